@@ -92,6 +92,8 @@ export interface Skill extends Contract {
 export interface Workflow extends Contract {
   kind: 'workflow';
   triggers?: Trigger[];
+  /** The roles that may start it. Without them, one that another definition calls is for administrators only. */
+  starters?: string[];
   body: Block;
 }
 

@@ -25,7 +25,7 @@ const describe: Action<object> = async (args, { json }) => {
     ...summaryOf(definition, compilation),
     deprecated: definition.deprecated ?? null,
     ...(definition.kind === 'tool' && toolFacts(definition)),
-    ...(kind === 'workflow' && { triggers: triggerFacts(definition) }),
+    ...(definition.kind === 'workflow' && { triggers: triggerFacts(definition), starters: definition.starters }),
     ...conductOf(definition, { plan, origins }),
     input: sideOf(typing.inputOf(definition), definition.input),
     output: { ...sideOf(typing.outputOf(definition), definition.output), inferred: hasInferredOutput(definition) },
@@ -83,6 +83,7 @@ function factRows(definition: Definition): string[][] {
     category,
     owner,
     deprecated: deprecated && deprecationText(deprecated),
+    ...(definition.kind === 'workflow' && { starters: definition.starters }),
     ...(definition.kind === 'tool' && toolFacts(definition)),
   };
   return rowsOf(facts);

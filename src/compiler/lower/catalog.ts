@@ -89,6 +89,7 @@ function substanceOf(kind: Kind, layers: Layer<RawDefinition>[], output: Schema 
     case 'workflow':
       return {
         triggers: lowerTriggers((raw as RawWorkflow).triggers, below(top, 'triggers'), lowering),
+        starters: lowering.fixed((raw as RawWorkflow).starters, below(top, 'starters')),
         body: lowering.origins.set(lowerBlock(raw as RawWorkflow, top, { ids: new Map() }, lowering), top),
       };
     case 'agent':

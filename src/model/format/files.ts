@@ -135,6 +135,10 @@ export const FILE_FORMATS = {
   workflow: mapping('a workflow', {
     ...routineKeys,
     triggers: optional(Type.Array(TriggerFormat), 'The schedules and webhooks that start it.'),
+    starters: optional(
+      listOf(Text),
+      'The roles that may start it. Default: any, but only administrators if another definition calls it.',
+    ),
   }),
   agent: mapping('an agent', { ...Contract.properties, ...agentKeys }),
   tenon: SettingsFormat,
@@ -151,7 +155,7 @@ export type RawTool = Static<typeof ToolFormat>;
 export type RawRoutine = RawContract & RawBlock;
 export type RawSkill = Omit<Static<typeof SkillFormat>, SkillSteps> & { [K in SkillSteps]?: RawStep[] };
 type SkillSteps = 'requires' | 'steps' | 'ensures' | 'rollback' | 'finally';
-export type RawWorkflow = RawRoutine & { triggers?: RawTrigger[] };
+export type RawWorkflow = RawRoutine & { triggers?: RawTrigger[]; starters?: string[] };
 export type RawSettings = Static<typeof SettingsFormat>;
 
 export interface RawFiles {

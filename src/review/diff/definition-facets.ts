@@ -65,7 +65,12 @@ const TOOL: FacetTable<Tool> = {
 
 const ROUTINE: FacetTable<Routine> = { ...CONTRACT, body: ({ result }) => valueFacets('result', result) };
 
-const WORKFLOW: FacetTable<Workflow> = { ...CONTRACT, triggers: triggerFacets, body: ROUTINE.body };
+const WORKFLOW: FacetTable<Workflow> = {
+  ...CONTRACT,
+  triggers: triggerFacets,
+  starters: (roles) => ({ starters: setText(roles) }),
+  body: ROUTINE.body,
+};
 
 const SKILL: FacetTable<Skill> = {
   ...CONTRACT,
