@@ -66,7 +66,7 @@ test('the waiting runs of a stored state folder go on, and repeat nothing', asyn
 });
 
 test('no command touches a store in a newer format', async () => {
-  const { cwd, release } = await restore('PRAGMA user_version = 2');
+  const { cwd, release } = await restore('PRAGMA user_version = 999');
   const before = hashesBelow(cwd);
   const commands = [
     ['deploy', release],
@@ -77,7 +77,7 @@ test('no command touches a store in a newer format', async () => {
     ['token', 'list'],
   ];
   for (const args of commands) {
-    expect(await tenon(cwd, args)).toMatchObject({ code: 2, stderr: expect.stringContaining('has format 2') });
+    expect(await tenon(cwd, args)).toMatchObject({ code: 2, stderr: expect.stringContaining('has format 999') });
   }
   expect(hashesBelow(cwd)).toEqual(before);
 });

@@ -2,10 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { lockedIn, lockFile } from '../store/file-lock.ts';
+import { HOLDS_FOLDER } from '../store/folder.ts';
 import type { Store } from '../store/store.ts';
 import { type Build, type Keep, keptFolder } from './keep.ts';
-
-const HOLDS_FOLDER = 'holds';
 
 export interface Hold {
   build: Build;

@@ -1,6 +1,6 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { makePrivateFolder, namesIn } from './folder.ts';
+import { HOLDS_FOLDER, makePrivateFolder, namesIn, OWNERS_FOLDER, SERVERS_FOLDER } from './folder.ts';
 import { Database } from './sqlite.ts';
 
 /** Makes a file and keeps it locked. The system frees the lock however the process dies. Gives the way to let go. */
@@ -36,4 +36,11 @@ export function lockedIn(folder: string): string[] {
     rmSync(file, { force: true });
     return false;
   });
+}
+
+/** Whether any process serves the state folder, moves its runs or has opened it to start some. */
+export function hasLivingProcess(state: string): boolean {
+  return [OWNERS_FOLDER, SERVERS_FOLDER, HOLDS_FOLDER].some((folder) =>
+    namesIn(join(state, folder)).some((name) => isLocked(join(state, folder, name))),
+  );
 }

@@ -14,6 +14,10 @@ import { UserError } from '../../model/user-error.ts';
 import { isBusy } from './sqlite.ts';
 
 export const STORE_FILE = 'store.db';
+/** These hold one locked file for each process at work, each server, and each release that a process has opened. */
+export const OWNERS_FOLDER = 'owners';
+export const SERVERS_FOLDER = 'servers';
+export const HOLDS_FOLDER = 'holds';
 
 export function hasStore(state: string): boolean {
   return existsSync(join(state, STORE_FILE));

@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isLocked, lockFile } from './file-lock.ts';
 import type { Database } from './sqlite.ts';
+import { STORE_FORMAT } from './tables.ts';
 
 const TERM = 30_000;
 const RENEW_AFTER = 5_000;
@@ -40,7 +41,8 @@ export class Lease {
     const standing = this.standing();
     if (standing === 'lost') this.#take();
     if (standing !== 'quiet' || this.isStale(now)) {
-      this.#db.run('INSERT OR REPLACE INTO owners (id, expires) VALUES (?, ?)', this.id as string, now + TERM);
+      const sql = 'INSERT OR REPLACE INTO owners (id, expires, format) VALUES (?, ?, ?)';
+      this.#db.run(sql, this.id as string, now + TERM, STORE_FORMAT);
       this.#renewAt = now + RENEW_AFTER;
     }
     return standing;

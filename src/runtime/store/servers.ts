@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { lockedIn, lockFile } from './file-lock.ts';
+import { SERVERS_FOLDER } from './folder.ts';
 
 /**
  * The processes that serve a state folder. While one lives, the others take up no run: it is the server that has the
@@ -11,7 +12,7 @@ export class Servers {
   #unlock: (() => void) | undefined;
 
   constructor(state: string) {
-    this.#folder = join(state, 'servers');
+    this.#folder = join(state, SERVERS_FOLDER);
   }
 
   enter(): void {

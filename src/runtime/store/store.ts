@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { UserError } from '../../model/user-error.ts';
 import { Deployments } from './deployments.ts';
 import { Events } from './events.ts';
-import { makeStateFolder, STORE_FILE } from './folder.ts';
+import { hasLivingProcess } from './file-lock.ts';
+import { makeStateFolder, OWNERS_FOLDER, STORE_FILE } from './folder.ts';
 import { Journal } from './journal.ts';
 import { Lease } from './lease.ts';
 import { Locks } from './locks.ts';
@@ -15,7 +16,7 @@ import { Schedules } from './schedules.ts';
 import { Servers } from './servers.ts';
 import { Space } from './space.ts';
 import { Database, isBusy } from './sqlite.ts';
-import { STORE_FORMAT, TABLES } from './tables.ts';
+import { MIGRATIONS, STORE_FORMAT } from './tables.ts';
 import { Tokens } from './tokens.ts';
 import { Waits } from './waits.ts';
 
@@ -49,7 +50,7 @@ export class Store {
     const db = new Database(join(state, STORE_FILE));
     this.state = state;
     this.#db = db;
-    this.lease = new Lease(db, join(state, 'owners'));
+    this.lease = new Lease(db, join(state, OWNERS_FOLDER));
     this.runs = new Runs(db, this.lease);
     this.journal = new Journal(db);
     this.waits = new Waits(db);
@@ -65,20 +66,21 @@ export class Store {
     this.tokens = new Tokens(db);
     try {
       db.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT}`);
-      this.#isNew();
+      this.#format();
     } catch (error) {
       db.close();
       throw error;
     }
   }
 
+  /** Makes the tables of a new store, and migrates an older one. */
   prepare(): void {
     this.#db.exec('PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 33554432');
     this.#db.exec(`PRAGMA wal_autocheckpoint = ${LOG_PAGES}`);
     // What is deleted or replaced at any time is zeroed, or `prune` would have to find it in the free pages.
     this.#db.exec('PRAGMA secure_delete = ON');
     this.#useWriteAheadLog();
-    if (this.#isNew()) this.transaction(() => this.#isNew() && this.#db.exec(TABLES));
+    if (this.#format() < STORE_FORMAT) this.transaction(() => this.#migrate());
   }
 
   /** Once it returns, the change survives the process. It survives the machine after `sync`. */
@@ -127,9 +129,24 @@ export class Store {
     }
   }
 
-  #isNew(): boolean {
+  #migrate(): void {
+    // Another process may have done it while this one waited for the transaction.
+    const format = this.#format();
+    if (format === STORE_FORMAT) return;
+    if (format > 0 && hasLivingProcess(this.state)) {
+      throw new UserError(
+        `An older Tenon is at work on the state folder ${this.state}, and could not go on once this one had upgraded ` +
+          `it from format ${format} to ${STORE_FORMAT}. Stop that server or program first. Nothing was changed.`,
+      );
+    }
+    for (const statements of MIGRATIONS.slice(format)) this.#db.exec(statements);
+    this.#db.exec(`PRAGMA user_version = ${STORE_FORMAT}`);
+  }
+
+  /** A new store has format 0. */
+  #format(): number {
     const format = this.#db.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0;
-    if (format <= STORE_FORMAT) return format === 0;
+    if (format <= STORE_FORMAT) return format;
     throw new UserError(
       `The state folder ${this.state} has format ${format}, and this Tenon reads format ${STORE_FORMAT}. ` +
         'Use a newer Tenon. Nothing was changed.',
@@ -141,7 +158,7 @@ export class Store {
     for (const deadline = Date.now() + BUSY_TIMEOUT; ; ) {
       try {
         // It lets `prune` shrink the file bit by bit, and can be set only before the first page is written.
-        if (this.#isNew()) this.#db.exec('PRAGMA auto_vacuum = INCREMENTAL');
+        if (this.#format() === 0) this.#db.exec('PRAGMA auto_vacuum = INCREMENTAL');
         this.#db.exec('PRAGMA journal_mode = WAL');
         return;
       } catch (error) {

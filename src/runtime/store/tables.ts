@@ -1,8 +1,5 @@
-/** Raised whenever an older Tenon would misread the store. */
-export const STORE_FORMAT = 1;
-
 /** Times are milliseconds since 1970. `run` is a run's `seq`. */
-export const TABLES = `
+const FORMAT_1 = `
 CREATE TABLE owners (
   id TEXT PRIMARY KEY,
   expires INTEGER NOT NULL,
@@ -138,6 +135,20 @@ CREATE TABLE tokens (
   revoked_at INTEGER
 );
 CREATE UNIQUE INDEX tokens_in_use ON tokens (name) WHERE revoked_at IS NULL;
-
-PRAGMA user_version = ${STORE_FORMAT};
 `;
+
+const FORMAT_2 = `
+-- Tenon 0.1.0 checks the format only as it opens the store. This keeps one that has it open from moving any run.
+DELETE FROM owners;
+ALTER TABLE owners ADD COLUMN format INTEGER;
+CREATE TRIGGER owners_know_format BEFORE INSERT ON owners WHEN NEW.format IS NOT 2 BEGIN
+  SELECT RAISE(ABORT, 'a newer Tenon has upgraded it to format 2. Use that Tenon.');
+END;
+`;
+
+/**
+ * The statements that take a store from each format to the next, beginning with an empty one. A format is added
+ * whenever an older Tenon would misread the store or its journals. One that has been released is never edited.
+ */
+export const MIGRATIONS = [FORMAT_1, FORMAT_2];
+export const STORE_FORMAT = MIGRATIONS.length;
