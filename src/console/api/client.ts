@@ -1,5 +1,5 @@
 import { pathOf, type Query } from '../address.ts';
-import { signOut, storedToken } from './token.ts';
+import { currentToken, signOut } from './token.ts';
 
 /** A refusal of the API, or with the code `unreachable`, the lack of an answer. */
 export class ApiError extends Error {
@@ -9,27 +9,41 @@ export class ApiError extends Error {
     super(message);
     this.code = code;
   }
+
+  /** Whether the request may have had its effect all the same. */
+  get isUncertain(): boolean {
+    return this.code === 'unreachable' || this.code === 'internal';
+  }
 }
+
+/** The codes that Tenon itself sends with a status from 500. */
+const OWN_FAULTS = ['internal', 'stopping'];
+
+const noAnswer = (): never => {
+  throw new ApiError('unreachable', 'The server does not answer.');
+};
 
 export const apiPath = (parts: string[], query?: Query): string => pathOf(['api', ...parts], query);
 
 /** Gives a reply that is no refusal. A stored token that the server no longer knows signs its holder out. */
-export async function request(path: string, init: RequestInit = {}, token = storedToken()): Promise<Response> {
+export async function request(path: string, init: RequestInit = {}, token = currentToken()): Promise<Response> {
+  if (token === null) throw new ApiError('unauthorized', 'You are signed out.');
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
-  const response = await fetch(path, { ...init, headers, cache: 'no-store' }).catch(() => {
-    throw new ApiError('unreachable', 'The server does not answer.');
-  });
+  const response = await fetch(path, { ...init, headers, cache: 'no-store' }).catch(noAnswer);
   if (response.ok) return response;
-  const { error = { code: 'unreachable', message: `The server answered with status ${response.status}.` } } =
-    await response.json().catch(() => ({}));
-  if (error.code === 'unauthorized' && token === storedToken()) signOut(error.message);
+  const { error } = (await response.json().catch(() => null)) ?? {};
+  // A proxy's error, in whatever form, does not say what the server did.
+  if (typeof error?.code !== 'string' || (response.status >= 500 && !OWN_FAULTS.includes(error.code))) {
+    throw new ApiError('unreachable', `The server answered with status ${response.status}.`);
+  }
+  if (error.code === 'unauthorized' && token === currentToken()) signOut(error.message);
   throw new ApiError(error.code, error.message);
 }
 
 /** Whatever is on the page is loaded again afterwards, also after a refusal: someone else may have been first. */
 export async function post<T>(path: string, body: object = {}): Promise<T> {
   try {
-    return await (await request(path, { method: 'POST', body: JSON.stringify(body) })).json();
+    return await (await request(path, { method: 'POST', body: JSON.stringify(body) })).json().catch(noAnswer);
   } finally {
     dispatchEvent(new Event('changed'));
   }

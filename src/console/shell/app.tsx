@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
-import { useEffect, useErrorBoundary, useState } from 'preact/hooks';
+import { useErrorBoundary, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Grant } from '../../runtime/token.ts';
 import { type Address, useAddress } from '../address.ts';
 import { apiPath } from '../api/client.ts';
 import { LIVE, useLoad } from '../api/load.ts';
 import type { Health } from '../api/shapes.ts';
-import { storedToken } from '../api/token.ts';
+import { currentToken } from '../api/token.ts';
+import { closeDrafts, openDrafts } from '../form/kept.ts';
 import { Page } from '../parts/page.tsx';
 import { Empty, Loaded, Notice } from '../parts/states.tsx';
 import { Navigation } from './navigation.tsx';
@@ -15,8 +16,13 @@ import { SignIn } from './sign-in.tsx';
 import { Toast } from './toast.tsx';
 
 export function App(): VNode {
-  const [signedOut, setSignedOut] = useState(storedToken() ? undefined : { reason: '' });
-  useEffect(() => addEventListener('signout', (event) => setSignedOut({ reason: (event as CustomEvent).detail })), []);
+  const [signedOut, setSignedOut] = useState(() => (currentToken() ? undefined : { reason: '' }));
+  useLayoutEffect(() => {
+    if (signedOut) closeDrafts(signedOut.reason !== '');
+  }, [signedOut]);
+  useLayoutEffect(() => {
+    addEventListener('signout', (event) => setSignedOut({ reason: (event as CustomEvent).detail }));
+  }, []);
   return signedOut ? <SignIn reason={signedOut.reason} onDone={() => setSignedOut(undefined)} /> : <Shell />;
 }
 
@@ -25,6 +31,8 @@ function Shell(): VNode {
   const address = { parts: parts.length > 0 ? parts : HOME, query };
   const grant = useLoad<Grant>(apiPath(['me']));
   const health = useLoad<Health>('healthz', LIVE);
+  // While drawing and not in an effect, since the pages below read their drafts as they are drawn.
+  useMemo(() => grant.data && openDrafts(grant.data.name), [grant.data]);
   return (
     <Loaded load={grant}>
       {(me) => (
