@@ -35,6 +35,7 @@ describe('a problem says where, what was expected and what was found, without th
     ],
     [{ enum: ['a', 'b', 1] }, 'secret', 'expected "a", "b" or 1, found another string'],
     [{ format: 'email' }, 'secret', 'expected a string in the format email, found one that is not'],
+    [{ format: 'date' }, '1/2', 'expected a string in the format date, such as 2027-01-31, found one that is not'],
     [{ minimum: 5 }, 4, 'expected a number of at least 5, found a smaller one'],
     [{ prefixItems: [true], items: false }, [1, 2], 'expected a list of at most 1 item, found 2 items'],
     [

@@ -24,6 +24,11 @@ export class Deadline {
     return this.#timer.site;
   }
 
+  /** When it expires, unless it stands still before then. */
+  get due(): number {
+    return this.#timer.due;
+  }
+
   pause(since: number): void {
     if (this.#pauses++ > 0) return;
     this.#left = this.#timer.due - Math.max(since, this.#setAt);

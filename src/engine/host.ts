@@ -52,12 +52,15 @@ export type RequestBody =
   | { kind: 'model'; question: Question }
   /** Answer with null at `due`. `pause` only lets other work in during a long stretch of computing. */
   | { kind: 'timer'; due: number; purpose: 'sleep' | 'retry' | 'timeout' | 'pause' }
-  /** Answer with `{ by, comment, data }`, with `data` already checked against `form`, or fail with code `rejected`. */
-  | { kind: 'approval'; message?: string; approvers?: string[]; form?: Schema; held?: HeldCall }
+  /**
+   * Answer with `{ by, comment, data }`, with `data` already checked against `form`, or fail with code `rejected`.
+   * `deadline`, here and on an event, is only for people to see: a timer enforces it.
+   */
+  | { kind: 'approval'; message?: string; approvers?: string[]; form?: Schema; held?: HeldCall; deadline?: number }
   /** Answered as an approval is. Approving calls the tool again. */
   | { kind: 'interrupted'; message: string; target: Ref; input: Json }
   /** Answer with `{ event, data }`, with `data` already checked against that event's schema. */
-  | { kind: 'event'; message?: string; events: { event: string; key: string; schema?: Schema }[] }
+  | { kind: 'event'; message?: string; events: { event: string; key: string; schema?: Schema }[]; deadline?: number }
   /** Answer with null once granted, or fail with code `deadlock`. `holding`: the keys of the locks held around it. */
   | { kind: 'lock'; name: string; holding: string[] }
   /** Answer with null when the tool may be called. */

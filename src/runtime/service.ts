@@ -119,6 +119,8 @@ export interface WaitDetail {
   form?: Json;
   events?: { event: string; key: string; schema?: Json }[];
   until?: string;
+  /** The earliest time at which a `timeout` ends an approval or a wait for an event. */
+  deadline?: string;
   lock?: string;
   /** The call that was cut off, or that a policy holds. */
   tool?: string;
@@ -127,6 +129,17 @@ export interface WaitDetail {
   /** What the model said as it proposed the call. */
   rationale?: string | null;
 }
+
+/** What has become of a wait. While it is `closing`, its run has yet to record how it ended. */
+export interface WaitOutcome {
+  id: string;
+  status: (typeof WAIT_STATUSES)[number];
+  /** Both are null unless a person has decided it. */
+  by: string | null;
+  comment: string | null;
+}
+
+export const WAIT_STATUSES = ['open', 'closing', 'approved', 'rejected', 'withdrawn'] as const;
 
 export interface RunFilter {
   status?: Status;

@@ -23,6 +23,11 @@ export function duration(milliseconds: number | null): string {
   return `${Number((milliseconds / size).toPrecision(3))}${unit}`;
 }
 
+/** What a step says as it begins. The message of a check is for its failure, which may not come. */
+export function remarkOf({ kind, message }: { kind: string; message?: string }): string | undefined {
+  return kind === 'check' ? undefined : message;
+}
+
 export function describeWait({ kind, approvers, events = [], until, lock, holder, tool }: Wait): string {
   switch (kind) {
     case 'approval':

@@ -17,6 +17,16 @@ export const TYPE_NAMES = new Map([
   ['null', 'null'],
 ]);
 
+/** For the formats whose name does not tell how they are written. */
+export const FORMAT_EXAMPLES = new Map([
+  ['date', '2027-01-31'],
+  ['time', '09:30:00Z'],
+  ['date-time', '2027-01-31T09:30:00Z'],
+  ['iso-time', '09:30:00'],
+  ['iso-date-time', '2027-01-31T09:30:00'],
+  ['duration', 'P3DT12H'],
+]);
+
 export function kindOf(value: Json): string {
   const type = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
   return TYPE_NAMES.get(type) ?? 'nothing';
@@ -97,8 +107,10 @@ export function contrast(error: ErrorObject): { expected: string[]; found: strin
       );
     case 'pattern':
       return says(`a string that matches ${rule}`, 'one that does not');
-    case 'format':
-      return says(`${kindOf(value)} in the format ${rule}`, 'one that is not');
+    case 'format': {
+      const example = FORMAT_EXAMPLES.get(rule as string);
+      return says(`${kindOf(value)} in the format ${rule}${example ? `, such as ${example}` : ''}`, 'one that is not');
+    }
     case 'uniqueItems':
       return says('no item twice', `that items ${firstRepeat(value as Json[])?.join(' and ')} are equal`);
     case 'contains': {

@@ -59,6 +59,11 @@ describe('runs', () => {
     expect((await kiosk.get('/api/runs')).body.map(({ id }) => id)).toEqual(mine);
   });
 
+  test('a wait is read by its id', async () => {
+    const [{ id }] = (await ada.run('ask', { iban: 'DE1' })).waiting;
+    expect((await eve.get(`/api/waits/${id}`)).body).toEqual({ id, status: 'open', by: null, comment: null });
+  });
+
   test('odd values are plain data', async () => {
     const input = '{"__proto__":{"a":1},"constructor":"\\u0000 <b>名","n":9007199254740991}';
     const { body } = await ada.post('/api/runs?wait=1m', `\uFEFF{"workflow":"echo","input":${input}}\r\n`);

@@ -1,4 +1,4 @@
-import { briefAddress } from '../../model/wording.ts';
+import { briefAddress, counted } from '../../model/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import type { Run } from '../../runtime/service.ts';
 import { printJson } from '../program.ts';
@@ -21,6 +21,7 @@ function remark({ key, status, error, uncertain, tokens, waiting: [wait] }: Run)
   const parts = [
     wait && `${wait.kind} ${wait.id} at ${wait.step}`,
     status === 'failed' && error && `${error.code}${error.step ? ` at ${briefAddress(error.step)}` : ''}`,
+    error?.failedUndos?.length && `${counted(error.failedUndos.length, 'undo')} failed`,
     uncertain.length > 0 && `${uncertain.length} uncertain`,
     tokens && `${tokens.input + tokens.output} tokens`,
     key !== null && `key ${JSON.stringify(key)}`,

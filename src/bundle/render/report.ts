@@ -54,11 +54,12 @@ export function waitLines(session: Session, { id, waiting }: Run): string[] {
 }
 
 /** In full: a decision covers exactly what was shown. */
-function particulars({ message, input, form }: Wait): string[] {
+function particulars({ message, input, form, deadline }: Wait): string[] {
   return [
     ...(message?.trimEnd().split(/\r?\n/) ?? []).map((line) => `> ${line}`),
     ...(input === undefined ? [] : [`input: ${JSON.stringify(input)}`]),
     ...(form === undefined ? [] : [`form, for --data: ${JSON.stringify(form)}`]),
+    ...(deadline === undefined ? [] : [`times out: ${deadline}`]),
   ];
 }
 

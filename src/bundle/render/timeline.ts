@@ -3,7 +3,7 @@ import type { Json } from '../../expr/value.ts';
 import { showDuration } from '../../model/duration.ts';
 import type { Run } from '../../runtime/service.ts';
 import type { TimelineEntry } from '../../runtime/timeline.ts';
-import { describeWait } from '../../runtime/wording.ts';
+import { describeWait, remarkOf } from '../../runtime/wording.ts';
 import type { Session } from '../commands/session.ts';
 import { revealLines, uncertainLines, waitLines } from './report.ts';
 import { oneLine } from './terminal.ts';
@@ -45,10 +45,10 @@ export function timelineLines(session: Session, run: Run, timeline: TimelineEntr
   return [...lines, '', ...conclusion(session, run)];
 }
 
-/** The start of a step whose next line says it all. A check's message is for its failure. */
+/** The start of a step whose next line says it all. */
 function goesWithoutSaying(entry: TimelineEntry): boolean {
   if (entry.type !== 'started' || entry.attempt > 1) return false;
-  return entry.kind === 'check' || (!entry.message && ['value', 'return', 'wait', 'approval'].includes(entry.kind));
+  return !remarkOf(entry) && ['check', 'value', 'return', 'wait', 'approval'].includes(entry.kind);
 }
 
 function describe(entry: TimelineEntry, took: string): string {
@@ -61,7 +61,8 @@ function describe(entry: TimelineEntry, took: string): string {
       const what = entry.target === undefined ? `started (${entry.kind})` : `calls ${entry.kind} ${entry.target}`;
       const attempt = entry.attempt > 1 ? `, attempt ${entry.attempt},` : '';
       const input = entry.input === undefined ? '' : ` with ${brief(entry.input, entry.clipped)}`;
-      return `${what}${attempt}${input}${entry.message ? `: ${entry.message}` : ''}`.replace(/,$/, '');
+      const remark = remarkOf(entry);
+      return `${what}${attempt}${input}${remark ? `: ${remark}` : ''}`.replace(/,$/, '');
     }
     case 'completed':
       return `completed${took}${entry.result === undefined ? '' : `: ${brief(entry.result, entry.clipped)}`}`;

@@ -7,8 +7,9 @@ import type { Task } from '../scheduler.ts';
 export function awaitApproval(context: StepContext, action: ActionOf<'approval'>, attempt: Attempt): Task<Value> {
   const { approvers, form } = action;
   const message = action.message ? computeText(context, action.message) : attempt.message;
-  const request = requestOf(context, '', { kind: 'approval', message, approvers, form });
   // The step's own timeout is there to bound this very wait, so it keeps running.
-  const deadlines = context.deadlines.filter((deadline) => deadline.site !== context.site);
+  const own = context.deadlines.find((deadline) => deadline.site === context.site);
+  const request = requestOf(context, '', { kind: 'approval', message, approvers, form, deadline: own?.due });
+  const deadlines = context.deadlines.filter((deadline) => deadline !== own);
   return askPerson({ ...context, deadlines }, request, context.machine.now);
 }

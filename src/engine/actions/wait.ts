@@ -11,5 +11,6 @@ export function* awaitEvent(context: StepContext, action: ActionOf<'wait'>, { me
     key: key ? computeText(context, key) : context.machine.run.id,
     schema,
   }));
-  return unwrap(yield* ask(context, requestOf(context, '', { kind: 'event', message, events })));
+  const deadline = context.deadlines.length > 0 ? Math.min(...context.deadlines.map(({ due }) => due)) : undefined;
+  return unwrap(yield* ask(context, requestOf(context, '', { kind: 'event', message, events, deadline })));
 }

@@ -14,20 +14,30 @@ export function waitOf(run: AnyRun, opened: Opened): Wait {
 
 export function detailOf({ request, due }: Opened): WaitDetail {
   const { path } = request.site;
+  const limit = 'deadline' in request && request.deadline !== undefined && { deadline: timeOf(request.deadline) };
   switch (request.kind) {
     case 'approval':
-      return { path, message: request.message, approvers: request.approvers, form: request.form, ...request.held };
+      return {
+        path,
+        message: request.message,
+        approvers: request.approvers,
+        form: request.form,
+        ...request.held,
+        ...limit,
+      };
     case 'interrupted':
       return { path, message: request.message, tool: request.target.name, input: request.input };
     case 'event':
-      return { path, message: request.message, events: request.events };
+      return { path, message: request.message, events: request.events, ...limit };
     case 'lock':
       return { path, lock: request.name };
     default:
-      // The last moment that a date can hold.
-      return { path, until: new Date(Math.min(due as number, 8.64e15)).toISOString() };
+      return { path, until: timeOf(due as number) };
   }
 }
+
+/** No later than the last moment that a date can hold. */
+const timeOf = (due: number): string => new Date(Math.min(due, 8.64e15)).toISOString();
 
 export function decisionNote(run: AnyRun, { request, ordinal }: Opened, outcome: Outcome): AnyNote {
   const { by, comment } = (outcome.error ? outcome.error.data : outcome.value) as JsonObject;

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Kind } from '../../model/reference.ts';
-import type { Run, RunFilter } from '../../runtime/service.ts';
+import { Duplicate, Refusal } from '../../runtime/refusal.ts';
+import type { Run, RunFilter, Runtime, StartRequest } from '../../runtime/service.ts';
 import type { ApiRequest, Route } from '../route.ts';
 import { KIND, RUN, STATUS } from '../shapes/run.ts';
 import { ANY, about, BOOLEAN, closed, listOf, object, orNull, TEXT } from '../shapes/schema.ts';
@@ -18,6 +20,7 @@ interface StartBody {
   kind?: Kind;
   input?: unknown;
   key?: string | null;
+  id?: string | null;
 }
 
 /** The run that the path names, if the caller may see it. */
@@ -25,6 +28,29 @@ export async function visibleRun({ server, caller, param, query }: ApiRequest<Re
   const run = await server.runtime.get(param('run'), caller.viewer(query.reveal));
   caller.requireFor(run, 'read', 'see');
   return run;
+}
+
+const REQUEST_ID = { ...TEXT, minLength: 1, maxLength: 200 };
+
+/** A request that was received before gets the run that it made then, unless it asks for something else. */
+async function startOnce(runtime: Runtime, request: StartRequest): Promise<Run> {
+  try {
+    return await runtime.start(request);
+  } catch (error) {
+    if (!(error instanceof Duplicate) || error.run === null) throw error;
+    const run = await runtime.get(error.run, { actor: request.actor });
+    // The real input is only compared. A pruned run has none left.
+    const [began] = await runtime.timeline(run.id, { reveal: true });
+    const isSameInput =
+      began?.type !== 'began' || isDeepStrictEqual(began.input, JSON.parse(JSON.stringify(request.input)));
+    if (isSameInput && run.kind === request.kind && run.name === request.name && run.key === (request.key ?? null)) {
+      return run;
+    }
+    throw new Refusal(
+      'conflict',
+      `An earlier request with this id started run ${run.id}, which has other input, or another name or key.`,
+    );
+  }
 }
 
 const start: Route<HoldQuery, StartBody> = {
@@ -40,22 +66,24 @@ const start: Route<HoldQuery, StartBody> = {
       'kind?': about('Only an administrator may run anything but a workflow.', KIND),
       'input?': about('Left out: {}.', ANY),
       'key?': about('One key has one run: the same request again gives that run.', orNull(TEXT)),
+      'id?': about('Names this request: a start that you send twice with one id makes one run.', orNull(REQUEST_ID)),
     }),
   ),
   replies: MOVED,
   refusals: ['unknown', 'conflict'],
   handle(request) {
     const { server, caller, body } = request;
-    const { workflow: name, kind = 'workflow', input = {}, key } = body;
+    const { workflow: name, kind = 'workflow', input = {}, key, id } = body;
     // On its own, a tool or a skill would go round the approvals of the workflows that use it.
     if (kind !== 'workflow') caller.require('administrator', `run this ${kind} on its own`);
     return moved(request, async () => {
-      const run = await server.runtime.start({
+      const run = await startOnce(server.runtime, {
         name,
         kind,
         input,
         key: key ?? undefined,
         actor: caller.actor,
+        receipt: id ? JSON.stringify(['start', caller.grant.name, id]) : undefined,
       });
       caller.requireFor(run, 'read', 'use the key of');
       return run;

@@ -1,7 +1,9 @@
-import { mayApprove } from '../../runtime/authority.ts';
-import type { Delivery } from '../../runtime/service.ts';
+import { isForPerson, mayApprove } from '../../runtime/authority.ts';
+import { Refusal } from '../../runtime/refusal.ts';
+import type { Delivery, Wait, WaitOutcome } from '../../runtime/service.ts';
+import { parseWaitId, waitId } from '../../runtime/wait-id.ts';
 import type { Route } from '../route.ts';
-import { OPEN_WAIT, RUN } from '../shapes/run.ts';
+import { OPEN_WAIT, RUN, WAIT_OUTCOME } from '../shapes/run.ts';
 import { ANY, about, closed, listOf, object, oneOfThese, orNull, TEXT } from '../shapes/schema.ts';
 import { HOLD_QUERY, type HoldQuery, holder, MOVED, moved } from './hold.ts';
 import { PAGE_QUERY, type PageQuery, pageOf } from './page.ts';
@@ -34,6 +36,37 @@ const inbox: Route<PageQuery> = {
       const run = { id, kind, name, key, release, actor: starter, started_at };
       return waiting.filter((wait) => mayApprove(actor, starter, wait)).map((wait) => ({ ...wait, run }));
     });
+  },
+};
+
+const outcome: Route = {
+  id: 'getWait',
+  method: 'GET',
+  path: '/api/waits/{wait}',
+  summary: 'Whether a wait for a person is open, or who decided it',
+  query: {},
+  replies: { 200: { description: 'For whoever may see its run, or approve it.', schema: WAIT_OUTCOME } },
+  refusals: ['forbidden', 'unknown'],
+  async handle({ server, caller, param }): Promise<WaitOutcome> {
+    const { run: prefix, ordinal = 0 } = parseWaitId(param('wait'));
+    const run = await server.runtime.get(prefix);
+    const id = waitId(run.id, ordinal);
+    const open = run.waiting.find((each) => each.id === id);
+    const timeline = open ? [] : await server.runtime.timeline(run.id);
+    const opening = timeline.findIndex((entry) => entry.type === 'waiting' && entry.wait.id === id);
+    const wait = open ?? (timeline[opening] as { wait: Wait } | undefined)?.wait;
+    if (!wait || !mayApprove(caller.actor, run.actor, wait)) caller.requireFor(run, 'read', 'see');
+    if (!wait || !isForPerson(wait)) throw new Refusal('unknown', `There is no wait ${param('wait')} for a person.`);
+    if (open) return { id, status: 'open', by: null, comment: null };
+
+    const since = timeline.slice(opening + 1).filter(({ path }) => path === wait.path);
+    for (const entry of since) {
+      if (entry.type !== 'decided' || entry.wait !== id) continue;
+      return { id, status: entry.approved ? 'approved' : 'rejected', by: entry.by, comment: entry.comment };
+    }
+    // A run is running from the moment of a decision until it has recorded it.
+    const isClosing = since.length === 0 && run.status === 'running';
+    return { id, status: isClosing ? 'closing' : 'withdrawn', by: null, comment: null };
   },
 };
 
@@ -95,6 +128,7 @@ const send: Route<HoldQuery, EventBody> = {
 
 export const WAIT_ROUTES: Route[] = [
   inbox,
+  outcome,
   decide('approve', 'Approve what a run waits for', { 'data?': about("For the approval's form.", ANY) }),
   decide('reject', 'Reject what a run waits for'),
   send,

@@ -1,6 +1,6 @@
 import type { Failure } from '../../engine/outcome.ts';
 import { KINDS } from '../../model/reference.ts';
-import { type Run, STATUSES, type Wait } from '../../runtime/service.ts';
+import { type Run, STATUSES, WAIT_STATUSES, type Wait, type WaitOutcome } from '../../runtime/service.ts';
 import {
   ANY,
   about,
@@ -43,6 +43,7 @@ const WAIT_FIELDS: Fields<Wait> = {
   'form?': about("The JSON Schema of an approval's data.", ANY),
   'events?': listOf(object({ event: TEXT, key: TEXT, 'schema?': ANY })),
   'until?': TEXT,
+  'deadline?': about('The earliest time at which a timeout ends the wait.', TEXT),
   'lock?': TEXT,
   'holder?': about('The run that holds the lock.', TEXT),
   'tool?': about('The call that was cut off, or that a policy holds.', TEXT),
@@ -59,6 +60,16 @@ export const OPEN_WAIT = named(
   object({
     ...WAIT_FIELDS,
     run: object({ id: TEXT, kind: KIND, name: TEXT, key: orNull(TEXT), release: TEXT, actor: TEXT, started_at: TIME }),
+  }),
+);
+
+export const WAIT_OUTCOME = named(
+  'WaitOutcome',
+  object<WaitOutcome>({
+    id: TEXT,
+    status: about('`closing`: its run has yet to record how it ended.', oneOfThese(WAIT_STATUSES)),
+    by: about('Who approved or rejected it.', orNull(TEXT)),
+    comment: orNull(TEXT),
   }),
 );
 
