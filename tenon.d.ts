@@ -25,6 +25,16 @@ export interface HandlerContext<Secret extends string = string> {
   readonly file: (path: string) => string;
 }
 
+/** What a handler may add to an error that it throws. */
+export interface HandlerError extends Error {
+  /** What `retry` and `fallback` know it by. */
+  code?: string;
+  /** What expressions read as `error.data`. */
+  data?: unknown;
+  /** False says that the call had no effect, so that it is safe to make again. */
+  uncertain?: boolean;
+}
+
 export interface Tools {
   /** Judge whether a photo is large, bright and sharp enough to render. */
   assess_photo: {

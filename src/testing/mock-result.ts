@@ -1,11 +1,13 @@
 import type { Failure } from '../engine/outcome.ts';
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
 import { calleeOf } from '../model/address.ts';
+import type { Tool } from '../model/definition.ts';
 import { parseDuration } from '../model/duration.ts';
 import type { Mock } from '../model/format/test.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Ref, Schema } from '../model/reference.ts';
 import type { ActionOf, Step } from '../model/step.ts';
+import { markUncertain } from '../runtime/tools/failure.ts';
 import { type Conformed, conform } from '../schema/conform.ts';
 import { either, quote } from '../schema/wording.ts';
 
@@ -17,22 +19,35 @@ export interface Contracts {
 }
 
 const APPROVER = 'approver';
-/** After these, nobody knows whether a tool had its effect. */
-const UNCERTAIN = ['timeout', 'interrupted'];
 
 /** A time in a test, in milliseconds. */
 export function delayOf(text: string | undefined): number {
   return text === 'never' ? Number.POSITIVE_INFINITY : (parseDuration(text ?? '') ?? 0);
 }
 
-export function mockedFailure(given: NonNullable<Mock['error']>, { action }: Step): Failure {
+export function mockedFailure(plan: Plan, step: Step, given: NonNullable<Mock['error']>): Failure {
   const error = typeof given === 'string' ? { code: given } : given;
   const { code, message = `The mock failed with ${code}.` } = error;
-  const isTool = action.kind === 'call' && action.target.kind === 'tool';
-  const isRejection = action.kind === 'approval' && code === 'rejected';
+  const isRejection = step.action.kind === 'approval' && code === 'rejected';
   const { data = isRejection ? { by: APPROVER, comment: null } : undefined } = error;
-  const uncertain = error.uncertain ?? (isTool && UNCERTAIN.includes(code));
-  return { code, message, ...(data !== undefined && { data }), ...(uncertain && { uncertain }) };
+  const { uncertain } = error;
+  const failure = { code, message, ...(data !== undefined && { data }) };
+  const tool = calleeOf(plan, step);
+  if (tool?.kind !== 'tool') return { ...failure, ...(uncertain && { uncertain }) };
+  return markUncertain(tool, {
+    ...failure,
+    uncertain: uncertain ?? (standsForNoEffect(tool, code) ? false : undefined),
+  });
+}
+
+/**
+ * A real call's failure says more than its code. In a mock, these codes stand for a call that did not start, a person's
+ * rejection, and a 503 with `Retry-After`.
+ */
+function standsForNoEffect(tool: Tool, code: string): boolean {
+  return (
+    code === 'missing_secret' || code === 'rejected' || (code === 'http_503' && tool.implementation.via !== 'handler')
+  );
 }
 
 /** A mock's output as the step would give it, if the step could. */

@@ -49,7 +49,7 @@ export class Script {
   answer(site: Site, mock: Mock): Mocked {
     const after = delayOf(mock.after);
     if (mock.after === 'never') return { value: null, after };
-    if (mock.error !== undefined) return { error: mockedFailure(mock.error, site.step), after };
+    if (mock.error !== undefined) return { error: mockedFailure(this.#plan, site.step, mock.error), after };
     const { step } = site;
     // An answer that does not fit goes back to the model, as in a real run.
     if (isModel(step)) return { value: replyOf(step.action, mock), after };

@@ -14,7 +14,9 @@ import { siteOf } from './trace.ts';
 import { turnOf } from './turns.ts';
 
 /** No mock may break its schema, so it fails as such a result made the step fail. */
-const UNFIT: Outcome = { error: { code: 'invalid_output', message: 'The result did not fit its schema.' } };
+const UNFIT: Outcome = {
+  error: { code: 'invalid_output', message: 'The result did not fit its schema.', uncertain: true },
+};
 
 /** A mock that is in its list from the moment of asking, and stays `never` unless it is answered. */
 interface Asked {

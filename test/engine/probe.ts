@@ -23,7 +23,7 @@ export default async ({ name, n = 0, wait = 0, fails = 0, code = 'boom', meets }
   log('call');
   while (meets && !counts.has(ctx.runId + meets)) await sleep(5, null, { signal: ctx.signal });
   if (wait) await sleep(wait, null, { signal: ctx.signal });
-  if (count <= fails) throw Object.assign(new Error(name + ' failed'), { code });
+  if (count <= fails) throw Object.assign(new Error(name + ' failed'), { code, uncertain: false });
   log('done');
   return { n };
 };`;

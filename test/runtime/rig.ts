@@ -25,7 +25,7 @@ export default async ({ name, fail, pad, folder = '.' }, ctx) => {
   appendFileSync(folder + '/effects', JSON.stringify(line) + '\\n');
   await dieIfAsked('after');
   while (existsSync(\`\${folder}/hold-\${name}\`)) await sleep(10, null, { signal: ctx.signal });
-  if (fail) throw Object.assign(new Error(name + ' broke'), { code: 'broken' });
+  if (fail) throw Object.assign(new Error(name + ' broke'), { code: 'broken', uncertain: false });
   return { name, pad: 'x'.repeat(pad ?? 0) };
 };`;
 

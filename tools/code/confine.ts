@@ -5,7 +5,8 @@ import { ToolError } from '../tool-error.ts';
 /** Where a path is on disk, unless it leaves the worktree, passes through a link or is git's own. */
 export async function confine(worktree: string, path: string): Promise<string> {
   const inner = relative(worktree, resolve(worktree, path));
-  const refusal = (cause: string): Error => new ToolError('outside_worktree', `${path} ${cause}.`);
+  const refusal = (cause: string): Error =>
+    new ToolError('outside_worktree', `${path} ${cause}.`, { uncertain: false });
   if (isAbsolute(inner)) throw refusal('is outside the worktree');
   let file = worktree;
   for (const part of inner.split(sep)) {

@@ -10,10 +10,15 @@ const postChatMessage: Handler<'post_chat_message'> = async ({ text }, { secrets
     // The message goes to the configured address and to no other.
     redirect: 'manual',
     signal,
+  }).catch((error) => {
+    const hasNoConnection = ['connect', 'getaddrinfo'].includes(error.cause?.syscall);
+    throw hasNoConnection ? Object.assign(error, { uncertain: false }) : error;
   });
   await response.body?.cancel();
-  if (!response.ok) throw new ToolError(`http_${response.status}`, `The chat webhook answered ${response.status}.`);
-  return { channel: 'chat' };
+  if (response.ok) return { channel: 'chat' };
+  const { status, headers } = response;
+  const isRefused = (status >= 400 && status < 500) || (status === 503 && headers.has('retry-after'));
+  throw new ToolError(`http_${status}`, `The chat webhook answered ${status}.`, { uncertain: !isRefused });
 };
 export default postChatMessage;
 

@@ -25,7 +25,10 @@ const MockedError = mapping('an error', {
   code: required(Text, 'What `retry` and `fallback` know it by.'),
   message: optional(Type.String(), 'What went wrong, for people.'),
   data: optional(Anything, 'What expressions read as `error.data`.'),
-  uncertain: optional(Type.Boolean(), "Whether a tool's effect may have happened. Default: true for `timeout`."),
+  uncertain: optional(
+    Type.Boolean(),
+    "Whether a tool's effect may have happened. Default: as a real call's code says.",
+  ),
 });
 
 const ProposedCall = mapping('a call', {

@@ -1,9 +1,8 @@
-import type { Outcome } from '../../engine/outcome.ts';
 import { isObject, type Json } from '../../expr/value.ts';
 import { expectsStructure, type McpImplementation } from '../../model/definition.ts';
 import { clientPath } from '../../model/model.ts';
 import { MCP_CLIENT, type Server } from '../../model/server.ts';
-import type { Abort, Caller, Done, PreparedCall, Surroundings } from '../tools/call.ts';
+import type { Abort, Caller, CallOutcome, Done, PreparedCall, Surroundings } from '../tools/call.ts';
 import { ToolError } from '../tools/failure.ts';
 import { HandlerCaller } from '../tools/handler/caller.ts';
 import { endpointOf } from './endpoint.ts';
@@ -49,7 +48,7 @@ export class McpCaller implements Caller {
   private send(call: PreparedCall, errand: Errand, done: Done): Abort {
     const tool = { ...call.tool, implementation: { via: 'handler', path: clientPath(MCP_CLIENT) } as const };
     return this.worker.call({ ...call, tool, input: errand as Json }, (outcome) =>
-      done(outcome.error ? outcome : (outcome.value as unknown as Outcome)),
+      done(outcome.error ? outcome : (outcome.value as unknown as CallOutcome)),
     );
   }
 }

@@ -1,9 +1,9 @@
-import type { Outcome } from '../../engine/outcome.ts';
-import type { Json, JsonObject } from '../../expr/value.ts';
+import type { Json, JsonObject, Value } from '../../expr/value.ts';
 import type { Tool } from '../../model/definition.ts';
 import type { Limits } from '../../model/plan.ts';
 import type { Ref } from '../../model/reference.ts';
 import type { Environment } from './environment.ts';
+import type { CallFailure } from './failure.ts';
 
 export interface ToolCall {
   tool: Tool;
@@ -52,7 +52,8 @@ export interface Surroundings {
   log(entry: LogEntry): void;
 }
 
-export type Done = (outcome: Outcome) => void;
+export type CallOutcome = { value: Value; error?: undefined } | { error: CallFailure };
+export type Done = (outcome: CallOutcome) => void;
 export type Abort = () => void;
 
 /** One way to run a tool. `call` may throw a `ToolError` before anything has happened. */

@@ -14,3 +14,13 @@ export interface HandlerContext<Secret extends string = string> {
   /** The absolute path of a file that the tool lists under `files`. */
   readonly file: (path: string) => string;
 }
+
+/** What a handler may add to an error that it throws. */
+export interface HandlerError extends Error {
+  /** What `retry` and `fallback` know it by. */
+  code?: string;
+  /** What expressions read as `error.data`. */
+  data?: unknown;
+  /** False says that the call had no effect, so that it is safe to make again. */
+  uncertain?: boolean;
+}

@@ -1,6 +1,6 @@
 import type { MessagePort } from 'node:worker_threads';
-import type { Failure } from '../../engine/outcome.ts';
 import type { CallSite, LogEntry } from './call.ts';
+import type { CallFailure } from './failure.ts';
 
 /**
  * What an engine and a release's worker say to each other, in lists of messages. The worker may be much older than
@@ -52,6 +52,6 @@ export type FromWorker =
   | { kind: 'log'; entry: LogEntry }
   /** The request's code has ended, one way or the other. */
   | { kind: 'value'; id: number; json: string }
-  | { kind: 'error'; id: number; failure: Failure; stack?: string }
+  | { kind: 'error'; id: number; failure: CallFailure; stack?: string }
   /** An error that nothing caught. The code that it came from may still be at work. */
-  | { kind: 'stray'; id: number; failure: Failure; stack?: string; source: Omit<LogEntry, 'text'> };
+  | { kind: 'stray'; id: number; failure: CallFailure; stack?: string; source: Omit<LogEntry, 'text'> };

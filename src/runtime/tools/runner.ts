@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import type { Question } from '../../engine/agent/exchange.ts';
+import type { Outcome } from '../../engine/outcome.ts';
 import type { Implementation } from '../../model/definition.ts';
 import type { Model } from '../../model/model.ts';
 import type { Limits } from '../../model/plan.ts';
@@ -10,7 +11,7 @@ import { modelCall, modelOutcome } from '../models/caller.ts';
 import type { Abort, Caller, Done, LogEntry, ReleaseLocation, Surroundings, ToolCall } from './call.ts';
 import { CommandCaller } from './command/caller.ts';
 import { readEnvironment } from './environment.ts';
-import { failureOf } from './failure.ts';
+import { failureOf, markUncertain } from './failure.ts';
 import { HandlerCaller } from './handler/caller.ts';
 import { HttpCaller } from './http/caller.ts';
 
@@ -22,12 +23,14 @@ export interface ToolRunnerOptions {
   log(entry: LogEntry): void;
 }
 
+export type Answer = (outcome: Outcome) => void;
+
 /** Runs the tools of one release. No secret leaves it, and while idle it does not keep the process alive. */
 export interface ToolRunner {
   /** `done` is called once, later, unless the call is aborted or the runner closed first. */
-  call(call: ToolCall, done: Done): Abort;
+  call(call: ToolCall, done: Answer): Abort;
   /** Puts a question to a model, on the same terms. */
-  ask(model: Model, question: Question, of: Pick<ToolCall, 'vars' | 'run' | 'site'>, done: Done): Abort;
+  ask(model: Model, question: Question, of: Pick<ToolCall, 'vars' | 'run' | 'site'>, done: Answer): Abort;
   /** Starts the handlers' worker ahead of the first call. */
   warm(): void;
   close(): Promise<void>;
@@ -51,13 +54,13 @@ export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOp
   } satisfies Record<Implementation['via'], Caller>;
   let closed = false;
 
-  function call({ tool, input, vars, run, attempt, identity, site }: ToolCall, done: Done): Abort {
+  function call({ tool, input, vars, run, attempt, identity, site }: ToolCall, done: Answer): Abort {
     let wanted = !closed;
     let abort: Abort | undefined;
     const answer: Done = (outcome) => {
       if (!wanted || closed) return;
       wanted = false;
-      done(scrubber.outcome(outcome));
+      done(scrubber.outcome(outcome.error ? { error: markUncertain(tool, outcome.error) } : outcome));
     };
     try {
       const idempotencyKey = hash('sha256', `${run.id}\n${identity}`).slice(0, 32);
@@ -74,7 +77,7 @@ export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOp
       };
       if (wanted) abort = callers[tool.implementation.via].call(prepared, answer);
     } catch (error) {
-      queueMicrotask(() => answer({ error: failureOf(error) }));
+      queueMicrotask(() => answer({ error: { ...failureOf(error), uncertain: false } }));
     }
     return () => {
       if (!wanted) return;
@@ -84,14 +87,16 @@ export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOp
   }
 
   const ask: ToolRunner['ask'] = (model, question, { vars, run, site }, done) => {
-    const answer: Done = (outcome) => done(modelOutcome(outcome, question.model, model));
+    const answer: Answer = (outcome) => done(modelOutcome(outcome, question.model, model));
     try {
       return call(
         { ...modelCall(model, question, vars, surroundings), vars, run, site, attempt: 1, identity: '' },
         answer,
       );
     } catch (error) {
-      const failing = setImmediate(() => answer(scrubber.outcome({ error: failureOf(error) })));
+      const failing = setImmediate(() =>
+        answer(scrubber.outcome({ error: { ...failureOf(error), uncertain: undefined } })),
+      );
       return () => clearImmediate(failing);
     }
   };

@@ -5,7 +5,8 @@ import type { Json } from '../../expr/value.ts';
 import type { Tool } from '../../model/definition.ts';
 import type { Model } from '../../model/model.ts';
 import { varsOf } from '../../model/plan.ts';
-import type { Abort, Done } from '../../runtime/tools/call.ts';
+import type { Abort } from '../../runtime/tools/call.ts';
+import type { Answer } from '../../runtime/tools/runner.ts';
 import type { Cluster } from '../cluster/index.ts';
 import { shelvePart } from '../cluster/journals.ts';
 import { bytesOf } from '../payload.ts';
@@ -63,7 +64,7 @@ async function perform(cluster: Cluster, context: ActivityContext, input: unknow
   });
 }
 
-function answerOf({ cancellationSignal: signal }: ActivityContext, start: (done: Done) => Abort): Promise<Outcome> {
+function answerOf({ cancellationSignal: signal }: ActivityContext, start: (done: Answer) => Abort): Promise<Outcome> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const abort = start(resolve);

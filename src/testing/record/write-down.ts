@@ -18,7 +18,7 @@ export function testOf(name: string, plan: Plan, { mocks: _byPath, ...scenario }
       calls: mock.calls?.map((call) =>
         whyTurnedDown(plan, (site.step as ModelStep).action, call) ? { ...call, unfit: true } : call,
       ),
-      error: briefError(mock.error, site.step),
+      error: briefError(plan, site.step, mock.error),
       after: mock.after === '0ms' ? undefined : mock.after,
     };
     addTo(lists, site.address, brief);
@@ -34,10 +34,10 @@ export function testOf(name: string, plan: Plan, { mocks: _byPath, ...scenario }
   return JSON.parse(JSON.stringify(test));
 }
 
-function briefError(error: Mock['error'], step: Step): Mock['error'] {
+function briefError(plan: Plan, step: Step, error: Mock['error']): Mock['error'] {
   if (typeof error !== 'object') return error;
-  const isUsual = (error.uncertain ?? false) === (mockedFailure(error.code, step).uncertain ?? false);
-  return isUsual ? { ...error, uncertain: undefined } : error;
+  const brief = { ...error, uncertain: undefined };
+  return mockedFailure(plan, step, brief).uncertain === mockedFailure(plan, step, error).uncertain ? brief : error;
 }
 
 function expectationOf(plan: Plan, trace: Trace): Expectation {

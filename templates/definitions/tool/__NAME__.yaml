@@ -1,5 +1,5 @@
 description: Count the words in a text.
-# A tool that changes nothing should say `read`, so that a call cut off by a crash is made again.
+# A tool that changes nothing should say `read`, so that a call that failed or was cut off can be made again.
 effect: write
 input:
   type: object

@@ -1,10 +1,10 @@
 // What went wrong between a client and a server, in the terms of a step's error.
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from '@modelcontextprotocol/client';
-import type { Failure } from '../../../engine/outcome.ts';
 import type { Json } from '../../../expr/value.ts';
-import { ToolError } from '../../tools/failure.ts';
+import { type CallFailure, ToolError } from '../../tools/failure.ts';
 import { networkCause } from '../../tools/http/send.ts';
 import type { Endpoint } from '../errand.ts';
+import { Unavailable } from './http.ts';
 import type { Wire } from './wire.ts';
 
 const UNREADABLE: unknown[] = [
@@ -15,6 +15,11 @@ const UNREADABLE: unknown[] = [
 
 /** No call has been sent, so nothing is in doubt. */
 export function openingFailure(endpoint: Endpoint, wire: Wire, error: unknown): ToolError {
+  const { code, message } = whyNotOpen(endpoint, wire, error).failure;
+  return new ToolError(code, message, { uncertain: false });
+}
+
+function whyNotOpen(endpoint: Endpoint, wire: Wire, error: unknown): ToolError {
   const known = error instanceof ToolError ? error : wire.fault;
   if (known) return known;
   const { name, argv } = endpoint;
@@ -29,7 +34,7 @@ export function openingFailure(endpoint: Endpoint, wire: Wire, error: unknown): 
   return new ToolError('unreachable', `The server ${name} ${what}: ${message.replace(/\.$/, '')}. ${advice}`);
 }
 
-export function callFailure({ name }: Endpoint, wire: Wire, error: unknown): Failure {
+export function callFailure({ name }: Endpoint, wire: Wire, error: unknown): CallFailure {
   const server = `The server ${name}`;
   if (error instanceof ProtocolError) {
     const data = { code: error.code, ...(error.data !== undefined && { data: error.data as Json }) };
@@ -37,12 +42,9 @@ export function callFailure({ name }: Endpoint, wire: Wire, error: unknown): Fai
   }
   if (error instanceof SdkHttpError) {
     const { status } = error;
-    // A gateway gives these when it loses the server in the middle of a call.
-    return {
-      code: `http_${status}`,
-      message: `${server} gave status ${status}.`,
-      ...(status >= 500 && { uncertain: true }),
-    };
+    const failure = { code: `http_${status}`, message: `${server} gave status ${status}.` };
+    if (wire.isRedirected) return { ...failure, uncertain: true };
+    return error instanceof Unavailable ? { ...failure, uncertain: false } : failure;
   }
   if (wire.fault) return { ...wire.fault.failure, uncertain: true };
   if (wire.exit) return { code: 'connection_lost', message: `${server} ${wire.exit}`, uncertain: true };

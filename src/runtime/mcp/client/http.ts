@@ -1,5 +1,11 @@
-import { isJSONRPCRequest, SdkError, SdkErrorCode, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { ToolError } from '../../tools/failure.ts';
+import {
+  isJSONRPCRequest,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  StreamableHTTPClientTransport,
+} from '@modelcontextprotocol/client';
+import { isRefusal, ToolError } from '../../tools/failure.ts';
 import type { Endpoint } from '../errand.ts';
 import { linesOf, overLimit, readExactly, type Wire } from './wire.ts';
 
@@ -8,14 +14,18 @@ type Send = StreamableHTTPClientTransport['send'];
 /** How long a server gets to hear that its session is over. */
 const FAREWELL_MS = 1_000;
 
+/** A 503 with `Retry-After`. The SDK's own error does not keep the header. */
+export class Unavailable extends SdkHttpError {}
+
 /** A server at a URL. The SDK follows no redirect to another origin, so the headers go nowhere else. */
 export class HttpWire extends StreamableHTTPClientTransport implements Wire {
   fault?: ToolError;
+  isRedirected = false;
 
   constructor(private readonly endpoint: Endpoint) {
     super(urlOf(endpoint), {
       requestInit: { headers: headersOf(endpoint) },
-      fetch: async (url, init) => this.guarded(await fetch(url, init)),
+      fetch: (url, init) => this.request(url, init),
     });
   }
 
@@ -36,6 +46,16 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
     await this.terminateSession().catch(() => {});
     clearTimeout(impatience);
     await super.close();
+  }
+
+  private async request(url: string | URL, init: RequestInit | undefined): Promise<Response> {
+    const response = await fetch(url, init);
+    const { status, statusText } = response;
+    if (init?.method !== 'POST') return this.guarded(response);
+    this.isRedirected ||= status >= 300 && status < 400;
+    if (status !== 503 || !isRefusal(response)) return this.guarded(response);
+    await response.body?.cancel();
+    throw new Unavailable(SdkErrorCode.ClientHttpNotImplemented, statusText, { status, statusText });
   }
 
   /** The same response, with its messages bounded and their large integers as strings. */

@@ -10,6 +10,8 @@ export interface Wire extends Transport {
   fault?: ToolError;
   /** How its process ended, with its last words. It continues "The server …". */
   exit?: string;
+  /** Its URL has answered with a redirect, so a later status does not prove that nothing happened. */
+  isRedirected?: boolean;
   /** A call begins, alone or beside others. */
   listen?(isAlone: boolean): void;
 }

@@ -4,7 +4,7 @@ import type { Failure } from '../../../engine/outcome.ts';
 import type { Json } from '../../../expr/value.ts';
 import type { Implementation } from '../../../model/definition.ts';
 import { type PreparedCall, type Surroundings, startDeadline } from '../call.ts';
-import { afterEffect, ToolError, timedOut, tooLarge } from '../failure.ts';
+import { ToolError, timedOut, tooLarge } from '../failure.ts';
 import { decodeText, readJsonReply } from '../reply.ts';
 
 const LOGGED_BYTES = 64 * 1024;
@@ -76,11 +76,7 @@ export async function runProcess(
   if (stderr && (!failure || stderr.length > QUOTED_CHARACTERS))
     log({ run: call.run.id, tool: tool.name, site: call.site, text: stderr });
   if (failure) throw withTail(failure, stderr.slice(-QUOTED_CHARACTERS));
-  try {
-    return readJsonReply(what, decodeText(what, Buffer.concat(output)), environment.scrubber);
-  } catch (error) {
-    throw afterEffect(error);
-  }
+  return readJsonReply(what, decodeText(what, Buffer.concat(output)), environment.scrubber);
 }
 
 function withTail({ code, message, uncertain }: Failure, stderr: string): ToolError {

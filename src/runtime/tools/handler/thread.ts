@@ -1,6 +1,6 @@
-import { type Failure, INTERRUPTED, type Outcome } from '../../../engine/outcome.ts';
+import { type Failure, INTERRUPTED } from '../../../engine/outcome.ts';
 import { isRepeatable } from '../../../model/definition.ts';
-import type { Surroundings } from '../call.ts';
+import type { CallOutcome, Surroundings } from '../call.ts';
 import { timedOut } from '../failure.ts';
 import { type FromWorker, PROTOCOL_VERSION, type ToWorker } from '../protocol.ts';
 import { Connection, OUT_OF_MEMORY } from './connection.ts';
@@ -123,7 +123,7 @@ export class Thread {
     }
   }
 
-  private settle(id: number, outcome: Outcome): void {
+  private settle(id: number, outcome: CallOutcome): void {
     this.abandoned.delete(id);
     this.take(id)?.done(outcome);
   }
@@ -205,7 +205,10 @@ export class Thread {
     const culprit = cause === undefined ? undefined : this.sent.get(this.connection.running);
     for (const job of unbegun) {
       if (started) this.pool.resubmit(job);
-      else job.done({ error: { code: 'crashed', message: `The release's worker could not start: it ${cause}.` } });
+      else {
+        const message = `The release's worker could not start: it ${cause}.`;
+        job.done({ error: { code: 'crashed', message, uncertain: false } });
+      }
     }
     for (const job of this.sent.values()) {
       this.take(job.request.id);

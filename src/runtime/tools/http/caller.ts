@@ -1,8 +1,7 @@
-import type { Outcome } from '../../../engine/outcome.ts';
 import type { Json } from '../../../expr/value.ts';
 import { expectsStructure, type Tool } from '../../../model/definition.ts';
 import { type Abort, type Caller, type Done, type PreparedCall, type Surroundings, startDeadline } from '../call.ts';
-import { afterEffect, failureOf, ToolError, timedOut, tooLarge } from '../failure.ts';
+import { failureOf, isRefusal, ToolError, timedOut, tooLarge } from '../failure.ts';
 import { decodeText, excerpt, readJsonReply } from '../reply.ts';
 import { buildRequest, type HttpRequest } from './request.ts';
 import { connectionFailure, send, showRequest } from './send.ts';
@@ -19,7 +18,7 @@ export class HttpCaller implements Caller {
   call(call: PreparedCall, done: Done): Abort {
     const request = buildRequest(call, this.surroundings);
     const controller = new AbortController();
-    const finish = (outcome: Outcome): void => {
+    const finish: Done = (outcome) => {
       clearTimeout(deadline);
       this.open.delete(controller);
       done(controller.signal.aborted ? { error: timedOut(call.tool) } : outcome);
@@ -40,7 +39,7 @@ export class HttpCaller implements Caller {
   private async exchange(tool: Tool, request: HttpRequest, signal: AbortSignal): Promise<Json> {
     const what = `The reply to ${tool.name}`;
     const { scrubber } = this.surroundings.environment;
-    const response = await send(request, scrubber, signal);
+    const { response, isRedirected } = await send(request, scrubber, signal);
     const { status } = response;
     const type = response.headers.get('content-type') ?? '';
     const reading = this.readBytes(request, response, what).then((bytes) =>
@@ -51,13 +50,14 @@ export class HttpCaller implements Caller {
       const likely = (type === '' || expectsStructure(tool)) && /^\s*[[{]/.test(text);
       return labelled || likely ? readJsonReply(what, text, scrubber) : text || null;
     };
-    if (status < 400) return reading.then(read).catch((error) => Promise.reject(afterEffect(error)));
+    if (status < 400) return reading.then(read);
 
     // The status is the error, even if its body cannot be read.
     const text = await reading.catch(() => '');
     const data = await reading.then(read).catch(() => text || null);
     const message = `${showRequest(request)} gave status ${status}${text ? `: ${excerpt(text, scrubber)}` : '.'}`;
-    throw new ToolError(`http_${status}`, message, { data });
+    // A server that redirects may have acted first, whatever the next request comes to.
+    throw new ToolError(`http_${status}`, message, { data, uncertain: isRedirected || !isRefusal(response) });
   }
 
   private async readBytes(request: HttpRequest, response: Response, what: string): Promise<Buffer> {

@@ -8,7 +8,11 @@ const BEFORE_SENDING =
   /^(connect|getaddrinfo|UND_ERR_CONNECT_TIMEOUT|bad port)$|CERT|^UNABLE_TO_|^ERR_SSL_WRONG_VERSION/;
 
 /** Sends a request and follows the redirects that are safe to follow. */
-export async function send(first: HttpRequest, scrubber: Scrubber, signal: AbortSignal): Promise<Response> {
+export async function send(
+  first: HttpRequest,
+  scrubber: Scrubber,
+  signal: AbortSignal,
+): Promise<{ response: Response; isRedirected: boolean }> {
   let request = first;
   for (let redirects = 0; ; redirects++) {
     const { url, ...init } = request;
@@ -16,7 +20,7 @@ export async function send(first: HttpRequest, scrubber: Scrubber, signal: Abort
       throw connectionFailure(request, error, redirects > 0);
     });
     const { status } = response;
-    if (!REDIRECTS.has(status)) return response;
+    if (!REDIRECTS.has(status)) return { response, isRedirected: redirects > 0 };
     await response.body?.cancel();
     const next = redirects < MOST_REDIRECTS ? redirected(request, response, scrubber) : 'there are too many';
     if (typeof next === 'string') {

@@ -1,11 +1,12 @@
 import { join, posix } from 'node:path';
 import { format } from 'node:util';
-import { afterEffect, ToolError } from '../failure.ts';
+import { failureOf, ToolError } from '../failure.ts';
 import type { HandlerContext } from '../handler-context.ts';
 import { toJsonText } from '../plain-json.ts';
 import type { HandlerRequest, WorkerSetup } from '../protocol.ts';
 import type { Print } from './printing.ts';
 import type { Task } from './task.ts';
+import { LoadError } from './thrown.ts';
 
 /** A release's handler modules, by their path in the catalog. */
 export type Handlers = Record<string, () => Promise<{ default?: unknown }>>;
@@ -23,10 +24,14 @@ export function createHandlerRunner(
   const loaded = new Map<string, Handler>();
 
   async function load(path: string): Promise<Handler> {
-    const handler = (await handlers[path]?.())?.default;
-    if (typeof handler !== 'function') throw new ToolError('error', `${path} must export a function as its default.`);
-    loaded.set(path, handler as Handler);
-    return handler as Handler;
+    try {
+      const handler = (await handlers[path]?.())?.default;
+      if (typeof handler !== 'function') throw new ToolError('error', `${path} must export a function as its default.`);
+      loaded.set(path, handler as Handler);
+      return handler as Handler;
+    } catch (cause) {
+      throw new LoadError(path, { cause });
+    }
   }
 
   function invoke(handler: Handler, request: HandlerRequest, task: Task): Promise<string> | string {
@@ -45,7 +50,9 @@ export function createHandlerRunner(
       try {
         return toJsonText(value ?? null, setup.valueBytes, `The output of ${request.tool}`);
       } catch (error) {
-        throw afterEffect(error);
+        // The handler has done its work, whatever a `toJSON` or a getter in its output throws.
+        const { code, message } = failureOf(error);
+        throw new ToolError(code, message);
       }
     };
     return isThenable(output) ? Promise.resolve(output).then(encode) : encode(output);

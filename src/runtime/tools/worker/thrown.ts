@@ -1,23 +1,27 @@
 import { inspect } from 'node:util';
-import type { Failure } from '../../../engine/outcome.ts';
-import { failureOf, ToolError, withinLimit } from '../failure.ts';
+import { type CallFailure, failureOf, ToolError, withinLimit } from '../failure.ts';
 import { toJsonText } from '../plain-json.ts';
 
-type Thrown = Partial<Record<'code' | 'message' | 'data' | 'stack' | 'cause' | 'name', unknown>>;
+type Thrown = Partial<Record<'code' | 'message' | 'data' | 'stack' | 'cause' | 'uncertain', unknown>>;
 
-const LOST_CONNECTION = new Set<unknown>(['ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'UND_ERR_SOCKET']);
+/** A handler's module could not be loaded, so the handler was not called. Its `cause` is what was thrown. */
+export class LoadError extends Error {}
 
 /** Whatever a handler threw, as a failure. Never throws. */
-export function describeThrown(thrown: unknown, maxBytes: number): { failure: Failure; stack?: string } {
+export function describeThrown(thrown: unknown, maxBytes: number): { failure: CallFailure; stack?: string } {
+  if (thrown instanceof LoadError) {
+    const { failure, stack } = describeThrown(thrown.cause, maxBytes);
+    return { failure: { ...failure, uncertain: false }, stack };
+  }
   if (thrown instanceof ToolError) return { failure: thrown.failure };
   try {
     const error: Thrown = typeof thrown === 'object' && thrown !== null ? thrown : {};
-    const failure: Failure = {
+    const failure: CallFailure = {
       code: codeOf(error),
       message: withinLimit("The handler's error", messageOf(thrown, error), maxBytes),
     };
     if (error.data !== undefined) addData(failure, error.data, maxBytes);
-    if (leavesEffectUnknown(error) || leavesEffectUnknown(error.cause ?? {})) failure.uncertain = true;
+    if (error.uncertain === false) failure.uncertain = false;
     return { failure, stack: typeof error.stack === 'string' ? error.stack : undefined };
   } catch (error) {
     return { failure: failureOf(error) };
@@ -41,14 +45,10 @@ function messageOf(thrown: unknown, { message, cause }: Thrown): string {
 }
 
 /** Data that cannot be kept must not hide the error that it came with. */
-function addData(failure: Failure, data: unknown, maxBytes: number): void {
+function addData(failure: CallFailure, data: unknown, maxBytes: number): void {
   try {
     failure.data = JSON.parse(toJsonText(data, maxBytes, 'Its data'));
   } catch (error) {
     failure.message += ` (${failureOf(error).message})`;
   }
-}
-
-function leavesEffectUnknown(error: Thrown): boolean {
-  return LOST_CONNECTION.has(error.code) || error.name === 'TimeoutError';
 }
