@@ -17,6 +17,11 @@ export interface Item {
   splices?: Splice[];
   /** The value is no longer what `node` says. */
   isReplaced?: true;
+  /**
+   * Set where members were added, moved, removed or replaced, and each comment must stay with its own member.
+   * These are the old members that went, whose comments go with them.
+   */
+  dropped?: Item[];
 }
 
 export function itemOf(value: Json, node?: ParsedNode, pair?: ParsedPair): Item {
@@ -53,6 +58,11 @@ export function spliced(text: string, splices: Splice[]): string {
 
 export function fieldsOf(item: Item | undefined): Map<string, Item> | undefined {
   return item?.value instanceof Map ? item.value : undefined;
+}
+
+/** A list's items, or a mapping's values. */
+export function membersOf({ value }: Item): Item[] {
+  return typeof value === 'object' && value !== null ? [...value.values()] : [];
 }
 
 export function itemAt(item: Item | undefined, path: (string | number)[]): Item | undefined {

@@ -1,6 +1,8 @@
 import { isCollection, isMap, isPair, isScalar, type ParsedNode } from 'yaml';
 import type { ParsedPair } from './item.ts';
 
+export type Range = [start: number, end: number];
+
 /** One pair of a mapping or item of a list, by its offsets in the file. */
 export interface Slot {
   /** Where the one before it ends. Between there and `start` are its comments, or in flow style a comma. */
@@ -56,12 +58,34 @@ export class Layout {
     return slots;
   }
 
-  rangeOf(node: ParsedNode): [number, number] {
+  /**
+   * Each member with its comments. In block style those are the ones right above it, and those below it that are
+   * indented further. In brackets they are all above it, and the one on the line where it ends.
+   */
+  extentsOf(node: ParsedNode): Range[] {
+    const { text } = this;
+    let earliest = isBlock(node) ? 0 : node.range[0] + matchAt(text, node.range[0], /.(?: +#.*)?/y).length;
+    return this.slotsOf(node).map((slot) => {
+      const { start, end, flow } = slot;
+      const column = this.columnOf(start);
+      // Comments above `- key: value` are the item's, and not its first key's.
+      const first = flow ? earliest : this.startsLine(slot) ? commentsAbove(text, start - column, earliest) : start;
+      const after = flow ? /[ ,]*#.*/y : new RegExp(`(?:\\s*\\n {${column + 1},}#.*)*`, 'y');
+      earliest = end + matchAt(text, end, after).length;
+      return [first, earliest];
+    });
+  }
+
+  rangeOf(node: ParsedNode): Range {
     const [start, end] = node.range;
     const slots = this.slotsOf(node);
     if (isBlock(node)) return [slots[0]?.start ?? start, slots.at(-1)?.end ?? end];
     const isLong = isScalar(node) && node.type?.startsWith('BLOCK');
     return [start, isLong ? start + this.text.slice(start, end).replace(/(\r?\n *)+$/, '').length : end];
+  }
+
+  startsLine({ start }: Slot): boolean {
+    return this.text.slice(start - this.columnOf(start), start).trim() === '';
   }
 
   columnOf(offset: number): number {
@@ -82,15 +106,11 @@ export class Layout {
   }
 
   #itemStart(from: number, flow: boolean): number {
-    const filler = flow ? /(?:[\s,]|#.*)*/y : /(?:\s|#.*)*/y;
-    filler.lastIndex = from;
-    return from + (filler.exec(this.text)?.[0].length ?? 0);
+    return from + matchAt(this.text, from, flow ? /(?:[\s,]|#.*)*/y : /(?:\s|#.*)*/y).length;
   }
 
   #lineEnd(from: number): number {
-    const rest = /[^\r\n]*/y;
-    rest.lastIndex = from;
-    return from + (rest.exec(this.text)?.[0].length ?? 0);
+    return from + matchAt(this.text, from, /[^\r\n]*/y).length;
   }
 }
 
@@ -105,4 +125,20 @@ export function indentedBy(text: string, by: number): string {
     /\n( *)(?![ \r\n])/g,
     (_all, indent: string) => `\n${' '.repeat(Math.max(0, indent.length + by))}`,
   );
+}
+
+/** The start of the comment lines right above the line that starts here. */
+export function commentsAbove(text: string, lineStart: number, earliest: number): number {
+  let first = lineStart;
+  while (first > 1) {
+    const above = text.lastIndexOf('\n', first - 2) + 1;
+    if (above < earliest || !text.slice(above, first).trimStart().startsWith('#')) break;
+    first = above;
+  }
+  return first;
+}
+
+export function matchAt(text: string, offset: number, sticky: RegExp): string {
+  sticky.lastIndex = offset;
+  return sticky.exec(text)?.[0] ?? '';
 }

@@ -1,34 +1,20 @@
 // Moves the items of a list as text, each with its comments. Empty lines and commas stay where they are.
 import { type Alias, isAlias, isMap, type Node, type ParsedNode, visit } from 'yaml';
 import { readDocument } from '../../../compiler/parse/document.ts';
-import { type Item, type Splice, spliced } from './item.ts';
-import { indentedBy, isBlock, Layout, type Slot } from './layout.ts';
+import { type Item, membersOf, type Splice, spliced } from './item.ts';
+import { commentsAbove, indentedBy, isBlock, Layout, matchAt, type Range, type Slot } from './layout.ts';
 import { writeScalar } from './scalar.ts';
-
-type Range = [start: number, end: number];
 
 /** `order` has, for each position, the index of the item that goes there. Lists inside it need another call. */
 export function withItemsMoved(text: string, list: Item, order: number[]): string {
   if (!list.node) return text;
   const layout = new Layout(text);
   const slots = layout.slotsOf(list.node);
-  const pieces = slots[0]?.flow ? flowPieces(text, slots) : blockPieces(layout, slots);
+  const pieces = slots[0]?.flow ? flowPieces(text, slots) : layout.extentsOf(list.node).map((range) => [range]);
   const splices = order.flatMap((from, to) =>
     (pieces[from] ?? []).map((piece, at): Splice => [...((pieces[to] as Range[])[at] as Range), text.slice(...piece)]),
   );
   return withAnchorsFirst(spliced(text, splices), list);
-}
-
-/** An item's comments are those right above it, and those below it that are indented further than its dash. */
-function blockPieces(layout: Layout, slots: Slot[]): Range[][] {
-  const { text } = layout;
-  let earliest = 0;
-  return slots.map(({ start, end }) => {
-    const column = layout.columnOf(start);
-    const first = commentsAbove(text, start - column, earliest);
-    earliest = end + matchAt(text, end, new RegExp(`(?:\\s*\\n {${column + 1},}#[^\\r\\n]*)*`, 'y')).length;
-    return [[first, earliest]];
-  });
 }
 
 /** Comments can move only if each item has its lines to itself. One after the comma is a piece of its own. */
@@ -44,22 +30,6 @@ function flowPieces(text: string, slots: Slot[]): Range[][] {
       [comma, comma + matchAt(text, comma, /[^\r\n]*/y).length],
     ];
   });
-}
-
-/** The start of the comment lines right above the line that starts here. */
-function commentsAbove(text: string, lineStart: number, earliest: number): number {
-  let first = lineStart;
-  while (first > 1) {
-    const above = text.lastIndexOf('\n', first - 2) + 1;
-    if (above < earliest || !text.slice(above, first).trimStart().startsWith('#')) break;
-    first = above;
-  }
-  return first;
-}
-
-function matchAt(text: string, offset: number, sticky: RegExp): string {
-  sticky.lastIndex = offset;
-  return sticky.exec(text)?.[0] ?? '';
 }
 
 interface Written<T> {
@@ -106,8 +76,9 @@ function trade(text: string, alias: Written<Alias>, anchored: Written<Node>, lis
 
 function anchoredIn(item: Item, name: string): Item | undefined {
   if (item.node?.anchor === name) return item;
-  const inner = typeof item.value === 'object' && item.value !== null ? [...item.value.values()] : [];
-  return inner.map((one) => anchoredIn(one, name)).find(Boolean);
+  return membersOf(item)
+    .map((one) => anchoredIn(one, name))
+    .find(Boolean);
 }
 
 function inBrackets({ value }: Item): string {

@@ -2,8 +2,8 @@ import { type Document, isAlias, isCollection, isMap, isScalar, isSeq, type Pars
 import { aliasResolver, isMerge, keyName } from '../../../compiler/parse/document.ts';
 import { canonical } from '../../../expr/value.ts';
 import { Comments } from './comments.ts';
-import { fieldsOf, type Item, jsonOf, type ParsedPair } from './item.ts';
-import { indentedBy, isBlock, Layout, type Slot } from './layout.ts';
+import { fieldsOf, type Item, jsonOf, membersOf, type ParsedPair } from './item.ts';
+import { indentedBy, isBlock, Layout, type Range, type Slot } from './layout.ts';
 import { spliceScalar, writeScalar } from './scalar.ts';
 
 /** One pair or list item to write. Without an item it is a `<<` that stays as it is. */
@@ -34,6 +34,8 @@ export class YamlWriter {
   /** What each anchor that has been written so far now stands for. */
   readonly #anchors = new Map<unknown, Item>();
   readonly #comments: Comments;
+  /** The comments around a member that are written wherever it goes. */
+  readonly #around = new Map<Slot | undefined, { above: string; after: string }>();
   #placesComments = false;
 
   constructor(text: string, document: Document.Parsed) {
@@ -51,17 +53,37 @@ export class YamlWriter {
       this.#anchors.clear();
       return this.#value(root, { flow: false, column: 0 });
     };
+    this.#cutComments(root);
     // A first pass shows which comments travel with their values. The second finds a line for each of the others.
     render();
     this.#placesComments = true;
     const body = render();
     const above = this.#comments.take(start, end).map((comment) => comment + this.#eol);
-    return this.#text.slice(0, start) + above.join('') + body + this.#text.slice(end);
+    return this.#copy(0, start) + above.join('') + body + this.#copy(end, this.#text.length);
   }
 
   #copy(from: number, to: number): string {
-    this.#comments.take(from, to);
-    return this.#text.slice(from, to);
+    return this.#comments.copy(from, to);
+  }
+
+  /** Where members have changed places, their comments are taken out of the gaps between them. */
+  #cutComments(item: Item): void {
+    const { node, dropped } = item;
+    if (node && dropped) {
+      const extents = this.#layout.extentsOf(node);
+      const gone = new Set(dropped.map((member) => this.#layout.slot(member.pair ?? member.node)));
+      for (const [at, slot] of this.#layout.slotsOf(node).entries()) {
+        const [from, to] = extents[at] as Range;
+        if (gone.has(slot)) this.#comments.cut(from, to);
+        // The keys of a mapping keep their order, so in block style their comments can stay.
+        else if (slot.flow || isSeq(node))
+          this.#around.set(slot, {
+            above: this.#comments.cut(from, slot.start),
+            after: this.#comments.cut(slot.end, to),
+          });
+      }
+    }
+    for (const member of membersOf(item)) this.#cutComments(member);
   }
 
   /** Whether the value can still be written in the form that it had. */
@@ -102,13 +124,29 @@ export class YamlWriter {
     const [first, last] = [slots[0], slots.at(-1)];
     if (!first || !last || members.length === 0)
       return members.length + slots.length === 0 ? this.#copy(start, end) : this.#inline(item, style);
+    const hasComments = slots.some((slot) => this.#around.get(slot)?.above || this.#around.get(slot)?.after);
+    const [opening, closing] = [this.#copy(start, first.start), this.#copy(last.end, end)];
+    if (hasComments || (item.dropped && opening.includes('\n') && slots.every((slot) => this.#layout.startsLine(slot))))
+      return this.#lines(members, { ...style, column: this.#layout.columnOf(first.start) }, opening, closing);
     // The gaps stay where they are, with their commas, line breaks and comments.
     const parts = members.map((member, at) => {
       const slot = slots[at];
       const gap = at === 0 ? '' : slot ? this.#copy(slot.lead, slot.start) : ', ';
       return gap + this.#member(member, style);
     });
-    return this.#copy(start, first.start) + parts.join('') + this.#copy(last.end, end);
+    return opening + parts.join('') + closing;
+  }
+
+  /** Members in brackets, each on its own line with its comments. */
+  #lines(members: Member[], style: Style, opening: string, closing: string): string {
+    const lineBreak = this.#eol + ' '.repeat(style.column);
+    const lines = members.map((member, at) => {
+      const { above = '', after = '' } = this.#around.get(member.slot) ?? {};
+      const comma = at < members.length - 1 || /^ *,/.test(closing) ? ',' : '';
+      return above + lineBreak + this.#member(member, { ...style, column: 0 }) + comma + after;
+    });
+    const end = closing.replace(/^ *,/, '');
+    return opening.trimEnd() + lines.join('') + (end.includes('\n') ? end : lineBreak + end.trimStart());
   }
 
   /** Each member on its own line, starting with a line break. The comments of what went stay where it was. */
@@ -124,11 +162,13 @@ export class YamlWriter {
     const lines = members.map((member, at) => {
       const { slot } = member;
       const hasLead = slot && !slot.flow && slot.lead < slot.start;
-      const lead = hasLead ? this.#shifted(this.#copy(slot.lead, slot.start), slot, style) : lineBreak;
+      const gap = hasLead ? this.#shifted(this.#copy(slot.lead, slot.start), slot, style) : lineBreak;
+      const { above = '', after = '' } = this.#around.get(slot) ?? {};
+      const lead = gap.replace(/\r?\n *$/, (last) => above + last);
       // Under a long text that has moved in above it, a comment indented further would become part of that text.
       const isInPlace = members[at - 1]?.slot?.end === slot?.lead;
       const text = (isInPlace ? lead : lead.replace(/\r?\n +(?=#)/g, lineBreak)) + this.#member(member, style);
-      return commentsBefore(slot?.end ?? firstOffset(member.item)) + text;
+      return commentsBefore(slot?.end ?? firstOffset(member.item)) + text + after;
     });
     return lines.join('') + commentsBefore(Infinity);
   }
