@@ -9,11 +9,17 @@ export interface FieldEdit extends Ref {
   step: string;
   field: string;
   text: string;
+  /** The text that the author saw. With it, a change that a commit has made since is merged, or is a conflict. */
+  was?: string;
+  /** For the condition of a transition: where it leads, by which it is found if its number has changed. */
+  to?: string;
 }
 
 /** All the ids of one list of steps, in their new order. */
 export interface OrderEdit extends Ref {
   order: string[];
+  /** The order that the author saw. */
+  was?: string[];
 }
 
 export interface Variable {
@@ -22,6 +28,8 @@ export interface Variable {
   environment?: string;
   /** YAML. */
   text: string;
+  /** In an edit, the text that the author saw. */
+  was?: string;
 }
 
 export type Edit = FieldEdit | OrderEdit | Variable;
@@ -47,6 +55,8 @@ export interface EditableStep {
   target?: string;
   /** What can be edited, such as `if` or `repeat.until`. One that is not set has empty text. */
   fields: Record<string, string>;
+  /** For a state, where each of its transitions leads. */
+  transitions?: string[];
   lists: StepList[];
 }
 
@@ -61,11 +71,21 @@ export interface ProposalFinding {
   step?: string;
 }
 
+/** An edit and a newer commit have changed the same thing in different ways. */
+export interface Conflict {
+  mine: string;
+  theirs: string;
+  /** The edit to send instead, to overrule the commit. Absent if what was edited cannot be found in it. */
+  override?: Edit;
+}
+
 export interface Preview {
   /** Whether it can be saved. */
   ok: boolean;
   /** The edits that cannot be made, by index. All else is as if they had not been sent. */
-  rejected: { edit: number; message: string }[];
+  rejected: { edit: number; message: string; conflict?: Conflict }[];
+  /** The edits that were merged with a newer commit, by index, each as it reads on that commit. */
+  merged: { edit: number; result: Edit }[];
   /** The catalog's errors, and the warnings in the changed files. */
   findings: ProposalFinding[];
   /** The first line of `diff`. */
@@ -73,6 +93,13 @@ export interface Preview {
   /** The rest of `diff`, with names between backticks. */
   sections: { title: string; entries: { text: string; lines: string[] }[] }[];
   files: { path: string; patch: string }[];
+}
+
+export interface Proposal {
+  base: string;
+  edits: Edit[];
+  branch: string;
+  message: string;
 }
 
 export interface SavedProposal {

@@ -16,13 +16,31 @@ export interface NewBranch {
 /** Names in a tree are bytes, which this encoding carries unchanged. */
 const BYTES = 'latin1';
 
+/** Failures that can be mended, by what git prints in English. */
+const CAUSES: [RegExp, string][] = [
+  [/name too long/i, "The branch's name is too long for the server's file system. Choose a shorter one."],
+  [/\.lock': File exists/, 'Another git command has locked this branch. Try again, or choose another name.'],
+  [/permission|read-only file system/i, 'The server is not allowed to write to its git repository.'],
+  [/no space left|quota exceeded/i, "The server's disk is full."],
+  [/aborted by (the reference-transaction )?hook/, 'A hook of the repository refused the branch.'],
+  [/NUL byte/, 'A commit message cannot hold the character U+0000.'],
+];
+
 /** Not through simple-git, which takes and gives only UTF-8. */
 async function git(cwd: string, args: string[], input?: Buffer | string, env = {}): Promise<string> {
-  const options = { cwd, env: { ...process.env, ...env }, encoding: 'buffer', maxBuffer: Infinity } as const;
+  const options = {
+    cwd,
+    env: { ...process.env, LC_ALL: 'C', ...env },
+    encoding: 'buffer',
+    maxBuffer: Infinity,
+  } as const;
   const running = promisify(execFile)('git', args, options);
   running.child.stdin?.on('error', () => {}).end(input);
   const { stdout } = await running.catch((error) => {
-    throw new UserError(`Git refused: ${(String(error.stderr ?? '') || error.message).trim().split('\n')[0]}`);
+    const output = (String(error.stderr ?? '') || error.message).trim();
+    const [, cause] = CAUSES.find(([pattern]) => pattern.test(output)) ?? [];
+    // Git's own words name paths of the server, so they are for its log and not for whoever proposes.
+    throw cause ? new UserError(`Nothing was saved. ${cause}`) : new Error(`git ${args.join(' ')}: ${output}`);
   });
   return stdout.toString(BYTES).replace(/\n$/, '');
 }
@@ -36,28 +54,57 @@ export function isBranchName(catalog: string, name: string): Promise<boolean> {
 
 /** Gives the commit. A branch that exists, or appears meanwhile, is never moved. */
 export async function commitToNewBranch(catalog: string, branch: NewBranch): Promise<string> {
-  const { name, parent, changes, author, message } = branch;
+  const commit = await writeCommit(catalog, branch);
+  const args = ['update-ref', '--no-deref', `refs/heads/${branch.name}`, commit, ''];
+  await git(catalog, args, undefined, identityOf(branch)).catch(async (error) => {
+    throw (await nameClash(catalog, branch.name)) ?? error;
+  });
+  return commit;
+}
+
+/** Git keeps branches as files, so `a` and `a/b` cannot both exist. */
+async function nameClash(catalog: string, name: string): Promise<UserError | undefined> {
+  const listing = await git(catalog, ['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads']);
+  const names = Buffer.from(listing, BYTES).toString().split('\n');
+  const other = names.find((one) => `${name}/`.startsWith(`${one}/`) || one.startsWith(`${name}/`));
+  if (other === undefined) return undefined;
+  if (other === name) return new UserError(`There is already a branch ${name}. Choose another name.`);
+  const remedy = name.startsWith(`${other}/`) && !other.includes('/') ? `Rename ${other} first` : 'Choose another name';
+  return new UserError(`There is a branch ${other}, and git cannot have ${name} beside it. ${remedy}.`);
+}
+
+export interface Tip {
+  commit: string;
+  parent: string;
+  date: string;
+}
+
+export async function tipOf(catalog: string, name: string): Promise<Tip | undefined> {
+  const format = '--format=%(objectname)%00%(parent)%00%(authordate:raw)%00%(refname:lstrip=2)';
+  const listing = await git(catalog, ['for-each-ref', '--count=1', format, `refs/heads/${name}`]);
+  const [commit = '', parent = '', date = '', found] = Buffer.from(listing, BYTES).toString().split('\0');
+  // The pattern also matches the branches below that name.
+  return found === name ? { commit, parent, date } : undefined;
+}
+
+function identityOf({ author }: NewBranch, date = new Date().toISOString()): Record<string, string> {
+  const fields = Object.entries({ NAME: author, EMAIL: author.includes('@') ? author : '', DATE: date });
+  return Object.fromEntries(
+    ['AUTHOR', 'COMMITTER'].flatMap((role) => fields.map(([field, value]) => [`GIT_${role}_${field}`, value])),
+  );
+}
+
+/** Gives the commit, and puts it on no branch. With the same date, the same proposal gives the same commit. */
+export async function writeCommit(catalog: string, branch: NewBranch, date?: string): Promise<string> {
+  const { parent, changes, message } = branch;
   const prefix = await git(catalog, ['rev-parse', '--show-prefix']);
   let tree = `${parent}^{tree}`;
   for (const { path, after } of changes) {
     const blob = await git(catalog, ['hash-object', '-w', '--no-filters', '--stdin'], after);
     tree = await withBlob(catalog, tree, (prefix + Buffer.from(path).toString(BYTES)).split('/'), blob, path);
   }
-  const email = author.includes('@') ? author : '';
-  const identity = {
-    GIT_AUTHOR_NAME: author,
-    GIT_AUTHOR_EMAIL: email,
-    GIT_COMMITTER_NAME: author,
-    GIT_COMMITTER_EMAIL: email,
-  };
   const args = ['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', '-p', parent, tree];
-  const commit = await git(catalog, args, `${message.trim()}\n`, identity);
-  const ref = `refs/heads/${name}`;
-  await git(catalog, ['update-ref', '--no-deref', ref, commit, ''], undefined, identity).catch(async (error) => {
-    const exists = await git(catalog, ['show-ref', '--verify', ref]).catch(() => '');
-    throw exists ? new UserError(`There is already a branch ${name}. Choose another name.`) : error;
-  });
-  return commit;
+  return git(catalog, args, `${message.trim()}\n`, identityOf(branch, date));
 }
 
 async function withBlob(catalog: string, tree: string, path: string[], blob: string, shown: string): Promise<string> {

@@ -78,6 +78,18 @@ test('the branch holds just the change, and the checkout stays as it was', async
   git(top, 'fsck', '--strict');
 });
 
+test('a save that is sent again gives the same branch, but only for the same author and change', async () => {
+  const [first, second] = await Promise.all([save('twice', [OFF]), save('twice', [OFF])]);
+  expect([first.status, second.body]).toEqual([200, first.body]);
+  const request = { base: head(), edits: [OFF], branch: 'twice', message: 'Ändern' };
+  const others = [
+    await server.admin.post('/api/proposals', request),
+    await ada.post('/api/proposals', { ...request, message: 'Other' }),
+    await save('twice', [{ variable: 'limit', text: '1' }]),
+  ];
+  expect(others.map(({ status }) => status)).toEqual([409, 409, 409]);
+});
+
 test('what cannot be saved leaves no branch, and moves none', async () => {
   const [old, first] = [head(), await save('taken', [OFF])];
   expect(first.status).toBe(200);
@@ -90,7 +102,9 @@ test('what cannot be saved leaves no branch, and moves none', async () => {
   const plain = { ...OFF, name: 'plain' };
   const cases = [
     [409, 'already a branch proposal/taken', 'taken', [plain]],
-    [409, 'proposal/taken', 'taken/below', [plain]],
+    [409, 'There is a branch proposal/taken, and git cannot have', 'taken/below', [plain]],
+    [409, 'too long', '語'.repeat(100), [plain]],
+    [409, 'A newer commit has changed `limit`', 'new', [{ variable: 'limit', was: '50', text: '60' }]],
     [400, 'does not take', 'two words', [plain]],
     [400, 'does not take', '../main', [plain]],
     [400, 'change nothing', 'new', []],

@@ -186,3 +186,71 @@ test('a file in another encoding is left alone', () => {
   const { changes, rejected } = attempt('workflows/w.yaml', bytes, [set('a', 'timeout', '5s')]);
   expect([changes, rejected[0].message]).toEqual([[], expect.stringContaining('UTF-8')]);
 });
+
+const BLOCK = `vars:
+  hosts: # all of them
+    # About a.
+    - a # first
+    # About b.
+    - "b" # second
+      # More on b.
+    - c # third
+  next: 1
+`;
+const BRACKETS =
+  'vars:\n  hosts: [ # all of them\n    # About a.\n    a, # first\n    b, # second\n    c # third\n  ]\n';
+const RECORDS =
+  'vars:\n  hosts:\n    # On leave.\n    - role: x # why\n      who: ann\n      n: 1 # few\n    - { role: x, who: bob } # new\n';
+
+test.each([
+  ['the first is replaced', BLOCK, '[z, b, c]', BLOCK.replace('# About a.\n    - a # first', '- z')],
+  ['one is replaced', BLOCK, '[a, z, c]', BLOCK.replace(/# About b.*on b\./s, '- "z"')],
+  ['one is removed', BLOCK, '[a, c]', BLOCK.replace(/# About b.*on b\.\n {4}/s, '')],
+  ['one is put first', BLOCK, '[z, a, b, c]', BLOCK.replace('# About a.', '- z\n    # About a.')],
+  ['two trade places', BLOCK, '[b, a, c]', BLOCK.replace(/( {4}# About a.*first\n)(.*on b\.\n)/s, '$2$1')],
+  ['all are removed', BLOCK, '[]', 'vars:\n  # all of them\n  hosts: []\n  next: 1\n'],
+  ['one in brackets is replaced', BRACKETS, '[a, z, c]', BRACKETS.replace('b, # second', 'z,')],
+  ['one in brackets is removed', BRACKETS, '[b, c]', BRACKETS.replace(/# About a.*first\n {4}/s, '')],
+  ['one in brackets is added', BRACKETS, '[a, b, c, z]', BRACKETS.replace('c # third', 'c, # third\n    z')],
+  [
+    'a mapping is edited and moved',
+    RECORDS,
+    '[{ role: x, who: bob }, { role: x, who: ann, n: 2 }]',
+    RECORDS.replace(/( {4}# On leave.*few\n)(.*)/s, '$2$1').replace('n: 1', 'n: 2'),
+  ],
+  [
+    'a mapping is replaced',
+    RECORDS,
+    '[{ role: x, who: eve, n: 1 }, { role: x, who: bob }]',
+    'vars:\n  hosts:\n    - role: x\n      who: eve\n      n: 1\n    - { role: x, who: bob } # new\n',
+  ],
+  [
+    'a key is replaced',
+    'vars:\n  hosts:\n    # On leave.\n    ann: 1 # few\n    bob: 2 # many\n',
+    '{ eve: 1, bob: 2 }',
+    'vars:\n  hosts:\n    bob: 2 # many\n    eve: 1\n',
+  ],
+])('comments stay with their own item when %s', (_, before, text, after) => {
+  for (const as of [(one) => one, (one) => one.replaceAll('\n', '\r\n')])
+    expect(edited(as(before), { variable: 'hosts', text })).toBe(as(after));
+});
+
+test('whatever a list becomes, each item that stays has its own comments and no others', () => {
+  const names = fc.shuffledSubarray([...'abcdef'], { minLength: 1 });
+  const layouts = fc.constantFrom(
+    (items) => `\n${items.map((one) => `    # above ${one}\n    - ${one} # beside ${one}\n`).join('')}`,
+    (items) => `\n${items.map((one) => `  # above ${one}\n  - id: ${one} # beside ${one}\n`).join('\n')}`,
+    (items) => ` [\n${items.map((one) => `    # above ${one}\n    ${one}, # beside ${one}\n`).join('')}  ]\n`,
+  );
+  const property = fc.property(names, names, layouts, (from, to, layout) => {
+    const before = `vars:\n  hosts:${layout(from)}  next: 1\n`;
+    const text = JSON.stringify(before.includes('id:') ? to.map((id) => ({ id })) : to);
+    const after = edited(before, { variable: 'hosts', text });
+    const staying = to.filter((one) => from.includes(one));
+    expect([...after.matchAll(/# above (\w)\n[ -]*(?:id: )?\1,? # beside \1\n/g)].map(([, one]) => one)).toEqual(
+      staying,
+    );
+    expect(after.split('#')).toHaveLength(1 + 2 * staying.length);
+  });
+  fc.assert(property, { seed: 3, numRuns: 300 });
+});

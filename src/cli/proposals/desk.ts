@@ -1,26 +1,18 @@
 import { Memory } from '../../compiler/reuse/memory.ts';
-import { type Base, BRANCH_PREFIX, type Edit, type SavedProposal, type StepList } from '../../model/proposal.ts';
+import { type Base, BRANCH_PREFIX, type Proposal, type SavedProposal, type StepList } from '../../model/proposal.ts';
 import type { Ref } from '../../model/reference.ts';
 import { YamlFiles } from '../../review/migrate/yaml/files.ts';
-import { fileFinder, variablesOf } from '../../review/propose/edits.ts';
+import { applyEdits, fileFinder, variablesOf } from '../../review/propose/edits.ts';
 import { type Proposed, propose } from '../../review/propose/preview.ts';
 import { stepListsOf } from '../../review/propose/steps.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { Refusal } from '../../runtime/refusal.ts';
-import { commitToNewBranch, isBranchName } from '../../source/commit.ts';
+import { commitToNewBranch, isBranchName, tipOf, writeCommit } from '../../source/commit.ts';
 import { type GitTree, gitTree } from '../../source/git.ts';
 import { resolveCommit, uncommittedFiles } from '../../source/repository.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 
-export interface Draft {
-  base: string;
-  edits: Edit[];
-}
-
-export interface Proposal extends Draft {
-  branch: string;
-  message: string;
-}
+export type Draft = Pick<Proposal, 'base' | 'edits'>;
 
 /** Proposals are made on HEAD and not on the working tree, so that a branch holds just the change that was shown. */
 export class ProposalDesk {
@@ -49,22 +41,49 @@ export class ProposalDesk {
     return propose(await this.#head(base), edits, this.#memory);
   }
 
+  /** A request that is sent again gives the same reply, so that whoever lost the first one can ask. */
   async save(proposal: Proposal, author: string): Promise<SavedProposal> {
-    const { base: parent, message } = proposal;
     // With the prefix, no proposal can take a name that a server follows or that hides a tag.
     const name = BRANCH_PREFIX + proposal.branch;
     if (!(await isBranchName(this.root, name)))
       throw new Refusal('invalid', `Git does not take "${name}" as a branch's name. Try letters, digits and dashes.`);
+    const commit = await this.#commit(proposal, name, author).catch(async (error) => {
+      const earlier = await this.#savedBefore(proposal, name, author);
+      if (earlier === undefined) throw error;
+      return earlier;
+    });
+    return { branch: name, commit };
+  }
+
+  async #commit(proposal: Proposal, name: string, author: string): Promise<string> {
+    const { base: parent, message } = proposal;
     const { changes, preview } = await this.preview(proposal);
     if (!preview.ok) {
       const error = preview.findings.find(({ severity }) => severity === 'error');
       const cause = preview.rejected[0]?.message ?? (error && `${error.file}:${error.line}: ${error.message}`);
-      throw new Refusal('invalid', `Nothing was saved. ${cause ?? 'The edits change nothing.'}`);
+      throw new Refusal(
+        preview.rejected[0]?.conflict ? 'conflict' : 'invalid',
+        `Nothing was saved. ${cause ?? 'The edits change nothing.'}`,
+      );
     }
-    return { branch: name, commit: await commitToNewBranch(this.root, { name, parent, changes, author, message }) };
+    return commitToNewBranch(this.root, { name, parent, changes, author, message });
   }
 
-  /** No other commit is ever read, so a token sees nothing of the history or of other branches. */
+  /** The branch's commit, if this very proposal by this author made it. HEAD may have moved since. */
+  async #savedBefore(
+    { base: parent, edits, message }: Proposal,
+    name: string,
+    author: string,
+  ): Promise<string | undefined> {
+    const tip = await tipOf(this.root, name);
+    if (tip?.parent !== parent) return undefined;
+    const { changes, rejected } = applyEdits(await gitTree(this.root, parent), edits);
+    if (rejected.length > 0) return undefined;
+    const commit = await writeCommit(this.root, { name, parent, changes, author, message }, tip.date);
+    return commit === tip.commit ? commit : undefined;
+  }
+
+  /** No other commit is ever shown, so a token sees nothing of the history or of other branches. */
   async #head(expected?: string): Promise<GitTree> {
     const commit = await resolveCommit(this.root, 'HEAD').catch(() => {
       throw new Refusal('conflict', 'A proposal is a branch, so the catalog must be committed to a git repository.');

@@ -1,4 +1,4 @@
-import { BRANCH_PREFIX, type SavedProposal } from '../../model/proposal.ts';
+import { BRANCH_PREFIX, type Proposal, type SavedProposal } from '../../model/proposal.ts';
 import type { Kind } from '../../model/reference.ts';
 import { UserError } from '../../model/user-error.ts';
 import { requireFit } from '../../runtime/admission.ts';
@@ -6,7 +6,7 @@ import { Refusal } from '../../runtime/refusal.ts';
 import type { Route } from '../../server/route.ts';
 import { KIND } from '../../server/shapes/run.ts';
 import { about, closed, listOf, object, TEXT } from '../../server/shapes/schema.ts';
-import type { Draft, Proposal, ProposalDesk } from './desk.ts';
+import type { Draft, ProposalDesk } from './desk.ts';
 import { BASE, COMMIT, EDITS, PREVIEW, STEP_LIST } from './shapes.ts';
 
 /** For `serve --watch`. The compiler is loaded only once one of them is called. */

@@ -1,5 +1,6 @@
 import type {
   Base,
+  Conflict,
   EditableStep,
   FieldEdit,
   OrderEdit,
@@ -26,9 +27,18 @@ const TYPED = { ...TEXT, maxLength: 100_000 };
 
 export const COMMIT = about('The `commit` of `GET /api/proposals/base`.', { ...TEXT, pattern: '^[0-9a-f]{40,64}$' });
 
+const WAS = 'What the author saw. With it, a change that a commit has made since is merged, or is a conflict.';
+
 const VARIABLE = named(
   'Variable',
-  closed(object<Variable>({ variable: TEXT, 'environment?': TEXT, text: about('The value, as YAML.', TYPED) })),
+  closed(
+    object<Variable>({
+      variable: TEXT,
+      'environment?': TEXT,
+      text: about('The value, as YAML.', TYPED),
+      'was?': about(WAS, TEXT),
+    }),
+  ),
 );
 
 const FIELD_EDIT = object<FieldEdit>({
@@ -37,18 +47,20 @@ const FIELD_EDIT = object<FieldEdit>({
   step: TEXT,
   field: about("One of the step's `fields`.", TEXT),
   text: about('YAML for `enabled`, `weight` and `fallback`, else plain text. Empty, it removes the field.', TYPED),
+  'was?': about(WAS, TEXT),
+  'to?': about("For a transition's condition, its entry in the step's `transitions`.", TEXT),
 });
 
 const ORDER_EDIT = object<OrderEdit>({
   kind: KIND,
   name: TEXT,
   order: about('The id of each step of one list, in the new order.', { ...listOf(TEXT), minItems: 1 }),
+  'was?': about(WAS, listOf(TEXT)),
 });
 
-export const EDITS = {
-  ...listOf({ anyOf: [named('FieldEdit', closed(FIELD_EDIT)), named('OrderEdit', closed(ORDER_EDIT)), VARIABLE] }),
-  maxItems: MOST_EDITS,
-};
+const EDIT = { anyOf: [named('FieldEdit', closed(FIELD_EDIT)), named('OrderEdit', closed(ORDER_EDIT)), VARIABLE] };
+
+export const EDITS = { ...listOf(EDIT), maxItems: MOST_EDITS };
 
 export const BASE = object<Base>({
   commit: about('HEAD.', TEXT),
@@ -66,6 +78,7 @@ export const STEP_LIST = named(
         kind: TEXT,
         'target?': TEXT,
         fields: about('What can be edited. Empty if not set.', { type: 'object', additionalProperties: TEXT }),
+        'transitions?': about('Where each transition of a state leads.', listOf(TEXT)),
         lists: listOf({ $ref: '#/components/schemas/StepList' }),
       }),
     ),
@@ -82,9 +95,22 @@ const FINDING = object<ProposalFinding>({
   'step?': TEXT,
 });
 
+const CONFLICT = object<Conflict>({
+  mine: TEXT,
+  theirs: TEXT,
+  'override?': about('The edit to send instead, to overrule the commit.', EDIT),
+});
+
 export const PREVIEW = object<Preview>({
   ok: about('Whether it can be saved.', BOOLEAN),
-  rejected: about('The edits that cannot be made, by index.', listOf(object({ edit: INTEGER, message: TEXT }))),
+  rejected: about(
+    'The edits that cannot be made, by index.',
+    listOf(object({ edit: INTEGER, message: TEXT, 'conflict?': CONFLICT })),
+  ),
+  merged: about(
+    'The edits that were merged with a newer commit, as they read on it.',
+    listOf(object({ edit: INTEGER, result: EDIT })),
+  ),
   findings: listOf(FINDING),
   verdict: about('The first line of `diff`.', TEXT),
   sections: listOf(object({ title: TEXT, entries: listOf(object({ text: TEXT, lines: listOf(TEXT) })) })),

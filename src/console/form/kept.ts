@@ -11,7 +11,10 @@ const changes = new EventTarget();
 let owner: string | undefined;
 let isSignedIn = false;
 
-export type Kept<T> = [value: T | undefined, keep: (value: T | undefined) => void];
+/** A function is given the latest value, which may have been typed since the page was drawn. */
+type Next<T> = T | undefined | ((latest: T | undefined) => T | undefined);
+
+export type Kept<T> = [value: T | undefined, keep: (next: Next<T>) => void];
 
 /**
  * Like `useState`, for a JSON value that is known by `name`. Keeping `undefined` forgets it, so do that once it is
@@ -28,9 +31,10 @@ export function useKept<T>(name: string, storable: (value: T) => T = (value) => 
   }, [key]);
   if (!memory.has(key)) memory.set(key, JSON.parse(sessionStorage.getItem(key) ?? 'null') ?? undefined);
 
-  function keep(value: T | undefined): void {
+  function keep(next: Next<T>): void {
     // A reply may arrive after its sender has signed out.
     if (!isSignedIn || person !== owner) return;
+    const value = next instanceof Function ? next(memory.get(key) as T | undefined) : next;
     memory.set(key, value);
     store(key, value === undefined ? undefined : storable(value));
     redraw({});

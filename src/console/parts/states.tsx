@@ -2,6 +2,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Load } from '../api/load.ts';
 import { Icon, type IconName } from './icon.tsx';
+import { Prose } from './prose.tsx';
 
 export type Tone = 'running' | 'waiting' | 'completed' | 'failed' | 'cancelled' | 'skipped';
 
@@ -10,7 +11,11 @@ export function Loaded<T>({ load, children }: { load: Load<T>; children(data: T)
   if (data !== undefined) {
     return (
       <>
-        {error && <Notice tone="waiting">{error.message} What you see may be out of date.</Notice>}
+        {error && (
+          <Notice tone="waiting">
+            <Prose text={error.message} /> What you see may be out of date.
+          </Notice>
+        )}
         {children(data)}
       </>
     );
@@ -19,7 +24,9 @@ export function Loaded<T>({ load, children }: { load: Load<T>; children(data: T)
   const titles: Record<string, string> = { unknown: 'Not found', forbidden: 'Your token does not allow this' };
   return (
     <Empty icon="alert" title={titles[error.code] ?? 'This could not be loaded'}>
-      <p role="alert">{error.message}</p>
+      <p role="alert">
+        <Prose text={error.message} />
+      </p>
       <button type="button" onClick={reload}>
         Try again
       </button>

@@ -1,44 +1,67 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Edit, Preview } from '../../model/proposal.ts';
+import { canonical } from '../../expr/value.ts';
+import type { Conflict, Edit, Preview, Proposal, SavedProposal } from '../../model/proposal.ts';
 import { type ApiError, apiPath, request } from '../api/client.ts';
+import { useKept } from '../form/kept.ts';
 
 /** How long after the last key the server is asked. */
 const PAUSE = 200;
 
-/** The edits so far, with at most one for each thing that can be edited. */
-export interface Draft {
-  edits: Edit[];
+interface State extends Omit<Proposal, 'base'> {
+  /** A save that has had no reply. */
+  sent?: Proposal;
+  saved?: SavedProposal;
+}
+
+const EMPTY: State = { edits: [], branch: '', message: '' };
+
+/** All that has been typed, with at most one edit for each thing that can be edited. */
+export interface Draft extends State {
+  update(change: (latest: State) => Partial<State>): void;
   /** The edit of the same thing as this one, or else this one. */
   current<T extends Edit>(original: T): T;
   /** An edit that restores the original is dropped. */
   change<T extends Edit>(original: T, change: Partial<T>): void;
-  drop(edits: Edit[]): void;
+  /** Puts the second edit of each pair in the place of the first, unless that has been changed since. */
+  replace(pairs: [old: Edit, next: Edit][]): void;
+  drop(edit: Edit): void;
+  discard(): void;
 }
+
+export const isSame = (a: unknown, b: unknown): boolean => canonical(a) === canonical(b);
+
+const contentOf = (edit: Edit): string | string[] => ('order' in edit ? edit.order : edit.text);
 
 export function subjectOf(edit: Edit): string {
   if ('variable' in edit) return JSON.stringify([edit.variable, edit.environment]);
-  return JSON.stringify([edit.kind, edit.name, 'order' in edit ? edit.order.toSorted() : `${edit.step}.${edit.field}`]);
+  const part = 'order' in edit ? edit.order.toSorted() : [`${edit.step}.${edit.field}`, edit.to];
+  return JSON.stringify([edit.kind, edit.name, part]);
 }
 
-/** It outlasts a visit to another page and a reload, but not the tab. */
-export function useDraft(owner: string): Draft {
-  const key = `tenon-draft-${owner}`;
-  const stored = (): Edit[] => JSON.parse(sessionStorage.getItem(key) ?? '[]');
-  const [edits, setEdits] = useState(stored);
-  const bySubject = new Map(edits.map((edit) => [subjectOf(edit), edit]));
-  const replace = (old: Edit[], ...added: Edit[]): void => {
-    const gone = new Set(old.map(subjectOf));
-    sessionStorage.setItem(key, JSON.stringify([...stored().filter((edit) => !gone.has(subjectOf(edit))), ...added]));
-    setEdits(stored());
-  };
+export function useDraft(): Draft {
+  const [state = EMPTY, keep] = useKept<State>('proposal');
+  const update: Draft['update'] = (change) => keep((latest = EMPTY) => ({ ...latest, ...change(latest) }));
+  const bySubject = (edits: Edit[]): Map<string, Edit> => new Map(edits.map((edit) => [subjectOf(edit), edit]));
+  const without = (edits: Edit[], old: Edit): Edit[] => edits.filter((edit) => subjectOf(edit) !== subjectOf(old));
+  const known = bySubject(state.edits);
+  const current: Draft['current'] = (original) => (known.get(subjectOf(original)) as typeof original) ?? original;
   return {
-    edits,
-    current: (original) => (bySubject.get(subjectOf(original)) as typeof original) ?? original,
+    ...state,
+    update,
+    current,
     change(original, change) {
-      const edit = { ...original, ...change };
-      replace([original], ...(JSON.stringify(edit) === JSON.stringify(original) ? [] : [edit]));
+      // The server compares `was` with the latest commit, to see what others have changed meanwhile.
+      const edit = { was: contentOf(original), ...current(original), ...change };
+      const added = isSame(contentOf(edit), contentOf(original)) ? [] : [edit];
+      update(({ edits }) => ({ edits: [...without(edits, original), ...added] }));
     },
-    drop: (old) => replace(old),
+    replace: (pairs) =>
+      update(({ edits }) => {
+        const replaced = edits.map((edit) => pairs.find(([old]) => isSame(old, edit))?.[1] ?? edit);
+        return { edits: [...bySubject(replaced).values()].filter((edit) => !isSame(contentOf(edit), edit.was)) };
+      }),
+    drop: (old) => update(({ edits }) => ({ edits: without(edits, old) })),
+    discard: () => keep(undefined),
   };
 }
 
@@ -46,13 +69,14 @@ export interface Judged {
   /** The latest, which stays while the next is on its way. */
   preview?: Preview;
   /** The edits that it could not make. */
-  rejected: [edit: Edit, message: string][];
+  rejected: [edit: Edit, message: string, conflict?: Conflict][];
   error?: ApiError;
   isCurrent: boolean;
   retry(): void;
 }
 
-export function usePreview(base: string, edits: Edit[]): Judged {
+/** An edit that the server has merged with a newer commit is replaced, so that its field shows both changes. */
+export function usePreview(base: string, { edits, sent, replace }: Draft): Judged {
   const body = JSON.stringify({ base, edits });
   const [state, setState] = useState<Omit<Judged, 'isCurrent' | 'retry'> & { body?: string }>({ rejected: [] });
   const [attempt, setAttempt] = useState(0);
@@ -67,7 +91,11 @@ export function usePreview(base: string, edits: Edit[]): Judged {
           signal: left.signal,
         });
         const preview: Preview = await response.json();
-        setState({ body, preview, rejected: preview.rejected.map((one) => [edits[one.edit] as Edit, one.message]) });
+        setState({
+          body,
+          preview,
+          rejected: preview.rejected.map((one) => [edits[one.edit] as Edit, one.message, one.conflict]),
+        });
       } catch (error) {
         if (!left.signal.aborted) setState({ body, rejected: [], error: error as ApiError });
       }
@@ -77,5 +105,11 @@ export function usePreview(base: string, edits: Edit[]): Judged {
       left.abort();
     };
   }, [body, attempt]);
-  return { ...state, isCurrent: state.body === body, retry: () => setAttempt(attempt + 1) };
+  const isCurrent = state.body === body;
+  // Until a save has its reply, the edits must stay as they were sent, to be told from later ones.
+  const merged = isCurrent && !sent ? state.preview?.merged : undefined;
+  useEffect(() => {
+    if (merged?.length) replace(merged.map(({ edit, result }) => [edits[edit] as Edit, result]));
+  }, [merged]);
+  return { ...state, isCurrent, retry: () => setAttempt(attempt + 1) };
 }

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
-import { useId } from 'preact/hooks';
+import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import type { FieldEdit, Variable } from '../../model/proposal.ts';
+import { Prose } from '../parts/prose.tsx';
 import { type Draft, type Judged, subjectOf } from './draft.ts';
 
 export interface Editing {
@@ -19,6 +20,8 @@ interface FieldProps extends Editing {
 export function EditField({ draft, judged, original, label, placeholder, isYaml }: FieldProps): VNode {
   const id = useId();
   const { text } = draft.current(original);
+  const area = useRef<HTMLTextAreaElement>(null);
+  useLayoutEffect(() => showText(area.current as HTMLTextAreaElement, text));
   const [, problem] = judged.rejected.find(([edit]) => subjectOf(edit) === subjectOf(original)) ?? [];
   return (
     <div class="field edit-field">
@@ -27,7 +30,7 @@ export function EditField({ draft, judged, original, label, placeholder, isYaml 
           {label}
         </label>
         {text !== original.text && (
-          <button type="button" class="quiet small" aria-label={`Undo ${label}`} onClick={() => draft.drop([original])}>
+          <button type="button" class="quiet small" aria-label={`Undo ${label}`} onClick={() => draft.drop(original)}>
             Undo
           </button>
         )}
@@ -35,7 +38,7 @@ export function EditField({ draft, judged, original, label, placeholder, isYaml 
       <textarea
         id={id}
         rows={Math.min(text.split('\n').length, 16)}
-        value={text}
+        ref={area}
         placeholder={placeholder}
         spellcheck={false}
         autocapitalize="off"
@@ -53,7 +56,13 @@ export function EditField({ draft, judged, original, label, placeholder, isYaml 
   );
 }
 
-/** Text with code between backticks. */
-export function Prose({ text }: { text: string }): VNode {
-  return <>{text.split('`').map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : part))}</>;
+/** Replaces only the part that differs. Setting the value would send the caret to the end while someone types. */
+function showText(area: HTMLTextAreaElement, text: string): void {
+  const old = area.value;
+  if (old === text) return;
+  const shortest = Math.min(old.length, text.length);
+  let [start, end] = [0, 0];
+  while (start < shortest && old[start] === text[start]) start++;
+  while (start + end < shortest && old.at(-1 - end) === text.at(-1 - end)) end++;
+  area.setRangeText(text.slice(start, text.length - end), start, old.length - end);
 }

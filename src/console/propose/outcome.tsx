@@ -1,23 +1,18 @@
 // What the edits come to, and the form that saves them.
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import { BRANCH_PREFIX, type Preview, type SavedProposal } from '../../model/proposal.ts';
-import { apiPath, post } from '../api/client.ts';
-import { useAction } from '../api/load.ts';
+import type { Conflict, Edit, Preview } from '../../model/proposal.ts';
 import { Panel } from '../parts/page.tsx';
+import { Prose } from '../parts/prose.tsx';
 import { Empty, Notice } from '../parts/states.tsx';
 import { Text } from '../parts/value.tsx';
-import { subjectOf } from './draft.ts';
-import { type Editing, Prose } from './field.tsx';
+import { type Draft, subjectOf } from './draft.ts';
+import type { Editing } from './field.tsx';
+import { SaveForm } from './save.tsx';
 
 export function Outcome({ draft, judged, base }: Editing & { base: string }): VNode {
-  const [saved, setSaved] = useState<SavedProposal>();
+  const { edits, sent, saved } = draft;
   const { preview, rejected, error, isCurrent, retry } = judged;
-  function finish(result?: SavedProposal): void {
-    setSaved(result);
-    draft.drop(draft.edits);
-  }
-  if (draft.edits.length === 0) {
+  if (edits.length === 0 && !sent) {
     return (
       <Panel title="Your change" flush>
         <div role="status">
@@ -36,43 +31,76 @@ export function Outcome({ draft, judged, base }: Editing & { base: string }): VN
     );
   }
   const discard = (
-    <button type="button" class="quiet small" onClick={() => finish()}>
+    <button type="button" class="quiet small" onClick={draft.discard}>
       Discard all
     </button>
   );
   return (
     <Panel title="Your change" aside={discard}>
+      {saved && <Notice tone="completed">Saved to {saved.branch}. The edits below are not on that branch.</Notice>}
       <div class="stack edit-report" aria-busy={!isCurrent}>
         {error && (
           <Notice tone="failed">
-            {error.message}{' '}
+            <Prose text={error.message} />{' '}
             <button type="button" class="small" onClick={retry}>
               Try again
             </button>
           </Notice>
         )}
-        {rejected.map(([edit, message]) => (
-          <Notice key={subjectOf(edit)} tone="failed">
-            <Prose text={message} />{' '}
-            <button type="button" class="small" onClick={() => draft.drop([edit])}>
-              Drop this edit
-            </button>
-          </Notice>
+        {rejected.map(([edit, message, conflict]) => (
+          <Rejected key={subjectOf(edit)} {...{ draft, edit, message, conflict }} />
         ))}
-        {preview ? <Report preview={preview} /> : !error && <p class="hint">Checking…</p>}
+        {preview ? <Report preview={preview} /> : !error && !isCurrent && <p class="hint">Checking…</p>}
       </div>
-      <SaveForm
-        isReady={isCurrent && preview?.ok === true}
-        save={async (named) => finish(await post(apiPath(['proposals']), { base, edits: draft.edits, ...named }))}
-      />
+      <SaveForm draft={draft} base={base} isReady={isCurrent && preview?.ok === true} />
     </Panel>
   );
 }
 
-function Report({ preview: { verdict, findings, sections, files } }: { preview: Preview }): VNode {
+function Rejected(props: { draft: Draft; edit: Edit; message: string; conflict?: Conflict }): VNode {
+  const { draft, edit, message, conflict } = props;
+  const override = conflict?.override;
+  return (
+    <Notice tone="failed">
+      <Prose text={message} />
+      {conflict && (
+        <dl class="edit-conflict">
+          {Object.entries({ Theirs: conflict.theirs, Yours: conflict.mine }).map(([side, text]) => (
+            <div key={side}>
+              <dt>{side}</dt>
+              <dd>
+                {text ? (
+                  <pre>
+                    <Text>{text}</Text>
+                  </pre>
+                ) : (
+                  <em>None</em>
+                )}
+              </dd>
+            </div>
+          ))}
+        </dl>
+      )}
+      <div class="row edit-choices">
+        <button type="button" class="small" onClick={() => draft.drop(edit)}>
+          {conflict ? 'Keep theirs' : 'Drop this edit'}
+        </button>
+        {override && (
+          <button type="button" class="small" onClick={() => draft.replace([[edit, override]])}>
+            Use yours
+          </button>
+        )}
+      </div>
+    </Notice>
+  );
+}
+
+function Report({ preview: { verdict, findings, sections, files, rejected } }: { preview: Preview }): VNode {
   return (
     <>
-      <strong role="status">{verdict}.</strong>
+      {(rejected.length === 0 || files.length > 0) && (
+        <strong role="status">{rejected.length > 0 ? `Of the other edits: ${verdict}` : verdict}.</strong>
+      )}
       {findings.map(({ severity, file, line, message, hint = '' }, at) => (
         <Notice key={at} tone={severity === 'error' ? 'failed' : 'waiting'}>
           <Prose text={`${message} ${hint}`} />
@@ -117,33 +145,5 @@ function Patch({ lines }: { lines: string[] }): VNode {
         </span>
       ))}
     </pre>
-  );
-}
-
-function SaveForm({ isReady, save }: { isReady: boolean; save(named: object): Promise<void> }): VNode {
-  const { busy, error, run } = useAction();
-  function submit(event: SubmitEvent): void {
-    event.preventDefault();
-    const named = Object.fromEntries(new FormData(event.target as HTMLFormElement));
-    run(() => save(named));
-  }
-  return (
-    <form class="stack edit-save" onSubmit={submit}>
-      <label class="field">
-        <span class="name">Commit message</span>
-        <input name="message" required placeholder="What changes, and why" autocomplete="off" />
-      </label>
-      <label class="field">
-        <span class="name">Branch</span>
-        <span class="edit-branch">
-          <code>{BRANCH_PREFIX}</code>
-          <input name="branch" required maxLength={100} autocomplete="off" autocapitalize="off" spellcheck={false} />
-        </span>
-      </label>
-      {error && <Notice tone="failed">{error.message}</Notice>}
-      <button type="submit" class="primary" disabled={!isReady || busy}>
-        Save to a new branch
-      </button>
-    </form>
   );
 }

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { Base, StepList } from '../../model/proposal.ts';
 import type { Kind, Ref } from '../../model/reference.ts';
 import { firstFew } from '../../model/wording.ts';
@@ -53,12 +53,22 @@ export function ProposePage({ parts: [, kind, name = ''], query }: Address): VNo
   );
 }
 
+/** Tells the style sheet how tall an element is. */
+function measured(element: HTMLElement | null): () => void {
+  const observer = new ResizeObserver(() => element?.style.setProperty('--height', `${element.offsetHeight}px`));
+  if (element) observer.observe(element);
+  return () => observer.disconnect();
+}
+
 function Editor({ of, base, open }: { of: Ref; base: Base; open?: string }): VNode {
   const { commit, uncommitted } = base;
-  const draft = useDraft(useSession().me.name);
-  const judged = usePreview(commit, draft.edits);
+  const draft = useDraft();
+  const judged = usePreview(commit, draft);
   const [firstCommit] = useState(commit);
   const steps = useLoad<{ file: string; lists: StepList[] }>(apiPath(['proposals', 'base', commit, of.kind, of.name]));
+  // The steps of the commit before stay until the new ones arrive, so that a field keeps the focus.
+  const shown = useRef(steps.data);
+  if (steps.data || steps.error?.code === 'unknown') shown.current = steps.data;
   return (
     <>
       {uncommitted.length > 0 && (
@@ -68,11 +78,13 @@ function Editor({ of, base, open }: { of: Ref; base: Base; open?: string }): VNo
         </Notice>
       )}
       {commit !== firstCommit && draft.edits.length > 0 && (
-        <Notice tone="waiting">There is a new commit, and your edits now apply to it. Look at the diff again.</Notice>
+        <Notice tone="waiting">
+          There is a new commit, and your edits are compared with it. Look at the diff again.
+        </Notice>
       )}
       <div class="columns edit-columns">
         <Panel title="Steps" aside={<small>Drag a handle, or focus it and press ↑ or ↓</small>}>
-          <Loaded load={steps}>
+          <Loaded load={{ ...steps, data: shown.current }}>
             {({ file, lists }) =>
               lists.length > 0 ? (
                 <StepLists lists={lists} owner={of.name} scope={{ draft, judged, of, file, open }} />
@@ -82,7 +94,7 @@ function Editor({ of, base, open }: { of: Ref; base: Base; open?: string }): VNo
             }
           </Loaded>
         </Panel>
-        <div class="pinned">
+        <div class="pinned" ref={measured}>
           <Outcome draft={draft} judged={judged} base={commit} />
         </div>
         <Variables base={base} draft={draft} judged={judged} />

@@ -3,8 +3,9 @@ import type { EditableStep, FieldEdit, StepList } from '../../model/proposal.ts'
 import type { Ref } from '../../model/reference.ts';
 import { setQuery } from '../address.ts';
 import { Icon, KindIcon } from '../parts/icon.tsx';
+import { Prose } from '../parts/prose.tsx';
 import { Badge } from '../parts/states.tsx';
-import { EditField, type Editing, Prose } from './field.tsx';
+import { EditField, type Editing } from './field.tsx';
 import { Sortable } from './sortable.tsx';
 
 interface Scope extends Editing {
@@ -23,8 +24,10 @@ const FIELDS: Record<string, [label: string, placeholder: string]> = {
   fallback: ['Fallback', 'None. A step as YAML, such as value: 0'],
 };
 
-function wordsFor(field: string): [label: string, placeholder: string] {
-  return FIELDS[field] ?? [`Condition of transition ${Number(field.split('.')[1]) + 1}`, 'Always taken'];
+const transitionNumber = (field: string): number => Number(field.split('.')[1]);
+
+function wordsFor({ field, to }: FieldEdit): [label: string, placeholder: string] {
+  return FIELDS[field] ?? [`Condition of transition ${transitionNumber(field) + 1}, to ${to}`, 'Always taken'];
 }
 
 export function StepLists({ lists, owner, scope }: { lists: StepList[]; owner: string; scope: Scope }): VNode {
@@ -52,9 +55,15 @@ export function StepLists({ lists, owner, scope }: { lists: StepList[]; owner: s
 }
 
 function StepCard({ step, handle, scope }: { step: EditableStep; handle: VNode; scope: Scope }): VNode {
-  const { id, kind, target, fields, lists } = step;
+  const { id, kind, target, fields, transitions, lists } = step;
   const { draft, judged, of, file, open } = scope;
-  const originalOf = (field: string): FieldEdit => ({ ...of, step: id, field, text: fields[field] ?? '' });
+  const originalOf = (field: string): FieldEdit => ({
+    ...of,
+    step: id,
+    field,
+    text: fields[field] ?? '',
+    to: transitions?.[transitionNumber(field)],
+  });
   const textOf = (field: string): string => draft.current(originalOf(field)).text;
   const names = Object.keys(fields).filter((field) => field !== 'enabled');
   const isOn = textOf('enabled') !== 'false';
@@ -105,7 +114,7 @@ function StepCard({ step, handle, scope }: { step: EditableStep; handle: VNode; 
       {open === id && (
         <div class="edit-fields">
           {names.map((field) => {
-            const [label, placeholder] = wordsFor(field);
+            const [label, placeholder] = wordsFor(originalOf(field));
             const props = { draft, judged, label, placeholder, isYaml: field === 'fallback' };
             return <EditField key={field} original={originalOf(field)} {...props} />;
           })}

@@ -6,6 +6,7 @@ import { apiPath } from '../api/client.ts';
 import { LIVE, useLoad } from '../api/load.ts';
 import type { Health, Refused } from '../api/shapes.ts';
 import { Facts, Page, Panel } from '../parts/page.tsx';
+import { Prose } from '../parts/prose.tsx';
 import { Badge, Empty, Loaded, Notice } from '../parts/states.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { Moment } from '../parts/time.tsx';
@@ -106,7 +107,7 @@ function Active({ entry, health }: { entry: HistoryEntry; health?: Health }): VN
 function Refusal({ refused: { commit, message, findings } }: { refused: Refused }): VNode {
   return (
     <Notice tone="failed">
-      <strong>{commit ? <>Commit {short(commit)}</> : 'The working tree'} was refused.</strong> {message}
+      <strong>{commit ? <>Commit {short(commit)}</> : 'The working tree'} was refused.</strong> <Prose text={message} />
       <ul class="findings">
         {findings.map(({ code, file, line, column, message: text }, index) => (
           <li key={index}>
@@ -114,7 +115,9 @@ function Refusal({ refused: { commit, message, findings } }: { refused: Refused 
               {file}:{line}:{column}
             </code>{' '}
             <Badge tone="failed">{code}</Badge>
-            <p>{text}</p>
+            <p>
+              <Prose text={text} />
+            </p>
           </li>
         ))}
       </ul>

@@ -1,6 +1,5 @@
 import { discover } from '../../compiler/parse/discover.ts';
-import { parseYaml } from '../../compiler/parse/yaml.ts';
-import type { Json } from '../../expr/value.ts';
+import { canonical } from '../../expr/value.ts';
 import type { Edit, FieldEdit, OrderEdit, Preview, Variable } from '../../model/proposal.ts';
 import type { Ref } from '../../model/reference.ts';
 import { UserError } from '../../model/user-error.ts';
@@ -8,10 +7,10 @@ import { type FileChange, withChanges } from '../../source/changes.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { assigned } from '../migrate/yaml/assign.ts';
-import { Comments } from '../migrate/yaml/comments.ts';
 import { YamlFiles } from '../migrate/yaml/files.ts';
 import { fieldsOf, type Item, insertAfter, itemAt, itemOf, jsonOf, oneOrMany } from '../migrate/yaml/item.ts';
-import { asYaml, editableFields, idOf, type WrittenStep, writtenSteps, YAML_FIELDS } from './steps.ts';
+import { ConflictError, rebasedField, rebasedOrder, rebasedVariable } from './rebase.ts';
+import { asYaml, editableFields, idOf, typedValue, type WrittenStep, writtenSteps, YAML_FIELDS } from './steps.ts';
 
 /** The fields that a new one is written after, the nearest first. Any other goes last. */
 const AFTER: Record<string, string[]> = { enabled: ['id'], if: ['enabled', 'id'], weight: ['id'] };
@@ -29,37 +28,52 @@ export function variablesOf(tree: SourceTree): Variable[] {
   return [...under(itemAt(root, ['vars'])), ...environments.flatMap(([name, item]) => under(item, name))];
 }
 
+type Applied = { changes: FileChange[] } & Pick<Preview, 'rejected' | 'merged'>;
+
 /** Makes the edits one by one, so that each stands or falls alone. Nothing is written. */
-export function applyEdits(base: SourceTree, edits: Edit[]): { changes: FileChange[] } & Pick<Preview, 'rejected'> {
+export function applyEdits(base: SourceTree, edits: Edit[]): Applied {
   const fileOf = fileFinder(base);
+  const committed = new YamlFiles(base);
   const changes = new Map<string, FileChange>();
   const rejected: Preview['rejected'] = [];
-  for (const [index, edit] of edits.entries()) {
+  const merged: Preview['merged'] = [];
+  for (const [index, given] of edits.entries()) {
     try {
-      const files = new YamlFiles(withChanges(base, [...changes.values()]));
-      for (const change of changesOf(edit, files, fileOf))
+      const file = 'variable' in given ? SETTINGS_FILE : (fileOf(given) ?? missing(given));
+      const edit = rebased(given, committed, file);
+      if (canonical(edit) !== canonical(given)) merged.push({ edit: index, result: edit });
+      for (const change of changesOf(edit, new YamlFiles(withChanges(base, [...changes.values()])), file))
         changes.set(change.path, { ...change, before: changes.get(change.path)?.before ?? change.before });
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      rejected.push({ edit: index, message: error.message });
+      const conflict = error instanceof ConflictError && { conflict: error.conflict };
+      rejected.push({ edit: index, message: error.message, ...conflict });
     }
   }
-  return { changes: [...changes.values()].filter(({ before, after }) => before !== after), rejected };
+  return { changes: [...changes.values()].filter(({ before, after }) => before !== after), rejected, merged };
 }
 
-function changesOf(edit: Edit, files: YamlFiles, fileOf: ReturnType<typeof fileFinder>): FileChange[] {
-  if ('variable' in edit) {
-    setVariable(files, edit);
-    return files.changes();
-  }
-  const file = fileOf(edit);
-  if (file === undefined) throw new UserError(`The commit has no ${edit.kind} \`${edit.name}\`.`);
-  const id = 'order' in edit ? edit.order[0] : edit.step;
+function missing({ kind, name }: Ref): never {
+  throw new UserError(`The commit has no ${kind} \`${name}\`.`);
+}
+
+function rebased(edit: Edit, files: YamlFiles, file: string): Edit {
+  if ('variable' in edit) return rebasedVariable(edit, variablesAround(files, edit).get(edit.variable) as Item);
+  if ('order' in edit) return rebasedOrder(edit, writtenSteps(files.at({ file, path: [] })));
+  return rebasedField(edit, stepIn(files, file, edit.step));
+}
+
+function changesOf(edit: Edit, files: YamlFiles, file: string): FileChange[] {
+  if ('order' in edit) return [reordered(files, file, stepIn(files, file, edit.order[0]), edit)];
+  if ('variable' in edit) setVariable(files, edit);
+  else setField(stepIn(files, file, edit.step), edit);
+  return files.changes();
+}
+
+function stepIn(files: YamlFiles, file: string, id: string | undefined): WrittenStep {
   const step = writtenSteps(files.at({ file, path: [] })).find((one) => one.id === id);
   if (!step) throw new UserError(`${file} has no step \`${id}\`.`);
-  if ('order' in edit) return [reordered(files, file, step, edit)];
-  setField(step, edit);
-  return files.changes();
+  return step;
 }
 
 function reordered(files: YamlFiles, file: string, { id, path }: WrittenStep, { order }: OrderEdit): FileChange {
@@ -80,27 +94,26 @@ function setField({ id, item, path }: WrittenStep, { field, text }: FieldEdit): 
   const fields = fieldsOf(holder);
   if (!allowed.includes(field) || !holder || !fields)
     throw new UserError(`Of step \`${id}\`, these can be edited: ${allowed.join(', ')}.`);
-  if (text.trim() === '') return void fields.delete(key);
+  if (text.trim() === '') {
+    holder.dropped = [fields.get(key) ?? []].flat();
+    return void fields.delete(key);
+  }
   const value = YAML_FIELDS.has(field) ? typedValue(text) : text.trim();
   if (fields.has(key)) return void fields.set(key, assigned(fields.get(key), value));
   const earlier = AFTER[key]?.find((name) => fields.has(name));
   insertAfter(holder, earlier, key, itemOf(value));
 }
 
-function setVariable(files: YamlFiles, { variable, environment, text }: Variable): void {
+function variablesAround(files: YamlFiles, { variable, environment }: Variable): Map<string, Item> {
   const path = environment === undefined ? ['vars'] : ['environments', environment];
   const fields = fieldsOf(files.at({ file: SETTINGS_FILE, path }));
   if (!fields?.has(variable)) throw new UserError(`${SETTINGS_FILE} has no \`${[...path, variable].join('.')}\`.`);
-  if (text.trim() === '') throw new UserError('A variable needs a value. Write `""` for empty text, or `null`.');
-  fields.set(variable, assigned(fields.get(variable), typedValue(text)));
+  return fields;
 }
 
-function typedValue(text: string): Json {
-  // Only the value reaches the file, so a comment would be lost.
-  if (new Comments(text).take(0, text.length).length > 0)
-    throw new UserError('A comment cannot be added here. If the `#` is part of a text, put the text in quotes.');
-  const { value = null, problems } = parseYaml(text.replaceAll('\r\n', '\n'));
-  const [problem] = problems;
-  if (problem) throw new UserError([problem.message, problem.hint].filter(Boolean).join(' '));
-  return value;
+function setVariable(files: YamlFiles, edit: Variable): void {
+  const { variable, text } = edit;
+  const fields = variablesAround(files, edit);
+  if (text.trim() === '') throw new UserError('A variable needs a value. Write `""` for empty text, or `null`.');
+  fields.set(variable, assigned(fields.get(variable), typedValue(text)));
 }

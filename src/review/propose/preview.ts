@@ -18,7 +18,7 @@ export interface Proposed {
 
 /** What `validate` and `diff` would say of a catalog with these edits. */
 export async function propose(base: SourceTree, edits: Edit[], memory: Memory): Promise<Proposed> {
-  const { changes, rejected } = applyEdits(base, edits);
+  const { changes, rejected, merged } = applyEdits(base, edits);
   const sides = await compileSides(base, withChanges(base, changes), memory);
   const report = compareSides(sides);
   const locators = new Map(changes.map(({ path, after }) => [path, stepLocator(after)]));
@@ -34,7 +34,7 @@ export async function propose(base: SourceTree, edits: Edit[], memory: Memory): 
   }));
   const files = changes.map((change) => ({ path: change.path, patch: showChange(change) }));
   const ok = report.ok && rejected.length === 0 && changes.length > 0;
-  return { changes, preview: { ok, rejected, findings, verdict: verdictOf(report), sections, files } };
+  return { changes, preview: { ok, rejected, merged, findings, verdict: verdictOf(report), sections, files } };
 }
 
 function stepLocator(source: string): (diagnostic: Diagnostic) => string | undefined {

@@ -1,0 +1,75 @@
+import type { VNode } from 'preact';
+import { BRANCH_PREFIX, type Proposal, type SavedProposal } from '../../model/proposal.ts';
+import { type ApiError, apiPath, post } from '../api/client.ts';
+import { useAction } from '../api/load.ts';
+import { Prose } from '../parts/prose.tsx';
+import { Notice } from '../parts/states.tsx';
+import { type Draft, isSame } from './draft.ts';
+
+export function SaveForm({ draft, base, isReady }: { draft: Draft; base: string; isReady: boolean }): VNode {
+  const { edits, message, branch, sent, update } = draft;
+  const { busy, error, run } = useAction();
+
+  async function save(proposal: Proposal): Promise<void> {
+    update(() => ({ sent: proposal, saved: undefined }));
+    const saved = await post<SavedProposal>(apiPath(['proposals']), proposal).catch((failure: ApiError) => {
+      // A server that is stopping has not looked whether an earlier request was saved.
+      if (failure.code === 'invalid' || failure.code === 'conflict' || (!sent && !failure.isUncertain))
+        update(() => ({ sent: undefined }));
+      throw failure;
+    });
+    // What was typed since the request left is not on the branch, so it stays.
+    update((now) => ({
+      edits: now.edits.filter((edit) => !proposal.edits.some((one) => isSame(one, edit))),
+      message: now.message === proposal.message ? '' : now.message,
+      branch: now.branch === proposal.branch ? '' : now.branch,
+      sent: undefined,
+      saved,
+    }));
+  }
+
+  function submit(event: SubmitEvent): void {
+    event.preventDefault();
+    run(() => save({ base, edits, branch, message }));
+  }
+
+  const typed = (name: 'message' | 'branch') => ({
+    value: draft[name],
+    required: true,
+    autocomplete: 'off',
+    onInput: (event: Event) => update(() => ({ [name]: (event.target as HTMLInputElement).value })),
+  });
+  return (
+    <form class="stack edit-save" onSubmit={submit}>
+      <label class="field">
+        <span class="name">Commit message</span>
+        <input {...typed('message')} placeholder="What changes, and why" />
+      </label>
+      <label class="field">
+        <span class="name">Branch</span>
+        <span class="edit-branch">
+          <code>{BRANCH_PREFIX}</code>
+          <input {...typed('branch')} maxLength={100} autocapitalize="off" spellcheck={false} />
+        </span>
+      </label>
+      {sent && !busy ? (
+        <Notice tone="waiting">
+          {error?.message} It is not known whether <code>{BRANCH_PREFIX + sent.branch}</code> was saved. Sending the
+          same change again makes no second branch.{' '}
+          <button type="button" class="small" onClick={() => run(() => save(sent))}>
+            Send again
+          </button>
+        </Notice>
+      ) : (
+        error && (
+          <Notice tone="failed">
+            <Prose text={error.message} />
+          </Notice>
+        )
+      )}
+      <button type="submit" class="primary" disabled={!isReady || sent !== undefined}>
+        {busy ? 'Saving…' : 'Save to a new branch'}
+      </button>
+    </form>
+  );
+}
