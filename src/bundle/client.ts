@@ -42,7 +42,7 @@ export interface RunFacts {
   kind: Kind;
   name: string;
   key: string | null;
-  error: { code: string; message: string; step?: string; data?: unknown } | null;
+  error: { code: string; message: string; step?: string; path?: string; data?: unknown } | null;
   waiting: Wait[];
   /** The calls that were cut off or timed out, and may have had their effect. */
   uncertain: { step: string; path: string; tool: string }[];

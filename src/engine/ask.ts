@@ -1,34 +1,50 @@
 import type { Value } from '../expr/value.ts';
-import type { StepContext } from './context.ts';
+import type { Context, StepContext } from './context.ts';
 import { Stopped, unwrap } from './exits.ts';
 import type { Addressed, Request, RequestBody, RequestOf } from './host.ts';
-import type { Outcome } from './outcome.ts';
+import type { Site } from './note.ts';
+import { at, type Outcome } from './outcome.ts';
 import type { Task } from './scheduler.ts';
 import type { Stoppable } from './zone.ts';
 
+/** A second cancellation lets a cleanup wait this long for its next attempt. */
+const SHORT_DELAY = 60_000;
+
 /** `purpose` tells apart the requests that one step has open at once. Keys are in journals: they may never change. */
-export function requestOf<B extends RequestBody>({ site }: StepContext, purpose: string, body: B): B & Addressed {
+export function requestOf<B extends RequestBody>({ site }: { site: Site }, purpose: string, body: B): B & Addressed {
   return { key: purpose ? `${site.path}!${purpose}` : site.path, site, ...body };
 }
 
 /** Sleeps until the host answers, or throws `Stopped`. */
-export function* ask({ machine, zone }: StepContext, request: Request): Task<Outcome> {
+export function* ask({ machine, zone }: Context, request: Request): Task<Outcome> {
   zone.throwIfStopped();
   const waker = machine.scheduler.waker;
+  const isWait = !endsSoon(request, machine.now);
+  const leave = (): void => {
+    zone.members.delete(member);
+    if (isWait) machine.waits.delete(member);
+  };
   const member: Stoppable = {
     stop(urgency) {
-      if (urgency === 'gently' && request.kind === 'call') return;
-      zone.members.delete(member);
+      if (urgency === 'gently' && request.kind === 'call') return machine.host.stopping?.(request);
+      leave();
       machine.withdraw(request);
-      waker.raise(new Stopped());
+      waker.raise(zone.stopped ? new Stopped() : new Stopped().with(at(request.site)));
     },
   };
   zone.members.add(member);
+  if (isWait) machine.waits.add(member);
   machine.open(request, (outcome) => {
-    zone.members.delete(member);
+    leave();
     waker.resume(outcome);
   });
   return (yield) as Outcome;
+}
+
+/** Whether the answer comes before long, without anyone's help. */
+function endsSoon(request: Request, now: number): boolean {
+  if (request.kind === 'timer') return request.purpose !== 'sleep' && request.due - now <= SHORT_DELAY;
+  return request.kind === 'call' || request.kind === 'model' || request.kind === 'rate';
 }
 
 export function* delay(context: StepContext, purpose: RequestOf<'timer'>['purpose'], duration: number): Task<void> {

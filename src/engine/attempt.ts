@@ -1,12 +1,14 @@
 import type { Value } from '../expr/value.ts';
 import { argumentsOf } from './actions/call.ts';
 import { gathersResults, perform } from './actions/index.ts';
+import { checkAfterCall } from './actions/tool.ts';
 import { countStep } from './budget.ts';
 import { type Attempt, computeText, isAgentItself, note, type StepContext, type Work } from './context.ts';
 import { asFailed, Returned, Stopped } from './exits.ts';
 import { checkExpectation } from './modifiers/expect.ts';
 import { withTimeout } from './modifiers/timeout.ts';
 import { withUndo } from './modifiers/undo.ts';
+import { at } from './outcome.ts';
 import type { Task } from './scheduler.ts';
 import { standIn } from './stand-in.ts';
 
@@ -26,12 +28,20 @@ function* noted(context: StepContext, number: number): Task<Value> {
     const mocked = machine.host.mock?.(site, attempt.input);
     const work: Work = (inner) => (mocked ? standIn(inner, mocked) : perform(inner, attempt));
     const given = yield* timeout === undefined ? work(context) : withTimeout(context, timeout, work);
-    const result = checkExpectation(context, given);
+    const result = checkResult(context, given, mocked !== undefined);
     note(context, gathersResults(action) && !mocked ? { type: 'completed' } : { type: 'completed', result });
     return result;
   } catch (thrown) {
     throw noteExit(context, thrown);
   }
+}
+
+function checkResult(context: StepContext, result: Value, isMocked: boolean): Value {
+  const { action, expect } = context.site.step;
+  const callee =
+    expect !== undefined && !isMocked && action.kind === 'call' && context.machine.plan.find(action.target);
+  const check = (): Value => checkExpectation(context, result);
+  return callee && callee.kind === 'tool' ? checkAfterCall(context, callee, check) : check();
 }
 
 function begin(context: StepContext, number: number): Attempt {
@@ -58,7 +68,7 @@ function noteExit(context: StepContext, thrown: unknown): unknown {
   }
   const failed = asFailed(thrown);
   const { site } = context;
-  const blamed = isAgentItself(site) ? failed : failed.with({ step: failed.failure.step ?? site.address });
+  const blamed = isAgentItself(site) || failed.failure.step !== undefined ? failed : failed.with(at(site));
   note(context, { type: 'failed', error: blamed.failure });
   return blamed;
 }

@@ -1,8 +1,11 @@
 import type { Value } from '../expr/value.ts';
 import type { Block, Step } from '../model/step.ts';
-import { type Context, compute, shielded } from './context.ts';
+import { cleaningUp, markCleanedUp } from './cleanup.ts';
+import { type Context, compute } from './context.ts';
 import { undoing } from './effects.ts';
 import { asFailed, Failed, Returned } from './exits.ts';
+import type { Write } from './ledger.ts';
+import { placeOf } from './outcome.ts';
 import type { Task } from './scheduler.ts';
 
 /** The body of a workflow, a skill or a group. */
@@ -23,27 +26,41 @@ function* runBody(context: Context, block: Block): Task<Value> {
   return block.result ? compute(context, block.result) : last;
 }
 
-function* withFinally(context: Context, block: Block, cleanup: Step[]): Task<Value> {
+function* withFinally(context: Context, block: Block, steps: Step[]): Task<Value> {
+  const finallyScopes = context.ledger ? [...context.finallyScopes, { block, stale: undefined }] : [];
+  let writes: Write[] = [];
+  const runFinally = (counted: boolean): Task<Value> =>
+    cleaningUp(context, counted, function* (inner): Task<Value> {
+      try {
+        return yield* runSequence(inner, steps);
+      } finally {
+        if (inner.ledger?.current.some(({ mayStand }) => mayStand)) markCleanedUp(block, writes);
+      }
+    });
+
   let result: Value;
   try {
-    result = yield* undoing(context, (region) => runBody(region, block));
+    result = yield* undoing({ ...context, finallyScopes }, (region) => {
+      writes = region.effects.writes;
+      return runBody(region, block);
+    });
   } catch (thrown) {
-    if (thrown instanceof Failed) throw yield* cleanUpAfter(thrown, context, cleanup);
-    if (thrown instanceof Returned) yield* runSequence(shielded(context, context.counted), cleanup);
+    if (thrown instanceof Failed) throw yield* cleanUpAfter(thrown, runFinally(false));
+    if (thrown instanceof Returned) yield* runFinally(context.counted);
     throw thrown;
   }
-  yield* runSequence(shielded(context, context.counted), cleanup);
+  yield* runFinally(context.counted);
   return result;
 }
 
 /** The first failure stays the cause; one in the cleaning up is told with it. */
-function* cleanUpAfter(cause: Failed, context: Context, cleanup: Step[]): Task<Failed> {
+function* cleanUpAfter(cause: Failed, cleanup: Task<Value>): Task<Failed> {
   try {
-    yield* runSequence(shielded(context, false), cleanup);
+    yield* cleanup;
     return cause;
   } catch (thrown) {
     const second = asFailed(thrown);
-    const message = `${cause.failure.message}\nThen ${second.failure.step} failed too: ${second.failure.message}`;
+    const message = `${cause.failure.message}\nThen ${placeOf(second.failure)} failed too: ${second.failure.message}`;
     return cause.absorbing(second).with({ message });
   }
 }

@@ -5,8 +5,9 @@ import type { Task } from './scheduler.ts';
 
 /** Steps inside steps, through calls too. Each level takes some stack. */
 const MAX_DEPTH = 250;
-/** After this many steps without a request the run pauses, so that timeouts fire and other runs get their turn. */
+/** After so many steps or so much effort without a request the run pauses, so that timeouts and other runs get a turn. */
 const STEPS_IN_ONE_GO = 5_000;
+const EFFORT_IN_ONE_GO = 500_000;
 
 export function isOverBudget({ machine, counted }: StepContext): boolean {
   return counted && machine.stepsTaken > machine.plan.settings.limits.steps;
@@ -26,5 +27,6 @@ export function* countStep(context: StepContext): Task<void> {
       'limit',
       `Steps and calls are nested more than ${MAX_DEPTH} deep, which is a fixed limit. Make the calls one after another.`,
     );
-  if (++machine.stepsSinceInput > STEPS_IN_ONE_GO) yield* delay(context, 'pause', 0);
+  const hasWorkedLong = machine.effortSinceInput > EFFORT_IN_ONE_GO && !machine.isFormat1;
+  if (++machine.stepsSinceInput > STEPS_IN_ONE_GO || hasWorkedLong) yield* delay(context, 'pause', 0);
 }

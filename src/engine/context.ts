@@ -4,17 +4,20 @@ import type { Json, Value } from '../expr/value.ts';
 import { LOOP } from '../model/agent.ts';
 import type { Ref } from '../model/reference.ts';
 import type { Step } from '../model/step.ts';
+import type { FinallyScope } from './cleanup.ts';
 import type { Deadline } from './deadline.ts';
 import type { Effects } from './effects.ts';
 import { asFailed, type Failed, fail, Stopped } from './exits.ts';
 import type { Frame } from './frame.ts';
-import type { RequestOf } from './host.ts';
 import type { Ledger } from './ledger.ts';
+import type { HeldLock } from './locks.ts';
 import type { Machine } from './machine.ts';
 import type { NoteBody, Site } from './note.ts';
+import { at } from './outcome.ts';
 import type { Caller } from './policy/ruling.ts';
+import type { Branch } from './preceding.ts';
 import type { Task } from './scheduler.ts';
-import { Zone } from './zone.ts';
+import type { Zone } from './zone.ts';
 
 /** Where steps run. It is never changed: whatever wraps steps hands them a copy. */
 export interface Context {
@@ -31,11 +34,11 @@ export interface Context {
   pathPrefix: string;
   depth: number;
   deadlines: readonly Deadline[];
-  locks: readonly RequestOf<'lock'>[];
-  /** Present inside a `retry`. */
+  locks: readonly HeldLock[];
+  branch: Branch;
+  /** Present inside a `retry`, a step with a `fallback` and an agent. */
   ledger: Ledger | undefined;
-  /** The error codes that the retries around here name. */
-  retriedCodes: readonly string[];
+  finallyScopes: readonly FinallyScope[];
   /** Whether steps count toward the run's limit. Cleaning up after a failure does not. */
   counted: boolean;
 }
@@ -71,8 +74,9 @@ export function contextOf(around: Context, step: Step): StepContext {
     depth: depth + 1,
     deadlines: around.deadlines,
     locks: around.locks,
+    branch: around.branch,
     ledger: around.ledger,
-    retriedCodes: around.retriedCodes,
+    finallyScopes: around.finallyScopes,
     counted: around.counted,
     site: { definition, step, address: addressPrefix + step.id, path: pathPrefix + step.id, depth },
   };
@@ -82,11 +86,6 @@ export function contextOf(around: Context, step: Step): StepContext {
 export function marked(context: StepContext, mark: string, frame: Frame): StepContext {
   const path = context.site.path + mark;
   return { ...context, frame, site: { ...context.site, path }, pathPrefix: `${path}.` };
-}
-
-/** For cleaning up, which goes on even though the work around it was stopped. */
-export function shielded<C extends Context>(context: C, counted: boolean): C {
-  return { ...context, zone: new Zone(), counted };
 }
 
 export function note(context: StepContext, body: NoteBody): void {
@@ -118,7 +117,7 @@ export function computeText(context: Context, expr: Expr): string {
 export function blame(context: StepContext, thrown: unknown): Failed {
   const failed = asFailed(thrown);
   if (failed instanceof Stopped || failed.failure.step !== undefined || isAgentItself(context.site)) return failed;
-  const blamed = failed.with({ step: context.site.address });
+  const blamed = failed.with(at(context.site));
   note(context, { type: 'faulted', error: blamed.failure });
   return blamed;
 }

@@ -2,12 +2,16 @@ import type { Value } from '../expr/value.ts';
 import type { Context, Work } from './context.ts';
 import { asFailed, Failed } from './exits.ts';
 import type { Write } from './ledger.ts';
-import type { Failure } from './outcome.ts';
+import { holding, type Lock } from './locks.ts';
+import { at, type Failure } from './outcome.ts';
 import type { Task } from './scheduler.ts';
+import { Zone } from './zone.ts';
 
 export interface Undo {
   /** Counts up through the run, so that steps that ran side by side are undone last first too. */
   order: number;
+  /** The locks that were held around the step, from the outside in. */
+  locks: Lock[];
   /** `around` is where the failure has got to. */
   run(around: Context): Task<void>;
 }
@@ -32,13 +36,37 @@ export function* undoing<C extends Context>(context: C, work: Work<C>): Task<Val
 }
 
 function* undoAll(context: Context, undos: Undo[], cause: Failed): Task<Failed> {
+  if (undos.length === 0) return cause;
   const failures: Failure[] = [];
-  for (const undo of undos.sort((a, b) => a.order - b.order).reverse()) {
+  undos.sort((a, b) => a.order - b.order);
+  yield* undoWhile({ ...context, zone: new Zone() }, undos, () => true, failures);
+  return failures.length > 0 ? cause.with({ failedUndos: [...(cause.failure.failedUndos ?? []), ...failures] }) : cause;
+}
+
+/**
+ * Takes undos off the end of the list and runs them. A lock that a step has given back is taken again for its undo, and
+ * kept for the undos right after it that need it too, so the next holder never sees work half undone.
+ */
+function* undoWhile(
+  context: Context,
+  undos: Undo[],
+  goesOn: (next: Undo) => boolean,
+  failures: Failure[],
+): Task<Value> {
+  const isMissing = (needed: Lock): boolean => !context.locks.some(({ lock }) => lock === needed);
+  for (let undo = undos.at(-1); undo && goesOn(undo); undo = undos.at(-1)) {
+    const lock = context.machine.isFormat1 ? undefined : undo.locks.find(isMissing);
     try {
-      yield* undo.run(context);
+      if (!lock) yield* (undos.pop() as Undo).run(context);
+      else {
+        const needsIt = (next: Undo): boolean => next.locks.includes(lock);
+        yield* holding(context, lock, (holder) => undoWhile(holder, undos, needsIt, failures));
+      }
     } catch (thrown) {
-      failures.push(asFailed(thrown).failure);
+      const { failure } = asFailed(thrown);
+      failures.push(lock ? { ...failure, ...at(lock.site) } : failure);
+      if (lock) undos.pop();
     }
   }
-  return failures.length > 0 ? cause.with({ failedUndos: [...(cause.failure.failedUndos ?? []), ...failures] }) : cause;
+  return undefined;
 }

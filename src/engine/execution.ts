@@ -6,7 +6,8 @@ import type { Context } from './context.ts';
 import { Effects, undoing } from './effects.ts';
 import { asFailed } from './exits.ts';
 import { Machine, type Setting } from './machine.ts';
-import type { Ending, Failure, Outcome } from './outcome.ts';
+import { type Ending, type Failure, type Outcome, placeOf } from './outcome.ts';
+import { NOTHING_PRECEDING } from './preceding.ts';
 import { checkInput, rootFrame, runRoutine } from './routine.ts';
 import type { Task } from './scheduler.ts';
 import { runStep } from './step.ts';
@@ -50,15 +51,26 @@ export class Execution {
     this.#advance(at);
   }
 
-  /** Calls in flight finish first; then `undo` and `finally` steps run. */
+  get isFormat1(): boolean {
+    return this.#machine.isFormat1;
+  }
+
+  /** Today's rules hold from the next input on. */
+  upgrade(): void {
+    this.#machine.isFormat1 = false;
+  }
+
+  /** Calls in flight finish first; then `undo` and `finally` steps run. Each later cancellation ends their open waits. */
   cancel(at: number): void {
-    this.#zone.stop('gently');
+    if (!this.#zone.stopped) this.#zone.stop('gently');
+    else if (!this.#machine.isFormat1) for (const wait of this.#machine.waits) wait.stop('gently');
     this.#advance(at);
   }
 
   #advance(at: number): void {
     this.#machine.now = Math.max(this.#machine.now, at);
     this.#machine.stepsSinceInput = 0;
+    this.#machine.effortSinceInput = 0;
     this.#machine.scheduler.drain();
   }
 
@@ -98,14 +110,15 @@ export class Execution {
       depth: 0,
       deadlines: [],
       locks: [],
+      branch: { preceding: NOTHING_PRECEDING },
       ledger: undefined,
-      retriedCodes: [],
+      finallyScopes: [],
       counted: true,
     };
   }
 }
 
 function withUndoFailuresTold(failure: Failure): Failure {
-  const lines = (failure.failedUndos ?? []).map((undo) => `Then ${undo.step} failed too: ${undo.message}`);
+  const lines = (failure.failedUndos ?? []).map((undo) => `Then ${placeOf(undo)} failed too: ${undo.message}`);
   return { ...failure, message: [failure.message, ...lines].join('\n') };
 }

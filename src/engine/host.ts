@@ -18,6 +18,8 @@ export interface Host {
   open(request: Request): void;
   /** The answer is no longer wanted and must not be given. A call should be aborted. */
   withdraw(request: Request): void;
+  /** The work around this open call is being stopped. If the call has not begun, answer it with `NOT_STARTED`. */
+  stopping?(request: RequestOf<'call'>): void;
   /** Gives back a lock that was granted. */
   unlock(request: RequestOf<'lock'>): void;
   note(note: Note): void;
@@ -57,8 +59,11 @@ export type RequestBody =
    * `deadline`, here and on an event, is only for people to see: a timer enforces it.
    */
   | { kind: 'approval'; message?: string; approvers?: string[]; form?: Schema; held?: HeldCall; deadline?: number }
-  /** Answered as an approval is. Approving calls the tool again. */
-  | { kind: 'interrupted'; message: string; target: Ref; input: Json }
+  /**
+   * Answered as an approval is. Approving calls the tool again. `approvers` has the roles that could have approved the
+   * call, and is absent if there are none.
+   */
+  | { kind: 'interrupted'; message: string; target: Ref; input: Json; approvers?: string[] }
   /** Answer with `{ event, data }`, with `data` already checked against that event's schema. */
   | { kind: 'event'; message?: string; events: { event: string; key: string; schema?: Schema }[]; deadline?: number }
   /** Answer with null once granted, or fail with code `deadlock`. `holding`: the keys of the locks held around it. */

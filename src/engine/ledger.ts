@@ -1,37 +1,182 @@
+import { canonical, type Json, type Value } from '../expr/value.ts';
+import { addTo } from '../model/groups.ts';
+import type { Block } from '../model/step.ts';
+import type { Context, StepContext, Work } from './context.ts';
+import { Generations } from './generations.ts';
+import type { Note, Site } from './note.ts';
 import type { Outcome } from './outcome.ts';
+import type { Task } from './scheduler.ts';
 
-/** What became of the call at one path. */
-export interface Write {
-  /** The arguments, as canonical JSON. */
-  input: string;
-  /** Goes into the idempotency key. It rises when the same path makes what is really another call. */
-  generation: number;
-  /** The result, or a failure after which the effect may have happened. */
-  outcome: Outcome | undefined;
-  /** The approvals that policies asked for. They cover a later attempt with the same arguments. */
-  approved: string[];
-}
+/** A call with an effect, and what became of it. Every attempt that makes the same call shares it. */
+export class Write {
+  /** The step and the arguments. A later attempt knows the write by these. */
+  readonly key: string;
+  /** Where it was first made. */
+  readonly site: Site;
+  /** What its idempotency key is made from. */
+  readonly identity: string;
+  /** The result, or a failure after which the call must not be made again. */
+  outcome: Outcome | undefined = undefined;
+  /** The approvals that policies asked for. They cover a later attempt of the same call. */
+  readonly approved: string[] = [];
+  /** For an idempotent call that may have had its effect: the note to give unless a later attempt finishes the call. */
+  unconfirmed: Note | undefined = undefined;
+  /** An undo or a rollback took it back, so the same call is a new write. */
+  isUndone = false;
+  /** The blocks whose `finally` wrote after it, and so may have taken it back. */
+  cleanedUpBy: Set<Block> | undefined = undefined;
+  /** The events that came in answer to it, by wait. */
+  events: Map<string, Value[]> | undefined = undefined;
+  /** In the entry for a skill with a rollback: the writes that the skill made, which the rollback takes back. */
+  rolledBackWith: Write[] | undefined = undefined;
+  /** The ledger that offers it to a later attempt, until one takes it. */
+  offeredBy: Ledger | undefined = undefined;
 
-/** The writes made inside a `retry`, by path, so that a later attempt does not make them again. */
-export type Ledger = Map<string, Write>;
-
-/** The entry for a call about to be made. Its `outcome` is set if an earlier attempt settles the matter. */
-export function enter(ledger: Ledger, path: string, input: string, retriedCodes: readonly string[]): Write {
-  const write = ledger.get(path) ?? { input, generation: 0, outcome: undefined, approved: [] };
-  ledger.set(path, write);
-  const doubt = write.outcome?.error;
-  if (doubt && !retriedCodes.includes(doubt.code)) return write;
-  if (doubt) write.outcome = undefined;
-  if (write.input !== input) {
-    supersede(write);
-    write.input = input;
+  constructor(key: string, site: Site, identity: string) {
+    this.key = key;
+    this.site = site;
+    this.identity = identity;
   }
-  return write;
+
+  get isInDoubt(): boolean {
+    return this.unconfirmed !== undefined || this.outcome?.error !== undefined;
+  }
+
+  get mayStand(): boolean {
+    return !this.isUndone && (this.outcome !== undefined || this.unconfirmed !== undefined);
+  }
 }
 
-/** The write no longer stands: the next call at its path is made, under a new key. */
-export function supersede(write: Write): void {
-  write.generation++;
-  write.approved = [];
-  write.outcome = undefined;
+/**
+ * What a ledger is kept for. After a failure, a `retry` makes the same steps again, and a `fallback` or an `agent` may
+ * reach the same call by other steps. A `cleanup` is a `finally`, an undo or a rollback, which always runs anew.
+ */
+export type Purpose =
+  { kind: 'retry'; errors: string[] } | { kind: 'fallback' | 'agent'; step: string } | { kind: 'cleanup' };
+
+/**
+ * The writes of work that may be tried again. When an attempt fails, the ledger offers its writes to the next one,
+ * where each equal call takes one of them and is not made. Equal calls are thus counted: two deliberate ones stay two.
+ */
+export class Ledger {
+  /** Present inside a `retry`, where one path can make more than one write. */
+  readonly generations: Generations | undefined;
+  readonly #outer: Ledger | undefined;
+  /** The outer ledger, unless this one is for a cleanup. */
+  readonly #parent: Ledger | undefined;
+  readonly #errors: string[];
+  /** The step that counts as making every write here, if calls may be reached by different steps. */
+  private readonly owner: string | undefined;
+  /** By key. The last is taken first. */
+  readonly #offered = new Map<string, Write[]>();
+  readonly #finished: Write[] = [];
+  #current: Write[] = [];
+
+  constructor(outer: Ledger | undefined, purpose: Purpose) {
+    const { kind } = purpose;
+    this.#outer = outer;
+    this.#parent = kind === 'cleanup' ? undefined : outer;
+    this.#errors = kind === 'retry' ? purpose.errors : [];
+    this.generations = outer?.generations ?? (kind === 'retry' ? new Generations() : undefined);
+    this.owner = this.#parent?.owner ?? ('step' in purpose ? purpose.step : undefined);
+  }
+
+  /** The writes of the attempt that is under way. */
+  get current(): readonly Write[] {
+    return this.#current;
+  }
+
+  /** The entry for a call that is about to be made. Its `outcome` is set if an earlier attempt settles the matter. */
+  enter({ site, machine }: StepContext, tool: string, input: Json): Write {
+    const text = canonical(input);
+    const key = `${this.owner ?? site.address}\n${tool}\n${text}`;
+    const make = (identity: string): Write => new Write(key, site, identity);
+    const write = machine.isFormat1
+      ? (this.generations?.enterByPath(site.path, text, this.#errorsAround(), make) ?? make(site.path))
+      : (this.take(key, []) ?? make(this.generations?.next(site.path) ?? site.path));
+    return this.#add(write);
+  }
+
+  /** The entry for one execution of a skill that has a rollback. */
+  enterSkill(site: Site, input: Value): Write {
+    const key = `${this.owner ?? site.address}\nskill ${site.definition.name}\n${canonical(input)}`;
+    return this.#add(this.take(key, []) ?? new Write(key, site, site.path));
+  }
+
+  /** The attempt failed, so the next one may take its writes. */
+  offer(): void {
+    const keys = new Set<string>();
+    for (const write of this.#current.reverse()) {
+      write.offeredBy = this;
+      addTo(this.#offered, write.key, write);
+      keys.add(write.key);
+    }
+    // Of equal calls, those that may stand are taken first, since the next attempt may make fewer.
+    for (const key of keys) this.#offered.get(key)?.sort((a, b) => Number(a.mayStand) - Number(b.mayStand));
+    this.#current = [];
+  }
+
+  /** One of an agent's calls succeeded. If the model asks for it again, it wants a second one. */
+  finish(): void {
+    for (const write of this.#current.splice(0)) this.#finished.push(write);
+  }
+
+  /** Hands the writes to the ledger around. Without one, nothing can repeat them, and they are given back. */
+  close(): Write[] {
+    const writes = this.#finished.concat(this.#current);
+    for (const offered of this.#offered.values()) {
+      for (const write of offered) if (write.offeredBy === this) writes.push(write);
+    }
+    if (!this.#parent) return writes;
+    for (const write of writes) this.#parent.#add(write);
+    return [];
+  }
+
+  #add(write: Write): Write {
+    write.offeredBy = undefined;
+    this.#current.push(write);
+    return write;
+  }
+
+  /** `named` has the codes that the retries further in name. A write in doubt is made again for those. */
+  private take(key: string, named: string[]): Write | undefined {
+    const codes = this.#errors.length > 0 ? [...named, ...this.#errors] : named;
+    const offered = this.#offered.get(key);
+    for (let write = offered?.pop(); write; write = offered?.pop()) {
+      if (write.offeredBy !== this || write.isUndone) continue;
+      const doubt = write.outcome?.error;
+      if (doubt && codes.includes(doubt.code)) write.outcome = undefined;
+      return write;
+    }
+    return this.#parent?.take(key, codes);
+  }
+
+  #errorsAround(): string[] {
+    return this.#outer ? [...this.#outer.#errorsAround(), ...this.#errors] : this.#errors;
+  }
+}
+
+/** Runs work with a ledger of its own. */
+export function* withLedger<C extends Context>(
+  context: C,
+  purpose: Purpose,
+  work: Work<C & { ledger: Ledger }>,
+): Task<Value> {
+  const ledger = new Ledger(context.ledger, purpose);
+  try {
+    return yield* work({ ...context, ledger });
+  } finally {
+    for (const write of ledger.close()) {
+      if (write.unconfirmed) context.machine.host.note(write.unconfirmed);
+      write.unconfirmed = undefined;
+    }
+  }
+}
+
+/** The writes no longer stand: an equal call is made, under a new key. */
+export function markUndone({ ledger }: Context, writes: Write[]): void {
+  for (const write of writes) {
+    write.isUndone = true;
+    ledger?.generations?.forget(write.site.path);
+  }
 }

@@ -1,6 +1,7 @@
+import { Budget } from '../expr/budget.ts';
 import { ExpressionError } from '../expr/error.ts';
-import { evaluate, type Scope } from '../expr/evaluate.ts';
-import { excessOf } from '../expr/size.ts';
+import { evaluateWithin, type Scope } from '../expr/evaluate.ts';
+import { excessWithin } from '../expr/size.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { Json, JsonObject, Value } from '../expr/value.ts';
 import type { Plan } from '../model/plan.ts';
@@ -9,6 +10,7 @@ import { fail } from './exits.ts';
 import type { Host, Request } from './host.ts';
 import type { Outcome } from './outcome.ts';
 import { Scheduler } from './scheduler.ts';
+import type { Stoppable } from './zone.ts';
 
 /** What expressions read as `run`. */
 export type RunFacts = { id: string; key: string | null; started_at: string; actor: string };
@@ -20,6 +22,8 @@ export interface Setting {
   run: RunFacts;
   /** When the run started, in milliseconds since 1970. */
   now: number;
+  /** The run's journal begins in format 1. See `Machine.isFormat1`. */
+  isFormat1?: boolean;
 }
 
 /** The state that all steps of one run share. */
@@ -33,15 +37,25 @@ export class Machine {
   now: number;
   stepsTaken = 0;
   stepsSinceInput = 0;
+  /** The effort of the expressions and checks since the latest input, as `Budget` counts it. */
+  effortSinceInput = 0;
+  /**
+   * Set while a journal of format 1 is replayed. Its entries were made under other rules for retries, locks and holds,
+   * and must lead to the same requests again. Today's rules hold from the first newer entry on.
+   */
+  isFormat1: boolean;
+  /** The open requests that a second cancellation ends, even inside a cleanup. */
+  readonly waits = new Set<Stoppable>();
   undosRegistered = 0;
   readonly #answers = new Map<string, (outcome: Outcome) => void>();
 
-  constructor({ plan, host, vars, run, now }: Setting) {
+  constructor({ plan, host, vars, run, now, isFormat1 = false }: Setting) {
     this.plan = plan;
     this.host = host;
     this.vars = vars;
     this.run = run;
     this.now = now;
+    this.isFormat1 = isFormat1;
   }
 
   open(request: Request, answer: (outcome: Outcome) => void): void {
@@ -61,17 +75,22 @@ export class Machine {
   }
 
   compute(expr: Expr, scope: Scope): Value {
+    const budget = new Budget(this.plan.settings.limits.expressionWork, this.plan.settings.limits.valueBytes);
     try {
-      return evaluate(expr, scope, this.plan.settings.limits.expressionWork, this.plan.settings.limits.valueBytes);
+      return evaluateWithin(expr, scope, budget);
     } catch (error) {
       if (error instanceof ExpressionError) fail(error.code, error.message);
       throw error;
+    } finally {
+      this.effortSinceInput += budget.effort;
     }
   }
 
   /** For a value about to be read whole. `for_each` and `parallel` gather results that no expression has measured. */
   bounded<V extends Value>(value: V, what: () => string): V {
-    const excess = excessOf(value, this.plan.settings.limits.valueBytes);
+    const budget = new Budget(0, this.plan.settings.limits.valueBytes);
+    const excess = excessWithin(value, budget);
+    this.effortSinceInput += budget.effort;
     return excess ? fail('limit', `${what()}: ${excess}. See limits.value_bytes in tenon.yaml.`) : value;
   }
 

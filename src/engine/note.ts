@@ -53,7 +53,7 @@ export type NoteBody =
   | { type: 'unfit'; name?: string; problem: string }
   /** A policy judged a call. `policy` is null where none applies to a call that an agent chose. */
   | { type: 'ruled'; tool: string; policy: string | null; decision: Decision; reason?: string }
-  /** A write that an earlier attempt finished was not made again. */
+  /** A write that an earlier attempt finished was not made again, or the event that answered it was not awaited again. */
   | { type: 'kept' }
   /** Nobody knows whether this call had its effect. */
   | { type: 'uncertain'; tool: string };

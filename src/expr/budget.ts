@@ -11,17 +11,27 @@ const CHARACTERS_A_UNIT = 8;
 
 /** What one evaluation may still do. Whatever can grow is paid for before it is made. */
 export class Budget {
-  #left: number;
+  #spent = 0;
+  #measured = 0;
+  readonly #workLimit: number;
   readonly #sizeLimit: number;
 
   constructor(workLimit: number, sizeLimit: number) {
-    this.#left = workLimit;
+    this.#workLimit = workLimit;
     this.#sizeLimit = sizeLimit;
   }
 
+  /**
+   * The work done and the values measured. A run pauses by it, and its journal records each pause, so what an operation
+   * costs may change only with the journal's format.
+   */
+  get effort(): number {
+    return this.#spent + this.#measured;
+  }
+
   spend(units: number): void {
-    this.#left -= units;
-    if (this.#left < 0) throw new ExpressionError('it takes more work than an expression may', 'limit');
+    this.#spent += units;
+    if (this.#spent > this.#workLimit) throw new ExpressionError('it takes more work than an expression may', 'limit');
   }
 
   readText(length: number): void {
@@ -38,6 +48,7 @@ export class Budget {
    * value that holds the same part many times is cheap to make and may be endless to write out.
    */
   measure(value: Value, indent = 0, depth = 0, before = 0): number {
+    this.#measured++;
     let size = before + 1 + indent * depth;
     if (typeof value === 'string') size += value.length;
     else if (typeof value === 'object' && value !== null) {

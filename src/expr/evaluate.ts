@@ -24,7 +24,10 @@ export function evaluate(
   workLimit: number = WORK_LIMIT,
   sizeLimit: number = SIZE_LIMIT,
 ): Value {
-  const budget = new Budget(workLimit, sizeLimit);
+  return evaluateWithin(expr, scope, new Budget(workLimit, sizeLimit));
+}
+
+export function evaluateWithin(expr: Expr, scope: Scope, budget: Budget): Value {
   const value = compute(expr, scope, budget);
   if (typeof value !== 'object' || isPath(expr)) return value;
   try {

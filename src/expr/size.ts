@@ -6,8 +6,12 @@ import type { Value } from './value.ts';
 
 /** Why the value cannot be written out in about so many bytes, if it cannot. */
 export function excessOf(value: Value, bytes: number): string | undefined {
+  return excessWithin(value, new Budget(0, bytes));
+}
+
+export function excessWithin(value: Value, budget: Budget): string | undefined {
   try {
-    new Budget(0, bytes).measure(value);
+    budget.measure(value);
     return undefined;
   } catch (error) {
     if (error instanceof ExpressionError) return error.message;

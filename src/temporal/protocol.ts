@@ -5,6 +5,7 @@ import type { Caller } from '../engine/policy/ruling.ts';
 import type { Json } from '../expr/value.ts';
 import type { Rate } from '../model/definition.ts';
 import type { Claim } from '../runtime/deadlock.ts';
+import type { FormatMark } from '../runtime/driver/live-run.ts';
 import type { Status } from '../runtime/service.ts';
 import type { RunHead } from '../runtime/store/runs.ts';
 import type { CallSite } from '../runtime/tools/call.ts';
@@ -58,7 +59,7 @@ export interface Offer {
 }
 
 /** All else about a run follows from these and its plan. */
-export type Input = News & { at: number };
+export type Input = News & { at: number } & FormatMark;
 
 /** Stands for a call's answer that had no room in the history. */
 export interface Shelved {
@@ -68,7 +69,7 @@ export interface Shelved {
 }
 
 /** An input as a journal has it. */
-export type Entry = (News | Shelved) & { at: number };
+export type Entry = (News | Shelved) & { at: number } & FormatMark;
 
 /** The older inputs, which are kept apart from the run's history, then the rest. */
 export interface Journal {
@@ -129,8 +130,8 @@ export interface Answered {
   ahead?: { at: number; progress: Progress };
 }
 
-/** Where the workflow and the interpreter last agreed. */
-export interface Cursor {
+/** Where the workflow and the interpreter last agreed. It has the journal's format as of then. */
+export interface Cursor extends FormatMark {
   token: string;
   /** Of all that the interpreter has asked. */
   digest: number;

@@ -20,7 +20,7 @@ function rowOf(run: Run): string[] {
 function remark({ key, status, error, uncertain, tokens, waiting: [wait] }: Run): string {
   const parts = [
     wait && `${wait.kind} ${wait.id} at ${wait.step}`,
-    status === 'failed' && error && `${error.code}${error.step ? ` at ${briefAddress(error.step)}` : ''}`,
+    status === 'failed' && error && `${error.code}${error.step ? ` at ${briefAddress(error.path ?? error.step)}` : ''}`,
     error?.failedUndos?.length && `${counted(error.failedUndos.length, 'undo')} failed`,
     uncertain.length > 0 && `${uncertain.length} uncertain`,
     tokens && `${tokens.input + tokens.output} tokens`,

@@ -1,3 +1,4 @@
+import { placeOf } from '../../engine/outcome.ts';
 import { MASKED } from '../../model/mask.ts';
 import { briefAddress } from '../../model/wording.ts';
 import { hasEnded, type Run, type Wait } from '../../runtime/service.ts';
@@ -22,7 +23,8 @@ export function reportRun(session: Session, run: Run, exitCode = exitCodeOf): nu
     say(`${title} completed.`);
     print([JSON.stringify(run.output, null, 2)]);
   } else if (run.error) {
-    const { step, code, message } = run.error;
+    const { code, message } = run.error;
+    const step = placeOf(run.error);
     const what =
       run.status === 'failed' ? `failed${step ? ` at step ${briefAddress(step)}` : ''} (${code})` : 'was cancelled';
     const next = revealLines(session, run)[0] ?? `For its timeline: ${session.commandLine('runs', run.id)}`;

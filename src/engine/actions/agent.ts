@@ -10,18 +10,23 @@ import { whyUnfinished } from '../agent/unfinished.ts';
 import { countStep } from '../budget.ts';
 import { compute, note, type StepContext } from '../context.ts';
 import { fail } from '../exits.ts';
+import { type Ledger, withLedger } from '../ledger.ts';
 import type { Task } from '../scheduler.ts';
 
 /** The model proposes and the interpreter acts, turn by turn, until an answer is accepted. */
-export function* runAgent(around: StepContext, action: AgentAction): Task<Value> {
-  const context = withOwnInput(around, action);
+export function runAgent(around: StepContext, action: AgentAction): Task<Value> {
+  const purpose = { kind: 'agent', step: around.site.address } as const;
+  return withLedger(withOwnInput(around, action), purpose, (context) => runTurns(context, action));
+}
+
+function* runTurns(context: StepContext & { ledger: Ledger }, action: AgentAction): Task<Value> {
   const { model, options, maxTurns = Number.POSITIVE_INFINITY, maxTokens = Number.POSITIVE_INFINITY } = action;
   const menu = menuOf(context.machine.plan, action);
   const { system, reminder, opening } = briefingOf(context, action, menu);
   const conversation = new Conversation(action.maxContext, system + menu.text + (reminder ?? ''));
   for (const message of opening) conversation.say(message);
   const { messages } = conversation;
-  const calls = new Calls(context, menu);
+  const calls = new Calls(context.ledger, menu);
   const examiner = new Examiner(action);
   let spent = 0;
 
@@ -41,6 +46,8 @@ export function* runAgent(around: StepContext, action: AgentAction): Task<Value>
     conversation.hear(reply);
 
     const verdict = reply.calls.length === 0 ? yield* examiner.examine(context, text) : undefined;
+    // The judge's writes are made for each answer.
+    context.ledger.finish();
     if (verdict && verdict.feedback === undefined) return verdict.accepted;
     // What the last turn proposes is not carried out: the model would never hear of it.
     if (turn >= maxTurns) fail('limit', `The agent had no accepted answer after ${turn} turns, which is max_turns.`);

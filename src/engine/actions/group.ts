@@ -2,10 +2,11 @@ import type { Value } from '../../expr/value.ts';
 import { ATTEMPT, ENSURES, WORK } from '../../model/card.ts';
 import type { Block, Step } from '../../model/step.ts';
 import { runBlock } from '../block.ts';
-import { type StepContext, shielded } from '../context.ts';
+import { cleaningUp } from '../cleanup.ts';
+import type { StepContext } from '../context.ts';
 import { Effects, undoing } from '../effects.ts';
 import { asFailed, type Failed, Stopped } from '../exits.ts';
-import { supersede } from '../ledger.ts';
+import { markUndone } from '../ledger.ts';
 import { errorValue } from '../modifiers/catches.ts';
 import { runToResult } from '../routine.ts';
 import type { Task } from '../scheduler.ts';
@@ -32,11 +33,16 @@ export function runGroup(context: StepContext, block: Block): Task<Value> {
 
 function* withRollback(around: StepContext, work: Block, rollback: Step[]): Task<Value> {
   const context = { ...around, effects: new Effects() };
+  const entry = context.ledger?.enterSkill(context.site, context.frame.name('input'));
   try {
-    return yield* undoing(context, (region) => runBlock(region, work));
+    const result = yield* undoing(context, (region) => runBlock(region, work));
+    if (entry) entry.rolledBackWith = [...(entry.rolledBackWith ?? []), ...context.effects.writes];
+    return result;
   } catch (thrown) {
     const failed = yield* rollBack(context, rollback, asFailed(thrown));
-    for (const write of context.effects.writes) supersede(write);
+    markUndone(context, context.effects.writes);
+    // The rollback also takes back what an earlier attempt made, and this one did not get to.
+    for (const write of entry?.rolledBackWith ?? []) if (write.offeredBy) write.isUndone = true;
     throw failed;
   } finally {
     for (const undo of context.effects.undos) around.effects.undos.push(undo);
@@ -49,7 +55,7 @@ function* rollBack(context: StepContext, steps: Step[], cause: Failed): Task<Fai
   const isLate = cause instanceof Stopped && context.deadlines.some(({ expired }) => expired);
   const frame = context.frame.naming({ error: errorValue(isLate ? TIMED_OUT : cause.failure) });
   try {
-    yield* runBlock({ ...shielded(context, false), frame }, { steps });
+    yield* cleaningUp({ ...context, frame }, false, (inner) => runBlock(inner, { steps }));
     return cause;
   } catch (thrown) {
     return cause.with({ failedUndos: [...(cause.failure.failedUndos ?? []), asFailed(thrown).failure] });

@@ -1,38 +1,53 @@
 import type { Json, Value } from '../../expr/value.ts';
 import type { ActionOf, Step } from '../../model/step.ts';
 import type { StepContext } from '../context.ts';
+import { afterAll, type Preceding } from '../preceding.ts';
 import type { Task } from '../scheduler.ts';
 import { Team } from '../team.ts';
 
-interface Branch {
+interface Member {
   step: Step;
   awaited: number;
-  followers: Branch[];
+  followers: Member[];
+  /** What preceded the end of each sibling that it has waited for, and then its own end. */
+  before: Preceding[];
+  end?: Preceding;
   result?: Value;
 }
 
 export function* runParallel(context: StepContext, { steps }: ActionOf<'parallel'>): Task<Value> {
-  const branches = graphOf(steps);
+  const members = graphOf(steps);
+  const { preceding } = context.branch;
   const team = new Team(context);
-  const start = (branch: Branch): void =>
+  const start = (member: Member): void =>
     team.start(function* (inner): Task<Value> {
-      branch.result = yield* inner.runStep(inner, branch.step);
-      for (const follower of branch.followers) if (--follower.awaited === 0) start(follower);
+      const branch = { preceding: afterAll(preceding, member.before) };
+      member.result = yield* inner.runStep({ ...inner, branch }, member.step);
+      member.end = branch.preceding;
+      for (const follower of member.followers) {
+        if (follower.before.push(member.end) === follower.awaited) start(follower);
+      }
       return undefined;
     });
-  for (const branch of branches) if (branch.awaited === 0) start(branch);
+  for (const member of members) if (member.awaited === 0) start(member);
   yield* team.join();
+  context.branch.preceding = afterAll(
+    preceding,
+    members.map(({ end }) => end ?? preceding),
+  );
   return Object.fromEntries(
-    branches.flatMap(({ step, result }): [string, Json][] => (result === undefined ? [] : [[step.id, result]])),
+    members.flatMap(({ step, result }): [string, Json][] => (result === undefined ? [] : [[step.id, result]])),
   );
 }
 
-function graphOf(steps: Step[]): Branch[] {
-  const byId = new Map(steps.map((step): [string, Branch] => [step.id, { step, awaited: 0, followers: [] }]));
-  for (const branch of byId.values()) {
-    for (const id of branch.step.after ?? []) {
-      byId.get(id)?.followers.push(branch);
-      branch.awaited++;
+function graphOf(steps: Step[]): Member[] {
+  const byId = new Map(
+    steps.map((step): [string, Member] => [step.id, { step, awaited: 0, followers: [], before: [] }]),
+  );
+  for (const member of byId.values()) {
+    for (const id of member.step.after ?? []) {
+      byId.get(id)?.followers.push(member);
+      member.awaited++;
     }
   }
   return [...byId.values()];

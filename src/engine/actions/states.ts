@@ -3,6 +3,7 @@ import type { ActionOf, Step } from '../../model/step.ts';
 import { flatten, innerSteps } from '../../model/walk.ts';
 import { holds, note, type StepContext } from '../context.ts';
 import { fail } from '../exits.ts';
+import { type Preceding, withApprovalsOf } from '../preceding.ts';
 import type { Task } from '../scheduler.ts';
 
 export function* runStates(context: StepContext, { steps, max }: ActionOf<'states'>): Task<Value> {
@@ -10,10 +11,14 @@ export function* runStates(context: StepContext, { steps, max }: ActionOf<'state
   const nextVisit = (id: string): number => (visits[id] ?? 0) + 1;
   let previous: JsonObject | undefined;
   let state = steps[0] as Step;
+  const { branch } = context;
+  const firstVisits = new Map<string, Preceding>();
 
   for (let total = 1; ; total++) {
     const { id, next } = state;
     visits = { ...visits, [id]: nextVisit(id) };
+    if (!firstVisits.has(id)) firstVisits.set(id, branch.preceding);
+    branch.preceding = withApprovalsOf(firstVisits.get(id) as Preceding, branch.preceding);
     const visit = { ...context, frame: context.frame.naming({ previous, visits }) };
     for (const inner of flatten(innerSteps(state))) visit.frame.record(inner.id, undefined);
     const result = yield* visit.runStep(visit, state, `@${visits[id]}`);

@@ -51,8 +51,9 @@ export class Examiner {
     const judge = judgeOf(this.#action);
     if (!judge) return { accepted: result };
     const frame = context.frame.nested({ result });
+    const branch = { preceding: context.branch.preceding };
     try {
-      yield* undoing({ ...context, frame }, (region) => region.runStep(region, judge, `#${this.#judged++}`));
+      yield* undoing({ ...context, frame, branch }, (region) => region.runStep(region, judge, `#${this.#judged++}`));
       return { accepted: result };
     } catch (thrown) {
       const failed = asFailed(thrown);

@@ -3,7 +3,9 @@ import { PROPOSED } from '../actions/call.ts';
 import { note, type StepContext } from '../context.ts';
 import { undoing } from '../effects.ts';
 import { asFailed } from '../exits.ts';
+import type { Generations } from '../generations.ts';
 import type { Ledger } from '../ledger.ts';
+import { NOTHING_PRECEDING } from '../preceding.ts';
 import type { Task } from '../scheduler.ts';
 import { Team } from '../team.ts';
 import type { CallResult, Proposal } from './exchange.ts';
@@ -13,21 +15,24 @@ import { vet } from './vet.ts';
 
 type Result = CallResult & { lasting: boolean };
 
-/** Inside a `retry`, the same call keeps its number from one attempt to the next, so a finished write is kept. */
-const numbersByLedger = new WeakMap<Ledger, Map<string, number>>();
+/** Inside a `retry`, the same call keeps its number, and so its path, from one attempt to the next. */
+const numbersByRetry = new WeakMap<Generations, Map<string, number>>();
 
 /** Carries out what the model proposes, during one attempt of an agent. */
 export class Calls {
+  readonly #ledger: Ledger;
   readonly #menu: Menu;
   readonly #numbers: Map<string, number>;
   /** How often each call was made, by its step and arguments. */
   readonly #made = new Map<string, number>();
   readonly #inDoubt = new Set<string>();
 
-  constructor({ ledger }: StepContext, menu: Menu) {
+  constructor(ledger: Ledger, menu: Menu) {
+    const { generations } = ledger;
+    this.#ledger = ledger;
     this.#menu = menu;
-    this.#numbers = (ledger && numbersByLedger.get(ledger)) ?? new Map();
-    if (ledger) numbersByLedger.set(ledger, this.#numbers);
+    this.#numbers = (generations && numbersByRetry.get(generations)) ?? new Map();
+    if (generations) numbersByRetry.set(generations, this.#numbers);
   }
 
   /** Reads run side by side. With anything else among them, the calls run in the order given. */
@@ -66,8 +71,11 @@ export class Calls {
 
     const frame = context.frame.nested({ [PROPOSED]: vetted.input });
     const mark = `[${this.#numberOf(call)}]`;
+    // No approval before the agent can have covered what its model has just chosen.
+    const branch = { preceding: NOTHING_PRECEDING };
     try {
-      const output = yield* undoing({ ...context, frame }, (region) => region.runStep(region, offer, mark));
+      const output = yield* undoing({ ...context, frame, branch }, (region) => region.runStep(region, offer, mark));
+      this.#ledger.finish();
       const text = typeof output === 'string' ? output : JSON.stringify(output ?? null);
       const instructions = callee.kind === 'skill' ? callee.instructions : undefined;
       if (instructions === undefined) return { id, name, text, isError: false, lasting: false };
@@ -75,8 +83,12 @@ export class Calls {
       return { id, name, text: instructions + told, isError: false, lasting: true };
     } catch (thrown) {
       const failed = asFailed(thrown);
-      const { code, message, uncertain } = failed.failure;
+      const { code, message } = failed.failure;
       if (!goesBackToModel(context, failed)) throw failed;
+      const hasDoubt = this.#ledger.current.some(({ isInDoubt, isUndone }) => isInDoubt && !isUndone);
+      const uncertain = failed.failure.uncertain || (hasDoubt && !context.machine.isFormat1);
+      // The model may try again, and the writes that the failed call finished are then kept.
+      this.#ledger.offer();
       if (uncertain) this.#inDoubt.add(call);
       const text = `Error (${code}): ${message}${uncertain ? ' The call may have had its effect.' : ''}`;
       return { id, name, text, isError: true, lasting: false };

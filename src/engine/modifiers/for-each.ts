@@ -2,6 +2,7 @@ import type { Json, Value } from '../../expr/value.ts';
 import type { ForEach } from '../../model/step.ts';
 import { blame, compute, marked, type StepContext, type Work } from '../context.ts';
 import { fail } from '../exits.ts';
+import { afterAll } from '../preceding.ts';
 import type { Task } from '../scheduler.ts';
 import { Team } from '../team.ts';
 
@@ -9,6 +10,8 @@ export function* forEachItem(context: StepContext, { items, as, concurrency }: F
   const list = compute(context, items);
   if (!Array.isArray(list)) fail('expression', 'for_each needs a list.');
   const results: Json[] = list.map(() => null);
+  const start = context.branch.preceding;
+  const ends = list.map(() => start);
   // The lanes share one iterator, so each item is taken once.
   const remaining = list.entries();
 
@@ -16,8 +19,10 @@ export function* forEachItem(context: StepContext, { items, as, concurrency }: F
     for (const [index, item] of remaining) {
       around.zone.throwIfStopped();
       const one = marked(around, `[${index}]`, around.frame.nested({ index, [as]: item }));
+      one.branch = { preceding: start };
       try {
         results[index] = (yield* work(one)) ?? null;
+        ends[index] = one.branch.preceding;
       } catch (thrown) {
         throw blame(one, thrown);
       }
@@ -32,5 +37,8 @@ export function* forEachItem(context: StepContext, { items, as, concurrency }: F
     for (let lanes = Math.min(concurrency, list.length); lanes > 0; lanes--) team.start(lane);
     yield* team.join();
   }
+  // An approval of some items does not cover what follows them all.
+  const isApproved = start.isApproved || (ends.length > 0 && ends.every((end) => end.isApproved));
+  context.branch.preceding = { ...afterAll(start, ends), isApproved };
   return results;
 }

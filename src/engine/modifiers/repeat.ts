@@ -2,6 +2,7 @@ import type { Value } from '../../expr/value.ts';
 import type { Repeat } from '../../model/step.ts';
 import { compute, holds, marked, type StepContext, type Work } from '../context.ts';
 import { fail } from '../exits.ts';
+import { withApprovalsOf } from '../preceding.ts';
 import type { Task } from '../scheduler.ts';
 
 /** What the rounds leave for a fallback to read. */
@@ -16,7 +17,9 @@ export function* repeating(
   // Set first, so that it hides the `previous` of a state around it even if `from` fails.
   rounds.previous = undefined;
   if (from) rounds.previous = compute(context, from);
+  const { preceding } = context.branch;
   for (let index = 0; index < max; index++) {
+    context.branch.preceding = withApprovalsOf(preceding, context.branch.preceding);
     const round = marked(context, `#${index}`, context.frame.nested({ index, previous: rounds.previous }));
     const result = yield* work(round);
     round.frame.record(context.site.step.id, result);

@@ -15,7 +15,7 @@ export function* withTimeout(context: StepContext, duration: number, work: Work)
   try {
     return yield* work({ ...context, zone, deadlines: [...context.deadlines, deadline] });
   } catch (thrown) {
-    if (!(thrown instanceof Stopped) || context.zone.stopped) throw thrown;
+    if (!(thrown instanceof Stopped) || context.zone.stopped || !deadline.expired) throw thrown;
     throw new Failed({ code: 'timeout', message: `Timed out after ${showDuration(duration)}.` }).absorbing(thrown);
   } finally {
     deadline.clear();

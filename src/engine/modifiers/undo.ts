@@ -2,10 +2,11 @@ import { visitExpr } from '../../expr/tree.ts';
 import type { Value } from '../../expr/value.ts';
 import type { Step } from '../../model/step.ts';
 import { expressionsOf, flatten } from '../../model/walk.ts';
-import { type Context, type StepContext, shielded, type Work } from '../context.ts';
+import { cleaningUp } from '../cleanup.ts';
+import type { Context, StepContext, Work } from '../context.ts';
 import { Effects, undoing } from '../effects.ts';
 import type { Frame } from '../frame.ts';
-import { supersede, type Write } from '../ledger.ts';
+import { markUndone, type Write } from '../ledger.ts';
 import type { Task } from '../scheduler.ts';
 
 /** Registers the undo once the work has finished. */
@@ -14,10 +15,13 @@ export function withUndo(context: StepContext, undo: Step, work: Work): Task<Val
     const result = yield* work(region);
     const frame = valuesNow(context.frame, undo);
     frame.record(context.site.step.id, result);
+    const branch = { preceding: context.branch.preceding };
     region.effects.undos.push({
       order: ++context.machine.undosRegistered,
-      // The locks and deadlines are those still held where the failure has got to.
-      run: ({ locks, deadlines }) => runUndo({ ...context, frame, locks, deadlines }, undo, region.effects.writes),
+      locks: context.locks.map(({ lock }) => lock),
+      // The locks and deadlines are those held where the failure has got to.
+      run: ({ locks, deadlines }) =>
+        runUndo({ ...context, frame, branch, locks, deadlines }, undo, region.effects.writes),
     });
     return result;
   });
@@ -34,6 +38,8 @@ function valuesNow(frame: Frame, undo: Step): Frame {
 
 function* runUndo(context: Context, undo: Step, undone: Write[]): Task<void> {
   const effects = new Effects();
-  yield* undoing({ ...shielded(context, false), effects }, (region) => region.runStep(region, undo));
-  for (const write of [...undone, ...effects.writes]) supersede(write);
+  yield* cleaningUp({ ...context, effects }, false, (inner) =>
+    undoing(inner, (region) => region.runStep(region, undo)),
+  );
+  markUndone(context, [...undone, ...effects.writes]);
 }

@@ -3,11 +3,13 @@ import type { Tool } from '../../model/definition.ts';
 import { askPerson, requestOf } from '../ask.ts';
 import { note, type StepContext } from '../context.ts';
 import { Failed } from '../exits.ts';
+import { commonRoles } from '../preceding.ts';
 import type { Task } from '../scheduler.ts';
 import { policiesOver, rule } from './rule.ts';
-import { approvalKey, type Ruling } from './ruling.ts';
+import { approvalKey, approversIn, type Ruling } from './ruling.ts';
 
 const ALLOWED: Ruling = { policy: null, decision: 'allow' };
+const APPROVED: Ruling = { policy: null, decision: 'allow', reason: 'An approval step came before it.' };
 const DESTRUCTIVE: Ruling = { policy: null, decision: 'approve', reason: 'An agent chose a destructive call.' };
 
 export interface Subject {
@@ -27,9 +29,19 @@ export function* clear(context: StepContext, subject: Subject): Task<void> {
   const { machine, caller } = context;
   const { tool, input } = subject;
   const rulings = rule(machine.plan.settings, tool, { input, vars: machine.vars, run: machine.run, caller });
-  if (rulings.length === 0 && caller.agent !== null)
-    rulings.push(tool.effect === 'destructive' ? DESTRUCTIVE : ALLOWED);
+  if (rulings.length === 0 && caller.agent !== null) rulings.push(defaultForAgent(context, tool));
   for (const ruling of rulings) yield* obey(context, subject, ruling);
+}
+
+function defaultForAgent({ branch, machine }: StepContext, { effect }: Tool): Ruling {
+  if (effect !== 'destructive') return ALLOWED;
+  return branch.preceding.isApproved && !machine.isFormat1 ? APPROVED : DESTRUCTIVE;
+}
+
+/** The roles that could have approved a call: those of its policies, or else those of the approval steps before it. */
+export function approversOf({ branch }: StepContext, { approved }: Subject): string[] | undefined {
+  const roles = approved.map(approversIn).reduce(commonRoles, undefined) ?? branch.preceding.approvers;
+  return roles?.length ? [...roles] : undefined;
 }
 
 export function* obey(context: StepContext, { tool, input, approved }: Subject, ruling: Ruling): Task<void> {

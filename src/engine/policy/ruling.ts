@@ -15,3 +15,7 @@ export interface Ruling {
 export function approvalKey({ policy, approvers }: Ruling): string {
   return JSON.stringify([policy, approvers]);
 }
+
+export function approversIn(key: string): readonly string[] | undefined {
+  return JSON.parse(key)[1] ?? undefined;
+}

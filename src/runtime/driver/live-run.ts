@@ -30,6 +30,11 @@ export interface Input {
   due: number;
 }
 
+/** Marks the first entry of a journal that is not of format 1: the start, or a run's first input after an upgrade. */
+export interface FormatMark {
+  format?: 2;
+}
+
 export type Change = { type: 'opened' | 'withdrawn'; opened: Opened } | { type: 'unlocked'; key: string };
 
 /** What one input made the interpreter do. */
@@ -86,11 +91,13 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
     };
     const target = { kind, name };
     this.target = target;
-    this.execution = new Execution({ plan, host: this, target, input, agent, vars: this.vars, run: this.facts, now });
+    const setting = { plan, host: this, vars: this.vars, run: this.facts, now, isFormat1: true };
+    this.execution = new Execution({ ...setting, target, input, agent });
   }
 
   /** Gives the interpreter its next input: the start, then an answer or, without a key, a cancellation. */
-  feed(key: string | null, outcome: Outcome, at: number): Reaction {
+  feed(key: string | null, outcome: Outcome & FormatMark, at: number): Reaction {
+    if (outcome.format) this.execution.upgrade();
     if (this.position++ === 0) this.execution.start();
     else if (key === null) this.execution.cancel(at);
     else {

@@ -1,3 +1,4 @@
+import { placeOf } from '../../engine/outcome.ts';
 import { briefAddress } from '../../model/wording.ts';
 import type { LiveRun } from './live-run.ts';
 
@@ -5,7 +6,8 @@ import type { LiveRun } from './live-run.ts';
 export function troubleOf({ facts, target, execution: { ending }, waits }: LiveRun): string | undefined {
   const title = `Run ${facts.id} of ${target.name}`;
   if (ending?.status === 'failed') {
-    const { step, code } = ending.error;
+    const { code } = ending.error;
+    const step = placeOf(ending.error);
     // A handler chooses its code, which must not pass for a further line of the log.
     return `${title} failed${step ? ` at step ${briefAddress(step)}` : ''} (${code.replace(/\s+/g, ' ')}).`;
   }

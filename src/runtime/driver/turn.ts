@@ -1,3 +1,4 @@
+import type { Outcome } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import { UserError } from '../../model/user-error.ts';
 import type { Release } from '../releases/release.ts';
@@ -5,7 +6,7 @@ import type { RunHead } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { CANCELLATION } from '../store/waits.ts';
 import { hasUnsentEffect, hasWork } from './dispatch.ts';
-import { type Input, LiveRun, type Reaction } from './live-run.ts';
+import { type FormatMark, type Input, LiveRun, type Reaction } from './live-run.ts';
 import { record, storeTimers } from './record.ts';
 
 /** A run whose journal is this long is worth keeping in memory for a moment, in case its wait is a short one. */
@@ -79,9 +80,10 @@ export class Turn {
   }
 
   #feed(run: LiveRun, input: Input): void {
+    const outcome: Outcome & FormatMark = run.execution.isFormat1 ? { ...input.outcome, format: 2 } : input.outcome;
     let reaction: Reaction;
     try {
-      reaction = run.feed(input.to?.request.key ?? null, input.outcome, Date.now());
+      reaction = run.feed(input.to?.request.key ?? null, outcome, Date.now());
     } catch (cause) {
       // The other runs of this turn are not to blame. This one stays as its journal has it.
       const error = new UserError(`Run ${run.facts.id} cannot go on: ${(cause as Error).message}`);
@@ -89,6 +91,6 @@ export class Turn {
       this.#store.runs.mark(run.seq, 'running', 'free');
       return;
     }
-    record(this.#store, run, input, reaction);
+    record(this.#store, run, { ...input, outcome }, reaction);
   }
 }

@@ -26,7 +26,13 @@ export function detailOf({ request, due }: Opened): WaitDetail {
         ...limit,
       };
     case 'interrupted':
-      return { path, message: request.message, tool: request.target.name, input: request.input };
+      return {
+        path,
+        message: request.message,
+        approvers: request.approvers,
+        tool: request.target.name,
+        input: request.input,
+      };
     case 'event':
       return { path, message: request.message, events: request.events, ...limit };
     case 'lock':

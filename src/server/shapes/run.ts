@@ -23,11 +23,12 @@ export const TOKENS = object({ input: INTEGER, output: INTEGER });
 
 export const FAILURE = named(
   'Failure',
-  object<Omit<Failure, 'objection'>>({
+  object<Omit<Failure, 'objection' | 'notStarted'>>({
     code: TEXT,
     message: TEXT,
     'data?': ANY,
     'step?': TEXT,
+    'path?': about('Inside a loop: the step with each item, round and visit, such as `pay[349]`.', TEXT),
     'uncertain?': about('The call may have had its effect.', BOOLEAN),
     'failedUndos?': about('The failures of undo steps after this one.', listOf({ type: 'object' })),
   }),

@@ -21,7 +21,13 @@ export async function inputsOf(shelves: Shelves, journal: Journal): Promise<Inpu
 export async function withResults(shelves: Shelves, entries: Entry[]): Promise<Input[]> {
   const inputOf = async (entry: Entry): Promise<Input> =>
     entry.kind === 'shelved'
-      ? { kind: 'answer', to: entry.to, outcome: await partOf<Outcome>(shelves, entry.shelf), at: entry.at }
+      ? {
+          kind: 'answer',
+          to: entry.to,
+          outcome: await partOf<Outcome>(shelves, entry.shelf),
+          at: entry.at,
+          format: entry.format,
+        }
       : entry;
   const inputs: Input[] = [];
   while (inputs.length < entries.length) {

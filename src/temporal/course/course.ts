@@ -47,11 +47,12 @@ export class Course {
   /** Says whether the input was wanted. */
   take(input: Input): boolean {
     const { live } = this;
+    if (input.format) live.execution.upgrade();
     if (live.execution.ending) return false;
     this.#now = Math.max(this.#now, input.at);
     if (input.kind === 'start') this.#feed(undefined, { value: input.input });
     else if (input.kind === 'cancel') {
-      if (this.#isCancelled) return false;
+      if (this.#isCancelled && live.execution.isFormat1) return false;
       this.#isCancelled = true;
       this.#feed(undefined, { value: input.by });
     } else {

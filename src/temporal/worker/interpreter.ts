@@ -6,7 +6,7 @@ import { hasEnded } from '../../runtime/service.ts';
 import type { Cluster } from '../cluster/index.ts';
 import { inputsOf, withResults } from '../cluster/journals.ts';
 import { Course } from '../course/course.ts';
-import type { Advance, Answered, Input, Posted, Progress, Shortcut } from '../protocol.ts';
+import type { Advance, Answered, Cursor, Input, Posted, Progress, Shortcut } from '../protocol.ts';
 import { Outbox } from './outbox.ts';
 import type { Traces } from './traces.ts';
 
@@ -83,6 +83,8 @@ export class Interpreter {
   /** `alone`: the reply has its payload to itself. */
   #feed(held: Held, inputs: Input[], wantsCalls: boolean, alone: boolean): Progress {
     const { course } = held;
+    const { execution } = course.live;
+    if (inputs.length > 0) execution.upgrade();
     const unheeded = inputs.flatMap((input, place) => (course.take(input) ? [] : place));
     const batch = held.outbox.take(wantsCalls, alone);
     held.token = randomUUID().slice(-12);
@@ -90,7 +92,8 @@ export class Interpreter {
     const posted = postedOf(course);
     if (!hasEnded(posted.status) || batch.more) this.#keep(held, posted.status === 'waiting' ? 'waiting' : 'running');
     this.#traces?.fed(course);
-    const cursor = { token: held.token, digest: course.digest, ...held.outbox.place };
+    const format = execution.isFormat1 ? undefined : 2;
+    const cursor: Cursor = { token: held.token, digest: course.digest, ...held.outbox.place, format };
     return { cursor, ...batch, unheeded, posted };
   }
 

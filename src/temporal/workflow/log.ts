@@ -37,7 +37,11 @@ export class Log {
   }
 
   append(inputs: Entry[], { cursor }: Progress): void {
-    for (const input of inputs) this.journal.inputs.push(input);
+    // The interpreter says when the format changes, so that a history of an earlier version replays as it was.
+    const { format } = cursor;
+    const mark = format === this.cursor?.format ? undefined : { format };
+    for (const [place, input] of inputs.entries())
+      this.journal.inputs.push(mark && place === 0 ? { ...input, ...mark } : input);
     this.cursor = cursor;
     this.#isFirst = false;
   }

@@ -1,0 +1,56 @@
+// `finally`, undos and rollbacks: how they run, and what a later attempt may still rely on after them.
+import type { Value } from '../expr/value.ts';
+import type { Block } from '../model/step.ts';
+import type { Context, StepContext, Work } from './context.ts';
+import { fail } from './exits.ts';
+import { type Write, withLedger } from './ledger.ts';
+import type { Task } from './scheduler.ts';
+import { Zone } from './zone.ts';
+
+/** The code of a failure that stops an attempt from running on a write that may have been taken back. */
+export const UNSAFE_RETRY = 'unsafe_retry';
+
+/** One execution of a block that has a `finally`, inside a ledger. */
+export interface FinallyScope {
+  block: Block;
+  /** A write that was kept from an earlier attempt, although this block's `finally` has written since. */
+  stale: Write | undefined;
+}
+
+/** Cleaning up goes on even though the work around it was stopped, and keeps no write of an earlier attempt. */
+export function cleaningUp(context: Context, counted: boolean, work: Work<Context>): Task<Value> {
+  const shielded = { ...context, zone: new Zone(), counted, finallyScopes: [] };
+  return context.ledger ? withLedger(shielded, { kind: 'cleanup' }, work) : work(shielded);
+}
+
+/** Nobody can tell which of the block's writes its `finally` took back, so each of them may have been. */
+export function markCleanedUp(block: Block, writes: readonly Write[]): void {
+  for (const write of writes) {
+    write.cleanedUpBy ??= new Set();
+    write.cleanedUpBy.add(block);
+  }
+}
+
+/** Takes down that the attempt relies on a write of an earlier one. */
+export function relyOn(context: StepContext, write: Write): void {
+  if (!write.cleanedUpBy) return;
+  const scopes = context.finallyScopes.filter(({ block }) => write.cleanedUpBy?.has(block));
+  for (const scope of scopes) scope.stale ??= write;
+  if (scopes.length < write.cleanedUpBy.size) refuse(context, write);
+}
+
+/**
+ * For a step that is about to reach outside. Making a stale write again could double it, and going on without it could
+ * be wrong, so the attempt fails. `validate` refuses a `retry` that could get here; a fallback or an agent still can.
+ */
+export function requireNothingStale(context: StepContext): void {
+  for (const { stale } of context.finallyScopes) if (stale) refuse(context, stale);
+}
+
+function refuse({ machine }: StepContext, { site }: Write): void {
+  if (machine.isFormat1) return;
+  fail(
+    UNSAFE_RETRY,
+    `The write of ${site.address} was made earlier, and a \`finally\` may have taken it back since. Tenon neither repeats it nor goes on without it. Give that step an \`undo\`.`,
+  );
+}
