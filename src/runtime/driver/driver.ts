@@ -98,7 +98,7 @@ export class Driver {
   #write(turn: Turn, tasks: Task[]): (() => void)[] {
     const { lease, waits, rates } = this.#store;
     waits.woken.clear();
-    const standing = lease.confirm(turn.now);
+    const standing = lease.confirm();
     if (standing !== 'quiet') this.#active = this.#store.deployments.active();
     if (standing === 'lost') this.dropAll();
     else if (standing === 'mail' || this.#hasReplayed) this.#deliver(waits.answeredFor(lease.id as string), turn);
@@ -180,7 +180,7 @@ export class Driver {
     const now = Date.now();
     const { lease, locks } = this.#store;
     try {
-      if (lease.isStale(now) || lease.standing() !== 'quiet') this.#schedule();
+      if (lease.isStale() || lease.standing() !== 'quiet') this.#schedule();
       if (now < this.#reviewAt) return;
       this.#reviewAt = now + REVIEW_INTERVAL;
       for (const run of this.live.values()) {

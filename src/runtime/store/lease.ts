@@ -1,12 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { endProgramsOf, WATCHDOGS } from '../tools/watchdog.ts';
 import { isLocked, lockFile } from './file-lock.ts';
 import type { Database } from './sqlite.ts';
 import { STORE_FORMAT } from './tables.ts';
 
 const TERM = 30_000;
 const RENEW_AFTER = 5_000;
+
+/** All processes of a machine share this clock, and setting the date does not move it. */
+const monotonic = (): number => Number(process.hrtime.bigint() / 1_000_000n);
 
 type Standing = 'lost' | 'mail' | 'quiet';
 
@@ -32,17 +36,18 @@ export class Lease {
     return row ? (row.mail ? 'mail' : 'quiet') : 'lost';
   }
 
-  isStale(now: number): boolean {
-    return now >= this.#renewAt;
+  isStale(): boolean {
+    return monotonic() >= this.#renewAt;
   }
 
   /** Every transaction that moves runs begins with this. After `lost`, the process has a new lease and no runs. */
-  confirm(now: number): Standing {
+  confirm(): Standing {
     const standing = this.standing();
     if (standing === 'lost') this.#take();
-    if (standing !== 'quiet' || this.isStale(now)) {
-      const sql = 'INSERT OR REPLACE INTO owners (id, expires, format) VALUES (?, ?, ?)';
-      this.#db.run(sql, this.id as string, now + TERM, STORE_FORMAT);
+    if (standing !== 'quiet' || this.isStale()) {
+      const now = monotonic();
+      const sql = 'INSERT OR REPLACE INTO owners (id, expires, format, watchdogs) VALUES (?, ?, ?, ?)';
+      this.#db.run(sql, this.id as string, now + TERM, STORE_FORMAT, WATCHDOGS);
       this.#renewAt = now + RENEW_AFTER;
     }
     return standing;
@@ -52,10 +57,15 @@ export class Lease {
     if (owner === null) return false;
     if (owner === this.id) return true;
     const row = this.#db.get<{ expires: number }>('SELECT expires FROM owners WHERE id = ?', owner);
-    return row !== undefined && row.expires > Date.now() && isLocked(join(this.#folder, owner));
+    return row !== undefined && row.expires > monotonic() && isLocked(join(this.#folder, owner));
   }
 
+  /** Its commands are ended first, so that none runs beside its repeat, or after its lock has passed on. */
   revoke(owner: string): void {
+    const sql = `SELECT watchdogs FROM owners WHERE id = ? AND watchdogs != ?
+                 AND EXISTS (SELECT 1 FROM runs WHERE status = 'running' AND owner = owners.id)`;
+    const atWork = this.#db.get<{ watchdogs: string }>(sql, owner, WATCHDOGS);
+    if (atWork) endProgramsOf(atWork.watchdogs);
     this.#db.run('DELETE FROM owners WHERE id = ?', owner);
     rmSync(join(this.#folder, owner), { force: true });
   }

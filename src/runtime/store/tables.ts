@@ -138,9 +138,11 @@ CREATE UNIQUE INDEX tokens_in_use ON tokens (name) WHERE revoked_at IS NULL;
 `;
 
 const FORMAT_2 = `
--- Tenon 0.1.0 checks the format only as it opens the store. This keeps one that has it open from moving any run.
+-- From here on, owners.expires is on the machine's monotonic clock.
 DELETE FROM owners;
 ALTER TABLE owners ADD COLUMN format INTEGER;
+ALTER TABLE owners ADD COLUMN watchdogs TEXT; -- how to reach those that end its commands
+-- Tenon 0.1.0 checks the format only as it opens the store. This keeps one that has it open from moving any run.
 CREATE TRIGGER owners_know_format BEFORE INSERT ON owners WHEN NEW.format IS NOT 2 BEGIN
   SELECT RAISE(ABORT, 'a newer Tenon has upgraded it to format 2. Use that Tenon.');
 END;

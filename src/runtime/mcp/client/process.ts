@@ -1,18 +1,17 @@
-import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isSpecType, type JSONRPCMessage, serializeMessage } from '@modelcontextprotocol/client';
 import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
-import { cannotStart, HAS_GROUPS, killGroup } from '../../tools/command/process.ts';
+import { cannotStart } from '../../tools/command/process.ts';
 import type { ToolError } from '../../tools/failure.ts';
+import { killGroup, Watchdog } from '../../tools/watchdog.ts';
 import type { Endpoint } from '../errand.ts';
 import { linesOf, overLimit, readExactly, type Wire } from './wire.ts';
 
 /** How long a server gets to leave at the end of its input, and again after SIGTERM. */
 const GRACE_MS = 500;
 const QUOTED_CHARACTERS = 2000;
-/** Its input ends when this thread does, however that comes about, even by SIGKILL. Then it ends the server's group. */
-const WATCHDOG = 'read _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0"';
 
 /**
  * A server as a process. The SDK's own transport rounds large integers, starts a server twice to learn its revision,
@@ -27,6 +26,7 @@ export class ProcessWire implements Wire {
   readonly stderr = null;
   pid: number | undefined;
   private child: ChildProcessWithoutNullStreams | undefined;
+  private readonly watchdog = new Watchdog('gently');
   private ended: Promise<void> | undefined;
   /** Undefined while calls overlap: what it prints then may be of another run, with other rules for masking. */
   private printed: string | undefined = '';
@@ -35,12 +35,11 @@ export class ProcessWire implements Wire {
 
   async start(): Promise<void> {
     const { name, argv: [program = '', ...args] = [], env } = this.endpoint;
-    const child = spawn(program, args, {
-      env: { ...getDefaultEnvironment(), ...env },
-      detached: HAS_GROUPS,
-      windowsHide: true,
-    });
-    if (child.pid === undefined) throw cannotStart(`The server ${name}`, program, (await once(child, 'error'))[0]);
+    const child = this.watchdog.spawn(program, args, { ...getDefaultEnvironment(), ...env });
+    if (child.pid === undefined) {
+      const [[error]] = await Promise.all([once(child, 'error'), this.watchdog.close()]);
+      throw cannotStart(`The server ${name}`, program, error);
+    }
     this.child = child;
     this.pid = child.pid;
     // That it has gone is learnt from its exit.
@@ -72,10 +71,9 @@ export class ProcessWire implements Wire {
 
   /** Resolves when none of its processes is left. */
   private async attend(child: ChildProcessWithoutNullStreams): Promise<void> {
-    const watchdog = HAS_GROUPS ? startWatchdog(child) : undefined;
     const drained = Promise.all([this.read(child), once(child, 'close')]);
     const [code, signal] = await once(child, 'exit');
-    killGroup(child);
+    await this.watchdog.end(child);
     await Promise.race([drained, sleep(GRACE_MS, undefined, { ref: false })]);
     for (const stream of [child.stdout, child.stderr]) stream.destroy();
     // The first line of a tail may begin in the middle of a secret.
@@ -83,7 +81,7 @@ export class ProcessWire implements Wire {
     const words = (printed.length < QUOTED_CHARACTERS ? printed : printed.replace(/^.*/, '…')).trim();
     this.exit = `${signal ? `was ended by ${signal}` : `exited with code ${code}`}.${words && `\n${words}`}`;
     this.onclose?.();
-    if (watchdog?.kill('SIGKILL')) await once(watchdog, 'exit');
+    await this.watchdog.close();
   }
 
   private async read(child: ChildProcessWithoutNullStreams): Promise<void> {
@@ -99,15 +97,4 @@ export class ProcessWire implements Wire {
     // Nothing more can come from it.
     void this.close();
   }
-}
-
-function startWatchdog({ pid }: ChildProcess): ChildProcess | undefined {
-  const watchdog = spawn('/bin/sh', ['-c', WATCHDOG, String(pid)], {
-    env: { PATH: '/usr/bin:/bin' },
-    stdio: ['pipe', 'ignore', 'ignore'],
-    detached: true,
-  });
-  // Where there is no shell, a server still sees its input end.
-  watchdog.on('error', () => {});
-  return watchdog.pid === undefined ? undefined : watchdog;
 }

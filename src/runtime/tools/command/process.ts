@@ -6,12 +6,15 @@ import type { Implementation } from '../../../model/definition.ts';
 import { type PreparedCall, type Surroundings, startDeadline } from '../call.ts';
 import { ToolError, timedOut, tooLarge } from '../failure.ts';
 import { decodeText, readJsonReply } from '../reply.ts';
+import { killGroup, Watchdog } from '../watchdog.ts';
 
 const LOGGED_BYTES = 64 * 1024;
 const QUOTED_CHARACTERS = 2000;
 /** How long what a command left running may hold its output open. */
 const LINGER_MS = 500;
-export const HAS_GROUPS = process.platform !== 'win32';
+
+/** Of all commands in this process. */
+export const watchdog = new Watchdog('at once');
 
 /** Runs one command to its end. Throws `ToolError`. */
 export async function runProcess(
@@ -31,9 +34,7 @@ export async function runProcess(
     TENON_ATTEMPT: String(call.attempt),
   };
   const what = `The output of ${tool.name}`;
-  // Loading it takes milliseconds, which a catalog without commands need not spend.
-  const { spawn } = process.getBuiltinModule('node:child_process');
-  const child = spawn(program, args, { env, detached: HAS_GROUPS, windowsHide: true });
+  const child = watchdog.spawn(program, args, env);
   if (child.pid === undefined) {
     throw cannotStart(`The tool ${tool.name}`, program, await new Promise((resolve) => child.on('error', resolve)));
   }
@@ -58,7 +59,7 @@ export async function runProcess(
     errorBytes = Buffer.concat([errorBytes, chunk]).subarray(-LOGGED_BYTES);
   });
   child.on('exit', () => {
-    linger = setTimeout(killGroup, LINGER_MS, child);
+    linger = setTimeout(() => void watchdog.end(child), LINGER_MS);
   });
   // A command need not read its input.
   child.stdin.on('error', () => {}).end(`${input}\n`);
@@ -67,12 +68,15 @@ export async function runProcess(
   await new Promise((resolve) => child.on('close', resolve));
   clearTimeout(deadline);
   clearTimeout(linger);
+  const failure = stopped ?? failureOfExit(tool.name, child);
+  // A call that has failed may be made again, so nothing of it may stay at work.
+  if (failure || signal.aborted) await watchdog.end(child);
+  else watchdog.release(child);
 
   const printed = errorBytes.toString();
   // The first line of a tail may begin in the middle of a secret.
   const whole = errorBytes.length < LOGGED_BYTES ? printed : printed.replace(/^.{0,4096}/, '…');
   const stderr = environment.scrubber.text(whole).trim();
-  const failure = stopped ?? failureOfExit(tool.name, child);
   if (stderr && (!failure || stderr.length > QUOTED_CHARACTERS))
     log({ run: call.run.id, tool: tool.name, site: call.site, text: stderr });
   if (failure) throw withTail(failure, stderr.slice(-QUOTED_CHARACTERS));
@@ -96,12 +100,4 @@ export function cannotStart(owner: string, program: string, error: NodeJS.ErrnoE
   };
   const cause = causes[error.code ?? ''] ?? error.message;
   return new ToolError('missing_program', `${owner} cannot start ${program}: ${cause}.`);
-}
-
-export function killGroup(child: ChildProcess, signal: NodeJS.Signals = 'SIGKILL'): void {
-  try {
-    process.kill(HAS_GROUPS ? -Number(child.pid) : Number(child.pid), signal);
-  } catch {
-    // All of it has ended already.
-  }
 }
