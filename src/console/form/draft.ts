@@ -3,10 +3,14 @@ import { JsonError, parseJson } from '../../expr/json.ts';
 import { isObject, type Json } from '../../expr/value.ts';
 import { childOf, type Path } from '../../schema/pointer.ts';
 import { showPath } from '../../schema/wording.ts';
-import type { Shape } from './shape.ts';
+import type { Member, Shape } from './shape.ts';
 
-/** Text for a single control, one draft for each member or item of a group, and nothing for a group left out. */
-export type Draft = string | Draft[] | undefined;
+/** Text for a single control, one draft for each member or item of a group, and null for a group left out. */
+export type Draft = string | Draft[] | null | typeof WITHHELD;
+
+/** Stands for sensitive text that was typed before a reload, and was kept out of the browser's storage. */
+export const WITHHELD = false;
+export const TYPE_AGAIN = 'This may be sensitive, so it was not kept over the reload. Type it again.';
 
 /** By `showPath` of the field, which is how the server names it too. */
 export type Problems = Map<string, string>;
@@ -19,11 +23,11 @@ export function draftOf(shape: Shape, required: boolean, given: Json | undefined
   const value = given === null && shape.control !== 'json' && shape.control !== 'choice' ? undefined : given;
   switch (shape.control) {
     case 'object':
-      if (!required && !isObject(value)) return undefined;
+      if (!required && !isObject(value)) return null;
       return shape.members.map((member) => draftOf(member.shape, member.required, childOf(value, member.name)));
     case 'list':
       if (Array.isArray(value)) return value.map((item) => draftOf(shape.item, true, item));
-      return required ? [] : undefined;
+      return required ? [] : null;
     case 'text':
       return typeof value === 'string' ? value : '';
     default:
@@ -31,7 +35,13 @@ export function draftOf(shape: Shape, required: boolean, given: Json | undefined
   }
 }
 
-/** An empty field is left out. What is wrong goes to `problems`; the server checks the rest of the schema. */
+/** The server fills in such a field if it is left out. */
+export const hasDefault = ({ schema }: Shape): boolean => (schema.default ?? null) !== null;
+
+/**
+ * An empty field is left out, unless its default would then come back. What is wrong goes to `problems`; the server
+ * checks the rest of the schema.
+ */
 export function valueIn(
   draft: Draft,
   shape: Shape,
@@ -40,14 +50,18 @@ export function valueIn(
   problems: Problems,
 ): Json | undefined {
   const refuse = (problem: string): undefined => void problems.set(showPath(path), problem);
-  if (draft === undefined || draft === '') {
-    if (!required) return undefined;
-    return shape.nullable ? null : refuse(REQUIRED);
+  if (draft === WITHHELD) return refuse(TYPE_AGAIN);
+  if (draft === null || draft === '') {
+    if (!required && !hasDefault(shape)) return undefined;
+    if (shape.nullable) return null;
+    if (required) return refuse(REQUIRED);
+    if (shape.control === 'text' || shape.control === 'list') return shape.control === 'text' ? '' : [];
+    return refuse(`This cannot be empty. Its default is ${JSON.stringify(shape.schema.default)}.`);
   }
   if (shape.control === 'object') {
     const entries = shape.members.map(({ name, shape: inner, required: needed }, index) => [
       name,
-      valueIn(draft[index], inner, needed, [...path, name], problems),
+      valueIn(draft[index] as Draft, inner, needed, [...path, name], problems),
     ]);
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   }
@@ -66,13 +80,23 @@ export function valueIn(
   }
 }
 
+export interface Part extends Pick<Member, 'shape' | 'required'> {
+  key: string | number;
+  draft: Draft;
+}
+
+/** The members or items of a group. */
+export function partsOf(whole: Draft, shape: Shape): Part[] {
+  return (Array.isArray(whole) ? whole : []).flatMap((draft, index): Part | [] => {
+    if (shape.control === 'list') return { key: index, draft, shape: shape.item, required: true };
+    const member = shape.control === 'object' ? shape.members[index] : undefined;
+    return member ? { ...member, key: member.name, draft } : [];
+  });
+}
+
 /** The place of each field that the form shows now. */
 export function placesIn(draft: Draft, shape: Shape, path: Path = []): string[] {
-  const inside = (Array.isArray(draft) ? draft : []).flatMap((each, index) => {
-    if (shape.control === 'list') return placesIn(each, shape.item, [...path, index]);
-    const member = shape.control === 'object' ? shape.members[index] : undefined;
-    return member ? placesIn(each, member.shape, [...path, member.name]) : [];
-  });
+  const inside = partsOf(draft, shape).flatMap((part) => placesIn(part.draft, part.shape, [...path, part.key]));
   return [showPath(path), ...inside];
 }
 

@@ -1,10 +1,12 @@
 import type { VNode } from 'preact';
 import { useId } from 'preact/hooks';
 import type { Path } from '../../schema/pointer.ts';
-import { showPath } from '../../schema/wording.ts';
+import { FORMAT_EXAMPLES, showPath } from '../../schema/wording.ts';
 import { Icon } from '../parts/icon.tsx';
-import { type Draft, draftOf, type Problems } from './draft.ts';
+import { Prose } from '../parts/prose.tsx';
+import { type Draft, draftOf, hasDefault, type Problems, TYPE_AGAIN, WITHHELD } from './draft.ts';
 import { hintOf, type Shape } from './shape.ts';
+import { TextControl } from './text.tsx';
 
 interface FieldProps {
   label: string;
@@ -21,9 +23,12 @@ interface FieldProps {
 export function Field(props: FieldProps): VNode {
   const { label, shape, required, path, draft, problems, onChange } = props;
   const id = useId();
-  const problem = problems.get(showPath(path));
+  const found = problems.get(showPath(path));
+  const problem = draft === WITHHELD ? TYPE_AGAIN : found === TYPE_AGAIN ? undefined : found;
   const isGroup = shape.control === 'object' || shape.control === 'list';
-  const remove = props.onRemove ?? (isGroup && !required && draft !== undefined && (() => onChange(undefined)));
+  // No value says that an object is absent, so the server would put its default in its place.
+  const isNeeded = required || (shape.control === 'object' && hasDefault(shape) && !shape.nullable);
+  const remove = props.onRemove ?? (isGroup && !isNeeded && draft !== null && (() => onChange(null)));
   const Name = isGroup ? 'span' : 'label';
   const hint = hintOf(shape, shape.control === 'json' ? ['as JSON'] : []);
   const named = { 'aria-labelledby': `${id}-name`, 'aria-describedby': `${id}-about`, 'aria-invalid': !!problem };
@@ -34,7 +39,7 @@ export function Field(props: FieldProps): VNode {
         <Name id={`${id}-name`} class="name" for={isGroup ? undefined : id}>
           {label}
         </Name>
-        {!required && <small>optional</small>}
+        {!isNeeded && <small>optional</small>}
         {remove && (
           <button type="button" class="quiet small remove" aria-label={`Remove ${label}`} onClick={remove}>
             Remove
@@ -49,8 +54,13 @@ export function Field(props: FieldProps): VNode {
         <Control {...props} attributes={{ id, 'aria-required': required, ...named }} />
       )}
       <p id={`${id}-about`} class={problem ? 'hint ink-red' : 'hint'}>
-        {problem ?? hint}
+        {problem ? <Prose text={problem} /> : hint}
       </p>
+      {draft === WITHHELD && !required && (
+        <button type="button" class="add small" onClick={() => onChange('')}>
+          Leave {label} empty
+        </button>
+      )}
     </div>
   );
 }
@@ -59,7 +69,7 @@ function Inside({ label, shape, path, draft, problems, onChange }: FieldProps): 
   const parts = (draft ?? []) as Draft[];
   const inner = (index: number, key: string | number): Omit<FieldProps, 'label' | 'shape' | 'required'> => ({
     path: [...path, key],
-    draft: parts[index],
+    draft: parts[index] as Draft,
     problems,
     onChange: (changed) => onChange(parts.with(index, changed)),
   });
@@ -86,7 +96,7 @@ function Inside({ label, shape, path, draft, problems, onChange }: FieldProps): 
       </>
     );
   }
-  if (draft === undefined || shape.control !== 'object') return add(draftOf(shape, true));
+  if (draft === null || shape.control !== 'object') return add(draftOf(shape, true));
   return (
     <>
       {shape.members.map(({ name, ...member }, index) => (
@@ -97,9 +107,10 @@ function Inside({ label, shape, path, draft, problems, onChange }: FieldProps): 
 }
 
 function Control({ shape, draft, onChange, attributes }: FieldProps & { attributes: object }): VNode {
+  const value = (draft || '') as string;
   const common = {
     ...attributes,
-    value: draft as string,
+    value,
     onInput: ({ currentTarget }: Event) => onChange((currentTarget as HTMLInputElement).value),
   };
   if (shape.control === 'choice') {
@@ -121,7 +132,16 @@ function Control({ shape, draft, onChange, attributes }: FieldProps & { attribut
   // Never type="number", which rounds a long integer and changes under the mouse wheel.
   if (shape.control === 'number') return <input {...common} class="figure" autocomplete="off" />;
   if (shape.control === 'json') return <textarea {...common} class="mono" rows={4} spellcheck={false} />;
-  // Any other text may have lines, which an input would join as they are pasted.
-  if (shape.schema.format) return <input {...common} autocomplete="off" autocapitalize="off" spellcheck={false} />;
-  return <textarea {...common} rows={1} />;
+  const { format } = shape.schema;
+  if (!format) return <TextControl value={value} onChange={onChange} attributes={attributes} />;
+  const example = FORMAT_EXAMPLES.get(format as string);
+  return (
+    <input
+      {...common}
+      placeholder={example && `Such as ${example}`}
+      autocomplete="off"
+      autocapitalize="off"
+      spellcheck={false}
+    />
+  );
 }

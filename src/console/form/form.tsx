@@ -2,9 +2,15 @@ import type { VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Json } from '../../expr/value.ts';
 import type { Schema } from '../../model/reference.ts';
+import { marksOf } from '../../sensitive/marks.ts';
+import { isSensitive } from '../../sensitive/paths.ts';
 import { ApiError } from '../api/client.ts';
+import { Notice } from '../parts/states.tsx';
+import { Text } from '../parts/value.tsx';
+import { carried, type Leftover, withoutSensitive } from './carry.ts';
 import { type Draft, draftOf, holds, type Problems, placesIn, REQUIRED, valueIn } from './draft.ts';
 import { Field } from './field.tsx';
+import { useKept } from './kept.ts';
 import { type Shape, shapeOf } from './shape.ts';
 
 const AS_JSON: Shape = { control: 'json', schema: {}, nullable: false };
@@ -15,36 +21,36 @@ export interface SchemaForm {
   view: VNode;
   /** Gives the value to `send`, unless a field is wrong. A refusal of the value is shown at its field. */
   submit(send: (value: Json) => Promise<unknown>): Promise<void>;
+  /** Forgets what was typed. */
+  clear(): void;
 }
 
-export function useSchemaForm(label: string, schema: Schema): SchemaForm {
-  const fields = useMemo(() => shapeOf(schema), [JSON.stringify(schema)]);
-  const fresh = (): { of: Shape; asJson: boolean; draft: Draft } => ({
-    of: fields,
-    asJson: false,
-    draft: fields.control === 'json' ? draftOf(fields, true) || '{}' : draftOf(fields, true),
-  });
-  const [kept, setState] = useState(fresh);
-  // A deploy may change the schema under an open form, and a draft fits only its own.
-  const state = kept.of === fields ? kept : fresh();
-  const { asJson, draft } = state;
+/** What has been typed, with the schema that it was typed for. */
+interface Typed {
+  schema: Schema;
+  asJson: boolean;
+  draft: Draft;
+  leftovers: Leftover[];
+}
+
+/** What is typed is kept under `name`. */
+export function useSchemaForm(name: string, label: string, given: Schema): SchemaForm {
+  const version = JSON.stringify(given);
+  const [schema, fields] = useMemo((): [Schema, Shape] => [given, shapeOf(given)], [version]);
+  const [kept, keep] = useKept<Typed>(name, (typed) => storable(typed, fields));
+  const state = useMemo(() => (kept ? fitted(kept, schema, fields) : untouched(schema, fields)), [kept, fields]);
+  // The new schema may mark a field that is already in storage.
+  useEffect(() => void (kept && kept !== state && keep(state)), [state]);
+  const { asJson, draft, leftovers } = state;
   const shape = asJson ? AS_JSON : fields;
   const [problems, setProblems] = useState<Problems>(new Map());
   const element = useRef<HTMLDivElement>(null);
   useEffect(() => element.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus(), [problems]);
 
   function toggle(): void {
-    const found: Problems = new Map();
-    const value = valueIn(draft, shape, true, [], found);
-    const next = asJson ? draftOf(fields, true, value) : JSON.stringify(value ?? {}, null, 2);
-    const back = asJson ? valueIn(next, fields, true, [], new Map()) : value;
-    if (asJson && value !== undefined && !holds(back, value)) {
-      found.set('', 'The fields cannot show all of this value, so it stays JSON.');
-    }
-    // A field that is merely empty loses nothing by the switch.
-    const losses = new Map([...found].filter(([, problem]) => problem !== REQUIRED));
+    const [next, losses] = switched(state, fields);
     setProblems(losses);
-    if (losses.size === 0) setState({ of: fields, asJson: !asJson, draft: next });
+    if (losses.size === 0) keep(next);
   }
 
   async function submit(send: (value: Json) => Promise<unknown>): Promise<void> {
@@ -76,9 +82,60 @@ export function useSchemaForm(label: string, schema: Schema): SchemaForm {
         path={[]}
         draft={draft}
         problems={problems}
-        onChange={(changed) => setState({ ...state, draft: changed })}
+        onChange={(changed) => keep({ ...state, draft: changed })}
       />
+      {leftovers.length > 0 && (
+        <Notice tone="waiting">
+          A new release has changed this form. It has no place for these, so they will not be sent:
+          {leftovers.map(([place, text], index) => (
+            <p key={index}>
+              <strong>{place}</strong> <Text>{text}</Text>
+            </p>
+          ))}
+        </Notice>
+      )}
     </div>
   );
-  return { view, submit };
+  return { view, submit, clear: () => keep(undefined) };
+}
+
+function untouched(schema: Schema, fields: Shape): Typed {
+  const draft = draftOf(fields, true);
+  return { schema, asJson: false, draft: fields.control === 'json' ? draft || '{}' : draft, leftovers: [] };
+}
+
+/** A deploy may change the schema under an open form. */
+function fitted(typed: Typed, schema: Schema, fields: Shape): Typed {
+  if (typed.schema === schema) return typed;
+  const old = shapeOf(typed.schema);
+  if (typed.asJson || old.control === 'json') return { ...typed, schema, asJson: fields.control !== 'json' };
+  const leftovers = [...typed.leftovers];
+  const draft = carried(typed.draft, { shape: old, required: true }, { shape: fields, required: true }, [], leftovers);
+  return { schema, asJson: false, draft, leftovers };
+}
+
+/** From fields to JSON or back, with what that would lose. */
+function switched(typed: Typed, fields: Shape): [Typed, Problems] {
+  const { asJson, draft } = typed;
+  const found: Problems = new Map();
+  const value = valueIn(draft, asJson ? AS_JSON : fields, true, [], found);
+  const next = asJson ? draftOf(fields, true, value) : JSON.stringify(value ?? {}, null, 2);
+  if (asJson && value !== undefined && !holds(valueIn(next, fields, true, [], new Map()), value)) {
+    found.set('', 'The fields cannot show all of this value, so it stays JSON.');
+  }
+  // A field that is merely empty loses nothing by the switch.
+  return [
+    { ...typed, asJson: !asJson, draft: next },
+    new Map([...found].filter(([, problem]) => problem !== REQUIRED)),
+  ];
+}
+
+function storable(typed: Typed, fields: Shape): Typed {
+  const taint = marksOf(typed.schema);
+  // As fields, the parts of JSON text that are not sensitive can be kept.
+  const [asFields, losses] = typed.asJson && isSensitive(taint) ? switched(typed, fields) : [];
+  const { schema, asJson, draft } = asFields && losses?.size === 0 ? asFields : typed;
+  const whole = { shape: asJson ? AS_JSON : fields, required: true };
+  // The marks of the fields that the leftovers came from are no longer known.
+  return { schema, asJson, draft: withoutSensitive(draft, whole, taint), leftovers: [] };
 }

@@ -1,5 +1,6 @@
 // Controls whose value is a parameter of the page's address.
 import type { VNode } from 'preact';
+import { useId } from 'preact/hooks';
 import { type Address, hrefOf, type Query, setQuery } from '../address.ts';
 import { Icon } from './icon.tsx';
 
@@ -65,7 +66,9 @@ export function Choice({ query, name, label, values }: FilterProps & { values: s
   );
 }
 
-export function Search({ query, name, label }: FilterProps): VNode {
+/** `suggestions` are offered, but any text may be typed. */
+export function Search({ query, name, label, suggestions }: FilterProps & { suggestions?: string[] }): VNode {
+  const id = useId();
   return (
     <label class="search">
       <Icon name="search" />
@@ -73,9 +76,18 @@ export function Search({ query, name, label }: FilterProps): VNode {
         type="search"
         aria-label={label}
         placeholder={label}
+        list={suggestions && id}
+        autocapitalize="off"
         value={query[name] ?? ''}
         onInput={(event) => change(name, event.currentTarget.value)}
       />
+      {suggestions && (
+        <datalist id={id}>
+          {[...new Set(suggestions)].map((value) => (
+            <option key={value} value={value} />
+          ))}
+        </datalist>
+      )}
     </label>
   );
 }

@@ -1,6 +1,8 @@
-import type { VNode } from 'preact';
+import type { ComponentChild, VNode } from 'preact';
 
-/** Text with code between backticks. */
-export function Prose({ text }: { text: string }): VNode {
-  return <>{text.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : part))}</>;
+/** Text with code between backticks. `show` draws each stretch of it. */
+export function Prose({ text, show = String }: { text: string; show?(part: string): ComponentChild }): VNode {
+  return (
+    <>{text.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? <code key={at}>{show(part)}</code> : show(part)))}</>
+  );
 }

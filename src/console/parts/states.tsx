@@ -1,5 +1,5 @@
 // What a page shows while it loads, when it fails and when it has nothing.
-import type { ComponentChildren, VNode } from 'preact';
+import { type ComponentChildren, toChildArray, type VNode } from 'preact';
 import type { Load } from '../api/load.ts';
 import { Icon, type IconName } from './icon.tsx';
 import { Prose } from './prose.tsx';
@@ -12,9 +12,9 @@ export function Loaded<T>({ load, children }: { load: Load<T>; children(data: T)
     return (
       <>
         {error && (
-          <Notice tone="waiting">
-            <Prose text={error.message} /> What you see may be out of date.
-          </Notice>
+          <div class="stale">
+            <Notice tone="waiting">{error.message} What you see may be out of date.</Notice>
+          </div>
         )}
         {children(data)}
       </>
@@ -48,7 +48,11 @@ export function Notice({ tone, children }: { tone: Tone; children: ComponentChil
   return (
     <div class={`notice is-${tone}`} role={tone === 'failed' ? 'alert' : 'status'}>
       <Icon name={tone === 'completed' ? tone : 'alert'} />
-      <div>{children}</div>
+      <div>
+        {toChildArray(children).map((child, at) =>
+          typeof child === 'string' ? <Prose key={at} text={child} /> : child,
+        )}
+      </div>
     </div>
   );
 }

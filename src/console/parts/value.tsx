@@ -1,8 +1,9 @@
-import type { ComponentChild, VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import type { ComponentChild, ComponentChildren, VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
 import type { Failure } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import { MASKED } from '../../model/mask.ts';
+import { Prose } from './prose.tsx';
 import { Notice } from './states.tsx';
 import { useFirst } from './table.tsx';
 
@@ -43,7 +44,20 @@ export function Value({ title, value, clipped }: { title: string; value: Json; c
       ) : (
         part(value, 0)
       )}
+      <WhyMasked value={value} />
     </figure>
+  );
+}
+
+/** Explains the mask, if it is anywhere in the value. */
+export function WhyMasked({ value }: { value: unknown }): VNode | null {
+  const isMasked = useMemo(() => JSON.stringify(value).includes(JSON.stringify(MASKED)), [value]);
+  if (!isMasked) return null;
+  return (
+    <p class="hint why-masked">
+      {MASKED} hides data that the catalog marks as sensitive. The run has the real value, and an administrator can
+      reveal it.
+    </p>
   );
 }
 
@@ -81,16 +95,18 @@ function Members({ value, depth }: { value: object; depth: number }): VNode {
   );
 }
 
-export function FailureNotice({ failure }: { failure: Failure }): VNode {
+export function FailureNotice({ failure, children }: { failure: Failure; children?: ComponentChildren }): VNode {
   const { code, step, message, data, failedUndos = [] } = failure;
   return (
     <Notice tone={code === 'cancelled' ? 'cancelled' : 'failed'}>
       <strong class="mono">{code}</strong>
       {step && <small> in {step}</small>}
       <p>
-        <Text>{message}</Text>
+        <Prose text={message} show={(text) => <Text>{text}</Text>} />
       </p>
+      {data !== MASKED && <WhyMasked value={message} />}
       {data !== undefined && <Value title="Data" value={data} />}
+      {children}
       {failedUndos.map((undo) => (
         <FailureNotice key={undo.step} failure={undo} />
       ))}

@@ -2,7 +2,7 @@ import type { ComponentChild, VNode } from 'preact';
 import { showDuration } from '../../model/duration.ts';
 import { counted } from '../../model/wording.ts';
 import type { TimelineEntry } from '../../runtime/timeline.ts';
-import { describeWait } from '../../runtime/wording.ts';
+import { describeWait, remarkOf } from '../../runtime/wording.ts';
 import { Badge, Notice, type Tone } from '../parts/states.tsx';
 import { FailureNotice, Text, Value } from '../parts/value.tsx';
 
@@ -44,7 +44,7 @@ function partsOf(entry: TimelineEntry): ComponentChild[] {
     case 'started':
       return [
         entry.attempt > 1 ? `Attempt ${entry.attempt} began` : 'Began',
-        quote(entry.message),
+        quote(remarkOf(entry)),
         entry.input !== undefined && <Value key="input" title="Input" value={entry.input} clipped={entry.clipped} />,
       ];
     case 'completed':

@@ -1,12 +1,14 @@
 import type { VNode } from 'preact';
+import { counted } from '../../model/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { type Run, STATUSES } from '../../runtime/service.ts';
+import { parseWaitId } from '../../runtime/wait-id.ts';
 import { duration } from '../../runtime/wording.ts';
 import { type Address, hrefOf, setQuery } from '../address.ts';
 import { apiPath } from '../api/client.ts';
 import { LIVE, useLoad } from '../api/load.ts';
 import { useDefinitions } from '../catalog/list.tsx';
-import { Choice, Pager, Search, Tabs } from '../parts/filters.tsx';
+import { Pager, Search, Tabs } from '../parts/filters.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { Page } from '../parts/page.tsx';
 import { Badge, Empty, Loaded } from '../parts/states.tsx';
@@ -15,6 +17,7 @@ import { Moment } from '../parts/time.tsx';
 import { useSession } from '../shell/session.ts';
 import { StartLink } from './start.tsx';
 
+const START_OF_ID = /^[\da-f]{4,}$/i;
 const STATUS_TABS = ['', ...STATUSES].map((status): [string, string] => [status, status || 'All']);
 
 /** So far, if it has not ended. */
@@ -39,6 +42,10 @@ const COLUMNS: Column<Run>[] = [
         </a>
         {run.key && <Badge>{run.key}</Badge>}
         <small>{standing(run)}</small>
+        {!!run.error?.failedUndos?.length && (
+          <Badge tone="failed">{counted(run.error.failedUndos.length, 'undo')} failed</Badge>
+        )}
+        {run.uncertain.length > 0 && <Badge tone="waiting">{counted(run.uncertain.length, 'uncertain call')}</Badge>}
       </div>
     ),
   },
@@ -61,12 +68,17 @@ export function RunsPage(address: Address): VNode {
   const { status, name, key, actor, release, before } = query;
   const filters = { status, name, key, actor, release, before };
   const load = useLoad<Run[]>(apiPath(['runs'], filters), LIVE);
+  const id = parseWaitId(key?.trim() ?? '').run;
+  const byId = useLoad<Run>(START_OF_ID.test(id) && !before ? apiPath(['runs', id]) : undefined, LIVE);
+  const listed = load.data ?? [];
+  const rows = byId.data ? [byId.data, ...listed.filter((run) => run.id !== byId.data?.id)] : listed;
   const names = useWorkflowNames();
   const start = me.can.includes('start') && me.can.includes('read') && (
     <StartLink query={{ name: names.find((each) => each === name) }} />
   );
   const empty = Object.values(filters).some(Boolean) ? (
     <Empty icon="search" title="No run matches">
+      <p>{byId.error?.code === 'invalid' ? byId.error.message : 'Names and keys must be given in full.'}</p>
       <a href={hrefOf(['runs'])}>Clear the filters</a>
     </Empty>
   ) : (
@@ -83,18 +95,18 @@ export function RunsPage(address: Address): VNode {
             Release <code>{shortId(release)}</code> <Icon name="failed" />
           </button>
         )}
-        <Choice query={query} name="name" label="Any workflow" values={names} />
-        <Choice
+        <Search query={query} name="name" label="Workflow" suggestions={[...names, ...listed.map((run) => run.name)]} />
+        <Search
           query={query}
           name="actor"
-          label="Started by anyone"
-          values={[me.name, ...(load.data ?? []).map((run) => run.actor)]}
+          label="Started by"
+          suggestions={[me.name, ...listed.map((run) => run.actor)]}
         />
-        <Search query={query} name="key" label="Exact key" />
+        <Search query={query} name="key" label="Run id or key" />
       </div>
       <div class="panel">
         <Loaded load={load}>
-          {(runs) => (runs.length > 0 ? <Table rows={runs} columns={COLUMNS} keyOf={({ id }) => id} /> : empty)}
+          {() => (rows.length > 0 ? <Table rows={rows} columns={COLUMNS} keyOf={({ id }) => id} /> : empty)}
         </Loaded>
       </div>
       <Pager {...address} next={load.next} />

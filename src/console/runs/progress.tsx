@@ -8,7 +8,7 @@ import { GraphView } from '../graph/view.tsx';
 import { Panel } from '../parts/page.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { Timeline } from './timeline.tsx';
-import type { Trace } from './trace.ts';
+import { isCause, type Trace } from './trace.ts';
 
 interface ProgressProps {
   run: Run;
@@ -40,19 +40,35 @@ export function RunGraph({ run, trace, step }: ProgressProps): VNode {
 /** Whether an address is that of this step, or of one in what it calls. */
 const isWithin = (address: string, step: string): boolean => address === step || address.startsWith(`${step}/`);
 
-export function Steps({ run, trace, step, now }: ProgressProps & { now: number }): VNode {
-  const spans = step ? trace.spans.filter((span) => isWithin(span.step, step)) : trace.spans;
-  const all = step && (
-    <button type="button" class="small" onClick={() => setQuery({ step: '' })}>
-      Show all steps
-    </button>
-  );
-  return (
-    <Panel title={step ? `Timeline of ${step}` : 'Timeline'} aside={all} flush>
-      <Timeline key={step} run={run} spans={spans} now={now} open={!!step} />
-      {spans.length === 0 && (
-        <p class="padded hint">{step ? 'This step has not run.' : 'There are no steps to show.'}</p>
+export function Steps({ run, trace, step, failed, now }: ProgressProps & { failed: boolean; now: number }): VNode {
+  const all = step ? trace.spans.filter((span) => isWithin(span.step, step)) : trace.spans;
+  const failures = all.filter(({ outcome }) => outcome === 'failed');
+  const spans = failed ? failures : all;
+  const cause = trace.causeOf(run.error);
+  const open = failed
+    ? (failures.find((span) => span === cause) ?? failures.find(isCause))
+    : step
+      ? spans[0]
+      : undefined;
+  const filters = (
+    <div class="row">
+      {(failed || failures.length > 0) && (
+        <button type="button" class="small" onClick={() => setQuery({ failed: failed ? '' : 'true' })}>
+          {failed ? 'Show every outcome' : `Show only what failed (${failures.length})`}
+        </button>
       )}
+      {step && (
+        <button type="button" class="small" onClick={() => setQuery({ step: '' })}>
+          Show all steps
+        </button>
+      )}
+    </div>
+  );
+  const none = failed ? 'Nothing has failed here.' : step ? 'This step has not run.' : 'There are no steps to show.';
+  return (
+    <Panel title={step ? `Timeline of ${step}` : 'Timeline'} aside={filters} flush>
+      <Timeline key={`${step} ${failed} ${open?.index}`} run={run} spans={spans} now={now} open={open} />
+      {spans.length === 0 && <p class="padded hint">{none}</p>}
     </Panel>
   );
 }

@@ -1,10 +1,12 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { partsOfActor } from '../../model/actor.ts';
+import { isForPerson } from '../../runtime/authority.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { hasEnded, type Run } from '../../runtime/service.ts';
-import { type Address, definitionHref, hrefOf } from '../address.ts';
-import { apiPath, post } from '../api/client.ts';
+import { type Address, definitionHref, hrefOf, type Query, setQuery } from '../address.ts';
+import { type ApiError, apiPath, post } from '../api/client.ts';
+import { DecisionCards } from '../inbox/cards.tsx';
 import { WaitCard } from '../inbox/wait.tsx';
 import { Confirm } from '../parts/confirm.tsx';
 import { Facts, Page } from '../parts/page.tsx';
@@ -18,7 +20,7 @@ import { useLiveRun } from './live.ts';
 import { RunGraph, Steps } from './progress.tsx';
 import type { Trace } from './trace.ts';
 
-export function RunPage({ parts: [, id = ''], query: { step } }: Address): VNode {
+export function RunPage({ parts: [, id = ''], query }: Address): VNode {
   const { me } = useSession();
   // Not part of the address, so that no link unmasks a run on someone's screen.
   const [reveal, setReveal] = useState(false);
@@ -26,6 +28,7 @@ export function RunPage({ parts: [, id = ''], query: { step } }: Address): VNode
   const run = load.data;
   const mayCancel =
     run && !hasEnded(run.status) && (me.can.includes('cancel') || partsOfActor(run.actor).person === me.name);
+  const cancellations = trace.own.filter((entry) => entry.type === 'cancelling').length;
   const actions = run && (
     <>
       {me.administrator && (
@@ -34,7 +37,13 @@ export function RunPage({ parts: [, id = ''], query: { step } }: Address): VNode
         </button>
       )}
       {mayCancel && (
-        <Confirm label="Cancel the run" question="Cancel this run?" act={() => post(apiPath(['runs', id, 'cancel']))}>
+        // A new one, whose dialog is closed, once this run is being cancelled.
+        <Confirm
+          key={cancellations}
+          label="Cancel the run"
+          question="Cancel this run?"
+          act={() => post(apiPath(['runs', id, 'cancel']))}
+        >
           Its waits are withdrawn, and the steps that have an undo are undone.
         </Confirm>
       )}
@@ -53,16 +62,28 @@ export function RunPage({ parts: [, id = ''], query: { step } }: Address): VNode
       }
       actions={actions}
     >
-      {trouble && run && !load.error && <Notice tone="waiting">The timeline may be behind. {trouble.message}</Notice>}
-      <Loaded load={load}>{(loaded) => <RunBody run={loaded} trace={trace} step={step} />}</Loaded>
+      <Loaded load={load}>
+        {(loaded) => <RunBody run={loaded} trace={trace} query={query} trouble={load.error ? undefined : trouble} />}
+      </Loaded>
     </Page>
   );
 }
 
-function RunBody({ run, trace, step }: { run: Run; trace: Trace; step?: string }): VNode {
+interface BodyProps {
+  run: Run;
+  trace: Trace;
+  query: Query;
+  /** Why the timeline is not being read. */
+  trouble?: ApiError;
+}
+
+function RunBody({ run, trace, query: { step, failed }, trouble }: BodyProps): VNode {
   const mayRead = useSession().me.can.includes('read');
   const now = useNow(!hasEnded(run.status));
-  const [waits, moreWaits] = useFirst(run.waiting, 5);
+  const [waits, moreWaits] = useFirst(
+    run.waiting.filter((wait) => !isForPerson(wait)),
+    5,
+  );
   const began = trace.own.find((entry) => entry.type === 'began');
   const cancelling = trace.own.find((entry) => entry.type === 'cancelling');
   const release = <code>{shortId(run.release)}</code>;
@@ -82,7 +103,61 @@ function RunBody({ run, trace, step }: { run: Run; trace: Trace; step?: string }
           'Cancelled by': cancelling?.by,
         }}
       />
-      {run.error && <FailureNotice failure={run.error} />}
+      <div class={mayRead ? 'columns graph-last' : undefined}>
+        {mayRead && (
+          <div class="pinned">
+            <RunGraph run={run} trace={trace} step={step} />
+          </div>
+        )}
+        <div class="stack">
+          {/* All that comes and goes as the run works is below these, so that it moves no button. */}
+          <DecisionCards waits={run.waiting.filter(isForPerson).map((wait) => ({ ...wait, run }))} first={5} />
+          <Notices run={run} trace={trace} />
+          {trouble && <Notice tone="waiting">The timeline may be behind. {trouble.message}</Notice>}
+          {waits.map((wait) => (
+            <WaitCard key={wait.id} wait={{ ...wait, run }} />
+          ))}
+          {moreWaits}
+          {run.status === 'completed' && !run.pruned_at && (
+            <div class="panel">
+              <Value title="Output" value={run.output} />
+            </div>
+          )}
+          <Steps run={run} trace={trace} step={step} failed={!!failed} now={now} />
+          {began && (
+            <div class="panel">
+              <Value title="Input" value={began.input} />
+            </div>
+          )}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Notices({ run, trace }: Pick<BodyProps, 'run' | 'trace'>): VNode {
+  const cause = trace.causeOf(run.error);
+  const cancelling = trace.own.find((entry) => entry.type === 'cancelling');
+  function showFailures(): void {
+    setQuery({ failed: 'true', step: '' });
+    requestAnimationFrame(() =>
+      document.querySelector('.span[aria-expanded="true"]')?.scrollIntoView({ block: 'center' }),
+    );
+  }
+  return (
+    <>
+      {run.error && (
+        <FailureNotice failure={run.error}>
+          {cause && (
+            <button type="button" class="small" onClick={showFailures}>
+              Show {cause.path} in the timeline
+            </button>
+          )}
+        </FailureNotice>
+      )}
+      {cancelling && !hasEnded(run.status) && (
+        <Notice tone="cancelled">{cancelling.by} has cancelled this run, and it is cleaning up.</Notice>
+      )}
       {run.uncertain.map(({ path, tool }) => (
         <Notice key={path} tone="waiting">
           The call to {tool} in {path} may have had its effect.
@@ -93,30 +168,6 @@ function RunBody({ run, trace, step }: { run: Run; trace: Trace; step?: string }
           Its timeline and output were erased <Moment at={run.pruned_at} />.
         </Notice>
       )}
-      <div class={mayRead ? 'columns graph-last' : undefined}>
-        {mayRead && (
-          <div class="pinned">
-            <RunGraph run={run} trace={trace} step={step} />
-          </div>
-        )}
-        <div class="stack">
-          {waits.map((wait) => (
-            <WaitCard key={wait.id} wait={{ ...wait, run }} />
-          ))}
-          {moreWaits}
-          {run.status === 'completed' && !run.pruned_at && (
-            <div class="panel">
-              <Value title="Output" value={run.output} />
-            </div>
-          )}
-          <Steps run={run} trace={trace} step={step} now={now} />
-          {began && (
-            <div class="panel">
-              <Value title="Input" value={began.input} />
-            </div>
-          )}
-        </div>
-      </div>
     </>
   );
 }

@@ -7,12 +7,12 @@ import { Icon } from '../parts/icon.tsx';
 import { Badge, type Tone } from '../parts/states.tsx';
 import { useFirst } from '../parts/table.tsx';
 import { Happening, RULINGS } from './happening.tsx';
-import { type Span, stateOf } from './trace.ts';
+import { failureOf, type Span, stateOf } from './trace.ts';
 
 const DEEPEST_INDENT = 6;
 
-/** `open` shows the entries of the first span at once. */
-export function Timeline({ run, spans, now, open }: { run: Run; spans: Span[]; now: number; open: boolean }): VNode {
+/** The entries of the span `open` are shown at once. */
+export function Timeline({ run, spans, now, open }: { run: Run; spans: Span[]; now: number; open?: Span }): VNode {
   const [shown, more] = useFirst(spans);
   const start = Date.parse(run.started_at);
   const end = run.ended_at ? Date.parse(run.ended_at) : now;
@@ -20,14 +20,14 @@ export function Timeline({ run, spans, now, open }: { run: Run; spans: Span[]; n
   return (
     <>
       <ol class="spans">
-        {shown.map((span, index) => (
+        {shown.map((span) => (
           <SpanRow
             key={span.index}
             span={span}
             state={stateOf(span, run.status)}
             to={span.outcome ? span.to : end}
             place={place}
-            open={open && index === 0}
+            open={span === open}
           />
         ))}
       </ol>
@@ -81,12 +81,13 @@ function SpanRow({ span, state, to, place, open }: RowProps): VNode {
 }
 
 /** What is worth knowing without opening the span. */
-function Notes({ span: { attempts, entries, outcome } }: { span: Span }): VNode {
+function Notes({ span }: { span: Span }): VNode {
+  const { attempts, entries, outcome } = span;
   const turns = entries.filter(({ type }) => type === 'replied').length;
   const ruling = entries.findLast((entry) => entry.type === 'ruled');
   const decision = entries.findLast((entry) => entry.type === 'decided');
   const choice = entries.findLast((entry) => entry.type === 'chose');
-  const failure = entries.findLast((entry) => 'error' in entry);
+  const failure = failureOf(span);
   return (
     <>
       {attempts > 1 && <Badge tone="waiting">{attempts} attempts</Badge>}
@@ -96,7 +97,7 @@ function Notes({ span: { attempts, entries, outcome } }: { span: Span }): VNode 
         <Badge tone={RULINGS[ruling.decision][0]}>{RULINGS[ruling.decision][1]}</Badge>
       )}
       {decision?.approved && <Badge tone="completed">approved by {decision.by}</Badge>}
-      {failure && outcome === 'failed' && <Badge tone="failed">{failure.error.code}</Badge>}
+      {failure && outcome === 'failed' && <Badge tone="failed">{failure.code}</Badge>}
     </>
   );
 }

@@ -1,4 +1,5 @@
 // A timeline, gathered into one span for each execution of a step.
+import type { Failure } from '../../engine/outcome.ts';
 import type { Status } from '../../runtime/service.ts';
 import type { TimelineEntry } from '../../runtime/timeline.ts';
 import type { Tone } from '../parts/states.tsx';
@@ -74,6 +75,17 @@ export class Trace {
     return span;
   }
 
+  /** The execution in which a run's error arose. Other items of the same step may have failed in their own ways. */
+  causeOf(error: Failure | null): Span | undefined {
+    if (!error) return undefined;
+    const causes = this.spans.filter((span) => span.step === error.step && isCause(span));
+    const isSame = (span: Span): boolean => {
+      const own = failureOf(span);
+      return own?.code === error.code && error.message.includes(own.message);
+    };
+    return causes.findLast(isSame) ?? causes.at(-1);
+  }
+
   /** By step. Of a step's executions, one that goes on counts before one that failed, and that before the rest. */
   states(status: Status): Map<string, Tone> {
     const order: Tone[] = ['skipped', 'completed', 'cancelled', 'failed', 'running', 'waiting'];
@@ -85,6 +97,14 @@ export class Trace {
     return states;
   }
 }
+
+/** Whether the failure arose in this span, and not in a step inside it. */
+export function isCause(span: Span): boolean {
+  return span.outcome === 'failed' && (failureOf(span)?.step ?? span.step) === span.step;
+}
+
+export const failureOf = ({ entries }: Span): Failure | undefined =>
+  entries.findLast((entry) => 'error' in entry)?.error;
 
 export function stateOf({ outcome, waits }: Span, status: Status): Tone {
   if (outcome) return outcome;

@@ -13,7 +13,6 @@ import { Navigation } from './navigation.tsx';
 import { HOME, pageAt } from './pages.ts';
 import { SessionContext } from './session.ts';
 import { SignIn } from './sign-in.tsx';
-import { Toast } from './toast.tsx';
 
 export function App(): VNode {
   const [signedOut, setSignedOut] = useState(() => (currentToken() ? undefined : { reason: '' }));
@@ -42,7 +41,6 @@ function Shell(): VNode {
             <main>
               <Content key={address.parts.join('/')} {...address} />
             </main>
-            <Toast />
           </div>
         </SessionContext.Provider>
       )}
