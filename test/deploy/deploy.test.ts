@@ -52,7 +52,7 @@ test('deploys and rollbacks drop no request, and a waiting run ends on its own r
     { number: 4, release: idOf(two), active: true, actor: 'admin', via: 'deploy', unfinished_runs: 0 },
     { release: idOf(one), active: false, unfinished_runs: 1 },
     { release: idOf(two), active: false },
-    { release: idOf(one), via: 'serve' },
+    { release: idOf(one), via: 'serve', unfinished_runs: 0 },
   ]);
 
   const ended = await admin.post(`/api/waits/${waiting.waiting[0].id}/approve?wait=1m`, {});

@@ -110,7 +110,7 @@ test('says in text what it covers, and shows no value of any run', async () => {
   expect(stdout).toContain(
     'workflow shaky: 2 runs (1 completed, 1 failed)\n  6 retries, 4 fallbacks, 4 rollbacks, 2 undos',
   );
-  expect(stdout).toMatch(/new +2 +1 \(50%\) +4 +1 \(25%\) .* 165\n/);
+  expect(stdout).toMatch(/new +2 +1 \(50%\) +4 \(100%\) +1 \(25%\) .* 165\n/);
   expect(stdout + all.stdout).not.toContain(SECRET);
 });
 

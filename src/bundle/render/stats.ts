@@ -1,5 +1,6 @@
 import { counted } from '../../model/wording.ts';
 import type { ArmStats, Counts, Spread, Stats, StepStats, WorkflowStats } from '../../runtime/stats/figures.ts';
+import { actionOf, releaseNotes } from '../../runtime/stats/labels.ts';
 import { duration, share, sumOf, TIMES } from '../../runtime/wording.ts';
 import { tableLines } from '../table.ts';
 import { oneLine } from './terminal.ts';
@@ -33,13 +34,22 @@ function workflowLines(workflow: WorkflowStats): string[] {
     ...middleAndTail(spread),
     share(spread.total, time.elapsed.total),
   ]);
+  const notes = releaseNotes(steps);
   const tables = [
     table(['TIME OF ENDED RUNS', 'MEDIAN', 'P95', 'SHARE'], time.elapsed.count > 0 ? times : []),
-    table(['STEP', 'KIND', 'ATTEMPTS', 'FAILED', 'MEDIAN', 'P95', ''], steps.map(stepRow)),
+    table(
+      ['STEP', 'KIND', 'ATTEMPTS', 'FAILED', 'MEDIAN', 'P95', ''],
+      steps.map((step) => stepRow(step, notes.get(step))),
+    ),
     ...splits.map(({ step, arms }) =>
       table(
         [`ARM OF ${step}`, 'RUNS', 'RUNS FAILED', 'TAKEN', 'FAILED', 'MEDIAN', 'P95', 'TOKENS EACH'],
-        arms.map(armRow),
+        arms.map((arm) =>
+          armRow(
+            arm,
+            arms.reduce((sum, { taken }) => sum + taken, 0),
+          ),
+        ),
       ),
     ),
     table(
@@ -63,23 +73,33 @@ function table(header: string[], rows: (string | number)[][]): string[] {
   return ['', ...tableLines([header, ...rows.map((row) => row.map(String))]).map((line) => `  ${line}`)];
 }
 
-function stepRow(step: StepStats): (string | number)[] {
+function stepRow(step: StepStats, releases?: string): (string | number)[] {
   const { attempts, failed, errors, skipped, stopped, people } = step;
   const remarks = [
+    releases,
     ...errors.slice(0, MOST_CODES).map(({ code, count }) => `${count} × ${oneLine(code, 40)}`),
     ...countsOf(step),
     skipped > 0 && `${skipped} skipped`,
     stopped > 0 && `${stopped} stopped`,
     people.count > 0 && `people: median ${duration(people.median)}, p95 ${duration(people.p95)}`,
   ];
-  const kind = step.target === null ? step.kind : `${step.kind} ${step.target}`;
-  return [step.step, kind, attempts, failed, ...middleAndTail(step.time), remarks.filter(Boolean).join(', ')];
+  return [
+    step.step,
+    actionOf(step),
+    attempts,
+    failed,
+    ...middleAndTail(step.time_without_people),
+    remarks.filter(Boolean).join(', '),
+  ];
 }
 
-function armRow({ arm, runs, failed_runs: failedRuns, taken, failed, time, tokens }: ArmStats): (string | number)[] {
+function armRow(
+  { arm, runs, failed_runs: failedRuns, taken, failed, time, tokens }: ArmStats,
+  allTaken: number,
+): (string | number)[] {
   const part = (count: number, whole: number): string => (count > 0 ? `${count} (${share(count, whole)})` : '0');
   const each = sumOf(tokens) > 0 ? Math.round(sumOf(tokens) / taken) : '-';
-  return [arm, runs, part(failedRuns, runs), taken, part(failed, taken), ...middleAndTail(time), each];
+  return [arm, runs, part(failedRuns, runs), part(taken, allTaken), part(failed, taken), ...middleAndTail(time), each];
 }
 
 function countsOf(counts: Counts): string[] {

@@ -14,8 +14,8 @@ import { useSession } from '../shell/session.ts';
 
 const short = (id: string | null): VNode | null => (id ? <code title={id}>{shortId(id)}</code> : null);
 
-const COLUMNS: Column<HistoryEntry>[] = [
-  { title: '#', class: 'wide number', cell: ({ number }) => number },
+const columnsFor = (history: HistoryEntry[]): Column<HistoryEntry>[] => [
+  { title: '#', class: 'number', cell: ({ number }) => number },
   {
     title: 'Release',
     class: 'grow',
@@ -43,8 +43,9 @@ const COLUMNS: Column<HistoryEntry>[] = [
   {
     title: 'Pinned runs',
     class: 'number',
-    cell: ({ release, unfinished_runs: count }) =>
-      count > 0 ? (
+    cell: ({ number, release, unfinished_runs: count }) => {
+      const latest = history.find((each) => each.release === release)?.number;
+      return count > 0 ? (
         <>
           {count}{' '}
           <small>
@@ -53,8 +54,9 @@ const COLUMNS: Column<HistoryEntry>[] = [
           </small>
         </>
       ) : (
-        <small>0</small>
-      ),
+        <small>{latest === number ? 0 : `see #${latest}`}</small>
+      );
+    },
   },
 ];
 
@@ -73,7 +75,7 @@ export function ReleasesPage(): VNode {
             <>
               <Active entry={history[0]} health={health} />
               <Panel title="History" flush>
-                <Table rows={history} columns={COLUMNS} keyOf={({ number }) => number} />
+                <Table rows={history} columns={columnsFor(history)} keyOf={({ number }) => number} />
               </Panel>
             </>
           ) : (

@@ -1,5 +1,7 @@
 import type { VNode } from 'preact';
 import { counted } from '../../model/wording.ts';
+import { shortId } from '../../runtime/deployment.ts';
+import type { HistoryEntry } from '../../runtime/releases/history.ts';
 import { STATUSES } from '../../runtime/service.ts';
 import type { Stats, WorkflowStats } from '../../runtime/stats/figures.ts';
 import { duration, share } from '../../runtime/wording.ts';
@@ -44,8 +46,9 @@ const columnsFor = (query: Query): Column<WorkflowStats>[] => [
 ];
 
 export function StatsPage({ query }: Address): VNode {
-  const { name, since = '7d' } = query;
-  const load = useLoad<Stats>(apiPath(['stats'], { name, since: since === 'all' ? '' : since }));
+  const { name, release, since = '7d' } = query;
+  const load = useLoad<Stats>(apiPath(['stats'], { name, release, since: since === 'all' ? '' : since }));
+  const { data: history = [] } = useLoad<HistoryEntry[]>(apiPath(['releases'], { limit: '500' }));
   return (
     <Page
       title={name ? `Stats of ${name}` : 'Stats'}
@@ -59,6 +62,12 @@ export function StatsPage({ query }: Address): VNode {
       <div class="toolbar">
         <Tabs query={query} name="since" label="Runs that started in the last" options={WINDOWS} />
         <Choice query={query} name="name" label="All workflows" values={useWorkflowNames()} />
+        <Choice
+          query={query}
+          name="release"
+          label="All releases"
+          values={history.map((each) => shortId(each.release))}
+        />
       </div>
       <Loaded load={load}>{(stats) => <Figures stats={stats} query={query} />}</Loaded>
     </Page>
@@ -78,7 +87,7 @@ function Figures({ stats: { workflows, left_out }, query }: { stats: Stats; quer
       {workflows.length === 0 ? (
         <div class="panel">
           <Empty icon="stats" title="No runs in this time">
-            Choose a longer one, or start a run.
+            Choose a longer one{query.release && ' or another release'}, or start a run.
           </Empty>
         </div>
       ) : query.name ? (

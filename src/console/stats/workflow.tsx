@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { counted } from '../../model/wording.ts';
 import type { ArmStats, PolicyStats, StepStats, WorkflowStats } from '../../runtime/stats/figures.ts';
+import { actionOf, releaseNotes } from '../../runtime/stats/labels.ts';
 import { duration, share, sumOf, TIMES } from '../../runtime/wording.ts';
 import { Facts, Panel } from '../parts/page.tsx';
 import { type Column, Table } from '../parts/table.tsx';
@@ -35,15 +36,18 @@ function spreadBar(label: string, { median, p95 }: StepStats['time']): Bar {
 const longestFirst = (bars: Bar[]): Bar[] =>
   bars.filter(({ value, reach }) => reach ?? value).sort((a, b) => (b.reach ?? b.value) - (a.reach ?? a.value));
 
-function failureBar({ step, failed, attempts, errors }: StepStats): Bar {
+function failureBar(label: string, { failed, attempts, errors }: StepStats): Bar {
   const note = errors.map(({ code, count }) => `${code} ×${count}`).join(', ');
-  return { label: step, value: failed, text: `${failed} of ${counted(attempts, 'attempt')}`, note };
+  return { label, value: failed, text: `${failed} of ${counted(attempts, 'attempt')}`, note };
 }
 
 export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {
   const { runs, statuses, time, steps, splits, policies } = stats;
-  // The time of a step that waits for a person is in a chart of its own, where it hides no slow call.
-  const slow = steps.filter(({ people }) => people.count === 0).map(({ step, time: own }) => spreadBar(step, own));
+  const notes = releaseNotes(steps);
+  const labelOf = (row: StepStats): string =>
+    notes.has(row) ? `${row.step} (${actionOf(row)}, ${notes.get(row)})` : row.step;
+  // The time that people take is in a chart of its own, where it hides no slow call.
+  const slow = steps.map((row) => spreadBar(labelOf(row), row.time_without_people));
   return (
     <>
       <div class="tiles">
@@ -74,15 +78,19 @@ export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {
           />
           <Bars
             tone="waiting"
-            bars={longestFirst(steps.map(({ step, people }) => spreadBar(step, people)))}
+            bars={longestFirst(steps.map((row) => spreadBar(labelOf(row), row.people)))}
             none="No wait for a person has ended."
           />
         </Panel>
-        <Panel title="Slowest steps" aside={SPREAD_NOTE}>
+        <Panel title="Slowest steps" aside={<small>without waits for people, median · p95</small>}>
           <Bars tone="running" bars={longestFirst(slow)} none="No step took a millisecond." />
         </Panel>
         <Panel title="Failures">
-          <Bars tone="failed" bars={longestFirst(steps.map(failureBar))} none="No step failed." />
+          <Bars
+            tone="failed"
+            bars={longestFirst(steps.map((row) => failureBar(labelOf(row), row)))}
+            none="No step failed."
+          />
         </Panel>
       </div>
       {splits.map(({ step, arms }) => (
@@ -98,7 +106,7 @@ export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {
 }
 
 function Split({ step, arms }: { step: string; arms: ArmStats[] }): VNode {
-  const total = arms.reduce((sum, { runs }) => sum + runs, 0);
+  const total = arms.reduce((sum, { taken }) => sum + taken, 0);
   const part = (label: string, count: number, whole: number): Bar => ({
     label,
     value: count / (whole || 1),
@@ -109,7 +117,7 @@ function Split({ step, arms }: { step: string; arms: ArmStats[] }): VNode {
     return { label: arm, value, text: String(value) };
   };
   const measures = [
-    ['Runs', 'skipped', arms.map(({ arm, runs }) => part(arm, runs, total))],
+    ['Times taken', 'skipped', arms.map(({ arm, taken }) => part(arm, taken, total))],
     ['Runs that failed', 'failed', arms.map(({ arm, runs, failed_runs }) => part(arm, failed_runs, runs))],
     ['Time, median · p95', 'running', arms.map(({ arm, time }) => spreadBar(arm, time))],
     ...(arms.some((arm) => sumOf(arm.tokens) > 0) ? [['Tokens each time', 'running', arms.map(tokens)] as const] : []),

@@ -4,7 +4,7 @@ import { type Pinned, pinnedRuns } from './pinned.ts';
 
 export interface HistoryEntry extends Deployment {
   active: boolean;
-  /** Of its release, whichever deployment they began under. */
+  /** Of its release, whichever deployment they began under. Only the latest deployment of a release counts them. */
   unfinished_runs: number;
 }
 
@@ -15,9 +15,9 @@ export function releaseHistory(store: Store, limit: number, pinned: Pinned[] = p
 
 export function historyEntries(history: Deployment[], pinned: Pinned[]): HistoryEntry[] {
   const counts = new Map(pinned.map(({ release, count }) => [release, count]));
-  return history.map((each, index) => ({
-    ...each,
-    active: index === 0,
-    unfinished_runs: counts.get(each.release) ?? 0,
-  }));
+  return history.map((each, index) => {
+    const unfinished = counts.get(each.release) ?? 0;
+    counts.delete(each.release);
+    return { ...each, active: index === 0, unfinished_runs: unfinished };
+  });
 }

@@ -63,6 +63,8 @@ export interface StepStats extends Counts {
   step: string;
   kind: string;
   target: string | null;
+  /** Those of the counted runs that reached it. */
+  releases: string[];
   attempts: number;
   completed: number;
   failed: number;
@@ -71,7 +73,9 @@ export interface StepStats extends Counts {
   errors: { code: string; count: number }[];
   /** Of the attempts that completed or failed. */
   time: Spread;
-  /** Of its waits for a person that are over. */
+  /** Of the same attempts, less the time in which they only waited for people. */
+  time_without_people: Spread;
+  /** Of its waits for a person that are over. The waits inside an attempt count as one. */
   people: Spread;
 }
 

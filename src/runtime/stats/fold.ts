@@ -45,13 +45,13 @@ export async function statsOf(history: History, window: StatsWindow, signal?: Ab
 
   let entries = 0;
   for await (const run of history.runs(window)) {
-    const { timeline, status, started_at: startedAt } = run;
+    const { timeline, status } = run;
     const key = `${run.name} ${run.kind}`;
     if (siteSets.size > MOST_SITE_SETS) siteSets.clear();
     const sites = timeline && entryOf(siteSets, `${key} ${run.release}`, () => sitesOf(history, run));
     if (sites) {
       const totals = entryOf(workflows, key, () => new WorkflowTally(run));
-      const fold = new RunFold(totals, sites, startedAt);
+      const fold = new RunFold(totals, sites, run);
       for (const entry of timeline) {
         fold.add(entry);
         if (++entries % ENTRIES_BETWEEN_LOOKS === 0 && performance.now() > pauseAt) await pause();

@@ -2,9 +2,10 @@ import type { Tokens } from '../../engine/agent/exchange.ts';
 import { kindOfStep } from '../../model/step.ts';
 import { attemptAround, marksOf } from '../observe/attempts.ts';
 import type { Site, Sites } from '../observe/sites.ts';
-import { hasEnded, type Status } from '../service.ts';
+import { hasEnded, type Run, type Status } from '../service.ts';
 import type { TimelineEntry } from '../timeline.ts';
 import type { ArmTally, StepTally, WorkflowTally } from './tally.ts';
+import { TimeSplit } from './time-split.ts';
 
 interface Attempt {
   tally: StepTally;
@@ -15,6 +16,9 @@ interface Attempt {
   /** How many attempts inside it, and people, it is waiting for. */
   awaited: number;
   askedAt: number | undefined;
+  time: TimeSplit;
+  /** The time of its own waits for a person, which are in its tally already. */
+  asked: number;
   arm: ArmTally | undefined;
   rolledBack: boolean;
 }
@@ -23,30 +27,35 @@ interface Attempt {
 export class RunFold {
   readonly #totals: WorkflowTally;
   readonly #sites: Sites;
+  readonly #release: string;
   readonly #open = new Map<string, Attempt>();
   readonly #arms = new Set<ArmTally>();
-  readonly #time = { working: 0, people: 0, other: 0 };
-  #working = 0;
-  #asking = 0;
+  readonly #time: TimeSplit;
   #at: string;
   #now: number;
 
-  constructor(totals: WorkflowTally, sites: Sites, startedAt: string) {
+  constructor(
+    totals: WorkflowTally,
+    sites: Sites,
+    { release, started_at: startedAt }: Pick<Run, 'release' | 'started_at'>,
+  ) {
+    this.#release = release;
     this.#totals = totals;
     this.#sites = sites;
     this.#at = startedAt;
     this.#now = Date.parse(startedAt);
+    this.#time = new TimeSplit(this.#now);
   }
 
   add(entry: TimelineEntry): void {
-    this.#advance(entry.at);
+    if (entry.at !== this.#at) [this.#at, this.#now] = [entry.at, Date.parse(entry.at)];
     if (entry.step === '') return;
     const totals = this.#totals;
     const site = this.#sites.at(entry.step);
     const attempt = this.#open.get(entry.path);
     if (entry.type === 'started') this.#start(site, entry.path, entry.attempt);
-    else if (entry.type === 'skipped') totals.step(site).outcomes.skipped++;
-    else if (entry.type === 'faulted') totals.step(site).fail(entry.error.code);
+    else if (entry.type === 'skipped') this.#reach(site).outcomes.skipped++;
+    else if (entry.type === 'faulted') this.#reach(site).fail(entry.error.code);
     else if (entry.type === 'retrying') totals.count(site, 'retries');
     else if (entry.type === 'recovering') totals.count(site, 'fallbacks');
     else if (entry.type === 'ruled') totals.policy(entry.policy, entry.tool)[entry.decision]++;
@@ -57,8 +66,8 @@ export class RunFold {
   end(status: Status, endedAt: string | null): void {
     if (status === 'failed') for (const arm of this.#arms) arm.failed_runs++;
     if (!hasEnded(status) || endedAt === null) return;
-    this.#advance(endedAt);
-    const { working, people, other } = this.#time;
+    this.#time.advance(Date.parse(endedAt));
+    const { working, people, other } = this.#time.spent;
     const { time } = this.#totals;
     time.elapsed.add(working + people + other);
     time.working.add(working);
@@ -66,23 +75,27 @@ export class RunFold {
     time.other.add(other);
   }
 
-  /** Work in one branch counts as work, whatever another branch waits for. */
-  #advance(at: string): void {
-    if (at === this.#at) return;
-    const now = Date.parse(at);
-    this.#time[this.#working > 0 ? 'working' : this.#asking > 0 ? 'people' : 'other'] += now - this.#now;
-    this.#at = at;
-    this.#now = now;
+  /** What goes on in an attempt also goes on in each attempt around it, and in the run. */
+  #change(attempt: Attempt, what: 'working' | 'people', by: number): void {
+    for (let each: Attempt | undefined = attempt; each; each = each.around) each.time.change(this.#now, what, by);
+    this.#time.change(this.#now, what, by);
+  }
+
+  #reach(site: Site): StepTally {
+    const tally = this.#totals.step(site);
+    tally.releases.add(this.#release);
+    return tally;
   }
 
   #start(site: Site, path: string, number: number): void {
-    const tally = this.#totals.step(site);
+    const tally = this.#reach(site);
     const around = attemptAround(this.#open, site, path);
     const works = site.step.action.kind === 'agent' || kindOfStep(site.step) === 'tool';
-    const fresh = { awaited: 0, askedAt: undefined, arm: undefined, rolledBack: false };
-    this.#open.set(path, { tally, around, startedAt: this.#now, works, ...fresh });
+    const fresh = { awaited: 0, asked: 0, askedAt: undefined, arm: undefined, rolledBack: false };
+    const attempt = { tally, around, startedAt: this.#now, time: new TimeSplit(this.#now), works, ...fresh };
+    this.#open.set(path, attempt);
     tally.outcomes.attempts++;
-    if (works) this.#working++;
+    if (works) this.#change(attempt, 'working', 1);
     if (around) this.#await(around, 1);
     // An undo that is retried, or that loops, is still one undo.
     if (site.role === 'undo' && number === 1 && !/[1-9]/.test(marksOf(path))) this.#totals.count(site.parent, 'undos');
@@ -118,13 +131,18 @@ export class RunFold {
   #close(attempt: Attempt, entry: TimelineEntry): void {
     const { tally, arm, around } = attempt;
     this.#stopAsking(attempt);
-    if (attempt.works) this.#working--;
+    if (attempt.works && attempt.awaited === 0) this.#change(attempt, 'working', -1);
+    attempt.works = false;
     if (around) this.#await(around, -1);
+    attempt.time.advance(this.#now);
+    const { working, people, other } = attempt.time.spent;
+    if (people > attempt.asked) tally.people.add(people - attempt.asked);
     if (entry.type === 'stopped') {
       tally.outcomes.stopped++;
       return;
     }
     tally.time.add(this.#now - attempt.startedAt);
+    tally.timeWithoutPeople.add(working + other);
     arm?.time.add(this.#now - attempt.startedAt);
     if (entry.type === 'failed') {
       tally.fail(entry.error.code);
@@ -153,21 +171,23 @@ export class RunFold {
   }
 
   #ask(attempt: Attempt): void {
+    this.#stopAsking(attempt);
     attempt.askedAt = this.#now;
-    this.#asking++;
+    this.#change(attempt, 'people', 1);
     this.#await(attempt, 1);
   }
 
   #stopAsking(attempt: Attempt): void {
     if (attempt.askedAt === undefined) return;
     attempt.tally.people.add(this.#now - attempt.askedAt);
+    attempt.asked += this.#now - attempt.askedAt;
     attempt.askedAt = undefined;
-    this.#asking--;
+    this.#change(attempt, 'people', -1);
     this.#await(attempt, -1);
   }
 
   #await(attempt: Attempt, change: 1 | -1): void {
-    if (attempt.works && attempt.awaited === (change > 0 ? 0 : 1)) this.#working -= change;
+    if (attempt.works && attempt.awaited === (change > 0 ? 0 : 1)) this.#change(attempt, 'working', -change);
     attempt.awaited += change;
   }
 }

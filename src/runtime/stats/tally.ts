@@ -34,7 +34,9 @@ export class StepTally {
   readonly counts = noCounts();
   readonly outcomes = { attempts: 0, completed: 0, failed: 0, stopped: 0, skipped: 0 };
   readonly time = new Histogram();
+  readonly timeWithoutPeople = new Histogram();
   readonly people = new Histogram();
+  readonly releases = new Set<string>();
   readonly arms = new Map<string, ArmTally>();
   readonly #codes = new Map<string, number>();
 
@@ -59,10 +61,12 @@ export class StepTally {
       step: address,
       kind: kindOfStep(step),
       target: targetOf(step) ?? null,
+      releases: [...this.releases].sort(),
       ...this.outcomes,
       ...this.counts,
       errors: [...this.#codes].map(([code, count]) => ({ code, count })).sort((a, b) => b.count - a.count),
       time: this.time.spread(),
+      time_without_people: this.timeWithoutPeople.spread(),
       people: this.people.spread(),
     };
   }

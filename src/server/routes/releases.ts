@@ -15,7 +15,10 @@ const DEPLOYMENT = named(
     via: about('The command or the option that deployed it.', TEXT),
     at: TIME,
     active: BOOLEAN,
-    unfinished_runs: about('Of its release. The list of runs, filtered by release, names them.', INTEGER),
+    unfinished_runs: about(
+      'Of its release, counted at its latest deployment only. The list of runs, filtered by release, names them.',
+      INTEGER,
+    ),
   }),
 );
 

@@ -34,6 +34,7 @@ const STEP = object<StepStats>({
   step: TEXT,
   kind: TEXT,
   target: orNull(TEXT),
+  releases: about('Those of the counted runs that reached it.', listOf(TEXT)),
   attempts: INTEGER,
   completed: INTEGER,
   failed: INTEGER,
@@ -42,6 +43,7 @@ const STEP = object<StepStats>({
   ...COUNTS,
   errors: listOf(object({ code: TEXT, count: INTEGER })),
   time: SPREAD,
+  time_without_people: SPREAD,
   people: SPREAD,
 });
 

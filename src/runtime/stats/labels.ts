@@ -1,0 +1,14 @@
+import { grouped } from '../../model/groups.ts';
+import { firstFew } from '../../model/wording.ts';
+import { shortId } from '../deployment.ts';
+import type { StepStats } from './figures.ts';
+
+const MOST_RELEASES = 2;
+
+export const actionOf = ({ kind, target }: StepStats): string => (target === null ? kind : `${kind} ${target}`);
+
+/** For each step that shares its name with another row, the releases that tell it apart. */
+export function releaseNotes(steps: StepStats[]): Map<StepStats, string> {
+  const alike = [...grouped(steps, ({ step }) => step).values()].filter((rows) => rows.length > 1).flat();
+  return new Map(alike.map((row) => [row, `on ${firstFew(row.releases.map(shortId), MOST_RELEASES)}`]));
+}
