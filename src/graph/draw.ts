@@ -17,6 +17,7 @@ export type Content = Figure | string;
 type Attributes = Record<string, string | number>;
 
 const RADIUS = 9;
+const LONGEST_TOOLTIP = 2000;
 const EDGE_COLOURS: Record<GraphEdge['kind'], string> = {
   flow: 'line',
   fallback: 'red',
@@ -46,7 +47,7 @@ function drawCard(node: PlacedNode): Content[] {
   const titleFont = { 'font-size': METRICS.title.size, 'font-weight': 700 };
   return [
     element('title', {}, [
-      [title, ...details.map(({ key, text }) => `${key} ${text}`)].map((one) => brief(one, 2000)).join('\n'),
+      [title, ...details.map(({ key, text }) => `${key} ${text}`)].map((one) => brief(one, LONGEST_TOOLTIP)).join('\n'),
     ]),
     element('rect', { class: 'box', width, height, rx: RADIUS }),
     shape === 'group' ? element('rect', { class: 'wash', width, height, rx: RADIUS }) : '',
@@ -63,9 +64,10 @@ function drawCard(node: PlacedNode): Content[] {
   ];
 }
 
-export function drawEdge({ kind, curve, caption }: PlacedEdge): Figure {
+export function drawEdge({ kind, curve, caption, label = '' }: PlacedEdge): Figure {
   const [start, ...rest] = curve.map(({ x, y }) => `${rounded(x)} ${rounded(y)}`);
   return element('g', { class: `${kind} ${EDGE_COLOURS[kind]}-hue` }, [
+    ...(caption?.lines.at(-1)?.endsWith('…') ? [element('title', {}, [brief(label, LONGEST_TOOLTIP)])] : []),
     element('path', { class: 'curve', d: `M${start}C${rest.join(' ')}` }),
     arrowhead(curve),
     ...(caption ? drawLabel(caption) : []),

@@ -1,9 +1,11 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { isObject, type Json } from '../../expr/value.ts';
 import type { Schema } from '../../model/reference.ts';
 import { counted } from '../../model/wording.ts';
 import { hintOf, type Member, type Shape, shapeOf, typeName } from '../form/shape.ts';
 import { Panel } from '../parts/page.tsx';
+import { Prose } from '../parts/prose.tsx';
 import { Badge } from '../parts/states.tsx';
 
 const OPEN_LEVELS = 2;
@@ -23,25 +25,65 @@ export function Contract({ title, schema }: { title: string; schema: Schema | nu
       Schema
     </button>
   );
-  const isRecord = shape.control === 'object' && shape.members.length > 0 && !shape.schema['x-sensitive'];
+  const isRecord = shape.control === 'object' && shape.members.length > 0 && !isSensitive(shape) && !shape.nullable;
   return (
     <Panel title={title} aside={toggle} flush>
       {raw ? (
         <pre class="padded">{JSON.stringify(schema, null, 2)}</pre>
       ) : (
-        <Members members={isRecord ? shape.members : [{ name: title.toLowerCase(), required: true, shape }]} />
+        <>
+          {isRecord && !isBare(shape) && (
+            <p class="padded hint">
+              <Prose text={hintOf(shape)} />
+            </p>
+          )}
+          <Members
+            root={schema}
+            members={isRecord ? membersOf(schema, shape) : [{ name: title.toLowerCase(), required: true, shape }]}
+          />
+        </>
       )}
     </Panel>
   );
 }
 
-function membersOf(shape: Shape): Member[] {
-  if (shape.control === 'list') return membersOf(shape.item);
-  return shape.control === 'object' ? shape.members : [];
+const UNIONS = { anyOf: 'option', oneOf: 'option', allOf: 'part' };
+
+const isSensitive = ({ schema }: Shape): boolean => schema['x-sensitive'] === true;
+
+/** Whether it has nothing to say but its type and its fields. */
+const isBare = (shape: Shape): boolean => !isSensitive(shape) && hintOf(shape) === '';
+
+/** The rows below a value: its fields, and whatever else its schema holds that has marks or limits of its own. */
+function membersOf(root: Schema, shape: Shape): Member[] {
+  const { schema } = shape;
+  const row = (name: string, part: Json, required = true): Member => ({ name, required, shape: shapeOf(root, part) });
+  const rowsOf = (parts: Json | undefined, nameOf: (key: string) => string): Member[] =>
+    Object.entries(parts ?? {}).flatMap(([key, part]) => (isObject(part) ? row(nameOf(key), part) : []));
+  if (shape.control === 'list') {
+    const { item } = shape;
+    // The type of the list names that of a bare item already.
+    return isBare(item) && item.control !== 'list' && item.control !== 'json'
+      ? membersOf(root, item)
+      : [{ name: 'each item', required: true, shape: item }];
+  }
+  const required = Array.isArray(schema.required) ? schema.required : [];
+  return [
+    ...Object.entries(schema.properties ?? {}).flatMap(([name, part]) =>
+      part === false ? [] : row(name, part, required.includes(name)),
+    ),
+    ...rowsOf(schema.patternProperties, (pattern) => `each field that matches ${pattern}`),
+    ...rowsOf([schema.additionalProperties ?? null], () => (schema.properties ? 'each other field' : 'each field')),
+    ...rowsOf(schema.prefixItems, (at) => `item ${Number(at) + 1}`),
+    ...rowsOf([schema.items ?? null], () => (schema.prefixItems ? 'each other item' : 'each item')),
+    ...Object.entries(UNIONS).flatMap(([key, noun]) => rowsOf(schema[key], (at) => `${noun} ${Number(at) + 1}`)),
+  ];
 }
 
-function Members({ members, depth = 0 }: { members: Member[]; depth?: number }): VNode | null {
-  const [isOpen, setOpen] = useState(depth < OPEN_LEVELS);
+function Members({ root, members, depth = 0 }: { root: Schema; members: Member[]; depth?: number }): VNode | null {
+  const [first] = members;
+  const isOneRow = first !== undefined && members.length === 1 && membersOf(root, first.shape).length === 0;
+  const [isOpen, setOpen] = useState(depth < OPEN_LEVELS || isOneRow);
   if (members.length === 0) return null;
   if (!isOpen)
     return (
@@ -57,10 +99,12 @@ function Members({ members, depth = 0 }: { members: Member[]; depth?: number }):
             <strong class="mono">{name}</strong>
             <span class="mono ink-blue">{typeName(shape)}</span>
             {!required && <small>optional</small>}
-            {shape.schema['x-sensitive'] === true && <Badge tone="waiting">sensitive</Badge>}
+            {isSensitive(shape) && <Badge tone="waiting">sensitive</Badge>}
           </div>
-          <p class="hint">{hintOf(shape)}</p>
-          <Members members={membersOf(shape)} depth={depth + 1} />
+          <p class="hint">
+            <Prose text={hintOf(shape)} />
+          </p>
+          <Members root={root} members={membersOf(root, shape)} depth={depth + 1} />
         </li>
       ))}
     </ul>

@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import type { GraphNode } from '../../graph/graph.ts';
 import type { Link } from '../../model/facts.ts';
 import { refKey } from '../../model/reference.ts';
 import { shortId } from '../../runtime/deployment.ts';
@@ -8,6 +7,7 @@ import type { DefinitionFacts } from '../api/shapes.ts';
 import { GraphView } from '../graph/view.tsx';
 import { KindIcon } from '../parts/icon.tsx';
 import { Facts, Page, Panel } from '../parts/page.tsx';
+import { Prose } from '../parts/prose.tsx';
 import { Badge, Loaded, Notice } from '../parts/states.tsx';
 import { useFirst } from '../parts/table.tsx';
 import { ProposeLink } from '../propose/page.tsx';
@@ -24,7 +24,7 @@ export function DefinitionPage({ parts: [, kind = '', name = ''], query }: Addre
       title={name}
       parent={['Catalog', hrefOf(['catalog'], { release })]}
       badges={[<Badge key="kind">{kind}</Badge>, release && <Badge key="release">release {shortId(release)}</Badge>]}
-      about={load.data?.description}
+      about={load.data?.description && <Prose text={load.data.description} />}
       actions={load.data && <RunActions definition={load.data} />}
     >
       <Loaded load={load}>{(definition) => <Definition definition={definition} query={query} />}</Loaded>
@@ -49,7 +49,6 @@ function RunActions({ definition: { kind, name } }: { definition: DefinitionFact
 
 function Definition({ definition, query: { release, step } }: { definition: DefinitionFacts; query: Query }): VNode {
   const { kind, deprecated, graph, idempotent, triggers = [] } = definition;
-  const selected = graph.nodes.find(({ id }) => id === step);
   return (
     <>
       {deprecated && (
@@ -68,7 +67,9 @@ function Definition({ definition, query: { release, step } }: { definition: Defi
           Implementation: definition.runs,
           Timeout: definition.timeout,
           Secrets: definition.secrets?.join(', '),
-          Triggers: triggers.map(({ cron, timezone, path }) => path ?? `${cron} (${timezone})`).join(', '),
+          Triggers: [...new Set(triggers.map(({ cron, timezone, path }) => path ?? `${cron} (${timezone})`))].join(
+            ', ',
+          ),
         }}
       />
       <div class={graph.direction === 'right' ? 'stack' : 'columns'}>
@@ -77,13 +78,13 @@ function Definition({ definition, query: { release, step } }: { definition: Defi
             <GraphView
               graph={graph}
               selected={step}
+              release={release}
               followed={refKey(definition)}
               onSelect={({ id }) => setQuery({ step: id === step ? '' : id })}
             />
           </Panel>
         </div>
         <div class="stack">
-          {selected && <Selected node={selected} release={release} />}
           <Contract title="Input" schema={definition.input} />
           <Contract title="Output" schema={definition.output} />
           <Links title="Used by" links={definition.used_by} release={release} />
@@ -91,23 +92,6 @@ function Definition({ definition, query: { release, step } }: { definition: Defi
         </div>
       </div>
     </>
-  );
-}
-
-/** A node with none of its text cut short. */
-function Selected({ node, release }: { node: GraphNode; release?: string }): VNode {
-  const { title, target, details } = node;
-  return (
-    <Panel title={title} aside={target && <a href={definitionHref(target, release)}>Open {target.name}</a>}>
-      <dl class="pairs">
-        {(details.length > 0 ? details : [{ key: 'kind', text: node.kind }]).map(({ key, text }) => (
-          <div key={key + text}>
-            <dt>{key}</dt>
-            <dd class="mono">{text}</dd>
-          </div>
-        ))}
-      </dl>
-    </Panel>
   );
 }
 

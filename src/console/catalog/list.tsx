@@ -7,6 +7,7 @@ import { type Load, useLoad } from '../api/load.ts';
 import { Choice, Search, Tabs } from '../parts/filters.tsx';
 import { KindIcon } from '../parts/icon.tsx';
 import { Page } from '../parts/page.tsx';
+import { Prose } from '../parts/prose.tsx';
 import { Badge, Empty, Loaded } from '../parts/states.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { useSession } from '../shell/session.ts';
@@ -44,7 +45,9 @@ const columnsFor = (release?: string): Column<Heading>[] => [
             {each.name}
           </a>{' '}
           {each.status === 'deprecated' && <Badge tone="waiting">deprecated</Badge>}
-          <small>{each.description}</small>
+          <small>
+            <Prose text={each.description ?? ''} />
+          </small>
         </div>
       </div>
     ),

@@ -69,12 +69,14 @@ export function typeName(shape: Shape): string {
     control === 'object' ? control : BEYOND_A_FORM.some((key) => key in schema) ? 'see the schema' : 'any';
   const listed = shape.control === 'choice' && types[0] !== 'boolean';
   const name = listed ? shape.options.map((option) => JSON.stringify(option)).join(' | ') : types.join(' or ');
-  return (
-    (shape.control === 'list' ? `list of ${typeName(shape.item)}` : name || unnamed) + (nullable ? ' or null' : '')
-  );
+  if (schema.type !== undefined && types.length === 0) return 'null';
+  const orNull = nullable && !(listed && shape.options.includes(null)) ? ' or null' : '';
+  if (shape.control !== 'list') return (name || unnamed) + orNull;
+  const item = typeName(shape.item);
+  return `list of ${/ or | \| /.test(item) ? `(${item})` : item}${orNull}`;
 }
 
-const LIMITS: Record<string, (value: Json) => string> = {
+const LIMITS: Record<string, (value: Json) => string | []> = {
   format: String,
   minimum: (value) => `at least ${value}`,
   exclusiveMinimum: (value) => `over ${value}`,
@@ -84,6 +86,10 @@ const LIMITS: Record<string, (value: Json) => string> = {
   maxLength: (value) => `at most ${value} characters`,
   minItems: (value) => (value === 1 ? 'not empty' : `at least ${value} items`),
   maxItems: (value) => `at most ${value} in all`,
+  uniqueItems: (value) => (value ? 'no item twice' : []),
+  minProperties: (value) => `at least ${value} fields`,
+  maxProperties: (value) => `at most ${value} fields`,
+  multipleOf: (value) => `a multiple of ${value}`,
   pattern: (value) => `matches ${value}`,
   default: (value) => `${JSON.stringify(value)} by default`,
 };

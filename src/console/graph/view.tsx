@@ -1,5 +1,5 @@
 import { type ComponentChild, h, type VNode } from 'preact';
-import { useEffect, useMemo } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { type Content, drawEdge, drawNode } from '../../graph/draw.ts';
 import type { Graph, GraphNode } from '../../graph/graph.ts';
 import { type Layout, layoutOf, type PlacedNode } from '../../graph/layout.ts';
@@ -7,6 +7,7 @@ import { METRICS } from '../../graph/measure.ts';
 import { UserError } from '../../model/user-error.ts';
 import { ICONS, Icon } from '../parts/icon.tsx';
 import { Empty, type Tone } from '../parts/states.tsx';
+import { NodeDetails, ownerOf } from './details.tsx';
 import { useViewport } from './viewport.ts';
 
 const MARGIN = 28;
@@ -21,6 +22,9 @@ export interface GraphProps {
   selected?: string;
   /** The id of the node to keep in view while none is selected. */
   followed?: string;
+  /** Of the definitions that the nodes call, if it is not the active one. */
+  release?: string;
+  /** For a step or a definition. The node that is selected already is to be let go. */
   onSelect(node: GraphNode): void;
 }
 
@@ -45,18 +49,53 @@ function drawn(content: Content): ComponentChild {
   return typeof content === 'string' ? content : h(content.name, content.attributes, ...content.children.map(drawn));
 }
 
-function Canvas({ graph, layout, states, selected, followed, onSelect }: GraphProps & { layout: Layout }): VNode {
+function Canvas({
+  graph,
+  layout,
+  states,
+  selected,
+  followed,
+  release,
+  onSelect,
+}: GraphProps & { layout: Layout }): VNode {
   const [width, height] = [layout.width + 2 * MARGIN, layout.height + 2 * MARGIN];
-  const { frame, scale, zoom, fit, show } = useViewport({ width, height });
+  const nodeOf = (id?: string): PlacedNode | undefined => layout.nodes.find((node) => node.id === id);
+  const first = nodeOf('#start') ?? layout.nodes[0];
+  const { frame, scale, zoom, fit, show } = useViewport({ width, height }, first);
+  const whole = useRef<HTMLDivElement>(null);
+  // A trigger or a model can be read here too, but is nothing to the page around the graph.
+  const [inspected, setInspected] = useState<string>();
   // Preact passes over an element that it has seen, so a change of state draws no card again.
   const cards = useMemo(() => layout.nodes.map((node) => drawn(drawNode(node))), [layout]);
-  const edges = useMemo(() => <g class="edges">{layout.edges.map((edge) => drawn(drawEdge(edge)))}</g>, [layout]);
+  const edges = useMemo(
+    () =>
+      layout.edges.map((edge, at) => (
+        <g key={at} data-owner={ownerOf(edge)}>
+          {drawn(drawEdge(edge))}
+        </g>
+      )),
+    [layout],
+  );
   const steps = layout.nodes.filter((node) => node.step);
-  const nodeOf = (id?: string): PlacedNode | undefined => layout.nodes.find((node) => node.id === id);
+  const chosen = nodeOf(inspected ?? selected);
+  useEffect(() => setInspected(undefined), [selected]);
   useEffect(() => {
-    const node = nodeOf(selected ?? followed);
+    const node = chosen ?? nodeOf(followed);
     if (node) show(node);
-  }, [selected ?? followed]);
+    // On a phone, the details would open below the end of the screen.
+    if (chosen) whole.current?.scrollIntoView({ block: 'nearest' });
+  }, [chosen?.id ?? followed, chosen === undefined]);
+
+  function choose(node: PlacedNode): void {
+    const isForPage = Boolean(node.step || node.target);
+    setInspected(isForPage || node === chosen ? undefined : node.id);
+    if (isForPage && (node.id !== selected || node === chosen)) onSelect(node);
+  }
+
+  function chooseOwner({ target }: MouseEvent): void {
+    const node = nodeOf((target as Element).closest<SVGElement>('[data-owner]')?.dataset.owner);
+    if (node && node !== chosen) choose(node);
+  }
 
   function interactive(node: PlacedNode, card: ComponentChild): ComponentChild {
     const state = states?.get(node.id);
@@ -69,12 +108,12 @@ function Canvas({ graph, layout, states, selected, followed, onSelect }: GraphPr
         role="button"
         tabindex={0}
         aria-label={state ? `${node.title}, ${state}` : node.title}
-        aria-pressed={node.id === selected}
-        onClick={() => onSelect(node)}
+        aria-pressed={node === chosen}
+        onClick={() => choose(node)}
         onKeyDown={(event) => {
           if (event.key !== 'Enter' && event.key !== ' ') return;
           event.preventDefault();
-          onSelect(node);
+          choose(node);
         }}
       >
         {card}
@@ -89,28 +128,13 @@ function Canvas({ graph, layout, states, selected, followed, onSelect }: GraphPr
   }
 
   return (
-    <div class="graph">
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it. */}
-      <section class="frame" ref={frame} tabIndex={0} aria-label={`The graph of ${graph.name}`}>
-        {/* biome-ignore lint/a11y/noSvgWithoutTitle: the frame names it, and a title would be a tooltip all over it. */}
-        <svg
-          class="tenon"
-          viewBox={`${-MARGIN} ${-MARGIN} ${width} ${height}`}
-          style={{ '--width': `${width}px`, '--height': `${height}px` }}
-          font-size={METRICS.text.size}
-        >
-          {layout.nodes.map((node, index) =>
-            node.step || node.target ? interactive(node, cards[index]) : cards[index],
-          )}
-          {edges}
-        </svg>
-      </section>
+    <div class="graph" ref={whole}>
       <div class="controls">
         {steps.length > MANY && (
           <select
             aria-label="Go to a step"
-            value={selected ?? ''}
-            onChange={(event) => onSelect(nodeOf(event.currentTarget.value) as PlacedNode)}
+            value={chosen?.step ? chosen.id : ''}
+            onChange={(event) => choose(nodeOf(event.currentTarget.value) as PlacedNode)}
           >
             <option value="" disabled>
               Go to a step
@@ -131,6 +155,25 @@ function Canvas({ graph, layout, states, selected, followed, onSelect }: GraphPr
           <Icon name="fit" />
         </button>
       </div>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it. */}
+      <section class="frame" ref={frame} tabIndex={0} aria-label={`The graph of ${graph.name}`}>
+        {/* biome-ignore lint/a11y/noSvgWithoutTitle: the frame names it, and a title would be a tooltip all over it. */}
+        <svg
+          class="tenon"
+          viewBox={`${-MARGIN} ${-MARGIN} ${width} ${height}`}
+          style={{ '--width': `${width}px`, '--height': `${height}px` }}
+          font-size={METRICS.text.size}
+        >
+          {layout.nodes.map((node, index) =>
+            node.step || node.shape === 'card' ? interactive(node, cards[index]) : cards[index],
+          )}
+          {/* biome-ignore lint/a11y/noStaticElementInteractions: a label is a short way to its node, which has the keys. */}
+          <g class="edges" onClick={chooseOwner}>
+            {edges}
+          </g>
+        </svg>
+      </section>
+      {chosen && <NodeDetails graph={graph} node={chosen} release={release} onClose={() => choose(chosen)} />}
     </div>
   );
 }

@@ -17,7 +17,8 @@ export interface Viewport {
   show(box: Box): void;
 }
 
-export function useViewport(size: Size): Viewport {
+/** It opens at the top, with `first` in the middle: the middle of a lopsided drawing may be empty. */
+export function useViewport(size: Size, first?: Box): Viewport {
   const frame = useRef<HTMLElement>(null);
   const [scale, setScale] = useState(1);
   const current = useRef(1);
@@ -37,10 +38,19 @@ export function useViewport(size: Size): Viewport {
     setScale(next);
   }
 
+  /** In the window. */
+  function cornersOf({ x, y, width, height }: Box): [DOMPoint, DOMPoint] {
+    const matrix = drawing().getScreenCTM() as DOMMatrix;
+    return [new DOMPoint(x, y).matrixTransform(matrix), new DOMPoint(x + width, y + height).matrixTransform(matrix)];
+  }
+
   useLayoutEffect(() => {
     const { clientWidth } = element();
     scaleTo(Math.max(READABLE, Math.min(1, (clientWidth - 16) / size.width)));
-    element().scrollTo((element().scrollWidth - clientWidth) / 2, 0);
+    element().scrollTo(0, 0);
+    if (!first) return;
+    const [{ left }, [from, to]] = [element().getBoundingClientRect(), cornersOf(first)];
+    element().scrollBy((from.x + to.x) / 2 - left - clientWidth / 2, 0);
   }, []);
 
   useEffect(() => {
@@ -60,13 +70,11 @@ export function useViewport(size: Size): Viewport {
     scale,
     zoom: (factor) => scaleTo(current.current * factor),
     fit: () => scaleTo(Math.min(1, element().offsetWidth / size.width, element().offsetHeight / size.height) * 0.98),
-    show({ x, y, width, height }) {
-      const matrix = drawing().getScreenCTM() as DOMMatrix;
-      const [from, to] = [new DOMPoint(x, y), new DOMPoint(x + width, y + height)].map((point) =>
-        point.matrixTransform(matrix),
-      ) as [DOMPoint, DOMPoint];
-      const { left, right, top, bottom } = element().getBoundingClientRect();
-      element().scrollBy(shift(from.x, to.x, left, right), shift(from.y, to.y, top, bottom));
+    show(box) {
+      const [from, to] = cornersOf(box);
+      const { left, top } = element().getBoundingClientRect();
+      const { clientWidth, clientHeight } = element();
+      element().scrollBy(shift(from.x, to.x, left, left + clientWidth), shift(from.y, to.y, top, top + clientHeight));
     },
   };
 }

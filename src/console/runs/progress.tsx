@@ -28,6 +28,7 @@ export function RunGraph({ run, trace, step }: ProgressProps): VNode {
             graph={graph}
             states={run.kind === 'tool' || run.pruned_at ? undefined : states}
             selected={step}
+            release={run.release}
             followed={graph.nodes.findLast(({ id }) => isWithin(current ?? '', id))?.id}
             onSelect={({ id }) => setQuery({ step: id === step ? '' : id })}
           />
