@@ -1,9 +1,11 @@
-import { existsSync, renameSync, rmSync } from 'node:fs';
+import { once } from 'node:events';
+import { renameSync, rmSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { act, catalogOf, until } from '../runtime/rig.ts';
 import { folder, git, TENON, tenon, write } from '../support/command.ts';
-import { serve } from '../support/server.ts';
+import { ADMIN, serve } from '../support/server.ts';
 import { steadyRequests, versioned } from './support.ts';
 
 const filesOf = (version) =>
@@ -32,15 +34,15 @@ async function repositories() {
   return { work, bare, host, first, push, commit };
 }
 
-async function served(cwd, ...args) {
-  const server = await serve(cwd, TENON, { args });
+async function served(cwd, args, env) {
+  const server = await serve(cwd, TENON, { args, env });
   onTestFinished(() => server.stop());
   const health = async () => (await server.as().get('/healthz')).body;
   const reaches = (wanted) => until(async () => expect(await health()).toMatchObject(wanted));
   const refused = async () => (await server.admin.get('/api/releases/refused')).body;
   return { ...server, health, reaches, refused };
 }
-const following = (host) => served(host, '--follow', 'main', '--interval', '200ms');
+const following = (host) => served(host, ['--follow', 'main', '--interval', '200ms']);
 
 test('follows a merge, a bad commit and a revert under steady requests, and drops none', async () => {
   const { work, host, first, push, commit } = await repositories();
@@ -107,8 +109,6 @@ test('a failing test, a lost remote, a force-push and a restart', async () => {
   commit(tests('one'));
   const rewritten = push('--force');
   await server.reaches({ commit: rewritten, follow: { refused: null } });
-  await until(() => expect(server.output.stderr).toContain('left out 1 test'));
-  expect(existsSync(join(host, 'effects'))).toBe(false);
 
   git(work, 'rm', 'tenon.yaml');
   commit({});
@@ -128,6 +128,51 @@ test('a failing test, a lost remote, a force-push and a restart', async () => {
   await restarted.reaches({ release: byHand.release, follow: { error: null, tip: rewritten } });
   commit({ 'notes.txt': '' });
   await restarted.reaches({ commit: push() });
+}, 240_000);
+
+test("runs the tests that call a real tool, with none of the server's secrets", async () => {
+  const { host, work, push, commit } = await repositories();
+  const deliver = async (files) => {
+    await tenon(write(work, files), ['lock']);
+    commit({});
+    return push();
+  };
+  const echo = createServer((request, response) => response.end(JSON.stringify(request.url)));
+  await once(echo.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => echo.close());
+  const rate = (value) =>
+    `export default () => [${value}, process.env.DECLARED ?? null, process.env.UNDECLARED ?? null];`;
+  const ping = (key) => ({ effect: 'read', http: { url: '${{ env.API }}/ping', query: { key } } });
+  const good = await deliver({
+    'tools/rate.yaml': { effect: 'read', handler: './rate.mjs' },
+    'tools/rate.mjs': rate(2),
+    'tools/rate.test.yaml': [{ name: 'is two', expect: { output: [2, null, null] } }],
+    'tools/ping.yaml': ping('none'),
+    'tools/ping.test.yaml': [{ name: 'answers' }],
+    'tools/vault.yaml': ping('${{ secrets.DECLARED }}'),
+  });
+  const requests = [];
+  echo.on('request', ({ url }) => requests.push(url));
+  const env = {
+    TENON_TOKEN: ADMIN,
+    API: `http://127.0.0.1:${echo.address().port}`,
+    DECLARED: 'hunter2',
+    UNDECLARED: 'hunter3',
+  };
+  const server = await served(host, ['--follow', 'main', '--interval', '200ms'], env);
+  expect(await server.health()).toMatchObject({ commit: good });
+  const refusalOf = async (files) => {
+    await server.reaches({ commit: good, follow: { refused: { commit: await deliver(files) } } });
+    const { message, findings } = await server.refused();
+    return [message, ...findings.map((finding) => finding.message)].join('\n');
+  };
+
+  expect(await refusalOf({ 'tools/rate.mjs': rate(3) })).toMatch(/^1 test failed.*\nis two: /);
+  const needsSecret = { 'tools/rate.mjs': rate(2), 'tools/vault.test.yaml': [{ name: 'opens' }] };
+  expect(await refusalOf(needsSecret)).toMatch(/mock a step.*\nopens: .*secret DECLARED/);
+  // The commit reads the secret as a plain variable, but the active release still calls it a secret.
+  expect(await refusalOf({ 'tools/vault.yaml': ping('${{ env.DECLARED }}') })).toMatch(/opens: .*env\.DECLARED/);
+  expect(new Set(requests)).toEqual(new Set(['/ping?key=none']));
 }, 240_000);
 
 test('a commit with another version of an npm package is refused until that is installed and locked', async () => {
@@ -187,7 +232,7 @@ test('with nothing to serve, it ends with the cause', async () => {
 test('--watch serves the working tree as it is saved', async () => {
   const root = catalogOf(versioned('one'));
   await tenon(root, ['lock']);
-  const { admin, health, reaches, refused, stop } = await served(root, '--watch');
+  const { admin, health, reaches, refused, stop } = await served(root, ['--watch']);
   write(root, BROKEN);
   await until(async () => expect(await refused()).toMatchObject({ findings: [{ file: 'workflows/quick.yaml' }] }));
   expect((await health()).watch).toEqual({ refused: { commit: null } });

@@ -7,15 +7,20 @@ import { folderTree } from '../../source/folder.ts';
 import { gitTree } from '../../source/git.ts';
 import { cleanCommit } from '../../source/repository.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
+import type { SourceTree } from '../../source/tree.ts';
 import type { Stage } from '../../testing/host.ts';
+import { RealTools } from '../../testing/real-tools.ts';
 import { chooseTests, runTest } from '../../testing/run.ts';
 import { summaryOf } from '../verdict.ts';
 import type { GateFinding, Judgement, Order } from './order.ts';
 import { packageAdvice, stalePackage } from './packages.ts';
+import { keepOnlyTestVariables } from './test-variables.ts';
 
 const MOST_FINDINGS = 50;
+const NO_SECRETS =
+  "Tests get none of the server's secrets, and only the variables that the catalog reads as `env.NAME`: mock a step that needs more.";
 
-async function judge({ root, commit, out }: Order): Promise<Judgement> {
+async function judge({ root, commit, out, secrets }: Order): Promise<Judgement> {
   const tree = commit === null ? folderTree(root) : await gitTree(root, commit);
   if (!tree.read(SETTINGS_FILE)) return refusal(`The catalog has no ${SETTINGS_FILE}.`);
   const { compilation } = await compileCached(tree);
@@ -24,30 +29,35 @@ async function judge({ root, commit, out }: Order): Promise<Judgement> {
     return refusal(summaryOf(compilation) + (commit === null ? '' : packageAdvice(compilation)), errors);
   const stale = commit && (await stalePackage(compilation, tree.directory, commit));
   if (stale) return refusal(stale);
-  const tested = commit === null ? {} : await test(compilation);
-  if (!tested.objection)
-    await writeRelease(tree, compilation, out, { commit: commit ?? (await cleanCommit(root, [])) });
-  return tested;
+  const failed = commit === null ? undefined : await test(tree, compilation, secrets);
+  if (!failed) await writeRelease(tree, compilation, out, { commit: commit ?? (await cleanCommit(root, [])) });
+  return failed ?? {};
 }
 
-/** No tool is called: a test must not reach the outside with a server's secrets. */
-async function test(compilation: Compilation): Promise<Judgement> {
+/** Runs the tests as `tenon test` does on a machine that has none of the server's secrets. */
+async function test(tree: SourceTree, compilation: Compilation, secrets: string[]): Promise<Judgement | undefined> {
+  const { plan } = compilation;
+  keepOnlyTestVariables(plan, secrets);
+  const tools = new RealTools(tree, compilation, () => {});
   const findings: GateFinding[] = [];
-  let [failed, skipped] = [0, 0];
-  for (const chosen of chooseTests(compilation, undefined)) {
-    let needsTool = false;
-    const callTool: Stage['callTool'] = async () => {
-      needsTool = true;
-      return { error: { code: 'denied', message: 'The gate calls no tool.' } };
-    };
-    const { name, status, failures } = await runTest(compilation, { plan: compilation.plan, callTool }, chosen);
-    if (needsTool) skipped++;
-    else if (status === 'failed') {
+  let [failed, advice] = [0, ''];
+  try {
+    for (const chosen of chooseTests(compilation, undefined)) {
+      let calledTool = false;
+      const callTool: Stage['callTool'] = (call) => {
+        calledTool = true;
+        return tools.call(call);
+      };
+      const { name, status, failures } = await runTest(compilation, { plan, callTool }, chosen);
+      if (status === 'passed') continue;
       failed++;
+      if (calledTool) advice = ` ${NO_SECRETS}`;
       findings.push(...failures.map((each) => ({ ...each, code: 'test-failed', message: `${name}: ${each.message}` })));
     }
+  } finally {
+    await tools.close();
   }
-  return failed > 0 ? refusal(`${counted(failed, 'test')} failed.`, findings) : { skipped };
+  return failed > 0 ? refusal(`${counted(failed, 'test')} failed.${advice}`, findings) : undefined;
 }
 
 function refusal(summary: string, all: GateFinding[] = []): Judgement {

@@ -4,6 +4,8 @@ export interface Order {
   /** Null for the working tree. */
   commit: string | null;
   out: string;
+  /** The names of the active release's secrets, which stay secret even if the commit no longer declares them. */
+  secrets: string[];
 }
 
 /** Why a catalog may not go live. */
@@ -13,6 +15,4 @@ export type GateFinding = { code: string; file: string; line: number; column: nu
 /** Without an objection, the release is in `out`. */
 export interface Judgement {
   objection?: Objection;
-  /** How many tests were left out because they call a real tool. */
-  skipped?: number;
 }

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { say } from '../../bundle/render/terminal.ts';
 import { canonical } from '../../expr/value.ts';
-import { counted } from '../../model/wording.ts';
+import { secretsOfPlan } from '../../model/plan.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import type { Served } from '../../runtime/open.ts';
 import type { Activation } from '../../runtime/releases/activate.ts';
@@ -48,14 +48,23 @@ export class Rollout {
     const scratch = await mkdtemp(join(tmpdir(), 'tenon-'));
     try {
       const out = join(scratch, 'release');
-      const { objection, skipped } = await askGate({ root: this.root, commit, out }, this.signal);
+      const secrets = commit === null ? [] : this.#activeSecrets();
+      const { objection } = await askGate({ root: this.root, commit, out, secrets }, this.signal);
       if (objection) return objection;
       const release = verifyRelease(out);
       await this.served.activate((state) => keepRelease(state, release), this.how);
-      if (skipped) say(`The gate left out ${counted(skipped, 'test')} that would call a real tool.`);
       return undefined;
     } finally {
       await rm(scratch, { recursive: true, force: true });
+    }
+  }
+
+  #activeSecrets(): string[] {
+    try {
+      return secretsOfPlan(this.served.active().plan);
+    } catch {
+      // Nothing is active yet, or its files are lost and this build is to bring them back.
+      return [];
     }
   }
 }
