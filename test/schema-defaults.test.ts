@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { conform, hasDefault } from '../src/schema/conform.ts';
+import { conform, defaultOf } from '../src/schema/conform.ts';
 
 describe('defaults', () => {
   const schema = {
@@ -35,7 +35,9 @@ describe('defaults', () => {
   });
 
   test('are known to the type checker', () => {
-    const filled = Object.keys(schema.properties).filter((name) => hasDefault(schema, schema.properties[name]));
+    const filled = Object.keys(schema.properties).filter(
+      (name) => defaultOf(schema, schema.properties[name]) !== undefined,
+    );
     expect(filled).toEqual(['size', 'options', 'unit']);
   });
 

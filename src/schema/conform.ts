@@ -52,10 +52,10 @@ export function conform(root: Schema, value: Json, part: Schema = root): Conform
   }
 }
 
-/** Whether `conform` fills in a missing field whose schema is `field`, a part of `root`. */
-export function hasDefault(root: Schema, field: Schema): boolean {
+/** What `conform` fills in for a missing field whose schema is `field`, a part of `root`. */
+export function defaultOf(root: Schema, field: Schema): Json | undefined {
   budget.renew();
-  return compiledOf(root).defaults?.of(field) !== undefined;
+  return compiledOf(root).defaults?.of(field);
 }
 
 function isDeeper(value: object, levels: number): boolean {

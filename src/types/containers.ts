@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
 import type { Schema } from '../model/reference.ts';
-import { hasDefault } from '../schema/conform.ts';
+import { defaultOf } from '../schema/conform.ts';
 import { listedIn, namedIn } from '../schema/keywords.ts';
 import { memberSchemas } from '../schema/members.ts';
 import { childOf } from '../schema/pointer.ts';
@@ -62,6 +62,7 @@ export function objectShape(alternative: Alternative, reader: Reader): ObjectSha
     kind: 'object',
     inexact: !isClosed,
     restAt: hasPatterns ? restAt : undefined,
+    defaultOf: (name) => defaultIn(alternative, reader.root, name),
     get fields(): Map<string, Type> {
       fields ??= fieldsOf(alternative, reader);
       return fields;
@@ -83,9 +84,7 @@ function fieldsOf(alternative: Alternative, reader: Reader): Map<string, Type> {
   const fields = new Map<string, Type>();
   for (const name of new Set([...declared, ...required])) {
     const type = reader.typeOf(partsAt(alternative, name));
-    const isFilled = alternative.some(
-      ({ schema, fills }) => fills && isDefaulted(reader.root, childOf(schema.properties, name)),
-    );
+    const isFilled = defaultIn(alternative, reader.root, name) !== undefined;
     const isPresent = isFilled ? reader.view === 'read' : required.has(name);
     fields.set(name, isPresent ? type : orAbsent(type));
   }
@@ -93,9 +92,15 @@ function fieldsOf(alternative: Alternative, reader: Reader): Map<string, Type> {
 }
 
 /** Lowering has dropped each default that fails its own schema, so only an inherited one needs a validator. */
-function isDefaulted(root: Schema, field: Json | undefined): boolean {
-  if (!isObject(field)) return false;
-  return field.default !== undefined || (('$ref' in field || 'allOf' in field) && hasDefault(root, field));
+function defaultIn(alternative: Alternative, root: Schema, name: string): Json | undefined {
+  for (const { schema, fills } of alternative) {
+    const field = fills ? childOf(schema.properties, name) : undefined;
+    if (!isObject(field)) continue;
+    const isInherited = field.default === undefined && ('$ref' in field || 'allOf' in field);
+    const value = isInherited ? defaultOf(root, field) : field.default;
+    if (value !== undefined) return value;
+  }
+  return undefined;
 }
 
 function partsAt(alternative: Alternative, key: string | number): Part[] {

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../expr/value.ts';
 import type { PathStep } from './show.ts';
 import type { Origin, Scalar, Type } from './type.ts';
 
@@ -6,13 +7,18 @@ export interface Mismatch {
   /**
    * `type`: it is, or may be, something else. `absent`: it may be missing. `missing`: it always is.
    * `undeclared`: `expected` is the object that has no such field. `literal`: it breaks a bound, pattern or format.
+   * `open`: it may hold fields that it does not declare. `condition`: `found` is a case that breaks a condition.
    */
-  problem: 'type' | 'absent' | 'missing' | 'undeclared' | 'literal';
+  problem: 'type' | 'absent' | 'missing' | 'undeclared' | 'literal' | 'open' | 'condition';
   path: PathStep[];
   expected: Type;
   found: Type;
   /** For `literal`, what is wrong; for `undeclared`, the field that was likely meant. */
   detail?: string;
+  /** For `open`, the declared fields that those could fill. With none, the place refuses other fields. */
+  names?: string[];
+  /** For `condition`, its keywords. */
+  condition?: JsonObject;
   /** Tells apart mismatches at one path that are all to be kept. */
   aspect?: string;
 }

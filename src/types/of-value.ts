@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
 import { addTo } from '../model/groups.ts';
-import { NULL, objectOf, type Type, tupleOf } from './type.ts';
+import { literalOf, NULL, objectOf, type Type, tupleOf } from './type.ts';
 import { fromMembers, orAbsent } from './union.ts';
 
 /** The type that holds this value and no other. */
@@ -11,6 +11,19 @@ export function typeOfValue(value: Json): Type {
   if (typeof value === 'number') return { kind: 'number', integer: Number.isInteger(value), value };
   if (Array.isArray(value)) return tupleOf(value.map(typeOfValue));
   return objectOf(new Map(Object.entries(value).map(([name, field]) => [name, typeOfValue(field)])));
+}
+
+/** The one value of a type, if it has no other. */
+export function valueOfType(type: Type): Json | undefined {
+  if (type.kind === 'list') {
+    const isFixed = type.item.kind === 'never' && (type.prefix?.length ?? 0) === type.minItems;
+    const items = isFixed && !type.origin ? (type.prefix ?? []).map(valueOfType) : [undefined];
+    return items.includes(undefined) ? undefined : (items as Json[]);
+  }
+  if (type.kind !== 'object') return type.kind === 'null' ? null : literalOf(type);
+  if (type.origin || type.inexact || type.rest) return undefined;
+  const entries = [...type.fields].map(([name, field]) => [name, valueOfType(field)]);
+  return entries.some(([, value]) => value === undefined) ? undefined : Object.fromEntries(entries);
 }
 
 /** The type of a setting that has one of these values today, and may be given others like them. */

@@ -1,3 +1,4 @@
+import type { Json } from '../expr/value.ts';
 import type { Schema } from '../model/reference.ts';
 
 /** What the checker knows of a value. Types may be cyclic, as a recursive schema is. */
@@ -52,6 +53,20 @@ export interface ObjectShape {
   restAt?: (name: string) => Type | undefined;
   /** The value may hold fields that `fields` does not name, as one from a schema that does not forbid them may. */
   inexact?: boolean;
+  /** The fields whose value a spread or a computed key may have taken from a field that nothing declares. */
+  undeclared?: Set<string>;
+  /** The fields that were copied from an object whose schema has conditions, such as `dependentRequired`. */
+  copies?: Map<string, Copy>;
+  /** What its schema fills in for a missing field. */
+  defaultOf?: (name: string) => Json | undefined;
+}
+
+export interface Copy {
+  /** The expression of the object that the field came from, as text. */
+  holder: string;
+  type: Type;
+  /** The field's name there. */
+  name: string;
 }
 
 export type TypeOf<K extends Type['kind']> = Extract<Type, { kind: K }>;

@@ -1,4 +1,24 @@
-import { ABSENT, BOOLEAN, ERROR, INTEGER, literalOf, NEVER, NULL, NUMBER, STRING, type Type } from './type.ts';
+import {
+  ABSENT,
+  BOOLEAN,
+  ERROR,
+  INTEGER,
+  listOf,
+  literalOf,
+  NEVER,
+  NULL,
+  NUMBER,
+  type ObjectShape,
+  restOf,
+  STRING,
+  type Type,
+  type TypeOf,
+  UNKNOWN,
+} from './type.ts';
+
+const ANY_OBJECT: Type = { kind: 'object', fields: new Map(), rest: UNKNOWN, inexact: true };
+/** What an `unknown` value may be, kind by kind. */
+export const ANY_JSON = unionOf([STRING, NUMBER, BOOLEAN, NULL, listOf(UNKNOWN), ANY_OBJECT]);
 
 /** The alternatives of a type: none for `never`, and itself where it is no union. */
 export function membersOf(type: Type): Type[] {
@@ -74,4 +94,24 @@ export function withoutAbsent(type: Type): Type {
 /** What a value becomes in a list or as a definition's result. */
 export function absentAsNull(type: Type): Type {
   return hasKind(type, 'absent') ? unionOf([withoutAbsent(type), NULL]) : type;
+}
+
+export function objectsIn(type: Type): TypeOf<'object'>[] {
+  return membersOf(type).filter((member) => member.kind === 'object');
+}
+
+/** What an object may really hold under a name, declared or not. */
+export function heldField(object: ObjectShape, name: string): Type {
+  return object.fields.get(name) ?? orAbsent(restOf(object, name) ?? (object.inexact ? UNKNOWN : NEVER));
+}
+
+/** What an object may hold in the fields that it does not name. */
+export function heldRest(object: ObjectShape): Type {
+  return object.rest ?? (object.inexact ? UNKNOWN : NEVER);
+}
+
+/** Whether the object may hold something under this name that nothing declares by that name. */
+export function isUndeclared(object: ObjectShape, name: string): boolean {
+  if (object.fields.has(name)) return object.undeclared?.has(name) ?? false;
+  return heldField(object, name).kind !== 'absent';
 }

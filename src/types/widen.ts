@@ -43,6 +43,7 @@ function mergeObjects(objects: TypeOf<'object'>[], first: TypeOf<'object'>): Typ
     fields: new Map([...first.fields.keys()].map((name) => [name, fieldAt(name)])),
     rest: first.rest && widen(objects.map(({ rest }) => rest ?? NEVER)),
     inexact: objects.some(({ inexact }) => inexact),
+    undeclared: new Set(objects.flatMap(({ undeclared = [] }) => [...undeclared])),
   };
 }
 

@@ -9,6 +9,7 @@ import {
   literalOf,
   type Mismatch,
   membersOf,
+  objectsIn,
   type PathStep,
   showPath,
   showType,
@@ -26,6 +27,9 @@ export interface Use {
   owner: string;
   declared?: Place;
 }
+
+const MOST_NAMES = 5;
+const MOST_RULE_CHARACTERS = 200;
 
 type Wording = Omit<Finding, 'at'>;
 
@@ -50,6 +54,8 @@ export function describe(mismatch: Mismatch, use: Use, written: Expr | undefined
   const { problem, path, found, detail } = mismatch;
   const place = placeName(path, use);
   if (problem === 'undeclared') return describeUndeclared(mismatch, use);
+  if (problem === 'open') return describeOpen(mismatch, use, written);
+  if (problem === 'condition') return describeCondition(mismatch, use);
   const isSetting = written !== undefined && /^vars\b/.test(showBriefly(written)) && literalOf(found) !== undefined;
   if (problem === 'literal') {
     const source = isSetting ? ` That is the value of \`${showBriefly(written)}\` in tenon.yaml.` : '';
@@ -88,6 +94,33 @@ function describeUndeclared({ path, expected, detail }: Mismatch, use: Use): Wor
       ? `${holder} has no ${noun} \`${name}\`.`
       : `${holder} takes only the ${noun}s that it declares, but this value may hold any.`;
   return { code, message, ...advice(detail, listing(`Its ${noun}s are`, names) || 'Declare it in the schema.') };
+}
+
+function describeOpen({ path, names = [], found, expected }: Mismatch, use: Use, written: Expr | undefined): Wording {
+  const place = placeName(path, use);
+  const subject = written && written.t !== 'object' ? `\`${showBriefly(written)}\`` : 'This value';
+  const lead = `${subject} may hold fields that it does not declare`;
+  const own = objectsIn(found).flatMap(({ fields }) => [...fields.keys()]);
+  const wanted = own.filter((name) => !names.includes(name) && objectsIn(expected)[0]?.fields.has(name));
+  const pick = `${listing('pass its fields one by one:', wanted) || 'pass its fields one by one.'}`;
+  const hint = `Give the schema that it comes from \`additionalProperties: false\`, or ${pick}`;
+  if (names.length === 0) return { code: 'open-object', message: `${lead}, which ${place} would refuse.`, hint };
+  const shown = names.slice(0, MOST_NAMES).map((name) => `\`${name}\``);
+  if (names.length > MOST_NAMES) shown.push(`${names.length - MOST_NAMES} more`);
+  const list = new Intl.ListFormat('en', { type: 'disjunction' }).format(shown);
+  const message = `${lead}, so whoever supplies it could set ${list} in ${place}.`;
+  return { code: 'open-object', message, hint: `${hint} To let a field through, declare it in that schema.` };
+}
+
+function describeCondition({ path, found, condition = {} }: Mismatch, use: Use): Wording {
+  const text = JSON.stringify(condition);
+  const rule = text.length > MOST_RULE_CHARACTERS ? `${text.slice(0, MOST_RULE_CHARACTERS)}…` : text;
+  const [keyword] = Object.keys(condition);
+  return {
+    code: 'unmet-condition',
+    message: `${capitalized(placeName(path, use))} may be ${showType(found)}, which breaks \`${keyword}\` in the schema.`,
+    hint: `The schema says ${rule}. Pass what meets that in every case: add or drop a field, or tell the cases apart with \`if\` or \`switch\`.`,
+  };
 }
 
 function adviceFor(found: Type, expected: Type, written: Expr | undefined): Advice {

@@ -2,6 +2,7 @@ import type { Entry, Expr } from '../../expr/tree.ts';
 import { grouped } from '../../model/groups.ts';
 import { type Mismatch, mismatches, objectOf, type PathStep, showPath, type Type } from '../../types/index.ts';
 import { checkLiteral } from '../../types/literal.ts';
+import { schemaMismatches } from '../../types/schema-fit.ts';
 import type { Finding, Place } from '../diagnostics/finding.ts';
 import type { Catalog } from './context.ts';
 import { describe, describeMissing, type Use } from './fit-wording.ts';
@@ -22,6 +23,7 @@ interface Located {
 /** Reports each way in which a value does not fit its place, at the entry where it is written. */
 export function checkFit({ origins, report }: Catalog, given: Given, expected: Type, use: Use): void {
   const found = [...mismatches(given.type, expected, checkLiteral), ...undeclaredBesideSpread(given, expected)];
+  if (found.length === 0) found.push(...schemaMismatches(given.type, expected));
   const distinct = new Map(found.map((mismatch) => [`${mismatch.problem} ${showPath(mismatch.path)}`, mismatch]));
   for (const group of byCause([...distinct.values()])) {
     const [mismatch] = group;

@@ -1,6 +1,5 @@
 // The things in a catalog that have names, each with where it is declared.
 import { CompletionItemKind as Kinds, type MarkupContent } from 'vscode-languageserver';
-import { objectsIn } from '../../compiler/check/expression/shapes.ts';
 import type { Compilation } from '../../compiler/compile.ts';
 import { below, keyOf, type Place } from '../../compiler/diagnostics/finding.ts';
 import { showBriefly } from '../../expr/show.ts';
@@ -10,7 +9,7 @@ import type { Definition } from '../../model/definition.ts';
 import type { Kind } from '../../model/reference.ts';
 import type { Step } from '../../model/step.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
-import { showType, type Type, unionOf } from '../../types/index.ts';
+import { objectsIn, showType, type Type, unionOf } from '../../types/index.ts';
 import { about, aboutDefinition, aboutValue } from './about.ts';
 
 export interface Named {

@@ -67,7 +67,8 @@ function checkOffer(context: Context, offer: Offer): void {
       name,
       fixed.includes(name) ? type : orAbsent(type),
     ]);
-    return { ...member, fields: new Map(fields) };
+    // The schema's conditions are about the whole, which only a run has.
+    return { ...member, origin: undefined, fields: new Map(fields) };
   });
   const declared = callee.input === undefined ? undefined : below(origins.of(callee), 'input');
   const owner = `the ${callee.kind} \`${callee.name}\``;

@@ -1,5 +1,5 @@
-import { ABSENT, fromMembers, membersOf, NEVER, type Type, unionOf } from '../../../types/index.ts';
-import { declaredField, heldField, isNullish } from './shapes.ts';
+import { ABSENT, fromMembers, heldField, membersOf, NEVER, type Type, unionOf } from '../../../types/index.ts';
+import { declaredField, isNullish } from './shapes.ts';
 import { intersect } from './sharded-map.ts';
 
 /** Keeps the part of a type that passes a guard. It holds of the value, so it may be applied to any type of it. */

@@ -1,17 +1,12 @@
 import type { BinaryOperator, Expr, ExprOf } from '../../../expr/tree.ts';
 import {
-  BOOLEAN,
+  ANY_JSON,
   filterType,
-  listOf,
   literalOf,
   NEVER,
-  NULL,
-  NUMBER,
-  STRING,
   type Type,
   typeOfValue,
   UNKNOWN,
-  unionOf,
   withoutAbsent,
 } from '../../../types/index.ts';
 import { differentFrom, equalTo } from './equality.ts';
@@ -24,8 +19,6 @@ type Comparison = '==' | '!=' | '<' | '<=' | '>' | '>=';
 
 const NEGATED = { '==': '!=', '!=': '==', '<': '>=', '<=': '>', '>': '<=', '>=': '<' } as const;
 const FLIPPED = { '==': '==', '!=': '!=', '<': '>', '<=': '>=', '>': '<', '>=': '<=' } as const;
-const ANY_OBJECT: Type = { kind: 'object', fields: new Map(), rest: UNKNOWN, inexact: true };
-const ANY_JSON = unionOf([STRING, NUMBER, BOOLEAN, NULL, listOf(UNKNOWN), ANY_OBJECT]);
 
 const isComparison = (op: BinaryOperator): op is Comparison => op in NEGATED;
 

@@ -11,6 +11,7 @@ import {
   membersOf,
   NEVER,
   NUMBER,
+  objectsIn,
   STRING,
   showType,
   type Type,
@@ -22,7 +23,7 @@ import { mayEqual } from './equality.ts';
 import { advice, checkHyphenated } from './names.ts';
 import { typeOfField } from './reads.ts';
 import type { TypeScope } from './scope.ts';
-import { objectsIn, withoutNullish } from './shapes.ts';
+import { withoutNullish } from './shapes.ts';
 import { cite, fail, type Typer } from './typer.ts';
 
 type Binary = ExprOf<'binary'>;

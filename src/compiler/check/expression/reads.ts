@@ -8,6 +8,7 @@ import {
   hasKind,
   literalOf,
   membersOf,
+  objectsIn,
   orAbsent,
   STRING,
   showType,
@@ -17,7 +18,7 @@ import {
 import type { Place } from '../../diagnostics/finding.ts';
 import { demand, meets, NEEDS, type Need } from './demand.ts';
 import { advice, listing } from './names.ts';
-import { declaredField, itemAt, itemsOf, leastLength, objectsIn, valuesOf } from './shapes.ts';
+import { declaredField, itemAt, itemsOf, leastLength, valuesOf } from './shapes.ts';
 import { cite, fail, type Typer } from './typer.ts';
 
 type Read = ExprOf<'member' | 'index'>;

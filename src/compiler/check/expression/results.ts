@@ -7,6 +7,7 @@ import {
   literalOf,
   NEVER,
   NUMBER,
+  objectsIn,
   STRING,
   showType,
   type Type,
@@ -18,7 +19,7 @@ import {
 import { meets, NEEDS } from './demand.ts';
 import { checkComparable, numberLike } from './operators.ts';
 import { typeAt } from './reads.ts';
-import { itemsOf, joinedLists, leastLength, objectsIn, valuesOf } from './shapes.ts';
+import { itemsOf, joinedLists, leastLength, valuesOf } from './shapes.ts';
 import { cite, fail, type Typer } from './typer.ts';
 
 /** A call whose arguments fit the table. */

@@ -1,4 +1,4 @@
-import { literalOf, membersOf, type Type, unionOf } from '../../../types/index.ts';
+import { isUndeclared, literalOf, membersOf, type Type, unionOf } from '../../../types/index.ts';
 
 const MOST_ROUNDS = 8;
 const MOST_MEMBERS = 1000;
@@ -48,7 +48,7 @@ export function identifier(): (type: Type | undefined) => number {
   function partsOf(type: Type): unknown[] {
     if (type.kind === 'list') return ['list', type.prefix?.map(identify), identify(type.item), type.minItems ?? 0];
     if (type.kind !== 'object') return [type.kind, literalOf(type), type.kind === 'number' && type.integer, type.among];
-    const fields = [...type.fields].map(([name, field]) => [name, identify(field)]).sort();
+    const fields = [...type.fields].map(([name, field]) => [name, identify(field), isUndeclared(type, name)]).sort();
     return ['object', fields, identify(type.rest), numberOf(type.restAt), type.inexact ?? false];
   }
 

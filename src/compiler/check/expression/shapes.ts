@@ -1,6 +1,6 @@
 import {
-  ABSENT,
   filterType,
+  heldRest,
   INTEGER,
   type ListShape,
   membersOf,
@@ -9,7 +9,6 @@ import {
   orAbsent,
   restOf,
   type Type,
-  UNKNOWN,
   unionOf,
   withoutAbsent,
 } from '../../../types/index.ts';
@@ -32,16 +31,6 @@ export function declaredField(member: Type, name: string): Type | undefined {
   return rest && orAbsent(rest);
 }
 
-/** What an object may really hold under a name, declared or not. */
-export function heldField(object: ObjectShape, name: string): Type {
-  return declaredField(object, name) ?? (object.inexact ? orAbsent(UNKNOWN) : ABSENT);
-}
-
-/** What an object may hold in the fields that it does not name. */
-export function heldRest(object: ObjectShape): Type {
-  return object.rest ?? (object.inexact ? UNKNOWN : NEVER);
-}
-
 /** The type of every value in an object. */
 export function valuesOf(object: ObjectShape): Type {
   return withoutAbsent(unionOf([...object.fields.values(), heldRest(object)]));
@@ -49,10 +38,6 @@ export function valuesOf(object: ObjectShape): Type {
 
 function listsIn(type: Type): ListShape[] {
   return membersOf(type).filter((member) => member.kind === 'list');
-}
-
-export function objectsIn(type: Type): ObjectShape[] {
-  return membersOf(type).filter((member) => member.kind === 'object');
 }
 
 /** The type of every item in the lists that a value may be. */

@@ -1,0 +1,89 @@
+import { isObject, type JsonObject } from '../expr/value.ts';
+import { grouped } from '../model/groups.ts';
+import { asCase, casesOf, type Search } from './cases.ts';
+import type { Origin, Type } from './type.ts';
+import { membersOf, objectsIn } from './union.ts';
+
+/** The keywords that no type expresses, each with those that belong to it. */
+const CONDITIONS: Record<string, string[]> = {
+  oneOf: [],
+  anyOf: [],
+  not: [],
+  if: ['then', 'else'],
+  dependentRequired: [],
+  dependentSchemas: [],
+  propertyNames: [],
+  minProperties: [],
+  maxProperties: [],
+  contains: ['minContains', 'maxContains'],
+  uniqueItems: [],
+};
+
+/** A search for one value that takes more steps than this is given up, and the condition is left to the run. */
+const MOST_STEPS = 50_000;
+
+class TooLong extends Error {}
+
+/** Whether a schema says more about a value of this type than the type does. */
+export function hasConditions(type: Type): boolean {
+  return membersOf(type).some(({ origin }) => origin && conditionsIn(origin.schemas, false).length > 0);
+}
+
+/** The conditions that hold whichever of these alternatives of a place a value takes. */
+export function conditionsOf([first, ...others]: Type[]): JsonObject[] {
+  const schemas = first?.origin?.schemas ?? [];
+  const shared = schemas.filter((schema) => others.every(({ origin }) => origin?.schemas.includes(schema)));
+  // With one alternative the subtype relation has proven `anyOf` already.
+  return conditionsIn(shared, others.length > 0);
+}
+
+function conditionsIn(schemas: Origin['schemas'], withAnyOf: boolean): JsonObject[] {
+  return schemas.filter(isObject).flatMap((schema) =>
+    Object.keys(schema)
+      .filter((keyword) => Object.hasOwn(CONDITIONS, keyword) && (withAnyOf || keyword !== 'anyOf'))
+      .map((keyword) => [keyword, ...(CONDITIONS[keyword] ?? [])].filter((key) => key in schema))
+      .map((keys) => Object.fromEntries(keys.map((key) => [key, schema[key] ?? null]))),
+  );
+}
+
+/** A case of `value` that breaks a condition of the place `expected`, and that the value's own schemas allow. */
+export function counterexample(value: Type, condition: JsonObject, { root }: Origin, expected: Type): Type | undefined {
+  let steps = 0;
+  const onStep = (): void => {
+    if (++steps > MOST_STEPS) throw new TooLong();
+  };
+  try {
+    const cases = casesOf(value, condition, false, { root, undecided: 'neither', onStep }, expected);
+    return cases.find((one) => isPossible(one, onStep));
+  } catch (error) {
+    if (error instanceof TooLong) return undefined;
+    throw error;
+  }
+}
+
+function isPossible(type: Type, onStep: Search['onStep']): boolean {
+  return membersOf(type).some((value) => {
+    const { origin } = value;
+    if (origin) {
+      const search: Search = { root: origin.root, undecided: 'both', onStep };
+      return casesOf(asCase(value), { allOf: origin.schemas }, true, search).length > 0;
+    }
+    if (value.kind === 'list') return (value.prefix ?? []).every((item) => isPossible(item, onStep));
+    if (value.kind !== 'object') return true;
+    const fields = [...value.fields.values()];
+    const narrowed = fields.filter((one) => membersOf(one).some((member) => 'isCase' in member));
+    return narrowed.every((one) => isPossible(one, onStep)) && copiesArePossible(value, onStep);
+  });
+}
+
+/** Fields that were copied from one object are tied together by that object's conditions. */
+function copiesArePossible({ fields, copies }: Extract<Type, { kind: 'object' }>, onStep: Search['onStep']): boolean {
+  const groups = grouped([...(copies ?? [])], ([, { holder }]) => holder);
+  return [...groups.values()].every((group) =>
+    objectsIn(group[0][1].type).some((original) => {
+      const narrowed = new Map(original.fields);
+      for (const [name, copy] of group) narrowed.set(copy.name, fields.get(name) as Type);
+      return isPossible({ ...original, fields: narrowed }, onStep);
+    }),
+  );
+}
