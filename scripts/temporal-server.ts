@@ -12,16 +12,26 @@ const PACKAGES = join(import.meta.dirname, '../test/temporal');
 export const WORKER_ENV = { NODE_PATH: join(PACKAGES, 'node_modules') };
 
 /** By default it hands out tasks twenty times a second, so that every activity takes 100 ms whatever else it costs. */
-const UNTHROTTLED = ['--dynamic-config-value', 'history.transferProcessorMaxPollRPS=10000'];
+const UNTHROTTLED = 'history.transferProcessorMaxPollRPS=10000';
 
 const temporal = (...args: string[]): Promise<unknown> => promisify(execFile)('temporal', args);
 
-export async function createNamespace(address: string, namespace: string): Promise<void> {
-  await temporal('operator', 'namespace', 'create', '--address', address, '--namespace', namespace);
+export async function createNamespace(address: string, namespace: string, ...options: string[]): Promise<void> {
+  await temporal('operator', 'namespace', 'create', '--address', address, '--namespace', namespace, ...options);
+}
+
+interface ServerOptions {
+  /** Where it keeps its database, as `temporal.db`. Without it, the database is in memory. */
+  folder?: string;
+  /** Dynamic configuration, as `KEY=VALUE`. */
+  settings?: string[];
 }
 
 /** Starts a server on a free port, and stops it when the work is done. */
-export async function withTemporal<T>(work: (address: string) => Promise<T>): Promise<T> {
+export async function withTemporal<T>(
+  work: (address: string) => Promise<T>,
+  { folder, settings = [] }: ServerOptions = {},
+): Promise<T> {
   await temporal('--version').catch(() => {
     throw new Error("This needs the `temporal` command on the PATH. It is conda-forge's temporalio-cli.");
   });
@@ -29,7 +39,10 @@ export async function withTemporal<T>(work: (address: string) => Promise<T>): Pr
   const port = await freePort();
   const address = `127.0.0.1:${port}`;
   const args = ['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', `${port}`, '--log-level', 'never'];
-  const server = spawn('temporal', [...args, ...UNTHROTTLED], { stdio: ['ignore', 'ignore', 'inherit'] });
+  for (const setting of [UNTHROTTLED, ...settings]) args.push('--dynamic-config-value', setting);
+  // The database holds its own name as it is given here, so a relative one lets it be moved.
+  if (folder) args.push('--db-filename', 'temporal.db');
+  const server = spawn('temporal', args, { cwd: folder, stdio: ['ignore', 'ignore', 'inherit'] });
   const ended = once(server, 'close');
   try {
     const isUp = (): Promise<unknown> =>

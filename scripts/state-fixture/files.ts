@@ -1,0 +1,45 @@
+// How the fixture's state is kept in git: as the files that 0.1.0 left, each of them compressed.
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
+import type { Run } from '../../src/runtime/service.ts';
+import type { TimelineEntry } from '../../src/runtime/timeline.ts';
+import type { Call } from './world.ts';
+
+export const FIXTURE = join(import.meta.dirname, '../../test/fixtures/state-0.1.0');
+/** Lies beside the state, and has a `Seen` for each run's key. */
+export const SEEN_FILE = 'seen.json';
+export type Host = 'embedded' | 'temporal';
+
+/** A run as 0.1.0 showed it just before the kill, and the calls that it had made. */
+export interface Seen {
+  run: Run;
+  timeline: TimelineEntry[];
+  calls: Call[];
+}
+
+export function filesBelow(folder: string): string[] {
+  const paths = readdirSync(folder, { recursive: true, encoding: 'utf8' });
+  return paths.filter((path) => statSync(join(folder, path)).isFile());
+}
+
+function put(file: string, bytes: Buffer): void {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, bytes);
+}
+
+export function pack(folder: string, host: Host): void {
+  rmSync(join(FIXTURE, host), { recursive: true, force: true });
+  // Temporal's database has several copies of the release, which only a wide window finds.
+  const params = { [constants.BROTLI_PARAM_LGWIN]: 24 };
+  for (const path of filesBelow(folder)) {
+    put(join(FIXTURE, host, `${path}.br`), brotliCompressSync(readFileSync(join(folder, path)), { params }));
+  }
+}
+
+export function unpack(host: Host, folder: string): Record<string, Seen> {
+  for (const path of filesBelow(join(FIXTURE, host))) {
+    put(join(folder, path.replace(/\.br$/, '')), brotliDecompressSync(readFileSync(join(FIXTURE, host, path))));
+  }
+  return JSON.parse(readFileSync(join(folder, SEEN_FILE), 'utf8'));
+}
