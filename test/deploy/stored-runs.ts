@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { FIXTURE, unpack } from '../../scripts/state-fixture/files.ts';
 import { openWorld, proposes, says } from '../../scripts/state-fixture/world.ts';
-import { folder } from '../support/command.ts';
+import { folder, read, write } from '../support/command.ts';
 
 const list = (...items) => ({ body: items });
 const soon = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
@@ -167,10 +167,20 @@ const CASES = {
   secret_in_result: { calls: ['gate'] },
 };
 
-/** A copy of the catalog, with the lock and the recorded tests that 0.1.0 wrote. */
+const UNDO_PAUSE = ['{ what: pause }', '{ what: pause }, undo: { tool: put, with: { what: resume } }'];
+/** The edits that today's `validate` asks of the catalog. The stored release stays as it was built. */
+const UPGRADE_STEPS = {
+  'workflows/pass_on.yaml': ['type: object,', 'type: object, additionalProperties: false,'],
+  'workflows/retry_finally.yaml': UNDO_PAUSE,
+  'workflows/retry_finally_delay.yaml': UNDO_PAUSE,
+};
+
+/** An upgraded copy of the catalog, with the lock and the recorded tests that 0.1.0 wrote. */
 export function storedCatalog() {
   const cwd = folder();
   cpSync(join(FIXTURE, 'catalog'), cwd, { recursive: true });
+  for (const [file, [from, to]] of Object.entries(UPGRADE_STEPS))
+    write(cwd, { [file]: read(cwd, file).replace(from, to) });
   return cwd;
 }
 
