@@ -17,6 +17,7 @@ const flowWith = (tool) => ({
     {
       id: 'pick',
       for_each: Array.from({ length: 100 }, (_, at) => at),
+      by: '${{ item }}',
       split: [
         { id: 'most', weight: 70, value: 1 },
         { id: 'few', weight: 30, value: 2 },
@@ -76,7 +77,7 @@ describe.runIf(hasBrowser)('stats and releases in a browser', () => {
   test('the shares of a split in a loop are those of the times taken', async () => {
     const [most, few] = stats.splits[0].arms;
     const text = `${most.taken} (${Number(((100 * most.taken) / 300).toPrecision(3))}%)`;
-    expect([most.runs, most.taken + few.taken, most.taken > few.taken]).toEqual([3, 300, true]);
+    expect([most.runs, few.runs, most.taken + few.taken, most.taken > few.taken]).toEqual([3, 3, 300, true]);
     expect(await bars('The arms of pick').first().textContent()).toContain(text);
     expect((await tenon(root, ['stats'])).stdout).toContain(text);
   });

@@ -63,6 +63,7 @@ function Canvas({
   const first = nodeOf('#start') ?? layout.nodes[0];
   const { frame, scale, zoom, fit, show } = useViewport({ width, height }, first);
   const whole = useRef<HTMLDivElement>(null);
+  const chosenHere = useRef<PlacedNode | undefined>(undefined);
   // A trigger or a model can be read here too, but is nothing to the page around the graph.
   const [inspected, setInspected] = useState<string>();
   // Preact passes over an element that it has seen, so a change of state draws no card again.
@@ -82,11 +83,13 @@ function Canvas({
   useEffect(() => {
     const node = chosen ?? nodeOf(followed);
     if (node) show(node);
-    // On a phone, the details would open below the end of the screen.
-    if (chosen) whole.current?.scrollIntoView({ block: 'nearest' });
+    // On a phone, the details would open below the end of the screen. A choice made elsewhere must not move the page.
+    if (chosen && chosen === chosenHere.current) whole.current?.scrollIntoView({ block: 'nearest' });
+    chosenHere.current = undefined;
   }, [chosen?.id ?? followed, chosen === undefined]);
 
   function choose(node: PlacedNode): void {
+    chosenHere.current = node;
     const isForPage = Boolean(node.step || node.target);
     setInspected(isForPage || node === chosen ? undefined : node.id);
     if (isForPage && (node.id !== selected || node === chosen)) onSelect(node);
