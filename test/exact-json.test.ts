@@ -18,8 +18,29 @@ test.each([
   ['0.12345678901234567', 0.12345678901234566],
   ['6.02e23', 6.02e23],
   ['1e400', '1e400'],
+  ['0.10000000000000001', 0.1],
+  ['123456789.09999999', 123456789.1],
+  ['9.9999999999999992e+22', 1e23],
+  ['0.1000000000000000055511151231257827', 0.1],
+  ['1.500000000000000000', 1.5],
+  ['0.000000000000000000e-400', 0],
+  ...[
+    ...['9007199254740993e0', '-9.007199254740993E+15', '90071992547409930e-1', '1.152921504606846976e18'],
+    ...['90071992547409.93', '1.000000000000000001', '1700000000.123456789', '1e-400', `0.${'3'.repeat(200)}`],
+  ].map((text) => [text, text]),
   ['\uFEFF1\r\n', 1],
 ])('%j is read as %j', (text, value) => expect(parseJson(text, 'string')).toBe(value));
+
+test('a float is held however many of its digits are printed', () => {
+  const floats = fc.double({ min: -1e15, max: 1e15, noNaN: true });
+  fc.assert(
+    fc.property(floats, fc.integer({ min: 17, max: 40 }), (value, digits) => {
+      const printed = [String(value), value.toExponential(), value.toPrecision(digits)];
+      expect(parseJson(`[${printed}]`, 'refuse')).toEqual(printed.map(Number));
+    }),
+    { seed: 13, numRuns: 2_000 },
+  );
+});
 
 test('depth is limited, and bad syntax is not mended', () => {
   const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);

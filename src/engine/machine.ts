@@ -1,6 +1,7 @@
 import { Budget } from '../expr/budget.ts';
 import { ExpressionError } from '../expr/error.ts';
 import { evaluateWithin, type Scope } from '../expr/evaluate.ts';
+import { type RoundingTest, roundingInFormat1, roundingOf } from '../expr/number.ts';
 import { excessWithin } from '../expr/size.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { Json, JsonObject, Value } from '../expr/value.ts';
@@ -74,8 +75,13 @@ export class Machine {
     answer(outcome);
   }
 
+  get rounding(): RoundingTest {
+    return this.isFormat1 ? roundingInFormat1 : roundingOf;
+  }
+
   compute(expr: Expr, scope: Scope): Value {
-    const budget = new Budget(this.plan.settings.limits.expressionWork, this.plan.settings.limits.valueBytes);
+    const { expressionWork, valueBytes } = this.plan.settings.limits;
+    const budget = new Budget(expressionWork, valueBytes, this.rounding);
     try {
       return evaluateWithin(expr, scope, budget);
     } catch (error) {

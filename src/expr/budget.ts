@@ -1,5 +1,6 @@
 import { ExpressionError } from './error.ts';
 import { MAX_DEPTH } from './json.ts';
+import { type RoundingTest, roundingOf } from './number.ts';
 import type { Value } from './value.ts';
 
 /** A unit of work is one operation, one item of a list or eight characters. */
@@ -11,12 +12,15 @@ const CHARACTERS_A_UNIT = 8;
 
 /** What one evaluation may still do. Whatever can grow is paid for before it is made. */
 export class Budget {
+  /** Tells the numbers that `JSON.parse` refuses. */
+  readonly rounding: RoundingTest;
   #spent = 0;
   #measured = 0;
   readonly #workLimit: number;
   readonly #sizeLimit: number;
 
-  constructor(workLimit: number, sizeLimit: number) {
+  constructor(workLimit: number, sizeLimit: number, rounding: RoundingTest = roundingOf) {
+    this.rounding = rounding;
     this.#workLimit = workLimit;
     this.#sizeLimit = sizeLimit;
   }

@@ -1,10 +1,11 @@
+import { type Rounding, type RoundingTest, roundingOf } from './number.ts';
 import type { Json } from './value.ts';
 
 /** How deep a value may nest. Much deeper, and whatever walks it runs out of stack. */
 export const MAX_DEPTH = 256;
 
 export class JsonError extends Error {
-  readonly reason: 'syntax' | 'number' | 'depth';
+  readonly reason: 'syntax' | 'depth' | Rounding;
 
   constructor(reason: JsonError['reason'], message: string) {
     super(message);
@@ -12,14 +13,14 @@ export class JsonError extends Error {
   }
 }
 
-/** What becomes of a number too large to hold: an error in an input, its own digits in a tool's reply. */
-export type LargeNumbers = 'refuse' | 'string';
+/** What becomes of a number that cannot be held exactly: an error in an input, its own digits in a tool's reply. */
+export type InexactNumbers = 'refuse' | 'string';
 
-const MAY_BE_LARGE = /\d{16}|\d[eE]\+?\d{3}/;
-const NUMBER = /-?[\d.]+([eE][+-]?\d+)?/y;
+const MAY_BE_INEXACT = /[\d.]{16}|\d[eE][+-]?\d{3}/;
+const NUMBER = /-?[\d.]+(?:[eE][+-]?\d+)?/y;
 
-/** Reads JSON from outside without rounding an integer. Throws `JsonError`. */
-export function parseJson(source: string, large: LargeNumbers): Json {
+/** Reads JSON from outside without rounding a number. Throws `JsonError`. */
+export function parseJson(source: string, inexact: InexactNumbers, rounding: RoundingTest = roundingOf): Json {
   const text = source.startsWith('\uFEFF') ? source.slice(1) : source;
   let value: Json;
   try {
@@ -30,8 +31,8 @@ export function parseJson(source: string, large: LargeNumbers): Json {
   if (text.length > 2 * MAX_DEPTH && isDeeperThan(MAX_DEPTH, value)) {
     throw new JsonError('depth', `It is nested more than ${MAX_DEPTH} levels deep.`);
   }
-  if (!MAY_BE_LARGE.test(text)) return value;
-  const quoted = quoteLargeNumbers(text, large);
+  if (!MAY_BE_INEXACT.test(text)) return value;
+  const quoted = quoteInexactNumbers(text, inexact, rounding);
   return quoted.length === text.length ? value : JSON.parse(quoted);
 }
 
@@ -53,7 +54,7 @@ function isDeeperThan(levels: number, value: Json): boolean {
 }
 
 /** Takes valid JSON. Node 20's `JSON.parse` does not show a reviver the digits, so we look for them ourselves. */
-function quoteLargeNumbers(text: string, large: LargeNumbers): string {
+function quoteInexactNumbers(text: string, inexact: InexactNumbers, rounding: RoundingTest): string {
   /** An index for each open list, and the quoted key for each open object. */
   const path: (string | number)[] = [];
   let result = '';
@@ -68,9 +69,10 @@ function quoteLargeNumbers(text: string, large: LargeNumbers): string {
       lastString = text.slice(start, at + 1);
     } else if (char === '-' || (char >= '0' && char <= '9')) {
       NUMBER.lastIndex = at;
-      const [digits, exponent] = NUMBER.exec(text) as RegExpExecArray;
-      if (isTooLarge(Number(digits), exponent)) {
-        if (large === 'refuse') throw refusal(digits, path);
+      const [digits] = NUMBER.exec(text) as RegExpExecArray;
+      const reason = rounding(digits);
+      if (reason) {
+        if (inexact === 'refuse') throw refusal(reason, digits, path);
         result += `${text.slice(copied, at)}"${digits}"`;
         copied = at + digits.length;
       }
@@ -83,16 +85,10 @@ function quoteLargeNumbers(text: string, large: LargeNumbers): string {
   return result + text.slice(copied);
 }
 
-/** An exponent, as in `6.02e23`, says that the number is a measure and not a count, so it need only be finite. */
-export function isTooLarge(value: number, exponent: string | undefined): boolean {
-  if (exponent !== undefined) return !Number.isFinite(value);
-  return Math.abs(value) > Number.MAX_SAFE_INTEGER;
-}
-
-function refusal(digits: string, path: (string | number)[]): JsonError {
+function refusal(reason: Rounding, digits: string, path: (string | number)[]): JsonError {
   const place = showPlace(path.map((key) => (typeof key === 'string' ? JSON.parse(key) : key)));
   const shown = digits.length > 40 ? `${digits.slice(0, 40)}…` : digits;
-  return new JsonError('number', `The number ${shown} at ${place} is too large to hold exactly. Write it as a string.`);
+  return new JsonError(reason, `The number ${shown} at ${place} is ${reason} to hold exactly. Write it as a string.`);
 }
 
 /** JSON as a file holds it: indented, with a final line end. */

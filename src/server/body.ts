@@ -1,5 +1,5 @@
 import type { HttpBindings } from '@hono/node-server';
-import { JsonError, parseJson } from '../expr/json.ts';
+import { type InexactNumbers, JsonError, parseJson } from '../expr/json.ts';
 import type { Json } from '../expr/value.ts';
 import type { Plan } from '../model/plan.ts';
 import { Refusal } from '../runtime/refusal.ts';
@@ -35,10 +35,10 @@ export function readBody({ incoming, outgoing }: HttpBindings, limit: number): P
   });
 }
 
-/** An integer too large to hold is refused, or becomes a string. It is never rounded. */
-export function parseBody(bytes: Buffer, large: Parameters<typeof parseJson>[1]): Json {
+/** A number that cannot be held exactly is refused, or becomes a string. It is never rounded. */
+export function parseBody(bytes: Buffer, inexact: InexactNumbers): Json {
   try {
-    return parseJson(UTF8.decode(bytes), large);
+    return parseJson(UTF8.decode(bytes), inexact);
   } catch (error) {
     if (!(error instanceof JsonError)) throw new Refusal('invalid', 'The body is not UTF-8 text.');
     const what = error.reason === 'syntax' ? 'The body is not JSON' : 'In the body';

@@ -45,7 +45,7 @@ export async function modelServer() {
     const turn = typeof given === 'string' ? { text: given } : given;
     response.writeHead(turn.status ?? 200, { 'content-type': 'application/json', ...turn.headers });
     if (turn.isDropped) return response.write('{', () => response.destroy());
-    response.end(JSON.stringify(turn.body ?? FORMATS[request.url](turn)));
+    response.end(turn.raw ?? JSON.stringify(turn.body ?? FORMATS[request.url](turn)));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {

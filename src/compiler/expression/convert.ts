@@ -1,5 +1,5 @@
 import type * as Js from 'acorn';
-import { isTooLarge } from '../../expr/json.ts';
+import { roundingOf } from '../../expr/number.ts';
 import { ABSENT_NAME, type BinaryOperator, type Entry, type Expr } from '../../expr/tree.ts';
 import { outside } from './habits.ts';
 import { Refusal, type Span } from './refusal.ts';
@@ -209,11 +209,15 @@ function literalValue(node: Js.Literal): null | boolean | number | string {
     const hint = 'Use `includes`, `startsWith`, `split` or `replaceAll`, or a `pattern` in a schema.';
     throw new Refusal(spanOf(node), 'A regular expression is not part of the expression language.', hint);
   }
-  if (typeof value === 'bigint' || (typeof value === 'number' && isTooLarge(value, /^[\d._]+(e.+)/i.exec(raw)?.[1]))) {
-    throw new Refusal(spanOf(node), `The number ${raw} cannot be held exactly.`, 'Write a large id as a string.');
+  if (typeof value === 'bigint' || (typeof value === 'number' && isInexact(value, raw))) {
+    throw new Refusal(spanOf(node), `The number ${raw} cannot be held exactly.`, 'Write it as a string.');
   }
   if (/^0\d/.test(raw)) {
     throw new Refusal(spanOf(node), 'A number cannot start with 0.', 'Leave the zero out, or write a string.');
   }
   return value ?? null;
+}
+
+function isInexact(value: number, raw: string): boolean {
+  return /^0[box]/i.test(raw) ? !Number.isSafeInteger(value) : roundingOf(raw.replaceAll('_', '')) !== undefined;
 }

@@ -1,5 +1,6 @@
 // Well-formed YAML that does not mean what its author thinks.
 import type { ParsedNode, Scalar } from 'yaml';
+import { roundingOf } from '../../expr/number.ts';
 import { type Problem, restOfLine, startOfLine } from './problem.ts';
 import { QUOTE_COLON } from './syntax.ts';
 
@@ -34,6 +35,8 @@ function numberTrap({ value, source }: Scalar.Parsed): string | undefined {
   if (!Number.isFinite(number)) return `YAML reads ${shown} as the number ${number}, which JSON cannot hold.`;
   if (number === 0 && /^[^eE]*[1-9]/.test(source))
     return `The number ${shown} is too small to hold, and would become 0.`;
+  const rounding = /^0[xo]/.test(source) ? undefined : roundingOf(source);
+  if (rounding) return `The number ${shown} is ${rounding} to hold exactly, and would become ${number}.`;
   if (/^[-+]?0\d/.test(source)) return `YAML reads ${shown} as the number ${number}, without its leading zero.`;
   return undefined;
 }

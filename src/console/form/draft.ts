@@ -75,7 +75,7 @@ export function valueIn(
     return parseJson(text, 'refuse');
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
-    if (shape.control === 'number') return refuse('This number is too large to hold exactly.');
+    if (shape.control === 'number') return refuse(`This number is ${error.reason} to hold exactly.`);
     return refuse(error.reason === 'syntax' ? `This is not JSON: ${error.message}` : error.message);
   }
 }

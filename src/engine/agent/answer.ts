@@ -1,4 +1,5 @@
 import { JsonError, parseJson } from '../../expr/json.ts';
+import type { RoundingTest } from '../../expr/number.ts';
 import type { Json } from '../../expr/value.ts';
 import { type AgentAction, judgeOf } from '../../model/agent.ts';
 import type { Conformed } from '../../schema/conform.ts';
@@ -14,12 +15,17 @@ export type Verdict = { accepted: Json; feedback?: undefined } | { feedback: str
 const FENCED = /^```[a-z]*[ \t]*\r?\n([\s\S]*)```$/i;
 
 /** The value that a model's answer gives, if it has the form that the agent asks for. */
-export function readAnswer(host: Pick<Host, 'conform'>, { output }: AgentAction, written: string): Conformed {
+export function readAnswer(
+  host: Pick<Host, 'conform'>,
+  { output }: AgentAction,
+  written: string,
+  rounding?: RoundingTest,
+): Conformed {
   const text = written.trim();
   if (text === '') return { ok: false, problem: 'it is empty.' };
   if (output === undefined) return { ok: true, value: text };
   try {
-    return host.conform(output, parseJson(FENCED.exec(text)?.[1] ?? text, 'string'));
+    return host.conform(output, parseJson(FENCED.exec(text)?.[1] ?? text, 'string', rounding));
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
     // Asked for a string, models tend to leave out the quotes.
@@ -39,7 +45,7 @@ export class Examiner {
   }
 
   *examine(context: StepContext, text: string): Task<Verdict> {
-    const read = readAnswer(context.machine.host, this.#action, text);
+    const read = readAnswer(context.machine.host, this.#action, text, context.machine.rounding);
     if (read.ok) return yield* this.#judge(context, read.value);
     if (this.#repairs++ >= this.#action.maxRepairs)
       fail('invalid_output', `The model's answer is invalid: ${read.problem}`);

@@ -62,7 +62,7 @@ export class Calls {
       note(context, { type: 'unfit', name, problem });
       return { id, name, text: problem, isError: true, lasting: false };
     };
-    const vetted = vet(context.machine.host, this.#menu, proposal);
+    const vetted = vet(context.machine.host, this.#menu, proposal, context.machine.rounding);
     if (vetted.problem !== undefined) return turnDown(vetted.problem);
     const { offer, callee } = vetted.choice;
     const call = `${context.site.path}\n${offer.id}\n${canonical(vetted.input)}`;

@@ -1,4 +1,5 @@
 import { JsonError, parseJson } from '../../expr/json.ts';
+import type { RoundingTest } from '../../expr/number.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import { fixedNames } from '../../model/agent.ts';
 import { suggest } from '../../model/suggest.ts';
@@ -9,7 +10,12 @@ import type { Choice, Menu } from './menu.ts';
 type Vetted = { choice: Choice; input: Json; problem?: undefined } | { problem: string };
 
 /** Whether a proposal is a call that the agent may make. */
-export function vet(host: Pick<Host, 'conform'>, menu: Menu, { name, arguments: text }: Omit<Proposal, 'id'>): Vetted {
+export function vet(
+  host: Pick<Host, 'conform'>,
+  menu: Menu,
+  { name, arguments: text }: Omit<Proposal, 'id'>,
+  rounding?: RoundingTest,
+): Vetted {
   const choice = menu.choices.get(name);
   if (!choice) {
     const meant = suggest(name, [...menu.choices.keys()]);
@@ -17,7 +23,7 @@ export function vet(host: Pick<Host, 'conform'>, menu: Menu, { name, arguments: 
   }
   let given: Json;
   try {
-    given = text.trim() === '' ? {} : parseJson(text, 'refuse');
+    given = text.trim() === '' ? {} : parseJson(text, 'refuse', rounding);
   } catch (error) {
     if (error instanceof JsonError) return { problem: `The arguments are not valid JSON: ${error.message}` };
     throw error;

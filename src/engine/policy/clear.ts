@@ -28,7 +28,12 @@ export function needsClearing({ machine, caller }: StepContext, tool: Tool): boo
 export function* clear(context: StepContext, subject: Subject): Task<void> {
   const { machine, caller } = context;
   const { tool, input } = subject;
-  const rulings = rule(machine.plan.settings, tool, { input, vars: machine.vars, run: machine.run, caller });
+  const rulings = rule(
+    machine.plan.settings,
+    tool,
+    { input, vars: machine.vars, run: machine.run, caller },
+    machine.rounding,
+  );
   if (rulings.length === 0 && caller.agent !== null) rulings.push(defaultForAgent(context, tool));
   for (const ruling of rulings) yield* obey(context, subject, ruling);
 }

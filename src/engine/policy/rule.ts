@@ -1,5 +1,7 @@
+import { Budget } from '../../expr/budget.ts';
 import { ExpressionError } from '../../expr/error.ts';
-import { evaluate, type Scope } from '../../expr/evaluate.ts';
+import { evaluateWithin, type Scope } from '../../expr/evaluate.ts';
+import type { RoundingTest } from '../../expr/number.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import type { Tool } from '../../model/definition.ts';
 import type { Settings } from '../../model/plan.ts';
@@ -25,12 +27,13 @@ export function policiesOver(tool: Tool, policies: Policy[]): Policy[] {
 }
 
 /** The rulings of the policies that apply to a call, those with the strongest decision alone. */
-export function rule({ policies, limits }: Settings, tool: Tool, facts: Case): Ruling[] {
+export function rule({ policies, limits }: Settings, tool: Tool, facts: Case, rounding?: RoundingTest): Ruling[] {
   const scope: Scope = { name: (name) => facts[name as keyof Case], step: () => undefined };
   const rulings = policiesOver(tool, policies).flatMap((policy): Ruling | [] => {
     const { name, decision, approvers, reason } = policy;
     try {
-      const applies = !policy.if || evaluate(policy.if, scope, limits.expressionWork, limits.valueBytes);
+      const applies =
+        !policy.if || evaluateWithin(policy.if, scope, new Budget(limits.expressionWork, limits.valueBytes, rounding));
       if (typeof applies !== 'boolean') throw new ExpressionError('It gave neither true nor false.');
       return applies ? { policy: name, decision, approvers, reason } : [];
     } catch (error) {

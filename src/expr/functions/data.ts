@@ -10,7 +10,8 @@ import type { Builtin } from './builtin.ts';
 /** The parser's own messages quote the text, which may be secret. */
 const UNPARSED: Record<JsonError['reason'], string> = {
   syntax: 'the text is not JSON',
-  number: 'a number is too large to hold exactly',
+  'too large': 'a number is too large to hold exactly',
+  'too precise': 'a number is too precise to hold exactly',
   depth: 'the text is nested too deeply',
 };
 
@@ -43,9 +44,9 @@ function recoding(recode: (text: string) => string, reason: string): Builtin {
   };
 }
 
-function parse(text: string): Json {
+function parse(text: string, { rounding }: Budget): Json {
   try {
-    return parseJson(text, 'refuse');
+    return parseJson(text, 'refuse', rounding);
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
     throw new ExpressionError(UNPARSED[error.reason], error.reason === 'depth' ? 'limit' : 'expression');
@@ -94,7 +95,7 @@ export const DATA_FUNCTIONS = {
     takes: ['string'],
     run([text]: [string], budget) {
       budget.readText(text.length);
-      const value = parse(text);
+      const value = parse(text, budget);
       payForParts(value, budget);
       return value;
     },

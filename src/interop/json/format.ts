@@ -1,3 +1,4 @@
+import { parseJson } from '../../expr/json.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Ref } from '../../model/reference.ts';
 import { UserError } from '../../model/user-error.ts';
@@ -72,7 +73,7 @@ export function readExport(path: string): Importable {
 
 function parse(text: string): Json | Error {
   try {
-    return JSON.parse(text);
+    return parseJson(text, 'refuse');
   } catch (error) {
     return error as Error;
   }

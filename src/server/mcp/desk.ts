@@ -1,3 +1,4 @@
+import type { JsonError } from '../../expr/json.ts';
 import { mcpActor } from '../../model/actor.ts';
 import type { Actor, Run, Runtime } from '../../runtime/service.ts';
 import type { ActiveRelease } from '../context.ts';
@@ -10,6 +11,8 @@ export interface Desk {
   person: Pick<Actor, 'name' | 'administrator'>;
   /** Throws if the person's access has ended since the request began. */
   confirm?(): void;
+  /** By their ids, the calls that must be refused for a number that the SDK has rounded, or for their depth. */
+  unreadable?: Map<unknown, JsonError>;
   log(text: string): void;
 }
 

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { CallToolRequest, CallToolResult } from '@modelcontextprotocol/server';
 import { version } from '../../../package.json';
-import { JsonError, parseJson } from '../../expr/json.ts';
+import { JsonError } from '../../expr/json.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import { requireFit } from '../../runtime/admission.ts';
 import { IDEMPOTENCY_KEY } from '../../runtime/mcp/errand.ts';
@@ -28,14 +28,16 @@ export function createMcpServer(desk: Desk): InstanceType<typeof Server> {
       ({ tool }) => tool,
     ),
   }));
-  server.setRequestHandler('tools/call', async ({ params }, { mcpReq: { signal } }) => {
+  server.setRequestHandler('tools/call', async ({ params }, { mcpReq: { id, signal } }) => {
+    const unreadable = desk.unreadable?.get(id);
+    desk.unreadable?.delete(id);
     const entry = RUN_TOOLS.get(params.name) ?? menuOf(desk.active().plan).get(params.name);
     if (!entry || ('routine' in entry && !isAllowed(entry))) {
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${JSON.stringify(params.name)}.`);
     }
     try {
-      // The SDK has rounded an integer that is too large to hold, which is why it can still be told.
-      const given = parseJson(JSON.stringify(params.arguments ?? {}), 'refuse') as JsonObject;
+      if (unreadable) throw unreadable;
+      const given = (params.arguments ?? {}) as JsonObject;
       const args = requireFit(entry.tool.inputSchema as JsonObject, given, 'Invalid arguments') as JsonObject;
       const result = await ('routine' in entry ? start(desk, entry, given, params) : entry.call(desk, args, signal));
       desk.confirm?.();

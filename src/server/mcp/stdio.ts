@@ -1,3 +1,5 @@
+import { StringDecoder } from 'node:string_decoder';
+import { JsonError, parseJson } from '../../expr/json.ts';
 import { messageLimit } from '../body.ts';
 import type { Desk } from './desk.ts';
 import { createMcpServer } from './index.ts';
@@ -6,8 +8,15 @@ import { StdioServerTransport, serveStdio } from './sdk.packed.ts';
 /** Serves one client on the standard streams, until it leaves or `stop` resolves. */
 export async function serveOverStdio(desk: Desk, stop: Promise<unknown>): Promise<void> {
   const maxBufferSize = messageLimit(desk.active().plan);
+  const unreadable = new Map<unknown, JsonError>();
+  const check = lineChecker(unreadable);
+  // It sees each line before the transport does, and leaves it to the transport to start the flow.
+  process.stdin.prependListener('data', check);
   const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize });
-  const handle = serveStdio(() => createMcpServer(desk), { transport, onerror: ({ message }) => desk.log(message) });
+  const handle = serveStdio(() => createMcpServer({ ...desk, unreadable }), {
+    transport,
+    onerror: ({ message }) => desk.log(message),
+  });
   const { onclose } = transport;
   const left = new Promise<void>((resolve) => {
     transport.onclose = () => {
@@ -16,5 +25,26 @@ export async function serveOverStdio(desk: Desk, stop: Promise<unknown>): Promis
     };
   });
   await Promise.race([left, stop]);
+  process.stdin.off('data', check).pause();
   await handle.close();
+}
+
+/** Reads the messages as they were written, since the SDK's own reading rounds numbers. */
+function lineChecker(unreadable: Map<unknown, JsonError>): (chunk: Buffer) => void {
+  const decoder = new StringDecoder();
+  let begun = '';
+  return (chunk) => {
+    const lines = decoder.write(chunk).split('\n');
+    lines[0] = begun + lines[0];
+    begun = lines.pop() as string;
+    for (const line of lines) {
+      try {
+        parseJson(line.trim(), 'refuse');
+      } catch (error) {
+        if (!(error instanceof JsonError) || error.reason === 'syntax') continue;
+        const { id, method } = JSON.parse(line.trim());
+        if (method === 'tools/call') unreadable.set(id, error);
+      }
+    }
+  };
 }

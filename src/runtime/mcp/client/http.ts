@@ -58,7 +58,7 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
     throw new Unavailable(SdkErrorCode.ClientHttpNotImplemented, statusText, { status, statusText });
   }
 
-  /** The same response, with its messages bounded and their large integers as strings. */
+  /** The same response, with its messages bounded and their inexact numbers as strings. */
   private guarded(response: Response): Response {
     if (!response.body) return response;
     const isEventStream = /^text\/event-stream/i.test(response.headers.get('content-type') ?? '');

@@ -53,7 +53,7 @@ export async function* linesOf(
   if (parts.length > 0) yield Buffer.concat(parts).toString();
 }
 
-/** The SDK would round an integer that is too large to hold. Undefined for what is not JSON. */
+/** The SDK would round a number that cannot be held exactly. Undefined for what is not JSON. */
 export function readExactly(text: string): Json | undefined {
   try {
     return parseJson(text, 'string');

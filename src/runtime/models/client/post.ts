@@ -1,6 +1,7 @@
 import { request as http } from 'node:http';
 import { request as https } from 'node:https';
 import { APICallError } from '@ai-sdk/provider';
+import { parseJson } from '../../../expr/json.ts';
 import { networkCause } from '../../tools/http/send.ts';
 
 /**
@@ -22,7 +23,13 @@ export function post(url: string, body: string, init: RequestInit | undefined): 
         const { statusCode: status, statusMessage: statusText } = reply;
         const headers = reply.headers as Record<string, string>;
         try {
-          resolve(new Response(chunks.length > 0 ? Buffer.concat(chunks) : null, { status, statusText, headers }));
+          resolve(
+            new Response(chunks.length > 0 ? exactBody(Buffer.concat(chunks).toString()) : null, {
+              status,
+              statusText,
+              headers,
+            }),
+          );
         } catch (error) {
           reject(error);
         }
@@ -30,4 +37,14 @@ export function post(url: string, body: string, init: RequestInit | undefined): 
     });
     request.on('error', lost).end(body);
   });
+}
+
+/** Some providers give a call's arguments as an object, whose numbers the SDK would round. Those become strings. */
+function exactBody(text: string): string {
+  try {
+    return JSON.stringify(parseJson(text, 'string'));
+  } catch {
+    // The SDK says what is wrong with it.
+    return text;
+  }
 }
