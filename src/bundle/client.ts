@@ -17,6 +17,8 @@ export interface Actor {
   name: string;
   roles?: string[];
   administrator?: boolean;
+  /** May decide any interrupted call, as a token with the right `cancel` may. */
+  cancels?: boolean;
 }
 
 export interface ActingOptions {

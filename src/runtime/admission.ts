@@ -6,6 +6,7 @@ import { suggest } from '../model/suggest.ts';
 import { conform } from '../schema/conform.ts';
 import { Refusal } from './refusal.ts';
 import { type RunFilter, type SentEvent, STATUSES, type StartRequest } from './service.ts';
+import { whyNotStartable } from './starters.ts';
 import { ToolError } from './tools/failure.ts';
 import { toJsonText } from './tools/plain-json.ts';
 
@@ -16,6 +17,8 @@ const PAGE = 50;
 export function admitStart(plan: Plan, request: StartRequest): { target: Definition; input: Json } {
   const target = findTarget(plan, request.name, request.kind);
   const { environment, key } = request;
+  const forbidden = whyNotStartable(plan, target, request.authority ?? request.actor);
+  if (forbidden) throw new Refusal('forbidden', forbidden);
   admitEnvironment(plan, environment);
   if (key !== undefined) admitLabel("A run's key", key);
   const input = admitValue(plan, 'The input', request.input);

@@ -6,18 +6,25 @@ export function whyForbidden(
   actor: Actor,
   approves: boolean,
   starter: string,
-  approvers: string[] | undefined,
+  { kind, approvers }: Pick<Wait, 'kind' | 'approvers'>,
 ): string | undefined {
   if (actor.administrator) return undefined;
-  if (actor.decides === false) return `${actor.name} may not decide waits.`;
+  const isInterrupted = kind === 'interrupted';
+  const isOperator = isInterrupted && actor.cancels === true;
+  if (actor.decides === false && !isOperator) return `${actor.name} may not decide waits.`;
   if (approves && actor.name === partsOfActor(starter).person)
     return `${actor.name} started this run, so someone else must approve it.`;
-  if (!approvers || approvers.some((role) => actor.roles?.includes(role))) return undefined;
-  return `${actor.name} has none of the roles that decide this: ${approvers.join(', ')}.`;
+  // An approval that names no role is open to all. To repeat a call that no role vouched for is not.
+  if (isOperator || (approvers ? approvers.some((role) => actor.roles?.includes(role)) : !isInterrupted))
+    return undefined;
+  const roles = approvers?.join(', ');
+  if (!isInterrupted) return `${actor.name} has none of the roles that decide this: ${roles}.`;
+  const needed = roles ? `one of the roles ${roles}, or the right \`cancel\`` : 'the right `cancel`';
+  return `${actor.name} may not decide this interrupted call. That needs ${needed}.`;
 }
 
 export function mayApprove(actor: Actor, starter: string, wait: Wait): boolean {
-  return isForPerson(wait) && !whyForbidden(actor, true, starter, wait.approvers);
+  return isForPerson(wait) && !whyForbidden(actor, true, starter, wait);
 }
 
 export function isForPerson({ kind }: { kind: string }): boolean {

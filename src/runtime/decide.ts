@@ -17,5 +17,5 @@ export function decide(store: Store, run: RunRow, ordinal: number | undefined, v
   if (store.waits.get({ run: run.seq, ordinal: CANCELLATION })) {
     throw new Refusal('conflict', `Run ${run.id} is being cancelled.`);
   }
-  store.waits.answer(wait, answerOf(verdict, JSON.parse(run.actor), JSON.parse(wait.detail)));
+  store.waits.answer(wait, answerOf(verdict, JSON.parse(run.actor), { ...JSON.parse(wait.detail), kind: wait.kind }));
 }

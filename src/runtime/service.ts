@@ -41,6 +41,8 @@ export interface Actor {
   administrator?: boolean;
   /** False for one who may decide no wait, not even one that is open to any role. */
   decides?: boolean;
+  /** Has the right `cancel`, and so decides any interrupted call, whatever `decides` says. */
+  cancels?: boolean;
 }
 
 /** Who looks at a run. Without one, all sensitive data is masked. */
@@ -61,6 +63,8 @@ export interface StartRequest {
   key?: string;
   environment?: string;
   actor: Actor;
+  /** Whose roles say whether it may start, if not the actor's: the person behind an MCP client, for example. */
+  authority?: Actor;
   /** Names a trigger's firing. If it was seen before, or the key has its run already, the start throws `Duplicate`. */
   receipt?: string;
 }

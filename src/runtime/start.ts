@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Json } from '../expr/value.ts';
+import { partsOfActor } from '../model/actor.ts';
 import type { Plan } from '../model/plan.ts';
+import { isSensitive, sensitivityOf } from '../sensitive/index.ts';
 import { admitStart } from './admission.ts';
 import type { Turn } from './driver/turn.ts';
 import { Duplicate, Refusal } from './refusal.ts';
@@ -29,6 +31,7 @@ export function starter(store: Store, origin: Origin, release: Release, request:
       return seq;
     }
     const digest = earlier.input_digest ?? inputDigest(earlier.id, store.journal.inputOf(earlier.seq));
+    requireKeyUsable(release.plan, earlier, request);
     requireSameWork(earlier, digest === inputDigest(earlier.id, input), head, request);
     return earlier.seq;
   };
@@ -48,6 +51,13 @@ export function admitRun(origin: Origin, plan: Plan, request: StartRequest): { h
     started_at: Date.now(),
   };
   return { head, input };
+}
+
+/** Being told whether a run has the same input would confirm a guess at what its masks hide. */
+export function requireKeyUsable(plan: Plan, earlier: RunHead, { actor, authority = actor }: StartRequest): void {
+  const [starter, asker] = [JSON.parse(earlier.actor), actor.name].map((name) => partsOfActor(name).person);
+  if (authority.administrator || starter === asker || !isSensitive(sensitivityOf(plan).ofRun(earlier).input)) return;
+  throw new Refusal('conflict', `The key ${earlier.key} belongs to run ${earlier.id}, which someone else started.`);
 }
 
 /** Throws, unless the run that has the key already is the answer to this request. */

@@ -1,3 +1,5 @@
+import type { Actor } from './service.ts';
+
 /** What a token may do beyond seeing, cancelling and resuming the runs that it started. */
 export const RIGHTS = ['read', 'start', 'decide', 'send', 'cancel', 'propose'] as const;
 export type Right = (typeof RIGHTS)[number];
@@ -7,7 +9,7 @@ export const DEFAULT_RIGHTS: Right[] = ['read', 'start', 'decide'];
 
 export interface Grant {
   name: string;
-  /** Matched against a wait's `approvers`. */
+  /** Matched against a wait's `approvers` and a workflow's `starters`. */
   roles: string[];
   can: Right[];
   administrator: boolean;
@@ -20,3 +22,10 @@ export interface Token extends Grant {
 
 /** Who holds TENON_TOKEN. */
 export const ADMINISTRATOR: Grant = { name: 'administrator', roles: [], can: [...RIGHTS], administrator: true };
+
+/** Either right opens the inbox: `cancel` decides interrupted calls. */
+export const DECIDING_RIGHTS: Right[] = ['decide', 'cancel'];
+
+export function actorOfGrant({ name, roles, administrator, can }: Grant): Actor {
+  return { name, roles, administrator, decides: can.includes('decide'), cancels: can.includes('cancel') };
+}

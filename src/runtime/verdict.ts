@@ -6,7 +6,7 @@ import type { Schema } from '../model/reference.ts';
 import { admitValue, requireFit } from './admission.ts';
 import { isForPerson, whyForbidden } from './authority.ts';
 import { Refusal } from './refusal.ts';
-import type { Actor, Decision, Run, WaitDetail } from './service.ts';
+import type { Actor, Decision, Run, Wait } from './service.ts';
 import type { TimelineEntry } from './timeline.ts';
 
 export interface Verdict {
@@ -28,10 +28,10 @@ export function requireDecidable(id: string, kind: string): void {
 }
 
 /** The answer to the wait, if this actor may give it. */
-export function answerOf(verdict: Verdict, starter: string, { approvers, form }: WaitDetail): Outcome {
-  const forbidden = whyForbidden(verdict.actor, verdict.approved, starter, approvers);
+export function answerOf(verdict: Verdict, starter: string, wait: Pick<Wait, 'kind' | 'approvers' | 'form'>): Outcome {
+  const forbidden = whyForbidden(verdict.actor, verdict.approved, starter, wait);
   if (forbidden) throw new Refusal('forbidden', forbidden);
-  return outcomeOf(verdict, form as Schema | undefined);
+  return outcomeOf(verdict, wait.form as Schema | undefined);
 }
 
 function outcomeOf({ approved, actor, comment, data }: Verdict, form: Schema | undefined): Outcome {

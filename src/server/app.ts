@@ -45,7 +45,8 @@ function routerPath(path: string): string {
 
 async function serve(server: ServerContext, route: Route, caller: Caller, http: Http): Promise<Response> {
   if (server.stopping.aborted) throw stoppingProblem();
-  if (route.needs) caller.require(route.needs);
+  const needs = [route.needs ?? []].flat();
+  if (needs[0] && !needs.some((right) => caller.can(right))) caller.require(needs[0]);
   const query = route.query ? readQuery(route.query, http.req.queries()) : {};
   const body = route.body && (await readJson(server, route.body, caller, http));
   const param = (name: string): string => http.req.param(name) as string;

@@ -2,7 +2,7 @@ import { partsOfActor } from '../model/actor.ts';
 import { Refusal } from '../runtime/refusal.ts';
 import type { Actor, Run, Viewer } from '../runtime/service.ts';
 import { digestOf } from '../runtime/store/tokens.ts';
-import { ADMINISTRATOR, type Grant, type Right } from '../runtime/token.ts';
+import { ADMINISTRATOR, actorOfGrant, type Grant, type Right } from '../runtime/token.ts';
 import type { Backend } from './context.ts';
 import { Problem } from './problem.ts';
 
@@ -13,9 +13,8 @@ export class Caller {
   readonly isStillValid: () => boolean;
 
   constructor(grant: Grant, isStillValid: () => boolean) {
-    const { name, roles, administrator } = grant;
     this.grant = grant;
-    this.actor = { name, roles, administrator, decides: this.can('decide') };
+    this.actor = actorOfGrant(grant);
     this.isStillValid = isStillValid;
   }
 

@@ -48,7 +48,7 @@ function operationOf(route: Route): JsonObject {
     operationId: id,
     summary,
     ...(needs && {
-      description: `Needs ${needs === 'administrator' ? 'an administrator' : `the right \`${needs}\``}.`,
+      description: `Needs ${needs === 'administrator' ? 'an administrator' : `the right \`${[needs].flat().join('` or `')}\``}.`,
     }),
     ...(!needsToken(path) && { security: [] }),
     parameters: [...inPath, ...inQuery],

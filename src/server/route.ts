@@ -16,8 +16,8 @@ export interface Route<Query = never, Body = never> {
   /** With parameters as `{name}`. Under /api a token is needed. */
   path: string;
   summary: string;
-  /** What the token must allow. Without it any token will do, and the route decides. */
-  needs?: Right | 'administrator';
+  /** What the token must allow, or a list of which one will do. Without it any token will do, and the route decides. */
+  needs?: Right | Right[] | 'administrator';
   /** A schema for each parameter of the query. Others are refused. Without this key the query is not looked at. */
   query?: Record<string, JsonObject>;
   /** The schema of a JSON body; an empty body counts as `{}`. Without it the route may call `readBody` itself. */

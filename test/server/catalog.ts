@@ -14,7 +14,11 @@ const WORKFLOWS = {
     triggers: [{ webhook: { signature: 'github', secret: '${{ secrets.HOOK }}' } }],
     steps: [{ id: 'same', value: '${{ input }}' }],
   },
-  greet: { input: strings('who'), steps: [step('hello', { timeout: '30s', fallback: { value: 'none' } })] },
+  greet: {
+    starters: ['finance'],
+    input: strings('who'),
+    steps: [step('hello', { timeout: '30s', fallback: { value: 'none' } })],
+  },
   grüßen: [{ id: 'inner', workflow: 'greet', with: { who: 'Welt' } }],
   slow: [step('slow')],
   broken: [{ id: 'no', check: 'run.key != null', message: 'It has no key.' }],

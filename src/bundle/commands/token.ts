@@ -75,8 +75,10 @@ function grantFrom(name: string, { role = [], can, admin }: CreateOptions): Gran
   if (unknown !== undefined) {
     throw new UserError(`There is no right ${JSON.stringify(unknown)}. The rights are: ${RIGHTS.join(', ')}.`);
   }
-  if (roles.length > 0 && !asked.includes('decide')) {
-    throw new UserError('Roles say which waits a token may decide. Add decide to --can, or leave out --role.');
+  if (roles.length > 0 && !asked.includes('decide') && !asked.includes('start')) {
+    throw new UserError(
+      'Roles say what a token may start and decide. Add start or decide to --can, or leave out --role.',
+    );
   }
   return { name, roles, can: RIGHTS.filter((right) => asked.includes(right)), administrator: false };
 }

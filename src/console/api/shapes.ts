@@ -5,6 +5,8 @@ import type { Schema } from '../../model/reference.ts';
 import type { Run, Wait } from '../../runtime/service.ts';
 
 export interface DefinitionFacts extends Heading, Partial<ToolFacts> {
+  may_start: boolean;
+  starters?: string[];
   triggers?: TriggerFacts[];
   deprecated: { use?: string; reason?: string } | null;
   input: Schema | null;

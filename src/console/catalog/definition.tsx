@@ -12,7 +12,6 @@ import { Badge, Loaded, Notice } from '../parts/states.tsx';
 import { useFirst } from '../parts/table.tsx';
 import { ProposeLink } from '../propose/page.tsx';
 import { StartLink } from '../runs/start.tsx';
-import { useSession } from '../shell/session.ts';
 import { Contract } from './contract.tsx';
 import { useDefinitions } from './list.tsx';
 
@@ -32,17 +31,14 @@ export function DefinitionPage({ parts: [, kind = '', name = ''], query }: Addre
   );
 }
 
-function RunActions({ definition: { kind, name } }: { definition: DefinitionFacts }): VNode {
-  const { me } = useSession();
+function RunActions({ definition: { kind, name, may_start } }: { definition: DefinitionFacts }): VNode {
   return (
     <>
       <ProposeLink kind={kind} name={name} />
       <a class="button" href={hrefOf(['runs'], { name })}>
         Its runs
       </a>
-      {(kind === 'workflow' ? me.can.includes('start') : me.administrator) && (
-        <StartLink query={{ name, kind: kind === 'workflow' ? '' : kind }} />
-      )}
+      {may_start && <StartLink query={{ name, kind: kind === 'workflow' ? '' : kind }} />}
     </>
   );
 }
@@ -61,6 +57,7 @@ function Definition({ definition, query: { release, step } }: { definition: Defi
         of={{
           Category: definition.category,
           Owner: definition.owner,
+          Starters: definition.starters?.join(', '),
           Effect: definition.effect,
           Idempotent: idempotent !== undefined && (idempotent ? 'yes' : 'no'),
           Audience: definition.audience,

@@ -4,6 +4,7 @@ import type { Json } from '../../expr/value.ts';
 import type { Schema } from '../../model/reference.ts';
 import { whyForbidden } from '../../runtime/authority.ts';
 import type { WaitOutcome } from '../../runtime/service.ts';
+import { actorOfGrant } from '../../runtime/token.ts';
 import { ApiError, apiPath, post, request } from '../api/client.ts';
 import { useAction, useLoad } from '../api/load.ts';
 import type { OpenWait } from '../api/shapes.ts';
@@ -97,9 +98,9 @@ export function Decision({ wait, isListed, onClosed }: DecisionProps): VNode {
     },
   });
 
-  const actor = { ...me, decides: me.can.includes('decide') };
+  const actor = actorOfGrant(me);
   const [noApproving, noRejecting] = [true, false].map((approves) =>
-    whyForbidden(actor, approves, wait.run.actor, wait.approvers),
+    whyForbidden(actor, approves, wait.run.actor, wait),
   );
   return (
     <div class="decision" ref={element}>

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Json } from '../../expr/value.ts';
+import type { Heading } from '../../model/facts.ts';
 import type { Run } from '../../runtime/service.ts';
 import { type Address, hrefOf, type Query } from '../address.ts';
 import { type ApiError, apiPath, post } from '../api/client.ts';
 import { LIVE, useAction, useLoad } from '../api/load.ts';
 import type { DefinitionFacts } from '../api/shapes.ts';
-import { useDefinitions } from '../catalog/list.tsx';
 import { useSchemaForm } from '../form/form.tsx';
 import { useKept } from '../form/kept.ts';
 import { Icon, KindIcon } from '../parts/icon.tsx';
@@ -29,14 +29,17 @@ export function StartPage({ query: { name, kind = 'workflow' } }: Address): VNod
 }
 
 function Workflows(): VNode {
-  const load = useDefinitions([]);
+  const load = useLoad<Heading[]>(
+    apiPath(['definitions'], { kind: 'workflow', status: 'active', may_start: 'true' }),
+    LIVE,
+  );
   return (
     <Page title="Start a run" parent={['Runs', hrefOf(['runs'])]} about="Choose a workflow." narrow>
       <div class="panel">
         <Loaded load={load}>
-          {(all) => {
-            const workflows = all.filter(({ kind, status }) => kind === 'workflow' && status === 'active');
-            if (workflows.length === 0) return <Empty icon="catalog" title="The release has no workflows" />;
+          {(workflows) => {
+            if (workflows.length === 0)
+              return <Empty icon="catalog" title="The release has no workflow that you may start" />;
             return (
               <ul class="lines">
                 {workflows.map(({ name, description }) => (
@@ -69,7 +72,18 @@ function Chosen({ kind, name }: { kind: string; name: string }): VNode {
       about={load.data?.description}
       narrow
     >
-      <Loaded load={load}>{(definition) => <StartForm definition={definition} />}</Loaded>
+      <Loaded load={load}>
+        {(definition) =>
+          definition.may_start ? (
+            <StartForm definition={definition} />
+          ) : (
+            <Notice tone="skipped">
+              Your token may not start {name}.
+              {definition.starters?.length ? ` Its starters are: ${definition.starters.join(', ')}.` : ''}
+            </Notice>
+          )
+        }
+      </Loaded>
     </Page>
   );
 }

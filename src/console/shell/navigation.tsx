@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { shortId } from '../../runtime/deployment.ts';
-import type { Right } from '../../runtime/token.ts';
+import { DECIDING_RIGHTS, type Right } from '../../runtime/token.ts';
 import { hrefOf } from '../address.ts';
 import { apiPath } from '../api/client.ts';
 import { useLoad } from '../api/load.ts';
@@ -9,19 +9,20 @@ import { signOut } from '../api/token.ts';
 import { Icon, type IconName, Logo } from '../parts/icon.tsx';
 import { useSession } from './session.ts';
 
-const SECTIONS: [section: IconName, label: string, needs?: Right][] = [
+const SECTIONS: [section: IconName, label: string, needs?: Right[]][] = [
   ['runs', 'Runs'],
-  ['inbox', 'Inbox', 'decide'],
-  ['catalog', 'Catalog', 'read'],
-  ['releases', 'Releases', 'read'],
-  ['stats', 'Stats', 'read'],
+  ['inbox', 'Inbox', DECIDING_RIGHTS],
+  ['catalog', 'Catalog', ['read']],
+  ['releases', 'Releases', ['read']],
+  ['stats', 'Stats', ['read']],
 ];
 const INBOX_INTERVAL = 10_000;
 
 export function Navigation({ section }: { section: string }): VNode {
   const { me, health } = useSession();
-  const waits = useLoad<OpenWait[]>(me.can.includes('decide') ? apiPath(['waits']) : undefined, INBOX_INTERVAL);
-  const sections = SECTIONS.filter(([, , needs]) => !needs || me.can.includes(needs));
+  const hasAny = (rights: Right[]): boolean => rights.some((right) => me.can.includes(right));
+  const waits = useLoad<OpenWait[]>(hasAny(DECIDING_RIGHTS) ? apiPath(['waits']) : undefined, INBOX_INTERVAL);
+  const sections = SECTIONS.filter(([, , needs]) => !needs || hasAny(needs));
   return (
     <header class="sidebar">
       <a class="brand" href="#/">

@@ -1,5 +1,6 @@
 import type { Tokens } from '../../engine/agent/exchange.ts';
 import type { Ending } from '../../engine/outcome.ts';
+import { mcpActor } from '../../model/actor.ts';
 import type { Kind, Ref } from '../../model/reference.ts';
 import { onlyRun } from '../refusal.ts';
 import { hasEnded, type RunFilter, type Status } from '../service.ts';
@@ -44,8 +45,10 @@ const ON_RELEASE = 'release = ? AND pruned_at IS NULL';
 const PAST_HEX = 'g';
 const SCANNED_AT_ONCE = 500;
 
-const NAMES_A_ROLE = `(json_type(detail, '$.approvers') IS NULL OR EXISTS (
-  SELECT 1 FROM json_each(detail, '$.approvers') WHERE value IN (SELECT value FROM json_each(?))))`;
+/** `mayApprove` as SQL. Its cells say whether the actor cancels, whether they decide, and what their roles are. */
+const MAY_APPROVE = `((? AND waits.kind = 'interrupted') OR (? AND (
+  (waits.kind = 'approval' AND json_type(detail, '$.approvers') IS NULL) OR
+  EXISTS (SELECT 1 FROM json_each(detail, '$.approvers') WHERE value IN (SELECT value FROM json_each(?))))))`;
 
 export class Runs {
   readonly #db: Database;
@@ -89,7 +92,9 @@ export class Runs {
     if (release !== undefined) tests.push(['instr(release, ?) = 1', release]);
     if (actor !== undefined) tests.push(['actor = ?', JSON.stringify(actor)]);
     if (approver && !approver.administrator) {
-      tests.push(['actor != ?', JSON.stringify(approver.name)], [NAMES_A_ROLE, JSON.stringify(approver.roles ?? [])]);
+      const { roles = [], cancels, decides } = approver;
+      tests.push(['actor NOT IN (?, ?)', JSON.stringify(approver.name), JSON.stringify(mcpActor(approver.name))]);
+      tests.push([MAY_APPROVE, Number(cancels === true), Number(decides !== false), JSON.stringify(roles)]);
     }
     if (before !== undefined) tests.push(['seq < ?', this.find(before).seq]);
     if (due) {

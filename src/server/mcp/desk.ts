@@ -8,7 +8,7 @@ export interface Desk {
   runtime: Runtime;
   active(): Pick<ActiveRelease, 'plan' | 'environment'>;
   /** On whose behalf the client acts. The client never has more than the right to start runs and see its own. */
-  person: Pick<Actor, 'name' | 'administrator'>;
+  person: Actor;
   /** Throws if the person's access has ended since the request began. */
   confirm?(): void;
   /** By their ids, the calls that must be refused for a number that the SDK has rounded, or for their depth. */

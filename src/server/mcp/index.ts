@@ -5,6 +5,7 @@ import { JsonError } from '../../expr/json.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import { requireFit } from '../../runtime/admission.ts';
 import { IDEMPOTENCY_KEY } from '../../runtime/mcp/errand.ts';
+import { whyNotStartable } from '../../runtime/starters.ts';
 import { isRefusal, PROBLEMS } from '../problem.ts';
 import { actorOf, type Desk, held } from './desk.ts';
 import { menuOf, type Offering } from './menu.ts';
@@ -21,7 +22,7 @@ const INSTRUCTIONS =
 /** An MCP server that offers the active release's workflows and skills. */
 export function createMcpServer(desk: Desk): InstanceType<typeof Server> {
   const server = new Server({ name: 'tenon', version }, { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
-  const isAllowed = ({ isPart }: Offering): boolean => !isPart || desk.person.administrator === true;
+  const isAllowed = ({ routine }: Offering): boolean => !whyNotStartable(desk.active().plan, routine, desk.person);
 
   server.setRequestHandler('tools/list', () => ({
     tools: [...[...menuOf(desk.active().plan).values()].filter(isAllowed), ...RUN_TOOLS.values()].map(
@@ -63,6 +64,7 @@ async function start(desk: Desk, offering: Offering, args: JsonObject, { _meta }
     key: typeof key === 'string' ? `${actor.name}:${hash('sha256', key).slice(0, 32)}` : undefined,
     environment: desk.active().environment ?? undefined,
     actor,
+    authority: desk.person,
   });
   const result = standingOf(await held(desk, started));
   if (routine.kind === 'skill' && routine.instructions && !result.isError)

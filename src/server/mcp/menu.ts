@@ -1,10 +1,10 @@
 import type { Tool as McpTool } from '@modelcontextprotocol/server';
 import { describeForModel } from '../../engine/agent/menu.ts';
 import { type Parameters, parametersOf } from '../../engine/agent/parameters.ts';
-import { CallGraph } from '../../model/calls.ts';
 import type { Definition, Skill, Workflow } from '../../model/definition.ts';
 import type { Plan } from '../../model/plan.ts';
 import { wireName } from '../../runtime/models/client/names.ts';
+import { callGraphOf } from '../../runtime/starters.ts';
 import { RUN_TOOLS } from './run-tools.ts';
 import { standingSchema } from './standing.ts';
 
@@ -12,8 +12,6 @@ import { standingSchema } from './standing.ts';
 export interface Offering {
   routine: Workflow | Skill;
   parameters: Parameters;
-  /** On its own it could go round the approvals of what calls it, and its author has not said when to pick it. */
-  isPart: boolean;
   tool: McpTool;
 }
 
@@ -31,7 +29,7 @@ export function menuOf(plan: Plan): Map<string, Offering> {
 
 function makeMenu(plan: Plan): Map<string, Offering> {
   const definitions = plan.definitions();
-  const graph = new CallGraph(definitions);
+  const graph = callGraphOf(plan);
   const menu = new Map<string, Offering>();
   // A workflow keeps its name where a skill has the same.
   for (const routine of definitions
@@ -55,8 +53,7 @@ function makeMenu(plan: Plan): Map<string, Offering> {
         destructiveHint: effects.includes('destructive'),
       },
     } as McpTool;
-    const isPart = routine.kind === 'skill' && !routine.when && graph.callsTo(routine).length > 0;
-    menu.set(name, { routine, parameters, isPart, tool });
+    menu.set(name, { routine, parameters, tool });
   }
   return menu;
 }

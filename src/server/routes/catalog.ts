@@ -1,11 +1,13 @@
 import { graphOf } from '../../graph/index.ts';
-import { CallGraph } from '../../model/calls.ts';
+import type { Definition } from '../../model/definition.ts';
 import { type Heading, headingOf, linksOf, toolFacts, triggerFacts } from '../../model/facts.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Kind } from '../../model/reference.ts';
 import { findTarget, requireFit } from '../../runtime/admission.ts';
+import { callGraphOf, whyNotStartable } from '../../runtime/starters.ts';
+import type { Caller } from '../caller.ts';
 import type { ApiRequest, Route } from '../route.ts';
-import { DEFINITION, DEFINITION_STATUS, HEADING } from '../shapes/definition.ts';
+import { DEFINITION, DEFINITION_STATUS, HEADING, MAY_START } from '../shapes/definition.ts';
 import { KIND } from '../shapes/run.ts';
 import { about, listOf, TEXT } from '../shapes/schema.ts';
 
@@ -26,19 +28,29 @@ async function planFor({ server, query: { release } }: ApiRequest<ReleaseQuery, 
   return release === undefined ? server.active().plan : server.planOf(release);
 }
 
-const list: Route<ReleaseQuery & Partial<Heading>> = {
+/** Whether `POST /api/runs` would let this caller start it. */
+function mayStart(caller: Caller, plan: Plan, definition: Definition): boolean {
+  const right = definition.kind === 'workflow' ? 'start' : 'administrator';
+  return caller.can(right) && !whyNotStartable(plan, definition, caller.actor);
+}
+
+const list: Route<ReleaseQuery & Partial<Heading> & { may_start?: boolean }> = {
   id: 'listDefinitions',
   method: 'GET',
   path: '/api/definitions',
   summary: "A release's tools, skills, workflows and agents",
   needs: 'read',
-  query: { kind: KIND, category: TEXT, status: DEFINITION_STATUS, ...RELEASE_QUERY },
+  query: { kind: KIND, category: TEXT, status: DEFINITION_STATUS, may_start: MAY_START, ...RELEASE_QUERY },
   replies: { 200: { description: 'By kind, then name.', schema: listOf(HEADING) } },
   refusals: ['unknown'],
   async handle(request) {
     const fits = (heading: Heading): boolean =>
       FILTERS.every((field) => (request.query[field] ?? heading[field]) === heading[field]);
-    return (await planFor(request)).definitions().map(headingOf).filter(fits);
+    const { caller, query } = request;
+    const plan = await planFor(request);
+    const isWanted = (one: Definition): boolean =>
+      query.may_start === undefined || query.may_start === mayStart(caller, plan, one);
+    return plan.definitions().filter(isWanted).map(headingOf).filter(fits);
   },
 };
 
@@ -59,12 +71,13 @@ const get: Route<ReleaseQuery> = {
     const catalog = plan.definitions();
     return {
       ...headingOf(definition),
+      may_start: mayStart(request.caller, plan, definition),
       ...(definition.kind === 'tool' && toolFacts(definition)),
-      ...(kind === 'workflow' && { triggers: triggerFacts(definition) }),
+      ...(definition.kind === 'workflow' && { triggers: triggerFacts(definition), starters: definition.starters }),
       deprecated,
       input,
       output,
-      ...linksOf(new CallGraph(catalog), definition),
+      ...linksOf(callGraphOf(plan), definition),
       graph: graphOf(definition, catalog),
     };
   },

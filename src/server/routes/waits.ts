@@ -1,6 +1,7 @@
 import { isForPerson, mayApprove } from '../../runtime/authority.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import type { Delivery, Wait, WaitOutcome } from '../../runtime/service.ts';
+import { DECIDING_RIGHTS } from '../../runtime/token.ts';
 import { parseWaitId, waitId } from '../../runtime/wait-id.ts';
 import type { Route } from '../route.ts';
 import { OPEN_WAIT, RUN, WAIT_OUTCOME } from '../shapes/run.ts';
@@ -25,7 +26,7 @@ const inbox: Route<PageQuery> = {
   method: 'GET',
   path: '/api/waits',
   summary: 'The waits that you may approve, with their real arguments',
-  needs: 'decide',
+  needs: DECIDING_RIGHTS,
   query: PAGE_QUERY,
   replies: { 200: { description: 'Those of one page of runs, newest run first.', schema: listOf(OPEN_WAIT) } },
   refusals: ['unknown'],
@@ -75,7 +76,7 @@ const decide = (verb: 'approve' | 'reject', summary: string, fields = {}): Route
   method: 'POST',
   path: `/api/waits/{wait}/${verb}`,
   summary,
-  needs: 'decide',
+  needs: DECIDING_RIGHTS,
   query: HOLD_QUERY,
   body: closed(
     object({ 'comment?': about('Kept with the decision.', orNull({ ...TEXT, maxLength: 10_000 })), ...fields }),

@@ -7,6 +7,8 @@ const REF = named('Ref', object({ kind: KIND, name: TEXT }));
 
 export const DEFINITION_STATUS = oneOfThese(['active', 'deprecated']);
 
+export const MAY_START = about('Whether your token may start it.', BOOLEAN);
+
 const HEADING_FIELDS: Fields<Heading> = {
   kind: KIND,
   name: TEXT,
@@ -68,6 +70,8 @@ export const DEFINITION = named(
     ...HEADING_FIELDS,
     ...TOOL_FIELDS,
     'triggers?': listOf(named('Trigger', TRIGGER)),
+    may_start: MAY_START,
+    'starters?': about('The roles that may start it, if it names any.', listOf(TEXT)),
     deprecated: orNull(object({ 'use?': TEXT, 'reason?': TEXT, 'allow?': listOf(REF) })),
     input: about('A JSON Schema, or null if it declares none.', ANY),
     output: about('A JSON Schema, or null if it declares none.', ANY),

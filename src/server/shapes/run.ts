@@ -40,7 +40,10 @@ const WAIT_FIELDS: Fields<Wait> = {
   step: TEXT,
   path: about('The step with its item, round and visit.', TEXT),
   'message?': TEXT,
-  'approvers?': about('The roles that decide it. Left out: any.', listOf(TEXT)),
+  'approvers?': about(
+    'The roles that decide it. Left out: any for an approval, and none for an interrupted call, which the right `cancel` always decides.',
+    listOf(TEXT),
+  ),
   'form?': about("The JSON Schema of an approval's data.", ANY),
   'events?': listOf(object({ event: TEXT, key: TEXT, 'schema?': ANY })),
   'until?': TEXT,

@@ -33,7 +33,17 @@ export async function fire(runtime: Runtime, armed: Armed, event: JsonObject, re
   try {
     // No token's name has a colon.
     const actor = { name: `${trigger.kind}:${workflow}` };
-    const { id } = await runtime.start({ kind: 'workflow', name: workflow, input: value, key, actor, receipt });
+    // The trigger is the workflow's own, so `starters` does not limit it.
+    const authority = { ...actor, administrator: true };
+    const { id } = await runtime.start({
+      kind: 'workflow',
+      name: workflow,
+      input: value,
+      key,
+      actor,
+      authority,
+      receipt,
+    });
     return { outcome: 'started', run: id };
   } catch (error) {
     if (error instanceof Duplicate) return { outcome: 'duplicate', run: error.run };

@@ -1,6 +1,6 @@
 import { Duplicate } from '../../runtime/refusal.ts';
 import type { StartRequest } from '../../runtime/service.ts';
-import { admitRun, requireSameWork } from '../../runtime/start.ts';
+import { admitRun, requireKeyUsable, requireSameWork } from '../../runtime/start.ts';
 import { inputDigest } from '../../runtime/store/pruning.ts';
 import { required } from '../cluster/deployments.ts';
 import type { Cluster } from '../cluster/index.ts';
@@ -40,6 +40,7 @@ export async function startRun(cluster: Cluster, request: StartRequest): Promise
   }
   if (key === null && receipt !== undefined) throw new Duplicate(head.id);
   const earlier = await find(line, head.id);
+  requireKeyUsable(active.plan, earlier.head, request);
   requireSameWork(earlier.head, earlier.inputDigest === memo.inputDigest, head, request);
   return earlier;
 }
