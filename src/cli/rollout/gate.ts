@@ -43,15 +43,16 @@ async function test(tree: SourceTree, compilation: Compilation, secrets: string[
   let [failed, advice] = [0, ''];
   try {
     for (const chosen of chooseTests(compilation, undefined)) {
-      let calledTool = false;
-      const callTool: Stage['callTool'] = (call) => {
-        calledTool = true;
-        return tools.call(call);
+      let hasToolFailed = false;
+      const callTool: Stage['callTool'] = async (call) => {
+        const outcome = await tools.call(call);
+        hasToolFailed ||= outcome.error !== undefined;
+        return outcome;
       };
       const { name, status, failures } = await runTest(compilation, { plan, callTool }, chosen);
       if (status === 'passed') continue;
       failed++;
-      if (calledTool) advice = ` ${NO_SECRETS}`;
+      if (hasToolFailed) advice = ` ${NO_SECRETS}`;
       findings.push(...failures.map((each) => ({ ...each, code: 'test-failed', message: `${name}: ${each.message}` })));
     }
   } finally {
