@@ -4,6 +4,7 @@ import type { Report } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';
 import type { CatalogCode } from './catalog-code.ts';
 import type { LastScan } from './last-scan.ts';
+import { checkNodeScripts, type NodeCommand } from './node-scripts.ts';
 import { addTool } from './tool-files.ts';
 
 export type { CatalogCode } from './catalog-code.ts';
@@ -26,13 +27,15 @@ export function noCode(): CatalogCode {
 export async function scanCode(tree: SourceTree, draft: Draft, report: Report, last?: LastScan): Promise<CatalogCode> {
   const code = noCode();
   const { plan, origins } = draft;
+  const commands: NodeCommand[] = [];
   for (const tool of plan.definitions()) {
     if (tool.kind !== 'tool') continue;
     const server = tool.implementation.via === 'mcp' ? [serverOf(plan.settings, tool)] : [];
     const parts = [tool, tool.implementation, tool.files, ...server];
     if (parts.some((part) => !part || origins.isBroken(part))) code.complete = false;
-    else addTool(tree, tool, draft, code, report);
+    else commands.push(...[addTool(tree, tool, draft, code, report) ?? []].flat());
   }
+  await checkNodeScripts(tree, commands, report);
   code.handlers = [...new Set([...code.tools.values()].flatMap(({ handler }) => handler ?? []))].sort();
   // Loading and starting esbuild takes longer than checking a small catalog.
   if (code.handlers.length > 0) await (await import('./handlers.ts')).addModules(tree, draft, code, report, last);

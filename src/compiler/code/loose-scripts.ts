@@ -11,14 +11,24 @@ const SCRIPT = /\.([cm]?[jt]s|py|sh|bash|rb|pl|php|lua|r|ps1|jar|go)$/i;
 const PYTHON_IMPORT = /^(?:from +(\w+)[\w.]* +import\b|import +(\w+))/gm;
 const NODE_IMPORT = /(?:^(?:import|export|\}).*\bfrom *|^import *|^[^/*\n]*\brequire\()['"](\.\.?\/[^'"\n]+)['"]/gm;
 
+/** A word of a command line: its text, which is empty if a run computes it, or a file of the catalog. */
+export type Word = string | { file: string };
+
+/** The command line of the process that does a tool's work, its own or its server's. */
+export function wordsOf(tool: Tool, { plan }: Draft): Word[] {
+  const { implementation } = tool;
+  const command = implementation.via === 'command' ? implementation.argv : serverOf(plan.settings, tool)?.command;
+  return (command ?? []).map((word) =>
+    typeof word === 'string' || 'file' in word ? word : word.t === 'literal' ? String(word.value) : '',
+  );
+}
+
 /** `tools/x.py` without `./` is found from the catalog's root, so it works for its author and nowhere else. */
-export function checkBareScripts(tree: SourceTree, tool: Tool, { plan, origins }: Draft, report: Report): void {
+export function checkBareScripts(tree: SourceTree, tool: Tool, draft: Draft, report: Report): void {
+  const { plan, origins } = draft;
   const server = serverOf(plan.settings, tool);
   const { implementation } = tool;
-  const command = implementation.via === 'command' ? implementation.argv : (server?.command ?? []);
-  const words = command.map((word) =>
-    typeof word === 'string' ? word : 't' in word && word.t === 'literal' ? String(word.value) : '',
-  );
+  const words = wordsOf(tool, draft).map((word) => (typeof word === 'string' ? word : ''));
   for (const [index, word] of words.entries()) {
     const isModule = words[index - 1] === '-m';
     if (!isModule && !SCRIPT.test(word)) continue;
@@ -37,7 +47,7 @@ export function checkBareScripts(tree: SourceTree, tool: Tool, { plan, origins }
   }
 }
 
-/** Imports are found by their looks alone, so one that `files` lacks is only a warning. */
+/** For a script that Node does not run. Its imports are found by their looks alone, so one that `files` lacks is only a warning. */
 export function checkScriptImports(tree: SourceTree, files: Set<string>, at: Place, report: Report): void {
   const seen = new Set(files);
   // Grows as it is walked, so that one pass names all that is missing.
@@ -75,7 +85,7 @@ function holds(tree: SourceTree, path: string | undefined): boolean {
   }
 }
 
-function pathFrom({ file: holder }: Place, file: string): string {
+export function pathFrom({ file: holder }: Place, file: string): string {
   const path = posix.relative(posix.dirname(holder), file);
   return path.startsWith('../') ? path : `./${path}`;
 }

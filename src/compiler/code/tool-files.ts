@@ -7,14 +7,24 @@ import type { Draft } from '../draft.ts';
 import type { CatalogCode } from './catalog-code.ts';
 import { contentOf } from './content.ts';
 import { LOCK_FILE } from './lock-file.ts';
-import { checkBareScripts, checkScriptImports } from './loose-scripts.ts';
+import { checkBareScripts, checkScriptImports, wordsOf } from './loose-scripts.ts';
+import { type NodeCommand, nodeEntries } from './node-scripts.ts';
 import { similarFileHint } from './resolve-local.ts';
 
 /** Left in folders by other programs, differently on each machine. */
 const LITTER = /(^|\/)(__pycache__\/|\.DS_Store$|Thumbs\.db$|\.tenon\/)/;
 
-/** Adds to `code` a tool's handler, and the files that its or its server's `command` and `files` name. */
-export function addTool(tree: SourceTree, tool: Tool, draft: Draft, code: CatalogCode, report: Report): void {
+/**
+ * Adds to `code` a tool's handler, and the files that its or its server's `command` and `files` name.
+ * If Node runs that command, gives what its imports are to be checked against.
+ */
+export function addTool(
+  tree: SourceTree,
+  tool: Tool,
+  draft: Draft,
+  code: CatalogCode,
+  report: Report,
+): NodeCommand | undefined {
   const { plan, origins } = draft;
   const { implementation } = tool;
   const files = new Set<string>();
@@ -55,10 +65,12 @@ export function addTool(tree: SourceTree, tool: Tool, draft: Draft, code: Catalo
   for (const path of listed) found(path, listed, 'file or non-empty folder', addFileOrFolder);
   checkBareScripts(tree, tool, draft, report);
   const script = commandFiles(plan.settings, tool).find(Boolean);
-  if (script) checkScriptImports(tree, files, origins.of(script), report);
+  const entries = nodeEntries(tree, wordsOf(tool, draft), files);
+  if (script && entries.length === 0) checkScriptImports(tree, files, origins.of(script), report);
   const hasHandler =
     implementation.via === 'handler' &&
     found(implementation.path, implementation, 'handler', (path) => !!tree.read(path));
   const handler = hasHandler ? implementation.path : undefined;
   if (handler || files.size > 0) code.tools.set(tool.name, { handler, files: [...files].sort() });
+  return script && entries.length > 0 ? { entries, files, at: origins.of(script) } : undefined;
 }

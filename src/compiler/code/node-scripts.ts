@@ -1,0 +1,117 @@
+// A command's script is shipped as it is, so each import of it must lead to a file that is shipped too.
+import { isBuiltin } from 'node:module';
+import { posix } from 'node:path';
+import type { BuildFailure } from 'esbuild';
+import type { SourceTree } from '../../source/tree.ts';
+import type { Place, Report } from '../diagnostics/finding.ts';
+import { esbuildOptions, loaderOf } from './esbuild-options.ts';
+import { pathFrom, type Word } from './loose-scripts.ts';
+import { type Problem, problemOf } from './problem.ts';
+import { resolveLocal } from './resolve-local.ts';
+
+export interface NodeCommand {
+  /** The files that Node starts from. */
+  entries: string[];
+  /** All the files that the tool ships. */
+  files: Set<string>;
+  at: Place;
+}
+
+const NODE = /(^|[/\\])(node|nodejs|tsx|ts-node)(\.exe)?$/;
+const NODE_SHEBANG = /^#!.*\b(node|nodejs|tsx|ts-node)\b/;
+const PRELOADS = ['-r', '--require', '--import', '--loader'];
+const INLINE = ['-e', '--eval', '-p', '--print'];
+/** Matches every import and more, such as one in a comment. */
+const IMPORT_LIKE = /\b(?:from|import|require)\s*\(?\s*(?:\/\*.*?\*\/\s*)?(['"`])([^'"`\n]+)\1/g;
+const LOCAL = /^\.\.?(\/|$)/;
+/** An absolute path, a URL or an alias of package.json. What it leads to cannot be told from the catalog. */
+const ELSEWHERE = /^([/#]|\w+:)/;
+
+/** The files of a command that Node runs. Those after the script are its arguments. */
+export function nodeEntries(tree: SourceTree, words: Word[], files: Set<string>): string[] {
+  const fileAt = (word: Word | undefined): string[] =>
+    typeof word === 'object' ? [word.file, posix.join(word.file, 'index.js')].filter((path) => files.has(path)) : [];
+  const [program] = fileAt(words[0]);
+  if (program) return NODE_SHEBANG.test(String(tree.read(program)?.subarray(0, 200))) ? [program] : [];
+  const start = words.findIndex((word) => typeof word === 'string' && NODE.test(word));
+  const entries: string[] = [];
+  for (let at = start + 1; start >= 0 && at < words.length && !INLINE.includes(words[at] as string); at++) {
+    entries.push(...fileAt(words[at]));
+    if (typeof words[at] === 'object' && !PRELOADS.includes(words[at - 1] as string)) break;
+  }
+  return entries;
+}
+
+export async function checkNodeScripts(tree: SourceTree, commands: NodeCommand[], report: Report): Promise<void> {
+  const reported = new Set<string>();
+  // The tools of one server share its command.
+  const distinct = new Map(commands.map((one) => [JSON.stringify([one.at, one.entries]), one]));
+  for (const { entries, files, at } of distinct.values()) {
+    const scripts = new Set(entries);
+    // The set grows as it is walked, so that one pass names all that is missing.
+    for (const script of scripts) {
+      const loader = loaderOf(script);
+      if (loader === undefined || loader === 'json' || loader === 'text') continue;
+      const text = String(tree.read(script));
+      const targetOf = (specifier: string): ReturnType<typeof resolveLocal> | undefined =>
+        LOCAL.test(specifier) ? resolveLocal(tree, script, specifier) : undefined;
+      const likely = [...text.matchAll(IMPORT_LIKE)]
+        .map(([, , specifier]) => specifier as string)
+        .filter((specifier) => !isBuiltin(specifier) && !ELSEWHERE.test(specifier))
+        .map(targetOf);
+      // Starting the parser takes longer than checking a small catalog, so it is asked only in doubt.
+      if (likely.every((target) => typeof target === 'string' && files.has(target))) {
+        for (const target of likely) scripts.add(target as string);
+        continue;
+      }
+      for (const { specifier, position } of await requiredImports(tree, script, text)) {
+        const target = targetOf(specifier);
+        if (typeof target === 'string') {
+          if (!files.has(target) && !scripts.has(target)) {
+            const message = `${script} imports ${target}, which would be neither locked nor in the release.`;
+            report({ code: 'unlocked-code', at, message, hint: `List \`${pathFrom(at, target)}\` under \`files\`.` });
+          }
+          scripts.add(target);
+        } else if (!ELSEWHERE.test(specifier) && !reported.has(`${script} ${specifier}`)) {
+          reported.add(`${script} ${specifier}`);
+          report({ ...(target ?? packageComplaint(script, specifier)), at: { file: script, ...position } });
+        }
+      }
+    }
+  }
+}
+
+function packageComplaint(script: string, specifier: string): Pick<Problem, 'code' | 'message' | 'hint'> {
+  const bundle = `npx esbuild ${script} --bundle --platform=node --outfile=${script.replace(/\.\w+$/, '')}.bundle.cjs`;
+  return {
+    code: 'unlocked-code',
+    message: `A command's script is shipped without npm packages, so a release could not import "${specifier}".`,
+    hint: `Make the tool a \`handler\`, whose packages are bundled and locked. Or run a bundle of the script: \`${bundle}\`.`,
+  };
+}
+
+/**
+ * The imports without which the script fails. esbuild is given no folder to look in, so it names each import as
+ * unresolved, except Node's own modules and those whose failure the script catches.
+ */
+async function requiredImports(
+  tree: SourceTree,
+  script: string,
+  text: string,
+): Promise<{ specifier: string; position: NonNullable<Problem['position']> }[]> {
+  const { build } = await import('esbuild');
+  // esbuild follows only the global `require`. The other name is as long, so that positions stay right.
+  const contents = text.replace(/\brequire(\s*=\s*(?:\w+\.)?createRequire\b)/g, 'requir_$1');
+  const options = { ...esbuildOptions(tree.directory), stdin: { contents, loader: loaderOf(script) }, minify: false };
+  for (const format of ['esm', 'cjs'] as const) {
+    const { errors = [] } = await build({ ...options, format }).catch((failure: BuildFailure) => failure);
+    const found = errors.flatMap((error) => {
+      const specifier = /^Could not resolve "(.+)"$/.exec(error.text)?.[1];
+      const position = specifier && problemOf(error).position;
+      return position ? [{ specifier, position }] : [];
+    });
+    // Any other error may come from syntax that only the other format allows.
+    if (found.length > 0 || errors.length === 0) return found;
+  }
+  return [];
+}
