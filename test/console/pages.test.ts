@@ -6,8 +6,8 @@ import { modelServer } from '../support/model-server.ts';
 import { lockAndBuild } from '../support/release.ts';
 import { ADMIN, serve } from '../support/server.ts';
 import { HOSTILE, refundOf, SHOP } from './catalog.ts';
+import { button, field, idOf, PHONE, problemOf, reaches } from './page.ts';
 
-const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
 let directory, server, model, browser, ada, grace, sam, start;
 
 beforeAll(async () => {
@@ -22,16 +22,6 @@ afterAll(async () => {
   await server?.stop();
   model?.close();
 });
-
-const button = (scope, name) => scope.getByRole('button', { name, exact: true });
-const field = (scope, name) => scope.getByLabel(name, { exact: true });
-const reaches = (page, status) => field(page, 'Status').getByText(status).waitFor();
-const idOf = (page) => page.url().split('/').at(-1);
-/** Waits until the field is marked as wrong, and gives the text that describes it. */
-async function problemOf(page, name) {
-  const wrong = field(page, name).and(page.locator('[aria-invalid="true"]'));
-  return page.locator(`[id="${await wrong.getAttribute('aria-describedby')}"]`).textContent();
-}
 
 test('the release serves the page without a token, small and under a strict policy', async () => {
   const reply = await fetch(server.url);

@@ -10,8 +10,9 @@ export const hasBrowser = executablePath !== undefined;
 export async function openBrowser(url) {
   const browser = await chromium.launch({ executablePath });
   const faults = [];
-  async function visit(address, options = {}) {
-    const page = await browser.newPage(options);
+  /** With `beside`, it is another tab of that page's browser profile. */
+  async function visit(address, { beside, ...options } = {}) {
+    const page = await (beside?.context() ?? (await browser.newContext(options))).newPage();
     page.setDefaultTimeout(60_000);
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('dialog', (dialog) => faults.push(`dialog: ${dialog.message()}`));

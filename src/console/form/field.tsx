@@ -8,6 +8,9 @@ import { type Draft, draftOf, hasDefault, type Problems, TYPE_AGAIN, WITHHELD } 
 import { hintOf, type Shape } from './shape.ts';
 import { TextControl } from './text.tsx';
 
+/** Otherwise the browser saves what is typed with the tab's history, sensitive or not. */
+const NOT_REMEMBERED = { autocomplete: 'off' };
+
 interface FieldProps {
   label: string;
   shape: Shape;
@@ -30,7 +33,10 @@ export function Field(props: FieldProps): VNode {
   const isNeeded = required || (shape.control === 'object' && hasDefault(shape) && !shape.nullable);
   const remove = props.onRemove ?? (isGroup && !isNeeded && draft !== null && (() => onChange(null)));
   const Name = isGroup ? 'span' : 'label';
-  const hint = hintOf(shape, shape.control === 'json' ? ['as JSON'] : []);
+  const isEmptied = hasDefault(shape) && (draft === null || draft === '');
+  const hint =
+    hintOf(shape, shape.control === 'json' ? ['as JSON'] : []) +
+    (isEmptied ? ' · Left empty, it does not get its default.' : '');
   const named = { 'aria-labelledby': `${id}-name`, 'aria-describedby': `${id}-about`, 'aria-invalid': !!problem };
   const isWhole = path.length === 0;
   return (
@@ -51,7 +57,7 @@ export function Field(props: FieldProps): VNode {
           <Inside {...props} />
         </fieldset>
       ) : (
-        <Control {...props} attributes={{ id, 'aria-required': required, ...named }} />
+        <Control {...props} attributes={{ id, 'aria-required': required, ...named, ...NOT_REMEMBERED }} />
       )}
       <p id={`${id}-about`} class={problem ? 'hint ink-red' : 'hint'}>
         {problem ? <Prose text={problem} /> : hint}
@@ -130,18 +136,10 @@ function Control({ shape, draft, onChange, attributes }: FieldProps & { attribut
     );
   }
   // Never type="number", which rounds a long integer and changes under the mouse wheel.
-  if (shape.control === 'number') return <input {...common} class="figure" autocomplete="off" />;
+  if (shape.control === 'number') return <input {...common} class="figure" />;
   if (shape.control === 'json') return <textarea {...common} class="mono" rows={4} spellcheck={false} />;
   const { format } = shape.schema;
   if (!format) return <TextControl value={value} onChange={onChange} attributes={attributes} />;
   const example = FORMAT_EXAMPLES.get(format as string);
-  return (
-    <input
-      {...common}
-      placeholder={example && `Such as ${example}`}
-      autocomplete="off"
-      autocapitalize="off"
-      spellcheck={false}
-    />
-  );
+  return <input {...common} placeholder={example && `Such as ${example}`} autocapitalize="off" spellcheck={false} />;
 }
