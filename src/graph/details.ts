@@ -12,7 +12,7 @@ import type { Detail } from './graph.ts';
 type Line = [key: string, text: string | undefined];
 
 /** From the outside in. Null for what the shape of the graph shows. */
-const MODIFIERS: { [K in keyof Required<Step>]: ((value: NonNullable<Step[K]>) => Line) | null } = {
+const MODIFIERS: { [K in keyof Required<Step>]: ((value: NonNullable<Step[K]>, step: Step) => Line) | null } = {
   id: null,
   action: null,
   disabled: () => ['enabled', 'false'],
@@ -28,7 +28,7 @@ const MODIFIERS: { [K in keyof Required<Step>]: ((value: NonNullable<Step[K]>) =
   timeout: (timeout) => ['timeout', showDuration(timeout)],
   expect: () => ['expect', 'a schema'],
   undo: null,
-  message: (message) => ['message', asWritten(message)],
+  message: (message, { action }) => [action.kind === 'check' ? 'or fail' : 'message', asWritten(message)],
   after: null,
   weight: null,
   next: null,
@@ -37,7 +37,7 @@ const MODIFIERS: { [K in keyof Required<Step>]: ((value: NonNullable<Step[K]>) =
 export function stepDetails(step: Step): Detail[] {
   const lineOf = <K extends keyof Step>(key: K): Line[] => {
     const [show, value] = [MODIFIERS[key], step[key]];
-    return show && value !== undefined ? [show(value as NonNullable<Step[K]>)] : [];
+    return show && value !== undefined ? [show(value as NonNullable<Step[K]>, step)] : [];
   };
   return present([...actionLines(step.action), ...(Object.keys(MODIFIERS) as (keyof Step)[]).flatMap(lineOf)]);
 }

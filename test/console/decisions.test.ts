@@ -182,6 +182,7 @@ describe.skipIf(!hasBrowser)('deciding and starting in a browser', () => {
     await page.unroute('**/events*');
     await page.getByText('ada has cancelled this run').waitFor();
     expect(await dialog.count()).toBe(0);
+    await button(page, 'Cancel again').waitFor();
     rig.here.clear('hold-free');
     await reaches(page, 'cancelled');
   });

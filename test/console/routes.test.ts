@@ -15,5 +15,5 @@ testRoutes(() => server);
 
 test('the command line gives the deadline of a wait', async () => {
   const { id, waiting } = await server.admin.run('hurry');
-  expect((await node(here.cwd, [here.bundle, 'runs', id])).stdout).toContain(`times out: ${waiting[0].deadline}`);
+  expect((await node(here.cwd, [here.bundle, 'runs', id])).stdout).toContain(`times out: ${waiting[0].deadline}\n`);
 });

@@ -35,6 +35,7 @@ describe.skipIf(!hasBrowser)('finding things in a browser', () => {
     expect(await page.locator('.span').count()).toBe(1);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.viewport.width);
 
+    await page.getByText('or fail').first().waitFor({ state: 'attached' });
     await button(page, 'Show every outcome').tap();
     await field(page, 'Timeline').getByRole('button', { name: /sane/ }).tap();
     await field(page, 'Timeline').getByText('Completed').waitFor();

@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { button, loseReply } from '../console/page.ts';
 import { releaseOf, step } from '../runtime/rig.ts';
 import { hasBrowser, openBrowser } from '../support/browser.ts';
 import { folder, TENON } from '../support/command.ts';
@@ -79,11 +80,13 @@ test('the API cancels a run, and all the runs of a release', async () => {
 test.skipIf(!hasBrowser)('the console starts a run, shows it live, and takes its approval', async () => {
   const browser = await openBrowser(server.url);
   onTestFinished(() => browser.close());
-  const button = (page, name) => page.getByRole('button', { name, exact: true });
   const page = await browser.signIn((await server.user('ada')).token);
   await page.getByRole('link', { name: 'Start a run' }).click();
   await page.getByRole('link', { name: 'ship', exact: true }).click();
   await page.getByLabel('to', { exact: true }).fill('Lima');
+  await loseReply(page, '**/api/runs');
+  await button(page, 'Start').click();
+  await page.getByText('The run may have started.').waitFor();
   await button(page, 'Start').click();
   await button(page, 'ok, waiting').waitFor();
 
@@ -92,6 +95,8 @@ test.skipIf(!hasBrowser)('the console starts a run, shows it live, and takes its
   await button(inbox, 'Approve').press('Enter');
   await button(page, 'post, completed').waitFor();
   await page.getByText('Sent to Lima').waitFor();
+  await page.getByRole('article').getByText('Approved by administrator.').waitFor();
+  await soon(async () => expect((await server.admin.get('/api/runs?actor=ada')).body).toHaveLength(1));
   for (const [address, text] of [
     ['runs', 'ada'],
     ['releases', 'worker'],

@@ -37,14 +37,16 @@ export function RunPage({ parts: [, id = ''], query }: Address): VNode {
         </button>
       )}
       {mayCancel && (
-        // A new one, whose dialog is closed, once this run is being cancelled.
+        // A second cancellation does more than the first, so the key closes a dialog that was opened for the first.
         <Confirm
           key={cancellations}
-          label="Cancel the run"
-          question="Cancel this run?"
+          label={cancellations > 0 ? 'Cancel again' : 'Cancel the run'}
+          question={cancellations > 0 ? 'Cut its cleanup short?' : 'Cancel this run?'}
           act={() => post(apiPath(['runs', id, 'cancel']))}
         >
-          Its waits are withdrawn, and the steps that have an undo are undone.
+          {cancellations > 0
+            ? 'Whatever its undo and finally steps wait for is given up, so they may not finish.'
+            : 'Its waits are withdrawn, and the steps that have an undo are undone.'}
         </Confirm>
       )}
     </>
