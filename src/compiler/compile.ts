@@ -6,6 +6,7 @@ import { checkTypes, type Typing } from './check/index.ts';
 import { type CatalogCode, checkLock, noCode, scanCode } from './code/index.ts';
 import type { Verdict } from './diagnostics/diagnostic.ts';
 import { Locations, toDiagnostics } from './diagnostics/resolve.ts';
+import { checkFailureHandling, checkIdleRetries } from './failures/index.ts';
 import { link } from './link/index.ts';
 import { lowerCatalog } from './lower/catalog.ts';
 import type { Workshop } from './lower/lowering.ts';
@@ -67,10 +68,12 @@ export async function compile(tree: SourceTree, options: CompileOptions = {}): P
   const draft = reuse.watchDraft({ plan, origins });
   link(draft, discovery, packs, report);
   const typing = checkTypes(draft, report, { reuse });
+  checkFailureHandling(draft, report);
   checkSensitive(draft, report);
   const tests = readTests(draft, { ...discovery, tests: discovery.tests.filter(isWanted) }, reader, report, reuse);
   const code = only ? noCode() : await scanCode(tree, draft, report, memory?.scan);
   if (!only) {
+    checkIdleRetries(draft, code, report);
     checkBounds(draft, code, packs, report);
     code.packs = contentsOf(packs, reader, code);
     code.complete &&= packs.every(({ isFound }) => isFound);

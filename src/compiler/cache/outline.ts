@@ -8,6 +8,7 @@ import { type Ref, refKey } from '../../model/reference.ts';
 import { eventSentBy, triggersOf } from '../../model/trigger.ts';
 import type { Compilation } from '../compile.ts';
 import { CODE_CODES } from '../diagnostics/codes/code.ts';
+import { plainRetriesOf } from '../failures/index.ts';
 import { patternOf } from '../lower/policies.ts';
 import { originOf } from '../packs/pack.ts';
 
@@ -58,8 +59,12 @@ export function partsOf({ plan, origins, discovery, filesRead }: Compilation): R
 }
 
 function faceOf(one: Definition): string {
-  if (one.kind !== 'tool') return sendsEvents(one) ? digestOf(one) : '';
+  // Whether such a retry has anything to do depends on the handlers' code, which only a whole compilation reads.
+  const retried = plainRetriesOf(one).map(({ tools }) => tools);
+  if (one.kind !== 'tool') return sendsEvents(one) ? digestOf(one) : retried.length > 0 ? digestOf(retried) : '';
   return digestOf([
+    retried,
+    one.idempotent,
     one.effect,
     one.deprecated?.use,
     one.files,

@@ -5,6 +5,7 @@ import { expressionsOf, flatten } from '../../model/walk.ts';
 import { cleaningUp } from '../cleanup.ts';
 import type { Context, StepContext, Work } from '../context.ts';
 import { Effects, undoing } from '../effects.ts';
+import { Returned } from '../exits.ts';
 import type { Frame } from '../frame.ts';
 import { markUndone, type Write } from '../ledger.ts';
 import type { Task } from '../scheduler.ts';
@@ -12,19 +13,27 @@ import type { Task } from '../scheduler.ts';
 /** Registers the undo once the work has finished. */
 export function withUndo(context: StepContext, undo: Step, work: Work): Task<Value> {
   return undoing(context, function* (region): Task<Value> {
-    const result = yield* work(region);
-    const frame = valuesNow(context.frame, undo);
-    frame.record(context.site.step.id, result);
-    const branch = { preceding: context.branch.preceding };
-    region.effects.undos.push({
-      order: ++context.machine.undosRegistered,
-      locks: context.locks.map(({ lock }) => lock),
-      // The locks and deadlines are those held where the failure has got to.
-      run: ({ locks, deadlines }) =>
-        runUndo({ ...context, frame, branch, locks, deadlines }, undo, region.effects.writes),
-    });
-    return result;
+    try {
+      return register(region, undo, yield* work(region));
+    } catch (thrown) {
+      // A `return` inside finishes the step too.
+      if (thrown instanceof Returned && !context.machine.isFormat1) register(region, undo, undefined);
+      throw thrown;
+    }
   });
+}
+
+function register(region: StepContext, undo: Step, result: Value): Value {
+  const frame = valuesNow(region.frame, undo);
+  frame.record(region.site.step.id, result);
+  const branch = { preceding: region.branch.preceding };
+  region.effects.undos.push({
+    order: ++region.machine.undosRegistered,
+    locks: region.locks.map(({ lock }) => lock),
+    // The locks and deadlines are those held where the failure has got to.
+    run: ({ locks, deadlines }) => runUndo({ ...region, frame, branch, locks, deadlines }, undo, region.effects.writes),
+  });
+  return result;
 }
 
 /** A later attempt or visit overwrites results, so those that the undo reads are copied. */

@@ -7,4 +7,5 @@ export const CODE_CODES = {
   'unresolved-import': 'An import names no file, package or export, or leaves the catalog.',
   'computed-import': 'A handler loads code whose path is only known at run time.',
   'missing-export': 'A handler has no default export.',
+  'idle-retry': 'A `retry` is around a write whose every failure is uncertain, so it repeats nothing.',
 } as const;

@@ -8,4 +8,6 @@ export const FLOW_CODES = {
   'unreadable-step': 'An expression reads a step that has not run yet, or whose result does not reach there.',
   'unreachable-step': 'A step follows one that always returns or fails.',
   'unstable-type': 'The result of a loop has a type that grows with every round.',
+  'unsafe-retry': 'A later attempt would rely on a write that `finally` may have taken back, or check a spent event.',
+  'unknown-error-code': 'A code under `errors` can never match.',
 } as const;

@@ -1,0 +1,38 @@
+import type { Definition } from '../../model/definition.ts';
+import type { Fallback, Retry, Step } from '../../model/step.ts';
+import { allSteps } from '../../model/walk.ts';
+import type { Report } from '../diagnostics/finding.ts';
+import type { Draft } from '../draft.ts';
+import { Behaviours } from './behaviour.ts';
+import { checkErrorCodes, failuresOf } from './error-codes.ts';
+import { checkRetry, checkUndo } from './retries.ts';
+
+export { checkIdleRetries, plainRetriesOf } from './retries.ts';
+
+/** Checks that each `retry`, `fallback` and `undo` can do its job. */
+export function checkFailureHandling(draft: Draft, report: Report): void {
+  const { plan, origins } = draft;
+  const behaviours = new Behaviours(plan);
+  // A skill has the steps of its base, so the same finding could come once for each.
+  const reported = new Set<string>();
+  const reportOnce: Report = (finding) => {
+    const key = JSON.stringify([finding.code, finding.at]);
+    if (!reported.has(key)) report(finding);
+    reported.add(key);
+  };
+  const checkCodes = (handler: Retry | Fallback | undefined, source: Step | Definition): void => {
+    if (handler?.errors)
+      checkErrorCodes(handler.errors, origins.of(handler), () => failuresOf(plan, source), reportOnce);
+  };
+  for (const definition of plan.definitions()) {
+    if (origins.isBroken(definition)) continue;
+    if (definition.kind === 'tool' && !origins.isBroken(definition.implementation))
+      checkCodes(definition.retry, definition);
+    for (const step of allSteps(definition)) {
+      if (step.retry) checkRetry(step, step.retry, behaviours, draft, reportOnce);
+      if (step.undo) checkUndo(step, step.undo, draft, reportOnce);
+      checkCodes(step.retry, step);
+      checkCodes(step.fallback, step);
+    }
+  }
+}

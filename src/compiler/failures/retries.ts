@@ -1,0 +1,106 @@
+// Retries that cannot do what their author means.
+import { visitExpr } from '../../expr/tree.ts';
+import { ATTEMPT } from '../../model/card.ts';
+import { type Definition, isRepeatable, type Tool } from '../../model/definition.ts';
+import { reachable } from '../../model/reachable.ts';
+import type { Ref } from '../../model/reference.ts';
+import type { Retry, Step } from '../../model/step.ts';
+import { allSteps, expressionsOf, flatten, stepsOfAction } from '../../model/walk.ts';
+import type { CatalogCode } from '../code/index.ts';
+import { keyOf, type Report } from '../diagnostics/finding.ts';
+import type { Draft } from '../draft.ts';
+import type { Behaviours } from './behaviour.ts';
+
+/** Refuses a `retry` whose later attempts would rely on a write that may be gone, or on an event that is spent. */
+export function checkRetry(step: Step, retry: Retry, behaviours: Behaviours, { origins }: Draft, report: Report): void {
+  const isRolledBack = step.id === ATTEMPT && step.action.kind === 'steps' && step.action.finally;
+  if (retry.attempts === 1 || isRolledBack) return;
+  const { cleanedUp, checkedAnswer } = behaviours.ofAttempt(step);
+  const at = keyOf(origins.of(retry));
+  const placesOf = (...steps: Step[]): { at: typeof at; message: string }[] =>
+    steps.map((one) => ({ at: origins.of(one), message: `\`${one.id}\` is here.` }));
+  if (cleanedUp) {
+    const { write, cleanup } = cleanedUp;
+    report({
+      code: 'unsafe-retry',
+      at,
+      message: `A later attempt would not make the write \`${write.id}\` again, although \`${cleanup.id}\` in \`finally\` may have taken it back.`,
+      hint: `Move the \`retry\` inside, to the steps that may fail, so that \`finally\` runs once after all attempts. Or give \`${write.id}\` an \`undo\`, so that each attempt makes it anew.`,
+      related: placesOf(write, cleanup),
+    });
+  } else if (checkedAnswer) {
+    const { write, wait } = checkedAnswer;
+    report({
+      code: 'unsafe-retry',
+      at,
+      message: `A later attempt would not make the write \`${write.id}\` again, so \`${wait.id}\` would get no new event to check.`,
+      hint: `To make the write in each round, use \`repeat\` with \`until\`, or give \`${write.id}\` an \`undo\`. To wait for further events, move \`${write.id}\` out of the \`retry\`.`,
+      related: placesOf(write, wait),
+    });
+  }
+}
+
+/** A step that a `return` ends has its undo registered, but gives no result for it to read. */
+export function checkUndo(step: Step, undo: Step, { origins }: Draft, report: Report): void {
+  const inner = flatten(stepsOfAction(step.action));
+  const exit = inner.find(({ action }) => action.kind === 'return');
+  if (!exit) return;
+  const unfinished = new Set([step, ...inner.slice(inner.indexOf(exit))].map(({ id }) => id));
+  for (const expr of flatten([undo]).flatMap(expressionsOf)) {
+    visitExpr(expr, (node) => {
+      if (node.t !== 'step' || !unfinished.has(node.id)) return;
+      report({
+        code: 'unreadable-step',
+        at: origins.of(node),
+        message: `\`${node.id}\` has no result when \`${exit.id}\` returns, and this undo must run then too.`,
+        hint: 'Put the `undo` on the step that writes, or move the `return` out of this step.',
+      });
+    });
+  }
+}
+
+/** Each `retry` without `errors` that is around nothing but tool calls and values, with the tools called. */
+export function plainRetriesOf(definition: Definition): { retry: Retry; tools: Ref[] }[] {
+  const isPlain = (retry: Retry | undefined): retry is Retry => !!retry && !retry.errors && retry.attempts > 1;
+  if (definition.kind === 'tool') {
+    const { retry, kind, name } = definition;
+    return isPlain(retry) ? [{ retry, tools: [{ kind, name }] }] : [];
+  }
+  return allSteps(definition).flatMap((step) => {
+    if (!isPlain(step.retry)) return [];
+    const tools: Ref[] = [];
+    for (const { action } of [step, ...flatten(stepsOfAction(step.action))]) {
+      if (action.kind === 'call' && action.target.kind === 'tool') tools.push(action.target);
+      else if (!PASSIVE_KINDS.includes(action.kind)) return [];
+    }
+    return tools.length > 0 ? { retry: step.retry, tools } : [];
+  });
+}
+
+/** The kinds of step that fail only where a step inside them does, or in the same way each time. */
+const PASSIVE_KINDS = ['steps', 'parallel', 'switch', 'split', 'value', 'return', 'sleep'];
+
+/** Warns of a `retry` around writes whose every failure is uncertain, and so is not repeated. */
+export function checkIdleRetries({ plan, origins }: Draft, code: CatalogCode, report: Report): void {
+  const isAlwaysUncertain = (tool: Tool): boolean => {
+    const { implementation } = tool;
+    if (isRepeatable(tool) || origins.isBroken(tool) || origins.isBroken(implementation)) return false;
+    if (implementation.via !== 'handler') return implementation.via === 'command';
+    const modules = [...reachable([implementation.path], (id) => code.modules.get(id)?.imports.values())];
+    return !modules.some((id) => code.modules.get(id)?.bytes.includes('uncertain') ?? true);
+  };
+  for (const { retry, tools } of plan.definitions().flatMap(plainRetriesOf)) {
+    const found = tools.map((ref) => plan.find(ref));
+    if (!found.every((tool): tool is Tool => tool?.kind === 'tool' && isAlwaysUncertain(tool))) continue;
+    const { name, implementation } = found[0] as Tool;
+    const proof =
+      implementation.via === 'handler' ? ' Or throw an error with `uncertain: false` where nothing has happened.' : '';
+    report({
+      code: 'idle-retry',
+      severity: 'warning',
+      at: keyOf(origins.of(retry)),
+      message: `This \`retry\` has nothing to repeat: when the tool \`${name}\` fails, it may have had its effect.`,
+      hint: `Name the codes that are safe to repeat under \`errors\`, or mark the tool \`idempotent: true\` or \`effect: read\` if it is.${proof}`,
+    });
+  }
+}
