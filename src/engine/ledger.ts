@@ -69,6 +69,7 @@ export class Ledger {
   private readonly owner: string | undefined;
   /** By key. The last is taken first. */
   readonly #offered = new Map<string, Write[]>();
+  /** Those that no later attempt here may take. */
   readonly #finished: Write[] = [];
   #current: Write[] = [];
 
@@ -143,7 +144,11 @@ export class Ledger {
     const codes = this.#errors.length > 0 ? [...named, ...this.#errors] : named;
     const offered = this.#offered.get(key);
     for (let write = offered?.pop(); write; write = offered?.pop()) {
-      if (write.offeredBy !== this || write.isUndone) continue;
+      if (write.offeredBy !== this) continue;
+      if (write.isUndone) {
+        this.#finished.push(write);
+        continue;
+      }
       const doubt = write.outcome?.error;
       if (doubt && codes.includes(doubt.code)) write.outcome = undefined;
       return write;

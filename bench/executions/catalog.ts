@@ -1,0 +1,288 @@
+// Seeded catalogs that nest every kind of step and every modifier.
+//
+// Each step and each call carries a *place*, such as `/s1[b]{x}/s4#0`: the steps around it, with the item, the round
+// and any lock in braces. The rules read from places what the author means, so they need nothing of the interpreter's.
+import type { Json, JsonObject } from '../../src/expr/value.ts';
+import { Dice } from '../../src/types/example/dice.ts';
+
+/** A failure that may have had its effect, and that some retries name all the same. */
+export const NAMED_DOUBT = 'http_502';
+export const REFUSED = 'http_429';
+/** In milliseconds. A slow call outlasts it. */
+export const TIMEOUT = 100;
+
+const INPUT = {
+  type: 'object',
+  required: ['at'],
+  properties: { at: { type: 'string' }, times: { type: 'integer' } },
+};
+const OUTPUT = { type: 'object', required: ['ok'], properties: { ok: { type: 'boolean' } } };
+const TOOLS: Record<string, JsonObject> = {
+  look: { effect: 'read' },
+  list: { effect: 'read', output: { type: 'array', items: { type: 'string' } } },
+  write: {},
+  put: { idempotent: true },
+  stubborn: { retry: { attempts: 2, delay: '1ms' } },
+  guarded: { lock: 'x', rate: '1000/s' },
+  wire: {},
+  erase: { effect: 'destructive' },
+  /** Leads to an event, whose key is the place. */
+  start: {},
+  /** A group's other steps need what this one does, and the group's `finally` closes it. */
+  open: {},
+  close: {},
+  /** These take back the write of a step, all that a group did, and all that a skill ever did. */
+  unwrite: {},
+  ungroup: {},
+  rollback: {},
+};
+/** Holds in one of the two runs. */
+const IS_FIRST = "run.id.includes('a')";
+const WRITES = ['write', 'write', 'write', 'put', 'stubborn', 'guarded', 'wire', 'erase'];
+const LEAVES = ['write', 'write', 'write', 'write', 'look', 'approval', 'sleep', 'check', 'value', 'return'] as const;
+const CONTAINERS = ['steps', 'steps', 'session', 'event', 'parallel', 'switch', 'split', 'states'] as const;
+const CALLS = ['workflow', 'skill', 'agent'] as const;
+type Kind = (typeof LEAVES | typeof CONTAINERS | typeof CALLS)[number];
+
+interface Around {
+  /** A template for the place. */
+  at: string;
+  depth: number;
+  mayReturn: boolean;
+  /** Inside a group with an undo, which could not tell two equal calls apart. */
+  isUndoneWhole: boolean;
+}
+
+export function generateCatalog(seed: number): Record<string, string> {
+  return new Generator(seed).catalog();
+}
+
+class Generator {
+  readonly #dice: Dice;
+  readonly #files: Record<string, Json> = {};
+  #count = 0;
+
+  constructor(seed: number) {
+    this.#dice = new Dice(seed, 1);
+  }
+
+  catalog(): Record<string, string> {
+    for (const [name, keys] of Object.entries(TOOLS)) {
+      const http = { method: 'POST', url: `https://example.com/${name}` };
+      this.#files[`tools/${name}.yaml`] = { input: INPUT, output: OUTPUT, http, ...keys };
+    }
+    this.#files['tenon.yaml'] = {
+      models: { default: { provider: 'openai-compatible', model: 'm', url: 'https://example.com', attempts: 2 } },
+      policies: [{ name: 'wires', tools: ['wire'], ['then' as string]: 'approve', approvers: ['cfo'] }],
+    };
+    const top = { at: '${{ input.at }}', depth: 2 + this.#dice.below(2), mayReturn: true, isUndoneWhole: false };
+    this.#files['workflows/main.yaml'] = { input: INPUT, ...this.#block(top) };
+    return Object.fromEntries(Object.entries(this.#files).map(([file, value]) => [file, JSON.stringify(value)]));
+  }
+
+  #chance(percent: number): boolean {
+    return this.#dice.below(100) < percent;
+  }
+
+  #pick<T>(options: readonly T[]): T {
+    return this.#dice.pick(options) as T;
+  }
+
+  #id(): string {
+    return `s${++this.#count}`;
+  }
+
+  #steps(around: Around, least: number, most: number): JsonObject[] {
+    return Array.from({ length: least + this.#dice.below(most - least + 1) }, () => this.#step(around));
+  }
+
+  #block(around: Around): JsonObject {
+    const steps = this.#steps(around, 1, 3);
+    if (!this.#chance(20)) return { steps, result: 0 };
+    return { steps, result: 0, finally: this.#finally(this.#pick(['look', 'write']), around.at) };
+  }
+
+  #finally(tool: string, at: string): JsonObject[] {
+    const steps: JsonObject[] = [{ id: this.#id(), ...this.#cleanup(tool, `${at}/finally`) }];
+    if (this.#chance(10)) steps.push({ id: this.#id(), wait: 'never' });
+    return steps;
+  }
+
+  #cleanup(tool: string, at: string): JsonObject {
+    return { tool, with: { at }, message: at, ...(this.#chance(30) && { retry: { attempts: 2, delay: '1ms' } }) };
+  }
+
+  #step(around: Around): JsonObject {
+    const id = this.#id();
+    const isLeaf = around.depth === 0 || this.#chance(30);
+    let kind: Kind = this.#pick(isLeaf ? LEAVES : this.#chance(65) ? CONTAINERS : CALLS);
+    if (kind === 'return' && !around.mayReturn) kind = 'write';
+    const step: JsonObject = { id };
+    let at = `${around.at}/${id}`;
+    let { mayReturn } = around;
+    let times = 1;
+
+    if (kind === 'return' || this.#chance(8)) step.if = this.#pick([IS_FIRST, "run.id.includes('b')"]);
+    else if (this.#chance(2)) step.enabled = false;
+    const before: JsonObject[] = [];
+    if (this.#chance(25)) {
+      step.as = `${id}_item`;
+      if (this.#chance(45)) [step.concurrency, mayReturn] = [3, false];
+      if (kind === 'return') delete step.concurrency;
+      if (kind === 'write' && !around.isUndoneWhole && this.#chance(30)) [step.for_each, times] = [[7, 7], 2];
+      else {
+        const list = this.#chance(60) && { id: `${id}_list`, tool: 'list', with: { at } };
+        if (list) before.push(list);
+        step.for_each = list ? `\${{ steps.${list.id} }}` : ['a', 'b'];
+        at += `[\${{ ${step.as} }}]`;
+      }
+    }
+    if (this.#chance(20)) {
+      step.lock = this.#pick(['x', 'x', 'y']);
+      at += `{${step.lock}}`;
+    }
+    const unrepeated = at;
+    if (times === 1 && this.#chance(8)) {
+      step.repeat = { max: 2 };
+      at += '#${{ index }}';
+    }
+    if (this.#chance(isLeaf ? 20 : 45)) {
+      const errors = this.#chance(20) && { errors: [REFUSED, NAMED_DOUBT, 'check', 'gave_up'] };
+      step.retry = { attempts: 2 + this.#dice.below(2), delay: this.#pick(['0ms', '5ms']), ...errors };
+    }
+    if (this.#chance(12)) step.timeout = `${TIMEOUT}ms`;
+    if (this.#chance(5)) step.expect = kind === 'write' ? { ...OUTPUT, properties: { ok: { const: true } } } : {};
+    const hasUndo = kind !== 'return' && this.#chance(kind === 'write' ? 40 : isLeaf ? 0 : 15);
+    if (hasUndo) step.undo = this.#cleanup(isLeaf ? 'unwrite' : 'ungroup', `${at}/undo`);
+
+    const inside = { at, depth: around.depth - 1, mayReturn, isUndoneWhole: around.isUndoneWhole || hasUndo };
+    // A loop further in has an `index` of its own, so a round's place is worked out first.
+    const action = step.repeat && !isLeaf ? this.#pinned(inside, kind) : this.#action(kind, inside, times);
+    // Two equal calls differ only in the place that their steps show.
+    const shown = times > 1 ? `${at}=\${{ index }}` : at;
+    Object.assign(step, action, { message: shown });
+    if (!step.expect && this.#chance(20)) {
+      const again =
+        times === 1 && !step.repeat && !hasUndo && !('steps' in action) && (isLeaf || CALLS.includes(kind as never));
+      step.fallback = this.#fallback(again && kind !== 'return' && action, { ...inside, at: unrepeated }, times);
+    }
+    if (before.length === 0) return step;
+    return { id: this.#id(), steps: [...before, step], result: 0 };
+  }
+
+  #pinned(around: Around, kind: Kind): JsonObject {
+    const id = this.#id();
+    const inner = this.#action(kind, { ...around, at: `\${{ steps.${id} }}` }, 1);
+    const message = `\${{ steps.${id} }}`;
+    return {
+      steps: [
+        { id, value: around.at },
+        { id: this.#id(), ...inner, message },
+      ],
+      result: 0,
+    };
+  }
+
+  /** `again` is the step's own action, which a fallback may make once more, as a second agent does. */
+  #fallback(again: JsonObject | false, around: Around, times: number): JsonObject {
+    const errors = this.#chance(20) && { errors: [REFUSED, 'timeout', 'rejected', 'gave_up', 'http_504'] };
+    const at = `${around.at}/fallback`;
+    if (again && this.#chance(60)) return { ...again, message: around.at, ...errors };
+    if (times > 1 || this.#chance(50)) return { value: 0, ...errors };
+    return { tool: this.#pick(WRITES), with: { at }, message: at, ...errors };
+  }
+
+  #action(kind: Kind, around: Around, times: number): JsonObject {
+    const { at } = around;
+    switch (kind) {
+      case 'write':
+        return { tool: this.#pick(WRITES), with: { at, times } };
+      case 'look':
+        return { tool: 'look', with: { at } };
+      case 'approval':
+        return { approval: { approvers: ['finance'] } };
+      case 'sleep':
+        return { sleep: this.#pick(['5ms', '200ms']) };
+      case 'check':
+        return { check: this.#pick([IS_FIRST, 'run.id.length > 0']) };
+      case 'value':
+        return { value: 1 };
+      case 'return':
+        return { return: 0 };
+      case 'steps':
+        return this.#block(around);
+      case 'session': {
+        const undo = this.#chance(60) && { undo: this.#cleanup('unwrite', `${at}/open/undo`) };
+        const open = { id: this.#id(), tool: 'open', with: { at: `${at}/open` }, ...undo };
+        const steps = [open, ...this.#steps({ ...around, at: `${at}/inside` }, 1, 2)];
+        return { steps, result: 0, finally: this.#finally('close', at) };
+      }
+      case 'event': {
+        const undo = this.#chance(30) && { undo: this.#cleanup('unwrite', `${at}/start/undo`) };
+        const start = { id: this.#id(), tool: 'start', with: { at: `${at}/start` }, ...undo };
+        const wait = { id: this.#id(), wait: { event: 'done', key: `${at}/start` } };
+        return { steps: [start, wait, ...this.#steps(around, 0, 1)], result: 0 };
+      }
+      case 'parallel': {
+        const steps = this.#steps({ ...around, mayReturn: false }, 2, 3);
+        if (this.#chance(30)) Object.assign(steps.at(-1) as JsonObject, { after: [steps[0]?.id] });
+        return { parallel: steps };
+      }
+      case 'switch':
+        return { switch: [{ ...this.#arm(around), if: IS_FIRST }, this.#arm(around)] };
+      case 'split':
+        return { split: [1, 2].map((weight) => ({ ...this.#arm(around), weight })) };
+      case 'states': {
+        const [first, last] = [this.#id(), this.#id()];
+        const visit = this.#pinned({ ...around, at: `${at}@\${{ visits.${first} }}` }, 'steps');
+        const next: JsonObject[] = [{ if: `visits.${first} < 2`, to: first }, { to: last }];
+        return {
+          max: 3,
+          states: [
+            { id: first, ...visit, next },
+            { id: last, value: 0 },
+          ],
+        };
+      }
+      case 'workflow':
+      case 'skill':
+        return { [kind]: this.#routine(kind, around), with: { at } };
+      case 'agent':
+        return { agent: this.#agent(around), with: { at } };
+    }
+  }
+
+  #arm(around: Around): JsonObject {
+    return { id: this.#id(), steps: this.#steps(around, 1, 1), result: 0 };
+  }
+
+  #routine(kind: 'workflow' | 'skill', outer: Around): string {
+    const name = this.#id();
+    const around = { ...outer, at: '${{ input.at }}', mayReturn: true };
+    const routine: JsonObject = { input: INPUT, ...this.#block(around) };
+    if (kind === 'skill') {
+      if (this.#chance(50))
+        routine.rollback = [{ id: this.#id(), ...this.#cleanup('rollback', `${around.at}/rollback`) }];
+      if (this.#chance(50)) routine.retry = { attempts: 2, delay: '1ms' };
+      if (this.#chance(15)) routine.timeout = `${TIMEOUT}ms`;
+      if (this.#chance(30)) routine.ensures = [this.#step({ ...around, depth: 0, mayReturn: false })];
+    }
+    this.#files[`${kind}s/${name}.yaml`] = routine;
+    return name;
+  }
+
+  #agent(around: Around): string {
+    const name = this.#id();
+    const offer = (kind: string, callee: string): JsonObject => ({
+      [kind]: callee,
+      with: { at: `\${{ input.at }}/chosen:${callee}`, times: 1 },
+    });
+    const tools = [...new Set([this.#pick(WRITES), this.#pick([...WRITES, 'look'])])].map((tool) =>
+      offer('tool', tool),
+    );
+    const kind = this.#pick(['workflow', 'skill'] as const);
+    const routines = this.#chance(60) && { [`${kind}s`]: [offer(kind, this.#routine(kind, around))] };
+    this.#files[`agents/${name}.yaml`] = { input: INPUT, prompt: 'Go.', max_turns: 8, tools, ...routines };
+    return name;
+  }
+}

@@ -1,0 +1,67 @@
+// Runs generated catalogs with a crash, a cancellation, a failure and a stall at every point.
+import { compile } from '../../src/compiler/compile.ts';
+import { Execution, type Start } from '../../src/engine/execution.ts';
+import type { Plan } from '../../src/model/plan.ts';
+import { memoryTree } from '../../src/source/memory.ts';
+import { generateCatalog } from './catalog.ts';
+import { Violation } from './rules.ts';
+import { type Interpreter, type Scenario, simulate } from './world.ts';
+
+const FAULTS = ['crash', 'cancel', 'failure', 'stall'] as const;
+/** A longer run has its faults at so many points, evenly spread, since each point costs a whole run. */
+const MOST_POINTS = 40;
+
+export interface Broken {
+  catalog: number;
+  scenario: Scenario;
+  rule: string;
+  message: string;
+}
+
+export interface Result {
+  catalogs: number;
+  /** One execution is two runs of a catalog's workflow, side by side. */
+  executions: number;
+  /** The first for each catalog and rule. */
+  broken: Broken[];
+}
+
+/** Catalogs are numbered by their seeds. `interpret` lets another interpreter stand in for this one. */
+export async function sweep(
+  firstCatalog: number,
+  executions: number,
+  interpret = (start: Start): Interpreter => new Execution(start),
+): Promise<Result> {
+  const result: Result = { catalogs: 0, executions: 0, broken: [] };
+  while (result.executions < executions) {
+    const catalog = firstCatalog + result.catalogs++;
+    const plan = await planOf(catalog);
+    const rules = new Set<string>();
+    const run = (scenario: Scenario): number => {
+      result.executions++;
+      try {
+        return simulate(plan, interpret, scenario);
+      } catch (error) {
+        const rule = error instanceof Violation ? error.rule : 'exception';
+        if (!rules.has(rule)) result.broken.push({ catalog, scenario, rule, message: (error as Error).message });
+        rules.add(rule);
+        return 0;
+      }
+    };
+    for (let seed = 0; seed < 30; seed++) run({ seed, trouble: 5 + seed });
+    const scenario = { seed: catalog, trouble: catalog % 2 === 0 ? 0 : 12 };
+    const inputs = run(scenario);
+    for (let after = 0; after < inputs; after += Math.ceil(inputs / MOST_POINTS)) {
+      for (const kind of FAULTS) run({ ...scenario, fault: { kind, after } });
+    }
+  }
+  return result;
+}
+
+/** A retry that `validate` refuses is run all the same: an earlier release may hold one, and must stop safely. */
+export async function planOf(catalog: number): Promise<Plan> {
+  const { plan, diagnostics } = await compile(memoryTree(generateCatalog(catalog)));
+  const mistake = diagnostics.find(({ severity, code }) => severity === 'error' && code !== 'unsafe-retry');
+  if (mistake) throw new Error(`Generated catalog ${catalog} is invalid. ${mistake.file}: ${mistake.message}`);
+  return plan;
+}

@@ -1,0 +1,304 @@
+// A host whose outside world fails, stalls, cancels and crashes, on a virtual clock.
+import type { Question, Reply } from '../../src/engine/agent/exchange.ts';
+import type { Execution, Start } from '../../src/engine/execution.ts';
+import type { Host, Request, RequestOf } from '../../src/engine/host.ts';
+import { INTERRUPTED, NOT_STARTED, type Outcome } from '../../src/engine/outcome.ts';
+import { isRepeatable } from '../../src/model/definition.ts';
+import type { Plan } from '../../src/model/plan.ts';
+import { type Claim, deadlockOf } from '../../src/runtime/deadlock.ts';
+import { conform } from '../../src/schema/conform.ts';
+import { Agenda } from '../../src/testing/agenda.ts';
+import { Dice } from '../../src/types/example/dice.ts';
+import { NAMED_DOUBT, REFUSED, TIMEOUT } from './catalog.ts';
+import { CallsInFlight, placeOf, Rules, Violation } from './rules.ts';
+
+export type Interpreter = Pick<Execution, 'start' | 'settle' | 'cancel' | 'ending'>;
+
+export interface Scenario {
+  seed: number;
+  /** The percentage of calls and decisions that go wrong by chance. */
+  trouble: number;
+  /** What happens to the first run after so many inputs. A failure or a stall hits the next call. */
+  fault?: { kind: 'crash' | 'cancel' | 'failure' | 'stall'; after: number };
+}
+
+type Call = RequestOf<'call'>;
+type Input = (execution: Interpreter) => void;
+
+const DONE: Outcome = { value: null };
+const APPROVED: Outcome = { value: { by: 'ada', comment: null, data: null } };
+const REJECTED: Outcome = { error: { code: 'rejected', message: 'No.' } };
+const doubt = (code: string): Outcome => ({ error: { code, message: 'Unknown.', uncertain: true } });
+
+interface Fate {
+  /** Whether the call has its effect. */
+  lands: boolean;
+  outcome: Outcome;
+  after?: number;
+}
+
+const SUCCESS: Fate = { lands: true, outcome: { value: { ok: true } } };
+const REFUSAL: Fate = { lands: false, outcome: { error: { code: REFUSED, message: 'Later.' } } };
+const STALL: Fate = { ...SUCCESS, after: 3 * TIMEOUT };
+const FAILURES: Fate[] = [
+  ...Array<Fate>(6).fill(REFUSAL),
+  { lands: true, outcome: doubt('http_504') },
+  { lands: false, outcome: doubt('http_504') },
+  { lands: true, outcome: doubt(NAMED_DOUBT) },
+  { lands: true, outcome: { value: { ok: 'unfit' } } },
+  { lands: true, outcome: { value: { ok: false } } },
+];
+
+/** Runs the catalog's workflow twice, side by side. Throws a `Violation`, or gives the first run's number of inputs. */
+export function simulate(plan: Plan, interpret: (start: Start) => Interpreter, scenario: Scenario): number {
+  const world = new World(scenario);
+  const runs = ['a', 'b'].map((id) => new Run(id, plan, interpret, world));
+  const [first] = runs as [Run];
+  for (const run of runs) run.feed((execution) => execution.start());
+  let { fault } = scenario;
+  for (;;) {
+    if (fault && first.journal.length > fault.after && !first.execution.ending) {
+      first.suffer(fault.kind);
+      fault = undefined;
+    }
+    const next = world.agenda.take();
+    if (next) {
+      world.now = Math.max(world.now, next.due);
+      next.what();
+    } else if (runs.every(({ execution }) => execution.ending)) break;
+    else if (!runs.some((run) => run.cancelEndlessWait())) throw new Violation('hang', runs.map(String).join('; '));
+  }
+  if (world.claims.length > 0) throw new Violation('lock', `${world.claims[0]?.name} is never given back`);
+  return first.journal.length;
+}
+
+/** What the runs share: the clock, chance and the locks. */
+class World {
+  readonly agenda = new Agenda<() => void>();
+  readonly inFlight = new CallsInFlight();
+  readonly dice: Dice;
+  /** The first with a name holds that lock. */
+  readonly claims: (Claim<Run> & { request: Request })[] = [];
+  now = 0;
+  readonly #trouble: number;
+
+  constructor({ seed, trouble }: Scenario) {
+    this.dice = new Dice(seed, 1);
+    this.#trouble = trouble;
+  }
+
+  goesWrong(): boolean {
+    return this.dice.below(100) < this.#trouble;
+  }
+
+  claim(run: Run, request: RequestOf<'lock'>): void {
+    const holderOf = (name: string): Claim<Run> | undefined => this.claims.find((claim) => claim.name === name);
+    const queuedBy = (owner: Run): Claim<Run>[] =>
+      this.claims.filter((claim) => claim.run === owner && holderOf(claim.name) !== claim);
+    const claim = { ...request, run, request };
+    const deadlock = deadlockOf({ holderOf, queuedBy }, claim);
+    if (deadlock || !holderOf(claim.name)) run.answer(request, deadlock ?? DONE, 0);
+    if (!deadlock) this.claims.push(claim);
+  }
+
+  release(run: Run, key: string): void {
+    const index = this.claims.findIndex((claim) => claim.run === run && claim.key === key);
+    const [left] = index < 0 ? [] : this.claims.splice(index, 1);
+    const next = this.claims.findIndex(({ name }) => name === left?.name);
+    const granted = next >= index && this.claims[next];
+    if (granted) granted.run.answer(granted.request, DONE, 0);
+  }
+}
+
+/** One run, with the journal that it is rebuilt from after a crash. */
+class Run {
+  readonly journal: Input[] = [];
+  execution: Interpreter;
+  readonly #world: World;
+  readonly #rules: Rules;
+  readonly #begin: (host: Host) => Interpreter;
+  readonly #open = new Map<string, Request>();
+  /** The calls that the host has not begun yet. */
+  readonly #queued = new Set<Request>();
+  #isReplaying = false;
+  #nextFate: Fate | undefined;
+  #listings = 0;
+  #cancels = 0;
+
+  constructor(id: string, plan: Plan, interpret: (start: Start) => Interpreter, world: World) {
+    const run = { id, key: null, started_at: '1970-01-01T00:00:00.000Z', actor: 'bob' };
+    const target = { kind: 'workflow', name: 'main' } as const;
+    this.#world = world;
+    this.#rules = new Rules(id, plan, world.inFlight);
+    this.#begin = (host) => interpret({ plan, host, target, input: { at: id }, vars: {}, run, now: 0 });
+    this.execution = this.#begin(this.#host);
+  }
+
+  feed(input: Input): void {
+    this.journal.push(input);
+    input(this.execution);
+    if (this.execution.ending) this.#rules.ended(this.execution.ending, [...this.#open.keys()]);
+  }
+
+  /** The answer is dropped if the request is withdrawn meanwhile. */
+  answer(request: Request, outcome: Outcome, after: number): void {
+    this.#later(request, after, () => {
+      const { key } = request;
+      const { now } = this.#world;
+      this.#open.delete(key);
+      this.#rules.answered(request, outcome);
+      this.feed((execution) => execution.settle(key, outcome, now));
+    });
+  }
+
+  suffer(fault: 'crash' | 'cancel' | 'failure' | 'stall'): void {
+    if (fault === 'crash') this.#crash();
+    else if (fault === 'cancel') this.#cancel();
+    else this.#nextFate = fault === 'stall' ? STALL : this.#world.dice.pick(FAILURES);
+  }
+
+  /** An operator cancels a run whose `finally` waits for an event that never comes, and does so again if need be. */
+  cancelEndlessWait(): boolean {
+    const isEndless = (request: Request): boolean => request.kind === 'event' && request.events[0]?.event === 'never';
+    if (![...this.#open.values()].some(isEndless)) return false;
+    if (this.#cancels > 200) throw new Violation('cancel', 'a wait outlives every cancellation');
+    this.#cancel();
+    return true;
+  }
+
+  toString(): string {
+    return `waits for ${[...this.#open.keys()].join(', ') || 'nothing'}`;
+  }
+
+  readonly #host: Host = {
+    conform,
+    open: (request) => {
+      if (this.#isReplaying) return;
+      if (this.#open.has(request.key)) throw new Violation('engine', `${request.key} is opened twice`);
+      this.#open.set(request.key, request);
+      this.#act(request);
+    },
+    withdraw: ({ key }) => {
+      const request = this.#open.get(key);
+      if (this.#isReplaying || !request) return;
+      this.#open.delete(key);
+      this.#rules.withdrawn(request);
+      if (request.kind === 'lock') this.#world.release(this, key);
+    },
+    stopping: ({ key }) => {
+      const request = this.#open.get(key);
+      if (!this.#isReplaying && request && this.#queued.delete(request)) this.answer(request, NOT_STARTED, 0);
+    },
+    unlock: ({ key }) => void (this.#isReplaying || this.#world.release(this, key)),
+    note: (note) => void (this.#isReplaying || this.#rules.noted(note)),
+  };
+
+  #later(request: Request, after: number, act: () => void): void {
+    this.#world.agenda.add(this.#world.now + after, () => this.#open.get(request.key) === request && act());
+  }
+
+  #act(request: Request): void {
+    const world = this.#world;
+    const soon = 1 + world.dice.below(20);
+    switch (request.kind) {
+      case 'call':
+        this.#rules.asked(request);
+        if (world.dice.below(10) > 0) this.#call(request, soon);
+        else {
+          this.#queued.add(request);
+          this.#later(request, soon, () => this.#queued.delete(request) && this.#call(request, 1));
+        }
+        break;
+      case 'model':
+        this.answer(request, { value: this.#reply(request.question) }, soon);
+        break;
+      case 'approval':
+      case 'interrupted':
+        this.answer(request, world.goesWrong() ? REJECTED : APPROVED, soon);
+        break;
+      case 'event':
+        if (this.#rules.hasEvent(request)) this.answer(request, { value: { event: 'done', data: null } }, soon);
+        break;
+      case 'timer':
+        this.answer(request, DONE, request.due - world.now);
+        break;
+      case 'rate':
+        this.answer(request, DONE, soon % 3);
+        break;
+      case 'lock':
+        world.claim(this, request);
+    }
+  }
+
+  #call(request: Call, soon: number): void {
+    const { dice } = this.#world;
+    const fate = this.#nextFate ?? (this.#world.goesWrong() ? (dice.pick([...FAILURES, STALL]) as Fate) : SUCCESS);
+    this.#nextFate = undefined;
+    this.#rules.began(request, fate.lands);
+    const isListing = request.tool.name === 'list' && !fate.outcome.error;
+    this.answer(request, isListing ? { value: this.#listing() } : fate.outcome, fate.after ?? soon);
+  }
+
+  /** A list whose items move, come and go from one call to the next. */
+  #listing(): string[] {
+    const lists = [['a', 'b'], ['new', 'a', 'b'], ['b'], ['b', 'a']];
+    return lists[this.#listings++ % lists.length] as string[];
+  }
+
+  /** The model calls each function until one call of it has succeeded or two have failed. Now and then it gives up. */
+  #reply({ messages, functions }: Question): Reply {
+    const results = messages.flatMap((message) => (message.role === 'tool' ? message.results : []));
+    const isOpen = ({ name }: { name: string }): boolean => {
+      const own = results.filter((result) => result.name === name);
+      return own.length < 2 && own.every(({ isError }) => isError);
+    };
+    const open = functions.slice(0, -1).filter(isOpen);
+    const name = this.#world.goesWrong() ? 'stop_and_report' : this.#world.dice.pick(open)?.name;
+    const calls = name ? [{ id: `${results.length}`, name, arguments: '{}' }] : [];
+    return { text: 'Done.', calls, finish: 'done', tokens: { input: 1, output: 1 } };
+  }
+
+  #cancel(): void {
+    const { now } = this.#world;
+    this.#cancels++;
+    this.#rules.cancelled();
+    this.feed((execution) => execution.cancel(now));
+  }
+
+  /** Rebuilds the run from its journal, and recovers its calls as a real host does. */
+  #crash(): void {
+    const describe = (requests: Iterable<Request>): string =>
+      [...requests].map((one) => (one.kind === 'call' ? `${one.key} ${one.identity} ${placeOf(one)}` : one.key)).join();
+    const reopened = new Map<string, Request>();
+    const host: Host = {
+      ...this.#host,
+      open: (request) => void (this.#isReplaying ? reopened.set(request.key, request) : this.#host.open(request)),
+      withdraw: (request) => void (this.#isReplaying ? reopened.delete(request.key) : this.#host.withdraw(request)),
+    };
+    const execution = this.#begin(host);
+    const replay: Interpreter = {
+      ending: undefined,
+      start: () => execution.start(),
+      cancel: (at) => execution.cancel(at),
+      settle: (key, outcome, at) => {
+        reopened.delete(key);
+        execution.settle(key, outcome, at);
+      },
+    };
+    this.#isReplaying = true;
+    for (const input of this.journal) input(replay);
+    this.#isReplaying = false;
+    this.execution = execution;
+    if (describe(reopened.values()) !== describe(this.#open.values())) throw new Violation('replay', `${this}`);
+
+    for (const lost of [...this.#open.values()]) {
+      if (lost.kind !== 'call') continue;
+      const request = { ...lost };
+      this.#queued.delete(lost);
+      this.#rules.withdrawn(lost);
+      this.#open.set(request.key, request);
+      if (isRepeatable(request.tool)) this.#call(request, 1);
+      else this.answer(request, INTERRUPTED, 0);
+    }
+  }
+}
