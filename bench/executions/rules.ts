@@ -148,7 +148,8 @@ export class Rules {
     const { site } = note;
     if (note.type === 'started') this.#started(site, note.message ?? (note.input && placeOf(note)) ?? '', note.attempt);
     if (note.type === 'uncertain') this.#listed.add(site.path);
-    const place = this.#places.get(site.path);
+    // A skill's own retry stands where its call does.
+    const place = this.#places.get(site.step.id === ATTEMPT ? parentOf(site.path) : site.path);
     if (!place) return;
     if (note.type === 'completed') this.#finished(site, place);
     else if (note.type === 'failed' || note.type === 'stopped') {

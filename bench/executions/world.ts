@@ -230,13 +230,16 @@ class Run {
     }
   }
 
-  #call(request: Call, soon: number): void {
+  /** A call that is made again after a crash may have had its effect the first time, however it fails now. */
+  #call(request: Call, soon: number, isRepeat = false): void {
     const { dice } = this.#world;
     const fate = this.#nextFate ?? (this.#world.goesWrong() ? (dice.pick([...FAILURES, STALL]) as Fate) : SUCCESS);
     this.#nextFate = undefined;
     this.#rules.began(request, fate.lands);
-    const isListing = request.tool.name === 'list' && !fate.outcome.error;
-    this.answer(request, isListing ? { value: this.#listing() } : fate.outcome, fate.after ?? soon);
+    let { outcome } = fate;
+    if (outcome.error && isRepeat) outcome = doubt(outcome.error.code);
+    else if (!outcome.error && request.tool.name === 'list') outcome = { value: this.#listing() };
+    this.answer(request, outcome, fate.after ?? soon);
   }
 
   /** A list whose items move, come and go from one call to the next. */
@@ -297,7 +300,7 @@ class Run {
       this.#queued.delete(lost);
       this.#rules.withdrawn(lost);
       this.#open.set(request.key, request);
-      if (isRepeatable(request.tool)) this.#call(request, 1);
+      if (isRepeatable(request.tool)) this.#call(request, 1, true);
       else this.answer(request, INTERRUPTED, 0);
     }
   }

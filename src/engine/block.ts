@@ -45,7 +45,7 @@ function* withFinally(context: Context, block: Block, steps: Step[]): Task<Value
       return runBody(region, block);
     });
   } catch (thrown) {
-    if (thrown instanceof Failed) throw yield* cleanUpAfter(thrown, runFinally(false));
+    if (thrown instanceof Failed) throw yield* cleanUpAfter(context, thrown, runFinally(false));
     if (thrown instanceof Returned) yield* runFinally(context.counted);
     throw thrown;
   }
@@ -54,13 +54,15 @@ function* withFinally(context: Context, block: Block, steps: Step[]): Task<Value
 }
 
 /** The first failure stays the cause; one in the cleaning up is told with it. */
-function* cleanUpAfter(cause: Failed, cleanup: Task<Value>): Task<Failed> {
+function* cleanUpAfter({ machine }: Context, cause: Failed, cleanup: Task<Value>): Task<Failed> {
   try {
     yield* cleanup;
     return cause;
   } catch (thrown) {
     const second = asFailed(thrown);
-    const message = `${cause.failure.message}\nThen ${placeOf(second.failure)} failed too: ${second.failure.message}`;
+    // Later steps can pass the message on, so it must replay to the letter.
+    const place = machine.isFormat1 ? second.failure.step : placeOf(second.failure);
+    const message = `${cause.failure.message}\nThen ${place} failed too: ${second.failure.message}`;
     return cause.absorbing(second).with({ message });
   }
 }

@@ -14,7 +14,7 @@ export class Write {
   /** Where it was first made. */
   readonly site: Site;
   /** What its idempotency key is made from. */
-  readonly identity: string;
+  identity: string;
   /** The result, or a failure after which the call must not be made again. */
   outcome: Outcome | undefined = undefined;
   /** The approvals that policies asked for. They cover a later attempt of the same call. */
@@ -29,6 +29,8 @@ export class Write {
   events: Map<string, Value[]> | undefined = undefined;
   /** In the entry for a skill with a rollback: the writes that the skill made, which the rollback takes back. */
   rolledBackWith: Write[] | undefined = undefined;
+  /** It was entered under format 1, which may have missed an equal write of an earlier attempt. */
+  isUnmatched = false;
   /** The ledger that offers it to a later attempt, until one takes it. */
   offeredBy: Ledger | undefined = undefined;
 
@@ -95,7 +97,20 @@ export class Ledger {
     const write = machine.isFormat1
       ? (this.generations?.enterByPath(site.path, text, this.#errorsAround(), make) ?? make(site.path))
       : (this.take(key, []) ?? make(this.generations?.next(site.path) ?? site.path));
+    write.isUnmatched = machine.isFormat1;
     return this.#add(write);
+  }
+
+  /** For a call that was held up under format 1, and is about to be made: it takes the place of an equal earlier write. */
+  match(write: Write): void {
+    write.isUnmatched = false;
+    const earlier = write.mayStand ? undefined : this.take(write.key, []);
+    if (!earlier) return;
+    this.#add(earlier);
+    if (!earlier.mayStand) return;
+    const { identity, outcome, unconfirmed, cleanedUpBy, events } = earlier;
+    Object.assign(write, { identity, outcome, unconfirmed, cleanedUpBy, events });
+    Object.assign(earlier, { isUndone: true, unconfirmed: undefined });
   }
 
   /** The entry for one execution of a skill that has a rollback. */

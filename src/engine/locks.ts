@@ -18,6 +18,8 @@ export interface HeldLock {
   /** The task that holds it, and the key of the request that was granted. */
   task: Waker;
   key: string;
+  /** The tasks inside it that entered under format 1, which let them in without asking. */
+  unqueued: { count: number; onGone: Set<() => void> };
 }
 
 /**
@@ -32,16 +34,43 @@ export function* holding<C extends Context>(
   const { machine, locks } = context;
   const task = machine.scheduler.waker;
   const around = locks.findLast((held) => held.lock.name === lock.name);
-  if (around && (around.task === task || machine.isFormat1)) {
-    return yield* work({ ...context, locks: [...locks, { ...around, lock }] }, true);
-  }
+  const inside = (held: HeldLock): C => ({ ...context, locks: [...locks, held] });
+  const own = (key: string): HeldLock => ({ lock, task, key, unqueued: { count: 0, onGone: new Set() } });
+  if (around?.task === task) return yield* work(inside({ ...around, lock }), true);
+  if (around && machine.isFormat1) return yield* enterUnqueued(around, work(inside(own(around.key)), true));
+  if (around?.unqueued.count) yield* awaitUnqueued(context, around);
+
   const name = around ? `${lock.name} (inside ${around.key} of run ${machine.run.id})` : lock.name;
   const keys = [...new Set(locks.map(({ key }) => key))];
   const request = requestOf(lock, lock.purpose, { kind: 'lock', name, holding: keys });
   unwrap(yield* ask(context, request));
   try {
-    return yield* work({ ...context, locks: [...locks, { lock, task, key: request.key }] }, false);
+    return yield* work(inside(own(request.key)), false);
   } finally {
     machine.host.unlock(request);
   }
+}
+
+function* enterUnqueued({ unqueued }: HeldLock, work: Task<Value>): Task<Value> {
+  unqueued.count++;
+  try {
+    return yield* work;
+  } finally {
+    if (--unqueued.count === 0) for (const wake of unqueued.onGone) wake();
+  }
+}
+
+/** The host does not know of those tasks, so the first to come after an upgrade wait for them here. */
+function* awaitUnqueued({ machine, zone }: Context, { unqueued }: HeldLock): Task<void> {
+  zone.throwIfStopped();
+  const { waker } = machine.scheduler;
+  const wake = (): void => {
+    unqueued.onGone.delete(wake);
+    zone.members.delete(member);
+    waker.resume();
+  };
+  const member = { stop: wake };
+  unqueued.onGone.add(wake);
+  zone.members.add(member);
+  yield;
 }

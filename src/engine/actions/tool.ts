@@ -40,10 +40,8 @@ function* callOnce(context: StepContext, call: Call): Task<Value> {
   }
 
   let output: Value;
-  if (write?.outcome) {
-    output = unwrap(write.outcome);
-    note(context, { type: 'kept' });
-  } else {
+  if (write?.outcome) output = keep(context, write.outcome);
+  else {
     requireNothingStale(context);
     if (needsClearing(context, tool)) yield* clear(context, call);
     if (tool.lock) {
@@ -53,6 +51,12 @@ function* callOnce(context: StepContext, call: Call): Task<Value> {
   }
   if (write) branch.preceding = afterWrite(branch.preceding, write);
   return checkAfterCall(context, tool, () => checkOutput(machine, tool, output));
+}
+
+function keep(context: StepContext, outcome: Outcome): Value {
+  const output = unwrap(outcome);
+  note(context, { type: 'kept' });
+  return output;
 }
 
 /** A write whose result is refused has been made all the same. No undo can read that result, so it is listed. */
@@ -71,6 +75,12 @@ function* dispatch(context: StepContext, call: Call, write: Write | undefined): 
   for (;;) {
     if (tool.rate)
       unwrap(yield* ask(context, requestOf(context, 'rate', { kind: 'rate', tool: tool.name, rate: tool.rate })));
+    if (write?.isUnmatched && !context.machine.isFormat1) {
+      context.ledger?.match(write);
+      if (write.mayStand) relyOn(context, write);
+      if (write.outcome) return keep(context, write.outcome);
+    }
+    requireNothingStale(context);
     const sentAt = context.machine.now;
     const outcome = yield* send(context, call, write);
     const { error } = outcome;
@@ -103,6 +113,7 @@ function* send(context: StepContext, call: Call, write: Write | undefined): Task
   const { tool } = call;
   const identity = write?.identity ?? context.site.path;
   context.zone.throwIfStopped();
+  if (write) write.isUnmatched = false;
   let outcome: Outcome;
   try {
     outcome = yield* ask(context, requestOf(context, '', { kind: 'call', ...call, identity, caller: context.caller }));
