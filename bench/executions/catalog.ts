@@ -282,7 +282,9 @@ class Generator {
     );
     const kind = this.#pick(['workflow', 'skill'] as const);
     const routines = this.#chance(60) && { [`${kind}s`]: [offer(kind, this.#routine(kind, around))] };
-    this.#files[`agents/${name}.yaml`] = { input: INPUT, prompt: 'Go.', max_turns: 8, tools, ...routines };
+    const look = { id: this.#id(), tool: 'look', with: { at: '${{ input.at }}/judge' } };
+    const judge = this.#chance(25) && { judge: { max: 2, steps: [look] } };
+    this.#files[`agents/${name}.yaml`] = { input: INPUT, prompt: 'Go.', max_turns: 8, tools, ...routines, ...judge };
     return name;
   }
 }

@@ -23,7 +23,7 @@ export function cleaningUp(context: Context, counted: boolean, work: Work<Contex
   return context.ledger ? withLedger(shielded, { kind: 'cleanup' }, work) : work(shielded);
 }
 
-/** Nobody can tell which of the block's writes its `finally` took back, so each of them may have been. */
+/** Nobody can tell which of these writes the block's cleanup took back, so each of them may have been. */
 export function markCleanedUp(block: Block, writes: readonly Write[]): void {
   for (const write of writes) {
     write.cleanedUpBy ??= new Set();
@@ -51,6 +51,6 @@ function refuse({ machine }: StepContext, { site }: Write): void {
   if (machine.isFormat1) return;
   fail(
     UNSAFE_RETRY,
-    `The write of ${site.address} was made earlier, and a \`finally\` may have taken it back since. Tenon neither repeats it nor goes on without it. Give that step an \`undo\`.`,
+    `The write of ${site.address} was made earlier, and a \`finally\` or a rollback may have taken it back since. Tenon neither repeats it nor goes on without it. Give that step an \`undo\`.`,
   );
 }

@@ -23,12 +23,12 @@ export class Write {
   unconfirmed: Note | undefined = undefined;
   /** An undo or a rollback took it back, so the same call is a new write. */
   isUndone = false;
-  /** The blocks whose `finally` wrote after it, and so may have taken it back. */
+  /** The blocks whose `finally` or rollback wrote after it, and so may have taken it back. */
   cleanedUpBy: Set<Block> | undefined = undefined;
   /** The events that came in answer to it, by wait. */
   events: Map<string, Value[]> | undefined = undefined;
-  /** In the entry for a skill with a rollback: the writes that the skill made, which the rollback takes back. */
-  rolledBackWith: Write[] | undefined = undefined;
+  /** In the entry for a skill with a rollback: the writes that the skill made. */
+  skillWrites: Write[] | undefined = undefined;
   /** It was entered under format 1, which may have missed an equal write of an earlier attempt. */
   isUnmatched = false;
   /** The ledger that offers it to a later attempt, until one takes it. */

@@ -11,19 +11,19 @@ async function openEmbedded(release) {
   return open({ state: folder() });
 }
 
-/** Logs each call, then waits for a while or for the call that it `meets`, fails for its first `fails` calls, or gives `n` back. */
+/** Logs each call, then waits for a while or for the call that it `meets`, fails for its first `fails` calls or the one at `failsAt`, or gives `n` back. */
 const HANDLER = `
 import { appendFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 const counts = new Map();
-export default async ({ name, n = 0, wait = 0, fails = 0, code = 'boom', meets }, ctx) => {
+export default async ({ name, n = 0, wait = 0, fails = 0, code = 'boom', uncertain = false, failsAt, meets }, ctx) => {
   const log = (event) => appendFileSync(LOG + ctx.runId, JSON.stringify({ event, name, n, key: ctx.idempotencyKey }) + '\\n');
   const count = (counts.get(ctx.runId + name) ?? 0) + 1;
   counts.set(ctx.runId + name, count);
   log('call');
   while (meets && !counts.has(ctx.runId + meets)) await sleep(5, null, { signal: ctx.signal });
   if (wait) await sleep(wait, null, { signal: ctx.signal });
-  if (count <= fails) throw Object.assign(new Error(name + ' failed'), { code, uncertain: false });
+  if (count <= fails || count === failsAt) throw Object.assign(new Error(name + ' failed'), { code, uncertain });
   log('done');
   return { n };
 };`;
@@ -45,7 +45,9 @@ const tool = (extra) => ({
       n: integer,
       wait: integer,
       fails: integer,
+      failsAt: integer,
       code: { type: 'string' },
+      uncertain: { type: 'boolean' },
       meets: { type: 'string' },
     },
   },

@@ -2,7 +2,7 @@ import type { Value } from '../../expr/value.ts';
 import { ATTEMPT, ENSURES, WORK } from '../../model/card.ts';
 import type { Block, Step } from '../../model/step.ts';
 import { runBlock } from '../block.ts';
-import { cleaningUp } from '../cleanup.ts';
+import { cleaningUp, markCleanedUp } from '../cleanup.ts';
 import type { StepContext } from '../context.ts';
 import { Effects, undoing } from '../effects.ts';
 import { asFailed, type Failed, Stopped } from '../exits.ts';
@@ -36,13 +36,13 @@ function* withRollback(around: StepContext, work: Block, rollback: Step[]): Task
   const entry = context.ledger?.enterSkill(context.site, context.frame.name('input'));
   try {
     const result = yield* undoing(context, (region) => runBlock(region, work));
-    if (entry) entry.rolledBackWith = [...(entry.rolledBackWith ?? []), ...context.effects.writes];
+    if (entry) entry.skillWrites = [...(entry.skillWrites ?? []), ...context.effects.writes];
     return result;
   } catch (thrown) {
     const failed = yield* rollBack(context, rollback, asFailed(thrown));
     markUndone(context, context.effects.writes);
-    // The rollback also takes back what an earlier attempt made, and this one did not get to.
-    for (const write of entry?.rolledBackWith ?? []) if (write.offeredBy) write.isUndone = true;
+    // The rollback may also have taken back what an earlier attempt made, and this one did not get to.
+    markCleanedUp(work, entry?.skillWrites?.filter(({ offeredBy }) => offeredBy) ?? []);
     throw failed;
   } finally {
     for (const undo of context.effects.undos) around.effects.undos.push(undo);
