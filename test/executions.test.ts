@@ -9,7 +9,7 @@ test('generated catalogs break no rule, with a crash, a cancellation, a failure 
 });
 
 test('the rules catch the faults of journal format 1, whose interpreter doubled writes and shared locks', async () => {
-  const { broken } = await sweep(1, 4_000, (start) => new Execution({ ...start, isFormat1: true }));
+  const { broken } = await sweep(1, 6_000, (start) => new Execution({ ...start, isFormat1: true }));
   expect(broken.map(({ rule }) => rule)).toEqual(
     expect.arrayContaining(['doubled', 'lost', 'finally', 'lock', 'untracked', 'hang', 'cancel']),
   );

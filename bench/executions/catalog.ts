@@ -40,7 +40,7 @@ const TOOLS: Record<string, JsonObject> = {
 const IS_FIRST = "run.id.includes('a')";
 const WRITES = ['write', 'write', 'write', 'put', 'stubborn', 'guarded', 'wire', 'erase'];
 const LEAVES = ['write', 'write', 'write', 'write', 'look', 'approval', 'sleep', 'check', 'value', 'return'] as const;
-const CONTAINERS = ['steps', 'steps', 'session', 'event', 'parallel', 'switch', 'split', 'states'] as const;
+const CONTAINERS = ['steps', 'steps', 'session', 'session', 'event', 'parallel', 'switch', 'split', 'states'] as const;
 const CALLS = ['workflow', 'skill', 'agent'] as const;
 type Kind = (typeof LEAVES | typeof CONTAINERS | typeof CALLS)[number];
 
