@@ -111,3 +111,28 @@ test('a firing is tried again after a fault of the machine, but not after a refu
   expect(fired).toEqual(['01-01T09:00']);
   expect(log).toEqual([expect.stringContaining('yet: The disk'), expect.stringContaining('Z: Invalid input')]);
 });
+
+test.each(['goes on', 'is restarted'])(
+  'a schedule fires again once the clock is right, if the server %s',
+  async (how) => {
+    const { deploy, server, fired } = rig();
+    deploy('01-01T08:30', '0 * * * *');
+    const first = server();
+    await first('01-01T09:00');
+    await first('01-02T09:10');
+    const tick = how === 'goes on' ? first : server();
+    expect(await tick('01-01T09:11')).toBe(at('01-01T10:00'));
+    await tick('01-01T10:00');
+    await server()('01-01T11:20');
+    expect(fired).toEqual(['01-01T09:00', '01-02T09:00', '01-01T10:00', '01-01T11:00']);
+  },
+);
+
+test('a clock that was briefly behind makes no time before the deploy fire', async () => {
+  const { deploy, server, fired } = rig();
+  deploy('01-05T10:00', '0 9 * * *');
+  const tick = server();
+  for (const time of ['01-05T10:01', '01-01T12:00']) await tick(time);
+  expect(await tick('01-05T10:02')).toBe(at('01-06T09:00'));
+  expect(fired).toEqual([]);
+});

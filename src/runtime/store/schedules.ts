@@ -18,7 +18,8 @@ export class Schedules {
     return new Map(rows.map(({ id, done }) => [id, done]));
   }
 
+  /** The time is earlier than the last if the clock has gone back. */
   advance(id: string, time: number): void {
-    this.#db.run('UPDATE schedules SET done = max(done, ?) WHERE id = ?', time, id);
+    this.#db.run('UPDATE schedules SET done = ? WHERE id = ?', time, id);
   }
 }
