@@ -3,7 +3,7 @@ import type { Context, StepContext } from './context.ts';
 import { Stopped, unwrap } from './exits.ts';
 import type { Addressed, Request, RequestBody, RequestOf } from './host.ts';
 import type { Site } from './note.ts';
-import { at, type Outcome } from './outcome.ts';
+import { at, NOT_STARTED, type Outcome } from './outcome.ts';
 import type { Task } from './scheduler.ts';
 import type { Stoppable } from './zone.ts';
 
@@ -28,8 +28,8 @@ export function* ask({ machine, zone }: Context, request: Request): Task<Outcome
     stop(urgency) {
       if (urgency === 'gently' && request.kind === 'call') return machine.host.stopping?.(request);
       leave();
-      machine.withdraw(request);
-      waker.raise(zone.stopped ? new Stopped() : new Stopped().with(at(request.site)));
+      if (machine.withdraw(request)) waker.resume(NOT_STARTED);
+      else waker.raise(zone.stopped ? new Stopped() : new Stopped().with(at(request.site)));
     },
   };
   zone.members.add(member);

@@ -13,6 +13,12 @@ import type { Task } from './scheduler.ts';
 import { runStep } from './step.ts';
 import { Zone } from './zone.ts';
 
+/**
+ * A run's time stands still while its host's clock is behind it by up to so much. A larger step back is a clock that
+ * was put right, which the run follows, or its later sleeps and timeouts would all be late by that much.
+ */
+export const CLOCK_SLACK = 1_000;
+
 export interface Start extends Setting {
   target: Ref;
   input: Json;
@@ -68,7 +74,8 @@ export class Execution {
   }
 
   #advance(at: number): void {
-    this.#machine.now = Math.max(this.#machine.now, at);
+    const { now } = this.#machine;
+    if (at > now || at < now - CLOCK_SLACK) this.#machine.now = at;
     this.#machine.stepsSinceInput = 0;
     this.#machine.effortSinceInput = 0;
     this.#machine.scheduler.drain();

@@ -16,8 +16,11 @@ import type { Caller } from './policy/ruling.ts';
 export interface Host {
   /** Answer later with `execution.settle(request.key, …)`. */
   open(request: Request): void;
-  /** The answer is no longer wanted and must not be given. A call should be aborted. */
-  withdraw(request: Request): void;
+  /**
+   * The answer is no longer wanted and must not be given. A call should be aborted. A host may give `true` for a call
+   * that never began, and must then do so in a replay too.
+   */
+  withdraw(request: Request): unknown;
   /** The work around this open call is being stopped. If the call has not begun, answer it with `NOT_STARTED`. */
   stopping?(request: RequestOf<'call'>): void;
   /** Gives back a lock that was granted. */

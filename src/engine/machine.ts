@@ -64,8 +64,9 @@ export class Machine {
     this.host.open(request);
   }
 
-  withdraw(request: Request): void {
-    if (this.#answers.delete(request.key)) this.host.withdraw(request);
+  /** Says whether it is a call that is known never to have begun. */
+  withdraw(request: Request): boolean {
+    return this.#answers.delete(request.key) && this.host.withdraw(request) === true;
   }
 
   answer(key: string, outcome: Outcome): void {

@@ -30,8 +30,8 @@ import type {
 } from './service.ts';
 import { hasEnded } from './service.ts';
 import { starter } from './start.ts';
+import { MOST_CRASHES } from './store/crashes.ts';
 import type { Store } from './store/store.ts';
-import { CANCELLATION } from './store/waits.ts';
 import type { TimelineEntry } from './timeline.ts';
 import type { Tracer } from './traces/tracer.ts';
 import { admitVerdict } from './verdict.ts';
@@ -63,7 +63,7 @@ export class EmbeddedRuntime implements Runtime {
     this.#releases = releases;
     this.#hold = hold;
     this.#tracer = tracer;
-    this.#driver = new Driver(store, releases, tracer);
+    this.#driver = new Driver(store, releases, serving !== undefined, tracer);
     this.#attendant = serving && new Attendant(store, releases, this.#driver, serving);
   }
 
@@ -143,15 +143,17 @@ export class EmbeddedRuntime implements Runtime {
         const { id, status } = this.#store.runs.get(seq);
         if (status === 'cancelled') return;
         if (hasEnded(status)) throw new Refusal('conflict', `Run ${id} has already ${status}.`);
-        this.#store.waits.leave({ run: seq, ordinal: CANCELLATION }, 'cancel', { value: actor.name });
+        this.#store.waits.cancel(seq, actor.name);
       });
+      await this.#store.lease.mailRead(this.#store.runs.get(seq).owner);
       return this.#view(seq);
     });
   }
 
   resume(run: string): Promise<Run> {
     return this.#intake.serve(async () => {
-      const seq = this.#seqOf(run);
+      const { seq, crashes } = this.#store.runs.find(String(run));
+      if (crashes >= MOST_CRASHES) await this.#acknowledge(() => this.#store.crashes.allowOneMore(seq));
       await this.#catchUp(seq);
       return this.#view(seq);
     });

@@ -3,6 +3,7 @@ import { addressOf, entriesOf } from './notes.ts';
 import { hasEnded, type Run, type Wait, type WaitDetail } from './service.ts';
 import type { RunHead, RunOutline, RunRow } from './store/runs.ts';
 import type { Store } from './store/store.ts';
+import type { WaitKind } from './store/waits.ts';
 import type { TimelineEntry } from './timeline.ts';
 import { waitId } from './wait-id.ts';
 
@@ -51,9 +52,12 @@ export function timesOf(row: Times): Pick<Run, 'started_at' | 'ended_at' | 'prun
   };
 }
 
+const UNSEEN: WaitKind[] = ['timeout', 'cancel', 'call', 'queued', 'repeated'];
+const isShown = (kind: WaitKind): kind is Wait['kind'] => !UNSEEN.includes(kind);
+
 function openWaits(store: Store, run: RunRow): Wait[] {
   return store.waits.of(run.seq).flatMap(({ ordinal, kind, answer, detail: text }) => {
-    if (answer !== null || kind === 'timeout' || kind === 'cancel' || kind === 'call') return [];
+    if (answer !== null || !isShown(kind)) return [];
     const detail: WaitDetail = JSON.parse(text);
     const wait: Wait = { id: waitId(run.id, ordinal), kind, step: addressOf(detail.path), ...detail };
     const holder = detail.lock !== undefined && store.locks.holderOf(detail.lock);

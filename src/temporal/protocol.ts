@@ -18,6 +18,8 @@ export const RUN_PREFIX = 'tenon/run/';
 export const TASK_TIMEOUT = { first: 30_000, continued: 120_000 };
 /** In bytes of JSON. Temporal stops at 2 MiB a payload, and what goes with a value needs room too. */
 export const VALUE_LIMIT = 2_000_000;
+/** A worker may begin a call on news of its run that is this old, so a cancellation waits this long before it returns. */
+export const STOP_DELAY = 1_000;
 export const PAST_LIMIT = 'is larger than 2 MB, the most that Temporal holds in one piece';
 
 /** Tenon's own workflow types, messages and activities. No step's address has a colon. */
@@ -26,6 +28,7 @@ export const WAKE = 'tenon:cron';
 export const NEWS = 'tenon:news';
 export const DECIDE = 'tenon:decide';
 export const JOURNAL = 'tenon:journal';
+export const OPEN_CALLS = 'tenon:calls';
 export const TELL = 'tenon:tell';
 export const ASK = 'tenon:ask';
 
@@ -106,7 +109,7 @@ export interface Errand {
   run: RunFacts;
   site: CallSite;
   /** Absent for a model's turn. */
-  call?: { tool: string; attempt: number; identity: string; caller: Caller; approved: string[] };
+  call?: { tool: string; attempt: number; identity: string; caller: Caller; approved: string[]; wasSetAside?: true };
 }
 
 /** Lets a call's activity give its result to the interpreter itself, if its worker has the run at that token. */
@@ -120,9 +123,25 @@ export interface Terms {
   /** How many bytes the result may take in the history. */
   room: number;
   shortcut?: Shortcut;
+  ordinal?: number;
 }
 
-export type CallResult = Answered | Pick<Shelved, 'shelf'>;
+/** `unbegun`: the worker has given the call back, and it is to be scheduled again. */
+export type CallResult = Answered | Pick<Shelved, 'shelf'> | { unbegun: true };
+
+/** The calls that the workflow has been given and whose work is being stopped. Those that have not begun must not. */
+export interface Stopped {
+  calls: number[];
+  isCancelled: boolean;
+}
+
+/** The reply to the query that a worker makes before it begins a call that has waited. */
+export interface OpenCalls {
+  open: number[];
+  stopped?: Stopped;
+  /** A cancellation has come, and `stopped` does not show it yet. */
+  isHearingCancel: boolean;
+}
 
 export interface Answered {
   outcome: Outcome;
@@ -161,6 +180,8 @@ export interface Progress {
   /** There are further orders, calls aside. */
   more: boolean;
   moreCalls: boolean;
+  /** It is no order, because a replay of an older history must count the same orders as then. */
+  stopped?: Stopped;
   /** The places of the inputs that answered nothing open. */
   unheeded: number[];
   posted: Posted;

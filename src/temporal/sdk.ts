@@ -11,7 +11,8 @@ export interface SdkLog {
 
 export interface ActivityContext {
   cancellationSignal: AbortSignal;
-  heartbeat(): void;
+  info: { attempt: number; currentAttemptScheduledTimestampMs: number; heartbeatDetails: unknown };
+  heartbeat(details?: unknown): void;
 }
 
 interface WebpackConfig {

@@ -7,6 +7,7 @@ import { UserError } from '../model/user-error.ts';
 import { LiveRun } from '../runtime/driver/live-run.ts';
 import { feedJournal } from '../runtime/driver/replay.ts';
 import { Releases } from '../runtime/releases/release.ts';
+import { MOST_CRASHES } from '../runtime/store/crashes.ts';
 import { hasStore, stateError } from '../runtime/store/folder.ts';
 import type { RunRow } from '../runtime/store/runs.ts';
 import { loadSqlite } from '../runtime/store/sqlite.ts';
@@ -50,7 +51,7 @@ export class History {
       this.#store.runs.list({ status, limit }),
     );
     return ended
-      .filter((row) => row.pruned_at === null)
+      .filter((row) => row.pruned_at === null && row.crashes < MOST_CRASHES)
       .sort((a, b) => b.seq - a.seq)
       .slice(0, limit)
       .map(({ id }) => id);
@@ -69,11 +70,12 @@ export class History {
   #replay(row: RunRow): PastRun {
     const { seq, id, kind, name, status, environment, started_at } = row;
     if (row.ending === null) throw new UserError(`Run ${id} is ${status}. Only a run that has ended can be recorded.`);
+    if (row.crashes >= MOST_CRASHES) throw new UserError(`Run ${id} was set aside, and cannot be replayed.`);
     const input = this.#store.journal.inputOf(seq);
     if (input === undefined) throw new UserError(`The journal of run ${id} has been erased.`);
     const run = new LiveRun(seq, row, this.#releases.get(row.release, 'plan'), input);
     const transcript = new Transcript(run.release.plan, started_at);
-    feedJournal(this.#store, run, (fed) => transcript.add(fed));
+    for (const fed of feedJournal(this.#store, run)) transcript.add(fed);
     const { ending } = run.execution;
     if (!ending) throw new UserError(`The journal of run ${id} stops before its end.`);
     const { key, ...facts } = run.facts;

@@ -1,19 +1,30 @@
+import { CLOCK_SLACK } from '../../engine/execution.ts';
 import type { RequestOf } from '../../engine/host.ts';
 import type { Outcome } from '../../engine/outcome.ts';
 import { objectionTo } from '../../engine/policy/objection.ts';
 import type { Model } from '../../model/model.ts';
 import type { Active } from '../store/deployments.ts';
 import { LONGEST_TIMER } from '../tools/call.ts';
+import { isIsolated } from '../tools/call-slots.ts';
+import { isCall, type OpenCall } from './call-queue.ts';
 import type { AnyRun, LiveRun, Opened } from './live-run.ts';
 import type { Throttle } from './throttle.ts';
 
+export const LONGEST_STAY = 60_000;
 /** How far off a timer may be for its run to stay at work. A timeout is no work by itself. */
-const RIDDEN_OUT = { sleep: 10_000, retry: 60_000, rate: 60_000, pause: 60_000, timeout: Number.NEGATIVE_INFINITY };
+const RIDDEN_OUT = {
+  sleep: 10_000,
+  retry: LONGEST_STAY,
+  rate: LONGEST_STAY,
+  pause: Number.POSITIVE_INFINITY,
+  timeout: Number.NEGATIVE_INFINITY,
+};
 
 /** Whether something will happen in the run soon, and without anyone's help. */
 export function hasWork(run: AnyRun, now: number): boolean {
   if (run.inputs.length > 0) return true;
-  for (const { request, due = now } of run.work.values()) {
+  for (const { request, due = now, isFarBack } of run.work.values()) {
+    if (isFarBack && run.followers.length === 0) continue;
     if (request.kind === 'call' || request.kind === 'model') return true;
     const purpose = request.kind === 'timer' ? request.purpose : request.kind === 'rate' && 'rate';
     if (purpose && due - now <= RIDDEN_OUT[purpose]) return true;
@@ -25,6 +36,20 @@ export function hasUnsentEffect({ unsent }: LiveRun): boolean {
   return unsent.some(({ request }) => request.kind === 'call' && request.tool.effect !== 'read');
 }
 
+const always = (): boolean => true;
+
+/** Lines a request up to be acted on once the transaction is committed. */
+export function awaitDispatch(run: LiveRun, opened: Opened): void {
+  if (isCall(opened)) opened.recall = always;
+  run.unsent.push(opened);
+}
+
+/** What the active release has against a call of a run on another release. */
+export function objectionOf(active: Active | undefined, run: LiveRun, { request }: OpenCall): Outcome | undefined {
+  if (!active || active.release === run.release.id) return undefined;
+  return objectionTo(request, active.settings, run.facts, run.environment);
+}
+
 /** Makes the run's new calls and sets its timers. `arrived` is told when the run has a new input. */
 export function dispatch(
   run: LiveRun,
@@ -32,36 +57,49 @@ export function dispatch(
   throttle: Throttle,
   arrived: (run: LiveRun) => void,
 ): void {
-  const overruling = active?.release === run.release.id ? undefined : active?.settings;
   for (const opened of run.unsent.splice(0)) {
-    if (!run.isOpen(opened)) continue;
-    const { request } = opened;
+    const { request, stop: freeSlot } = opened;
     const site = { target: run.target, step: request.site.address };
     const answer = (outcome: Outcome): void => {
+      opened.recall = undefined;
+      freeSlot?.();
       run.inputs.push({ to: opened, outcome, due: opened.due ?? Date.now() });
       arrived(run);
     };
-    const objection =
-      overruling && request.kind === 'call' && objectionTo(request, overruling, run.facts, run.environment);
+    const objection = isCall(opened) && objectionOf(active, run, opened);
     if (objection) answer(objection);
     else if (request.kind === 'call') {
       const { tool, input, attempt, identity } = request;
-      opened.stop = run.release.tools.call(
-        { tool, input, attempt, identity, vars: run.vars, run: run.facts, site },
+      const isolated = isIsolated({ tool, deaths: opened.deaths, wasSetAside: run.wasSetAside(request) });
+      const { abort, recall } = run.release.tools.call(
+        { tool, input, attempt, identity, vars: run.vars, run: run.facts, site, isolated },
         answer,
       );
+      opened.recall = recall;
+      opened.stop = () => {
+        abort();
+        freeSlot?.();
+      };
     } else if (request.kind === 'model') {
       const { plan, tools } = run.release;
       const model = plan.settings.models[request.question.model] as Model;
-      opened.stop = tools.ask(model, request.question, { vars: run.vars, run: run.facts, site }, answer);
-    } else if (request.kind === 'timer') setTimer(opened, request.due, answer);
+      opened.stop = tools.ask(model, request.question, { vars: run.vars, run: run.facts, site }, answer).abort;
+    } else if (request.kind === 'timer') setTimer(opened, request.purpose === 'pause' ? 0 : request.due, answer);
     else throttle.join(run, opened as Opened<RequestOf<'rate'>>);
   }
 }
 
-/** Node's timers cannot be very long, and may fire a moment early. */
+/**
+ * Node's timers cannot be very long, and may fire a moment early. If the clock is set back meanwhile, the timer still
+ * fires once its time has really passed.
+ */
 function setTimer(opened: Opened, due: number, answer: (outcome: Outcome) => void): void {
-  const fire = (): void => (Date.now() >= due ? answer({ value: null }) : setTimer(opened, due, answer));
-  const timer = setTimeout(fire, Math.max(0, Math.min(due - Date.now(), LONGEST_TIMER)));
-  opened.stop = () => clearTimeout(timer);
+  const latest = performance.now() + (due - Date.now()) + CLOCK_SLACK;
+  const left = (): number => Math.min(due - Date.now(), latest - performance.now());
+  const wait = (): void => {
+    const timer = setTimeout(fire, Math.max(0, Math.min(left(), LONGEST_TIMER)));
+    opened.stop = () => clearTimeout(timer);
+  };
+  const fire = (): void => (left() <= 0 ? answer({ value: null }) : wait());
+  wait();
 }

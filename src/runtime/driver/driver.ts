@@ -6,9 +6,11 @@ import { stateError } from '../store/folder.ts';
 import type { Store } from '../store/store.ts';
 import type { WaitRow } from '../store/waits.ts';
 import type { Tracer } from '../traces/tracer.ts';
-import { dispatch } from './dispatch.ts';
+import { CallQueue, isCall, withhold } from './call-queue.ts';
+import { dispatch, objectionOf } from './dispatch.ts';
 import type { LiveRun } from './live-run.ts';
-import { receive, replay } from './replay.ts';
+import { Loader } from './loader.ts';
+import { receive } from './replay.ts';
 import { Throttle } from './throttle.ts';
 import { Turn } from './turn.ts';
 
@@ -16,6 +18,8 @@ import { Turn } from './turn.ts';
 export const POLL_INTERVAL = 25;
 const REVIEW_INTERVAL = 500;
 const LINGER = 5_000;
+/** With more runs than this in memory, a server keeps none that only waits. */
+const CROWD = 500;
 
 interface Task {
   /** Runs inside the transaction. It may throw a `Refusal` until it has written something. */
@@ -33,10 +37,12 @@ export class Driver {
   halted = false;
   /** Told of each run that leaves memory because it has ended or waits, once that is committed. */
   onRest: ((run: LiveRun) => void) | undefined;
+  readonly loader: Loader;
+  readonly throttle: Throttle;
   readonly #store: Store;
-  readonly #releases: Releases;
+  readonly #isServing: boolean;
+  readonly #calls: CallQueue;
   readonly #tracer: Tracer | undefined;
-  readonly #throttle = new Throttle(() => this.#schedule());
   #touched = new Set<LiveRun>();
   #tasks: Task[] = [];
   #active: Active | undefined;
@@ -45,10 +51,20 @@ export class Driver {
   #poller: NodeJS.Timeout | undefined;
   #reviewAt = 0;
 
-  constructor(store: Store, releases: Releases, tracer?: Tracer) {
+  constructor(store: Store, releases: Releases, isServing: boolean, tracer?: Tracer) {
     this.#tracer = tracer;
     this.#store = store;
-    this.#releases = releases;
+    this.#isServing = isServing;
+    this.throttle = new Throttle(() => this.#schedule(), isServing);
+    this.#calls = new CallQueue(store.waits, () => this.#schedule());
+    this.loader = new Loader(store, releases, {
+      loaded: (run) => {
+        this.live.set(run.seq, run);
+        this.#hasReplayed = true;
+        this.#touch(run);
+      },
+      failed: (seq, error) => this.#letGo(seq, error),
+    });
   }
 
   /** Does the work in the next turn, after the runs have had their inputs. Resolves once that turn is committed. */
@@ -63,6 +79,8 @@ export class Driver {
   dropAll(error?: Error): void {
     for (const run of this.live.values()) this.#drop(run, error);
     this.#touched.clear();
+    this.loader.dropAll();
+    this.#pollWhileBusy();
   }
 
   readonly #touch = (run: LiveRun): void => {
@@ -82,11 +100,11 @@ export class Driver {
       for (const task of tasks) task.reject(new Refusal('conflict', 'The runtime is closed.'));
       return;
     }
-    const turn = new Turn(this.#store, this.#touched);
+    const turn = new Turn(this.#store, this.#touched, this.#isServing && this.live.size > CROWD);
     try {
       const replies = this.#store.transaction(() => this.#write(turn, tasks));
       if (turn.mustSync) this.#store.sync();
-      this.#touched = new Set();
+      this.#touched = new Set(turn.passedOver);
       this.#act(turn);
       for (const reply of replies) reply();
     } catch (cause) {
@@ -99,20 +117,35 @@ export class Driver {
     const { lease, waits, rates } = this.#store;
     waits.woken.clear();
     const standing = lease.confirm();
-    if (standing !== 'quiet') this.#active = this.#store.deployments.active();
     if (standing === 'lost') this.dropAll();
     else if (standing === 'mail' || this.#hasReplayed) this.#deliver(waits.answeredFor(lease.id as string), turn);
     this.#hasReplayed = false;
+    if (standing !== 'quiet') this.#obey(this.#store.deployments.active(), turn);
 
-    for (const run of turn.runs) turn.advance(run);
-    for (const run of this.#throttle.admit(rates, turn.now)) {
+    turn.advanceAll();
+    for (const run of this.throttle.admit(rates, turn.now)) {
       turn.runs.add(run);
       turn.advance(run);
     }
     const replies = tasks.map((task) => perform(task, turn));
     for (const seq of waits.woken) if (!this.live.has(seq)) turn.claim(seq);
+    this.#calls.admit(turn.runs);
     for (const run of turn.runs) turn.conclude(run);
     return replies;
+  }
+
+  /** A release that has just been deployed judges the calls that have not begun, wherever they wait. */
+  #obey(active: Active | undefined, turn: Turn): void {
+    if (active === this.#active) return;
+    this.#active = active;
+    for (const run of this.live.values()) {
+      for (const opened of run.work.values()) {
+        const objection = isCall(opened) && opened.recall && objectionOf(active, run, opened);
+        if (!objection) continue;
+        withhold(run, opened, objection);
+        turn.runs.add(run);
+      }
+    }
   }
 
   #deliver(answered: WaitRow[], turn: Turn): void {
@@ -134,27 +167,35 @@ export class Driver {
         continue;
       }
       this.live.set(run.seq, run);
-      dispatch(run, this.#active, this.#throttle, this.#touch);
+      dispatch(run, this.#active, this.throttle, this.#touch);
+      if (run.inputs.length > 0) this.#touch(run);
       if (run.phase === 'lingering') run.tell();
     }
     if (this.#tracer) for (const run of turn.runs) this.#tracer.committed(run);
-    for (const seq of turn.claimed) this.#load(seq);
+    for (const seq of turn.claimed.keys()) this.faults.delete(seq);
+    if (turn.claimed.size > 0) this.loader.load(turn.claimed);
     if (this.#store.waits.woken.size > 0) this.#schedule();
-    if (this.live.size > 0) this.#poller ??= setInterval(() => this.#poll(), POLL_INTERVAL);
+    this.#pollWhileBusy();
   }
 
-  /** Outside the transaction, since a replay may be long and nobody else writes to the journal of a run that we own. */
-  #load(seq: number): void {
-    this.faults.delete(seq);
+  #pollWhileBusy(): void {
+    if (this.live.size > 0 || this.loader.runs.length > 0)
+      this.#poller ??= setInterval(() => this.#poll(), POLL_INTERVAL);
+    else {
+      clearInterval(this.#poller);
+      this.#poller = undefined;
+    }
+  }
+
+  /** For a run that was claimed and cannot be replayed. */
+  #letGo(seq: number, error: Error): void {
+    const { lease, runs } = this.#store;
+    this.faults.set(seq, error);
     try {
-      const run = replay(this.#store, this.#releases, seq);
-      this.live.set(seq, run);
-      this.#hasReplayed = true;
-      this.#touch(run);
-    } catch (error) {
-      this.faults.set(seq, error as Error);
-      const { lease, runs } = this.#store;
       this.#store.transaction(() => lease.standing() !== 'lost' && runs.mark(seq, 'running', 'free'));
+      this.#schedule();
+    } catch (cause) {
+      this.#giveUp(cause);
     }
   }
 
@@ -163,9 +204,6 @@ export class Driver {
     this.live.delete(run.seq);
     if (error) this.faults.set(run.seq, error);
     run.tell(error);
-    if (this.live.size > 0) return;
-    clearInterval(this.#poller);
-    this.#poller = undefined;
   }
 
   /** What is in memory may be ahead of the store, so none of it can be trusted. */
@@ -177,7 +215,7 @@ export class Driver {
   }
 
   #poll(): void {
-    const now = Date.now();
+    const now = performance.now();
     const { lease, locks } = this.#store;
     try {
       if (lease.isStale() || lease.standing() !== 'quiet') this.#schedule();
@@ -185,7 +223,7 @@ export class Driver {
       this.#reviewAt = now + REVIEW_INTERVAL;
       for (const run of this.live.values()) {
         if (run.phase === 'queued' && !locks.isAdvancing(run.seq)) this.#touch(run);
-        if (run.phase === 'lingering' && now - run.execution.now > LINGER) this.#touch(run);
+        if (run.phase === 'lingering' && Math.abs(Date.now() - run.execution.now) > LINGER) this.#touch(run);
       }
     } catch (cause) {
       this.#giveUp(cause);

@@ -15,6 +15,7 @@ export async function takeUp(driver: Driver, seq: number): Promise<boolean> {
     turn.claim(seq);
     return turn.claimed.has(seq);
   });
+  await driver.loader.finished(seq);
   const fault = isClaimed && driver.faults.get(seq);
   if (fault) throw fault;
   return isClaimed;
@@ -23,8 +24,8 @@ export async function takeUp(driver: Driver, seq: number): Promise<boolean> {
 /** Resolves when the run has ended or waits, wherever it is being worked on, or when patience runs out. */
 export async function follow(store: Store, driver: Driver, seq: number, patience: Patience): Promise<void> {
   const { timeout = Number.POSITIVE_INFINITY, elsewhere = timeout } = patience;
-  const began = Date.now();
-  for (let waited = 0; waited < timeout && !driver.halted; waited = Date.now() - began) {
+  const began = performance.now();
+  for (let waited = 0; waited < timeout && !driver.halted; waited = performance.now() - began) {
     const live = driver.live.get(seq);
     if (live && live.phase !== 'lingering') {
       await rested(live, timeout - waited);
@@ -36,7 +37,7 @@ export async function follow(store: Store, driver: Driver, seq: number, patience
     const hasWork = hasWorkToDo(store, row);
     if (!hasWork && !store.locks.isAdvancing(seq)) return;
     if (hasWork && !store.lease.isAlive(row.owner) && (await takeUp(driver, seq))) continue;
-    if (live || waited < elsewhere) await sleep(POLL_INTERVAL);
+    if (live || driver.loader.has(seq) || waited < elsewhere) await sleep(POLL_INTERVAL);
     else return;
   }
 }

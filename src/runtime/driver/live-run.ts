@@ -4,6 +4,7 @@ import type { RunFacts } from '../../engine/machine.ts';
 import type { Outcome } from '../../engine/outcome.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import { partsOfActor } from '../../model/actor.ts';
+import { isRepeatable } from '../../model/definition.ts';
 import { varsOf } from '../../model/plan.ts';
 import type { Ref } from '../../model/reference.ts';
 import { conform } from '../../schema/conform.ts';
@@ -21,6 +22,12 @@ export interface Opened<R extends Request = Request> extends WaitPlace {
   due: number | undefined;
   /** Aborts the call or clears the timer. */
   stop: (() => void) | undefined;
+  /** For a call that has not been answered: keeps it from beginning, and says whether that was in time. */
+  recall: (() => boolean) | undefined;
+  /** How often a call's process has died while it was in flight. */
+  deaths: number;
+  /** For a rate: so many runs are ahead that this one need not stay in memory. */
+  isFarBack?: boolean;
 }
 
 /** An answer on its way to the interpreter. Without `to`, it is a cancellation. */
@@ -35,6 +42,11 @@ export interface FormatMark {
   format?: 2;
 }
 
+/** In the journal, an input lists the calls that it withdrew before they began. */
+export interface UnbegunMark {
+  unbegun?: string[];
+}
+
 export type Change = { type: 'opened' | 'withdrawn'; opened: Opened } | { type: 'unlocked'; key: string };
 
 /** What one input made the interpreter do. */
@@ -42,6 +54,7 @@ export interface Reaction {
   changes: Change[];
   notes: AnyNote[];
   digest: number;
+  unbegun?: string[];
 }
 
 /** A run in memory. As the interpreter's host it only takes down what is asked; the driver stores it, then acts. */
@@ -63,6 +76,11 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
   inputs: Input[] = [];
   /** Requests to act on once the transaction is committed. */
   unsent: Opened[] = [];
+  /** The calls whose work is being stopped, until the host has seen to them. */
+  stopped: Opened[] = [];
+  isCancelled = false;
+  /** Its last owner died, and it has not moved on since. */
+  isSuspect = false;
   /** The length of its journal. */
   position = 0;
   /** How much of it was there when this process took the run up. */
@@ -72,6 +90,9 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
   /** Told when it ends, waits or is let go. */
   followers: ((error?: Error) => void)[] = [];
   #opened = 0;
+  #unbegun: Set<string> | undefined;
+  /** The paths of the calls that have been put to a person as interrupted. */
+  #interrupted: Set<string> | undefined;
   #reaction: Reaction = { changes: [], notes: [], digest: 0 };
 
   constructor(seq: number, head: RunHead, release: R, input: Json) {
@@ -96,11 +117,14 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
   }
 
   /** Gives the interpreter its next input: the start, then an answer or, without a key, a cancellation. */
-  feed(key: string | null, outcome: Outcome & FormatMark, at: number): Reaction {
+  feed(key: string | null, outcome: Outcome & FormatMark & UnbegunMark, at: number): Reaction {
+    this.#unbegun = outcome.unbegun && new Set(outcome.unbegun);
     if (outcome.format) this.execution.upgrade();
     if (this.position++ === 0) this.execution.start();
-    else if (key === null) this.execution.cancel(at);
-    else {
+    else if (key === null) {
+      this.isCancelled = true;
+      this.execution.cancel(at);
+    } else {
       this.#close(key);
       this.execution.settle(key, outcome, at);
     }
@@ -113,19 +137,44 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
     return this.requests.get(opened.request.key) === opened;
   }
 
+  /** A repeatable call is put to a person only if it keeps ending its process. */
+  wasSetAside({ tool, site }: RequestOf<'call'>): boolean {
+    return this.#interrupted?.has(site.path) === true && isRepeatable(tool);
+  }
+
   open(request: Request): void {
     const due = request.kind === 'timer' ? request.due : undefined;
-    const opened: Opened = { run: this.seq, ordinal: ++this.#opened, request, stored: false, due, stop: undefined };
+    const opened: Opened = {
+      run: this.seq,
+      ordinal: ++this.#opened,
+      request,
+      stored: false,
+      due,
+      stop: undefined,
+      recall: undefined,
+      deaths: 0,
+    };
+    if (request.kind === 'interrupted') this.#interrupted = (this.#interrupted ?? new Set()).add(request.site.path);
     this.requests.set(request.key, opened);
     (isWork(request) ? this.work : this.waits).set(opened.ordinal, opened);
     this.#reaction.changes.push({ type: 'opened', opened });
     this.#reaction.digest = fold(fold(this.#reaction.digest, request.key), substanceOf(request));
   }
 
-  withdraw(request: Request): void {
+  withdraw(request: Request): boolean {
     const opened = this.#close(request.key);
+    const isUnbegun = this.#unbegun?.has(request.key) || (opened.deaths === 0 && opened.recall?.() === true);
     opened.stop?.();
     this.#reaction.changes.push({ type: 'withdrawn', opened });
+    if (isUnbegun) {
+      this.#reaction.unbegun ??= [];
+      this.#reaction.unbegun.push(request.key);
+    }
+    return isUnbegun;
+  }
+
+  stopping({ key }: RequestOf<'call'>): void {
+    this.stopped.push(this.requests.get(key) as Opened);
   }
 
   unlock({ key }: RequestOf<'lock'>): void {

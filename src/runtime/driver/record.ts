@@ -1,15 +1,15 @@
 import { type AnyNote, encodeNotes } from '../notes.ts';
 import type { Store } from '../store/store.ts';
-import { CANCELLATION } from '../store/waits.ts';
+import { awaitDispatch } from './dispatch.ts';
 import { type Input, isWork, type LiveRun, type Opened, type Reaction } from './live-run.ts';
 import { decisionNote, detailOf, waitOf } from './wait-detail.ts';
 
 /** Writes one input, and all that it caused, to the store. */
 export function record(store: Store, run: LiveRun, { to, outcome }: Input, reaction: Reaction): void {
-  const { changes, notes, digest } = reaction;
+  const { changes, notes, digest, unbegun } = reaction;
   const position = run.position - 1;
   if (to?.stored) store.waits.remove(to);
-  if (!to && position > 0) store.waits.remove({ run: run.seq, ordinal: CANCELLATION });
+  if (!to && position > 0) store.waits.removeCancellations(run.seq);
   if (to?.request.kind === 'approval' || to?.request.kind === 'interrupted')
     notes.unshift(decisionNote(run, to, outcome));
 
@@ -26,7 +26,7 @@ export function record(store: Store, run: LiveRun, { to, outcome }: Input, react
     position,
     at: run.execution.now,
     key: to?.request.key ?? null,
-    outcome: JSON.stringify(outcome),
+    outcome: JSON.stringify(unbegun ? { ...outcome, unbegun } : outcome),
     digest,
     notes: encodeNotes(notes, outcome),
   });
@@ -43,7 +43,7 @@ function open(store: Store, run: LiveRun, opened: Opened, notes: AnyNote[]): voi
   const { request } = opened;
   // A replay brings these back, so they need no row while their run is at work.
   if (isWork(request)) {
-    run.unsent.push(opened);
+    awaitDispatch(run, opened);
     return;
   }
   const { site, kind } = request;
@@ -61,7 +61,13 @@ export function storeTimers(store: Store, run: LiveRun): void {
     const { request, due, stored } = opened;
     if (due === undefined || (stored && request.kind === 'timer')) continue;
     const isTimeout = request.kind === 'timer' && request.purpose === 'timeout';
-    store.waits.put(opened, isTimeout ? 'timeout' : 'sleep', detailOf(opened), due);
+    store.waits.put(
+      opened,
+      isTimeout ? 'timeout' : 'sleep',
+      detailOf(opened),
+      due,
+      request.kind === 'rate' ? request.tool : undefined,
+    );
     opened.stored = true;
   }
 }

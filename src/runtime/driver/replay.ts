@@ -1,27 +1,32 @@
 import { INTERRUPTED, type Outcome } from '../../engine/outcome.ts';
 import { isRepeatable } from '../../model/definition.ts';
 import { UserError } from '../../model/user-error.ts';
-import type { Releases } from '../releases/release.ts';
 import type { Store } from '../store/store.ts';
-import { CANCELLATION, type WaitRow } from '../store/waits.ts';
-import { isWork, LiveRun, type Opened, type Reaction } from './live-run.ts';
+import { isCancellation, type WaitRow } from '../store/waits.ts';
+import { DEATHS } from '../tools/call-slots.ts';
+import { awaitDispatch } from './dispatch.ts';
+import { isWork, type LiveRun, type Opened, type Reaction } from './live-run.ts';
 
-/** Brings a run back to where its journal ends, and lines up what has become of its open requests since. */
-export function replay(store: Store, releases: Releases, seq: number): LiveRun {
-  const head = store.runs.get(seq);
-  const run = new LiveRun(seq, head, releases.get(head.release), store.journal.inputOf(seq));
-  feedJournal(store, run);
+/**
+ * Brings a fresh run to where its journal ends, and lines up what has become of its open requests since. It yields after
+ * each entry, and needs no transaction, since nobody else writes to the journal of a run that this process owns.
+ */
+export function* replay(store: Store, run: LiveRun): Generator<unknown> {
+  yield* feedJournal(store, run);
   run.replayed = run.position;
 
-  const waits = new Map(store.waits.of(seq).map((row) => [row.ordinal, row]));
+  const waits = new Map(
+    store.waits
+      .of(run.seq)
+      .filter((row) => !isCancellation(row))
+      .map((row) => [row.ordinal, row]),
+  );
   for (const opened of run.requests.values()) {
     recover(run, opened, waits.get(opened.ordinal));
     waits.delete(opened.ordinal);
   }
   // A wait that the journal does not lead to shows that its end is gone.
-  waits.delete(CANCELLATION);
   if (waits.size > 0) throw mismatch(run, run.position, 'is missing');
-  return run;
 }
 
 /** One entry of a journal, as the interpreter took it. `to` is what it answers, unless it is the start or a cancellation. */
@@ -33,7 +38,7 @@ export interface Fed {
 }
 
 /** Gives a fresh run its whole journal, and acts on nothing. */
-export function feedJournal(store: Store, run: LiveRun, watch?: (fed: Fed) => void): void {
+export function* feedJournal(store: Store, run: LiveRun): Generator<Fed> {
   for (const { position, key, outcome: text, at, digest } of store.journal.read(run.seq)) {
     if (position !== run.position) throw mismatch(run, run.position, 'is missing');
     const to = key === null ? undefined : run.requests.get(key);
@@ -41,28 +46,34 @@ export function feedJournal(store: Store, run: LiveRun, watch?: (fed: Fed) => vo
     const outcome: Outcome = JSON.parse(text);
     const reaction = run.feed(key, outcome, at);
     if (reaction.digest !== digest) throw mismatch(run, position, 'now leads to other requests than it did');
-    watch?.({ to, outcome, at, reaction });
+    yield { to, outcome, at, reaction };
   }
   if (run.position === 0) throw mismatch(run, 0, 'is missing');
 }
 
 function recover(run: LiveRun, opened: Opened, row: WaitRow | undefined): void {
-  const { request, due } = opened;
+  const { request } = opened;
   opened.stored = row !== undefined;
   if (row?.answer) return;
-  if (request.kind === 'call' && !isRepeatable(request.tool)) {
+  if (request.kind === 'call') {
+    const wasInFlight = row?.kind !== 'queued';
+    opened.deaths = (row?.deaths ?? 0) + Number(wasInFlight);
+    const mostDeaths = isRepeatable(request.tool) ? DEATHS.setAside : 1;
+    if (opened.deaths < mostDeaths) awaitDispatch(run, opened);
     // Before all else: a timeout must not count the time that the process was down against this call.
-    run.inputs.push({ to: opened, outcome: INTERRUPTED, due: -1 });
-  } else if (due !== undefined && due <= Date.now()) run.inputs.push({ to: opened, outcome: { value: null }, due });
-  else if (isWork(request)) run.unsent.push(opened);
+    else run.inputs.push({ to: opened, outcome: INTERRUPTED, due: -1 });
+  } else if (request.kind === 'timer' && request.due <= Date.now()) {
+    run.inputs.push({ to: opened, outcome: { value: null }, due: request.due });
+  } else if (isWork(request)) awaitDispatch(run, opened);
   else if (!row) throw mismatch(run, run.position - 1, `leaves ${request.key} open, and the store has no such wait`);
 }
 
 /** Turns answers in the store into the run's next inputs. */
 export function receive(run: LiveRun, answered: WaitRow[]): void {
-  for (const { ordinal, answer, due } of answered) {
-    const to = run.waits.get(ordinal) ?? run.work.get(ordinal);
-    if (to || ordinal === CANCELLATION) run.inputs.push({ to, outcome: JSON.parse(answer as string), due: due ?? 0 });
+  for (const row of answered) {
+    const to = run.waits.get(row.ordinal) ?? run.work.get(row.ordinal);
+    if (to || isCancellation(row))
+      run.inputs.push({ to, outcome: JSON.parse(row.answer as string), due: row.due ?? 0 });
   }
 }
 

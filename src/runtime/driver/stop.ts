@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isRepeatable } from '../../model/definition.ts';
 import type { Store } from '../store/store.ts';
+import { isCall, type OpenCall, takeBack } from './call-queue.ts';
 import { type Driver, POLL_INTERVAL } from './driver.ts';
 import { rested } from './follow.ts';
-import type { LiveRun } from './live-run.ts';
+import type { Input, LiveRun, Opened } from './live-run.ts';
 
 /** Resolves once every run in this process has ended or waits, those that they wake included. */
 export async function drain(store: Store, driver: Driver): Promise<void> {
   const isBusy = (run: LiveRun): boolean => run.phase !== 'lingering' || store.runs.get(run.seq).status === 'running';
   for (;;) {
-    const busy = [...driver.live.values()].filter(isBusy);
-    if (busy.length === 0) return;
-    await Promise.all(busy.map((run) => rested(run)));
+    const busy = [...driver.live.values()].filter(isBusy).map((run) => rested(run));
+    const loading = driver.loader.runs.map((seq) => driver.loader.finished(seq));
+    if (busy.length + loading.length === 0) return;
+    await Promise.all([...busy, ...loading]);
   }
 }
 
@@ -21,24 +23,28 @@ export async function drain(store: Store, driver: Driver): Promise<void> {
  */
 export async function halt(store: Store, driver: Driver, grace: number): Promise<void> {
   driver.halted = true;
+  driver.loader.dropAll();
   const runs = [...driver.live.values()];
-  for (const deadline = Date.now() + grace; Date.now() < deadline && runs.some(awaitsEffect); ) {
+  const calls = runs.flatMap((run) => [...run.work.values()].filter(isCall));
+  const unbegun = new Set<Opened>(calls.filter(takeBack));
+  const results = (): Input[] => runs.flatMap((run) => run.inputs.filter(({ to }) => to && isCall(to)));
+  const inFlight = (): OpenCall[] => {
+    const answered = new Set(results().map(({ to }) => to));
+    return calls.filter((call) => call.stop && !unbegun.has(call) && !answered.has(call));
+  };
+  const awaitsEffect = (): boolean => inFlight().some(({ request }) => !isRepeatable(request.tool));
+  for (const deadline = performance.now() + grace; performance.now() < deadline && awaitsEffect(); ) {
     await sleep(POLL_INTERVAL);
   }
-  const results = runs.flatMap((run) => run.inputs.filter(({ to }) => to?.request.kind === 'call'));
+  // This stop is no death, and must not count as one against a call that has been cut off before.
+  const queued = [...unbegun, ...inFlight().filter(({ deaths }) => deaths > 0)];
+  const answers = results();
   driver.dropAll();
-  if (results.length === 0) return;
+  if (queued.length + answers.length === 0) return;
   store.transaction(() => {
     if (store.lease.standing() === 'lost') return;
-    for (const { to, outcome } of results) if (to) store.waits.leave(to, 'call', outcome);
+    for (const call of queued) store.waits.putCall(call, 'queued', call.deaths);
+    for (const { to, outcome } of answers) store.waits.leave(to as Opened, 'call', outcome);
   });
   store.sync();
-}
-
-function awaitsEffect(run: LiveRun): boolean {
-  const answered = new Set(run.inputs.map(({ to }) => to));
-  return [...run.requests.values()].some((opened) => {
-    const { request, stop } = opened;
-    return request.kind === 'call' && stop && !isRepeatable(request.tool) && !answered.has(opened);
-  });
 }

@@ -2,7 +2,7 @@ import { isObject, type Json } from '../../expr/value.ts';
 import { expectsStructure, type McpImplementation } from '../../model/definition.ts';
 import { clientPath } from '../../model/model.ts';
 import { MCP_CLIENT, type Server } from '../../model/server.ts';
-import type { Abort, Caller, CallOutcome, Done, PreparedCall, Surroundings } from '../tools/call.ts';
+import type { Caller, CallOutcome, Done, PreparedCall, Sent, Surroundings } from '../tools/call.ts';
 import { ToolError } from '../tools/failure.ts';
 import { HandlerCaller } from '../tools/handler/caller.ts';
 import { endpointOf } from './endpoint.ts';
@@ -25,13 +25,29 @@ export class McpCaller implements Caller {
     this.worker = new HandlerCaller(surroundings);
   }
 
-  call(call: PreparedCall, done: Done): Abort {
+  /** A server may take long to start. The call is sent only once it has, so that it can be taken back until then. */
+  call(call: PreparedCall, done: Done): Sent {
     const { tool, input, vars } = call;
     const { server, tool: name } = tool.implementation as McpImplementation;
     if (!isObject(input)) throw new ToolError('invalid_input', `The input of ${tool.name} must be an object.`);
     const endpoint = endpointOf(server, this.servers[server] as Server, vars, this.surroundings);
     this.latest = { ...call, input: null };
-    return this.send(call, { endpoint, tool: name, input, structured: expectsStructure(tool) }, done);
+    let isConnecting = true;
+    let sent = this.send(call, { connect: endpoint }, ({ error }) => {
+      isConnecting = false;
+      // The client of an older release fails this errand with the code `error`, and connects when it gets the call.
+      if (error && error.code !== 'error' && error.code !== 'interrupted')
+        done({ error: { ...error, uncertain: false } });
+      else sent = this.send(call, { endpoint, tool: name, input, structured: expectsStructure(tool) }, done);
+    });
+    return {
+      abort: () => sent.abort(),
+      isQueued: () => isConnecting || sent.isQueued?.() === true,
+      recall(): boolean {
+        if (isConnecting) sent.abort();
+        return isConnecting || sent.recall?.() === true;
+      },
+    };
   }
 
   /** The worker ends its servers before it is ended itself, since no other thread can collect their processes. */
@@ -45,9 +61,9 @@ export class McpCaller implements Caller {
     await this.worker.close();
   }
 
-  private send(call: PreparedCall, errand: Errand, done: Done): Abort {
+  private send(call: PreparedCall, errand: Errand, done: Done): Sent {
     const tool = { ...call.tool, implementation: { via: 'handler', path: clientPath(MCP_CLIENT) } as const };
-    return this.worker.call({ ...call, tool, input: errand as Json }, (outcome) =>
+    return this.worker.call({ ...call, tool, input: errand as Json, isolated: false }, (outcome) =>
       done(outcome.error ? outcome : (outcome.value as unknown as CallOutcome)),
     );
   }

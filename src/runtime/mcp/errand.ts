@@ -20,7 +20,7 @@ export interface McpCall {
 }
 
 /** The client answers with an `Outcome`. */
-export type Errand = McpCall | 'close';
+export type Errand = McpCall | { connect: Endpoint } | 'close';
 
 /** The key of a request's `_meta` under which Tenon sends and takes an idempotency key. */
 export const IDEMPOTENCY_KEY = 'tenon/idempotency-key';

@@ -41,6 +41,7 @@ export async function activate(store: Store, releases: Releases, keep: Keep, how
       return { deployment, previous, changed, release };
     });
     store.sync();
+    await store.lease.mailRead();
     return activated;
   } finally {
     letGo();

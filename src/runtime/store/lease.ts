@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { endProgramsOf, WATCHDOGS } from '../tools/watchdog.ts';
 import { isLocked, lockFile } from './file-lock.ts';
 import type { Database } from './sqlite.ts';
@@ -8,6 +9,8 @@ import { STORE_FORMAT } from './tables.ts';
 
 const TERM = 30_000;
 const RENEW_AFTER = 5_000;
+const MAIL_PATIENCE = 2_000;
+const IS_AT_WORK = "EXISTS (SELECT 1 FROM runs WHERE status = 'running' AND owner = owners.id)";
 
 /** All processes of a machine share this clock, and setting the date does not move it. */
 const monotonic = (): number => Number(process.hrtime.bigint() / 1_000_000n);
@@ -60,10 +63,22 @@ export class Lease {
     return row !== undefined && row.expires > monotonic() && isLocked(join(this.#folder, owner));
   }
 
+  /**
+   * Resolves once the processes that have runs at work have read their mail, and so have taken back the calls that a
+   * cancellation or a deployment stops. It gives up on one that is stuck, which reads its mail when it next commits.
+   */
+  async mailRead(of?: string | null): Promise<void> {
+    const sql = `SELECT id FROM owners WHERE mail AND ${IS_AT_WORK}`;
+    let unread = this.#db.all<{ id: string }>(sql).filter(({ id }) => of === undefined || id === of);
+    for (const deadline = monotonic() + MAIL_PATIENCE; unread.length > 0 && monotonic() < deadline; ) {
+      await sleep(2);
+      unread = unread.filter(({ id }) => this.#db.get(`${sql} AND id = ?`, id) && this.isAlive(id));
+    }
+  }
+
   /** Its commands are ended first, so that none runs beside its repeat, or after its lock has passed on. */
   revoke(owner: string): void {
-    const sql = `SELECT watchdogs FROM owners WHERE id = ? AND watchdogs != ?
-                 AND EXISTS (SELECT 1 FROM runs WHERE status = 'running' AND owner = owners.id)`;
+    const sql = `SELECT watchdogs FROM owners WHERE id = ? AND watchdogs != ? AND ${IS_AT_WORK}`;
     const atWork = this.#db.get<{ watchdogs: string }>(sql, owner, WATCHDOGS);
     if (atWork) endProgramsOf(atWork.watchdogs);
     this.#db.run('DELETE FROM owners WHERE id = ?', owner);

@@ -53,6 +53,11 @@ export class Locks {
     if (next && next.seq > left.seq) this.#waits.answer(next, GRANTED);
   }
 
+  leaveAll(run: number): void {
+    for (const { key } of this.#db.all<LockRow>('SELECT key FROM locks WHERE run = ? ORDER BY seq DESC', run))
+      this.leave(run, key);
+  }
+
   /** Whether the run is in a queue behind work that is going on, so that its turn will come without anyone's help. */
   isAdvancing(run: number, seen = new Set<number>()): boolean {
     seen.add(run);

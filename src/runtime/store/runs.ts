@@ -5,8 +5,10 @@ import type { Kind, Ref } from '../../model/reference.ts';
 import { onlyRun } from '../refusal.ts';
 import { hasEnded, type RunFilter, type Status } from '../service.ts';
 import type { StatsWindow } from '../stats/figures.ts';
+import { MOST_CRASHES } from './crashes.ts';
 import type { Lease } from './lease.ts';
 import type { Cell, Database } from './sqlite.ts';
+import { CANCELLATION } from './waits.ts';
 
 /** What is fixed when a run starts. `key` and `actor` are JSON. */
 export interface RunHead {
@@ -31,6 +33,15 @@ export interface RunRow extends RunHead {
   tokens_out: number | null;
   pruned_at: number | null;
   input_digest: string | null;
+  crashes: number;
+}
+
+/** The runs that have work to do and no living owner. */
+export interface Unattended {
+  /** Those that have been due longest. */
+  dueIn(queue: string, now: number, limit: number): number[];
+  /** Those that were at work, of any workflow but these. */
+  cutOff(except: string[], limit: number): Pick<RunRow, 'seq' | 'name'>[];
 }
 
 export type RunOutline = Pick<
@@ -39,6 +50,8 @@ export type RunOutline = Pick<
 >;
 
 const UNOWNED = "ifnull(owner, '') NOT IN (SELECT value FROM json_each(?))";
+const NOT_SET_ASIDE = `(crashes < ${MOST_CRASHES} OR EXISTS (
+  SELECT 1 FROM waits WHERE run = runs.seq AND ordinal = ${CANCELLATION}))`;
 const ON_RELEASE = 'release = ? AND pruned_at IS NULL';
 
 /** Sorts after every character of an id. */
@@ -100,7 +113,7 @@ export class Runs {
     if (due) {
       const withWork = "SELECT seq FROM runs WHERE status = 'running' UNION ALL SELECT run FROM waits WHERE due <= ?";
       tests.push([`seq IN (${withWork})`, Date.now()]);
-      tests.push([UNOWNED, JSON.stringify(this.#livingOwners())]);
+      tests.push([UNOWNED, JSON.stringify(this.#livingOwners())], [NOT_SET_ASIDE]);
     }
     const where = tests.map(([sql]) => sql).join(' AND ');
     const cells = tests.flatMap(([, ...own]) => own);
@@ -123,13 +136,13 @@ export class Runs {
     }
   }
 
-  /** Makes this process the run's owner, unless it has ended or has a living owner. */
-  claim(seq: number): boolean {
-    const { owner, status } = this.get(seq);
-    if (hasEnded(status) || this.#lease.isAlive(owner)) return false;
-    if (owner !== null) this.#lease.revoke(owner);
+  /** Makes this process the run's owner, unless it has ended or has a living owner. Gives the run as it was. */
+  claim(seq: number): RunRow | undefined {
+    const row = this.get(seq);
+    if (hasEnded(row.status) || this.#lease.isAlive(row.owner)) return undefined;
+    if (row.owner !== null) this.#lease.revoke(row.owner);
     this.mark(seq, 'running', 'owned');
-    return true;
+    return row;
   }
 
   mark(seq: number, status: 'running' | 'waiting', hold: 'owned' | 'free'): void {
@@ -173,14 +186,21 @@ export class Runs {
     return this.#db.get(`SELECT 1 FROM runs WHERE ${ON_RELEASE} LIMIT 1`, release) !== undefined;
   }
 
-  /** Runs with work to do and no living owner: those that were cut off, then those that have been due longest. */
-  unattended(limit: number, except: number[]): number[] {
-    const isFree = `${UNOWNED} AND seq NOT IN (SELECT value FROM json_each(?))`;
-    const sql = `SELECT seq FROM runs WHERE status = 'running' AND ${isFree} UNION ALL
-                 SELECT seq FROM waits INDEXED BY waits_by_due CROSS JOIN runs ON seq = run
-                 WHERE due <= ? AND status = 'waiting' AND ${isFree} LIMIT ?`;
+  unattended(except: number[]): Unattended {
+    const isFree = `${UNOWNED} AND seq NOT IN (SELECT value FROM json_each(?)) AND ${NOT_SET_ASIDE}`;
     const others = [JSON.stringify(this.#livingOwners()), JSON.stringify(except)];
-    return this.#db.all<{ seq: number }>(sql, ...others, Date.now(), ...others, limit).map(({ seq }) => seq);
+    return {
+      dueIn: (queue, now, limit) => {
+        const sql = `SELECT seq FROM waits INDEXED BY waits_by_queue CROSS JOIN runs ON seq = run
+                     WHERE queue = ? AND due <= ? AND ended_at IS NULL AND ${isFree} ORDER BY due LIMIT ?`;
+        return this.#db.all<{ seq: number }>(sql, queue, now, ...others, limit).map(({ seq }) => seq);
+      },
+      cutOff: (names, limit) => {
+        const sql = `SELECT seq, name FROM runs WHERE status = 'running'
+                     AND name NOT IN (SELECT value FROM json_each(?)) AND ${isFree} LIMIT ?`;
+        return this.#db.all(sql, JSON.stringify(names), ...others, limit);
+      },
+    };
   }
 
   #livingOwners(): string[] {

@@ -1,6 +1,7 @@
 import { closeSync, fdatasyncSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../model/user-error.ts';
+import { Crashes } from './crashes.ts';
 import { Deployments } from './deployments.ts';
 import { Events } from './events.ts';
 import { hasLivingProcess } from './file-lock.ts';
@@ -29,6 +30,7 @@ export class Store {
   readonly state: string;
   readonly lease: Lease;
   readonly runs: Runs;
+  readonly crashes: Crashes;
   readonly journal: Journal;
   readonly waits: Waits;
   readonly locks: Locks;
@@ -52,6 +54,7 @@ export class Store {
     this.#db = db;
     this.lease = new Lease(db, join(state, OWNERS_FOLDER));
     this.runs = new Runs(db, this.lease);
+    this.crashes = new Crashes(db, state);
     this.journal = new Journal(db);
     this.waits = new Waits(db);
     this.locks = new Locks(db, this.waits, this.lease);

@@ -146,6 +146,12 @@ ALTER TABLE owners ADD COLUMN watchdogs TEXT; -- how to reach those that end its
 CREATE TRIGGER owners_know_format BEFORE INSERT ON owners WHEN NEW.format IS NOT 2 BEGIN
   SELECT RAISE(ABORT, 'a newer Tenon has upgraded it to format 2. Use that Tenon.');
 END;
+
+ALTER TABLE runs ADD COLUMN crashes INTEGER NOT NULL DEFAULT 0; -- how often in a row its own steps ended its process
+ALTER TABLE waits ADD COLUMN deaths INTEGER NOT NULL DEFAULT 0; -- how often a call's process died with it in flight
+ALTER TABLE waits ADD COLUMN queue TEXT; -- its workflow and step, or its rate; a server takes due runs from each in turn
+UPDATE waits SET queue = (SELECT name FROM runs WHERE seq = run) || '/';
+CREATE INDEX waits_by_queue ON waits (queue, due) WHERE due IS NOT NULL;
 `;
 
 /**

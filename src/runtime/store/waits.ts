@@ -1,4 +1,5 @@
 import type { Outcome } from '../../engine/outcome.ts';
+import { addressOf } from '../notes.ts';
 import type { Wait, WaitDetail } from '../service.ts';
 import type { Database } from './sqlite.ts';
 
@@ -8,18 +9,25 @@ export interface WaitPlace {
   ordinal: number;
 }
 
-/** Beside those that people see: a step's timeout, a cancellation, and a call that finished as its process stopped. */
-export type WaitKind = Wait['kind'] | 'timeout' | 'cancel' | 'call';
+/**
+ * Beside those that people see: a step's timeout, a cancellation, a call that finished as its process stopped, one that
+ * is not in flight, and one that is in flight again after it was cut off.
+ */
+export type WaitKind = Wait['kind'] | 'timeout' | 'cancel' | 'call' | 'queued' | 'repeated';
 
 export interface WaitRow extends WaitPlace {
   kind: WaitKind;
   due: number | null;
   answer: string | null;
   detail: string;
+  deaths: number;
 }
 
-/** A cancellation answers no request, and those count from 1. */
+/** A cancellation answers no request, and those count from 1. Further ones that the run has yet to get count down. */
 export const CANCELLATION = 0;
+export const isCancellation = ({ ordinal }: WaitPlace): boolean => ordinal <= CANCELLATION;
+/** With a tool's name, the queue of the runs that wait for its rate. */
+export const RATE_QUEUE = 'rate:';
 
 /** What runs wait for. Any process may answer a wait; only the run's owner moves the answer to the journal. */
 export class Waits {
@@ -31,9 +39,34 @@ export class Waits {
     this.#db = db;
   }
 
-  put({ run, ordinal }: WaitPlace, kind: WaitKind, detail: WaitDetail, due: number | null = null): void {
-    const sql = 'INSERT OR REPLACE INTO waits (run, ordinal, kind, due, detail) VALUES (?, ?, ?, ?, ?)';
-    this.#db.run(sql, run, ordinal, kind, due, JSON.stringify(detail));
+  /** `rateOf` is the tool whose rate it waits for. */
+  put(
+    { run, ordinal }: WaitPlace,
+    kind: WaitKind,
+    detail: WaitDetail,
+    due: number | null = null,
+    rateOf?: string,
+  ): void {
+    const sql = `INSERT OR REPLACE INTO waits (run, ordinal, kind, due, detail, queue)
+                 VALUES (?, ?, ?, ?, ?, ifnull(?, (SELECT name FROM runs WHERE seq = ?) || '/' || ?))`;
+    const rate = rateOf === undefined ? null : RATE_QUEUE + rateOf;
+    this.#db.run(sql, run, ordinal, kind, due, JSON.stringify(detail), rate, run, addressOf(detail.path));
+  }
+
+  /** An open call without such a row is in flight for the first time. */
+  putCall({ run, ordinal }: WaitPlace, kind: 'queued' | 'repeated', deaths: number): void {
+    const sql = `INSERT OR REPLACE INTO waits (run, ordinal, kind, deaths, detail) VALUES (?, ?, ?, ?, '{"path":""}')`;
+    this.#db.run(sql, run, ordinal, kind, deaths);
+  }
+
+  cancel(run: number, by: string): void {
+    const sql = 'SELECT count(*) AS earlier FROM waits WHERE run = ? AND ordinal <= ?';
+    const { earlier } = this.#db.get(sql, run, CANCELLATION) as { earlier: number };
+    this.leave({ run, ordinal: CANCELLATION - earlier }, 'cancel', { value: by });
+  }
+
+  removeCancellations(run: number): void {
+    this.#db.run('DELETE FROM waits WHERE run = ? AND ordinal <= ?', run, CANCELLATION);
   }
 
   remove({ run, ordinal }: WaitPlace): void {
@@ -69,6 +102,17 @@ export class Waits {
        WHERE answer IS NOT NULL AND owner = ?`,
       owner,
     );
+  }
+
+  /** It steps from each queue to the next, so its time does not depend on their lengths. */
+  dueQueues(now: number): string[] {
+    if (!this.#db.get('SELECT 1 FROM waits WHERE due <= ? LIMIT 1', now)) return [];
+    const timed = 'waits INDEXED BY waits_by_queue WHERE due IS NOT NULL';
+    const sql = `WITH RECURSIVE queues (name) AS (
+                   SELECT '' UNION ALL
+                   SELECT (SELECT min(queue) FROM ${timed} AND queue > name) FROM queues WHERE name IS NOT NULL)
+                 SELECT name FROM queues WHERE EXISTS (SELECT 1 FROM ${timed} AND queue = name AND due <= ?)`;
+    return this.#db.all<{ name: string }>(sql, now).map(({ name }) => name);
   }
 
   isDue(run: number): boolean {

@@ -14,6 +14,8 @@ export interface ToolCall {
   attempt: number;
   identity: string;
   site?: CallSite;
+  /** A handler gets a process of its own. */
+  isolated?: boolean;
 }
 
 /** The definition that a run began on, and the address of the step that makes a call. */
@@ -54,11 +56,18 @@ export interface Surroundings {
 
 export type CallOutcome = { value: Value; error?: undefined } | { error: CallFailure };
 export type Done = (outcome: CallOutcome) => void;
-export type Abort = () => void;
+
+/** A call that has been handed to its caller. Only a caller with a queue of its own has the last two. */
+export interface Sent {
+  abort(): void;
+  isQueued?(): boolean;
+  /** Takes the call back if it has not begun, and says whether it did. The call is then never answered. */
+  recall?(): boolean;
+}
 
 /** One way to run a tool. `call` may throw a `ToolError` before anything has happened. */
 export interface Caller {
-  call(call: PreparedCall, done: Done): Abort;
+  call(call: PreparedCall, done: Done): Sent;
   close(): Promise<void> | void;
 }
 

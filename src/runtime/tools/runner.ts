@@ -8,7 +8,7 @@ import type { Limits } from '../../model/plan.ts';
 import type { Server } from '../../model/server.ts';
 import { McpCaller } from '../mcp/caller.ts';
 import { modelCall, modelOutcome } from '../models/caller.ts';
-import type { Abort, Caller, Done, LogEntry, ReleaseLocation, Surroundings, ToolCall } from './call.ts';
+import type { Caller, Done, LogEntry, ReleaseLocation, Sent, Surroundings, ToolCall } from './call.ts';
 import { CommandCaller } from './command/caller.ts';
 import { readEnvironment } from './environment.ts';
 import { failureOf, markUncertain } from './failure.ts';
@@ -28,9 +28,9 @@ export type Answer = (outcome: Outcome) => void;
 /** Runs the tools of one release. No secret leaves it, and while idle it does not keep the process alive. */
 export interface ToolRunner {
   /** `done` is called once, later, unless the call is aborted or the runner closed first. */
-  call(call: ToolCall, done: Answer): Abort;
+  call(call: ToolCall, done: Answer): Sent;
   /** Puts a question to a model, on the same terms. */
-  ask(model: Model, question: Question, of: Pick<ToolCall, 'vars' | 'run' | 'site'>, done: Answer): Abort;
+  ask(model: Model, question: Question, of: Pick<ToolCall, 'vars' | 'run' | 'site'>, done: Answer): Sent;
   /** Starts the handlers' worker ahead of the first call. */
   warm(): void;
   close(): Promise<void>;
@@ -54,9 +54,9 @@ export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOp
   } satisfies Record<Implementation['via'], Caller>;
   let closed = false;
 
-  function call({ tool, input, vars, run, attempt, identity, site }: ToolCall, done: Answer): Abort {
+  function call({ tool, input, vars, run, attempt, identity, site, isolated }: ToolCall, done: Answer): Sent {
     let wanted = !closed;
-    let abort: Abort | undefined;
+    let sent: Sent | undefined;
     const answer: Done = (outcome) => {
       if (!wanted || closed) return;
       wanted = false;
@@ -72,17 +72,21 @@ export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOp
         attempt,
         identity,
         site,
+        isolated,
         idempotencyKey,
         secrets: environment.secretsOf(tool),
       };
-      if (wanted) abort = callers[tool.implementation.via].call(prepared, answer);
+      if (wanted) sent = callers[tool.implementation.via].call(prepared, answer);
     } catch (error) {
       queueMicrotask(() => answer({ error: { ...failureOf(error), uncertain: false } }));
     }
-    return () => {
-      if (!wanted) return;
-      wanted = false;
-      abort?.();
+    return {
+      abort(): void {
+        if (wanted) sent?.abort();
+        wanted = false;
+      },
+      isQueued: sent?.isQueued,
+      recall: sent?.recall,
     };
   }
 
@@ -97,7 +101,7 @@ export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOp
       const failing = setImmediate(() =>
         answer(scrubber.outcome({ error: { ...failureOf(error), uncertain: undefined } })),
       );
-      return () => clearImmediate(failing);
+      return { abort: () => clearImmediate(failing) };
     }
   };
 

@@ -12,6 +12,9 @@ import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
 const HAS_GROUPS = process.platform !== 'win32';
 const PATIENCE_MS = 5_000;
 
+type Streams = Exclude<StdioOptions, string>;
+const PIPES: Streams = ['pipe', 'pipe', 'pipe'];
+
 /** Each watchdog of this process, in whichever thread, listens on a named pipe whose path starts with this. */
 export const WATCHDOGS = (getEnvironmentData('tenon.watchdogs') as string) ?? join(tmpdir(), `tenon-${randomUUID()}`);
 setEnvironmentData('tenon.watchdogs', WATCHDOGS);
@@ -63,12 +66,17 @@ export class Watchdog {
   constructor(private readonly manner: 'at once' | 'gently') {}
 
   /** The child has no `pid` if it could not start. Call `release` or `end` for any other. */
-  spawn(program: string, args: string[], env: NodeJS.ProcessEnv): ChildProcessWithoutNullStreams {
+  spawn(
+    program: string,
+    args: string[],
+    env: NodeJS.ProcessEnv,
+    streams: Streams = PIPES,
+  ): ChildProcessWithoutNullStreams {
     const shell = this.#ensureShell();
     const path = `${WATCHDOGS}.${shell?.pid}.new`;
     const marker = shell && tryOpen(path, 'wx');
-    const stdio: StdioOptions = ['pipe', 'pipe', 'pipe'];
-    if (marker !== undefined) stdio.push(...Array<'ignore'>(6).fill('ignore'), marker);
+    const stdio = [...streams];
+    if (marker !== undefined) stdio.push(...Array<'ignore'>(9 - stdio.length).fill('ignore'), marker);
     try {
       const child = spawn(program, args, { env, stdio, detached: HAS_GROUPS, windowsHide: true });
       if (child.pid !== undefined) shell?.stdin?.write(`add ${child.pid}\n`);

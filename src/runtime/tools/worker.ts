@@ -42,8 +42,26 @@ export function serveHandlers(handlers: Handlers): void {
     }
   }
 
+  const called = new Set<string>();
+  /** The messages that wait for a handler's module to load. */
+  let held: ToWorker[] | undefined;
+
+  /** Requests that were begun now would queue up behind the import, where the engine could not take them back. */
+  function holdForImport(messages: ToWorker[]): void {
+    held = messages;
+    setImmediate(() => {
+      const waiting = held as ToWorker[];
+      held = undefined;
+      void receive(waiting);
+    });
+  }
+
   async function receive(messages: ToWorker[]): Promise<void> {
     vigil.arrived();
+    if (held) {
+      held = held.concat(messages);
+      return;
+    }
     for (const message of messages) {
       if (message.kind === 'ping') outbox.add({ kind: 'pong', bytes: bytesHeld() });
       else if (message.kind === 'abort') {
@@ -52,6 +70,10 @@ export function serveHandlers(handlers: Handlers): void {
       } else if (Atomics.compareExchange(setup.cells, BEGUN, message.id - 1, message.id) === message.id - 1) {
         const task = new Task(message);
         tracker.enter(task, () => perform(message, task));
+        if (!called.has(message.path)) {
+          called.add(message.path);
+          return holdForImport(messages.slice(messages.indexOf(message) + 1));
+        }
         if (message === messages.at(-1)) return;
         // Handlers that compute for long must not hold back the answers of those before them.
         await undefined;

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Intake } from '../../runtime/intake.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import type {
@@ -19,7 +20,7 @@ import { parseWaitId, waitId } from '../../runtime/wait-id.ts';
 import type { Cluster } from '../cluster/index.ts';
 import { unlessMissing } from '../cluster/line.ts';
 import { requireSmall } from '../payload.ts';
-import { DECIDE, NEWS, type News, RUN_PREFIX } from '../protocol.ts';
+import { DECIDE, NEWS, type News, RUN_PREFIX, STOP_DELAY } from '../protocol.ts';
 import { follow, watch } from './follow.ts';
 import { Replay } from './replay.ts';
 import { sendEvent } from './send.ts';
@@ -91,10 +92,14 @@ export class TemporalRuntime implements Runtime {
   cancel(run: string, actor: Actor): Promise<Run> {
     return this.#intake.serve(async () => {
       const { line } = this.#cluster;
-      const { id } = (await find(line, run)).head;
+      const {
+        head: { id },
+        posted,
+      } = await find(line, run);
       const news: News = { kind: 'cancel', by: actor.name };
       const handle = line.client.workflow.getHandle(RUN_PREFIX + id);
       const wasOpen = await unlessMissing(handle.signal(NEWS, news).then(() => true));
+      if (wasOpen && posted.status === 'running') await sleep(STOP_DELAY);
       const after = await this.#view(id);
       if (wasOpen || after.status === 'cancelled') return after;
       throw new Refusal('conflict', `Run ${id} has already ${after.status}.`);

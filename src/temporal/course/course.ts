@@ -36,7 +36,6 @@ export class Course {
   readonly #unsettled = new Map<number, Unsettled>();
   readonly #uncertain = new Map<string, Run['uncertain'][number]>();
   #tokens: Run['tokens'];
-  #isCancelled = false;
   #now = 0;
 
   constructor(head: RunHead, release: PlannedRun['release'], first: Input | undefined) {
@@ -52,8 +51,7 @@ export class Course {
     this.#now = Math.max(this.#now, input.at);
     if (input.kind === 'start') this.#feed(undefined, { value: input.input });
     else if (input.kind === 'cancel') {
-      if (this.#isCancelled && live.execution.isFormat1) return false;
-      this.#isCancelled = true;
+      if (live.isCancelled && live.execution.isFormat1) return false;
       this.#feed(undefined, { value: input.by });
     } else {
       const opened = live.work.get(input.to) ?? live.waits.get(input.to);

@@ -74,6 +74,7 @@ export function callOrder(live: PlannedRun, request: RequestOf<'call' | 'model'>
   if (isCall) {
     const { tool, attempt, identity, caller, approved } = request;
     errand.call = { tool: tool.name, attempt, identity, caller, approved: [...approved] };
+    if (live.wasSetAside(request)) errand.call.wasSetAside = true;
   }
   const input = isCall ? request.input : request.question;
   const bytes = bytesOf([input, errand]);

@@ -1,17 +1,16 @@
 import type { Question } from '../../engine/agent/exchange.ts';
+import { CLOCK_SLACK } from '../../engine/execution.ts';
 import type { Outcome } from '../../engine/outcome.ts';
-import { objectionTo } from '../../engine/policy/objection.ts';
 import type { Json } from '../../expr/value.ts';
 import type { Tool } from '../../model/definition.ts';
 import type { Model } from '../../model/model.ts';
 import { varsOf } from '../../model/plan.ts';
-import type { Abort } from '../../runtime/tools/call.ts';
-import type { Answer } from '../../runtime/tools/runner.ts';
 import type { Cluster } from '../cluster/index.ts';
 import { shelvePart } from '../cluster/journals.ts';
 import { bytesOf } from '../payload.ts';
 import { type CallResult, type Errand, PAST_LIMIT, type Terms, VALUE_LIMIT } from '../protocol.ts';
 import { type ActivityContext, sdk } from '../sdk.ts';
+import { answerOf, Gate } from './gate.ts';
 import { withHeartbeat } from './heartbeat.ts';
 import type { Interpreter } from './interpreter.ts';
 
@@ -21,13 +20,20 @@ const SHORTCUT_BYTES = 1_000_000;
 export type CallActivity = (input: unknown, errand: Errand & Terms) => Promise<CallResult>;
 
 /** The activity for every call and every turn of a model. */
-export function callActivity(cluster: Cluster, interpreter: Interpreter): CallActivity {
+export function callActivity(cluster: Cluster, interpreter: Interpreter, stopping: AbortSignal): CallActivity {
   const { ApplicationFailure } = sdk('client');
   const { Context } = sdk('activity');
+  const gate = new Gate(cluster, stopping);
 
   const activity: CallActivity = async (input, errand) => {
     const { run, room, shortcut } = errand;
-    let outcome = await perform(cluster, Context.current(), input, errand);
+    const context = Context.current();
+    const began = performance.now();
+    let outcome = await perform(cluster, gate, context, input, errand).catch((error) => {
+      context.heartbeat(survivedBy(context) + 1);
+      throw error;
+    });
+    if (!outcome) return { unbegun: true };
     const bytes = bytesOf(outcome);
     if (bytes > VALUE_LIMIT) {
       const message = `The ${errand.call ? `result of ${errand.call.tool}` : "model's reply"} ${PAST_LIMIT}.`;
@@ -35,6 +41,9 @@ export function callActivity(cluster: Cluster, interpreter: Interpreter): CallAc
     } else if (bytes > room) return { shelf: await shelvePart(cluster.shelves, run.id, outcome) };
     if (outcome.error)
       throw ApplicationFailure.nonRetryable(outcome.error.message.slice(0, 1_000), outcome.error.code, outcome);
+    // The shortcut gives the run this worker's time, and a run's time on Temporal never goes back.
+    const sinceScheduled = Date.now() - context.info.currentAttemptScheduledTimestampMs;
+    if (sinceScheduled - (performance.now() - began) > CLOCK_SLACK) return { outcome };
     try {
       return {
         outcome,
@@ -45,32 +54,36 @@ export function callActivity(cluster: Cluster, interpreter: Interpreter): CallAc
       return { outcome };
     }
   };
-  return (input, errand) => withHeartbeat(() => activity(input, errand));
+  return (input, errand) => withHeartbeat(() => activity(input, errand), survivedBy(Context.current()));
 }
 
-async function perform(cluster: Cluster, context: ActivityContext, input: unknown, errand: Errand): Promise<Outcome> {
-  const { run, site, environment, call } = errand;
-  const active = call && (await cluster.deployments.active());
+/** How many of the earlier attempts ended while their worker lived, as at a stop. Each says so in its last heartbeat. */
+function survivedBy({ info }: ActivityContext): number {
+  return (info.heartbeatDetails as number | undefined) ?? 0;
+}
+
+/** Undefined for a call that has not begun, and is to be scheduled again. */
+function perform(
+  cluster: Cluster,
+  gate: Gate,
+  context: ActivityContext,
+  input: unknown,
+  errand: Errand & Terms,
+): Promise<Outcome | undefined> {
+  const { run, site, environment, call: asked } = errand;
   return cluster.releases.using(errand.release, async ({ plan, tools }) => {
     const vars = varsOf(plan.settings, environment);
-    if (!call) {
+    if (!asked) {
       const model = plan.settings.models[(input as Question).model] as Model;
-      return answerOf(context, (done) => tools.ask(model, input as Question, { vars, run, site }, done));
+      return answerOf<Outcome>(context, (done) => tools.ask(model, input as Question, { vars, run, site }, done));
     }
-    const request = { ...call, tool: plan.find({ kind: 'tool', name: call.tool }) as Tool, input: input as Json };
-    const objection =
-      active && active.release !== errand.release && objectionTo(request, active.plan.settings, run, environment);
-    return objection || answerOf(context, (done) => tools.call({ ...request, vars, run, site }, done));
-  });
-}
-
-function answerOf({ cancellationSignal: signal }: ActivityContext, start: (done: Answer) => Abort): Promise<Outcome> {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    const abort = start(resolve);
-    signal.addEventListener('abort', () => {
-      abort();
-      reject(signal.reason);
-    });
+    const tool = plan.find({ kind: 'tool', name: asked.tool }) as Tool;
+    const call = { ...asked, tool, input: input as Json, vars, run, site };
+    const { attempt } = context.info;
+    const deaths = attempt - 1 - survivedBy(context);
+    const outcome = await gate.call({ context, errand: { ...errand, call: asked }, call, tools, deaths });
+    // A new activity would not know that an earlier attempt may have had its effect.
+    if (!outcome && attempt > 1) throw new Error(`The call to ${tool.name} is left for a later attempt.`);
+    return outcome;
   });
 }

@@ -5,10 +5,10 @@ export const HEARTBEAT = 1_000;
 /** Each heartbeat is a write in Temporal, so after the first only one in so many is sent. */
 const BEATS = 4;
 
-/** Tells Temporal, for as long as an activity's work takes, that its worker is there. */
-export function withHeartbeat<T>(work: () => Promise<T>): Promise<T> {
+/** Tells Temporal, for as long as an activity's work takes, that its worker is there. Later attempts get `details`. */
+export function withHeartbeat<T>(work: () => Promise<T>, details?: unknown): Promise<T> {
   const context = sdk('activity').Context.current();
   let beats = 0;
-  const pulse = setInterval(() => beats++ % BEATS === 0 && context.heartbeat(), HEARTBEAT);
+  const pulse = setInterval(() => beats++ % BEATS === 0 && context.heartbeat(details), HEARTBEAT);
   return work().finally(() => clearInterval(pulse));
 }

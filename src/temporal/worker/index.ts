@@ -43,6 +43,7 @@ export async function startWorker(
   const tracing = traceSettings(log);
   const traces = tracing && new Traces(tracing, log);
   const interpreter = new Interpreter(cluster, traces);
+  const stopper = new AbortController();
   const connection = await NativeConnection.connect(cluster.line.settings);
   const workflowsPath = fileURLToPath(new URL(WORKFLOWS, import.meta.url));
   const worker = await Worker.create({
@@ -58,7 +59,7 @@ export async function startWorker(
         return config;
       },
     },
-    activities: { ...choresOf(cluster, interpreter, log), default: callActivity(cluster, interpreter) },
+    activities: { ...choresOf(cluster, interpreter, log), default: callActivity(cluster, interpreter, stopper.signal) },
     maxConcurrentActivityTaskExecutions: concurrency,
     maxHeartbeatThrottleInterval: HEARTBEAT,
     shutdownGraceTime: Math.max(1, grace),
@@ -74,6 +75,7 @@ export async function startWorker(
   return {
     stopped,
     stop() {
+      stopper.abort();
       if (worker.getState() === 'RUNNING') worker.shutdown();
       return stopped;
     },

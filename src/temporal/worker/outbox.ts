@@ -1,3 +1,4 @@
+import { NOT_STARTED } from '../../engine/outcome.ts';
 import type { Course } from '../course/course.ts';
 import { callOrder, ordersToOpen } from '../course/orders.ts';
 import { bytesOf } from '../payload.ts';
@@ -7,7 +8,7 @@ import type { Cursor, Order, Progress } from '../protocol.ts';
 const BATCH_BYTES = 500_000;
 
 type Place = Pick<Cursor, 'taken' | 'called'>;
-type Batch = Pick<Progress, 'orders' | 'bytes' | 'more' | 'moreCalls'>;
+type Batch = Pick<Progress, 'orders' | 'bytes' | 'more' | 'moreCalls' | 'stopped'>;
 
 /** The orders that one execution of a run's workflow has yet to get. A replay makes the same ones again. */
 export class Outbox {
@@ -41,9 +42,15 @@ export class Outbox {
     };
     batch.more = !this.#orders.every(add);
     this.place.taken += this.#orders.splice(0, batch.orders.length).length;
+    live.stopped = live.stopped.filter((opened) => live.isOpen(opened));
+    const stopped = new Set(live.stopped.map(({ ordinal }) => ordinal));
+    const calls = [...stopped].filter((ordinal) => ordinal <= this.place.called);
+    if (calls.length > 0) batch.stopped = { calls, isCancelled: live.isCancelled };
     for (const { request, ordinal } of live.work.values()) {
       if (ordinal <= this.place.called || (request.kind !== 'call' && request.kind !== 'model')) continue;
-      batch.moreCalls = !wantsCalls || batch.more || !add(callOrder(live, request, ordinal));
+      const order = (): Order =>
+        stopped.has(ordinal) ? { do: 'answer', ordinal, outcome: NOT_STARTED } : callOrder(live, request, ordinal);
+      batch.moreCalls = !wantsCalls || batch.more || !add(order());
       if (batch.moreCalls) break;
       this.place.called = ordinal;
     }

@@ -1,6 +1,13 @@
 import { ActivityFailure, ApplicationFailure, CancellationScope, scheduleActivity } from '@temporalio/workflow';
-import { INTERRUPTED, type Outcome } from '../../engine/outcome.ts';
-import { type CallOrder, type CallResult, type Shortcut, VALUE_LIMIT } from '../protocol.ts';
+import { INTERRUPTED, NOT_STARTED, type Outcome } from '../../engine/outcome.ts';
+import {
+  type CallOrder,
+  type CallResult,
+  type OpenCalls,
+  type Shortcut,
+  type Stopped,
+  VALUE_LIMIT,
+} from '../protocol.ts';
 
 const MOST_IN_FLIGHT = 500;
 /**
@@ -15,6 +22,7 @@ export class Calls {
   readonly #flying = new Map<number, CancellationScope>();
   readonly #landed: (ordinal: number, result: CallResult, shortcut: Shortcut | undefined) => void;
   #reserved = 0;
+  #stopped: Stopped | undefined;
 
   constructor(landed: (ordinal: number, result: CallResult, shortcut: Shortcut | undefined) => void) {
     this.#landed = landed;
@@ -26,6 +34,18 @@ export class Calls {
 
   get hasBacklog(): boolean {
     return this.#backlog.size > 0;
+  }
+
+  get standing(): Omit<OpenCalls, 'isHearingCancel'> {
+    return { open: [...this.#flying.keys(), ...this.#backlog.keys()], stopped: this.#stopped };
+  }
+
+  /** Answers those of the calls that are still here. A worker asks about the others before it begins them. */
+  withhold(stopped: Stopped | undefined): void {
+    this.#stopped = stopped;
+    for (const ordinal of stopped?.calls ?? []) {
+      if (this.#backlog.delete(ordinal)) this.#landed(ordinal, { outcome: NOT_STARTED }, undefined);
+    }
   }
 
   add(order: CallOrder): void {
@@ -55,7 +75,7 @@ export class Calls {
     const scope = new CancellationScope();
     this.#flying.set(ordinal, scope);
     const activity = (): Promise<CallResult> =>
-      scheduleActivity(errand.site.step, [input, { ...errand, room, shortcut }], {
+      scheduleActivity(errand.site.step, [input, { ...errand, room, shortcut, ordinal }], {
         // The worker enforces the tool's own timeout, and the heartbeat tells whether the worker is still there.
         startToCloseTimeout: '30 days',
         heartbeatTimeout: '30 seconds',
@@ -65,7 +85,12 @@ export class Calls {
       });
     const land = (result: CallResult): void => {
       this.#reserved -= room;
-      if (this.#flying.delete(ordinal)) this.#landed(ordinal, result, shortcut);
+      if (!this.#flying.delete(ordinal)) return;
+      if ('unbegun' in result) {
+        this.add(order);
+        this.withhold(this.#stopped);
+      }
+      this.#landed(ordinal, result, shortcut);
     };
     scope.run(activity).then(land, (error) => land({ outcome: outcomeOf(error) }));
   }

@@ -16,6 +16,7 @@ import type {
   Entry,
   JournalPage,
   News,
+  OpenCalls,
   Posted,
   Progress,
   RunEnd,
@@ -23,7 +24,7 @@ import type {
   RunStart,
   Shelved,
 } from '../protocol.ts';
-import { DECIDE, JOURNAL, NEWS, TASK_TIMEOUT } from '../protocol.ts';
+import { DECIDE, JOURNAL, NEWS, OPEN_CALLS, TASK_TIMEOUT } from '../protocol.ts';
 import { Calls } from './calls.ts';
 import { Log } from './log.ts';
 import { Mail } from './mail.ts';
@@ -42,14 +43,12 @@ export class RunFlow {
   readonly #log: Log;
   readonly #inbox: Arrival[] = [];
   readonly #budget = new TaskBudget();
-  readonly #mail = new Mail(() => {
-    this.#isStirred = true;
-    this.#wake?.();
-  });
+  readonly #mail = new Mail(() => this.#stir());
   readonly #timers = new Timers((to, due) =>
     this.#receive({ kind: 'answer', to, outcome: { value: null } }, { at: Math.max(due, Date.now()) }),
   );
   readonly #calls = new Calls((to, result, shortcut) => {
+    if ('unbegun' in result) return this.#stir();
     if ('shelf' in result) return this.#receive({ kind: 'shelved', to, shelf: result.shelf });
     const { outcome, ahead } = result;
     const taken = ahead && shortcut && { at: ahead.at, ahead: { token: shortcut.token, progress: ahead.progress } };
@@ -60,6 +59,8 @@ export class RunFlow {
   #hasMore = true;
   #hasMoreCalls = false;
   #isStirred = false;
+  /** The cancellations that the interpreter has yet to answer. */
+  #unheardCancels = 0;
   #wake: (() => void) | undefined;
 
   constructor(start: RunStart) {
@@ -69,6 +70,10 @@ export class RunFlow {
 
   main(): Promise<RunEnd> {
     setHandler(defineQuery<JournalPage, [number]>(JOURNAL), (from) => this.#log.page(from));
+    setHandler(defineQuery<OpenCalls>(OPEN_CALLS), () => ({
+      ...this.#calls.standing,
+      isHearingCancel: this.#unheardCancels > 0,
+    }));
     setHandler(defineSignal<[News]>(NEWS), (news) => this.#hear(news));
     setHandler(
       defineUpdate<boolean, [News]>(DECIDE),
@@ -91,8 +96,14 @@ export class RunFlow {
     return !this.#calls.hasBacklog && !isHistoryFull();
   }
 
+  #stir(): void {
+    this.#isStirred = true;
+    this.#wake?.();
+  }
+
   /** A deadline that passed while no worker was there takes effect before what came after it. */
   #hear(news: News, heeded?: Arrival['heeded']): void {
+    if (news.kind === 'cancel') this.#unheardCancels++;
     if (news.kind === 'offer' && news.offer) this.#timers.fireUntil(news.offer.sentAt);
     else if (heeded) this.#timers.fireUntil(Date.now());
     this.#receive(news, { heeded });
@@ -128,7 +139,7 @@ export class RunFlow {
     const arrivals = this.#inbox.splice(0, known ? 1 : this.#inbox.length);
     const inputs = arrivals.map(({ input }) => input);
     if (known) this.#log.append(inputs, known);
-    const { orders, bytes, more, moreCalls, unheeded, posted } =
+    const { orders, bytes, more, moreCalls, stopped, unheeded, posted } =
       known ?? (await this.#log.advance(inputs, this.#wantsCalls));
     if (!known) this.#budget.spend(bytes);
     this.#hasMore = more;
@@ -145,6 +156,8 @@ export class RunFlow {
         this.#timers.clear(order.ordinal);
       }
     }
+    this.#calls.withhold(stopped);
+    this.#unheardCancels -= inputs.filter(({ kind }) => kind === 'cancel').length;
   }
 
   #launch(): void {

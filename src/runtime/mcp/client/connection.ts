@@ -36,12 +36,16 @@ export class Connection {
     return !this.isRetired;
   }
 
+  opened(signal: AbortSignal): Promise<Client> {
+    const aborted = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
+    return Promise.race([this.opening, aborted]);
+  }
+
   async call(
     { tool: name, input }: McpCall,
     { signal, idempotencyKey }: Pick<HandlerContext, 'signal' | 'idempotencyKey'>,
   ): Promise<CallToolResult> {
-    const aborted = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
-    const client = await Promise.race([this.opening, aborted]);
+    const client = await this.opened(signal);
     const wire = this.wire as Wire;
     wire.listen?.(this.calls++ === 0);
     try {

@@ -1,6 +1,6 @@
 import type { Json } from '../../../expr/value.ts';
 import type { HandlerContext } from '../../tools/handler-context.ts';
-import type { McpCall } from '../errand.ts';
+import type { Endpoint, McpCall } from '../errand.ts';
 import { Connection, Unsent } from './connection.ts';
 import { valueOfResult } from './result.ts';
 
@@ -11,16 +11,21 @@ export class Pool {
   private readonly open = new Set<Connection>();
 
   async call(call: McpCall, context: Pick<HandlerContext, 'signal' | 'idempotencyKey'>): Promise<Json> {
-    const send = (): ReturnType<Connection['call']> => this.connectionFor(call).call(call, context);
+    const send = (): ReturnType<Connection['call']> => this.connectionFor(call.endpoint).call(call, context);
     const result = await send().catch((error) => (error instanceof Unsent ? send() : Promise.reject(error)));
     return valueOfResult(result, call);
+  }
+
+  async connect(endpoint: Endpoint, signal: AbortSignal): Promise<null> {
+    await this.connectionFor(endpoint).opened(signal);
+    return null;
   }
 
   async close(): Promise<void> {
     await Promise.all([...this.open].map((connection) => connection.close()));
   }
 
-  private connectionFor({ endpoint }: McpCall): Connection {
+  private connectionFor(endpoint: Endpoint): Connection {
     const key = JSON.stringify(endpoint);
     const known = this.current.get(key);
     if (known?.takesCalls) return known;

@@ -1,6 +1,7 @@
-import type { Abort, Caller, Done, PreparedCall, Surroundings } from '../call.ts';
+import type { Caller, Done, PreparedCall, Sent, Surroundings } from '../call.ts';
 import { withinLimit } from '../failure.ts';
 import type { HandlerRequest } from '../protocol.ts';
+import { callIsolated } from './isolated.ts';
 import type { Job } from './job.ts';
 import { Thread } from './thread.ts';
 
@@ -17,7 +18,7 @@ export class HandlerCaller implements Caller {
     this.surroundings = surroundings;
   }
 
-  call({ tool, input, run, site, attempt, idempotencyKey, secrets }: PreparedCall, done: Done): Abort {
+  call({ tool, input, run, site, attempt, idempotencyKey, secrets, isolated }: PreparedCall, done: Done): Sent {
     const request: HandlerRequest = {
       kind: 'handler',
       id: 0,
@@ -33,8 +34,13 @@ export class HandlerCaller implements Caller {
     if (tool.secrets.length > 0) request.secrets = secrets;
     if (tool.files.length > 0) request.files = tool.files;
     const job: Job = { tool, request, done, due: 0, losses: 0 };
+    if (isolated) return callIsolated(job, this.surroundings);
     this.warm().add(job);
-    return () => job.thread?.abandon(job, false);
+    return {
+      abort: () => job.thread?.abandon(job, false),
+      isQueued: () => !job.isRepeat && job.thread?.isUnbegun(job) === true,
+      recall: () => !job.isRepeat && job.thread?.takeBack(job) === true,
+    };
   }
 
   warm(): Thread {

@@ -69,6 +69,11 @@ export class Connection {
     this.sealedAt ??= Atomics.exchange(this.cells, BEGUN, SEALED);
   }
 
+  /** The worker will pass over the requests up to this one that it has not begun. Gives the last that it has begun. */
+  skipTo(id: number): number {
+    return Atomics.exchange(this.cells, BEGUN, id);
+  }
+
   post(messages: ToWorker[]): void {
     this.port.postMessage(messages);
     this.vigil.expect();

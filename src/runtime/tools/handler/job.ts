@@ -15,4 +15,6 @@ export interface Job {
   timer?: NodeJS.Timeout;
   /** How often its worker ended with no call to blame. */
   losses: number;
+  /** It had begun in a worker that was lost. */
+  isRepeat?: boolean;
 }

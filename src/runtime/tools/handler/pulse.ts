@@ -11,9 +11,14 @@ export const HEAP_MIB = 4096;
 /** For how many checks in a row a thread may be blocked: by code that no open call owns, and by the worker's own. */
 const PATIENCE = { handler: 2, worker: 40 };
 
+/** How much memory a worker may hold. */
+export function mostBytes(): number {
+  return Math.min(HEAP_MIB * MIB, totalmem(), process.constrainedMemory() || totalmem()) / 2;
+}
+
 /** What a worker's answers to pings, and its silences, say about its health. */
 export class Pulse {
-  private readonly mostBytes = Math.min(HEAP_MIB * MIB, totalmem(), process.constrainedMemory() || totalmem()) / 2;
+  private readonly mostBytes = mostBytes();
   private reportedBytes = 0;
   private bytesWhenAsked: number | undefined;
   private blocker = { id: 0, checks: 0 };

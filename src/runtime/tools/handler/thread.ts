@@ -16,7 +16,7 @@ export interface Pool {
 
 const CHECK_MS = 250;
 /** How long an aborted handler has to clean up. */
-const GRACE_MS = 500;
+export const GRACE_MS = 500;
 const MOST_LOSSES = 3;
 /** Ids are kept in 32 bits. */
 const LAST_ID = 2 ** 30;
@@ -60,9 +60,24 @@ export class Thread {
     this.watch.ref();
   }
 
+  isUnbegun(job: Job): boolean {
+    const { id } = job.request;
+    return this.unsent.has(job) || (this.sent.get(id) === job && id > this.connection.lastBegun);
+  }
+
+  /** Says whether the job will never begin. The worker begins jobs in order, so the others that wait are sent anew. */
+  takeBack(job: Job): boolean {
+    if (!this.unsent.has(job) && this.isUnbegun(job)) {
+      const lastBegun = this.connection.skipTo(this.lastId);
+      for (const id of this.sent.keys()) if (id > lastBegun) this.add(this.take(id) as Job);
+    }
+    return this.unsent.delete(job);
+  }
+
   abandon(job: Job, timedOut: boolean): void {
     const { id } = job.request;
-    if (this.unsent.delete(job) || !this.take(id)) return;
+    if (this.takeBack(job) || this.sent.get(id) !== job) return;
+    this.take(id);
     this.abandoned.set(id, performance.now());
     this.connection.post([{ kind: 'abort', id, timedOut }]);
   }
@@ -212,6 +227,7 @@ export class Thread {
     }
     for (const job of this.sent.values()) {
       this.take(job.request.id);
+      job.isRepeat = true;
       if (cause !== undefined && !culprit) job.losses++;
       if (job === culprit || job.losses >= MOST_LOSSES) {
         const who = job === culprit ? 'handler' : 'worker';

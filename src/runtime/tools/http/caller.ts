@@ -1,6 +1,6 @@
 import type { Json } from '../../../expr/value.ts';
 import { expectsStructure, type Tool } from '../../../model/definition.ts';
-import { type Abort, type Caller, type Done, type PreparedCall, type Surroundings, startDeadline } from '../call.ts';
+import { type Caller, type Done, type PreparedCall, type Sent, type Surroundings, startDeadline } from '../call.ts';
 import { failureOf, isRefusal, ToolError, timedOut, tooLarge } from '../failure.ts';
 import { decodeText, excerpt, readJsonReply } from '../reply.ts';
 import { buildRequest, type HttpRequest } from './request.ts';
@@ -15,7 +15,7 @@ export class HttpCaller implements Caller {
     this.surroundings = surroundings;
   }
 
-  call(call: PreparedCall, done: Done): Abort {
+  call(call: PreparedCall, done: Done): Sent {
     const request = buildRequest(call, this.surroundings);
     const controller = new AbortController();
     const finish: Done = (outcome) => {
@@ -29,7 +29,7 @@ export class HttpCaller implements Caller {
       (value) => finish({ value }),
       (error) => finish({ error: failureOf(error) }),
     );
-    return () => controller.abort();
+    return { abort: () => controller.abort() };
   }
 
   close(): void {
