@@ -1,15 +1,16 @@
 // Makes test/fixtures/state-0.1.0 with a built checkout of 0.1.0, which is commit c36628a:
 //   npx tsx scripts/make-state-fixture.ts CHECKOUT [embedded|temporal]
 // The fixture stands for the state that users have. Remake it to add runs, and never to make a test pass.
+// Wait two minutes before testing a new one, so that its timers are due.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, hostname, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { Run } from '../src/runtime/service.ts';
-import { FIXTURE, filesBelow, type Host, pack, SEEN_FILE, type Seen } from './state-fixture/files.ts';
+import { FIXTURE, filesBelow, type Host, pack, SEEN_FILE, type Seen, TOKEN_FILE } from './state-fixture/files.ts';
 import { INTERRUPTED, STOPS, type Stop, TIMED } from './state-fixture/stops.ts';
 import { type Call, openWorld } from './state-fixture/world.ts';
 import { createNamespace, WORKER_ENV, withTemporal } from './temporal-server.ts';
@@ -37,7 +38,7 @@ const cwd = join(scratch, 'catalog');
 const world = await openWorld();
 const env = { ...process.env, ...world.env, ...WORKER_ENV, USER: 'admin', TENON_TOKEN: TOKEN, TMPDIR: scratch };
 const argumentsOf = (args: string[]): string[] => ['--import', `data:text/javascript,${ANONYMOUS}`, TENON, ...args];
-const tenon = (...args: string[]): Promise<unknown> =>
+const tenon = (...args: string[]): Promise<{ stdout: string }> =>
   promisify(execFile)(process.execPath, argumentsOf(args), { cwd, env });
 
 const kills: (() => Promise<unknown>)[] = [];
@@ -123,6 +124,14 @@ async function makeRuns(start: () => Promise<string>): Promise<Record<string, Se
   }
 }
 
+/** Makes the folder that is kept for a host, with a token in its state folder. Gives the options that name that one. */
+async function prepare(folder: string): Promise<string[]> {
+  const state = ['--state', join(folder, '.tenon')];
+  const { stdout } = await tenon('token', 'create', 'ada', '--role', 'cfo', '--json', ...state);
+  writeFileSync(join(folder, TOKEN_FILE), JSON.parse(stdout).token);
+  return state;
+}
+
 function keep(host: Host, folder: string, seen: Record<string, Seen>): void {
   writeFileSync(join(folder, SEEN_FILE), JSON.stringify(seen));
   const traces = [`@${hostname()}`, scratch, resolve(checkout as string), process.cwd(), `${homedir()}/`];
@@ -136,7 +145,7 @@ function keep(host: Host, folder: string, seen: Record<string, Seen>): void {
 
 async function makeEmbedded(): Promise<void> {
   const folder = join(scratch, 'embedded');
-  const state = ['--state', join(folder, '.tenon')];
+  const state = await prepare(folder);
   await tenon('deploy', ...state);
   const seen = await makeRuns(() => launch('serve', '--port', '0', ...state));
   // Before any command opens the store again, so that it is kept as the kill left it.
@@ -149,7 +158,7 @@ async function makeEmbedded(): Promise<void> {
 
 async function makeTemporal(): Promise<void> {
   const folder = join(scratch, 'temporal');
-  mkdirSync(folder);
+  const state = await prepare(folder);
   const seen = await withTemporal(
     async (address) => {
       // The runs that have ended must outlast every test.
@@ -157,7 +166,7 @@ async function makeTemporal(): Promise<void> {
       Object.assign(env, { TEMPORAL_NAMESPACE: 'stored' });
       return makeRuns(async () => {
         await launch('worker', 'dist', '--temporal', address);
-        return launch('serve', '--port', '0', '--temporal', address);
+        return launch('serve', '--port', '0', '--temporal', address, ...state);
       });
     },
     { folder, settings: SERVER_SETTINGS },

@@ -9,6 +9,8 @@ import type { Call } from './world.ts';
 export const FIXTURE = join(import.meta.dirname, '../../test/fixtures/state-0.1.0');
 /** Lies beside the state, and has a `Seen` for each run's key. */
 export const SEEN_FILE = 'seen.json';
+/** Lies there too, and has a token of the role `cfo`, which opens nothing but this state. */
+export const TOKEN_FILE = 'token';
 export type Host = 'embedded' | 'temporal';
 
 /** A run as 0.1.0 showed it just before the kill, and the calls that it had made. */

@@ -66,6 +66,13 @@ export const STOPS: Record<string, Stop> = {
     workflow: 'retry_list_put',
     answers: { list: [list(1), list(2, 1)], 'put 2': ['hang'], check: [500] },
   },
+  retry_list_failed: { workflow: 'retry_list', answers: { list: [list(1, 2), 'hang'], 'pay 2': [504], check: [500] } },
+  retry_list_held: {
+    workflow: 'retry_list_held',
+    answers: { list: [list(1), list(2, 1)], check: [500] },
+    acts: ['approve', 'approve'],
+    at: 'approval',
+  },
   retry_finally_first: { workflow: 'retry_finally', answers: { check: ['hang'] } },
   retry_finally_inside: { workflow: 'retry_finally', answers: { check: [500], resume: ['hang'] } },
   retry_finally_second: { workflow: 'retry_finally', answers: { check: [500, 'hang'] } },
@@ -80,6 +87,7 @@ export const STOPS: Record<string, Stop> = {
   retry_approved: { workflow: 'retry_held', answers: { gate: [200, 'hang'], check: [500] }, acts: ['approve'] },
   retry_rollback: { workflow: 'retry_skill', answers: { check: [500], unbook: ['hang'] } },
   fallback_after_write: { workflow: 'fall_back', answers: { 'check 2': [500], gate: ['hang'] } },
+  fallback_message: { workflow: 'fall_back_finally', answers: { check: [500], close: [500], gate: ['hang'] } },
 
   lock_held: { workflow: 'lock_desk', at: 'approval' },
   lock_queued: { workflow: 'lock_desk', at: 'lock' },

@@ -1,19 +1,31 @@
 // What must become of the runs that 0.1.0 left, on either host. scripts/state-fixture/stops.ts says where each one is.
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { FIXTURE, unpack } from '../../scripts/state-fixture/files.ts';
+import { FIXTURE, TOKEN_FILE, unpack } from '../../scripts/state-fixture/files.ts';
 import { openWorld, proposes, says } from '../../scripts/state-fixture/world.ts';
 import { folder, read, write } from '../support/command.ts';
 
 const list = (...items) => ({ body: items });
 const soon = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
 const inAnyOrder = (...wanted) => expect.toSatisfy((calls) => String(calls.toSorted()) === String(wanted.toSorted()));
+/** Gives a step that wrongly shares the lock the time to show itself. */
+const slowly = () => sleep(1_000, 200);
 const creditsOf = (calls) => calls.flatMap(({ what }) => (what.startsWith('gate') ? [] : what)).join(', ');
 const REJECTED = { status: 'failed', error: { code: 'rejected', step: 'review' } };
 const CANCELLED = { status: 'cancelled' };
 const UNSAFE = { status: 'failed', error: { code: 'unsafe_retry' } };
 const ACCOUNT = 'DE02-1203-0000';
+
+/** A token without a role neither sees the run's wait nor decides it. The one that `holder` gives approves it. */
+const approvedOnlyBy = (key, holder) => async (runs, server) => {
+  const { id } = await runs[key].waitsFor({ tool: 'wire' });
+  const nobody = await server.user(`nobody-${key}`);
+  expect(JSON.stringify((await nobody.get('/api/waits')).body)).not.toContain(runs[key].id);
+  expect((await nobody.post(`/api/waits/${id}/approve`, {})).status).toBe(403);
+  expect((await (await holder(server)).post(`/api/waits/${id}/approve`, {})).status).toBeLessThan(300);
+};
 
 /**
  * For each run, by its key: the world's `answers`, what a person `does`, all the `calls` that follow the upgrade, how
@@ -29,7 +41,12 @@ const CASES = {
   killed_post: { does: ['reject interrupted'], calls: [], ends: { status: 'failed' }, uncertain: ['post'] },
   killed_script: { does: ['approve interrupted'], calls: ['script again'], uncertain: ['script'] },
   interrupted_write: { does: ['approve interrupted'], calls: ['write again', 'post', 'script'], uncertain: ['write'] },
-  interrupted_wire: { does: ['approve interrupted'], calls: ['wire again', 'b'], uncertain: ['wire'] },
+  // 0.1.0 stored this wait without approvers, and let any token decide it.
+  interrupted_wire: {
+    does: [approvedOnlyBy('interrupted_wire', (server) => server.user('operator', '--can', 'cancel'))],
+    calls: ['wire again', 'b'],
+    uncertain: ['wire'],
+  },
 
   // Retries and fallbacks.
   retry_delay: { calls: ['check', 'b'] },
@@ -50,6 +67,11 @@ const CASES = {
   retry_list_doubt: { answers: { list: [list(2, 3, 1)] }, calls: ['list', 'pay 3', 'check'], uncertain: ['write'] },
   retry_list_cut_off: { does: ['approve interrupted'], calls: ['pay 2 again', 'check'], uncertain: ['write'] },
   retry_list_put: { calls: ['put 2 again', 'check'] },
+  // The journal has the 504 as a failure without effect, and that stands.
+  retry_list_failed: { answers: { list: [list(2, 1)] }, calls: ['list', 'pay 2 again', 'check'] },
+  // 0.1.0 had asked for approval of a wire that it had made already.
+  retry_list_held: { does: ['approve approval'], calls: ['check'] },
+  fallback_message: { calls: ['gate'] },
   // Today's `validate` refuses these workflows, and a run of one stops before it relies on the pause.
   retry_finally_first: { answers: { check: [500] }, calls: ['check', 'resume', 'resume'], ends: UNSAFE },
   retry_finally_inside: { calls: ['resume again', 'resume'], ends: UNSAFE },
@@ -86,9 +108,11 @@ const CASES = {
     calls: inAnyOrder(...['gate', 'get', 'set'].flatMap((what) => [`${what} 1`, `${what} 2`, `${what} 3`])),
     check: (calls) => expect(creditsOf(calls)).toMatch(/^(get (\d), set \2(, |$)){3}$/),
   },
-  // 0.1.0 had let two items in, and both finish.
+  // 0.1.0 had let two items in. The third waits for both.
   lock_reentered: {
+    answers: { 'get 1': [slowly], 'get 2': [slowly] },
     calls: inAnyOrder('gate 3', 'get 1', 'get 2', 'get 3', 'set 1', 'set 2', 'set 3'),
+    check: (calls) => expect(creditsOf(calls)).toMatch(/, get 3, set 3$/),
   },
 
   // Undos.
@@ -119,7 +143,7 @@ const CASES = {
 
   // Held calls.
   held_by_policy: {
-    does: ['approve approval'],
+    does: [approvedOnlyBy('held_by_policy', (server) => server.as(server.storedToken))],
     calls: ['wire', 'b'],
     check: ([wire]) => expect(wire.account).toBe(ACCOUNT),
   },
@@ -233,7 +257,8 @@ export function testStoredRuns(host, start) {
 
   test.for(Object.keys(CASES))('%s goes on', async (key) => {
     const [{ does = [], calls, ends, uncertain = [], check }, run, before] = [CASES[key], runs[key], seen[key]];
-    for (const act of does) await (typeof act === 'string' ? run.act(act) : act(runs));
+    const server = { ...started.server, storedToken: read(cwd, TOKEN_FILE) };
+    for (const act of does) await (typeof act === 'string' ? run.act(act) : act(runs, server));
     await soon(async () => expect(await run.get()).toMatchObject({ ended_at: expect.any(String) }));
     expect(namesOf(run.calls, before.calls)).toEqual(calls);
     const ended = await run.get();
