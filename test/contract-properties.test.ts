@@ -129,3 +129,42 @@ test('accepted arguments fit at run time, and no undeclared field fills a declar
   // A checker that refused everything would be sound too.
   expect(needless).toBeLessThan(CATALOGS / 25);
 }, 600_000);
+
+const names = Array.from({ length: 40 }, (_, at) => `f${at}`);
+const properties = Object.fromEntries(names.map((name) => [name, { type: 'string' }]));
+const node = (tag) => ({
+  type: 'object',
+  required: ['tag'],
+  properties: { tag: { const: tag }, children: { type: 'array', items: { $ref: '#' } } },
+});
+
+test.each(
+  Object.entries({
+    'a recursive union of many tags': { oneOf: Array.from({ length: 150 }, (_, at) => node(at)) },
+    'one of many fields': { type: 'object', properties, oneOf: names.map((name) => ({ required: [name] })) },
+    'a chain of dependent fields': {
+      type: 'object',
+      properties,
+      dependentRequired: Object.fromEntries(names.slice(1).map((name, at) => [name, [names[at]]])),
+    },
+    'conditions that only a run can decide': {
+      type: 'object',
+      minProperties: 1,
+      properties: {
+        ip: { type: 'string', oneOf: [{ format: 'ipv4' }, { format: 'ipv6' }] },
+        tags: { type: 'array', uniqueItems: true },
+        labels: { type: 'object', propertyNames: { pattern: '^[a-z]+$' } },
+        anything: { not: { type: 'null' } },
+      },
+    },
+  }),
+)('a value is passed whole to its own schema: %s', async (_, input) => {
+  const { diagnostics } = await compile(
+    memoryTree({
+      'tenon.yaml': '',
+      'tools/callee.yaml': JSON.stringify({ input, command: ['cat'] }),
+      'workflows/w.yaml': JSON.stringify({ input, steps: [{ id: 'call', tool: 'callee', with: '${{ input }}' }] }),
+    }),
+  );
+  expect(diagnostics).toEqual([]);
+});

@@ -22,7 +22,7 @@ export interface Search {
   root: Schema;
   /** What a pattern or a range counts as where the value is not known: neither outcome, or both. */
   undecided: 'neither' | 'both';
-  /** Called for each schema that is applied, so that the caller can end a search that takes too long. */
+  /** Called for each schema and field that is looked at, so that the caller can end a search that takes too long. */
   onStep(): void;
 }
 
@@ -91,7 +91,10 @@ function applying(schema: Schema, at: Position): Test {
     const isAssumed = at.open.some((pair) => pair[0] === value && pair[1] === schema);
     if (isAssumed || (!value.isCase && value.origin?.schemas.includes(schema))) return known(true)(value, outcome);
     const keywords = Object.keys(schema).filter((keyword) => ASSERTIONS.has(keyword));
-    if (value.kind === 'unknown' && keywords.length > 0) return applying(schema, at)(ANY_JSON, outcome);
+    if (value.kind === 'unknown' && keywords.length > 0) {
+      const kinds = membersOf(ANY_JSON).map((kind) => asCase(kind, { origin: value.origin }));
+      return kinds.flatMap((kind) => test(kind, outcome));
+    }
     at.onStep();
     const inner: Position = { ...at, open: [...at.open, [value, schema]] };
     return all(keywords.map((keyword) => (one, wanted) => keywordTest(keyword, schema, one, inner)(one, wanted)))(
@@ -233,6 +236,7 @@ function objectTest(keyword: string, schema: JsonObject, value: TypeOf<'object'>
 /** A test of one field, which is `whenAbsent` if the object lacks it and no default stands in. */
 function field(name: string, at: Position, whenAbsent: Test, whenPresent: (below: Position) => Test): Test {
   return (value, outcome) => {
+    at.onStep();
     const object = value as TypeOf<'object'>;
     const places = objectsIn(at.expected ?? NEVER);
     const expected = fromMembers(places.flatMap(({ fields }) => membersOf(fields.get(name) ?? NEVER)));

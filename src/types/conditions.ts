@@ -1,8 +1,9 @@
 import { isObject, type JsonObject } from '../expr/value.ts';
 import { grouped } from '../model/groups.ts';
+import type { Schema } from '../model/reference.ts';
 import { asCase, casesOf, type Search } from './cases.ts';
 import type { Origin, Type } from './type.ts';
-import { membersOf, objectsIn } from './union.ts';
+import { hasKind, heldField, membersOf, objectsIn } from './union.ts';
 
 /** The keywords that no type expresses, each with those that belong to it. */
 const CONDITIONS: Record<string, string[]> = {
@@ -46,19 +47,40 @@ function conditionsIn(schemas: Origin['schemas'], withAnyOf: boolean): JsonObjec
   );
 }
 
-/** A case of `value` that breaks a condition of the place `expected`, and that the value's own schemas allow. */
-export function counterexample(value: Type, condition: JsonObject, { root }: Origin, expected: Type): Type | undefined {
+/** Gives a case of `value` that breaks a condition of the place `expected`, and that the value's own schemas allow. */
+export type Refuter = (value: Type, condition: JsonObject, origin: Origin, expected: Type) => Type | undefined;
+
+/** One refuter serves all the parts of one value, which share its limit on work. */
+export function refuter(): Refuter {
   let steps = 0;
   const onStep = (): void => {
     if (++steps > MOST_STEPS) throw new TooLong();
   };
-  try {
-    const cases = casesOf(value, condition, false, { root, undecided: 'neither', onStep }, expected);
-    return cases.find((one) => isPossible(one, onStep));
-  } catch (error) {
-    if (error instanceof TooLong) return undefined;
-    throw error;
-  }
+  return (value, condition, { root }, expected) => {
+    if (isStatedAlike(value, condition, root, expected)) return undefined;
+    try {
+      const cases = casesOf(value, condition, false, { root, undecided: 'neither', onStep }, expected);
+      return cases.find((one) => isPossible(one, onStep));
+    } catch (error) {
+      if (error instanceof TooLong) return undefined;
+      throw error;
+    }
+  };
+}
+
+/** The commonest case needs no search: the value has met the same condition, and the place adds no default to it. */
+function isStatedAlike(value: Type, condition: JsonObject, root: Schema, expected: Type): boolean {
+  const text = JSON.stringify(condition);
+  const { origin } = value;
+  if (!origin || !conditionsIn(origin.schemas, true).some((own) => JSON.stringify(own) === text)) return false;
+  if (text.includes('"$ref"') && JSON.stringify(origin.root) !== JSON.stringify(root)) return false;
+  const [place] = objectsIn(expected);
+  return (
+    value.kind !== 'object' ||
+    [...(place?.fields.keys() ?? [])].every(
+      (name) => place?.defaultOf?.(name) === undefined || !hasKind(heldField(value, name), 'absent'),
+    )
+  );
 }
 
 function isPossible(type: Type, onStep: Search['onStep']): boolean {

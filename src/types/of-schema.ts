@@ -35,10 +35,18 @@ function readerOf(root: JsonObject, view: View): Reader {
     if (!numbers.has(schema)) numbers.set(schema, numbers.size * 2);
     return (numbers.get(schema) ?? 0) + Number(fills);
   };
+  const references = new Map<Json, Schema>();
+  /** Every bare `$ref` to one schema gives the same type, or a union would be compared anew at each of them. */
+  const firstAlike = ({ schema, fills }: Part): Part => {
+    if (!isObject(schema) || schema.$ref === undefined || Object.keys(schema).length > 1) return { schema, fills };
+    if (!references.has(schema.$ref)) references.set(schema.$ref, schema);
+    return { schema: references.get(schema.$ref) as Schema, fills };
+  };
   const reader: Reader = {
     root,
     view,
-    typeOf(parts: Part[]): Type {
+    typeOf(written: Part[]): Type {
+      const parts = written.map(firstAlike);
       const key = [...new Set(parts.map(keyOf))].sort().join();
       let type = types.get(key);
       if (!type) {

@@ -1,6 +1,6 @@
 // What the subtype relation leaves open when a value goes to a place with a schema.
 import { grouped } from '../model/groups.ts';
-import { conditionsOf, counterexample } from './conditions.ts';
+import { conditionsOf, refuter } from './conditions.ts';
 import type { Mismatch } from './mismatch.ts';
 import type { PathStep } from './show.ts';
 import { isSubtype } from './subtype.ts';
@@ -24,6 +24,7 @@ export function schemaMismatches(source: Type, target: Type): Mismatch[] {
   const found: Mismatch[] = [];
   const numbers = new Map<Type, number>();
   const numberOf = (type: Type): number => numbers.get(type) ?? numbers.set(type, numbers.size).size - 1;
+  const counterexample = refuter();
   const seen = new Set<string>();
 
   /** `wanted` has the alternatives that the place offers, in all the alternatives of what holds it. */
