@@ -240,7 +240,7 @@ export class Rules {
     else if (tool === 'ungroup') for (const write of this.#groups.get(outer) ?? []) this.#standing.delete(write);
     else if (tool === 'rollback') {
       for (const write of this.#standing.keys()) {
-        if (isWithin(write, outer) && write !== place) this.#standing.delete(write);
+        if (isWithin(write, outer) && write !== place && write !== `${outer}/fallback`) this.#standing.delete(write);
       }
     }
     if (tool === 'unwrite' && outer.endsWith('/open')) this.#sessions.delete(parentOf(outer));

@@ -2,7 +2,7 @@
 import type { Question, Reply } from '../../src/engine/agent/exchange.ts';
 import type { Execution, Start } from '../../src/engine/execution.ts';
 import type { Host, Request, RequestOf } from '../../src/engine/host.ts';
-import { INTERRUPTED, NOT_STARTED, type Outcome } from '../../src/engine/outcome.ts';
+import { afterCutOff, INTERRUPTED, NOT_STARTED, type Outcome } from '../../src/engine/outcome.ts';
 import { isRepeatable } from '../../src/model/definition.ts';
 import type { Plan } from '../../src/model/plan.ts';
 import { type Claim, deadlockOf } from '../../src/runtime/deadlock.ts';
@@ -230,14 +230,13 @@ class Run {
     }
   }
 
-  /** A call that is made again after a crash may have had its effect the first time, however it fails now. */
   #call(request: Call, soon: number, isRepeat = false): void {
     const { dice } = this.#world;
     const fate = this.#nextFate ?? (this.#world.goesWrong() ? (dice.pick([...FAILURES, STALL]) as Fate) : SUCCESS);
     this.#nextFate = undefined;
     this.#rules.began(request, fate.lands);
     let { outcome } = fate;
-    if (outcome.error && isRepeat) outcome = doubt(outcome.error.code);
+    if (outcome.error && isRepeat) outcome = afterCutOff(outcome);
     else if (!outcome.error && request.tool.name === 'list') outcome = { value: this.#listing() };
     this.answer(request, outcome, fate.after ?? soon);
   }

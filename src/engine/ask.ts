@@ -7,7 +7,7 @@ import { at, NOT_STARTED, type Outcome } from './outcome.ts';
 import type { Task } from './scheduler.ts';
 import type { Stoppable } from './zone.ts';
 
-/** A second cancellation lets a cleanup wait this long for its next attempt. */
+/** A second cancellation lets a cleanup sleep this long. */
 const SHORT_DELAY = 60_000;
 
 /** `purpose` tells apart the requests that one step has open at once. Keys are in journals: they may never change. */
@@ -19,7 +19,7 @@ export function requestOf<B extends RequestBody>({ site }: { site: Site }, purpo
 export function* ask({ machine, zone }: Context, request: Request): Task<Outcome> {
   zone.throwIfStopped();
   const waker = machine.scheduler.waker;
-  const isWait = !endsSoon(request, machine.now);
+  const isWait = needsEnding(request, machine.now);
   const leave = (): void => {
     zone.members.delete(member);
     if (isWait) machine.waits.delete(member);
@@ -41,10 +41,13 @@ export function* ask({ machine, zone }: Context, request: Request): Task<Outcome
   return (yield) as Outcome;
 }
 
-/** Whether the answer comes before long, without anyone's help. */
-function endsSoon(request: Request, now: number): boolean {
-  if (request.kind === 'timer') return request.purpose !== 'sleep' && request.due - now <= SHORT_DELAY;
-  return request.kind === 'call' || request.kind === 'model' || request.kind === 'rate';
+/**
+ * Whether a second cancellation ends this request. A client may send one by mistake, so what ends by itself is left
+ * to do so. That includes the wait for a lock, whose holder can be cancelled.
+ */
+function needsEnding(request: Request, now: number): boolean {
+  if (request.kind === 'timer') return request.due - now > SHORT_DELAY;
+  return request.kind === 'approval' || request.kind === 'interrupted' || request.kind === 'event';
 }
 
 export function* delay(context: StepContext, purpose: RequestOf<'timer'>['purpose'], duration: number): Task<void> {

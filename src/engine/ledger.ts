@@ -97,20 +97,20 @@ export class Ledger {
     const write = machine.isFormat1
       ? (this.generations?.enterByPath(site.path, text, this.#errorsAround(), make) ?? make(site.path))
       : (this.take(key, []) ?? make(this.generations?.next(site.path) ?? site.path));
-    write.isUnmatched = machine.isFormat1;
+    write.isUnmatched ||= machine.isFormat1;
     return this.#add(write);
   }
 
-  /** For a call that was held up under format 1, and is about to be made: it takes the place of an equal earlier write. */
-  match(write: Write): void {
+  /** A call entered under format 1 is about to be made. It takes the place of an equal earlier write, and says if it did. */
+  match(write: Write): boolean {
     write.isUnmatched = false;
     const earlier = write.mayStand ? undefined : this.take(write.key, []);
-    if (!earlier) return;
-    this.#add(earlier);
-    if (!earlier.mayStand) return;
+    if (earlier) this.#add(earlier);
+    if (!earlier?.mayStand) return false;
     const { identity, outcome, unconfirmed, cleanedUpBy, events } = earlier;
     Object.assign(write, { identity, outcome, unconfirmed, cleanedUpBy, events });
     Object.assign(earlier, { isUndone: true, unconfirmed: undefined });
+    return true;
   }
 
   /** The entry for one execution of a skill that has a rollback. */
@@ -132,9 +132,10 @@ export class Ledger {
     this.#current = [];
   }
 
-  /** One of an agent's calls succeeded. If the model asks for it again, it wants a second one. */
+  /** One of an agent's calls succeeded. If the model asks for it again, it wants a second one, unless it is in doubt. */
   finish(): void {
-    for (const write of this.#current.splice(0)) this.#finished.push(write);
+    for (const write of this.#current.splice(0)) (write.isInDoubt ? this.#current : this.#finished).push(write);
+    this.offer();
   }
 
   /** Hands the writes to the ledger around. Without one, nothing can repeat them, and they are given back. */

@@ -66,7 +66,7 @@ export class Machine {
 
   /** Says whether it is a call that is known never to have begun. */
   withdraw(request: Request): boolean {
-    return this.#answers.delete(request.key) && this.host.withdraw(request) === true;
+    return this.#answers.delete(request.key) && this.host.withdraw(request) === true && request.kind === 'call';
   }
 
   answer(key: string, outcome: Outcome): void {

@@ -26,6 +26,11 @@ export const INTERRUPTED: Outcome = {
   error: { code: 'interrupted', message: 'The call was cut off.', uncertain: true },
 };
 
+/** The answer to a call that was made again after a crash. However it fails now, the first may have had its effect. */
+export function afterCutOff(outcome: Outcome): Outcome {
+  return outcome.error ? { error: { ...outcome.error, uncertain: true } } : outcome;
+}
+
 /** What a host may answer for a call that it has not begun. */
 export const NOT_STARTED: Outcome = {
   error: { code: 'cancelled', message: 'The call was not started.', notStarted: true },

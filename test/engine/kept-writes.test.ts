@@ -15,6 +15,9 @@ const { workflow, library, withLog } = probeCatalog({
   'tools/wipe.yaml': { handler: './probe.js', effect: 'destructive', input: named },
   'skills/order.yaml': { steps: [step('charge'), step('ship', 'write', { fails: 1 })] },
   'skills/session.yaml': { steps: [step('open'), step('query', 'read', { fails: 1 })], finally: [step('close')] },
+  'skills/hopeful.yaml': {
+    steps: [{ ...step('pay', 'write', { fails: 9, uncertain: true }), fallback: { value: 0 } }],
+  },
   'skills/pair.yaml': {
     steps: [step('one'), step('look', 'read', { failsAt: 2 }), step('two')],
     rollback: [step('back')],
@@ -23,7 +26,11 @@ const { workflow, library, withLog } = probeCatalog({
     input: { type: 'object', required: ['ask'], properties: { ask: { type: 'boolean' } } },
     steps: [{ id: 'ok', if: 'input.ask', approval: { approvers: ['ops'] } }, step('all', 'wipe')],
   },
-  'agents/first.yaml': agent({ tools: ['write', 'unfit'], skills: ['order', 'session'], workflows: ['guarded'] }),
+  'agents/first.yaml': agent({
+    tools: ['write', 'unfit'],
+    skills: ['order', 'session', 'hopeful'],
+    workflows: ['guarded'],
+  }),
   'agents/second.yaml': agent({ tools: ['write'] }),
   'agents/putter.yaml': agent({ tools: [{ tool: 'slow_put', with: { name: 'put', wait: 60_000 } }] }),
 });
@@ -165,6 +172,11 @@ describe('agents', () => {
   test('keep the finished writes of a failed call when they try it again, and may ask for a second', async () => {
     model.script(calling('order'), calling('order'), calling('order'), 'Done.');
     expect((await runAgent('first')).names.join(' ')).toBe('charge ship ship charge ship');
+  });
+
+  test('do not repeat a doubtful write that a fallback has covered up', async () => {
+    model.script(calling('hopeful'), calling('hopeful'), 'Done.');
+    expect(await runAgent('first')).toMatchObject({ output: 'Done.', names: ['pay'] });
   });
 
   const relay = workflow('steps: [{ id: help, agent: first, fallback: { agent: second } }]');

@@ -96,7 +96,8 @@ function Members({ value, depth }: { value: object; depth: number }): VNode {
 }
 
 export function FailureNotice({ failure, children }: { failure: Failure; children?: ComponentChildren }): VNode {
-  const { code, step, message, data, failedUndos = [] } = failure;
+  const { code, message, data, failedUndos = [] } = failure;
+  const step = failure.path ?? failure.step;
   return (
     <Notice tone={code === 'cancelled' ? 'cancelled' : 'failed'}>
       <strong class="mono">{code}</strong>
@@ -108,7 +109,7 @@ export function FailureNotice({ failure, children }: { failure: Failure; childre
       {data !== undefined && <Value title="Data" value={data} />}
       {children}
       {failedUndos.map((undo) => (
-        <FailureNotice key={undo.step} failure={undo} />
+        <FailureNotice key={undo.path ?? undo.step} failure={undo} />
       ))}
     </Notice>
   );

@@ -26,7 +26,7 @@ export function lengthOf({ started_at, ended_at }: Run): string {
 }
 
 function standing({ waiting, error }: Run): string {
-  if (error) return error.step ? `${error.code} in ${error.step}` : error.code;
+  if (error) return error.step ? `${error.code} in ${error.path ?? error.step}` : error.code;
   return waiting[0] ? `${waiting[0].kind} at ${waiting[0].step}` : '';
 }
 

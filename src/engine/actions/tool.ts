@@ -75,9 +75,8 @@ function* dispatch(context: StepContext, call: Call, write: Write | undefined): 
   for (;;) {
     if (tool.rate)
       unwrap(yield* ask(context, requestOf(context, 'rate', { kind: 'rate', tool: tool.name, rate: tool.rate })));
-    if (write?.isUnmatched && !context.machine.isFormat1) {
-      context.ledger?.match(write);
-      if (write.mayStand) relyOn(context, write);
+    if (write?.isUnmatched && !context.machine.isFormat1 && context.ledger?.match(write)) {
+      relyOn(context, write);
       if (write.outcome) return keep(context, write.outcome);
     }
     requireNothingStale(context);
@@ -113,7 +112,6 @@ function* send(context: StepContext, call: Call, write: Write | undefined): Task
   const { tool } = call;
   const identity = write?.identity ?? context.site.path;
   context.zone.throwIfStopped();
-  if (write) write.isUnmatched = false;
   let outcome: Outcome;
   try {
     outcome = yield* ask(context, requestOf(context, '', { kind: 'call', ...call, identity, caller: context.caller }));
