@@ -34,6 +34,7 @@ const VERSIONS = {
     `${HTTP}output: { $ref: ../schemas/shipped.yaml }`,
     `${HTTP}output: { $ref: "./guarded.yaml#/input" }`,
     `${HTTP}output: ${TEXT}\ndeprecated: true`,
+    `http: { url: "\${{ env.S }}" }\noutput: ${TEXT}`,
     '[',
   ],
   'tools/post.yaml': [`${HTTP}input: ${TEXT}\naudience: public`, `${HTTP}input: ${TEXT}`, `${HTTP}input: ${NUMBER}`],

@@ -22,7 +22,8 @@ export function fieldsNeeded(root: string, expressions: Expressions): string[] {
   return fieldsRead(root, expressions).filter((name) => !optional.has(name));
 }
 
-function fieldOf(root: string, node: Expr): string | undefined {
+/** The field that this node itself reads of a root. */
+export function fieldOf(root: string, node: Expr): string | undefined {
   if ((node.t !== 'member' && node.t !== 'index') || node.object.t !== 'name' || node.object.name !== root) return;
   if (node.t === 'member') return node.name;
   return node.index.t === 'literal' ? String(node.index.value) : undefined;

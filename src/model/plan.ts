@@ -40,6 +40,13 @@ export function varsOf({ vars, environments }: Settings, environment: string | n
   return (environment !== null && environments[environment]) || vars;
 }
 
+/** What makes an administrator is a secret whether or not a tool declares it. */
+export const ALWAYS_SECRET = ['TENON_TOKEN', 'TEMPORAL_API_KEY', 'TEMPORAL_TLS_CLIENT_KEY_DATA'];
+
+export function secretsOfDefinition(one: Definition): string[] {
+  return one.kind === 'tool' ? one.secrets : webhooksOf(one).map(({ secret }) => secret);
+}
+
 /** The secrets that tenon.yaml reads. */
 export function secretsOfSettings({ models, servers }: Settings): string[] {
   return [...Object.values(models), ...Object.values(servers)].flatMap(({ secrets }) => secrets);
@@ -47,7 +54,5 @@ export function secretsOfSettings({ models, servers }: Settings): string[] {
 
 /** Every secret that the catalog declares. It reads all the definitions. */
 export function secretsOfPlan(plan: Plan): string[] {
-  const own = (one: Definition): string[] =>
-    one.kind === 'tool' ? one.secrets : webhooksOf(one).map(({ secret }) => secret);
-  return [...new Set([...plan.definitions().flatMap(own), ...secretsOfSettings(plan.settings)])];
+  return [...new Set([...plan.definitions().flatMap(secretsOfDefinition), ...secretsOfSettings(plan.settings)])];
 }

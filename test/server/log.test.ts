@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { shortId } from '../../src/runtime/deployment.ts';
 import { act, place, releaseOf, step, until } from '../runtime/rig.ts';
 import { write } from '../support/command.ts';
-import { serve } from '../support/server.ts';
+import { ADMIN, serve } from '../support/server.ts';
 
 test('the log names each run that is taken over, is interrupted or fails, and a masked failure says how to read it', async () => {
   const input = { type: 'object', required: ['iban'], properties: { iban: { type: 'string', 'x-sensitive': true } } };
@@ -41,4 +41,15 @@ test('the log names each release that another process activates, once', async ()
     expected += `Activated release ${shortId((await here.call('deploy', release)).json.release)}.\n`;
     await until(() => expect(server.output.stderr).toBe(expected));
   }
+});
+
+test('the log names the secrets that are not set, at the start and for each release that is activated', async () => {
+  const needing = (...secrets) => releaseOf({}, { 'tools/pay.yaml': { secrets, command: ['true'] } });
+  const [first, second] = await Promise.all([needing('SET_KEY', 'PAY_KEY', 'EMPTY_KEY'), needing('NEW_KEY')]);
+  const here = place(first);
+  const server = await serve(here.cwd, here.bundle, { env: { TENON_TOKEN: ADMIN, SET_KEY: 'is set', EMPTY_KEY: '' } });
+  onTestFinished(() => server.stop());
+  await until(() => expect(server.output.stderr).toMatch(/^Secrets that are not set here: EMPTY_KEY, PAY_KEY\. /));
+  await here.call('deploy', second);
+  await until(() => expect(server.output.stderr).toMatch(/\nActivated .*\nSecrets that are not set here: NEW_KEY\. /));
 });

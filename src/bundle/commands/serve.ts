@@ -60,7 +60,7 @@ export async function serveUntilStopped(
       port,
       administratorToken,
       open,
-      extensions: [logActivations, ...extensions],
+      extensions: [logActivations(options.temporal === undefined), ...extensions],
       log: say,
     });
     if (!administratorToken && !store?.tokens.list().some((token) => token.revoked_at === null)) {

@@ -1,4 +1,5 @@
 import { releaseAt } from '../../bundle/commands/deploy.ts';
+import { watchActive } from '../../bundle/commands/serve-log.ts';
 import { GRACE, nextSignal } from '../../bundle/commands/session.ts';
 import { administratorName } from '../../bundle/library.ts';
 import type { Action } from '../../bundle/program.ts';
@@ -7,6 +8,7 @@ import { print, printLog, quoted, say } from '../../bundle/render/terminal.ts';
 import { installedAddon } from '../../compiler/emit/addon.ts';
 import { showDuration } from '../../model/duration.ts';
 import { activate } from '../../temporal/client/deploy.ts';
+import { required } from '../../temporal/cluster/deployments.ts';
 import { openCluster } from '../../temporal/cluster/index.ts';
 import { locate } from '../../temporal/sdk.ts';
 import { startWorker } from '../../temporal/worker/index.ts';
@@ -26,6 +28,7 @@ const worker: Action<Options> = async ([directory = ''], { temporal, concurrency
     const { build, release } = await cluster.releases.admit(keep);
     const signalled = nextSignal();
     const running = await startWorker(cluster, { concurrency, grace, log: say });
+    let stopWatching: (() => void) | undefined;
     try {
       const active = await activate(cluster, build, release, { actor: administratorName(), via: 'worker' });
       if (active.release !== build.release) {
@@ -34,8 +37,11 @@ const worker: Action<Options> = async ([directory = ''], { temporal, concurrency
           `Another release was deployed since a worker first brought this one. To activate this one: tenon ${deploy}`,
         );
       }
-      const missing = release.snapshot.missingSecrets();
-      if (missing.length > 0) say(`Secrets that are not set here: ${missing.join(', ')}.`);
+      await cluster.deployments.active(0);
+      stopWatching = await watchActive(
+        { active: async () => required(await cluster.deployments.active()), log: say },
+        true,
+      );
       const { namespace } = cluster.line;
       const { commit, environment } = active;
       // One line, since whoever reads it cannot wait for the output to end.
@@ -45,6 +51,7 @@ const worker: Action<Options> = async ([directory = ''], { temporal, concurrency
       await Promise.race([signalled, running.stopped]);
       say(`Stopping. Calls get ${showDuration(grace)} to finish.`);
     } finally {
+      stopWatching?.();
       await running.stop();
     }
   } finally {

@@ -9,6 +9,7 @@ import { eventSentBy, triggersOf } from '../../model/trigger.ts';
 import type { Compilation } from '../compile.ts';
 import { CODE_CODES } from '../diagnostics/codes/code.ts';
 import { plainRetriesOf } from '../failures/index.ts';
+import { variablesOf } from '../link/variables.ts';
 import { patternOf } from '../lower/policies.ts';
 import { originOf } from '../packs/pack.ts';
 
@@ -61,9 +62,14 @@ export function partsOf({ plan, origins, discovery, filesRead }: Compilation): R
 function faceOf(one: Definition): string {
   // Whether such a retry has anything to do depends on the handlers' code, which only a whole compilation reads.
   const retried = plainRetriesOf(one).map(({ tools }) => tools);
-  if (one.kind !== 'tool') return sendsEvents(one) ? digestOf(one) : retried.length > 0 ? digestOf(retried) : '';
+  const variables = variablesOf(one);
+  if (one.kind !== 'tool') {
+    if (sendsEvents(one)) return digestOf(one);
+    return retried.length + variables.flat().length > 0 ? digestOf([retried, variables]) : '';
+  }
   return digestOf([
     retried,
+    variables,
     one.idempotent,
     one.effect,
     one.deprecated?.use,

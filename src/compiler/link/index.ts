@@ -10,6 +10,7 @@ import { checkDeprecations } from './deprecation.ts';
 import { checkNames } from './names.ts';
 import { linkPolicies } from './policies.ts';
 import { References } from './references.ts';
+import { checkVariables } from './variables.ts';
 
 /** Checks how the definitions refer to each other. */
 export function link(draft: Draft, discovery: Discovery, packs: Pack[], report: Report): void {
@@ -31,5 +32,6 @@ export function link(draft: Draft, discovery: Discovery, packs: Pack[], report: 
   }
   checkBases(draft, [...calls.values()].flat(), references, report);
   checkDeprecations(draft, graph, references, report);
+  checkVariables(draft, report);
   if (!discovery.unlisted.has('tool')) linkPolicies(draft, report);
 }

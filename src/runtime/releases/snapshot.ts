@@ -4,6 +4,7 @@ import { type Plan, secretsOfSettings } from '../../model/plan.ts';
 import { SNAPSHOT_FILE } from '../../model/release.ts';
 import { readPlan } from '../../model/snapshot/read.ts';
 import { type Cell, Database } from '../store/sqlite.ts';
+import { unset } from '../tools/environment.ts';
 
 const SECRETS = `SELECT secret.value FROM tools, json_each(tools.details, '$.secrets') AS secret UNION
   SELECT hook.value ->> 'secret' FROM workflows, json_each(workflows.details, '$.triggers') AS hook
@@ -35,9 +36,7 @@ export class Snapshot {
 
   /** Those that are not set in this process. */
   missingSecrets(): string[] {
-    return this.secrets()
-      .filter((name) => !process.env[name])
-      .sort();
+    return unset(this.secrets());
   }
 
   /** Reads every definition, and keeps none. */

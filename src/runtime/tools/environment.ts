@@ -1,6 +1,7 @@
 import { fieldsNeeded, fieldsRead } from '../../expr/reads.ts';
 import type { Expr } from '../../expr/tree.ts';
 import type { Tool } from '../../model/definition.ts';
+import { ALWAYS_SECRET } from '../../model/plan.ts';
 import { ToolError } from './failure.ts';
 import { createScrubber, type Scrubber } from './scrubber.ts';
 
@@ -12,9 +13,6 @@ export interface Environment {
   /** The roots `env` and `secrets` for these expressions. Throws, naming their owner, if one that they need is not set. */
   readBy(owner: string, expressions: (Expr | undefined)[]): Record<'env' | 'secrets', Record<string, string>>;
 }
-
-/** What makes an administrator is a secret whether or not a tool declares it. */
-const ALWAYS_SECRET = ['TENON_TOKEN', 'TEMPORAL_API_KEY', 'TEMPORAL_TLS_CLIENT_KEY_DATA'];
 
 export function readEnvironment(declared: string[]): Environment {
   const hidden = new Set([...declared, ...ALWAYS_SECRET]);
@@ -38,4 +36,9 @@ export function readEnvironment(declared: string[]): Environment {
       return { env: visible, secrets: secretsNamed(owner, fieldsRead('secrets', expressions)) };
     },
   };
+}
+
+/** Those of these variables that this process lacks. */
+export function unset(names: string[]): string[] {
+  return names.filter((name) => !process.env[name]).sort();
 }

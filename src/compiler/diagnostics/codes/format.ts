@@ -15,6 +15,7 @@ export const FORMAT_CODES = {
   'duplicate-id': 'Two steps in one file have the same id.',
   'unknown-reference': 'A name refers to no definition, sibling step or state.',
   'unknown-variable': 'An environment sets a variable that `vars` does not declare.',
+  'secret-in-env': 'An expression reads a secret through `env`, which has none.',
   'dead-branch': 'An arm, a state or a transition can never be taken.',
   'step-cycle': 'Steps in `parallel` wait for each other.',
   'call-cycle': 'A workflow or skill calls itself, directly or through others.',
