@@ -6,6 +6,7 @@ import type { Json } from '../expr/value.ts';
 import type { Rate } from '../model/definition.ts';
 import type { Claim } from '../runtime/deadlock.ts';
 import type { FormatMark } from '../runtime/driver/live-run.ts';
+import type { Referring } from '../runtime/secrets/references.ts';
 import type { Status } from '../runtime/service.ts';
 import type { RunHead } from '../runtime/store/runs.ts';
 import type { CallSite } from '../runtime/tools/call.ts';
@@ -109,7 +110,14 @@ export interface Errand {
   run: RunFacts;
   site: CallSite;
   /** Absent for a model's turn. */
-  call?: { tool: string; attempt: number; identity: string; caller: Caller; approved: string[]; wasSetAside?: true };
+  call?: {
+    tool: string;
+    attempt: number;
+    identity: string;
+    caller: Caller;
+    approved: string[];
+    wasSetAside?: true;
+  } & Referring;
 }
 
 /** Lets a call's activity give its result to the interpreter itself, if its worker has the run at that token. */
@@ -192,6 +200,13 @@ export interface Posted {
   status: Status;
   ended_at: number | null;
   details?: Omit<Standing, 'status'>;
+  timeline?: TimelineDigest;
+}
+
+/** Kept once a run's data holds a secret, so that a replay with a stand-in for it can tell whether it shows the same. */
+export interface TimelineDigest {
+  parts: number;
+  digest: string;
 }
 
 export type RunMemo = { head: RunHead; inputDigest: string | null; posted: Posted };

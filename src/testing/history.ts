@@ -7,6 +7,7 @@ import { UserError } from '../model/user-error.ts';
 import { LiveRun } from '../runtime/driver/live-run.ts';
 import { feedJournal } from '../runtime/driver/replay.ts';
 import { Releases } from '../runtime/releases/release.ts';
+import { withSecretNames } from '../runtime/secrets/run-secrets.ts';
 import { MOST_CRASHES } from '../runtime/store/crashes.ts';
 import { hasStore, stateError } from '../runtime/store/folder.ts';
 import type { RunRow } from '../runtime/store/runs.ts';
@@ -74,16 +75,19 @@ export class History {
     const input = this.#store.journal.inputOf(seq);
     if (input === undefined) throw new UserError(`The journal of run ${id} has been erased.`);
     const run = new LiveRun(seq, row, this.#releases.get(row.release, 'plan'), input);
+    run.secrets.isOnlyRead = true;
     const transcript = new Transcript(run.release.plan, started_at);
-    for (const fed of feedJournal(this.#store, run)) transcript.add(fed);
-    const { ending } = run.execution;
+    for (const fed of feedJournal(this.#store, run)) transcript.add({ ...fed, outcome: withSecretNames(fed.outcome) });
+    const { ending } = run;
+    const { locks = {}, ...world } = transcript.world();
     if (!ending) throw new UserError(`The journal of run ${id} stops before its end.`);
     const { key, ...facts } = run.facts;
     const scenario = {
       input,
       env: environment ?? undefined,
       run: { ...facts, actor: run.actor, key: key ?? undefined },
-      ...transcript.world(),
+      ...world,
+      locks: run.secrets.scrubber.json(locks),
     };
     return { id, target: { kind, name }, plan: run.release.plan, scenario, notes: transcript.notes, ending };
   }

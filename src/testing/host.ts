@@ -12,6 +12,7 @@ import type { Plan } from '../model/plan.ts';
 import type { Ref } from '../model/reference.ts';
 import type { Action, Step } from '../model/step.ts';
 import { modelTimedOut } from '../runtime/models/caller.ts';
+import { RunSecrets } from '../runtime/secrets/run-secrets.ts';
 import type { ToolCall } from '../runtime/tools/call.ts';
 import { timedOut } from '../runtime/tools/failure.ts';
 import { conform } from '../schema/conform.ts';
@@ -53,6 +54,7 @@ class VirtualHost implements Host {
   readonly #vars: JsonObject;
   readonly #facts: RunFacts;
   readonly #start: number;
+  readonly #secrets = new RunSecrets('test');
   readonly #notes: Note[] = [];
   readonly #told: Trace['told'] = new Map();
   readonly #open = new Set<Request>();
@@ -102,16 +104,16 @@ class VirtualHost implements Host {
       if (what === 'cancel') execution.cancel(due);
       else if (this.#open.delete(what.request)) {
         const outcome = typeof what.outcome === 'function' ? await what.outcome() : what.outcome;
-        execution.settle(what.request.key, outcome, due);
+        execution.settle(what.request.key, this.#secrets.restore(outcome), due);
       }
     }
     const { halt, used } = this.#script;
-    const ending = halt ? undefined : execution.ending;
+    const ending = halt ? undefined : this.#secrets.ending(execution.ending);
     return { ending, halt, used, notes: this.#notes, told: this.#told, elapsed: execution.now - this.#start };
   }
 
   note(note: Note): void {
-    this.#notes.push(note);
+    this.#notes.push(this.#secrets.data(note));
   }
 
   mock(site: Site): Mocked | undefined {
@@ -185,7 +187,7 @@ class VirtualHost implements Host {
     const { question } = request;
     const site = siteOf(request);
     const told = this.#told.get(site.address) ?? new Set();
-    for (const text of textsOf(question)) told.add(text);
+    for (const text of textsOf(this.#secrets.scrubber.question(question))) told.add(text);
     this.#told.set(site.address, told);
     const mocked = this.#mocked(site);
     if (!mocked) return this.#halt(request, `asks the model ${question.model}`);

@@ -1,5 +1,5 @@
 import type { Tool as ServerTool } from '@modelcontextprotocol/client';
-import type { Json, JsonObject } from '../../expr/value.ts';
+import type { JsonObject } from '../../expr/value.ts';
 import { type Plan, secretsOfPlan } from '../../model/plan.ts';
 import { serverNamed } from '../../model/server.ts';
 import { UserError } from '../../model/user-error.ts';
@@ -26,10 +26,7 @@ export async function liveTools(directory: string, plan: Plan, name: string, env
   let connection: Connection | undefined;
   try {
     connection = new Connection(endpointOf(name, server, vars, { environment, files: directory, ...settings }));
-    const { value } = environment.scrubber.outcome({ value: (await connection.listTools()) as Json }) as {
-      value: unknown;
-    };
-    return value as ServerTool[];
+    return environment.scrubber.json(await connection.listTools()) as ServerTool[];
   } catch (error) {
     throw new UserError(environment.scrubber.text(failureOf(error).message));
   } finally {

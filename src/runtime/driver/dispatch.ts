@@ -69,10 +69,12 @@ export function dispatch(
     const objection = isCall(opened) && objectionOf(active, run, opened);
     if (objection) answer(objection);
     else if (request.kind === 'call') {
-      const { tool, input, attempt, identity } = request;
+      const { tool, attempt, identity } = request;
+      // The runner puts the secrets back, and refuses a stand-in for one.
+      const { input, references } = run.secrets.scrubber.referInInput(request.input);
       const isolated = isIsolated({ tool, deaths: opened.deaths, wasSetAside: run.wasSetAside(request) });
       const { abort, recall } = run.release.tools.call(
-        { tool, input, attempt, identity, vars: run.vars, run: run.facts, site, isolated },
+        { tool, input, references, attempt, identity, vars: run.vars, run: run.facts, site, isolated },
         answer,
       );
       opened.recall = recall;

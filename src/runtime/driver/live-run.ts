@@ -1,7 +1,7 @@
 import { Execution } from '../../engine/execution.ts';
 import type { Host, Request, RequestOf } from '../../engine/host.ts';
 import type { RunFacts } from '../../engine/machine.ts';
-import type { Outcome } from '../../engine/outcome.ts';
+import type { Ending, Outcome } from '../../engine/outcome.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import { partsOfActor } from '../../model/actor.ts';
 import { isRepeatable } from '../../model/definition.ts';
@@ -10,6 +10,8 @@ import type { Ref } from '../../model/reference.ts';
 import { conform } from '../../schema/conform.ts';
 import type { AnyNote } from '../notes.ts';
 import type { Release } from '../releases/release.ts';
+import type { Referring } from '../secrets/references.ts';
+import { RunSecrets } from '../secrets/run-secrets.ts';
 import type { RunHead } from '../store/runs.ts';
 import type { WaitPlace } from '../store/waits.ts';
 
@@ -68,6 +70,7 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
   readonly environment: string | null;
   readonly vars: JsonObject;
   readonly execution: Execution;
+  readonly secrets: RunSecrets;
   readonly requests = new Map<string, Opened>();
   /** The same requests by ordinal, apart, so that thousands of waits do not slow the work beside them. */
   readonly work = new Map<number, Opened>();
@@ -99,6 +102,7 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
     const { plan } = release;
     const { id, kind, name, environment, started_at: now } = head;
     this.seq = seq;
+    this.secrets = new RunSecrets(id);
     this.release = release;
     this.environment = environment;
     this.vars = varsOf(plan.settings, environment);
@@ -116,8 +120,13 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
     this.execution = new Execution({ ...setting, target, input, agent });
   }
 
+  /** As it may be stored and shown. */
+  get ending(): Ending | undefined {
+    return this.secrets.ending(this.execution.ending);
+  }
+
   /** Gives the interpreter its next input: the start, then an answer or, without a key, a cancellation. */
-  feed(key: string | null, outcome: Outcome & FormatMark & UnbegunMark, at: number): Reaction {
+  feed(key: string | null, outcome: Outcome & FormatMark & UnbegunMark & Referring, at: number): Reaction {
     this.#unbegun = outcome.unbegun && new Set(outcome.unbegun);
     if (outcome.format) this.execution.upgrade();
     if (this.position++ === 0) this.execution.start();
@@ -125,10 +134,15 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
       this.isCancelled = true;
       this.execution.cancel(at);
     } else {
+      const real = this.secrets.restore(outcome);
       this.#close(key);
-      this.execution.settle(key, outcome, at);
+      this.execution.settle(key, real, at);
     }
     const reaction = this.#reaction;
+    if (!this.secrets.isEmpty) {
+      for (const change of reaction.changes)
+        if (change.type === 'opened') this.secrets.requireRealNames(change.opened.request);
+    }
     this.#reaction = { changes: [], notes: [], digest: 0 };
     return reaction;
   }
@@ -142,7 +156,8 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
     return this.#interrupted?.has(site.path) === true && isRepeatable(tool);
   }
 
-  open(request: Request): void {
+  open(asked: Request): void {
+    const request = this.secrets.request(asked);
     const due = request.kind === 'timer' ? request.due : undefined;
     const opened: Opened = {
       run: this.seq,
@@ -158,7 +173,7 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
     this.requests.set(request.key, opened);
     (isWork(request) ? this.work : this.waits).set(opened.ordinal, opened);
     this.#reaction.changes.push({ type: 'opened', opened });
-    this.#reaction.digest = fold(fold(this.#reaction.digest, request.key), substanceOf(request));
+    this.#reaction.digest = fold(fold(this.#reaction.digest, request.key), substanceOf(request, this.secrets));
   }
 
   withdraw(request: Request): boolean {
@@ -182,7 +197,7 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
   }
 
   note(note: AnyNote): void {
-    this.#reaction.notes.push(note);
+    this.#reaction.notes.push(this.secrets.data(note));
   }
 
   tell(error?: Error): void {
@@ -205,10 +220,10 @@ export function isWork(request: Request): request is RequestOf<'call' | 'model' 
   return request.kind === 'call' || request.kind === 'model' || request.kind === 'timer' || request.kind === 'rate';
 }
 
-/** What a replay must ask again to the letter. */
-function substanceOf(request: Request): string {
-  if (request.kind === 'call') return request.tool.name + JSON.stringify(request.input);
-  return request.kind === 'lock' ? request.name : request.kind;
+/** What a replay must ask again to the letter. Secrets are left out, since it may have only a stand-in for one. */
+function substanceOf(request: Request, { scrubber }: RunSecrets): string {
+  if (request.kind === 'call') return request.tool.name + JSON.stringify(scrubber.json(request.input));
+  return request.kind === 'lock' ? scrubber.text(request.name) : request.kind;
 }
 
 /** FNV-1a. It has to catch accidents, not attacks, and runs on every step. */

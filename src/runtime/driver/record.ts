@@ -47,7 +47,7 @@ function open(store: Store, run: LiveRun, opened: Opened, notes: AnyNote[]): voi
     return;
   }
   const { site, kind } = request;
-  store.waits.put(opened, kind, detailOf(opened));
+  store.waits.put(opened, kind, detailOf(run, opened));
   opened.stored = true;
   if (request.kind === 'lock' && !store.locks.request(opened, request)) return;
   notes.push({ site, type: 'waiting', wait: waitOf(run, opened) });
@@ -64,7 +64,7 @@ export function storeTimers(store: Store, run: LiveRun): void {
     store.waits.put(
       opened,
       isTimeout ? 'timeout' : 'sleep',
-      detailOf(opened),
+      detailOf(run, opened),
       due,
       request.kind === 'rate' ? request.tool : undefined,
     );

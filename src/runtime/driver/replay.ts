@@ -78,6 +78,7 @@ export function receive(run: LiveRun, answered: WaitRow[]): void {
 }
 
 function mismatch(run: LiveRun, position: number, what: string): UserError {
+  run.secrets.blameStandIn();
   return new UserError(
     `Run ${run.facts.id} does not match its journal, so it was left as it is: entry ${position} ${what}. ` +
       'Either the store was edited, or the run needs the version of Tenon that began it.',

@@ -3,7 +3,7 @@ import { briefAddress } from '../../model/wording.ts';
 import type { LiveRun } from './live-run.ts';
 
 /** A log line for a run that needs a person's eye. It has no message and no value, which may be sensitive. */
-export function troubleOf({ facts, target, execution: { ending }, waits }: LiveRun): string | undefined {
+export function troubleOf({ facts, target, ending, waits }: LiveRun): string | undefined {
   const title = `Run ${facts.id} of ${target.name}`;
   if (ending?.status === 'failed') {
     const { code } = ending.error;

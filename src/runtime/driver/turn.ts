@@ -98,7 +98,8 @@ export class Turn {
   conclude(run: LiveRun): void {
     if (this.leaving.has(run)) return;
     const { runs, waits } = this.#store;
-    const { ending, now } = run.execution;
+    const { ending } = run;
+    const { now } = run.execution;
     if (run.isSuspect && run.position > run.replayed) {
       run.isSuspect = false;
       this.#store.crashes.clear(run.seq);

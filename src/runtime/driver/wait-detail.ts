@@ -9,10 +9,16 @@ import { type AnyRun, isWork, type Opened } from './live-run.ts';
 export function waitOf(run: AnyRun, opened: Opened): Wait {
   const { request, ordinal } = opened;
   const kind = isWork(request) ? 'sleep' : request.kind;
-  return { id: waitId(run.facts.id, ordinal), kind, step: request.site.address, ...detailOf(opened) };
+  return { id: waitId(run.facts.id, ordinal), kind, step: request.site.address, ...detailOf(run, opened) };
 }
 
-export function detailOf({ request, due }: Opened): WaitDetail {
+export function detailOf({ secrets }: AnyRun, opened: Opened): WaitDetail {
+  const detail = secrets.data(realDetailOf(opened));
+  const events = detail.events?.map((awaited) => ({ ...awaited, key: secrets.scrubber.text(awaited.key) }));
+  return events ? { ...detail, events } : detail;
+}
+
+function realDetailOf({ request, due }: Opened): WaitDetail {
   const { path } = request.site;
   const limit = 'deadline' in request && request.deadline !== undefined && { deadline: timeOf(request.deadline) };
   switch (request.kind) {

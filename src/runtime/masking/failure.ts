@@ -8,6 +8,7 @@ const HARMLESS = [
   /^Timed out after \d+[a-z]+\.$/,
   /^The tool \S+ did not finish within \d+[a-z]+\.$/,
   /^(?:The tool \S+|\S+ in tenon\.yaml) needs the secret (\w+)\. Set the environment variable \1\.$/,
+  /^The input of \S+ holds (?:an earlier value of )?the secret \w+\. Set (?:the environment variable \w+|\w+ to that value)\.$/,
   /^(?:The tool \S+|\S+ in tenon\.yaml) reads env\.\w+\. Set that environment variable\.$/,
 ];
 

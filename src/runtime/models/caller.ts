@@ -25,11 +25,8 @@ export function modelCall(
     files: [],
     timeout: model.timeout,
   };
-  const { value: scrubbed } = surroundings.environment.scrubber.outcome({ value: question as unknown as Json }) as {
-    value: unknown;
-  };
   const errand: Errand = {
-    ...(scrubbed as Question),
+    ...surroundings.environment.scrubber.question(question),
     options: { ...model.options, ...question.options },
     endpoint: endpointOf(model, `models.${question.model}`, vars, surroundings),
   };

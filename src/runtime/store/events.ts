@@ -1,6 +1,7 @@
 import type { RequestOf } from '../../engine/host.ts';
 import type { Json } from '../../expr/value.ts';
 import { conform } from '../../schema/conform.ts';
+import { digestOf } from './digest.ts';
 import type { Database } from './sqlite.ts';
 import type { WaitPlace, Waits } from './waits.ts';
 
@@ -23,6 +24,9 @@ export interface Listener extends WaitPlace {
 
 const topicText = ({ event, key }: Topic): string => JSON.stringify([event, key]);
 
+/** The topic of an event that was pruned, whose id is then empty. Both arguments are JSON. */
+export const sentDigest = (topic: string, id: string): string => digestOf(topic + id);
+
 /** Events, and the waits that listen for them. Each event goes to one wait: the oldest. */
 export class Events {
   readonly #db: Database;
@@ -38,7 +42,8 @@ export class Events {
     const early = events.flatMap((awaited) => {
       const schema = JSON.stringify(awaited.schema ?? true);
       const sql = 'INSERT INTO listeners (topic, run, ordinal, schema) VALUES (?, ?, ?, ?)';
-      this.#db.run(sql, topicText(awaited), place.run, place.ordinal, schema);
+      // A key may have been computed from a secret.
+      this.#db.run(sql, digestOf(topicText(awaited)), place.run, place.ordinal, schema);
       return this.#kept(topicText(awaited)).map(({ seq }) => ({ seq, event: awaited.event, schema }));
     });
     const unfit = [];
@@ -64,7 +69,9 @@ export class Events {
   }
 
   sentBefore(topic: Topic, id: string): { run: number | null } | undefined {
-    return this.#db.get('SELECT run FROM events WHERE topic = ? AND id = ?', topicText(topic), JSON.stringify(id));
+    const sql = 'SELECT run FROM events WHERE topic = ? AND id = ?';
+    const sent = [topicText(topic), JSON.stringify(id)] as const;
+    return this.#db.get(sql, ...sent) ?? this.#db.get(sql, sentDigest(...sent), '');
   }
 
   add(topic: Topic, id: string | undefined, data: Json, listener: Listener | undefined): void {
@@ -78,7 +85,9 @@ export class Events {
   }
 
   #firstListener(topic: string): Listener | undefined {
-    return this.#db.get('SELECT run, ordinal, schema FROM listeners WHERE topic = ? ORDER BY seq LIMIT 1', topic);
+    // Format 1 has the topic itself. Those waits are the older ones.
+    const sql = 'SELECT run, ordinal, schema FROM listeners WHERE topic = ? ORDER BY seq LIMIT 1';
+    return this.#db.get(sql, topic) ?? this.#db.get(sql, digestOf(topic));
   }
 
   #stopListening({ run, ordinal }: WaitPlace): void {

@@ -2,10 +2,12 @@ import type { Json, JsonObject, Value } from '../../expr/value.ts';
 import type { Tool } from '../../model/definition.ts';
 import type { Limits } from '../../model/plan.ts';
 import type { Ref } from '../../model/reference.ts';
+import type { Referring } from '../secrets/references.ts';
 import type { Environment } from './environment.ts';
 import type { CallFailure } from './failure.ts';
 
-export interface ToolCall {
+/** With `references`, its `input` has markers in the place of secrets. */
+export interface ToolCall extends Referring {
   tool: Tool;
   input: Json;
   vars: JsonObject;

@@ -2,8 +2,9 @@ import { fieldsNeeded, fieldsRead } from '../../expr/reads.ts';
 import type { Expr } from '../../expr/tree.ts';
 import type { Tool } from '../../model/definition.ts';
 import { ALWAYS_SECRET } from '../../model/plan.ts';
+import { PREVIOUS } from '../secrets/references.ts';
 import { ToolError } from './failure.ts';
-import { createScrubber, type Scrubber } from './scrubber.ts';
+import { Scrubber } from './scrubber.ts';
 
 /** The process's environment, parted into what any tool may see and the secrets. */
 export interface Environment {
@@ -19,7 +20,10 @@ export function readEnvironment(declared: string[]): Environment {
   const all = Object.entries(process.env) as [string, string][];
   // CI systems give an empty text for a secret that nobody has set.
   const secrets = new Map(all.filter(([name, value]) => hidden.has(name) && value !== ''));
-  const visible = Object.fromEntries(all.filter(([name]) => !hidden.has(name)));
+  const visible = Object.fromEntries(all.filter(([name]) => !hidden.has(name) && !name.startsWith(PREVIOUS)));
+  const previous = all.flatMap(([name, value]) =>
+    name.startsWith(PREVIOUS) ? { name: name.slice(PREVIOUS.length), value } : [],
+  );
   const secretsNamed = (owner: string, names: string[]): Record<string, string> => {
     const missing = names.find((name) => !secrets.has(name));
     if (missing === undefined) return Object.fromEntries(names.map((name) => [name, secrets.get(name) as string]));
@@ -28,7 +32,7 @@ export function readEnvironment(declared: string[]): Environment {
   };
   return {
     visible,
-    scrubber: createScrubber(secrets),
+    scrubber: new Scrubber([...[...secrets].map(([name, value]) => ({ name, value })), ...previous]),
     secretsOf: (tool) => secretsNamed(`The tool ${tool.name}`, tool.secrets),
     readBy(owner, expressions) {
       const missing = fieldsNeeded('env', expressions).find((name) => !Object.hasOwn(visible, name));

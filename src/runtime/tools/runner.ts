@@ -8,6 +8,7 @@ import type { Limits } from '../../model/plan.ts';
 import type { Server } from '../../model/server.ts';
 import { McpCaller } from '../mcp/caller.ts';
 import { modelCall, modelOutcome } from '../models/caller.ts';
+import { type Referring, restoreInput } from '../secrets/references.ts';
 import type { Caller, Done, LogEntry, ReleaseLocation, Sent, Surroundings, ToolCall } from './call.ts';
 import { CommandCaller } from './command/caller.ts';
 import { readEnvironment } from './environment.ts';
@@ -23,9 +24,9 @@ export interface ToolRunnerOptions {
   log(entry: LogEntry): void;
 }
 
-export type Answer = (outcome: Outcome) => void;
+export type Answer = (outcome: Outcome & Referring) => void;
 
-/** Runs the tools of one release. No secret leaves it, and while idle it does not keep the process alive. */
+/** Runs the tools of one release. A secret leaves it only as a reference, and while idle it does not keep the process alive. */
 export interface ToolRunner {
   /** `done` is called once, later, unless the call is aborted or the runner closed first. */
   call(call: ToolCall, done: Answer): Sent;
@@ -54,19 +55,21 @@ export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOp
   } satisfies Record<Implementation['via'], Caller>;
   let closed = false;
 
-  function call({ tool, input, vars, run, attempt, identity, site, isolated }: ToolCall, done: Answer): Sent {
+  function send(call: ToolCall, done: (outcome: Outcome) => void): Sent {
+    const { tool, vars, run, attempt, identity, site, isolated } = call;
     let wanted = !closed;
     let sent: Sent | undefined;
     const answer: Done = (outcome) => {
       if (!wanted || closed) return;
       wanted = false;
-      done(scrubber.outcome(outcome.error ? { error: markUncertain(tool, outcome.error) } : outcome));
+      done(outcome.error ? { error: markUncertain(tool, outcome.error) } : outcome);
     };
     try {
       const idempotencyKey = hash('sha256', `${run.id}\n${identity}`).slice(0, 32);
+      const input = restoreInput(call);
       const prepared = {
         tool,
-        input,
+        input: tool.audience === 'public' ? scrubber.json(input) : input,
         vars,
         run,
         attempt,
@@ -91,22 +94,20 @@ export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOp
   }
 
   const ask: ToolRunner['ask'] = (model, question, { vars, run, site }, done) => {
-    const answer: Answer = (outcome) => done(modelOutcome(outcome, question.model, model));
+    const answer: Answer = (outcome) => done(scrubber.referInOutcome(modelOutcome(outcome, question.model, model)));
     try {
-      return call(
+      return send(
         { ...modelCall(model, question, vars, surroundings), vars, run, site, attempt: 1, identity: '' },
         answer,
       );
     } catch (error) {
-      const failing = setImmediate(() =>
-        answer(scrubber.outcome({ error: { ...failureOf(error), uncertain: undefined } })),
-      );
+      const failing = setImmediate(() => answer({ error: { ...failureOf(error), uncertain: undefined } }));
       return { abort: () => clearImmediate(failing) };
     }
   };
 
   return {
-    call,
+    call: (call, done) => send(call, (outcome) => done(scrubber.referInOutcome(outcome))),
     ask,
     warm: () => callers.handler.warm(),
     async close(): Promise<void> {

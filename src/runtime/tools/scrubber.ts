@@ -1,72 +1,165 @@
-import type { Outcome } from '../../engine/outcome.ts';
+import type { Question } from '../../engine/agent/exchange.ts';
+import type { Failure, Outcome } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
-import { unicodeEscape } from '../../model/wording.ts';
+import {
+  identityOf,
+  type JsonMapper,
+  mapJson,
+  newMarker,
+  type References,
+  type Referring,
+  type Secret,
+} from '../secrets/references.ts';
+import { hiddenPartsOf, SHORTEST_PART, type Spelling, spellingsOf } from '../secrets/spellings.ts';
 
-/** Puts `[secret NAME]` in the place of each secret's value. */
-export interface Scrubber {
-  text(text: string): string;
-  outcome(outcome: Outcome): Outcome;
+interface Found {
+  secret: Secret;
+  spelling: Spelling;
 }
 
-/** Anything shorter turns up in ordinary data, which scrubbing would then spoil. */
-const SHORTEST_SECRET = 4;
-const SHORTEST_PART = 8;
+type Substitute = (found: Found, isNumber?: true) => string;
 
-export function createScrubber(secrets: Map<string, string>): Scrubber {
-  const names = new Map([...secrets].flatMap(([name, value]) => spellingsOf(value).map((form) => [form, name])));
-  if (names.size === 0) return { text: (text) => text, outcome: (outcome) => outcome };
-  const longestFirst = [...names.keys()].sort((a, b) => b.length - a.length);
-  const pattern = new RegExp(longestFirst.map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g');
-  const text = (text: string): string => text.replace(pattern, (form) => `[secret ${names.get(form)}]`);
-  const json = (value: Json): Json => {
-    if (typeof value === 'string') return text(value);
-    if (typeof value === 'number') return names.has(String(value)) ? text(String(value)) : value;
-    if (typeof value !== 'object' || value === null) return value;
-    if (Array.isArray(value)) return value.map(json);
-    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [text(key), json(inner)]));
-  };
-  const outcome = (outcome: Outcome): Outcome => {
-    if (!outcome.error) return { value: json(outcome.value ?? null) };
-    const { code, message, data } = outcome.error;
-    const error = { ...outcome.error, code: text(code), message: text(message) };
-    return { error: data === undefined ? error : { ...error, data: json(data) } };
-  };
-  return { text, outcome };
-}
+/** A secret such as `admin` is not looked for in names and codes: it is there by chance, and programs depend on them. */
+const WORD = /^[A-Za-z][a-z_]{0,14}$/;
+/** The fields of a question to a model that hold no prose. */
+const NAMING_FIELDS = new Set<string | undefined>(['role', 'id', 'name', 'image']);
 
-function spellingsOf(secret: string): string[] {
-  const trimmed = secret.trim();
-  if (trimmed.length < SHORTEST_SECRET) return [];
-  // A key of many lines is often printed a line at a time.
-  const lines = trimmed.split(/\s*\n\s*/).filter((line) => line.length >= 2 * SHORTEST_PART);
-  const forms = [secret, trimmed].flatMap((value) => [value, ...inUrls(value), ...inJson(value), ...inBase64(value)]);
-  return [...forms, ...lines];
-}
+const byName: Substitute = ({ secret }) => `[secret ${secret.name}]`;
 
-function inUrls(value: string): string[] {
-  const component = encodeURIComponent(value);
-  const strict = component.replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
-  const forms = [component, component.replaceAll("'", '%27'), strict, strict.replaceAll('%2F', '/'), encodeURI(value)];
-  forms.push(new URLSearchParams({ v: value }).toString().slice(2));
-  return forms.flatMap((form) => [form, form.replace(/%[0-9A-F]{2}/g, (code) => code.toLowerCase())]);
-}
+/** Finds the values of secrets, and puts `[secret NAME]` or a reference in their place. */
+export class Scrubber {
+  readonly #whole = new Map<string, Found>();
+  readonly #pattern: RegExp | undefined;
+  /** By their first characters, the places in secrets where a part may begin. */
+  readonly #parts = new Map<string, { secret: Secret; from: number }>();
 
-/** As JavaScript, Python and PHP write it. */
-function inJson(value: string): string[] {
-  const plain = JSON.stringify(value).slice(1, -1);
-  const ascii = plain.replace(/[\u0080-\uffff]/g, unicodeEscape);
-  return [plain, ascii, ascii.replaceAll('/', '\\/')];
-}
+  /** `withParts`: it also finds the parts of secrets, which a text that was cut short or taken apart has. */
+  constructor(secrets: Secret[], { withParts = false } = {}) {
+    for (const secret of secrets) {
+      for (const [text, spelling] of spellingsOf(secret.value)) {
+        if (!this.#whole.has(text)) this.#whole.set(text, { secret, spelling });
+      }
+      for (const { text: part, from } of withParts ? hiddenPartsOf(secret.value) : []) {
+        for (let at = 0; at + SHORTEST_PART <= part.length; at++) {
+          this.#parts.set(part.slice(at, at + SHORTEST_PART), { secret, from: from + at });
+        }
+      }
+    }
+    const longestFirst = [...this.#whole.keys()].sort((a, b) => b.length - a.length);
+    const escaped = longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+    this.#pattern = escaped.length > 0 ? new RegExp(`(${escaped.join('|')})`) : undefined;
+  }
 
-/** Alone, and inside a longer text such as `user:password`, where it may begin at any of three offsets. */
-function inBase64(value: string): string[] {
-  const bytes = Buffer.from(value);
-  return (['base64', 'base64url'] as const).flatMap((alphabet) => {
-    const inside = [0, 1, 2].map((offset) =>
-      Buffer.concat([Buffer.alloc(offset), bytes])
-        .toString(alphabet)
-        .slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3)),
+  text(text: string): string {
+    return this.#replace(text, byName);
+  }
+
+  json<T>(value: T): T {
+    return this.#map(value, this.#mapper(byName));
+  }
+
+  failure(failure: Failure): Failure {
+    return this.#mapFailure(failure, this.#mapper(byName));
+  }
+
+  /** The functions and the options are the catalog's own text, and a reply is the model's own, perhaps signed. */
+  question(question: Question): Question {
+    if (!this.#pattern) return question;
+    const mapper = this.#mapper(byName);
+    const naming = (isName: (field: string | undefined) => boolean): JsonMapper => ({
+      name: mapper.name,
+      scalar: (part, field) => (typeof part !== 'string' ? part : isName(field) ? mapper.name(part) : this.text(part)),
+    });
+    const [inReply, inOther] = [naming(() => true), naming((field) => NAMING_FIELDS.has(field))];
+    const messages = question.messages.map((one) => this.#map(one, one.role === 'model' ? inReply : inOther));
+    const { system, reminder } = question;
+    return { ...question, messages, system: this.text(system), reminder: reminder && this.text(reminder) };
+  }
+
+  /** For storing a call's arguments. */
+  referInInput(input: Json): { input: Json } & Referring {
+    return this.#refer((mapper) => ({ input: this.#map(input, mapper) }));
+  }
+
+  /** For storing what came of a call. */
+  referInOutcome(outcome: Outcome): Outcome & Referring {
+    return this.#refer((mapper) =>
+      outcome.error
+        ? { error: this.#mapFailure(outcome.error, mapper) }
+        : { value: this.#map(outcome.value ?? null, mapper) },
     );
-    return [bytes.toString(alphabet), ...inside.filter((part) => part.length >= SHORTEST_PART)];
-  });
+  }
+
+  #refer<T extends object>(map: (mapper: JsonMapper) => T): T & Referring {
+    let references: References | undefined;
+    let markers: Map<string, string> | undefined;
+    const mapped = map(
+      this.#mapper(({ secret, spelling }, isNumber) => {
+        const reference = { ...identityOf(secret), spelling: secret.standsFor ? undefined : spelling, isNumber };
+        const key = JSON.stringify(reference);
+        markers ??= new Map();
+        references ??= {};
+        const marker = markers.get(key) ?? newMarker(secret.name);
+        markers.set(key, marker);
+        references[marker] = reference;
+        return marker;
+      }),
+    );
+    return references ? { ...mapped, references } : mapped;
+  }
+
+  #mapper(substitute: Substitute): JsonMapper {
+    return {
+      name: (name) => this.#replace(name, substitute, 'but words'),
+      scalar: (part) => {
+        if (typeof part === 'string') return this.#replace(part, substitute);
+        const found = this.#whole.get(String(part));
+        return found ? substitute(found, true) : part;
+      },
+    };
+  }
+
+  #map<T>(value: T, mapper: JsonMapper): T {
+    return this.#pattern ? (mapJson(value as Json, mapper) as T) : value;
+  }
+
+  #mapFailure(failure: Failure, mapper: JsonMapper): Failure {
+    const { code, message, data, failedUndos } = failure;
+    return {
+      ...failure,
+      code: mapper.name(code),
+      message: this.#map(message, mapper),
+      ...(data !== undefined && { data: this.#map(data, mapper) }),
+      ...(failedUndos && { failedUndos: failedUndos.map((undo) => this.#mapFailure(undo, mapper)) }),
+    };
+  }
+
+  #replace(text: string, substitute: Substitute, but?: 'but words'): string {
+    if (!this.#pattern || (this.#parts.size === 0 && !this.#pattern.test(text))) return text;
+    // Every second piece is a match.
+    const pieces = text.split(this.#pattern).map((piece, index) => {
+      if (index % 2 === 0) return this.#replaceParts(piece, substitute);
+      return but && WORD.test(piece) ? piece : substitute(this.#whole.get(piece) as Found);
+    });
+    return pieces.join('');
+  }
+
+  #replaceParts(text: string, substitute: Substitute): string {
+    if (this.#parts.size === 0) return text;
+    let result = '';
+    let copied = 0;
+    for (let at = 0; at + SHORTEST_PART <= text.length; at++) {
+      const start = this.#parts.get(text.slice(at, at + SHORTEST_PART));
+      if (!start) continue;
+      const { secret, from } = start;
+      let length = SHORTEST_PART;
+      while (at + length < text.length && text[at + length] === secret.value[from + length]) length++;
+      // A secret may hold a plain word, such as `services` in a webhook's URL.
+      if (!/[A-Z\d]/.test(text.slice(at + 1, at + length))) continue;
+      result += text.slice(copied, at) + substitute({ secret, spelling: [from, from + length] });
+      copied = at + length;
+      at = copied - 1;
+    }
+    return result + text.slice(copied);
+  }
 }

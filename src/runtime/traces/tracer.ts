@@ -61,8 +61,8 @@ export class Tracer {
         if (span && row.position >= run.replayed) this.#outbox.add(span);
       }
     }
-    const { ending, now } = run.execution;
-    if (ending) this.#outbox.add(trace.end(ending, now));
+    const { ending } = run;
+    if (ending) this.#outbox.add(trace.end(ending, run.execution.now));
   }
 }
 

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { RequestOf } from '../../engine/host.ts';
 import type { Outcome } from '../../engine/outcome.ts';
 import { isForPerson } from '../../runtime/authority.ts';
@@ -11,7 +12,7 @@ import type { TimelineEntry } from '../../runtime/timeline.ts';
 import type { Standing } from '../../runtime/views.ts';
 import { conform } from '../../schema/conform.ts';
 import { eventDesk } from '../desks.ts';
-import type { Input, Offer, Order } from '../protocol.ts';
+import type { Input, Offer, Order, TimelineDigest } from '../protocol.ts';
 import { letter, ordersToClose, ordersToOpen, orderToUnlock, type PlannedRun } from './orders.ts';
 
 type Awaited = RequestOf<'event'>['events'][number];
@@ -32,6 +33,7 @@ export class Course {
   watchers: Watchers = {};
   /** Of all that the interpreter has asked. */
   digest = 0;
+  timeline: TimelineDigest | undefined;
   readonly live: PlannedRun;
   readonly #unsettled = new Map<number, Unsettled>();
   readonly #uncertain = new Map<string, Run['uncertain'][number]>();
@@ -84,7 +86,7 @@ export class Course {
       return request.kind === 'rate' ? status === 'waiting' : live.waits.has(ordinal);
     };
     const waiting = [...live.requests.values()].filter(isShown).map((opened) => waitOf(live, opened));
-    const ending = live.execution.ending ?? null;
+    const ending = live.ending ?? null;
     return { status, ending, waiting, uncertain: [...this.#uncertain.values()], tokens: this.#tokens };
   }
 
@@ -155,6 +157,10 @@ export class Course {
       if (note.type !== 'replied') continue;
       const { input = 0, output = 0 } = this.#tokens ?? {};
       this.#tokens = { input: input + note.tokens.input, output: output + note.tokens.output };
+    }
+    if (!this.live.secrets.isEmpty) {
+      const { parts = 0, digest = '' } = this.timeline ?? {};
+      this.timeline = { parts: parts + 1, digest: hash('sha256', digest + encodeNotes(notes, outcome)).slice(0, 16) };
     }
     const { entry } = this.watchers;
     if (!entry) return;

@@ -71,12 +71,21 @@ export function callOrder(live: PlannedRun, request: RequestOf<'call' | 'model'>
   const site = { target: live.target, step: request.site.address };
   const errand: Errand = { release: live.release.id, environment: live.environment, run: live.facts, site };
   const isCall = request.kind === 'call';
+  let input: unknown = isCall ? undefined : request.question;
   if (isCall) {
+    const stored = live.secrets.scrubber.referInInput(request.input);
+    input = stored.input;
     const { tool, attempt, identity, caller, approved } = request;
-    errand.call = { tool: tool.name, attempt, identity, caller, approved: [...approved] };
+    errand.call = {
+      tool: tool.name,
+      attempt,
+      identity,
+      caller,
+      approved: [...approved],
+      references: stored.references,
+    };
     if (live.wasSetAside(request)) errand.call.wasSetAside = true;
   }
-  const input = isCall ? request.input : request.question;
   const bytes = bytesOf([input, errand]);
   if (bytes <= VALUE_LIMIT) {
     return { do: 'call', ordinal, input, errand, bytes, repeatable: !isCall || isRepeatable(request.tool) };

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { INTERRUPTED, NOT_STARTED, type Outcome } from '../../engine/outcome.ts';
 import { objectionTo } from '../../engine/policy/objection.ts';
+import type { Json } from '../../expr/value.ts';
+import { restoreInput } from '../../runtime/secrets/references.ts';
 import type { Sent, ToolCall } from '../../runtime/tools/call.ts';
 import { CallSlots, DEATHS, isIsolated } from '../../runtime/tools/call-slots.ts';
 import type { ToolRunner } from '../../runtime/tools/runner.ts';
@@ -98,7 +100,12 @@ export class Gate {
       }
       const active = await this.#cluster.deployments.active(FRESH);
       if (!active || active.release === release) return undefined;
-      return objectionTo({ ...errand.call, ...call }, active.plan.settings, run, environment);
+      return objectionTo(
+        { ...errand.call, ...call, input: inputToJudge(call) },
+        active.plan.settings,
+        run,
+        environment,
+      );
     } catch {
       return 'later';
     }
@@ -121,6 +128,15 @@ export class Gate {
       if (this.#looks.get(run) === look) this.#looks.delete(run);
       if (calls.isHearingCancel) await sleep(POLL);
     }
+  }
+}
+
+function inputToJudge(call: ToolCall): Json {
+  try {
+    return restoreInput(call);
+  } catch {
+    // The runner fails such a call before it starts.
+    return call.input;
   }
 }
 

@@ -71,6 +71,7 @@ export class Interpreter {
     const outbox = new Outbox(course);
     for (const input of earlier.slice(base)) course.take(input);
     if (cursor && cursor.digest !== course.digest) {
+      course.live.secrets.blameStandIn();
       throw new UserError(
         `Run ${head.id} does not match its journal, so it was left as it is. It needs the version of Tenon that began it.`,
       );
@@ -89,7 +90,7 @@ export class Interpreter {
     const batch = held.outbox.take(wantsCalls, alone);
     held.token = randomUUID().slice(-12);
 
-    const posted = postedOf(course);
+    const posted = { ...postedOf(course), timeline: course.timeline };
     if (!hasEnded(posted.status) || batch.more) this.#keep(held, posted.status === 'waiting' ? 'waiting' : 'running');
     this.#traces?.fed(course);
     const format = execution.isFormat1 ? undefined : 2;

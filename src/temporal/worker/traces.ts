@@ -32,9 +32,9 @@ export class Traces {
   }
 
   fed(course: Course): void {
-    const { ending, now } = course.live.execution;
+    const { ending, execution } = course.live;
     const trace = this.#traces.get(course);
-    if (ending && trace && this.#traces.delete(course)) this.#outbox.add(trace.end(ending, now));
+    if (ending && trace && this.#traces.delete(course)) this.#outbox.add(trace.end(ending, execution.now));
   }
 
   close(): Promise<void> {

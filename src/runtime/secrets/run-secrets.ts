@@ -1,0 +1,122 @@
+import { hash } from 'node:crypto';
+import type { Request } from '../../engine/host.ts';
+import type { Ending, Failure, Outcome } from '../../engine/outcome.ts';
+import { UserError } from '../../model/user-error.ts';
+import { Scrubber } from '../tools/scrubber.ts';
+import {
+  describeMissing,
+  findSecret,
+  type Identity,
+  type Referring,
+  resolve,
+  type Secret,
+  textOf,
+} from './references.ts';
+
+/** A run needs the value of a secret that this process lacks. */
+export class MissingSecret extends UserError {}
+
+const NO_SECRETS = new Scrubber([]);
+/** The fields of notes and waits that hold data. */
+const DATA_FIELDS = ['input', 'result', 'message', 'text', 'proposals', 'problem', 'reason', 'rationale', 'lock'];
+
+/**
+ * The secrets that have turned up in one run's data. The interpreter gets their values, and they are taken out of all
+ * that comes from it. Which secrets those are follows from the journal, so every replay takes out the same.
+ */
+export class RunSecrets {
+  /** The run is only looked at, so a stand-in can do no harm. */
+  isOnlyRead = false;
+  scrubber = NO_SECRETS;
+  readonly #run: string;
+  #secrets: Secret[] = [];
+
+  constructor(run: string) {
+    this.#run = run;
+  }
+
+  get isEmpty(): boolean {
+    return this.#secrets.length === 0;
+  }
+
+  /** An outcome as the tool gave it. Throws if the run cannot go on without a value that this process lacks. */
+  restore(stored: Outcome & Referring): Outcome {
+    if (!stored.references) return stored;
+    const { references, ...outcome } = stored;
+    return resolve(outcome, references, (reference) => textOf(this.#secretOf(reference), reference));
+  }
+
+  /** Call it where a replay goes astray. It throws if a stand-in may be the cause. */
+  blameStandIn(): void {
+    const missing = this.#secrets.find(({ standsFor }) => standsFor)?.standsFor;
+    if (missing) throw this.#lack(missing);
+  }
+
+  /** A request as it may leave the run. A lock's name and an event's key must match those of others, so they stay. */
+  request(request: Request): Request {
+    if (this.isEmpty) return request;
+    const { scrubber } = this;
+    switch (request.kind) {
+      case 'call':
+        return request.tool.audience === 'public' ? { ...request, input: scrubber.json(request.input) } : request;
+      case 'model':
+        return { ...request, question: scrubber.question(request.question) };
+      default:
+        return request;
+    }
+  }
+
+  /** Throws if the request would wait under another name than the real one. */
+  requireRealNames(request: Request): void {
+    if (this.isOnlyRead) return;
+    const names =
+      request.kind === 'lock' ? [request.name] : request.kind === 'event' ? request.events.map(({ key }) => key) : [];
+    for (const { value, standsFor } of this.#secrets) {
+      if (standsFor && names.some((name) => name.includes(value))) throw this.#lack(standsFor);
+    }
+  }
+
+  /** A note or a wait with the secrets taken out of its data. The names of steps, roles and tools stay. */
+  data<T extends object>(holder: T): T {
+    if (this.isEmpty) return holder;
+    const shown = { ...holder } as Record<string, unknown>;
+    for (const field of DATA_FIELDS) if (field in shown) shown[field] = this.scrubber.json(shown[field]);
+    if (shown.error) shown.error = this.scrubber.failure(shown.error as Failure);
+    return shown as T;
+  }
+
+  ending(ending: Ending | undefined): Ending | undefined {
+    if (!ending || this.isEmpty) return ending;
+    if (ending.status === 'completed') return { ...ending, output: this.scrubber.json(ending.output) };
+    return { ...ending, error: this.scrubber.failure(ending.error) };
+  }
+
+  #secretOf({ name, fingerprint, isKey }: Identity): Secret {
+    const identity = { name, fingerprint, isKey };
+    const standIn = { name, value: standInFor(identity), standsFor: identity };
+    const secret = findSecret(identity) ?? standIn;
+    // Steps compute on names and addresses. A key they only pass on, and a call that would get its stand-in fails.
+    if (secret === standIn && !isKey && !this.isOnlyRead) throw this.#lack(identity);
+    if (!this.#secrets.some(({ value }) => value === secret.value)) {
+      this.#secrets.push(secret);
+      this.scrubber = new Scrubber(this.#secrets, { withParts: true });
+    }
+    return secret;
+  }
+
+  #lack(identity: Identity): UserError {
+    const trouble = this.isOnlyRead ? 'cannot be replayed here' : 'was left as it is';
+    return new MissingSecret(`Run ${this.#run} ${trouble}, since its data holds ${describeMissing(identity)}`);
+  }
+}
+
+/** Letters and digits, or digits alone, which most schemas take wherever the real value stood. */
+function standInFor({ name, fingerprint, isKey }: Identity): string {
+  const digest = hash('sha256', `${name} ${fingerprint}`);
+  return isKey ? `k0${digest.slice(0, 30)}` : String(10 ** 14 + Number.parseInt(digest.slice(0, 11), 16));
+}
+
+/** A stored outcome as people see it. */
+export function withSecretNames({ references, ...outcome }: Outcome & Referring): Outcome {
+  return references ? resolve(outcome, references, ({ name }) => `[secret ${name}]`) : outcome;
+}
