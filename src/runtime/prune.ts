@@ -9,13 +9,14 @@ import type { Store } from './store/store.ts';
 const BATCH_BYTES = 512 * 1024;
 /** A store of this size is written anew in a moment. */
 const SMALL_STORE = 16 * 1024 * 1024;
+const BATCH_PAGES = 2_000;
 const LOG_TRIES = 200;
 const LOG_PAUSE = 50;
 
 export interface Pruned {
   runs: number;
   events: number;
-  /** Whether the store was written anew, which alone leaves no trace of what was erased. */
+  /** Whether the store was written anew. Otherwise its pages were cleared in place. */
   rewritten: boolean;
 }
 
@@ -37,8 +38,29 @@ async function erase(store: Store, old: Old): Promise<boolean> {
   // Also when nothing was erased now: an earlier prune may have left this undone.
   const rewritten = space.hasRoomToRewrite() && (space.usedBytes() <= SMALL_STORE || !isInUse(store));
   if (rewritten) space.rewrite();
-  await emptyLog(store);
+  else await clearPages(store);
+  await onEmptyLog(store);
   return rewritten;
+}
+
+/** Zeroes the copies that moved rows have left in the file. The search holds up nobody, and each batch only briefly. */
+async function clearPages(store: Store): Promise<void> {
+  const { space } = store;
+  if (!space.pages.canBeTold) {
+    throw new UserError(
+      'The store is too large to clear in place, so erased data may remain in its file. Prune again with the server stopped and room on the disk.',
+    );
+  }
+  await onEmptyLog(store);
+  const found = [...space.pages.withResidue()];
+  while (found.length > 0) {
+    const batch = found.splice(0, BATCH_PAGES);
+    const began = Date.now();
+    await onEmptyLog(store, () => store.transaction(() => space.clearResidue(batch)));
+    // Otherwise the sync at a server's next checkpoint would have to write these pages.
+    space.pages.sync();
+    await sleep(Date.now() - began);
+  }
 }
 
 /** `work` yields the bytes that each of its parts has changed. */
@@ -59,9 +81,10 @@ function isInUse(store: Store): boolean {
   return store.transaction(() => !store.servers.mayTakeUp() || heldReleases(store.state).length > 0);
 }
 
-async function emptyLog({ space }: Store): Promise<void> {
+/** Empties the log. `then` is called at once, and says whether it was still empty. */
+async function onEmptyLog({ space }: Store, then = (): boolean => true): Promise<void> {
   for (let tries = 0; tries < LOG_TRIES; tries++) {
-    if (space.emptyLog()) return;
+    if (space.emptyLog() && then()) return;
     await sleep(LOG_PAUSE);
   }
   throw new UserError('A process is still reading the store, so erased data may remain in its files. Prune again.');

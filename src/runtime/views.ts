@@ -29,7 +29,7 @@ export function runOf(head: RunHead & Times, { status, ending, waiting, uncertai
     id: head.id,
     kind: head.kind,
     name: head.name,
-    key: JSON.parse(head.key ?? 'null'),
+    key: head.pruned_at === null ? JSON.parse(head.key ?? 'null') : null,
     status,
     output: ending?.status === 'completed' ? ending.output : null,
     error: ending && ending.status !== 'completed' ? ending.error : null,

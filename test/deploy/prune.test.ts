@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { place, releaseOf, storeOf } from '../runtime/rig.ts';
+import { place, releaseOf, storeOf, until } from '../runtime/rig.ts';
 import { node } from '../support/command.ts';
 import { strings } from '../support/schemas.ts';
 import { serve } from '../support/server.ts';
@@ -20,6 +20,10 @@ beforeAll(async () => {
         { id: 'note', wait: { event: 'note' } },
       ],
       result: '${{ input.text }}',
+    },
+    keyed: {
+      input,
+      steps: [{ id: 'note', lock: '${{ input.text }}', wait: { event: 'note', key: '${{ input.text }}' } }],
     },
     quick: [{ id: 'one', value: 1 }],
     hooked: {
@@ -75,27 +79,65 @@ test('old payloads are gone from the files of a folder in use, and all else stay
   expect(await tenon.approve(waiting.waiting[0].id)).toMatchObject({ output: 'STILL-NEEDED', pruned_at: null });
 });
 
-test('beside a server a large store shrinks with no rewrite, which a later prune makes up for', async () => {
+test('beside a server a large store shrinks, and keeps no copy of a row that was moved', async () => {
   const here = place(release);
   const MIB = 2 ** 20;
   const tenon = await here.open();
   await tenon.run('echo', { text: 'k'.repeat(9 * MIB) });
   for (let count = 0; count < 8; count++) await tenon.run('fail', { text: 'OLD-PAYLOAD '.repeat(MIB / 12) });
+  // Journals that grow side by side share pages, and SQLite moves their rows from one page to the next.
+  const isOld = (n) => n % 3 === 0;
+  const texts = Array.from({ length: 1_200 }, (_, n) =>
+    (isOld(n) ? 'OLD-PAYLOAD ' : 'KEPT-STUFF- ').repeat(1 + (n % 41)),
+  );
+  const runs = await Promise.all(texts.map((text) => tenon.run('echo', { text })));
+  const shuffled = runs.map((_, n) => (n * 467) % runs.length);
+  await Promise.all(shuffled.map((n) => tenon.approve(runs[n].waiting[0].id)));
+  await Promise.all(shuffled.filter(isOld).map((n) => tenon.send('note', runs[n].id)));
   await tenon.close();
   const size = () => statSync(join(here.state, 'store.db')).size;
   const before = size();
 
   const server = await serve(here.cwd, here.bundle);
   onTestFinished(() => server.stop());
-  const load = steadyRequests(server.admin, 'quick', 1);
+  const load = steadyRequests(server.admin, 'quick', 2);
   const beside = await here.call('prune', '--older-than', '0s');
   expect(new Set((await load.stop()).map(({ status }) => status))).toEqual(new Set(['completed']));
-  expect(beside).toMatchObject({ json: { rewritten: false }, stderr: expect.stringContaining('prune again') });
+  expect(beside).toMatchObject({ json: { rewritten: false }, stderr: '' });
   expect(size()).toBeLessThan(before - 8 * MIB);
 
-  await server.stop('SIGTERM');
-  expect(await here.call('prune')).toMatchObject({ json: { rewritten: true }, stderr: '' });
+  // The server writes to the pages that it had read before they were cleared.
+  const kept = runs.filter((_, n) => n % 30 === 1);
+  await Promise.all(kept.map(({ id }) => server.admin.post('/api/events?wait=1m', { event: 'note', key: id })));
   expect(await filesHolding(here, 'OLD-PAYLOAD')).toEqual([]);
+  await server.stop('SIGTERM');
+  expect(storeOf(here).prepare('PRAGMA integrity_check').all()).toEqual([{ integrity_check: 'ok' }]);
+  expect((await here.call('runs', kept.at(-1).id)).stdout).toContain('KEPT');
+});
+
+test('keys and ids are erased, also from runs that an older prune left them in, and each still counts once', async () => {
+  const here = place(release);
+  const tenon = await here.open();
+  const server = await serve(here.cwd, here.bundle);
+  onTestFinished(() => server.stop());
+  const start = async () => (await server.admin.post('/api/runs?wait=1m', { workflow: 'quick', id: 'OLD-KEY' })).body;
+  const first = await start();
+  const keyed = async (text) => {
+    const run = await tenon.run('keyed', { text }, { key: text });
+    const { delivery } = (await server.admin.post('/api/events', { event: 'note', key: text, id: `${text}!` })).body;
+    return { id: run.id, delivery };
+  };
+  const runs = [await keyed('OLD-KEY-1'), await keyed('OLD-KEY-2')];
+  await until(async () => expect(await tenon.runs({ status: 'completed' })).toHaveLength(3));
+  storeOf(here).exec(`PRAGMA busy_timeout = 60000;
+    UPDATE runs SET pruned_at = 1, input_digest = '' WHERE id = '${runs[1].id}';
+    DELETE FROM journal WHERE place >> 32 = (SELECT seq FROM runs WHERE pruned_at = 1)`);
+
+  await here.call('prune', '--older-than', '0s');
+  expect(await filesHolding(here, 'OLD-KEY')).toEqual([]);
+  expect(await keyed('OLD-KEY-1')).toEqual({ id: runs[0].id, delivery: 'duplicate' });
+  expect(await tenon.runs({ key: 'OLD-KEY-2' })).toMatchObject([{ id: runs[1].id, key: null }]);
+  expect((await start()).id).toBe(first.id);
 });
 
 test('it finishes the work of a prune that was cut off', async () => {

@@ -3,13 +3,10 @@ import { prune as pruneStore } from '../../runtime/prune.ts';
 import { hasStore } from '../../runtime/store/folder.ts';
 import { inFolder, stateFolder } from '../home.ts';
 import { printJson } from '../program.ts';
-import { print, say } from '../render/terminal.ts';
+import { print } from '../render/terminal.ts';
 import type { RunCommand } from './session.ts';
 
 const THIRTY_DAYS = 30 * 86_400_000;
-const NOT_REWRITTEN =
-  'The store is in use or its disk is nearly full, so it was not written anew, and stray copies of a few erased rows ' +
-  'may remain in its file. To be rid of those, prune again with the server stopped and room on the disk.';
 
 export const prune: RunCommand<{ olderThan?: number; dryRun?: boolean }> =
   (home) =>
@@ -23,6 +20,5 @@ export const prune: RunCommand<{ olderThan?: number; dryRun?: boolean }> =
     const what = `the payloads of ${counted(runs, 'ended run')} and ${counted(events, 'unclaimed event')}`;
     if (json) printJson({ dry_run: dryRun, before, runs, events, rewritten });
     else print([`${dryRun ? 'Would erase' : 'Erased'} ${what} from before ${before.slice(0, 19)}Z.`]);
-    if (!dryRun && !rewritten && hasStore(state)) say(NOT_REWRITTEN);
     return 0;
   };

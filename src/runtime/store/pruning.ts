@@ -1,6 +1,8 @@
 import { hash } from 'node:crypto';
 import type { Ending } from '../../engine/outcome.ts';
 import { canonical, type Json } from '../../expr/value.ts';
+import { digestOf, isReadable } from './digest.ts';
+import { sentDigest } from './events.ts';
 import type { Journal } from './journal.ts';
 import type { RunRow } from './runs.ts';
 import type { Cell, Database } from './sqlite.ts';
@@ -13,20 +15,32 @@ const ROW_BYTES = 1024;
 const placesOf = (run: string): string => `place >= ${run} << 32 AND place < (${run} + 1) << 32`;
 
 const OLD_RUNS = 'runs WHERE ended_at <= ? AND pruned_at IS NULL';
-const HALF_ERASED_RUNS = `runs WHERE pruned_at IS NOT NULL AND EXISTS (SELECT 1 FROM journal WHERE ${placesOf('seq')})`;
+const HALF_ERASED_RUNS = `runs WHERE pruned_at IS NOT NULL AND (${isReadable('key')}
+  OR EXISTS (SELECT 1 FROM journal WHERE ${placesOf('seq')})
+  OR EXISTS (SELECT 1 FROM events WHERE run = runs.seq AND ${isReadable('topic')}))`;
 /** An event sent with the id or the key of an unfinished run is most likely for a wait that it has yet to reach. */
 const OLD_EVENTS = `events WHERE run IS NULL AND sent_at <= ?
   AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = topic ->> 1 AND ended_at IS NULL)
   AND NOT EXISTS (SELECT 1 FROM runs WHERE key = topic -> 1 AND ended_at IS NULL)`;
 const OLD_RECEIPTS = `receipts WHERE at <= ?
   AND NOT EXISTS (SELECT 1 FROM runs WHERE seq = receipts.run AND ended_at IS NULL)`;
+const READABLE_RECEIPTS = `${OLD_RECEIPTS} AND ${isReadable('id')}`;
+
+interface TakenEvent {
+  seq: number;
+  topic: string;
+  id: string | null;
+  bytes: number;
+}
 
 export interface Old {
   runs: number[];
-  /** By a prune that was cut off. */
+  /** By a prune that was cut off, or by an older Tenon, which kept keys. */
   halfErased: number[];
   events: number[];
   receipts: string[];
+  /** These must still tell a duplicate, so only their text goes. */
+  readableReceipts: string[];
 }
 
 /** What a pruned run keeps of its input, so that its key still tells the same work from other work. */
@@ -55,19 +69,24 @@ export class Pruning {
       halfErased: list('seq', HALF_ERASED_RUNS),
       events: list('seq', OLD_EVENTS, until),
       receipts: list('id', OLD_RECEIPTS, Math.min(until, Date.now() - RECEIPTS_KEPT)),
+      readableReceipts: list('id', READABLE_RECEIPTS, until),
     };
   }
 
   /** Yields about how many bytes each part has changed. The transaction may end between any two. */
-  *erase({ runs, halfErased, events, receipts }: Old): Generator<number> {
-    for (const seq of halfErased) yield* this.#eraseJournal(seq);
+  *erase({ runs, halfErased, events, receipts, readableReceipts }: Old): Generator<number> {
+    for (const seq of halfErased) yield* this.#eraseRest(seq);
     for (const seq of runs) {
       yield this.#eraseRun(seq);
-      yield* this.#eraseJournal(seq);
+      yield* this.#eraseRest(seq);
     }
     // A wait may have taken the event since it was found.
     for (const seq of events) yield this.#delete('events WHERE seq = ? AND run IS NULL', 'data', seq);
     for (const id of receipts) yield this.#delete('receipts WHERE id = ?', 'id', id);
+    for (const id of readableReceipts) {
+      this.#db.run('UPDATE receipts SET id = ? WHERE id = ?', digestOf(id), id);
+      yield ROW_BYTES;
+    }
   }
 
   #eraseRun(seq: number): number {
@@ -82,13 +101,15 @@ export class Pruning {
     return (ending as string).length + ROW_BYTES;
   }
 
-  /** With the events that the run took. The journal goes last, since what is left of it marks the work as unfinished. */
-  *#eraseJournal(run: number): Generator<number> {
-    const sql = 'SELECT seq, octet_length(data) AS bytes FROM events WHERE run = ?';
-    for (const { seq, bytes } of this.#db.all<{ seq: number; bytes: number }>(sql, run)) {
-      this.#db.run('DELETE FROM events WHERE seq = ? AND id IS NULL', seq);
-      // One with an id must still count once.
-      this.#db.run("UPDATE events SET data = 'null' WHERE seq = ?", seq);
+  /** The run's key, the events that it took and its journal. A key, and an event with an id, must still count once. */
+  *#eraseRest(run: number): Generator<number> {
+    const keyed = this.#db.get<{ key: string }>(`SELECT key FROM runs WHERE seq = ? AND ${isReadable('key')}`, run);
+    if (keyed) this.#db.run('UPDATE runs SET key = ? WHERE seq = ?', digestOf(keyed.key), run);
+    const sql = `SELECT seq, topic, id, octet_length(data) AS bytes FROM events WHERE run = ? AND ${isReadable('topic')}`;
+    for (const { seq, topic, id, bytes } of this.#db.all<TakenEvent>(sql, run)) {
+      if (id === null) this.#db.run('DELETE FROM events WHERE seq = ?', seq);
+      else
+        this.#db.run("UPDATE events SET topic = ?, id = '', data = 'null' WHERE seq = ?", sentDigest(topic, id), seq);
       yield bytes + ROW_BYTES;
     }
     const first = `journal WHERE place = (SELECT min(place) FROM journal WHERE ${placesOf('?')})`;

@@ -1,3 +1,4 @@
+import { digestOf } from './digest.ts';
 import type { Database } from './sqlite.ts';
 
 /** The deliveries and firings that have had their effect. Each is added in the transaction of that effect. */
@@ -9,7 +10,8 @@ export class Receipts {
   }
 
   find(receipt: string | undefined): { run: number | null } | undefined {
-    return receipt === undefined ? undefined : this.#db.get('SELECT run FROM receipts WHERE id = ?', receipt);
+    if (receipt === undefined) return undefined;
+    return this.#db.get('SELECT run FROM receipts WHERE id IN (?, ?)', receipt, digestOf(receipt));
   }
 
   add(receipt: string | undefined, run: number | null): void {

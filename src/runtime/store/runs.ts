@@ -6,6 +6,7 @@ import { onlyRun } from '../refusal.ts';
 import { hasEnded, type RunFilter, type Status } from '../service.ts';
 import type { StatsWindow } from '../stats/figures.ts';
 import { MOST_CRASHES } from './crashes.ts';
+import { digestOf } from './digest.ts';
 import type { Lease } from './lease.ts';
 import type { Cell, Database } from './sqlite.ts';
 import { CANCELLATION } from './waits.ts';
@@ -94,14 +95,20 @@ export class Runs {
   }
 
   withKey({ kind, name }: Ref, key: string): RunRow | undefined {
-    return this.#db.get('SELECT * FROM runs WHERE key = ? AND kind = ? AND name = ?', key, kind, name);
+    return this.#db.get(
+      'SELECT * FROM runs WHERE key IN (?, ?) AND kind = ? AND name = ?',
+      key,
+      digestOf(key),
+      kind,
+      name,
+    );
   }
 
   list({ status, name, key, release, actor, approver, due, before, limit }: RunFilter & { limit: number }): RunRow[] {
     const tests: [string, ...Cell[]][] = [['TRUE']];
     if (status !== undefined) tests.push(['status = ?', status]);
     if (name !== undefined) tests.push(['name = ?', name]);
-    if (key !== undefined) tests.push(['key = ?', JSON.stringify(key)]);
+    if (key !== undefined) tests.push(['key IN (?, ?)', JSON.stringify(key), digestOf(JSON.stringify(key))]);
     if (release !== undefined) tests.push(['instr(release, ?) = 1', release]);
     if (actor !== undefined) tests.push(['actor = ?', JSON.stringify(actor)]);
     if (approver && !approver.administrator) {

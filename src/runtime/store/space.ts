@@ -1,4 +1,7 @@
-import { statfsSync } from 'node:fs';
+import { statfsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { STORE_FILE } from './folder.ts';
+import { Pages } from './pages.ts';
 import type { Database } from './sqlite.ts';
 
 /** How long writers may be held up while the log waits for a reader. */
@@ -8,6 +11,7 @@ const READER_WAIT = 20;
 export class Space {
   readonly #db: Database;
   readonly #state: string;
+  #pages: Pages | undefined;
 
   constructor(db: Database, state: string) {
     this.#db = db;
@@ -33,9 +37,28 @@ export class Space {
     return bavail * bsize > 3 * this.usedBytes();
   }
 
-  /** SQLite zeroes what it deletes, but not the copy that a row can leave behind when it moves to another page. */
+  /** It leaves no copies of deleted rows, and holds up every other process until it is done. */
   rewrite(): void {
     this.#db.exec('VACUUM');
+  }
+
+  get pages(): Pages {
+    this.#pages ??= new Pages(join(this.#state, STORE_FILE), this.#pragma('page_size'));
+    return this.#pages;
+  }
+
+  /** Call it inside a transaction. False if the log has newer pages than the file, so that nothing could be done. */
+  clearResidue(numbers: number[]): boolean {
+    if (statSync(join(this.#state, `${STORE_FILE}-wal`)).size > 0) return false;
+    for (const number of numbers) this.pages.clear(number);
+    // Any commit makes the other processes drop their cached pages, from which they would write the residue back.
+    this.#db.exec(`PRAGMA user_version = ${this.#pragma('user_version')}`);
+    return true;
+  }
+
+  /** Call it after the connection is closed. */
+  close(): void {
+    this.#pages?.close();
   }
 
   /** False if another process is using the log. */

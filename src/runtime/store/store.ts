@@ -122,6 +122,7 @@ export class Store {
     this.lease.abandon();
     if (this.#log !== undefined) closeSync(this.#log);
     this.#db.close();
+    this.space.close();
   }
 
   #rollBack(): void {
