@@ -6,7 +6,9 @@ export class Histogram {
   #count = 0;
   #total = 0;
 
-  add(milliseconds: number): void {
+  add(duration: number): void {
+    // The clock may have been put back meanwhile.
+    const milliseconds = Math.max(0, duration);
     const unit = milliseconds < 1_000 ? 1 : 10 ** (Math.floor(Math.log10(milliseconds)) - 2);
     const bucket = Math.round(milliseconds / unit) * unit;
     this.#buckets.set(bucket, (this.#buckets.get(bucket) ?? 0) + 1);

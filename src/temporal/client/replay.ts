@@ -25,12 +25,12 @@ export class Replay {
       this.course ??= new Course(head, release, inputs[0]);
       this.course.live.secrets.isOnlyRead = true;
       this.course.watchers.entry = (entry) => void entries.push(entry);
-      for (const input of inputs) {
-        this.course.take(input);
-        const { timeline, live } = this.course;
+      const { course } = this;
+      await course.replay(inputs, () => {
+        const { timeline, live } = course;
         if (timeline?.parts === posted.timeline?.parts && timeline?.digest !== posted.timeline?.digest)
           live.secrets.blameStandIn();
-      }
+      });
       this.#length += inputs.length;
     }
     if ((this.course?.timeline?.parts ?? 0) < (posted.timeline?.parts ?? 0)) this.course?.live.secrets.blameStandIn();

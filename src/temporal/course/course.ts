@@ -1,9 +1,11 @@
 import { hash } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import type { RequestOf } from '../../engine/host.ts';
 import type { Outcome } from '../../engine/outcome.ts';
 import { isForPerson } from '../../runtime/authority.ts';
 import { hasWork } from '../../runtime/driver/dispatch.ts';
 import { LiveRun, type Opened } from '../../runtime/driver/live-run.ts';
+import { TIME_SLICE } from '../../runtime/driver/turn.ts';
 import { decisionNote, waitOf } from '../../runtime/driver/wait-detail.ts';
 import { type AnyNote, encodeNotes, entriesOf } from '../../runtime/notes.ts';
 import type { Run, Status } from '../../runtime/service.ts';
@@ -64,6 +66,18 @@ export class Course {
       else if (this.#unsettled.delete(input.to)) this.#note('', {} as Outcome, [this.#waiting(opened)]);
     }
     return true;
+  }
+
+  /** Takes a journal in slices of time, so that a long one holds up neither requests nor a worker's heartbeats. */
+  async replay(inputs: Input[], afterEach?: () => void): Promise<void> {
+    let until = performance.now() + TIME_SLICE;
+    for (const input of inputs) {
+      this.take(input);
+      afterEach?.();
+      if (performance.now() < until) continue;
+      await setImmediate();
+      until = performance.now() + TIME_SLICE;
+    }
   }
 
   get status(): Status {

@@ -67,9 +67,9 @@ export class Interpreter {
     const earlier = past ? await inputsOf(this.#cluster.shelves, past) : [];
     const course = new Course(head, release, earlier[0] ?? next);
     const caughtUp = this.#traces?.follow(course);
-    for (const input of earlier.slice(0, base)) course.take(input);
+    await course.replay(earlier.slice(0, base));
     const outbox = new Outbox(course);
-    for (const input of earlier.slice(base)) course.take(input);
+    await course.replay(earlier.slice(base));
     if (cursor && cursor.digest !== course.digest) {
       course.live.secrets.blameStandIn();
       throw new UserError(
