@@ -68,6 +68,16 @@ test('a run whose data needs a value that the process lacks stays as it is, unti
   expect(received).toMatchObject({ '/save': { data: ROW }, '/post': { data: SHOWN } });
 });
 
+test('a run whose secret is lost ends at the second cancellation', async () => {
+  const { run } = commands();
+  const { id } = (await run(SECRETS, 'run', 'word')).json;
+  expect((await run({ DB_USER: 'root' }, 'cancel', id)).stderr).toContain('TENON_PREVIOUS_DB_USER');
+  expect((await run({ DB_USER: 'root' }, 'cancel', id)).json).toMatchObject({
+    status: 'cancelled',
+    error: { message: expect.stringContaining('without its `undo`') },
+  });
+});
+
 test('after a key is changed its runs go on, and only a call that needs the old one fails', async () => {
   const { run } = commands();
   const approve = async (name) => {

@@ -1,6 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
+import { RunSecrets } from '../../src/runtime/secrets/run-secrets.ts';
+import { spellingsOf } from '../../src/runtime/secrets/spellings.ts';
+import { Scrubber } from '../../src/runtime/tools/scrubber.ts';
 import { buildTools, callEach } from '../support/tools.ts';
 
 const CORE = 'Zq7hunter2Zq7';
@@ -23,6 +27,7 @@ beforeAll(async () => {
       };`),
     throws: mine(`console.log('printed', secrets); log(secrets.MINE);
       throw Object.assign(new Error('bad ' + secrets.MINE), { data: [secrets.MINE] });`),
+    recalls: mine(`return { seen: process.env.TENON_PREVIOUS_MINE ?? null, said: 'what-it-was' };`),
     complains: { secrets: ['MINE'], command: ['sh', '-c', 'echo "bad $MINE" >&2; exit 1'] },
     babbles: { secrets: ['MINE'], command: ['sh', '-c', 'printf "%0290d$MINE" 0'] },
   });
@@ -57,4 +62,30 @@ test('no spelling of a secret reaches an output, an error, the log or the disk',
   const stored = files.map((file) => readFileSync(join(file.parentPath, file.name), 'latin1')).join('');
   expect(stored).toContain(`bad ${mask}`);
   for (const text of [stored, log, JSON.stringify(runs)]) expect(text.includes(CORE.slice(0, 9))).toBe(false);
+});
+
+test("a secret's previous value is hidden as the secret is", async () => {
+  const { runs } = await callEach(directory, ['recalls'], { ...env, TENON_PREVIOUS_MINE: 'what-it-was' });
+  expect(runs.recalls.output).toEqual({ seen: null, said: '[secret MINE]' });
+});
+
+test('every spelling of a secret is put back as it was, from what is stored', () => {
+  const value = `${CORE} "a/b+c"&é\nand a second line that is long`;
+  const scrubber = new Scrubber(
+    [
+      { name: 'MINE', value },
+      { name: 'PIN', value: '482193' },
+    ],
+    { withParts: true },
+  );
+  const spellings = [...spellingsOf(value).map(([text]) => text), value.slice(0, 11), '482193', '[secret MINE]'];
+  const texts = fc.array(fc.oneof(fc.constantFrom(...spellings), fc.string())).map((parts) => parts.join(''));
+  fc.assert(
+    fc.property(fc.dictionary(texts, fc.oneof(texts, fc.constant(482193)), { noNullPrototype: true }), (data) => {
+      const stored = JSON.stringify(scrubber.referInOutcome({ value: data }));
+      expect(stored).not.toMatch(/hunter2|482193/);
+      expect(new RunSecrets('run').restore(JSON.parse(stored))).toEqual({ value: data });
+    }),
+    { seed: 13, numRuns: 200 },
+  );
 });

@@ -1,10 +1,11 @@
 import { addTo } from '../../model/groups.ts';
 import { Refusal } from '../refusal.ts';
 import type { Releases } from '../releases/release.ts';
+import { MissingSecret } from '../secrets/run-secrets.ts';
 import type { Active } from '../store/deployments.ts';
 import { stateError } from '../store/folder.ts';
 import type { Store } from '../store/store.ts';
-import type { WaitRow } from '../store/waits.ts';
+import { isCancellation, type WaitRow } from '../store/waits.ts';
 import type { Tracer } from '../traces/tracer.ts';
 import { CallQueue, isCall, withhold } from './call-queue.ts';
 import { dispatch, objectionOf } from './dispatch.ts';
@@ -189,9 +190,16 @@ export class Driver {
 
   /** For a run that was claimed and cannot be replayed. */
   #letGo(seq: number, error: Error): void {
-    const { lease, runs } = this.#store;
-    this.faults.set(seq, error);
+    const { lease, runs, waits } = this.#store;
     try {
+      // The secret's old value may be gone for good. The first cancellation has said what the cleanup needs.
+      if (error instanceof MissingSecret && waits.of(seq).filter(isCancellation).length > 1) {
+        const end = (turn: Turn): unknown =>
+          runs.get(seq).owner === lease.id && turn.endUnreplayed(seq, 'needed a secret that was not set');
+        this.transact(end).catch((fault) => this.faults.set(seq, fault));
+        return;
+      }
+      this.faults.set(seq, error);
       this.#store.transaction(() => lease.standing() !== 'lost' && runs.mark(seq, 'running', 'free'));
       this.#schedule();
     } catch (cause) {

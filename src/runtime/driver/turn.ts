@@ -57,7 +57,7 @@ export class Turn {
     const ownerDied = taken.owner !== null;
     if (ownerDied) crashes.count(seq);
     const isCancelled = waits.get({ run: seq, ordinal: CANCELLATION }) !== undefined;
-    if (isCancelled && runs.get(seq).crashes >= MOST_CRASHES) this.#endUnreplayed(seq);
+    if (isCancelled && runs.get(seq).crashes >= MOST_CRASHES) this.endUnreplayed(seq, 'kept ending its process');
     else this.claimed.set(seq, ownerDied);
   }
 
@@ -127,15 +127,15 @@ export class Turn {
     this.mustSync ||= !isQueued;
   }
 
-  /** Ends a run that was set aside and then cancelled. Without a replay, nothing is known of its undos. */
-  #endUnreplayed(seq: number): void {
+  /** Ends a cancelled run that cannot be replayed. Without a replay, nothing is known of its undos. */
+  endUnreplayed(seq: number, cause: string): void {
     const { runs, waits, events, locks } = this.#store;
     for (const wait of waits.of(seq)) {
       waits.remove(wait);
       if (wait.kind === 'event') events.withdraw(wait);
     }
     locks.leaveAll(seq);
-    const message = 'The run kept ending its process, so it was cancelled without its `undo` and `finally` steps.';
+    const message = `The run ${cause}, so it was cancelled without its \`undo\` and \`finally\` steps.`;
     runs.end(seq, { status: 'cancelled', error: { code: 'cancelled', message } }, this.now);
     this.mustSync = true;
   }

@@ -55,7 +55,7 @@ export class Scrubber {
   }
 
   json<T>(value: T): T {
-    return this.#map(value, this.#mapper(byName));
+    return this.#pattern ? this.#map(value, this.#mapper(byName)) : value;
   }
 
   failure(failure: Failure): Failure {
@@ -78,11 +78,13 @@ export class Scrubber {
 
   /** For storing a call's arguments. */
   referInInput(input: Json): { input: Json } & Referring {
+    if (!this.#pattern) return { input };
     return this.#refer((mapper) => ({ input: this.#map(input, mapper) }));
   }
 
   /** For storing what came of a call. */
   referInOutcome(outcome: Outcome): Outcome & Referring {
+    if (!this.#pattern) return outcome;
     return this.#refer((mapper) =>
       outcome.error
         ? { error: this.#mapFailure(outcome.error, mapper) }
@@ -120,7 +122,7 @@ export class Scrubber {
   }
 
   #map<T>(value: T, mapper: JsonMapper): T {
-    return this.#pattern ? (mapJson(value as Json, mapper) as T) : value;
+    return mapJson(value as Json, mapper) as T;
   }
 
   #mapFailure(failure: Failure, mapper: JsonMapper): Failure {
