@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { releaseOf, step } from './rig.ts';
 
 /** Each call notes that it began, and stays at work until the file `go` exists. */
-const SHELL = 'echo $TENON_IDEMPOTENCY_KEY >> begun; until [ -e go ]; do sleep 0.2; done';
+const SHELL = 'echo $TENON_IDEMPOTENCY_KEY >> begun; while [ -e begun ] && [ ! -e go ]; do sleep 0.2; done';
 /** It blocks its thread, so the calls behind it wait, once the few threads that a release may have are taken. */
 const BLOCKING = `
 import { appendFileSync, existsSync } from 'node:fs';
