@@ -113,10 +113,13 @@ export interface Detail {
   field: string;
   before?: string;
   after?: string;
+  /** For a text file, whose values are hashes: the lines of a unified diff. */
+  patch?: string[];
 }
 
 export interface ContractChange {
-  direction: 'input' | 'output';
+  /** `start` is about who may start a workflow. */
+  direction: 'input' | 'output' | 'start';
   level: 'breaking' | 'possibly-breaking' | 'compatible';
   /** Empty for the whole value. */
   field: string;

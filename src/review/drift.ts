@@ -4,8 +4,8 @@ import { byCodeUnit, canonical, type Json } from '../expr/value.ts';
 import type { Tool } from '../model/definition.ts';
 import type { Schema } from '../model/reference.ts';
 import type { Statement } from '../model/server.ts';
+import { CARE } from './diff/flow/version.ts';
 import type { Detail } from './diff/report.ts';
-import { CARE } from './diff/risks/effect.ts';
 import { valueDetails } from './diff/settings.ts';
 
 export interface Drift extends Detail {

@@ -9,24 +9,21 @@ const work = { id: 'work', value: 1 };
 const inPlace = (tools) => ({ id: 'a', agent: { tools, max_turns: 3 } });
 
 const AGENTS = {
-  tighter: [
-    { max_turns: 9, skills: ['checked'], tools: ['look'] },
-    { max_tokens: 5, tools: [{ tool: 'look', with: { repo: 'a' } }] },
-    [],
-  ],
-  writes: [{}, { tools: ['pay'] }, ['new-reach can now reach the write tool `pay`']],
-  reads: [{}, { tools: ['look'] }, ['new-reach can now choose to call tool `look`']],
+  tighter: [{ max_turns: 9, tools: ['look'] }, { max_tokens: 5, tools: ['look'] }, []],
+  fewer_tools: [{ tools: ['look'] }, {}, ['prompt-changed the offer of tool `look` is removed']],
+  writes: [{}, { tools: ['pay'] }, ['new-reach tool `pay` is new, and that tool is a write']],
+  reads: [{}, { tools: ['look'] }, ['new-reach offer of tool `look` is new']],
   freed: [
     { tools: [{ tool: 'look', with: { repo: 'a' } }] },
     { tools: ['look'] },
-    ['argument-freed `repo` of tool `look`'],
+    ['argument-freed tool `look` no longer has `with.repo` fixed'],
   ],
   budgets: [
     { max_tokens: 9 },
     { max_turns: 4 },
-    ['budget-raised `max_turns` raised from 3 to 4', 'budget-raised no `max_tokens`'],
+    ['budget-raised `max_turns` changed from `3` to `4`', 'budget-raised no longer has `max_tokens`'],
   ],
-  model: [{}, { model: 'other' }, ['model-changed from model `default` to `other`']],
+  model: [{}, { model: 'other' }, ['model-changed from `default` to `other`']],
   options: [{}, { options: { temperature: 1 } }, ['model-changed `options`']],
   words: [
     { prompt: 'A' },
@@ -39,15 +36,23 @@ const AGENTS = {
     { constraints: ['Be kind.'] },
     ['prompt-changed Never pay.'],
   ],
-  unjudged: [judge(vet), {}, ['guard-removed `vet`', 'guard-removed no judge']],
-  lenient: [judge(vet), judge({ ...vet, fallback: { value: 1 } }), ['guard-bypassed the fallback of `vet`']],
+  unjudged: [judge(vet), {}, ['guard-removed `vet`']],
+  lenient: [judge(vet), judge({ ...vet, fallback: { value: 1 } }), ['guard-bypassed the fallback `vet.fallback`']],
 };
 const SKILLS = {
   no_requires: [{ requires: [vet] }, {}, ['guard-removed `vet`']],
-  no_ensures: [{ ensures: [fine, vet] }, {}, ['guard-removed `fine`', 'guard-removed `vet`']],
+  no_ensures: [{ ensures: [fine, vet] }, {}, ['guard-removed `fine` is removed.*`vet` .*is removed']],
   no_base: [{ extends: 'checked' }, {}, ['guard-removed `fine`']],
-  too_early: [{ ensures: [fine] }, { requires: [fine] }, ['guard-bypassed no longer under `ensures`']],
-  other_test: [{ ensures: [vet] }, { ensures: [{ ...vet, with: { repo: 'b' } }] }, ['guard-weakened other arguments']],
+  too_late: [
+    { requires: [fine], steps: [{ id: 'p', tool: 'pay' }] },
+    { ensures: [fine], steps: [{ id: 'p', tool: 'pay' }] },
+    ['guard-bypassed `fine` no longer comes before'],
+  ],
+  other_test: [
+    { ensures: [vet] },
+    { ensures: [{ ...vet, with: { repo: 'b' } }] },
+    ['guard-weakened `with.repo` changed'],
+  ],
   more_card: [{ requires: [fine] }, { requires: [fine], ensures: [vet], retry: {} }, []],
   reworded: [{ instructions: 'A' }, { instructions: 'B' }, ['prompt-changed `instructions`']],
 };
@@ -55,7 +60,7 @@ const WORKFLOWS = {
   handed_over: [
     { steps: [{ id: 'p', tool: 'pay' }] },
     { steps: [inPlace(['pay'])] },
-    ['new-reach agent `a` can now choose to call tool `pay`'],
+    ['new-reach offer of tool `pay` is new', 'write-changed `p` of tool `pay` is removed'],
   ],
   renamed: [{ steps: [inPlace(['pay'])] }, { steps: [{ ...inPlace(['pay']), id: 'b' }] }, []],
 };

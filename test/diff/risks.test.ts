@@ -17,45 +17,57 @@ describe('in steps', () => {
     { id: 'm', max: 9, states: [{ ...look, next }, { ...ask, next: [{ to: 'pay' }] }, pay] },
   ];
   const cases = {
-    same_reach: [[pay], [pay, { ...pay, id: 'again' }, look], []],
-    new_workflow: [null, [pay], ['new-reach write tool `pay`']],
-    by_skill: [[look], [{ id: 's', skill: 'cleans' }], ['new-reach destructive tool `wipe`, through skill `cleans`']],
-    public_read: [[look], [{ id: 's', tool: 'search' }], ['new-reach public tool `search`']],
+    paid_again: [[pay], [pay, { ...pay, id: 'again' }, look], ['new-reach `again` of tool `pay` is new']],
+    new_workflow: [null, [pay], ['new-reach tool `pay`, which is a write']],
+    by_skill: [
+      [look],
+      [{ id: 's', skill: 'cleans' }],
+      ['new-reach tool `wipe` in skill `cleans` is new, and that tool is destructive'],
+    ],
+    public_read: [[look], [{ id: 's', tool: 'search' }], ['new-reach `search` is new, and that tool is public']],
     in_undo: [[look], [{ ...look, undo: { tool: 'pay' } }], ['new-reach `pay`']],
     enabled: [[{ id: 'g', enabled: false, steps: [pay] }], [{ id: 'g', steps: [pay] }], ['new-reach `pay`']],
     still_off: [[look], [look, { ...pay, enabled: false }], []],
-    tool_grew: [[{ id: 's', tool: 'grows' }], null, ['new-reach write tool `grows`']],
-    skill_grew: [[{ id: 's', skill: 'grows_too' }], null, ['new-reach through skill `grows_too`']],
+    tool_grew: [[{ id: 's', tool: 'grows' }], null, []],
+    skill_grew: [[{ id: 's', skill: 'grows_too' }], null, []],
     removed: [[check, pay], [pay], ['guard-removed the check `ok` is removed']],
-    replaced: [[ask, pay], [{ id: 'ask', value: 1 }, pay], ['guard-removed replaced by `value`']],
+    replaced: [[ask, pay], [{ id: 'ask', value: 1 }, pay], ['guard-removed the approval `ask` is removed']],
     disabled: [
       [{ id: 'g', steps: [ask] }, pay],
       [{ id: 'g', enabled: false, steps: [ask] }, pay],
       ['guard-removed is disabled'],
     ],
-    skill_dropped: [[{ id: 's', skill: 'asks' }, pay], [pay], ['guard-removed skill `asks` holds the approval `ask`']],
+    skill_dropped: [[{ id: 's', skill: 'asks' }, pay], [pay], ['guard-removed the approval `ask` in skill `asks`']],
     renamed: [[check, ask, pay], [{ ...check, id: 'fine' }, { ...ask, id: 'sign' }, pay], []],
     grouped: [[ask, pay], [{ id: 'g', steps: [ask, look] }, pay], []],
     added: [[pay], [check, ask, pay], []],
     looser: [[check], [{ ...check, check: 'input.n < 99' }], ['guard-weakened `input.n < 10` to `input.n < 99`']],
     stricter: [[check], [{ ...check, check: 'input.n > 0 && input.n < 10' }], []],
-    var_in_check: [[{ ...check, check: 'input.n < vars.most' }], null, ['guard-weakened `vars.most`']],
+    var_in_check: [[{ ...check, check: 'input.n < vars.cap' }], null, ['guard-weakened `vars.cap` changed']],
     var_in_if: [[{ ...ask, if: 'input.n > vars.most' }], null, ['guard-bypassed `vars.most` changed']],
     more_roles: [[ask], [{ ...ask, approval: { approvers: ['hr', 'intern'] } }], ['guard-weakened intern']],
     any_role: [[ask], [{ ...ask, approval: {} }], ['guard-weakened anyone']],
     conditional: [[ask, pay], [{ ...ask, if: 'input.n > 5' }, pay], ['guard-bypassed only if `input.n > 5`']],
     unconditional: [[{ ...ask, if: 'input.n > 5' }, pay], [ask, pay], []],
-    looped: [[ask], [{ ...ask, for_each: [] }], ['guard-bypassed items of `[]`']],
-    caught: [[check], [{ id: 'g', steps: [check], fallback: { value: 1 } }], ['guard-bypassed fallback of `g`']],
+    looped: [[ask], [{ ...ask, for_each: [] }], ['guard-bypassed `for_each` of `ask`']],
+    caught: [[check], [{ id: 'g', steps: [check], fallback: { value: 1 } }], ['guard-bypassed fallback `g.fallback`']],
     caught_other: [[check], [{ id: 'g', steps: [check], fallback: { value: 1, errors: ['http_500'] } }], []],
-    refusal_caught: [[ask], [{ ...ask, fallback: { value: 1, errors: ['rejected'] } }], ['guard-bypassed `rejected`']],
-    waited_out: [[ask], [{ ...ask, timeout: '1s', fallback: { value: 1 } }], ['guard-bypassed `timeout`']],
+    refusal_caught: [
+      [ask],
+      [{ ...ask, fallback: { value: 1, errors: ['rejected'] } }],
+      ['guard-bypassed to carry on if it fails'],
+    ],
+    waited_out: [[ask], [{ ...ask, timeout: '1s', fallback: { value: 1 } }], ['guard-bypassed the timeout of `ask`']],
     timed_later: [
       [{ ...ask, fallback: { value: 1 } }],
       [{ ...ask, timeout: '1s', fallback: { value: 1 } }],
-      ['guard-bypassed `timeout`'],
+      ['guard-bypassed the timeout of `ask`'],
     ],
-    early_return: [[ask], [{ id: 'out', if: 'input.n > 5', return: 1 }, ask], ['guard-bypassed `return` in `out`']],
+    early_return: [
+      [ask],
+      [{ id: 'out', if: 'input.n > 5', return: 1 }, ask],
+      ['guard-bypassed the return `out` is new'],
+    ],
     late_return: [[ask], [ask, { id: 'out', return: 1 }], []],
     other_arm_returns: [
       [{ id: 'w', switch: [{ ...ask, if: 'input.n > 5' }, look] }],
@@ -73,7 +85,7 @@ describe('in steps', () => {
     switched: [
       [ask],
       [{ id: 'w', switch: [{ ...look, if: 'input.n > 5' }, ask] }],
-      ['guard-bypassed passed over if `input.n > 5`'],
+      ['guard-bypassed gives way to an earlier arm if `input.n > 5`'],
     ],
     sampled: [
       [ask],
@@ -88,24 +100,24 @@ describe('in steps', () => {
       ],
       ['guard-bypassed 10% of runs'],
     ],
-    swapped: [[ask, pay], [pay, ask], ['guard-bypassed before tool `pay`']],
-    second_call: [[ask, pay], [{ ...pay, id: 'early' }, ask, pay], ['guard-bypassed step `early`']],
-    side_by_side: [[ask, pay], [{ id: 'p', parallel: [ask, pay] }], ['guard-bypassed before tool `pay`']],
+    swapped: [[ask, pay], [pay, ask], ['guard-bypassed no longer comes before the call `pay`']],
+    second_call: [[ask, pay], [{ ...pay, id: 'early' }, ask, pay], ['new-reach `early`']],
+    side_by_side: [[ask, pay], [{ id: 'p', parallel: [ask, pay] }], ['guard-bypassed side by side']],
     still_after: [
       [ask, pay],
       [{ id: 'p', parallel: [{ ...pay, after: ['look'] }, { ...look, after: ['ask'] }, ask] }],
       [],
     ],
-    in_finally: [[ask, pay], [{ id: 'g', steps: [ask], finally: [pay] }], ['guard-bypassed before tool `pay`']],
+    in_finally: [[ask, pay], [{ id: 'g', steps: [ask], finally: [pay] }], ['write-changed under `finally`']],
     shortcut: [
       states({ to: 'ask' }),
       states({ if: 'input.n < 5', to: 'pay' }, { to: 'ask' }),
-      ['guard-bypassed not on every way', 'guard-bypassed before tool `pay`'],
+      ['guard-bypassed the state `look` has another `next`'],
     ],
     reveals: [
       [{ id: 'v', value: '${{ input.n }}' }],
       [{ id: 'v', value: '${{ reveal(input.n) }}' }],
-      ['new-reveal `reveal(input.n)` in step `v`'],
+      ['new-reveal `v` has a new `reveal(input.n)`'],
     ],
     revealed_before: [
       [{ id: 'v', value: '${{ reveal(input.n) }}' }],
@@ -119,7 +131,7 @@ describe('in steps', () => {
     const input = object({ n: { type: 'number' } });
     report = await reportOf(
       {
-        'tenon.yaml': 'vars: { most: 10 }',
+        'tenon.yaml': 'vars: { most: 10, cap: 10 }',
         'tools/pay.yaml': tool(),
         'tools/look.yaml': tool({ effect: 'read' }),
         'tools/grows.yaml': tool({ effect: 'read' }),
@@ -131,7 +143,7 @@ describe('in steps', () => {
         ...workflows(cases, 0, { input }),
       },
       {
-        'tenon.yaml': 'vars: { most: 1000 }',
+        'tenon.yaml': 'vars: { most: 1000, cap: 1000 }',
         'tools/grows.yaml': tool(),
         'skills/grows_too.yaml': { steps: [pay] },
         ...workflows(cases, 1, { input }),
@@ -140,6 +152,11 @@ describe('in steps', () => {
   });
 
   test.each(Object.keys(cases))('%s', (name) => expect(risksOf(report, name)).toMatchObject(matching(cases[name][2])));
+
+  test('what a callee newly does is told once, at the callee', () => {
+    expect(risksOf(report, 'grows')).toMatchObject(matching(['new-reach `effect: write`, and has callers']));
+    expect(risksOf(report, 'grows_too').map(({ code }) => code)).toEqual(['new-reach']);
+  });
 });
 
 describe('in tools', () => {
@@ -220,7 +237,7 @@ test('in the gate', async () => {
     'gate.yml',
     'new.yml',
     '`limits.steps` went from 1000000 to 5',
-    'tests of workflow `c`',
+    '`c` has lost its tests',
     '`b` is newly allowed',
   ];
   expect(report.risks).toMatchObject(matching(parts.map((part) => `gate-changed ${part}`)));
@@ -271,13 +288,13 @@ test('in policies and models, which also affect what depends on them', async () 
   );
   expect(report.risks).toMatchObject(
     matching([
-      'guard-weakened `by_var` reads `vars.n`',
       'guard-removed `gone`',
+      'guard-bypassed `narrower` no longer covers `[wipe]`',
+      'guard-bypassed `free` newly lets an agent call `[wipe]`',
+      'guard-weakened `vars.n` changed',
       'guard-weakened `softer` went from `deny` to `approve`',
       'guard-weakened `roles` may now be decided by anyone',
-      'guard-bypassed `narrower` no longer covers `[wipe]`',
       'guard-weakened `rarer` now holds if',
-      'guard-bypassed `free` newly lets an agent call `[wipe]`',
       'new-secret model `default`',
     ]),
   );

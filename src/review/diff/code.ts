@@ -1,7 +1,10 @@
 import { posix } from 'node:path';
+import { structuredPatch } from 'diff';
+import { contentOf } from '../../compiler/code/content.ts';
 import { canonical } from '../../expr/value.ts';
 import type { Tool } from '../../model/definition.ts';
-import type { Detail } from './report.ts';
+import { isText } from '../../source/file-set.ts';
+import type { Change, Detail } from './report.ts';
 import type { Side, Sides } from './sides.ts';
 
 /** All that one tool runs. */
@@ -12,6 +15,7 @@ interface Code {
   parts: Map<string, string>;
 }
 
+const [LONGEST_TEXT, MOST_EDITED_LINES] = [1_000_000, 2000];
 const PACKAGE = /^npm:(.+)@([^@]+)$/;
 
 /** Gives the files and packages that differ in what two versions of a tool run. */
@@ -30,6 +34,35 @@ export function codeComparer({ base, head }: Sides): (before: Tool, after: Tool)
       .filter((detail) => detail.before !== detail.after);
     return details.length > 0 ? details : [{ field: 'code', after: 'the same files, put to other use' }];
   };
+}
+
+/** Adds the changed lines to the first detail of each text file, since many tools may share one. */
+export function withPatches(changes: Change[], { base, head }: Sides): Change[] {
+  const seen = new Set<string>();
+  const patched = (detail: Detail): Detail => {
+    const path = detail.field.slice('code '.length);
+    // A hidden file may hold secrets, and the report may be public.
+    if (!detail.field.startsWith('code ') || seen.has(path) || /(^|\/)\./.test(path)) return detail;
+    seen.add(path);
+    const [before, after] = [textOf(path, base), textOf(path, head)];
+    if (before === undefined || after === undefined || before === after) return detail;
+    const found = structuredPatch('', '', before, after, '', '', { context: 2, maxEditLength: MOST_EDITED_LINES });
+    const patch = found?.hunks.flatMap(({ oldStart, newStart, lines }) => [
+      `@@ -${oldStart} +${newStart} @@`,
+      ...lines.filter((line) => !line.startsWith('\\')),
+    ]);
+    return patch ? { ...detail, patch } : detail;
+  };
+  return changes.map((change) =>
+    change.kind === 'tool' ? { ...change, details: change.details.map(patched) } : change,
+  );
+}
+
+/** Empty if this side's tools do not have the file, and undefined if it is no text or too long to compare. */
+function textOf(path: string, { code, tree }: Side): string | undefined {
+  const bytes = code.modules.get(path)?.bytes ?? (code.files.has(path) ? tree.read(path) : undefined);
+  if (!bytes) return '';
+  return bytes.length <= LONGEST_TEXT && isText(bytes) ? contentOf(bytes).bytes.toString() : undefined;
 }
 
 /** The versions of each package by its name. A ref is scanned with what is installed now, so only its lock knows. */

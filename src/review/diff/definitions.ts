@@ -1,6 +1,6 @@
 import { originOf } from '../../compiler/packs/pack.ts';
 import type { Definition } from '../../model/definition.ts';
-import type { Ref } from '../../model/reference.ts';
+import { type Ref, refKey } from '../../model/reference.ts';
 import { showType, type Type } from '../../types/index.ts';
 import { compareContract } from '../breaking/index.ts';
 import { codeComparer } from './code.ts';
@@ -9,6 +9,7 @@ import { compareFacets } from './facets.ts';
 import { actionOf, type Change, type ContractVerdict, type Detail } from './report.ts';
 import { judgeWebhooks } from './senders.ts';
 import type { Side, Sides } from './sides.ts';
+import { judgeStarters, startedNear } from './starters.ts';
 import { compareSteps } from './steps.ts';
 import { TRIGGER_HEADLINE } from './trigger-facets.ts';
 
@@ -49,6 +50,19 @@ export function inferredChange(ref: Ref, sides: Sides): DefinitionChange[] {
   const [old, now] = [sides.base, sides.head].map(({ typing }) => showType(typing.outputOf(ref)));
   const details = old === now ? [] : [{ field: 'output (inferred)', before: old, after: now }];
   return [changeOf(after, sides.head, { details, contract })];
+}
+
+/** Adds who may no longer start each routine. One that is written as before is closed by its first caller. */
+export function withStarters(changes: DefinitionChange[], sides: Sides): DefinitionChange[] {
+  const all = new Map(changes.map((change) => [refKey(change), change]));
+  for (const after of startedNear(changes, sides)) {
+    const before = sides.base.plan.find(after);
+    const verdicts = before && !sides.head.origins.isBroken(after) ? judgeStarters(before, after, sides) : [];
+    const known = all.get(refKey(after));
+    const contract = [...(known?.contract ?? []), ...verdicts];
+    if (verdicts.length > 0) all.set(refKey(after), changeOf(after, sides.head, { ...known, contract }));
+  }
+  return [...all.values()];
 }
 
 function changeOf(definition: Definition, side: Side, parts: Partial<Omit<Change, keyof Ref>>): DefinitionChange {

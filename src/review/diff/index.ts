@@ -2,7 +2,8 @@ import { byCodeUnit } from '../../expr/value.ts';
 import { refKey } from '../../model/reference.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { findAffected } from './affected.ts';
-import { compareDefinitions, inferredChange } from './definitions.ts';
+import { withPatches } from './code.ts';
+import { compareDefinitions, inferredChange, withStarters } from './definitions.ts';
 import { comparePacks, notesOnPacks } from './packs.ts';
 import type { Change, DiffReport } from './report.ts';
 import { findRisks } from './risks/index.ts';
@@ -50,14 +51,14 @@ export function compareSides(sides: Sides, { gateFiles = [] }: DiffOptions = {})
   const affected = findAffected(sides, definitions, settings, vars);
   const changed = new Set(definitions.map(refKey));
   const inferred = affected.filter((ref) => !changed.has(refKey(ref))).flatMap((ref) => inferredChange(ref, sides));
-  const changes = [...comparePacks(sides), ...settings, ...definitions, ...inferred].sort(
+  const changes = [...comparePacks(sides), ...settings, ...withStarters([...definitions, ...inferred], sides)].sort(
     (a, b) => RANKS[a.kind] - RANKS[b.kind] || byCodeUnit(a.name, b.name),
   );
   return {
     ok: head.ok,
-    changes,
+    changes: withPatches(changes, sides),
     affected,
-    risks: findRisks(sides, [...definitions, ...affected], { changes, vars, gateFiles }),
+    risks: findRisks(sides, changes, gateFiles),
     notes: [...notesOn(sides), ...notesOnPacks(sides)],
     diagnostics: head.diagnostics.filter(({ severity }) => severity === 'error'),
   };

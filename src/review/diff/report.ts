@@ -3,7 +3,7 @@ import type { Reach } from '../../model/calls.ts';
 import type { Kind, Ref } from '../../model/reference.ts';
 import type { Verdict } from '../breaking/index.ts';
 import type { ReplayReport } from '../replay/report.ts';
-import type { RiskCode } from './risks/rule.ts';
+import type { RiskCode } from './risks/finding.ts';
 
 /** What a change does, as plain JSON. In its messages, names and values stand between backticks. */
 export interface DiffReport {
@@ -42,6 +42,8 @@ export interface Detail {
   field: string;
   before?: string;
   after?: string;
+  /** For a text file, whose values are hashes: the lines of a unified diff. */
+  patch?: string[];
 }
 
 export interface StepChange {
@@ -53,7 +55,8 @@ export interface StepChange {
 }
 
 export interface ContractVerdict extends Verdict {
-  direction: 'input' | 'output';
+  /** `start` is about who may start a workflow. */
+  direction: 'input' | 'output' | 'start';
 }
 
 /** A definition that behaves differently because of a change elsewhere. */

@@ -44,6 +44,16 @@ export function pairSchemas(path: string, beforeRoot: Schema | undefined, afterR
   return pairs;
 }
 
+/** The keywords that say only what shape a value has, which the type checker proves for a call. */
+const OF_SHAPE = new Set(['type', 'properties', 'required', 'items', 'additionalProperties', '$ref']);
+
+/** Whether a schema refuses some values of the right shape, as `maximum` does. */
+export function limitsValues(schema: Schema | undefined): boolean {
+  return pairSchemas('', undefined, schema).some(
+    ({ after }) => isObject(after) && Object.keys(after).some((key) => ASSERTIONS.has(key) && !OF_SHAPE.has(key)),
+  );
+}
+
 /** Gives a schema with its `$ref` replaced by the target's keywords, and always the same object for the same place. */
 function follower(root: Schema = true): (schema: Schema | undefined) => Schema | undefined {
   const known = new Map<JsonObject, Schema>();

@@ -4,8 +4,9 @@ import { lockEntries } from '../../compiler/code/hashes.ts';
 import { LOCK_FILE, parseLock } from '../../compiler/code/lock-file.ts';
 import { type Compilation, type CompileOptions, compile } from '../../compiler/compile.ts';
 import { Memory } from '../../compiler/reuse/memory.ts';
-import { CallGraph } from '../../model/calls.ts';
+import type { CallGraph } from '../../model/calls.ts';
 import { UserError } from '../../model/user-error.ts';
+import { callGraphOf } from '../../runtime/starters.ts';
 import { memoryTree } from '../../source/memory.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
@@ -48,7 +49,7 @@ async function compileSide(given: SourceTree, shared: CompileOptions): Promise<S
     ...compilation,
     tree,
     exists,
-    calls: new CallGraph(compilation.plan.definitions()),
+    calls: callGraphOf(compilation.plan),
     locked: new Map(lock && parseLock(lock).lines.map(({ entry, hash }) => [entry, hash])),
     found: lockEntries(compilation.code),
   };

@@ -84,6 +84,7 @@ function breakingEntries(change: Change): Entry[] {
   return change.contract
     .filter(({ level }) => level !== 'compatible')
     .map(({ level, direction, field, message, example }) => {
+      if (direction === 'start') return { text: `${titleOf(change)} ${message}.` };
       const doubt = level === 'possibly-breaking' ? ' (possibly breaking)' : '';
       const fate = direction === 'input' ? 'No longer accepted' : 'May now be returned';
       const shown = example === undefined ? '' : ` ${fate}: \`${clip(JSON.stringify(example))}\``;
@@ -138,17 +139,29 @@ function allChanged(steps: string[]): [string, Action][] {
 }
 
 /** Of two long texts, the part from shortly before they differ. */
-function detailLines({ field, before, after }: Detail, indent: string): Line[] {
+function detailLines({ field, before, after, patch }: Detail, indent: string): Line[] {
+  if (patch) return [{ sign: ' ', text: indent + clip(field) }, ...patchLines(patch, `${indent}  `)];
+  const line = (sign: Line['sign'], value: string | undefined, other: string | undefined): Line[] =>
+    value === undefined ? [] : [{ sign, text: `${indent}${clip(field)}: ${clip(fromDifference(value, other))}` }];
+  return [...line('-', before, after), ...line('+', after, before)];
+}
+
+/** A long line that is replaced is shown from shortly before the two differ. */
+function patchLines(patch: string[], indent: string): Line[] {
+  return patch.map((line, at): Line => {
+    const sign = line[0] === '+' || line[0] === '-' ? line[0] : ' ';
+    const text = line.startsWith('@') ? line : line.slice(1);
+    const other = sign === ' ' ? undefined : patch[sign === '-' ? at + 1 : at - 1];
+    return { sign, text: indent + clip(fromDifference(text, other?.slice(1))) };
+  });
+}
+
+function fromDifference(value: string, other: string | undefined): string {
   let same = 0;
-  if (before !== undefined && after !== undefined && Math.max(before.length, after.length) > LONGEST_VALUE) {
-    while (same < before.length && before[same] === after[same]) same++;
+  if (other !== undefined && Math.max(value.length, other.length) > LONGEST_VALUE) {
+    while (same < value.length && value[same] === other[same]) same++;
   }
-  const line = (sign: Line['sign'], value: string | undefined): Line[] => {
-    if (value === undefined) return [];
-    const shown = same > CONTEXT ? `…${value.slice(same - CONTEXT)}` : value;
-    return [{ sign, text: `${indent}${clip(field)}: ${clip(shown)}` }];
-  };
-  return [...line('-', before), ...line('+', after)];
+  return same > CONTEXT ? `…${value.slice(same - CONTEXT)}` : value;
 }
 
 export function clip(text: string, length = LONGEST_VALUE): string {

@@ -1,6 +1,10 @@
-import { refKey } from '../../../model/reference.ts';
+import type { TestFile } from '../../../compiler/tests/index.ts';
+import { isObject } from '../../../expr/value.ts';
+import type { Definition } from '../../../model/definition.ts';
+import type { TestCase } from '../../../model/format/test.ts';
+import { type Ref, refKey } from '../../../model/reference.ts';
 import { showRef } from '../report.ts';
-import type { Context, DefinitionRule, Warning } from './rule.ts';
+import { aboutPart, type Context, type Finding, partKey } from './finding.ts';
 
 /** What decides whether a pull request may be merged, from the repository's root. */
 export const GATE_PATHS = [
@@ -12,29 +16,78 @@ export const GATE_PATHS = [
 ];
 
 /** A change is judged by the gate that it brings along, so a person must look at what it does to that gate. */
-export function gateChanged({ base, head, changes, gateFiles }: Context): Warning[] {
-  const tested = new Set(head.tests.map(refKey));
-  return [
-    ...gateFiles.map((path) => `\`${path}\` changed, which is part of the gate itself.`),
+export function gateChanged({ base, head, changes, gateFiles, renames }: Context): Finding[] {
+  const tests = new Map(head.tests.map((file) => [refKey(file), file]));
+  const own = [
+    ...gateFiles.map((path) => `\`${path}\` changed, which is part of the gate itself`),
     ...changes
       .filter(({ kind }) => kind === 'limit')
       .flatMap(({ details }) =>
-        details.map(({ field, before, after }) => `\`${field}\` went from ${before} to ${after}.`),
+        details.map(({ field, before, after }) => `\`${field}\` went from ${before} to ${after}`),
       ),
-    ...base.tests
-      .filter((ref) => head.plan.find(ref) && !tested.has(refKey(ref)))
-      .map((ref) => `The tests of ${showRef(ref)} are removed.`),
-  ].map((message) => ({ code: 'gate-changed', message }));
+  ];
+  return [
+    ...own.map((message): Finding => ({ code: 'gate-changed', message, cause: message })),
+    ...base.tests.flatMap((file) => {
+      const subject = renames.heirOf(file);
+      if (!subject) return [];
+      return testsWeakened(file, tests.get(refKey(subject))).map(
+        (what): Finding => ({
+          code: 'gate-changed',
+          message: `${showRef(subject)} ${what}`,
+          subject,
+          cause: partKey(subject, 'tests'),
+        }),
+      );
+    }),
+  ];
+}
+
+/**
+ * Each test that is gone or expects less. One that expects other values has kept up with a change, which is judged by
+ * itself.
+ */
+function testsWeakened(before: TestFile, after: TestFile | undefined): string[] {
+  if (before.cases === after?.cases) return [];
+  const [old, now] = [before.cases.filter(Boolean), after?.cases.filter(Boolean) ?? []];
+  if (now.length === 0) return old.length > 0 ? ['has lost its tests'] : [];
+  const renamed = now.filter(({ name }) => !old.some((test) => test.name === name));
+  return old.flatMap((test) => {
+    const heir = now.find(({ name }) => name === test.name);
+    const at = heir ? -1 : renamed.findIndex((other) => lostExpectations(test, other).length === 0);
+    if (at >= 0) renamed.splice(at, 1);
+    const name = `\`${test.name.replaceAll('`', "'")}\``;
+    if (!heir) return at < 0 ? `has lost its test ${name}` : [];
+    const lost = lostExpectations(test, heir);
+    return lost.length > 0 ? `has a test ${name} that expects less under \`${lost.join('`, `')}\`` : [];
+  });
+}
+
+function lostExpectations({ expect: was = {} }: TestCase, { expect: is = {} }: TestCase): string[] {
+  // A list that is empty asserts that nothing is there, whereas an empty object matches any.
+  const sizeOf = (value: unknown, key: string): number => {
+    if (isObject(value)) return Object.values(value).reduce((sum: number, inner) => sum + sizeOf(inner, ''), 0);
+    if (!Array.isArray(value)) return value === undefined ? 0 : 1;
+    return value.reduce((sum: number, inner) => sum + sizeOf(inner, ''), key === '' ? 1 : 0);
+  };
+  const statusOf = ({ status, error }: typeof was): string => status ?? (error === undefined ? 'completed' : 'failed');
+  const keys = (Object.keys(was) as (keyof typeof was)[]).filter((key) => key !== 'status');
+  const lost: string[] = keys.filter((key) => sizeOf(is[key], key) < sizeOf(was[key], key));
+  return lost.length === 0 && statusOf(was) !== 'completed' && statusOf(is) === 'completed' ? ['status'] : lost;
 }
 
 /** `deprecated.allow` is for callers that are still to be moved, not for new ones. */
-export const exemptionAdded: DefinitionRule = (before, after, { base }) => {
-  const callers = new Set(base.calls.callsTo(after).map(({ caller }) => refKey(caller)));
-  const known = before?.deprecated ? new Set(before.deprecated.allow?.map(refKey)) : callers;
+export function exemptionAdded(before: Definition | undefined, after: Definition, { base, now }: Context): Finding[] {
+  const callers: Ref[] = base.calls.callsTo(before ?? after).map(({ caller }) => caller);
+  const known = new Set((before?.deprecated ? before.deprecated.allow : callers)?.map(refKey));
   return (after.deprecated?.allow ?? [])
-    .filter((caller) => !known.has(refKey(caller)))
-    .map((caller) => ({
-      code: 'gate-changed',
-      message: `${showRef(caller)} is newly allowed to call the deprecated ${showRef(after)}.`,
-    }));
-};
+    .filter((caller) => !known.has(refKey(now.renames.formerOf(caller) ?? caller)))
+    .map((caller) =>
+      aboutPart(
+        after,
+        'deprecated',
+        'gate-changed',
+        `${showRef(caller)} is newly allowed to call the deprecated ${showRef(after)}`,
+      ),
+    );
+}

@@ -1,41 +1,47 @@
 import { visitExpr } from '../../../expr/tree.ts';
-import { isObject } from '../../../expr/value.ts';
+import { canonical, isObject } from '../../../expr/value.ts';
 import type { Definition } from '../../../model/definition.ts';
 import { expressionsIn } from '../../../model/expressions.ts';
 import type { Schema } from '../../../model/reference.ts';
+import { expressionsOfTrigger, triggersOf } from '../../../model/trigger.ts';
 import { allSteps } from '../../../model/walk.ts';
 import { definitionFacets } from '../definition-facets.ts';
 import { exprText } from '../facets.ts';
 import { showRef } from '../report.ts';
 import { pairSchemas } from '../schemas.ts';
 import { stepFacets } from '../step-facets.ts';
-import type { DefinitionRule } from './rule.ts';
+import { aboutPart, type Context, type Finding, IMPLEMENTATION } from './finding.ts';
 
-/** The same `reveal` in another step gives the data to something else, so it is new too. */
-export const newReveal: DefinitionRule = (before, after) => {
-  const known = new Set(before ? revealsIn(before) : []);
-  return [...new Set(revealsIn(after))]
-    .filter((reveal) => !known.has(reveal))
-    .map((reveal) => ({ code: 'new-reveal', message: `${showRef(after)} has a new ${reveal}.` }));
-};
-
-function revealsIn(definition: Definition): string[] {
-  const found: string[] = [];
-  for (const { expr, step } of expressionsIn(definition)) {
-    visitExpr(expr, (node) => {
-      if (node.t === 'call' && node.name === 'reveal')
-        found.push(`\`${exprText(node)}\`${step && definition.kind !== 'agent' ? ` in step \`${step}\`` : ''}`);
-    });
-  }
-  return found;
+/** A `reveal` in a tool or a trigger. One in a step is a node of its routine's flow. */
+export function newReveals(before: Definition | undefined, after: Definition): Finding[] {
+  const revealsIn = (definition: Definition | undefined): (string | undefined)[] => {
+    const found: (string | undefined)[] = [];
+    const ofTool = definition?.kind === 'tool' ? expressionsIn(definition).map(({ expr }) => expr) : [];
+    for (const expr of [...ofTool, ...triggersOf(definition).flatMap(expressionsOfTrigger)]) {
+      if (expr) visitExpr(expr, (node) => node.t === 'call' && node.name === 'reveal' && found.push(exprText(node)));
+    }
+    return found;
+  };
+  const known = revealsIn(before);
+  const part = after.kind === 'tool' ? IMPLEMENTATION : 'triggers';
+  return revealsIn(after)
+    .filter((text) => !known.includes(text))
+    .map((text) => aboutPart(after, part, 'new-reveal', `${showRef(after)} has a new \`${text}\``));
 }
 
 /** A field is newly said not to be sensitive, or loses its mark. */
-export const sensitiveLifted: DefinitionRule = (before, after, { head }) => {
+export function sensitiveLifted(before: Definition | undefined, after: Definition, { head }: Context): Finding[] {
   const [old, now] = [schemasIn(before), schemasIn(after)];
+  // A step that is renamed takes its schemas along.
+  const added = [...now.keys()].filter((label) => !old.has(label) && label.startsWith('steps.'));
+  for (const [label, schema] of old) {
+    const heir = !now.has(label) && added.find((one) => canonical(now.get(one)) === canonical(schema));
+    if (heir && old.delete(label)) now.delete(heir);
+  }
   const markOf = (schema?: Schema): unknown => (isObject(schema) ? schema['x-sensitive'] : undefined);
   return [...new Set([...now.keys(), ...old.keys()])].flatMap((label) => {
     if (head.origins.isBroken(now.get(label))) return [];
+    const part = label.replace(/^triggers.*/, 'triggers');
     const pairs = pairSchemas(label, old.get(label), now.get(label));
     // A marked field that is gone takes its data with it, unless that may now come under another name or undeclared.
     const declares = (schema?: Schema): boolean => isObject(schema) && schema.properties !== undefined;
@@ -47,10 +53,12 @@ export const sensitiveLifted: DefinitionRule = (before, after, { head }) => {
       const lifted = markOf(is) === false && markOf(was) !== false;
       const lost = markOf(was) === true && markOf(is) !== true && (is !== undefined || mayLiveOn);
       const what = lifted ? 'is now marked `x-sensitive: false`' : 'has lost its mark `x-sensitive: true`';
-      return lifted || lost ? { code: 'sensitive-lifted', message: `In ${showRef(after)}, \`${path}\` ${what}.` } : [];
+      return lifted || lost
+        ? aboutPart(after, part, 'sensitive-lifted', `In ${showRef(after)}, \`${path}\` ${what}`)
+        : [];
     });
   });
-};
+}
 
 function schemasIn(definition: Definition | undefined): Map<string, Schema> {
   if (!definition) return new Map();

@@ -1,0 +1,274 @@
+// Which parts of a flow bear on a write, a guard or what a model reads.
+import { takesOn } from '../../../engine/modifiers/catches.ts';
+import type { Definition, Routine } from '../../../model/definition.ts';
+import { showRef } from '../report.ts';
+import { flowOf } from './build.ts';
+import { actionsIn, type Flow, isAction, isOffer, type Node, regionsOf } from './node.ts';
+import { bare, fieldOf, type Term } from './term.ts';
+import type { Version } from './version.ts';
+
+/** A write, a guard or an agent: what other nodes matter for. */
+export type Effect = Node;
+
+/** What the callers of a definition make of it. */
+export interface Use {
+  /** What depends on whether it succeeds. */
+  decides?: Effect;
+  /** Each `errors` list that may take a failure of it on, where the run then does something else. */
+  catchers: Catcher[];
+  /** What reads its error's message. */
+  readsError?: Effect;
+  /** What reads each field of its result. */
+  reads: Map<string | typeof WHOLE, Effect>;
+}
+
+type Catcher = string[] | undefined | typeof EVERY_ERROR;
+
+export const WHOLE = null;
+const EVERY_ERROR = '*';
+
+/** What is later in one of these can run before what is earlier. */
+const UNORDERED = new Set<Node['kind']>(['for_each', 'repeat', 'states', 'parallel', 'retry', 'agent']);
+const CLEANUPS = new Set<Node['kind']>(['undo', 'finally', 'rollback']);
+/** A term that refers to one of these depends on whether the actions inside fail. */
+const WATCHED = new Set<Node['kind']>(['try', 'retry', 'undoable', 'finalized', 'revertible']);
+
+export class Relevance {
+  /** Each node that matters, and why. */
+  readonly effects = new Map<Node, Effect>();
+  /** The nodes whose success or failure matters, whatever becomes of their results. */
+  readonly #decides = new Map<Node, Effect>();
+  readonly #reads = new Map<Node, Use['reads']>();
+  readonly #errorReaders = new Map<Node, Effect>();
+  readonly #watched = new Set<Node>();
+  readonly #seen = new Set<Term>();
+  readonly #pending: [Term, Effect][] = [];
+  /** For each index, the first write or approval from there on. */
+  readonly #next: (Effect | undefined)[] = [];
+
+  constructor(
+    private readonly flow: Flow,
+    private readonly use: Use,
+  ) {
+    const { nodes, result } = flow;
+    for (const node of nodes.toReversed()) {
+      this.#next[node.index] =
+        node.powers.writes || node.powers.guard === 'approval' ? node : this.#next[node.index + 1];
+    }
+    const actions = nodes.filter(isAction);
+    for (const node of actions) if (isEffect(node)) this.#mark(node, node);
+    for (const node of actions) if (isOffer(node)) this.#mark(node, node.parent as Node);
+    this.#follow();
+    for (const [field, effect] of use.reads)
+      this.#pending.push([field === WHOLE ? result : fieldOf(result, field), effect]);
+    // Once an undo is registered, any later failure runs it.
+    const undone = actions.find((node) => node.powers.writes && (node.powers.undoes || this.#isInside(node, 'undo')));
+    for (const node of actions) {
+      const effect = this.#next[earliestAfter(node)] ?? (undone && undone.index < node.index ? undone : use.decides);
+      if (effect && node.kind !== 'return') this.#markOutcome(node, effect);
+    }
+    this.#follow();
+    const last = actions.findLast((node) => this.effects.has(node) && node.kind !== 'return' && node.kind !== 'reveal');
+    for (const node of actions) {
+      if (node.kind === 'return' && last && last.index >= earliestAfter(node))
+        this.#mark(node, this.effects.get(last) as Effect);
+    }
+    this.#follow();
+  }
+
+  /** What the flow makes of one of its calls. */
+  useOf(node: Node): Use {
+    const agent = isOffer(node) ? node.parent : undefined;
+    return {
+      decides: this.#decides.get(node) ?? agent ?? (node.powers.guard && node),
+      catchers: this.#catchersOf(node),
+      readsError: agent ?? this.errorReaderOf(node),
+      reads: agent ? new Map([[WHOLE, agent]]) : (this.#reads.get(node) ?? new Map()),
+    };
+  }
+
+  decides(node: Node): boolean {
+    return this.#decides.has(node);
+  }
+
+  isRead(node: Node): boolean {
+    return this.#reads.has(node);
+  }
+
+  /** Whether a term depends on how the actions in a region end. */
+  isWatched(region: Node): boolean {
+    return this.#watched.has(region);
+  }
+
+  errorReaderOf(node: Node): Effect | undefined {
+    return regionsOf(node).flatMap((region) => this.#errorReaders.get(region) ?? [])[0] ?? this.use.readsError;
+  }
+
+  /** Whether a failure of the node may do more than stop the run. */
+  isCaught(node: Node): boolean {
+    return this.#catchersOf(node).some((catcher) => catches(catcher, node));
+  }
+
+  holdsEffect(region: Node): boolean {
+    return (this.#next[region.index]?.index ?? region.end) < region.end;
+  }
+
+  #catchersOf(node: Node): Catcher[] {
+    let catchers = this.use.catchers;
+    for (const region of regionsOf(node).reverse()) {
+      const { kind, codes, index } = region;
+      const isTaken =
+        kind === 'try'
+          ? this.#watched.has(region) || this.#next[earliestAfter(region, index)] || this.use.decides
+          : kind === 'retry' && this.holdsEffect(region);
+      if (isTaken) catchers = [...catchers, codes];
+      // A cleanup that stops halfway leaves writes standing, and an agent turns any failure into one of its own.
+      const takesAll = kind === 'agent' ? catchers.length > 0 : CLEANUPS.has(kind) && this.holdsEffect(region);
+      if (takesAll || this.#errorReaders.has(region)) catchers = [EVERY_ERROR];
+    }
+    return catchers;
+  }
+
+  #isInside(node: Node, kind: Node['kind']): boolean {
+    return regionsOf(node).some((region) => region.kind === kind);
+  }
+
+  #markOutcome(node: Node, effect: Effect): void {
+    if (!this.#decides.has(node)) this.#decides.set(node, effect);
+    this.#mark(node, effect);
+  }
+
+  #mark(start: Node, reason: Effect): void {
+    for (let node: Node | undefined = start; node && !this.effects.has(node); node = node.parent) {
+      const effect = isEffect(node) ? node : reason;
+      this.effects.set(node, effect);
+      for (const condition of node.conditions) this.#pending.push([condition, effect]);
+      for (const [label, { value }] of node.settings) {
+        if (node.kind !== 'check' || label !== 'message') this.#pending.push([value, effect]);
+      }
+    }
+  }
+
+  #follow(): void {
+    for (let next = this.#pending.pop(); next; next = this.#pending.pop()) {
+      const [one, effect] = next;
+      if (this.#seen.has(one)) continue;
+      this.#seen.add(one);
+      const subject = one.args[0] && bare(one.args[0]).node;
+      if (one.node) this.#read(one.node, WHOLE, effect);
+      else if (subject && one.op.startsWith('.')) this.#read(subject, one.op.slice(1), effect);
+      else for (const arg of one.args) this.#pending.push([arg, effect]);
+      if (one.op === 'error' && subject) this.#readError(subject, effect);
+    }
+  }
+
+  #read(node: Node, field: string | typeof WHOLE, effect: Effect): void {
+    const reads: Use['reads'] = this.#reads.get(node) ?? new Map();
+    if (!reads.has(field)) this.#reads.set(node, reads.set(field, effect));
+    this.#mark(node, effect);
+    if (!WATCHED.has(node.kind) || this.#watched.has(node)) return;
+    this.#watched.add(node);
+    for (const action of actionsIn(node, this.flow.nodes)) this.#markOutcome(action, effect);
+  }
+
+  #readError(region: Node, effect: Effect): void {
+    this.#errorReaders.set(region, effect);
+    for (const { settings } of actionsIn(region, this.flow.nodes)) {
+      const message = settings.get('message');
+      if (message) this.#pending.push([message.value, effect]);
+    }
+  }
+}
+
+export function isEffect({ kind, powers }: Node): boolean {
+  return Boolean(powers.writes || powers.guard || powers.asksModel) || kind === 'reveal';
+}
+
+/** The index of the first node that can run after this one. */
+function earliestAfter(node: Node, otherwise = node.index + 1): number {
+  return regionsOf(node).findLast(({ kind }) => UNORDERED.has(kind))?.index ?? otherwise;
+}
+
+export function catches(catcher: Catcher, node: Node): boolean {
+  const codes = failuresOf(node);
+  if (!codes || (catcher === EVERY_ERROR && codes.length > 0)) return true;
+  return catcher !== EVERY_ERROR && codes.some((code) => takesOn(catcher, code));
+}
+
+/** The codes that a node can fail with, where they are known. */
+function failuresOf({ kind, codes, site }: Node): string[] | undefined {
+  if (kind === 'check') return codes;
+  if (kind === 'approval') return site.step.timeout === undefined ? ['rejected'] : ['rejected', 'timeout'];
+  if (kind === 'timeout' || kind === 'sleep' || kind === 'wait') return ['timeout'];
+  return kind === 'reveal' || kind === 'return' ? [] : undefined;
+}
+
+export function catchesAny({ catchers }: Use, ...codes: string[]): boolean {
+  return catchers.some((catcher) => catcher === EVERY_ERROR || codes.some((code) => takesOn(catcher, code)));
+}
+
+/** Such as "the call of tool `pay` in workflow `refund`". */
+export function showEffect(effect: Effect, within?: Definition): string {
+  const { definition } = effect.site;
+  const isOwn = definition.kind === 'agent' && effect.kind === 'agent';
+  if (isOwn) return `what ${showRef(definition)} reads`;
+  const isElsewhere = definition.kind !== within?.kind || definition.name !== within.name;
+  return `${showNode(effect)}${isElsewhere ? ` in ${showRef(definition)}` : ''}`;
+}
+
+export function showNode(node: Node): string {
+  const { kind, callee, site } = node;
+  if (callee) return `the ${isOffer(node) ? 'offer' : `call \`${site.step.id}\``} of ${showRef(callee)}`;
+  if (kind === 'agent' && site.definition.kind === 'agent') return 'the agent';
+  if (kind === 'schema') return `the schema that checks step \`${site.step.id}\``;
+  const isNamed = ['approval', 'check', 'agent', 'wait', 'sleep', 'return', 'state', 'split'].includes(kind);
+  return `the ${isNamed ? kind : 'step'} \`${site.step.id}\``;
+}
+
+/** Works out each definition's use from its callers, only when asked, and once. */
+export class Uses {
+  readonly #uses = new Map<Definition, Use>();
+  readonly #byCaller = new Map<Definition, Map<Definition, Use>>();
+
+  constructor(private readonly version: Version) {}
+
+  /** Callers first, and without recursion, since chains of calls may be long. */
+  of(start: Definition): Use {
+    const stack: { definition: Definition; callers?: Routine[] }[] = [{ definition: start }];
+    for (let top = stack.pop(); top; top = stack.pop()) {
+      const { definition, callers } = top;
+      if (callers)
+        this.#uses.set(definition, joinUses(callers.flatMap((one) => this.#usesIn(one).get(definition) ?? [])));
+      if (this.#uses.has(definition)) continue;
+      // What a cycle of calls finds here, in a catalog that is not valid.
+      this.#uses.set(definition, joinUses([]));
+      const own = [...new Set(this.version.side.calls.callsTo(definition).map(({ caller }) => caller as Routine))];
+      stack.push({ definition, callers: own });
+      for (const caller of own) stack.push({ definition: caller });
+    }
+    return this.#uses.get(start) as Use;
+  }
+
+  #usesIn(caller: Routine): Map<Definition, Use> {
+    const known = this.#byCaller.get(caller);
+    if (known) return known;
+    const flow = flowOf(caller, this.version);
+    const relevance = new Relevance(flow, this.#uses.get(caller) as Use);
+    const uses = new Map<Definition, Use>();
+    for (const node of flow.nodes) {
+      if (node.callee) uses.set(node.callee, joinUses([uses.get(node.callee) ?? [], relevance.useOf(node)].flat()));
+    }
+    this.#byCaller.set(caller, uses);
+    return uses;
+  }
+}
+
+function joinUses(uses: Use[]): Use {
+  const catchers = new Map(uses.flatMap((use) => use.catchers.map((one) => [JSON.stringify([one]), one] as const)));
+  return {
+    decides: uses.find((use) => use.decides)?.decides,
+    catchers: [...catchers.values()],
+    readsError: uses.find((use) => use.readsError)?.readsError,
+    reads: new Map(uses.flatMap((use) => [...use.reads])),
+  };
+}

@@ -1,0 +1,126 @@
+import { ownField } from '../../../expr/fields.ts';
+import { fieldsRead } from '../../../expr/reads.ts';
+import { type Expr, visitExpr } from '../../../expr/tree.ts';
+import type { Definition, Effect, Tool } from '../../../model/definition.ts';
+import { varsOf } from '../../../model/plan.ts';
+import type { Ref } from '../../../model/reference.ts';
+import type { Step } from '../../../model/step.ts';
+import { placeSteps } from '../placement.ts';
+import type { Side } from '../sides.ts';
+import { termOf } from './expression.ts';
+import type { Powers } from './node.ts';
+import type { Renames } from './renames.ts';
+import { alternatives, literal, record, type Term, via } from './term.ts';
+import { isChosenByCaller } from './url.ts';
+
+export const CARE: Record<Effect, number> = { read: 0, write: 1, destructive: 2 };
+
+/** One side of a change, in words that both sides share. */
+export class Version {
+  readonly #powers = new Map<Definition, Powers>();
+  #vars: Term | undefined;
+
+  constructor(
+    readonly side: Side,
+    readonly renames: Renames,
+    readonly isBase: boolean,
+  ) {}
+
+  find(ref: Ref): Definition | undefined {
+    return this.side.plan.find(ref);
+  }
+
+  /** The same definition on the other side. */
+  counterpartOf(definition: Definition): Definition | undefined {
+    return this.isBase ? this.renames.heirOf(definition) : this.renames.formerOf(definition);
+  }
+
+  /** What the base calls a definition. */
+  keyOf(ref: Ref): string {
+    return `${ref.kind} ${this.isBase ? ref.name : (this.renames.formerOf(ref) ?? ref).name}`;
+  }
+
+  /** What the base calls a model or a server. */
+  settingKey(section: 'models' | 'servers', name: string): string {
+    return this.isBase ? name : (this.renames[section].get(name) ?? name);
+  }
+
+  /** The texts in the conditions of the policies that ask which workflow or agent makes a call. */
+  callerNames(field: 'workflow' | 'agent'): string[] {
+    return this.side.plan.settings.policies.flatMap(({ if: condition }) => {
+      const texts: string[] = [];
+      if (condition && fieldsRead('caller', [condition]).includes(field)) {
+        visitExpr(
+          condition,
+          (node) => node.t === 'literal' && typeof node.value === 'string' && texts.push(node.value),
+        );
+      }
+      return texts;
+    });
+  }
+
+  /** `vars`, by default and in each environment of the new version. */
+  get vars(): Term {
+    if (this.#vars) return this.#vars;
+    const { settings } = this.side.plan;
+    const names = [...this.renames.environments].map(([name, former]) => (this.isBase ? former : name));
+    const all = [settings.vars, ...names.map((name) => varsOf(settings, name))];
+    const fields = Object.keys(Object.assign({}, ...all)).map((name): [string, Term] => {
+      const values = all.map((vars) => literal(ownField(vars, name)));
+      return [name, via({ kind: 'var', name }, alternatives('by environment', values))];
+    });
+    this.#vars = record(fields);
+    return this.#vars;
+  }
+
+  /** Callees first, and without recursion, since chains of calls may be long. */
+  powersOf(start: Definition): Powers {
+    const stack: { definition: Definition; steps?: Step[] }[] = [{ definition: start }];
+    const calleeOf = ({ action }: Step): Definition[] =>
+      (action.kind === 'call' && [this.find(action.target) ?? []].flat()) || [];
+    for (let top = stack.pop(); top; top = stack.pop()) {
+      const { definition, steps } = top;
+      if (steps) {
+        const called = steps.flatMap(calleeOf).map((callee) => this.#powers.get(callee) ?? {});
+        this.#powers.set(definition, joinPowers([...steps.map(ownPowers), ...called]));
+      }
+      if (this.#powers.has(definition)) continue;
+      this.#powers.set(definition, definition.kind === 'tool' ? this.#powersOfTool(definition) : {});
+      if (definition.kind === 'tool') continue;
+      const live = [...placeSteps(definition).values()].flatMap(({ step, isOff }) => (isOff ? [] : step));
+      stack.push({ definition, steps: live });
+      for (const callee of live.flatMap(calleeOf)) stack.push({ definition: callee });
+    }
+    return this.#powers.get(start) as Powers;
+  }
+
+  /** A tool that writes on either side counts on both, so a change of its `effect` is told once, at the tool. */
+  #powersOfTool(tool: Tool): Powers {
+    const versions = [tool, this.counterpartOf(tool) as Tool | undefined];
+    if (versions.some((one) => one && gravityOf(one) > 0)) return { writes: tool };
+    const { implementation: run, secrets } = tool;
+    const compute = (expr: Expr): Term => termOf(expr, { names: { vars: this.vars } });
+    return secrets.length > 0 && run.via === 'http' && isChosenByCaller(run.url, compute) ? { writes: tool } : {};
+  }
+}
+
+/** Above 0 for a tool whose calls the world notices. */
+export function gravityOf({ effect, audience }: Tool): number {
+  return 2 * CARE[effect] + (audience === 'public' ? 1 : 0);
+}
+
+function ownPowers({ action, undo }: Step): Powers {
+  const guard = action.kind === 'check' || action.kind === 'approval' ? action.kind : undefined;
+  return { guard, asksModel: action.kind === 'agent', undoes: undo !== undefined };
+}
+
+export function joinPowers(all: Powers[]): Powers {
+  const joined: Powers = {};
+  for (const { writes, guard, asksModel, undoes } of all) {
+    if (writes && (!joined.writes || gravityOf(writes) > gravityOf(joined.writes))) joined.writes = writes;
+    if (guard && joined.guard !== 'approval') joined.guard = guard;
+    joined.asksModel ||= asksModel;
+    joined.undoes ||= undoes;
+  }
+  return joined;
+}

@@ -1,0 +1,46 @@
+import type { Definition } from '../../../model/definition.ts';
+import type { Schema } from '../../../model/reference.ts';
+import { UNKNOWN } from '../../../types/index.ts';
+import { compareContract } from '../../breaking/index.ts';
+import { catchesAny, showEffect } from '../flow/relevance.ts';
+import { showRef } from '../report.ts';
+import { pairSchemas } from '../schemas.ts';
+import { aboutPart, type Context, type Finding } from './finding.ts';
+
+/** A schema is a guard: what does not fit it stops there. */
+export function schemasChanged(before: Definition, after: Definition, { now, uses }: Context): Finding[] {
+  return (['input', 'output'] as const).flatMap((part): Finding | [] => {
+    const [was, is] = [before[part], after[part]];
+    if (JSON.stringify(was) === JSON.stringify(is)) return [];
+    const loosened = newlyAccepted(was, is, part);
+    const { writes, guard } = now.powersOf(after);
+    if (loosened) {
+      const isGuarding = part === 'input' && (writes || guard);
+      const effect = isGuarding ? undefined : uses.of(after).decides;
+      const message = `In ${showRef(after)}, \`${loosened}\` takes values that it refused`;
+      const bearing = effect ? `, which bears on ${showEffect(effect)}` : '';
+      if (isGuarding || effect) return aboutPart(after, part, 'protection-weakened', message + bearing);
+    }
+    if (!newlyAccepted(is, was) || !catchesAny(uses.of(after), `invalid_${part}`)) return [];
+    const message = `${showRef(after)} refuses more as its \`${part}\`, and a caller then goes on in another way`;
+    return aboutPart(after, part, 'write-changed', message);
+  });
+}
+
+/** A place where the second schema takes a value that the first refuses, such as `input.cents`. */
+export function newlyAccepted(was: Schema | undefined, is: Schema | undefined, name = 'value'): string | undefined {
+  // A field that comes or goes is judged by what reads it.
+  const oneSided = new Set(
+    pairSchemas('', was, is).flatMap(({ path, before, after, parentKept }) =>
+      parentKept && path.startsWith('.') && (before === undefined) !== (after === undefined) && !path.endsWith(')')
+        ? path.slice(1)
+        : [],
+    ),
+  );
+  const [first] = compareContract(
+    'input',
+    { schema: is ?? true, type: UNKNOWN },
+    { schema: was ?? true, type: UNKNOWN },
+  ).filter(({ level, field }) => level !== 'compatible' && !oneSided.has(field));
+  return first && (first.field ? `${name}.${first.field}` : name);
+}

@@ -1,0 +1,96 @@
+import type { Definition } from '../../../model/definition.ts';
+import type { Source } from '../flow/node.ts';
+import type { Uses } from '../flow/relevance.ts';
+import type { Renames } from '../flow/renames.ts';
+import type { Mismatch, Term, Trail } from '../flow/term.ts';
+import type { Version } from '../flow/version.ts';
+import type { Change } from '../report.ts';
+import type { Sides } from '../sides.ts';
+
+/** The gravest first. A risk has the code of the gravest thing that its cause leads to. */
+export const RISK_CODES = [
+  'gate-changed',
+  'guard-removed',
+  'guard-bypassed',
+  'guard-weakened',
+  'starters-widened',
+  'new-webhook',
+  'signature-weakened',
+  'effect-weakened',
+  'new-reveal',
+  'sensitive-lifted',
+  'new-secret',
+  'secret-redirected',
+  'new-import',
+  'new-reach',
+  'protection-weakened',
+  'argument-freed',
+  'trigger-changed',
+  'write-changed',
+  'budget-raised',
+  'model-changed',
+  'prompt-changed',
+] as const;
+
+export type RiskCode = (typeof RISK_CODES)[number];
+
+/** One difference that matters. Those with one cause make one risk. */
+export interface Finding {
+  code: RiskCode;
+  /** A sentence without its full stop. */
+  message: string;
+  subject?: Definition;
+  /** Where the edit behind it may be, the likeliest first. */
+  sources?: Source[];
+  /** The source that the message itself speaks of. Any other cause is named after it. */
+  about?: Source;
+  /** The key of an agent that differs. */
+  part?: string;
+  /** The cause, where none of the sources was edited. */
+  cause: string;
+}
+
+export interface Context extends Sides {
+  old: Version;
+  now: Version;
+  renames: Renames;
+  uses: Uses;
+  changes: Change[];
+  gateFiles: string[];
+}
+
+/** The part of a tool that says what it runs. A change to several of those keys at once is one cause. */
+export const IMPLEMENTATION = 'implementation';
+
+/** How far into two terms that differ an edited source is looked for. */
+const MOST_TERMS = 200;
+
+/** What the terms came through, then `own`, then what they are made of. */
+export function sourcesOf({ terms, through }: Mismatch, ...own: Source[]): Source[] {
+  const sources: Source[] = [];
+  for (let at: Trail | undefined = through; at; at = at.outer) sources.push(at.source);
+  return [...sources, ...own, ...sourcesIn(terms)];
+}
+
+export function sourcesIn(terms: Term[]): Source[] {
+  const inside = new Set(terms);
+  for (const one of inside) if (inside.size < MOST_TERMS) for (const arg of one.args) inside.add(arg);
+  return [...inside].flatMap(({ source, node }) => source ?? node?.site ?? []);
+}
+
+/** A finding about one key of a definition. */
+export function aboutPart(
+  definition: Definition,
+  part: string,
+  code: RiskCode,
+  message: string,
+  mismatch?: Mismatch,
+): Finding {
+  const about: Source = { kind: 'part', definition, part };
+  const sources = mismatch ? sourcesOf(mismatch, about) : [about];
+  return { code, message, subject: definition, sources, about, cause: partKey(definition, part) };
+}
+
+export function partKey({ kind, name }: Definition, part: string): string {
+  return `${kind} ${name} ${part}`;
+}

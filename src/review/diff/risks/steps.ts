@@ -1,0 +1,432 @@
+// The differences between two versions of a flow that bear on a write, a guard or what a model reads.
+import type { Routine, Tool } from '../../../model/definition.ts';
+import { grouped } from '../../../model/groups.ts';
+import { clipped } from '../../../model/wording.ts';
+import { exprText, setText } from '../facets.ts';
+import { matchNodes } from '../flow/match.ts';
+import {
+  actionsIn,
+  conditionsOf,
+  type Flow,
+  isAction,
+  isOffer,
+  isPassive,
+  type Node,
+  regionsOf,
+  type Setting,
+  type Site,
+  type Source,
+} from '../flow/node.ts';
+import { catches, type Effect, isEffect, Relevance, showEffect, showNode, type Use, WHOLE } from '../flow/relevance.ts';
+import { ABSENT, bare, fieldOf, type Term, TermComparer } from '../flow/term.ts';
+import { showRef } from '../report.ts';
+import { type Finding, partKey, type RiskCode, sourcesIn, sourcesOf } from './finding.ts';
+
+const BUDGETS = new Set(['max_turns', 'max_tokens', 'max_context', 'max_repairs', 'judge.max']);
+const LONGEST_QUOTE = 100;
+
+/** The regions that keep writes apart or take them back. */
+const PROTECTIONS = new Set<Node['kind']>([
+  'lock',
+  'undoable',
+  'undo',
+  'finalized',
+  'finally',
+  'revertible',
+  'rollback',
+]);
+/** One of these comes and goes with its cleanup, whose own actions tell of that. */
+const CLEANED = new Set<Node['kind']>(['undoable', 'finalized', 'revertible']);
+
+/** Follows "runs …". `ID` is the step that the region belongs to. */
+const REGION_WORDS: Partial<Record<Node['kind'], string>> = {
+  for_each: 'for each item in the `for_each` of ID',
+  repeat: 'in the rounds of ID',
+  parallel: 'side by side with other steps in ID',
+  lane: 'in the branch ID',
+  lock: 'under the lock of ID',
+  retry: 'under the retry of ID',
+  timeout: 'under the timeout of ID',
+  try: 'with the fallback ID to carry on if it fails',
+  fallback: 'as the fallback ID',
+  undoable: 'with the undo ID',
+  undo: 'as the undo ID',
+  finalized: 'before the `finally` step ID',
+  finally: 'under `finally`',
+  revertible: 'with the rollback ID',
+  rollback: 'under `rollback`',
+  judge: 'under `judge`',
+};
+
+export function compareFlows(subject: Routine, old: Flow, now: Flow, use: Use): Finding[] {
+  return new Comparison(subject, old, now, use).findings;
+}
+
+class Comparison {
+  readonly findings: Finding[] = [];
+  readonly #partners: Map<Node, Node>;
+  readonly #terms: TermComparer;
+  readonly #was: Relevance;
+  readonly #is: Relevance;
+  readonly #comparedRegions = new Set<Node>();
+  readonly #unpaired = new Map<Node, Source[]>();
+  readonly #acting = new Map<Node, boolean>();
+
+  constructor(
+    private readonly subject: Routine,
+    private readonly old: Flow,
+    private readonly now: Flow,
+    use: Use,
+  ) {
+    this.#partners = matchNodes(old, now);
+    this.#terms = new TermComparer((one, other) => this.#partners.get(one) === other);
+    [this.#was, this.#is] = [new Relevance(old, use), new Relevance(now, use)];
+    for (const node of old.nodes) if (isAction(node) && !this.#partners.has(node)) this.#removed(node);
+    const kept: [Node, Node][] = [];
+    for (const after of now.nodes) {
+      const before = this.#partners.get(after);
+      if (before) kept.push([before, after]);
+      else if (isAction(after)) this.#added(after);
+    }
+    for (const [before, after] of kept)
+      if (isAction(after) && this.#effectOf(after)) this.#compareAction(before, after);
+    for (const [before, after] of kept) {
+      if (!isAction(after) && (this.#was.isRead(before) || this.#is.isRead(after))) this.#compareRegion(before, after);
+    }
+    const ordered = kept.filter(
+      ([, after]) => (isAction(after) && !isOffer(after) && after.kind !== 'reveal') || after.kind === 'parallel',
+    );
+    for (const pairs of grouped(ordered, ([, after]) => branchOf(after)).values()) this.#compareOrder(pairs);
+    for (const [field, effect] of use.reads) this.#compareResult(field, effect);
+  }
+
+  #effectOf(node: Node): Effect | undefined {
+    const both = [node, this.#partners.get(node) ?? node];
+    return both.map((one) => this.#is.effects.get(one) ?? this.#was.effects.get(one)).find(Boolean);
+  }
+
+  #report(node: Node, code: RiskCode, what: string, sources: Source[], part?: string): void {
+    const { subject } = this;
+    const { definition } = node.site;
+    const isInlined = definition !== rootOf(node.site).definition;
+    const effect = this.#effectOf(node);
+    const bearing = effect && !isEffect(node) ? `, which bears on ${showEffect(effect, subject)}` : '';
+    const name = `${showNode(node)}${isInlined ? ` in ${showRef(definition)}` : ''}`;
+    const who = name === 'the agent' ? showRef(subject) : `In ${showRef(subject)}, ${name}`;
+    const cause = partKey(subject, 'order');
+    this.findings.push({ code, message: `${who} ${what}${bearing}`, subject, sources, about: node.site, cause, part });
+  }
+
+  /** The code for a change to a node, by what it bears on. `ifGuard` is the one for a guard. */
+  #codeOf(node: Node, ifGuard: RiskCode): RiskCode {
+    return codeFor(this.#effectOf(node) ?? node, ifGuard);
+  }
+
+  /** Where a step that only one side runs may have been switched on or off. */
+  #switchesOf({ site }: Node, other: Flow): Source[] {
+    const ids = new Set<string>();
+    for (let at: Site | undefined = site; at; at = at.parent) ids.add(at.step.id);
+    return sourcesIn([...other.off].flatMap(([{ id }, condition]) => (ids.has(id) ? condition : [])));
+  }
+
+  #removed(node: Node): void {
+    if (!this.#was.effects.has(node) || node.kind === 'reveal') return;
+    const { writes, guard } = node.powers;
+    // Without it, what read its result reads something else, and is reported for that.
+    if (!writes && !guard && !this.#was.decides(node) && node.kind !== 'return' && !isOffer(node)) return;
+    const switches = this.#switchesOf(node, this.now);
+    const isCleanup = regionsOf(node).some(({ kind }) => kind === 'undo' || kind === 'finally' || kind === 'rollback');
+    const ifGuard = isOffer(node) ? 'prompt-changed' : guard ? 'guard-removed' : 'guard-weakened';
+    const code = writes && isCleanup ? 'protection-weakened' : this.#codeOf(node, ifGuard);
+    this.#report(node, code, switches.length > 0 ? 'is disabled' : 'is removed', [node.site, ...switches]);
+  }
+
+  /** A new action that can only stop the run takes nothing away from what protects it. */
+  #added(node: Node): void {
+    const sources = [node.site, ...this.#switchesOf(node, this.old)];
+    const { writes } = node.powers;
+    if (node.kind === 'reveal') {
+      if (!node.isKnown) this.#report(node, 'new-reveal', `has a new ${quoted(node.settings.get('reveal'))}`, sources);
+    } else if (writes && node.kind === 'call') {
+      const what =
+        node.callee === writes
+          ? `that tool is ${sortOf(writes)}`
+          : `it reaches ${showRef(writes)}, which is ${sortOf(writes)}`;
+      this.#report(node, 'new-reach', `is new, and ${what}`, sources);
+    } else if (isOffer(node) && this.#partners.has(node.parent as Node)) {
+      this.#report(node, 'new-reach', 'is new', sources);
+    } else if (node.kind === 'return') {
+      if (this.#is.effects.has(node)) this.#report(node, this.#codeOf(node, 'guard-bypassed'), 'is new', sources);
+    } else if (this.#is.isCaught(node)) {
+      this.#report(node, 'write-changed', 'is new, and if it fails the run goes on in another way', sources);
+    }
+  }
+
+  /** Whether the node may be made to stop more runs without a risk. */
+  #onlyStops(after: Node): boolean {
+    return !after.powers.writes && after.kind !== 'return' && !this.#is.isCaught(after);
+  }
+
+  #compareAction(before: Node, after: Node): void {
+    const own = [after.site, before.site];
+    if (before.key !== after.key && before.callee) {
+      const code = after.powers.writes ? 'new-reach' : this.#codeOf(after, 'guard-weakened');
+      this.#report(after, code, `takes the place of one of ${showRef(before.callee)}`, own);
+      return;
+    }
+    this.#compareSettings(before, after);
+    if (after.kind === 'reveal') return;
+    const [was, is] = [before.site.step.action, after.site.step.action];
+    const widened = was.kind === 'approval' && is.kind === 'approval' && widenedRoles(was.approvers, is.approvers);
+    if (widened && after.kind === 'approval')
+      this.#report(after, 'guard-weakened', `may now be decided by ${widened}`, own);
+    // What is inside an agent or a machine goes wherever that goes.
+    if (!isOffer(after)) this.#compareConditions(before, after);
+    this.#compareRegions(before, after);
+  }
+
+  #compareSettings(before: Node, after: Node): void {
+    for (const label of new Set([...after.settings.keys(), ...before.settings.keys()])) {
+      const [was, is] = [before.settings.get(label), after.settings.get(label)];
+      const mismatches = this.#terms.mismatches(was?.value ?? ABSENT, is?.value ?? ABSENT);
+      if (mismatches.length === 0 || !this.#counts(label, before, after)) continue;
+      const code = this.#codeOfSetting(after, label, is);
+      for (const mismatch of mismatches) {
+        const sources = sourcesOf(mismatch, after.site, before.site);
+        if (!was || !is) sources.push(...sourcesIn([before.given ?? [], after.given ?? []].flat()));
+        this.#report(
+          after,
+          code,
+          settingWords(after, label, was, is),
+          sources,
+          after.kind === 'agent' ? label : undefined,
+        );
+      }
+    }
+  }
+
+  #counts(label: string, before: Node, after: Node): boolean {
+    const isCaught = (): boolean => this.#was.isCaught(before) || this.#is.isCaught(after);
+    if (label === 'parallel' || label === 'code') return isCaught();
+    if (label === 'concurrency') return this.#is.holdsEffect(after) || isCaught();
+    if (after.kind === 'check' && label === 'message') return this.#is.errorReaderOf(after) !== undefined;
+    if (label === 'judge.max' && !after.settings.has(label)) return false;
+    if (!BUDGETS.has(label)) return true;
+    const [was, is] = [before, after].map(
+      ({ settings }) => bare(settings.get(label)?.value ?? ABSENT).value ?? Number.POSITIVE_INFINITY,
+    );
+    // A lower budget stops an agent sooner, but a shorter context changes what its model reads.
+    return (is as number) > (was as number) || label === 'max_context' || isCaught();
+  }
+
+  #codeOfSetting(node: Node, label: string, setting: Setting | undefined): RiskCode {
+    if (node.kind === 'reveal') return 'new-reveal';
+    if (node.kind === 'lock') return 'protection-weakened';
+    if (BUDGETS.has(label)) return 'budget-raised';
+    if (node.kind === 'agent') return label === 'model' || label === 'options' ? 'model-changed' : 'prompt-changed';
+    if (isOffer(node) && !label.startsWith('with')) return 'prompt-changed';
+    if (isOffer(node) && !setting) return 'argument-freed';
+    return this.#codeOf(node, isAction(node) ? 'guard-weakened' : 'guard-bypassed');
+  }
+
+  #compareConditions(before: Node, after: Node): void {
+    const [lost, gained] = this.#terms.unmatched(conditionsOf(before), conditionsOf(after));
+    if (gained.length === 0 && (lost.length === 0 || this.#onlyStops(after))) return;
+    const code = this.#codeOf(after, 'guard-bypassed');
+    const wordsOf = (node: Node, condition: Term): string | undefined =>
+      regionsOf(node).find(({ conditions }) => conditions.includes(condition))?.wording;
+    // One edit may shift many conditions, so only as many are paired as both sides have.
+    const isPaired = lost.length === gained.length;
+    for (const [at, one] of (gained.length > 0 ? gained : lost).entries()) {
+      const other = gained.length > 0 ? lost[at] : undefined;
+      const words = wordsOf(gained.length > 0 ? after : before, one);
+      const isReworded = !other || wordsOf(before, other) !== words;
+      const what = gained.length === 0 ? `no longer ${words}` : `${isReworded ? 'now ' : ''}${words}`;
+      const inside = [...sourcesIn([one]), ...sourcesIn([...lost, ...gained]), after.site, before.site];
+      const mismatches = isPaired && other ? this.#terms.mismatches(other, one) : [];
+      for (const sources of mismatches.length > 0
+        ? mismatches.map((found) => [...sourcesOf(found), ...inside])
+        : [inside]) {
+        this.#report(after, code, what, sources);
+      }
+    }
+  }
+
+  /** A region counts only while it holds certain actions, so one that comes or goes may be why it differs. */
+  #unpairedIn(region: Node): Source[] {
+    const whole = region.kind === 'lane' ? (region.parent as Node) : region;
+    const [{ nodes }, other] = region.site.isBase ? [this.old, this.now] : [this.now, this.old];
+    const sites =
+      this.#unpaired.get(whole) ??
+      actionsIn(whole, nodes).flatMap((node) =>
+        this.#partners.has(node) ? [] : [node.site, ...this.#switchesOf(node, other)],
+      );
+    this.#unpaired.set(whole, sites);
+    return sites;
+  }
+
+  /** Whether it makes a difference to an action that it stands in a region. */
+  #bearsOn(region: Node, action: Node, relevance: Relevance): boolean {
+    if (region.kind === 'if') return false;
+    if (region.kind === 'try') return catches(region.codes, action) || action.kind === 'return';
+    if (CLEANED.has(region.kind)) return relevance.isWatched(region);
+    if (region.kind === 'retry') return relevance.holdsEffect(region) || relevance.isWatched(region);
+    if (region.kind === 'timeout') return !isPassive(action) || (action.kind === 'call' && relevance.isCaught(region));
+    return true;
+  }
+
+  #compareRegions(before: Node, after: Node): void {
+    const bears = (region: Node): boolean => {
+      const [one, other] = region.site.isBase
+        ? [region, this.#partners.get(region)]
+        : [this.#partners.get(region), region];
+      return Boolean(
+        (one && this.#bearsOn(one, before, this.#was)) || (other && this.#bearsOn(other, after, this.#is)),
+      );
+    };
+    const [old, now] = [regionsOf(before).filter(bears), regionsOf(after).filter(bears)];
+    const tell = (region: Node, isLost: boolean): void => {
+      const isToldByOther =
+        CLEANED.has(region.kind) || (region.kind === 'lane' && !this.#partners.has(region.parent as Node));
+      if (isToldByOther && !this.#partners.has(region)) return;
+      const words = (REGION_WORDS[region.kind] ?? 'inside ID').replace('ID', () => `\`${region.site.step.id}\``);
+      const code =
+        isLost && PROTECTIONS.has(region.kind) && after.powers.writes
+          ? 'protection-weakened'
+          : this.#codeOf(after, 'guard-bypassed');
+      const sites = [
+        region.site,
+        this.#partners.get(region)?.site ?? [],
+        after.site,
+        before.site,
+        this.#unpairedIn(region),
+      ].flat();
+      this.#report(after, code, `${isLost ? 'no longer' : 'now'} runs ${words}`, sites);
+    };
+    const kept = old.filter((region) => now.includes(this.#partners.get(region) as Node));
+    const inOrder = now.filter((region) => kept.includes(this.#partners.get(region) as Node));
+    for (const region of old) if (!kept.includes(region)) tell(region, true);
+    for (const region of now) {
+      const isStricter =
+        region.kind === 'lock' || (region.kind === 'timeout' && !after.powers.writes && !this.#is.isCaught(region));
+      if (!inOrder.includes(region) && !isStricter) tell(region, false);
+    }
+    for (const [at, region] of kept.entries()) {
+      const partner = this.#partners.get(region) as Node;
+      if (partner !== inOrder[at]) tell(partner, false);
+      if (!isAction(region)) this.#compareRegion(region, partner);
+    }
+  }
+
+  #compareRegion(before: Node, after: Node): void {
+    if (this.#comparedRegions.has(after)) return;
+    this.#comparedRegions.add(after);
+    this.#compareSettings(before, after);
+    const [lost, gained] = this.#terms.unmatched(before.conditions, after.conditions);
+    if (lost.length + gained.length === 0) return;
+    const sources = [after.site, before.site, ...sourcesIn([...lost, ...gained])];
+    this.#report(after, this.#codeOf(after, 'guard-bypassed'), 'waits for other steps', sources);
+  }
+
+  /** Whether a node, or something in it, writes or ends the routine. */
+  #acts(node: Node): boolean {
+    const acts =
+      this.#acting.get(node) ??
+      [node, ...actionsIn(node, this.now.nodes)].some(({ kind, powers }) => powers.writes || kind === 'return');
+    this.#acting.set(node, acts);
+    return acts;
+  }
+
+  /**
+   * Writes keep their order, and all else keeps its place among them. So do waits among themselves, and reads and
+   * checks among the waits. Reads and checks have an order of their own only where a failure is caught.
+   */
+  #compareOrder(pairs: [Node, Node][]): void {
+    const isOrdered = (node: Node): boolean => !isPassive(node) || this.#is.isCaught(node);
+    let rest = pairs.filter(([, after]) => this.#effectOf(after));
+    for (const isFixed of [(node: Node) => this.#acts(node), isOrdered]) {
+      const fixed = rest.filter(([, after]) => isFixed(after));
+      const swapped = fixed.findIndex(([before], at) => at > 0 && before.index < (fixed[at - 1]?.[0].index ?? 0));
+      if (swapped > 0) {
+        this.#moved(fixed[swapped] as [Node, Node], 'now comes after', fixed[swapped - 1]?.[1]);
+        return;
+      }
+      let passed = 0;
+      rest = rest.filter((pair) => {
+        const [before, after] = pair;
+        if (fixed[passed] === pair) return ++passed < 0;
+        const [previous, next] = [fixed[passed - 1], fixed[passed]];
+        const isEarlier = next !== undefined && next[0].index < before.index;
+        if (previous && previous[0].index > before.index) this.#moved(pair, 'no longer comes before', previous[1]);
+        else if (isEarlier && (after.kind === 'call' || !after.powers.guard || !this.#onlyStops(after)))
+          this.#moved(pair, 'now comes before', next[1]);
+        return true;
+      });
+    }
+  }
+
+  #moved([before, after]: [Node, Node], words: string, other: Node | undefined): void {
+    const what = `${words} ${showNode(other as Node)}`;
+    this.#report(after, this.#codeOf(after, 'guard-bypassed'), what, [after.site, before.site, (other as Node).site]);
+  }
+
+  #compareResult(field: string | typeof WHOLE, effect: Effect): void {
+    const { subject } = this;
+    const [was, is] = [this.old, this.now].map(({ result }) => (field === WHOLE ? result : fieldOf(result, field)));
+    const message = `${showRef(subject)} gives another result, which bears on ${showEffect(effect)}`;
+    for (const mismatch of this.#terms.mismatches(was as Term, is as Term)) {
+      const cause = partKey(subject, 'order');
+      this.findings.push({
+        code: codeFor(effect, 'guard-weakened'),
+        message,
+        subject,
+        sources: sourcesOf(mismatch),
+        cause,
+      });
+    }
+  }
+}
+
+/** Why the calls of a tool count as writes. Follows "is". */
+export function sortOf({ effect, audience }: Tool): string {
+  if (effect === 'read') return audience ?? 'told by its caller where to send a secret';
+  return `${audience ? 'public and ' : ''}${effect === 'write' ? 'a write' : effect}`;
+}
+
+export function codeFor({ kind, powers }: Effect, ifGuard: RiskCode): RiskCode {
+  if (kind === 'reveal') return 'new-reveal';
+  if (powers.writes && kind === 'call') return 'write-changed';
+  return powers.guard ? ifGuard : 'prompt-changed';
+}
+
+/** Who a list of roles newly lets in, if anyone. No list lets everyone in. */
+export function widenedRoles(old: string[] | undefined, now: string[] | undefined): string | undefined {
+  const added = now?.filter((role) => !old?.includes(role));
+  if (!old || added?.length === 0) return undefined;
+  return added ? `the roles \`${setText(added)}\` too` : 'anyone';
+}
+
+function rootOf(site: Site): Site {
+  return site.parent ? rootOf(site.parent) : site;
+}
+
+/** The lane or the state that a node is in. Only within one do nodes have an order. */
+function branchOf(node: Node): Node | undefined {
+  return regionsOf(node).find(({ kind }) => kind === 'lane' || kind === 'state');
+}
+
+function quoted(setting: Setting | undefined): string | undefined {
+  const written = setting?.written;
+  const text = typeof written === 'string' ? written : exprText(written);
+  return text && `\`${clipped(text, LONGEST_QUOTE)}\``;
+}
+
+function settingWords(node: Node, label: string, was: Setting | undefined, is: Setting | undefined): string {
+  if (isOffer(node) && !label.startsWith('with')) return `shows the model another \`${label}\``;
+  if (!is) return `no longer has \`${label}\`${isOffer(node) ? ' fixed' : ''}`;
+  const [before, after] = [quoted(was), quoted(is)];
+  if (!was && after) return `now has \`${label}\` set to ${after}`;
+  return before && after && before !== after
+    ? `has \`${label}\` changed from ${before} to ${after}`
+    : `has another \`${label}\``;
+}
