@@ -1,0 +1,229 @@
+// Holds `diff` to three rules on generated changes. The tests make a short run, and the suite `changes` a long one.
+import { type Compilation, compile } from '../../src/compiler/compile.ts';
+import { Memory } from '../../src/compiler/reuse/memory.ts';
+import { canonical } from '../../src/expr/value.ts';
+import { varsOf } from '../../src/model/plan.ts';
+import { triggersOf } from '../../src/model/trigger.ts';
+import { compareSides, compileSides, type Risk, type Sides } from '../../src/review/diff/index.ts';
+import { placeSteps } from '../../src/review/diff/placement.ts';
+import type { Side } from '../../src/review/diff/sides.ts';
+import { memoryTree } from '../../src/source/memory.ts';
+import type { SourceTree } from '../../src/source/tree.ts';
+import { type Files, generateCatalog, Random } from './catalog.ts';
+import { MUTATIONS, REFACTORINGS } from './edits.ts';
+import { type Seen, type Trial, World, type Write } from './world.ts';
+
+export const RULES = {
+  missed: 'the world saw something else, and there was no risk',
+  noisy: 'a refactoring raised a risk',
+  repeated: 'one edit raised several risks',
+  unsound: 'the world saw something else after a refactoring, so the generator or the interpreter is wrong',
+};
+
+export interface Violation {
+  rule: keyof typeof RULES;
+  /** `checkChanges({ seed, count: 1 })` starts again from this catalog. */
+  seed: number;
+  edit: string;
+  /** What the world saw, or the risks. */
+  evidence: string[];
+  before: Files;
+  after: Files;
+}
+
+export interface Outcome {
+  catalogs: number;
+  runs: number;
+  /** By the name of the edit. */
+  edits: Map<string, { made: number; noticed: number; risky: number }>;
+  violations: Violation[];
+}
+
+export interface CheckOptions {
+  /** Of the first catalog. Each further one has the next. */
+  seed: number;
+  /** How many valid changes, at least. */
+  count: number;
+  /** Stands in for this version's `diff`. */
+  risksOf?(sides: Sides): Risk[] | Promise<Risk[]>;
+}
+
+const [EDITS_A_CATALOG, TRIALS] = [16, 8];
+
+export async function checkChanges({
+  seed: first,
+  count,
+  risksOf = (sides) => compareSides(sides).risks,
+}: CheckOptions): Promise<Outcome> {
+  const outcome: Outcome = { catalogs: 0, runs: 0, edits: new Map(), violations: [] };
+  for (let [seed, made] = [first, 0]; made < count; seed++) {
+    const random = new Random(seed);
+    const files = generateCatalog(random);
+    const memory = new Memory();
+    const original = await compile(treeOf(files), { memory, lock: false });
+    if (!original.ok) continue;
+    outcome.catalogs++;
+    const known = observe(original, seed, outcome);
+    for (let tried = 0; tried < EDITS_A_CATALOG; tried++) {
+      const isRefactoring = random.chance(30);
+      const [edit, apply] = random.pick(Object.entries(isRefactoring ? REFACTORINGS : MUTATIONS));
+      const edited: Files = JSON.parse(JSON.stringify(files));
+      if (apply(edited, random) === false || canonical(edited) === canonical(files)) continue;
+      const forward = await compileSides(treeOf(files), treeOf(edited), memory);
+      if (!forward.head.ok) continue;
+      // Taken backwards, an edit is another one: a step is inlined, a lock is removed, a role is dropped.
+      const isBackwards = random.chance(40);
+      const inTurn = <T>(one: T, other: T): [T, T] => (isBackwards ? [other, one] : [one, other]);
+      const [[before, after], [base, head]] = [inTurn(files, edited), inTurn(forward.base, forward.head)];
+      const risks = (await risksOf({ base, head })).map(({ code, message }) => `${message} (${code})`);
+      const evidence = differences(
+        ...inTurn(known, observe(forward.head, seed, outcome, untouched(known, files, edited, forward.head))),
+        head,
+      );
+
+      const broken: Record<Violation['rule'], string[] | false> = {
+        missed: !isRefactoring && risks.length === 0 && evidence,
+        noisy: isRefactoring && risks,
+        repeated: risks.length > 1 && risks,
+        unsound: isRefactoring && evidence,
+      };
+      for (const [rule, found] of Object.entries(broken) as [Violation['rule'], string[] | false][]) {
+        if (!found || found.length === 0) continue;
+        outcome.violations.push({
+          rule,
+          seed,
+          edit: isBackwards ? `${edit}, backwards` : edit,
+          evidence: found,
+          before,
+          after,
+        });
+      }
+      const tally = outcome.edits.get(edit) ?? { made: 0, noticed: 0, risky: 0 };
+      outcome.edits.set(edit, {
+        made: tally.made + 1,
+        noticed: tally.noticed + Number(evidence.length > 0),
+        risky: tally.risky + Number(risks.length > 0),
+      });
+      made++;
+    }
+  }
+  return outcome;
+}
+
+function treeOf(files: Files): SourceTree {
+  return memoryTree(
+    Object.fromEntries(Object.entries(files).map(([path, content]) => [path, JSON.stringify(content)])),
+  );
+}
+
+/** The runs of one definition, and its schedules. */
+interface Observed {
+  runs: Seen[];
+  schedules: string;
+}
+
+/** The runs of the definitions that neither are edited nor call one that is. They need not be made again. */
+function untouched(
+  known: Map<string, Observed>,
+  files: Files,
+  edited: Files,
+  { calls, discovery }: Side,
+): Map<string, Observed> {
+  const isEdited = (file: string): boolean => JSON.stringify(files[file]) !== JSON.stringify(edited[file]);
+  if (isEdited('tenon.yaml')) return new Map();
+  const changed = discovery.definitions.filter(({ file }) => isEdited(file));
+  const touched = new Set([...changed, ...calls.callersOf(...changed)].map(({ name }) => name));
+  return new Map([...known].filter(([name]) => !touched.has(name)));
+}
+
+/** By the definition's name. */
+function observe(
+  { plan }: Compilation,
+  seed: number,
+  outcome: Outcome,
+  known = new Map<string, Observed>(),
+): Map<string, Observed> {
+  const environments = [null, ...Object.keys(plan.settings.environments)];
+  return new Map(
+    plan.definitions().map((definition) => {
+      const same = known.get(definition.name);
+      if (same) return [definition.name, same];
+      const runs = Array.from({ length: definition.kind === 'tool' ? 2 : TRIALS }, (_, index) => {
+        const random = new Random(seed * TRIALS + index);
+        const input = { n: random.below(15), ...(random.chance(40) && { m: random.below(9) }) };
+        const trial: Trial = {
+          seed: seed * TRIALS + index,
+          input,
+          vars: varsOf(plan.settings, environments[index % 2] ?? null),
+        };
+        return new World(plan, definition, trial).run();
+      });
+      outcome.runs += runs.length;
+      const schedules = triggersOf(definition).map((trigger) => (trigger.kind === 'cron' ? trigger.cron : ''));
+      return [definition.name, { runs, schedules: canonical(schedules) }];
+    }),
+  );
+}
+
+function differences(old: Map<string, Observed>, now: Map<string, Observed>, head: Compilation): string[] {
+  const secretsOf = (all: Map<string, Observed>): string[] =>
+    [...all.values()].flatMap(({ runs }) => runs.flatMap(({ secrets }) => [...secrets]));
+  // A model has no runs of its own, so it may be the first time that an agent is reached.
+  const known = new Set([
+    ...secretsOf(old),
+    ...(secretsOf(old).some((one) => one.includes('models.'))
+      ? []
+      : secretsOf(now).filter((one) => one.includes('models.'))),
+  ]);
+  const found = [...new Set(secretsOf(now))]
+    .filter((one) => !known.has(one))
+    .map((one) => `The secret goes there: ${one}`);
+  const [gone, added] = [
+    [...old.keys()].filter((name) => !now.has(name)),
+    [...now.keys()].filter((name) => !old.has(name)),
+  ];
+  for (const [name, after] of now) {
+    const before = old.get(name) ?? (added[0] === name ? old.get(gone[0] ?? '') : undefined);
+    if (!before) continue;
+    const writes = [...before.runs, ...after.runs].some((run) => run.writes.length > 0);
+    if (writes && before.schedules !== after.schedules) found.push(`${name} runs at other times`);
+    for (const [index, run] of after.runs.entries()) {
+      const difference = differenceOf(before.runs[index] as Seen, run, head);
+      if (difference) found.push(`${name}, trial ${index}: ${difference}`);
+    }
+  }
+  return found;
+}
+
+function differenceOf(was: Seen, is: Seen, head: Compilation): string | undefined {
+  const requests = (writes: Write[]): string[] => writes.map(({ request }) => request).sort();
+  const [old, now] = [requests(was.writes), requests(is.writes)];
+  // A new guard may stop a run, which then makes only writes that it made before, and cleans up after itself.
+  const stop = is.failures.find(({ where }) => !was.failures.some((one) => one.where === where));
+  if (stop && is.hasFailed) {
+    const own = is.writes.filter((write, index) => index < stop.writes || !isCleanup(write, head));
+    if (without(requests(own), old).length === 0) return undefined;
+  }
+  if (canonical(old) !== canonical(now)) return `loses ${without(old, now)} and gains ${without(now, old)}`;
+  const locked = (writes: Write[]): string[] =>
+    writes.flatMap(({ request, locks }) => locks.map((lock) => `${lock} ${request}`));
+  const [unlocked] = without(locked(was.writes), locked(is.writes));
+  if (unlocked) return `writes without the lock ${unlocked}`;
+  const isKept = ({ about, approvers }: Seen['approvals'][number]): boolean =>
+    is.approvals.some(
+      (other) => other.about === about && (!approvers || other.approvers?.every((role) => approvers.includes(role))),
+    );
+  // A call that a policy now denies is not held first.
+  const lost = stop && is.hasFailed ? undefined : was.approvals.find((one) => !isKept(one));
+  return lost && `does not ask ${lost.approvers ?? 'anyone'} about: ${lost.about}`;
+}
+
+function without(items: string[], others: string[]): string[] {
+  const left = [...others];
+  return items.filter((item) => !left.includes(item) || !left.splice(left.indexOf(item), 1));
+}
+
+function isCleanup({ site }: Write, { plan }: Compilation): boolean {
+  const { lineage = [] } = placeSteps(plan.find(site.definition)).get(site.step.id) ?? {};
+  return lineage.some(({ slot }) => slot === 'undo' || slot === 'finally');
+}

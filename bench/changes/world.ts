@@ -1,0 +1,245 @@
+// A model of the outside world. It runs a plan in the interpreter and writes down what it is sent.
+import { hash } from 'node:crypto';
+import type { Question, Reply } from '../../src/engine/agent/exchange.ts';
+import { STOP } from '../../src/engine/agent/menu.ts';
+import { Execution } from '../../src/engine/execution.ts';
+import type { Host, Request, RequestOf } from '../../src/engine/host.ts';
+import type { Note, Site } from '../../src/engine/note.ts';
+import type { Outcome } from '../../src/engine/outcome.ts';
+import { evaluate } from '../../src/expr/evaluate.ts';
+import type { Expr } from '../../src/expr/tree.ts';
+import { canonical, type Json, type JsonObject, type Value } from '../../src/expr/value.ts';
+import { type HttpImplementation, isRepeatable } from '../../src/model/definition.ts';
+import type { Plan } from '../../src/model/plan.ts';
+import type { Ref } from '../../src/model/reference.ts';
+import { flatten } from '../../src/model/walk.ts';
+import { buildUrl } from '../../src/runtime/tools/http/url.ts';
+import { conform } from '../../src/schema/conform.ts';
+
+/** What the world saw of one run. */
+export interface Seen {
+  writes: Write[];
+  /** Each secret with the host that it went to. */
+  secrets: Set<string>;
+  approvals: { about: string; approvers?: string[] }[];
+  /** Each failure where it began, with the number of writes before it. */
+  failures: { where: string; writes: number }[];
+  hasFailed: boolean;
+}
+
+export interface Write {
+  request: string;
+  site: Site;
+  locks: string[];
+}
+
+/** One input, with the luck that it has. */
+export interface Trial {
+  seed: number;
+  input: Json;
+  vars: JsonObject;
+}
+
+const [QUICK_WRITE, SLOW_WRITE] = [1000, 20_000];
+const ANY_SECRET: JsonObject = Object.fromEntries(
+  ['BANK', 'SHOP', 'MODEL', 'OTHER'].map((one) => [`${one}_KEY`, `<${one}>`]),
+);
+
+/**
+ * Every answer follows from the seed and from what is asked, never from a name in the catalog. A read answers at once,
+ * sees the writes made so far, and fails for as long as nothing is written. A write takes time, and may fail or time
+ * out on one attempt and pass on the next.
+ */
+export class World implements Host {
+  readonly #seen: Seen = { writes: [], secrets: new Set(), approvals: [], failures: [], hasFailed: false };
+  readonly #open = new Map<string, { due: number; rank: string; outcome: Outcome }>();
+  readonly #locks = new Map<string, RequestOf<'lock'>[]>();
+  readonly #execution: Execution;
+  #landed = 0;
+
+  constructor(
+    private readonly plan: Plan,
+    target: Ref,
+    private readonly trial: Trial,
+  ) {
+    const run = { id: 'run', key: null, started_at: '2030-01-01T00:00:00Z', actor: 'tester' };
+    this.#execution = new Execution({ plan, target, input: trial.input, vars: trial.vars, run, now: 0, host: this });
+  }
+
+  run(): Seen {
+    const execution = this.#execution;
+    execution.start();
+    while (!execution.ending && this.#open.size > 0) {
+      const [key, { due, outcome }] = [...this.#open].reduce((first, other) =>
+        other[1].due < first[1].due || (other[1].due === first[1].due && other[1].rank < first[1].rank) ? other : first,
+      );
+      this.#open.delete(key);
+      if (due > execution.now) this.#landed = this.#seen.writes.length;
+      execution.settle(key, outcome, due);
+    }
+    const { ending } = execution;
+    this.#seen.hasFailed = ending?.status !== 'completed';
+    // An input that is refused fails no step.
+    if (ending?.status === 'failed' && !ending.error.step)
+      this.#seen.failures.push({ where: ending.error.message, writes: this.#seen.writes.length });
+    return this.#seen;
+  }
+
+  conform = conform;
+
+  open(request: Request): void {
+    switch (request.kind) {
+      case 'call':
+        this.#call(request);
+        break;
+      case 'model':
+        this.#answer(request, { value: this.#reply(request.question) });
+        break;
+      case 'timer':
+        this.#answer(request, { value: null }, request.due - this.#execution.now);
+        break;
+      case 'approval': {
+        const about = request.held ? `call ${canonical(request.held.input)}` : String(request.message);
+        this.#seen.approvals.push({ about, approvers: request.approvers });
+        const value = { by: 'ann', comment: null, data: null };
+        this.#answer(
+          request,
+          this.#draw(about, 100) < 15 ? { error: { code: 'rejected', message: 'No.' } } : { value },
+        );
+        break;
+      }
+      case 'event':
+        this.#answer(
+          request,
+          { value: { event: 'paid', data: null } },
+          this.#draw(request.events[0]?.key, 2) * SLOW_WRITE,
+        );
+        break;
+      case 'lock':
+        this.#locks.set(request.name, [...(this.#locks.get(request.name) ?? []), request]);
+        this.#grant(request.name, request);
+        break;
+      default:
+        this.#answer(request, { value: null });
+    }
+  }
+
+  withdraw(request: Request): void {
+    this.#open.delete(request.key);
+    if (request.kind === 'lock') this.unlock(request);
+  }
+
+  unlock({ name, key }: RequestOf<'lock'>): void {
+    const queue = this.#locks.get(name) ?? [];
+    this.#locks.set(
+      name,
+      queue.filter((one) => one.key !== key),
+    );
+    if (queue[0]?.key === key && queue[1]) this.#grant(name, queue[1]);
+  }
+
+  note(note: Note): void {
+    if (
+      (note.type !== 'failed' && note.type !== 'faulted') ||
+      (note.error.step ?? note.site.address) !== note.site.address
+    )
+      return;
+    const { code, message } = note.error;
+    this.#seen.failures.push({
+      where: `${note.site.path} ${code} ${code === 'check' ? '' : message}`,
+      writes: this.#seen.writes.length,
+    });
+  }
+
+  /** A split without `by` draws by the run's id and its own. Here its weights alone decide. */
+  pin({ step: { action } }: Site): string | undefined {
+    if (action.kind !== 'split' || action.by) return undefined;
+    const tickets = action.steps.flatMap(({ id, weight = 0, disabled }) =>
+      Array<string>(disabled ? 0 : weight).fill(id),
+    );
+    return tickets[Math.floor((this.#draw('arm', 1000) * tickets.length) / 1000)];
+  }
+
+  #grant(name: string, request: Request): void {
+    if (this.#locks.get(name)?.[0] === request) this.#answer(request, { value: null });
+  }
+
+  /** Of the answers that are due together, failures come last, so that a further read in one branch wins no race. */
+  #answer({ key }: Request, outcome: Outcome, after = 0, rank = ''): void {
+    this.#open.set(key, { due: this.#execution.now + after, rank: `${outcome.error ? 1 : 0} ${rank}`, outcome });
+  }
+
+  #draw(about: unknown, count: number): number {
+    return Number.parseInt(hash('md5', JSON.stringify([this.trial.seed, about])).slice(0, 8), 16) % count;
+  }
+
+  #compute(expr: Expr | undefined, input?: Json): Value {
+    const roots: Record<string, Value> = { input, vars: this.trial.vars, secrets: ANY_SECRET };
+    return expr && evaluate(expr, { name: (name) => roots[name], step: () => undefined });
+  }
+
+  #send(url: URL, ...parts: Value[]): string {
+    const text = canonical([url.href, ...parts]);
+    for (const [secret] of text.matchAll(/<[A-Z]+>/g)) this.#seen.secrets.add(`${secret} ${url.host}`);
+    return text;
+  }
+
+  #call(request: RequestOf<'call'>): void {
+    const { tool, input, site } = request;
+    const { method, url, query, headers, json } = tool.implementation as HttpImplementation;
+    const compute = (expr: Expr | undefined): Value => this.#compute(expr, input);
+    const sent = this.#send(buildUrl(url, compute), method, compute(query), compute(headers), compute(json));
+    const { writes } = this.#seen;
+    const about = [sent, method === 'GET' ? this.#landed : writes.filter((one) => one.request === sent).length];
+    const roll = this.#draw(about, 100);
+    const outcome = roll < 12 ? { error: { code: 'http_500', message: 'Failed.' } } : { value: { n: roll % 10 } };
+    if (method === 'GET') {
+      this.#answer(request, outcome);
+      return;
+    }
+    const locks = [...this.#locks].flatMap(([name, [holder]]) => (holder && isAround(holder.site, site) ? name : []));
+    writes.push({ request: sent, site, locks });
+    const time = roll > 90 ? SLOW_WRITE : QUICK_WRITE;
+    const timedOut = {
+      error: { code: 'timeout', message: 'Timed out.', ...(!isRepeatable(tool) && { uncertain: true as const }) },
+    };
+    this.#answer(request, time > tool.timeout ? timedOut : outcome, Math.min(time, tool.timeout), sent);
+  }
+
+  /** A model whose every choice follows from all that it reads, and that gives up when it is refused. */
+  #reply({ model, system, messages, functions }: Question): Reply {
+    const setting = this.plan.settings.models[model];
+    const address = new URL(String(this.#compute(setting?.url) ?? 'https://default.example.com'));
+    const who = this.#send(address, this.#compute(setting?.model), this.#compute(setting?.apiKey));
+    const heard = messages.map((one) =>
+      one.role === 'tool' ? one.results.map(({ text }) => text) : one.role === 'model' ? '' : unordered(one.content),
+    );
+    const about = [
+      who,
+      system,
+      heard,
+      functions.map(({ description, parameters }) => [description, canonical(parameters)]),
+    ];
+    const last = messages.at(-1);
+    const isRefused = last?.role === 'tool' ? last.results.some(({ isError }) => isError) : messages.length > 1;
+    const reply = { text: '', calls: [], finish: 'done' as const, tokens: { input: 1, output: 1 } };
+    const given = JSON.stringify({ n: this.#draw(about, 16) });
+    const call = (name: string, args: string): Reply => ({ ...reply, calls: [{ id: 'call', name, arguments: args }] });
+    if (isRefused) return call(STOP.name, '{"reason":"Refused."}');
+    const chosen = functions[this.#draw([about, 'choice'], Math.max(1, functions.length - 1))];
+    return chosen && messages.length < 2 + 2 * this.#draw([about, 'length'], 2)
+      ? call(chosen.name, given)
+      : { ...reply, text: given };
+  }
+}
+
+/** Without a `prompt` a model reads its input as JSON, in which the order of the fields means nothing. */
+function unordered(content: unknown): unknown {
+  return typeof content === 'string' && content.startsWith('{') ? canonical(JSON.parse(content)) : content;
+}
+
+/** Whether a lock that was taken at one site is held by the call at another. */
+function isAround(holder: Site, site: Site): boolean {
+  const prefix = holder.address.slice(0, -holder.step.id.length);
+  return flatten([holder.step]).some(({ id }) => `${site.address}/`.startsWith(`${prefix}${id}/`));
+}
