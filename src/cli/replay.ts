@@ -8,17 +8,14 @@ import { History } from '../testing/history.ts';
 import { catalogHome } from './catalog-home.ts';
 
 /** `diff --replay`. A state folder that was named must have runs; the usual one need not be there. */
-export async function replaySides(
-  { base, head }: Sides,
-  options: { state?: string; runs?: string },
-): Promise<ReplayReport> {
+export async function replaySides(sides: Sides, options: { state?: string; runs?: string }): Promise<ReplayReport> {
   const { runs = '100' } = options;
   if (!/^\d{1,9}$/.test(runs)) throw new UserError(`--runs takes a whole number, not "${runs}".`);
   const state = stateFolder(catalogHome, options.state);
   const isNamed = options.state !== undefined || Boolean(process.env.TENON_STATE);
   const history = Number(runs) > 0 && (isNamed || hasStore(state)) ? new History(state, catalogHome.addon) : undefined;
   try {
-    return await replay(base, head, { history, runs: Number(runs) });
+    return await replay(sides, { history, runs: Number(runs) });
   } finally {
     await history?.close();
   }

@@ -30,11 +30,13 @@ export const STOP: FunctionSpec = {
   },
 };
 
-const menus = new WeakMap<AgentAction, Menu>();
+/** By plan too, since two versions of a catalog share an unchanged agent while what it may call differs. */
+const menus = new WeakMap<Plan, Map<AgentAction, Menu>>();
 
 export function menuOf(plan: Plan, action: AgentAction): Menu {
-  const menu = menus.get(action) ?? makeMenu(plan, action);
-  menus.set(action, menu);
+  const known = menus.get(plan) ?? new Map<AgentAction, Menu>();
+  const menu = known.get(action) ?? makeMenu(plan, action);
+  menus.set(plan, known.set(action, menu));
   return menu;
 }
 

@@ -6,9 +6,11 @@ import { UserError } from '../../model/user-error.ts';
 import { sensitivityOf } from '../../sensitive/index.ts';
 import type { History } from '../../testing/history.ts';
 import { type Scenario, simulate } from '../../testing/host.ts';
+import type { Sides } from '../diff/sides.ts';
 import { compare, describeHalt } from './compare.ts';
 import type { ReplayReport, Source } from './report.ts';
 import { Tally } from './tally.ts';
+import { StaleAnswers } from './unevaluated.ts';
 
 export interface ReplayOptions {
   /** Without it, only tests are replayed. */
@@ -37,7 +39,8 @@ const IS_SHOWN: Record<Source, (value: Value) => boolean> = {
 };
 
 /** Plays the base's tests and recent runs on both sides. Every answer is a mock, so no code of the catalog runs. */
-export async function replay(base: Compilation, head: Compilation, options: ReplayOptions): Promise<ReplayReport> {
+export async function replay(sides: Sides, options: ReplayOptions): Promise<ReplayReport> {
+  const { base, head } = sides;
   const tally = new Tally();
   if (!base.ok || !head.ok) {
     return {
@@ -45,6 +48,7 @@ export async function replay(base: Compilation, head: Compilation, options: Repl
       notes: [`Nothing was replayed, as the ${head.ok ? 'base' : 'new version'} is not valid.`],
     };
   }
+  const stale = new StaleAnswers(sides);
   for (const one of casesOf(base, options, tally)) {
     const { source, target, scenario } = one;
     if (target.kind === 'tool') continue;
@@ -58,11 +62,15 @@ export async function replay(base: Compilation, head: Compilation, options: Repl
       tally.note(source, `of ${target.kind} \`${target.name}\``, `compared only up to ${describeHalt(before.halt)}`);
     const marks = [base.plan, head.plan, one.plan].flatMap((plan) => (plan ? sensitivityOf(plan).ofRun(target) : []));
     const discretion = { marks, isShown: IS_SHOWN[source] };
+    const reasons = stale.reasons(before, after);
+    for (const reason of reasons)
+      tally.note(source, `of ${target.kind} \`${target.name}\``, `not evaluated in full: ${reason}`);
     tally.add(
       source,
       one.label,
       target,
       compare(target, { side: base, trace: before }, { side: head, trace: after }, discretion),
+      reasons.length > 0,
     );
   }
   return tally.report();

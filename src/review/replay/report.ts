@@ -16,6 +16,8 @@ export interface ReplayReport {
 export interface Count {
   total: number;
   changed: number;
+  /** Those that show no difference, but only because a model or a tool that changed was not asked. */
+  unevaluated: number;
 }
 
 export interface Replayed extends Ref, Count {

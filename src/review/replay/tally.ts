@@ -7,12 +7,21 @@ export class Tally {
   readonly #differences = new Map<string, Replayed['differences'][number]>();
   readonly #notes = new Map<string, { count: number; source: Source; which: string; what: string }>();
 
-  add(source: Source, label: string, { kind, name }: Ref, found: Difference[]): void {
+  add(source: Source, label: string, { kind, name }: Ref, found: Difference[], isStale: boolean): void {
     const key = `${source} ${refKey({ kind, name })}`;
-    const group = this.#groups.get(key) ?? { kind, name, source, total: 0, changed: 0, differences: [] };
+    const group = this.#groups.get(key) ?? {
+      kind,
+      name,
+      source,
+      total: 0,
+      changed: 0,
+      unevaluated: 0,
+      differences: [],
+    };
     this.#groups.set(key, group);
     group.total++;
     if (found.length > 0) group.changed++;
+    else if (isStale) group.unevaluated++;
     for (const difference of found) {
       const identity = `${key} ${difference.message}`;
       const known = this.#differences.get(identity) ?? { ...difference, count: 0, cases: [] };
@@ -29,13 +38,11 @@ export class Tally {
 
   report(): ReplayReport {
     const definitions = [...this.#groups.values()];
-    const sum = (source: Source): Count =>
-      definitions
-        .filter((group) => group.source === source)
-        .reduce((all, { total, changed }) => ({ total: all.total + total, changed: all.changed + changed }), {
-          total: 0,
-          changed: 0,
-        });
+    const sum = (source: Source): Count => {
+      const of = (key: keyof Count): number =>
+        definitions.reduce((all, group) => all + (group.source === source ? group[key] : 0), 0);
+      return { total: of('total'), changed: of('changed'), unevaluated: of('unevaluated') };
+    };
     const notes = [...this.#notes.values()].map(
       ({ count, source, which, what }) =>
         `${count === 1 ? `1 ${source.slice(0, -1)} ${which} was` : `${count} ${source} ${which} were`} ${what}.`,

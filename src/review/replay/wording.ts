@@ -3,24 +3,39 @@ import type { Count, Replayed, ReplayReport, Source } from './report.ts';
 const SOURCES: Source[] = ['runs', 'tests'];
 const SHORT_ID = 8;
 
-function share({ changed, total }: Count, source: Source): string {
-  return `${changed} of ${total} ${total === 1 ? source.slice(0, -1) : source}`;
+function share(part: number, total: number, source: Source): string {
+  return `${part} of ${total} ${total === 1 ? source.slice(0, -1) : source}`;
 }
 
 /** The clauses for the first line of a diff. */
 export function replayVerdict(report: ReplayReport): string[] {
-  return SOURCES.filter((source) => report[source].changed > 0).map(
-    (source) => `${share(report[source], source)} changed`,
-  );
+  return SOURCES.flatMap((source) => {
+    const { total, changed, unevaluated } = report[source];
+    return [
+      ...(changed > 0 ? [`${share(changed, total, source)} changed`] : []),
+      ...(unevaluated > 0 ? [`${share(unevaluated, total, source)} not evaluated`] : []),
+    ];
+  });
 }
 
 /** Prose, with code between backticks. Real runs come first. */
 export function replayLines(report: ReplayReport): string[] {
   const replayed = SOURCES.filter((source) => report[source].total > 0);
-  const shares = replayed.map((source) => share(report[source], source)).join(' and ');
-  const summary = shares ? `${shares} change route or result.` : 'There was no test or run to replay.';
+  const shares = (partOf: (count: Count) => [part: number, total: number] | undefined): string =>
+    replayed
+      .flatMap((source) => {
+        const part = partOf(report[source]);
+        return part ? share(...part, source) : [];
+      })
+      .join(' and ');
+  const open = shares(({ total, unevaluated }) => (unevaluated > 0 ? [unevaluated, total] : undefined));
+  const judged = shares(({ total, changed, unevaluated }) =>
+    total > unevaluated ? [changed, total - unevaluated] : undefined,
+  );
   return [
-    ...(shares || report.notes.length === 0 ? [summary] : []),
+    ...(open ? [`For ${open} the change was not evaluated, since the replay asks no model and calls no tool.`] : []),
+    ...(judged ? [`${open ? 'Of the others, ' : ''}${judged} change route or result.`] : []),
+    ...(replayed.length + report.notes.length === 0 ? ['There was no test or run to replay.'] : []),
     ...replayed.flatMap((source) => report.definitions.filter((one) => one.source === source).flatMap(linesOf)),
     ...report.notes,
   ];
