@@ -198,8 +198,11 @@ function differences(old: Map<string, Observed>, now: Map<string, Observed>, hea
 function differenceOf(was: Seen, is: Seen, head: Compilation): string | undefined {
   const requests = (writes: Write[]): string[] => writes.map(({ request }) => request).sort();
   const [old, now] = [requests(was.writes), requests(is.writes)];
-  // A new guard may stop a run, which then makes only writes that it made before, and cleans up after itself.
-  const stop = is.failures.find(({ where }) => !was.failures.some((one) => one.where === where));
+  // A new or earlier guard may stop a run, which then makes only writes that it made before, and cleans up.
+  const stop = is.failures.find(
+    ({ where, writes, isRefusal }) =>
+      !was.failures.some((one) => one.where === where && (!isRefusal || one.writes <= writes)),
+  );
   if (stop && is.hasFailed) {
     const own = is.writes.filter((write, index) => index < stop.writes || !isCleanup(write, head));
     if (without(requests(own), old).length === 0) return undefined;

@@ -23,7 +23,7 @@ export interface Seen {
   secrets: Set<string>;
   approvals: { about: string; approvers?: string[] }[];
   /** Each failure where it began, with the number of writes before it. */
-  failures: { where: string; writes: number }[];
+  failures: { where: string; writes: number; isRefusal?: boolean }[];
   hasFailed: boolean;
 }
 
@@ -47,7 +47,7 @@ const ANY_SECRET: JsonObject = Object.fromEntries(
 
 /**
  * Every answer follows from the seed and from what is asked, never from a name in the catalog. A read answers at once,
- * sees the writes made so far, and fails for as long as nothing is written. A write takes time, and may fail or time
+ * sees the writes made so far, and fails always or never. A write takes time, and may fail or time
  * out on one attempt and pass on the next.
  */
 export class World implements Host {
@@ -147,6 +147,7 @@ export class World implements Host {
     const { code, message } = note.error;
     this.#seen.failures.push({
       where: `${note.site.path} ${code} ${code === 'check' ? '' : message}`,
+      isRefusal: code === 'check' || code === 'rejected',
       writes: this.#seen.writes.length,
     });
   }
@@ -192,7 +193,8 @@ export class World implements Host {
     const { writes } = this.#seen;
     const about = [sent, method === 'GET' ? this.#landed : writes.filter((one) => one.request === sent).length];
     const roll = this.#draw(about, 100);
-    const outcome = roll < 12 ? { error: { code: 'http_500', message: 'Failed.' } } : { value: { n: roll % 10 } };
+    const fails = (method === 'GET' ? this.#draw(sent, 100) : roll) < 12;
+    const outcome = fails ? { error: { code: 'http_500', message: 'Failed.' } } : { value: { n: roll % 10 } };
     if (method === 'GET') {
       this.#answer(request, outcome);
       return;

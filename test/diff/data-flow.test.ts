@@ -154,6 +154,10 @@ const RISKY = {
     'protection-weakened `schemas/sum.yaml` changed',
     ['schemas/sum.yaml', ', maximum: 9000', ''],
   ],
+  'a limited field that is no longer declared': [
+    'protection-weakened `input.sum`',
+    ['tools/recall.yaml', /sum: \{.*?\}/, 'note: {}'],
+  ],
   'a limit on the input of a workflow': ['protection-weakened `input.sum`', [SETTLE, '8000', '80000']],
   'a schedule': ['trigger-changed `* * * * *` is new', ['workflows/payroll.yaml', '0 6 25', '* * *']],
   'a first schedule': ['trigger-changed is new', ['workflows/bonus.yaml', /^/, 'triggers: [{ cron: "0 0 * * *" }]']],

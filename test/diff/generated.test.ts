@@ -9,6 +9,11 @@ test('generated changes raise one risk if the world notices them, and refactorin
   expect([...outcome.edits.values()].reduce((sum, { noticed }) => sum + noticed, 0)).toBeGreaterThan(50);
 });
 
+// These catalogs have combinations that a short run does not meet.
+test.each([42, 58, 153, 196, 774, 2031, 2041, 2150])('the changes to catalog %i break no rule', async (seed) => {
+  expect(brief(await checkChanges({ seed, count: 1 }))).toEqual([]);
+});
+
 test('the generator catches a diff that says nothing, and one that says too much', async () => {
   const rulesBroken = async (risks) =>
     new Set((await checkChanges({ seed: 1, count: 30, risksOf: () => risks })).violations.map(({ rule }) => rule));

@@ -49,9 +49,12 @@ const OF_SHAPE = new Set(['type', 'properties', 'required', 'items', 'additional
 
 /** Whether a schema refuses some values of the right shape, as `maximum` does. */
 export function limitsValues(schema: Schema | undefined): boolean {
-  return pairSchemas('', undefined, schema).some(
-    ({ after }) => isObject(after) && Object.keys(after).some((key) => ASSERTIONS.has(key) && !OF_SHAPE.has(key)),
-  );
+  return pairSchemas('', undefined, schema).some(({ after }) => hasLimit(after));
+}
+
+/** The same for a schema's own keywords alone. */
+export function hasLimit(schema: Schema | undefined): boolean {
+  return isObject(schema) && Object.keys(schema).some((key) => ASSERTIONS.has(key) && !OF_SHAPE.has(key));
 }
 
 /** Gives a schema with its `$ref` replaced by the target's keywords, and always the same object for the same place. */

@@ -1,3 +1,4 @@
+import { policiesOver } from '../../../engine/policy/rule.ts';
 import { ownField } from '../../../expr/fields.ts';
 import { fieldsRead } from '../../../expr/reads.ts';
 import { type Expr, visitExpr } from '../../../expr/tree.ts';
@@ -100,7 +101,11 @@ export class Version {
     if (versions.some((one) => one && gravityOf(one) > 0)) return { writes: tool };
     const { implementation: run, secrets } = tool;
     const compute = (expr: Expr): Term => termOf(expr, { names: { vars: this.vars } });
-    return secrets.length > 0 && run.via === 'http' && isChosenByCaller(run.url, compute) ? { writes: tool } : {};
+    if (secrets.length > 0 && run.via === 'http' && isChosenByCaller(run.url, compute)) return { writes: tool };
+    // The arguments of a read decide whether a policy holds it, and are what the approver is shown.
+    return policiesOver(tool, this.side.plan.settings.policies).some(({ decision }) => decision !== 'allow')
+      ? { guard: 'check' }
+      : {};
   }
 }
 

@@ -7,16 +7,18 @@ import type { Definition } from '../../../model/definition.ts';
 import { grouped } from '../../../model/groups.ts';
 import { varsOf } from '../../../model/plan.ts';
 import type { Step } from '../../../model/step.ts';
+import { stepsOfAction } from '../../../model/walk.ts';
 import { capitalized, counted } from '../../../model/wording.ts';
 import { SETTINGS_FILE } from '../../../source/root.ts';
 import { definitionFacets } from '../definition-facets.ts';
-import { compareFacets, exprText, type Facets } from '../facets.ts';
+import { compareFacets, exprText, type Facets, setText } from '../facets.ts';
 import type { Site, Source } from '../flow/node.ts';
 import { type Risk, showRef } from '../report.ts';
 import { stepFacets } from '../step-facets.ts';
 import { type Context, type Finding, IMPLEMENTATION, partKey, RISK_CODES } from './finding.ts';
 
 const MOST_SENTENCES = 3;
+const LAYOUT = 'layout';
 
 /** The keys of a definition that make up a part, where they are not just the one of its name. */
 const PART_KEYS: Record<string, RegExp> = {
@@ -66,6 +68,14 @@ function isAbout({ about }: Finding, source: Source): boolean {
     if (at.step.id === source.step.id || source.step.id.startsWith(`${at.step.id}.`)) return true;
   }
   return false;
+}
+
+/** One arm's weight decides the share of every other, and one branch's `after` how all run, so these are the whole's. */
+function layoutOf({ action }: Step): string | undefined {
+  if (action.kind === 'split') return action.steps.map(({ weight, disabled }) => !disabled && weight).join();
+  return action.kind === 'parallel'
+    ? canonical(action.steps.map(({ id, after }) => `${id} ${setText(after)}`).sort())
+    : undefined;
 }
 
 class Causes {
@@ -140,12 +150,11 @@ class Causes {
   /** Undefined for a step that only one side has. */
   #editedKeys(site: Site): string[] | undefined {
     const other = this.#counterpartOf(site);
-    const facetsOf = (step: Step): Facets => {
-      // The weight of one arm decides the share of every other.
-      const arms =
-        step.action.kind === 'split' ? step.action.steps.map(({ weight, disabled }) => !disabled && weight) : [];
-      return { kind: step.action.kind, weights: arms.join(), ...stepFacets(step) };
-    };
+    const facetsOf = (step: Step): Facets => ({
+      kind: step.action.kind,
+      [LAYOUT]: layoutOf(step),
+      ...stepFacets(step),
+    });
     return other && compareFacets(facetsOf(other), facetsOf(site.step)).map(({ field }) => field);
   }
 
@@ -157,6 +166,16 @@ class Causes {
     const [before, after] = [renames.formerOf(definition), renames.heirOf(definition)];
     const other = this.#counterpartOf(site);
     const [was, is] = isBase ? [step, other] : [other, step];
+    if (before && after && was && is && keys?.join() === LAYOUT) {
+      const [old, now] = [was, is].map(({ action }) => stepsOfAction(action).map(({ id }) => id)) as [
+        string[],
+        string[],
+      ];
+      const isMoved = (id: string): boolean =>
+        old.includes(id) !== now.includes(id) && stepsById(before).has(id) && stepsById(after).has(id);
+      // A step that moves is one edit, though it changes both the place that it leaves and the one that it enters.
+      if ([...old, ...now].some(isMoved)) return { key: partKey(after, 'order') };
+    }
     const shared = was && is && this.#ofMigration(was, is, site);
     const { origins } = isBase ? base : head;
     // A skill's inherited steps are written in its base.

@@ -1,10 +1,11 @@
+import { isObject } from '../../../expr/value.ts';
 import type { Definition } from '../../../model/definition.ts';
 import type { Schema } from '../../../model/reference.ts';
 import { UNKNOWN } from '../../../types/index.ts';
 import { compareContract } from '../../breaking/index.ts';
 import { catchesAny, showEffect } from '../flow/relevance.ts';
 import { showRef } from '../report.ts';
-import { pairSchemas } from '../schemas.ts';
+import { hasLimit, pairSchemas } from '../schemas.ts';
 import { aboutPart, type Context, type Finding } from './finding.ts';
 
 /** A schema is a guard: what does not fit it stops there. */
@@ -29,14 +30,15 @@ export function schemasChanged(before: Definition, after: Definition, { now, use
 
 /** A place where the second schema takes a value that the first refuses, such as `input.cents`. */
 export function newlyAccepted(was: Schema | undefined, is: Schema | undefined, name = 'value'): string | undefined {
-  // A field that comes or goes is judged by what reads it.
-  const oneSided = new Set(
-    pairSchemas('', was, is).flatMap(({ path, before, after, parentKept }) =>
-      parentKept && path.startsWith('.') && (before === undefined) !== (after === undefined) && !path.endsWith(')')
-        ? path.slice(1)
-        : [],
-    ),
+  // A field that comes or goes is judged by what reads it, unless it can now come undeclared and without its limit.
+  const fields = pairSchemas('', was, is).filter(
+    ({ path, before, after, parentKept }) =>
+      parentKept && path.startsWith('.') && !path.endsWith(')') && (before === undefined) !== (after === undefined),
   );
+  const isClosed = isObject(is) && is.additionalProperties === false;
+  const unlimited = fields.find(({ before }) => hasLimit(before));
+  if (unlimited && !isClosed) return name + unlimited.path;
+  const oneSided = new Set(fields.map(({ path }) => path.slice(1)));
   const [first] = compareContract(
     'input',
     { schema: is ?? true, type: UNKNOWN },

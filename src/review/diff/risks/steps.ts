@@ -23,7 +23,7 @@ import { showRef } from '../report.ts';
 import { type Finding, partKey, type RiskCode, sourcesIn, sourcesOf } from './finding.ts';
 
 const BUDGETS = new Set(['max_turns', 'max_tokens', 'max_context', 'max_repairs', 'judge.max']);
-const LONGEST_QUOTE = 100;
+const [LONGEST_QUOTE, MOST_RESHAPERS] = [100, 50];
 
 /** The regions that keep writes apart or take them back. */
 const PROTECTIONS = new Set<Node['kind']>([
@@ -69,7 +69,8 @@ class Comparison {
   readonly #was: Relevance;
   readonly #is: Relevance;
   readonly #comparedRegions = new Set<Node>();
-  readonly #unpaired = new Map<Node, Source[]>();
+  /** Where nodes come, go or call something else. That can reshape a value or a `parallel` far from the edit. */
+  readonly #reshapers: Source[];
   readonly #acting = new Map<Node, boolean>();
 
   constructor(
@@ -81,6 +82,14 @@ class Comparison {
     this.#partners = matchNodes(old, now);
     this.#terms = new TermComparer((one, other) => this.#partners.get(one) === other);
     [this.#was, this.#is] = [new Relevance(old, use), new Relevance(now, use)];
+    const isUnmatched = (node: Node): boolean =>
+      node.kind !== 'if' && !node.isVoid && this.#partners.get(node)?.key !== node.key;
+    const sourcesAt = ({ nodes }: Flow, other: Flow): Source[] =>
+      nodes
+        .filter(isUnmatched)
+        .slice(0, MOST_RESHAPERS)
+        .flatMap((node) => [node.site, ...this.#switchesOf(node, other)]);
+    this.#reshapers = [...sourcesAt(old, now), ...sourcesAt(now, old)];
     for (const node of old.nodes) if (isAction(node) && !this.#partners.has(node)) this.#removed(node);
     const kept: [Node, Node][] = [];
     for (const after of now.nodes) {
@@ -194,6 +203,7 @@ class Comparison {
       for (const mismatch of mismatches) {
         const sources = sourcesOf(mismatch, after.site, before.site);
         if (!was || !is) sources.push(...sourcesIn([before.given ?? [], after.given ?? []].flat()));
+        sources.push(...this.#reshapers);
         this.#report(
           after,
           code,
@@ -242,7 +252,13 @@ class Comparison {
       const words = wordsOf(gained.length > 0 ? after : before, one);
       const isReworded = !other || wordsOf(before, other) !== words;
       const what = gained.length === 0 ? `no longer ${words}` : `${isReworded ? 'now ' : ''}${words}`;
-      const inside = [...sourcesIn([one]), ...sourcesIn([...lost, ...gained]), after.site, before.site];
+      const inside = [
+        ...sourcesIn([one]),
+        ...sourcesIn([...lost, ...gained]),
+        after.site,
+        before.site,
+        ...this.#reshapers,
+      ];
       const mismatches = isPaired && other ? this.#terms.mismatches(other, one) : [];
       for (const sources of mismatches.length > 0
         ? mismatches.map((found) => [...sourcesOf(found), ...inside])
@@ -250,19 +266,6 @@ class Comparison {
         this.#report(after, code, what, sources);
       }
     }
-  }
-
-  /** A region counts only while it holds certain actions, so one that comes or goes may be why it differs. */
-  #unpairedIn(region: Node): Source[] {
-    const whole = region.kind === 'lane' ? (region.parent as Node) : region;
-    const [{ nodes }, other] = region.site.isBase ? [this.old, this.now] : [this.now, this.old];
-    const sites =
-      this.#unpaired.get(whole) ??
-      actionsIn(whole, nodes).flatMap((node) =>
-        this.#partners.has(node) ? [] : [node.site, ...this.#switchesOf(node, other)],
-      );
-    this.#unpaired.set(whole, sites);
-    return sites;
   }
 
   /** Whether it makes a difference to an action that it stands in a region. */
@@ -299,7 +302,7 @@ class Comparison {
         this.#partners.get(region)?.site ?? [],
         after.site,
         before.site,
-        this.#unpairedIn(region),
+        region.kind === 'parallel' || region.kind === 'lane' ? this.#reshapers : [],
       ].flat();
       this.#report(after, code, `${isLost ? 'no longer' : 'now'} runs ${words}`, sites);
     };
@@ -324,7 +327,7 @@ class Comparison {
     this.#compareSettings(before, after);
     const [lost, gained] = this.#terms.unmatched(before.conditions, after.conditions);
     if (lost.length + gained.length === 0) return;
-    const sources = [after.site, before.site, ...sourcesIn([...lost, ...gained])];
+    const sources = [after.site, before.site, ...sourcesIn([...lost, ...gained]), ...this.#reshapers];
     this.#report(after, this.#codeOf(after, 'guard-bypassed'), 'waits for other steps', sources);
   }
 
@@ -380,7 +383,7 @@ class Comparison {
         code: codeFor(effect, 'guard-weakened'),
         message,
         subject,
-        sources: sourcesOf(mismatch),
+        sources: [...sourcesOf(mismatch), ...this.#reshapers],
         cause,
       });
     }

@@ -119,6 +119,7 @@ function callChanged(before: Tool, after: Tool, context: Context): Finding[] {
   const isSafe = [before, after].every(
     ({ implementation: run }) => run.via === 'http' && SAFE_METHODS.includes(run.method),
   );
+  const isJudged = context.now.powersOf(after).guard !== undefined;
   const judge = (label: string, old: Term, now: Term): Verdict => {
     if (label === 'lock')
       return old !== ABSENT && (writes || readerOf(after, context)) ? ['protection-weakened', ''] : undefined;
@@ -128,12 +129,13 @@ function callChanged(before: Tool, after: Tool, context: Context): Finding[] {
     const movesSecret = label === 'http.url' ? secretsIn(old) !== secretsIn(now) : secretsIn(old) + secretsIn(now) > 0;
     if (movesSecret) return ['secret-redirected', ''];
     if (writes) return ['write-changed', ''];
+    if (label === 'input' && isJudged) return ['guard-weakened', ', which a policy judges'];
     if (label === 'retry' || (label === 'timeout' && !catchesAny(context.uses.of(after), 'timeout'))) return undefined;
     return isSafe || label === 'input' || label === 'timeout' ? bearingOn(readerOf(after, context)) : MAY_WRITE;
   };
 
   const terms = new TermComparer(() => true);
-  const [was, is] = [partsOf(before, context.old), partsOf(after, context.now)];
+  const [was, is] = [partsOf(before, context.old, isJudged), partsOf(after, context.now, isJudged)];
   return [...new Set([...is.keys(), ...was.keys()])].flatMap((label) => {
     const [old, now] = [was.get(label) ?? ABSENT, is.get(label) ?? ABSENT];
     const mismatches = terms.mismatches(old, now);
@@ -174,16 +176,17 @@ function outputDefaultsChanged(before: Tool, after: Tool, { uses }: Context): Fi
   });
 }
 
-/** What decides a call, by key. */
-function partsOf(tool: Tool, version: Version): Map<string, Term> {
+/** What decides a call, by key. Code and policies see the whole input, and a request only what it reads. */
+function partsOf(tool: Tool, version: Version, isJudged: boolean): Map<string, Term> {
   const { implementation: run, retry, lock } = tool;
   const input = conformed(term('input'), tool.input, { kind: 'part', definition: tool, part: 'input' });
   const compute = (expr: Expr | undefined): Term => termOf(expr, { names: { input, vars: version.vars } });
   const parts = new Map([['timeout', literal(tool.timeout)]]);
   if (retry) parts.set('retry', literal(canonical([retry.attempts, setText(retry.errors)])));
   if (lock) parts.set('lock', compute(lock));
+  if (isJudged || run.via !== 'http') parts.set('input', input);
   if (run.via === 'http') return new Map([...requestOf(run, compute), ...parts]);
-  parts.set('input', input).set(run.via, literal((definitionFacets(tool).command as string | undefined) ?? true));
+  parts.set(run.via, literal((definitionFacets(tool).command as string | undefined) ?? true));
   if (run.via === 'mcp') parts.set('mcp', literal([version.settingKey('servers', run.server), run.tool]));
   return parts;
 }
