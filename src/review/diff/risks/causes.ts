@@ -152,8 +152,9 @@ class Causes {
     const other = this.#counterpartOf(site);
     const facetsOf = (step: Step): Facets => ({
       kind: step.action.kind,
-      [LAYOUT]: layoutOf(step),
       ...stepFacets(step),
+      after: undefined,
+      [LAYOUT]: layoutOf(step),
     });
     return other && compareFacets(facetsOf(other), facetsOf(site.step)).map(({ field }) => field);
   }

@@ -38,6 +38,9 @@ const PROTECTIONS = new Set<Node['kind']>([
 /** One of these comes and goes with its cleanup, whose own actions tell of that. */
 const CLEANED = new Set<Node['kind']>(['undoable', 'finalized', 'revertible']);
 
+/** One of these is there or not by what it holds, such as a `return` or two branches that write. */
+const IMPLIED = new Set<Node['kind']>(['parallel', 'lane', 'routine']);
+
 /** Follows "runs …". `ID` is the step that the region belongs to. */
 const REGION_WORDS: Partial<Record<Node['kind'], string>> = {
   for_each: 'for each item in the `for_each` of ID',
@@ -289,9 +292,11 @@ class Comparison {
     };
     const [old, now] = [regionsOf(before).filter(bears), regionsOf(after).filter(bears)];
     const tell = (region: Node, isLost: boolean): void => {
+      // Such a region comes and goes with a cleanup, a `parallel` or a `return`, which is reported itself.
       const isToldByOther =
         CLEANED.has(region.kind) || (region.kind === 'lane' && !this.#partners.has(region.parent as Node));
-      if (isToldByOther && !this.#partners.has(region)) return;
+      const isBound = region.kind === 'routine' && region.settings.size === 0 && after.kind !== 'return';
+      if ((isToldByOther || isBound) && !this.#partners.has(region)) return;
       const words = (REGION_WORDS[region.kind] ?? 'inside ID').replace('ID', () => `\`${region.site.step.id}\``);
       const code =
         isLost && PROTECTIONS.has(region.kind) && after.powers.writes
@@ -302,7 +307,7 @@ class Comparison {
         this.#partners.get(region)?.site ?? [],
         after.site,
         before.site,
-        region.kind === 'parallel' || region.kind === 'lane' ? this.#reshapers : [],
+        IMPLIED.has(region.kind) ? this.#reshapers : [],
       ].flat();
       this.#report(after, code, `${isLost ? 'no longer' : 'now'} runs ${words}`, sites);
     };
