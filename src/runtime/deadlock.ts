@@ -30,7 +30,11 @@ export function deadlockOf<Id>(queues: Queues<Id>, claim: Claim<Id>): Outcome | 
   };
   const cycle = claim.holding.length > 0 && cycleFrom(claim.name);
   if (!cycle) return undefined;
-  const chain = cycle.map((name) => JSON.stringify(name)).join(', whose holder waits for ');
+  // Only the first and the last are this run's. The others may be sensitive in runs whose marks do not mask this one.
+  const names = cycle.map((name, index) =>
+    index === 0 || index === cycle.length - 1 ? JSON.stringify(name) : 'another',
+  );
+  const chain = names.join(', whose holder waits for ');
   const message = `Deadlock: this step waits for the lock ${chain}, which is held around this step.`;
   return { error: { code: 'deadlock', message } };
 }
