@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { node, write } from '../support/command.ts';
+import { catalog, node, tenon, write } from '../support/command.ts';
 import { strings } from '../support/schemas.ts';
 import { act, place, releaseOf, step, storeOf } from './rig.ts';
 
@@ -170,4 +170,12 @@ describe('the library', () => {
     await tenon.close();
     await expect(tenon.run('echo')).rejects.toThrow('closed');
   });
+});
+
+test('the list of runs shows the wait that needs a person, before those that queue behind it', async () => {
+  const review = { id: 'review', for_each: [1, 2], concurrency: 2, lock: 'desk', approval: { message: 'Fine?' } };
+  const cwd = catalog({ 'workflows/queue.yaml': { steps: [review] } });
+  const { waiting } = (await tenon(cwd, ['run', 'queue', '--json'])).json;
+  expect(waiting.map(({ kind }) => kind)).toEqual(['lock', 'approval']);
+  expect((await tenon(cwd, ['runs'])).stdout).toContain(`approval ${waiting[1].id} at review`);
 });

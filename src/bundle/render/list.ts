@@ -17,7 +17,9 @@ function rowOf(run: Run): string[] {
   return [run.id, run.status, `${run.started_at.slice(0, 19)}Z`, shortId(run.release), run.name, remark(run)];
 }
 
-function remark({ key, status, error, uncertain, tokens, waiting: [wait] }: Run): string {
+function remark({ key, status, error, uncertain, tokens, waiting }: Run): string {
+  // The other waits may be queued behind the one that needs a person.
+  const wait = waiting.find(({ kind }) => kind === 'approval' || kind === 'interrupted') ?? waiting[0];
   const parts = [
     wait && `${wait.kind} ${wait.id} at ${wait.step}`,
     status === 'failed' && error && `${error.code}${error.step ? ` at ${briefAddress(error.path ?? error.step)}` : ''}`,

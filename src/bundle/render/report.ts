@@ -66,7 +66,14 @@ function particulars({ message, input, form, deadline }: Wait): string[] {
 }
 
 function nextMoves({ commandLine, remote }: Session, run: string, wait: Wait): string[] {
-  if (wait.kind === 'event') return (wait.events ?? []).map(({ event, key }) => commandLine('send', event, key));
+  if (wait.kind === 'event') {
+    // An event under a masked key would reach no wait, and the run would go on waiting.
+    return (wait.events ?? []).map(({ event, key }) =>
+      key === MASKED || key.includes('[secret ')
+        ? `with the real key in place of KEY: ${commandLine('send', event, 'KEY')}`
+        : commandLine('send', event, key),
+    );
+  }
   if (wait.kind === 'sleep') return remote ? [] : [`then: ${commandLine('resume', run)}`];
   return wait.kind === 'lock' ? [] : [commandLine('approve', wait.id), commandLine('reject', wait.id)];
 }

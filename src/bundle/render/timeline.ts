@@ -82,7 +82,7 @@ function describe(entry: TimelineEntry, took: string): string {
     case 'stopped':
       return entry.type;
     case 'kept':
-      return 'not called again: an earlier attempt made this call';
+      return 'not done again: it keeps the result of an earlier attempt';
     case 'uncertain':
       return `uncertain: the call to ${entry.tool} may have had its effect`;
     case 'replied': {

@@ -66,7 +66,7 @@ function partsOf(entry: TimelineEntry): ComponentChild[] {
     case 'stopped':
       return ['Stopped from outside'];
     case 'kept':
-      return ['Not called again: an earlier attempt made this write'];
+      return ['Not done again: it keeps the result of an earlier attempt'];
     case 'uncertain':
       return [`Nobody knows whether the call to ${entry.tool} had its effect`];
     case 'chose':
