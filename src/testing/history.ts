@@ -7,7 +7,6 @@ import { UserError } from '../model/user-error.ts';
 import { LiveRun } from '../runtime/driver/live-run.ts';
 import { feedJournal } from '../runtime/driver/replay.ts';
 import { Releases } from '../runtime/releases/release.ts';
-import { withSecretNames } from '../runtime/secrets/run-secrets.ts';
 import { MOST_CRASHES } from '../runtime/store/crashes.ts';
 import { hasStore, stateError } from '../runtime/store/folder.ts';
 import type { RunRow } from '../runtime/store/runs.ts';
@@ -77,7 +76,11 @@ export class History {
     const run = new LiveRun(seq, row, this.#releases.get(row.release, 'plan'), input);
     run.secrets.isOnlyRead = true;
     const transcript = new Transcript(run.release.plan, started_at);
-    for (const fed of feedJournal(this.#store, run)) transcript.add({ ...fed, outcome: withSecretNames(fed.outcome) });
+    const { secrets } = run;
+    for (const fed of feedJournal(this.#store, run)) {
+      const outcome = secrets.restore(fed.outcome);
+      transcript.add({ ...fed, outcome: outcome.error ? { error: secrets.scrubber.failure(outcome.error) } : outcome });
+    }
     const { ending } = run;
     const { locks = {}, ...world } = transcript.world();
     if (!ending) throw new UserError(`The journal of run ${id} stops before its end.`);
@@ -87,7 +90,8 @@ export class History {
       env: environment ?? undefined,
       run: { ...facts, actor: run.actor, key: key ?? undefined },
       ...world,
-      locks: run.secrets.scrubber.json(locks),
+      locks: secrets.scrubber.json(locks),
+      secrets,
     };
     return { id, target: { kind, name }, plan: run.release.plan, scenario, notes: transcript.notes, ending };
   }

@@ -33,7 +33,10 @@ export interface Stage {
   improvise?(step: Step): Mock;
 }
 
-export type Scenario = Omit<TestCase, 'name' | 'expect'>;
+export interface Scenario extends Omit<TestCase, 'name' | 'expect'> {
+  /** The secrets that the mocks of a real run hold. They are taken out of the trace's notes and ending. */
+  secrets?: RunSecrets;
+}
 
 type Event = { request: Request; outcome: Outcome | (() => Promise<Outcome>) } | 'cancel';
 
@@ -54,7 +57,7 @@ class VirtualHost implements Host {
   readonly #vars: JsonObject;
   readonly #facts: RunFacts;
   readonly #start: number;
-  readonly #secrets = new RunSecrets('test');
+  readonly #secrets: RunSecrets;
   readonly #notes: Note[] = [];
   readonly #told: Trace['told'] = new Map();
   readonly #open = new Set<Request>();
@@ -72,6 +75,7 @@ class VirtualHost implements Host {
     const { vars, environments } = plan.settings;
     this.#stage = stage;
     this.#scenario = scenario;
+    this.#secrets = scenario.secrets ?? new RunSecrets('test');
     this.#script = new Script(plan, scenario.mocks, stage.improvise);
     this.#vars = {
       ...(env !== undefined && Object.hasOwn(environments, env) ? environments[env] : vars),
@@ -94,8 +98,8 @@ class VirtualHost implements Host {
 
   async run(): Promise<Trace> {
     const execution = this.#execution;
-    const { cancel_after } = this.#scenario;
-    if (cancel_after) this.#agenda.add(this.#start + delayOf(cancel_after), 'cancel');
+    const { cancel_after = [] } = this.#scenario;
+    for (const time of [cancel_after].flat()) this.#agenda.add(this.#start + delayOf(time), 'cancel');
     execution.start();
     while (!execution.ending && !this.#script.halt) {
       const next = this.#agenda.take();

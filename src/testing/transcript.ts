@@ -33,7 +33,7 @@ export class Transcript {
   readonly #locks = new Map<string, string>();
   /** By path. */
   readonly #asked = new Map<string, Asked>();
-  #cancelledAfter: string | undefined;
+  readonly #cancellations: string[] = [];
   #hasBegun = false;
 
   constructor(plan: Plan, start: number) {
@@ -43,7 +43,7 @@ export class Transcript {
 
   add({ to, outcome, at, reaction }: Fed): void {
     if (to) this.#answer(to.request, outcome, at);
-    else if (this.#hasBegun) this.#cancelledAfter ??= showDuration(Math.max(1, at - this.#start));
+    else if (this.#hasBegun) this.#cancellations.push(showDuration(Math.max(1, at - this.#start)));
     this.#hasBegun = true;
     for (const note of reaction.notes as Note[]) this.notes.push(note);
     for (const change of reaction.changes) if (change.type === 'opened') this.#open(change.opened.request, at);
@@ -51,7 +51,8 @@ export class Transcript {
 
   world(): Pick<Scenario, 'mocks' | 'locks' | 'cancel_after'> {
     const [mocks, locks] = [Object.fromEntries(this.#mocks), Object.fromEntries(this.#locks)];
-    return { mocks, locks, cancel_after: this.#cancelledAfter };
+    const times = this.#cancellations;
+    return { mocks, locks, cancel_after: times.length > 1 ? times : times[0] };
   }
 
   #open(request: Request, at: number): void {

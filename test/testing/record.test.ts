@@ -5,7 +5,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { parseYaml } from '../../src/compiler/parse/yaml.ts';
 import { appendTest } from '../../src/testing/record/append.ts';
-import { tenon, write } from '../support/command.ts';
+import { catalog, readYaml, tenon, write } from '../support/command.ts';
 import { modelServer } from '../support/model-server.ts';
 import { PERSON, SECRETS, withRuns } from './past-runs.ts';
 
@@ -163,4 +163,41 @@ test('any value reads back as it was written, after any layout of list', () => {
     }),
     { seed: 1, numRuns: 400 },
   );
+});
+
+test('each cancellation of a run is recorded', async () => {
+  const cwd = catalog({
+    'workflows/close.yaml': {
+      steps: [{ id: 'review', approval: { message: 'Close it?' } }],
+      finally: [{ id: 'confirmed', wait: 'closed' }],
+    },
+  });
+  const { id } = (await tenon(cwd, ['run', 'close', '--json'])).json;
+  for (const status of ['waiting', 'cancelled']) {
+    expect((await tenon(cwd, ['cancel', id, '--json'])).json.status).toBe(status);
+  }
+  expect((await tenon(cwd, ['record', id, '--json'])).json.warnings).toEqual([]);
+  const [recorded] = readYaml(cwd, 'workflows/close.test.yaml');
+  expect(recorded.cancel_after).toHaveLength(2);
+  expect(recorded.expect.status).toBe('cancelled');
+});
+
+test('the catalog is not blamed where mocks cannot play what the run met', async () => {
+  const cwd = catalog({
+    'workflows/hold.yaml': { steps: [{ id: 'hold', lock: 'stock', approval: { message: 'Done?' } }] },
+    'workflows/twice.yaml': {
+      steps: [
+        { id: 'first', lock: 'stock', value: 1 },
+        { id: 'review', approval: { message: 'Go on?' } },
+        { id: 'second', lock: 'stock', value: 2 },
+      ],
+    },
+  });
+  const { id, waiting } = (await tenon(cwd, ['run', 'twice', '--json'])).json;
+  await tenon(cwd, ['run', 'hold']);
+  await tenon(cwd, ['approve', waiting[0].id]);
+  await tenon(cwd, ['cancel', id]);
+  expect((await tenon(cwd, ['record', id, '--json'])).json.warnings).toEqual([
+    'Mocks cannot repeat all that the run met: the test takes another route at second.',
+  ]);
 });

@@ -96,7 +96,10 @@ const Test = mapping('a test', {
     mapOf(durationOr('never', 'deadlock')),
     'By name: how long after the start another run gives the lock back.',
   ),
-  cancel_after: optional(Duration, 'Cancels the run at this time on the virtual clock.'),
+  cancel_after: optional(
+    either(Duration, listOf(Duration)),
+    'Cancels the run at this time on the virtual clock, or at each time of a list.',
+  ),
   expect: optional(Expectation, 'What must hold. Without it, the run must complete.'),
 });
 

@@ -115,8 +115,3 @@ function standInFor({ name, fingerprint, isKey }: Identity): string {
   const digest = hash('sha256', `${name} ${fingerprint}`);
   return isKey ? `k0${digest.slice(0, 30)}` : String(10 ** 14 + Number.parseInt(digest.slice(0, 11), 16));
 }
-
-/** A stored outcome as people see it. */
-export function withSecretNames({ references, ...outcome }: Outcome & Referring): Outcome {
-  return references ? resolve(outcome, references, ({ name }) => `[secret ${name}]`) : outcome;
-}

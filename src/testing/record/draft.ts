@@ -47,7 +47,8 @@ export function draftOf(plan: Plan, past: PastRun, real: Scenario, used: Trace['
     put: Written['put'],
   ): void => {
     const paths = marks.map(taintOf).flatMap((taint) => (taint ? sensitivePaths(value, taint) : []));
-    written.push({ value, types, paths, place, put });
+    const hidden = past.scenario.secrets?.scrubber.json(value) ?? value;
+    written.push({ value, types, paths: paths.concat(changedPaths(value, hidden)), place, put });
   };
   const set =
     <T extends object>(owner: T, key: keyof T) =>
@@ -116,6 +117,17 @@ export function draftOf(plan: Plan, past: PastRun, real: Scenario, used: Trace['
       return scenario;
     },
   };
+}
+
+/** The places where taking out the secrets changed a value. An object with a changed key counts as a whole. */
+function changedPaths(real: Json, hidden: Json, path: ValuePath = []): ValuePath[] {
+  if (real === hidden) return [];
+  if (Array.isArray(real) && Array.isArray(hidden)) {
+    return real.flatMap((item, index) => changedPaths(item, hidden[index] as Json, [...path, index]));
+  }
+  if (!isObject(real) || !isObject(hidden) || Object.keys(real).some((key) => !Object.hasOwn(hidden, key)))
+    return [path];
+  return Object.entries(real).flatMap(([key, part]) => changedPaths(part, hidden[key] as Json, [...path, key]));
 }
 
 function templatesOf(written: Written[]): { slots: Slot[]; templates: Template[] } {

@@ -44,10 +44,13 @@ export async function recordRun(plan: Plan, past: PastRun, name: string): Promis
   if (!plan.find(past.target)) throw new UserError(`The catalog no longer has the ${kind} ${targetName}.`);
   const play: Play = (scenario) => playThrough(plan, past, scenario);
   const { env } = past.scenario;
+  const mocks = { ...past.scenario.mocks, ...pinsOf(past.notes) };
   let real: Scenario = {
     ...past.scenario,
+    // The test has stand-ins for them, and must expect what those give.
+    secrets: undefined,
     env: env !== undefined && Object.hasOwn(plan.settings.environments, env) ? env : undefined,
-    mocks: { ...past.scenario.mocks, ...pinsOf(past.notes) },
+    mocks,
   };
   const route = new Route(await play(real));
   for (const simplify of SIMPLIFICATIONS) {
@@ -58,8 +61,17 @@ export async function recordRun(plan: Plan, past: PastRun, name: string): Promis
   const draft = draftOf(plan, past, real, (await play(real)).used);
   const kept = await disguise(draft, hintsFor(plan, past.target), play);
   const trace = await play(draft.scenario());
+  const realRoute = new Route(past);
+  const parting = realRoute.partsFrom(route);
+  // A test cannot say all that a run met, such as a lock that another run took in the middle of it.
+  const isBeyondTests =
+    parting !== undefined &&
+    realRoute.partsFrom(new Route(await playThrough(past.plan, past, { ...past.scenario, mocks }))) !== undefined;
   const partings: [string | undefined, string][] = [
-    [new Route(past).partsFrom(route), 'The catalog as it is now does not repeat the run'],
+    [
+      parting,
+      isBeyondTests ? 'Mocks cannot repeat all that the run met' : 'The catalog as it is now does not repeat the run',
+    ],
     [route.partsFrom(new Route(trace)), 'No stand-ins were found that lead where the real values did'],
   ];
   const warnings = [
