@@ -40,7 +40,7 @@ describe('in a catalog of 0.1.0', () => {
     const file = 'workflows/pay.yaml';
     write(cwd, { [file]: read(cwd, file).replace('what: b', 'what: c') });
     const { replay } = (await call('diff', 'HEAD', '--replay')).json;
-    expect(replay.runs).toEqual({ total: runs.length, changed: 1 });
+    expect(replay.runs).toEqual({ total: runs.length, changed: 1, unevaluated: 0 });
     expect(
       replay.definitions.flatMap(({ source, differences }) => (source === 'runs' ? differences : [])),
     ).toMatchObject([{ type: 'arguments', step: 'b', cases: [runs.find(({ key }) => key === 'ended_held').id] }]);
