@@ -97,6 +97,8 @@ export class Ledger {
     const write = machine.isFormat1
       ? (this.generations?.enterByPath(site.path, text, this.#errorsAround(), make) ?? make(site.path))
       : (this.take(key, []) ?? make(this.generations?.next(site.path) ?? site.path));
+    // Format 1 could give a call the doubt of another at its path. That write stays on offer for its own call.
+    if (write.key !== key) return write;
     write.isUnmatched ||= machine.isFormat1;
     return this.#add(write);
   }

@@ -28,7 +28,7 @@ export const INTERRUPTED: Outcome = {
 
 /** The answer to a call that was made again after a crash. However it fails now, the first may have had its effect. */
 export function afterCutOff(outcome: Outcome): Outcome {
-  return outcome.error ? { error: { ...outcome.error, uncertain: true } } : outcome;
+  return outcome.error ? { ...outcome, error: { ...outcome.error, uncertain: true } } : outcome;
 }
 
 /** What a host may answer for a call that it has not begun. */

@@ -11,6 +11,7 @@ beforeAll(async () => {
     write: around('write'),
     read: around('read'),
     put: around('put'),
+    refused: [{ id: 'b', ...act('b', { fail: true }, 'put') }],
     order: {
       steps: [
         { id: 'both', parallel: ['slow', 'fast'].map((id) => step(id, { undo: act(`undo-${id}`) })) },
@@ -64,6 +65,13 @@ describe('killed inside a call', () => {
     expect(decided.json.uncertain).toEqual([{ step: 'b', path: 'b', tool: 'write' }]);
     expect(here.names()).toEqual(names);
     expect(new Set(here.effects().map(({ key }) => key)).size).toBe(new Set(names).size);
+  });
+
+  test('an idempotent write whose repeat is refused is listed, since the first call may have had its effect', async () => {
+    const here = place(release);
+    here.set('kill-after-b');
+    await here.call('run', 'refused');
+    expect((await here.call('resume')).json).toMatchObject([{ error: { code: 'broken' }, uncertain: [{ step: 'b' }] }]);
   });
 
   test('a loop goes on at its item, and each item has its own key', async () => {

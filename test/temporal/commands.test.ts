@@ -161,10 +161,8 @@ describe('a server', () => {
     expect((await bo.get('/api/stats')).body.runs).toBe(all.length);
     const { steps } = (await bo.get('/api/stats?name=order')).body.workflows[0];
     const asked = steps.find(({ kind }) => kind === 'approval');
-    expect([asked.releases, asked.time_without_people.total]).toEqual([
-      [run.release],
-      asked.time.total - asked.people.total,
-    ]);
+    expect([asked.releases, asked.time_without_people.total]).toEqual([[run.release], 0]);
+    expect(asked.time.total).toBeGreaterThan(0);
     expect((await bo.get(`/api/definitions/workflow/order?release=${run.release}`)).status).toBe(200);
     expect((await bo.get(`/api/definitions?release=${'0'.repeat(64)}`)).status).toBe(404);
     expect((await bo.get('/api/releases')).body).toMatchObject([{ release: run.release, via: 'worker', active: true }]);

@@ -45,7 +45,7 @@ export function RunPage({ parts: [, id = ''], query }: Address): VNode {
           act={() => post(apiPath(['runs', id, 'cancel']))}
         >
           {cancellations > 0
-            ? 'Whatever its undo and finally steps wait for is given up, so they may not finish.'
+            ? 'Its undo and finally steps stop waiting for people, events and long delays, so they may not finish.'
             : 'Its waits are withdrawn, and the steps that have an undo are undone.'}
         </Confirm>
       )}

@@ -1,6 +1,6 @@
 import { CLOCK_SLACK } from '../../engine/execution.ts';
 import type { RequestOf } from '../../engine/host.ts';
-import type { Outcome } from '../../engine/outcome.ts';
+import { afterCutOff, type Outcome } from '../../engine/outcome.ts';
 import { objectionTo } from '../../engine/policy/objection.ts';
 import type { Model } from '../../model/model.ts';
 import type { Active } from '../store/deployments.ts';
@@ -63,7 +63,8 @@ export function dispatch(
     const answer = (outcome: Outcome): void => {
       opened.recall = undefined;
       freeSlot?.();
-      run.inputs.push({ to: opened, outcome, due: opened.due ?? Date.now() });
+      const known = opened.deaths > 0 ? afterCutOff(outcome) : outcome;
+      run.inputs.push({ to: opened, outcome: known, due: opened.due ?? Date.now() });
       arrived(run);
     };
     const objection = isCall(opened) && objectionOf(active, run, opened);

@@ -1,6 +1,6 @@
 import type { Question } from '../../engine/agent/exchange.ts';
 import { CLOCK_SLACK } from '../../engine/execution.ts';
-import type { Outcome } from '../../engine/outcome.ts';
+import { afterCutOff, type Outcome } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import type { Tool } from '../../model/definition.ts';
 import type { Model } from '../../model/model.ts';
@@ -84,6 +84,6 @@ function perform(
     const outcome = await gate.call({ context, errand: { ...errand, call: asked }, call, tools, deaths });
     // A new activity would not know that an earlier attempt may have had its effect.
     if (!outcome && attempt > 1) throw new Error(`The call to ${tool.name} is left for a later attempt.`);
-    return outcome;
+    return outcome && deaths > 0 ? afterCutOff(outcome) : outcome;
   });
 }
