@@ -5,9 +5,9 @@ import type { Host, Request, RequestOf } from '../../src/engine/host.ts';
 import { afterCutOff, INTERRUPTED, NOT_STARTED, type Outcome } from '../../src/engine/outcome.ts';
 import { isRepeatable } from '../../src/model/definition.ts';
 import type { Plan } from '../../src/model/plan.ts';
-import { type Claim, deadlockOf } from '../../src/runtime/deadlock.ts';
 import { conform } from '../../src/schema/conform.ts';
 import { Agenda } from '../../src/testing/agenda.ts';
+import { Locks } from '../../src/testing/locks.ts';
 import { Dice } from '../../src/types/example/dice.ts';
 import { NAMED_DOUBT, REFUSED, TIMEOUT } from './catalog.ts';
 import { CallsInFlight, placeOf, Rules, Violation } from './rules.ts';
@@ -68,7 +68,7 @@ export function simulate(plan: Plan, interpret: (start: Start) => Interpreter, s
     } else if (runs.every(({ execution }) => execution.ending)) break;
     else if (!runs.some((run) => run.cancelEndlessWait())) throw new Violation('hang', runs.map(String).join('; '));
   }
-  if (world.claims.length > 0) throw new Violation('lock', `${world.claims[0]?.name} is never given back`);
+  if (!world.locks.isEmpty) throw new Violation('lock', 'one is never given back');
   return first.journal.length;
 }
 
@@ -77,8 +77,7 @@ class World {
   readonly agenda = new Agenda<() => void>();
   readonly inFlight = new CallsInFlight();
   readonly dice: Dice;
-  /** The first with a name holds that lock. */
-  readonly claims: (Claim<Run> & { request: Request })[] = [];
+  readonly locks = new Locks<Run>((request, outcome, run) => run.answer(request, outcome, 0));
   now = 0;
   readonly #trouble: number;
 
@@ -89,24 +88,6 @@ class World {
 
   goesWrong(): boolean {
     return this.dice.below(100) < this.#trouble;
-  }
-
-  claim(run: Run, request: RequestOf<'lock'>): void {
-    const holderOf = (name: string): Claim<Run> | undefined => this.claims.find((claim) => claim.name === name);
-    const queuedBy = (owner: Run): Claim<Run>[] =>
-      this.claims.filter((claim) => claim.run === owner && holderOf(claim.name) !== claim);
-    const claim = { ...request, run, request };
-    const deadlock = deadlockOf({ holderOf, queuedBy }, claim);
-    if (deadlock || !holderOf(claim.name)) run.answer(request, deadlock ?? DONE, 0);
-    if (!deadlock) this.claims.push(claim);
-  }
-
-  release(run: Run, key: string): void {
-    const index = this.claims.findIndex((claim) => claim.run === run && claim.key === key);
-    const [left] = index < 0 ? [] : this.claims.splice(index, 1);
-    const next = this.claims.findIndex(({ name }) => name === left?.name);
-    const granted = next >= index && this.claims[next];
-    if (granted) granted.run.answer(granted.request, DONE, 0);
   }
 }
 
@@ -183,13 +164,13 @@ class Run {
       if (this.#isReplaying || !request) return;
       this.#open.delete(key);
       this.#rules.withdrawn(request);
-      if (request.kind === 'lock') this.#world.release(this, key);
+      if (request.kind === 'lock') this.#world.locks.leave(request, this);
     },
     stopping: ({ key }) => {
       const request = this.#open.get(key);
       if (!this.#isReplaying && request && this.#queued.delete(request)) this.answer(request, NOT_STARTED, 0);
     },
-    unlock: ({ key }) => void (this.#isReplaying || this.#world.release(this, key)),
+    unlock: (request) => void (this.#isReplaying || this.#world.locks.leave(request, this)),
     note: (note) => void (this.#isReplaying || this.#rules.noted(note)),
   };
 
@@ -226,7 +207,7 @@ class Run {
         this.answer(request, DONE, soon % 3);
         break;
       case 'lock':
-        world.claim(this, request);
+        world.locks.request(request, this);
     }
   }
 

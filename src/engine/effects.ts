@@ -39,7 +39,7 @@ function* undoAll(context: Context, undos: Undo[], cause: Failed): Task<Failed> 
   if (undos.length === 0) return cause;
   const failures: Failure[] = [];
   undos.sort((a, b) => a.order - b.order);
-  yield* undoWhile({ ...context, zone: new Zone() }, undos, () => true, failures);
+  yield* undoWhile({ ...context, zone: new Zone(), counted: false }, undos, () => true, failures);
   return failures.length > 0 ? cause.with({ failedUndos: [...(cause.failure.failedUndos ?? []), ...failures] }) : cause;
 }
 

@@ -69,8 +69,11 @@ export type RequestBody =
   | { kind: 'interrupted'; message: string; target: Ref; input: Json; approvers?: string[] }
   /** Answer with `{ event, data }`, with `data` already checked against that event's schema. */
   | { kind: 'event'; message?: string; events: { event: string; key: string; schema?: Schema }[]; deadline?: number }
-  /** Answer with null once granted, or fail with code `deadlock`. `holding`: the keys of the locks held around it. */
-  | { kind: 'lock'; name: string; holding: string[] }
+  /**
+   * Answer with null once granted, or fail with code `deadlock`. `holding` has the keys of the locks held around it. In
+   * a deadlock, a request for a cleanup is the last to be failed.
+   */
+  | { kind: 'lock'; name: string; holding: string[]; isCleanup: boolean }
   /** Answer with null when the tool may be called. */
   | { kind: 'rate'; tool: string; rate: Rate };
 

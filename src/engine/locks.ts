@@ -42,7 +42,7 @@ export function* holding<C extends Context>(
 
   const name = around ? `${lock.name} (inside ${around.key} of run ${machine.run.id})` : lock.name;
   const keys = [...new Set(locks.map(({ key }) => key))];
-  const request = requestOf(lock, lock.purpose, { kind: 'lock', name, holding: keys });
+  const request = requestOf(lock, lock.purpose, { kind: 'lock', name, holding: keys, isCleanup: !context.counted });
   unwrap(yield* ask(context, request));
   try {
     return yield* work(inside(own(request.key)), false);

@@ -6,32 +6,51 @@ export interface Claim<Id> {
   name: string;
   key: string;
   holding: string[];
+  /** It is for an undo, or other cleaning up after a failure. */
+  isCleanup?: boolean;
 }
 
-export interface Queues<Id> {
-  holderOf(name: string): Pick<Claim<Id>, 'run' | 'key'> | undefined;
+export interface Queues<C extends Claim<unknown>> {
+  holderOf(name: string): Pick<C, 'run' | 'key'> | undefined;
   /** The run's requests that have not been granted. */
-  queuedBy(run: Id): Claim<Id>[];
+  queuedBy(run: C['run']): C[];
+  /** Takes a request out of its queue, and answers it. */
+  refuse(claim: C, outcome: Outcome): void;
 }
 
-/** The answer to a request that would close a cycle. A lock stays held while a step inside it waits. */
-export function deadlockOf<Id>(queues: Queues<Id>, claim: Claim<Id>): Outcome | undefined {
+/**
+ * The answer to a request that would close a cycle. A cleanup has no second chance, so where one would close a cycle, a
+ * waiting request that is not for a cleanup is refused in its place.
+ */
+export function resolveDeadlock<C extends Claim<unknown>>(queues: Queues<C>, claim: C): Outcome | undefined {
+  for (let cycle = cycleOf(queues, claim); cycle; cycle = cycleOf(queues, claim)) {
+    const place = claim.isCleanup ? cycle.findIndex(({ isCleanup }) => !isCleanup) : 0;
+    if (place <= 0) return deadlock(cycle);
+    queues.refuse(cycle[place] as C, deadlock([...cycle.slice(place), ...cycle.slice(0, place)]));
+  }
+  return undefined;
+}
+
+/** The request, and then each that holds up the one before it. A lock stays held while a step inside it waits. */
+function cycleOf<C extends Claim<unknown>>(queues: Queues<C>, claim: C): C[] | undefined {
   const seen = new Set<string>();
-  const cycleFrom = (name: string): string[] | undefined => {
-    const holder = !seen.has(name) && queues.holderOf(name);
-    seen.add(name);
+  const from = (waiting: C): C[] | undefined => {
+    const holder = !seen.has(waiting.name) && queues.holderOf(waiting.name);
+    seen.add(waiting.name);
     if (!holder) return undefined;
-    if (holder.run === claim.run && claim.holding.includes(holder.key)) return [name];
+    if (holder.run === claim.run && claim.holding.includes(holder.key)) return [waiting];
     for (const queued of queues.queuedBy(holder.run)) {
-      const rest = queued.holding.includes(holder.key) && cycleFrom(queued.name);
-      if (rest) return [name, ...rest];
+      const rest = queued.holding.includes(holder.key) && from(queued);
+      if (rest) return [waiting, ...rest];
     }
     return undefined;
   };
-  const cycle = claim.holding.length > 0 && cycleFrom(claim.name);
-  if (!cycle) return undefined;
+  return claim.holding.length > 0 ? from(claim) : undefined;
+}
+
+function deadlock(cycle: Claim<unknown>[]): Outcome {
   // Only the first and the last are this run's. The others may be sensitive in runs whose marks do not mask this one.
-  const names = cycle.map((name, index) =>
+  const names = cycle.map(({ name }, index) =>
     index === 0 || index === cycle.length - 1 ? JSON.stringify(name) : 'another',
   );
   const chain = names.join(', whose holder waits for ');

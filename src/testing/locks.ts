@@ -1,52 +1,52 @@
 import type { RequestOf } from '../engine/host.ts';
 import type { Outcome } from '../engine/outcome.ts';
+import { type Claim, type Queues, resolveDeadlock } from '../runtime/deadlock.ts';
 
 type Lock = RequestOf<'lock'>;
+type Queued<Run> = Claim<Run> & { request: Lock };
 
 export const DEADLOCK: Outcome = {
   error: { code: 'deadlock', message: 'Deadlock: this step waits for a lock whose holder waits for it.' },
 };
 
-/** The locks of one run, first come first served. */
-export class Locks {
+/** Locks in memory, first come first served. A test has only one run, and needs no `Run`. */
+export class Locks<Run = void> {
   /** By name. The first holds the lock. */
-  readonly #queues = new Map<string, Lock[]>();
-  readonly #answer: (request: Lock, outcome: Outcome) => void;
+  readonly #byName = new Map<string, Queued<Run>[]>();
+  readonly #answer: (request: Lock, outcome: Outcome, run: Run) => void;
+  readonly #queues: Queues<Queued<Run>> = {
+    holderOf: (name) => this.#byName.get(name)?.[0],
+    queuedBy: (run) => [...this.#byName.values()].flatMap((queue) => queue.slice(1).filter((one) => one.run === run)),
+    refuse: ({ request, run }, outcome) => {
+      this.leave(request, run);
+      this.#answer(request, outcome, run);
+    },
+  };
 
-  constructor(answer: (request: Lock, outcome: Outcome) => void) {
+  constructor(answer: (request: Lock, outcome: Outcome, run: Run) => void) {
     this.#answer = answer;
   }
 
-  request(request: Lock): void {
-    if (this.#leadsBack(request)) {
-      this.#answer(request, DEADLOCK);
-      return;
-    }
-    const queue = this.#queues.get(request.name) ?? [];
-    this.#queues.set(request.name, queue);
-    if (queue.push(request) === 1) this.#answer(request, { value: null });
+  get isEmpty(): boolean {
+    return this.#byName.size === 0;
+  }
+
+  request(request: Lock, run: Run): void {
+    const claim = { ...request, request, run };
+    const deadlock = resolveDeadlock(this.#queues, claim);
+    if (deadlock) return void this.#answer(request, deadlock, run);
+    const queue = this.#byName.get(request.name) ?? [];
+    this.#byName.set(request.name, queue);
+    if (queue.push(claim) === 1) this.#answer(request, { value: null }, run);
   }
 
   /** For a holder and for one that stops waiting. */
-  leave(request: Lock): void {
-    const queue = this.#queues.get(request.name) ?? [];
-    const index = queue.indexOf(request);
+  leave({ name, key }: Lock, run: Run): void {
+    const queue = this.#byName.get(name) ?? [];
+    const index = queue.findIndex((claim) => claim.key === key && claim.run === run);
     if (index >= 0) queue.splice(index, 1);
-    if (index === 0 && queue[0]) this.#answer(queue[0], { value: null });
-  }
-
-  /** Whether the lock's holder waits, directly or not, for a lock that is held around this request. */
-  #leadsBack({ name, holding }: Lock): boolean {
-    if (holding.length === 0) return false;
-    const wanted = new Set([name]);
-    for (const next of wanted) {
-      const holder = this.#queues.get(next)?.[0];
-      if (!holder) continue;
-      if (holding.includes(holder.key)) return true;
-      for (const [other, queue] of this.#queues) {
-        if (queue.some((waiter, index) => index > 0 && waiter.holding.includes(holder.key))) wanted.add(other);
-      }
-    }
-    return false;
+    const [next] = queue;
+    if (!next) this.#byName.delete(name);
+    else if (index === 0) this.#answer(next.request, { value: null }, next.run);
   }
 }

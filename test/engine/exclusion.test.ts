@@ -61,6 +61,23 @@ test('undos wait for the lock that was around their steps', async () => {
   expect(await ended(first.id)).toMatchObject({ status: 'failed', names: ['one', 'two', 'undo two', 'undo one'] });
 });
 
+const nested = workflow(`
+steps:
+  - id: outer
+    lock: first
+    steps:
+      - { id: pay, lock: second, tool: write, with: { name: pay }, undo: { tool: write, with: { name: unpay } } }
+      - { id: ok, approval: {} }`);
+const reversed = workflow('steps: [{ id: outer, lock: second, steps: [{ id: inner, lock: first, value: 1 }] }]');
+test('an undo that would close a cycle runs, and the other step fails', async () => {
+  const [first, second] = [await nested(), await reversed()];
+  expect(second.waiting).toMatchObject([{ kind: 'lock', lock: 'first' }]);
+  await library().reject(first.waiting[0].id);
+  expect((await ended(second.id)).error).toMatchObject({ code: 'deadlock', step: 'inner' });
+  const { error, names } = await ended(first.id);
+  expect([error.code, error.failedUndos, names]).toEqual(['rejected', undefined, ['pay', 'unpay']]);
+});
+
 const lingering = workflow(`
 steps:
   - id: inner

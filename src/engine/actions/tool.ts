@@ -54,9 +54,8 @@ function* callOnce(context: StepContext, call: Call): Task<Value> {
 }
 
 function keep(context: StepContext, outcome: Outcome): Value {
-  const output = unwrap(outcome);
   note(context, { type: 'kept' });
-  return output;
+  return unwrap(outcome);
 }
 
 /** A write whose result is refused has been made all the same. No undo can read that result, so it is listed. */

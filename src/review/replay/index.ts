@@ -3,6 +3,7 @@ import type { Value } from '../../expr/value.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Ref } from '../../model/reference.ts';
 import { UserError } from '../../model/user-error.ts';
+import { MissingSecret } from '../../runtime/secrets/run-secrets.ts';
 import { sensitivityOf } from '../../sensitive/index.ts';
 import type { History } from '../../testing/history.ts';
 import { type Scenario, simulate } from '../../testing/host.ts';
@@ -87,7 +88,11 @@ function* casesOf({ tests }: Compilation, { history, runs }: ReplayOptions, tall
       yield { source: 'runs', label: id, target, scenario, plan };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      tally.note('runs', 'in the state folder', 'not replayed: the journal or the release is erased or altered');
+      const why =
+        error instanceof MissingSecret
+          ? `its data holds ${error.remedy}`
+          : 'the journal or the release is erased or altered';
+      tally.note('runs', 'in the state folder', `not replayed: ${why}`);
     }
   }
 }

@@ -14,7 +14,15 @@ import {
 } from './references.ts';
 
 /** A run needs the value of a secret that this process lacks. */
-export class MissingSecret extends UserError {}
+export class MissingSecret extends UserError {
+  /** Names the secret and says what to set, in words that continue "… holds". */
+  readonly remedy: string;
+
+  constructor(trouble: string, remedy: string) {
+    super(`${trouble}, since its data holds ${remedy}`);
+    this.remedy = remedy;
+  }
+}
 
 const NO_SECRETS = new Scrubber([]);
 /** The fields of notes and waits that hold data. */
@@ -106,7 +114,7 @@ export class RunSecrets {
 
   #lack(identity: Identity): UserError {
     const trouble = this.isOnlyRead ? 'cannot be replayed here' : 'was left as it is';
-    return new MissingSecret(`Run ${this.#run} ${trouble}, since its data holds ${describeMissing(identity)}`);
+    return new MissingSecret(`Run ${this.#run} ${trouble}`, describeMissing(identity));
   }
 }
 

@@ -1,5 +1,5 @@
 import type { RequestOf } from '../../engine/host.ts';
-import { deadlockOf, type Queues } from '../deadlock.ts';
+import { type Claim, type Queues, resolveDeadlock } from '../deadlock.ts';
 import type { Status } from '../service.ts';
 import type { Lease } from './lease.ts';
 import type { Database } from './sqlite.ts';
@@ -10,6 +10,7 @@ interface LockRow extends WaitPlace {
   name: string;
   key: string;
   holding: string;
+  is_cleanup: number;
 }
 
 const GRANTED = { value: null };
@@ -19,10 +20,19 @@ export class Locks {
   readonly #db: Database;
   readonly #waits: Waits;
   readonly #lease: Lease;
-  readonly #queues: Queues<number> = {
+  readonly #queues: Queues<Claim<number> & WaitPlace> = {
     holderOf: (name) => this.#holder(JSON.stringify(name)),
     queuedBy: (run) =>
-      this.#queued(run).map(({ row }) => ({ ...row, name: JSON.parse(row.name), holding: JSON.parse(row.holding) })),
+      this.#queued(run).map(({ row }) => ({
+        ...row,
+        name: JSON.parse(row.name),
+        holding: JSON.parse(row.holding),
+        isCleanup: row.is_cleanup === 1,
+      })),
+    refuse: (claim, outcome) => {
+      this.leave(claim.run, claim.key);
+      this.#waits.answer(claim, outcome);
+    },
   };
 
   constructor(db: Database, waits: Waits, lease: Lease) {
@@ -32,16 +42,18 @@ export class Locks {
   }
 
   /** Says whether the request has to wait. */
-  request(place: WaitPlace, { name: plainName, key, holding }: RequestOf<'lock'>): boolean {
+  request(place: WaitPlace, { name: plainName, key, holding, isCleanup }: RequestOf<'lock'>): boolean {
     const name = JSON.stringify(plainName);
+    const { run, ordinal } = place;
     const isHeld = this.#holder(name) !== undefined;
-    const deadlock = isHeld && deadlockOf(this.#queues, { run: place.run, name: plainName, key, holding });
+    const deadlock =
+      isHeld && resolveDeadlock(this.#queues, { run, ordinal, name: plainName, key, holding, isCleanup });
     if (deadlock) {
       this.#waits.answer(place, deadlock);
       return false;
     }
-    const sql = 'INSERT INTO locks (name, run, ordinal, key, holding) VALUES (?, ?, ?, ?, ?)';
-    this.#db.run(sql, name, place.run, place.ordinal, key, JSON.stringify(holding));
+    const sql = 'INSERT INTO locks (name, run, ordinal, key, holding, is_cleanup) VALUES (?, ?, ?, ?, ?, ?)';
+    this.#db.run(sql, name, run, ordinal, key, JSON.stringify(holding), Number(isCleanup));
     if (!isHeld) this.#waits.answer(place, GRANTED);
     return isHeld;
   }

@@ -148,6 +148,7 @@ CREATE TRIGGER owners_know_format BEFORE INSERT ON owners WHEN NEW.format IS NOT
 END;
 
 ALTER TABLE runs ADD COLUMN crashes INTEGER NOT NULL DEFAULT 0; -- how often in a row its own steps ended its process
+ALTER TABLE locks ADD COLUMN is_cleanup INTEGER NOT NULL DEFAULT 0; -- a deadlock fails other requests first
 ALTER TABLE waits ADD COLUMN deaths INTEGER NOT NULL DEFAULT 0; -- how often a call's process died with it in flight
 ALTER TABLE waits ADD COLUMN queue TEXT; -- its workflow and step, or its rate; a server takes due runs from each in turn
 UPDATE waits SET queue = (SELECT name FROM runs WHERE seq = run) || '/';

@@ -23,10 +23,10 @@ export function ordersToOpen(live: PlannedRun, { request, ordinal }: Opened): Or
     case 'timer':
       return [{ do: 'time', ordinal, due: request.due }];
     case 'lock': {
-      const { name, key, holding } = request;
+      const { name, key, holding, isCleanup } = request;
       if (name.length > LONGEST_LOCK)
         return [pastLimit(ordinal, `On Temporal a lock's name has at most ${LONGEST_LOCK} characters.`)];
-      return [letter(LOCKS, { kind: 'claim', run, ordinal, name, key, holding })];
+      return [letter(LOCKS, { kind: 'claim', run, ordinal, name, key, holding, isCleanup })];
     }
     case 'rate':
       return [letter(rateDesk(request.tool), { kind: 'join', run, ordinal, rate: request.rate })];

@@ -1,5 +1,5 @@
 import type { Outcome } from '../../../engine/outcome.ts';
-import { type Claim, deadlockOf } from '../../../runtime/deadlock.ts';
+import { type Claim, resolveDeadlock } from '../../../runtime/deadlock.ts';
 import type { Asker, LockMessage, LocksMemo } from '../../protocol.ts';
 import { local } from '../chores.ts';
 import type { Desk, Tell } from '../desk.ts';
@@ -63,14 +63,18 @@ function claim(state: State, entry: Entry, tell: Tell): void {
   const queues = {
     holderOf: (name: string) => holderOf(state, name),
     queuedBy: (run: string) => state.entries.filter((each) => each.run === run && holderOf(state, each.name) !== each),
+    refuse(queued: Entry, outcome: Outcome): void {
+      remove(state, queued, tell);
+      answer(tell, queued, outcome);
+    },
   };
-  const size = state.size + JSON.stringify(entry).length;
-  const refusal = size > MOST_SIZE ? FULL : deadlockOf(queues, entry);
+  const size = JSON.stringify(entry).length;
+  const refusal = state.size + size > MOST_SIZE ? FULL : resolveDeadlock(queues, entry);
   if (refusal || !holderOf(state, entry.name)) answer(tell, entry, refusal ?? GRANTED);
   else tell(entry.run, { kind: 'queued', to: entry.ordinal });
   if (refusal) return;
   state.entries.push(entry);
-  state.size = size;
+  state.size += size;
 }
 
 function remove(state: State, entry: Entry, tell: Tell): void {
