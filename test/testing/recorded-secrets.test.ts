@@ -30,6 +30,7 @@ beforeAll(async () => {
     'tools/echo.yaml': { handler: './echo.js' },
     'tools/echo.js': 'export default (input) => input;',
     'workflows/save.yaml': saving("steps.get.email.includes('@')"),
+    'workflows/branch.yaml': saving("steps.get.email.startsWith('adm')"),
     'workflows/listen.yaml': { steps: [GET, { id: 'reply', wait: { event: 'mail', key: '${{ steps.get.email }}' } }] },
   });
   await run('lock');
@@ -53,6 +54,12 @@ test('a replay goes past such a result, and quotes no secret', async () => {
   expect(json.replay.runs).toMatchObject({ total: 1, changed: 1 });
   expect(stdout).toContain('skip `save`');
   expect(stdout).not.toMatch(/admin@|Xa81bQ7z/);
+});
+
+test('a replay that needs a secret which is not set names its variable', async () => {
+  await run('run', 'branch');
+  const { json } = await tenon(directory, ['diff', 'HEAD', '--replay', '--json']);
+  expect(json.replay.notes).toEqual([expect.stringContaining('Set the environment variable DB_USER.')]);
 });
 
 test('no command is suggested that would send an event under a masked key', async () => {
