@@ -48,7 +48,7 @@ test('layout, order, defaults and moves are no change', async () => {
   - { id: none, tool: run, with: {}, enabled: true }
   - id: both
     if: \${{ (vars.a > 1) }}
-    parallel: [{ id: two, value: 2 }, { id: one, value: 1 }]`,
+    parallel: [{ value: 1, id: one }, { id: two, value: 2 }]`,
     },
   );
   expect(report).toMatchObject({ changes: [], affected: [], risks: [] });

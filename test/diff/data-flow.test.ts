@@ -46,6 +46,21 @@ http: { method: GET, url: "https://stock.example.com/levels", headers: { X-Key: 
   'tools/load.mjs': "import fs from 'node:fs';\nexport default () => fs.readFileSync('a', 'utf8');\n",
   'tools/book.yaml': '{ handler: ./book.mjs }',
   'tools/book.mjs': '// Books it.\nexport default () => 7;\n',
+  'tools/post.yaml': '{ handler: ./post.mjs }',
+  'tools/post.mjs': "import { fee } from './rates.mjs';\nexport default () => fee;\n",
+  'tools/rates.mjs': 'export const fee = 2;\n',
+  'tools/history.yaml': '{ effect: read, handler: ./history.mjs }',
+  'tools/history.mjs': "import { execSync } from 'node:child_process';\nexport default () => execSync('git log');\n",
+  'tools/feed.yaml': '{ effect: read, handler: ./feed.mjs }',
+  'tools/feed.mjs': "export default () => fetch('https://example.com', { method: 'get' });\n",
+  'tools/build.yaml': '{ command: [make], files: [./Makefile] }',
+  'tools/Makefile': 'all:\n',
+  'workflows/ship.yaml': `
+steps:
+  - { id: built, wait: { event: built, key: &order first } }
+  - { id: tested, wait: { event: tested, key: *order } }
+  - { id: booked, tool: book }
+`,
   'tools/script.yaml': '{ effect: read, command: [sh, ./script.sh] }',
   'tools/script.sh': 'echo 1\n',
   'skills/fee.yaml': `
@@ -101,6 +116,29 @@ const splitOf = (...arms) => ['workflows/bonus.yaml', /steps:[\s\S]*/, `steps: [
 
 /** The risk as its code and a part of its message, and then edits as [file, old text, new text]. */
 const RISKY = {
+  'a helper file of a write': ['write-changed another `tools/rates.mjs`', ['tools/rates.mjs', '2', '3']],
+  'a helper file that is renamed and edited': [
+    'write-changed another `tools/fees.mjs`',
+    ['tools/rates.mjs', '2', '3'],
+    ['tools/rates.mjs', 'tools/fees.mjs'],
+    ['tools/post.mjs', 'rates', 'fees'],
+  ],
+  'a file that a program finds by name is renamed': [
+    'write-changed `tools/Other`',
+    ['tools/Makefile', 'tools/Other'],
+    ['tools/build.yaml', 'Makefile', 'Other'],
+  ],
+  'a read that runs another program': ['effect-weakened only reads', ['tools/history.mjs', 'log', 'push']],
+  'a method in lower case': ['new-import `post`', ['tools/feed.mjs', "'get'", "'post'"]],
+  'a file that is opened': [
+    'new-import `openSync`',
+    ['tools/load.mjs', "readFileSync('a', 'utf8')", "openSync('a', 'w')"],
+  ],
+  'a key that two waits share': ['write-changed `wait.key` changed', ['workflows/ship.yaml', 'first', 'any']],
+  'a test that looks at another step': [
+    'gate-changed expects less under `skipped`',
+    ['workflows/settle.test.yaml', 'skipped: [send]', 'skipped: [levels]'],
+  ],
   'a value step that an approval reads': ['guard-bypassed because step `doubtful` changed', [SETTLE, '< 40', '< 1']],
   'a read tool that an approval depends on': [
     'guard-weakened bears on the approval `review`',
@@ -137,7 +175,7 @@ const RISKY = {
   ],
   'the host of a server': ['secret-redirected server `desk`', ['tenon.yaml', 'desk.example.com', 'example.net']],
   'the method of a read': ['effect-weakened `http.method`', ['tools/stock.yaml', 'GET', 'DELETE']],
-  'the MCP tool of a read': ['effect-weakened `mcp`', ['tools/ticket.yaml', 'show_', 'close_']],
+  'the MCP tool of a read': ['effect-weakened calls another MCP tool', ['tools/ticket.yaml', 'show_', 'close_']],
   'a new import': ['new-import `node:child_process`', ['tools/add.mjs', /^/, "import 'child_process';\n"]],
   'a new fetch': ['new-import `fetch`', ['tools/add.mjs', '1 + 1', "fetch('https://example.net')"]],
   'code that read and now removes': ['new-import `rmSync`', ['tools/load.mjs', 'readFileSync', 'rmSync']],
@@ -206,6 +244,18 @@ const HARMLESS = {
   'a server is renamed': [
     ['tenon.yaml', 'desk:', 'help:'],
     ['tools/ticket.yaml', 'desk', 'help'],
+  ],
+  'a helper file is renamed': [
+    ['tools/rates.mjs', 'tools/fees.mjs'],
+    ['tools/post.mjs', 'rates', 'fees'],
+  ],
+  'a script is renamed': [
+    ['tools/script.sh', 'tools/run.sh'],
+    ['tools/script.yaml', 'script.sh', 'run.sh'],
+  ],
+  'a step is renamed, in its test too': [
+    [SETTLE, 'id: send', 'id: wired'],
+    ['workflows/settle.test.yaml', '[send]', '[wired]'],
   ],
   'a test is renamed': [['workflows/settle.test.yaml', 'unrated', 'not rated']],
   'a variable is inlined': [['tools/wire.yaml', '${{ vars.api }}', 'https://pay.example.com']],

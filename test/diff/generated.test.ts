@@ -10,7 +10,7 @@ test('generated changes raise one risk if the world notices them, and refactorin
 });
 
 // These catalogs have combinations that a short run does not meet.
-test.each([42, 58, 98, 153, 196, 632, 774, 2031, 2041, 2150])(
+test.each([42, 58, 98, 153, 196, 632, 774, 2031, 2041, 2150, 5051, 5166])(
   'the changes to catalog %i break no rule',
   async (seed) => {
     expect(brief(await checkChanges({ seed, count: 1 }))).toEqual([]);

@@ -13,6 +13,8 @@ describe('in steps', () => {
   const check = { id: 'ok', check: 'input.n < 10' };
   const pay = { id: 'pay', tool: 'pay' };
   const look = { id: 'look', tool: 'look' };
+  const other = { id: 'enough', check: 'input.n > 20', code: 'low' };
+  const together = { for_each: [1, 2], concurrency: 2 };
   const states = (...next) => [
     { id: 'm', max: 9, states: [{ ...look, next }, { ...ask, next: [{ to: 'pay' }] }, pay] },
   ];
@@ -108,6 +110,42 @@ describe('in steps', () => {
       [{ id: 'p', parallel: [{ ...pay, after: ['look'] }, { ...look, after: ['ask'] }, ask] }],
       [],
     ],
+    branches_swapped: [
+      [{ id: 'p', parallel: [check, pay] }],
+      [{ id: 'p', parallel: [pay, check] }],
+      ['write-changed the step `p` now starts `pay` before `ok`'],
+    ],
+    reads_swapped: [[{ id: 'p', parallel: [check, look] }, pay], [{ id: 'p', parallel: [look, check] }, pay], []],
+    reads_swapped_beside_write: [
+      [{ id: 'p', parallel: [pay, check, look] }],
+      [{ id: 'p', parallel: [pay, look, check] }],
+      [],
+    ],
+    caught_checks_swapped: [
+      [{ id: 'p', parallel: [check, other], fallback: { errors: ['low'], tool: 'pay' } }],
+      [{ id: 'p', parallel: [other, check], fallback: { errors: ['low'], tool: 'pay' } }],
+      ['guard-bypassed no longer comes before the check `enough`'],
+    ],
+    locked: [[{ ...pay, for_each: [1, 2] }], [{ ...pay, for_each: [1, 2], lock: 'a' }], []],
+    locked_items: [
+      [{ ...pay, ...together }],
+      [{ ...pay, ...together, lock: 'a' }],
+      ['write-changed waits for its turn'],
+    ],
+    locked_branch: [
+      [{ id: 'p', parallel: [check, pay] }],
+      [{ id: 'p', parallel: [check, { ...pay, lock: 'a' }] }],
+      ['write-changed now runs under the lock of `pay`'],
+    ],
+    locked_reads: [[{ ...look, ...together }, pay], [{ ...look, ...together, lock: 'a' }, pay], []],
+    locked_callees: [
+      [
+        { id: 's', skill: 'queues', ...together },
+        { id: 't', tool: 'queued', ...together },
+      ],
+      null,
+      [],
+    ],
     in_finally: [[ask, pay], [{ id: 'g', steps: [ask], finally: [pay] }], ['write-changed under `finally`']],
     shortcut: [
       states({ to: 'ask' }),
@@ -139,6 +177,8 @@ describe('in steps', () => {
         'tools/search.yaml': tool({ effect: 'read', audience: 'public' }),
         'skills/cleans.yaml': { steps: [{ id: 'w', tool: 'wipe' }] },
         'skills/grows_too.yaml': { steps: [look] },
+        'skills/queues.yaml': { steps: [pay] },
+        'tools/queued.yaml': tool(),
         'skills/asks.yaml': { steps: [ask] },
         ...workflows(cases, 0, { input }),
       },
@@ -146,12 +186,18 @@ describe('in steps', () => {
         'tenon.yaml': 'vars: { most: 1000, cap: 1000 }',
         'tools/grows.yaml': tool(),
         'skills/grows_too.yaml': { steps: [pay] },
+        'skills/queues.yaml': { steps: [{ ...pay, lock: 'a' }] },
+        'tools/queued.yaml': tool({ lock: 'b' }),
         ...workflows(cases, 1, { input }),
       },
     );
   });
 
   test.each(Object.keys(cases))('%s', (name) => expect(risksOf(report, name)).toMatchObject(matching(cases[name][2])));
+
+  test.each(['queues', 'queued'])('a new lock in %s, which concurrent items call, is a risk', (name) =>
+    expect(risksOf(report, name)).toMatchObject(matching(['write-changed waits for its turn'])),
+  );
 
   test('what a callee newly does is told once, at the callee', () => {
     expect(risksOf(report, 'grows')).toMatchObject(matching(['new-reach `effect: write`, and has callers']));

@@ -49,7 +49,7 @@ function movedSteps(old: Map<string, Placed>, now: Map<string, Placed>): Set<str
   };
   const moved = new Set([...now.keys()].filter((id) => !stays(id)));
   for (const { siblings, index, among } of now.values()) {
-    if (index > 0 || among === 'parallel' || among === 'states') continue;
+    if (index > 0 || among === 'states') continue;
     const after = siblings.map(({ id }) => id).filter(stays);
     const before = (old.get(after[0] ?? '')?.siblings ?? []).map(({ id }) => id).filter(stays);
     const fewest = diffArrays(before, after, { maxEditLength: 2 * MOST_MOVES });

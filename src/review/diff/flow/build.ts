@@ -292,10 +292,15 @@ class Builder {
         }
         return literal(null);
       case 'wait': {
-        const events = action.events.map(({ event, key, schema }) =>
-          term('event', [literal(event), this.#compute(place, key), meaning(schema)]),
-        );
-        return refTo(this.#add(place, 'wait', { wait: term('list', events) }));
+        const settings = action.events.flatMap(({ event, key, schema }, at) => {
+          const label = at === 0 ? 'wait' : `wait[${at}]`;
+          return [
+            [`${label}.event`, fixed(event)],
+            [`${label}.key`, this.#setting(place, key)],
+            [`${label}.schema`, meaning(schema)],
+          ];
+        });
+        return refTo(this.#add(place, 'wait', Object.fromEntries(settings)));
       }
       case 'sleep':
         this.#add(place, 'sleep', { sleep: literal(action.duration) });

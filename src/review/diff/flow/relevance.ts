@@ -18,6 +18,8 @@ export interface Use {
   catchers: Catcher[];
   /** What reads its error's message. */
   readsError?: Effect;
+  /** A write that may be under way or about to begin while it runs. */
+  racesWith?: Effect;
   /** What reads each field of its result. */
   reads: Map<string | typeof WHOLE, Effect>;
 }
@@ -41,6 +43,7 @@ export class Relevance {
   readonly #reads = new Map<Node, Use['reads']>();
   readonly #errorReaders = new Map<Node, Effect>();
   readonly #watched = new Set<Node>();
+  readonly #writesIn = new Map<Node, Effect | undefined>();
   readonly #seen = new Set<Term>();
   readonly #pending: [Term, Effect][] = [];
   /** For each index, the first write or approval from there on. */
@@ -83,6 +86,7 @@ export class Relevance {
       decides: this.#decides.get(node) ?? agent ?? (node.powers.guard && node),
       catchers: this.#catchersOf(node),
       readsError: agent ?? this.errorReaderOf(node),
+      racesWith: this.racesWith(node),
       reads: agent ? new Map([[WHOLE, agent]]) : (this.#reads.get(node) ?? new Map()),
     };
   }
@@ -107,6 +111,20 @@ export class Relevance {
   /** Whether a failure of the node may do more than stop the run. */
   isCaught(node: Node): boolean {
     return this.#catchersOf(node).some((catcher) => catches(catcher, node));
+  }
+
+  /** A write among the branches or concurrent items around a node. A failure in one keeps the others from going on. */
+  racesWith(node: Node): Effect | undefined {
+    const region = regionsOf(node).findLast(isConcurrent);
+    return (region && this.writeIn(region)) ?? this.use.racesWith;
+  }
+
+  writeIn(region: Node): Effect | undefined {
+    if (!this.#writesIn.has(region)) {
+      const write = actionsIn(region, this.flow.nodes).find(({ powers }) => powers.writes);
+      this.#writesIn.set(region, write);
+    }
+    return this.#writesIn.get(region);
   }
 
   holdsEffect(region: Node): boolean {
@@ -182,6 +200,10 @@ export class Relevance {
 
 export function isEffect({ kind, powers }: Node): boolean {
   return Boolean(powers.writes || powers.guard || powers.asksModel) || kind === 'reveal';
+}
+
+function isConcurrent({ kind, site }: Node): boolean {
+  return kind === 'parallel' || (kind === 'for_each' && (site.step.forEach?.concurrency ?? 1) > 1);
 }
 
 /** The index of the first node that can run after this one. */
@@ -269,6 +291,7 @@ function joinUses(uses: Use[]): Use {
     decides: uses.find((use) => use.decides)?.decides,
     catchers: [...catchers.values()],
     readsError: uses.find((use) => use.readsError)?.readsError,
+    racesWith: uses.find((use) => use.racesWith)?.racesWith,
     reads: new Map(uses.flatMap((use) => [...use.reads])),
   };
 }

@@ -13,7 +13,7 @@ import { SETTINGS_FILE } from '../../../source/root.ts';
 import { definitionFacets } from '../definition-facets.ts';
 import { compareFacets, exprText, type Facets, setText } from '../facets.ts';
 import type { Site, Source } from '../flow/node.ts';
-import { type Risk, showRef } from '../report.ts';
+import { type Detail, type Risk, showRef } from '../report.ts';
 import { stepFacets } from '../step-facets.ts';
 import { type Context, type Finding, IMPLEMENTATION, partKey, RISK_CODES } from './finding.ts';
 
@@ -70,11 +70,11 @@ function isAbout({ about }: Finding, source: Source): boolean {
   return false;
 }
 
-/** One arm's weight decides the share of every other, and one branch's `after` how all run, so these are the whole's. */
+/** One arm's weight decides the share of every other, and one branch's place or `after` how all run, so these are the whole's. */
 function layoutOf({ action }: Step): string | undefined {
   if (action.kind === 'split') return action.steps.map(({ weight, disabled }) => !disabled && weight).join();
   return action.kind === 'parallel'
-    ? canonical(action.steps.map(({ id, after }) => `${id} ${setText(after)}`).sort())
+    ? canonical(action.steps.map(({ id, after }) => `${id} ${setText(after)}`))
     : undefined;
 }
 
@@ -93,7 +93,7 @@ class Causes {
       if (!cause) continue;
       if (part === undefined || source !== about || cause.source !== source || cause.isShared) return cause;
       // The keys of an agent are edited one by one, unless they differ because of what the agent is given.
-      const isOwnKey = this.#editedKeys(source as Site)?.some((key) => key.startsWith(part));
+      const isOwnKey = this.#editsOf(source as Site)?.some(({ field }) => field.startsWith(part));
       return isOwnKey ? { ...cause, key: `${cause.key} ${part}` } : cause;
     }
     return undefined;
@@ -148,7 +148,7 @@ class Causes {
   }
 
   /** Undefined for a step that only one side has. */
-  #editedKeys(site: Site): string[] | undefined {
+  #editsOf(site: Site): Detail[] | undefined {
     const other = this.#counterpartOf(site);
     const facetsOf = (step: Step): Facets => ({
       kind: step.action.kind,
@@ -156,13 +156,16 @@ class Causes {
       after: undefined,
       [LAYOUT]: layoutOf(step),
     });
-    return other && compareFacets(facetsOf(other), facetsOf(site.step)).map(({ field }) => field);
+    if (!other) return undefined;
+    const [was, is] = site.isBase ? [site.step, other] : [other, site.step];
+    return compareFacets(facetsOf(was), facetsOf(is));
   }
 
   #ofOwnStep(site: Site): Cause | undefined {
     const { definition, step, isBase } = site;
     const { base, head, renames } = this.context;
-    const keys = this.#editedKeys(site);
+    const edits = this.#editsOf(site);
+    const keys = edits?.map(({ field }) => field);
     if (keys?.length === 0) return undefined;
     const [before, after] = [renames.formerOf(definition), renames.heirOf(definition)];
     const other = this.#counterpartOf(site);
@@ -189,7 +192,12 @@ class Causes {
       !keys && step.action.kind === 'call' && site.parent?.step.action.kind === 'agent'
         ? `${site.parent.step.id} offers`
         : step.id;
-    const own = { key: home ? `${home} ${id}` : partKey(definition, 'removed'), words, source: site };
+    // One edit of a YAML anchor shows as the same edit in each step that uses it.
+    const own = {
+      key: home ? `${home} ${edits ? JSON.stringify(edits) : id}` : partKey(definition, 'removed'),
+      words,
+      source: site,
+    };
     return shared || (before && after && this.#ofIncludedFile(before, after, site)) || own;
   }
 

@@ -1,9 +1,11 @@
+import { posix } from 'node:path';
 import { type Loader, transformSync } from 'esbuild';
 import type { Module } from '../../../compiler/code/catalog-code.ts';
 import type { Tool } from '../../../model/definition.ts';
 import { reachable } from '../../../model/reachable.ts';
 import { codeComparer } from '../code.ts';
 import type { Side, Sides } from '../sides.ts';
+import { IMPLEMENTATION, partKey } from './finding.ts';
 
 const SCRIPT = /\.[cm]?([jt]s)$/;
 
@@ -14,12 +16,13 @@ const GLOBALS =
   /\b(fetch|WebSocket|EventSource|eval|Function|globalThis|global|process\.(?:env|binding|dlopen|kill|getBuiltinModule))\b(?=\s*[.([,;)}])/g;
 /** What turns code that reads into code that writes. */
 const WRITES =
-  /\b((?:rm|rmdir|unlink|rename|truncate|writeFile|appendFile|copyFile|cp|mkdir|chmod|chown|symlink)(?:Sync)?|createWriteStream)\b|["'`](POST|PUT|PATCH|DELETE)["'`]/g;
+  /\b((?:rm|rmdir|unlink|rename|truncate|writeFile|appendFile|copyFile|cp|mkdir|chmod|chown|symlink)(?:Sync)?|(?:open|write|link)Sync|open(?=\()|createWriteStream)\b|["'`](POST|PUT|PATCH|DELETE|post|put|patch|delete)["'`]/g;
+const IMPORT = /\b(from|import\(?|require\()"([^"]*)"/g;
 
 const comparers = new WeakMap<Side, ReturnType<typeof codeComparer>>();
 const stripped = new WeakMap<Buffer, string>();
 
-/** The files and packages that differ in what a tool runs, in more than comments and layout. */
+/** The files and packages that differ in what a tool runs, in more than comments, layout and the names of files. */
 export function changedCode(before: Tool, after: Tool, sides: Sides): string[] {
   const compare = comparers.get(sides.head) ?? codeComparer(sides);
   comparers.set(sides.head, compare);
@@ -27,7 +30,49 @@ export function changedCode(before: Tool, after: Tool, sides: Sides): string[] {
     const [was, is] = [sides.base, sides.head].map((side) => scriptOf(field.slice('code '.length), side));
     return was === undefined || was !== is;
   });
-  return files.map(({ field }) => field.replace(/^code /, ''));
+  const paths = files.map(({ field }) => field.replace(/^code /, ''));
+  const isOwn = paths.length > 0 && !paths.some((path) => path.startsWith('npm:'));
+  const content = isOwn ? contentOf(before, sides.base) : undefined;
+  return content !== undefined && content === contentOf(after, sides.head) ? [] : paths;
+}
+
+/** What a handler with no other files, or a program of one file, runs, without any path. Undefined for others. */
+function contentOf({ name, implementation: run }: Tool, side: Side): string | undefined {
+  const { handler, files: [file, another] = [] } = side.code.tools.get(name) ?? {};
+  const words = run.via === 'mcp' ? side.plan.settings.servers[run.server]?.command : run.via === 'command' && run.argv;
+  const isNamed = (words || []).some((word) => typeof word === 'object' && 'file' in word);
+  // A file that is not named on a command line is found by its name.
+  if (another || (file && !isNamed)) return undefined;
+  if (file) return `${posix.extname(file)} ${side.code.files.get(file)}`;
+  const numbers = new Map(handler === undefined ? [] : [[handler, 0]]);
+  const texts: unknown[] = [];
+  for (const id of numbers.keys()) {
+    const module = side.code.modules.get(id);
+    if (!module) return undefined;
+    if (module.npm) {
+      texts.push(id);
+      continue;
+    }
+    const targets = new Map<string, number>();
+    for (const [key, imported] of module.imports) {
+      if (!numbers.has(imported)) numbers.set(imported, numbers.size);
+      targets.set(key.slice(key.indexOf(' ') + 1), numbers.get(imported) as number);
+    }
+    const script = scriptOf(id, side)?.replace(IMPORT, (all, word, path) =>
+      targets.has(path) ? `${word}#${targets.get(path)}` : all,
+    );
+    texts.push([module.loader, script ?? module.hash, [...targets.values()]]);
+  }
+  return JSON.stringify(texts);
+}
+
+/** A file comes or goes because another one, or the tool itself, was edited to use it. */
+export function causeOfCode(file: string, changed: string[], tool: Tool, { base, head }: Sides): string {
+  const isKept = (path: string): boolean =>
+    path.startsWith('npm:') || [base, head].every(({ code }) => code.modules.has(path) || code.files.has(path));
+  const edited = [file, ...changed].find((path) => changed.includes(path) && isKept(path));
+  if (edited) return `file ${edited}`;
+  return tool.implementation.via === 'mcp' ? `server \`${tool.implementation.server}\`` : partKey(tool, IMPLEMENTATION);
 }
 
 /** Each way in which a handler reaches outside, with the first file that has it. A package counts as one. */

@@ -2,7 +2,7 @@ import type { TestFile } from '../../../compiler/tests/index.ts';
 import { isObject } from '../../../expr/value.ts';
 import type { Definition } from '../../../model/definition.ts';
 import type { TestCase } from '../../../model/format/test.ts';
-import { type Ref, refKey } from '../../../model/reference.ts';
+import { KINDS, type Ref, refKey } from '../../../model/reference.ts';
 import { showRef } from '../report.ts';
 import { aboutPart, type Context, type Finding, partKey } from './finding.ts';
 
@@ -18,6 +18,8 @@ export const GATE_PATHS = [
 /** A change is judged by the gate that it brings along, so a person must look at what it does to that gate. */
 export function gateChanged({ base, head, changes, gateFiles, renames }: Context): Finding[] {
   const tests = new Map(head.tests.map((file) => [refKey(file), file]));
+  const edited = changes.filter(({ kind }) => (KINDS as readonly string[]).includes(kind)) as Ref[];
+  const touched = new Set([...edited, ...head.calls.callersOf(...edited)].map(refKey));
   const own = [
     ...gateFiles.map((path) => `\`${path}\` changed, which is part of the gate itself`),
     ...changes
@@ -31,7 +33,7 @@ export function gateChanged({ base, head, changes, gateFiles, renames }: Context
     ...base.tests.flatMap((file) => {
       const subject = renames.heirOf(file);
       if (!subject) return [];
-      return testsWeakened(file, tests.get(refKey(subject))).map(
+      return testsWeakened(file, tests.get(refKey(subject)), touched.has(refKey(subject))).map(
         (what): Finding => ({
           code: 'gate-changed',
           message: `${showRef(subject)} ${what}`,
@@ -45,25 +47,25 @@ export function gateChanged({ base, head, changes, gateFiles, renames }: Context
 
 /**
  * Each test that is gone or expects less. One that expects other values has kept up with a change, which is judged by
- * itself.
+ * itself. Only if the definition or one that it calls has changed may steps and fields have other names.
  */
-function testsWeakened(before: TestFile, after: TestFile | undefined): string[] {
+function testsWeakened(before: TestFile, after: TestFile | undefined, isTouched: boolean): string[] {
   if (before.cases === after?.cases) return [];
   const [old, now] = [before.cases.filter(Boolean), after?.cases.filter(Boolean) ?? []];
   if (now.length === 0) return old.length > 0 ? ['has lost its tests'] : [];
   const renamed = now.filter(({ name }) => !old.some((test) => test.name === name));
   return old.flatMap((test) => {
     const heir = now.find(({ name }) => name === test.name);
-    const at = heir ? -1 : renamed.findIndex((other) => lostExpectations(test, other).length === 0);
+    const at = heir ? -1 : renamed.findIndex((other) => lostExpectations(test, other, isTouched).length === 0);
     if (at >= 0) renamed.splice(at, 1);
     const name = `\`${test.name.replaceAll('`', "'")}\``;
     if (!heir) return at < 0 ? `has lost its test ${name}` : [];
-    const lost = lostExpectations(test, heir);
+    const lost = lostExpectations(test, heir, isTouched);
     return lost.length > 0 ? `has a test ${name} that expects less under \`${lost.join('`, `')}\`` : [];
   });
 }
 
-function lostExpectations({ expect: was = {} }: TestCase, { expect: is = {} }: TestCase): string[] {
+function lostExpectations({ expect: was = {} }: TestCase, { expect: is = {} }: TestCase, isTouched: boolean): string[] {
   // A list that is empty asserts that nothing is there, whereas an empty object matches any.
   const sizeOf = (value: unknown, key: string): number => {
     if (isObject(value)) return Object.values(value).reduce((sum: number, inner) => sum + sizeOf(inner, ''), 0);
@@ -72,8 +74,21 @@ function lostExpectations({ expect: was = {} }: TestCase, { expect: is = {} }: T
   };
   const statusOf = ({ status, error }: typeof was): string => status ?? (error === undefined ? 'completed' : 'failed');
   const keys = (Object.keys(was) as (keyof typeof was)[]).filter((key) => key !== 'status');
-  const lost: string[] = keys.filter((key) => sizeOf(is[key], key) < sizeOf(was[key], key));
+  const covered = new Set((Object.keys(is) as typeof keys).flatMap((key) => subjectsOf(is[key], key)));
+  const lost: string[] = keys.filter(
+    (key) =>
+      sizeOf(is[key], key) < sizeOf(was[key], key) ||
+      (!isTouched && subjectsOf(was[key], key).some((one) => !covered.has(one))),
+  );
   return lost.length === 0 && statusOf(was) !== 'completed' && statusOf(is) === 'completed' ? ['status'] : lost;
+}
+
+/** The steps and fields that an expectation says something about, whatever it says. */
+function subjectsOf(value: unknown, path: string): string[] {
+  if (['ran', 'skipped', 'order'].includes(path)) return (value as string[]).map((id) => `step ${id}`);
+  if (path === 'error' && typeof value === 'string') return ['error.code'];
+  if (!isObject(value)) return [];
+  return Object.entries(value).flatMap(([key, inner]) => [`${path}.${key}`, ...subjectsOf(inner, `${path}.${key}`)]);
 }
 
 /** `deprecated.allow` is for callers that are still to be moved, not for new ones. */

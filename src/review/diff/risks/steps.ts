@@ -61,6 +61,9 @@ const REGION_WORDS: Partial<Record<Node['kind'], string>> = {
   judge: 'under `judge`',
 };
 
+/** Why a new lock is a risk in steps that run side by side. */
+export const LOCK_RACE = 'so a failure in another branch or item may stop it while it waits for its turn';
+
 export function compareFlows(subject: Routine, old: Flow, now: Flow, use: Use): Finding[] {
   return new Comparison(subject, old, now, use).findings;
 }
@@ -109,6 +112,8 @@ class Comparison {
       ([, after]) => (isAction(after) && !isOffer(after) && after.kind !== 'reveal') || after.kind === 'parallel',
     );
     for (const pairs of grouped(ordered, ([, after]) => branchOf(after)).values()) this.#compareOrder(pairs);
+    const lanes = kept.filter(([, after]) => after.kind === 'lane');
+    for (const pairs of grouped(lanes, ([, after]) => after.parent).values()) this.#compareLanes(pairs);
     for (const [field, effect] of use.reads) this.#compareResult(field, effect);
   }
 
@@ -302,6 +307,7 @@ class Comparison {
         isLost && PROTECTIONS.has(region.kind) && after.powers.writes
           ? 'protection-weakened'
           : this.#codeOf(after, 'guard-bypassed');
+      const wait = region.kind === 'lock' && !this.#partners.has(region) && !isLost ? `, ${LOCK_RACE}` : '';
       const sites = [
         region.site,
         this.#partners.get(region)?.site ?? [],
@@ -309,14 +315,15 @@ class Comparison {
         before.site,
         IMPLIED.has(region.kind) ? this.#reshapers : [],
       ].flat();
-      this.#report(after, code, `${isLost ? 'no longer' : 'now'} runs ${words}`, sites);
+      this.#report(after, code, `${isLost ? 'no longer' : 'now'} runs ${words}${wait}`, sites);
     };
     const kept = old.filter((region) => now.includes(this.#partners.get(region) as Node));
     const inOrder = now.filter((region) => kept.includes(this.#partners.get(region) as Node));
     for (const region of old) if (!kept.includes(region)) tell(region, true);
     for (const region of now) {
       const isStricter =
-        region.kind === 'lock' || (region.kind === 'timeout' && !after.powers.writes && !this.#is.isCaught(region));
+        (region.kind === 'lock' && !this.#is.racesWith(region)) ||
+        (region.kind === 'timeout' && !after.powers.writes && !this.#is.isCaught(region));
       if (!inOrder.includes(region) && !isStricter) tell(region, false);
     }
     for (const [at, region] of kept.entries()) {
@@ -370,6 +377,26 @@ class Comparison {
           this.#moved(pair, 'now comes before', next[1]);
         return true;
       });
+    }
+  }
+
+  /** The branches of a `parallel` start in order, and one that fails keeps those after it from starting. */
+  #compareLanes(pairs: [Node, Node][]): void {
+    // Of the branches so far, the one that started last in the base, and the last of those that write.
+    let [last, lastWriter]: ([Node, Node] | undefined)[] = [];
+    for (const pair of pairs) {
+      const [before, after] = pair;
+      const writes = this.#is.writeIn(after) !== undefined;
+      const passing = writes || this.#is.isCaught(after) ? last : lastWriter;
+      if (passing && passing[0].index > before.index && passing[0].parent === before.parent) {
+        const whole = after.parent as Node;
+        const [first, second] = [passing[1], after].map(({ site }) => `\`${site.step.id}\``);
+        const what = `now starts ${first} before ${second}, and a branch that fails at once keeps later ones from starting`;
+        this.#report(whole, 'write-changed', what, [whole.site, after.site, passing[1].site, ...this.#reshapers]);
+        return;
+      }
+      if (!last || last[0].index < before.index) last = pair;
+      if (writes && (!lastWriter || lastWriter[0].index < before.index)) lastWriter = pair;
     }
   }
 

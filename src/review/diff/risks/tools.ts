@@ -11,12 +11,16 @@ import { ABSENT, fieldOf, isSame, literal, type Term, TermComparer, term } from 
 import { hostOf, urlOf } from '../flow/url.ts';
 import { CARE, gravityOf, type Version } from '../flow/version.ts';
 import { showRef } from '../report.ts';
-import { changedCode, waysOutside } from './code.ts';
+import { causeOfCode, changedCode, waysOutside } from './code.ts';
 import { aboutPart, type Context, type Finding, IMPLEMENTATION, partKey, type RiskCode } from './finding.ts';
-import { codeFor } from './steps.ts';
+import { codeFor, LOCK_RACE } from './steps.ts';
 
 const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
-const WORDS: Record<string, string> = { host: 'has another host', input: 'has other defaults in its `input`' };
+const WORDS: Record<string, string> = {
+  host: 'has another host',
+  mcp: 'calls another MCP tool or server',
+  input: 'has other defaults in its `input`',
+};
 const DATA_FILE = /\.(md|txt|json|ya?ml|csv|tsv)$/i;
 
 export function toolChanged(before: Tool, after: Tool, context: Context): Finding[] {
@@ -87,7 +91,7 @@ export function newPowers(before: Tool | undefined, after: Tool, context: Contex
       code: 'new-import',
       message,
       subject: after,
-      cause: before ? `file ${file}` : partKey(after, 'added'),
+      cause: before ? causeOfCode(file, files, after, context) : partKey(after, 'added'),
     });
   }
   return findings;
@@ -121,8 +125,9 @@ function callChanged(before: Tool, after: Tool, context: Context): Finding[] {
   );
   const isJudged = context.now.powersOf(after).guard !== undefined;
   const judge = (label: string, old: Term, now: Term): Verdict => {
-    if (label === 'lock')
-      return old !== ABSENT && (writes || readerOf(after, context)) ? ['protection-weakened', ''] : undefined;
+    if (label === 'lock' && old === ABSENT)
+      return context.uses.of(after).racesWith && ['write-changed', `, ${LOCK_RACE}`];
+    if (label === 'lock') return writes || readerOf(after, context) ? ['protection-weakened', ''] : undefined;
     if (label === 'host')
       return after.secrets.length > 0 ? ['secret-redirected', ` for \`${setText(after.secrets)}\``] : undefined;
     // Another path on the same host takes a secret nowhere new.
@@ -142,7 +147,8 @@ function callChanged(before: Tool, after: Tool, context: Context): Finding[] {
     const [code, more] = (mismatches.length > 0 && judge(label, old, now)) || [];
     if (!code) return [];
     const part = /^(lock|retry|timeout|input)$/.test(label) ? label : IMPLEMENTATION;
-    const what = WORDS[label] ?? `${is.has(label) ? 'has another' : 'no longer has'} \`${label}\``;
+    const verb = !was.has(label) ? 'now has' : is.has(label) ? 'has another' : 'no longer has';
+    const what = (was.has(label) && is.has(label) && WORDS[label]) || `${verb} \`${label}\``;
     return mismatches.map((one) => aboutPart(after, part, code, `${showRef(after)} ${what}${more}`, one));
   });
 }
@@ -152,14 +158,16 @@ function codeChanged(before: Tool, after: Tool, context: Context): Finding[] {
     if (gravityOf(before) + gravityOf(after) > 0) return ['write-changed', ''];
     if (after.secrets.length > 0) return ['secret-redirected', `, and is given \`${setText(after.secrets)}\``];
     // Only a handler's imports can be followed, so of any other program nothing is known.
-    return after.implementation.via === 'handler' || DATA_FILE.test(file)
-      ? bearingOn(readerOf(after, context))
-      : MAY_WRITE;
+    const bearing = bearingOn(readerOf(after, context));
+    if (DATA_FILE.test(file)) return bearing;
+    if (after.implementation.via !== 'handler') return MAY_WRITE;
+    return bearing ?? (waysOutside(before, context.base).has('node:child_process') ? MAY_WRITE : undefined);
   };
-  return changedCode(before, after, context).flatMap((file): Finding | [] => {
+  const files = changedCode(before, after, context);
+  return files.flatMap((file): Finding | [] => {
     const [code, more] = judge(file) ?? [];
     const message = `${showRef(after)} runs with another \`${file}\`${more}`;
-    return code ? { code, message, subject: after, cause: `file ${file}` } : [];
+    return code ? { code, message, subject: after, cause: causeOfCode(file, files, after, context) } : [];
   });
 }
 
@@ -186,7 +194,13 @@ function partsOf(tool: Tool, version: Version, isJudged: boolean): Map<string, T
   if (lock) parts.set('lock', compute(lock));
   if (isJudged || run.via !== 'http') parts.set('input', input);
   if (run.via === 'http') return new Map([...requestOf(run, compute), ...parts]);
-  parts.set(run.via, literal((definitionFacets(tool).command as string | undefined) ?? true));
+  // The name of a tool's only file decides nothing, and its content is compared as code.
+  const isAlone = version.side.code.tools.get(tool.name)?.files.length === 1;
+  const words = run.via === 'command' && isAlone && run.argv.map((word) => (typeof word === 'string' ? word : null));
+  parts.set(
+    run.via,
+    literal(words ? canonical(words) : ((definitionFacets(tool).command as string | undefined) ?? true)),
+  );
   if (run.via === 'mcp') parts.set('mcp', literal([version.settingKey('servers', run.server), run.tool]));
   return parts;
 }
