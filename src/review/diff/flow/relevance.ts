@@ -113,6 +113,11 @@ export class Relevance {
     return this.#catchersOf(node).some((catcher) => catches(catcher, node));
   }
 
+  /** Whether the node may be made to stop more runs without a risk. */
+  onlyStops(node: Node): boolean {
+    return !node.powers.writes && node.kind !== 'return' && !this.isCaught(node);
+  }
+
   /** A write among the branches or concurrent items around a node. A failure in one keeps the others from going on. */
   racesWith(node: Node): Effect | undefined {
     const region = regionsOf(node).findLast(isConcurrent);

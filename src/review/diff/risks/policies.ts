@@ -8,7 +8,7 @@ import { catchesAny } from '../flow/relevance.ts';
 import { conjunctsOf, type Term, TermComparer, term } from '../flow/term.ts';
 import type { Version } from '../flow/version.ts';
 import { type Context, type Finding, partKey, type RiskCode, sourcesIn, sourcesOf } from './finding.ts';
-import { widenedRoles } from './steps.ts';
+import { widenedRoles } from './wording.ts';
 
 /** A policy as it bears on one tool. */
 interface Rule {

@@ -10,7 +10,8 @@ import type { Version } from '../flow/version.ts';
 import { showRef } from '../report.ts';
 import { startersOf } from '../starters.ts';
 import { type Context, type Finding, partKey } from './finding.ts';
-import { compareFlows, sortOf } from './steps.ts';
+import { compareFlows } from './steps.ts';
+import { sortOf } from './wording.ts';
 
 /** How often the search for callees to inline is repeated, and how many splits and choices of arms are compared. */
 const [MOST_ROUNDS, MOST_SPLITS, MOST_CHOICES] = [8, 4, 32];

@@ -4,7 +4,7 @@ import { placeSteps } from '../placement.ts';
 import { showRef } from '../report.ts';
 import { startersOf } from '../starters.ts';
 import { aboutPart, type Context, type Finding } from './finding.ts';
-import { widenedRoles } from './steps.ts';
+import { widenedRoles } from './wording.ts';
 
 /** More people can start a routine, through its `starters` or because of what calls it. */
 export function startersWidened(after: Definition, { base, head, now }: Context): Finding[] {

@@ -1,11 +1,7 @@
 // The differences between two versions of a flow that bear on a write, a guard or what a model reads.
-import type { Routine, Tool } from '../../../model/definition.ts';
-import { grouped } from '../../../model/groups.ts';
-import { clipped } from '../../../model/wording.ts';
-import { exprText, setText } from '../facets.ts';
+import type { Routine } from '../../../model/definition.ts';
 import { matchNodes } from '../flow/match.ts';
 import {
-  actionsIn,
   conditionsOf,
   type Flow,
   isAction,
@@ -21,9 +17,11 @@ import { catches, type Effect, isEffect, Relevance, showEffect, showNode, type U
 import { ABSENT, bare, fieldOf, type Term, TermComparer } from '../flow/term.ts';
 import { showRef } from '../report.ts';
 import { type Finding, partKey, type RiskCode, sourcesIn, sourcesOf } from './finding.ts';
+import { movesAmong, swappedLanes } from './order.ts';
+import { LOCK_RACE, quoted, REGION_WORDS, settingWords, sortOf, widenedRoles } from './wording.ts';
 
 const BUDGETS = new Set(['max_turns', 'max_tokens', 'max_context', 'max_repairs', 'judge.max']);
-const [LONGEST_QUOTE, MOST_RESHAPERS] = [100, 50];
+const MOST_RESHAPERS = 50;
 
 /** The regions that keep writes apart or take them back. */
 const PROTECTIONS = new Set<Node['kind']>([
@@ -41,29 +39,6 @@ const CLEANED = new Set<Node['kind']>(['undoable', 'finalized', 'revertible']);
 /** One of these is there or not by what it holds, such as a `return` or two branches that write. */
 const IMPLIED = new Set<Node['kind']>(['parallel', 'lane', 'routine']);
 
-/** Follows "runs …". `ID` is the step that the region belongs to. */
-const REGION_WORDS: Partial<Record<Node['kind'], string>> = {
-  for_each: 'for each item in the `for_each` of ID',
-  repeat: 'in the rounds of ID',
-  parallel: 'side by side with other steps in ID',
-  lane: 'in the branch ID',
-  lock: 'under the lock of ID',
-  retry: 'under the retry of ID',
-  timeout: 'under the timeout of ID',
-  try: 'with the fallback ID to carry on if it fails',
-  fallback: 'as the fallback ID',
-  undoable: 'with the undo ID',
-  undo: 'as the undo ID',
-  finalized: 'before the `finally` step ID',
-  finally: 'under `finally`',
-  revertible: 'with the rollback ID',
-  rollback: 'under `rollback`',
-  judge: 'under `judge`',
-};
-
-/** Why a new lock is a risk in steps that run side by side. */
-export const LOCK_RACE = 'so a failure in another branch or item may stop it while it waits for its turn';
-
 export function compareFlows(subject: Routine, old: Flow, now: Flow, use: Use): Finding[] {
   return new Comparison(subject, old, now, use).findings;
 }
@@ -77,7 +52,6 @@ class Comparison {
   readonly #comparedRegions = new Set<Node>();
   /** Where nodes come, go or call something else. That can reshape a value or a `parallel` far from the edit. */
   readonly #reshapers: Source[];
-  readonly #acting = new Map<Node, boolean>();
 
   constructor(
     private readonly subject: Routine,
@@ -108,12 +82,13 @@ class Comparison {
     for (const [before, after] of kept) {
       if (!isAction(after) && (this.#was.isRead(before) || this.#is.isRead(after))) this.#compareRegion(before, after);
     }
-    const ordered = kept.filter(
-      ([, after]) => (isAction(after) && !isOffer(after) && after.kind !== 'reveal') || after.kind === 'parallel',
-    );
-    for (const pairs of grouped(ordered, ([, after]) => branchOf(after)).values()) this.#compareOrder(pairs);
-    const lanes = kept.filter(([, after]) => after.kind === 'lane');
-    for (const pairs of grouped(lanes, ([, after]) => after.parent).values()) this.#compareLanes(pairs);
+    const matter = kept.filter(([, after]) => this.#effectOf(after));
+    for (const { pair, words, other } of movesAmong(matter, now, this.#is)) {
+      const [before, after] = pair;
+      const sources = [after.site, before.site, other.site];
+      this.#report(after, this.#codeOf(after, 'guard-bypassed'), `${words} ${showNode(other)}`, sources);
+    }
+    for (const [first, second] of swappedLanes(kept, this.#is)) this.#swapped(first, second);
     for (const [field, effect] of use.reads) this.#compareResult(field, effect);
   }
 
@@ -177,11 +152,6 @@ class Comparison {
     } else if (this.#is.isCaught(node)) {
       this.#report(node, 'write-changed', 'is new, and if it fails the run goes on in another way', sources);
     }
-  }
-
-  /** Whether the node may be made to stop more runs without a risk. */
-  #onlyStops(after: Node): boolean {
-    return !after.powers.writes && after.kind !== 'return' && !this.#is.isCaught(after);
   }
 
   #compareAction(before: Node, after: Node): void {
@@ -249,7 +219,7 @@ class Comparison {
 
   #compareConditions(before: Node, after: Node): void {
     const [lost, gained] = this.#terms.unmatched(conditionsOf(before), conditionsOf(after));
-    if (gained.length === 0 && (lost.length === 0 || this.#onlyStops(after))) return;
+    if (gained.length === 0 && (lost.length === 0 || this.#is.onlyStops(after))) return;
     const code = this.#codeOf(after, 'guard-bypassed');
     const wordsOf = (node: Node, condition: Term): string | undefined =>
       regionsOf(node).find(({ conditions }) => conditions.includes(condition))?.wording;
@@ -343,66 +313,11 @@ class Comparison {
     this.#report(after, this.#codeOf(after, 'guard-bypassed'), 'waits for other steps', sources);
   }
 
-  /** Whether a node, or something in it, writes or ends the routine. */
-  #acts(node: Node): boolean {
-    const acts =
-      this.#acting.get(node) ??
-      [node, ...actionsIn(node, this.now.nodes)].some(({ kind, powers }) => powers.writes || kind === 'return');
-    this.#acting.set(node, acts);
-    return acts;
-  }
-
-  /**
-   * Writes keep their order, and all else keeps its place among them. So do waits among themselves, and reads and
-   * checks among the waits. Reads and checks have an order of their own only where a failure is caught.
-   */
-  #compareOrder(pairs: [Node, Node][]): void {
-    const isOrdered = (node: Node): boolean => !isPassive(node) || this.#is.isCaught(node);
-    let rest = pairs.filter(([, after]) => this.#effectOf(after));
-    for (const isFixed of [(node: Node) => this.#acts(node), isOrdered]) {
-      const fixed = rest.filter(([, after]) => isFixed(after));
-      const swapped = fixed.findIndex(([before], at) => at > 0 && before.index < (fixed[at - 1]?.[0].index ?? 0));
-      if (swapped > 0) {
-        this.#moved(fixed[swapped] as [Node, Node], 'now comes after', fixed[swapped - 1]?.[1]);
-        return;
-      }
-      let passed = 0;
-      rest = rest.filter((pair) => {
-        const [before, after] = pair;
-        if (fixed[passed] === pair) return ++passed < 0;
-        const [previous, next] = [fixed[passed - 1], fixed[passed]];
-        const isEarlier = next !== undefined && next[0].index < before.index;
-        if (previous && previous[0].index > before.index) this.#moved(pair, 'no longer comes before', previous[1]);
-        else if (isEarlier && (after.kind === 'call' || !after.powers.guard || !this.#onlyStops(after)))
-          this.#moved(pair, 'now comes before', next[1]);
-        return true;
-      });
-    }
-  }
-
-  /** The branches of a `parallel` start in order, and one that fails keeps those after it from starting. */
-  #compareLanes(pairs: [Node, Node][]): void {
-    // Of the branches so far, the one that started last in the base, and the last of those that write.
-    let [last, lastWriter]: ([Node, Node] | undefined)[] = [];
-    for (const pair of pairs) {
-      const [before, after] = pair;
-      const writes = this.#is.writeIn(after) !== undefined;
-      const passing = writes || this.#is.isCaught(after) ? last : lastWriter;
-      if (passing && passing[0].index > before.index && passing[0].parent === before.parent) {
-        const whole = after.parent as Node;
-        const [first, second] = [passing[1], after].map(({ site }) => `\`${site.step.id}\``);
-        const what = `now starts ${first} before ${second}, and a branch that fails at once keeps later ones from starting`;
-        this.#report(whole, 'write-changed', what, [whole.site, after.site, passing[1].site, ...this.#reshapers]);
-        return;
-      }
-      if (!last || last[0].index < before.index) last = pair;
-      if (writes && (!lastWriter || lastWriter[0].index < before.index)) lastWriter = pair;
-    }
-  }
-
-  #moved([before, after]: [Node, Node], words: string, other: Node | undefined): void {
-    const what = `${words} ${showNode(other as Node)}`;
-    this.#report(after, this.#codeOf(after, 'guard-bypassed'), what, [after.site, before.site, (other as Node).site]);
+  #swapped(first: Node, second: Node): void {
+    const whole = first.parent as Node;
+    const order = `\`${first.site.step.id}\` before \`${second.site.step.id}\``;
+    const what = `now starts ${order}, and a branch that fails at once keeps later ones from starting`;
+    this.#report(whole, 'write-changed', what, [whole.site, second.site, first.site, ...this.#reshapers]);
   }
 
   #compareResult(field: string | typeof WHOLE, effect: Effect): void {
@@ -422,46 +337,12 @@ class Comparison {
   }
 }
 
-/** Why the calls of a tool count as writes. Follows "is". */
-export function sortOf({ effect, audience }: Tool): string {
-  if (effect === 'read') return audience ?? 'told by its caller where to send a secret';
-  return `${audience ? 'public and ' : ''}${effect === 'write' ? 'a write' : effect}`;
-}
-
 export function codeFor({ kind, powers }: Effect, ifGuard: RiskCode): RiskCode {
   if (kind === 'reveal') return 'new-reveal';
   if (powers.writes && kind === 'call') return 'write-changed';
   return powers.guard ? ifGuard : 'prompt-changed';
 }
 
-/** Who a list of roles newly lets in, if anyone. No list lets everyone in. */
-export function widenedRoles(old: string[] | undefined, now: string[] | undefined): string | undefined {
-  const added = now?.filter((role) => !old?.includes(role));
-  if (!old || added?.length === 0) return undefined;
-  return added ? `the roles \`${setText(added)}\` too` : 'anyone';
-}
-
 function rootOf(site: Site): Site {
   return site.parent ? rootOf(site.parent) : site;
-}
-
-/** The lane or the state that a node is in. Only within one do nodes have an order. */
-function branchOf(node: Node): Node | undefined {
-  return regionsOf(node).find(({ kind }) => kind === 'lane' || kind === 'state');
-}
-
-function quoted(setting: Setting | undefined): string | undefined {
-  const written = setting?.written;
-  const text = typeof written === 'string' ? written : exprText(written);
-  return text && `\`${clipped(text, LONGEST_QUOTE)}\``;
-}
-
-function settingWords(node: Node, label: string, was: Setting | undefined, is: Setting | undefined): string {
-  if (isOffer(node) && !label.startsWith('with')) return `shows the model another \`${label}\``;
-  if (!is) return `no longer has \`${label}\`${isOffer(node) ? ' fixed' : ''}`;
-  const [before, after] = [quoted(was), quoted(is)];
-  if (!was && after) return `now has \`${label}\` set to ${after}`;
-  return before && after && before !== after
-    ? `has \`${label}\` changed from ${before} to ${after}`
-    : `has another \`${label}\``;
 }

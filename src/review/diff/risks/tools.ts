@@ -13,7 +13,8 @@ import { CARE, gravityOf, type Version } from '../flow/version.ts';
 import { showRef } from '../report.ts';
 import { causeOfCode, changedCode, waysOutside } from './code.ts';
 import { aboutPart, type Context, type Finding, IMPLEMENTATION, partKey, type RiskCode } from './finding.ts';
-import { codeFor, LOCK_RACE } from './steps.ts';
+import { codeFor } from './steps.ts';
+import { LOCK_RACE } from './wording.ts';
 
 const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 const WORDS: Record<string, string> = {

@@ -1,0 +1,59 @@
+// The phrases that risks are put together from.
+import type { Tool } from '../../../model/definition.ts';
+import { clipped } from '../../../model/wording.ts';
+import { exprText, setText } from '../facets.ts';
+import { isOffer, type Node, type Setting } from '../flow/node.ts';
+
+const LONGEST_QUOTE = 100;
+
+/** Follows "runs …". `ID` is the step that the region belongs to. */
+export const REGION_WORDS: Partial<Record<Node['kind'], string>> = {
+  for_each: 'for each item in the `for_each` of ID',
+  repeat: 'in the rounds of ID',
+  parallel: 'side by side with other steps in ID',
+  lane: 'in the branch ID',
+  lock: 'under the lock of ID',
+  retry: 'under the retry of ID',
+  timeout: 'under the timeout of ID',
+  try: 'with the fallback ID to carry on if it fails',
+  fallback: 'as the fallback ID',
+  undoable: 'with the undo ID',
+  undo: 'as the undo ID',
+  finalized: 'before the `finally` step ID',
+  finally: 'under `finally`',
+  revertible: 'with the rollback ID',
+  rollback: 'under `rollback`',
+  judge: 'under `judge`',
+};
+
+/** Why a new lock is a risk in steps that run side by side. */
+export const LOCK_RACE = 'so a failure in another branch or item may stop it while it waits for its turn';
+
+/** Why the calls of a tool count as writes. Follows "is". */
+export function sortOf({ effect, audience }: Tool): string {
+  if (effect === 'read') return audience ?? 'told by its caller where to send a secret';
+  return `${audience ? 'public and ' : ''}${effect === 'write' ? 'a write' : effect}`;
+}
+
+/** Who a list of roles newly lets in, if anyone. No list lets everyone in. */
+export function widenedRoles(old: string[] | undefined, now: string[] | undefined): string | undefined {
+  const added = now?.filter((role) => !old?.includes(role));
+  if (!old || added?.length === 0) return undefined;
+  return added ? `the roles \`${setText(added)}\` too` : 'anyone';
+}
+
+export function quoted(setting: Setting | undefined): string | undefined {
+  const written = setting?.written;
+  const text = typeof written === 'string' ? written : exprText(written);
+  return text && `\`${clipped(text, LONGEST_QUOTE)}\``;
+}
+
+export function settingWords(node: Node, label: string, was: Setting | undefined, is: Setting | undefined): string {
+  if (isOffer(node) && !label.startsWith('with')) return `shows the model another \`${label}\``;
+  if (!is) return `no longer has \`${label}\`${isOffer(node) ? ' fixed' : ''}`;
+  const [before, after] = [quoted(was), quoted(is)];
+  if (!was && after) return `now has \`${label}\` set to ${after}`;
+  return before && after && before !== after
+    ? `has \`${label}\` changed from ${before} to ${after}`
+    : `has another \`${label}\``;
+}
