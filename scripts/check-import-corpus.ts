@@ -30,7 +30,7 @@ const CALLS: [string, { body?: object; [name: string]: unknown }, unknown, strin
   ['deleteOrder', { orderId: 1 }, null, 'DELETE /store/order/1'],
   ['createUser', { body: USER }, USER, 'POST /user'],
   ['createUsersWithListInput', { body: [USER] }, USER, 'POST /user/createWithList'],
-  ['loginUser', { username: 'ada', password: 'p=1' }, 'ok', 'GET /user/login?username=ada&password=p%3D1'],
+  ['loginUser', { username: 'ada', password: 'p=1' }, '"ok"', 'GET /user/login?username=ada&password=p%3D1'],
   ['logoutUser', {}, null, 'GET /user/logout'],
   ['getUserByName', { username: 'a/b' }, USER, 'GET /user/a%2Fb'],
   ['updateUser', { username: 'ada', body: USER }, null, 'PUT /user/ada'],
