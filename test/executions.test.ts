@@ -11,6 +11,10 @@ test('generated catalogs break no rule, with a crash, a cancellation, a failure 
   expect(catalogs).toBeGreaterThan(50);
 });
 
+test('a finally whose write was cut off, approved and then refused may still have taken a write back', async () => {
+  expect(await sweep(7449, 1)).toMatchObject({ catalogs: 1, broken: [] });
+});
+
 test('the rules catch the faults of journal format 1, whose interpreter doubled writes and shared locks', async () => {
   const { broken } = await sweep(1, 6_000, (start) => new Execution({ ...start, isFormat1: true }));
   expect(broken.map(({ rule }) => rule)).toEqual(

@@ -89,6 +89,8 @@ export class Rules {
   asked(call: Call): void {
     const place = placeOf(call);
     const { name } = call.tool;
+    // A write may be listed at any path that has asked for it.
+    this.#untracked.get(call.identity)?.add(call.site.path);
     ensure(!this.#isCancelled || isCleanup(place), 'cancel', () => `${place} begins after a cancellation`);
     if (name === 'wire') ensure(this.#approved.has(place), 'approval', () => `${place} was not approved`);
     if (name === 'erase' && call.caller.agent !== null) {
@@ -110,7 +112,6 @@ export class Rules {
     if (tool.effect === 'read') return;
     ensure((this.#keys.get(identity) ?? place) === place, 'key', () => `${identity} is the key of two writes`);
     this.#keys.set(identity, place);
-    this.#untracked.get(identity)?.add(site.path);
     if (!lands || (tool.idempotent && this.#landedKeys.has(identity))) return;
     this.#landedKeys.add(identity);
     if (!this.#untracked.has(identity)) this.#untracked.set(identity, new Set([site.path]));

@@ -21,6 +21,8 @@ export class Write {
   readonly approved: string[] = [];
   /** For an idempotent call that may have had its effect: the note to give unless a later attempt finishes the call. */
   unconfirmed: Note | undefined = undefined;
+  /** A call of it failed in an uncertain way. That stays true if a repeat is then refused. */
+  mayHaveLanded = false;
   /** An undo or a rollback took it back, so the same call is a new write. */
   isUndone = false;
   /** The blocks whose `finally` or rollback wrote after it, and so may have taken it back. */
@@ -45,7 +47,7 @@ export class Write {
   }
 
   get mayStand(): boolean {
-    return !this.isUndone && (this.outcome !== undefined || this.unconfirmed !== undefined);
+    return !this.isUndone && (this.outcome !== undefined || this.mayHaveLanded);
   }
 }
 
@@ -109,8 +111,8 @@ export class Ledger {
     const earlier = write.mayStand ? undefined : this.take(write.key, []);
     if (earlier) this.#add(earlier);
     if (!earlier?.mayStand) return false;
-    const { identity, outcome, unconfirmed, cleanedUpBy, events } = earlier;
-    Object.assign(write, { identity, outcome, unconfirmed, cleanedUpBy, events });
+    const { identity, outcome, unconfirmed, mayHaveLanded, cleanedUpBy, events } = earlier;
+    Object.assign(write, { identity, outcome, unconfirmed, mayHaveLanded, cleanedUpBy, events });
     Object.assign(earlier, { isUndone: true, unconfirmed: undefined });
     return true;
   }

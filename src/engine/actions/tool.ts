@@ -133,6 +133,7 @@ function* send(context: StepContext, call: Call, write: Write | undefined): Task
 /** An idempotent write may be made again under its key, so it is listed only if no later attempt finishes it. */
 function recordDoubt(context: StepContext, tool: Tool, write: Write | undefined, error: Failure): void {
   if (tool.effect === 'read') return;
+  if (write) write.mayHaveLanded = true;
   const doubt: Note = { site: context.site, type: 'uncertain', tool: tool.name };
   if (write && tool.idempotent) write.unconfirmed = doubt;
   else context.machine.host.note(doubt);
