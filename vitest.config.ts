@@ -1,7 +1,10 @@
 import { configDefaults, defineConfig } from 'vitest/config';
 
 /** What must hold on every host. */
-const CONTRACT = ['test/engine/*.test.ts', 'test/agents/{loop,policies}.test.ts'];
+const CONTRACT = [
+  'test/engine/{card,exclusion,failures,kept-writes,steps,uncertain-calls,waits}.test.ts',
+  'test/engine/agent/{loop,policies}.test.ts',
+];
 const TEMPORAL = 'test/temporal/*.test.ts';
 const SETUP = 'test/support/setup.ts';
 

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { LONG_COMMANDS } from '../src/cli/script.ts';
-import { unicodeEscape } from '../src/model/wording.ts';
+import { unicodeEscape } from '../src/plan/wording.ts';
 
 const withoutLongCommands: Plugin = {
   name: 'without long commands',

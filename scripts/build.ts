@@ -68,7 +68,7 @@ const toolchain = {
 const [command, engine] = await Promise.all([
   build({
     ...toolchain,
-    entryPoints: { main: 'src/cli/main.ts', gate: 'src/cli/rollout/gate.ts', index: 'src/library/index.ts' },
+    entryPoints: { main: 'src/cli/main.ts', gate: 'src/gitops/deploy/gate.ts', index: 'src/library/index.ts' },
     outdir: 'lib',
     format: 'esm',
     splitting: true,
@@ -110,7 +110,7 @@ writeFileSync(
 );
 writeFileSync('lib/templates.json', JSON.stringify(await buildTemplates()));
 copyFileSync('src/library/api.ts', 'lib/index.d.ts');
-copyFileSync('src/bundle/client.ts', 'lib/client.d.ts');
+copyFileSync('src/runtime/library-types.ts', 'lib/client.d.ts');
 copyFileSync('src/runtime/tools/handler-context.ts', 'lib/handler-context.d.ts');
 
 // The compiler's cache holds only for the very build that filled it.

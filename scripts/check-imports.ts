@@ -4,23 +4,27 @@ import { dirname, join, relative, sep } from 'node:path';
 
 const LAYERS: string[][] = [
   ['expr'],
-  ['model'],
+  ['plan'],
   ['schema'],
   ['graph', 'sensitive'],
   ['engine'],
   ['runtime'],
   ['server', 'console'],
+  ['commands'],
   ['bundle'],
   ['types'],
   ['source'],
   ['compiler'],
+  ['yaml-edit'],
   ['testing', 'temporal'],
   ['review', 'interop', 'editor'],
+  ['migrate'],
+  ['gitops'],
   ['library'],
   ['cli'],
 ];
 /** These must run in any JavaScript sandbox. */
-const WITHOUT_NODE = new Set(['expr', 'model', 'graph', 'sensitive', 'engine', 'console']);
+const WITHOUT_NODE = new Set(['expr', 'plan', 'graph', 'sensitive', 'engine', 'console']);
 const IMPORT = /^(?:import|export|\})[^'\n]*\bfrom '([^']+)';|^import '([^']+)';|\bimport\('([^']+)'\)/gm;
 
 const root = process.argv[2] ?? 'src';

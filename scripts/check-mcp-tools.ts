@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 
 const TENON = resolve(import.meta.dirname, '../lib/tenon.js');
-const SERVER = resolve(import.meta.dirname, '../test/mcp/odd-server.mjs');
+const SERVER = resolve(import.meta.dirname, '../test/support/odd-server.mjs');
 
 /** Gives the names of the servers, each of which offers one file's tools. */
 function writeCatalog(source: string, catalog: string): string[] {

@@ -2,8 +2,8 @@
 import { type Compilation, compile } from '../../src/compiler/compile.ts';
 import { Memory } from '../../src/compiler/reuse/memory.ts';
 import { canonical } from '../../src/expr/value.ts';
-import { varsOf } from '../../src/model/plan.ts';
-import { triggersOf } from '../../src/model/trigger.ts';
+import { varsOf } from '../../src/plan/plan.ts';
+import { triggersOf } from '../../src/plan/trigger.ts';
 import { compareSides, compileSides, type Risk, type Sides } from '../../src/review/diff/index.ts';
 import { placeSteps } from '../../src/review/diff/placement.ts';
 import type { Side } from '../../src/review/diff/sides.ts';

@@ -9,10 +9,10 @@ import type { Outcome } from '../../src/engine/outcome.ts';
 import { evaluate } from '../../src/expr/evaluate.ts';
 import type { Expr } from '../../src/expr/tree.ts';
 import { canonical, type Json, type JsonObject, type Value } from '../../src/expr/value.ts';
-import { type HttpImplementation, isRepeatable } from '../../src/model/definition.ts';
-import type { Plan } from '../../src/model/plan.ts';
-import type { Ref } from '../../src/model/reference.ts';
-import { flatten } from '../../src/model/walk.ts';
+import { type HttpImplementation, isRepeatable } from '../../src/plan/definition.ts';
+import type { Plan } from '../../src/plan/plan.ts';
+import type { Ref } from '../../src/plan/reference.ts';
+import { flatten } from '../../src/plan/walk.ts';
 import { buildUrl } from '../../src/runtime/tools/http/url.ts';
 import { conform } from '../../src/schema/conform.ts';
 

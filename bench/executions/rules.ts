@@ -3,9 +3,9 @@ import type { Request, RequestOf } from '../../src/engine/host.ts';
 import type { Note, Site } from '../../src/engine/note.ts';
 import type { Ending, Outcome } from '../../src/engine/outcome.ts';
 import type { JsonObject } from '../../src/expr/value.ts';
-import { ATTEMPT } from '../../src/model/card.ts';
-import type { Plan } from '../../src/model/plan.ts';
-import type { Block } from '../../src/model/step.ts';
+import { ATTEMPT } from '../../src/plan/card.ts';
+import type { Plan } from '../../src/plan/plan.ts';
+import type { Block } from '../../src/plan/step.ts';
 import { NAMED_DOUBT } from './catalog.ts';
 
 type Call = RequestOf<'call'>;

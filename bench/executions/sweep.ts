@@ -1,7 +1,7 @@
 // Runs generated catalogs with a crash, a cancellation, a failure and a stall at every point.
 import { compile } from '../../src/compiler/compile.ts';
 import { Execution, type Start } from '../../src/engine/execution.ts';
-import type { Plan } from '../../src/model/plan.ts';
+import type { Plan } from '../../src/plan/plan.ts';
 import { memoryTree } from '../../src/source/memory.ts';
 import { generateCatalog } from './catalog.ts';
 import { Violation } from './rules.ts';

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BUNDLE_FILE, identityText, MANIFEST_FILE, type Manifest } from '../../src/model/release.ts';
+import { BUNDLE_FILE, identityText, MANIFEST_FILE, type Manifest } from '../../src/plan/release.ts';
 import { runOnce } from '../measure.ts';
 import { buildRelease, incrementTool } from '../release.ts';
 import { printTable, printTargets } from '../report.ts';

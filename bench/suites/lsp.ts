@@ -3,7 +3,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { CompletionRequest } from 'vscode-languageserver-protocol';
-import { addTo } from '../../src/model/groups.ts';
+import { addTo } from '../../src/plan/groups.ts';
 import { generateCatalog, readCorpus, writeFiles } from '../catalog.ts';
 import { LanguageClient } from '../drivers/language-client.ts';
 import { runOnce } from '../measure.ts';

@@ -1,9 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { isMainThread, workerData } from 'node:worker_threads';
+import type { Library } from '../runtime/library.ts';
+import type { OpenOptions } from '../runtime/library-types.ts';
 import type { Handlers } from '../runtime/tools/worker/handlers.ts';
-import type { OpenOptions } from './client.ts';
-import type { Library } from './library.ts';
 
 /** What runtime.mjs does when it is loaded. It is a worker, a command line or a library, and loads only that part. */
 export async function boot(

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
-import { addRunCommands } from './commands.ts';
+import { addRunCommands } from '../commands/index.ts';
+import { runProgram } from '../commands/program.ts';
 import { ownRelease } from './own-release.ts';
-import { runProgram } from './program.ts';
 
 /** `node runtime.mjs COMMAND`. */
 export function main(url: string): Promise<void> {

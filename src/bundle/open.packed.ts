@@ -1,6 +1,6 @@
-import type { OpenOptions } from './client.ts';
-import { openRuntime, stateFolder } from './home.ts';
-import { Library } from './library.ts';
+import { openRuntime, stateFolder } from '../commands/home.ts';
+import { Library } from '../runtime/library.ts';
+import type { OpenOptions } from '../runtime/library-types.ts';
 import { ownRelease } from './own-release.ts';
 
 /** The `open()` of runtime.mjs. */

@@ -1,9 +1,9 @@
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { addonFile } from '../model/release.ts';
+import { type Home, STATE_FOLDER } from '../commands/home.ts';
+import { addonFile } from '../plan/release.ts';
 import { keepRelease } from '../runtime/releases/keep.ts';
 import { verifyRelease } from '../runtime/releases/verify.ts';
-import { type Home, STATE_FOLDER } from './home.ts';
 
 /** The release that the running bundle belongs to. An altered one is refused before anything else is done. */
 export function ownRelease(url: string): Home {

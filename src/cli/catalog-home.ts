@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Home, STATE_FOLDER } from '../bundle/home.ts';
+import { type Home, STATE_FOLDER } from '../commands/home.ts';
 import { installedAddon } from '../compiler/emit/addon.ts';
 import { foldersUpFrom, SETTINGS_FILE } from '../source/root.ts';
 

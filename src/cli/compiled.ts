@@ -1,11 +1,11 @@
 import { compileCached } from '../compiler/cache/compile.ts';
 import type { Compilation } from '../compiler/compile.ts';
 import type { Verdict } from '../compiler/diagnostics/diagnostic.ts';
-import { UserError } from '../model/user-error.ts';
+import { printFindings, summaryOf, VERDICT_FORMATS } from '../compiler/report/index.ts';
+import { UserError } from '../plan/user-error.ts';
 import { folderTree } from '../source/folder.ts';
 import { findCatalog } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';
-import { printFindings, summaryOf, VERDICT_FORMATS } from './verdict.ts';
 
 export interface CompileHereOptions {
   /** Whether a refusal also prints what `validate --json` would. */

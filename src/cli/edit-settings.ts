@@ -1,12 +1,12 @@
 import { parseYaml } from '../compiler/parse/yaml.ts';
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
 import { definitionText } from '../interop/imported.ts';
-import { UserError } from '../model/user-error.ts';
-import { YamlFiles } from '../review/migrate/yaml/files.ts';
-import { fieldsOf, itemOf, jsonOf } from '../review/migrate/yaml/item.ts';
+import { UserError } from '../plan/user-error.ts';
 import type { FileChange } from '../source/changes.ts';
 import { SETTINGS_FILE } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';
+import { YamlFiles } from '../yaml-edit/files.ts';
+import { fieldsOf, itemOf, jsonOf } from '../yaml-edit/item.ts';
 
 export function settingAt(tree: SourceTree, key: string): Json | undefined {
   const item = new YamlFiles(tree).at({ file: SETTINGS_FILE, path: [key] });

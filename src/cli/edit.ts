@@ -1,4 +1,4 @@
-import { type GlobalOptions, printJson } from '../bundle/program.ts';
+import { type GlobalOptions, printJson } from '../commands/program.ts';
 import { applyChanges, checkChanges, type FileChange, showChange } from '../source/changes.ts';
 
 export interface EditOptions extends GlobalOptions {

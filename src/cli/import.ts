@@ -1,4 +1,4 @@
-import { tableLines } from '../bundle/table.ts';
+import { tableLines } from '../commands/render/table.ts';
 import { hasSchemaFiles, withSchemaLine } from '../editor/schema-files.ts';
 import { type Imported, type ImportOptions, importChanges } from '../interop/imported.ts';
 import type { Omission } from '../interop/omission.ts';

@@ -1,8 +1,8 @@
-import type { Definition } from '../model/definition.ts';
-import type { Plan } from '../model/plan.ts';
-import { KINDS, type Kind, type Ref } from '../model/reference.ts';
-import { suggest } from '../model/suggest.ts';
-import { UserError } from '../model/user-error.ts';
+import type { Definition } from '../plan/definition.ts';
+import type { Plan } from '../plan/plan.ts';
+import { KINDS, type Kind, type Ref } from '../plan/reference.ts';
+import { suggest } from '../plan/suggest.ts';
+import { UserError } from '../plan/user-error.ts';
 import { findTarget } from '../runtime/admission.ts';
 
 /** A kind as typed on the command line, where `tools` will do for `tool`. */

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { runProgram } from '../bundle/program.ts';
+import { runProgram } from '../commands/program.ts';
 import { addReleaseCommands } from './groups/release.ts';
 import { addReviewCommands } from './groups/review.ts';
 import { addRunCommands } from './groups/run.ts';

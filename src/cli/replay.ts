@@ -1,5 +1,5 @@
-import { stateFolder } from '../bundle/home.ts';
-import { UserError } from '../model/user-error.ts';
+import { stateFolder } from '../commands/home.ts';
+import { UserError } from '../plan/user-error.ts';
 import type { Sides } from '../review/diff/index.ts';
 import { replay } from '../review/replay/index.ts';
 import type { ReplayReport } from '../review/replay/report.ts';

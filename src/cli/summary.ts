@@ -1,7 +1,7 @@
 import type { Compilation } from '../compiler/compile.ts';
 import { originOf } from '../compiler/packs/pack.ts';
-import type { Definition } from '../model/definition.ts';
-import { type Heading, headingOf } from '../model/facts.ts';
+import type { Definition } from '../plan/definition.ts';
+import { type Heading, headingOf } from '../plan/facts.ts';
 
 /** What `list` and `describe` both say of a definition. */
 export interface Summary extends Heading {

@@ -1,12 +1,12 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { GlobalOptions } from '../bundle/program.ts';
+import type { GlobalOptions } from '../commands/program.ts';
 import { compileCached, type Judged, recall } from '../compiler/cache/compile.ts';
 import { RecordingTree } from '../compiler/cache/inputs.ts';
 import { CacheStore } from '../compiler/cache/store.ts';
 import type { Compilation } from '../compiler/compile.ts';
-import { UserError } from '../model/user-error.ts';
+import { UserError } from '../plan/user-error.ts';
 import { type Build, keepRelease, keptFolder } from '../runtime/releases/keep.ts';
 import { verifyRelease } from '../runtime/releases/verify.ts';
 import { cleanCommit } from '../source/repository.ts';

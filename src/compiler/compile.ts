@@ -1,5 +1,5 @@
-import type { Plan } from '../model/plan.ts';
-import { KINDS, type Ref, refKey } from '../model/reference.ts';
+import type { Plan } from '../plan/plan.ts';
+import { KINDS, type Ref, refKey } from '../plan/reference.ts';
 import { SETTINGS_FILE } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { checkTypes, type Typing } from './check/index.ts';

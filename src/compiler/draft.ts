@@ -1,4 +1,4 @@
-import type { Plan } from '../model/plan.ts';
+import type { Plan } from '../plan/plan.ts';
 import type { Report } from './diagnostics/finding.ts';
 import type { Origins } from './origins.ts';
 

@@ -1,6 +1,6 @@
 // A page's address follows the `#`, so the console works under any prefix that a proxy gives it.
 import { useEffect, useState } from 'preact/hooks';
-import type { Ref } from '../model/reference.ts';
+import type { Ref } from '../plan/reference.ts';
 
 export type Query = Record<string, string | undefined>;
 

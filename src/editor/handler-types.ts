@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import type { Tool } from '../model/definition.ts';
-import type { Plan } from '../model/plan.ts';
-import { UserError } from '../model/user-error.ts';
+import type { Tool } from '../plan/definition.ts';
+import type { Plan } from '../plan/plan.ts';
+import { UserError } from '../plan/user-error.ts';
 import { type FileChange, rewrite } from '../source/changes.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { typeOfSchema } from '../types/index.ts';

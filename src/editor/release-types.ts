@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Compilation } from '../compiler/compile.ts';
-import type { Definition } from '../model/definition.ts';
-import { KINDS } from '../model/reference.ts';
+import type { Definition } from '../plan/definition.ts';
+import { KINDS } from '../plan/reference.ts';
 import { docComment, keyText, typeText } from './type-text.ts';
 
 const OPEN = `export type Input<Name extends keyof Named> = Named[Name]['input'];

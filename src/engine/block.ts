@@ -1,5 +1,5 @@
 import type { Value } from '../expr/value.ts';
-import type { Block, Step } from '../model/step.ts';
+import type { Block, Step } from '../plan/step.ts';
 import { cleaningUp, markCleanedUp } from './cleanup.ts';
 import { type Context, compute } from './context.ts';
 import { undoing } from './effects.ts';

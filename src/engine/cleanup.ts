@@ -1,6 +1,6 @@
 // `finally`, undos and rollbacks: how they run, and what a later attempt may still rely on after them.
 import type { Value } from '../expr/value.ts';
-import type { Block } from '../model/step.ts';
+import type { Block } from '../plan/step.ts';
 import type { Context, StepContext, Work } from './context.ts';
 import { fail } from './exits.ts';
 import { type Write, withLedger } from './ledger.ts';

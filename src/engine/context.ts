@@ -1,9 +1,9 @@
 import { asText } from '../expr/text.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { Json, Value } from '../expr/value.ts';
-import { LOOP } from '../model/agent.ts';
-import type { Ref } from '../model/reference.ts';
-import type { Step } from '../model/step.ts';
+import { LOOP } from '../plan/agent.ts';
+import type { Ref } from '../plan/reference.ts';
+import type { Step } from '../plan/step.ts';
 import type { FinallyScope } from './cleanup.ts';
 import type { Deadline } from './deadline.ts';
 import type { Effects } from './effects.ts';

@@ -1,6 +1,6 @@
 import type { Json, Value } from '../expr/value.ts';
-import type { Definition } from '../model/definition.ts';
-import type { Ref } from '../model/reference.ts';
+import type { Definition } from '../plan/definition.ts';
+import type { Ref } from '../plan/reference.ts';
 import { findDefinition } from './actions/call.ts';
 import type { Context } from './context.ts';
 import { Effects, undoing } from './effects.ts';

@@ -1,6 +1,6 @@
 import type { Json, Value } from '../expr/value.ts';
-import type { Rate, Tool } from '../model/definition.ts';
-import type { Ref, Schema } from '../model/reference.ts';
+import type { Rate, Tool } from '../plan/definition.ts';
+import type { Ref, Schema } from '../plan/reference.ts';
 import type { Conformed } from '../schema/conform.ts';
 import type { Question } from './agent/exchange.ts';
 import type { Note, Site } from './note.ts';

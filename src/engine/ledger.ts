@@ -1,6 +1,6 @@
 import { canonical, type Json, type Value } from '../expr/value.ts';
-import { addTo } from '../model/groups.ts';
-import type { Block } from '../model/step.ts';
+import { addTo } from '../plan/groups.ts';
+import type { Block } from '../plan/step.ts';
 import type { Context, StepContext, Work } from './context.ts';
 import { Generations } from './generations.ts';
 import type { Note, Site } from './note.ts';

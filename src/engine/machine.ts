@@ -5,8 +5,8 @@ import { type RoundingTest, roundingInFormat1, roundingOf } from '../expr/number
 import { excessWithin } from '../expr/size.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { Json, JsonObject, Value } from '../expr/value.ts';
-import type { Plan } from '../model/plan.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Schema } from '../plan/reference.ts';
 import { fail } from './exits.ts';
 import type { Host, Request } from './host.ts';
 import type { Outcome } from './outcome.ts';

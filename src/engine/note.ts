@@ -1,7 +1,7 @@
 import type { Json, Value } from '../expr/value.ts';
-import type { Decision } from '../model/policy.ts';
-import type { Ref } from '../model/reference.ts';
-import type { Step } from '../model/step.ts';
+import type { Decision } from '../plan/policy.ts';
+import type { Ref } from '../plan/reference.ts';
+import type { Step } from '../plan/step.ts';
 import type { Tokens } from './agent/exchange.ts';
 import type { Failure } from './outcome.ts';
 

@@ -1,6 +1,6 @@
 import type { Json, Value } from '../expr/value.ts';
-import type { Definition, Routine } from '../model/definition.ts';
-import type { Block } from '../model/step.ts';
+import type { Definition, Routine } from '../plan/definition.ts';
+import type { Block } from '../plan/step.ts';
 import { runBlock } from './block.ts';
 import type { Context } from './context.ts';
 import { Returned } from './exits.ts';

@@ -1,5 +1,5 @@
 import { isObject, type Value } from '../expr/value.ts';
-import type { Step } from '../model/step.ts';
+import type { Step } from '../plan/step.ts';
 import { delay } from './ask.ts';
 import type { StepContext } from './context.ts';
 import { unwrap } from './exits.ts';

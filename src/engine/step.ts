@@ -1,5 +1,5 @@
 import type { Value } from '../expr/value.ts';
-import type { Step } from '../model/step.ts';
+import type { Step } from '../plan/step.ts';
 import { runAttempt } from './attempt.ts';
 import { countStep } from './budget.ts';
 import { blame, type Context, computeText, contextOf, holds, marked, note, type StepContext } from './context.ts';

@@ -1,6 +1,6 @@
 // Places boxes from top to bottom with dagre, and leads the links between them in curves that keep clear of them.
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from '@dagrejs/dagre';
-import { grouped } from '../model/groups.ts';
+import { grouped } from '../plan/groups.ts';
 import type { Size } from './measure.ts';
 
 export interface Point {

@@ -1,7 +1,7 @@
-import type { CallGraph } from '../model/calls.ts';
-import type { Definition } from '../model/definition.ts';
-import { grouped } from '../model/groups.ts';
-import { refKey } from '../model/reference.ts';
+import type { CallGraph } from '../plan/calls.ts';
+import type { Definition } from '../plan/definition.ts';
+import { grouped } from '../plan/groups.ts';
+import { refKey } from '../plan/reference.ts';
 import { definitionDetails } from './details.ts';
 import type { Graph, GraphEdge, GraphNode } from './graph.ts';
 

@@ -2,11 +2,11 @@
 
 import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
-import type { Definition } from '../model/definition.ts';
-import { showDuration } from '../model/duration.ts';
-import type { Action, Retry, Step } from '../model/step.ts';
-import type { Trigger } from '../model/trigger.ts';
-import { counted } from '../model/wording.ts';
+import type { Definition } from '../plan/definition.ts';
+import { showDuration } from '../plan/duration.ts';
+import type { Action, Retry, Step } from '../plan/step.ts';
+import type { Trigger } from '../plan/trigger.ts';
+import { counted } from '../plan/wording.ts';
 import type { Detail } from './graph.ts';
 
 type Line = [key: string, text: string | undefined];

@@ -1,10 +1,10 @@
 // The steps of a workflow or a skill as nodes, and the ways between them as edges.
 import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
-import { type AgentAction, judgeOf } from '../model/agent.ts';
-import { ATTEMPT, WORK } from '../model/card.ts';
-import type { Action, Block, Step } from '../model/step.ts';
-import { stepsOfAction } from '../model/walk.ts';
+import { type AgentAction, judgeOf } from '../plan/agent.ts';
+import { ATTEMPT, WORK } from '../plan/card.ts';
+import type { Action, Block, Step } from '../plan/step.ts';
+import { stepsOfAction } from '../plan/walk.ts';
 import { stepDetails } from './details.ts';
 import type { Graph, GraphNode } from './graph.ts';
 

@@ -1,4 +1,4 @@
-import { grouped } from '../model/groups.ts';
+import { grouped } from '../plan/groups.ts';
 import type { Graph, GraphEdge, GraphNode, Marks } from './graph.ts';
 
 /** A graph cut down to about `size` nodes. Each run of siblings that is left out becomes one node that counts them. */

@@ -1,6 +1,6 @@
-import type { Kind, Ref } from '../model/reference.ts';
-import type { Action } from '../model/step.ts';
-import type { Trigger } from '../model/trigger.ts';
+import type { Kind, Ref } from '../plan/reference.ts';
+import type { Action } from '../plan/step.ts';
+import type { Trigger } from '../plan/trigger.ts';
 
 /** A picture of a definition as plain JSON. A node follows its parent, and an edge joins two nodes of one parent. */
 export interface Graph extends Ref {

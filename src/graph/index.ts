@@ -1,7 +1,7 @@
 // The layout and the SVG are in layout.ts and svg.ts, so that only those who draw load the layout library.
 
-import { CallGraph } from '../model/calls.ts';
-import type { Definition } from '../model/definition.ts';
+import { CallGraph } from '../plan/calls.ts';
+import type { Definition } from '../plan/definition.ts';
 import { callersOf } from './callers.ts';
 import { flowOf } from './flow.ts';
 import type { Graph } from './graph.ts';

@@ -1,5 +1,5 @@
-import { grouped } from '../model/groups.ts';
-import { UserError } from '../model/user-error.ts';
+import { grouped } from '../plan/groups.ts';
+import { UserError } from '../plan/user-error.ts';
 import { arrange, type Box, type Link, type Pattern, type Point } from './arrange.ts';
 import type { Graph, GraphEdge, GraphNode } from './graph.ts';
 import { type Caption, captionOf, labelOf, type Size } from './measure.ts';

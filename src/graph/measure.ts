@@ -1,5 +1,5 @@
 // Text is set in a fixed-width font, so that its size is known without a browser.
-import { widthOf } from '../model/width.ts';
+import { widthOf } from '../plan/width.ts';
 import type { Detail, GraphNode } from './graph.ts';
 import { brief, kindNote } from './text.ts';
 

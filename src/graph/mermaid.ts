@@ -1,4 +1,4 @@
-import { grouped } from '../model/groups.ts';
+import { grouped } from '../plan/groups.ts';
 import { folded } from './fold.ts';
 import type { Graph, GraphEdge, GraphNode, Mark, Marks } from './graph.ts';
 import { brief, kindNote } from './text.ts';

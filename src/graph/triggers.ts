@@ -1,6 +1,6 @@
-import type { Routine } from '../model/definition.ts';
-import { eventSentBy, hookPath, triggersOf } from '../model/trigger.ts';
-import { awaitedByStep, flatten } from '../model/walk.ts';
+import type { Routine } from '../plan/definition.ts';
+import { eventSentBy, hookPath, triggersOf } from '../plan/trigger.ts';
+import { awaitedByStep, flatten } from '../plan/walk.ts';
 import { triggerDetails } from './details.ts';
 import type { Graph, GraphEdge, GraphNode } from './graph.ts';
 

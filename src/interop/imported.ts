@@ -2,10 +2,10 @@
 import { posix } from 'node:path';
 import { stringify } from 'yaml';
 import { discover } from '../compiler/parse/discover.ts';
-import { folderOf, foldName, NAME_PATTERN } from '../model/format/names.ts';
-import { type Ref, refKey } from '../model/reference.ts';
-import { suggest } from '../model/suggest.ts';
-import { UserError } from '../model/user-error.ts';
+import { folderOf, foldName, NAME_PATTERN } from '../plan/format/names.ts';
+import { type Ref, refKey } from '../plan/reference.ts';
+import { suggest } from '../plan/suggest.ts';
+import { UserError } from '../plan/user-error.ts';
 import { type FileChange, rewrite } from '../source/changes.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { safeName } from './names.ts';

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { foldName } from '../model/format/names.ts';
+import { foldName } from '../plan/format/names.ts';
 
 /** With `.test.yaml` it fits the 255 bytes that file systems allow, in any script. */
 const LONGEST_NAME = 60;

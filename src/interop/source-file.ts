@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { Lines } from '../compiler/diagnostics/lines.ts';
 import type { Problem } from '../compiler/parse/problem.ts';
 import { plainText } from '../compiler/parse/text.ts';
-import { UserError } from '../model/user-error.ts';
+import { UserError } from '../plan/user-error.ts';
 
 export const MAX_BYTES = 32 * 1024 * 1024;
 const ZIP_OR_GZIP = /^(504b0304|1f8b)/;

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { UserError } from '../model/user-error.ts';
+import { UserError } from '../plan/user-error.ts';
 import { folderTree } from '../source/folder.ts';
 import { findCatalog, SETTINGS_FILE } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';

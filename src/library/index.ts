@@ -1,7 +1,7 @@
 // The package's entry. Each function is held to its published declaration, and loads the compiler when it is called.
 import type * as api from './api.ts';
 
-export { UserError } from '../model/user-error.ts';
+export { UserError } from '../plan/user-error.ts';
 
 export const validate: typeof api.validate = async (directory = '.', options = {}) =>
   (await (await import('./validate.ts')).validateCatalog(directory, options)).verdict;

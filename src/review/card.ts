@@ -1,5 +1,5 @@
 import type { Origins } from '../compiler/origins.ts';
-import type { Step } from '../model/step.ts';
+import type { Step } from '../plan/step.ts';
 
 const CARD_PARTS = ['requires', 'ensures', 'rollback'] as const;
 

@@ -3,15 +3,15 @@ import type { Compilation } from '../compiler/compile.ts';
 import { policiesOver } from '../engine/policy/rule.ts';
 import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
-import { stepsById } from '../model/address.ts';
-import { type AgentAction, fixedNames, judgeOf, offersOf } from '../model/agent.ts';
-import { ATTEMPT } from '../model/card.ts';
-import type { Definition, Skill } from '../model/definition.ts';
-import { showDuration } from '../model/duration.ts';
-import type { Model } from '../model/model.ts';
-import type { Decision, Policy } from '../model/policy.ts';
-import type { Ref } from '../model/reference.ts';
-import { allSteps, stepsOfAction } from '../model/walk.ts';
+import { stepsById } from '../plan/address.ts';
+import { type AgentAction, fixedNames, judgeOf, offersOf } from '../plan/agent.ts';
+import { ATTEMPT } from '../plan/card.ts';
+import type { Definition, Skill } from '../plan/definition.ts';
+import { showDuration } from '../plan/duration.ts';
+import type { Model } from '../plan/model.ts';
+import type { Decision, Policy } from '../plan/policy.ts';
+import type { Ref } from '../plan/reference.ts';
+import { allSteps, stepsOfAction } from '../plan/walk.ts';
 import { cardPartOf } from './card.ts';
 
 export interface AgentFacts {

@@ -1,5 +1,5 @@
 import type { Json } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import { annotationOf, hasKind, showType, type Type, withoutAbsent } from '../types/index.ts';
 
 /** One side of a definition's contract: what it takes or what it gives. */

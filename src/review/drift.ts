@@ -1,9 +1,9 @@
 import { Origins } from '../compiler/origins.ts';
 import { lowerSchema } from '../compiler/schema/index.ts';
 import { byCodeUnit, canonical, type Json } from '../expr/value.ts';
-import type { Tool } from '../model/definition.ts';
-import type { Schema } from '../model/reference.ts';
-import type { Statement } from '../model/server.ts';
+import type { Tool } from '../plan/definition.ts';
+import type { Schema } from '../plan/reference.ts';
+import type { Statement } from '../plan/server.ts';
 import { CARE } from './diff/flow/version.ts';
 import type { Detail } from './diff/report.ts';
 import { valueDetails } from './diff/settings.ts';

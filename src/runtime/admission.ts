@@ -1,8 +1,8 @@
 import type { Json } from '../expr/value.ts';
-import type { Definition } from '../model/definition.ts';
-import type { Plan } from '../model/plan.ts';
-import { KINDS, type Kind, type Schema } from '../model/reference.ts';
-import { suggest } from '../model/suggest.ts';
+import type { Definition } from '../plan/definition.ts';
+import type { Plan } from '../plan/plan.ts';
+import { KINDS, type Kind, type Schema } from '../plan/reference.ts';
+import { suggest } from '../plan/suggest.ts';
 import { conform } from '../schema/conform.ts';
 import { Refusal } from './refusal.ts';
 import { type RunFilter, type SentEvent, STATUSES, type StartRequest } from './service.ts';

@@ -1,4 +1,4 @@
-import { partsOfActor } from '../model/actor.ts';
+import { partsOfActor } from '../plan/actor.ts';
 import type { Actor, Wait } from './service.ts';
 
 /** Why this actor may not approve, or reject, a wait of a run that `starter` began. Undefined if they may. */

@@ -1,9 +1,9 @@
 import type { Json } from '../expr/value.ts';
-import type { Plan } from '../model/plan.ts';
-import type { Schema } from '../model/reference.ts';
-import type { AwaitedEvent } from '../model/step.ts';
-import { suggest } from '../model/suggest.ts';
-import { awaitedBy } from '../model/walk.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Schema } from '../plan/reference.ts';
+import type { AwaitedEvent } from '../plan/step.ts';
+import { suggest } from '../plan/suggest.ts';
+import { awaitedBy } from '../plan/walk.ts';
 import { conform } from '../schema/conform.ts';
 import { admitValue, requireFit } from './admission.ts';
 import { Refusal } from './refusal.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Plan } from '../model/plan.ts';
+import type { Plan } from '../plan/plan.ts';
 import { admitFilter, admitNames } from './admission.ts';
 import { decide } from './decide.ts';
 import { admitData, deliver, planAwaiting } from './deliver.ts';

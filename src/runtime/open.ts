@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { Plan } from '../model/plan.ts';
+import type { Plan } from '../plan/plan.ts';
 import { EmbeddedRuntime, type Mode } from './embedded.ts';
 import { withMasking } from './masking/runtime.ts';
 import { maskLog } from './masking/views.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../model/user-error.ts';
+import { UserError } from '../plan/user-error.ts';
 import { collectPlans, collectReleases } from './releases/collect.ts';
 import { heldReleases } from './releases/hold.ts';
 import type { Old } from './store/pruning.ts';

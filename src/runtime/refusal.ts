@@ -1,4 +1,4 @@
-import { UserError } from '../model/user-error.ts';
+import { UserError } from '../plan/user-error.ts';
 
 /** A request that was turned down and has changed nothing. */
 export class Refusal extends UserError {

@@ -1,7 +1,7 @@
 import type { Tokens } from '../engine/agent/exchange.ts';
 import type { Failure } from '../engine/outcome.ts';
 import type { Json } from '../expr/value.ts';
-import type { Kind } from '../model/reference.ts';
+import type { Kind } from '../plan/reference.ts';
 import type { TimelineEntry } from './timeline.ts';
 
 /**

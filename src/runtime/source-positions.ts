@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { SourceMap, type SourceMapping } from 'node:module';
-import { SOURCE_MAP_PREFIX } from '../model/release.ts';
+import { SOURCE_MAP_PREFIX } from '../plan/release.ts';
 
 const maps = new Map<string, SourceMap | undefined>();
 

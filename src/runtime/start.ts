@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Json } from '../expr/value.ts';
-import { partsOfActor } from '../model/actor.ts';
-import type { Plan } from '../model/plan.ts';
+import { partsOfActor } from '../plan/actor.ts';
+import type { Plan } from '../plan/plan.ts';
 import { isSensitive, sensitivityOf } from '../sensitive/index.ts';
 import { admitStart } from './admission.ts';
 import type { Turn } from './driver/turn.ts';

@@ -1,9 +1,9 @@
 // Who may start a definition on its own. A start from outside goes round all that its callers put before it.
-import { CallGraph } from '../model/calls.ts';
-import type { Definition } from '../model/definition.ts';
-import type { Plan } from '../model/plan.ts';
-import { refKey } from '../model/reference.ts';
-import { allSteps } from '../model/walk.ts';
+import { CallGraph } from '../plan/calls.ts';
+import type { Definition } from '../plan/definition.ts';
+import type { Plan } from '../plan/plan.ts';
+import { refKey } from '../plan/reference.ts';
+import { allSteps } from '../plan/walk.ts';
 import type { Actor } from './service.ts';
 
 const graphs = new WeakMap<Plan, CallGraph>();

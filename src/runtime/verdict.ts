@@ -1,8 +1,8 @@
 // The rules for deciding a wait, whatever keeps the run.
 import type { Outcome } from '../engine/outcome.ts';
 import type { Json } from '../expr/value.ts';
-import type { Plan } from '../model/plan.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Schema } from '../plan/reference.ts';
 import { admitValue, requireFit } from './admission.ts';
 import { isForPerson, whyForbidden } from './authority.ts';
 import { Refusal } from './refusal.ts';

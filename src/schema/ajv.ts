@@ -4,7 +4,7 @@ import applicator from 'ajv/dist/vocabularies/applicator/index.js';
 import format from 'ajv/dist/vocabularies/format/index.js';
 import validation from 'ajv/dist/vocabularies/validation/index.js';
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import type { Checker } from './checker.ts';
 import { firstRepeat, isMultiple, ValueIndex } from './exact.ts';
 import { FORMATS } from './formats.ts';

@@ -1,6 +1,6 @@
 import type { ErrorObject, ValidateFunction } from 'ajv';
 import type { Json } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import { type Ajv, createAjv } from './ajv.ts';
 import { resolveRef } from './pointer.ts';
 import { prepare } from './prepare.ts';

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import { budget, TooCostly } from './budget.ts';
 import { Checker } from './checker.ts';
 import { Defaults } from './defaults.ts';

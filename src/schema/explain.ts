@@ -1,7 +1,7 @@
 import type { ErrorObject } from 'ajv';
 import type { Json, JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
-import { suggest } from '../model/suggest.ts';
+import type { Schema } from '../plan/reference.ts';
+import { suggest } from '../plan/suggest.ts';
 import { missingDependent } from './ajv.ts';
 import type { Checker } from './checker.ts';
 import { listedIn } from './keywords.ts';

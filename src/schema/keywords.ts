@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 
 /** What the value of a keyword must be. */
 export type Form =

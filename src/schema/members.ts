@@ -1,5 +1,5 @@
 import type { JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import { listedIn, namedIn } from './keywords.ts';
 import { patternOf } from './pattern/index.ts';
 import { childOf } from './pointer.ts';

@@ -1,5 +1,5 @@
 import type { Json } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import { ASSERTIONS, listedIn } from './keywords.ts';
 
 /**

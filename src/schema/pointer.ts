@@ -1,6 +1,6 @@
 import type { JsonObject } from '../expr/value.ts';
 import { isObject, type Json } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 
 export type Path = (string | number)[];
 

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import { FORMATS } from './formats.ts';
 import { ASSERTIONS, listedIn, mapSubschemas, namedIn } from './keywords.ts';
 

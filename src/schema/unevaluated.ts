@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import type { Checker } from './checker.ts';
 import { listedIn, namedIn } from './keywords.ts';
 import { memberSchemas } from './members.ts';

@@ -1,6 +1,6 @@
 import type { ErrorObject } from 'ajv';
 import { isObject, type Json } from '../expr/value.ts';
-import { counted } from '../model/wording.ts';
+import { counted } from '../plan/wording.ts';
 import { firstRepeat } from './exact.ts';
 import type { Path } from './pointer.ts';
 

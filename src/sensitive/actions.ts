@@ -1,7 +1,7 @@
-import { fixedNames } from '../model/agent.ts';
-import { ATTEMPT, ENSURES, WORK } from '../model/card.ts';
-import { reachable } from '../model/reachable.ts';
-import type { ActionOf, Block, Step } from '../model/step.ts';
+import { fixedNames } from '../plan/agent.ts';
+import { ATTEMPT, ENSURES, WORK } from '../plan/card.ts';
+import { reachable } from '../plan/reachable.ts';
+import type { ActionOf, Block, Step } from '../plan/step.ts';
 import { followAgent } from './agent.ts';
 import { fromCaller, given } from './argument.ts';
 import { declared, marked } from './declared.ts';

@@ -1,4 +1,4 @@
-import { type AgentAction, judgeOf, offersOf } from '../model/agent.ts';
+import { type AgentAction, judgeOf, offersOf } from '../plan/agent.ts';
 import { declared, marked } from './declared.ts';
 import { type Exit, type Flow, naming, taintAt } from './flow.ts';
 import { misfitOf } from './misfit.ts';

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import { FIELD, ITEM, type Key } from './keys.ts';
 import { marksOf } from './marks.ts';
 import { conjunctsOf, MARK, namedIn, withDescendants } from './subschemas.ts';

@@ -1,7 +1,7 @@
 import type { Expr } from '../expr/tree.ts';
-import type { Routine } from '../model/definition.ts';
-import type { Ref } from '../model/reference.ts';
-import type { Step } from '../model/step.ts';
+import type { Routine } from '../plan/definition.ts';
+import type { Ref } from '../plan/reference.ts';
+import type { Step } from '../plan/step.ts';
 import type { Cells } from './cells.ts';
 import { taintOfExpr } from './expression.ts';
 import type { StepSummary, Summary } from './summary.ts';

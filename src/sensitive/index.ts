@@ -1,6 +1,6 @@
 // Which data is sensitive, worked out from a plan alone: the compiler's check and the runtime's masks share it.
-import type { Plan } from '../model/plan.ts';
-import { type Ref, refKey } from '../model/reference.ts';
+import type { Plan } from '../plan/plan.ts';
+import { type Ref, refKey } from '../plan/reference.ts';
 import { PlannedRun, type RunSensitivity } from './run.ts';
 import { Summaries } from './summaries.ts';
 

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import { isAmong, type Key } from './keys.ts';
 import { appliesAt, type Child, childrenOf, MARK, schemasIn, withCompanions, withDescendants } from './subschemas.ts';
 import { CLEAN, type Origin, type Source, type Taint, taintOf } from './taint.ts';

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import { marked } from './declared.ts';
 import { NAMES } from './keys.ts';
 import { childrenOf, withCompanions, withDescendants } from './subschemas.ts';

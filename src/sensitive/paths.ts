@@ -1,5 +1,5 @@
 import { isObject, type Json } from '../expr/value.ts';
-import { mask, type ValuePath } from '../model/mask.ts';
+import { mask, type ValuePath } from '../plan/mask.ts';
 import { FIELD, NAMES } from './keys.ts';
 import { markIn } from './marks.ts';
 import { CLEAN, computedFrom, partOf, type Taint } from './taint.ts';

@@ -1,5 +1,5 @@
-import type { Routine } from '../model/definition.ts';
-import type { Step } from '../model/step.ts';
+import type { Routine } from '../plan/definition.ts';
+import type { Step } from '../plan/step.ts';
 import { followAction, followBlock } from './actions.ts';
 import { ARGUMENTS } from './argument.ts';
 import { Cells } from './cells.ts';

@@ -1,5 +1,5 @@
-import type { Ref } from '../model/reference.ts';
-import type { Action } from '../model/step.ts';
+import type { Ref } from '../plan/reference.ts';
+import type { Action } from '../plan/step.ts';
 import { given } from './argument.ts';
 import { marksOf } from './marks.ts';
 import { MARK } from './subschemas.ts';

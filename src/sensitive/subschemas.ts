@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
-import { reachable } from '../model/reachable.ts';
-import type { Schema } from '../model/reference.ts';
+import { reachable } from '../plan/reachable.ts';
+import type { Schema } from '../plan/reference.ts';
 import { patternOf } from '../schema/pattern/index.ts';
 import { resolveRef } from '../schema/pointer.ts';
 import { FIELD, ITEM, type Key, NAMES, wildcardOf } from './keys.ts';

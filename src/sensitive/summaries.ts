@@ -1,8 +1,8 @@
-import { callsOf } from '../model/calls.ts';
-import type { Definition } from '../model/definition.ts';
-import type { Plan } from '../model/plan.ts';
-import { type Ref, refKey } from '../model/reference.ts';
-import { webhooksOf } from '../model/trigger.ts';
+import { callsOf } from '../plan/calls.ts';
+import type { Definition } from '../plan/definition.ts';
+import type { Plan } from '../plan/plan.ts';
+import { type Ref, refKey } from '../plan/reference.ts';
+import { webhooksOf } from '../plan/trigger.ts';
 import { summarizeRoutine } from './routine.ts';
 import { NOTHING, type Summary, summarizeTool } from './summary.ts';
 import { join, type Taint } from './taint.ts';

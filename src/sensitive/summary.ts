@@ -1,5 +1,5 @@
-import type { Tool } from '../model/definition.ts';
-import type { Step } from '../model/step.ts';
+import type { Tool } from '../plan/definition.ts';
+import type { Step } from '../plan/step.ts';
 import { ARGUMENTS } from './argument.ts';
 import { declared, marked } from './declared.ts';
 import { CLEAN, computedFrom, type Taint, via } from './taint.ts';

@@ -1,6 +1,6 @@
 import type { Expr } from '../expr/tree.ts';
-import type { Definition, Routine, Tool } from '../model/definition.ts';
-import type { Step } from '../model/step.ts';
+import type { Definition, Routine, Tool } from '../plan/definition.ts';
+import type { Step } from '../plan/step.ts';
 
 /** What an expression is for. */
 export type Use = 'with' | 'value' | 'result' | 'for_each' | 'from' | 'message' | 'lock' | 'key' | 'prompt';

@@ -1,6 +1,6 @@
 import type { Expr } from '../expr/tree.ts';
-import type { Definition, Routine } from '../model/definition.ts';
-import { type WebhookTrigger, webhooksOf } from '../model/trigger.ts';
+import type { Definition, Routine } from '../plan/definition.ts';
+import { type WebhookTrigger, webhooksOf } from '../plan/trigger.ts';
 import { Cells } from './cells.ts';
 import { marked } from './declared.ts';
 import { taintAt } from './flow.ts';

@@ -1,7 +1,7 @@
 import type { HttpBindings } from '@hono/node-server';
 import { type InexactNumbers, JsonError, parseJson } from '../expr/json.ts';
 import type { Json } from '../expr/value.ts';
-import type { Plan } from '../model/plan.ts';
+import type { Plan } from '../plan/plan.ts';
 import { Refusal } from '../runtime/refusal.ts';
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });

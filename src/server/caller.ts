@@ -1,4 +1,4 @@
-import { partsOfActor } from '../model/actor.ts';
+import { partsOfActor } from '../plan/actor.ts';
 import { Refusal } from '../runtime/refusal.ts';
 import type { Actor, Run, Viewer } from '../runtime/service.ts';
 import { digestOf } from '../runtime/store/tokens.ts';

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../expr/value.ts';
-import type { Plan } from '../model/plan.ts';
+import type { Plan } from '../plan/plan.ts';
 import type { HistoryEntry } from '../runtime/releases/history.ts';
 import type { Runtime } from '../runtime/service.ts';
 import type { Stats, StatsWindow } from '../runtime/stats/figures.ts';

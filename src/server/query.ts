@@ -1,6 +1,6 @@
 import { ownField } from '../expr/fields.ts';
 import type { Json, JsonObject } from '../expr/value.ts';
-import { suggest } from '../model/suggest.ts';
+import { suggest } from '../plan/suggest.ts';
 import { requireFit } from '../runtime/admission.ts';
 import { Refusal } from '../runtime/refusal.ts';
 

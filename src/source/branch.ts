@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { UserError } from '../model/user-error.ts';
+import { UserError } from '../plan/user-error.ts';
 import { gitIn, resolveCommit } from './repository.ts';
 
 const FETCH_TIMEOUT = 120_000;

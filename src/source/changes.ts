@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { byCodeUnit } from '../expr/value.ts';
-import { UserError } from '../model/user-error.ts';
+import { UserError } from '../plan/user-error.ts';
 import { isText } from './file-set.ts';
 import { memoryTree } from './memory.ts';
 import { isInside, requireInside } from './paths.ts';

@@ -1,7 +1,7 @@
 // Makes a branch out of git's objects alone, so that the working tree, the index and HEAD play no part.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { UserError } from '../model/user-error.ts';
+import { UserError } from '../plan/user-error.ts';
 import type { FileChange } from './changes.ts';
 
 export interface NewBranch {

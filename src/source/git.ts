@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { posix } from 'node:path';
 import { byCodeUnit } from '../expr/value.ts';
-import { UserError } from '../model/user-error.ts';
+import { UserError } from '../plan/user-error.ts';
 import { withRecordedPacks } from './pack-record.ts';
 import { isUnlisted, requireInside, resolveFrom } from './paths.ts';
 import { gitIn, readBlobNow, readBlobs, resolveCommit } from './repository.ts';

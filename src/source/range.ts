@@ -1,4 +1,4 @@
-import { UserError } from '../model/user-error.ts';
+import { UserError } from '../plan/user-error.ts';
 import { gitIn, resolveCommit, UNSHALLOW } from './repository.ts';
 
 /** The two commits to compare. Without `head`, the working tree is the new side. */

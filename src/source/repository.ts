@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { type SimpleGit, type SimpleGitOptions, simpleGit } from 'simple-git';
-import { UserError } from '../model/user-error.ts';
+import { UserError } from '../plan/user-error.ts';
 
 export const UNSHALLOW =
   'This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0` in GitHub Actions.';

@@ -1,4 +1,4 @@
-import type { Remote } from '../bundle/remote.ts';
+import type { Remote } from '../commands/remote.ts';
 import { withMasking } from '../runtime/masking/runtime.ts';
 import { historyEntries } from '../runtime/releases/history.ts';
 import { activate, deploy, pinnedRuns } from './client/deploy.ts';

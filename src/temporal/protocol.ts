@@ -3,7 +3,7 @@ import type { RunFacts } from '../engine/machine.ts';
 import type { Outcome } from '../engine/outcome.ts';
 import type { Caller } from '../engine/policy/ruling.ts';
 import type { Json } from '../expr/value.ts';
-import type { Rate } from '../model/definition.ts';
+import type { Rate } from '../plan/definition.ts';
 import type { Claim } from '../runtime/deadlock.ts';
 import type { FormatMark } from '../runtime/driver/live-run.ts';
 import type { Referring } from '../runtime/secrets/references.ts';

@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
-import { UserError } from '../model/user-error.ts';
+import { UserError } from '../plan/user-error.ts';
 
 export interface SdkLog {
   message: string;

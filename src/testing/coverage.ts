@@ -1,12 +1,12 @@
 import type { Compilation } from '../compiler/compile.ts';
 import type { Note } from '../engine/note.ts';
 import type { Expr } from '../expr/tree.ts';
-import { ATTEMPT, ENSURES, WORK } from '../model/card.ts';
-import type { Definition } from '../model/definition.ts';
-import type { Policy } from '../model/policy.ts';
-import type { Ref } from '../model/reference.ts';
-import type { Action, Step } from '../model/step.ts';
-import { innerSteps, stepsOfBlock } from '../model/walk.ts';
+import { ATTEMPT, ENSURES, WORK } from '../plan/card.ts';
+import type { Definition } from '../plan/definition.ts';
+import type { Policy } from '../plan/policy.ts';
+import type { Ref } from '../plan/reference.ts';
+import type { Action, Step } from '../plan/step.ts';
+import { innerSteps, stepsOfBlock } from '../plan/walk.ts';
 
 export interface Tally {
   covered: number;

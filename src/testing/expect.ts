@@ -1,9 +1,9 @@
 import { below, keyOf, type Place } from '../compiler/diagnostics/finding.ts';
 import type { Failure } from '../engine/outcome.ts';
 import type { Json, Value } from '../expr/value.ts';
-import { showDuration } from '../model/duration.ts';
-import type { Expectation } from '../model/format/test.ts';
-import { briefAddress, counted } from '../model/wording.ts';
+import { showDuration } from '../plan/duration.ts';
+import type { Expectation } from '../plan/format/test.ts';
+import { briefAddress, counted } from '../plan/wording.ts';
 import { showPath } from '../types/index.ts';
 import { differences } from './match.ts';
 import { delayOf } from './mock-result.ts';

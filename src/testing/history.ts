@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import type { Note } from '../engine/note.ts';
 import type { Ending } from '../engine/outcome.ts';
-import type { Plan } from '../model/plan.ts';
-import type { Ref } from '../model/reference.ts';
-import { UserError } from '../model/user-error.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Ref } from '../plan/reference.ts';
+import { UserError } from '../plan/user-error.ts';
 import { LiveRun } from '../runtime/driver/live-run.ts';
 import { feedJournal } from '../runtime/driver/replay.ts';
 import { Releases } from '../runtime/releases/release.ts';

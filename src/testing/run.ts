@@ -1,11 +1,11 @@
 import type { Compilation } from '../compiler/compile.ts';
 import type { Location } from '../compiler/diagnostics/diagnostic.ts';
 import type { TestFile } from '../compiler/tests/index.ts';
-import type { Definition } from '../model/definition.ts';
-import type { TestCase } from '../model/format/test.ts';
-import { type Ref, refKey } from '../model/reference.ts';
-import { suggest } from '../model/suggest.ts';
-import { UserError } from '../model/user-error.ts';
+import type { Definition } from '../plan/definition.ts';
+import type { TestCase } from '../plan/format/test.ts';
+import { type Ref, refKey } from '../plan/reference.ts';
+import { suggest } from '../plan/suggest.ts';
+import { UserError } from '../plan/user-error.ts';
 import { checkMocks } from './check-values.ts';
 import type { Coverage } from './coverage.ts';
 import { type Complaint, judge } from './expect.ts';

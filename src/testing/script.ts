@@ -1,9 +1,9 @@
 import type { Mocked } from '../engine/host.ts';
 import type { Site } from '../engine/note.ts';
-import { isModel } from '../model/address.ts';
-import type { Mock, TestCase } from '../model/format/test.ts';
-import type { Plan } from '../model/plan.ts';
-import type { Step } from '../model/step.ts';
+import { isModel } from '../plan/address.ts';
+import type { Mock, TestCase } from '../plan/format/test.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Step } from '../plan/step.ts';
 import { delayOf, mockedFailure, mockedResult } from './mock-result.ts';
 import type { Halt, Trace } from './trace.ts';
 import { replyOf } from './turns.ts';

@@ -1,10 +1,10 @@
 import type { Request } from '../engine/host.ts';
 import type { Note, Site } from '../engine/note.ts';
 import type { Ending } from '../engine/outcome.ts';
-import { approvalOf, HELD, modelOf } from '../model/address.ts';
-import type { Mock } from '../model/format/test.ts';
-import { grouped } from '../model/groups.ts';
-import type { Step } from '../model/step.ts';
+import { approvalOf, HELD, modelOf } from '../plan/address.ts';
+import type { Mock } from '../plan/format/test.ts';
+import { grouped } from '../plan/groups.ts';
+import type { Step } from '../plan/step.ts';
 
 /** Why a run could not go on: nothing can stand in for a step, and it may not be done for real. */
 export type Halt = { site: Site } & (

@@ -5,9 +5,9 @@ import { whyUnfinished } from '../engine/agent/unfinished.ts';
 import { vet } from '../engine/agent/vet.ts';
 import { JsonError, parseJson } from '../expr/json.ts';
 import { isObject, type Json } from '../expr/value.ts';
-import type { AgentAction } from '../model/agent.ts';
-import type { Mock, ProposedCall } from '../model/format/test.ts';
-import type { Plan } from '../model/plan.ts';
+import type { AgentAction } from '../plan/agent.ts';
+import type { Mock, ProposedCall } from '../plan/format/test.ts';
+import type { Plan } from '../plan/plan.ts';
 import { conform } from '../schema/conform.ts';
 
 /** The reply that a mock of a model stands for. */

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import { listedIn } from '../schema/keywords.ts';
 import { resolveRef } from '../schema/pointer.ts';
 

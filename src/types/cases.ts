@@ -1,6 +1,6 @@
 // Splits a type into the values that meet a schema and those that break it, for keywords that no type can express.
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import { ASSERTIONS, listedIn, namedIn } from '../schema/keywords.ts';
 import { memberSchemas } from '../schema/members.ts';
 import { resolveRef } from '../schema/pointer.ts';

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../expr/value.ts';
-import { grouped } from '../model/groups.ts';
-import type { Schema } from '../model/reference.ts';
+import { grouped } from '../plan/groups.ts';
+import type { Schema } from '../plan/reference.ts';
 import { asCase, casesOf, type Search } from './cases.ts';
 import type { Origin, Type } from './type.ts';
 import { hasKind, heldField, membersOf, objectsIn } from './union.ts';

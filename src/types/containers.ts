@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import { defaultOf } from '../schema/conform.ts';
 import { listedIn, namedIn } from '../schema/keywords.ts';
 import { memberSchemas } from '../schema/members.ts';

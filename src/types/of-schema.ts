@@ -1,5 +1,5 @@
 import { canonical, isObject, type Json, type JsonObject } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 import { type Alternative, alternativesOf, type Part } from './alternatives.ts';
 import { listShape, objectShape, type Reader, type View } from './containers.ts';
 import { typeOfValue } from './of-value.ts';

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
-import { addTo } from '../model/groups.ts';
+import { addTo } from '../plan/groups.ts';
 import { literalOf, NULL, objectOf, type Type, tupleOf } from './type.ts';
 import { fromMembers, orAbsent } from './union.ts';
 

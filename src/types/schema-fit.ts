@@ -1,5 +1,5 @@
 // What the subtype relation leaves open when a value goes to a place with a schema.
-import { grouped } from '../model/groups.ts';
+import { grouped } from '../plan/groups.ts';
 import { conditionsOf, refuter } from './conditions.ts';
 import type { Mismatch } from './mismatch.ts';
 import type { PathStep } from './show.ts';

@@ -1,6 +1,6 @@
 import { isObject } from '../expr/value.ts';
-import { suggest } from '../model/suggest.ts';
-import { counted } from '../model/wording.ts';
+import { suggest } from '../plan/suggest.ts';
+import { counted } from '../plan/wording.ts';
 import { type Compare, type Mismatch, under } from './mismatch.ts';
 import { ABSENT, restOf, type Type, type TypeOf } from './type.ts';
 import { hasKind, orAbsent, withoutAbsent } from './union.ts';

@@ -1,5 +1,5 @@
 import type { Json } from '../expr/value.ts';
-import type { Schema } from '../model/reference.ts';
+import type { Schema } from '../plan/reference.ts';
 
 /** What the checker knows of a value. Types may be cyclic, as a recursive schema is. */
 export type Type = Shape & {

@@ -1,4 +1,4 @@
-import { grouped } from '../model/groups.ts';
+import { grouped } from '../plan/groups.ts';
 import { ABSENT, INTEGER, NEVER, NUMBER, type Type, type TypeOf } from './type.ts';
 import { isInteger, membersOf, unionOf } from './union.ts';
 

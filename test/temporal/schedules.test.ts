@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Schedule } from '../../src/model/schedule.ts';
+import { Schedule } from '../../src/plan/schedule.ts';
 import { specOf } from '../../src/temporal/schedules/spec.ts';
 import { releaseOf } from '../runtime/rig.ts';
 import { soon } from './soon.ts';

@@ -1,5 +1,5 @@
-import { type Action, printJson } from '../../bundle/program.ts';
-import { tableLines } from '../../bundle/table.ts';
+import { type Action, printJson } from '../../commands/program.ts';
+import { tableLines } from '../../commands/render/table.ts';
 import {
   auditDeprecated,
   auditUnused,

@@ -1,8 +1,8 @@
 import { join, relative } from 'node:path';
-import { type GlobalOptions, printJson } from '../../bundle/program.ts';
+import { type GlobalOptions, printJson } from '../../commands/program.ts';
 import type { BuildOptions } from '../../library/api.ts';
 import { buildCatalog } from '../../library/build.ts';
-import { BUNDLE_FILE } from '../../model/release.ts';
+import { BUNDLE_FILE } from '../../plan/release.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { isInside } from '../../source/paths.ts';
 import { requireValid } from '../compiled.ts';

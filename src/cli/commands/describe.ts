@@ -1,8 +1,8 @@
-import { type Action, printJson } from '../../bundle/program.ts';
-import { tableLines } from '../../bundle/table.ts';
-import { CallGraph } from '../../model/calls.ts';
-import { type Definition, type Deprecation, hasInferredOutput } from '../../model/definition.ts';
-import { type Link, linksOf, type TriggerFacts, toolFacts, triggerFacts } from '../../model/facts.ts';
+import { type Action, printJson } from '../../commands/program.ts';
+import { tableLines } from '../../commands/render/table.ts';
+import { CallGraph } from '../../plan/calls.ts';
+import { type Definition, type Deprecation, hasInferredOutput } from '../../plan/definition.ts';
+import { type Link, linksOf, type TriggerFacts, toolFacts, triggerFacts } from '../../plan/facts.ts';
 import { type Conduct, conductOf } from '../../review/conduct.ts';
 import { type Side, sideOf } from '../../review/contract.ts';
 import { type History, historyOf } from '../../source/history.ts';

@@ -1,7 +1,7 @@
-import { type GlobalOptions, printJson } from '../../bundle/program.ts';
-import { say } from '../../bundle/render/terminal.ts';
+import { type GlobalOptions, printJson } from '../../commands/program.ts';
+import { say } from '../../commands/render/terminal.ts';
 import { diffCatalog, resultOf } from '../../library/diff.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import type { Sides } from '../../review/diff/index.ts';
 import { type DiffReport, GATES, type Gate } from '../../review/diff/report.ts';
 import type { Range } from '../../source/range.ts';

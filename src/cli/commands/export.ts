@@ -1,8 +1,8 @@
-import { type Action, printJson } from '../../bundle/program.ts';
+import { type Action, printJson } from '../../commands/program.ts';
 import type { Compilation } from '../../compiler/compile.ts';
 import { exportJson } from '../../interop/json/export.ts';
 import { exportSkill } from '../../interop/skill/export.ts';
-import type { Definition } from '../../model/definition.ts';
+import type { Definition } from '../../plan/definition.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { compileHere } from '../compiled.ts';
 import { type EditOptions, edit } from '../edit.ts';

@@ -1,4 +1,4 @@
-import type { Action } from '../../bundle/program.ts';
+import type { Action } from '../../commands/program.ts';
 import { type HandlerOptions, importHandler } from '../../interop/handler/index.ts';
 import { treeHere } from '../compiled.ts';
 import { type ImportCommandOptions, printOmissions, writeImports } from '../import.ts';

@@ -1,11 +1,11 @@
 import { relative, sep } from 'node:path';
-import type { Action } from '../../bundle/program.ts';
+import type { Action } from '../../commands/program.ts';
 import { contentOf } from '../../compiler/code/content.ts';
 import { compile } from '../../compiler/compile.ts';
 import { type Pack, packOf } from '../../compiler/packs/pack.ts';
 import { readExport } from '../../interop/json/format.ts';
 import { faultOfPath } from '../../interop/json/paths.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { realPathOf } from '../../source/changes.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { treeHere } from '../compiled.ts';

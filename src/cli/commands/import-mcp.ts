@@ -1,9 +1,9 @@
-import { type Action, printJson } from '../../bundle/program.ts';
-import { print, say } from '../../bundle/render/terminal.ts';
+import { type Action, printJson } from '../../commands/program.ts';
+import { print, say } from '../../commands/render/terminal.ts';
 import { chosenOf } from '../../interop/imported.ts';
 import { localNames, newTools, type Standing, standingTools, updatedTool } from '../../interop/mcp/index.ts';
 import { liveTools } from '../../interop/mcp/live.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { type Drift, driftOf } from '../../review/drift.ts';
 import { compileHere } from '../compiled.ts';
 import { type ImportCommandOptions, writeImports } from '../import.ts';

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import type { Action } from '../../bundle/program.ts';
+import type { Action } from '../../commands/program.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import { placesIn } from '../../interop/imported.ts';
 import { importOpenApi, type OpenApiOptions } from '../../interop/openapi/index.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { treeHere } from '../compiled.ts';
 import { settingsUnder, setUnder } from '../edit-settings.ts';
 import { type ImportCommandOptions, printOmissions, printRows, writeImports } from '../import.ts';

@@ -1,4 +1,4 @@
-import type { Action } from '../../bundle/program.ts';
+import type { Action } from '../../commands/program.ts';
 import { importSkill, type SkillOptions } from '../../interop/skill/import.ts';
 import { treeHere } from '../compiled.ts';
 import { type ImportCommandOptions, printOmissions, writeImports } from '../import.ts';

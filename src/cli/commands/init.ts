@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
-import type { Action } from '../../bundle/program.ts';
+import type { Action } from '../../commands/program.ts';
 import { updateSchemaFiles, vscodeSettings, withSchemaLine } from '../../editor/schema-files.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { checkChanges, type FileChange, realPathOf, rewrite } from '../../source/changes.ts';
 import { folderTree } from '../../source/folder.ts';
 import { memoryTree } from '../../source/memory.ts';

@@ -1,6 +1,6 @@
-import { type Action, printJson } from '../../bundle/program.ts';
-import { tableLines } from '../../bundle/table.ts';
-import { foldName } from '../../model/format/names.ts';
+import { type Action, printJson } from '../../commands/program.ts';
+import { tableLines } from '../../commands/render/table.ts';
+import { foldName } from '../../plan/format/names.ts';
 import { compileHere } from '../compiled.ts';
 import { kindNamed } from '../lookup.ts';
 import { summaryOf } from '../summary.ts';

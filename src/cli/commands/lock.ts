@@ -1,4 +1,4 @@
-import { type GlobalOptions, printJson } from '../../bundle/program.ts';
+import { type GlobalOptions, printJson } from '../../commands/program.ts';
 import { type LockChange, lockChange } from '../../compiler/code/lock-change.ts';
 import { applyChanges, showChange } from '../../source/changes.ts';
 import { compileHere } from '../compiled.ts';

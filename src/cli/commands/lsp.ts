@@ -1,5 +1,5 @@
 import manifest from '../../../package.json' with { type: 'json' };
-import type { Action } from '../../bundle/program.ts';
+import type { Action } from '../../commands/program.ts';
 import { serveEditor } from '../../editor/server/index.ts';
 
 /** The server ends the process when the editor says so or goes away. */

@@ -1,13 +1,13 @@
-import { type Action, printJson } from '../../bundle/program.ts';
-import { tableLines } from '../../bundle/table.ts';
-import type { Definition } from '../../model/definition.ts';
-import type { Plan } from '../../model/plan.ts';
-import { UserError } from '../../model/user-error.ts';
-import { type Migration, planMigration } from '../../review/migrate/index.ts';
+import { type Action, printJson } from '../../commands/program.ts';
+import { tableLines } from '../../commands/render/table.ts';
+import { printFindings } from '../../compiler/report/index.ts';
+import { type Migration, planMigration } from '../../migrate/index.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { type EditOptions, edit } from '../edit.ts';
 import { kindNamed, requireDefinition } from '../lookup.ts';
 import { apartFromMoves, compileMidMove } from '../mid-move.ts';
-import { printFindings } from '../verdict.ts';
 
 interface Options extends EditOptions {
   map?: string[];

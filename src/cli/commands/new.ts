@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import type { Action } from '../../bundle/program.ts';
+import type { Action } from '../../commands/program.ts';
 import { hasSchemaFiles, withSchemaLine } from '../../editor/schema-files.ts';
-import { folderOf, foldName, NAME_PATTERN } from '../../model/format/names.ts';
-import { UserError } from '../../model/user-error.ts';
+import { folderOf, foldName, NAME_PATTERN } from '../../plan/format/names.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { checkChanges } from '../../source/changes.ts';
 import { treeHere } from '../compiled.ts';
 import { type EditOptions, edit } from '../edit.ts';

@@ -1,7 +1,7 @@
-import { stateFolder } from '../../bundle/home.ts';
-import type { Action } from '../../bundle/program.ts';
-import { say } from '../../bundle/render/terminal.ts';
-import { counted } from '../../model/wording.ts';
+import { stateFolder } from '../../commands/home.ts';
+import type { Action } from '../../commands/program.ts';
+import { say } from '../../commands/render/terminal.ts';
+import { counted } from '../../plan/wording.ts';
 import { History } from '../../testing/history.ts';
 import { recordRun } from '../../testing/record/index.ts';
 import { changeFor } from '../../testing/record/save.ts';

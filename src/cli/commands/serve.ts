@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ServeOptions, serve, serveUntilStopped } from '../../bundle/commands/serve.ts';
-import { administratorName } from '../../bundle/library.ts';
-import type { Action } from '../../bundle/program.ts';
-import { UserError } from '../../model/user-error.ts';
+import type { Action } from '../../commands/program.ts';
+import { type ServeOptions, serve, serveUntilStopped } from '../../commands/serve.ts';
+import type { Feed } from '../../gitops/deploy/feed.ts';
+import type { Rollout } from '../../gitops/deploy/rollout.ts';
+import { refusedRoute } from '../../gitops/deploy/route.ts';
+import { UserError } from '../../plan/user-error.ts';
+import { administratorName } from '../../runtime/library.ts';
 import type { Served } from '../../runtime/open.ts';
 import type { Service } from '../../server/context.ts';
 import { findCatalog } from '../../source/root.ts';
 import { catalogHome } from '../catalog-home.ts';
-import type { Feed } from '../rollout/feed.ts';
-import type { Rollout } from '../rollout/rollout.ts';
-import { refusedRoute } from '../rollout/route.ts';
 
 interface Options extends ServeOptions {
   follow?: string;
@@ -33,13 +33,13 @@ const serveCatalog: Action<Options> = async (args, options) => {
   let looking: Promise<void> | undefined;
 
   async function settle(served: Served): Promise<void> {
-    const { Rollout } = await import('../rollout/rollout.ts');
+    const { Rollout } = await import('../../gitops/deploy/rollout.ts');
     const how = { actor: administratorName(), via: watch ? 'watch' : 'follow', environment: env } as const;
     rollout = new Rollout(served, root, how, stopper.signal);
     feed =
       follow === undefined
-        ? await (await import('../rollout/watch.ts')).watchTree(rollout)
-        : await (await import('../rollout/follow.ts')).followBranch(rollout, follow, interval);
+        ? await (await import('../../gitops/deploy/watch.ts')).watchTree(rollout)
+        : await (await import('../../gitops/deploy/follow.ts')).followBranch(rollout, follow, interval);
     const before = served.store.deployments.active();
     const first = feed.look();
     looking = first.then(keepLooking);
@@ -68,7 +68,7 @@ const serveCatalog: Action<Options> = async (args, options) => {
   }
 
   const routes = [refusedRoute(() => rollout?.refused ?? null)];
-  if (watch) routes.push(...(await import('../proposals/routes.ts')).proposalRoutes(root));
+  if (watch) routes.push(...(await import('../../gitops/proposals/routes.ts')).proposalRoutes(root));
   const service: Service = { routes, health: () => feed?.health() ?? {}, stop };
   return serveUntilStopped(catalogHome, options, [() => service], settle).finally(stop);
 };

@@ -1,8 +1,8 @@
-import { type Action, printJson } from '../../bundle/program.ts';
-import { printLog, showProgress } from '../../bundle/render/terminal.ts';
+import { type Action, printJson } from '../../commands/program.ts';
+import { printLog, showProgress } from '../../commands/render/terminal.ts';
 import { originOf } from '../../compiler/packs/pack.ts';
-import { refKey } from '../../model/reference.ts';
-import { UserError } from '../../model/user-error.ts';
+import { refKey } from '../../plan/reference.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { admitEnvironment } from '../../runtime/admission.ts';
 import { Coverage } from '../../testing/coverage.ts';
 import type { Stage } from '../../testing/host.ts';

@@ -1,5 +1,5 @@
-import type { Action } from '../../bundle/program.ts';
-import { printJson } from '../../bundle/program.ts';
+import type { Action } from '../../commands/program.ts';
+import { printJson } from '../../commands/program.ts';
 import { updateHandlerTypes } from '../../editor/handler-types.ts';
 import { hasSchemaFiles, updateSchemaFiles } from '../../editor/schema-files.ts';
 import { compileHere } from '../compiled.ts';

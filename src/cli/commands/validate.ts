@@ -1,7 +1,7 @@
-import type { Action } from '../../bundle/program.ts';
+import type { Action } from '../../commands/program.ts';
+import { VERDICT_FORMATS } from '../../compiler/report/index.ts';
 import { validateCatalog } from '../../library/validate.ts';
-import { UserError } from '../../model/user-error.ts';
-import { VERDICT_FORMATS } from '../verdict.ts';
+import { UserError } from '../../plan/user-error.ts';
 
 const validate: Action<{ format?: keyof typeof VERDICT_FORMATS }> = async (_args, { json, format }) => {
   if (json && format && format !== 'json') throw new UserError(`--json and --format ${format} exclude each other.`);

@@ -1,6 +1,6 @@
-import { type Action, printJson } from '../../bundle/program.ts';
+import { type Action, printJson } from '../../commands/program.ts';
 import { graphOf, toMermaid } from '../../graph/index.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { compileHere } from '../compiled.ts';
 import { definitionNamed } from '../lookup.ts';
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { onDemand } from '../../bundle/program.ts';
+import { onDemand } from '../../commands/program.ts';
 
 export function addImportCommands(program: Command): void {
   const group = program.command('import').description('write definitions from something outside the catalog');

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { onDemand } from '../../bundle/program.ts';
+import { onDemand } from '../../commands/program.ts';
 
 export function addReleaseCommands(program: Command): void {
   program

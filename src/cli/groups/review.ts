@@ -1,7 +1,7 @@
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
-import { onDemand } from '../../bundle/program.ts';
+import { onDemand } from '../../commands/program.ts';
+import { VERDICT_FORMATS } from '../../compiler/report/index.ts';
 import { GATES } from '../../review/diff/report.ts';
-import { VERDICT_FORMATS } from '../verdict.ts';
 
 const STATE_HELP = 'the state folder (default: TENON_STATE, else .tenon)';
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { addRunCommands as addSharedCommands, count, duration } from '../../bundle/commands.ts';
-import { onDemand } from '../../bundle/program.ts';
+import { addRunCommands as addSharedCommands, count, duration } from '../../commands/index.ts';
+import { onDemand } from '../../commands/program.ts';
 
 const TEMPORAL = '--temporal <address>';
 const WITH_TEMPORAL = 'run runs approve reject send cancel resume serve mcp deploy releases stats'.split(' ');

@@ -1,6 +1,6 @@
 import { Argument, type Command, Option } from 'commander';
-import { onDemand } from '../../bundle/program.ts';
-import { KINDS } from '../../model/reference.ts';
+import { onDemand } from '../../commands/program.ts';
+import { KINDS } from '../../plan/reference.ts';
 import { addImportCommands } from './import.ts';
 
 export function addWriteCommands(program: Command): void {

@@ -2,7 +2,7 @@ import { lockChange } from '../../compiler/code/lock-change.ts';
 import { LOCK_FILE } from '../../compiler/code/lock-file.ts';
 import { compile } from '../../compiler/compile.ts';
 import { updateHandlerTypes } from '../../editor/handler-types.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { type FileChange, withChanges } from '../../source/changes.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { compileHere } from '../compiled.ts';

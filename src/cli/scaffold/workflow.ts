@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import type { FileChange } from '../../source/changes.ts';
 
 /** From lib/. The package ships the very file that gates its own repository. */

@@ -1,11 +1,11 @@
 // What is kept of a valid catalog, so that after an edit only the definitions that it bears on are checked again.
 import { hash } from 'node:crypto';
-import { namedBy } from '../../model/calls.ts';
-import type { Definition } from '../../model/definition.ts';
-import type { Plan } from '../../model/plan.ts';
-import { covers } from '../../model/policy.ts';
-import { type Ref, refKey } from '../../model/reference.ts';
-import { eventSentBy, triggersOf } from '../../model/trigger.ts';
+import { namedBy } from '../../plan/calls.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { covers } from '../../plan/policy.ts';
+import { type Ref, refKey } from '../../plan/reference.ts';
+import { eventSentBy, triggersOf } from '../../plan/trigger.ts';
 import type { Compilation } from '../compile.ts';
 import { CODE_CODES } from '../diagnostics/codes/code.ts';
 import { plainRetriesOf } from '../failures/index.ts';

@@ -1,5 +1,5 @@
-import { addTo } from '../../model/groups.ts';
-import { reachable } from '../../model/reachable.ts';
+import { addTo } from '../../plan/groups.ts';
+import { reachable } from '../../plan/reachable.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { compile } from '../compile.ts';
 import type { Verdict } from '../diagnostics/diagnostic.ts';

@@ -1,5 +1,5 @@
-import type { Definition } from '../../model/definition.ts';
-import type { Step } from '../../model/step.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Step } from '../../plan/step.ts';
 import type { Type } from '../../types/index.ts';
 import type { Report } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';

@@ -1,7 +1,7 @@
 import { showBriefly } from '../../expr/show.ts';
 import type { Expr } from '../../expr/tree.ts';
-import { suggest } from '../../model/suggest.ts';
-import { capitalized } from '../../model/wording.ts';
+import { suggest } from '../../plan/suggest.ts';
+import { capitalized } from '../../plan/wording.ts';
 import {
   filterType,
   hasKind,

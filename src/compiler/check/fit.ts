@@ -1,5 +1,5 @@
 import type { Entry, Expr } from '../../expr/tree.ts';
-import { grouped } from '../../model/groups.ts';
+import { grouped } from '../../plan/groups.ts';
 import { type Mismatch, mismatches, objectOf, type PathStep, showPath, type Type } from '../../types/index.ts';
 import { checkLiteral } from '../../types/literal.ts';
 import { schemaMismatches } from '../../types/schema-fit.ts';

@@ -1,6 +1,6 @@
-import { callsOf } from '../../model/calls.ts';
-import { type Definition, hasInferredOutput } from '../../model/definition.ts';
-import { type Ref, refKey } from '../../model/reference.ts';
+import { callsOf } from '../../plan/calls.ts';
+import { type Definition, hasInferredOutput } from '../../plan/definition.ts';
+import { type Ref, refKey } from '../../plan/reference.ts';
 import { ERROR, type Type, typeOfSamples } from '../../types/index.ts';
 import type { Report } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';

@@ -1,4 +1,4 @@
-import { covers } from '../../model/policy.ts';
+import { covers } from '../../plan/policy.ts';
 import { NULL, objectOf, STRING, unionOf } from '../../types/index.ts';
 import type { Finding } from '../diagnostics/finding.ts';
 import type { Catalog } from './context.ts';

@@ -1,4 +1,4 @@
-import type { Definition } from '../../model/definition.ts';
+import type { Definition } from '../../plan/definition.ts';
 import { ERROR, NULL, objectOf, orAbsent, STRING, type Type, UNKNOWN, unionOf } from '../../types/index.ts';
 import type { Catalog } from './context.ts';
 import type { Unreadable } from './expression/index.ts';

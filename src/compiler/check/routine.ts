@@ -1,4 +1,4 @@
-import type { Routine } from '../../model/definition.ts';
+import type { Routine } from '../../plan/definition.ts';
 import type { Type } from '../../types/index.ts';
 import { checkToResult } from './actions/group.ts';
 import type { Catalog, Context, Unit } from './context.ts';

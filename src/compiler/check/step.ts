@@ -1,4 +1,4 @@
-import type { Step } from '../../model/step.ts';
+import type { Step } from '../../plan/step.ts';
 import { orAbsent } from '../../types/index.ts';
 import { type Context, given, type Outcome, type StepOutcome } from './context.ts';
 import { checkAsText, checkTest } from './expressions.ts';

@@ -1,5 +1,5 @@
 import type { Expr } from '../../expr/tree.ts';
-import { expressionsOfRequest, type HttpImplementation, type Tool } from '../../model/definition.ts';
+import { expressionsOfRequest, type HttpImplementation, type Tool } from '../../plan/definition.ts';
 import { ABSENT, BOOLEAN, listOf, NULL, NUMBER, STRING, type Type, unionOf } from '../../types/index.ts';
 import type { Catalog } from './context.ts';
 import { checkText, TypeScope, typeOf } from './expression/index.ts';

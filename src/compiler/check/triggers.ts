@@ -1,9 +1,9 @@
 import { showExpr } from '../../expr/show.ts';
-import { callsOf } from '../../model/calls.ts';
-import type { Definition, Workflow } from '../../model/definition.ts';
-import type { AwaitedEvent } from '../../model/step.ts';
-import { eventSentBy, expressionsOfTrigger, type Trigger, triggersOf } from '../../model/trigger.ts';
-import { allSteps, awaitedBy } from '../../model/walk.ts';
+import { callsOf } from '../../plan/calls.ts';
+import type { Definition, Workflow } from '../../plan/definition.ts';
+import type { AwaitedEvent } from '../../plan/step.ts';
+import { eventSentBy, expressionsOfTrigger, type Trigger, triggersOf } from '../../plan/trigger.ts';
+import { allSteps, awaitedBy } from '../../plan/walk.ts';
 import { objectOf, STRING, type Type } from '../../types/index.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';

@@ -1,5 +1,5 @@
-import type { Definition } from '../../model/definition.ts';
-import type { Ref, Schema } from '../../model/reference.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Ref, Schema } from '../../plan/reference.ts';
 import { ERROR, type Type, typeOfSchema, UNKNOWN, type View } from '../../types/index.ts';
 import type { Origins } from '../origins.ts';
 import type { ExpressionContext } from './expression/index.ts';

@@ -1,4 +1,4 @@
-import { serverOf } from '../../model/server.ts';
+import { serverOf } from '../../plan/server.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { Report } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';

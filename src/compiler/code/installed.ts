@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { foldersUpFrom } from '../../source/root.ts';
 
 interface PackageJson {

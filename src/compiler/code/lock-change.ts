@@ -1,4 +1,4 @@
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { type FileChange, rewrite } from '../../source/changes.ts';
 import { RECORD_FILE, renderRecord } from '../../source/pack-record.ts';
 import type { SourceTree } from '../../source/tree.ts';

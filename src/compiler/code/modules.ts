@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { byCodeUnit } from '../../expr/value.ts';
-import { reachable } from '../../model/reachable.ts';
+import { reachable } from '../../plan/reachable.ts';
 import { isInside } from '../../source/paths.ts';
 import { fingerprint, importKey, type Module } from './catalog-code.ts';
 import type { InstalledFile } from './installed.ts';

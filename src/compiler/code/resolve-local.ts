@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { suggest } from '../../model/suggest.ts';
+import { suggest } from '../../plan/suggest.ts';
 import { PARENT, packageRootOf } from '../../source/mounts.ts';
 import { resolveFrom } from '../../source/paths.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';

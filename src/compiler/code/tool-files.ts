@@ -1,5 +1,5 @@
-import type { Tool } from '../../model/definition.ts';
-import { commandFiles, serverOf } from '../../model/server.ts';
+import type { Tool } from '../../plan/definition.ts';
+import { commandFiles, serverOf } from '../../plan/server.ts';
 import { RECORD_FILE } from '../../source/pack-record.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
 import type { Report } from '../diagnostics/finding.ts';

@@ -1,6 +1,6 @@
 import { byCodeUnit } from '../../expr/value.ts';
-import type { Tool } from '../../model/definition.ts';
-import { firstFew } from '../../model/wording.ts';
+import type { Tool } from '../../plan/definition.ts';
+import { firstFew } from '../../plan/wording.ts';
 import type { Place } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';
 import type { CatalogCode } from './catalog-code.ts';

@@ -1,5 +1,5 @@
-import { widthOf } from '../../model/width.ts';
-import { unicodeEscape } from '../../model/wording.ts';
+import { widthOf } from '../../plan/width.ts';
+import { unicodeEscape } from '../../plan/wording.ts';
 import type { Location } from './diagnostic.ts';
 
 const CONTEXT = 60;

@@ -1,4 +1,4 @@
-import { suggest } from '../../model/suggest.ts';
+import { suggest } from '../../plan/suggest.ts';
 import type { Finding } from './finding.ts';
 
 /** Each suggestion looks through every name, so where very many are wrong only this many get one. */

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { addonFile } from '../../model/release.ts';
-import { UserError } from '../../model/user-error.ts';
+import { addonFile } from '../../plan/release.ts';
+import { UserError } from '../../plan/user-error.ts';
 
 const MUSL = '-musl';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import type { Plan } from '../../model/plan.ts';
-import { SOURCE_MAP_PREFIX } from '../../model/release.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { SOURCE_MAP_PREFIX } from '../../plan/release.ts';
 import type { CatalogCode } from '../code/catalog-code.ts';
 import { clientsText } from './clients.ts';
 

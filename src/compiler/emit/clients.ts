@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { clientPath } from '../../model/model.ts';
-import type { Plan } from '../../model/plan.ts';
-import { MCP_CLIENT } from '../../model/server.ts';
-import { allSteps } from '../../model/walk.ts';
+import { clientPath } from '../../plan/model.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { MCP_CLIENT } from '../../plan/server.ts';
+import { allSteps } from '../../plan/walk.ts';
 
 /** Statements that add to `__handlers` the prebuilt clients that the plan uses. Each runs only when first called. */
 export function clientsText(plan: Plan): string {

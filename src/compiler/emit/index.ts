@@ -1,5 +1,5 @@
 import { byCodeUnit } from '../../expr/value.ts';
-import type { Plan } from '../../model/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import {
   BUNDLE_FILE,
   FILES_FOLDER,
@@ -7,10 +7,10 @@ import {
   type Manifest,
   SNAPSHOT_FILE,
   TYPES_FILE,
-} from '../../model/release.ts';
-import { commandFiles } from '../../model/server.ts';
-import { snapshotRows } from '../../model/snapshot/rows.ts';
-import { UserError } from '../../model/user-error.ts';
+} from '../../plan/release.ts';
+import { commandFiles } from '../../plan/server.ts';
+import { snapshotRows } from '../../plan/snapshot/rows.ts';
+import { UserError } from '../../plan/user-error.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { CatalogCode } from '../code/catalog-code.ts';
 import { contentOf, sha256 } from '../code/content.ts';

@@ -7,7 +7,7 @@ import {
   MANIFEST_FILE,
   type Manifest,
   SNAPSHOT_FILE,
-} from '../../model/release.ts';
+} from '../../plan/release.ts';
 
 /** The files that a release's manifest lists. Undefined if the file is not such a manifest. */
 export function listedFiles(folder: string): Map<string, string> | undefined {

@@ -1,5 +1,5 @@
 import initSqlJs from 'sql.js';
-import { createStatement, type Rows, type TableName } from '../../model/snapshot/tables.ts';
+import { createStatement, type Rows, type TableName } from '../../plan/snapshot/tables.ts';
 
 /** The rows as a SQLite file. sql.js is one build of SQLite on every platform, so the bytes are the same everywhere. */
 export async function snapshotBytes(rows: Rows): Promise<Uint8Array> {

@@ -1,8 +1,8 @@
 // What a step does, as far as a `retry` or a `fallback` around it is concerned.
-import { ATTEMPT } from '../../model/card.ts';
-import type { Definition, Tool } from '../../model/definition.ts';
-import type { Plan } from '../../model/plan.ts';
-import type { Action, Block, Step } from '../../model/step.ts';
+import { ATTEMPT } from '../../plan/card.ts';
+import type { Definition, Tool } from '../../plan/definition.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Action, Block, Step } from '../../plan/step.ts';
 
 /** A write is *kept* if a later attempt would not make it again, because no undo takes it back first. */
 export interface Behaviour {

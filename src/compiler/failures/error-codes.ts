@@ -1,10 +1,10 @@
 // The codes under `errors`, checked against those that the step can fail with.
-import type { Definition } from '../../model/definition.ts';
-import type { Plan } from '../../model/plan.ts';
-import { reachable } from '../../model/reachable.ts';
-import type { Step } from '../../model/step.ts';
-import { foldName, suggest } from '../../model/suggest.ts';
-import { allSteps, flatten, stepsOfAction } from '../../model/walk.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { reachable } from '../../plan/reachable.ts';
+import type { Step } from '../../plan/step.ts';
+import { foldName, suggest } from '../../plan/suggest.ts';
+import { allSteps, flatten, stepsOfAction } from '../../plan/walk.ts';
 import { below, type Place, type Report } from '../diagnostics/finding.ts';
 import { proposing } from '../diagnostics/suggestion.ts';
 

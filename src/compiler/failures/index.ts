@@ -1,6 +1,6 @@
-import type { Definition } from '../../model/definition.ts';
-import type { Fallback, Retry, Step } from '../../model/step.ts';
-import { allSteps } from '../../model/walk.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Fallback, Retry, Step } from '../../plan/step.ts';
+import { allSteps } from '../../plan/walk.ts';
 import type { Report } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';
 import { Behaviours } from './behaviour.ts';

@@ -1,11 +1,11 @@
 // Retries that cannot do what their author means.
 import { visitExpr } from '../../expr/tree.ts';
-import { ATTEMPT } from '../../model/card.ts';
-import { type Definition, isRepeatable, type Tool } from '../../model/definition.ts';
-import { reachable } from '../../model/reachable.ts';
-import type { Ref } from '../../model/reference.ts';
-import type { Retry, Step } from '../../model/step.ts';
-import { allSteps, expressionsOf, flatten, stepsOfAction } from '../../model/walk.ts';
+import { ATTEMPT } from '../../plan/card.ts';
+import { type Definition, isRepeatable, type Tool } from '../../plan/definition.ts';
+import { reachable } from '../../plan/reachable.ts';
+import type { Ref } from '../../plan/reference.ts';
+import type { Retry, Step } from '../../plan/step.ts';
+import { allSteps, expressionsOf, flatten, stepsOfAction } from '../../plan/walk.ts';
 import type { CatalogCode } from '../code/index.ts';
 import { keyOf, type Report } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';

@@ -1,6 +1,6 @@
-import type { Call } from '../../model/calls.ts';
-import type { Definition } from '../../model/definition.ts';
-import { type Ref, refKey } from '../../model/reference.ts';
+import type { Call } from '../../plan/calls.ts';
+import type { Definition } from '../../plan/definition.ts';
+import { type Ref, refKey } from '../../plan/reference.ts';
 import { findCycles } from '../cycles.ts';
 import type { Report } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';

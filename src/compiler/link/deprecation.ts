@@ -1,8 +1,8 @@
-import type { CallGraph, Use } from '../../model/calls.ts';
-import type { Definition, Deprecation } from '../../model/definition.ts';
-import type { Plan } from '../../model/plan.ts';
-import { KINDS, refKey } from '../../model/reference.ts';
-import { triggersOf } from '../../model/trigger.ts';
+import type { CallGraph, Use } from '../../plan/calls.ts';
+import type { Definition, Deprecation } from '../../plan/definition.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { KINDS, refKey } from '../../plan/reference.ts';
+import { triggersOf } from '../../plan/trigger.ts';
 import { findCycles } from '../cycles.ts';
 import { below, type Report } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';

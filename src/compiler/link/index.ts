@@ -1,5 +1,5 @@
-import { type Call, CallGraph } from '../../model/calls.ts';
-import { refKey } from '../../model/reference.ts';
+import { type Call, CallGraph } from '../../plan/calls.ts';
+import { refKey } from '../../plan/reference.ts';
 import { findCycles } from '../cycles.ts';
 import type { Report } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';

@@ -1,5 +1,5 @@
-import { foldName, NAME_PATTERN } from '../../model/format/names.ts';
-import { refKey } from '../../model/reference.ts';
+import { foldName, NAME_PATTERN } from '../../plan/format/names.ts';
+import { refKey } from '../../plan/reference.ts';
 import type { Position, Report } from '../diagnostics/finding.ts';
 import { type Pack, packOf, showPack } from '../packs/pack.ts';
 import type { DefinitionFile } from '../parse/discover.ts';

@@ -1,6 +1,6 @@
 import { byCodeUnit } from '../../expr/value.ts';
-import type { Tool } from '../../model/definition.ts';
-import { covers, type Policy } from '../../model/policy.ts';
+import type { Tool } from '../../plan/definition.ts';
+import { covers, type Policy } from '../../plan/policy.ts';
 import { below, type Report } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import type { Draft } from '../draft.ts';

@@ -1,6 +1,6 @@
-import { folderOf } from '../../model/format/names.ts';
-import type { Plan } from '../../model/plan.ts';
-import { KINDS, type Kind, type Ref, refKey } from '../../model/reference.ts';
+import { folderOf } from '../../plan/format/names.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { KINDS, type Kind, type Ref, refKey } from '../../plan/reference.ts';
 import { either } from '../../schema/wording.ts';
 import type { Place, Report } from '../diagnostics/finding.ts';
 import { type Advice, didYouMean, MAX_SUGGESTIONS } from '../diagnostics/suggestion.ts';

@@ -1,10 +1,10 @@
 import { fieldOf, fieldsRead } from '../../expr/reads.ts';
 import { type Expr, visitExpr } from '../../expr/tree.ts';
-import { type Definition, expressionsOfRequest } from '../../model/definition.ts';
-import { expressionsOfModel } from '../../model/model.ts';
-import { ALWAYS_SECRET, secretsOfDefinition, secretsOfSettings } from '../../model/plan.ts';
-import { expressionsOfServer } from '../../model/server.ts';
-import { expressionsOfTrigger, triggersOf } from '../../model/trigger.ts';
+import { type Definition, expressionsOfRequest } from '../../plan/definition.ts';
+import { expressionsOfModel } from '../../plan/model.ts';
+import { ALWAYS_SECRET, secretsOfDefinition, secretsOfSettings } from '../../plan/plan.ts';
+import { expressionsOfServer } from '../../plan/server.ts';
+import { expressionsOfTrigger, triggersOf } from '../../plan/trigger.ts';
 import type { Rule } from '../draft.ts';
 
 /** `env` has no secret of the release, so a secret that one definition declares would be unset for all others. */

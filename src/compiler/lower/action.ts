@@ -1,6 +1,6 @@
 import type { Expr } from '../../expr/tree.ts';
-import type { RawAwaited, RawStep, StepKind } from '../../model/format/step.ts';
-import type { Action, AwaitedEvent, Step } from '../../model/step.ts';
+import type { RawAwaited, RawStep, StepKind } from '../../plan/format/step.ts';
+import type { Action, AwaitedEvent, Step } from '../../plan/step.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { lowerAgentInPlace } from './agent.ts';
 import { checkSplit, checkStates, checkSwitch } from './branches.ts';

@@ -1,10 +1,10 @@
 import type { Expr } from '../../expr/tree.ts';
 import type { JsonObject } from '../../expr/value.ts';
-import { type AgentAction, LOOP } from '../../model/agent.ts';
-import { DEFAULT_MAX_CONTEXT, DEFAULT_MAX_REPAIRS, type RawAgent } from '../../model/format/agent.ts';
-import type { RawStep } from '../../model/format/step.ts';
-import { refKey, type Schema } from '../../model/reference.ts';
-import type { Block, Step } from '../../model/step.ts';
+import { type AgentAction, LOOP } from '../../plan/agent.ts';
+import { DEFAULT_MAX_CONTEXT, DEFAULT_MAX_REPAIRS, type RawAgent } from '../../plan/format/agent.ts';
+import type { RawStep } from '../../plan/format/step.ts';
+import { refKey, type Schema } from '../../plan/reference.ts';
+import type { Block, Step } from '../../plan/step.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { type Lowering, present } from './lowering.ts';
 import type { Standing } from './placement.ts';

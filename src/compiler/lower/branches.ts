@@ -1,5 +1,5 @@
 // The rules of the steps that choose among the steps inside them.
-import type { Step } from '../../model/step.ts';
+import type { Step } from '../../plan/step.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import type { Lowering } from './lowering.ts';

@@ -1,9 +1,9 @@
 import { byCodeUnit } from '../../expr/value.ts';
-import type { Definition } from '../../model/definition.ts';
-import type { RawAgent } from '../../model/format/agent.ts';
-import type { RawFiles, RawSettings, RawWorkflow } from '../../model/format/files.ts';
-import type { Plan } from '../../model/plan.ts';
-import { type Kind, refKey, type Schema } from '../../model/reference.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { RawAgent } from '../../plan/format/agent.ts';
+import type { RawFiles, RawSettings, RawWorkflow } from '../../plan/format/files.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { type Kind, refKey, type Schema } from '../../plan/reference.ts';
 import { below } from '../diagnostics/finding.ts';
 import type { OpenPack } from '../packs/open.ts';
 import { joinSettings } from '../packs/settings.ts';

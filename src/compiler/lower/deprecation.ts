@@ -1,6 +1,6 @@
-import type { Deprecation } from '../../model/definition.ts';
-import type { RawContract } from '../../model/format/files.ts';
-import { KINDS, type Ref, refKey } from '../../model/reference.ts';
+import type { Deprecation } from '../../plan/definition.ts';
+import type { RawContract } from '../../plan/format/files.ts';
+import { KINDS, type Ref, refKey } from '../../plan/reference.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { type Lowering, present } from './lowering.ts';
 

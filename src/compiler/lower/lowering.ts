@@ -1,8 +1,8 @@
 import type { Expr } from '../../expr/tree.ts';
 import type { Json } from '../../expr/value.ts';
-import { parseDuration } from '../../model/duration.ts';
-import type { RawText } from '../../model/format/parts.ts';
-import type { Schema } from '../../model/reference.ts';
+import { parseDuration } from '../../plan/duration.ts';
+import type { RawText } from '../../plan/format/parts.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { resolveFrom } from '../../source/paths.ts';
 import { below, keyOf, type Place, type Report } from '../diagnostics/finding.ts';
 import { PLAIN_TEXT } from '../diagnostics/locate.ts';

@@ -1,8 +1,8 @@
 import { fieldsRead } from '../../expr/reads.ts';
 import type { Expr } from '../../expr/tree.ts';
 import { byCodeUnit, type JsonObject } from '../../expr/value.ts';
-import type { RawModel } from '../../model/format/model.ts';
-import type { Model } from '../../model/model.ts';
+import type { RawModel } from '../../plan/format/model.ts';
+import type { Model } from '../../plan/model.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { type Lowering, present } from './lowering.ts';
 

@@ -1,4 +1,4 @@
-import type { FileKind, RawFiles } from '../../model/format/files.ts';
+import type { FileKind, RawFiles } from '../../plan/format/files.ts';
 import { Damage } from '../parse/damage.ts';
 import { checkShape } from '../parse/shape.ts';
 import { Lowering, type Workshop } from './lowering.ts';

@@ -1,7 +1,7 @@
 import { visitExpr } from '../../expr/tree.ts';
-import type { RawStep } from '../../model/format/step.ts';
-import type { Step } from '../../model/step.ts';
-import { expressionsOf, flatten } from '../../model/walk.ts';
+import type { RawStep } from '../../plan/format/step.ts';
+import type { Step } from '../../plan/step.ts';
+import { expressionsOf, flatten } from '../../plan/walk.ts';
 import { findCycles } from '../cycles.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';

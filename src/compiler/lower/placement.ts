@@ -1,4 +1,4 @@
-import type { RawStep, StepKind } from '../../model/format/step.ts';
+import type { RawStep, StepKind } from '../../plan/format/step.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import type { Lowering } from './lowering.ts';
 

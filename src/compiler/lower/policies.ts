@@ -1,7 +1,7 @@
 import picomatch from 'picomatch/posix';
-import type { Effect } from '../../model/definition.ts';
-import type { RawPolicy } from '../../model/format/policy.ts';
-import type { Policy } from '../../model/policy.ts';
+import type { Effect } from '../../plan/definition.ts';
+import type { RawPolicy } from '../../plan/format/policy.ts';
+import type { Policy } from '../../plan/policy.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { type Lowering, present } from './lowering.ts';
 

@@ -1,5 +1,5 @@
 import type { Expr } from '../../expr/tree.ts';
-import type { RawAgent, RawMessage } from '../../model/format/agent.ts';
+import type { RawAgent, RawMessage } from '../../plan/format/agent.ts';
 import { below, keyOf, type Place } from '../diagnostics/finding.ts';
 import type { Lowering } from './lowering.ts';
 

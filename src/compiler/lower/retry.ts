@@ -1,5 +1,5 @@
-import type { RawRetry } from '../../model/format/parts.ts';
-import type { Retry } from '../../model/step.ts';
+import type { RawRetry } from '../../plan/format/parts.ts';
+import type { Retry } from '../../plan/step.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { type Lowering, present } from './lowering.ts';
 

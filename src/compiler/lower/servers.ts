@@ -1,8 +1,8 @@
 import { fieldsRead } from '../../expr/reads.ts';
 import type { Expr } from '../../expr/tree.ts';
 import { byCodeUnit } from '../../expr/value.ts';
-import type { RawServer } from '../../model/format/server.ts';
-import { expressionsOfServer, type Server } from '../../model/server.ts';
+import type { RawServer } from '../../plan/format/server.ts';
+import { expressionsOfServer, type Server } from '../../plan/server.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { lowerArguments, lowerPaths } from './command.ts';
 import { type Lowering, present } from './lowering.ts';

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../expr/value.ts';
-import type { RawSettings } from '../../model/format/files.ts';
-import { NAME_PATTERN } from '../../model/format/names.ts';
-import { DEFAULT_LIMITS, type Settings } from '../../model/plan.ts';
+import type { RawSettings } from '../../plan/format/files.ts';
+import { NAME_PATTERN } from '../../plan/format/names.ts';
+import { DEFAULT_LIMITS, type Settings } from '../../plan/plan.ts';
 import { below, keyOf, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import type { Lowering } from './lowering.ts';

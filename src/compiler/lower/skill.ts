@@ -1,8 +1,8 @@
 import type { Expr } from '../../expr/tree.ts';
-import { ATTEMPT, ENSURES, WORK } from '../../model/card.ts';
-import type { Skill } from '../../model/definition.ts';
-import type { RawSkill } from '../../model/format/files.ts';
-import type { Block, Step } from '../../model/step.ts';
+import { ATTEMPT, ENSURES, WORK } from '../../plan/card.ts';
+import type { Skill } from '../../plan/definition.ts';
+import type { RawSkill } from '../../plan/format/files.ts';
+import type { Block, Step } from '../../plan/step.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { type Lowering, present } from './lowering.ts';
 import type { Standing } from './placement.ts';

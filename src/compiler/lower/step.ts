@@ -1,5 +1,5 @@
-import type { RawBlock, RawStep } from '../../model/format/step.ts';
-import type { Block, Fallback, ForEach, Repeat, Step, Transition } from '../../model/step.ts';
+import type { RawBlock, RawStep } from '../../plan/format/step.ts';
+import type { Block, Fallback, ForEach, Repeat, Step, Transition } from '../../plan/step.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { kindOfStep, lowerAction } from './action.ts';
 import { type Lowering, present } from './lowering.ts';

@@ -1,9 +1,9 @@
 import { fieldsRead } from '../../expr/reads.ts';
 import type { Expr } from '../../expr/tree.ts';
 import { byCodeUnit } from '../../expr/value.ts';
-import { expressionsOfRequest, type Implementation, type Tool } from '../../model/definition.ts';
-import type { RawHttp, RawTool } from '../../model/format/files.ts';
-import { parseRate } from '../../model/format/rate.ts';
+import { expressionsOfRequest, type Implementation, type Tool } from '../../plan/definition.ts';
+import type { RawHttp, RawTool } from '../../plan/format/files.ts';
+import { parseRate } from '../../plan/format/rate.ts';
 import { either } from '../../schema/wording.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { lowerArguments, lowerPaths } from './command.ts';

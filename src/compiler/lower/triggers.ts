@@ -1,7 +1,7 @@
 import { fieldsRead } from '../../expr/reads.ts';
-import type { RawTrigger } from '../../model/format/trigger.ts';
-import { cronProblem, isTimeZone } from '../../model/schedule.ts';
-import type { CronTrigger, Trigger, WebhookTrigger } from '../../model/trigger.ts';
+import type { RawTrigger } from '../../plan/format/trigger.ts';
+import { cronProblem, isTimeZone } from '../../plan/schedule.ts';
+import type { CronTrigger, Trigger, WebhookTrigger } from '../../plan/trigger.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import { type Lowering, present } from './lowering.ts';

@@ -1,6 +1,6 @@
-import { callsOf } from '../../model/calls.ts';
-import type { Definition } from '../../model/definition.ts';
-import type { Ref } from '../../model/reference.ts';
+import { callsOf } from '../../plan/calls.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Ref } from '../../plan/reference.ts';
 import type { CatalogCode } from '../code/catalog-code.ts';
 import { below, type Place, type Report } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';

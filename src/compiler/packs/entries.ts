@@ -1,7 +1,7 @@
-import type { RawSettings } from '../../model/format/files.ts';
-import { folderOf } from '../../model/format/names.ts';
-import type { RawPack } from '../../model/format/pack.ts';
-import { KINDS } from '../../model/reference.ts';
+import type { RawSettings } from '../../plan/format/files.ts';
+import { folderOf } from '../../plan/format/names.ts';
+import type { RawPack } from '../../plan/format/pack.ts';
+import { KINDS } from '../../plan/reference.ts';
 import { mountPathOf, PACKAGE_NAME, PARENT } from '../../source/mounts.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import type { Layer } from '../lower/skill.ts';

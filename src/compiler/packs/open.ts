@@ -1,5 +1,5 @@
-import type { RawSettings } from '../../model/format/files.ts';
-import type { RawPack } from '../../model/format/pack.ts';
+import type { RawSettings } from '../../plan/format/files.ts';
+import type { RawPack } from '../../plan/format/pack.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import { orMiss } from '../cache/store.ts';
 import type { Workshop } from '../lower/lowering.ts';

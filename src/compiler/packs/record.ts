@@ -1,4 +1,4 @@
-import { firstFew } from '../../model/wording.ts';
+import { firstFew } from '../../plan/wording.ts';
 import { isMountPath } from '../../source/mounts.ts';
 import { RECORD_FILE, readRecord } from '../../source/pack-record.ts';
 import type { SourceTree } from '../../source/tree.ts';

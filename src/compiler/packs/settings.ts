@@ -1,7 +1,7 @@
 // What becomes of a pack's own tenon.yaml. It may give defaults and tighten its own tools; all else is ours to decide.
-import type { RawSettings } from '../../model/format/files.ts';
-import type { Settings } from '../../model/plan.ts';
-import type { Policy } from '../../model/policy.ts';
+import type { RawSettings } from '../../plan/format/files.ts';
+import type { Settings } from '../../plan/plan.ts';
+import type { Policy } from '../../plan/policy.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import { patternOf } from '../lower/policies.ts';

@@ -1,5 +1,5 @@
-import type { Definition } from '../../model/definition.ts';
-import { triggersOf } from '../../model/trigger.ts';
+import type { Definition } from '../../plan/definition.ts';
+import { triggersOf } from '../../plan/trigger.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { below, keyOf } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';

@@ -1,6 +1,6 @@
-import { folderOf } from '../../model/format/names.ts';
-import { KINDS, type Kind, type Ref } from '../../model/reference.ts';
-import { capitalized } from '../../model/wording.ts';
+import { folderOf } from '../../plan/format/names.ts';
+import { KINDS, type Kind, type Ref } from '../../plan/reference.ts';
+import { capitalized } from '../../plan/wording.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { Report } from '../diagnostics/finding.ts';
 import type { Pack } from '../packs/pack.ts';

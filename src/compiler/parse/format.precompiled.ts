@@ -1,4 +1,4 @@
-import { FILE_FORMATS, FORMAT_DEFINITIONS } from '../../model/format/files.ts';
+import { FILE_FORMATS, FORMAT_DEFINITIONS } from '../../plan/format/files.ts';
 import { precompile } from '../precompile.ts';
 
 /** Checks `{ KIND: FILE }`, so that the kinds share one compiled step. */

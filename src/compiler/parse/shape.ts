@@ -1,6 +1,6 @@
 import type { ErrorObject } from 'ajv';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import type { FileKind, RawFiles } from '../../model/format/files.ts';
+import type { FileKind, RawFiles } from '../../plan/format/files.ts';
 import type { Place, Report } from '../diagnostics/finding.ts';
 import { validateFormat } from './format.precompiled.ts';
 import type { ParsedFile } from './reader.ts';

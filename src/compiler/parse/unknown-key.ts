@@ -1,7 +1,7 @@
 import type { ErrorObject } from 'ajv';
 import type { JsonObject } from '../../expr/value.ts';
-import { KINDS } from '../../model/reference.ts';
-import { suggest } from '../../model/suggest.ts';
+import { KINDS } from '../../plan/reference.ts';
+import { suggest } from '../../plan/suggest.ts';
 import { either, quote } from '../../schema/wording.ts';
 import { below, type Finding, keyOf, type Place } from '../diagnostics/finding.ts';
 

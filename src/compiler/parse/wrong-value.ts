@@ -1,6 +1,6 @@
 import type { ErrorObject } from 'ajv';
 import { isObject, type Json } from '../../expr/value.ts';
-import { suggest } from '../../model/suggest.ts';
+import { suggest } from '../../plan/suggest.ts';
 import { either, quote, TYPE_NAMES } from '../../schema/wording.ts';
 import type { Finding, Place } from '../diagnostics/finding.ts';
 import { type Advice, proposing } from '../diagnostics/suggestion.ts';

@@ -1,4 +1,4 @@
-import type { Plan } from '../../model/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import type { Finding, Report } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';
 import type { Lookup, Memory, Work } from './memory.ts';

@@ -1,6 +1,6 @@
 import { writeField } from '../../expr/fields.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { isSchema, type Path, refTo } from '../../schema/pointer.ts';
 import { quote } from '../../schema/wording.ts';
 import { checkDialect, isDraft07, type Keyword, keywordsOf, widenNullable } from './dialect.ts';

@@ -1,5 +1,5 @@
 import { isObject, type Json } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import type { Place, Report } from '../diagnostics/finding.ts';
 import type { Origins } from '../origins.ts';
 import { checkDefaults } from './defaults.ts';

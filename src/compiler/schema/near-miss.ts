@@ -1,4 +1,4 @@
-import { suggest } from '../../model/suggest.ts';
+import { suggest } from '../../plan/suggest.ts';
 import { FORMATS } from '../../schema/formats.ts';
 import { ANNOTATIONS, ASSERTIONS } from '../../schema/keywords.ts';
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { inPlace } from '../../schema/keywords.ts';
 import { quote } from '../../schema/wording.ts';
 import type { Folded } from './fold.ts';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { isObject, type Json } from '../../expr/value.ts';
-import { addTo } from '../../model/groups.ts';
-import { suggest } from '../../model/suggest.ts';
+import { addTo } from '../../plan/groups.ts';
+import { suggest } from '../../plan/suggest.ts';
 import { keysOf } from '../../schema/pointer.ts';
 import { quote } from '../../schema/wording.ts';
 import { resolveFrom } from '../../source/paths.ts';

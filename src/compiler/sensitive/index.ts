@@ -1,6 +1,6 @@
 import { showBriefly } from '../../expr/show.ts';
-import type { Ref } from '../../model/reference.ts';
-import type { Step } from '../../model/step.ts';
+import type { Ref } from '../../plan/reference.ts';
+import type { Step } from '../../plan/step.ts';
 import { MARK } from '../../sensitive/subschemas.ts';
 import type { Hop, Use } from '../../sensitive/trail.ts';
 import { below, type Finding, keyOf, type Place } from '../diagnostics/finding.ts';

@@ -1,4 +1,4 @@
-import { webhooksOf } from '../../model/trigger.ts';
+import { webhooksOf } from '../../plan/trigger.ts';
 import { markIn } from '../../sensitive/marks.ts';
 import { MARK } from '../../sensitive/subschemas.ts';
 import { computedFrom } from '../../sensitive/taint.ts';

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../expr/value.ts';
-import { CallGraph } from '../../model/calls.ts';
-import type { Plan } from '../../model/plan.ts';
+import { CallGraph } from '../../plan/calls.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { markIn } from '../../sensitive/marks.ts';
 import { Summaries } from '../../sensitive/summaries.ts';
 import type { Taint } from '../../sensitive/taint.ts';

@@ -1,8 +1,8 @@
-import { calleeOf, modelsOf, splitAddress, stepNamed, stepsById } from '../../model/address.ts';
-import type { Definition } from '../../model/definition.ts';
-import type { Plan } from '../../model/plan.ts';
-import type { Step } from '../../model/step.ts';
-import { suggest } from '../../model/suggest.ts';
+import { calleeOf, modelsOf, splitAddress, stepNamed, stepsById } from '../../plan/address.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Step } from '../../plan/step.ts';
+import { suggest } from '../../plan/suggest.ts';
 import { either } from '../../schema/wording.ts';
 import type { Place, Report } from '../diagnostics/finding.ts';
 import { type Advice, proposing } from '../diagnostics/suggestion.ts';

@@ -1,7 +1,7 @@
-import { isModel } from '../../model/address.ts';
-import type { Definition } from '../../model/definition.ts';
-import type { Expectation, Mock, TestCase } from '../../model/format/test.ts';
-import type { Step } from '../../model/step.ts';
+import { isModel } from '../../plan/address.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Expectation, Mock, TestCase } from '../../plan/format/test.ts';
+import type { Step } from '../../plan/step.ts';
 import { either } from '../../schema/wording.ts';
 import { below, keyOf, type Place, type Report } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';

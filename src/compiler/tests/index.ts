@@ -1,5 +1,5 @@
-import type { TestCase } from '../../model/format/test.ts';
-import { suggest } from '../../model/suggest.ts';
+import type { TestCase } from '../../plan/format/test.ts';
+import { suggest } from '../../plan/suggest.ts';
 import { below, type Report } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';
 import type { DefinitionFile, Discovery } from '../parse/discover.ts';

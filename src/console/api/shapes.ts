@@ -1,7 +1,7 @@
 // The replies of the API that the runtime has no type for.
 import type { Graph } from '../../graph/graph.ts';
-import type { Heading, Link, ToolFacts, TriggerFacts } from '../../model/facts.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Heading, Link, ToolFacts, TriggerFacts } from '../../plan/facts.ts';
+import type { Schema } from '../../plan/reference.ts';
 import type { Run, Wait } from '../../runtime/service.ts';
 
 export interface DefinitionFacts extends Heading, Partial<ToolFacts> {

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { isObject, type Json } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
-import { counted } from '../../model/wording.ts';
+import type { Schema } from '../../plan/reference.ts';
+import { counted } from '../../plan/wording.ts';
 import { hintOf, type Member, type Shape, shapeOf, typeName } from '../form/shape.ts';
 import { Panel } from '../parts/page.tsx';
 import { Prose } from '../parts/prose.tsx';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { Link } from '../../model/facts.ts';
-import { refKey } from '../../model/reference.ts';
+import type { Link } from '../../plan/facts.ts';
+import { refKey } from '../../plan/reference.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { type Address, definitionHref, hrefOf, type Query, setQuery } from '../address.ts';
 import type { DefinitionFacts } from '../api/shapes.ts';

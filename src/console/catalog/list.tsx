@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Heading } from '../../model/facts.ts';
+import type { Heading } from '../../plan/facts.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { type Address, definitionHref, type Query } from '../address.ts';
 import { apiPath } from '../api/client.ts';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Json } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { marksOf } from '../../sensitive/marks.ts';
 import { isSensitive } from '../../sensitive/paths.ts';
 import { ApiError } from '../api/client.ts';

@@ -1,6 +1,6 @@
 // What a JSON Schema asks for, as far as a form or a table of fields can show it.
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { resolveRef } from '../../schema/pointer.ts';
 
 export type Shape = { schema: JsonObject; nullable: boolean } & (

@@ -4,7 +4,7 @@ import { type Content, drawEdge, drawNode } from '../../graph/draw.ts';
 import type { Graph, GraphNode } from '../../graph/graph.ts';
 import { type Layout, layoutOf, type PlacedNode } from '../../graph/layout.ts';
 import { METRICS } from '../../graph/measure.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { ICONS, Icon } from '../parts/icon.tsx';
 import { Empty, type Tone } from '../parts/states.tsx';
 import { NodeDetails, ownerOf } from './details.tsx';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Json } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { whyForbidden } from '../../runtime/authority.ts';
 import type { WaitOutcome } from '../../runtime/service.ts';
 import { actorOfGrant } from '../../runtime/token.ts';

@@ -2,7 +2,7 @@ import type { ComponentChild, ComponentChildren, VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Failure } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
-import { MASKED } from '../../model/mask.ts';
+import { MASKED } from '../../plan/mask.ts';
 import { Prose } from './prose.tsx';
 import { Notice } from './states.tsx';
 import { useFirst } from './table.tsx';

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import { canonical } from '../../expr/value.ts';
-import type { Conflict, Edit, Preview, Proposal, SavedProposal } from '../../model/proposal.ts';
+import type { Conflict, Edit, Preview, Proposal, SavedProposal } from '../../plan/proposal.ts';
 import { type ApiError, apiPath, request } from '../api/client.ts';
 import { useKept } from '../form/kept.ts';
 

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
-import type { FieldEdit, Variable } from '../../model/proposal.ts';
+import type { FieldEdit, Variable } from '../../plan/proposal.ts';
 import { Prose } from '../parts/prose.tsx';
 import { type Draft, type Judged, subjectOf } from './draft.ts';
 

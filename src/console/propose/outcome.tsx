@@ -1,6 +1,6 @@
 // What the edits come to, and the form that saves them.
 import type { VNode } from 'preact';
-import type { Conflict, Edit, Preview } from '../../model/proposal.ts';
+import type { Conflict, Edit, Preview } from '../../plan/proposal.ts';
 import { Panel } from '../parts/page.tsx';
 import { Prose } from '../parts/prose.tsx';
 import { Empty, Notice } from '../parts/states.tsx';

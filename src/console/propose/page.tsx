@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import type { Base, StepList } from '../../model/proposal.ts';
-import type { Kind, Ref } from '../../model/reference.ts';
-import { firstFew } from '../../model/wording.ts';
+import type { Base, StepList } from '../../plan/proposal.ts';
+import type { Kind, Ref } from '../../plan/reference.ts';
+import { firstFew } from '../../plan/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { type Address, definitionHref, hrefOf } from '../address.ts';
 import { apiPath } from '../api/client.ts';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { BRANCH_PREFIX, type Proposal, type SavedProposal } from '../../model/proposal.ts';
+import { BRANCH_PREFIX, type Proposal, type SavedProposal } from '../../plan/proposal.ts';
 import { type ApiError, apiPath, post } from '../api/client.ts';
 import { useAction } from '../api/load.ts';
 import { Prose } from '../parts/prose.tsx';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { EditableStep, FieldEdit, StepList } from '../../model/proposal.ts';
-import type { Ref } from '../../model/reference.ts';
+import type { EditableStep, FieldEdit, StepList } from '../../plan/proposal.ts';
+import type { Ref } from '../../plan/reference.ts';
 import { setQuery } from '../address.ts';
 import { Icon, KindIcon } from '../parts/icon.tsx';
 import { Prose } from '../parts/prose.tsx';

@@ -1,6 +1,6 @@
 import type { ComponentChild, VNode } from 'preact';
-import { showDuration } from '../../model/duration.ts';
-import { counted } from '../../model/wording.ts';
+import { showDuration } from '../../plan/duration.ts';
+import { counted } from '../../plan/wording.ts';
 import type { TimelineEntry } from '../../runtime/timeline.ts';
 import { describeWait, remarkOf } from '../../runtime/wording.ts';
 import { Badge, Notice, type Tone } from '../parts/states.tsx';

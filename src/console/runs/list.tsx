@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { counted } from '../../model/wording.ts';
+import { counted } from '../../plan/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { type Run, STATUSES } from '../../runtime/service.ts';
 import { parseWaitId } from '../../runtime/wait-id.ts';

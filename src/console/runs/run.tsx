@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { partsOfActor } from '../../model/actor.ts';
+import { partsOfActor } from '../../plan/actor.ts';
 import { isForPerson } from '../../runtime/authority.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { hasEnded, type Run } from '../../runtime/service.ts';

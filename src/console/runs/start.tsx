@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Json } from '../../expr/value.ts';
-import type { Heading } from '../../model/facts.ts';
+import type { Heading } from '../../plan/facts.ts';
 import type { Run } from '../../runtime/service.ts';
 import { type Address, hrefOf, type Query } from '../address.ts';
 import { type ApiError, apiPath, post } from '../api/client.ts';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { counted } from '../../model/wording.ts';
+import { counted } from '../../plan/wording.ts';
 import type { Run } from '../../runtime/service.ts';
 import { duration } from '../../runtime/wording.ts';
 import { Icon } from '../parts/icon.tsx';

@@ -1,6 +1,6 @@
 // Each chart writes its figures beside its marks, so that none must be guessed from a length or a colour.
 import type { VNode } from 'preact';
-import { counted } from '../../model/wording.ts';
+import { counted } from '../../plan/wording.ts';
 import type { WorkflowStats } from '../../runtime/stats/figures.ts';
 import type { Tone } from '../parts/states.tsx';
 import { useFirst } from '../parts/table.tsx';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { counted } from '../../model/wording.ts';
+import { counted } from '../../plan/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import type { HistoryEntry } from '../../runtime/releases/history.ts';
 import { STATUSES } from '../../runtime/service.ts';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { counted } from '../../model/wording.ts';
+import { counted } from '../../plan/wording.ts';
 import type { ArmStats, PolicyStats, StepStats, WorkflowStats } from '../../runtime/stats/figures.ts';
 import { actionOf, releaseNotes } from '../../runtime/stats/labels.ts';
 import { duration, share, sumOf, TIMES } from '../../runtime/wording.ts';

@@ -3,7 +3,7 @@ import type { MarkupContent } from 'vscode-languageserver';
 import type { Typing } from '../../compiler/check/index.ts';
 import { fenced, inertMarkdown } from '../../compiler/diagnostics/inert.ts';
 import type { Builtin } from '../../expr/functions/builtin.ts';
-import type { Definition } from '../../model/definition.ts';
+import type { Definition } from '../../plan/definition.ts';
 import { annotationOf, objectOf, showType, type Type } from '../../types/index.ts';
 
 const MOST_FIELDS = 30;

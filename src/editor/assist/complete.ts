@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import type { Location } from '../../compiler/diagnostics/diagnostic.ts';
 import { BESIDE, STEP_KINDS, UNDER } from '../../compiler/lower/placement.ts';
 import { isObject } from '../../expr/value.ts';
-import { type RawStep, StepFormat } from '../../model/format/step.ts';
+import { type RawStep, StepFormat } from '../../plan/format/step.ts';
 import { literalOf, membersOf } from '../../types/index.ts';
 import { about } from './about.ts';
 import { completeExpression, type Offer } from './complete-expression.ts';

@@ -1,6 +1,6 @@
 import { declaredField, itemsOf } from '../../compiler/check/expression/shapes.ts';
-import { calleeOf } from '../../model/address.ts';
-import { KINDS, type Ref } from '../../model/reference.ts';
+import { calleeOf } from '../../plan/address.ts';
+import { KINDS, type Ref } from '../../plan/reference.ts';
 import { membersOf, type Type, unionOf } from '../../types/index.ts';
 import type { Slot } from './slot.ts';
 import { offeredAt, stepTested } from './tested.ts';

@@ -1,8 +1,8 @@
 // Which names each key of the format takes. Completion lists them, and navigation looks the written one up.
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
 import { isObject } from '../../expr/value.ts';
-import { folderOf } from '../../model/format/names.ts';
-import { KINDS } from '../../model/reference.ts';
+import { folderOf } from '../../plan/format/names.ts';
+import { KINDS } from '../../plan/reference.ts';
 import { hasKind } from '../../types/index.ts';
 import { expectedAt } from './expected.ts';
 import {

@@ -1,4 +1,4 @@
-import { JsonSchema } from '../../model/format/parts.ts';
+import { JsonSchema } from '../../plan/format/parts.ts';
 import { FORMATS } from '../../schema/formats.ts';
 import { ANNOTATIONS, ASSERTIONS, type Form } from '../../schema/keywords.ts';
 import { TYPE_NAMES } from '../../schema/wording.ts';

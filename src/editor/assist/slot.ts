@@ -1,7 +1,7 @@
 import { ownField } from '../../expr/fields.ts';
 import type { Json } from '../../expr/value.ts';
-import { FILE_FORMATS, FORMAT_DEFINITIONS } from '../../model/format/files.ts';
-import { Condition, JsonSchema } from '../../model/format/parts.ts';
+import { FILE_FORMATS, FORMAT_DEFINITIONS } from '../../plan/format/files.ts';
+import { Condition, JsonSchema } from '../../plan/format/parts.ts';
 import { SCHEMA_FORMAT } from './schema-format.ts';
 import type { Path, View } from './view.ts';
 

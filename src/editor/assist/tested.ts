@@ -1,10 +1,10 @@
 // What a test can name in the definition that it is for.
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
 import { below } from '../../compiler/diagnostics/finding.ts';
-import { calleeOf, modelsOf, stepAt } from '../../model/address.ts';
-import { offersOf } from '../../model/agent.ts';
-import type { Ref } from '../../model/reference.ts';
-import type { Step } from '../../model/step.ts';
+import { calleeOf, modelsOf, stepAt } from '../../plan/address.ts';
+import { offersOf } from '../../plan/agent.ts';
+import type { Ref } from '../../plan/reference.ts';
+import type { Step } from '../../plan/step.ts';
 import { definitionsOf, type Named, stepsOf } from './named.ts';
 import type { View } from './view.ts';
 

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import type * as lsp from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import { orMiss } from '../../compiler/cache/store.ts';
-import { addTo } from '../../model/groups.ts';
+import { addTo } from '../../plan/groups.ts';
 import { isInside } from '../../source/paths.ts';
 import { findCatalog } from '../../source/root.ts';
 import { OpenCatalog } from './open-catalog.ts';

@@ -1,5 +1,5 @@
 import type { Value } from '../../expr/value.ts';
-import type { AgentAction } from '../../model/agent.ts';
+import type { AgentAction } from '../../plan/agent.ts';
 import { Examiner } from '../agent/answer.ts';
 import { briefingOf } from '../agent/briefing.ts';
 import { Calls } from '../agent/calls.ts';

@@ -1,5 +1,5 @@
 import type { Value } from '../../expr/value.ts';
-import type { ActionOf } from '../../model/step.ts';
+import type { ActionOf } from '../../plan/step.ts';
 import { askPerson, requestOf } from '../ask.ts';
 import { type Attempt, computeText, type StepContext } from '../context.ts';
 import { afterApproval } from '../preceding.ts';

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, type Value } from '../../expr/value.ts';
-import type { Definition } from '../../model/definition.ts';
-import type { Ref } from '../../model/reference.ts';
-import type { ActionOf } from '../../model/step.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Ref } from '../../plan/reference.ts';
+import type { ActionOf } from '../../plan/step.ts';
 import { type Attempt, compute, type StepContext } from '../context.ts';
 import type { Machine } from '../machine.ts';
 import { checkInput, runRoutine } from '../routine.ts';

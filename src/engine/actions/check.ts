@@ -1,5 +1,5 @@
 import { showExpr } from '../../expr/show.ts';
-import type { ActionOf } from '../../model/step.ts';
+import type { ActionOf } from '../../plan/step.ts';
 import { type Attempt, holds, type StepContext } from '../context.ts';
 import { fail } from '../exits.ts';
 

@@ -1,6 +1,6 @@
 import type { Value } from '../../expr/value.ts';
-import { ATTEMPT, ENSURES, WORK } from '../../model/card.ts';
-import type { Block, Step } from '../../model/step.ts';
+import { ATTEMPT, ENSURES, WORK } from '../../plan/card.ts';
+import type { Block, Step } from '../../plan/step.ts';
 import { runBlock } from '../block.ts';
 import { cleaningUp, markCleanedUp } from '../cleanup.ts';
 import type { StepContext } from '../context.ts';

@@ -1,5 +1,5 @@
 import type { Value } from '../../expr/value.ts';
-import type { Action } from '../../model/step.ts';
+import type { Action } from '../../plan/step.ts';
 import { delay } from '../ask.ts';
 import { type Attempt, compute, type StepContext } from '../context.ts';
 import { Returned } from '../exits.ts';

@@ -1,5 +1,5 @@
 import type { Json, Value } from '../../expr/value.ts';
-import type { ActionOf, Step } from '../../model/step.ts';
+import type { ActionOf, Step } from '../../plan/step.ts';
 import type { StepContext } from '../context.ts';
 import { afterAll, type Preceding } from '../preceding.ts';
 import type { Task } from '../scheduler.ts';

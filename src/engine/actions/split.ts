@@ -1,5 +1,5 @@
 import { canonical, type Value } from '../../expr/value.ts';
-import type { ActionOf, Step } from '../../model/step.ts';
+import type { ActionOf, Step } from '../../plan/step.ts';
 import { computeWhole, type StepContext } from '../context.ts';
 import type { Task } from '../scheduler.ts';
 import { runArm } from './switch.ts';

@@ -1,6 +1,6 @@
 import type { JsonObject, Value } from '../../expr/value.ts';
-import type { ActionOf, Step } from '../../model/step.ts';
-import { flatten, innerSteps } from '../../model/walk.ts';
+import type { ActionOf, Step } from '../../plan/step.ts';
+import { flatten, innerSteps } from '../../plan/walk.ts';
 import { holds, note, type StepContext } from '../context.ts';
 import { fail } from '../exits.ts';
 import { type Preceding, withApprovalsOf } from '../preceding.ts';

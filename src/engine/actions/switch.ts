@@ -1,5 +1,5 @@
 import type { Value } from '../../expr/value.ts';
-import type { ActionOf, Step } from '../../model/step.ts';
+import type { ActionOf, Step } from '../../plan/step.ts';
 import { holds, note, type StepContext } from '../context.ts';
 import type { Task } from '../scheduler.ts';
 

@@ -1,5 +1,5 @@
 import type { Json, Value } from '../../expr/value.ts';
-import { isRepeatable, type Tool } from '../../model/definition.ts';
+import { isRepeatable, type Tool } from '../../plan/definition.ts';
 import { ask, askPerson, requestOf } from '../ask.ts';
 import { relyOn, requireNothingStale } from '../cleanup.ts';
 import { computeText, note, type StepContext } from '../context.ts';

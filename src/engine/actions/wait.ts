@@ -1,6 +1,6 @@
 import type { Value } from '../../expr/value.ts';
-import { addTo } from '../../model/groups.ts';
-import type { ActionOf } from '../../model/step.ts';
+import { addTo } from '../../plan/groups.ts';
+import type { ActionOf } from '../../plan/step.ts';
 import { ask, requestOf } from '../ask.ts';
 import { requireNothingStale } from '../cleanup.ts';
 import { type Attempt, computeText, note, type StepContext } from '../context.ts';

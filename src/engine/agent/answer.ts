@@ -1,7 +1,7 @@
 import { JsonError, parseJson } from '../../expr/json.ts';
 import type { RoundingTest } from '../../expr/number.ts';
 import type { Json } from '../../expr/value.ts';
-import { type AgentAction, judgeOf } from '../../model/agent.ts';
+import { type AgentAction, judgeOf } from '../../plan/agent.ts';
 import type { Conformed } from '../../schema/conform.ts';
 import { note, type StepContext } from '../context.ts';
 import { undoing } from '../effects.ts';

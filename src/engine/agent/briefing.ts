@@ -1,5 +1,5 @@
 import type { Json } from '../../expr/value.ts';
-import type { AgentAction } from '../../model/agent.ts';
+import type { AgentAction } from '../../plan/agent.ts';
 import { compute, computeText, type StepContext } from '../context.ts';
 import type { WrittenMessage } from './exchange.ts';
 import type { Menu } from './menu.ts';

@@ -1,6 +1,6 @@
-import { type AgentAction, fixedNames, type Offer, offersOf } from '../../model/agent.ts';
-import type { Definition } from '../../model/definition.ts';
-import type { Plan } from '../../model/plan.ts';
+import { type AgentAction, fixedNames, type Offer, offersOf } from '../../plan/agent.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { findDefinition } from '../actions/call.ts';
 import type { FunctionSpec } from './exchange.ts';
 import { type Parameters, parametersOf } from './parameters.ts';

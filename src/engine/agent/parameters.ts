@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { movedTo, resolveRef } from '../../schema/pointer.ts';
 
 /** What a model is asked for when it calls a definition. Providers take only an object here. */

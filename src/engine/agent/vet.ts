@@ -1,8 +1,8 @@
 import { JsonError, parseJson } from '../../expr/json.ts';
 import type { RoundingTest } from '../../expr/number.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import { fixedNames } from '../../model/agent.ts';
-import { suggest } from '../../model/suggest.ts';
+import { fixedNames } from '../../plan/agent.ts';
+import { suggest } from '../../plan/suggest.ts';
 import type { Host } from '../host.ts';
 import type { Proposal } from './exchange.ts';
 import type { Choice, Menu } from './menu.ts';

@@ -1,5 +1,5 @@
 import type { Value } from '../../expr/value.ts';
-import type { Fallback } from '../../model/step.ts';
+import type { Fallback } from '../../plan/step.ts';
 import { blame, note, type StepContext, type Work } from '../context.ts';
 import { undoing } from '../effects.ts';
 import { withLedger } from '../ledger.ts';

@@ -1,5 +1,5 @@
 import type { Json, Value } from '../../expr/value.ts';
-import type { ForEach } from '../../model/step.ts';
+import type { ForEach } from '../../plan/step.ts';
 import { blame, compute, marked, type StepContext, type Work } from '../context.ts';
 import { fail } from '../exits.ts';
 import { afterAll } from '../preceding.ts';

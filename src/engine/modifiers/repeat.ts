@@ -1,5 +1,5 @@
 import type { Value } from '../../expr/value.ts';
-import type { Repeat } from '../../model/step.ts';
+import type { Repeat } from '../../plan/step.ts';
 import { compute, holds, marked, type StepContext, type Work } from '../context.ts';
 import { fail } from '../exits.ts';
 import { withApprovalsOf } from '../preceding.ts';

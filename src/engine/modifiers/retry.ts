@@ -1,6 +1,6 @@
 import type { Value } from '../../expr/value.ts';
-import type { Retry } from '../../model/step.ts';
-import { flatten, stepsOfAction } from '../../model/walk.ts';
+import type { Retry } from '../../plan/step.ts';
+import { flatten, stepsOfAction } from '../../plan/walk.ts';
 import { delay } from '../ask.ts';
 import { isOverBudget } from '../budget.ts';
 import { UNSAFE_RETRY } from '../cleanup.ts';

@@ -1,5 +1,5 @@
 import type { Value } from '../../expr/value.ts';
-import { showDuration } from '../../model/duration.ts';
+import { showDuration } from '../../plan/duration.ts';
 import { requestOf } from '../ask.ts';
 import type { StepContext, Work } from '../context.ts';
 import { Deadline } from '../deadline.ts';

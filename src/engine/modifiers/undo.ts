@@ -1,7 +1,7 @@
 import { visitExpr } from '../../expr/tree.ts';
 import type { Value } from '../../expr/value.ts';
-import type { Step } from '../../model/step.ts';
-import { expressionsOf, flatten } from '../../model/walk.ts';
+import type { Step } from '../../plan/step.ts';
+import { expressionsOf, flatten } from '../../plan/walk.ts';
 import { cleaningUp } from '../cleanup.ts';
 import type { Context, StepContext, Work } from '../context.ts';
 import { Effects, undoing } from '../effects.ts';

@@ -1,5 +1,5 @@
 import type { Json } from '../../expr/value.ts';
-import type { Tool } from '../../model/definition.ts';
+import type { Tool } from '../../plan/definition.ts';
 import { askPerson, requestOf } from '../ask.ts';
 import { note, type StepContext } from '../context.ts';
 import { Failed } from '../exits.ts';

@@ -1,4 +1,4 @@
-import { type Settings, varsOf } from '../../model/plan.ts';
+import { type Settings, varsOf } from '../../plan/plan.ts';
 import type { RequestOf } from '../host.ts';
 import type { RunFacts } from '../machine.ts';
 import type { Outcome } from '../outcome.ts';

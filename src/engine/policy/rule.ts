@@ -3,9 +3,9 @@ import { ExpressionError } from '../../expr/error.ts';
 import { evaluateWithin, type Scope } from '../../expr/evaluate.ts';
 import type { RoundingTest } from '../../expr/number.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
-import type { Tool } from '../../model/definition.ts';
-import type { Settings } from '../../model/plan.ts';
-import { covers, DECISIONS, type Policy } from '../../model/policy.ts';
+import type { Tool } from '../../plan/definition.ts';
+import type { Settings } from '../../plan/plan.ts';
+import { covers, DECISIONS, type Policy } from '../../plan/policy.ts';
 import type { Caller, Ruling } from './ruling.ts';
 
 /** What a policy's condition reads. */

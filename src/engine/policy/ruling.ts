@@ -1,4 +1,4 @@
-import type { Decision } from '../../model/policy.ts';
+import type { Decision } from '../../plan/policy.ts';
 
 /** On whose behalf a tool is called: the innermost workflow, and the agent that chose this call or one around it. */
 export type Caller = { workflow: string | null; agent: string | null; rationale: string | null };

@@ -2,7 +2,7 @@
 import { ts } from 'ts-morph';
 import { parseYaml } from '../../compiler/parse/yaml.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
-import { suggest } from '../../model/suggest.ts';
+import { suggest } from '../../plan/suggest.ts';
 import { ASSERTIONS } from '../../schema/keywords.ts';
 import { namesCredential } from '../omission.ts';
 

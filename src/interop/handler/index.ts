@@ -4,7 +4,7 @@ import { basename, dirname, parse, posix, relative, sep } from 'node:path';
 import { ts } from 'ts-morph';
 import { quote } from '../../expr/show.ts';
 import type { JsonObject } from '../../expr/value.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { isInside } from '../../source/paths.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { type Imported, placesIn } from '../imported.ts';

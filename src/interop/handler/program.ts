@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { Project, ts } from 'ts-morph';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { isInside } from '../../source/paths.ts';
 import { foldersUpFrom } from '../../source/root.ts';
 

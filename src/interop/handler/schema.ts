@@ -1,7 +1,7 @@
 // A TypeScript type as the JSON Schema of what crosses the handler's border.
 import { ts } from 'ts-morph';
 import type { JsonObject } from '../../expr/value.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { safeName } from '../names.ts';
 import type { Omission } from '../omission.ts';
 import { commentBefore, commentOf, withComment } from './comments.ts';

@@ -1,7 +1,7 @@
 import { parseJson } from '../../expr/json.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import type { Ref } from '../../model/reference.ts';
-import { UserError } from '../../model/user-error.ts';
+import type { Ref } from '../../plan/reference.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { decodeFiles, type FileSet } from '../../source/file-set.ts';
 import { readSource, refuseOtherKind } from '../source-file.ts';
 

@@ -1,14 +1,14 @@
 import type { Compilation } from '../../compiler/compile.ts';
 import { patternOf } from '../../compiler/lower/policies.ts';
 import type { JsonObject } from '../../expr/value.ts';
-import type { Definition, Tool } from '../../model/definition.ts';
-import { expressionsIn, varsRead } from '../../model/expressions.ts';
-import { expressionsOfModel } from '../../model/model.ts';
-import type { Settings } from '../../model/plan.ts';
-import { covers, type Policy } from '../../model/policy.ts';
-import { refKey } from '../../model/reference.ts';
-import { expressionsOfServer } from '../../model/server.ts';
-import { allSteps } from '../../model/walk.ts';
+import type { Definition, Tool } from '../../plan/definition.ts';
+import { expressionsIn, varsRead } from '../../plan/expressions.ts';
+import { expressionsOfModel } from '../../plan/model.ts';
+import type { Settings } from '../../plan/plan.ts';
+import { covers, type Policy } from '../../plan/policy.ts';
+import { refKey } from '../../plan/reference.ts';
+import { expressionsOfServer } from '../../plan/server.ts';
+import { allSteps } from '../../plan/walk.ts';
 import type { CarriedSettings } from './format.ts';
 
 /** The models, servers and policies that bear on some definitions. */

@@ -1,10 +1,10 @@
 import { parse } from 'yaml';
 import type { Draft } from '../../compiler/draft.ts';
 import { byCodeUnit, isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import type { Tool } from '../../model/definition.ts';
-import { foldName } from '../../model/format/names.ts';
-import type { Statement } from '../../model/server.ts';
-import { UserError } from '../../model/user-error.ts';
+import type { Tool } from '../../plan/definition.ts';
+import { foldName } from '../../plan/format/names.ts';
+import type { Statement } from '../../plan/server.ts';
+import { UserError } from '../../plan/user-error.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { Imported } from '../imported.ts';
 import { safeNames } from '../names.ts';

@@ -1,8 +1,8 @@
 import type { Tool as ServerTool } from '@modelcontextprotocol/client';
 import type { JsonObject } from '../../expr/value.ts';
-import { type Plan, secretsOfPlan } from '../../model/plan.ts';
-import { serverNamed } from '../../model/server.ts';
-import { UserError } from '../../model/user-error.ts';
+import { type Plan, secretsOfPlan } from '../../plan/plan.ts';
+import { serverNamed } from '../../plan/server.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { admitEnvironment } from '../../runtime/admission.ts';
 import { Connection } from '../../runtime/mcp/client/connection.ts';
 import { endpointOf } from '../../runtime/mcp/endpoint.ts';

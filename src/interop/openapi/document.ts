@@ -5,7 +5,7 @@ import { unescape as percentDecode } from 'node:querystring';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { $RefParser, type FileInfo } from '@apidevtools/json-schema-ref-parser';
 import { isObject, type Json, type JsonObject, type Value } from '../../expr/value.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { childOf, keysOf } from '../../schema/pointer.ts';
 import { isInside } from '../../source/paths.ts';
 import { Inexpressible, type Omission } from '../omission.ts';

@@ -1,8 +1,8 @@
 // An OpenAPI description as tools: one an operation.
 import { parse, posix } from 'node:path';
 import type { Value } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
-import { UserError } from '../../model/user-error.ts';
+import type { Schema } from '../../plan/reference.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { chosenOf, definitionText, type Imported } from '../imported.ts';
 import { safeName } from '../names.ts';

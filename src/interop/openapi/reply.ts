@@ -1,6 +1,6 @@
 import { quote } from '../../expr/show.ts';
 import { canonical, type Value } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { Inexpressible, unlessInexpressible } from '../omission.ts';
 import { entriesOf } from './document.ts';

@@ -1,6 +1,6 @@
 // What the parts of an operation add up to: a tool's input, and the request that is made of it.
 import { isObject, type Json, type JsonObject, type Value } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { Inexpressible, unlessInexpressible } from '../omission.ts';
 import { type Document, entriesOf, textOf } from './document.ts';
 import type { Side } from './sides.ts';

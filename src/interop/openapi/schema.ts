@@ -3,7 +3,7 @@ import { checkForm } from '../../compiler/schema/forms.ts';
 import { fieldMeant } from '../../compiler/schema/near-miss.ts';
 import { Site } from '../../compiler/schema/site.ts';
 import { isObject, type Json, type JsonObject, type Value } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { ASSERTIONS, type Form, mapSubschemas } from '../../schema/keywords.ts';
 import { Inexpressible, namesCredential } from '../omission.ts';
 import { type Document, textOf } from './document.ts';

@@ -1,6 +1,6 @@
 // Servers as variables of tenon.yaml, so that an environment can point the tools elsewhere.
 import { isObject, type Value } from '../../expr/value.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { Inexpressible } from '../omission.ts';
 import { textOf } from './document.ts';

@@ -1,6 +1,6 @@
 // One operation as the keys of a tool.
 import type { JsonObject } from '../../expr/value.ts';
-import type { Effect } from '../../model/definition.ts';
+import type { Effect } from '../../plan/definition.ts';
 import { Inexpressible } from '../omission.ts';
 import { addBody } from './body.ts';
 import { textOf } from './document.ts';

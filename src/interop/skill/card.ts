@@ -4,7 +4,7 @@ import { Origins } from '../../compiler/origins.ts';
 import { CatalogReader } from '../../compiler/parse/reader.ts';
 import { lowerSchema } from '../../compiler/schema/index.ts';
 import type { JsonObject } from '../../expr/value.ts';
-import type { Skill } from '../../model/definition.ts';
+import type { Skill } from '../../plan/definition.ts';
 import { resolveFrom } from '../../source/paths.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { replaceFileParts } from './file-parts.ts';

@@ -2,9 +2,9 @@
 import { hash } from 'node:crypto';
 import type { Compilation } from '../../compiler/compile.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import type { Definition, Skill } from '../../model/definition.ts';
-import { UserError } from '../../model/user-error.ts';
-import { clipped } from '../../model/wording.ts';
+import type { Definition, Skill } from '../../plan/definition.ts';
+import { UserError } from '../../plan/user-error.ts';
+import { clipped } from '../../plan/wording.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { definitionText } from '../imported.ts';
 import { standaloneCard } from './card.ts';

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import { parseYaml } from '../../compiler/parse/yaml.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { childOf } from '../../schema/pointer.ts';
 import type { Imported } from '../imported.ts';
 import { safeName } from '../names.ts';

@@ -1,10 +1,10 @@
 // A card in words: first what must hold, then what to do.
 import { showExpr } from '../../expr/show.ts';
 import { stepDetails } from '../../graph/details.ts';
-import { ATTEMPT, ENSURES, WORK } from '../../model/card.ts';
-import type { Skill } from '../../model/definition.ts';
-import type { Block, Step } from '../../model/step.ts';
-import { stepsOfAction } from '../../model/walk.ts';
+import { ATTEMPT, ENSURES, WORK } from '../../plan/card.ts';
+import type { Skill } from '../../plan/definition.ts';
+import type { Block, Step } from '../../plan/step.ts';
+import { stepsOfAction } from '../../plan/walk.ts';
 import { showType, typeOfSchema } from '../../types/index.ts';
 
 const GROUPS: Partial<Record<Step['action']['kind'], string>> = {

@@ -1,9 +1,9 @@
 import type { Compilation } from '../../compiler/compile.ts';
 import { originOf } from '../../compiler/packs/pack.ts';
-import { CallGraph } from '../../model/calls.ts';
-import type { Definition } from '../../model/definition.ts';
-import { type Kind, type Ref, refKey } from '../../model/reference.ts';
-import { triggersOf } from '../../model/trigger.ts';
+import { CallGraph } from '../../plan/calls.ts';
+import type { Definition } from '../../plan/definition.ts';
+import { type Kind, type Ref, refKey } from '../../plan/reference.ts';
+import { triggersOf } from '../../plan/trigger.ts';
 
 export interface DeprecatedUse extends Ref {
   file: string;

@@ -1,4 +1,4 @@
-import { counted } from '../../model/wording.ts';
+import { counted } from '../../plan/wording.ts';
 import { isMultiple } from '../../schema/exact.ts';
 import { tidy } from '../../types/example/scalars.ts';
 import { hasKind, type Type } from '../../types/index.ts';

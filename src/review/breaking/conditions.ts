@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { listedIn, namedIn } from '../../schema/keywords.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { hasKind, type Type } from '../../types/index.ts';

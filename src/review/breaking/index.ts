@@ -1,5 +1,5 @@
 import type { Json } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { conform } from '../../schema/conform.ts';
 import { showPath, type Type, typeOfSchema } from '../../types/index.ts';
 import { type Direction, type Doubt, isCertain } from './doubt.ts';

@@ -1,5 +1,5 @@
 import { canonical, isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { ASSERTIONS, mapSubschemas } from '../../schema/keywords.ts';
 import { resolveRef } from '../../schema/pointer.ts';
 

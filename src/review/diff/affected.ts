@@ -1,5 +1,5 @@
-import { expressionsIn, varsRead } from '../../model/expressions.ts';
-import { type Ref, refKey } from '../../model/reference.ts';
+import { expressionsIn, varsRead } from '../../plan/expressions.ts';
+import { type Ref, refKey } from '../../plan/reference.ts';
 import type { DefinitionChange } from './definitions.ts';
 import { findGoverned } from './governed.ts';
 import type { Affected, Change } from './report.ts';

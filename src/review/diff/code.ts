@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { structuredPatch } from 'diff';
 import { contentOf } from '../../compiler/code/content.ts';
 import { canonical } from '../../expr/value.ts';
-import type { Tool } from '../../model/definition.ts';
+import type { Tool } from '../../plan/definition.ts';
 import { isText } from '../../source/file-set.ts';
 import type { Change, Detail } from './report.ts';
 import type { Side, Sides } from './sides.ts';

@@ -7,9 +7,9 @@ import type {
   Skill,
   Tool,
   Workflow,
-} from '../../model/definition.ts';
-import { showDuration } from '../../model/duration.ts';
-import { refKey } from '../../model/reference.ts';
+} from '../../plan/definition.ts';
+import { showDuration } from '../../plan/duration.ts';
+import { refKey } from '../../plan/reference.ts';
 import {
   elsewhere,
   exprText,

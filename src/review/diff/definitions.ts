@@ -1,6 +1,6 @@
 import { originOf } from '../../compiler/packs/pack.ts';
-import type { Definition } from '../../model/definition.ts';
-import { type Ref, refKey } from '../../model/reference.ts';
+import type { Definition } from '../../plan/definition.ts';
+import { type Ref, refKey } from '../../plan/reference.ts';
 import { showType, type Type } from '../../types/index.ts';
 import { compareContract } from '../breaking/index.ts';
 import { codeComparer } from './code.ts';

@@ -2,9 +2,9 @@
 import { showExpr } from '../../expr/show.ts';
 import type { Entry, Expr } from '../../expr/tree.ts';
 import { byCodeUnit, canonical, isObject, type JsonObject } from '../../expr/value.ts';
-import { showDuration } from '../../model/duration.ts';
-import type { Schema } from '../../model/reference.ts';
-import type { Retry } from '../../model/step.ts';
+import { showDuration } from '../../plan/duration.ts';
+import type { Schema } from '../../plan/reference.ts';
+import type { Retry } from '../../plan/step.ts';
 import type { Detail } from './report.ts';
 import { fieldSuffix, keysOfBoth, schemaDetails } from './schemas.ts';
 

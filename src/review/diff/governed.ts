@@ -1,10 +1,10 @@
 import type { Expr } from '../../expr/tree.ts';
-import { varsRead } from '../../model/expressions.ts';
-import { expressionsOfModel } from '../../model/model.ts';
-import { covers } from '../../model/policy.ts';
-import type { Ref } from '../../model/reference.ts';
-import { expressionsOfServer } from '../../model/server.ts';
-import { allSteps } from '../../model/walk.ts';
+import { varsRead } from '../../plan/expressions.ts';
+import { expressionsOfModel } from '../../plan/model.ts';
+import { covers } from '../../plan/policy.ts';
+import type { Ref } from '../../plan/reference.ts';
+import { expressionsOfServer } from '../../plan/server.ts';
+import { allSteps } from '../../plan/walk.ts';
 import type { Change } from './report.ts';
 import type { Sides } from './sides.ts';
 

@@ -1,5 +1,5 @@
 import { byCodeUnit } from '../../expr/value.ts';
-import { refKey } from '../../model/reference.ts';
+import { refKey } from '../../plan/reference.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { findAffected } from './affected.ts';
 import { withPatches } from './code.ts';

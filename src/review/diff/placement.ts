@@ -1,5 +1,5 @@
-import type { Definition } from '../../model/definition.ts';
-import type { Action, Block, Step } from '../../model/step.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Action, Block, Step } from '../../plan/step.ts';
 
 /** A step, and where it stands. */
 export interface Placed {

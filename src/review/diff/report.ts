@@ -1,6 +1,6 @@
 import type { Diagnostic } from '../../compiler/diagnostics/diagnostic.ts';
-import type { Reach } from '../../model/calls.ts';
-import type { Kind, Ref } from '../../model/reference.ts';
+import type { Reach } from '../../plan/calls.ts';
+import type { Kind, Ref } from '../../plan/reference.ts';
 import type { Verdict } from '../breaking/index.ts';
 import type { ReplayReport } from '../replay/report.ts';
 import type { RiskCode } from './risks/finding.ts';

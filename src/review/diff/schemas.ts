@@ -1,5 +1,5 @@
 import { byCodeUnit, canonical, isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { ANNOTATIONS, ASSERTIONS } from '../../schema/keywords.ts';
 import { childOf, resolveRef } from '../../schema/pointer.ts';
 import type { Detail } from './report.ts';

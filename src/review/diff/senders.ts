@@ -1,5 +1,5 @@
-import type { Definition } from '../../model/definition.ts';
-import { hookPath, type WebhookTrigger, webhooksOf } from '../../model/trigger.ts';
+import type { Definition } from '../../plan/definition.ts';
+import { hookPath, type WebhookTrigger, webhooksOf } from '../../plan/trigger.ts';
 import { UNKNOWN } from '../../types/index.ts';
 import { type Contract, compareContract, type Verdict } from '../breaking/index.ts';
 import type { ContractVerdict } from './report.ts';

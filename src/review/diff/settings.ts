@@ -1,10 +1,10 @@
 import { ownField } from '../../expr/fields.ts';
 import { canonical, isObject, type JsonObject, type Value } from '../../expr/value.ts';
-import { showDuration } from '../../model/duration.ts';
-import type { Model } from '../../model/model.ts';
-import type { Limits, Settings } from '../../model/plan.ts';
-import type { Policy } from '../../model/policy.ts';
-import type { Server } from '../../model/server.ts';
+import { showDuration } from '../../plan/duration.ts';
+import type { Model } from '../../plan/model.ts';
+import type { Limits, Settings } from '../../plan/plan.ts';
+import type { Policy } from '../../plan/policy.ts';
+import type { Server } from '../../plan/server.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import {

@@ -1,15 +1,8 @@
 import { codeHasher } from '../../compiler/code/hashes.ts';
-import { snapshotRows } from '../../model/snapshot/rows.ts';
-import {
-  type Cell,
-  createStatement,
-  type Row,
-  type Rows,
-  TABLES,
-  type TableName,
-} from '../../model/snapshot/tables.ts';
-import { UserError } from '../../model/user-error.ts';
-import { unicodeEscape } from '../../model/wording.ts';
+import { snapshotRows } from '../../plan/snapshot/rows.ts';
+import { type Cell, createStatement, type Row, type Rows, TABLES, type TableName } from '../../plan/snapshot/tables.ts';
+import { UserError } from '../../plan/user-error.ts';
+import { unicodeEscape } from '../../plan/wording.ts';
 import { isLockCurrent, type Side, type Sides } from './sides.ts';
 
 /** What would end a line, be changed by a shell on its way to SQLite, or be a command in a CI log. */

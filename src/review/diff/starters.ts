@@ -1,5 +1,5 @@
-import type { Definition } from '../../model/definition.ts';
-import { type Ref, refKey } from '../../model/reference.ts';
+import type { Definition } from '../../plan/definition.ts';
+import { type Ref, refKey } from '../../plan/reference.ts';
 import { whyNotStartable } from '../../runtime/starters.ts';
 import { setText } from './facets.ts';
 import type { ContractVerdict } from './report.ts';

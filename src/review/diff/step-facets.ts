@@ -1,5 +1,5 @@
-import { showDuration } from '../../model/duration.ts';
-import { type Action, type ActionOf, kindOfStep, type Step } from '../../model/step.ts';
+import { showDuration } from '../../plan/duration.ts';
+import { type Action, type ActionOf, kindOfStep, type Step } from '../../plan/step.ts';
 import {
   elsewhere,
   exprText,

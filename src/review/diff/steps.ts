@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff';
-import type { Definition } from '../../model/definition.ts';
-import { kindOfStep, type Step } from '../../model/step.ts';
+import type { Definition } from '../../plan/definition.ts';
+import { kindOfStep, type Step } from '../../plan/step.ts';
 import { compareFacets, type Facets } from './facets.ts';
 import { type Placed, placeSteps } from './placement.ts';
 import { actionOf, type StepChange } from './report.ts';

@@ -1,4 +1,4 @@
-import type { CronTrigger, Trigger, WebhookTrigger } from '../../model/trigger.ts';
+import type { CronTrigger, Trigger, WebhookTrigger } from '../../plan/trigger.ts';
 import { elsewhere, exprText, type Facets, type FacetTable, facetsOf, schemaFacet, valueFacets } from './facets.ts';
 
 const REACTION: FacetTable<Pick<Trigger, keyof Trigger>> = {

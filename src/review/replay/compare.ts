@@ -1,11 +1,11 @@
 import type { Compilation } from '../../compiler/compile.ts';
 import type { Site } from '../../engine/note.ts';
 import type { Json, Value } from '../../expr/value.ts';
-import { stepsById } from '../../model/address.ts';
-import type { Definition } from '../../model/definition.ts';
-import type { Plan } from '../../model/plan.ts';
-import { type Ref, refKey } from '../../model/reference.ts';
-import { innerSteps } from '../../model/walk.ts';
+import { stepsById } from '../../plan/address.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { type Ref, refKey } from '../../plan/reference.ts';
+import { innerSteps } from '../../plan/walk.ts';
 import { type RunSensitivity, sensitivePaths, type Taint } from '../../sensitive/index.ts';
 import { type Halt, type Start, startsOf, statusOf, type Trace } from '../../testing/trace.ts';
 import type { Type } from '../../types/index.ts';

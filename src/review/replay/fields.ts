@@ -1,6 +1,6 @@
 import { ownField } from '../../expr/fields.ts';
 import { canonical, isObject, type Value } from '../../expr/value.ts';
-import type { ValuePath } from '../../model/mask.ts';
+import type { ValuePath } from '../../plan/mask.ts';
 import { membersOf, showPath, type Type } from '../../types/index.ts';
 
 export interface ChangedField {

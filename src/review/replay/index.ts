@@ -1,8 +1,8 @@
 import type { Compilation } from '../../compiler/compile.ts';
 import type { Value } from '../../expr/value.ts';
-import type { Plan } from '../../model/plan.ts';
-import type { Ref } from '../../model/reference.ts';
-import { UserError } from '../../model/user-error.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Ref } from '../../plan/reference.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { MissingSecret } from '../../runtime/secrets/run-secrets.ts';
 import { sensitivityOf } from '../../sensitive/index.ts';
 import type { History } from '../../testing/history.ts';

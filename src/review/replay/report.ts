@@ -1,5 +1,5 @@
 import type { Json } from '../../expr/value.ts';
-import type { Ref } from '../../model/reference.ts';
+import type { Ref } from '../../plan/reference.ts';
 
 export type Source = 'tests' | 'runs';
 

@@ -1,4 +1,4 @@
-import { type Ref, refKey } from '../../model/reference.ts';
+import { type Ref, refKey } from '../../plan/reference.ts';
 import type { Count, Difference, Replayed, ReplayReport, Source } from './report.ts';
 
 /** Counts the tests and runs that differ in the same way. */

@@ -1,10 +1,10 @@
 // A replay gives every model and tool its recorded answer, so it cannot show what they would answer after a change.
 import type { Site } from '../../engine/note.ts';
 import { canonical } from '../../expr/value.ts';
-import { modelOf } from '../../model/address.ts';
-import type { Definition, Routine, Tool } from '../../model/definition.ts';
-import { type Ref, refKey } from '../../model/reference.ts';
-import { allSteps } from '../../model/walk.ts';
+import { modelOf } from '../../plan/address.ts';
+import type { Definition, Routine, Tool } from '../../plan/definition.ts';
+import { type Ref, refKey } from '../../plan/reference.ts';
+import { allSteps } from '../../plan/walk.ts';
 import { addressBeside, startsOf, type Trace } from '../../testing/trace.ts';
 import { definitionFacets } from '../diff/definition-facets.ts';
 import { compareFacets } from '../diff/facets.ts';

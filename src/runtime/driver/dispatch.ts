@@ -2,7 +2,7 @@ import { CLOCK_SLACK } from '../../engine/execution.ts';
 import type { RequestOf } from '../../engine/host.ts';
 import { afterCutOff, type Outcome } from '../../engine/outcome.ts';
 import { objectionTo } from '../../engine/policy/objection.ts';
-import type { Model } from '../../model/model.ts';
+import type { Model } from '../../plan/model.ts';
 import type { Active } from '../store/deployments.ts';
 import { LONGEST_TIMER } from '../tools/call.ts';
 import { isIsolated } from '../tools/call-slots.ts';

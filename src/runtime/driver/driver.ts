@@ -1,4 +1,4 @@
-import { addTo } from '../../model/groups.ts';
+import { addTo } from '../../plan/groups.ts';
 import { Refusal } from '../refusal.ts';
 import type { Releases } from '../releases/release.ts';
 import { MissingSecret } from '../secrets/run-secrets.ts';

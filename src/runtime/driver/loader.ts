@@ -1,4 +1,4 @@
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import type { Releases } from '../releases/release.ts';
 import { MOST_CRASHES } from '../store/crashes.ts';
 import type { Store } from '../store/store.ts';

@@ -1,6 +1,6 @@
 import { INTERRUPTED, type Outcome } from '../../engine/outcome.ts';
-import { isRepeatable } from '../../model/definition.ts';
-import { UserError } from '../../model/user-error.ts';
+import { isRepeatable } from '../../plan/definition.ts';
+import { UserError } from '../../plan/user-error.ts';
 import type { Store } from '../store/store.ts';
 import { isCancellation, type WaitRow } from '../store/waits.ts';
 import { DEATHS } from '../tools/call-slots.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isRepeatable } from '../../model/definition.ts';
+import { isRepeatable } from '../../plan/definition.ts';
 import type { Store } from '../store/store.ts';
 import { isCall, type OpenCall, takeBack } from './call-queue.ts';
 import { type Driver, POLL_INTERVAL } from './driver.ts';

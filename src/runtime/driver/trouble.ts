@@ -1,5 +1,5 @@
 import { placeOf } from '../../engine/outcome.ts';
-import { briefAddress } from '../../model/wording.ts';
+import { briefAddress } from '../../plan/wording.ts';
 import type { LiveRun } from './live-run.ts';
 
 /** A log line for a run that needs a person's eye. It has no message and no value, which may be sensitive. */

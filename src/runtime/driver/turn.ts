@@ -1,6 +1,6 @@
 import type { Outcome } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import type { Release } from '../releases/release.ts';
 import { MOST_CRASHES } from '../store/crashes.ts';
 import type { RunHead } from '../store/runs.ts';

@@ -1,5 +1,5 @@
 import type { Failure } from '../../engine/outcome.ts';
-import { MASKED } from '../../model/mask.ts';
+import { MASKED } from '../../plan/mask.ts';
 import { isSensitive, type RunSensitivity } from '../../sensitive/index.ts';
 
 /** Whole messages of our own that quote no value. A code proves nothing, since a handler may throw any. */

@@ -1,4 +1,4 @@
-import type { Plan } from '../../model/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { ALL_SENSITIVE, type RunSensitivity, sensitivityOf } from '../../sensitive/index.ts';
 import type { Run, Runtime, Viewer } from '../service.ts';
 import { maskEntry, maskRun } from './views.ts';

@@ -1,8 +1,8 @@
 import { STOP } from '../../engine/agent/menu.ts';
 import type { Json } from '../../expr/value.ts';
-import { offersOf } from '../../model/agent.ts';
-import { MASKED } from '../../model/mask.ts';
-import type { Plan } from '../../model/plan.ts';
+import { offersOf } from '../../plan/agent.ts';
+import { MASKED } from '../../plan/mask.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { isSensitive, masked, type RunSensitivity, sensitivityOf, type Taint } from '../../sensitive/index.ts';
 import { mayApprove } from '../authority.ts';
 import type { Run, Viewer, Wait } from '../service.ts';

@@ -1,7 +1,7 @@
 import { isObject, type Json } from '../../expr/value.ts';
-import { expectsStructure, type McpImplementation } from '../../model/definition.ts';
-import { clientPath } from '../../model/model.ts';
-import { MCP_CLIENT, type Server } from '../../model/server.ts';
+import { expectsStructure, type McpImplementation } from '../../plan/definition.ts';
+import { clientPath } from '../../plan/model.ts';
+import { MCP_CLIENT, type Server } from '../../plan/server.ts';
 import type { Caller, CallOutcome, Done, PreparedCall, Sent, Surroundings } from '../tools/call.ts';
 import { ToolError } from '../tools/failure.ts';
 import { HandlerCaller } from '../tools/handler/caller.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { JsonObject } from '../../expr/value.ts';
-import type { Server } from '../../model/server.ts';
+import type { Server } from '../../plan/server.ts';
 import type { Surroundings } from '../tools/call.ts';
 import { settingReader } from '../tools/setting.ts';
 import type { Endpoint } from './errand.ts';

@@ -1,9 +1,9 @@
 import type { Question } from '../../engine/agent/exchange.ts';
 import type { Failure, Outcome } from '../../engine/outcome.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
-import type { Tool } from '../../model/definition.ts';
-import { showDuration } from '../../model/duration.ts';
-import { clientPath, type Model } from '../../model/model.ts';
+import type { Tool } from '../../plan/definition.ts';
+import { showDuration } from '../../plan/duration.ts';
+import { clientPath, type Model } from '../../plan/model.ts';
 import type { Surroundings, ToolCall } from '../tools/call.ts';
 import { settingReader } from '../tools/setting.ts';
 import type { Errand } from './errand.ts';

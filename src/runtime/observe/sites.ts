@@ -1,10 +1,10 @@
-import { splitAddress, stepsById } from '../../model/address.ts';
-import { ATTEMPT } from '../../model/card.ts';
-import type { Definition } from '../../model/definition.ts';
-import type { Plan } from '../../model/plan.ts';
-import type { Ref } from '../../model/reference.ts';
-import type { Step } from '../../model/step.ts';
-import { innerSteps } from '../../model/walk.ts';
+import { splitAddress, stepsById } from '../../plan/address.ts';
+import { ATTEMPT } from '../../plan/card.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Ref } from '../../plan/reference.ts';
+import type { Step } from '../../plan/step.ts';
+import { innerSteps } from '../../plan/walk.ts';
 
 /** What the plan says of an address in a timeline. */
 export interface Site {

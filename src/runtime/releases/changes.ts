@@ -1,6 +1,6 @@
 import { byCodeUnit } from '../../expr/value.ts';
-import { KINDS, type Kind } from '../../model/reference.ts';
-import { type Row, TABLES } from '../../model/snapshot/tables.ts';
+import { KINDS, type Kind } from '../../plan/reference.ts';
+import { type Row, TABLES } from '../../plan/snapshot/tables.ts';
 import type { Snapshot } from './snapshot.ts';
 
 export interface RowChange {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { MANIFEST_FILE, SNAPSHOT_FILE } from '../../model/release.ts';
+import { MANIFEST_FILE, SNAPSHOT_FILE } from '../../plan/release.ts';
 import { makePrivateFolder, namesIn } from '../store/folder.ts';
 import type { Store } from '../store/store.ts';
 import { heldReleases } from './hold.ts';

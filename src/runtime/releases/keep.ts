@@ -1,6 +1,6 @@
 import { existsSync, mkdtempSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isAccessory, MANIFEST_FILE } from '../../model/release.ts';
+import { isAccessory, MANIFEST_FILE } from '../../plan/release.ts';
 import { makePrivateFolder, syncFolder } from '../store/folder.ts';
 import type { VerifiedRelease } from './verify.ts';
 

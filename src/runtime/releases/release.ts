@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Plan } from '../../model/plan.ts';
-import { BUNDLE_FILE, isAccessory, SNAPSHOT_FILE } from '../../model/release.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { BUNDLE_FILE, isAccessory, SNAPSHOT_FILE } from '../../plan/release.ts';
 import type { LogEntry, ReleaseLocation } from '../tools/call.ts';
 import { createToolRunner, type ToolRunner } from '../tools/runner.ts';
 import { keptFolder, planFolder } from './keep.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Plan, secretsOfSettings } from '../../model/plan.ts';
-import { SNAPSHOT_FILE } from '../../model/release.ts';
-import { readPlan } from '../../model/snapshot/read.ts';
+import { type Plan, secretsOfSettings } from '../../plan/plan.ts';
+import { SNAPSHOT_FILE } from '../../plan/release.ts';
+import { readPlan } from '../../plan/snapshot/read.ts';
 import { type Cell, Database } from '../store/sqlite.ts';
 import { unset } from '../tools/environment.ts';
 

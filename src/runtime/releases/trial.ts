@@ -1,5 +1,5 @@
-import { BUNDLE_FILE } from '../../model/release.ts';
-import { UserError } from '../../model/user-error.ts';
+import { BUNDLE_FILE } from '../../plan/release.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { readEnvironment } from '../tools/environment.ts';
 import { Connection } from '../tools/handler/connection.ts';
 import { PROTOCOL_VERSION } from '../tools/protocol.ts';

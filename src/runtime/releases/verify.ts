@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isObject } from '../../expr/value.ts';
-import { identityText, MANIFEST_FILE, type Manifest } from '../../model/release.ts';
-import { UserError } from '../../model/user-error.ts';
+import { identityText, MANIFEST_FILE, type Manifest } from '../../plan/release.ts';
+import { UserError } from '../../plan/user-error.ts';
 
 export interface VerifiedRelease {
   directory: string;

@@ -1,7 +1,7 @@
 // What is stored in the place of a secret's value, so that a process which has the secret can put it back.
 import { randomBytes, scryptSync } from 'node:crypto';
 import type { Json } from '../../expr/value.ts';
-import type { Tool } from '../../model/definition.ts';
+import type { Tool } from '../../plan/definition.ts';
 import { ToolError } from '../tools/failure.ts';
 import { isKey, type Spelling, spell } from './spellings.ts';
 

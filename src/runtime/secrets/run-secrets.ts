@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Request } from '../../engine/host.ts';
 import type { Ending, Failure, Outcome } from '../../engine/outcome.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { Scrubber } from '../tools/scrubber.ts';
 import {
   describeMissing,

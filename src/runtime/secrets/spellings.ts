@@ -1,4 +1,4 @@
-import { unicodeEscape } from '../../model/wording.ts';
+import { unicodeEscape } from '../../plan/wording.ts';
 
 /** How a secret is written in a text: a place in the list of its encodings, or the start and the end of a part of it. */
 export type Spelling = number | [from: number, to: number];

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Plan } from '../../model/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { Sites } from '../observe/sites.ts';
 import type { Run } from '../service.ts';
 import type { TimelineEntry } from '../timeline.ts';

@@ -1,5 +1,5 @@
-import { grouped } from '../../model/groups.ts';
-import { firstFew } from '../../model/wording.ts';
+import { grouped } from '../../plan/groups.ts';
+import { firstFew } from '../../plan/wording.ts';
 import { shortId } from '../deployment.ts';
 import type { StepStats } from './figures.ts';
 

@@ -1,5 +1,5 @@
 import type { Tokens } from '../../engine/agent/exchange.ts';
-import { kindOfStep } from '../../model/step.ts';
+import { kindOfStep } from '../../plan/step.ts';
 import { attemptAround, marksOf } from '../observe/attempts.ts';
 import type { Site, Sites } from '../observe/sites.ts';
 import { hasEnded, type Run, type Status } from '../service.ts';

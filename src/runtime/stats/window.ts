@@ -1,4 +1,4 @@
-import { parseDuration } from '../../model/duration.ts';
+import { parseDuration } from '../../plan/duration.ts';
 import { Refusal } from '../refusal.ts';
 import type { StatsWindow } from './figures.ts';
 

@@ -1,4 +1,4 @@
-import type { Rate } from '../../model/definition.ts';
+import type { Rate } from '../../plan/definition.ts';
 import type { Database } from './sqlite.ts';
 import { RATE_QUEUE } from './waits.ts';
 

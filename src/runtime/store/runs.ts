@@ -1,7 +1,7 @@
 import type { Tokens } from '../../engine/agent/exchange.ts';
 import type { Ending } from '../../engine/outcome.ts';
-import { mcpActor } from '../../model/actor.ts';
-import type { Kind, Ref } from '../../model/reference.ts';
+import { mcpActor } from '../../plan/actor.ts';
+import type { Kind, Ref } from '../../plan/reference.ts';
 import { onlyRun } from '../refusal.ts';
 import { hasEnded, type RunFilter, type Status } from '../service.ts';
 import type { StatsWindow } from '../stats/figures.ts';

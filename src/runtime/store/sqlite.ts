@@ -1,4 +1,4 @@
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 
 /** Only what both drivers bind alike. Text from users is stored as JSON, since they differ on NUL. */
 export type Cell = string | number | null;

@@ -1,6 +1,6 @@
 import { closeSync, fdatasyncSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { Crashes } from './crashes.ts';
 import { Deployments } from './deployments.ts';
 import { Events } from './events.ts';

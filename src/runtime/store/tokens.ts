@@ -1,5 +1,5 @@
 import { hash, randomBytes } from 'node:crypto';
-import { foldName } from '../../model/format/names.ts';
+import { foldName } from '../../plan/format/names.ts';
 import { Refusal } from '../refusal.ts';
 import type { Grant, Token } from '../token.ts';
 import type { Database } from './sqlite.ts';

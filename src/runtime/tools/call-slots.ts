@@ -1,4 +1,4 @@
-import type { Tool } from '../../model/definition.ts';
+import type { Tool } from '../../plan/definition.ts';
 import { Slots } from './slots.ts';
 
 /**

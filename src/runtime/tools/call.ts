@@ -1,7 +1,7 @@
 import type { Json, JsonObject, Value } from '../../expr/value.ts';
-import type { Tool } from '../../model/definition.ts';
-import type { Limits } from '../../model/plan.ts';
-import type { Ref } from '../../model/reference.ts';
+import type { Tool } from '../../plan/definition.ts';
+import type { Limits } from '../../plan/plan.ts';
+import type { Ref } from '../../plan/reference.ts';
 import type { Referring } from '../secrets/references.ts';
 import type { Environment } from './environment.ts';
 import type { CallFailure } from './failure.ts';

@@ -1,7 +1,7 @@
 import { fieldsNeeded, fieldsRead } from '../../expr/reads.ts';
 import type { Expr } from '../../expr/tree.ts';
-import type { Tool } from '../../model/definition.ts';
-import { ALWAYS_SECRET } from '../../model/plan.ts';
+import type { Tool } from '../../plan/definition.ts';
+import { ALWAYS_SECRET } from '../../plan/plan.ts';
 import { PREVIOUS } from '../secrets/references.ts';
 import { ToolError } from './failure.ts';
 import { Scrubber } from './scrubber.ts';

@@ -1,8 +1,8 @@
 import type { Failure } from '../../engine/outcome.ts';
 import { ExpressionError } from '../../expr/error.ts';
 import { isObject } from '../../expr/value.ts';
-import type { Tool } from '../../model/definition.ts';
-import { showDuration } from '../../model/duration.ts';
+import type { Tool } from '../../plan/definition.ts';
+import { showDuration } from '../../plan/duration.ts';
 
 /** A failure as a caller reports it. Where it does not say whether it is `uncertain`, its code decides. */
 export type CallFailure = Omit<Failure, 'uncertain'> & { uncertain?: boolean };

@@ -1,6 +1,6 @@
 // All that a trace says of a run is chosen here: names from the catalog, codes and numbers, and no value.
-import type { Plan } from '../../model/plan.ts';
-import { kindOfStep } from '../../model/step.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { kindOfStep } from '../../plan/step.ts';
 import { type Site, targetOf } from '../observe/sites.ts';
 import type { Run } from '../service.ts';
 import type { TimelineEntry } from '../timeline.ts';

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Ending } from '../../engine/outcome.ts';
-import type { Plan } from '../../model/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { attemptAround } from '../observe/attempts.ts';
 import { Sites } from '../observe/sites.ts';
 import type { TimelineEntry } from '../timeline.ts';

@@ -1,5 +1,5 @@
 import type { JsonError } from '../../expr/json.ts';
-import { mcpActor } from '../../model/actor.ts';
+import { mcpActor } from '../../plan/actor.ts';
 import type { Actor, Run, Runtime } from '../../runtime/service.ts';
 import type { ActiveRelease } from '../context.ts';
 

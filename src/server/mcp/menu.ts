@@ -1,8 +1,8 @@
 import type { Tool as McpTool } from '@modelcontextprotocol/server';
 import { describeForModel } from '../../engine/agent/menu.ts';
 import { type Parameters, parametersOf } from '../../engine/agent/parameters.ts';
-import type { Definition, Skill, Workflow } from '../../model/definition.ts';
-import type { Plan } from '../../model/plan.ts';
+import type { Definition, Skill, Workflow } from '../../plan/definition.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { wireName } from '../../runtime/models/client/names.ts';
 import { callGraphOf } from '../../runtime/starters.ts';
 import { RUN_TOOLS } from './run-tools.ts';

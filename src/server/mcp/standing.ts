@@ -1,7 +1,7 @@
 // Where a run stands, as a tool's result. A run may outlast the call, so its output comes inside this.
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { isObject, type JsonObject } from '../../expr/value.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { hasEnded, type Run } from '../../runtime/service.ts';
 import { movedTo } from '../../schema/pointer.ts';
 import { STATUS } from '../shapes/run.ts';

@@ -1,8 +1,8 @@
 import { graphOf } from '../../graph/index.ts';
-import type { Definition } from '../../model/definition.ts';
-import { type Heading, headingOf, linksOf, toolFacts, triggerFacts } from '../../model/facts.ts';
-import type { Plan } from '../../model/plan.ts';
-import type { Kind } from '../../model/reference.ts';
+import type { Definition } from '../../plan/definition.ts';
+import { type Heading, headingOf, linksOf, toolFacts, triggerFacts } from '../../plan/facts.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Kind } from '../../plan/reference.ts';
 import { findTarget, requireFit } from '../../runtime/admission.ts';
 import { callGraphOf, whyNotStartable } from '../../runtime/starters.ts';
 import type { Caller } from '../caller.ts';

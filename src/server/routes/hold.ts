@@ -1,5 +1,5 @@
 // `?wait=`: what the routes that move a run have in common.
-import { parseDuration, showDuration } from '../../model/duration.ts';
+import { parseDuration, showDuration } from '../../plan/duration.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import type { Run } from '../../runtime/service.ts';
 import type { ApiRequest } from '../route.ts';

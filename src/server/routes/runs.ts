@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Kind } from '../../model/reference.ts';
+import type { Kind } from '../../plan/reference.ts';
 import { Duplicate, Refusal } from '../../runtime/refusal.ts';
 import type { Run, RunFilter, Runtime, StartRequest } from '../../runtime/service.ts';
 import type { ApiRequest, Route } from '../route.ts';

@@ -1,5 +1,5 @@
 import type { Graph, GraphEdge, GraphNode } from '../../graph/index.ts';
-import type { Heading, Link, ToolFacts, TriggerFacts } from '../../model/facts.ts';
+import type { Heading, Link, ToolFacts, TriggerFacts } from '../../plan/facts.ts';
 import { KIND } from './run.ts';
 import { ANY, about, BOOLEAN, type Fields, listOf, named, object, oneOfThese, orNull, TEXT } from './schema.ts';
 

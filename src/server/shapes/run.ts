@@ -1,5 +1,5 @@
 import type { Failure } from '../../engine/outcome.ts';
-import { KINDS } from '../../model/reference.ts';
+import { KINDS } from '../../plan/reference.ts';
 import { type Run, STATUSES, WAIT_STATUSES, type Wait, type WaitOutcome } from '../../runtime/service.ts';
 import {
   ANY,

@@ -1,10 +1,10 @@
 import { evaluate } from '../../expr/evaluate.ts';
 import type { Expr } from '../../expr/tree.ts';
 import type { JsonObject, Value } from '../../expr/value.ts';
-import { addTo } from '../../model/groups.ts';
-import { type Plan, secretsOfPlan } from '../../model/plan.ts';
-import { Schedule } from '../../model/schedule.ts';
-import { type CronTrigger, type Trigger, triggersOf, type WebhookTrigger, webhooksOf } from '../../model/trigger.ts';
+import { addTo } from '../../plan/groups.ts';
+import { type Plan, secretsOfPlan } from '../../plan/plan.ts';
+import { Schedule } from '../../plan/schedule.ts';
+import { type CronTrigger, type Trigger, triggersOf, type WebhookTrigger, webhooksOf } from '../../plan/trigger.ts';
 import { readEnvironment } from '../../runtime/tools/environment.ts';
 import type { ActiveRelease, ServerContext } from '../context.ts';
 import { SCHEMES } from './signatures.ts';

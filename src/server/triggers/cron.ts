@@ -1,4 +1,4 @@
-import { PAUSE_AFTER_FAILURE } from '../../model/trigger.ts';
+import { PAUSE_AFTER_FAILURE } from '../../plan/trigger.ts';
 import type { ServerContext } from '../context.ts';
 import type { Cron, Triggers } from './armed.ts';
 import { fireCron } from './fire-cron.ts';

@@ -3,7 +3,7 @@ import { asBoolean } from '../../expr/operators.ts';
 import { asText } from '../../expr/text.ts';
 import type { Expr } from '../../expr/tree.ts';
 import type { JsonObject } from '../../expr/value.ts';
-import { eventSentBy } from '../../model/trigger.ts';
+import { eventSentBy } from '../../plan/trigger.ts';
 import { Duplicate, Refusal } from '../../runtime/refusal.ts';
 import type { Runtime } from '../../runtime/service.ts';
 import type { Armed } from './armed.ts';

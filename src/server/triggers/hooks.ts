@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { hookPath } from '../../model/trigger.ts';
+import { hookPath } from '../../plan/trigger.ts';
 import { parseBody, readBody } from '../body.ts';
 import { Problem } from '../problem.ts';
 import type { Route } from '../route.ts';

@@ -1,5 +1,5 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
-import type { Signature } from '../../model/trigger.ts';
+import type { Signature } from '../../plan/trigger.ts';
 
 export type Headers = Record<string, string | undefined>;
 

@@ -1,5 +1,5 @@
-import type { DeployReport } from '../../bundle/render/deploy.ts';
-import { addTo } from '../../model/groups.ts';
+import type { DeployReport } from '../../commands/render/deploy.ts';
+import { addTo } from '../../plan/groups.ts';
 import { admitEnvironment } from '../../runtime/admission.ts';
 import { type Activation, environmentAfter, isActive } from '../../runtime/releases/activate.ts';
 import { changesBetween } from '../../runtime/releases/changes.ts';

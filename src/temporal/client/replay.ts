@@ -1,4 +1,4 @@
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import type { TimelineEntry } from '../../runtime/timeline.ts';
 import type { Cluster } from '../cluster/index.ts';
 import { inputsOf, withResults } from '../cluster/journals.ts';

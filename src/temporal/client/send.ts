@@ -1,5 +1,5 @@
-import type { Plan } from '../../model/plan.ts';
-import type { Schema } from '../../model/reference.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { admitNames } from '../../runtime/admission.ts';
 import { admitData, planAwaiting, requireAwaited } from '../../runtime/deliver.ts';
 import { Refusal } from '../../runtime/refusal.ts';

@@ -1,5 +1,5 @@
 import type { Connection, ConnectionOptions } from '@temporalio/client';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { sdk } from '../sdk.ts';
 
 const GRPC = { notFound: 5, permissionDenied: 7, unauthenticated: 16 };

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Plan } from '../../model/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import type { Deployment } from '../../runtime/deployment.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import type { Build } from '../../runtime/releases/keep.ts';

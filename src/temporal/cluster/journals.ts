@@ -1,5 +1,5 @@
 import type { Outcome } from '../../engine/outcome.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { digestOf } from '../desks.ts';
 import type { Entry, Input, Journal } from '../protocol.ts';
 import type { Shelves } from './shelves.ts';

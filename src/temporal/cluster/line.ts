@@ -1,5 +1,5 @@
 import type { Client, ConnectionOptions, WorkflowExecutionDescription, WorkflowStartOptions } from '@temporalio/client';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { ASK, type DeskAddress, TASK_QUEUE } from '../protocol.ts';
 import { sdk } from '../sdk.ts';
 import { connect } from './connect.ts';

@@ -1,5 +1,5 @@
-import { DEFAULT_LIMITS, type Plan } from '../../model/plan.ts';
-import { UserError } from '../../model/user-error.ts';
+import { DEFAULT_LIMITS, type Plan } from '../../plan/plan.ts';
+import { UserError } from '../../plan/user-error.ts';
 
 /** A rate's desk remembers the time of each call in its stretch. */
 const MOST_RATED_CALLS = 100_000;

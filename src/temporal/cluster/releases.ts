@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { Plan } from '../../model/plan.ts';
-import { isAccessory, MANIFEST_FILE, type Manifest, SNAPSHOT_FILE } from '../../model/release.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { isAccessory, MANIFEST_FILE, type Manifest, SNAPSHOT_FILE } from '../../plan/release.ts';
 import { maskLog } from '../../runtime/masking/views.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import { type Build, type Keep, keptFolder, planFolder } from '../../runtime/releases/keep.ts';

@@ -1,6 +1,6 @@
 // What each request of the interpreter asks of the workflow.
 import type { RequestOf } from '../../engine/host.ts';
-import { isRepeatable } from '../../model/definition.ts';
+import { isRepeatable } from '../../plan/definition.ts';
 import type { LiveRun, Opened } from '../../runtime/driver/live-run.ts';
 import type { Release } from '../../runtime/releases/release.ts';
 import { eventDesk, LOCKS, rateDesk } from '../desks.ts';

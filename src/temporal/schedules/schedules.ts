@@ -1,5 +1,5 @@
 import type { ScheduleDescription } from '@temporalio/client';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import type { Cron } from '../../server/triggers/armed.ts';
 import { causeOf } from '../cluster/connect.ts';
 import type { Line } from '../cluster/line.ts';

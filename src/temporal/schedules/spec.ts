@@ -1,6 +1,6 @@
 import type { CalendarSpec, ScheduleSpec } from '@temporalio/client';
-import { patternOf } from '../../model/schedule.ts';
-import type { CronTrigger } from '../../model/trigger.ts';
+import { patternOf } from '../../plan/schedule.ts';
+import type { CronTrigger } from '../../plan/trigger.ts';
 import { sdk } from '../sdk.ts';
 
 /**

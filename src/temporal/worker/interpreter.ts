@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { excessOf } from '../../expr/size.ts';
 import type { Value } from '../../expr/value.ts';
-import { UserError } from '../../model/user-error.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { hasEnded } from '../../runtime/service.ts';
 import type { Cluster } from '../cluster/index.ts';
 import { inputsOf, withResults } from '../cluster/journals.ts';

@@ -1,5 +1,5 @@
 import { continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
-import { PAUSE_AFTER_FAILURE } from '../../model/trigger.ts';
+import { PAUSE_AFTER_FAILURE } from '../../plan/trigger.ts';
 import type { Wake } from '../protocol.ts';
 import { local } from './chores.ts';
 

@@ -1,6 +1,6 @@
 import { Document, isScalar, isSeq, visit } from 'yaml';
 import { readDocument } from '../../compiler/parse/document.ts';
-import type { TestCase } from '../../model/format/test.ts';
+import type { TestCase } from '../../plan/format/test.ts';
 
 /** Bare, these would be read as a merge, or be refused as one of YAML's traps. */
 const NEEDS_QUOTES = /^<<$|\$\{\{|^\s|[^\S \n]/;

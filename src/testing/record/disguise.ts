@@ -1,6 +1,6 @@
 import type { Json } from '../../expr/value.ts';
-import { grouped } from '../../model/groups.ts';
-import { UserError } from '../../model/user-error.ts';
+import { grouped } from '../../plan/groups.ts';
+import { UserError } from '../../plan/user-error.ts';
 import type { Scenario } from '../host.ts';
 import type { Trace } from '../trace.ts';
 import { candidatesFor, fits, mayStay, type Slot } from './candidates.ts';

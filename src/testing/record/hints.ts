@@ -1,9 +1,9 @@
 import { visitExpr } from '../../expr/tree.ts';
 import type { Json } from '../../expr/value.ts';
-import { CallGraph } from '../../model/calls.ts';
-import type { Plan } from '../../model/plan.ts';
-import type { Ref } from '../../model/reference.ts';
-import { allSteps, expressionsOf } from '../../model/walk.ts';
+import { CallGraph } from '../../plan/calls.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Ref } from '../../plan/reference.ts';
+import { allSteps, expressionsOf } from '../../plan/walk.ts';
 import { membersOf, type Type, typeOfSchema } from '../../types/index.ts';
 
 /** What a run's route may turn on, as far as the catalog tells. */

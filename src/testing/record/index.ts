@@ -1,8 +1,8 @@
 import type { Note } from '../../engine/note.ts';
-import type { Mock, TestCase } from '../../model/format/test.ts';
-import type { Plan } from '../../model/plan.ts';
-import type { Step } from '../../model/step.ts';
-import { UserError } from '../../model/user-error.ts';
+import type { Mock, TestCase } from '../../plan/format/test.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Step } from '../../plan/step.ts';
+import { UserError } from '../../plan/user-error.ts';
 import { exampleOf } from '../../types/example/index.ts';
 import { NULL } from '../../types/index.ts';
 import type { PastRun } from '../history.ts';

@@ -1,6 +1,6 @@
 import { isObject, type Json } from '../../expr/value.ts';
-import { addTo } from '../../model/groups.ts';
-import type { ValuePath } from '../../model/mask.ts';
+import { addTo } from '../../plan/groups.ts';
+import type { ValuePath } from '../../plan/mask.ts';
 
 /** A shorter text turns up in other texts by chance. */
 const SHORTEST = 4;

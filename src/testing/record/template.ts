@@ -1,6 +1,6 @@
 import { canonical, isObject, type Json } from '../../expr/value.ts';
-import { addTo } from '../../model/groups.ts';
-import type { ValuePath } from '../../model/mask.ts';
+import { addTo } from '../../plan/groups.ts';
+import type { ValuePath } from '../../plan/mask.ts';
 import { membersOf, restOf, showPath, type Type } from '../../types/index.ts';
 import { fits, type Slot } from './candidates.ts';
 

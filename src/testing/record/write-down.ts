@@ -1,9 +1,9 @@
 import { canonical, type Json } from '../../expr/value.ts';
-import { calleeOf, type ModelStep } from '../../model/address.ts';
-import type { Expectation, Mock, TestCase } from '../../model/format/test.ts';
-import { addTo } from '../../model/groups.ts';
-import type { Plan } from '../../model/plan.ts';
-import type { Step } from '../../model/step.ts';
+import { calleeOf, type ModelStep } from '../../plan/address.ts';
+import type { Expectation, Mock, TestCase } from '../../plan/format/test.ts';
+import { addTo } from '../../plan/groups.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Step } from '../../plan/step.ts';
 import type { Scenario } from '../host.ts';
 import { mockedFailure } from '../mock-result.ts';
 import { startsOf, statusOf, type Trace } from '../trace.ts';

@@ -1,4 +1,4 @@
-import { refKey } from '../../model/reference.ts';
+import { refKey } from '../../plan/reference.ts';
 import type { TestResult } from '../run.ts';
 import { byFile, coverageLine, type TestReport } from './report.ts';
 

@@ -1,4 +1,4 @@
-import { grouped } from '../../model/groups.ts';
+import { grouped } from '../../plan/groups.ts';
 import { type CoverageReport, percentOf, type Tally } from '../coverage.ts';
 import type { TestResult } from '../run.ts';
 

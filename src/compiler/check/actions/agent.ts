@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../../expr/value.ts';
-import { type AgentAction, fixedNames, judgeOf, type Offer, offersOf } from '../../../model/agent.ts';
+import { type AgentAction, fixedNames, judgeOf, type Offer, offersOf } from '../../../plan/agent.ts';
 import { membersOf, orAbsent, STRING, type Type, typeOfSchema, unionOf } from '../../../types/index.ts';
 import { below } from '../../diagnostics/finding.ts';
 import { bind, type Context } from '../context.ts';

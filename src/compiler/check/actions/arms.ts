@@ -1,5 +1,5 @@
 import type { Expr } from '../../../expr/tree.ts';
-import type { ActionOf } from '../../../model/step.ts';
+import type { ActionOf } from '../../../plan/step.ts';
 import { ABSENT, type Type, unionOf } from '../../../types/index.ts';
 import { type Context, type Facts, given, type Outcome } from '../context.ts';
 import { checkValue } from '../expressions.ts';

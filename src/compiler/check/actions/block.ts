@@ -1,4 +1,4 @@
-import type { Block, Step } from '../../../model/step.ts';
+import type { Block, Step } from '../../../plan/step.ts';
 import { ABSENT, NEVER } from '../../../types/index.ts';
 import { at, type Context, given, type Outcome } from '../context.ts';
 import { checkValue, type Typed } from '../expressions.ts';

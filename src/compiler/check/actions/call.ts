@@ -1,8 +1,8 @@
 import { visitExpr } from '../../../expr/tree.ts';
-import { promptsWithInput } from '../../../model/agent.ts';
-import type { Definition } from '../../../model/definition.ts';
-import type { ActionOf } from '../../../model/step.ts';
-import { allSteps, expressionsOf } from '../../../model/walk.ts';
+import { promptsWithInput } from '../../../plan/agent.ts';
+import type { Definition } from '../../../plan/definition.ts';
+import type { ActionOf } from '../../../plan/step.ts';
+import { allSteps, expressionsOf } from '../../../plan/walk.ts';
 import { objectOf, type Type } from '../../../types/index.ts';
 import { below } from '../../diagnostics/finding.ts';
 import type { Context } from '../context.ts';

@@ -1,5 +1,5 @@
-import { ATTEMPT, ENSURES, WORK } from '../../../model/card.ts';
-import type { Block } from '../../../model/step.ts';
+import { ATTEMPT, ENSURES, WORK } from '../../../plan/card.ts';
+import type { Block } from '../../../plan/step.ts';
 import { absentAsNull, ERROR, type Type, unionOf } from '../../../types/index.ts';
 import { bind, type Context, type Outcome } from '../context.ts';
 import { checkLastStep, checkResult } from '../result.ts';

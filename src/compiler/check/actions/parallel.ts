@@ -1,4 +1,4 @@
-import type { ActionOf, Step } from '../../../model/step.ts';
+import type { ActionOf, Step } from '../../../plan/step.ts';
 import { objectOf, type Type } from '../../../types/index.ts';
 import { type Context, type Facts, given, type Outcome } from '../context.ts';
 

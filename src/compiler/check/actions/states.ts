@@ -1,5 +1,5 @@
-import type { ActionOf, Step } from '../../../model/step.ts';
-import { flatten, innerSteps } from '../../../model/walk.ts';
+import type { ActionOf, Step } from '../../../plan/step.ts';
+import { flatten, innerSteps } from '../../../plan/walk.ts';
 import { ABSENT, INTEGER, NEVER, objectOf, type Type, typeOfValue, unionOf } from '../../../types/index.ts';
 import { bind, type Context, type Facts, given, type Outcome, revisited } from '../context.ts';
 import { checkTest } from '../expressions.ts';

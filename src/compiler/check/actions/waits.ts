@@ -1,4 +1,4 @@
-import type { ActionOf } from '../../../model/step.ts';
+import type { ActionOf } from '../../../plan/step.ts';
 import { NULL, objectOf, STRING, type Type, typeOfValue, unionOf } from '../../../types/index.ts';
 import type { Context } from '../context.ts';
 import { checkAsText } from '../expressions.ts';

@@ -1,6 +1,6 @@
 import { FUNCTIONS, isReceiver, METHODS } from '../../../expr/functions/table.ts';
 import type { ExprOf } from '../../../expr/tree.ts';
-import { suggest } from '../../../model/suggest.ts';
+import { suggest } from '../../../plan/suggest.ts';
 import { showType, type Type } from '../../../types/index.ts';
 import { advice } from './names.ts';
 import { cite, fail, type Typer } from './typer.ts';

@@ -1,8 +1,8 @@
 import { FUNCTIONS } from '../../../expr/functions/table.ts';
 import { showExpr } from '../../../expr/show.ts';
 import { ABSENT_NAME, type Expr, type ExprOf, isLink } from '../../../expr/tree.ts';
-import { suggest } from '../../../model/suggest.ts';
-import { firstFew } from '../../../model/wording.ts';
+import { suggest } from '../../../plan/suggest.ts';
+import { firstFew } from '../../../plan/wording.ts';
 import { ABSENT, ERROR, type Type } from '../../../types/index.ts';
 import type { Code } from '../../diagnostics/codes.ts';
 import { type Advice, proposing } from '../../diagnostics/suggestion.ts';

@@ -1,6 +1,6 @@
 import { quote } from '../../../expr/show.ts';
 import type { Expr, ExprOf } from '../../../expr/tree.ts';
-import { suggest } from '../../../model/suggest.ts';
+import { suggest } from '../../../plan/suggest.ts';
 import {
   BOOLEAN,
   ERROR,

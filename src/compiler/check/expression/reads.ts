@@ -1,7 +1,7 @@
 import { METHODS } from '../../../expr/functions/table.ts';
 import { isIdentifier, quote, showBriefly, showExpr } from '../../../expr/show.ts';
 import type { Expr, ExprOf } from '../../../expr/tree.ts';
-import { suggest } from '../../../model/suggest.ts';
+import { suggest } from '../../../plan/suggest.ts';
 import {
   ABSENT,
   ERROR,

@@ -1,4 +1,4 @@
-import type { Fallback } from '../../../model/step.ts';
+import type { Fallback } from '../../../plan/step.ts';
 import { type Type, unionOf } from '../../../types/index.ts';
 import { bind, type Context, type Outcome } from '../context.ts';
 import { FAILURE } from '../roots.ts';

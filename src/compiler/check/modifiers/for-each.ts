@@ -1,4 +1,4 @@
-import type { ForEach } from '../../../model/step.ts';
+import type { ForEach } from '../../../plan/step.ts';
 import { absentAsNull, ERROR, hasKind, INTEGER, listOf, UNKNOWN } from '../../../types/index.ts';
 import { bind, type Check, type Context, type Outcome } from '../context.ts';
 import { itemsOf, leastLength } from '../expression/shapes.ts';

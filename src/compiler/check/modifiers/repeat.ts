@@ -1,4 +1,4 @@
-import type { Repeat } from '../../../model/step.ts';
+import type { Repeat } from '../../../plan/step.ts';
 import { ABSENT, INTEGER, NEVER, type Type } from '../../../types/index.ts';
 import { at, bind, type Check, type Context, given, type Outcome, withOwnResult } from '../context.ts';
 import { checkTest, checkValue } from '../expressions.ts';

@@ -1,4 +1,4 @@
-import type { Action, Block, Step } from '../../../model/step.ts';
+import type { Action, Block, Step } from '../../../plan/step.ts';
 import { ERROR, type Type } from '../../../types/index.ts';
 import type { StateGraph } from './state-graph.ts';
 

@@ -1,5 +1,5 @@
-import { WORK } from '../../../model/card.ts';
-import { flatten, stepsOfAction } from '../../../model/walk.ts';
+import { WORK } from '../../../plan/card.ts';
+import { flatten, stepsOfAction } from '../../../plan/walk.ts';
 import { hasKind, orAbsent, type Type } from '../../../types/index.ts';
 import { isMet, type Known } from './conditions.ts';
 import type { Node, Spot } from './outline.ts';

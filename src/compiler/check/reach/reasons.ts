@@ -1,4 +1,4 @@
-import { ATTEMPT } from '../../../model/card.ts';
+import { ATTEMPT } from '../../../plan/card.ts';
 import type { Node } from './outline.ts';
 
 /** Why a step's result may be absent, and the step that makes it so. */

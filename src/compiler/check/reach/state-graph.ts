@@ -1,5 +1,5 @@
-import { addTo } from '../../../model/groups.ts';
-import type { Step } from '../../../model/step.ts';
+import { addTo } from '../../../plan/groups.ts';
+import type { Step } from '../../../plan/step.ts';
 
 /** Where a state stands in the tree of dominators. */
 interface Vertex {

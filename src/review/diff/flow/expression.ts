@@ -1,7 +1,7 @@
 import { isScalar } from '../../../expr/text.ts';
 import { ABSENT_NAME, childrenOf, type Expr, type ExprOf } from '../../../expr/tree.ts';
 import { isObject, type Json } from '../../../expr/value.ts';
-import type { Schema } from '../../../model/reference.ts';
+import type { Schema } from '../../../plan/reference.ts';
 import { pairSchemas } from '../schemas.ts';
 import type { Source } from './node.ts';
 import { ABSENT, bare, derived, fieldOf, isSame, literal, not, record, type Term, term, via } from './term.ts';

@@ -1,4 +1,4 @@
-import { grouped } from '../../../model/groups.ts';
+import { grouped } from '../../../plan/groups.ts';
 import { conditionsOf, type Flow, isAction, isOffer, type Node, regionsOf, type Site } from './node.ts';
 import { hashOf } from './term.ts';
 

@@ -1,6 +1,6 @@
 import type { Expr } from '../../../expr/tree.ts';
-import type { Definition, Tool } from '../../../model/definition.ts';
-import type { Step } from '../../../model/step.ts';
+import type { Definition, Tool } from '../../../plan/definition.ts';
+import type { Step } from '../../../plan/step.ts';
 import type { Term } from './term.ts';
 
 /** Where a step is written. The steps of an inlined definition stand below the step that calls it. */

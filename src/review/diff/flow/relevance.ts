@@ -1,6 +1,6 @@
 // Which parts of a flow bear on a write, a guard or what a model reads.
 import { takesOn } from '../../../engine/modifiers/catches.ts';
-import type { Definition, Routine } from '../../../model/definition.ts';
+import type { Definition, Routine } from '../../../plan/definition.ts';
 import { showRef } from '../report.ts';
 import { flowOf } from './build.ts';
 import { actionsIn, type Flow, isAction, isOffer, type Node, regionsOf } from './node.ts';

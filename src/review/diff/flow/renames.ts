@@ -1,8 +1,8 @@
 import { canonical } from '../../../expr/value.ts';
-import type { Definition } from '../../../model/definition.ts';
-import { grouped } from '../../../model/groups.ts';
-import { KINDS, type Ref, refKey } from '../../../model/reference.ts';
-import { allSteps } from '../../../model/walk.ts';
+import type { Definition } from '../../../plan/definition.ts';
+import { grouped } from '../../../plan/groups.ts';
+import { KINDS, type Ref, refKey } from '../../../plan/reference.ts';
+import { allSteps } from '../../../plan/walk.ts';
 import { definitionFacets } from '../definition-facets.ts';
 import type { Facets } from '../facets.ts';
 import type { Side, Sides } from '../sides.ts';

@@ -1,6 +1,6 @@
 // A term is a value with no names in it: variables, `value` steps and defaults are replaced by what they stand for.
 import { isObject, type Json, type Value } from '../../../expr/value.ts';
-import { grouped } from '../../../model/groups.ts';
+import { grouped } from '../../../plan/groups.ts';
 import type { Node, Source } from './node.ts';
 
 export interface Term {

@@ -1,6 +1,6 @@
 import { fenced, inertLine, inertMarkdown } from '../../../compiler/diagnostics/inert.ts';
 import { graphOf, toMermaid, withRemoved } from '../../../graph/index.ts';
-import { counted } from '../../../model/wording.ts';
+import { counted } from '../../../plan/wording.ts';
 import { type DiffReport, GATES } from '../report.ts';
 import type { Sides } from '../sides.ts';
 import { clip, type Entry, outlineOf, type Section, verdictOf } from './outline.ts';

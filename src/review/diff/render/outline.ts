@@ -1,7 +1,7 @@
 // The report in words, once for all the formats that people read.
-import { LOOP } from '../../../model/agent.ts';
-import { type Ref, refKey } from '../../../model/reference.ts';
-import { capitalized, clipped, counted } from '../../../model/wording.ts';
+import { LOOP } from '../../../plan/agent.ts';
+import { type Ref, refKey } from '../../../plan/reference.ts';
+import { capitalized, clipped, counted } from '../../../plan/wording.ts';
 import { replayLines, replayVerdict } from '../../replay/wording.ts';
 import {
   type Action,

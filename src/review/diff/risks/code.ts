@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { type Loader, transformSync } from 'esbuild';
 import type { Module } from '../../../compiler/code/catalog-code.ts';
-import type { Tool } from '../../../model/definition.ts';
-import { reachable } from '../../../model/reachable.ts';
+import type { Tool } from '../../../plan/definition.ts';
+import { reachable } from '../../../plan/reachable.ts';
 import { codeComparer } from '../code.ts';
 import type { Side, Sides } from '../sides.ts';
 import { IMPLEMENTATION, partKey } from './finding.ts';

@@ -1,6 +1,6 @@
 import { isObject } from '../../../expr/value.ts';
-import type { Definition } from '../../../model/definition.ts';
-import type { Schema } from '../../../model/reference.ts';
+import type { Definition } from '../../../plan/definition.ts';
+import type { Schema } from '../../../plan/reference.ts';
 import { UNKNOWN } from '../../../types/index.ts';
 import { compareContract } from '../../breaking/index.ts';
 import { catchesAny, showEffect } from '../flow/relevance.ts';

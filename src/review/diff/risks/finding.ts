@@ -1,4 +1,4 @@
-import type { Definition } from '../../../model/definition.ts';
+import type { Definition } from '../../../plan/definition.ts';
 import type { Source } from '../flow/node.ts';
 import type { Uses } from '../flow/relevance.ts';
 import type { Renames } from '../flow/renames.ts';

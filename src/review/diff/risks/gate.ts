@@ -1,8 +1,8 @@
 import type { TestFile } from '../../../compiler/tests/index.ts';
 import { isObject } from '../../../expr/value.ts';
-import type { Definition } from '../../../model/definition.ts';
-import type { TestCase } from '../../../model/format/test.ts';
-import { KINDS, type Ref, refKey } from '../../../model/reference.ts';
+import type { Definition } from '../../../plan/definition.ts';
+import type { TestCase } from '../../../plan/format/test.ts';
+import { KINDS, type Ref, refKey } from '../../../plan/reference.ts';
 import { showRef } from '../report.ts';
 import { aboutPart, type Context, type Finding, partKey } from './finding.ts';
 

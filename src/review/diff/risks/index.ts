@@ -1,8 +1,8 @@
-import { offersOf } from '../../../model/agent.ts';
-import type { Definition, Routine, Skill, Workflow } from '../../../model/definition.ts';
-import { expressionsIn, varsRead } from '../../../model/expressions.ts';
-import { KINDS, type Ref, refKey } from '../../../model/reference.ts';
-import { allSteps } from '../../../model/walk.ts';
+import { offersOf } from '../../../plan/agent.ts';
+import type { Definition, Routine, Skill, Workflow } from '../../../plan/definition.ts';
+import { expressionsIn, varsRead } from '../../../plan/expressions.ts';
+import { KINDS, type Ref, refKey } from '../../../plan/reference.ts';
+import { allSteps } from '../../../plan/walk.ts';
 import { Uses } from '../flow/relevance.ts';
 import { Renames } from '../flow/renames.ts';
 import { fieldOf, TermComparer } from '../flow/term.ts';

@@ -1,5 +1,5 @@
 // Finds the nodes that two versions of a flow run in another order, where that order matters.
-import { grouped } from '../../../model/groups.ts';
+import { grouped } from '../../../plan/groups.ts';
 import { actionsIn, type Flow, isAction, isOffer, isPassive, type Node, regionsOf } from '../flow/node.ts';
 import type { Relevance } from '../flow/relevance.ts';
 

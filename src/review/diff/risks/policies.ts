@@ -1,7 +1,7 @@
 import { fieldsRead } from '../../../expr/reads.ts';
 import { type Expr, visitExpr } from '../../../expr/tree.ts';
-import type { Tool } from '../../../model/definition.ts';
-import { covers, DECISIONS, type Policy } from '../../../model/policy.ts';
+import type { Tool } from '../../../plan/definition.ts';
+import { covers, DECISIONS, type Policy } from '../../../plan/policy.ts';
 import { exprText, setText } from '../facets.ts';
 import { conformed, termOf } from '../flow/expression.ts';
 import { catchesAny } from '../flow/relevance.ts';

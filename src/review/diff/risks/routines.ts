@@ -1,7 +1,7 @@
-import type { Definition, Routine } from '../../../model/definition.ts';
-import type { ActionOf, Step } from '../../../model/step.ts';
-import { triggersOf } from '../../../model/trigger.ts';
-import { allSteps } from '../../../model/walk.ts';
+import type { Definition, Routine } from '../../../plan/definition.ts';
+import type { ActionOf, Step } from '../../../plan/step.ts';
+import { triggersOf } from '../../../plan/trigger.ts';
+import { allSteps } from '../../../plan/walk.ts';
 import { exprText } from '../facets.ts';
 import { flowOf } from '../flow/build.ts';
 import type { Flow } from '../flow/node.ts';

@@ -1,10 +1,10 @@
 import { visitExpr } from '../../../expr/tree.ts';
 import { canonical, isObject } from '../../../expr/value.ts';
-import type { Definition } from '../../../model/definition.ts';
-import { expressionsIn } from '../../../model/expressions.ts';
-import type { Schema } from '../../../model/reference.ts';
-import { expressionsOfTrigger, triggersOf } from '../../../model/trigger.ts';
-import { allSteps } from '../../../model/walk.ts';
+import type { Definition } from '../../../plan/definition.ts';
+import { expressionsIn } from '../../../plan/expressions.ts';
+import type { Schema } from '../../../plan/reference.ts';
+import { expressionsOfTrigger, triggersOf } from '../../../plan/trigger.ts';
+import { allSteps } from '../../../plan/walk.ts';
 import { definitionFacets } from '../definition-facets.ts';
 import { exprText } from '../facets.ts';
 import { showRef } from '../report.ts';

@@ -1,7 +1,7 @@
 import { ownField } from '../../../expr/fields.ts';
 import type { Expr } from '../../../expr/tree.ts';
-import type { Model } from '../../../model/model.ts';
-import type { Server } from '../../../model/server.ts';
+import type { Model } from '../../../plan/model.ts';
+import type { Server } from '../../../plan/server.ts';
 import { termOf } from '../flow/expression.ts';
 import { literal, type Term, TermComparer, term } from '../flow/term.ts';
 import type { Version } from '../flow/version.ts';

@@ -1,4 +1,4 @@
-import type { Definition } from '../../../model/definition.ts';
+import type { Definition } from '../../../plan/definition.ts';
 import type { Site } from '../flow/node.ts';
 import { placeSteps } from '../placement.ts';
 import { showRef } from '../report.ts';

@@ -1,5 +1,5 @@
 // The differences between two versions of a flow that bear on a write, a guard or what a model reads.
-import type { Routine } from '../../../model/definition.ts';
+import type { Routine } from '../../../plan/definition.ts';
 import { matchNodes } from '../flow/match.ts';
 import {
   conditionsOf,

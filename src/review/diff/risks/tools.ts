@@ -1,7 +1,7 @@
 import type { Expr } from '../../../expr/tree.ts';
 import { canonical } from '../../../expr/value.ts';
-import type { HttpImplementation, Tool } from '../../../model/definition.ts';
-import { showDuration } from '../../../model/duration.ts';
+import type { HttpImplementation, Tool } from '../../../plan/definition.ts';
+import { showDuration } from '../../../plan/duration.ts';
 import { definitionFacets } from '../definition-facets.ts';
 import { setText } from '../facets.ts';
 import { conformed, termOf } from '../flow/expression.ts';

@@ -1,5 +1,5 @@
 import type { Expr } from '../../../expr/tree.ts';
-import type { Workflow } from '../../../model/definition.ts';
+import type { Workflow } from '../../../plan/definition.ts';
 import {
   type CronTrigger,
   hookPath,
@@ -7,7 +7,7 @@ import {
   triggersOf,
   type WebhookTrigger,
   webhooksOf,
-} from '../../../model/trigger.ts';
+} from '../../../plan/trigger.ts';
 import { exprText } from '../facets.ts';
 import { conformed, termOf } from '../flow/expression.ts';
 import { conjunctsOf, type Mismatch, type Term, TermComparer, term } from '../flow/term.ts';

@@ -1,6 +1,6 @@
 // The phrases that risks are put together from.
-import type { Tool } from '../../../model/definition.ts';
-import { clipped } from '../../../model/wording.ts';
+import type { Tool } from '../../../plan/definition.ts';
+import { clipped } from '../../../plan/wording.ts';
 import { exprText, setText } from '../facets.ts';
 import { isOffer, type Node, type Setting } from '../flow/node.ts';
 

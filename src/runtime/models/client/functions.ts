@@ -1,7 +1,7 @@
 import type { JSONSchema7, LanguageModelV3FunctionTool } from '@ai-sdk/provider';
 import type { FunctionSpec } from '../../../engine/agent/exchange.ts';
 import { isObject, type Json, type JsonObject } from '../../../expr/value.ts';
-import { addTo } from '../../../model/groups.ts';
+import { addTo } from '../../../plan/groups.ts';
 import { wireName } from './names.ts';
 
 export function toTool({ name, description, parameters }: FunctionSpec): LanguageModelV3FunctionTool {

@@ -2,7 +2,7 @@ import type { LanguageModelV3, LanguageModelV3GenerateResult } from '@ai-sdk/pro
 import { estimateTokens } from '../../../engine/agent/conversation.ts';
 import type { Reply } from '../../../engine/agent/exchange.ts';
 import type { Json } from '../../../expr/value.ts';
-import type { RawOptions } from '../../../model/format/agent.ts';
+import type { RawOptions } from '../../../plan/format/agent.ts';
 import type { HandlerContext } from '../../tools/handler-context.ts';
 import type { Errand } from '../errand.ts';
 import { explain } from './failure.ts';

@@ -2,7 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { join } from 'node:path';
 import type { Failure } from '../../../engine/outcome.ts';
 import type { Json } from '../../../expr/value.ts';
-import type { Implementation } from '../../../model/definition.ts';
+import type { Implementation } from '../../../plan/definition.ts';
 import { type PreparedCall, type Surroundings, startDeadline } from '../call.ts';
 import { ToolError, timedOut, tooLarge } from '../failure.ts';
 import { decodeText, readJsonReply } from '../reply.ts';

@@ -1,4 +1,4 @@
-import type { Tool } from '../../../model/definition.ts';
+import type { Tool } from '../../../plan/definition.ts';
 import type { Done } from '../call.ts';
 import type { WorkRequest } from '../protocol.ts';
 import type { Thread } from './thread.ts';

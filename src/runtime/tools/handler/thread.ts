@@ -1,5 +1,5 @@
 import { type Failure, INTERRUPTED } from '../../../engine/outcome.ts';
-import { isRepeatable } from '../../../model/definition.ts';
+import { isRepeatable } from '../../../plan/definition.ts';
 import type { CallOutcome, Surroundings } from '../call.ts';
 import { timedOut } from '../failure.ts';
 import { type FromWorker, PROTOCOL_VERSION, type ToWorker } from '../protocol.ts';

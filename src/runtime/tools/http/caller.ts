@@ -1,5 +1,5 @@
 import type { Json } from '../../../expr/value.ts';
-import { expectsStructure, type Tool } from '../../../model/definition.ts';
+import { expectsStructure, type Tool } from '../../../plan/definition.ts';
 import { type Caller, type Done, type PreparedCall, type Sent, type Surroundings, startDeadline } from '../call.ts';
 import { failureOf, isRefusal, ToolError, timedOut, tooLarge } from '../failure.ts';
 import { decodeText, excerpt, readJsonReply } from '../reply.ts';

@@ -2,7 +2,7 @@ import { evaluate, type Scope } from '../../../expr/evaluate.ts';
 import { asText } from '../../../expr/text.ts';
 import type { Expr } from '../../../expr/tree.ts';
 import { isObject, type JsonObject, type Value } from '../../../expr/value.ts';
-import { expressionsOfRequest, type HttpImplementation } from '../../../model/definition.ts';
+import { expressionsOfRequest, type HttpImplementation } from '../../../plan/definition.ts';
 import type { PreparedCall, Surroundings } from '../call.ts';
 import { ToolError, withinLimit } from '../failure.ts';
 import { buildUrl } from './url.ts';

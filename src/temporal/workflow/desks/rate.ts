@@ -1,4 +1,4 @@
-import type { Rate } from '../../../model/definition.ts';
+import type { Rate } from '../../../plan/definition.ts';
 import type { Asker, RateMessage } from '../../protocol.ts';
 import type { Desk } from '../desk.ts';
 

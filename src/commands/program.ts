@@ -1,0 +1,55 @@
+import { type Command, CommanderError } from 'commander';
+import { UserError } from '../plan/user-error.ts';
+
+/** What a command's file exports. It returns the exit code. */
+export type Action<Options> = (args: string[], options: Options & GlobalOptions) => Promise<number> | number;
+
+export interface GlobalOptions {
+  json?: boolean;
+}
+
+/** An action whose code is loaded only when its command is the one given. */
+export function onDemand<Options>(load: () => Promise<{ default: Action<Options> }>): (this: Command) => Promise<void> {
+  return async function (this: Command): Promise<void> {
+    const { default: action } = await load();
+    process.exitCode = await action(this.args, this.optsWithGlobals());
+  };
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** Runs a command line, and turns whatever goes wrong into a message and an exit code. */
+export async function runProgram(program: Command, addCommands: (program: Command) => void): Promise<void> {
+  // A reader such as `head` may close its pipe early. The work goes on, so that the exit code is still the verdict.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => error.code === 'EPIPE' || process.exit(2));
+  // A log that cannot be written is no reason to stop a run or a server.
+  process.stderr.on('error', () => {});
+  program
+    .option('-C <dir>', 'work as if started in this folder')
+    .on('option:C', changeDirectory)
+    .showHelpAfterError('(add --help for the usage)')
+    .exitOverride();
+  addCommands(program);
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    process.exitCode = reportError(error);
+  }
+}
+
+function changeDirectory(directory: string): void {
+  try {
+    process.chdir(directory);
+  } catch (error) {
+    throw new UserError(`Cannot work in ${directory}: ${(error as Error).message}`);
+  }
+}
+
+function reportError(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  const text = error instanceof Error ? (process.env.TENON_DEBUG ? error.stack : error.message) : String(error);
+  process.stderr.write(`error: ${text}\n`);
+  return error instanceof UserError ? error.exitCode : 2;
+}

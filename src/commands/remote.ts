@@ -1,0 +1,39 @@
+import { UserError } from '../plan/user-error.ts';
+import type { Activation } from '../runtime/releases/activate.ts';
+import type { Keep } from '../runtime/releases/keep.ts';
+import type { Pinned } from '../runtime/releases/pinned.ts';
+import type { Stats, StatsWindow } from '../runtime/stats/figures.ts';
+import type { ActiveRelease, Backend } from '../server/context.ts';
+import type { Home } from './home.ts';
+import type { DeployReport } from './render/deploy.ts';
+import { printLog } from './render/terminal.ts';
+
+/** Runs and releases that are kept on Temporal, and not in a state folder. Closing the runtime closes it all. */
+export interface Remote extends Omit<Backend, 'grantOf' | 'schedules'> {
+  hasWorker(): Promise<boolean>;
+  /** Brings `active` up to date. */
+  refresh(): Promise<ActiveRelease>;
+  pinned(): Promise<Pinned[]>;
+  stats(window: StatsWindow, signal?: AbortSignal): Promise<Stats>;
+  deploy(keep: Keep, how: Activation, isDry: boolean): Promise<DeployReport>;
+  /** Gives the active release another environment. */
+  moveTo(environment: string, actor: string): Promise<void>;
+}
+
+export function openRemote({ temporal, addon }: Home, address: string): Promise<Remote> {
+  if (!temporal) throw new UserError('Only `tenon` can use Temporal.');
+  return temporal(address, { addon, log: printLog });
+}
+
+export async function onRemote<T>(home: Home, address: string, work: (remote: Remote) => Promise<T>): Promise<T> {
+  const remote = await openRemote(home, address);
+  return work(remote).finally(() => remote.runtime.close());
+}
+
+const LOOK_INTERVAL = 500;
+
+/** For a process that serves. A request that needs Temporal reports it when that cannot be reached. */
+export async function keepFresh(remote: Remote): Promise<void> {
+  await remote.refresh();
+  setInterval(() => remote.refresh().catch(() => {}), LOOK_INTERVAL).unref();
+}

@@ -1,0 +1,119 @@
+import { counted } from '../../plan/wording.ts';
+import type { ArmStats, Counts, Spread, Stats, StepStats, WorkflowStats } from '../../runtime/stats/figures.ts';
+import { actionOf, releaseNotes } from '../../runtime/stats/labels.ts';
+import { duration, share, sumOf, TIMES } from '../../runtime/wording.ts';
+import { tableLines } from './table.ts';
+import { oneLine } from './terminal.ts';
+
+const NOUNS = { retries: 'retry', fallbacks: 'fallback', rollbacks: 'rollback', undos: 'undo', turns: 'turn' };
+const MOST_CODES = 3;
+
+export function statsLines(stats: Stats): string[] {
+  return [...coverage(stats), ...stats.workflows.flatMap((workflow) => ['', ...workflowLines(workflow)])];
+}
+
+function coverage({ window, first, last, runs, left_out: { pruned, unreadable } }: Stats): string[] {
+  const { name, release, since, until } = window;
+  const filters = `${name === null ? '' : ` of ${name}`}${release === null ? '' : ` on release ${release}`}`;
+  const span = `${since === null ? '' : `from ${moment(since)} `}until ${moment(until)}`;
+  const starts = first && last ? `, started from ${moment(first)} to ${moment(last)}` : '';
+  return [
+    oneLine(`Window: runs${filters} that started ${span}`),
+    `Counted: ${counted(runs, 'run')}${starts}`,
+    ...(pruned > 0 ? [`Left out: ${counted(pruned, 'pruned run')}`] : []),
+    ...(unreadable > 0 ? [`Left out: ${counted(unreadable, 'run')} whose release cannot be read`] : []),
+  ];
+}
+
+function workflowLines(workflow: WorkflowStats): string[] {
+  const { kind, name, runs, statuses, time, steps, splits, policies, checks_never_failed: checks } = workflow;
+  const ends = Object.entries(statuses).flatMap(([status, count]) => (count > 0 ? `${count} ${status}` : []));
+  const counts = countsOf(workflow);
+  const times = Object.entries(time).map(([key, spread]) => [
+    TIMES[key as keyof typeof TIMES],
+    ...middleAndTail(spread),
+    share(spread.total, time.elapsed.total),
+  ]);
+  const notes = releaseNotes(steps);
+  const tables = [
+    table(['TIME OF ENDED RUNS', 'MEDIAN', 'P95', 'SHARE'], time.elapsed.count > 0 ? times : []),
+    table(
+      ['STEP', 'KIND', 'ATTEMPTS', 'FAILED', 'MEDIAN', 'P95', ''],
+      steps.map((step) => stepRow(step, notes.get(step))),
+    ),
+    ...splits.map(({ step, arms }) =>
+      table(
+        [`ARM OF ${step}`, 'RUNS', 'RUNS FAILED', 'TAKEN', 'FAILED', 'MEDIAN', 'P95', 'TOKENS EACH'],
+        arms.map((arm) =>
+          armRow(
+            arm,
+            arms.reduce((sum, { taken }) => sum + taken, 0),
+          ),
+        ),
+      ),
+    ),
+    table(
+      ['POLICY', 'TOOL', 'ALLOWED', 'HELD', 'DENIED'],
+      policies.map(({ policy, tool, allow, approve, deny }) => [policy ?? '(default)', tool, allow, approve, deny]),
+    ),
+    table(
+      ['CHECK THAT NEVER FAILED', 'PASSED'],
+      checks.map(({ step, passed }) => [step, passed]),
+    ),
+  ];
+  return [
+    `${kind} ${name}: ${counted(runs, 'run')} (${ends.join(', ')})`,
+    ...(counts.length > 0 ? [`  ${counts.join(', ')}`] : []),
+    ...tables.flat(),
+  ];
+}
+
+function table(header: string[], rows: (string | number)[][]): string[] {
+  if (rows.length === 0) return [];
+  return ['', ...tableLines([header, ...rows.map((row) => row.map(String))]).map((line) => `  ${line}`)];
+}
+
+function stepRow(step: StepStats, releases?: string): (string | number)[] {
+  const { attempts, failed, errors, skipped, stopped, people } = step;
+  const remarks = [
+    releases,
+    ...errors.slice(0, MOST_CODES).map(({ code, count }) => `${count} × ${oneLine(code, 40)}`),
+    ...countsOf(step),
+    skipped > 0 && `${skipped} skipped`,
+    stopped > 0 && `${stopped} stopped`,
+    people.count > 0 && `people: median ${duration(people.median)}, p95 ${duration(people.p95)}`,
+  ];
+  return [
+    step.step,
+    actionOf(step),
+    attempts,
+    failed,
+    ...middleAndTail(step.time_without_people),
+    remarks.filter(Boolean).join(', '),
+  ];
+}
+
+function armRow(
+  { arm, runs, failed_runs: failedRuns, taken, failed, time, tokens }: ArmStats,
+  allTaken: number,
+): (string | number)[] {
+  const part = (count: number, whole: number): string => (count > 0 ? `${count} (${share(count, whole)})` : '0');
+  const each = sumOf(tokens) > 0 ? Math.round(sumOf(tokens) / taken) : '-';
+  return [arm, runs, part(failedRuns, runs), part(taken, allTaken), part(failed, taken), ...middleAndTail(time), each];
+}
+
+function countsOf(counts: Counts): string[] {
+  const { reopened, tokens } = counts;
+  const named = Object.entries(NOUNS).flatMap(([plural, noun]) => {
+    const count = counts[plural as keyof typeof NOUNS];
+    return count > 0 ? counted(count, noun, plural) : [];
+  });
+  return [
+    ...(reopened > 0 ? [`${reopened} reopened`] : []),
+    ...named,
+    ...(sumOf(tokens) > 0 ? [`${tokens.input} tokens in, ${tokens.output} out`] : []),
+  ];
+}
+
+const moment = (time: string): string => `${time.slice(0, 19)}Z`;
+const middleAndTail = ({ median, p95 }: Spread): string[] => [duration(median), duration(p95)];

@@ -1,0 +1,44 @@
+import { clipped, unicodeEscape } from '../../plan/wording.ts';
+import type { LogEntry } from '../../runtime/tools/call.ts';
+
+/** Control characters but the tab and the line feed, and the marks that reverse the direction of text. */
+const HARMFUL = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+const CLEAR_LINE = '\r\u001b[K';
+
+let showsProgress = false;
+
+/** Text from a run can neither move the cursor nor hide other text. JSON stays valid, and means the same. */
+function harmless(text: string): string {
+  return text.replace(HARMFUL, unicodeEscape);
+}
+
+/** For a place where a second line could pass for another entry. */
+export function oneLine(text: string, width = Number.POSITIVE_INFINITY): string {
+  return clipped(text.replace(/\r?\n/g, '\\n'), width);
+}
+
+/** A word as a shell needs it. */
+export function quoted(word: string): string {
+  return /^[\p{L}\d_./:@=+-]+$/u.test(word) ? word : `'${oneLine(word).replaceAll("'", "'\\''")}'`;
+}
+
+export function print(lines: string[]): void {
+  process.stdout.write(`${harmless(lines.join('\n'))}\n`);
+}
+
+/** To standard error, which is for all that is not a result. */
+export function say(text: string): void {
+  showProgress('');
+  process.stderr.write(`${harmless(text)}\n`);
+}
+
+export function printLog({ tool, text }: LogEntry): void {
+  say(tool === undefined ? text : `[${tool}] ${text}`);
+}
+
+/** One line on a terminal, which the next line replaces. */
+export function showProgress(text: string): void {
+  if (text || showsProgress)
+    process.stderr.write(CLEAR_LINE + oneLine(harmless(text), (process.stderr.columns || 80) - 1));
+  showsProgress = text !== '';
+}

@@ -1,0 +1,136 @@
+import type { Failure } from '../../engine/outcome.ts';
+import type { Json } from '../../expr/value.ts';
+import { showDuration } from '../../plan/duration.ts';
+import type { Run } from '../../runtime/service.ts';
+import type { TimelineEntry } from '../../runtime/timeline.ts';
+import { describeWait, remarkOf } from '../../runtime/wording.ts';
+import type { Session } from '../session.ts';
+import { revealLines, uncertainLines, waitLines } from './report.ts';
+import { oneLine } from './terminal.ts';
+
+const VALUE_WIDTH = 200;
+
+/** One run, for people. Long values are cut; `--json` has them. */
+export function timelineLines(session: Session, run: Run, timeline: TimelineEntry[]): string[] {
+  const facts = {
+    run: run.id,
+    [run.kind]: run.name,
+    status: run.status,
+    key: run.key,
+    started: `${run.started_at} by ${run.actor}`,
+    release: run.release,
+    commit: run.commit ?? 'none: not built from a clean commit',
+    env: run.environment,
+    tokens: run.tokens ? `${run.tokens.input} in, ${run.tokens.output} out` : null,
+    pruned: run.pruned_at,
+  };
+  const lines = Object.entries(facts).flatMap(([name, text]) => (text === null ? [] : name.padEnd(10) + oneLine(text)));
+  lines.push('');
+
+  const startedAt = new Map<string, number>();
+  let day = run.started_at.slice(0, 10);
+  for (const entry of timeline) {
+    if (!entry.at.startsWith(day)) {
+      day = entry.at.slice(0, 10);
+      lines.push(day);
+    }
+    const at = Date.parse(entry.at);
+    if (entry.type === 'started') startedAt.set(entry.path, at);
+    if (goesWithoutSaying(entry)) continue;
+    const text = describe(entry, elapsed(at - (startedAt.get(entry.path) ?? at)));
+    // An undo lines up with its step: further in, it would seem to belong to whatever failed just above it.
+    const indent = '  '.repeat(entry.step.endsWith('.undo') ? entry.depth - 1 : entry.depth);
+    lines.push(`${entry.at.slice(11, 23)}  ${indent}${entry.path && `${entry.path}: `}${oneLine(text)}`);
+  }
+  return [...lines, '', ...conclusion(session, run)];
+}
+
+/** The start of a step whose next line says it all. */
+function goesWithoutSaying(entry: TimelineEntry): boolean {
+  if (entry.type !== 'started' || entry.attempt > 1) return false;
+  return !remarkOf(entry) && ['check', 'value', 'return', 'wait', 'approval'].includes(entry.kind);
+}
+
+function describe(entry: TimelineEntry, took: string): string {
+  switch (entry.type) {
+    case 'began':
+      return `began with ${brief(entry.input)}`;
+    case 'cancelling':
+      return `cancelled by ${entry.by}`;
+    case 'started': {
+      const what = entry.target === undefined ? `started (${entry.kind})` : `calls ${entry.kind} ${entry.target}`;
+      const attempt = entry.attempt > 1 ? `, attempt ${entry.attempt},` : '';
+      const input = entry.input === undefined ? '' : ` with ${brief(entry.input, entry.clipped)}`;
+      const remark = remarkOf(entry);
+      return `${what}${attempt}${input}${remark ? `: ${remark}` : ''}`.replace(/,$/, '');
+    }
+    case 'completed':
+      return `completed${took}${entry.result === undefined ? '' : `: ${brief(entry.result, entry.clipped)}`}`;
+    case 'failed':
+      return `failed${took} ${showFailure(entry.error)}`;
+    case 'faulted':
+      return `failed ${showFailure(entry.error)}`;
+    case 'retrying':
+      return `attempt ${entry.attempt} follows${entry.delay > 0 ? ` in ${showDuration(entry.delay)}` : ''}`;
+    case 'recovering':
+      return `falls back after ${entry.error.code}`;
+    case 'chose':
+      return `chose ${entry.arm ?? 'no arm'}`;
+    case 'moved':
+      return `moves to ${entry.to}, visit ${entry.visit}`;
+    case 'skipped':
+    case 'stopped':
+      return entry.type;
+    case 'kept':
+      return 'not done again: it keeps the result of an earlier attempt';
+    case 'uncertain':
+      return `uncertain: the call to ${entry.tool} may have had its effect`;
+    case 'replied': {
+      const { turn, text, proposals, tokens } = entry;
+      const proposed = proposals.map(({ name, arguments: given }) => `proposes ${name} ${given}`);
+      const said = [...(text ? [JSON.stringify(text)] : []), ...proposed].map((one) => oneLine(one, VALUE_WIDTH));
+      return `turn ${turn} (${tokens.input} tokens in, ${tokens.output} out): ${said.join('; ')}`;
+    }
+    case 'ruled': {
+      const verb = { allow: 'allows', approve: 'holds', deny: 'denies' }[entry.decision];
+      const by = entry.policy === null ? 'the default' : `policy ${entry.policy}`;
+      return `${by} ${verb} the call of ${entry.tool}${entry.reason ? `: ${entry.reason}` : ''}`;
+    }
+    case 'unfit':
+      return `sent back ${entry.name === undefined ? 'the answer' : `the call of ${entry.name}`}: ${entry.problem}`;
+    case 'waiting':
+      return `${describeWait(entry.wait)} (${entry.wait.id})${entry.wait.message ? `: ${entry.wait.message}` : ''}`;
+    case 'decided':
+      return `${entry.approved ? 'approved' : 'rejected'} by ${entry.by}${entry.comment ? `: ${entry.comment}` : ''}`;
+    case 'ignored':
+      return `passed over an earlier ${entry.event} event: ${entry.problem}`;
+  }
+}
+
+function conclusion(session: Session, run: Run): string[] {
+  const lines = uncertainLines(run);
+  if (run.status === 'completed') return [...lines, `Completed at ${run.ended_at}: ${brief(run.output)}`];
+  const running = `Running. If its process has died: ${session.commandLine('resume', run.id)}`;
+  if (!run.error) return [...lines, run.status === 'waiting' ? 'Waiting.' : running, ...waitLines(session, run)];
+  const { code, message } = run.error;
+  return [
+    ...lines,
+    `${run.status === 'failed' ? 'Failed' : 'Cancelled'} at ${run.ended_at} (${code}): ${message}`,
+    ...revealLines(session, run),
+  ];
+}
+
+function brief(value: Json, clipped?: true): string {
+  return oneLine(clipped ? String(value) : JSON.stringify(value), VALUE_WIDTH);
+}
+
+function showFailure({ code, message }: Failure): string {
+  return `(${code}): ${oneLine(message, 2 * VALUE_WIDTH)}`;
+}
+
+function elapsed(milliseconds: number): string {
+  if (milliseconds === 0) return '';
+  const units = [86_400_000, 3_600_000, 60_000, 1_000];
+  const unit = units.find((size) => milliseconds >= 3 * size) ?? 1;
+  return ` after ${showDuration(Math.round(milliseconds / unit) * unit)}`;
+}

@@ -1,0 +1,127 @@
+import { existsSync } from 'node:fs';
+import { showDuration } from '../plan/duration.ts';
+import { shortId } from '../runtime/deployment.ts';
+import { administratorName } from '../runtime/library.ts';
+import { openServed, type Served } from '../runtime/open.ts';
+import { openTokens, type TokenStore } from '../runtime/open-tokens.ts';
+import { Refusal } from '../runtime/refusal.ts';
+import { releaseHistory } from '../runtime/releases/history.ts';
+import { keptFolder, planFolder } from '../runtime/releases/keep.ts';
+import { storedStats } from '../runtime/stats/stored.ts';
+import type { Backend, Extension } from '../server/context.ts';
+import { type RunningServer, startServer } from '../server/index.ts';
+import { type Home, stateFolder } from './home.ts';
+import { keepFresh, openRemote } from './remote.ts';
+import { print, printLog, say } from './render/terminal.ts';
+import { logActivations } from './serve-log.ts';
+import { settleRelease } from './serve-release.ts';
+import { commandLineOf, GRACE, nextSignal, type RunCommand, type StateOptions } from './session.ts';
+
+export interface ServeOptions extends StateOptions {
+  port: number;
+  host: string;
+  env?: string;
+  grace?: number;
+}
+
+const LOOPBACK = /^http:\/\/(127\.|\[::1\])/;
+
+export const serve: RunCommand<ServeOptions> = (home) => (_, options) => serveUntilStopped(home, options, []);
+
+/** `settle` sees to it that a release is active. */
+export async function serveUntilStopped(
+  home: Home,
+  options: ServeOptions,
+  extensions: Extension[],
+  settle = settleRelease,
+): Promise<number> {
+  const { host, port, grace = GRACE } = options;
+  const state = stateFolder(home, options.state);
+  const administratorToken = process.env.TENON_TOKEN?.trim() || undefined;
+  // Tools inherit the environment, and none of them is the administrator.
+  delete process.env.TENON_TOKEN;
+
+  let store: TokenStore | undefined;
+  const open = async (): Promise<Backend> => {
+    store = openTokens(state, home.addon);
+    if (options.temporal !== undefined) return remoteBackend(home, options.temporal, options.env, store);
+    const served = await openServed({ state, addon: home.addon, log: printLog, reveal: options.reveal });
+    await settle(served, home, options).catch(async (error) => {
+      await served.runtime.close({ grace });
+      throw error;
+    });
+    served.releases.get(served.active().release).tools.warm();
+    return backendOf(served, store);
+  };
+  const signalled = nextSignal();
+  try {
+    const server = await startServer({
+      host,
+      port,
+      administratorToken,
+      open,
+      extensions: [logActivations(options.temporal === undefined), ...extensions],
+      log: say,
+    });
+    if (!administratorToken && !store?.tokens.list().some((token) => token.revoked_at === null)) {
+      const create = commandLineOf(home, { state: options.state })('token', 'create', 'NAME', '--role', 'ROLE');
+      say(`There is no token yet, and the API needs one. Make it while the server runs:\n  ${create}`);
+      say("Or start the server with TENON_TOKEN set to a long random text, which is then the administrator's token.");
+    }
+    announce(server, options);
+    await signalled;
+    say(options.temporal ? 'Stopping.' : `Stopping. Calls with an effect get ${showDuration(grace)} to finish.`);
+    await server.stop(grace);
+  } finally {
+    store?.close();
+  }
+  return 0;
+}
+
+function backendOf(served: Served, { tokens }: TokenStore): Backend {
+  const { runtime, active, store } = served;
+  return {
+    runtime,
+    active,
+    planOf(release) {
+      if ([keptFolder, planFolder].some((folderOf) => existsSync(folderOf(store.state, release))))
+        return served.planOf(release);
+      throw new Refusal('unknown', `The state folder does not have the release ${release}.`);
+    },
+    history: (limit) => releaseHistory(store, limit),
+    stats: (window, signal) => storedStats(store, window, signal),
+    grantOf: (digest) => tokens.grantOf(digest),
+    schedules: {
+      adopt: (ids) => store.transaction(() => store.schedules.adopt(ids)),
+      advance: (id, time) => store.transaction(() => store.schedules.advance(id, time)),
+    },
+  };
+}
+
+/** The tokens stay in the state folder. */
+async function remoteBackend(
+  home: Home,
+  address: string,
+  env: string | undefined,
+  { tokens }: TokenStore,
+): Promise<Backend> {
+  const remote = await openRemote(home, address);
+  try {
+    if (env !== undefined) await remote.moveTo(env, administratorName());
+    await keepFresh(remote);
+    return { ...remote, grantOf: (digest) => tokens.grantOf(digest) };
+  } catch (error) {
+    await remote.runtime.close();
+    throw error;
+  }
+}
+
+function announce({ url, context }: RunningServer, { json }: ServeOptions): void {
+  const { release, commit, environment } = context.active();
+  if (!LOOPBACK.test(url))
+    say('Other machines can reach this server, and it speaks plain HTTP. Put TLS in front of it.');
+  const inEnvironment = environment === null ? '' : ` (${environment})`;
+  // One line, since whoever reads it cannot wait for the output to end.
+  if (json) print([JSON.stringify({ url, release, commit, environment })]);
+  else print([`Serving release ${shortId(release)}${inEnvironment} at ${url}`]);
+}

@@ -1,0 +1,39 @@
+import { join, relative, sep } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { watch } from 'chokidar';
+import { say } from '../../commands/render/terminal.ts';
+import { isInside, isUnlisted } from '../../source/paths.ts';
+import type { Feed } from './feed.ts';
+import type { Rollout } from './rollout.ts';
+
+/** Editors and git write several files for one change. */
+const SETTLE = 100;
+
+/** The working tree, each time that it is saved. */
+export async function watchTree(rollout: Rollout): Promise<Feed> {
+  const { root, signal, served } = rollout;
+  const outputs = [served.store.state, join(root, '.tenon'), join(root, 'dist')];
+  const ignored = (path: string): boolean =>
+    relative(root, path).split(sep).some(isUnlisted) || outputs.some((output) => isInside(output, path));
+  const watcher = watch(root, { ignored, ignoreInitial: true });
+  let isStale = false;
+  watcher.on('all', () => {
+    isStale = true;
+  });
+  watcher.on('error', (error) => say(`Some changes may go unseen: ${(error as Error).message}`));
+  await new Promise<void>((ready) => watcher.once('ready', ready));
+
+  return {
+    async look() {
+      isStale = false;
+      await rollout.attempt(null);
+    },
+    async next() {
+      do await sleep(SETTLE, undefined, { signal });
+      while (!isStale);
+      await sleep(SETTLE, undefined, { signal });
+    },
+    health: () => ({ watch: { refused: rollout.refusedInPublic } }),
+    close: () => watcher.close(),
+  };
+}

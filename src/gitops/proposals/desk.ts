@@ -1,0 +1,102 @@
+import { Memory } from '../../compiler/reuse/memory.ts';
+import { type Base, BRANCH_PREFIX, type Proposal, type SavedProposal, type StepList } from '../../plan/proposal.ts';
+import type { Ref } from '../../plan/reference.ts';
+import { shortId } from '../../runtime/deployment.ts';
+import { Refusal } from '../../runtime/refusal.ts';
+import { commitToNewBranch, isBranchName, tipOf, writeCommit } from '../../source/commit.ts';
+import { type GitTree, gitTree } from '../../source/git.ts';
+import { resolveCommit, uncommittedFiles } from '../../source/repository.ts';
+import { SETTINGS_FILE } from '../../source/root.ts';
+import { YamlFiles } from '../../yaml-edit/files.ts';
+import { applyEdits, fileFinder, variablesOf } from './edits.ts';
+import { type Proposed, propose } from './preview.ts';
+import { stepListsOf } from './steps.ts';
+
+export type Draft = Pick<Proposal, 'base' | 'edits'>;
+
+/** Proposals are made on HEAD and not on the working tree, so that a branch holds just the change that was shown. */
+export class ProposalDesk {
+  readonly #memory = new Memory();
+  #tree: GitTree | undefined;
+
+  constructor(private readonly root: string) {}
+
+  async base(): Promise<Base> {
+    const tree = await this.#head();
+    return { commit: tree.commit, uncommitted: await uncommittedFiles(this.root), variables: variablesOf(tree) };
+  }
+
+  async steps({ kind, name }: Ref, base: string): Promise<{ file: string; lists: StepList[] }> {
+    const tree = await this.#head(base);
+    const file = fileFinder(tree)({ kind, name });
+    if (file === undefined)
+      throw new Refusal(
+        'unknown',
+        `The last commit has no ${kind} ${name} of its own. Commit it first or, if it is a pack's, edit the pack.`,
+      );
+    return { file, lists: stepListsOf(new YamlFiles(tree).at({ file, path: [] })) };
+  }
+
+  async preview({ base, edits }: Draft): Promise<Proposed> {
+    return propose(await this.#head(base), edits, this.#memory);
+  }
+
+  /** A request that is sent again gives the same reply, so that whoever lost the first one can ask. */
+  async save(proposal: Proposal, author: string): Promise<SavedProposal> {
+    // With the prefix, no proposal can take a name that a server follows or that hides a tag.
+    const name = BRANCH_PREFIX + proposal.branch;
+    if (!(await isBranchName(this.root, name)))
+      throw new Refusal('invalid', `Git does not take "${name}" as a branch's name. Try letters, digits and dashes.`);
+    const commit = await this.#commit(proposal, name, author).catch(async (error) => {
+      const earlier = await this.#savedBefore(proposal, name, author);
+      if (earlier === undefined) throw error;
+      return earlier;
+    });
+    return { branch: name, commit };
+  }
+
+  async #commit(proposal: Proposal, name: string, author: string): Promise<string> {
+    const { base: parent, message } = proposal;
+    const { changes, preview } = await this.preview(proposal);
+    if (!preview.ok) {
+      const error = preview.findings.find(({ severity }) => severity === 'error');
+      const cause = preview.rejected[0]?.message ?? (error && `${error.file}:${error.line}: ${error.message}`);
+      throw new Refusal(
+        preview.rejected[0]?.conflict ? 'conflict' : 'invalid',
+        `Nothing was saved. ${cause ?? 'The edits change nothing.'}`,
+      );
+    }
+    return commitToNewBranch(this.root, { name, parent, changes, author, message });
+  }
+
+  /** The branch's commit, if this very proposal by this author made it. HEAD may have moved since. */
+  async #savedBefore(
+    { base: parent, edits, message }: Proposal,
+    name: string,
+    author: string,
+  ): Promise<string | undefined> {
+    const tip = await tipOf(this.root, name);
+    if (tip?.parent !== parent) return undefined;
+    const { changes, rejected } = applyEdits(await gitTree(this.root, parent), edits);
+    if (rejected.length > 0) return undefined;
+    const commit = await writeCommit(this.root, { name, parent, changes, author, message }, tip.date);
+    return commit === tip.commit ? commit : undefined;
+  }
+
+  /** No other commit is ever shown, so a token sees nothing of the history or of other branches. */
+  async #head(expected?: string): Promise<GitTree> {
+    const commit = await resolveCommit(this.root, 'HEAD').catch(() => {
+      throw new Refusal('conflict', 'A proposal is a branch, so the catalog must be committed to a git repository.');
+    });
+    if (expected !== undefined && expected !== commit)
+      throw new Refusal('conflict', `HEAD is now at ${shortId(commit)}. Look at the change again on that commit.`);
+    const tree = this.#tree?.commit === commit ? this.#tree : await gitTree(this.root, commit);
+    if (!tree.read(SETTINGS_FILE))
+      throw new Refusal(
+        'conflict',
+        `The last commit has no ${SETTINGS_FILE} in this folder. Commit the catalog first.`,
+      );
+    this.#tree = tree;
+    return tree;
+  }
+}

@@ -1,0 +1,95 @@
+import { parseYaml } from '../compiler/parse/yaml.ts';
+import type { Json } from '../expr/value.ts';
+import { suggest } from '../plan/suggest.ts';
+import { UserError } from '../plan/user-error.ts';
+import type { Type } from '../types/index.ts';
+import { type FieldPath, leavesOf, parseField, scopeOf, showField, startsWith, typeAt } from './fields.ts';
+import { Mapping, type Move, type SideName } from './mapping.ts';
+
+export type Contract = Record<SideName, Type>;
+
+/** A value that every caller is to pass. */
+export interface Setting {
+  path: FieldPath;
+  value: Json;
+}
+
+const SIDES: SideName[] = ['input', 'output'];
+
+/** The mappings of both sides, around what `--map old=new.path` gives. */
+export function mappingsOf(
+  before: Contract,
+  after: Contract,
+  maps: string[],
+  sets: string[],
+): Record<SideName, Mapping> {
+  const given: Record<SideName, Move[]> = { input: [], output: [] };
+  for (const text of maps) {
+    const [left, right] = halves('--map', text, 'OLD=NEW.PATH');
+    const [written, target] = [parseField(left), parseField(right)];
+    const named = written.length > 1 ? SIDES.find((side) => side === written[0]) : undefined;
+    const from = named ? written.slice(1) : written;
+    const side = named ?? SIDES.find((one) => typeAt(before[one], from)) ?? 'input';
+    const to = target[0] === side && target.length > 1 && !typeAt(after[side], target) ? target.slice(1) : target;
+    requireField(`--map ${text}`, `old ${side}`, before[side], from);
+    if (to.length > 0) requireField(`--map ${text}`, `new ${side}`, after[side], to);
+    const clash = given[side].find(
+      (move) => showField(move.from) === showField(from) || (move.to && showField(move.to) === showField(to)),
+    );
+    if (clash)
+      throw new UserError(
+        `--map ${text}: another --map already has ${showField(clash.from)}=${showField(clash.to ?? [])}.`,
+      );
+    given[side].push({ from, to: to.length > 0 ? to : null, reason: '--map' });
+  }
+  const mappingOf = (side: SideName): Mapping => {
+    const mapping = new Mapping(
+      side,
+      before[side],
+      after[side],
+      given[side],
+      side === 'input' ? sets.map(fieldSetBy) : [],
+    );
+    for (const { from, to } of given[side]) {
+      const scope = mapping.placeOf(scopeOf(from));
+      if (to && (!scope || showField(scope) !== showField(scopeOf(to))))
+        throw new UserError(
+          `--map ${showField(from)}=${showField(to)}: a field cannot leave or enter a list. If the list is renamed, map it too.`,
+        );
+    }
+    return mapping;
+  };
+  return { input: mappingOf('input'), output: mappingOf('output') };
+}
+
+/** `--set path=value`, where the value is YAML, or else text such as an expression. */
+export function settingsOf(sets: string[], input: Mapping): Setting[] {
+  return sets.map((text) => {
+    const [path, right] = [fieldSetBy(text), text.slice(text.indexOf('=') + 1)];
+    requireField(`--set ${text}`, 'new input', input.after, path);
+    if (scopeOf(path).length > 0) throw new UserError(`--set ${text}: a field inside a list cannot be set.`);
+    const { value, problems } = parseYaml(right);
+    return { path, value: value === undefined || problems.length > 0 || right === '' ? right : value };
+  });
+}
+
+function fieldSetBy(text: string): FieldPath {
+  return parseField(halves('--set', text, 'FIELD=VALUE')[0]);
+}
+
+function halves(option: string, text: string, form: string): [string, string] {
+  const at = text.indexOf('=');
+  if (at < 0 || parseField(text.slice(0, at)).length === 0) throw new UserError(`${option} ${text}: expected ${form}.`);
+  return [text.slice(0, at), text.slice(at + 1)];
+}
+
+/** Any name will do where the schema declares no fields. */
+function requireField(option: string, where: string, type: Type, path: FieldPath): void {
+  const leaves = leavesOf(type).map((leaf) => leaf.path);
+  if (leaves.length === 0 || typeAt(type, path)) return;
+  const isLoose = (leaf: FieldPath): boolean => startsWith(path, leaf) && typeAt(type, leaf)?.kind === 'object';
+  if (leaves.some(isLoose)) return;
+  const near = suggest(showField(path), leaves.map(showField));
+  const advice = near ? `Did you mean ${near}?` : `It has: ${leaves.map(showField).join(', ')}.`;
+  throw new UserError(`${option}: the ${where} has no field ${showField(path)}. ${advice}`);
+}

@@ -1,0 +1,49 @@
+import { expect, test } from 'vitest';
+import { sweep } from '../../bench/executions/sweep.ts';
+import { compile } from '../../src/compiler/compile.ts';
+import { Execution } from '../../src/engine/execution.ts';
+import { conform } from '../../src/schema/conform.ts';
+import { memoryTree } from '../../src/source/memory.ts';
+
+test('generated catalogs break no rule, with a crash, a cancellation, a failure and a stall at every point', async () => {
+  const { broken, catalogs } = await sweep(1, 6_000);
+  expect(broken).toEqual([]);
+  expect(catalogs).toBeGreaterThan(50);
+});
+
+test('a finally whose write was cut off, approved and then refused may still have taken a write back', async () => {
+  expect(await sweep(7449, 1)).toMatchObject({ catalogs: 1, broken: [] });
+});
+
+test('the rules catch the faults of journal format 1, whose interpreter doubled writes and shared locks', async () => {
+  const { broken } = await sweep(1, 6_000, (start) => new Execution({ ...start, isFormat1: true }));
+  expect(broken.map(({ rule }) => rule)).toEqual(
+    expect.arrayContaining(['doubled', 'lost', 'finally', 'lock', 'untracked', 'hang', 'cancel']),
+  );
+});
+
+test('a write that format 1 left in doubt is not made again after an upgrade, though its list has shifted', async () => {
+  const pay = { id: 'pay', tool: 'pay', with: { id: '${{ item }}' }, fallback: { value: 0 } };
+  const steps = [
+    { id: 'each', for_each: "${{ error == null ? ['A'] : ['B', 'A'] }}", steps: [pay, { id: 'look', tool: 'look' }] },
+  ];
+  const { plan } = await compile(
+    memoryTree({
+      'tenon.yaml': '',
+      'tools/pay.yaml': 'command: [pay]',
+      'tools/look.yaml': '{ effect: read, command: [look] }',
+      'workflows/w.yaml': JSON.stringify({ steps: [{ id: 'all', retry: { delay: '0ms' }, steps }] }),
+    }),
+  );
+  const asked = [];
+  const host = { conform, open: ({ key }) => asked.push(key), withdraw() {}, unlock() {}, note() {} };
+  const run = { id: 'r', key: null, started_at: '', actor: 'a' };
+  const target = { kind: 'workflow', name: 'w' };
+  const execution = new Execution({ plan, host, target, input: {}, vars: {}, run, now: 0, isFormat1: true });
+  execution.start();
+  execution.settle('each[0].pay', { error: { code: 'timeout', message: '', uncertain: true } }, 0);
+  execution.settle('each[0].look', { error: { code: 'exit_1', message: '' } }, 0);
+  execution.upgrade();
+  execution.settle('each[0].look', { value: null }, 0);
+  expect(asked).toEqual(['each[0].pay', 'each[0].look', 'each[0].look', 'each[1].look']);
+});
