@@ -21,3 +21,8 @@ export function canonical(value: unknown): string {
 export function byCodeUnit(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+/** For the end of a `switch` or a chain of tests that must cover every case: a case left out is a type error here. */
+export function assertNever(value: never): never {
+  throw new Error(`Unhandled case: ${JSON.stringify(value)}`);
+}

@@ -57,6 +57,8 @@ export type Implementation =
   | HttpImplementation
   | McpImplementation;
 
+export type ToolKind = Implementation['via'];
+
 export interface McpImplementation {
   via: 'mcp';
   /** A name under `servers`. */

@@ -2,11 +2,15 @@ import type { Expr } from '../expr/tree.ts';
 import type { AgentAction } from './agent.ts';
 import type { Ref, Schema } from './reference.ts';
 
-/** A step of the plan: plain JSON, with durations in milliseconds. The modifiers are listed from the outside in. */
-export interface Step {
+/** A step of the plan. It is plain JSON, with durations in milliseconds. */
+export interface Step extends Modifiers {
   /** Unique in its definition. A fallback is `ID.fallback` and an undo is `ID.undo`. */
   id: string;
   action: Action;
+}
+
+/** The keys that any kind of step may have. Those that wrap the action are listed from the outermost to the innermost. */
+export interface Modifiers {
   /** Set by `enabled: false`. */
   disabled?: true;
   if?: Expr;
@@ -45,7 +49,9 @@ export type Action =
   | { kind: 'check'; condition: Expr; code?: string }
   | { kind: 'return'; value: Expr };
 
-export type ActionOf<K extends Action['kind']> = Extract<Action, { kind: K }>;
+export type Modifier = keyof Modifiers;
+export type ActionKind = Action['kind'];
+export type ActionOf<K extends ActionKind> = Extract<Action, { kind: K }>;
 
 /** The body of a workflow, a skill or a group. */
 export interface Block {
