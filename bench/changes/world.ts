@@ -1,11 +1,11 @@
 // A model of the outside world. It runs a plan in the interpreter and writes down what it is sent.
 import { hash } from 'node:crypto';
-import type { Question, Reply } from '../../src/engine/agent/exchange.ts';
-import { STOP } from '../../src/engine/agent/menu.ts';
+import type { ModelRequest, Reply } from '../../src/engine/agent/exchange.ts';
+import { STOP } from '../../src/engine/agent/toolset.ts';
 import { Execution } from '../../src/engine/execution.ts';
 import type { Host, Request, RequestOf } from '../../src/engine/host.ts';
-import type { Note, Site } from '../../src/engine/note.ts';
 import type { Outcome } from '../../src/engine/outcome.ts';
+import type { RunEvent, Site } from '../../src/engine/run-event.ts';
 import { evaluate } from '../../src/expr/evaluate.ts';
 import type { Expr } from '../../src/expr/tree.ts';
 import { canonical, type Json, type JsonObject, type Value } from '../../src/expr/value.ts';
@@ -138,7 +138,7 @@ export class World implements Host {
     if (queue[0]?.key === key && queue[1]) this.#grant(name, queue[1]);
   }
 
-  note(note: Note): void {
+  note(note: RunEvent): void {
     if (
       (note.type !== 'failed' && note.type !== 'faulted') ||
       (note.error.step ?? note.site.address) !== note.site.address
@@ -209,7 +209,7 @@ export class World implements Host {
   }
 
   /** A model whose every choice follows from all that it reads, and that gives up when it is refused. */
-  #reply({ model, system, messages, functions }: Question): Reply {
+  #reply({ model, system, messages, functions }: ModelRequest): Reply {
     const setting = this.plan.settings.models[model];
     const address = new URL(String(this.#compute(setting?.url) ?? 'https://default.example.com'));
     const who = this.#send(address, this.#compute(setting?.model), this.#compute(setting?.apiKey));

@@ -1,7 +1,7 @@
 // What must hold in every execution, checked against the outside world's own record. See catalog.ts for *places*.
 import type { Request, RequestOf } from '../../src/engine/host.ts';
-import type { Note, Site } from '../../src/engine/note.ts';
 import type { Ending, Outcome } from '../../src/engine/outcome.ts';
+import type { RunEvent, Site } from '../../src/engine/run-event.ts';
 import type { JsonObject } from '../../src/expr/value.ts';
 import { ATTEMPT } from '../../src/plan/card.ts';
 import type { Plan } from '../../src/plan/plan.ts';
@@ -145,7 +145,7 @@ export class Rules {
     this.#isCancelled = true;
   }
 
-  noted(note: Note): void {
+  noted(note: RunEvent): void {
     const { site } = note;
     if (note.type === 'started') this.#started(site, note.message ?? (note.input && placeOf(note)) ?? '', note.attempt);
     if (note.type === 'uncertain') this.#listed.add(site.path);

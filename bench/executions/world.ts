@@ -1,5 +1,5 @@
 // A host whose outside world fails, stalls, cancels and crashes, on a virtual clock.
-import type { Question, Reply } from '../../src/engine/agent/exchange.ts';
+import type { ModelRequest, Reply } from '../../src/engine/agent/exchange.ts';
 import type { Execution, Start } from '../../src/engine/execution.ts';
 import type { Host, Request, RequestOf } from '../../src/engine/host.ts';
 import { afterCutOff, INTERRUPTED, NOT_STARTED, type Outcome } from '../../src/engine/outcome.ts';
@@ -229,7 +229,7 @@ class Run {
   }
 
   /** The model calls each function until one call of it has succeeded or two have failed. Now and then it gives up. */
-  #reply({ messages, functions }: Question): Reply {
+  #reply({ messages, functions }: ModelRequest): Reply {
     const results = messages.flatMap((message) => (message.role === 'tool' ? message.results : []));
     const isOpen = ({ name }: { name: string }): boolean => {
       const own = results.filter((result) => result.name === name);

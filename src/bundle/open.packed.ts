@@ -1,4 +1,4 @@
-import { openRuntime, stateFolder } from '../commands/home.ts';
+import { openRuntime, stateFolder } from '../commands/release-source.ts';
 import { Library } from '../runtime/library.ts';
 import type { OpenOptions } from '../runtime/library-types.ts';
 import { ownRelease } from './own-release.ts';

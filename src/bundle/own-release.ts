@@ -1,12 +1,12 @@
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type Home, STATE_FOLDER } from '../commands/home.ts';
+import { type ReleaseSource, STATE_FOLDER } from '../commands/release-source.ts';
 import { addonFile } from '../plan/release.ts';
 import { keepRelease } from '../runtime/releases/keep.ts';
 import { verifyRelease } from '../runtime/releases/verify.ts';
 
 /** The release that the running bundle belongs to. An altered one is refused before anything else is done. */
-export function ownRelease(url: string): Home {
+export function ownRelease(url: string): ReleaseSource {
   const directory = dirname(fileURLToPath(url));
   const release = verifyRelease(directory);
   return {

@@ -1,4 +1,4 @@
-import { stateFolder } from '../commands/home.ts';
+import { stateFolder } from '../commands/release-source.ts';
 import { UserError } from '../plan/user-error.ts';
 import type { Sides } from '../review/diff/index.ts';
 import { replay } from '../review/replay/index.ts';

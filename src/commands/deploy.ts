@@ -14,8 +14,8 @@ import type { Release } from '../runtime/releases/release.ts';
 import { tryRelease } from '../runtime/releases/trial.ts';
 import { verifyRelease } from '../runtime/releases/verify.ts';
 import { hasStore } from '../runtime/store/folder.ts';
-import { type Home, inFolder, stateFolder } from './home.ts';
 import { printJson } from './program.ts';
+import { inFolder, type ReleaseSource, stateFolder } from './release-source.ts';
 import { onRemote } from './remote.ts';
 import { type DeployReport, deployLines } from './render/deploy.ts';
 import { print } from './render/terminal.ts';
@@ -47,7 +47,7 @@ export function releaseAt(directory: string): Keep {
   return (state) => keepRelease(state, release);
 }
 
-function perform(home: Home, state: string, keep: Keep, how: Activation): Promise<DeployReport> {
+function perform(home: ReleaseSource, state: string, keep: Keep, how: Activation): Promise<DeployReport> {
   return inFolder(home, state, async (folder) => {
     const { deployment, previous, changed, release } = await activate(folder.store, folder.releases, keep, how);
     return { dry_run: false, changed, ...deployment, previous: previous?.release ?? null, ...outlook(folder, release) };
@@ -55,7 +55,7 @@ function perform(home: Home, state: string, keep: Keep, how: Activation): Promis
 }
 
 /** The release is tried in a scratch state folder, so the real one is only read. */
-async function preview(home: Home, state: string, keep: Keep, how: Activation): Promise<DeployReport> {
+async function preview(home: ReleaseSource, state: string, keep: Keep, how: Activation): Promise<DeployReport> {
   const scratch = mkdtempSync(join(tmpdir(), 'tenon-'));
   try {
     return await inFolder(home, scratch, async (empty) => {

@@ -3,15 +3,15 @@ import { parseDuration } from '../plan/duration.ts';
 import { KINDS } from '../plan/reference.ts';
 import { STATUSES } from '../runtime/service.ts';
 import { DEFAULT_RIGHTS, RIGHTS } from '../runtime/token.ts';
-import type { Home } from './home.ts';
 import { onDemand } from './program.ts';
+import type { ReleaseSource } from './release-source.ts';
 import type { RunCommand } from './session.ts';
 
 const STATE = 'the state folder (default: TENON_STATE, else .tenon)';
 const JSON_VALUE = 'JSON, @FILE, or - for standard input';
 
 /** The commands that both `tenon` and a release have. */
-export function addRunCommands(program: Command, loadHome: () => Promise<Home>): void {
+export function addRunCommands(program: Command, loadHome: () => Promise<ReleaseSource>): void {
   const add = <Options>(
     usage: string,
     about: string,

@@ -5,7 +5,7 @@ import type { Build, Keep } from '../runtime/releases/keep.ts';
 import { Releases } from '../runtime/releases/release.ts';
 import type { Desk } from '../server/mcp/desk.ts';
 import { serveOverStdio } from '../server/mcp/stdio.ts';
-import { stateFolder } from './home.ts';
+import { stateFolder } from './release-source.ts';
 import { keepFresh } from './remote.ts';
 import { printLog, say } from './render/terminal.ts';
 import { inSession, type RunCommand, type Session, SIGNALS } from './session.ts';

@@ -1,8 +1,8 @@
 import { counted } from '../plan/wording.ts';
 import { prune as pruneStore } from '../runtime/prune.ts';
 import { hasStore } from '../runtime/store/folder.ts';
-import { inFolder, stateFolder } from './home.ts';
 import { printJson } from './program.ts';
+import { inFolder, stateFolder } from './release-source.ts';
 import { print } from './render/terminal.ts';
 import type { RunCommand } from './session.ts';
 

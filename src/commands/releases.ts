@@ -3,8 +3,8 @@ import { shortId } from '../runtime/deployment.ts';
 import { type HistoryEntry, releaseHistory } from '../runtime/releases/history.ts';
 import { type Pinned, pinnedRuns } from '../runtime/releases/pinned.ts';
 import { hasStore } from '../runtime/store/folder.ts';
-import { type Home, inFolder, stateFolder } from './home.ts';
 import { printJson } from './program.ts';
+import { inFolder, type ReleaseSource, stateFolder } from './release-source.ts';
 import { onRemote } from './remote.ts';
 import { tableLines } from './render/table.ts';
 import { print, say } from './render/terminal.ts';
@@ -30,7 +30,7 @@ export const releases: RunCommand<{ limit?: number }> =
     return 0;
   };
 
-async function read(home: Home, options: StateOptions, limit: number): Promise<[HistoryEntry[], Pinned[]]> {
+async function read(home: ReleaseSource, options: StateOptions, limit: number): Promise<[HistoryEntry[], Pinned[]]> {
   if (options.temporal !== undefined) {
     return onRemote(home, options.temporal, (remote) => Promise.all([remote.history(limit), remote.pinned()]));
   }

@@ -4,7 +4,7 @@ import type { Keep } from '../runtime/releases/keep.ts';
 import type { Pinned } from '../runtime/releases/pinned.ts';
 import type { Stats, StatsWindow } from '../runtime/stats/figures.ts';
 import type { ActiveRelease, Backend } from '../server/context.ts';
-import type { Home } from './home.ts';
+import type { ReleaseSource } from './release-source.ts';
 import type { DeployReport } from './render/deploy.ts';
 import { printLog } from './render/terminal.ts';
 
@@ -20,12 +20,16 @@ export interface Remote extends Omit<Backend, 'grantOf' | 'schedules'> {
   moveTo(environment: string, actor: string): Promise<void>;
 }
 
-export function openRemote({ temporal, addon }: Home, address: string): Promise<Remote> {
+export function openRemote({ temporal, addon }: ReleaseSource, address: string): Promise<Remote> {
   if (!temporal) throw new UserError('Only `tenon` can use Temporal.');
   return temporal(address, { addon, log: printLog });
 }
 
-export async function onRemote<T>(home: Home, address: string, work: (remote: Remote) => Promise<T>): Promise<T> {
+export async function onRemote<T>(
+  home: ReleaseSource,
+  address: string,
+  work: (remote: Remote) => Promise<T>,
+): Promise<T> {
   const remote = await openRemote(home, address);
   return work(remote).finally(() => remote.runtime.close());
 }

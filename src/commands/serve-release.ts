@@ -2,7 +2,7 @@ import { shortId } from '../runtime/deployment.ts';
 import { administratorName } from '../runtime/library.ts';
 import type { Served } from '../runtime/open.ts';
 import { isSameBuild } from '../runtime/releases/keep.ts';
-import type { Home } from './home.ts';
+import type { ReleaseSource } from './release-source.ts';
 import { say } from './render/terminal.ts';
 import { commandLineOf, type StateOptions } from './session.ts';
 
@@ -12,7 +12,7 @@ import { commandLineOf, type StateOptions } from './session.ts';
  */
 export async function settleRelease(
   served: Served,
-  home: Home,
+  home: ReleaseSource,
   options: StateOptions & { env?: string },
 ): Promise<void> {
   const { deployments } = served.store;

@@ -10,7 +10,7 @@ import { keptFolder, planFolder } from '../runtime/releases/keep.ts';
 import { storedStats } from '../runtime/stats/stored.ts';
 import type { Backend, Extension } from '../server/context.ts';
 import { type RunningServer, startServer } from '../server/index.ts';
-import { type Home, stateFolder } from './home.ts';
+import { type ReleaseSource, stateFolder } from './release-source.ts';
 import { keepFresh, openRemote } from './remote.ts';
 import { print, printLog, say } from './render/terminal.ts';
 import { logActivations } from './serve-log.ts';
@@ -30,7 +30,7 @@ export const serve: RunCommand<ServeOptions> = (home) => (_, options) => serveUn
 
 /** `settle` sees to it that a release is active. */
 export async function serveUntilStopped(
-  home: Home,
+  home: ReleaseSource,
   options: ServeOptions,
   extensions: Extension[],
   settle = settleRelease,
@@ -100,7 +100,7 @@ function backendOf(served: Served, { tokens }: TokenStore): Backend {
 
 /** The tokens stay in the state folder. */
 async function remoteBackend(
-  home: Home,
+  home: ReleaseSource,
   address: string,
   env: string | undefined,
   { tokens }: TokenStore,

@@ -4,8 +4,8 @@ import { Library } from '../runtime/library.ts';
 import type { EmbeddedOptions } from '../runtime/open.ts';
 import type { Runtime } from '../runtime/service.ts';
 import { hasStore } from '../runtime/store/folder.ts';
-import { type Home, openRuntime, stateFolder } from './home.ts';
 import type { Action, GlobalOptions } from './program.ts';
+import { openRuntime, type ReleaseSource, stateFolder } from './release-source.ts';
 import { openRemote, type Remote } from './remote.ts';
 import { quoted, say } from './render/terminal.ts';
 
@@ -16,7 +16,7 @@ export interface StateOptions extends GlobalOptions {
   reveal?: boolean;
 }
 
-export type RunCommand<Options> = (home: Home) => Action<Options & StateOptions>;
+export type RunCommand<Options> = (home: ReleaseSource) => Action<Options & StateOptions>;
 
 export interface Session {
   tenon: Library;
@@ -31,14 +31,14 @@ export interface Session {
 export const GRACE = 5_000;
 export const SIGNALS = { SIGINT: 130, SIGTERM: 143 };
 
-export function commandLineOf({ command }: Home, { state, temporal }: StateOptions): Session['commandLine'] {
+export function commandLineOf({ command }: ReleaseSource, { state, temporal }: StateOptions): Session['commandLine'] {
   const [flag, place] = temporal === undefined ? ['--state', state] : ['--temporal', temporal];
   const stateWords = place === undefined ? [] : [flag, place];
   return (...words) => [command, ...[...words, ...stateWords].map(quoted)].join(' ');
 }
 
 /** Whether there is a place to look for runs in. */
-export function keepsRuns(home: Home, { state, temporal }: StateOptions): boolean {
+export function keepsRuns(home: ReleaseSource, { state, temporal }: StateOptions): boolean {
   return temporal !== undefined || hasStore(stateFolder(home, state));
 }
 
@@ -48,7 +48,7 @@ export function requireRuns(state: string): void {
 
 /** Does a command's work on the state folder or on Temporal. Only a command that brings a release may make that folder. */
 export async function inSession(
-  home: Home,
+  home: ReleaseSource,
   options: StateOptions,
   work: (session: Session) => Promise<number>,
   release?: EmbeddedOptions['release'],

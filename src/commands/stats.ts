@@ -1,7 +1,7 @@
 import { storedStats } from '../runtime/stats/stored.ts';
 import { type StatsFilter, windowOf } from '../runtime/stats/window.ts';
-import { inFolder, stateFolder } from './home.ts';
 import { printJson } from './program.ts';
+import { inFolder, stateFolder } from './release-source.ts';
 import { onRemote } from './remote.ts';
 import { statsLines } from './render/stats.ts';
 import { print, showProgress } from './render/terminal.ts';

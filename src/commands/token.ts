@@ -4,8 +4,8 @@ import { openTokens } from '../runtime/open-tokens.ts';
 import { hasStore } from '../runtime/store/folder.ts';
 import type { Tokens } from '../runtime/store/tokens.ts';
 import { ADMINISTRATOR, DEFAULT_RIGHTS, type Grant, RIGHTS, type Token } from '../runtime/token.ts';
-import { type Home, stateFolder } from './home.ts';
 import { printJson } from './program.ts';
+import { type ReleaseSource, stateFolder } from './release-source.ts';
 import { tableLines } from './render/table.ts';
 import { print, say } from './render/terminal.ts';
 import type { RunCommand, StateOptions } from './session.ts';
@@ -52,7 +52,7 @@ export const revoke: RunCommand<object> =
     return 0;
   };
 
-function withTokens<T>(home: Home, options: StateOptions, work: (tokens: Tokens) => T): T {
+function withTokens<T>(home: ReleaseSource, options: StateOptions, work: (tokens: Tokens) => T): T {
   const store = openTokens(stateFolder(home, options.state), home.addon);
   try {
     const result = store.transaction(() => work(store.tokens));

@@ -1,11 +1,11 @@
 import type { Value } from '../expr/value.ts';
+import type { Stoppable } from './cancel-scope.ts';
 import type { Context, StepContext } from './context.ts';
 import { Stopped, unwrap } from './exits.ts';
 import type { Addressed, Request, RequestBody, RequestOf } from './host.ts';
-import type { Site } from './note.ts';
 import { at, NOT_STARTED, type Outcome } from './outcome.ts';
+import type { Site } from './run-event.ts';
 import type { Task } from './scheduler.ts';
-import type { Stoppable } from './zone.ts';
 
 /** A second cancellation lets a cleanup sleep this long. */
 const SHORT_DELAY = 60_000;

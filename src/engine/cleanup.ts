@@ -1,11 +1,11 @@
 // `finally`, undos and rollbacks: how they run, and what a later attempt may still rely on after them.
 import type { Value } from '../expr/value.ts';
 import type { Block } from '../plan/step.ts';
+import { CancelScope } from './cancel-scope.ts';
 import type { Context, StepContext, Work } from './context.ts';
 import { fail } from './exits.ts';
 import { type Write, withLedger } from './ledger.ts';
 import type { Task } from './scheduler.ts';
-import { Zone } from './zone.ts';
 
 /** The code of a failure that stops an attempt from running on a write that may have been taken back. */
 export const UNSAFE_RETRY = 'unsafe_retry';
@@ -19,7 +19,7 @@ export interface FinallyScope {
 
 /** Cleaning up goes on even though the work around it was stopped, and keeps no write of an earlier attempt. */
 export function cleaningUp(context: Context, counted: boolean, work: Work<Context>): Task<Value> {
-  const shielded = { ...context, zone: new Zone(), counted, finallyScopes: [] };
+  const shielded = { ...context, zone: new CancelScope(), counted, finallyScopes: [] };
   return context.ledger ? withLedger(shielded, { kind: 'cleanup' }, work) : work(shielded);
 }
 

@@ -4,6 +4,7 @@ import type { Json, Value } from '../expr/value.ts';
 import { LOOP } from '../plan/agent.ts';
 import type { Ref } from '../plan/reference.ts';
 import type { Step } from '../plan/step.ts';
+import type { CancelScope } from './cancel-scope.ts';
 import type { FinallyScope } from './cleanup.ts';
 import type { Deadline } from './deadline.ts';
 import type { Effects } from './effects.ts';
@@ -12,12 +13,11 @@ import type { Frame } from './frame.ts';
 import type { Ledger } from './ledger.ts';
 import type { HeldLock } from './locks.ts';
 import type { Machine } from './machine.ts';
-import type { NoteBody, Site } from './note.ts';
 import { at } from './outcome.ts';
 import type { Caller } from './policy/ruling.ts';
 import type { Branch } from './preceding.ts';
+import type { NoteBody, Site } from './run-event.ts';
 import type { Task } from './scheduler.ts';
-import type { Zone } from './zone.ts';
 
 /** Where steps run. It is never changed: whatever wraps steps hands them a copy. */
 export interface Context {
@@ -27,7 +27,7 @@ export interface Context {
   definition: Ref;
   caller: Caller;
   frame: Frame;
-  zone: Zone;
+  zone: CancelScope;
   effects: Effects;
   /** What the address and the path of a step here begin with. */
   addressPrefix: string;

@@ -1,6 +1,6 @@
 import type { RequestOf } from './host.ts';
 import type { Machine } from './machine.ts';
-import type { Site } from './note.ts';
+import type { Site } from './run-event.ts';
 
 /** A step's timeout, which stands still while something inside waits for a person. */
 export class Deadline {

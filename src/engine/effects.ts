@@ -1,11 +1,11 @@
 import type { Value } from '../expr/value.ts';
+import { CancelScope } from './cancel-scope.ts';
 import type { Context, Work } from './context.ts';
 import { asFailed, Failed } from './exits.ts';
 import type { Write } from './ledger.ts';
 import { holding, type Lock } from './locks.ts';
 import { at, type Failure } from './outcome.ts';
 import type { Task } from './scheduler.ts';
-import { Zone } from './zone.ts';
 
 export interface Undo {
   /** Counts up through the run, so that steps that ran side by side are undone last first too. */
@@ -39,7 +39,7 @@ function* undoAll(context: Context, undos: Undo[], cause: Failed): Task<Failed> 
   if (undos.length === 0) return cause;
   const failures: Failure[] = [];
   undos.sort((a, b) => a.order - b.order);
-  yield* undoWhile({ ...context, zone: new Zone(), counted: false }, undos, () => true, failures);
+  yield* undoWhile({ ...context, zone: new CancelScope(), counted: false }, undos, () => true, failures);
   return failures.length > 0 ? cause.with({ failedUndos: [...(cause.failure.failedUndos ?? []), ...failures] }) : cause;
 }
 

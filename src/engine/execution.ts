@@ -2,6 +2,7 @@ import type { Json, Value } from '../expr/value.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { Ref } from '../plan/reference.ts';
 import { findDefinition } from './actions/call.ts';
+import { CancelScope } from './cancel-scope.ts';
 import type { Context } from './context.ts';
 import { Effects, undoing } from './effects.ts';
 import { asFailed } from './exits.ts';
@@ -11,7 +12,6 @@ import { NOTHING_PRECEDING } from './preceding.ts';
 import { checkInput, rootFrame, runRoutine } from './routine.ts';
 import type { Task } from './scheduler.ts';
 import { runStep } from './step.ts';
-import { Zone } from './zone.ts';
 
 /**
  * A run's time stands still while its host's clock is behind it by up to so much. A larger step back is a clock that
@@ -30,7 +30,7 @@ export interface Start extends Setting {
 export class Execution {
   ending: Ending | undefined;
   readonly #machine: Machine;
-  readonly #zone = new Zone();
+  readonly #zone = new CancelScope();
   readonly #target: Definition;
   readonly #input: Json;
   readonly #agent: string | null;

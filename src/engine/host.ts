@@ -2,10 +2,10 @@ import type { Json, Value } from '../expr/value.ts';
 import type { Rate, Tool } from '../plan/definition.ts';
 import type { Ref, Schema } from '../plan/reference.ts';
 import type { Conformed } from '../schema/conform.ts';
-import type { Question } from './agent/exchange.ts';
-import type { Note, Site } from './note.ts';
+import type { ModelRequest } from './agent/exchange.ts';
 import type { Outcome } from './outcome.ts';
 import type { Caller } from './policy/ruling.ts';
+import type { RunEvent, Site } from './run-event.ts';
 
 /**
  * All that the interpreter asks of the world. It is a synchronous state machine: the same start and the same
@@ -25,7 +25,7 @@ export interface Host {
   stopping?(request: RequestOf<'call'>): void;
   /** Gives back a lock that was granted. */
   unlock(request: RequestOf<'lock'>): void;
-  note(note: Note): void;
+  note(note: RunEvent): void;
   /** Checks a value, and gives it back with the schema's defaults filled in. Never changes the value passed. */
   conform(schema: Schema, value: Json): Conformed;
   /** Stands in for one attempt of a step, whatever its kind. `input` is a call's checked arguments. */
@@ -54,7 +54,7 @@ export type RequestBody =
    */
   | { kind: 'call'; tool: Tool; input: Json; identity: string; attempt: number; caller: Caller; approved: string[] }
   /** Answer with a `Reply`. It has no effect, so after a crash the host asks again. */
-  | { kind: 'model'; question: Question }
+  | { kind: 'model'; question: ModelRequest }
   /** Answer with null at `due`. `pause` only lets other work in during a long stretch of computing. */
   | { kind: 'timer'; due: number; purpose: 'sleep' | 'retry' | 'timeout' | 'pause' }
   /**

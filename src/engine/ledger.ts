@@ -3,8 +3,8 @@ import { addTo } from '../plan/groups.ts';
 import type { Block } from '../plan/step.ts';
 import type { Context, StepContext, Work } from './context.ts';
 import { Generations } from './generations.ts';
-import type { Note, Site } from './note.ts';
 import type { Outcome } from './outcome.ts';
+import type { RunEvent, Site } from './run-event.ts';
 import type { Task } from './scheduler.ts';
 
 /** A call with an effect, and what became of it. Every attempt that makes the same call shares it. */
@@ -20,7 +20,7 @@ export class Write {
   /** The approvals that policies asked for. They cover a later attempt of the same call. */
   readonly approved: string[] = [];
   /** For an idempotent call that may have had its effect: the note to give unless a later attempt finishes the call. */
-  unconfirmed: Note | undefined = undefined;
+  unconfirmed: RunEvent | undefined = undefined;
   /** A call of it failed in an uncertain way. That stays true if a repeat is then refused. */
   mayHaveLanded = false;
   /** An undo or a rollback took it back, so the same call is a new write. */

@@ -2,7 +2,7 @@ import type { Value } from '../expr/value.ts';
 import { ask, requestOf } from './ask.ts';
 import type { Context } from './context.ts';
 import { unwrap } from './exits.ts';
-import type { Site } from './note.ts';
+import type { Site } from './run-event.ts';
 import type { Task, Waker } from './scheduler.ts';
 
 /** One execution's need of a lock. Its undo needs the lock again. */

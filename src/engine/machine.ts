@@ -7,11 +7,11 @@ import type { Expr } from '../expr/tree.ts';
 import type { Json, JsonObject, Value } from '../expr/value.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Schema } from '../plan/reference.ts';
+import type { Stoppable } from './cancel-scope.ts';
 import { fail } from './exits.ts';
 import type { Host, Request } from './host.ts';
 import type { Outcome } from './outcome.ts';
 import { Scheduler } from './scheduler.ts';
-import type { Stoppable } from './zone.ts';
 
 /** What expressions read as `run`. */
 export type RunFacts = { id: string; key: string | null; started_at: string; actor: string };

@@ -1,4 +1,4 @@
-import { menuOf } from '../engine/agent/menu.ts';
+import { toolsetOf } from '../engine/agent/toolset.ts';
 import { visitExpr } from '../expr/tree.ts';
 import { isModel, type ModelStep, stepAt, stepsById } from '../plan/address.ts';
 import { fixedNames, type Offer } from '../plan/agent.ts';
@@ -52,7 +52,7 @@ export function rewriteTests(job: Job): void {
 
 /** A scripted model proposes the successor, and gives what the agent leaves to it. */
 function rewriteTurns(job: Job, { action }: ModelStep, turns: Item[]): void {
-  const { choices } = menuOf(job.compilation.plan, action);
+  const { choices } = toolsetOf(job.compilation.plan, action);
   const input = typeOfSchema(job.compilation.plan.find(job.request.successor)?.input ?? true, 'passed');
   for (const call of turns.flatMap((turn) => oneOrMany(itemAt(turn, ['calls'])))) {
     const [name, given = itemOf({})] = [itemAt(call, ['name']) as Item, itemAt(call, ['with'])];

@@ -1,5 +1,5 @@
-import type { NoteBody } from '../engine/note.ts';
 import type { Failure } from '../engine/outcome.ts';
+import type { NoteBody } from '../engine/run-event.ts';
 import type { Json } from '../expr/value.ts';
 import type { Wait } from './service.ts';
 

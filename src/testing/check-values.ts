@@ -1,7 +1,7 @@
 import type { Compilation } from '../compiler/compile.ts';
 import { below, keyOf, type Place } from '../compiler/diagnostics/finding.ts';
 import { mocksAt } from '../compiler/tests/case.ts';
-import { STOP } from '../engine/agent/menu.ts';
+import { STOP } from '../engine/agent/toolset.ts';
 import type { Json } from '../expr/value.ts';
 import { isModel, type ModelStep, stepAt } from '../plan/address.ts';
 import type { Definition } from '../plan/definition.ts';

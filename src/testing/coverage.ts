@@ -1,5 +1,5 @@
 import type { Compilation } from '../compiler/compile.ts';
-import type { Note } from '../engine/note.ts';
+import type { RunEvent } from '../engine/run-event.ts';
 import type { Expr } from '../expr/tree.ts';
 import { ATTEMPT, ENSURES, WORK } from '../plan/card.ts';
 import type { Definition } from '../plan/definition.ts';
@@ -41,7 +41,7 @@ export class Coverage {
   readonly #seen = new Map<Step, Set<string>>();
   readonly #ruled = new Set<string | null>();
 
-  add(notes: Note[]): void {
+  add(notes: RunEvent[]): void {
     for (const note of notes) {
       const { step } = note.site;
       if (note.type === 'ruled') this.#ruled.add(note.policy);
@@ -96,7 +96,7 @@ export function percentOf({ covered, total }: Tally): number {
   return total === 0 ? 100 : (100 * covered) / total;
 }
 
-function eventOf(note: Note): string {
+function eventOf(note: RunEvent): string {
   if (note.type === 'chose') return `chose ${note.arm ?? ''}`;
   return note.type === 'moved' ? `moved ${note.index}` : note.type;
 }

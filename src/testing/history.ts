@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import type { Note } from '../engine/note.ts';
 import type { Ending } from '../engine/outcome.ts';
+import type { RunEvent } from '../engine/run-event.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Ref } from '../plan/reference.ts';
 import { UserError } from '../plan/user-error.ts';
@@ -23,7 +23,7 @@ export interface PastRun {
   plan: Plan;
   /** What the world answered, as mocks by path. */
   scenario: Scenario;
-  notes: Note[];
+  notes: RunEvent[];
   ending: Ending;
 }
 

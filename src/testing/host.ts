@@ -1,8 +1,8 @@
 import { Execution } from '../engine/execution.ts';
 import type { Host, Mocked, Request, RequestOf } from '../engine/host.ts';
 import type { RunFacts } from '../engine/machine.ts';
-import type { Note, Site } from '../engine/note.ts';
 import type { Outcome } from '../engine/outcome.ts';
+import type { RunEvent, Site } from '../engine/run-event.ts';
 import { ownField } from '../expr/fields.ts';
 import type { JsonObject } from '../expr/value.ts';
 import { partsOfActor } from '../plan/actor.ts';
@@ -13,7 +13,7 @@ import type { Ref } from '../plan/reference.ts';
 import type { Action, Step } from '../plan/step.ts';
 import { modelTimedOut } from '../runtime/models/caller.ts';
 import { RunSecrets } from '../runtime/secrets/run-secrets.ts';
-import type { ToolCall } from '../runtime/tools/call.ts';
+import type { ToolRequest } from '../runtime/tools/call.ts';
 import { timedOut } from '../runtime/tools/failure.ts';
 import { conform } from '../schema/conform.ts';
 import { Agenda } from './agenda.ts';
@@ -28,7 +28,7 @@ export interface Stage {
   /** For the tests that name none. */
   environment?: string;
   /** Calls a read tool for real. Without it no code of the catalog runs. */
-  callTool?(call: ToolCall): Promise<Outcome>;
+  callTool?(call: ToolRequest): Promise<Outcome>;
   /** Gives a mock for a step that needs one and has none that fits. Without it the run halts there. */
   improvise?(step: Step): Mock;
 }
@@ -58,7 +58,7 @@ class VirtualHost implements Host {
   readonly #facts: RunFacts;
   readonly #start: number;
   readonly #secrets: RunSecrets;
-  readonly #notes: Note[] = [];
+  readonly #notes: RunEvent[] = [];
   readonly #told: Trace['told'] = new Map();
   readonly #open = new Set<Request>();
   readonly #agenda = new Agenda<Event>();
@@ -116,7 +116,7 @@ class VirtualHost implements Host {
     return { ending, halt, used, notes: this.#notes, told: this.#told, elapsed: execution.now - this.#start };
   }
 
-  note(note: Note): void {
+  note(note: RunEvent): void {
     this.#notes.push(this.#secrets.data(note));
   }
 

@@ -6,7 +6,7 @@ import type { Compilation } from '../compiler/compile.ts';
 import type { Outcome } from '../engine/outcome.ts';
 import { secretsOfPlan } from '../plan/plan.ts';
 import { BUNDLE_FILE } from '../plan/release.ts';
-import type { LogEntry, ToolCall } from '../runtime/tools/call.ts';
+import type { LogEntry, ToolRequest } from '../runtime/tools/call.ts';
 import type { ToolRunner } from '../runtime/tools/runner.ts';
 import type { SourceTree } from '../source/tree.ts';
 
@@ -21,7 +21,7 @@ export class RealTools {
     private readonly log: (entry: LogEntry) => void,
   ) {}
 
-  async call(call: ToolCall): Promise<Outcome> {
+  async call(call: ToolRequest): Promise<Outcome> {
     this.#runner ??= this.#build();
     const runner = await this.#runner;
     return new Promise((done) => runner.call(call, done));

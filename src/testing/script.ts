@@ -1,5 +1,5 @@
 import type { Mocked } from '../engine/host.ts';
-import type { Site } from '../engine/note.ts';
+import type { Site } from '../engine/run-event.ts';
 import { isModel } from '../plan/address.ts';
 import type { Mock, TestCase } from '../plan/format/test.ts';
 import type { Plan } from '../plan/plan.ts';

@@ -1,6 +1,6 @@
 import type { Request } from '../engine/host.ts';
-import type { Note, Site } from '../engine/note.ts';
 import type { Ending } from '../engine/outcome.ts';
+import type { RunEvent, Site } from '../engine/run-event.ts';
 import { approvalOf, HELD, modelOf } from '../plan/address.ts';
 import type { Mock } from '../plan/format/test.ts';
 import { grouped } from '../plan/groups.ts';
@@ -18,7 +18,7 @@ export interface Trace {
   /** Absent if it halted, or waits for what never comes. */
   ending: Ending | undefined;
   halt: Halt | undefined;
-  notes: Note[];
+  notes: RunEvent[];
   /** The mocks in the order that they were used. */
   used: { site: Site; mock: Mock }[];
   /** By the address of an agent's model, the texts that it was sent. */
@@ -26,7 +26,7 @@ export interface Trace {
   elapsed: number;
 }
 
-export type Start = Extract<Note, { type: 'started' }>;
+export type Start = Extract<RunEvent, { type: 'started' }>;
 
 /** Where a request's mock belongs. A policy's approval and an agent's model each have a place of their own. */
 export function siteOf(request: Request): Site {
@@ -53,14 +53,14 @@ export function statusOf({ ending }: Pick<Trace, 'ending'>): Ending['status'] | 
 }
 
 /** The attempt that a note begins, if any. A policy's approval counts as a step. */
-export function startOf(note: Note): Start | undefined {
+export function startOf(note: RunEvent): Start | undefined {
   if (note.type === 'started') return note;
   const isHeld = note.type === 'ruled' && note.decision === 'approve';
   return isHeld ? { type: 'started', attempt: 1, site: heldSite(note.site) } : undefined;
 }
 
 /** The attempts of each step that ran, by its address, in the order that the steps began. */
-export function startsOf(notes: Note[]): Map<string, Start[]> {
+export function startsOf(notes: RunEvent[]): Map<string, Start[]> {
   const starts = notes.flatMap((note) => startOf(note) ?? []);
   return grouped(starts, (start) => start.site.address);
 }

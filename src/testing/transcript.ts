@@ -1,7 +1,7 @@
 import type { Reply } from '../engine/agent/exchange.ts';
 import type { Request } from '../engine/host.ts';
-import type { Note, Site } from '../engine/note.ts';
 import { INTERRUPTED, type Outcome } from '../engine/outcome.ts';
+import type { RunEvent, Site } from '../engine/run-event.ts';
 import type { AgentAction } from '../plan/agent.ts';
 import { showDuration } from '../plan/duration.ts';
 import type { Mock } from '../plan/format/test.ts';
@@ -26,7 +26,7 @@ interface Asked {
 
 /** Takes down, from a run's journal, all that the world answered and when. */
 export class Transcript {
-  readonly notes: Note[] = [];
+  readonly notes: RunEvent[] = [];
   readonly #plan: Plan;
   readonly #start: number;
   readonly #mocks = new Map<string, Mock[]>();
@@ -45,7 +45,7 @@ export class Transcript {
     if (to) this.#answer(to.request, outcome, at);
     else if (this.#hasBegun) this.#cancellations.push(showDuration(Math.max(1, at - this.#start)));
     this.#hasBegun = true;
-    for (const note of reaction.notes as Note[]) this.notes.push(note);
+    for (const note of reaction.notes as RunEvent[]) this.notes.push(note);
     for (const change of reaction.changes) if (change.type === 'opened') this.#open(change.opened.request, at);
   }
 

@@ -1,6 +1,6 @@
 import { readAnswer } from '../engine/agent/answer.ts';
-import type { Proposal, Question, Reply } from '../engine/agent/exchange.ts';
-import { menuOf } from '../engine/agent/menu.ts';
+import type { ModelRequest, Reply, ToolCall } from '../engine/agent/exchange.ts';
+import { toolsetOf } from '../engine/agent/toolset.ts';
 import { whyUnfinished } from '../engine/agent/unfinished.ts';
 import { vet } from '../engine/agent/vet.ts';
 import { JsonError, parseJson } from '../expr/json.ts';
@@ -35,11 +35,11 @@ export function turnOf(action: AgentAction, reply: Reply): Mock {
 
 /** Why the agent would turn a call down. */
 export function whyTurnedDown(plan: Plan, action: AgentAction, call: ProposedCall): string | undefined {
-  return vet({ conform }, menuOf(plan, action), proposalOf(call)).problem;
+  return vet({ conform }, toolsetOf(plan, action), proposalOf(call)).problem;
 }
 
 /** All that a question tells the model, but for the model's own words. */
-export function textsOf({ system, reminder = '', messages, functions }: Question): string[] {
+export function textsOf({ system, reminder = '', messages, functions }: ModelRequest): string[] {
   const said = messages.flatMap((message) => {
     if (message.role === 'model') return [];
     if (message.role === 'tool') return message.results.map(({ text }) => text);
@@ -49,7 +49,7 @@ export function textsOf({ system, reminder = '', messages, functions }: Question
   return [system, reminder, ...said, ...functions.map(({ description }) => description)];
 }
 
-function proposalOf({ name, with: given = {} }: ProposedCall): Omit<Proposal, 'id'> {
+function proposalOf({ name, with: given = {} }: ProposedCall): Omit<ToolCall, 'id'> {
   return { name, arguments: typeof given === 'string' ? given : JSON.stringify(given) };
 }
 

@@ -1,5 +1,5 @@
-import { stateFolder } from '../../commands/home.ts';
 import type { Action } from '../../commands/program.ts';
+import { stateFolder } from '../../commands/release-source.ts';
 import { say } from '../../commands/render/terminal.ts';
 import { counted } from '../../plan/wording.ts';
 import { History } from '../../testing/history.ts';

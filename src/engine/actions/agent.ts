@@ -4,7 +4,7 @@ import { Examiner } from '../agent/answer.ts';
 import { briefingOf } from '../agent/briefing.ts';
 import { Calls } from '../agent/calls.ts';
 import { Conversation } from '../agent/conversation.ts';
-import { menuOf } from '../agent/menu.ts';
+import { toolsetOf } from '../agent/toolset.ts';
 import { askModel } from '../agent/turn.ts';
 import { whyUnfinished } from '../agent/unfinished.ts';
 import { countStep } from '../budget.ts';
@@ -21,7 +21,7 @@ export function runAgent(around: StepContext, action: AgentAction): Task<Value> 
 
 function* runTurns(context: StepContext & { ledger: Ledger }, action: AgentAction): Task<Value> {
   const { model, options, maxTurns = Number.POSITIVE_INFINITY, maxTokens = Number.POSITIVE_INFINITY } = action;
-  const menu = menuOf(context.machine.plan, action);
+  const menu = toolsetOf(context.machine.plan, action);
   const { system, reminder, opening } = briefingOf(context, action, menu);
   const conversation = new Conversation(action.maxContext, system + menu.text + (reminder ?? ''));
   for (const message of opening) conversation.say(message);

@@ -3,7 +3,7 @@ import type { ActionOf, Step } from '../../plan/step.ts';
 import type { StepContext } from '../context.ts';
 import { afterAll, type Preceding } from '../preceding.ts';
 import type { Task } from '../scheduler.ts';
-import { Team } from '../team.ts';
+import { TaskGroup } from '../task-group.ts';
 
 interface Member {
   step: Step;
@@ -18,7 +18,7 @@ interface Member {
 export function* runParallel(context: StepContext, { steps }: ActionOf<'parallel'>): Task<Value> {
   const members = graphOf(steps);
   const { preceding } = context.branch;
-  const team = new Team(context);
+  const team = new TaskGroup(context);
   const start = (member: Member): void =>
     team.start(function* (inner): Task<Value> {
       const branch = { preceding: afterAll(preceding, member.before) };

@@ -7,11 +7,11 @@ import { asFailed, Failed, Stopped, unwrap } from '../exits.ts';
 import type { Write } from '../ledger.ts';
 import { withLock } from '../modifiers/lock.ts';
 import { retrying } from '../modifiers/retry.ts';
-import type { Note } from '../note.ts';
 import { type Failure, INTERRUPTED, type Outcome } from '../outcome.ts';
 import { approversOf, clear, needsClearing, obey, type Subject } from '../policy/clear.ts';
 import { afterWrite } from '../preceding.ts';
 import { checkOutput, rootFrame } from '../routine.ts';
+import type { RunEvent } from '../run-event.ts';
 import type { Task } from '../scheduler.ts';
 
 interface Call extends Subject {
@@ -134,7 +134,7 @@ function* send(context: StepContext, call: Call, write: Write | undefined): Task
 function recordDoubt(context: StepContext, tool: Tool, write: Write | undefined, error: Failure): void {
   if (tool.effect === 'read') return;
   if (write) write.mayHaveLanded = true;
-  const doubt: Note = { site: context.site, type: 'uncertain', tool: tool.name };
+  const doubt: RunEvent = { site: context.site, type: 'uncertain', tool: tool.name };
   if (write && tool.idempotent) write.unconfirmed = doubt;
   else context.machine.host.note(doubt);
   if (write && !tool.idempotent) write.outcome = { error };

@@ -2,7 +2,7 @@ import type { Json } from '../../expr/value.ts';
 import type { AgentAction } from '../../plan/agent.ts';
 import { compute, computeText, type StepContext } from '../context.ts';
 import type { WrittenMessage } from './exchange.ts';
-import type { Menu } from './menu.ts';
+import type { Toolset } from './toolset.ts';
 
 /** How an agent without functions stops and reports, since not every model takes functions. */
 export const STOP_MARK = 'STOP_AND_REPORT:';
@@ -14,7 +14,7 @@ export interface Briefing {
   opening: WrittenMessage[];
 }
 
-export function briefingOf(context: StepContext, action: AgentAction, menu: Menu): Briefing {
+export function briefingOf(context: StepContext, action: AgentAction, menu: Toolset): Briefing {
   const { instructions, constraints, output } = action;
   const rules = constraints?.map((constraint) => `- ${computeText(context, constraint)}`).join('\n');
   const reminder = rules && `These constraints always hold:\n${rules}`;

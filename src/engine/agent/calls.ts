@@ -7,10 +7,10 @@ import type { Generations } from '../generations.ts';
 import type { Ledger } from '../ledger.ts';
 import { NOTHING_PRECEDING } from '../preceding.ts';
 import type { Task } from '../scheduler.ts';
-import { Team } from '../team.ts';
-import type { CallResult, Proposal } from './exchange.ts';
+import { TaskGroup } from '../task-group.ts';
+import type { CallResult, ToolCall } from './exchange.ts';
 import { goesBackToModel } from './feedback.ts';
-import type { Menu } from './menu.ts';
+import type { Toolset } from './toolset.ts';
 import { vet } from './vet.ts';
 
 type Result = CallResult & { lasting: boolean };
@@ -21,13 +21,13 @@ const numbersByRetry = new WeakMap<Generations, Map<string, number>>();
 /** Carries out what the model proposes, during one attempt of an agent. */
 export class Calls {
   readonly #ledger: Ledger;
-  readonly #menu: Menu;
+  readonly #menu: Toolset;
   readonly #numbers: Map<string, number>;
   /** How often each call was made, by its step and arguments. */
   readonly #made = new Map<string, number>();
   readonly #inDoubt = new Set<string>();
 
-  constructor(ledger: Ledger, menu: Menu) {
+  constructor(ledger: Ledger, menu: Toolset) {
     const { generations } = ledger;
     this.#ledger = ledger;
     this.#menu = menu;
@@ -36,15 +36,15 @@ export class Calls {
   }
 
   /** Reads run side by side. With anything else among them, the calls run in the order given. */
-  *carryOut(context: StepContext, proposals: Proposal[]): Task<Result[]> {
+  *carryOut(context: StepContext, proposals: ToolCall[]): Task<Result[]> {
     const results: Result[] = [];
-    const isRead = ({ name }: Proposal): boolean => {
+    const isRead = ({ name }: ToolCall): boolean => {
       const callee = this.#menu.choices.get(name)?.callee;
       return callee?.kind === 'tool' && callee.effect === 'read';
     };
     const one = this.#one.bind(this);
     if (proposals.length > 1 && proposals.every(isRead)) {
-      const team = new Team(context);
+      const team = new TaskGroup(context);
       for (const [index, proposal] of proposals.entries()) {
         team.start(function* (member): Task<Value> {
           results[index] = yield* one(member, proposal);
@@ -56,7 +56,7 @@ export class Calls {
     return results;
   }
 
-  *#one(context: StepContext, proposal: Proposal): Task<Result> {
+  *#one(context: StepContext, proposal: ToolCall): Task<Result> {
     const { id, name } = proposal;
     const turnDown = (problem: string): Result => {
       note(context, { type: 'unfit', name, problem });

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../expr/value.ts';
 
 /** One turn's question to a model, in no provider's format. */
-export interface Question {
+export interface ModelRequest {
   /** A name under `models`. */
   model: string;
   options?: JsonObject;
@@ -30,7 +30,7 @@ export type Part = { text: string } | { image: string };
 /** What a host answers a question with. It is in journals: its fields may never change their meaning. */
 export type Reply = {
   text: string;
-  calls: Proposal[];
+  calls: ToolCall[];
   finish: 'done' | 'cut_off' | 'refused';
   tokens: Tokens;
   /** Whatever the provider wants back in later turns, such as signed reasoning. */
@@ -38,7 +38,7 @@ export type Reply = {
 };
 
 /** `arguments` is JSON text as the model wrote it, so it may be broken. */
-export type Proposal = { id: string; name: string; arguments: string };
+export type ToolCall = { id: string; name: string; arguments: string };
 
 export type Tokens = { input: number; output: number };
 

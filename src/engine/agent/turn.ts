@@ -4,14 +4,14 @@ import { note, type StepContext } from '../context.ts';
 import { Failed } from '../exits.ts';
 import type { Failure } from '../outcome.ts';
 import type { Task } from '../scheduler.ts';
-import { PASSING_FAILURES, type Question, type Reply } from './exchange.ts';
+import { type ModelRequest, PASSING_FAILURES, type Reply } from './exchange.ts';
 
 const FIRST_DELAY = 1_000;
 /** A provider that asks for a longer pause is out of quota, which a person or a fallback should hear of. */
 const LONGEST_DELAY = 3_600_000;
 
 /** Asks the model. The pauses between attempts are timers of the run, so they are journalled and survive a restart. */
-export function* askModel(context: StepContext, question: Question): Task<Reply> {
+export function* askModel(context: StepContext, question: ModelRequest): Task<Reply> {
   for (let attempt = 1; ; attempt++) {
     const outcome = yield* ask(context, requestOf(context, 'model', { kind: 'model', question }));
     if (!outcome.error) return outcome.value as Reply;

@@ -2,7 +2,7 @@ import { isObject } from '../../expr/value.ts';
 import type { Failure } from '../outcome.ts';
 import { STOP_MARK } from './briefing.ts';
 import type { Reply } from './exchange.ts';
-import { STOP } from './menu.ts';
+import { STOP } from './toolset.ts';
 
 /** The failure that a reply ends its agent with, if it is neither an answer nor a proposal to act on. */
 export function whyUnfinished({ finish, text, calls }: Reply): Failure | undefined {

@@ -4,16 +4,16 @@ import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import { fixedNames } from '../../plan/agent.ts';
 import { suggest } from '../../plan/suggest.ts';
 import type { Host } from '../host.ts';
-import type { Proposal } from './exchange.ts';
-import type { Choice, Menu } from './menu.ts';
+import type { ToolCall } from './exchange.ts';
+import type { Choice, Toolset } from './toolset.ts';
 
 type Vetted = { choice: Choice; input: Json; problem?: undefined } | { problem: string };
 
 /** Whether a proposal is a call that the agent may make. */
 export function vet(
   host: Pick<Host, 'conform'>,
-  menu: Menu,
-  { name, arguments: text }: Omit<Proposal, 'id'>,
+  menu: Toolset,
+  { name, arguments: text }: Omit<ToolCall, 'id'>,
   rounding?: RoundingTest,
 ): Vetted {
   const choice = menu.choices.get(name);

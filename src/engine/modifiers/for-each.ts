@@ -4,7 +4,7 @@ import { blame, compute, marked, type StepContext, type Work } from '../context.
 import { fail } from '../exits.ts';
 import { afterAll } from '../preceding.ts';
 import type { Task } from '../scheduler.ts';
-import { Team } from '../team.ts';
+import { TaskGroup } from '../task-group.ts';
 
 export function* forEachItem(context: StepContext, { items, as, concurrency }: ForEach, work: Work): Task<Value> {
   const list = compute(context, items);
@@ -33,7 +33,7 @@ export function* forEachItem(context: StepContext, { items, as, concurrency }: F
   if (concurrency === 1) {
     yield* lane(context);
   } else {
-    const team = new Team(context);
+    const team = new TaskGroup(context);
     for (let lanes = Math.min(concurrency, list.length); lanes > 0; lanes--) team.start(lane);
     yield* team.join();
   }

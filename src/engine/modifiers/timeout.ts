@@ -1,15 +1,15 @@
 import type { Value } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
 import { requestOf } from '../ask.ts';
+import { CancelScope } from '../cancel-scope.ts';
 import type { StepContext, Work } from '../context.ts';
 import { Deadline } from '../deadline.ts';
 import { Failed, Stopped } from '../exits.ts';
 import type { Task } from '../scheduler.ts';
-import { Zone } from '../zone.ts';
 
 export function* withTimeout(context: StepContext, duration: number, work: Work): Task<Value> {
   const { machine } = context;
-  const zone = new Zone(context.zone);
+  const zone = new CancelScope(context.zone);
   const timer = requestOf(context, 'timeout', { kind: 'timer', due: machine.now + duration, purpose: 'timeout' });
   const deadline = new Deadline(machine, timer, () => zone.stop('now'));
   try {

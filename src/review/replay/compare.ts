@@ -1,5 +1,5 @@
 import type { Compilation } from '../../compiler/compile.ts';
-import type { Site } from '../../engine/note.ts';
+import type { Site } from '../../engine/run-event.ts';
 import type { Json, Value } from '../../expr/value.ts';
 import { stepsById } from '../../plan/address.ts';
 import type { Definition } from '../../plan/definition.ts';

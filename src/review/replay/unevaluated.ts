@@ -1,5 +1,5 @@
 // A replay gives every model and tool its recorded answer, so it cannot show what they would answer after a change.
-import type { Site } from '../../engine/note.ts';
+import type { Site } from '../../engine/run-event.ts';
 import { canonical } from '../../expr/value.ts';
 import { modelOf } from '../../plan/address.ts';
 import type { Definition, Routine, Tool } from '../../plan/definition.ts';

@@ -1,4 +1,4 @@
-import { STOP } from '../../engine/agent/menu.ts';
+import { STOP } from '../../engine/agent/toolset.ts';
 import type { Json } from '../../expr/value.ts';
 import { offersOf } from '../../plan/agent.ts';
 import { MASKED } from '../../plan/mask.ts';

@@ -2,7 +2,7 @@ import { isObject, type Json } from '../../expr/value.ts';
 import { expectsStructure, type McpImplementation } from '../../plan/definition.ts';
 import { clientPath } from '../../plan/model.ts';
 import { MCP_CLIENT, type Server } from '../../plan/server.ts';
-import type { Caller, CallOutcome, Done, PreparedCall, Sent, Surroundings } from '../tools/call.ts';
+import type { Caller, CallOutcome, Done, PreparedCall, Sent, ToolContext } from '../tools/call.ts';
 import { ToolError } from '../tools/failure.ts';
 import { HandlerCaller } from '../tools/handler/caller.ts';
 import { endpointOf } from './endpoint.ts';
@@ -19,7 +19,7 @@ export class McpCaller implements Caller {
   private latest: PreparedCall | undefined;
 
   constructor(
-    private readonly surroundings: Surroundings,
+    private readonly surroundings: ToolContext,
     private readonly servers: Record<string, Server>,
   ) {
     this.worker = new HandlerCaller(surroundings);

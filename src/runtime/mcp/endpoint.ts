@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { JsonObject } from '../../expr/value.ts';
 import type { Server } from '../../plan/server.ts';
-import type { Surroundings } from '../tools/call.ts';
+import type { ToolContext } from '../tools/call.ts';
 import { settingReader } from '../tools/setting.ts';
 import type { Endpoint } from './errand.ts';
 
@@ -10,7 +10,7 @@ export function endpointOf(
   name: string,
   server: Server,
   vars: JsonObject,
-  { environment, files, limits }: Pick<Surroundings, 'environment' | 'files' | 'limits'>,
+  { environment, files, limits }: Pick<ToolContext, 'environment' | 'files' | 'limits'>,
 ): Endpoint {
   const { value, url } = settingReader(`servers.${name}`, vars, environment);
   return {

@@ -1,20 +1,20 @@
-import type { Question } from '../../engine/agent/exchange.ts';
+import type { ModelRequest } from '../../engine/agent/exchange.ts';
 import type { Failure, Outcome } from '../../engine/outcome.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { showDuration } from '../../plan/duration.ts';
 import { clientPath, type Model } from '../../plan/model.ts';
-import type { Surroundings, ToolCall } from '../tools/call.ts';
+import type { ToolContext, ToolRequest } from '../tools/call.ts';
 import { settingReader } from '../tools/setting.ts';
 import type { Errand } from './errand.ts';
 
 /** A question as a call of the provider's client, which the release's worker runs as it does a handler. */
 export function modelCall(
   model: Model,
-  question: Question,
+  question: ModelRequest,
   vars: JsonObject,
-  surroundings: Surroundings,
-): Pick<ToolCall, 'tool' | 'input'> {
+  surroundings: ToolContext,
+): Pick<ToolRequest, 'tool' | 'input'> {
   const tool: Tool = {
     kind: 'tool',
     name: `model ${question.model}`,
@@ -46,7 +46,7 @@ export function modelTimedOut(name: string, { timeout }: Model): Failure {
   return { code: 'timeout', message };
 }
 
-function endpointOf(model: Model, owner: string, vars: JsonObject, { environment }: Surroundings): Errand['endpoint'] {
+function endpointOf(model: Model, owner: string, vars: JsonObject, { environment }: ToolContext): Errand['endpoint'] {
   const { value: compute, url } = settingReader(owner, vars, environment);
   return {
     model: compute('model', model.model),

@@ -7,7 +7,7 @@ import type { Environment } from './environment.ts';
 import type { CallFailure } from './failure.ts';
 
 /** With `references`, its `input` has markers in the place of secrets. */
-export interface ToolCall extends Referring {
+export interface ToolRequest extends Referring {
   tool: Tool;
   input: Json;
   vars: JsonObject;
@@ -26,7 +26,7 @@ export interface CallSite {
   step: string;
 }
 
-export interface PreparedCall extends ToolCall {
+export interface PreparedCall extends ToolRequest {
   idempotencyKey: string;
   /** The tool's own. */
   secrets: Record<string, string>;
@@ -47,7 +47,7 @@ export interface LogEntry {
 }
 
 /** What all calls on one release share. */
-export interface Surroundings {
+export interface ToolContext {
   release: ReleaseLocation;
   /** The folder of the tools' files. */
   files: string;

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
-import type { Question } from '../../engine/agent/exchange.ts';
+import type { ModelRequest } from '../../engine/agent/exchange.ts';
 import type { Outcome } from '../../engine/outcome.ts';
 import type { Implementation } from '../../plan/definition.ts';
 import type { Model } from '../../plan/model.ts';
@@ -9,7 +9,7 @@ import type { Server } from '../../plan/server.ts';
 import { McpCaller } from '../mcp/caller.ts';
 import { modelCall, modelOutcome } from '../models/caller.ts';
 import { type Referring, restoreInput } from '../secrets/references.ts';
-import type { Caller, Done, LogEntry, ReleaseLocation, Sent, Surroundings, ToolCall } from './call.ts';
+import type { Caller, Done, LogEntry, ReleaseLocation, Sent, ToolContext, ToolRequest } from './call.ts';
 import { CommandCaller } from './command/caller.ts';
 import { readEnvironment } from './environment.ts';
 import { failureOf, markUncertain } from './failure.ts';
@@ -29,9 +29,9 @@ export type Answer = (outcome: Outcome & Referring) => void;
 /** Runs the tools of one release. A secret leaves it only as a reference, and while idle it does not keep the process alive. */
 export interface ToolRunner {
   /** `done` is called once, later, unless the call is aborted or the runner closed first. */
-  call(call: ToolCall, done: Answer): Sent;
+  call(call: ToolRequest, done: Answer): Sent;
   /** Puts a question to a model, on the same terms. */
-  ask(model: Model, question: Question, of: Pick<ToolCall, 'vars' | 'run' | 'site'>, done: Answer): Sent;
+  ask(model: Model, question: ModelRequest, of: Pick<ToolRequest, 'vars' | 'run' | 'site'>, done: Answer): Sent;
   /** Starts the handlers' worker ahead of the first call. */
   warm(): void;
   close(): Promise<void>;
@@ -40,7 +40,7 @@ export interface ToolRunner {
 export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOptions): ToolRunner {
   const environment = readEnvironment(options.secrets);
   const { scrubber } = environment;
-  const surroundings: Surroundings = {
+  const surroundings: ToolContext = {
     release,
     files: join(release.directory, 'files'),
     limits: options.limits,
@@ -55,7 +55,7 @@ export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOp
   } satisfies Record<Implementation['via'], Caller>;
   let closed = false;
 
-  function send(call: ToolCall, done: (outcome: Outcome) => void): Sent {
+  function send(call: ToolRequest, done: (outcome: Outcome) => void): Sent {
     const { tool, vars, run, attempt, identity, site, isolated } = call;
     let wanted = !closed;
     let sent: Sent | undefined;

@@ -1,4 +1,4 @@
-import type { Question } from '../../engine/agent/exchange.ts';
+import type { ModelRequest } from '../../engine/agent/exchange.ts';
 import type { Failure, Outcome } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import {
@@ -63,7 +63,7 @@ export class Scrubber {
   }
 
   /** The functions and the options are the catalog's own text, and a reply is the model's own, perhaps signed. */
-  question(question: Question): Question {
+  question(question: ModelRequest): ModelRequest {
     if (!this.#pattern) return question;
     const mapper = this.#mapper(byName);
     const naming = (isName: (field: string | undefined) => boolean): JsonMapper => ({

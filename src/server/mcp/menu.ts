@@ -1,6 +1,6 @@
 import type { Tool as McpTool } from '@modelcontextprotocol/server';
-import { describeForModel } from '../../engine/agent/menu.ts';
 import { type Parameters, parametersOf } from '../../engine/agent/parameters.ts';
+import { describeForModel } from '../../engine/agent/toolset.ts';
 import type { Definition, Skill, Workflow } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { wireName } from '../../runtime/models/client/names.ts';

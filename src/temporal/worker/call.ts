@@ -1,4 +1,4 @@
-import type { Question } from '../../engine/agent/exchange.ts';
+import type { ModelRequest } from '../../engine/agent/exchange.ts';
 import { CLOCK_SLACK } from '../../engine/execution.ts';
 import { afterCutOff, type Outcome } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
@@ -74,8 +74,8 @@ function perform(
   return cluster.releases.using(errand.release, async ({ plan, tools }) => {
     const vars = varsOf(plan.settings, environment);
     if (!asked) {
-      const model = plan.settings.models[(input as Question).model] as Model;
-      return answerOf<Outcome>(context, (done) => tools.ask(model, input as Question, { vars, run, site }, done));
+      const model = plan.settings.models[(input as ModelRequest).model] as Model;
+      return answerOf<Outcome>(context, (done) => tools.ask(model, input as ModelRequest, { vars, run, site }, done));
     }
     const tool = plan.find({ kind: 'tool', name: asked.tool }) as Tool;
     const call = { ...asked, tool, input: input as Json, vars, run, site };

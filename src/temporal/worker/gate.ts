@@ -3,7 +3,7 @@ import { INTERRUPTED, NOT_STARTED, type Outcome } from '../../engine/outcome.ts'
 import { objectionTo } from '../../engine/policy/objection.ts';
 import type { Json } from '../../expr/value.ts';
 import { restoreInput } from '../../runtime/secrets/references.ts';
-import type { Sent, ToolCall } from '../../runtime/tools/call.ts';
+import type { Sent, ToolRequest } from '../../runtime/tools/call.ts';
 import { CallSlots, DEATHS, isIsolated } from '../../runtime/tools/call-slots.ts';
 import type { ToolRunner } from '../../runtime/tools/runner.ts';
 import type { Cluster } from '../cluster/index.ts';
@@ -19,7 +19,7 @@ const FRESH = STOP_DELAY - POLL;
 export interface Arrived {
   context: ActivityContext;
   errand: Required<Errand> & Terms;
-  call: ToolCall;
+  call: ToolRequest;
   tools: ToolRunner;
   deaths: number;
 }
@@ -131,7 +131,7 @@ export class Gate {
   }
 }
 
-function inputToJudge(call: ToolCall): Json {
+function inputToJudge(call: ToolRequest): Json {
   try {
     return restoreInput(call);
   } catch {

@@ -1,5 +1,5 @@
-import { menuOf } from '../../engine/agent/menu.ts';
-import type { Site } from '../../engine/note.ts';
+import { toolsetOf } from '../../engine/agent/toolset.ts';
+import type { Site } from '../../engine/run-event.ts';
 import { isObject, type Json } from '../../expr/value.ts';
 import { calleeOf, HELD, isModel, type ModelStep } from '../../plan/address.ts';
 import type { Mock } from '../../plan/format/test.ts';
@@ -84,7 +84,7 @@ export function draftOf(plan: Plan, past: PastRun, real: Scenario, used: Trace['
     const taintOf = (one: RunSensitivity): Taint => one.step(address).error;
     if (mock.text) write(mock.text, [STRING], taintOf, [site.address, 'text'], set(mock, 'text'));
     for (const call of mock.calls ?? []) {
-      const choice = menuOf(plan, (step as ModelStep).action).choices.get(call.name);
+      const choice = toolsetOf(plan, (step as ModelStep).action).choices.get(call.name);
       const place = [site.address, choice ? call.name : 'calls'];
       const isFit = whyTurnedDown(plan, (step as ModelStep).action, call) === undefined;
       if (!choice) write(call.name, [STRING], taintOf, place, set(call, 'name'));

@@ -1,4 +1,4 @@
-import type { Note } from '../../engine/note.ts';
+import type { RunEvent } from '../../engine/run-event.ts';
 import type { Mock, TestCase } from '../../plan/format/test.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Step } from '../../plan/step.ts';
@@ -85,7 +85,7 @@ export async function recordRun(plan: Plan, past: PastRun, name: string): Promis
   return { test: testOf(name, plan, draft.scenario(), trace), standIns: draft.slots.length - kept.length, warnings };
 }
 
-function pinsOf(notes: Note[]): Record<string, Mock[]> {
+function pinsOf(notes: RunEvent[]): Record<string, Mock[]> {
   const pins = new Map<string, Mock[]>();
   for (const note of notes) {
     if (note.type !== 'chose' || note.arm === null || note.site.step.action.kind !== 'split') continue;

@@ -1,4 +1,4 @@
-import type { Note } from '../../engine/note.ts';
+import type { RunEvent } from '../../engine/run-event.ts';
 import { statusOf, type Trace } from '../trace.ts';
 
 /** What became of each attempt of each step, whatever the values and the order. */
@@ -22,7 +22,7 @@ export class Route {
   }
 }
 
-function eventOf(note: Note): string | undefined {
+function eventOf(note: RunEvent): string | undefined {
   if (note.type === 'failed' || note.type === 'faulted') return `${note.type}:${note.error.code}`;
   return ['started', 'skipped', 'completed', 'stopped', 'unfit'].includes(note.type) ? note.type : undefined;
 }

@@ -1,6 +1,7 @@
 // Walks a routine as the interpreter would, with terms for values, and writes down what it does.
-import { describeForModel } from '../../../engine/agent/menu.ts';
+
 import { parametersOf } from '../../../engine/agent/parameters.ts';
+import { describeForModel } from '../../../engine/agent/toolset.ts';
 import type { Expr } from '../../../expr/tree.ts';
 import { canonical } from '../../../expr/value.ts';
 import { type AgentAction, fixedNames, judgeOf, offersOf } from '../../../plan/agent.ts';

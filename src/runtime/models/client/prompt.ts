@@ -4,7 +4,7 @@ import type {
   LanguageModelV3Message,
   LanguageModelV3TextPart,
 } from '@ai-sdk/provider';
-import type { Message, Part, Question, Reply, WrittenMessage } from '../../../engine/agent/exchange.ts';
+import type { Message, ModelRequest, Part, Reply, WrittenMessage } from '../../../engine/agent/exchange.ts';
 import { isObject } from '../../../expr/value.ts';
 import { ModelError } from './failure.ts';
 import { wireName } from './names.ts';
@@ -13,7 +13,7 @@ type AssistantParts = Extract<LanguageModelV3Message, { role: 'assistant' }>['co
 
 const DATA_URL = /^data:(image\/[\w.+-]+)(?:;[\w=-]+)*;base64,/i;
 
-export function toPrompt({ system, messages, reminder }: Question): LanguageModelV3Message[] {
+export function toPrompt({ system, messages, reminder }: ModelRequest): LanguageModelV3Message[] {
   // Many endpoints take one system message, and only at the start.
   const said = messages.flatMap((message) => (message.role === 'system' ? textOf(message) : []));
   const standing = [...said, system].filter((text) => text !== '').join('\n\n');

@@ -1,13 +1,13 @@
-import type { Caller, Done, PreparedCall, Sent, Surroundings } from '../call.ts';
+import type { Caller, Done, PreparedCall, Sent, ToolContext } from '../call.ts';
 import { failureOf, withinLimit } from '../failure.ts';
 import { runProcess } from './process.ts';
 
 /** Runs a release's commands, each at once. It is for the host to make them wait their turn. */
 export class CommandCaller implements Caller {
-  private readonly surroundings: Surroundings;
+  private readonly surroundings: ToolContext;
   private readonly running = new Set<AbortController>();
 
-  constructor(surroundings: Surroundings) {
+  constructor(surroundings: ToolContext) {
     this.surroundings = surroundings;
   }
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Failure } from '../../../engine/outcome.ts';
 import type { Json } from '../../../expr/value.ts';
 import type { Implementation } from '../../../plan/definition.ts';
-import { type PreparedCall, type Surroundings, startDeadline } from '../call.ts';
+import { type PreparedCall, startDeadline, type ToolContext } from '../call.ts';
 import { ToolError, timedOut, tooLarge } from '../failure.ts';
 import { decodeText, readJsonReply } from '../reply.ts';
 import { killGroup, Watchdog } from '../watchdog.ts';
@@ -20,7 +20,7 @@ export const watchdog = new Watchdog('at once');
 export async function runProcess(
   call: PreparedCall,
   input: string,
-  { files, limits, environment, log }: Surroundings,
+  { files, limits, environment, log }: ToolContext,
   signal: AbortSignal,
 ): Promise<Json> {
   const { tool } = call;

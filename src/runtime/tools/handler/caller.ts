@@ -1,4 +1,4 @@
-import type { Caller, Done, PreparedCall, Sent, Surroundings } from '../call.ts';
+import type { Caller, Done, PreparedCall, Sent, ToolContext } from '../call.ts';
 import { withinLimit } from '../failure.ts';
 import type { HandlerRequest } from '../protocol.ts';
 import { callIsolated } from './isolated.ts';
@@ -10,11 +10,11 @@ const MOST_THREADS = 5;
 
 /** Runs a release's handlers in a worker thread, and replaces the thread when it is lost or in trouble. */
 export class HandlerCaller implements Caller {
-  private readonly surroundings: Surroundings;
+  private readonly surroundings: ToolContext;
   private readonly threads = new Set<Thread>();
   private current: Thread | undefined;
 
-  constructor(surroundings: Surroundings) {
+  constructor(surroundings: ToolContext) {
     this.surroundings = surroundings;
   }
 

@@ -1,5 +1,5 @@
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
-import type { Surroundings } from '../call.ts';
+import type { ToolContext } from '../call.ts';
 import {
   BEGUN,
   type FromWorker,
@@ -29,7 +29,7 @@ export class Connection {
   private readonly vigil = new Vigil();
   private sealedAt: number | undefined;
 
-  constructor({ release, files, limits, environment }: Omit<Surroundings, 'log'>, listener: Listener) {
+  constructor({ release, files, limits, environment }: Omit<ToolContext, 'log'>, listener: Listener) {
     // A port of our own, since a handler may write to `parentPort`.
     const { port1, port2 } = new MessageChannel();
     const { cells } = this;

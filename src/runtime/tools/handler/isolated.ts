@@ -1,5 +1,5 @@
 import { INTERRUPTED } from '../../../engine/outcome.ts';
-import { type CallOutcome, type Sent, type Surroundings, startDeadline } from '../call.ts';
+import { type CallOutcome, type Sent, startDeadline, type ToolContext } from '../call.ts';
 import { cannotStart, watchdog } from '../command/process.ts';
 import { timedOut } from '../failure.ts';
 import { type FromWorker, PROTOCOL_VERSION, type ToWorker } from '../protocol.ts';
@@ -21,7 +21,7 @@ process.once('message', ({ url, setup, resourceLimits }) => {
 });`;
 
 /** Calls a handler in a process of its own. If that process dies, this call alone is to blame, and is `INTERRUPTED`. */
-export function callIsolated({ tool, request, done }: Job, surroundings: Surroundings): Sent {
+export function callIsolated({ tool, request, done }: Job, surroundings: ToolContext): Sent {
   const { release, files, limits, environment, log } = surroundings;
   const child = watchdog.spawn(process.execPath, ['-e', RELAY], environment.visible, ['ignore', 2, 2, 'ipc']);
   if (child.pid === undefined) {

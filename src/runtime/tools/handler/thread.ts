@@ -1,6 +1,6 @@
 import { type Failure, INTERRUPTED } from '../../../engine/outcome.ts';
 import { isRepeatable } from '../../../plan/definition.ts';
-import type { CallOutcome, Surroundings } from '../call.ts';
+import type { CallOutcome, ToolContext } from '../call.ts';
 import { timedOut } from '../failure.ts';
 import { type FromWorker, PROTOCOL_VERSION, type ToWorker } from '../protocol.ts';
 import { Connection, OUT_OF_MEMORY } from './connection.ts';
@@ -28,7 +28,7 @@ const NOW = Promise.resolve();
  * when its last is answered. Only when it is blocked by code that nobody waits for is it ended with calls in flight.
  */
 export class Thread {
-  private readonly surroundings: Surroundings;
+  private readonly surroundings: ToolContext;
   private readonly pool: Pool;
   private readonly connection: Connection;
   private state: 'starting' | 'serving' | 'retired' | 'ended' = 'starting';
@@ -40,7 +40,7 @@ export class Thread {
   private watch: NodeJS.Timeout | undefined;
   private readonly pulse = new Pulse();
 
-  constructor(surroundings: Surroundings, pool: Pool) {
+  constructor(surroundings: ToolContext, pool: Pool) {
     this.surroundings = surroundings;
     this.pool = pool;
     this.connection = new Connection(surroundings, {

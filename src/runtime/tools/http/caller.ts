@@ -1,6 +1,6 @@
 import type { Json } from '../../../expr/value.ts';
 import { expectsStructure, type Tool } from '../../../plan/definition.ts';
-import { type Caller, type Done, type PreparedCall, type Sent, type Surroundings, startDeadline } from '../call.ts';
+import { type Caller, type Done, type PreparedCall, type Sent, startDeadline, type ToolContext } from '../call.ts';
 import { failureOf, isRefusal, ToolError, timedOut, tooLarge } from '../failure.ts';
 import { decodeText, excerpt, readJsonReply } from '../reply.ts';
 import { buildRequest, type HttpRequest } from './request.ts';
@@ -8,10 +8,10 @@ import { connectionFailure, send, showRequest } from './send.ts';
 
 /** Makes a release's HTTP requests. */
 export class HttpCaller implements Caller {
-  private readonly surroundings: Surroundings;
+  private readonly surroundings: ToolContext;
   private readonly open = new Set<AbortController>();
 
-  constructor(surroundings: Surroundings) {
+  constructor(surroundings: ToolContext) {
     this.surroundings = surroundings;
   }
 

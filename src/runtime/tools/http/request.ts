@@ -3,7 +3,7 @@ import { asText } from '../../../expr/text.ts';
 import type { Expr } from '../../../expr/tree.ts';
 import { isObject, type JsonObject, type Value } from '../../../expr/value.ts';
 import { expressionsOfRequest, type HttpImplementation } from '../../../plan/definition.ts';
-import type { PreparedCall, Surroundings } from '../call.ts';
+import type { PreparedCall, ToolContext } from '../call.ts';
 import { ToolError, withinLimit } from '../failure.ts';
 import { buildUrl } from './url.ts';
 
@@ -14,7 +14,7 @@ export interface HttpRequest {
   body?: string;
 }
 
-export function buildRequest(call: PreparedCall, { environment, limits }: Surroundings): HttpRequest {
+export function buildRequest(call: PreparedCall, { environment, limits }: ToolContext): HttpRequest {
   const { tool, input, vars, run, secrets } = call;
   const http = tool.implementation as HttpImplementation;
   const { env } = environment.readBy(`The tool ${tool.name}`, expressionsOfRequest(http));

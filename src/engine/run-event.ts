@@ -19,7 +19,7 @@ export interface Site {
 }
 
 /** What happened, for timelines, statistics and coverage. It happened at `execution.now`. */
-export type Note = { site: Site } & NoteBody;
+export type RunEvent = { site: Site } & NoteBody;
 
 export type NoteBody =
   | { type: 'skipped' }

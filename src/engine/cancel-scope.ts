@@ -8,12 +8,12 @@ export interface Stoppable {
 }
 
 /** A part of a run that can be stopped as a whole: it holds the open requests and the zones inside it. */
-export class Zone implements Stoppable {
+export class CancelScope implements Stoppable {
   readonly members = new Set<Stoppable>();
   stopped = false;
-  readonly #parent: Zone | undefined;
+  readonly #parent: CancelScope | undefined;
 
-  constructor(parent?: Zone) {
+  constructor(parent?: CancelScope) {
     parent?.throwIfStopped();
     this.#parent = parent;
     parent?.members.add(this);

@@ -13,7 +13,7 @@ export interface Choice {
 }
 
 /** All that an agent may call. It is made from the plan alone, so nothing that happens in a run can widen it. */
-export interface Menu {
+export interface Toolset {
   choices: Map<string, Choice>;
   functions: FunctionSpec[];
   /** The functions as text, to count their tokens by. */
@@ -31,16 +31,16 @@ export const STOP: FunctionSpec = {
 };
 
 /** By plan too, since two versions of a catalog share an unchanged agent while what it may call differs. */
-const menus = new WeakMap<Plan, Map<AgentAction, Menu>>();
+const menus = new WeakMap<Plan, Map<AgentAction, Toolset>>();
 
-export function menuOf(plan: Plan, action: AgentAction): Menu {
-  const known = menus.get(plan) ?? new Map<AgentAction, Menu>();
+export function toolsetOf(plan: Plan, action: AgentAction): Toolset {
+  const known = menus.get(plan) ?? new Map<AgentAction, Toolset>();
   const menu = known.get(action) ?? makeMenu(plan, action);
   menus.set(plan, known.set(action, menu));
   return menu;
 }
 
-function makeMenu(plan: Plan, action: AgentAction): Menu {
+function makeMenu(plan: Plan, action: AgentAction): Toolset {
   const choices = new Map<string, Choice>();
   const functions: FunctionSpec[] = [];
   for (const offer of offersOf(action)) {

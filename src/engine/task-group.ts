@@ -1,17 +1,17 @@
+import { CancelScope } from './cancel-scope.ts';
 import type { StepContext, Work } from './context.ts';
 import { asFailed, type Failed, Stopped } from './exits.ts';
 import type { Task, Waker } from './scheduler.ts';
-import { Zone } from './zone.ts';
 
 /** Tasks that run side by side. The first failure lets running calls finish, withdraws waits and starts no more. */
-export class Team {
+export class TaskGroup {
   readonly #context: StepContext;
   #running = 0;
   #failed: Failed | undefined;
   #joiner: Waker | undefined;
 
   constructor(context: StepContext) {
-    this.#context = { ...context, zone: new Zone(context.zone) };
+    this.#context = { ...context, zone: new CancelScope(context.zone) };
   }
 
   start(work: Work): void {

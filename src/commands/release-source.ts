@@ -9,7 +9,7 @@ import { printLog } from './render/terminal.ts';
 export const STATE_FOLDER = '.tenon';
 
 /** Where the run commands find themselves: in a release, or in `tenon` beside a catalog. */
-export interface Home {
+export interface ReleaseSource {
   /** How the user calls them. */
   command: string;
   defaultState(): string;
@@ -22,17 +22,17 @@ export interface Home {
   temporal?(address: string, options: Pick<EmbeddedOptions, 'addon' | 'log'>): Promise<Remote>;
 }
 
-export function inFolder<T>(home: Home, state: string, work: (folder: StateFolder) => Promise<T>): Promise<T> {
+export function inFolder<T>(home: ReleaseSource, state: string, work: (folder: StateFolder) => Promise<T>): Promise<T> {
   return withFolder({ state, addon: home.addon, log: printLog }, work);
 }
 
-export function stateFolder(home: Home, given: string | undefined): string {
+export function stateFolder(home: ReleaseSource, given: string | undefined): string {
   if (given === '') throw new UserError('The name of the state folder is empty.');
   return given ?? (process.env.TENON_STATE || home.defaultState());
 }
 
 export function openRuntime(
-  home: Home,
+  home: ReleaseSource,
   state: string,
   release: EmbeddedOptions['release'],
   { log = printLog, reveal }: Partial<Pick<EmbeddedOptions, 'log' | 'reveal'>>,
