@@ -46,7 +46,7 @@ function insert(copy: string, { file, after, line }: Insertion): void {
 function failingPlaces(insertions: Insertion[]): string[] {
   const copy = mkdtempSync(join(tmpdir(), 'tenon-'));
   try {
-    for (const name of ['src', 'bench', 'scripts', 'package.json', 'tsconfig.json'])
+    for (const name of ['src', 'test/support', 'bench', 'scripts', 'package.json', 'tsconfig.json'])
       cpSync(join(ROOT, name), join(copy, name), { recursive: true, filter: (path) => !path.endsWith('node_modules') });
     symlinkSync(join(ROOT, 'node_modules'), join(copy, 'node_modules'));
     for (const insertion of insertions) insert(copy, insertion);
