@@ -38,8 +38,8 @@ test('each code has a fixture that gives it', () => {
   expect(readdirSync(FIXTURES).filter(isShown).sort()).toEqual(Object.keys(CODES).sort());
 });
 
-test('docs/diagnostics.md has a cause and a remedy for each code, and for no other', () => {
-  const page = readFileSync(join(ROOT, 'docs/diagnostics.md'), 'utf8');
+test('docs/reference/diagnostics.md has a cause and a remedy for each code, and for no other', () => {
+  const page = readFileSync(join(ROOT, 'docs/reference/diagnostics.md'), 'utf8');
   const rows = page.slice(page.indexOf('## Files')).matchAll(/^\| `([a-z-]+)` \| .+ \| .+ \|$/gm);
   expect([...rows].map(([, code]) => code).sort()).toEqual(Object.keys(CODES).sort());
 });

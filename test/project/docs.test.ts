@@ -95,19 +95,19 @@ test('the comment in the README is what diff prints for the change that it descr
   await expect(readme.replace(comment, () => `${quoted}\n`)).toMatchFileSnapshot(join(ROOT, 'README.md'));
 });
 
-test('docs/commands.md has every command, and no other', async () => {
+test('docs/reference/commands.md has every command, and no other', async () => {
   const { stdout } = await tenon(ROOT, ['--help']);
   const commands = [...stdout.matchAll(/^ {2}(?!help)([a-z]+)/gm)].map(([, name]) => name);
-  const documented = [...read('docs/commands.md').matchAll(/^\| `([a-z]+)/gm)].map(([, name]) => name);
+  const documented = [...read('docs/reference/commands.md').matchAll(/^\| `([a-z]+)/gm)].map(([, name]) => name);
   expect([...new Set(documented)].sort()).toEqual(commands.sort());
 });
 
-test("docs/commands.md has each command's own options, and no other", () => {
+test("docs/reference/commands.md has each command's own options, and no other", () => {
   const program = new Command();
   for (const add of [addWriteCommands, addReviewCommands, addReleaseCommands, addRunCommands]) add(program);
   const common = ['--json', '--dry-run', '--state', '--temporal', '--reveal'];
   const own = (flags) => [...new Set(flags)].filter((flag) => !common.includes(flag)).sort();
-  const rows = read('docs/commands.md')
+  const rows = read('docs/reference/commands.md')
     .split('\n')
     .map((line) => line.split(' | '));
   for (const command of program.commands.flatMap((each) => (each.commands.length ? each.commands : each))) {

@@ -27,7 +27,7 @@ test("the tutorial's commands do what it says", async () => {
   git(cwd, 'config', 'user.email', 'reader@example.com');
   await tenon(cwd, ['init']);
 
-  const blocks = [...read(ROOT, 'docs/tutorial.md').matchAll(/^```(\w+)\n([\s\S]*?)^```$/gm)];
+  const blocks = [...read(ROOT, 'docs/start/tutorial.md').matchAll(/^```(\w+)\n([\s\S]*?)^```$/gm)];
   // Unlike `set -e`, this also stops at a failure before an `&&`.
   const script = blocks
     .map(commandsOf)

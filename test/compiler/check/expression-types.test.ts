@@ -115,7 +115,7 @@ test('a guard on a step holds until the step is forgotten or a path without it j
 });
 
 test('the docs list exactly the functions of the table, with their parameters', () => {
-  const page = readFileSync(new URL('../../../docs/expressions.md', import.meta.url), 'utf8');
+  const page = readFileSync(new URL('../../../docs/reference/expressions.md', import.meta.url), 'utf8');
   const tables = { Strings: METHODS.string, Lists: METHODS.list, Numbers: METHODS.number, 'Free functions': FUNCTIONS };
   for (const [heading, table] of Object.entries(tables)) {
     const section = page.split(`\n### ${heading}\n`)[1].split('\n#')[0];
