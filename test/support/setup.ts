@@ -1,12 +1,12 @@
-import { execFileSync } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { chromiumPath } from '../../scripts/chromium.ts';
+import { buildIfChanged } from './build.ts';
 
-/** Builds the package, and gives the tests one scratch folder that holds their cache too. */
+/** Builds the package if need be, and gives the tests one scratch folder that holds their cache too. */
 export default function setup() {
-  execFileSync(process.execPath, ['--import', 'tsx', 'scripts/build.ts'], { stdio: 'inherit' });
+  buildIfChanged();
   if (!chromiumPath()) console.warn("The console's browser tests are skipped. Install chromium, or set CHROMIUM.");
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'tenon-test-')));
   process.env.TEST_SCRATCH = scratch;
