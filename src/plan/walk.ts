@@ -1,22 +1,131 @@
+// Traversals of a definition's steps: the steps inside a step, the parent of each step, and a step's expressions.
 import type { Expr } from '../expr/tree.ts';
+import { assertNever } from '../expr/value.ts';
 import type { Definition } from './definition.ts';
-import type { Action, AwaitedEvent, Block, Step } from './step.ts';
+import type { Action, AwaitedEvent, Block, Modifier, Step } from './step.ts';
 
+/** The key of its parent that a step is written under. `steps` also covers `parallel`, `switch`, `split` and `states`. */
+export type StepSlot = 'steps' | 'finally' | 'fallback' | 'undo';
+
+/** A step and its position in the tree of its definition. */
+export interface StepPosition {
+  step: Step;
+  /** The position of the step that contains this one. It is undefined at the top level of a definition. */
+  parent: StepPosition | undefined;
+  slot: StepSlot;
+  /** All the steps in the same slot of the parent, including this one. */
+  siblings: Step[];
+  /** The step's index in `siblings`. */
+  index: number;
+}
+
+/** The position of each step by its id, in the order written, so a parent comes before the steps inside it. */
+export type StepIndex = ReadonlyMap<string, StepPosition>;
+
+/** The steps of a block, followed by those of its `finally`. */
 export function stepsOfBlock(block: Block): Step[] {
   return block.finally ? [...block.steps, ...block.finally] : block.steps;
 }
 
-/** The steps written directly inside an action. */
-export function stepsOfAction(action: Action): Step[] {
-  return 'steps' in action ? stepsOfBlock(action) : [];
+/** The steps written directly inside an action, as a block, if it is of a kind that contains steps. */
+export function blockOfAction(action: Action): Block | undefined {
+  switch (action.kind) {
+    case 'steps':
+    case 'parallel':
+    case 'switch':
+    case 'split':
+    case 'states':
+      return action;
+    case 'call':
+    case 'agent':
+    case 'value':
+    case 'approval':
+    case 'wait':
+    case 'sleep':
+    case 'check':
+    case 'return':
+      return undefined;
+    default:
+      return assertNever(action);
+  }
 }
 
-/** The steps directly inside a step, its fallback and its undo included. */
+/** The steps written directly inside an action. */
+export function stepsOfAction(action: Action): Step[] {
+  const block = blockOfAction(action);
+  return block ? stepsOfBlock(block) : [];
+}
+
+/** For each modifier that contains a step, how to get that step. The modifier's name is the slot of that step. */
+const STEP_IN_MODIFIER: { [K in Modifier]: K extends StepSlot ? (step: Step) => Step | undefined : null } = {
+  disabled: null,
+  if: null,
+  forEach: null,
+  lock: null,
+  fallback: (step) => step.fallback?.step,
+  repeat: null,
+  retry: null,
+  timeout: null,
+  expect: null,
+  undo: (step) => step.undo,
+  message: null,
+  after: null,
+  weight: null,
+  next: null,
+};
+
+const MODIFIER_SLOTS = Object.entries(STEP_IN_MODIFIER).flatMap(([slot, stepIn]) =>
+  stepIn ? [{ slot: slot as StepSlot, stepIn }] : [],
+);
+
+/** The steps directly inside a step, including its fallback and its undo. */
 export function innerSteps(step: Step): Step[] {
   const inner = [...stepsOfAction(step.action)];
-  if (step.fallback) inner.push(step.fallback.step);
-  if (step.undo) inner.push(step.undo);
+  for (const { stepIn } of MODIFIER_SLOTS) {
+    const found = stepIn(step);
+    if (found) inner.push(found);
+  }
   return inner;
+}
+
+/** The position of every step in a block, at any depth, in the order written. Steps may share an id here. */
+export function stepPositions(body: Block): StepPosition[] {
+  const positions: StepPosition[] = [];
+
+  function addBlock(block: Block, parent: StepPosition | undefined): void {
+    addSlot(block.steps, 'steps', parent);
+    if (block.finally) addSlot(block.finally, 'finally', parent);
+  }
+
+  function addSlot(siblings: Step[], slot: StepSlot, parent: StepPosition | undefined): void {
+    for (let index = 0; index < siblings.length; index++) {
+      const step = siblings[index] as Step;
+      const position = { step, parent, slot, siblings, index };
+      positions.push(position);
+      const block = blockOfAction(step.action);
+      if (block) addBlock(block, position);
+      for (const modifier of MODIFIER_SLOTS) {
+        const inner = modifier.stepIn(step);
+        if (inner) addSlot([inner], modifier.slot, position);
+      }
+    }
+  }
+
+  addBlock(body, undefined);
+  return positions;
+}
+
+const stepIndexes = new WeakMap<Definition, StepIndex>();
+
+/** The index of a definition's steps. It is computed once, so the definition must not change afterwards. */
+export function stepIndexOf(definition: Definition): StepIndex {
+  let index = stepIndexes.get(definition);
+  if (!index) {
+    const positions = 'body' in definition ? stepPositions(definition.body) : [];
+    index = new Map(positions.map((position) => [position.step.id, position]));
+    stepIndexes.set(definition, index);
+  }
+  return index;
 }
 
 /** These steps and every step inside them, in the order written. */
