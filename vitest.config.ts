@@ -24,7 +24,7 @@ export default defineConfig({
     // Generous, since a test starts real processes and must not fail on a busy machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    // A release is imported by Node as it was built.
-    server: { deps: { external: [/runtime\.mjs$/] } },
+    // Node imports a release and the package as they were built.
+    server: { deps: { external: [/runtime\.mjs$/, /\/lib\/[^/]+\.js$/] } },
   },
 });

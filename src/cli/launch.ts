@@ -5,5 +5,4 @@ import { LONG_COMMANDS, savedBytecode, startScript } from './script.ts';
 const lib = new URL('.', import.meta.url);
 // There is bytecode only for the Node that built the package. Without it, modules that load on demand are quicker.
 const bytecode = process.argv.some((word) => LONG_COMMANDS.includes(word)) ? undefined : savedBytecode(lib);
-const { finished } = bytecode ? startScript(lib, bytecode) : await import(new URL('main.js', lib).href);
-await finished;
+await (bytecode ? startScript(lib, bytecode).finished : (await import(new URL('main.js', lib).href)).main());

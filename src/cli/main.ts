@@ -6,11 +6,16 @@ import { addReviewCommands } from './groups/review.ts';
 import { addRunCommands } from './groups/run.ts';
 import { addWriteCommands } from './groups/write.ts';
 
-const tenon = new Command('tenon').description(manifest.description).version(manifest.version);
-
-export const finished: Promise<void> = runProgram(tenon, (program) => {
-  addWriteCommands(program.commandsGroup('Write:'));
-  addReviewCommands(program.commandsGroup('Review:'));
-  addReleaseCommands(program);
-  addRunCommands(program.commandsGroup('Run:'));
-});
+/**
+ * Runs the command line in `process.argv`, and sets `process.exitCode`. The tests import this function from
+ * lib/main.js, to run many command lines in one process.
+ */
+export function main(): Promise<void> {
+  const tenon = new Command('tenon').description(manifest.description).version(manifest.version);
+  return runProgram(tenon, (program) => {
+    addWriteCommands(program.commandsGroup('Write:'));
+    addReviewCommands(program.commandsGroup('Review:'));
+    addReleaseCommands(program);
+    addRunCommands(program.commandsGroup('Run:'));
+  });
+}

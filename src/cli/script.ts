@@ -23,6 +23,6 @@ export function savedBytecode(lib: URL): Buffer | undefined {
 export function startScript(lib: URL, cachedData?: Buffer): { script: Script; finished: Promise<void> } {
   const file = new URL('command.txt', lib);
   const script = new vm.Script(readFileSync(file, 'latin1'), { filename: file.href, cachedData });
-  const { finished } = script.runInThisContext()(createRequire(file), { url: file.href });
-  return { script, finished };
+  const { main } = script.runInThisContext()(createRequire(file), { url: file.href });
+  return { script, finished: main() };
 }
