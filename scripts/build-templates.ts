@@ -5,7 +5,7 @@ import { posix } from 'node:path';
 import { build } from 'esbuild';
 import picomatch from 'picomatch';
 import { isMap, parse, parseDocument } from 'yaml';
-import type { CatalogTemplate } from '../src/cli/scaffold/templates.ts';
+import type { CatalogTemplate } from '../src/cli/templates.ts';
 import { folderTree } from '../src/source/folder.ts';
 import { licenceNotices } from './licence-notices.ts';
 

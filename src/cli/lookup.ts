@@ -6,16 +6,16 @@ import { UserError } from '../plan/user-error.ts';
 import { findTarget } from '../runtime/admission.ts';
 
 /** A kind as typed on the command line, where `tools` will do for `tool`. */
-export function kindNamed(word: string): Kind {
+export function parseKind(word: string): Kind {
   const kind = KINDS.find((candidate) => word === candidate || word === `${candidate}s`);
   if (!kind) throw new UserError(`There is no kind "${word}". The kinds are: ${KINDS.join(', ')}.`);
   return kind;
 }
 
 /** The definition that `KIND NAME` names, or `NAME` alone as in `run`. */
-export function definitionNamed(plan: Plan, [first = '', second]: string[]): Definition {
+export function definitionFromArguments(plan: Plan, [first = '', second]: string[]): Definition {
   if (second === undefined) return findTarget(plan, first.normalize('NFC'), undefined);
-  return requireDefinition(plan, { kind: kindNamed(first), name: second.normalize('NFC') });
+  return requireDefinition(plan, { kind: parseKind(first), name: second.normalize('NFC') });
 }
 
 /** The definition that the command line names. */

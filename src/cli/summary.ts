@@ -4,11 +4,11 @@ import type { Definition } from '../plan/definition.ts';
 import { type Heading, headingOf } from '../plan/facts.ts';
 
 /** What `list` and `describe` both say of a definition. */
-export interface Summary extends Heading {
+export interface DefinitionListing extends Heading {
   file: string;
   pack?: string;
 }
 
-export function summaryOf(definition: Definition, compilation: Compilation): Summary {
+export function listingOf(definition: Definition, compilation: Compilation): DefinitionListing {
   return { ...headingOf(definition), ...originOf(definition, compilation) };
 }

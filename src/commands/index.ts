@@ -7,8 +7,8 @@ import { onDemand } from './program.ts';
 import type { ReleaseSource } from './release-source.ts';
 import type { RunCommand } from './session.ts';
 
-const STATE = 'the state folder (default: TENON_STATE, else .tenon)';
-const JSON_VALUE = 'JSON, @FILE, or - for standard input';
+const STATE_HELP = 'the state folder (default: TENON_STATE, else .tenon)';
+const JSON_VALUE_HELP = 'JSON, @FILE, or - for standard input';
 
 /** The commands that both `tenon` and a release have. */
 export function addRunCommands(program: Command, loadHome: () => Promise<ReleaseSource>): void {
@@ -22,30 +22,30 @@ export function addRunCommands(program: Command, loadHome: () => Promise<Release
       .command(usage)
       .description(about)
       .action(onDemand(async () => ({ default: (await load())(await loadHome()) })));
-  const moves = (): Promise<typeof import('./moves.ts')> => import('./moves.ts');
+  const moves = (): Promise<typeof import('./actions/run-actions.ts')> => import('./actions/run-actions.ts');
 
   const commands = [
-    add('run <name>', 'run a workflow until it ends or waits', async () => (await import('./run.ts')).run)
+    add('run <name>', 'run a workflow until it ends or waits', async () => (await import('./actions/run.ts')).run)
       .addOption(new Option('--kind <kind>', 'run a definition of this kind').choices(KINDS))
-      .option('--input <json>', `${JSON_VALUE} (default: {})`)
+      .option('--input <json>', `${JSON_VALUE_HELP} (default: {})`)
       .option('--key <key>', 'names the piece of work: one key has one run')
       .option('--env <name>', 'an environment of tenon.yaml'),
-    add('runs [run]', "list runs, or show one run's timeline", async () => (await import('./runs.ts')).runs)
+    add('runs [run]', "list runs, or show one run's timeline", async () => (await import('./actions/runs.ts')).runs)
       .addOption(new Option('--status <status>', 'only runs with this status').choices(STATUSES))
       .option('--name <name>', 'only runs of this workflow')
       .option('--key <key>', 'only runs with this key')
       .option('--release <id>', 'only runs on this release')
-      .option('--limit <count>', 'at most so many, newest first (default: 50)', count)
+      .option('--limit <count>', 'at most so many, newest first (default: 50)', parseCountOption)
       .option('--before <run>', 'only runs older than this one'),
     add('approve <wait>', 'approve what a run waits for', async () => (await moves()).approve)
-      .option('--data <json>', `for the approval's form: ${JSON_VALUE}`)
+      .option('--data <json>', `for the approval's form: ${JSON_VALUE_HELP}`)
       .option('--comment <text>', 'kept with the decision'),
     add('reject <wait>', 'reject what a run waits for', async () => (await moves()).reject).option(
       '--comment <text>',
       'kept with the decision',
     ),
     add('send <event> <key>', 'send an event to the run that waits for it', async () => (await moves()).send)
-      .option('--data <json>', JSON_VALUE)
+      .option('--data <json>', JSON_VALUE_HELP)
       .option('--id <id>', 'an event sent twice with one id counts once'),
     add('cancel [run]', 'cancel a run, undoing its steps', async () => (await moves()).cancel).option(
       '--release <id>',
@@ -53,73 +53,85 @@ export function addRunCommands(program: Command, loadHome: () => Promise<Release
     ),
     add('resume [run]', 'continue runs that were cut off or are due', async () => (await moves()).resume),
   ];
-  const serve = add('serve', 'serve the HTTP API', async () => (await import('./serve.ts')).serve)
-    .option('--port <port>', '0 takes any free port', port, 8080)
-    .option('--host <host>', 'the address to listen on', host, '127.0.0.1')
+  const serve = add('serve', 'serve the HTTP API', async () => (await import('./actions/serve.ts')).serve)
+    .option('--port <port>', '0 takes any free port', parsePortOption, 8080)
+    .option('--host <host>', 'the address to listen on', parseHostOption, '127.0.0.1')
     .option('--env <name>', 'an environment of tenon.yaml')
-    .option('--grace <duration>', 'how long calls with an effect get to finish at a stop (default: 5s)', duration);
-  add('mcp', 'offer the workflows and skills to an MCP client', async () => (await import('./mcp.ts')).mcp)
+    .option(
+      '--grace <duration>',
+      'how long calls with an effect get to finish at a stop (default: 5s)',
+      parseDurationOption,
+    );
+  add('mcp', 'offer the workflows and skills to an MCP client', async () => (await import('./actions/mcp.ts')).mcp)
     .option('--env <name>', 'an environment of tenon.yaml')
-    .option('--state <dir>', STATE);
+    .option('--state <dir>', STATE_HELP);
   for (const command of [...commands, serve]) command.option('--reveal', 'show sensitive data in place of [sensitive]');
 
   const upkeep = [
-    add('deploy [release_dir]', 'make a release the active one', async () => (await import('./deploy.ts')).deploy)
+    add(
+      'deploy [release_dir]',
+      'make a release the active one',
+      async () => (await import('./actions/deploy.ts')).deploy,
+    )
       .option('--env <name>', 'an environment of tenon.yaml (default: that of the active release)')
       .option('--no-env', 'use the plain vars')
       .option('--dry-run', 'show what would change, and change nothing'),
-    add('releases', 'list what is and was active', async () => (await import('./releases.ts')).releases).option(
+    add('releases', 'list what is and was active', async () => (await import('./actions/releases.ts')).releases).option(
       '--limit <count>',
       'at most so many, newest first (default: 50)',
-      count,
+      parseCountOption,
     ),
-    add('prune', 'erase the payloads of old runs and events', async () => (await import('./prune.ts')).prune)
-      .option('--older-than <duration>', 'only what ended or was sent this long ago (default: 30d)', duration)
+    add('prune', 'erase the payloads of old runs and events', async () => (await import('./actions/prune.ts')).prune)
+      .option(
+        '--older-than <duration>',
+        'only what ended or was sent this long ago (default: 30d)',
+        parseDurationOption,
+      )
       .option('--dry-run', 'count what would be erased, and change nothing'),
   ];
-  const stats = add('stats', 'show where time and failures go', async () => (await import('./stats.ts')).stats)
+  const stats = add('stats', 'show where time and failures go', async () => (await import('./actions/stats.ts')).stats)
     .option('--name <name>', 'only runs of this workflow')
     .option('--release <id>', 'only runs on this release')
     .option('--since <when>', 'only runs that started from then on: 7d, 2027-01-31 or 2027-01-31T09:00Z')
     .option('--until <when>', 'only runs that started before then');
 
   const token = program.command('token').description('create, list and revoke access tokens for the server');
-  const tokens = (): Promise<typeof import('./token.ts')> => import('./token.ts');
+  const tokens = (): Promise<typeof import('./actions/token.ts')> => import('./actions/token.ts');
   const tokenCommands = [
     add('create <name>', 'make a token, and print it once', async () => (await tokens()).create, token)
-      .option('--role <role>', 'a role that approvals ask for; repeat it, or use commas', words)
-      .option('--can <rights>', `of ${RIGHTS.join(', ')} (default: ${DEFAULT_RIGHTS.join(',')})`, words)
+      .option('--role <role>', 'a role that approvals ask for; repeat it, or use commas', parseListOption)
+      .option('--can <rights>', `of ${RIGHTS.join(', ')} (default: ${DEFAULT_RIGHTS.join(',')})`, parseListOption)
       .option('--admin', 'an administrator, who may do everything'),
     add('list', 'list the tokens, without their secrets', async () => (await tokens()).list, token),
     add('revoke <name>', "end a token's access at once", async () => (await tokens()).revoke, token),
   ];
   for (const command of [...commands, serve, stats, ...upkeep, ...tokenCommands]) {
-    command.option('--state <dir>', STATE).option('--json', 'print JSON');
+    command.option('--state <dir>', STATE_HELP).option('--json', 'print JSON');
   }
 }
 
-export function count(text: string): number {
+export function parseCountOption(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Expected a whole number from 1.');
   return Number(text);
 }
 
-function port(text: string): number {
+function parsePortOption(text: string): number {
   if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Expected 0 to 65535.');
   return Number(text);
 }
 
 /** Node takes an empty host, most often a variable that nobody set, for every address. */
-function host(text: string): string {
+function parseHostOption(text: string): string {
   if (text.trim() === '') throw new InvalidArgumentError('Expected an address, such as 127.0.0.1 or 0.0.0.0.');
   return text;
 }
 
-export function duration(text: string): number {
+export function parseDurationOption(text: string): number {
   const milliseconds = parseDuration(text);
   if (milliseconds === undefined) throw new InvalidArgumentError('Expected a duration such as 500ms, 30s or 5m.');
   return milliseconds;
 }
 
-function words(text: string, earlier: string[] = []): string[] {
+function parseListOption(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(',').map((word) => word.trim())];
 }

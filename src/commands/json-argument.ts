@@ -4,7 +4,7 @@ import type { Json } from '../expr/value.ts';
 import { UserError } from '../plan/user-error.ts';
 
 /** Where reading stops. The release's own limit, which is known only later, is far lower unless it was raised. */
-const MOST_BYTES = 256 * 2 ** 20;
+const MAX_BYTES = 256 * 2 ** 20;
 
 /** The value of an option that takes JSON, `@FILE`, or `-` for standard input. */
 export async function readJsonArgument(option: string, argument: string | undefined): Promise<Json | undefined> {
@@ -32,7 +32,7 @@ async function readText(source: string, stream: AsyncIterable<Buffer>): Promise<
   try {
     for await (const chunk of stream) {
       size += chunk.length;
-      if (size > MOST_BYTES) throw new Error('it is larger than the limit for a value');
+      if (size > MAX_BYTES) throw new Error('it is larger than the limit for a value');
       chunks.push(chunk);
     }
     return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));

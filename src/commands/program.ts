@@ -2,14 +2,16 @@ import { type Command, CommanderError } from 'commander';
 import { UserError } from '../plan/user-error.ts';
 
 /** What a command's file exports. It returns the exit code. */
-export type Action<Options> = (args: string[], options: Options & GlobalOptions) => Promise<number> | number;
+export type CommandAction<Options> = (args: string[], options: Options & GlobalOptions) => Promise<number> | number;
 
 export interface GlobalOptions {
   json?: boolean;
 }
 
 /** An action whose code is loaded only when its command is the one given. */
-export function onDemand<Options>(load: () => Promise<{ default: Action<Options> }>): (this: Command) => Promise<void> {
+export function onDemand<Options>(
+  load: () => Promise<{ default: CommandAction<Options> }>,
+): (this: Command) => Promise<void> {
   return async function (this: Command): Promise<void> {
     const { default: action } = await load();
     process.exitCode = await action(this.args, this.optsWithGlobals());

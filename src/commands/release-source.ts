@@ -3,7 +3,7 @@ import { type EmbeddedOptions, openEmbedded, type StateFolder, withFolder } from
 import type { Build, Keep } from '../runtime/releases/keep.ts';
 import type { Runtime } from '../runtime/service.ts';
 import type { GlobalOptions } from './program.ts';
-import type { Remote } from './remote.ts';
+import type { RemoteBackend } from './remote.ts';
 import { printLog } from './render/terminal.ts';
 
 export const STATE_FOLDER = '.tenon';
@@ -15,18 +15,22 @@ export interface ReleaseSource {
   defaultState(): string;
   addon(): string;
   /** Checks the release that new runs begin on, and gives the function that keeps it in a state folder. */
-  release(options: GlobalOptions): Promise<Keep>;
+  prepareRelease(options: GlobalOptions): Promise<Keep>;
   /** In a release, that release. */
-  own?: Build;
+  bundledBuild?: Build;
   /** Only `tenon` has it. */
-  temporal?(address: string, options: Pick<EmbeddedOptions, 'addon' | 'log'>): Promise<Remote>;
+  temporal?(address: string, options: Pick<EmbeddedOptions, 'addon' | 'log'>): Promise<RemoteBackend>;
 }
 
-export function inFolder<T>(home: ReleaseSource, state: string, work: (folder: StateFolder) => Promise<T>): Promise<T> {
+export function withStateFolder<T>(
+  home: ReleaseSource,
+  state: string,
+  work: (folder: StateFolder) => Promise<T>,
+): Promise<T> {
   return withFolder({ state, addon: home.addon, log: printLog }, work);
 }
 
-export function stateFolder(home: ReleaseSource, given: string | undefined): string {
+export function resolveStateFolder(home: ReleaseSource, given: string | undefined): string {
   if (given === '') throw new UserError('The name of the state folder is empty.');
   return given ?? (process.env.TENON_STATE || home.defaultState());
 }

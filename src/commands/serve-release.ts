@@ -3,14 +3,14 @@ import { administratorName } from '../runtime/library.ts';
 import type { Served } from '../runtime/open.ts';
 import { isSameBuild } from '../runtime/releases/keep.ts';
 import type { ReleaseSource } from './release-source.ts';
-import { say } from './render/terminal.ts';
-import { commandLineOf, type StateOptions } from './session.ts';
+import { printMessage } from './render/terminal.ts';
+import { commandLineFormatter, type StateOptions } from './session.ts';
 
 /**
  * Settles which release a server begins with. Starting another bundle than last time deploys it, as shipping an image
  * should. Starting the same one again is a restart, and must not undo what was deployed since.
  */
-export async function settleRelease(
+export async function activateInitialRelease(
   served: Served,
   home: ReleaseSource,
   options: StateOptions & { env?: string },
@@ -18,16 +18,17 @@ export async function settleRelease(
   const { deployments } = served.store;
   const how = { actor: administratorName(), environment: options.env };
   const active = deployments.active();
-  if (!active || (home.own && !isSameBuild(home.own, deployments.history(1, 'serve')[0]))) {
-    await served.activate(await home.release(options), { ...how, via: 'serve' });
-    if (active && active.release !== home.own?.release) say(`This bundle replaces release ${shortId(active.release)}.`);
+  if (!active || (home.bundledBuild && !isSameBuild(home.bundledBuild, deployments.history(1, 'serve')[0]))) {
+    await served.activate(await home.prepareRelease(options), { ...how, via: 'serve' });
+    if (active && active.release !== home.bundledBuild?.release)
+      printMessage(`This bundle replaces release ${shortId(active.release)}.`);
     return;
   }
   if ((options.env ?? active.environment) !== active.environment) {
     await served.activate(() => ({ release: active.release, commit: active.commit }), { ...how, via: 'deploy' });
   }
-  if (active.release === home.own?.release) return;
-  const mine = home.own ? 'this bundle' : 'the working tree as it is now';
-  say(`The active release is the one that ${active.actor} deployed at ${active.at}.`);
-  say(`To serve ${mine}: ${commandLineOf(home, options)('deploy')}`);
+  if (active.release === home.bundledBuild?.release) return;
+  const mine = home.bundledBuild ? 'this bundle' : 'the working tree as it is now';
+  printMessage(`The active release is the one that ${active.actor} deployed at ${active.at}.`);
+  printMessage(`To serve ${mine}: ${commandLineFormatter(home, options)('deploy')}`);
 }

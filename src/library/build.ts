@@ -11,20 +11,20 @@ import { diskPathOf } from '../source/mounts.ts';
 import { isInside } from '../source/paths.ts';
 import { cleanCommit } from '../source/repository.ts';
 import type { BuildOptions, Release } from './api.ts';
-import { rootAround, treeAt } from './catalog.ts';
-import type { Validated } from './validate.ts';
+import { catalogTreeAt, findCatalogRoot } from './catalog.ts';
+import type { ValidatedCatalog } from './validate.ts';
 
 /** Without a release, the catalog is not valid. */
 export async function buildCatalog(
   directory: string,
   { ref, platform, ...options }: BuildOptions,
-): Promise<Validated & { release?: Release }> {
-  const root = rootAround(directory);
+): Promise<ValidatedCatalog & { release?: Release }> {
+  const root = findCatalogRoot(directory);
   if (options.out === '') throw new UserError('--out is empty. Name a folder, or leave it out.');
   const out = resolve(options.out ?? join(root, 'dist'));
   if (statSync(out, { throwIfNoEntry: false })?.isDirectory() === false) throw new UserError(`${out} is not a folder.`);
 
-  const tree = await treeAt(root, ref);
+  const tree = await catalogTreeAt(root, ref);
   const ownOutput = [join(root, '.tenon'), out].filter((path) => path !== root && isInside(root, path));
   const [{ verdict, compilation }, commit] = await Promise.all([
     compileCached(tree),

@@ -5,7 +5,7 @@ import { findCatalog, SETTINGS_FILE } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';
 
 /** A misspelt folder must not pass for the catalog above it. */
-export function rootAround(directory: string): string {
+export function findCatalogRoot(directory: string): string {
   if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory()) {
     throw new UserError(`There is no folder ${directory}.`);
   }
@@ -13,7 +13,7 @@ export function rootAround(directory: string): string {
 }
 
 /** The catalog as the working tree has it, or as a ref does. */
-export async function treeAt(root: string, ref: string | undefined): Promise<SourceTree & { commit?: string }> {
+export async function catalogTreeAt(root: string, ref: string | undefined): Promise<SourceTree & { commit?: string }> {
   if (ref === undefined) return folderTree(root);
   const tree = await (await import('../source/git.ts')).gitTree(root, ref);
   if (!tree.read(SETTINGS_FILE)) throw new UserError(`At "${ref}", ${root} has no ${SETTINGS_FILE}.`);

@@ -5,16 +5,16 @@ import { folderTree } from '../source/folder.ts';
 import { gitTree } from '../source/git.ts';
 import { changedFiles, type Range, resolveRange } from '../source/range.ts';
 import type { DiffOptions, DiffResult } from './api.ts';
-import { rootAround } from './catalog.ts';
+import { findCatalogRoot } from './catalog.ts';
 
-export interface Compared {
+export interface CatalogComparison {
   report: DiffReport;
   sides: Sides;
   range: Range;
 }
 
-export async function diffCatalog(directory: string, { base, head }: DiffOptions): Promise<Compared> {
-  const root = rootAround(directory);
+export async function diffCatalog(directory: string, { base, head }: DiffOptions): Promise<CatalogComparison> {
+  const root = findCatalogRoot(directory);
   const range = await resolveRange(root, base, head);
   const [baseTree, headTree, gateFiles] = await Promise.all([
     gitTree(root, range.base),
@@ -25,6 +25,6 @@ export async function diffCatalog(directory: string, { base, head }: DiffOptions
   return { report: compareSides(sides, { gateFiles }), sides, range };
 }
 
-export function resultOf({ report, range: { base, head } }: Omit<Compared, 'sides'>): DiffResult {
+export function resultOf({ report, range: { base, head } }: Omit<CatalogComparison, 'sides'>): DiffResult {
   return { base, head: head ?? null, ...report };
 }

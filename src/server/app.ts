@@ -2,24 +2,26 @@ import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono/tiny';
 import type { Json, JsonObject } from '../expr/value.ts';
 import { requireFit } from '../runtime/admission.ts';
-import { messageLimit, parseBody, readBody } from './body.ts';
-import { authenticator, type Caller, NOBODY } from './caller.ts';
+import { ANONYMOUS, type ApiCaller, createAuthenticator } from './auth.ts';
 import { consolePage } from './console.ts';
 import type { ServerContext } from './context.ts';
-import { isRefusal, PROBLEMS, Problem, stoppingProblem } from './problem.ts';
+import { HTTP_ERRORS, HttpError, isClientFacingError, serverStoppingError } from './errors.ts';
 import { readQuery } from './query.ts';
-import { type Http, MCP_PATH, needsToken, type Route } from './route.ts';
+import { maxMessageBytes, parseBody, readBody } from './request.ts';
+import { type HttpContext, MCP_PATH, needsToken, type Route } from './route.ts';
 
 export type App = Hono<{ Bindings: HttpBindings }>;
 
 export function createApp(server: ServerContext, routes: Route[], administratorToken: string | undefined): App {
   const app: App = new Hono();
-  const authenticate = authenticator(server, administratorToken);
-  const callerOf = (http: Http, path: string): Caller =>
-    needsToken(path) ? authenticate(http.env.incoming.headers.authorization) : NOBODY;
+  const authenticate = createAuthenticator(server, administratorToken);
+  const callerOf = (http: HttpContext, path: string): ApiCaller =>
+    needsToken(path) ? authenticate(http.env.incoming.headers.authorization) : ANONYMOUS;
 
   for (const route of routes) {
-    app.on(route.method, routerPath(route.path), (http) => serve(server, route, callerOf(http, route.path), http));
+    app.on(route.method, routerPath(route.path), (http) =>
+      handleRoute(server, route, callerOf(http, route.path), http),
+    );
   }
   // It has a protocol of its own, so it is no operation of the OpenAPI document.
   app.post(MCP_PATH, async (http) => {
@@ -31,11 +33,11 @@ export function createApp(server: ServerContext, routes: Route[], administratorT
     callerOf(http, http.req.path);
     const { method, path } = http.req;
     const allowed = ['GET', 'POST'].filter((other) => app.router.match(other, path)[0].length > 0).join(', ');
-    if (!allowed) throw new Problem('unknown', `There is nothing at ${path}. /api/openapi.json lists the routes.`);
+    if (!allowed) throw new HttpError('unknown', `There is nothing at ${path}. /api/openapi.json lists the routes.`);
     http.header('allow', allowed);
-    throw new Problem('wrong-method', `${path} takes ${allowed}, not ${method}.`);
+    throw new HttpError('wrong-method', `${path} takes ${allowed}, not ${method}.`);
   });
-  app.onError((error, http) => replyTo(server, error, http));
+  app.onError((error, http) => errorResponse(server, error, http));
   return app;
 }
 
@@ -43,9 +45,14 @@ function routerPath(path: string): string {
   return path.replace(/\{(\w+)\}/g, ':$1');
 }
 
-async function serve(server: ServerContext, route: Route, caller: Caller, http: Http): Promise<Response> {
-  if (server.stopping.aborted) throw stoppingProblem();
-  const needs = [route.needs ?? []].flat();
+async function handleRoute(
+  server: ServerContext,
+  route: Route,
+  caller: ApiCaller,
+  http: HttpContext,
+): Promise<Response> {
+  if (server.stopping.aborted) throw serverStoppingError();
+  const needs = [route.requiredRight ?? []].flat();
   if (needs[0] && !needs.some((right) => caller.can(right))) caller.require(needs[0]);
   const query = route.query ? readQuery(route.query, http.req.queries()) : {};
   const body = route.body && (await readJson(server, route.body, caller, http));
@@ -54,22 +61,32 @@ async function serve(server: ServerContext, route: Route, caller: Caller, http: 
   return reply instanceof Response ? reply : http.json(reply);
 }
 
-async function readJson(server: ServerContext, schema: JsonObject, caller: Caller, http: Http): Promise<Json> {
-  const bytes = await readBody(http.env, messageLimit(server.active().plan));
-  caller.confirm();
+async function readJson(
+  server: ServerContext,
+  schema: JsonObject,
+  caller: ApiCaller,
+  http: HttpContext,
+): Promise<Json> {
+  const bytes = await readBody(http.env, maxMessageBytes(server.active().plan));
+  caller.requireValidToken();
   return requireFit(schema, bytes.length === 0 ? {} : parseBody(bytes, 'refuse'), 'Invalid body');
 }
 
-function replyTo(server: ServerContext, error: Error, http: Http): Response {
-  const { reason: code, message } = problemOf(server, error, http);
+function errorResponse(server: ServerContext, error: Error, http: HttpContext): Response {
+  const { reason: code, message } = toClientError(server, error, http);
   if (code === 'unauthorized') http.header('www-authenticate', 'Bearer');
   if (code === 'stopping') http.header('retry-after', '1');
-  return http.json({ error: { code, message } }, PROBLEMS[code].status);
+  return http.json({ error: { code, message } }, HTTP_ERRORS[code].status);
 }
 
-function problemOf(server: ServerContext, error: Error, { req }: Http): Pick<Problem, 'reason' | 'message'> {
+function toClientError(
+  server: ServerContext,
+  error: Error,
+  { req }: HttpContext,
+): Pick<HttpError, 'reason' | 'message'> {
   // A runtime that is closing calls that a conflict, which a client would not try again.
-  if (isRefusal(error)) return error.reason === 'conflict' && server.stopping.aborted ? stoppingProblem() : error;
+  if (isClientFacingError(error))
+    return error.reason === 'conflict' && server.stopping.aborted ? serverStoppingError() : error;
   server.log(`${req.method} ${req.path} failed: ${process.env.TENON_DEBUG ? error.stack : error.message}`);
-  return new Problem('internal', PROBLEMS.internal.meaning);
+  return new HttpError('internal', HTTP_ERRORS.internal.meaning);
 }

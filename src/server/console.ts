@@ -1,13 +1,13 @@
 import { hash } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
-import type { Http } from './route.ts';
+import type { HttpContext } from './route.ts';
 
 /** The whole of src/console as gzip in base64, and its content security policy. The build fills both in. */
 declare const CONSOLE_PAGE: string;
 declare const CONSOLE_POLICY: string;
 
 /** It holds nothing of the catalog or the runs, so it needs no token. */
-export function consolePage({ req }: Http): Response {
+export function consolePage({ req }: HttpContext): Response {
   const page = Buffer.from(CONSOLE_PAGE, 'base64');
   const headers = {
     'content-type': 'text/html; charset=utf-8',

@@ -7,7 +7,7 @@ import type { Schedules } from '../runtime/store/schedules.ts';
 import type { Grant } from '../runtime/token.ts';
 import type { Route } from './route.ts';
 
-type Later<T> = T | Promise<T>;
+type MaybePromise<T> = T | Promise<T>;
 
 export interface ActiveRelease {
   release: string;
@@ -17,13 +17,13 @@ export interface ActiveRelease {
 }
 
 /** What a server serves. */
-export interface Backend {
+export interface ServerBackend {
   runtime: Runtime;
   /** The release that a run started now begins on. */
   active(): ActiveRelease;
-  planOf(release: string): Later<Plan>;
+  planOf(release: string): MaybePromise<Plan>;
   /** What is and was active, newest first. */
-  history(limit: number): Later<HistoryEntry[]>;
+  history(limit: number): MaybePromise<HistoryEntry[]>;
   stats(window: StatsWindow, signal: AbortSignal): Promise<Stats>;
   /** Who holds the token with this hash, unless it was revoked. */
   grantOf(digest: string): Grant | undefined;
@@ -32,7 +32,7 @@ export interface Backend {
 }
 
 /** What routes and extensions are given. */
-export interface ServerContext extends Backend {
+export interface ServerContext extends ServerBackend {
   /** Aborted when the server begins to stop. */
   stopping: AbortSignal;
   /** A line for whoever runs the server. */
@@ -40,9 +40,9 @@ export interface ServerContext extends Backend {
 }
 
 /** Work that goes on beside the API, for as long as the server does. */
-export type Extension = (context: ServerContext) => Service | Promise<Service>;
+export type ServerExtension = (context: ServerContext) => RunningExtension | Promise<RunningExtension>;
 
-export interface Service {
+export interface RunningExtension {
   routes?: Route[];
   /** Further fields for /healthz, which needs no token. */
   health?(): JsonObject;

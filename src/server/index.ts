@@ -1,18 +1,18 @@
 import { setMaxListeners } from 'node:events';
 import { getRequestListener } from '@hono/node-server';
 import { createApp } from './app.ts';
-import type { Backend, Extension, ServerContext, Service } from './context.ts';
-import { Listener } from './listener.ts';
+import type { RunningExtension, ServerBackend, ServerContext, ServerExtension } from './context.ts';
+import { HttpListener } from './listener.ts';
 import { allRoutes } from './routes/index.ts';
-import { serveTriggers } from './triggers/index.ts';
+import { triggersExtension } from './triggers/index.ts';
 
 export interface ServerOptions {
   host: string;
   port: number;
   administratorToken?: string;
   /** Called once the port is bound. The server closes the runtime when it stops. */
-  open(): Promise<Backend>;
-  extensions?: Extension[];
+  open(): Promise<ServerBackend>;
+  extensions?: ServerExtension[];
   log(text: string): void;
 }
 
@@ -24,11 +24,11 @@ export interface RunningServer {
 }
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
-  const listener = new Listener();
+  const listener = new HttpListener();
   const stopper = new AbortController();
   setMaxListeners(0, stopper.signal);
-  const services: Service[] = [];
-  let backend: Backend | undefined;
+  const services: RunningExtension[] = [];
+  let backend: ServerBackend | undefined;
 
   const stop = (grace: number): Promise<void> =>
     listener.close(async () => {
@@ -44,9 +44,9 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   try {
     backend = await options.open();
     const context: ServerContext = { ...backend, stopping: stopper.signal, log: options.log };
-    for (const extension of [serveTriggers, ...(options.extensions ?? [])]) services.push(await extension(context));
+    for (const extension of [triggersExtension, ...(options.extensions ?? [])]) services.push(await extension(context));
     const app = createApp(context, allRoutes(services), options.administratorToken);
-    listener.answerWith(getRequestListener(app.fetch, { hostname: 'localhost' }));
+    listener.setHandler(getRequestListener(app.fetch, { hostname: 'localhost' }));
     return { url: listener.url, context, stop };
   } catch (error) {
     await stop(0);

@@ -5,11 +5,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../plan/user-error.ts';
 
 /** How long a client gets to take its last reply. */
-const LAST_REPLIES = 1_000;
+const DRAIN_TIMEOUT_MS = 1_000;
 /** Longer than that of the common load balancers, which otherwise send on a connection that is closing. */
-const KEEP_ALIVE = 65_000;
+const KEEP_ALIVE_MS = 65_000;
 
-const CAUSES: Record<string, string> = {
+const BIND_ERROR_MESSAGES: Record<string, string> = {
   EADDRINUSE: 'the port is in use. Stop what uses it, or choose another with --port',
   EACCES: 'this user may not open that port. Choose another with --port',
   EADDRNOTAVAIL: 'this machine has no such address. See --host',
@@ -17,8 +17,8 @@ const CAUSES: Record<string, string> = {
 };
 
 /** The socket. It is bound before anything else is done, so that a port in use leaves everything as it was. */
-export class Listener {
-  readonly #server: Server = createServer({ keepAliveTimeout: KEEP_ALIVE });
+export class HttpListener {
+  readonly #server: Server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
   readonly #open = new Set<ServerResponse>();
   readonly #early: Parameters<RequestListener>[] = [];
   #handle: RequestListener = (...exchange) => this.#early.push(exchange);
@@ -35,7 +35,7 @@ export class Listener {
       await once(this.#server.listen({ host, port, backlog: 4096 }), 'listening');
     } catch (error) {
       const { code = '', message } = error as NodeJS.ErrnoException;
-      throw new UserError(`Cannot listen on ${host} port ${port}: ${CAUSES[code] ?? message}.`);
+      throw new UserError(`Cannot listen on ${host} port ${port}: ${BIND_ERROR_MESSAGES[code] ?? message}.`);
     }
   }
 
@@ -45,7 +45,7 @@ export class Listener {
   }
 
   /** Requests that came before this have waited for it. */
-  answerWith(handle: RequestListener): void {
+  setHandler(handle: RequestListener): void {
     this.#handle = handle;
     for (const exchange of this.#early.splice(0)) handle(...exchange);
   }
@@ -58,7 +58,7 @@ export class Listener {
       await work();
     } finally {
       const sent = [...this.#open].map((response) => once(response, 'close'));
-      await Promise.race([Promise.allSettled(sent), sleep(LAST_REPLIES, undefined, { ref: false })]);
+      await Promise.race([Promise.allSettled(sent), sleep(DRAIN_TIMEOUT_MS, undefined, { ref: false })]);
       this.#server.closeAllConnections();
     }
   }

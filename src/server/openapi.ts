@@ -1,13 +1,16 @@
 import type { Json, JsonObject } from '../expr/value.ts';
-import { PROBLEMS, type ProblemCode } from './problem.ts';
+import { HTTP_ERRORS, type HttpErrorCode } from './errors.ts';
 import { needsToken, type Route } from './route.ts';
-import { named, object, oneOfThese, TEXT } from './shapes/schema.ts';
+import { enumOf, named, object, STRING } from './schemas/builders.ts';
 
 const JSON_TYPE = 'application/json';
-const PROBLEM = named('Problem', object({ error: object({ code: oneOfThese(Object.keys(PROBLEMS)), message: TEXT }) }));
+const ERROR_SCHEMA = named(
+  'Problem',
+  object({ error: object({ code: enumOf(Object.keys(HTTP_ERRORS)), message: STRING }) }),
+);
 
 /** The OpenAPI document, from the records that the router and the checks are made from. */
-export function openApiOf(routes: Route[]): JsonObject {
+export function buildOpenApiDocument(routes: Route[]): JsonObject {
   const paths: Record<string, JsonObject> = {};
   for (const route of routes)
     paths[route.path] = { ...paths[route.path], [route.method.toLowerCase()]: operationOf(route) };
@@ -22,12 +25,12 @@ export function openApiOf(routes: Route[]): JsonObject {
 }
 
 function operationOf(route: Route): JsonObject {
-  const { id, path, summary, needs, query = {}, body, replies } = route;
+  const { id, path, summary, requiredRight: needs, query = {}, body, responses: replies } = route;
   const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name = '']) => ({
     name,
     in: 'path',
     required: true,
-    schema: TEXT,
+    schema: STRING,
   }));
   const inQuery = Object.entries(query).map(([name, { description, ...schema }]) => ({
     name,
@@ -39,9 +42,9 @@ function operationOf(route: Route): JsonObject {
   for (const [status, { description, schema, type = JSON_TYPE }] of Object.entries(replies)) {
     responses[status] = { description, content: { [type]: { schema } } };
   }
-  for (const { status, meaning } of [...new Set(refusalsOf(route))].map((code) => PROBLEMS[code])) {
+  for (const { status, meaning } of [...new Set(errorCodesOf(route))].map((code) => HTTP_ERRORS[code])) {
     const description = [(responses[status] as JsonObject | undefined)?.description, meaning].filter(Boolean).join(' ');
-    responses[status] = { description, content: { [JSON_TYPE]: { schema: PROBLEM } } };
+    responses[status] = { description, content: { [JSON_TYPE]: { schema: ERROR_SCHEMA } } };
   }
   const isRequired = Array.isArray(body?.required) && body.required.length > 0;
   return {
@@ -57,8 +60,8 @@ function operationOf(route: Route): JsonObject {
   };
 }
 
-function refusalsOf({ path, needs, query, body, refusals = [] }: Route): ProblemCode[] {
-  const codes: ProblemCode[] = [...refusals, 'internal', 'stopping'];
+function errorCodesOf({ path, requiredRight: needs, query, body, errorCodes: refusals = [] }: Route): HttpErrorCode[] {
+  const codes: HttpErrorCode[] = [...refusals, 'internal', 'stopping'];
   if (needsToken(path)) codes.push('unauthorized');
   if (needs) codes.push('forbidden');
   if (query || body) codes.push('invalid');

@@ -11,12 +11,12 @@ export function readQuery(schemas: Record<string, JsonObject>, given: Record<str
     const schema = ownField(schemas, name);
     if (!schema) throw unknownParameter(name, Object.keys(schemas));
     if (second !== undefined) throw new Refusal('invalid', `The parameter ${name} is given more than once.`);
-    query[name] = requireFit(schema, typed(text, schema), `Invalid parameter ${name}`);
+    query[name] = requireFit(schema, coerce(text, schema), `Invalid parameter ${name}`);
   }
   return query;
 }
 
-function typed(text: string, { type }: JsonObject): Json {
+function coerce(text: string, { type }: JsonObject): Json {
   if (type === 'integer' && /^-?\d{1,15}$/.test(text)) return Number(text);
   if (type === 'boolean' && (text === 'true' || text === 'false')) return text === 'true';
   return text;

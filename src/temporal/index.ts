@@ -1,4 +1,4 @@
-import type { Remote } from '../commands/remote.ts';
+import type { RemoteBackend } from '../commands/remote.ts';
 import { withMasking } from '../runtime/masking/runtime.ts';
 import { historyEntries } from '../runtime/releases/history.ts';
 import { activate, deploy, pinnedRuns } from './client/deploy.ts';
@@ -8,7 +8,7 @@ import { required } from './cluster/deployments.ts';
 import { type ClusterOptions, openCluster } from './cluster/index.ts';
 
 /** A namespace of Temporal in the place of a state folder. */
-export async function openTemporal(address: string, options: ClusterOptions): Promise<Remote> {
+export async function openTemporal(address: string, options: ClusterOptions): Promise<RemoteBackend> {
   const cluster = await openCluster(address, options);
   const { line, deployments, releases } = cluster;
   return {

@@ -1,11 +1,14 @@
 import { expect, test } from 'vitest';
-import { draftOf, valueIn } from '../../src/console/form/draft.ts';
-import { shapeOf, typeName } from '../../src/console/form/shape.ts';
-import { Trace } from '../../src/console/runs/trace.ts';
+import { initialDraft, parseDraft } from '../../src/console/form/draft.ts';
+import { describeFieldType, fieldShapeOf } from '../../src/console/form/shape.ts';
+import { RunTrace } from '../../src/console/runs/trace.ts';
 
 function sent(schema, given?) {
-  const [shape, problems] = [shapeOf(schema), new Map()];
-  return { value: valueIn(draftOf(shape, true, given), shape, true, [], problems), problems: [...problems.keys()] };
+  const [shape, problems] = [fieldShapeOf(schema), new Map()];
+  return {
+    value: parseDraft(initialDraft(shape, true, given), shape, true, [], problems),
+    problems: [...problems.keys()],
+  };
 }
 
 test('an untouched form sends defaults and nulls, leaves out what is optional, and names what is missing', () => {
@@ -23,7 +26,7 @@ test('an untouched form sends defaults and nulls, leaves out what is optional, a
     value: { sure: false, level: '2' },
     problems: ['place.city'],
   });
-  const types = shapeOf(schema).members.map(({ shape }) => typeName(shape));
+  const types = fieldShapeOf(schema).members.map(({ shape }) => describeFieldType(shape));
   expect(types).toEqual(['string or null', '1 | 2 | "2"', 'list of string', 'object', 'boolean', 'string']);
 });
 
@@ -34,7 +37,7 @@ test('a schema that contains itself, however often, makes a form', () => {
 });
 
 function traceOf(...entries) {
-  const trace = new Trace();
+  const trace = new RunTrace();
   for (const [path, type, attempt] of entries) {
     trace.add({ at: '2027-01-01T00:00:00Z', step: path.replace(/\[\d+\]/, ''), path, depth: 0, type, attempt });
   }

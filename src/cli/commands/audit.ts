@@ -1,4 +1,4 @@
-import { type Action, printJson } from '../../commands/program.ts';
+import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
 import {
   auditDeprecated,
@@ -7,7 +7,7 @@ import {
   type DeprecatedUse,
   type Unused,
 } from '../../review/audit/index.ts';
-import { compileMidMove } from '../mid-move.ts';
+import { compileAllowingDeprecated } from '../allow-deprecated.ts';
 
 const STATUS_TEXT: Record<DeprecatedUse['status'], string> = {
   error: 'fails validate',
@@ -15,8 +15,8 @@ const STATUS_TEXT: Record<DeprecatedUse['status'], string> = {
   retired: 'deprecated itself',
 };
 
-const audit: Action<object> = async ([topic], { json }) => {
-  const compilation = await compileMidMove({ json });
+const audit: CommandAction<object> = async ([topic], { json }) => {
+  const compilation = await compileAllowingDeprecated({ json });
   const deprecated = topic === 'unused' ? undefined : auditDeprecated(compilation);
   const unused = topic === 'deprecated' ? undefined : auditUnused(compilation);
   if (json) printJson({ deprecated, unused });

@@ -5,7 +5,7 @@ import { buildCatalog } from '../../library/build.ts';
 import { BUNDLE_FILE } from '../../plan/release.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { isInside } from '../../source/paths.ts';
-import { requireValid } from '../compiled.ts';
+import { requireValid } from '../catalog.ts';
 
 export default async function build(_args: string[], options: GlobalOptions & BuildOptions): Promise<number> {
   const { verdict, tree, release } = await buildCatalog(process.cwd(), options);

@@ -1,4 +1,4 @@
-import { type Action, printJson } from '../../commands/program.ts';
+import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
 import { CallGraph } from '../../plan/calls.ts';
 import { type Definition, type Deprecation, hasInferredOutput } from '../../plan/definition.ts';
@@ -8,21 +8,21 @@ import { type Side, sideOf } from '../../review/contract.ts';
 import { type History, historyOf } from '../../source/history.ts';
 import { isMountPath } from '../../source/mounts.ts';
 import { RECORD_FILE } from '../../source/pack-record.ts';
-import { compileHere } from '../compiled.ts';
-import { definitionNamed } from '../lookup.ts';
-import { summaryOf } from '../summary.ts';
+import { compileValidCatalog } from '../catalog.ts';
+import { definitionFromArguments } from '../lookup.ts';
+import { listingOf } from '../summary.ts';
 
-const MOST_COMMITS = 10;
+const MAX_COMMITS = 10;
 
-const describe: Action<object> = async (args, { json }) => {
-  const compilation = await compileHere({ json, lock: false });
+const describe: CommandAction<object> = async (args, { json }) => {
+  const compilation = await compileValidCatalog({ json, lock: false });
   const { plan, origins, typing, tree } = compilation;
-  const definition = definitionNamed(plan, args);
+  const definition = definitionFromArguments(plan, args);
   const { kind } = definition;
   const graph = new CallGraph(plan.definitions());
   const { file } = origins.of(definition);
   const report = {
-    ...summaryOf(definition, compilation),
+    ...listingOf(definition, compilation),
     deprecated: definition.deprecated ?? null,
     ...(definition.kind === 'tool' && toolFacts(definition)),
     ...(definition.kind === 'workflow' && { triggers: triggerFacts(definition), starters: definition.starters }),
@@ -64,7 +64,7 @@ function codeFiles(definition: Definition): string[] {
 function historyLines(history: History | null): string[] {
   if (!history) return ['none: the catalog is not in a git repository'];
   const { commits, shallow, uncommitted } = history;
-  const shown = commits.slice(0, MOST_COMMITS);
+  const shown = commits.slice(0, MAX_COMMITS);
   const lines = [
     ...(uncommitted ? ['changes that are not committed yet'] : []),
     ...tableLines(

@@ -1,11 +1,11 @@
 import { type GlobalOptions, printJson } from '../../commands/program.ts';
-import { say } from '../../commands/render/terminal.ts';
+import { printMessage } from '../../commands/render/terminal.ts';
 import { diffCatalog, resultOf } from '../../library/diff.ts';
 import { UserError } from '../../plan/user-error.ts';
 import type { Sides } from '../../review/diff/index.ts';
 import { type DiffReport, GATES, type Gate } from '../../review/diff/report.ts';
 import type { Range } from '../../source/range.ts';
-import { requireValid } from '../compiled.ts';
+import { requireValid } from '../catalog.ts';
 
 interface Options extends GlobalOptions {
   format?: 'text' | 'json' | 'markdown';
@@ -24,11 +24,11 @@ export default async function diff([baseRef, headRef]: string[], options: Option
     throw new UserError(options.replay ? '--sql has no place for --replay.' : '--state and --runs need --replay.');
   }
   const { report, sides, range } = await diffCatalog(process.cwd(), { base: baseRef, head: headRef });
-  if (options.replay) report.replay = await (await import('../replay.ts')).replaySides(sides, options);
+  if (options.replay) report.replay = await (await import('./diff-replay.ts')).replaySides(sides, options);
   await PRINTERS[output](report, sides, range);
 
   const failed = [...new Set(options.failOn)].filter((gate) => GATES[gate](report));
-  for (const gate of failed) say(`Failed, as --fail-on ${gate} asks: ${REFUSALS[gate]}.`);
+  for (const gate of failed) printMessage(`Failed, as --fail-on ${gate} asks: ${REFUSALS[gate]}.`);
   return report.ok && failed.length === 0 ? 0 : 1;
 }
 

@@ -1,12 +1,12 @@
-import { type Action, printJson } from '../../commands/program.ts';
+import { type CommandAction, printJson } from '../../commands/program.ts';
 import type { Compilation } from '../../compiler/compile.ts';
 import { exportJson } from '../../interop/json/export.ts';
 import { exportSkill } from '../../interop/skill/export.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import { compileHere } from '../compiled.ts';
-import { type EditOptions, edit } from '../edit.ts';
-import { kindNamed, requireDefinition } from '../lookup.ts';
+import { compileValidCatalog } from '../catalog.ts';
+import { parseKind, requireDefinition } from '../lookup.ts';
+import { type WriteChangesOptions, writeChanges } from '../write-changes.ts';
 
 interface File {
   path: string;
@@ -18,17 +18,17 @@ type Exporter = (definition: Definition, catalog: Compilation & { tree: SourceTr
 
 const FORMATS = { json: exportJson, skill: exportSkill } satisfies Record<string, Exporter>;
 
-interface Options extends EditOptions {
+interface Options extends WriteChangesOptions {
   format: keyof typeof FORMATS;
   out?: string;
 }
 
-const exportDefinition: Action<Options> = async ([word = '', name = ''], options) => {
-  const kind = kindNamed(word);
-  const catalog = await compileHere({ json: options.json, lock: false });
+const exportDefinition: CommandAction<Options> = async ([word = '', name = ''], options) => {
+  const kind = parseKind(word);
+  const catalog = await compileValidCatalog({ json: options.json, lock: false });
   const definition = requireDefinition(catalog.plan, { kind, name: name.normalize('NFC') });
   const { path, text } = await FORMATS[options.format](definition, catalog);
-  if (options.out !== undefined) edit(options.out, [{ path, after: text }], options);
+  if (options.out !== undefined) writeChanges(options.out, [{ path, after: text }], options);
   else if (options.json) printJson({ ok: true, path, text });
   else process.stdout.write(text);
   return 0;

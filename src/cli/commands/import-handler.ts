@@ -1,10 +1,10 @@
-import type { Action } from '../../commands/program.ts';
+import type { CommandAction } from '../../commands/program.ts';
 import { type HandlerOptions, importHandler } from '../../interop/handler/index.ts';
-import { treeHere } from '../compiled.ts';
-import { type ImportCommandOptions, printOmissions, writeImports } from '../import.ts';
+import { currentCatalogTree } from '../catalog.ts';
+import { type ImportCommandOptions, printOmissions, writeImports } from '../write-imports.ts';
 
-const importFunction: Action<ImportCommandOptions & HandlerOptions> = async ([path = ''], options) => {
-  const tree = treeHere();
+const importFunction: CommandAction<ImportCommandOptions & HandlerOptions> = async ([path = ''], options) => {
+  const tree = currentCatalogTree();
   const { tool, omissions } = importHandler(tree, path, options);
   await writeImports(tree, [tool], options, { tool: tool.name, left_out: omissions });
   if (!options.json) printOmissions(omissions);

@@ -1,5 +1,5 @@
 import { relative, sep } from 'node:path';
-import type { Action } from '../../commands/program.ts';
+import type { CommandAction } from '../../commands/program.ts';
 import { contentOf } from '../../compiler/code/content.ts';
 import { compile } from '../../compiler/compile.ts';
 import { type Pack, packOf } from '../../compiler/packs/pack.ts';
@@ -8,12 +8,12 @@ import { faultOfPath } from '../../interop/json/paths.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { realPathOf } from '../../source/changes.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import { treeHere } from '../compiled.ts';
-import { type ImportCommandOptions, printOmissions, printRows, writeImports } from '../import.ts';
+import { currentCatalogTree } from '../catalog.ts';
 import { mergeSettings } from '../merge-settings.ts';
+import { type ImportCommandOptions, printOmissions, printTitledTable, writeImports } from '../write-imports.ts';
 
-const importJson: Action<ImportCommandOptions> = async ([source = ''], options) => {
-  const tree = treeHere();
+const importJson: CommandAction<ImportCommandOptions> = async ([source = ''], options) => {
+  const tree = currentCatalogTree();
   const { files, settings, requires } = readExport(source);
   const { packs } = await compile(tree, { lock: false });
   checkPaths([...files.keys()], tree, packs);
@@ -29,7 +29,7 @@ const importJson: Action<ImportCommandOptions> = async ([source = ''], options) 
   const shared = Object.fromEntries([...files].filter(([path, bytes]) => !isThere(path, bytes)));
   const { changes, omissions } = mergeSettings(tree, settings);
   if (!options.json) {
-    printRows('It needs', [
+    printTitledTable('It needs', [
       ...requires.packages.map((name) => ['npm package', name]),
       ...requires.secrets.map((name) => ['secret', name]),
     ]);

@@ -1,12 +1,12 @@
-import { type Action, printJson } from '../../commands/program.ts';
-import { print, say } from '../../commands/render/terminal.ts';
+import { type CommandAction, printJson } from '../../commands/program.ts';
+import { printLines, printMessage } from '../../commands/render/terminal.ts';
 import { chosenOf } from '../../interop/imported.ts';
 import { localNames, newTools, type Standing, standingTools, updatedTool } from '../../interop/mcp/index.ts';
 import { liveTools } from '../../interop/mcp/live.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { type Drift, driftOf } from '../../review/drift.ts';
-import { compileHere } from '../compiled.ts';
-import { type ImportCommandOptions, writeImports } from '../import.ts';
+import { compileValidCatalog } from '../catalog.ts';
+import { type ImportCommandOptions, writeImports } from '../write-imports.ts';
 
 interface Options extends ImportCommandOptions {
   prefix?: string;
@@ -16,12 +16,12 @@ interface Options extends ImportCommandOptions {
 
 type Compared = Standing & { drifts: Drift[] };
 
-const LONGEST_VALUE = 100;
+const MAX_VALUE_LENGTH = 100;
 
-const importMcp: Action<Options> = async ([server = ''], options) => {
+const importMcp: CommandAction<Options> = async ([server = ''], options) => {
   const { json, only, prefix = '', env, check, force } = options;
   if (check && force) throw new UserError('--check writes nothing, so it does not go with --force.');
-  const catalog = await compileHere({ json, lock: false });
+  const catalog = await compileValidCatalog({ json, lock: false });
   const { tree, plan } = catalog;
   const offered = await liveTools(tree.directory, plan, server, env);
   const standing = standingTools(tree, catalog, server, offered).map(
@@ -54,7 +54,7 @@ const importMcp: Action<Options> = async ([server = ''], options) => {
   await writeImports(tree, [...newTools(catalog, server, fresh, nameOf), ...updates], options, {
     gone: gone.map(({ tool }) => tool.name),
   });
-  if (!json) for (const one of gone) say(goneLine(server, one));
+  if (!json) for (const one of gone) printMessage(goneLine(server, one));
   return 0;
 };
 export default importMcp;
@@ -71,13 +71,13 @@ function reportDrift(server: string, compared: Compared[], others: string[], jso
     }));
     printJson({ ok, server, checked: compared.length, drift, not_imported: others });
   } else {
-    print([
+    printLines([
       ...drifted.flatMap((one) => (one.live ? [one.file, ...one.drifts.map(driftLine)] : goneLine(server, one))),
       ...(others.length > 0 ? [`Not imported: ${others.join(', ')}`] : []),
       `${drifted.length} of ${compared.length} tools of ${server} drifted.`,
     ]);
     if (drifted.some(({ live }) => live))
-      say('Import again with --force to take the changes. Add --dry-run to see them.');
+      printMessage('Import again with --force to take the changes. Add --dry-run to see them.');
   }
   return ok ? 0 : 1;
 }
@@ -90,8 +90,8 @@ function goneLine(server: string, { file, remote }: Standing): string {
 function driftLine({ field, before = '(none)', after = '(none)' }: Drift): string {
   let same = 0;
   while (same < before.length && before[same] === after[same]) same++;
-  const from = same > LONGEST_VALUE / 2 ? same - LONGEST_VALUE / 5 : 0;
+  const from = same > MAX_VALUE_LENGTH / 2 ? same - MAX_VALUE_LENGTH / 5 : 0;
   const cut = (text: string): string =>
-    `${from > 0 ? '…' : ''}${text.slice(from, from + LONGEST_VALUE)}${text.length > from + LONGEST_VALUE ? '…' : ''}`;
+    `${from > 0 ? '…' : ''}${text.slice(from, from + MAX_VALUE_LENGTH)}${text.length > from + MAX_VALUE_LENGTH ? '…' : ''}`;
   return `  ${field}: ${cut(before)} -> ${cut(after)}`;
 }

@@ -1,17 +1,17 @@
 import { posix } from 'node:path';
-import type { Action } from '../../commands/program.ts';
+import type { CommandAction } from '../../commands/program.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import { placesIn } from '../../interop/imported.ts';
 import { importOpenApi, type OpenApiOptions } from '../../interop/openapi/index.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { treeHere } from '../compiled.ts';
+import { currentCatalogTree } from '../catalog.ts';
 import { settingsUnder, setUnder } from '../edit-settings.ts';
-import { type ImportCommandOptions, printOmissions, printRows, writeImports } from '../import.ts';
+import { type ImportCommandOptions, printOmissions, printTitledTable, writeImports } from '../write-imports.ts';
 
 type Options = ImportCommandOptions & OpenApiOptions;
 
-const importDocument: Action<Options> = async ([path = ''], options) => {
-  const tree = treeHere();
+const importDocument: CommandAction<Options> = async ([path = ''], options) => {
+  const tree = currentCatalogTree();
   const {
     tools,
     offered,
@@ -37,11 +37,11 @@ const importDocument: Action<Options> = async ([path = ''], options) => {
   const report = { tools: tools.map(({ name }) => name), vars, secrets, left_out: omissions };
   await writeImports(tree, tools, options, report, { shared: schemas, settings: setUnder(tree, 'vars', changed) });
   if (options.json) return 0;
-  printRows(
+  printTitledTable(
     'Requests go to',
     Object.entries(vars).map(([name, url]) => [`vars.${name}`, String(url)]),
   );
-  printRows('Secrets to set in the environment', Object.entries(secrets));
+  printTitledTable('Secrets to set in the environment', Object.entries(secrets));
   printOmissions(omissions);
   return 0;
 };

@@ -1,10 +1,10 @@
-import type { Action } from '../../commands/program.ts';
+import type { CommandAction } from '../../commands/program.ts';
 import { importSkill, type SkillOptions } from '../../interop/skill/import.ts';
-import { treeHere } from '../compiled.ts';
-import { type ImportCommandOptions, printOmissions, writeImports } from '../import.ts';
+import { currentCatalogTree } from '../catalog.ts';
+import { type ImportCommandOptions, printOmissions, writeImports } from '../write-imports.ts';
 
-const importFolder: Action<ImportCommandOptions & SkillOptions> = async ([path = ''], options) => {
-  const tree = treeHere();
+const importFolder: CommandAction<ImportCommandOptions & SkillOptions> = async ([path = ''], options) => {
+  const tree = currentCatalogTree();
   const { skill, omissions } = importSkill(path, options);
   await writeImports(tree, [skill], options, { skill: skill.name, left_out: omissions });
   if (!options.json) printOmissions(omissions);

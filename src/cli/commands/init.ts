@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
-import type { Action } from '../../commands/program.ts';
+import type { CommandAction } from '../../commands/program.ts';
 import { updateSchemaFiles, vscodeSettings, withSchemaLine } from '../../editor/schema-files.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { checkChanges, type FileChange, realPathOf, rewrite } from '../../source/changes.ts';
@@ -8,12 +8,12 @@ import { folderTree } from '../../source/folder.ts';
 import { memoryTree } from '../../source/memory.ts';
 import { placeInRepository, SETTINGS_FILE } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import { type EditOptions, edit } from '../edit.ts';
-import { withGeneratedFiles } from '../scaffold/generated.ts';
-import { catalogTemplates, templateFiles } from '../scaffold/templates.ts';
+import { withGeneratedFiles } from '../generated-files.ts';
 import { githubWorkflow } from '../scaffold/workflow.ts';
+import { catalogTemplates, templateFiles } from '../templates.ts';
+import { type WriteChangesOptions, writeChanges } from '../write-changes.ts';
 
-const init: Action<EditOptions & { template: string }> = async ([where = '.'], options) => {
+const init: CommandAction<WriteChangesOptions & { template: string }> = async ([where = '.'], options) => {
   const templates = catalogTemplates();
   const template = templates.get(options.template);
   if (!template) {
@@ -38,7 +38,7 @@ const init: Action<EditOptions & { template: string }> = async ([where = '.'], o
   // GitHub reads workflows only at the repository's root, which may be above the catalog.
   const { root, folder } = placeInRepository(directory);
   const fromRoot = changes.map((change) => ({ ...change, path: posix.join(folder, change.path) }));
-  edit(root, [...fromRoot, githubWorkflow(folder)], options);
+  writeChanges(root, [...fromRoot, githubWorkflow(folder)], options);
   if (!options.dryRun && !options.json)
     process.stderr.write(`\nNext, in ${directory}: tenon test, then ${template.next}\n`);
   return 0;

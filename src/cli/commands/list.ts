@@ -1,16 +1,16 @@
-import { type Action, printJson } from '../../commands/program.ts';
+import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
 import { foldName } from '../../plan/format/names.ts';
-import { compileHere } from '../compiled.ts';
-import { kindNamed } from '../lookup.ts';
-import { summaryOf } from '../summary.ts';
+import { compileValidCatalog } from '../catalog.ts';
+import { parseKind } from '../lookup.ts';
+import { listingOf } from '../summary.ts';
 
-const list: Action<{ category?: string; status?: string }> = async ([word], { category, status, json }) => {
-  const kind = word === undefined ? undefined : kindNamed(word);
-  const compilation = await compileHere({ json, lock: false });
+const list: CommandAction<{ category?: string; status?: string }> = async ([word], { category, status, json }) => {
+  const kind = word === undefined ? undefined : parseKind(word);
+  const compilation = await compileValidCatalog({ json, lock: false });
   const found = compilation.plan
     .definitions()
-    .map((definition) => summaryOf(definition, compilation))
+    .map((definition) => listingOf(definition, compilation))
     .filter((entry) => kind === undefined || entry.kind === kind)
     .filter((entry) => status === undefined || entry.status === status)
     .filter((entry) => category === undefined || foldName(entry.category ?? '') === foldName(category));

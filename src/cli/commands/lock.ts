@@ -1,10 +1,10 @@
 import { type GlobalOptions, printJson } from '../../commands/program.ts';
 import { type LockChange, lockChange } from '../../compiler/code/lock-change.ts';
 import { applyChanges, showChange } from '../../source/changes.ts';
-import { compileHere } from '../compiled.ts';
+import { compileValidCatalog } from '../catalog.ts';
 
 export default async function lock(_args: string[], options: GlobalOptions & { dryRun?: boolean }): Promise<number> {
-  const { tree, code } = await compileHere({ json: options.json, lock: false });
+  const { tree, code } = await compileValidCatalog({ json: options.json, lock: false });
   const change = lockChange(tree, code);
   const { changes, ...entries } = change;
   const written = changes.length > 0 && !options.dryRun;

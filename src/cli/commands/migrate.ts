@@ -1,23 +1,23 @@
-import { type Action, printJson } from '../../commands/program.ts';
+import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
 import { printFindings } from '../../compiler/report/index.ts';
 import { type Migration, planMigration } from '../../migrate/index.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { type EditOptions, edit } from '../edit.ts';
-import { kindNamed, requireDefinition } from '../lookup.ts';
-import { apartFromMoves, compileMidMove } from '../mid-move.ts';
+import { compileAllowingDeprecated, withoutDeprecationErrors } from '../allow-deprecated.ts';
+import { parseKind, requireDefinition } from '../lookup.ts';
+import { type WriteChangesOptions, writeChanges } from '../write-changes.ts';
 
-interface Options extends EditOptions {
+interface Options extends WriteChangesOptions {
   map?: string[];
   set?: string[];
   kind?: string;
 }
 
-const migrate: Action<Options> = async (names, options) => {
+const migrate: CommandAction<Options> = async (names, options) => {
   const { json, map: maps = [], set: sets = [] } = options;
-  const compilation = await compileMidMove({ json });
+  const compilation = await compileAllowingDeprecated({ json });
   const [old, successor] = findPair(compilation.plan, names, options.kind);
   const migration = await planMigration(compilation.tree, compilation, { old, successor, maps, sets });
   const { mapping, callers, questions, notes, changes, outcome } = migration;
@@ -31,13 +31,13 @@ const migrate: Action<Options> = async (names, options) => {
     ]);
     throw new UserError(['Nothing was changed.', ...tableLines(lines)].join('\n  '));
   }
-  const verdict = apartFromMoves(outcome.compilation);
+  const verdict = withoutDeprecationErrors(outcome.compilation);
   if (!verdict.ok) {
     await printFindings(verdict, outcome.tree, process.stderr);
     if (json) printJson({ ok: false, changes: [], ...report, diagnostics: verdict.diagnostics });
     throw new UserError('Nothing was changed, because the catalog would have the errors above.', 1);
   }
-  edit(compilation.tree.directory, changes, options, report);
+  writeChanges(compilation.tree.directory, changes, options, report);
   if (!json) for (const line of tableLines(notes.map((note) => [note]))) process.stderr.write(`check: ${line}\n`);
   return 0;
 };
@@ -52,7 +52,7 @@ function findPair(plan: Plan, names: string[], word: string | undefined): [Defin
       `Several kinds have these names. Give ${paired.map(({ kind }) => `--kind ${kind}`).join(' or ')}.`,
     );
   }
-  const kind = word === undefined ? ((paired[0] ?? named[0])?.kind ?? 'tool') : kindNamed(word);
+  const kind = word === undefined ? ((paired[0] ?? named[0])?.kind ?? 'tool') : parseKind(word);
   const [old, successor] = [requireDefinition(plan, { kind, name: from }), requireDefinition(plan, { kind, name: to })];
   if (old === successor) throw new UserError(`The old and the new ${kind} are both ${from}.`);
   if (successor.deprecated) {

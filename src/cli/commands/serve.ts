@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Action } from '../../commands/program.ts';
-import { type ServeOptions, serve, serveUntilStopped } from '../../commands/serve.ts';
+import { type ServeOptions, serve, serveUntilStopped } from '../../commands/actions/serve.ts';
+import type { CommandAction } from '../../commands/program.ts';
 import type { Feed } from '../../gitops/deploy/feed.ts';
 import type { Rollout } from '../../gitops/deploy/rollout.ts';
 import { refusedRoute } from '../../gitops/deploy/route.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { administratorName } from '../../runtime/library.ts';
 import type { Served } from '../../runtime/open.ts';
-import type { Service } from '../../server/context.ts';
+import type { RunningExtension } from '../../server/context.ts';
 import { findCatalog } from '../../source/root.ts';
-import { catalogHome } from '../catalog-home.ts';
+import { catalogHome } from '../release-source.ts';
 
 interface Options extends ServeOptions {
   follow?: string;
@@ -21,7 +21,7 @@ const INTERVAL = 5_000;
 /** With a release to serve already, a slow remote or build holds up the start for no longer than this. */
 const FIRST_LOOK = 10_000;
 
-const serveCatalog: Action<Options> = async (args, options) => {
+const serveCatalog: CommandAction<Options> = async (args, options) => {
   const { follow, watch, interval = INTERVAL, env } = options;
   if (follow === undefined && options.interval !== undefined) throw new UserError('--interval needs --follow.');
   if (follow === undefined && !watch) return serve(catalogHome)(args, options);
@@ -69,7 +69,7 @@ const serveCatalog: Action<Options> = async (args, options) => {
 
   const routes = [refusedRoute(() => rollout?.refused ?? null)];
   if (watch) routes.push(...(await import('../../gitops/proposals/routes.ts')).proposalRoutes(root));
-  const service: Service = { routes, health: () => feed?.health() ?? {}, stop };
+  const service: RunningExtension = { routes, health: () => feed?.health() ?? {}, stop };
   return serveUntilStopped(catalogHome, options, [() => service], settle).finally(stop);
 };
 

@@ -1,4 +1,4 @@
-import { type Action, printJson } from '../../commands/program.ts';
+import { type CommandAction, printJson } from '../../commands/program.ts';
 import { printLog, showProgress } from '../../commands/render/terminal.ts';
 import { originOf } from '../../compiler/packs/pack.ts';
 import { refKey } from '../../plan/reference.ts';
@@ -11,7 +11,7 @@ import { renderJunit } from '../../testing/report/junit.ts';
 import { reportOf } from '../../testing/report/report.ts';
 import { renderText } from '../../testing/report/text.ts';
 import { chooseTests, runTest, type TestResult } from '../../testing/run.ts';
-import { compileHere } from '../compiled.ts';
+import { compileValidCatalog } from '../catalog.ts';
 
 interface Options {
   env?: string;
@@ -20,11 +20,11 @@ interface Options {
   format?: 'text' | 'json' | 'junit';
 }
 
-const test: Action<Options> = async ([name], options) => {
+const test: CommandAction<Options> = async ([name], options) => {
   const { env, json, format = json ? 'json' : 'text' } = options;
   if (json && format !== 'json') throw new UserError(`--json and --format ${format} exclude each other.`);
   const minimum = options.minCoverage === undefined ? undefined : percentage(options.minCoverage);
-  const compilation = await compileHere({ json: format === 'json' });
+  const compilation = await compileValidCatalog({ json: format === 'json' });
   const { plan, tree } = compilation;
   admitEnvironment(plan, env);
   const chosen = chooseTests(compilation, name);

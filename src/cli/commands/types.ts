@@ -1,15 +1,15 @@
-import type { Action } from '../../commands/program.ts';
+import type { CommandAction } from '../../commands/program.ts';
 import { printJson } from '../../commands/program.ts';
 import { updateHandlerTypes } from '../../editor/handler-types.ts';
 import { hasSchemaFiles, updateSchemaFiles } from '../../editor/schema-files.ts';
-import { compileHere } from '../compiled.ts';
-import { type EditOptions, edit } from '../edit.ts';
+import { compileValidCatalog } from '../catalog.ts';
+import { type WriteChangesOptions, writeChanges } from '../write-changes.ts';
 
-const types: Action<EditOptions & { check?: boolean }> = async (_args, options) => {
-  const { tree, plan } = await compileHere({ json: options.json, lock: false });
+const types: CommandAction<WriteChangesOptions & { check?: boolean }> = async (_args, options) => {
+  const { tree, plan } = await compileValidCatalog({ json: options.json, lock: false });
   const changes = [...updateHandlerTypes(tree, plan), ...(hasSchemaFiles(tree) ? updateSchemaFiles(tree) : [])];
   if (!options.check) {
-    edit(tree.directory, changes, options);
+    writeChanges(tree.directory, changes, options);
     return 0;
   }
   const stale = changes.map((change) => change.path);

@@ -1,9 +1,9 @@
-import { releaseAt } from '../../commands/deploy.ts';
-import type { Action } from '../../commands/program.ts';
+import { verifiedReleaseAt } from '../../commands/actions/deploy.ts';
+import type { CommandAction } from '../../commands/program.ts';
+import { watchActiveRelease } from '../../commands/release-log.ts';
 import { describeRelease } from '../../commands/render/deploy.ts';
-import { print, printLog, quoted, say } from '../../commands/render/terminal.ts';
-import { watchActive } from '../../commands/serve-log.ts';
-import { GRACE, nextSignal } from '../../commands/session.ts';
+import { printLines, printLog, printMessage, shellQuote } from '../../commands/render/terminal.ts';
+import { DEFAULT_GRACE_MS, waitForStopSignal } from '../../commands/session.ts';
 import { installedAddon } from '../../compiler/emit/addon.ts';
 import { showDuration } from '../../plan/duration.ts';
 import { administratorName } from '../../runtime/library.ts';
@@ -20,36 +20,41 @@ interface Options {
   reveal?: boolean;
 }
 
-const worker: Action<Options> = async ([directory = ''], { temporal, concurrency, grace = GRACE, reveal, json }) => {
-  const keep = releaseAt(directory);
+const worker: CommandAction<Options> = async (
+  [directory = ''],
+  { temporal, concurrency, grace = DEFAULT_GRACE_MS, reveal, json },
+) => {
+  const keep = verifiedReleaseAt(directory);
   locate('worker');
   const cluster = await openCluster(temporal, { addon: installedAddon, log: printLog, reveal });
   try {
     const { build, release } = await cluster.releases.admit(keep);
-    const signalled = nextSignal();
-    const running = await startWorker(cluster, { concurrency, grace, log: say });
+    const signalled = waitForStopSignal();
+    const running = await startWorker(cluster, { concurrency, grace, log: printMessage });
     let stopWatching: (() => void) | undefined;
     try {
       const active = await activate(cluster, build, release, { actor: administratorName(), via: 'worker' });
       if (active.release !== build.release) {
-        const deploy = ['deploy', directory, '--temporal', temporal].map(quoted).join(' ');
-        say(
+        const deploy = ['deploy', directory, '--temporal', temporal].map(shellQuote).join(' ');
+        printMessage(
           `Another release was deployed since a worker first brought this one. To activate this one: tenon ${deploy}`,
         );
       }
       await cluster.deployments.active(0);
-      stopWatching = await watchActive(
-        { active: async () => required(await cluster.deployments.active()), log: say },
+      stopWatching = await watchActiveRelease(
+        { active: async () => required(await cluster.deployments.active()), log: printMessage },
         true,
       );
       const { namespace } = cluster.line;
       const { commit, environment } = active;
       // One line, since whoever reads it cannot wait for the output to end.
-      if (json) print([JSON.stringify({ namespace, release: active.release, commit, environment })]);
+      if (json) printLines([JSON.stringify({ namespace, release: active.release, commit, environment })]);
       else
-        print([`Working for the namespace ${namespace} at ${temporal}. New runs start on ${describeRelease(active)}.`]);
+        printLines([
+          `Working for the namespace ${namespace} at ${temporal}. New runs start on ${describeRelease(active)}.`,
+        ]);
       await Promise.race([signalled, running.stopped]);
-      say(`Stopping. Calls get ${showDuration(grace)} to finish.`);
+      printMessage(`Stopping. Calls get ${showDuration(grace)} to finish.`);
     } finally {
       stopWatching?.();
       await running.stop();

@@ -1,13 +1,13 @@
 import { type Deployment, shortId } from '../../runtime/deployment.ts';
 import type { RowChange } from '../../runtime/releases/changes.ts';
 import type { Pinned } from '../../runtime/releases/pinned.ts';
-import type { Session } from '../session.ts';
+import type { CommandSession } from '../session.ts';
 import { tableLines } from './table.ts';
 
-type Subject = Pick<Deployment, 'release' | 'commit' | 'environment'>;
+type ReleaseIdentity = Pick<Deployment, 'release' | 'commit' | 'environment'>;
 
 /** What `deploy --json` prints. */
-export interface DeployReport extends Subject {
+export interface DeployReport extends ReleaseIdentity {
   dry_run: boolean;
   changed: boolean;
   /** The release that was active before. */
@@ -18,13 +18,13 @@ export interface DeployReport extends Subject {
   staying: Pinned[];
 }
 
-export function describeRelease({ release, commit, environment }: Subject): string {
+export function describeRelease({ release, commit, environment }: ReleaseIdentity): string {
   const details = [commit && `commit ${shortId(commit)}`, environment !== null && `environment ${environment}`];
   const known = details.filter(Boolean).join(', ');
   return `release ${shortId(release)}${known && ` (${known})`}`;
 }
 
-export function deployLines(report: DeployReport, commandLine: Session['commandLine']): string[] {
+export function deployLines(report: DeployReport, commandLine: CommandSession['commandLine']): string[] {
   const { changes, missing_secrets: secrets, staying } = report;
   const lines = [headline(report)];
   if (changes && report.changed) {

@@ -6,17 +6,17 @@ import { tableLines } from './table.ts';
 import { oneLine } from './terminal.ts';
 
 const NOUNS = { retries: 'retry', fallbacks: 'fallback', rollbacks: 'rollback', undos: 'undo', turns: 'turn' };
-const MOST_CODES = 3;
+const MAX_CODES = 3;
 
 export function statsLines(stats: Stats): string[] {
-  return [...coverage(stats), ...stats.workflows.flatMap((workflow) => ['', ...workflowLines(workflow)])];
+  return [...windowLines(stats), ...stats.workflows.flatMap((workflow) => ['', ...workflowLines(workflow)])];
 }
 
-function coverage({ window, first, last, runs, left_out: { pruned, unreadable } }: Stats): string[] {
+function windowLines({ window, first, last, runs, left_out: { pruned, unreadable } }: Stats): string[] {
   const { name, release, since, until } = window;
   const filters = `${name === null ? '' : ` of ${name}`}${release === null ? '' : ` on release ${release}`}`;
-  const span = `${since === null ? '' : `from ${moment(since)} `}until ${moment(until)}`;
-  const starts = first && last ? `, started from ${moment(first)} to ${moment(last)}` : '';
+  const span = `${since === null ? '' : `from ${formatTime(since)} `}until ${formatTime(until)}`;
+  const starts = first && last ? `, started from ${formatTime(first)} to ${formatTime(last)}` : '';
   return [
     oneLine(`Window: runs${filters} that started ${span}`),
     `Counted: ${counted(runs, 'run')}${starts}`,
@@ -31,7 +31,7 @@ function workflowLines(workflow: WorkflowStats): string[] {
   const counts = countsOf(workflow);
   const times = Object.entries(time).map(([key, spread]) => [
     TIMES[key as keyof typeof TIMES],
-    ...middleAndTail(spread),
+    ...medianAndP95(spread),
     share(spread.total, time.elapsed.total),
   ]);
   const notes = releaseNotes(steps);
@@ -77,7 +77,7 @@ function stepRow(step: StepStats, releases?: string): (string | number)[] {
   const { attempts, failed, errors, skipped, stopped, people } = step;
   const remarks = [
     releases,
-    ...errors.slice(0, MOST_CODES).map(({ code, count }) => `${count} × ${oneLine(code, 40)}`),
+    ...errors.slice(0, MAX_CODES).map(({ code, count }) => `${count} × ${oneLine(code, 40)}`),
     ...countsOf(step),
     skipped > 0 && `${skipped} skipped`,
     stopped > 0 && `${stopped} stopped`,
@@ -88,7 +88,7 @@ function stepRow(step: StepStats, releases?: string): (string | number)[] {
     actionOf(step),
     attempts,
     failed,
-    ...middleAndTail(step.time_without_people),
+    ...medianAndP95(step.time_without_people),
     remarks.filter(Boolean).join(', '),
   ];
 }
@@ -99,7 +99,7 @@ function armRow(
 ): (string | number)[] {
   const part = (count: number, whole: number): string => (count > 0 ? `${count} (${share(count, whole)})` : '0');
   const each = sumOf(tokens) > 0 ? Math.round(sumOf(tokens) / taken) : '-';
-  return [arm, runs, part(failedRuns, runs), part(taken, allTaken), part(failed, taken), ...middleAndTail(time), each];
+  return [arm, runs, part(failedRuns, runs), part(taken, allTaken), part(failed, taken), ...medianAndP95(time), each];
 }
 
 function countsOf(counts: Counts): string[] {
@@ -115,5 +115,5 @@ function countsOf(counts: Counts): string[] {
   ];
 }
 
-const moment = (time: string): string => `${time.slice(0, 19)}Z`;
-const middleAndTail = ({ median, p95 }: Spread): string[] => [duration(median), duration(p95)];
+const formatTime = (time: string): string => `${time.slice(0, 19)}Z`;
+const medianAndP95 = ({ median, p95 }: Spread): string[] => [duration(median), duration(p95)];

@@ -4,14 +4,14 @@ import { showDuration } from '../../plan/duration.ts';
 import type { Run } from '../../runtime/service.ts';
 import type { TimelineEntry } from '../../runtime/timeline.ts';
 import { describeWait, remarkOf } from '../../runtime/wording.ts';
-import type { Session } from '../session.ts';
-import { revealLines, uncertainLines, waitLines } from './report.ts';
+import type { CommandSession } from '../session.ts';
+import { revealHintLines, uncertainCallLines, waitLines } from './run-status.ts';
 import { oneLine } from './terminal.ts';
 
 const VALUE_WIDTH = 200;
 
 /** One run, for people. Long values are cut; `--json` has them. */
-export function timelineLines(session: Session, run: Run, timeline: TimelineEntry[]): string[] {
+export function timelineLines(session: CommandSession, run: Run, timeline: TimelineEntry[]): string[] {
   const facts = {
     run: run.id,
     [run.kind]: run.name,
@@ -36,40 +36,40 @@ export function timelineLines(session: Session, run: Run, timeline: TimelineEntr
     }
     const at = Date.parse(entry.at);
     if (entry.type === 'started') startedAt.set(entry.path, at);
-    if (goesWithoutSaying(entry)) continue;
-    const text = describe(entry, elapsed(at - (startedAt.get(entry.path) ?? at)));
+    if (isRedundantStart(entry)) continue;
+    const text = describeEntry(entry, formatElapsed(at - (startedAt.get(entry.path) ?? at)));
     // An undo lines up with its step: further in, it would seem to belong to whatever failed just above it.
     const indent = '  '.repeat(entry.step.endsWith('.undo') ? entry.depth - 1 : entry.depth);
     lines.push(`${entry.at.slice(11, 23)}  ${indent}${entry.path && `${entry.path}: `}${oneLine(text)}`);
   }
-  return [...lines, '', ...conclusion(session, run)];
+  return [...lines, '', ...footerLines(session, run)];
 }
 
 /** The start of a step whose next line says it all. */
-function goesWithoutSaying(entry: TimelineEntry): boolean {
+function isRedundantStart(entry: TimelineEntry): boolean {
   if (entry.type !== 'started' || entry.attempt > 1) return false;
   return !remarkOf(entry) && ['check', 'value', 'return', 'wait', 'approval'].includes(entry.kind);
 }
 
-function describe(entry: TimelineEntry, took: string): string {
+function describeEntry(entry: TimelineEntry, took: string): string {
   switch (entry.type) {
     case 'began':
-      return `began with ${brief(entry.input)}`;
+      return `began with ${formatValue(entry.input)}`;
     case 'cancelling':
       return `cancelled by ${entry.by}`;
     case 'started': {
       const what = entry.target === undefined ? `started (${entry.kind})` : `calls ${entry.kind} ${entry.target}`;
       const attempt = entry.attempt > 1 ? `, attempt ${entry.attempt},` : '';
-      const input = entry.input === undefined ? '' : ` with ${brief(entry.input, entry.clipped)}`;
+      const input = entry.input === undefined ? '' : ` with ${formatValue(entry.input, entry.clipped)}`;
       const remark = remarkOf(entry);
       return `${what}${attempt}${input}${remark ? `: ${remark}` : ''}`.replace(/,$/, '');
     }
     case 'completed':
-      return `completed${took}${entry.result === undefined ? '' : `: ${brief(entry.result, entry.clipped)}`}`;
+      return `completed${took}${entry.result === undefined ? '' : `: ${formatValue(entry.result, entry.clipped)}`}`;
     case 'failed':
-      return `failed${took} ${showFailure(entry.error)}`;
+      return `failed${took} ${formatFailure(entry.error)}`;
     case 'faulted':
-      return `failed ${showFailure(entry.error)}`;
+      return `failed ${formatFailure(entry.error)}`;
     case 'retrying':
       return `attempt ${entry.attempt} follows${entry.delay > 0 ? ` in ${showDuration(entry.delay)}` : ''}`;
     case 'recovering':
@@ -107,28 +107,28 @@ function describe(entry: TimelineEntry, took: string): string {
   }
 }
 
-function conclusion(session: Session, run: Run): string[] {
-  const lines = uncertainLines(run);
-  if (run.status === 'completed') return [...lines, `Completed at ${run.ended_at}: ${brief(run.output)}`];
+function footerLines(session: CommandSession, run: Run): string[] {
+  const lines = uncertainCallLines(run);
+  if (run.status === 'completed') return [...lines, `Completed at ${run.ended_at}: ${formatValue(run.output)}`];
   const running = `Running. If its process has died: ${session.commandLine('resume', run.id)}`;
   if (!run.error) return [...lines, run.status === 'waiting' ? 'Waiting.' : running, ...waitLines(session, run)];
   const { code, message } = run.error;
   return [
     ...lines,
     `${run.status === 'failed' ? 'Failed' : 'Cancelled'} at ${run.ended_at} (${code}): ${message}`,
-    ...revealLines(session, run),
+    ...revealHintLines(session, run),
   ];
 }
 
-function brief(value: Json, clipped?: true): string {
+function formatValue(value: Json, clipped?: true): string {
   return oneLine(clipped ? String(value) : JSON.stringify(value), VALUE_WIDTH);
 }
 
-function showFailure({ code, message }: Failure): string {
+function formatFailure({ code, message }: Failure): string {
   return `(${code}): ${oneLine(message, 2 * VALUE_WIDTH)}`;
 }
 
-function elapsed(milliseconds: number): string {
+function formatElapsed(milliseconds: number): string {
   if (milliseconds === 0) return '';
   const units = [86_400_000, 3_600_000, 60_000, 1_000];
   const unit = units.find((size) => milliseconds >= 3 * size) ?? 1;

@@ -1,4 +1,4 @@
-import { pathOf, type Query } from '../address.ts';
+import { buildPath, type QueryParams } from '../routing.ts';
 import { currentToken, signOut } from './token.ts';
 
 /** A refusal of the API, or with the code `unreachable`, the lack of an answer. */
@@ -17,23 +17,23 @@ export class ApiError extends Error {
 }
 
 /** The codes that Tenon itself sends with a status from 500. */
-const OWN_FAULTS = ['internal', 'stopping'];
+const OWN_SERVER_ERROR_CODES = ['internal', 'stopping'];
 
-const noAnswer = (): never => {
+const throwUnreachable = (): never => {
   throw new ApiError('unreachable', 'The server does not answer.');
 };
 
-export const apiPath = (parts: string[], query?: Query): string => pathOf(['api', ...parts], query);
+export const apiPath = (parts: string[], query?: QueryParams): string => buildPath(['api', ...parts], query);
 
 /** Gives a reply that is no refusal. A stored token that the server no longer knows signs its holder out. */
 export async function request(path: string, init: RequestInit = {}, token = currentToken()): Promise<Response> {
   if (token === null) throw new ApiError('unauthorized', 'You are signed out.');
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
-  const response = await fetch(path, { ...init, headers, cache: 'no-store' }).catch(noAnswer);
+  const response = await fetch(path, { ...init, headers, cache: 'no-store' }).catch(throwUnreachable);
   if (response.ok) return response;
   const { error } = (await response.json().catch(() => null)) ?? {};
   // A proxy's error, in whatever form, does not say what the server did.
-  if (typeof error?.code !== 'string' || (response.status >= 500 && !OWN_FAULTS.includes(error.code))) {
+  if (typeof error?.code !== 'string' || (response.status >= 500 && !OWN_SERVER_ERROR_CODES.includes(error.code))) {
     throw new ApiError('unreachable', `The server answered with status ${response.status}.`);
   }
   if (error.code === 'unauthorized' && token === currentToken()) signOut(error.message);
@@ -43,7 +43,7 @@ export async function request(path: string, init: RequestInit = {}, token = curr
 /** Whatever is on the page is loaded again afterwards, also after a refusal: someone else may have been first. */
 export async function post<T>(path: string, body: object = {}): Promise<T> {
   try {
-    return await (await request(path, { method: 'POST', body: JSON.stringify(body) })).json().catch(noAnswer);
+    return await (await request(path, { method: 'POST', body: JSON.stringify(body) })).json().catch(throwUnreachable);
   } finally {
     dispatchEvent(new Event('changed'));
   }

@@ -2,32 +2,32 @@ import type { VNode } from 'preact';
 import { useId } from 'preact/hooks';
 import type { Path } from '../../schema/pointer.ts';
 import { FORMAT_EXAMPLES, showPath } from '../../schema/wording.ts';
-import { Icon } from '../parts/icon.tsx';
-import { Prose } from '../parts/prose.tsx';
-import { type Draft, draftOf, hasDefault, type Problems, TYPE_AGAIN, WITHHELD } from './draft.ts';
-import { hintOf, type Shape } from './shape.ts';
+import { Icon } from '../components/icon.tsx';
+import { TextWithCode } from '../components/text.tsx';
+import { type FieldDraft, type FieldErrors, hasDefault, initialDraft, WITHHELD, WITHHELD_MESSAGE } from './draft.ts';
+import { type FieldShape, fieldHint } from './shape.ts';
 import { TextControl } from './text.tsx';
 
 /** Otherwise the browser saves what is typed with the tab's history, sensitive or not. */
-const NOT_REMEMBERED = { autocomplete: 'off' };
+const NO_AUTOCOMPLETE = { autocomplete: 'off' };
 
 interface FieldProps {
   label: string;
-  shape: Shape;
+  shape: FieldShape;
   required: boolean;
   path: Path;
-  draft: Draft;
-  problems: Problems;
-  onChange(draft: Draft): void;
+  draft: FieldDraft;
+  problems: FieldErrors;
+  onChange(draft: FieldDraft): void;
   /** For an item of a list. */
   onRemove?(): void;
 }
 
-export function Field(props: FieldProps): VNode {
+export function FormField(props: FieldProps): VNode {
   const { label, shape, required, path, draft, problems, onChange } = props;
   const id = useId();
   const found = problems.get(showPath(path));
-  const problem = draft === WITHHELD ? TYPE_AGAIN : found === TYPE_AGAIN ? undefined : found;
+  const problem = draft === WITHHELD ? WITHHELD_MESSAGE : found === WITHHELD_MESSAGE ? undefined : found;
   const isGroup = shape.control === 'object' || shape.control === 'list';
   // No value says that an object is absent, so the server would put its default in its place.
   const isNeeded = required || (shape.control === 'object' && hasDefault(shape) && !shape.nullable);
@@ -35,7 +35,7 @@ export function Field(props: FieldProps): VNode {
   const Name = isGroup ? 'span' : 'label';
   const isEmptied = hasDefault(shape) && (draft === null || draft === '');
   const hint =
-    hintOf(shape, shape.control === 'json' ? ['as JSON'] : []) +
+    fieldHint(shape, shape.control === 'json' ? ['as JSON'] : []) +
     (isEmptied ? ' · Left empty, it does not get its default.' : '');
   const named = { 'aria-labelledby': `${id}-name`, 'aria-describedby': `${id}-about`, 'aria-invalid': !!problem };
   const isWhole = path.length === 0;
@@ -54,13 +54,13 @@ export function Field(props: FieldProps): VNode {
       </div>
       {isGroup ? (
         <fieldset class={isWhole ? 'stack' : 'stack nested'} tabIndex={-1} {...named}>
-          <Inside {...props} />
+          <GroupFields {...props} />
         </fieldset>
       ) : (
-        <Control {...props} attributes={{ id, 'aria-required': required, ...named, ...NOT_REMEMBERED }} />
+        <Control {...props} attributes={{ id, 'aria-required': required, ...named, ...NO_AUTOCOMPLETE }} />
       )}
       <p id={`${id}-about`} class={problem ? 'hint ink-red' : 'hint'}>
-        {problem ? <Prose text={problem} /> : hint}
+        {problem ? <TextWithCode text={problem} /> : hint}
       </p>
       {draft === WITHHELD && !required && (
         <button type="button" class="add small" onClick={() => onChange('')}>
@@ -71,15 +71,15 @@ export function Field(props: FieldProps): VNode {
   );
 }
 
-function Inside({ label, shape, path, draft, problems, onChange }: FieldProps): VNode {
-  const parts = (draft ?? []) as Draft[];
+function GroupFields({ label, shape, path, draft, problems, onChange }: FieldProps): VNode {
+  const parts = (draft ?? []) as FieldDraft[];
   const inner = (index: number, key: string | number): Omit<FieldProps, 'label' | 'shape' | 'required'> => ({
     path: [...path, key],
-    draft: parts[index] as Draft,
+    draft: parts[index] as FieldDraft,
     problems,
     onChange: (changed) => onChange(parts.with(index, changed)),
   });
-  const add = (next: Draft): VNode => (
+  const add = (next: FieldDraft): VNode => (
     <button type="button" class="add" onClick={() => onChange(next)}>
       <Icon name="plus" /> Add {shape.control === 'list' && 'to '}
       {label}
@@ -89,7 +89,7 @@ function Inside({ label, shape, path, draft, problems, onChange }: FieldProps): 
     return (
       <>
         {parts.map((_, index) => (
-          <Field
+          <FormField
             key={index}
             label={`${label} ${index + 1}`}
             shape={shape.item}
@@ -98,15 +98,15 @@ function Inside({ label, shape, path, draft, problems, onChange }: FieldProps): 
             onRemove={() => onChange(parts.toSpliced(index, 1))}
           />
         ))}
-        {add([...parts, draftOf(shape.item, true)])}
+        {add([...parts, initialDraft(shape.item, true)])}
       </>
     );
   }
-  if (draft === null || shape.control !== 'object') return add(draftOf(shape, true));
+  if (draft === null || shape.control !== 'object') return add(initialDraft(shape, true));
   return (
     <>
       {shape.members.map(({ name, ...member }, index) => (
-        <Field key={name} label={String(member.shape.schema.title ?? name)} {...member} {...inner(index, name)} />
+        <FormField key={name} label={String(member.shape.schema.title ?? name)} {...member} {...inner(index, name)} />
       ))}
     </>
   );

@@ -5,17 +5,25 @@ import type { Schema } from '../../plan/reference.ts';
 import { marksOf } from '../../sensitive/marks.ts';
 import { isSensitive } from '../../sensitive/paths.ts';
 import { ApiError } from '../api/client.ts';
-import { Notice } from '../parts/states.tsx';
-import { Text } from '../parts/value.tsx';
-import { carried, type Leftover, withoutSensitive } from './carry.ts';
-import { type Draft, draftOf, holds, type Problems, placesIn, REQUIRED, valueIn } from './draft.ts';
-import { Field } from './field.tsx';
-import { useKept } from './kept.ts';
-import { type Shape, shapeOf } from './shape.ts';
+import { Notice } from '../components/status.tsx';
+import { EscapedText } from '../components/value.tsx';
+import {
+  containsValue,
+  type FieldDraft,
+  type FieldErrors,
+  fieldPaths,
+  initialDraft,
+  parseDraft,
+  REQUIRED_MESSAGE,
+} from './draft.ts';
+import { useStoredDraft } from './draft-storage.ts';
+import { FormField } from './field.tsx';
+import { migrateDraft, type UnmatchedText, withoutSensitive } from './migrate-draft.ts';
+import { type FieldShape, fieldShapeOf } from './shape.ts';
 
-const AS_JSON: Shape = { control: 'json', schema: {}, nullable: false };
+const AS_JSON: FieldShape = { control: 'json', schema: {}, nullable: false };
 /** The server's words for a value that fails its schema. The place and the cause follow. */
-const MISFIT = /^Invalid (?:input|data) for [^:]+: /;
+const SCHEMA_ERROR_PREFIX = /^Invalid (?:input|data) for [^:]+: /;
 
 export interface SchemaForm {
   view: VNode;
@@ -26,44 +34,47 @@ export interface SchemaForm {
 }
 
 /** What has been typed, with the schema that it was typed for. */
-interface Typed {
+interface FormState {
   schema: Schema;
   asJson: boolean;
-  draft: Draft;
-  leftovers: Leftover[];
+  draft: FieldDraft;
+  leftovers: UnmatchedText[];
 }
 
 /** What is typed is kept under `name`. */
 export function useSchemaForm(name: string, label: string, given: Schema): SchemaForm {
   const version = JSON.stringify(given);
-  const [schema, fields] = useMemo((): [Schema, Shape] => [given, shapeOf(given)], [version]);
-  const [kept, keep] = useKept<Typed>(name, (typed) => storable(typed, fields));
-  const state = useMemo(() => (kept ? fitted(kept, schema, fields) : untouched(schema, fields)), [kept, fields]);
+  const [schema, fields] = useMemo((): [Schema, FieldShape] => [given, fieldShapeOf(given)], [version]);
+  const [kept, keep] = useStoredDraft<FormState>(name, (typed) => withoutSensitiveText(typed, fields));
+  const state = useMemo(
+    () => (kept ? migrateToSchema(kept, schema, fields) : initialState(schema, fields)),
+    [kept, fields],
+  );
   // The new schema may mark a field that is already in storage.
   useEffect(() => void (kept && kept !== state && keep(state)), [state]);
   const { asJson, draft, leftovers } = state;
   const shape = asJson ? AS_JSON : fields;
-  const [problems, setProblems] = useState<Problems>(new Map());
+  const [problems, setProblems] = useState<FieldErrors>(new Map());
   const element = useRef<HTMLDivElement>(null);
   useEffect(() => element.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus(), [problems]);
 
   function toggle(): void {
-    const [next, losses] = switched(state, fields);
+    const [next, losses] = toggleJsonMode(state, fields);
     setProblems(losses);
     if (losses.size === 0) keep(next);
   }
 
   async function submit(send: (value: Json) => Promise<unknown>): Promise<void> {
-    const found: Problems = new Map();
-    const value = valueIn(draft, shape, true, [], found);
+    const found: FieldErrors = new Map();
+    const value = parseDraft(draft, shape, true, [], found);
     setProblems(found);
     if (found.size > 0) return;
     try {
       await send(value as Json);
     } catch (error) {
-      if (!(error instanceof ApiError && MISFIT.test(error.message))) throw error;
-      const text = error.message.replace(MISFIT, '');
-      const place = placesIn(draft, shape).find((each) => each && text.startsWith(`${each}: `));
+      if (!(error instanceof ApiError && SCHEMA_ERROR_PREFIX.test(error.message))) throw error;
+      const text = error.message.replace(SCHEMA_ERROR_PREFIX, '');
+      const place = fieldPaths(draft, shape).find((each) => each && text.startsWith(`${each}: `));
       setProblems(new Map([place ? [place, text.slice(place.length + 2)] : ['', text]]));
     }
   }
@@ -75,7 +86,7 @@ export function useSchemaForm(name: string, label: string, given: Schema): Schem
           Edit as JSON
         </button>
       )}
-      <Field
+      <FormField
         label={label}
         shape={shape}
         required
@@ -89,7 +100,7 @@ export function useSchemaForm(name: string, label: string, given: Schema): Schem
           A new release has changed this form. It has no place for these, so they will not be sent:
           {leftovers.map(([place, text], index) => (
             <p key={index}>
-              <strong>{place}</strong> <Text>{text}</Text>
+              <strong>{place}</strong> <EscapedText>{text}</EscapedText>
             </p>
           ))}
         </Notice>
@@ -99,41 +110,47 @@ export function useSchemaForm(name: string, label: string, given: Schema): Schem
   return { view, submit, clear: () => keep(undefined) };
 }
 
-function untouched(schema: Schema, fields: Shape): Typed {
-  const draft = draftOf(fields, true);
+function initialState(schema: Schema, fields: FieldShape): FormState {
+  const draft = initialDraft(fields, true);
   return { schema, asJson: false, draft: fields.control === 'json' ? draft || '{}' : draft, leftovers: [] };
 }
 
 /** A deploy may change the schema under an open form. */
-function fitted(typed: Typed, schema: Schema, fields: Shape): Typed {
+function migrateToSchema(typed: FormState, schema: Schema, fields: FieldShape): FormState {
   if (typed.schema === schema) return typed;
-  const old = shapeOf(typed.schema);
+  const old = fieldShapeOf(typed.schema);
   if (typed.asJson || old.control === 'json') return { ...typed, schema, asJson: fields.control !== 'json' };
   const leftovers = [...typed.leftovers];
-  const draft = carried(typed.draft, { shape: old, required: true }, { shape: fields, required: true }, [], leftovers);
+  const draft = migrateDraft(
+    typed.draft,
+    { shape: old, required: true },
+    { shape: fields, required: true },
+    [],
+    leftovers,
+  );
   return { schema, asJson: false, draft, leftovers };
 }
 
 /** From fields to JSON or back, with what that would lose. */
-function switched(typed: Typed, fields: Shape): [Typed, Problems] {
+function toggleJsonMode(typed: FormState, fields: FieldShape): [FormState, FieldErrors] {
   const { asJson, draft } = typed;
-  const found: Problems = new Map();
-  const value = valueIn(draft, asJson ? AS_JSON : fields, true, [], found);
-  const next = asJson ? draftOf(fields, true, value) : JSON.stringify(value ?? {}, null, 2);
-  if (asJson && value !== undefined && !holds(valueIn(next, fields, true, [], new Map()), value)) {
+  const found: FieldErrors = new Map();
+  const value = parseDraft(draft, asJson ? AS_JSON : fields, true, [], found);
+  const next = asJson ? initialDraft(fields, true, value) : JSON.stringify(value ?? {}, null, 2);
+  if (asJson && value !== undefined && !containsValue(parseDraft(next, fields, true, [], new Map()), value)) {
     found.set('', 'The fields cannot show all of this value, so it stays JSON.');
   }
   // A field that is merely empty loses nothing by the switch.
   return [
     { ...typed, asJson: !asJson, draft: next },
-    new Map([...found].filter(([, problem]) => problem !== REQUIRED)),
+    new Map([...found].filter(([, problem]) => problem !== REQUIRED_MESSAGE)),
   ];
 }
 
-function storable(typed: Typed, fields: Shape): Typed {
+function withoutSensitiveText(typed: FormState, fields: FieldShape): FormState {
   const taint = marksOf(typed.schema);
   // As fields, the parts of JSON text that are not sensitive can be kept.
-  const [asFields, losses] = typed.asJson && isSensitive(taint) ? switched(typed, fields) : [];
+  const [asFields, losses] = typed.asJson && isSensitive(taint) ? toggleJsonMode(typed, fields) : [];
   const { schema, asJson, draft } = asFields && losses?.size === 0 ? asFields : typed;
   const whole = { shape: asJson ? AS_JSON : fields, required: true };
   // The marks of the fields that the leftovers came from are no longer known.

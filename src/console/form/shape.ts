@@ -3,46 +3,46 @@ import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { resolveRef } from '../../schema/pointer.ts';
 
-export type Shape = { schema: JsonObject; nullable: boolean } & (
+export type FieldShape = { schema: JsonObject; nullable: boolean } & (
   | { control: 'text' | 'number' | 'json' }
   | { control: 'choice'; options: Json[] }
-  | { control: 'object'; members: Member[] }
-  | { control: 'list'; item: Shape }
+  | { control: 'object'; members: ObjectField[] }
+  | { control: 'list'; item: FieldShape }
 );
 
-export interface Member {
+export interface ObjectField {
   name: string;
   required: boolean;
-  shape: Shape;
+  shape: FieldShape;
 }
 
 /** Deeper values are written as JSON. */
-const DEEPEST = 6;
-const BEYOND_A_FORM = ['anyOf', 'oneOf', 'allOf', 'prefixItems', '$ref'];
+const MAX_DEPTH = 6;
+const JSON_ONLY_KEYWORDS = ['anyOf', 'oneOf', 'allOf', 'prefixItems', '$ref'];
 
 /** `within` holds the schemas around this one, so that one which contains itself ends. */
-export function shapeOf(root: Schema, part: Json = root, within: Json[] = []): Shape {
-  const { schema, nullable } = unwrapped(root, part);
+export function fieldShapeOf(root: Schema, part: Json = root, within: Json[] = []): FieldShape {
+  const { schema, nullable } = unwrapSchema(root, part);
   const [type, ...others] = [schema.type ?? []].flat().filter((each) => each !== 'null');
   const base = { schema, nullable: nullable || [schema.type].flat().includes('null') };
-  const inner = (each: Json): Shape => shapeOf(root, each, [...within, part]);
+  const inner = (each: Json): FieldShape => fieldShapeOf(root, each, [...within, part]);
   const options = 'const' in schema ? [schema.const as Json] : type === 'boolean' ? [true, false] : undefined;
-  if (others.length > 0 || within.includes(part) || within.length > DEEPEST) return { ...base, control: 'json' };
+  if (others.length > 0 || within.includes(part) || within.length > MAX_DEPTH) return { ...base, control: 'json' };
   if (Array.isArray(schema.enum)) return { ...base, control: 'choice', options: schema.enum };
   if (options) return { ...base, control: 'choice', options };
-  if (BEYOND_A_FORM.some((keyword) => keyword in schema)) return { ...base, control: 'json' };
+  if (JSON_ONLY_KEYWORDS.some((keyword) => keyword in schema)) return { ...base, control: 'json' };
   if (type === 'string') return { ...base, control: 'text' };
   if (type === 'number' || type === 'integer') return { ...base, control: 'number' };
   if (type === 'array' && isObject(schema.items)) return { ...base, control: 'list', item: inner(schema.items) };
   if ((type ?? 'object') !== 'object' || !isObject(schema.properties)) return { ...base, control: 'json' };
   const required = Array.isArray(schema.required) ? schema.required : [];
   const declared = Object.entries(schema.properties).filter(([, each]) => each !== false);
-  let members: Member[] | undefined;
+  let members: ObjectField[] | undefined;
   return {
     ...base,
     control: 'object',
     // On demand, since schemas that refer to one another unfold into very many fields.
-    get members(): Member[] {
+    get members(): ObjectField[] {
       members ??= declared.map(([name, each]) => ({ name, required: required.includes(name), shape: inner(each) }));
       return members;
     },
@@ -50,29 +50,29 @@ export function shapeOf(root: Schema, part: Json = root, within: Json[] = []): S
 }
 
 /** Looks through a reference, and through a union whose only other branch is null. */
-function unwrapped(root: Schema, part: Json): { schema: JsonObject; nullable: boolean } {
+function unwrapSchema(root: Schema, part: Json): { schema: JsonObject; nullable: boolean } {
   if (!isObject(part)) return { schema: {}, nullable: false };
   const { $ref, anyOf, oneOf, ...own } = part;
   const branches = [anyOf ?? [], oneOf ?? []].flat();
   const real = branches.filter((branch) => !isObject(branch) || branch.type !== 'null');
   const targets = typeof $ref === 'string' ? [resolveRef(root, $ref), ...real] : real;
   if (targets.length !== 1 || 'properties' in own) return { schema: part, nullable: false };
-  const { schema, nullable } = unwrapped(root, targets[0] as Json);
+  const { schema, nullable } = unwrapSchema(root, targets[0] as Json);
   return { schema: { ...schema, ...own }, nullable: nullable || real.length < branches.length };
 }
 
 /** `list of string`, `integer or null`. */
-export function typeName(shape: Shape): string {
+export function describeFieldType(shape: FieldShape): string {
   const { schema, control, nullable } = shape;
   const types = [schema.type ?? []].flat().filter((each) => each !== 'null');
   const unnamed =
-    control === 'object' ? control : BEYOND_A_FORM.some((key) => key in schema) ? 'see the schema' : 'any';
+    control === 'object' ? control : JSON_ONLY_KEYWORDS.some((key) => key in schema) ? 'see the schema' : 'any';
   const listed = shape.control === 'choice' && types[0] !== 'boolean';
   const name = listed ? shape.options.map((option) => JSON.stringify(option)).join(' | ') : types.join(' or ');
   if (schema.type !== undefined && types.length === 0) return 'null';
   const orNull = nullable && !(listed && shape.options.includes(null)) ? ' or null' : '';
   if (shape.control !== 'list') return (name || unnamed) + orNull;
-  const item = typeName(shape.item);
+  const item = describeFieldType(shape.item);
   return `list of ${/ or | \| /.test(item) ? `(${item})` : item}${orNull}`;
 }
 
@@ -95,7 +95,7 @@ const LIMITS: Record<string, (value: Json) => string | []> = {
 };
 
 /** Its description, then its limits: `The account. (not empty, at most 8 characters)`. */
-export function hintOf({ schema }: Shape, notes: string[] = []): string {
+export function fieldHint({ schema }: FieldShape, notes: string[] = []): string {
   const limits = Object.entries(LIMITS).flatMap(([key, say]) => (schema[key] === undefined ? [] : say(schema[key])));
   const rest = [...notes, ...limits].join(', ');
   return schema.description && rest ? `${schema.description} (${rest})` : String(schema.description ?? rest);

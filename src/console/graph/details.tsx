@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { Detail, Graph, GraphEdge, GraphNode } from '../../graph/graph.ts';
-import { definitionHref } from '../address.ts';
-import { Text } from '../parts/value.tsx';
+import { EscapedText } from '../components/value.tsx';
+import { definitionHref } from '../routing.ts';
 
 interface DetailsProps {
   graph: Graph;
@@ -11,7 +11,7 @@ interface DetailsProps {
 }
 
 /** The id of the node in whose definition the label of an edge is written: an arm, or else where the edge starts. */
-export function ownerOf({ from, to }: GraphEdge): string {
+export function labelOwnerId({ from, to }: GraphEdge): string {
   return from.endsWith('#fork') ? to : from.replace(/#merge$/, '');
 }
 
@@ -20,7 +20,7 @@ export function NodeDetails({ graph, node, release, onClose }: DetailsProps): VN
   const { id, title, kind, target, details } = node;
   const titleOf = (other: string): string => graph.nodes.find((each) => each.id === other)?.title ?? other;
   const labels = graph.edges.flatMap((edge): Detail[] => {
-    if (!edge.label || ownerOf(edge) !== id) return [];
+    if (!edge.label || labelOwnerId(edge) !== id) return [];
     return [{ key: edge.from.endsWith('#fork') ? 'chosen' : `to ${titleOf(edge.to)}`, text: edge.label }];
   });
   return (
@@ -37,7 +37,7 @@ export function NodeDetails({ graph, node, release, onClose }: DetailsProps): VN
           <div key={at}>
             <dt>{key}</dt>
             <dd class="mono">
-              <Text>{text}</Text>
+              <EscapedText>{text}</EscapedText>
             </dd>
           </div>
         ))}

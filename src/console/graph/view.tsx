@@ -5,16 +5,16 @@ import type { Graph, GraphNode } from '../../graph/graph.ts';
 import { type Layout, layoutOf, type PlacedNode } from '../../graph/layout.ts';
 import { METRICS } from '../../graph/measure.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { ICONS, Icon } from '../parts/icon.tsx';
-import { Empty, type Tone } from '../parts/states.tsx';
-import { NodeDetails, ownerOf } from './details.tsx';
+import { ICONS, Icon } from '../components/icon.tsx';
+import { EmptyState, type Tone } from '../components/status.tsx';
+import { labelOwnerId, NodeDetails } from './details.tsx';
 import { useViewport } from './viewport.ts';
 
 const MARGIN = 28;
 /** With more steps than this, a list leads to each. */
-const MANY = 20;
+const STEP_PICKER_THRESHOLD = 20;
 
-export interface GraphProps {
+export interface GraphViewProps {
   graph: Graph;
   /** By node id. Where it is given, a step without a state is dimmed. */
   states?: ReadonlyMap<string, Tone>;
@@ -28,7 +28,7 @@ export interface GraphProps {
   onSelect(node: GraphNode): void;
 }
 
-export function GraphView(props: GraphProps): VNode {
+export function GraphView(props: GraphViewProps): VNode {
   const layout = useMemo(() => {
     try {
       return layoutOf(props.graph);
@@ -39,14 +39,14 @@ export function GraphView(props: GraphProps): VNode {
   }, [props.graph]);
   if (!(layout instanceof UserError)) return <Canvas {...props} layout={layout} />;
   return (
-    <Empty icon="alert" title="This graph is too large to draw">
+    <EmptyState icon="alert" title="This graph is too large to draw">
       <p>{layout.message}</p>
-    </Empty>
+    </EmptyState>
   );
 }
 
-function drawn(content: Content): ComponentChild {
-  return typeof content === 'string' ? content : h(content.name, content.attributes, ...content.children.map(drawn));
+function toPreact(content: Content): ComponentChild {
+  return typeof content === 'string' ? content : h(content.name, content.attributes, ...content.children.map(toPreact));
 }
 
 function Canvas({
@@ -57,7 +57,7 @@ function Canvas({
   followed,
   release,
   onSelect,
-}: GraphProps & { layout: Layout }): VNode {
+}: GraphViewProps & { layout: Layout }): VNode {
   const [width, height] = [layout.width + 2 * MARGIN, layout.height + 2 * MARGIN];
   const nodeOf = (id?: string): PlacedNode | undefined => layout.nodes.find((node) => node.id === id);
   const first = nodeOf('#start') ?? layout.nodes[0];
@@ -67,12 +67,12 @@ function Canvas({
   // A trigger or a model can be read here too, but is nothing to the page around the graph.
   const [inspected, setInspected] = useState<string>();
   // Preact passes over an element that it has seen, so a change of state draws no card again.
-  const cards = useMemo(() => layout.nodes.map((node) => drawn(drawNode(node))), [layout]);
+  const cards = useMemo(() => layout.nodes.map((node) => toPreact(drawNode(node))), [layout]);
   const edges = useMemo(
     () =>
       layout.edges.map((edge, at) => (
-        <g key={at} data-owner={ownerOf(edge)}>
-          {drawn(drawEdge(edge))}
+        <g key={at} data-owner={labelOwnerId(edge)}>
+          {toPreact(drawEdge(edge))}
         </g>
       )),
     [layout],
@@ -133,7 +133,7 @@ function Canvas({
   return (
     <div class="graph" ref={whole}>
       <div class="controls">
-        {steps.length > MANY && (
+        {steps.length > STEP_PICKER_THRESHOLD && (
           <select
             aria-label="Go to a step"
             value={chosen?.step ? chosen.id : ''}

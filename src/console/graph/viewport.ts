@@ -5,8 +5,8 @@ import type { Box } from '../../graph/arrange.ts';
 import type { Size } from '../../graph/measure.ts';
 
 /** A graph opens no smaller than this, so that its text can be read. */
-const READABLE = 0.75;
-const [LEAST, MOST] = [0.02, 2];
+const MIN_INITIAL_SCALE = 0.75;
+const [MIN_SCALE, MAX_SCALE] = [0.02, 2];
 
 export interface Viewport {
   frame: RefObject<HTMLElement | null>;
@@ -27,7 +27,7 @@ export function useViewport(size: Size, first?: Box): Viewport {
 
   /** The point under (x, y) of the window stays where it is. */
   function scaleTo(wanted: number, x?: number, y?: number): void {
-    const next = Math.min(MOST, Math.max(LEAST, wanted));
+    const next = Math.min(MAX_SCALE, Math.max(MIN_SCALE, wanted));
     const [outer, before] = [element().getBoundingClientRect(), drawing().getBoundingClientRect()];
     const [atX, atY] = [x ?? outer.left + outer.width / 2, y ?? outer.top + outer.height / 2];
     const ratio = next / current.current;
@@ -46,7 +46,7 @@ export function useViewport(size: Size, first?: Box): Viewport {
 
   useLayoutEffect(() => {
     const { clientWidth } = element();
-    scaleTo(Math.max(READABLE, Math.min(1, (clientWidth - 16) / size.width)));
+    scaleTo(Math.max(MIN_INITIAL_SCALE, Math.min(1, (clientWidth - 16) / size.width)));
     element().scrollTo(0, 0);
     if (!first) return;
     const [{ left }, [from, to]] = [element().getBoundingClientRect(), cornersOf(first)];
@@ -62,7 +62,7 @@ export function useViewport(size: Size, first?: Box): Viewport {
       scaleTo(current.current * Math.exp(-turn / 150), event.clientX, event.clientY);
     };
     element().addEventListener('wheel', wheel, { passive: false });
-    element().addEventListener('mousedown', (event) => drag(element(), event));
+    element().addEventListener('mousedown', (event) => startDrag(element(), event));
   }, []);
 
   return {
@@ -74,18 +74,21 @@ export function useViewport(size: Size, first?: Box): Viewport {
       const [from, to] = cornersOf(box);
       const { left, top } = element().getBoundingClientRect();
       const { clientWidth, clientHeight } = element();
-      element().scrollBy(shift(from.x, to.x, left, left + clientWidth), shift(from.y, to.y, top, top + clientHeight));
+      element().scrollBy(
+        scrollDistance(from.x, to.x, left, left + clientWidth),
+        scrollDistance(from.y, to.y, top, top + clientHeight),
+      );
     },
   };
 }
 
 /** How far to scroll so that a span is in the middle of the view, or begins in it. Nothing if it is in view. */
-function shift(from: number, to: number, start: number, end: number): number {
+function scrollDistance(from: number, to: number, start: number, end: number): number {
   if (from >= start && to <= end) return 0;
   return Math.min((from + to - start - end) / 2, from - start - 16);
 }
 
-function drag(frame: HTMLElement, { button, target, offsetX, offsetY }: MouseEvent): void {
+function startDrag(frame: HTMLElement, { button, target, offsetX, offsetY }: MouseEvent): void {
   const onScrollbar = target === frame && (offsetX > frame.clientWidth || offsetY > frame.clientHeight);
   if (button !== 0 || onScrollbar) return;
   const over = new AbortController();

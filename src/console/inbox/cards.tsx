@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import type { OpenWait } from '../api/shapes.ts';
-import { useFirst } from '../parts/table.tsx';
-import { Decision } from './decision.tsx';
+import type { WaitWithRun } from '../api/types.ts';
+import { useShowMore } from '../components/table.tsx';
+import { DecisionForm } from './decision.tsx';
 import { WaitCard } from './wait.tsx';
 
 interface CardsProps {
   /** The waits for a person that the server lists now. */
-  waits: OpenWait[];
+  waits: WaitWithRun[];
   /** How many open ones are shown at first. */
   first: number;
   apart?: boolean;
@@ -18,12 +18,12 @@ interface CardsProps {
  * another card's buttons would slide under the reader's pointer.
  */
 export function DecisionCards({ waits, first, apart }: CardsProps): VNode | null {
-  const cards = useRef(new Map<string, OpenWait>()).current;
+  const cards = useRef(new Map<string, WaitWithRun>()).current;
   const closed = useRef(new Set<string>()).current;
   const [, redraw] = useState({});
   const listed = new Map(waits.map((wait) => [wait.id, wait]));
   const open = [...new Map([...cards, ...listed]).values()].filter(({ id }) => !closed.has(id));
-  const [shown, more] = useFirst(open, first);
+  const [shown, more] = useShowMore(open, first);
   for (const wait of shown) cards.set(wait.id, wait);
   if (cards.size === 0) return null;
 
@@ -39,7 +39,7 @@ export function DecisionCards({ waits, first, apart }: CardsProps): VNode | null
     <div class="stack cards">
       {[...cards.values()].map((wait) => (
         <WaitCard key={wait.id} wait={wait} apart={apart} isClosed={closed.has(wait.id)}>
-          <Decision wait={wait} isListed={listed.has(wait.id)} onClosed={() => close(wait.id)} />
+          <DecisionForm wait={wait} isListed={listed.has(wait.id)} onClosed={() => close(wait.id)} />
         </WaitCard>
       ))}
       {more}

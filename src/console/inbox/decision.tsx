@@ -6,54 +6,54 @@ import { whyForbidden } from '../../runtime/authority.ts';
 import type { WaitOutcome } from '../../runtime/service.ts';
 import { actorOfGrant } from '../../runtime/token.ts';
 import { ApiError, apiPath, post, request } from '../api/client.ts';
-import { useAction, useLoad } from '../api/load.ts';
-import type { OpenWait } from '../api/shapes.ts';
+import { useAsyncAction, useLoad } from '../api/hooks.ts';
+import type { WaitWithRun } from '../api/types.ts';
+import { Icon } from '../components/icon.tsx';
+import { Notice } from '../components/status.tsx';
+import { EscapedText } from '../components/value.tsx';
+import { useStoredDraft } from '../form/draft-storage.ts';
 import { useSchemaForm } from '../form/form.tsx';
-import { useKept } from '../form/kept.ts';
-import { Icon } from '../parts/icon.tsx';
-import { Notice } from '../parts/states.tsx';
-import { Text } from '../parts/value.tsx';
-import { useSession } from '../shell/session.ts';
-import { useSteadiness } from './steady.ts';
+import { useSession } from '../shell/session.tsx';
+import { useClickGuard } from './click-guard.ts';
 
 /** How often a wait is asked about once newer ones have pushed it out of the list. */
-const UNLISTED_INTERVAL = 10_000;
-const VERDICTS = {
+const UNLISTED_POLL_INTERVAL_MS = 10_000;
+const DECISIONS = {
   approve: { status: 'approved', noun: 'approval' },
   reject: { status: 'rejected', noun: 'rejection' },
 } as const;
-const MOVED = 'The page moved under the pointer, so nothing was sent. Read this card, then press again.';
+const MOVED_MESSAGE = 'The page moved under the pointer, so nothing was sent. Read this card, then press again.';
 
-type Verb = keyof typeof VERDICTS;
+type DecisionVerb = keyof typeof DECISIONS;
 
 /** The last decision that was sent from this card. */
-interface Sent {
-  verb: Verb;
+interface SentDecision {
+  verb: DecisionVerb;
   /** The wait was closed when it arrived. */
   wasLate?: boolean;
 }
 
 interface DecisionProps {
-  wait: OpenWait;
+  wait: WaitWithRun;
   isListed: boolean;
   onClosed(): void;
 }
 
-const isSettled = ({ status }: WaitOutcome): boolean => status !== 'open' && status !== 'closing';
+const isFinal = ({ status }: WaitOutcome): boolean => status !== 'open' && status !== 'closing';
 
-export function Decision({ wait, isListed, onClosed }: DecisionProps): VNode {
+export function DecisionForm({ wait, isListed, onClosed }: DecisionProps): VNode {
   const { me } = useSession();
   const form = useSchemaForm(`wait/${wait.id}/form`, 'Form', (wait.form ?? true) as Schema);
-  const [comment = '', keepComment] = useKept<string>(`wait/${wait.id}/comment`);
-  const action = useAction();
-  const [sent, setSent] = useState<Sent>();
+  const [comment = '', keepComment] = useStoredDraft<string>(`wait/${wait.id}/comment`);
+  const action = useAsyncAction();
+  const [sent, setSent] = useState<SentDecision>();
   const [learnt, setLearnt] = useState<WaitOutcome>();
   const path = apiPath(['waits', wait.id]);
-  const isAsked = learnt ? !isSettled(learnt) : !isListed;
-  const latest = useLoad<WaitOutcome>(isAsked ? path : undefined, UNLISTED_INTERVAL, isSettled).data ?? learnt;
+  const isAsked = learnt ? !isFinal(learnt) : !isListed;
+  const latest = useLoad<WaitOutcome>(isAsked ? path : undefined, UNLISTED_POLL_INTERVAL_MS, isFinal).data ?? learnt;
   const outcome = latest?.status === 'open' ? undefined : latest;
   const element = useRef<HTMLDivElement>(null);
-  const { isSettling, isAimed } = useSteadiness(element, !outcome);
+  const { hasJustMoved: isSettling, isIntended: isAimed } = useClickGuard(element, !outcome);
   useEffect(() => {
     if (!outcome) return;
     onClosed();
@@ -69,11 +69,11 @@ export function Decision({ wait, isListed, onClosed }: DecisionProps): VNode {
     };
   }, [!outcome]);
 
-  async function send(verb: Verb, data?: Json): Promise<void> {
+  async function send(verb: DecisionVerb, data?: Json): Promise<void> {
     setSent({ verb });
     try {
       await post(apiPath(['waits', wait.id, verb]), { comment: comment || undefined, data });
-      setLearnt({ id: wait.id, status: VERDICTS[verb].status, by: me.name, comment: comment || null });
+      setLearnt({ id: wait.id, status: DECISIONS[verb].status, by: me.name, comment: comment || null });
     } catch (thrown) {
       const error = thrown as ApiError;
       if (error.code === 'conflict') setSent({ verb, wasLate: true });
@@ -83,7 +83,7 @@ export function Decision({ wait, isListed, onClosed }: DecisionProps): VNode {
         .catch(() => undefined);
       if (found && found.status !== 'open') return setLearnt(found);
       if (!error.isUncertain) throw error;
-      const doubt = `Your ${VERDICTS[verb].noun} may have been recorded, and this card will say so if it was.`;
+      const doubt = `Your ${DECISIONS[verb].noun} may have been recorded, and this card will say so if it was.`;
       throw new ApiError(error.code, `${error.message} ${doubt} It is safe to press again.`);
     }
   }
@@ -94,7 +94,7 @@ export function Decision({ wait, isListed, onClosed }: DecisionProps): VNode {
     onClick(click: MouseEvent): void {
       // The first click of two may have scrolled the page to a wrong field, and brought another card here.
       if (click.detail > 1) return;
-      action.run(isAimed(click) ? work : () => Promise.reject(new ApiError('moved', MOVED)));
+      action.run(isAimed(click) ? work : () => Promise.reject(new ApiError('moved', MOVED_MESSAGE)));
     },
   });
 
@@ -133,17 +133,17 @@ export function Decision({ wait, isListed, onClosed }: DecisionProps): VNode {
           </>
         )}
       </div>
-      {outcome && <Outcome outcome={outcome} sent={sent} typed={comment} />}
+      {outcome && <OutcomeNotice outcome={outcome} sent={sent} typed={comment} />}
     </div>
   );
 }
 
 /** It lies over the controls, which keep their room. */
-function Outcome({ outcome, sent, typed }: { outcome: WaitOutcome; sent?: Sent; typed: string }): VNode {
+function OutcomeNotice({ outcome, sent, typed }: { outcome: WaitOutcome; sent?: SentDecision; typed: string }): VNode {
   const { status, by, comment } = outcome;
   const { me } = useSession();
-  const isOwn = sent && by === me.name && status === VERDICTS[sent.verb].status;
-  const isLost = sent && !isOwn && isSettled(outcome);
+  const isOwn = sent && by === me.name && status === DECISIONS[sent.verb].status;
+  const isLost = sent && !isOwn && isFinal(outcome);
   const headline = {
     approved: `Approved by ${by}.`,
     rejected: `Rejected by ${by}.`,
@@ -153,16 +153,16 @@ function Outcome({ outcome, sent, typed }: { outcome: WaitOutcome; sent?: Sent; 
   return (
     <Notice tone={isLost ? 'failed' : status === 'approved' ? 'completed' : 'cancelled'}>
       <strong>{headline}</strong>
-      {isLost && ` Your ${VERDICTS[sent.verb].noun} was not recorded.`}
+      {isLost && ` Your ${DECISIONS[sent.verb].noun} was not recorded.`}
       {isOwn && sent.wasLate && ' That was recorded earlier, and your last press changed nothing.'}
       {comment && (
         <blockquote>
-          <Text>{comment}</Text>
+          <EscapedText>{comment}</EscapedText>
         </blockquote>
       )}
-      {typed && typed !== comment && isSettled(outcome) && (
+      {typed && typed !== comment && isFinal(outcome) && (
         <p class="hint">
-          Your comment was not recorded: <Text>{typed}</Text>
+          Your comment was not recorded: <EscapedText>{typed}</EscapedText>
         </p>
       )}
     </Notice>

@@ -1,16 +1,16 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { isForPerson } from '../../runtime/authority.ts';
 import { describeWait } from '../../runtime/wording.ts';
-import { hrefOf } from '../address.ts';
-import type { OpenWait } from '../api/shapes.ts';
-import { KindIcon } from '../parts/icon.tsx';
-import { Facts } from '../parts/page.tsx';
-import { Notice } from '../parts/states.tsx';
-import { Moment } from '../parts/time.tsx';
-import { Text, Value, WhyMasked } from '../parts/value.tsx';
+import type { WaitWithRun } from '../api/types.ts';
+import { KindIcon } from '../components/icon.tsx';
+import { PropertyList } from '../components/page.tsx';
+import { Notice } from '../components/status.tsx';
+import { Timestamp } from '../components/time.tsx';
+import { EscapedText, MaskHint, ValueView } from '../components/value.tsx';
+import { pageHref } from '../routing.ts';
 
 interface WaitProps {
-  wait: OpenWait;
+  wait: WaitWithRun;
   /** It is away from its run, and so names it. */
   apart?: boolean;
   /** Only its colour tells, since other words would change its height. */
@@ -30,7 +30,7 @@ export function WaitCard({ wait, apart, isClosed, children }: WaitProps): VNode 
             <h2>
               {apart && (
                 <>
-                  <a href={hrefOf(['runs', run.id])}>{run.name}</a> ›{' '}
+                  <a href={pageHref(['runs', run.id])}>{run.name}</a> ›{' '}
                 </>
               )}
               {path}
@@ -38,7 +38,7 @@ export function WaitCard({ wait, apart, isClosed, children }: WaitProps): VNode 
             <small>
               {apart ? (
                 <>
-                  Started by {run.actor}, <Moment at={run.started_at} />
+                  Started by {run.actor}, <Timestamp at={run.started_at} />
                 </>
               ) : (
                 !isDecision && `It ${describeWait(wait)}`
@@ -55,28 +55,28 @@ export function WaitCard({ wait, apart, isClosed, children }: WaitProps): VNode 
         )}
         {message && (
           <p class="message">
-            <Text>{message}</Text>
+            <EscapedText>{message}</EscapedText>
           </p>
         )}
-        <Facts
+        <PropertyList
           of={{
             Tool: tool && <code>{tool}</code>,
             Policy: policy,
             Key: apart && run.key,
             Approvers: approvers?.join(', '),
-            'Times out': deadline && <Moment at={deadline} exact />,
+            'Times out': deadline && <Timestamp at={deadline} exact />,
           }}
         />
         {rationale && (
           <div>
             <small>The model says</small>
             <blockquote>
-              <Text>{rationale}</Text>
+              <EscapedText>{rationale}</EscapedText>
             </blockquote>
           </div>
         )}
-        <WhyMasked value={[message, rationale, wait.lock, wait.events]} />
-        {input !== undefined && <Value title="Arguments" value={input} />}
+        <MaskHint value={[message, rationale, wait.lock, wait.events]} />
+        {input !== undefined && <ValueView title="Arguments" value={input} />}
         {children}
       </div>
     </article>

@@ -2,22 +2,22 @@ import { useEffect, useState } from 'preact/hooks';
 import { canonical } from '../../expr/value.ts';
 import type { Conflict, Edit, Preview, Proposal, SavedProposal } from '../../plan/proposal.ts';
 import { type ApiError, apiPath, request } from '../api/client.ts';
-import { useKept } from '../form/kept.ts';
+import { useStoredDraft } from '../form/draft-storage.ts';
 
 /** How long after the last key the server is asked. */
-const PAUSE = 200;
+const DEBOUNCE_MS = 200;
 
-interface State extends Omit<Proposal, 'base'> {
+interface StoredProposal extends Omit<Proposal, 'base'> {
   /** A save that has had no reply. */
   sent?: Proposal;
   saved?: SavedProposal;
 }
 
-const EMPTY: State = { edits: [], branch: '', message: '' };
+const EMPTY: StoredProposal = { edits: [], branch: '', message: '' };
 
 /** All that has been typed, with at most one edit for each thing that can be edited. */
-export interface Draft extends State {
-  update(change: (latest: State) => Partial<State>): void;
+export interface ProposalDraft extends StoredProposal {
+  update(change: (latest: StoredProposal) => Partial<StoredProposal>): void;
   /** The edit of the same thing as this one, or else this one. */
   current<T extends Edit>(original: T): T;
   /** An edit that restores the original is dropped. */
@@ -28,23 +28,25 @@ export interface Draft extends State {
   discard(): void;
 }
 
-export const isSame = (a: unknown, b: unknown): boolean => canonical(a) === canonical(b);
+export const isSameJson = (a: unknown, b: unknown): boolean => canonical(a) === canonical(b);
 
 const contentOf = (edit: Edit): string | string[] => ('order' in edit ? edit.order : edit.text);
 
-export function subjectOf(edit: Edit): string {
+export function editTargetKey(edit: Edit): string {
   if ('variable' in edit) return JSON.stringify([edit.variable, edit.environment]);
   const part = 'order' in edit ? edit.order.toSorted() : [`${edit.step}.${edit.field}`, edit.to];
   return JSON.stringify([edit.kind, edit.name, part]);
 }
 
-export function useDraft(): Draft {
-  const [state = EMPTY, keep] = useKept<State>('proposal');
-  const update: Draft['update'] = (change) => keep((latest = EMPTY) => ({ ...latest, ...change(latest) }));
-  const bySubject = (edits: Edit[]): Map<string, Edit> => new Map(edits.map((edit) => [subjectOf(edit), edit]));
-  const without = (edits: Edit[], old: Edit): Edit[] => edits.filter((edit) => subjectOf(edit) !== subjectOf(old));
+export function useProposalDraft(): ProposalDraft {
+  const [state = EMPTY, keep] = useStoredDraft<StoredProposal>('proposal');
+  const update: ProposalDraft['update'] = (change) => keep((latest = EMPTY) => ({ ...latest, ...change(latest) }));
+  const bySubject = (edits: Edit[]): Map<string, Edit> => new Map(edits.map((edit) => [editTargetKey(edit), edit]));
+  const without = (edits: Edit[], old: Edit): Edit[] =>
+    edits.filter((edit) => editTargetKey(edit) !== editTargetKey(old));
   const known = bySubject(state.edits);
-  const current: Draft['current'] = (original) => (known.get(subjectOf(original)) as typeof original) ?? original;
+  const current: ProposalDraft['current'] = (original) =>
+    (known.get(editTargetKey(original)) as typeof original) ?? original;
   return {
     ...state,
     update,
@@ -52,20 +54,20 @@ export function useDraft(): Draft {
     change(original, change) {
       // The server compares `was` with the latest commit, to see what others have changed meanwhile.
       const edit = { was: contentOf(original), ...current(original), ...change };
-      const added = isSame(contentOf(edit), contentOf(original)) ? [] : [edit];
+      const added = isSameJson(contentOf(edit), contentOf(original)) ? [] : [edit];
       update(({ edits }) => ({ edits: [...without(edits, original), ...added] }));
     },
     replace: (pairs) =>
       update(({ edits }) => {
-        const replaced = edits.map((edit) => pairs.find(([old]) => isSame(old, edit))?.[1] ?? edit);
-        return { edits: [...bySubject(replaced).values()].filter((edit) => !isSame(contentOf(edit), edit.was)) };
+        const replaced = edits.map((edit) => pairs.find(([old]) => isSameJson(old, edit))?.[1] ?? edit);
+        return { edits: [...bySubject(replaced).values()].filter((edit) => !isSameJson(contentOf(edit), edit.was)) };
       }),
     drop: (old) => update(({ edits }) => ({ edits: without(edits, old) })),
     discard: () => keep(undefined),
   };
 }
 
-export interface Judged {
+export interface PreviewState {
   /** The latest, which stays while the next is on its way. */
   preview?: Preview;
   /** The edits that it could not make. */
@@ -76,9 +78,9 @@ export interface Judged {
 }
 
 /** An edit that the server has merged with a newer commit is replaced, so that its field shows both changes. */
-export function usePreview(base: string, { edits, sent, replace }: Draft): Judged {
+export function usePreview(base: string, { edits, sent, replace }: ProposalDraft): PreviewState {
   const body = JSON.stringify({ base, edits });
-  const [state, setState] = useState<Omit<Judged, 'isCurrent' | 'retry'> & { body?: string }>({ rejected: [] });
+  const [state, setState] = useState<Omit<PreviewState, 'isCurrent' | 'retry'> & { body?: string }>({ rejected: [] });
   const [attempt, setAttempt] = useState(0);
   useEffect(() => {
     if (edits.length === 0) return setState({ body, rejected: [] });
@@ -99,7 +101,7 @@ export function usePreview(base: string, { edits, sent, replace }: Draft): Judge
       } catch (error) {
         if (!left.signal.aborted) setState({ body, rejected: [], error: error as ApiError });
       }
-    }, PAUSE);
+    }, DEBOUNCE_MS);
     return () => {
       clearTimeout(timer);
       left.abort();

@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import type { FieldEdit, Variable } from '../../plan/proposal.ts';
-import { Prose } from '../parts/prose.tsx';
-import { type Draft, type Judged, subjectOf } from './draft.ts';
+import { TextWithCode } from '../components/text.tsx';
+import { editTargetKey, type PreviewState, type ProposalDraft } from './draft.ts';
 
-export interface Editing {
-  draft: Draft;
-  judged: Judged;
+export interface EditingProps {
+  draft: ProposalDraft;
+  judged: PreviewState;
 }
 
-interface FieldProps extends Editing {
+interface FieldProps extends EditingProps {
   original: FieldEdit | Variable;
   label: string;
   placeholder?: string;
@@ -21,8 +21,8 @@ export function EditField({ draft, judged, original, label, placeholder, isYaml 
   const id = useId();
   const { text } = draft.current(original);
   const area = useRef<HTMLTextAreaElement>(null);
-  useLayoutEffect(() => showText(area.current as HTMLTextAreaElement, text));
-  const [, problem] = judged.rejected.find(([edit]) => subjectOf(edit) === subjectOf(original)) ?? [];
+  useLayoutEffect(() => updateTextInPlace(area.current as HTMLTextAreaElement, text));
+  const [, problem] = judged.rejected.find(([edit]) => editTargetKey(edit) === editTargetKey(original)) ?? [];
   return (
     <div class="field edit-field">
       <div class="row">
@@ -49,7 +49,7 @@ export function EditField({ draft, judged, original, label, placeholder, isYaml 
       />
       {problem && (
         <p id={`${id}-problem`} class="hint ink-red">
-          <Prose text={problem} />
+          <TextWithCode text={problem} />
         </p>
       )}
     </div>
@@ -57,7 +57,7 @@ export function EditField({ draft, judged, original, label, placeholder, isYaml 
 }
 
 /** Replaces only the part that differs. Setting the value would send the caret to the end while someone types. */
-function showText(area: HTMLTextAreaElement, text: string): void {
+function updateTextInPlace(area: HTMLTextAreaElement, text: string): void {
   const old = area.value;
   if (old === text) return;
   const shortest = Math.min(old.length, text.length);

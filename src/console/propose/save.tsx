@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
 import { BRANCH_PREFIX, type Proposal, type SavedProposal } from '../../plan/proposal.ts';
 import { type ApiError, apiPath, post } from '../api/client.ts';
-import { useAction } from '../api/load.ts';
-import { Prose } from '../parts/prose.tsx';
-import { Notice } from '../parts/states.tsx';
-import { type Draft, isSame } from './draft.ts';
+import { useAsyncAction } from '../api/hooks.ts';
+import { Notice } from '../components/status.tsx';
+import { TextWithCode } from '../components/text.tsx';
+import { isSameJson, type ProposalDraft } from './draft.ts';
 
-export function SaveForm({ draft, base, isReady }: { draft: Draft; base: string; isReady: boolean }): VNode {
+export function SaveForm({ draft, base, isReady }: { draft: ProposalDraft; base: string; isReady: boolean }): VNode {
   const { edits, message, branch, sent, update } = draft;
-  const { busy, error, run } = useAction();
+  const { busy, error, run } = useAsyncAction();
 
   async function save(proposal: Proposal): Promise<void> {
     update(() => ({ sent: proposal, saved: undefined }));
@@ -20,7 +20,7 @@ export function SaveForm({ draft, base, isReady }: { draft: Draft; base: string;
     });
     // What was typed since the request left is not on the branch, so it stays.
     update((now) => ({
-      edits: now.edits.filter((edit) => !proposal.edits.some((one) => isSame(one, edit))),
+      edits: now.edits.filter((edit) => !proposal.edits.some((one) => isSameJson(one, edit))),
       message: now.message === proposal.message ? '' : now.message,
       branch: now.branch === proposal.branch ? '' : now.branch,
       sent: undefined,
@@ -63,7 +63,7 @@ export function SaveForm({ draft, base, isReady }: { draft: Draft; base: string;
       ) : (
         error && (
           <Notice tone="failed">
-            <Prose text={error.message} />
+            <TextWithCode text={error.message} />
           </Notice>
         )
       )}

@@ -1,9 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { Icon } from '../parts/icon.tsx';
+import { Icon } from '../components/icon.tsx';
 
 /** This near the top or the bottom of the window, a drag scrolls the page. */
-const EDGE = 72;
+const AUTOSCROLL_MARGIN = 72;
 const KEYS: Record<string, number> = { ArrowUp: -1, ArrowDown: 1 };
 
 interface SortableProps {
@@ -23,7 +23,7 @@ interface Drag {
 }
 
 /** A list whose items are moved by their handles: with a mouse, a finger or the arrow keys. */
-export function Sortable({ label, order, onOrder, children }: SortableProps): VNode {
+export function SortableList({ label, order, onOrder, children }: SortableProps): VNode {
   const list = useRef<HTMLOListElement>(null);
   const drag = useRef<Drag | undefined>(undefined);
   const [shown, setShown] = useState<Drag>();
@@ -46,7 +46,7 @@ export function Sortable({ label, order, onOrder, children }: SortableProps): VN
   function follow({ clientY }: PointerEvent): void {
     if (!drag.current) return;
     const { from, start, middles } = drag.current;
-    scrollBy(0, clientY < EDGE ? -16 : clientY > innerHeight - EDGE ? 16 : 0);
+    scrollBy(0, clientY < AUTOSCROLL_MARGIN ? -16 : clientY > innerHeight - AUTOSCROLL_MARGIN ? 16 : 0);
     const y = clientY + scrollY;
     const to = middles.filter((middle, at) => at !== from && middle < y).length;
     setDrag({ ...drag.current, to, offset: y - start });

@@ -1,21 +1,21 @@
 import type { VNode } from 'preact';
 import type { EditableStep, FieldEdit, StepList } from '../../plan/proposal.ts';
 import type { Ref } from '../../plan/reference.ts';
-import { setQuery } from '../address.ts';
-import { Icon, KindIcon } from '../parts/icon.tsx';
-import { Prose } from '../parts/prose.tsx';
-import { Badge } from '../parts/states.tsx';
-import { EditField, type Editing } from './field.tsx';
-import { Sortable } from './sortable.tsx';
+import { Icon, KindIcon } from '../components/icon.tsx';
+import { Badge } from '../components/status.tsx';
+import { TextWithCode } from '../components/text.tsx';
+import { setQuery } from '../routing.ts';
+import { EditField, type EditingProps } from './field.tsx';
+import { SortableList } from './sortable.tsx';
 
-interface Scope extends Editing {
+interface StepEditorContext extends EditingProps {
   of: Ref;
   file: string;
   /** The id of the step whose fields are shown. */
   open?: string;
 }
 
-const FIELDS: Record<string, [label: string, placeholder: string]> = {
+const FIELD_LABELS: Record<string, [label: string, placeholder: string]> = {
   if: ['Condition', 'Always runs'],
   check: ['Check', ''],
   'repeat.until': ['Repeat until', 'Runs every round'],
@@ -26,11 +26,19 @@ const FIELDS: Record<string, [label: string, placeholder: string]> = {
 
 const transitionNumber = (field: string): number => Number(field.split('.')[1]);
 
-function wordsFor({ field, to }: FieldEdit): [label: string, placeholder: string] {
-  return FIELDS[field] ?? [`Condition of transition ${transitionNumber(field) + 1}, to ${to}`, 'Always taken'];
+function labelAndPlaceholder({ field, to }: FieldEdit): [label: string, placeholder: string] {
+  return FIELD_LABELS[field] ?? [`Condition of transition ${transitionNumber(field) + 1}, to ${to}`, 'Always taken'];
 }
 
-export function StepLists({ lists, owner, scope }: { lists: StepList[]; owner: string; scope: Scope }): VNode {
+export function StepLists({
+  lists,
+  owner,
+  scope,
+}: {
+  lists: StepList[];
+  owner: string;
+  scope: StepEditorContext;
+}): VNode {
   const { draft, of } = scope;
   return (
     <>
@@ -40,13 +48,13 @@ export function StepLists({ lists, owner, scope }: { lists: StepList[]; owner: s
         return (
           <div key={key} class="edit-list">
             {lists.length > 1 && <h3>{key}</h3>}
-            <Sortable
+            <SortableList
               label={`${key} of ${owner}`}
               order={draft.current(original).order}
               onOrder={(order) => draft.change(original, { order })}
             >
               {(id, handle) => <StepCard step={byId.get(id) as EditableStep} handle={handle} scope={scope} />}
-            </Sortable>
+            </SortableList>
           </div>
         );
       })}
@@ -54,7 +62,7 @@ export function StepLists({ lists, owner, scope }: { lists: StepList[]; owner: s
   );
 }
 
-function StepCard({ step, handle, scope }: { step: EditableStep; handle: VNode; scope: Scope }): VNode {
+function StepCard({ step, handle, scope }: { step: EditableStep; handle: VNode; scope: StepEditorContext }): VNode {
   const { id, kind, target, fields, transitions, lists } = step;
   const { draft, judged, of, file, open } = scope;
   const originalOf = (field: string): FieldEdit => ({
@@ -114,7 +122,7 @@ function StepCard({ step, handle, scope }: { step: EditableStep; handle: VNode; 
       {open === id && (
         <div class="edit-fields">
           {names.map((field) => {
-            const [label, placeholder] = wordsFor(originalOf(field));
+            const [label, placeholder] = labelAndPlaceholder(originalOf(field));
             const props = { draft, judged, label, placeholder, isYaml: field === 'fallback' };
             return <EditField key={field} original={originalOf(field)} {...props} />;
           })}
@@ -122,7 +130,7 @@ function StepCard({ step, handle, scope }: { step: EditableStep; handle: VNode; 
       )}
       {findings.map(({ severity, message }, at) => (
         <p key={at} class={`hint edit-finding ${severity === 'error' ? 'ink-red' : 'ink-amber'}`}>
-          <Prose text={message} />
+          <TextWithCode text={message} />
         </p>
       ))}
       <StepLists lists={lists} owner={id} scope={scope} />

@@ -1,18 +1,18 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import { hasEnded, type Run } from '../../runtime/service.ts';
 import { type ApiError, apiPath } from '../api/client.ts';
-import { LIVE, type Load, useLoad } from '../api/load.ts';
-import { followRun } from '../api/stream.ts';
-import { Trace } from './trace.ts';
+import { type LoadState, POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
+import { streamTimeline } from '../api/stream.ts';
+import { RunTrace } from './trace.ts';
 
 /** The page is drawn again at most this often, however fast entries come. */
-const PACE = 150;
+const RENDER_INTERVAL_MS = 150;
 
 /** A run and its timeline, kept up to date until it ends. */
-export function useLiveRun(id: string, reveal: boolean): { load: Load<Run>; trace: Trace; trouble?: ApiError } {
+export function useLiveRun(id: string, reveal: boolean): { load: LoadState<Run>; trace: RunTrace; trouble?: ApiError } {
   const query = { reveal: reveal ? 'true' : '' };
-  const load = useLoad<Run>(apiPath(['runs', id], query), LIVE, ({ status }) => hasEnded(status));
-  const trace = useMemo(() => new Trace(), [id, reveal]);
+  const load = useLoad<Run>(apiPath(['runs', id], query), POLL_INTERVAL_MS, ({ status }) => hasEnded(status));
+  const trace = useMemo(() => new RunTrace(), [id, reveal]);
   const [trouble, setTrouble] = useState<ApiError>();
   const [, redraw] = useState({});
   useEffect(() => {
@@ -22,12 +22,12 @@ export function useLiveRun(id: string, reveal: boolean): { load: Load<Run>; trac
       redraw({});
       load.reload();
     };
-    return whileInView((signal) =>
-      followRun(id, query, trace.length, signal, {
-        trouble: setTrouble,
-        entries(entries) {
+    return whileTabIsVisible((signal) =>
+      streamTimeline(id, query, trace.length, signal, {
+        onConnectionError: setTrouble,
+        onEntries(entries) {
           for (const entry of entries) trace.add(entry);
-          if (timer === undefined) timer = setTimeout(update, PACE);
+          if (timer === undefined) timer = setTimeout(update, RENDER_INTERVAL_MS);
         },
       }).then(() => signal.aborted || update()),
     );
@@ -36,7 +36,7 @@ export function useLiveRun(id: string, reveal: boolean): { load: Load<Run>; trac
 }
 
 /** A browser opens six connections to a server at most, so the streams of hidden tabs would starve the one in view. */
-function whileInView(work: (signal: AbortSignal) => unknown): () => void {
+function whileTabIsVisible(work: (signal: AbortSignal) => unknown): () => void {
   let current = new AbortController();
   const update = (): void => {
     current.abort();

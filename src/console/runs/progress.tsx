@@ -1,28 +1,28 @@
 // A run on its graph and in its timeline. Choosing a step in the one narrows the other.
 import type { VNode } from 'preact';
 import type { Run } from '../../runtime/service.ts';
-import { setQuery } from '../address.ts';
-import type { DefinitionFacts } from '../api/shapes.ts';
-import { useDefinitions } from '../catalog/list.tsx';
+import type { DefinitionResponse } from '../api/types.ts';
+import { useDefinitions } from '../catalog/catalog-page.tsx';
+import { Panel } from '../components/page.tsx';
+import { LoadBoundary } from '../components/status.tsx';
 import { GraphView } from '../graph/view.tsx';
-import { Panel } from '../parts/page.tsx';
-import { Loaded } from '../parts/states.tsx';
+import { setQuery } from '../routing.ts';
 import { Timeline } from './timeline.tsx';
-import { isCause, type Trace } from './trace.ts';
+import { isFailureOrigin, type RunTrace } from './trace.ts';
 
 interface ProgressProps {
   run: Run;
-  trace: Trace;
+  trace: RunTrace;
   step?: string;
 }
 
 export function RunGraph({ run, trace, step }: ProgressProps): VNode {
-  const load = useDefinitions<DefinitionFacts>([run.kind, run.name], run.release);
+  const load = useDefinitions<DefinitionResponse>([run.kind, run.name], run.release);
   const states = trace.states(run.status);
   const current = run.error?.step ?? trace.spans.findLast(({ outcome }) => !outcome)?.step;
   return (
     <Panel title="Graph" flush>
-      <Loaded load={load}>
+      <LoadBoundary load={load}>
         {({ graph }) => (
           <GraphView
             graph={graph}
@@ -33,7 +33,7 @@ export function RunGraph({ run, trace, step }: ProgressProps): VNode {
             onSelect={({ id }) => setQuery({ step: id === step ? '' : id })}
           />
         )}
-      </Loaded>
+      </LoadBoundary>
     </Panel>
   );
 }
@@ -41,13 +41,19 @@ export function RunGraph({ run, trace, step }: ProgressProps): VNode {
 /** Whether an address is that of this step, or of one in what it calls. */
 const isWithin = (address: string, step: string): boolean => address === step || address.startsWith(`${step}/`);
 
-export function Steps({ run, trace, step, failed, now }: ProgressProps & { failed: boolean; now: number }): VNode {
+export function TimelinePanel({
+  run,
+  trace,
+  step,
+  failed,
+  now,
+}: ProgressProps & { failed: boolean; now: number }): VNode {
   const all = step ? trace.spans.filter((span) => isWithin(span.step, step)) : trace.spans;
   const failures = all.filter(({ outcome }) => outcome === 'failed');
   const spans = failed ? failures : all;
   const cause = trace.causeOf(run.error);
   const open = failed
-    ? (failures.find((span) => span === cause) ?? failures.find(isCause))
+    ? (failures.find((span) => span === cause) ?? failures.find(isFailureOrigin))
     : step
       ? spans[0]
       : undefined;

@@ -3,17 +3,27 @@ import { useState } from 'preact/hooks';
 import { counted } from '../../plan/wording.ts';
 import type { Run } from '../../runtime/service.ts';
 import { duration } from '../../runtime/wording.ts';
-import { Icon } from '../parts/icon.tsx';
-import { Badge, type Tone } from '../parts/states.tsx';
-import { useFirst } from '../parts/table.tsx';
-import { Happening, RULINGS } from './happening.tsx';
-import { failureOf, type Span, stateOf } from './trace.ts';
+import { Icon } from '../components/icon.tsx';
+import { Badge, type Tone } from '../components/status.tsx';
+import { useShowMore } from '../components/table.tsx';
+import { POLICY_DECISION_BADGES, TimelineEntryView } from './timeline-entry.tsx';
+import { type StepSpan, spanFailure, spanState } from './trace.ts';
 
-const DEEPEST_INDENT = 6;
+const MAX_INDENT = 6;
 
 /** The entries of the span `open` are shown at once. */
-export function Timeline({ run, spans, now, open }: { run: Run; spans: Span[]; now: number; open?: Span }): VNode {
-  const [shown, more] = useFirst(spans);
+export function Timeline({
+  run,
+  spans,
+  now,
+  open,
+}: {
+  run: Run;
+  spans: StepSpan[];
+  now: number;
+  open?: StepSpan;
+}): VNode {
+  const [shown, more] = useShowMore(spans);
   const start = Date.parse(run.started_at);
   const end = run.ended_at ? Date.parse(run.ended_at) : now;
   const place = (time: number): number => Math.min(100, Math.max(0, (100 * (time - start)) / Math.max(1, end - start)));
@@ -24,7 +34,7 @@ export function Timeline({ run, spans, now, open }: { run: Run; spans: Span[]; n
           <SpanRow
             key={span.index}
             span={span}
-            state={stateOf(span, run.status)}
+            state={spanState(span, run.status)}
             to={span.outcome ? span.to : end}
             place={place}
             open={span === open}
@@ -37,7 +47,7 @@ export function Timeline({ run, spans, now, open }: { run: Run; spans: Span[]; n
 }
 
 interface RowProps {
-  span: Span;
+  span: StepSpan;
   state: Tone;
   to: number;
   /** Where a moment is in the run, in percent. */
@@ -47,19 +57,19 @@ interface RowProps {
 
 function SpanRow({ span, state, to, place, open }: RowProps): VNode {
   const [isOpen, setOpen] = useState(open);
-  const [entries, more] = useFirst(span.entries, 50);
+  const [entries, more] = useShowMore(span.entries, 50);
   const { path, depth, started, from } = span;
   return (
     <li class={`is-${state}`}>
       <button type="button" class="span" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
-        <span class="row" style={{ paddingLeft: `${14 * Math.min(depth, DEEPEST_INDENT)}px` }}>
+        <span class="row" style={{ paddingLeft: `${14 * Math.min(depth, MAX_INDENT)}px` }}>
           <span class="dot" role="img" aria-label={state}>
             <Icon name={state} />
           </span>
           <span class="row">
             <strong>{path}</strong>
             <small>{started?.target ?? started?.kind ?? state}</small>
-            <Notes span={span} />
+            <SpanBadges span={span} />
           </span>
         </span>
         <span class="track wide">
@@ -71,7 +81,7 @@ function SpanRow({ span, state, to, place, open }: RowProps): VNode {
       {isOpen && (
         <ol class="happenings">
           {entries.map((entry, index) => (
-            <Happening key={index} entry={entry} />
+            <TimelineEntryView key={index} entry={entry} />
           ))}
           {more && <li>{more}</li>}
         </ol>
@@ -81,20 +91,20 @@ function SpanRow({ span, state, to, place, open }: RowProps): VNode {
 }
 
 /** What is worth knowing without opening the span. */
-function Notes({ span }: { span: Span }): VNode {
+function SpanBadges({ span }: { span: StepSpan }): VNode {
   const { attempts, entries, outcome } = span;
   const turns = entries.filter(({ type }) => type === 'replied').length;
   const ruling = entries.findLast((entry) => entry.type === 'ruled');
   const decision = entries.findLast((entry) => entry.type === 'decided');
   const choice = entries.findLast((entry) => entry.type === 'chose');
-  const failure = failureOf(span);
+  const failure = spanFailure(span);
   return (
     <>
       {attempts > 1 && <Badge tone="waiting">{attempts} attempts</Badge>}
       {turns > 0 && <Badge>{counted(turns, 'turn')}</Badge>}
       {choice?.arm && <Badge>→ {choice.arm}</Badge>}
       {ruling && !decision && !failure && (
-        <Badge tone={RULINGS[ruling.decision][0]}>{RULINGS[ruling.decision][1]}</Badge>
+        <Badge tone={POLICY_DECISION_BADGES[ruling.decision][0]}>{POLICY_DECISION_BADGES[ruling.decision][1]}</Badge>
       )}
       {decision?.approved && <Badge tone="completed">approved by {decision.by}</Badge>}
       {failure && outcome === 'failed' && <Badge tone="failed">{failure.code}</Badge>}

@@ -2,9 +2,9 @@
 import type { Failure } from '../../engine/outcome.ts';
 import type { Status } from '../../runtime/service.ts';
 import type { TimelineEntry } from '../../runtime/timeline.ts';
-import type { Tone } from '../parts/states.tsx';
+import type { Tone } from '../components/status.tsx';
 
-export interface Span {
+export interface StepSpan {
   index: number;
   step: string;
   path: string;
@@ -15,7 +15,7 @@ export interface Span {
   /** Absent while it goes on. */
   outcome?: Tone;
   /** A wait of its own is open. */
-  waits: boolean;
+  isWaiting: boolean;
   from: number;
   to: number;
   entries: TimelineEntry[];
@@ -29,13 +29,13 @@ const OUTCOMES: Partial<Record<TimelineEntry['type'], Tone>> = {
   skipped: 'skipped',
 };
 
-export class Trace {
-  readonly spans: Span[] = [];
+export class RunTrace {
+  readonly spans: StepSpan[] = [];
   /** What concerns the run as a whole. */
   readonly own: TimelineEntry[] = [];
   /** How many entries it has been given. */
   length = 0;
-  readonly #latest = new Map<string, Span>();
+  readonly #latest = new Map<string, StepSpan>();
 
   add(entry: TimelineEntry): void {
     this.length++;
@@ -43,7 +43,7 @@ export class Trace {
     (span?.entries ?? this.own).push(entry);
     if (!span) return;
     span.to = Date.parse(entry.at);
-    span.waits = entry.type === 'waiting';
+    span.isWaiting = entry.type === 'waiting';
     if (entry.type === 'started') {
       span.started ??= entry;
       span.attempts = entry.attempt;
@@ -52,20 +52,20 @@ export class Trace {
       entry.type === 'started' || entry.type === 'retrying' ? undefined : (OUTCOMES[entry.type] ?? span.outcome);
   }
 
-  #spanFor(entry: TimelineEntry): Span {
+  #spanFor(entry: TimelineEntry): StepSpan {
     const { step, path, depth, at, type } = entry;
     const known = this.#latest.get(path);
     // A retry further out runs the same path afresh.
     const begins = type === 'skipped' || type === 'waiting' || (type === 'started' && entry.attempt === 1);
     if (known && !(begins && known.outcome)) return known;
     const from = Date.parse(at);
-    const span: Span = {
+    const span: StepSpan = {
       index: this.spans.length,
       step,
       path,
       depth,
       attempts: 0,
-      waits: false,
+      isWaiting: false,
       from,
       to: from,
       entries: [],
@@ -76,11 +76,11 @@ export class Trace {
   }
 
   /** The execution in which a run's error arose. Other items of the same step may have failed in their own ways. */
-  causeOf(error: Failure | null): Span | undefined {
+  causeOf(error: Failure | null): StepSpan | undefined {
     if (!error) return undefined;
-    const causes = this.spans.filter((span) => span.step === error.step && isCause(span));
-    const isSame = (span: Span): boolean => {
-      const own = failureOf(span);
+    const causes = this.spans.filter((span) => span.step === error.step && isFailureOrigin(span));
+    const isSame = (span: StepSpan): boolean => {
+      const own = spanFailure(span);
       return own?.code === error.code && error.message.includes(own.message);
     };
     return causes.findLast(isSame) ?? causes.at(-1);
@@ -91,7 +91,7 @@ export class Trace {
     const order: Tone[] = ['skipped', 'completed', 'cancelled', 'failed', 'running', 'waiting'];
     const states = new Map<string, Tone>();
     for (const span of this.#latest.values()) {
-      const state = stateOf(span, status);
+      const state = spanState(span, status);
       if (order.indexOf(state) >= order.indexOf(states.get(span.step) ?? 'skipped')) states.set(span.step, state);
     }
     return states;
@@ -99,14 +99,14 @@ export class Trace {
 }
 
 /** Whether the failure arose in this span, and not in a step inside it. */
-export function isCause(span: Span): boolean {
-  return span.outcome === 'failed' && (failureOf(span)?.step ?? span.step) === span.step;
+export function isFailureOrigin(span: StepSpan): boolean {
+  return span.outcome === 'failed' && (spanFailure(span)?.step ?? span.step) === span.step;
 }
 
-export const failureOf = ({ entries }: Span): Failure | undefined =>
+export const spanFailure = ({ entries }: StepSpan): Failure | undefined =>
   entries.findLast((entry) => 'error' in entry)?.error;
 
-export function stateOf({ outcome, waits }: Span, status: Status): Tone {
+export function spanState({ outcome, isWaiting: waits }: StepSpan, status: Status): Tone {
   if (outcome) return outcome;
   if (status === 'running') return waits ? 'waiting' : 'running';
   return status === 'waiting' ? 'waiting' : 'cancelled';

@@ -1,17 +1,17 @@
 import type { VNode } from 'preact';
 import { useErrorBoundary, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Grant } from '../../runtime/token.ts';
-import { type Address, useAddress } from '../address.ts';
 import { apiPath } from '../api/client.ts';
-import { LIVE, useLoad } from '../api/load.ts';
-import type { Health } from '../api/shapes.ts';
+import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
 import { currentToken } from '../api/token.ts';
-import { closeDrafts, openDrafts } from '../form/kept.ts';
-import { Page } from '../parts/page.tsx';
-import { Empty, Loaded, Notice } from '../parts/states.tsx';
+import type { HealthResponse } from '../api/types.ts';
+import { Page } from '../components/page.tsx';
+import { EmptyState, LoadBoundary, Notice } from '../components/status.tsx';
+import { closeDrafts, openDrafts } from '../form/draft-storage.ts';
+import { type PageLocation, usePageLocation } from '../routing.ts';
 import { Navigation } from './navigation.tsx';
-import { HOME, pageAt } from './pages.ts';
-import { SessionContext } from './session.ts';
+import { HOME_PATH, pageAt } from './pages.ts';
+import { SessionContext } from './session.tsx';
 import { SignIn } from './sign-in.tsx';
 
 export function App(): VNode {
@@ -26,14 +26,14 @@ export function App(): VNode {
 }
 
 function Shell(): VNode {
-  const { parts, query } = useAddress();
-  const address = { parts: parts.length > 0 ? parts : HOME, query };
+  const { parts, query } = usePageLocation();
+  const address = { parts: parts.length > 0 ? parts : HOME_PATH, query };
   const grant = useLoad<Grant>(apiPath(['me']));
-  const health = useLoad<Health>('healthz', LIVE);
+  const health = useLoad<HealthResponse>('healthz', POLL_INTERVAL_MS);
   // While drawing and not in an effect, since the pages below read their drafts as they are drawn.
   useMemo(() => grant.data && openDrafts(grant.data.name), [grant.data]);
   return (
-    <Loaded load={grant}>
+    <LoadBoundary load={grant}>
       {(me) => (
         <SessionContext.Provider value={{ me, health: health.data }}>
           <div class="shell">
@@ -44,11 +44,11 @@ function Shell(): VNode {
           </div>
         </SessionContext.Provider>
       )}
-    </Loaded>
+    </LoadBoundary>
   );
 }
 
-function Content(address: Address): VNode {
+function Content(address: PageLocation): VNode {
   const [fault] = useErrorBoundary();
   if (fault) {
     return (
@@ -61,9 +61,9 @@ function Content(address: Address): VNode {
   if (View) return <View {...address} />;
   return (
     <Page title="Not found">
-      <Empty icon="search" title="There is no page at this address">
+      <EmptyState icon="search" title="There is no page at this address">
         <a href="#/">Go to the start</a>
-      </Empty>
+      </EmptyState>
     </Page>
   );
 }

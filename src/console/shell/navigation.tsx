@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import { shortId } from '../../runtime/deployment.ts';
 import { DECIDING_RIGHTS, type Right } from '../../runtime/token.ts';
-import { hrefOf } from '../address.ts';
 import { apiPath } from '../api/client.ts';
-import { useLoad } from '../api/load.ts';
-import type { OpenWait } from '../api/shapes.ts';
+import { useLoad } from '../api/hooks.ts';
 import { signOut } from '../api/token.ts';
-import { Icon, type IconName, Logo } from '../parts/icon.tsx';
-import { useSession } from './session.ts';
+import type { WaitWithRun } from '../api/types.ts';
+import { Icon, type IconName, Logo } from '../components/icon.tsx';
+import { pageHref } from '../routing.ts';
+import { useSession } from './session.tsx';
 
 const SECTIONS: [section: IconName, label: string, needs?: Right[]][] = [
   ['runs', 'Runs'],
@@ -21,7 +21,7 @@ const INBOX_INTERVAL = 10_000;
 export function Navigation({ section }: { section: string }): VNode {
   const { me, health } = useSession();
   const hasAny = (rights: Right[]): boolean => rights.some((right) => me.can.includes(right));
-  const waits = useLoad<OpenWait[]>(hasAny(DECIDING_RIGHTS) ? apiPath(['waits']) : undefined, INBOX_INTERVAL);
+  const waits = useLoad<WaitWithRun[]>(hasAny(DECIDING_RIGHTS) ? apiPath(['waits']) : undefined, INBOX_INTERVAL);
   const sections = SECTIONS.filter(([, , needs]) => !needs || hasAny(needs));
   return (
     <header class="sidebar">
@@ -30,7 +30,7 @@ export function Navigation({ section }: { section: string }): VNode {
       </a>
       <nav aria-label="Sections">
         {sections.map(([name, label]) => (
-          <a key={name} href={hrefOf([name])} aria-current={name === section ? 'page' : undefined}>
+          <a key={name} href={pageHref([name])} aria-current={name === section ? 'page' : undefined}>
             <Icon name={name} />
             {label}
             {name === 'inbox' && !!waits.data?.length && (

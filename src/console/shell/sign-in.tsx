@@ -1,13 +1,13 @@
 import type { TargetedSubmitEvent, VNode } from 'preact';
 import { ApiError, apiPath, request } from '../api/client.ts';
-import { useAction } from '../api/load.ts';
-import { keepToken } from '../api/token.ts';
-import { Logo } from '../parts/icon.tsx';
-import { useTitle } from '../parts/page.tsx';
-import { Notice } from '../parts/states.tsx';
+import { useAsyncAction } from '../api/hooks.ts';
+import { storeToken } from '../api/token.ts';
+import { Logo } from '../components/icon.tsx';
+import { useTitle } from '../components/page.tsx';
+import { Notice } from '../components/status.tsx';
 
 export function SignIn({ reason, onDone }: { reason: string; onDone(): void }): VNode {
-  const action = useAction();
+  const action = useAsyncAction();
   useTitle('Sign in');
   function submit(event: TargetedSubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
@@ -16,7 +16,7 @@ export function SignIn({ reason, onDone }: { reason: string; onDone(): void }): 
     action.run(async () => {
       if (/[^ -~]/.test(token)) throw new ApiError('invalid', 'That is not a token: it has characters outside ASCII.');
       await request(apiPath(['me']), {}, token);
-      keepToken(token, fields.has('remember'));
+      storeToken(token, fields.has('remember'));
       onDone();
     });
   }

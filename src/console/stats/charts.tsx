@@ -2,11 +2,11 @@
 import type { VNode } from 'preact';
 import { counted } from '../../plan/wording.ts';
 import type { WorkflowStats } from '../../runtime/stats/figures.ts';
-import type { Tone } from '../parts/states.tsx';
-import { useFirst } from '../parts/table.tsx';
+import type { Tone } from '../components/status.tsx';
+import { useShowMore } from '../components/table.tsx';
 
 const DAY = 86_400_000;
-const [FEWEST_DAYS, MOST_DAYS] = [7, 60];
+const [MIN_DAYS, MAX_DAYS] = [7, 60];
 
 const percent = (part: number, whole: number): string => `${whole > 0 ? (100 * part) / whole : 0}%`;
 
@@ -19,8 +19,8 @@ export interface Bar {
   note?: string;
 }
 
-export function Bars({ bars, tone, none }: { bars: Bar[]; tone: Tone; none?: string }): VNode {
-  const [shown, more] = useFirst(bars, 8);
+export function BarChart({ bars, tone, none }: { bars: Bar[]; tone: Tone; none?: string }): VNode {
+  const [shown, more] = useShowMore(bars, 8);
   const most = Math.max(...bars.map(({ value, reach = value }) => reach));
   if (bars.length === 0) return <p class="hint">{none}</p>;
   return (
@@ -44,10 +44,10 @@ export function Bars({ bars, tone, none }: { bars: Bar[]; tone: Tone; none?: str
   );
 }
 
-type Part = { tone: Tone; value: number; text: string };
+type Segment = { tone: Tone; value: number; text: string };
 
 /** Parts of a whole. */
-export function Shares({ parts }: { parts: Part[] }): VNode {
+export function StackedBar({ parts }: { parts: Segment[] }): VNode {
   const present = parts.filter(({ value }) => value > 0);
   return (
     <div>
@@ -61,7 +61,7 @@ export function Shares({ parts }: { parts: Part[] }): VNode {
   );
 }
 
-function Legend({ parts }: { parts: Omit<Part, 'value'>[] }): VNode {
+function Legend({ parts }: { parts: Omit<Segment, 'value'>[] }): VNode {
   return (
     <ul class="legend">
       {parts.map(({ tone, text }) => (
@@ -74,15 +74,15 @@ function Legend({ parts }: { parts: Omit<Part, 'value'>[] }): VNode {
 }
 
 /** Up to the last day that has runs. A day without any keeps its place. */
-export function Days({ days }: Pick<WorkflowStats, 'days'>): VNode {
+export function DailyRunsChart({ days }: Pick<WorkflowStats, 'days'>): VNode {
   const byTime = new Map(days.map((each) => [Date.parse(each.day), each]));
   const last = Math.max(...byTime.keys());
-  const length = Math.min(MOST_DAYS, Math.max(FEWEST_DAYS, (last - Math.min(...byTime.keys())) / DAY + 1));
+  const length = Math.min(MAX_DAYS, Math.max(MIN_DAYS, (last - Math.min(...byTime.keys())) / DAY + 1));
   const columns = Array.from({ length }, (_, index) => last - (length - 1 - index) * DAY).map(
     (time) => byTime.get(time) ?? { day: new Date(time).toISOString().slice(0, 10), runs: 0, failed: 0 },
   );
   const most = Math.max(...columns.map(({ runs }) => runs));
-  const every = Math.ceil(length / FEWEST_DAYS);
+  const every = Math.ceil(length / MIN_DAYS);
   return (
     <div>
       <ol class="days">

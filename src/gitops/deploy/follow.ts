@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { say } from '../../commands/render/terminal.ts';
+import { printMessage } from '../../commands/render/terminal.ts';
 import { fetchTip, findBranch } from '../../source/branch.ts';
 import type { Feed } from './feed.ts';
 import type { Rollout } from './rollout.ts';
@@ -22,11 +22,11 @@ export async function followBranch(rollout: Rollout, given: string, interval: nu
       tip = await fetchTip(root, branch, signal);
     } catch (error) {
       const { message } = error as Error;
-      if (message !== trouble && !signal.aborted) say(message);
+      if (message !== trouble && !signal.aborted) printMessage(message);
       trouble = message;
       return;
     }
-    if (trouble) say(`${given} can be fetched again.`);
+    if (trouble) printMessage(`${given} can be fetched again.`);
     [trouble, fetchedAt] = [undefined, new Date().toISOString()];
     if (tip === deployed) rollout.refused = null;
     else if (tip !== rollout.refused?.commit || Date.now() >= retryAt) {

@@ -2,7 +2,7 @@ import { fork } from 'node:child_process';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { say } from '../../commands/render/terminal.ts';
+import { printMessage } from '../../commands/render/terminal.ts';
 import { canonical } from '../../expr/value.ts';
 import { secretsOfPlan } from '../../plan/plan.ts';
 import { shortId } from '../../runtime/deployment.ts';
@@ -38,8 +38,8 @@ export class Rollout {
     const objection = await this.#deploy(commit).catch((error: Error) => ({ message: error.message, findings: [] }));
     if (this.signal.aborted) return false;
     const refused = objection ? { commit, ...objection } : null;
-    if (refused && canonical(refused) !== canonical(this.refused)) say(explain(refused));
-    if (!refused && this.refused && commit === null) say('The working tree is valid again.');
+    if (refused && canonical(refused) !== canonical(this.refused)) printMessage(explain(refused));
+    if (!refused && this.refused && commit === null) printMessage('The working tree is valid again.');
     this.refused = refused;
     return !refused;
   }

@@ -1,12 +1,14 @@
 import type { Route } from '../../server/route.ts';
-import { about, INTEGER, listOf, object, orNull, TEXT } from '../../server/shapes/schema.ts';
+import { arrayOf, described, INTEGER, nullable, object, STRING } from '../../server/schemas/builders.ts';
 import type { GateFinding } from './order.ts';
 import type { Refused } from './rollout.ts';
 
 const REFUSED = object<Refused>({
-  commit: about('Null for the working tree.', orNull(TEXT)),
-  message: TEXT,
-  findings: listOf(object<GateFinding>({ code: TEXT, file: TEXT, line: INTEGER, column: INTEGER, message: TEXT })),
+  commit: described('Null for the working tree.', nullable(STRING)),
+  message: STRING,
+  findings: arrayOf(
+    object<GateFinding>({ code: STRING, file: STRING, line: INTEGER, column: INTEGER, message: STRING }),
+  ),
 });
 
 /** Findings name files and quote them, so unlike /healthz this needs a token. */
@@ -15,8 +17,8 @@ export const refusedRoute = (latest: () => Refused | null): Route => ({
   method: 'GET',
   path: '/api/releases/refused',
   summary: 'Why the latest change did not go live',
-  needs: 'read',
+  requiredRight: 'read',
   query: {},
-  replies: { 200: { description: 'Null if it did.', schema: orNull(REFUSED) } },
+  responses: { 200: { description: 'Null if it did.', schema: nullable(REFUSED) } },
   handle: latest,
 });

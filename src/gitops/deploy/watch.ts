@@ -1,7 +1,7 @@
 import { join, relative, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { watch } from 'chokidar';
-import { say } from '../../commands/render/terminal.ts';
+import { printMessage } from '../../commands/render/terminal.ts';
 import { isInside, isUnlisted } from '../../source/paths.ts';
 import type { Feed } from './feed.ts';
 import type { Rollout } from './rollout.ts';
@@ -20,7 +20,7 @@ export async function watchTree(rollout: Rollout): Promise<Feed> {
   watcher.on('all', () => {
     isStale = true;
   });
-  watcher.on('error', (error) => say(`Some changes may go unseen: ${(error as Error).message}`));
+  watcher.on('error', (error) => printMessage(`Some changes may go unseen: ${(error as Error).message}`));
   await new Promise<void>((ready) => watcher.once('ready', ready));
 
   return {

@@ -4,8 +4,8 @@ import { UserError } from '../../plan/user-error.ts';
 import { requireFit } from '../../runtime/admission.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import type { Route } from '../../server/route.ts';
-import { KIND } from '../../server/shapes/run.ts';
-import { about, closed, listOf, object, TEXT } from '../../server/shapes/schema.ts';
+import { arrayOf, closed, described, object, STRING } from '../../server/schemas/builders.ts';
+import { KIND } from '../../server/schemas/run.ts';
 import type { Draft, ProposalDesk } from './desk.ts';
 import { BASE, COMMIT, EDITS, PREVIEW, STEP_LIST } from './shapes.ts';
 
@@ -25,10 +25,10 @@ export function proposalRoutes(root: string): Route[] {
     method: 'GET',
     path: '/api/proposals/base',
     summary: 'The commit that a change is proposed on, and its variables',
-    needs: 'propose',
+    requiredRight: 'propose',
     query: {},
-    replies: { 200: { description: 'HEAD.', schema: BASE } },
-    refusals: ['conflict'],
+    responses: { 200: { description: 'HEAD.', schema: BASE } },
+    errorCodes: ['conflict'],
     handle: () => atDesk((desk) => desk.base()),
   };
 
@@ -37,10 +37,12 @@ export function proposalRoutes(root: string): Route[] {
     method: 'GET',
     path: '/api/proposals/base/{commit}/{kind}/{name}',
     summary: "A definition's steps as that commit has them",
-    needs: 'propose',
+    requiredRight: 'propose',
     query: {},
-    replies: { 200: { description: 'Its lists of steps.', schema: object({ file: TEXT, lists: listOf(STEP_LIST) }) } },
-    refusals: ['unknown', 'conflict'],
+    responses: {
+      200: { description: 'Its lists of steps.', schema: object({ file: STRING, lists: arrayOf(STEP_LIST) }) },
+    },
+    errorCodes: ['unknown', 'conflict'],
     handle({ param }) {
       const kind = requireFit(KIND, param('kind'), 'Invalid kind') as Kind;
       return atDesk((desk) => desk.steps({ kind, name: param('name') }, param('commit')));
@@ -52,11 +54,11 @@ export function proposalRoutes(root: string): Route[] {
     method: 'POST',
     path: '/api/proposals/preview',
     summary: 'The findings and the diff of some edits. It changes nothing.',
-    needs: 'propose',
+    requiredRight: 'propose',
     query: {},
     body: closed(object<Draft>({ base: COMMIT, edits: EDITS })),
-    replies: { 200: { description: 'What saving would commit.', schema: PREVIEW } },
-    refusals: ['conflict'],
+    responses: { 200: { description: 'What saving would commit.', schema: PREVIEW } },
+    errorCodes: ['conflict'],
     handle: ({ body }) => atDesk(async (desk) => (await desk.preview(body)).preview),
   };
 
@@ -65,18 +67,20 @@ export function proposalRoutes(root: string): Route[] {
     method: 'POST',
     path: '/api/proposals',
     summary: 'Commits some edits to a new branch',
-    needs: 'propose',
+    requiredRight: 'propose',
     query: {},
     body: closed(
       object<Proposal>({
         base: COMMIT,
         edits: EDITS,
-        branch: about(`What follows \`${BRANCH_PREFIX}\` in its name.`, { ...TEXT, maxLength: 100 }),
-        message: about("The commit's message.", { ...TEXT, pattern: '\\S', maxLength: 10_000 }),
+        branch: described(`What follows \`${BRANCH_PREFIX}\` in its name.`, { ...STRING, maxLength: 100 }),
+        message: described("The commit's message.", { ...STRING, pattern: '\\S', maxLength: 10_000 }),
       }),
     ),
-    replies: { 200: { description: 'The new branch.', schema: object<SavedProposal>({ branch: TEXT, commit: TEXT }) } },
-    refusals: ['conflict'],
+    responses: {
+      200: { description: 'The new branch.', schema: object<SavedProposal>({ branch: STRING, commit: STRING }) },
+    },
+    errorCodes: ['conflict'],
     handle: ({ body, caller }) => atDesk((desk) => desk.save(body, caller.grant.name)),
   };
 

@@ -9,23 +9,26 @@ import type {
   StepList,
   Variable,
 } from '../../plan/proposal.ts';
-import { KIND } from '../../server/shapes/run.ts';
 import {
-  about,
+  arrayOf,
   BOOLEAN,
   closed,
+  described,
+  enumOf,
   INTEGER,
-  listOf,
   named,
   object,
-  oneOfThese,
-  TEXT,
-} from '../../server/shapes/schema.ts';
+  STRING,
+} from '../../server/schemas/builders.ts';
+import { KIND } from '../../server/schemas/run.ts';
 
 const MOST_EDITS = 200;
-const TYPED = { ...TEXT, maxLength: 100_000 };
+const TYPED = { ...STRING, maxLength: 100_000 };
 
-export const COMMIT = about('The `commit` of `GET /api/proposals/base`.', { ...TEXT, pattern: '^[0-9a-f]{40,64}$' });
+export const COMMIT = described('The `commit` of `GET /api/proposals/base`.', {
+  ...STRING,
+  pattern: '^[0-9a-f]{40,64}$',
+});
 
 const WAS = 'What the author saw. With it, a change that a commit has made since is merged, or is a conflict.';
 
@@ -33,86 +36,89 @@ const VARIABLE = named(
   'Variable',
   closed(
     object<Variable>({
-      variable: TEXT,
-      'environment?': TEXT,
-      text: about('The value, as YAML.', TYPED),
-      'was?': about(WAS, TEXT),
+      variable: STRING,
+      'environment?': STRING,
+      text: described('The value, as YAML.', TYPED),
+      'was?': described(WAS, STRING),
     }),
   ),
 );
 
 const FIELD_EDIT = object<FieldEdit>({
   kind: KIND,
-  name: TEXT,
-  step: TEXT,
-  field: about("One of the step's `fields`.", TEXT),
-  text: about('YAML for `enabled`, `weight` and `fallback`, else plain text. Empty, it removes the field.', TYPED),
-  'was?': about(WAS, TEXT),
-  'to?': about("For a transition's condition, its entry in the step's `transitions`.", TEXT),
+  name: STRING,
+  step: STRING,
+  field: described("One of the step's `fields`.", STRING),
+  text: described('YAML for `enabled`, `weight` and `fallback`, else plain text. Empty, it removes the field.', TYPED),
+  'was?': described(WAS, STRING),
+  'to?': described("For a transition's condition, its entry in the step's `transitions`.", STRING),
 });
 
 const ORDER_EDIT = object<OrderEdit>({
   kind: KIND,
-  name: TEXT,
-  order: about('The id of each step of one list, in the new order.', { ...listOf(TEXT), minItems: 1 }),
-  'was?': about(WAS, listOf(TEXT)),
+  name: STRING,
+  order: described('The id of each step of one list, in the new order.', { ...arrayOf(STRING), minItems: 1 }),
+  'was?': described(WAS, arrayOf(STRING)),
 });
 
 const EDIT = { anyOf: [named('FieldEdit', closed(FIELD_EDIT)), named('OrderEdit', closed(ORDER_EDIT)), VARIABLE] };
 
-export const EDITS = { ...listOf(EDIT), maxItems: MOST_EDITS };
+export const EDITS = { ...arrayOf(EDIT), maxItems: MOST_EDITS };
 
 export const BASE = object<Base>({
-  commit: about('HEAD.', TEXT),
-  uncommitted: about('Files that differ in the working tree. What differs is no part of a proposal.', listOf(TEXT)),
-  variables: listOf(VARIABLE),
+  commit: described('HEAD.', STRING),
+  uncommitted: described(
+    'Files that differ in the working tree. What differs is no part of a proposal.',
+    arrayOf(STRING),
+  ),
+  variables: arrayOf(VARIABLE),
 });
 
 export const STEP_LIST = named(
   'StepList',
   object<StepList>({
-    key: TEXT,
-    steps: listOf(
+    key: STRING,
+    steps: arrayOf(
       object<EditableStep>({
-        id: TEXT,
-        kind: TEXT,
-        'target?': TEXT,
-        fields: about('What can be edited. Empty if not set.', { type: 'object', additionalProperties: TEXT }),
-        'transitions?': about('Where each transition of a state leads.', listOf(TEXT)),
-        lists: listOf({ $ref: '#/components/schemas/StepList' }),
+        id: STRING,
+        kind: STRING,
+        'target?': STRING,
+        fields: described('What can be edited. Empty if not set.', { type: 'object', additionalProperties: STRING }),
+        'transitions?': described('Where each transition of a state leads.', arrayOf(STRING)),
+        lists: arrayOf({ $ref: '#/components/schemas/StepList' }),
       }),
     ),
   }),
 );
 
 const FINDING = object<ProposalFinding>({
-  severity: oneOfThese(['error', 'warning']),
-  code: TEXT,
-  message: TEXT,
-  'hint?': TEXT,
-  file: TEXT,
+  severity: enumOf(['error', 'warning']),
+  code: STRING,
+  message: STRING,
+  'hint?': STRING,
+  file: STRING,
   line: INTEGER,
-  'step?': TEXT,
+  'step?': STRING,
 });
 
 const CONFLICT = object<Conflict>({
-  mine: TEXT,
-  theirs: TEXT,
-  'override?': about('The edit to send instead, to overrule the commit.', EDIT),
+  mine: STRING,
+  theirs: STRING,
+  'override?': described('The edit to send instead, to overrule the commit.', EDIT),
 });
 
 export const PREVIEW = object<Preview>({
-  ok: about('Whether it can be saved.', BOOLEAN),
-  rejected: about(
+  ok: described('Whether it can be saved.', BOOLEAN),
+  rejected: described(
     'The edits that cannot be made, by index.',
-    listOf(object({ edit: INTEGER, message: TEXT, 'conflict?': CONFLICT })),
+    arrayOf(object({ edit: INTEGER, message: STRING, 'conflict?': CONFLICT })),
   ),
-  merged: about(
+  merged: described(
     'The edits that were merged with a newer commit, as they read on it.',
-    listOf(object({ edit: INTEGER, result: EDIT })),
+    arrayOf(object({ edit: INTEGER, result: EDIT })),
   ),
-  findings: listOf(FINDING),
-  verdict: about('The first line of `diff`.', TEXT),
-  sections: listOf(object({ title: TEXT, entries: listOf(object({ text: TEXT, lines: listOf(TEXT) })) })),
-  files: listOf(object({ path: TEXT, patch: about('A unified diff.', TEXT) })),
+  findings: arrayOf(FINDING),
+  verdict: described('The first line of `diff`.', STRING),
+  sections: arrayOf(object({ title: STRING, entries: arrayOf(object({ text: STRING, lines: arrayOf(STRING) })) })),
+  files: arrayOf(object({ path: STRING, patch: described('A unified diff.', STRING) })),
 });

@@ -4,24 +4,24 @@ import { isObject, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { hasEnded, type Run } from '../../runtime/service.ts';
 import { movedTo } from '../../schema/pointer.ts';
-import { STATUS } from '../shapes/run.ts';
-import { ANY, about, listOf, object, TEXT } from '../shapes/schema.ts';
+import { ANY, arrayOf, described, object, STRING } from '../schemas/builders.ts';
+import { STATUS } from '../schemas/run.ts';
 
 export const GET_RUN = 'tenon_get_run';
 
-export function standingSchema(output?: Schema): JsonObject {
+export function runResultSchema(output?: Schema): JsonObject {
   const { $schema: _, ...own } = isObject(output) ? movedTo('/properties/output', output) : (ANY as JsonObject);
   return object({
-    id: about(`The run. Give it to ${GET_RUN} while the status is running or waiting.`, TEXT),
+    id: described(`The run. Give it to ${GET_RUN} while the status is running or waiting.`, STRING),
     status: STATUS,
     'output?': { description: 'There once the run has completed.', ...own },
-    'error?': object({ code: TEXT, message: TEXT }),
-    'waiting?': listOf(object({ id: TEXT, kind: TEXT, step: TEXT, 'message?': TEXT })),
-    'uncertain?': about('Calls that may have had their effect.', listOf(object({ step: TEXT, tool: TEXT }))),
+    'error?': object({ code: STRING, message: STRING }),
+    'waiting?': arrayOf(object({ id: STRING, kind: STRING, step: STRING, 'message?': STRING })),
+    'uncertain?': described('Calls that may have had their effect.', arrayOf(object({ step: STRING, tool: STRING }))),
   });
 }
 
-export function standingOf(run: Run): CallToolResult {
+export function runResult(run: Run): CallToolResult {
   const { id, status, output, error, waiting, uncertain } = run;
   const standing = {
     id,
@@ -32,17 +32,17 @@ export function standingOf(run: Run): CallToolResult {
     ...(uncertain.length > 0 && { uncertain }),
   };
   return {
-    content: [JSON.stringify(standing), ...(hasEnded(status) ? [] : [adviceOn(run)])].map(textOf),
+    content: [JSON.stringify(standing), ...(hasEnded(status) ? [] : [unfinishedRunHint(run)])].map(textContent),
     structuredContent: standing,
     isError: hasEnded(status) && status !== 'completed',
   };
 }
 
-export function textOf(text: string): { type: 'text'; text: string } {
+export function textContent(text: string): { type: 'text'; text: string } {
   return { type: 'text', text };
 }
 
-function adviceOn({ id, waiting }: Run): string {
+function unfinishedRunHint({ id, waiting }: Run): string {
   const decisions = waiting.filter(({ kind }) => kind === 'approval' || kind === 'interrupted').map((wait) => wait.id);
   const cause = decisions.length > 0 ? ` A person must approve or reject ${decisions.join(' and ')}; you cannot.` : '';
   return `The run has not ended.${cause} Do not start it again: follow it by calling ${GET_RUN} with the run ${id}.`;

@@ -1,19 +1,19 @@
 import { StringDecoder } from 'node:string_decoder';
 import { JsonError, parseJson } from '../../expr/json.ts';
-import { messageLimit } from '../body.ts';
-import type { Desk } from './desk.ts';
-import { createMcpServer } from './index.ts';
+import { maxMessageBytes } from '../request.ts';
+import type { McpContext } from './context.ts';
 import { StdioServerTransport, serveStdio } from './sdk.packed.ts';
+import { createMcpServer } from './server.ts';
 
 /** Serves one client on the standard streams, until it leaves or `stop` resolves. */
-export async function serveOverStdio(desk: Desk, stop: Promise<unknown>): Promise<void> {
-  const maxBufferSize = messageLimit(desk.active().plan);
+export async function serveOverStdio(desk: McpContext, stop: Promise<unknown>): Promise<void> {
+  const maxBufferSize = maxMessageBytes(desk.active().plan);
   const unreadable = new Map<unknown, JsonError>();
   const check = lineChecker(unreadable);
   // It sees each line before the transport does, and leaves it to the transport to start the flow.
   process.stdin.prependListener('data', check);
   const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize });
-  const handle = serveStdio(() => createMcpServer({ ...desk, unreadable }), {
+  const handle = serveStdio(() => createMcpServer({ ...desk, parseErrors: unreadable }), {
     transport,
     onerror: ({ message }) => desk.log(message),
   });

@@ -5,11 +5,11 @@ import type { Plan } from '../../plan/plan.ts';
 import type { Kind } from '../../plan/reference.ts';
 import { findTarget, requireFit } from '../../runtime/admission.ts';
 import { callGraphOf, whyNotStartable } from '../../runtime/starters.ts';
-import type { Caller } from '../caller.ts';
+import type { ApiCaller } from '../auth.ts';
 import type { ApiRequest, Route } from '../route.ts';
-import { DEFINITION, DEFINITION_STATUS, HEADING, MAY_START } from '../shapes/definition.ts';
-import { KIND } from '../shapes/run.ts';
-import { about, listOf, TEXT } from '../shapes/schema.ts';
+import { arrayOf, described, STRING } from '../schemas/builders.ts';
+import { DEFINITION, DEFINITION_STATUS, HEADING, MAY_START } from '../schemas/definition.ts';
+import { KIND } from '../schemas/run.ts';
 
 const FILTERS = ['kind', 'category', 'status'] as const;
 
@@ -18,8 +18,8 @@ interface ReleaseQuery {
 }
 
 const RELEASE_QUERY = {
-  release: about("A release's whole id, such as a run's. Left out: the active one.", {
-    ...TEXT,
+  release: described("A release's whole id, such as a run's. Left out: the active one.", {
+    ...STRING,
     pattern: '^[0-9a-f]{64}$',
   }),
 };
@@ -29,7 +29,7 @@ async function planFor({ server, query: { release } }: ApiRequest<ReleaseQuery, 
 }
 
 /** Whether `POST /api/runs` would let this caller start it. */
-function mayStart(caller: Caller, plan: Plan, definition: Definition): boolean {
+function mayStart(caller: ApiCaller, plan: Plan, definition: Definition): boolean {
   const right = definition.kind === 'workflow' ? 'start' : 'administrator';
   return caller.can(right) && !whyNotStartable(plan, definition, caller.actor);
 }
@@ -39,10 +39,10 @@ const list: Route<ReleaseQuery & Partial<Heading> & { may_start?: boolean }> = {
   method: 'GET',
   path: '/api/definitions',
   summary: "A release's tools, skills, workflows and agents",
-  needs: 'read',
-  query: { kind: KIND, category: TEXT, status: DEFINITION_STATUS, may_start: MAY_START, ...RELEASE_QUERY },
-  replies: { 200: { description: 'By kind, then name.', schema: listOf(HEADING) } },
-  refusals: ['unknown'],
+  requiredRight: 'read',
+  query: { kind: KIND, category: STRING, status: DEFINITION_STATUS, may_start: MAY_START, ...RELEASE_QUERY },
+  responses: { 200: { description: 'By kind, then name.', schema: arrayOf(HEADING) } },
+  errorCodes: ['unknown'],
   async handle(request) {
     const fits = (heading: Heading): boolean =>
       FILTERS.every((field) => (request.query[field] ?? heading[field]) === heading[field]);
@@ -59,10 +59,10 @@ const get: Route<ReleaseQuery> = {
   method: 'GET',
   path: '/api/definitions/{kind}/{name}',
   summary: "A definition's contract, users and graph",
-  needs: 'read',
+  requiredRight: 'read',
   query: RELEASE_QUERY,
-  replies: { 200: { description: 'The definition.', schema: DEFINITION } },
-  refusals: ['unknown'],
+  responses: { 200: { description: 'The definition.', schema: DEFINITION } },
+  errorCodes: ['unknown'],
   async handle(request) {
     const plan = await planFor(request);
     const kind = requireFit(KIND, request.param('kind'), 'Invalid kind') as Kind;

@@ -1,22 +1,22 @@
 import { type Grant, RIGHTS } from '../../runtime/token.ts';
-import type { Service } from '../context.ts';
-import { openApiOf } from '../openapi.ts';
+import type { RunningExtension } from '../context.ts';
+import { buildOpenApiDocument } from '../openapi.ts';
 import type { Route } from '../route.ts';
-import { BOOLEAN, listOf, object, oneOfThese, orNull, TEXT } from '../shapes/schema.ts';
+import { arrayOf, BOOLEAN, enumOf, nullable, object, STRING } from '../schemas/builders.ts';
 
-export const ME: Route = {
+export const ME_ROUTE: Route = {
   id: 'getMe',
   method: 'GET',
   path: '/api/me',
   summary: 'Whose token this is, and what it may do',
   query: {},
-  replies: {
+  responses: {
     200: {
       description: 'The holder of the token.',
       schema: object<Grant>({
-        name: TEXT,
-        roles: listOf(TEXT),
-        can: listOf(oneOfThese(RIGHTS)),
+        name: STRING,
+        roles: arrayOf(STRING),
+        can: arrayOf(enumOf(RIGHTS)),
         administrator: BOOLEAN,
       }),
     },
@@ -24,16 +24,16 @@ export const ME: Route = {
   handle: ({ caller }) => caller.grant,
 };
 
-export const healthRoute = (services: Service[]): Route => ({
+export const healthRoute = (services: RunningExtension[]): Route => ({
   id: 'getHealth',
   method: 'GET',
   path: '/healthz',
   summary: 'Whether the server serves, and which release',
-  replies: {
+  responses: {
     200: {
       description: 'It serves.',
       schema: {
-        ...object({ status: TEXT, release: TEXT, commit: orNull(TEXT), environment: orNull(TEXT) }),
+        ...object({ status: STRING, release: STRING, commit: nullable(STRING), environment: nullable(STRING) }),
         additionalProperties: true,
       },
     },
@@ -44,12 +44,12 @@ export const healthRoute = (services: Service[]): Route => ({
   },
 });
 
-export const documentRoute = (routes: () => Route[]): Route => ({
+export const openApiRoute = (routes: () => Route[]): Route => ({
   id: 'getOpenApi',
   method: 'GET',
   path: '/api/openapi.json',
   summary: 'This document',
   query: {},
-  replies: { 200: { description: 'OpenAPI 3.1.', schema: { type: 'object' } } },
-  handle: () => openApiOf(routes()),
+  responses: { 200: { description: 'OpenAPI 3.1.', schema: { type: 'object' } } },
+  handle: () => buildOpenApiDocument(routes()),
 });

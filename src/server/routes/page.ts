@@ -1,20 +1,20 @@
 import type { Run, RunFilter } from '../../runtime/service.ts';
 import type { ApiRequest } from '../route.ts';
-import { about, INTEGER, TEXT } from '../shapes/schema.ts';
+import { described, INTEGER, STRING } from '../schemas/builders.ts';
 
-export const LIMIT = { ...INTEGER, minimum: 1, maximum: 500, default: 50 };
+export const PAGE_LIMIT = { ...INTEGER, minimum: 1, maximum: 500, default: 50 };
 
 export type PageQuery = Pick<RunFilter, 'limit' | 'before'>;
 
 export const PAGE_QUERY = {
-  limit: about('At most so many runs.', LIMIT),
-  before: about('Only runs older than this one. The Link header has the address of the next page.', TEXT),
+  limit: described('At most so many runs.', PAGE_LIMIT),
+  before: described('Only runs older than this one. The Link header has the address of the next page.', STRING),
 };
 
 /** One page of runs, newest first. Where there are more, the reply gets a link to them. */
-export async function pageOf(request: ApiRequest<PageQuery, unknown>, filter: RunFilter): Promise<Run[]> {
+export async function listRunsPage(request: ApiRequest<PageQuery, unknown>, filter: RunFilter): Promise<Run[]> {
   const { server, caller, http, query } = request;
-  const { before, limit = LIMIT.default } = query;
+  const { before, limit = PAGE_LIMIT.default } = query;
   const found = await server.runtime.list({ ...filter, before, limit: limit + 1 }, caller.viewer());
   if (found.length > limit) {
     const { pathname, searchParams } = new URL(http.req.url);

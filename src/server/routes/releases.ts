@@ -1,21 +1,21 @@
 import { moveAll, unfinishedOn } from '../../runtime/bulk.ts';
 import type { HistoryEntry } from '../../runtime/releases/history.ts';
 import type { Route } from '../route.ts';
-import { about, BOOLEAN, INTEGER, listOf, named, object, orNull, TEXT, TIME } from '../shapes/schema.ts';
-import { LIMIT } from './page.ts';
+import { arrayOf, BOOLEAN, described, INTEGER, named, nullable, object, STRING, TIME } from '../schemas/builders.ts';
+import { PAGE_LIMIT } from './page.ts';
 
 const DEPLOYMENT = named(
   'Deployment',
   object<HistoryEntry>({
     number: INTEGER,
-    release: TEXT,
-    commit: orNull(TEXT),
-    environment: orNull(TEXT),
-    actor: TEXT,
-    via: about('The command or the option that deployed it.', TEXT),
+    release: STRING,
+    commit: nullable(STRING),
+    environment: nullable(STRING),
+    actor: STRING,
+    via: described('The command or the option that deployed it.', STRING),
     at: TIME,
     active: BOOLEAN,
-    unfinished_runs: about(
+    unfinished_runs: described(
       'Of its release, counted at its latest deployment only. The list of runs, filtered by release, names them.',
       INTEGER,
     ),
@@ -27,10 +27,10 @@ const list: Route<{ limit?: number }> = {
   method: 'GET',
   path: '/api/releases',
   summary: 'What is and was active',
-  needs: 'read',
-  query: { limit: LIMIT },
-  replies: { 200: { description: 'Newest first.', schema: listOf(DEPLOYMENT) } },
-  handle: ({ server, query }) => server.history(query.limit ?? LIMIT.default),
+  requiredRight: 'read',
+  query: { limit: PAGE_LIMIT },
+  responses: { 200: { description: 'Newest first.', schema: arrayOf(DEPLOYMENT) } },
+  handle: ({ server, query }) => server.history(query.limit ?? PAGE_LIMIT.default),
 };
 
 const cancel: Route = {
@@ -38,14 +38,14 @@ const cancel: Route = {
   method: 'POST',
   path: '/api/releases/{release}/cancel',
   summary: 'Cancel every unfinished run of a release',
-  needs: 'cancel',
+  requiredRight: 'cancel',
   query: {},
-  replies: {
+  responses: {
     200: {
       description: 'The cancellations are on disk.',
       schema: object({
-        runs: about('Their ids.', listOf(TEXT)),
-        problems: about('Why others could not be cancelled.', listOf(TEXT)),
+        runs: described('Their ids.', arrayOf(STRING)),
+        problems: described('Why others could not be cancelled.', arrayOf(STRING)),
       }),
     },
   },

@@ -3,17 +3,23 @@ import type { Kind } from '../../plan/reference.ts';
 import { Duplicate, Refusal } from '../../runtime/refusal.ts';
 import type { Run, RunFilter, Runtime, StartRequest } from '../../runtime/service.ts';
 import type { ApiRequest, Route } from '../route.ts';
-import { KIND, RUN, STATUS } from '../shapes/run.ts';
-import { ANY, about, BOOLEAN, closed, listOf, object, orNull, TEXT } from '../shapes/schema.ts';
-import { TIMELINE_ENTRY } from '../shapes/timeline.ts';
-import { HOLD_QUERY, type HoldQuery, holder, MOVED, moved } from './hold.ts';
-import { PAGE_QUERY, pageOf } from './page.ts';
+import { ANY, arrayOf, BOOLEAN, closed, described, nullable, object, STRING } from '../schemas/builders.ts';
+import { KIND, RUN, STATUS } from '../schemas/run.ts';
+import { TIMELINE_ENTRY } from '../schemas/timeline.ts';
+import { listRunsPage, PAGE_QUERY } from './page.ts';
+import {
+  createRunWaiter,
+  performRunAction,
+  RUN_ACTION_RESPONSES,
+  WAIT_QUERY,
+  type WaitQuery,
+} from './run-responses.ts';
 
 export interface RevealQuery {
   reveal?: boolean;
 }
 
-export const REVEAL_QUERY = { reveal: about('Masks nothing. Only for an administrator.', BOOLEAN) };
+export const REVEAL_QUERY = { reveal: described('Masks nothing. Only for an administrator.', BOOLEAN) };
 
 interface StartBody {
   workflow: string;
@@ -24,13 +30,13 @@ interface StartBody {
 }
 
 /** The run that the path names, if the caller may see it. */
-export async function visibleRun({ server, caller, param, query }: ApiRequest<RevealQuery, unknown>): Promise<Run> {
+export async function getVisibleRun({ server, caller, param, query }: ApiRequest<RevealQuery, unknown>): Promise<Run> {
   const run = await server.runtime.get(param('run'), caller.viewer(query.reveal));
-  caller.requireFor(run, 'read', 'see');
+  caller.requireForRun(run, 'read', 'see');
   return run;
 }
 
-const REQUEST_ID = { ...TEXT, minLength: 1, maxLength: 200 };
+const REQUEST_ID = { ...STRING, minLength: 1, maxLength: 200 };
 
 /** A request that was received before gets the run that it made then, unless it asks for something else. */
 async function startOnce(runtime: Runtime, request: StartRequest): Promise<Run> {
@@ -53,30 +59,33 @@ async function startOnce(runtime: Runtime, request: StartRequest): Promise<Run> 
   }
 }
 
-const start: Route<HoldQuery, StartBody> = {
+const start: Route<WaitQuery, StartBody> = {
   id: 'startRun',
   method: 'POST',
   path: '/api/runs',
   summary: 'Start a run on the active release',
-  needs: 'start',
-  query: HOLD_QUERY,
+  requiredRight: 'start',
+  query: WAIT_QUERY,
   body: closed(
     object<StartBody>({
-      workflow: about('The name of the workflow, or of the definition of another kind.', TEXT),
-      'kind?': about('Only an administrator may run anything but a workflow.', KIND),
-      'input?': about('Left out: {}.', ANY),
-      'key?': about('One key has one run: the same request again gives that run.', orNull(TEXT)),
-      'id?': about('Names this request: a start that you send twice with one id makes one run.', orNull(REQUEST_ID)),
+      workflow: described('The name of the workflow, or of the definition of another kind.', STRING),
+      'kind?': described('Only an administrator may run anything but a workflow.', KIND),
+      'input?': described('Left out: {}.', ANY),
+      'key?': described('One key has one run: the same request again gives that run.', nullable(STRING)),
+      'id?': described(
+        'Names this request: a start that you send twice with one id makes one run.',
+        nullable(REQUEST_ID),
+      ),
     }),
   ),
-  replies: MOVED,
-  refusals: ['unknown', 'conflict'],
+  responses: RUN_ACTION_RESPONSES,
+  errorCodes: ['unknown', 'conflict'],
   handle(request) {
     const { server, caller, body } = request;
     const { workflow: name, kind = 'workflow', input = {}, key, id } = body;
     // On its own, a tool or a skill would go round the approvals of the workflows that use it.
     if (kind !== 'workflow') caller.require('administrator', `run this ${kind} on its own`);
-    return moved(request, async () => {
+    return performRunAction(request, async () => {
       const run = await startOnce(server.runtime, {
         name,
         kind,
@@ -85,7 +94,7 @@ const start: Route<HoldQuery, StartBody> = {
         actor: caller.actor,
         receipt: id ? JSON.stringify(['start', caller.grant.name, id]) : undefined,
       });
-      caller.requireFor(run, 'read', 'use the key of');
+      caller.requireForRun(run, 'read', 'use the key of');
       return run;
     });
   },
@@ -98,31 +107,31 @@ const list: Route<RunFilter> = {
   summary: 'List runs, newest first',
   query: {
     status: STATUS,
-    name: about('Only runs of this workflow.', TEXT),
-    key: TEXT,
-    release: about("A release's id, or a start of it.", TEXT),
-    actor: about('Only runs started by this name. Without the right to read, always your own.', TEXT),
+    name: described('Only runs of this workflow.', STRING),
+    key: STRING,
+    release: described("A release's id, or a start of it.", STRING),
+    actor: described('Only runs started by this name. Without the right to read, always your own.', STRING),
     ...PAGE_QUERY,
   },
-  replies: { 200: { description: 'One page.', schema: listOf(RUN) } },
-  refusals: ['forbidden', 'unknown'],
+  responses: { 200: { description: 'One page.', schema: arrayOf(RUN) } },
+  errorCodes: ['forbidden', 'unknown'],
   handle(request) {
     const { caller, query } = request;
     const { name } = caller.grant;
     if ((query.actor ?? name) !== name) caller.require('read', 'see the runs of others');
-    return pageOf(request, caller.can('read') ? query : { ...query, actor: name });
+    return listRunsPage(request, caller.can('read') ? query : { ...query, actor: name });
   },
 };
 
-const get: Route<HoldQuery & RevealQuery> = {
+const get: Route<WaitQuery & RevealQuery> = {
   id: 'getRun',
   method: 'GET',
   path: '/api/runs/{run}',
   summary: 'Where a run stands',
-  query: { ...HOLD_QUERY, ...REVEAL_QUERY },
-  replies: { 200: { description: 'The run.', schema: RUN } },
-  refusals: ['forbidden', 'unknown'],
-  handle: async (request) => holder(request, request.query.reveal)(await visibleRun(request)),
+  query: { ...WAIT_QUERY, ...REVEAL_QUERY },
+  responses: { 200: { description: 'The run.', schema: RUN } },
+  errorCodes: ['forbidden', 'unknown'],
+  handle: async (request) => createRunWaiter(request, request.query.reveal)(await getVisibleRun(request)),
 };
 
 const timeline: Route<RevealQuery> = {
@@ -131,27 +140,27 @@ const timeline: Route<RevealQuery> = {
   path: '/api/runs/{run}/timeline',
   summary: 'All that has happened in a run',
   query: REVEAL_QUERY,
-  replies: { 200: { description: 'Oldest first.', schema: listOf(TIMELINE_ENTRY) } },
-  refusals: ['forbidden', 'unknown'],
+  responses: { 200: { description: 'Oldest first.', schema: arrayOf(TIMELINE_ENTRY) } },
+  errorCodes: ['forbidden', 'unknown'],
   async handle(request) {
     const { server, caller, query } = request;
-    return server.runtime.timeline((await visibleRun(request)).id, caller.viewer(query.reveal));
+    return server.runtime.timeline((await getVisibleRun(request)).id, caller.viewer(query.reveal));
   },
 };
 
-const move = (verb: 'cancel' | 'resume', summary: string): Route<HoldQuery> => ({
+const runActionRoute = (verb: 'cancel' | 'resume', summary: string): Route<WaitQuery> => ({
   id: `${verb}Run`,
   method: 'POST',
   path: `/api/runs/{run}/${verb}`,
   summary,
-  query: HOLD_QUERY,
-  replies: MOVED,
-  refusals: ['forbidden', 'unknown', 'conflict'],
+  query: WAIT_QUERY,
+  responses: RUN_ACTION_RESPONSES,
+  errorCodes: ['forbidden', 'unknown', 'conflict'],
   async handle(request) {
     const { server, caller, param } = request;
     const run = await server.runtime.get(param('run'));
-    caller.requireFor(run, 'cancel', verb);
-    return moved(request, () => server.runtime[verb](run.id, caller.actor));
+    caller.requireForRun(run, 'cancel', verb);
+    return performRunAction(request, () => server.runtime[verb](run.id, caller.actor));
   },
 });
 
@@ -160,6 +169,6 @@ export const RUN_ROUTES: Route[] = [
   list,
   get,
   timeline,
-  move('cancel', 'Cancel a run, undoing its steps'),
-  move('resume', 'Take up a run that was cut off or is due'),
+  runActionRoute('cancel', 'Cancel a run, undoing its steps'),
+  runActionRoute('resume', 'Take up a run that was cut off or is due'),
 ];

@@ -1,8 +1,8 @@
 import { Refusal } from '../../runtime/refusal.ts';
 import { MOMENT, type StatsFilter, windowOf } from '../../runtime/stats/window.ts';
 import type { Route } from '../route.ts';
-import { about, TEXT } from '../shapes/schema.ts';
-import { STATS } from '../shapes/stats.ts';
+import { described, STRING } from '../schemas/builders.ts';
+import { STATS } from '../schemas/stats.ts';
 
 export function statsRoute(): Route<StatsFilter> {
   // One at a time, so that many requests take no more from the runs than one does.
@@ -12,15 +12,15 @@ export function statsRoute(): Route<StatsFilter> {
     method: 'GET',
     path: '/api/stats',
     summary: 'Where time and failures go, by workflow and step',
-    needs: 'read',
+    requiredRight: 'read',
     query: {
-      name: about('Only runs of this workflow.', TEXT),
-      release: about("A release's id, or a start of it.", TEXT),
-      since: about(`Only runs that started from then on: ${MOMENT}.`, TEXT),
-      until: about('Only runs that started before then.', TEXT),
+      name: described('Only runs of this workflow.', STRING),
+      release: described("A release's id, or a start of it.", STRING),
+      since: described(`Only runs that started from then on: ${MOMENT}.`, STRING),
+      until: described('Only runs that started before then.', STRING),
     },
-    replies: { 200: { description: 'The figures, and the window that they cover.', schema: STATS } },
-    refusals: ['conflict'],
+    responses: { 200: { description: 'The figures, and the window that they cover.', schema: STATS } },
+    errorCodes: ['conflict'],
     handle({ server, query, http }) {
       const window = windowOf(query);
       const signal = AbortSignal.any([server.stopping, http.req.raw.signal]);

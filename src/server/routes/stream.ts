@@ -1,17 +1,17 @@
 import { finished } from 'node:stream';
 import { streamSSE } from 'hono/streaming';
 import { Refusal } from '../../runtime/refusal.ts';
-import { revokedProblem } from '../caller.ts';
-import { Problem } from '../problem.ts';
+import { revokedTokenError } from '../auth.ts';
+import { HttpError } from '../errors.ts';
 import type { ApiRequest, Route } from '../route.ts';
-import { about, INTEGER, TEXT } from '../shapes/schema.ts';
-import { REVEAL_QUERY, type RevealQuery, visibleRun } from './runs.ts';
+import { described, INTEGER, STRING } from '../schemas/builders.ts';
+import { getVisibleRun, REVEAL_QUERY, type RevealQuery } from './runs.ts';
 
-const MOST_STREAMS = 100;
+const MAX_STREAMS = 100;
 /** How often a quiet stream looks at its token. */
-const WATCH_INTERVAL = 250;
+const TOKEN_CHECK_INTERVAL_MS = 250;
 /** Proxies drop a connection that stays silent. */
-const HEARTBEAT_INTERVAL = 15_000;
+const HEARTBEAT_INTERVAL_MS = 15_000;
 
 type StreamQuery = RevealQuery & { after?: number };
 type Stream = Parameters<Parameters<typeof streamSSE>[1]>[0];
@@ -25,37 +25,40 @@ export function streamRoute(): Route<StreamQuery> {
     path: '/api/runs/{run}/events',
     summary: "A run's timeline as it happens",
     query: {
-      after: about('Leaves out so many entries. The header Last-Event-ID wins over it.', { ...INTEGER, minimum: 0 }),
+      after: described('Leaves out so many entries. The header Last-Event-ID wins over it.', {
+        ...INTEGER,
+        minimum: 0,
+      }),
       ...REVEAL_QUERY,
     },
-    replies: {
+    responses: {
       200: {
         description:
           'Server-sent events. Each message is a TimelineEntry, whose id counts from 1. The last event is `end`, ' +
           'with the Run, or `error`, with a Problem. After a stream that breaks off without either, connect again.',
         type: 'text/event-stream',
-        schema: TEXT,
+        schema: STRING,
       },
     },
-    refusals: ['forbidden', 'unknown', 'too-many'],
+    errorCodes: ['forbidden', 'unknown', 'too-many'],
     async handle(request) {
       const { caller, http, query } = request;
       const last = http.req.header('last-event-id') || String(query.after ?? 0);
       if (!/^\d{1,15}$/.test(last)) throw new Refusal('invalid', 'Last-Event-ID must be the id of an earlier event.');
-      const { id } = await visibleRun(request);
+      const { id } = await getVisibleRun(request);
       const { name } = caller.grant;
-      if ((open.get(name) ?? 0) >= MOST_STREAMS) {
-        throw new Problem('too-many', `${name} has ${MOST_STREAMS} streams open, which is the limit.`);
+      if ((open.get(name) ?? 0) >= MAX_STREAMS) {
+        throw new HttpError('too-many', `${name} has ${MAX_STREAMS} streams open, which is the limit.`);
       }
       count(name, 1);
       finished(http.env.outgoing, () => count(name, -1));
       http.header('x-accel-buffering', 'no');
-      return streamSSE(http, (stream) => relay(request, id, Number(last), stream));
+      return streamSSE(http, (stream) => sendTimeline(request, id, Number(last), stream));
     },
   };
 }
 
-async function relay(
+async function sendTimeline(
   request: ApiRequest<StreamQuery, never>,
   run: string,
   after: number,
@@ -70,8 +73,8 @@ async function relay(
     stream.abort();
   });
   const timers = [
-    setInterval(() => (isOver() || !caller.isStillValid()) && over.abort(), WATCH_INTERVAL),
-    setInterval(() => stream.write(':\n\n'), HEARTBEAT_INTERVAL),
+    setInterval(() => (isOver() || !caller.isStillValid()) && over.abort(), TOKEN_CHECK_INTERVAL_MS),
+    setInterval(() => stream.write(':\n\n'), HEARTBEAT_INTERVAL_MS),
   ];
   try {
     let position = 0;
@@ -82,7 +85,7 @@ async function relay(
     }
     if (server.stopping.aborted) return;
     if (!caller.isStillValid()) {
-      const { reason: code, message } = revokedProblem();
+      const { reason: code, message } = revokedTokenError();
       await stream.writeSSE({ event: 'error', data: JSON.stringify({ error: { code, message } }) });
     } else if (!isOver()) {
       await stream.writeSSE({ event: 'end', data: JSON.stringify(await server.runtime.get(run, viewer)) });

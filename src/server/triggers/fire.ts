@@ -6,25 +6,34 @@ import type { JsonObject } from '../../expr/value.ts';
 import { eventSentBy } from '../../plan/trigger.ts';
 import { Duplicate, Refusal } from '../../runtime/refusal.ts';
 import type { Runtime } from '../../runtime/service.ts';
-import type { Armed } from './armed.ts';
+import type { ActiveTrigger } from './active.ts';
 
-export const OUTCOMES = ['started', 'delivered', 'kept', 'duplicate', 'ignored'] as const;
+export const TRIGGER_OUTCOMES = ['started', 'delivered', 'kept', 'duplicate', 'ignored'] as const;
 
-export interface Fired {
-  outcome: (typeof OUTCOMES)[number];
+export interface TriggerResult {
+  outcome: (typeof TRIGGER_OUTCOMES)[number];
   run: string | null;
 }
 
-export function holds({ trigger, compute }: Armed, event: JsonObject): boolean {
-  return !trigger.if || computing('if', () => asBoolean(compute(trigger.if as Expr, event)));
+export function conditionHolds({ trigger, compute }: ActiveTrigger, event: JsonObject): boolean {
+  return !trigger.if || evaluateOrRefuse('if', () => asBoolean(compute(trigger.if as Expr, event)));
 }
 
 /** Starts the run or sends the event, unless that was done before under this receipt. */
-export async function fire(runtime: Runtime, armed: Armed, event: JsonObject, receipt: string): Promise<Fired> {
+export async function fireTrigger(
+  runtime: Runtime,
+  armed: ActiveTrigger,
+  event: JsonObject,
+  receipt: string,
+): Promise<TriggerResult> {
   const { workflow, trigger, compute } = armed;
   const { with: given, key: named } = trigger;
-  const value = given ? computing('with', () => compute(given, event) ?? null) : 'body' in event ? event.body : {};
-  const key = named && computing('key', () => asText(compute(named, event)));
+  const value = given
+    ? evaluateOrRefuse('with', () => compute(given, event) ?? null)
+    : 'body' in event
+      ? event.body
+      : {};
+  const key = named && evaluateOrRefuse('key', () => asText(compute(named, event)));
   const sent = eventSentBy(trigger);
   if (sent !== undefined) {
     const { delivery, run } = await runtime.send({ event: sent, key: key as string, data: value, receipt });
@@ -51,7 +60,7 @@ export async function fire(runtime: Runtime, armed: Armed, event: JsonObject, re
   }
 }
 
-function computing<T>(part: string, work: () => T): T {
+function evaluateOrRefuse<T>(part: string, work: () => T): T {
   try {
     return work();
   } catch (error) {

@@ -1,22 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Extension, ServerContext } from '../context.ts';
-import { activeTriggers, type Triggers } from './armed.ts';
-import { Timetable } from './cron.ts';
-import { hookRoute } from './hooks.ts';
+import type { ServerContext, ServerExtension } from '../context.ts';
+import { type ActiveTriggers, activeTriggers } from './active.ts';
+import { CronScheduler } from './cron-scheduler.ts';
+import { webhookRoute } from './webhooks.ts';
 
 /** How soon a new release, a change of the clock or the end of a suspension is noticed. */
-const LONGEST_SLEEP = 500;
+const MAX_SLEEP_MS = 500;
 
 /** The schedules and the webhooks of whichever release is active. */
-export const serveTriggers: Extension = (server) => {
+export const triggersExtension: ServerExtension = (server) => {
   const triggers = activeTriggers(server);
-  const ticking = keepTime(server, triggers);
-  return { routes: [hookRoute(triggers)], stop: () => ticking };
+  const ticking = runCronLoop(server, triggers);
+  return { routes: [webhookRoute(triggers)], stop: () => ticking };
 };
 
-async function keepTime(server: ServerContext, triggers: () => Triggers): Promise<void> {
+async function runCronLoop(server: ServerContext, triggers: () => ActiveTriggers): Promise<void> {
   const { schedules } = server;
-  const timetable = schedules && new Timetable({ ...server, schedules });
+  const timetable = schedules && new CronScheduler({ ...server, schedules });
   let trouble: string | undefined;
   while (!server.stopping.aborted) {
     let next = Infinity;
@@ -30,7 +30,7 @@ async function keepTime(server: ServerContext, triggers: () => Triggers): Promis
       if (message !== trouble) server.log(`The schedules cannot be kept: ${message}`);
       trouble = message;
     }
-    const pause = Math.max(1, Math.min(next - Date.now(), LONGEST_SLEEP));
+    const pause = Math.max(1, Math.min(next - Date.now(), MAX_SLEEP_MS));
     await sleep(pause, undefined, { signal: server.stopping }).catch(() => {});
   }
 }

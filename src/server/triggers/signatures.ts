@@ -1,9 +1,9 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import type { Signature } from '../../plan/trigger.ts';
 
-export type Headers = Record<string, string | undefined>;
+export type WebhookHeaders = Record<string, string | undefined>;
 
-export interface Scheme {
+export interface SignatureScheme {
   /** Those that a signed request must have. */
   headers: string[];
   /** What a secret must be. */
@@ -11,31 +11,31 @@ export interface Scheme {
   /** Undefined for a secret that has not that form. */
   keyOf(secret: string): Buffer | undefined;
   /** Why the request is not to be trusted. */
-  objection(key: Buffer, headers: Headers, body: Buffer, now: number): string | undefined;
+  objection(key: Buffer, headers: WebhookHeaders, body: Buffer, now: number): string | undefined;
   /** The JSON in a body. */
   payloadOf(body: Buffer): Buffer;
   /** What tells a delivery from others. It comes only from what is signed, so that a replay cannot vary it. */
-  idOf(headers: Headers, payload: Buffer): string;
+  idOf(headers: WebhookHeaders, payload: Buffer): string;
   /** Whether the sender only wants to know that the address works. */
-  isPing(headers: Headers): boolean;
+  isPing(headers: WebhookHeaders): boolean;
 }
 
-const TOLERANCE = 5 * 60_000;
+const TIMESTAMP_TOLERANCE_MS = 5 * 60_000;
 const MISMATCH = 'The signature does not match the body and the secret.';
 const FORM_FIELD = 'payload=';
 
-function isSame(given: string, expected: string): boolean {
+function constantTimeEqual(given: string, expected: string): boolean {
   const [left, right] = [Buffer.from(given), Buffer.from(expected)];
   return left.length === right.length && timingSafeEqual(left, right);
 }
 
-const github: Scheme = {
+const github: SignatureScheme = {
   headers: ['x-hub-signature-256'],
   secretForm: 'any text',
   keyOf: (secret) => (secret.trim() === '' ? undefined : Buffer.from(secret)),
   objection(key, headers, body) {
     const expected = `sha256=${createHmac('sha256', key).update(body).digest('hex')}`;
-    return isSame(headers['x-hub-signature-256'] ?? '', expected) ? undefined : MISMATCH;
+    return constantTimeEqual(headers['x-hub-signature-256'] ?? '', expected) ? undefined : MISMATCH;
   },
   payloadOf(body) {
     const isForm = body.toString('latin1', 0, FORM_FIELD.length) === FORM_FIELD;
@@ -45,7 +45,7 @@ const github: Scheme = {
   isPing: (headers) => headers['x-github-event'] === 'ping',
 };
 
-const standard: Scheme = {
+const standard: SignatureScheme = {
   headers: ['webhook-id', 'webhook-timestamp', 'webhook-signature'],
   secretForm: 'base64, with or without whsec_ before it',
   keyOf(secret) {
@@ -56,8 +56,8 @@ const standard: Scheme = {
     const { 'webhook-id': id, 'webhook-timestamp': time = '', 'webhook-signature': signatures = '' } = headers;
     // Node gives a header's bytes as Latin-1.
     const expected = `v1,${createHmac('sha256', key).update(`${id}.${time}.`, 'latin1').update(body).digest('base64')}`;
-    if (!signatures.split(' ').some((signature) => isSame(signature, expected))) return MISMATCH;
-    if (/^\d+$/.test(time) && Math.abs(now - Number(time) * 1_000) <= TOLERANCE) return undefined;
+    if (!signatures.split(' ').some((signature) => constantTimeEqual(signature, expected))) return MISMATCH;
+    if (/^\d+$/.test(time) && Math.abs(now - Number(time) * 1_000) <= TIMESTAMP_TOLERANCE_MS) return undefined;
     return "webhook-timestamp must be in seconds since 1970, and within 5 minutes of the server's clock.";
   },
   payloadOf: (body) => body,
@@ -65,4 +65,4 @@ const standard: Scheme = {
   isPing: () => false,
 };
 
-export const SCHEMES: Record<Signature, Scheme> = { github, standard };
+export const SIGNATURE_SCHEMES: Record<Signature, SignatureScheme> = { github, standard };

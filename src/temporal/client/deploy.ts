@@ -6,7 +6,7 @@ import { changesBetween } from '../../runtime/releases/changes.ts';
 import { type Build, isSameBuild, type Keep } from '../../runtime/releases/keep.ts';
 import { MOST_LISTED, type Pinned } from '../../runtime/releases/pinned.ts';
 import type { Release } from '../../runtime/releases/release.ts';
-import { cronsOf } from '../../server/triggers/armed.ts';
+import { activeCronsOf } from '../../server/triggers/active.ts';
 import type { Cluster } from '../cluster/index.ts';
 import { reconcileSchedules } from '../schedules/reconcile.ts';
 import { OPEN, type Sighting, scan } from './sightings.ts';
@@ -46,7 +46,7 @@ export async function activate(cluster: Cluster, build: Build, release: Release,
     if (release.id !== previous) await releases.publish(release.id);
     const next = { ...wanted, plan: release.plan };
     // If Temporal refuses one, nothing is activated. None fires before its release is active.
-    for (const cron of cronsOf(next)) await cluster.schedules.create(cron);
+    for (const cron of activeCronsOf(next)) await cluster.schedules.create(cron);
     const added = await deployments.add(active, { ...wanted, actor: how.actor, via: how.via });
     if (!added) continue;
     await reconcileSchedules(cluster, active ? [active, next] : [next]);

@@ -1,4 +1,4 @@
-import { cronsOf } from '../../server/triggers/armed.ts';
+import { activeCronsOf } from '../../server/triggers/active.ts';
 import type { Active } from '../cluster/deployments.ts';
 import type { Cluster } from '../cluster/index.ts';
 import { scheduleIdOf } from './schedules.ts';
@@ -11,14 +11,14 @@ export async function reconcileSchedules(
   { deployments, schedules }: Cluster,
   recent: Pick<Active, 'plan' | 'environment'>[] = [],
 ): Promise<void> {
-  const unsure = new Set(recent.flatMap(cronsOf).map(scheduleIdOf));
+  const unsure = new Set(recent.flatMap(activeCronsOf).map(scheduleIdOf));
   let done: number | undefined;
   for (
     let active = await deployments.active(0);
     active && active.number !== done;
     active = await deployments.active(0)
   ) {
-    const wanted = new Map(cronsOf(active).map((cron) => [scheduleIdOf(cron), cron]));
+    const wanted = new Map(activeCronsOf(active).map((cron) => [scheduleIdOf(cron), cron]));
     const listed = await schedules.list();
     for (const id of new Set([...listed.keys(), ...unsure])) {
       if (wanted.has(id)) continue;

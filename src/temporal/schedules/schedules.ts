@@ -1,6 +1,6 @@
 import type { ScheduleDescription } from '@temporalio/client';
 import { UserError } from '../../plan/user-error.ts';
-import type { Cron } from '../../server/triggers/armed.ts';
+import type { ActiveCron } from '../../server/triggers/active.ts';
 import { causeOf } from '../cluster/connect.ts';
 import type { Line } from '../cluster/line.ts';
 import { digestOf } from '../desks.ts';
@@ -16,7 +16,7 @@ export interface ScheduleState {
 }
 
 /** It follows from the times, so a schedule never has to be changed in place. */
-export function scheduleIdOf({ workflow, id }: Cron): string {
+export function scheduleIdOf({ workflow, id }: ActiveCron): string {
   return `${PREFIX}${workflow}/${digestOf(id).slice(0, 12)}`;
 }
 
@@ -42,7 +42,7 @@ export class Schedules {
   }
 
   /** Leaves one that exists as it is. */
-  async create(cron: Cron): Promise<void> {
+  async create(cron: ActiveCron): Promise<void> {
     const scheduleId = scheduleIdOf(cron);
     const wake: Wake = { cron: cron.id };
     try {
@@ -71,7 +71,7 @@ export class Schedules {
   }
 
   /** Temporal leaves some times out when the clocks change. If the next is one of them, it gets a wake of its own. */
-  async coverNext(cron: Cron, { state, info }: ScheduleState, now: number): Promise<void> {
+  async coverNext(cron: ActiveCron, { state, info }: ScheduleState, now: number): Promise<void> {
     const time = cron.schedule.after(now);
     if (state.paused || time === Infinity || info.nextActionTimes.some((next) => next.getTime() === time)) return;
     const wake: Wake = { cron: cron.id, time };

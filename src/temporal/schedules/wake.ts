@@ -1,5 +1,5 @@
 import { withMasking } from '../../runtime/masking/runtime.ts';
-import { type Cron, cronsOf } from '../../server/triggers/armed.ts';
+import { type ActiveCron, activeCronsOf } from '../../server/triggers/active.ts';
 import { fireCron } from '../../server/triggers/fire-cron.ts';
 import { TemporalRuntime } from '../client/runtime.ts';
 import { type Active, required } from '../cluster/deployments.ts';
@@ -11,11 +11,11 @@ import { scheduleIdOf } from './schedules.ts';
 export function wakeChore(cluster: Cluster, log: (text: string) => void): Chores['tenon:fire'] {
   const { deployments, releases, schedules } = cluster;
   const runtime = withMasking(new TemporalRuntime(cluster), releases.planOf);
-  let armed: { active: Active; crons: Cron[] } | undefined;
+  let armed: { active: Active; crons: ActiveCron[] } | undefined;
 
   return async (id, wokenFor) => {
     const active = required(await deployments.active());
-    if (armed?.active !== active) armed = { active, crons: cronsOf(active) };
+    if (armed?.active !== active) armed = { active, crons: activeCronsOf(active) };
     const cron = armed.crons.find((each) => each.id === id);
     const found = cron && (await schedules.describe(scheduleIdOf(cron)));
     if (!found || found.state.paused) return true;

@@ -4,7 +4,7 @@ import { Schedule } from '../../../src/plan/schedule.ts';
 import { Refusal } from '../../../src/runtime/refusal.ts';
 import { loadSqlite } from '../../../src/runtime/store/sqlite.ts';
 import { Store } from '../../../src/runtime/store/store.ts';
-import { Timetable } from '../../../src/server/triggers/cron.ts';
+import { CronScheduler } from '../../../src/server/triggers/cron-scheduler.ts';
 import { folder } from '../../support/command.ts';
 
 const at = (text) => Date.parse(`2027-${text}Z`);
@@ -61,7 +61,7 @@ function rig() {
       triggers = { crons: crons.map(armed) };
     },
     server() {
-      const timetable = new Timetable({
+      const timetable = new CronScheduler({
         runtime: { start },
         schedules: store.schedules,
         log: (text) => log.push(text),

@@ -1,0 +1,22 @@
+import { resolveStateFolder } from '../../commands/release-source.ts';
+import { UserError } from '../../plan/user-error.ts';
+import type { Sides } from '../../review/diff/index.ts';
+import { replay } from '../../review/replay/index.ts';
+import type { ReplayReport } from '../../review/replay/report.ts';
+import { hasStore } from '../../runtime/store/folder.ts';
+import { History } from '../../testing/history.ts';
+import { catalogHome } from '../release-source.ts';
+
+/** `diff --replay`. A state folder that was named must have runs; the usual one need not be there. */
+export async function replaySides(sides: Sides, options: { state?: string; runs?: string }): Promise<ReplayReport> {
+  const { runs = '100' } = options;
+  if (!/^\d{1,9}$/.test(runs)) throw new UserError(`--runs takes a whole number, not "${runs}".`);
+  const state = resolveStateFolder(catalogHome, options.state);
+  const isNamed = options.state !== undefined || Boolean(process.env.TENON_STATE);
+  const history = Number(runs) > 0 && (isNamed || hasStore(state)) ? new History(state, catalogHome.addon) : undefined;
+  try {
+    return await replay(sides, { history, runs: Number(runs) });
+  } finally {
+    await history?.close();
+  }
+}

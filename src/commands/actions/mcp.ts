@@ -1,0 +1,42 @@
+import { once } from 'node:events';
+import { admitEnvironment } from '../../runtime/admission.ts';
+import { administratorName } from '../../runtime/library.ts';
+import type { Build, Keep } from '../../runtime/releases/keep.ts';
+import { Releases } from '../../runtime/releases/release.ts';
+import type { McpContext } from '../../server/mcp/context.ts';
+import { serveOverStdio } from '../../server/mcp/stdio.ts';
+import { resolveStateFolder } from '../release-source.ts';
+import { pollActiveRelease } from '../remote.ts';
+import { printLog, printMessage } from '../render/terminal.ts';
+import { type CommandSession, type RunCommand, SIGNAL_EXIT_CODES, withSession } from '../session.ts';
+
+/** Runs begin on the same release as with `run`, and nothing is deployed. */
+export const mcp: RunCommand<{ env?: string }> = (home) => async (_, options) => {
+  const keep = options.temporal === undefined ? await home.prepareRelease(options) : undefined;
+  let build: Build | undefined;
+  const noting: Keep | undefined = keep && (async (state) => (build = await keep(state)));
+
+  const work = async ({ runtime, remote }: CommandSession): Promise<number> => {
+    const releases = new Releases(resolveStateFolder(home, options.state), printLog);
+    try {
+      if (remote) await pollActiveRelease(remote);
+      const active: McpContext['active'] = () => {
+        const { plan, environment } = remote?.active() ?? {
+          plan: releases.planOf((build as Build).release),
+          environment: null,
+        };
+        return { plan, environment: options.env ?? environment };
+      };
+      admitEnvironment(active().plan, options.env);
+      if (process.stdin.isTTY)
+        printMessage('Speaking MCP on standard input and output. An MCP client should start this command.');
+      const person = { name: administratorName(), administrator: true };
+      const signalled = Promise.race(Object.keys(SIGNAL_EXIT_CODES).map((signal) => once(process, signal)));
+      await serveOverStdio({ runtime, active, person, log: printMessage }, signalled);
+      return 0;
+    } finally {
+      await releases.close();
+    }
+  };
+  return withSession(home, options, work, noting);
+};

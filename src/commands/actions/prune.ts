@@ -1,0 +1,24 @@
+import { counted } from '../../plan/wording.ts';
+import { prune as pruneStore } from '../../runtime/prune.ts';
+import { hasStore } from '../../runtime/store/folder.ts';
+import { printJson } from '../program.ts';
+import { resolveStateFolder, withStateFolder } from '../release-source.ts';
+import { printLines } from '../render/terminal.ts';
+import type { RunCommand } from '../session.ts';
+
+const THIRTY_DAYS = 30 * 86_400_000;
+
+export const prune: RunCommand<{ olderThan?: number; dryRun?: boolean }> =
+  (home) =>
+  async (_, { olderThan = THIRTY_DAYS, dryRun = false, json, ...options }) => {
+    const state = resolveStateFolder(home, options.state);
+    const until = Math.max(0, Date.now() - olderThan);
+    const { runs, events, rewritten } = hasStore(state)
+      ? await withStateFolder(home, state, ({ store }) => pruneStore(store, until, dryRun))
+      : { runs: 0, events: 0, rewritten: false };
+    const before = new Date(until).toISOString();
+    const what = `the payloads of ${counted(runs, 'ended run')} and ${counted(events, 'unclaimed event')}`;
+    if (json) printJson({ dry_run: dryRun, before, runs, events, rewritten });
+    else printLines([`${dryRun ? 'Would erase' : 'Erased'} ${what} from before ${before.slice(0, 19)}Z.`]);
+    return 0;
+  };

@@ -1,0 +1,65 @@
+import { counted } from '../../plan/wording.ts';
+import { shortId } from '../../runtime/deployment.ts';
+import { type HistoryEntry, releaseHistory } from '../../runtime/releases/history.ts';
+import { type Pinned, pinnedRuns } from '../../runtime/releases/pinned.ts';
+import { hasStore } from '../../runtime/store/folder.ts';
+import { printJson } from '../program.ts';
+import { type ReleaseSource, resolveStateFolder, withStateFolder } from '../release-source.ts';
+import { withRemote } from '../remote.ts';
+import { tableLines } from '../render/table.ts';
+import { printLines, printMessage } from '../render/terminal.ts';
+import type { RunCommand, StateOptions } from '../session.ts';
+
+const DEFAULT_LIMIT = 50;
+const HEADER = ['#', 'RELEASE', 'COMMIT', 'ENV', 'DEPLOYED', 'BY', 'VIA', ''];
+
+export const releases: RunCommand<{ limit?: number }> =
+  (home) =>
+  async (_, { limit = DEFAULT_LIMIT, json, ...options }) => {
+    const [history, pinned] = await readHistory(home, options, limit + 1);
+    const entries = history.slice(0, limit);
+
+    if (json) printJson(entries);
+    else if (entries.length > 0) printLines(tableLines([HEADER, ...entries.map(rowOf)]));
+    else printMessage('Nothing has been deployed.');
+    if (history.length > limit) printMessage('There are more. Raise --limit.');
+    for (const { release, count } of json ? [] : pinned) {
+      if (!entries.some((entry) => entry.release === release))
+        printMessage(`Release ${shortId(release)} has ${counted(count, 'unfinished run')}.`);
+    }
+    return 0;
+  };
+
+async function readHistory(
+  home: ReleaseSource,
+  options: StateOptions,
+  limit: number,
+): Promise<[HistoryEntry[], Pinned[]]> {
+  if (options.temporal !== undefined) {
+    return withRemote(home, options.temporal, (remote) => Promise.all([remote.history(limit), remote.pinned()]));
+  }
+  const state = resolveStateFolder(home, options.state);
+  if (!hasStore(state)) return [[], []];
+  return withStateFolder(home, state, async ({ store }) => {
+    const pinned = pinnedRuns(store);
+    return [releaseHistory(store, limit, pinned), pinned];
+  });
+}
+
+function rowOf({
+  number,
+  release,
+  commit,
+  environment,
+  at,
+  actor,
+  via,
+  active,
+  unfinished_runs,
+}: HistoryEntry): string[] {
+  const remark = [active && 'active', unfinished_runs > 0 && counted(unfinished_runs, 'unfinished run')]
+    .filter(Boolean)
+    .join(', ');
+  const when = `${at.slice(0, 19)}Z`;
+  return [String(number), shortId(release), shortId(commit ?? '-'), environment ?? '-', when, actor, via, remark];
+}

@@ -1,0 +1,40 @@
+import { UserError } from '../../plan/user-error.ts';
+import type { Run, RunFilter } from '../../runtime/service.ts';
+import { printJson } from '../program.ts';
+import { printRuns } from '../render/run-list.ts';
+import { printLines, printMessage } from '../render/terminal.ts';
+import { timelineLines } from '../render/timeline.ts';
+import { hasRunStore, type RunCommand, withSession } from '../session.ts';
+
+const DEFAULT_LIMIT = 50;
+
+export const runs: RunCommand<RunFilter> =
+  (home) =>
+  ([id], options) => {
+    const { status, name, key, release, before, limit = DEFAULT_LIMIT, json } = options;
+    if (id === undefined) {
+      if (!hasRunStore(home, options)) return printList([], json);
+      return withSession(home, options, async ({ library: tenon }) => {
+        const found = await tenon.runs({ status, name, key, release, before, limit: limit + 1 });
+        printList(found.slice(0, limit), json);
+        if (found.length > limit)
+          printMessage(`There are more. For the next page, add --before ${found[limit - 1]?.id}`);
+        return 0;
+      });
+    }
+    if ([status, name, key, release, before, options.limit].some((filter) => filter !== undefined)) {
+      throw new UserError('Give either a run or filters for the list, not both.');
+    }
+    return withSession(home, options, async (session) => {
+      const run = await session.library.get(id, { maskOutcome: true });
+      const timeline = await session.library.timeline(run.id);
+      if (json) printJson({ ...run, timeline });
+      else printLines(timelineLines(session, run, timeline));
+      return 0;
+    });
+  };
+
+function printList(found: Run[], json: boolean | undefined): number {
+  printRuns(json, found, 'There are no runs to show.');
+  return 0;
+}

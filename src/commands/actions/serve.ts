@@ -1,0 +1,137 @@
+import { existsSync } from 'node:fs';
+import { showDuration } from '../../plan/duration.ts';
+import { shortId } from '../../runtime/deployment.ts';
+import { administratorName } from '../../runtime/library.ts';
+import { openServed, type Served } from '../../runtime/open.ts';
+import { openTokens, type TokenStore } from '../../runtime/open-tokens.ts';
+import { Refusal } from '../../runtime/refusal.ts';
+import { releaseHistory } from '../../runtime/releases/history.ts';
+import { keptFolder, planFolder } from '../../runtime/releases/keep.ts';
+import { storedStats } from '../../runtime/stats/stored.ts';
+import type { ServerBackend, ServerExtension } from '../../server/context.ts';
+import { type RunningServer, startServer } from '../../server/index.ts';
+import { logActivations } from '../release-log.ts';
+import { type ReleaseSource, resolveStateFolder } from '../release-source.ts';
+import { openRemote, pollActiveRelease } from '../remote.ts';
+import { printLines, printLog, printMessage } from '../render/terminal.ts';
+import { activateInitialRelease } from '../serve-release.ts';
+import {
+  commandLineFormatter,
+  DEFAULT_GRACE_MS,
+  type RunCommand,
+  type StateOptions,
+  waitForStopSignal,
+} from '../session.ts';
+
+export interface ServeOptions extends StateOptions {
+  port: number;
+  host: string;
+  env?: string;
+  grace?: number;
+}
+
+const LOOPBACK = /^http:\/\/(127\.|\[::1\])/;
+
+export const serve: RunCommand<ServeOptions> = (home) => (_, options) => serveUntilStopped(home, options, []);
+
+/** `settle` sees to it that a release is active. */
+export async function serveUntilStopped(
+  home: ReleaseSource,
+  options: ServeOptions,
+  extensions: ServerExtension[],
+  settle = activateInitialRelease,
+): Promise<number> {
+  const { host, port, grace = DEFAULT_GRACE_MS } = options;
+  const state = resolveStateFolder(home, options.state);
+  const administratorToken = process.env.TENON_TOKEN?.trim() || undefined;
+  // Tools inherit the environment, and none of them is the administrator.
+  delete process.env.TENON_TOKEN;
+
+  let store: TokenStore | undefined;
+  const open = async (): Promise<ServerBackend> => {
+    store = openTokens(state, home.addon);
+    if (options.temporal !== undefined) return remoteBackend(home, options.temporal, options.env, store);
+    const served = await openServed({ state, addon: home.addon, log: printLog, reveal: options.reveal });
+    await settle(served, home, options).catch(async (error) => {
+      await served.runtime.close({ grace });
+      throw error;
+    });
+    served.releases.get(served.active().release).tools.warm();
+    return embeddedBackend(served, store);
+  };
+  const signalled = waitForStopSignal();
+  try {
+    const server = await startServer({
+      host,
+      port,
+      administratorToken,
+      open,
+      extensions: [logActivations(options.temporal === undefined), ...extensions],
+      log: printMessage,
+    });
+    if (!administratorToken && !store?.tokens.list().some((token) => token.revoked_at === null)) {
+      const create = commandLineFormatter(home, { state: options.state })('token', 'create', 'NAME', '--role', 'ROLE');
+      printMessage(`There is no token yet, and the API needs one. Make it while the server runs:\n  ${create}`);
+      printMessage(
+        "Or start the server with TENON_TOKEN set to a long random text, which is then the administrator's token.",
+      );
+    }
+    printServerAddress(server, options);
+    await signalled;
+    printMessage(
+      options.temporal ? 'Stopping.' : `Stopping. Calls with an effect get ${showDuration(grace)} to finish.`,
+    );
+    await server.stop(grace);
+  } finally {
+    store?.close();
+  }
+  return 0;
+}
+
+function embeddedBackend(served: Served, { tokens }: TokenStore): ServerBackend {
+  const { runtime, active, store } = served;
+  return {
+    runtime,
+    active,
+    planOf(release) {
+      if ([keptFolder, planFolder].some((folderOf) => existsSync(folderOf(store.state, release))))
+        return served.planOf(release);
+      throw new Refusal('unknown', `The state folder does not have the release ${release}.`);
+    },
+    history: (limit) => releaseHistory(store, limit),
+    stats: (window, signal) => storedStats(store, window, signal),
+    grantOf: (digest) => tokens.grantOf(digest),
+    schedules: {
+      adopt: (ids) => store.transaction(() => store.schedules.adopt(ids)),
+      advance: (id, time) => store.transaction(() => store.schedules.advance(id, time)),
+    },
+  };
+}
+
+/** The tokens stay in the state folder. */
+async function remoteBackend(
+  home: ReleaseSource,
+  address: string,
+  env: string | undefined,
+  { tokens }: TokenStore,
+): Promise<ServerBackend> {
+  const remote = await openRemote(home, address);
+  try {
+    if (env !== undefined) await remote.moveTo(env, administratorName());
+    await pollActiveRelease(remote);
+    return { ...remote, grantOf: (digest) => tokens.grantOf(digest) };
+  } catch (error) {
+    await remote.runtime.close();
+    throw error;
+  }
+}
+
+function printServerAddress({ url, context }: RunningServer, { json }: ServeOptions): void {
+  const { release, commit, environment } = context.active();
+  if (!LOOPBACK.test(url))
+    printMessage('Other machines can reach this server, and it speaks plain HTTP. Put TLS in front of it.');
+  const inEnvironment = environment === null ? '' : ` (${environment})`;
+  // One line, since whoever reads it cannot wait for the output to end.
+  if (json) printLines([JSON.stringify({ url, release, commit, environment })]);
+  else printLines([`Serving release ${shortId(release)}${inEnvironment} at ${url}`]);
+}

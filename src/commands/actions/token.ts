@@ -1,0 +1,96 @@
+import { foldName } from '../../plan/format/names.ts';
+import { UserError } from '../../plan/user-error.ts';
+import { openTokens } from '../../runtime/open-tokens.ts';
+import { hasStore } from '../../runtime/store/folder.ts';
+import type { Tokens } from '../../runtime/store/tokens.ts';
+import { ADMINISTRATOR, DEFAULT_RIGHTS, type Grant, RIGHTS, type Token } from '../../runtime/token.ts';
+import { printJson } from '../program.ts';
+import { type ReleaseSource, resolveStateFolder } from '../release-source.ts';
+import { tableLines } from '../render/table.ts';
+import { printLines, printMessage } from '../render/terminal.ts';
+import type { RunCommand, StateOptions } from '../session.ts';
+
+/** With no colon, so that no token can pass for a trigger. */
+const TOKEN_NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.@+-]{0,99}$/u;
+
+interface CreateOptions {
+  role?: string[];
+  can?: string[];
+  admin?: boolean;
+}
+
+export const create: RunCommand<CreateOptions> =
+  (home) =>
+  ([name = ''], options) => {
+    const grant = grantFrom(name.normalize('NFC'), options);
+    const made = withTokens(home, options, (tokens) => tokens.create(grant));
+    if (options.json) printJson(made);
+    else {
+      const roles = grant.roles.length > 0 ? `, with the roles ${grant.roles.join(', ')}` : '';
+      printMessage(`This token of ${grant.name} can ${describeRights(grant)}${roles}. It is shown only now.`);
+      printLines([made.token]);
+    }
+    return 0;
+  };
+
+export const list: RunCommand<object> = (home) => (_, options) => {
+  const all = hasStore(resolveStateFolder(home, options.state))
+    ? withTokens(home, options, (tokens) => tokens.list())
+    : [];
+  if (options.json) printJson(all);
+  else if (all.length === 0) printMessage('There are no tokens.');
+  else printLines(tableLines([['NAME', 'ROLES', 'CAN', 'CREATED', 'REVOKED'], ...all.map(rowOf)]));
+  return 0;
+};
+
+export const revoke: RunCommand<object> =
+  (home) =>
+  ([name = ''], options) => {
+    const state = resolveStateFolder(home, options.state);
+    if (!hasStore(state)) throw new UserError(`There are no tokens in ${state}. See --state.`);
+    const revoked = withTokens(home, options, (tokens) => tokens.revoke(name));
+    if (options.json) printJson(revoked);
+    else printMessage(`The token of ${revoked.name} is revoked.`);
+    return 0;
+  };
+
+function withTokens<T>(home: ReleaseSource, options: StateOptions, work: (tokens: Tokens) => T): T {
+  const store = openTokens(resolveStateFolder(home, options.state), home.addon);
+  try {
+    const result = store.transaction(() => work(store.tokens));
+    store.sync();
+    return result;
+  } finally {
+    store.close();
+  }
+}
+
+function grantFrom(name: string, { role = [], can, admin }: CreateOptions): Grant {
+  if (!TOKEN_NAME.test(name))
+    throw new UserError("A token's name has 1 to 100 letters, digits and the signs _ . @ + -");
+  if (foldName(name) === ADMINISTRATOR.name) throw new UserError(`The name ${name} is that of TENON_TOKEN.`);
+  if (role.includes('')) throw new UserError('A role is empty.');
+  const roles = [...new Set(role)];
+  if (admin && can) throw new UserError('An administrator can do everything. Give either --admin or --can.');
+  if (admin) return { ...ADMINISTRATOR, name, roles };
+  const asked = can ?? DEFAULT_RIGHTS;
+  const unknown = asked.find((word) => !RIGHTS.some((right) => right === word));
+  if (unknown !== undefined) {
+    throw new UserError(`There is no right ${JSON.stringify(unknown)}. The rights are: ${RIGHTS.join(', ')}.`);
+  }
+  if (roles.length > 0 && !asked.includes('decide') && !asked.includes('start')) {
+    throw new UserError(
+      'Roles say what a token may start and decide. Add start or decide to --can, or leave out --role.',
+    );
+  }
+  return { name, roles, can: RIGHTS.filter((right) => asked.includes(right)), administrator: false };
+}
+
+function describeRights({ administrator, can }: Grant): string {
+  return administrator ? 'do everything' : can.join(', ');
+}
+
+function rowOf(token: Token): string[] {
+  const times = [token.created_at, token.revoked_at].map((time) => (time ? `${time.slice(0, 19)}Z` : ''));
+  return [token.name, token.roles.join(', '), describeRights(token), ...times];
+}

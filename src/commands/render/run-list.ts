@@ -1,0 +1,32 @@
+import { briefAddress, counted } from '../../plan/wording.ts';
+import { shortId } from '../../runtime/deployment.ts';
+import type { Run } from '../../runtime/service.ts';
+import { printJson } from '../program.ts';
+import { tableLines } from './table.ts';
+import { oneLine, printLines, printMessage } from './terminal.ts';
+
+const HEADER = ['RUN', 'STATUS', 'STARTED', 'RELEASE', 'NAME', ''];
+
+export function printRuns(json: boolean | undefined, runs: Run[], whenNone: string): void {
+  if (json) printJson(runs);
+  else if (runs.length > 0) printLines(tableLines([HEADER, ...runs.map(rowOf)]));
+  else printMessage(whenNone);
+}
+
+function rowOf(run: Run): string[] {
+  return [run.id, run.status, `${run.started_at.slice(0, 19)}Z`, shortId(run.release), run.name, runNotes(run)];
+}
+
+function runNotes({ key, status, error, uncertain, tokens, waiting }: Run): string {
+  // The other waits may be queued behind the one that needs a person.
+  const wait = waiting.find(({ kind }) => kind === 'approval' || kind === 'interrupted') ?? waiting[0];
+  const parts = [
+    wait && `${wait.kind} ${wait.id} at ${wait.step}`,
+    status === 'failed' && error && `${error.code}${error.step ? ` at ${briefAddress(error.path ?? error.step)}` : ''}`,
+    error?.failedUndos?.length && `${counted(error.failedUndos.length, 'undo')} failed`,
+    uncertain.length > 0 && `${uncertain.length} uncertain`,
+    tokens && `${tokens.input + tokens.output} tokens`,
+    key !== null && `key ${JSON.stringify(key)}`,
+  ];
+  return oneLine(parts.filter(Boolean).join(', '), 120);
+}

@@ -1,0 +1,79 @@
+import { placeOf } from '../../engine/outcome.ts';
+import { MASKED } from '../../plan/mask.ts';
+import { briefAddress } from '../../plan/wording.ts';
+import { hasEnded, type Run, type Wait } from '../../runtime/service.ts';
+import { describeWait } from '../../runtime/wording.ts';
+import { printJson } from '../program.ts';
+import type { CommandSession } from '../session.ts';
+import { printLines, printMessage } from './terminal.ts';
+
+const MAX_WAITS = 20;
+
+export function exitCodeOfRun({ status }: Run): number {
+  if (!hasEnded(status)) return 3;
+  return status === 'completed' ? 0 : 1;
+}
+
+/** Prints where a run stands, and gives the exit code. */
+export function reportRun(session: CommandSession, run: Run, exitCode = exitCodeOfRun): number {
+  const title = `Run ${run.id} of ${run.name}`;
+  if (session.json) printJson(run);
+  else if (run.status === 'completed' && run.pruned_at) printMessage(`${title} completed, and its output was pruned.`);
+  else if (run.status === 'completed') {
+    printMessage(`${title} completed.`);
+    printLines([JSON.stringify(run.output, null, 2)]);
+  } else if (run.error) {
+    const { code, message } = run.error;
+    const step = placeOf(run.error);
+    const what =
+      run.status === 'failed' ? `failed${step ? ` at step ${briefAddress(step)}` : ''} (${code})` : 'was cancelled';
+    const next = revealHintLines(session, run)[0] ?? `For its timeline: ${session.commandLine('runs', run.id)}`;
+    printMessage(`${title} ${what}: ${message}\n${next}`);
+  } else printLines([`${title} is ${run.status}.`, ...waitLines(session, run)]);
+  if (!session.json && hasEnded(run.status)) for (const line of uncertainCallLines(run)) printMessage(line);
+  return exitCode(run);
+}
+
+export function revealHintLines({ commandLine }: CommandSession, { id, error }: Run): string[] {
+  if (error?.message !== MASKED) return [];
+  return [`The message may quote sensitive data. To read it: ${commandLine('runs', id, '--reveal')}`];
+}
+
+export function uncertainCallLines({ uncertain }: Run): string[] {
+  const calls = uncertain.slice(0, MAX_WAITS).map(({ tool, path }) => `${tool} at ${path}`);
+  if (uncertain.length > MAX_WAITS) calls.push(`and ${uncertain.length - MAX_WAITS} more`);
+  return calls.length > 0 ? [`These calls may or may not have had their effect: ${calls.join(', ')}.`] : [];
+}
+
+/** What the run waits for, and what to type about it. */
+export function waitLines(session: CommandSession, { id, waiting }: Run): string[] {
+  const lines = waiting.slice(0, MAX_WAITS).flatMap((wait) => {
+    const rest = [...waitDetails(wait), ...suggestedCommands(session, id, wait)];
+    return [`  ${wait.path}: ${describeWait(wait)}`, ...rest.map((line) => `    ${line}`)];
+  });
+  if (waiting.length > MAX_WAITS) lines.push(`  and ${waiting.length - MAX_WAITS} more, which --json lists`);
+  return lines;
+}
+
+/** In full: a decision covers exactly what was shown. */
+function waitDetails({ message, input, form, deadline }: Wait): string[] {
+  return [
+    ...(message?.trimEnd().split(/\r?\n/) ?? []).map((line) => `> ${line}`),
+    ...(input === undefined ? [] : [`input: ${JSON.stringify(input)}`]),
+    ...(form === undefined ? [] : [`form, for --data: ${JSON.stringify(form)}`]),
+    ...(deadline === undefined ? [] : [`times out: ${deadline}`]),
+  ];
+}
+
+function suggestedCommands({ commandLine, remote }: CommandSession, run: string, wait: Wait): string[] {
+  if (wait.kind === 'event') {
+    // An event under a masked key would reach no wait, and the run would go on waiting.
+    return (wait.events ?? []).map(({ event, key }) =>
+      key === MASKED || key.includes('[secret ')
+        ? `with the real key in place of KEY: ${commandLine('send', event, 'KEY')}`
+        : commandLine('send', event, key),
+    );
+  }
+  if (wait.kind === 'sleep') return remote ? [] : [`then: ${commandLine('resume', run)}`];
+  return wait.kind === 'lock' ? [] : [commandLine('approve', wait.id), commandLine('reject', wait.id)];
+}

@@ -1,0 +1,40 @@
+// The replies of the API that the runtime has no type for.
+import type { Graph } from '../../graph/graph.ts';
+import type { Heading, Link, ToolFacts, TriggerFacts } from '../../plan/facts.ts';
+import type { Schema } from '../../plan/reference.ts';
+import type { Run, Wait } from '../../runtime/service.ts';
+
+export interface DefinitionResponse extends Heading, Partial<ToolFacts> {
+  may_start: boolean;
+  starters?: string[];
+  triggers?: TriggerFacts[];
+  deprecated: { use?: string; reason?: string } | null;
+  input: Schema | null;
+  output: Schema | null;
+  calls: Link[];
+  used_by: Link[];
+  graph: Graph;
+}
+
+export interface WaitWithRun extends Wait {
+  run: Pick<Run, 'id' | 'kind' | 'name' | 'key' | 'release' | 'actor' | 'started_at'>;
+}
+
+export interface RefusedReleaseResponse {
+  commit: string | null;
+  message: string;
+  findings: { code: string; file: string; line: number; column: number; message: string }[];
+}
+
+export interface HealthResponse {
+  release: string;
+  commit: string | null;
+  environment: string | null;
+  follow?: {
+    branch: string;
+    fetched_at: string | null;
+    error: string | null;
+    refused: Pick<RefusedReleaseResponse, 'commit'> | null;
+  };
+  watch?: { refused: Pick<RefusedReleaseResponse, 'commit'> | null };
+}

@@ -1,0 +1,84 @@
+import type { VNode } from 'preact';
+import type { Heading } from '../../plan/facts.ts';
+import { shortId } from '../../runtime/deployment.ts';
+import { apiPath } from '../api/client.ts';
+import { type LoadState, useLoad } from '../api/hooks.ts';
+import { SearchFilter, SelectFilter, TabFilter } from '../components/filters.tsx';
+import { KindIcon } from '../components/icon.tsx';
+import { Page } from '../components/page.tsx';
+import { Badge, EmptyState, LoadBoundary } from '../components/status.tsx';
+import { Table, type TableColumn } from '../components/table.tsx';
+import { TextWithCode } from '../components/text.tsx';
+import { definitionHref, type PageLocation, type QueryParams } from '../routing.ts';
+import { useSession } from '../shell/session.tsx';
+
+const KINDS = ['workflow', 'agent', 'skill', 'tool'];
+
+/** Of the release given, or else of the active one, whichever that becomes. */
+export function useDefinitions<T = Heading[]>(parts: string[], release?: string): LoadState<T> {
+  const { health } = useSession();
+  const id = release ?? health?.release;
+  return useLoad<T>(id && apiPath(['definitions', ...parts], { release: id }));
+}
+
+function filterDefinitions(all: Heading[], { q = '', ...query }: QueryParams): Heading[] {
+  const folded = (text: string): string => text.normalize('NFKC').toLowerCase();
+  const words = folded(q).split(/\s+/);
+  return all
+    .filter((each) => (['kind', 'category', 'status'] as const).every((key) => !query[key] || query[key] === each[key]))
+    .filter(({ name, description, category, owner }) => {
+      const text = folded([name, description, category, owner].join(' '));
+      return words.every((word) => text.includes(word));
+    })
+    .sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
+}
+
+const columnsFor = (release?: string): TableColumn<Heading>[] => [
+  {
+    title: 'Name',
+    class: 'grow',
+    cell: (each) => (
+      <div class="entry">
+        <KindIcon kind={each.kind} />
+        <div>
+          <a class="cover" href={definitionHref(each, release)}>
+            {each.name}
+          </a>{' '}
+          {each.status === 'deprecated' && <Badge tone="waiting">deprecated</Badge>}
+          <small>
+            <TextWithCode text={each.description ?? ''} />
+          </small>
+        </div>
+      </div>
+    ),
+  },
+  { title: 'Kind', class: 'wide', cell: ({ kind }) => kind },
+  { title: 'Category', class: 'wide', cell: ({ category }) => category && <Badge>{category}</Badge> },
+  { title: 'Owner', class: 'wide', cell: ({ owner }) => owner },
+];
+
+export function CatalogPage({ query }: PageLocation): VNode {
+  const { release } = query;
+  const load = useDefinitions([], release);
+  const categories = (load.data ?? []).flatMap(({ category }) => category ?? []).sort();
+  const kinds = KINDS.map((kind): [string, string] => [kind, `${kind}s`]);
+  return (
+    <Page title="Catalog" about={`What ${release ? `release ${shortId(release)}` : 'the active release'} can do.`}>
+      <div class="toolbar">
+        <TabFilter query={query} name="kind" label="Kind" options={[['', 'All'], ...kinds]} />
+        <SearchFilter query={query} name="q" label="Search the catalog" />
+        <SelectFilter query={query} name="category" label="Any category" values={categories} />
+        <SelectFilter query={query} name="status" label="Any status" values={['active', 'deprecated']} />
+      </div>
+      <div class="panel">
+        <LoadBoundary load={load}>
+          {(all) => {
+            const rows = filterDefinitions(all, query);
+            if (rows.length > 0) return <Table rows={rows} columns={columnsFor(release)} keyOf={definitionHref} />;
+            return <EmptyState icon="search" title={all.length > 0 ? 'Nothing matches' : 'The catalog is empty'} />;
+          }}
+        </LoadBoundary>
+      </div>
+    </Page>
+  );
+}

@@ -1,0 +1,93 @@
+// Controls whose value is a parameter of the page's address.
+import type { VNode } from 'preact';
+import { useId } from 'preact/hooks';
+import { type PageLocation, pageHref, type QueryParams, setQuery } from '../routing.ts';
+import { Icon } from './icon.tsx';
+
+interface FilterProps {
+  query: QueryParams;
+  name: string;
+  label: string;
+}
+
+type Options = { options: [value: string, text: string][] };
+
+/** Another filter is another list, which begins on its first page. */
+const setFilter = (name: string, value: string): void => setQuery({ [name]: value, before: undefined });
+
+export function TabFilter({ query, name, label, options }: FilterProps & Options): VNode {
+  return (
+    <fieldset class="tabs" aria-label={label}>
+      {options.map(([value, text]) => (
+        <button
+          key={value}
+          type="button"
+          aria-pressed={(query[name] ?? '') === value}
+          onClick={() => setFilter(name, value)}
+        >
+          {text}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+/** The way between the pages of a list, whose `next` comes from its reply. */
+export function Pager({ parts, query, next }: PageLocation & { next?: string }): VNode | null {
+  if (!next && !query.before) return null;
+  const to = (before?: string): string => pageHref(parts, { ...query, before });
+  return (
+    <nav class="row pager" aria-label="Pages">
+      {query.before && (
+        <a class="button" href={to()}>
+          Newest
+        </a>
+      )}
+      {next && (
+        <a class="button" href={to(next)} onClick={() => scrollTo(0, 0)}>
+          Older <Icon name="chevron" />
+        </a>
+      )}
+    </nav>
+  );
+}
+
+/** `label` is also the choice of none. */
+export function SelectFilter({ query, name, label, values }: FilterProps & { values: string[] }): VNode {
+  const chosen = query[name] ?? '';
+  return (
+    <select aria-label={label} value={chosen} onChange={(event) => setFilter(name, event.currentTarget.value)}>
+      {[...new Set(['', ...values, chosen])].map((value) => (
+        <option key={value} value={value}>
+          {value || label}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+/** `suggestions` are offered, but any text may be typed. */
+export function SearchFilter({ query, name, label, suggestions }: FilterProps & { suggestions?: string[] }): VNode {
+  const id = useId();
+  return (
+    <label class="search">
+      <Icon name="search" />
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        list={suggestions && id}
+        autocapitalize="off"
+        value={query[name] ?? ''}
+        onInput={(event) => setFilter(name, event.currentTarget.value)}
+      />
+      {suggestions && (
+        <datalist id={id}>
+          {[...new Set(suggestions)].map((value) => (
+            <option key={value} value={value} />
+          ))}
+        </datalist>
+      )}
+    </label>
+  );
+}

@@ -1,0 +1,53 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+
+export interface TableColumn<T> {
+  title: string;
+  cell(row: T): ComponentChildren;
+  /** `wide` is left out on a phone, `number` is set to the right, and `grow` takes the spare width. */
+  class?: string;
+}
+
+export function Table<T>(props: { rows: T[]; columns: TableColumn<T>[]; keyOf(row: T): string | number }): VNode {
+  const { rows, columns, keyOf } = props;
+  const [shown, more] = useShowMore(rows);
+  return (
+    <div class="table">
+      <table>
+        <thead>
+          <tr>
+            {columns.map((column) => (
+              <th key={column.title} class={column.class} scope="col">
+                {column.title}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {shown.map((row) => (
+            <tr key={keyOf(row)}>
+              {columns.map((column) => (
+                <td key={column.title} class={column.class}>
+                  {column.cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {more}
+    </div>
+  );
+}
+
+/** The start of a long list, and the button that shows more of it. */
+export function useShowMore<T>(items: T[], step = 200): [T[], VNode | false] {
+  const [count, setCount] = useState(step);
+  const rest = items.length - count;
+  const button = rest > 0 && (
+    <button type="button" class="quiet more" onClick={() => setCount(2 * count)}>
+      Show more ({rest.toLocaleString('en')} left)
+    </button>
+  );
+  return [items.slice(0, count), button];
+}

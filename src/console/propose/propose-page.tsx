@@ -1,0 +1,121 @@
+import type { VNode } from 'preact';
+import { useRef, useState } from 'preact/hooks';
+import type { Base, StepList } from '../../plan/proposal.ts';
+import type { Kind, Ref } from '../../plan/reference.ts';
+import { firstFew } from '../../plan/wording.ts';
+import { shortId } from '../../runtime/deployment.ts';
+import { apiPath } from '../api/client.ts';
+import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
+import { Icon } from '../components/icon.tsx';
+import { Page, Panel } from '../components/page.tsx';
+import { Badge, EmptyState, LoadBoundary, Notice } from '../components/status.tsx';
+import { useShowMore } from '../components/table.tsx';
+import { definitionHref, type PageLocation, pageHref } from '../routing.ts';
+import { useSession } from '../shell/session.tsx';
+import { editTargetKey, usePreview, useProposalDraft } from './draft.ts';
+import { EditField, type EditingProps } from './field.tsx';
+import { PreviewPanel } from './preview.tsx';
+import { StepLists } from './steps.tsx';
+
+const MAX_FILES = 5;
+
+export function ProposeLink({ kind, name }: Ref): VNode | null {
+  const { me, health } = useSession();
+  if (!health?.watch || !me.can.includes('propose') || (kind !== 'workflow' && kind !== 'skill')) return null;
+  return (
+    <a class="button" href={pageHref(['catalog', kind, name, 'edit'])}>
+      <Icon name="edit" /> Propose a change
+    </a>
+  );
+}
+
+export function ProposePage({ parts: [, kind, name = ''], query }: PageLocation): VNode {
+  const of = { kind: kind as Kind, name };
+  const { health } = useSession();
+  const load = useLoad<Base>(health?.watch && apiPath(['proposals', 'base']), POLL_INTERVAL_MS);
+  return (
+    <Page
+      title="Propose a change"
+      parent={[name, definitionHref(of)]}
+      badges={load.data && <Badge>on commit {shortId(load.data.commit)}</Badge>}
+      about="Saving makes a branch in git. It changes neither the working tree nor what is being served."
+    >
+      {health && !health.watch ? (
+        <EmptyState icon="edit" title="This server takes no proposals">
+          <p>
+            Run <code>tenon serve --watch</code> in a clone of the catalog.
+          </p>
+        </EmptyState>
+      ) : (
+        <LoadBoundary load={load}>{(base) => <Editor of={of} base={base} open={query.step} />}</LoadBoundary>
+      )}
+    </Page>
+  );
+}
+
+/** Tells the style sheet how tall an element is. */
+function trackHeight(element: HTMLElement | null): () => void {
+  const observer = new ResizeObserver(() => element?.style.setProperty('--height', `${element.offsetHeight}px`));
+  if (element) observer.observe(element);
+  return () => observer.disconnect();
+}
+
+function Editor({ of, base, open }: { of: Ref; base: Base; open?: string }): VNode {
+  const { commit, uncommitted } = base;
+  const draft = useProposalDraft();
+  const judged = usePreview(commit, draft);
+  const [firstCommit] = useState(commit);
+  const steps = useLoad<{ file: string; lists: StepList[] }>(apiPath(['proposals', 'base', commit, of.kind, of.name]));
+  // The steps of the commit before stay until the new ones arrive, so that a field keeps the focus.
+  const shown = useRef(steps.data);
+  if (steps.data || steps.error?.code === 'unknown') shown.current = steps.data;
+  return (
+    <>
+      {uncommitted.length > 0 && (
+        <Notice tone="waiting">
+          You are editing the last commit. What is not committed is neither shown nor saved:{' '}
+          {firstFew(uncommitted, MAX_FILES)}
+        </Notice>
+      )}
+      {commit !== firstCommit && draft.edits.length > 0 && (
+        <Notice tone="waiting">
+          There is a new commit, and your edits are compared with it. Look at the diff again.
+        </Notice>
+      )}
+      <div class="columns edit-columns">
+        <Panel title="Steps" aside={<small>Drag a handle, or focus it and press ↑ or ↓</small>}>
+          <LoadBoundary load={{ ...steps, data: shown.current }}>
+            {({ file, lists }) =>
+              lists.length > 0 ? (
+                <StepLists lists={lists} owner={of.name} scope={{ draft, judged, of, file, open }} />
+              ) : (
+                <p class="hint">Its file has no steps.</p>
+              )
+            }
+          </LoadBoundary>
+        </Panel>
+        <div class="pinned" ref={trackHeight}>
+          <PreviewPanel draft={draft} judged={judged} base={commit} />
+        </div>
+        <Variables base={base} draft={draft} judged={judged} />
+      </div>
+    </>
+  );
+}
+
+function Variables({ base: { variables }, draft, judged }: EditingProps & { base: Base }): VNode | null {
+  const [shown, more] = useShowMore(variables, 20);
+  if (variables.length === 0) return null;
+  return (
+    <Panel title="Variables" aside={<small>Shared by the whole catalog. Each is YAML.</small>} flush>
+      <div class="edit-fields">
+        {shown.map((original) => {
+          const { variable, environment } = original;
+          const label = environment === undefined ? variable : `${variable} in ${environment}`;
+          return <EditField key={editTargetKey(original)} {...{ draft, judged, original, label }} isYaml />;
+        })}
+      </div>
+      {more}
+    </Panel>
+  );
+}

@@ -1,0 +1,132 @@
+import type { VNode } from 'preact';
+import { shortId } from '../../runtime/deployment.ts';
+import type { HistoryEntry } from '../../runtime/releases/history.ts';
+import { apiPath } from '../api/client.ts';
+import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
+import type { HealthResponse, RefusedReleaseResponse } from '../api/types.ts';
+import { Page, Panel, PropertyList } from '../components/page.tsx';
+import { Badge, EmptyState, LoadBoundary, Notice } from '../components/status.tsx';
+import { Table, type TableColumn } from '../components/table.tsx';
+import { TextWithCode } from '../components/text.tsx';
+import { Timestamp } from '../components/time.tsx';
+import { pageHref } from '../routing.ts';
+import { useSession } from '../shell/session.tsx';
+
+const shortIdCode = (id: string | null): VNode | null => (id ? <code title={id}>{shortId(id)}</code> : null);
+
+const columnsFor = (history: HistoryEntry[]): TableColumn<HistoryEntry>[] => [
+  { title: '#', class: 'number', cell: ({ number }) => number },
+  {
+    title: 'Release',
+    class: 'grow',
+    cell: ({ release, active }) => (
+      <div class="row">
+        <a href={pageHref(['runs'], { release })} title="Its runs">
+          {shortIdCode(release)}
+        </a>
+        {active && <Badge tone="completed">active</Badge>}
+      </div>
+    ),
+  },
+  { title: 'Commit', class: 'wide', cell: ({ commit }) => shortIdCode(commit) ?? 'none' },
+  { title: 'Environment', class: 'wide', cell: ({ environment }) => environment ?? 'default' },
+  { title: 'By', class: 'wide', cell: ({ actor, via }) => `${actor} (${via})` },
+  {
+    title: 'Deployed',
+    class: 'wide',
+    cell: ({ at }) => (
+      <small>
+        <Timestamp at={at} />
+      </small>
+    ),
+  },
+  {
+    title: 'Pinned runs',
+    class: 'number',
+    cell: ({ number, release, unfinished_runs: count }) => {
+      const latest = history.find((each) => each.release === release)?.number;
+      return count > 0 ? (
+        <>
+          {count}{' '}
+          <small>
+            (<a href={pageHref(['runs'], { release, status: 'waiting' })}>waiting</a>,{' '}
+            <a href={pageHref(['runs'], { release, status: 'running' })}>running</a>)
+          </small>
+        </>
+      ) : (
+        <small>{latest === number ? 0 : `see #${latest}`}</small>
+      );
+    },
+  },
+];
+
+export function ReleasesPage(): VNode {
+  const { health } = useSession();
+  const load = useLoad<HistoryEntry[]>(apiPath(['releases'], { limit: '500' }), POLL_INTERVAL_MS);
+  const isRefused = Boolean((health?.follow ?? health?.watch)?.refused);
+  const { data: refused } = useLoad<RefusedReleaseResponse | null>(
+    isRefused ? apiPath(['releases', 'refused']) : undefined,
+    POLL_INTERVAL_MS,
+  );
+  return (
+    <Page title="Releases" about="A run stays pinned to the release that it began on, until it ends.">
+      {health?.follow?.error && <Notice tone="waiting">{health.follow.error}</Notice>}
+      {refused && <RefusedReleaseNotice refused={refused} />}
+      <LoadBoundary load={load}>
+        {(history) =>
+          history[0] ? (
+            <>
+              <ActiveReleasePanel entry={history[0]} health={health} />
+              <Panel title="History" flush>
+                <Table rows={history} columns={columnsFor(history)} keyOf={({ number }) => number} />
+              </Panel>
+            </>
+          ) : (
+            <EmptyState icon="releases" title="Nothing has been deployed" />
+          )
+        }
+      </LoadBoundary>
+    </Page>
+  );
+}
+
+function ActiveReleasePanel({ entry, health }: { entry: HistoryEntry; health?: HealthResponse }): VNode {
+  const fetched = health?.follow?.fetched_at;
+  return (
+    <Panel title="Active release" aside={<a href={pageHref(['catalog'])}>Its catalog</a>}>
+      <PropertyList
+        of={{
+          Release: shortIdCode(entry.release),
+          Commit: shortIdCode(entry.commit) ?? 'None: not built from a clean commit',
+          Environment: entry.environment,
+          Since: <Timestamp at={entry.at} exact />,
+          'Deployed by': entry.actor,
+          Follows: health?.follow?.branch ?? (health?.watch && 'the working tree'),
+          'Last fetched': fetched && <Timestamp at={fetched} />,
+        }}
+      />
+    </Panel>
+  );
+}
+
+function RefusedReleaseNotice({ refused: { commit, message, findings } }: { refused: RefusedReleaseResponse }): VNode {
+  return (
+    <Notice tone="failed">
+      <strong>{commit ? <>Commit {shortIdCode(commit)}</> : 'The working tree'} was refused.</strong>{' '}
+      <TextWithCode text={message} />
+      <ul class="findings">
+        {findings.map(({ code, file, line, column, message: text }, index) => (
+          <li key={index}>
+            <code>
+              {file}:{line}:{column}
+            </code>{' '}
+            <Badge tone="failed">{code}</Badge>
+            <p>
+              <TextWithCode text={text} />
+            </p>
+          </li>
+        ))}
+      </ul>
+    </Notice>
+  );
+}

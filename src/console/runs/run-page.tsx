@@ -1,0 +1,175 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { partsOfActor } from '../../plan/actor.ts';
+import { isForPerson } from '../../runtime/authority.ts';
+import { shortId } from '../../runtime/deployment.ts';
+import { hasEnded, type Run } from '../../runtime/service.ts';
+import { type ApiError, apiPath, post } from '../api/client.ts';
+import { ConfirmButton } from '../components/confirm.tsx';
+import { Page, PropertyList } from '../components/page.tsx';
+import { Badge, LoadBoundary, Notice } from '../components/status.tsx';
+import { useShowMore } from '../components/table.tsx';
+import { Timestamp, useNow } from '../components/time.tsx';
+import { FailureNotice, ValueView } from '../components/value.tsx';
+import { DecisionCards } from '../inbox/cards.tsx';
+import { WaitCard } from '../inbox/wait.tsx';
+import { definitionHref, type PageLocation, pageHref, type QueryParams, setQuery } from '../routing.ts';
+import { useSession } from '../shell/session.tsx';
+import { useLiveRun } from './live.ts';
+import { RunGraph, TimelinePanel } from './progress.tsx';
+import { formatRunDuration } from './runs-page.tsx';
+import type { RunTrace } from './trace.ts';
+
+export function RunPage({ parts: [, id = ''], query }: PageLocation): VNode {
+  const { me } = useSession();
+  // Not part of the address, so that no link unmasks a run on someone's screen.
+  const [reveal, setReveal] = useState(false);
+  const { load, trace, trouble } = useLiveRun(id, reveal);
+  const run = load.data;
+  const mayCancel =
+    run && !hasEnded(run.status) && (me.can.includes('cancel') || partsOfActor(run.actor).person === me.name);
+  const cancellations = trace.own.filter((entry) => entry.type === 'cancelling').length;
+  const actions = run && (
+    <>
+      {me.administrator && (
+        <button type="button" onClick={() => setReveal(!reveal)}>
+          {reveal ? 'Mask' : 'Reveal'} sensitive data
+        </button>
+      )}
+      {mayCancel && (
+        // A second cancellation does more than the first, so the key closes a dialog that was opened for the first.
+        <ConfirmButton
+          key={cancellations}
+          label={cancellations > 0 ? 'Cancel again' : 'Cancel the run'}
+          question={cancellations > 0 ? 'Cut its cleanup short?' : 'Cancel this run?'}
+          onConfirm={() => post(apiPath(['runs', id, 'cancel']))}
+        >
+          {cancellations > 0
+            ? 'Its undo and finally steps stop waiting for people, events and long delays, so they may not finish.'
+            : 'Its waits are withdrawn, and the steps that have an undo are undone.'}
+        </ConfirmButton>
+      )}
+    </>
+  );
+  return (
+    <Page
+      title={run?.name ?? 'Run'}
+      parent={['Runs', pageHref(['runs'])]}
+      badges={
+        run && (
+          <span role="status" aria-label="Status">
+            <Badge tone={run.status} />
+          </span>
+        )
+      }
+      actions={actions}
+    >
+      <LoadBoundary load={load}>
+        {(loaded) => <RunBody run={loaded} trace={trace} query={query} trouble={load.error ? undefined : trouble} />}
+      </LoadBoundary>
+    </Page>
+  );
+}
+
+interface BodyProps {
+  run: Run;
+  trace: RunTrace;
+  query: QueryParams;
+  /** Why the timeline is not being read. */
+  trouble?: ApiError;
+}
+
+function RunBody({ run, trace, query: { step, failed }, trouble }: BodyProps): VNode {
+  const mayRead = useSession().me.can.includes('read');
+  const now = useNow(!hasEnded(run.status));
+  const [waits, moreWaits] = useShowMore(
+    run.waiting.filter((wait) => !isForPerson(wait)),
+    5,
+  );
+  const began = trace.own.find((entry) => entry.type === 'began');
+  const cancelling = trace.own.find((entry) => entry.type === 'cancelling');
+  const release = <code>{shortId(run.release)}</code>;
+  return (
+    <>
+      <PropertyList
+        of={{
+          Run: <code>{run.id}</code>,
+          Key: run.key,
+          Started: <Timestamp at={run.started_at} exact />,
+          By: run.actor,
+          Duration: formatRunDuration(run),
+          Tokens: run.tokens && `${run.tokens.input} in, ${run.tokens.output} out`,
+          Release: mayRead ? <a href={definitionHref(run, run.release)}>{release}</a> : release,
+          Commit: run.commit && <code>{shortId(run.commit)}</code>,
+          Environment: run.environment,
+          'Cancelled by': cancelling?.by,
+        }}
+      />
+      <div class={mayRead ? 'columns graph-last' : undefined}>
+        {mayRead && (
+          <div class="pinned">
+            <RunGraph run={run} trace={trace} step={step} />
+          </div>
+        )}
+        <div class="stack">
+          {/* All that comes and goes as the run works is below these, so that it moves no button. */}
+          <DecisionCards waits={run.waiting.filter(isForPerson).map((wait) => ({ ...wait, run }))} first={5} />
+          <Notices run={run} trace={trace} />
+          {trouble && <Notice tone="waiting">The timeline may be behind. {trouble.message}</Notice>}
+          {waits.map((wait) => (
+            <WaitCard key={wait.id} wait={{ ...wait, run }} />
+          ))}
+          {moreWaits}
+          {run.status === 'completed' && !run.pruned_at && (
+            <div class="panel">
+              <ValueView title="Output" value={run.output} />
+            </div>
+          )}
+          <TimelinePanel run={run} trace={trace} step={step} failed={!!failed} now={now} />
+          {began && (
+            <div class="panel">
+              <ValueView title="Input" value={began.input} />
+            </div>
+          )}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Notices({ run, trace }: Pick<BodyProps, 'run' | 'trace'>): VNode {
+  const cause = trace.causeOf(run.error);
+  const cancelling = trace.own.find((entry) => entry.type === 'cancelling');
+  function showFailures(): void {
+    setQuery({ failed: 'true', step: '' });
+    requestAnimationFrame(() =>
+      document.querySelector('.span[aria-expanded="true"]')?.scrollIntoView({ block: 'center' }),
+    );
+  }
+  return (
+    <>
+      {run.error && (
+        <FailureNotice failure={run.error}>
+          {cause && (
+            <button type="button" class="small" onClick={showFailures}>
+              Show {cause.path} in the timeline
+            </button>
+          )}
+        </FailureNotice>
+      )}
+      {cancelling && !hasEnded(run.status) && (
+        <Notice tone="cancelled">{cancelling.by} has cancelled this run, and it is cleaning up.</Notice>
+      )}
+      {run.uncertain.map(({ path, tool }) => (
+        <Notice key={path} tone="waiting">
+          The call to {tool} in {path} may have had its effect.
+        </Notice>
+      ))}
+      {run.pruned_at && (
+        <Notice tone="skipped">
+          Its timeline and output were erased <Timestamp at={run.pruned_at} />.
+        </Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,157 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Json } from '../../expr/value.ts';
+import type { Heading } from '../../plan/facts.ts';
+import type { Run } from '../../runtime/service.ts';
+import { type ApiError, apiPath, post } from '../api/client.ts';
+import { POLL_INTERVAL_MS, useAsyncAction, useLoad } from '../api/hooks.ts';
+import type { DefinitionResponse } from '../api/types.ts';
+import { Icon, KindIcon } from '../components/icon.tsx';
+import { Page } from '../components/page.tsx';
+import { EmptyState, LoadBoundary, Notice } from '../components/status.tsx';
+import { useStoredDraft } from '../form/draft-storage.ts';
+import { useSchemaForm } from '../form/form.tsx';
+import { type PageLocation, pageHref, type QueryParams } from '../routing.ts';
+
+/** The server's words for an id that comes again with other input. */
+const ALREADY_STARTED = /^An earlier request with this id started run (\w+)/;
+
+export function StartLink({ query }: { query: QueryParams }): VNode {
+  return (
+    <a class="button primary" href={pageHref(['runs', 'new'], query)}>
+      <Icon name="play" /> Start a run
+    </a>
+  );
+}
+
+export function StartPage({ query: { name, kind = 'workflow' } }: PageLocation): VNode {
+  return name ? <StartFormPage key={name} kind={kind} name={name} /> : <WorkflowPicker />;
+}
+
+function WorkflowPicker(): VNode {
+  const load = useLoad<Heading[]>(
+    apiPath(['definitions'], { kind: 'workflow', status: 'active', may_start: 'true' }),
+    POLL_INTERVAL_MS,
+  );
+  return (
+    <Page title="Start a run" parent={['Runs', pageHref(['runs'])]} about="Choose a workflow." narrow>
+      <div class="panel">
+        <LoadBoundary load={load}>
+          {(workflows) => {
+            if (workflows.length === 0)
+              return <EmptyState icon="catalog" title="The release has no workflow that you may start" />;
+            return (
+              <ul class="lines">
+                {workflows.map(({ name, description }) => (
+                  <li key={name} class="entry">
+                    <KindIcon kind="workflow" />
+                    <div>
+                      <a class="cover" href={pageHref(['runs', 'new'], { name })}>
+                        {name}
+                      </a>
+                      <small>{description}</small>
+                    </div>
+                  </li>
+                ))}
+              </ul>
+            );
+          }}
+        </LoadBoundary>
+      </div>
+    </Page>
+  );
+}
+
+function StartFormPage({ kind, name }: { kind: string; name: string }): VNode {
+  // Not tied to one release, so that a deploy does not empty the form.
+  const load = useLoad<DefinitionResponse>(apiPath(['definitions', kind, name]), POLL_INTERVAL_MS);
+  return (
+    <Page
+      title={`Start ${name}`}
+      parent={['All workflows', pageHref(['runs', 'new'])]}
+      about={load.data?.description}
+      narrow
+    >
+      <LoadBoundary load={load}>
+        {(definition) =>
+          definition.may_start ? (
+            <StartForm definition={definition} />
+          ) : (
+            <Notice tone="skipped">
+              Your token may not start {name}.
+              {definition.starters?.length ? ` Its starters are: ${definition.starters.join(', ')}.` : ''}
+            </Notice>
+          )
+        }
+      </LoadBoundary>
+    </Page>
+  );
+}
+
+/** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */
+const newRequestId = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
+
+function StartForm({ definition: { kind, name, input: schema } }: { definition: DefinitionResponse }): VNode {
+  const draftName = `start/${kind}/${name}`;
+  const form = useSchemaForm(`${draftName}/input`, 'Input', schema ?? true);
+  const [key = '', keepKey] = useStoredDraft<string>(`${draftName}/key`);
+  // The id of a start that has had no reply. It is sent again with the next, so that the two make one run.
+  const [unanswered, keepUnanswered] = useStoredDraft<string>(`${draftName}/request`);
+  const [earlier, setEarlier] = useState<string>();
+  const action = useAsyncAction();
+
+  async function send(input: Json): Promise<void> {
+    const id = unanswered ?? newRequestId();
+    keepUnanswered(id);
+    setEarlier(undefined);
+    try {
+      const run = await post<Run>(apiPath(['runs']), { workflow: name, kind, input, key: key || undefined, id });
+      for (const forget of [form.clear, keepKey, keepUnanswered]) forget(undefined);
+      location.hash = pageHref(['runs', run.id]);
+    } catch (thrown) {
+      const error = thrown as ApiError;
+      const made = ALREADY_STARTED.exec(error.message)?.[1];
+      // Any other refusal says nothing of what became of an earlier request.
+      if (made || (!error.isUncertain && !unanswered)) keepUnanswered(undefined);
+      if (!made) throw error;
+      setEarlier(made);
+    }
+  }
+  function start(event: Event): void {
+    event.preventDefault();
+    action.run(() => form.submit(send));
+  }
+  return (
+    <form class="panel" onSubmit={start}>
+      <div class="padded">{form.view}</div>
+      <footer class="padded stack">
+        <label class="field">
+          <span class="row">
+            <span class="name">Run key</span>
+            <small>optional</small>
+          </span>
+          <input value={key} autocomplete="off" onInput={(event) => keepKey(event.currentTarget.value)} />
+          <span class="hint">Names the piece of work. One key has one run.</span>
+        </label>
+        {action.error && !action.error.isUncertain && <Notice tone="failed">{action.error.message}</Notice>}
+        {unanswered && !action.busy && (
+          <Notice tone="waiting">
+            {action.error?.isUncertain && `${action.error.message} `}
+            The run may have started. Press Start again to find out: that will not start it twice.
+          </Notice>
+        )}
+        {earlier && (
+          <Notice tone="waiting">
+            Your earlier Start did begin <a href={pageHref(['runs', earlier])}>a run</a>, with what the form held then.
+            Pressing Start now begins another.
+          </Notice>
+        )}
+        <div class="row verdicts">
+          <button type="submit" class="primary" aria-busy={action.busy}>
+            <Icon name="play" /> Start
+          </button>
+        </div>
+      </footer>
+    </form>
+  );
+}

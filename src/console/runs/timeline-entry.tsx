@@ -1,0 +1,130 @@
+import type { ComponentChild, VNode } from 'preact';
+import { showDuration } from '../../plan/duration.ts';
+import { counted } from '../../plan/wording.ts';
+import type { TimelineEntry } from '../../runtime/timeline.ts';
+import { describeWait, remarkOf } from '../../runtime/wording.ts';
+import { Badge, Notice, type Tone } from '../components/status.tsx';
+import { EscapedText, FailureNotice, ValueView } from '../components/value.tsx';
+
+export const POLICY_DECISION_BADGES: Record<'allow' | 'approve' | 'deny', [Tone, string]> = {
+  allow: ['completed', 'allowed'],
+  approve: ['waiting', 'held for approval'],
+  deny: ['failed', 'denied'],
+};
+
+const quote = (text?: string | null): ComponentChild =>
+  text && (
+    <blockquote>
+      <EscapedText>{text}</EscapedText>
+    </blockquote>
+  );
+
+/** One entry: a line that says what happened, and what belongs to it. */
+export function TimelineEntryView({ entry }: { entry: TimelineEntry }): VNode {
+  const [line, ...more] = renderEntry(entry);
+  return (
+    <li>
+      <div class="row">
+        <time class="hint mono" dateTime={entry.at} title={entry.at}>
+          {new Date(entry.at).toLocaleTimeString('en-GB')}
+        </time>
+        <span>{line}</span>
+      </div>
+      {more}
+    </li>
+  );
+}
+
+function renderEntry(entry: TimelineEntry): ComponentChild[] {
+  switch (entry.type) {
+    case 'began':
+      return ['The run began'];
+    case 'cancelling':
+      return [`${entry.by} cancelled the run`];
+    case 'started':
+      return [
+        entry.attempt > 1 ? `Attempt ${entry.attempt} began` : 'Began',
+        quote(remarkOf(entry)),
+        entry.input !== undefined && (
+          <ValueView key="input" title="Input" value={entry.input} clipped={entry.clipped} />
+        ),
+      ];
+    case 'completed':
+      return [
+        'Completed',
+        entry.result !== undefined && (
+          <ValueView key="result" title="Result" value={entry.result} clipped={entry.clipped} />
+        ),
+      ];
+    case 'failed':
+    case 'faulted':
+      return ['Failed', <FailureNotice key="error" failure={entry.error} />];
+    case 'retrying':
+      return [`Attempt ${entry.attempt} follows after ${showDuration(Math.round(entry.delay))}`];
+    case 'recovering':
+      return ['Its fallback takes over'];
+    case 'skipped':
+      return ['Skipped'];
+    case 'stopped':
+      return ['Stopped from outside'];
+    case 'kept':
+      return ['Not done again: it keeps the result of an earlier attempt'];
+    case 'uncertain':
+      return [`Nobody knows whether the call to ${entry.tool} had its effect`];
+    case 'chose':
+      return [entry.arm === null ? 'No arm matched' : `Chose ${entry.arm}`];
+    case 'moved':
+      return [`Moved to ${entry.to}, visit ${entry.visit}`];
+    case 'replied': {
+      const { turn, model, tokens, text, proposals, shortened } = entry;
+      const cut = shortened ? ` · ${counted(shortened, 'result')} shortened` : '';
+      return [
+        [
+          <strong key="turn">Turn {turn} </strong>,
+          <small key="cost">{`${model} · ${tokens.input} tokens in, ${tokens.output} out${cut}`}</small>,
+        ],
+        quote(text),
+        ...proposals.map(({ name, arguments: given }, index) => (
+          <pre key={index} class="proposal">
+            <EscapedText>{`${name}(${given})`}</EscapedText>
+          </pre>
+        )),
+      ];
+    }
+    case 'unfit':
+      return [
+        `${entry.name ? `The call to ${entry.name}` : 'The answer'} went back to the model`,
+        <Notice key="why" tone="waiting">
+          <EscapedText>{entry.problem}</EscapedText>
+        </Notice>,
+      ];
+    case 'ruled': {
+      const [tone, verdict] = POLICY_DECISION_BADGES[entry.decision];
+      const by = entry.policy === null ? 'by default' : `by the policy ${entry.policy}`;
+      return [
+        [
+          `${entry.tool} `,
+          <Badge key="verdict" tone={tone}>
+            {verdict}
+          </Badge>,
+          ` ${by}`,
+        ],
+        quote(entry.reason),
+      ];
+    }
+    case 'waiting':
+      return [`It ${describeWait(entry.wait)}`];
+    case 'decided':
+      return [
+        [
+          <Badge key="verdict" tone={entry.approved ? 'completed' : 'failed'}>
+            {entry.approved ? 'approved' : 'rejected'}
+          </Badge>,
+          ` by ${entry.by}`,
+        ],
+        quote(entry.comment),
+      ];
+    case 'ignored':
+      return [`Passed over an earlier ${entry.event} event`, quote(entry.problem)];
+  }
+}

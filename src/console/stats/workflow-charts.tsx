@@ -1,0 +1,137 @@
+import type { VNode } from 'preact';
+import { counted } from '../../plan/wording.ts';
+import type { ArmStats, PolicyStats, StepStats, WorkflowStats } from '../../runtime/stats/figures.ts';
+import { actionOf, releaseNotes } from '../../runtime/stats/labels.ts';
+import { duration, share, sumOf, TIMES } from '../../runtime/wording.ts';
+import { Panel, PropertyList } from '../components/page.tsx';
+import { Table, type TableColumn } from '../components/table.tsx';
+import { type Bar, BarChart, DailyRunsChart, StackedBar } from './charts.tsx';
+
+const TIME_TONES = [
+  ['working', 'running'],
+  ['people', 'waiting'],
+  ['other', 'skipped'],
+] as const;
+const DURATION_NOTE = <small>median · p95</small>;
+
+const POLICY_COLUMNS: TableColumn<PolicyStats>[] = [
+  {
+    title: 'Policy',
+    class: 'grow',
+    cell: ({ policy, tool }) => (
+      <>
+        {policy ?? 'None applied'} <small>{tool}</small>
+      </>
+    ),
+  },
+  { title: 'Allowed', class: 'number', cell: ({ allow }) => allow },
+  { title: 'Held', class: 'number', cell: ({ approve }) => approve },
+  { title: 'Denied', class: 'number', cell: ({ deny }) => deny },
+];
+
+function durationBar(label: string, { median, p95 }: StepStats['time']): Bar {
+  return { label, value: median ?? 0, reach: p95 ?? 0, text: `${duration(median)} · ${duration(p95)}` };
+}
+
+const longestFirst = (bars: Bar[]): Bar[] =>
+  bars.filter(({ value, reach }) => reach ?? value).sort((a, b) => (b.reach ?? b.value) - (a.reach ?? a.value));
+
+function failureBar(label: string, { failed, attempts, errors }: StepStats): Bar {
+  const note = errors.map(({ code, count }) => `${code} ×${count}`).join(', ');
+  return { label, value: failed, text: `${failed} of ${counted(attempts, 'attempt')}`, note };
+}
+
+export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {
+  const { runs, statuses, time, steps, splits, policies } = stats;
+  const notes = releaseNotes(steps);
+  const labelOf = (row: StepStats): string =>
+    notes.has(row) ? `${row.step} (${actionOf(row)}, ${notes.get(row)})` : row.step;
+  // The time that people take is in a chart of its own, where it hides no slow call.
+  const slow = steps.map((row) => durationBar(labelOf(row), row.time_without_people));
+  return (
+    <>
+      <div class="tiles">
+        <PropertyList
+          of={{
+            Runs: runs.toLocaleString('en'),
+            Failed: share(statuses.failed, runs),
+            Unfinished: statuses.running + statuses.waiting,
+            Median: duration(time.elapsed.median),
+            p95: duration(time.elapsed.p95),
+            Retries: stats.retries,
+            Fallbacks: stats.fallbacks,
+            Tokens: stats.turns > 0 && sumOf(stats.tokens).toLocaleString('en'),
+          }}
+        />
+      </div>
+      <div class="columns even">
+        <Panel title="Runs a day" aside={<small>UTC</small>}>
+          <DailyRunsChart days={stats.days} />
+        </Panel>
+        <Panel title="Waiting for people" aside={DURATION_NOTE}>
+          <StackedBar
+            parts={TIME_TONES.map(([key, tone]) => ({
+              tone,
+              value: time[key].total,
+              text: `${share(time[key].total, time.elapsed.total)} ${TIMES[key]}`,
+            }))}
+          />
+          <BarChart
+            tone="waiting"
+            bars={longestFirst(steps.map((row) => durationBar(labelOf(row), row.people)))}
+            none="No wait for a person has ended."
+          />
+        </Panel>
+        <Panel title="Slowest steps" aside={<small>without waits for people, median · p95</small>}>
+          <BarChart tone="running" bars={longestFirst(slow)} none="No step took a millisecond." />
+        </Panel>
+        <Panel title="Failures">
+          <BarChart
+            tone="failed"
+            bars={longestFirst(steps.map((row) => failureBar(labelOf(row), row)))}
+            none="No step failed."
+          />
+        </Panel>
+      </div>
+      {splits.map(({ step, arms }) => (
+        <SplitCharts key={step} step={step} arms={arms} />
+      ))}
+      {policies.length > 0 && (
+        <Panel title="Policy decisions" flush>
+          <Table rows={policies} columns={POLICY_COLUMNS} keyOf={({ policy, tool }) => `${policy} ${tool}`} />
+        </Panel>
+      )}
+    </>
+  );
+}
+
+function SplitCharts({ step, arms }: { step: string; arms: ArmStats[] }): VNode {
+  const total = arms.reduce((sum, { taken }) => sum + taken, 0);
+  const part = (label: string, count: number, whole: number): Bar => ({
+    label,
+    value: count / (whole || 1),
+    text: `${count} (${share(count, whole)})`,
+  });
+  const tokens = ({ arm, tokens: used, taken }: ArmStats): Bar => {
+    const value = Math.round(sumOf(used) / (taken || 1));
+    return { label: arm, value, text: String(value) };
+  };
+  const measures = [
+    ['Times taken', 'skipped', arms.map(({ arm, taken }) => part(arm, taken, total))],
+    ['Runs that failed', 'failed', arms.map(({ arm, runs, failed_runs }) => part(arm, failed_runs, runs))],
+    ['Time, median · p95', 'running', arms.map(({ arm, time }) => durationBar(arm, time))],
+    ...(arms.some((arm) => sumOf(arm.tokens) > 0) ? [['Tokens each time', 'running', arms.map(tokens)] as const] : []),
+  ] as const;
+  return (
+    <Panel title={`The arms of ${step}`}>
+      <div class="measures">
+        {measures.map(([title, tone, bars]) => (
+          <div key={title}>
+            <h3 class="hint">{title}</h3>
+            <BarChart tone={tone} bars={bars} />
+          </div>
+        ))}
+      </div>
+    </Panel>
+  );
+}

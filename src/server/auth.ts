@@ -1,0 +1,80 @@
+import { partsOfActor } from '../plan/actor.ts';
+import { Refusal } from '../runtime/refusal.ts';
+import type { Actor, Run, Viewer } from '../runtime/service.ts';
+import { digestOf } from '../runtime/store/tokens.ts';
+import { ADMINISTRATOR, actorOfGrant, type Grant, type Right } from '../runtime/token.ts';
+import type { ServerBackend } from './context.ts';
+import { HttpError } from './errors.ts';
+
+/** Whoever sent a request, and the rules for what they may do. Who decides a wait is the runtime's rule. */
+export class ApiCaller {
+  readonly grant: Grant;
+  readonly actor: Actor;
+  readonly isStillValid: () => boolean;
+
+  constructor(grant: Grant, isStillValid: () => boolean) {
+    this.grant = grant;
+    this.actor = actorOfGrant(grant);
+    this.isStillValid = isStillValid;
+  }
+
+  can(right: Right | 'administrator'): boolean {
+    return right === 'administrator' ? this.grant.administrator : this.grant.can.includes(right);
+  }
+
+  require(right: Right | 'administrator', what = 'do this'): void {
+    if (this.can(right)) return;
+    const remedy = right === 'administrator' ? "an administrator's token" : `a token made with --can ${right}`;
+    throw new Refusal('forbidden', `${this.grant.name} may not ${what}. That needs ${remedy}.`);
+  }
+
+  /** In person, or through an MCP client. */
+  private isStarterOf(run: Run): boolean {
+    return partsOfActor(run.actor).person === this.grant.name;
+  }
+
+  maySee(run: Run): boolean {
+    return this.isStarterOf(run) || this.can('read');
+  }
+
+  /** One's own runs need no right. */
+  requireForRun(run: Run, right: Right, verb: string): void {
+    if (!this.isStarterOf(run)) this.require(right, `${verb} a run that someone else started`);
+  }
+
+  viewer(reveal = false): Viewer {
+    if (reveal) this.require('administrator', 'reveal sensitive data');
+    return { actor: this.actor, reveal };
+  }
+
+  /** For after any wait: a revocation reaches requests that have begun. */
+  requireValidToken(): void {
+    if (!this.isStillValid()) throw revokedTokenError();
+  }
+}
+
+export const revokedTokenError = (): HttpError => new HttpError('unauthorized', 'The token was revoked.');
+
+export const ANONYMOUS = new ApiCaller({ name: '', roles: [], can: [], administrator: false }, () => true);
+
+/** Gives the function that tells from an Authorization header who is calling. */
+export function createAuthenticator(
+  { grantOf }: ServerBackend,
+  administratorToken: string | undefined,
+): (header: string | undefined) => ApiCaller {
+  const administrator = new ApiCaller(ADMINISTRATOR, () => true);
+  // Only hashes are compared, so the time that a comparison takes says nothing of a token.
+  const administratorDigest = administratorToken && digestOf(administratorToken);
+  return (header = '') => {
+    const [, secret] = /^Bearer +(.+)$/i.exec(header) ?? [];
+    if (secret === undefined) {
+      const advice = 'Send "Authorization: Bearer TOKEN". The command `token create NAME` makes one.';
+      throw new HttpError('unauthorized', `A token is needed. ${advice}`);
+    }
+    const digest = digestOf(secret);
+    if (digest === administratorDigest) return administrator;
+    const grant = grantOf(digest);
+    if (!grant) throw new HttpError('unauthorized', 'The token is unknown, or was revoked.');
+    return new ApiCaller(grant, () => grantOf(digest) !== undefined);
+  };
+}

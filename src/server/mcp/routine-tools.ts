@@ -1,0 +1,65 @@
+import type { Tool as McpTool } from '@modelcontextprotocol/server';
+import { type Parameters, parametersOf } from '../../engine/agent/parameters.ts';
+import { describeForModel } from '../../engine/agent/toolset.ts';
+import type { Definition, Skill, Workflow } from '../../plan/definition.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { wireName } from '../../runtime/models/client/names.ts';
+import { callGraphOf } from '../../runtime/starters.ts';
+import { RUN_TOOLS } from './run-tools.ts';
+import { runResultSchema } from './standing.ts';
+
+/** A workflow or a skill as an MCP client sees it. */
+export interface RoutineTool {
+  routine: Workflow | Skill;
+  parameters: Parameters;
+  tool: McpTool;
+}
+
+/** Clients of older revisions would take a schema that does not say so for draft-07. */
+const DIALECT = 'https://json-schema.org/draft/2020-12/schema';
+
+const toolsByPlan = new WeakMap<Plan, Map<string, RoutineTool>>();
+
+/** By the name that the client calls. */
+export function routineToolsOf(plan: Plan): Map<string, RoutineTool> {
+  const menu = toolsByPlan.get(plan) ?? buildRoutineTools(plan);
+  toolsByPlan.set(plan, menu);
+  return menu;
+}
+
+function buildRoutineTools(plan: Plan): Map<string, RoutineTool> {
+  const definitions = plan.definitions();
+  const graph = callGraphOf(plan);
+  const menu = new Map<string, RoutineTool>();
+  // A workflow keeps its name where a skill has the same.
+  for (const routine of definitions
+    .filter(isExposed)
+    .sort((a, b) => Number(a.kind === 'skill') - Number(b.kind === 'skill'))) {
+    let name = wireName(routine.name);
+    while (menu.has(name) || RUN_TOOLS.has(name)) name = wireName(`${routine.kind}_${name}`);
+    const effects = graph
+      .calleesOf(routine)
+      .map((ref) => plan.find(ref))
+      .flatMap((callee) => (callee?.kind === 'tool' ? callee.effect : []));
+    const parameters = parametersOf(routine.input, []);
+    const tool = {
+      name,
+      title: routine.name,
+      description: describeForModel(routine) || `Runs the ${routine.kind} ${routine.name}.`,
+      inputSchema: { $schema: DIALECT, ...parameters.schema, type: 'object' },
+      outputSchema: runResultSchema(routine.output),
+      annotations: {
+        readOnlyHint: effects.every((effect) => effect === 'read'),
+        destructiveHint: effects.includes('destructive'),
+      },
+    } as McpTool;
+    menu.set(name, { routine, parameters, tool });
+  }
+  return menu;
+}
+
+function isExposed(definition: Definition): definition is Workflow | Skill {
+  return (
+    !definition.deprecated && (definition.kind === 'workflow' || (definition.kind === 'skill' && !definition.abstract))
+  );
+}

@@ -1,0 +1,51 @@
+// `?wait=`: what the routes that move a run have in common.
+import { parseDuration, showDuration } from '../../plan/duration.ts';
+import { Refusal } from '../../runtime/refusal.ts';
+import type { Run } from '../../runtime/service.ts';
+import type { ApiRequest } from '../route.ts';
+import { described, STRING } from '../schemas/builders.ts';
+import { RUN } from '../schemas/run.ts';
+
+const MAX_WAIT_MS = 5 * 60_000;
+const EXPECTED = `a duration such as 500ms or 30s, at most ${showDuration(MAX_WAIT_MS)}`;
+
+export interface WaitQuery {
+  wait?: string;
+}
+
+export const WAIT_QUERY = { wait: described(`Holds the reply until the run ends or waits: ${EXPECTED}.`, STRING) };
+
+export const RUN_ACTION_RESPONSES = {
+  200: { description: 'The run, which has ended or waits.', schema: RUN },
+  202: { description: 'The change is on disk, and the run is still running.', schema: RUN },
+};
+
+/** Call it before anything is changed, since it may refuse. Gives the function that holds the reply. */
+export function createRunWaiter(request: ApiRequest<WaitQuery, unknown>, reveal?: boolean): (run: Run) => Promise<Run> {
+  const { server, caller, query } = request;
+  const timeout = parseDuration(query.wait ?? '0s');
+  if (timeout === undefined || timeout > MAX_WAIT_MS) {
+    throw new Refusal('invalid', `Invalid parameter wait: expected ${EXPECTED}, found ${JSON.stringify(query.wait)}.`);
+  }
+  return async (run) => {
+    if (timeout === 0 || run.status !== 'running') return run;
+    // The change was made. Whatever goes wrong after it, the caller must learn that.
+    const later = await server.runtime.follow(run.id, { timeout }, caller.viewer(reveal)).catch((error: Error) => {
+      if (!server.stopping.aborted) server.log(error.message);
+      return run;
+    });
+    caller.requireValidToken();
+    return later;
+  };
+}
+
+/** Makes the move, holds the reply as asked, and gives it its status. */
+export async function performRunAction(
+  request: ApiRequest<WaitQuery, unknown>,
+  move: () => Promise<Run>,
+): Promise<Run> {
+  const hold = createRunWaiter(request);
+  const run = await hold(await move());
+  if (run.status === 'running') request.http.status(202);
+  return run;
+}

@@ -1,0 +1,112 @@
+import type { Failure } from '../../engine/outcome.ts';
+import { KINDS } from '../../plan/reference.ts';
+import { type Run, STATUSES, WAIT_STATUSES, type Wait, type WaitOutcome } from '../../runtime/service.ts';
+import {
+  ANY,
+  arrayOf,
+  BOOLEAN,
+  described,
+  enumOf,
+  type FieldSchemas,
+  INTEGER,
+  named,
+  nullable,
+  object,
+  STRING,
+  TIME,
+} from './builders.ts';
+
+export const KIND = enumOf(KINDS);
+export const STATUS = enumOf(STATUSES);
+
+export const TOKENS = object({ input: INTEGER, output: INTEGER });
+
+export const FAILURE = named(
+  'Failure',
+  object<Omit<Failure, 'objection' | 'notStarted'>>({
+    code: STRING,
+    message: STRING,
+    'data?': ANY,
+    'step?': STRING,
+    'path?': described('Inside a loop: the step with each item, round and visit, such as `pay[349]`.', STRING),
+    'uncertain?': described('The call may have had its effect.', BOOLEAN),
+    'failedUndos?': described('The failures of undo steps after this one.', arrayOf({ type: 'object' })),
+  }),
+);
+
+const WAIT_FIELDS: FieldSchemas<Wait> = {
+  id: STRING,
+  kind: enumOf(['approval', 'event', 'sleep', 'lock', 'interrupted']),
+  step: STRING,
+  path: described('The step with its item, round and visit.', STRING),
+  'message?': STRING,
+  'approvers?': described(
+    'The roles that decide it. Left out: any for an approval, and none for an interrupted call, which the right `cancel` always decides.',
+    arrayOf(STRING),
+  ),
+  'form?': described("The JSON Schema of an approval's data.", ANY),
+  'events?': arrayOf(object({ event: STRING, key: STRING, 'schema?': ANY })),
+  'until?': STRING,
+  'deadline?': described('The earliest time at which a timeout ends the wait.', STRING),
+  'lock?': STRING,
+  'holder?': described('The run that holds the lock.', STRING),
+  'tool?': described('The call that was cut off, or that a policy holds.', STRING),
+  'input?': described('The arguments of that call.', ANY),
+  'policy?': nullable(STRING),
+  'rationale?': described('What the model said as it proposed the call.', nullable(STRING)),
+};
+
+export const WAIT = named('Wait', object(WAIT_FIELDS));
+
+/** A wait away from its run, with enough of that run to know it by. */
+export const OPEN_WAIT = named(
+  'OpenWait',
+  object({
+    ...WAIT_FIELDS,
+    run: object({
+      id: STRING,
+      kind: KIND,
+      name: STRING,
+      key: nullable(STRING),
+      release: STRING,
+      actor: STRING,
+      started_at: TIME,
+    }),
+  }),
+);
+
+export const WAIT_OUTCOME = named(
+  'WaitOutcome',
+  object<WaitOutcome>({
+    id: STRING,
+    status: described('`closing`: its run has yet to record how it ended.', enumOf(WAIT_STATUSES)),
+    by: described('Who approved or rejected it.', nullable(STRING)),
+    comment: nullable(STRING),
+  }),
+);
+
+export const RUN = named(
+  'Run',
+  object<Run>({
+    id: STRING,
+    kind: KIND,
+    name: STRING,
+    key: nullable(STRING),
+    status: STATUS,
+    output: described('Null until the run has completed.', ANY),
+    error: nullable(FAILURE),
+    waiting: arrayOf(WAIT),
+    uncertain: described(
+      'Calls that may have had their effect.',
+      arrayOf(object({ step: STRING, path: STRING, tool: STRING })),
+    ),
+    'tokens?': described('Over all its model turns so far. Left out if there were none.', TOKENS),
+    release: STRING,
+    commit: nullable(STRING),
+    environment: nullable(STRING),
+    actor: described('Who started it.', STRING),
+    started_at: TIME,
+    ended_at: nullable(TIME),
+    pruned_at: nullable(TIME),
+  }),
+);
