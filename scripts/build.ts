@@ -111,7 +111,7 @@ writeFileSync(
 writeFileSync('lib/templates.json', JSON.stringify(await buildTemplates()));
 copyFileSync('src/library/api.ts', 'lib/index.d.ts');
 copyFileSync('src/runtime/library-types.ts', 'lib/client.d.ts');
-copyFileSync('src/runtime/tools/handler-context.ts', 'lib/handler-context.d.ts');
+copyFileSync('src/runtime/workers/handler-context.ts', 'lib/handler-context.d.ts');
 
 // The compiler's cache holds only for the very build that filled it.
 const built = [...readdirSync('lib').map((name) => `lib/${name}`), 'package.json'].sort();

@@ -3,14 +3,14 @@ import { fileURLToPath } from 'node:url';
 import { isMainThread, workerData } from 'node:worker_threads';
 import type { Library } from '../runtime/library.ts';
 import type { OpenOptions } from '../runtime/library-types.ts';
-import type { Handlers } from '../runtime/tools/worker/handlers.ts';
+import type { Handlers } from '../runtime/workers/inside/handlers.ts';
 
 /** What runtime.mjs does when it is loaded. It is a worker, a command line or a library, and loads only that part. */
 export async function boot(
   url: string,
   handlers: Handlers,
 ): Promise<{ open(options?: OpenOptions): Promise<Library> }> {
-  if (isHandlerWorker()) (await import('../runtime/tools/worker.ts')).serveHandlers(handlers);
+  if (isHandlerWorker()) (await import('../runtime/workers/inside/main.ts')).serveHandlers(handlers);
   else if (isMainThread && isMainModule(url)) await (await import('./main.packed.ts')).main(url);
   return { open: async (options = {}) => (await import('./open.packed.ts')).openOwn(url, options) };
 }

@@ -1,5 +1,5 @@
 import { secretsOfPlan } from '../plan/plan.ts';
-import { unset } from '../runtime/tools/environment.ts';
+import { missingVariables } from '../runtime/calls/environment.ts';
 import type { ActiveRelease, ServerExtension } from '../server/context.ts';
 import { describeRelease } from './render/deploy.ts';
 
@@ -27,7 +27,7 @@ export async function watchActiveRelease(
     if (described === known) return;
     if (known !== undefined) log(`Activated ${described}.`);
     known = described;
-    const missing = callsTools ? unset(secretsOfPlan(release.plan)) : [];
+    const missing = callsTools ? missingVariables(secretsOfPlan(release.plan)) : [];
     if (missing.length > 0) {
       log(
         `Secrets that are not set here: ${missing.join(', ')}. What needs them fails until they are set at a restart.`,

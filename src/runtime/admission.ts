@@ -4,11 +4,11 @@ import type { Plan } from '../plan/plan.ts';
 import { KINDS, type Kind, type Schema } from '../plan/reference.ts';
 import { suggest } from '../plan/suggest.ts';
 import { conform } from '../schema/conform.ts';
+import { CallError } from './calls/failure.ts';
 import { Refusal } from './refusal.ts';
 import { type RunFilter, type SentEvent, STATUSES, type StartRequest } from './service.ts';
 import { whyNotStartable } from './starters.ts';
-import { ToolError } from './tools/failure.ts';
-import { toJsonText } from './tools/plain-json.ts';
+import { toJsonText } from './workers/inside/to-json.ts';
 
 const LONGEST_LABEL = 1_000;
 const PAGE = 50;
@@ -51,7 +51,7 @@ export function admitValue(plan: Plan, what: string, value: unknown): Json {
   try {
     return JSON.parse(toJsonText(value, plan.settings.limits.valueBytes, what));
   } catch (error) {
-    if (!(error instanceof ToolError)) throw error;
+    if (!(error instanceof CallError)) throw error;
     throw new Refusal(error.failure.code === 'limit' ? 'too-large' : 'invalid', error.message);
   }
 }

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { Plan } from '../plan/plan.ts';
+import type { LogEntry } from './calls/context.ts';
 import { EmbeddedRuntime, type Mode } from './embedded.ts';
 import { withMasking } from './masking/runtime.ts';
 import { maskLog } from './masking/views.ts';
@@ -13,7 +14,6 @@ import type { Active } from './store/deployments.ts';
 import { stateError } from './store/folder.ts';
 import { loadSqlite } from './store/sqlite.ts';
 import { Store } from './store/store.ts';
-import type { LogEntry } from './tools/call.ts';
 import { traceSettings } from './traces/settings.ts';
 
 export interface EmbeddedOptions {

@@ -4,12 +4,12 @@ import type { Outcome } from '../engine/outcome.ts';
 import type { Caller } from '../engine/policy/ruling.ts';
 import type { Json } from '../expr/value.ts';
 import type { Rate } from '../plan/definition.ts';
+import type { CallSite } from '../runtime/calls/context.ts';
 import type { Claim } from '../runtime/deadlock.ts';
 import type { FormatMark } from '../runtime/driver/live-run.ts';
-import type { Referring } from '../runtime/secrets/references.ts';
+import type { WithReferences } from '../runtime/secrets/references.ts';
 import type { Status } from '../runtime/service.ts';
 import type { RunHead } from '../runtime/store/runs.ts';
-import type { CallSite } from '../runtime/tools/call.ts';
 import type { Standing } from '../runtime/views.ts';
 
 export const TASK_QUEUE = 'tenon';
@@ -117,7 +117,7 @@ export interface Errand {
     caller: Caller;
     approved: string[];
     wasSetAside?: true;
-  } & Referring;
+  } & WithReferences;
 }
 
 /** Lets a call's activity give its result to the interpreter itself, if its worker has the run at that token. */

@@ -74,7 +74,7 @@ export class History {
     const input = this.#store.journal.inputOf(seq);
     if (input === undefined) throw new UserError(`The journal of run ${id} has been erased.`);
     const run = new LiveRun(seq, row, this.#releases.get(row.release, 'plan'), input);
-    run.secrets.isOnlyRead = true;
+    run.secrets.isReadOnly = true;
     const transcript = new Transcript(run.release.plan, started_at);
     const { secrets } = run;
     for (const fed of feedJournal(this.#store, run)) {

@@ -11,10 +11,10 @@ import type { Model } from '../plan/model.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Ref } from '../plan/reference.ts';
 import type { Action, Step } from '../plan/step.ts';
-import { modelTimedOut } from '../runtime/models/caller.ts';
+import type { ToolRequest } from '../runtime/calls/context.ts';
+import { timeoutFailure } from '../runtime/calls/failure.ts';
+import { modelTimedOut } from '../runtime/models/runner.ts';
 import { RunSecrets } from '../runtime/secrets/run-secrets.ts';
-import type { ToolRequest } from '../runtime/tools/call.ts';
-import { timedOut } from '../runtime/tools/failure.ts';
 import { conform } from '../schema/conform.ts';
 import { Agenda } from './agenda.ts';
 import { DEADLOCK, Locks } from './locks.ts';
@@ -112,12 +112,12 @@ class VirtualHost implements Host {
       }
     }
     const { halt, used } = this.#script;
-    const ending = halt ? undefined : this.#secrets.ending(execution.ending);
+    const ending = halt ? undefined : this.#secrets.scrubEnding(execution.ending);
     return { ending, halt, used, notes: this.#notes, told: this.#told, elapsed: execution.now - this.#start };
   }
 
   note(note: RunEvent): void {
-    this.#notes.push(this.#secrets.data(note));
+    this.#notes.push(this.#secrets.scrubData(note));
   }
 
   mock(site: Site): Mocked | undefined {
@@ -191,7 +191,7 @@ class VirtualHost implements Host {
     const { question } = request;
     const site = siteOf(request);
     const told = this.#told.get(site.address) ?? new Set();
-    for (const text of textsOf(this.#secrets.scrubber.question(question))) told.add(text);
+    for (const text of textsOf(this.#secrets.scrubber.modelRequest(question))) told.add(text);
     this.#told.set(site.address, told);
     const mocked = this.#mocked(site);
     if (!mocked) return this.#halt(request, `asks the model ${question.model}`);
@@ -205,7 +205,7 @@ class VirtualHost implements Host {
     const { callTool } = this.#stage;
     const mocked = this.#mocked(site);
     if (mocked)
-      return mocked.after > tool.timeout ? { outcome: { error: timedOut(tool) }, after: tool.timeout } : mocked;
+      return mocked.after > tool.timeout ? { outcome: { error: timeoutFailure(tool) }, after: tool.timeout } : mocked;
     if (tool.effect !== 'read' || !callTool) return this.#halt(request, `calls the ${tool.effect} tool ${tool.name}`);
     return {
       outcome: () => callTool({ tool, input, attempt, identity, vars: this.#vars, run: this.#facts }),

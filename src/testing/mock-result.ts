@@ -7,7 +7,7 @@ import type { Mock } from '../plan/format/test.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Ref, Schema } from '../plan/reference.ts';
 import type { ActionOf, Step } from '../plan/step.ts';
-import { markUncertain } from '../runtime/tools/failure.ts';
+import { markUncertain } from '../runtime/calls/failure.ts';
 import { type Conformed, conform } from '../schema/conform.ts';
 import { either, quote } from '../schema/wording.ts';
 

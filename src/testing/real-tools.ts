@@ -6,7 +6,7 @@ import type { Compilation } from '../compiler/compile.ts';
 import type { Outcome } from '../engine/outcome.ts';
 import { secretsOfPlan } from '../plan/plan.ts';
 import { BUNDLE_FILE } from '../plan/release.ts';
-import type { LogEntry, ToolRequest } from '../runtime/tools/call.ts';
+import type { LogEntry, ToolRequest } from '../runtime/calls/context.ts';
 import type { ToolRunner } from '../runtime/tools/runner.ts';
 import type { SourceTree } from '../source/tree.ts';
 

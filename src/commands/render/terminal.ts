@@ -1,5 +1,5 @@
 import { clipped, unicodeEscape } from '../../plan/wording.ts';
-import type { LogEntry } from '../../runtime/tools/call.ts';
+import type { LogEntry } from '../../runtime/calls/context.ts';
 
 /** Control characters but the tab and the line feed, and the marks that reverse the direction of text. */
 const CONTROL_CHARACTERS = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;

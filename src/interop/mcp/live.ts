@@ -4,10 +4,10 @@ import { type Plan, secretsOfPlan } from '../../plan/plan.ts';
 import { serverNamed } from '../../plan/server.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { admitEnvironment } from '../../runtime/admission.ts';
-import { Connection } from '../../runtime/mcp/client/connection.ts';
-import { endpointOf } from '../../runtime/mcp/endpoint.ts';
-import { readEnvironment } from '../../runtime/tools/environment.ts';
-import { failureOf } from '../../runtime/tools/failure.ts';
+import { readEnvironment } from '../../runtime/calls/environment.ts';
+import { toCallFailure } from '../../runtime/calls/failure.ts';
+import { McpConnection } from '../../runtime/tools/mcp/client/connection.ts';
+import { resolveMcpEndpoint } from '../../runtime/tools/mcp/endpoint.ts';
 
 export type { ServerTool };
 
@@ -23,12 +23,14 @@ export async function liveTools(directory: string, plan: Plan, name: string, env
   admitEnvironment(plan, env);
   const vars = env === undefined ? settings.vars : (settings.environments[env] as JsonObject);
   const environment = readEnvironment(secretsOfPlan(plan));
-  let connection: Connection | undefined;
+  let connection: McpConnection | undefined;
   try {
-    connection = new Connection(endpointOf(name, server, vars, { environment, files: directory, ...settings }));
+    connection = new McpConnection(
+      resolveMcpEndpoint(name, server, vars, { environment, files: directory, ...settings }),
+    );
     return environment.scrubber.json(await connection.listTools()) as ServerTool[];
   } catch (error) {
-    throw new UserError(environment.scrubber.text(failureOf(error).message));
+    throw new UserError(environment.scrubber.text(toCallFailure(error).message));
   } finally {
     await connection?.close();
   }

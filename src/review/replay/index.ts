@@ -3,7 +3,7 @@ import type { Value } from '../../expr/value.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Ref } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { MissingSecret } from '../../runtime/secrets/run-secrets.ts';
+import { MissingSecretError } from '../../runtime/secrets/run-secrets.ts';
 import { sensitivityOf } from '../../sensitive/index.ts';
 import type { History } from '../../testing/history.ts';
 import { type Scenario, simulate } from '../../testing/host.ts';
@@ -89,7 +89,7 @@ function* casesOf({ tests }: Compilation, { history, runs }: ReplayOptions, tall
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       const why =
-        error instanceof MissingSecret
+        error instanceof MissingSecretError
           ? `its data holds ${error.remedy}`
           : 'the journal or the release is erased or altered';
       tally.note('runs', 'in the state folder', `not replayed: ${why}`);

@@ -1,4 +1,7 @@
 import { createAnthropic } from '@ai-sdk/anthropic';
-import { clientOf } from '../models/client/generate.ts';
+import { createModelClient } from '../models/client/generate.ts';
 
-export default clientOf((connection, model) => createAnthropic(connection)(model), 'https://api.anthropic.com/v1');
+export default createModelClient(
+  (connection, model) => createAnthropic(connection)(model),
+  'https://api.anthropic.com/v1',
+);

@@ -1,20 +1,20 @@
 import type { Json } from '../../expr/value.ts';
-import { Pool } from '../mcp/client/pool.ts';
-import type { Errand } from '../mcp/errand.ts';
-import type { CallOutcome } from '../tools/call.ts';
-import { failureOf } from '../tools/failure.ts';
-import type { HandlerContext } from '../tools/handler-context.ts';
+import type { CallOutcome } from '../calls/context.ts';
+import { toCallFailure } from '../calls/failure.ts';
+import { McpConnectionPool } from '../tools/mcp/client/pool.ts';
+import type { McpClientRequest } from '../tools/mcp/protocol.ts';
+import type { HandlerContext } from '../workers/handler-context.ts';
 
-const pool = new Pool();
+const pool = new McpConnectionPool();
 
-export default function serve(errand: Errand, context: HandlerContext): Promise<CallOutcome> {
+export default function serve(errand: McpClientRequest, context: HandlerContext): Promise<CallOutcome> {
   return perform(errand, context).then(
     (value) => ({ value }),
-    (error) => ({ error: failureOf(error) }),
+    (error) => ({ error: toCallFailure(error) }),
   );
 }
 
-function perform(errand: Errand, context: HandlerContext): Promise<Json> {
+function perform(errand: McpClientRequest, context: HandlerContext): Promise<Json> {
   if (errand === 'close') return pool.close().then(() => null);
   return 'connect' in errand ? pool.connect(errand.connect, context.signal) : pool.call(errand, context);
 }

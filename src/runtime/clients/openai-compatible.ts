@@ -1,7 +1,7 @@
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
-import { clientOf } from '../models/client/generate.ts';
+import { createModelClient } from '../models/client/generate.ts';
 
 // The provider sends Gemini's thought signatures back only if it has this name.
-export default clientOf((connection, model) =>
+export default createModelClient((connection, model) =>
   createOpenAICompatible({ name: 'google', ...connection }).chatModel(model),
 );

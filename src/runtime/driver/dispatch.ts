@@ -3,9 +3,9 @@ import type { RequestOf } from '../../engine/host.ts';
 import { afterCutOff, type Outcome } from '../../engine/outcome.ts';
 import { objectionTo } from '../../engine/policy/objection.ts';
 import type { Model } from '../../plan/model.ts';
+import { MAX_TIMER_MS } from '../calls/context.ts';
 import type { Active } from '../store/deployments.ts';
-import { LONGEST_TIMER } from '../tools/call.ts';
-import { isIsolated } from '../tools/call-slots.ts';
+import { needsOwnProcess } from '../tools/call-slots.ts';
 import { isCall, type OpenCall } from './call-queue.ts';
 import type { AnyRun, LiveRun, Opened } from './live-run.ts';
 import type { Throttle } from './throttle.ts';
@@ -72,9 +72,9 @@ export function dispatch(
     else if (request.kind === 'call') {
       const { tool, attempt, identity } = request;
       // The runner puts the secrets back, and refuses a stand-in for one.
-      const { input, references } = run.secrets.scrubber.referInInput(request.input);
-      const isolated = isIsolated({ tool, deaths: opened.deaths, wasSetAside: run.wasSetAside(request) });
-      const { abort, recall } = run.release.tools.call(
+      const { input, references } = run.secrets.scrubber.inputWithReferences(request.input);
+      const isolated = needsOwnProcess({ tool, deaths: opened.deaths, wasSetAside: run.wasSetAside(request) });
+      const { abort, dequeue: recall } = run.release.tools.call(
         { tool, input, references, attempt, identity, vars: run.vars, run: run.facts, site, isolated },
         answer,
       );
@@ -100,7 +100,7 @@ function setTimer(opened: Opened, due: number, answer: (outcome: Outcome) => voi
   const latest = performance.now() + (due - Date.now()) + CLOCK_SLACK;
   const left = (): number => Math.min(due - Date.now(), latest - performance.now());
   const wait = (): void => {
-    const timer = setTimeout(fire, Math.max(0, Math.min(left(), LONGEST_TIMER)));
+    const timer = setTimeout(fire, Math.max(0, Math.min(left(), MAX_TIMER_MS)));
     opened.stop = () => clearTimeout(timer);
   };
   const fire = (): void => (left() <= 0 ? answer({ value: null }) : wait());

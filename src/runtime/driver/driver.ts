@@ -1,7 +1,7 @@
 import { addTo } from '../../plan/groups.ts';
 import { Refusal } from '../refusal.ts';
 import type { Releases } from '../releases/release.ts';
-import { MissingSecret } from '../secrets/run-secrets.ts';
+import { MissingSecretError } from '../secrets/run-secrets.ts';
 import type { Active } from '../store/deployments.ts';
 import { stateError } from '../store/folder.ts';
 import type { Store } from '../store/store.ts';
@@ -193,7 +193,7 @@ export class Driver {
     const { lease, runs, waits } = this.#store;
     try {
       // The secret's old value may be gone for good. The first cancellation has said what the cleanup needs.
-      if (error instanceof MissingSecret && waits.of(seq).filter(isCancellation).length > 1) {
+      if (error instanceof MissingSecretError && waits.of(seq).filter(isCancellation).length > 1) {
         const end = (turn: Turn): unknown =>
           runs.get(seq).owner === lease.id && turn.endUnreplayed(seq, 'needed a secret that was not set');
         this.transact(end).catch((fault) => this.faults.set(seq, fault));

@@ -10,7 +10,7 @@ import type { Ref } from '../../plan/reference.ts';
 import { conform } from '../../schema/conform.ts';
 import type { AnyNote } from '../notes.ts';
 import type { Release } from '../releases/release.ts';
-import type { Referring } from '../secrets/references.ts';
+import type { WithReferences } from '../secrets/references.ts';
 import { RunSecrets } from '../secrets/run-secrets.ts';
 import type { RunHead } from '../store/runs.ts';
 import type { WaitPlace } from '../store/waits.ts';
@@ -122,11 +122,11 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
 
   /** As it may be stored and shown. */
   get ending(): Ending | undefined {
-    return this.secrets.ending(this.execution.ending);
+    return this.secrets.scrubEnding(this.execution.ending);
   }
 
   /** Gives the interpreter its next input: the start, then an answer or, without a key, a cancellation. */
-  feed(key: string | null, outcome: Outcome & FormatMark & UnbegunMark & Referring, at: number): Reaction {
+  feed(key: string | null, outcome: Outcome & FormatMark & UnbegunMark & WithReferences, at: number): Reaction {
     this.#unbegun = outcome.unbegun && new Set(outcome.unbegun);
     if (outcome.format) this.execution.upgrade();
     if (this.position++ === 0) this.execution.start();
@@ -157,7 +157,7 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
   }
 
   open(asked: Request): void {
-    const request = this.secrets.request(asked);
+    const request = this.secrets.scrubRequest(asked);
     const due = request.kind === 'timer' ? request.due : undefined;
     const opened: Opened = {
       run: this.seq,
@@ -197,7 +197,7 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
   }
 
   note(note: AnyNote): void {
-    this.#reaction.notes.push(this.secrets.data(note));
+    this.#reaction.notes.push(this.secrets.scrubData(note));
   }
 
   tell(error?: Error): void {

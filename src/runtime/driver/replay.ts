@@ -3,7 +3,7 @@ import { isRepeatable } from '../../plan/definition.ts';
 import { UserError } from '../../plan/user-error.ts';
 import type { Store } from '../store/store.ts';
 import { isCancellation, type WaitRow } from '../store/waits.ts';
-import { DEATHS } from '../tools/call-slots.ts';
+import { CRASH_THRESHOLDS } from '../tools/call-slots.ts';
 import { awaitDispatch } from './dispatch.ts';
 import { isWork, type LiveRun, type Opened, type Reaction } from './live-run.ts';
 
@@ -58,7 +58,7 @@ function recover(run: LiveRun, opened: Opened, row: WaitRow | undefined): void {
   if (request.kind === 'call') {
     const wasInFlight = row?.kind !== 'queued';
     opened.deaths = (row?.deaths ?? 0) + Number(wasInFlight);
-    const mostDeaths = isRepeatable(request.tool) ? DEATHS.setAside : 1;
+    const mostDeaths = isRepeatable(request.tool) ? CRASH_THRESHOLDS.setAside : 1;
     if (opened.deaths < mostDeaths) awaitDispatch(run, opened);
     // Before all else: a timeout must not count the time that the process was down against this call.
     else run.inputs.push({ to: opened, outcome: INTERRUPTED, due: -1 });
@@ -78,7 +78,7 @@ export function receive(run: LiveRun, answered: WaitRow[]): void {
 }
 
 function mismatch(run: LiveRun, position: number, what: string): UserError {
-  run.secrets.blameStandIn();
+  run.secrets.throwIfPlaceholderUsed();
   return new UserError(
     `Run ${run.facts.id} does not match its journal, so it was left as it is: entry ${position} ${what}. ` +
       'Either the store was edited, or the run needs the version of Tenon that began it.',

@@ -13,7 +13,7 @@ export function waitOf(run: AnyRun, opened: Opened): Wait {
 }
 
 export function detailOf({ secrets }: AnyRun, opened: Opened): WaitDetail {
-  const detail = secrets.data(realDetailOf(opened));
+  const detail = secrets.scrubData(realDetailOf(opened));
   const events = detail.events?.map((awaited) => ({ ...awaited, key: secrets.scrubber.text(awaited.key) }));
   return events ? { ...detail, events } : detail;
 }

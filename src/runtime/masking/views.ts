@@ -5,9 +5,9 @@ import { MASKED } from '../../plan/mask.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { isSensitive, masked, type RunSensitivity, sensitivityOf, type Taint } from '../../sensitive/index.ts';
 import { mayApprove } from '../authority.ts';
+import type { LogEntry } from '../calls/context.ts';
 import type { Run, Viewer, Wait } from '../service.ts';
 import type { TimelineEntry } from '../timeline.ts';
-import type { LogEntry } from '../tools/call.ts';
 import { maskFailure } from './failure.ts';
 
 const hide = (text: string, taint: Taint): string => (text && isSensitive(taint) ? MASKED : text);

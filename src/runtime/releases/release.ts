@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Plan } from '../../plan/plan.ts';
 import { BUNDLE_FILE, isAccessory, SNAPSHOT_FILE } from '../../plan/release.ts';
-import type { LogEntry, ReleaseLocation } from '../tools/call.ts';
+import type { LogEntry, ReleaseLocation } from '../calls/context.ts';
 import { createToolRunner, type ToolRunner } from '../tools/runner.ts';
 import { keptFolder, planFolder } from './keep.ts';
 import { Snapshot } from './snapshot.ts';

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { type Plan, secretsOfSettings } from '../../plan/plan.ts';
 import { SNAPSHOT_FILE } from '../../plan/release.ts';
 import { readPlan } from '../../plan/snapshot/read.ts';
+import { missingVariables } from '../calls/environment.ts';
 import { type Cell, Database } from '../store/sqlite.ts';
-import { unset } from '../tools/environment.ts';
 
 const SECRETS = `SELECT secret.value FROM tools, json_each(tools.details, '$.secrets') AS secret UNION
   SELECT hook.value ->> 'secret' FROM workflows, json_each(workflows.details, '$.triggers') AS hook
@@ -36,7 +36,7 @@ export class Snapshot {
 
   /** Those that are not set in this process. */
   missingSecrets(): string[] {
-    return unset(this.secrets());
+    return missingVariables(this.secrets());
   }
 
   /** Reads every definition, and keeps none. */

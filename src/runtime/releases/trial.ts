@@ -1,8 +1,8 @@
 import { BUNDLE_FILE } from '../../plan/release.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { readEnvironment } from '../tools/environment.ts';
-import { Connection } from '../tools/handler/connection.ts';
-import { PROTOCOL_VERSION } from '../tools/protocol.ts';
+import { readEnvironment } from '../calls/environment.ts';
+import { WorkerConnection } from '../workers/connection.ts';
+import { PROTOCOL_VERSION } from '../workers/protocol.ts';
 import type { Release, Releases } from './release.ts';
 
 const PATIENCE = 30_000;
@@ -30,7 +30,7 @@ function startWorker({ location, plan, snapshot }: Release): Promise<void> {
       if (fault) reject(new Error(`its ${BUNDLE_FILE} ${fault}`));
       else resolve();
     };
-    const connection = new Connection(surroundings, {
+    const connection = new WorkerConnection(surroundings, {
       exited: end,
       receive(message) {
         if (message.kind === 'ready') end(message.version > PROTOCOL_VERSION ? 'needs a newer Tenon' : undefined);

@@ -2,27 +2,27 @@
 import { randomBytes, scryptSync } from 'node:crypto';
 import type { Json } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
-import { ToolError } from '../tools/failure.ts';
-import { isKey, type Spelling, spell } from './spellings.ts';
+import { CallError } from '../calls/failure.ts';
+import { encodeSecret, isRandomKey, type SecretEncoding } from './encodings.ts';
 
 export interface Secret {
   name: string;
   value: string;
   /** Set where this process lacks the real value, and `value` only stands in for it. */
-  standsFor?: Identity;
+  standsFor?: SecretIdentity;
 }
 
 /** It is in journals: its fields may never change their meaning. */
-export interface Identity {
+export interface SecretIdentity {
   name: string;
   /** Tells one value of the secret from another. */
   fingerprint: string;
   isKey: boolean;
 }
 
-export interface Reference extends Identity {
+export interface SecretReference extends SecretIdentity {
   /** Absent if what was taken out was only a stand-in, so that nothing can be put back. */
-  spelling?: Spelling;
+  spelling?: SecretEncoding;
   /** It was a whole JSON number. */
   isNumber?: true;
 }
@@ -31,43 +31,47 @@ export interface Reference extends Identity {
  * Beside a value, by the marker that stands in it. Markers are random, and only those listed count, so no text from
  * outside can pass for one.
  */
-export type References = Record<string, Reference>;
+export type SecretReferences = Record<string, SecretReference>;
 
-export interface Referring {
-  references?: References;
+export interface WithReferences {
+  references?: SecretReferences;
 }
 
 /** Starts the variable that has a secret's value from before it was changed. */
-export const PREVIOUS = 'TENON_PREVIOUS_';
+export const PREVIOUS_SECRET_PREFIX = 'TENON_PREVIOUS_';
 
 const MARKER = /\[secret \S+ [\da-f]{16}\]/g;
 
 /** The values that this process has met. They outlast a change of its environment. */
-const met = new Map<string, Map<string, Identity>>();
+const knownValues = new Map<string, Map<string, SecretIdentity>>();
 
-export function identityOf({ name, value, standsFor }: Secret): Identity {
+export function identityOf({ name, value, standsFor }: Secret): SecretIdentity {
   if (standsFor) return standsFor;
-  const values = met.get(name) ?? new Map<string, Identity>();
+  const values = knownValues.get(name) ?? new Map<string, SecretIdentity>();
   // Slow, so that a weak password is hard to find by trying.
   const identity = values.get(value) ?? {
     name,
     fingerprint: scryptSync(value, `tenon ${name}`, 4).toString('hex'),
-    isKey: isKey(value),
+    isKey: isRandomKey(value),
   };
-  met.set(name, values.set(value, identity));
+  knownValues.set(name, values.set(value, identity));
   return identity;
 }
 
-export function findSecret({ name, fingerprint }: Identity): Secret | undefined {
-  const values = [...(met.get(name)?.keys() ?? []), process.env[name], process.env[PREVIOUS + name]];
+export function findSecret({ name, fingerprint }: SecretIdentity): Secret | undefined {
+  const values = [
+    ...(knownValues.get(name)?.keys() ?? []),
+    process.env[name],
+    process.env[PREVIOUS_SECRET_PREFIX + name],
+  ];
   const value = values.find((value) => value && identityOf({ name, value }).fingerprint === fingerprint);
   return value === undefined ? undefined : { name, value };
 }
 
 /** Says what to do about a secret that `findSecret` does not find. It continues "… holds". */
-export function describeMissing({ name }: Identity): string {
+export function describeMissingSecret({ name }: SecretIdentity): string {
   return process.env[name]
-    ? `an earlier value of the secret ${name}. Set ${PREVIOUS}${name} to that value.`
+    ? `an earlier value of the secret ${name}. Set ${PREVIOUS_SECRET_PREFIX}${name} to that value.`
     : `the secret ${name}. Set the environment variable ${name}.`;
 }
 
@@ -76,23 +80,27 @@ export function newMarker(name: string): string {
 }
 
 /** What a reference stood for. */
-export function textOf({ value, standsFor }: Secret, { spelling, isNumber }: Reference): string | number {
-  const text = standsFor || spelling === undefined ? value : spell(value, spelling);
+export function referencedText({ value, standsFor }: Secret, { spelling, isNumber }: SecretReference): string | number {
+  const text = standsFor || spelling === undefined ? value : encodeSecret(value, spelling);
   return isNumber ? Number(text) : text;
 }
 
-/** A call's real arguments. Throws `ToolError` if this process lacks a value. */
-export function restoreInput({ input, references, tool }: { input: Json; tool: Tool } & Referring): Json {
+/** A call's real arguments. Throws `CallError` if this process lacks a value. */
+export function restoreInput({ input, references, tool }: { input: Json; tool: Tool } & WithReferences): Json {
   if (!references) return input;
-  return resolve(input, references, (reference) => {
+  return resolveReferences(input, references, (reference) => {
     const secret = reference.spelling !== undefined && findSecret(reference);
-    if (secret) return textOf(secret, reference);
-    throw new ToolError('missing_secret', `The input of ${tool.name} holds ${describeMissing(reference)}`);
+    if (secret) return referencedText(secret, reference);
+    throw new CallError('missing_secret', `The input of ${tool.name} holds ${describeMissingSecret(reference)}`);
   });
 }
 
 /** The value with each marker replaced. */
-export function resolve<T>(value: T, references: References, read: (reference: Reference) => string | number): T {
+export function resolveReferences<T>(
+  value: T,
+  references: SecretReferences,
+  read: (reference: SecretReference) => string | number,
+): T {
   const texts = new Map(Object.entries(references).map(([marker, reference]) => [marker, read(reference)]));
   const text = (text: string): string => text.replace(MARKER, (marker) => String(texts.get(marker) ?? marker));
   return mapJson(value as Json, {

@@ -2,19 +2,19 @@ import { hash } from 'node:crypto';
 import type { Request } from '../../engine/host.ts';
 import type { Ending, Failure, Outcome } from '../../engine/outcome.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { Scrubber } from '../tools/scrubber.ts';
 import {
-  describeMissing,
+  describeMissingSecret,
   findSecret,
-  type Identity,
-  type Referring,
-  resolve,
+  referencedText,
+  resolveReferences,
   type Secret,
-  textOf,
+  type SecretIdentity,
+  type WithReferences,
 } from './references.ts';
+import { Scrubber } from './scrubber.ts';
 
 /** A run needs the value of a secret that this process lacks. */
-export class MissingSecret extends UserError {
+export class MissingSecretError extends UserError {
   /** Names the secret and says what to set, in words that continue "… holds". */
   readonly remedy: string;
 
@@ -34,7 +34,7 @@ const DATA_FIELDS = ['input', 'result', 'message', 'text', 'proposals', 'problem
  */
 export class RunSecrets {
   /** The run is only looked at, so a stand-in can do no harm. */
-  isOnlyRead = false;
+  isReadOnly = false;
   scrubber = NO_SECRETS;
   readonly #run: string;
   #secrets: Secret[] = [];
@@ -48,27 +48,27 @@ export class RunSecrets {
   }
 
   /** An outcome as the tool gave it. Throws if the run cannot go on without a value that this process lacks. */
-  restore(stored: Outcome & Referring): Outcome {
+  restore(stored: Outcome & WithReferences): Outcome {
     if (!stored.references) return stored;
     const { references, ...outcome } = stored;
-    return resolve(outcome, references, (reference) => textOf(this.#secretOf(reference), reference));
+    return resolveReferences(outcome, references, (reference) => referencedText(this.#secretOf(reference), reference));
   }
 
   /** Call it where a replay goes astray. It throws if a stand-in may be the cause. */
-  blameStandIn(): void {
+  throwIfPlaceholderUsed(): void {
     const missing = this.#secrets.find(({ standsFor }) => standsFor)?.standsFor;
     if (missing) throw this.#lack(missing);
   }
 
   /** A request as it may leave the run. A lock's name and an event's key must match those of others, so they stay. */
-  request(request: Request): Request {
+  scrubRequest(request: Request): Request {
     if (this.isEmpty) return request;
     const { scrubber } = this;
     switch (request.kind) {
       case 'call':
         return request.tool.audience === 'public' ? { ...request, input: scrubber.json(request.input) } : request;
       case 'model':
-        return { ...request, question: scrubber.question(request.question) };
+        return { ...request, question: scrubber.modelRequest(request.question) };
       default:
         return request;
     }
@@ -76,7 +76,7 @@ export class RunSecrets {
 
   /** Throws if the request would wait under another name than the real one. */
   requireRealNames(request: Request): void {
-    if (this.isOnlyRead) return;
+    if (this.isReadOnly) return;
     const names =
       request.kind === 'lock' ? [request.name] : request.kind === 'event' ? request.events.map(({ key }) => key) : [];
     for (const { value, standsFor } of this.#secrets) {
@@ -85,7 +85,7 @@ export class RunSecrets {
   }
 
   /** A note or a wait with the secrets taken out of its data. The names of steps, roles and tools stay. */
-  data<T extends object>(holder: T): T {
+  scrubData<T extends object>(holder: T): T {
     if (this.isEmpty) return holder;
     const shown = { ...holder } as Record<string, unknown>;
     for (const field of DATA_FIELDS) if (field in shown) shown[field] = this.scrubber.json(shown[field]);
@@ -93,18 +93,18 @@ export class RunSecrets {
     return shown as T;
   }
 
-  ending(ending: Ending | undefined): Ending | undefined {
+  scrubEnding(ending: Ending | undefined): Ending | undefined {
     if (!ending || this.isEmpty) return ending;
     if (ending.status === 'completed') return { ...ending, output: this.scrubber.json(ending.output) };
     return { ...ending, error: this.scrubber.failure(ending.error) };
   }
 
-  #secretOf({ name, fingerprint, isKey }: Identity): Secret {
+  #secretOf({ name, fingerprint, isKey }: SecretIdentity): Secret {
     const identity = { name, fingerprint, isKey };
-    const standIn = { name, value: standInFor(identity), standsFor: identity };
+    const standIn = { name, value: placeholderValue(identity), standsFor: identity };
     const secret = findSecret(identity) ?? standIn;
     // Steps compute on names and addresses. A key they only pass on, and a call that would get its stand-in fails.
-    if (secret === standIn && !isKey && !this.isOnlyRead) throw this.#lack(identity);
+    if (secret === standIn && !isKey && !this.isReadOnly) throw this.#lack(identity);
     if (!this.#secrets.some(({ value }) => value === secret.value)) {
       this.#secrets.push(secret);
       this.scrubber = new Scrubber(this.#secrets, { withParts: true });
@@ -112,14 +112,14 @@ export class RunSecrets {
     return secret;
   }
 
-  #lack(identity: Identity): UserError {
-    const trouble = this.isOnlyRead ? 'cannot be replayed here' : 'was left as it is';
-    return new MissingSecret(`Run ${this.#run} ${trouble}`, describeMissing(identity));
+  #lack(identity: SecretIdentity): UserError {
+    const trouble = this.isReadOnly ? 'cannot be replayed here' : 'was left as it is';
+    return new MissingSecretError(`Run ${this.#run} ${trouble}`, describeMissingSecret(identity));
   }
 }
 
 /** Letters and digits, or digits alone, which most schemas take wherever the real value stood. */
-function standInFor({ name, fingerprint, isKey }: Identity): string {
+function placeholderValue({ name, fingerprint, isKey }: SecretIdentity): string {
   const digest = hash('sha256', `${name} ${fingerprint}`);
   return isKey ? `k0${digest.slice(0, 30)}` : String(10 ** 14 + Number.parseInt(digest.slice(0, 11), 16));
 }

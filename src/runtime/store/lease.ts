@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { endProgramsOf, WATCHDOGS } from '../tools/watchdog.ts';
+import { endProgramsOf, WATCHDOG_PIPE_PREFIX } from '../calls/watchdog.ts';
 import { isLocked, lockFile } from './file-lock.ts';
 import type { Database } from './sqlite.ts';
 import { STORE_FORMAT } from './tables.ts';
@@ -50,7 +50,7 @@ export class Lease {
     if (standing !== 'quiet' || this.isStale()) {
       const now = monotonic();
       const sql = 'INSERT OR REPLACE INTO owners (id, expires, format, watchdogs) VALUES (?, ?, ?, ?)';
-      this.#db.run(sql, this.id as string, now + TERM, STORE_FORMAT, WATCHDOGS);
+      this.#db.run(sql, this.id as string, now + TERM, STORE_FORMAT, WATCHDOG_PIPE_PREFIX);
       this.#renewAt = now + RENEW_AFTER;
     }
     return standing;
@@ -79,7 +79,7 @@ export class Lease {
   /** Its commands are ended first, so that none runs beside its repeat, or after its lock has passed on. */
   revoke(owner: string): void {
     const sql = `SELECT watchdogs FROM owners WHERE id = ? AND watchdogs != ? AND ${IS_AT_WORK}`;
-    const atWork = this.#db.get<{ watchdogs: string }>(sql, owner, WATCHDOGS);
+    const atWork = this.#db.get<{ watchdogs: string }>(sql, owner, WATCHDOG_PIPE_PREFIX);
     if (atWork) endProgramsOf(atWork.watchdogs);
     this.#db.run('DELETE FROM owners WHERE id = ?', owner);
     rmSync(join(this.#folder, owner), { force: true });

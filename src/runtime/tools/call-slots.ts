@@ -1,15 +1,15 @@
 import type { Tool } from '../../plan/definition.ts';
-import { Slots } from './slots.ts';
+import { FairQueue } from './slots.ts';
 
 /**
  * Any call that was in flight when its process died may be the cause. The more often that happens to a call, the more
  * carefully it is repeated: a handler gets a process of its own, then any call waits until it is the only suspect at
  * work, and then it is set aside for a person.
  */
-export const DEATHS = { isolated: 2, alone: 3, setAside: 4 };
-const MOST_PROCESSES = 32;
+export const CRASH_THRESHOLDS = { isolated: 2, alone: 3, setAside: 4 };
+const MAX_PROCESSES = 32;
 
-export interface Candidate {
+export interface QueuedCall {
   tool: Tool;
   run: string;
   /** How often its process has died while it was in flight. */
@@ -18,20 +18,20 @@ export interface Candidate {
   wasSetAside: boolean;
 }
 
-export function isIsolated({ tool, deaths, wasSetAside }: Omit<Candidate, 'run'>): boolean {
-  return (wasSetAside || deaths >= DEATHS.isolated) && tool.implementation.via === 'handler';
+export function needsOwnProcess({ tool, deaths, wasSetAside }: Omit<QueuedCall, 'run'>): boolean {
+  return (wasSetAside || deaths >= CRASH_THRESHOLDS.isolated) && tool.implementation.via === 'handler';
 }
 
 /** The calls that must wait their turn: those that start a process, and those that are repeated one at a time. */
 export class CallSlots<T> {
-  readonly #processes = new Slots<T>(MOST_PROCESSES);
-  readonly #suspects = new Slots<T>(1);
+  readonly #processes = new FairQueue<T>(MAX_PROCESSES);
+  readonly #suspects = new FairQueue<T>(1);
 
   /** Gives the way to leave, or undefined for a call that can begin at once. */
-  join(call: T, candidate: Candidate): (() => void) | undefined {
+  join(call: T, candidate: QueuedCall): (() => void) | undefined {
     const { tool, run, deaths } = candidate;
-    if (deaths >= DEATHS.alone) return this.#suspects.join(call, '', run);
-    const startsProcess = tool.implementation.via === 'command' || isIsolated(candidate);
+    if (deaths >= CRASH_THRESHOLDS.alone) return this.#suspects.join(call, '', run);
+    const startsProcess = tool.implementation.via === 'command' || needsOwnProcess(candidate);
     return startsProcess ? this.#processes.join(call, tool.name, run) : undefined;
   }
 

@@ -1,7 +1,7 @@
 import { JsonError, parseJson } from '../../expr/json.ts';
 import type { Json } from '../../expr/value.ts';
-import { ToolError } from './failure.ts';
-import type { Scrubber } from './scrubber.ts';
+import { CallError } from '../calls/failure.ts';
+import type { Scrubber } from '../secrets/scrubber.ts';
 
 /** Reads what a command or a server gave as JSON. Nothing at all is null. */
 export function readJsonReply(what: string, text: string, scrubber: Scrubber): Json {
@@ -10,9 +10,9 @@ export function readJsonReply(what: string, text: string, scrubber: Scrubber): J
     return parseJson(text, 'string');
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
-    if (error.reason === 'depth') throw new ToolError('limit', `${what} is refused. ${error.message}`);
+    if (error.reason === 'depth') throw new CallError('limit', `${what} is refused. ${error.message}`);
     // The parser's own message quotes the text, and may cut a secret in two.
-    throw new ToolError('invalid_output', `${what} is not one JSON value: ${excerpt(text, scrubber)}`);
+    throw new CallError('invalid_output', `${what} is not one JSON value: ${excerpt(text, scrubber)}`);
   }
 }
 
@@ -25,6 +25,6 @@ export function decodeText(what: string, bytes: Uint8Array, charset = 'utf-8'): 
   try {
     return new TextDecoder(charset, { fatal: true }).decode(bytes);
   } catch {
-    throw new ToolError('invalid_output', `${what} is not ${charset} text.`);
+    throw new CallError('invalid_output', `${what} is not ${charset} text.`);
   }
 }

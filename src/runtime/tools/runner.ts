@@ -6,15 +6,23 @@ import type { Implementation } from '../../plan/definition.ts';
 import type { Model } from '../../plan/model.ts';
 import type { Limits } from '../../plan/plan.ts';
 import type { Server } from '../../plan/server.ts';
-import { McpCaller } from '../mcp/caller.ts';
-import { modelCall, modelOutcome } from '../models/caller.ts';
-import { type Referring, restoreInput } from '../secrets/references.ts';
-import type { Caller, Done, LogEntry, ReleaseLocation, Sent, ToolContext, ToolRequest } from './call.ts';
+import type {
+  CallCallback,
+  CallContext,
+  CallHandle,
+  LogEntry,
+  ReleaseLocation,
+  ToolCaller,
+  ToolRequest,
+} from '../calls/context.ts';
+import { readEnvironment } from '../calls/environment.ts';
+import { markUncertain, toCallFailure } from '../calls/failure.ts';
+import { modelCall, modelOutcome } from '../models/runner.ts';
+import { restoreInput, type WithReferences } from '../secrets/references.ts';
+import { HandlerCaller } from '../workers/pool.ts';
 import { CommandCaller } from './command/caller.ts';
-import { readEnvironment } from './environment.ts';
-import { failureOf, markUncertain } from './failure.ts';
-import { HandlerCaller } from './handler/caller.ts';
 import { HttpCaller } from './http/caller.ts';
+import { McpCaller } from './mcp/caller.ts';
 
 export interface ToolRunnerOptions {
   limits: Limits;
@@ -24,14 +32,19 @@ export interface ToolRunnerOptions {
   log(entry: LogEntry): void;
 }
 
-export type Answer = (outcome: Outcome & Referring) => void;
+export type OutcomeCallback = (outcome: Outcome & WithReferences) => void;
 
 /** Runs the tools of one release. A secret leaves it only as a reference, and while idle it does not keep the process alive. */
 export interface ToolRunner {
   /** `done` is called once, later, unless the call is aborted or the runner closed first. */
-  call(call: ToolRequest, done: Answer): Sent;
+  call(call: ToolRequest, done: OutcomeCallback): CallHandle;
   /** Puts a question to a model, on the same terms. */
-  ask(model: Model, question: ModelRequest, of: Pick<ToolRequest, 'vars' | 'run' | 'site'>, done: Answer): Sent;
+  ask(
+    model: Model,
+    question: ModelRequest,
+    of: Pick<ToolRequest, 'vars' | 'run' | 'site'>,
+    done: OutcomeCallback,
+  ): CallHandle;
   /** Starts the handlers' worker ahead of the first call. */
   warm(): void;
   close(): Promise<void>;
@@ -40,7 +53,7 @@ export interface ToolRunner {
 export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOptions): ToolRunner {
   const environment = readEnvironment(options.secrets);
   const { scrubber } = environment;
-  const surroundings: ToolContext = {
+  const surroundings: CallContext = {
     release,
     files: join(release.directory, 'files'),
     limits: options.limits,
@@ -52,14 +65,14 @@ export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOp
     command: new CommandCaller(surroundings),
     http: new HttpCaller(surroundings),
     mcp: new McpCaller(surroundings, options.servers ?? {}),
-  } satisfies Record<Implementation['via'], Caller>;
+  } satisfies Record<Implementation['via'], ToolCaller>;
   let closed = false;
 
-  function send(call: ToolRequest, done: (outcome: Outcome) => void): Sent {
+  function send(call: ToolRequest, done: (outcome: Outcome) => void): CallHandle {
     const { tool, vars, run, attempt, identity, site, isolated } = call;
     let wanted = !closed;
-    let sent: Sent | undefined;
-    const answer: Done = (outcome) => {
+    let sent: CallHandle | undefined;
+    const answer: CallCallback = (outcome) => {
       if (!wanted || closed) return;
       wanted = false;
       done(outcome.error ? { error: markUncertain(tool, outcome.error) } : outcome);
@@ -81,7 +94,7 @@ export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOp
       };
       if (wanted) sent = callers[tool.implementation.via].call(prepared, answer);
     } catch (error) {
-      queueMicrotask(() => answer({ error: { ...failureOf(error), uncertain: false } }));
+      queueMicrotask(() => answer({ error: { ...toCallFailure(error), uncertain: false } }));
     }
     return {
       abort(): void {
@@ -89,25 +102,26 @@ export function createToolRunner(release: ReleaseLocation, options: ToolRunnerOp
         wanted = false;
       },
       isQueued: sent?.isQueued,
-      recall: sent?.recall,
+      dequeue: sent?.dequeue,
     };
   }
 
   const ask: ToolRunner['ask'] = (model, question, { vars, run, site }, done) => {
-    const answer: Answer = (outcome) => done(scrubber.referInOutcome(modelOutcome(outcome, question.model, model)));
+    const answer: OutcomeCallback = (outcome) =>
+      done(scrubber.outcomeWithReferences(modelOutcome(outcome, question.model, model)));
     try {
       return send(
         { ...modelCall(model, question, vars, surroundings), vars, run, site, attempt: 1, identity: '' },
         answer,
       );
     } catch (error) {
-      const failing = setImmediate(() => answer({ error: { ...failureOf(error), uncertain: undefined } }));
+      const failing = setImmediate(() => answer({ error: { ...toCallFailure(error), uncertain: undefined } }));
       return { abort: () => clearImmediate(failing) };
     }
   };
 
   return {
-    call: (call, done) => send(call, (outcome) => done(scrubber.referInOutcome(outcome))),
+    call: (call, done) => send(call, (outcome) => done(scrubber.outcomeWithReferences(outcome))),
     ask,
     warm: () => callers.handler.warm(),
     async close(): Promise<void> {

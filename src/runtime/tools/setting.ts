@@ -1,8 +1,8 @@
 import { evaluate } from '../../expr/evaluate.ts';
 import type { Expr } from '../../expr/tree.ts';
 import type { JsonObject } from '../../expr/value.ts';
-import type { Environment } from './environment.ts';
-import { ToolError } from './failure.ts';
+import type { ProcessEnvironment } from '../calls/environment.ts';
+import { CallError } from '../calls/failure.ts';
 
 /** Computes the keys of one model or server. What it throws names the key in tenon.yaml. */
 export interface SettingReader {
@@ -10,7 +10,7 @@ export interface SettingReader {
   url(expr: Expr | undefined): string | undefined;
 }
 
-export function settingReader(owner: string, vars: JsonObject, environment: Environment): SettingReader {
+export function settingReader(owner: string, vars: JsonObject, environment: ProcessEnvironment): SettingReader {
   const value = <T>(key: string, expr: Expr | undefined): T => {
     const roots: JsonObject = { vars, ...environment.readBy(`${owner}.${key} in tenon.yaml`, [expr]) };
     return (expr && evaluate(expr, { name: (name) => roots[name], step: () => undefined })) as T;
@@ -20,7 +20,7 @@ export function settingReader(owner: string, vars: JsonObject, environment: Envi
     url(expr) {
       const url = value<string | undefined>('url', expr);
       if (url === undefined || (/^https?:\/\//i.test(url) && URL.canParse(url))) return url;
-      throw new ToolError('invalid_request', `${owner}.url in tenon.yaml must be an http or https URL, not "${url}".`);
+      throw new CallError('invalid_request', `${owner}.url in tenon.yaml must be an http or https URL, not "${url}".`);
     },
   };
 }

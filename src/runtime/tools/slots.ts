@@ -1,4 +1,4 @@
-interface Turns<T> {
+interface ToolQueue<T> {
   running: number;
   /** What waits, by run. The first run is next. */
   waiting: Map<string, Set<T>>;
@@ -8,9 +8,9 @@ interface Turns<T> {
  * Bounds how many calls run at once. Tools take turns at the free slots, and so do the runs that wait for one tool.
  * A tool may always run one call, so long calls of other tools never hold it up.
  */
-export class Slots<T> {
+export class FairQueue<T> {
   readonly #most: number;
-  readonly #tools = new Map<string, Turns<T>>();
+  readonly #tools = new Map<string, ToolQueue<T>>();
   #running = 0;
 
   constructor(most: number) {
@@ -35,7 +35,7 @@ export class Slots<T> {
 
   /** Gives a slot to the call whose turn it is, if there is one. */
   next(): T | undefined {
-    let least: Turns<T> | undefined;
+    let least: ToolQueue<T> | undefined;
     for (const turns of this.#tools.values()) {
       if (turns.waiting.size > 0 && turns.running < (least?.running ?? Number.POSITIVE_INFINITY)) least = turns;
     }
@@ -49,7 +49,7 @@ export class Slots<T> {
     return call;
   }
 
-  #count(turns: Turns<T>, change: number): void {
+  #count(turns: ToolQueue<T>, change: number): void {
     turns.running += change;
     this.#running += change;
   }

@@ -5,7 +5,7 @@ import { addTo } from '../../plan/groups.ts';
 import { type Plan, secretsOfPlan } from '../../plan/plan.ts';
 import { Schedule } from '../../plan/schedule.ts';
 import { type CronTrigger, type Trigger, triggersOf, type WebhookTrigger, webhooksOf } from '../../plan/trigger.ts';
-import { readEnvironment } from '../../runtime/tools/environment.ts';
+import { readEnvironment } from '../../runtime/calls/environment.ts';
 import type { ActiveRelease, ServerContext } from '../context.ts';
 import { SIGNATURE_SCHEMES } from './signatures.ts';
 

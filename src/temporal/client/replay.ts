@@ -23,17 +23,18 @@ export class Replay {
     const release = await this.#cluster.releases.load(head.release, 'plan');
     for await (const inputs of this.#pages(seen)) {
       this.course ??= new Course(head, release, inputs[0]);
-      this.course.live.secrets.isOnlyRead = true;
+      this.course.live.secrets.isReadOnly = true;
       this.course.watchers.entry = (entry) => void entries.push(entry);
       const { course } = this;
       await course.replay(inputs, () => {
         const { timeline, live } = course;
         if (timeline?.parts === posted.timeline?.parts && timeline?.digest !== posted.timeline?.digest)
-          live.secrets.blameStandIn();
+          live.secrets.throwIfPlaceholderUsed();
       });
       this.#length += inputs.length;
     }
-    if ((this.course?.timeline?.parts ?? 0) < (posted.timeline?.parts ?? 0)) this.course?.live.secrets.blameStandIn();
+    if ((this.course?.timeline?.parts ?? 0) < (posted.timeline?.parts ?? 0))
+      this.course?.live.secrets.throwIfPlaceholderUsed();
     if (seen.closedAt !== null && !seen.isTerminated && this.course?.status !== posted.status) {
       throw new UserError(`Run ${head.id} does not match its journal. It needs the version of Tenon that began it.`);
     }

@@ -1,4 +1,4 @@
-import { MissingSecret } from '../../runtime/secrets/run-secrets.ts';
+import { MissingSecretError } from '../../runtime/secrets/run-secrets.ts';
 import type { Stats, StatsWindow } from '../../runtime/stats/figures.ts';
 import { type PastRun, statsOf } from '../../runtime/stats/fold.ts';
 import { timesOf } from '../../runtime/views.ts';
@@ -18,7 +18,7 @@ export function clusterStats(cluster: Cluster, window: StatsWindow, signal?: Abo
     const { head, posted } = seen;
     const timeline = await new Replay(cluster).catchUp(seen).catch((error) => {
       // It then counts as a pruned run does.
-      if (error instanceof MissingSecret) return null;
+      if (error instanceof MissingSecretError) return null;
       throw error;
     });
     return {

@@ -3,12 +3,12 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Plan } from '../../plan/plan.ts';
 import { isAccessory, MANIFEST_FILE, type Manifest, SNAPSHOT_FILE } from '../../plan/release.ts';
+import type { LogEntry } from '../../runtime/calls/context.ts';
 import { maskLog } from '../../runtime/masking/views.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import { type Build, type Keep, keptFolder, planFolder } from '../../runtime/releases/keep.ts';
 import { type Need, type Release, Releases } from '../../runtime/releases/release.ts';
 import { tryRelease } from '../../runtime/releases/trial.ts';
-import type { LogEntry } from '../../runtime/tools/call.ts';
 import { requirePortable } from './portable.ts';
 import type { Shelves } from './shelves.ts';
 

@@ -73,7 +73,7 @@ export function callOrder(live: PlannedRun, request: RequestOf<'call' | 'model'>
   const isCall = request.kind === 'call';
   let input: unknown = isCall ? undefined : request.question;
   if (isCall) {
-    const stored = live.secrets.scrubber.referInInput(request.input);
+    const stored = live.secrets.scrubber.inputWithReferences(request.input);
     input = stored.input;
     const { tool, attempt, identity, caller, approved } = request;
     errand.call = {

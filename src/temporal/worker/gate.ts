@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { INTERRUPTED, NOT_STARTED, type Outcome } from '../../engine/outcome.ts';
 import { objectionTo } from '../../engine/policy/objection.ts';
 import type { Json } from '../../expr/value.ts';
+import type { CallHandle, ToolRequest } from '../../runtime/calls/context.ts';
 import { restoreInput } from '../../runtime/secrets/references.ts';
-import type { Sent, ToolRequest } from '../../runtime/tools/call.ts';
-import { CallSlots, DEATHS, isIsolated } from '../../runtime/tools/call-slots.ts';
+import { CallSlots, CRASH_THRESHOLDS, needsOwnProcess } from '../../runtime/tools/call-slots.ts';
 import type { ToolRunner } from '../../runtime/tools/runner.ts';
 import type { Cluster } from '../cluster/index.ts';
 import { type Errand, OPEN_CALLS, type OpenCalls, RUN_PREFIX, STOP_DELAY, type Terms } from '../protocol.ts';
@@ -40,7 +40,7 @@ export class Gate {
   /** Undefined if the call has not begun, and should go back to Temporal's queue. */
   async call(arrived: Arrived): Promise<Outcome | undefined> {
     const { context, errand, call, tools, deaths } = arrived;
-    if (deaths >= DEATHS.setAside) return INTERRUPTED;
+    if (deaths >= CRASH_THRESHOLDS.setAside) return INTERRUPTED;
     const candidate = { tool: call.tool, run: call.run.id, deaths, wasSetAside: errand.call.wasSetAside === true };
     const scheduledAt = performance.now() - Math.max(0, Date.now() - context.info.currentAttemptScheduledTimestampMs);
     const unwanted = AbortSignal.any([context.cancellationSignal, this.#stopping]);
@@ -55,7 +55,7 @@ export class Gate {
       const refusal = unwanted.aborted ? 'later' : await this.#judge(arrived, scheduledAt);
       if (refusal || unwanted.aborted) return typeof refusal === 'object' ? refusal : undefined;
       return await answerOf<Outcome | undefined>(context, (done) => {
-        const sent = tools.call({ ...call, isolated: isIsolated(candidate) }, done);
+        const sent = tools.call({ ...call, isolated: needsOwnProcess(candidate) }, done);
         if (sent.isQueued) void this.#judgeWhileQueued(arrived, scheduledAt, sent, unwanted, done);
         return sent;
       });
@@ -72,7 +72,7 @@ export class Gate {
   async #judgeWhileQueued(
     arrived: Arrived,
     scheduledAt: number,
-    sent: Sent,
+    sent: CallHandle,
     unwanted: AbortSignal,
     done: (outcome: Outcome | undefined) => void,
   ): Promise<void> {
@@ -81,7 +81,7 @@ export class Gate {
       if (!sent.isQueued?.()) return;
       const refusal = unwanted.aborted ? 'later' : await this.#judge(arrived, scheduledAt);
       if (!refusal) continue;
-      if (sent.recall?.()) done(refusal === 'later' ? undefined : refusal);
+      if (sent.dequeue?.()) done(refusal === 'later' ? undefined : refusal);
       return;
     }
   }
@@ -143,7 +143,7 @@ function inputToJudge(call: ToolRequest): Json {
 /** Starts a call, and aborts it if the activity is cancelled. */
 export function answerOf<T>(
   { cancellationSignal: signal }: ActivityContext,
-  start: (done: (answer: T) => void) => Sent,
+  start: (done: (answer: T) => void) => CallHandle,
 ): Promise<T> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();

@@ -71,7 +71,7 @@ export class Interpreter {
     const outbox = new Outbox(course);
     await course.replay(earlier.slice(base));
     if (cursor && cursor.digest !== course.digest) {
-      course.live.secrets.blameStandIn();
+      course.live.secrets.throwIfPlaceholderUsed();
       throw new UserError(
         `Run ${head.id} does not match its journal, so it was left as it is. It needs the version of Tenon that began it.`,
       );

@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
+import { searchTextsOf } from '../../../src/runtime/secrets/encodings.ts';
 import { RunSecrets } from '../../../src/runtime/secrets/run-secrets.ts';
-import { spellingsOf } from '../../../src/runtime/secrets/spellings.ts';
-import { Scrubber } from '../../../src/runtime/tools/scrubber.ts';
+import { Scrubber } from '../../../src/runtime/secrets/scrubber.ts';
 import { buildTools, callEach } from '../../support/tools.ts';
 
 const CORE = 'Zq7hunter2Zq7';
@@ -78,11 +78,11 @@ test('every spelling of a secret is put back as it was, from what is stored', ()
     ],
     { withParts: true },
   );
-  const spellings = [...spellingsOf(value).map(([text]) => text), value.slice(0, 11), '482193', '[secret MINE]'];
+  const spellings = [...searchTextsOf(value).map(([text]) => text), value.slice(0, 11), '482193', '[secret MINE]'];
   const texts = fc.array(fc.oneof(fc.constantFrom(...spellings), fc.string())).map((parts) => parts.join(''));
   fc.assert(
     fc.property(fc.dictionary(texts, fc.oneof(texts, fc.constant(482193)), { noNullPrototype: true }), (data) => {
-      const stored = JSON.stringify(scrubber.referInOutcome({ value: data }));
+      const stored = JSON.stringify(scrubber.outcomeWithReferences({ value: data }));
       expect(stored).not.toMatch(/hunter2|482193/);
       expect(new RunSecrets('run').restore(JSON.parse(stored))).toEqual({ value: data });
     }),

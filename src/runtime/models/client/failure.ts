@@ -1,6 +1,6 @@
 import { APICallError } from '@ai-sdk/provider';
 import type { JsonObject } from '../../../expr/value.ts';
-import type { Errand } from '../errand.ts';
+import type { ModelClientRequest } from '../protocol.ts';
 
 /** Thrown as a handler's error is, with the step's error code. */
 export class ModelError extends Error {
@@ -23,7 +23,7 @@ const isPassing = (status: number): boolean => status === 408 || status === 409 
 const OUT_OF_CREDIT = /insufficient_quota/;
 
 /** Says what went wrong, and which setting is the likely cause. */
-export function explain(error: unknown, { model }: Errand): unknown {
+export function explainModelError(error: unknown, { model }: ModelClientRequest): unknown {
   if (error instanceof ModelError || !(error instanceof Error) || error.name.match(/^(Abort|Timeout)Error$/))
     return error;
   const setting = (key: string): string => `models.${model}.${key} in tenon.yaml`;

@@ -3,31 +3,34 @@ import { estimateTokens } from '../../../engine/agent/conversation.ts';
 import type { Reply } from '../../../engine/agent/exchange.ts';
 import type { Json } from '../../../expr/value.ts';
 import type { RawOptions } from '../../../plan/format/agent.ts';
-import type { HandlerContext } from '../../tools/handler-context.ts';
-import type { Errand } from '../errand.ts';
-import { explain } from './failure.ts';
+import type { HandlerContext } from '../../workers/handler-context.ts';
+import type { ModelClientRequest } from '../protocol.ts';
+import { explainModelError } from './failure.ts';
 import { toTool } from './functions.ts';
 import { wireName } from './names.ts';
 import { post } from './post.ts';
 import { toPrompt } from './prompt.ts';
 
-export interface Connection {
+export interface ProviderSettings {
   baseURL: string;
   apiKey: string | undefined;
   headers: Record<string, string> | undefined;
   fetch: typeof fetch;
 }
 
-export type Client = (errand: Errand, context: HandlerContext) => Promise<Reply>;
+export type ModelClient = (errand: ModelClientRequest, context: HandlerContext) => Promise<Reply>;
 
 /**
  * One request, straight through the AI SDK's provider. Its `generateText` would retry, run tools and download images,
  * all behind the journal's back.
  */
-export function clientOf(connect: (connection: Connection, model: string) => LanguageModelV3, defaultUrl = ''): Client {
+export function createModelClient(
+  connect: (connection: ProviderSettings, model: string) => LanguageModelV3,
+  defaultUrl = '',
+): ModelClient {
   // Making one builds its schemas, which costs more than a request. A release has only so many settings.
   const models = new Map<string, LanguageModelV3>();
-  function modelFor({ endpoint }: Errand, body: RawOptions['body']): LanguageModelV3 {
+  function modelFor({ endpoint }: ModelClientRequest, body: RawOptions['body']): LanguageModelV3 {
     const { url = defaultUrl, apiKey, headers, model } = endpoint;
     const key = JSON.stringify([endpoint, body]);
     if (!models.has(key)) models.set(key, connect({ baseURL: url, apiKey, headers, fetch: sender(body) }, model));
@@ -56,7 +59,7 @@ export function clientOf(connect: (connection: Connection, model: string) => Lan
       }
       return replyOf(result, errand);
     } catch (error) {
-      throw explain(error, errand);
+      throw explainModelError(error, errand);
     }
   };
 }
@@ -68,7 +71,10 @@ function sender(extra: RawOptions['body']): typeof fetch {
   };
 }
 
-function replyOf({ content, finishReason, usage, request }: LanguageModelV3GenerateResult, errand: Errand): Reply {
+function replyOf(
+  { content, finishReason, usage, request }: LanguageModelV3GenerateResult,
+  errand: ModelClientRequest,
+): Reply {
   const names = new Map(errand.functions.map(({ name }) => [wireName(name), name]));
   const text = content.map((part) => (part.type === 'text' ? part.text : '')).join('');
   const calls = content.flatMap((part) =>

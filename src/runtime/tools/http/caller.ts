@@ -1,33 +1,40 @@
 import type { Json } from '../../../expr/value.ts';
 import { expectsStructure, type Tool } from '../../../plan/definition.ts';
-import { type Caller, type Done, type PreparedCall, type Sent, startDeadline, type ToolContext } from '../call.ts';
-import { failureOf, isRefusal, ToolError, timedOut, tooLarge } from '../failure.ts';
+import {
+  type CallCallback,
+  type CallContext,
+  type CallHandle,
+  type PreparedCall,
+  startDeadline,
+  type ToolCaller,
+} from '../../calls/context.ts';
+import { CallError, isRefusal, sizeLimitError, timeoutFailure, toCallFailure } from '../../calls/failure.ts';
 import { decodeText, excerpt, readJsonReply } from '../reply.ts';
 import { buildRequest, type HttpRequest } from './request.ts';
-import { connectionFailure, send, showRequest } from './send.ts';
+import { connectionFailure, sendRequest, showRequest } from './send.ts';
 
 /** Makes a release's HTTP requests. */
-export class HttpCaller implements Caller {
-  private readonly surroundings: ToolContext;
+export class HttpCaller implements ToolCaller {
+  private readonly surroundings: CallContext;
   private readonly open = new Set<AbortController>();
 
-  constructor(surroundings: ToolContext) {
+  constructor(surroundings: CallContext) {
     this.surroundings = surroundings;
   }
 
-  call(call: PreparedCall, done: Done): Sent {
+  call(call: PreparedCall, done: CallCallback): CallHandle {
     const request = buildRequest(call, this.surroundings);
     const controller = new AbortController();
-    const finish: Done = (outcome) => {
+    const finish: CallCallback = (outcome) => {
       clearTimeout(deadline);
       this.open.delete(controller);
-      done(controller.signal.aborted ? { error: timedOut(call.tool) } : outcome);
+      done(controller.signal.aborted ? { error: timeoutFailure(call.tool) } : outcome);
     };
     const deadline = startDeadline(call.tool, () => controller.abort());
     this.open.add(controller);
     this.exchange(call.tool, request, controller.signal).then(
       (value) => finish({ value }),
-      (error) => finish({ error: failureOf(error) }),
+      (error) => finish({ error: toCallFailure(error) }),
     );
     return { abort: () => controller.abort() };
   }
@@ -39,7 +46,7 @@ export class HttpCaller implements Caller {
   private async exchange(tool: Tool, request: HttpRequest, signal: AbortSignal): Promise<Json> {
     const what = `The reply to ${tool.name}`;
     const { scrubber } = this.surroundings.environment;
-    const { response, isRedirected } = await send(request, scrubber, signal);
+    const { response, isRedirected } = await sendRequest(request, scrubber, signal);
     const { status } = response;
     const type = response.headers.get('content-type') ?? '';
     const reading = this.readBytes(request, response, what).then((bytes) =>
@@ -57,7 +64,7 @@ export class HttpCaller implements Caller {
     const data = await reading.then(read).catch(() => text || null);
     const message = `${showRequest(request)} gave status ${status}${text ? `: ${excerpt(text, scrubber)}` : '.'}`;
     // A server that redirects may have acted first, whatever the next request comes to.
-    throw new ToolError(`http_${status}`, message, { data, uncertain: isRedirected || !isRefusal(response) });
+    throw new CallError(`http_${status}`, message, { data, uncertain: isRedirected || !isRefusal(response) });
   }
 
   private async readBytes(request: HttpRequest, response: Response, what: string): Promise<Buffer> {
@@ -73,7 +80,7 @@ export class HttpCaller implements Caller {
     } catch (error) {
       throw connectionFailure(request, error as Error, true);
     }
-    if (size > valueBytes) throw tooLarge(what, valueBytes);
+    if (size > valueBytes) throw sizeLimitError(what, valueBytes);
     return Buffer.concat(chunks);
   }
 }

@@ -3,8 +3,8 @@ import { asText } from '../../../expr/text.ts';
 import type { Expr } from '../../../expr/tree.ts';
 import { isObject, type JsonObject, type Value } from '../../../expr/value.ts';
 import { expressionsOfRequest, type HttpImplementation } from '../../../plan/definition.ts';
-import type { PreparedCall, ToolContext } from '../call.ts';
-import { ToolError, withinLimit } from '../failure.ts';
+import type { CallContext, PreparedCall } from '../../calls/context.ts';
+import { CallError, checkSize } from '../../calls/failure.ts';
 import { buildUrl } from './url.ts';
 
 export interface HttpRequest {
@@ -14,7 +14,7 @@ export interface HttpRequest {
   body?: string;
 }
 
-export function buildRequest(call: PreparedCall, { environment, limits }: ToolContext): HttpRequest {
+export function buildRequest(call: PreparedCall, { environment, limits }: CallContext): HttpRequest {
   const { tool, input, vars, run, secrets } = call;
   const http = tool.implementation as HttpImplementation;
   const { env } = environment.readBy(`The tool ${tool.name}`, expressionsOfRequest(http));
@@ -45,7 +45,7 @@ export function buildRequest(call: PreparedCall, { environment, limits }: ToolCo
     ? new URLSearchParams(pairsOf('form', compute(http.form))).toString()
     : JSON.stringify(compute(http.json));
   if (body !== undefined) {
-    withinLimit(`The request of ${tool.name}`, body, limits.valueBytes);
+    checkSize(`The request of ${tool.name}`, body, limits.valueBytes);
     byDefault('content-type', http.form ? 'application/x-www-form-urlencoded' : 'application/json');
   }
   return { method: http.method.toUpperCase(), url, headers, body };
@@ -54,7 +54,7 @@ export function buildRequest(call: PreparedCall, { environment, limits }: ToolCo
 /** A list repeats its name. Null is left out, as an absent value is. */
 function pairsOf(key: string, fields: Value): [string, string][] {
   if (fields == null) return [];
-  if (!isObject(fields)) throw new ToolError('invalid_request', `\`${key}\` must be an object.`);
+  if (!isObject(fields)) throw new CallError('invalid_request', `\`${key}\` must be an object.`);
   return Object.entries(fields).flatMap(([name, field]) =>
     (Array.isArray(field) ? field : [field])
       .filter((value) => value !== null)
@@ -65,7 +65,7 @@ function pairsOf(key: string, fields: Value): [string, string][] {
 function addHeader(headers: Headers, name: string, value: string): void {
   if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t\x20-\x7e\xa0-\xff]/.test(value.trim())) {
     const cause = 'a line break, a control character or a letter outside Latin-1';
-    throw new ToolError('invalid_request', `The header ${JSON.stringify(name)} has a bad name, or holds ${cause}.`);
+    throw new CallError('invalid_request', `The header ${JSON.stringify(name)} has a bad name, or holds ${cause}.`);
   }
   headers.append(name, value.trim());
 }

@@ -1,5 +1,5 @@
-import { ToolError } from '../failure.ts';
-import type { Scrubber } from '../scrubber.ts';
+import { CallError } from '../../calls/failure.ts';
+import type { Scrubber } from '../../secrets/scrubber.ts';
 import type { HttpRequest } from './request.ts';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
@@ -8,7 +8,7 @@ const BEFORE_SENDING =
   /^(connect|getaddrinfo|UND_ERR_CONNECT_TIMEOUT|bad port)$|CERT|^UNABLE_TO_|^ERR_SSL_WRONG_VERSION/;
 
 /** Sends a request and follows the redirects that are safe to follow. */
-export async function send(
+export async function sendRequest(
   first: HttpRequest,
   scrubber: Scrubber,
   signal: AbortSignal,
@@ -26,7 +26,7 @@ export async function send(
     if (typeof next === 'string') {
       const data = { location: response.headers.get('location') };
       const message = `${showRequest(first)} gave a redirect (${status}) that is not followed: ${next}.`;
-      throw new ToolError(`http_${status}`, message, { data });
+      throw new CallError(`http_${status}`, message, { data });
     }
     request = next;
   }
@@ -48,12 +48,12 @@ function redirected(request: HttpRequest, { status, headers }: Response, scrubbe
 }
 
 /** `reached`: a server has seen the request, whatever the error is. */
-export function connectionFailure(request: HttpRequest, error: Error, reached: boolean): ToolError {
+export function connectionFailure(request: HttpRequest, error: Error, reached: boolean): CallError {
   const cause = networkCause(error);
   if (!reached && cause.isBeforeSending)
-    return new ToolError('unreachable', `${showRequest(request)} could not connect: ${cause.message}`);
+    return new CallError('unreachable', `${showRequest(request)} could not connect: ${cause.message}`);
   const message = `${showRequest(request)} lost its connection: ${cause.message}`;
-  return new ToolError('connection_lost', message, { uncertain: true });
+  return new CallError('connection_lost', message, { uncertain: true });
 }
 
 /** What lies behind an error of `fetch`. */

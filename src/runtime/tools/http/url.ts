@@ -1,7 +1,7 @@
 import { asText } from '../../../expr/text.ts';
 import { childrenOf, type Expr } from '../../../expr/tree.ts';
 import type { Value } from '../../../expr/value.ts';
-import { ToolError } from '../failure.ts';
+import { CallError } from '../../calls/failure.ts';
 
 const BASE_ROOTS = new Set(['vars', 'env', 'secrets']);
 
@@ -27,7 +27,7 @@ export function buildUrl(expr: Expr, compute: (expr: Expr) => Value): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
   const hint = valueStarts[0] === 0 ? ' Only a base from `vars`, `env` or `secrets` is not percent-encoded.' : '';
-  throw new ToolError('invalid_request', `"${text}" is not an http or https URL.${hint}`);
+  throw new CallError('invalid_request', `"${text}" is not an http or https URL.${hint}`);
 }
 
 function partsOf(expr: Expr): (string | Expr)[] {
@@ -50,7 +50,7 @@ function checkSegment(text: string, at: number): void {
   if (/[?#]/.test(before) || !/\/\/.*\//.test(before)) return;
   const [segment = ''] = text.slice(before.lastIndexOf('/') + 1).split(/[/?#]/, 1);
   if (/^(\.|%2e){0,2}$/i.test(segment)) {
-    throw new ToolError(
+    throw new CallError(
       'invalid_request',
       `The value "${segment}" cannot be a part of a URL's path: it would change it.`,
     );

@@ -1,0 +1,6 @@
+import type { ModelRequest } from '../../engine/agent/exchange.ts';
+
+/** What a model's client is given. The client may be much older than the engine, so fields keep their meaning. */
+export interface ModelClientRequest extends ModelRequest {
+  endpoint: { model: string; url?: string; apiKey?: string; headers?: Record<string, string> };
+}
