@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { build, type Metafile } from 'esbuild';
-import { STYLE } from '../src/graph/look.ts';
+import { GRAPH_CSS } from '../src/graph/theme.ts';
 
 const ICON = `<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'><rect width='16' height='16' rx='4' fill='#4f46e5'/><path d='M3.5 4h9v3h-3v5.5h-3V7h-3z' fill='#fff'/></svg>`;
 
@@ -19,7 +19,7 @@ export async function consolePage(): Promise<{ define: Record<string, string>; m
     metafile: true,
   });
   const output = (extension: string): string => outputFiles.find(({ path }) => path.endsWith(extension))?.text ?? '';
-  const [script, style] = [output('.js'), STYLE + output('.css')];
+  const [script, style] = [output('.js'), GRAPH_CSS + output('.css')];
   const html = [
     '<!doctype html><html lang="en"><meta charset="utf-8"><title>Tenon</title>',
     '<meta name="viewport" content="width=device-width,initial-scale=1,viewport-fit=cover">',

@@ -1,18 +1,18 @@
 // A model of the outside world. It runs a plan in the interpreter and writes down what it is sent.
 import { hash } from 'node:crypto';
-import type { ModelRequest, Reply } from '../../src/engine/agent/exchange.ts';
-import { STOP } from '../../src/engine/agent/toolset.ts';
+import type { ModelRequest, Reply } from '../../src/engine/agent/messages.ts';
+import { STOP_FUNCTION } from '../../src/engine/agent/toolset.ts';
 import { Execution } from '../../src/engine/execution.ts';
-import type { Host, Request, RequestOf } from '../../src/engine/host.ts';
+import type { Host, HostRequest, RequestOf } from '../../src/engine/host.ts';
 import type { Outcome } from '../../src/engine/outcome.ts';
-import type { RunEvent, Site } from '../../src/engine/run-event.ts';
+import type { RunEvent, StepSite } from '../../src/engine/run-event.ts';
 import { evaluate } from '../../src/expr/evaluate.ts';
 import type { Expr } from '../../src/expr/tree.ts';
 import { canonical, type Json, type JsonObject, type Value } from '../../src/expr/value.ts';
 import { type HttpImplementation, isRepeatable } from '../../src/plan/definition.ts';
 import type { Plan } from '../../src/plan/plan.ts';
 import type { Ref } from '../../src/plan/reference.ts';
-import { flatten } from '../../src/plan/walk.ts';
+import { flattenSteps } from '../../src/plan/walk.ts';
 import { buildUrl } from '../../src/runtime/tools/http/url.ts';
 import { conform } from '../../src/schema/conform.ts';
 
@@ -29,7 +29,7 @@ export interface Seen {
 
 export interface Write {
   request: string;
-  site: Site;
+  site: StepSite;
   locks: string[];
 }
 
@@ -87,7 +87,7 @@ export class World implements Host {
 
   conform = conform;
 
-  open(request: Request): void {
+  open(request: HostRequest): void {
     switch (request.kind) {
       case 'call':
         this.#call(request);
@@ -124,7 +124,7 @@ export class World implements Host {
     }
   }
 
-  withdraw(request: Request): void {
+  withdraw(request: HostRequest): void {
     this.#open.delete(request.key);
     if (request.kind === 'lock') this.unlock(request);
   }
@@ -138,7 +138,7 @@ export class World implements Host {
     if (queue[0]?.key === key && queue[1]) this.#grant(name, queue[1]);
   }
 
-  note(note: RunEvent): void {
+  emit(note: RunEvent): void {
     if (
       (note.type !== 'failed' && note.type !== 'faulted') ||
       (note.error.step ?? note.site.address) !== note.site.address
@@ -153,7 +153,7 @@ export class World implements Host {
   }
 
   /** A split without `by` draws by the run's id and its own. Here its weights alone decide. */
-  pin({ step: { action } }: Site): string | undefined {
+  pinnedArm({ step: { action } }: StepSite): string | undefined {
     if (action.kind !== 'split' || action.by) return undefined;
     const tickets = action.steps.flatMap(({ id, weight = 0, disabled }) =>
       Array<string>(disabled ? 0 : weight).fill(id),
@@ -161,12 +161,12 @@ export class World implements Host {
     return tickets[Math.floor((this.#draw('arm', 1000) * tickets.length) / 1000)];
   }
 
-  #grant(name: string, request: Request): void {
+  #grant(name: string, request: HostRequest): void {
     if (this.#locks.get(name)?.[0] === request) this.#answer(request, { value: null });
   }
 
   /** Of the answers that are due together, failures come last, so that a further read in one branch wins no race. */
-  #answer({ key }: Request, outcome: Outcome, after = 0, rank = ''): void {
+  #answer({ key }: HostRequest, outcome: Outcome, after = 0, rank = ''): void {
     this.#open.set(key, { due: this.#execution.now + after, rank: `${outcome.error ? 1 : 0} ${rank}`, outcome });
   }
 
@@ -227,7 +227,7 @@ export class World implements Host {
     const reply = { text: '', calls: [], finish: 'done' as const, tokens: { input: 1, output: 1 } };
     const given = JSON.stringify({ n: this.#draw(about, 16) });
     const call = (name: string, args: string): Reply => ({ ...reply, calls: [{ id: 'call', name, arguments: args }] });
-    if (isRefused) return call(STOP.name, '{"reason":"Refused."}');
+    if (isRefused) return call(STOP_FUNCTION.name, '{"reason":"Refused."}');
     const chosen = functions[this.#draw([about, 'choice'], Math.max(1, functions.length - 1))];
     return chosen && messages.length < 2 + 2 * this.#draw([about, 'length'], 2)
       ? call(chosen.name, given)
@@ -241,7 +241,7 @@ function unordered(content: unknown): unknown {
 }
 
 /** Whether a lock that was taken at one site is held by the call at another. */
-function isAround(holder: Site, site: Site): boolean {
+function isAround(holder: StepSite, site: StepSite): boolean {
   const prefix = holder.address.slice(0, -holder.step.id.length);
-  return flatten([holder.step]).some(({ id }) => `${site.address}/`.startsWith(`${prefix}${id}/`));
+  return flattenSteps([holder.step]).some(({ id }) => `${site.address}/`.startsWith(`${prefix}${id}/`));
 }

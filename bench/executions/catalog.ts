@@ -6,7 +6,7 @@ import type { Json, JsonObject } from '../../src/expr/value.ts';
 import { Dice } from '../../src/types/example/dice.ts';
 
 /** A failure that may have had its effect, and that some retries name all the same. */
-export const NAMED_DOUBT = 'http_502';
+export const RETRIED_UNCERTAIN = 'http_502';
 export const REFUSED = 'http_429';
 /** In milliseconds. A slow call outlasts it. */
 export const TIMEOUT = 100;
@@ -44,7 +44,7 @@ const CONTAINERS = ['steps', 'steps', 'session', 'session', 'event', 'parallel',
 const CALLS = ['workflow', 'skill', 'agent'] as const;
 type Kind = (typeof LEAVES | typeof CONTAINERS | typeof CALLS)[number];
 
-interface Around {
+interface Enclosing {
   /** A template for the place. */
   at: string;
   depth: number;
@@ -54,10 +54,10 @@ interface Around {
 }
 
 export function generateCatalog(seed: number): Record<string, string> {
-  return new Generator(seed).catalog();
+  return new CatalogGenerator(seed).catalog();
 }
 
-class Generator {
+class CatalogGenerator {
   readonly #dice: Dice;
   readonly #files: Record<string, Json> = {};
   #count = 0;
@@ -92,11 +92,11 @@ class Generator {
     return `s${++this.#count}`;
   }
 
-  #steps(around: Around, least: number, most: number): JsonObject[] {
+  #steps(around: Enclosing, least: number, most: number): JsonObject[] {
     return Array.from({ length: least + this.#dice.below(most - least + 1) }, () => this.#step(around));
   }
 
-  #block(around: Around): JsonObject {
+  #block(around: Enclosing): JsonObject {
     const steps = this.#steps(around, 1, 3);
     if (!this.#chance(20)) return { steps, result: 0 };
     return { steps, result: 0, finally: this.#finally(this.#pick(['look', 'write']), around.at) };
@@ -112,7 +112,7 @@ class Generator {
     return { tool, with: { at }, message: at, ...(this.#chance(30) && { retry: { attempts: 2, delay: '1ms' } }) };
   }
 
-  #step(around: Around): JsonObject {
+  #step(around: Enclosing): JsonObject {
     const id = this.#id();
     const isLeaf = around.depth === 0 || this.#chance(30);
     let kind: Kind = this.#pick(isLeaf ? LEAVES : this.#chance(65) ? CONTAINERS : CALLS);
@@ -147,7 +147,7 @@ class Generator {
       at += '#${{ index }}';
     }
     if (this.#chance(isLeaf ? 20 : 45)) {
-      const errors = this.#chance(20) && { errors: [REFUSED, NAMED_DOUBT, 'check', 'gave_up'] };
+      const errors = this.#chance(20) && { errors: [REFUSED, RETRIED_UNCERTAIN, 'check', 'gave_up'] };
       step.retry = { attempts: 2 + this.#dice.below(2), delay: this.#pick(['0ms', '5ms']), ...errors };
     }
     if (this.#chance(12)) step.timeout = `${TIMEOUT}ms`;
@@ -170,7 +170,7 @@ class Generator {
     return { id: this.#id(), steps: [...before, step], result: 0 };
   }
 
-  #pinned(around: Around, kind: Kind): JsonObject {
+  #pinned(around: Enclosing, kind: Kind): JsonObject {
     const id = this.#id();
     const inner = this.#action(kind, { ...around, at: `\${{ steps.${id} }}` }, 1);
     const message = `\${{ steps.${id} }}`;
@@ -184,7 +184,7 @@ class Generator {
   }
 
   /** `again` is the step's own action, which a fallback may make once more, as a second agent does. */
-  #fallback(again: JsonObject | false, around: Around, times: number): JsonObject {
+  #fallback(again: JsonObject | false, around: Enclosing, times: number): JsonObject {
     const errors = this.#chance(20) && { errors: [REFUSED, 'timeout', 'rejected', 'gave_up', 'http_504'] };
     const at = `${around.at}/fallback`;
     if (again && this.#chance(60)) return { ...again, message: around.at, ...errors };
@@ -192,7 +192,7 @@ class Generator {
     return { tool: this.#pick(WRITES), with: { at }, message: at, ...errors };
   }
 
-  #action(kind: Kind, around: Around, times: number): JsonObject {
+  #action(kind: Kind, around: Enclosing, times: number): JsonObject {
     const { at } = around;
     switch (kind) {
       case 'write':
@@ -252,11 +252,11 @@ class Generator {
     }
   }
 
-  #arm(around: Around): JsonObject {
+  #arm(around: Enclosing): JsonObject {
     return { id: this.#id(), steps: this.#steps(around, 1, 1), result: 0 };
   }
 
-  #routine(kind: 'workflow' | 'skill', outer: Around): string {
+  #routine(kind: 'workflow' | 'skill', outer: Enclosing): string {
     const name = this.#id();
     const around = { ...outer, at: '${{ input.at }}', mayReturn: true };
     const routine: JsonObject = { input: INPUT, ...this.#block(around) };
@@ -271,7 +271,7 @@ class Generator {
     return name;
   }
 
-  #agent(around: Around): string {
+  #agent(around: Enclosing): string {
     const name = this.#id();
     const offer = (kind: string, callee: string): JsonObject => ({
       [kind]: callee,

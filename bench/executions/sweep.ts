@@ -1,43 +1,43 @@
 // Runs generated catalogs with a crash, a cancellation, a failure and a stall at every point.
 import { compile } from '../../src/compiler/compile.ts';
-import { Execution, type Start } from '../../src/engine/execution.ts';
+import { Execution, type ExecutionOptions } from '../../src/engine/execution.ts';
 import type { Plan } from '../../src/plan/plan.ts';
 import { memoryTree } from '../../src/source/memory.ts';
 import { generateCatalog } from './catalog.ts';
-import { Violation } from './rules.ts';
-import { type Interpreter, type Scenario, simulate } from './world.ts';
+import { type FaultScenario, type Interpreter, simulate } from './faulty-host.ts';
+import { Violation } from './invariants.ts';
 
 const FAULTS = ['crash', 'cancel', 'failure', 'stall'] as const;
 /** A longer run has its faults at so many points, evenly spread, since each point costs a whole run. */
-const MOST_POINTS = 40;
+const MAX_FAULT_POINTS = 40;
 
-export interface Broken {
+export interface FoundViolation {
   catalog: number;
-  scenario: Scenario;
+  scenario: FaultScenario;
   rule: string;
   message: string;
 }
 
-export interface Result {
+export interface SweepResult {
   catalogs: number;
   /** One execution is two runs of a catalog's workflow, side by side. */
   executions: number;
   /** The first for each catalog and rule. */
-  broken: Broken[];
+  broken: FoundViolation[];
 }
 
 /** Catalogs are numbered by their seeds. `interpret` lets another interpreter stand in for this one. */
 export async function sweep(
   firstCatalog: number,
   executions: number,
-  interpret = (start: Start): Interpreter => new Execution(start),
-): Promise<Result> {
-  const result: Result = { catalogs: 0, executions: 0, broken: [] };
+  interpret = (start: ExecutionOptions): Interpreter => new Execution(start),
+): Promise<SweepResult> {
+  const result: SweepResult = { catalogs: 0, executions: 0, broken: [] };
   while (result.executions < executions) {
     const catalog = firstCatalog + result.catalogs++;
     const plan = await planOf(catalog);
     const rules = new Set<string>();
-    const run = (scenario: Scenario): number => {
+    const run = (scenario: FaultScenario): number => {
       result.executions++;
       try {
         return simulate(plan, interpret, scenario);
@@ -51,7 +51,7 @@ export async function sweep(
     for (let seed = 0; seed < 30; seed++) run({ seed, trouble: 5 + seed });
     const scenario = { seed: catalog, trouble: catalog % 2 === 0 ? 0 : 12 };
     const inputs = run(scenario);
-    for (let after = 0; after < inputs; after += Math.ceil(inputs / MOST_POINTS)) {
+    for (let after = 0; after < inputs; after += Math.ceil(inputs / MAX_FAULT_POINTS)) {
       for (const kind of FAULTS) run({ ...scenario, fault: { kind, after } });
     }
   }

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BUNDLE_FILE, identityText, MANIFEST_FILE, type Manifest } from '../../src/plan/release.ts';
+import { BUNDLE_FILE, MANIFEST_FILE, type Manifest, releaseIdText } from '../../src/plan/release.ts';
 import { runOnce } from '../measure.ts';
 import { buildRelease, incrementTool } from '../release.ts';
 import { printTable, printTargets } from '../report.ts';
@@ -20,7 +20,7 @@ function alter(bundle: string): string {
   const file = join(dirname(bundle), MANIFEST_FILE);
   const manifest: Manifest = JSON.parse(readFileSync(file, 'utf8'));
   manifest.files[BUNDLE_FILE] = hash('sha256', readFileSync(bundle));
-  manifest.release = hash('sha256', identityText(manifest.files));
+  manifest.release = hash('sha256', releaseIdText(manifest.files));
   writeFileSync(file, JSON.stringify(manifest));
   return manifest.release;
 }

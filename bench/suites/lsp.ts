@@ -3,7 +3,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { CompletionRequest } from 'vscode-languageserver-protocol';
-import { addTo } from '../../src/plan/groups.ts';
+import { addToGroup } from '../../src/plan/collections.ts';
 import { generateCatalog, readCorpus, writeFiles } from '../catalog.ts';
 import { LanguageClient } from '../drivers/language-client.ts';
 import { runOnce } from '../measure.ts';
@@ -43,7 +43,7 @@ export default async function lsp({ sizes = [1000], rounds, corpus, scratch }: O
 
 async function measure(cwd: string, rounds: number, validate: () => number): Promise<Map<string, number[]>> {
   const times = new Map<string, number[]>();
-  const note = (name: string, value: number): void => addTo(times, name, value);
+  const note = (name: string, value: number): void => addToGroup(times, name, value);
   const timed = async <T>(name: string, action: () => Promise<T>): Promise<T> => {
     const start = performance.now();
     const result = await action();

@@ -1,10 +1,10 @@
 import type { Compilation } from '../compiler/compile.ts';
 import { originOf } from '../compiler/packs/pack.ts';
 import type { Definition } from '../plan/definition.ts';
-import { type Heading, headingOf } from '../plan/facts.ts';
+import { type DefinitionHeading, headingOf } from '../plan/overview.ts';
 
 /** What `list` and `describe` both say of a definition. */
-export interface DefinitionListing extends Heading {
+export interface DefinitionListing extends DefinitionHeading {
   file: string;
   pack?: string;
 }

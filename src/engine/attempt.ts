@@ -1,38 +1,38 @@
 import type { Value } from '../expr/value.ts';
-import { argumentsOf } from './actions/call.ts';
-import { gathersResults, perform } from './actions/index.ts';
+import { evaluateArguments } from './actions/call.ts';
+import { gathersResults, runAction } from './actions/index.ts';
 import { checkAfterCall } from './actions/tool.ts';
-import { countStep } from './budget.ts';
-import { type Attempt, computeText, isAgentItself, note, type StepContext, type Work } from './context.ts';
+import { type Attempt, emitEvent, evaluateText, isAgentRootStep, type StepContext, type StepWork } from './context.ts';
 import { asFailed, Returned, Stopped } from './exits.ts';
 import { checkExpectation } from './modifiers/expect.ts';
-import { withTimeout } from './modifiers/timeout.ts';
+import { withTimeout } from './modifiers/guards.ts';
 import { withUndo } from './modifiers/undo.ts';
-import { at } from './outcome.ts';
+import { failureLocation } from './outcome.ts';
 import type { Task } from './scheduler.ts';
-import { standIn } from './stand-in.ts';
+import { runMockedAttempt } from './stand-in.ts';
+import { countStep } from './step-limits.ts';
 
 export function runAttempt(context: StepContext, number: number): Task<Value> {
   const { undo } = context.site.step;
-  return undo ? withUndo(context, undo, (region) => noted(region, number)) : noted(context, number);
+  return undo ? withUndo(context, undo, (region) => runAndReport(region, number)) : runAndReport(context, number);
 }
 
 /** One attempt, from its `started` note to the note that ends it. */
-function* noted(context: StepContext, number: number): Task<Value> {
+function* runAndReport(context: StepContext, number: number): Task<Value> {
   context.zone.throwIfStopped();
   yield* countStep(context);
   const { site, machine } = context;
   const { action, timeout } = site.step;
   try {
-    const attempt = begin(context, number);
+    const attempt = startAttempt(context, number);
     const mocked = machine.host.mock?.(site, attempt.input);
-    const work: Work = (inner) => (mocked ? standIn(inner, mocked) : perform(inner, attempt));
+    const work: StepWork = (inner) => (mocked ? runMockedAttempt(inner, mocked) : runAction(inner, attempt));
     const given = yield* timeout === undefined ? work(context) : withTimeout(context, timeout, work);
     const result = checkResult(context, given, mocked !== undefined);
-    note(context, gathersResults(action) && !mocked ? { type: 'completed' } : { type: 'completed', result });
+    emitEvent(context, gathersResults(action) && !mocked ? { type: 'completed' } : { type: 'completed', result });
     return result;
   } catch (thrown) {
-    throw noteExit(context, thrown);
+    throw reportExit(context, thrown);
   }
 }
 
@@ -44,31 +44,32 @@ function checkResult(context: StepContext, result: Value, isMocked: boolean): Va
   return callee && callee.kind === 'tool' ? checkAfterCall(context, callee, check) : check();
 }
 
-function begin(context: StepContext, number: number): Attempt {
+function startAttempt(context: StepContext, number: number): Attempt {
   const { action, message } = context.site.step;
   const attempt: Attempt = { number, input: undefined, message: undefined };
   try {
-    if (message) attempt.message = computeText(context, message);
-    if (action.kind === 'call') attempt.input = argumentsOf(context, action);
+    if (message) attempt.message = evaluateText(context, message);
+    if (action.kind === 'call') attempt.input = evaluateArguments(context, action);
     return attempt;
   } finally {
-    note(context, { type: 'started', attempt: number, input: attempt.input, message: attempt.message });
+    emitEvent(context, { type: 'started', attempt: number, input: attempt.input, message: attempt.message });
   }
 }
 
-function noteExit(context: StepContext, thrown: unknown): unknown {
+function reportExit(context: StepContext, thrown: unknown): unknown {
   if (thrown instanceof Returned) {
     const isReturn = context.site.step.action.kind === 'return';
-    note(context, isReturn ? { type: 'completed', result: thrown.value } : { type: 'completed' });
+    emitEvent(context, isReturn ? { type: 'completed', result: thrown.value } : { type: 'completed' });
     return thrown;
   }
   if (thrown instanceof Stopped) {
-    note(context, { type: 'stopped' });
+    emitEvent(context, { type: 'stopped' });
     return thrown;
   }
   const failed = asFailed(thrown);
   const { site } = context;
-  const blamed = isAgentItself(site) || failed.failure.step !== undefined ? failed : failed.with(at(site));
-  note(context, { type: 'failed', error: blamed.failure });
+  const blamed =
+    isAgentRootStep(site) || failed.failure.step !== undefined ? failed : failed.with(failureLocation(site));
+  emitEvent(context, { type: 'failed', error: blamed.failure });
   return blamed;
 }

@@ -1,36 +1,36 @@
 import type { Value } from '../expr/value.ts';
 import type { Block, Step } from '../plan/step.ts';
-import { cleaningUp, markCleanedUp } from './cleanup.ts';
-import { type Context, compute } from './context.ts';
-import { undoing } from './effects.ts';
+import { markCleanedUp, runCleanup } from './cleanup.ts';
+import { type BlockContext, evaluateExpr } from './context.ts';
 import { asFailed, Failed, Returned } from './exits.ts';
-import type { Write } from './ledger.ts';
-import { placeOf } from './outcome.ts';
+import { failedStepOf } from './outcome.ts';
 import type { Task } from './scheduler.ts';
+import { withUndoScope } from './undo-scope.ts';
+import type { WriteRecord } from './write-ledger.ts';
 
 /** The body of a workflow, a skill or a group. */
-export function runBlock(context: Context, block: Block): Task<Value> {
+export function runBlock(context: BlockContext, block: Block): Task<Value> {
   return block.finally ? withFinally(context, block, block.finally) : runBody(context, block);
 }
 
-function* runSequence(context: Context, steps: Step[]): Task<Value> {
+function* runSequence(context: BlockContext, steps: Step[]): Task<Value> {
   let last: Value;
   for (const step of steps) last = yield* context.runStep(context, step);
   return last;
 }
 
-function* runBody(context: Context, block: Block): Task<Value> {
+function* runBody(context: BlockContext, block: Block): Task<Value> {
   const last = yield* runSequence(context, block.steps);
   // A cancelled run is undone before its `finally`. Further in, finished work counts as done, so its undo is registered.
   if (context.depth === 0) context.zone.throwIfStopped();
-  return block.result ? compute(context, block.result) : last;
+  return block.result ? evaluateExpr(context, block.result) : last;
 }
 
-function* withFinally(context: Context, block: Block, steps: Step[]): Task<Value> {
+function* withFinally(context: BlockContext, block: Block, steps: Step[]): Task<Value> {
   const finallyScopes = context.ledger ? [...context.finallyScopes, { block, stale: undefined }] : [];
-  let writes: Write[] = [];
+  let writes: WriteRecord[] = [];
   const runFinally = (counted: boolean): Task<Value> =>
-    cleaningUp(context, counted, function* (inner): Task<Value> {
+    runCleanup(context, counted, function* (inner): Task<Value> {
       try {
         return yield* runSequence(inner, steps);
       } finally {
@@ -40,12 +40,12 @@ function* withFinally(context: Context, block: Block, steps: Step[]): Task<Value
 
   let result: Value;
   try {
-    result = yield* undoing({ ...context, finallyScopes }, (region) => {
+    result = yield* withUndoScope({ ...context, finallyScopes }, (region) => {
       writes = region.effects.writes;
       return runBody(region, block);
     });
   } catch (thrown) {
-    if (thrown instanceof Failed) throw yield* cleanUpAfter(context, thrown, runFinally(false));
+    if (thrown instanceof Failed) throw yield* cleanUpAfterFailure(context, thrown, runFinally(false));
     if (thrown instanceof Returned) yield* runFinally(context.counted);
     throw thrown;
   }
@@ -54,14 +54,14 @@ function* withFinally(context: Context, block: Block, steps: Step[]): Task<Value
 }
 
 /** The first failure stays the cause; one in the cleaning up is told with it. */
-function* cleanUpAfter({ machine }: Context, cause: Failed, cleanup: Task<Value>): Task<Failed> {
+function* cleanUpAfterFailure({ machine }: BlockContext, cause: Failed, cleanup: Task<Value>): Task<Failed> {
   try {
     yield* cleanup;
     return cause;
   } catch (thrown) {
     const second = asFailed(thrown);
     // Later steps can pass the message on, so it must replay to the letter.
-    const place = machine.isFormat1 ? second.failure.step : placeOf(second.failure);
+    const place = machine.isFormat1 ? second.failure.step : failedStepOf(second.failure);
     const message = `${cause.failure.message}\nThen ${place} failed too: ${second.failure.message}`;
     return cause.absorbing(second).with({ message });
   }

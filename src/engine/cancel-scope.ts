@@ -1,10 +1,10 @@
 import { Stopped } from './exits.ts';
 
 /** `gently` lets calls in flight finish, so that their effects are known and can be undone. `now` aborts them too. */
-export type Urgency = 'gently' | 'now';
+export type StopMode = 'gently' | 'now';
 
 export interface Stoppable {
-  stop(urgency: Urgency): void;
+  stop(urgency: StopMode): void;
 }
 
 /** A part of a run that can be stopped as a whole: it holds the open requests and the zones inside it. */
@@ -19,7 +19,7 @@ export class CancelScope implements Stoppable {
     parent?.members.add(this);
   }
 
-  stop(urgency: Urgency): void {
+  stop(urgency: StopMode): void {
     this.stopped = true;
     for (const member of this.members) member.stop(urgency);
   }

@@ -2,10 +2,10 @@
 import type { Value } from '../expr/value.ts';
 import type { Block } from '../plan/step.ts';
 import { CancelScope } from './cancel-scope.ts';
-import type { Context, StepContext, Work } from './context.ts';
+import type { BlockContext, StepContext, StepWork } from './context.ts';
 import { fail } from './exits.ts';
-import { type Write, withLedger } from './ledger.ts';
 import type { Task } from './scheduler.ts';
+import { type WriteRecord, withLedger } from './write-ledger.ts';
 
 /** The code of a failure that stops an attempt from running on a write that may have been taken back. */
 export const UNSAFE_RETRY = 'unsafe_retry';
@@ -14,17 +14,17 @@ export const UNSAFE_RETRY = 'unsafe_retry';
 export interface FinallyScope {
   block: Block;
   /** A write that was kept from an earlier attempt, although this block's `finally` has written since. */
-  stale: Write | undefined;
+  stale: WriteRecord | undefined;
 }
 
 /** Cleaning up goes on even though the work around it was stopped, and keeps no write of an earlier attempt. */
-export function cleaningUp(context: Context, counted: boolean, work: Work<Context>): Task<Value> {
+export function runCleanup(context: BlockContext, counted: boolean, work: StepWork<BlockContext>): Task<Value> {
   const shielded = { ...context, zone: new CancelScope(), counted, finallyScopes: [] };
   return context.ledger ? withLedger(shielded, { kind: 'cleanup' }, work) : work(shielded);
 }
 
 /** Nobody can tell which of these writes the block's cleanup took back, so each of them may have been. */
-export function markCleanedUp(block: Block, writes: readonly Write[]): void {
+export function markCleanedUp(block: Block, writes: readonly WriteRecord[]): void {
   for (const write of writes) {
     write.cleanedUpBy ??= new Set();
     write.cleanedUpBy.add(block);
@@ -32,22 +32,22 @@ export function markCleanedUp(block: Block, writes: readonly Write[]): void {
 }
 
 /** Takes down that the attempt relies on a write of an earlier one. */
-export function relyOn(context: StepContext, write: Write): void {
+export function checkReusedWrite(context: StepContext, write: WriteRecord): void {
   if (!write.cleanedUpBy) return;
   const scopes = context.finallyScopes.filter(({ block }) => write.cleanedUpBy?.has(block));
   for (const scope of scopes) scope.stale ??= write;
-  if (scopes.length < write.cleanedUpBy.size) refuse(context, write);
+  if (scopes.length < write.cleanedUpBy.size) failAsUnsafeRetry(context, write);
 }
 
 /**
  * For a step that is about to reach outside. Making a stale write again could double it, and going on without it could
  * be wrong, so the attempt fails. `validate` refuses a `retry` that could get here; a fallback or an agent still can.
  */
-export function requireNothingStale(context: StepContext): void {
-  for (const { stale } of context.finallyScopes) if (stale) refuse(context, stale);
+export function requireNoStaleWrite(context: StepContext): void {
+  for (const { stale } of context.finallyScopes) if (stale) failAsUnsafeRetry(context, stale);
 }
 
-function refuse({ machine }: StepContext, { site }: Write): void {
+function failAsUnsafeRetry({ machine }: StepContext, { site }: WriteRecord): void {
   if (machine.isFormat1) return;
   fail(
     UNSAFE_RETRY,

@@ -1,54 +1,54 @@
 import { asText } from '../expr/text.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { Json, Value } from '../expr/value.ts';
-import { LOOP } from '../plan/agent.ts';
+import { AGENT_STEP_ID } from '../plan/agent.ts';
 import type { Ref } from '../plan/reference.ts';
 import type { Step } from '../plan/step.ts';
+import type { RunBranch } from './branch-state.ts';
 import type { CancelScope } from './cancel-scope.ts';
 import type { FinallyScope } from './cleanup.ts';
 import type { Deadline } from './deadline.ts';
-import type { Effects } from './effects.ts';
 import { asFailed, type Failed, fail, Stopped } from './exits.ts';
 import type { Frame } from './frame.ts';
-import type { Ledger } from './ledger.ts';
 import type { HeldLock } from './locks.ts';
 import type { Machine } from './machine.ts';
-import { at } from './outcome.ts';
-import type { Caller } from './policy/ruling.ts';
-import type { Branch } from './preceding.ts';
-import type { NoteBody, Site } from './run-event.ts';
+import { failureLocation } from './outcome.ts';
+import type { CallOrigin } from './policy/ruling.ts';
+import type { RunEventBody, StepSite } from './run-event.ts';
 import type { Task } from './scheduler.ts';
+import type { UndoScope } from './undo-scope.ts';
+import type { WriteLedger } from './write-ledger.ts';
 
 /** Where steps run. It is never changed: whatever wraps steps hands them a copy. */
-export interface Context {
+export interface BlockContext {
   machine: Machine;
   /** Passed along so that the kinds of step that hold steps need not import what imports them. */
-  runStep: (context: Context, step: Step, mark?: string) => Task<Value>;
+  runStep: (context: BlockContext, step: Step, mark?: string) => Task<Value>;
   definition: Ref;
-  caller: Caller;
+  caller: CallOrigin;
   frame: Frame;
   zone: CancelScope;
-  effects: Effects;
+  effects: UndoScope;
   /** What the address and the path of a step here begin with. */
   addressPrefix: string;
   pathPrefix: string;
   depth: number;
   deadlines: readonly Deadline[];
   locks: readonly HeldLock[];
-  branch: Branch;
+  branch: RunBranch;
   /** Present inside a `retry`, a step with a `fallback` and an agent. */
-  ledger: Ledger | undefined;
+  ledger: WriteLedger | undefined;
   finallyScopes: readonly FinallyScope[];
   /** Whether steps count toward the run's limit. Cleaning up after a failure does not. */
   counted: boolean;
 }
 
 /** Where one step runs. */
-export interface StepContext extends Context {
-  site: Site;
+export interface StepContext extends BlockContext {
+  site: StepSite;
 }
 
-export type Work<C extends Context = StepContext> = (context: C) => Task<Value>;
+export type StepWork<C extends BlockContext = StepContext> = (context: C) => Task<Value>;
 
 /** One attempt of a step, as its action gets it. */
 export interface Attempt {
@@ -59,7 +59,7 @@ export interface Attempt {
 }
 
 /** Field by field: a spread that adds a key gives each copy a shape of its own in V8, which slows all that reads it. */
-export function contextOf(around: Context, step: Step): StepContext {
+export function createStepContext(around: BlockContext, step: Step): StepContext {
   const { definition, addressPrefix, pathPrefix, depth } = around;
   return {
     machine: around.machine,
@@ -83,46 +83,46 @@ export function contextOf(around: Context, step: Step): StepContext {
 }
 
 /** One item, round or visit of a step. */
-export function marked(context: StepContext, mark: string, frame: Frame): StepContext {
+export function iterationContext(context: StepContext, mark: string, frame: Frame): StepContext {
   const path = context.site.path + mark;
   return { ...context, frame, site: { ...context.site, path }, pathPrefix: `${path}.` };
 }
 
-export function note(context: StepContext, body: NoteBody): void {
-  context.machine.host.note({ site: context.site, ...body });
+export function emitEvent(context: StepContext, body: RunEventBody): void {
+  context.machine.host.emit({ site: context.site, ...body });
 }
 
-export function compute(context: Context, expr: Expr): Value {
+export function evaluateExpr(context: BlockContext, expr: Expr): Value {
   return context.machine.compute(expr, context.frame);
 }
 
-export function holds(context: Context, condition: Expr): boolean {
-  const value = compute(context, condition);
+export function evaluateCondition(context: BlockContext, condition: Expr): boolean {
+  const value = evaluateExpr(context, condition);
   return typeof value === 'boolean'
     ? value
     : fail('expression', 'A condition gave something other than true or false.');
 }
 
 /** For a value that is to become text. */
-export function computeWhole(context: Context, expr: Expr): Value {
-  return context.machine.bounded(compute(context, expr), () => 'Cannot write a value as text');
+export function evaluateBounded(context: BlockContext, expr: Expr): Value {
+  return context.machine.bounded(evaluateExpr(context, expr), () => 'Cannot write a value as text');
 }
 
-export function computeText(context: Context, expr: Expr): string {
-  const value = computeWhole(context, expr);
+export function evaluateText(context: BlockContext, expr: Expr): string {
+  const value = evaluateBounded(context, expr);
   return value === undefined || value === null ? fail('expression', 'Expected text, found no value.') : asText(value);
 }
 
 /** Lays a failure that no attempt has owned up to at this step's door. */
-export function blame(context: StepContext, thrown: unknown): Failed {
+export function attributeFailure(context: StepContext, thrown: unknown): Failed {
   const failed = asFailed(thrown);
-  if (failed instanceof Stopped || failed.failure.step !== undefined || isAgentItself(context.site)) return failed;
-  const blamed = failed.with(at(context.site));
-  note(context, { type: 'faulted', error: blamed.failure });
+  if (failed instanceof Stopped || failed.failure.step !== undefined || isAgentRootStep(context.site)) return failed;
+  const blamed = failed.with(failureLocation(context.site));
+  emitEvent(context, { type: 'faulted', error: blamed.failure });
   return blamed;
 }
 
 /** An agent file has no steps, though it runs as one. Its failure is that of the step that called it. */
-export function isAgentItself({ definition, step }: Site): boolean {
-  return definition.kind === 'agent' && step.id === LOOP;
+export function isAgentRootStep({ definition, step }: StepSite): boolean {
+  return definition.kind === 'agent' && step.id === AGENT_STEP_ID;
 }

@@ -1,6 +1,6 @@
 import type { RequestOf } from './host.ts';
 import type { Machine } from './machine.ts';
-import type { Site } from './run-event.ts';
+import type { StepSite } from './run-event.ts';
 
 /** A step's timeout, which stands still while something inside waits for a person. */
 export class Deadline {
@@ -20,7 +20,7 @@ export class Deadline {
     this.#set();
   }
 
-  get site(): Site {
+  get site(): StepSite {
     return this.#timer.site;
   }
 

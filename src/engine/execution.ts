@@ -2,24 +2,24 @@ import type { Json, Value } from '../expr/value.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { Ref } from '../plan/reference.ts';
 import { findDefinition } from './actions/call.ts';
+import { INITIAL_BRANCH_STATE } from './branch-state.ts';
 import { CancelScope } from './cancel-scope.ts';
-import type { Context } from './context.ts';
-import { Effects, undoing } from './effects.ts';
+import type { BlockContext } from './context.ts';
 import { asFailed } from './exits.ts';
-import { Machine, type Setting } from './machine.ts';
-import { type Ending, type Failure, type Outcome, placeOf } from './outcome.ts';
-import { NOTHING_PRECEDING } from './preceding.ts';
+import { Machine, type MachineOptions } from './machine.ts';
+import { type Ending, type Failure, failedStepOf, type Outcome } from './outcome.ts';
 import { checkInput, rootFrame, runRoutine } from './routine.ts';
 import type { Task } from './scheduler.ts';
 import { runStep } from './step.ts';
+import { UndoScope, withUndoScope } from './undo-scope.ts';
 
 /**
  * A run's time stands still while its host's clock is behind it by up to so much. A larger step back is a clock that
  * was put right, which the run follows, or its later sleeps and timeouts would all be late by that much.
  */
-export const CLOCK_SLACK = 1_000;
+export const CLOCK_TOLERANCE = 1_000;
 
-export interface Start extends Setting {
+export interface ExecutionOptions extends MachineOptions {
   target: Ref;
   input: Json;
   /** The agent outside that chose to start the run, and so chose each of its calls. */
@@ -35,7 +35,7 @@ export class Execution {
   readonly #input: Json;
   readonly #agent: string | null;
 
-  constructor(start: Start) {
+  constructor(start: ExecutionOptions) {
     this.#machine = new Machine(start);
     this.#target = findDefinition(this.#machine, start.target);
     this.#input = start.input;
@@ -75,7 +75,7 @@ export class Execution {
 
   #advance(at: number): void {
     const { now } = this.#machine;
-    if (at > now || at < now - CLOCK_SLACK) this.#machine.now = at;
+    if (at > now || at < now - CLOCK_TOLERANCE) this.#machine.now = at;
     this.#machine.stepsSinceInput = 0;
     this.#machine.effortSinceInput = 0;
     this.#machine.scheduler.drain();
@@ -83,15 +83,15 @@ export class Execution {
 
   *#main(): Task<void> {
     try {
-      const output = yield* undoing(this.#rootContext(), (context) => this.#runTarget(context));
+      const output = yield* withUndoScope(this.#rootContext(), (context) => this.#runTarget(context));
       this.ending = { status: 'completed', output: output ?? null };
     } catch (thrown) {
-      const error = withUndoFailuresTold(asFailed(thrown).failure);
+      const error = appendUndoFailures(asFailed(thrown).failure);
       this.ending = { status: this.#zone.stopped ? 'cancelled' : 'failed', error };
     }
   }
 
-  *#runTarget(context: Context): Task<Value> {
+  *#runTarget(context: BlockContext): Task<Value> {
     const target = this.#target;
     const output = yield* 'body' in target
       ? runRoutine(context, target, checkInput(this.#machine, target, this.#input))
@@ -103,7 +103,7 @@ export class Execution {
     return output;
   }
 
-  #rootContext(): Context {
+  #rootContext(): BlockContext {
     return {
       machine: this.#machine,
       runStep,
@@ -111,13 +111,13 @@ export class Execution {
       caller: { workflow: null, agent: this.#agent, rationale: null },
       frame: rootFrame(this.#machine, this.#input),
       zone: this.#zone,
-      effects: new Effects(),
+      effects: new UndoScope(),
       addressPrefix: '',
       pathPrefix: '',
       depth: 0,
       deadlines: [],
       locks: [],
-      branch: { preceding: NOTHING_PRECEDING },
+      branch: { preceding: INITIAL_BRANCH_STATE },
       ledger: undefined,
       finallyScopes: [],
       counted: true,
@@ -125,7 +125,7 @@ export class Execution {
   }
 }
 
-function withUndoFailuresTold(failure: Failure): Failure {
-  const lines = (failure.failedUndos ?? []).map((undo) => `Then ${placeOf(undo)} failed too: ${undo.message}`);
+function appendUndoFailures(failure: Failure): Failure {
+  const lines = (failure.failedUndos ?? []).map((undo) => `Then ${failedStepOf(undo)} failed too: ${undo.message}`);
   return { ...failure, message: [failure.message, ...lines].join('\n') };
 }

@@ -42,7 +42,7 @@ export function fail(code: string, message: string): never {
   throw new Failed({ code, message });
 }
 
-export function unwrap(outcome: Outcome): Value {
+export function unwrapOutcome(outcome: Outcome): Value {
   if (outcome.error) throw new Failed(outcome.error);
   return outcome.value;
 }

@@ -1,27 +1,27 @@
 import type { Scope } from '../expr/evaluate.ts';
 import type { Value } from '../expr/value.ts';
 
-export type Names = Readonly<Record<string, Value>>;
+export type FrameBindings = Readonly<Record<string, Value>>;
 
 /** What expressions can read at one point of a run. */
 export class Frame implements Scope {
-  readonly #names: Names;
+  readonly #names: FrameBindings;
   readonly #results: Map<string, Value>;
   readonly #parent: Frame | undefined;
 
-  constructor(names: Names, parent?: Frame, results: Map<string, Value> = new Map()) {
+  constructor(names: FrameBindings, parent?: Frame, results: Map<string, Value> = new Map()) {
     this.#names = names;
     this.#parent = parent;
     this.#results = results;
   }
 
   /** More names. Results recorded there stay readable here. */
-  naming(names: Names): Frame {
+  naming(names: FrameBindings): Frame {
     return new Frame(names, this, this.#results);
   }
 
   /** More names, and results of its own: an item, a round or an undo. */
-  nested(names: Names): Frame {
+  nested(names: FrameBindings): Frame {
     return new Frame(names, this);
   }
 

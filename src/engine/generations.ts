@@ -1,15 +1,15 @@
-import type { Write } from './ledger.ts';
+import type { WriteRecord } from './write-ledger.ts';
 
-interface Entry {
+interface GenerationEntry {
   generation: number;
   /** Only format 1 needs these: the arguments of the latest call, and its write unless that was undone. */
   input?: string;
-  write?: Write;
+  write?: WriteRecord;
 }
 
 /** Counts the different writes at each path inside a `retry`, so that each has an idempotency key of its own. */
-export class Generations {
-  readonly #entries = new Map<string, Entry>();
+export class WriteGenerations {
+  readonly #entries = new Map<string, GenerationEntry>();
 
   /** The identity of a new write at this path. */
   next(path: string): string {
@@ -22,7 +22,7 @@ export class Generations {
    * A journal of format 1 knew a write by its path alone. Replaying one must make the same calls under the same keys,
    * so this may never change.
    */
-  enterByPath(path: string, input: string, named: string[], make: (identity: string) => Write): Write {
+  enterByPath(path: string, input: string, named: string[], make: (identity: string) => WriteRecord): WriteRecord {
     const entry = this.#entries.get(path) ?? { generation: 0, input };
     this.#entries.set(path, entry);
     const { write } = entry;

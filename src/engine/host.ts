@@ -2,10 +2,10 @@ import type { Json, Value } from '../expr/value.ts';
 import type { Rate, Tool } from '../plan/definition.ts';
 import type { Ref, Schema } from '../plan/reference.ts';
 import type { Conformed } from '../schema/conform.ts';
-import type { ModelRequest } from './agent/exchange.ts';
+import type { ModelRequest } from './agent/messages.ts';
 import type { Outcome } from './outcome.ts';
-import type { Caller } from './policy/ruling.ts';
-import type { RunEvent, Site } from './run-event.ts';
+import type { CallOrigin } from './policy/ruling.ts';
+import type { RunEvent, StepSite } from './run-event.ts';
 
 /**
  * All that the interpreter asks of the world. It is a synchronous state machine: the same start and the same
@@ -15,34 +15,34 @@ import type { RunEvent, Site } from './run-event.ts';
  */
 export interface Host {
   /** Answer later with `execution.settle(request.key, …)`. */
-  open(request: Request): void;
+  open(request: HostRequest): void;
   /**
    * The answer is no longer wanted and must not be given. A call should be aborted. A host may give `true` for a call
    * that never began, and must then do so in a replay too.
    */
-  withdraw(request: Request): unknown;
+  withdraw(request: HostRequest): unknown;
   /** The work around this open call is being stopped. If the call has not begun, answer it with `NOT_STARTED`. */
   stopping?(request: RequestOf<'call'>): void;
   /** Gives back a lock that was granted. */
   unlock(request: RequestOf<'lock'>): void;
-  note(note: RunEvent): void;
+  emit(note: RunEvent): void;
   /** Checks a value, and gives it back with the schema's defaults filled in. Never changes the value passed. */
   conform(schema: Schema, value: Json): Conformed;
   /** Stands in for one attempt of a step, whatever its kind. `input` is a call's checked arguments. */
-  mock?(site: Site, input: Value): Mocked | undefined;
+  mock?(site: StepSite, input: Value): MockedOutcome | undefined;
   /** Overrides the arm that a `split` takes. */
-  pin?(site: Site): string | undefined;
+  pinnedArm?(site: StepSite): string | undefined;
 }
 
 /** `after` is how long it takes, which is asked of the host as a timer. */
-export type Mocked = Outcome & { after?: number };
+export type MockedOutcome = Outcome & { after?: number };
 
-export type Request = RequestBody & Addressed;
+export type HostRequest = RequestBody & RequestAddress;
 
-export interface Addressed {
+export interface RequestAddress {
   /** Unique among the requests that are open or hold a lock. A later attempt uses it again. */
   key: string;
-  site: Site;
+  site: StepSite;
 }
 
 export type RequestBody =
@@ -52,7 +52,7 @@ export type RequestBody =
    * `identity` is what the idempotency key is made from, together with the run's id. If another release is active,
    * the host first asks `objectionTo`, and answers with that if there is one.
    */
-  | { kind: 'call'; tool: Tool; input: Json; identity: string; attempt: number; caller: Caller; approved: string[] }
+  | { kind: 'call'; tool: Tool; input: Json; identity: string; attempt: number; caller: CallOrigin; approved: string[] }
   /** Answer with a `Reply`. It has no effect, so after a crash the host asks again. */
   | { kind: 'model'; question: ModelRequest }
   /** Answer with null at `due`. `pause` only lets other work in during a long stretch of computing. */
@@ -61,7 +61,7 @@ export type RequestBody =
    * Answer with `{ by, comment, data }`, with `data` already checked against `form`, or fail with code `rejected`.
    * `deadline`, here and on an event, is only for people to see: a timer enforces it.
    */
-  | { kind: 'approval'; message?: string; approvers?: string[]; form?: Schema; held?: HeldCall; deadline?: number }
+  | { kind: 'approval'; message?: string; approvers?: string[]; form?: Schema; held?: CallToApprove; deadline?: number }
   /**
    * Answered as an approval is. Approving calls the tool again. `approvers` has the roles that could have approved the
    * call, and is absent if there are none.
@@ -78,11 +78,11 @@ export type RequestBody =
   | { kind: 'rate'; tool: string; rate: Rate };
 
 /** The call that an approval is for, when it is a policy that asks. */
-export interface HeldCall {
+export interface CallToApprove {
   tool: string;
   input: Json;
   policy: string | null;
   rationale: string | null;
 }
 
-export type RequestOf<K extends Request['kind']> = Extract<Request, { kind: K }>;
+export type RequestOf<K extends HostRequest['kind']> = Extract<HostRequest, { kind: K }>;

@@ -1,20 +1,20 @@
 import type { Value } from '../expr/value.ts';
-import { ask, requestOf } from './ask.ts';
-import type { Context } from './context.ts';
-import { unwrap } from './exits.ts';
-import type { Site } from './run-event.ts';
+import type { BlockContext } from './context.ts';
+import { unwrapOutcome } from './exits.ts';
+import { createRequest, sendRequest } from './requests.ts';
+import type { StepSite } from './run-event.ts';
 import type { Task, Waker } from './scheduler.ts';
 
 /** One execution's need of a lock. Its undo needs the lock again. */
-export interface Lock {
+export interface StepLock {
   name: string;
-  site: Site;
+  site: StepSite;
   /** Tells a step's own lock from its tool's. */
   purpose: string;
 }
 
 export interface HeldLock {
-  lock: Lock;
+  lock: StepLock;
   /** The task that holds it, and the key of the request that was granted. */
   task: Waker;
   key: string;
@@ -26,9 +26,9 @@ export interface HeldLock {
  * Runs work under a lock. The task that holds the lock re-enters it at once. Tasks that it started side by side take
  * turns, on a lock of the host's that is named after the holder, so the host finds their deadlocks as it does others.
  */
-export function* holding<C extends Context>(
+export function* holdLock<C extends BlockContext>(
   context: C,
-  lock: Lock,
+  lock: StepLock,
   work: (holder: C, isReentered: boolean) => Task<Value>,
 ): Task<Value> {
   const { machine, locks } = context;
@@ -42,8 +42,8 @@ export function* holding<C extends Context>(
 
   const name = around ? `${lock.name} (inside ${around.key} of run ${machine.run.id})` : lock.name;
   const keys = [...new Set(locks.map(({ key }) => key))];
-  const request = requestOf(lock, lock.purpose, { kind: 'lock', name, holding: keys, isCleanup: !context.counted });
-  unwrap(yield* ask(context, request));
+  const request = createRequest(lock, lock.purpose, { kind: 'lock', name, holding: keys, isCleanup: !context.counted });
+  unwrapOutcome(yield* sendRequest(context, request));
   try {
     return yield* work(inside(own(request.key)), false);
   } finally {
@@ -61,7 +61,7 @@ function* enterUnqueued({ unqueued }: HeldLock, work: Task<Value>): Task<Value> 
 }
 
 /** The host does not know of those tasks, so the first to come after an upgrade wait for them here. */
-function* awaitUnqueued({ machine, zone }: Context, { unqueued }: HeldLock): Task<void> {
+function* awaitUnqueued({ machine, zone }: BlockContext, { unqueued }: HeldLock): Task<void> {
   zone.throwIfStopped();
   const { waker } = machine.scheduler;
   const wake = (): void => {

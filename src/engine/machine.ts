@@ -9,18 +9,18 @@ import type { Plan } from '../plan/plan.ts';
 import type { Schema } from '../plan/reference.ts';
 import type { Stoppable } from './cancel-scope.ts';
 import { fail } from './exits.ts';
-import type { Host, Request } from './host.ts';
+import type { Host, HostRequest } from './host.ts';
 import type { Outcome } from './outcome.ts';
 import { Scheduler } from './scheduler.ts';
 
 /** What expressions read as `run`. */
-export type RunFacts = { id: string; key: string | null; started_at: string; actor: string };
+export type RunMetadata = { id: string; key: string | null; started_at: string; actor: string };
 
-export interface Setting {
+export interface MachineOptions {
   plan: Plan;
   host: Host;
   vars: JsonObject;
-  run: RunFacts;
+  run: RunMetadata;
   /** When the run started, in milliseconds since 1970. */
   now: number;
   /** The run's journal begins in format 1. See `Machine.isFormat1`. */
@@ -32,7 +32,7 @@ export class Machine {
   readonly plan: Plan;
   readonly host: Host;
   readonly vars: JsonObject;
-  readonly run: RunFacts;
+  readonly run: RunMetadata;
   readonly scheduler = new Scheduler();
   /** The time of the latest input. The interpreter has no other clock. */
   now: number;
@@ -50,7 +50,7 @@ export class Machine {
   undosRegistered = 0;
   readonly #answers = new Map<string, (outcome: Outcome) => void>();
 
-  constructor({ plan, host, vars, run, now, isFormat1 = false }: Setting) {
+  constructor({ plan, host, vars, run, now, isFormat1 = false }: MachineOptions) {
     this.plan = plan;
     this.host = host;
     this.vars = vars;
@@ -59,13 +59,13 @@ export class Machine {
     this.isFormat1 = isFormat1;
   }
 
-  open(request: Request, answer: (outcome: Outcome) => void): void {
+  open(request: HostRequest, answer: (outcome: Outcome) => void): void {
     this.#answers.set(request.key, answer);
     this.host.open(request);
   }
 
   /** Says whether it is a call that is known never to have begun. */
-  withdraw(request: Request): boolean {
+  withdraw(request: HostRequest): boolean {
     return this.#answers.delete(request.key) && this.host.withdraw(request) === true && request.kind === 'call';
   }
 

@@ -1,5 +1,5 @@
 import type { Json, Value } from '../expr/value.ts';
-import type { Ruling } from './policy/ruling.ts';
+import type { PolicyResult } from './policy/ruling.ts';
 
 export interface Failure {
   code: string;
@@ -14,7 +14,7 @@ export interface Failure {
   /** The undo steps that failed after it. Nothing is retried then. */
   failedUndos?: Failure[];
   /** The host did not make the call, because a policy of the active release objects. */
-  objection?: Ruling;
+  objection?: PolicyResult;
   /** The host took the call out of its queue before it began. */
   notStarted?: true;
 }
@@ -27,7 +27,7 @@ export const INTERRUPTED: Outcome = {
 };
 
 /** The answer to a call that was made again after a crash. However it fails now, the first may have had its effect. */
-export function afterCutOff(outcome: Outcome): Outcome {
+export function asRepeatedAfterCrash(outcome: Outcome): Outcome {
   return outcome.error ? { ...outcome, error: { ...outcome.error, uncertain: true } } : outcome;
 }
 
@@ -37,12 +37,12 @@ export const NOT_STARTED: Outcome = {
 };
 
 /** The fields of a failure that say where it began. */
-export function at({ address, path }: { address: string; path: string }): Pick<Failure, 'step' | 'path'> {
+export function failureLocation({ address, path }: { address: string; path: string }): Pick<Failure, 'step' | 'path'> {
   return path === address ? { step: address } : { step: address, path };
 }
 
 /** Where a failure began, as exactly as is known. */
-export function placeOf({ step, path }: Pick<Failure, 'step' | 'path'>): string | undefined {
+export function failedStepOf({ step, path }: Pick<Failure, 'step' | 'path'>): string | undefined {
   return path ?? step;
 }
 

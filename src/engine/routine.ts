@@ -2,7 +2,7 @@ import type { Json, Value } from '../expr/value.ts';
 import type { Definition, Routine } from '../plan/definition.ts';
 import type { Block } from '../plan/step.ts';
 import { runBlock } from './block.ts';
-import type { Context } from './context.ts';
+import type { BlockContext } from './context.ts';
 import { Returned } from './exits.ts';
 import { Frame } from './frame.ts';
 import type { Machine } from './machine.ts';
@@ -21,7 +21,7 @@ export function checkOutput(machine: Machine, { kind, name, output }: Definition
 }
 
 /** Runs a workflow, a skill or an agent on input that is already checked. */
-export function runRoutine(context: Context, routine: Routine, input: Json): Task<Json> {
+export function runRoutine(context: BlockContext, routine: Routine, input: Json): Task<Json> {
   const definition = { kind: routine.kind, name: routine.name };
   const caller = routine.kind === 'workflow' ? { ...context.caller, workflow: routine.name } : context.caller;
   const frame = rootFrame(context.machine, input);
@@ -29,7 +29,7 @@ export function runRoutine(context: Context, routine: Routine, input: Json): Tas
 }
 
 /** Runs the steps that give a definition its result, which a `return` among them gives early. */
-export function* runToResult(context: Context, definition: Definition, block: Block): Task<Json> {
+export function* runToResult(context: BlockContext, definition: Definition, block: Block): Task<Json> {
   let result: Value;
   try {
     result = yield* runBlock(context, block);

@@ -2,11 +2,11 @@ import type { Json, Value } from '../expr/value.ts';
 import type { Decision } from '../plan/policy.ts';
 import type { Ref } from '../plan/reference.ts';
 import type { Step } from '../plan/step.ts';
-import type { Tokens } from './agent/exchange.ts';
+import type { TokenUsage } from './agent/messages.ts';
 import type { Failure } from './outcome.ts';
 
 /** One execution of a step. */
-export interface Site {
+export interface StepSite {
   /** The workflow or skill that the step is written in. */
   definition: Ref;
   step: Step;
@@ -19,9 +19,9 @@ export interface Site {
 }
 
 /** What happened, for timelines, statistics and coverage. It happened at `execution.now`. */
-export type RunEvent = { site: Site } & NoteBody;
+export type RunEvent = { site: StepSite } & RunEventBody;
 
-export type NoteBody =
+export type RunEventBody =
   | { type: 'skipped' }
   /** An attempt began. One of the next three follows it. `input` is a call's arguments. */
   | { type: 'started'; attempt: number; input?: Json; message?: string }
@@ -46,7 +46,7 @@ export type NoteBody =
       model: string;
       text: string;
       proposals: { name: string; arguments: string }[];
-      tokens: Tokens;
+      tokens: TokenUsage;
       shortened?: number;
     }
   /** A proposed call, or without `name` an answer, went back to the model as it was. */

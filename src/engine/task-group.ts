@@ -1,5 +1,5 @@
 import { CancelScope } from './cancel-scope.ts';
-import type { StepContext, Work } from './context.ts';
+import type { StepContext, StepWork } from './context.ts';
 import { asFailed, type Failed, Stopped } from './exits.ts';
 import type { Task, Waker } from './scheduler.ts';
 
@@ -14,7 +14,7 @@ export class TaskGroup {
     this.#context = { ...context, zone: new CancelScope(context.zone) };
   }
 
-  start(work: Work): void {
+  start(work: StepWork): void {
     this.#running++;
     this.#context.machine.scheduler.spawn(this.#member(work));
   }
@@ -28,7 +28,7 @@ export class TaskGroup {
     if (this.#failed) throw this.#failed;
   }
 
-  *#member(work: Work): Task<void> {
+  *#member(work: StepWork): Task<void> {
     try {
       yield* work(this.#context);
     } catch (thrown) {

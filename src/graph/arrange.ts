@@ -1,6 +1,6 @@
 // Places boxes from top to bottom with dagre, and leads the links between them in curves that keep clear of them.
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from '@dagrejs/dagre';
-import { grouped } from '../plan/groups.ts';
+import { groupBy } from '../plan/collections.ts';
 import type { Size } from './measure.ts';
 
 export interface Point {
@@ -11,7 +11,7 @@ export interface Point {
 /** `x` and `y` are the top left corner. */
 export type Box = Point & Size;
 
-export interface Link {
+export interface BoxLink {
   from: Box;
   to: Box;
   label?: Box;
@@ -19,7 +19,7 @@ export interface Link {
   curve: Point[];
 }
 
-export type Pattern = keyof typeof PATTERNS;
+export type LayoutPattern = keyof typeof PATTERNS;
 
 /** A sequence keeps to one line, with its detours on the right. Only a net may be reordered, for fewer crossings. */
 const PATTERNS = {
@@ -27,23 +27,23 @@ const PATTERNS = {
   tree: { ranksep: 48 },
   net: { ranksep: 60 },
 } satisfies Record<string, GraphLabel>;
-const ARROW = 7;
-const LOOP = 26;
+const ARROW_LENGTH = 7;
+const LOOP_WIDTH = 26;
 /** A link's end keeps this far from a corner and from the next end. */
 const CLEARANCE = 18;
 
 /** Sets the position of each box and label and the curve of each link, and returns the size of the whole. */
-export function arrange(boxes: Box[], links: Link[], pattern: Pattern): Size {
+export function arrangeBoxes(boxes: Box[], links: BoxLink[], pattern: LayoutPattern): Size {
   const names = new Map(boxes.map((box, index) => [box, `n${index}`]));
   const nameOf = (box: Box): string => names.get(box) ?? '';
-  const loops = grouped(
+  const loops = groupBy(
     links.filter((link) => link.from === link.to),
     (link) => link.from,
   );
   const through = links.filter((link) => link.from !== link.to);
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
   graph.setGraph({ ...PATTERNS[pattern], nodesep: 28, edgesep: 22, rankalign: 'top' });
-  for (const box of boxes) graph.setNode(nameOf(box), withLoops(box, loops.get(box) ?? []));
+  for (const box of boxes) graph.setNode(nameOf(box), sizeWithLoops(box, loops.get(box) ?? []));
   const routes = through.map(({ from, to, label }, index) => {
     const route: EdgeLabel = { width: label?.width ?? 0, height: label?.height ?? 0, labelpos: 'c' };
     graph.setEdge(nameOf(from), nameOf(to), route, `e${index}`);
@@ -69,11 +69,15 @@ export function arrange(boxes: Box[], links: Link[], pattern: Pattern): Size {
 }
 
 /** Where a link meets the top or the bottom of a box. */
-interface End extends Point {
+interface LinkEnd extends Point {
   box: Box;
 }
 
-function pathOf(link: Link, bends: Point[], rows: Map<number, number>): { link: Link; ends: End[]; points(): Point[] } {
+function pathOf(
+  link: BoxLink,
+  bends: Point[],
+  rows: Map<number, number>,
+): { link: BoxLink; ends: LinkEnd[]; points(): Point[] } {
   const [upper, lower] = link.from.y < link.to.y ? [link.from, link.to] : [link.to, link.from];
   const downward = upper === link.from ? bends : bends.toReversed();
   // A link runs straight through each row, and turns only between rows.
@@ -94,18 +98,18 @@ function pathOf(link: Link, bends: Point[], rows: Map<number, number>): { link: 
     // The last stretch is straight, for the arrowhead.
     const all =
       upper === link.from
-        ? [start, { x: start.x, y: rowEnd }, ...middle, { x: end.x, y: end.y - ARROW }, end]
-        : [end, ...middle.toReversed(), { x: start.x, y: Math.max(rowEnd, start.y + ARROW) }, start];
+        ? [start, { x: start.x, y: rowEnd }, ...middle, { x: end.x, y: end.y - ARROW_LENGTH }, end]
+        : [end, ...middle.toReversed(), { x: start.x, y: Math.max(rowEnd, start.y + ARROW_LENGTH) }, start];
     return all.map(({ x, y }) => ({ x, y }));
   };
   return { link, ends: [start, end], points };
 }
 
 /** Moves each end from where its link would run to the nearest free place on the side of its box. */
-function spreadEnds(ends: End[]): void {
-  for (const [box, own] of grouped(ends, (end) => end.box)) {
+function spreadEnds(ends: LinkEnd[]): void {
+  for (const [box, own] of groupBy(ends, (end) => end.box)) {
     const margin = box.width < CLEARANCE ? box.width / 2 : Math.min(CLEARANCE, box.width / 4);
-    for (const side of grouped(own, (end) => end.y).values()) {
+    for (const side of groupBy(own, (end) => end.y).values()) {
       const gap = Math.min(CLEARANCE, (box.width - 2 * margin) / side.length);
       let least = box.x + margin;
       for (const [index, end] of side.sort((a, b) => a.x - b.x).entries()) {
@@ -128,11 +132,11 @@ function smooth(points: Point[]): Point[] {
   });
 }
 
-const loopHeight = ({ label }: Link): number => (label?.height ?? 0) + CLEARANCE;
+const loopHeight = ({ label }: BoxLink): number => (label?.height ?? 0) + CLEARANCE;
 
 /** A link from a box to itself lies on its right. */
-function withLoops({ width, height }: Box, loops: Link[]): NodeLabel {
-  const reach = Math.max(0, ...loops.map(({ label }) => LOOP + (label?.width ?? 0)));
+function sizeWithLoops({ width, height }: Box, loops: BoxLink[]): NodeLabel {
+  const reach = Math.max(0, ...loops.map(({ label }) => LOOP_WIDTH + (label?.width ?? 0)));
   return {
     width: width + reach,
     height: Math.max(
@@ -142,20 +146,21 @@ function withLoops({ width, height }: Box, loops: Link[]): NodeLabel {
   };
 }
 
-function drawLoops(box: Box, loops: Link[]): void {
+function drawLoops(box: Box, loops: BoxLink[]): void {
   const x = box.x + box.width;
   const share = box.height / loops.length;
-  let labelTop = box.y + (withLoops(box, loops).height - loops.reduce((sum, loop) => sum + loopHeight(loop), 0)) / 2;
+  let labelTop =
+    box.y + (sizeWithLoops(box, loops).height - loops.reduce((sum, loop) => sum + loopHeight(loop), 0)) / 2;
   for (const [index, loop] of loops.entries()) {
     const y = box.y + share * (index + 0.5);
     const half = Math.min(12, share / 3);
     loop.curve = [
       { x, y: y - half },
-      { x: x + LOOP + 4, y: y - half },
-      { x: x + LOOP + 4, y: y + half },
+      { x: x + LOOP_WIDTH + 4, y: y - half },
+      { x: x + LOOP_WIDTH + 4, y: y + half },
       { x, y: y + half },
     ];
-    if (loop.label) Object.assign(loop.label, { x: x + LOOP, y: labelTop + CLEARANCE / 2 });
+    if (loop.label) Object.assign(loop.label, { x: x + LOOP_WIDTH, y: labelTop + CLEARANCE / 2 });
     labelTop += loopHeight(loop);
   }
 }

@@ -1,25 +1,25 @@
-import type { CallGraph } from '../plan/calls.ts';
+import type { CallGraph } from '../plan/call-graph.ts';
+import { groupBy } from '../plan/collections.ts';
 import type { Definition } from '../plan/definition.ts';
-import { grouped } from '../plan/groups.ts';
 import { refKey } from '../plan/reference.ts';
 import { definitionDetails } from './details.ts';
 import type { Graph, GraphEdge, GraphNode } from './graph.ts';
 
 /** A definition and all that calls it, directly or not. An edge names the steps that make the call. */
-export function callersOf(definition: Definition, calls: CallGraph): Pick<Graph, 'nodes' | 'edges'> {
+export function callerGraph(definition: Definition, calls: CallGraph): Pick<Graph, 'nodes' | 'edges'> {
   const found = new Map([[refKey(definition), definition]]);
   const edges: GraphEdge[] = [];
   // A map's iterator also yields what is added meanwhile.
   for (const [to, callee] of found) {
     for (const { caller } of calls.callsTo(callee)) found.set(refKey(caller), caller);
-    for (const [from, made] of grouped(calls.callsTo(callee), (call) => refKey(call.caller))) {
+    for (const [from, made] of groupBy(calls.callsTo(callee), (call) => refKey(call.caller))) {
       edges.push({ from, to, kind: 'flow', label: made.map((call) => call.step.id).join(', ') });
     }
   }
-  return { nodes: [...found.values()].map(nodeOf), edges };
+  return { nodes: [...found.values()].map(definitionNode), edges };
 }
 
-function nodeOf(definition: Definition): GraphNode {
+function definitionNode(definition: Definition): GraphNode {
   const { kind, name } = definition;
   const details = definitionDetails(definition);
   return { id: refKey(definition), shape: 'card', kind, title: name, details, target: { kind, name } };

@@ -4,10 +4,10 @@ import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { Definition } from '../plan/definition.ts';
 import { showDuration } from '../plan/duration.ts';
-import type { Action, Retry, Step } from '../plan/step.ts';
+import type { Retry, Step, StepAction } from '../plan/step.ts';
 import type { Trigger } from '../plan/trigger.ts';
-import { counted } from '../plan/wording.ts';
-import type { Detail } from './graph.ts';
+import { pluralize } from '../plan/wording.ts';
+import type { NodeDetail } from './graph.ts';
 
 type Line = [key: string, text: string | undefined];
 
@@ -21,44 +21,44 @@ const MODIFIERS: { [K in keyof Required<Step>]: ((value: NonNullable<Step[K]>, s
     'for each',
     `${as} of ${showExpr(items)}${concurrency > 1 ? `, ${concurrency} at a time` : ''}`,
   ],
-  lock: (name) => ['lock', asWritten(name)],
+  lock: (name) => ['lock', showUnquoted(name)],
   fallback: null,
   repeat: ({ max, until }) => ['repeat', until ? `until ${showExpr(until)}, at most ${times(max)}` : times(max)],
   retry: (retry) => ['retry', retryText(retry)],
   timeout: (timeout) => ['timeout', showDuration(timeout)],
   expect: () => ['expect', 'a schema'],
   undo: null,
-  message: (message, { action }) => [action.kind === 'check' ? 'or fail' : 'message', asWritten(message)],
+  message: (message, { action }) => [action.kind === 'check' ? 'or fail' : 'message', showUnquoted(message)],
   after: null,
   weight: null,
   next: null,
 };
 
-export function stepDetails(step: Step): Detail[] {
+export function stepDetails(step: Step): NodeDetail[] {
   const lineOf = <K extends keyof Step>(key: K): Line[] => {
     const [show, value] = [MODIFIERS[key], step[key]];
     return show && value !== undefined ? [show(value as NonNullable<Step[K]>, step)] : [];
   };
-  return present([...actionLines(step.action), ...(Object.keys(MODIFIERS) as (keyof Step)[]).flatMap(lineOf)]);
+  return toDetails([...actionLines(step.action), ...(Object.keys(MODIFIERS) as (keyof Step)[]).flatMap(lineOf)]);
 }
 
-export function definitionDetails(definition: Definition): Detail[] {
+export function definitionDetails(definition: Definition): NodeDetail[] {
   const { deprecated } = definition;
   const retired: Line = ['deprecated', deprecated && (deprecated.use ? `use ${deprecated.use}` : 'no successor')];
-  if (definition.kind !== 'tool') return present([retired]);
+  if (definition.kind !== 'tool') return toDetails([retired]);
   const { effect, idempotent, implementation, timeout, retry, lock, rate } = definition;
-  return present([
+  return toDetails([
     ['effect', idempotent ? `${effect}, idempotent` : effect],
     ['runs', implementation.via === 'handler' ? implementation.path : implementation.via],
     ['timeout', showDuration(timeout)],
     ['retry', retry && retryText(retry)],
-    ['lock', lock && asWritten(lock)],
+    ['lock', lock && showUnquoted(lock)],
     ['rate', rate && `${rate.calls} in ${showDuration(rate.per)}`],
     retired,
   ]);
 }
 
-export function triggerDetails(trigger: Trigger): Detail[] {
+export function triggerDetails(trigger: Trigger): NodeDetail[] {
   const source: Line[] =
     trigger.kind === 'cron'
       ? [['cron', trigger.timezone]]
@@ -66,14 +66,14 @@ export function triggerDetails(trigger: Trigger): Detail[] {
           ['webhook', trigger.signature],
           ['send', trigger.send],
         ];
-  return present([
+  return toDetails([
     ...source,
     ['if', trigger.if && showExpr(trigger.if)],
-    ['key', trigger.key && asWritten(trigger.key)],
+    ['key', trigger.key && showUnquoted(trigger.key)],
   ]);
 }
 
-function actionLines(action: Action): Line[] {
+function actionLines(action: StepAction): Line[] {
   switch (action.kind) {
     case 'call':
       return [[action.target.kind, action.target.name]];
@@ -93,12 +93,12 @@ function actionLines(action: Action): Line[] {
     case 'approval':
       return [
         ['approval', `by ${action.approvers?.join(' or ') ?? 'anyone'}${action.form ? ', with a form' : ''}`],
-        ['asks', action.message && asWritten(action.message)],
+        ['asks', action.message && showUnquoted(action.message)],
       ];
     case 'wait':
       return action.events.map(({ event, key }, index) => [
         index === 0 ? 'wait' : 'or',
-        key ? `${event}, key ${asWritten(key)}` : event,
+        key ? `${event}, key ${showUnquoted(key)}` : event,
       ]);
     case 'sleep':
       return [['sleep', showDuration(action.duration)]];
@@ -116,7 +116,7 @@ function actionLines(action: Action): Line[] {
 
 function retryText({ attempts, delay, backoff, errors }: Retry): string {
   const pause = delay > 0 ? `, delay ${showDuration(delay)}${backoff === 1 ? '' : ` ×${backoff}`}` : '';
-  return `${counted(attempts, 'attempt')}${pause}${errors ? `, on ${errors.join(', ')}` : ''}`;
+  return `${pluralize(attempts, 'attempt')}${pause}${errors ? `, on ${errors.join(', ')}` : ''}`;
 }
 
 function times(count: number): string {
@@ -124,12 +124,12 @@ function times(count: number): string {
 }
 
 /** Text without the quotes that an expression would need. */
-function asWritten(text: Expr): string {
+function showUnquoted(text: Expr): string {
   if (text.t === 'literal') return String(text.value);
   if (text.t !== 'template') return showExpr(text);
   return text.parts.map((part) => (typeof part === 'string' ? part : `{${showExpr(part)}}`)).join('');
 }
 
-function present(lines: Line[]): Detail[] {
+function toDetails(lines: Line[]): NodeDetail[] {
   return lines.flatMap(([key, text]) => (text === undefined ? [] : [{ key, text }]));
 }

@@ -2,42 +2,43 @@
 import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
 import { type AgentAction, judgeOf } from '../plan/agent.ts';
-import { ATTEMPT, WORK } from '../plan/card.ts';
-import type { Action, Block, Step } from '../plan/step.ts';
+import { SKILL_ATTEMPT_ID, SKILL_STEPS_ID } from '../plan/card.ts';
+import type { Block, Step, StepAction } from '../plan/step.ts';
 import { stepsOfAction } from '../plan/walk.ts';
 import { stepDetails } from './details.ts';
 import type { Graph, GraphNode } from './graph.ts';
 
 /** The part of a graph that is being filled, and the group that takes new nodes. */
-interface Sheet extends Pick<Graph, 'nodes' | 'edges'> {
+interface GraphBuilder extends Pick<Graph, 'nodes' | 'edges'> {
   parent?: string;
 }
 
 /** The nodes that the run goes on from. There are none after a `return`. */
 type Exits = string[];
 
-export function flowOf(body: Block): Pick<Graph, 'nodes' | 'edges'> {
-  const sheet: Sheet = { nodes: [], edges: [] };
+export function flowGraph(body: Block): Pick<Graph, 'nodes' | 'edges'> {
+  const sheet: GraphBuilder = { nodes: [], edges: [] };
   const exits = addBlock(sheet, body, [addTerminal(sheet, 'start')]);
-  if (exits.length > 0) join(sheet, exits, addTerminal(sheet, 'end'));
+  if (exits.length > 0) connect(sheet, exits, addTerminal(sheet, 'end'));
   return sheet;
 }
 
-function addBlock(sheet: Sheet, block: Block, entries: Exits): Exits {
+function addBlock(sheet: GraphBuilder, block: Block, entries: Exits): Exits {
   let exits = entries;
   for (const step of block.steps) {
-    join(sheet, exits, step.id);
+    connect(sheet, exits, step.id);
     exits = addStep(sheet, step);
   }
   if (!block.finally?.length) return exits;
-  const [title, when] = sheet.parent === ATTEMPT ? ['rollback', 'if it fails'] : ['finally', 'however it ends'];
+  const [title, when] =
+    sheet.parent === SKILL_ATTEMPT_ID ? ['rollback', 'if it fails'] : ['finally', 'however it ends'];
   const id = addNode(sheet, { id: `${sheet.parent ?? ''}#finally`, shape: 'group', kind: 'finally', title });
-  join(sheet, exits.length > 0 ? exits : block.steps.slice(-1).map((step) => step.id), id, when);
+  connect(sheet, exits.length > 0 ? exits : block.steps.slice(-1).map((step) => step.id), id, when);
   addBlock({ ...sheet, parent: id }, { steps: block.finally }, []);
   return exits.length > 0 ? [id] : [];
 }
 
-function addStep(sheet: Sheet, step: Step): Exits {
+function addStep(sheet: GraphBuilder, step: Step): Exits {
   const { id, action, fallback, undo, disabled } = step;
   addNode(sheet, {
     id,
@@ -63,10 +64,10 @@ function addStep(sheet: Sheet, step: Step): Exits {
 }
 
 /** Adds what an action holds, and tells whether the run can go on after it. */
-function addInside(sheet: Sheet, action: Action): boolean {
+function addInside(sheet: GraphBuilder, action: StepAction): boolean {
   switch (action.kind) {
     case 'steps':
-      return addBlock(sheet, action, []).length > 0 || sheet.parent === WORK;
+      return addBlock(sheet, action, []).length > 0 || sheet.parent === SKILL_STEPS_ID;
     case 'agent':
       addAgent(sheet, action);
       return true;
@@ -94,45 +95,45 @@ function addInside(sheet: Sheet, action: Action): boolean {
   }
 }
 
-function addParallel(sheet: Sheet, steps: Step[]): void {
+function addParallel(sheet: GraphBuilder, steps: Step[]): void {
   const fork = addPoint(sheet, 'fork');
   const exits = new Map(steps.map((step) => [step.id, addStep(sheet, step)]));
-  for (const { id, after } of steps) join(sheet, after?.flatMap((other) => exits.get(other) ?? []) ?? [fork], id);
+  for (const { id, after } of steps) connect(sheet, after?.flatMap((other) => exits.get(other) ?? []) ?? [fork], id);
 }
 
-function addAgent(sheet: Sheet, action: AgentAction): void {
+function addAgent(sheet: GraphBuilder, action: AgentAction): void {
   if (action.steps.length === 0) return;
   const model = addNode(sheet, { id: `${sheet.parent}#model`, shape: 'card', kind: 'agent', title: action.model });
   for (const step of action.steps) {
-    join(sheet, [model], step.id, step === judgeOf(action) ? `answer, at most ${action.judgeMax}` : 'may call');
+    connect(sheet, [model], step.id, step === judgeOf(action) ? `answer, at most ${action.judgeMax}` : 'may call');
     addStep(sheet, step);
   }
 }
 
-function addArms(sheet: Sheet, arms: Step[], labels: (string | undefined)[]): boolean {
+function addArms(sheet: GraphBuilder, arms: Step[], labels: (string | undefined)[]): boolean {
   const fork = addPoint(sheet, 'fork');
   const exits = arms.flatMap((arm, index) => {
-    join(sheet, [fork], arm.id, labels[index]);
+    connect(sheet, [fork], arm.id, labels[index]);
     const own = addStep(sheet, arm);
     return arm.disabled ? [] : own;
   });
   return exits.length > 0;
 }
 
-function addStates(sheet: Sheet, states: Step[]): boolean {
+function addStates(sheet: GraphBuilder, states: Step[]): boolean {
   const start = addPoint(sheet, 'fork');
-  if (states[0]) join(sheet, [start], states[0].id);
+  if (states[0]) connect(sheet, [start], states[0].id);
   const last: Exits = [];
   for (const state of states) {
     const { id, next } = state;
     let exits = addStep(sheet, state);
     if (!next) last.push(...exits);
     // A fallback leads on as its state does: let them meet, so that each transition is drawn once.
-    else if (exits.length > 1) exits = [join(sheet, exits, addPoint(sheet, 'merge', id))];
+    else if (exits.length > 1) exits = [connect(sheet, exits, addPoint(sheet, 'merge', id))];
     const labels = choiceLabels(next ?? []);
-    for (const [index, { to }] of (next ?? []).entries()) join(sheet, exits, to, labels[index]);
+    for (const [index, { to }] of (next ?? []).entries()) connect(sheet, exits, to, labels[index]);
   }
-  if (last.length > 0) join(sheet, last, addTerminal(sheet, 'end'));
+  if (last.length > 0) connect(sheet, last, addTerminal(sheet, 'end'));
   return last.length > 0;
 }
 
@@ -152,20 +153,20 @@ function shareLabels(arms: Step[]): string[] {
   return weights.map((weight) => `${Number(((100 * weight) / total).toPrecision(4))}%`);
 }
 
-function addNode({ nodes, parent }: Sheet, node: Omit<GraphNode, 'details'> & Partial<GraphNode>): string {
+function addNode({ nodes, parent }: GraphBuilder, node: Omit<GraphNode, 'details'> & Partial<GraphNode>): string {
   nodes.push({ ...node, details: node.details ?? [], ...(parent !== undefined && { parent }) });
   return node.id;
 }
 
-function addPoint(sheet: Sheet, kind: 'fork' | 'merge', owner = sheet.parent): string {
+function addPoint(sheet: GraphBuilder, kind: 'fork' | 'merge', owner = sheet.parent): string {
   return addNode(sheet, { id: `${owner}#${kind}`, shape: 'point', kind, title: '' });
 }
 
-function addTerminal(sheet: Sheet, kind: 'start' | 'end'): string {
+function addTerminal(sheet: GraphBuilder, kind: 'start' | 'end'): string {
   return addNode(sheet, { id: `${sheet.parent ?? ''}#${kind}`, shape: 'terminal', kind, title: kind });
 }
 
-function join({ edges }: Sheet, exits: Exits, to: string, label?: string): string {
+function connect({ edges }: GraphBuilder, exits: Exits, to: string, label?: string): string {
   for (const from of exits) edges.push({ from, to, kind: 'flow', ...(label && { label }) });
   return to;
 }

@@ -1,5 +1,5 @@
 import type { Kind, Ref } from '../plan/reference.ts';
-import type { Action } from '../plan/step.ts';
+import type { StepAction } from '../plan/step.ts';
 import type { Trigger } from '../plan/trigger.ts';
 
 /** A picture of a definition as plain JSON. A node follows its parent, and an edge joins two nodes of one parent. */
@@ -17,7 +17,7 @@ export interface GraphNode {
   shape: 'card' | 'group' | 'terminal' | 'point';
   kind: NodeKind;
   title: string;
-  details: Detail[];
+  details: NodeDetail[];
   parent?: string;
   /** The id of the step that it stands for. */
   step?: string;
@@ -27,10 +27,18 @@ export interface GraphNode {
 }
 
 export type NodeKind =
-  Kind | Exclude<Action['kind'], 'call'> | Trigger['kind'] | 'finally' | 'start' | 'end' | 'fork' | 'merge' | 'omitted';
+  | Kind
+  | Exclude<StepAction['kind'], 'call'>
+  | Trigger['kind']
+  | 'finally'
+  | 'start'
+  | 'end'
+  | 'fork'
+  | 'merge'
+  | 'omitted';
 
 /** One line about a node, such as `timeout` and `30s`. */
-export interface Detail {
+export interface NodeDetail {
   key: string;
   text: string;
 }
@@ -42,6 +50,6 @@ export interface GraphEdge {
   label?: string;
 }
 
-export type Mark = 'added' | 'removed' | 'changed';
+export type ChangeMark = 'added' | 'removed' | 'changed';
 /** By step id. */
-export type Marks = ReadonlyMap<string, Mark>;
+export type ChangeMarks = ReadonlyMap<string, ChangeMark>;

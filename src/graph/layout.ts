@@ -1,11 +1,11 @@
-import { grouped } from '../plan/groups.ts';
+import { groupBy } from '../plan/collections.ts';
 import { UserError } from '../plan/user-error.ts';
-import { arrange, type Box, type Link, type Pattern, type Point } from './arrange.ts';
+import { arrangeBoxes, type Box, type BoxLink, type LayoutPattern, type Point } from './arrange.ts';
 import type { Graph, GraphEdge, GraphNode } from './graph.ts';
-import { type Caption, captionOf, labelOf, type Size } from './measure.ts';
+import { type Caption, measureCaption, measureLabel, type Size } from './measure.ts';
 
 /** A graph in pixels from its top left corner, as plain JSON. Drawn in order, a group lies under what it holds. */
-export interface Layout extends Size {
+export interface GraphLayout extends Size {
   nodes: PlacedNode[];
   edges: PlacedEdge[];
 }
@@ -21,15 +21,15 @@ export interface PlacedEdge extends GraphEdge {
 /** The most nodes, and the most edges. */
 const LAYOUT_LIMIT = 1000;
 /** The most edges of one group whose paths meet. Each may pass every row, so the time grows with their square. */
-const NET_LIMIT = 300;
+const NETWORK_EDGE_LIMIT = 300;
 const GROUP_PADDING = 16;
 
 /** Each group is laid out alone, from the inside out, and is then one box among its siblings. */
-export function layoutOf(graph: Graph): Layout {
+export function layoutOf(graph: Graph): GraphLayout {
   requireAtMost(LAYOUT_LIMIT, graph.nodes, `nodes in ${graph.kind} ${graph.name}`);
   requireAtMost(LAYOUT_LIMIT, graph.edges, `edges in ${graph.kind} ${graph.name}`);
   const nodes = graph.nodes.map((node): PlacedNode => {
-    const caption = captionOf(node);
+    const caption = measureCaption(node);
     return { ...node, x: 0, y: 0, width: caption.width, height: caption.height, caption };
   });
   const byId = new Map(nodes.map((node) => [node.id, node]));
@@ -38,22 +38,22 @@ export function layoutOf(graph: Graph): Layout {
     (edge): PlacedEdge => ({
       ...edge,
       curve: [],
-      ...(edge.label && { caption: { x: 0, y: 0, ...labelOf(edge.label) } }),
+      ...(edge.label && { caption: { x: 0, y: 0, ...measureLabel(edge.label) } }),
     }),
   );
-  const children = grouped(nodes, (node) => node.parent);
+  const children = groupBy(nodes, (node) => node.parent);
   const mainWayFirst = edges.toSorted((a, b) => Number(a.kind !== 'flow') - Number(b.kind !== 'flow'));
-  const innerEdges = grouped(mainWayFirst, (edge) => nodeOf(edge.from).parent);
+  const innerEdges = groupBy(mainWayFirst, (edge) => nodeOf(edge.from).parent);
 
   const arrangeInside = (parent?: string): Size => {
     const [boxes, own] = [children.get(parent) ?? [], innerEdges.get(parent) ?? []];
     if (boxes.length === 0) return { width: 0, height: 0 };
     const links = own.map(
-      (edge): Link => ({ from: nodeOf(edge.from), to: nodeOf(edge.to), label: edge.caption, curve: [] }),
+      (edge): BoxLink => ({ from: nodeOf(edge.from), to: nodeOf(edge.to), label: edge.caption, curve: [] }),
     );
     const pattern = patternOf(boxes, own);
-    if (pattern === 'net') requireAtMost(NET_LIMIT, own, `edges in the step ${parent}`);
-    const size = graph.direction === 'right' ? arrangeAcross(boxes, links) : arrange(boxes, links, pattern);
+    if (pattern === 'net') requireAtMost(NETWORK_EDGE_LIMIT, own, `edges in the step ${parent}`);
+    const size = graph.direction === 'right' ? arrangeLeftToRight(boxes, links) : arrangeBoxes(boxes, links, pattern);
     for (const [index, edge] of own.entries()) edge.curve = links[index]?.curve ?? [];
     return size;
   };
@@ -77,20 +77,20 @@ export function layoutOf(graph: Graph): Layout {
   return { ...size, nodes, edges };
 }
 
-function patternOf(nodes: GraphNode[], edges: GraphEdge[]): Pattern {
+function patternOf(nodes: GraphNode[], edges: GraphEdge[]): LayoutPattern {
   if (!nodes.some((node) => node.kind === 'fork')) return 'sequence';
   return new Set(edges.map((edge) => edge.to)).size === edges.length ? 'tree' : 'net';
 }
 
 /** From left to right is from top to bottom, mirrored on the diagonal. */
-function arrangeAcross(boxes: Box[], links: Link[]): Size {
+function arrangeLeftToRight(boxes: Box[], links: BoxLink[]): Size {
   const mirror = (): void => {
     for (const box of [...boxes, ...links.flatMap((link) => link.label ?? [])]) {
       Object.assign(box, { x: box.y, y: box.x, width: box.height, height: box.width });
     }
   };
   mirror();
-  const { width, height } = arrange(boxes, links, 'net');
+  const { width, height } = arrangeBoxes(boxes, links, 'net');
   mirror();
   for (const link of links) link.curve = link.curve.map(({ x, y }) => ({ x: y, y: x }));
   return { width: height, height: width };

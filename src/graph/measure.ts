@@ -1,7 +1,7 @@
 // Text is set in a fixed-width font, so that its size is known without a browser.
 import { widthOf } from '../plan/width.ts';
-import type { Detail, GraphNode } from './graph.ts';
-import { brief, kindNote } from './text.ts';
+import type { GraphNode, NodeDetail } from './graph.ts';
+import { kindLabel, toSingleLine } from './text.ts';
 
 export interface Size {
   width: number;
@@ -18,48 +18,49 @@ export const METRICS = {
   indent: 46,
 };
 const COLUMNS = { title: 36, text: 40, label: 28 };
-const MOST_LINES = 4;
-const NARROWEST_CARD = 208;
+const MAX_LINES = 4;
+const MIN_CARD_WIDTH = 208;
 
 /** What a node says, broken into lines. In `rows`, a line that continues the one above has no key. */
 export interface Caption extends Size {
   title: string[];
-  rows: Detail[];
+  rows: NodeDetail[];
   /** From the start of a key to the start of its text. */
   keyWidth: number;
 }
 
-export function captionOf(node: GraphNode): Caption {
-  const title = wrapped(node.title, COLUMNS.title);
+export function measureCaption(node: GraphNode): Caption {
+  const title = wrapText(node.title, COLUMNS.title);
   if (node.shape === 'point')
     return { title: [], rows: [], keyWidth: 0, width: node.kind === 'merge' ? 120 : 8, height: 8 };
   if (node.shape === 'terminal') return { title, rows: [], keyWidth: 0, width: 68, height: 26 };
   const rows = node.details.flatMap(({ key, text }) =>
-    wrapped(text, COLUMNS.text).map((line, index) => ({ key: index === 0 ? key : '', text: line })),
+    wrapText(text, COLUMNS.text).map((line, index) => ({ key: index === 0 ? key : '', text: line })),
   );
   const { text, line, padding, indent } = METRICS;
-  const keyWidth = (widest(rows.map((row) => row.key)) + 1) * text.cell;
-  const note = kindNote(node);
-  const titleWidth = widest(title) * METRICS.title.cell + (note ? (note.length + 2) * text.cell : 0);
-  const width = indent + Math.max(titleWidth, keyWidth + widest(rows.map((row) => row.text)) * text.cell) + padding;
+  const keyWidth = (maxTextWidth(rows.map((row) => row.key)) + 1) * text.cell;
+  const note = kindLabel(node);
+  const titleWidth = maxTextWidth(title) * METRICS.title.cell + (note ? (note.length + 2) * text.cell : 0);
+  const width =
+    indent + Math.max(titleWidth, keyWidth + maxTextWidth(rows.map((row) => row.text)) * text.cell) + padding;
   const height = 2 * padding + (title.length + rows.length) * line;
-  return { title, rows, keyWidth, width: Math.max(NARROWEST_CARD, 2 * Math.ceil(width / 2)), height };
+  return { title, rows, keyWidth, width: Math.max(MIN_CARD_WIDTH, 2 * Math.ceil(width / 2)), height };
 }
 
-export function labelOf(text: string): Size & { lines: string[] } {
-  const lines = wrapped(text, COLUMNS.label);
-  return { lines, width: widest(lines) * METRICS.text.cell + 14, height: lines.length * METRICS.line + 4 };
+export function measureLabel(text: string): Size & { lines: string[] } {
+  const lines = wrapText(text, COLUMNS.label);
+  return { lines, width: maxTextWidth(lines) * METRICS.text.cell + 14, height: lines.length * METRICS.line + 4 };
 }
 
-export function widest(lines: string[]): number {
+export function maxTextWidth(lines: string[]): number {
   return Math.max(0, ...lines.map((line) => widthOf(line)));
 }
 
 const graphemes = new Intl.Segmenter('en');
 
 /** Breaks after a space or a sign where there is one late in the line, else between any two characters. */
-export function wrapped(text: string, columns: number): string[] {
-  const whole = brief(text);
+export function wrapText(text: string, columns: number): string[] {
+  const whole = toSingleLine(text);
   if (widthOf(whole) <= columns) return [whole];
   const lines: string[] = [];
   let line = '';
@@ -73,5 +74,5 @@ export function wrapped(text: string, columns: number): string[] {
     line += segment;
   }
   lines.push(line);
-  return lines.length > MOST_LINES ? [...lines.slice(0, MOST_LINES - 1), `${lines[MOST_LINES - 1]}…`] : lines;
+  return lines.length > MAX_LINES ? [...lines.slice(0, MAX_LINES - 1), `${lines[MAX_LINES - 1]}…`] : lines;
 }

@@ -1,14 +1,14 @@
-import { grouped } from '../plan/groups.ts';
-import { folded } from './fold.ts';
-import type { Graph, GraphEdge, GraphNode, Mark, Marks } from './graph.ts';
-import { brief, kindNote } from './text.ts';
+import { groupBy } from '../plan/collections.ts';
+import type { ChangeMark, ChangeMarks, Graph, GraphEdge, GraphNode } from './graph.ts';
+import { kindLabel, toSingleLine } from './text.ts';
+import { collapseGraph } from './transform.ts';
 
 /** Mermaid's defaults, past which it shows an error in place of the picture. A diagram cannot raise them. */
 const MERMAID_LIMITS = { characters: 50_000, edges: 500 };
 
 const ARROWS: Record<GraphEdge['kind'], string> = { flow: '-->', fallback: '-.->', undo: '-.-o', removed: '-.-' };
 /** The fills let the page show through, so that they suit a light and a dark one. */
-const CLASSES: Record<Mark | 'group' | 'note' | 'faint' | 'point', string> = {
+const CLASSES: Record<ChangeMark | 'group' | 'note' | 'faint' | 'point', string> = {
   group: 'fill:#8888880f,stroke:#8c959f',
   note: 'fill:none,stroke:none',
   faint: 'fill:none,stroke:#8c959f,stroke-dasharray:4 4',
@@ -20,22 +20,22 @@ const CLASSES: Record<Mark | 'group' | 'note' | 'faint' | 'point', string> = {
 type Class = keyof typeof CLASSES;
 
 /** A flowchart within Mermaid's limits and `maxLength`. One that is too large keeps what is marked and folds the rest. */
-export function toMermaid(graph: Graph, marks: Marks = new Map(), maxLength = MERMAID_LIMITS.characters): string {
+export function toMermaid(graph: Graph, marks: ChangeMarks = new Map(), maxLength = MERMAID_LIMITS.characters): string {
   let shown = graph;
   for (let size = Math.min(graph.nodes.length, MERMAID_LIMITS.edges); ; size = Math.floor(size * 0.8)) {
     const { text, edges } = flowchart(shown, marks);
     const fits = edges <= MERMAID_LIMITS.edges && text.length <= Math.min(maxLength, MERMAID_LIMITS.characters);
     if (fits || size === 0) return text;
-    shown = folded(graph, size, marks);
+    shown = collapseGraph(graph, size, marks);
   }
 }
 
-function flowchart(graph: Graph, marks: Marks): { text: string; edges: number } {
+function flowchart(graph: Graph, marks: ChangeMarks): { text: string; edges: number } {
   // Ids are ours, since a step may be called `end` or `style`.
   const names = new Map(graph.nodes.map((node, index) => [node.id, `n${index}`]));
   const parents = new Map(graph.nodes.map((node) => [node.id, node.parent]));
-  const children = grouped(graph.nodes, (node) => node.parent);
-  const links = grouped(graph.edges, (edge) => parents.get(edge.from));
+  const children = groupBy(graph.nodes, (node) => node.parent);
+  const links = groupBy(graph.edges, (edge) => parents.get(edge.from));
   const classes: [name: string, Class | undefined][] = [];
 
   // A group's links come after those of the groups in it: in another order, Mermaid's layout of deep nesting throws.
@@ -43,16 +43,16 @@ function flowchart(graph: Graph, marks: Marks): { text: string; edges: number } 
     ...(children.get(parent) ?? []).flatMap(linesOf),
     ...(links.get(parent) ?? []).map(
       ({ from, to, kind, label }) =>
-        `${names.get(from)} ${ARROWS[kind]}${label ? `|"${escaped(label)}"|` : ''} ${names.get(to)}`,
+        `${names.get(from)} ${ARROWS[kind]}${label ? `|"${escapeLabel(label)}"|` : ''} ${names.get(to)}`,
     ),
   ];
   const linesOf = (node: GraphNode): string[] => {
-    const [name = '', mark, note] = [names.get(node.id), marks.get(node.id), kindNote(node)];
-    const title = `<b>${escaped(node.title)}</b>${note ? ` · ${note}` : ''}${mark ? ` <i>(${mark})</i>` : ''}`;
-    const details = node.details.map(({ key, text }) => `${key} ${escaped(text)}`);
+    const [name = '', mark, note] = [names.get(node.id), marks.get(node.id), kindLabel(node)];
+    const title = `<b>${escapeLabel(node.title)}</b>${note ? ` · ${note}` : ''}${mark ? ` <i>(${mark})</i>` : ''}`;
+    const details = node.details.map(({ key, text }) => `${key} ${escapeLabel(text)}`);
     const first = children.get(node.id)?.[0];
     classes.push([name, mark ?? classOf(node)]);
-    if (!first) return [name + shaped(node, [title, ...details].join('<br>'))];
+    if (!first) return [name + withShape(node, [title, ...details].join('<br>'))];
     const lines = ['direction TB', ...inside(node.id)];
     // Mermaid leaves room for one line of title, so the rest goes above the first node, in one without an outline.
     if (details.length > 0) {
@@ -63,7 +63,7 @@ function flowchart(graph: Graph, marks: Marks): { text: string; edges: number } 
   };
 
   const lines = inside();
-  const members = grouped(classes, ([, style]) => style);
+  const members = groupBy(classes, ([, style]) => style);
   for (const [style, own] of members) {
     if (style) lines.push(`classDef ${style}Node ${CLASSES[style]}`, `class ${own.map(([name]) => name)} ${style}Node`);
   }
@@ -80,7 +80,7 @@ function classOf({ shape, kind, disabled }: GraphNode): Class | undefined {
   return shape === 'group' || shape === 'point' ? shape : undefined;
 }
 
-function shaped({ shape, kind }: GraphNode, label: string): string {
+function withShape({ shape, kind }: GraphNode, label: string): string {
   if (shape === 'point') return '((" "))';
   if (shape === 'terminal' || kind === 'return') return `(["${label}"])`;
   if (kind === 'skill' || kind === 'workflow') return `[["${label}"]]`;
@@ -88,12 +88,12 @@ function shaped({ shape, kind }: GraphNode, label: string): string {
 }
 
 /** Even between quotes Mermaid reads HTML, Markdown, links, `%%` and `direction TB`: what may start one is written as a code. */
-const ACTIVE =
+const SPECIAL_CHARACTERS =
   /[^\p{L}\p{M}\p{N} _.,'()=?!/…×%-]|(?<![a-z\d])_|%(?=%)|(?<=%)%|(?<=direction) |(?<=www)\.|(?<=^\d+)[.)](?= |$)|^[-=]/giu;
 /** Formulas, icons, `\n` and its own stand-ins it looks for once the codes are resolved: an invisible joiner parts them. */
-const ACTIVE_AS_CODE = /\$(?=\$)|:(?=fa-)|\\(?=n)|ﬂ(?=°)|¶(?=ß)/g;
+const SPECIAL_AFTER_DECODING = /\$(?=\$)|:(?=fa-)|\\(?=n)|ﬂ(?=°)|¶(?=ß)/g;
 
-function escaped(text: string): string {
-  const parted = brief(text).replace(ACTIVE_AS_CODE, '$&\u2060');
-  return parted.replace(ACTIVE, (character) => `#${character.codePointAt(0)};`) || ' ';
+function escapeLabel(text: string): string {
+  const parted = toSingleLine(text).replace(SPECIAL_AFTER_DECODING, '$&\u2060');
+  return parted.replace(SPECIAL_CHARACTERS, (character) => `#${character.codePointAt(0)};`) || ' ';
 }

@@ -1,7 +1,7 @@
 import type { Graph, GraphEdge } from './graph.ts';
 
 /** The graph after a change, with the steps that the change removed drawn where they were. */
-export function withRemoved(after: Graph, before: Graph): Graph {
+export function withRemovedSteps(after: Graph, before: Graph): Graph {
   const nodes = new Map(after.nodes.map((node) => [node.id, node]));
   const parentsBefore = new Map(before.nodes.map((node) => [node.id, node.parent]));
   const restored = new Set<string | undefined>();

@@ -1,29 +1,29 @@
-import { type Content, drawEdge, drawNode, element, rounded, text } from './draw.ts';
+import { drawEdge, drawNode, roundCoordinate, type SvgContent, svgElement, svgText } from './draw.ts';
 import type { Graph } from './graph.ts';
 import { layoutOf } from './layout.ts';
-import { STYLE } from './look.ts';
-import { METRICS, widest, wrapped } from './measure.ts';
-import { brief } from './text.ts';
+import { METRICS, maxTextWidth, wrapText } from './measure.ts';
+import { toSingleLine } from './text.ts';
+import { GRAPH_CSS } from './theme.ts';
 
 const MARGIN = 28;
 
 /** One file without scripts, links or fonts, light or dark as its viewer is. A step's element has `data-step`. */
 export function toSvg(graph: Graph): string {
   const layout = layoutOf(graph);
-  const title = brief(`${graph.kind} ${graph.name}`);
-  const about = graph.description ? wrapped(graph.description, Math.max(56, layout.width / METRICS.text.cell)) : [];
-  const inner = Math.max(layout.width, widest([title]) * 9.7, widest(about) * METRICS.text.cell);
+  const title = toSingleLine(`${graph.kind} ${graph.name}`);
+  const about = graph.description ? wrapText(graph.description, Math.max(56, layout.width / METRICS.text.cell)) : [];
+  const inner = Math.max(layout.width, maxTextWidth([title]) * 9.7, maxTextWidth(about) * METRICS.text.cell);
   const top = MARGIN + 40 + about.length * METRICS.line;
   const [width, height] = [Math.ceil(inner + 2 * MARGIN), Math.ceil(top + layout.height + MARGIN)];
   const left = Math.round((width - layout.width) / 2);
   const root = { xmlns: 'http://www.w3.org/2000/svg', class: 'tenon', role: 'img', 'font-size': METRICS.text.size };
-  const svg = element('svg', { ...root, width, height, viewBox: `0 0 ${width} ${height}` }, [
-    element('title', {}, [title]),
-    element('style', {}, [STYLE]),
-    element('rect', { class: 'page', width, height, rx: 12 }),
-    text(title, { x: MARGIN, y: MARGIN + 12, 'font-size': 16, 'font-weight': 700 }),
-    ...about.map((line, index) => text(line, { class: 'key', x: MARGIN, y: MARGIN + 34 + index * METRICS.line })),
-    element('g', { transform: `translate(${left} ${top})` }, [
+  const svg = svgElement('svg', { ...root, width, height, viewBox: `0 0 ${width} ${height}` }, [
+    svgElement('title', {}, [title]),
+    svgElement('style', {}, [GRAPH_CSS]),
+    svgElement('rect', { class: 'page', width, height, rx: 12 }),
+    svgText(title, { x: MARGIN, y: MARGIN + 12, 'font-size': 16, 'font-weight': 700 }),
+    ...about.map((line, index) => svgText(line, { class: 'key', x: MARGIN, y: MARGIN + 34 + index * METRICS.line })),
+    svgElement('g', { transform: `translate(${left} ${top})` }, [
       ...layout.nodes.map(drawNode),
       ...layout.edges.map(drawEdge),
     ]),
@@ -31,17 +31,17 @@ export function toSvg(graph: Graph): string {
   return `${markupOf(svg)}\n`;
 }
 
-function markupOf(content: Content): string {
-  if (typeof content === 'string') return escaped(content);
+function markupOf(content: SvgContent): string {
+  if (typeof content === 'string') return escapeXml(content);
   const { name, attributes, children } = content;
   const pairs = Object.entries(attributes).map(
-    ([key, value]) => ` ${key}="${typeof value === 'number' ? rounded(value) : escaped(value)}"`,
+    ([key, value]) => ` ${key}="${typeof value === 'number' ? roundCoordinate(value) : escapeXml(value)}"`,
   );
   const parts = name === 'style' ? children : children.map(markupOf);
   const inner = parts.length > 1 ? `\n${parts.filter(Boolean).join('\n')}\n` : parts[0];
   return inner === undefined ? `<${name}${pairs.join('')}/>` : `<${name}${pairs.join('')}>${inner}</${name}>`;
 }
 
-function escaped(content: string): string {
+function escapeXml(content: string): string {
   return content.replace(/[&<>"\n]/g, (character) => `&#${character.charCodeAt(0)};`);
 }

@@ -1,6 +1,6 @@
 import type { Routine } from '../plan/definition.ts';
 import { eventSentBy, hookPath, triggersOf } from '../plan/trigger.ts';
-import { awaitedByStep, flatten } from '../plan/walk.ts';
+import { eventsAwaitedByStep, flattenSteps } from '../plan/walk.ts';
 import { triggerDetails } from './details.ts';
 import type { Graph, GraphEdge, GraphNode } from './graph.ts';
 
@@ -17,7 +17,7 @@ export function withTriggers(flow: Drawing, routine: Routine): Drawing {
     const label = eventSentBy(trigger);
     if (label === undefined) edges.push({ from, to: '#start', kind: 'flow' });
     for (const step of routine.body.steps) {
-      const awaited = flatten([step]).flatMap(awaitedByStep);
+      const awaited = flattenSteps([step]).flatMap(eventsAwaitedByStep);
       if (awaited.some(({ event }) => event === label)) edges.push({ from, to: step.id, kind: 'flow', label });
     }
   }

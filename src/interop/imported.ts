@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { stringify } from 'yaml';
 import { discover } from '../compiler/parse/discover.ts';
-import { folderOf, foldName, NAME_PATTERN } from '../plan/format/names.ts';
+import { caseFoldName, folderOf, NAME_PATTERN } from '../plan/format/names.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
 import { suggest } from '../plan/suggest.ts';
 import { UserError } from '../plan/user-error.ts';
@@ -29,7 +29,7 @@ export interface ImportOptions {
   finish?(change: FileChange): FileChange;
 }
 
-const keyOf = (ref: Ref): string => foldName(refKey(ref));
+const keyOf = (ref: Ref): string => caseFoldName(refKey(ref));
 
 /** Tells the file that a definition would be written to. */
 export function placesIn(tree: SourceTree): (imported: Omit<Imported, 'content'>) => string {

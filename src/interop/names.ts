@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { foldName } from '../plan/format/names.ts';
+import { caseFoldName } from '../plan/format/names.ts';
 
 /** With `.test.yaml` it fits the 255 bytes that file systems allow, in any script. */
 const LONGEST_NAME = 60;
@@ -21,9 +21,9 @@ export function safeName(outside: string): string {
 export function safeNames(outside: string[]): Map<string, string> {
   const uses = new Map<string, number>();
   const names = [...new Set(outside)].map((given) => [given, safeName(given)] as const);
-  for (const [, name] of names) uses.set(foldName(name), (uses.get(foldName(name)) ?? 0) + 1);
+  for (const [, name] of names) uses.set(caseFoldName(name), (uses.get(caseFoldName(name)) ?? 0) + 1);
   return new Map(
-    names.map(([given, name]) => [given, uses.get(foldName(name)) === 1 ? name : withDigest(name, given)]),
+    names.map(([given, name]) => [given, uses.get(caseFoldName(name)) === 1 ? name : withDigest(name, given)]),
   );
 }
 

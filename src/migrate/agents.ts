@@ -1,6 +1,6 @@
 import type { Place } from '../compiler/diagnostics/finding.ts';
 import { showExpr } from '../expr/show.ts';
-import { type AgentAction, offersOf } from '../plan/agent.ts';
+import { type AgentAction, callableStepsOf } from '../plan/agent.ts';
 import { refKey } from '../plan/reference.ts';
 import { fieldsOf, type Item } from '../yaml-edit/item.ts';
 import type { Job } from './job.ts';
@@ -8,7 +8,7 @@ import type { Job } from './job.ts';
 /** An agent that may already choose the successor just loses the old entry. Gives whether it did. */
 export function dropOffer(job: Job, agent: AgentAction, entry: Item, list: Item, place: Place): boolean {
   const { successor } = job.request;
-  if (!offersOf(agent).some(({ action }) => refKey(action.target) === refKey(successor))) return false;
+  if (!callableStepsOf(agent).some(({ action }) => refKey(action.target) === refKey(successor))) return false;
   if (fieldsOf(entry)?.has('with')) {
     job.ask('input', [], place, `is partly fixed here, and the agent also lists ${successor.name}. Keep one of them.`);
   } else if (Array.isArray(list.value)) list.value = list.value.filter((one) => one !== entry);

@@ -1,6 +1,6 @@
 import { below, type Place } from '../compiler/diagnostics/finding.ts';
 import { canonical } from '../expr/value.ts';
-import { type Call, callsOf } from '../plan/calls.ts';
+import { callsOf, type StepCall } from '../plan/call-graph.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
 import { annotationOf, hasKind, type Type } from '../types/index.ts';
 import { fieldsOf, type Item, insertAfter, itemAt, itemOf, oneOrMany, setText } from '../yaml-edit/item.ts';
@@ -45,7 +45,7 @@ export function rewriteCalls(job: Job): void {
     if (fieldsOf(written)) moveArguments(written, place, call, agent !== undefined);
   }
 
-  function moveArguments(written: Item, place: Place, { target }: Call, isOffer: boolean): void {
+  function moveArguments(written: Item, place: Place, { target }: StepCall, isOffer: boolean): void {
     const given = itemAt(written, ['with']) ?? itemOf({});
     const before = [...(fieldsOf(given)?.keys() ?? [])];
     if (!isOffer) noteDefaults(job, given, place);

@@ -4,7 +4,7 @@ import type { Place } from '../compiler/diagnostics/finding.ts';
 import { originOf } from '../compiler/packs/pack.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { AgentAction } from '../plan/agent.ts';
-import { type Call, CallGraph } from '../plan/calls.ts';
+import { CallGraph, type StepCall } from '../plan/call-graph.ts';
 import type { Definition, Routine, Skill } from '../plan/definition.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
 import { allSteps, expressionsOf } from '../plan/walk.ts';
@@ -38,7 +38,7 @@ export class Job {
   readonly mappings: Record<SideName, Mapping>;
   readonly old: Definition;
   /** The calls to move, and the definitions that may hold their results. */
-  readonly calls: Call[];
+  readonly calls: StepCall[];
   readonly users: Routine[];
   /** The skills that extend the old one, and are to extend the successor. */
   readonly heirs: Skill[];
@@ -91,7 +91,7 @@ export class Job {
   }
 
   /** The agent's loop, where a call is one that a model may choose. */
-  agentOf({ caller, step }: Call): AgentAction | undefined {
+  agentOf({ caller, step }: StepCall): AgentAction | undefined {
     if (!this.#agents.has(caller)) {
       const loops = allSteps(caller).flatMap(({ action }) => (action.kind === 'agent' ? [action] : []));
       this.#agents.set(caller, loops);

@@ -1,4 +1,4 @@
-import { foldName, suggest } from '../plan/suggest.ts';
+import { looseName, suggest } from '../plan/suggest.ts';
 import { annotationOf, membersOf, type Type } from '../types/index.ts';
 import { type Leaf, showField } from './fields.ts';
 
@@ -50,9 +50,9 @@ function areSynonyms(a: Leaf, b: Leaf): boolean {
 export const LIKENESSES: [reason: string, holds: (old: Leaf, current: Leaf) => boolean][] = [
   [
     'same name',
-    (a, b) => foldName(showField(a.path).replaceAll('.', '')) === foldName(showField(b.path).replaceAll('.', '')),
+    (a, b) => looseName(showField(a.path).replaceAll('.', '')) === looseName(showField(b.path).replaceAll('.', '')),
   ],
-  ['same name', (a, b) => foldName(nameOf(a)) === foldName(nameOf(b))],
+  ['same name', (a, b) => looseName(nameOf(a)) === looseName(nameOf(b))],
   ['same description', (a, b) => sameNote(a, b, 'description') || sameNote(a, b, 'title')],
   ['similar name', areSynonyms],
   ['similar name', (a, b) => a.required && b.required && suggest(nameOf(a), [nameOf(b)]) !== undefined],

@@ -1,7 +1,7 @@
 import { visitExpr } from '../expr/tree.ts';
 import type { Json } from '../expr/value.ts';
 import type { Tool } from '../plan/definition.ts';
-import { covers, type Policy } from '../plan/policy.ts';
+import { type Policy, policyCovers } from '../plan/policy.ts';
 import { fieldsOf, type Item, itemAt, itemOf, jsonOf, oneOrMany, setText } from '../yaml-edit/item.ts';
 import type { Job } from './job.ts';
 import { rewriteReads } from './reads.ts';
@@ -12,11 +12,11 @@ export function rewritePolicies(job: Job): void {
   const [old, successor] = [job.old, plan.find(job.request.successor)];
   if (old.kind === 'workflow' || old.kind === 'agent') askAboutCallers(job);
   if (old.kind !== 'tool' || successor?.kind !== 'tool') return;
-  const policies = plan.settings.policies.filter((policy) => covers(policy, old));
+  const policies = plan.settings.policies.filter((policy) => policyCovers(policy, old));
   // From the last, since a policy that is added shifts those after it.
   for (const policy of policies.toReversed()) {
     if (!job.isInPack(policy)) rewritePolicy(job, policy, old, successor);
-    else if (!covers(policy, successor)) {
+    else if (!policyCovers(policy, successor)) {
       const message = `is judged by the policy ${policy.name}, which does not cover ${successor.name}. Copy it to tenon.yaml for both, and list it under \`without_policies\`.`;
       job.ask('input', [], job.compilation.origins.of(policy), message);
     }
@@ -46,9 +46,9 @@ function rewritePolicy(job: Job, policy: Policy, old: Tool, successor: Tool): vo
   const tools = itemAt(written, ['tools']);
   const names = oneOrMany(tools);
   const named = names.find(({ value }) => value === old.name);
-  const isCovered = covers({ ...policy, successors: [] }, successor);
+  const isCovered = policyCovers({ ...policy, successors: [] }, successor);
   if (policy.effects && !policy.effects.includes(successor.effect)) {
-    if (policy.decision === 'allow' || covers(policy, successor)) return;
+    if (policy.decision === 'allow' || policyCovers(policy, successor)) return;
     const message = `would no longer be judged by the policy ${policy.name}: ${successor.name} has the effect ${successor.effect}. Change one of them first.`;
     job.ask('input', [], place, message);
     return;

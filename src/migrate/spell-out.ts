@@ -2,7 +2,7 @@ import { isIdentifier, showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { Json } from '../expr/value.ts';
 import { stepsById } from '../plan/address.ts';
-import { WORK } from '../plan/card.ts';
+import { SKILL_STEPS_ID } from '../plan/card.ts';
 import type { Routine } from '../plan/definition.ts';
 import { allSteps } from '../plan/walk.ts';
 import type { Type } from '../types/index.ts';
@@ -17,7 +17,7 @@ import type { Mapping } from './mapping.ts';
  */
 export function spellOut(job: Job): void {
   for (const routine of job.users) {
-    const work = stepsById(routine).get(WORK)?.action;
+    const work = stepsById(routine).get(SKILL_STEPS_ID)?.action;
     const { result, steps } = work?.kind === 'steps' ? work : routine.body;
     const passed = allSteps(routine).flatMap(({ action }) => {
       if (action.kind === 'return') return [action.value];

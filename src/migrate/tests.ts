@@ -1,8 +1,8 @@
 import { toolsetOf } from '../engine/agent/toolset.ts';
 import { visitExpr } from '../expr/tree.ts';
-import { isModel, type ModelStep, stepAt, stepsById } from '../plan/address.ts';
-import { fixedNames, type Offer } from '../plan/agent.ts';
-import { type Call, callsOf } from '../plan/calls.ts';
+import { isModelStep, type ModelStep, stepAt, stepsById } from '../plan/address.ts';
+import { type CallableStep, fixedArgumentNames } from '../plan/agent.ts';
+import { callsOf, type StepCall } from '../plan/call-graph.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { Step } from '../plan/step.ts';
 import { membersOf, type Type, typeOfSchema } from '../types/index.ts';
@@ -23,7 +23,7 @@ export function rewriteTests(job: Job): void {
   for (const { file, kind, name } of tests) {
     const tested = plan.find({ kind, name });
     if (!tested || !users.has(tested)) continue;
-    const callAt = (address: string): Call | undefined => calls.get(stepAt(plan, tested, address) as Step);
+    const callAt = (address: string): StepCall | undefined => calls.get(stepAt(plan, tested, address) as Step);
     // What an agent may choose has the name of its tool for an id.
     const renamed = (address: string): string =>
       address.replace(/[^/.]+/g, (id, at: number) => {
@@ -34,7 +34,7 @@ export function rewriteTests(job: Job): void {
       const [mocks, expect] = [itemAt(test, ['mocks']), itemAt(test, ['expect'])];
       for (const [address, mock] of fieldsOf(mocks) ?? []) {
         const step = stepAt(plan, tested, address);
-        if (step && isModel(step)) rewriteTurns(job, step, oneOrMany(mock));
+        if (step && isModelStep(step)) rewriteTurns(job, step, oneOrMany(mock));
         for (const output of oneOrMany(mock).flatMap((one) => itemAt(one, ['output']) ?? [])) {
           if (callAt(address)) reshapeResult(job, output, [], true);
           else if (step) reshapeWithin(job, output, results.get(step), true);
@@ -68,8 +68,8 @@ function rewriteTurns(job: Job, { action }: ModelStep, turns: Item[]): void {
   }
 }
 
-function fixedAfter({ mappings: { input }, request }: Job, offer: Offer): string[] {
-  const fixed = fixedNames(offer);
+function fixedAfter({ mappings: { input }, request }: Job, offer: CallableStep): string[] {
+  const fixed = fixedArgumentNames(offer);
   const moved = input.moves.flatMap(({ from, to }) => (to && fixed.includes(from[0] as string) ? [to] : []));
   return [...moved, ...settingsOf(request.sets, input).map(({ path }) => path)].map(([name]) => name as string);
 }

@@ -8,7 +8,7 @@ export function mcpActor(person: string): string {
 }
 
 /** Who answers for a run, and the agent that started it for them, if one did. */
-export function partsOfActor(actor: string): { person: string; agent: string | null } {
+export function parseActor(actor: string): { person: string; agent: string | null } {
   const isClient = actor.startsWith(MCP_PREFIX);
   return isClient ? { person: actor.slice(MCP_PREFIX.length), agent: actor } : { person: actor, agent: null };
 }

@@ -1,9 +1,9 @@
-import { type AgentAction, LOOP } from './agent.ts';
+import { AGENT_STEP_ID, type AgentAction } from './agent.ts';
 import type { Definition } from './definition.ts';
 import type { Plan } from './plan.ts';
 import type { Ref } from './reference.ts';
 import type { Step } from './step.ts';
-import { allSteps, flatten } from './walk.ts';
+import { allSteps, flattenSteps } from './walk.ts';
 
 const indexes = new WeakMap<Definition, Map<string, Step>>();
 
@@ -21,11 +21,11 @@ export function stepsById(definition: Definition): Map<string, Step> {
 }
 
 /** What follows the id of a tool's step to name the approval that a policy asks of its call. */
-export const HELD = '.approval';
+export const APPROVAL_SUFFIX = '.approval';
 
 /** That approval, as a step that a test can mock. */
-export function approvalOf({ id }: Step): Step {
-  return { id: id + HELD, action: { kind: 'approval' } };
+export function policyApprovalStep({ id }: Step): Step {
+  return { id: id + APPROVAL_SUFFIX, action: { kind: 'approval' } };
 }
 
 /** An agent's model, as a step whose mocks are its turns. */
@@ -34,27 +34,27 @@ export interface ModelStep extends Step {
   agent: Step;
 }
 
-export function modelOf({ kind }: Ref, agent: Step): ModelStep {
+export function modelStepOf({ kind }: Ref, agent: Step): ModelStep {
   const action = agent.action as AgentAction;
-  const prefix = kind === 'agent' && agent.id === LOOP ? '' : `${agent.id}/`;
-  const isTaken = flatten(action.steps).some(({ id }) => id === `${prefix}model`);
+  const prefix = kind === 'agent' && agent.id === AGENT_STEP_ID ? '' : `${agent.id}/`;
+  const isTaken = flattenSteps(action.steps).some(({ id }) => id === `${prefix}model`);
   return { id: prefix + (isTaken ? 'agent.model' : 'model'), action, agent };
 }
 
-export function isModel(step: Step): step is ModelStep {
+export function isModelStep(step: Step): step is ModelStep {
   return 'agent' in step;
 }
 
-export function modelsOf(definition: Definition): ModelStep[] {
+export function modelStepsOf(definition: Definition): ModelStep[] {
   const agents = [...stepsById(definition).values()].filter(({ action }) => action.kind === 'agent');
-  return agents.map((agent) => modelOf(definition, agent));
+  return agents.map((agent) => modelStepOf(definition, agent));
 }
 
 export function stepNamed(definition: Definition, id: string): Step | undefined {
   const steps = stepsById(definition);
-  const call = id.endsWith(HELD) ? steps.get(id.slice(0, -HELD.length)) : undefined;
-  if (call?.action.kind === 'call' && call.action.target.kind === 'tool') return approvalOf(call);
-  return steps.get(id) ?? modelsOf(definition).find((model) => model.id === id);
+  const call = id.endsWith(APPROVAL_SUFFIX) ? steps.get(id.slice(0, -APPROVAL_SUFFIX.length)) : undefined;
+  if (call?.action.kind === 'call' && call.action.target.kind === 'tool') return policyApprovalStep(call);
+  return steps.get(id) ?? modelStepsOf(definition).find((model) => model.id === id);
 }
 
 /** The id that an address begins with, and the rest. What an agent written in place holds has a `/` in its id. */

@@ -1,7 +1,7 @@
 import type { Expr } from '../expr/tree.ts';
 import type { JsonObject } from '../expr/value.ts';
 import type { Schema } from './reference.ts';
-import type { Action, ActionOf, Step } from './step.ts';
+import type { ActionOf, Step, StepAction } from './step.ts';
 
 /** The loop of an agent. An agent's file is lowered to one step with this action. */
 export interface AgentAction {
@@ -30,12 +30,12 @@ export interface AgentAction {
 }
 
 /** The id of the one step of an agent's file. */
-export const LOOP = 'agent';
+export const AGENT_STEP_ID = 'agent';
 
-export type Offer = Step & { action: ActionOf<'call'> };
+export type CallableStep = Step & { action: ActionOf<'call'> };
 
-export function offersOf({ steps }: AgentAction): Offer[] {
-  return steps.filter((step): step is Offer => step.action.kind === 'call');
+export function callableStepsOf({ steps }: AgentAction): CallableStep[] {
+  return steps.filter((step): step is CallableStep => step.action.kind === 'call');
 }
 
 export function judgeOf({ steps }: AgentAction): Step | undefined {
@@ -43,11 +43,11 @@ export function judgeOf({ steps }: AgentAction): Step | undefined {
 }
 
 /** The arguments that the author set, and that the model neither sees nor gives. */
-export function fixedNames({ action }: Offer): string[] {
+export function fixedArgumentNames({ action }: CallableStep): string[] {
   return action.with?.t === 'object' ? action.with.entries.map(({ key }) => key as string) : [];
 }
 
 /** Whether the `input` around an action is its prompt. */
-export function promptsWithInput(action: Action): boolean {
+export function promptsWithInput(action: StepAction): boolean {
   return action.kind === 'agent' && !action.prompt && !action.with;
 }

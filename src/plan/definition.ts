@@ -8,7 +8,7 @@ import type { Trigger } from './trigger.ts';
 export type Definition = Tool | Routine;
 export type Routine = Skill | Workflow | Agent;
 
-interface Contract extends Ref {
+interface DefinitionBase extends Ref {
   description?: string;
   category?: string;
   owner?: string;
@@ -26,7 +26,7 @@ export interface Deprecation {
 
 export type Effect = 'read' | 'write' | 'destructive';
 
-export interface Tool extends Contract {
+export interface Tool extends DefinitionBase {
   kind: 'tool';
   effect: Effect;
   idempotent: boolean;
@@ -77,7 +77,7 @@ export interface HttpImplementation {
   form?: Expr;
 }
 
-export interface Skill extends Contract {
+export interface Skill extends DefinitionBase {
   kind: 'skill';
   /** In words, for an agent that may pick it. */
   when?: string;
@@ -91,7 +91,7 @@ export interface Skill extends Contract {
   body: Block;
 }
 
-export interface Workflow extends Contract {
+export interface Workflow extends DefinitionBase {
   kind: 'workflow';
   triggers?: Trigger[];
   /** The roles that may start it. Without them, one that another definition calls is for administrators only. */
@@ -99,7 +99,7 @@ export interface Workflow extends Contract {
   body: Block;
 }
 
-export interface Agent extends Contract {
+export interface Agent extends DefinitionBase {
   kind: 'agent';
   /** One step, whose action is the loop. */
   body: Block;
@@ -115,7 +115,7 @@ export function expressionsOfRequest({ url, query, headers, json, form }: HttpIm
 }
 
 /** Many servers give JSON as plain text, which is then read as JSON. */
-export function expectsStructure({ output }: Tool): boolean {
+export function hasStructuredOutput({ output }: Tool): boolean {
   return isObject(output) && (output.type === 'object' || output.type === 'array');
 }
 

@@ -1,5 +1,5 @@
 import { isObject, type Json } from '../expr/value.ts';
-import { addTo } from './groups.ts';
+import { addToGroup } from './collections.ts';
 
 /** The keys and positions that lead to a part of a value. Empty for the whole of it. */
 export type ValuePath = (string | number)[];
@@ -18,7 +18,7 @@ export function mask(
     for (const path of leading) {
       const key = path[depth];
       if (key === undefined) return standIn(part, path);
-      addTo(byKey, key, path);
+      addToGroup(byKey, key, path);
     }
     const inner = (child: Json, key: string | number): Json => {
       const below = byKey.get(key);

@@ -1,10 +1,10 @@
 import { SIZE_LIMIT, WORK_LIMIT } from '../expr/budget.ts';
 import type { JsonObject } from '../expr/value.ts';
 import type { Definition } from './definition.ts';
-import type { Model } from './model.ts';
 import type { Policy } from './policy.ts';
 import type { Ref } from './reference.ts';
-import type { Server } from './server.ts';
+import type { McpServerSettings } from './server.ts';
+import type { ModelSettings } from './settings.ts';
 import { webhooksOf } from './trigger.ts';
 
 /** All that the interpreter needs of a catalog. The compiler makes one, and so does reading a snapshot. */
@@ -20,8 +20,8 @@ export interface Settings {
   /** Each environment's complete variables: the compiler has laid it over `vars`. */
   environments: Record<string, JsonObject>;
   limits: Limits;
-  models: Record<string, Model>;
-  servers: Record<string, Server>;
+  models: Record<string, ModelSettings>;
+  servers: Record<string, McpServerSettings>;
   policies: Policy[];
 }
 

@@ -20,7 +20,7 @@ export interface Policy {
 }
 
 /** Whether a policy judges the calls of a tool, which may be of another release. */
-export function covers({ tools, effects, successors }: Policy, { name, effect }: Tool): boolean {
+export function policyCovers({ tools, effects, successors }: Policy, { name, effect }: Tool): boolean {
   const isNamed = !tools || new RegExp(tools.pattern).test(name);
   return (isNamed && (!effects || effects.includes(effect))) || successors.includes(name);
 }

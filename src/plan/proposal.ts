@@ -22,7 +22,7 @@ export interface OrderEdit extends Ref {
   was?: string[];
 }
 
-export interface Variable {
+export interface EditableVariable {
   variable: string;
   /** Absent for the value under `vars`. */
   environment?: string;
@@ -32,14 +32,14 @@ export interface Variable {
   was?: string;
 }
 
-export type Edit = FieldEdit | OrderEdit | Variable;
+export type Edit = FieldEdit | OrderEdit | EditableVariable;
 
 /** The commit that edits are made on. */
-export interface Base {
+export interface ProposalBase {
   commit: string;
   /** The catalog's files that differ from it in the working tree. What differs is no part of a proposal. */
   uncommitted: string[];
-  variables: Variable[];
+  variables: EditableVariable[];
 }
 
 /** The steps under one key, such as `steps` or `finally`. */
@@ -60,7 +60,7 @@ export interface EditableStep {
   lists: StepList[];
 }
 
-export interface ProposalFinding {
+export interface ProposalDiagnostic {
   severity: 'error' | 'warning';
   code: string;
   message: string;
@@ -87,7 +87,7 @@ export interface Preview {
   /** The edits that were merged with a newer commit, by index, each as it reads on that commit. */
   merged: { edit: number; result: Edit }[];
   /** The catalog's errors, and the warnings in the changed files. */
-  findings: ProposalFinding[];
+  findings: ProposalDiagnostic[];
   /** The first line of `diff`. */
   verdict: string;
   /** The rest of `diff`, with names between backticks. */

@@ -23,14 +23,14 @@ export function addonFile(platform: string, arch: string): string {
 }
 
 /** Whether a file has no say in what a release does: the addon, which differs by platform, and the types. */
-export function isAccessory(path: string): boolean {
+export function isExcludedFromId(path: string): boolean {
   return path === TYPES_FILE || /^sqlite-\w+-\w+\.node$/.test(path);
 }
 
 /** The text whose SHA-256 is the release's id. It is the same on every platform, and whichever command built it. */
-export function identityText(files: Manifest['files']): string {
+export function releaseIdText(files: Manifest['files']): string {
   return Object.entries(files)
-    .filter(([path]) => !isAccessory(path))
+    .filter(([path]) => !isExcludedFromId(path))
     .sort(([a], [b]) => byCodeUnit(a, b))
     .map(([path, hash]) => `${hash}  ${path}\n`)
     .join('');

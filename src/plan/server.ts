@@ -4,7 +4,7 @@ import type { Tool } from './definition.ts';
 import type { Settings } from './plan.ts';
 
 /** An entry of `servers`. It has a `command` or a `url`. Its expressions read `vars`, `env` and `secrets`. */
-export interface Server {
+export interface McpServerSettings {
   command?: (Expr | { file: string })[];
   env?: Expr;
   url?: Expr;
@@ -15,7 +15,7 @@ export interface Server {
 }
 
 /** What a server says of one of its tools. */
-export type Statement = Partial<Pick<Tool, 'description' | 'effect' | 'idempotent' | 'input' | 'output'>>;
+export type AdvertisedTool = Partial<Pick<Tool, 'description' | 'effect' | 'idempotent' | 'input' | 'output'>>;
 
 export const MCP_CLIENT = 'mcp';
 
@@ -24,15 +24,15 @@ export function expressionsOfServer({
   env,
   url,
   headers,
-}: Omit<Server, 'secrets'>): (Expr | undefined)[] {
+}: Omit<McpServerSettings, 'secrets'>): (Expr | undefined)[] {
   return [...command.flatMap((word) => ('file' in word ? [] : word)), env, url, headers];
 }
 
-export function serverNamed({ servers }: Settings, name: string): Server | undefined {
+export function serverNamed({ servers }: Settings, name: string): McpServerSettings | undefined {
   return ownField(servers, name);
 }
 
-export function serverOf(settings: Settings, { implementation }: Tool): Server | undefined {
+export function serverOf(settings: Settings, { implementation }: Tool): McpServerSettings | undefined {
   return implementation.via === 'mcp' ? serverNamed(settings, implementation.server) : undefined;
 }
 

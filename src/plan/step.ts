@@ -6,7 +6,7 @@ import type { Ref, Schema } from './reference.ts';
 export interface Step extends Modifiers {
   /** Unique in its definition. A fallback is `ID.fallback` and an undo is `ID.undo`. */
   id: string;
-  action: Action;
+  action: StepAction;
 }
 
 /** The keys that any kind of step may have. Those that wrap the action are listed from the outermost to the innermost. */
@@ -34,7 +34,7 @@ export interface Modifiers {
   next?: Transition[];
 }
 
-export type Action =
+export type StepAction =
   | { kind: 'call'; target: Ref; with?: Expr }
   | AgentAction
   | { kind: 'value'; value: Expr }
@@ -50,8 +50,8 @@ export type Action =
   | { kind: 'return'; value: Expr };
 
 export type Modifier = keyof Modifiers;
-export type ActionKind = Action['kind'];
-export type ActionOf<K extends ActionKind> = Extract<Action, { kind: K }>;
+export type ActionKind = StepAction['kind'];
+export type ActionOf<K extends ActionKind> = Extract<StepAction, { kind: K }>;
 
 /** The body of a workflow, a skill or a group. */
 export interface Block {

@@ -2,25 +2,25 @@ import { distance } from 'fastest-levenshtein';
 
 /** The candidate that `word` is most likely a slip for, if any is near enough. */
 export function suggest(word: string, candidates: Iterable<string>): string | undefined {
-  const typed = foldName(word);
+  const typed = looseName(word);
   let best: string | undefined;
   let bestDistance = Math.max(1, Math.floor(typed.length / 3)) + 1;
   for (const candidate of candidates) {
-    const meant = foldName(candidate);
+    const meant = looseName(candidate);
     if (Math.abs(meant.length - typed.length) >= bestDistance) continue;
-    const found = isSwap(typed, meant) ? 1 : distance(typed, meant);
+    const found = isTransposition(typed, meant) ? 1 : distance(typed, meant);
     if (found < bestDistance) [best, bestDistance] = [candidate, found];
   }
   return best;
 }
 
 /** A name without the differences that people overlook. */
-export function foldName(word: string): string {
+export function looseName(word: string): string {
   return word.toLowerCase().replace(/[-_]/g, '');
 }
 
 /** Two neighbouring letters in the wrong order are one slip, though they are two edits. */
-function isSwap(a: string, b: string): boolean {
+function isTransposition(a: string, b: string): boolean {
   let at = 0;
   while (at < a.length && a[at] === b[at]) at++;
   return at < a.length - 1 && a[at] === b[at + 1] && a[at + 1] === b[at] && a.slice(at + 2) === b.slice(at + 2);

@@ -6,25 +6,25 @@ export const SIGNATURES = ['github', 'standard'] as const;
 export type Signature = (typeof SIGNATURES)[number];
 
 /** How long a schedule waits to try again after a failure that may pass. */
-export const PAUSE_AFTER_FAILURE = 10_000;
+export const SCHEDULE_RETRY_DELAY = 10_000;
 
 export type Trigger = CronTrigger | WebhookTrigger;
 
 /** These read `event`, `vars` and `env`. */
-interface Reaction {
+interface TriggerExpressions {
   if?: Expr;
   /** The run's input, or the event's data. */
   with?: Expr;
   key?: Expr;
 }
 
-export interface CronTrigger extends Reaction {
+export interface CronTrigger extends TriggerExpressions {
   kind: 'cron';
   cron: string;
   timezone: string;
 }
 
-export interface WebhookTrigger extends Reaction {
+export interface WebhookTrigger extends TriggerExpressions {
   kind: 'webhook';
   signature: Signature;
   /** Its name. */

@@ -2,7 +2,7 @@
 import type { Expr } from '../expr/tree.ts';
 import { assertNever } from '../expr/value.ts';
 import type { Definition } from './definition.ts';
-import type { Action, AwaitedEvent, Block, Modifier, Step } from './step.ts';
+import type { AwaitedEvent, Block, Modifier, Step, StepAction } from './step.ts';
 
 /** The key of its parent that a step is written under. `steps` also covers `parallel`, `switch`, `split` and `states`. */
 export type StepSlot = 'steps' | 'finally' | 'fallback' | 'undo';
@@ -28,7 +28,7 @@ export function stepsOfBlock(block: Block): Step[] {
 }
 
 /** The steps written directly inside an action, as a block, if it is of a kind that contains steps. */
-export function blockOfAction(action: Action): Block | undefined {
+export function blockOfAction(action: StepAction): Block | undefined {
   switch (action.kind) {
     case 'steps':
     case 'parallel':
@@ -51,7 +51,7 @@ export function blockOfAction(action: Action): Block | undefined {
 }
 
 /** The steps written directly inside an action. */
-export function stepsOfAction(action: Action): Step[] {
+export function stepsOfAction(action: StepAction): Step[] {
   const block = blockOfAction(action);
   return block ? stepsOfBlock(block) : [];
 }
@@ -129,20 +129,20 @@ export function stepIndexOf(definition: Definition): StepIndex {
 }
 
 /** These steps and every step inside them, in the order written. */
-export function flatten(steps: Step[]): Step[] {
-  return steps.flatMap((step) => [step, ...flatten(innerSteps(step))]);
+export function flattenSteps(steps: Step[]): Step[] {
+  return steps.flatMap((step) => [step, ...flattenSteps(innerSteps(step))]);
 }
 
 export function allSteps(definition: Definition): Step[] {
-  return 'body' in definition ? flatten(stepsOfBlock(definition.body)) : [];
+  return 'body' in definition ? flattenSteps(stepsOfBlock(definition.body)) : [];
 }
 
-export function awaitedByStep({ action }: Step): AwaitedEvent[] {
+export function eventsAwaitedByStep({ action }: Step): AwaitedEvent[] {
   return action.kind === 'wait' ? action.events : [];
 }
 
-export function awaitedBy(definition: Definition): AwaitedEvent[] {
-  return allSteps(definition).flatMap(awaitedByStep);
+export function eventsAwaitedBy(definition: Definition): AwaitedEvent[] {
+  return allSteps(definition).flatMap(eventsAwaitedByStep);
 }
 
 /** A step's own expressions, without those of the steps inside it. */
@@ -159,7 +159,7 @@ export function expressionsOf(step: Step): Expr[] {
   ].filter((expr) => expr !== undefined);
 }
 
-function expressionsOfAction(action: Action): (Expr | undefined)[] {
+function expressionsOfAction(action: StepAction): (Expr | undefined)[] {
   switch (action.kind) {
     case 'call':
       return [action.with];

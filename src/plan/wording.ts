@@ -1,24 +1,24 @@
 /** `1 run`, `2 runs` */
-export function counted(count: number, noun: string, plural = `${noun}s`): string {
+export function pluralize(count: number, noun: string, plural = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : plural}`;
 }
 
 /** `a, b and 3 more` */
-export function firstFew(names: string[], most: number): string {
+export function listFirstFew(names: string[], most: number): string {
   return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
 }
 
-export function capitalized(text: string): string {
+export function capitalize(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /** At most so many UTF-16 units, the ellipsis included. The cut never halves a character. */
-export function clipped(text: string, longest: number): string {
+export function truncate(text: string, longest: number): string {
   return text.length <= longest ? text : `${text.slice(0, longest - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
 /** A step's address for a sentence. That of a deep chain of calls would bury what follows it. */
-export function briefAddress(address: string): string {
+export function shortenAddress(address: string): string {
   const parts = address.split('/');
   return (parts.length > 8 ? [...parts.slice(0, 3), '…', ...parts.slice(-3)] : parts).join('/');
 }

@@ -1,16 +1,16 @@
 // What `describe` tells of how a definition is steered: its agents, its card and the policies over it.
 import type { Compilation } from '../compiler/compile.ts';
-import { policiesOver } from '../engine/policy/rule.ts';
+import { policiesForTool } from '../engine/policy/evaluate.ts';
 import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
 import { stepsById } from '../plan/address.ts';
-import { type AgentAction, fixedNames, judgeOf, offersOf } from '../plan/agent.ts';
-import { ATTEMPT } from '../plan/card.ts';
+import { type AgentAction, callableStepsOf, fixedArgumentNames, judgeOf } from '../plan/agent.ts';
+import { SKILL_ATTEMPT_ID } from '../plan/card.ts';
 import type { Definition, Skill } from '../plan/definition.ts';
 import { showDuration } from '../plan/duration.ts';
-import type { Model } from '../plan/model.ts';
 import type { Decision, Policy } from '../plan/policy.ts';
 import type { Ref } from '../plan/reference.ts';
+import type { ModelSettings } from '../plan/settings.ts';
 import { allSteps, stepsOfAction } from '../plan/walk.ts';
 import { cardPartOf } from './card.ts';
 
@@ -48,19 +48,19 @@ type Compiled = Pick<Compilation, 'plan' | 'origins'>;
 
 export function conductOf(definition: Definition, { plan, origins }: Compiled): Conduct {
   const { models, policies } = plan.settings;
-  if (definition.kind === 'tool') return { policies: policiesOver(definition, policies).map(policyFacts) };
+  if (definition.kind === 'tool') return { policies: policiesForTool(definition, policies).map(policyFacts) };
   const agents = allSteps(definition).flatMap(({ id, action }) =>
-    action.kind === 'agent' ? agentFacts(id, action, models[action.model] as Model) : [],
+    action.kind === 'agent' ? agentFacts(id, action, models[action.model] as ModelSettings) : [],
   );
   return { agents, card: definition.kind === 'skill' ? cardFacts(definition, origins) : undefined };
 }
 
-function agentFacts(step: string, action: AgentAction, { provider, model }: Model): AgentFacts {
+function agentFacts(step: string, action: AgentAction, { provider, model }: ModelSettings): AgentFacts {
   const judge = judgeOf(action);
   return {
     step,
     model: { name: action.model, provider, id: asWritten(model) },
-    may_call: offersOf(action).map((offer) => ({ ...offer.action.target, fixed: fixedNames(offer) })),
+    may_call: callableStepsOf(action).map((offer) => ({ ...offer.action.target, fixed: fixedArgumentNames(offer) })),
     judge: judge ? stepsOfAction(judge.action).map(({ id }) => id) : [],
     max_turns: action.maxTurns,
     max_tokens: action.maxTokens,
@@ -73,7 +73,7 @@ function asWritten(expr: Expr): string {
 
 function cardFacts(skill: Skill, origins: Compiled['origins']): CardFacts {
   const { when, limitations, instructions } = skill;
-  const { retry, timeout } = stepsById(skill).get(ATTEMPT) ?? {};
+  const { retry, timeout } = stepsById(skill).get(SKILL_ATTEMPT_ID) ?? {};
   const under = (part: string): string[] =>
     allSteps(skill).flatMap((step) => (cardPartOf(step, origins) === part ? step.id : []));
   return {

@@ -3,26 +3,26 @@ import { lowerSchema } from '../compiler/schema/index.ts';
 import { byCodeUnit, canonical, type Json } from '../expr/value.ts';
 import type { Tool } from '../plan/definition.ts';
 import type { Schema } from '../plan/reference.ts';
-import type { Statement } from '../plan/server.ts';
+import type { AdvertisedTool } from '../plan/server.ts';
 import { CARE } from './diff/flow/version.ts';
 import type { Detail } from './diff/report.ts';
 import { valueDetails } from './diff/settings.ts';
 
 export interface Drift extends Detail {
-  key: keyof Statement;
+  key: keyof AdvertisedTool;
 }
 
 /** Where a tool differs from what its server states, on the keys that `stated` has. More care is no drift. */
-export function driftOf(tool: Tool, stated: Statement): Drift[] {
+export function driftOf(tool: Tool, stated: AdvertisedTool): Drift[] {
   const { description, effect, idempotent = false, input, output } = stated;
-  const pairs: Record<keyof Statement, [Json | undefined, Json | undefined] | false> = {
+  const pairs: Record<keyof AdvertisedTool, [Json | undefined, Json | undefined] | false> = {
     description: [tool.description?.trim(), description],
     effect: effect !== undefined && CARE[effect] > CARE[tool.effect] && [tool.effect, effect],
     idempotent: tool.idempotent && effect !== 'read' && [true, idempotent],
     input: [comparable(tool.input), comparable(lowered(input))],
     output: [comparable(tool.output), comparable(lowered(output))],
   };
-  return (Object.keys(stated) as (keyof Statement)[]).flatMap((key) => {
+  return (Object.keys(stated) as (keyof AdvertisedTool)[]).flatMap((key) => {
     const pair = pairs[key];
     return pair ? valueDetails(key, ...pair).map((detail) => ({ key, ...detail })) : [];
   });

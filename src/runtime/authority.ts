@@ -1,4 +1,4 @@
-import { partsOfActor } from '../plan/actor.ts';
+import { parseActor } from '../plan/actor.ts';
 import type { Actor, Wait } from './service.ts';
 
 /** Why this actor may not approve, or reject, a wait of a run that `starter` began. Undefined if they may. */
@@ -12,7 +12,7 @@ export function whyForbidden(
   const isInterrupted = kind === 'interrupted';
   const isOperator = isInterrupted && actor.cancels === true;
   if (actor.decides === false && !isOperator) return `${actor.name} may not decide waits.`;
-  if (approves && actor.name === partsOfActor(starter).person)
+  if (approves && actor.name === parseActor(starter).person)
     return `${actor.name} started this run, so someone else must approve it.`;
   // An approval that names no role is open to all. To repeat a call that no role vouched for is not.
   if (isOperator || (approvers ? approvers.some((role) => actor.roles?.includes(role)) : !isInterrupted))

@@ -3,7 +3,7 @@ import type { Plan } from '../plan/plan.ts';
 import type { Schema } from '../plan/reference.ts';
 import type { AwaitedEvent } from '../plan/step.ts';
 import { suggest } from '../plan/suggest.ts';
-import { awaitedBy } from '../plan/walk.ts';
+import { eventsAwaitedBy } from '../plan/walk.ts';
 import { conform } from '../schema/conform.ts';
 import { admitValue, requireFit } from './admission.ts';
 import { Refusal } from './refusal.ts';
@@ -57,7 +57,7 @@ function schemasOf(plan: Plan, name: string): Schema[] {
 }
 
 function awaitedIn(plan: Plan): AwaitedEvent[] {
-  const awaited = awaitedByPlan.get(plan) ?? plan.definitions().flatMap(awaitedBy);
+  const awaited = awaitedByPlan.get(plan) ?? plan.definitions().flatMap(eventsAwaitedBy);
   awaitedByPlan.set(plan, awaited);
   return awaited;
 }

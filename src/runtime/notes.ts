@@ -1,12 +1,12 @@
 import type { Failure, Outcome } from '../engine/outcome.ts';
-import type { RunEvent, Site } from '../engine/run-event.ts';
+import type { RunEvent, StepSite } from '../engine/run-event.ts';
 import { excessOf, startOfJson } from '../expr/size.ts';
 import type { Value } from '../expr/value.ts';
 import type { JournalRow } from './store/journal.ts';
 import type { Happening, TimelineEntry } from './timeline.ts';
 
 /** The interpreter's notes, and those that the host adds. */
-export type AnyNote = RunEvent | ({ site: Site } & Extract<Happening, { type: 'waiting' | 'decided' | 'ignored' }>);
+export type AnyNote = RunEvent | ({ site: StepSite } & Extract<Happening, { type: 'waiting' | 'decided' | 'ignored' }>);
 
 type Fields = Record<string, unknown>;
 type Stored = [type: string, path: string, depth: number, fields?: Fields];

@@ -1,4 +1,4 @@
-import type { Tokens } from '../engine/agent/exchange.ts';
+import type { TokenUsage } from '../engine/agent/messages.ts';
 import type { Failure } from '../engine/outcome.ts';
 import type { Json } from '../expr/value.ts';
 import type { Kind } from '../plan/reference.ts';
@@ -95,7 +95,7 @@ export interface Run {
   /** The calls that were cut off or timed out, and may have had their effect. */
   uncertain: { step: string; path: string; tool: string }[];
   /** Over all its model turns so far. Left out if there were none. */
-  tokens?: Tokens;
+  tokens?: TokenUsage;
   release: string;
   commit: string | null;
   environment: string | null;

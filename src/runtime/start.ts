@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Json } from '../expr/value.ts';
-import { partsOfActor } from '../plan/actor.ts';
+import { parseActor } from '../plan/actor.ts';
 import type { Plan } from '../plan/plan.ts';
 import { isSensitive, sensitivityOf } from '../sensitive/index.ts';
 import { admitStart } from './admission.ts';
@@ -55,7 +55,7 @@ export function admitRun(origin: Origin, plan: Plan, request: StartRequest): { h
 
 /** Being told whether a run has the same input would confirm a guess at what its masks hide. */
 export function requireKeyUsable(plan: Plan, earlier: RunHead, { actor, authority = actor }: StartRequest): void {
-  const [starter, asker] = [JSON.parse(earlier.actor), actor.name].map((name) => partsOfActor(name).person);
+  const [starter, asker] = [JSON.parse(earlier.actor), actor.name].map((name) => parseActor(name).person);
   if (authority.administrator || starter === asker || !isSensitive(sensitivityOf(plan).ofRun(earlier).input)) return;
   throw new Refusal('conflict', `The key ${earlier.key} belongs to run ${earlier.id}, which someone else started.`);
 }

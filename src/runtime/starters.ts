@@ -1,5 +1,5 @@
 // Who may start a definition on its own. A start from outside goes round all that its callers put before it.
-import { CallGraph } from '../plan/calls.ts';
+import { CallGraph } from '../plan/call-graph.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { Plan } from '../plan/plan.ts';
 import { refKey } from '../plan/reference.ts';

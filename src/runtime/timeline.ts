@@ -1,5 +1,5 @@
 import type { Failure } from '../engine/outcome.ts';
-import type { NoteBody } from '../engine/run-event.ts';
+import type { RunEventBody } from '../engine/run-event.ts';
 import type { Json } from '../expr/value.ts';
 import type { Wait } from './service.ts';
 
@@ -18,7 +18,7 @@ export type Happening =
   | { type: 'chose'; arm: string | null }
   | { type: 'moved'; index: number; to: string; visit: number }
   | { type: 'uncertain'; tool: string }
-  | Extract<NoteBody, { type: 'replied' | 'unfit' | 'ruled' }>
+  | Extract<RunEventBody, { type: 'replied' | 'unfit' | 'ruled' }>
   | { type: 'waiting'; wait: Wait }
   | { type: 'decided'; wait: string; approved: boolean; by: string; comment: string | null }
   /** An event that came early does not fit the schema of this wait. */

@@ -1,5 +1,5 @@
 // Figures and waits in words, for the command line and the console alike.
-import type { Tokens } from '../engine/agent/exchange.ts';
+import type { TokenUsage } from '../engine/agent/messages.ts';
 import type { Wait } from './service.ts';
 
 const UNITS = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000, s: 1_000 });
@@ -11,7 +11,7 @@ export const TIMES = {
   other: 'waiting otherwise',
 };
 
-export const sumOf = ({ input, output }: Tokens): number => input + output;
+export const sumOf = ({ input, output }: TokenUsage): number => input + output;
 
 export function share(part: number, whole: number): string {
   return whole > 0 ? `${Number(((100 * part) / whole).toPrecision(3))}%` : '-';

@@ -1,6 +1,6 @@
 import type { ErrorObject } from 'ajv';
 import { isObject, type Json } from '../expr/value.ts';
-import { counted } from '../plan/wording.ts';
+import { pluralize } from '../plan/wording.ts';
 import { firstRepeat } from './exact.ts';
 import type { Path } from './pointer.ts';
 
@@ -69,7 +69,7 @@ export function contrast(error: ErrorObject): { expected: string[]; found: strin
   const [rule, value] = [error.schema as Json, error.data as Json];
   const says = (expected: string, found: string): ReturnType<typeof contrast> => ({ expected: [expected], found });
   const limit = (noun: string): string =>
-    `at ${keyword.startsWith('min') ? 'least' : 'most'} ${counted(rule as number, noun)}`;
+    `at ${keyword.startsWith('min') ? 'least' : 'most'} ${pluralize(rule as number, noun)}`;
   const bound = BOUNDS[keyword];
   if (bound) return says(`a number ${bound[0]} ${rule}`, bound[1]);
   switch (keyword) {
@@ -93,17 +93,17 @@ export function contrast(error: ErrorObject): { expected: string[]; found: strin
       return says(`a string of ${limit('character')}`, keyword === 'minLength' ? 'a shorter one' : 'a longer one');
     case 'minItems':
     case 'maxItems':
-      return says(`a list of ${limit('item')}`, counted((value as Json[]).length, 'item'));
+      return says(`a list of ${limit('item')}`, pluralize((value as Json[]).length, 'item'));
     case 'items':
       return says(
-        `a list of at most ${counted(error.params.limit, 'item')}`,
-        counted((value as Json[]).length, 'item'),
+        `a list of at most ${pluralize(error.params.limit, 'item')}`,
+        pluralize((value as Json[]).length, 'item'),
       );
     case 'minProperties':
     case 'maxProperties':
       return says(
         `an object with ${limit('field')}`,
-        counted(isObject(value) ? Object.keys(value).length : 0, 'field'),
+        pluralize(isObject(value) ? Object.keys(value).length : 0, 'field'),
       );
     case 'pattern':
       return says(`a string that matches ${rule}`, 'one that does not');
@@ -116,7 +116,10 @@ export function contrast(error: ErrorObject): { expected: string[]; found: strin
     case 'contains': {
       const { minContains = 1, maxContains } = error.parentSchema as Record<string, number>;
       const range = maxContains === undefined ? 'at least' : `${minContains} to`;
-      return says(`${range} ${counted(maxContains ?? minContains, 'item')} fitting "contains"`, 'a list without that');
+      return says(
+        `${range} ${pluralize(maxContains ?? minContains, 'item')} fitting "contains"`,
+        'a list without that',
+      );
     }
     case 'not':
       if (isObject(rule) && Object.keys(rule).join() === 'pattern' && typeof value === 'string') {

@@ -1,5 +1,5 @@
-import { fixedNames } from '../plan/agent.ts';
-import { ATTEMPT, ENSURES, WORK } from '../plan/card.ts';
+import { fixedArgumentNames } from '../plan/agent.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../plan/card.ts';
 import { reachable } from '../plan/reachable.ts';
 import type { ActionOf, Block, Step } from '../plan/step.ts';
 import { followAgent } from './agent.ts';
@@ -71,14 +71,14 @@ export function followBlock(flow: Flow, block: Block): Exit {
 /** The groups of a skill's card pass on what `return` gave, and name `result` and `error`. */
 function followGroup(flow: Flow, block: Block, own: StepSummary): Exit {
   const { id } = own.step;
-  if (id === ENSURES) return followBlock(naming(flow, { result: flow.cells.read(WORK) }), block);
-  const exit = followBlock(flow, id === ATTEMPT ? { ...block, finally: undefined } : block);
-  if (id === WORK) {
+  if (id === SKILL_ENSURES_ID) return followBlock(naming(flow, { result: flow.cells.read(SKILL_STEPS_ID) }), block);
+  const exit = followBlock(flow, id === SKILL_ATTEMPT_ID ? { ...block, finally: undefined } : block);
+  if (id === SKILL_STEPS_ID) {
     const result = join(exit.value, ...flow.returned);
     own.error = misfitOf(result, flow.definition.output);
     return { value: declared(result, flow.definition.output), error: join(exit.error, own.error) };
   }
-  if (id !== ATTEMPT || !block.finally) return exit;
+  if (id !== SKILL_ATTEMPT_ID || !block.finally) return exit;
   const rollback = followBlock(naming(flow, { error: errorValue(exit.error) }), { steps: block.finally });
   return { value: exit.value, error: errorOf([exit, rollback]) };
 }
@@ -87,7 +87,10 @@ function followCall(flow: Flow, action: ActionOf<'call'>, own: StepSummary): Exi
   const callee = flow.summaryOf(action.target);
   const written = taintAt(flow, action.with, 'with');
   // What the author fixed replaces what a model proposes.
-  const fixed = fixedNames({ ...own.step, action }).map((name): [string, Taint] => [name, partOf(written, name)]);
+  const fixed = fixedArgumentNames({ ...own.step, action }).map((name): [string, Taint] => [
+    name,
+    partOf(written, name),
+  ]);
   const passed = flow.proposed ? withParts(flow.proposed, fixed) : written;
   const error = given(callee.error, passed);
   own.input = given(callee.input, passed);

@@ -1,4 +1,4 @@
-import { type AgentAction, judgeOf, offersOf } from '../plan/agent.ts';
+import { type AgentAction, callableStepsOf, judgeOf } from '../plan/agent.ts';
 import { declared, marked } from './declared.ts';
 import { type Exit, type Flow, naming, taintAt } from './flow.ts';
 import { misfitOf } from './misfit.ts';
@@ -16,7 +16,7 @@ export function followAgent(around: Flow, action: AgentAction, own: StepSummary)
   cells.add(action, computedFrom(...told, action.prompt ? CLEAN : (flow.names.get('input') ?? CLEAN)));
   const seen = via(cells.read(action), { type: 'seen', definition, step: own.step });
 
-  const exits = offersOf(action).map((step) =>
+  const exits = callableStepsOf(action).map((step) =>
     flow.follow({ ...flow, proposed: via(seen, { type: 'chosen', definition, step }) }, step),
   );
   const value = declared(seen, action.output);

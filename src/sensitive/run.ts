@@ -1,5 +1,5 @@
 import type { Ref } from '../plan/reference.ts';
-import type { Action } from '../plan/step.ts';
+import type { StepAction } from '../plan/step.ts';
 import { given } from './argument.ts';
 import { marksOf } from './marks.ts';
 import { MARK } from './subschemas.ts';
@@ -17,7 +17,7 @@ interface Inside {
 
 interface StepMarks extends StepTaints {
   /** What the step does. Absent if the plan does not account for it. */
-  action?: Action;
+  action?: StepAction;
 }
 
 interface Resolved extends StepMarks {

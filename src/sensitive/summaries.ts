@@ -1,4 +1,4 @@
-import { callsOf } from '../plan/calls.ts';
+import { callsOf } from '../plan/call-graph.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { Plan } from '../plan/plan.ts';
 import { type Ref, refKey } from '../plan/reference.ts';

@@ -1,4 +1,4 @@
-import { partsOfActor } from '../plan/actor.ts';
+import { parseActor } from '../plan/actor.ts';
 import { Refusal } from '../runtime/refusal.ts';
 import type { Actor, Run, Viewer } from '../runtime/service.ts';
 import { digestOf } from '../runtime/store/tokens.ts';
@@ -30,7 +30,7 @@ export class ApiCaller {
 
   /** In person, or through an MCP client. */
   private isStarterOf(run: Run): boolean {
-    return partsOfActor(run.actor).person === this.grant.name;
+    return parseActor(run.actor).person === this.grant.name;
   }
 
   maySee(run: Run): boolean {

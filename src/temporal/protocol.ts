@@ -1,7 +1,7 @@
 // What clients, workflows and activities say to each other. It is all kept in histories, so it may only be added to.
-import type { RunFacts } from '../engine/machine.ts';
+import type { RunMetadata } from '../engine/machine.ts';
 import type { Outcome } from '../engine/outcome.ts';
-import type { Caller } from '../engine/policy/ruling.ts';
+import type { CallOrigin } from '../engine/policy/ruling.ts';
 import type { Json } from '../expr/value.ts';
 import type { Rate } from '../plan/definition.ts';
 import type { CallSite } from '../runtime/calls/context.ts';
@@ -107,14 +107,14 @@ export interface CallOrder {
 export interface Errand {
   release: string;
   environment: string | null;
-  run: RunFacts;
+  run: RunMetadata;
   site: CallSite;
   /** Absent for a model's turn. */
   call?: {
     tool: string;
     attempt: number;
     identity: string;
-    caller: Caller;
+    caller: CallOrigin;
     approved: string[];
     wasSetAside?: true;
   } & WithReferences;

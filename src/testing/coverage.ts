@@ -1,36 +1,36 @@
 import type { Compilation } from '../compiler/compile.ts';
 import type { RunEvent } from '../engine/run-event.ts';
 import type { Expr } from '../expr/tree.ts';
-import { ATTEMPT, ENSURES, WORK } from '../plan/card.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../plan/card.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { Policy } from '../plan/policy.ts';
 import type { Ref } from '../plan/reference.ts';
-import type { Action, Step } from '../plan/step.ts';
+import type { Step, StepAction } from '../plan/step.ts';
 import { innerSteps, stepsOfBlock } from '../plan/walk.ts';
 
-export interface Tally {
+export interface CoverageCount {
   covered: number;
   total: number;
 }
 
-export interface Covered {
+export interface DefinitionCoverage {
   kind: Ref['kind'] | 'policy';
   name: string;
   file: string;
-  steps: Tally;
-  branches: Tally;
+  steps: CoverageCount;
+  branches: CoverageCount;
   /** `file` is another where the step comes from a base skill. A policy has no `step`. */
   missing: { step: string | null; branch: string | null; file: string; line: number }[];
 }
 
 export interface CoverageReport {
-  steps: Tally;
-  branches: Tally;
-  definitions: Covered[];
+  steps: CoverageCount;
+  branches: CoverageCount;
+  definitions: DefinitionCoverage[];
 }
 
 /** A way that a step can go, and the event that shows it. Without `branch`, it is the step itself. */
-interface Point {
+interface CoveragePoint {
   step: Step;
   event: string;
   branch?: string;
@@ -45,7 +45,7 @@ export class Coverage {
     for (const note of notes) {
       const { step } = note.site;
       if (note.type === 'ruled') this.#ruled.add(note.policy);
-      this.#seen.set(step, (this.#seen.get(step) ?? new Set<string>()).add(eventOf(note)));
+      this.#seen.set(step, (this.#seen.get(step) ?? new Set<string>()).add(eventKey(note)));
     }
   }
 
@@ -54,9 +54,12 @@ export class Coverage {
       const { file, line } = locations.of(origins.of(node)).location;
       return { file, line };
     };
-    const isSeen = ({ step, event }: Point): boolean => this.#seen.get(step)?.has(event) ?? false;
-    const tally = (points: Point[]): Tally => ({ covered: points.filter(isSeen).length, total: points.length });
-    const covered = definitions.flatMap((definition): Covered[] => {
+    const isSeen = ({ step, event }: CoveragePoint): boolean => this.#seen.get(step)?.has(event) ?? false;
+    const tally = (points: CoveragePoint[]): CoverageCount => ({
+      covered: points.filter(isSeen).length,
+      total: points.length,
+    });
+    const covered = definitions.flatMap((definition): DefinitionCoverage[] => {
       if (!('body' in definition) || 'abstract' in definition) return [];
       const points = stepsOfBlock(definition.body).flatMap((step) => pointsOf(step));
       const missing = points
@@ -84,7 +87,7 @@ export class Coverage {
         missing: isCovered ? [] : [{ step: null, branch: 'it decides a call', ...whereIs(policy) }],
       });
     }
-    const sum = (key: 'steps' | 'branches'): Tally => ({
+    const sum = (key: 'steps' | 'branches'): CoverageCount => ({
       covered: covered.reduce((count, one) => count + one[key].covered, 0),
       total: covered.reduce((count, one) => count + one[key].total, 0),
     });
@@ -92,26 +95,26 @@ export class Coverage {
   }
 }
 
-export function percentOf({ covered, total }: Tally): number {
+export function percentOf({ covered, total }: CoverageCount): number {
   return total === 0 ? 100 : (100 * covered) / total;
 }
 
-function eventOf(note: RunEvent): string {
+function eventKey(note: RunEvent): string {
   if (note.type === 'chose') return `chose ${note.arm ?? ''}`;
   return note.type === 'moved' ? `moved ${note.index}` : note.type;
 }
 
-const varies = (condition: Expr | undefined): boolean => condition !== undefined && condition.t !== 'literal';
+const isDynamic = (condition: Expr | undefined): boolean => condition !== undefined && condition.t !== 'literal';
 
 /** An arm's `if` is its switch's branch. */
-function pointsOf(step: Step, isArm = false): Point[] {
+function pointsOf(step: Step, isArm = false): CoveragePoint[] {
   if (step.disabled || (step.if?.t === 'literal' && step.if.value === false)) return [];
   const branches = branchesOf(step.action);
-  if (varies(step.if) && !isArm) branches.push(['started', 'its `if` holds'], ['skipped', 'its `if` does not hold']);
+  if (isDynamic(step.if) && !isArm) branches.push(['started', 'its `if` holds'], ['skipped', 'its `if` does not hold']);
   if (step.fallback) branches.push(['recovering', 'it falls back']);
   for (const [index, { to }] of step.next?.entries() ?? []) branches.push([`moved ${index}`, `it leads to \`${to}\``]);
   // Nobody wrote the groups that a card is lowered to.
-  const isWritten = ![ATTEMPT, WORK, ENSURES].includes(step.id);
+  const isWritten = ![SKILL_ATTEMPT_ID, SKILL_STEPS_ID, SKILL_ENSURES_ID].includes(step.id);
   const arms = step.action.kind === 'switch' ? step.action.steps : [];
   return [
     ...(isWritten ? [{ step, event: 'started' }] : []),
@@ -120,8 +123,8 @@ function pointsOf(step: Step, isArm = false): Point[] {
   ];
 }
 
-function branchesOf(action: Action): [event: string, branch: string][] {
-  if (action.kind === 'check' && varies(action.condition)) {
+function branchesOf(action: StepAction): [event: string, branch: string][] {
+  if (action.kind === 'check' && isDynamic(action.condition)) {
     return [
       ['completed', 'it holds'],
       ['failed', 'it fails'],
@@ -130,7 +133,7 @@ function branchesOf(action: Action): [event: string, branch: string][] {
   if (action.kind !== 'switch' && action.kind !== 'split') return [];
   const arms = action.steps.filter((arm) => !arm.disabled);
   const taken = arms.map(({ id }): [string, string] => [`chose ${id}`, `it takes \`${id}\``]);
-  return action.kind === 'switch' && arms.every((arm) => varies(arm.if))
+  return action.kind === 'switch' && arms.every((arm) => isDynamic(arm.if))
     ? [...taken, ['chose ', 'it takes no arm']]
     : taken;
 }

@@ -3,14 +3,21 @@ import type { Failure } from '../engine/outcome.ts';
 import type { Json, Value } from '../expr/value.ts';
 import { showDuration } from '../plan/duration.ts';
 import type { Expectation } from '../plan/format/test.ts';
-import { briefAddress, counted } from '../plan/wording.ts';
+import { pluralize, shortenAddress } from '../plan/wording.ts';
 import { showPath } from '../types/index.ts';
 import { differences } from './match.ts';
 import { delayOf } from './mock-result.ts';
-import { type Halt, type Start, startOf, startsOf, statusOf, type Trace } from './trace.ts';
+import {
+  type AttemptStart,
+  attemptStartOf,
+  attemptsByAddress,
+  type Halt,
+  type SimulationTrace,
+  statusOf,
+} from './trace.ts';
 
 /** One reason why a test failed. */
-export interface Complaint {
+export interface TestFailure {
   code: 'expectation' | 'missing-mock' | 'invalid-mock';
   at: Place;
   message: string;
@@ -22,34 +29,34 @@ export interface Complaint {
 const LONGEST_VALUE = 400;
 
 /** How a run differs from what its test, at `test`, expects. A wrong ending is the only complaint: the rest follows. */
-export function judge(expect: Expectation, trace: Trace, test: Place): Complaint[] {
-  if (trace.halt) return [haltComplaint(trace.halt, test)];
+export function checkExpectations(expect: Expectation, trace: SimulationTrace, test: Place): TestFailure[] {
+  if (trace.halt) return [haltFailure(trace.halt, test)];
   const at = below(test, 'expect');
   const { ending } = trace;
   const status = expect.status ?? (expect.error === undefined ? 'completed' : 'failed');
   if (statusOf(trace) !== status) {
     const key = (['status', 'error'] as const).find((one) => expect[one] !== undefined);
     const message = `Expected the status ${status}, but ${describeEnding(trace)}`;
-    return [complaint(key ? below(at, key) : below(test, 'name'), message, status, statusOf(trace))];
+    return [expectationFailure(key ? below(at, key) : below(test, 'name'), message, status, statusOf(trace))];
   }
-  const starts = startsOf(trace.notes);
+  const starts = attemptsByAddress(trace.notes);
   return [
     ...(ending?.status === 'completed' ? compare('output', expect.output, ending.output, below(at, 'output')) : []),
-    ...(ending && 'error' in ending ? judgeError(expect.error, ending.error, below(at, 'error')) : []),
-    ...judgeRoute(expect, trace, starts, at),
+    ...(ending && 'error' in ending ? checkError(expect.error, ending.error, below(at, 'error')) : []),
+    ...checkStepsRun(expect, trace, starts, at),
     ...Object.entries(expect.calls ?? {}).flatMap(([address, expected]) =>
-      judgeCalls(address, expected, starts.get(address) ?? [], below(at, 'calls', address)),
+      checkCalls(address, expected, starts.get(address) ?? [], below(at, 'calls', address)),
     ),
-    ...judgeTold(expect.told, trace, below(at, 'told')),
-    ...judgeTime(expect.elapsed, trace.elapsed, below(at, 'elapsed')),
+    ...checkTold(expect.told, trace, below(at, 'told')),
+    ...checkElapsed(expect.elapsed, trace.elapsed, below(at, 'elapsed')),
   ];
 }
 
-function complaint(at: Place, message: string, expected: Json, found: Value): Complaint {
+function expectationFailure(at: Place, message: string, expected: Json, found: Value): TestFailure {
   return { code: 'expectation', at, message, expected, found };
 }
 
-function haltComplaint(halt: Halt, test: Place): Complaint {
+function haltFailure(halt: Halt, test: Place): TestFailure {
   const { address } = halt.site;
   const at = keyOf(below(test, 'mocks', address));
   switch (halt.cause) {
@@ -67,76 +74,84 @@ function haltComplaint(halt: Halt, test: Place): Complaint {
       return { code: 'missing-mock', at, message, hint: 'A single mock, in place of a list, answers every call.' };
     }
     case 'misfit':
-      return misfit(address, halt.problem, at);
+      return invalidMockFailure(address, halt.problem, at);
   }
 }
 
-export function misfit(address: string, problem: string, at: Place): Complaint {
+export function invalidMockFailure(address: string, problem: string, at: Place): TestFailure {
   return { code: 'invalid-mock', at, message: `\`${address}\` cannot give this output: ${problem}` };
 }
 
-function describeEnding({ ending }: Trace): string {
+function describeEnding({ ending }: SimulationTrace): string {
   if (!ending) return 'the run waits for an answer that never comes.';
   if (ending.status === 'completed') return `the run completed with ${show(ending.output)}.`;
   if (ending.status === 'cancelled') return 'the run was cancelled.';
   const { code, step, message } = ending.error;
-  return `the run failed${step ? ` at \`${briefAddress(step)}\`` : ''} with ${code}: ${message}`;
+  return `the run failed${step ? ` at \`${shortenAddress(step)}\`` : ''} with ${code}: ${message}`;
 }
 
-function compare(subject: string, expected: Value, found: Value, at: Place, suffix = ''): Complaint[] {
+function compare(subject: string, expected: Value, found: Value, at: Place, suffix = ''): TestFailure[] {
   if (expected === undefined) return [];
   return differences(expected, found).map((difference) => {
     const what = showPath([subject, ...difference.path]) + suffix;
     const [wanted, got] = showPair(difference.expected, difference.found);
     const message = `Expected ${what} to be ${wanted}, but found ${got}.`;
-    return complaint(below(at, ...difference.path), message, difference.expected, difference.found);
+    return expectationFailure(below(at, ...difference.path), message, difference.expected, difference.found);
   });
 }
 
-function judgeError(expected: Expectation['error'], error: Failure, at: Place): Complaint[] {
+function checkError(expected: Expectation['error'], error: Failure, at: Place): TestFailure[] {
   if (expected === undefined) return [];
   if (typeof expected === 'string') {
     const message = `Expected the error ${expected}, but found ${error.code}: ${error.message}`;
-    return expected === error.code ? [] : [complaint(at, message, expected, error.code)];
+    return expected === error.code ? [] : [expectationFailure(at, message, expected, error.code)];
   }
   const { message: part, ...exact } = expected;
   const complaints = compare('error', exact, error as unknown as Json, at);
   if (part === undefined || error.message.includes(part)) return complaints;
   const message = `Expected error.message to contain ${show(part)}, but found ${show(error.message)}.`;
-  return [...complaints, complaint(below(at, 'message'), message, part, error.message)];
+  return [...complaints, expectationFailure(below(at, 'message'), message, part, error.message)];
 }
 
-function judgeRoute(expect: Expectation, { notes }: Trace, starts: Map<string, Start[]>, at: Place): Complaint[] {
-  const complaints: Complaint[] = [];
+function checkStepsRun(
+  expect: Expectation,
+  { notes }: SimulationTrace,
+  starts: Map<string, AttemptStart[]>,
+  at: Place,
+): TestFailure[] {
+  const complaints: TestFailure[] = [];
   expect.ran?.forEach((address, index) => {
     if (starts.has(address)) return;
     const wasSkipped = notes.some((note) => note.type === 'skipped' && note.site.address === address);
     const found = wasSkipped ? 'skipped' : 'not reached';
     complaints.push(
-      complaint(below(at, 'ran', index), `Expected \`${address}\` to run, but it was ${found}.`, 'ran', found),
+      expectationFailure(below(at, 'ran', index), `Expected \`${address}\` to run, but it was ${found}.`, 'ran', found),
     );
   });
   expect.skipped?.forEach((address, index) => {
     const message = `Expected \`${address}\` not to run, but it did.`;
-    if (starts.has(address)) complaints.push(complaint(below(at, 'skipped', index), message, 'skipped', 'ran'));
+    if (starts.has(address))
+      complaints.push(expectationFailure(below(at, 'skipped', index), message, 'skipped', 'ran'));
   });
   const { order } = expect;
   if (!order) return complaints;
-  const found = notes.flatMap((note) => startOf(note)?.site.address ?? []).filter((address) => order.includes(address));
+  const found = notes
+    .flatMap((note) => attemptStartOf(note)?.site.address ?? [])
+    .filter((address) => order.includes(address));
   const matched = found.reduce((count, address) => count + Number(address === order[count]), 0);
   const message = `Expected the order ${show(order)}, but found ${show(found)}.`;
   return matched === order.length
     ? complaints
-    : [...complaints, complaint(below(at, 'order', matched), message, order, found)];
+    : [...complaints, expectationFailure(below(at, 'order', matched), message, order, found)];
 }
 
-function judgeCalls(address: string, expected: Json, starts: Start[], at: Place): Complaint[] {
+function checkCalls(address: string, expected: Json, starts: AttemptStart[], at: Place): TestFailure[] {
   const calls = starts.filter((start) => start.input !== undefined);
   const isList = Array.isArray(expected);
   if (isList ? expected.length !== calls.length : calls.length === 0) {
     const count = isList ? expected.length : 1;
-    const message = `Expected ${counted(count, 'call')} by \`${address}\`, but found ${calls.length}.`;
-    return [complaint(keyOf(at), message, count, calls.length)];
+    const message = `Expected ${pluralize(count, 'call')} by \`${address}\`, but found ${calls.length}.`;
+    return [expectationFailure(keyOf(at), message, count, calls.length)];
   }
   for (const [index, { input }] of calls.entries()) {
     const suffix = ` in ${calls.length > 1 ? `call ${index + 1}` : 'the call'} by \`${address}\``;
@@ -152,21 +167,21 @@ function judgeCalls(address: string, expected: Json, starts: Start[], at: Place)
   return [];
 }
 
-function judgeTold(expected: Expectation['told'] = {}, { told }: Trace, at: Place): Complaint[] {
+function checkTold(expected: Expectation['told'] = {}, { told }: SimulationTrace, at: Place): TestFailure[] {
   return Object.entries(expected).flatMap(([address, parts]) => {
     const texts = [...(told.get(address) ?? [])].filter((text) => text !== '');
     return parts.flatMap((part, index) => {
       if (texts.some((text) => text.includes(part))) return [];
       const message = `Expected \`${address}\` to be told ${show(part)}, but it was told ${show(texts)}.`;
-      return complaint(below(at, address, index), message, part, texts);
+      return expectationFailure(below(at, address, index), message, part, texts);
     });
   });
 }
 
-function judgeTime(expected: string | undefined, elapsed: number, at: Place): Complaint[] {
+function checkElapsed(expected: string | undefined, elapsed: number, at: Place): TestFailure[] {
   if (expected === undefined || delayOf(expected) === elapsed) return [];
   const found = showDuration(elapsed);
-  return [complaint(at, `Expected the run to take ${expected}, but it took ${found}.`, expected, found)];
+  return [expectationFailure(at, `Expected the run to take ${expected}, but it took ${found}.`, expected, found)];
 }
 
 function show(value: Value, from = 0): string {

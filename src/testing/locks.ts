@@ -10,7 +10,7 @@ export const DEADLOCK: Outcome = {
 };
 
 /** Locks in memory, first come first served. A test has only one run, and needs no `Run`. */
-export class Locks<Run = void> {
+export class MemoryLocks<Run = void> {
   /** By name. The first holds the lock. */
   readonly #byName = new Map<string, Queued<Run>[]>();
   readonly #answer: (request: Lock, outcome: Outcome, run: Run) => void;

@@ -1,14 +1,14 @@
 import { ownField } from '../expr/fields.ts';
 import { isObject, type Json, type Value } from '../expr/value.ts';
 
-export interface Difference {
+export interface ValueDifference {
   path: (string | number)[];
   expected: Json;
   found: Value;
 }
 
 /** Where a value is not as expected. Objects match on the keys given, lists item by item, and null takes absent too. */
-export function differences(expected: Json, found: Value, path: Difference['path'] = []): Difference[] {
+export function differences(expected: Json, found: Value, path: ValueDifference['path'] = []): ValueDifference[] {
   if (isObject(expected) && isObject(found)) {
     return Object.entries(expected).flatMap(([key, inner]) => differences(inner, ownField(found, key), [...path, key]));
   }

@@ -12,7 +12,7 @@ import { type Conformed, conform } from '../schema/conform.ts';
 import { either, quote } from '../schema/wording.ts';
 
 /** What results are checked against. */
-export interface Contracts {
+export interface OutputSchemas {
   plan: Plan;
   /** What is wrong with a value as the output of a workflow or skill that declares none. */
   inferred?(ref: Ref, value: Json): string | undefined;
@@ -36,7 +36,7 @@ export function mockedFailure(plan: Plan, step: Step, given: NonNullable<Mock['e
   if (tool?.kind !== 'tool') return { ...failure, ...(uncertain && { uncertain }) };
   return markUncertain(tool, {
     ...failure,
-    uncertain: uncertain ?? (standsForNoEffect(tool, code) ? false : undefined),
+    uncertain: uncertain ?? (meansNoEffect(tool, code) ? false : undefined),
   });
 }
 
@@ -44,14 +44,14 @@ export function mockedFailure(plan: Plan, step: Step, given: NonNullable<Mock['e
  * A real call's failure says more than its code. In a mock, these codes stand for a call that did not start, a person's
  * rejection, and a 503 with `Retry-After`.
  */
-function standsForNoEffect(tool: Tool, code: string): boolean {
+function meansNoEffect(tool: Tool, code: string): boolean {
   return (
     code === 'missing_secret' || code === 'rejected' || (code === 'http_503' && tool.implementation.via !== 'handler')
   );
 }
 
 /** A mock's output as the step would give it, if the step could. */
-export function mockedResult(contracts: Contracts, step: Step, output: Json | undefined): Conformed {
+export function mockedResult(contracts: OutputSchemas, step: Step, output: Json | undefined): Conformed {
   const { action } = step;
   const value = output ?? null;
   switch (action.kind) {
@@ -64,9 +64,9 @@ export function mockedResult(contracts: Contracts, step: Step, output: Json | un
     case 'agent':
       return conform(action.output ?? TEXT, value);
     case 'approval':
-      return decision(action, output ?? {});
+      return approvalResult(action, output ?? {});
     case 'wait':
-      return delivery(action, output ?? {});
+      return eventResult(action, output ?? {});
     case 'sleep':
     case 'check':
       return conform(NOTHING, value);
@@ -94,19 +94,19 @@ export function mockedResult(contracts: Contracts, step: Step, output: Json | un
 
 const TEXT = { type: 'string' };
 const NOTHING: Schema = { type: 'null' };
-const closed = (properties: JsonObject): Schema => ({ type: 'object', properties, additionalProperties: false });
-const DECISION = closed({ by: { type: 'string' }, comment: { type: ['string', 'null'] }, data: true });
-const DELIVERY = closed({ event: { type: 'string' }, data: true });
+const closedObject = (properties: JsonObject): Schema => ({ type: 'object', properties, additionalProperties: false });
+const APPROVAL_RESULT = closedObject({ by: { type: 'string' }, comment: { type: ['string', 'null'] }, data: true });
+const EVENT_RESULT = closedObject({ event: { type: 'string' }, data: true });
 
-function decision({ form }: ActionOf<'approval'>, output: Json): Conformed {
-  const shape = conform(DECISION, output);
+function approvalResult({ form }: ActionOf<'approval'>, output: Json): Conformed {
+  const shape = conform(APPROVAL_RESULT, output);
   if (!shape.ok) return shape;
   const { by = APPROVER, comment = null, data = form === undefined ? null : {} } = output as JsonObject;
   return withData({ by, comment }, form ?? NOTHING, data);
 }
 
-function delivery({ events }: ActionOf<'wait'>, output: Json): Conformed {
-  const shape = conform(DELIVERY, output);
+function eventResult({ events }: ActionOf<'wait'>, output: Json): Conformed {
+  const shape = conform(EVENT_RESULT, output);
   if (!shape.ok) return shape;
   const { event = events.length === 1 ? events[0]?.event : undefined, data = null } = output as JsonObject;
   const awaited = events.find((one) => one.event === event);
@@ -123,17 +123,17 @@ function withData(head: JsonObject, schema: Schema, data: Json): Conformed {
 }
 
 /** As a step around it sees the result. A list of items' results, or what a fallback gives, is taken on trust. */
-function innerResult(contracts: Contracts, step: Step, value: Json): Conformed {
+function innerResult(contracts: OutputSchemas, step: Step, value: Json): Conformed {
   const isOpen = step.forEach || step.fallback || (value === null && (step.if || step.disabled));
   return isOpen ? { ok: true, value } : mockedResult(contracts, step, value);
 }
 
-function resultOfAny(contracts: Contracts, steps: Step[], value: Json): Conformed {
+function resultOfAny(contracts: OutputSchemas, steps: Step[], value: Json): Conformed {
   const verdicts = steps.map((step) => innerResult(contracts, step, value));
   return verdicts.find((verdict) => verdict.ok) ?? verdicts[0] ?? { ok: true, value };
 }
 
-function resultsById(contracts: Contracts, steps: Step[], value: Json): Conformed {
+function resultsById(contracts: OutputSchemas, steps: Step[], value: Json): Conformed {
   const ids = steps.map((step) => step.id);
   if (!isObject(value) || Object.keys(value).some((key) => !ids.includes(key))) {
     return { ok: false, problem: `expected an object with results by id (${ids.join(', ')}), found ${quote(value)}` };

@@ -6,12 +6,12 @@ import type { TestCase } from '../plan/format/test.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
 import { suggest } from '../plan/suggest.ts';
 import { UserError } from '../plan/user-error.ts';
-import { checkMocks } from './check-values.ts';
+import { checkMocks } from './check-mocks.ts';
 import type { Coverage } from './coverage.ts';
-import { type Complaint, judge } from './expect.ts';
-import { type Stage, simulate } from './host.ts';
+import { checkExpectations, type TestFailure } from './expect.ts';
+import { type SimulationOptions, simulate } from './virtual-host.ts';
 
-export interface Chosen {
+export interface SelectedTest {
   source: TestFile;
   index: number;
   test: TestCase;
@@ -23,11 +23,11 @@ export interface TestResult {
   file: string;
   status: 'passed' | 'failed';
   duration_ms: number;
-  failures: (Omit<Complaint, 'at'> & Location)[];
+  failures: (Omit<TestFailure, 'at'> & Location)[];
 }
 
 /** The tests of the definition or the file that `name` names, or else those that have it in their own names. */
-export function chooseTests({ tests, plan }: Compilation, name: string | undefined): Chosen[] {
+export function selectTests({ tests, plan }: Compilation, name: string | undefined): SelectedTest[] {
   const all = tests.flatMap((source) => source.cases.map((test, index) => ({ source, index, test })));
   if (name === undefined) return all;
   const isNamed = (ref: Ref): boolean => ref.name === name || refKey(ref) === name;
@@ -50,8 +50,8 @@ export function chooseTests({ tests, plan }: Compilation, name: string | undefin
 /** Only a test that passes adds to the coverage. */
 export async function runTest(
   compilation: Compilation,
-  stage: Stage,
-  { source, index, test }: Chosen,
+  stage: SimulationOptions,
+  { source, index, test }: SelectedTest,
   coverage?: Coverage,
 ): Promise<TestResult> {
   const { kind, name, file } = source;
@@ -61,7 +61,7 @@ export async function runTest(
   let complaints = checkMocks(compilation, target, test, place);
   if (complaints.length === 0) {
     const trace = await simulate(stage, target, test);
-    complaints = judge(test.expect ?? {}, trace, place);
+    complaints = checkExpectations(test.expect ?? {}, trace, place);
     if (complaints.length === 0) coverage?.add(trace.notes);
   }
   return {

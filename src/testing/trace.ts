@@ -1,66 +1,71 @@
-import type { Request } from '../engine/host.ts';
+import type { HostRequest } from '../engine/host.ts';
 import type { Ending } from '../engine/outcome.ts';
-import type { RunEvent, Site } from '../engine/run-event.ts';
-import { approvalOf, HELD, modelOf } from '../plan/address.ts';
+import type { RunEvent, StepSite } from '../engine/run-event.ts';
+import { APPROVAL_SUFFIX, modelStepOf, policyApprovalStep } from '../plan/address.ts';
+import { groupBy } from '../plan/collections.ts';
 import type { Mock } from '../plan/format/test.ts';
-import { grouped } from '../plan/groups.ts';
 import type { Step } from '../plan/step.ts';
 
 /** Why a run could not go on: nothing can stand in for a step, and it may not be done for real. */
-export type Halt = { site: Site } & (
+export type Halt = { site: StepSite } & (
   | { cause: 'unmocked'; what: string }
   | { cause: 'used-up'; count: number }
   | { cause: 'misfit'; problem: string }
 );
 
 /** All that happened in a simulated run. */
-export interface Trace {
+export interface SimulationTrace {
   /** Absent if it halted, or waits for what never comes. */
   ending: Ending | undefined;
   halt: Halt | undefined;
   notes: RunEvent[];
   /** The mocks in the order that they were used. */
-  used: { site: Site; mock: Mock }[];
+  used: { site: StepSite; mock: Mock }[];
   /** By the address of an agent's model, the texts that it was sent. */
   told: Map<string, Set<string>>;
   elapsed: number;
 }
 
-export type Start = Extract<RunEvent, { type: 'started' }>;
+export type AttemptStart = Extract<RunEvent, { type: 'started' }>;
 
 /** Where a request's mock belongs. A policy's approval and an agent's model each have a place of their own. */
-export function siteOf(request: Request): Site {
+export function mockSiteOf(request: HostRequest): StepSite {
   if (request.kind === 'model') return modelSite(request.site);
-  return request.kind === 'approval' && request.held ? heldSite(request.site) : request.site;
+  return request.kind === 'approval' && request.held ? policyApprovalSite(request.site) : request.site;
 }
 
-function modelSite(site: Site): Site {
-  const step = modelOf(site.definition, site.step);
-  return { ...site, step, address: addressBeside(site, step), path: `${site.path}/agent.model` };
+function modelSite(site: StepSite): StepSite {
+  const step = modelStepOf(site.definition, site.step);
+  return { ...site, step, address: siblingAddress(site, step), path: `${site.path}/agent.model` };
 }
 
 /** The address of another step of the same definition, in the same call of it. */
-export function addressBeside({ address, step }: Site, other: Step): string {
+export function siblingAddress({ address, step }: StepSite, other: Step): string {
   return address.slice(0, -step.id.length) + other.id;
 }
 
-function heldSite(site: Site): Site {
-  return { ...site, step: approvalOf(site.step), address: site.address + HELD, path: site.path + HELD };
+function policyApprovalSite(site: StepSite): StepSite {
+  return {
+    ...site,
+    step: policyApprovalStep(site.step),
+    address: site.address + APPROVAL_SUFFIX,
+    path: site.path + APPROVAL_SUFFIX,
+  };
 }
 
-export function statusOf({ ending }: Pick<Trace, 'ending'>): Ending['status'] | 'waiting' {
+export function statusOf({ ending }: Pick<SimulationTrace, 'ending'>): Ending['status'] | 'waiting' {
   return ending?.status ?? 'waiting';
 }
 
 /** The attempt that a note begins, if any. A policy's approval counts as a step. */
-export function startOf(note: RunEvent): Start | undefined {
+export function attemptStartOf(note: RunEvent): AttemptStart | undefined {
   if (note.type === 'started') return note;
   const isHeld = note.type === 'ruled' && note.decision === 'approve';
-  return isHeld ? { type: 'started', attempt: 1, site: heldSite(note.site) } : undefined;
+  return isHeld ? { type: 'started', attempt: 1, site: policyApprovalSite(note.site) } : undefined;
 }
 
 /** The attempts of each step that ran, by its address, in the order that the steps began. */
-export function startsOf(notes: RunEvent[]): Map<string, Start[]> {
-  const starts = notes.flatMap((note) => startOf(note) ?? []);
-  return grouped(starts, (start) => start.site.address);
+export function attemptsByAddress(notes: RunEvent[]): Map<string, AttemptStart[]> {
+  const starts = notes.flatMap((note) => attemptStartOf(note) ?? []);
+  return groupBy(starts, (start) => start.site.address);
 }

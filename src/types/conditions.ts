@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../expr/value.ts';
-import { grouped } from '../plan/groups.ts';
+import { groupBy } from '../plan/collections.ts';
 import type { Schema } from '../plan/reference.ts';
 import { asCase, casesOf, type Search } from './cases.ts';
 import type { Origin, Type } from './type.ts';
@@ -100,7 +100,7 @@ function isPossible(type: Type, onStep: Search['onStep']): boolean {
 
 /** Fields that were copied from one object are tied together by that object's conditions. */
 function copiesArePossible({ fields, copies }: Extract<Type, { kind: 'object' }>, onStep: Search['onStep']): boolean {
-  const groups = grouped([...(copies ?? [])], ([, { holder }]) => holder);
+  const groups = groupBy([...(copies ?? [])], ([, { holder }]) => holder);
   return [...groups.values()].every((group) =>
     objectsIn(group[0][1].type).some((original) => {
       const narrowed = new Map(original.fields);

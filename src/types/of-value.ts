@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
-import { addTo } from '../plan/groups.ts';
+import { addToGroup } from '../plan/collections.ts';
 import { literalOf, NULL, objectOf, type Type, tupleOf } from './type.ts';
 import { fromMembers, orAbsent } from './union.ts';
 
@@ -49,7 +49,7 @@ export function typeOfSamples(values: Json[]): Type {
 function typeOfObjects(objects: JsonObject[]): Type {
   const samples = new Map<string, Json[]>();
   for (const [name, value] of objects.flatMap((object) => Object.entries(object))) {
-    addTo(samples, name, value);
+    addToGroup(samples, name, value);
   }
   const fields = new Map<string, Type>();
   for (const [name, values] of samples) {

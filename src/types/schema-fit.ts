@@ -1,5 +1,5 @@
 // What the subtype relation leaves open when a value goes to a place with a schema.
-import { grouped } from '../plan/groups.ts';
+import { groupBy } from '../plan/collections.ts';
 import { conditionsOf, refuter } from './conditions.ts';
 import type { Mismatch } from './mismatch.ts';
 import type { PathStep } from './show.ts';
@@ -30,7 +30,7 @@ export function schemaMismatches(source: Type, target: Type): Mismatch[] {
   /** `wanted` has the alternatives that the place offers, in all the alternatives of what holds it. */
   function visit(given: Type, wanted: Type[], path: PathStep[]): void {
     const values = membersOf(withoutAbsent(given)).filter((value) => !wanted.includes(value));
-    for (const [kind, alike] of grouped(values, (value) => value.kind)) {
+    for (const [kind, alike] of groupBy(values, (value) => value.kind)) {
       const places = wanted.filter((place) => place.kind === kind || place.kind === 'unknown');
       const conditions = conditionsOf(places);
       const isContainer = kind === 'object' || kind === 'list';

@@ -1,6 +1,6 @@
 import { isObject } from '../expr/value.ts';
 import { suggest } from '../plan/suggest.ts';
-import { counted } from '../plan/wording.ts';
+import { pluralize } from '../plan/wording.ts';
 import { type Compare, type Mismatch, under } from './mismatch.ts';
 import { ABSENT, restOf, type Type, type TypeOf } from './type.ts';
 import { hasKind, orAbsent, withoutAbsent } from './union.ts';
@@ -20,11 +20,11 @@ export function compareLists(source: TypeOf<'list'>, target: TypeOf<'list'>, com
 
 function lengthProblem(length: number, target: TypeOf<'list'>): string | undefined {
   if (!target.origin) return undefined;
-  if (length < (target.minItems ?? 0)) return `must have at least ${counted(target.minItems ?? 0, 'item')}`;
+  if (length < (target.minItems ?? 0)) return `must have at least ${pluralize(target.minItems ?? 0, 'item')}`;
   const bounds = target.origin.schemas.flatMap((schema) => (isObject(schema) ? [schema.maxItems] : []));
   if (target.item.kind === 'never') bounds.push(target.prefix?.length ?? 0);
   const most = Math.min(...bounds.filter((bound) => typeof bound === 'number'));
-  return length > most ? `must have at most ${counted(most, 'item')}` : undefined;
+  return length > most ? `must have at most ${pluralize(most, 'item')}` : undefined;
 }
 
 export function compareObjects(source: TypeOf<'object'>, target: TypeOf<'object'>, compare: Compare): Mismatch[] {

@@ -1,4 +1,4 @@
-import { grouped } from '../plan/groups.ts';
+import { groupBy } from '../plan/collections.ts';
 import { ABSENT, INTEGER, NEVER, NUMBER, type Type, type TypeOf } from './type.ts';
 import { isInteger, membersOf, unionOf } from './union.ts';
 
@@ -8,7 +8,7 @@ import { isInteger, membersOf, unionOf } from './union.ts';
  */
 export function widen(types: Type[]): Type {
   const members = membersOf(unionOf(types));
-  const groups = grouped(members, groupOf);
+  const groups = groupBy(members, groupOf);
   return unionOf([...groups.values()].map(merge));
 }
 

@@ -1,6 +1,6 @@
 import { isScalar } from 'yaml';
 import { canonical, isObject, type Json, type JsonObject } from '../expr/value.ts';
-import { grouped } from '../plan/groups.ts';
+import { groupBy } from '../plan/collections.ts';
 import { fieldsOf, type Item, itemOf, jsonOf, membersOf } from './item.ts';
 
 /** The item for a new value, made of as much of the old one as still fits, so that those parts keep their bytes. */
@@ -38,7 +38,7 @@ function assignedItems(old: Item[], values: Json[]): Members {
   const identity = (value: Json): string | undefined =>
     key !== undefined && isObject(value) && Object.hasOwn(value, key) ? canonical(value[key]) : undefined;
   for (const keyOf of [canonical, identity]) {
-    const candidates = grouped([...unused].reverse(), (item) => keyOf(jsonOf(item)));
+    const candidates = groupBy([...unused].reverse(), (item) => keyOf(jsonOf(item)));
     candidates.delete(undefined);
     for (const [at, value] of values.entries()) {
       kept[at] ??= candidates.get(keyOf(value))?.pop();

@@ -14,7 +14,7 @@ import { compareSides, compileSides } from '../../src/review/diff/index.ts';
 import { toMarkdown } from '../../src/review/diff/render/markdown.ts';
 import { folderTree } from '../../src/source/folder.ts';
 import { memoryTree } from '../../src/source/memory.ts';
-import { chooseTests, runTest } from '../../src/testing/run.ts';
+import { runTest, selectTests } from '../../src/testing/run.ts';
 import { filesOf } from '../sensitive/canary/catalog.ts';
 import { ROOT } from '../support/command.ts';
 
@@ -98,7 +98,7 @@ async function review(before, after, path) {
   if (!head.ok) return false;
   for (const definition of head.plan.definitions()) toMermaid(graphOf(definition));
   const stage = { plan: head.plan, callTool: async () => ({ error: { code: 'down', message: '' } }) };
-  for (const chosen of chooseTests(head).filter(({ source }) => source.file.split('.')[0] === path.split('.')[0]))
+  for (const chosen of selectTests(head).filter(({ source }) => source.file.split('.')[0] === path.split('.')[0]))
     await runTest(head, stage, chosen);
   return true;
 }

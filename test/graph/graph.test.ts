@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { graphOf, toMermaid, withRemoved } from '../../src/graph/index.ts';
+import { graphOf, toMermaid, withRemovedSteps } from '../../src/graph/index.ts';
 import { layoutOf } from '../../src/graph/layout.ts';
 
 const literal = (value) => ({ t: 'literal', value });
@@ -18,7 +18,7 @@ test('nothing follows a return that is certain', () => {
 
 test('a change is drawn with its removed steps where they were', () => {
   const before = graph([step('a'), group('gone', 'parallel', [step('x')]), group('flat', 'steps', [step('y')])]);
-  const both = withRemoved(graph([step('a'), step('flat'), step('b')]), before);
+  const both = withRemovedSteps(graph([step('a'), step('flat'), step('b')]), before);
   const parents = Object.fromEntries(both.nodes.map((node) => [node.id, node.parent]));
   expect(parents).toMatchObject({ gone: undefined, x: 'gone', y: undefined });
   const lost = both.edges.filter((edge) => edge.kind === 'removed').map(({ from, to }) => `${from} > ${to}`);

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { chosenOf, importChanges } from '../../src/interop/imported.ts';
 import { safeName, safeNames } from '../../src/interop/names.ts';
-import { foldName, NAME_PATTERN } from '../../src/plan/format/names.ts';
+import { caseFoldName, NAME_PATTERN } from '../../src/plan/format/names.ts';
 import { memoryTree } from '../../src/source/memory.ts';
 
 const tool = (name, more = {}) => ({ kind: 'tool' as const, name, content: { description: 'x' }, ...more });
@@ -14,7 +14,7 @@ test('any names from outside become distinct names that fit a file system', () =
   );
   const property = fc.property(fc.array(name), (outside) => {
     const names = [...safeNames(outside).values()];
-    expect(new Set(names.map(foldName)).size).toBe(new Set(outside).size);
+    expect(new Set(names.map(caseFoldName)).size).toBe(new Set(outside).size);
     for (const one of names) expect(NAME_PATTERN.test(one) && Buffer.byteLength(`${one}.test.yaml`) <= 255).toBe(true);
   });
   fc.assert(property, { seed: 1 });

@@ -1,8 +1,14 @@
 import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
-import { CallGraph } from '../../plan/calls.ts';
+import { CallGraph } from '../../plan/call-graph.ts';
 import { type Definition, type Deprecation, hasInferredOutput } from '../../plan/definition.ts';
-import { type Link, linksOf, type TriggerFacts, toolFacts, triggerFacts } from '../../plan/facts.ts';
+import {
+  type CallLink,
+  callLinksOf,
+  type TriggerOverview,
+  toolOverview,
+  triggerOverviews,
+} from '../../plan/overview.ts';
 import { type Conduct, conductOf } from '../../review/conduct.ts';
 import { type Side, sideOf } from '../../review/contract.ts';
 import { type History, historyOf } from '../../source/history.ts';
@@ -24,12 +30,12 @@ const describe: CommandAction<object> = async (args, { json }) => {
   const report = {
     ...listingOf(definition, compilation),
     deprecated: definition.deprecated ?? null,
-    ...(definition.kind === 'tool' && toolFacts(definition)),
-    ...(definition.kind === 'workflow' && { triggers: triggerFacts(definition), starters: definition.starters }),
+    ...(definition.kind === 'tool' && toolOverview(definition)),
+    ...(definition.kind === 'workflow' && { triggers: triggerOverviews(definition), starters: definition.starters }),
     ...conductOf(definition, { plan, origins }),
     input: sideOf(typing.inputOf(definition), definition.input),
     output: { ...sideOf(typing.outputOf(definition), definition.output), inferred: hasInferredOutput(definition) },
-    ...linksOf(graph, definition),
+    ...callLinksOf(graph, definition),
     history: await historyOf(tree.directory, isMountPath(file) ? [RECORD_FILE] : [file, ...codeFiles(definition)]),
   };
   if (json) printJson(report);
@@ -84,7 +90,7 @@ function factRows(definition: Definition): string[][] {
     owner,
     deprecated: deprecated && deprecationText(deprecated),
     ...(definition.kind === 'workflow' && { starters: definition.starters }),
-    ...(definition.kind === 'tool' && toolFacts(definition)),
+    ...(definition.kind === 'tool' && toolOverview(definition)),
   };
   return rowsOf(facts);
 }
@@ -136,12 +142,12 @@ function sideRows({ type, fields }: Side): string[][] {
   });
 }
 
-function triggerRow({ kind, cron, path, ...rest }: TriggerFacts): string[] {
+function triggerRow({ kind, cron, path, ...rest }: TriggerOverview): string[] {
   const notes = Object.entries(rest).flatMap(([label, text]) => (text === undefined ? [] : `${label} ${text}`));
   return [`${kind} ${cron ?? path}`, notes.join(', ')];
 }
 
-function linkRow({ kind, name, via, steps }: Link): string[] {
+function linkRow({ kind, name, via, steps }: CallLink): string[] {
   return [`${kind} ${name}`, via ? `through ${via.kind} ${via.name}` : `at ${steps.join(', ')}`];
 }
 

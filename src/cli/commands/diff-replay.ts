@@ -4,7 +4,7 @@ import type { Sides } from '../../review/diff/index.ts';
 import { replay } from '../../review/replay/index.ts';
 import type { ReplayReport } from '../../review/replay/report.ts';
 import { hasStore } from '../../runtime/store/folder.ts';
-import { History } from '../../testing/history.ts';
+import { RunHistory } from '../../testing/run-history.ts';
 import { catalogHome } from '../release-source.ts';
 
 /** `diff --replay`. A state folder that was named must have runs; the usual one need not be there. */
@@ -13,7 +13,8 @@ export async function replaySides(sides: Sides, options: { state?: string; runs?
   if (!/^\d{1,9}$/.test(runs)) throw new UserError(`--runs takes a whole number, not "${runs}".`);
   const state = resolveStateFolder(catalogHome, options.state);
   const isNamed = options.state !== undefined || Boolean(process.env.TENON_STATE);
-  const history = Number(runs) > 0 && (isNamed || hasStore(state)) ? new History(state, catalogHome.addon) : undefined;
+  const history =
+    Number(runs) > 0 && (isNamed || hasStore(state)) ? new RunHistory(state, catalogHome.addon) : undefined;
   try {
     return await replay(sides, { history, runs: Number(runs) });
   } finally {

@@ -1,6 +1,6 @@
 import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
-import { foldName } from '../../plan/format/names.ts';
+import { caseFoldName } from '../../plan/format/names.ts';
 import { compileValidCatalog } from '../catalog.ts';
 import { parseKind } from '../lookup.ts';
 import { listingOf } from '../summary.ts';
@@ -13,7 +13,7 @@ const list: CommandAction<{ category?: string; status?: string }> = async ([word
     .map((definition) => listingOf(definition, compilation))
     .filter((entry) => kind === undefined || entry.kind === kind)
     .filter((entry) => status === undefined || entry.status === status)
-    .filter((entry) => category === undefined || foldName(entry.category ?? '') === foldName(category));
+    .filter((entry) => category === undefined || caseFoldName(entry.category ?? '') === caseFoldName(category));
   if (json) printJson(found);
   else if (found.length === 0) process.stderr.write('No definitions.\n');
   else {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { CommandAction } from '../../commands/program.ts';
 import { hasSchemaFiles, withSchemaLine } from '../../editor/schema-files.ts';
-import { folderOf, foldName, NAME_PATTERN } from '../../plan/format/names.ts';
+import { caseFoldName, folderOf, NAME_PATTERN } from '../../plan/format/names.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { checkChanges } from '../../source/changes.ts';
 import { currentCatalogTree } from '../catalog.ts';
@@ -19,8 +19,8 @@ const newDefinition: CommandAction<WriteChangesOptions> = async ([word = '', typ
   }
   const tree = currentCatalogTree();
   const folder = folderOf(kind);
-  const sameName = ['yaml', 'yml'].map((ending) => foldName(`${name}.${ending}`));
-  const taken = tree.list(folder).find((path) => sameName.includes(foldName(posix.basename(path))));
+  const sameName = ['yaml', 'yml'].map((ending) => caseFoldName(`${name}.${ending}`));
+  const taken = tree.list(folder).find((path) => sameName.includes(caseFoldName(posix.basename(path))));
   if (taken) throw new UserError(`There is a ${kind} of that name already: ${taken}.`);
 
   const plain = templateFiles(`definitions/${kind}`, name).map((file) => ({ ...file, path: `${folder}/${file.path}` }));

@@ -1,10 +1,10 @@
 import type { CommandAction } from '../../commands/program.ts';
 import { resolveStateFolder } from '../../commands/release-source.ts';
 import { printMessage } from '../../commands/render/terminal.ts';
-import { counted } from '../../plan/wording.ts';
-import { History } from '../../testing/history.ts';
+import { pluralize } from '../../plan/wording.ts';
 import { recordRun } from '../../testing/record/index.ts';
-import { changeFor } from '../../testing/record/save.ts';
+import { testFileChange } from '../../testing/record/save.ts';
+import { RunHistory } from '../../testing/run-history.ts';
 import { compileValidCatalog } from '../catalog.ts';
 import { catalogHome } from '../release-source.ts';
 import { type WriteChangesOptions, writeChanges } from '../write-changes.ts';
@@ -12,16 +12,16 @@ import { type WriteChangesOptions, writeChanges } from '../write-changes.ts';
 const record: CommandAction<WriteChangesOptions & { state?: string; name?: string }> = async ([id = ''], options) => {
   const compilation = await compileValidCatalog({ json: options.json, lock: false });
   const { plan, tree } = compilation;
-  const history = new History(resolveStateFolder(catalogHome, options.state), catalogHome.addon);
+  const history = new RunHistory(resolveStateFolder(catalogHome, options.state), catalogHome.addon);
   try {
     const past = history.read(id);
     const { test, standIns, warnings } = await recordRun(plan, past, options.name ?? `run ${past.id.slice(0, 8)}`);
-    writeChanges(tree.directory, [await changeFor(tree, compilation, past.target, test)], options, {
+    writeChanges(tree.directory, [await testFileChange(tree, compilation, past.target, test)], options, {
       test: test.name,
       stand_ins: standIns,
       warnings,
     });
-    printMessage(`The test "${test.name}" passes, with ${counted(standIns, 'stand-in')} for sensitive values.`);
+    printMessage(`The test "${test.name}" passes, with ${pluralize(standIns, 'stand-in')} for sensitive values.`);
     for (const warning of warnings) printMessage(`warning: ${warning}`);
     return 0;
   } finally {

@@ -5,12 +5,12 @@ import { refKey } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { admitEnvironment } from '../../runtime/admission.ts';
 import { Coverage } from '../../testing/coverage.ts';
-import type { Stage } from '../../testing/host.ts';
 import { RealTools } from '../../testing/real-tools.ts';
 import { renderJunit } from '../../testing/report/junit.ts';
-import { reportOf } from '../../testing/report/report.ts';
 import { renderText } from '../../testing/report/text.ts';
-import { chooseTests, runTest, type TestResult } from '../../testing/run.ts';
+import { reportOf } from '../../testing/report.ts';
+import { runTest, selectTests, type TestResult } from '../../testing/run.ts';
+import type { SimulationOptions } from '../../testing/virtual-host.ts';
 import { compileValidCatalog } from '../catalog.ts';
 
 interface Options {
@@ -27,11 +27,11 @@ const test: CommandAction<Options> = async ([name], options) => {
   const compilation = await compileValidCatalog({ json: format === 'json' });
   const { plan, tree } = compilation;
   admitEnvironment(plan, env);
-  const chosen = chooseTests(compilation, name);
+  const chosen = selectTests(compilation, name);
   const coverage = options.coverage || minimum !== undefined ? new Coverage() : undefined;
 
   const tools = new RealTools(tree, compilation, printLog);
-  const stage: Stage = { plan, environment: env, callTool: (call) => tools.call(call) };
+  const stage: SimulationOptions = { plan, environment: env, callTool: (call) => tools.call(call) };
   const results: TestResult[] = [];
   try {
     for (const one of chosen) {

@@ -1,4 +1,4 @@
-import { counted } from '../../plan/wording.ts';
+import { pluralize } from '../../plan/wording.ts';
 import { prune as pruneStore } from '../../runtime/prune.ts';
 import { hasStore } from '../../runtime/store/folder.ts';
 import { printJson } from '../program.ts';
@@ -17,7 +17,7 @@ export const prune: RunCommand<{ olderThan?: number; dryRun?: boolean }> =
       ? await withStateFolder(home, state, ({ store }) => pruneStore(store, until, dryRun))
       : { runs: 0, events: 0, rewritten: false };
     const before = new Date(until).toISOString();
-    const what = `the payloads of ${counted(runs, 'ended run')} and ${counted(events, 'unclaimed event')}`;
+    const what = `the payloads of ${pluralize(runs, 'ended run')} and ${pluralize(events, 'unclaimed event')}`;
     if (json) printJson({ dry_run: dryRun, before, runs, events, rewritten });
     else printLines([`${dryRun ? 'Would erase' : 'Erased'} ${what} from before ${before.slice(0, 19)}Z.`]);
     return 0;

@@ -1,4 +1,4 @@
-import { counted } from '../../plan/wording.ts';
+import { pluralize } from '../../plan/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { type HistoryEntry, releaseHistory } from '../../runtime/releases/history.ts';
 import { type Pinned, pinnedRuns } from '../../runtime/releases/pinned.ts';
@@ -25,7 +25,7 @@ export const releases: RunCommand<{ limit?: number }> =
     if (history.length > limit) printMessage('There are more. Raise --limit.');
     for (const { release, count } of json ? [] : pinned) {
       if (!entries.some((entry) => entry.release === release))
-        printMessage(`Release ${shortId(release)} has ${counted(count, 'unfinished run')}.`);
+        printMessage(`Release ${shortId(release)} has ${pluralize(count, 'unfinished run')}.`);
     }
     return 0;
   };
@@ -57,7 +57,7 @@ function rowOf({
   active,
   unfinished_runs,
 }: HistoryEntry): string[] {
-  const remark = [active && 'active', unfinished_runs > 0 && counted(unfinished_runs, 'unfinished run')]
+  const remark = [active && 'active', unfinished_runs > 0 && pluralize(unfinished_runs, 'unfinished run')]
     .filter(Boolean)
     .join(', ');
   const when = `${at.slice(0, 19)}Z`;

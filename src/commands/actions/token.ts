@@ -1,4 +1,4 @@
-import { foldName } from '../../plan/format/names.ts';
+import { caseFoldName } from '../../plan/format/names.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { openTokens } from '../../runtime/open-tokens.ts';
 import { hasStore } from '../../runtime/store/folder.ts';
@@ -68,7 +68,7 @@ function withTokens<T>(home: ReleaseSource, options: StateOptions, work: (tokens
 function grantFrom(name: string, { role = [], can, admin }: CreateOptions): Grant {
   if (!TOKEN_NAME.test(name))
     throw new UserError("A token's name has 1 to 100 letters, digits and the signs _ . @ + -");
-  if (foldName(name) === ADMINISTRATOR.name) throw new UserError(`The name ${name} is that of TENON_TOKEN.`);
+  if (caseFoldName(name) === ADMINISTRATOR.name) throw new UserError(`The name ${name} is that of TENON_TOKEN.`);
   if (role.includes('')) throw new UserError('A role is empty.');
   const roles = [...new Set(role)];
   if (admin && can) throw new UserError('An administrator can do everything. Give either --admin or --can.');

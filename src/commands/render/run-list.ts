@@ -1,4 +1,4 @@
-import { briefAddress, counted } from '../../plan/wording.ts';
+import { pluralize, shortenAddress } from '../../plan/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import type { Run } from '../../runtime/service.ts';
 import { printJson } from '../program.ts';
@@ -22,8 +22,10 @@ function runNotes({ key, status, error, uncertain, tokens, waiting }: Run): stri
   const wait = waiting.find(({ kind }) => kind === 'approval' || kind === 'interrupted') ?? waiting[0];
   const parts = [
     wait && `${wait.kind} ${wait.id} at ${wait.step}`,
-    status === 'failed' && error && `${error.code}${error.step ? ` at ${briefAddress(error.path ?? error.step)}` : ''}`,
-    error?.failedUndos?.length && `${counted(error.failedUndos.length, 'undo')} failed`,
+    status === 'failed' &&
+      error &&
+      `${error.code}${error.step ? ` at ${shortenAddress(error.path ?? error.step)}` : ''}`,
+    error?.failedUndos?.length && `${pluralize(error.failedUndos.length, 'undo')} failed`,
     uncertain.length > 0 && `${uncertain.length} uncertain`,
     tokens && `${tokens.input + tokens.output} tokens`,
     key !== null && `key ${JSON.stringify(key)}`,

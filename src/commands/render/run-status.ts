@@ -1,6 +1,6 @@
-import { placeOf } from '../../engine/outcome.ts';
+import { failedStepOf } from '../../engine/outcome.ts';
 import { MASKED } from '../../plan/mask.ts';
-import { briefAddress } from '../../plan/wording.ts';
+import { shortenAddress } from '../../plan/wording.ts';
 import { hasEnded, type Run, type Wait } from '../../runtime/service.ts';
 import { describeWait } from '../../runtime/wording.ts';
 import { printJson } from '../program.ts';
@@ -24,9 +24,9 @@ export function reportRun(session: CommandSession, run: Run, exitCode = exitCode
     printLines([JSON.stringify(run.output, null, 2)]);
   } else if (run.error) {
     const { code, message } = run.error;
-    const step = placeOf(run.error);
+    const step = failedStepOf(run.error);
     const what =
-      run.status === 'failed' ? `failed${step ? ` at step ${briefAddress(step)}` : ''} (${code})` : 'was cancelled';
+      run.status === 'failed' ? `failed${step ? ` at step ${shortenAddress(step)}` : ''} (${code})` : 'was cancelled';
     const next = revealHintLines(session, run)[0] ?? `For its timeline: ${session.commandLine('runs', run.id)}`;
     printMessage(`${title} ${what}: ${message}\n${next}`);
   } else printLines([`${title} is ${run.status}.`, ...waitLines(session, run)]);

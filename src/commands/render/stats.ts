@@ -1,4 +1,4 @@
-import { counted } from '../../plan/wording.ts';
+import { pluralize } from '../../plan/wording.ts';
 import type { ArmStats, Counts, Spread, Stats, StepStats, WorkflowStats } from '../../runtime/stats/figures.ts';
 import { actionOf, releaseNotes } from '../../runtime/stats/labels.ts';
 import { duration, share, sumOf, TIMES } from '../../runtime/wording.ts';
@@ -19,9 +19,9 @@ function windowLines({ window, first, last, runs, left_out: { pruned, unreadable
   const starts = first && last ? `, started from ${formatTime(first)} to ${formatTime(last)}` : '';
   return [
     oneLine(`Window: runs${filters} that started ${span}`),
-    `Counted: ${counted(runs, 'run')}${starts}`,
-    ...(pruned > 0 ? [`Left out: ${counted(pruned, 'pruned run')}`] : []),
-    ...(unreadable > 0 ? [`Left out: ${counted(unreadable, 'run')} whose release cannot be read`] : []),
+    `Counted: ${pluralize(runs, 'run')}${starts}`,
+    ...(pruned > 0 ? [`Left out: ${pluralize(pruned, 'pruned run')}`] : []),
+    ...(unreadable > 0 ? [`Left out: ${pluralize(unreadable, 'run')} whose release cannot be read`] : []),
   ];
 }
 
@@ -62,7 +62,7 @@ function workflowLines(workflow: WorkflowStats): string[] {
     ),
   ];
   return [
-    `${kind} ${name}: ${counted(runs, 'run')} (${ends.join(', ')})`,
+    `${kind} ${name}: ${pluralize(runs, 'run')} (${ends.join(', ')})`,
     ...(counts.length > 0 ? [`  ${counts.join(', ')}`] : []),
     ...tables.flat(),
   ];
@@ -106,7 +106,7 @@ function countsOf(counts: Counts): string[] {
   const { reopened, tokens } = counts;
   const named = Object.entries(NOUNS).flatMap(([plural, noun]) => {
     const count = counts[plural as keyof typeof NOUNS];
-    return count > 0 ? counted(count, noun, plural) : [];
+    return count > 0 ? pluralize(count, noun, plural) : [];
   });
   return [
     ...(reopened > 0 ? [`${reopened} reopened`] : []),

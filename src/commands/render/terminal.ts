@@ -1,4 +1,4 @@
-import { clipped, unicodeEscape } from '../../plan/wording.ts';
+import { truncate, unicodeEscape } from '../../plan/wording.ts';
 import type { LogEntry } from '../../runtime/calls/context.ts';
 
 /** Control characters but the tab and the line feed, and the marks that reverse the direction of text. */
@@ -14,7 +14,7 @@ function escapeControls(text: string): string {
 
 /** For a place where a second line could pass for another entry. */
 export function oneLine(text: string, width = Number.POSITIVE_INFINITY): string {
-  return clipped(text.replace(/\r?\n/g, '\\n'), width);
+  return truncate(text.replace(/\r?\n/g, '\\n'), width);
 }
 
 /** A word as a shell needs it. */

@@ -1,9 +1,9 @@
 // What is kept of a valid catalog, so that after an edit only the definitions that it bears on are checked again.
 import { hash } from 'node:crypto';
-import { namedBy } from '../../plan/calls.ts';
+import { definitionsNamedBy } from '../../plan/call-graph.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { covers } from '../../plan/policy.ts';
+import { policyCovers } from '../../plan/policy.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { eventSentBy, triggersOf } from '../../plan/trigger.ts';
 import type { Compilation } from '../compile.ts';
@@ -51,7 +51,7 @@ export function partsOf({ plan, origins, discovery, filesRead }: Compilation): R
   const parts: Record<string, Part> = {};
   for (const definition of plan.definitions()) {
     const face = origins.isBroken(definition) ? undefined : faceOf(definition);
-    parts[refKey(definition)] = { files: [], needs: [...new Set(namedBy(definition).map(refKey))], face };
+    parts[refKey(definition)] = { files: [], needs: [...new Set(definitionsNamedBy(definition).map(refKey))], face };
   }
   const note = (ref: Ref, work: string): unknown => parts[refKey(ref)]?.files.push(...(filesRead.get(work) ?? []));
   for (const one of discovery.definitions) note(one, `lower ${one.file}`);
@@ -85,7 +85,7 @@ const sendsEvents = (one: Definition): boolean => triggersOf(one).some((trigger)
 function witnessesOf(plan: Plan): Ref[] {
   const tools = plan.definitions().filter((definition) => definition.kind === 'tool');
   return plan.settings.policies.flatMap((policy) => {
-    const covered = tools.filter((tool) => covers(policy, tool));
+    const covered = tools.filter((tool) => policyCovers(policy, tool));
     const patterns = (policy.tools?.written ?? []).map((glob) => new RegExp(patternOf(glob)));
     const named = patterns.flatMap((pattern) => tools.find(({ name }) => pattern.test(name)) ?? []);
     return [...named, ...covered.filter(({ deprecated }, index) => index === 0 || deprecated?.use !== undefined)];

@@ -1,4 +1,4 @@
-import { addTo } from '../../plan/groups.ts';
+import { addToGroup } from '../../plan/collections.ts';
 import { reachable } from '../../plan/reachable.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { compile } from '../compile.ts';
@@ -22,8 +22,8 @@ export async function recheck(
   const parts = new Map(Object.entries(outline.parts));
   const [readers, namers] = [new Map<string, string[]>(), new Map<string, string[]>()];
   for (const [key, { files, needs }] of parts) {
-    for (const file of files) addTo(readers, file, key);
-    for (const needed of needs) addTo(namers, needed, key);
+    for (const file of files) addToGroup(readers, file, key);
+    for (const needed of needs) addToGroup(namers, needed, key);
   }
   const shared = new Set(outline.shared);
   if (edited.some((file) => shared.has(file))) return undefined;

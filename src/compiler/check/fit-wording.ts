@@ -1,7 +1,7 @@
 import { showBriefly } from '../../expr/show.ts';
 import type { Expr } from '../../expr/tree.ts';
 import { suggest } from '../../plan/suggest.ts';
-import { capitalized } from '../../plan/wording.ts';
+import { capitalize } from '../../plan/wording.ts';
 import {
   filterType,
   hasKind,
@@ -42,7 +42,7 @@ export function describeMissing(group: Mismatch[], { role, owner }: Use): Wordin
   const fields = group.map(({ path, expected }) => `\`${showPath(path)}\` (${showType(expected, 1)})`);
   const list = new Intl.ListFormat('en').format(fields);
   if (role === 'argument') {
-    const message = `${capitalized(owner)} needs the argument${fields.length > 1 ? 's' : ''} ${list}.`;
+    const message = `${capitalize(owner)} needs the argument${fields.length > 1 ? 's' : ''} ${list}.`;
     return { code: 'missing-argument', message, hint: `Add ${fields.length > 1 ? 'them' : 'it'} under \`with\`.` };
   }
   const message = `The result lacks ${list}, which ${owner} requires.`;
@@ -85,7 +85,7 @@ export function describe(mismatch: Mismatch, use: Use, written: Expr | undefined
 function describeUndeclared({ path, expected, detail }: Mismatch, use: Use): Wording {
   const name = path.at(-1);
   const isArgument = use.role === 'argument' && path.length === 1;
-  const holder = capitalized(isArgument ? use.owner : placeName(path.slice(0, -1), use));
+  const holder = capitalize(isArgument ? use.owner : placeName(path.slice(0, -1), use));
   const names = expected.kind === 'object' ? [...expected.fields.keys()] : [];
   const code = use.role === 'argument' ? 'unknown-argument' : 'unknown-field';
   const noun = isArgument ? 'argument' : 'field';
@@ -118,7 +118,7 @@ function describeCondition({ path, found, condition = {} }: Mismatch, use: Use):
   const [keyword] = Object.keys(condition);
   return {
     code: 'unmet-condition',
-    message: `${capitalized(placeName(path, use))} may be ${showType(found)}, which breaks \`${keyword}\` in the schema.`,
+    message: `${capitalize(placeName(path, use))} may be ${showType(found)}, which breaks \`${keyword}\` in the schema.`,
     hint: `The schema says ${rule}. Pass what meets that in every case: add or drop a field, or tell the cases apart with \`if\` or \`switch\`.`,
   };
 }

@@ -1,5 +1,5 @@
 import type { Entry, Expr } from '../../expr/tree.ts';
-import { grouped } from '../../plan/groups.ts';
+import { groupBy } from '../../plan/collections.ts';
 import { type Mismatch, mismatches, objectOf, type PathStep, showPath, type Type } from '../../types/index.ts';
 import { checkLiteral } from '../../types/literal.ts';
 import { schemaMismatches } from '../../types/schema-fit.ts';
@@ -56,7 +56,7 @@ function undeclaredBesideSpread({ expr, type }: Given, expected: Type): Mismatch
 
 /** All the fields that one object lacks are one finding. */
 function byCause(found: Mismatch[]): [Mismatch, ...Mismatch[]][] {
-  const groups = grouped(found, (mismatch) =>
+  const groups = groupBy(found, (mismatch) =>
     mismatch.problem === 'missing' ? showPath(mismatch.path.slice(0, -1)) : mismatch,
   );
   return [...groups.values()];

@@ -1,4 +1,4 @@
-import { callsOf } from '../../plan/calls.ts';
+import { callsOf } from '../../plan/call-graph.ts';
 import { type Definition, hasInferredOutput } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { ERROR, type Type, typeOfSamples } from '../../types/index.ts';

@@ -1,4 +1,4 @@
-import { covers } from '../../plan/policy.ts';
+import { policyCovers } from '../../plan/policy.ts';
 import { NULL, objectOf, STRING, unionOf } from '../../types/index.ts';
 import type { Finding } from '../diagnostics/finding.ts';
 import type { Catalog } from './context.ts';
@@ -15,7 +15,7 @@ export function checkPolicies(catalog: Catalog): void {
   for (const policy of plan.settings.policies) {
     if (!policy.if || origins.isBroken(policy)) continue;
     for (const tool of plan.definitions()) {
-      if (tool.kind !== 'tool' || origins.isBroken(tool) || !covers(policy, tool)) continue;
+      if (tool.kind !== 'tool' || origins.isBroken(tool) || !policyCovers(policy, tool)) continue;
       const findings: Finding[] = [];
       const scope = TypeScope.of({ ...rootsOf(catalog, tool), caller: CALLER });
       checkCondition(policy.if, scope, { ...catalog, report: (finding) => findings.push(finding) });

@@ -1,9 +1,9 @@
 import { showExpr } from '../../expr/show.ts';
-import { callsOf } from '../../plan/calls.ts';
+import { callsOf } from '../../plan/call-graph.ts';
 import type { Definition, Workflow } from '../../plan/definition.ts';
 import type { AwaitedEvent } from '../../plan/step.ts';
 import { eventSentBy, expressionsOfTrigger, type Trigger, triggersOf } from '../../plan/trigger.ts';
-import { allSteps, awaitedBy } from '../../plan/walk.ts';
+import { allSteps, eventsAwaitedBy } from '../../plan/walk.ts';
 import { objectOf, STRING, type Type } from '../../types/index.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
@@ -90,7 +90,7 @@ function waitsFor({ plan, origins, report }: Catalog, workflow: Workflow, name: 
     for (const callee of callsOf(definition).flatMap(({ target }) => plan.find(target) ?? [])) definitions.add(callee);
   }
   const reached = [...definitions];
-  const awaited = reached.flatMap(awaitedBy);
+  const awaited = reached.flatMap(eventsAwaitedBy);
   const waits = awaited.filter(({ event }) => event === name);
   const isUnclear = reached.some(
     (one) => origins.isBroken(one) || allSteps(one).some(({ action }) => origins.isBroken(action)),

@@ -1,6 +1,6 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import { reachable } from '../../plan/reachable.ts';
-import type { CodeHash } from '../../plan/snapshot/rows.ts';
+import type { CodeHash } from '../../plan/snapshot/write.ts';
 import { type CatalogCode, fingerprint } from './catalog-code.ts';
 import { sha256 } from './content.ts';
 

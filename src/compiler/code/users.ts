@@ -1,6 +1,6 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
-import { firstFew } from '../../plan/wording.ts';
+import { listFirstFew } from '../../plan/wording.ts';
 import type { Place } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';
 import type { CatalogCode } from './catalog-code.ts';
@@ -51,5 +51,5 @@ export function usageFinder(draft: Draft, code: CatalogCode): (entry: string) =>
 }
 
 function showTools(names: string[]): string {
-  return `${names.length > 1 ? 'the tools' : 'the tool'} ${firstFew(names, NAMED)}`;
+  return `${names.length > 1 ? 'the tools' : 'the tool'} ${listFirstFew(names, NAMED)}`;
 }

@@ -3,13 +3,13 @@ import type { Plan } from '../../plan/plan.ts';
 import {
   BUNDLE_FILE,
   FILES_FOLDER,
-  identityText,
   type Manifest,
+  releaseIdText,
   SNAPSHOT_FILE,
   TYPES_FILE,
 } from '../../plan/release.ts';
 import { commandFiles } from '../../plan/server.ts';
-import { snapshotRows } from '../../plan/snapshot/rows.ts';
+import { snapshotRows } from '../../plan/snapshot/write.ts';
 import { UserError } from '../../plan/user-error.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { CatalogCode } from '../code/catalog-code.ts';
@@ -51,7 +51,7 @@ export async function writeRelease(
     ...toolFiles(tree, plan, code),
   ].sort((a, b) => byCodeUnit(a.path, b.path));
   const hashes = Object.fromEntries(files.map(({ path, hash }) => [path, hash]));
-  const manifest: Manifest = { release: sha256(identityText(hashes)), commit, files: hashes };
+  const manifest: Manifest = { release: sha256(releaseIdText(hashes)), commit, files: hashes };
   replaceRelease(outDir, files, manifest);
   return manifest;
 }

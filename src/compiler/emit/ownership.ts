@@ -3,7 +3,7 @@ import { join, posix } from 'node:path';
 import {
   BUNDLE_FILE,
   FILES_FOLDER,
-  isAccessory,
+  isExcludedFromId,
   MANIFEST_FILE,
   type Manifest,
   SNAPSHOT_FILE,
@@ -22,7 +22,7 @@ export function listedFiles(folder: string): Map<string, string> | undefined {
 }
 
 function isReleasePath(path: string): boolean {
-  if (path === SNAPSHOT_FILE || path === BUNDLE_FILE || isAccessory(path)) return true;
+  if (path === SNAPSHOT_FILE || path === BUNDLE_FILE || isExcludedFromId(path)) return true;
   return path.startsWith(`${FILES_FOLDER}/`) && !path.split(/[\\/]/).includes('..');
 }
 

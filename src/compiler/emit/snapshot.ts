@@ -1,8 +1,8 @@
 import initSqlJs from 'sql.js';
-import { createStatement, type Rows, type TableName } from '../../plan/snapshot/tables.ts';
+import { createStatement, type SnapshotRows, type TableName } from '../../plan/snapshot/tables.ts';
 
 /** The rows as a SQLite file. sql.js is one build of SQLite on every platform, so the bytes are the same everywhere. */
-export async function snapshotBytes(rows: Rows): Promise<Uint8Array> {
+export async function snapshotBytes(rows: SnapshotRows): Promise<Uint8Array> {
   const { Database } = await initSqlJs();
   const database = new Database();
   try {

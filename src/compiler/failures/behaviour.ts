@@ -1,8 +1,8 @@
 // What a step does, as far as a `retry` or a `fallback` around it is concerned.
-import { ATTEMPT } from '../../plan/card.ts';
+import { SKILL_ATTEMPT_ID } from '../../plan/card.ts';
 import type { Definition, Tool } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
-import type { Action, Block, Step } from '../../plan/step.ts';
+import type { Block, Step, StepAction } from '../../plan/step.ts';
 
 /** A write is *kept* if a later attempt would not make it again, because no undo takes it back first. */
 export interface Behaviour {
@@ -80,7 +80,7 @@ const looped = (one: Behaviour): Behaviour => optional(inOrder(inOrder(one, opti
 /** Works out behaviours, and each definition's only once. */
 export class Behaviours {
   readonly #plan: Plan;
-  readonly #known = new Map<Definition | Action, Behaviour>();
+  readonly #known = new Map<Definition | StepAction, Behaviour>();
   #depth = 0;
 
   constructor(plan: Plan) {
@@ -93,7 +93,7 @@ export class Behaviours {
     return step.expect === undefined ? own : inOrder(own, CHECK);
   }
 
-  #once(key: Definition | Action, work: () => Behaviour): Behaviour {
+  #once(key: Definition | StepAction, work: () => Behaviour): Behaviour {
     const known = this.#known.get(key);
     if (known || this.#depth > 2 * MAX_DEPTH) return known ?? NOTHING;
     // A cycle of calls has its own finding.
@@ -124,7 +124,7 @@ export class Behaviours {
         return callee.kind === 'tool' ? ofCall(step, callee) : this.#once(callee, () => this.#ofBlock(callee.body));
       }
       case 'steps':
-        return step.id === ATTEMPT && action.finally ? this.#ofRolledBack(action) : this.#ofBlock(action);
+        return step.id === SKILL_ATTEMPT_ID && action.finally ? this.#ofRolledBack(action) : this.#ofBlock(action);
       case 'parallel':
         return action.steps.map(this.#ofStep).reduce(sideBySide, NOTHING);
       case 'switch':

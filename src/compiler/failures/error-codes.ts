@@ -3,8 +3,8 @@ import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { reachable } from '../../plan/reachable.ts';
 import type { Step } from '../../plan/step.ts';
-import { foldName, suggest } from '../../plan/suggest.ts';
-import { allSteps, flatten, stepsOfAction } from '../../plan/walk.ts';
+import { looseName, suggest } from '../../plan/suggest.ts';
+import { allSteps, flattenSteps, stepsOfAction } from '../../plan/walk.ts';
 import { below, type Place, type Report } from '../diagnostics/finding.ts';
 import { proposing } from '../diagnostics/suggestion.ts';
 
@@ -23,7 +23,7 @@ export interface Failures {
 
 /** Undefined if it calls something that does not exist. */
 export function failuresOf(plan: Plan, source: Step | Definition): Failures | undefined {
-  const own = 'action' in source ? [source, ...flatten(stepsOfAction(source.action))] : [];
+  const own = 'action' in source ? [source, ...flattenSteps(stepsOfAction(source.action))] : [];
   const calleesIn = (steps: Step[]): (Definition | undefined)[] =>
     steps.flatMap(({ action }) => (action.kind === 'call' ? [plan.find(action.target)] : []));
   const all = [...reachable('action' in source ? calleesIn(own) : [source], (one) => one && calleesIn(allSteps(one)))];
@@ -49,7 +49,7 @@ export function checkErrorCodes(errors: string[], at: Place, find: () => Failure
     ].filter((one): one is string => typeof one === 'string');
     const known = [...OWN_CODES, ...codes, ...numbered];
     if (known.includes(code)) continue;
-    const spelt = known.find((one) => foldName(one) === foldName(code));
+    const spelt = known.find((one) => looseName(one) === looseName(code));
     if (vias.has('handler') && !spelt) continue;
     const meant = spelt ?? suggest(code, known) ?? numbered[0];
     report({

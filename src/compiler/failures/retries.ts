@@ -1,11 +1,11 @@
 // Retries that cannot do what their author means.
 import { visitExpr } from '../../expr/tree.ts';
-import { ATTEMPT } from '../../plan/card.ts';
+import { SKILL_ATTEMPT_ID } from '../../plan/card.ts';
 import { type Definition, isRepeatable, type Tool } from '../../plan/definition.ts';
 import { reachable } from '../../plan/reachable.ts';
 import type { Ref } from '../../plan/reference.ts';
 import type { Retry, Step } from '../../plan/step.ts';
-import { allSteps, expressionsOf, flatten, stepsOfAction } from '../../plan/walk.ts';
+import { allSteps, expressionsOf, flattenSteps, stepsOfAction } from '../../plan/walk.ts';
 import type { CatalogCode } from '../code/index.ts';
 import { keyOf, type Report } from '../diagnostics/finding.ts';
 import type { Draft } from '../draft.ts';
@@ -13,7 +13,7 @@ import type { Behaviours } from './behaviour.ts';
 
 /** Refuses a `retry` whose later attempts would rely on a write that may be gone, or on an event that is spent. */
 export function checkRetry(step: Step, retry: Retry, behaviours: Behaviours, { origins }: Draft, report: Report): void {
-  const isRolledBack = step.id === ATTEMPT && step.action.kind === 'steps' && step.action.finally;
+  const isRolledBack = step.id === SKILL_ATTEMPT_ID && step.action.kind === 'steps' && step.action.finally;
   if (retry.attempts === 1 || isRolledBack) return;
   const { cleanedUp, checkedAnswer } = behaviours.ofAttempt(step);
   const at = keyOf(origins.of(retry));
@@ -42,11 +42,11 @@ export function checkRetry(step: Step, retry: Retry, behaviours: Behaviours, { o
 
 /** A step that a `return` ends has its undo registered, but gives no result for it to read. */
 export function checkUndo(step: Step, undo: Step, { origins }: Draft, report: Report): void {
-  const inner = flatten(stepsOfAction(step.action));
+  const inner = flattenSteps(stepsOfAction(step.action));
   const exit = inner.find(({ action }) => action.kind === 'return');
   if (!exit) return;
   const unfinished = new Set([step, ...inner.slice(inner.indexOf(exit))].map(({ id }) => id));
-  for (const expr of flatten([undo]).flatMap(expressionsOf)) {
+  for (const expr of flattenSteps([undo]).flatMap(expressionsOf)) {
     visitExpr(expr, (node) => {
       if (node.t !== 'step' || !unfinished.has(node.id)) return;
       report({
@@ -69,7 +69,7 @@ export function plainRetriesOf(definition: Definition): { retry: Retry; tools: R
   return allSteps(definition).flatMap((step) => {
     if (!isPlain(step.retry)) return [];
     const tools: Ref[] = [];
-    for (const { action } of [step, ...flatten(stepsOfAction(step.action))]) {
+    for (const { action } of [step, ...flattenSteps(stepsOfAction(step.action))]) {
       if (action.kind === 'call' && action.target.kind === 'tool') tools.push(action.target);
       else if (!PASSIVE_KINDS.includes(action.kind)) return [];
     }

@@ -1,4 +1,4 @@
-import type { Call } from '../../plan/calls.ts';
+import type { StepCall } from '../../plan/call-graph.ts';
 import type { Definition } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { findCycles } from '../cycles.ts';
@@ -7,7 +7,7 @@ import type { Draft } from '../draft.ts';
 import type { References } from './references.ts';
 
 /** Checks what skills extend, and that no step calls a skill that is only there to be extended. */
-export function checkBases({ plan, origins }: Draft, calls: Call[], references: References, report: Report): void {
+export function checkBases({ plan, origins }: Draft, calls: StepCall[], references: References, report: Report): void {
   const baseOf = (definition: Definition | undefined): Ref[] =>
     definition?.kind === 'skill' && definition.extends ? [definition.extends] : [];
   const bases = new Map(plan.definitions().flatMap((one) => baseOf(one).map((base) => [refKey(one), base] as const)));

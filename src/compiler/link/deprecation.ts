@@ -1,4 +1,4 @@
-import type { CallGraph, Use } from '../../plan/calls.ts';
+import type { CallGraph, DefinitionUse } from '../../plan/call-graph.ts';
 import type { Definition, Deprecation } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { KINDS, refKey } from '../../plan/reference.ts';
@@ -48,7 +48,7 @@ export function checkDeprecations(draft: Draft, graph: CallGraph, references: Re
   }
 }
 
-function checkCalls(retired: Retired, calls: Use[], { plan, origins }: Draft, report: Report): void {
+function checkCalls(retired: Retired, calls: DefinitionUse[], { plan, origins }: Draft, report: Report): void {
   if (calls.length === 0) return;
   const { kind, name, deprecated } = retired;
   const allowed = new Set(deprecated.allow?.map(refKey));
@@ -88,7 +88,7 @@ function checkTriggers(retired: Retired, { plan, origins }: Draft, report: Repor
 
 function checkAllowed(
   retired: Retired,
-  calls: Use[],
+  calls: DefinitionUse[],
   { plan, origins }: Draft,
   references: References,
   report: Report,

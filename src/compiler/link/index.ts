@@ -1,4 +1,4 @@
-import { type Call, CallGraph } from '../../plan/calls.ts';
+import { CallGraph, type StepCall } from '../../plan/call-graph.ts';
 import { refKey } from '../../plan/reference.ts';
 import { findCycles } from '../cycles.ts';
 import type { Report } from '../diagnostics/finding.ts';
@@ -18,7 +18,7 @@ export function link(draft: Draft, discovery: Discovery, packs: Pack[], report: 
   checkNames(discovery.definitions, packs, report);
 
   const graph = new CallGraph(plan.definitions());
-  const calls = new Map<string, Call[]>(plan.definitions().map((one) => [refKey(one), graph.callsFrom(one)]));
+  const calls = new Map<string, StepCall[]>(plan.definitions().map((one) => [refKey(one), graph.callsFrom(one)]));
   const references = new References(plan, discovery.unlisted, report);
   for (const { target } of [...calls.values()].flat()) references.check(target, origins.of(target));
 

@@ -1,4 +1,4 @@
-import { foldName, NAME_PATTERN } from '../../plan/format/names.ts';
+import { caseFoldName, NAME_PATTERN } from '../../plan/format/names.ts';
 import { refKey } from '../../plan/reference.ts';
 import type { Position, Report } from '../diagnostics/finding.ts';
 import { type Pack, packOf, showPack } from '../packs/pack.ts';
@@ -18,7 +18,7 @@ export function checkNames(files: DefinitionFile[], packs: Pack[], report: Repor
         hint,
       });
     }
-    const key = refKey({ kind, name: foldName(name) });
+    const key = refKey({ kind, name: caseFoldName(name) });
     const first = seen.get(key);
     if (!first) seen.set(key, current);
     else {

@@ -1,6 +1,6 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
-import { covers, type Policy } from '../../plan/policy.ts';
+import { type Policy, policyCovers } from '../../plan/policy.ts';
 import { below, type Report } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import type { Draft } from '../draft.ts';
@@ -12,7 +12,7 @@ export function linkPolicies(draft: Draft, report: Report): void {
   if (plan.settings.policies.length === 0) return;
   const tools = plan.definitions().filter((definition) => definition.kind === 'tool');
   for (const policy of plan.settings.policies.filter((one) => !origins.isBroken(one))) {
-    const covered = new Set(tools.filter((tool) => covers(policy, tool)));
+    const covered = new Set(tools.filter((tool) => policyCovers(policy, tool)));
     const successors: string[] = [];
     // A set's iterator also yields what is added meanwhile.
     for (const { deprecated } of covered) {

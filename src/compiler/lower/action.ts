@@ -1,6 +1,6 @@
 import type { Expr } from '../../expr/tree.ts';
-import type { RawAwaited, RawStep, StepKind } from '../../plan/format/step.ts';
-import type { Action, AwaitedEvent, Step } from '../../plan/step.ts';
+import type { RawAwaitedEvent, RawStep, StepKind } from '../../plan/format/step.ts';
+import type { AwaitedEvent, Step, StepAction } from '../../plan/step.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { lowerAgentInPlace } from './agent.ts';
 import { checkSplit, checkStates, checkSwitch } from './branches.ts';
@@ -39,7 +39,7 @@ export function lowerAction(
   place: Place,
   standing: Standing,
   lowering: Lowering,
-): Action {
+): StepAction {
   if (!kind) return lowering.standIn({ kind: 'value', value: lowering.brokenExpression(place) }, place);
   const lowered =
     typeof raw.agent === 'object'
@@ -51,7 +51,7 @@ export function lowerAction(
     : action;
 }
 
-function actionOf(raw: RawStep, kind: StepKind, step: Place, standing: Standing, lowering: Lowering): Action {
+function actionOf(raw: RawStep, kind: StepKind, step: Place, standing: Standing, lowering: Lowering): StepAction {
   const place = below(step, kind);
   const inner = (under: Standing['under'], noReturn = standing.noReturn): Step[] =>
     lowerSteps(raw, step, { ...standing, under, noReturn }, lowering);
@@ -114,7 +114,7 @@ function lowerWait(raw: NonNullable<RawStep['wait']>, place: Place, lowering: Lo
   return raw.flatMap((one, index) => lowerAwaited(one, below(place, index), lowering));
 }
 
-function lowerAwaited(raw: RawAwaited, place: Place, lowering: Lowering): AwaitedEvent[] {
+function lowerAwaited(raw: RawAwaitedEvent, place: Place, lowering: Lowering): AwaitedEvent[] {
   const key = lowering.expression(raw.key, below(place, 'key'));
   const schema = lowering.schema(raw.schema, below(place, 'schema'));
   const names = new Set([lowering.fixed(raw.event, below(place, 'event'))].flat());

@@ -1,6 +1,6 @@
 import type { Expr } from '../../expr/tree.ts';
 import type { JsonObject } from '../../expr/value.ts';
-import { type AgentAction, LOOP } from '../../plan/agent.ts';
+import { AGENT_STEP_ID, type AgentAction } from '../../plan/agent.ts';
 import { DEFAULT_MAX_CONTEXT, DEFAULT_MAX_REPAIRS, type RawAgent } from '../../plan/format/agent.ts';
 import type { RawStep } from '../../plan/format/step.ts';
 import { refKey, type Schema } from '../../plan/reference.ts';
@@ -20,9 +20,9 @@ interface Setting {
 
 export function lowerAgentFile(raw: RawAgent, output: Schema | undefined, top: Place, lowering: Lowering): Block {
   const standing = { ids: new Map() };
-  claimId(LOOP, top, standing, lowering);
+  claimId(AGENT_STEP_ID, top, standing, lowering);
   const action = lowering.origins.set(lowerAgent(raw, top, { prefix: '', standing, output }, lowering), top);
-  return { steps: [lowering.origins.set({ id: LOOP, action }, top)] };
+  return { steps: [lowering.origins.set({ id: AGENT_STEP_ID, action }, top)] };
 }
 
 export function lowerAgentInPlace(

@@ -1,15 +1,15 @@
 import { fieldsRead } from '../../expr/reads.ts';
 import type { Expr } from '../../expr/tree.ts';
 import { byCodeUnit, type JsonObject } from '../../expr/value.ts';
-import type { RawModel } from '../../plan/format/model.ts';
-import type { Model } from '../../plan/model.ts';
+import type { RawModel } from '../../plan/format/settings.ts';
+import type { ModelSettings } from '../../plan/settings.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { type Lowering, present } from './lowering.ts';
 
 const DEFAULT_TIMEOUT = 300_000;
 const DEFAULT_ATTEMPTS = 5;
 
-export function lowerModel(raw: RawModel, place: Place, lowering: Lowering): Model {
+export function lowerModel(raw: RawModel, place: Place, lowering: Lowering): ModelSettings {
   const part = (key: 'model' | 'url' | 'api_key' | 'headers'): Expr | undefined =>
     lowering.expression(raw[key], below(place, key));
   const parts = { model: part('model') as Expr, url: part('url'), apiKey: part('api_key'), headers: part('headers') };

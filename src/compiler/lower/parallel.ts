@@ -1,7 +1,7 @@
 import { visitExpr } from '../../expr/tree.ts';
 import type { RawStep } from '../../plan/format/step.ts';
 import type { Step } from '../../plan/step.ts';
-import { expressionsOf, flatten } from '../../plan/walk.ts';
+import { expressionsOf, flattenSteps } from '../../plan/walk.ts';
 import { findCycles } from '../cycles.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
@@ -14,7 +14,7 @@ type Waits = Map<string, Place>;
 export function orderParallel(steps: Step[], written: RawStep[], lowering: Lowering): Step[] {
   if (lowering.lostSteps) return steps;
   const siblings = new Set(steps.map((step) => step.id));
-  const owners = new Map(steps.flatMap((step) => flatten([step]).map(({ id }) => [id, step.id] as const)));
+  const owners = new Map(steps.flatMap((step) => flattenSteps([step]).map(({ id }) => [id, step.id] as const)));
   const waits = new Map<string, Waits>();
   for (const [index, step] of steps.entries()) {
     const found = listedWaits(
@@ -24,7 +24,7 @@ export function orderParallel(steps: Step[], written: RawStep[], lowering: Lower
       owners,
       lowering,
     );
-    for (const expression of flatten([step]).flatMap(expressionsOf)) {
+    for (const expression of flattenSteps([step]).flatMap(expressionsOf)) {
       visitExpr(expression, (node) => {
         const owner = node.t === 'step' ? owners.get(node.id) : undefined;
         if (owner !== undefined && owner !== step.id && !found.has(owner)) found.set(owner, lowering.origins.of(node));

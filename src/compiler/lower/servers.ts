@@ -2,7 +2,7 @@ import { fieldsRead } from '../../expr/reads.ts';
 import type { Expr } from '../../expr/tree.ts';
 import { byCodeUnit } from '../../expr/value.ts';
 import type { RawServer } from '../../plan/format/server.ts';
-import { expressionsOfServer, type Server } from '../../plan/server.ts';
+import { expressionsOfServer, type McpServerSettings } from '../../plan/server.ts';
 import { below, type Place } from '../diagnostics/finding.ts';
 import { lowerArguments, lowerPaths } from './command.ts';
 import { type Lowering, present } from './lowering.ts';
@@ -10,7 +10,7 @@ import { type Lowering, present } from './lowering.ts';
 /** The keys that go with each way to reach a server. */
 const COMPANIONS = { command: ['env', 'files'], url: ['headers'] } as const;
 
-export function lowerServer(raw: RawServer, place: Place, lowering: Lowering): Server {
+export function lowerServer(raw: RawServer, place: Place, lowering: Lowering): McpServerSettings {
   if (lowering.isDamaged(place) || !hasOneWay(raw, place, lowering)) {
     return lowering.standIn({ files: [], secrets: [] }, place);
   }

@@ -1,5 +1,5 @@
 import type { Expr } from '../../expr/tree.ts';
-import { ATTEMPT, ENSURES, WORK } from '../../plan/card.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/card.ts';
 import type { Skill } from '../../plan/definition.ts';
 import type { RawSkill } from '../../plan/format/files.ts';
 import type { Block, Step } from '../../plan/step.ts';
@@ -87,13 +87,13 @@ function attemptOf(layers: Layer[], work: Block, ensures: Step[], rollback: Step
   const group = (id: string, block: Block, modifiers: Partial<Step> = {}): Step =>
     placed({ id, action: placed({ kind: 'steps' as const, ...block }), ...modifiers });
   const judged = ensures.length > 0 && {
-    steps: [group(ENSURES, { steps: ensures })],
-    result: placed<Expr>({ t: 'step', id: WORK }),
+    steps: [group(SKILL_ENSURES_ID, { steps: ensures })],
+    result: placed<Expr>({ t: 'step', id: SKILL_STEPS_ID }),
   };
   const block = {
-    steps: [group(WORK, work), ...(judged ? judged.steps : [])],
+    steps: [group(SKILL_STEPS_ID, work), ...(judged ? judged.steps : [])],
     result: judged ? judged.result : undefined,
     finally: rollback.length > 0 ? rollback : undefined,
   };
-  return group(ATTEMPT, block, { retry, timeout });
+  return group(SKILL_ATTEMPT_ID, block, { retry, timeout });
 }

@@ -1,4 +1,4 @@
-import { callsOf } from '../../plan/calls.ts';
+import { callsOf } from '../../plan/call-graph.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Ref } from '../../plan/reference.ts';
 import type { CatalogCode } from '../code/catalog-code.ts';

@@ -1,4 +1,4 @@
-import { firstFew } from '../../plan/wording.ts';
+import { listFirstFew } from '../../plan/wording.ts';
 import { isMountPath } from '../../source/mounts.ts';
 import { RECORD_FILE, readRecord } from '../../source/pack-record.ts';
 import type { SourceTree } from '../../source/tree.ts';
@@ -26,7 +26,7 @@ export function checkRecord(tree: SourceTree, contents: PackContent[], report: R
   report({
     code: 'hash-drift',
     at: contents[0]?.pack.at ?? { file: RECORD_FILE, line: 1, column: 1 },
-    message: `${RECORD_FILE} does not hold the packs as they are locked: it differs in ${firstFew(differing, NAMED)}.`,
+    message: `${RECORD_FILE} does not hold the packs as they are locked: it differs in ${listFirstFew(differing, NAMED)}.`,
     hint: `Run \`tenon lock\` and commit ${RECORD_FILE}.`,
   });
 }
@@ -36,7 +36,7 @@ export function driftOf(tree: SourceTree, content: PackContent): string {
   const recorded = new Map([...readRecord(tree)].filter(([path]) => isWithin(content.pack, path)));
   const differing = recorded.size === 0 ? [] : differences(recordOf([content]), recorded);
   const files = differing.map((path) => path.slice(content.pack.root.length + 1));
-  return `${files.length > 0 ? `It differs in ${firstFew(files, NAMED)}. ` : ''}\`tenon diff\` shows what that does.`;
+  return `${files.length > 0 ? `It differs in ${listFirstFew(files, NAMED)}. ` : ''}\`tenon diff\` shows what that does.`;
 }
 
 function differences(wanted: Map<string, Buffer>, found: Map<string, Buffer>): string[] {

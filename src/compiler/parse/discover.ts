@@ -1,6 +1,6 @@
 import { folderOf } from '../../plan/format/names.ts';
 import { KINDS, type Kind, type Ref } from '../../plan/reference.ts';
-import { capitalized } from '../../plan/wording.ts';
+import { capitalize } from '../../plan/wording.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { Report } from '../diagnostics/finding.ts';
 import type { Pack } from '../packs/pack.ts';
@@ -67,6 +67,6 @@ function search(tree: SourceTree, prefix: string, found: Discovery, report: Repo
 }
 
 function slipsFor(kind: Kind): string[] {
-  const capital = capitalized(kind);
+  const capital = capitalize(kind);
   return [kind, capital, `${capital}s`, folderOf(kind).toUpperCase()];
 }

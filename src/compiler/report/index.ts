@@ -1,5 +1,5 @@
 import { printJson } from '../../commands/program.ts';
-import { counted } from '../../plan/wording.ts';
+import { pluralize } from '../../plan/wording.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { Verdict } from '../diagnostics/diagnostic.ts';
 
@@ -35,5 +35,5 @@ export function summaryOf({ ok, diagnostics, counts }: Verdict): string {
 
 function tally(counts: Record<string, number>): string {
   const present = Object.entries(counts).filter(([, count]) => count > 0);
-  return present.map(([noun, count]) => counted(count, noun)).join(', ');
+  return present.map(([noun, count]) => pluralize(count, noun)).join(', ');
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { isObject, type Json } from '../../expr/value.ts';
-import { addTo } from '../../plan/groups.ts';
+import { addToGroup } from '../../plan/collections.ts';
 import { suggest } from '../../plan/suggest.ts';
 import { keysOf } from '../../schema/pointer.ts';
 import { quote } from '../../schema/wording.ts';
@@ -96,7 +96,7 @@ export class Resolver {
       const anchors = [idAnchor, site.text('$anchor'), site.text('$dynamicAnchor')].filter(Boolean);
       for (const suffix of new Set([...(id || site === top ? [''] : []), ...anchors.map((name) => `#${name}`)])) {
         const uri = baseOf(site) + suffix;
-        addTo(names, uri, site);
+        addToGroup(names, uri, site);
       }
       for (const [key, inner] of site.children) {
         if (DATA_KEYWORDS.has(key) || typeof inner.value !== 'object') continue;

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../expr/value.ts';
-import { CallGraph } from '../../plan/calls.ts';
+import { CallGraph } from '../../plan/call-graph.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { markIn } from '../../sensitive/marks.ts';
 import { Summaries } from '../../sensitive/summaries.ts';

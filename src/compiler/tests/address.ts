@@ -1,4 +1,4 @@
-import { calleeOf, modelsOf, splitAddress, stepNamed, stepsById } from '../../plan/address.ts';
+import { calleeOf, modelStepsOf, splitAddress, stepNamed, stepsById } from '../../plan/address.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Step } from '../../plan/step.ts';
@@ -46,7 +46,7 @@ export function requireStep(
 }
 
 function idsOf(definition: Definition): string[] {
-  return [...stepsById(definition).keys(), ...modelsOf(definition).map(({ id }) => id)];
+  return [...stepsById(definition).keys(), ...modelStepsOf(definition).map(({ id }) => id)];
 }
 
 /** Besides slips: the name of what a step calls, and a step inside a call without the way there. */

@@ -1,4 +1,4 @@
-import { isModel } from '../../plan/address.ts';
+import { isModelStep } from '../../plan/address.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Expectation, Mock, TestCase } from '../../plan/format/test.ts';
 import type { Step } from '../../plan/step.ts';
@@ -64,7 +64,7 @@ function checkMock(mock: Mock, place: Place, step: Step, report: Report): void {
   const has = (key: keyof Mock): boolean => mock[key] !== undefined;
   const [first, second] = (['arm', 'output', 'error', mock.calls ? 'calls' : 'text'] as const).filter(has);
   const spoken = (['calls', 'text', 'tokens'] as const).find(has);
-  if (spoken && !isModel(step)) {
+  if (spoken && !isModelStep(step)) {
     const hint = 'Mock `model` in the tests of an agent, and `STEP/model` where a step runs one.';
     refuse(spoken, `\`${spoken}\` belongs to a turn of an agent's model, and \`${id}\` is none.`, hint);
   } else if (mock.tokens !== undefined && (has('error') || mock.after === 'never')) {
@@ -92,7 +92,7 @@ function checkExpectation(expect: Expectation, place: Place, find: StepFinder, r
   const refuse = (at: Place, message: string): void => report({ code: 'invalid-test', at, message });
   const findStep = (address: string, at: Place): void => {
     const step = find(address, at);
-    if (step && isModel(step)) refuse(at, `\`${address}\` is a model, which only \`mocks\` and \`told\` can name.`);
+    if (step && isModelStep(step)) refuse(at, `\`${address}\` is a model, which only \`mocks\` and \`told\` can name.`);
   };
   for (const key of ['ran', 'skipped', 'order'] as const) {
     expect[key]?.forEach((address, index) => void findStep(address, below(place, key, index)));
@@ -101,7 +101,7 @@ function checkExpectation(expect: Expectation, place: Place, find: StepFinder, r
   for (const address of Object.keys(expect.told ?? {})) {
     const at = keyOf(below(place, 'told', address));
     const step = find(address, at);
-    if (step && !isModel(step)) refuse(at, `\`${address}\` is no model. Name \`model\` or \`STEP/model\`.`);
+    if (step && !isModelStep(step)) refuse(at, `\`${address}\` is no model. Name \`model\` or \`STEP/model\`.`);
   }
   for (const address of Object.keys(calls)) {
     const at = keyOf(below(place, 'calls', address));

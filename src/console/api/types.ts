@@ -1,18 +1,18 @@
 // The replies of the API that the runtime has no type for.
 import type { Graph } from '../../graph/graph.ts';
-import type { Heading, Link, ToolFacts, TriggerFacts } from '../../plan/facts.ts';
+import type { CallLink, DefinitionHeading, ToolOverview, TriggerOverview } from '../../plan/overview.ts';
 import type { Schema } from '../../plan/reference.ts';
 import type { Run, Wait } from '../../runtime/service.ts';
 
-export interface DefinitionResponse extends Heading, Partial<ToolFacts> {
+export interface DefinitionResponse extends DefinitionHeading, Partial<ToolOverview> {
   may_start: boolean;
   starters?: string[];
-  triggers?: TriggerFacts[];
+  triggers?: TriggerOverview[];
   deprecated: { use?: string; reason?: string } | null;
   input: Schema | null;
   output: Schema | null;
-  calls: Link[];
-  used_by: Link[];
+  calls: CallLink[];
+  used_by: CallLink[];
   graph: Graph;
 }
 

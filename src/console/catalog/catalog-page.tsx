@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Heading } from '../../plan/facts.ts';
+import type { DefinitionHeading } from '../../plan/overview.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { apiPath } from '../api/client.ts';
 import { type LoadState, useLoad } from '../api/hooks.ts';
@@ -15,13 +15,13 @@ import { useSession } from '../shell/session.tsx';
 const KINDS = ['workflow', 'agent', 'skill', 'tool'];
 
 /** Of the release given, or else of the active one, whichever that becomes. */
-export function useDefinitions<T = Heading[]>(parts: string[], release?: string): LoadState<T> {
+export function useDefinitions<T = DefinitionHeading[]>(parts: string[], release?: string): LoadState<T> {
   const { health } = useSession();
   const id = release ?? health?.release;
   return useLoad<T>(id && apiPath(['definitions', ...parts], { release: id }));
 }
 
-function filterDefinitions(all: Heading[], { q = '', ...query }: QueryParams): Heading[] {
+function filterDefinitions(all: DefinitionHeading[], { q = '', ...query }: QueryParams): DefinitionHeading[] {
   const folded = (text: string): string => text.normalize('NFKC').toLowerCase();
   const words = folded(q).split(/\s+/);
   return all
@@ -33,7 +33,7 @@ function filterDefinitions(all: Heading[], { q = '', ...query }: QueryParams): H
     .sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
 }
 
-const columnsFor = (release?: string): TableColumn<Heading>[] => [
+const columnsFor = (release?: string): TableColumn<DefinitionHeading>[] => [
   {
     title: 'Name',
     class: 'grow',

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Link } from '../../plan/facts.ts';
+import type { CallLink } from '../../plan/overview.ts';
 import { refKey } from '../../plan/reference.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import type { DefinitionResponse } from '../api/types.ts';
@@ -100,7 +100,7 @@ function DefinitionBody({
   );
 }
 
-function Links({ title, links, release }: { title: string; links: Link[]; release?: string }): VNode {
+function Links({ title, links, release }: { title: string; links: CallLink[]; release?: string }): VNode {
   const [shown, more] = useShowMore(links, 20);
   return (
     <Panel title={title} flush>

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { isObject, type Json } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import { counted } from '../../plan/wording.ts';
+import { pluralize } from '../../plan/wording.ts';
 import { Panel } from '../components/page.tsx';
 import { Badge } from '../components/status.tsx';
 import { TextWithCode } from '../components/text.tsx';
@@ -92,7 +92,7 @@ function Members({ root, members, depth = 0 }: { root: Schema; members: ObjectFi
   if (!isOpen)
     return (
       <button type="button" class="small" onClick={() => setOpen(true)}>
-        Show {counted(members.length, 'field')}
+        Show {pluralize(members.length, 'field')}
       </button>
     );
   return (

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { NodeKind } from '../../graph/graph.ts';
-import { LOOKS } from '../../graph/look.ts';
+import { NODE_STYLES } from '../../graph/theme.ts';
 
 const RING = 'M8 1.8a6.2 6.2 0 1 0 0 12.4A6.2 6.2 0 0 0 8 1.8';
 
@@ -43,7 +43,7 @@ export const Icon = ({ name }: { name: IconName }): VNode => <Glyph path={ICONS[
 
 /** The icon and the colour that this kind has in a graph. */
 export function KindIcon({ kind }: { kind: NodeKind }): VNode {
-  const { icon, colour } = LOOKS[kind];
+  const { icon, colour } = NODE_STYLES[kind];
   return (
     <span class={`kind ink-${colour}`} title={kind}>
       <Glyph path={icon} kind="" />

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Detail, Graph, GraphEdge, GraphNode } from '../../graph/graph.ts';
+import type { Graph, GraphEdge, GraphNode, NodeDetail } from '../../graph/graph.ts';
 import { EscapedText } from '../components/value.tsx';
 import { definitionHref } from '../routing.ts';
 
@@ -19,7 +19,7 @@ export function labelOwnerId({ from, to }: GraphEdge): string {
 export function NodeDetails({ graph, node, release, onClose }: DetailsProps): VNode {
   const { id, title, kind, target, details } = node;
   const titleOf = (other: string): string => graph.nodes.find((each) => each.id === other)?.title ?? other;
-  const labels = graph.edges.flatMap((edge): Detail[] => {
+  const labels = graph.edges.flatMap((edge): NodeDetail[] => {
     if (!edge.label || labelOwnerId(edge) !== id) return [];
     return [{ key: edge.from.endsWith('#fork') ? 'chosen' : `to ${titleOf(edge.to)}`, text: edge.label }];
   });

@@ -1,8 +1,8 @@
 import { type ComponentChild, h, type VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { type Content, drawEdge, drawNode } from '../../graph/draw.ts';
+import { drawEdge, drawNode, type SvgContent } from '../../graph/draw.ts';
 import type { Graph, GraphNode } from '../../graph/graph.ts';
-import { type Layout, layoutOf, type PlacedNode } from '../../graph/layout.ts';
+import { type GraphLayout, layoutOf, type PlacedNode } from '../../graph/layout.ts';
 import { METRICS } from '../../graph/measure.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { ICONS, Icon } from '../components/icon.tsx';
@@ -45,7 +45,7 @@ export function GraphView(props: GraphViewProps): VNode {
   );
 }
 
-function toPreact(content: Content): ComponentChild {
+function toPreact(content: SvgContent): ComponentChild {
   return typeof content === 'string' ? content : h(content.name, content.attributes, ...content.children.map(toPreact));
 }
 
@@ -57,7 +57,7 @@ function Canvas({
   followed,
   release,
   onSelect,
-}: GraphViewProps & { layout: Layout }): VNode {
+}: GraphViewProps & { layout: GraphLayout }): VNode {
   const [width, height] = [layout.width + 2 * MARGIN, layout.height + 2 * MARGIN];
   const nodeOf = (id?: string): PlacedNode | undefined => layout.nodes.find((node) => node.id === id);
   const first = nodeOf('#start') ?? layout.nodes[0];

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
-import type { FieldEdit, Variable } from '../../plan/proposal.ts';
+import type { EditableVariable, FieldEdit } from '../../plan/proposal.ts';
 import { TextWithCode } from '../components/text.tsx';
 import { editTargetKey, type PreviewState, type ProposalDraft } from './draft.ts';
 
@@ -10,7 +10,7 @@ export interface EditingProps {
 }
 
 interface FieldProps extends EditingProps {
-  original: FieldEdit | Variable;
+  original: FieldEdit | EditableVariable;
   label: string;
   placeholder?: string;
   /** Whether Enter starts a new line. */

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import type { Base, StepList } from '../../plan/proposal.ts';
+import type { ProposalBase, StepList } from '../../plan/proposal.ts';
 import type { Kind, Ref } from '../../plan/reference.ts';
-import { firstFew } from '../../plan/wording.ts';
+import { listFirstFew } from '../../plan/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { apiPath } from '../api/client.ts';
 import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
@@ -32,7 +32,7 @@ export function ProposeLink({ kind, name }: Ref): VNode | null {
 export function ProposePage({ parts: [, kind, name = ''], query }: PageLocation): VNode {
   const of = { kind: kind as Kind, name };
   const { health } = useSession();
-  const load = useLoad<Base>(health?.watch && apiPath(['proposals', 'base']), POLL_INTERVAL_MS);
+  const load = useLoad<ProposalBase>(health?.watch && apiPath(['proposals', 'base']), POLL_INTERVAL_MS);
   return (
     <Page
       title="Propose a change"
@@ -60,7 +60,7 @@ function trackHeight(element: HTMLElement | null): () => void {
   return () => observer.disconnect();
 }
 
-function Editor({ of, base, open }: { of: Ref; base: Base; open?: string }): VNode {
+function Editor({ of, base, open }: { of: Ref; base: ProposalBase; open?: string }): VNode {
   const { commit, uncommitted } = base;
   const draft = useProposalDraft();
   const judged = usePreview(commit, draft);
@@ -74,7 +74,7 @@ function Editor({ of, base, open }: { of: Ref; base: Base; open?: string }): VNo
       {uncommitted.length > 0 && (
         <Notice tone="waiting">
           You are editing the last commit. What is not committed is neither shown nor saved:{' '}
-          {firstFew(uncommitted, MAX_FILES)}
+          {listFirstFew(uncommitted, MAX_FILES)}
         </Notice>
       )}
       {commit !== firstCommit && draft.edits.length > 0 && (
@@ -103,7 +103,7 @@ function Editor({ of, base, open }: { of: Ref; base: Base; open?: string }): VNo
   );
 }
 
-function Variables({ base: { variables }, draft, judged }: EditingProps & { base: Base }): VNode | null {
+function Variables({ base: { variables }, draft, judged }: EditingProps & { base: ProposalBase }): VNode | null {
   const [shown, more] = useShowMore(variables, 20);
   if (variables.length === 0) return null;
   return (

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { partsOfActor } from '../../plan/actor.ts';
+import { parseActor } from '../../plan/actor.ts';
 import { isForPerson } from '../../runtime/authority.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { hasEnded, type Run } from '../../runtime/service.ts';
@@ -27,7 +27,7 @@ export function RunPage({ parts: [, id = ''], query }: PageLocation): VNode {
   const { load, trace, trouble } = useLiveRun(id, reveal);
   const run = load.data;
   const mayCancel =
-    run && !hasEnded(run.status) && (me.can.includes('cancel') || partsOfActor(run.actor).person === me.name);
+    run && !hasEnded(run.status) && (me.can.includes('cancel') || parseActor(run.actor).person === me.name);
   const cancellations = trace.own.filter((entry) => entry.type === 'cancelling').length;
   const actions = run && (
     <>

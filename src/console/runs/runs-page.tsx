@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { counted } from '../../plan/wording.ts';
+import { pluralize } from '../../plan/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { type Run, STATUSES } from '../../runtime/service.ts';
 import { parseWaitId } from '../../runtime/wait-id.ts';
@@ -43,9 +43,9 @@ const COLUMNS: TableColumn<Run>[] = [
         {run.key && <Badge>{run.key}</Badge>}
         <small>{statusDetail(run)}</small>
         {!!run.error?.failedUndos?.length && (
-          <Badge tone="failed">{counted(run.error.failedUndos.length, 'undo')} failed</Badge>
+          <Badge tone="failed">{pluralize(run.error.failedUndos.length, 'undo')} failed</Badge>
         )}
-        {run.uncertain.length > 0 && <Badge tone="waiting">{counted(run.uncertain.length, 'uncertain call')}</Badge>}
+        {run.uncertain.length > 0 && <Badge tone="waiting">{pluralize(run.uncertain.length, 'uncertain call')}</Badge>}
       </div>
     ),
   },

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Json } from '../../expr/value.ts';
-import type { Heading } from '../../plan/facts.ts';
+import type { DefinitionHeading } from '../../plan/overview.ts';
 import type { Run } from '../../runtime/service.ts';
 import { type ApiError, apiPath, post } from '../api/client.ts';
 import { POLL_INTERVAL_MS, useAsyncAction, useLoad } from '../api/hooks.ts';
@@ -29,7 +29,7 @@ export function StartPage({ query: { name, kind = 'workflow' } }: PageLocation):
 }
 
 function WorkflowPicker(): VNode {
-  const load = useLoad<Heading[]>(
+  const load = useLoad<DefinitionHeading[]>(
     apiPath(['definitions'], { kind: 'workflow', status: 'active', may_start: 'true' }),
     POLL_INTERVAL_MS,
   );

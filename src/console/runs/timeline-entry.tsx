@@ -1,6 +1,6 @@
 import type { ComponentChild, VNode } from 'preact';
 import { showDuration } from '../../plan/duration.ts';
-import { counted } from '../../plan/wording.ts';
+import { pluralize } from '../../plan/wording.ts';
 import type { TimelineEntry } from '../../runtime/timeline.ts';
 import { describeWait, remarkOf } from '../../runtime/wording.ts';
 import { Badge, Notice, type Tone } from '../components/status.tsx';
@@ -77,7 +77,7 @@ function renderEntry(entry: TimelineEntry): ComponentChild[] {
       return [`Moved to ${entry.to}, visit ${entry.visit}`];
     case 'replied': {
       const { turn, model, tokens, text, proposals, shortened } = entry;
-      const cut = shortened ? ` · ${counted(shortened, 'result')} shortened` : '';
+      const cut = shortened ? ` · ${pluralize(shortened, 'result')} shortened` : '';
       return [
         [
           <strong key="turn">Turn {turn} </strong>,

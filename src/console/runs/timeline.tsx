@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { counted } from '../../plan/wording.ts';
+import { pluralize } from '../../plan/wording.ts';
 import type { Run } from '../../runtime/service.ts';
 import { duration } from '../../runtime/wording.ts';
 import { Icon } from '../components/icon.tsx';
@@ -101,7 +101,7 @@ function SpanBadges({ span }: { span: StepSpan }): VNode {
   return (
     <>
       {attempts > 1 && <Badge tone="waiting">{attempts} attempts</Badge>}
-      {turns > 0 && <Badge>{counted(turns, 'turn')}</Badge>}
+      {turns > 0 && <Badge>{pluralize(turns, 'turn')}</Badge>}
       {choice?.arm && <Badge>→ {choice.arm}</Badge>}
       {ruling && !decision && !failure && (
         <Badge tone={POLICY_DECISION_BADGES[ruling.decision][0]}>{POLICY_DECISION_BADGES[ruling.decision][1]}</Badge>

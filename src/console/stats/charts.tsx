@@ -1,6 +1,6 @@
 // Each chart writes its figures beside its marks, so that none must be guessed from a length or a colour.
 import type { VNode } from 'preact';
-import { counted } from '../../plan/wording.ts';
+import { pluralize } from '../../plan/wording.ts';
 import type { WorkflowStats } from '../../runtime/stats/figures.ts';
 import type { Tone } from '../components/status.tsx';
 import { useShowMore } from '../components/table.tsx';
@@ -87,7 +87,7 @@ export function DailyRunsChart({ days }: Pick<WorkflowStats, 'days'>): VNode {
     <div>
       <ol class="days">
         {columns.map(({ day, runs, failed }, index) => (
-          <li key={day} title={`${day}: ${counted(runs, 'run')}, ${failed} failed`}>
+          <li key={day} title={`${day}: ${pluralize(runs, 'run')}, ${failed} failed`}>
             {runs > 0 && (every <= 2 || runs === most) && <small>{runs}</small>}
             <span class="is-failed" style={{ height: percent(0.85 * failed, most) }} />
             <span class="is-running" style={{ height: percent(0.85 * (runs - failed), most) }} />

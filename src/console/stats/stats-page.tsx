@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { counted } from '../../plan/wording.ts';
+import { pluralize } from '../../plan/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import type { HistoryEntry } from '../../runtime/releases/history.ts';
 import { STATUSES } from '../../runtime/service.ts';
@@ -83,7 +83,7 @@ function StatsBody({ stats: { workflows, left_out }, query }: { stats: Stats; qu
     <>
       {leftOut > 0 && (
         <Notice tone="skipped">
-          Left out: {counted(leftOut, 'run')} whose timeline was erased or whose release is lost.
+          Left out: {pluralize(leftOut, 'run')} whose timeline was erased or whose release is lost.
         </Notice>
       )}
       {workflows.length === 0 ? (

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { counted } from '../../plan/wording.ts';
+import { pluralize } from '../../plan/wording.ts';
 import type { ArmStats, PolicyStats, StepStats, WorkflowStats } from '../../runtime/stats/figures.ts';
 import { actionOf, releaseNotes } from '../../runtime/stats/labels.ts';
 import { duration, share, sumOf, TIMES } from '../../runtime/wording.ts';
@@ -38,7 +38,7 @@ const longestFirst = (bars: Bar[]): Bar[] =>
 
 function failureBar(label: string, { failed, attempts, errors }: StepStats): Bar {
   const note = errors.map(({ code, count }) => `${code} ×${count}`).join(', ');
-  return { label, value: failed, text: `${failed} of ${counted(attempts, 'attempt')}`, note };
+  return { label, value: failed, text: `${failed} of ${pluralize(attempts, 'attempt')}`, note };
 }
 
 export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {

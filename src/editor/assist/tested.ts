@@ -1,8 +1,8 @@
 // What a test can name in the definition that it is for.
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
 import { below } from '../../compiler/diagnostics/finding.ts';
-import { calleeOf, modelsOf, stepAt } from '../../plan/address.ts';
-import { offersOf } from '../../plan/agent.ts';
+import { calleeOf, modelStepsOf, stepAt } from '../../plan/address.ts';
+import { callableStepsOf } from '../../plan/agent.ts';
 import type { Ref } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
 import { definitionsOf, type Named, stepsOf } from './named.ts';
@@ -21,7 +21,7 @@ export function addressesOf(view: View, written: string, withModels = false): Na
   const [definition, prefix] =
     callee && callee.kind !== 'tool' ? [callee, written.slice(0, end + 1)] : [view.definition, ''];
   if (!definition) return [];
-  const models = (withModels ? modelsOf(definition) : []).map(({ id, action }) => ({
+  const models = (withModels ? modelStepsOf(definition) : []).map(({ id, action }) => ({
     name: prefix + id,
     kind: Kinds.Reference,
     detail: `model ${action.model}`,
@@ -42,7 +42,7 @@ export function armsAt(view: View, address: string): Named[] {
 /** What the model at an address may call. */
 export function offeredAt(view: View, address: string): Ref[] {
   const action = stepTested(view, address)?.action;
-  return action?.kind === 'agent' ? offersOf(action).map((offer) => offer.action.target) : [];
+  return action?.kind === 'agent' ? callableStepsOf(action).map((offer) => offer.action.target) : [];
 }
 
 export function offersAt(view: View, address: string): Named[] {

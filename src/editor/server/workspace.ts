@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import type * as lsp from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import { orMiss } from '../../compiler/cache/store.ts';
-import { addTo } from '../../plan/groups.ts';
+import { addToGroup } from '../../plan/collections.ts';
 import { isInside } from '../../source/paths.ts';
 import { findCatalog } from '../../source/root.ts';
 import { OpenCatalog } from './open-catalog.ts';
@@ -109,7 +109,7 @@ export class Workspace {
 
   #publish(findings: [string, lsp.Diagnostic][]): void {
     const byUri = new Map<string, lsp.Diagnostic[]>([...this.#shown.keys(), ...this.#touched].map((uri) => [uri, []]));
-    for (const [uri, diagnostic] of findings) addTo(byUri, uri, diagnostic);
+    for (const [uri, diagnostic] of findings) addToGroup(byUri, uri, diagnostic);
     const shown = new Map<string, string>();
     for (const [uri, diagnostics] of byUri) {
       const state = JSON.stringify(diagnostics);

@@ -2,14 +2,14 @@ import { isObject, type Json, type JsonObject, type Value } from '../../expr/val
 import type { Definition } from '../../plan/definition.ts';
 import type { Ref } from '../../plan/reference.ts';
 import type { ActionOf } from '../../plan/step.ts';
-import { type Attempt, compute, type StepContext } from '../context.ts';
+import { type Attempt, evaluateExpr, type StepContext } from '../context.ts';
 import type { Machine } from '../machine.ts';
 import { checkInput, runRoutine } from '../routine.ts';
 import type { Task } from '../scheduler.ts';
 import { callTool } from './tool.ts';
 
 /** The name, which no expression can read, under which a frame holds the arguments that a model gave. */
-export const PROPOSED = '@proposed';
+export const MODEL_ARGUMENTS = '@proposed';
 
 export function findDefinition({ plan }: Pick<Machine, 'plan'>, ref: Ref): Definition {
   const definition = plan.find(ref);
@@ -17,16 +17,20 @@ export function findDefinition({ plan }: Pick<Machine, 'plan'>, ref: Ref): Defin
   return definition;
 }
 
-export function argumentsOf(context: StepContext, action: ActionOf<'call'>): Json {
+export function evaluateArguments(context: StepContext, action: ActionOf<'call'>): Json {
   const { machine } = context;
-  const written = action.with ? compute(context, action.with) : {};
-  const proposed = context.frame.name(PROPOSED);
+  const written = action.with ? evaluateExpr(context, action.with) : {};
+  const proposed = context.frame.name(MODEL_ARGUMENTS);
   let given = written;
   if (proposed !== undefined) given = isObject(proposed) ? { ...proposed, ...(written as JsonObject) } : proposed;
   return checkInput(machine, findDefinition(machine, action.target), given);
 }
 
-export function call(context: StepContext, action: ActionOf<'call'>, { input = null, number }: Attempt): Task<Value> {
+export function runCall(
+  context: StepContext,
+  action: ActionOf<'call'>,
+  { input = null, number }: Attempt,
+): Task<Value> {
   const callee = findDefinition(context.machine, action.target);
   if (callee.kind === 'tool') return callTool(context, callee, input, number);
   const { address, path } = context.site;

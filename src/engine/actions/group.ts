@@ -1,15 +1,15 @@
 import type { Value } from '../../expr/value.ts';
-import { ATTEMPT, ENSURES, WORK } from '../../plan/card.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/card.ts';
 import type { Block, Step } from '../../plan/step.ts';
 import { runBlock } from '../block.ts';
-import { cleaningUp, markCleanedUp } from '../cleanup.ts';
+import { markCleanedUp, runCleanup } from '../cleanup.ts';
 import type { StepContext } from '../context.ts';
-import { Effects, undoing } from '../effects.ts';
 import { asFailed, type Failed, Stopped } from '../exits.ts';
-import { markUndone } from '../ledger.ts';
 import { errorValue } from '../modifiers/catches.ts';
 import { runToResult } from '../routine.ts';
 import type { Task } from '../scheduler.ts';
+import { UndoScope, withUndoScope } from '../undo-scope.ts';
+import { markUndone } from '../write-ledger.ts';
 import { findDefinition } from './call.ts';
 
 const TIMED_OUT = { code: 'timeout', message: 'Timed out.' };
@@ -18,11 +18,11 @@ const TIMED_OUT = { code: 'timeout', message: 'Timed out.' };
 export function runGroup(context: StepContext, block: Block): Task<Value> {
   const { frame, machine, definition } = context;
   switch (context.site.step.id) {
-    case WORK:
+    case SKILL_STEPS_ID:
       return runToResult(context, findDefinition(machine, definition), block);
-    case ENSURES:
-      return runBlock({ ...context, frame: frame.naming({ result: frame.step(WORK) }) }, block);
-    case ATTEMPT:
+    case SKILL_ENSURES_ID:
+      return runBlock({ ...context, frame: frame.naming({ result: frame.step(SKILL_STEPS_ID) }) }, block);
+    case SKILL_ATTEMPT_ID:
       return block.finally
         ? withRollback(context, { ...block, finally: undefined }, block.finally)
         : runBlock(context, block);
@@ -32,10 +32,10 @@ export function runGroup(context: StepContext, block: Block): Task<Value> {
 }
 
 function* withRollback(around: StepContext, work: Block, rollback: Step[]): Task<Value> {
-  const context = { ...around, effects: new Effects() };
+  const context = { ...around, effects: new UndoScope() };
   const entry = context.ledger?.enterSkill(context.site, context.frame.name('input'));
   try {
-    const result = yield* undoing(context, (region) => runBlock(region, work));
+    const result = yield* withUndoScope(context, (region) => runBlock(region, work));
     if (entry) entry.skillWrites = [...(entry.skillWrites ?? []), ...context.effects.writes];
     return result;
   } catch (thrown) {
@@ -55,7 +55,7 @@ function* rollBack(context: StepContext, steps: Step[], cause: Failed): Task<Fai
   const isLate = cause instanceof Stopped && context.deadlines.some(({ expired }) => expired);
   const frame = context.frame.naming({ error: errorValue(isLate ? TIMED_OUT : cause.failure) });
   try {
-    yield* cleaningUp({ ...context, frame }, false, (inner) => runBlock(inner, { steps }));
+    yield* runCleanup({ ...context, frame }, false, (inner) => runBlock(inner, { steps }));
     return cause;
   } catch (thrown) {
     return cause.with({ failedUndos: [...(cause.failure.failedUndos ?? []), asFailed(thrown).failure] });

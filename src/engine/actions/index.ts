@@ -1,29 +1,29 @@
 import type { Value } from '../../expr/value.ts';
-import type { Action } from '../../plan/step.ts';
-import { delay } from '../ask.ts';
-import { type Attempt, compute, type StepContext } from '../context.ts';
+import type { StepAction } from '../../plan/step.ts';
+import { type Attempt, evaluateExpr, type StepContext } from '../context.ts';
 import { Returned } from '../exits.ts';
+import { awaitTimer } from '../requests.ts';
 import type { Task } from '../scheduler.ts';
 import { runAgent } from './agent.ts';
 import { awaitApproval } from './approval.ts';
-import { call } from './call.ts';
-import { check } from './check.ts';
+import { runCall } from './call.ts';
+import { runCheck } from './check.ts';
+import { runSplit } from './choice.ts';
 import { runGroup } from './group.ts';
 import { runParallel } from './parallel.ts';
-import { runSplit } from './split.ts';
 import { runStates } from './states.ts';
 import { runSwitch } from './switch.ts';
-import { awaitEvent } from './wait.ts';
+import { awaitEvent } from './waits.ts';
 
-export function* perform(context: StepContext, attempt: Attempt): Task<Value> {
+export function* runAction(context: StepContext, attempt: Attempt): Task<Value> {
   const { action } = context.site.step;
   switch (action.kind) {
     case 'call':
-      return yield* call(context, action, attempt);
+      return yield* runCall(context, action, attempt);
     case 'agent':
       return yield* runAgent(context, action);
     case 'value':
-      return compute(context, action.value);
+      return evaluateExpr(context, action.value);
     case 'steps':
       return yield* runGroup(context, action);
     case 'parallel':
@@ -39,16 +39,16 @@ export function* perform(context: StepContext, attempt: Attempt): Task<Value> {
     case 'wait':
       return yield* awaitEvent(context, action, attempt);
     case 'sleep':
-      yield* delay(context, 'sleep', action.duration);
+      yield* awaitTimer(context, 'sleep', action.duration);
       return null;
     case 'check':
-      return check(context, action, attempt);
+      return runCheck(context, action, attempt);
     case 'return':
-      throw new Returned(compute(context, action.value));
+      throw new Returned(evaluateExpr(context, action.value));
   }
 }
 
 /** Whether the result is only made of the results of the steps inside. */
-export function gathersResults(action: Action): boolean {
+export function gathersResults(action: StepAction): boolean {
   return 'steps' in action && action.kind !== 'agent' && !('result' in action);
 }

@@ -1,27 +1,27 @@
 import type { Json, Value } from '../../expr/value.ts';
 import type { ActionOf, Step } from '../../plan/step.ts';
+import { type BranchState, joinBranches } from '../branch-state.ts';
 import type { StepContext } from '../context.ts';
-import { afterAll, type Preceding } from '../preceding.ts';
 import type { Task } from '../scheduler.ts';
 import { TaskGroup } from '../task-group.ts';
 
-interface Member {
+interface ParallelStep {
   step: Step;
   awaited: number;
-  followers: Member[];
+  followers: ParallelStep[];
   /** What preceded the end of each sibling that it has waited for, and then its own end. */
-  before: Preceding[];
-  end?: Preceding;
+  before: BranchState[];
+  end?: BranchState;
   result?: Value;
 }
 
 export function* runParallel(context: StepContext, { steps }: ActionOf<'parallel'>): Task<Value> {
-  const members = graphOf(steps);
+  const members = dependencyGraph(steps);
   const { preceding } = context.branch;
   const team = new TaskGroup(context);
-  const start = (member: Member): void =>
+  const start = (member: ParallelStep): void =>
     team.start(function* (inner): Task<Value> {
-      const branch = { preceding: afterAll(preceding, member.before) };
+      const branch = { preceding: joinBranches(preceding, member.before) };
       member.result = yield* inner.runStep({ ...inner, branch }, member.step);
       member.end = branch.preceding;
       for (const follower of member.followers) {
@@ -31,7 +31,7 @@ export function* runParallel(context: StepContext, { steps }: ActionOf<'parallel
     });
   for (const member of members) if (member.awaited === 0) start(member);
   yield* team.join();
-  context.branch.preceding = afterAll(
+  context.branch.preceding = joinBranches(
     preceding,
     members.map(({ end }) => end ?? preceding),
   );
@@ -40,9 +40,9 @@ export function* runParallel(context: StepContext, { steps }: ActionOf<'parallel
   );
 }
 
-function graphOf(steps: Step[]): Member[] {
+function dependencyGraph(steps: Step[]): ParallelStep[] {
   const byId = new Map(
-    steps.map((step): [string, Member] => [step.id, { step, awaited: 0, followers: [], before: [] }]),
+    steps.map((step): [string, ParallelStep] => [step.id, { step, awaited: 0, followers: [], before: [] }]),
   );
   for (const member of byId.values()) {
     for (const id of member.step.after ?? []) {

@@ -1,9 +1,9 @@
 import type { JsonObject, Value } from '../../expr/value.ts';
 import type { ActionOf, Step } from '../../plan/step.ts';
-import { flatten, innerSteps } from '../../plan/walk.ts';
-import { holds, note, type StepContext } from '../context.ts';
+import { flattenSteps, innerSteps } from '../../plan/walk.ts';
+import { type BranchState, withApprovalsOf } from '../branch-state.ts';
+import { emitEvent, evaluateCondition, type StepContext } from '../context.ts';
 import { fail } from '../exits.ts';
-import { type Preceding, withApprovalsOf } from '../preceding.ts';
 import type { Task } from '../scheduler.ts';
 
 export function* runStates(context: StepContext, { steps, max }: ActionOf<'states'>): Task<Value> {
@@ -12,19 +12,19 @@ export function* runStates(context: StepContext, { steps, max }: ActionOf<'state
   let previous: JsonObject | undefined;
   let state = steps[0] as Step;
   const { branch } = context;
-  const firstVisits = new Map<string, Preceding>();
+  const firstVisits = new Map<string, BranchState>();
 
   for (let total = 1; ; total++) {
     const { id, next } = state;
     visits = { ...visits, [id]: nextVisit(id) };
     if (!firstVisits.has(id)) firstVisits.set(id, branch.preceding);
-    branch.preceding = withApprovalsOf(firstVisits.get(id) as Preceding, branch.preceding);
+    branch.preceding = withApprovalsOf(firstVisits.get(id) as BranchState, branch.preceding);
     const visit = { ...context, frame: context.frame.naming({ previous, visits }) };
-    for (const inner of flatten(innerSteps(state))) visit.frame.record(inner.id, undefined);
+    for (const inner of flattenSteps(innerSteps(state))) visit.frame.record(inner.id, undefined);
     const result = yield* visit.runStep(visit, state, `@${visits[id]}`);
     if (!next) return result;
 
-    const index = next.findIndex((transition) => !transition.if || holds(visit, transition.if));
+    const index = next.findIndex((transition) => !transition.if || evaluateCondition(visit, transition.if));
     const to = next[index]?.to ?? fail('no_match', `No entry of next matches after the state ${id}.`);
     if (total >= max) fail('limit', `The states were visited ${max} times, and ${id} leads on to ${to}.`);
     const site = {
@@ -34,7 +34,7 @@ export function* runStates(context: StepContext, { steps, max }: ActionOf<'state
       path: `${context.pathPrefix}${id}@${visits[id]}`,
       depth: context.depth,
     };
-    note({ ...context, site }, { type: 'moved', index, to, visit: nextVisit(to) });
+    emitEvent({ ...context, site }, { type: 'moved', index, to, visit: nextVisit(to) });
     previous = result === undefined ? { id } : { id, result };
     state = steps.find((step) => step.id === to) as Step;
   }

@@ -3,19 +3,19 @@ import type { RoundingTest } from '../../expr/number.ts';
 import type { Json } from '../../expr/value.ts';
 import { type AgentAction, judgeOf } from '../../plan/agent.ts';
 import type { Conformed } from '../../schema/conform.ts';
-import { note, type StepContext } from '../context.ts';
-import { undoing } from '../effects.ts';
+import { emitEvent, type StepContext } from '../context.ts';
 import { asFailed, fail } from '../exits.ts';
 import type { Host } from '../host.ts';
 import type { Task } from '../scheduler.ts';
-import { goesBackToModel } from './feedback.ts';
+import { withUndoScope } from '../undo-scope.ts';
+import { isReportedToModel } from './feedback.ts';
 
-export type Verdict = { accepted: Json; feedback?: undefined } | { feedback: string };
+export type AnswerReview = { accepted: Json; feedback?: undefined } | { feedback: string };
 
-const FENCED = /^```[a-z]*[ \t]*\r?\n([\s\S]*)```$/i;
+const CODE_FENCE = /^```[a-z]*[ \t]*\r?\n([\s\S]*)```$/i;
 
 /** The value that a model's answer gives, if it has the form that the agent asks for. */
-export function readAnswer(
+export function parseAnswer(
   host: Pick<Host, 'conform'>,
   { output }: AgentAction,
   written: string,
@@ -25,7 +25,7 @@ export function readAnswer(
   if (text === '') return { ok: false, problem: 'it is empty.' };
   if (output === undefined) return { ok: true, value: text };
   try {
-    return host.conform(output, parseJson(FENCED.exec(text)?.[1] ?? text, 'string', rounding));
+    return host.conform(output, parseJson(CODE_FENCE.exec(text)?.[1] ?? text, 'string', rounding));
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
     // Asked for a string, models tend to leave out the quotes.
@@ -35,7 +35,7 @@ export function readAnswer(
 }
 
 /** Looks at a model's answers during one attempt of an agent: first their form, then what the judge makes of them. */
-export class Examiner {
+export class AnswerReviewer {
   readonly #action: AgentAction;
   #repairs = 0;
   #judged = 0;
@@ -44,27 +44,29 @@ export class Examiner {
     this.#action = action;
   }
 
-  *examine(context: StepContext, text: string): Task<Verdict> {
-    const read = readAnswer(context.machine.host, this.#action, text, context.machine.rounding);
+  *examine(context: StepContext, text: string): Task<AnswerReview> {
+    const read = parseAnswer(context.machine.host, this.#action, text, context.machine.rounding);
     if (read.ok) return yield* this.#judge(context, read.value);
     if (this.#repairs++ >= this.#action.maxRepairs)
       fail('invalid_output', `The model's answer is invalid: ${read.problem}`);
-    note(context, { type: 'unfit', problem: read.problem });
+    emitEvent(context, { type: 'unfit', problem: read.problem });
     return { feedback: `Your answer is invalid: ${read.problem}\nGive the whole answer again, mended.` };
   }
 
-  *#judge(context: StepContext, result: Json): Task<Verdict> {
+  *#judge(context: StepContext, result: Json): Task<AnswerReview> {
     const judge = judgeOf(this.#action);
     if (!judge) return { accepted: result };
     const frame = context.frame.nested({ result });
     const branch = { preceding: context.branch.preceding };
     try {
-      yield* undoing({ ...context, frame, branch }, (region) => region.runStep(region, judge, `#${this.#judged++}`));
+      yield* withUndoScope({ ...context, frame, branch }, (region) =>
+        region.runStep(region, judge, `#${this.#judged++}`),
+      );
       return { accepted: result };
     } catch (thrown) {
       const failed = asFailed(thrown);
       const { message, uncertain } = failed.failure;
-      if (uncertain || !goesBackToModel(context, failed)) throw failed;
+      if (uncertain || !isReportedToModel(context, failed)) throw failed;
       if (this.#judged >= (this.#action.judgeMax ?? 1)) {
         throw failed.with({ code: 'limit', message: `The judge accepted none of ${this.#judged} answers: ${message}` });
       }

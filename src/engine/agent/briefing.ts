@@ -1,34 +1,36 @@
 import type { Json } from '../../expr/value.ts';
 import type { AgentAction } from '../../plan/agent.ts';
-import { compute, computeText, type StepContext } from '../context.ts';
-import type { WrittenMessage } from './exchange.ts';
+import { evaluateExpr, evaluateText, type StepContext } from '../context.ts';
+import type { PromptMessage } from './messages.ts';
 import type { Toolset } from './toolset.ts';
 
 /** How an agent without functions stops and reports, since not every model takes functions. */
-export const STOP_MARK = 'STOP_AND_REPORT:';
+export const STOP_PREFIX = 'STOP_AND_REPORT:';
 
 /** What the author tells the model. */
-export interface Briefing {
+export interface Prompt {
   system: string;
   reminder: string | undefined;
-  opening: WrittenMessage[];
+  opening: PromptMessage[];
 }
 
-export function briefingOf(context: StepContext, action: AgentAction, menu: Toolset): Briefing {
+export function buildPrompt(context: StepContext, action: AgentAction, menu: Toolset): Prompt {
   const { instructions, constraints, output } = action;
-  const rules = constraints?.map((constraint) => `- ${computeText(context, constraint)}`).join('\n');
+  const rules = constraints?.map((constraint) => `- ${evaluateText(context, constraint)}`).join('\n');
   const reminder = rules && `These constraints always hold:\n${rules}`;
   const system = [
-    instructions && computeText(context, instructions).trimEnd(),
+    instructions && evaluateText(context, instructions).trimEnd(),
     reminder,
     output !== undefined &&
       `Give your final answer as JSON alone, with no other text. It must fit this JSON Schema:\n${JSON.stringify(output)}`,
-    menu.functions.length === 0 && `If you cannot do the task, answer only "${STOP_MARK}" followed by the reason.`,
+    menu.functions.length === 0 && `If you cannot do the task, answer only "${STOP_PREFIX}" followed by the reason.`,
   ];
-  return { system: system.filter((part) => part).join('\n\n'), reminder, opening: openingOf(context, action) };
+  return { system: system.filter((part) => part).join('\n\n'), reminder, opening: openingMessages(context, action) };
 }
 
-function openingOf(context: StepContext, { prompt }: AgentAction): WrittenMessage[] {
-  const written: Json = prompt ? (compute(context, prompt) ?? '') : JSON.stringify(context.frame.name('input') ?? null);
-  return Array.isArray(written) ? (written as WrittenMessage[]) : [{ role: 'user', content: String(written) }];
+function openingMessages(context: StepContext, { prompt }: AgentAction): PromptMessage[] {
+  const written: Json = prompt
+    ? (evaluateExpr(context, prompt) ?? '')
+    : JSON.stringify(context.frame.name('input') ?? null);
+  return Array.isArray(written) ? (written as PromptMessage[]) : [{ role: 'user', content: String(written) }];
 }

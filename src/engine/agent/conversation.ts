@@ -1,11 +1,11 @@
 import { fail } from '../exits.ts';
-import type { CallResult, Message, Part, Reply, WrittenMessage } from './exchange.ts';
+import type { Message, MessagePart, PromptMessage, Reply, ToolCallResult } from './messages.ts';
 
 const DROPPED = '[Dropped to save room. Call again only if it has no effect and you still need it.]';
 const CUT = '\n[Cut short to save room.]';
 const IMAGE_TOKENS = 1_500;
 /** A result is not cut to less than this, in tokens. */
-const LEAST_RESULT = 50;
+const MIN_RESULT_TOKENS = 50;
 
 /** A rough count, the same for every model: four ASCII characters are a token, and so is any other character. */
 export function estimateTokens(text: string): number {
@@ -20,8 +20,8 @@ export class Conversation {
   readonly #budget: number;
   #size: number;
   /** The results that may still be dropped, oldest first. */
-  #old: CallResult[] = [];
-  #latest: CallResult[] = [];
+  #old: ToolCallResult[] = [];
+  #latest: ToolCallResult[] = [];
 
   /** `standing` is the text that goes with every turn. */
   constructor(budget: number, standing: string) {
@@ -29,8 +29,8 @@ export class Conversation {
     this.#size = estimateTokens(standing);
   }
 
-  say(message: WrittenMessage): void {
-    const parts: Part[] = typeof message.content === 'string' ? [{ text: message.content }] : message.content;
+  say(message: PromptMessage): void {
+    const parts: MessagePart[] = typeof message.content === 'string' ? [{ text: message.content }] : message.content;
     for (const part of parts) this.#size += 'text' in part ? estimateTokens(part.text) : IMAGE_TOKENS;
     this.messages.push(message);
   }
@@ -43,7 +43,7 @@ export class Conversation {
   }
 
   /** A result that is `lasting`, such as a skill's instructions, is never dropped. */
-  report(results: (CallResult & { lasting: boolean })[]): void {
+  report(results: (ToolCallResult & { lasting: boolean })[]): void {
     const plain = results.map(({ lasting, ...result }) => {
       this.#size += estimateTokens(result.text);
       if (!lasting) this.#latest.push(result);
@@ -56,7 +56,7 @@ export class Conversation {
   fit(): number {
     let shortened = 0;
     while (this.#size > this.#budget && this.#old.length > 0) {
-      shortened += this.#replace(this.#old.shift() as CallResult, DROPPED);
+      shortened += this.#replace(this.#old.shift() as ToolCallResult, DROPPED);
     }
     if (this.#size > this.#budget) shortened += this.#cutLatest();
     if (this.#size > this.#budget) {
@@ -71,13 +71,13 @@ export class Conversation {
     for (const result of this.#latest.toSorted((a, b) => b.text.length - a.text.length)) {
       const excess = this.#size - this.#budget;
       if (excess <= 0) break;
-      const room = Math.max(LEAST_RESULT, estimateTokens(result.text) - excess - estimateTokens(CUT));
-      cut += this.#replace(result, startOf(result.text, room) + CUT);
+      const room = Math.max(MIN_RESULT_TOKENS, estimateTokens(result.text) - excess - estimateTokens(CUT));
+      cut += this.#replace(result, truncateToTokens(result.text, room) + CUT);
     }
     return cut;
   }
 
-  #replace(result: CallResult, text: string): 0 | 1 {
+  #replace(result: ToolCallResult, text: string): 0 | 1 {
     const saved = estimateTokens(result.text) - estimateTokens(text);
     if (saved <= 0) return 0;
     this.#size -= saved;
@@ -86,7 +86,7 @@ export class Conversation {
   }
 }
 
-function startOf(text: string, tokens: number): string {
+function truncateToTokens(text: string, tokens: number): string {
   let end = 0;
   let quarters = tokens * 4;
   for (const character of text) {

@@ -3,19 +3,25 @@ import type { Schema } from '../../plan/reference.ts';
 import { movedTo, resolveRef } from '../../schema/pointer.ts';
 
 /** What a model is asked for when it calls a definition. Providers take only an object here. */
-export interface Parameters {
+export interface FunctionParameters {
   schema: JsonObject;
   /** The input is no object, so it is asked for as the one field `input`. */
   isWrapped: boolean;
 }
 
-const COMBINERS = ['allOf', 'anyOf', 'oneOf'];
-const OPENERS = ['additionalProperties', 'patternProperties', 'unevaluatedProperties', 'if', 'dependentSchemas'];
+const COMBINATORS = ['allOf', 'anyOf', 'oneOf'];
+const OPEN_OBJECT_KEYWORDS = [
+  'additionalProperties',
+  'patternProperties',
+  'unevaluatedProperties',
+  'if',
+  'dependentSchemas',
+];
 
 /** A definition's input less the arguments that the author fixed. */
-export function parametersOf(input: Schema | undefined, fixed: string[]): Parameters {
+export function functionParametersOf(input: Schema | undefined, fixed: string[]): FunctionParameters {
   if (!isObject(input)) return { schema: { type: 'object', properties: {} }, isWrapped: false };
-  const shown = without(fixed, input, input);
+  const shown = omitProperties(fixed, input, input);
   // A `$ref` may point at what was hidden, or at the whole.
   const needsOriginal = JSON.stringify(input).match(/"\$ref":"#(?!\/(\$defs|definitions)\/)/);
   const moved = (schema: JsonObject): JsonObject => movedTo('/$defs/input', schema);
@@ -27,20 +33,20 @@ export function parametersOf(input: Schema | undefined, fixed: string[]): Parame
     return { schema: { ...schema, ...shared }, isWrapped: true };
   }
   // As in a step's `with`, a field that is not declared is a mistake. No policy could have foreseen it.
-  const isClosed = 'properties' in own && ![...OPENERS, ...COMBINERS].some((keyword) => keyword in own);
+  const isClosed = 'properties' in own && ![...OPEN_OBJECT_KEYWORDS, ...COMBINATORS].some((keyword) => keyword in own);
   const closing = isClosed ? { additionalProperties: false } : undefined;
   return { schema: { properties: {}, ...own, type: 'object', ...closing, ...shared }, isWrapped: false };
 }
 
 /** Follows `$ref` and the combiners, which all describe the same object. */
-function without(names: string[], schema: JsonObject, root: Schema): JsonObject {
+function omitProperties(names: string[], schema: JsonObject, root: Schema): JsonObject {
   const { $ref, $schema: _, ...copy } = schema;
-  const inner = (one: Json): Json => (isObject(one) ? without(names, one, root) : one);
+  const inner = (one: Json): Json => (isObject(one) ? omitProperties(names, one, root) : one);
   if (isObject(copy.properties)) {
     copy.properties = Object.fromEntries(Object.entries(copy.properties).filter(([name]) => !names.includes(name)));
   }
   if (Array.isArray(copy.required)) copy.required = copy.required.filter((name) => !names.includes(name as string));
-  for (const keyword of COMBINERS) if (Array.isArray(copy[keyword])) copy[keyword] = copy[keyword].map(inner);
+  for (const keyword of COMBINATORS) if (Array.isArray(copy[keyword])) copy[keyword] = copy[keyword].map(inner);
   if (typeof $ref !== 'string') return copy;
   const target = inner(resolveRef(root, $ref));
   if (isObject(target) && Object.keys(target).every((key) => !(key in copy))) return { ...target, ...copy };

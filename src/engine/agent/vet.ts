@@ -1,21 +1,21 @@
 import { JsonError, parseJson } from '../../expr/json.ts';
 import type { RoundingTest } from '../../expr/number.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import { fixedNames } from '../../plan/agent.ts';
+import { fixedArgumentNames } from '../../plan/agent.ts';
 import { suggest } from '../../plan/suggest.ts';
 import type { Host } from '../host.ts';
-import type { ToolCall } from './exchange.ts';
-import type { Choice, Toolset } from './toolset.ts';
+import type { ToolCall } from './messages.ts';
+import type { Toolset, ToolsetEntry } from './toolset.ts';
 
-type Vetted = { choice: Choice; input: Json; problem?: undefined } | { problem: string };
+type ValidatedToolCall = { choice: ToolsetEntry; input: Json; problem?: undefined } | { problem: string };
 
 /** Whether a proposal is a call that the agent may make. */
-export function vet(
+export function validateToolCall(
   host: Pick<Host, 'conform'>,
   menu: Toolset,
   { name, arguments: text }: Omit<ToolCall, 'id'>,
   rounding?: RoundingTest,
-): Vetted {
+): ValidatedToolCall {
   const choice = menu.choices.get(name);
   if (!choice) {
     const meant = suggest(name, [...menu.choices.keys()]);
@@ -30,7 +30,7 @@ export function vet(
   }
   const verdict = host.conform(choice.parameters.schema, given);
   if (!verdict.ok || !isObject(given)) return { problem: `Invalid arguments: ${verdict.ok || verdict.problem}` };
-  const fixed = fixedNames(choice.offer).find((key) => Object.hasOwn(given, key));
+  const fixed = fixedArgumentNames(choice.offer).find((key) => Object.hasOwn(given, key));
   if (fixed !== undefined) return { problem: `Invalid arguments: leave out ${JSON.stringify(fixed)}.` };
   return { choice, input: choice.parameters.isWrapped ? ((given as JsonObject).input ?? null) : given };
 }

@@ -7,13 +7,13 @@ import type { Failure } from '../outcome.ts';
 const REFUSALS = ['rejected', 'denied'];
 
 /** Whether a `retry` or a `fallback` with these `errors` takes a failure on. */
-export function catches(context: StepContext, errors: string[] | undefined, failed: Failed): boolean {
+export function catchesFailure(context: StepContext, errors: string[] | undefined, failed: Failed): boolean {
   const { code, failedUndos } = failed.failure;
   if (failed instanceof Stopped || context.zone.stopped || failedUndos) return false;
-  return takesOn(errors, code);
+  return catchesCode(errors, code);
 }
 
-export function takesOn(errors: string[] | undefined, code: string): boolean {
+export function catchesCode(errors: string[] | undefined, code: string): boolean {
   return errors ? errors.includes(code) : !REFUSALS.includes(code);
 }
 

@@ -1,12 +1,12 @@
 import type { Value } from '../../expr/value.ts';
-import type { StepContext, Work } from '../context.ts';
-import { undoing } from '../effects.ts';
-import { holding } from '../locks.ts';
+import type { StepContext, StepWork } from '../context.ts';
+import { holdLock } from '../locks.ts';
 import type { Task } from '../scheduler.ts';
+import { withUndoScope } from '../undo-scope.ts';
 
 /** A failure is undone before the lock is given back, so the next holder never sees work half done. */
-export function withLock(context: StepContext, purpose: string, name: string, work: Work): Task<Value> {
-  return holding(context, { name, site: context.site, purpose }, (holder, isReentered) =>
-    isReentered ? work(holder) : undoing(holder, work),
+export function withLock(context: StepContext, purpose: string, name: string, work: StepWork): Task<Value> {
+  return holdLock(context, { name, site: context.site, purpose }, (holder, isReentered) =>
+    isReentered ? work(holder) : withUndoScope(holder, work),
   );
 }

@@ -3,15 +3,15 @@ import { compileCached } from '../../compiler/cache/compile.ts';
 import type { Compilation } from '../../compiler/compile.ts';
 import { writeRelease } from '../../compiler/emit/index.ts';
 import { summaryOf } from '../../compiler/report/index.ts';
-import { counted } from '../../plan/wording.ts';
+import { pluralize } from '../../plan/wording.ts';
 import { folderTree } from '../../source/folder.ts';
 import { gitTree } from '../../source/git.ts';
 import { cleanCommit } from '../../source/repository.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import type { Stage } from '../../testing/host.ts';
 import { RealTools } from '../../testing/real-tools.ts';
-import { chooseTests, runTest } from '../../testing/run.ts';
+import { runTest, selectTests } from '../../testing/run.ts';
+import type { SimulationOptions } from '../../testing/virtual-host.ts';
 import type { GateFinding, Judgement, Order } from './order.ts';
 import { packageAdvice, stalePackage } from './packages.ts';
 import { keepOnlyTestVariables } from './test-variables.ts';
@@ -42,9 +42,9 @@ async function test(tree: SourceTree, compilation: Compilation, secrets: string[
   const findings: GateFinding[] = [];
   let [failed, advice] = [0, ''];
   try {
-    for (const chosen of chooseTests(compilation, undefined)) {
+    for (const chosen of selectTests(compilation, undefined)) {
       let hasToolFailed = false;
-      const callTool: Stage['callTool'] = async (call) => {
+      const callTool: SimulationOptions['callTool'] = async (call) => {
         const outcome = await tools.call(call);
         hasToolFailed ||= outcome.error !== undefined;
         return outcome;
@@ -58,7 +58,7 @@ async function test(tree: SourceTree, compilation: Compilation, secrets: string[
   } finally {
     await tools.close();
   }
-  return failed > 0 ? refusal(`${counted(failed, 'test')} failed.${advice}`, findings) : undefined;
+  return failed > 0 ? refusal(`${pluralize(failed, 'test')} failed.${advice}`, findings) : undefined;
 }
 
 function refusal(summary: string, all: GateFinding[] = []): Judgement {

@@ -1,5 +1,11 @@
 import { Memory } from '../../compiler/reuse/memory.ts';
-import { type Base, BRANCH_PREFIX, type Proposal, type SavedProposal, type StepList } from '../../plan/proposal.ts';
+import {
+  BRANCH_PREFIX,
+  type Proposal,
+  type ProposalBase,
+  type SavedProposal,
+  type StepList,
+} from '../../plan/proposal.ts';
 import type { Ref } from '../../plan/reference.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { Refusal } from '../../runtime/refusal.ts';
@@ -21,7 +27,7 @@ export class ProposalDesk {
 
   constructor(private readonly root: string) {}
 
-  async base(): Promise<Base> {
+  async base(): Promise<ProposalBase> {
     const tree = await this.#head();
     return { commit: tree.commit, uncommitted: await uncommittedFiles(this.root), variables: variablesOf(tree) };
   }

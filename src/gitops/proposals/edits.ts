@@ -1,6 +1,6 @@
 import { discover } from '../../compiler/parse/discover.ts';
 import { canonical } from '../../expr/value.ts';
-import type { Edit, FieldEdit, OrderEdit, Preview, Variable } from '../../plan/proposal.ts';
+import type { Edit, EditableVariable, FieldEdit, OrderEdit, Preview } from '../../plan/proposal.ts';
 import type { Ref } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { type FileChange, withChanges } from '../../source/changes.ts';
@@ -20,9 +20,9 @@ export function fileFinder(tree: SourceTree): (definition: Ref) => string | unde
   return ({ kind, name }) => definitions.find((one) => one.kind === kind && one.name === name.normalize('NFC'))?.file;
 }
 
-export function variablesOf(tree: SourceTree): Variable[] {
+export function variablesOf(tree: SourceTree): EditableVariable[] {
   const root = new YamlFiles(tree).at({ file: SETTINGS_FILE, path: [] });
-  const under = (item: Item | undefined, environment?: string): Variable[] =>
+  const under = (item: Item | undefined, environment?: string): EditableVariable[] =>
     [...(fieldsOf(item) ?? [])].map(([variable, value]) => ({ variable, environment, text: asYaml(jsonOf(value)) }));
   const environments = [...(fieldsOf(itemAt(root, ['environments'])) ?? [])];
   return [...under(itemAt(root, ['vars'])), ...environments.flatMap(([name, item]) => under(item, name))];
@@ -104,14 +104,14 @@ function setField({ id, item, path }: WrittenStep, { field, text }: FieldEdit): 
   insertAfter(holder, earlier, key, itemOf(value));
 }
 
-function variablesAround(files: YamlFiles, { variable, environment }: Variable): Map<string, Item> {
+function variablesAround(files: YamlFiles, { variable, environment }: EditableVariable): Map<string, Item> {
   const path = environment === undefined ? ['vars'] : ['environments', environment];
   const fields = fieldsOf(files.at({ file: SETTINGS_FILE, path }));
   if (!fields?.has(variable)) throw new UserError(`${SETTINGS_FILE} has no \`${[...path, variable].join('.')}\`.`);
   return fields;
 }
 
-function setVariable(files: YamlFiles, edit: Variable): void {
+function setVariable(files: YamlFiles, edit: EditableVariable): void {
   const { variable, text } = edit;
   const fields = variablesAround(files, edit);
   if (text.trim() === '') throw new UserError('A variable needs a value. Write `""` for empty text, or `null`.');

@@ -1,7 +1,7 @@
 // A three-way merge of values. An absent field is undefined.
 import { diffArrays } from 'diff';
 import { canonical, isObject, type Json } from '../../expr/value.ts';
-import { grouped } from '../../plan/groups.ts';
+import { groupBy } from '../../plan/collections.ts';
 import { childOf } from '../../schema/pointer.ts';
 
 type Value = Json | undefined;
@@ -70,7 +70,7 @@ function hunksOf(old: Json[], edited: Json[]): Hunk[] | undefined {
   const keys = old.map(canonical);
   const changes = diffArrays(keys, edited.map(canonical), { maxEditLength: MOST_DIFFERENCES });
   if (!changes) return undefined;
-  const positions = grouped(keys.keys(), (at) => keys[at]);
+  const positions = groupBy(keys.keys(), (at) => keys[at]);
   const hunks: Hunk[] = [];
   let [inOld, inEdited] = [0, 0];
   for (const { added, removed, value, count } of changes) {

@@ -2,7 +2,7 @@ import type { Diagnostic } from '../../compiler/diagnostics/diagnostic.ts';
 import { readDocument } from '../../compiler/parse/document.ts';
 import { parseYaml } from '../../compiler/parse/yaml.ts';
 import type { Memory } from '../../compiler/reuse/memory.ts';
-import type { Edit, Preview, ProposalFinding } from '../../plan/proposal.ts';
+import type { Edit, Preview, ProposalDiagnostic } from '../../plan/proposal.ts';
 import { compareSides, compileSides } from '../../review/diff/index.ts';
 import { outlineOf, verdictOf } from '../../review/diff/render/outline.ts';
 import { type FileChange, showChange, withChanges } from '../../source/changes.ts';
@@ -24,7 +24,7 @@ export async function propose(base: SourceTree, edits: Edit[], memory: Memory): 
   const locators = new Map(changes.map(({ path, after }) => [path, stepLocator(after)]));
   const findings = sides.head.diagnostics
     .filter(({ severity, file }) => severity === 'error' || locators.has(file))
-    .map((diagnostic): ProposalFinding => {
+    .map((diagnostic): ProposalDiagnostic => {
       const { severity, code, message, hint, file, line } = diagnostic;
       return { severity, code, message, hint, file, line, step: locators.get(file)?.(diagnostic) };
     });

@@ -1,7 +1,7 @@
 // Carries an edit over from the value that its author saw to the value that the commit has.
 import type { Json } from '../../expr/value.ts';
-import { grouped } from '../../plan/groups.ts';
-import type { Conflict, Edit, FieldEdit, OrderEdit, Variable } from '../../plan/proposal.ts';
+import { groupBy } from '../../plan/collections.ts';
+import type { Conflict, Edit, EditableVariable, FieldEdit, OrderEdit } from '../../plan/proposal.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { type Item, jsonOf } from '../../yaml-edit/item.ts';
 import { merged } from './merge.ts';
@@ -16,7 +16,7 @@ export class ConflictError extends UserError {
   }
 }
 
-export function rebasedVariable(edit: Variable, current: Item): Variable {
+export function rebasedVariable(edit: EditableVariable, current: Item): EditableVariable {
   const { variable, environment } = edit;
   const what = `\`${variable}\`${environment === undefined ? '' : ` in \`${environment}\``}`;
   return rebasedText(edit, asYaml(jsonOf(current)), true, what);
@@ -40,7 +40,7 @@ export function rebasedOrder(edit: OrderEdit, steps: WrittenStep[]): OrderEdit {
   const { was, order } = edit;
   if (!was) return edit;
   const known = new Set(was);
-  const lists = [...grouped(steps, ({ path }) => path.join('.')).values()].map((list) => list.map(({ id }) => id));
+  const lists = [...groupBy(steps, ({ path }) => path.join('.')).values()].map((list) => list.map(({ id }) => id));
   const shared = (ids: string[]): number => ids.filter((id) => known.has(id)).length;
   const [theirs] = lists.filter(shared).sort((a, b) => shared(b) - shared(a));
   if (!theirs) return edit;

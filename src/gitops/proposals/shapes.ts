@@ -1,13 +1,13 @@
 import type {
-  Base,
   Conflict,
   EditableStep,
+  EditableVariable,
   FieldEdit,
   OrderEdit,
   Preview,
-  ProposalFinding,
+  ProposalBase,
+  ProposalDiagnostic,
   StepList,
-  Variable,
 } from '../../plan/proposal.ts';
 import {
   arrayOf,
@@ -35,7 +35,7 @@ const WAS = 'What the author saw. With it, a change that a commit has made since
 const VARIABLE = named(
   'Variable',
   closed(
-    object<Variable>({
+    object<EditableVariable>({
       variable: STRING,
       'environment?': STRING,
       text: described('The value, as YAML.', TYPED),
@@ -65,7 +65,7 @@ const EDIT = { anyOf: [named('FieldEdit', closed(FIELD_EDIT)), named('OrderEdit'
 
 export const EDITS = { ...arrayOf(EDIT), maxItems: MOST_EDITS };
 
-export const BASE = object<Base>({
+export const BASE = object<ProposalBase>({
   commit: described('HEAD.', STRING),
   uncommitted: described(
     'Files that differ in the working tree. What differs is no part of a proposal.',
@@ -91,7 +91,7 @@ export const STEP_LIST = named(
   }),
 );
 
-const FINDING = object<ProposalFinding>({
+const FINDING = object<ProposalDiagnostic>({
   severity: enumOf(['error', 'warning']),
   code: STRING,
   message: STRING,

@@ -2,7 +2,7 @@ import { CacheStore } from '../../compiler/cache/store.ts';
 import { StoredValues } from '../../compiler/cache/values.ts';
 import { type Compilation, compile } from '../../compiler/compile.ts';
 import { byCodeUnit, type JsonObject } from '../../expr/value.ts';
-import { namedBy } from '../../plan/calls.ts';
+import { definitionsNamedBy } from '../../plan/call-graph.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { refKey } from '../../plan/reference.ts';
@@ -14,7 +14,8 @@ import type { SourceTree } from '../../source/tree.ts';
 export function closureOf(root: Definition, plan: Plan): Definition[] {
   const found = new Set([root]);
   // A set's iterator also yields what is added meanwhile.
-  for (const definition of found) for (const ref of namedBy(definition)) found.add(plan.find(ref) as Definition);
+  for (const definition of found)
+    for (const ref of definitionsNamedBy(definition)) found.add(plan.find(ref) as Definition);
   return plan.definitions().filter((definition) => found.has(definition));
 }
 

@@ -3,11 +3,11 @@ import { patternOf } from '../../compiler/lower/policies.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import type { Definition, Tool } from '../../plan/definition.ts';
 import { expressionsIn, varsRead } from '../../plan/expressions.ts';
-import { expressionsOfModel } from '../../plan/model.ts';
 import type { Settings } from '../../plan/plan.ts';
-import { covers, type Policy } from '../../plan/policy.ts';
+import { type Policy, policyCovers } from '../../plan/policy.ts';
 import { refKey } from '../../plan/reference.ts';
 import { expressionsOfServer } from '../../plan/server.ts';
+import { expressionsOfModel } from '../../plan/settings.ts';
 import { allSteps } from '../../plan/walk.ts';
 import type { CarriedSettings } from './format.ts';
 
@@ -20,7 +20,7 @@ export function settingsUsed(definitions: Definition[], settings: Settings): Set
     ...settings,
     models: only(settings.models, models),
     servers: only(settings.servers, servers),
-    policies: settings.policies.filter((policy) => tools.some((tool) => covers(policy, tool))),
+    policies: settings.policies.filter((policy) => tools.some((tool) => policyCovers(policy, tool))),
   };
 }
 
@@ -63,12 +63,12 @@ function narrowed(raw: JsonObject, policy: Policy, tools: Tool[]): JsonObject {
   const names = tools.map(({ name }) => name);
   const written = policy.tools?.written ?? [];
   const matching = written.filter((glob) => names.some((name) => new RegExp(patternOf(glob)).test(name)));
-  const direct = tools.filter((tool) => covers({ ...policy, successors: [] }, tool));
+  const direct = tools.filter((tool) => policyCovers({ ...policy, successors: [] }, tool));
   const isOrphan = ({ name }: Tool): boolean =>
     policy.successors.includes(name) && !direct.some(({ deprecated }) => deprecated?.use === name);
   if (!tools.some(isOrphan)) return matching.length === written.length ? whole : { ...whole, tools: matching };
   const { effect: _effect, ...named } = whole as JsonObject;
-  return { ...named, tools: tools.filter((tool) => covers(policy, tool)).map(({ name }) => name) };
+  return { ...named, tools: tools.filter((tool) => policyCovers(policy, tool)).map(({ name }) => name) };
 }
 
 function only<T>(entries: Record<string, T> = {}, names: string[]): Record<string, T> {

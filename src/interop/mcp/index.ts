@@ -2,8 +2,8 @@ import { parse } from 'yaml';
 import type { Draft } from '../../compiler/draft.ts';
 import { byCodeUnit, isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
-import { foldName } from '../../plan/format/names.ts';
-import type { Statement } from '../../plan/server.ts';
+import { caseFoldName } from '../../plan/format/names.ts';
+import type { AdvertisedTool } from '../../plan/server.ts';
 import { UserError } from '../../plan/user-error.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { Imported } from '../imported.ts';
@@ -21,7 +21,7 @@ export interface Standing {
   /** Absent if the server no longer has it. */
   live?: ServerTool;
   /** What the server says now, less the keys that are the catalog's to decide. */
-  stated: Statement;
+  stated: AdvertisedTool;
 }
 
 export function standingTools(tree: SourceTree, draft: Draft, server: string, offered: ServerTool[]): Standing[] {
@@ -50,8 +50,10 @@ export function newTools(
   tools: ServerTool[],
   nameOf: (tool: ServerTool) => string,
 ): Imported[] {
-  const taken = new Set(draft.plan.definitions().flatMap(({ kind, name }) => (kind === 'tool' ? foldName(name) : [])));
-  const clashes = tools.map(nameOf).filter((name) => taken.has(foldName(name)));
+  const taken = new Set(
+    draft.plan.definitions().flatMap(({ kind, name }) => (kind === 'tool' ? caseFoldName(name) : [])),
+  );
+  const clashes = tools.map(nameOf).filter((name) => taken.has(caseFoldName(name)));
   if (clashes.length > 0) {
     const advice = `Give the new ones a prefix, such as --prefix ${server}_, or choose with --only.`;
     throw new UserError(`Nothing was written: the catalog has other tools named ${clashes.join(', ')}. ${advice}`);
@@ -66,7 +68,7 @@ export function newTools(
 }
 
 /** The file with these keys as the server states them. Its other keys and its marks of sensitive data stay. */
-export function updatedTool({ tool, written, live, stated }: Standing, keys: (keyof Statement)[]): Imported {
+export function updatedTool({ tool, written, live, stated }: Standing, keys: (keyof AdvertisedTool)[]): Imported {
   const fresh = keys.map((key) => [key, withMarks(stated[key], isObject(tool[key]) ? tool[key] : undefined)]);
   const content = { ...written, ...Object.fromEntries(fresh), ...unstatedKey(live as ServerTool) };
   return { kind: 'tool', name: tool.name, content };

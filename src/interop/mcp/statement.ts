@@ -1,6 +1,6 @@
 import type { Json } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import type { Statement } from '../../plan/server.ts';
+import type { AdvertisedTool } from '../../plan/server.ts';
 import type { ServerTool } from './live.ts';
 
 /** Lists the keys on which the server was silent at the import. They are the catalog's to decide. */
@@ -8,7 +8,13 @@ export const UNSTATED = 'x-mcp-unstated';
 
 const BOUND = /^(exclusiveM|m)(in|ax)(imum|Length|Items|Properties)$/;
 
-export function statementOf({ description, title, annotations, inputSchema, outputSchema }: ServerTool): Statement {
+export function statementOf({
+  description,
+  title,
+  annotations,
+  inputSchema,
+  outputSchema,
+}: ServerTool): AdvertisedTool {
   const { readOnlyHint, destructiveHint, idempotentHint } = annotations ?? {};
   return {
     description: description?.replaceAll('\r\n', '\n').trim() || title || undefined,
@@ -19,7 +25,7 @@ export function statementOf({ description, title, annotations, inputSchema, outp
   };
 }
 
-export function unstatedOf({ annotations, outputSchema }: ServerTool): (keyof Statement)[] {
+export function unstatedOf({ annotations, outputSchema }: ServerTool): (keyof AdvertisedTool)[] {
   const { readOnlyHint, destructiveHint, idempotentHint } = annotations ?? {};
   const isSilent = [readOnlyHint, destructiveHint, idempotentHint].every((hint) => hint === undefined);
   return [...(isSilent ? (['effect', 'idempotent'] as const) : []), ...(outputSchema ? [] : (['output'] as const))];

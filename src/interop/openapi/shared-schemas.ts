@@ -1,7 +1,7 @@
 // The schemas that a document refers to, each as a file of its own.
 import { unescape as percentDecode } from 'node:querystring';
 import { isObject, type Json } from '../../expr/value.ts';
-import { foldName } from '../../plan/format/names.ts';
+import { caseFoldName } from '../../plan/format/names.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { safeName, safeNames } from '../names.ts';
@@ -56,8 +56,8 @@ export class SharedSchemas {
 
   #claim(schema: Json, wish: string): string {
     let name = wish;
-    for (let count = 2; this.#taken.has(foldName(name)); count++) name = `${wish}_${count}`;
-    this.#taken.add(foldName(name));
+    for (let count = 2; this.#taken.has(caseFoldName(name)); count++) name = `${wish}_${count}`;
+    this.#taken.add(caseFoldName(name));
     this.#names.set(schema, name);
     return name;
   }

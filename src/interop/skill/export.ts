@@ -4,7 +4,7 @@ import type { Compilation } from '../../compiler/compile.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Definition, Skill } from '../../plan/definition.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { clipped } from '../../plan/wording.ts';
+import { truncate } from '../../plan/wording.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { definitionText } from '../imported.ts';
 import { standaloneCard } from './card.ts';
@@ -24,7 +24,7 @@ export function exportSkill(
   const summary = [skill.description?.trim(), skill.when && `Use when: ${skill.when.trim()}`]
     .filter(Boolean)
     .join('\n');
-  const description = clipped(summary || `The skill ${skill.name}.`, LONGEST.description);
+  const description = truncate(summary || `The skill ${skill.name}.`, LONGEST.description);
   const { metadata, ...extras } = extrasOf(card[EXTRAS_KEY]);
   const path = `${name}/SKILL.md`;
 
@@ -82,7 +82,7 @@ function extrasOf(kept: Json | undefined): Record<string, Json | undefined> {
     .replace(/(\([^)]*\))|,\s*/g, (_all, bracket) => bracket ?? ' ');
   return {
     license: license ? asText(license) : undefined,
-    compatibility: compatibility ? clipped(asText(compatibility), LONGEST.compatibility) : undefined,
+    compatibility: compatibility ? truncate(asText(compatibility), LONGEST.compatibility) : undefined,
     'allowed-tools': toolList || undefined,
     metadata: entries.length > 0 ? Object.fromEntries(entries.map(([key, value]) => [key, asText(value)])) : undefined,
   };

@@ -1,7 +1,7 @@
 // A card in words: first what must hold, then what to do.
 import { showExpr } from '../../expr/show.ts';
 import { stepDetails } from '../../graph/details.ts';
-import { ATTEMPT, ENSURES, WORK } from '../../plan/card.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/card.ts';
 import type { Skill } from '../../plan/definition.ts';
 import type { Block, Step } from '../../plan/step.ts';
 import { stepsOfAction } from '../../plan/walk.ts';
@@ -18,11 +18,11 @@ const GROUPS: Partial<Record<Step['action']['kind'], string>> = {
 /** `requires` is how many of the body's steps come before the work, where no attempt sets that apart. */
 export function proseOf(skill: Skill, requires: number): string {
   const { steps, finally: cleanup } = skill.body;
-  const attempt = steps.find(({ id }) => id === ATTEMPT);
+  const attempt = steps.find(({ id }) => id === SKILL_ATTEMPT_ID);
   const tried = attempt?.action as Block | undefined;
   const group = (id: string): Block | undefined =>
     tried?.steps.find((step) => step.id === id)?.action as Block | undefined;
-  const work = group(WORK) ?? { steps: steps.slice(requires), result: skill.body.result };
+  const work = group(SKILL_STEPS_ID) ?? { steps: steps.slice(requires), result: skill.body.result };
   const checklist = (list: Step[] = []): string[] => list.flatMap((step) => linesOf(step, '- [ ] '));
   const bullets = (list: Step[] = []): string[] => list.flatMap((step) => linesOf(step, '- '));
   const limits = (attempt ? stepDetails(attempt) : []).map(({ key, text }) => `- ${key}: ${text}`);
@@ -37,7 +37,7 @@ export function proseOf(skill: Skill, requires: number): string {
     ...section('### Limitations', wordsOf(skill.limitations)),
     ...section('### Contract', [...contract, ...limits]),
     ...section('### Start only if these pass', bullets(steps.slice(0, attempt ? -1 : requires))),
-    ...section('### Accept the result only if these pass', bullets(group(ENSURES)?.steps)),
+    ...section('### Accept the result only if these pass', bullets(group(SKILL_ENSURES_ID)?.steps)),
   ];
   const toDo = [
     ...section('', [...checklist(work.steps), ...result]),

@@ -41,7 +41,7 @@ const Message = mapping('a message', {
   content: required(either(Type.String(), TextFile, listOf(Part)), 'Text, or a list of `text` and `image` parts.'),
 });
 
-function offers<K extends 'tool' | 'skill' | 'workflow'>(kind: K) {
+function callableList<K extends 'tool' | 'skill' | 'workflow'>(kind: K) {
   const fixed = mapping(`an entry of ${kind}s`, {
     ...({ [kind]: required(Text, `The ${kind}'s name.`) } as Record<K, typeof Text>),
     with: optional(mapOf(Anything), 'Arguments that you fix. The model neither sees nor gives them.'),
@@ -63,9 +63,9 @@ export const agentKeys = {
     either(Type.String(), TextFile, listOf(Message)),
     'The task: text, or a list of messages. Default: the input as JSON.',
   ),
-  tools: offers('tool'),
-  skills: offers('skill'),
-  workflows: offers('workflow'),
+  tools: callableList('tool'),
+  skills: callableList('skill'),
+  workflows: callableList('workflow'),
   judge: optional(Judge, 'Decides whether an answer is accepted.'),
   max_turns: optional(Count, 'The most replies of the model. Required where it can call anything.'),
   max_tokens: optional(Count, 'The most tokens, in and out, over all turns.'),
@@ -76,12 +76,12 @@ export const agentKeys = {
   ),
 };
 
-export const AgentInPlace = mapping('an agent', {
+export const InlineAgent = mapping('an agent', {
   ...agentKeys,
   input: optional(JsonSchema, "A JSON Schema for the step's `with`, which the agent reads as `input`."),
   output: optional(JsonSchema, 'A JSON Schema for the answer. Without it the answer is text.'),
 });
 
-export type RawAgent = Static<typeof AgentInPlace>;
+export type RawAgent = Static<typeof InlineAgent>;
 export type RawMessage = Static<typeof Message>;
 export type RawOptions = Static<typeof ModelOptions>;

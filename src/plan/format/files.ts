@@ -3,7 +3,6 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { DEFAULT_LIMITS } from '../plan.ts';
 import { agentKeys, type RawAgent } from './agent.ts';
-import { ModelFormat } from './model.ts';
 import { PackFormat } from './pack.ts';
 import {
   Anything,
@@ -27,6 +26,7 @@ import {
 import { PolicyFormat } from './policy.ts';
 import { RATE_PATTERN } from './rate.ts';
 import { McpFormat, ServerFormat } from './server.ts';
+import { ModelFormat } from './settings.ts';
 import { blockKeys, type RawBlock, type RawStep, StepFormat } from './step.ts';
 import { type TestCase, TestsFormat } from './test.ts';
 import { type RawTrigger, TriggerFormat } from './trigger.ts';

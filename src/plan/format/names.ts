@@ -8,6 +8,6 @@ export function folderOf(kind: Kind): string {
 }
 
 /** What two names have in common when a file system could take them for one. */
-export function foldName(name: string): string {
+export function caseFoldName(name: string): string {
   return name.normalize('NFC').toLowerCase();
 }

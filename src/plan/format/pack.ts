@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { either, mapOf, mapping, optional, required, Text } from './parts.ts';
 
-const Entry = mapping('a pack', {
+const PackEntry = mapping('a pack', {
   from: required(Text, 'The name of an npm package, or a folder that starts with `./` or `../`.'),
   triggers: optional(
     mapOf(Type.Boolean()),
@@ -10,5 +10,5 @@ const Entry = mapping('a pack', {
   without_policies: optional(Type.Array(Text), 'The names of its policies that do not hold here.'),
 });
 
-export const PackFormat = either(Text, Entry);
-export type RawPack = Static<typeof Entry>;
+export const PackFormat = either(Text, PackEntry);
+export type RawPack = Static<typeof PackEntry>;

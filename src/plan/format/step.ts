@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { AgentInPlace } from './agent.ts';
+import { InlineAgent } from './agent.ts';
 import {
   Anything,
   Condition,
@@ -25,7 +25,7 @@ export const blockKeys = {
   finally: optional(Steps, 'Steps that run at the end, however the others ended.'),
 };
 
-const Awaited = mapping('a wait', {
+const AwaitedEventFormat = mapping('a wait', {
   event: required(either(Text, listOf(Text)), "The event's name, or several of which the first to come counts."),
   key: optional(either(Text, Type.Number()), "The key that the event must be sent with. Default: the run's id."),
   schema: optional(JsonSchema, "A JSON Schema for the event's data."),
@@ -41,7 +41,7 @@ const kindKeys = {
   tool: optional(Text, 'Calls the tool of this name.'),
   skill: optional(Text, 'Calls the skill of this name.'),
   workflow: optional(Text, 'Calls the workflow of this name.'),
-  agent: optional(either(Text, AgentInPlace), 'Calls the agent of this name, or one written here.'),
+  agent: optional(either(Text, InlineAgent), 'Calls the agent of this name, or one written here.'),
   value: optional(Anything, 'Computes this value.'),
   steps: optional(Steps, 'Runs these steps in order, as a group.'),
   parallel: optional(Steps, 'Runs these steps side by side. Each starts once the siblings that it reads are done.'),
@@ -49,7 +49,10 @@ const kindKeys = {
   split: optional(Steps, 'Runs one of these steps, chosen by `weight`.'),
   states: optional(Steps, 'Runs these steps as a state machine, starting at the first and following `next`.'),
   approval: optional(Approval, 'Waits for a person to approve. A rejection fails with code `rejected`.'),
-  wait: optional(either(Text, listOf(Awaited), Awaited), 'Waits for an outside event, or the first of several.'),
+  wait: optional(
+    either(Text, listOf(AwaitedEventFormat), AwaitedEventFormat),
+    'Waits for an outside event, or the first of several.',
+  ),
   sleep: optional(Duration, 'Waits this long, across restarts.'),
   check: optional(Condition, 'Fails with `message` and `code` unless this holds.'),
   return: optional(Anything, 'Ends the workflow or skill with this result.'),
@@ -103,7 +106,7 @@ export const StepFormat = mapping('a step', {
 });
 
 export type StepKind = keyof typeof kindKeys;
-export type RawAwaited = Static<typeof Awaited>;
+export type RawAwaitedEvent = Static<typeof AwaitedEventFormat>;
 
 type StepLists = 'steps' | 'parallel' | 'switch' | 'split' | 'states' | 'finally';
 export type RawStep = Omit<Static<typeof StepFormat>, StepLists | 'fallback' | 'undo'> & {

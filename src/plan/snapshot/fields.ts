@@ -1,25 +1,29 @@
-import type { Cell, Row } from './tables.ts';
+import type { SnapshotRow, SnapshotValue } from './tables.ts';
 
-export type Fields = Record<string, unknown>;
+export type RowFields = Record<string, unknown>;
 
 /** The column of each field that has one and is stored as it is. */
-const PLAIN = ['description', 'category', 'owner', 'effect', 'audience', 'timeout'];
-const AS_JSON = { input: 'input_schema', output: 'output_schema' };
+const PLAIN_FIELDS = ['description', 'category', 'owner', 'effect', 'audience', 'timeout'];
+const JSON_COLUMNS = { input: 'input_schema', output: 'output_schema' };
 /** SQLite's drivers cut text at a NUL and replace half a surrogate pair. JSON escapes both. */
 const UNSAFE_TEXT = /[\0\p{Surrogate}]/u;
 
 /** Spreads an object over the given columns. What has no column, now or in a later plan, goes to `details`. */
-export function toRow(columns: Record<string, string>, cells: Record<string, Cell | undefined>, fields: Fields): Row {
-  const row: Row = {};
+export function toRow(
+  columns: Record<string, string>,
+  cells: Record<string, SnapshotValue | undefined>,
+  fields: RowFields,
+): SnapshotRow {
+  const row: SnapshotRow = {};
   const rest = { ...fields };
   for (const column in columns) row[column] = cells[column] ?? null;
-  for (const field of PLAIN) {
+  for (const field of PLAIN_FIELDS) {
     const value = rest[field];
-    if (!(field in columns) || !fitsCell(value)) continue;
+    if (!(field in columns) || !fitsColumn(value)) continue;
     row[field] = value;
     rest[field] = undefined;
   }
-  for (const [field, column] of Object.entries(AS_JSON)) {
+  for (const [field, column] of Object.entries(JSON_COLUMNS)) {
     if (!(column in columns) || rest[field] === undefined) continue;
     row[column] = JSON.stringify(rest[field]);
     rest[field] = undefined;
@@ -28,15 +32,15 @@ export function toRow(columns: Record<string, string>, cells: Record<string, Cel
   return row;
 }
 
-export function fromRow(row: Row): Fields {
-  const fields: Fields = JSON.parse(row.details as string);
-  for (const field of PLAIN) if (row[field] != null) fields[field] = row[field];
-  for (const [field, column] of Object.entries(AS_JSON)) {
+export function fromRow(row: SnapshotRow): RowFields {
+  const fields: RowFields = JSON.parse(row.details as string);
+  for (const field of PLAIN_FIELDS) if (row[field] != null) fields[field] = row[field];
+  for (const [field, column] of Object.entries(JSON_COLUMNS)) {
     if (row[column] != null) fields[field] = JSON.parse(row[column] as string);
   }
   return fields;
 }
 
-function fitsCell(value: unknown): value is string | number {
+function fitsColumn(value: unknown): value is string | number {
   return typeof value === 'number' || (typeof value === 'string' && !UNSAFE_TEXT.test(value));
 }

@@ -3,15 +3,15 @@ import type { Definition } from '../definition.ts';
 import type { Plan, Settings } from '../plan.ts';
 import { KINDS, type Kind, type Ref, refKey } from '../reference.ts';
 import { UserError } from '../user-error.ts';
-import { type Fields, fromRow } from './fields.ts';
-import { type Row, SNAPSHOT_FORMAT } from './tables.ts';
+import { fromRow, type RowFields } from './fields.ts';
+import { SNAPSHOT_FORMAT, type SnapshotRow } from './tables.ts';
 
 /** Runs one SELECT on the snapshot and gives its rows as objects. */
-export type Query = (sql: string, ...params: string[]) => unknown[];
-type Select = (sql: string, ...params: string[]) => Row[];
+export type SnapshotQuery = (sql: string, ...params: string[]) => unknown[];
+type Select = (sql: string, ...params: string[]) => SnapshotRow[];
 
 /** The plan that a snapshot holds. A definition is read when first asked for, and is the same object from then on. */
-export function readPlan(query: Query): Plan {
+export function readPlan(query: SnapshotQuery): Plan {
   const select = query as Select;
   const format = select('SELECT format FROM snapshot')[0]?.format;
   if (format !== SNAPSHOT_FORMAT) {
@@ -38,7 +38,7 @@ export function readPlan(query: Query): Plan {
 }
 
 function readSettings(select: Select): Settings {
-  const byName = (sql: string): Fields =>
+  const byName = (sql: string): RowFields =>
     Object.fromEntries(select(sql).map(({ name, value }) => [name, JSON.parse(value as string)]));
   return {
     ...byName('SELECT name, value FROM settings'),
@@ -52,7 +52,7 @@ function readDefinition(select: Select, { kind, name }: Ref): Definition | undef
   const fields = fromRow(row);
   if (fields.body) {
     attachSteps(
-      fields.body as Fields,
+      fields.body as RowFields,
       select(`SELECT * FROM ${kind}_steps WHERE ${kind} = ? ORDER BY step_order`, name),
     );
   }
@@ -60,23 +60,23 @@ function readDefinition(select: Select, { kind, name }: Ref): Definition | undef
 }
 
 /** Rebuilds the tree of steps. A parent's row comes before those of the steps inside it. */
-function attachSteps(body: Fields, rows: Row[]): void {
-  const steps = new Map<unknown, Fields>([[null, { action: body }]]);
+function attachSteps(body: RowFields, rows: SnapshotRow[]): void {
+  const steps = new Map<unknown, RowFields>([[null, { action: body }]]);
   for (const row of rows) {
-    const step: Fields = { id: row.id, ...fromRow(row) };
+    const step: RowFields = { id: row.id, ...fromRow(row) };
     const kind =
       row.target === null ? { kind: row.kind } : { kind: 'call', target: { kind: row.kind, name: row.target } };
-    step.action = { ...kind, ...(step.action as Fields) };
+    step.action = { ...kind, ...(step.action as RowFields) };
     steps.set(row.id, step);
-    attach(steps.get(row.parent) as Fields, row.slot as string, step);
+    attach(steps.get(row.parent) as RowFields, row.slot as string, step);
   }
 }
 
-function attach(parent: Fields, slot: string, step: Fields): void {
+function attach(parent: RowFields, slot: string, step: RowFields): void {
   if (slot === 'undo') parent.undo = step;
-  else if (slot === 'fallback') (parent.fallback as Fields).step = step;
+  else if (slot === 'fallback') (parent.fallback as RowFields).step = step;
   else {
-    const block = parent.action as Record<string, Fields[]>;
+    const block = parent.action as Record<string, RowFields[]>;
     block[slot] ??= [];
     block[slot].push(step);
   }

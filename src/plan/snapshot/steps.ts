@@ -1,13 +1,13 @@
 import { showExpr } from '../../expr/show.ts';
 import type { Routine } from '../definition.ts';
 import type { Block, Step } from '../step.ts';
-import { type Fields, toRow } from './fields.ts';
-import { type Row, TABLES } from './tables.ts';
+import { type RowFields, toRow } from './fields.ts';
+import { type SnapshotRow, TABLES } from './tables.ts';
 
 /** One row for each step at any depth, in the order written. `parent` and `slot` say where it stands. */
-export function stepRows(routine: Routine): Row[] {
+export function stepRows(routine: Routine): SnapshotRow[] {
   const { columns } = TABLES[`${routine.kind}_steps`];
-  const rows: Row[] = [];
+  const rows: SnapshotRow[] = [];
 
   function addBlock(block: Block, parent: string | null): void {
     for (const step of block.steps) add(step, parent, 'steps');
@@ -44,7 +44,7 @@ export function stepRows(routine: Routine): Row[] {
 }
 
 /** A block less the steps that have rows of their own. An empty list has none, so it stays. */
-export function withoutSteps(block: Block): Fields {
+export function withoutSteps(block: Block): RowFields {
   const keepEmpty = (steps?: Step[]): Step[] | undefined => (steps?.length ? undefined : steps);
   return { ...block, steps: keepEmpty(block.steps), finally: keepEmpty(block.finally) };
 }

@@ -1,10 +1,10 @@
 /** Raised whenever an older runtime would misread the rows. */
 export const SNAPSHOT_FORMAT = 1;
 
-export type Cell = string | number | null;
-export type Row = Record<string, Cell>;
+export type SnapshotValue = string | number | null;
+export type SnapshotRow = Record<string, SnapshotValue>;
 
-export interface Table {
+export interface SnapshotTable {
   key: string[];
   /** Each column's SQL type, in order. */
   columns: Record<string, string>;
@@ -13,7 +13,7 @@ export interface Table {
 const REQUIRED_TEXT = 'TEXT NOT NULL';
 
 /** `details` is JSON, and holds every field that has no column of its own. */
-function definitionTable(own: Table['columns'] = {}): Table {
+function definitionTable(own: SnapshotTable['columns'] = {}): SnapshotTable {
   return {
     key: ['name'],
     columns: {
@@ -30,7 +30,7 @@ function definitionTable(own: Table['columns'] = {}): Table {
   };
 }
 
-function stepTable(kind: string): Table {
+function stepTable(kind: string): SnapshotTable {
   return {
     key: [kind, 'id'],
     columns: {
@@ -70,14 +70,14 @@ export const TABLES = {
     key: ['kind', 'name', 'target_kind', 'target'],
     columns: { kind: REQUIRED_TEXT, name: REQUIRED_TEXT, target_kind: REQUIRED_TEXT, target: REQUIRED_TEXT },
   },
-} satisfies Record<string, Table>;
+} satisfies Record<string, SnapshotTable>;
 
 export type TableName = keyof typeof TABLES;
 /** A whole snapshot as plain data. Each row has every column of its table, in order. */
-export type Rows = Record<TableName, Row[]>;
+export type SnapshotRows = Record<TableName, SnapshotRow[]>;
 
 export function createStatement(name: TableName): string {
-  const { key, columns }: Table = TABLES[name];
+  const { key, columns }: SnapshotTable = TABLES[name];
   const lines = Object.entries(columns).map(([column, type]) => `${column} ${type}`);
   return `CREATE TABLE ${name} (\n  ${lines.join(',\n  ')},\n  PRIMARY KEY (${key.join(', ')})\n)`;
 }

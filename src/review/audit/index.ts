@@ -1,6 +1,6 @@
 import type { Compilation } from '../../compiler/compile.ts';
 import { originOf } from '../../compiler/packs/pack.ts';
-import { CallGraph } from '../../plan/calls.ts';
+import { CallGraph } from '../../plan/call-graph.ts';
 import type { Definition } from '../../plan/definition.ts';
 import { type Kind, type Ref, refKey } from '../../plan/reference.ts';
 import { triggersOf } from '../../plan/trigger.ts';

@@ -1,4 +1,4 @@
-import { counted } from '../../plan/wording.ts';
+import { pluralize } from '../../plan/wording.ts';
 import { isMultiple } from '../../schema/exact.ts';
 import { tidy } from '../../types/example/scalars.ts';
 import { hasKind, type Type } from '../../types/index.ts';
@@ -75,7 +75,7 @@ function size(source: Type, target: Type, measure: Measure): Rule[] {
     if (!source.rest && !source.inexact) given.most = Math.min(given.most, source.fields.size);
   }
   const rule = (end: 'min' | 'max', bound: number, sizes: number[]): Rule => ({
-    demand: `have at ${end === 'min' ? 'least' : 'most'} ${counted(bound, NOUNS[measure])}`,
+    demand: `have at ${end === 'min' ? 'least' : 'most'} ${pluralize(bound, NOUNS[measure])}`,
     part: { [end + measure]: bound },
     sizes,
   });

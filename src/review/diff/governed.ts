@@ -1,9 +1,9 @@
 import type { Expr } from '../../expr/tree.ts';
 import { varsRead } from '../../plan/expressions.ts';
-import { expressionsOfModel } from '../../plan/model.ts';
-import { covers } from '../../plan/policy.ts';
+import { policyCovers } from '../../plan/policy.ts';
 import type { Ref } from '../../plan/reference.ts';
 import { expressionsOfServer } from '../../plan/server.ts';
+import { expressionsOfModel } from '../../plan/settings.ts';
 import { allSteps } from '../../plan/walk.ts';
 import type { Change } from './report.ts';
 import type { Sides } from './sides.ts';
@@ -32,7 +32,7 @@ export function findGoverned({ base, head }: Sides, settings: Change[], vars: Se
 
   return head.plan.definitions().flatMap((definition): Governed[] => {
     if (definition.kind === 'tool') {
-      const names = new Set(policies.filter((policy) => covers(policy, definition)).map(({ name }) => name));
+      const names = new Set(policies.filter((policy) => policyCovers(policy, definition)).map(({ name }) => name));
       const { implementation: run } = definition;
       const own = servers.filter((name) => run.via === 'mcp' && run.server === name);
       return [

@@ -1,5 +1,5 @@
 import type { Definition } from '../../plan/definition.ts';
-import type { Action, Block, Step } from '../../plan/step.ts';
+import type { Block, Step, StepAction } from '../../plan/step.ts';
 
 /** A step, and where it stands. */
 export interface Placed {
@@ -13,7 +13,7 @@ export interface Placed {
   siblings: Step[];
   index: number;
   /** How the siblings run. */
-  among: Action['kind'];
+  among: StepAction['kind'];
   /** It, or a step around it, is switched off. */
   isOff: boolean;
 }
@@ -22,12 +22,12 @@ export interface Placed {
 export function placeSteps(definition: Definition | undefined): Map<string, Placed> {
   const placed = new Map<string, Placed>();
 
-  function addBlock(block: Block, among: Action['kind'], parent?: Placed): void {
+  function addBlock(block: Block, among: StepAction['kind'], parent?: Placed): void {
     addAll(block.steps, 'steps', among, parent);
     addAll(block.finally ?? [], 'finally', 'steps', parent);
   }
 
-  function addAll(siblings: Step[], slot: Placed['slot'], among: Action['kind'], parent?: Placed): void {
+  function addAll(siblings: Step[], slot: Placed['slot'], among: StepAction['kind'], parent?: Placed): void {
     for (const [index, step] of siblings.entries()) {
       const isOff = Boolean(parent?.isOff || step.disabled || (step.if?.t === 'literal' && step.if.value === false));
       const one: Placed = { step, parent, lineage: [...(parent?.lineage ?? [])], slot, siblings, index, among, isOff };

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../../compiler/diagnostics/diagnostic.ts';
-import type { Reach } from '../../plan/calls.ts';
+import type { ReachedDefinition } from '../../plan/call-graph.ts';
 import type { Kind, Ref } from '../../plan/reference.ts';
 import type { Verdict } from '../breaking/index.ts';
 import type { ReplayReport } from '../replay/report.ts';
@@ -60,7 +60,7 @@ export interface ContractVerdict extends Verdict {
 }
 
 /** A definition that behaves differently because of a change elsewhere. */
-export interface Affected extends Ref, Pick<Reach, 'via'> {
+export interface Affected extends Ref, Pick<ReachedDefinition, 'via'> {
   /** The changed variables that it reads itself. */
   vars: string[];
   /** The policies over it and the models that it uses, where they or their variables changed. */

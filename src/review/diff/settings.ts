@@ -1,10 +1,10 @@
 import { ownField } from '../../expr/fields.ts';
 import { canonical, isObject, type JsonObject, type Value } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
-import type { Model } from '../../plan/model.ts';
 import type { Limits, Settings } from '../../plan/plan.ts';
 import type { Policy } from '../../plan/policy.ts';
-import type { Server } from '../../plan/server.ts';
+import type { McpServerSettings } from '../../plan/server.ts';
+import type { ModelSettings } from '../../plan/settings.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import {
@@ -26,7 +26,7 @@ const LIMIT_KEYS: Record<keyof Limits, string> = {
   expressionWork: 'expression_work',
 };
 
-const MODEL: FacetTable<Model> = {
+const MODEL: FacetTable<ModelSettings> = {
   provider: (provider) => ({ provider }),
   model: (model) => ({ model: exprText(model) }),
   url: (url) => ({ url: exprText(url) }),
@@ -38,7 +38,7 @@ const MODEL: FacetTable<Model> = {
   secrets: elsewhere,
 };
 
-const SERVER: FacetTable<Server> = {
+const SERVER: FacetTable<McpServerSettings> = {
   command: (words) => ({
     command: JSON.stringify(words.map((word) => ('file' in word ? `./${word.file}` : exprText(word)))),
   }),

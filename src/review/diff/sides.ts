@@ -4,7 +4,7 @@ import { lockEntries } from '../../compiler/code/hashes.ts';
 import { LOCK_FILE, parseLock } from '../../compiler/code/lock-file.ts';
 import { type Compilation, type CompileOptions, compile } from '../../compiler/compile.ts';
 import { Memory } from '../../compiler/reuse/memory.ts';
-import type { CallGraph } from '../../plan/calls.ts';
+import type { CallGraph } from '../../plan/call-graph.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { callGraphOf } from '../../runtime/starters.ts';
 import { memoryTree } from '../../source/memory.ts';

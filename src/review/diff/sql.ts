@@ -1,6 +1,13 @@
 import { codeHasher } from '../../compiler/code/hashes.ts';
-import { snapshotRows } from '../../plan/snapshot/rows.ts';
-import { type Cell, createStatement, type Row, type Rows, TABLES, type TableName } from '../../plan/snapshot/tables.ts';
+import {
+  createStatement,
+  type SnapshotRow,
+  type SnapshotRows,
+  type SnapshotValue,
+  TABLES,
+  type TableName,
+} from '../../plan/snapshot/tables.ts';
+import { snapshotRows } from '../../plan/snapshot/write.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { unicodeEscape } from '../../plan/wording.ts';
 import { isLockCurrent, type Side, type Sides } from './sides.ts';
@@ -27,14 +34,14 @@ export function snapshotStatements({ base, head }: Sides): string[] {
   return statements.length > 0 ? ['BEGIN', ...statements, 'COMMIT'].map((statement) => `${statement};`) : [];
 }
 
-function rowsOf({ plan, code }: Side): Rows {
+function rowsOf({ plan, code }: Side): SnapshotRows {
   return snapshotRows(plan, codeHasher(code));
 }
 
-function tableStatements(table: TableName, oldRows: Row[], newRows: Row[]): string[] {
-  const pairs = (row: Row, columns: string[]): string[] =>
+function tableStatements(table: TableName, oldRows: SnapshotRow[], newRows: SnapshotRow[]): string[] {
+  const pairs = (row: SnapshotRow, columns: string[]): string[] =>
     columns.map((column) => `${column} = ${literal(row[column] ?? null)}`);
-  const byKey = (rows: Row[]): Map<string, Row> =>
+  const byKey = (rows: SnapshotRow[]): Map<string, SnapshotRow> =>
     new Map(rows.map((row) => [pairs(row, TABLES[table].key).join(' AND '), row]));
   const [old, now] = [byKey(oldRows), byKey(newRows)];
   const deletions = [...old.keys()].filter((key) => !now.has(key)).map((key) => `DELETE FROM ${table} WHERE ${key}`);
@@ -48,7 +55,7 @@ function tableStatements(table: TableName, oldRows: Row[], newRows: Row[]): stri
   return [...deletions, ...writes];
 }
 
-function literal(cell: Cell): string {
+function literal(cell: SnapshotValue): string {
   if (typeof cell !== 'string') return cell === null ? 'NULL' : String(cell);
   if (cell.search(UNPLAIN) < 0) return `'${cell.replaceAll("'", "''")}'`;
   const json = JSON.stringify(cell).replace(UNPLAIN, unicodeEscape);

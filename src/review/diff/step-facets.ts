@@ -1,5 +1,5 @@
 import { showDuration } from '../../plan/duration.ts';
-import { type Action, type ActionOf, kindOfStep, type Step } from '../../plan/step.ts';
+import { type ActionOf, kindOfStep, type Step, type StepAction } from '../../plan/step.ts';
 import {
   elsewhere,
   exprText,
@@ -13,7 +13,7 @@ import {
   valueFacets,
 } from './facets.ts';
 
-const ACTIONS: { [K in Action['kind']]: FacetTable<Omit<ActionOf<K>, 'kind'>> } = {
+const ACTIONS: { [K in StepAction['kind']]: FacetTable<Omit<ActionOf<K>, 'kind'>> } = {
   call: {
     target: ({ kind, name }) => ({ [kind]: name }),
     with: (args) => (exprText(args) === '{}' ? {} : valueFacets('with', args)),

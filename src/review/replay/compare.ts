@@ -1,5 +1,5 @@
 import type { Compilation } from '../../compiler/compile.ts';
-import type { Site } from '../../engine/run-event.ts';
+import type { StepSite } from '../../engine/run-event.ts';
 import type { Json, Value } from '../../expr/value.ts';
 import { stepsById } from '../../plan/address.ts';
 import type { Definition } from '../../plan/definition.ts';
@@ -7,7 +7,13 @@ import type { Plan } from '../../plan/plan.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { innerSteps } from '../../plan/walk.ts';
 import { type RunSensitivity, sensitivePaths, type Taint } from '../../sensitive/index.ts';
-import { type Halt, type Start, startsOf, statusOf, type Trace } from '../../testing/trace.ts';
+import {
+  type AttemptStart,
+  attemptsByAddress,
+  type Halt,
+  type SimulationTrace,
+  statusOf,
+} from '../../testing/trace.ts';
 import type { Type } from '../../types/index.ts';
 import { changedFields } from './fields.ts';
 import type { Difference } from './report.ts';
@@ -15,7 +21,7 @@ import type { Difference } from './report.ts';
 /** One test or run, on one side. */
 export interface Played {
   side: Pick<Compilation, 'plan' | 'typing'>;
-  trace: Trace;
+  trace: SimulationTrace;
 }
 
 /** Which values a difference may quote: those of a kind that `isShown` takes, which none of the marks covers. */
@@ -24,11 +30,11 @@ export interface Discretion {
   isShown(value: Value): boolean;
 }
 
-type Starts = Map<string, Start[]>;
+type Starts = Map<string, AttemptStart[]>;
 
 /** How the new side differs. Where one side stops early, only what it did get to is compared. */
 export function compare(target: Ref, base: Played, head: Played, discretion: Discretion): Difference[] {
-  const [before, after] = [startsOf(base.trace.notes), startsOf(head.trace.notes)];
+  const [before, after] = [attemptsByAddress(base.trace.notes), attemptsByAddress(head.trace.notes)];
   const fields = (
     subject: string,
     old: Json,
@@ -95,7 +101,7 @@ export function compare(target: Ref, base: Played, head: Played, discretion: Dis
 
 type Quoted = Pick<Difference, 'field' | 'before' | 'after'> & { text: string };
 
-function toolOf(start: Start | undefined): Ref | undefined {
+function toolOf(start: AttemptStart | undefined): Ref | undefined {
   const action = start?.site.step.action;
   return action?.kind === 'call' && action.target.kind === 'tool' ? action.target : undefined;
 }
@@ -105,7 +111,7 @@ export function describeHalt({ site, cause }: Halt): string {
   return `\`${site.address}\`, ${why}`;
 }
 
-function endingDifferences(base: Trace, head: Trace): Difference[] {
+function endingDifferences(base: SimulationTrace, head: SimulationTrace): Difference[] {
   const { halt, ending } = head;
   if (halt) {
     return base.halt ? [] : [{ type: 'unknown', step: halt.site.address, message: `stop at ${describeHalt(halt)}` }];
@@ -115,7 +121,7 @@ function endingDifferences(base: Trace, head: Trace): Difference[] {
   return [{ type: 'ending', step: ending?.status === 'failed' ? ending.error.step : undefined, message }];
 }
 
-function describeEnd({ ending }: Trace): string {
+function describeEnd({ ending }: SimulationTrace): string {
   if (!ending) return 'wait for an answer that never comes';
   if (ending.status !== 'failed') return ending.status === 'completed' ? 'complete' : 'end as cancelled';
   const { code, step } = ending.error;
@@ -123,7 +129,7 @@ function describeEnd({ ending }: Trace): string {
 }
 
 /** The outermost steps that one side ran and the other did without. Those after a failure go without saying. */
-function onlyIn(ran: Starts, plan: Plan, others: Starts, other: Trace): string[] {
+function onlyIn(ran: Starts, plan: Plan, others: Starts, other: SimulationTrace): string[] {
   const absent = [...ran].filter(([address]) => !others.has(address));
   if (absent.length === 0) return [];
   const skipped = new Set(other.notes.flatMap(({ type, site }) => (type === 'skipped' ? site.address : [])));
@@ -135,7 +141,7 @@ function onlyIn(ran: Starts, plan: Plan, others: Starts, other: Trace): string[]
 }
 
 /** That of the step which holds this one, or else of the call that leads to it. */
-function addressAround(plan: Plan, { definition, step, address }: Site): string | undefined {
+function addressAround(plan: Plan, { definition, step, address }: StepSite): string | undefined {
   const prefix = address.slice(0, -step.id.length);
   const steps = stepsById(plan.find(definition) as Definition).values();
   const holder = [...steps].find((one) => innerSteps(one).includes(step));

@@ -5,8 +5,8 @@ import type { Ref } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { MissingSecretError } from '../../runtime/secrets/run-secrets.ts';
 import { sensitivityOf } from '../../sensitive/index.ts';
-import type { History } from '../../testing/history.ts';
-import { type Scenario, simulate } from '../../testing/host.ts';
+import type { RunHistory } from '../../testing/run-history.ts';
+import { type Scenario, simulate } from '../../testing/virtual-host.ts';
 import type { Sides } from '../diff/sides.ts';
 import { compare, describeHalt } from './compare.ts';
 import type { ReplayReport, Source } from './report.ts';
@@ -15,7 +15,7 @@ import { StaleAnswers } from './unevaluated.ts';
 
 export interface ReplayOptions {
   /** Without it, only tests are replayed. */
-  history?: History;
+  history?: RunHistory;
   /** How many of the latest runs. */
   runs: number;
 }
@@ -84,7 +84,7 @@ function* casesOf({ tests }: Compilation, { history, runs }: ReplayOptions, tall
   }
   for (const id of history?.recent(runs) ?? []) {
     try {
-      const { target, scenario, plan } = (history as History).read(id);
+      const { target, scenario, plan } = (history as RunHistory).read(id);
       yield { source: 'runs', label: id, target, scenario, plan };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

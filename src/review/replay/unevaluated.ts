@@ -1,11 +1,11 @@
 // A replay gives every model and tool its recorded answer, so it cannot show what they would answer after a change.
-import type { Site } from '../../engine/run-event.ts';
+import type { StepSite } from '../../engine/run-event.ts';
 import { canonical } from '../../expr/value.ts';
-import { modelOf } from '../../plan/address.ts';
+import { modelStepOf } from '../../plan/address.ts';
 import type { Definition, Routine, Tool } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { allSteps } from '../../plan/walk.ts';
-import { addressBeside, startsOf, type Trace } from '../../testing/trace.ts';
+import { attemptsByAddress, type SimulationTrace, siblingAddress } from '../../testing/trace.ts';
 import { definitionFacets } from '../diff/definition-facets.ts';
 import { compareFacets } from '../diff/facets.ts';
 import { flowOf } from '../diff/flow/build.ts';
@@ -32,9 +32,9 @@ export class StaleAnswers {
   }
 
   /** Each follows "not evaluated:". */
-  reasons(before: Trace, after: Trace): string[] {
+  reasons(before: SimulationTrace, after: SimulationTrace): string[] {
     const { calls } = this.sides.head;
-    const [old, now] = [startsOf(before.notes), startsOf(after.notes)];
+    const [old, now] = [attemptsByAddress(before.notes), attemptsByAddress(after.notes)];
     const entered = new Set([...now.values()].map(([first]) => first && refKey(first.site.definition)));
     const found = [...now].flatMap(([address, starts]) => {
       const [first] = starts;
@@ -87,8 +87,8 @@ function otherQuestion(definition: Ref, id?: string): string {
   return `${agent} has another model or reads something else, and the replay asks no model`;
 }
 
-function toldAt({ told }: Trace, agent: Site): string {
-  return canonical([...(told.get(addressBeside(agent, modelOf(agent.definition, agent.step))) ?? [])]);
+function toldAt({ told }: SimulationTrace, agent: StepSite): string {
+  return canonical([...(told.get(siblingAddress(agent, modelStepOf(agent.definition, agent.step))) ?? [])]);
 }
 
 /** For each agent of a routine: who is asked, and all that it reads. */

@@ -1,4 +1,4 @@
-import { CLOCK_SLACK } from '../../engine/execution.ts';
+import { CLOCK_TOLERANCE } from '../../engine/execution.ts';
 import { collectQuietly } from '../releases/activate.ts';
 import type { Releases } from '../releases/release.ts';
 import type { Store } from '../store/store.ts';
@@ -124,7 +124,7 @@ export class Attendant {
     this.#tidyAt = now + TIDY_INTERVAL;
     for (const [seq, retryAt] of this.#shelved) if (retryAt <= now) this.#shelved.delete(seq);
     const offset = Date.now() - now;
-    if (offset < this.#clockOffset - CLOCK_SLACK) {
+    if (offset < this.#clockOffset - CLOCK_TOLERANCE) {
       this.#store.transaction(() => this.#store.rates.rewind(Date.now()));
       this.#driver.throttle.forgetTimes();
     }

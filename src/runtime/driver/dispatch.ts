@@ -1,8 +1,8 @@
-import { CLOCK_SLACK } from '../../engine/execution.ts';
+import { CLOCK_TOLERANCE } from '../../engine/execution.ts';
 import type { RequestOf } from '../../engine/host.ts';
-import { afterCutOff, type Outcome } from '../../engine/outcome.ts';
-import { objectionTo } from '../../engine/policy/objection.ts';
-import type { Model } from '../../plan/model.ts';
+import { asRepeatedAfterCrash, type Outcome } from '../../engine/outcome.ts';
+import { checkActivePolicy } from '../../engine/policy/objection.ts';
+import type { ModelSettings } from '../../plan/settings.ts';
 import { MAX_TIMER_MS } from '../calls/context.ts';
 import type { Active } from '../store/deployments.ts';
 import { needsOwnProcess } from '../tools/call-slots.ts';
@@ -47,7 +47,7 @@ export function awaitDispatch(run: LiveRun, opened: Opened): void {
 /** What the active release has against a call of a run on another release. */
 export function objectionOf(active: Active | undefined, run: LiveRun, { request }: OpenCall): Outcome | undefined {
   if (!active || active.release === run.release.id) return undefined;
-  return objectionTo(request, active.settings, run.facts, run.environment);
+  return checkActivePolicy(request, active.settings, run.facts, run.environment);
 }
 
 /** Makes the run's new calls and sets its timers. `arrived` is told when the run has a new input. */
@@ -63,7 +63,7 @@ export function dispatch(
     const answer = (outcome: Outcome): void => {
       opened.recall = undefined;
       freeSlot?.();
-      const known = opened.deaths > 0 ? afterCutOff(outcome) : outcome;
+      const known = opened.deaths > 0 ? asRepeatedAfterCrash(outcome) : outcome;
       run.inputs.push({ to: opened, outcome: known, due: opened.due ?? Date.now() });
       arrived(run);
     };
@@ -85,7 +85,7 @@ export function dispatch(
       };
     } else if (request.kind === 'model') {
       const { plan, tools } = run.release;
-      const model = plan.settings.models[request.question.model] as Model;
+      const model = plan.settings.models[request.question.model] as ModelSettings;
       opened.stop = tools.ask(model, request.question, { vars: run.vars, run: run.facts, site }, answer).abort;
     } else if (request.kind === 'timer') setTimer(opened, request.purpose === 'pause' ? 0 : request.due, answer);
     else throttle.join(run, opened as Opened<RequestOf<'rate'>>);
@@ -97,7 +97,7 @@ export function dispatch(
  * fires once its time has really passed.
  */
 function setTimer(opened: Opened, due: number, answer: (outcome: Outcome) => void): void {
-  const latest = performance.now() + (due - Date.now()) + CLOCK_SLACK;
+  const latest = performance.now() + (due - Date.now()) + CLOCK_TOLERANCE;
   const left = (): number => Math.min(due - Date.now(), latest - performance.now());
   const wait = (): void => {
     const timer = setTimeout(fire, Math.max(0, Math.min(left(), MAX_TIMER_MS)));

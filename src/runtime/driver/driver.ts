@@ -1,4 +1,4 @@
-import { addTo } from '../../plan/groups.ts';
+import { addToGroup } from '../../plan/collections.ts';
 import { Refusal } from '../refusal.ts';
 import type { Releases } from '../releases/release.ts';
 import { MissingSecretError } from '../secrets/run-secrets.ts';
@@ -151,7 +151,7 @@ export class Driver {
 
   #deliver(answered: WaitRow[], turn: Turn): void {
     const byRun = new Map<number, WaitRow[]>();
-    for (const row of answered) addTo(byRun, row.run, row);
+    for (const row of answered) addToGroup(byRun, row.run, row);
     for (const [seq, rows] of byRun) {
       const run = this.live.get(seq);
       if (!run) continue;

@@ -1,9 +1,9 @@
 import { Execution } from '../../engine/execution.ts';
-import type { Host, Request, RequestOf } from '../../engine/host.ts';
-import type { RunFacts } from '../../engine/machine.ts';
+import type { Host, HostRequest, RequestOf } from '../../engine/host.ts';
+import type { RunMetadata } from '../../engine/machine.ts';
 import type { Ending, Outcome } from '../../engine/outcome.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
-import { partsOfActor } from '../../plan/actor.ts';
+import { parseActor } from '../../plan/actor.ts';
 import { isRepeatable } from '../../plan/definition.ts';
 import { varsOf } from '../../plan/plan.ts';
 import type { Ref } from '../../plan/reference.ts';
@@ -16,7 +16,7 @@ import type { RunHead } from '../store/runs.ts';
 import type { WaitPlace } from '../store/waits.ts';
 
 /** A request that the interpreter has opened. */
-export interface Opened<R extends Request = Request> extends WaitPlace {
+export interface Opened<R extends HostRequest = HostRequest> extends WaitPlace {
   request: R;
   /** Whether it has a row in `waits`. */
   stored: boolean;
@@ -64,7 +64,7 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
   readonly seq: number;
   readonly release: R;
   readonly target: Ref;
-  readonly facts: RunFacts;
+  readonly facts: RunMetadata;
   /** As recorded. `facts` has the person behind an MCP client. */
   readonly actor: string;
   readonly environment: string | null;
@@ -107,7 +107,7 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
     this.environment = environment;
     this.vars = varsOf(plan.settings, environment);
     this.actor = JSON.parse(head.actor);
-    const { person, agent } = partsOfActor(this.actor);
+    const { person, agent } = parseActor(this.actor);
     this.facts = {
       id,
       key: JSON.parse(head.key ?? 'null'),
@@ -156,7 +156,7 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
     return this.#interrupted?.has(site.path) === true && isRepeatable(tool);
   }
 
-  open(asked: Request): void {
+  open(asked: HostRequest): void {
     const request = this.secrets.scrubRequest(asked);
     const due = request.kind === 'timer' ? request.due : undefined;
     const opened: Opened = {
@@ -176,7 +176,7 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
     this.#reaction.digest = fold(fold(this.#reaction.digest, request.key), substanceOf(request, this.secrets));
   }
 
-  withdraw(request: Request): boolean {
+  withdraw(request: HostRequest): boolean {
     const opened = this.#close(request.key);
     const isUnbegun = this.#unbegun?.has(request.key) || (opened.deaths === 0 && opened.recall?.() === true);
     opened.stop?.();
@@ -196,7 +196,7 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
     this.#reaction.changes.push({ type: 'unlocked', key });
   }
 
-  note(note: AnyNote): void {
+  emit(note: AnyNote): void {
     this.#reaction.notes.push(this.secrets.scrubData(note));
   }
 
@@ -216,12 +216,12 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
 export type AnyRun = LiveRun<Pick<Release, 'plan'>>;
 
 /** Whether this process answers the request by itself. Any other is a wait, answered through the store. */
-export function isWork(request: Request): request is RequestOf<'call' | 'model' | 'timer' | 'rate'> {
+export function isWork(request: HostRequest): request is RequestOf<'call' | 'model' | 'timer' | 'rate'> {
   return request.kind === 'call' || request.kind === 'model' || request.kind === 'timer' || request.kind === 'rate';
 }
 
 /** What a replay must ask again to the letter. Secrets are left out, since it may have only a stand-in for one. */
-function substanceOf(request: Request, { scrubber }: RunSecrets): string {
+function substanceOf(request: HostRequest, { scrubber }: RunSecrets): string {
   if (request.kind === 'call') return request.tool.name + JSON.stringify(scrubber.json(request.input));
   return request.kind === 'lock' ? scrubber.text(request.name) : request.kind;
 }

@@ -1,6 +1,6 @@
-import { STOP } from '../../engine/agent/toolset.ts';
+import { STOP_FUNCTION } from '../../engine/agent/toolset.ts';
 import type { Json } from '../../expr/value.ts';
-import { offersOf } from '../../plan/agent.ts';
+import { callableStepsOf } from '../../plan/agent.ts';
 import { MASKED } from '../../plan/mask.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { isSensitive, masked, type RunSensitivity, sensitivityOf, type Taint } from '../../sensitive/index.ts';
@@ -86,8 +86,8 @@ export function maskEntry(marks: RunSensitivity, entry: TimelineEntry): Timeline
 /** A name that a model made up is its own words. */
 function maskName(marks: RunSensitivity, agent: string, name: string): string {
   const { action, error: seen } = marks.step(agent);
-  const offered = action?.kind === 'agent' ? offersOf(action).map((offer) => offer.action.target.name) : [];
-  return name === STOP.name || offered.includes(name) ? name : hide(name, seen);
+  const offered = action?.kind === 'agent' ? callableStepsOf(action).map((offer) => offer.action.target.name) : [];
+  return name === STOP_FUNCTION.name || offered.includes(name) ? name : hide(name, seen);
 }
 
 /** Of a clipped value only the start of its text is left, in which no field can be told from another. */

@@ -1,5 +1,5 @@
 import { splitAddress, stepsById } from '../../plan/address.ts';
-import { ATTEMPT } from '../../plan/card.ts';
+import { SKILL_ATTEMPT_ID } from '../../plan/card.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Ref } from '../../plan/reference.ts';
@@ -83,7 +83,8 @@ export class Sites {
 
 function roleOf(step: Step, around: Step | undefined): Site['role'] {
   if (around?.undo === step) return 'undo';
-  const isRollback = around?.id === ATTEMPT && around.action.kind === 'steps' && around.action.finally?.includes(step);
+  const isRollback =
+    around?.id === SKILL_ATTEMPT_ID && around.action.kind === 'steps' && around.action.finally?.includes(step);
   return isRollback ? 'rollback' : undefined;
 }
 

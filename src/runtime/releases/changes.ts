@@ -1,6 +1,6 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import { KINDS, type Kind } from '../../plan/reference.ts';
-import { type Row, TABLES } from '../../plan/snapshot/tables.ts';
+import { type SnapshotRow, TABLES } from '../../plan/snapshot/tables.ts';
 import type { Snapshot } from './snapshot.ts';
 
 export interface RowChange {
@@ -25,10 +25,11 @@ export function changesBetween(before: Snapshot | undefined, after: Snapshot): R
 
 function rowsByName(snapshot: Snapshot, kind: RowChange['kind']): Map<string, string> {
   const texts = new Map<string, string>();
-  const add = (name: string, row: Row): unknown => texts.set(name, (texts.get(name) ?? '') + JSON.stringify(row));
-  for (const row of snapshot.query<Row>(`SELECT * FROM ${kind}s`)) add(row.name as string, row);
+  const add = (name: string, row: SnapshotRow): unknown =>
+    texts.set(name, (texts.get(name) ?? '') + JSON.stringify(row));
+  for (const row of snapshot.query<SnapshotRow>(`SELECT * FROM ${kind}s`)) add(row.name as string, row);
   if (`${kind}_steps` in TABLES) {
-    for (const row of snapshot.query<Row>(`SELECT * FROM ${kind}_steps ORDER BY step_order`))
+    for (const row of snapshot.query<SnapshotRow>(`SELECT * FROM ${kind}_steps ORDER BY step_order`))
       add(row[kind] as string, row);
   }
   return texts;

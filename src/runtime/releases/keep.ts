@@ -1,6 +1,6 @@
 import { existsSync, mkdtempSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isAccessory, MANIFEST_FILE } from '../../plan/release.ts';
+import { isExcludedFromId, MANIFEST_FILE } from '../../plan/release.ts';
 import { makePrivateFolder, syncFolder } from '../store/folder.ts';
 import type { VerifiedRelease } from './verify.ts';
 
@@ -53,7 +53,7 @@ export function keepRelease(state: string, release: VerifiedRelease): Build {
 function writeCopy({ directory, manifest, contents }: VerifiedRelease, copy: string): void {
   const folders = new Set([copy]);
   for (const [path, content] of contents) {
-    if (isAccessory(path)) continue;
+    if (isExcludedFromId(path)) continue;
     const file = join(copy, path);
     for (let folder = dirname(file); !folders.has(folder); folder = dirname(folder)) folders.add(folder);
     makePrivateFolder(dirname(file));

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Plan } from '../../plan/plan.ts';
-import { BUNDLE_FILE, isAccessory, SNAPSHOT_FILE } from '../../plan/release.ts';
+import { BUNDLE_FILE, isExcludedFromId, SNAPSHOT_FILE } from '../../plan/release.ts';
 import type { LogEntry, ReleaseLocation } from '../calls/context.ts';
 import { createToolRunner, type ToolRunner } from '../tools/runner.ts';
 import { keptFolder, planFolder } from './keep.ts';
@@ -26,7 +26,7 @@ export class Release {
   constructor(state: string, id: string, need: Need, log: Log) {
     const [kept, planOnly] = [keptFolder(state, id), planFolder(state, id)];
     try {
-      verifyRelease(kept, { id, has: (path) => !isAccessory(path) });
+      verifyRelease(kept, { id, has: (path) => !isExcludedFromId(path) });
       this.isWhole = true;
     } catch (error) {
       if (need === 'whole' || existsSync(kept) || !existsSync(planOnly)) throw error;

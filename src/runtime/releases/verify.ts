@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isObject } from '../../expr/value.ts';
-import { identityText, MANIFEST_FILE, type Manifest } from '../../plan/release.ts';
+import { MANIFEST_FILE, type Manifest, releaseIdText } from '../../plan/release.ts';
 import { UserError } from '../../plan/user-error.ts';
 
 export interface VerifiedRelease {
@@ -34,7 +34,7 @@ export function verifyRelease(directory: string, keptAs?: KeptAs): VerifiedRelea
   };
 
   const manifest = parseManifest(read(MANIFEST_FILE)) ?? refuse(`${MANIFEST_FILE} is not a manifest`);
-  const id = hash('sha256', identityText(manifest.files));
+  const id = hash('sha256', releaseIdText(manifest.files));
   if (id !== manifest.release || id !== (keptAs?.id ?? id))
     refuse(`the id in ${MANIFEST_FILE} is not that of its files`);
   const contents = new Map<string, Buffer>();

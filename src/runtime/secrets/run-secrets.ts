@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Request } from '../../engine/host.ts';
+import type { HostRequest } from '../../engine/host.ts';
 import type { Ending, Failure, Outcome } from '../../engine/outcome.ts';
 import { UserError } from '../../plan/user-error.ts';
 import {
@@ -61,7 +61,7 @@ export class RunSecrets {
   }
 
   /** A request as it may leave the run. A lock's name and an event's key must match those of others, so they stay. */
-  scrubRequest(request: Request): Request {
+  scrubRequest(request: HostRequest): HostRequest {
     if (this.isEmpty) return request;
     const { scrubber } = this;
     switch (request.kind) {
@@ -75,7 +75,7 @@ export class RunSecrets {
   }
 
   /** Throws if the request would wait under another name than the real one. */
-  requireRealNames(request: Request): void {
+  requireRealNames(request: HostRequest): void {
     if (this.isReadOnly) return;
     const names =
       request.kind === 'lock' ? [request.name] : request.kind === 'event' ? request.events.map(({ key }) => key) : [];

@@ -1,4 +1,4 @@
-import type { ModelRequest } from '../../engine/agent/exchange.ts';
+import type { ModelRequest } from '../../engine/agent/messages.ts';
 import type { Failure, Outcome } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import { hiddenPartsOf, MIN_PART_LENGTH, type SecretEncoding, searchTextsOf } from './encodings.ts';

@@ -1,4 +1,4 @@
-import type { Tokens } from '../../engine/agent/exchange.ts';
+import type { TokenUsage } from '../../engine/agent/messages.ts';
 import type { Decision } from '../../plan/policy.ts';
 import type { Kind } from '../../plan/reference.ts';
 import type { Status } from '../service.ts';
@@ -41,7 +41,7 @@ export interface Counts {
   /** Visits to a state after the first. */
   reopened: number;
   turns: number;
-  tokens: Tokens;
+  tokens: TokenUsage;
 }
 
 export interface WorkflowStats extends Counts {
@@ -88,7 +88,7 @@ export interface ArmStats {
   taken: number;
   failed: number;
   time: Spread;
-  tokens: Tokens;
+  tokens: TokenUsage;
 }
 
 export interface PolicyStats extends Record<Decision, number> {

@@ -1,4 +1,4 @@
-import type { Tokens } from '../../engine/agent/exchange.ts';
+import type { TokenUsage } from '../../engine/agent/messages.ts';
 import { kindOfStep } from '../../plan/step.ts';
 import { attemptAround, marksOf } from '../observe/attempts.ts';
 import type { Site, Sites } from '../observe/sites.ts';
@@ -161,7 +161,7 @@ export class RunFold {
     this.#arms.add(arm);
   }
 
-  #spend(attempt: Attempt, { input, output }: Tokens): void {
+  #spend(attempt: Attempt, { input, output }: TokenUsage): void {
     const sums = [this.#totals.counts.tokens, attempt.tally.counts.tokens];
     for (let { around } = attempt; around; around = around.around) if (around.arm) sums.push(around.arm.tokens);
     for (const sum of sums) {

@@ -1,5 +1,5 @@
 // The running totals of one workflow. They grow with its plan, and not with its runs.
-import { ATTEMPT, ENSURES, WORK } from '../../plan/card.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/card.ts';
 import type { Ref } from '../../plan/reference.ts';
 import { kindOfStep } from '../../plan/step.ts';
 import { type Site, targetOf } from '../observe/sites.ts';
@@ -10,7 +10,7 @@ import { Histogram } from './histogram.ts';
 /** A handler may throw a new code each time. */
 const MOST_CODES = 20;
 const OTHER_CODES = '(other)';
-const CARD = new Set([ATTEMPT, WORK, ENSURES]);
+const CARD = new Set([SKILL_ATTEMPT_ID, SKILL_STEPS_ID, SKILL_ENSURES_ID]);
 
 export type ArmTally = Omit<ArmStats, 'time'> & { time: Histogram };
 

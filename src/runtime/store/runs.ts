@@ -1,4 +1,4 @@
-import type { Tokens } from '../../engine/agent/exchange.ts';
+import type { TokenUsage } from '../../engine/agent/messages.ts';
 import type { Ending } from '../../engine/outcome.ts';
 import { mcpActor } from '../../plan/actor.ts';
 import type { Kind, Ref } from '../../plan/reference.ts';
@@ -162,7 +162,7 @@ export class Runs {
     this.#db.run(sql, ending.status, at, JSON.stringify(ending), seq);
   }
 
-  spend(seq: number, { input, output }: Tokens): void {
+  spend(seq: number, { input, output }: TokenUsage): void {
     const sums = 'tokens_in = ifnull(tokens_in, 0) + ?, tokens_out = ifnull(tokens_out, 0) + ?';
     this.#db.run(`UPDATE runs SET ${sums} WHERE seq = ?`, input, output, seq);
   }

@@ -1,5 +1,5 @@
 import { hash, randomBytes } from 'node:crypto';
-import { foldName } from '../../plan/format/names.ts';
+import { caseFoldName } from '../../plan/format/names.ts';
 import { Refusal } from '../refusal.ts';
 import type { Grant, Token } from '../token.ts';
 import type { Database } from './sqlite.ts';
@@ -26,7 +26,7 @@ export class Tokens {
     const secret = `tenon_${randomBytes(32).toString('base64url')}`;
     const [row] = this.#db.all<TokenRow>(
       'INSERT OR IGNORE INTO tokens (digest, name, holder, created_at) VALUES (?, ?, ?, ?) RETURNING *',
-      ...[digestOf(secret), foldName(grant.name), JSON.stringify(grant), Date.now()],
+      ...[digestOf(secret), caseFoldName(grant.name), JSON.stringify(grant), Date.now()],
     );
     if (row) return { ...tokenOf(row), token: secret };
     throw new Refusal('conflict', `${grant.name} already has a token. To replace it, revoke it first.`);
@@ -39,7 +39,7 @@ export class Tokens {
 
   revoke(name: string): Token {
     const sql = 'UPDATE tokens SET revoked_at = ? WHERE name = ? AND revoked_at IS NULL RETURNING *';
-    const row = this.#db.get<TokenRow>(sql, Date.now(), foldName(name));
+    const row = this.#db.get<TokenRow>(sql, Date.now(), caseFoldName(name));
     if (row) return tokenOf(row);
     throw new Refusal('unknown', `There is no token in use named ${JSON.stringify(name)}.`);
   }

@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
-import type { ModelRequest } from '../../engine/agent/exchange.ts';
+import type { ModelRequest } from '../../engine/agent/messages.ts';
 import type { Outcome } from '../../engine/outcome.ts';
 import type { Implementation } from '../../plan/definition.ts';
-import type { Model } from '../../plan/model.ts';
 import type { Limits } from '../../plan/plan.ts';
-import type { Server } from '../../plan/server.ts';
+import type { McpServerSettings } from '../../plan/server.ts';
+import type { ModelSettings } from '../../plan/settings.ts';
 import type {
   CallCallback,
   CallContext,
@@ -26,7 +26,7 @@ import { McpCaller } from './mcp/caller.ts';
 
 export interface ToolRunnerOptions {
   limits: Limits;
-  servers?: Record<string, Server>;
+  servers?: Record<string, McpServerSettings>;
   /** The names of all secrets that the release declares. */
   secrets: string[];
   log(entry: LogEntry): void;
@@ -40,7 +40,7 @@ export interface ToolRunner {
   call(call: ToolRequest, done: OutcomeCallback): CallHandle;
   /** Puts a question to a model, on the same terms. */
   ask(
-    model: Model,
+    model: ModelSettings,
     question: ModelRequest,
     of: Pick<ToolRequest, 'vars' | 'run' | 'site'>,
     done: OutcomeCallback,

@@ -1,5 +1,5 @@
 import type { Tool as McpTool } from '@modelcontextprotocol/server';
-import { type Parameters, parametersOf } from '../../engine/agent/parameters.ts';
+import { type FunctionParameters, functionParametersOf } from '../../engine/agent/parameters.ts';
 import { describeForModel } from '../../engine/agent/toolset.ts';
 import type { Definition, Skill, Workflow } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
@@ -11,7 +11,7 @@ import { runResultSchema } from './standing.ts';
 /** A workflow or a skill as an MCP client sees it. */
 export interface RoutineTool {
   routine: Workflow | Skill;
-  parameters: Parameters;
+  parameters: FunctionParameters;
   tool: McpTool;
 }
 
@@ -41,7 +41,7 @@ function buildRoutineTools(plan: Plan): Map<string, RoutineTool> {
       .calleesOf(routine)
       .map((ref) => plan.find(ref))
       .flatMap((callee) => (callee?.kind === 'tool' ? callee.effect : []));
-    const parameters = parametersOf(routine.input, []);
+    const parameters = functionParametersOf(routine.input, []);
     const tool = {
       name,
       title: routine.name,

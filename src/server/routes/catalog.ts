@@ -1,6 +1,6 @@
 import { graphOf } from '../../graph/index.ts';
 import type { Definition } from '../../plan/definition.ts';
-import { type Heading, headingOf, linksOf, toolFacts, triggerFacts } from '../../plan/facts.ts';
+import { callLinksOf, type DefinitionHeading, headingOf, toolOverview, triggerOverviews } from '../../plan/overview.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Kind } from '../../plan/reference.ts';
 import { findTarget, requireFit } from '../../runtime/admission.ts';
@@ -34,7 +34,7 @@ function mayStart(caller: ApiCaller, plan: Plan, definition: Definition): boolea
   return caller.can(right) && !whyNotStartable(plan, definition, caller.actor);
 }
 
-const list: Route<ReleaseQuery & Partial<Heading> & { may_start?: boolean }> = {
+const list: Route<ReleaseQuery & Partial<DefinitionHeading> & { may_start?: boolean }> = {
   id: 'listDefinitions',
   method: 'GET',
   path: '/api/definitions',
@@ -44,7 +44,7 @@ const list: Route<ReleaseQuery & Partial<Heading> & { may_start?: boolean }> = {
   responses: { 200: { description: 'By kind, then name.', schema: arrayOf(HEADING) } },
   errorCodes: ['unknown'],
   async handle(request) {
-    const fits = (heading: Heading): boolean =>
+    const fits = (heading: DefinitionHeading): boolean =>
       FILTERS.every((field) => (request.query[field] ?? heading[field]) === heading[field]);
     const { caller, query } = request;
     const plan = await planFor(request);
@@ -72,12 +72,12 @@ const get: Route<ReleaseQuery> = {
     return {
       ...headingOf(definition),
       may_start: mayStart(request.caller, plan, definition),
-      ...(definition.kind === 'tool' && toolFacts(definition)),
-      ...(definition.kind === 'workflow' && { triggers: triggerFacts(definition), starters: definition.starters }),
+      ...(definition.kind === 'tool' && toolOverview(definition)),
+      ...(definition.kind === 'workflow' && { triggers: triggerOverviews(definition), starters: definition.starters }),
       deprecated,
       input,
       output,
-      ...linksOf(callGraphOf(plan), definition),
+      ...callLinksOf(callGraphOf(plan), definition),
       graph: graphOf(definition, catalog),
     };
   },

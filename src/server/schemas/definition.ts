@@ -1,5 +1,5 @@
 import type { Graph, GraphEdge, GraphNode } from '../../graph/index.ts';
-import type { Heading, Link, ToolFacts, TriggerFacts } from '../../plan/facts.ts';
+import type { CallLink, DefinitionHeading, ToolOverview, TriggerOverview } from '../../plan/overview.ts';
 import {
   ANY,
   arrayOf,
@@ -20,7 +20,7 @@ export const DEFINITION_STATUS = enumOf(['active', 'deprecated']);
 
 export const MAY_START = described('Whether your token may start it.', BOOLEAN);
 
-const HEADING_FIELDS: FieldSchemas<Heading> = {
+const HEADING_FIELDS: FieldSchemas<DefinitionHeading> = {
   kind: KIND,
   name: STRING,
   status: DEFINITION_STATUS,
@@ -29,7 +29,7 @@ const HEADING_FIELDS: FieldSchemas<Heading> = {
   owner: nullable(STRING),
 };
 
-const TOOL_FIELDS: FieldSchemas<Partial<ToolFacts>> = {
+const TOOL_FIELDS: FieldSchemas<Partial<ToolOverview>> = {
   'effect?': enumOf(['read', 'write', 'destructive']),
   'idempotent?': BOOLEAN,
   'audience?': enumOf(['public']),
@@ -38,7 +38,7 @@ const TOOL_FIELDS: FieldSchemas<Partial<ToolFacts>> = {
   'secrets?': described('Their names.', arrayOf(STRING)),
 };
 
-const TRIGGER = object<TriggerFacts>({
+const TRIGGER = object<TriggerOverview>({
   kind: enumOf(['cron', 'webhook']),
   'cron?': STRING,
   'timezone?': STRING,
@@ -52,7 +52,7 @@ const TRIGGER = object<TriggerFacts>({
 
 const LINK = named(
   'Link',
-  object<Link>({ kind: KIND, name: STRING, direct: BOOLEAN, 'via?': REF, steps: arrayOf(STRING) }),
+  object<CallLink>({ kind: KIND, name: STRING, direct: BOOLEAN, 'via?': REF, steps: arrayOf(STRING) }),
 );
 
 const NODE = object<GraphNode>({

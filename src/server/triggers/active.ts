@@ -1,7 +1,7 @@
 import { evaluate } from '../../expr/evaluate.ts';
 import type { Expr } from '../../expr/tree.ts';
 import type { JsonObject, Value } from '../../expr/value.ts';
-import { addTo } from '../../plan/groups.ts';
+import { addToGroup } from '../../plan/collections.ts';
 import { type Plan, secretsOfPlan } from '../../plan/plan.ts';
 import { Schedule } from '../../plan/schedule.ts';
 import { type CronTrigger, type Trigger, triggersOf, type WebhookTrigger, webhooksOf } from '../../plan/trigger.ts';
@@ -72,7 +72,7 @@ function loadTriggers({ plan, environment }: ActiveRelease, log: (text: string) 
       const cause = secret.trim() === '' ? 'is not set' : `must be ${secretForm}`;
       if (!key)
         complaints.add(`A webhook of ${workflow} refuses every request: its secret ${trigger.secret} ${cause}.`);
-      addTo(triggers.webhooks, workflow, { workflow, trigger, compute, key });
+      addToGroup(triggers.webhooks, workflow, { workflow, trigger, compute, key });
     }
   }
   for (const complaint of complaints) log(complaint);

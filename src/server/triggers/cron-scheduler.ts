@@ -1,4 +1,4 @@
-import { PAUSE_AFTER_FAILURE } from '../../plan/trigger.ts';
+import { SCHEDULE_RETRY_DELAY } from '../../plan/trigger.ts';
 import type { ServerContext } from '../context.ts';
 import type { ActiveCron, ActiveTriggers } from './active.ts';
 import { fireCron } from './fire-cron.ts';
@@ -57,7 +57,7 @@ export class CronScheduler {
       entry.due = time > due ? schedule.after(time) : next;
       entry.done = time;
       this.#server.schedules.advance(id, time);
-    } else entry.notBefore = now + PAUSE_AFTER_FAILURE;
+    } else entry.notBefore = now + SCHEDULE_RETRY_DELAY;
   }
 }
 

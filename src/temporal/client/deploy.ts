@@ -1,5 +1,5 @@
 import type { DeployReport } from '../../commands/render/deploy.ts';
-import { addTo } from '../../plan/groups.ts';
+import { addToGroup } from '../../plan/collections.ts';
 import { admitEnvironment } from '../../runtime/admission.ts';
 import { type Activation, environmentAfter, isActive } from '../../runtime/releases/activate.ts';
 import { changesBetween } from '../../runtime/releases/changes.ts';
@@ -57,7 +57,7 @@ export async function activate(cluster: Cluster, build: Build, release: Release,
 export async function pinnedRuns({ line }: Cluster): Promise<Pinned[]> {
   const byRelease = new Map<string, Sighting[]>();
   for await (const seen of scan(line, [OPEN])) {
-    addTo(byRelease, seen.head.release, seen);
+    addToGroup(byRelease, seen.head.release, seen);
   }
   return [...byRelease].map(([release, all]) => {
     const newest = all.sort((a, b) => b.head.started_at - a.head.started_at).slice(0, MOST_LISTED);

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, wri
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Plan } from '../../plan/plan.ts';
-import { isAccessory, MANIFEST_FILE, type Manifest, SNAPSHOT_FILE } from '../../plan/release.ts';
+import { isExcludedFromId, MANIFEST_FILE, type Manifest, SNAPSHOT_FILE } from '../../plan/release.ts';
 import type { LogEntry } from '../../runtime/calls/context.ts';
 import { maskLog } from '../../runtime/masking/views.ts';
 import { Refusal } from '../../runtime/refusal.ts';
@@ -50,7 +50,9 @@ export class SharedReleases {
         statSync(join(kept, path)).mode,
         readFileSync(join(kept, path), 'base64'),
       ]);
-    await this.#shelves.put(SHELF_OF.whole(id), () => pack(Object.keys(files).filter((path) => !isAccessory(path))));
+    await this.#shelves.put(SHELF_OF.whole(id), () =>
+      pack(Object.keys(files).filter((path) => !isExcludedFromId(path))),
+    );
     await this.#shelves.put(SHELF_OF.plan(id), () => pack([SNAPSHOT_FILE]));
   }
 

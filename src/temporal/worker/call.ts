@@ -1,10 +1,10 @@
-import type { ModelRequest } from '../../engine/agent/exchange.ts';
-import { CLOCK_SLACK } from '../../engine/execution.ts';
-import { afterCutOff, type Outcome } from '../../engine/outcome.ts';
+import type { ModelRequest } from '../../engine/agent/messages.ts';
+import { CLOCK_TOLERANCE } from '../../engine/execution.ts';
+import { asRepeatedAfterCrash, type Outcome } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
-import type { Model } from '../../plan/model.ts';
 import { varsOf } from '../../plan/plan.ts';
+import type { ModelSettings } from '../../plan/settings.ts';
 import type { Cluster } from '../cluster/index.ts';
 import { shelvePart } from '../cluster/journals.ts';
 import { bytesOf } from '../payload.ts';
@@ -43,7 +43,7 @@ export function callActivity(cluster: Cluster, interpreter: Interpreter, stoppin
       throw ApplicationFailure.nonRetryable(outcome.error.message.slice(0, 1_000), outcome.error.code, outcome);
     // The shortcut gives the run this worker's time, and a run's time on Temporal never goes back.
     const sinceScheduled = Date.now() - context.info.currentAttemptScheduledTimestampMs;
-    if (sinceScheduled - (performance.now() - began) > CLOCK_SLACK) return { outcome };
+    if (sinceScheduled - (performance.now() - began) > CLOCK_TOLERANCE) return { outcome };
     try {
       return {
         outcome,
@@ -74,7 +74,7 @@ function perform(
   return cluster.releases.using(errand.release, async ({ plan, tools }) => {
     const vars = varsOf(plan.settings, environment);
     if (!asked) {
-      const model = plan.settings.models[(input as ModelRequest).model] as Model;
+      const model = plan.settings.models[(input as ModelRequest).model] as ModelSettings;
       return answerOf<Outcome>(context, (done) => tools.ask(model, input as ModelRequest, { vars, run, site }, done));
     }
     const tool = plan.find({ kind: 'tool', name: asked.tool }) as Tool;
@@ -84,6 +84,6 @@ function perform(
     const outcome = await gate.call({ context, errand: { ...errand, call: asked }, call, tools, deaths });
     // A new activity would not know that an earlier attempt may have had its effect.
     if (!outcome && attempt > 1) throw new Error(`The call to ${tool.name} is left for a later attempt.`);
-    return outcome && deaths > 0 ? afterCutOff(outcome) : outcome;
+    return outcome && deaths > 0 ? asRepeatedAfterCrash(outcome) : outcome;
   });
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { INTERRUPTED, NOT_STARTED, type Outcome } from '../../engine/outcome.ts';
-import { objectionTo } from '../../engine/policy/objection.ts';
+import { checkActivePolicy } from '../../engine/policy/objection.ts';
 import type { Json } from '../../expr/value.ts';
 import type { CallHandle, ToolRequest } from '../../runtime/calls/context.ts';
 import { restoreInput } from '../../runtime/secrets/references.ts';
@@ -100,7 +100,7 @@ export class Gate {
       }
       const active = await this.#cluster.deployments.active(FRESH);
       if (!active || active.release === release) return undefined;
-      return objectionTo(
+      return checkActivePolicy(
         { ...errand.call, ...call, input: inputToJudge(call) },
         active.plan.settings,
         run,

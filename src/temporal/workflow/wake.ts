@@ -1,5 +1,5 @@
 import { continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
-import { PAUSE_AFTER_FAILURE } from '../../plan/trigger.ts';
+import { SCHEDULE_RETRY_DELAY } from '../../plan/trigger.ts';
 import type { Wake } from '../protocol.ts';
 import { local } from './chores.ts';
 
@@ -9,6 +9,6 @@ const SCHEDULED = { name: 'TemporalScheduledStartTime', type: 'DATETIME' } as co
 export async function wake({ cron, time }: Wake): Promise<void> {
   const wokenFor = time ?? (workflowInfo().typedSearchAttributes.get(SCHEDULED) as Date).getTime();
   if (await local['tenon:fire'](cron, wokenFor)) return;
-  await sleep(PAUSE_AFTER_FAILURE);
+  await sleep(SCHEDULE_RETRY_DELAY);
   await continueAsNew({ cron, time: wokenFor } satisfies Wake);
 }

@@ -1,13 +1,13 @@
 import { visitExpr } from '../../expr/tree.ts';
 import type { Json } from '../../expr/value.ts';
-import { CallGraph } from '../../plan/calls.ts';
+import { CallGraph } from '../../plan/call-graph.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Ref } from '../../plan/reference.ts';
 import { allSteps, expressionsOf } from '../../plan/walk.ts';
 import { membersOf, type Type, typeOfSchema } from '../../types/index.ts';
 
 /** What a run's route may turn on, as far as the catalog tells. */
-export interface Hints {
+export interface CatalogHints {
   strings: string[];
   /** In rising order. */
   numbers: number[];
@@ -15,9 +15,9 @@ export interface Hints {
   types: Type[];
 }
 
-const MOST = 100;
+const MAX_HINTS = 100;
 
-export function hintsFor(plan: Plan, target: Ref): Hints {
+export function hintsFor(plan: Plan, target: Ref): CatalogHints {
   const reached = [target, ...new CallGraph(plan.definitions()).calleesOf(target)].flatMap(
     (ref) => plan.find(ref) ?? [],
   );
@@ -31,22 +31,22 @@ export function hintsFor(plan: Plan, target: Ref): Hints {
   }
   const types = new Set(reached.flatMap(({ input }) => (input === undefined ? [] : typeOfSchema(input))));
   for (const type of types) {
-    if (types.size > 10 * MOST) break;
+    if (types.size > 10 * MAX_HINTS) break;
     const parts = type.kind === 'object' ? type.fields.values() : type.kind === 'list' ? [type.item] : membersOf(type);
     for (const part of parts) types.add(part);
   }
   return {
-    strings: [...values].filter((value) => typeof value === 'string').slice(0, MOST),
+    strings: [...values].filter((value) => typeof value === 'string').slice(0, MAX_HINTS),
     numbers: [...values]
       .filter((value) => typeof value === 'number')
-      .slice(0, MOST)
+      .slice(0, MAX_HINTS)
       .sort((a, b) => a - b),
-    types: [...types].filter(({ kind }) => kind === 'string' || kind === 'number').slice(0, MOST),
+    types: [...types].filter(({ kind }) => kind === 'string' || kind === 'number').slice(0, MAX_HINTS),
   };
 }
 
 /** How a value compares with the catalog's own. Values with one bearing are likely to take one route. */
-export function bearingOf(value: Json, { strings, numbers }: Hints): string {
+export function comparisonSignature(value: Json, { strings, numbers }: CatalogHints): string {
   if (typeof value === 'number') return numbers.map((number) => Math.sign(value - number)).join();
   if (typeof value !== 'string') return typeof value === 'boolean' ? String(value) : '';
   return strings.map((text) => [value === text, value.startsWith(text), value.endsWith(text)].join()).join();

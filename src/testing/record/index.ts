@@ -5,14 +5,14 @@ import type { Step } from '../../plan/step.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { exampleOf } from '../../types/example/index.ts';
 import { NULL } from '../../types/index.ts';
-import type { PastRun } from '../history.ts';
-import { type Scenario, simulate } from '../host.ts';
-import type { Trace } from '../trace.ts';
-import { disguise } from './disguise.ts';
-import { draftOf, resultTypes } from './draft.ts';
+import type { FinishedRun } from '../run-history.ts';
+import type { SimulationTrace } from '../trace.ts';
+import { type Scenario, simulate } from '../virtual-host.ts';
+import { anonymize } from './anonymize.ts';
 import { hintsFor } from './hints.ts';
-import { Route } from './route.ts';
-import { testOf } from './write-down.ts';
+import { RunRoute } from './route.ts';
+import { resultTypes, scenarioTemplateOf } from './scenario-template.ts';
+import { testCaseOf } from './write-down.ts';
 
 export interface Recording {
   test: TestCase;
@@ -21,7 +21,7 @@ export interface Recording {
   warnings: string[];
 }
 
-type Play = (scenario: Scenario) => Promise<Trace>;
+type Simulate = (scenario: Scenario) => Promise<SimulationTrace>;
 
 /** What a test is easier to read without. Each goes if the route stays the same. */
 const SIMPLIFICATIONS: ((scenario: Scenario) => Scenario)[] = [
@@ -39,12 +39,12 @@ function withEachMock(change: (mock: Mock) => Mock): (scenario: Scenario) => Sce
 }
 
 /** A run as a test of the catalog as it is now, with no sensitive value in it. */
-export async function recordRun(plan: Plan, past: PastRun, name: string): Promise<Recording> {
+export async function recordRun(plan: Plan, past: FinishedRun, name: string): Promise<Recording> {
   const { kind, name: targetName } = past.target;
   if (!plan.find(past.target)) throw new UserError(`The catalog no longer has the ${kind} ${targetName}.`);
-  const play: Play = (scenario) => playThrough(plan, past, scenario);
+  const play: Simulate = (scenario) => simulateWithGeneratedMocks(plan, past, scenario);
   const { env } = past.scenario;
-  const mocks = { ...past.scenario.mocks, ...pinsOf(past.notes) };
+  const mocks = { ...past.scenario.mocks, ...splitMocksOf(past.notes) };
   let real: Scenario = {
     ...past.scenario,
     // The test has stand-ins for them, and must expect what those give.
@@ -52,27 +52,29 @@ export async function recordRun(plan: Plan, past: PastRun, name: string): Promis
     env: env !== undefined && Object.hasOwn(plan.settings.environments, env) ? env : undefined,
     mocks,
   };
-  const route = new Route(await play(real));
+  const route = new RunRoute(await play(real));
   for (const simplify of SIMPLIFICATIONS) {
     const simpler = simplify(real);
-    if (route.partsFrom(new Route(await play(simpler))) === undefined) real = simpler;
+    if (route.partsFrom(new RunRoute(await play(simpler))) === undefined) real = simpler;
   }
 
-  const draft = draftOf(plan, past, real, (await play(real)).used);
-  const kept = await disguise(draft, hintsFor(plan, past.target), play);
+  const draft = scenarioTemplateOf(plan, past, real, (await play(real)).used);
+  const kept = await anonymize(draft, hintsFor(plan, past.target), play);
   const trace = await play(draft.scenario());
-  const realRoute = new Route(past);
+  const realRoute = new RunRoute(past);
   const parting = realRoute.partsFrom(route);
   // A test cannot say all that a run met, such as a lock that another run took in the middle of it.
   const isBeyondTests =
     parting !== undefined &&
-    realRoute.partsFrom(new Route(await playThrough(past.plan, past, { ...past.scenario, mocks }))) !== undefined;
+    realRoute.partsFrom(
+      new RunRoute(await simulateWithGeneratedMocks(past.plan, past, { ...past.scenario, mocks })),
+    ) !== undefined;
   const partings: [string | undefined, string][] = [
     [
       parting,
       isBeyondTests ? 'Mocks cannot repeat all that the run met' : 'The catalog as it is now does not repeat the run',
     ],
-    [route.partsFrom(new Route(trace)), 'No stand-ins were found that lead where the real values did'],
+    [route.partsFrom(new RunRoute(trace)), 'No stand-ins were found that lead where the real values did'],
   ];
   const warnings = [
     ...partings.flatMap(([path, cause]) =>
@@ -82,10 +84,14 @@ export async function recordRun(plan: Plan, past: PastRun, name: string): Promis
       (place) => `${place} keeps its value, since the route depends on it and the catalog names it.`,
     ),
   ];
-  return { test: testOf(name, plan, draft.scenario(), trace), standIns: draft.slots.length - kept.length, warnings };
+  return {
+    test: testCaseOf(name, plan, draft.scenario(), trace),
+    standIns: draft.slots.length - kept.length,
+    warnings,
+  };
 }
 
-function pinsOf(notes: RunEvent[]): Record<string, Mock[]> {
+function splitMocksOf(notes: RunEvent[]): Record<string, Mock[]> {
   const pins = new Map<string, Mock[]>();
   for (const note of notes) {
     if (note.type !== 'chose' || note.arm === null || note.site.step.action.kind !== 'split') continue;
@@ -95,7 +101,7 @@ function pinsOf(notes: RunEvent[]): Record<string, Mock[]> {
 }
 
 /** Where the real run has no answer that will do, one is made up from the schema. */
-function playThrough(plan: Plan, { target }: PastRun, scenario: Scenario): Promise<Trace> {
+function simulateWithGeneratedMocks(plan: Plan, { target }: FinishedRun, scenario: Scenario): Promise<SimulationTrace> {
   const improvise = (step: Step): Mock => ({
     output: exampleOf(resultTypes(plan, step)[0] ?? NULL) ?? null,
   });

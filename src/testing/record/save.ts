@@ -15,7 +15,7 @@ import { runTest } from '../run.ts';
 import { appendTest } from './append.ts';
 
 /** The change that adds a test to its definition's file, once the file has been read back and the test has passed. */
-export async function changeFor(
+export async function testFileChange(
   tree: SourceTree,
   compilation: Compilation,
   target: Ref,

@@ -1,28 +1,30 @@
 import { isObject, type Json } from '../../expr/value.ts';
-import { addTo } from '../../plan/groups.ts';
+import { addToGroup } from '../../plan/collections.ts';
 import type { ValuePath } from '../../plan/mask.ts';
 
 /** A shorter text turns up in other texts by chance. */
-const SHORTEST = 4;
+const MIN_TEXT_LENGTH = 4;
 
 /** The sensitive texts of a run, to find them again where no schema marks them: in a comment, a key or a reply. */
-export class Secrets {
+export class SensitiveTexts {
   readonly texts = new Set<string>();
   readonly #byStart = new Map<string, string[]>();
 
   add(value: Json): void {
     if (typeof value === 'object') for (const part of Object.values(value ?? [])) this.add(part);
-    const isTelling = typeof value === 'string' || (typeof value === 'number' && String(value).length > SHORTEST);
+    const isTelling =
+      typeof value === 'string' || (typeof value === 'number' && String(value).length > MIN_TEXT_LENGTH);
     const text = String(value);
     if (!isTelling || this.texts.has(text)) return;
     this.texts.add(text);
-    const start = text.slice(0, SHORTEST);
-    if (text.length >= SHORTEST) addTo(this.#byStart, start, text);
+    const start = text.slice(0, MIN_TEXT_LENGTH);
+    if (text.length >= MIN_TEXT_LENGTH) addToGroup(this.#byStart, start, text);
   }
 
   isIn(text: string): boolean {
-    for (let at = 0; at + SHORTEST <= text.length; at++) {
-      if (this.#byStart.get(text.slice(at, at + SHORTEST))?.some((secret) => text.startsWith(secret, at))) return true;
+    for (let at = 0; at + MIN_TEXT_LENGTH <= text.length; at++) {
+      if (this.#byStart.get(text.slice(at, at + MIN_TEXT_LENGTH))?.some((secret) => text.startsWith(secret, at)))
+        return true;
     }
     return false;
   }

@@ -1,27 +1,32 @@
 import { canonical, type Json } from '../../expr/value.ts';
 import { calleeOf, type ModelStep } from '../../plan/address.ts';
+import { addToGroup } from '../../plan/collections.ts';
 import type { Expectation, Mock, TestCase } from '../../plan/format/test.ts';
-import { addTo } from '../../plan/groups.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Step } from '../../plan/step.ts';
-import type { Scenario } from '../host.ts';
 import { mockedFailure } from '../mock-result.ts';
-import { startsOf, statusOf, type Trace } from '../trace.ts';
-import { whyTurnedDown } from '../turns.ts';
+import { toolCallProblem } from '../model-mocks.ts';
+import { attemptsByAddress, type SimulationTrace, statusOf } from '../trace.ts';
+import type { Scenario } from '../virtual-host.ts';
 
 /** A simulated run as a test: its mocks by address, in the order that they were used, and what came of them. */
-export function testOf(name: string, plan: Plan, { mocks: _byPath, ...scenario }: Scenario, trace: Trace): TestCase {
+export function testCaseOf(
+  name: string,
+  plan: Plan,
+  { mocks: _byPath, ...scenario }: Scenario,
+  trace: SimulationTrace,
+): TestCase {
   const lists = new Map<string, Mock[]>();
   for (const { site, mock } of trace.used) {
     const brief = {
       ...mock,
       calls: mock.calls?.map((call) =>
-        whyTurnedDown(plan, (site.step as ModelStep).action, call) ? { ...call, unfit: true } : call,
+        toolCallProblem(plan, (site.step as ModelStep).action, call) ? { ...call, unfit: true } : call,
       ),
-      error: briefError(plan, site.step, mock.error),
+      error: withoutDefaultUncertain(plan, site.step, mock.error),
       after: mock.after === '0ms' ? undefined : mock.after,
     };
-    addTo(lists, site.address, brief);
+    addToGroup(lists, site.address, brief);
   }
   const mocks = [...lists].map(([address, list]) => [address, new Set(list.map(canonical)).size > 1 ? list : list[0]]);
   const test = {
@@ -34,15 +39,15 @@ export function testOf(name: string, plan: Plan, { mocks: _byPath, ...scenario }
   return JSON.parse(JSON.stringify(test));
 }
 
-function briefError(plan: Plan, step: Step, error: Mock['error']): Mock['error'] {
+function withoutDefaultUncertain(plan: Plan, step: Step, error: Mock['error']): Mock['error'] {
   if (typeof error !== 'object') return error;
   const brief = { ...error, uncertain: undefined };
   return mockedFailure(plan, step, brief).uncertain === mockedFailure(plan, step, error).uncertain ? brief : error;
 }
 
-function expectationOf(plan: Plan, trace: Trace): Expectation {
+function expectationOf(plan: Plan, trace: SimulationTrace): Expectation {
   const { ending, notes } = trace;
-  const starts = startsOf(notes);
+  const starts = attemptsByAddress(notes);
   const skipped = new Set(
     notes.flatMap(({ type, site }) => (type === 'skipped' && !starts.has(site.address) ? site.address : [])),
   );

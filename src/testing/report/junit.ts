@@ -1,23 +1,23 @@
 import { refKey } from '../../plan/reference.ts';
+import { byFile, coverageLine, type TestReport } from '../report.ts';
 import type { TestResult } from '../run.ts';
-import { byFile, coverageLine, type TestReport } from './report.ts';
 
 /** What XML 1.0 cannot hold, even as a reference. */
 const FORBIDDEN = /[^\t\n\r\u0020-\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/gu;
 
-function text(value: string | number): string {
+function escapeXml(value: string | number): string {
   return String(value)
     .replace(FORBIDDEN, '\uFFFD')
     .replace(/[&<>"\t\n\r]/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 function element(name: string, attributes: Record<string, string | number>, inner: string[] = []): string[] {
-  const head = [name, ...Object.entries(attributes).map(([key, value]) => `${key}="${text(value)}"`)].join(' ');
+  const head = [name, ...Object.entries(attributes).map(([key, value]) => `${key}="${escapeXml(value)}"`)].join(' ');
   return inner.length === 0 ? [`<${head}/>`] : [`<${head}>`, ...inner.map((line) => `  ${line}`), `</${name}>`];
 }
 
 function failure(type: string, message: string, detail: string): string[] {
-  return [`<failure type="${type}" message="${text(message)}">${text(detail)}</failure>`];
+  return [`<failure type="${type}" message="${escapeXml(message)}">${escapeXml(detail)}</failure>`];
 }
 
 function testCase({ name, definition, file, duration_ms, failures }: TestResult): string[] {

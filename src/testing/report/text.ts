@@ -2,8 +2,8 @@ import { styleText } from 'node:util';
 import { harmless } from '../../compiler/diagnostics/frame.ts';
 import { renderDiagnostics } from '../../compiler/diagnostics/text.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import type { Covered } from '../coverage.ts';
-import { byFile, coverageLine, showTally, type TestReport } from './report.ts';
+import type { DefinitionCoverage } from '../coverage.ts';
+import { byFile, coverageLine, showCount, type TestReport } from '../report.ts';
 
 export function renderText(report: TestReport, tree: SourceTree, stream: NodeJS.WritableStream): string {
   const { tests, passed, failed, coverage } = report;
@@ -26,11 +26,11 @@ export function renderText(report: TestReport, tree: SourceTree, stream: NodeJS.
   return `${lines.join('\n')}\n`;
 }
 
-function coveredLines({ kind, name, steps, branches, missing }: Covered): string[] {
+function coveredLines({ kind, name, steps, branches, missing }: DefinitionCoverage): string[] {
   const tallies = Object.entries({ steps, branches }).filter(([, { total }]) => total > 0);
   if (tallies.length === 0) return [];
   return [
-    `${kind} ${name}: ${tallies.map(([what, tally]) => `${what} ${showTally(tally)}`).join(', ')}`,
+    `${kind} ${name}: ${tallies.map(([what, tally]) => `${what} ${showCount(tally)}`).join(', ')}`,
     ...missing.map(
       ({ step, branch, file, line }) =>
         `  ${harmless(file)}:${line}: no test ${branch ? `of \`${step ?? name}\` where ${branch}` : `runs \`${step}\``}`,

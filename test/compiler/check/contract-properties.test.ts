@@ -104,7 +104,7 @@ function randomCatalog(seed) {
 function endingOf(plan, input) {
   const run = { id: 'r', key: null, started_at: '2030-01-01T00:00:00Z', actor: 'a' };
   const target = { kind: 'workflow', name: 'w' };
-  const execution = new Execution({ plan, host: { conform, note() {} }, target, input, vars: {}, run, now: 0 });
+  const execution = new Execution({ plan, host: { conform, emit() {} }, target, input, vars: {}, run, now: 0 });
   execution.start();
   return execution.ending;
 }

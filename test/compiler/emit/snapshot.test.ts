@@ -4,7 +4,7 @@ import { codeHasher } from '../../../src/compiler/code/hashes.ts';
 import { compile } from '../../../src/compiler/compile.ts';
 import { snapshotBytes } from '../../../src/compiler/emit/snapshot.ts';
 import { readPlan } from '../../../src/plan/snapshot/read.ts';
-import { snapshotRows } from '../../../src/plan/snapshot/rows.ts';
+import { snapshotRows } from '../../../src/plan/snapshot/write.ts';
 import { memoryTree } from '../../../src/source/memory.ts';
 
 const FILES = {

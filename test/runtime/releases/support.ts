@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { identityText } from '../../../src/plan/release.ts';
+import { releaseIdText } from '../../../src/plan/release.ts';
 import { folder, write } from '../../support/command.ts';
 import { act } from '../rig.ts';
 
@@ -25,7 +25,7 @@ export function resealed(release, file, change) {
   const { files } = JSON.parse(readFileSync(join(copy, 'manifest.json'), 'utf8'));
   const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
   files[file] = sha256(readFileSync(join(copy, file)));
-  return write(copy, { 'manifest.json': { release: sha256(identityText(files)), commit: null, files } });
+  return write(copy, { 'manifest.json': { release: sha256(releaseIdText(files)), commit: null, files } });
 }
 
 /** Keeps a few clients starting runs. `stop` gives every reply, or the error that came in its place. */

@@ -1,5 +1,11 @@
 import type { JsonObject } from '../../../expr/value.ts';
-import { type AgentAction, fixedNames, judgeOf, type Offer, offersOf } from '../../../plan/agent.ts';
+import {
+  type AgentAction,
+  type CallableStep,
+  callableStepsOf,
+  fixedArgumentNames,
+  judgeOf,
+} from '../../../plan/agent.ts';
 import { membersOf, orAbsent, STRING, type Type, typeOfSchema, unionOf } from '../../../types/index.ts';
 import { below } from '../../diagnostics/finding.ts';
 import { bind, type Context } from '../context.ts';
@@ -31,7 +37,7 @@ export function checkAgent(around: Context, action: AgentAction): Type {
   for (const text of [action.instructions, ...(action.constraints ?? [])]) checkAsText(context, text);
   if (action.prompt)
     checkFit(context, checkValue(context, action.prompt), PROMPT, { role: 'value', owner: '`prompt`' });
-  for (const offer of offersOf(action)) checkOffer(context, offer);
+  for (const offer of callableStepsOf(action)) checkOffer(context, offer);
   const result = action.output === undefined ? STRING : declaredType(action.output, 'read', context.origins);
   const judge = judgeOf(action);
   if (judge) context.checkStep(bind(context, 'judge', { result }), judge);
@@ -53,14 +59,14 @@ function withOwnInput(context: Context, action: AgentAction): Context {
 }
 
 /** The fixed arguments must fit. The others are the model's to give, and are checked at run time. */
-function checkOffer(context: Context, offer: Offer): void {
+function checkOffer(context: Context, offer: CallableStep): void {
   const { target, with: written } = offer.action;
   if (!written) return;
   const { origins, plan, typing } = context;
   const given = checkValue(context, written);
   const callee = plan.find(target);
   if (!callee || origins.isBroken(callee)) return;
-  const fixed = fixedNames(offer);
+  const fixed = fixedArgumentNames(offer);
   const expected = membersOf(typing.inputOf(target)).map((member): Type => {
     if (member.kind !== 'object') return member;
     const fields = [...member.fields].map(([name, type]): [string, Type] => [

@@ -1,4 +1,4 @@
-import { ATTEMPT, ENSURES, WORK } from '../../../plan/card.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../../plan/card.ts';
 import type { Block } from '../../../plan/step.ts';
 import { absentAsNull, ERROR, type Type, unionOf } from '../../../types/index.ts';
 import { bind, type Context, type Outcome } from '../context.ts';
@@ -10,14 +10,14 @@ import { checkBlock } from './block.ts';
 /** Checks a group. Those that a skill's card is lowered to each do a little more. */
 export function checkGroup(context: Context, block: Block): Outcome {
   switch (context.spot.node.step.id) {
-    case WORK:
+    case SKILL_STEPS_ID:
       return checkWork(context, block);
-    case ENSURES:
+    case SKILL_ENSURES_ID:
       return checkBlock(
-        bind(context, 'ensures', { result: context.unit.outline.byId.get(WORK)?.result ?? ERROR }),
+        bind(context, 'ensures', { result: context.unit.outline.byId.get(SKILL_STEPS_ID)?.result ?? ERROR }),
         block,
       );
-    case ATTEMPT:
+    case SKILL_ATTEMPT_ID:
       return checkBlock(context, block, bind(context, 'rollback', { error: FAILURE }));
     default:
       return checkBlock(context, block);
@@ -29,7 +29,7 @@ export function checkToResult(context: Context, block: Block): { type: Type; aft
   const { definition, outline, returns } = context.unit;
   const { type, after, result } = checkBlock(context, block);
   const last = block.steps.at(-1);
-  const isChecked = definition.kind === 'agent' || last?.id === ATTEMPT;
+  const isChecked = definition.kind === 'agent' || last?.id === SKILL_ATTEMPT_ID;
   if (result) checkResult(context, result);
   else if (after && last && !isChecked) checkLastStep(context, outline.of(last), type);
   return { type: absentAsNull(unionOf([...returns.values(), type])), after };

@@ -1,5 +1,5 @@
 import type { ActionOf, Step } from '../../../plan/step.ts';
-import { flatten, innerSteps } from '../../../plan/walk.ts';
+import { flattenSteps, innerSteps } from '../../../plan/walk.ts';
 import { ABSENT, INTEGER, NEVER, objectOf, type Type, typeOfValue, unionOf } from '../../../types/index.ts';
 import { bind, type Context, type Facts, given, type Outcome, revisited } from '../context.ts';
 import { checkTest } from '../expressions.ts';
@@ -13,7 +13,7 @@ export function checkStates(context: Context, action: ActionOf<'states'>): Outco
   node.graph ??= new StateGraph(action.steps);
   const { graph } = node;
   // A state may read any other, and the steps inside it, before this pass has come to them.
-  const members = flatten(action.steps).map((step) => outline.of(step));
+  const members = flattenSteps(action.steps).map((step) => outline.of(step));
   const visits = objectOf(new Map(action.steps.map(({ id }) => [id, INTEGER])));
 
   return settleLoop(context, action, new Map(), (inner, assumed): { value: Outcome; gave: Feedback } => {
@@ -29,7 +29,7 @@ export function checkStates(context: Context, action: ActionOf<'states'>): Outco
       // Only a state with one way in knows what the transition has shown.
       const facts = (!isStart && sources.length === 1 && arrivals.get(state.id)) || inner;
       const here = { ...given(inner, facts), spot: { node: outline.of(state), slot: 'start' as const } };
-      const reset = flatten(innerSteps(state)).map(({ id }) => id);
+      const reset = flattenSteps(innerSteps(state)).map(({ id }) => id);
       const visit = revisited(bind(here, 'visit', { previous, visits }), 'visit', reset);
       const outcome = visit.checkStep(visit, state);
       if (state.next) checkTransitions(given(visit, outcome.after ?? visit), state, arrivals);

@@ -2,7 +2,7 @@ import { FUNCTIONS } from '../../../expr/functions/table.ts';
 import { showExpr } from '../../../expr/show.ts';
 import { ABSENT_NAME, type Expr, type ExprOf, isLink } from '../../../expr/tree.ts';
 import { suggest } from '../../../plan/suggest.ts';
-import { firstFew } from '../../../plan/wording.ts';
+import { listFirstFew } from '../../../plan/wording.ts';
 import { ABSENT, ERROR, type Type } from '../../../types/index.ts';
 import type { Code } from '../../diagnostics/codes.ts';
 import { type Advice, proposing } from '../../diagnostics/suggestion.ts';
@@ -63,7 +63,7 @@ const MOST_LISTED = 12;
 export function listing(lead: string, names: string[]): string {
   if (names.length === 0) return '';
   const quoted = names.map((name) => `\`${name}\``);
-  return `${lead} ${firstFew(quoted, MOST_LISTED)}.`;
+  return `${lead} ${listFirstFew(quoted, MOST_LISTED)}.`;
 }
 
 /** `steps.my-step` and `headers.content-type` parse as subtractions. Reports one such name, in place of its halves. */

@@ -1,4 +1,4 @@
-import type { Action, Block, Step } from '../../../plan/step.ts';
+import type { Block, Step, StepAction } from '../../../plan/step.ts';
 import { ERROR, type Type } from '../../../types/index.ts';
 import type { StateGraph } from './state-graph.ts';
 
@@ -40,7 +40,7 @@ export class Outline {
   readonly #nodes = new Map<Step, Node>();
 
   constructor(body: Block) {
-    const action: Action = { kind: 'steps', ...body };
+    const action: StepAction = { kind: 'steps', ...body };
     this.root = this.#add({ id: '', action }, undefined, 'steps', 0);
   }
 

@@ -1,5 +1,5 @@
-import { WORK } from '../../../plan/card.ts';
-import { flatten, stepsOfAction } from '../../../plan/walk.ts';
+import { SKILL_STEPS_ID } from '../../../plan/card.ts';
+import { flattenSteps, stepsOfAction } from '../../../plan/walk.ts';
 import { hasKind, orAbsent, type Type } from '../../../types/index.ts';
 import { isMet, type Known } from './conditions.ts';
 import type { Node, Spot } from './outline.ts';
@@ -67,7 +67,7 @@ function fromOutside(id: string, node: Node, known: Known): Obstacle {
   if (forEach || (repeat && node.slot !== 'fallback')) return { refusal: refusals.looped(id, owner) };
   if (node.slot === 'fallback') return { doubt: doubts.inFallback(id, owner) };
   if (fallback) return { doubt: doubts.recovered(id, owner) };
-  if (owner.step.id === WORK && mayHaveReturned(node)) return { doubt: doubts.returned(id, node) };
+  if (owner.step.id === SKILL_STEPS_ID && mayHaveReturned(node)) return { doubt: doubts.returned(id, node) };
   if (action.kind === 'split' || (action.kind === 'switch' && !isMet(node.guard, known))) {
     return { doubt: doubts.arm(id, node) };
   }
@@ -99,7 +99,7 @@ function beside(id: string, node: Node, { node: owner, slot, child }: Spot): Obs
 
 function mayHaveReturned({ parent, index }: Node): boolean {
   const before = stepsOfAction((parent as Node).step.action).slice(0, index + 1);
-  return flatten(before).some(({ action }) => action.kind === 'return');
+  return flattenSteps(before).some(({ action }) => action.kind === 'return');
 }
 
 function unlessPassed(id: string, state: Node, reader?: Node): Obstacle {

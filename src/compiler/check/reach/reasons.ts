@@ -1,4 +1,4 @@
-import { ATTEMPT } from '../../../plan/card.ts';
+import { SKILL_ATTEMPT_ID } from '../../../plan/card.ts';
 import type { Node } from './outline.ts';
 
 /** Why a step's result may be absent, and the step that makes it so. */
@@ -50,7 +50,7 @@ export const doubts = {
     cause,
   }),
   cutShort: (id: string, cause: Node, slot: string): Doubt => ({
-    reason: `\`${id}\` may not have run: \`${cause.parent?.step.id === ATTEMPT ? 'rollback' : slot}\` follows a failure of any step.`,
+    reason: `\`${id}\` may not have run: \`${cause.parent?.step.id === SKILL_ATTEMPT_ID ? 'rollback' : slot}\` follows a failure of any step.`,
     cause,
   }),
   bypassed: (id: string, cause: Node, reader: Node | undefined): Doubt => ({

@@ -1,4 +1,4 @@
-import { addTo } from '../../../plan/groups.ts';
+import { addToGroup } from '../../../plan/collections.ts';
 import type { Step } from '../../../plan/step.ts';
 
 /** Where a state stands in the tree of dominators. */
@@ -57,7 +57,7 @@ export class StateGraph {
     for (let top = stack.at(-1); top; top = stack.at(-1)) {
       const transition = top.state.next?.[top.taken++];
       const to = transition && byId.get(transition.to);
-      if (to) addTo(this.#sources, to, top.state);
+      if (to) addToGroup(this.#sources, to, top.state);
       if (to && !seen.has(to)) stack.push({ state: to, taken: 0 });
       if (to) seen.add(to);
       if (transition) continue;

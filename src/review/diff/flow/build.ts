@@ -1,17 +1,17 @@
 // Walks a routine as the interpreter would, with terms for values, and writes down what it does.
 
-import { parametersOf } from '../../../engine/agent/parameters.ts';
+import { functionParametersOf } from '../../../engine/agent/parameters.ts';
 import { describeForModel } from '../../../engine/agent/toolset.ts';
 import type { Expr } from '../../../expr/tree.ts';
 import { canonical } from '../../../expr/value.ts';
-import { type AgentAction, fixedNames, judgeOf, offersOf } from '../../../plan/agent.ts';
-import { ATTEMPT, ENSURES, WORK } from '../../../plan/card.ts';
+import { type AgentAction, callableStepsOf, fixedArgumentNames, judgeOf } from '../../../plan/agent.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../../plan/card.ts';
+import { addToGroup } from '../../../plan/collections.ts';
 import type { Routine } from '../../../plan/definition.ts';
-import { addTo } from '../../../plan/groups.ts';
 import { reachable } from '../../../plan/reachable.ts';
 import type { Schema } from '../../../plan/reference.ts';
 import type { ActionOf, Block, Step } from '../../../plan/step.ts';
-import { allSteps, flatten } from '../../../plan/walk.ts';
+import { allSteps, flattenSteps } from '../../../plan/walk.ts';
 import { meaningOf } from '../../breaking/meaning.ts';
 import { cardPartOf } from '../../card.ts';
 import { exprText, setText } from '../facets.ts';
@@ -108,7 +108,7 @@ class Builder {
     const returns: Term[] = [];
     const inside = { ...place, body: { ...place.body, returns } };
     const work: Work = (inner) => this.#block(inner, block);
-    const isNested = place.site && flatten(block.steps).some(({ action }) => action.kind === 'return');
+    const isNested = place.site && flattenSteps(block.steps).some(({ action }) => action.kind === 'return');
     const last = isNested ? this.#within(inside, 'routine', {}, work) : work(inside);
     return returns.length > 0 ? term('first', [...returns, last]) : last;
   }
@@ -264,9 +264,10 @@ class Builder {
       case 'agent':
         return this.#agent(place, step, action);
       case 'steps':
-        if (step.id === WORK) return this.#returning(place, action);
-        if (step.id === ENSURES) return this.#block(named(place, { result: this.#read(place, WORK) }), action);
-        return this.#block(place, action, step.id === ATTEMPT);
+        if (step.id === SKILL_STEPS_ID) return this.#returning(place, action);
+        if (step.id === SKILL_ENSURES_ID)
+          return this.#block(named(place, { result: this.#read(place, SKILL_STEPS_ID) }), action);
+        return this.#block(place, action, step.id === SKILL_ATTEMPT_ID);
       case 'parallel':
         return this.#parallel(place, action.steps);
       case 'switch':
@@ -401,12 +402,12 @@ class Builder {
       id: !isOwnFile && this.#policiesRead('agent', step.id) ? fixed(step.id) : undefined,
     });
     this.#inside(place, node, (inner) => {
-      for (const offer of offersOf(action)) {
+      for (const offer of callableStepsOf(action)) {
         const at = { ...inner, site: this.#siteOf(inner, offer) };
         const given = via(at.site, offer.action.with ? this.#compute(at, offer.action.with) : record([]));
         const { callee, settings } = this.#addCall(at, offer.action, given);
         if (!callee) continue;
-        const parameters = canonical(parametersOf(callee.input, fixedNames(offer)).schema);
+        const parameters = canonical(functionParametersOf(callee.input, fixedArgumentNames(offer)).schema);
         for (const [part, told] of Object.entries({ description: describeForModel(callee), input: parameters })) {
           settings.set(part, { value: via({ kind: 'part', definition: callee, part }, literal(told)) });
         }
@@ -505,7 +506,7 @@ class Builder {
     const refs = new Map([...states].map(([id, state]) => [id, refTo(state)]));
     // A state may read what a later one gave in an earlier visit, so each result is a term that is completed afterwards.
     const latest = steps.map(
-      (step) => new Map(flatten([step]).map(({ id }) => [id, term('latest', [refs.get(step.id) as Term])])),
+      (step) => new Map(flattenSteps([step]).map(({ id }) => [id, term('latest', [refs.get(step.id) as Term])])),
     );
     const bind = (slots: Map<string, Term> | undefined): void => {
       for (const [id, value] of slots ?? []) place.body.results.set(id, { value, region: place.region });
@@ -642,7 +643,7 @@ function meaning(schema: Schema | undefined): Term {
 function inOrderOfWaiting(steps: Step[]): Step[] {
   const waiting = new Map(steps.map((step) => [step, new Set(step.after)]));
   const followers = new Map<string, Step[]>();
-  for (const step of steps) for (const id of step.after ?? []) addTo(followers, id, step);
+  for (const step of steps) for (const id of step.after ?? []) addToGroup(followers, id, step);
   const ready = steps.filter(({ after }) => !after?.length);
   const ordered = reachable(ready, ({ id }) =>
     followers.get(id)?.filter((step) => waiting.get(step)?.delete(id) && waiting.get(step)?.size === 0),

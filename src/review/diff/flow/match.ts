@@ -1,4 +1,4 @@
-import { grouped } from '../../../plan/groups.ts';
+import { groupBy } from '../../../plan/collections.ts';
 import { conditionsOf, type Flow, isAction, isOffer, type Node, regionsOf, type Site } from './node.ts';
 import { hashOf } from './term.ts';
 
@@ -37,7 +37,7 @@ export function matchNodes(old: Flow, now: Flow): Map<Node, Node> {
   };
   const pairBy = (olds: Node[], nows: Node[], keys: Key[]): void => {
     const textOf = (node: Node): string => [node.kind, isOffer(node), ...keys.map((key) => key(node))].join(' ');
-    const waiting = grouped(olds.filter(isFree).reverse(), textOf);
+    const waiting = groupBy(olds.filter(isFree).reverse(), textOf);
     if (waiting.size > 0) for (const node of nows.filter(isFree)) pair(waiting.get(textOf(node))?.pop(), node);
   };
   const pairAll = (isWanted: (node: Node) => boolean): void => {

@@ -1,5 +1,5 @@
 // Which parts of a flow bear on a write, a guard or what a model reads.
-import { takesOn } from '../../../engine/modifiers/catches.ts';
+import { catchesCode } from '../../../engine/modifiers/catches.ts';
 import type { Definition, Routine } from '../../../plan/definition.ts';
 import { showRef } from '../report.ts';
 import { flowOf } from './build.ts';
@@ -219,7 +219,7 @@ function earliestAfter(node: Node, otherwise = node.index + 1): number {
 export function catches(catcher: Catcher, node: Node): boolean {
   const codes = failuresOf(node);
   if (!codes || (catcher === EVERY_ERROR && codes.length > 0)) return true;
-  return catcher !== EVERY_ERROR && codes.some((code) => takesOn(catcher, code));
+  return catcher !== EVERY_ERROR && codes.some((code) => catchesCode(catcher, code));
 }
 
 /** The codes that a node can fail with, where they are known. */
@@ -231,7 +231,7 @@ function failuresOf({ kind, codes, site }: Node): string[] | undefined {
 }
 
 export function catchesAny({ catchers }: Use, ...codes: string[]): boolean {
-  return catchers.some((catcher) => catcher === EVERY_ERROR || codes.some((code) => takesOn(catcher, code)));
+  return catchers.some((catcher) => catcher === EVERY_ERROR || codes.some((code) => catchesCode(catcher, code)));
 }
 
 /** Such as "the call of tool `pay` in workflow `refund`". */

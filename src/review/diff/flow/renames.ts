@@ -1,6 +1,6 @@
 import { canonical } from '../../../expr/value.ts';
+import { groupBy } from '../../../plan/collections.ts';
 import type { Definition } from '../../../plan/definition.ts';
-import { grouped } from '../../../plan/groups.ts';
 import { KINDS, type Ref, refKey } from '../../../plan/reference.ts';
 import { allSteps } from '../../../plan/walk.ts';
 import { definitionFacets } from '../definition-facets.ts';
@@ -61,7 +61,7 @@ export class Renames {
       now.delete(after);
     };
     const textOf = (features: Set<string> | undefined): string => canonical([...(features ?? [])].sort());
-    const twins = grouped(removed, (one) => textOf(old.get(one)));
+    const twins = groupBy(removed, (one) => textOf(old.get(one)));
     for (const after of added) pair(twins.get(textOf(now.get(after)))?.shift(), after);
     if (old.size * now.size > MOST_PAIRS) return;
     const candidates = [...old].flatMap(([before, was]) =>

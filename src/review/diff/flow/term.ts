@@ -1,6 +1,6 @@
 // A term is a value with no names in it: variables, `value` steps and defaults are replaced by what they stand for.
 import { isObject, type Json, type Value } from '../../../expr/value.ts';
-import { grouped } from '../../../plan/groups.ts';
+import { groupBy } from '../../../plan/collections.ts';
 import type { Node, Source } from './node.ts';
 
 export interface Term {
@@ -183,7 +183,7 @@ export class TermComparer {
 
   /** Of two lists whose order means nothing, the terms that only one has. */
   unmatched(old: Term[], now: Term[]): [lost: Term[], gained: Term[]] {
-    const candidates = grouped(now, ({ hash }) => hash);
+    const candidates = groupBy(now, ({ hash }) => hash);
     const gained = new Set(now);
     const lost = old.filter((one) => {
       const equal = candidates.get(one.hash)?.filter((other) => this.isEqual(one, other)) ?? [];

@@ -1,4 +1,4 @@
-import { policiesOver } from '../../../engine/policy/rule.ts';
+import { policiesForTool } from '../../../engine/policy/evaluate.ts';
 import { ownField } from '../../../expr/fields.ts';
 import { fieldsRead } from '../../../expr/reads.ts';
 import { type Expr, visitExpr } from '../../../expr/tree.ts';
@@ -103,7 +103,7 @@ export class Version {
     const compute = (expr: Expr): Term => termOf(expr, { names: { vars: this.vars } });
     if (secrets.length > 0 && run.via === 'http' && isChosenByCaller(run.url, compute)) return { writes: tool };
     // The arguments of a read decide whether a policy holds it, and are what the approver is shown.
-    return policiesOver(tool, this.side.plan.settings.policies).some(({ decision }) => decision !== 'allow')
+    return policiesForTool(tool, this.side.plan.settings.policies).some(({ decision }) => decision !== 'allow')
       ? { guard: 'check' }
       : {};
   }

@@ -1,6 +1,6 @@
 import { fenced, inertLine, inertMarkdown } from '../../../compiler/diagnostics/inert.ts';
-import { graphOf, toMermaid, withRemoved } from '../../../graph/index.ts';
-import { counted } from '../../../plan/wording.ts';
+import { graphOf, toMermaid, withRemovedSteps } from '../../../graph/index.ts';
+import { pluralize } from '../../../plan/wording.ts';
 import { type DiffReport, GATES } from '../report.ts';
 import type { Sides } from '../sides.ts';
 import { clip, type Entry, outlineOf, type Section, verdictOf } from './outline.ts';
@@ -27,7 +27,7 @@ export function toMarkdown(report: DiffReport, sides: Sides, caption: string): s
     return [`#### ${title}`, texts.join(kept[0]?.action ? '\n\n' : '\n'), ...cut];
   });
   const undrawn = [...shown.keys()].filter((entry) => entry.action && entry.drawing && !drawings.has(entry)).length;
-  const footer = `${inertMarkdown(clip(caption))}${undrawn > 0 ? ` ${counted(undrawn, 'drawing')} left out.` : ''}`;
+  const footer = `${inertMarkdown(clip(caption))}${undrawn > 0 ? ` ${pluralize(undrawn, 'drawing')} left out.` : ''}`;
   return `${[`### ${iconOf(report)} ${verdictOf(report)}`, ...blocks, `<sub>${footer}</sub>`].join('\n\n')}\n`;
 }
 
@@ -69,7 +69,7 @@ function wordsOf({ text, action, lines = [] }: Entry): string {
     patch.push(`${line.sign} ${inertLine(clip(line.text, LONGEST_PROSE))}`);
     size += sizeOf(patch.at(-1) as string);
   }
-  if (patch.length < lines.length) patch.push(`  … and ${counted(lines.length - patch.length, 'more line')}`);
+  if (patch.length < lines.length) patch.push(`  … and ${pluralize(lines.length - patch.length, 'more line')}`);
   return `${title}\n\n${fenced('diff', patch.join('\n'))}`;
 }
 
@@ -82,7 +82,7 @@ function draw(entries: Entry[], { base, head }: Sides, space: number): Map<Entry
     const [before, after] = [base.plan.find(entry.drawing.of), head.plan.find(entry.drawing.of)];
     if (!after || head.origins.isBroken(after)) continue;
     const graph =
-      before && !base.origins.isBroken(before) ? withRemoved(graphOf(after), graphOf(before)) : graphOf(after);
+      before && !base.origins.isBroken(before) ? withRemovedSteps(graphOf(after), graphOf(before)) : graphOf(after);
     const block = fenced('mermaid', toMermaid(graph, entry.drawing.marks, Math.min(room, LONGEST_DRAWING) - 200));
     const folded = `\n  <details><summary>Where</summary>\n\n${block.replace(/^/gm, '  ')}\n\n  </details>\n`;
     const text = entry.action ? `\n\n${block}` : folded;

@@ -1,7 +1,7 @@
 // The report in words, once for all the formats that people read.
-import { LOOP } from '../../../plan/agent.ts';
+import { AGENT_STEP_ID } from '../../../plan/agent.ts';
 import { type Ref, refKey } from '../../../plan/reference.ts';
-import { capitalized, clipped, counted } from '../../../plan/wording.ts';
+import { capitalize, pluralize, truncate } from '../../../plan/wording.ts';
 import { replayLines, replayVerdict } from '../../replay/wording.ts';
 import {
   type Action,
@@ -42,10 +42,10 @@ export function verdictOf({ ok, diagnostics, changes, risks, replay }: DiffRepor
   const breaking = changes.filter((change) => change.breaking).length;
   if (ok && changes.length + risks.length === 0) return 'No change to the catalog';
   return [
-    ...(ok ? [] : [`Not valid: ${counted(diagnostics.length, 'error')}`]),
-    counted(changes.length, 'change'),
+    ...(ok ? [] : [`Not valid: ${pluralize(diagnostics.length, 'error')}`]),
+    pluralize(changes.length, 'change'),
     breaking > 0 ? `${breaking} breaking` : 'none breaking',
-    risks.length > 0 ? counted(risks.length, 'risk') : 'no risks',
+    risks.length > 0 ? pluralize(risks.length, 'risk') : 'no risks',
     ...(replay ? replayVerdict(replay) : []),
   ].join(', ');
 }
@@ -63,7 +63,7 @@ export function outlineOf(report: DiffReport): Section[] {
       })),
     },
     { title: 'Breaking', entries: changes.filter(({ breaking }) => breaking).flatMap(breakingEntries) },
-    { title: 'Risks', entries: risks.map(({ code, message }) => ({ text: `${capitalized(message)} (${code})` })) },
+    { title: 'Risks', entries: risks.map(({ code, message }) => ({ text: `${capitalize(message)} (${code})` })) },
     { title: 'Replay', entries: report.replay ? replayLines(report.replay).map((text) => ({ text })) : [] },
     { title: 'Notes', entries: notes.map((text) => ({ text })) },
     {
@@ -75,7 +75,7 @@ export function outlineOf(report: DiffReport): Section[] {
 }
 
 function titleOf({ kind, name }: Pick<Change, 'kind' | 'name'>): string {
-  return `${capitalized(kind === 'var' ? 'variable' : kind)} \`${name}\``;
+  return `${capitalize(kind === 'var' ? 'variable' : kind)} \`${name}\``;
 }
 
 function breakingEntries(change: Change): Entry[] {
@@ -113,7 +113,7 @@ function changeEntry(change: Change, affectedSteps: string[] = []): Entry {
 
 /** An agent's own keys and what it may call are steps only in the plan. Its judge has real ones. */
 function stepLines({ id, action, does, details }: StepChange, isOfAgent: boolean): Line[] {
-  if (isOfAgent && id === LOOP) return details.flatMap((detail) => detailLines(detail, ''));
+  if (isOfAgent && id === AGENT_STEP_ID) return details.flatMap((detail) => detailLines(detail, ''));
   const text = isOfAgent && does.endsWith(` ${id}`) ? does : `step ${id} (${does})`;
   return [{ sign: SIGNS[action], text }, ...details.flatMap((detail) => detailLines(detail, '  '))];
 }
@@ -165,5 +165,5 @@ function fromDifference(value: string, other: string | undefined): string {
 }
 
 export function clip(text: string, length = LONGEST_VALUE): string {
-  return clipped(text, length).replace(/\p{Surrogate}/gu, '');
+  return truncate(text, length).replace(/\p{Surrogate}/gu, '');
 }

@@ -3,12 +3,12 @@ import { ownField } from '../../../expr/fields.ts';
 import type { Expr } from '../../../expr/tree.ts';
 import { canonical } from '../../../expr/value.ts';
 import { stepsById } from '../../../plan/address.ts';
+import { groupBy } from '../../../plan/collections.ts';
 import type { Definition } from '../../../plan/definition.ts';
-import { grouped } from '../../../plan/groups.ts';
 import { varsOf } from '../../../plan/plan.ts';
 import type { Step } from '../../../plan/step.ts';
 import { stepsOfAction } from '../../../plan/walk.ts';
-import { capitalized, counted } from '../../../plan/wording.ts';
+import { capitalize, pluralize } from '../../../plan/wording.ts';
 import { SETTINGS_FILE } from '../../../source/root.ts';
 import { definitionFacets } from '../definition-facets.ts';
 import { compareFacets, exprText, type Facets, setText } from '../facets.ts';
@@ -42,7 +42,7 @@ export function risksOf(findings: Finding[], context: Context): Risk[] {
   const found = findings
     .toSorted((a, b) => rank(a) - rank(b))
     .map((finding) => ({ finding, cause: causes.of(finding) }));
-  const groups = grouped(found, ({ finding, cause }) => cause?.key ?? finding.cause);
+  const groups = groupBy(found, ({ finding, cause }) => cause?.key ?? finding.cause);
   return [...groups.values()].map((group) => {
     const [{ finding, cause }] = group;
     const [first, ...others] = new Set(group.map((one) => one.finding.message));
@@ -54,8 +54,8 @@ export function risksOf(findings: Finding[], context: Context): Risk[] {
       first + because,
       ...others
         .slice(0, MOST_SENTENCES - 1)
-        .map((one) => capitalized(one.startsWith(place) ? one.slice(place.length) : one)),
-      ...(rest > 0 ? [`The same edit leads to ${counted(rest, 'more difference')}`] : []),
+        .map((one) => capitalize(one.startsWith(place) ? one.slice(place.length) : one)),
+      ...(rest > 0 ? [`The same edit leads to ${pluralize(rest, 'more difference')}`] : []),
     ];
     const subject = finding.subject && { kind: finding.subject.kind, name: finding.subject.name };
     return { code: finding.code, message: `${sentences.join('. ')}.`, ...(subject && { subject }) };

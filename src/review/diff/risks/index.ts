@@ -1,4 +1,4 @@
-import { offersOf } from '../../../plan/agent.ts';
+import { callableStepsOf } from '../../../plan/agent.ts';
 import type { Definition, Routine, Skill, Workflow } from '../../../plan/definition.ts';
 import { expressionsIn, varsRead } from '../../../plan/expressions.ts';
 import { KINDS, type Ref, refKey } from '../../../plan/reference.ts';
@@ -96,7 +96,8 @@ function touchedBy({ changes, old, now }: Context): (definition: Definition) => 
   );
   const offersChanged = (definition: Definition): boolean =>
     allSteps(definition).some(
-      ({ action }) => action.kind === 'agent' && offersOf(action).some((one) => changed.has(refKey(one.action.target))),
+      ({ action }) =>
+        action.kind === 'agent' && callableStepsOf(action).some((one) => changed.has(refKey(one.action.target))),
     );
   return (definition) =>
     changed.has(refKey(definition)) ||

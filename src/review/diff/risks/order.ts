@@ -1,5 +1,5 @@
 // Finds the nodes that two versions of a flow run in another order, where that order matters.
-import { grouped } from '../../../plan/groups.ts';
+import { groupBy } from '../../../plan/collections.ts';
 import { actionsIn, type Flow, isAction, isOffer, isPassive, type Node, regionsOf } from '../flow/node.ts';
 import type { Relevance } from '../flow/relevance.ts';
 
@@ -54,7 +54,7 @@ export function movesAmong(pairs: Pair[], now: Flow, relevance: Relevance): Move
   const ordered = pairs.filter(
     ([, after]) => (isAction(after) && !isOffer(after) && after.kind !== 'reveal') || after.kind === 'parallel',
   );
-  return [...grouped(ordered, ([, after]) => branchOf(after)).values()].flatMap((branch) => [...movesInBranch(branch)]);
+  return [...groupBy(ordered, ([, after]) => branchOf(after)).values()].flatMap((branch) => [...movesInBranch(branch)]);
 }
 
 /**
@@ -63,7 +63,7 @@ export function movesAmong(pairs: Pair[], now: Flow, relevance: Relevance): Move
  */
 export function swappedLanes(pairs: Pair[], relevance: Relevance): [first: Node, second: Node][] {
   const lanes = pairs.filter(([, after]) => after.kind === 'lane');
-  return [...grouped(lanes, ([, after]) => after.parent).values()].flatMap((siblings): [Node, Node][] => {
+  return [...groupBy(lanes, ([, after]) => after.parent).values()].flatMap((siblings): [Node, Node][] => {
     // Of the lanes so far, the one that started last in the base, and the last of those that write.
     let last: Pair | undefined;
     let lastWriter: Pair | undefined;

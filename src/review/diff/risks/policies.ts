@@ -1,7 +1,7 @@
 import { fieldsRead } from '../../../expr/reads.ts';
 import { type Expr, visitExpr } from '../../../expr/tree.ts';
 import type { Tool } from '../../../plan/definition.ts';
-import { covers, DECISIONS, type Policy } from '../../../plan/policy.ts';
+import { DECISIONS, type Policy, policyCovers } from '../../../plan/policy.ts';
 import { exprText, setText } from '../facets.ts';
 import { conformed, termOf } from '../flow/expression.ts';
 import { catchesAny } from '../flow/relevance.ts';
@@ -102,7 +102,7 @@ function strengthOf({ decision }: Policy): number {
 /** `names` has the new name of each renamed workflow and agent, for a condition that asks who calls. */
 function rulesOver(tool: Tool, version: Version, names = new Map<string, string>()): Rule[] {
   return version.side.plan.settings.policies
-    .filter((policy) => covers(policy, tool))
+    .filter((policy) => policyCovers(policy, tool))
     .map((policy) => {
       const input = conformed(term('input'), tool.input, { kind: 'part', definition: tool, part: 'input' });
       const written = policy.if && readsCaller(policy) ? withNames(policy.if, names) : policy.if;

@@ -1,7 +1,7 @@
 import { ownField } from '../../../expr/fields.ts';
 import type { Expr } from '../../../expr/tree.ts';
-import type { Model } from '../../../plan/model.ts';
-import type { Server } from '../../../plan/server.ts';
+import type { McpServerSettings } from '../../../plan/server.ts';
+import type { ModelSettings } from '../../../plan/settings.ts';
 import { termOf } from '../flow/expression.ts';
 import { literal, type Term, TermComparer, term } from '../flow/term.ts';
 import type { Version } from '../flow/version.ts';
@@ -9,14 +9,15 @@ import { type Context, type Finding, type RiskCode, sourcesOf } from './finding.
 
 /** Who answers under the name of a model or a server, and which secrets go there. */
 export function settingsChanged(context: Context): Finding[] {
-  const ofServer = ({ secrets }: Server): RiskCode => (secrets.length > 0 ? 'secret-redirected' : 'write-changed');
+  const ofServer = ({ secrets }: McpServerSettings): RiskCode =>
+    secrets.length > 0 ? 'secret-redirected' : 'write-changed';
   return [
     ...compare(context, 'models', modelParts, () => 'model-changed'),
     ...compare(context, 'servers', serverParts, ofServer),
   ];
 }
 
-export function modelParts(model: Model, { vars }: Version): Record<string, Term> {
+export function modelParts(model: ModelSettings, { vars }: Version): Record<string, Term> {
   const compute = (expr: Expr | undefined): Term => termOf(expr, { names: { vars } });
   return {
     provider: literal(model.provider),
@@ -29,7 +30,7 @@ export function modelParts(model: Model, { vars }: Version): Record<string, Term
 }
 
 /** A server's files are compared as the code of its tools. */
-function serverParts(server: Server, { vars }: Version): Record<string, Term> {
+function serverParts(server: McpServerSettings, { vars }: Version): Record<string, Term> {
   const compute = (expr: Expr | undefined): Term => termOf(expr, { names: { vars } });
   const words = server.command?.map((word) => ('file' in word ? term('file') : compute(word)));
   return {
@@ -40,7 +41,7 @@ function serverParts(server: Server, { vars }: Version): Record<string, Term> {
   };
 }
 
-function compare<T extends Model | Server>(
+function compare<T extends ModelSettings | McpServerSettings>(
   { old, now }: Context,
   section: 'models' | 'servers',
   partsOf: (setting: T, version: Version) => Record<string, Term>,

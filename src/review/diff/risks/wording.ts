@@ -1,6 +1,6 @@
 // The phrases that risks are put together from.
 import type { Tool } from '../../../plan/definition.ts';
-import { clipped } from '../../../plan/wording.ts';
+import { truncate } from '../../../plan/wording.ts';
 import { exprText, setText } from '../facets.ts';
 import { isOffer, type Node, type Setting } from '../flow/node.ts';
 
@@ -45,7 +45,7 @@ export function widenedRoles(old: string[] | undefined, now: string[] | undefine
 export function quoted(setting: Setting | undefined): string | undefined {
   const written = setting?.written;
   const text = typeof written === 'string' ? written : exprText(written);
-  return text && `\`${clipped(text, LONGEST_QUOTE)}\``;
+  return text && `\`${truncate(text, LONGEST_QUOTE)}\``;
 }
 
 export function settingWords(node: Node, label: string, was: Setting | undefined, is: Setting | undefined): string {

@@ -1,7 +1,7 @@
 import type { JSONSchema7, LanguageModelV3FunctionTool } from '@ai-sdk/provider';
-import type { FunctionSpec } from '../../../engine/agent/exchange.ts';
+import type { FunctionSpec } from '../../../engine/agent/messages.ts';
 import { isObject, type Json, type JsonObject } from '../../../expr/value.ts';
-import { addTo } from '../../../plan/groups.ts';
+import { addToGroup } from '../../../plan/collections.ts';
 import { wireName } from './names.ts';
 
 export function toTool({ name, description, parameters }: FunctionSpec): LanguageModelV3FunctionTool {
@@ -23,7 +23,7 @@ function flattened({ allOf, anyOf, oneOf, not: _not, enum: _enum, ...own }: Json
   if (always.length + sometimes.length === 1) return own;
   const forms = new Map<string, Json[]>();
   for (const [name, form] of [...sometimes, ...always].flatMap((part) => Object.entries(part.properties ?? {}))) {
-    addTo(forms, name, form);
+    addToGroup(forms, name, form);
   }
   const properties = [...forms].map(([name, all]) => [name, all.length === 1 ? all[0] : { anyOf: all }]);
   const required = new Set(always.flatMap((part) => (part.required ?? []) as string[]));

@@ -1,6 +1,6 @@
 import type { LanguageModelV3, LanguageModelV3GenerateResult } from '@ai-sdk/provider';
 import { estimateTokens } from '../../../engine/agent/conversation.ts';
-import type { Reply } from '../../../engine/agent/exchange.ts';
+import type { Reply } from '../../../engine/agent/messages.ts';
 import type { Json } from '../../../expr/value.ts';
 import type { RawOptions } from '../../../plan/format/agent.ts';
 import type { HandlerContext } from '../../workers/handler-context.ts';

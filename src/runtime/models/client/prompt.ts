@@ -4,7 +4,7 @@ import type {
   LanguageModelV3Message,
   LanguageModelV3TextPart,
 } from '@ai-sdk/provider';
-import type { Message, ModelRequest, Part, Reply, WrittenMessage } from '../../../engine/agent/exchange.ts';
+import type { Message, MessagePart, ModelRequest, PromptMessage, Reply } from '../../../engine/agent/messages.ts';
 import { isObject } from '../../../expr/value.ts';
 import { ModelError } from './failure.ts';
 import { wireName } from './names.ts';
@@ -45,11 +45,11 @@ function toMessage(message: Message): LanguageModelV3Message | [] {
   }
 }
 
-function partsOf({ content }: WrittenMessage): Part[] {
+function partsOf({ content }: PromptMessage): MessagePart[] {
   return typeof content === 'string' ? [{ text: content }] : content;
 }
 
-function textOf(message: WrittenMessage): string {
+function textOf(message: PromptMessage): string {
   const texts = partsOf(message).map((part) => {
     if ('text' in part) return part.text;
     throw new ModelError('invalid_request', `Only a user's message can hold an image, not the ${message.role}'s.`);
@@ -58,7 +58,7 @@ function textOf(message: WrittenMessage): string {
 }
 
 /** An image's URL goes to the provider as it is. Tenon never fetches it. */
-function toPart(part: Part): LanguageModelV3TextPart | LanguageModelV3FilePart {
+function toPart(part: MessagePart): LanguageModelV3TextPart | LanguageModelV3FilePart {
   if ('text' in part) return { type: 'text', text: part.text };
   const [head, mediaType] = DATA_URL.exec(part.image) ?? [];
   if (head && mediaType)

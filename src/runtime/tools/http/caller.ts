@@ -1,5 +1,5 @@
 import type { Json } from '../../../expr/value.ts';
-import { expectsStructure, type Tool } from '../../../plan/definition.ts';
+import { hasStructuredOutput, type Tool } from '../../../plan/definition.ts';
 import {
   type CallCallback,
   type CallContext,
@@ -54,7 +54,7 @@ export class HttpCaller implements ToolCaller {
     );
     const read = (text: string): Json => {
       const labelled = /^[^;]*[/+]json\s*(;|$)/i.test(type);
-      const likely = (type === '' || expectsStructure(tool)) && /^\s*[[{]/.test(text);
+      const likely = (type === '' || hasStructuredOutput(tool)) && /^\s*[[{]/.test(text);
       return labelled || likely ? readJsonReply(what, text, scrubber) : text || null;
     };
     if (status < 400) return reading.then(read);

@@ -1,7 +1,7 @@
 import { isObject, type Json } from '../../../expr/value.ts';
-import { expectsStructure, type McpImplementation } from '../../../plan/definition.ts';
-import { clientPath } from '../../../plan/model.ts';
-import { MCP_CLIENT, type Server } from '../../../plan/server.ts';
+import { hasStructuredOutput, type McpImplementation } from '../../../plan/definition.ts';
+import { MCP_CLIENT, type McpServerSettings } from '../../../plan/server.ts';
+import { clientPath } from '../../../plan/settings.ts';
 import type {
   CallCallback,
   CallContext,
@@ -27,7 +27,7 @@ export class McpCaller implements ToolCaller {
 
   constructor(
     private readonly surroundings: CallContext,
-    private readonly servers: Record<string, Server>,
+    private readonly servers: Record<string, McpServerSettings>,
   ) {
     this.worker = new HandlerCaller(surroundings);
   }
@@ -37,7 +37,7 @@ export class McpCaller implements ToolCaller {
     const { tool, input, vars } = call;
     const { server, tool: name } = tool.implementation as McpImplementation;
     if (!isObject(input)) throw new CallError('invalid_input', `The input of ${tool.name} must be an object.`);
-    const endpoint = resolveMcpEndpoint(server, this.servers[server] as Server, vars, this.surroundings);
+    const endpoint = resolveMcpEndpoint(server, this.servers[server] as McpServerSettings, vars, this.surroundings);
     this.latest = { ...call, input: null };
     let isConnecting = true;
     let sent = this.send(call, { connect: endpoint }, ({ error }) => {
@@ -45,7 +45,7 @@ export class McpCaller implements ToolCaller {
       // The client of an older release fails this errand with the code `error`, and connects when it gets the call.
       if (error && error.code !== 'error' && error.code !== 'interrupted')
         done({ error: { ...error, uncertain: false } });
-      else sent = this.send(call, { endpoint, tool: name, input, structured: expectsStructure(tool) }, done);
+      else sent = this.send(call, { endpoint, tool: name, input, structured: hasStructuredOutput(tool) }, done);
     });
     return {
       abort: () => sent.abort(),

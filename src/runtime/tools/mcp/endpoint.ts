@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { JsonObject } from '../../../expr/value.ts';
-import type { Server } from '../../../plan/server.ts';
+import type { McpServerSettings } from '../../../plan/server.ts';
 import type { CallContext } from '../../calls/context.ts';
 import { settingReader } from '../setting.ts';
 import type { McpEndpoint } from './protocol.ts';
@@ -8,7 +8,7 @@ import type { McpEndpoint } from './protocol.ts';
 /** Throws `ToolError` if something that the server reads is not set. */
 export function resolveMcpEndpoint(
   name: string,
-  server: Server,
+  server: McpServerSettings,
   vars: JsonObject,
   { environment, files, limits }: Pick<CallContext, 'environment' | 'files' | 'limits'>,
 ): McpEndpoint {

@@ -1,0 +1,269 @@
+// What must hold in every execution, checked against the outside world's own record. See catalog.ts for *places*.
+import type { HostRequest, RequestOf } from '../../src/engine/host.ts';
+import type { Ending, Outcome } from '../../src/engine/outcome.ts';
+import type { RunEvent, StepSite } from '../../src/engine/run-event.ts';
+import type { JsonObject } from '../../src/expr/value.ts';
+import { SKILL_ATTEMPT_ID } from '../../src/plan/card.ts';
+import type { Plan } from '../../src/plan/plan.ts';
+import type { Block } from '../../src/plan/step.ts';
+import { RETRIED_UNCERTAIN } from './catalog.ts';
+
+type Call = RequestOf<'call'>;
+
+export class Violation extends Error {
+  readonly rule: string;
+
+  constructor(rule: string, what: string) {
+    super(`${rule}: ${what}`);
+    this.rule = rule;
+  }
+}
+
+export const placeOf = ({ input }: { input?: unknown }): string => (input as JsonObject).at as string;
+const parentOf = (place: string): string => place.slice(0, place.lastIndexOf('/'));
+const isCleanup = (place: string): boolean => /\/(finally|undo|rollback)$/.test(place);
+const isWithin = (place: string, outer: string): boolean =>
+  place.startsWith(outer) && !/^\w/.test(place.slice(outer.length));
+
+function ensure(holds: unknown, rule: string, what: () => string): void {
+  if (!holds) throw new Violation(rule, what());
+}
+
+/** The calls of all runs that have begun and not ended. No two of them may be under different holders of one lock. */
+export class CallsInFlight {
+  readonly #places = new Map<HostRequest, string>();
+
+  begin(call: Call, shown: string): void {
+    const place = call.tool.lock ? `${shown}/tool{x}` : shown;
+    for (const lock of ['{x}', '{y}'].filter((name) => place.includes(name))) {
+      // Of two equal calls, each item holds its step's lock by itself.
+      const holderOf = (one: string): string =>
+        /^.*\{.\}(=\d)?/.exec(one.slice(0, one.lastIndexOf(lock) + 5))?.[0] ?? '';
+      for (const other of this.#places.values()) {
+        if (!other.includes(lock)) continue;
+        const [a, b] = [holderOf(place), holderOf(other)];
+        ensure(isWithin(a, b) || isWithin(b, a), 'lock', () => `${place} runs beside ${other}`);
+      }
+    }
+    this.#places.set(call, place);
+  }
+
+  end(request: HostRequest): void {
+    this.#places.delete(request);
+  }
+}
+
+/** The rules for one run. */
+export class InvariantChecker {
+  readonly #plan: Plan;
+  readonly #inFlight: CallsInFlight;
+  /** The place of the latest attempt at each path. */
+  readonly #places = new Map<string, string>();
+  /** By place: how many writes stand, and how many more than one step's share the author or a person has allowed. */
+  readonly #standing = new Map<string, number>();
+  readonly #allowed = new Map<string, number>();
+  /** The place of the write that each idempotency key was used for, and the keys whose write has landed. */
+  readonly #keys = new Map<string, string>();
+  readonly #landedKeys = new Set<string>();
+  /** The writes that have landed, and that the run has neither a fit result of nor listed. By key, with their paths. */
+  readonly #untracked = new Map<string, Set<string>>();
+  readonly #listed = new Set<string>();
+  /** The write steps that have completed, as long as nothing around them has failed. */
+  readonly #completed = new Set<string>();
+  /** For each group with an undo, the writes of its latest attempt. */
+  readonly #groups = new Map<string, Set<string>>();
+  /** The steps whose undo is registered, and the blocks whose `finally` is still to come. */
+  readonly #undos = new Set<string>();
+  readonly #finallies = new Set<string>();
+  readonly #sessions = new Set<string>();
+  readonly #events = new Map<string, number>();
+  readonly #approved = new Set<string>();
+  #isCancelled = false;
+
+  constructor(id: string, plan: Plan, inFlight: CallsInFlight) {
+    this.#plan = plan;
+    this.#inFlight = inFlight;
+    if (this.#bodyOf('workflow', 'main')?.finally) this.#finallies.add(id);
+  }
+
+  asked(call: Call): void {
+    const place = placeOf(call);
+    const { name } = call.tool;
+    // A write may be listed at any path that has asked for it.
+    this.#untracked.get(call.identity)?.add(call.site.path);
+    ensure(!this.#isCancelled || isCleanup(place), 'cancel', () => `${place} begins after a cancellation`);
+    if (name === 'wire') ensure(this.#approved.has(place), 'approval', () => `${place} was not approved`);
+    if (name === 'erase' && call.caller.agent !== null) {
+      const chosen = /^.*\/chosen:\w+/.exec(place)?.[0] ?? place;
+      const isCovered = [...this.#approved].some((approval) => isWithin(approval, chosen));
+      ensure(isCovered, 'approval', () => `an agent's ${place} was not approved`);
+    }
+    if (isCleanup(place)) return;
+    for (let at = place.indexOf('/inside/'); at >= 0; at = place.indexOf('/inside/', at + 1)) {
+      const session = place.slice(0, at);
+      ensure(this.#sessions.has(session), 'finally', () => `${place} runs on a write that was taken back`);
+    }
+  }
+
+  began(call: Call, lands: boolean): void {
+    const { tool, identity, site } = call;
+    const place = placeOf(call);
+    this.#inFlight.begin(call, this.#places.get(site.path) ?? place);
+    if (tool.effect === 'read') return;
+    ensure((this.#keys.get(identity) ?? place) === place, 'key', () => `${identity} is the key of two writes`);
+    this.#keys.set(identity, place);
+    if (!lands || (tool.idempotent && this.#landedKeys.has(identity))) return;
+    this.#landedKeys.add(identity);
+    if (!this.#untracked.has(identity)) this.#untracked.set(identity, new Set([site.path]));
+    const most = (((call.input as JsonObject).times as number) ?? 1) + (this.#allowed.get(place) ?? 0);
+    ensure(add(this.#standing, place, 1) <= most, 'doubled', () => `${tool.name} at ${place}`);
+    this.#applyEffect(tool.name, place);
+  }
+
+  withdrawn(request: HostRequest): void {
+    this.#inFlight.end(request);
+  }
+
+  answered(request: HostRequest, outcome: Outcome): void {
+    this.#inFlight.end(request);
+    if (request.kind === 'call') {
+      if (outcome.error?.code === RETRIED_UNCERTAIN) add(this.#allowed, placeOf(request), 1);
+      if (!outcome.error && (outcome.value as JsonObject).ok !== 'unfit') this.#untracked.delete(request.identity);
+    } else if (outcome.error) return;
+    else if (request.kind === 'interrupted') add(this.#allowed, placeOf(request), 1);
+    else if (request.kind === 'event') add(this.#events, request.events[0]?.key as string, -1);
+    else if (request.kind === 'approval') {
+      this.#approved.add(request.held ? placeOf(request.held) : (this.#places.get(request.site.path) as string));
+    }
+  }
+
+  hasEvent({ events }: RequestOf<'event'>): boolean {
+    return (this.#events.get(events[0]?.key as string) ?? 0) > 0;
+  }
+
+  cancelled(): void {
+    this.#isCancelled = true;
+  }
+
+  noted(note: RunEvent): void {
+    const { site } = note;
+    if (note.type === 'started') this.#started(site, note.message ?? (note.input && placeOf(note)) ?? '', note.attempt);
+    if (note.type === 'uncertain') this.#listed.add(site.path);
+    // A skill's own retry stands where its call does.
+    const place = this.#places.get(site.step.id === SKILL_ATTEMPT_ID ? parentOf(site.path) : site.path);
+    if (!place) return;
+    if (note.type === 'completed') this.#finished(site, place);
+    else if (note.type === 'failed' || note.type === 'stopped') {
+      this.#forgetCompleted(place);
+    } else if ((note.type === 'retrying' && site.step.action.kind !== 'agent') || note.type === 'recovering') {
+      this.#ensureUndone(place);
+      this.#forgetCompleted(place);
+    }
+    if (note.type === 'completed' || note.type === 'failed' || note.type === 'stopped') {
+      ensure(!this.#blockOf(site)?.finally || !this.#finallies.has(place), 'finally', () => `${place} skips it`);
+    }
+  }
+
+  ended(ending: Ending, open: string[]): void {
+    ensure(open.length === 0, 'engine', () => `the run ends with ${open} open`);
+    ensure(this.#finallies.size === 0, 'finally', () => `${[...this.#finallies]} skips it`);
+    for (const [key, paths] of this.#untracked) {
+      const isListed = [...paths].some((path) => this.#listed.has(path));
+      ensure(isListed, 'untracked', () => `${this.#keys.get(key)} has landed and is not listed`);
+    }
+    if (ending.status === 'completed') for (const place of this.#completed) this.#ensureStands(place);
+    // An undo that cannot get its lock is reported, and does not start.
+    else if (!ending.error.failedUndos) this.#ensureUndone('');
+  }
+
+  #started(site: StepSite, shown: unknown, attempt: number): void {
+    if (typeof shown !== 'string' || shown === '') return void this.#places.delete(site.path);
+    const { step } = site;
+    this.#places.set(site.path, shown);
+    // A fallback is for all rounds.
+    if (step.repeat) this.#places.set(site.path.replace(/#\d$/, ''), shown.replace(/#\d$/, ''));
+    if (this.#blockOf(site)?.finally) this.#finallies.add(shown);
+    if (step.undo && !this.#toolOf(site)) this.#groups.set(shown, new Set());
+    if (!isCleanup(shown)) {
+      for (const [group, writes] of this.#groups) if (isWithin(shown, group)) writes.add(shown);
+      return;
+    }
+    if (attempt > 1) return;
+    // Each cleanup is a write of its own.
+    this.#standing.delete(shown);
+    if (shown.endsWith('/finally')) this.#finallies.delete(parentOf(shown));
+    if (shown.endsWith('/rollback')) this.#forgetCompleted(parentOf(shown));
+    if (!shown.endsWith('/undo')) return;
+    const own = parentOf(shown);
+    const undone = [own, `${own}=0`, `${own}=1`].find((place) => this.#undos.has(place) && this.#isUndoOf(place, site));
+    ensure(undone && this.#undos.delete(undone), 'undo', () => `${shown} runs for a step that has not finished`);
+    this.#completed.delete(undone as string);
+    this.#places.set(site.path, `${undone}/undo`);
+  }
+
+  /** Of two equal calls, the item in the undo's path tells which it is for. */
+  #isUndoOf(place: string, { path }: StepSite): boolean {
+    const item = /=(\d)$/.exec(place)?.[1];
+    return item === undefined || new RegExp(`\\[${item}\\]\\.\\w+\\.undo$`).test(path);
+  }
+
+  #finished(site: StepSite, place: string): void {
+    if (site.step.undo) this.#undos.add(place);
+    const tool = this.#toolOf(site);
+    // What `open` does may be gone, so long as nothing relies on it.
+    if (!tool || tool === 'open' || tool === 'look' || tool === 'list') return;
+    if (!isCleanup(place)) this.#completed.add(place);
+    this.#ensureStands(place);
+  }
+
+  #forgetCompleted(outer: string): void {
+    for (const place of this.#completed) if (isWithin(place, outer)) this.#completed.delete(place);
+  }
+
+  #ensureStands(shown: string): void {
+    const place = shown.replace(/=\d/, '');
+    const isOneOfTwo = place !== shown && !isCleanup(shown);
+    const wanted = isOneOfTwo ? [0, 1].filter((item) => this.#completed.has(`${place}=${item}`)).length : 1;
+    ensure((this.#standing.get(place) ?? 0) >= wanted, 'lost', () => `${shown} counts as done`);
+  }
+
+  #ensureUndone(outer: string): void {
+    const left = [...this.#undos].find((place) => outer === '' || isWithin(place, outer));
+    ensure(!left, 'undo', () => `${left} is not undone`);
+  }
+
+  #applyEffect(tool: string, place: string): void {
+    const outer = parentOf(place);
+    if (tool === 'open') this.#sessions.add(outer);
+    else if (tool === 'close') this.#sessions.delete(outer);
+    else if (tool === 'start') add(this.#events, place, 1);
+    else if (tool === 'unwrite') add(this.#standing, outer, this.#standing.get(outer) ? -1 : 0);
+    else if (tool === 'ungroup') for (const write of this.#groups.get(outer) ?? []) this.#standing.delete(write);
+    else if (tool === 'rollback') {
+      for (const write of this.#standing.keys()) {
+        if (isWithin(write, outer) && write !== place && write !== `${outer}/fallback`) this.#standing.delete(write);
+      }
+    }
+    if (tool === 'unwrite' && outer.endsWith('/open')) this.#sessions.delete(parentOf(outer));
+  }
+
+  #toolOf({ step: { action } }: StepSite): string | undefined {
+    return action.kind === 'call' && action.target.kind === 'tool' ? action.target.name : undefined;
+  }
+
+  #blockOf({ step: { id, action } }: StepSite): Block | undefined {
+    if (action.kind === 'call') return this.#bodyOf(action.target.kind, action.target.name);
+    return action.kind === 'steps' && id !== SKILL_ATTEMPT_ID ? action : undefined;
+  }
+
+  #bodyOf(kind: 'tool' | 'skill' | 'workflow' | 'agent', name: string): Block | undefined {
+    const definition = this.#plan.find({ kind, name });
+    return definition && 'body' in definition ? definition.body : undefined;
+  }
+}
+
+function add(counts: Map<string, number>, key: string, amount: number): number {
+  const count = (counts.get(key) ?? 0) + amount;
+  counts.set(key, count);
+  return count;
+}

@@ -1,0 +1,34 @@
+import { canonical, type Value } from '../../expr/value.ts';
+import type { ActionOf, Step } from '../../plan/step.ts';
+import { evaluateBounded, type StepContext } from '../context.ts';
+import type { Task } from '../scheduler.ts';
+import { runArm } from './switch.ts';
+
+export function runSplit(context: StepContext, { steps, by }: ActionOf<'split'>): Task<Value> {
+  const { machine, site } = context;
+  const pinned = machine.host.pinnedArm?.(site);
+  const subject = by ? evaluateBounded(context, by) : machine.run.id;
+  // The step's id is mixed in so that two experiments on the same people are independent.
+  const drawn = armAt(steps, hashToFraction(`${site.step.id}:${canonical(subject)}`));
+  return runArm(context, steps.find((arm) => arm.id === pinned) ?? drawn);
+}
+
+/** The arms lie side by side from 0 to 1, so the last one grows by moving only its lower edge. */
+function armAt(steps: Step[], fraction: number): Step | undefined {
+  const arms = steps.filter((arm) => !arm.disabled && arm.weight);
+  const point = fraction * arms.reduce((sum, arm) => sum + (arm.weight ?? 0), 0);
+  let edge = 0;
+  return arms.find((arm) => {
+    edge += arm.weight ?? 0;
+    return point < edge;
+  });
+}
+
+/** FNV-1a, stirred by MurmurHash3's finaliser. Changing it would move people between arms, and break replay. */
+function hashToFraction(text: string): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
+  hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
+  return ((hash ^ (hash >>> 16)) >>> 0) / 2 ** 32;
+}

@@ -1,0 +1,51 @@
+import { Budget } from '../../expr/budget.ts';
+import { ExpressionError } from '../../expr/error.ts';
+import { evaluateWithin, type Scope } from '../../expr/evaluate.ts';
+import type { RoundingTest } from '../../expr/number.ts';
+import type { Json, JsonObject } from '../../expr/value.ts';
+import type { Tool } from '../../plan/definition.ts';
+import type { Settings } from '../../plan/plan.ts';
+import { DECISIONS, type Policy, policyCovers } from '../../plan/policy.ts';
+import type { CallOrigin, PolicyResult } from './ruling.ts';
+
+/** What a policy's condition reads. */
+export interface PolicyInput {
+  input: Json;
+  vars: JsonObject;
+  run: JsonObject;
+  caller: CallOrigin;
+}
+
+const policiesByTool = new WeakMap<Policy[], WeakMap<Tool, Policy[]>>();
+
+export function policiesForTool(tool: Tool, policies: Policy[]): Policy[] {
+  if (policies.length === 0) return policies;
+  const byTool = policiesByTool.get(policies) ?? new WeakMap<Tool, Policy[]>();
+  const found = byTool.get(tool) ?? policies.filter((policy) => policyCovers(policy, tool));
+  policiesByTool.set(policies, byTool.set(tool, found));
+  return found;
+}
+
+/** The rulings of the policies that apply to a call, those with the strongest decision alone. */
+export function evaluatePolicies(
+  { policies, limits }: Settings,
+  tool: Tool,
+  facts: PolicyInput,
+  rounding?: RoundingTest,
+): PolicyResult[] {
+  const scope: Scope = { name: (name) => facts[name as keyof PolicyInput], step: () => undefined };
+  const rulings = policiesForTool(tool, policies).flatMap((policy): PolicyResult | [] => {
+    const { name, decision, approvers, reason } = policy;
+    try {
+      const applies =
+        !policy.if || evaluateWithin(policy.if, scope, new Budget(limits.expressionWork, limits.valueBytes, rounding));
+      if (typeof applies !== 'boolean') throw new ExpressionError('It gave neither true nor false.');
+      return applies ? { policy: name, decision, approvers, reason } : [];
+    } catch (error) {
+      if (!(error instanceof ExpressionError)) throw error;
+      return { policy: name, decision: 'deny', reason: `Its condition failed: ${error.message}` };
+    }
+  });
+  const strongest = DECISIONS.find((decision) => rulings.some((ruling) => ruling.decision === decision));
+  return rulings.filter(({ decision }) => decision === strongest);
+}

@@ -1,0 +1,60 @@
+import { groupBy } from '../plan/collections.ts';
+import type { ChangeMarks, Graph, GraphEdge, GraphNode } from './graph.ts';
+
+/** A graph cut down to about `size` nodes. Each run of siblings that is left out becomes one node that counts them. */
+export function collapseGraph(graph: Graph, size: number, marks: ChangeMarks): Graph {
+  const kept = nodesToKeep(graph, size, marks);
+  const children = groupBy(graph.nodes, (node) => node.parent);
+  const count = (node: GraphNode): number =>
+    (children.get(node.id) ?? []).reduce((sum, child) => sum + count(child), node.step || node.target ? 1 : 0);
+  const nodes: GraphNode[] = [];
+  const shownAs = new Map<string, string>();
+  const visit = (parent: string | undefined): void => {
+    let gap: { node: GraphNode; count: number } | undefined;
+    for (const node of children.get(parent) ?? []) {
+      if (kept.has(node.id) || (node.shape === 'terminal' && parent === undefined)) {
+        gap = undefined;
+        nodes.push(node);
+        shownAs.set(node.id, node.id);
+        visit(node.id);
+        continue;
+      }
+      if (!gap) {
+        const id = `${node.id}#omitted`;
+        gap = { node: { id, shape: 'card', kind: 'omitted', title: '', details: [], parent }, count: 0 };
+        nodes.push(gap.node);
+      }
+      gap.count += count(node);
+      gap.node.title = gap.count > 0 ? `${gap.count} not shown` : '…';
+      shownAs.set(node.id, gap.node.id);
+    }
+  };
+  visit(undefined);
+
+  const edges = new Map<string, GraphEdge>();
+  for (const edge of graph.edges) {
+    const [from, to] = [shownAs.get(edge.from), shownAs.get(edge.to)];
+    if (from === undefined || to === undefined) continue;
+    if (from === edge.from && to === edge.to) edges.set(String(edges.size), edge);
+    else if (from !== to) edges.set(`${from} ${to}`, { from, to, kind: edge.kind });
+  }
+  return { ...graph, nodes, edges: [...edges.values()] };
+}
+
+/** What is marked, then what lies next to that, then the rest from the outside in; each with the groups around it. */
+function nodesToKeep({ nodes, edges }: Graph, size: number, marks: ChangeMarks): Set<string> {
+  const parents = new Map(nodes.map((node) => [node.id, node.parent]));
+  const depths = new Map<string | undefined, number>();
+  for (const { id, parent } of nodes) depths.set(id, (depths.get(parent) ?? 0) + 1);
+  const ids = [...parents.keys()];
+  const kept = new Set<string>();
+  for (const id of [
+    ...ids.filter((one) => marks.has(one)),
+    ...edges.flatMap(({ from, to }) => (marks.has(from) || marks.has(to) ? [from, to] : [])),
+    ...ids.sort((a, b) => (depths.get(a) ?? 0) - (depths.get(b) ?? 0)),
+  ]) {
+    if (kept.size >= size) break;
+    for (let at: string | undefined = id; at !== undefined; at = parents.get(at)) kept.add(at);
+  }
+  return kept;
+}

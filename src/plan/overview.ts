@@ -1,0 +1,78 @@
+// What is told of a definition, by `describe` and by the server alike.
+import { showExpr } from '../expr/show.ts';
+import type { CallGraph, ReachedDefinition, StepCall } from './call-graph.ts';
+import { addToGroup } from './collections.ts';
+import type { Definition, Effect, Implementation, Tool } from './definition.ts';
+import { showDuration } from './duration.ts';
+import { type Ref, refKey } from './reference.ts';
+import { hookPath, type Trigger, triggersOf } from './trigger.ts';
+
+export interface DefinitionHeading extends Ref {
+  status: 'active' | 'deprecated';
+  description: string | null;
+  category: string | null;
+  owner: string | null;
+}
+
+export interface ToolOverview {
+  effect: Effect;
+  idempotent: boolean;
+  audience?: 'public';
+  runs: string;
+  timeout: string;
+  secrets: string[];
+}
+
+export interface TriggerOverview {
+  kind: Trigger['kind'];
+  cron?: string;
+  timezone?: string;
+  path?: string;
+  signature?: string;
+  secret?: string;
+  send?: string;
+  if?: string;
+  key?: string;
+}
+
+/** A caller or a callee, with the steps that make the call where it is direct. */
+export type CallLink = ReachedDefinition & { direct: boolean; steps: string[] };
+
+export function headingOf(definition: Definition): DefinitionHeading {
+  const { kind, name, deprecated, description = null, category = null, owner = null } = definition;
+  return { kind, name, status: deprecated ? 'deprecated' : 'active', description, category, owner };
+}
+
+export function toolOverview({ effect, idempotent, audience, implementation, timeout, secrets }: Tool): ToolOverview {
+  const runs = showImplementation(implementation);
+  return { effect, idempotent, ...(audience && { audience }), runs, timeout: showDuration(timeout), secrets };
+}
+
+export function triggerOverviews(definition: Definition): TriggerOverview[] {
+  return triggersOf(definition).map((trigger) => ({
+    kind: trigger.kind,
+    ...(trigger.kind === 'cron'
+      ? { cron: trigger.cron, timezone: trigger.timezone }
+      : { path: hookPath(definition.name), signature: trigger.signature, secret: trigger.secret, send: trigger.send }),
+    if: trigger.if && showExpr(trigger.if),
+    key: trigger.key && showExpr(trigger.key),
+  }));
+}
+
+function showImplementation(implementation: Implementation): string {
+  if (implementation.via === 'handler') return `handler ${implementation.path}`;
+  return implementation.via === 'mcp' ? `mcp ${implementation.server}/${implementation.tool}` : implementation.via;
+}
+
+export function callLinksOf(graph: CallGraph, ref: Ref): { calls: CallLink[]; used_by: CallLink[] } {
+  return {
+    calls: toCallLinks(graph.calleesOf(ref), graph.callsFrom(ref), (call) => call.target),
+    used_by: toCallLinks(graph.callersOf(ref), graph.callsTo(ref), (call) => call.caller),
+  };
+}
+
+function toCallLinks(reached: ReachedDefinition[], calls: StepCall[], otherEnd: (call: StepCall) => Ref): CallLink[] {
+  const steps = new Map<string, string[]>();
+  for (const call of calls) addToGroup(steps, refKey(otherEnd(call)), call.step.id);
+  return reached.map((reach) => ({ ...reach, direct: !reach.via, steps: steps.get(refKey(reach)) ?? [] }));
+}

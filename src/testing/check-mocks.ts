@@ -1,0 +1,61 @@
+import type { Compilation } from '../compiler/compile.ts';
+import { below, keyOf, type Place } from '../compiler/diagnostics/finding.ts';
+import { mocksAt } from '../compiler/tests/case.ts';
+import { STOP_FUNCTION } from '../engine/agent/toolset.ts';
+import type { Json } from '../expr/value.ts';
+import { isModelStep, type ModelStep, stepAt } from '../plan/address.ts';
+import type { Definition } from '../plan/definition.ts';
+import type { Mock, TestCase } from '../plan/format/test.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Step } from '../plan/step.ts';
+import { quote } from '../schema/wording.ts';
+import { mismatches, showPath, showType, type Type, typeOfValue } from '../types/index.ts';
+import { invalidMockFailure, type TestFailure } from './expect.ts';
+import { mockedResult, type OutputSchemas } from './mock-result.ts';
+import { toolCallProblem } from './model-mocks.ts';
+
+/** Checks every mock's output, those that the run will not reach too, so that none drifts from what it stands for. */
+export function checkMocks(
+  { plan, typing }: Pick<Compilation, 'plan' | 'typing'>,
+  target: Definition,
+  test: TestCase,
+  place: Place,
+): TestFailure[] {
+  const contracts: OutputSchemas = { plan, inferred: (ref, value) => problemWith(value, typing.outputOf(ref)) };
+  return Object.entries(test.mocks ?? {}).flatMap(([address, given]) =>
+    mocksAt(given, below(place, 'mocks', address)).flatMap(([mock, at]) => {
+      if (mock.error !== undefined || mock.arm !== undefined || mock.after === 'never') return [];
+      const step = stepAt(plan, target, address) as Step;
+      if (isModelStep(step) && (mock.calls || mock.text !== undefined)) return checkToolCalls(plan, step, mock, at);
+      const verdict = mockedResult(contracts, step, mock.output);
+      if (verdict.ok) return [];
+      return invalidMockFailure(address, verdict.problem, mock.output === undefined ? keyOf(at) : below(at, 'output'));
+    }),
+  );
+}
+
+/** A call that is turned down by mistake would pass unseen, since the next turn follows all the same. */
+function checkToolCalls(plan: Plan, { action }: ModelStep, { calls = [] }: Mock, place: Place): TestFailure[] {
+  return calls.flatMap((call, index): TestFailure | [] => {
+    const problem = toolCallProblem(plan, action, call);
+    if ((problem !== undefined) === (call.unfit ?? false)) return [];
+    const at = below(place, 'calls', index, problem ? 'name' : 'unfit');
+    if (!problem) return { code: 'invalid-mock', at, message: `The agent would accept this call of ${call.name}.` };
+    const hint =
+      call.name === STOP_FUNCTION.name
+        ? 'To stop, give the turn `error: gave_up`.'
+        : 'If that is meant, add `unfit: true`.';
+    return { code: 'invalid-mock', at, message: `The agent would turn this call down. ${problem}`, hint };
+  });
+}
+
+/** A real run's values may hold more than their schemas declare, so a mock's may too, unless it looks like a slip. */
+function problemWith(value: Json, type: Type): string | undefined {
+  const [first] = mismatches(typeOfValue(value), type).filter(
+    ({ problem, detail }) => problem !== 'undeclared' || detail,
+  );
+  if (!first) return undefined;
+  if (first.problem === 'undeclared') return `there is no field ${showPath(first.path)}. Did you mean ${first.detail}?`;
+  const found = first.problem === 'missing' ? 'nothing' : first.path.length > 0 ? showType(first.found) : quote(value);
+  return `${first.path.length > 0 ? `${showPath(first.path)}: ` : ''}expected ${showType(first.expected)}, found ${found}`;
+}

@@ -1,0 +1,30 @@
+export interface ScheduledEvent<T> {
+  due: number;
+  what: T;
+}
+
+/** What is to happen on the virtual clock: the earliest first, and at one time in the order that it was added. */
+export class EventQueue<T> {
+  readonly #entries: ScheduledEvent<T>[] = [];
+  #taken = 0;
+
+  /** What is never due is not kept. */
+  add(due: number, what: T): void {
+    if (due === Number.POSITIVE_INFINITY) return;
+    let [low, high] = [this.#taken, this.#entries.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((this.#entries[middle] as ScheduledEvent<T>).due <= due) low = middle + 1;
+      else high = middle;
+    }
+    this.#entries.splice(low, 0, { due, what });
+  }
+
+  take(): ScheduledEvent<T> | undefined {
+    if (this.#taken * 2 > this.#entries.length) {
+      this.#entries.splice(0, this.#taken);
+      this.#taken = 0;
+    }
+    return this.#taken < this.#entries.length ? this.#entries[this.#taken++] : undefined;
+  }
+}

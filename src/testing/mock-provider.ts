@@ -1,0 +1,69 @@
+import type { MockedOutcome } from '../engine/host.ts';
+import type { StepSite } from '../engine/run-event.ts';
+import { isModelStep } from '../plan/address.ts';
+import type { Mock, TestCase } from '../plan/format/test.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Step } from '../plan/step.ts';
+import { delayOf, mockedFailure, mockedResult } from './mock-result.ts';
+import { mockToReply } from './model-mocks.ts';
+import type { Halt, SimulationTrace } from './trace.ts';
+
+const NEVER: Mock = { after: 'never' };
+
+/** Hands out a test's mocks. One that names a step's path, as a real run's do, goes before one for its address. */
+export class MockProvider {
+  readonly used: SimulationTrace['used'] = [];
+  halt: Halt | undefined;
+  readonly #plan: Plan;
+  readonly #mocks: Map<string, Mock | Mock[]>;
+  readonly #taken = new Map<string, number>();
+  readonly #improvise: ((step: Step) => Mock) | undefined;
+
+  constructor(plan: Plan, mocks: TestCase['mocks'] = {}, improvise?: (step: Step) => Mock) {
+    this.#plan = plan;
+    this.#mocks = new Map(Object.entries(mocks));
+    this.#improvise = improvise;
+  }
+
+  /** `isNeeded` where the step cannot do without one. */
+  take(site: StepSite, isNeeded: boolean): Mock | undefined {
+    const key = this.#keyOf(site);
+    const given = this.#mocks.get(key);
+    const count = this.#taken.get(key) ?? 0;
+    this.#taken.set(key, count + 1);
+    let mock = Array.isArray(given) ? given[count] : given;
+    if (this.#improvise && isNeeded && !this.#fits(mock, site.step)) mock = this.#improvise(site.step);
+    if (mock) this.used.push({ site, mock });
+    if (mock || !given) return mock;
+    this.halt ??= { site, cause: 'used-up', count };
+    return NEVER;
+  }
+
+  /** The next of a list, which stays there. */
+  peek(site: StepSite): Mock | undefined {
+    const key = this.#keyOf(site);
+    const given = this.#mocks.get(key);
+    return Array.isArray(given) ? given[this.#taken.get(key) ?? 0] : undefined;
+  }
+
+  answer(site: StepSite, mock: Mock): MockedOutcome {
+    const after = delayOf(mock.after);
+    if (mock.after === 'never') return { value: null, after };
+    if (mock.error !== undefined) return { error: mockedFailure(this.#plan, site.step, mock.error), after };
+    const { step } = site;
+    // An answer that does not fit goes back to the model, as in a real run.
+    if (isModelStep(step)) return { value: mockToReply(step.action, mock), after };
+    const result = mockedResult({ plan: this.#plan }, step, mock.output);
+    if (result.ok) return { value: result.value, after };
+    this.halt ??= { site, cause: 'misfit', problem: result.problem };
+    return this.answer(site, NEVER);
+  }
+
+  #fits(mock: Mock | undefined, step: Step): boolean {
+    return mock?.output === undefined ? mock !== undefined : mockedResult({ plan: this.#plan }, step, mock.output).ok;
+  }
+
+  #keyOf({ path, address }: StepSite): string {
+    return this.#mocks.has(path) ? path : address;
+  }
+}

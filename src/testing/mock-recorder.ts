@@ -1,0 +1,116 @@
+import type { Reply } from '../engine/agent/messages.ts';
+import type { HostRequest } from '../engine/host.ts';
+import { INTERRUPTED, type Outcome } from '../engine/outcome.ts';
+import type { RunEvent, StepSite } from '../engine/run-event.ts';
+import type { AgentAction } from '../plan/agent.ts';
+import { addToGroup } from '../plan/collections.ts';
+import { showDuration } from '../plan/duration.ts';
+import type { Mock } from '../plan/format/test.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Fed } from '../runtime/driver/replay.ts';
+import { conform } from '../schema/conform.ts';
+import { replyToMock } from './model-mocks.ts';
+import { mockSiteOf } from './trace.ts';
+import type { Scenario } from './virtual-host.ts';
+
+/** No mock may break its schema, so it fails as such a result made the step fail. */
+const INVALID_OUTPUT: Outcome = {
+  error: { code: 'invalid_output', message: 'The result did not fit its schema.', uncertain: true },
+};
+
+/** A mock that is in its list from the moment of asking, and stays `never` unless it is answered. */
+interface PendingMock {
+  mock: Mock;
+  since: number;
+}
+
+/** Takes down, from a run's journal, all that the world answered and when. */
+export class MockRecorder {
+  readonly notes: RunEvent[] = [];
+  readonly #plan: Plan;
+  readonly #start: number;
+  readonly #mocks = new Map<string, Mock[]>();
+  readonly #locks = new Map<string, string>();
+  /** By path. */
+  readonly #asked = new Map<string, PendingMock>();
+  readonly #cancellations: string[] = [];
+  #hasBegun = false;
+
+  constructor(plan: Plan, start: number) {
+    this.#plan = plan;
+    this.#start = start;
+  }
+
+  add({ to, outcome, at, reaction }: Fed): void {
+    if (to) this.#answer(to.request, outcome, at);
+    else if (this.#hasBegun) this.#cancellations.push(showDuration(Math.max(1, at - this.#start)));
+    this.#hasBegun = true;
+    for (const note of reaction.notes as RunEvent[]) this.notes.push(note);
+    for (const change of reaction.changes) if (change.type === 'opened') this.#open(change.opened.request, at);
+  }
+
+  world(): Pick<Scenario, 'mocks' | 'locks' | 'cancel_after'> {
+    const [mocks, locks] = [Object.fromEntries(this.#mocks), Object.fromEntries(this.#locks)];
+    const times = this.#cancellations;
+    return { mocks, locks, cancel_after: times.length > 1 ? times : times[0] };
+  }
+
+  #open(request: HostRequest, at: number): void {
+    switch (request.kind) {
+      case 'call':
+      case 'approval':
+      case 'event':
+      case 'model':
+        this.#ask(mockSiteOf(request), at);
+        break;
+      case 'lock':
+        if (!this.#locks.has(request.name)) this.#locks.set(request.name, 'never');
+        break;
+      case 'interrupted':
+      case 'timer':
+      case 'rate':
+        break;
+      default:
+        request satisfies never;
+    }
+  }
+
+  #answer(request: HostRequest, outcome: Outcome, at: number): void {
+    const { kind } = request;
+    const site = mockSiteOf(request);
+    if (kind === 'call') {
+      // Any time beyond these went by while no process ran.
+      const longest = outcome.error?.code === INTERRUPTED.error?.code ? 0 : request.tool.timeout;
+      const fits = outcome.error || conform(request.tool.output ?? true, outcome.value ?? null).ok;
+      this.#settle(site, mockOf(fits ? outcome : INVALID_OUTPUT), at, longest);
+    } else if (kind === 'model') {
+      const turn = outcome.error
+        ? mockOf(outcome)
+        : replyToMock(site.step.action as AgentAction, outcome.value as Reply);
+      this.#settle(site, turn, at, this.#plan.settings.models[request.question.model]?.timeout);
+    } else if (kind === 'approval' || kind === 'event') this.#settle(site, mockOf(outcome), at);
+    else if (kind === 'interrupted' && outcome.error) {
+      this.#ask(site, at);
+      this.#settle(site, mockOf(outcome), at);
+    } else if (kind === 'lock' && this.#locks.get(request.name) === 'never') {
+      this.#locks.set(request.name, outcome.error ? 'deadlock' : showDuration(at - this.#start));
+    }
+  }
+
+  #ask({ path }: StepSite, at: number): void {
+    const mock: Mock = { after: 'never' };
+    this.#asked.set(path, { mock, since: at });
+    addToGroup(this.#mocks, path, mock);
+  }
+
+  #settle({ path }: StepSite, answer: Mock, at: number, longest = Number.POSITIVE_INFINITY): void {
+    const { mock, since } = this.#asked.get(path) as PendingMock;
+    Object.assign(mock, answer, { after: showDuration(Math.min(at - since, longest)) });
+  }
+}
+
+function mockOf(outcome: Outcome): Mock {
+  if (!outcome.error) return { output: outcome.value ?? null };
+  const { code, message, data, uncertain = false } = outcome.error;
+  return { error: { code, message, data, uncertain } };
+}

@@ -1,0 +1,64 @@
+import { parseAnswer } from '../engine/agent/answer.ts';
+import type { ModelRequest, Reply, ToolCall } from '../engine/agent/messages.ts';
+import { toolsetOf } from '../engine/agent/toolset.ts';
+import { failureOfReply } from '../engine/agent/unfinished.ts';
+import { validateToolCall } from '../engine/agent/vet.ts';
+import { JsonError, parseJson } from '../expr/json.ts';
+import { isObject, type Json } from '../expr/value.ts';
+import type { AgentAction } from '../plan/agent.ts';
+import type { Mock, ProposedCall } from '../plan/format/test.ts';
+import type { Plan } from '../plan/plan.ts';
+import { conform } from '../schema/conform.ts';
+
+/** The reply that a mock of a model stands for. */
+export function mockToReply(action: AgentAction, { output, text = '', calls = [], tokens = 0 }: Mock): Reply {
+  const answer = action.output === undefined && typeof output === 'string' ? output : JSON.stringify(output);
+  return {
+    text: output === undefined ? text : answer,
+    calls: calls.map((call, index) => ({ id: `call_${index}`, ...toToolCall(call) })),
+    finish: 'done',
+    tokens: { input: tokens, output: 0 },
+  };
+}
+
+/** A real reply as a mock. What it says is taken apart where it can be, so that stand-ins keep its shape. */
+export function replyToMock(action: AgentAction, reply: Reply): Mock {
+  const error = failureOfReply(reply);
+  if (error) return { error: { code: error.code, message: error.message } };
+  const { text } = reply;
+  const tokens = reply.tokens.input + reply.tokens.output || undefined;
+  const calls = reply.calls.map(({ name, arguments: given }) => ({ name, with: parseArguments(given) }));
+  if (calls.length > 0) return { text: text || undefined, calls, tokens };
+  const answer = parseAnswer({ conform }, action, text);
+  return answer.ok ? { output: answer.value, tokens } : { text, tokens };
+}
+
+/** Why the agent would turn a call down. */
+export function toolCallProblem(plan: Plan, action: AgentAction, call: ProposedCall): string | undefined {
+  return validateToolCall({ conform }, toolsetOf(plan, action), toToolCall(call)).problem;
+}
+
+/** All that a question tells the model, but for the model's own words. */
+export function textsSentToModel({ system, reminder = '', messages, functions }: ModelRequest): string[] {
+  const said = messages.flatMap((message) => {
+    if (message.role === 'model') return [];
+    if (message.role === 'tool') return message.results.map(({ text }) => text);
+    const { content } = message;
+    return typeof content === 'string' ? content : content.map((part) => ('text' in part ? part.text : part.image));
+  });
+  return [system, reminder, ...said, ...functions.map(({ description }) => description)];
+}
+
+function toToolCall({ name, with: given = {} }: ProposedCall): Omit<ToolCall, 'id'> {
+  return { name, arguments: typeof given === 'string' ? given : JSON.stringify(given) };
+}
+
+function parseArguments(text: string): Json | undefined {
+  try {
+    const given = text.trim() === '' ? undefined : parseJson(text, 'refuse');
+    return given === undefined || isObject(given) ? given : text;
+  } catch (error) {
+    if (error instanceof JsonError) return text;
+    throw error;
+  }
+}

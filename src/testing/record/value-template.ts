@@ -1,0 +1,94 @@
+import { canonical, isObject, type Json } from '../../expr/value.ts';
+import { addToGroup } from '../../plan/collections.ts';
+import type { ValuePath } from '../../plan/mask.ts';
+import { membersOf, restOf, showPath, type Type } from '../../types/index.ts';
+import { fitsTypes, type SensitiveValue } from './placeholders.ts';
+
+/** Gives a value with the present stand-ins in it. */
+export type ValueTemplate = () => Json;
+
+/** Takes values apart at their sensitive places. Lists keep their lengths, so that loops run as they did. */
+export class TemplateBuilder {
+  readonly slots: SensitiveValue[] = [];
+  /** Equal values get equal stand-ins, so that comparisons come out as they did. */
+  readonly #shared = new Map<string, SensitiveValue>();
+  readonly #names = new Map<string, string>();
+
+  of(value: Json, types: Type[], paths: ValuePath[], place: ValuePath): ValueTemplate {
+    if (paths.length === 0) return () => value;
+    if (paths.some((path) => path.length === 0)) return this.#sensitive(value, types, place);
+    const below = new Map<string | number, ValuePath[]>();
+    for (const [key = '', ...rest] of paths) addToGroup(below, key, rest);
+    const shapes = shapesOf(value, types);
+    return mapParts(value, (part, key) => [
+      key,
+      this.of(part, typesAt(shapes, key), below.get(key) ?? [], [...place, key]),
+    ]);
+  }
+
+  #sensitive(value: Json, types: Type[], place: ValuePath): ValueTemplate {
+    if (value === null) return () => null;
+    if (typeof value !== 'object') return this.#slot(value, types, place);
+    const shapes = shapesOf(value, types);
+    const isNamed = (key: string): boolean => shapes.some((shape) => shape.kind === 'object' && shape.fields.has(key));
+    // A name that no schema gives may be data itself.
+    const nameOf = (key: string | number): string | number =>
+      typeof key === 'number' || isNamed(key) ? key : this.#nameFor(key);
+    if (!fitsTypes(mapParts(value, (part, key) => [nameOf(key), () => part])(), types))
+      return this.#slot(value, types, place);
+    return mapParts(value, (part, key) => [
+      nameOf(key),
+      this.#sensitive(part, typesAt(shapes, key), [...place, nameOf(key)]),
+    ]);
+  }
+
+  #nameFor(key: string): string {
+    if (!this.#names.has(key)) this.#names.set(key, `key${this.#names.size + 1}`);
+    return this.#names.get(key) as string;
+  }
+
+  #slot(real: Json, given: Type[], place: ValuePath): ValueTemplate {
+    const types = given.filter(({ kind }) => kind !== 'unknown');
+    // These are equal by chance more often than by design.
+    const key = typeof real === 'boolean' || real === 0 || real === 1 ? undefined : canonical(real);
+    const slot = (key && this.#shared.get(key)) || {
+      real,
+      value: real,
+      types: [],
+      place: showPath(place.map((key) => (typeof key === 'number' ? null : key))),
+      serial: 0,
+    };
+    slot.serial ||= this.slots.push(slot);
+    slot.types.push(...types.filter((type) => !slot.types.includes(type)));
+    if (key) this.#shared.set(key, slot);
+    return () => slot.value;
+  }
+}
+
+function mapParts(
+  value: Json,
+  partOf: (part: Json, key: string | number) => [string | number, ValueTemplate],
+): ValueTemplate {
+  if (Array.isArray(value)) {
+    const items = value.map((item, index) => partOf(item, index)[1]);
+    return () => items.map((item) => item());
+  }
+  if (!isObject(value)) return () => value;
+  const fields = Object.entries(value).map(([key, field]) => partOf(field, key));
+  return () => Object.fromEntries(fields.map(([key, field]) => [key, field()]));
+}
+
+/** Of each type, the alternative that the value is. */
+function shapesOf(value: Json, types: Type[]): Type[] {
+  return types.flatMap((type) => {
+    const members = membersOf(type).filter(({ kind }) => kind === (Array.isArray(value) ? 'list' : 'object'));
+    return members.length > 1 ? (members.find((member) => fitsTypes(value, [member])) ?? []) : members;
+  });
+}
+
+function typesAt(shapes: Type[], key: string | number): Type[] {
+  return shapes.flatMap((shape) => {
+    if (shape.kind === 'list') return shape.prefix?.[key as number] ?? shape.item;
+    return shape.kind === 'object' ? (shape.fields.get(key as string) ?? restOf(shape, key as string) ?? []) : [];
+  });
+}

@@ -1,0 +1,98 @@
+import { resolve } from 'node:path';
+import type { Ending } from '../engine/outcome.ts';
+import type { RunEvent } from '../engine/run-event.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Ref } from '../plan/reference.ts';
+import { UserError } from '../plan/user-error.ts';
+import { LiveRun } from '../runtime/driver/live-run.ts';
+import { feedJournal } from '../runtime/driver/replay.ts';
+import { Releases } from '../runtime/releases/release.ts';
+import { MOST_CRASHES } from '../runtime/store/crashes.ts';
+import { hasStore, stateError } from '../runtime/store/folder.ts';
+import type { RunRow } from '../runtime/store/runs.ts';
+import { loadSqlite } from '../runtime/store/sqlite.ts';
+import { Store } from '../runtime/store/store.ts';
+import { MockRecorder } from './mock-recorder.ts';
+import type { Scenario } from './virtual-host.ts';
+
+/** A run that has ended. It holds real values. */
+export interface FinishedRun {
+  id: string;
+  target: Ref;
+  /** That of its own release. It can be read until the history is closed. */
+  plan: Plan;
+  /** What the world answered, as mocks by path. */
+  scenario: Scenario;
+  notes: RunEvent[];
+  ending: Ending;
+}
+
+/** Reads the runs of a state folder. It moves none on, and calls no tool. */
+export class RunHistory {
+  readonly #store: Store;
+  readonly #releases: Releases;
+
+  constructor(state: string, addon: () => string) {
+    const folder = resolve(state);
+    if (!hasStore(folder)) throw new UserError(`There are no runs in ${folder}. See --state.`);
+    loadSqlite(addon);
+    try {
+      this.#store = new Store(folder);
+      this.#store.prepare();
+    } catch (error) {
+      throw stateError(folder, error);
+    }
+    this.#releases = new Releases(folder, () => {});
+  }
+
+  /** The ids of the latest runs that have ended. */
+  recent(limit: number): string[] {
+    const ended = (['completed', 'failed', 'cancelled'] as const).flatMap((status) =>
+      this.#store.runs.list({ status, limit }),
+    );
+    return ended
+      .filter((row) => row.pruned_at === null && row.crashes < MOST_CRASHES)
+      .sort((a, b) => b.seq - a.seq)
+      .slice(0, limit)
+      .map(({ id }) => id);
+  }
+
+  /** By its id or a start of it. */
+  read(id: string): FinishedRun {
+    return this.#store.snapshot(() => this.#replay(this.#store.runs.find(id)));
+  }
+
+  async close(): Promise<void> {
+    this.#store.close();
+    await this.#releases.close();
+  }
+
+  #replay(row: RunRow): FinishedRun {
+    const { seq, id, kind, name, status, environment, started_at } = row;
+    if (row.ending === null) throw new UserError(`Run ${id} is ${status}. Only a run that has ended can be recorded.`);
+    if (row.crashes >= MOST_CRASHES) throw new UserError(`Run ${id} was set aside, and cannot be replayed.`);
+    const input = this.#store.journal.inputOf(seq);
+    if (input === undefined) throw new UserError(`The journal of run ${id} has been erased.`);
+    const run = new LiveRun(seq, row, this.#releases.get(row.release, 'plan'), input);
+    run.secrets.isReadOnly = true;
+    const transcript = new MockRecorder(run.release.plan, started_at);
+    const { secrets } = run;
+    for (const fed of feedJournal(this.#store, run)) {
+      const outcome = secrets.restore(fed.outcome);
+      transcript.add({ ...fed, outcome: outcome.error ? { error: secrets.scrubber.failure(outcome.error) } : outcome });
+    }
+    const { ending } = run;
+    const { locks = {}, ...world } = transcript.world();
+    if (!ending) throw new UserError(`The journal of run ${id} stops before its end.`);
+    const { key, ...facts } = run.facts;
+    const scenario = {
+      input,
+      env: environment ?? undefined,
+      run: { ...facts, actor: run.actor, key: key ?? undefined },
+      ...world,
+      locks: secrets.scrubber.json(locks),
+      secrets,
+    };
+    return { id, target: { kind, name }, plan: run.release.plan, scenario, notes: transcript.notes, ending };
+  }
+}

@@ -1,0 +1,250 @@
+import { Execution } from '../engine/execution.ts';
+import type { Host, HostRequest, MockedOutcome, RequestOf } from '../engine/host.ts';
+import type { RunMetadata } from '../engine/machine.ts';
+import type { Outcome } from '../engine/outcome.ts';
+import type { RunEvent, StepSite } from '../engine/run-event.ts';
+import { ownField } from '../expr/fields.ts';
+import type { JsonObject } from '../expr/value.ts';
+import { parseActor } from '../plan/actor.ts';
+import type { Mock, TestCase } from '../plan/format/test.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Ref } from '../plan/reference.ts';
+import type { ModelSettings } from '../plan/settings.ts';
+import type { Step, StepAction } from '../plan/step.ts';
+import type { ToolRequest } from '../runtime/calls/context.ts';
+import { timeoutFailure } from '../runtime/calls/failure.ts';
+import { modelTimedOut } from '../runtime/models/runner.ts';
+import { RunSecrets } from '../runtime/secrets/run-secrets.ts';
+import { conform } from '../schema/conform.ts';
+import { EventQueue } from './event-queue.ts';
+import { DEADLOCK, MemoryLocks } from './locks.ts';
+import { MockProvider } from './mock-provider.ts';
+import { delayOf } from './mock-result.ts';
+import { textsSentToModel } from './model-mocks.ts';
+import { mockSiteOf, type SimulationTrace } from './trace.ts';
+
+export interface SimulationOptions {
+  plan: Plan;
+  /** For the tests that name none. */
+  environment?: string;
+  /** Calls a read tool for real. Without it no code of the catalog runs. */
+  callTool?(call: ToolRequest): Promise<Outcome>;
+  /** Gives a mock for a step that needs one and has none that fits. Without it the run halts there. */
+  improvise?(step: Step): Mock;
+}
+
+export interface Scenario extends Omit<TestCase, 'name' | 'expect'> {
+  /** The secrets that the mocks of a real run hold. They are taken out of the trace's notes and ending. */
+  secrets?: RunSecrets;
+}
+
+type QueuedInput = { request: HostRequest; outcome: Outcome | (() => Promise<Outcome>) } | 'cancel';
+
+const START = '2030-01-01T00:00:00Z';
+const DONE: Outcome = { value: null };
+
+/** Runs a definition on the interpreter, with mocks for the world and a clock that jumps to whatever is due next. */
+export function simulate(stage: SimulationOptions, target: Ref, scenario: Scenario): Promise<SimulationTrace> {
+  return new VirtualHost(stage, target, scenario).run();
+}
+
+class VirtualHost implements Host {
+  readonly conform = conform;
+  readonly #stage: SimulationOptions;
+  readonly #scenario: Scenario;
+  readonly #script: MockProvider;
+  readonly #execution: Execution;
+  readonly #vars: JsonObject;
+  readonly #facts: RunMetadata;
+  readonly #start: number;
+  readonly #secrets: RunSecrets;
+  readonly #notes: RunEvent[] = [];
+  readonly #told: SimulationTrace['told'] = new Map();
+  readonly #open = new Set<HostRequest>();
+  readonly #agenda = new EventQueue<QueuedInput>();
+  readonly #locks = new MemoryLocks((request, outcome) => this.#grant(request, outcome));
+  readonly #pins = new Map<string, string | undefined>();
+  /** By tool, when its calls were let through. */
+  readonly #admitted = new Map<string, number[]>();
+
+  constructor(stage: SimulationOptions, target: Ref, scenario: Scenario) {
+    const { plan } = stage;
+    const { input = {}, env = stage.environment, run = {} } = scenario;
+    const { id = 'test', key = null, actor = 'tester', started_at = START } = run;
+    const now = Date.parse(started_at);
+    const { vars, environments } = plan.settings;
+    this.#stage = stage;
+    this.#scenario = scenario;
+    this.#secrets = scenario.secrets ?? new RunSecrets('test');
+    this.#script = new MockProvider(plan, scenario.mocks, stage.improvise);
+    this.#vars = {
+      ...(env !== undefined && Object.hasOwn(environments, env) ? environments[env] : vars),
+      ...scenario.vars,
+    };
+    const { person, agent } = parseActor(actor);
+    this.#facts = { id, key, actor: person, started_at: new Date(now).toISOString() };
+    this.#start = now;
+    this.#execution = new Execution({
+      plan,
+      host: this,
+      target,
+      input,
+      agent,
+      vars: this.#vars,
+      run: this.#facts,
+      now,
+    });
+  }
+
+  async run(): Promise<SimulationTrace> {
+    const execution = this.#execution;
+    const { cancel_after = [] } = this.#scenario;
+    for (const time of [cancel_after].flat()) this.#agenda.add(this.#start + delayOf(time), 'cancel');
+    execution.start();
+    while (!execution.ending && !this.#script.halt) {
+      const next = this.#agenda.take();
+      if (!next) break;
+      const { due, what } = next;
+      if (what === 'cancel') execution.cancel(due);
+      else if (this.#open.delete(what.request)) {
+        const outcome = typeof what.outcome === 'function' ? await what.outcome() : what.outcome;
+        execution.settle(what.request.key, this.#secrets.restore(outcome), due);
+      }
+    }
+    const { halt, used } = this.#script;
+    const ending = halt ? undefined : this.#secrets.scrubEnding(execution.ending);
+    return { ending, halt, used, notes: this.#notes, told: this.#told, elapsed: execution.now - this.#start };
+  }
+
+  emit(note: RunEvent): void {
+    this.#notes.push(this.#secrets.scrubData(note));
+  }
+
+  mock(site: StepSite): MockedOutcome | undefined {
+    const { action } = site.step;
+    const mock = isMockedAtRequest(action) ? undefined : this.#script.take(site, false);
+    if (action.kind === 'split') this.#pins.set(site.path, mock?.arm);
+    return mock && mock.arm === undefined ? this.#script.answer(site, mock) : undefined;
+  }
+
+  pinnedArm(site: StepSite): string | undefined {
+    return this.#pins.get(site.path);
+  }
+
+  open(request: HostRequest): void {
+    this.#open.add(request);
+    const answer = this.#answerTo(request);
+    if (answer) this.#agenda.add(this.#execution.now + answer.after, { request, outcome: answer.outcome });
+  }
+
+  withdraw(request: HostRequest): void {
+    this.#open.delete(request);
+    if (request.kind === 'lock') this.#locks.leave(request);
+  }
+
+  unlock(request: RequestOf<'lock'>): void {
+    this.#locks.leave(request);
+  }
+
+  /** Null if there is none for now. */
+  #answerTo(request: HostRequest): DelayedResponse | null {
+    const { now } = this.#execution;
+    switch (request.kind) {
+      case 'call':
+        return this.#call(request);
+      case 'approval':
+        return this.#approval(request);
+      case 'event':
+        return this.#mocked(request.site) ?? this.#halt(request, 'waits for an event');
+      case 'model':
+        return this.#turn(request);
+      case 'interrupted':
+        return this.#decide(request);
+      case 'timer':
+        return { outcome: DONE, after: request.due - now };
+      case 'rate':
+        return { outcome: DONE, after: this.#admit(request) - now };
+      case 'lock':
+        this.#locks.request(request);
+        return null;
+    }
+  }
+
+  #mocked(site: StepSite): DelayedResponse | undefined {
+    const mock = this.#script.take(site, true);
+    if (!mock) return undefined;
+    const { after = 0, ...outcome } = this.#script.answer(site, mock);
+    return { outcome, after };
+  }
+
+  #halt(request: HostRequest, what: string): null {
+    this.#script.halt ??= { site: mockSiteOf(request), cause: 'unmocked', what };
+    return null;
+  }
+
+  #approval(request: RequestOf<'approval'>): DelayedResponse | null {
+    const what = request.held ? `is asked for by the policy ${request.held.policy}` : 'waits for an approval';
+    return this.#mocked(mockSiteOf(request)) ?? this.#halt(request, what);
+  }
+
+  #turn(request: RequestOf<'model'>): DelayedResponse | null {
+    const { question } = request;
+    const site = mockSiteOf(request);
+    const told = this.#told.get(site.address) ?? new Set();
+    for (const text of textsSentToModel(this.#secrets.scrubber.modelRequest(question))) told.add(text);
+    this.#told.set(site.address, told);
+    const mocked = this.#mocked(site);
+    if (!mocked) return this.#halt(request, `asks the model ${question.model}`);
+    const model = this.#stage.plan.settings.models[question.model] as ModelSettings;
+    const late = { outcome: { error: modelTimedOut(question.model, model) }, after: model.timeout };
+    return mocked.after > model.timeout ? late : mocked;
+  }
+
+  #call(request: RequestOf<'call'>): DelayedResponse | null {
+    const { tool, input, attempt, identity, site } = request;
+    const { callTool } = this.#stage;
+    const mocked = this.#mocked(site);
+    if (mocked)
+      return mocked.after > tool.timeout ? { outcome: { error: timeoutFailure(tool) }, after: tool.timeout } : mocked;
+    if (tool.effect !== 'read' || !callTool) return this.#halt(request, `calls the ${tool.effect} tool ${tool.name}`);
+    return {
+      outcome: () => callTool({ tool, input, attempt, identity, vars: this.#vars, run: this.#facts }),
+      after: 0,
+    };
+  }
+
+  /** After a call that was cut off, the next mock of the list is the rejection, or else answers the call made again. */
+  #decide({ site }: RequestOf<'interrupted'>): DelayedResponse | null {
+    const next = this.#script.peek(site);
+    if (!next) return null;
+    const code = typeof next.error === 'string' ? next.error : next.error?.code;
+    return code === 'rejected' ? (this.#mocked(site) ?? null) : { outcome: DONE, after: 0 };
+  }
+
+  #admit({ tool, rate }: RequestOf<'rate'>): number {
+    const times = this.#admitted.get(tool) ?? [];
+    const at = Math.max(this.#execution.now, (times.at(-rate.calls) ?? Number.NEGATIVE_INFINITY) + rate.per);
+    this.#admitted.set(tool, times);
+    times.push(at);
+    return at;
+  }
+
+  /** The test may say that another run has the lock at first. */
+  #grant(request: RequestOf<'lock'>, outcome: Outcome): void {
+    const { locks = {} } = this.#scenario;
+    const held = ownField(locks, request.name);
+    if (held === 'deadlock') this.#locks.leave(request);
+    const due = Math.max(this.#execution.now, this.#start + delayOf(held));
+    this.#agenda.add(due, { request, outcome: held === 'deadlock' ? DEADLOCK : outcome });
+  }
+}
+
+interface DelayedResponse {
+  outcome: Exclude<QueuedInput, 'cancel'>['outcome'];
+  after: number;
+}
+
+/** Such a step's mock answers its request, so that a tool's own `retry`, `lock`, `rate` and `timeout` still work. */
+function isMockedAtRequest(action: StepAction): boolean {
+  return action.kind === 'call' ? action.target.kind === 'tool' : action.kind === 'approval' || action.kind === 'wait';
+}
