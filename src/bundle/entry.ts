@@ -12,7 +12,7 @@ export async function boot(
 ): Promise<{ open(options?: OpenOptions): Promise<Library> }> {
   if (isHandlerWorker()) (await import('../runtime/workers/inside/main.ts')).serveHandlers(handlers);
   else if (isMainThread && isMainModule(url)) await (await import('./main.packed.ts')).main(url);
-  return { open: async (options = {}) => (await import('./open.packed.ts')).openOwn(url, options) };
+  return { open: async (options = {}) => (await import('./open.packed.ts')).openBundle(url, options) };
 }
 
 /** Whether an engine started this thread to serve handlers. Any other thread may use the bundle as a library. */

@@ -4,7 +4,7 @@ import type { OpenOptions } from '../runtime/library-types.ts';
 import { bundleReleaseSource } from './release-source.ts';
 
 /** The `open()` of runtime.mjs. */
-export async function openOwn(url: string, options: OpenOptions): Promise<Library> {
+export async function openBundle(url: string, options: OpenOptions): Promise<Library> {
   const home = bundleReleaseSource(url);
   const runtime = await openRuntime(
     home,

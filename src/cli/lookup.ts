@@ -1,4 +1,7 @@
+import type { Compilation } from '../compiler/compile.ts';
+import { originOf } from '../compiler/packs/pack.ts';
 import type { Definition } from '../plan/definition.ts';
+import { type DefinitionHeading, headingOf } from '../plan/overview.ts';
 import type { Plan } from '../plan/plan.ts';
 import { KINDS, type Kind, type Ref } from '../plan/reference.ts';
 import { suggest } from '../plan/suggest.ts';
@@ -29,4 +32,14 @@ export function requireDefinition(plan: Plan, { kind, name }: Ref): Definition {
   );
   const meant = all.find((other) => other.name === name) ?? (near && { kind, name: near });
   throw new UserError(`There is no ${kind} "${name}".${meant ? ` Did you mean ${meant.kind} ${meant.name}?` : ''}`);
+}
+
+/** What `list` and `describe` both say of a definition. */
+export interface DefinitionListing extends DefinitionHeading {
+  file: string;
+  pack?: string;
+}
+
+export function listingOf(definition: Definition, compilation: Compilation): DefinitionListing {
+  return { ...headingOf(definition), ...originOf(definition, compilation) };
 }

@@ -1,7 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { runProgram } from '../commands/program.ts';
-import { addReleaseCommands } from './groups/release.ts';
 import { addReviewCommands } from './groups/review.ts';
 import { addRunCommands } from './groups/run.ts';
 import { addWriteCommands } from './groups/write.ts';
@@ -15,7 +14,6 @@ export function main(): Promise<void> {
   return runProgram(tenon, (program) => {
     addWriteCommands(program.commandsGroup('Write:'));
     addReviewCommands(program.commandsGroup('Review:'));
-    addReleaseCommands(program);
     addRunCommands(program.commandsGroup('Run:'));
   });
 }

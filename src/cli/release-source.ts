@@ -5,13 +5,13 @@ import { installedAddon } from '../compiler/emit/addon.ts';
 import { foldersUpFrom, SETTINGS_FILE } from '../source/root.ts';
 
 /** In `tenon`, the state folder lies at the catalog's root, and new runs begin on the working tree. */
-export const catalogHome: ReleaseSource = {
+export const catalogReleaseSource: ReleaseSource = {
   command: 'tenon',
   defaultState() {
     const root = foldersUpFrom(process.cwd()).find((folder) => existsSync(join(folder, SETTINGS_FILE)));
     return join(root ?? '', STATE_FOLDER);
   },
   addon: installedAddon,
-  prepareRelease: async (options) => (await import('./working-tree-release.ts')).workingRelease(options),
+  prepareRelease: async (options) => (await import('./working-tree-release.ts')).prepareWorkingTreeRelease(options),
   temporal: async (address, options) => (await import('../temporal/index.ts')).openTemporal(address, options),
 };

@@ -16,7 +16,7 @@ import { currentCatalogTree, requireValid } from './catalog.ts';
 const CACHE_ENTRY = 'release';
 
 /** Checks the working tree. The function that it gives builds the release, unless the state folder has it. */
-export async function workingRelease({ json }: GlobalOptions): Promise<(state: string) => Promise<Build>> {
+export async function prepareWorkingTreeRelease({ json }: GlobalOptions): Promise<(state: string) => Promise<Build>> {
   const tree = currentCatalogTree();
   const committed = cleanCommit(tree.directory, []);
   const judged: Judged & { compilation?: Compilation } = recall(new RecordingTree(tree)) ?? (await compileCached(tree));

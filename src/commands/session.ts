@@ -5,8 +5,13 @@ import type { EmbeddedOptions } from '../runtime/open.ts';
 import type { Runtime } from '../runtime/service.ts';
 import { hasStore } from '../runtime/store/folder.ts';
 import type { CommandAction, GlobalOptions } from './program.ts';
-import { openRuntime, type ReleaseSource, resolveStateFolder } from './release-source.ts';
-import { openRemote, type RemoteBackend } from './remote.ts';
+import {
+  openRemote,
+  openRuntime,
+  type ReleaseSource,
+  type RemoteBackend,
+  resolveStateFolder,
+} from './release-source.ts';
 import { printMessage, shellQuote } from './render/terminal.ts';
 
 export interface StateOptions extends GlobalOptions {

@@ -25,6 +25,6 @@ export async function diffCatalog(directory: string, { base, head }: DiffOptions
   return { report: compareSides(sides, { gateFiles }), sides, range };
 }
 
-export function resultOf({ report, range: { base, head } }: Omit<CatalogComparison, 'sides'>): DiffResult {
+export function toDiffResult({ report, range: { base, head } }: Omit<CatalogComparison, 'sides'>): DiffResult {
   return { base, head: head ?? null, ...report };
 }

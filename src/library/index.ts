@@ -12,6 +12,6 @@ export const build: typeof api.build = async (directory = '.', options = {}) => 
 };
 
 export const diff: typeof api.diff = async (directory = '.', options = {}) => {
-  const { diffCatalog, resultOf } = await import('./diff.ts');
-  return resultOf(await diffCatalog(directory, options));
+  const { diffCatalog, toDiffResult } = await import('./diff.ts');
+  return toDiffResult(await diffCatalog(directory, options));
 };

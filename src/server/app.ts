@@ -1,13 +1,13 @@
+import { hash } from 'node:crypto';
+import { gunzipSync } from 'node:zlib';
 import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono/tiny';
 import type { Json, JsonObject } from '../expr/value.ts';
 import { requireFit } from '../runtime/admission.ts';
 import { ANONYMOUS, type ApiCaller, createAuthenticator } from './auth.ts';
-import { consolePage } from './console.ts';
 import type { ServerContext } from './context.ts';
 import { HTTP_ERRORS, HttpError, isClientFacingError, serverStoppingError } from './errors.ts';
-import { readQuery } from './query.ts';
-import { maxMessageBytes, parseBody, readBody } from './request.ts';
+import { maxMessageBytes, parseBody, readBody, readQuery } from './request.ts';
 import { type HttpContext, MCP_PATH, needsToken, type Route } from './route.ts';
 
 export type App = Hono<{ Bindings: HttpBindings }>;
@@ -26,7 +26,7 @@ export function createApp(server: ServerContext, routes: Route[], administratorT
   // It has a protocol of its own, so it is no operation of the OpenAPI document.
   app.post(MCP_PATH, async (http) => {
     const caller = callerOf(http, MCP_PATH);
-    return (await import('./mcp/http.ts')).answerMcp(server, caller, http);
+    return (await import('./mcp/http.ts')).handleMcpRequest(server, caller, http);
   });
   app.get('/', consolePage);
   app.notFound((http) => {
@@ -89,4 +89,25 @@ function toClientError(
     return error.reason === 'conflict' && server.stopping.aborted ? serverStoppingError() : error;
   server.log(`${req.method} ${req.path} failed: ${process.env.TENON_DEBUG ? error.stack : error.message}`);
   return new HttpError('internal', HTTP_ERRORS.internal.meaning);
+}
+
+/** The whole of src/console as gzip in base64, and its content security policy. The build fills both in. */
+declare const CONSOLE_PAGE: string;
+declare const CONSOLE_POLICY: string;
+
+/** It holds nothing of the catalog or the runs, so it needs no token. */
+function consolePage({ req }: HttpContext): Response {
+  const page = Buffer.from(CONSOLE_PAGE, 'base64');
+  const headers = {
+    'content-type': 'text/html; charset=utf-8',
+    'content-security-policy': CONSOLE_POLICY,
+    'x-content-type-options': 'nosniff',
+    'referrer-policy': 'no-referrer',
+    'cache-control': 'no-cache',
+    vary: 'accept-encoding',
+    etag: `W/"${hash('sha256', page, 'base64url')}"`,
+  };
+  if (req.header('if-none-match') === headers.etag) return new Response(null, { status: 304, headers });
+  if (!req.header('accept-encoding')?.includes('gzip')) return new Response(gunzipSync(page), { headers });
+  return new Response(page, { headers: { ...headers, 'content-encoding': 'gzip' } });
 }

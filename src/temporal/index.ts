@@ -1,4 +1,4 @@
-import type { RemoteBackend } from '../commands/remote.ts';
+import type { RemoteBackend } from '../commands/release-source.ts';
 import { withMasking } from '../runtime/masking/runtime.ts';
 import { historyEntries } from '../runtime/releases/history.ts';
 import { activate, deploy, pinnedRuns } from './client/deploy.ts';

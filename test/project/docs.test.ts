@@ -2,7 +2,6 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Command } from 'commander';
 import { describe, expect, test } from 'vitest';
-import { addReleaseCommands } from '../../src/cli/groups/release.ts';
 import { addReviewCommands } from '../../src/cli/groups/review.ts';
 import { addRunCommands } from '../../src/cli/groups/run.ts';
 import { addWriteCommands } from '../../src/cli/groups/write.ts';
@@ -104,7 +103,7 @@ test('docs/reference/commands.md has every command, and no other', async () => {
 
 test("docs/reference/commands.md has each command's own options, and no other", () => {
   const program = new Command();
-  for (const add of [addWriteCommands, addReviewCommands, addReleaseCommands, addRunCommands]) add(program);
+  for (const add of [addWriteCommands, addReviewCommands, addRunCommands]) add(program);
   const common = ['--json', '--dry-run', '--state', '--temporal', '--reveal'];
   const own = (flags) => [...new Set(flags)].filter((flag) => !common.includes(flag)).sort();
   const rows = read('docs/reference/commands.md')

@@ -15,8 +15,7 @@ import { type History, historyOf } from '../../source/history.ts';
 import { isMountPath } from '../../source/mounts.ts';
 import { RECORD_FILE } from '../../source/pack-record.ts';
 import { compileValidCatalog } from '../catalog.ts';
-import { definitionFromArguments } from '../lookup.ts';
-import { listingOf } from '../summary.ts';
+import { definitionFromArguments, listingOf } from '../lookup.ts';
 
 const MAX_COMMITS = 10;
 

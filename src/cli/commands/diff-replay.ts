@@ -5,16 +5,16 @@ import { replay } from '../../review/replay/index.ts';
 import type { ReplayReport } from '../../review/replay/report.ts';
 import { hasStore } from '../../runtime/store/folder.ts';
 import { RunHistory } from '../../testing/run-history.ts';
-import { catalogHome } from '../release-source.ts';
+import { catalogReleaseSource } from '../release-source.ts';
 
 /** `diff --replay`. A state folder that was named must have runs; the usual one need not be there. */
-export async function replaySides(sides: Sides, options: { state?: string; runs?: string }): Promise<ReplayReport> {
+export async function replayForDiff(sides: Sides, options: { state?: string; runs?: string }): Promise<ReplayReport> {
   const { runs = '100' } = options;
   if (!/^\d{1,9}$/.test(runs)) throw new UserError(`--runs takes a whole number, not "${runs}".`);
-  const state = resolveStateFolder(catalogHome, options.state);
+  const state = resolveStateFolder(catalogReleaseSource, options.state);
   const isNamed = options.state !== undefined || Boolean(process.env.TENON_STATE);
   const history =
-    Number(runs) > 0 && (isNamed || hasStore(state)) ? new RunHistory(state, catalogHome.addon) : undefined;
+    Number(runs) > 0 && (isNamed || hasStore(state)) ? new RunHistory(state, catalogReleaseSource.addon) : undefined;
   try {
     return await replay(sides, { history, runs: Number(runs) });
   } finally {

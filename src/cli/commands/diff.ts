@@ -1,6 +1,6 @@
 import { type GlobalOptions, printJson } from '../../commands/program.ts';
 import { printMessage } from '../../commands/render/terminal.ts';
-import { diffCatalog, resultOf } from '../../library/diff.ts';
+import { diffCatalog, toDiffResult } from '../../library/diff.ts';
 import { UserError } from '../../plan/user-error.ts';
 import type { Sides } from '../../review/diff/index.ts';
 import { type DiffReport, GATES, type Gate } from '../../review/diff/report.ts';
@@ -24,7 +24,7 @@ export default async function diff([baseRef, headRef]: string[], options: Option
     throw new UserError(options.replay ? '--sql has no place for --replay.' : '--state and --runs need --replay.');
   }
   const { report, sides, range } = await diffCatalog(process.cwd(), { base: baseRef, head: headRef });
-  if (options.replay) report.replay = await (await import('./diff-replay.ts')).replaySides(sides, options);
+  if (options.replay) report.replay = await (await import('./diff-replay.ts')).replayForDiff(sides, options);
   await PRINTERS[output](report, sides, range);
 
   const failed = [...new Set(options.failOn)].filter((gate) => GATES[gate](report));
@@ -33,7 +33,7 @@ export default async function diff([baseRef, headRef]: string[], options: Option
 }
 
 const PRINTERS = {
-  json: (report, _sides, range) => printJson(resultOf({ report, range })),
+  json: (report, _sides, range) => printJson(toDiffResult({ report, range })),
   async text(report, _sides, { caption }) {
     const { toText } = await import('../../review/diff/render/text.ts');
     process.stdout.write(toText(report, caption, process.stdout));

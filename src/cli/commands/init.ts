@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import type { CommandAction } from '../../commands/program.ts';
 import { updateSchemaFiles, vscodeSettings, withSchemaLine } from '../../editor/schema-files.ts';
@@ -9,7 +9,6 @@ import { memoryTree } from '../../source/memory.ts';
 import { placeInRepository, SETTINGS_FILE } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { withGeneratedFiles } from '../generated-files.ts';
-import { githubWorkflow } from '../scaffold/workflow.ts';
 import { catalogTemplates, templateFiles } from '../templates.ts';
 import { type WriteChangesOptions, writeChanges } from '../write-changes.ts';
 
@@ -54,4 +53,19 @@ function addLines(tree: SourceTree, { path, after }: FileChange, more: string[])
   const newline = before.includes('\r\n') ? '\r\n' : '\n';
   const start = before === '' || before.endsWith('\n') ? before : before + newline;
   return rewrite(tree, path, start + missing.join(newline) + newline);
+}
+
+/** From lib/. The package ships the very file that gates its own repository. */
+const SOURCE = new URL('../.github/workflows/tenon.yml', import.meta.url);
+
+/** The GitHub workflow for the catalog in this folder of a repository. Both paths are from the repository's root. */
+function githubWorkflow(folder: string): FileChange {
+  const text = readFileSync(SOURCE, 'utf8');
+  if (folder === '.') return { path: '.github/workflows/tenon.yml', after: text };
+  if (folder.includes('${{')) throw new UserError(`GitHub would read ${folder} as an expression. Choose another name.`);
+  // A repository may hold several catalogs, and a branch rule tells their gates apart by name.
+  const after = text
+    .replace(/^name: .*/m, () => `name: ${JSON.stringify(`Tenon ${folder}`)}`)
+    .replace(/(?<=^ {2}CATALOG: ).*/m, () => JSON.stringify(folder));
+  return { path: `.github/workflows/tenon-${folder.replace(/[^\p{L}\p{N}_]+/gu, '-')}.yml`, after };
 }

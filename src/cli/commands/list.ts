@@ -2,8 +2,7 @@ import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
 import { caseFoldName } from '../../plan/format/names.ts';
 import { compileValidCatalog } from '../catalog.ts';
-import { parseKind } from '../lookup.ts';
-import { listingOf } from '../summary.ts';
+import { listingOf, parseKind } from '../lookup.ts';
 
 const list: CommandAction<{ category?: string; status?: string }> = async ([word], { category, status, json }) => {
   const kind = word === undefined ? undefined : parseKind(word);

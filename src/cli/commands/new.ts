@@ -1,15 +1,35 @@
 import { posix } from 'node:path';
+import { stringify } from 'yaml';
 import type { CommandAction } from '../../commands/program.ts';
 import { hasSchemaFiles, withSchemaLine } from '../../editor/schema-files.ts';
 import { caseFoldName, folderOf, NAME_PATTERN } from '../../plan/format/names.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { checkChanges } from '../../source/changes.ts';
+import { checkChanges, type FileChange } from '../../source/changes.ts';
+import type { SourceTree } from '../../source/tree.ts';
 import { currentCatalogTree } from '../catalog.ts';
+import { settingsUnder, setUnder } from '../edit-settings.ts';
 import { withGeneratedFiles } from '../generated-files.ts';
 import { parseKind } from '../lookup.ts';
-import { withModel } from '../scaffold/model.ts';
 import { templateFiles } from '../templates.ts';
 import { type WriteChangesOptions, writeChanges } from '../write-changes.ts';
+
+const MODELS = {
+  default: {
+    provider: 'openai-compatible',
+    model: `\${{ env.MODEL_NAME }}`,
+    url: `\${{ env.MODEL_URL }}`,
+    api_key: `\${{ secrets.MODEL_KEY }}`,
+  },
+};
+
+/** A new agent's files, given a model: the default one, else the catalog's first, else a new one. */
+function withModel(tree: SourceTree, files: FileChange[]): FileChange[] {
+  const names = Object.keys(settingsUnder(tree, 'models'));
+  if (names.length === 0) return [...files, ...setUnder(tree, 'models', MODELS)];
+  if (names.includes('default')) return files;
+  const line = stringify({ model: names[0] });
+  return files.map((file) => ({ ...file, after: file.after.replace(/^instructions:/m, (key) => line + key) }));
+}
 
 const newDefinition: CommandAction<WriteChangesOptions> = async ([word = '', typed = ''], options) => {
   const kind = parseKind(word);

@@ -6,13 +6,13 @@ import { recordRun } from '../../testing/record/index.ts';
 import { testFileChange } from '../../testing/record/save.ts';
 import { RunHistory } from '../../testing/run-history.ts';
 import { compileValidCatalog } from '../catalog.ts';
-import { catalogHome } from '../release-source.ts';
+import { catalogReleaseSource } from '../release-source.ts';
 import { type WriteChangesOptions, writeChanges } from '../write-changes.ts';
 
 const record: CommandAction<WriteChangesOptions & { state?: string; name?: string }> = async ([id = ''], options) => {
   const compilation = await compileValidCatalog({ json: options.json, lock: false });
   const { plan, tree } = compilation;
-  const history = new RunHistory(resolveStateFolder(catalogHome, options.state), catalogHome.addon);
+  const history = new RunHistory(resolveStateFolder(catalogReleaseSource, options.state), catalogReleaseSource.addon);
   try {
     const past = history.read(id);
     const { test, standIns, warnings } = await recordRun(plan, past, options.name ?? `run ${past.id.slice(0, 8)}`);

@@ -9,7 +9,7 @@ import { administratorName } from '../../runtime/library.ts';
 import type { Served } from '../../runtime/open.ts';
 import type { RunningExtension } from '../../server/context.ts';
 import { findCatalog } from '../../source/root.ts';
-import { catalogHome } from '../release-source.ts';
+import { catalogReleaseSource } from '../release-source.ts';
 
 interface Options extends ServeOptions {
   follow?: string;
@@ -24,7 +24,7 @@ const FIRST_LOOK = 10_000;
 const serveCatalog: CommandAction<Options> = async (args, options) => {
   const { follow, watch, interval = INTERVAL, env } = options;
   if (follow === undefined && options.interval !== undefined) throw new UserError('--interval needs --follow.');
-  if (follow === undefined && !watch) return serve(catalogHome)(args, options);
+  if (follow === undefined && !watch) return serve(catalogReleaseSource)(args, options);
   if (interval < 100 || interval > 86_400_000) throw new UserError('--interval is from 100ms to 1d.');
   const root = findCatalog(process.cwd());
   const stopper = new AbortController();
@@ -70,7 +70,7 @@ const serveCatalog: CommandAction<Options> = async (args, options) => {
   const routes = [refusedRoute(() => rollout?.refused ?? null)];
   if (watch) routes.push(...(await import('../../gitops/proposals/routes.ts')).proposalRoutes(root));
   const service: RunningExtension = { routes, health: () => feed?.health() ?? {}, stop };
-  return serveUntilStopped(catalogHome, options, [() => service], settle).finally(stop);
+  return serveUntilStopped(catalogReleaseSource, options, [() => service], settle).finally(stop);
 };
 
 export default serveCatalog;

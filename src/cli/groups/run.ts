@@ -6,7 +6,7 @@ const TEMPORAL = '--temporal <address>';
 const WITH_TEMPORAL = 'run runs approve reject send cancel resume serve mcp deploy releases stats'.split(' ');
 
 export function addRunCommands(program: Command): void {
-  addSharedCommands(program, async () => (await import('../release-source.ts')).catalogHome);
+  addSharedCommands(program, async () => (await import('../release-source.ts')).catalogReleaseSource);
   // These need the compiler, which a release does not have.
   program.commands
     .find((command) => command.name() === 'serve')

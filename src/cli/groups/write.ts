@@ -1,7 +1,6 @@
 import { Argument, type Command, Option } from 'commander';
 import { onDemand } from '../../commands/program.ts';
 import { KINDS } from '../../plan/reference.ts';
-import { addImportCommands } from './import.ts';
 
 export function addWriteCommands(program: Command): void {
   const reporting = (name: string, description: string): Command =>
@@ -53,4 +52,45 @@ export function addWriteCommands(program: Command): void {
     )
     .option('--out <dir>', 'write it below this folder instead')
     .action(onDemand(() => import('../commands/export.ts')));
+}
+
+function addImportCommands(program: Command): void {
+  const group = program.command('import').description('write definitions from something outside the catalog');
+  const importing = (usage: string, description: string): Command =>
+    group
+      .command(usage)
+      .description(description)
+      .option('--force', 'replace files that are there and differ')
+      .option('--dry-run', 'print the changes and write nothing')
+      .option('--json', 'print the result as JSON');
+  const only = (text: string, earlier: string[] = []): string[] => [
+    ...earlier,
+    ...text.split(',').map((name) => name.trim()),
+  ];
+
+  importing('mcp <server>', 'write the tools of an MCP server that tenon.yaml names')
+    .option('--only <names>', 'only these tools; repeat it, or use commas', only)
+    .option('--prefix <text>', "put this before each new tool's name")
+    .option('--env <name>', 'an environment of tenon.yaml')
+    .option('--check', 'write nothing, and fail if the server has drifted from the catalog')
+    .action(onDemand(() => import('../commands/import-mcp.ts')));
+  importing('openapi <file>', 'write a tool for each operation of an OpenAPI 3.0 or 3.1 document')
+    .option('--only <names>', 'only these operations or tags; repeat it, or use commas', only)
+    .option('--name <name>', "the API's name in folders, variables and secrets (default: from its title)")
+    .option('--prefix <text>', "put this before each tool's name")
+    .option('--server <url>', "the base URL, in place of the document's first")
+    .option('--auth <scheme>', 'the security scheme to use where an operation offers several')
+    .option('--root <dir>', "the folder whose files $ref may name (default: the document's)")
+    .action(onDemand(() => import('../commands/import-openapi.ts')));
+  importing('skill <path>', 'write a skill from an Agent Skills folder or its SKILL.md')
+    .option('--name <name>', "the skill's name, in place of its own")
+    .option('--as-text', 'take a skill that Tenon exported as instructions, without its steps')
+    .action(onDemand(() => import('../commands/import-skill.ts')));
+  importing('handler <file>', 'write a tool from a typed function and its doc comment')
+    .option('--name <name>', "the tool's name (default: that of the file, or of a named export)")
+    .option('--export <name>', 'the function to take, if the file exports several')
+    .action(onDemand(() => import('../commands/import-handler.ts')));
+  importing('json <file>', 'write a definition and all that it needs, from `export --format json`').action(
+    onDemand(() => import('../commands/import-json.ts')),
+  );
 }

@@ -5,8 +5,7 @@ import type { Build, Keep } from '../../runtime/releases/keep.ts';
 import { Releases } from '../../runtime/releases/release.ts';
 import type { McpContext } from '../../server/mcp/context.ts';
 import { serveOverStdio } from '../../server/mcp/stdio.ts';
-import { resolveStateFolder } from '../release-source.ts';
-import { pollActiveRelease } from '../remote.ts';
+import { pollActiveRelease, resolveStateFolder } from '../release-source.ts';
 import { printLog, printMessage } from '../render/terminal.ts';
 import { type CommandSession, type RunCommand, SIGNAL_EXIT_CODES, withSession } from '../session.ts';
 

@@ -4,8 +4,7 @@ import { type HistoryEntry, releaseHistory } from '../../runtime/releases/histor
 import { type Pinned, pinnedRuns } from '../../runtime/releases/pinned.ts';
 import { hasStore } from '../../runtime/store/folder.ts';
 import { printJson } from '../program.ts';
-import { type ReleaseSource, resolveStateFolder, withStateFolder } from '../release-source.ts';
-import { withRemote } from '../remote.ts';
+import { type ReleaseSource, resolveStateFolder, withRemote, withStateFolder } from '../release-source.ts';
 import { tableLines } from '../render/table.ts';
 import { printLines, printMessage } from '../render/terminal.ts';
 import type { RunCommand, StateOptions } from '../session.ts';

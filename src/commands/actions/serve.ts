@@ -6,15 +6,13 @@ import { openServed, type Served } from '../../runtime/open.ts';
 import { openTokens, type TokenStore } from '../../runtime/open-tokens.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import { releaseHistory } from '../../runtime/releases/history.ts';
-import { keptFolder, planFolder } from '../../runtime/releases/keep.ts';
+import { isSameBuild, keptFolder, planFolder } from '../../runtime/releases/keep.ts';
 import { storedStats } from '../../runtime/stats/stored.ts';
 import type { ServerBackend, ServerExtension } from '../../server/context.ts';
 import { type RunningServer, startServer } from '../../server/index.ts';
 import { logActivations } from '../release-log.ts';
-import { type ReleaseSource, resolveStateFolder } from '../release-source.ts';
-import { openRemote, pollActiveRelease } from '../remote.ts';
+import { openRemote, pollActiveRelease, type ReleaseSource, resolveStateFolder } from '../release-source.ts';
 import { printLines, printLog, printMessage } from '../render/terminal.ts';
-import { activateInitialRelease } from '../serve-release.ts';
 import {
   commandLineFormatter,
   DEFAULT_GRACE_MS,
@@ -134,4 +132,31 @@ function printServerAddress({ url, context }: RunningServer, { json }: ServeOpti
   // One line, since whoever reads it cannot wait for the output to end.
   if (json) printLines([JSON.stringify({ url, release, commit, environment })]);
   else printLines([`Serving release ${shortId(release)}${inEnvironment} at ${url}`]);
+}
+
+/**
+ * Settles which release a server begins with. Starting another bundle than last time deploys it, as shipping an image
+ * should. Starting the same one again is a restart, and must not undo what was deployed since.
+ */
+async function activateInitialRelease(
+  served: Served,
+  home: ReleaseSource,
+  options: StateOptions & { env?: string },
+): Promise<void> {
+  const { deployments } = served.store;
+  const how = { actor: administratorName(), environment: options.env };
+  const active = deployments.active();
+  if (!active || (home.bundledBuild && !isSameBuild(home.bundledBuild, deployments.history(1, 'serve')[0]))) {
+    await served.activate(await home.prepareRelease(options), { ...how, via: 'serve' });
+    if (active && active.release !== home.bundledBuild?.release)
+      printMessage(`This bundle replaces release ${shortId(active.release)}.`);
+    return;
+  }
+  if ((options.env ?? active.environment) !== active.environment) {
+    await served.activate(() => ({ release: active.release, commit: active.commit }), { ...how, via: 'deploy' });
+  }
+  if (active.release === home.bundledBuild?.release) return;
+  const mine = home.bundledBuild ? 'this bundle' : 'the working tree as it is now';
+  printMessage(`The active release is the one that ${active.actor} deployed at ${active.at}.`);
+  printMessage(`To serve ${mine}: ${commandLineFormatter(home, options)('deploy')}`);
 }

@@ -1,8 +1,7 @@
 import { storedStats } from '../../runtime/stats/stored.ts';
 import { type StatsFilter, windowOf } from '../../runtime/stats/window.ts';
 import { printJson } from '../program.ts';
-import { resolveStateFolder, withStateFolder } from '../release-source.ts';
-import { withRemote } from '../remote.ts';
+import { resolveStateFolder, withRemote, withStateFolder } from '../release-source.ts';
 import { statsLines } from '../render/stats.ts';
 import { printLines, showProgress } from '../render/terminal.ts';
 import { type RunCommand, requireRunStore } from '../session.ts';

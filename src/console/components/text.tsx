@@ -1,8 +1,36 @@
 import type { ComponentChild, VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 
 /** Text with code between backticks. `show` draws each stretch of it. */
 export function TextWithCode({ text, show = String }: { text: string; show?(part: string): ComponentChild }): VNode {
   return (
     <>{text.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? <code key={at}>{show(part)}</code> : show(part)))}</>
+  );
+}
+
+const UNITS = Object.entries({ day: 86_400_000, hour: 3_600_000, minute: 60_000 });
+const RELATIVE = new Intl.RelativeTimeFormat('en', { style: 'short' });
+const EXACT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'long' });
+
+/** The time now, which moves on once a second while `ticking`. */
+export function useNow(ticking: boolean): number {
+  const [, tick] = useState(0);
+  useEffect(() => {
+    const timer = ticking ? setInterval(() => tick(Date.now()), 1_000) : undefined;
+    return () => clearInterval(timer);
+  }, [ticking]);
+  return Date.now();
+}
+
+/** `5 min. ago`, or with `exact` the date and time in the reader's zone. */
+export function Timestamp({ at, exact }: { at: string; exact?: boolean }): VNode {
+  const offset = Date.parse(at) - Date.now();
+  const [unit, size] = UNITS.find(([, each]) => Math.abs(offset) >= each) ?? [];
+  const relative = size ? RELATIVE.format(Math.trunc(offset / size), unit as 'day') : 'just now';
+  const full = EXACT.format(new Date(at));
+  return (
+    <time dateTime={at} title={exact ? at : full}>
+      {exact ? full : relative}
+    </time>
   );
 }

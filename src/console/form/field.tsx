@@ -1,12 +1,11 @@
-import type { VNode } from 'preact';
-import { useId } from 'preact/hooks';
+import type { TargetedClipboardEvent, TargetedKeyboardEvent, VNode } from 'preact';
+import { useId, useRef, useState } from 'preact/hooks';
 import type { Path } from '../../schema/pointer.ts';
 import { FORMAT_EXAMPLES, showPath } from '../../schema/wording.ts';
 import { Icon } from '../components/icon.tsx';
 import { TextWithCode } from '../components/text.tsx';
 import { type FieldDraft, type FieldErrors, hasDefault, initialDraft, WITHHELD, WITHHELD_MESSAGE } from './draft.ts';
 import { type FieldShape, fieldHint } from './shape.ts';
-import { TextControl } from './text.tsx';
 
 /** Otherwise the browser saves what is typed with the tab's history, sensitive or not. */
 const NO_AUTOCOMPLETE = { autocomplete: 'off' };
@@ -142,4 +141,61 @@ function Control({ shape, draft, onChange, attributes }: FieldProps & { attribut
   if (!format) return <TextControl value={value} onChange={onChange} attributes={attributes} />;
   const example = FORMAT_EXAMPLES.get(format as string);
   return <input {...common} placeholder={example && `Such as ${example}`} autocapitalize="off" spellcheck={false} />;
+}
+
+interface TextProps {
+  value: string;
+  onChange(value: string): void;
+  attributes: object;
+}
+
+/**
+ * A string of which nothing says whether it is a name or a letter. It takes a line break only on purpose: one at the
+ * end of an account or an order number cannot be seen. An `input` would join lines as they are pasted.
+ */
+function TextControl({ value, onChange, attributes }: TextProps): VNode {
+  const element = useRef<HTMLTextAreaElement>(null);
+  const [wasEnterIgnored, setEnterIgnored] = useState(false);
+  const lines = value.split('\n').length;
+
+  function insert(text: string): void {
+    const area = element.current as HTMLTextAreaElement;
+    area.setRangeText(text, area.selectionStart, area.selectionEnd, 'end');
+    area.focus();
+    onChange(area.value);
+  }
+  function onKeyDown(event: TargetedKeyboardEvent<HTMLTextAreaElement>): void {
+    if (event.key !== 'Enter' || event.shiftKey || event.isComposing || lines > 1) return;
+    event.preventDefault();
+    setEnterIgnored(true);
+  }
+  // A cell that is copied from a spreadsheet ends in a line break.
+  function onPaste(event: TargetedClipboardEvent<HTMLTextAreaElement>): void {
+    const [, line] = /^([^\r\n]*)[\r\n]+$/.exec(event.clipboardData?.getData('text') ?? '') ?? [];
+    if (line === undefined || lines > 1) return;
+    event.preventDefault();
+    insert(line);
+  }
+  return (
+    <>
+      <textarea
+        {...attributes}
+        ref={element}
+        rows={1}
+        value={value}
+        onInput={({ currentTarget }) => onChange(currentTarget.value)}
+        onKeyDown={onKeyDown}
+        onPaste={onPaste}
+      />
+      {lines > 1 ? (
+        <small>{lines} lines</small>
+      ) : (
+        wasEnterIgnored && (
+          <button type="button" class="add small" onClick={() => insert('\n')}>
+            Add a line break (Shift+Enter)
+          </button>
+        )
+      )}
+    </>
+  );
 }

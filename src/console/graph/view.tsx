@@ -1,13 +1,14 @@
 import { type ComponentChild, h, type VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { drawEdge, drawNode, type SvgContent } from '../../graph/draw.ts';
-import type { Graph, GraphNode } from '../../graph/graph.ts';
+import type { Graph, GraphEdge, GraphNode, NodeDetail } from '../../graph/graph.ts';
 import { type GraphLayout, layoutOf, type PlacedNode } from '../../graph/layout.ts';
 import { METRICS } from '../../graph/measure.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { ICONS, Icon } from '../components/icon.tsx';
 import { EmptyState, type Tone } from '../components/status.tsx';
-import { labelOwnerId, NodeDetails } from './details.tsx';
+import { EscapedText } from '../components/value.tsx';
+import { definitionHref } from '../routing.ts';
 import { useViewport } from './viewport.ts';
 
 const MARGIN = 28;
@@ -178,5 +179,48 @@ function Canvas({
       </section>
       {chosen && <NodeDetails graph={graph} node={chosen} release={release} onClose={() => choose(chosen)} />}
     </div>
+  );
+}
+
+interface DetailsProps {
+  graph: Graph;
+  node: GraphNode;
+  release?: string;
+  onClose(): void;
+}
+
+/** The id of the node in whose definition the label of an edge is written: an arm, or else where the edge starts. */
+function labelOwnerId({ from, to }: GraphEdge): string {
+  return from.endsWith('#fork') ? to : from.replace(/#merge$/, '');
+}
+
+/** A node and the labels of its edges, with no text cut short. */
+function NodeDetails({ graph, node, release, onClose }: DetailsProps): VNode {
+  const { id, title, kind, target, details } = node;
+  const titleOf = (other: string): string => graph.nodes.find((each) => each.id === other)?.title ?? other;
+  const labels = graph.edges.flatMap((edge): NodeDetail[] => {
+    if (!edge.label || labelOwnerId(edge) !== id) return [];
+    return [{ key: edge.from.endsWith('#fork') ? 'chosen' : `to ${titleOf(edge.to)}`, text: edge.label }];
+  });
+  return (
+    <section class="details" aria-label={`Details of ${title}`}>
+      <div class="row">
+        <h3>{title}</h3>
+        {target && <a href={definitionHref(target, release)}>Open {target.name}</a>}
+        <button type="button" class="quiet small" onClick={onClose}>
+          Close
+        </button>
+      </div>
+      <dl class="pairs">
+        {[...(details.length > 0 ? details : [{ key: 'kind', text: kind }]), ...labels].map(({ key, text }, at) => (
+          <div key={at}>
+            <dt>{key}</dt>
+            <dd class="mono">
+              <EscapedText>{text}</EscapedText>
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </section>
   );
 }

@@ -1,9 +1,16 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
+import { isForPerson } from '../../runtime/authority.ts';
+import { describeWait } from '../../runtime/wording.ts';
 import type { WaitWithRun } from '../api/types.ts';
+import { KindIcon } from '../components/icon.tsx';
+import { PropertyList } from '../components/page.tsx';
+import { Notice } from '../components/status.tsx';
 import { useShowMore } from '../components/table.tsx';
+import { Timestamp } from '../components/text.tsx';
+import { EscapedText, MaskHint, ValueView } from '../components/value.tsx';
+import { pageHref } from '../routing.ts';
 import { DecisionForm } from './decision.tsx';
-import { WaitCard } from './wait.tsx';
 
 interface CardsProps {
   /** The waits for a person that the server lists now. */
@@ -49,5 +56,79 @@ export function DecisionCards({ waits, first, apart }: CardsProps): VNode | null
         </button>
       )}
     </div>
+  );
+}
+
+interface WaitProps {
+  wait: WaitWithRun;
+  /** It is away from its run, and so names it. */
+  apart?: boolean;
+  /** Only its colour tells, since other words would change its height. */
+  isClosed?: boolean;
+  children?: ComponentChildren;
+}
+
+export function WaitCard({ wait, apart, isClosed, children }: WaitProps): VNode {
+  const { run, kind, path, message, tool, policy, rationale, input, approvers, deadline } = wait;
+  const isDecision = isForPerson(wait);
+  return (
+    <article class={isClosed ? 'panel wait closed' : 'panel wait'} aria-label={`${run.name}: ${path}`}>
+      <header>
+        <div class="entry">
+          <KindIcon kind={isDecision ? 'approval' : kind === 'event' ? 'wait' : 'sleep'} />
+          <div>
+            <h2>
+              {apart && (
+                <>
+                  <a href={pageHref(['runs', run.id])}>{run.name}</a> ›{' '}
+                </>
+              )}
+              {path}
+            </h2>
+            <small>
+              {apart ? (
+                <>
+                  Started by {run.actor}, <Timestamp at={run.started_at} />
+                </>
+              ) : (
+                !isDecision && `It ${describeWait(wait)}`
+              )}
+            </small>
+          </div>
+        </div>
+      </header>
+      <div class="padded stack">
+        {kind === 'interrupted' && (
+          <Notice tone="waiting">
+            This call was cut off, and may have had its effect. Approving makes it again; rejecting fails the step.
+          </Notice>
+        )}
+        {message && (
+          <p class="message">
+            <EscapedText>{message}</EscapedText>
+          </p>
+        )}
+        <PropertyList
+          of={{
+            Tool: tool && <code>{tool}</code>,
+            Policy: policy,
+            Key: apart && run.key,
+            Approvers: approvers?.join(', '),
+            'Times out': deadline && <Timestamp at={deadline} exact />,
+          }}
+        />
+        {rationale && (
+          <div>
+            <small>The model says</small>
+            <blockquote>
+              <EscapedText>{rationale}</EscapedText>
+            </blockquote>
+          </div>
+        )}
+        <MaskHint value={[message, rationale, wait.lock, wait.events]} />
+        {input !== undefined && <ValueView title="Arguments" value={input} />}
+        {children}
+      </div>
+    </article>
   );
 }

@@ -7,8 +7,7 @@ import type { HealthResponse, RefusedReleaseResponse } from '../api/types.ts';
 import { Page, Panel, PropertyList } from '../components/page.tsx';
 import { Badge, EmptyState, LoadBoundary, Notice } from '../components/status.tsx';
 import { Table, type TableColumn } from '../components/table.tsx';
-import { TextWithCode } from '../components/text.tsx';
-import { Timestamp } from '../components/time.tsx';
+import { TextWithCode, Timestamp } from '../components/text.tsx';
 import { pageHref } from '../routing.ts';
 import { useSession } from '../shell/session.tsx';
 

@@ -12,7 +12,7 @@ import { Icon } from '../components/icon.tsx';
 import { Page } from '../components/page.tsx';
 import { Badge, EmptyState, LoadBoundary } from '../components/status.tsx';
 import { Table, type TableColumn } from '../components/table.tsx';
-import { Timestamp } from '../components/time.tsx';
+import { Timestamp } from '../components/text.tsx';
 import { type PageLocation, pageHref, setQuery } from '../routing.ts';
 import { useSession } from '../shell/session.tsx';
 import { StartLink } from './start-page.tsx';

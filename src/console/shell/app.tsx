@@ -1,18 +1,45 @@
-import type { VNode } from 'preact';
+import type { ComponentType, VNode } from 'preact';
 import { useErrorBoundary, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Grant } from '../../runtime/token.ts';
-import { apiPath } from '../api/client.ts';
+import { apiPath, currentToken } from '../api/client.ts';
 import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
-import { currentToken } from '../api/token.ts';
 import type { HealthResponse } from '../api/types.ts';
+import { CatalogPage } from '../catalog/catalog-page.tsx';
+import { DefinitionPage } from '../catalog/definition-page.tsx';
 import { Page } from '../components/page.tsx';
 import { EmptyState, LoadBoundary, Notice } from '../components/status.tsx';
 import { closeDrafts, openDrafts } from '../form/draft-storage.ts';
+import { InboxPage } from '../inbox/inbox-page.tsx';
+import { ProposePage } from '../propose/propose-page.tsx';
+import { ReleasesPage } from '../releases/releases-page.tsx';
 import { type PageLocation, usePageLocation } from '../routing.ts';
+import { RunPage } from '../runs/run-page.tsx';
+import { RunsPage } from '../runs/runs-page.tsx';
+import { StartPage } from '../runs/start-page.tsx';
+import { StatsPage } from '../stats/stats-page.tsx';
 import { Navigation } from './navigation.tsx';
-import { HOME_PATH, pageAt } from './pages.ts';
-import { SessionContext } from './session.tsx';
-import { SignIn } from './sign-in.tsx';
+import { SessionContext, SignIn } from './session.tsx';
+
+const HOME_PATH = ['runs'];
+
+/** By address. `*` stands for any one part. */
+const PAGES: [pattern: string, view: ComponentType<PageLocation>][] = [
+  ['runs', RunsPage],
+  ['runs/new', StartPage],
+  ['runs/*', RunPage],
+  ['inbox', InboxPage],
+  ['releases', ReleasesPage],
+  ['stats', StatsPage],
+  ['catalog', CatalogPage],
+  ['catalog/*/*', DefinitionPage],
+  ['catalog/*/*/edit', ProposePage],
+];
+
+function pageAt(parts: string[]): ComponentType<PageLocation> | undefined {
+  const fits = (pattern: string[]): boolean =>
+    pattern.length === parts.length && pattern.every((part, index) => part === '*' || part === parts[index]);
+  return PAGES.find(([pattern]) => fits(pattern.split('/')))?.[1];
+}
 
 export function App(): VNode {
   const [signedOut, setSignedOut] = useState(() => (currentToken() ? undefined : { reason: '' }));

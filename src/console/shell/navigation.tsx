@@ -1,9 +1,8 @@
 import type { VNode } from 'preact';
 import { shortId } from '../../runtime/deployment.ts';
 import { DECIDING_RIGHTS, type Right } from '../../runtime/token.ts';
-import { apiPath } from '../api/client.ts';
+import { apiPath, signOut } from '../api/client.ts';
 import { useLoad } from '../api/hooks.ts';
-import { signOut } from '../api/token.ts';
 import type { WaitWithRun } from '../api/types.ts';
 import { Icon, type IconName, Logo } from '../components/icon.tsx';
 import { pageHref } from '../routing.ts';

@@ -1,7 +1,12 @@
-import { createContext } from 'preact';
+import { createContext, type TargetedSubmitEvent, type VNode } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Grant } from '../../runtime/token.ts';
+import { ApiError, apiPath, request, storeToken } from '../api/client.ts';
+import { useAsyncAction } from '../api/hooks.ts';
 import type { HealthResponse } from '../api/types.ts';
+import { Logo } from '../components/icon.tsx';
+import { useTitle } from '../components/page.tsx';
+import { Notice } from '../components/status.tsx';
 
 export interface ConsoleSession {
   me: Grant;
@@ -12,3 +17,43 @@ export interface ConsoleSession {
 export const SessionContext = createContext<ConsoleSession | undefined>(undefined);
 
 export const useSession = (): ConsoleSession => useContext(SessionContext) as ConsoleSession;
+
+export function SignIn({ reason, onDone }: { reason: string; onDone(): void }): VNode {
+  const action = useAsyncAction();
+  useTitle('Sign in');
+  function submit(event: TargetedSubmitEvent<HTMLFormElement>): void {
+    event.preventDefault();
+    const fields = new FormData(event.currentTarget);
+    const token = String(fields.get('token')).trim();
+    action.run(async () => {
+      if (/[^ -~]/.test(token)) throw new ApiError('invalid', 'That is not a token: it has characters outside ASCII.');
+      await request(apiPath(['me']), {}, token);
+      storeToken(token, fields.has('remember'));
+      onDone();
+    });
+  }
+  const problem = action.error?.message ?? reason;
+  return (
+    <main class="sign-in">
+      <form class="panel padded stack" onSubmit={submit}>
+        <h1 class="brand">
+          <Logo /> Sign in to Tenon
+        </h1>
+        {problem && <Notice tone="failed">{problem}</Notice>}
+        <label class="field">
+          <span class="name">Token</span>
+          <input name="token" type="password" autocomplete="current-password" required autofocus />
+        </label>
+        <label class="tick">
+          <input name="remember" type="checkbox" /> Stay signed in on this device
+        </label>
+        <button type="submit" class="primary" aria-busy={action.busy}>
+          Sign in
+        </button>
+        <p class="hint">
+          Whoever runs this server makes one with <code>tenon token create NAME</code>.
+        </p>
+      </form>
+    </main>
+  );
+}

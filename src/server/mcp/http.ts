@@ -9,7 +9,7 @@ import { createMcpServer } from './server.ts';
 const LOOPBACK_ORIGIN = /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/;
 
 /** One request to /mcp. No session is kept, so each request is judged by its own token and the release then active. */
-export async function answerMcp(server: ServerContext, caller: ApiCaller, http: HttpContext): Promise<Response> {
+export async function handleMcpRequest(server: ServerContext, caller: ApiCaller, http: HttpContext): Promise<Response> {
   const origin = http.req.header('origin');
   if (origin !== undefined && !LOOPBACK_ORIGIN.test(origin)) {
     throw new HttpError('forbidden', 'A web page of another machine may not use /mcp.');

@@ -5,8 +5,7 @@ import type { Definition, Skill, Workflow } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { wireName } from '../../runtime/models/client/names.ts';
 import { callGraphOf } from '../../runtime/starters.ts';
-import { RUN_TOOLS } from './run-tools.ts';
-import { runResultSchema } from './standing.ts';
+import { RUN_TOOLS, runResultSchema } from './run-tools.ts';
 
 /** A workflow or a skill as an MCP client sees it. */
 export interface RoutineTool {

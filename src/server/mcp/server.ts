@@ -9,9 +9,8 @@ import { IDEMPOTENCY_KEY } from '../../runtime/tools/mcp/protocol.ts';
 import { HTTP_ERRORS, isClientFacingError } from '../errors.ts';
 import { type McpContext, mcpClientActor, waitForRun } from './context.ts';
 import { type RoutineTool, routineToolsOf } from './routine-tools.ts';
-import { RUN_TOOLS } from './run-tools.ts';
+import { GET_RUN, RUN_TOOLS, runResult, textContent } from './run-tools.ts';
 import { ProtocolError, ProtocolErrorCode, Server } from './sdk.packed.ts';
-import { GET_RUN, runResult, textContent } from './standing.ts';
 
 type Request = CallToolRequest['params'];
 

@@ -2,7 +2,7 @@ import { moveAll, unfinishedOn } from '../../runtime/bulk.ts';
 import type { HistoryEntry } from '../../runtime/releases/history.ts';
 import type { Route } from '../route.ts';
 import { arrayOf, BOOLEAN, described, INTEGER, named, nullable, object, STRING, TIME } from '../schemas/builders.ts';
-import { PAGE_LIMIT } from './page.ts';
+import { PAGE_LIMIT } from './run-responses.ts';
 
 const DEPLOYMENT = named(
   'Deployment',

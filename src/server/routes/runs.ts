@@ -4,11 +4,11 @@ import { Duplicate, Refusal } from '../../runtime/refusal.ts';
 import type { Run, RunFilter, Runtime, StartRequest } from '../../runtime/service.ts';
 import type { ApiRequest, Route } from '../route.ts';
 import { ANY, arrayOf, BOOLEAN, closed, described, nullable, object, STRING } from '../schemas/builders.ts';
-import { KIND, RUN, STATUS } from '../schemas/run.ts';
-import { TIMELINE_ENTRY } from '../schemas/timeline.ts';
-import { listRunsPage, PAGE_QUERY } from './page.ts';
+import { KIND, RUN, STATUS, TIMELINE_ENTRY } from '../schemas/run.ts';
 import {
   createRunWaiter,
+  listRunsPage,
+  PAGE_QUERY,
   performRunAction,
   RUN_ACTION_RESPONSES,
   WAIT_QUERY,

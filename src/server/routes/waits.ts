@@ -6,9 +6,11 @@ import { parseWaitId, waitId } from '../../runtime/wait-id.ts';
 import type { Route } from '../route.ts';
 import { ANY, arrayOf, closed, described, enumOf, nullable, object, STRING } from '../schemas/builders.ts';
 import { OPEN_WAIT, RUN, WAIT_OUTCOME } from '../schemas/run.ts';
-import { listRunsPage, PAGE_QUERY, type PageQuery } from './page.ts';
 import {
   createRunWaiter,
+  listRunsPage,
+  PAGE_QUERY,
+  type PageQuery,
   performRunAction,
   RUN_ACTION_RESPONSES,
   WAIT_QUERY,

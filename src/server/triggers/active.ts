@@ -66,10 +66,10 @@ function loadTriggers({ plan, environment }: ActiveRelease, log: (text: string) 
   for (const definition of plan.definitions()) {
     const workflow = definition.name;
     for (const trigger of webhooksOf(definition)) {
-      const { keyOf, secretForm } = SIGNATURE_SCHEMES[trigger.signature];
+      const { keyOf, secretFormat } = SIGNATURE_SCHEMES[trigger.signature];
       const secret = Object.hasOwn(process.env, trigger.secret) ? (process.env[trigger.secret] as string) : '';
       const key = keyOf(secret);
-      const cause = secret.trim() === '' ? 'is not set' : `must be ${secretForm}`;
+      const cause = secret.trim() === '' ? 'is not set' : `must be ${secretFormat}`;
       if (!key)
         complaints.add(`A webhook of ${workflow} refuses every request: its secret ${trigger.secret} ${cause}.`);
       addToGroup(triggers.webhooks, workflow, { workflow, trigger, compute, key });

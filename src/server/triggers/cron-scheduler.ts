@@ -1,7 +1,7 @@
 import { SCHEDULE_RETRY_DELAY } from '../../plan/trigger.ts';
 import type { ServerContext } from '../context.ts';
 import type { ActiveCron, ActiveTriggers } from './active.ts';
-import { fireCron } from './fire-cron.ts';
+import { fireCron } from './fire.ts';
 
 interface CronState {
   cron: ActiveCron;

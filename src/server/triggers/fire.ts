@@ -6,7 +6,8 @@ import type { JsonObject } from '../../expr/value.ts';
 import { eventSentBy } from '../../plan/trigger.ts';
 import { Duplicate, Refusal } from '../../runtime/refusal.ts';
 import type { Runtime } from '../../runtime/service.ts';
-import type { ActiveTrigger } from './active.ts';
+import type { ServerContext } from '../context.ts';
+import type { ActiveCron, ActiveTrigger } from './active.ts';
 
 export const TRIGGER_OUTCOMES = ['started', 'delivered', 'kept', 'duplicate', 'ignored'] as const;
 
@@ -67,4 +68,30 @@ function evaluateOrRefuse<T>(part: string, work: () => T): T {
     if (!(error instanceof ExpressionError)) throw error;
     throw new Refusal('invalid', `The trigger's \`${part}\` cannot be computed: ${error.message}`);
   }
+}
+
+/**
+ * Fires for `time`, and drops the times from `due` to before it. Says whether that is settled, or should be tried again.
+ */
+export async function fireCron(
+  { runtime, log }: Pick<ServerContext, 'runtime' | 'log'>,
+  cron: ActiveCron,
+  due: number,
+  time: number,
+): Promise<boolean> {
+  const event = { time: new Date(time).toISOString() };
+  const subject = `The schedule "${cron.trigger.cron}" of ${cron.workflow}`;
+  try {
+    const fired = conditionHolds(cron, event)
+      ? await fireTrigger(runtime, cron, event, `${cron.id} ${time}`)
+      : undefined;
+    if (fired?.outcome === 'duplicate') return true;
+  } catch (error) {
+    // A refusal would come again. Anything else, such as a full disk, may pass.
+    const isFinal = error instanceof Refusal;
+    log(`${subject} did not fire for ${event.time}${isFinal ? '' : ' yet'}: ${(error as Error).message}`);
+    if (!isFinal) return false;
+  }
+  if (time > due) log(`${subject} missed its times from ${new Date(due).toISOString()} to before ${event.time}.`);
+  return true;
 }

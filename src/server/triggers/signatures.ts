@@ -7,7 +7,7 @@ export interface SignatureScheme {
   /** Those that a signed request must have. */
   headers: string[];
   /** What a secret must be. */
-  secretForm: string;
+  secretFormat: string;
   /** Undefined for a secret that has not that form. */
   keyOf(secret: string): Buffer | undefined;
   /** Why the request is not to be trusted. */
@@ -31,7 +31,7 @@ function constantTimeEqual(given: string, expected: string): boolean {
 
 const github: SignatureScheme = {
   headers: ['x-hub-signature-256'],
-  secretForm: 'any text',
+  secretFormat: 'any text',
   keyOf: (secret) => (secret.trim() === '' ? undefined : Buffer.from(secret)),
   objection(key, headers, body) {
     const expected = `sha256=${createHmac('sha256', key).update(body).digest('hex')}`;
@@ -47,7 +47,7 @@ const github: SignatureScheme = {
 
 const standard: SignatureScheme = {
   headers: ['webhook-id', 'webhook-timestamp', 'webhook-signature'],
-  secretForm: 'base64, with or without whsec_ before it',
+  secretFormat: 'base64, with or without whsec_ before it',
   keyOf(secret) {
     const [, encoded] = /^(?:whsec_)?([A-Za-z0-9+/]{2,}={0,2})$/.exec(secret.trim()) ?? [];
     return encoded === undefined ? undefined : Buffer.from(encoded, 'base64');

@@ -1,6 +1,6 @@
 import { withMasking } from '../../runtime/masking/runtime.ts';
 import { type ActiveCron, activeCronsOf } from '../../server/triggers/active.ts';
-import { fireCron } from '../../server/triggers/fire-cron.ts';
+import { fireCron } from '../../server/triggers/fire.ts';
 import { TemporalRuntime } from '../client/runtime.ts';
 import { type Active, required } from '../cluster/deployments.ts';
 import type { Cluster } from '../cluster/index.ts';
