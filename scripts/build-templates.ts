@@ -6,7 +6,7 @@ import { build } from 'esbuild';
 import picomatch from 'picomatch';
 import { isMap, parse, parseDocument } from 'yaml';
 import type { CatalogTemplate } from '../src/cli/templates.ts';
-import { folderTree } from '../src/source/folder.ts';
+import { folderTree } from '../src/source/folder-tree.ts';
 import { licenceNotices } from './licence-notices.ts';
 
 interface Recipe {

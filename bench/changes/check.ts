@@ -1,13 +1,13 @@
 // Holds `diff` to three rules on generated changes. The tests make a short run, and the suite `changes` a long one.
 import { type Compilation, compile } from '../../src/compiler/compile.ts';
-import { Memory } from '../../src/compiler/reuse/memory.ts';
+import { IncrementalCache } from '../../src/compiler/reuse/memory.ts';
 import { canonical } from '../../src/expr/value.ts';
 import { varsOf } from '../../src/plan/plan.ts';
 import { triggersOf } from '../../src/plan/trigger.ts';
 import { compareSides, compileSides, type Risk, type Sides } from '../../src/review/diff/index.ts';
 import { placeSteps } from '../../src/review/diff/placement.ts';
 import type { Side } from '../../src/review/diff/sides.ts';
-import { memoryTree } from '../../src/source/memory.ts';
+import { memoryTree } from '../../src/source/memory-tree.ts';
 import type { SourceTree } from '../../src/source/tree.ts';
 import { type Files, generateCatalog, Random } from './catalog.ts';
 import { MUTATIONS, REFACTORINGS } from './edits.ts';
@@ -59,7 +59,7 @@ export async function checkChanges({
   for (let [seed, made] = [first, 0]; made < count; seed++) {
     const random = new Random(seed);
     const files = generateCatalog(random);
-    const memory = new Memory();
+    const memory = new IncrementalCache();
     const original = await compile(treeOf(files), { memory, lock: false });
     if (!original.ok) continue;
     outcome.catalogs++;

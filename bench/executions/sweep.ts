@@ -2,7 +2,7 @@
 import { compile } from '../../src/compiler/compile.ts';
 import { Execution, type ExecutionOptions } from '../../src/engine/execution.ts';
 import type { Plan } from '../../src/plan/plan.ts';
-import { memoryTree } from '../../src/source/memory.ts';
+import { memoryTree } from '../../src/source/memory-tree.ts';
 import { generateCatalog } from './catalog.ts';
 import { type FaultScenario, type Interpreter, simulate } from './faulty-host.ts';
 import { Violation } from './invariants.ts';

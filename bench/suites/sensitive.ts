@@ -1,7 +1,7 @@
 // The processor time of the sensitive-data check alone, on catalogs whose shapes could make it grow too fast.
 import { compile } from '../../src/compiler/compile.ts';
 import { checkSensitive } from '../../src/compiler/sensitive/index.ts';
-import { memoryTree } from '../../src/source/memory.ts';
+import { memoryTree } from '../../src/source/memory-tree.ts';
 import { generateCatalog } from '../catalog.ts';
 import { printTable } from '../report.ts';
 import type { Options } from '../suite.ts';

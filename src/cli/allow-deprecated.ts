@@ -1,15 +1,15 @@
-import { compileCached } from '../compiler/cache/compile.ts';
 import { SUCCEEDS } from '../compiler/check/policies.ts';
 import type { Compilation } from '../compiler/compile.ts';
-import type { Diagnostic, Verdict } from '../compiler/diagnostics/diagnostic.ts';
+import type { Diagnostic, ValidationResult } from '../compiler/diagnostics/diagnostic.ts';
+import { compileCached } from '../compiler/incremental/disk-cache.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { type CompileCatalogOptions, currentCatalogTree, requireValid } from './catalog.ts';
 
 /** The errors of a catalog, apart from calls of what is deprecated. */
 export function withoutDeprecationErrors(
-  verdict: Verdict,
+  verdict: ValidationResult,
   alsoTolerated: (one: Diagnostic) => boolean = () => false,
-): Verdict {
+): ValidationResult {
   const diagnostics = verdict.diagnostics.filter(
     (one) => one.severity === 'error' && one.code !== 'deprecated-reference' && !alsoTolerated(one),
   );

@@ -1,9 +1,9 @@
-import { compileCached } from '../compiler/cache/compile.ts';
 import type { Compilation } from '../compiler/compile.ts';
-import type { Verdict } from '../compiler/diagnostics/diagnostic.ts';
-import { printFindings, summaryOf, VERDICT_FORMATS } from '../compiler/report/index.ts';
+import type { ValidationResult } from '../compiler/diagnostics/diagnostic.ts';
+import { compileCached } from '../compiler/incremental/disk-cache.ts';
+import { printDiagnostics, summarizeValidation, VALIDATION_FORMATS } from '../compiler/report/index.ts';
 import { UserError } from '../plan/user-error.ts';
-import { folderTree } from '../source/folder.ts';
+import { folderTree } from '../source/folder-tree.ts';
 import { findCatalog } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';
 
@@ -30,9 +30,13 @@ export async function compileValidCatalog(
 }
 
 /** Prints the findings to standard error, and ends the command with exit code 1 if one of them is an error. */
-export async function requireValid(verdict: Verdict, tree: SourceTree, { json }: CompileCatalogOptions): Promise<void> {
-  await printFindings(verdict, tree, process.stderr);
+export async function requireValid(
+  verdict: ValidationResult,
+  tree: SourceTree,
+  { json }: CompileCatalogOptions,
+): Promise<void> {
+  await printDiagnostics(verdict, tree, process.stderr);
   if (verdict.ok) return;
-  if (json) VERDICT_FORMATS.json(verdict);
-  throw new UserError(summaryOf(verdict), 1);
+  if (json) VALIDATION_FORMATS.json(verdict);
+  throw new UserError(summarizeValidation(verdict), 1);
 }

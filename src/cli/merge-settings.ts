@@ -2,7 +2,7 @@ import { canonical, isObject, type Json, type JsonObject } from '../expr/value.t
 import type { CarriedSettings } from '../interop/json/format.ts';
 import type { Omission } from '../interop/omission.ts';
 import { childOf } from '../schema/pointer.ts';
-import { type FileChange, rewrite, withChanges } from '../source/changes.ts';
+import { changeToContent, type FileChange, withChanges } from '../source/changes.ts';
 import { SETTINGS_FILE } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { settingAt, settingsUnder, setUnder } from './edit-settings.ts';
@@ -52,5 +52,5 @@ export function mergeSettings(
   };
   let after = tree;
   for (const [key, entries] of Object.entries(additions)) after = withChanges(after, setUnder(after, key, entries));
-  return { changes: rewrite(tree, SETTINGS_FILE, String(after.read(SETTINGS_FILE))), omissions };
+  return { changes: changeToContent(tree, SETTINGS_FILE, String(after.read(SETTINGS_FILE))), omissions };
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { FileChange } from '../source/changes.ts';
-import { folderTree } from '../source/folder.ts';
+import { folderTree } from '../source/folder-tree.ts';
 
 /** From lib/, where this code is once built. */
 const TEMPLATES = fileURLToPath(new URL('../templates/', import.meta.url));

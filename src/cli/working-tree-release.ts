@@ -2,10 +2,10 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { GlobalOptions } from '../commands/program.ts';
-import { compileCached, type Judged, recall } from '../compiler/cache/compile.ts';
-import { RecordingTree } from '../compiler/cache/inputs.ts';
-import { CacheStore } from '../compiler/cache/store.ts';
 import type { Compilation } from '../compiler/compile.ts';
+import { type CachedValidation, cachedValidation, compileCached } from '../compiler/incremental/disk-cache.ts';
+import { RecordingTree } from '../compiler/incremental/inputs.ts';
+import { CacheStore } from '../compiler/incremental/store.ts';
 import { UserError } from '../plan/user-error.ts';
 import { type Build, keepRelease, keptFolder } from '../runtime/releases/keep.ts';
 import { verifyRelease } from '../runtime/releases/verify.ts';
@@ -19,7 +19,8 @@ const CACHE_ENTRY = 'release';
 export async function prepareWorkingTreeRelease({ json }: GlobalOptions): Promise<(state: string) => Promise<Build>> {
   const tree = currentCatalogTree();
   const committed = cleanCommit(tree.directory, []);
-  const judged: Judged & { compilation?: Compilation } = recall(new RecordingTree(tree)) ?? (await compileCached(tree));
+  const judged: CachedValidation & { compilation?: Compilation } =
+    cachedValidation(new RecordingTree(tree)) ?? (await compileCached(tree));
   await requireValid(judged.verdict, tree, { json });
   const cache = CacheStore.open(tree.directory);
 

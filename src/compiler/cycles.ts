@@ -1,4 +1,4 @@
-const SHOWN = 12;
+const MAX_NODES_SHOWN = 12;
 
 export interface Cycle<Edge> {
   /** The edge that closes it. */
@@ -33,8 +33,8 @@ export function findCycles<Edge>(
       const depth = depths.get(targetOf(edge));
       if (depth === undefined) enter(targetOf(edge));
       else if (depth >= 0) {
-        const names = stack.slice(depth, depth + SHOWN).map(({ node }) => node);
-        const rest = stack.length - depth > SHOWN ? ['…', top.node] : [];
+        const names = stack.slice(depth, depth + MAX_NODES_SHOWN).map(({ node }) => node);
+        const rest = stack.length - depth > MAX_NODES_SHOWN ? ['…', top.node] : [];
         cycles.push({ edge, route: [top.node, ...names, ...rest].join(' → ') });
       }
     }

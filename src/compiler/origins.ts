@@ -4,7 +4,7 @@ type Table = Pick<Map<object, Place>, 'get'> & { set(node: object, place: Place)
 type Parts = ReadonlyMap<object, { place: Place }>;
 
 /** All that lowering notes of a definition. Compilations that share definitions share this too. */
-export class Places {
+export class OriginTables {
   readonly nodes: Table;
   readonly marks: Table;
   readonly parts: WeakMap<object, Parts> | undefined;
@@ -26,10 +26,10 @@ export class Places {
  * name and an entry's its key.
  */
 export class Origins {
-  readonly #places: Places;
+  readonly #places: OriginTables;
   readonly #refused = new Set<object>();
 
-  constructor(places = new Places()) {
+  constructor(places = new OriginTables()) {
     this.#places = places;
   }
 
@@ -44,17 +44,17 @@ export class Origins {
     return place;
   }
 
-  setParts(root: object, parts: Parts): void {
+  setSubschemas(root: object, parts: Parts): void {
     this.#places.parts?.set(root, parts);
   }
 
   /** Where a part of a schema is written, in whichever file. Only a compilation with a `Memory` knows. */
-  ofPart(root: object, part: object): Place | undefined {
+  ofSubschema(root: object, part: object): Place | undefined {
     return this.#places.parts?.get(root)?.get(part)?.place;
   }
 
   /** Where a schema that says `x-sensitive: true` is written. */
-  setMark(schema: object, place: Place): void {
+  setSensitiveMark(schema: object, place: Place): void {
     this.#places.marks.set(schema, place);
     this.#places.hasMarks = true;
   }
@@ -63,7 +63,7 @@ export class Origins {
     return this.#places.hasMarks;
   }
 
-  ofMark(schema: object): Place {
+  ofSensitiveMark(schema: object): Place {
     return this.#places.marks.get(schema) ?? this.of(schema);
   }
 
@@ -74,16 +74,16 @@ export class Origins {
   }
 
   /** The same after lowering. It holds for this compilation alone, since the next may judge the node otherwise. */
-  markRefused<T extends object>(node: T): T {
+  markRejected<T extends object>(node: T): T {
     this.#refused.add(node);
     return node;
   }
 
   isBroken(node: unknown): boolean {
-    return this.isStandIn(node) || this.#refused.has(node as object);
+    return this.isPlaceholder(node) || this.#refused.has(node as object);
   }
 
-  isStandIn(node: unknown): boolean {
+  isPlaceholder(node: unknown): boolean {
     return this.#places.broken.has(node as object);
   }
 }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { Tool } from '../plan/definition.ts';
 import type { Plan } from '../plan/plan.ts';
 import { UserError } from '../plan/user-error.ts';
-import { type FileChange, rewrite } from '../source/changes.ts';
+import { changeToContent, type FileChange } from '../source/changes.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { typeOfSchema } from '../types/index.ts';
 import { docComment, keyText, typeText } from './type-text.ts';
@@ -36,7 +36,7 @@ export function updateHandlerTypes(tree: SourceTree, plan: Plan): FileChange[] {
     `export interface Tools {\n${tools.map((tool) => tool.member).join('')}}\n`,
     ...tools.flatMap((tool) => tool.aliases).map((alias) => `${alias}\n`),
   ];
-  return rewrite(tree, TYPES_FILE, parts.join('\n'));
+  return changeToContent(tree, TYPES_FILE, parts.join('\n'));
 }
 
 function declare(tool: Tool): { member: string; aliases: string[] } {

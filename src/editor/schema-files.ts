@@ -3,7 +3,7 @@ import { jsonText } from '../expr/json.ts';
 import { editorSchemas } from '../plan/format/editor.ts';
 import { folderOf } from '../plan/format/names.ts';
 import { KINDS, type Kind } from '../plan/reference.ts';
-import { type FileChange, rewrite } from '../source/changes.ts';
+import { changeToContent, type FileChange } from '../source/changes.ts';
 import { SETTINGS_FILE } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';
 
@@ -18,7 +18,9 @@ export function hasSchemaFiles(tree: SourceTree): boolean {
 
 /** The changes that give the catalog this version's JSON Schema of each kind of file. */
 export function updateSchemaFiles(tree: SourceTree): FileChange[] {
-  return Object.entries(editorSchemas()).flatMap(([kind, schema]) => rewrite(tree, fileOf(kind), jsonText(schema)));
+  return Object.entries(editorSchemas()).flatMap(([kind, schema]) =>
+    changeToContent(tree, fileOf(kind), jsonText(schema)),
+  );
 }
 
 /** Puts above a new YAML file the line that tells any editor its schema. */

@@ -1,12 +1,12 @@
 // What every import shares: from definitions that were made of something outside, to changes of the catalog's files.
 import { posix } from 'node:path';
 import { stringify } from 'yaml';
-import { discover } from '../compiler/parse/discover.ts';
+import { discoverFiles } from '../compiler/parse/discover.ts';
 import { caseFoldName, folderOf, NAME_PATTERN } from '../plan/format/names.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
 import { suggest } from '../plan/suggest.ts';
 import { UserError } from '../plan/user-error.ts';
-import { type FileChange, rewrite } from '../source/changes.ts';
+import { changeToContent, type FileChange } from '../source/changes.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { safeName } from './names.ts';
 
@@ -33,7 +33,7 @@ const keyOf = (ref: Ref): string => caseFoldName(refKey(ref));
 
 /** Tells the file that a definition would be written to. */
 export function placesIn(tree: SourceTree): (imported: Omit<Imported, 'content'>) => string {
-  const existing = new Map(discover(tree, () => {}).definitions.map((one) => [keyOf(one), one]));
+  const existing = new Map(discoverFiles(tree, () => {}).definitions.map((one) => [keyOf(one), one]));
   return ({ kind, name, group }) => {
     if (!NAME_PATTERN.test(name)) refuse(`${JSON.stringify(name)} cannot be a name. Use letters, digits, _ and -`);
     const there = existing.get(keyOf({ kind, name }));
@@ -60,7 +60,7 @@ export function importChanges(tree: SourceTree, imports: Imported[], options: Im
       texts.set(file, text);
     }
   }
-  const changes = [...texts].flatMap(([path, text]) => rewrite(tree, path, text));
+  const changes = [...texts].flatMap(([path, text]) => changeToContent(tree, path, text));
   const replaced = changes.filter(({ before }) => before !== undefined).map(({ path }) => `\n  ${path}`);
   if (force || replaced.length === 0) return changes;
   const advice = 'With --force they are replaced; add --dry-run to see how.';

@@ -1,8 +1,8 @@
 // Reading the file that an import is given, and saying what it seems to be when it is of the wrong kind.
 import { readFileSync, statSync } from 'node:fs';
-import { Lines } from '../compiler/diagnostics/lines.ts';
-import type { Problem } from '../compiler/parse/problem.ts';
-import { plainText } from '../compiler/parse/text.ts';
+import { LineIndex } from '../compiler/diagnostics/lines.ts';
+import type { YamlProblem } from '../compiler/parse/problem.ts';
+import { decodeText } from '../compiler/parse/text.ts';
 import { UserError } from '../plan/user-error.ts';
 
 export const MAX_BYTES = 32 * 1024 * 1024;
@@ -36,7 +36,7 @@ export function readSource(path: string): string {
   if (!stats.isFile()) throw new UserError(`${path} is ${stats.isDirectory() ? 'a folder, ' : ''}not a regular file.`);
   if (stats.size > MAX_BYTES) throw new UserError(`${path} has ${stats.size} bytes, and the limit is 32 MiB.`);
   const bytes = readFileSync(path);
-  const text = plainText(bytes);
+  const text = decodeText(bytes);
   if (text !== undefined) return text;
   if (ZIP_OR_GZIP.test(bytes.toString('hex', 0, 4)))
     throw new UserError(`${path} seems to be an archive. Unpack it first.`);
@@ -51,7 +51,7 @@ export function refuseOtherKind(path: string, text: string, wanted: string): voi
     throw new UserError(`${path} is not ${wanted}: it seems to be ${kind}.${advice ? ` ${advice}` : ''}`);
 }
 
-export function refuseProblem(path: string, text: string, { range, message }: Problem): never {
-  const { line, column } = new Lines(text).positionOf(range);
+export function refuseProblem(path: string, text: string, { range, message }: YamlProblem): never {
+  const { line, column } = new LineIndex(text).positionOf(range);
   throw new UserError(`${path}:${line}:${column}: ${message}`);
 }

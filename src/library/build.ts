@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { compileCached } from '../compiler/cache/compile.ts';
 import type { Compilation } from '../compiler/compile.ts';
 import { writeRelease } from '../compiler/emit/index.ts';
+import { compileCached } from '../compiler/incremental/disk-cache.ts';
 import { releaseTypes } from '../editor/release-types.ts';
 import { folderOf } from '../plan/format/names.ts';
 import { KINDS } from '../plan/reference.ts';

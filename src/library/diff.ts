@@ -1,16 +1,16 @@
 import { compareSides, compileSides, type Sides } from '../review/diff/index.ts';
 import type { DiffReport } from '../review/diff/report.ts';
 import { GATE_PATHS } from '../review/diff/risks/gate.ts';
-import { folderTree } from '../source/folder.ts';
-import { gitTree } from '../source/git.ts';
-import { changedFiles, type Range, resolveRange } from '../source/range.ts';
+import { folderTree } from '../source/folder-tree.ts';
+import { gitTree } from '../source/git-tree.ts';
+import { type CommitRange, changedFiles, resolveRange } from '../source/range.ts';
 import type { DiffOptions, DiffResult } from './api.ts';
 import { findCatalogRoot } from './catalog.ts';
 
 export interface CatalogComparison {
   report: DiffReport;
   sides: Sides;
-  range: Range;
+  range: CommitRange;
 }
 
 export async function diffCatalog(directory: string, { base, head }: DiffOptions): Promise<CatalogComparison> {

@@ -1,4 +1,4 @@
-import { below, type Place } from '../compiler/diagnostics/finding.ts';
+import { childPlace, type Place } from '../compiler/diagnostics/finding.ts';
 import { canonical } from '../expr/value.ts';
 import { callsOf, type StepCall } from '../plan/call-graph.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
@@ -123,7 +123,7 @@ export function rewriteAllowed(job: Job): void {
     }
     return caller && !moved.has(caller) && callsOf(caller).some(({ target }) => refKey(target) === refKey(job.old));
   });
-  const list = job.files.at(below(origins.of(deprecated), 'allow'));
+  const list = job.files.at(childPlace(origins.of(deprecated), 'allow'));
   if (!Array.isArray(list?.value)) return;
   list.value = list.value.filter((_, at) => stays[at]);
   if (list.value.length === 0) fieldsOf(job.files.at(origins.of(deprecated)))?.delete('allow');

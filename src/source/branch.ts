@@ -5,14 +5,14 @@ import { gitIn, resolveCommit } from './repository.ts';
 
 const FETCH_TIMEOUT = 120_000;
 
-export interface Branch {
+export interface FollowedBranch {
   /** Null in a repository that has no remote. */
   remote: string | null;
   name: string;
 }
 
 /** `REMOTE/NAME`, or else that branch of its upstream remote, of `origin` or of the only remote. */
-export async function findBranch(directory: string, given: string): Promise<Branch> {
+export async function findBranch(directory: string, given: string): Promise<FollowedBranch> {
   const git = gitIn(directory);
   const listing = await git.raw(['remote']).catch((error: Error) => {
     throw new UserError(`Cannot follow a branch in ${directory}: ${error.message.trim().split('\n')[0]}`);
@@ -32,7 +32,11 @@ export async function findBranch(directory: string, given: string): Promise<Bran
 }
 
 /** The branch's commit, wherever it has been pushed. It is fetched into a ref of our own, so no branch here moves. */
-export async function fetchTip(directory: string, { remote, name }: Branch, signal: AbortSignal): Promise<string> {
+export async function fetchTip(
+  directory: string,
+  { remote, name }: FollowedBranch,
+  signal: AbortSignal,
+): Promise<string> {
   if (remote === null) return resolveCommit(directory, `refs/heads/${name}`);
   // One level, so that the branches `a` and `a/b` cannot clash.
   const own = `refs/tenon/${encodeURIComponent(`${remote}/${name}`)}`;

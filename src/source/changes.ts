@@ -5,7 +5,7 @@ import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { byCodeUnit } from '../expr/value.ts';
 import { UserError } from '../plan/user-error.ts';
 import { isText } from './file-set.ts';
-import { memoryTree } from './memory.ts';
+import { memoryTree } from './memory-tree.ts';
 import { isInside, requireInside } from './paths.ts';
 import { foldersUpFrom } from './root.ts';
 import type { SourceTree } from './tree.ts';
@@ -21,7 +21,7 @@ export interface FileChange {
 }
 
 /** The change that gives a file this text, or none if it has it already. Line ends are the checkout's affair. */
-export function rewrite(tree: SourceTree, path: string, content: string | Buffer): FileChange[] {
+export function changeToContent(tree: SourceTree, path: string, content: string | Buffer): FileChange[] {
   if (typeof content !== 'string' && !isText(content)) {
     const [before, after] = [tree.read(path)?.toString('base64'), content.toString('base64')];
     return before === after ? [] : [{ path, before, after, encoding: 'base64' }];

@@ -73,13 +73,13 @@ async function nameClash(catalog: string, name: string): Promise<UserError | und
   return new UserError(`There is a branch ${other}, and git cannot have ${name} beside it. ${remedy}.`);
 }
 
-export interface Tip {
+export interface BranchTip {
   commit: string;
   parent: string;
   date: string;
 }
 
-export async function tipOf(catalog: string, name: string): Promise<Tip | undefined> {
+export async function branchTip(catalog: string, name: string): Promise<BranchTip | undefined> {
   const format = '--format=%(objectname)%00%(parent)%00%(authordate:raw)%00%(refname:lstrip=2)';
   const listing = await git(catalog, ['for-each-ref', '--count=1', format, `refs/heads/${name}`]);
   const [commit = '', parent = '', date = '', found] = Buffer.from(listing, BYTES).toString().split('\0');

@@ -1,6 +1,6 @@
 import { gitIn } from './repository.ts';
 
-export interface Revision {
+export interface FileCommit {
   commit: string;
   author: string;
   email: string;
@@ -11,16 +11,16 @@ export interface Revision {
   files: string[];
 }
 
-export interface History {
+export interface FileHistory {
   /** Newest first. */
-  commits: Revision[];
+  commits: FileCommit[];
   /** Whether earlier commits may be missing from the clone. */
   shallow: boolean;
   uncommitted: boolean;
 }
 
 /** Who changed these files when, across renames. Null outside a git repository. */
-export async function historyOf(directory: string, paths: string[]): Promise<History | null> {
+export async function fileHistory(directory: string, paths: string[]): Promise<FileHistory | null> {
   const git = gitIn(directory);
   const literal = paths.map((path) => `:(literal)${path}`);
   const shallow = await git.revparse(['--is-shallow-repository']).catch(() => undefined);
@@ -33,7 +33,7 @@ export async function historyOf(directory: string, paths: string[]): Promise<His
       git.raw(['log', '--follow', '--no-show-signature', '--name-status', '-z', format, '--', path]),
     ),
   );
-  const commits = new Map<string, Logged>();
+  const commits = new Map<string, LogEntry>();
   for (const entry of logs.flatMap(readLog)) {
     // The commit at the edge of a shallow clone seems to add every file, whoever really wrote them.
     if (entry.isFirst && shallow === 'true') continue;
@@ -49,14 +49,14 @@ export async function historyOf(directory: string, paths: string[]): Promise<His
   };
 }
 
-interface Logged {
-  revision: Revision;
+interface LogEntry {
+  revision: FileCommit;
   landed: number;
   isFirst: boolean;
 }
 
-function readLog(log: string): Logged[] {
-  const entries: Logged[] = [];
+function readLog(log: string): LogEntry[] {
+  const entries: LogEntry[] = [];
   for (const record of log.split('\0\x01').slice(1)) {
     const [commit = '', author = '', email = '', date = '', subject = '', parents, landed, status = '', ...names] =
       record.split('\0');

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { foldersUpFrom, SETTINGS_FILE } from './root.ts';
 
-export const PARENT = '@parent';
+export const PARENT_SEGMENT = '@parent';
 export const PACKAGE_NAME = /^(@[\w~-][\w.~-]*\/)?[\w~-][\w.~-]*$/;
 
 export interface Mount {
@@ -15,13 +15,15 @@ export interface Mount {
 }
 
 export function isMountPath(path: string): boolean {
-  return path.startsWith('node_modules/') || path.startsWith(`${PARENT}/`);
+  return path.startsWith('node_modules/') || path.startsWith(`${PARENT_SEGMENT}/`);
 }
 
 /** The path in the catalog of a folder that the catalog at `from` names. */
 export function mountPathOf(from: string, written: string): string {
-  const real = posix.join(from.replace(new RegExp(`(?<=^|/)${PARENT}(?=/)`, 'g'), '..'), written).replace(/\/$/, '');
-  return real.replace(/(?<=^|\/)\.\.(?=\/|$)/g, PARENT);
+  const real = posix
+    .join(from.replace(new RegExp(`(?<=^|/)${PARENT_SEGMENT}(?=/)`, 'g'), '..'), written)
+    .replace(/\/$/, '');
+  return real.replace(/(?<=^|\/)\.\.(?=\/|$)/g, PARENT_SEGMENT);
 }
 
 /** `node_modules/NAME` for a path in that package. */
@@ -37,7 +39,9 @@ export function mountOf(directory: string, path: string, onFolder?: (folder: str
     onFolder?.(foldersUpFrom(dirname(file)).find(existsSync) as string);
     return existsSync(file);
   };
-  const candidates = path.startsWith(PARENT) ? foldersOnTheWay(directory, path) : installed(directory, path, exists);
+  const candidates = path.startsWith(PARENT_SEGMENT)
+    ? folderCandidates(directory, path)
+    : packageCandidates(directory, path, exists);
   return candidates.find(({ folder }) => exists(join(folder, SETTINGS_FILE)));
 }
 
@@ -48,7 +52,7 @@ export function diskPathOf(directory: string, path: string): string {
 }
 
 /** As Node looks: the nearest one wins. */
-function installed(directory: string, path: string, exists: (file: string) => boolean): Mount[] {
+function packageCandidates(directory: string, path: string, exists: (file: string) => boolean): Mount[] {
   const root = packageRootOf(path);
   if (!root) return [];
   const folder = foldersUpFrom(directory)
@@ -57,10 +61,10 @@ function installed(directory: string, path: string, exists: (file: string) => bo
   return folder ? [{ root, folder }] : [];
 }
 
-function foldersOnTheWay(directory: string, path: string): Mount[] {
+function folderCandidates(directory: string, path: string): Mount[] {
   const parts = path.split('/');
-  const steps = parts.map((part) => (part === PARENT ? '..' : part));
-  const last = parts.lastIndexOf(PARENT);
+  const steps = parts.map((part) => (part === PARENT_SEGMENT ? '..' : part));
+  const last = parts.lastIndexOf(PARENT_SEGMENT);
   return parts.slice(last + 1).map((_part, index) => ({
     root: parts.slice(0, last + index + 2).join('/'),
     folder: join(directory, ...steps.slice(0, last + index + 2)),

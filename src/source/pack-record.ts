@@ -3,23 +3,23 @@
 
 import { jsonText } from '../expr/json.ts';
 import { decodeFiles, encodeFiles } from './file-set.ts';
-import { memoryTree } from './memory.ts';
-import { isMountPath, PARENT, packageRootOf } from './mounts.ts';
+import { memoryTree } from './memory-tree.ts';
+import { isMountPath, PARENT_SEGMENT, packageRootOf } from './mounts.ts';
 import { requireInside } from './paths.ts';
 import { type SourceTree, UnreadableFile } from './tree.ts';
 
-export const RECORD_FILE = 'tenon.packs.json';
+export const PACK_RECORD_FILE = 'tenon.packs.json';
 const FORMAT = 1;
 
-export function renderRecord(files: Iterable<[string, Buffer]>): string {
+export function renderPackRecord(files: Iterable<[string, Buffer]>): string {
   const about = 'What this catalog uses of its packs. `tenon lock` writes this file, and mends a merge conflict in it.';
   return jsonText({ about, format: FORMAT, files: encodeFiles(files) });
 }
 
 /** Empty if there is no record, or none that can be used. */
-export function readRecord(tree: SourceTree): Map<string, Buffer> {
+export function readPackRecord(tree: SourceTree): Map<string, Buffer> {
   try {
-    const record = JSON.parse(new TextDecoder().decode(tree.read(RECORD_FILE)));
+    const record = JSON.parse(new TextDecoder().decode(tree.read(PACK_RECORD_FILE)));
     return (record?.format === FORMAT && decodeFiles(record.files)) || new Map();
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof UnreadableFile) return new Map();
@@ -33,10 +33,10 @@ export function withRecordedPacks<T extends SourceTree>(tree: T): T {
   const holderOf = (path: string): SourceTree => {
     if (!isMountPath(path)) return tree;
     if (!record) {
-      const files = readRecord(tree);
+      const files = readPackRecord(tree);
       record = { tree: memoryTree(Object.fromEntries(files)), packages: new Set([...files.keys()].map(packageRootOf)) };
     }
-    return path.startsWith(PARENT) || record.packages.has(packageRootOf(path) ?? '') ? record.tree : tree;
+    return path.startsWith(PARENT_SEGMENT) || record.packages.has(packageRootOf(path) ?? '') ? record.tree : tree;
   };
   return {
     ...tree,

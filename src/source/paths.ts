@@ -25,6 +25,6 @@ export function isInside(folder: string, path: string): boolean {
 }
 
 /** Folders that other programs fill. No listing goes into them. */
-export function isUnlisted(name: string): boolean {
+export function isIgnoredFolder(name: string): boolean {
   return name === 'node_modules' || name === '.git' || name === '.venv';
 }

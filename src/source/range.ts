@@ -1,8 +1,8 @@
 import { UserError } from '../plan/user-error.ts';
-import { gitIn, resolveCommit, UNSHALLOW } from './repository.ts';
+import { gitIn, resolveCommit, SHALLOW_CLONE_HINT } from './repository.ts';
 
 /** The two commits to compare. Without `head`, the working tree is the new side. */
-export interface Range {
+export interface CommitRange {
   base: string;
   head?: string;
   /** What they are, in words. */
@@ -18,7 +18,7 @@ const DEFAULT_BRANCHES = [
 ];
 
 /** Takes no refs, `BASE`, `BASE HEAD`, `BASE..HEAD`, or `BASE...HEAD` for where the two parted. */
-export async function resolveRange(directory: string, given?: string, second?: string): Promise<Range> {
+export async function resolveRange(directory: string, given?: string, second?: string): Promise<CommitRange> {
   // A variable that a script forgot to set must not quietly mean the default.
   if (given === '' || second === '') throw new UserError('A ref is empty. Name a commit, or leave it out.');
   const [, left = given, dots, right] = /^(.+?)(\.{2,3})(.*)$/.exec(given ?? '') ?? [];
@@ -51,7 +51,7 @@ async function defaultBranch(directory: string): Promise<string> {
   const targets = new Map(listing.split('\n').map((line) => line.split(' ') as [string, string]));
   const found = refs.find((ref) => targets.has(ref));
   if (found) return (targets.get(found) || found).replace(/^refs\/\w+\//, '');
-  await refuseShallow(directory);
+  await rejectShallowClone(directory);
   throw new UserError(
     'There is no origin/HEAD, main or master to compare with. Name the base, as in `tenon diff BRANCH...`, ' +
       'or fetch the default branch and run `git remote set-head origin --auto`.',
@@ -63,7 +63,7 @@ async function mergeBase(directory: string, name: string, tip: string, head: str
     gitIn(directory)
       .raw(['merge-base', tip, head])
       .catch(() => undefined),
-    refuseShallow(directory),
+    rejectShallowClone(directory),
   ]);
   if (!found)
     throw new UserError(`"${name}" shares no history with this branch. To compare with its tip, give it as the base.`);
@@ -71,13 +71,13 @@ async function mergeBase(directory: string, name: string, tip: string, head: str
 }
 
 /** With part of the history, git may find the wrong merge base, or take the branch for the default one. */
-async function refuseShallow(directory: string): Promise<void> {
+async function rejectShallowClone(directory: string): Promise<void> {
   const shallow = await gitIn(directory).revparse(['--is-shallow-repository']);
-  if (shallow === 'true') throw new UserError(`Cannot find the merge base. ${UNSHALLOW}`);
+  if (shallow === 'true') throw new UserError(`Cannot find the merge base. ${SHALLOW_CLONE_HINT}`);
 }
 
 /** The files that differ below these paths, all from the repository's root. New files that git does not track count. */
-export async function changedFiles(directory: string, { base, head }: Range, paths: string[]): Promise<string[]> {
+export async function changedFiles(directory: string, { base, head }: CommitRange, paths: string[]): Promise<string[]> {
   const git = gitIn(directory);
   const within = ['--', ...paths.map((path) => `:(top,literal)${path}`)];
   const listings = await Promise.all([

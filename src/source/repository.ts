@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { type SimpleGit, type SimpleGitOptions, simpleGit } from 'simple-git';
 import { UserError } from '../plan/user-error.ts';
 
-export const UNSHALLOW =
+export const SHALLOW_CLONE_HINT =
   'This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0` in GitHub Actions.';
 
 /** Runs git in a folder. A command that exits with an error always rejects, even if it printed nothing. */
@@ -26,7 +26,7 @@ export async function resolveCommit(directory: string, ref: string): Promise<str
     const shallow = await git.revparse(['--is-shallow-repository']).catch((error: Error) => {
       throw new UserError(`Cannot read "${ref}" from git in ${directory}: ${error.message.trim().split('\n')[0]}`);
     });
-    const remedy = shallow === 'true' ? UNSHALLOW : 'Check the name, or fetch it with `git fetch`.';
+    const remedy = shallow === 'true' ? SHALLOW_CLONE_HINT : 'Check the name, or fetch it with `git fetch`.';
     throw new UserError(`Git has no commit "${ref}". ${remedy}`);
   }
 }
@@ -65,7 +65,7 @@ export async function readBlobs(directory: string, ids: string[]): Promise<Map<s
 }
 
 /** For a source tree's `read`, which cannot wait as simple-git does. */
-export function readBlobNow(directory: string, id: string): Buffer {
+export function readBlobSync(directory: string, id: string): Buffer {
   return execFileSync('git', ['cat-file', 'blob', id], { cwd: directory, maxBuffer: Infinity, stdio: 'pipe' });
 }
 

@@ -10,7 +10,7 @@ export function foldersUpFrom(folder: string): string[] {
 }
 
 /** The root of the git repository around a folder, and the way from there with `/`. Outside one, the folder itself. */
-export function placeInRepository(directory: string): { root: string; folder: string } {
+export function locateInRepository(directory: string): { root: string; folder: string } {
   const root = foldersUpFrom(directory).find((one) => existsSync(join(one, '.git'))) ?? directory;
   return { root, folder: relative(root, directory).replaceAll(sep, '/') || '.' };
 }

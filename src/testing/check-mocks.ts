@@ -1,5 +1,5 @@
 import type { Compilation } from '../compiler/compile.ts';
-import { below, keyOf, type Place } from '../compiler/diagnostics/finding.ts';
+import { childPlace, keyPlace, type Place } from '../compiler/diagnostics/finding.ts';
 import { mocksAt } from '../compiler/tests/case.ts';
 import { STOP_FUNCTION } from '../engine/agent/toolset.ts';
 import type { Json } from '../expr/value.ts';
@@ -23,13 +23,17 @@ export function checkMocks(
 ): TestFailure[] {
   const contracts: OutputSchemas = { plan, inferred: (ref, value) => problemWith(value, typing.outputOf(ref)) };
   return Object.entries(test.mocks ?? {}).flatMap(([address, given]) =>
-    mocksAt(given, below(place, 'mocks', address)).flatMap(([mock, at]) => {
+    mocksAt(given, childPlace(place, 'mocks', address)).flatMap(([mock, at]) => {
       if (mock.error !== undefined || mock.arm !== undefined || mock.after === 'never') return [];
       const step = stepAt(plan, target, address) as Step;
       if (isModelStep(step) && (mock.calls || mock.text !== undefined)) return checkToolCalls(plan, step, mock, at);
       const verdict = mockedResult(contracts, step, mock.output);
       if (verdict.ok) return [];
-      return invalidMockFailure(address, verdict.problem, mock.output === undefined ? keyOf(at) : below(at, 'output'));
+      return invalidMockFailure(
+        address,
+        verdict.problem,
+        mock.output === undefined ? keyPlace(at) : childPlace(at, 'output'),
+      );
     }),
   );
 }
@@ -39,7 +43,7 @@ function checkToolCalls(plan: Plan, { action }: ModelStep, { calls = [] }: Mock,
   return calls.flatMap((call, index): TestFailure | [] => {
     const problem = toolCallProblem(plan, action, call);
     if ((problem !== undefined) === (call.unfit ?? false)) return [];
-    const at = below(place, 'calls', index, problem ? 'name' : 'unfit');
+    const at = childPlace(place, 'calls', index, problem ? 'name' : 'unfit');
     if (!problem) return { code: 'invalid-mock', at, message: `The agent would accept this call of ${call.name}.` };
     const hint =
       call.name === STOP_FUNCTION.name

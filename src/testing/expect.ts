@@ -1,4 +1,4 @@
-import { below, keyOf, type Place } from '../compiler/diagnostics/finding.ts';
+import { childPlace, keyPlace, type Place } from '../compiler/diagnostics/finding.ts';
 import type { Failure } from '../engine/outcome.ts';
 import type { Json, Value } from '../expr/value.ts';
 import { showDuration } from '../plan/duration.ts';
@@ -31,24 +31,26 @@ const LONGEST_VALUE = 400;
 /** How a run differs from what its test, at `test`, expects. A wrong ending is the only complaint: the rest follows. */
 export function checkExpectations(expect: Expectation, trace: SimulationTrace, test: Place): TestFailure[] {
   if (trace.halt) return [haltFailure(trace.halt, test)];
-  const at = below(test, 'expect');
+  const at = childPlace(test, 'expect');
   const { ending } = trace;
   const status = expect.status ?? (expect.error === undefined ? 'completed' : 'failed');
   if (statusOf(trace) !== status) {
     const key = (['status', 'error'] as const).find((one) => expect[one] !== undefined);
     const message = `Expected the status ${status}, but ${describeEnding(trace)}`;
-    return [expectationFailure(key ? below(at, key) : below(test, 'name'), message, status, statusOf(trace))];
+    return [expectationFailure(key ? childPlace(at, key) : childPlace(test, 'name'), message, status, statusOf(trace))];
   }
   const starts = attemptsByAddress(trace.notes);
   return [
-    ...(ending?.status === 'completed' ? compare('output', expect.output, ending.output, below(at, 'output')) : []),
-    ...(ending && 'error' in ending ? checkError(expect.error, ending.error, below(at, 'error')) : []),
+    ...(ending?.status === 'completed'
+      ? compare('output', expect.output, ending.output, childPlace(at, 'output'))
+      : []),
+    ...(ending && 'error' in ending ? checkError(expect.error, ending.error, childPlace(at, 'error')) : []),
     ...checkStepsRun(expect, trace, starts, at),
     ...Object.entries(expect.calls ?? {}).flatMap(([address, expected]) =>
-      checkCalls(address, expected, starts.get(address) ?? [], below(at, 'calls', address)),
+      checkCalls(address, expected, starts.get(address) ?? [], childPlace(at, 'calls', address)),
     ),
-    ...checkTold(expect.told, trace, below(at, 'told')),
-    ...checkElapsed(expect.elapsed, trace.elapsed, below(at, 'elapsed')),
+    ...checkTold(expect.told, trace, childPlace(at, 'told')),
+    ...checkElapsed(expect.elapsed, trace.elapsed, childPlace(at, 'elapsed')),
   ];
 }
 
@@ -58,13 +60,13 @@ function expectationFailure(at: Place, message: string, expected: Json, found: V
 
 function haltFailure(halt: Halt, test: Place): TestFailure {
   const { address } = halt.site;
-  const at = keyOf(below(test, 'mocks', address));
+  const at = keyPlace(childPlace(test, 'mocks', address));
   switch (halt.cause) {
     case 'unmocked': {
       const message = `The run reached \`${address}\`, which ${halt.what} and has no mock.`;
       return {
         code: 'missing-mock',
-        at: below(test, 'name'),
+        at: childPlace(test, 'name'),
         message,
         hint: `Under \`mocks\`, add \`${address}: { output: … }\`.`,
       };
@@ -96,7 +98,7 @@ function compare(subject: string, expected: Value, found: Value, at: Place, suff
     const what = showPath([subject, ...difference.path]) + suffix;
     const [wanted, got] = showPair(difference.expected, difference.found);
     const message = `Expected ${what} to be ${wanted}, but found ${got}.`;
-    return expectationFailure(below(at, ...difference.path), message, difference.expected, difference.found);
+    return expectationFailure(childPlace(at, ...difference.path), message, difference.expected, difference.found);
   });
 }
 
@@ -110,7 +112,7 @@ function checkError(expected: Expectation['error'], error: Failure, at: Place): 
   const complaints = compare('error', exact, error as unknown as Json, at);
   if (part === undefined || error.message.includes(part)) return complaints;
   const message = `Expected error.message to contain ${show(part)}, but found ${show(error.message)}.`;
-  return [...complaints, expectationFailure(below(at, 'message'), message, part, error.message)];
+  return [...complaints, expectationFailure(childPlace(at, 'message'), message, part, error.message)];
 }
 
 function checkStepsRun(
@@ -125,13 +127,18 @@ function checkStepsRun(
     const wasSkipped = notes.some((note) => note.type === 'skipped' && note.site.address === address);
     const found = wasSkipped ? 'skipped' : 'not reached';
     complaints.push(
-      expectationFailure(below(at, 'ran', index), `Expected \`${address}\` to run, but it was ${found}.`, 'ran', found),
+      expectationFailure(
+        childPlace(at, 'ran', index),
+        `Expected \`${address}\` to run, but it was ${found}.`,
+        'ran',
+        found,
+      ),
     );
   });
   expect.skipped?.forEach((address, index) => {
     const message = `Expected \`${address}\` not to run, but it did.`;
     if (starts.has(address))
-      complaints.push(expectationFailure(below(at, 'skipped', index), message, 'skipped', 'ran'));
+      complaints.push(expectationFailure(childPlace(at, 'skipped', index), message, 'skipped', 'ran'));
   });
   const { order } = expect;
   if (!order) return complaints;
@@ -142,7 +149,7 @@ function checkStepsRun(
   const message = `Expected the order ${show(order)}, but found ${show(found)}.`;
   return matched === order.length
     ? complaints
-    : [...complaints, expectationFailure(below(at, 'order', matched), message, order, found)];
+    : [...complaints, expectationFailure(childPlace(at, 'order', matched), message, order, found)];
 }
 
 function checkCalls(address: string, expected: Json, starts: AttemptStart[], at: Place): TestFailure[] {
@@ -151,7 +158,7 @@ function checkCalls(address: string, expected: Json, starts: AttemptStart[], at:
   if (isList ? expected.length !== calls.length : calls.length === 0) {
     const count = isList ? expected.length : 1;
     const message = `Expected ${pluralize(count, 'call')} by \`${address}\`, but found ${calls.length}.`;
-    return [expectationFailure(keyOf(at), message, count, calls.length)];
+    return [expectationFailure(keyPlace(at), message, count, calls.length)];
   }
   for (const [index, { input }] of calls.entries()) {
     const suffix = ` in ${calls.length > 1 ? `call ${index + 1}` : 'the call'} by \`${address}\``;
@@ -159,7 +166,7 @@ function checkCalls(address: string, expected: Json, starts: AttemptStart[], at:
       'input',
       isList ? expected[index] : expected,
       input,
-      isList ? below(at, index) : at,
+      isList ? childPlace(at, index) : at,
       suffix,
     );
     if (complaints.length > 0) return complaints;
@@ -173,7 +180,7 @@ function checkTold(expected: Expectation['told'] = {}, { told }: SimulationTrace
     return parts.flatMap((part, index) => {
       if (texts.some((text) => text.includes(part))) return [];
       const message = `Expected \`${address}\` to be told ${show(part)}, but it was told ${show(texts)}.`;
-      return expectationFailure(below(at, address, index), message, part, texts);
+      return expectationFailure(childPlace(at, address, index), message, part, texts);
     });
   });
 }

@@ -1,5 +1,5 @@
 import type { Compilation } from '../compiler/compile.ts';
-import type { Location } from '../compiler/diagnostics/diagnostic.ts';
+import type { SourceLocation } from '../compiler/diagnostics/diagnostic.ts';
 import type { TestFile } from '../compiler/tests/index.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { TestCase } from '../plan/format/test.ts';
@@ -23,7 +23,7 @@ export interface TestResult {
   file: string;
   status: 'passed' | 'failed';
   duration_ms: number;
-  failures: (Omit<TestFailure, 'at'> & Location)[];
+  failures: (Omit<TestFailure, 'at'> & SourceLocation)[];
 }
 
 /** The tests of the definition or the file that `name` names, or else those that have it in their own names. */

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { Place } from '../compiler/diagnostics/finding.ts';
-import { readDocument } from '../compiler/parse/document.ts';
+import { parseYamlDocument } from '../compiler/parse/document.ts';
 import { parseYaml } from '../compiler/parse/yaml.ts';
 import { canonical, type Json } from '../expr/value.ts';
 import { UserError } from '../plan/user-error.ts';
@@ -13,7 +13,7 @@ import { YamlWriter } from './writer.ts';
 interface OpenFile {
   before: string;
   value: Json;
-  document: ReturnType<typeof readDocument>;
+  document: ReturnType<typeof parseYamlDocument>;
   root: Item;
 }
 
@@ -37,7 +37,7 @@ export class YamlFiles {
       const value = isUtf8(bytes) ? valueIn(before) : undefined;
       if (value === undefined)
         throw new UserError(`Nothing was changed: ${file} is not valid YAML in UTF-8 with LF or CRLF line ends.`, 1);
-      const document = readDocument(before);
+      const document = parseYamlDocument(before);
       open = { before, value, document, root: itemOf(value, document.contents ?? undefined) };
       this.#open.set(file, open);
     }

@@ -1,5 +1,5 @@
 import { isMap, isSeq, type Pair, type ParsedNode } from 'yaml';
-import { isMerge, keyName } from '../compiler/parse/document.ts';
+import { isMergeKey, keyName } from '../compiler/parse/document.ts';
 import { isObject, type Json } from '../expr/value.ts';
 import { childOf } from '../schema/pointer.ts';
 
@@ -30,7 +30,7 @@ export function itemOf(value: Json, node?: ParsedNode, pair?: ParsedPair): Item 
     return { value: value.map((inner, at) => itemOf(inner, nodes[at])), node, pair };
   }
   if (!isObject(value)) return { value, node, pair };
-  const pairs = isMap(node) ? (node.items as ParsedPair[]).filter((one) => !isMerge(one)) : [];
+  const pairs = isMap(node) ? (node.items as ParsedPair[]).filter((one) => !isMergeKey(one)) : [];
   const written = new Map(pairs.map((one) => [keyName(one.key) ?? '', one]));
   // An object lists keys such as `404` first, wherever they were written.
   const names = new Set([...written.keys(), ...Object.keys(value)]);

@@ -1,6 +1,6 @@
 // Moves the items of a list as text, each with its comments. Empty lines and commas stay where they are.
 import { type Alias, isAlias, isMap, type Node, type ParsedNode, visit } from 'yaml';
-import { readDocument } from '../compiler/parse/document.ts';
+import { parseYamlDocument } from '../compiler/parse/document.ts';
 import { type Item, membersOf, type Splice, spliced } from './item.ts';
 import { commentsAbove, indentedBy, isBlock, Layout, matchAt, type Range, type Slot } from './layout.ts';
 import { writeScalar } from './scalar.ts';
@@ -43,7 +43,7 @@ function withAnchorsFirst(text: string, list: Item): string {
   const seen = new Set<string>();
   const early = new Map<string, Written<Alias>>();
   let traded: string | undefined;
-  visit(readDocument(text), {
+  visit(parseYamlDocument(text), {
     Node(_key, node, path) {
       const written = { node, parent: path.findLast((above) => 'items' in above) } as Written<Node>;
       if (isAlias(node) && !seen.has(node.source) && !early.has(node.source))

@@ -1,5 +1,5 @@
 import { type Document, isAlias, isCollection, isMap, isScalar, isSeq, type ParsedNode } from 'yaml';
-import { aliasResolver, isMerge, keyName } from '../compiler/parse/document.ts';
+import { aliasResolver, isMergeKey, keyName } from '../compiler/parse/document.ts';
 import { canonical } from '../expr/value.ts';
 import { Comments } from './comments.ts';
 import { fieldsOf, type Item, jsonOf, membersOf, type ParsedPair } from './item.ts';
@@ -214,7 +214,7 @@ export class YamlWriter {
     const slotOf = ({ pair, node: own }: Item): Slot | undefined => this.#layout.slot(pair ?? own);
     if (Array.isArray(item.value)) return item.value.map((inner) => ({ item: inner, slot: slotOf(inner) }));
     const fields = fieldsOf(item) ?? new Map<string, Item>();
-    const merges = isMap(node) ? (node.items as ParsedPair[]).filter(isMerge) : [];
+    const merges = isMap(node) ? (node.items as ParsedPair[]).filter(isMergeKey) : [];
     const merged = this.#merged(merges, fields);
     const members: Member[] = [...fields]
       .filter(([name, field]) => field.pair || !same(merged?.get(name), field))

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { compile } from '../../src/compiler/compile.ts';
-import { CODES } from '../../src/compiler/diagnostics/codes.ts';
-import { folderTree } from '../../src/source/folder.ts';
+import { DIAGNOSTIC_CODES } from '../../src/compiler/diagnostics/codes.ts';
+import { folderTree } from '../../src/source/folder-tree.ts';
 import { ROOT } from '../support/command.ts';
 
 const FIXTURES = join(ROOT, 'test/fixtures/findings');
@@ -35,13 +35,13 @@ const fits = (mark, found) =>
 
 test('each code has a fixture that gives it', () => {
   const isShown = (code) => marksIn(folderTree(join(FIXTURES, code))).some((mark) => mark.code === code);
-  expect(readdirSync(FIXTURES).filter(isShown).sort()).toEqual(Object.keys(CODES).sort());
+  expect(readdirSync(FIXTURES).filter(isShown).sort()).toEqual(Object.keys(DIAGNOSTIC_CODES).sort());
 });
 
 test('docs/reference/diagnostics.md has a cause and a remedy for each code, and for no other', () => {
   const page = readFileSync(join(ROOT, 'docs/reference/diagnostics.md'), 'utf8');
   const rows = page.slice(page.indexOf('## Files')).matchAll(/^\| `([a-z-]+)` \| .+ \| .+ \|$/gm);
-  expect([...rows].map(([, code]) => code).sort()).toEqual(Object.keys(CODES).sort());
+  expect([...rows].map(([, code]) => code).sort()).toEqual(Object.keys(DIAGNOSTIC_CODES).sort());
 });
 
 describe.each(readdirSync(FIXTURES))('%s', (code) => {

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { compile } from '../../src/compiler/compile.ts';
-import { Memory } from '../../src/compiler/reuse/memory.ts';
+import { IncrementalCache } from '../../src/compiler/reuse/memory.ts';
 import { WatchedFolder } from '../../src/editor/server/watched-folder.ts';
 import { catalog, findings, folder, git, node, tenon, write } from '../support/command.ts';
 import { hashesBelow, lockAndBuild, npmPackage } from '../support/release.ts';
@@ -207,7 +207,7 @@ test('a clash names both, triggers are ours to decide, and migrate leaves the pa
 test("the editor's watched tree and kept work see a hoisted pack come and change", async () => {
   const top = folder(shout());
   const here = write(join(top, 'app'), OURS);
-  const [memory, disk] = [new Memory(), new WatchedFolder(here, () => {}, console.error)];
+  const [memory, disk] = [new IncrementalCache(), new WatchedFolder(here, () => {}, console.error)];
   const codes = async () => (await compile(disk.tree, { memory, lock: false })).diagnostics.map(({ code }) => code);
   expect(await codes()).toEqual(['invalid-pack']);
   write(top, kit());

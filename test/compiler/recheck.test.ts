@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { RecordingTree } from '../../src/compiler/cache/inputs.ts';
 import { outlineOf } from '../../src/compiler/cache/outline.ts';
 import { recheck } from '../../src/compiler/cache/recheck.ts';
-import { StoredValues } from '../../src/compiler/cache/values.ts';
 import { renderLock } from '../../src/compiler/code/lock-file.ts';
 import { compile } from '../../src/compiler/compile.ts';
-import { folderTree } from '../../src/source/folder.ts';
-import { memoryTree } from '../../src/source/memory.ts';
+import { RecordingTree } from '../../src/compiler/incremental/inputs.ts';
+import { StoredParseCache } from '../../src/compiler/incremental/parse-cache.ts';
+import { folderTree } from '../../src/source/folder-tree.ts';
+import { memoryTree } from '../../src/source/memory-tree.ts';
 import { ROOT } from '../support/command.ts';
 
 const HTTP = 'http: { url: "https://example.com/" }\n';
@@ -95,7 +95,7 @@ async function editor(first) {
     const compilation = await compile(whole);
     const { ok, diagnostics, counts } = compilation;
     const edited = valid && recording.editedSince(valid.inputs);
-    const found = edited && (await recheck(recording, valid.outline, edited, () => new StoredValues()));
+    const found = edited && (await recheck(recording, valid.outline, edited, () => new StoredParseCache()));
     if (found) expect(found.verdict, JSON.stringify(change)).toEqual({ ok, diagnostics, counts });
     if (found) for (const { code } of diagnostics) tally.codes.add(code);
     tally[found ? 'passed' : 'whole']++;

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compile } from '../../src/compiler/compile.ts';
-import { Memory } from '../../src/compiler/reuse/memory.ts';
-import { folderTree } from '../../src/source/folder.ts';
-import { memoryTree } from '../../src/source/memory.ts';
+import { IncrementalCache } from '../../src/compiler/reuse/memory.ts';
+import { folderTree } from '../../src/source/folder-tree.ts';
+import { memoryTree } from '../../src/source/memory-tree.ts';
 import { catalog, ROOT, write } from '../support/command.ts';
 
 const HTTP = 'http: { url: "https://example.com/" }\n';
@@ -91,7 +91,7 @@ async function expectSame(tree, memory, lock = false) {
 }
 
 test('only the work that an edit bears on is done again', async () => {
-  const memory = new Memory();
+  const memory = new IncrementalCache();
   expect((await expectSame(memoryTree(FIRST), memory)).diagnostics).toEqual([]);
   const before = memory.work;
   await expectSame(memoryTree({ ...FIRST, 'agents/helper.md': 'Hello.' }), memory);
@@ -107,7 +107,7 @@ test('after any changes to files that rest on each other, reused work gives what
   const property = fc.asyncProperty(
     fc.array(fc.constantFrom(...changes), { minLength: 12, maxLength: 12 }),
     async (edits) => {
-      const [memory, files] = [new Memory(), { ...FIRST }];
+      const [memory, files] = [new IncrementalCache(), { ...FIRST }];
       for (const edit of [{}, ...edits]) {
         const present = Object.entries(Object.assign(files, edit)).filter(([, content]) => content !== undefined);
         const { diagnostics } = await expectSame(memoryTree(Object.fromEntries(present)), memory);
@@ -138,7 +138,7 @@ test('so it does after random edits to the lines of a real catalog', async () =>
     fc.boolean(),
   );
   const property = fc.asyncProperty(fc.array(edit, { minLength: 8, maxLength: 8 }), async (edits) => {
-    const memory = new Memory();
+    const memory = new IncrementalCache();
     let files = original;
     for (const [file, at, mangle, mendsOthers] of edits) {
       const lines = String(files[file]).split('\n');
@@ -151,7 +151,7 @@ test('so it does after random edits to the lines of a real catalog', async () =>
 });
 
 test('each known mistake is found again from memory', async () => {
-  const [findings, memory] = [join(ROOT, 'test/fixtures/findings'), new Memory()];
+  const [findings, memory] = [join(ROOT, 'test/fixtures/findings'), new IncrementalCache()];
   for (const code of readdirSync(findings)) {
     for (const directory of readdirSync(join(findings, code)).map((name) => join(findings, code, name))) {
       const tree = memoryTree(filesOf(directory, '.'), directory);
@@ -166,7 +166,7 @@ test('a package that is installed, changed or removed is seen', async () => {
     'tools/a.yaml': 'handler: ./a.ts',
     'tools/a.ts': 'export { default } from "only-here";',
   });
-  const memory = new Memory();
+  const memory = new IncrementalCache();
   const codes = async () => (await expectSame(folderTree(directory), memory)).diagnostics.map(({ code }) => code);
   expect(await codes()).toEqual(['unresolved-import']);
   write(directory, { 'node_modules/only-here/index.js': 'export default () => 1;' });

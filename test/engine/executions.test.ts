@@ -3,7 +3,7 @@ import { sweep } from '../../bench/executions/sweep.ts';
 import { compile } from '../../src/compiler/compile.ts';
 import { Execution } from '../../src/engine/execution.ts';
 import { conform } from '../../src/schema/conform.ts';
-import { memoryTree } from '../../src/source/memory.ts';
+import { memoryTree } from '../../src/source/memory-tree.ts';
 
 test('generated catalogs break no rule, with a crash, a cancellation, a failure and a stall at every point', async () => {
   const { broken, catalogs } = await sweep(1, 6_000);

@@ -4,7 +4,7 @@ import { graphOf, toMermaid } from '../../src/graph/index.ts';
 import { compareSides, compileSides } from '../../src/review/diff/index.ts';
 import { toMarkdown } from '../../src/review/diff/render/markdown.ts';
 import { conform } from '../../src/schema/conform.ts';
-import { memoryTree } from '../../src/source/memory.ts';
+import { memoryTree } from '../../src/source/memory-tree.ts';
 import { simulate } from '../../src/testing/virtual-host.ts';
 import { isSubtype, showType, typeOfValue } from '../../src/types/index.ts';
 import { object } from '../support/schemas.ts';

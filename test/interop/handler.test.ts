@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { importHandler } from '../../src/interop/handler/index.ts';
-import { folderTree } from '../../src/source/folder.ts';
+import { folderTree } from '../../src/source/folder-tree.ts';
 import { catalog, folder, readYaml, tenon } from '../support/command.ts';
 
 const text = { type: 'string' };

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { diff } from '../../src/review/diff/index.ts';
-import { folderTree } from '../../src/source/folder.ts';
+import { folderTree } from '../../src/source/folder-tree.ts';
 import { catalog, folder, tenon } from '../support/command.ts';
 import { hashesBelow, lockAndBuild, npmPackage } from '../support/release.ts';
 

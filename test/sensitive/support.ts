@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { compile } from '../../src/compiler/compile.ts';
-import { memoryTree } from '../../src/source/memory.ts';
+import { memoryTree } from '../../src/source/memory-tree.ts';
 import { object, text } from '../support/schemas.ts';
 
 export const secret = { type: 'string', 'x-sensitive': true };

@@ -1,8 +1,8 @@
 import { chmodSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { applyChanges, rewrite, showChange, withChanges } from '../../src/source/changes.ts';
-import { folderTree } from '../../src/source/folder.ts';
+import { applyChanges, changeToContent, showChange, withChanges } from '../../src/source/changes.ts';
+import { folderTree } from '../../src/source/folder-tree.ts';
 import { folder, git, read, write } from '../support/command.ts';
 
 const edit = { path: 'a.txt', before: 'one\n', after: 'two\n' };
@@ -44,5 +44,5 @@ test('shows the tree as it would be, and sees no change in line ends', () => {
   const after = withChanges(tree, [edit, create]);
   expect(after.list('.')).toEqual(['a.txt', create.path, 'z.txt']);
   expect([String(after.read('a.txt')), String(after.read('z.txt'))]).toEqual(['two\n', 'z']);
-  expect(rewrite(tree, 'a.txt', 'one\n')).toEqual([]);
+  expect(changeToContent(tree, 'a.txt', 'one\n')).toEqual([]);
 });

@@ -1,8 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { folderTree } from '../../src/source/folder.ts';
-import { gitTree } from '../../src/source/git.ts';
+import { folderTree } from '../../src/source/folder-tree.ts';
+import { gitTree } from '../../src/source/git-tree.ts';
 import { UnreadableFile } from '../../src/source/tree.ts';
 import { folder, git } from '../support/command.ts';
 

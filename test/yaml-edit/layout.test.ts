@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { Document, isMap, visit } from 'yaml';
 import { Mapping } from '../../src/migrate/mapping.ts';
 import { reshape } from '../../src/migrate/reshape.ts';
-import { memoryTree } from '../../src/source/memory.ts';
+import { memoryTree } from '../../src/source/memory-tree.ts';
 import { typeOfValue } from '../../src/types/index.ts';
 import { YamlFiles } from '../../src/yaml-edit/files.ts';
 

@@ -11,9 +11,9 @@ import {
 } from '../../plan/overview.ts';
 import { type Conduct, conductOf } from '../../review/conduct.ts';
 import { type Side, sideOf } from '../../review/contract.ts';
-import { type History, historyOf } from '../../source/history.ts';
+import { type FileHistory, fileHistory } from '../../source/history.ts';
 import { isMountPath } from '../../source/mounts.ts';
-import { RECORD_FILE } from '../../source/pack-record.ts';
+import { PACK_RECORD_FILE } from '../../source/pack-record.ts';
 import { compileValidCatalog } from '../catalog.ts';
 import { definitionFromArguments, listingOf } from '../lookup.ts';
 
@@ -35,7 +35,10 @@ const describe: CommandAction<object> = async (args, { json }) => {
     input: sideOf(typing.inputOf(definition), definition.input),
     output: { ...sideOf(typing.outputOf(definition), definition.output), inferred: hasInferredOutput(definition) },
     ...callLinksOf(graph, definition),
-    history: await historyOf(tree.directory, isMountPath(file) ? [RECORD_FILE] : [file, ...codeFiles(definition)]),
+    history: await fileHistory(
+      tree.directory,
+      isMountPath(file) ? [PACK_RECORD_FILE] : [file, ...codeFiles(definition)],
+    ),
   };
   if (json) printJson(report);
   else {
@@ -66,7 +69,7 @@ function codeFiles(definition: Definition): string[] {
     : [];
 }
 
-function historyLines(history: History | null): string[] {
+function historyLines(history: FileHistory | null): string[] {
   if (!history) return ['none: the catalog is not in a git repository'];
   const { commits, shallow, uncommitted } = history;
   const shown = commits.slice(0, MAX_COMMITS);

@@ -4,7 +4,7 @@ import { diffCatalog, toDiffResult } from '../../library/diff.ts';
 import { UserError } from '../../plan/user-error.ts';
 import type { Sides } from '../../review/diff/index.ts';
 import { type DiffReport, GATES, type Gate } from '../../review/diff/report.ts';
-import type { Range } from '../../source/range.ts';
+import type { CommitRange } from '../../source/range.ts';
 import { requireValid } from '../catalog.ts';
 
 interface Options extends GlobalOptions {
@@ -51,7 +51,7 @@ const PRINTERS = {
         .join(''),
     );
   },
-} satisfies Record<string, (report: DiffReport, sides: Sides, range: Range) => Promise<void> | void>;
+} satisfies Record<string, (report: DiffReport, sides: Sides, range: CommitRange) => Promise<void> | void>;
 
 function outputOf({ json, sql, format }: Options): keyof typeof PRINTERS {
   const asked = [...new Set([json && 'json', sql && 'sql', format] as const)].filter((one) => typeof one === 'string');

@@ -1,6 +1,6 @@
 import { relative, sep } from 'node:path';
 import type { CommandAction } from '../../commands/program.ts';
-import { contentOf } from '../../compiler/code/content.ts';
+import { normalizeAndHash } from '../../compiler/code/content.ts';
 import { compile } from '../../compiler/compile.ts';
 import { type Pack, packOf } from '../../compiler/packs/pack.ts';
 import { readExport } from '../../interop/json/format.ts';
@@ -24,7 +24,7 @@ const importJson: CommandAction<ImportCommandOptions> = async ([source = ''], op
   }
   const isThere = (path: string, bytes: Buffer): boolean => {
     const there = tree.read(path);
-    return there !== undefined && contentOf(there).hash === contentOf(bytes).hash;
+    return there !== undefined && normalizeAndHash(there).hash === normalizeAndHash(bytes).hash;
   };
   const shared = Object.fromEntries([...files].filter(([path, bytes]) => !isThere(path, bytes)));
   const { changes, omissions } = mergeSettings(tree, settings);

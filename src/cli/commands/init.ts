@@ -3,10 +3,10 @@ import { posix, resolve } from 'node:path';
 import type { CommandAction } from '../../commands/program.ts';
 import { updateSchemaFiles, vscodeSettings, withSchemaLine } from '../../editor/schema-files.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { checkChanges, type FileChange, realPathOf, rewrite } from '../../source/changes.ts';
-import { folderTree } from '../../source/folder.ts';
-import { memoryTree } from '../../source/memory.ts';
-import { placeInRepository, SETTINGS_FILE } from '../../source/root.ts';
+import { changeToContent, checkChanges, type FileChange, realPathOf } from '../../source/changes.ts';
+import { folderTree } from '../../source/folder-tree.ts';
+import { memoryTree } from '../../source/memory-tree.ts';
+import { locateInRepository, SETTINGS_FILE } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { withGeneratedFiles } from '../generated-files.ts';
 import { catalogTemplates, templateFiles } from '../templates.ts';
@@ -35,7 +35,7 @@ const init: CommandAction<WriteChangesOptions & { template: string }> = async ([
     ),
   ];
   // GitHub reads workflows only at the repository's root, which may be above the catalog.
-  const { root, folder } = placeInRepository(directory);
+  const { root, folder } = locateInRepository(directory);
   const fromRoot = changes.map((change) => ({ ...change, path: posix.join(folder, change.path) }));
   writeChanges(root, [...fromRoot, githubWorkflow(folder)], options);
   if (!options.dryRun && !options.json)
@@ -52,7 +52,7 @@ function addLines(tree: SourceTree, { path, after }: FileChange, more: string[])
   if (missing.length === 0) return [];
   const newline = before.includes('\r\n') ? '\r\n' : '\n';
   const start = before === '' || before.endsWith('\n') ? before : before + newline;
-  return rewrite(tree, path, start + missing.join(newline) + newline);
+  return changeToContent(tree, path, start + missing.join(newline) + newline);
 }
 
 /** From lib/. The package ships the very file that gates its own repository. */

@@ -1,6 +1,6 @@
 import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
-import { printFindings } from '../../compiler/report/index.ts';
+import { printDiagnostics } from '../../compiler/report/index.ts';
 import { type Migration, planMigration } from '../../migrate/index.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
@@ -33,7 +33,7 @@ const migrate: CommandAction<Options> = async (names, options) => {
   }
   const verdict = withoutDeprecationErrors(outcome.compilation);
   if (!verdict.ok) {
-    await printFindings(verdict, outcome.tree, process.stderr);
+    await printDiagnostics(verdict, outcome.tree, process.stderr);
     if (json) printJson({ ok: false, changes: [], ...report, diagnostics: verdict.diagnostics });
     throw new UserError('Nothing was changed, because the catalog would have the errors above.', 1);
   }

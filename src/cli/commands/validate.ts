@@ -1,12 +1,12 @@
 import type { CommandAction } from '../../commands/program.ts';
-import { VERDICT_FORMATS } from '../../compiler/report/index.ts';
+import { VALIDATION_FORMATS } from '../../compiler/report/index.ts';
 import { validateCatalog } from '../../library/validate.ts';
 import { UserError } from '../../plan/user-error.ts';
 
-const validate: CommandAction<{ format?: keyof typeof VERDICT_FORMATS }> = async (_args, { json, format }) => {
+const validate: CommandAction<{ format?: keyof typeof VALIDATION_FORMATS }> = async (_args, { json, format }) => {
   if (json && format && format !== 'json') throw new UserError(`--json and --format ${format} exclude each other.`);
   const { verdict, tree } = await validateCatalog(process.cwd(), {});
-  await VERDICT_FORMATS[json ? 'json' : (format ?? 'text')](verdict, tree);
+  await VALIDATION_FORMATS[json ? 'json' : (format ?? 'text')](verdict, tree);
   return verdict.ok ? 0 : 1;
 };
 

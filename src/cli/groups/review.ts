@@ -1,6 +1,6 @@
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
 import { onDemand } from '../../commands/program.ts';
-import { VERDICT_FORMATS } from '../../compiler/report/index.ts';
+import { VALIDATION_FORMATS } from '../../compiler/report/index.ts';
 import { GATES } from '../../review/diff/report.ts';
 
 const STATE_HELP = 'the state folder (default: TENON_STATE, else .tenon)';
@@ -11,7 +11,7 @@ export function addReviewCommands(program: Command): void {
     .description('check the whole catalog, without running any of its code')
     .addOption(
       new Option('--format <format>', 'how to print the findings (default: text)').choices(
-        Object.keys(VERDICT_FORMATS),
+        Object.keys(VALIDATION_FORMATS),
       ),
     )
     .option('--json', 'the same as --format json')

@@ -10,7 +10,7 @@ import type { Compilation } from '../compile.ts';
 import { CODE_CODES } from '../diagnostics/codes/code.ts';
 import { plainRetriesOf } from '../failures/index.ts';
 import { variablesOf } from '../link/variables.ts';
-import { patternOf } from '../lower/policies.ts';
+import { globToPattern } from '../lower/policies.ts';
 import { originOf } from '../packs/pack.ts';
 
 /** One definition with its tests. */
@@ -86,7 +86,7 @@ function witnessesOf(plan: Plan): Ref[] {
   const tools = plan.definitions().filter((definition) => definition.kind === 'tool');
   return plan.settings.policies.flatMap((policy) => {
     const covered = tools.filter((tool) => policyCovers(policy, tool));
-    const patterns = (policy.tools?.written ?? []).map((glob) => new RegExp(patternOf(glob)));
+    const patterns = (policy.tools?.written ?? []).map((glob) => new RegExp(globToPattern(glob)));
     const named = patterns.flatMap((pattern) => tools.find(({ name }) => pattern.test(name)) ?? []);
     return [...named, ...covered.filter(({ deprecated }, index) => index === 0 || deprecated?.use !== undefined)];
   });

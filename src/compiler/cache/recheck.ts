@@ -2,8 +2,8 @@ import { addToGroup } from '../../plan/collections.ts';
 import { reachable } from '../../plan/reachable.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { compile } from '../compile.ts';
-import type { Verdict } from '../diagnostics/diagnostic.ts';
-import type { ValueCache } from '../parse/reader.ts';
+import type { ValidationResult } from '../diagnostics/diagnostic.ts';
+import type { ParseCache } from '../parse/reader.ts';
 import { type Outline, type Part, partsOf } from './outline.ts';
 
 /** Up to so many files, parsing is quicker than loading the values of a whole catalog. */
@@ -17,8 +17,8 @@ export async function recheck(
   tree: SourceTree,
   outline: Outline,
   edited: string[],
-  loadValues: () => ValueCache,
-): Promise<{ verdict: Verdict; outline: Outline } | undefined> {
+  loadValues: () => ParseCache,
+): Promise<{ verdict: ValidationResult; outline: Outline } | undefined> {
   const parts = new Map(Object.entries(outline.parts));
   const [readers, namers] = [new Map<string, string[]>(), new Map<string, string[]>()];
   for (const [key, { files, needs }] of parts) {

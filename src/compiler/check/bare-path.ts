@@ -14,7 +14,7 @@ export function refuseBarePaths({ origins, report }: Catalog, expr: Expr, roots:
     if (!root || !name || !declares(roots[root], name) || origins.of(node).span) return;
     report({
       code: 'invalid-expression',
-      at: origins.of(origins.markRefused(node)),
+      at: origins.of(origins.markRejected(node)),
       message: `Without \`\${{ }}\` this is the plain text "${text}".`,
       hint: `Write \`\${{ ${text} }}\`. If the text is meant, write \`\${{ '${text}' }}\`.`,
     });

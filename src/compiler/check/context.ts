@@ -1,17 +1,17 @@
 import type { Definition } from '../../plan/definition.ts';
 import type { Step } from '../../plan/step.ts';
 import type { Type } from '../../types/index.ts';
-import type { Report } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
+import type { Reporter } from '../diagnostics/finding.ts';
+import type { DraftPlan } from '../draft.ts';
 import type { ExpressionContext, TypeScope } from './expression/index.ts';
 import { type Binders, type Conditions, type Known, STATE } from './reach/conditions.ts';
 import type { Outline, Spot } from './reach/outline.ts';
 import type { Typing } from './typing.ts';
 
 /** What the checks of all definitions share. */
-export interface Catalog extends Draft {
+export interface Catalog extends DraftPlan {
   typing: Typing;
-  report: Report;
+  report: Reporter;
   vars: Type;
   /** Told the type of each part of a step's expressions. In a loop, the last word holds. */
   onNode?: ExpressionContext['onNode'];

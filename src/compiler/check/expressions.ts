@@ -1,6 +1,6 @@
 import { childrenOf, type Expr, isLink, visitExpr } from '../../expr/tree.ts';
 import { ERROR, hasKind, type Type } from '../../types/index.ts';
-import type { Finding } from '../diagnostics/finding.ts';
+import type { RawDiagnostic } from '../diagnostics/finding.ts';
 import { MAX_SUGGESTIONS } from '../diagnostics/suggestion.ts';
 import type { Origins } from '../origins.ts';
 import { refuseBarePaths } from './bare-path.ts';
@@ -15,7 +15,7 @@ export interface Typed {
   expr: Expr;
   type: Type;
   /** Adds to a finding about a part of the expression why the step that it reads may be absent. */
-  explain(finding: Finding, part: Expr): Finding;
+  explain(finding: RawDiagnostic, part: Expr): RawDiagnostic;
 }
 
 const FIRST_ROUND = {
@@ -96,7 +96,7 @@ function reading(
   return { scope, sink, explain };
 }
 
-function partAt(root: Expr, { at }: Finding, origins: Origins): Expr | undefined {
+function partAt(root: Expr, { at }: RawDiagnostic, origins: Origins): Expr | undefined {
   let part: Expr | undefined;
   visitExpr(root, (node) => {
     if (origins.of(node) === at) part = node;
@@ -105,7 +105,7 @@ function partAt(root: Expr, { at }: Finding, origins: Origins): Expr | undefined
 }
 
 /** Where the mistake keeps a round from having a type, `previous` seems to be nothing but absent. */
-function isAboutAbsence({ code }: Finding, type: Type | undefined): boolean {
+function isAboutAbsence({ code }: RawDiagnostic, type: Type | undefined): boolean {
   return code === 'possibly-absent' ? type !== undefined && hasKind(type, 'absent') : type?.kind === 'absent';
 }
 

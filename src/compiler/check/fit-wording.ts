@@ -16,8 +16,8 @@ import {
   type Type,
   withoutAbsent,
 } from '../../types/index.ts';
-import type { Finding, Place } from '../diagnostics/finding.ts';
-import type { Advice } from '../diagnostics/suggestion.ts';
+import type { Place, RawDiagnostic } from '../diagnostics/finding.ts';
+import type { Suggestion } from '../diagnostics/suggestion.ts';
 import { advice, listing } from './expression/names.ts';
 
 /** What a value is used as. */
@@ -31,7 +31,7 @@ export interface Use {
 const MOST_NAMES = 5;
 const MOST_RULE_CHARACTERS = 200;
 
-type Wording = Omit<Finding, 'at'>;
+type Wording = Omit<RawDiagnostic, 'at'>;
 
 function placeName(path: PathStep[], { role, owner }: Use): string {
   if (path.length === 0) return role === 'argument' ? `the arguments of ${owner}` : owner;
@@ -123,7 +123,7 @@ function describeCondition({ path, found, condition = {} }: Mismatch, use: Use):
   };
 }
 
-function adviceFor(found: Type, expected: Type, written: Expr | undefined): Advice {
+function adviceFor(found: Type, expected: Type, written: Expr | undefined): Suggestion {
   const value = literalOf(found);
   const choices = membersOf(expected)
     .map(literalOf)

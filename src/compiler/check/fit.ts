@@ -3,13 +3,13 @@ import { groupBy } from '../../plan/collections.ts';
 import { type Mismatch, mismatches, objectOf, type PathStep, showPath, type Type } from '../../types/index.ts';
 import { checkLiteral } from '../../types/literal.ts';
 import { schemaMismatches } from '../../types/schema-fit.ts';
-import type { Finding, Place } from '../diagnostics/finding.ts';
+import type { Place, RawDiagnostic } from '../diagnostics/finding.ts';
 import type { Catalog } from './context.ts';
 import { describe, describeMissing, type Use } from './fit-wording.ts';
 
 /** A value to be used: an expression, or else the place that stands for it. */
 export type Given = { type: Type } & (
-  | { expr: Expr; explain?(finding: Finding, part: Expr): Finding }
+  | { expr: Expr; explain?(finding: RawDiagnostic, part: Expr): RawDiagnostic }
   | { expr?: undefined; at: Place; note?: string }
 );
 

@@ -1,6 +1,6 @@
 import { ERROR, NEVER, type Type } from '../../types/index.ts';
 import { widen, withoutErrors } from '../../types/widen.ts';
-import type { Finding } from '../diagnostics/finding.ts';
+import type { RawDiagnostic } from '../diagnostics/finding.ts';
 import type { Context } from './context.ts';
 import { identifier } from './expression/settle.ts';
 
@@ -34,7 +34,7 @@ export function settleLoop<T>(
   grow(start);
 
   for (let passes = 1; ; passes++) {
-    const findings: Finding[] = [];
+    const findings: RawDiagnostic[] = [];
     const { value, gave } = pass({ ...context, report: (finding) => findings.push(finding) }, assumed);
     // What looked like a mistake may have been only a type that was still too narrow, and must not hide later ones.
     const hasErrors = findings.some(({ severity }) => severity !== 'warning');

@@ -2,9 +2,9 @@ import { callsOf } from '../../plan/call-graph.ts';
 import { type Definition, hasInferredOutput } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { ERROR, type Type, typeOfSamples } from '../../types/index.ts';
-import type { Report } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
-import { Reuse } from '../reuse/reuse.ts';
+import type { Reporter } from '../diagnostics/finding.ts';
+import type { DraftPlan } from '../draft.ts';
+import { DependencyTracker } from '../incremental/tracker.ts';
 import type { Catalog } from './context.ts';
 import { checkModels } from './models.ts';
 import { checkPolicies } from './policies.ts';
@@ -18,14 +18,14 @@ export type { Typing } from './typing.ts';
 
 interface CheckOptions {
   onNode?: Catalog['onNode'];
-  reuse?: Reuse;
+  reuse?: DependencyTracker;
 }
 
 /** Proves that every value fits the place where it is used, across all definitions. */
 export function checkTypes(
-  { plan, origins }: Draft,
-  report: Report,
-  { onNode, reuse = new Reuse() }: CheckOptions = {},
+  { plan, origins }: DraftPlan,
+  report: Reporter,
+  { onNode, reuse = new DependencyTracker() }: CheckOptions = {},
 ): Typing {
   const inferred = new Map<Definition, Type>();
   const inferredFor = reuse.watch('inferred', (definition: Definition) => inferred.get(definition));

@@ -1,7 +1,7 @@
 import { fieldsRead } from '../../expr/reads.ts';
 import type { Expr } from '../../expr/tree.ts';
 import { objectOf, STRING, type Type } from '../../types/index.ts';
-import { below } from '../diagnostics/finding.ts';
+import { childPlace } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import type { Catalog } from './context.ts';
 import { TypeScope, typeOf } from './expression/index.ts';
@@ -41,7 +41,7 @@ export function checkSettingName(
   if (Object.hasOwn(section, name) || origins.isBroken(section)) return;
   report({
     code: 'unknown-reference',
-    at: below(origins.of(user), kind),
+    at: childPlace(origins.of(user), kind),
     message: `There is no ${kind} \`${name}\`.`,
     hint: `Name it under \`${kind}s\` in tenon.yaml.`,
     ...didYouMean(name, Object.keys(section)),

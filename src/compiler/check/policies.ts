@@ -1,6 +1,6 @@
 import { policyCovers } from '../../plan/policy.ts';
 import { NULL, objectOf, STRING, unionOf } from '../../types/index.ts';
-import type { Finding } from '../diagnostics/finding.ts';
+import type { RawDiagnostic } from '../diagnostics/finding.ts';
 import type { Catalog } from './context.ts';
 import { checkCondition, TypeScope } from './expression/index.ts';
 import { rootsOf } from './roots.ts';
@@ -16,7 +16,7 @@ export function checkPolicies(catalog: Catalog): void {
     if (!policy.if || origins.isBroken(policy)) continue;
     for (const tool of plan.definitions()) {
       if (tool.kind !== 'tool' || origins.isBroken(tool) || !policyCovers(policy, tool)) continue;
-      const findings: Finding[] = [];
+      const findings: RawDiagnostic[] = [];
       const scope = TypeScope.of({ ...rootsOf(catalog, tool), caller: CALLER });
       checkCondition(policy.if, scope, { ...catalog, report: (finding) => findings.push(finding) });
       const how = policy.successors.includes(tool.name) ? SUCCEEDS : '';

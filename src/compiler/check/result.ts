@@ -1,5 +1,5 @@
 import { isSubtype, NULL, orAbsent, type Type } from '../../types/index.ts';
-import { below } from '../diagnostics/finding.ts';
+import { childPlace } from '../diagnostics/finding.ts';
 import type { Context } from './context.ts';
 import { checkFit, type Given } from './fit.ts';
 import type { Node } from './reach/outline.ts';
@@ -11,7 +11,7 @@ export function checkResult(context: Context, given: Given): void {
   if (definition.output === undefined) return;
   const output = declaredType(definition.output, 'passed', context.origins);
   const expected = isSubtype(NULL, output) ? orAbsent(output) : output;
-  const declared = below(context.origins.of(definition), 'output');
+  const declared = childPlace(context.origins.of(definition), 'output');
   checkFit(context, given, expected, { role: 'result', owner: `the \`output\` of \`${definition.name}\``, declared });
 }
 

@@ -5,7 +5,7 @@ import type { AwaitedEvent } from '../../plan/step.ts';
 import { eventSentBy, expressionsOfTrigger, type Trigger, triggersOf } from '../../plan/trigger.ts';
 import { allSteps, eventsAwaitedBy } from '../../plan/walk.ts';
 import { objectOf, STRING, type Type } from '../../types/index.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import { refuseBarePaths } from './bare-path.ts';
 import type { Catalog } from './context.ts';
@@ -52,11 +52,11 @@ function checkTrigger(catalog: Catalog, workflow: Workflow, trigger: Trigger): v
       checkFit(catalog, given, expected, { role: 'argument', owner, declared });
   };
   if (trigger.kind === 'cron' || trigger.send === undefined) {
-    const declared = workflow.input === undefined ? undefined : below(origins.of(workflow), 'input');
+    const declared = workflow.input === undefined ? undefined : childPlace(origins.of(workflow), 'input');
     passTo(typing.inputOf(workflow), `the workflow \`${workflow.name}\``, declared);
     return;
   }
-  const waits = waitsFor(catalog, workflow, trigger.send, below(place, 'send'));
+  const waits = waitsFor(catalog, workflow, trigger.send, childPlace(place, 'send'));
   checkWaitKeys(catalog, workflow, trigger, waits);
   for (const wait of new Map(waits.map((one) => [JSON.stringify(one.schema), one])).values()) {
     passTo(declaredType(wait.schema, 'passed', origins), `the event \`${wait.event}\``, origins.of(wait));

@@ -1,13 +1,13 @@
 import type { Loader } from 'esbuild';
 import type { Pack } from '../packs/pack.ts';
-import type { Content } from './content.ts';
+import type { HashedContent } from './content.ts';
 
 /** Everything that a catalog's tools run. */
 export interface CatalogCode {
   /** The handlers' paths, sorted. */
   handlers: string[];
   /** Each handler and all that it reaches by import, by id. A release is bundled from these and nothing else. */
-  modules: Map<string, Module>;
+  modules: Map<string, CodeModule>;
   /** The hash of each `command` file and `files` entry, by path. */
   files: Map<string, string>;
   /** What each tool starts from, by the tool's name. */
@@ -35,7 +35,7 @@ export interface ToolCode {
   files: string[];
 }
 
-export interface Module extends Content {
+export interface CodeModule extends HashedContent {
   /** A catalog path, or `npm:NAME@VERSION/PATH`, which does not depend on where the package is installed. */
   id: string;
   loader: Loader;
@@ -61,6 +61,6 @@ export function importKey(kind: string, specifier: string): string {
 }
 
 /** All that decides what a module does in the bundle. */
-export function fingerprint({ id, hash, imports, npm }: Module): string {
+export function moduleFingerprint({ id, hash, imports, npm }: CodeModule): string {
   return JSON.stringify([id, hash, [...imports], npm?.esm, npm?.pure]);
 }

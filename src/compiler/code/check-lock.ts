@@ -1,23 +1,23 @@
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
-import type { Position, Report } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
-import { checkRecord, driftOf } from '../packs/record.ts';
+import type { Reporter, TextPosition } from '../diagnostics/finding.ts';
+import type { DraftPlan } from '../draft.ts';
+import { checkPackRecord, describePackDrift } from '../packs/record.ts';
 import type { CatalogCode, PackContent } from './catalog-code.ts';
 import { lockEntries } from './hashes.ts';
-import { LOCK_FILE, type Lock, type LockLine, parseLock } from './lock-file.ts';
-import { type Usage, usageFinder } from './users.ts';
+import { LOCK_FILE, type LockFile, type LockLine, parseLock } from './lock-file.ts';
+import { type CodeUsage, usageFinder } from './usage.ts';
 
 const RELOCK = 'If this is meant, run `tenon lock` and commit the result.';
 const REINSTALL = 'If this is meant, run `tenon lock`. If not, install the packages that were locked (`npm ci`).';
 
 const isPackage = (entry: string): boolean => /^(npm|pack):/.test(entry);
-const lineOf = (line: number): Position => ({ file: LOCK_FILE, line, column: 1 });
+const lineOf = (line: number): TextPosition => ({ file: LOCK_FILE, line, column: 1 });
 
 /** The gate: the code that tools run is exactly what tenon.lock records. */
-export function checkLock(tree: SourceTree, draft: Draft, code: CatalogCode, report: Report): void {
+export function checkLock(tree: SourceTree, draft: DraftPlan, code: CatalogCode, report: Reporter): void {
   const lock = readLock(tree);
-  if (lock?.fault) {
-    const { line, message, newer } = lock.fault;
+  if (lock?.error) {
+    const { line, message, newer } = lock.error;
     const hint = newer ? 'Upgrade Tenon.' : 'Run `tenon lock` to write it again.';
     report({ code: 'invalid-lock', at: lineOf(line), message, hint });
     return;
@@ -25,10 +25,10 @@ export function checkLock(tree: SourceTree, draft: Draft, code: CatalogCode, rep
   // Where a mistake hides imports, the hash of a package and the list of entries are not known.
   const known = ([entry]: [string, string]): boolean => !code.broken.has(entry) && (code.complete || !isPackage(entry));
   const actual = new Map([...lockEntries(code)].filter(known));
-  let finder: ((entry: string) => Usage) | undefined;
-  const usageOf = (entry: string): Usage => {
+  let finder: ((entry: string) => CodeUsage) | undefined;
+  const usageOf = (entry: string): CodeUsage => {
     const content = code.packs.find((one) => one.entry === entry);
-    if (content) return { at: content.pack.at, sentence: driftOf(tree, content) };
+    if (content) return { at: content.pack.at, sentence: describePackDrift(tree, content) };
     finder ??= usageFinder(draft, code);
     return finder(entry);
   };
@@ -38,7 +38,7 @@ export function checkLock(tree: SourceTree, draft: Draft, code: CatalogCode, rep
       lock.lines.some((was) => was.entry === entry && was.hash === hash);
     const count = new Set(lock.lines.flatMap(({ entry }) => (entry.startsWith('pack:') ? entry : []))).size;
     if (code.complete && count === code.packs.length && code.packs.every(isLocked))
-      checkRecord(tree, code.packs, report);
+      checkPackRecord(tree, code.packs, report);
   } else if (actual.size > 0 && code.broken.size === 0) {
     const [first = ''] = actual.keys();
     const { at } = usageOf(first);
@@ -48,22 +48,22 @@ export function checkLock(tree: SourceTree, draft: Draft, code: CatalogCode, rep
   }
 }
 
-function readLock(tree: SourceTree): Lock | undefined {
+function readLock(tree: SourceTree): LockFile | undefined {
   try {
     const bytes = tree.read(LOCK_FILE);
     return bytes && parseLock(bytes);
   } catch (error) {
     if (!(error instanceof UnreadableFile)) throw error;
-    return { lines: [], fault: { line: 1, message: `Cannot read ${LOCK_FILE}: ${error.message}.` } };
+    return { lines: [], error: { line: 1, message: `Cannot read ${LOCK_FILE}: ${error.message}.` } };
   }
 }
 
 function compare(
   lines: LockLine[],
   actual: Map<string, string>,
-  usageOf: (entry: string) => Usage,
+  usageOf: (entry: string) => CodeUsage,
   code: CatalogCode,
-  report: Report,
+  report: Reporter,
 ): void {
   const locked = new Set(lines.map(({ entry }) => entry));
   const extra = new Set(lines.filter(({ entry }) => !actual.has(entry)));

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { isText } from '../../source/file-set.ts';
 
-export interface Content {
+export interface HashedContent {
   bytes: Buffer;
   hash: string;
 }
@@ -11,7 +11,7 @@ export function sha256(content: Uint8Array | string): string {
 }
 
 /** A file as it is hashed and shipped: text with LF and no BOM, so that a checkout on Windows gives the same release. */
-export function contentOf(raw: Buffer): Content {
+export function normalizeAndHash(raw: Buffer): HashedContent {
   const bytes = isText(raw) ? Buffer.from(new TextDecoder().decode(raw).replaceAll('\r\n', '\n')) : raw;
   return { bytes, hash: sha256(bytes) };
 }

@@ -33,8 +33,8 @@ const LOADERS = new Map<string, Loader>([
   ['', 'js'],
 ]);
 
-export const EXTENSIONS = [...LOADERS.keys()].filter(Boolean);
+export const IMPORTABLE_EXTENSIONS = [...LOADERS.keys()].filter(Boolean);
 
-export function loaderOf(path: string): Loader | undefined {
+export function esbuildLoaderFor(path: string): Loader | undefined {
   return LOADERS.get(extname(path).toLowerCase());
 }

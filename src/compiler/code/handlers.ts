@@ -1,18 +1,18 @@
 import type { SourceTree } from '../../source/tree.ts';
-import type { Report } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
+import type { Reporter } from '../diagnostics/finding.ts';
+import type { DraftPlan } from '../draft.ts';
 import type { CatalogCode } from './catalog-code.ts';
 import type { LastScan } from './last-scan.ts';
 import { moduleGraph } from './modules.ts';
 import { scanHandlers } from './scan.ts';
-import { usageFinder } from './users.ts';
+import { usageFinder } from './usage.ts';
 
 /** Adds to `code` all that its handlers import, and reports the mistakes in it. */
 export async function addModules(
   tree: SourceTree,
-  draft: Draft,
+  draft: DraftPlan,
   code: CatalogCode,
-  report: Report,
+  report: Reporter,
   last?: LastScan,
 ): Promise<void> {
   const scan = await (last ? last.of(tree, code.handlers, scanHandlers) : scanHandlers(tree, code.handlers));

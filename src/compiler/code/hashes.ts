@@ -1,7 +1,7 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import { reachable } from '../../plan/reachable.ts';
 import type { CodeHash } from '../../plan/snapshot/write.ts';
-import { type CatalogCode, fingerprint } from './catalog-code.ts';
+import { type CatalogCode, moduleFingerprint } from './catalog-code.ts';
 import { sha256 } from './content.ts';
 
 /** What the lock should hold, sorted: a hash for each file of the catalog, and one for all that is used of a package. */
@@ -11,8 +11,8 @@ export function lockEntries({ files, modules, packs }: CatalogCode): Map<string,
   for (const module of modules.values()) {
     const entry = module.npm?.entry;
     if (entry === undefined) entries.set(module.id, module.hash);
-    else if (packages.has(entry)) packages.get(entry)?.push(fingerprint(module));
-    else packages.set(entry, [fingerprint(module)]);
+    else if (packages.has(entry)) packages.get(entry)?.push(moduleFingerprint(module));
+    else packages.set(entry, [moduleFingerprint(module)]);
   }
   for (const [entry, fingerprints] of packages) entries.set(entry, sha256(fingerprints.sort().join('\n')));
   for (const { entry, hash, files: covered } of packs) {
@@ -28,7 +28,7 @@ export function codeHasher({ tools, files, modules }: CatalogCode): CodeHash {
   const closures = new Map<string, string>();
   const fingerprintOf = (id: string): string => {
     const module = modules.get(id);
-    return module ? fingerprint(module) : id;
+    return module ? moduleFingerprint(module) : id;
   };
   const importsOf = (id: string): string[] => [...(modules.get(id)?.imports.values() ?? [])];
 

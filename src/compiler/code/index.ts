@@ -1,16 +1,16 @@
 import { serverOf } from '../../plan/server.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import type { Report } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
+import type { Reporter } from '../diagnostics/finding.ts';
+import type { DraftPlan } from '../draft.ts';
 import type { CatalogCode } from './catalog-code.ts';
 import type { LastScan } from './last-scan.ts';
 import { checkNodeScripts, type NodeCommand } from './node-scripts.ts';
-import { addTool } from './tool-files.ts';
+import { addToolFiles } from './tool-files.ts';
 
 export type { CatalogCode } from './catalog-code.ts';
 export { checkLock } from './check-lock.ts';
 
-export function noCode(): CatalogCode {
+export function emptyCatalogCode(): CatalogCode {
   return {
     handlers: [],
     modules: new Map(),
@@ -24,8 +24,13 @@ export function noCode(): CatalogCode {
 }
 
 /** Finds and hashes everything that the tools run, without running any of it. */
-export async function scanCode(tree: SourceTree, draft: Draft, report: Report, last?: LastScan): Promise<CatalogCode> {
-  const code = noCode();
+export async function scanCode(
+  tree: SourceTree,
+  draft: DraftPlan,
+  report: Reporter,
+  last?: LastScan,
+): Promise<CatalogCode> {
+  const code = emptyCatalogCode();
   const { plan, origins } = draft;
   const commands: NodeCommand[] = [];
   for (const tool of plan.definitions()) {
@@ -33,7 +38,7 @@ export async function scanCode(tree: SourceTree, draft: Draft, report: Report, l
     const server = tool.implementation.via === 'mcp' ? [serverOf(plan.settings, tool)] : [];
     const parts = [tool, tool.implementation, tool.files, ...server];
     if (parts.some((part) => !part || origins.isBroken(part))) code.complete = false;
-    else commands.push(...[addTool(tree, tool, draft, code, report) ?? []].flat());
+    else commands.push(...[addToolFiles(tree, tool, draft, code, report) ?? []].flat());
   }
   await checkNodeScripts(tree, commands, report);
   code.handlers = [...new Set([...code.tools.values()].flatMap(({ handler }) => handler ?? []))].sort();

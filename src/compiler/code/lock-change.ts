@@ -1,8 +1,8 @@
 import { UserError } from '../../plan/user-error.ts';
-import { type FileChange, rewrite } from '../../source/changes.ts';
-import { RECORD_FILE, renderRecord } from '../../source/pack-record.ts';
+import { changeToContent, type FileChange } from '../../source/changes.ts';
+import { PACK_RECORD_FILE, renderPackRecord } from '../../source/pack-record.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import { recordOf } from '../packs/record.ts';
+import { packRecordFiles } from '../packs/record.ts';
 import type { CatalogCode } from './catalog-code.ts';
 import { lockEntries } from './hashes.ts';
 import { LOCK_FILE, parseLock, renderLock } from './lock-file.ts';
@@ -19,14 +19,16 @@ export interface LockChange {
 export function lockChange(tree: SourceTree, code: CatalogCode): LockChange {
   const bytes = tree.read(LOCK_FILE);
   const lock = bytes && parseLock(bytes);
-  if (lock?.fault?.newer) throw new UserError(`${lock.fault.message} Upgrade Tenon.`);
+  if (lock?.error?.newer) throw new UserError(`${lock.error.message} Upgrade Tenon.`);
   const before = new Map(lock?.lines.map(({ entry, hash }) => [entry, hash]));
   const after = lockEntries(code);
-  const record = recordOf(code.packs);
+  const record = packRecordFiles(code.packs);
   return {
     changes: [
-      ...(lock || after.size > 0 ? rewrite(tree, LOCK_FILE, renderLock(code)) : []),
-      ...(record.size > 0 || tree.read(RECORD_FILE) ? rewrite(tree, RECORD_FILE, renderRecord(record)) : []),
+      ...(lock || after.size > 0 ? changeToContent(tree, LOCK_FILE, renderLock(code)) : []),
+      ...(record.size > 0 || tree.read(PACK_RECORD_FILE)
+        ? changeToContent(tree, PACK_RECORD_FILE, renderPackRecord(record))
+        : []),
     ],
     added: [...after.keys()].filter((entry) => !before.has(entry)),
     changed: [...after.keys()].filter((entry) => before.has(entry) && before.get(entry) !== after.get(entry)),

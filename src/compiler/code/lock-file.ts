@@ -12,10 +12,10 @@ export interface LockLine {
   line: number;
 }
 
-export interface Lock {
+export interface LockFile {
   lines: LockLine[];
   /** Why it cannot be used. One in a newer format must not be rewritten either. */
-  fault?: { line: number; message: string; newer?: true };
+  error?: { line: number; message: string; newer?: true };
 }
 
 /** An empty line stands between entries, because git takes changes to neighbouring lines as a conflict. */
@@ -25,19 +25,19 @@ export function renderLock(code: CatalogCode): string {
 }
 
 /** Takes entries in any order and more than once, as a union merge leaves them. */
-export function parseLock(bytes: Buffer): Lock {
+export function parseLock(bytes: Buffer): LockFile {
   const rows = new TextDecoder()
     .decode(bytes)
     .split('\n')
     .map((text, index) => ({ text: text.trim(), line: index + 1 }))
     .filter(({ text }) => text !== '' && !text.startsWith('#'));
-  const refuse = (line: number, message: string): Lock => ({ lines: [], fault: { line, message } });
+  const refuse = (line: number, message: string): LockFile => ({ lines: [], error: { line, message } });
   const formatOf = (text: string): number => Number(/^format\s+(\d+)$/.exec(text)?.[1]);
 
   const newer = rows.find(({ text }) => formatOf(text) > LOCK_FORMAT);
   if (newer) {
     const message = `${LOCK_FILE} has format ${formatOf(newer.text)}, and this Tenon knows only format ${LOCK_FORMAT}.`;
-    return { lines: [], fault: { line: newer.line, message, newer: true } };
+    return { lines: [], error: { line: newer.line, message, newer: true } };
   }
   const marker = rows.find(({ text }) => /^([<=>|])\1{6}(\s|$)/.test(text));
   if (marker) return refuse(marker.line, `${LOCK_FILE} has a merge conflict marker.`);

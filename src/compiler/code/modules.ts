@@ -2,35 +2,35 @@ import { dirname, join } from 'node:path';
 import { byCodeUnit } from '../../expr/value.ts';
 import { reachable } from '../../plan/reachable.ts';
 import { isInside } from '../../source/paths.ts';
-import { fingerprint, importKey, type Module } from './catalog-code.ts';
-import type { InstalledFile } from './installed.ts';
-import type { Scan } from './scan.ts';
-import { catalogName, type Source } from './sources.ts';
+import { type CodeModule, importKey, moduleFingerprint } from './catalog-code.ts';
+import type { InstalledFile } from './installed-packages.ts';
+import type { HandlerScan } from './scan.ts';
+import { esbuildNameOf, type LoadedSource } from './source-loader.ts';
 
 /** A file as it is installed, where one package may have several copies. */
-interface Node {
-  source: Source;
+interface InstalledModule {
+  source: LoadedSource;
   npm?: InstalledFile;
-  imports: Map<string, Node>;
+  imports: Map<string, InstalledModule>;
 }
 
 export interface ModuleGraph {
-  modules: Map<string, Module>;
+  modules: Map<string, CodeModule>;
   /** The id of each file, by the name that esbuild gave it. */
   ids: Map<string, string>;
 }
 
 /** The scanned files under ids that are the same whether packages are hoisted, nested or linked. */
-export function moduleGraph(scan: Scan, handlers: string[]): ModuleGraph {
+export function moduleGraph(scan: HandlerScan, handlers: string[]): ModuleGraph {
   const nodes = linkNodes(scan);
-  const entries = handlers.flatMap((path) => nodes.get(catalogName(path)) ?? []);
+  const entries = handlers.flatMap((path) => nodes.get(esbuildNameOf(path)) ?? []);
   const ordered = reachable(entries, (node) => node.imports.values());
 
   const variants = new Map<string, number>();
   const entryOf = ({ root, entry }: InstalledFile): string =>
     variants.has(root) ? `${entry}#${variants.get(root)}` : entry;
-  const idOf = ({ source, npm }: Node): string => (npm ? `${entryOf(npm)}/${npm.path}` : source.path);
-  const moduleOf = (node: Node): Module => ({
+  const idOf = ({ source, npm }: InstalledModule): string => (npm ? `${entryOf(npm)}/${npm.path}` : source.path);
+  const moduleOf = (node: InstalledModule): CodeModule => ({
     id: idOf(node),
     bytes: node.source.bytes,
     hash: node.source.hash,
@@ -41,32 +41,33 @@ export function moduleGraph(scan: Scan, handlers: string[]): ModuleGraph {
 
   // Copies of one version are one package, unless one is patched or has other dependencies: that one gets a number.
   for (;;) {
-    const modules = new Map<string, Module>();
-    const odd = [...ordered].find((node) => !merge(modules, moduleOf(node)))?.npm;
+    const modules = new Map<string, CodeModule>();
+    const odd = [...ordered].find((node) => !mergeModule(modules, moduleOf(node)))?.npm;
     if (!odd) return { modules, ids: new Map([...nodes].map(([name, node]) => [name, idOf(node)])) };
     variants.set(odd.root, (variants.get(odd.root) ?? 1) + 1);
   }
 }
 
-function merge(modules: Map<string, Module>, module: Module): boolean {
+function mergeModule(modules: Map<string, CodeModule>, module: CodeModule): boolean {
   const twin = modules.get(module.id);
   if (!twin) modules.set(module.id, module);
-  else if (fingerprint(twin) !== fingerprint(module)) return false;
+  else if (moduleFingerprint(twin) !== moduleFingerprint(module)) return false;
   else twin.npm?.copies.push(...(module.npm?.copies ?? []));
   return true;
 }
 
-function linkNodes({ sources, inputs }: Scan): Map<string, Node> {
-  const nodes = new Map<string, Node>();
+function linkNodes({ sources, inputs }: HandlerScan): Map<string, InstalledModule> {
+  const nodes = new Map<string, InstalledModule>();
   for (const [name, source] of sources.loaded) {
     const npm = source.inPackage ? sources.installed.describe(source.path) : undefined;
     nodes.set(name, { source, npm, imports: new Map() });
   }
-  const find = (name: string): Node | undefined => nodes.get(name) ?? nodes.get(name.replace(/ with \{.*\}$/, ''));
+  const find = (name: string): InstalledModule | undefined =>
+    nodes.get(name) ?? nodes.get(name.replace(/ with \{.*\}$/, ''));
   for (const [name, { imports }] of Object.entries(inputs)) {
     const node = find(name);
     if (!node) continue;
-    const edges = imports.flatMap(({ path, kind, original, external }): [string, Node][] => {
+    const edges = imports.flatMap(({ path, kind, original, external }): [string, InstalledModule][] => {
       if (external) return node.npm && /^\..*\*/.test(path) ? matchesOf(path, node, nodes) : [];
       const imported = find(path);
       return imported ? [[importKey(kind, original ?? path), imported]] : [];
@@ -77,7 +78,11 @@ function linkNodes({ sources, inputs }: Scan): Map<string, Node> {
 }
 
 /** esbuild takes `require('./locale/' + name)` in a package as all that it could load, but does not list which. */
-function matchesOf(pattern: string, importer: Node, nodes: Map<string, Node>): [string, Node][] {
+function matchesOf(
+  pattern: string,
+  importer: InstalledModule,
+  nodes: Map<string, InstalledModule>,
+): [string, InstalledModule][] {
   const folder = dirname(join(dirname(importer.source.path), `${pattern.split('*')[0]}*`));
   return [...nodes.values()]
     .filter(({ source, npm }) => npm?.root === importer.npm?.root && isInside(folder, source.path))

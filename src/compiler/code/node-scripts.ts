@@ -3,11 +3,11 @@ import { isBuiltin } from 'node:module';
 import { posix } from 'node:path';
 import type { BuildFailure } from 'esbuild';
 import type { SourceTree } from '../../source/tree.ts';
-import type { Place, Report } from '../diagnostics/finding.ts';
-import { esbuildOptions, loaderOf } from './esbuild-options.ts';
-import { pathFrom, type Word } from './loose-scripts.ts';
-import { type Problem, problemOf } from './problem.ts';
-import { resolveLocal } from './resolve-local.ts';
+import type { Place, Reporter } from '../diagnostics/finding.ts';
+import { fromEsbuildMessage, type LocatedCodeError } from './errors.ts';
+import { esbuildLoaderFor, esbuildOptions } from './esbuild-options.ts';
+import { resolveRelativeImport } from './resolve-import.ts';
+import { type CommandWord, relativePathFrom } from './unlocked-scripts.ts';
 
 export interface NodeCommand {
   /** The files that Node starts from. */
@@ -25,11 +25,11 @@ const INLINE = ['-e', '--eval', '-p', '--print'];
 const IMPORT_LIKE = /\b(?:from|import|require)\s*\(?\s*(?:\/\*.*?\*\/\s*)?(['"`])([^'"`\n]+)\1/g;
 const LOCAL = /^\.\.?(\/|$)/;
 /** An absolute path, a URL or an alias of package.json. What it leads to cannot be told from the catalog. */
-const ELSEWHERE = /^([/#]|\w+:)/;
+const EXTERNAL = /^([/#]|\w+:)/;
 
 /** The files of a command that Node runs. Those after the script are its arguments. */
-export function nodeEntries(tree: SourceTree, words: Word[], files: Set<string>): string[] {
-  const fileAt = (word: Word | undefined): string[] =>
+export function nodeEntries(tree: SourceTree, words: CommandWord[], files: Set<string>): string[] {
+  const fileAt = (word: CommandWord | undefined): string[] =>
     typeof word === 'object' ? [word.file, posix.join(word.file, 'index.js')].filter((path) => files.has(path)) : [];
   const [program] = fileAt(words[0]);
   if (program) return NODE_SHEBANG.test(String(tree.read(program)?.subarray(0, 200))) ? [program] : [];
@@ -42,7 +42,7 @@ export function nodeEntries(tree: SourceTree, words: Word[], files: Set<string>)
   return entries;
 }
 
-export async function checkNodeScripts(tree: SourceTree, commands: NodeCommand[], report: Report): Promise<void> {
+export async function checkNodeScripts(tree: SourceTree, commands: NodeCommand[], report: Reporter): Promise<void> {
   const reported = new Set<string>();
   // The tools of one server share its command.
   const distinct = new Map(commands.map((one) => [JSON.stringify([one.at, one.entries]), one]));
@@ -50,14 +50,14 @@ export async function checkNodeScripts(tree: SourceTree, commands: NodeCommand[]
     const scripts = new Set(entries);
     // The set grows as it is walked, so that one pass names all that is missing.
     for (const script of scripts) {
-      const loader = loaderOf(script);
+      const loader = esbuildLoaderFor(script);
       if (loader === undefined || loader === 'json' || loader === 'text') continue;
       const text = String(tree.read(script));
-      const targetOf = (specifier: string): ReturnType<typeof resolveLocal> | undefined =>
-        LOCAL.test(specifier) ? resolveLocal(tree, script, specifier) : undefined;
+      const targetOf = (specifier: string): ReturnType<typeof resolveRelativeImport> | undefined =>
+        LOCAL.test(specifier) ? resolveRelativeImport(tree, script, specifier) : undefined;
       const likely = [...text.matchAll(IMPORT_LIKE)]
         .map(([, , specifier]) => specifier as string)
-        .filter((specifier) => !isBuiltin(specifier) && !ELSEWHERE.test(specifier))
+        .filter((specifier) => !isBuiltin(specifier) && !EXTERNAL.test(specifier))
         .map(targetOf);
       // Starting the parser takes longer than checking a small catalog, so it is asked only in doubt.
       if (likely.every((target) => typeof target === 'string' && files.has(target))) {
@@ -69,19 +69,24 @@ export async function checkNodeScripts(tree: SourceTree, commands: NodeCommand[]
         if (typeof target === 'string') {
           if (!files.has(target) && !scripts.has(target)) {
             const message = `${script} imports ${target}, which would be neither locked nor in the release.`;
-            report({ code: 'unlocked-code', at, message, hint: `List \`${pathFrom(at, target)}\` under \`files\`.` });
+            report({
+              code: 'unlocked-code',
+              at,
+              message,
+              hint: `List \`${relativePathFrom(at, target)}\` under \`files\`.`,
+            });
           }
           scripts.add(target);
-        } else if (!ELSEWHERE.test(specifier) && !reported.has(`${script} ${specifier}`)) {
+        } else if (!EXTERNAL.test(specifier) && !reported.has(`${script} ${specifier}`)) {
           reported.add(`${script} ${specifier}`);
-          report({ ...(target ?? packageComplaint(script, specifier)), at: { file: script, ...position } });
+          report({ ...(target ?? packageImportError(script, specifier)), at: { file: script, ...position } });
         }
       }
     }
   }
 }
 
-function packageComplaint(script: string, specifier: string): Pick<Problem, 'code' | 'message' | 'hint'> {
+function packageImportError(script: string, specifier: string): Pick<LocatedCodeError, 'code' | 'message' | 'hint'> {
   const bundle = `npx esbuild ${script} --bundle --platform=node --outfile=${script.replace(/\.\w+$/, '')}.bundle.cjs`;
   return {
     code: 'unlocked-code',
@@ -98,16 +103,20 @@ async function requiredImports(
   tree: SourceTree,
   script: string,
   text: string,
-): Promise<{ specifier: string; position: NonNullable<Problem['position']> }[]> {
+): Promise<{ specifier: string; position: NonNullable<LocatedCodeError['position']> }[]> {
   const { build } = await import('esbuild');
   // esbuild follows only the global `require`. The other name is as long, so that positions stay right.
   const contents = text.replace(/\brequire(\s*=\s*(?:\w+\.)?createRequire\b)/g, 'requir_$1');
-  const options = { ...esbuildOptions(tree.directory), stdin: { contents, loader: loaderOf(script) }, minify: false };
+  const options = {
+    ...esbuildOptions(tree.directory),
+    stdin: { contents, loader: esbuildLoaderFor(script) },
+    minify: false,
+  };
   for (const format of ['esm', 'cjs'] as const) {
     const { errors = [] } = await build({ ...options, format }).catch((failure: BuildFailure) => failure);
     const found = errors.flatMap((error) => {
       const specifier = /^Could not resolve "(.+)"$/.exec(error.text)?.[1];
-      const position = specifier && problemOf(error).position;
+      const position = specifier && fromEsbuildMessage(error).position;
       return position ? [{ specifier, position }] : [];
     });
     // Any other error may come from syntax that only the other format allows.

@@ -1,13 +1,13 @@
 import { type BuildFailure, build, type Message, type Metafile } from 'esbuild';
 import type { SourceTree } from '../../source/tree.ts';
+import { COMPUTED_IDS, COMPUTED_IMPORT, fromEsbuildMessage, type LocatedCodeError } from './errors.ts';
 import { esbuildOptions } from './esbuild-options.ts';
-import { COMPUTED_IDS, COMPUTED_IMPORT, type Problem, problemOf } from './problem.ts';
-import { catalogName, Sources } from './sources.ts';
+import { esbuildNameOf, SourceLoader } from './source-loader.ts';
 
-export interface Scan {
-  sources: Sources;
+export interface HandlerScan {
+  sources: SourceLoader;
   inputs: Metafile['inputs'];
-  problems: Problem[];
+  problems: LocatedCodeError[];
   withoutDefault: Set<string>;
 }
 
@@ -15,24 +15,33 @@ const ENTRY = '<stdin>';
 const UNDEFINED_IMPORT = 'import-is-undefined';
 
 /** Follows the imports of all handlers in one call to esbuild, which parses the code and never runs it. */
-export async function scanHandlers(tree: SourceTree, handlers: string[]): Promise<Scan> {
-  const sources = new Sources(tree);
+export async function scanHandlers(tree: SourceTree, handlers: string[]): Promise<HandlerScan> {
+  const sources = new SourceLoader(tree);
   const messages: Message[] = [];
-  const { inputs } = await buildAround(tree, handlers, sources, messages);
+  const { inputs } = await buildSkippingBrokenFiles(tree, handlers, sources, messages);
   const withoutDefault = messages
     .filter(({ id, location }) => id === UNDEFINED_IMPORT && location?.file === ENTRY)
     .map(({ location }) => handlers[Number(location?.line) - 1] as string);
-  const silent = handlers.filter((path) => !inputs[catalogName(path)]?.format);
-  const problems = [...sources.problems, ...messages.filter(isMistake).map(problemOf), ...ownRequires(sources)];
+  const silent = handlers.filter((path) => !inputs[esbuildNameOf(path)]?.format);
+  const problems = [
+    ...sources.problems,
+    ...messages.filter(isError).map(fromEsbuildMessage),
+    ...createRequireErrors(sources),
+  ];
   const unique = new Map(problems.map((problem) => [JSON.stringify(problem), problem]));
   return { sources, inputs, problems: [...unique.values()], withoutDefault: new Set([...withoutDefault, ...silent]) };
 }
 
 /** esbuild gives no graph once a file has an error, so such files are replaced by stand-ins and it is asked again. */
-async function buildAround(tree: SourceTree, handlers: string[], sources: Sources, log: Message[]): Promise<Metafile> {
+async function buildSkippingBrokenFiles(
+  tree: SourceTree,
+  handlers: string[],
+  sources: SourceLoader,
+  log: Message[],
+): Promise<Metafile> {
   const options = esbuildOptions(tree.directory);
   const lines = handlers.map(
-    (path, index) => `import * as h${index} from ${JSON.stringify(catalogName(path))}; keep(h${index}.default);`,
+    (path, index) => `import * as h${index} from ${JSON.stringify(esbuildNameOf(path))}; keep(h${index}.default);`,
   );
   try {
     const { metafile, warnings } = await build({
@@ -48,23 +57,23 @@ async function buildAround(tree: SourceTree, handlers: string[], sources: Source
     return metafile;
   } catch (error) {
     const { errors = [], warnings = [] } = error as BuildFailure;
-    const problems = errors.map(problemOf);
+    const problems = errors.map(fromEsbuildMessage);
     const fresh = problems.filter(({ file }) => sources.loaded.has(file) && !sources.broken.has(file));
     if (fresh.length === 0) throw error;
     for (const { file } of fresh) sources.broken.add(file);
     for (const problem of problems) sources.problems.push(problem);
     for (const warning of warnings) log.push(warning);
-    return buildAround(tree, handlers, sources, log);
+    return buildSkippingBrokenFiles(tree, handlers, sources, log);
   }
 }
 
 /** Packages compute imports for optional features, and their users cannot mend that. */
-function isMistake({ id, detail, location }: Message): boolean {
-  return detail !== undefined || (COMPUTED_IDS.includes(id) && location?.file.startsWith(catalogName('')) === true);
+function isError({ id, detail, location }: Message): boolean {
+  return detail !== undefined || (COMPUTED_IDS.includes(id) && location?.file.startsWith(esbuildNameOf('')) === true);
 }
 
 /** esbuild does not follow a `require` made by `createRequire`. */
-function ownRequires({ loaded }: Sources): Problem[] {
+function createRequireErrors({ loaded }: SourceLoader): LocatedCodeError[] {
   return [...loaded].flatMap(([file, { bytes, inPackage }]) => {
     if (inPackage || !bytes.includes('createRequire')) return [];
     const text = bytes.toString();

@@ -1,29 +1,29 @@
 import type { Tool } from '../../plan/definition.ts';
 import { commandFiles, serverOf } from '../../plan/server.ts';
-import { RECORD_FILE } from '../../source/pack-record.ts';
+import { PACK_RECORD_FILE } from '../../source/pack-record.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
-import type { Report } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
+import type { Reporter } from '../diagnostics/finding.ts';
+import type { DraftPlan } from '../draft.ts';
 import type { CatalogCode } from './catalog-code.ts';
-import { contentOf } from './content.ts';
+import { normalizeAndHash } from './content.ts';
 import { LOCK_FILE } from './lock-file.ts';
-import { checkBareScripts, checkScriptImports, wordsOf } from './loose-scripts.ts';
 import { type NodeCommand, nodeEntries } from './node-scripts.ts';
-import { similarFileHint } from './resolve-local.ts';
+import { similarFileHint } from './resolve-import.ts';
+import { checkScriptImports, checkUnprefixedScripts, commandWordsOf } from './unlocked-scripts.ts';
 
 /** Left in folders by other programs, differently on each machine. */
-const LITTER = /(^|\/)(__pycache__\/|\.DS_Store$|Thumbs\.db$|\.tenon\/)/;
+const IGNORED_FILES = /(^|\/)(__pycache__\/|\.DS_Store$|Thumbs\.db$|\.tenon\/)/;
 
 /**
  * Adds to `code` a tool's handler, and the files that its or its server's `command` and `files` name.
  * If Node runs that command, gives what its imports are to be checked against.
  */
-export function addTool(
+export function addToolFiles(
   tree: SourceTree,
   tool: Tool,
-  draft: Draft,
+  draft: DraftPlan,
   code: CatalogCode,
-  report: Report,
+  report: Reporter,
 ): NodeCommand | undefined {
   const { plan, origins } = draft;
   const { implementation } = tool;
@@ -47,14 +47,16 @@ export function addTool(
     if (!code.files.has(path)) {
       const raw = tree.read(path);
       if (!raw) return false;
-      code.files.set(path, contentOf(raw).hash);
+      code.files.set(path, normalizeAndHash(raw).hash);
     }
     files.add(path);
     return true;
   }
 
   function addFileOrFolder(path: string): boolean {
-    const below = tree.list(path).filter((file) => file !== LOCK_FILE && file !== RECORD_FILE && !LITTER.test(file));
+    const below = tree
+      .list(path)
+      .filter((file) => file !== LOCK_FILE && file !== PACK_RECORD_FILE && !IGNORED_FILES.test(file));
     return below.length > 0 ? below.every(addFile) : addFile(path);
   }
 
@@ -63,9 +65,9 @@ export function addTool(
   }
   const { files: listed } = serverOf(plan.settings, tool) ?? tool;
   for (const path of listed) found(path, listed, 'file or non-empty folder', addFileOrFolder);
-  checkBareScripts(tree, tool, draft, report);
+  checkUnprefixedScripts(tree, tool, draft, report);
   const script = commandFiles(plan.settings, tool).find(Boolean);
-  const entries = nodeEntries(tree, wordsOf(tool, draft), files);
+  const entries = nodeEntries(tree, commandWordsOf(tool, draft), files);
   if (script && entries.length === 0) checkScriptImports(tree, files, origins.of(script), report);
   const hasHandler =
     implementation.via === 'handler' &&

@@ -8,7 +8,7 @@ import { SENSITIVE_CODES } from './codes/sensitive.ts';
 import { TEST_CODES } from './codes/test.ts';
 
 /** Every diagnostic code, with what it means. */
-export const CODES = {
+export const DIAGNOSTIC_CODES = {
   ...FORMAT_CODES,
   ...SCHEMA_CODES,
   ...EXPRESSION_CODES,
@@ -19,4 +19,4 @@ export const CODES = {
   ...TEST_CODES,
 };
 
-export type Code = keyof typeof CODES;
+export type DiagnosticCode = keyof typeof DIAGNOSTIC_CODES;

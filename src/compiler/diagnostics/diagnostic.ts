@@ -1,7 +1,7 @@
-import type { Code } from './codes.ts';
+import type { DiagnosticCode } from './codes.ts';
 
 /** A stretch of one line. Lines and columns count from 1; columns and `length` count UTF-16 units, as editors do. */
-export interface Location {
+export interface SourceLocation {
   file: string;
   line: number;
   column: number;
@@ -9,19 +9,19 @@ export interface Location {
 }
 
 /** A finding with its place worked out, as `validate --json` gives it. */
-export interface Diagnostic extends Location {
-  code: Code;
+export interface Diagnostic extends SourceLocation {
+  code: DiagnosticCode;
   severity: 'error' | 'warning';
   message: string;
   /** The pack that the file belongs to. */
   pack?: string;
   hint?: string;
   replacement?: string;
-  related?: (Location & { message: string })[];
+  related?: (SourceLocation & { message: string })[];
 }
 
 /** All that `validate` says of a catalog. */
-export interface Verdict {
+export interface ValidationResult {
   ok: boolean;
   diagnostics: Diagnostic[];
   /** How many definitions there are of each kind. */

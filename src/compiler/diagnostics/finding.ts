@@ -1,4 +1,4 @@
-import type { Code } from './codes.ts';
+import type { DiagnosticCode } from './codes.ts';
 
 /** Where in a YAML file, by its data. Lines and columns are worked out only for what is reported. */
 export interface Place {
@@ -11,33 +11,33 @@ export interface Place {
 }
 
 /** Where in any text file, counting from 1. */
-export interface Position {
+export interface TextPosition {
   file: string;
   line: number;
   column: number;
   length?: number;
 }
 
-export interface Finding {
-  code: Code;
+export interface RawDiagnostic {
+  code: DiagnosticCode;
   /** An error unless it says otherwise. */
   severity?: 'warning';
-  at: Place | Position;
+  at: Place | TextPosition;
   /** What was expected and what was found, as whole sentences. */
   message: string;
   /** How to mend it. */
   hint?: string;
   /** The text that mends it when put in place of what `at` points to. */
   replacement?: string;
-  related?: { at: Place | Position; message: string }[];
+  related?: { at: Place | TextPosition; message: string }[];
 }
 
-export type Report = (finding: Finding) => void;
+export type Reporter = (finding: RawDiagnostic) => void;
 
-export function below(place: Place, ...path: (string | number)[]): Place {
+export function childPlace(place: Place, ...path: (string | number)[]): Place {
   return { file: place.file, path: [...place.path, ...path] };
 }
 
-export function keyOf(place: Place): Place {
+export function keyPlace(place: Place): Place {
   return { file: place.file, path: place.path, key: true };
 }

@@ -1,13 +1,13 @@
-import type { Position } from './finding.ts';
+import type { TextPosition } from './finding.ts';
 
 /** Turns offsets in a text into lines and columns. */
-export class Lines {
+export class LineIndex {
   #starts: number[] | undefined;
 
   constructor(private readonly text: string) {}
 
   /** A range that runs over several lines is cut at the end of its first. */
-  positionOf([start, end]: [number, number]): Required<Omit<Position, 'file'>> {
+  positionOf([start, end]: [number, number]): Required<Omit<TextPosition, 'file'>> {
     this.#starts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)];
     let [low, high] = [0, this.#starts.length];
     while (high - low > 1) {

@@ -10,7 +10,7 @@ import {
   type Scalar,
   type YAMLMap,
 } from 'yaml';
-import { aliasResolver, isMerge, keyName, readDocument } from '../parse/document.ts';
+import { aliasResolver, isMergeKey, keyName, parseYamlDocument } from '../parse/document.ts';
 import type { Place } from './finding.ts';
 import { spanFinder } from './scalar-span.ts';
 
@@ -20,7 +20,7 @@ type ParsedPair = Pair<ParsedNode, ParsedNode | null>;
 /** The path of a place in a file that is plain text, not YAML. Its span counts from the file's start. */
 export const PLAIN_TEXT = -1;
 
-export interface Located {
+export interface LocatedRange {
   range: Range;
   /** The first alias on the way there, if the place is written under an anchor. */
   alias?: Range;
@@ -28,9 +28,9 @@ export interface Located {
   write?: (text: string) => string;
 }
 
-export const asItIs = (text: string): string => text;
+export const verbatim = (text: string): string => text;
 
-const QUOTING: Record<string, Located['write']> = {
+const QUOTING: Record<string, LocatedRange['write']> = {
   QUOTE_DOUBLE: (text) => JSON.stringify(text).slice(1, -1),
   QUOTE_SINGLE: (text) => text.replaceAll("'", "''"),
 };
@@ -43,16 +43,16 @@ export class YamlLocator {
   readonly #spanFinders = new Map<Scalar, ReturnType<typeof spanFinder>>();
 
   constructor(private readonly text: string) {
-    const document = readDocument(text);
+    const document = parseYamlDocument(text);
     this.#root = document.contents;
     this.#resolve = aliasResolver(document);
   }
 
-  locate(place: Place): Located {
+  locate(place: Place): LocatedRange {
     let node = this.#root;
     let key: ParsedNode | undefined;
     let alias: Alias.Parsed | undefined;
-    const located = (range: Range, write?: Located['write']): Located => ({
+    const located = (range: Range, write?: LocatedRange['write']): LocatedRange => ({
       range,
       alias: alias && rangeOf(alias),
       write,
@@ -66,13 +66,13 @@ export class YamlLocator {
       alias ??= isAlias(node) ? node : entry?.alias;
       [node, key] = [item ?? entry?.pair.value ?? null, entry?.pair.key];
     }
-    if (place.key && key) return located(rangeOf(key), place.span ? undefined : asItIs);
+    if (place.key && key) return located(rangeOf(key), place.span ? undefined : verbatim);
     const scalar = this.#target(node);
-    if (!place.span || !isScalar(scalar)) return located(headOf(node, key), isShownByKey(node) ? undefined : asItIs);
+    if (!place.span || !isScalar(scalar)) return located(headOf(node, key), isShownByKey(node) ? undefined : verbatim);
     if (isAlias(node)) alias ??= node;
     const find = this.#spanFinders.get(scalar) ?? spanFinder(scalar, this.text);
     this.#spanFinders.set(scalar, find);
-    return located(find(place.span), QUOTING[scalar.type ?? ''] ?? asItIs);
+    return located(find(place.span), QUOTING[scalar.type ?? ''] ?? verbatim);
   }
 
   #target(node: ParsedNode | null): ParsedNode | null {
@@ -84,8 +84,8 @@ export class YamlLocator {
     if (entries) return entries;
     entries = new Map();
     this.#entries.set(map, entries);
-    for (const pair of map.items.toReversed()) if (!isMerge(pair)) entries.set(keyName(pair.key) ?? '', { pair });
-    for (const { value } of map.items.filter(isMerge)) {
+    for (const pair of map.items.toReversed()) if (!isMergeKey(pair)) entries.set(keyName(pair.key) ?? '', { pair });
+    for (const { value } of map.items.filter(isMergeKey)) {
       const merged = this.#target(value);
       for (const source of isSeq(merged) ? (merged.items as ParsedNode[]) : [value]) {
         const target = this.#target(source);

@@ -1,35 +1,35 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import type { readText } from '../parse/text.ts';
-import type { Diagnostic, Location } from './diagnostic.ts';
-import type { Finding, Place, Position } from './finding.ts';
-import { Lines } from './lines.ts';
-import { asItIs, type Located, PLAIN_TEXT, YamlLocator } from './locate.ts';
+import type { Diagnostic, SourceLocation } from './diagnostic.ts';
+import type { Place, RawDiagnostic, TextPosition } from './finding.ts';
+import { LineIndex } from './lines.ts';
+import { type LocatedRange, PLAIN_TEXT, verbatim, YamlLocator } from './locate.ts';
 
-export type LocatedFiles = Map<string, { text: string; lines: Lines; yaml?: YamlLocator }>;
+export type LocatedFiles = Map<string, { text: string; lines: LineIndex; yaml?: YamlLocator }>;
 
 /** Works out the lines and columns of places. Only the files that are asked about are parsed for it. */
-export class Locations {
+export class LocationResolver {
   constructor(
     private readonly textOf: (file: string) => ReturnType<typeof readText>,
     private readonly files: LocatedFiles = new Map(),
   ) {}
 
-  /** `alias` is where the value is used, if it is written under an anchor. `write` is as in `Located`. */
-  of(at: Place | Position): { location: Location; alias?: Location; write?: Located['write'] } {
+  /** `alias` is where the value is used, if it is written under an anchor. `write` is as in `LocatedRange`. */
+  of(at: Place | TextPosition): { location: SourceLocation; alias?: SourceLocation; write?: LocatedRange['write'] } {
     const { file } = at;
     if ('line' in at)
-      return { location: { file, line: at.line, column: at.column, length: at.length ?? 0 }, write: asItIs };
+      return { location: { file, line: at.line, column: at.column, length: at.length ?? 0 }, write: verbatim };
     const text = this.textOf(file);
     if (typeof text !== 'string') return { location: { file, line: 1, column: 1, length: 0 } };
     const known = this.files.get(file);
-    const source = known?.text === text ? known : { text, lines: new Lines(text) };
+    const source = known?.text === text ? known : { text, lines: new LineIndex(text) };
     this.files.set(file, source);
-    let located: Located = { range: at.span ?? [0, 0], write: at.span && asItIs };
+    let located: LocatedRange = { range: at.span ?? [0, 0], write: at.span && verbatim };
     if (at.path[0] !== PLAIN_TEXT) {
       source.yaml ??= new YamlLocator(text);
       located = source.yaml.locate(at);
     }
-    const locationOf = (range: Located['range']): Location => ({ file, ...source.lines.positionOf(range) });
+    const locationOf = (range: LocatedRange['range']): SourceLocation => ({ file, ...source.lines.positionOf(range) });
     const { range, alias, write } = located;
     const location = locationOf(range);
     const isWhole = location.length === range[1] - range[0];
@@ -38,7 +38,7 @@ export class Locations {
 }
 
 /** Findings with their locations, in the order of the files, and each only once however many aliases lead to it. */
-export function toDiagnostics(findings: Finding[], locations: Locations): Diagnostic[] {
+export function toDiagnostics(findings: RawDiagnostic[], locations: LocationResolver): Diagnostic[] {
   const unique = new Map<string, Diagnostic>();
   for (const { code, severity, at, message, hint, replacement, related: others = [] } of findings) {
     const { location, alias, write } = locations.of(at);

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { build, type OnResolveResult, type Plugin, type PluginBuild } from 'esbuild';
-import { type CatalogCode, importKey, type Module } from '../code/catalog-code.ts';
+import { type CatalogCode, type CodeModule, importKey } from '../code/catalog-code.ts';
 import { esbuildOptions } from '../code/esbuild-options.ts';
 
 export interface HandlerBundle {
@@ -29,11 +29,11 @@ export async function bundleHandlers(code: CatalogCode, directory: string): Prom
 }
 
 /** esbuild takes from the extension whether a default import of CommonJS follows Node's rule. */
-function pathOf({ id, npm }: Module): string {
+function pathOf({ id, npm }: CodeModule): string {
   return npm?.esm ? `${id}.mjs` : id;
 }
 
-function scannedModules(modules: Map<string, Module>): Plugin {
+function scannedModules(modules: Map<string, CodeModule>): Plugin {
   const byPath = new Map([...modules.values()].map((module) => [pathOf(module), module]));
   const onDisk = new Map([...modules.values()].flatMap(({ id, npm }) => npm?.copies.map((copy) => [copy, id]) ?? []));
 
@@ -48,7 +48,7 @@ function scannedModules(modules: Map<string, Module>): Plugin {
       return kind === 'import-statement' ? { path, namespace: 'node' } : { external: true };
     });
     bundle.onLoad({ filter: /^/, namespace: 'module' }, ({ path }) => {
-      const module = byPath.get(path) as Module;
+      const module = byPath.get(path) as CodeModule;
       const copy = module.npm?.copies[0];
       return { contents: withoutSourceMap(module), loader: module.loader, resolveDir: copy && dirname(copy) };
     });
@@ -63,7 +63,7 @@ function scannedModules(modules: Map<string, Module>): Plugin {
 }
 
 /** A source map is not locked, so it must not shape the bundle. The last such comment is the one that counts. */
-function withoutSourceMap({ bytes, loader }: Module): Buffer {
+function withoutSourceMap({ bytes, loader }: CodeModule): Buffer {
   const mapped = loader !== 'json' && loader !== 'text' && bytes.includes('sourceMappingURL=');
   return mapped ? Buffer.concat([bytes, Buffer.from('\n//# sourceMappingURL=none:\n')]) : bytes;
 }

@@ -13,7 +13,7 @@ import { snapshotRows } from '../../plan/snapshot/write.ts';
 import { UserError } from '../../plan/user-error.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { CatalogCode } from '../code/catalog-code.ts';
-import { contentOf, sha256 } from '../code/content.ts';
+import { normalizeAndHash, sha256 } from '../code/content.ts';
 import { codeHasher } from '../code/hashes.ts';
 import { sqliteAddon } from './addon.ts';
 import { bundleText } from './bundle.ts';
@@ -70,7 +70,7 @@ function toolFiles(tree: SourceTree, plan: Plan, code: CatalogCode): OutputFile[
   );
   return [...code.files].map(([path, checked]) => {
     const raw = tree.read(path);
-    const content = raw && contentOf(raw);
+    const content = raw && normalizeAndHash(raw);
     if (content?.hash !== checked) throw new UserError(`${path} changed during the build. Build again.`);
     const executable = programs.has(path) || PROGRAM_START.test(content.bytes.toString('hex', 0, 4));
     return { ...content, path: `${FILES_FOLDER}/${path}`, executable };

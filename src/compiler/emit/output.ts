@@ -5,7 +5,7 @@ import { jsonText } from '../../expr/json.ts';
 import { MANIFEST_FILE, type Manifest } from '../../plan/release.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { sha256 } from '../code/content.ts';
-import { listedFiles, occupant } from './ownership.ts';
+import { existingEntry, readManifestFiles } from './release-folder.ts';
 import { swapFiles } from './swap.ts';
 
 export interface OutputFile {
@@ -15,7 +15,7 @@ export interface OutputFile {
   executable: boolean;
 }
 
-const STAGE = /^\.tenon-build-(\d+)-/;
+const STAGING_FOLDER = /^\.tenon-build-(\d+)-/;
 
 /** Everything is written to a staging folder first, and reaches `outDir` only by renames. */
 export function replaceRelease(outDir: string, files: OutputFile[], manifest: Manifest): void {
@@ -32,7 +32,7 @@ export function replaceRelease(outDir: string, files: OutputFile[], manifest: Ma
 
 /** False if another build made the folder first. */
 function create(out: string, files: OutputFile[]): boolean {
-  return withStage(dirname(out), (stage) => {
+  return withStagingFolder(dirname(out), (stage) => {
     writeFiles(stage, files);
     try {
       renameSync(stage, out);
@@ -46,10 +46,10 @@ function create(out: string, files: OutputFile[]): boolean {
 
 /** The folder itself stays, since it may be a mount or hold other files, a state folder among them. */
 function update(out: string, files: OutputFile[]): void {
-  withStage(out, (stage) => {
-    const abandoned = abandonedStages(out, stage);
+  withStagingFolder(out, (stage) => {
+    const abandoned = abandonedStagingFolders(out, stage);
     // A build that was killed between its renames left files that only its own manifest lists.
-    const manifests = [out, ...abandoned.map((folder) => join(folder, 'new'))].map(listedFiles);
+    const manifests = [out, ...abandoned.map((folder) => join(folder, 'new'))].map(readManifestFiles);
     const made = new Map(manifests.flatMap((listed) => [...(listed ?? [])]));
     const changed = files.filter((file) => !isWritten(out, file));
     const wanted = new Set(files.map(({ path }) => path));
@@ -59,7 +59,7 @@ function update(out: string, files: OutputFile[]): void {
 
     const mayReplace = (path: string): boolean => (path === MANIFEST_FILE ? !!manifests[0] : made.has(path));
     for (const { path } of changed) {
-      const found = occupant(out, path);
+      const found = existingEntry(out, path);
       if (!found || (found.path === path && found.stats.isFile() && mayReplace(path))) continue;
       // What was a file may become a folder, and the other way round.
       if (stale.some((old) => `${old}/`.startsWith(`${found.path}/`))) continue;
@@ -73,7 +73,7 @@ function update(out: string, files: OutputFile[]): void {
   });
 }
 
-function withStage<T>(parent: string, work: (stage: string) => T): T {
+function withStagingFolder<T>(parent: string, work: (stage: string) => T): T {
   const stage = join(parent, `.tenon-build-${process.pid}-${randomUUID()}`);
   // With a listener, a signal waits until this synchronous work is done.
   const hold = (): void => {};
@@ -91,9 +91,9 @@ function withStage<T>(parent: string, work: (stage: string) => T): T {
 }
 
 /** Each build makes its stage before it looks for others, so two never go on together. */
-function abandonedStages(out: string, own: string): string[] {
-  const others = readdirSync(out).filter((name) => STAGE.test(name) && join(out, name) !== own);
-  const active = others.find((name) => isRunning(Number(STAGE.exec(name)?.[1])));
+function abandonedStagingFolders(out: string, own: string): string[] {
+  const others = readdirSync(out).filter((name) => STAGING_FOLDER.test(name) && join(out, name) !== own);
+  const active = others.find((name) => isRunning(Number(STAGING_FOLDER.exec(name)?.[1])));
   if (active) throw new UserError(`Another build is writing to ${out}. If none is, delete ${active} there.`);
   return others.map((name) => join(out, name));
 }
@@ -107,12 +107,12 @@ function isRunning(pid: number): boolean {
 }
 
 function hashAt(out: string, path: string): string | undefined {
-  const found = occupant(out, path);
+  const found = existingEntry(out, path);
   return found?.path === path && found.stats.isFile() ? sha256(readFileSync(join(out, path))) : undefined;
 }
 
 function isWritten(out: string, { path, hash, executable }: OutputFile): boolean {
-  return hashAt(out, path) === hash && Boolean(Number(occupant(out, path)?.stats.mode) & 0o100) === executable;
+  return hashAt(out, path) === hash && Boolean(Number(existingEntry(out, path)?.stats.mode) & 0o100) === executable;
 }
 
 function writeFiles(folder: string, files: OutputFile[]): void {

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { foldersOf } from './ownership.ts';
+import { parentFolders } from './release-folder.ts';
 
-export interface Swap {
+export interface FileSwap {
   out: string;
   /** Holds the changed files below `new/`. */
   stage: string;
@@ -12,7 +12,7 @@ export interface Swap {
 }
 
 /** Moves the old files out and the new ones in. If a rename fails, those before it are taken back. */
-export function swapFiles({ out, stage, changed, stale }: Swap): void {
+export function swapFiles({ out, stage, changed, stale }: FileSwap): void {
   const done: [from: string, to: string][] = [];
   const move = (from: string, to: string): void => {
     mkdirSync(dirname(to), { recursive: true });
@@ -36,7 +36,7 @@ export function swapFiles({ out, stage, changed, stale }: Swap): void {
 }
 
 function removeEmptyFolders(out: string, path: string): void {
-  for (const folder of foldersOf(path).reverse()) {
+  for (const folder of parentFolders(path).reverse()) {
     if (readdirSync(join(out, folder)).length > 0) return;
     rmdirSync(join(out, folder));
   }

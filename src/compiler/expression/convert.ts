@@ -1,27 +1,27 @@
 import type * as Js from 'acorn';
 import { roundingOf } from '../../expr/number.ts';
 import { ABSENT_NAME, type BinaryOperator, type Entry, type Expr } from '../../expr/tree.ts';
-import { outside } from './habits.ts';
-import { Refusal, type Span } from './refusal.ts';
+import { ExpressionSyntaxError, type SourceSpan } from './refusal.ts';
+import { unsupportedSyntax } from './syntax-errors.ts';
 
 /** Records where a node was written. */
-export type Locate = <T extends object>(node: T, span: Span) => T;
+export type RecordSpan = <T extends object>(node: T, span: SourceSpan) => T;
 
 const MAX_DEPTH = 200;
 const OPERATORS = new Set(['+', '-', '*', '/', '%', '**', '==', '!=', '<', '<=', '>', '>=', 'in']);
 /** `Date` has no functions here, but naming it lets the checker say why. */
 const NAMESPACES = new Set(['Math', 'Object', 'JSON', 'Number', 'String', 'Array', 'Date']);
 
-const spanOf = (node: Js.Node): Span => [node.start, node.end];
+const spanOf = (node: Js.Node): SourceSpan => [node.start, node.end];
 const optionalIn = (node: Js.MemberExpression): { optional?: true } => (node.optional ? { optional: true } : {});
 
 /** Turns JavaScript's syntax tree into ours, and refuses whatever has no place in it. */
-export class Converter {
+export class AstConverter {
   readonly #source: string;
-  readonly #locate: Locate;
+  readonly #locate: RecordSpan;
   #depth = 0;
 
-  constructor(source: string, locate: Locate) {
+  constructor(source: string, locate: RecordSpan) {
     this.#source = source;
     this.#locate = locate;
   }
@@ -29,7 +29,7 @@ export class Converter {
   convert(node: Js.AnyNode): Expr {
     if (++this.#depth > MAX_DEPTH) {
       const message = `The expression is nested more than ${MAX_DEPTH} levels deep.`;
-      throw new Refusal(spanOf(node), message, 'Split it into `value` steps.');
+      throw new ExpressionSyntaxError(spanOf(node), message, 'Split it into `value` steps.');
     }
     const bracketed = node.type === 'ParenthesizedExpression';
     const expr = bracketed ? this.convert(node.expression) : this.#locate(this.#form(node), spanOf(node));
@@ -43,7 +43,11 @@ export class Converter {
         return { t: 'literal', value: literalValue(node) };
       case 'Identifier':
         if (node.name !== 'steps') return { t: 'name', name: node.name };
-        throw new Refusal(spanOf(node), '`steps` is read one step at a time, by its id.', 'Write `steps.ID`.');
+        throw new ExpressionSyntaxError(
+          spanOf(node),
+          '`steps` is read one step at a time, by its id.',
+          'Write `steps.ID`.',
+        );
       case 'MemberExpression':
         return this.#member(node);
       case 'ChainExpression':
@@ -54,7 +58,7 @@ export class Converter {
         return this.#unary(node);
       case 'BinaryExpression': {
         const op = node.operator.replace(/^([=!]=)=$/, '$1');
-        if (!OPERATORS.has(op)) throw outside(op, this.#operatorSpan(node));
+        if (!OPERATORS.has(op)) throw unsupportedSyntax(op, this.#operatorSpan(node));
         return {
           t: 'binary',
           op: op as BinaryOperator,
@@ -71,27 +75,27 @@ export class Converter {
       case 'TemplateLiteral':
         return this.#template(node);
       case 'ArrayExpression':
-        return { t: 'list', items: node.elements.map((item) => this.convert(item ?? refuseHole(node))) };
+        return { t: 'list', items: node.elements.map((item) => this.convert(item ?? rejectArrayHole(node))) };
       case 'ObjectExpression':
         return this.#object(node);
       case 'SpreadElement':
         return { t: 'spread', value: this.convert(node.argument) };
       case 'AssignmentExpression':
-        if (node.operator !== '=') throw outside(node.type, spanOf(node));
-        throw new Refusal(this.#operatorSpan(node), '`=` does not compare.', 'Write `==`.', '==');
+        if (node.operator !== '=') throw unsupportedSyntax(node.type, spanOf(node));
+        throw new ExpressionSyntaxError(this.#operatorSpan(node), '`=` does not compare.', 'Write `==`.', '==');
       default:
-        throw outside(node.type, spanOf(node));
+        throw unsupportedSyntax(node.type, spanOf(node));
     }
   }
 
-  #operatorSpan(node: Js.BinaryExpression | Js.AssignmentExpression): Span {
+  #operatorSpan(node: Js.BinaryExpression | Js.AssignmentExpression): SourceSpan {
     const start = this.#source.indexOf(node.operator, node.left.end);
     return [start, start + node.operator.length];
   }
 
   #unary({ operator, argument, start }: Js.UnaryExpression): Expr {
     if (operator !== '!' && operator !== '-' && operator !== 'typeof') {
-      throw outside(operator, [start, start + operator.length]);
+      throw unsupportedSyntax(operator, [start, start + operator.length]);
     }
     const value = this.convert(argument);
     if (operator === '-' && value.t === 'literal' && typeof value.value === 'number') {
@@ -125,7 +129,10 @@ export class Converter {
       callee.computed ||
       callee.property.type !== 'Identifier'
     ) {
-      throw new Refusal(spanOf(callee), 'Only a function or a method of the table can be called, by its name.');
+      throw new ExpressionSyntaxError(
+        spanOf(callee),
+        'Only a function or a method of the table can be called, by its name.',
+      );
     }
     const { object, property } = callee;
     if (object.type === 'Identifier' && NAMESPACES.has(object.name)) {
@@ -136,10 +143,10 @@ export class Converter {
   }
 
   #arrow(node: Js.ArrowFunctionExpression): Expr {
-    if (node.async) throw outside('async', [node.start, node.start + 'async'.length]);
+    if (node.async) throw unsupportedSyntax('async', [node.start, node.start + 'async'.length]);
     if (node.body.type === 'BlockStatement') {
       const hint = 'Put an object in brackets: `item => ({ name: item })`.';
-      throw new Refusal(spanOf(node.body), "An arrow's body is one expression, not a block.", hint);
+      throw new ExpressionSyntaxError(spanOf(node.body), "An arrow's body is one expression, not a block.", hint);
     }
     return this.#locate(
       { t: 'arrow', params: node.params.map(paramName), body: this.convert(node.body) },
@@ -152,7 +159,7 @@ export class Converter {
       const inner = node.expressions[at];
       return [quasi.value.cooked ?? '', inner ? this.convert(inner) : ''];
     });
-    return textOf(parts);
+    return templateOrLiteral(parts);
   }
 
   #object(node: Js.ObjectExpression): Expr {
@@ -164,7 +171,7 @@ export class Converter {
       const at = spanOf(property.key);
       const written = (!property.computed && nameOf(property.key, false)) || this.convert(property.key);
       const key = typeof written === 'string' ? written : constantKey(written, property.computed);
-      if (key !== undefined && seen.has(key)) throw new Refusal(at, `The key \`${key}\` is given twice.`);
+      if (key !== undefined && seen.has(key)) throw new ExpressionSyntaxError(at, `The key \`${key}\` is given twice.`);
       if (key !== undefined) seen.add(key);
       return this.#locate({ key: key ?? written, value: this.convert(property.value) }, at);
     });
@@ -173,7 +180,7 @@ export class Converter {
 }
 
 /** A template of these parts, or a literal if all of them are text. */
-export function textOf(parts: (string | Expr)[]): Expr {
+export function templateOrLiteral(parts: (string | Expr)[]): Expr {
   if (parts.every((part) => typeof part === 'string')) return { t: 'literal', value: parts.join('') };
   return { t: 'template', parts: parts.filter((part) => part !== '') };
 }
@@ -191,29 +198,33 @@ function constantKey(key: Expr, computed: boolean): string | undefined {
 function paramName(param: Js.Pattern): string {
   if (param.type !== 'Identifier') {
     const hint = 'Name it and read its parts: `pair => pair[0]`, `user => user.name`.';
-    throw new Refusal(spanOf(param), 'A parameter is a plain name.', hint);
+    throw new ExpressionSyntaxError(spanOf(param), 'A parameter is a plain name.', hint);
   }
   if (param.name === 'steps' || param.name === ABSENT_NAME || NAMESPACES.has(param.name)) {
-    throw new Refusal(spanOf(param), `\`${param.name}\` cannot be the name of a parameter.`);
+    throw new ExpressionSyntaxError(spanOf(param), `\`${param.name}\` cannot be the name of a parameter.`);
   }
   return param.name;
 }
 
-function refuseHole(list: Js.Node): never {
-  throw new Refusal(spanOf(list), 'The list has a comma with no item before it.');
+function rejectArrayHole(list: Js.Node): never {
+  throw new ExpressionSyntaxError(spanOf(list), 'The list has a comma with no item before it.');
 }
 
 function literalValue(node: Js.Literal): null | boolean | number | string {
   const { value, raw = '' } = node;
   if (node.regex || value instanceof RegExp) {
     const hint = 'Use `includes`, `startsWith`, `split` or `replaceAll`, or a `pattern` in a schema.';
-    throw new Refusal(spanOf(node), 'A regular expression is not part of the expression language.', hint);
+    throw new ExpressionSyntaxError(spanOf(node), 'A regular expression is not part of the expression language.', hint);
   }
   if (typeof value === 'bigint' || (typeof value === 'number' && isInexact(value, raw))) {
-    throw new Refusal(spanOf(node), `The number ${raw} cannot be held exactly.`, 'Write it as a string.');
+    throw new ExpressionSyntaxError(spanOf(node), `The number ${raw} cannot be held exactly.`, 'Write it as a string.');
   }
   if (/^0\d/.test(raw)) {
-    throw new Refusal(spanOf(node), 'A number cannot start with 0.', 'Leave the zero out, or write a string.');
+    throw new ExpressionSyntaxError(
+      spanOf(node),
+      'A number cannot start with 0.',
+      'Leave the zero out, or write a string.',
+    );
   }
   return value ?? null;
 }

@@ -1,15 +1,15 @@
 import type { Entry, Expr } from '../../expr/tree.ts';
 import { isObject, type Json } from '../../expr/value.ts';
-import { below, keyOf, type Place, type Report } from '../diagnostics/finding.ts';
+import { childPlace, keyPlace, type Place, type Reporter } from '../diagnostics/finding.ts';
 import type { Origins } from '../origins.ts';
-import { type Locate, textOf } from './convert.ts';
-import { refuseLookalike } from './habits.ts';
-import { Refusal } from './refusal.ts';
+import { type RecordSpan, templateOrLiteral } from './convert.ts';
+import { ExpressionSyntaxError } from './refusal.ts';
 import { readExpression } from './syntax.ts';
+import { rejectMistypedExpression } from './syntax-errors.ts';
 
 export interface ParseContext {
   origins: Origins;
-  report: Report;
+  report: Reporter;
 }
 
 const OPENING = '${{';
@@ -18,21 +18,23 @@ const OPENING = '${{';
 export function parseValue(value: Json, place: Place, context: ParseContext): Expr {
   const { origins } = context;
   if (Array.isArray(value)) {
-    const items = value.map((item, index) => parseValue(item, below(place, index), context));
+    const items = value.map((item, index) => parseValue(item, childPlace(place, index), context));
     return origins.set({ t: 'list', items }, place);
   }
   if (isObject(value)) {
-    const entries = Object.entries(value).map(([key, inner]) => parseEntry(key, inner, below(place, key), context));
+    const entries = Object.entries(value).map(([key, inner]) =>
+      parseEntry(key, inner, childPlace(place, key), context),
+    );
     return origins.set({ t: 'object', entries }, place);
   }
   if (typeof value !== 'string' || !value.includes('{')) return origins.set({ t: 'literal', value }, place);
-  return reporting(place, context, () => parseText(value, place, origins));
+  return reportSyntaxErrors(place, context, () => parseText(value, place, origins));
 }
 
 /** A condition, with or without its braces. */
 export function parseCondition(value: Json, place: Place, context: ParseContext): Expr {
   if (typeof value !== 'string') return parseValue(value, place, context);
-  return reporting(place, context, () => {
+  return reportSyntaxErrors(place, context, () => {
     const opening = value.indexOf(OPENING);
     if (opening < 0) return readAt(value, 0, '', place, context.origins).expr;
     if (value.slice(0, opening).trim() === '') {
@@ -40,12 +42,16 @@ export function parseCondition(value: Json, place: Place, context: ParseContext)
       if (value.slice(end).trim() === '') return expr;
     }
     const message = 'A condition is one expression, but this is text with `${{ }}` inside.';
-    throw new Refusal([0, value.trimEnd().length], message, 'Leave the braces out, or put one pair around it all.');
+    throw new ExpressionSyntaxError(
+      [0, value.trimEnd().length],
+      message,
+      'Leave the braces out, or put one pair around it all.',
+    );
   });
 }
 
 function parseEntry(name: string, value: Json, place: Place, context: ParseContext): Entry {
-  const at = keyOf(place);
+  const at = keyPlace(place);
   const parsed = name.includes(OPENING) ? parseValue(name, at, context) : undefined;
   const plain = parsed?.t === 'literal' && typeof parsed.value === 'string' ? parsed.value : undefined;
   return context.origins.set({ key: plain ?? parsed ?? name, value: parseValue(value, place, context) }, at);
@@ -57,8 +63,8 @@ function parseText(text: string, place: Place, origins: Origins): Expr {
   for (let from = 0; ; ) {
     const opening = text.indexOf(OPENING, from);
     const before = text.slice(from, opening < 0 ? undefined : opening);
-    refuseLookalike(before, from);
-    if (opening < 0) return origins.set(textOf([...parts, plain + before]), place);
+    rejectMistypedExpression(before, from);
+    if (opening < 0) return origins.set(templateOrLiteral([...parts, plain + before]), place);
     from = opening + OPENING.length;
     if (before.endsWith('$')) {
       plain += `${before}{{`;
@@ -81,22 +87,23 @@ function readAt(
   origins: Origins,
 ): { expr: Expr; end: number } {
   const { file, path, key } = place;
-  const locate: Locate = (node, [from, to]) => origins.set(node, { file, path, key, span: [start + from, start + to] });
+  const locate: RecordSpan = (node, [from, to]) =>
+    origins.set(node, { file, path, key, span: [start + from, start + to] });
   try {
     const { expr, end } = readExpression(text.slice(start), closing, locate);
     return { expr, end: start + end };
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof ExpressionSyntaxError)) throw error;
     const { span, message, advice } = error;
-    throw new Refusal([start + span[0], start + span[1]], message, advice.hint, advice.replacement);
+    throw new ExpressionSyntaxError([start + span[0], start + span[1]], message, advice.hint, advice.replacement);
   }
 }
 
-function reporting(place: Place, { origins, report }: ParseContext, parse: () => Expr): Expr {
+function reportSyntaxErrors(place: Place, { origins, report }: ParseContext, parse: () => Expr): Expr {
   try {
     return parse();
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof ExpressionSyntaxError)) throw error;
     report({ code: 'invalid-expression', at: { ...place, span: error.span }, message: error.message, ...error.advice });
     return origins.markBroken(origins.set({ t: 'literal', value: null }, place));
   }

@@ -5,24 +5,25 @@ import { reachable } from '../../plan/reachable.ts';
 import type { Step } from '../../plan/step.ts';
 import { looseName, suggest } from '../../plan/suggest.ts';
 import { allSteps, flattenSteps, stepsOfAction } from '../../plan/walk.ts';
-import { below, type Place, type Report } from '../diagnostics/finding.ts';
-import { proposing } from '../diagnostics/suggestion.ts';
+import { childPlace, type Place, type Reporter } from '../diagnostics/finding.ts';
+import { suggestReplacement } from '../diagnostics/suggestion.ts';
 
 /** Tenon's own codes, apart from those with a number in them. */
-const OWN_CODES = `check connection_lost crashed cut_off deadlock denied error expect expression gave_up interrupted
+const BUILT_IN_CODES =
+  `check connection_lost crashed cut_off deadlock denied error expect expression gave_up interrupted
   invalid_input invalid_output invalid_request limit mcp_error missing_env missing_program missing_secret model_error
   model_unavailable no_match rate_limited refused rejected timeout tool_error unreachable unsafe_retry`.split(/\s+/);
 
 /** What a step or a tool can fail with, beyond Tenon's own codes. */
-export interface Failures {
+export interface PossibleFailures {
   /** The codes of its checks. */
   codes: string[];
   /** The kinds of tool that it calls. A handler may throw any code. */
-  vias: Set<string>;
+  toolKinds: Set<string>;
 }
 
 /** Undefined if it calls something that does not exist. */
-export function failuresOf(plan: Plan, source: Step | Definition): Failures | undefined {
+export function possibleFailures(plan: Plan, source: Step | Definition): PossibleFailures | undefined {
   const own = 'action' in source ? [source, ...flattenSteps(stepsOfAction(source.action))] : [];
   const calleesIn = (steps: Step[]): (Definition | undefined)[] =>
     steps.flatMap(({ action }) => (action.kind === 'call' ? [plan.find(action.target)] : []));
@@ -31,23 +32,28 @@ export function failuresOf(plan: Plan, source: Step | Definition): Failures | un
   const steps = [...own, ...all.flatMap(allSteps)];
   return {
     codes: steps.flatMap(({ action }) => (action.kind === 'check' && action.code) || []),
-    vias: new Set(all.flatMap((one) => (one.kind === 'tool' ? one.implementation.via : []))),
+    toolKinds: new Set(all.flatMap((one) => (one.kind === 'tool' ? one.implementation.via : []))),
   };
 }
 
 /** Warns of each code that can never match. */
-export function checkErrorCodes(errors: string[], at: Place, find: () => Failures | undefined, report: Report): void {
-  if (errors.every((code) => OWN_CODES.includes(code))) return;
+export function checkErrorCodes(
+  errors: string[],
+  at: Place,
+  find: () => PossibleFailures | undefined,
+  report: Reporter,
+): void {
+  if (errors.every((code) => BUILT_IN_CODES.includes(code))) return;
   const failures = find();
   if (!failures) return;
-  const { codes, vias } = failures;
+  const { codes, toolKinds: vias } = failures;
   for (const [index, code] of errors.entries()) {
     const number = /[1-9]\d*/.exec(code)?.[0];
     const numbered = [
       vias.has('command') && number && `exit_${number}`,
       (vias.has('http') || vias.has('mcp')) && number?.length === 3 && `http_${number}`,
     ].filter((one): one is string => typeof one === 'string');
-    const known = [...OWN_CODES, ...codes, ...numbered];
+    const known = [...BUILT_IN_CODES, ...codes, ...numbered];
     if (known.includes(code)) continue;
     const spelt = known.find((one) => looseName(one) === looseName(code));
     if (vias.has('handler') && !spelt) continue;
@@ -55,12 +61,12 @@ export function checkErrorCodes(errors: string[], at: Place, find: () => Failure
     report({
       code: 'unknown-error-code',
       severity: 'warning',
-      at: below(at, 'errors', index),
+      at: childPlace(at, 'errors', index),
       message: vias.has('handler')
         ? `\`${code}\` matches only if a handler throws it with that very spelling.`
         : `Nothing here fails with the code \`${code}\`, so it never matches.`,
       hint: 'A code is matched exactly, so name each one, such as `http_502` or `exit_1`. A timeline shows the code of each failure.',
-      ...proposing(meant),
+      ...suggestReplacement(meant),
     });
   }
 }

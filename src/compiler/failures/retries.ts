@@ -7,16 +7,22 @@ import type { Ref } from '../../plan/reference.ts';
 import type { Retry, Step } from '../../plan/step.ts';
 import { allSteps, expressionsOf, flattenSteps, stepsOfAction } from '../../plan/walk.ts';
 import type { CatalogCode } from '../code/index.ts';
-import { keyOf, type Report } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
-import type { Behaviours } from './behaviour.ts';
+import { keyPlace, type Reporter } from '../diagnostics/finding.ts';
+import type { DraftPlan } from '../draft.ts';
+import type { EffectAnalysis } from './step-effects.ts';
 
 /** Refuses a `retry` whose later attempts would rely on a write that may be gone, or on an event that is spent. */
-export function checkRetry(step: Step, retry: Retry, behaviours: Behaviours, { origins }: Draft, report: Report): void {
+export function checkRetry(
+  step: Step,
+  retry: Retry,
+  behaviours: EffectAnalysis,
+  { origins }: DraftPlan,
+  report: Reporter,
+): void {
   const isRolledBack = step.id === SKILL_ATTEMPT_ID && step.action.kind === 'steps' && step.action.finally;
   if (retry.attempts === 1 || isRolledBack) return;
-  const { cleanedUp, checkedAnswer } = behaviours.ofAttempt(step);
-  const at = keyOf(origins.of(retry));
+  const { cleanedUp, checkedWaitAfterWrite: checkedAnswer } = behaviours.ofAttempt(step);
+  const at = keyPlace(origins.of(retry));
   const placesOf = (...steps: Step[]): { at: typeof at; message: string }[] =>
     steps.map((one) => ({ at: origins.of(one), message: `\`${one.id}\` is here.` }));
   if (cleanedUp) {
@@ -41,7 +47,7 @@ export function checkRetry(step: Step, retry: Retry, behaviours: Behaviours, { o
 }
 
 /** A step that a `return` ends has its undo registered, but gives no result for it to read. */
-export function checkUndo(step: Step, undo: Step, { origins }: Draft, report: Report): void {
+export function checkUndo(step: Step, undo: Step, { origins }: DraftPlan, report: Reporter): void {
   const inner = flattenSteps(stepsOfAction(step.action));
   const exit = inner.find(({ action }) => action.kind === 'return');
   if (!exit) return;
@@ -81,7 +87,7 @@ export function plainRetriesOf(definition: Definition): { retry: Retry; tools: R
 const PASSIVE_KINDS = ['steps', 'parallel', 'switch', 'split', 'value', 'return', 'sleep'];
 
 /** Warns of a `retry` around writes whose every failure is uncertain, and so is not repeated. */
-export function checkIdleRetries({ plan, origins }: Draft, code: CatalogCode, report: Report): void {
+export function checkIdleRetries({ plan, origins }: DraftPlan, code: CatalogCode, report: Reporter): void {
   const isAlwaysUncertain = (tool: Tool): boolean => {
     const { implementation } = tool;
     if (isRepeatable(tool) || origins.isBroken(tool) || origins.isBroken(implementation)) return false;
@@ -98,7 +104,7 @@ export function checkIdleRetries({ plan, origins }: Draft, code: CatalogCode, re
     report({
       code: 'idle-retry',
       severity: 'warning',
-      at: keyOf(origins.of(retry)),
+      at: keyPlace(origins.of(retry)),
       message: `This \`retry\` has nothing to repeat: when the tool \`${name}\` fails, it may have had its effect.`,
       hint: `Name the codes that are safe to repeat under \`errors\`, or mark the tool \`idempotent: true\` or \`effect: read\` if it is.${proof}`,
     });

@@ -2,12 +2,17 @@ import type { StepCall } from '../../plan/call-graph.ts';
 import type { Definition } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { findCycles } from '../cycles.ts';
-import type { Report } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
-import type { References } from './references.ts';
+import type { Reporter } from '../diagnostics/finding.ts';
+import type { DraftPlan } from '../draft.ts';
+import type { ReferenceChecker } from './references.ts';
 
 /** Checks what skills extend, and that no step calls a skill that is only there to be extended. */
-export function checkBases({ plan, origins }: Draft, calls: StepCall[], references: References, report: Report): void {
+export function checkBases(
+  { plan, origins }: DraftPlan,
+  calls: StepCall[],
+  references: ReferenceChecker,
+  report: Reporter,
+): void {
   const baseOf = (definition: Definition | undefined): Ref[] =>
     definition?.kind === 'skill' && definition.extends ? [definition.extends] : [];
   const bases = new Map(plan.definitions().flatMap((one) => baseOf(one).map((base) => [refKey(one), base] as const)));

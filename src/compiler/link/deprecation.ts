@@ -4,20 +4,27 @@ import type { Plan } from '../../plan/plan.ts';
 import { KINDS, refKey } from '../../plan/reference.ts';
 import { triggersOf } from '../../plan/trigger.ts';
 import { findCycles } from '../cycles.ts';
-import { below, type Report } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
-import type { References } from './references.ts';
+import { childPlace, type Reporter } from '../diagnostics/finding.ts';
+import type { DraftPlan } from '../draft.ts';
+import type { ReferenceChecker } from './references.ts';
 
-type Retired = Definition & { deprecated: Deprecation };
+type DeprecatedDefinition = Definition & { deprecated: Deprecation };
 
 /** The `deprecated-reference` gate, and the checks on `use` and `allow`. */
-export function checkDeprecations(draft: Draft, graph: CallGraph, references: References, report: Report): void {
+export function checkDeprecations(
+  draft: DraftPlan,
+  graph: CallGraph,
+  references: ReferenceChecker,
+  report: Reporter,
+): void {
   const { plan, origins } = draft;
-  const retired = plan.definitions().filter((definition): definition is Retired => definition.deprecated !== undefined);
+  const retired = plan
+    .definitions()
+    .filter((definition): definition is DeprecatedDefinition => definition.deprecated !== undefined);
   for (const definition of retired) {
     const { kind, deprecated } = definition;
     if (deprecated.use !== undefined)
-      references.check({ kind, name: deprecated.use }, below(origins.of(deprecated), 'use'));
+      references.check({ kind, name: deprecated.use }, childPlace(origins.of(deprecated), 'use'));
     if (origins.isBroken(deprecated)) continue;
     const calls = graph.usesOf(definition);
     checkTriggers(definition, draft, report);
@@ -31,14 +38,14 @@ export function checkDeprecations(draft: Draft, graph: CallGraph, references: Re
   }
 
   const byKey = new Map(retired.map((definition) => [refKey(definition), definition]));
-  const edgesOf = (key: string): Retired[] =>
-    [byKey.get(key)].filter((one) => one?.deprecated.use !== undefined) as Retired[];
+  const edgesOf = (key: string): DeprecatedDefinition[] =>
+    [byKey.get(key)].filter((one) => one?.deprecated.use !== undefined) as DeprecatedDefinition[];
   for (const { edge, route } of findCycles(
     byKey.keys(),
     edgesOf,
     ({ kind, deprecated }) => `${kind}:${deprecated.use}`,
   )) {
-    const at = below(origins.of(edge.deprecated), 'use');
+    const at = childPlace(origins.of(edge.deprecated), 'use');
     report({
       code: 'invalid-deprecation',
       at,
@@ -48,11 +55,16 @@ export function checkDeprecations(draft: Draft, graph: CallGraph, references: Re
   }
 }
 
-function checkCalls(retired: Retired, calls: DefinitionUse[], { plan, origins }: Draft, report: Report): void {
+function checkCalls(
+  retired: DeprecatedDefinition,
+  calls: DefinitionUse[],
+  { plan, origins }: DraftPlan,
+  report: Reporter,
+): void {
   if (calls.length === 0) return;
   const { kind, name, deprecated } = retired;
   const allowed = new Set(deprecated.allow?.map(refKey));
-  const successor = successorOf(retired, plan);
+  const successor = replacementOf(retired, plan);
   const reason = deprecated.reason?.trim().replace(/\s+/g, ' ');
   for (const { caller, target } of calls) {
     const isAllowed = allowed.has(refKey(caller));
@@ -73,12 +85,12 @@ function checkCalls(retired: Retired, calls: DefinitionUse[], { plan, origins }:
   }
 }
 
-function checkTriggers(retired: Retired, { plan, origins }: Draft, report: Report): void {
-  const successor = successorOf(retired, plan);
+function checkTriggers(retired: DeprecatedDefinition, { plan, origins }: DraftPlan, report: Reporter): void {
+  const successor = replacementOf(retired, plan);
   for (const trigger of triggersOf(retired)) {
     report({
       code: 'deprecated-reference',
-      at: below(origins.of(trigger), trigger.kind),
+      at: childPlace(origins.of(trigger), trigger.kind),
       message: `The workflow \`${retired.name}\` is deprecated, but still has a trigger.`,
       hint: successor ? `Move the trigger to \`${successor}\`.` : 'Remove the trigger.',
       related: [{ at: origins.of(retired.deprecated), message: 'It is deprecated here.' }],
@@ -87,11 +99,11 @@ function checkTriggers(retired: Retired, { plan, origins }: Draft, report: Repor
 }
 
 function checkAllowed(
-  retired: Retired,
+  retired: DeprecatedDefinition,
   calls: DefinitionUse[],
-  { plan, origins }: Draft,
-  references: References,
-  report: Report,
+  { plan, origins }: DraftPlan,
+  references: ReferenceChecker,
+  report: Reporter,
 ): void {
   const callers = new Set(calls.map(({ caller }) => caller));
   for (const entry of retired.deprecated.allow ?? []) {
@@ -114,7 +126,7 @@ function checkAllowed(
 }
 
 /** The first definition along `use` that is not itself deprecated. */
-function successorOf(retired: Definition, plan: Plan): string | undefined {
+function replacementOf(retired: Definition, plan: Plan): string | undefined {
   const chain = new Set([retired]);
   for (const { kind, name, deprecated } of chain) {
     if (!deprecated) return name;

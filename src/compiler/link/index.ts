@@ -1,25 +1,25 @@
 import { CallGraph, type StepCall } from '../../plan/call-graph.ts';
 import { refKey } from '../../plan/reference.ts';
 import { findCycles } from '../cycles.ts';
-import type { Report } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
+import type { Reporter } from '../diagnostics/finding.ts';
+import type { DraftPlan } from '../draft.ts';
 import type { Pack } from '../packs/pack.ts';
 import type { Discovery } from '../parse/discover.ts';
 import { checkBases } from './bases.ts';
 import { checkDeprecations } from './deprecation.ts';
 import { checkNames } from './names.ts';
 import { linkPolicies } from './policies.ts';
-import { References } from './references.ts';
+import { ReferenceChecker } from './references.ts';
 import { checkVariables } from './variables.ts';
 
 /** Checks how the definitions refer to each other. */
-export function link(draft: Draft, discovery: Discovery, packs: Pack[], report: Report): void {
+export function checkLinks(draft: DraftPlan, discovery: Discovery, packs: Pack[], report: Reporter): void {
   const { plan, origins } = draft;
   checkNames(discovery.definitions, packs, report);
 
   const graph = new CallGraph(plan.definitions());
   const calls = new Map<string, StepCall[]>(plan.definitions().map((one) => [refKey(one), graph.callsFrom(one)]));
-  const references = new References(plan, discovery.unlisted, report);
+  const references = new ReferenceChecker(plan, discovery.unlisted, report);
   for (const { target } of [...calls.values()].flat()) references.check(target, origins.of(target));
 
   for (const { edge, route } of findCycles(

@@ -1,11 +1,11 @@
 import { caseFoldName, NAME_PATTERN } from '../../plan/format/names.ts';
 import { refKey } from '../../plan/reference.ts';
-import type { Position, Report } from '../diagnostics/finding.ts';
+import type { Reporter, TextPosition } from '../diagnostics/finding.ts';
 import { type Pack, packOf, showPack } from '../packs/pack.ts';
 import type { DefinitionFile } from '../parse/discover.ts';
 
 /** Names must be well formed, and must stay distinct on a file system that ignores letter case. */
-export function checkNames(files: DefinitionFile[], packs: Pack[], report: Report): void {
+export function checkNames(files: DefinitionFile[], packs: Pack[], report: Reporter): void {
   const seen = new Map<string, DefinitionFile>();
   for (const current of files) {
     const { kind, name } = current;
@@ -31,6 +31,6 @@ export function checkNames(files: DefinitionFile[], packs: Pack[], report: Repor
   }
 }
 
-function topOf({ file }: DefinitionFile): Position {
+function topOf({ file }: DefinitionFile): TextPosition {
   return { file, line: 1, column: 1 };
 }

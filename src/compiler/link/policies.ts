@@ -1,13 +1,13 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { type Policy, policyCovers } from '../../plan/policy.ts';
-import { below, type Report } from '../diagnostics/finding.ts';
+import { childPlace, type Reporter } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
-import type { Draft } from '../draft.ts';
-import { patternOf } from '../lower/policies.ts';
+import type { DraftPlan } from '../draft.ts';
+import { globToPattern } from '../lower/policies.ts';
 
 /** Carries each policy over to the successors of its tools, and reports what matches no tool. */
-export function linkPolicies(draft: Draft, report: Report): void {
+export function linkPolicies(draft: DraftPlan, report: Reporter): void {
   const { plan, origins } = draft;
   if (plan.settings.policies.length === 0) return;
   const tools = plan.definitions().filter((definition) => definition.kind === 'tool');
@@ -22,24 +22,24 @@ export function linkPolicies(draft: Draft, report: Report): void {
       successors.push(next.name);
     }
     policy.successors = successors.sort(byCodeUnit);
-    const isReported = reportStrayNames(policy, tools, draft, report);
+    const isReported = reportUnmatchedGlobs(policy, tools, draft, report);
     if (covered.size > 0 || isReported || tools.some((tool) => origins.isBroken(tool))) continue;
     const message = `The policy \`${policy.name}\` matches no tool: none${policy.tools ? ' of these' : ''} has that effect.`;
-    report({ code: 'unknown-reference', at: below(origins.of(policy), 'effect'), message });
+    report({ code: 'unknown-reference', at: childPlace(origins.of(policy), 'effect'), message });
   }
 }
 
 /** A misspelt name would leave its tool unguarded, even if the other names match. */
-function reportStrayNames(policy: Policy, tools: Tool[], { origins }: Draft, report: Report): boolean {
+function reportUnmatchedGlobs(policy: Policy, tools: Tool[], { origins }: DraftPlan, report: Reporter): boolean {
   const names = tools.map(({ name }) => name);
   const strays = (policy.tools?.written ?? []).filter((glob) => {
-    const pattern = new RegExp(patternOf(glob));
+    const pattern = new RegExp(globToPattern(glob));
     return !names.some((name) => pattern.test(name));
   });
   for (const glob of strays) {
     report({
       code: 'unknown-reference',
-      at: below(origins.of(policy), 'tools', policy.tools?.written.indexOf(glob) ?? 0),
+      at: childPlace(origins.of(policy), 'tools', policy.tools?.written.indexOf(glob) ?? 0),
       message: `\`${glob}\` in the policy \`${policy.name}\` matches no tool.`,
       ...didYouMean(glob, names),
     });

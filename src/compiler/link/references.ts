@@ -2,17 +2,17 @@ import { folderOf } from '../../plan/format/names.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { KINDS, type Kind, type Ref, refKey } from '../../plan/reference.ts';
 import { either } from '../../schema/wording.ts';
-import type { Place, Report } from '../diagnostics/finding.ts';
-import { type Advice, didYouMean, MAX_SUGGESTIONS } from '../diagnostics/suggestion.ts';
+import type { Place, Reporter } from '../diagnostics/finding.ts';
+import { didYouMean, MAX_SUGGESTIONS, type Suggestion } from '../diagnostics/suggestion.ts';
 
 /** Reports the names that refer to nothing. */
-export class References {
-  readonly #advice = new Map<string, Advice>();
+export class ReferenceChecker {
+  readonly #advice = new Map<string, Suggestion>();
 
   constructor(
     private readonly plan: Plan,
     private readonly unlisted: Set<Kind>,
-    private readonly report: Report,
+    private readonly report: Reporter,
   ) {}
 
   /** `kinds` are those that the name could have been meant for. */
@@ -29,7 +29,7 @@ export class References {
     });
   }
 
-  #adviceFor({ kind, name }: Ref, kinds: readonly Kind[]): Advice {
+  #adviceFor({ kind, name }: Ref, kinds: readonly Kind[]): Suggestion {
     const other = KINDS.find((one) => this.plan.find({ kind: one, name }));
     if (other) return { hint: `There is a ${other} of that name.` };
     if (name.includes('${{')) return { hint: 'What a step calls is fixed. To choose at run time, use `switch`.' };

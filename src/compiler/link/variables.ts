@@ -5,10 +5,10 @@ import { ALWAYS_SECRET, secretsOfDefinition, secretsOfSettings } from '../../pla
 import { expressionsOfServer } from '../../plan/server.ts';
 import { expressionsOfModel } from '../../plan/settings.ts';
 import { expressionsOfTrigger, triggersOf } from '../../plan/trigger.ts';
-import type { Rule } from '../draft.ts';
+import type { CatalogRule } from '../draft.ts';
 
 /** `env` has no secret of the release, so a secret that one definition declares would be unset for all others. */
-export const checkVariables: Rule = ({ plan, origins }, report) => {
+export const checkVariables: CatalogRule = ({ plan, origins }, report) => {
   const { settings } = plan;
   const owners = new Map<string, string>();
   for (const one of plan.definitions()) {

@@ -1,12 +1,12 @@
 import type { Expr } from '../../expr/tree.ts';
 import type { RawAwaitedEvent, RawStep, StepKind } from '../../plan/format/step.ts';
 import type { AwaitedEvent, Step, StepAction } from '../../plan/step.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
-import { lowerAgentInPlace } from './agent.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
+import { lowerInlineAgent } from './agent.ts';
 import { checkSplit, checkStates, checkSwitch } from './branches.ts';
-import { type Lowering, present } from './lowering.ts';
+import { type Lowering, omitUndefined } from './lowering.ts';
 import { orderParallel } from './parallel.ts';
-import { STEP_KINDS, type Standing } from './placement.ts';
+import { STEP_KINDS, type StepPosition } from './placement.ts';
 import { lowerBlock, lowerSteps } from './step.ts';
 
 const GROUPS: string[] = ['steps', 'parallel', 'switch', 'split', 'states'];
@@ -17,13 +17,13 @@ export function kindOfStep(raw: RawStep, place: Place, lowering: Lowering): Step
   if (kind && others.length === 0) return kind;
   for (const other of others) {
     const hint = 'To start a new step, put `- id:` before it.';
-    lowering.misplaced(
-      below(place, other),
+    lowering.reportMisplaced(
+      childPlace(place, other),
       `A step does one thing, but this has both \`${kind}\` and \`${other}\`.`,
       hint,
     );
   }
-  const cut = STEP_KINDS.filter((key) => lowering.isCut(below(place, key)));
+  const cut = STEP_KINDS.filter((key) => lowering.isCut(childPlace(place, key)));
   if (!kind && cut.length === 0) {
     const hint = `Give it one of ${STEP_KINDS.join(', ')}.`;
     lowering.report({ code: 'missing-key', at: place, message: 'The step does not say what to do.', hint });
@@ -37,23 +37,23 @@ export function lowerAction(
   id: string,
   kind: StepKind | undefined,
   place: Place,
-  standing: Standing,
+  standing: StepPosition,
   lowering: Lowering,
 ): StepAction {
-  if (!kind) return lowering.standIn({ kind: 'value', value: lowering.brokenExpression(place) }, place);
+  if (!kind) return lowering.placeholder({ kind: 'value', value: lowering.placeholderExpression(place) }, place);
   const lowered =
     typeof raw.agent === 'object'
-      ? lowerAgentInPlace(raw, id, place, standing, lowering)
+      ? lowerInlineAgent(raw, id, place, standing, lowering)
       : actionOf(raw, kind, place, standing, lowering);
-  const action = lowering.origins.set(present(lowered), below(place, kind));
-  return action.kind === 'wait' && lowering.isDamaged(below(place, kind))
+  const action = lowering.origins.set(omitUndefined(lowered), childPlace(place, kind));
+  return action.kind === 'wait' && lowering.isDamaged(childPlace(place, kind))
     ? lowering.origins.markBroken(action)
     : action;
 }
 
-function actionOf(raw: RawStep, kind: StepKind, step: Place, standing: Standing, lowering: Lowering): StepAction {
-  const place = below(step, kind);
-  const inner = (under: Standing['under'], noReturn = standing.noReturn): Step[] =>
+function actionOf(raw: RawStep, kind: StepKind, step: Place, standing: StepPosition, lowering: Lowering): StepAction {
+  const place = childPlace(step, kind);
+  const inner = (under: StepPosition['under'], noReturn = standing.noReturn): Step[] =>
     lowerSteps(raw, step, { ...standing, under, noReturn }, lowering);
   switch (kind) {
     case 'tool':
@@ -61,7 +61,7 @@ function actionOf(raw: RawStep, kind: StepKind, step: Place, standing: Standing,
     case 'workflow':
     case 'agent': {
       const target = lowering.origins.set({ kind, name: (raw[kind] as string).normalize('NFC') }, place);
-      return { kind: 'call', target, with: lowering.expression(raw.with, below(step, 'with')) };
+      return { kind: 'call', target, with: lowering.expression(raw.with, childPlace(step, 'with')) };
     }
     case 'value':
     case 'return':
@@ -76,10 +76,10 @@ function actionOf(raw: RawStep, kind: StepKind, step: Place, standing: Standing,
       return {
         kind,
         steps: checkSplit(inner(kind), place, lowering),
-        by: lowering.expression(raw.by, below(step, 'by')),
+        by: lowering.expression(raw.by, childPlace(step, 'by')),
       };
     case 'states':
-      if (raw.max === undefined && !lowering.isCut(below(step, 'max'))) {
+      if (raw.max === undefined && !lowering.isCut(childPlace(step, 'max'))) {
         lowering.report({
           code: 'missing-key',
           at: place,
@@ -91,9 +91,9 @@ function actionOf(raw: RawStep, kind: StepKind, step: Place, standing: Standing,
     case 'approval':
       return {
         kind,
-        message: lowering.template(raw.approval?.message, below(place, 'message')),
-        approvers: lowering.fixed(raw.approval?.approvers, below(place, 'approvers')),
-        form: lowering.schema(raw.approval?.form, below(place, 'form')),
+        message: lowering.template(raw.approval?.message, childPlace(place, 'message')),
+        approvers: lowering.literalText(raw.approval?.approvers, childPlace(place, 'approvers')),
+        form: lowering.schema(raw.approval?.form, childPlace(place, 'form')),
       };
     case 'wait':
       return { kind, events: lowerWait(raw.wait ?? [], place, lowering) };
@@ -103,20 +103,20 @@ function actionOf(raw: RawStep, kind: StepKind, step: Place, standing: Standing,
       return {
         kind,
         condition: lowering.condition(raw.check, place) as Expr,
-        code: lowering.fixed(raw.code, below(step, 'code')),
+        code: lowering.literalText(raw.code, childPlace(step, 'code')),
       };
   }
 }
 
 function lowerWait(raw: NonNullable<RawStep['wait']>, place: Place, lowering: Lowering): AwaitedEvent[] {
-  if (typeof raw === 'string') return [lowering.origins.set({ event: lowering.fixed(raw, place) }, place)];
+  if (typeof raw === 'string') return [lowering.origins.set({ event: lowering.literalText(raw, place) }, place)];
   if (!Array.isArray(raw)) return lowerAwaited(raw, place, lowering);
-  return raw.flatMap((one, index) => lowerAwaited(one, below(place, index), lowering));
+  return raw.flatMap((one, index) => lowerAwaited(one, childPlace(place, index), lowering));
 }
 
 function lowerAwaited(raw: RawAwaitedEvent, place: Place, lowering: Lowering): AwaitedEvent[] {
-  const key = lowering.expression(raw.key, below(place, 'key'));
-  const schema = lowering.schema(raw.schema, below(place, 'schema'));
-  const names = new Set([lowering.fixed(raw.event, below(place, 'event'))].flat());
-  return [...names].map((event) => lowering.origins.set(present({ event, key, schema }), place));
+  const key = lowering.expression(raw.key, childPlace(place, 'key'));
+  const schema = lowering.schema(raw.schema, childPlace(place, 'schema'));
+  const names = new Set([lowering.literalText(raw.event, childPlace(place, 'event'))].flat());
+  return [...names].map((event) => lowering.origins.set(omitUndefined({ event, key, schema }), place));
 }

@@ -5,16 +5,16 @@ import { DEFAULT_MAX_CONTEXT, DEFAULT_MAX_REPAIRS, type RawAgent } from '../../p
 import type { RawStep } from '../../plan/format/step.ts';
 import { refKey, type Schema } from '../../plan/reference.ts';
 import type { Block, Step } from '../../plan/step.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
-import { type Lowering, present } from './lowering.ts';
-import type { Standing } from './placement.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
+import { type Lowering, omitUndefined } from './lowering.ts';
+import type { StepPosition } from './placement.ts';
 import { lowerPrompt } from './prompt.ts';
 import { claimId, lowerSteps } from './step.ts';
 
-interface Setting {
+interface AgentScope {
   /** What the ids of the calls and of the judge begin with. */
   prefix: string;
-  standing: Omit<Standing, 'under'>;
+  standing: Omit<StepPosition, 'under'>;
   output: Schema | undefined;
 }
 
@@ -25,44 +25,48 @@ export function lowerAgentFile(raw: RawAgent, output: Schema | undefined, top: P
   return { steps: [lowering.origins.set({ id: AGENT_STEP_ID, action }, top)] };
 }
 
-export function lowerAgentInPlace(
+export function lowerInlineAgent(
   raw: RawStep,
   id: string,
   step: Place,
-  standing: Standing,
+  standing: StepPosition,
   lowering: Lowering,
 ): AgentAction {
-  const [agent, place] = [raw.agent as RawAgent, below(step, 'agent')];
-  const given = lowering.expression(raw.with, below(step, 'with'));
+  const [agent, place] = [raw.agent as RawAgent, childPlace(step, 'agent')];
+  const given = lowering.expression(raw.with, childPlace(step, 'with'));
   if (agent.input !== undefined && !given) {
     const hint = "Without `with`, the agent reads the workflow's own `input`.";
-    lowering.misplaced(below(place, 'input'), "`input` describes the step's `with`, and there is none.", hint);
+    lowering.reportMisplaced(
+      childPlace(place, 'input'),
+      "`input` describes the step's `with`, and there is none.",
+      hint,
+    );
   }
-  const output = lowering.schema(agent.output, below(place, 'output'));
+  const output = lowering.schema(agent.output, childPlace(place, 'output'));
   return {
     ...lowerAgent(agent, place, { prefix: `${id}/`, standing, output }, lowering),
     with: given,
-    input: lowering.schema(agent.input, below(place, 'input')),
+    input: lowering.schema(agent.input, childPlace(place, 'input')),
   };
 }
 
-function lowerAgent(raw: RawAgent, place: Place, setting: Setting, lowering: Lowering): AgentAction {
-  const at = (key: keyof RawAgent): Place => below(place, key);
+function lowerAgent(raw: RawAgent, place: Place, setting: AgentScope, lowering: Lowering): AgentAction {
+  const at = (key: keyof RawAgent): Place => childPlace(place, key);
   // The judge's steps have the ids that their author gave them, so they are claimed first.
   const judge = lowerJudge(raw, at('judge'), setting, lowering);
-  const offers = lowerOffers(raw, place, setting, lowering);
+  const offers = lowerCallables(raw, place, setting, lowering);
   if (offers.length > 0 && raw.max_turns === undefined && !lowering.isCut(at('max_turns'))) {
     const message = 'An agent that can call anything needs `max_turns`.';
     lowering.report({ code: 'missing-key', at: place, message, hint: 'max_turns: The most replies of the model.' });
   }
   if (lowering.isCut(at('model'))) lowering.lostSteps = true;
-  return present({
+  return omitUndefined({
     kind: 'agent',
-    model: lowering.fixed(raw.model, at('model')) ?? 'default',
-    options: raw.options && lowering.plain(raw.options as JsonObject, at('options')),
+    model: lowering.literalText(raw.model, at('model')) ?? 'default',
+    options: raw.options && lowering.literalValue(raw.options as JsonObject, at('options')),
     instructions: lowering.template(raw.instructions, at('instructions')),
     constraints: raw.constraints?.flatMap(
-      (one, index) => lowering.template(one, below(at('constraints'), index)) ?? [],
+      (one, index) => lowering.template(one, childPlace(at('constraints'), index)) ?? [],
     ),
     prompt: lowerPrompt(raw.prompt, at('prompt'), lowering),
     steps: judge ? [...offers, judge] : offers,
@@ -75,9 +79,9 @@ function lowerAgent(raw: RawAgent, place: Place, setting: Setting, lowering: Low
   });
 }
 
-function lowerJudge({ judge }: RawAgent, place: Place, setting: Setting, lowering: Lowering): Step | undefined {
+function lowerJudge({ judge }: RawAgent, place: Place, setting: AgentScope, lowering: Lowering): Step | undefined {
   if (!judge) return undefined;
-  const standing: Standing = { ...setting.standing, under: 'steps', noReturn: 'in `judge`' };
+  const standing: StepPosition = { ...setting.standing, under: 'steps', noReturn: 'in `judge`' };
   const steps = lowerSteps(judge, place, standing, lowering);
   const action = lowering.origins.set({ kind: 'steps' as const, steps }, place);
   // In a path, a `/` before its steps would read as the way into another definition.
@@ -85,15 +89,15 @@ function lowerJudge({ judge }: RawAgent, place: Place, setting: Setting, lowerin
   return lowering.origins.set({ id: freeId('judge', 'agent', place, { ...setting, prefix }), action }, place);
 }
 
-function lowerOffers(raw: RawAgent, agent: Place, setting: Setting, lowering: Lowering): Step[] {
+function lowerCallables(raw: RawAgent, agent: Place, setting: AgentScope, lowering: Lowering): Step[] {
   const listed = new Map<string, Place>();
   return (['tool', 'skill', 'workflow'] as const).flatMap((kind) => {
     const entries = (raw[`${kind}s`] ?? []) as (string | Record<string, unknown>)[];
     return entries.flatMap((entry, index): Step[] => {
-      const place = below(agent, `${kind}s`, index);
+      const place = childPlace(agent, `${kind}s`, index);
       const isBare = typeof entry === 'string';
       const name = ((isBare ? entry : entry[kind]) as string).normalize('NFC');
-      const target = lowering.origins.set({ kind, name }, isBare ? place : below(place, kind));
+      const target = lowering.origins.set({ kind, name }, isBare ? place : childPlace(place, kind));
       const first = listed.get(refKey(target));
       if (first) {
         const related = [{ at: first, message: 'It is first listed here.' }];
@@ -103,14 +107,14 @@ function lowerOffers(raw: RawAgent, agent: Place, setting: Setting, lowering: Lo
       listed.set(refKey(target), place);
       const fixed: Expr | undefined = isBare
         ? undefined
-        : lowering.expression(entry.with as JsonObject | undefined, below(place, 'with'));
-      const action = lowering.origins.set(present({ kind: 'call' as const, target, with: fixed }), place);
+        : lowering.expression(entry.with as JsonObject | undefined, childPlace(place, 'with'));
+      const action = lowering.origins.set(omitUndefined({ kind: 'call' as const, target, with: fixed }), place);
       return [lowering.origins.set({ id: freeId(name, kind, place, setting), action }, place)];
     });
   });
 }
 
-function freeId(name: string, kind: string, place: Place, { prefix, standing: { ids } }: Setting): string {
+function freeId(name: string, kind: string, place: Place, { prefix, standing: { ids } }: AgentScope): string {
   let free = name;
   while (ids.has(prefix + free)) free = `${kind}_${free}`;
   ids.set(prefix + free, place);

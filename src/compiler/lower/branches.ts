@@ -1,6 +1,6 @@
 // The rules of the steps that choose among the steps inside them.
 import type { Step } from '../../plan/step.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import type { Lowering } from './lowering.ts';
 
@@ -21,7 +21,7 @@ export function checkSwitch(arms: Step[], lowering: Lowering): Step[] {
 export function checkSplit(arms: Step[], place: Place, lowering: Lowering): Step[] {
   for (const arm of arms) {
     const at = lowering.origins.of(arm);
-    if (arm.weight !== undefined || lowering.isCut(below(at, 'weight'))) continue;
+    if (arm.weight !== undefined || lowering.isCut(childPlace(at, 'weight'))) continue;
     lowering.report({
       code: 'missing-key',
       at,
@@ -53,7 +53,7 @@ export function checkStates(states: Step[], lowering: Lowering): Step[] {
       const message = `There is no state \`${transition.to}\` in this machine.`;
       lowering.report({
         code: 'unknown-reference',
-        at: below(place, 'to'),
+        at: childPlace(place, 'to'),
         message,
         ...didYouMean(transition.to, byId.keys()),
       });

@@ -4,17 +4,17 @@ import type { RawAgent } from '../../plan/format/agent.ts';
 import type { RawFiles, RawSettings, RawWorkflow } from '../../plan/format/files.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { type Kind, refKey, type Schema } from '../../plan/reference.ts';
-import { below } from '../diagnostics/finding.ts';
+import { childPlace } from '../diagnostics/finding.ts';
+import type { DependencyTracker } from '../incremental/tracker.ts';
 import type { OpenPack } from '../packs/open.ts';
-import { joinSettings } from '../packs/settings.ts';
+import { mergeSettings } from '../packs/settings.ts';
 import { decideTriggers } from '../packs/triggers.ts';
 import type { DefinitionFile } from '../parse/discover.ts';
-import type { Reuse } from '../reuse/reuse.ts';
 import { lowerAgentFile } from './agent.ts';
 import { lowerDeprecation } from './deprecation.ts';
-import { present, type Workshop } from './lowering.ts';
-import { openLayer } from './open.ts';
-import { type Layer, layerWith, lowerCard } from './skill.ts';
+import { type LowerContext, omitUndefined } from './lowering.ts';
+import { openFile } from './open.ts';
+import { lowerSkill, nearestFileWith, type OpenFile } from './skill.ts';
 import { lowerBlock } from './step.ts';
 import { lowerTool } from './tool.ts';
 import { lowerTriggers } from './triggers.ts';
@@ -22,7 +22,7 @@ import { lowerTriggers } from './triggers.ts';
 type RawDefinition = RawFiles[Kind];
 
 interface Catalog {
-  workshop: Workshop;
+  workshop: LowerContext;
   isDefined: (key: string) => boolean;
   fileOfSkill: (name: string) => string | undefined;
 }
@@ -30,13 +30,13 @@ interface Catalog {
 /** Parses the files, checks their shape and makes the plan. Of two files with one name, the first is in the plan. */
 export function lowerCatalog(
   files: DefinitionFile[],
-  ours: Layer<RawSettings>,
+  ours: OpenFile<RawSettings>,
   packs: OpenPack[],
-  workshop: Workshop,
-  reuse: Reuse,
+  workshop: LowerContext,
+  reuse: DependencyTracker,
   isWanted: (file: DefinitionFile) => boolean,
 ): Plan {
-  const settings = joinSettings(ours, packs, files);
+  const settings = mergeSettings(ours, packs, files);
   const skillFiles = new Map(files.flatMap(({ kind, name, file }) => (kind === 'skill' ? [[name, file]] : [])));
   const defined = new Set(files.map(refKey));
   const catalog: Catalog = {
@@ -56,40 +56,44 @@ export function lowerCatalog(
 }
 
 function lowerDefinition({ kind, name, file }: DefinitionFile, catalog: Catalog): Definition {
-  const own: Layer<RawDefinition> = openLayer(kind, file, catalog.workshop);
+  const own: OpenFile<RawDefinition> = openFile(kind, file, catalog.workshop);
   const layers = kind === 'skill' ? withBases(own, catalog) : [own];
   const { raw, top, lowering } = own;
   const isLost = layers.some((layer) => layer.lowering.isCut(layer.top));
   const schema = (key: 'input' | 'output'): Schema | undefined => {
-    const from = layerWith(layers, key);
-    return isLost ? lowering.standIn({}, top) : from.lowering.schema(from.raw[key], below(from.top, key));
+    const from = nearestFileWith(layers, key);
+    return isLost ? lowering.placeholder({}, top) : from.lowering.schema(from.raw[key], childPlace(from.top, key));
   };
-  const described = layerWith(layers, 'description');
+  const described = nearestFileWith(layers, 'description');
   const contract = {
     name,
-    description: described.lowering.text(described.raw.description, below(described.top, 'description')),
-    category: layerWith(layers, 'category').raw.category,
-    owner: layerWith(layers, 'owner').raw.owner,
-    deprecated: lowerDeprecation(raw.deprecated, below(top, 'deprecated'), catalog.isDefined, lowering),
+    description: described.lowering.text(described.raw.description, childPlace(described.top, 'description')),
+    category: nearestFileWith(layers, 'category').raw.category,
+    owner: nearestFileWith(layers, 'owner').raw.owner,
+    deprecated: lowerDeprecation(raw.deprecated, childPlace(top, 'deprecated'), catalog.isDefined, lowering),
     input: schema('input'),
     output: schema('output'),
   };
-  const definition = present({ kind, ...contract, ...substanceOf(kind, layers, contract.output) }) as Definition;
+  const definition = omitUndefined({
+    kind,
+    ...contract,
+    ...lowerKindSpecific(kind, layers, contract.output),
+  }) as Definition;
   const isBroken = isLost || layers.some((layer) => layer.lowering.lostSteps);
-  return isBroken ? lowering.standIn(definition, top) : lowering.origins.set(definition, top);
+  return isBroken ? lowering.placeholder(definition, top) : lowering.origins.set(definition, top);
 }
 
-function substanceOf(kind: Kind, layers: Layer<RawDefinition>[], output: Schema | undefined): object {
-  const { raw, top, lowering } = layers[0] as Layer<RawDefinition>;
+function lowerKindSpecific(kind: Kind, layers: OpenFile<RawDefinition>[], output: Schema | undefined): object {
+  const { raw, top, lowering } = layers[0] as OpenFile<RawDefinition>;
   switch (kind) {
     case 'tool':
       return lowerTool(raw, top, lowering);
     case 'skill':
-      return lowerCard(layers);
+      return lowerSkill(layers);
     case 'workflow':
       return {
-        triggers: lowerTriggers((raw as RawWorkflow).triggers, below(top, 'triggers'), lowering),
-        starters: lowering.fixed((raw as RawWorkflow).starters, below(top, 'starters')),
+        triggers: lowerTriggers((raw as RawWorkflow).triggers, childPlace(top, 'triggers'), lowering),
+        starters: lowering.literalText((raw as RawWorkflow).starters, childPlace(top, 'starters')),
         body: lowering.origins.set(lowerBlock(raw as RawWorkflow, top, { ids: new Map() }, lowering), top),
       };
     case 'agent':
@@ -98,12 +102,12 @@ function substanceOf(kind: Kind, layers: Layer<RawDefinition>[], output: Schema 
 }
 
 /** A skill, then each base in turn. A base that is missing or leads in a circle is reported by linking. */
-function withBases(own: Layer<RawDefinition>, { fileOfSkill, workshop }: Catalog): Layer<RawDefinition>[] {
+function withBases(own: OpenFile<RawDefinition>, { fileOfSkill, workshop }: Catalog): OpenFile<RawDefinition>[] {
   const layers = [own];
-  for (const { raw, top, lowering } of layers as Layer[]) {
-    if (raw.extends === undefined && !lowering.isCut(below(top, 'extends'))) break;
+  for (const { raw, top, lowering } of layers as OpenFile[]) {
+    if (raw.extends === undefined && !lowering.isCut(childPlace(top, 'extends'))) break;
     const file = fileOfSkill(raw.extends?.normalize('NFC') ?? '');
-    if (file && !layers.some((layer) => layer.top.file === file)) layers.push(openLayer('skill', file, workshop));
+    if (file && !layers.some((layer) => layer.top.file === file)) layers.push(openFile('skill', file, workshop));
     else lowering.lostSteps = true;
   }
   return layers;

@@ -1,8 +1,8 @@
 import type { Deprecation } from '../../plan/definition.ts';
 import type { RawContract } from '../../plan/format/files.ts';
 import { KINDS, type Ref, refKey } from '../../plan/reference.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
-import { type Lowering, present } from './lowering.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
+import { type Lowering, omitUndefined } from './lowering.ts';
 
 const CALLER_KINDS = KINDS.filter((kind) => kind !== 'tool');
 
@@ -15,16 +15,16 @@ export function lowerDeprecation(
 ): Deprecation | undefined {
   if (typeof raw !== 'object') return raw ? lowering.origins.set({}, place) : undefined;
   const allow = raw.allow?.flatMap((entry, index) =>
-    lowerCaller(entry, below(place, 'allow', index), isDefined, lowering),
+    lowerCaller(entry, childPlace(place, 'allow', index), isDefined, lowering),
   );
-  const deprecation = present({
+  const deprecation = omitUndefined({
     use: raw.use?.normalize('NFC'),
-    reason: lowering.text(raw.reason, below(place, 'reason')),
+    reason: lowering.text(raw.reason, childPlace(place, 'reason')),
     allow: allow?.length ? allow : undefined,
   });
   // The callers that a lost entry was meant to allow are not reported as well.
-  return lowering.isDamaged(below(place, 'allow'))
-    ? lowering.standIn(deprecation, place)
+  return lowering.isDamaged(childPlace(place, 'allow'))
+    ? lowering.placeholder(deprecation, place)
     : lowering.origins.set(deprecation, place);
 }
 
@@ -44,7 +44,7 @@ function lowerCaller(entry: string, place: Place, isDefined: (key: string) => bo
       message: `Definitions of several kinds have the name \`${entry}\`.`,
       hint,
     });
-    return found.map((ref) => lowering.standIn(ref, place));
+    return found.map((ref) => lowering.placeholder(ref, place));
   }
   return (found.length > 0 ? found : candidates.slice(-1)).map((ref) => lowering.origins.set(ref, place));
 }

@@ -4,28 +4,28 @@ import { parseDuration } from '../../plan/duration.ts';
 import type { RawText } from '../../plan/format/parts.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { resolveFrom } from '../../source/paths.ts';
-import { below, keyOf, type Place, type Report } from '../diagnostics/finding.ts';
+import { childPlace, keyPlace, type Place, type Reporter } from '../diagnostics/finding.ts';
 import { PLAIN_TEXT } from '../diagnostics/locate.ts';
 import { parseCondition, parseValue } from '../expression/parse.ts';
 import type { Origins } from '../origins.ts';
-import type { Damage } from '../parse/damage.ts';
+import type { ReportedPaths } from '../parse/damage.ts';
 import type { CatalogReader } from '../parse/reader.ts';
-import { REFUSED } from '../parse/text.ts';
+import { UNREADABLE } from '../parse/text.ts';
 import { lowerSchema } from '../schema/index.ts';
-import { Unresolved } from '../schema/resolve.ts';
+import { UnresolvedRef } from '../schema/resolve.ts';
 
 /** What all the files of a catalog are lowered with. */
-export interface Workshop {
+export interface LowerContext {
   origins: Origins;
-  report: Report;
+  report: Reporter;
   reader: CatalogReader;
   /** Whether a file may name a path, which a pack's may only within the pack. */
-  mayName(file: string, path: string): boolean;
+  mayReference(file: string, path: string): boolean;
 }
 
 const MAX_DURATION = 36_500 * 86_400_000;
 
-class DamagedSchemaFile extends Error {}
+class InvalidSchemaFile extends Error {}
 
 /**
  * Lowers the values of one file. Each method takes a key's value and that value's place, and gives undefined if the
@@ -33,13 +33,13 @@ class DamagedSchemaFile extends Error {}
  */
 export class Lowering {
   readonly origins: Origins;
-  readonly report: Report;
+  readonly report: Reporter;
   /** Set once a step or its id is lost, since reads of it could then not be judged. */
   lostSteps = false;
 
   constructor(
-    private readonly workshop: Workshop,
-    private readonly damage: Damage,
+    private readonly workshop: LowerContext,
+    private readonly damage: ReportedPaths,
   ) {
     this.origins = workshop.origins;
     this.report = workshop.report;
@@ -54,16 +54,16 @@ export class Lowering {
     return this.damage.isAt(place.path);
   }
 
-  standIn<T extends object>(node: T, place: Place): T {
+  placeholder<T extends object>(node: T, place: Place): T {
     return this.origins.markBroken(this.origins.set(node, place));
   }
 
-  brokenExpression(place: Place): Expr {
-    return this.standIn<Expr>({ t: 'literal', value: null }, place);
+  placeholderExpression(place: Place): Expr {
+    return this.placeholder<Expr>({ t: 'literal', value: null }, place);
   }
 
   expression(value: Json | undefined, place: Place, parse = parseValue): Expr | undefined {
-    if (this.isDamaged(place)) return this.brokenExpression(place);
+    if (this.isDamaged(place)) return this.placeholderExpression(place);
     return value === undefined ? undefined : parse(value, place, this.workshop);
   }
 
@@ -72,18 +72,18 @@ export class Lowering {
   }
 
   schema(value: Schema | undefined, place: Place): Schema | undefined {
-    if (this.isDamaged(place)) return this.standIn({}, place);
+    if (this.isDamaged(place)) return this.placeholder({}, place);
     if (value === undefined) return undefined;
     const load = (path: string): Json | undefined => {
-      if (!this.workshop.mayName(place.file, path)) throw new Unresolved('leads out of the catalog');
-      const parsed = this.workshop.reader.shared(path);
-      if (parsed && (parsed.value === undefined || parsed.damage.isWithin([]))) throw new DamagedSchemaFile();
+      if (!this.workshop.mayReference(place.file, path)) throw new UnresolvedRef('leads out of the catalog');
+      const parsed = this.workshop.reader.parseShared(path);
+      if (parsed && (parsed.value === undefined || parsed.reported.isWithin([]))) throw new InvalidSchemaFile();
       return parsed?.value;
     };
     try {
       return lowerSchema(value, place, { origins: this.origins, report: this.report, load });
     } catch (error) {
-      if (error instanceof DamagedSchemaFile) return this.standIn({}, place);
+      if (error instanceof InvalidSchemaFile) return this.placeholder({}, place);
       throw error;
     }
   }
@@ -103,7 +103,7 @@ export class Lowering {
   /** A path from the catalog's root. Undefined, and reported, if it is no path inside the catalog. */
   path(written: string, place: Place): string | undefined {
     const inside = resolveFrom(place.file, written);
-    const path = inside !== undefined && this.workshop.mayName(place.file, inside) ? inside : undefined;
+    const path = inside !== undefined && this.workshop.mayReference(place.file, inside) ? inside : undefined;
     if (path !== undefined && !written.includes('\\')) return path;
     const hint = 'Give a path from this file to somewhere in the catalog, with `/` between folders.';
     const message = `The path ${written} ${path === undefined ? 'leaves the catalog' : 'has a backslash'}.`;
@@ -123,8 +123,9 @@ export class Lowering {
   }
 
   /** Refuses an expression in text that is taken as it stands. */
-  fixed<T extends string | string[] | undefined>(value: T, place: Place): T {
-    if (Array.isArray(value)) return value.flatMap((item, index) => this.fixed(item, below(place, index))) as T;
+  literalText<T extends string | string[] | undefined>(value: T, place: Place): T {
+    if (Array.isArray(value))
+      return value.flatMap((item, index) => this.literalText(item, childPlace(place, index))) as T;
     const start = value?.indexOf('${{') ?? -1;
     if (start >= 0) {
       const message = 'An expression is not evaluated here: this text is taken as it stands.';
@@ -134,32 +135,32 @@ export class Lowering {
   }
 
   /** Refuses an expression anywhere in a value that is taken as it stands. */
-  plain<T extends Json>(value: T, place: Place): T {
-    if (typeof value === 'string') this.fixed(value, place);
+  literalValue<T extends Json>(value: T, place: Place): T {
+    if (typeof value === 'string') this.literalText(value, place);
     if (typeof value !== 'object' || value === null) return value;
     for (const [key, inner] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-      this.plain(inner, below(place, key));
+      this.literalValue(inner, childPlace(place, key));
     }
     return value;
   }
 
-  misplaced(place: Place, message: string, hint?: string): void {
-    this.report({ code: 'misplaced-key', at: keyOf(place), message, hint });
+  reportMisplaced(place: Place, message: string, hint?: string): void {
+    this.report({ code: 'misplaced-key', at: keyPlace(place), message, hint });
   }
 
   #longText(value: RawText | undefined, place: Place): { text: string; file?: string } | undefined {
     if (typeof value !== 'object') return value === undefined ? undefined : { text: value };
-    const at = below(place, 'file');
+    const at = childPlace(place, 'file');
     const file = this.path(value.file, at);
     if (file === undefined) return undefined;
     const text = this.workshop.reader.text(file);
     if (text === undefined) this.report({ code: 'invalid-path', at, message: `There is no file ${file}.` });
-    return text === undefined || text === REFUSED ? undefined : { text, file };
+    return text === undefined || text === UNREADABLE ? undefined : { text, file };
   }
 }
 
 /** The plan is plain JSON, so a key without a value is left out. */
-export function present<T extends object>(node: T): T {
+export function omitUndefined<T extends object>(node: T): T {
   const kept: Partial<T> = {};
   for (const key in node) if (node[key] !== undefined) kept[key] = node[key];
   return kept as T;

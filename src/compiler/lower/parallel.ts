@@ -3,7 +3,7 @@ import type { RawStep } from '../../plan/format/step.ts';
 import type { Step } from '../../plan/step.ts';
 import { expressionsOf, flattenSteps } from '../../plan/walk.ts';
 import { findCycles } from '../cycles.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import type { Lowering } from './lowering.ts';
 
@@ -19,7 +19,7 @@ export function orderParallel(steps: Step[], written: RawStep[], lowering: Lower
   for (const [index, step] of steps.entries()) {
     const found = listedWaits(
       written[index]?.after ?? [],
-      below(lowering.origins.of(step), 'after'),
+      childPlace(lowering.origins.of(step), 'after'),
       siblings,
       owners,
       lowering,
@@ -53,7 +53,7 @@ function listedWaits(
   lowering: Lowering,
 ): Waits {
   const listed = Array.isArray(after)
-    ? after.flatMap((id, index) => ({ id, at: below(place, index) }))
+    ? after.flatMap((id, index) => ({ id, at: childPlace(place, index) }))
     : [{ id: after, at: place }];
   for (const { id, at } of listed.filter((one) => !siblings.has(one.id))) {
     const owner = owners.get(id);

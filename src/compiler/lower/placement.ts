@@ -1,9 +1,9 @@
 import type { RawStep, StepKind } from '../../plan/format/step.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
 import type { Lowering } from './lowering.ts';
 
 /** Where a step stands, which decides the keys that it may have. */
-export interface Standing {
+export interface StepPosition {
   /** The key that holds it. */
   under:
     | 'steps'
@@ -42,7 +42,7 @@ export const STEP_KINDS: StepKind[] = [
 ];
 
 /** Keys that mean something only beside one of some others. */
-export const BESIDE: Partial<Record<keyof RawStep, (keyof RawStep)[]>> = {
+export const REQUIRED_SIBLING_KEYS: Partial<Record<keyof RawStep, (keyof RawStep)[]>> = {
   with: ['tool', 'skill', 'workflow', 'agent'],
   result: ['steps'],
   finally: ['steps'],
@@ -54,7 +54,7 @@ export const BESIDE: Partial<Record<keyof RawStep, (keyof RawStep)[]>> = {
 };
 
 /** Keys that mean something only in a step directly under some key. */
-export const UNDER: Partial<Record<keyof RawStep, Standing['under']>> = {
+export const REQUIRED_PARENT_KEY: Partial<Record<keyof RawStep, StepPosition['under']>> = {
   after: 'parallel',
   weight: 'split',
   next: 'states',
@@ -72,14 +72,15 @@ const HINTS: Partial<Record<keyof RawStep, string>> = {
 export function checkPlacement(
   raw: RawStep,
   place: Place,
-  standing: Standing,
+  standing: StepPosition,
   isKindKnown: boolean,
   lowering: Lowering,
 ): void {
-  const has = (key: keyof RawStep): boolean => raw[key] !== undefined || lowering.isCut(below(place, key));
+  const has = (key: keyof RawStep): boolean => raw[key] !== undefined || lowering.isCut(childPlace(place, key));
   for (const key of Object.keys(raw) as (keyof RawStep)[]) {
-    const [beside, under] = [BESIDE[key], UNDER[key]];
-    const refuse = (message: string, hint = HINTS[key]): void => lowering.misplaced(below(place, key), message, hint);
+    const [beside, under] = [REQUIRED_SIBLING_KEYS[key], REQUIRED_PARENT_KEY[key]];
+    const refuse = (message: string, hint = HINTS[key]): void =>
+      lowering.reportMisplaced(childPlace(place, key), message, hint);
     if (beside && isKindKnown && !beside.some(has)) {
       refuse(`\`${key}\` has no effect without ${key === 'with' ? 'a call' : `\`${beside[0]}\``}.`);
     } else if (under && standing.under !== under) {

@@ -2,27 +2,27 @@ import picomatch from 'picomatch/posix';
 import type { Effect } from '../../plan/definition.ts';
 import type { RawPolicy } from '../../plan/format/policy.ts';
 import type { Policy } from '../../plan/policy.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
-import { type Lowering, present } from './lowering.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
+import { type Lowering, omitUndefined } from './lowering.ts';
 
 /** Their `successors` are filled in by linking. */
 export function lowerPolicies(raw: RawPolicy[] = [], place: Place, lowering: Lowering): Policy[] {
   const named = new Map<string, Place>();
   return raw.flatMap((one, index) => {
-    const at = below(place, index);
+    const at = childPlace(place, index);
     const first = named.get(one.name);
     if (first) {
       const related = [{ at: first, message: 'It is first used here.' }];
       const message = `Another policy has the name \`${one.name}\`.`;
-      lowering.report({ code: 'duplicate-name', at: below(at, 'name'), message, related });
-    } else named.set(one.name, below(at, 'name'));
+      lowering.report({ code: 'duplicate-name', at: childPlace(at, 'name'), message, related });
+    } else named.set(one.name, childPlace(at, 'name'));
     return lowerPolicy(one, at, lowering);
   });
 }
 
 function lowerPolicy(raw: RawPolicy, place: Place, lowering: Lowering): Policy {
-  const at = (key: keyof RawPolicy): Place => below(place, key);
-  const written = raw.tools === undefined ? undefined : [lowering.fixed(raw.tools, at('tools'))].flat();
+  const at = (key: keyof RawPolicy): Place => childPlace(place, key);
+  const written = raw.tools === undefined ? undefined : [lowering.literalText(raw.tools, at('tools'))].flat();
   const isUnclear = lowering.isDamaged(at('tools')) || lowering.isCut(at('effect'));
   const isAimless = !written && !raw.effect;
   if (isAimless && !isUnclear) {
@@ -30,22 +30,22 @@ function lowerPolicy(raw: RawPolicy, place: Place, lowering: Lowering): Policy {
     lowering.report({ code: 'missing-key', at: place, message: 'A policy needs `tools` or `effect`.', hint });
   }
   if (raw.approvers && raw.then !== 'approve') {
-    lowering.misplaced(at('approvers'), '`approvers` has no effect without `then: approve`.');
+    lowering.reportMisplaced(at('approvers'), '`approvers` has no effect without `then: approve`.');
   }
-  const policy = present<Policy>({
-    name: lowering.fixed(raw.name, at('name')),
-    tools: written && { written, pattern: written.map(patternOf).join('|') },
+  const policy = omitUndefined<Policy>({
+    name: lowering.literalText(raw.name, at('name')),
+    tools: written && { written, pattern: written.map(globToPattern).join('|') },
     effects: raw.effect && effectsOf(raw.effect, raw),
     successors: [],
     if: lowering.condition(raw.if, at('if')),
     decision: raw.then,
-    approvers: lowering.fixed(raw.approvers, at('approvers')),
-    reason: lowering.fixed(lowering.text(raw.reason, at('reason')), at('reason')),
+    approvers: lowering.literalText(raw.approvers, at('approvers')),
+    reason: lowering.literalText(lowering.text(raw.reason, at('reason')), at('reason')),
   });
-  return isUnclear || isAimless ? lowering.standIn(policy, place) : lowering.origins.set(policy, place);
+  return isUnclear || isAimless ? lowering.placeholder(policy, place) : lowering.origins.set(policy, place);
 }
 
-export function patternOf(glob: string): string {
+export function globToPattern(glob: string): string {
   return picomatch.makeRe(glob.normalize('NFC'), { nonegate: true, noextglob: true }).source;
 }
 

@@ -3,46 +3,46 @@ import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/c
 import type { Skill } from '../../plan/definition.ts';
 import type { RawSkill } from '../../plan/format/files.ts';
 import type { Block, Step } from '../../plan/step.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
-import { type Lowering, present } from './lowering.ts';
-import type { Standing } from './placement.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
+import { type Lowering, omitUndefined } from './lowering.ts';
+import type { StepPosition } from './placement.ts';
 import { lowerRetry } from './retry.ts';
 import { lowerSteps } from './step.ts';
 
 /** One file of a skill: its own, or one that it extends. */
-export interface Layer<Raw = RawSkill> {
+export interface OpenFile<Raw = RawSkill> {
   raw: Partial<Raw>;
   top: Place;
   lowering: Lowering;
 }
 
-type Card = Pick<Skill, 'when' | 'limitations' | 'instructions' | 'extends' | 'abstract' | 'body'>;
+type SkillParts = Pick<Skill, 'when' | 'limitations' | 'instructions' | 'extends' | 'abstract' | 'body'>;
 type StepsKey = 'requires' | 'steps' | 'ensures' | 'rollback' | 'finally';
 
 /** The nearest layer that has one of these keys, or else the skill's own. `layers` go from the skill to its last base. */
-export function layerWith<Raw>(layers: Layer<Raw>[], ...keys: (keyof Raw & string)[]): Layer<Raw> {
-  const has = ({ raw, top, lowering }: Layer<Raw>): boolean =>
-    keys.some((key) => raw[key] !== undefined || lowering.isCut(below(top, key)));
-  return layers.find(has) ?? (layers[0] as Layer<Raw>);
+export function nearestFileWith<Raw>(layers: OpenFile<Raw>[], ...keys: (keyof Raw & string)[]): OpenFile<Raw> {
+  const has = ({ raw, top, lowering }: OpenFile<Raw>): boolean =>
+    keys.some((key) => raw[key] !== undefined || lowering.isCut(childPlace(top, key)));
+  return layers.find(has) ?? (layers[0] as OpenFile<Raw>);
 }
 
 /** Lowers a skill's card to ordinary steps. */
-export function lowerCard(layers: Layer[]): Card {
-  const { raw, top, lowering } = layers[0] as Layer;
+export function lowerSkill(layers: OpenFile[]): SkillParts {
+  const { raw, top, lowering } = layers[0] as OpenFile;
   const text = (key: 'when' | 'limitations' | 'instructions'): string | undefined => {
-    const from = layerWith(layers, key);
+    const from = nearestFileWith(layers, key);
     const written = from.raw[key];
-    return Array.isArray(written) ? written.join('\n') : from.lowering.text(written, below(from.top, key));
+    return Array.isArray(written) ? written.join('\n') : from.lowering.text(written, childPlace(from.top, key));
   };
   const instructions = text('instructions');
-  const ids: Standing['ids'] = new Map();
-  const stepsOf = (key: StepsKey, from = layerWith(layers, key)): Step[] => {
+  const ids: StepPosition['ids'] = new Map();
+  const stepsOf = (key: StepsKey, from = nearestFileWith(layers, key)): Step[] => {
     const noReturn = key === 'steps' ? undefined : `in \`${key}\``;
     return lowerSteps(from.raw, from.top, { ids, under: key, noReturn }, from.lowering);
   };
   const inherited = (key: StepsKey): Step[] => layers.toReversed().flatMap((layer) => stepsOf(key, layer));
   const [requires, steps, ensures] = [inherited('requires'), stepsOf('steps'), inherited('ensures')];
-  const work = present({ steps, result: resultOf(layers, steps, instructions) });
+  const work = omitUndefined({ steps, result: resultOf(layers, steps, instructions) });
   const isEmpty = steps.length === 0 && !work.result;
   const isDamaged = layers.some((layer) => layer.lowering.lostSteps || layer.lowering.isDamaged(layer.top));
   if (isEmpty && requires.length + ensures.length === 0 && !isDamaged) {
@@ -61,29 +61,29 @@ export function lowerCard(layers: Layer[]): Card {
     when: text('when'),
     limitations: text('limitations'),
     instructions,
-    extends: base && lowering.origins.set(base, below(top, 'extends')),
+    extends: base && lowering.origins.set(base, childPlace(top, 'extends')),
     abstract: isEmpty || undefined,
-    body: lowering.origins.set(present(body), top),
+    body: lowering.origins.set(omitUndefined(body), top),
   };
 }
 
 /** A base's `result` reads the base's steps, so it goes with them. A skill that only instructs gives its instructions. */
-function resultOf(layers: Layer[], steps: Step[], instructions: string | undefined): Expr | undefined {
-  const { raw, top, lowering } = layerWith(layers, 'result', 'steps');
-  const written = lowering.expression(raw.result, below(top, 'result'));
+function resultOf(layers: OpenFile[], steps: Step[], instructions: string | undefined): Expr | undefined {
+  const { raw, top, lowering } = nearestFileWith(layers, 'result', 'steps');
+  const written = lowering.expression(raw.result, childPlace(top, 'result'));
   if (written || steps.length > 0 || instructions === undefined) return written;
-  return lowering.origins.set({ t: 'literal', value: instructions }, below(top, 'instructions'));
+  return lowering.origins.set({ t: 'literal', value: instructions }, childPlace(top, 'instructions'));
 }
 
 /** Undefined if the card asks for nothing that the skill's steps do not do by themselves. */
-function attemptOf(layers: Layer[], work: Block, ensures: Step[], rollback: Step[]): Step | undefined {
-  const [retried, timed] = [layerWith(layers, 'retry'), layerWith(layers, 'timeout')];
-  const retry = lowerRetry(retried.raw.retry, below(retried.top, 'retry'), retried.lowering);
-  const timeout = timed.lowering.duration(timed.raw.timeout, below(timed.top, 'timeout'));
+function attemptOf(layers: OpenFile[], work: Block, ensures: Step[], rollback: Step[]): Step | undefined {
+  const [retried, timed] = [nearestFileWith(layers, 'retry'), nearestFileWith(layers, 'timeout')];
+  const retry = lowerRetry(retried.raw.retry, childPlace(retried.top, 'retry'), retried.lowering);
+  const timeout = timed.lowering.duration(timed.raw.timeout, childPlace(timed.top, 'timeout'));
   if (!retry && timeout === undefined && ensures.length + rollback.length === 0) return undefined;
 
-  const { top, lowering } = layers[0] as Layer;
-  const placed = <T extends object>(node: T): T => lowering.origins.set(present(node), top);
+  const { top, lowering } = layers[0] as OpenFile;
+  const placed = <T extends object>(node: T): T => lowering.origins.set(omitUndefined(node), top);
   const group = (id: string, block: Block, modifiers: Partial<Step> = {}): Step =>
     placed({ id, action: placed({ kind: 'steps' as const, ...block }), ...modifiers });
   const judged = ensures.length > 0 && {

@@ -1,12 +1,12 @@
 import type { RawBlock, RawStep } from '../../plan/format/step.ts';
 import type { Block, Fallback, ForEach, Repeat, Step, Transition } from '../../plan/step.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { kindOfStep, lowerAction } from './action.ts';
-import { type Lowering, present } from './lowering.ts';
-import { checkPlacement, type Standing } from './placement.ts';
+import { type Lowering, omitUndefined } from './lowering.ts';
+import { checkPlacement, type StepPosition } from './placement.ts';
 import { lowerRetry } from './retry.ts';
 
-const TAKEN_NAMES = [
+const RESERVED_NAMES = [
   'input',
   'steps',
   'vars',
@@ -23,35 +23,40 @@ const TAKEN_NAMES = [
   'JSON',
 ];
 
-export function lowerBlock(raw: RawBlock, place: Place, around: Omit<Standing, 'under'>, lowering: Lowering): Block {
+export function lowerBlock(
+  raw: RawBlock,
+  place: Place,
+  around: Omit<StepPosition, 'under'>,
+  lowering: Lowering,
+): Block {
   const steps = lowerSteps(raw, place, { ...around, under: 'steps' }, lowering);
   const last = lowerSteps(raw, place, { ...around, under: 'finally', noReturn: 'in `finally`' }, lowering);
-  return present({
+  return omitUndefined({
     steps,
-    result: lowering.expression(raw.result, below(place, 'result')),
+    result: lowering.expression(raw.result, childPlace(place, 'result')),
     finally: last.length > 0 ? last : undefined,
   });
 }
 
 /** The steps that `owner` lists under the key that `standing` names. */
 export function lowerSteps(
-  owner: Partial<Record<Standing['under'], unknown>>,
+  owner: Partial<Record<StepPosition['under'], unknown>>,
   ownerPlace: Place,
-  standing: Standing,
+  standing: StepPosition,
   lowering: Lowering,
 ): Step[] {
-  const place = below(ownerPlace, standing.under);
+  const place = childPlace(ownerPlace, standing.under);
   const written = (owner[standing.under] ?? []) as RawStep[];
   const steps = written.flatMap((raw, index) => {
     const id = raw.id as string;
-    claimId(id, below(place, index, 'id'), standing, lowering);
-    return lowerStep(raw, id, below(place, index), standing, lowering);
+    claimId(id, childPlace(place, index, 'id'), standing, lowering);
+    return lowerStep(raw, id, childPlace(place, index), standing, lowering);
   });
   if (steps.length < written.length || lowering.isCut(place)) lowering.lostSteps = true;
   return steps;
 }
 
-export function claimId(id: string, place: Place, { ids }: Pick<Standing, 'ids'>, lowering: Lowering): void {
+export function claimId(id: string, place: Place, { ids }: Pick<StepPosition, 'ids'>, lowering: Lowering): void {
   const first = ids.get(id);
   if (!first) return void ids.set(id, place);
   const related = [{ at: first, message: 'It is first used here.' }];
@@ -64,15 +69,15 @@ export function claimId(id: string, place: Place, { ids }: Pick<Standing, 'ids'>
   lowering.lostSteps = true;
 }
 
-function lowerStep(raw: RawStep, id: string, place: Place, outer: Standing, lowering: Lowering): Step {
-  const at = (key: keyof RawStep): Place => below(place, key);
+function lowerStep(raw: RawStep, id: string, place: Place, outer: StepPosition, lowering: Lowering): Step {
+  const at = (key: keyof RawStep): Place => childPlace(place, key);
   const isConcurrent = raw.for_each !== undefined && (raw.concurrency ?? 1) > 1;
   const standing = isConcurrent ? { ...outer, noReturn: 'where items run side by side' } : outer;
   const kind = kindOfStep(raw, place, lowering);
   checkPlacement(raw, place, standing, kind !== undefined, lowering);
   if ((['as', 'fallback', 'next', 'after'] as const).some((key) => lowering.isCut(at(key)))) lowering.lostSteps = true;
 
-  const step = present<Step>({
+  const step = omitUndefined<Step>({
     id,
     action: lowerAction(raw, id, kind, place, standing, lowering),
     disabled: raw.enabled === false || undefined,
@@ -95,38 +100,41 @@ function lowerStep(raw: RawStep, id: string, place: Place, outer: Standing, lowe
 }
 
 function lowerForEach(raw: RawStep, place: Place, lowering: Lowering): ForEach | undefined {
-  const items = lowering.expression(raw.for_each, below(place, 'for_each'));
+  const items = lowering.expression(raw.for_each, childPlace(place, 'for_each'));
   const { as = 'item', concurrency = 1 } = raw;
   if (!items) {
     // `as` alone is reported. Reads of the name that it would give are the same mistake.
     if (raw.as !== undefined) lowering.lostSteps = true;
     return undefined;
   }
-  if (TAKEN_NAMES.includes(as)) {
+  if (RESERVED_NAMES.includes(as)) {
     lowering.report({
       code: 'invalid-value',
-      at: below(place, 'as'),
+      at: childPlace(place, 'as'),
       message: `\`${as}\` already means something in expressions.`,
       hint: 'Choose another name for the item.',
     });
     lowering.lostSteps = true;
   }
-  return lowering.origins.set({ items, as, concurrency }, below(place, 'for_each'));
+  return lowering.origins.set({ items, as, concurrency }, childPlace(place, 'for_each'));
 }
 
-function lowerFallback(raw: RawStep, id: string, place: Place, standing: Standing, lowering: Lowering): Fallback {
+function lowerFallback(raw: RawStep, id: string, place: Place, standing: StepPosition, lowering: Lowering): Fallback {
   const step = lowerStep(raw, `${id}.fallback`, place, { ...standing, under: 'fallback' }, lowering);
-  return lowering.origins.set(present({ step, errors: lowering.fixed(raw.errors, below(place, 'errors')) }), place);
+  return lowering.origins.set(
+    omitUndefined({ step, errors: lowering.literalText(raw.errors, childPlace(place, 'errors')) }),
+    place,
+  );
 }
 
 function lowerRepeat(raw: RawStep['repeat'], place: Place, lowering: Lowering): Repeat | undefined {
   if (!raw)
     return lowering.isCut(place)
-      ? lowering.standIn({ max: 1, from: lowering.brokenExpression(place) }, place)
+      ? lowering.placeholder({ max: 1, from: lowering.placeholderExpression(place) }, place)
       : undefined;
-  const until = lowering.condition(raw.until, below(place, 'until'));
+  const until = lowering.condition(raw.until, childPlace(place, 'until'));
   return lowering.origins.set(
-    present({ max: raw.max, until, from: lowering.expression(raw.from, below(place, 'from')) }),
+    omitUndefined({ max: raw.max, until, from: lowering.expression(raw.from, childPlace(place, 'from')) }),
     place,
   );
 }
@@ -134,7 +142,10 @@ function lowerRepeat(raw: RawStep['repeat'], place: Place, lowering: Lowering): 
 function lowerTransitions(raw: RawStep['next'], place: Place, lowering: Lowering): Transition[] | undefined {
   if (lowering.isDamaged(place)) lowering.lostSteps = true;
   return raw?.flatMap((transition, index) => {
-    const lowered = present({ if: lowering.condition(transition.if, below(place, index, 'if')), to: transition.to });
-    return lowering.origins.set(lowered, below(place, index));
+    const lowered = omitUndefined({
+      if: lowering.condition(transition.if, childPlace(place, index, 'if')),
+      to: transition.to,
+    });
+    return lowering.origins.set(lowered, childPlace(place, index));
   });
 }

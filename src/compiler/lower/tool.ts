@@ -5,9 +5,9 @@ import { expressionsOfRequest, type Implementation, type Tool } from '../../plan
 import type { RawHttp, RawTool } from '../../plan/format/files.ts';
 import { parseRate } from '../../plan/format/rate.ts';
 import { either } from '../../schema/wording.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { lowerArguments, lowerPaths } from './command.ts';
-import { type Lowering, present } from './lowering.ts';
+import { type Lowering, omitUndefined } from './lowering.ts';
 import { lowerRetry } from './retry.ts';
 
 const IMPLEMENTATIONS = ['handler', 'command', 'http', 'mcp'] as const;
@@ -20,7 +20,7 @@ type ToolParts = Pick<
 
 export function lowerTool(raw: RawTool, place: Place, lowering: Lowering): ToolParts {
   const implementation =
-    lowerImplementation(raw, place, lowering) ?? lowering.standIn({ via: 'handler', path: '' }, place);
+    lowerImplementation(raw, place, lowering) ?? lowering.placeholder({ via: 'handler', path: '' }, place);
   const secretsRead = implementation.via === 'http' ? fieldsRead('secrets', expressionsOfRequest(implementation)) : [];
   const rate = raw.rate === undefined ? undefined : parseRate(raw.rate);
   return {
@@ -29,25 +29,25 @@ export function lowerTool(raw: RawTool, place: Place, lowering: Lowering): ToolP
     audience: raw.audience === 'public' ? 'public' : undefined,
     implementation,
     secrets: [...new Set([...(raw.secrets?.flat() ?? []), ...secretsRead])].sort(byCodeUnit),
-    files: lowerFiles(raw, below(place, 'files'), lowering),
-    timeout: lowering.duration(raw.timeout, below(place, 'timeout')) ?? DEFAULT_TIMEOUT,
-    retry: lowerRetry(raw.retry, below(place, 'retry'), lowering),
-    lock: lowering.expression(raw.lock, below(place, 'lock')),
-    rate: rate && lowering.origins.set(rate, below(place, 'rate')),
+    files: lowerFiles(raw, childPlace(place, 'files'), lowering),
+    timeout: lowering.duration(raw.timeout, childPlace(place, 'timeout')) ?? DEFAULT_TIMEOUT,
+    retry: lowerRetry(raw.retry, childPlace(place, 'retry'), lowering),
+    lock: lowering.expression(raw.lock, childPlace(place, 'lock')),
+    rate: rate && lowering.origins.set(rate, childPlace(place, 'rate')),
   };
 }
 
 function lowerImplementation(raw: RawTool, top: Place, lowering: Lowering): Implementation | undefined {
   const [via, ...others] = Object.keys(raw).filter((key) => IMPLEMENTATIONS.some((one) => one === key));
   for (const other of others) {
-    lowering.misplaced(
-      below(top, other),
+    lowering.reportMisplaced(
+      childPlace(top, other),
       `A tool has one implementation, but this has both \`${via}\` and \`${other}\`.`,
     );
   }
   if (
     via === undefined &&
-    ![[], ...IMPLEMENTATIONS.map((key) => [key])].some((path) => lowering.isCut(below(top, ...path)))
+    ![[], ...IMPLEMENTATIONS.map((key) => [key])].some((path) => lowering.isCut(childPlace(top, ...path)))
   ) {
     const hint = 'Every .yaml file in tools/ is a tool. Keep schemas and data in another folder.';
     lowering.report({
@@ -59,7 +59,7 @@ function lowerImplementation(raw: RawTool, top: Place, lowering: Lowering): Impl
   }
   if (via === undefined || others.length > 0) return undefined;
 
-  const place = below(top, via);
+  const place = childPlace(top, via);
   if (raw.http) return lowering.origins.set(lowerHttp(raw.http, place, lowering), place);
   if (lowering.isDamaged(place)) return undefined;
   if (raw.mcp) return lowerMcp(raw, raw.mcp, top, lowering);
@@ -69,29 +69,33 @@ function lowerImplementation(raw: RawTool, top: Place, lowering: Lowering): Impl
 }
 
 function lowerCommand(command: string[], place: Place, lowering: Lowering): Implementation | undefined {
-  const argv = lowerArguments(command, place, lowering, (word, at) => lowering.fixed(word, at));
+  const argv = lowerArguments(command, place, lowering, (word, at) => lowering.literalText(word, at));
   return argv && lowering.origins.set({ via: 'command', argv }, place);
 }
 
 function lowerMcp(raw: RawTool, mcp: Required<RawTool>['mcp'], top: Place, lowering: Lowering): Implementation {
   for (const key of (['secrets', 'files'] as const).filter((one) => raw[one])) {
     const hint = 'Give them to its server, in tenon.yaml.';
-    lowering.misplaced(below(top, key), `An \`mcp\` tool has no \`${key}\` of its own.`, hint);
+    lowering.reportMisplaced(childPlace(top, key), `An \`mcp\` tool has no \`${key}\` of its own.`, hint);
   }
-  const place = below(top, 'mcp');
-  const tool = lowering.fixed(mcp.tool, below(place, 'tool'));
+  const place = childPlace(top, 'mcp');
+  const tool = lowering.literalText(mcp.tool, childPlace(place, 'tool'));
   return lowering.origins.set({ via: 'mcp', server: mcp.server, tool }, place);
 }
 
 function lowerHttp(raw: RawHttp, place: Place, lowering: Lowering): Implementation {
   const [body, second] = Object.keys(raw).filter((key) => key === 'json' || key === 'form');
   const method = raw.method ?? (body ? 'POST' : 'GET');
-  if (second) lowering.misplaced(below(place, second), 'A request has one body: `json` or `form`.');
+  if (second) lowering.reportMisplaced(childPlace(place, second), 'A request has one body: `json` or `form`.');
   else if (body && (method === 'GET' || method === 'HEAD')) {
-    lowering.misplaced(below(place, body), `A ${method} request has no body.`, 'Use `query`, or another `method`.');
+    lowering.reportMisplaced(
+      childPlace(place, body),
+      `A ${method} request has no body.`,
+      'Use `query`, or another `method`.',
+    );
   }
-  const part = (key: keyof RawHttp): Expr | undefined => lowering.expression(raw[key], below(place, key));
-  return present({
+  const part = (key: keyof RawHttp): Expr | undefined => lowering.expression(raw[key], childPlace(place, key));
+  return omitUndefined({
     via: 'http',
     method,
     url: part('url') as Expr,
@@ -104,8 +108,8 @@ function lowerHttp(raw: RawHttp, place: Place, lowering: Lowering): Implementati
 
 function lowerFiles(raw: RawTool, place: Place, lowering: Lowering): string[] {
   if (raw.http && raw.files) {
-    lowering.misplaced(place, 'An `http` tool runs no code that could read `files`.');
-    return lowering.standIn([], place);
+    lowering.reportMisplaced(place, 'An `http` tool runs no code that could read `files`.');
+    return lowering.placeholder([], place);
   }
-  return raw.mcp && raw.files ? lowering.standIn([], place) : lowerPaths(raw.files, place, lowering);
+  return raw.mcp && raw.files ? lowering.placeholder([], place) : lowerPaths(raw.files, place, lowering);
 }

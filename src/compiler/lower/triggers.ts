@@ -2,27 +2,27 @@ import { fieldsRead } from '../../expr/reads.ts';
 import type { RawTrigger } from '../../plan/format/trigger.ts';
 import { cronProblem, isTimeZone } from '../../plan/schedule.ts';
 import type { CronTrigger, Trigger, WebhookTrigger } from '../../plan/trigger.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
-import { type Lowering, present } from './lowering.ts';
+import { type Lowering, omitUndefined } from './lowering.ts';
 
 export function lowerTriggers(raw: RawTrigger[] | undefined, place: Place, lowering: Lowering): Trigger[] | undefined {
-  const triggers = raw?.flatMap((one, index) => lowerTrigger(one, below(place, index), lowering) ?? []);
+  const triggers = raw?.flatMap((one, index) => lowerTrigger(one, childPlace(place, index), lowering) ?? []);
   return triggers?.length ? triggers : undefined;
 }
 
 function lowerTrigger(raw: RawTrigger, place: Place, lowering: Lowering): Trigger | undefined {
-  const at = (key: keyof RawTrigger): Place => below(place, key);
+  const at = (key: keyof RawTrigger): Place => childPlace(place, key);
   const source = raw.webhook ? lowerWebhook(raw, raw.webhook, place, lowering) : lowerCron(raw, place, lowering);
   if (!source) return undefined;
-  const trigger = present<Trigger>({
+  const trigger = omitUndefined<Trigger>({
     ...source,
     if: lowering.condition(raw.if, at('if')),
     with: lowering.expression(raw.with, at('with')),
     key: lowering.expression(raw.key, at('key')),
   });
   // Without its `send`, it would be judged as one that starts runs.
-  return lowering.isCut(at('send')) ? lowering.standIn(trigger, place) : lowering.origins.set(trigger, place);
+  return lowering.isCut(at('send')) ? lowering.placeholder(trigger, place) : lowering.origins.set(trigger, place);
 }
 
 function lowerCron(raw: RawTrigger, place: Place, lowering: Lowering): CronTrigger | undefined {
@@ -31,21 +31,22 @@ function lowerCron(raw: RawTrigger, place: Place, lowering: Lowering): CronTrigg
     if (!lowering.isDamaged(place)) lowering.report({ code: 'missing-key', at: place, message });
     return undefined;
   }
-  if (raw.send !== undefined) lowering.misplaced(below(place, 'send'), 'Only a webhook can `send` an event.');
+  if (raw.send !== undefined)
+    lowering.reportMisplaced(childPlace(place, 'send'), 'Only a webhook can `send` an event.');
   const { timezone = 'UTC' } = raw;
   const cron = raw.cron.trim().replace(/\s+/g, ' ');
   const problem = cronProblem(cron);
   if (problem) {
     const hint = 'Write the minute, hour, day, month and weekday, such as "30 9 * * MON-FRI". Seconds may come first.';
     const message = `This is no schedule: ${problem}.`;
-    lowering.report({ code: 'invalid-value', at: below(place, 'cron'), message, hint });
+    lowering.report({ code: 'invalid-value', at: childPlace(place, 'cron'), message, hint });
   }
   if (!isTimeZone(timezone)) {
     const zones = ['UTC', ...Intl.supportedValuesOf('timeZone')];
     const ofCity = zones.find((zone) => zone.endsWith(`/${timezone}`));
     lowering.report({
       code: 'invalid-value',
-      at: below(place, 'timezone'),
+      at: childPlace(place, 'timezone'),
       message: `Expected UTC or a time zone such as Europe/Berlin, but found ${timezone}.`,
       ...(ofCity ? { hint: `Write \`${ofCity}\`.`, replacement: ofCity } : didYouMean(timezone, zones)),
     });
@@ -61,17 +62,21 @@ function lowerWebhook(
 ): WebhookTrigger {
   for (const key of ['cron', 'timezone'] as const) {
     if (raw[key] === undefined) continue;
-    lowering.misplaced(below(place, key), `A webhook has no \`${key}\`.`, 'Make the schedule a trigger of its own.');
+    lowering.reportMisplaced(
+      childPlace(place, key),
+      `A webhook has no \`${key}\`.`,
+      'Make the schedule a trigger of its own.',
+    );
   }
-  if (raw.send !== undefined && raw.key === undefined && !lowering.isCut(below(place, 'key'))) {
+  if (raw.send !== undefined && raw.key === undefined && !lowering.isCut(childPlace(place, 'key'))) {
     lowering.report({ code: 'missing-key', at: place, message: '`send` needs the `key` that the event is for.' });
   }
   return {
     kind: 'webhook',
     signature,
-    secret: secretName(secret, below(place, 'webhook', 'secret'), lowering),
-    schema: lowering.schema(schema, below(place, 'webhook', 'schema')),
-    send: lowering.fixed(raw.send, below(place, 'send')),
+    secret: secretName(secret, childPlace(place, 'webhook', 'secret'), lowering),
+    schema: lowering.schema(schema, childPlace(place, 'webhook', 'schema')),
+    send: lowering.literalText(raw.send, childPlace(place, 'send')),
   };
 }
 

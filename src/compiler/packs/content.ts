@@ -1,12 +1,12 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { CatalogCode, PackContent } from '../code/catalog-code.ts';
-import { contentOf, sha256 } from '../code/content.ts';
+import { normalizeAndHash, sha256 } from '../code/content.ts';
 import type { CatalogReader } from '../parse/reader.ts';
 import { type Pack, packOf, showPack } from './pack.ts';
 
 /** All that was used of each pack: YAML, schemas, text and code. Its other files have no say in the lock. */
-export function contentsOf(packs: Pack[], { tree, texts }: CatalogReader, code: CatalogCode): PackContent[] {
+export function packContents(packs: Pack[], { tree, texts }: CatalogReader, code: CatalogCode): PackContent[] {
   if (packs.length === 0) return [];
   const local = [...code.modules.values()].flatMap(({ id, npm }) => (npm ? [] : id));
   const read = [...texts].flatMap(([path, text]) => (typeof text === 'string' ? path : []));
@@ -22,5 +22,5 @@ export function contentsOf(packs: Pack[], { tree, texts }: CatalogReader, code: 
 }
 
 function bytesOf(tree: SourceTree, path: string, { modules }: CatalogCode): Buffer {
-  return modules.get(path)?.bytes ?? contentOf(tree.read(path) ?? Buffer.alloc(0)).bytes;
+  return modules.get(path)?.bytes ?? normalizeAndHash(tree.read(path) ?? Buffer.alloc(0)).bytes;
 }

@@ -1,4 +1,4 @@
-import { PARENT } from '../../source/mounts.ts';
+import { PARENT_SEGMENT } from '../../source/mounts.ts';
 import type { Place } from '../diagnostics/finding.ts';
 import type { Origins } from '../origins.ts';
 
@@ -20,14 +20,14 @@ export function showPack({ name, version }: Pack): string {
   return version === undefined ? name : `${name}@${version}`;
 }
 
-export function isWithin({ root }: Pick<Pack, 'root'>, path: string): boolean {
+export function isInPack({ root }: Pick<Pack, 'root'>, path: string): boolean {
   return path === root || path.startsWith(`${root}/`);
 }
 
 /** The innermost pack that a file lies in. */
 export function packOf<T extends Pick<Pack, 'root'>>(packs: T[], file: string): T | undefined {
   let found: T | undefined;
-  for (const pack of packs) if (isWithin(pack, file) && pack.root.length > (found?.root.length ?? 0)) found = pack;
+  for (const pack of packs) if (isInPack(pack, file) && pack.root.length > (found?.root.length ?? 0)) found = pack;
   return found;
 }
 
@@ -42,7 +42,7 @@ export function originOf(
 }
 
 /** Whether a file may name this path. A pack keeps to its own files, and the catalog to its own and its packs'. */
-export function mayName(packs: Pick<Pack, 'root'>[], file: string, path: string): boolean {
+export function mayReference(packs: Pick<Pack, 'root'>[], file: string, path: string): boolean {
   const home = packOf(packs, file);
-  return home ? isWithin(home, path) : !path.startsWith(`${PARENT}/`) || packOf(packs, path) !== undefined;
+  return home ? isInPack(home, path) : !path.startsWith(`${PARENT_SEGMENT}/`) || packOf(packs, path) !== undefined;
 }

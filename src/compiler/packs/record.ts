@@ -1,15 +1,15 @@
 import { listFirstFew } from '../../plan/wording.ts';
 import { isMountPath } from '../../source/mounts.ts';
-import { RECORD_FILE, readRecord } from '../../source/pack-record.ts';
+import { PACK_RECORD_FILE, readPackRecord } from '../../source/pack-record.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { PackContent } from '../code/catalog-code.ts';
-import type { Report } from '../diagnostics/finding.ts';
-import { isWithin } from './pack.ts';
+import type { Reporter } from '../diagnostics/finding.ts';
+import { isInPack } from './pack.ts';
 
-const NAMED = 5;
+const MAX_NAMES_SHOWN = 5;
 
 /** What tenon.packs.json should hold. A pack in the catalog's folder is in git as it is. */
-export function recordOf(contents: PackContent[]): Map<string, Buffer> {
+export function packRecordFiles(contents: PackContent[]): Map<string, Buffer> {
   const outside = contents.filter(({ pack }) => isMountPath(pack.root));
   return new Map(
     outside.flatMap(({ pack: { root, version }, files }): [string, Buffer][] => {
@@ -20,23 +20,23 @@ export function recordOf(contents: PackContent[]): Map<string, Buffer> {
 }
 
 /** The gate on the record: a ref is built and compared from it, so it must be what is installed. */
-export function checkRecord(tree: SourceTree, contents: PackContent[], report: Report): void {
-  const differing = differences(recordOf(contents), readRecord(tree));
+export function checkPackRecord(tree: SourceTree, contents: PackContent[], report: Reporter): void {
+  const differing = differences(packRecordFiles(contents), readPackRecord(tree));
   if (differing.length === 0) return;
   report({
     code: 'hash-drift',
-    at: contents[0]?.pack.at ?? { file: RECORD_FILE, line: 1, column: 1 },
-    message: `${RECORD_FILE} does not hold the packs as they are locked: it differs in ${listFirstFew(differing, NAMED)}.`,
-    hint: `Run \`tenon lock\` and commit ${RECORD_FILE}.`,
+    at: contents[0]?.pack.at ?? { file: PACK_RECORD_FILE, line: 1, column: 1 },
+    message: `${PACK_RECORD_FILE} does not hold the packs as they are locked: it differs in ${listFirstFew(differing, MAX_NAMES_SHOWN)}.`,
+    hint: `Run \`tenon lock\` and commit ${PACK_RECORD_FILE}.`,
   });
 }
 
 /** A sentence on which files of a pack differ from the record, if that has them. */
-export function driftOf(tree: SourceTree, content: PackContent): string {
-  const recorded = new Map([...readRecord(tree)].filter(([path]) => isWithin(content.pack, path)));
-  const differing = recorded.size === 0 ? [] : differences(recordOf([content]), recorded);
+export function describePackDrift(tree: SourceTree, content: PackContent): string {
+  const recorded = new Map([...readPackRecord(tree)].filter(([path]) => isInPack(content.pack, path)));
+  const differing = recorded.size === 0 ? [] : differences(packRecordFiles([content]), recorded);
   const files = differing.map((path) => path.slice(content.pack.root.length + 1));
-  return `${files.length > 0 ? `It differs in ${listFirstFew(files, NAMED)}. ` : ''}\`tenon diff\` shows what that does.`;
+  return `${files.length > 0 ? `It differs in ${listFirstFew(files, MAX_NAMES_SHOWN)}. ` : ''}\`tenon diff\` shows what that does.`;
 }
 
 function differences(wanted: Map<string, Buffer>, found: Map<string, Buffer>): string[] {

@@ -2,17 +2,17 @@
 import type { RawSettings } from '../../plan/format/files.ts';
 import type { Settings } from '../../plan/plan.ts';
 import type { Policy } from '../../plan/policy.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
-import { patternOf } from '../lower/policies.ts';
+import { globToPattern } from '../lower/policies.ts';
 import { lowerSettings } from '../lower/settings.ts';
-import type { Layer } from '../lower/skill.ts';
+import type { OpenFile } from '../lower/skill.ts';
 import type { DefinitionFile } from '../parse/discover.ts';
 import type { OpenPack } from './open.ts';
-import { isWithin, showPack } from './pack.ts';
+import { isInPack, showPack } from './pack.ts';
 import { checkOwnVars, withPackVars } from './vars.ts';
 
-export function joinSettings(ours: Layer<RawSettings>, packs: OpenPack[], files: DefinitionFile[]): Settings {
+export function mergeSettings(ours: OpenFile<RawSettings>, packs: OpenPack[], files: DefinitionFile[]): Settings {
   const { top, lowering } = ours;
   const settings = lowerSettings(withPackVars(ours, packs), top, lowering);
   checkOwnVars(settings, ours.raw.vars, lowering);
@@ -21,14 +21,14 @@ export function joinSettings(ours: Layer<RawSettings>, packs: OpenPack[], files:
     const theirs = pack.isFound && lowerSettings(raw, theirTop, theirLowering);
     if (!theirs || lowering.origins.isBroken(theirs.vars)) lowering.origins.markBroken(settings.vars);
     if (!theirs) continue;
-    checkNeeds(pack, settings, packs, ours);
-    const tools = files.flatMap(({ kind, name, file }) => (kind === 'tool' && isWithin(pack, file) ? name : []));
-    settings.policies.push(...joinPolicies(pack, theirs.policies, tools, ours));
+    checkRequirements(pack, settings, packs, ours);
+    const tools = files.flatMap(({ kind, name, file }) => (kind === 'tool' && isInPack(pack, file) ? name : []));
+    settings.policies.push(...mergePolicies(pack, theirs.policies, tools, ours));
   }
   return settings;
 }
 
-function checkNeeds(pack: OpenPack, settings: Settings, packs: OpenPack[], ours: Layer<RawSettings>): void {
+function checkRequirements(pack: OpenPack, settings: Settings, packs: OpenPack[], ours: OpenFile<RawSettings>): void {
   const { raw, top } = pack.settings;
   const need = (what: string, hint: string, place: Place): void => {
     const related = [{ at: place, message: 'The pack has it here.' }];
@@ -36,10 +36,10 @@ function checkNeeds(pack: OpenPack, settings: Settings, packs: OpenPack[], ours:
     ours.lowering.report({ code: 'pack-setting', at: pack.at, message, hint, related });
   };
   for (const key of ['models', 'servers'] as const) {
-    if (ours.lowering.isDamaged(below(ours.top, key))) continue;
+    if (ours.lowering.isDamaged(childPlace(ours.top, key))) continue;
     for (const name of Object.keys(raw[key] ?? {}).filter((one) => !Object.hasOwn(settings[key], one))) {
       const hint = `Declare it under \`${key}\` here: a pack does not choose where data and secrets are sent.`;
-      need(`the ${key.slice(0, -1)} \`${name}\``, hint, below(top, key, name));
+      need(`the ${key.slice(0, -1)} \`${name}\``, hint, childPlace(top, key, name));
       // Each use of it would say the same again.
       ours.lowering.origins.markBroken(settings[key]);
     }
@@ -48,7 +48,11 @@ function checkNeeds(pack: OpenPack, settings: Settings, packs: OpenPack[], ours:
   for (const [key, limit] of Object.entries({ steps, value_bytes: valueBytes, expression_work: expressionWork })) {
     const asked = raw.limits?.[key as keyof typeof raw.limits] ?? 0;
     if (asked <= limit || Object.hasOwn(ours.raw.limits ?? {}, key)) continue;
-    need(`\`limits.${key}\` of ${asked}`, 'Set that limit here, to this value or another.', below(top, 'limits', key));
+    need(
+      `\`limits.${key}\` of ${asked}`,
+      'Set that limit here, to this value or another.',
+      childPlace(top, 'limits', key),
+    );
   }
   for (const { raw: needed, root, at } of pack.needs) {
     if (root === undefined || packs.some((one) => one.root === root)) continue;
@@ -56,14 +60,19 @@ function checkNeeds(pack: OpenPack, settings: Settings, packs: OpenPack[], ours:
   }
 }
 
-function joinPolicies(pack: OpenPack, theirs: Policy[], tools: string[], { lowering }: Layer<RawSettings>): Policy[] {
+function mergePolicies(
+  pack: OpenPack,
+  theirs: Policy[],
+  tools: string[],
+  { lowering }: OpenFile<RawSettings>,
+): Policy[] {
   const { origins, report } = lowering;
   const names = theirs.map(({ name }) => name);
   const declined = pack.entry.without_policies ?? [];
   declined.forEach((name, index) => {
     if (names.includes(name)) return;
     const message = `The pack ${showPack(pack)} has no policy \`${name}\`.`;
-    const at = below(pack.at, 'without_policies', index);
+    const at = childPlace(pack.at, 'without_policies', index);
     report({ code: 'unknown-reference', at, message, ...didYouMean(name, names) });
   });
   return theirs.flatMap((policy) => {
@@ -81,7 +90,7 @@ function joinPolicies(pack: OpenPack, theirs: Policy[], tools: string[], { lower
     // Its globs and effects were written for the pack's tools, and must not reach ours.
     const pattern = new RegExp(policy.tools?.pattern ?? '');
     const own = tools.filter((name) => pattern.test(name));
-    const scope = { written: policy.tools?.written ?? own, pattern: own.map(patternOf).join('|') || '(?!)' };
+    const scope = { written: policy.tools?.written ?? own, pattern: own.map(globToPattern).join('|') || '(?!)' };
     return origins.set({ ...policy, name: `${pack.name}:${policy.name}`, tools: scope }, origins.of(policy));
   });
 }

@@ -1,14 +1,14 @@
 import type { Definition } from '../../plan/definition.ts';
 import { triggersOf } from '../../plan/trigger.ts';
 import { childOf } from '../../schema/pointer.ts';
-import { below, keyOf } from '../diagnostics/finding.ts';
+import { childPlace, keyPlace } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
-import type { Workshop } from '../lower/lowering.ts';
+import type { LowerContext } from '../lower/lowering.ts';
 import type { OpenPack } from './open.ts';
 import { packOf, showPack } from './pack.ts';
 
 /** No pack starts runs unasked: each workflow that has triggers keeps or loses them as our entry says. */
-export function decideTriggers(all: Definition[], packs: OpenPack[], { origins, report }: Workshop): Definition[] {
+export function decideTriggers(all: Definition[], packs: OpenPack[], { origins, report }: LowerContext): Definition[] {
   if (packs.length === 0) return all;
   const triggered = new Map(packs.map((pack) => [pack, [] as string[]]));
   const decided = all.map((one) => {
@@ -34,7 +34,7 @@ export function decideTriggers(all: Definition[], packs: OpenPack[], { origins, 
   for (const [pack, names] of triggered) {
     for (const name of Object.keys(pack.entry.triggers ?? {}).filter((one) => pack.isFound && !names.includes(one))) {
       const message = `The pack ${showPack(pack)} has no workflow \`${name}\` with triggers.`;
-      const at = keyOf(below(pack.at, 'triggers', name));
+      const at = keyPlace(childPlace(pack.at, 'triggers', name));
       report({ code: 'unknown-reference', at, message, ...didYouMean(name, names) });
     }
   }

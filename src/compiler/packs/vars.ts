@@ -6,12 +6,12 @@ import { expressionsOfServer } from '../../plan/server.ts';
 import { expressionsOfModel } from '../../plan/settings.ts';
 import { childOf } from '../../schema/pointer.ts';
 import type { Lowering } from '../lower/lowering.ts';
-import type { Layer } from '../lower/skill.ts';
+import type { OpenFile } from '../lower/skill.ts';
 import type { OpenPack } from './open.ts';
 import { showPack } from './pack.ts';
 
 /** Our settings, with the packs' variables as defaults for those that we do not declare. */
-export function withPackVars({ raw, lowering }: Layer<RawSettings>, packs: OpenPack[]): RawSettings {
+export function withPackVars({ raw, lowering }: OpenFile<RawSettings>, packs: OpenPack[]): RawSettings {
   if (packs.length === 0) return raw;
   const environments = Object.keys(raw.environments ?? {});
   const givers = new Map<string, { pack: OpenPack; values: Value[] }>();

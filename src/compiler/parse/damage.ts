@@ -3,7 +3,7 @@ import type { Place } from '../diagnostics/finding.ts';
 type Path = Place['path'];
 
 /** The places in one file whose mistakes are already reported, so that what follows from them is not. */
-export class Damage {
+export class ReportedPaths {
   readonly #exact = new Set<string>();
   readonly #around = new Set<string>();
 

@@ -2,9 +2,9 @@ import { folderOf } from '../../plan/format/names.ts';
 import { KINDS, type Kind, type Ref } from '../../plan/reference.ts';
 import { capitalize } from '../../plan/wording.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import type { Report } from '../diagnostics/finding.ts';
+import type { Reporter } from '../diagnostics/finding.ts';
 import type { Pack } from '../packs/pack.ts';
-import { REFUSED, unlessUnreadable } from './text.ts';
+import { reportIfUnreadable, UNREADABLE } from './text.ts';
 
 export interface DefinitionFile extends Ref {
   file: string;
@@ -25,7 +25,7 @@ const WRONG_ENDING = /\.(ya?ml\.txt|ya?ml\s+|yam|yal|ymal|yalm|yaml[a-z]|json)$|
 const DEFINITION_KEY = /^\uFEFF?(handler|command|http|mcp|steps):|^\{?\s{0,4}"(handler|command|http|mcp|steps)":/m;
 
 /** Finds the definitions by their folders and endings, and reports the files that just miss being one. */
-export function discover(tree: SourceTree, report: Report, packs: Pack[] = []): Discovery {
+export function discoverFiles(tree: SourceTree, report: Reporter, packs: Pack[] = []): Discovery {
   const isKnown = packs.every(({ isFound }) => isFound);
   const found: Discovery = { definitions: [], tests: [], unlisted: new Set(isKnown ? [] : KINDS) };
   // Packs come first, so that a clash of names is reported in a file that can be edited. Their tests are their own.
@@ -34,15 +34,15 @@ export function discover(tree: SourceTree, report: Report, packs: Pack[] = []): 
   return found;
 }
 
-function search(tree: SourceTree, prefix: string, found: Discovery, report: Report): void {
+function search(tree: SourceTree, prefix: string, found: Discovery, report: Reporter): void {
   const list = (folder: string): string[] | undefined => {
-    const files = unlessUnreadable(() => tree.list(prefix + folder), report);
+    const files = reportIfUnreadable(() => tree.list(prefix + folder), report);
     // Editors and operating systems leave hidden files beside the real ones.
-    return files === REFUSED ? undefined : files.filter((file) => !file.includes('/.', prefix.length));
+    return files === UNREADABLE ? undefined : files.filter((file) => !file.includes('/.', prefix.length));
   };
   const reportStray = (file: string, cause: string, hint: string): void => {
-    const bytes = unlessUnreadable(() => tree.read(file), report);
-    if (bytes === REFUSED || !DEFINITION_KEY.test(bytes?.toString('utf8', 0, 65_536) ?? '')) return;
+    const bytes = reportIfUnreadable(() => tree.read(file), report);
+    if (bytes === UNREADABLE || !DEFINITION_KEY.test(bytes?.toString('utf8', 0, 65_536) ?? '')) return;
     const message = `This looks like a definition, but is not read as one: ${cause}.`;
     report({ code: 'stray-file', severity: 'warning', at: { file, line: 1, column: 1 }, message, hint });
   };
@@ -58,7 +58,7 @@ function search(tree: SourceTree, prefix: string, found: Discovery, report: Repo
       else if (WRONG_ENDING.test(file))
         reportStray(file, 'its ending is not .yaml or .yml', 'Rename it to end in .yaml.');
     }
-    for (const slip of slipsFor(kind)) {
+    for (const slip of misspeltFolders(kind)) {
       for (const file of list(slip)?.filter((path) => YAML_FILE.test(path)) ?? []) {
         reportStray(file, `it is in ${slip}/`, `Move it to ${folder}/.`);
       }
@@ -66,7 +66,7 @@ function search(tree: SourceTree, prefix: string, found: Discovery, report: Repo
   }
 }
 
-function slipsFor(kind: Kind): string[] {
+function misspeltFolders(kind: Kind): string[] {
   const capital = capitalize(kind);
   return [kind, capital, `${capital}s`, folderOf(kind).toUpperCase()];
 }

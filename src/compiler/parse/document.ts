@@ -14,7 +14,7 @@ import {
 } from 'yaml';
 
 /** Far past our own limit on nesting. The library would take gigabytes for a file of nothing but `[`. */
-const MOST_OPEN = 500;
+const MAX_OPEN_COLLECTIONS = 500;
 
 /** Merges, repeated keys and aliases are left to us: the library's take quadratic time. */
 const OPTIONS = {
@@ -26,13 +26,13 @@ const OPTIONS = {
 } as const;
 
 /** The one way that YAML is read. It is the library's `parseDocument`, but stops where the nesting is hopeless. */
-export function readDocument(text: string): Document.Parsed {
+export function parseYamlDocument(text: string): Document.Parsed {
   let isTooDeep = false;
   function* tokens(): Generator<CST.Token> {
     const parser = new Parser();
     for (const lexeme of new Lexer().lex(text)) {
       yield* parser.next(lexeme);
-      isTooDeep = parser.stack.length > MOST_OPEN;
+      isTooDeep = parser.stack.length > MAX_OPEN_COLLECTIONS;
       if (isTooDeep) return;
     }
     yield* parser.end();
@@ -68,6 +68,6 @@ export function keyName(key: unknown): string | undefined {
   return isScalar(key) ? key.source : undefined;
 }
 
-export function isMerge({ key }: Pair): boolean {
+export function isMergeKey({ key }: Pair): boolean {
   return isScalar(key) && key.type === 'PLAIN' && key.source === '<<';
 }

@@ -1,7 +1,7 @@
-import type { Finding } from '../diagnostics/finding.ts';
+import type { RawDiagnostic } from '../diagnostics/finding.ts';
 
 /** A finding of the parser, by its offsets in the text. */
-export type Problem = Pick<Finding, 'code' | 'message' | 'hint'> & { range: [number, number] };
+export type YamlProblem = Pick<RawDiagnostic, 'code' | 'message' | 'hint'> & { range: [number, number] };
 
 export const TOO_DEEP = { code: 'file-limit', message: 'The file is nested more than 100 levels deep.' } as const;
 

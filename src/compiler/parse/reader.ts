@@ -1,14 +1,14 @@
 import type { Json } from '../../expr/value.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import type { Report } from '../diagnostics/finding.ts';
-import { Lines } from '../diagnostics/lines.ts';
-import type { Reuse } from '../reuse/reuse.ts';
-import { Damage } from './damage.ts';
-import { REFUSED, readText } from './text.ts';
+import type { Reporter } from '../diagnostics/finding.ts';
+import { LineIndex } from '../diagnostics/lines.ts';
+import type { DependencyTracker } from '../incremental/tracker.ts';
+import { ReportedPaths } from './damage.ts';
+import { readText, UNREADABLE } from './text.ts';
 import { parseYaml } from './yaml.ts';
 
 /** The values of texts that were parsed without a problem before. */
-export interface ValueCache {
+export interface ParseCache {
   get(text: string): Json | undefined;
   set(text: string, value: Json): void;
 }
@@ -16,7 +16,7 @@ export interface ValueCache {
 export interface ParsedFile {
   /** Undefined if the file could not be read or parsed, which is reported. */
   value: Json | undefined;
-  damage: Damage;
+  reported: ReportedPaths;
 }
 
 /** Reads a catalog's YAML and text files, each once. Undefined means that there is no such file. */
@@ -27,9 +27,9 @@ export class CatalogReader {
 
   constructor(
     readonly tree: SourceTree,
-    private readonly report: Report,
-    private readonly cache?: ValueCache,
-    reuse?: Reuse,
+    private readonly report: Reporter,
+    private readonly cache?: ParseCache,
+    reuse?: DependencyTracker,
   ) {
     this.#noteRead = reuse?.watchFiles((file) => this.#text(file));
   }
@@ -49,7 +49,7 @@ export class CatalogReader {
   }
 
   /** A file's value, shared by all who ask, so it must not be changed. */
-  shared(file: string): ParsedFile | undefined {
+  parseShared(file: string): ParsedFile | undefined {
     this.#noteRead?.(file);
     if (!this.#files.has(file)) this.#files.set(file, this.parse(file));
     return this.#files.get(file);
@@ -58,16 +58,16 @@ export class CatalogReader {
   parse(file: string): ParsedFile | undefined {
     const text = this.text(file);
     if (text === undefined) return undefined;
-    const damage = new Damage();
-    if (text === REFUSED) return { value: undefined, damage };
+    const damage = new ReportedPaths();
+    if (text === UNREADABLE) return { value: undefined, reported: damage };
     const known = this.cache?.get(text);
-    if (known !== undefined) return { value: known, damage };
+    if (known !== undefined) return { value: known, reported: damage };
 
-    const { value, problems, damaged } = parseYaml(text);
+    const { value, problems, invalidPaths: damaged } = parseYaml(text);
     if (value !== undefined && problems.length === 0) this.cache?.set(text, value);
-    const lines = new Lines(text);
+    const lines = new LineIndex(text);
     for (const { range, ...finding } of problems) this.report({ ...finding, at: { file, ...lines.positionOf(range) } });
     for (const path of damaged) damage.add(path);
-    return { value, damage };
+    return { value, reported: damage };
   }
 }

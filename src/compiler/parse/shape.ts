@@ -1,11 +1,11 @@
 import type { ErrorObject } from 'ajv';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { FileKind, RawFiles } from '../../plan/format/files.ts';
-import type { Place, Report } from '../diagnostics/finding.ts';
+import type { Place, Reporter } from '../diagnostics/finding.ts';
 import { validateFormat } from './format.precompiled.ts';
+import { explainInvalidValue } from './invalid-value.ts';
 import type { ParsedFile } from './reader.ts';
-import { judgeKey } from './unknown-key.ts';
-import { explainValue } from './wrong-value.ts';
+import { explainUnknownKey } from './unknown-key.ts';
 
 /**
  * Checks a file against the format, and cuts out what does not fit, so that the rest can still be checked. Each cut
@@ -16,9 +16,9 @@ export function checkShape<K extends FileKind>(
   kind: K,
   file: string,
   parsed: ParsedFile,
-  report: Report,
+  report: Reporter,
 ): Partial<RawFiles[K]> | undefined {
-  const { damage } = parsed;
+  const { reported: damage } = parsed;
   const root = { [kind]: parsed.value ?? {} };
   if (parsed.value === undefined || damage.isAt([])) return undefined;
   const removals: (() => void)[] = [];
@@ -40,15 +40,15 @@ export function checkShape<K extends FileKind>(
     for (const error of errors.toSorted((a, b) => Number(isAboutKey(b)) - Number(isAboutKey(a)))) {
       const path = pathOf(error, root);
       if (isAboutKey(error)) {
-        const verdict = judgeKey(error, { file, path });
+        const verdict = explainUnknownKey(error, { file, path });
         if (!verdict) continue;
-        report(verdict.finding);
+        report(verdict.diagnostic);
         cut([...path, error.params.additionalProperty]);
         if (verdict.meant) damage.add([...path, verdict.meant]);
         continue;
       }
       const subject = error.keyword === 'required' ? [...path, error.params.missingProperty] : path;
-      if (!damage.isAt(subject)) report(explainValue(error, { file, path }));
+      if (!damage.isAt(subject)) report(explainInvalidValue(error, { file, path }));
       damage.add(subject);
       if (path.length > 0) damage.add(path);
       cut(path);

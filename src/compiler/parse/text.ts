@@ -1,30 +1,30 @@
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
-import type { Finding, Report } from '../diagnostics/finding.ts';
+import type { RawDiagnostic, Reporter } from '../diagnostics/finding.ts';
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** Stands for a file that is there, but whose trouble has been reported. */
-export const REFUSED = Symbol('refused');
+export const UNREADABLE = Symbol('refused');
 
 /** A file's text with no byte order mark and with LF line ends. Undefined if there is no such file. */
-export function readText(tree: SourceTree, file: string, report: Report): string | undefined | typeof REFUSED {
+export function readText(tree: SourceTree, file: string, report: Reporter): string | undefined | typeof UNREADABLE {
   const at = { file, line: 1, column: 1 };
-  const bytes = unlessUnreadable(() => tree.read(file), report);
-  if (bytes === undefined || bytes === REFUSED) return bytes;
+  const bytes = reportIfUnreadable(() => tree.read(file), report);
+  if (bytes === undefined || bytes === UNREADABLE) return bytes;
   if (bytes.length > MAX_FILE_BYTES) {
     report({ code: 'file-limit', at, message: `The file has ${bytes.length} bytes, and the limit is 4 MiB.` });
-    return REFUSED;
+    return UNREADABLE;
   }
-  const text = plainText(bytes);
+  const text = decodeText(bytes);
   if (text !== undefined) return text;
   const hint = 'Save it as UTF-8. UTF-16 and code pages such as Windows-1252 are not read.';
   report({ code: 'unreadable-file', at, message: 'The file is not UTF-8 text.', hint });
-  return REFUSED;
+  return UNREADABLE;
 }
 
 /** Undefined unless the bytes are UTF-8 text. */
-export function plainText(bytes: Buffer): string | undefined {
+export function decodeText(bytes: Buffer): string | undefined {
   try {
     return bytes.includes(0) ? undefined : utf8.decode(bytes).replace(/\r\n?/g, '\n');
   } catch {
@@ -32,17 +32,17 @@ export function plainText(bytes: Buffer): string | undefined {
   }
 }
 
-export function unlessUnreadable<T>(read: () => T, report: Report): T | typeof REFUSED {
+export function reportIfUnreadable<T>(read: () => T, report: Reporter): T | typeof UNREADABLE {
   try {
     return read();
   } catch (error) {
     if (!(error instanceof UnreadableFile)) throw error;
     report(unreadable(error));
-    return REFUSED;
+    return UNREADABLE;
   }
 }
 
-function unreadable({ path, message }: UnreadableFile): Finding {
+function unreadable({ path, message }: UnreadableFile): RawDiagnostic {
   return {
     code: 'unreadable-file',
     at: { file: path, line: 1, column: 1 },

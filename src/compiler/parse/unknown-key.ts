@@ -3,7 +3,7 @@ import type { JsonObject } from '../../expr/value.ts';
 import { KINDS } from '../../plan/reference.ts';
 import { suggest } from '../../plan/suggest.ts';
 import { either, quote } from '../../schema/wording.ts';
-import { below, type Finding, keyOf, type Place } from '../diagnostics/finding.ts';
+import { childPlace, keyPlace, type Place, type RawDiagnostic } from '../diagnostics/finding.ts';
 
 /** What other tools call our keys. */
 const SYNONYMS: Record<string, string> = {
@@ -50,7 +50,7 @@ const SYNONYMS: Record<string, string> = {
 
 /** What other tools do with a key of its own, and how a step says it. */
 const BRANCHING = 'To choose between steps, list them under `switch`, each with an `if` but the default.';
-const HABITS = new Map([
+const FOREIGN_KEY_HINTS = new Map([
   ['then', 'A step with `if` does its own work: put the kind, such as `tool` or `steps`, beside the `if`.'],
   ...['else', 'elif', 'case', 'cases', 'default'].map((key) => [key, BRANCHING] as const),
   ['continue_on_error', 'To go on after a failure, write `fallback: { value: null }`.'],
@@ -58,22 +58,22 @@ const HABITS = new Map([
   ['description', 'A step has a `message` for people, and takes comments.'],
 ]);
 
-export interface KeyVerdict {
-  finding: Finding;
+export interface UnknownKey {
+  diagnostic: RawDiagnostic;
   /** The key that the mapping lacks because of this mistake. */
   meant?: string;
 }
 
 /** Judges a key that the format does not have. Undefined for a free `x-` key. */
-export function judgeKey(error: ErrorObject, place: Place): KeyVerdict | undefined {
+export function explainUnknownKey(error: ErrorObject, place: Place): UnknownKey | undefined {
   const key: string = error.params.additionalProperty;
   const { title, properties } = error.parentSchema as { title: string; properties: object };
-  const at = keyOf(below(place, key));
+  const at = keyPlace(childPlace(place, key));
   const name = quote(key).slice(1, -1);
   if (/^x[-_]/i.test(key) && suggest(key, ['x-sensitive'])) {
     const message = `\`${name}\` marks nothing here.`;
     return {
-      finding: { code: 'misplaced-key', at, message, hint: 'Write `x-sensitive: true` on a field of a schema.' },
+      diagnostic: { code: 'misplaced-key', at, message, hint: 'Write `x-sensitive: true` on a field of a schema.' },
     };
   }
   if (key.startsWith('x-')) return undefined;
@@ -82,17 +82,17 @@ export function judgeKey(error: ErrorObject, place: Place): KeyVerdict | undefin
   const guess = known.find((one) => one === SYNONYMS[key]) ?? suggest(key, known);
   const meant = guess !== undefined && !Object.hasOwn(error.data as object, guess) ? guess : undefined;
   const message = `Unknown key \`${name}\` in ${title.includes(' ') ? title : `\`${title}\``}.`;
-  const habit = title === 'a step' && !meant ? HABITS.get(key.replaceAll('-', '_')) : undefined;
+  const habit = title === 'a step' && !meant ? FOREIGN_KEY_HINTS.get(key.replaceAll('-', '_')) : undefined;
   const step = error.data as JsonObject;
   if (title === 'a step' && !meant && !step.with && KINDS.some((kind) => kind in step)) {
     const hint = habit ?? 'If it is an argument, indent it under `with:`.';
-    return { finding: { code: 'unknown-key', at, message, hint }, meant: 'with' };
+    return { diagnostic: { code: 'unknown-key', at, message, hint }, meant: 'with' };
   }
-  const hint = meant ? `Did you mean \`${meant}\`?` : (habit ?? adviceFor(key, known, place));
-  return { finding: { code: 'unknown-key', at, message, hint, replacement: meant }, meant };
+  const hint = meant ? `Did you mean \`${meant}\`?` : (habit ?? hintFor(key, known, place));
+  return { diagnostic: { code: 'unknown-key', at, message, hint, replacement: meant }, meant };
 }
 
-function adviceFor(key: string, known: string[], { path }: Place): string {
+function hintFor(key: string, known: string[], { path }: Place): string {
   const isDefinition = path.length === 0 && known.includes('deprecated');
   if (isDefinition && ['name', 'id'].includes(key)) return "A definition takes its name from its file's name.";
   if (isDefinition && ['kind', 'type'].includes(key)) return 'A definition takes its kind from its folder.';

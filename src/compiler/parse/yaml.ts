@@ -12,45 +12,49 @@ import {
 import { writeField } from '../../expr/fields.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Place } from '../diagnostics/finding.ts';
-import { aliasResolver, isMerge, keyName, readDocument } from './document.ts';
-import { type Problem, TOO_DEEP } from './problem.ts';
-import { explainSyntax } from './syntax.ts';
-import { keyTrap, plainTrap, tagTrap } from './traps.ts';
+import { keyProblem, plainScalarProblem, tagProblem } from './ambiguous-yaml.ts';
+import { aliasResolver, isMergeKey, keyName, parseYamlDocument } from './document.ts';
+import { TOO_DEEP, type YamlProblem } from './problem.ts';
+import { explainYamlError } from './syntax-errors.ts';
 
 const MAX_DEPTH = 100;
 const MAX_ALIASED_NODES = 1_000_000;
 const MAX_ALIASED_TEXT = 16 * 1024 * 1024;
 
-export interface Parsed {
+export interface ParsedYaml {
   /** Undefined if nothing could be made of the text. */
   value?: Json;
-  problems: Problem[];
+  problems: YamlProblem[];
   /** Where null stands in for a value that has a problem. */
-  damaged: Place['path'][];
+  invalidPaths: Place['path'][];
 }
 
 /** YAML text as plain JSON, with aliases and merges written out. */
-export function parseYaml(text: string): Parsed {
+export function parseYaml(text: string): ParsedYaml {
   try {
-    const document = readDocument(text);
+    const document = parseYamlDocument(text);
     const [error] = document.errors;
-    if (error) return refusal(explainSyntax(error, document, text));
+    if (error) return failure(explainYamlError(error, document, text));
     const reader = new ValueReader(document, text);
-    return { value: reader.read(document.contents), problems: [...reader.problems.values()], damaged: reader.damaged };
+    return {
+      value: reader.read(document.contents),
+      problems: [...reader.problems.values()],
+      invalidPaths: reader.damaged,
+    };
   } catch (error) {
-    if (error instanceof OverLimit) return refusal(error.problem);
+    if (error instanceof LimitExceeded) return failure(error.problem);
     // Thousands of merges, each of the one before, overflow the stack.
-    if (error instanceof RangeError) return refusal({ ...TOO_DEEP, range: [0, 0] });
+    if (error instanceof RangeError) return failure({ ...TOO_DEEP, range: [0, 0] });
     throw error;
   }
 }
 
-function refusal(problem: Problem): Parsed {
-  return { problems: [problem], damaged: [] };
+function failure(problem: YamlProblem): ParsedYaml {
+  return { problems: [problem], invalidPaths: [] };
 }
 
-class OverLimit extends Error {
-  constructor(readonly problem: Problem) {
+class LimitExceeded extends Error {
+  constructor(readonly problem: YamlProblem) {
     super(problem.message);
   }
 }
@@ -59,7 +63,7 @@ type ParsedPair = Pair<ParsedNode, ParsedNode | null>;
 
 class ValueReader {
   /** By offset, since a node is read again through each alias. */
-  readonly problems = new Map<number, Problem>();
+  readonly problems = new Map<number, YamlProblem>();
   readonly damaged: Place['path'][] = [];
   readonly #text: string;
   readonly #resolve: ReturnType<typeof aliasResolver>;
@@ -78,16 +82,16 @@ class ValueReader {
     if (!node) return null;
     this.#count(node);
     if (isAlias(node)) return this.#follow(node);
-    if (node.tag) return this.#damage(tagTrap(node, this.#text));
+    if (node.tag) return this.#damage(tagProblem(node, this.#text));
     if (isScalar(node)) {
-      const trap = node.type === 'PLAIN' && plainTrap(node, this.#text);
+      const trap = node.type === 'PLAIN' && plainScalarProblem(node, this.#text);
       if (trap) return this.#damage(trap);
       // Adding zero turns -0 into 0, as JSON would.
       return typeof node.value === 'bigint' || typeof node.value === 'number'
         ? Number(node.value) + 0
         : (node.value as Json);
     }
-    if (this.#path.length >= MAX_DEPTH) throw new OverLimit({ ...TOO_DEEP, range: startOf(node) });
+    if (this.#path.length >= MAX_DEPTH) throw new LimitExceeded({ ...TOO_DEEP, range: startOf(node) });
     return isMap(node) ? this.#readMap(node) : node.items.map((item, index) => this.#readAt(index, item as ParsedNode));
   }
 
@@ -105,9 +109,9 @@ class ValueReader {
       const name = keyName(pair.key);
       if (name === undefined || !isScalar(pair.key)) return this.#damage(complexKey(map, this.#text));
       this.#count(pair.key);
-      const trap = pair.key.tag ? tagTrap(pair.key, this.#text) : keyTrap(pair.key);
+      const trap = pair.key.tag ? tagProblem(pair.key, this.#text) : keyProblem(pair.key);
       if (trap) return this.#damage(trap);
-      if (isMerge(pair)) {
+      if (isMergeKey(pair)) {
         const sources = this.#mergeSources(pair);
         if (!sources) return null;
         merged ??= new Set();
@@ -178,25 +182,25 @@ class ValueReader {
     if (isScalar(node)) this.#aliasedText += node.source.length;
     if (this.#aliasedNodes <= MAX_ALIASED_NODES && this.#aliasedText <= MAX_ALIASED_TEXT) return;
     const message = 'Aliases expand to more than 1 million nodes or 16 MiB of text.';
-    throw new OverLimit({ code: 'file-limit', range: startOf(outermost, outermost.source.length + 1), message });
+    throw new LimitExceeded({ code: 'file-limit', range: startOf(outermost, outermost.source.length + 1), message });
   }
 
-  #note(problem: Problem): void {
+  #note(problem: YamlProblem): void {
     this.problems.set(problem.range[0], problem);
   }
 
-  #damage(problem: Problem): null {
+  #damage(problem: YamlProblem): null {
     this.#note(problem);
     this.damaged.push([...this.#path]);
     return null;
   }
 }
 
-function startOf(node: ParsedNode, length = 1): Problem['range'] {
+function startOf(node: ParsedNode, length = 1): YamlProblem['range'] {
   return [node.range[0], node.range[0] + length];
 }
 
-function complexKey(map: YAMLMap.Parsed, text: string): Problem {
+function complexKey(map: YAMLMap.Parsed, text: string): YamlProblem {
   const found = { code: 'ambiguous-yaml' as const, range: startOf(map, 2) };
   if (!text.startsWith('{{', map.range[0])) {
     return { ...found, message: 'A key must be plain text, but one here is a mapping, a list or an alias.' };

@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { placeInRepository } from '../../source/root.ts';
+import { locateInRepository } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import type { Diagnostic, Verdict } from '../diagnostics/diagnostic.ts';
-import { harmless } from '../diagnostics/frame.ts';
-import { renderDiagnostics } from '../diagnostics/text.ts';
+import type { Diagnostic, ValidationResult } from '../diagnostics/diagnostic.ts';
+import { escapeControlCharacters } from '../diagnostics/frame.ts';
+import { renderDiagnostics } from '../diagnostics/render.ts';
 
 /** GitHub shows this many annotations of each severity for a step. */
 const MAX_ANNOTATIONS = 10;
@@ -14,8 +14,8 @@ const MAX_ANNOTATIONS = 10;
 const MAX_SUMMARY_LENGTH = 300_000;
 
 /** For GitHub Actions: every finding in the log, the first as annotations, and as many as fit in the step's summary. */
-export function printForGithub({ diagnostics }: Verdict, tree: SourceTree, conclusion: string): void {
-  const { folder } = placeInRepository(tree.directory);
+export function printForGithub({ diagnostics }: ValidationResult, tree: SourceTree, conclusion: string): void {
+  const { folder } = locateInRepository(tree.directory);
   const text = renderDiagnostics(diagnostics, tree, process.stdout);
   const annotations = ['error', 'warning']
     .flatMap((severity) => diagnostics.filter((one) => one.severity === severity).slice(0, MAX_ANNOTATIONS))
@@ -36,7 +36,9 @@ function annotationOf(diagnostic: Diagnostic, folder: string): string {
     ([name, value]) => `${name}=${String(value).replace(/[%\r\n:,]/g, encodeURIComponent)}`,
   );
   const notes = related.map((note) => `${posix.join(folder, note.file)}:${note.line}: ${note.message}`);
-  const lines = [message, ...notes, ...(hint ? [hint] : [])].flatMap((part) => part.split('\n')).map(harmless);
+  const lines = [message, ...notes, ...(hint ? [hint] : [])]
+    .flatMap((part) => part.split('\n'))
+    .map(escapeControlCharacters);
   return `::${severity} ${properties.join(',')}::${lines.join('\n').replace(/[%\n]/g, encodeURIComponent)}\n`;
 }
 

@@ -1,39 +1,40 @@
 import { printJson } from '../../commands/program.ts';
 import { pluralize } from '../../plan/wording.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import type { Verdict } from '../diagnostics/diagnostic.ts';
+import type { ValidationResult } from '../diagnostics/diagnostic.ts';
 
-type Printer = (verdict: Verdict, tree: SourceTree) => Promise<void> | void;
+type Printer = (verdict: ValidationResult, tree: SourceTree) => Promise<void> | void;
 
 /** The ways that `validate --format` can print a verdict. */
-export const VERDICT_FORMATS = {
+export const VALIDATION_FORMATS = {
   async text(verdict, tree) {
-    await printFindings(verdict, tree, process.stdout);
-    process.stdout.write(`${summaryOf(verdict)}\n`);
+    await printDiagnostics(verdict, tree, process.stdout);
+    process.stdout.write(`${summarizeValidation(verdict)}\n`);
   },
   json: ({ ok, diagnostics, counts }) => printJson({ ok, diagnostics, counts }),
-  github: async (verdict, tree) => (await import('./github.ts')).printForGithub(verdict, tree, summaryOf(verdict)),
+  github: async (verdict, tree) =>
+    (await import('./github.ts')).printForGithub(verdict, tree, summarizeValidation(verdict)),
   sarif: async (verdict, tree) => printJson((await import('./sarif.ts')).sarifOf(verdict, tree)),
 } satisfies Record<string, Printer>;
 
-export async function printFindings(
-  { diagnostics }: Verdict,
+export async function printDiagnostics(
+  { diagnostics }: ValidationResult,
   tree: SourceTree,
   stream: NodeJS.WritableStream,
 ): Promise<void> {
   if (diagnostics.length === 0) return;
-  const { renderDiagnostics } = await import('../diagnostics/text.ts');
+  const { renderDiagnostics } = await import('../diagnostics/render.ts');
   stream.write(renderDiagnostics(diagnostics, tree, stream));
 }
 
-export function summaryOf({ ok, diagnostics, counts }: Verdict): string {
+export function summarizeValidation({ ok, diagnostics, counts }: ValidationResult): string {
   const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
-  const problems = tally({ error: errors, warning: diagnostics.length - errors });
+  const problems = formatCounts({ error: errors, warning: diagnostics.length - errors });
   if (!ok) return `The catalog is not valid: ${problems}.`;
-  return `The catalog is valid: ${tally(counts) || 'no definitions yet'}${problems && `; ${problems}`}.`;
+  return `The catalog is valid: ${formatCounts(counts) || 'no definitions yet'}${problems && `; ${problems}`}.`;
 }
 
-function tally(counts: Record<string, number>): string {
+function formatCounts(counts: Record<string, number>): string {
   const present = Object.entries(counts).filter(([, count]) => count > 0);
   return present.map(([noun, count]) => pluralize(count, noun)).join(', ');
 }

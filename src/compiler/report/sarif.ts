@@ -1,16 +1,16 @@
 import { posix } from 'node:path';
 import type { Log, Message, PhysicalLocation, Result } from 'sarif';
 import manifest from '../../../package.json' with { type: 'json' };
-import { placeInRepository } from '../../source/root.ts';
+import { locateInRepository } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import { CODES } from '../diagnostics/codes.ts';
-import type { Diagnostic, Location, Verdict } from '../diagnostics/diagnostic.ts';
+import { DIAGNOSTIC_CODES } from '../diagnostics/codes.ts';
+import type { Diagnostic, SourceLocation, ValidationResult } from '../diagnostics/diagnostic.ts';
 
 /** The findings as SARIF 2.1.0, with paths from the repository's root, as code scanning expects. */
-export function sarifOf({ diagnostics }: Verdict, tree: SourceTree): Log {
-  const { folder } = placeInRepository(tree.directory);
+export function sarifOf({ diagnostics }: ValidationResult, tree: SourceTree): Log {
+  const { folder } = locateInRepository(tree.directory);
   const codes = [...new Set(diagnostics.map(({ code }) => code))];
-  const rules = codes.map((id) => ({ id, shortDescription: messageOf(CODES[id]) }));
+  const rules = codes.map((id) => ({ id, shortDescription: messageOf(DIAGNOSTIC_CODES[id]) }));
   return {
     $schema: 'https://json.schemastore.org/sarif-2.1.0.json',
     version: '2.1.0',
@@ -38,7 +38,7 @@ function resultOf({ code, severity, message, hint, related = [], ...location }: 
   };
 }
 
-function placeOf({ file, line, column, length }: Location, folder: string): PhysicalLocation {
+function placeOf({ file, line, column, length }: SourceLocation, folder: string): PhysicalLocation {
   const uri = posix.join(folder, file).split('/').map(encodeURIComponent).join('/');
   return {
     artifactLocation: { uri, uriBaseId: '%SRCROOT%' },

@@ -3,13 +3,13 @@ import type { Schema } from '../../plan/reference.ts';
 import { conform } from '../../schema/conform.ts';
 import { plainlyFits } from '../../schema/plain.ts';
 import { quote } from '../../schema/wording.ts';
-import type { Folded } from './fold.ts';
-import type { Complain } from './mistake.ts';
-import type { Site } from './site.ts';
+import type { BundledSchema } from './bundle.ts';
+import type { SchemaReporter } from './mistake.ts';
+import type { SchemaNode } from './node.ts';
 
 /** Takes out each default that does not fit, so that neither the type checker nor a model is misled by it. */
-export function checkDefaults({ root, sites }: Folded, complain: Complain): void {
-  let endless: Site | undefined;
+export function checkDefaults({ root, nodes: sites }: BundledSchema, complain: SchemaReporter): void {
+  let endless: SchemaNode | undefined;
   for (const [schema, site] of sites) {
     if (schema.default === undefined || plainlyFits(schema, schema.default)) continue;
     const result = conform(root, schema.default, schema);
@@ -19,14 +19,14 @@ export function checkDefaults({ root, sites }: Folded, complain: Complain): void
     }
     complain({
       severity: 'warning',
-      at: (site.child('default') as Site).place,
+      at: (site.child('default') as SchemaNode).place,
       message: `The default ${quote(schema.default)} does not fit its own schema, so it is not applied: ${result.problem}.`,
     });
     delete schema.default;
   }
   if (!endless) return;
   complain({
-    at: (endless.child('default') as Site).place,
+    at: (endless.child('default') as SchemaNode).place,
     message: 'This default would be filled into itself without end, since its schema is recursive.',
     hint: 'Remove it, or give a default that ends the recursion, such as null or an empty list.',
   });

@@ -1,11 +1,11 @@
 import { isObject, type JsonObject } from '../../expr/value.ts';
 import { ANNOTATIONS, ASSERTIONS, type Form } from '../../schema/keywords.ts';
 import { quote } from '../../schema/wording.ts';
-import { keyOf } from '../diagnostics/finding.ts';
-import { checkForm } from './forms.ts';
-import { type Complain, proposingQuoted } from './mistake.ts';
-import { keywordMeant } from './near-miss.ts';
-import type { Site } from './site.ts';
+import { keyPlace } from '../diagnostics/finding.ts';
+import { checkKeywordValue } from './keyword-values.ts';
+import { type SchemaReporter, suggestQuoted } from './mistake.ts';
+import type { SchemaNode } from './node.ts';
+import { suggestKeyword } from './suggestions.ts';
 
 const DRAFT_07 = /^https?:\/\/json-schema\.org\/draft-07\/schema#?$/;
 const DRAFT_2020 = /^https?:\/\/json-schema\.org\/draft\/2020-12\/schema#?$/;
@@ -15,35 +15,35 @@ const UNSUPPORTED = new Map([
   ['$recursiveRef', 'use "$ref"'],
 ]);
 
-export function isDraft07(site: Site | undefined): boolean {
+export function isDraft07(site: SchemaNode | undefined): boolean {
   if (!site) return false;
   const declared = site.text('$schema');
   return declared === undefined ? isDraft07(site.parent) : DRAFT_07.test(declared);
 }
 
-export function checkDialect(site: Site, complain: Complain): void {
+export function checkDialect(site: SchemaNode, complain: SchemaReporter): void {
   const declared = site.text('$schema');
   if (declared === undefined || DRAFT_07.test(declared) || DRAFT_2020.test(declared)) return;
   complain({
-    at: (site.child('$schema') as Site).place,
+    at: (site.child('$schema') as SchemaNode).place,
     message: `The dialect ${quote(declared)} is not supported: a schema is JSON Schema 2020-12 or draft-07.`,
     hint: 'Leave "$schema" out for 2020-12.',
   });
 }
 
 /** One keyword under the name that 2020-12 has for it. An unknown one has the form `any`. */
-export interface Keyword {
+export interface SchemaKeyword {
   name: string;
   form: Form;
-  site: Site;
+  site: SchemaNode;
 }
 
 /** The keywords of a schema object that are well formed and take effect. The rest are reported. */
-export function keywordsOf(schema: Site, draft07: boolean, complain: Complain): Keyword[] {
+export function keywordsOf(schema: SchemaNode, draft07: boolean, complain: SchemaReporter): SchemaKeyword[] {
   const written = schema.value as JsonObject;
-  const keywords: Keyword[] = [];
+  const keywords: SchemaKeyword[] = [];
   for (const [key, site] of schema.children) {
-    const refuse = (message: string, more = {}): void => complain({ at: keyOf(site.place), message, ...more });
+    const refuse = (message: string, more = {}): void => complain({ at: keyPlace(site.place), message, ...more });
     const name = draft07 && Array.isArray(written.items) ? (TUPLE_NAMES.get(key) ?? key) : key;
     const form = ASSERTIONS.get(name) ?? ANNOTATIONS.get(name) ?? OTHER_FORMS.get(name);
     if (UNSUPPORTED.has(key)) {
@@ -61,11 +61,11 @@ export function keywordsOf(schema: Site, draft07: boolean, complain: Complain): 
       if (!Array.isArray(written.items))
         refuse('2020-12 has no "additionalItems".', { hint: 'After "prefixItems", "items" covers the rest.' });
     } else if (form) {
-      if (checkForm(key, form, site, complain)) keywords.push({ name, form, site });
+      if (checkKeywordValue(key, form, site, complain)) keywords.push({ name, form, site });
     } else {
-      const meant = keywordMeant(key);
+      const meant = suggestKeyword(key);
       if (meant === undefined || meant === key) keywords.push({ name, form: 'any', site });
-      else refuse(`Unknown keyword ${quote(key)}, which would be ignored.`, proposingQuoted(meant));
+      else refuse(`Unknown keyword ${quote(key)}, which would be ignored.`, suggestQuoted(meant));
     }
   }
   return keywords;

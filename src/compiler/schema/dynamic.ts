@@ -1,15 +1,15 @@
-import type { Complain } from './mistake.ts';
-import type { Resolver } from './resolve.ts';
-import type { Site } from './site.ts';
+import type { SchemaReporter } from './mistake.ts';
+import type { SchemaNode } from './node.ts';
+import type { RefResolver } from './resolve.ts';
 
 /** The target of a `$dynamicRef` where it is the same on every path through the schema. `first` is what a `$ref` finds. */
 export function dynamicTarget(
-  ref: Site,
-  first: Site,
-  top: Site,
-  resolver: Resolver,
-  complain: Complain,
-): Site | undefined {
+  ref: SchemaNode,
+  first: SchemaNode,
+  top: SchemaNode,
+  resolver: RefResolver,
+  complain: SchemaReporter,
+): SchemaNode | undefined {
   const name = (ref.value as string).split('#')[1];
   if (ref.parent?.text('$ref') === undefined) {
     if (name === undefined || first.text('$dynamicAnchor') !== name) return first;

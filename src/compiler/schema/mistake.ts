@@ -1,10 +1,10 @@
-import type { Finding } from '../diagnostics/finding.ts';
-import type { Advice } from '../diagnostics/suggestion.ts';
+import type { RawDiagnostic } from '../diagnostics/finding.ts';
+import type { Suggestion } from '../diagnostics/suggestion.ts';
 
 /** Reports an `invalid-schema` finding. */
-export type Complain = (mistake: Omit<Finding, 'code'>) => void;
+export type SchemaReporter = (mistake: Omit<RawDiagnostic, 'code'>) => void;
 
 /** Findings in a schema quote as JSON does. */
-export function proposingQuoted(meant: string | undefined): Advice {
+export function suggestQuoted(meant: string | undefined): Suggestion {
   return meant === undefined ? {} : { hint: `Did you mean "${meant}"?`, replacement: meant };
 }

@@ -2,14 +2,14 @@ import type { JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { inPlace } from '../../schema/keywords.ts';
 import { quote } from '../../schema/wording.ts';
-import type { Folded } from './fold.ts';
-import { type Complain, proposingQuoted } from './mistake.ts';
-import { fieldMeant } from './near-miss.ts';
+import type { BundledSchema } from './bundle.ts';
+import { type SchemaReporter, suggestQuoted } from './mistake.ts';
+import { suggestField } from './suggestions.ts';
 
 const fieldsOf = (schema: JsonObject | undefined): string[] => Object.keys(schema?.properties ?? {});
 
 /** `required: [emial]` beside `email` demands a field that no caller sends. */
-export function checkRequired({ sites }: Folded, complain: Complain): void {
+export function checkRequired({ nodes: sites }: BundledSchema, complain: SchemaReporter): void {
   let whole: { parents: Map<Schema, JsonObject>; fields: Set<string> } | undefined;
   for (const [schema, site] of sites) {
     const { required, properties = {} } = schema;
@@ -24,10 +24,10 @@ export function checkRequired({ sites }: Folded, complain: Complain): void {
       // Another part of a composed schema may be the one that declares it.
       if ((parent || schema.$ref || inPlace(schema).length > 0) && whole.fields.has(name)) continue;
       const optional = [schema, parent].flatMap(fieldsOf).filter((field) => !required.includes(field));
-      const meant = fieldMeant(name, optional);
+      const meant = suggestField(name, optional);
       const at = site.child('required')?.child(index)?.place;
       const message = `"required" names ${quote(name)}, which "properties" does not have.`;
-      if (meant !== undefined && at) complain({ at, message, ...proposingQuoted(meant) });
+      if (meant !== undefined && at) complain({ at, message, ...suggestQuoted(meant) });
     }
   }
 }

@@ -6,8 +6,8 @@ import { keysOf } from '../../schema/pointer.ts';
 import { quote } from '../../schema/wording.ts';
 import { resolveFrom } from '../../source/paths.ts';
 import { checkDialect } from './dialect.ts';
-import type { Complain } from './mistake.ts';
-import { Site } from './site.ts';
+import type { SchemaReporter } from './mistake.ts';
+import { SchemaNode } from './node.ts';
 
 /** The base of a schema without `$id`. No relative reference leads back to it but the empty one. */
 const NO_ID = 'tenon://schema/?top';
@@ -15,7 +15,7 @@ const ABSOLUTE = /^([a-z][a-z\d+.-]*:|\/)/i;
 const DATA_KEYWORDS = new Set(['const', 'enum', 'default', 'examples']);
 const NAME_MAPS = /^(properties|patternProperties|dependentSchemas|dependencies|\$defs|definitions)$/;
 
-export class Unresolved extends Error {
+export class UnresolvedRef extends Error {
   readonly hint: string | undefined;
 
   constructor(message: string, hint?: string) {
@@ -25,15 +25,15 @@ export class Unresolved extends Error {
 }
 
 /** Finds what references point to: within a schema by pointer, `$id` or anchor, else in the catalog's files. */
-export class Resolver {
-  readonly #files = new Map<string, Site>();
-  readonly #names = new WeakMap<Site, Map<string, Site[]>>();
+export class RefResolver {
+  readonly #files = new Map<string, SchemaNode>();
+  readonly #names = new WeakMap<SchemaNode, Map<string, SchemaNode[]>>();
 
   /** `ref` is the site of the reference's text. */
-  resolve(ref: Site, load: (path: string) => Json | undefined, complain: Complain): Site | undefined {
+  resolve(ref: SchemaNode, load: (path: string) => Json | undefined, complain: SchemaReporter): SchemaNode | undefined {
     try {
       const [address = '', ...rest] = (ref.value as string).split('#');
-      const from = ref.parent as Site;
+      const from = ref.parent as SchemaNode;
       const resource = this.#named(from.top, join(baseOf(from), address)) ?? this.#file(from, address, load);
       checkDialect(resource, complain);
       const fragment = decode(rest.join('#'));
@@ -41,31 +41,31 @@ export class Resolver {
         ? follow(resource, fragment)
         : this.#anchor(resource, fragment);
     } catch (error) {
-      if (!(error instanceof Unresolved)) throw error;
+      if (!(error instanceof UnresolvedRef)) throw error;
       complain({ at: ref.place, message: `The reference ${quote(ref.value)} ${error.message}.`, hint: error.hint });
       return undefined;
     }
   }
 
   /** The schema with this anchor in the same resource as `site`. */
-  anchorNear(site: Site, name: string): Site | undefined {
+  anchorNear(site: SchemaNode, name: string): SchemaNode | undefined {
     return this.#index(site.top).get(`${baseOf(site)}#${name}`)?.[0];
   }
 
-  #anchor(resource: Site, name: string): Site {
+  #anchor(resource: SchemaNode, name: string): SchemaNode {
     const site = this.#named(resource.top, `${baseOf(resource)}#${name}`);
-    if (!site) throw new Unresolved('leads nowhere: no schema has that "$anchor"', 'A pointer starts with "#/".');
+    if (!site) throw new UnresolvedRef('leads nowhere: no schema has that "$anchor"', 'A pointer starts with "#/".');
     return site;
   }
 
-  #file(from: Site, address: string, load: (path: string) => Json | undefined): Site {
+  #file(from: SchemaNode, address: string, load: (path: string) => Json | undefined): SchemaNode {
     if (ABSOLUTE.test(address))
-      throw new Unresolved(
+      throw new UnresolvedRef(
         'is not supported: a schema may refer only to files of the catalog, by a relative path',
         'Save that schema in the catalog, so that it is reviewed and cannot change under you.',
       );
     const file = resolveFrom(from.top.place.file, posix.join(folderOf(from), decode(address)));
-    if (file === undefined) throw new Unresolved('leads out of the catalog');
+    if (file === undefined) throw new UnresolvedRef('leads out of the catalog');
     // Asked each time, since the loader notes which files a definition depends on.
     const value = load(file);
     if (value === undefined) {
@@ -73,25 +73,25 @@ export class Resolver {
       const meant =
         fromRoot && load(fromRoot) !== undefined && posix.relative(posix.dirname(from.top.place.file), fromRoot);
       const hint = meant ? `A path starts from the file that holds it. Did you mean "${meant}"?` : undefined;
-      throw new Unresolved(`leads nowhere: there is no file ${file}`, hint);
+      throw new UnresolvedRef(`leads nowhere: there is no file ${file}`, hint);
     }
-    if (value === null) throw new Unresolved(`leads nowhere: ${file} is empty`);
-    const site = this.#files.get(file) ?? new Site(value, { file, path: [] });
+    if (value === null) throw new UnresolvedRef(`leads nowhere: ${file} is empty`);
+    const site = this.#files.get(file) ?? new SchemaNode(value, { file, path: [] });
     this.#files.set(file, site);
     return site;
   }
 
-  #named(top: Site, uri: string): Site | undefined {
+  #named(top: SchemaNode, uri: string): SchemaNode | undefined {
     const sites = this.#index(top).get(uri) ?? [];
-    if (sites.length > 1) throw new Unresolved(`is ambiguous: ${sites.length} schemas have that "$id" or anchor`);
+    if (sites.length > 1) throw new UnresolvedRef(`is ambiguous: ${sites.length} schemas have that "$id" or anchor`);
     return sites[0];
   }
 
-  #index(top: Site): Map<string, Site[]> {
+  #index(top: SchemaNode): Map<string, SchemaNode[]> {
     const known = this.#names.get(top);
     if (known) return known;
-    const names = new Map<string, Site[]>();
-    const visit = (site: Site): void => {
+    const names = new Map<string, SchemaNode[]>();
+    const visit = (site: SchemaNode): void => {
       const [id, idAnchor] = site.text('$id')?.split('#') ?? [];
       const anchors = [idAnchor, site.text('$anchor'), site.text('$dynamicAnchor')].filter(Boolean);
       for (const suffix of new Set([...(id || site === top ? [''] : []), ...anchors.map((name) => `#${name}`)])) {
@@ -110,9 +110,9 @@ export class Resolver {
   }
 }
 
-const idOf = (site: Site): string => site.text('$id')?.split('#')[0] ?? '';
+const idOf = (site: SchemaNode): string => site.text('$id')?.split('#')[0] ?? '';
 
-function baseOf(site: Site | undefined): string {
+function baseOf(site: SchemaNode | undefined): string {
   return site ? join(baseOf(site.parent), idOf(site)) : NO_ID;
 }
 
@@ -122,7 +122,7 @@ function join(base: string, address: string): string {
 }
 
 /** Where relative `$id`s have moved the base to. An absolute one is only a name: files are still found beside it. */
-function folderOf(site: Site): string {
+function folderOf(site: SchemaNode): string {
   const id = idOf(site);
   if (!site.parent) return '.';
   return posix.join(folderOf(site.parent), ABSOLUTE.test(id) ? '.' : id.replace(/[^/]*$/, ''));
@@ -132,15 +132,15 @@ function decode(text: string): string {
   try {
     return decodeURIComponent(text);
   } catch {
-    throw new Unresolved('has a "%" that starts no escape', 'Write a percent sign as %25.');
+    throw new UnresolvedRef('has a "%" that starts no escape', 'Write a percent sign as %25.');
   }
 }
 
-function follow(resource: Site, pointer: string): Site {
+function follow(resource: SchemaNode, pointer: string): SchemaNode {
   return keysOf(pointer).reduce((site, key) => {
     const child = site.child(key);
     if (child) return child;
     const meant = suggest(key, isObject(site.value) ? Object.keys(site.value) : []);
-    throw new Unresolved(`leads nowhere: there is no ${quote(key)}`, meant && `Did you mean "${meant}"?`);
+    throw new UnresolvedRef(`leads nowhere: there is no ${quote(key)}`, meant && `Did you mean "${meant}"?`);
   }, resource);
 }

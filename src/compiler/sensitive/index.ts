@@ -3,8 +3,8 @@ import type { Ref } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
 import { MARK } from '../../sensitive/subschemas.ts';
 import type { Hop, Use } from '../../sensitive/trail.ts';
-import { below, type Finding, keyOf, type Place } from '../diagnostics/finding.ts';
-import type { Rule } from '../draft.ts';
+import { childPlace, keyPlace, type Place, type RawDiagnostic } from '../diagnostics/finding.ts';
+import type { CatalogRule } from '../draft.ts';
 import type { Origins } from '../origins.ts';
 import { checkRunKeys } from './keys.ts';
 import { findLeaks, type Leak } from './leaks.ts';
@@ -13,22 +13,25 @@ import { findLeaks, type Leak } from './leaks.ts';
 const AT_EACH_END = 25;
 
 /** The `sensitive-leak` gate. */
-export const checkSensitive: Rule = ({ plan, origins }, report) => {
+export const checkSensitive: CatalogRule = ({ plan, origins }, report) => {
   if (!origins.hasMarks) return;
   checkRunKeys({ plan, origins }, report);
-  for (const leak of findLeaks(plan)) report(findingOf(leak, origins));
+  for (const leak of findLeaks(plan)) report(toDiagnostic(leak, origins));
 };
 
-function findingOf({ mark, hops, blamed }: Leak, origins: Origins): Finding {
+function toDiagnostic({ mark, hops, blamed }: Leak, origins: Origins): RawDiagnostic {
   const { definition: tool } = hops.at(-1) as Hop;
-  const related = hops.map((hop) => ({ at: placeOf(hop, origins), message: tell(hop) }));
-  const route = hops.flatMap(stationsOf).filter((name, at, all) => name !== all[at - 1]);
+  const related = hops.map((hop) => ({ at: placeOf(hop, origins), message: describeHop(hop) }));
+  const route = hops.flatMap(routeNames).filter((name, at, all) => name !== all[at - 1]);
   const shown = shortened(related, ({ at }, count) => ({ at, message: `It goes on from here through ${count} hops.` }));
   return {
     code: 'sensitive-leak',
     at: placeOf(blamed, origins),
     message: `Sensitive data reaches the public tool \`${tool.name}\`: ${shortened(route, () => '…').join(' → ')}.`,
-    related: [{ at: keyOf(below(origins.ofMark(mark), MARK)), message: 'It is marked sensitive here.' }, ...shown],
+    related: [
+      { at: keyPlace(childPlace(origins.ofSensitiveMark(mark), MARK)), message: 'It is marked sensitive here.' },
+      ...shown,
+    ],
     hint:
       blamed.type === 'exposed'
         ? 'A public tool cannot take sensitive input. Remove the mark from its `input`, or remove `audience: public`.'
@@ -45,8 +48,8 @@ function placeOf(hop: Hop, origins: Origins): Place {
   if (hop.type === 'read') return origins.of(hop.expr);
   if ('step' in hop) return origins.of(hop.step);
   const top = origins.of(hop.definition);
-  if (hop.type === 'exposed') return below(top, 'audience');
-  return hop.definition.output === undefined ? top : keyOf(below(top, 'output'));
+  if (hop.type === 'exposed') return childPlace(top, 'audience');
+  return hop.definition.output === undefined ? top : keyPlace(childPlace(top, 'output'));
 }
 
 const named = ({ kind, name }: Ref): string => `${kind} \`${name}\``;
@@ -57,7 +60,7 @@ function agentOf({ definition, step }: { definition: Ref; step: Step }): string 
   return definition.kind === 'agent' ? named(definition) : `agent \`${step.id}\``;
 }
 
-function stationsOf(hop: Hop): string[] {
+function routeNames(hop: Hop): string[] {
   if (hop.type === 'chosen') return [named(calleeOf(hop.step) as Ref)];
   if (hop.type === 'seen') return [agentOf(hop)];
   if (hop.type !== 'read') return [named(hop.definition)];
@@ -77,7 +80,7 @@ const USES: Record<Use, string> = {
   key: "makes an event's key from",
 };
 
-function tell(hop: Hop): string {
+function describeHop(hop: Hop): string {
   const definition = named(hop.definition);
   switch (hop.type) {
     case 'read': {

@@ -3,18 +3,18 @@ import { markIn } from '../../sensitive/marks.ts';
 import { MARK } from '../../sensitive/subschemas.ts';
 import { computedFrom } from '../../sensitive/taint.ts';
 import { taintInWebhook } from '../../sensitive/triggers.ts';
-import { below, keyOf } from '../diagnostics/finding.ts';
-import type { Rule } from '../draft.ts';
+import { childPlace, keyPlace } from '../diagnostics/finding.ts';
+import type { CatalogRule } from '../draft.ts';
 
 /** A run's key is never masked, and `run.key` may go anywhere. */
-export const checkRunKeys: Rule = ({ plan, origins }, report) => {
+export const checkRunKeys: CatalogRule = ({ plan, origins }, report) => {
   for (const workflow of plan.definitions()) {
     if (workflow.kind !== 'workflow') continue;
     for (const hook of webhooksOf(workflow)) {
       if (!hook.key || hook.send !== undefined) continue;
       const source = markIn(computedFrom(taintInWebhook(workflow, hook, hook.key)));
       if (!source) continue;
-      const mark = keyOf(below(origins.ofMark(source.origin.schema), MARK));
+      const mark = keyPlace(childPlace(origins.ofSensitiveMark(source.origin.schema), MARK));
       report({
         code: 'sensitive-leak',
         at: origins.of(hook.key),

@@ -4,17 +4,17 @@ import type { Plan } from '../../plan/plan.ts';
 import type { Step } from '../../plan/step.ts';
 import { suggest } from '../../plan/suggest.ts';
 import { either } from '../../schema/wording.ts';
-import type { Place, Report } from '../diagnostics/finding.ts';
-import { type Advice, proposing } from '../diagnostics/suggestion.ts';
-import type { Draft } from '../draft.ts';
+import type { Place, Reporter } from '../diagnostics/finding.ts';
+import { type Suggestion, suggestReplacement } from '../diagnostics/suggestion.ts';
+import type { DraftPlan } from '../draft.ts';
 
 /** The step that a test names. If there is none, that is reported, unless a mistake in a definition may be why. */
 export function requireStep(
-  { plan, origins }: Draft,
+  { plan, origins }: DraftPlan,
   root: Definition,
   address: string,
   at: Place,
-  report: Report,
+  report: Reporter,
 ): Step | undefined {
   let definition = root;
   let way = '';
@@ -24,9 +24,9 @@ export function requireStep(
     if (!step) {
       if (origins.isBroken(definition)) return undefined;
       const message = `The ${definition.kind} ${definition.name} has no step \`${id}\`.`;
-      const meant = meantBy(plan, definition, id);
+      const meant = suggestStep(plan, definition, id);
       const replacement = meant && way + meant + address.slice(way.length + id.length);
-      report({ code: 'unknown-step', at, message, ...advice(definition, replacement) });
+      report({ code: 'unknown-step', at, message, ...suggestOrListSteps(definition, replacement) });
       return undefined;
     }
     if (rest === undefined) return step;
@@ -37,7 +37,7 @@ export function requireStep(
       const inner = rest.split('/')[0] as string;
       const meant = [`${id}.${inner}`, inner].find((other) => stepsById(definition).has(other));
       const replacement = meant && way + meant + rest.slice(inner.length);
-      report({ code: 'unknown-step', at, message, ...advice(definition, replacement) });
+      report({ code: 'unknown-step', at, message, ...suggestOrListSteps(definition, replacement) });
       return undefined;
     }
     definition = callee;
@@ -50,7 +50,7 @@ function idsOf(definition: Definition): string[] {
 }
 
 /** Besides slips: the name of what a step calls, and a step inside a call without the way there. */
-function meantBy(plan: Plan, definition: Definition, id: string): string | undefined {
+function suggestStep(plan: Plan, definition: Definition, id: string): string | undefined {
   const steps = [...stepsById(definition).values()];
   const [inside] = steps.flatMap((step) => {
     const callee = calleeOf(plan, step);
@@ -67,8 +67,8 @@ function callerOf(definition: Definition, name: string): string | undefined {
     ?.id;
 }
 
-function advice(definition: Definition, replacement: string | undefined): Advice {
-  if (replacement) return proposing(replacement);
+function suggestOrListSteps(definition: Definition, replacement: string | undefined): Suggestion {
+  if (replacement) return suggestReplacement(replacement);
   const ids = idsOf(definition);
   return ids.length <= 20 ? { hint: `Expected ${either(ids)}.` } : {};
 }

@@ -3,9 +3,9 @@ import type { Definition } from '../../plan/definition.ts';
 import type { Expectation, Mock, TestCase } from '../../plan/format/test.ts';
 import type { Step } from '../../plan/step.ts';
 import { either } from '../../schema/wording.ts';
-import { below, keyOf, type Place, type Report } from '../diagnostics/finding.ts';
+import { childPlace, keyPlace, type Place, type Reporter } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
-import type { Draft } from '../draft.ts';
+import type { DraftPlan } from '../draft.ts';
 import { requireStep } from './address.ts';
 
 type StepFinder = (address: string, at: Place) => Step | undefined;
@@ -13,54 +13,60 @@ type StepFinder = (address: string, at: Place) => Step | undefined;
 const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/;
 
 /** Checks all that a test names. Its values are checked when it runs, since that takes compiling schemas. */
-export function checkCase(test: TestCase, place: Place, target: Definition, draft: Draft, report: Report): void {
+export function checkTestCase(
+  test: TestCase,
+  place: Place,
+  target: Definition,
+  draft: DraftPlan,
+  report: Reporter,
+): void {
   const find: StepFinder = (address, at) => requireStep(draft, target, address, at, report);
   if ('abstract' in target && !draft.origins.isBroken(target)) {
     const message = `The skill ${target.name} has no steps, so it cannot run.`;
-    report({ code: 'invalid-test', at: below(place, 'name'), message, hint: 'Test a skill that extends it.' });
+    report({ code: 'invalid-test', at: childPlace(place, 'name'), message, hint: 'Test a skill that extends it.' });
   }
-  checkSetting(test, place, draft, report);
+  checkSetup(test, place, draft, report);
   for (const [address, given] of Object.entries(test.mocks ?? {})) {
-    const at = below(place, 'mocks', address);
-    const step = find(address, keyOf(at));
+    const at = childPlace(place, 'mocks', address);
+    const step = find(address, keyPlace(at));
     if (!step || draft.origins.isBroken(step.action)) continue;
     for (const [mock, where] of mocksAt(given, at)) checkMock(mock, where, step, report);
   }
-  if (test.expect) checkExpectation(test.expect, below(place, 'expect'), find, report);
+  if (test.expect) checkExpectation(test.expect, childPlace(place, 'expect'), find, report);
 }
 
 /** One mock or a list of them, each with its place. */
 export function mocksAt(given: Mock | Mock[], at: Place): [Mock, Place][] {
-  return Array.isArray(given) ? given.flatMap((mock, index) => [[mock, below(at, index)]]) : [[given, at]];
+  return Array.isArray(given) ? given.flatMap((mock, index) => [[mock, childPlace(at, index)]]) : [[given, at]];
 }
 
-function checkSetting({ env, vars = {}, run }: TestCase, place: Place, { plan }: Draft, report: Report): void {
+function checkSetup({ env, vars = {}, run }: TestCase, place: Place, { plan }: DraftPlan, report: Reporter): void {
   const { settings } = plan;
   if (env !== undefined && !Object.hasOwn(settings.environments, env)) {
     const advice = didYouMean(env, Object.keys(settings.environments));
     report({
       code: 'invalid-test',
-      at: below(place, 'env'),
+      at: childPlace(place, 'env'),
       message: `There is no environment \`${env}\`.`,
       ...advice,
     });
   }
   for (const name of Object.keys(vars).filter((one) => !Object.hasOwn(settings.vars, one))) {
-    const at = keyOf(below(place, 'vars', name));
+    const at = keyPlace(childPlace(place, 'vars', name));
     const message = `tenon.yaml declares no variable \`${name}\`.`;
     report({ code: 'unknown-variable', at, message, ...didYouMean(name, Object.keys(settings.vars)) });
   }
   const start = run?.started_at;
   if (start !== undefined && (!TIME.test(start) || Number.isNaN(Date.parse(start)))) {
     const message = 'Expected `started_at` to be a time with its zone, such as 2030-01-01T09:00:00Z.';
-    report({ code: 'invalid-value', at: below(place, 'run', 'started_at'), message });
+    report({ code: 'invalid-value', at: childPlace(place, 'run', 'started_at'), message });
   }
 }
 
-function checkMock(mock: Mock, place: Place, step: Step, report: Report): void {
+function checkMock(mock: Mock, place: Place, step: Step, report: Reporter): void {
   const { id, action } = step;
   const refuse = (key: string, message: string, hint?: string): void =>
-    report({ code: 'invalid-test', at: keyOf(below(place, key)), message, hint });
+    report({ code: 'invalid-test', at: keyPlace(childPlace(place, key)), message, hint });
   const has = (key: keyof Mock): boolean => mock[key] !== undefined;
   const [first, second] = (['arm', 'output', 'error', mock.calls ? 'calls' : 'text'] as const).filter(has);
   const spoken = (['calls', 'text', 'tokens'] as const).find(has);
@@ -76,18 +82,22 @@ function checkMock(mock: Mock, place: Place, step: Step, report: Report): void {
   } else if (first && mock.after === 'never') {
     refuse(first, `\`${first}\` has no effect on an answer that never comes.`);
   } else if (action.kind === 'return') {
-    report({ code: 'invalid-test', at: keyOf(place), message: `\`${id}\` is a \`return\`, which cannot be mocked.` });
+    report({
+      code: 'invalid-test',
+      at: keyPlace(place),
+      message: `\`${id}\` is a \`return\`, which cannot be mocked.`,
+    });
   } else if (mock.arm !== undefined && action.kind !== 'split') {
     refuse('arm', `Only a \`split\` has arms to pin, and \`${id}\` is none.`);
   } else if (mock.arm !== undefined && action.kind === 'split') {
     const arms = action.steps.filter((arm) => !arm.disabled).map((arm) => arm.id);
     if (arms.includes(mock.arm)) return;
     const message = `Expected an arm of \`${id}\` that is enabled (${either(arms)}), but found \`${mock.arm}\`.`;
-    report({ code: 'unknown-step', at: below(place, 'arm'), message, ...didYouMean(mock.arm, arms) });
+    report({ code: 'unknown-step', at: childPlace(place, 'arm'), message, ...didYouMean(mock.arm, arms) });
   }
 }
 
-function checkExpectation(expect: Expectation, place: Place, find: StepFinder, report: Report): void {
+function checkExpectation(expect: Expectation, place: Place, find: StepFinder, report: Reporter): void {
   const { status, error, output, calls = {} } = expect;
   const refuse = (at: Place, message: string): void => report({ code: 'invalid-test', at, message });
   const findStep = (address: string, at: Place): void => {
@@ -95,22 +105,22 @@ function checkExpectation(expect: Expectation, place: Place, find: StepFinder, r
     if (step && isModelStep(step)) refuse(at, `\`${address}\` is a model, which only \`mocks\` and \`told\` can name.`);
   };
   for (const key of ['ran', 'skipped', 'order'] as const) {
-    expect[key]?.forEach((address, index) => void findStep(address, below(place, key, index)));
+    expect[key]?.forEach((address, index) => void findStep(address, childPlace(place, key, index)));
   }
-  if (typeof error === 'object' && error.step !== undefined) findStep(error.step, below(place, 'error', 'step'));
+  if (typeof error === 'object' && error.step !== undefined) findStep(error.step, childPlace(place, 'error', 'step'));
   for (const address of Object.keys(expect.told ?? {})) {
-    const at = keyOf(below(place, 'told', address));
+    const at = keyPlace(childPlace(place, 'told', address));
     const step = find(address, at);
     if (step && !isModelStep(step)) refuse(at, `\`${address}\` is no model. Name \`model\` or \`STEP/model\`.`);
   }
   for (const address of Object.keys(calls)) {
-    const at = keyOf(below(place, 'calls', address));
+    const at = keyPlace(childPlace(place, 'calls', address));
     const kind = find(address, at)?.action.kind;
     if (kind && kind !== 'call') refuse(at, `\`${address}\` calls nothing, so it has no arguments.`);
   }
   if (error !== undefined && (status === 'completed' || status === 'waiting')) {
-    refuse(keyOf(below(place, 'error')), `A run that is ${status} has no error.`);
+    refuse(keyPlace(childPlace(place, 'error')), `A run that is ${status} has no error.`);
   } else if (output !== undefined && (error !== undefined || (status ?? 'completed') !== 'completed')) {
-    refuse(keyOf(below(place, 'output')), 'Only a run that completes has an output.');
+    refuse(keyPlace(childPlace(place, 'output')), 'Only a run that completes has an output.');
   }
 }

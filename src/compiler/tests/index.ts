@@ -1,12 +1,12 @@
 import type { TestCase } from '../../plan/format/test.ts';
 import { suggest } from '../../plan/suggest.ts';
-import { below, type Report } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
+import { childPlace, type Reporter } from '../diagnostics/finding.ts';
+import type { DraftPlan } from '../draft.ts';
+import { DependencyTracker } from '../incremental/tracker.ts';
 import type { DefinitionFile, Discovery } from '../parse/discover.ts';
 import type { CatalogReader } from '../parse/reader.ts';
 import { checkShape } from '../parse/shape.ts';
-import { Reuse } from '../reuse/reuse.ts';
-import { checkCase } from './case.ts';
+import { checkTestCase } from './case.ts';
 
 /** A NAME.test.yaml file. Tests are no part of the plan, so they never change a release. */
 export interface TestFile extends DefinitionFile {
@@ -14,11 +14,11 @@ export interface TestFile extends DefinitionFile {
 }
 
 export function readTests(
-  draft: Draft,
+  draft: DraftPlan,
   discovery: Discovery,
   reader: CatalogReader,
-  report: Report,
-  reuse = new Reuse(),
+  report: Reporter,
+  reuse = new DependencyTracker(),
 ): TestFile[] {
   return discovery.tests.map((found) => {
     const cases = reuse.keep(`tests ${found.file}`, () => readCases(found, draft, reader, report));
@@ -29,9 +29,9 @@ export function readTests(
 
 function readCases(
   { kind, name, file }: DefinitionFile,
-  draft: Draft,
+  draft: DraftPlan,
   reader: CatalogReader,
-  report: Report,
+  report: Reporter,
 ): TestCase[] {
   const parsed = reader.parse(file);
   const cases = (parsed?.value != null && checkShape('test', file, parsed, report)) || [];
@@ -41,7 +41,7 @@ function readCases(
   for (const [index, test] of cases.entries()) {
     if (!test) continue;
     const place = { file, path: [index] };
-    if (target) checkCase(test, place, target, draft, report);
+    if (target) checkTestCase(test, place, target, draft, report);
     const first = names.get(test.name);
     if (first === undefined) {
       names.set(test.name, index);
@@ -49,12 +49,12 @@ function readCases(
     }
     const related = [{ at: { file, path: [first, 'name'] }, message: 'It is here.' }];
     const message = 'Another test in this file has the same name.';
-    report({ code: 'invalid-test', at: below(place, 'name'), message, related });
+    report({ code: 'invalid-test', at: childPlace(place, 'name'), message, related });
   }
   return cases as TestCase[];
 }
 
-function reportOrphan({ kind, name, file }: DefinitionFile, { definitions }: Discovery, report: Report): void {
+function reportOrphan({ kind, name, file }: DefinitionFile, { definitions }: Discovery, report: Reporter): void {
   const near = suggest(
     name,
     definitions.map((other) => other.name),

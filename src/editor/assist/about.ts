@@ -1,7 +1,7 @@
 // What a hover or a completion says of something, as Markdown. What the catalog's authors wrote stays text.
 import type { MarkupContent } from 'vscode-languageserver';
 import type { Typing } from '../../compiler/check/index.ts';
-import { fenced, inertMarkdown } from '../../compiler/diagnostics/inert.ts';
+import { escapeMarkdownProse, fencedCodeBlock } from '../../compiler/diagnostics/escape.ts';
 import type { Builtin } from '../../expr/functions/builtin.ts';
 import type { Definition } from '../../plan/definition.ts';
 import { annotationOf, objectOf, showType, type Type } from '../../types/index.ts';
@@ -10,8 +10,8 @@ const MOST_FIELDS = 30;
 const SHOWN_KEYWORDS = ['default', 'format', 'pattern', 'minimum', 'maximum', 'minLength', 'maxLength', 'x-sensitive'];
 
 export function about(code: string | undefined, ...prose: (string | undefined)[]): MarkupContent {
-  const paragraphs = prose.flatMap((text) => (text ? text.trim().split('\n').map(inertMarkdown).join('\n') : []));
-  return { kind: 'markdown', value: [...(code ? [fenced('ts', code)] : []), ...paragraphs].join('\n\n') };
+  const paragraphs = prose.flatMap((text) => (text ? text.trim().split('\n').map(escapeMarkdownProse).join('\n') : []));
+  return { kind: 'markdown', value: [...(code ? [fencedCodeBlock('ts', code)] : []), ...paragraphs].join('\n\n') };
 }
 
 export function aboutValue(name: string, type: Type): MarkupContent {

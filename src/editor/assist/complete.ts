@@ -1,7 +1,7 @@
 import { type CompletionItem, CompletionItemTag, CompletionItemKind as Kinds } from 'vscode-languageserver';
 import { stringify } from 'yaml';
-import type { Location } from '../../compiler/diagnostics/diagnostic.ts';
-import { BESIDE, STEP_KINDS, UNDER } from '../../compiler/lower/placement.ts';
+import type { SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
+import { REQUIRED_PARENT_KEY, REQUIRED_SIBLING_KEYS, STEP_KINDS } from '../../compiler/lower/placement.ts';
 import { isObject } from '../../expr/value.ts';
 import { type RawStep, StepFormat } from '../../plan/format/step.ts';
 import { literalOf, membersOf } from '../../types/index.ts';
@@ -15,7 +15,7 @@ import { type Slot, slotAt } from './slot.ts';
 import { typedInText, typedInValue } from './typed.ts';
 import { isData, type Path, type Subject, View } from './view.ts';
 
-export type Completion = CompletionItem & { replaces: Location; newText: string };
+export type Completion = CompletionItem & { replaces: SourceLocation; newText: string };
 
 export async function complete(subject: Subject): Promise<Completion[]> {
   const offers = await offersAt(subject);
@@ -107,5 +107,8 @@ function fitsStep(key: keyof RawStep, path: Path, present: string[]): boolean {
   const under = path.findLast((segment) => typeof segment === 'string');
   if (key === 'id') return typeof path.at(-1) === 'number';
   if (STEP_KINDS.some((kind) => kind === key)) return !STEP_KINDS.some((kind) => present.includes(kind));
-  return (BESIDE[key]?.some((other) => present.includes(other)) ?? true) && (UNDER[key] ?? under) === under;
+  return (
+    (REQUIRED_SIBLING_KEYS[key]?.some((other) => present.includes(other)) ?? true) &&
+    (REQUIRED_PARENT_KEY[key] ?? under) === under
+  );
 }

@@ -1,5 +1,5 @@
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
-import type { Location } from '../../compiler/diagnostics/diagnostic.ts';
+import type { SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
 import { FUNCTIONS, isReceiver, METHODS } from '../../expr/functions/table.ts';
 import { showBriefly } from '../../expr/show.ts';
 import type { Expr } from '../../expr/tree.ts';
@@ -13,7 +13,7 @@ import type { View } from './view.ts';
 type Span = [number, number];
 
 /** The names, steps, fields and functions in a file's expressions. */
-export function expressionMentions(view: View, isWanted: (at: Location, text: string) => boolean): Mention[] {
+export function expressionMentions(view: View, isWanted: (at: SourceLocation, text: string) => boolean): Mention[] {
   const { origins } = view.compilation;
   const trace = traceOf(view);
   return [...trace].flatMap(([expr, { type }]) => {

@@ -1,4 +1,4 @@
-import { Lines } from '../../compiler/diagnostics/lines.ts';
+import { LineIndex } from '../../compiler/diagnostics/lines.ts';
 import { parseYaml } from '../../compiler/parse/yaml.ts';
 
 const MOST_LINES = 6;
@@ -11,7 +11,7 @@ export function mend(text: string, kept?: number): string | undefined {
     const { value, problems } = parseYaml(attempt);
     if (value !== undefined || !problems[0]) return attempt;
     // What is left open is found only on a later line.
-    const found = new Lines(attempt).positionOf(problems[0].range).line - 1;
+    const found = new LineIndex(attempt).positionOf(problems[0].range).line - 1;
     const culprit = lines.findLastIndex((line, at) => at <= found && at !== kept && line.trim() !== '');
     if (culprit < 0) break;
     lines[culprit] = '';

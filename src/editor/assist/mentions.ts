@@ -1,7 +1,7 @@
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
-import type { Location } from '../../compiler/diagnostics/diagnostic.ts';
-import { keyOf, type Place } from '../../compiler/diagnostics/finding.ts';
-import { Lines } from '../../compiler/diagnostics/lines.ts';
+import type { SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
+import { keyPlace, type Place } from '../../compiler/diagnostics/finding.ts';
+import { LineIndex } from '../../compiler/diagnostics/lines.ts';
 import { about } from './about.ts';
 import { expressionMentions } from './expression-mentions.ts';
 import type { Named } from './named.ts';
@@ -12,12 +12,12 @@ import { covers, type Subject, View } from './view.ts';
 
 /** A name where it is written, with what it stands for. */
 export interface Mention extends Named {
-  at: Location;
+  at: SourceLocation;
 }
 
 /** The mentions in a file, and in the texts that it takes in, that pass a test of their place and their text. */
-export function mentionsIn(view: View, isWanted: (at: Location, text: string) => boolean): Mention[] {
-  const lines = new Lines(view.text);
+export function mentionsIn(view: View, isWanted: (at: SourceLocation, text: string) => boolean): Mention[] {
+  const lines = new LineIndex(view.text);
   const inYaml = scalarsIn(view.text).flatMap((written): Mention[] => {
     const [start, end] = written.node.range;
     const at = { file: view.file, ...lines.positionOf([start, end]) };
@@ -37,7 +37,7 @@ function meaningOf(view: View, { text, path, isKey }: Written): Named | undefine
   const slot = slotAt(view, path);
   const name = text.normalize('NFC');
   const find = (names: Named[]): Named | undefined => names.find((one) => one.name === text || one.name === name);
-  const own: Place = keyOf({ file: view.file, path: [...path, text] });
+  const own: Place = keyPlace({ file: view.file, path: [...path, text] });
   if (isKey) {
     const found = find(namesOfKey(view, slot, text)) ?? find(namesDeclared(view, slot, text));
     if (found) return found;

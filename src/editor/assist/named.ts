@@ -1,7 +1,7 @@
 // The things in a catalog that have names, each with where it is declared.
 import { CompletionItemKind as Kinds, type MarkupContent } from 'vscode-languageserver';
 import type { Compilation } from '../../compiler/compile.ts';
-import { below, keyOf, type Place } from '../../compiler/diagnostics/finding.ts';
+import { childPlace, keyPlace, type Place } from '../../compiler/diagnostics/finding.ts';
 import { showBriefly } from '../../expr/show.ts';
 import { isObject, type JsonObject } from '../../expr/value.ts';
 import { stepsById } from '../../plan/address.ts';
@@ -46,7 +46,7 @@ export function stepsOf({ origins }: Compilation, definition: Definition, prefix
     .map((step) => {
       const { id, action } = step;
       const detail = action.kind === 'call' ? `${action.target.kind} ${action.target.name}` : action.kind;
-      const target = below(placeOf(step), 'id');
+      const target = childPlace(placeOf(step), 'id');
       return { name: prefix + id, kind: Kinds.Reference, target, detail, about: () => about(`step ${id}: ${detail}`) };
     });
 }
@@ -59,7 +59,7 @@ function settingsOf<T>(
   return Object.entries(all).map(([name, one]) => ({
     name,
     kind: Kinds.Variable,
-    target: keyOf({ file: SETTINGS_FILE, path: [key, name] }),
+    target: keyPlace({ file: SETTINGS_FILE, path: [key, name] }),
     about: () => describe(name, one),
   }));
 }
@@ -100,8 +100,8 @@ export function fieldsOf({ origins }: Compilation, type: Type): (Named & { type:
       const holder = schemas
         .filter(isObject)
         .find(({ properties }) => isObject(properties) && Object.hasOwn(properties, name));
-      const place = holder && origins.ofPart(root as JsonObject, holder);
-      if (place) return keyOf(below(place, 'properties', name));
+      const place = holder && origins.ofSubschema(root as JsonObject, holder);
+      if (place) return keyPlace(childPlace(place, 'properties', name));
     }
     return undefined;
   };

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
-import { orMiss } from '../../compiler/cache/store.ts';
+import { tryOrUndefined } from '../../compiler/incremental/store.ts';
 import { keysOf } from '../../schema/pointer.ts';
 import { resolveFrom } from '../../source/paths.ts';
 import type { Named } from './named.ts';
@@ -26,7 +26,7 @@ export function filesFor({ file, tree }: View, { role }: Slot, written: string):
   const folder = resolveFrom(file, prefix);
   if (folder === undefined) return [];
   const entries = new Map<string, Named>();
-  for (const path of orMiss(() => tree.list(folder)) ?? []) {
+  for (const path of tryOrUndefined(() => tree.list(folder)) ?? []) {
     const [first = '', inner] = posix.relative(`/${folder}`, `/${path}`).split('/');
     if (first.startsWith('.') || path === file) continue;
     const entry = inner ? { kind: Kinds.Folder } : { kind: Kinds.File, target: { file: path, path: [] } };
@@ -36,7 +36,7 @@ export function filesFor({ file, tree }: View, { role }: Slot, written: string):
 }
 
 function partOfSchema(from: string, written: string): Named[] {
-  const [address = '', pointer = ''] = written.split('#').map((part) => orMiss(() => decodeURIComponent(part)));
+  const [address = '', pointer = ''] = written.split('#').map((part) => tryOrUndefined(() => decodeURIComponent(part)));
   const file = address === '' ? from : resolveFrom(from, address);
   return file === undefined ? [] : [{ name: written, kind: Kinds.File, target: { file, path: keysOf(pointer) } }];
 }

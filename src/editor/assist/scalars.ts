@@ -1,5 +1,5 @@
 import { isMap, isScalar, isSeq, type Scalar } from 'yaml';
-import { isMerge, keyName, readDocument } from '../../compiler/parse/document.ts';
+import { isMergeKey, keyName, parseYamlDocument } from '../../compiler/parse/document.ts';
 import type { Path } from './view.ts';
 
 /** A key or a value, where it is written. A key's path is that of its mapping. */
@@ -19,10 +19,10 @@ export function scalarsIn(text: string): Written[] {
     for (const pair of isMap(node) ? node.items : []) {
       const name = keyName(pair.key);
       if (name === undefined) continue;
-      if (!isMerge(pair)) visit(pair.key, path, true);
-      visit(pair.value, isMerge(pair) ? path : [...path, name]);
+      if (!isMergeKey(pair)) visit(pair.key, path, true);
+      visit(pair.value, isMergeKey(pair) ? path : [...path, name]);
     }
   };
-  visit(readDocument(text).contents, []);
+  visit(parseYamlDocument(text).contents, []);
   return found;
 }

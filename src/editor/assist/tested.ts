@@ -1,6 +1,6 @@
 // What a test can name in the definition that it is for.
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
-import { below } from '../../compiler/diagnostics/finding.ts';
+import { childPlace } from '../../compiler/diagnostics/finding.ts';
 import { calleeOf, modelStepsOf, stepAt } from '../../plan/address.ts';
 import { callableStepsOf } from '../../plan/agent.ts';
 import type { Ref } from '../../plan/reference.ts';
@@ -25,7 +25,7 @@ export function addressesOf(view: View, written: string, withModels = false): Na
     name: prefix + id,
     kind: Kinds.Reference,
     detail: `model ${action.model}`,
-    target: below(compilation.origins.of(action), 'model'),
+    target: childPlace(compilation.origins.of(action), 'model'),
   }));
   return [...stepsOf(compilation, definition, prefix), ...models];
 }
@@ -35,7 +35,7 @@ export function armsAt(view: View, address: string): Named[] {
   return (action?.kind === 'split' ? action.steps : []).map((arm) => ({
     name: arm.id,
     kind: Kinds.Reference,
-    target: below(view.compilation.origins.of(arm), 'id'),
+    target: childPlace(view.compilation.origins.of(arm), 'id'),
   }));
 }
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Compilation } from '../../compiler/compile.ts';
-import type { Location } from '../../compiler/diagnostics/diagnostic.ts';
+import type { SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
 import type { Place } from '../../compiler/diagnostics/finding.ts';
 import { PLAIN_TEXT } from '../../compiler/diagnostics/locate.ts';
 import { parseYaml } from '../../compiler/parse/yaml.ts';
@@ -13,7 +13,7 @@ import type { SourceTree } from '../../source/tree.ts';
 import { mend } from './mend.ts';
 
 export type Path = Place['path'];
-export type Cursor = Pick<Location, 'line' | 'column'>;
+export type Cursor = Pick<SourceLocation, 'line' | 'column'>;
 
 /** What a request is about: a place in a file of a catalog. */
 export interface Subject {
@@ -89,7 +89,7 @@ export class View {
     return typeof text === 'string' ? new View(file, text, this.compilation, this.tree) : undefined;
   }
 
-  locate(place: Place): Location {
+  locate(place: Place): SourceLocation {
     if (place.path.length === 0) return { file: place.file, line: 1, column: 1, length: 0 };
     return this.compilation.locations.of(place).location;
   }
@@ -99,7 +99,7 @@ export function isData(file: string): boolean {
   return /\.(ya?ml|json)$/i.test(file);
 }
 
-export function covers(at: Location, { file, cursor }: Subject): boolean {
+export function covers(at: SourceLocation, { file, cursor }: Subject): boolean {
   return (
     at.file === file && at.line === cursor.line && at.column <= cursor.column && cursor.column <= at.column + at.length
   );

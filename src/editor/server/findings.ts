@@ -1,7 +1,7 @@
 import * as lsp from 'vscode-languageserver';
-import type { Diagnostic, Location } from '../../compiler/diagnostics/diagnostic.ts';
+import type { Diagnostic, SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
 
-type Placer = (location: Location) => lsp.Location;
+type Placer = (location: SourceLocation) => lsp.Location;
 
 export function toProtocol(diagnostic: Diagnostic, place: Placer): lsp.Diagnostic {
   const { code, severity, message, hint, related } = diagnostic;

@@ -3,9 +3,9 @@ import { pathToFileURL } from 'node:url';
 import type * as lsp from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import { type Compilation, compile } from '../../compiler/compile.ts';
-import type { Location } from '../../compiler/diagnostics/diagnostic.ts';
+import type { SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
 import { readText } from '../../compiler/parse/text.ts';
-import { Memory } from '../../compiler/reuse/memory.ts';
+import { IncrementalCache } from '../../compiler/reuse/memory.ts';
 import { withChanges } from '../../source/changes.ts';
 import { diskPathOf } from '../../source/mounts.ts';
 import { isInside } from '../../source/paths.ts';
@@ -29,7 +29,7 @@ interface Version {
 
 /** One catalog as the editor has it: the files on disk, under those that are open. */
 export class OpenCatalog {
-  readonly #memory = new Memory();
+  readonly #memory = new IncrementalCache();
   readonly #disk: WatchedFolder;
   #version: Version | undefined;
   /** By path in the catalog, as of the latest version. */
@@ -73,7 +73,7 @@ export class OpenCatalog {
   }
 
   /** A location as the editor counts it. The compiler drops a byte order mark, which an open file may still have. */
-  readonly place = ({ file, line, column, length }: Location): lsp.Location => {
+  readonly place = ({ file, line, column, length }: SourceLocation): lsp.Location => {
     const uri = this.#buffers.get(file)?.uri ?? pathToFileURL(diskPathOf(this.root, file)).href;
     const start = { line: line - 1, character: column - 1 + this.#marginOf(file, line - 1) };
     return { uri, range: { start, end: { line: start.line, character: start.character + length } } };

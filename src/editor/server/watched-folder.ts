@@ -1,5 +1,5 @@
 import { type FSWatcher, watch } from 'node:fs';
-import { folderTree } from '../../source/folder.ts';
+import { folderTree } from '../../source/folder-tree.ts';
 import type { SourceTree } from '../../source/tree.ts';
 
 /**

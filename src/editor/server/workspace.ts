@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type * as lsp from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import { orMiss } from '../../compiler/cache/store.ts';
+import { tryOrUndefined } from '../../compiler/incremental/store.ts';
 import { addToGroup } from '../../plan/collections.ts';
 import { isInside } from '../../source/paths.ts';
 import { findCatalog } from '../../source/root.ts';
@@ -12,8 +12,8 @@ import { OpenCatalog } from './open-catalog.ts';
 const AFTER_EDIT = 1;
 const AFTER_DISK_CHANGE = 40;
 
-const pathOf = (uri: string): string | undefined => orMiss(() => fileURLToPath(uri));
-const rootAround = (folder: string): string | undefined => orMiss(() => findCatalog(folder));
+const pathOf = (uri: string): string | undefined => tryOrUndefined(() => fileURLToPath(uri));
+const rootAround = (folder: string): string | undefined => tryOrUndefined(() => findCatalog(folder));
 
 /** The catalogs around the editor's folders and open files. It keeps the editor's findings in step with them. */
 export class Workspace {

@@ -1,11 +1,12 @@
 // The entry of lib/gate.js. A process of its own neither holds up a server's requests nor leaves it a compiler's memory.
-import { compileCached } from '../../compiler/cache/compile.ts';
+
 import type { Compilation } from '../../compiler/compile.ts';
 import { writeRelease } from '../../compiler/emit/index.ts';
-import { summaryOf } from '../../compiler/report/index.ts';
+import { compileCached } from '../../compiler/incremental/disk-cache.ts';
+import { summarizeValidation } from '../../compiler/report/index.ts';
 import { pluralize } from '../../plan/wording.ts';
-import { folderTree } from '../../source/folder.ts';
-import { gitTree } from '../../source/git.ts';
+import { folderTree } from '../../source/folder-tree.ts';
+import { gitTree } from '../../source/git-tree.ts';
 import { cleanCommit } from '../../source/repository.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
@@ -26,7 +27,7 @@ async function judge({ root, commit, out, secrets }: Order): Promise<Judgement> 
   const { compilation } = await compileCached(tree);
   const errors = compilation.diagnostics.filter(({ severity }) => severity === 'error');
   if (!compilation.ok)
-    return refusal(summaryOf(compilation) + (commit === null ? '' : packageAdvice(compilation)), errors);
+    return refusal(summarizeValidation(compilation) + (commit === null ? '' : packageAdvice(compilation)), errors);
   const stale = commit && (await stalePackage(compilation, tree.directory, commit));
   if (stale) return refusal(stale);
   const failed = commit === null ? undefined : await test(tree, compilation, secrets);

@@ -2,7 +2,7 @@ import { join, relative, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { watch } from 'chokidar';
 import { printMessage } from '../../commands/render/terminal.ts';
-import { isInside, isUnlisted } from '../../source/paths.ts';
+import { isIgnoredFolder, isInside } from '../../source/paths.ts';
 import type { Feed } from './feed.ts';
 import type { Rollout } from './rollout.ts';
 
@@ -14,7 +14,7 @@ export async function watchTree(rollout: Rollout): Promise<Feed> {
   const { root, signal, served } = rollout;
   const outputs = [served.store.state, join(root, '.tenon'), join(root, 'dist')];
   const ignored = (path: string): boolean =>
-    relative(root, path).split(sep).some(isUnlisted) || outputs.some((output) => isInside(output, path));
+    relative(root, path).split(sep).some(isIgnoredFolder) || outputs.some((output) => isInside(output, path));
   const watcher = watch(root, { ignored, ignoreInitial: true });
   let isStale = false;
   watcher.on('all', () => {

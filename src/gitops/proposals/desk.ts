@@ -1,4 +1,4 @@
-import { Memory } from '../../compiler/reuse/memory.ts';
+import { IncrementalCache } from '../../compiler/reuse/memory.ts';
 import {
   BRANCH_PREFIX,
   type Proposal,
@@ -9,8 +9,8 @@ import {
 import type { Ref } from '../../plan/reference.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { Refusal } from '../../runtime/refusal.ts';
-import { commitToNewBranch, isBranchName, tipOf, writeCommit } from '../../source/commit.ts';
-import { type GitTree, gitTree } from '../../source/git.ts';
+import { branchTip, commitToNewBranch, isBranchName, writeCommit } from '../../source/commit.ts';
+import { type GitTree, gitTree } from '../../source/git-tree.ts';
 import { resolveCommit, uncommittedFiles } from '../../source/repository.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import { YamlFiles } from '../../yaml-edit/files.ts';
@@ -22,7 +22,7 @@ export type Draft = Pick<Proposal, 'base' | 'edits'>;
 
 /** Proposals are made on HEAD and not on the working tree, so that a branch holds just the change that was shown. */
 export class ProposalDesk {
-  readonly #memory = new Memory();
+  readonly #memory = new IncrementalCache();
   #tree: GitTree | undefined;
 
   constructor(private readonly root: string) {}
@@ -81,7 +81,7 @@ export class ProposalDesk {
     name: string,
     author: string,
   ): Promise<string | undefined> {
-    const tip = await tipOf(this.root, name);
+    const tip = await branchTip(this.root, name);
     if (tip?.parent !== parent) return undefined;
     const { changes, rejected } = applyEdits(await gitTree(this.root, parent), edits);
     if (rejected.length > 0) return undefined;

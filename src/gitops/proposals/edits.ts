@@ -1,4 +1,4 @@
-import { discover } from '../../compiler/parse/discover.ts';
+import { discoverFiles } from '../../compiler/parse/discover.ts';
 import { canonical } from '../../expr/value.ts';
 import type { Edit, EditableVariable, FieldEdit, OrderEdit, Preview } from '../../plan/proposal.ts';
 import type { Ref } from '../../plan/reference.ts';
@@ -16,7 +16,7 @@ import { asYaml, editableFields, idOf, typedValue, type WrittenStep, writtenStep
 const AFTER: Record<string, string[]> = { enabled: ['id'], if: ['enabled', 'id'], weight: ['id'] };
 
 export function fileFinder(tree: SourceTree): (definition: Ref) => string | undefined {
-  const { definitions } = discover(tree, () => {});
+  const { definitions } = discoverFiles(tree, () => {});
   return ({ kind, name }) => definitions.find((one) => one.kind === kind && one.name === name.normalize('NFC'))?.file;
 }
 

@@ -1,7 +1,7 @@
 import type { Diagnostic } from '../../compiler/diagnostics/diagnostic.ts';
-import { readDocument } from '../../compiler/parse/document.ts';
+import { parseYamlDocument } from '../../compiler/parse/document.ts';
 import { parseYaml } from '../../compiler/parse/yaml.ts';
-import type { Memory } from '../../compiler/reuse/memory.ts';
+import type { IncrementalCache } from '../../compiler/reuse/memory.ts';
 import type { Edit, Preview, ProposalDiagnostic } from '../../plan/proposal.ts';
 import { compareSides, compileSides } from '../../review/diff/index.ts';
 import { outlineOf, verdictOf } from '../../review/diff/render/outline.ts';
@@ -17,7 +17,7 @@ export interface Proposed {
 }
 
 /** What `validate` and `diff` would say of a catalog with these edits. */
-export async function propose(base: SourceTree, edits: Edit[], memory: Memory): Promise<Proposed> {
+export async function propose(base: SourceTree, edits: Edit[], memory: IncrementalCache): Promise<Proposed> {
   const { changes, rejected, merged } = applyEdits(base, edits);
   const sides = await compileSides(base, withChanges(base, changes), memory);
   const report = compareSides(sides);
@@ -39,7 +39,7 @@ export async function propose(base: SourceTree, edits: Edit[], memory: Memory): 
 
 function stepLocator(source: string): (diagnostic: Diagnostic) => string | undefined {
   const text = source.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
-  const steps = writtenSteps(itemOf(parseYaml(text).value ?? null, readDocument(text).contents ?? undefined));
+  const steps = writtenSteps(itemOf(parseYaml(text).value ?? null, parseYamlDocument(text).contents ?? undefined));
   const lineStarts = [...text.matchAll(/^|(?<=\n)/g)].map(({ index }) => index);
   return ({ line, column }) => {
     const offset = (lineStarts[line - 1] ?? 0) + column - 1;

@@ -1,6 +1,6 @@
-import { CacheStore } from '../../compiler/cache/store.ts';
-import { StoredValues } from '../../compiler/cache/values.ts';
 import { type Compilation, compile } from '../../compiler/compile.ts';
+import { StoredParseCache } from '../../compiler/incremental/parse-cache.ts';
+import { CacheStore } from '../../compiler/incremental/store.ts';
 import { byCodeUnit, type JsonObject } from '../../expr/value.ts';
 import { definitionsNamedBy } from '../../plan/call-graph.ts';
 import type { Definition } from '../../plan/definition.ts';
@@ -32,7 +32,7 @@ export async function materialOf(
   const narrowed = { ...base, list: (folder: string) => base.list(folder).filter((file) => !hidden.has(file)) };
   const { texts, code } = await compile(narrowed, {
     lock: false,
-    values: new StoredValues(CacheStore.open(tree.directory)),
+    values: new StoredParseCache(CacheStore.open(tree.directory)),
   });
 
   const local = [...code.modules.values()].filter(({ npm }) => !npm);

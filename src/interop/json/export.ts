@@ -1,4 +1,4 @@
-import { contentOf } from '../../compiler/code/content.ts';
+import { normalizeAndHash } from '../../compiler/code/content.ts';
 import type { Compilation } from '../../compiler/compile.ts';
 import { originOf, packOf } from '../../compiler/packs/pack.ts';
 import { parseYaml } from '../../compiler/parse/yaml.ts';
@@ -50,7 +50,7 @@ export async function exportJson(
       packs: needed.map((one) => one.name),
     },
     settings: carriedSettings(definitions, used, written, catalog),
-    files: encodeFiles(own.map((path) => [path, contentOf(tree.read(path) as Buffer).bytes])),
+    files: encodeFiles(own.map((path) => [path, normalizeAndHash(tree.read(path) as Buffer).bytes])),
   };
   const text = jsonText(exported);
   if (Buffer.byteLength(text) > MAX_BYTES) refuse('with its files it is over the 32 MiB that an import reads');

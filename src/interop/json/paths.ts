@@ -1,7 +1,7 @@
-import { PARENT } from '../../source/mounts.ts';
+import { PARENT_SEGMENT } from '../../source/mounts.ts';
 
 const UNPORTABLE = /[\\:*?"<>|\p{Cc}\p{Cf}]|[. ]$|^git~\d/iu;
-const OWNED_FOLDER = new RegExp(`^(dist|${PARENT})/|(^|/)node_modules(/|$)`, 'i');
+const OWNED_FOLDER = new RegExp(`^(dist|${PARENT_SEGMENT})/|(^|/)node_modules(/|$)`, 'i');
 const OWNED_FILE =
   /^(tenon\.(ya?ml|lock|packs\.json|d\.ts)|package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-[\w-]+\.yaml|(docs\/)?CODEOWNERS)$/i;
 

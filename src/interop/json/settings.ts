@@ -1,5 +1,5 @@
 import type { Compilation } from '../../compiler/compile.ts';
-import { patternOf } from '../../compiler/lower/policies.ts';
+import { globToPattern } from '../../compiler/lower/policies.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import type { Definition, Tool } from '../../plan/definition.ts';
 import { expressionsIn, varsRead } from '../../plan/expressions.ts';
@@ -62,7 +62,7 @@ function narrowed(raw: JsonObject, policy: Policy, tools: Tool[]): JsonObject {
   const whole = { ...raw, ...(policy.reason !== undefined && { reason: policy.reason }) };
   const names = tools.map(({ name }) => name);
   const written = policy.tools?.written ?? [];
-  const matching = written.filter((glob) => names.some((name) => new RegExp(patternOf(glob)).test(name)));
+  const matching = written.filter((glob) => names.some((name) => new RegExp(globToPattern(glob)).test(name)));
   const direct = tools.filter((tool) => policyCovers({ ...policy, successors: [] }, tool));
   const isOrphan = ({ name }: Tool): boolean =>
     policy.successors.includes(name) && !direct.some(({ deprecated }) => deprecated?.use === name);

@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import type { Draft } from '../../compiler/draft.ts';
+import type { DraftPlan } from '../../compiler/draft.ts';
 import { byCodeUnit, isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { caseFoldName } from '../../plan/format/names.ts';
@@ -24,7 +24,7 @@ export interface Standing {
   stated: AdvertisedTool;
 }
 
-export function standingTools(tree: SourceTree, draft: Draft, server: string, offered: ServerTool[]): Standing[] {
+export function standingTools(tree: SourceTree, draft: DraftPlan, server: string, offered: ServerTool[]): Standing[] {
   const byName = new Map(offered.map((one) => [one.name, one]));
   return draft.plan.definitions().flatMap((tool): Standing | [] => {
     if (tool.kind !== 'tool' || tool.implementation.via !== 'mcp' || tool.implementation.server !== server) return [];
@@ -45,7 +45,7 @@ export function localNames(offered: ServerTool[], prefix: string): (tool: Server
 }
 
 export function newTools(
-  draft: Draft,
+  draft: DraftPlan,
   server: string,
   tools: ServerTool[],
   nameOf: (tool: ServerTool) => string,

@@ -12,7 +12,7 @@ const DISPENSABLE = /^(examples?|default|info|x-.*|(exclusiveM|m)(in|ax)imum)$/;
 export function parseFile(path: string, text: string, omissions: Omission[]): Json {
   const json = asJson(text);
   if (json !== undefined) return json;
-  const { value, problems, damaged } = parseYaml(text);
+  const { value, problems, invalidPaths: damaged } = parseYaml(text);
   const fatal = problems.find(({ code }) => value === undefined || code !== 'ambiguous-yaml');
   if (fatal) refuseProblem(path, text, fatal);
   // Other people's documents are full of values such as 9223372036854775807 and 007, which a catalog would refuse.

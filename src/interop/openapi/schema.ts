@@ -1,7 +1,7 @@
 // An OpenAPI schema, of either version, as JSON Schema that passes the gate.
-import { checkForm } from '../../compiler/schema/forms.ts';
-import { fieldMeant } from '../../compiler/schema/near-miss.ts';
-import { Site } from '../../compiler/schema/site.ts';
+import { checkKeywordValue } from '../../compiler/schema/keyword-values.ts';
+import { SchemaNode } from '../../compiler/schema/node.ts';
+import { suggestField } from '../../compiler/schema/suggestions.ts';
 import { isObject, type Json, type JsonObject, type Value } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { ASSERTIONS, type Form, mapSubschemas } from '../../schema/keywords.ts';
@@ -76,7 +76,7 @@ function isSound(key: string, form: Form, value: Json, { omit }: Conversion): bo
   // No value can pass such a bound, so nothing is lost.
   if (inexact(value) && key !== 'const') return false;
   let mistake = [value].flat().some(inexact) ? 'It has a number that is too large to hold exactly.' : undefined;
-  checkForm(key, form, new Site(value, { file: '', path: [] }), ({ message }) => {
+  checkKeywordValue(key, form, new SchemaNode(value, { file: '', path: [] }), ({ message }) => {
     mistake ??= message;
   });
   if (form === 'schema' && Array.isArray(value)) mistake ??= 'It must be one schema, but is a list.';
@@ -99,7 +99,7 @@ function asBaseOf(heir: JsonObject, member: Schema, { document }: Conversion): S
 function declareRequired(schema: JsonObject): void {
   const required = (schema.required ?? []) as string[];
   const declared = Object.keys(schema.properties ?? {});
-  const near = required.filter((name) => !declared.includes(name) && fieldMeant(name, declared));
+  const near = required.filter((name) => !declared.includes(name) && suggestField(name, declared));
   if (near.length > 0)
     schema.properties = { ...(schema.properties as JsonObject), ...Object.fromEntries(near.map((name) => [name, {}])) };
   if (required.length === 0) delete schema.required;

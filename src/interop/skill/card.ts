@@ -14,7 +14,7 @@ export function standaloneCard(skill: Skill, { tree, origins }: Compilation & { 
   // The catalog is valid, so there is nothing to report.
   const report = (): void => {};
   const reader = new CatalogReader(tree, report);
-  const context = { origins: new Origins(), report, load: (path: string) => reader.shared(path)?.value };
+  const context = { origins: new Origins(), report, load: (path: string) => reader.parseShared(path)?.value };
   return replaceFileParts(reader.parse(file)?.value ?? {}, {
     text: (path) => reader.text(resolveFrom(file, path) as string) as string,
     schema: (value) => lowerSchema(value, { file, path: [] }, context),

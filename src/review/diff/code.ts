@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { structuredPatch } from 'diff';
-import { contentOf } from '../../compiler/code/content.ts';
+import { normalizeAndHash } from '../../compiler/code/content.ts';
 import { canonical } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { isText } from '../../source/file-set.ts';
@@ -62,7 +62,7 @@ export function withPatches(changes: Change[], { base, head }: Sides): Change[] 
 function textOf(path: string, { code, tree }: Side): string | undefined {
   const bytes = code.modules.get(path)?.bytes ?? (code.files.has(path) ? tree.read(path) : undefined);
   if (!bytes) return '';
-  return bytes.length <= LONGEST_TEXT && isText(bytes) ? contentOf(bytes).bytes.toString() : undefined;
+  return bytes.length <= LONGEST_TEXT && isText(bytes) ? normalizeAndHash(bytes).bytes.toString() : undefined;
 }
 
 /** The versions of each package by its name. A ref is scanned with what is installed now, so only its lock knows. */

@@ -1,13 +1,13 @@
-import { CacheStore } from '../../compiler/cache/store.ts';
-import { StoredValues } from '../../compiler/cache/values.ts';
 import { lockEntries } from '../../compiler/code/hashes.ts';
 import { LOCK_FILE, parseLock } from '../../compiler/code/lock-file.ts';
 import { type Compilation, type CompileOptions, compile } from '../../compiler/compile.ts';
-import { Memory } from '../../compiler/reuse/memory.ts';
+import { StoredParseCache } from '../../compiler/incremental/parse-cache.ts';
+import { CacheStore } from '../../compiler/incremental/store.ts';
+import { IncrementalCache } from '../../compiler/reuse/memory.ts';
 import type { CallGraph } from '../../plan/call-graph.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { callGraphOf } from '../../runtime/starters.ts';
-import { memoryTree } from '../../source/memory.ts';
+import { memoryTree } from '../../source/memory-tree.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
 
@@ -29,8 +29,12 @@ export interface Sides {
 }
 
 /** Compiles both versions. A file that they share is parsed, lowered and checked once. */
-export async function compileSides(baseTree: SourceTree, headTree: SourceTree, memory = new Memory()): Promise<Sides> {
-  const values = new StoredValues(CacheStore.open(headTree.directory));
+export async function compileSides(
+  baseTree: SourceTree,
+  headTree: SourceTree,
+  memory = new IncrementalCache(),
+): Promise<Sides> {
+  const values = new StoredParseCache(CacheStore.open(headTree.directory));
   const shared = { values, memory };
   const [base, head] = await Promise.all([compileSide(baseTree, shared), compileSide(headTree, shared)]);
   if (!base.exists && !head.exists)

@@ -1,5 +1,5 @@
 import { Document, isScalar, isSeq, visit } from 'yaml';
-import { readDocument } from '../../compiler/parse/document.ts';
+import { parseYamlDocument } from '../../compiler/parse/document.ts';
 import type { TestCase } from '../../plan/format/test.ts';
 
 /** Bare, these would be read as a merge, or be refused as one of YAML's traps. */
@@ -8,7 +8,7 @@ const NEEDS_QUOTES = /^<<$|\$\{\{|^\s|[^\S \n]/;
 /** A test file with one more test. Every byte that was there stays, and the new lines end as the old ones do. */
 export function appendTest(before: string, test: TestCase): string {
   const withLineEnds = (text: string): string => (before.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text);
-  const list = readDocument(before).contents;
+  const list = parseYamlDocument(before).contents;
   if (isSeq(list) && list.flow) {
     const last = list.items.at(-1);
     const at = last ? last.range[1] : list.range[0] + 1;

@@ -1,5 +1,5 @@
 import type { Compilation } from '../../compiler/compile.ts';
-import type { Finding } from '../../compiler/diagnostics/finding.ts';
+import type { RawDiagnostic } from '../../compiler/diagnostics/finding.ts';
 import { originOf } from '../../compiler/packs/pack.ts';
 import { CatalogReader } from '../../compiler/parse/reader.ts';
 import { readTests } from '../../compiler/tests/index.ts';
@@ -36,7 +36,7 @@ export async function testFileChange(
   const refuse = (cause: string): never => {
     throw new UserError(`The run cannot be saved in ${path}, so nothing was written. ${cause}`, 1);
   };
-  const report = ({ message }: Finding): void => refuse(message);
+  const report = ({ message }: RawDiagnostic): void => refuse(message);
   const reader = new CatalogReader(withChanges(tree, [change]), report);
   const discovery = { definitions: [], tests: [{ ...target, file: path }], unlisted: new Set<never>() };
   const [source] = readTests(compilation, discovery, reader, report);

@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
-import { harmless } from '../../compiler/diagnostics/frame.ts';
-import { renderDiagnostics } from '../../compiler/diagnostics/text.ts';
+import { escapeControlCharacters } from '../../compiler/diagnostics/frame.ts';
+import { renderDiagnostics } from '../../compiler/diagnostics/render.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { DefinitionCoverage } from '../coverage.ts';
 import { byFile, coverageLine, showCount, type TestReport } from '../report.ts';
@@ -12,11 +12,15 @@ export function renderText(report: TestReport, tree: SourceTree, stream: NodeJS.
   for (const [file, results] of byFile(tests)) {
     const failures = results.filter(({ status }) => status === 'failed');
     lines.push(
-      `${mark(failures.length === 0)} ${harmless(file)} (${results.length - failures.length}/${results.length})`,
+      `${mark(failures.length === 0)} ${escapeControlCharacters(file)} (${results.length - failures.length}/${results.length})`,
     );
     for (const test of failures) {
       const findings = test.failures.map((failure) => ({ ...failure, severity: 'error' as const }));
-      lines.push('', `${mark(false)} ${harmless(test.name)}`, renderDiagnostics(findings, tree, stream).trimEnd());
+      lines.push(
+        '',
+        `${mark(false)} ${escapeControlCharacters(test.name)}`,
+        renderDiagnostics(findings, tree, stream).trimEnd(),
+      );
     }
     if (failures.length > 0) lines.push('');
   }
@@ -33,7 +37,7 @@ function coveredLines({ kind, name, steps, branches, missing }: DefinitionCovera
     `${kind} ${name}: ${tallies.map(([what, tally]) => `${what} ${showCount(tally)}`).join(', ')}`,
     ...missing.map(
       ({ step, branch, file, line }) =>
-        `  ${harmless(file)}:${line}: no test ${branch ? `of \`${step ?? name}\` where ${branch}` : `runs \`${step}\``}`,
+        `  ${escapeControlCharacters(file)}:${line}: no test ${branch ? `of \`${step ?? name}\` where ${branch}` : `runs \`${step}\``}`,
     ),
   ];
 }

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { compile } from '../../../src/compiler/compile.ts';
 import { Execution } from '../../../src/engine/execution.ts';
 import { conform } from '../../../src/schema/conform.ts';
-import { memoryTree } from '../../../src/source/memory.ts';
+import { memoryTree } from '../../../src/source/memory-tree.ts';
 
 const CATALOGS = Number(process.env.FLOW_CONTRACTS ?? 600);
 const NAMES = ['a', 'b', 'k'];

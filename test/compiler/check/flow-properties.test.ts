@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { compile } from '../../../src/compiler/compile.ts';
 import { Execution } from '../../../src/engine/execution.ts';
 import { conform } from '../../../src/schema/conform.ts';
-import { memoryTree } from '../../../src/source/memory.ts';
+import { memoryTree } from '../../../src/source/memory-tree.ts';
 
 const WORKFLOWS = Number(process.env.FLOW_WORKFLOWS ?? 60);
 const flag = { type: 'boolean' };

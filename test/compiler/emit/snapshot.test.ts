@@ -5,7 +5,7 @@ import { compile } from '../../../src/compiler/compile.ts';
 import { snapshotBytes } from '../../../src/compiler/emit/snapshot.ts';
 import { readPlan } from '../../../src/plan/snapshot/read.ts';
 import { snapshotRows } from '../../../src/plan/snapshot/write.ts';
-import { memoryTree } from '../../../src/source/memory.ts';
+import { memoryTree } from '../../../src/source/memory-tree.ts';
 
 const FILES = {
   'tenon.yaml': 'vars: { limit: 1, __proto__: 2 }\nenvironments: { constructor: { limit: 3 } }',

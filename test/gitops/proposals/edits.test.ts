@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { applyEdits, variablesOf } from '../../../src/gitops/proposals/edits.ts';
-import { memoryTree } from '../../../src/source/memory.ts';
+import { memoryTree } from '../../../src/source/memory-tree.ts';
 
 const FLOW = { kind: 'workflow', name: 'w' };
 const order = (...ids) => ({ ...FLOW, order: ids });

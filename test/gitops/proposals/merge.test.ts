@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { applyEdits } from '../../../src/gitops/proposals/edits.ts';
 import { merged } from '../../../src/gitops/proposals/merge.ts';
-import { memoryTree } from '../../../src/source/memory.ts';
+import { memoryTree } from '../../../src/source/memory-tree.ts';
 
 const FLOW = { kind: 'workflow', name: 'w' };
 

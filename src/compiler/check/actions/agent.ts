@@ -7,7 +7,7 @@ import {
   judgeOf,
 } from '../../../plan/agent.ts';
 import { membersOf, orAbsent, STRING, type Type, typeOfSchema, unionOf } from '../../../types/index.ts';
-import { below } from '../../diagnostics/finding.ts';
+import { childPlace } from '../../diagnostics/finding.ts';
 import { bind, type Context } from '../context.ts';
 import { checkAsText, checkValue } from '../expressions.ts';
 import { checkFit } from '../fit.ts';
@@ -49,7 +49,7 @@ function withOwnInput(context: Context, action: AgentAction): Context {
   const { origins } = context;
   const given = checkValue(context, action.with);
   if (action.input === undefined) return bind(context, 'agent', { input: given.type });
-  const declared = below(origins.of(action), 'input');
+  const declared = childPlace(origins.of(action), 'input');
   checkFit(context, given, declaredType(action.input, 'passed', origins), {
     role: 'argument',
     owner: 'the agent',
@@ -76,7 +76,7 @@ function checkOffer(context: Context, offer: CallableStep): void {
     // The schema's conditions are about the whole, which only a run has.
     return { ...member, origin: undefined, fields: new Map(fields) };
   });
-  const declared = callee.input === undefined ? undefined : below(origins.of(callee), 'input');
+  const declared = callee.input === undefined ? undefined : childPlace(origins.of(callee), 'input');
   const owner = `the ${callee.kind} \`${callee.name}\``;
   checkFit(context, given, unionOf(expected), { role: 'argument', owner, declared });
 }

@@ -4,7 +4,7 @@ import type { Definition } from '../../../plan/definition.ts';
 import type { ActionOf } from '../../../plan/step.ts';
 import { allSteps, expressionsOf } from '../../../plan/walk.ts';
 import { objectOf, type Type } from '../../../types/index.ts';
-import { below } from '../../diagnostics/finding.ts';
+import { childPlace } from '../../diagnostics/finding.ts';
 import type { Context } from '../context.ts';
 import { checkValue } from '../expressions.ts';
 import { checkFit } from '../fit.ts';
@@ -17,7 +17,7 @@ export function checkCall(context: Context, { target, with: written }: ActionOf<
   const callee = plan.find(target);
   if (callee && !origins.isBroken(callee)) {
     const expected = written && ignoresInput(callee, context) ? NO_ARGUMENTS : typing.inputOf(target);
-    const declared = callee.input === undefined ? undefined : below(origins.of(callee), 'input');
+    const declared = callee.input === undefined ? undefined : childPlace(origins.of(callee), 'input');
     checkFit(context, given, expected, { role: 'argument', owner: `the ${callee.kind} \`${callee.name}\``, declared });
   }
   return typing.outputOf(target);
@@ -34,7 +34,7 @@ function ignoresInput(callee: Definition, { origins }: Context): boolean {
   ignores = !steps.some(({ action }) => origins.isBroken(action) || promptsWithInput(action));
   for (const expr of [callee.body.result ?? [], ...steps.map(expressionsOf)].flat()) {
     visitExpr(expr, (node) => {
-      if (origins.isStandIn(node) || (node.t === 'name' && node.name === 'input')) ignores = false;
+      if (origins.isPlaceholder(node) || (node.t === 'name' && node.name === 'input')) ignores = false;
     });
   }
   ignoring.set(callee, ignores);

@@ -1,7 +1,7 @@
 import { showExpr } from '../../../expr/show.ts';
 import type { Expr, ExprOf } from '../../../expr/tree.ts';
 import { BOOLEAN, ERROR, hasKind, membersOf, NULL, showType, type Type, unionOf } from '../../../types/index.ts';
-import type { Finding } from '../../diagnostics/finding.ts';
+import type { RawDiagnostic } from '../../diagnostics/finding.ts';
 import { absenceOf, failUntyped, foundAt, meets, NEEDS } from './demand.ts';
 import { equalTo } from './equality.ts';
 import { guard } from './guards.ts';
@@ -39,7 +39,7 @@ function combine(test: Expr, scope: TypeScope, typer: Typer): Branches {
 
 /** Logic where a value is wanted. `name || 'none'` and `user && user.name` are each one mistake, not three. */
 export function typeOfLogic(expr: Expr, scope: TypeScope, typer: Typer): Type {
-  const findings: Finding[] = [];
+  const findings: RawDiagnostic[] = [];
   combine(expr, scope, { ...typer, report: (finding) => findings.push(finding) });
   const last = expr.t === 'logical' ? typer.types.get(expr.right) : undefined;
   if (expr.t !== 'logical' || !last || meets(withoutNullish(last), NEEDS.boolean) || hasKind(last, 'unknown')) {

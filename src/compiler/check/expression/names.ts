@@ -4,8 +4,8 @@ import { ABSENT_NAME, type Expr, type ExprOf, isLink } from '../../../expr/tree.
 import { suggest } from '../../../plan/suggest.ts';
 import { listFirstFew } from '../../../plan/wording.ts';
 import { ABSENT, ERROR, type Type } from '../../../types/index.ts';
-import type { Code } from '../../diagnostics/codes.ts';
-import { type Advice, proposing } from '../../diagnostics/suggestion.ts';
+import type { DiagnosticCode } from '../../diagnostics/codes.ts';
+import { type Suggestion, suggestReplacement } from '../../diagnostics/suggestion.ts';
 import type { TypeScope, Unreadable } from './scope.ts';
 import { fail, type Typer } from './typer.ts';
 
@@ -48,13 +48,13 @@ export function typeOfStep(expr: ExprOf<'step'>, scope: TypeScope, typer: Typer)
   });
 }
 
-function readable(found: Type | Unreadable, expr: Expr, usualCode: Code, typer: Typer): Type {
+function readable(found: Type | Unreadable, expr: Expr, usualCode: DiagnosticCode, typer: Typer): Type {
   if (found.kind !== 'unreadable') return found;
   return fail(typer, expr, { code: found.code ?? usualCode, message: found.message, hint: found.hint });
 }
 
-export function advice(meant: string | undefined, otherwise: string): Advice {
-  if (meant) return proposing(meant);
+export function advice(meant: string | undefined, otherwise: string): Suggestion {
+  if (meant) return suggestReplacement(meant);
   return otherwise ? { hint: otherwise } : {};
 }
 

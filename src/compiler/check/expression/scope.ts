@@ -1,6 +1,6 @@
 import { type Expr, type ExprOf, isLink } from '../../../expr/tree.ts';
 import { ABSENT, type Type } from '../../../types/index.ts';
-import type { Code } from '../../diagnostics/codes.ts';
+import type { DiagnosticCode } from '../../diagnostics/codes.ts';
 import { Fact, type Refine } from './facts.ts';
 import { Knowledge } from './knowledge.ts';
 import { withoutNullish } from './shapes.ts';
@@ -10,7 +10,7 @@ export interface Unreadable {
   kind: 'unreadable';
   message: string;
   hint?: string;
-  code?: Code;
+  code?: DiagnosticCode;
 }
 
 export interface StepLookup {

@@ -1,13 +1,13 @@
 import { showBriefly } from '../../../expr/show.ts';
 import type { Expr } from '../../../expr/tree.ts';
 import { ERROR, type Type } from '../../../types/index.ts';
-import type { Finding, Report } from '../../diagnostics/finding.ts';
+import type { RawDiagnostic, Reporter } from '../../diagnostics/finding.ts';
 import type { Origins } from '../../origins.ts';
 import type { TypeScope } from './scope.ts';
 
 export interface ExpressionContext {
   origins: Origins;
-  report: Report;
+  report: Reporter;
   /** Told the type of each node and the scope that it was read in, children first. */
   onNode?: (expr: Expr, type: Type, scope: TypeScope) => void;
 }
@@ -27,7 +27,7 @@ export interface Branches {
 }
 
 /** Reports a mistake at a node, and gives the type that keeps it from being reported again. */
-export function fail(context: ExpressionContext, node: object, finding: Omit<Finding, 'at'>): Type {
+export function fail(context: ExpressionContext, node: object, finding: Omit<RawDiagnostic, 'at'>): Type {
   context.report({ ...finding, at: context.origins.of(node) });
   return ERROR;
 }

@@ -1,4 +1,4 @@
-import { fenced, inertLine, inertMarkdown } from '../../../compiler/diagnostics/inert.ts';
+import { escapeLogLine, escapeMarkdownProse, fencedCodeBlock } from '../../../compiler/diagnostics/escape.ts';
 import { graphOf, toMermaid, withRemovedSteps } from '../../../graph/index.ts';
 import { pluralize } from '../../../plan/wording.ts';
 import { type DiffReport, GATES } from '../report.ts';
@@ -27,7 +27,7 @@ export function toMarkdown(report: DiffReport, sides: Sides, caption: string): s
     return [`#### ${title}`, texts.join(kept[0]?.action ? '\n\n' : '\n'), ...cut];
   });
   const undrawn = [...shown.keys()].filter((entry) => entry.action && entry.drawing && !drawings.has(entry)).length;
-  const footer = `${inertMarkdown(clip(caption))}${undrawn > 0 ? ` ${pluralize(undrawn, 'drawing')} left out.` : ''}`;
+  const footer = `${escapeMarkdownProse(clip(caption))}${undrawn > 0 ? ` ${pluralize(undrawn, 'drawing')} left out.` : ''}`;
   return `${[`### ${iconOf(report)} ${verdictOf(report)}`, ...blocks, `<sub>${footer}</sub>`].join('\n\n')}\n`;
 }
 
@@ -59,18 +59,18 @@ function choose(sections: Section[], room: number): { shown: Map<Entry, string>;
 }
 
 function wordsOf({ text, action, lines = [] }: Entry): string {
-  const prose = inertMarkdown(clip(text, LONGEST_PROSE));
+  const prose = escapeMarkdownProse(clip(text, LONGEST_PROSE));
   const title = action ? `**${prose}**` : `- ${prose}`;
   if (lines.length === 0) return title;
   const patch: string[] = [];
   let size = 0;
   for (const line of lines) {
     if (size > LONGEST_PATCH) break;
-    patch.push(`${line.sign} ${inertLine(clip(line.text, LONGEST_PROSE))}`);
+    patch.push(`${line.sign} ${escapeLogLine(clip(line.text, LONGEST_PROSE))}`);
     size += sizeOf(patch.at(-1) as string);
   }
   if (patch.length < lines.length) patch.push(`  … and ${pluralize(lines.length - patch.length, 'more line')}`);
-  return `${title}\n\n${fenced('diff', patch.join('\n'))}`;
+  return `${title}\n\n${fencedCodeBlock('diff', patch.join('\n'))}`;
 }
 
 /** What changed itself is drawn in the open, and what is only affected behind a fold. */
@@ -83,7 +83,10 @@ function draw(entries: Entry[], { base, head }: Sides, space: number): Map<Entry
     if (!after || head.origins.isBroken(after)) continue;
     const graph =
       before && !base.origins.isBroken(before) ? withRemovedSteps(graphOf(after), graphOf(before)) : graphOf(after);
-    const block = fenced('mermaid', toMermaid(graph, entry.drawing.marks, Math.min(room, LONGEST_DRAWING) - 200));
+    const block = fencedCodeBlock(
+      'mermaid',
+      toMermaid(graph, entry.drawing.marks, Math.min(room, LONGEST_DRAWING) - 200),
+    );
     const folded = `\n  <details><summary>Where</summary>\n\n${block.replace(/^/gm, '  ')}\n\n  </details>\n`;
     const text = entry.action ? `\n\n${block}` : folded;
     if (sizeOf(text) > room) continue;

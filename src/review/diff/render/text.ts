@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { inertLine } from '../../../compiler/diagnostics/inert.ts';
+import { escapeLogLine } from '../../../compiler/diagnostics/escape.ts';
 import type { DiffReport } from '../report.ts';
 import { type Entry, outlineOf, verdictOf } from './outline.ts';
 
@@ -10,13 +10,13 @@ const MARKS = { added: '+', removed: '-', changed: '~' } as const;
 export function toText(report: DiffReport, caption: string, stream: NodeJS.WritableStream): string {
   const paint = (style: Parameters<typeof styleText>[0], text: string): string => styleText(style, text, { stream });
   const show = ({ text, action, lines = [] }: Entry): string[] => [
-    `  ${action ? MARKS[action] : '*'} ${inertLine(text)}`,
-    ...lines.map((line) => `      ${paint(COLOURS[line.sign], `${line.sign} ${inertLine(line.text)}`)}`),
+    `  ${action ? MARKS[action] : '*'} ${escapeLogLine(text)}`,
+    ...lines.map((line) => `      ${paint(COLOURS[line.sign], `${line.sign} ${escapeLogLine(line.text)}`)}`),
   ];
   const sections = outlineOf(report).flatMap(({ title, entries }) => [
     '',
     paint('bold', title),
     ...entries.flatMap(show),
   ]);
-  return [paint('bold', `${verdictOf(report)}.`), paint('dim', inertLine(caption)), ...sections, ''].join('\n');
+  return [paint('bold', `${verdictOf(report)}.`), paint('dim', escapeLogLine(caption)), ...sections, ''].join('\n');
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { type Loader, transformSync } from 'esbuild';
-import type { Module } from '../../../compiler/code/catalog-code.ts';
+import type { CodeModule } from '../../../compiler/code/catalog-code.ts';
 import type { Tool } from '../../../plan/definition.ts';
 import { reachable } from '../../../plan/reachable.ts';
 import { codeComparer } from '../code.ts';
@@ -78,7 +78,7 @@ export function causeOfCode(file: string, changed: string[], tool: Tool, { base,
 /** Each way in which a handler reaches outside, with the first file that has it. A package counts as one. */
 export function waysOutside({ name }: Tool, side: Side): Map<string, string> {
   const { tools, modules } = side.code;
-  const own = (id: string): Module | undefined => (modules.get(id)?.npm ? undefined : modules.get(id));
+  const own = (id: string): CodeModule | undefined => (modules.get(id)?.npm ? undefined : modules.get(id));
   const ways = new Map<string, string>();
   for (const id of reachable([tools.get(name)?.handler ?? []].flat(), (from) => own(from)?.imports.values())) {
     const module = own(id);

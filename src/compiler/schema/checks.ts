@@ -2,16 +2,16 @@ import type { JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { inPlace } from '../../schema/keywords.ts';
 import { resolveRef } from '../../schema/pointer.ts';
-import type { Folded } from './fold.ts';
-import type { Complain } from './mistake.ts';
-import type { Site } from './site.ts';
+import type { BundledSchema } from './bundle.ts';
+import type { SchemaReporter } from './mistake.ts';
+import type { SchemaNode } from './node.ts';
 
 const CHAIN_LIMIT = 100;
 const CIRCULAR = 'This reference leads back to itself without going into a field or an item.';
 const TOO_LONG = `A chain of more than ${CHAIN_LIMIT} references is not supported.`;
 
 /** A reference must go into a field or an item before it comes back, or a check would never end. */
-export function checkProgress({ root, sites }: Folded, complain: Complain): void {
+export function checkRefCycles({ root, nodes: sites }: BundledSchema, complain: SchemaReporter): void {
   const lengths = new Map<Schema, number>();
   const chain: JsonObject[] = [];
   let tooLong = false;
@@ -40,10 +40,10 @@ export function checkProgress({ root, sites }: Folded, complain: Complain): void
   }
 
   function refuse(schemas: JsonObject[], message: string): void {
-    const written = schemas.map((schema) => sites.get(schema) as Site);
+    const written = schemas.map((schema) => sites.get(schema) as SchemaNode);
     const refs = written.flatMap((site) => site.child('$ref') ?? site.child('$dynamicRef') ?? []);
     // The same one whichever definition enters a shared cycle, and wherever.
-    const name = (site: Site): string => JSON.stringify(site.place);
+    const name = (site: SchemaNode): string => JSON.stringify(site.place);
     complain({ at: refs.reduce((a, b) => (name(b) < name(a) ? b : a)).place, message });
   }
 

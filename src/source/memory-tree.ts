@@ -1,5 +1,5 @@
 import { byCodeUnit } from '../expr/value.ts';
-import { isUnlisted, requireInside } from './paths.ts';
+import { isIgnoredFolder, requireInside } from './paths.ts';
 import type { SourceTree } from './tree.ts';
 
 /** A catalog given as its files by path. npm packages are looked for from `directory`. */
@@ -12,7 +12,9 @@ export function memoryTree(files: Record<string, string | Buffer>, directory: st
     list(folder) {
       const plain = requireInside(folder);
       const prefix = plain === '.' ? '' : `${plain}/`;
-      return paths.filter((path) => path.startsWith(prefix) && !path.slice(prefix.length).split('/').some(isUnlisted));
+      return paths.filter(
+        (path) => path.startsWith(prefix) && !path.slice(prefix.length).split('/').some(isIgnoredFolder),
+      );
     },
     read(path) {
       const content = contents.get(requireInside(path));

@@ -1,4 +1,4 @@
-import { Refusal } from './refusal.ts';
+import { ExpressionSyntaxError } from './refusal.ts';
 
 /** What people write where an operator should be, having learnt it elsewhere. */
 const FOREIGN_OPERATORS: [pattern: RegExp, hint: string, replacement?: string][] = [
@@ -18,34 +18,35 @@ const FOREIGN_OPERATORS: [pattern: RegExp, hint: string, replacement?: string][]
 ];
 
 /** The refusal for a token that cannot stand at `at`, in the expression that starts `source`. */
-export function unexpected(source: string, at: number): Refusal {
+export function unexpectedToken(source: string, at: number): ExpressionSyntaxError {
   const nested = source.lastIndexOf('${{', at);
   const start = nested >= 0 && nested >= at - 2 ? nested : at;
   const not = /(?<![\w.])not\s+$/.exec(source.slice(0, start));
-  if (not) return new Refusal([not.index, not.index + 3], '`not` is not an operator.', 'Write `!`.', '!');
+  if (not) return new ExpressionSyntaxError([not.index, not.index + 3], '`not` is not an operator.', 'Write `!`.', '!');
   const rest = source.slice(start);
   if (/^\s*(?:\}\}|$)/.test(rest)) {
     const end = source.slice(0, start).trimEnd().length;
-    return new Refusal([Math.max(0, end - 1), end], 'The expression ends too early.');
+    return new ExpressionSyntaxError([Math.max(0, end - 1), end], 'The expression ends too early.');
   }
   for (const [pattern, hint, replacement] of FOREIGN_OPERATORS) {
     const [token] = pattern.exec(rest) ?? [];
-    if (token) return new Refusal([start, start + token.length], `Unexpected \`${token}\`.`, hint, replacement);
+    if (token)
+      return new ExpressionSyntaxError([start, start + token.length], `Unexpected \`${token}\`.`, hint, replacement);
   }
   const [token = ''] = /^(?:[\p{ID_Continue}$]+|.)/su.exec(rest) ?? [];
-  return new Refusal([start, start + token.length], `Unexpected \`${token}\`.`);
+  return new ExpressionSyntaxError([start, start + token.length], `Unexpected \`${token}\`.`);
 }
 
 const WITHOUT_DOLLAR = /(?<!\$)\{\{(?=\s*(?:inputs?|steps|vars|secrets|env|run)\.[\p{ID_Start}_][^{}]{0,200}\}\})/u;
 const SINGLE_BRACES = /\$\{\s*((?:input|steps|vars|secrets)\.[\p{ID_Start}_][^{}]{0,200})\}/u;
 
 /** Refuses text that was clearly meant as an expression and would be sent as it stands. */
-export function refuseLookalike(text: string, offset: number): void {
+export function rejectMistypedExpression(text: string, offset: number): void {
   const match = WITHOUT_DOLLAR.exec(text) ?? SINGLE_BRACES.exec(text);
   if (!match) return;
   const [found, inner] = match;
   const opening = inner ? '${' : '{{';
-  throw new Refusal(
+  throw new ExpressionSyntaxError(
     [offset + match.index, offset + match.index + found.length],
     `An expression is written \`\${{ … }}\`; with \`${opening}\` this is plain text.`,
     `If the text is meant, write its opening as \`\${{ '${opening}' }}\`.`,
@@ -54,7 +55,7 @@ export function refuseLookalike(text: string, offset: number): void {
 }
 
 const NO_CHANGE = 'An expression changes nothing.';
-const OUTSIDE: Record<string, [what: string, hint?: string]> = {
+const UNSUPPORTED: Record<string, [what: string, hint?: string]> = {
   AssignmentExpression: ['Assignment', NO_CHANGE],
   UpdateExpression: ['Counting with `++` or `--`', `${NO_CHANGE} Write \`n + 1\`.`],
   NewExpression: ['`new`', 'Values are JSON, and there is no clock: read `run.started_at`, or call a tool.'],
@@ -73,7 +74,7 @@ const OUTSIDE: Record<string, [what: string, hint?: string]> = {
 };
 
 /** The refusal for valid JavaScript that the language leaves out, by its operator or its kind of node. */
-export function outside(form: string, span: [number, number]): Refusal {
-  const [what, hint] = OUTSIDE[form] ?? [/^[A-Z]/.test(form) ? 'This syntax' : `\`${form}\``];
-  return new Refusal(span, `${what} is not part of the expression language.`, hint);
+export function unsupportedSyntax(form: string, span: [number, number]): ExpressionSyntaxError {
+  const [what, hint] = UNSUPPORTED[form] ?? [/^[A-Z]/.test(form) ? 'This syntax' : `\`${form}\``];
+  return new ExpressionSyntaxError(span, `${what} is not part of the expression language.`, hint);
 }

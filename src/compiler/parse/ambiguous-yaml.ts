@@ -1,12 +1,12 @@
 // Well-formed YAML that does not mean what its author thinks.
 import type { ParsedNode, Scalar } from 'yaml';
 import { roundingOf } from '../../expr/number.ts';
-import { type Problem, restOfLine, startOfLine } from './problem.ts';
-import { QUOTE_COLON } from './syntax.ts';
+import { restOfLine, startOfLine, type YamlProblem } from './problem.ts';
+import { QUOTE_COLON } from './syntax-errors.ts';
 
 const QUOTE_NUMBER = 'If it is text, such as an id or a hash, put it in quotes.';
 
-export function tagTrap(node: ParsedNode, text: string): Problem {
+export function tagProblem(node: ParsedNode, text: string): YamlProblem {
   const [start] = node.range;
   const written = /!\S*(?=\s*(&\S*\s*)*$)/.exec(text.slice(Math.max(0, start - 200), start));
   const from = written ? Math.max(0, start - 200) + written.index : start;
@@ -19,13 +19,13 @@ export function tagTrap(node: ParsedNode, text: string): Problem {
 }
 
 /** What is wrong with a value written without quotes, if anything. */
-export function plainTrap(node: Scalar.Parsed, text: string): Problem | undefined {
-  const message = numberTrap(node);
+export function plainScalarProblem(node: Scalar.Parsed, text: string): YamlProblem | undefined {
+  const message = numberProblem(node);
   if (message) return { code: 'ambiguous-yaml', range: [node.range[0], node.range[1]], message, hint: QUOTE_NUMBER };
-  return commentTrap(node, text);
+  return commentProblem(node, text);
 }
 
-function numberTrap({ value, source }: Scalar.Parsed): string | undefined {
+function numberProblem({ value, source }: Scalar.Parsed): string | undefined {
   if (typeof value !== 'number' && typeof value !== 'bigint') return undefined;
   const shown = source.length > 40 ? `${source.slice(0, 40)}…` : source;
   const number = Number(value);
@@ -41,7 +41,7 @@ function numberTrap({ value, source }: Scalar.Parsed): string | undefined {
   return undefined;
 }
 
-function commentTrap({ value, source, range: [, end] }: Scalar.Parsed, text: string): Problem | undefined {
+function commentProblem({ value, source, range: [, end] }: Scalar.Parsed, text: string): YamlProblem | undefined {
   let hash = end;
   while (text[hash] === ' ' || text[hash] === '\t') hash++;
   if (text[hash] !== '#' || text.slice(startOfLine(text, hash), hash).trim() === '') return undefined;
@@ -57,7 +57,7 @@ function commentTrap({ value, source, range: [, end] }: Scalar.Parsed, text: str
 }
 
 /** `- ${{ ok ? 1 : 2 }}` is a mapping to YAML, with the key `${{ ok ? 1`. */
-export function keyTrap({ type, source, range }: Scalar.Parsed): Problem | undefined {
+export function keyProblem({ type, source, range }: Scalar.Parsed): YamlProblem | undefined {
   if (type !== 'PLAIN') return undefined;
   if (/^\s/.test(source)) {
     const message = 'The line is indented with a no-break or wide space, which YAML takes for part of the key.';

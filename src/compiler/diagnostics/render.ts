@@ -1,18 +1,18 @@
 import { styleText } from 'node:util';
 import type { SourceTree } from '../../source/tree.ts';
 import { readText } from '../parse/text.ts';
-import type { Diagnostic, Location } from './diagnostic.ts';
-import { frameOf, harmless } from './frame.ts';
+import type { Diagnostic, SourceLocation } from './diagnostic.ts';
+import { codeFrame, escapeControlCharacters } from './frame.ts';
 
 type Style = Parameters<typeof styleText>[0];
 /** A test's failure is shown in the same way, with a code of its own. */
-type Shown = Omit<Diagnostic, 'code'> & { code: string };
+type Renderable = Omit<Diagnostic, 'code'> & { code: string };
 
 /** Findings for people, each with a frame of its source. Colour follows the stream that they will be written to. */
-export function renderDiagnostics(diagnostics: Shown[], tree: SourceTree, stream: NodeJS.WritableStream): string {
+export function renderDiagnostics(diagnostics: Renderable[], tree: SourceTree, stream: NodeJS.WritableStream): string {
   const paint = (style: Style, text: string): string => styleText(style, text, { stream });
   const files = new Map<string, string[]>();
-  const lineAt = ({ file, line }: Location): string | undefined => {
+  const lineAt = ({ file, line }: SourceLocation): string | undefined => {
     if (!files.has(file)) {
       const text = readText(tree, file, () => {});
       files.set(file, typeof text === 'string' ? text.split('\n') : []);
@@ -20,23 +20,23 @@ export function renderDiagnostics(diagnostics: Shown[], tree: SourceTree, stream
     return files.get(file)?.[line - 1];
   };
 
-  const render = ({ severity, code, message, pack, hint, related = [], ...location }: Shown): string => {
+  const render = ({ severity, code, message, pack, hint, related = [], ...location }: Renderable): string => {
     const colour = severity === 'error' ? 'red' : 'yellow';
     const width = String(Math.max(location.line, ...related.map(({ line }) => line))).length;
     const gutter = (label: string | number = ''): string => paint('dim', ` ${String(label).padStart(width)} |`);
     const margin = ' '.repeat(width + 2);
-    const frame = (at: Location, style: Style): string[] => {
+    const frame = (at: SourceLocation, style: Style): string[] => {
       const line = lineAt(at);
       if (!line?.trim()) return [];
-      const { source, carets } = frameOf(line, at);
+      const { source, carets } = codeFrame(line, at);
       return [`${gutter(at.line)} ${source}`, `${gutter()} ${paint(style, carets)}`];
     };
     return [
-      `${paint('bold', addressOf(location))}: ${paint(colour, `${severity}[${code}]`)}: ${prose(message, margin)}`,
+      `${paint('bold', formatLocation(location))}: ${paint(colour, `${severity}[${code}]`)}: ${prose(message, margin)}`,
       ...frame(location, colour),
-      ...(pack ? [`${margin}${paint('cyan', 'note')}: This is in the pack ${harmless(pack)}.`] : []),
+      ...(pack ? [`${margin}${paint('cyan', 'note')}: This is in the pack ${escapeControlCharacters(pack)}.`] : []),
       ...related.flatMap((note) => [
-        `${margin}${paint('cyan', 'note')}: ${addressOf(note)}: ${prose(note.message, margin)}`,
+        `${margin}${paint('cyan', 'note')}: ${formatLocation(note)}: ${prose(note.message, margin)}`,
         ...frame(note, 'cyan'),
       ]),
       ...(hint ? [`${margin}${paint('green', 'hint')}: ${prose(hint, margin)}`] : []),
@@ -46,11 +46,11 @@ export function renderDiagnostics(diagnostics: Shown[], tree: SourceTree, stream
   return diagnostics.map(render).join('');
 }
 
-function addressOf({ file, line, column }: Location): string {
-  return `${harmless(file)}:${line}:${column}`;
+function formatLocation({ file, line, column }: SourceLocation): string {
+  return `${escapeControlCharacters(file)}:${line}:${column}`;
 }
 
 /** Later lines get a bar in front, so that nothing from a catalog can start a line of a CI log. */
 function prose(text: string, margin: string): string {
-  return text.split('\n').map(harmless).join(`\n${margin}| `);
+  return text.split('\n').map(escapeControlCharacters).join(`\n${margin}| `);
 }

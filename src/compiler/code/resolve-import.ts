@@ -1,16 +1,16 @@
 import { posix } from 'node:path';
 import { suggest } from '../../plan/suggest.ts';
-import { PARENT, packageRootOf } from '../../source/mounts.ts';
+import { PARENT_SEGMENT, packageRootOf } from '../../source/mounts.ts';
 import { resolveFrom } from '../../source/paths.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
-import type { Complaint } from './problem.ts';
+import type { CodeError } from './errors.ts';
 
-const IMPLIED = ['.ts', '.tsx', '.js', '.jsx', '.json'];
+const IMPLIED_EXTENSIONS = ['.ts', '.tsx', '.js', '.jsx', '.json'];
 
 /** The catalog file that a relative import means. */
-export function resolveLocal(tree: SourceTree, importer: string, specifier: string): string | Complaint {
+export function resolveRelativeImport(tree: SourceTree, importer: string, specifier: string): string | CodeError {
   const path = resolveFrom(importer, specifier);
-  if (path === undefined || isElsewhere(importer, path)) {
+  if (path === undefined || isInOtherPackage(importer, path)) {
     return {
       code: 'unresolved-import',
       message: `The import of "${specifier}" leaves the catalog.`,
@@ -18,7 +18,7 @@ export function resolveLocal(tree: SourceTree, importer: string, specifier: stri
     };
   }
   try {
-    return candidates(path, specifier).find((file) => tree.read(file)) ?? missing(tree, path, specifier);
+    return candidates(path, specifier).find((file) => tree.read(file)) ?? missingFileError(tree, path, specifier);
   } catch (error) {
     if (!(error instanceof UnreadableFile)) throw error;
     return { code: 'unresolved-import', message: `Cannot read ${error.path}: ${error.message}.` };
@@ -26,21 +26,21 @@ export function resolveLocal(tree: SourceTree, importer: string, specifier: stri
 }
 
 /** A package is imported by its name, except by its own files. */
-function isElsewhere(importer: string, path: string): boolean {
+function isInOtherPackage(importer: string, path: string): boolean {
   const home = `${packageRootOf(importer)}/`;
   const parts = (`${path}/`.startsWith(home) ? path.slice(home.length) : path).split('/');
-  return parts.includes('node_modules') || (parts[0] === PARENT && !importer.startsWith(`${PARENT}/`));
+  return parts.includes('node_modules') || (parts[0] === PARENT_SEGMENT && !importer.startsWith(`${PARENT_SEGMENT}/`));
 }
 
 /** As TypeScript looks: the path itself, `x.ts` for `x.js`, an implied extension, then a folder's index. */
 function candidates(path: string, specifier: string): string[] {
-  const indexes = IMPLIED.map((extension) => posix.join(path, `index${extension}`));
+  const indexes = IMPLIED_EXTENSIONS.map((extension) => posix.join(path, `index${extension}`));
   if (/(^|\/)\.{0,2}$/.test(specifier)) return indexes;
   const typed = [path.replace(/\.([cm]?)js(x?)$/, '.$1ts$2'), path.replace(/\.js$/, '.tsx')];
-  return [...new Set([path, ...typed, ...IMPLIED.map((extension) => path + extension), ...indexes])];
+  return [...new Set([path, ...typed, ...IMPLIED_EXTENSIONS.map((extension) => path + extension), ...indexes])];
 }
 
-function missing(tree: SourceTree, path: string, specifier: string): Complaint {
+function missingFileError(tree: SourceTree, path: string, specifier: string): CodeError {
   const message = `Cannot import "${specifier}": the catalog has no file ${path}.`;
   return { code: 'unresolved-import', message, hint: similarFileHint(tree, path) };
 }

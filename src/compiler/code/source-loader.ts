@@ -7,13 +7,13 @@ import { realPathOf } from '../../source/changes.ts';
 import { diskPathOf, isMountPath } from '../../source/mounts.ts';
 import { foldersUpFrom } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import { type Content, contentOf } from './content.ts';
-import { EXTENSIONS, loaderOf } from './esbuild-options.ts';
-import { Installed } from './installed.ts';
-import type { Complaint, Problem } from './problem.ts';
-import { resolveLocal } from './resolve-local.ts';
+import { type HashedContent, normalizeAndHash } from './content.ts';
+import type { CodeError, LocatedCodeError } from './errors.ts';
+import { esbuildLoaderFor, IMPORTABLE_EXTENSIONS } from './esbuild-options.ts';
+import { InstalledPackages } from './installed-packages.ts';
+import { resolveRelativeImport } from './resolve-import.ts';
 
-export interface Source extends Content {
+export interface LoadedSource extends HashedContent {
   /** In the catalog, or on disk for a package's file. */
   path: string;
   inPackage: boolean;
@@ -21,23 +21,23 @@ export interface Source extends Content {
 }
 
 /** Gives whatever is imported from it, so that the importers of a broken file report nothing more. */
-const STAND_IN = "export * from 'tenon:anything'; export default 0";
+const PLACEHOLDER = "export * from 'tenon:anything'; export default 0";
 const ANYTHING: OnResolveResult = { path: 'anything.cjs', namespace: 'anything' };
 
 /** esbuild searches the disk for a path such as `'../' + name`, past any plugin. From here it finds nothing and says so. */
 const NOWHERE = join(process.execPath, 'nowhere/'.repeat(24));
 
-export const catalogName = (path: string): string => `catalog:${path}`;
+export const esbuildNameOf = (path: string): string => `catalog:${path}`;
 
 /** Serves esbuild the catalog's files from the source tree and packages from disk, and keeps what it served. */
-export class Sources {
+export class SourceLoader {
   /** By the name that esbuild gives each file. */
-  readonly loaded = new Map<string, Source>();
+  readonly loaded = new Map<string, LoadedSource>();
   readonly broken = new Set<string>();
-  readonly problems: Problem[] = [];
-  readonly installed = new Installed();
+  readonly problems: LocatedCodeError[] = [];
+  readonly installed = new InstalledPackages();
   readonly #tree: SourceTree;
-  readonly #packages = new Map<string, Promise<string | Complaint>>();
+  readonly #packages = new Map<string, Promise<string | CodeError>>();
 
   constructor(tree: SourceTree) {
     this.#tree = tree;
@@ -52,12 +52,12 @@ export class Sources {
         namespace: 'catalog',
       }));
       build.onResolve({ filter: /^/, namespace: 'file' }, ({ path, resolveDir }) => {
-        if (path.startsWith('.')) this.installed.noteImport(resolveDir, path);
-        else if (!isNodes(path)) this.installed.noteLookup(resolveDir, path);
+        if (path.startsWith('.')) this.installed.recordImport(resolveDir, path);
+        else if (!isNodeBuiltin(path)) this.installed.recordLookup(resolveDir, path);
         return undefined;
       });
       build.onLoad({ filter: /^/, namespace: 'anything' }, () => ({ contents: 'module.exports = {}' }));
-      build.onLoad({ filter: /^/, namespace: 'catalog' }, ({ path }) => this.#load(catalogName(path), path, false));
+      build.onLoad({ filter: /^/, namespace: 'catalog' }, ({ path }) => this.#load(esbuildNameOf(path), path, false));
       build.onLoad({ filter: /^/, namespace: 'file' }, ({ path, suffix }) =>
         this.#load(relative(workingDirectory, path).replaceAll(sep, '/') + suffix, path, true),
       );
@@ -66,20 +66,22 @@ export class Sources {
   }
 
   async #resolve(build: PluginBuild, args: OnResolveArgs): Promise<OnResolveResult> {
-    if (isNodes(args.path)) return { external: true };
+    if (isNodeBuiltin(args.path)) return { external: true };
     const local = /^(\.\.?(\/|$)|\/|[A-Za-z]:[\\/])/.test(args.path);
-    const found = local ? resolveLocal(this.#tree, args.importer, args.path) : await this.#findPackage(build, args);
+    const found = local
+      ? resolveRelativeImport(this.#tree, args.importer, args.path)
+      : await this.#findPackage(build, args);
     if (typeof found === 'string') return { path: found, namespace: local ? 'catalog' : 'file' };
     // As a warning it gets the import's position, and the scan goes on.
     return { ...ANYTHING, warnings: [{ text: found.message, detail: found }] };
   }
 
-  #findPackage(build: PluginBuild, { importer, path, kind }: OnResolveArgs): Promise<string | Complaint> {
+  #findPackage(build: PluginBuild, { importer, path, kind }: OnResolveArgs): Promise<string | CodeError> {
     const from = dirname(this.#onDisk(importer));
     const key = JSON.stringify([from, path, kind]);
-    const lookUp = async (): Promise<string | Complaint> => {
+    const lookUp = async (): Promise<string | CodeError> => {
       if (/^(#|[a-z]+:)/.test(path)) return unsupported(path);
-      this.installed.noteLookup(from, path);
+      this.installed.recordLookup(from, path);
       // A git ref may have folders that the working tree has not.
       const found = await build.resolve(path, { kind, resolveDir: foldersUpFrom(from).find(existsSync) });
       return found.path && !found.external ? found.path : notInstalled(path, found.errors[0]?.notes[0]?.text);
@@ -94,21 +96,21 @@ export class Sources {
     const path = diskPathOf(this.#tree.directory, file);
     if (!isMountPath(file)) return path;
     this.installed.inputs.add(path);
-    this.installed.noteLookup(this.#tree.directory, file.replace('node_modules/', ''));
+    this.installed.recordLookup(this.#tree.directory, file.replace('node_modules/', ''));
     return realPathOf(path);
   }
 
   #load(name: string, path: string, inPackage: boolean): OnLoadResult {
     const source = this.loaded.get(name) ?? this.#read(name, path, inPackage);
     this.loaded.set(name, source);
-    if (this.broken.has(name)) return { contents: STAND_IN };
+    if (this.broken.has(name)) return { contents: PLACEHOLDER };
     return { contents: source.bytes, loader: source.loader, resolveDir: inPackage ? dirname(path) : NOWHERE };
   }
 
-  #read(name: string, path: string, inPackage: boolean): Source {
-    const loader = loaderOf(path);
+  #read(name: string, path: string, inPackage: boolean): LoadedSource {
+    const loader = esbuildLoaderFor(path);
     let raw: Buffer = Buffer.alloc(0);
-    let complaint: Omit<Complaint, 'code'> | undefined;
+    let complaint: Omit<CodeError, 'code'> | undefined;
     try {
       raw = (inPackage ? this.installed.read(path) : this.#tree.read(path)) ?? raw;
       if (!loader) complaint = notCode(path);
@@ -121,25 +123,25 @@ export class Sources {
       this.problems.push({ ...complaint, code: 'invalid-code', file: name });
       this.broken.add(name);
     }
-    return { ...contentOf(raw), path, inPackage, loader: loader ?? 'js' };
+    return { ...normalizeAndHash(raw), path, inPackage, loader: loader ?? 'js' };
   }
 }
 
 /** Any `node:` name counts, so that the verdict does not depend on the Node that compiles. */
-function isNodes(specifier: string): boolean {
+function isNodeBuiltin(specifier: string): boolean {
   return specifier.startsWith('node:') || isBuiltin(specifier);
 }
 
-function notCode(path: string): Omit<Complaint, 'code'> {
+function notCode(path: string): Omit<CodeError, 'code'> {
   return path.endsWith('.node')
     ? { message: 'A native addon cannot be bundled.', hint: 'Use a package without one, or a `command` tool.' }
     : {
-        message: `This kind of file cannot be imported, only ${EXTENSIONS.join(' ')}.`,
+        message: `This kind of file cannot be imported, only ${IMPORTABLE_EXTENSIONS.join(' ')}.`,
         hint: 'List it under `files` and read `ctx.file(path)`, or run it as a `command`.',
       };
 }
 
-function unsupported(specifier: string): Complaint {
+function unsupported(specifier: string): CodeError {
   return {
     code: 'unresolved-import',
     message: `Cannot import "${specifier}": URLs and # aliases are not supported.`,
@@ -147,7 +149,7 @@ function unsupported(specifier: string): Complaint {
   };
 }
 
-function notInstalled(specifier: string, note = ''): Complaint {
+function notInstalled(specifier: string, note = ''): CodeError {
   const cause = note.includes('not exported') ? 'its package does not export it' : 'no installed npm package has it';
   return {
     code: 'unresolved-import',

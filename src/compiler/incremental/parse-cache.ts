@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto';
 import type { Json } from '../../expr/value.ts';
-import type { ValueCache } from '../parse/reader.ts';
+import type { ParseCache } from '../parse/reader.ts';
 import type { CacheStore } from './store.ts';
 
 const ENTRY = 'values';
 
 /** Parsed files by the hash of their text, one a line. Only those that the catalog still has are kept. */
-export class StoredValues implements ValueCache {
+export class StoredParseCache implements ParseCache {
   readonly #stored = new Map<string, string>();
   readonly #used = new Map<string, string>();
   #hasNew = false;

@@ -16,17 +16,17 @@ function nearMiss(word: string, candidates: string[]): string | undefined {
   );
 }
 
-export function keywordMeant(unknown: string): string | undefined {
+export function suggestKeyword(unknown: string): string | undefined {
   if (FOREIGN_KEYWORDS.has(unknown)) return undefined;
   return nearMiss(unknown, /^x[-_]/i.test(unknown) ? ['x-sensitive'] : KEYWORDS);
 }
 
 /** Neither a keyword, nor a slip for one, nor another tool's word, nor an extension. */
-export function isStrange(key: string): boolean {
-  return !KEYWORDS.includes(key) && !FOREIGN_KEYWORDS.has(key) && !key.startsWith('x-') && !keywordMeant(key);
+export function isUnrecognizedKey(key: string): boolean {
+  return !KEYWORDS.includes(key) && !FOREIGN_KEYWORDS.has(key) && !key.startsWith('x-') && !suggestKeyword(key);
 }
 
-export function formatMeant(format: string): string | undefined {
+export function suggestFormat(format: string): string | undefined {
   if (Object.hasOwn(FORMATS, format) || FOREIGN_FORMATS.test(format)) return undefined;
   return nearMiss(format, Object.keys(FORMATS));
 }
@@ -43,11 +43,11 @@ const OTHER_TYPE_NAMES = new Map(
   }).flatMap(([type, names]) => names.split(' ').map((name) => [name, type])),
 );
 
-export function typeMeant(unknown: string): string | undefined {
+export function suggestType(unknown: string): string | undefined {
   return OTHER_TYPE_NAMES.get(unknown.toLowerCase()) ?? suggest(unknown, new Set(OTHER_TYPE_NAMES.values()));
 }
 
-export function fieldMeant(name: string, fields: string[]): string | undefined {
+export function suggestField(name: string, fields: string[]): string | undefined {
   const unnumbered = (word: string): string => word.replace(/\d+$/, '');
   const letters = (word: string): string => [...word.toLowerCase()].sort().join('');
   // `line2` is no slip for `line1`, and among very short words one other letter makes another word.

@@ -1,5 +1,5 @@
 import { type Document, isCollection, type Range, visit, type YAMLError } from 'yaml';
-import { type Problem, restOfLine, startOfLine, TOO_DEEP } from './problem.ts';
+import { restOfLine, startOfLine, TOO_DEEP, type YamlProblem } from './problem.ts';
 
 export const QUOTE_COLON =
   'Put the whole value in quotes, as in "${{ ok ? 1 : 2 }}" or "Note: this", or write it below `>-`.';
@@ -31,16 +31,16 @@ const REWORDINGS: [RegExp, string, string][] = [
 ];
 
 /** What pasting leaves in a line, whichever error the parser makes of it. */
-const LEFTOVERS: [RegExp, string, string][] = [
+const PASTE_ERRORS: [RegExp, string, string][] = [
   [/^```/, 'The line is a Markdown code fence.', 'Remove it, and the one that closes it.'],
   [/^\s*\/[/*]/, 'A comment cannot start with a slash.', 'YAML has `#` comments, and JSON none.'],
   [/^[^:]*:[^\S \t]/, 'The colon is followed by a no-break or wide space.', 'Use a plain space.'],
 ];
 
 /** Words the parser's first error in terms of the mistake that usually causes it. The later ones follow from it. */
-export function explainSyntax(error: YAMLError, document: Document, text: string): Problem {
+export function explainYamlError(error: YAMLError, document: Document, text: string): YamlProblem {
   const [start, end] = error.pos;
-  const problem = (message: string, hint?: string, range: Problem['range'] = [start, end]): Problem => ({
+  const problem = (message: string, hint?: string, range: YamlProblem['range'] = [start, end]): YamlProblem => ({
     code: 'invalid-yaml',
     message,
     hint,
@@ -61,7 +61,7 @@ export function explainSyntax(error: YAMLError, document: Document, text: string
 
   const lineStart = startOfLine(text, start);
   const line = restOfLine(text, lineStart);
-  const leftover = LEFTOVERS.find(([pattern]) => pattern.test(line));
+  const leftover = PASTE_ERRORS.find(([pattern]) => pattern.test(line));
   if (leftover) return problem(leftover[1], leftover[2], [lineStart, lineStart + line.length]);
   const opening = text.lastIndexOf('${{', start);
   if (opening >= lineStart && start - opening <= 1 && isInFlow(document, opening)) {

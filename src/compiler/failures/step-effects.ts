@@ -5,82 +5,87 @@ import type { Plan } from '../../plan/plan.ts';
 import type { Block, Step, StepAction } from '../../plan/step.ts';
 
 /** A write is *kept* if a later attempt would not make it again, because no undo takes it back first. */
-export interface Behaviour {
+export interface StepEffects {
   /** It may call a tool or wait for an event. */
   reachesOutside: boolean;
   /** A write that it may make. */
   write?: Step;
   /** A write that stays kept when something after this step fails. */
-  kept?: Step;
+  lastingWrite?: Step;
   /** A kept write after which it may reach outside again. */
-  reliedOn?: Step;
+  reliedOnWrite?: Step;
   /** Such a write in a block whose `finally` writes too. */
   cleanedUp?: { write: Step; cleanup: Step };
   /** It may get to its end without a write. */
   mayNotWrite: boolean;
   /** A kept write that may be its last. */
-  lastKept?: Step;
+  finalLastingWrite?: Step;
   /** A wait that may come before its first write, and such a wait with a check after it. */
   firstWait?: Step;
   firstCheckedWait?: Step;
   /** A wait that follows a kept write, and such a wait with a check after it. */
-  answer?: Answer;
-  checkedAnswer?: Answer;
+  waitAfterWrite?: WaitAfterWrite;
+  checkedWaitAfterWrite?: WaitAfterWrite;
   checks: boolean;
 }
 
-export interface Answer {
+export interface WaitAfterWrite {
   write: Step;
   wait: Step;
 }
 
-const NOTHING: Behaviour = { reachesOutside: false, mayNotWrite: true, checks: false };
-const CHECK: Behaviour = { ...NOTHING, checks: true };
+const NOTHING: StepEffects = { reachesOutside: false, mayNotWrite: true, checks: false };
+const CHECK: StepEffects = { ...NOTHING, checks: true };
 /** A run fails at this depth, so nothing beyond it can happen. */
 const MAX_DEPTH = 250;
 
-function inOrder(a: Behaviour, b: Behaviour): Behaviour {
+function inOrder(a: StepEffects, b: StepEffects): StepEffects {
   if (a === NOTHING || b === NOTHING) return a === NOTHING ? b : a;
-  const pair = (wait: Step | undefined): Answer | undefined => a.lastKept && wait && { write: a.lastKept, wait };
+  const pair = (wait: Step | undefined): WaitAfterWrite | undefined =>
+    a.finalLastingWrite && wait && { write: a.finalLastingWrite, wait };
   const ifUnwritten = (wait: Step | undefined): Step | undefined => (a.mayNotWrite ? wait : undefined);
   return {
     ...either(a, b),
-    reliedOn: a.reliedOn ?? (b.reachesOutside ? a.kept : undefined) ?? b.reliedOn,
+    reliedOnWrite: a.reliedOnWrite ?? (b.reachesOutside ? a.lastingWrite : undefined) ?? b.reliedOnWrite,
     mayNotWrite: a.mayNotWrite && b.mayNotWrite,
-    lastKept: b.lastKept ?? (b.mayNotWrite ? a.lastKept : undefined),
+    finalLastingWrite: b.finalLastingWrite ?? (b.mayNotWrite ? a.finalLastingWrite : undefined),
     firstWait: a.firstWait ?? ifUnwritten(b.firstWait),
     firstCheckedWait: a.firstCheckedWait ?? (b.checks ? a.firstWait : undefined) ?? ifUnwritten(b.firstCheckedWait),
-    answer: a.answer ?? pair(b.firstWait) ?? b.answer,
-    checkedAnswer: a.checkedAnswer ?? (b.checks ? a.answer : undefined) ?? pair(b.firstCheckedWait) ?? b.checkedAnswer,
+    waitAfterWrite: a.waitAfterWrite ?? pair(b.firstWait) ?? b.waitAfterWrite,
+    checkedWaitAfterWrite:
+      a.checkedWaitAfterWrite ??
+      (b.checks ? a.waitAfterWrite : undefined) ??
+      pair(b.firstCheckedWait) ??
+      b.checkedWaitAfterWrite,
   };
 }
 
-function either(a: Behaviour, b: Behaviour): Behaviour {
+function either(a: StepEffects, b: StepEffects): StepEffects {
   return {
     reachesOutside: a.reachesOutside || b.reachesOutside,
     write: a.write ?? b.write,
-    kept: a.kept ?? b.kept,
-    reliedOn: a.reliedOn ?? b.reliedOn,
+    lastingWrite: a.lastingWrite ?? b.lastingWrite,
+    reliedOnWrite: a.reliedOnWrite ?? b.reliedOnWrite,
     cleanedUp: a.cleanedUp ?? b.cleanedUp,
     mayNotWrite: a.mayNotWrite || b.mayNotWrite,
-    lastKept: a.lastKept ?? b.lastKept,
+    finalLastingWrite: a.finalLastingWrite ?? b.finalLastingWrite,
     firstWait: a.firstWait ?? b.firstWait,
     firstCheckedWait: a.firstCheckedWait ?? b.firstCheckedWait,
-    answer: a.answer ?? b.answer,
-    checkedAnswer: a.checkedAnswer ?? b.checkedAnswer,
+    waitAfterWrite: a.waitAfterWrite ?? b.waitAfterWrite,
+    checkedWaitAfterWrite: a.checkedWaitAfterWrite ?? b.checkedWaitAfterWrite,
     checks: a.checks || b.checks,
   };
 }
 
-const sideBySide = (a: Behaviour, b: Behaviour): Behaviour => either(inOrder(a, b), inOrder(b, a));
-const optional = (one: Behaviour): Behaviour => (one.mayNotWrite ? one : { ...one, mayNotWrite: true });
+const inParallel = (a: StepEffects, b: StepEffects): StepEffects => either(inOrder(a, b), inOrder(b, a));
+const optional = (one: StepEffects): StepEffects => (one.mayNotWrite ? one : { ...one, mayNotWrite: true });
 /** Three rounds are enough to show a write, a wait and a check in any order. */
-const looped = (one: Behaviour): Behaviour => optional(inOrder(inOrder(one, optional(one)), optional(one)));
+const looped = (one: StepEffects): StepEffects => optional(inOrder(inOrder(one, optional(one)), optional(one)));
 
 /** Works out behaviours, and each definition's only once. */
-export class Behaviours {
+export class EffectAnalysis {
   readonly #plan: Plan;
-  readonly #known = new Map<Definition | StepAction, Behaviour>();
+  readonly #known = new Map<Definition | StepAction, StepEffects>();
   #depth = 0;
 
   constructor(plan: Plan) {
@@ -88,12 +93,12 @@ export class Behaviours {
   }
 
   /** One attempt of a step. */
-  ofAttempt(step: Step): Behaviour {
+  ofAttempt(step: Step): StepEffects {
     const own = this.#once(step.action, () => this.#ofAction(step));
     return step.expect === undefined ? own : inOrder(own, CHECK);
   }
 
-  #once(key: Definition | StepAction, work: () => Behaviour): Behaviour {
+  #once(key: Definition | StepAction, work: () => StepEffects): StepEffects {
     const known = this.#known.get(key);
     if (known || this.#depth > 2 * MAX_DEPTH) return known ?? NOTHING;
     // A cycle of calls has its own finding.
@@ -105,17 +110,17 @@ export class Behaviours {
     return behaviour;
   }
 
-  readonly #ofStep = (step: Step): Behaviour => {
+  readonly #ofStep = (step: Step): StepEffects => {
     if (step.disabled) return NOTHING;
     let all = this.ofAttempt(step);
-    if (step.undo) all = { ...all, kept: undefined, lastKept: undefined };
+    if (step.undo) all = { ...all, lastingWrite: undefined, finalLastingWrite: undefined };
     if (step.repeat) all = looped(all);
     if (step.fallback) all = inOrder(optional(all), optional(this.#ofStep(step.fallback.step)));
     if (step.forEach) all = looped(all);
     return step.if ? optional(all) : all;
   };
 
-  #ofAction(step: Step): Behaviour {
+  #ofAction(step: Step): StepEffects {
     const { action } = step;
     switch (action.kind) {
       case 'call': {
@@ -126,7 +131,7 @@ export class Behaviours {
       case 'steps':
         return step.id === SKILL_ATTEMPT_ID && action.finally ? this.#ofRolledBack(action) : this.#ofBlock(action);
       case 'parallel':
-        return action.steps.map(this.#ofStep).reduce(sideBySide, NOTHING);
+        return action.steps.map(this.#ofStep).reduce(inParallel, NOTHING);
       case 'switch':
       case 'split':
         return action.steps.map(this.#ofStep).reduce(either, NOTHING);
@@ -145,26 +150,33 @@ export class Behaviours {
     }
   }
 
-  #ofSteps(steps: Step[]): Behaviour {
+  #ofSteps(steps: Step[]): StepEffects {
     return steps.map(this.#ofStep).reduce(inOrder, NOTHING);
   }
 
   /** The writes of a `finally` are made anew in each attempt, so none of them is kept. */
-  #ofBlock(block: Block): Behaviour {
+  #ofBlock(block: Block): StepEffects {
     const body = this.#ofSteps(block.steps);
     if (!block.finally) return body;
     const { write: cleanup } = this.#ofSteps(block.finally);
-    const own = body.reliedOn && cleanup && { write: body.reliedOn, cleanup };
+    const own = body.reliedOnWrite && cleanup && { write: body.reliedOnWrite, cleanup };
     return { ...body, write: body.write ?? cleanup, cleanedUp: body.cleanedUp ?? own };
   }
 
   /** A failure inside a skill with a rollback takes back all that the skill did. */
-  #ofRolledBack(block: Block): Behaviour {
-    return { ...this.#ofSteps(block.steps), checkedAnswer: undefined };
+  #ofRolledBack(block: Block): StepEffects {
+    return { ...this.#ofSteps(block.steps), checkedWaitAfterWrite: undefined };
   }
 }
 
-function ofCall(step: Step, { effect }: Tool): Behaviour {
+function ofCall(step: Step, { effect }: Tool): StepEffects {
   if (effect === 'read') return { ...NOTHING, reachesOutside: true };
-  return { reachesOutside: true, write: step, kept: step, lastKept: step, mayNotWrite: false, checks: false };
+  return {
+    reachesOutside: true,
+    write: step,
+    lastingWrite: step,
+    finalLastingWrite: step,
+    mayNotWrite: false,
+    checks: false,
+  };
 }

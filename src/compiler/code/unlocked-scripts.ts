@@ -2,20 +2,20 @@
 import { posix } from 'node:path';
 import type { Tool } from '../../plan/definition.ts';
 import { serverOf } from '../../plan/server.ts';
-import { isUnlisted, resolveFrom } from '../../source/paths.ts';
+import { isIgnoredFolder, resolveFrom } from '../../source/paths.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
-import { below, type Place, type Report } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
+import { childPlace, type Place, type Reporter } from '../diagnostics/finding.ts';
+import type { DraftPlan } from '../draft.ts';
 
 const SCRIPT = /\.([cm]?[jt]s|py|sh|bash|rb|pl|php|lua|r|ps1|jar|go)$/i;
 const PYTHON_IMPORT = /^(?:from +(\w+)[\w.]* +import\b|import +(\w+))/gm;
 const NODE_IMPORT = /(?:^(?:import|export|\}).*\bfrom *|^import *|^[^/*\n]*\brequire\()['"](\.\.?\/[^'"\n]+)['"]/gm;
 
 /** A word of a command line: its text, which is empty if a run computes it, or a file of the catalog. */
-export type Word = string | { file: string };
+export type CommandWord = string | { file: string };
 
 /** The command line of the process that does a tool's work, its own or its server's. */
-export function wordsOf(tool: Tool, { plan }: Draft): Word[] {
+export function commandWordsOf(tool: Tool, { plan }: DraftPlan): CommandWord[] {
   const { implementation } = tool;
   const command = implementation.via === 'command' ? implementation.argv : serverOf(plan.settings, tool)?.command;
   return (command ?? []).map((word) =>
@@ -24,19 +24,19 @@ export function wordsOf(tool: Tool, { plan }: Draft): Word[] {
 }
 
 /** `tools/x.py` without `./` is found from the catalog's root, so it works for its author and nowhere else. */
-export function checkBareScripts(tree: SourceTree, tool: Tool, draft: Draft, report: Report): void {
+export function checkUnprefixedScripts(tree: SourceTree, tool: Tool, draft: DraftPlan, report: Reporter): void {
   const { plan, origins } = draft;
   const server = serverOf(plan.settings, tool);
   const { implementation } = tool;
-  const words = wordsOf(tool, draft).map((word) => (typeof word === 'string' ? word : ''));
+  const words = commandWordsOf(tool, draft).map((word) => (typeof word === 'string' ? word : ''));
   for (const [index, word] of words.entries()) {
     const isModule = words[index - 1] === '-m';
     if (!isModule && !SCRIPT.test(word)) continue;
-    const at = below(server ? below(origins.of(server), 'command') : origins.of(implementation), index);
+    const at = childPlace(server ? childPlace(origins.of(server), 'command') : origins.of(implementation), index);
     const written = isModule ? `${word.replaceAll('.', '/')}.py` : word;
-    const file = [at.file, ''].map((from) => resolveFrom(from, written)).find((path) => holds(tree, path));
+    const file = [at.file, ''].map((from) => resolveFrom(from, written)).find((path) => hasFile(tree, path));
     if (file === undefined) continue;
-    const path = pathFrom(at, file);
+    const path = relativePathFrom(at, file);
     report({
       code: 'unlocked-code',
       at,
@@ -48,19 +48,19 @@ export function checkBareScripts(tree: SourceTree, tool: Tool, draft: Draft, rep
 }
 
 /** For a script that Node does not run. Its imports are found by their looks alone, so one that `files` lacks is only a warning. */
-export function checkScriptImports(tree: SourceTree, files: Set<string>, at: Place, report: Report): void {
+export function checkScriptImports(tree: SourceTree, files: Set<string>, at: Place, report: Reporter): void {
   const seen = new Set(files);
   // Grows as it is walked, so that one pass names all that is missing.
   for (const script of seen) {
     for (const file of importsOf(tree, script).filter((path) => path !== undefined)) {
-      if (seen.has(file) || !holds(tree, file)) continue;
+      if (seen.has(file) || !hasFile(tree, file)) continue;
       seen.add(file);
       report({
         code: 'unlocked-code',
         severity: 'warning',
         at,
         message: `${script} imports ${file}, which would be neither locked nor in the release.`,
-        hint: `List \`${pathFrom(at, file.replace(/\/__init__\.py$/, ''))}\` under \`files\`.`,
+        hint: `List \`${relativePathFrom(at, file.replace(/\/__init__\.py$/, ''))}\` under \`files\`.`,
       });
     }
   }
@@ -74,8 +74,8 @@ function importsOf(tree: SourceTree, script: string): (string | undefined)[] {
   );
 }
 
-function holds(tree: SourceTree, path: string | undefined): boolean {
-  if (path === undefined || path.split('/').some(isUnlisted)) return false;
+function hasFile(tree: SourceTree, path: string | undefined): boolean {
+  if (path === undefined || path.split('/').some(isIgnoredFolder)) return false;
   try {
     return tree.read(path) !== undefined;
   } catch (error) {
@@ -85,7 +85,7 @@ function holds(tree: SourceTree, path: string | undefined): boolean {
   }
 }
 
-export function pathFrom({ file: holder }: Place, file: string): string {
+export function relativePathFrom({ file: holder }: Place, file: string): string {
   const path = posix.relative(posix.dirname(holder), file);
   return path.startsWith('../') ? path : `./${path}`;
 }

@@ -3,21 +3,21 @@ import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { isSchema, type Path, refTo } from '../../schema/pointer.ts';
 import { quote } from '../../schema/wording.ts';
-import { checkDialect, isDraft07, type Keyword, keywordsOf, widenNullable } from './dialect.ts';
-import { checkForm, describe } from './forms.ts';
-import { checkLooseFields } from './loose-fields.ts';
-import type { Complain } from './mistake.ts';
-import { typeMeant } from './near-miss.ts';
-import type { Site } from './site.ts';
+import { checkDialect, isDraft07, keywordsOf, type SchemaKeyword, widenNullable } from './dialect.ts';
+import { checkKeywordValue, describeValue } from './keyword-values.ts';
+import { checkMisplacedFields } from './loose-fields.ts';
+import type { SchemaReporter } from './mistake.ts';
+import type { SchemaNode } from './node.ts';
+import { suggestType } from './suggestions.ts';
 
 /** A schema that stands alone, with the site that each of its objects was written at, outermost first. */
-export interface Folded {
+export interface BundledSchema {
   root: Schema;
-  sites: Map<JsonObject, Site>;
+  nodes: Map<JsonObject, SchemaNode>;
 }
 
 /** Finds the target of the reference written at a site, or reports why there is none. */
-export type Follow = (ref: Site) => Site | undefined;
+export type FollowRef = (ref: SchemaNode) => SchemaNode | undefined;
 
 /** Each reference comes out as a `$ref` with a pointer, or not at all when it leads nowhere. */
 const RESOLVED = new Set(['$ref', '$dynamicRef', '$id', '$anchor', '$dynamicAnchor', '$vocabulary']);
@@ -28,24 +28,24 @@ const WIDTH_LIMIT = 1000;
  * Copies a schema in the words of 2020-12, checking each keyword. What it refers to elsewhere goes under `$defs`,
  * named and ordered by content alone, so that moving a file changes nothing.
  */
-export function fold(top: Site, follow: Follow, complain: Complain): Folded {
-  const sites = new Map<JsonObject, Site>();
-  const paths = new Map<Site, Path>();
-  const refs: { holder: JsonObject; ref: Site }[] = [];
+export function bundleSchema(top: SchemaNode, follow: FollowRef, complain: SchemaReporter): BundledSchema {
+  const sites = new Map<JsonObject, SchemaNode>();
+  const paths = new Map<SchemaNode, Path>();
+  const refs: { holder: JsonObject; ref: SchemaNode }[] = [];
   let reworded = false;
 
-  function copy(site: Site, path: Path, width: number): Schema {
+  function copy(site: SchemaNode, path: Path, width: number): Schema {
     const { value } = site;
     if (!paths.has(site)) paths.set(site, path);
     if (typeof value === 'boolean') return value;
     if (!isObject(value)) {
-      const type = typeof value === 'string' ? typeMeant(value) : undefined;
+      const type = typeof value === 'string' ? suggestType(value) : undefined;
       const hint = type ? `Write { type: ${type} }.` : 'A schema is an object, or true or false; {} allows any value.';
-      complain({ at: site.place, message: `Expected a schema, but found ${describe(value)}.`, hint });
+      complain({ at: site.place, message: `Expected a schema, but found ${describeValue(value)}.`, hint });
       return true;
     }
     checkDialect(site, complain);
-    checkLooseFields(value, site, complain);
+    checkMisplacedFields(value, site, complain);
     const schema: JsonObject = {};
     sites.set(schema, site);
     for (const keyword of keywordsOf(site, isDraft07(site), complain)) {
@@ -60,7 +60,7 @@ export function fold(top: Site, follow: Follow, complain: Complain): Folded {
     return schema;
   }
 
-  function copyValue({ name, form, site }: Keyword, path: Path, width: number): Json {
+  function copyValue({ name, form, site }: SchemaKeyword, path: Path, width: number): Json {
     if (form === 'schema') return copy(site, path, width + 1);
     if (form !== 'schemas' && form !== 'named schemas') return site.value;
     const members = [...site.children];
@@ -73,11 +73,11 @@ export function fold(top: Site, follow: Follow, complain: Complain): Folded {
     return form === 'schemas' ? copies.map(([, schema]) => schema) : Object.fromEntries(copies);
   }
 
-  function copyDependencies(site: Site, schema: JsonObject, path: Path, width: number): void {
+  function copyDependencies(site: SchemaNode, schema: JsonObject, path: Path, width: number): void {
     for (const [name, member] of site.children) {
       const listed = Array.isArray(member.value);
       const keyword = listed ? 'dependentRequired' : 'dependentSchemas';
-      if (listed) checkForm('dependencies', 'names', member, complain);
+      if (listed) checkKeywordValue('dependencies', 'names', member, complain);
       schema[keyword] ??= {};
       const value = listed ? member.value : copy(member, [...path, keyword, name], width + 1);
       writeField(schema[keyword] as JsonObject, name, value);
@@ -92,7 +92,7 @@ export function fold(top: Site, follow: Follow, complain: Complain): Folded {
     if (!isSchema(target.value) && !paths.has(target)) {
       complain({
         at: ref.place,
-        message: `The reference ${quote(ref.value)} leads to ${describe(target.value)}, not to a schema.`,
+        message: `The reference ${quote(ref.value)} leads to ${describeValue(target.value)}, not to a schema.`,
       });
       continue;
     }
@@ -105,10 +105,10 @@ export function fold(top: Site, follow: Follow, complain: Complain): Folded {
     holder.$ref = refTo(paths.get(target) as Path);
   }
   if (reworded && isObject(root) && isDraft07(top)) delete root.$schema;
-  return { root, sites };
+  return { root, nodes: sites };
 }
 
-function freeName(target: Site, taken: JsonObject, counts: Map<string, number>): string {
+function freeName(target: SchemaNode, taken: JsonObject, counts: Map<string, number>): string {
   const stem = String(target.parent ? target.place.path.at(-1) : 'schema');
   let name = stem;
   while (Object.hasOwn(taken, name)) {

@@ -2,7 +2,7 @@ import { type Dirent, readdirSync, readFileSync, realpathSync, type Stats, statS
 import { dirname, join, posix, resolve, sep } from 'node:path';
 import { byCodeUnit } from '../expr/value.ts';
 import { mountOf } from './mounts.ts';
-import { isInside, isUnlisted, requireInside } from './paths.ts';
+import { isIgnoredFolder, isInside, requireInside } from './paths.ts';
 import { type SourceTree, UnreadableFile } from './tree.ts';
 
 /** What a path leads to once links are followed. */
@@ -80,7 +80,7 @@ function plainFolder(directory: string, onFolder?: (real: string) => void): Sour
   function collect(folder: string, real: string, around: string[], files: string[]): void {
     if (around.includes(real)) throw new UnreadableFile(folder, 'it is a link to a folder that holds it');
     for (const [name, type] of entriesOf(real, folder)) {
-      if (isUnlisted(name)) continue;
+      if (isIgnoredFolder(name)) continue;
       const path = folder === '.' ? name : `${folder}/${name}`;
       if (type.isDirectory()) collect(path, join(real, name), [...around, real], files);
       else if (type.isSymbolicLink() && leadsToFolder(join(real, name))) {

@@ -3,10 +3,10 @@ import { firstRepeat } from '../../schema/exact.ts';
 import type { Form } from '../../schema/keywords.ts';
 import { parsePattern } from '../../schema/pattern/syntax.ts';
 import { either, kindOf, quote, TYPE_NAMES } from '../../schema/wording.ts';
-import { keyOf, type Place } from '../diagnostics/finding.ts';
-import { type Complain, proposingQuoted } from './mistake.ts';
-import { formatMeant, typeMeant } from './near-miss.ts';
-import type { Site } from './site.ts';
+import { keyPlace, type Place } from '../diagnostics/finding.ts';
+import { type SchemaReporter, suggestQuoted } from './mistake.ts';
+import type { SchemaNode } from './node.ts';
+import { suggestFormat, suggestType } from './suggestions.ts';
 
 const isFilledList = (value: Json): boolean => Array.isArray(value) && value.length > 0;
 
@@ -29,29 +29,30 @@ const FORMS: Record<Form, [wanted: string, test: (value: Json) => boolean]> = {
 
 const ANCHOR = /^[A-Za-z_][-\w.]*$/;
 
-export function describe(value: Json): string {
+export function describeValue(value: Json): string {
   if (Array.isArray(value) && value.length === 0) return 'an empty list';
   return typeof value === 'object' ? kindOf(value) : quote(value);
 }
 
 /** Checks a keyword's value, but not the subschemas in it. Tells whether it has the form to be read further. */
-export function checkForm(keyword: string, form: Form, site: Site, complain: Complain): boolean {
+export function checkKeywordValue(keyword: string, form: Form, site: SchemaNode, complain: SchemaReporter): boolean {
   const { value } = site;
   const [wanted, test] = FORMS[form];
   if (!test(value)) {
-    const message = `"${keyword}" must be ${wanted}, but is ${describe(value)}.`;
+    const message = `"${keyword}" must be ${wanted}, but is ${describeValue(value)}.`;
     complain({ at: site.place, message, hint: hintFor(keyword, value) });
     return false;
   }
   if (form === 'names') checkNames(keyword, site, complain);
-  else if (form === 'named names') for (const [, names] of site.children) checkForm(keyword, 'names', names, complain);
+  else if (form === 'named names')
+    for (const [, names] of site.children) checkKeywordValue(keyword, 'names', names, complain);
   else if (form === 'types') checkTypes(site, complain);
   else if (keyword === 'pattern') checkPattern(value as string, site.place, complain);
   else if (keyword === 'patternProperties')
-    for (const [pattern, inner] of site.children) checkPattern(pattern, keyOf(inner.place), complain);
+    for (const [pattern, inner] of site.children) checkPattern(pattern, keyPlace(inner.place), complain);
   else if (keyword === 'format') checkFormat(site, complain);
   else if ((keyword === '$anchor' || keyword === '$dynamicAnchor') && !ANCHOR.test(value as string))
-    complain({ at: site.place, message: `"${keyword}" must be a plain name, but is ${describe(value)}.` });
+    complain({ at: site.place, message: `"${keyword}" must be a plain name, but is ${describeValue(value)}.` });
   return true;
 }
 
@@ -66,28 +67,28 @@ function hintFor(keyword: string, value: Json): string | undefined {
   return undefined;
 }
 
-function checkNames(keyword: string, list: Site, complain: Complain): void {
+function checkNames(keyword: string, list: SchemaNode, complain: SchemaReporter): void {
   for (const [index, name] of (list.value as Json[]).entries()) {
     if (typeof name === 'string') continue;
-    const message = `"${keyword}" must list field names, but has ${describe(name)}.`;
-    complain({ at: (list.child(index) as Site).place, message, hint: 'Put the name in quotes.' });
+    const message = `"${keyword}" must list field names, but has ${describeValue(name)}.`;
+    complain({ at: (list.child(index) as SchemaNode).place, message, hint: 'Put the name in quotes.' });
   }
   checkRepeats(keyword, list, complain);
 }
 
-function checkRepeats(keyword: string, list: Site, complain: Complain): void {
+function checkRepeats(keyword: string, list: SchemaNode, complain: SchemaReporter): void {
   const repeat = firstRepeat(list.value as Json[]);
   const site = repeat && list.child(repeat[1]);
-  if (site) complain({ at: site.place, message: `"${keyword}" lists ${describe(site.value)} twice.` });
+  if (site) complain({ at: site.place, message: `"${keyword}" lists ${describeValue(site.value)} twice.` });
 }
 
-function checkTypes(types: Site, complain: Complain): void {
+function checkTypes(types: SchemaNode, complain: SchemaReporter): void {
   const listed = Array.isArray(types.value);
   if (listed) checkRepeats('type', types, complain);
   for (const site of listed ? types.children.values() : [types]) {
     const { value } = site;
     if (TYPE_NAMES.has(value as string)) continue;
-    const message = `Expected the type ${either([...TYPE_NAMES.keys()])}, but found ${describe(value)}.`;
+    const message = `Expected the type ${either([...TYPE_NAMES.keys()])}, but found ${describeValue(value)}.`;
     if (value === null) {
       const hint = 'The name of the type needs quotes in YAML: "null".';
       complain({ at: site.place, message: '"type" must name a type, but has no value.', hint, replacement: '"null"' });
@@ -95,7 +96,7 @@ function checkTypes(types: Site, complain: Complain): void {
       complain({
         at: site.place,
         message,
-        ...proposingQuoted(typeof value === 'string' ? typeMeant(value) : undefined),
+        ...suggestQuoted(typeof value === 'string' ? suggestType(value) : undefined),
       });
     }
   }
@@ -103,7 +104,7 @@ function checkTypes(types: Site, complain: Complain): void {
 
 const soundPatterns = new Set<string>();
 
-function checkPattern(pattern: string, at: Place, complain: Complain): void {
+function checkPattern(pattern: string, at: Place, complain: SchemaReporter): void {
   if (soundPatterns.has(pattern)) return;
   try {
     parsePattern(pattern);
@@ -115,9 +116,9 @@ function checkPattern(pattern: string, at: Place, complain: Complain): void {
   }
 }
 
-function checkFormat(site: Site, complain: Complain): void {
-  const meant = formatMeant(site.value as string);
+function checkFormat(site: SchemaNode, complain: SchemaReporter): void {
+  const meant = suggestFormat(site.value as string);
   if (meant === undefined) return;
   const message = `Unknown format ${quote(site.value)}, so nothing would be checked.`;
-  complain({ at: site.place, message, ...proposingQuoted(meant) });
+  complain({ at: site.place, message, ...suggestQuoted(meant) });
 }

@@ -1,14 +1,14 @@
 import type { Plan } from '../../plan/plan.ts';
-import type { Finding, Report } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
-import type { Lookup, Memory, Work } from './memory.ts';
+import type { RawDiagnostic, Reporter } from '../diagnostics/finding.ts';
+import type { DraftPlan } from '../draft.ts';
+import type { IncrementalCache, Lookup, Work } from '../reuse/memory.ts';
 
 /**
  * One compilation's findings, and its use of earlier work. Work is kept with all that it looked up through `watch`,
  * and stands for as long as each lookup gives the identical answer. Without a memory, all work is simply done.
  */
-export class Reuse {
-  readonly findings: Finding[] = [];
+export class DependencyTracker {
+  readonly findings: RawDiagnostic[] = [];
   /** The files that each piece of work read, by its key. Those read for no such work are under ''. */
   readonly filesRead = new Map<string, Set<string>>();
   readonly #troubled = new Set<string>();
@@ -18,12 +18,12 @@ export class Reuse {
   #lookups: Lookup[] | undefined;
   #working = '';
 
-  constructor(memory?: Memory) {
+  constructor(memory?: IncrementalCache) {
     this.#earlier = memory?.work;
     if (memory) memory.work = this.#kept;
   }
 
-  readonly report: Report = (finding) => {
+  readonly report: Reporter = (finding) => {
     this.findings.push(finding);
     this.#troubled.add(finding.at.file);
   };
@@ -55,7 +55,7 @@ export class Reuse {
   }
 
   /** The draft, with each use of its plan noted. Settings are lowered anew each time, so they count by value. */
-  watchDraft({ plan, origins }: Draft): Draft {
+  watchDraft({ plan, origins }: DraftPlan): DraftPlan {
     if (!this.#earlier) return { plan, origins };
     const { settings } = plan;
     const state = JSON.stringify([

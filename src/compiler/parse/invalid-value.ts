@@ -2,8 +2,8 @@ import type { ErrorObject } from 'ajv';
 import { isObject, type Json } from '../../expr/value.ts';
 import { suggest } from '../../plan/suggest.ts';
 import { either, quote, TYPE_NAMES } from '../../schema/wording.ts';
-import type { Finding, Place } from '../diagnostics/finding.ts';
-import { type Advice, proposing } from '../diagnostics/suggestion.ts';
+import type { Place, RawDiagnostic } from '../diagnostics/finding.ts';
+import { type Suggestion, suggestReplacement } from '../diagnostics/suggestion.ts';
 
 interface Format {
   title?: string;
@@ -15,7 +15,7 @@ interface Format {
   'x-expected'?: string;
 }
 
-const TRUTH_WORDS: Record<string, string> = {
+const BOOLEAN_WORDS: Record<string, string> = {
   yes: 'true',
   on: 'true',
   true: 'true',
@@ -40,7 +40,7 @@ const LONG_FORMS = new Map<unknown, (value: string) => string>([
 const BACKOFF = 'It multiplies the pause after each attempt: 2, the default, is exponential, and 1 is constant.';
 
 /** Words a missing key, or a value that does not fit the format. */
-export function explainValue(error: ErrorObject, at: Place): Finding {
+export function explainInvalidValue(error: ErrorObject, at: Place): RawDiagnostic {
   const format = error.parentSchema as Format;
   const value = error.data as Json;
   if (error.keyword === 'required') {
@@ -58,7 +58,7 @@ export function explainValue(error: ErrorObject, at: Place): Finding {
   const message = `Expected ${subject} to be ${expectation(error.keyword, format, value)}, but found ${describe(value)}.`;
   const longForm = typeof value === 'object' && value !== null ? undefined : LONG_FORMS.get(last)?.(String(value));
   const hint = last === 'backoff' ? BACKOFF : longForm && `Write \`${last}: { ${longForm} }\`.`;
-  return { code: 'invalid-value', at, message, hint, ...advice(format, value) };
+  return { code: 'invalid-value', at, message, hint, ...suggestFix(format, value) };
 }
 
 function expectation(keyword: string, format: Format, value: Json): string {
@@ -80,18 +80,18 @@ function describe(value: Json): string {
   return isObject(value) ? 'a mapping' : quote(value);
 }
 
-function advice(format: Format, value: Json): Advice {
+function suggestFix(format: Format, value: Json): Suggestion {
   const types = [format.type].flat();
   if (typeof value === 'string') {
     if (value.includes('${{')) return { hint: 'This key takes no expression.' };
     const [, amount, unit] = (format['x-expected']?.startsWith('a duration') && SPELT_DURATION.exec(value)) || [];
-    if (unit) return proposing(amount + (/^m(s|illi)/i.test(unit) ? 'ms' : unit.charAt(0).toLowerCase()));
+    if (unit) return suggestReplacement(amount + (/^m(s|illi)/i.test(unit) ? 'ms' : unit.charAt(0).toLowerCase()));
     if (format.enum)
-      return proposing(suggest(value, format.enum) ?? format.enum.find((one) => one.startsWith(`${value}-`)));
-    if (types.includes('boolean') && Object.hasOwn(TRUTH_WORDS, value.toLowerCase()))
-      return proposing(TRUTH_WORDS[value.toLowerCase()]);
+      return suggestReplacement(suggest(value, format.enum) ?? format.enum.find((one) => one.startsWith(`${value}-`)));
+    if (types.includes('boolean') && Object.hasOwn(BOOLEAN_WORDS, value.toLowerCase()))
+      return suggestReplacement(BOOLEAN_WORDS[value.toLowerCase()]);
     if (format['x-expected']?.startsWith('an identifier') && /^\p{L}[\p{L}\p{Nd}_ .-]*$/u.test(value))
-      return proposing(value.replace(/[ .-]/g, '_'));
+      return suggestReplacement(value.replace(/[ .-]/g, '_'));
     if (types.includes('array') && !format['x-expected']) return { hint: 'Put it in brackets to make a list of one.' };
   }
   if (typeof value === 'number' && format['x-expected']?.startsWith('a duration')) {

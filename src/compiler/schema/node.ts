@@ -1,42 +1,42 @@
 import { isObject, type Json } from '../../expr/value.ts';
-import { below, type Place } from '../diagnostics/finding.ts';
+import { childPlace, type Place } from '../diagnostics/finding.ts';
 
 /** A value where it is written: in a schema file, or in a schema within a definition. One place has one site. */
-export class Site {
+export class SchemaNode {
   readonly value: Json;
-  readonly parent: Site | undefined;
+  readonly parent: SchemaNode | undefined;
   readonly #from: Place | string | number;
-  #children: Map<string, Site> | undefined;
+  #children: Map<string, SchemaNode> | undefined;
 
   /** `from` is a top's place, or the key within `parent`. */
-  constructor(value: Json, from: Place | string | number, parent?: Site) {
+  constructor(value: Json, from: Place | string | number, parent?: SchemaNode) {
     this.value = value;
     this.#from = from;
     this.parent = parent;
   }
 
-  get top(): Site {
+  get top(): SchemaNode {
     return this.parent?.top ?? this;
   }
 
   get place(): Place {
-    return this.parent ? below(this.parent.place, this.#from as string | number) : (this.#from as Place);
+    return this.parent ? childPlace(this.parent.place, this.#from as string | number) : (this.#from as Place);
   }
 
   /** The members of an object or a list. */
-  get children(): Map<string, Site> {
+  get children(): Map<string, SchemaNode> {
     if (this.#children) return this.#children;
     const { value } = this;
-    const children = new Map<string, Site>();
+    const children = new Map<string, SchemaNode>();
     if (Array.isArray(value))
-      value.forEach((item, index) => void children.set(`${index}`, new Site(item, index, this)));
+      value.forEach((item, index) => void children.set(`${index}`, new SchemaNode(item, index, this)));
     else if (isObject(value))
-      for (const key of Object.keys(value)) children.set(key, new Site(value[key] as Json, key, this));
+      for (const key of Object.keys(value)) children.set(key, new SchemaNode(value[key] as Json, key, this));
     this.#children = children;
     return children;
   }
 
-  child(key: string | number): Site | undefined {
+  child(key: string | number): SchemaNode | undefined {
     return this.children.get(String(key));
   }
 

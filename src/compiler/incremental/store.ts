@@ -20,7 +20,7 @@ export class CacheStore {
 
   /** Undefined where there is no cache to trust: one inside the repository could have come with a pull request. */
   static open(catalog: string): CacheStore | undefined {
-    return orMiss(() => {
+    return tryOrUndefined(() => {
       // The package's build writes this. Run from source, the toolchain has no identity and nothing is cached.
       const toolchain = `${fs.readFileSync(new URL('build-id', import.meta.url), 'utf8')} ${process.version}`;
       const { XDG_CACHE_HOME: given = '' } = process.env;
@@ -37,7 +37,7 @@ export class CacheStore {
   }
 
   read(name: string): string | undefined {
-    return orMiss(() => {
+    return tryOrUndefined(() => {
       const entry = fs.readFileSync(this.#pathOf(name));
       const body = entry.subarray(entry.indexOf('\n') + 1);
       return entry.toString('utf8', 0, entry.length - body.length) === this.#headerFor(body)
@@ -47,13 +47,13 @@ export class CacheStore {
   }
 
   write(name: string, text: string): void {
-    orMiss(() => {
+    tryOrUndefined(() => {
       const body = Buffer.from(text);
       const draft = this.#pathOf(randomUUID());
       fs.writeFileSync(draft, Buffer.concat([Buffer.from(this.#headerFor(body)), body]), { mode: 0o600 });
       fs.renameSync(draft, this.#pathOf(name));
     });
-    orMiss(() => this.#prune());
+    tryOrUndefined(() => this.#prune());
   }
 
   #pathOf(name: string): string {
@@ -78,7 +78,7 @@ export class CacheStore {
   }
 }
 
-export function orMiss<T>(action: () => T): T | undefined {
+export function tryOrUndefined<T>(action: () => T): T | undefined {
   try {
     return action();
   } catch {

@@ -1,14 +1,14 @@
-import { harmless } from './frame.ts';
+import { escapeControlCharacters } from './frame.ts';
 
 /** Text on one line that neither a terminal nor a CI log takes as a command. */
-export function inertLine(text: string): string {
-  return harmless(text.replaceAll('\n', '\\n')).replaceAll('##[', '## [');
+export function escapeLogLine(text: string): string {
+  return escapeControlCharacters(text.replaceAll('\n', '\\n')).replaceAll('##[', '## [');
 }
 
 /** Prose with code between backticks, as Markdown in which nothing else is markup, a link or a mention. */
-export function inertMarkdown(prose: string): string {
+export function escapeMarkdownProse(prose: string): string {
   // Splitting on a group leaves what it captured at the odd places.
-  const parts = inertLine(prose).split(/(`[^`]+`(?!`))/);
+  const parts = escapeLogLine(prose).split(/(`[^`]+`(?!`))/);
   return parts.map((part, index) => (index % 2 === 1 ? part : escaped(part))).join('');
 }
 
@@ -18,7 +18,7 @@ function escaped(text: string): string {
 }
 
 /** A code block that nothing in it can close. */
-export function fenced(language: string, text: string): string {
+export function fencedCodeBlock(language: string, text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;

@@ -10,7 +10,7 @@ import {
 } from '../../plan/release.ts';
 
 /** The files that a release's manifest lists. Undefined if the file is not such a manifest. */
-export function listedFiles(folder: string): Map<string, string> | undefined {
+export function readManifestFiles(folder: string): Map<string, string> | undefined {
   try {
     const { release, files }: Manifest = JSON.parse(readFileSync(join(folder, MANIFEST_FILE), 'utf8'));
     const paths = Object.keys(files);
@@ -27,14 +27,14 @@ function isReleasePath(path: string): boolean {
 }
 
 /** `a` and `a/b` for `a/b/c`. */
-export function foldersOf(path: string): string[] {
+export function parentFolders(path: string): string[] {
   const parent = posix.dirname(path);
-  return parent === '.' ? [] : [...foldersOf(parent), parent];
+  return parent === '.' ? [] : [...parentFolders(parent), parent];
 }
 
 /** What stands at a path, or in place of one of its folders. Links are never followed out of the release. */
-export function occupant(out: string, path: string): { path: string; stats: Stats } | undefined {
-  for (const step of [...foldersOf(path), path]) {
+export function existingEntry(out: string, path: string): { path: string; stats: Stats } | undefined {
+  for (const step of [...parentFolders(path), path]) {
     const stats = lstatSync(join(out, step), { throwIfNoEntry: false });
     if (!stats) return undefined;
     if (step === path || !stats.isDirectory()) return { path: step, stats };

@@ -2,21 +2,21 @@ import { byCodeUnit } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { listFirstFew } from '../../plan/wording.ts';
 import type { Place } from '../diagnostics/finding.ts';
-import type { Draft } from '../draft.ts';
+import type { DraftPlan } from '../draft.ts';
 import type { CatalogCode } from './catalog-code.ts';
 
 /** Who runs a file or a package. */
-export interface Usage {
+export interface CodeUsage {
   /** Where the nearest tool names its code. */
   at: Place;
   /** A sentence that names the tools, and the imports that lead from the nearest. */
   sentence: string;
 }
 
-const NAMED = 5;
+const MAX_NAMES_SHOWN = 5;
 
 /** Looks up the users of a lock entry: a catalog path or `npm:NAME@VERSION`. */
-export function usageFinder(draft: Draft, code: CatalogCode): (entry: string) => Usage {
+export function usageFinder(draft: DraftPlan, code: CatalogCode): (entry: string) => CodeUsage {
   const importers = new Map<string, Set<string>>();
   const owners = new Map<string, Set<string>>();
   const add = (map: Map<string, Set<string>>, key: string, value: string): unknown =>
@@ -51,5 +51,5 @@ export function usageFinder(draft: Draft, code: CatalogCode): (entry: string) =>
 }
 
 function showTools(names: string[]): string {
-  return `${names.length > 1 ? 'the tools' : 'the tool'} ${listFirstFew(names, NAMED)}`;
+  return `${names.length > 1 ? 'the tools' : 'the tool'} ${listFirstFew(names, MAX_NAMES_SHOWN)}`;
 }

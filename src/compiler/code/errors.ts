@@ -1,16 +1,16 @@
 import type { Message } from 'esbuild';
-import type { Finding } from '../diagnostics/finding.ts';
+import type { RawDiagnostic } from '../diagnostics/finding.ts';
 
-export type Complaint = Pick<Finding, 'code' | 'message' | 'hint'>;
+export type CodeError = Pick<RawDiagnostic, 'code' | 'message' | 'hint'>;
 
 /** A mistake in a source file, before it is known which tools it touches. */
-export interface Problem extends Complaint {
+export interface LocatedCodeError extends CodeError {
   /** The file as esbuild names it. */
   file: string;
   position?: { line: number; column: number; length: number };
 }
 
-export const COMPUTED_IMPORT: Complaint = {
+export const COMPUTED_IMPORT: CodeError = {
   code: 'computed-import',
   message: 'What this loads is only known at run time, so it cannot be locked or bundled.',
   hint: "Write each path out in full, as in `import('./x.ts')`, or list the file under `files` and read `ctx.file(path)`.",
@@ -21,7 +21,7 @@ export const COMPUTED_IDS = ['unsupported-dynamic-import', 'unsupported-require-
 /** How esbuild refuses a path that is partly written out, such as `./locales/${name}.js`. */
 const PATTERN_IMPORT = /^Could not resolve (import|require)\(/;
 
-export function problemOf(message: Message): Problem {
+export function fromEsbuildMessage(message: Message): LocatedCodeError {
   const { location } = message;
   if (!location) throw new Error(`esbuild failed: ${message.text}`);
   // esbuild counts bytes.
@@ -32,10 +32,10 @@ export function problemOf(message: Message): Problem {
     column: characters(0, location.column) + 1,
     length: characters(location.column, location.column + location.length),
   };
-  return { ...complaintOf(message), file: location.file, position };
+  return { ...classifyMessage(message), file: location.file, position };
 }
 
-function complaintOf({ id, text, detail }: Message): Complaint {
+function classifyMessage({ id, text, detail }: Message): CodeError {
   if (detail?.code && !(detail instanceof Error)) return detail;
   if (COMPUTED_IDS.includes(id) || PATTERN_IMPORT.test(text)) return COMPUTED_IMPORT;
   const code = /^(Could not resolve|No matching export)/.test(text) ? 'unresolved-import' : 'invalid-code';

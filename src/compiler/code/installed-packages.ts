@@ -22,7 +22,7 @@ export interface InstalledFile {
 }
 
 /** The npm packages on disk, and a record of each path whose change could alter what was found there. */
-export class Installed {
+export class InstalledPackages {
   readonly inputs = new Set<string>();
   readonly #packageJsons = new Map<string, PackageJson | undefined>();
 
@@ -32,16 +32,16 @@ export class Installed {
   }
 
   /** Notes where Node's algorithm looks for a package: one installed nearer later on would win. */
-  noteLookup(from: string, specifier: string): void {
+  recordLookup(from: string, specifier: string): void {
     for (const folder of foldersUpFrom(from)) {
       const modules = join(folder, 'node_modules');
       this.inputs.add(join(folder, 'package.json')).add(modules);
-      if (existsSync(modules)) this.noteImport(modules, specifier);
+      if (existsSync(modules)) this.recordImport(modules, specifier);
     }
   }
 
   /** Notes each folder on the way to an import, since a new file or package.json there could redirect it. */
-  noteImport(from: string, specifier: string): void {
+  recordImport(from: string, specifier: string): void {
     let path = from;
     for (const part of specifier.split('/')) {
       path = resolve(path, part);

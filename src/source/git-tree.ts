@@ -3,8 +3,8 @@ import { posix } from 'node:path';
 import { byCodeUnit } from '../expr/value.ts';
 import { UserError } from '../plan/user-error.ts';
 import { withRecordedPacks } from './pack-record.ts';
-import { isUnlisted, requireInside, resolveFrom } from './paths.ts';
-import { gitIn, readBlobNow, readBlobs, resolveCommit } from './repository.ts';
+import { isIgnoredFolder, requireInside, resolveFrom } from './paths.ts';
+import { gitIn, readBlobSync, readBlobs, resolveCommit } from './repository.ts';
 import { type SourceTree, UnreadableFile } from './tree.ts';
 
 export interface GitTree extends SourceTree {
@@ -32,7 +32,7 @@ export async function gitTree(catalog: string, ref: string): Promise<GitTree> {
 
   function contentOf(path: string, { id }: Entry): Buffer {
     try {
-      return blobs.get(id) ?? readBlobNow(directory, id);
+      return blobs.get(id) ?? readBlobSync(directory, id);
     } catch {
       // No fault of the catalog's, so it must not pass for one that a change mends.
       throw new UserError(
@@ -69,7 +69,7 @@ export async function gitTree(catalog: string, ref: string): Promise<GitTree> {
   function collect(folder: string, real: string, around: string[]): string[] {
     if (around.includes(real)) throw new UnreadableFile(folder, 'it is a link to a folder that holds it');
     return [...(folders.get(real) ?? [])].flatMap((name) => {
-      if (isUnlisted(name)) return [];
+      if (isIgnoredFolder(name)) return [];
       const [path, inner] = [posix.join(folder, name), followListed(posix.join(real, name))];
       return folders.has(inner) ? collect(path, inner, [...around, real]) : [path];
     });
@@ -100,7 +100,9 @@ function parseListing(listing: string): Map<string, Entry> {
 
 /** The smallest files first, which is what definitions and handlers are. */
 function worthPreloading(entries: Map<string, Entry>): string[] {
-  const listed = [...entries].filter(([path, { type }]) => type !== 'submodule' && !path.split('/').some(isUnlisted));
+  const listed = [...entries].filter(
+    ([path, { type }]) => type !== 'submodule' && !path.split('/').some(isIgnoredFolder),
+  );
   const sizes = new Map(listed.map(([, { id, size }]) => [id, size]));
   let total = 0;
   return [...sizes]
