@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../../src/expr/value.ts';
 import { Dice } from '../../src/types/example/dice.ts';
 
 /** Each file as plain data. Every name is a word with a number that occurs in no other name, so text can rename it. */
-export type Files = Record<string, JsonObject>;
+export type CatalogFiles = Record<string, JsonObject>;
 
 export class Random {
   readonly #dice: Dice;
@@ -60,9 +60,9 @@ const numbered = (n: JsonObject = {}): JsonObject => ({
   properties: { n: { type: 'integer', ...n } },
 });
 
-export function generateCatalog(random: Random): Files {
-  const steps = new Steps(random);
-  const files: Files = { 'tenon.yaml': settings(random), ...tools(random) };
+export function generateCatalog(random: Random): CatalogFiles {
+  const steps = new StepGenerator(random);
+  const files: CatalogFiles = { 'tenon.yaml': settings(random), ...tools(random) };
   const callees: JsonObject[] = [];
   const add = (kind: string, own: (scope: Scope) => JsonObject): void => {
     const name = random.name(kind);
@@ -118,7 +118,7 @@ function settings(random: Random): JsonObject {
   };
 }
 
-function tools(random: Random): Files {
+function tools(random: Random): CatalogFiles {
   const tool = (effect: string, url: string, secret?: string): JsonObject => ({
     description: `Does ${random.below(9)}.`,
     effect,
@@ -151,7 +151,7 @@ function tools(random: Random): Files {
 }
 
 /** Each step that has a result gives an object with the number `n`. */
-export class Steps {
+export class StepGenerator {
   constructor(private readonly random: Random) {}
 
   number(scope: Scope): string {

@@ -4,14 +4,14 @@ import { IncrementalCache } from '../../src/compiler/reuse/memory.ts';
 import { canonical } from '../../src/expr/value.ts';
 import { varsOf } from '../../src/plan/plan.ts';
 import { triggersOf } from '../../src/plan/trigger.ts';
-import { compareSides, compileSides, type Risk, type Sides } from '../../src/review/diff/index.ts';
+import { compareSides, compileSides, type DiffSides, type Risk } from '../../src/review/diff/index.ts';
 import { placeSteps } from '../../src/review/diff/placement.ts';
-import type { Side } from '../../src/review/diff/sides.ts';
+import type { DiffSide } from '../../src/review/diff/sides.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
 import type { SourceTree } from '../../src/source/tree.ts';
-import { type Files, generateCatalog, Random } from './catalog.ts';
+import { type CatalogFiles, generateCatalog, Random } from './catalog.ts';
 import { MUTATIONS, REFACTORINGS } from './edits.ts';
-import { type Seen, type Trial, World, type Write } from './world.ts';
+import { type Observation, SimulatedHost, type Trial, type Write } from './simulated-host.ts';
 
 export const RULES = {
   missed: 'the world saw something else, and there was no risk',
@@ -27,11 +27,11 @@ export interface Violation {
   edit: string;
   /** What the world saw, or the risks. */
   evidence: string[];
-  before: Files;
-  after: Files;
+  before: CatalogFiles;
+  after: CatalogFiles;
 }
 
-export interface Outcome {
+export interface CheckSummary {
   catalogs: number;
   runs: number;
   /** By the name of the edit. */
@@ -45,7 +45,7 @@ export interface CheckOptions {
   /** How many valid changes, at least. */
   count: number;
   /** Stands in for this version's `diff`. */
-  risksOf?(sides: Sides): Risk[] | Promise<Risk[]>;
+  risksOf?(sides: DiffSides): Risk[] | Promise<Risk[]>;
 }
 
 const [EDITS_A_CATALOG, TRIALS] = [16, 8];
@@ -54,8 +54,8 @@ export async function checkChanges({
   seed: first,
   count,
   risksOf = (sides) => compareSides(sides).risks,
-}: CheckOptions): Promise<Outcome> {
-  const outcome: Outcome = { catalogs: 0, runs: 0, edits: new Map(), violations: [] };
+}: CheckOptions): Promise<CheckSummary> {
+  const outcome: CheckSummary = { catalogs: 0, runs: 0, edits: new Map(), violations: [] };
   for (let [seed, made] = [first, 0]; made < count; seed++) {
     const random = new Random(seed);
     const files = generateCatalog(random);
@@ -67,7 +67,7 @@ export async function checkChanges({
     for (let tried = 0; tried < EDITS_A_CATALOG; tried++) {
       const isRefactoring = random.chance(30);
       const [edit, apply] = random.pick(Object.entries(isRefactoring ? REFACTORINGS : MUTATIONS));
-      const edited: Files = JSON.parse(JSON.stringify(files));
+      const edited: CatalogFiles = JSON.parse(JSON.stringify(files));
       if (apply(edited, random) === false || canonical(edited) === canonical(files)) continue;
       const forward = await compileSides(treeOf(files), treeOf(edited), memory);
       if (!forward.head.ok) continue;
@@ -110,7 +110,7 @@ export async function checkChanges({
   return outcome;
 }
 
-function treeOf(files: Files): SourceTree {
+function treeOf(files: CatalogFiles): SourceTree {
   return memoryTree(
     Object.fromEntries(Object.entries(files).map(([path, content]) => [path, JSON.stringify(content)])),
   );
@@ -118,16 +118,16 @@ function treeOf(files: Files): SourceTree {
 
 /** The runs of one definition, and its schedules. */
 interface Observed {
-  runs: Seen[];
+  runs: Observation[];
   schedules: string;
 }
 
 /** The runs of the definitions that neither are edited nor call one that is. They need not be made again. */
 function untouched(
   known: Map<string, Observed>,
-  files: Files,
-  edited: Files,
-  { calls, discovery }: Side,
+  files: CatalogFiles,
+  edited: CatalogFiles,
+  { calls, discovery }: DiffSide,
 ): Map<string, Observed> {
   const isEdited = (file: string): boolean => JSON.stringify(files[file]) !== JSON.stringify(edited[file]);
   if (isEdited('tenon.yaml')) return new Map();
@@ -140,7 +140,7 @@ function untouched(
 function observe(
   { plan }: Compilation,
   seed: number,
-  outcome: Outcome,
+  outcome: CheckSummary,
   known = new Map<string, Observed>(),
 ): Map<string, Observed> {
   const environments = [null, ...Object.keys(plan.settings.environments)];
@@ -156,7 +156,7 @@ function observe(
           input,
           vars: varsOf(plan.settings, environments[index % 2] ?? null),
         };
-        return new World(plan, definition, trial).run();
+        return new SimulatedHost(plan, definition, trial).run();
       });
       outcome.runs += runs.length;
       const schedules = triggersOf(definition).map((trigger) => (trigger.kind === 'cron' ? trigger.cron : ''));
@@ -188,14 +188,14 @@ function differences(old: Map<string, Observed>, now: Map<string, Observed>, hea
     const writes = [...before.runs, ...after.runs].some((run) => run.writes.length > 0);
     if (writes && before.schedules !== after.schedules) found.push(`${name} runs at other times`);
     for (const [index, run] of after.runs.entries()) {
-      const difference = differenceOf(before.runs[index] as Seen, run, head);
+      const difference = differenceOf(before.runs[index] as Observation, run, head);
       if (difference) found.push(`${name}, trial ${index}: ${difference}`);
     }
   }
   return found;
 }
 
-function differenceOf(was: Seen, is: Seen, head: Compilation): string | undefined {
+function differenceOf(was: Observation, is: Observation, head: Compilation): string | undefined {
   const requests = (writes: Write[]): string[] => writes.map(({ request }) => request).sort();
   const [old, now] = [requests(was.writes), requests(is.writes)];
   // A new or earlier guard may stop a run, which then makes only writes that it made before, and cleans up.
@@ -212,7 +212,7 @@ function differenceOf(was: Seen, is: Seen, head: Compilation): string | undefine
     writes.flatMap(({ request, locks }) => locks.map((lock) => `${lock} ${request}`));
   const [unlocked] = without(locked(was.writes), locked(is.writes));
   if (unlocked) return `writes without the lock ${unlocked}`;
-  const isKept = ({ about, approvers }: Seen['approvals'][number]): boolean =>
+  const isKept = ({ about, approvers }: Observation['approvals'][number]): boolean =>
     is.approvals.some(
       (other) => other.about === about && (!approvers || other.approvers?.every((role) => approvers.includes(role))),
     );

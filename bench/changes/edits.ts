@@ -1,9 +1,9 @@
 // Edits of a generated catalog: mutations, which may do anything, and refactorings, which keep what it does.
 import { isObject, type Json, type JsonObject } from '../../src/expr/value.ts';
-import { embed, type Files, type Random, ROUTINE_SCOPE, Steps, TOOLS } from './catalog.ts';
+import { type CatalogFiles, embed, type Random, ROUTINE_SCOPE, StepGenerator, TOOLS } from './catalog.ts';
 
 /** Changes the files in place, or gives false if they have no place for this edit. */
-type Edit = (files: Files, random: Random) => unknown;
+type Edit = (files: CatalogFiles, random: Random) => unknown;
 
 /** One value in a file, with what holds it. */
 interface Slot {
@@ -46,7 +46,7 @@ const WORDS: [RegExp, string][] = [
   [/^small$/g, 'large'],
 ];
 
-function slotsOf(files: Files): Slot[] {
+function slotsOf(files: CatalogFiles): Slot[] {
   const inside = (file: string, holder: Json, path: Slot['path']): Slot[] => {
     if (typeof holder !== 'object' || holder === null) return [];
     return (Array.isArray(holder) ? [...holder.entries()] : Object.entries(holder)).flatMap(([key, value]) => [
@@ -57,7 +57,7 @@ function slotsOf(files: Files): Slot[] {
   return Object.entries(files).flatMap(([file, content]) => inside(file, content, []));
 }
 
-function stepsOf(files: Files, under?: string[]): StepSlot[] {
+function stepsOf(files: CatalogFiles, under?: string[]): StepSlot[] {
   return slotsOf(files).filter(
     ({ value, path }) => isObject(value) && 'id' in value && (!under || under.includes(path.at(-2) as string)),
   ) as unknown as StepSlot[];
@@ -75,7 +75,10 @@ function replaceOne(slots: Slot[], random: Random, pattern: RegExp, replacement:
   return true;
 }
 
-function onOne<T>(find: (files: Files) => T[], change: (one: T, random: Random, files: Files) => unknown): Edit {
+function onOne<T>(
+  find: (files: CatalogFiles) => T[],
+  change: (one: T, random: Random, files: CatalogFiles) => unknown,
+): Edit {
   return (files, random) => {
     const options = find(files);
     return options.length > 0 && change(random.pick(options), random, files);
@@ -89,7 +92,7 @@ function copyOf(step: JsonObject, random: Random): JsonObject {
   return JSON.parse(ids.reduce((copy, id) => copy.replaceAll(id, random.name('s')), text));
 }
 
-const inSequence = (files: Files): StepSlot[] => stepsOf(files, SEQUENCES);
+const inSequence = (files: CatalogFiles): StepSlot[] => stepsOf(files, SEQUENCES);
 const isInSchema = ({ path }: Slot): boolean =>
   ['type', 'required'].includes(path.at(-1) as string) || path.at(-2) === 'required';
 
@@ -130,12 +133,12 @@ export const MUTATIONS: Record<string, Edit> = {
   ),
   'add a modifier': onOne(stepsOf, ({ value }, random) => {
     const key = random.pick(MODIFIERS);
-    return !(key in value) && Object.assign(value, { [key]: new Steps(random).modifier(key, ROUTINE_SCOPE) });
+    return !(key in value) && Object.assign(value, { [key]: new StepGenerator(random).modifier(key, ROUTINE_SCOPE) });
   }),
   'add a step': onOne(
     (files) => stepsOf(files, [...SEQUENCES, 'parallel']),
     ({ holder, key }, random) =>
-      holder.splice(key + random.below(2), 0, new Steps(random).step({ ...ROUTINE_SCOPE, mayReturn: true })),
+      holder.splice(key + random.below(2), 0, new StepGenerator(random).step({ ...ROUTINE_SCOPE, mayReturn: true })),
   ),
   'remove a step': onOne(stepsOf, ({ holder, key }) => holder.splice(key, 1)),
   'repeat a step': onOne(inSequence, ({ holder, key, value }, random) =>
@@ -178,7 +181,7 @@ export const MUTATIONS: Record<string, Edit> = {
   },
 };
 
-function namesIn(files: Files, pattern: RegExp): string[] {
+function namesIn(files: CatalogFiles, pattern: RegExp): string[] {
   return [...new Set(JSON.stringify(files).match(pattern))];
 }
 

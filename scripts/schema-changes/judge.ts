@@ -5,13 +5,18 @@ import fc from 'fast-check';
 import { Origins } from '../../src/compiler/origins.ts';
 import { lowerSchema } from '../../src/compiler/schema/index.ts';
 import type { Json, JsonObject } from '../../src/expr/value.ts';
-import { type Contract, compareContract, type Direction, type Verdict } from '../../src/review/breaking/index.ts';
+import {
+  type CompatibilityChange,
+  type ContractDirection,
+  type ContractShape,
+  compareContract,
+} from '../../src/review/breaking/index.ts';
 import { typeOfSchema } from '../../src/types/index.ts';
 import { valuesNear } from './values.ts';
 
 export interface Judgement {
-  verdicts: Verdict[];
-  level: Verdict['level'];
+  verdicts: CompatibilityChange[];
+  level: CompatibilityChange['level'];
   examples: number;
   /** Examples that do not show what they claim. */
   refuted: Json[];
@@ -33,7 +38,7 @@ function withDialect(schema: JsonObject): JsonObject {
   return JSON.stringify(schema).includes('"items":[') ? { $schema: DRAFT_7, ...schema } : schema;
 }
 
-function contractOf(raw: JsonObject): Contract {
+function contractOf(raw: JsonObject): ContractShape {
   const schema = lowerSchema(
     structuredClone(raw),
     { file: 'schema.json', path: [] },
@@ -49,7 +54,12 @@ function contractOf(raw: JsonObject): Contract {
 }
 
 /** Gives the verdicts on a change, and holds them against plain Ajv. */
-export function judgeChange(direction: Direction, old: JsonObject, current: JsonObject, tries: number): Judgement {
+export function judgeChange(
+  direction: ContractDirection,
+  old: JsonObject,
+  current: JsonObject,
+  tries: number,
+): Judgement {
   const [before, after] = [withDialect(old), withDialect(current)];
   const verdicts = compareContract(direction, contractOf(before), contractOf(after));
   const [source, target] = direction === 'input' ? [before, after] : [after, before];

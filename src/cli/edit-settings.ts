@@ -5,22 +5,22 @@ import { UserError } from '../plan/user-error.ts';
 import type { FileChange } from '../source/changes.ts';
 import { SETTINGS_FILE } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';
-import { YamlFiles } from '../yaml-edit/files.ts';
-import { fieldsOf, itemOf, jsonOf } from '../yaml-edit/item.ts';
+import { YamlEditor } from '../yaml-edit/editor.ts';
+import { fieldsOf, itemToJson, toYamlItem } from '../yaml-edit/item.ts';
 
-export function settingAt(tree: SourceTree, key: string): Json | undefined {
-  const item = new YamlFiles(tree).at({ file: SETTINGS_FILE, path: [key] });
-  return item && jsonOf(item);
+export function readSetting(tree: SourceTree, key: string): Json | undefined {
+  const item = new YamlEditor(tree).at({ file: SETTINGS_FILE, path: [key] });
+  return item && itemToJson(item);
 }
 
 /** The entries under one key of tenon.yaml. */
-export function settingsUnder(tree: SourceTree, key: string): JsonObject {
-  const value = settingAt(tree, key);
+export function readSettingsSection(tree: SourceTree, key: string): JsonObject {
+  const value = readSetting(tree, key);
   return isObject(value) ? value : {};
 }
 
 /** Sets entries, or appends items, under one key of tenon.yaml, and keeps the file's other bytes. */
-export function setUnder(tree: SourceTree, key: string, entries: JsonObject | Json[]): FileChange[] {
+export function addToSettingsSection(tree: SourceTree, key: string, entries: JsonObject | Json[]): FileChange[] {
   if (Object.keys(entries).length === 0) return [];
   const before = tree.read(SETTINGS_FILE)?.toString() ?? '';
   if (parseYaml(before).value === null) {
@@ -29,13 +29,13 @@ export function setUnder(tree: SourceTree, key: string, entries: JsonObject | Js
       { path: SETTINGS_FILE, before, after: before + (before.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text) },
     ];
   }
-  const files = new YamlFiles(tree);
+  const files = new YamlEditor(tree);
   const top = fieldsOf(files.at({ file: SETTINGS_FILE, path: [] }));
   if (!top) throw new UserError(`Nothing was written: ${SETTINGS_FILE} is not a mapping.`, 1);
   const fields = fieldsOf(top.get(key));
   const items = top.get(key)?.value;
-  if (Array.isArray(items) && Array.isArray(entries)) items.push(...entries.map((entry) => itemOf(entry)));
-  else if (!fields) top.set(key, itemOf(entries));
-  for (const [name, value] of Object.entries(entries)) fields?.set(name, itemOf(value));
+  if (Array.isArray(items) && Array.isArray(entries)) items.push(...entries.map((entry) => toYamlItem(entry)));
+  else if (!fields) top.set(key, toYamlItem(entries));
+  for (const [name, value] of Object.entries(entries)) fields?.set(name, toYamlItem(value));
   return files.changes();
 }

@@ -5,7 +5,7 @@ import { childOf } from '../schema/pointer.ts';
 import { changeToContent, type FileChange, withChanges } from '../source/changes.ts';
 import { SETTINGS_FILE } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';
-import { settingAt, settingsUnder, setUnder } from './edit-settings.ts';
+import { addToSettingsSection, readSetting, readSettingsSection } from './edit-settings.ts';
 
 /** Adds to tenon.yaml what it lacks. What it has stays, since other definitions rest on that, and nothing is loosened. */
 export function mergeSettings(
@@ -20,13 +20,13 @@ export function mergeSettings(
     return ours === undefined;
   };
   const newUnder = (key: 'vars' | 'models' | 'servers'): JsonObject => {
-    const ours = settingsUnder(tree, key);
+    const ours = readSettingsSection(tree, key);
     return Object.fromEntries(
       Object.entries(carried[key]).filter(([name, value]) => isNew(`${key}.${name}`, childOf(ours, name), value)),
     );
   };
   const vars = newUnder('vars');
-  const ourEnvironments = settingsUnder(tree, 'environments');
+  const ourEnvironments = readSettingsSection(tree, 'environments');
   const environments = Object.entries(carried.environments).flatMap(([name, overlay]) => {
     const ours = childOf(ourEnvironments, name);
     const added = Object.entries(overlay).filter(([key]) => Object.hasOwn(vars, key));
@@ -34,7 +34,7 @@ export function mergeSettings(
       ? []
       : [[name, { ...Object.fromEntries(added), ...(ours as JsonObject) }]];
   });
-  const ourPolicies = [settingAt(tree, 'policies') ?? []].flat();
+  const ourPolicies = [readSetting(tree, 'policies') ?? []].flat();
   const policies = carried.policies.filter((policy) => {
     const at = `policies.${policy.name}`;
     const ours = ourPolicies.find((one) => childOf(one, 'name') === policy.name);
@@ -51,6 +51,7 @@ export function mergeSettings(
     policies,
   };
   let after = tree;
-  for (const [key, entries] of Object.entries(additions)) after = withChanges(after, setUnder(after, key, entries));
+  for (const [key, entries] of Object.entries(additions))
+    after = withChanges(after, addToSettingsSection(after, key, entries));
   return { changes: changeToContent(tree, SETTINGS_FILE, String(after.read(SETTINGS_FILE))), omissions };
 }

@@ -1,4 +1,4 @@
-import { compareSides, compileSides, type Sides } from '../review/diff/index.ts';
+import { compareSides, compileSides, type DiffSides } from '../review/diff/index.ts';
 import type { DiffReport } from '../review/diff/report.ts';
 import { GATE_PATHS } from '../review/diff/risks/gate.ts';
 import { folderTree } from '../source/folder-tree.ts';
@@ -9,7 +9,7 @@ import { findCatalogRoot } from './catalog.ts';
 
 export interface CatalogComparison {
   report: DiffReport;
-  sides: Sides;
+  sides: DiffSides;
   range: CommitRange;
 }
 

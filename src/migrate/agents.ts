@@ -2,11 +2,17 @@ import type { Place } from '../compiler/diagnostics/finding.ts';
 import { showExpr } from '../expr/show.ts';
 import { type AgentAction, callableStepsOf } from '../plan/agent.ts';
 import { refKey } from '../plan/reference.ts';
-import { fieldsOf, type Item } from '../yaml-edit/item.ts';
-import type { Job } from './job.ts';
+import { fieldsOf, type YamlItem } from '../yaml-edit/item.ts';
+import type { MigrationContext } from './context.ts';
 
 /** An agent that may already choose the successor just loses the old entry. Gives whether it did. */
-export function dropOffer(job: Job, agent: AgentAction, entry: Item, list: Item, place: Place): boolean {
+export function dropOffer(
+  job: MigrationContext,
+  agent: AgentAction,
+  entry: YamlItem,
+  list: YamlItem,
+  place: Place,
+): boolean {
   const { successor } = job.request;
   if (!callableStepsOf(agent).some(({ action }) => refKey(action.target) === refKey(successor))) return false;
   if (fieldsOf(entry)?.has('with')) {
@@ -16,7 +22,7 @@ export function dropOffer(job: Job, agent: AgentAction, entry: Item, list: Item,
 }
 
 /** Only whole arguments are fixed, so a field that moves between them could pass to the model or be taken from it. */
-export function keepFixed(job: Job, before: string[], after: string[], place: Place): void {
+export function keepFixed(job: MigrationContext, before: string[], after: string[], place: Place): void {
   for (const { from, to } of job.mappings.input.moves) {
     const wasFixed = before.includes(from[0] as string);
     if (!to || wasFixed === after.includes(to[0] as string)) continue;
@@ -27,7 +33,7 @@ export function keepFixed(job: Job, before: string[], after: string[], place: Pl
   }
 }
 
-export function noteMentions(job: Job, agent: AgentAction): void {
+export function noteMentions(job: MigrationContext, agent: AgentAction): void {
   for (const text of [agent.instructions, agent.prompt, ...(agent.constraints ?? [])]) {
     if (
       !text ||

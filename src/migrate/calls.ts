@@ -3,34 +3,46 @@ import { canonical } from '../expr/value.ts';
 import { callsOf, type StepCall } from '../plan/call-graph.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
 import { annotationOf, hasKind, type Type } from '../types/index.ts';
-import { fieldsOf, type Item, insertAfter, itemAt, itemOf, oneOrMany, setText } from '../yaml-edit/item.ts';
+import {
+  asItemList,
+  fieldsOf,
+  insertFieldAfter,
+  itemAt,
+  setText,
+  toYamlItem,
+  type YamlItem,
+} from '../yaml-edit/item.ts';
 import { dropOffer, keepFixed, noteMentions } from './agents.ts';
+import type { MigrationContext } from './context.ts';
 import { containerOf, type FieldPath, showField, typeAt } from './fields.ts';
-import type { Job } from './job.ts';
-import { settingsOf } from './options.ts';
-import { put, reshape } from './reshape.ts';
+import { parseSetOptions } from './options.ts';
+import { reshape, setFieldAt } from './reshape.ts';
 
 /** Points each call at the successor, with its arguments in their new places. */
-export function rewriteCalls(job: Job): void {
+export function rewriteCalls(job: MigrationContext): void {
   const { origins } = job.compilation;
   const { input, output } = job.mappings;
-  const settings = settingsOf(job.request.sets, input);
+  const settings = parseSetOptions(job.request.sets, input);
   // All are found before any is changed, since a change may shift the places of the others.
   const sites = job.calls.map((call) => {
     const place = origins.of(call.target);
     const entry = origins.of(call.step);
-    const [name, written, list] = [place, entry, parentOf(entry)].map((at) => job.files.at(at)) as [Item, Item, Item];
+    const [name, written, list] = [place, entry, parentOf(entry)].map((at) => job.files.at(at)) as [
+      YamlItem,
+      YamlItem,
+      YamlItem,
+    ];
     return { call, place, name, written, list };
   });
-  const incomplete: [Item, Place][] = [];
+  const incomplete: [YamlItem, Place][] = [];
   // A step that skills inherit is a call of each, and is written once.
   for (const { call, place, name, written, list } of new Map(sites.map((site) => [site.name, site])).values()) {
     const agent = job.agentOf(call);
     if (agent) noteMentions(job, agent);
     if (agent && dropOffer(job, agent, written, list, place)) continue;
     if (written === name && settings.length > 0) {
-      const entry = itemOf({ [call.target.kind]: job.request.successor.name });
-      list.value = oneOrMany(list).map((one) => (one === name ? entry : one));
+      const entry = toYamlItem({ [call.target.kind]: job.request.successor.name });
+      list.value = asItemList(list).map((one) => (one === name ? entry : one));
       moveArguments(entry, place, call, agent !== undefined);
       continue;
     }
@@ -45,15 +57,15 @@ export function rewriteCalls(job: Job): void {
     if (fieldsOf(written)) moveArguments(written, place, call, agent !== undefined);
   }
 
-  function moveArguments(written: Item, place: Place, { target }: StepCall, isOffer: boolean): void {
-    const given = itemAt(written, ['with']) ?? itemOf({});
+  function moveArguments(written: YamlItem, place: Place, { target }: StepCall, isOffer: boolean): void {
+    const given = itemAt(written, ['with']) ?? toYamlItem({});
     const before = [...(fieldsOf(given)?.keys() ?? [])];
     if (!isOffer) noteDefaults(job, given, place);
     reshape(given, input, (path) => job.askPlace('input', path, place));
     const fields = fieldsOf(given);
     if (!fields) return;
-    for (const { path, value } of settings) if (!itemAt(given, path)) put(fields, path, itemOf(value));
-    if (fields.size > 0 && !itemAt(written, ['with'])) insertAfter(written, target.kind, 'with', given);
+    for (const { path, value } of settings) if (!itemAt(given, path)) setFieldAt(fields, path, toYamlItem(value));
+    if (fields.size > 0 && !itemAt(written, ['with'])) insertFieldAfter(written, target.kind, 'with', given);
     if (isOffer) keepFixed(job, before, [...fields.keys()], place);
     else incomplete.push([given, place]);
   }
@@ -66,7 +78,13 @@ function parentOf({ file, path }: Place): Place {
   return { file, path: path.slice(0, -1) };
 }
 
-function askForMissing(job: Job, item: Item | undefined, type: Type, path: FieldPath, place: Place): void {
+function askForMissing(
+  job: MigrationContext,
+  item: YamlItem | undefined,
+  type: Type,
+  path: FieldPath,
+  place: Place,
+): void {
   const object = containerOf(type);
   if (!item && hasKind(type, 'absent')) return;
   if (object?.kind === 'object' && object.fields.size > 0 && (!item || fieldsOf(item))) {
@@ -77,7 +95,7 @@ function askForMissing(job: Job, item: Item | undefined, type: Type, path: Field
   }
 }
 
-function noteDefaults(job: Job, given: Item, place: Place): void {
+function noteDefaults(job: MigrationContext, given: YamlItem, place: Place): void {
   const { before, after, moves } = job.mappings.input;
   for (const { from, to } of moves) {
     const [was, is] = [typeAt(before, from), typeAt(after, to ?? [])].map(
@@ -92,7 +110,7 @@ function noteDefaults(job: Job, given: Item, place: Place): void {
 }
 
 /** What extends the old skill extends its successor from now on. */
-export function rewriteBases(job: Job): void {
+export function rewriteExtends(job: MigrationContext): void {
   const { input, output } = job.mappings;
   for (const heir of job.heirs) {
     const place = job.compilation.origins.of(heir.extends as Ref);
@@ -105,13 +123,13 @@ export function rewriteBases(job: Job): void {
         `or output has another shape in ${name}, and ${heir.name} extends ${job.old.name}. Move it by hand first.`,
       );
     }
-    setText(job.files.at(place) as Item, name);
+    setText(job.files.at(place) as YamlItem, name);
     job.notes.add(`${job.where(place)} now inherits the card of ${name}.`);
   }
 }
 
 /** Takes off `deprecated.allow` whoever will no longer call it. */
-export function rewriteAllowed(job: Job): void {
+export function pruneAllowedCallers(job: MigrationContext): void {
   const { plan, origins } = job.compilation;
   const { deprecated } = job.old;
   if (!deprecated?.allow || job.isInPack(deprecated)) return;

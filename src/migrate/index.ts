@@ -6,21 +6,21 @@ import { UserError } from '../plan/user-error.ts';
 import { compareContract } from '../review/breaking/index.ts';
 import { type FileChange, withChanges } from '../source/changes.ts';
 import type { SourceTree } from '../source/tree.ts';
-import { rewriteAllowed, rewriteBases, rewriteCalls } from './calls.ts';
+import { pruneAllowedCallers, rewriteCalls, rewriteExtends } from './calls.ts';
+import { MigrationContext, type MigrationQuestion, type MigrationRequest } from './context.ts';
+import { expandWholeObjects } from './expand.ts';
 import { showField } from './fields.ts';
-import { Job, type Question, type Request } from './job.ts';
-import type { SideName } from './mapping.ts';
+import type { ContractSide } from './mapping.ts';
 import { rewritePolicies } from './policies.ts';
 import { rewriteResultReads } from './reads.ts';
-import { spellOut } from './spell-out.ts';
 import { rewriteTests } from './tests.ts';
 
 export interface Migration {
   /** The fields that change their place. `to` is null for one that is dropped. */
-  mapping: { side: SideName; from: string; to: string | null; reason: string }[];
+  mapping: { side: ContractSide; from: string; to: string | null; reason: string }[];
   callers: Ref[];
   /** While there are any, there are no changes. */
-  questions: Question[];
+  questions: MigrationQuestion[];
   /** What still validates, but may behave differently. */
   notes: string[];
   changes: FileChange[];
@@ -29,10 +29,14 @@ export interface Migration {
 }
 
 /** Works out how to move every caller from one definition to another. It writes nothing. */
-export async function planMigration(tree: SourceTree, compilation: Compilation, request: Request): Promise<Migration> {
+export async function planMigration(
+  tree: SourceTree,
+  compilation: Compilation,
+  request: MigrationRequest,
+): Promise<Migration> {
   const texts = new Map<string, string>();
   let outcome = { tree, compilation };
-  const apply = async ({ files }: Job): Promise<void> => {
+  const apply = async ({ files }: MigrationContext): Promise<void> => {
     const changes = files.changes();
     if (changes.length === 0) return;
     const foreign = changes.find(({ path }) => packOf(compilation.packs, path));
@@ -42,18 +46,18 @@ export async function planMigration(tree: SourceTree, compilation: Compilation, 
     outcome = { tree: changed, compilation: await compile(changed, { lock: false }) };
   };
 
-  let job = new Job(tree, compilation, request);
-  spellOut(job);
+  let job = new MigrationContext(tree, compilation, request);
+  expandWholeObjects(job);
   if (job.questions.size === 0) {
     await apply(job);
-    if (texts.size > 0) job = new Job(outcome.tree, outcome.compilation, request);
+    if (texts.size > 0) job = new MigrationContext(outcome.tree, outcome.compilation, request);
     for (const rewrite of [
       rewriteResultReads,
       rewriteCalls,
-      rewriteBases,
+      rewriteExtends,
       rewritePolicies,
       rewriteTests,
-      rewriteAllowed,
+      pruneAllowedCallers,
     ])
       rewrite(job);
   }
@@ -76,7 +80,7 @@ export async function planMigration(tree: SourceTree, compilation: Compilation, 
   };
 }
 
-function movedFields({ mappings }: Job): Migration['mapping'] {
+function movedFields({ mappings }: MigrationContext): Migration['mapping'] {
   return Object.values(mappings)
     .flatMap(({ side, moves }) =>
       moves.map(({ from, to, reason }) => ({ side, from: showField(from), to: to && showField(to), reason })),
@@ -85,7 +89,7 @@ function movedFields({ mappings }: Job): Migration['mapping'] {
 }
 
 /** A workflow without `output` that hands on the result is also called from outside the catalog. */
-function noteChangedOutputs(job: Job, before: Compilation, after: Compilation): void {
+function noteChangedOutputs(job: MigrationContext, before: Compilation, after: Compilation): void {
   for (const user of job.users.filter(({ kind, output }) => kind === 'workflow' && output === undefined)) {
     const verdicts = compareContract(
       'output',

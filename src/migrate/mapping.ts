@@ -1,10 +1,19 @@
 import type { Type } from '../types/index.ts';
-import { EACH, type FieldPath, type Leaf, leavesOf, scopeOf, showField, startsWith, typeAt } from './fields.ts';
-import { LIKENESSES, shareKind } from './likeness.ts';
+import {
+  enclosingListItem,
+  type FieldPath,
+  type LeafField,
+  LIST_ITEM,
+  leafFieldsOf,
+  showField,
+  startsWith,
+  typeAt,
+} from './fields.ts';
+import { SIMILARITY_RULES, shareKind } from './similarity.ts';
 
-export type SideName = 'input' | 'output';
+export type ContractSide = 'input' | 'output';
 
-export interface Move {
+export interface FieldMove {
   from: FieldPath;
   /** Null where it is dropped. */
   to: FieldPath | null;
@@ -12,35 +21,35 @@ export interface Move {
 }
 
 /** Where each field of the old input or output is in the new one. */
-export class Mapping {
-  readonly moves: Move[] = [];
-  readonly #byField = new Map<string, Move>();
+export class FieldMapping {
+  readonly moves: FieldMove[] = [];
+  readonly #byField = new Map<string, FieldMove>();
   /** The old fields that have no place yet, and the new ones that nothing fills. */
-  #open: Leaf[];
-  #free: Leaf[];
+  #open: LeafField[];
+  #free: LeafField[];
   readonly #set: FieldPath[];
 
   constructor(
-    readonly side: SideName,
+    readonly side: ContractSide,
     readonly before: Type,
     readonly after: Type,
-    given: Move[],
+    given: FieldMove[],
     /** The new fields that `--set` gives. Nothing is guessed to belong there, which would override it. */
     set: FieldPath[] = [],
   ) {
-    [this.#open, this.#free] = [leavesOf(before), leavesOf(after)];
+    [this.#open, this.#free] = [leafFieldsOf(before), leafFieldsOf(after)];
     this.#set = set;
     for (const move of given.toSorted((a, b) => b.from.length - a.from.length)) this.#give(move);
     // The fields inside a list can be matched only once the list is.
     for (let known = -1; known < this.moves.length; ) {
       known = this.moves.length;
       this.#keepNames();
-      for (const [reason, holds] of LIKENESSES) this.#match(reason, holds);
+      for (const [reason, holds] of SIMILARITY_RULES) this.#match(reason, holds);
     }
   }
 
   /** The move of this very field. */
-  of(path: FieldPath): Move | undefined {
+  of(path: FieldPath): FieldMove | undefined {
     return this.#byField.get(showField(path));
   }
 
@@ -52,7 +61,7 @@ export class Mapping {
   reshapes(path: FieldPath): boolean {
     const isInside = (inner: FieldPath): boolean => inner.length > path.length && startsWith(inner, path);
     const base = this.placeOf(path) ?? path;
-    const stays = ({ from, to }: Move): boolean =>
+    const stays = ({ from, to }: FieldMove): boolean =>
       to !== null && showField(to) === showField([...base, ...from.slice(path.length)]);
     return (
       this.moves.some((move) => isInside(move.from) && !stays(move)) || this.#open.some((leaf) => isInside(leaf.path))
@@ -62,13 +71,15 @@ export class Mapping {
   /** Where a field is afterwards. An object has a place if all its fields go there together. */
   placeOf(path: FieldPath): FieldPath | undefined {
     if (path.length === 0) return [];
-    if (path.at(-1) === EACH) {
+    if (path.at(-1) === LIST_ITEM) {
       const list = this.placeOf(path.slice(0, -1));
-      return list && [...list, EACH];
+      return list && [...list, LIST_ITEM];
     }
     const own = this.of(path);
     if (own) return own.to ?? undefined;
-    const inner = this.moves.filter(({ from }) => startsWith(from, path) && scopeOf(from).length <= path.length);
+    const inner = this.moves.filter(
+      ({ from }) => startsWith(from, path) && enclosingListItem(from).length <= path.length,
+    );
     const places = inner.map(({ from, to }) => {
       const rest = from.slice(path.length);
       const base = to?.slice(0, -rest.length);
@@ -87,8 +98,10 @@ export class Mapping {
   }
 
   /** An object that is given a place takes its fields along. */
-  #give({ from, to, reason }: Move): void {
-    const inside = this.#open.filter(({ path }) => startsWith(path, from) && scopeOf(path).length <= from.length);
+  #give({ from, to, reason }: FieldMove): void {
+    const inside = this.#open.filter(
+      ({ path }) => startsWith(path, from) && enclosingListItem(path).length <= from.length,
+    );
     if (inside.length === 0) this.#add({ from, to, reason });
     for (const { path } of inside) {
       const place = to && [...to, ...path.slice(from.length)];
@@ -99,8 +112,8 @@ export class Mapping {
 
   #keepNames(): void {
     for (const { path, type } of this.#open) {
-      const scope = this.placeOf(scopeOf(path));
-      const to = scope && [...scope, ...path.slice(scopeOf(path).length)];
+      const scope = this.placeOf(enclosingListItem(path));
+      const to = scope && [...scope, ...path.slice(enclosingListItem(path).length)];
       if (!to || this.moves.some((move) => move.to && showField(move.to) === showField(to))) continue;
       const declared = typeAt(this.after, to);
       if (declared ? shareKind(type, declared) : this.#takesAnything(to))
@@ -112,17 +125,17 @@ export class Mapping {
   #takesAnything(path: FieldPath): boolean {
     const outer = path.map((_, at) => typeAt(this.after, path.slice(0, at))).findLast(Boolean);
     return (
-      outer !== undefined && leavesOf(outer).length === 0 && shareKind(outer, { kind: 'object', fields: new Map() })
+      outer !== undefined && leafFieldsOf(outer).length === 0 && shareKind(outer, { kind: 'object', fields: new Map() })
     );
   }
 
-  #match(reason: string, holds: (old: Leaf, current: Leaf) => boolean): void {
+  #match(reason: string, holds: (old: LeafField, current: LeafField) => boolean): void {
     const pairs = this.#open.flatMap((old) =>
       this.#free
         .filter((current) => this.#mayJoin(old, current) && holds(old, current))
         .map((current) => ({ old, current })),
     );
-    const counts = new Map<Leaf, number>();
+    const counts = new Map<LeafField, number>();
     for (const leaf of pairs.flatMap(({ old, current }) => [old, current]))
       counts.set(leaf, (counts.get(leaf) ?? 0) + 1);
     for (const { old, current } of pairs) {
@@ -130,21 +143,23 @@ export class Mapping {
     }
   }
 
-  #mayJoin(old: Leaf, current: Leaf): boolean {
+  #mayJoin(old: LeafField, current: LeafField): boolean {
     // Beside an optional field, `--set` only fills in where a step leaves that out.
     if (old.required && this.#set.some((path) => startsWith(current.path, path))) return false;
-    const scope = this.placeOf(scopeOf(old.path));
+    const scope = this.placeOf(enclosingListItem(old.path));
     return (
-      scope !== undefined && showField(scope) === showField(scopeOf(current.path)) && shareKind(old.type, current.type)
+      scope !== undefined &&
+      showField(scope) === showField(enclosingListItem(current.path)) &&
+      shareKind(old.type, current.type)
     );
   }
 
-  #add(move: Move): void {
+  #add(move: FieldMove): void {
     const { from, to } = move;
     this.moves.push(move);
     this.#byField.set(showField(from), move);
     const fills = (path: FieldPath, whole: FieldPath): boolean =>
-      startsWith(path, whole) && scopeOf(path).length <= whole.length;
+      startsWith(path, whole) && enclosingListItem(path).length <= whole.length;
     this.#open = this.#open.filter(({ path }) => !(to ? fills(path, from) : startsWith(path, from)));
     if (to) this.#free = this.#free.filter(({ path }) => !fills(path, to));
   }

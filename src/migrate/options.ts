@@ -3,27 +3,35 @@ import type { Json } from '../expr/value.ts';
 import { suggest } from '../plan/suggest.ts';
 import { UserError } from '../plan/user-error.ts';
 import type { Type } from '../types/index.ts';
-import { type FieldPath, leavesOf, parseField, scopeOf, showField, startsWith, typeAt } from './fields.ts';
-import { Mapping, type Move, type SideName } from './mapping.ts';
+import {
+  enclosingListItem,
+  type FieldPath,
+  leafFieldsOf,
+  parseField,
+  showField,
+  startsWith,
+  typeAt,
+} from './fields.ts';
+import { type ContractSide, FieldMapping, type FieldMove } from './mapping.ts';
 
-export type Contract = Record<SideName, Type>;
+export type ContractTypes = Record<ContractSide, Type>;
 
 /** A value that every caller is to pass. */
-export interface Setting {
+export interface FixedArgument {
   path: FieldPath;
   value: Json;
 }
 
-const SIDES: SideName[] = ['input', 'output'];
+const SIDES: ContractSide[] = ['input', 'output'];
 
 /** The mappings of both sides, around what `--map old=new.path` gives. */
-export function mappingsOf(
-  before: Contract,
-  after: Contract,
+export function buildMappings(
+  before: ContractTypes,
+  after: ContractTypes,
   maps: string[],
   sets: string[],
-): Record<SideName, Mapping> {
-  const given: Record<SideName, Move[]> = { input: [], output: [] };
+): Record<ContractSide, FieldMapping> {
+  const given: Record<ContractSide, FieldMove[]> = { input: [], output: [] };
   for (const text of maps) {
     const [left, right] = halves('--map', text, 'OLD=NEW.PATH');
     const [written, target] = [parseField(left), parseField(right)];
@@ -42,8 +50,8 @@ export function mappingsOf(
       );
     given[side].push({ from, to: to.length > 0 ? to : null, reason: '--map' });
   }
-  const mappingOf = (side: SideName): Mapping => {
-    const mapping = new Mapping(
+  const mappingOf = (side: ContractSide): FieldMapping => {
+    const mapping = new FieldMapping(
       side,
       before[side],
       after[side],
@@ -51,8 +59,8 @@ export function mappingsOf(
       side === 'input' ? sets.map(fieldSetBy) : [],
     );
     for (const { from, to } of given[side]) {
-      const scope = mapping.placeOf(scopeOf(from));
-      if (to && (!scope || showField(scope) !== showField(scopeOf(to))))
+      const scope = mapping.placeOf(enclosingListItem(from));
+      if (to && (!scope || showField(scope) !== showField(enclosingListItem(to))))
         throw new UserError(
           `--map ${showField(from)}=${showField(to)}: a field cannot leave or enter a list. If the list is renamed, map it too.`,
         );
@@ -63,11 +71,11 @@ export function mappingsOf(
 }
 
 /** `--set path=value`, where the value is YAML, or else text such as an expression. */
-export function settingsOf(sets: string[], input: Mapping): Setting[] {
+export function parseSetOptions(sets: string[], input: FieldMapping): FixedArgument[] {
   return sets.map((text) => {
     const [path, right] = [fieldSetBy(text), text.slice(text.indexOf('=') + 1)];
     requireField(`--set ${text}`, 'new input', input.after, path);
-    if (scopeOf(path).length > 0) throw new UserError(`--set ${text}: a field inside a list cannot be set.`);
+    if (enclosingListItem(path).length > 0) throw new UserError(`--set ${text}: a field inside a list cannot be set.`);
     const { value, problems } = parseYaml(right);
     return { path, value: value === undefined || problems.length > 0 || right === '' ? right : value };
   });
@@ -85,7 +93,7 @@ function halves(option: string, text: string, form: string): [string, string] {
 
 /** Any name will do where the schema declares no fields. */
 function requireField(option: string, where: string, type: Type, path: FieldPath): void {
-  const leaves = leavesOf(type).map((leaf) => leaf.path);
+  const leaves = leafFieldsOf(type).map((leaf) => leaf.path);
   if (leaves.length === 0 || typeAt(type, path)) return;
   const isLoose = (leaf: FieldPath): boolean => startsWith(path, leaf) && typeAt(type, leaf)?.kind === 'object';
   if (leaves.some(isLoose)) return;

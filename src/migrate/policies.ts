@@ -2,12 +2,12 @@ import { visitExpr } from '../expr/tree.ts';
 import type { Json } from '../expr/value.ts';
 import type { Tool } from '../plan/definition.ts';
 import { type Policy, policyCovers } from '../plan/policy.ts';
-import { fieldsOf, type Item, itemAt, itemOf, jsonOf, oneOrMany, setText } from '../yaml-edit/item.ts';
-import type { Job } from './job.ts';
+import { asItemList, fieldsOf, itemAt, itemToJson, setText, toYamlItem, type YamlItem } from '../yaml-edit/item.ts';
+import type { MigrationContext } from './context.ts';
 import { rewriteReads } from './reads.ts';
 
 /** Whatever judged the calls of the old tool goes on judging them, and what can still call it stays judged. */
-export function rewritePolicies(job: Job): void {
+export function rewritePolicies(job: MigrationContext): void {
   const { plan } = job.compilation;
   const [old, successor] = [job.old, plan.find(job.request.successor)];
   if (old.kind === 'workflow' || old.kind === 'agent') askAboutCallers(job);
@@ -24,7 +24,7 @@ export function rewritePolicies(job: Job): void {
 }
 
 /** A condition that names the old caller would stop holding for the same work. */
-function askAboutCallers(job: Job): void {
+function askAboutCallers(job: MigrationContext): void {
   const { plan, origins } = job.compilation;
   const { old, successor } = job.request;
   for (const { name, if: condition } of plan.settings.policies) {
@@ -40,11 +40,11 @@ function askAboutCallers(job: Job): void {
   }
 }
 
-function rewritePolicy(job: Job, policy: Policy, old: Tool, successor: Tool): void {
+function rewritePolicy(job: MigrationContext, policy: Policy, old: Tool, successor: Tool): void {
   const place = job.compilation.origins.of(policy);
-  const written = job.files.at(place) as Item;
+  const written = job.files.at(place) as YamlItem;
   const tools = itemAt(written, ['tools']);
-  const names = oneOrMany(tools);
+  const names = asItemList(tools);
   const named = names.find(({ value }) => value === old.name);
   const isCovered = policyCovers({ ...policy, successors: [] }, successor);
   if (policy.effects && !policy.effects.includes(successor.effect)) {
@@ -54,7 +54,7 @@ function rewritePolicy(job: Job, policy: Policy, old: Tool, successor: Tool): vo
     return;
   }
 
-  const copy = itemOf(jsonOf(written));
+  const copy = toYamlItem(itemToJson(written));
   const condition = itemAt(copy, ['if']);
   if (policy.if) {
     rewriteReads(job, policy.if, {
@@ -69,10 +69,13 @@ function rewritePolicy(job: Job, policy: Policy, old: Tool, successor: Tool): vo
     if (isCovered) tools.value = names.filter((name) => name !== named);
     else if (isRetired) setText(named, successor.name);
     else
-      tools.value = [...(Array.isArray(tools.value) ? names : [itemOf(tools.value as string)]), itemOf(successor.name)];
+      tools.value = [
+        ...(Array.isArray(tools.value) ? names : [toYamlItem(tools.value as string)]),
+        toYamlItem(successor.name),
+      ];
   } else if (isRetired && names.length === 1) {
     setText(named, successor.name);
-    (itemAt(written, ['if']) as Item).splices = condition.splices;
+    (itemAt(written, ['if']) as YamlItem).splices = condition.splices;
   } else if (isCovered) {
     const message = `is read by the policy ${policy.name}, which matches both tools. Make it name ${old.name} and not ${successor.name} first.`;
     job.ask('input', [], place, message);
@@ -80,9 +83,9 @@ function rewritePolicy(job: Job, policy: Policy, old: Tool, successor: Tool): vo
     // One condition cannot read both shapes, so the successor gets a policy of its own.
     if (isRetired && tools) tools.value = names.filter((name) => name !== named);
     fieldsOf(copy)
-      ?.set('name', itemOf(`${policy.name}_${successor.name}`))
-      .set('tools', itemOf([successor.name]));
-    const all = oneOrMany(job.files.at({ ...place, path: place.path.slice(0, -1) }));
+      ?.set('name', toYamlItem(`${policy.name}_${successor.name}`))
+      .set('tools', toYamlItem([successor.name]));
+    const all = asItemList(job.files.at({ ...place, path: place.path.slice(0, -1) }));
     all.splice(all.indexOf(written) + 1, 0, copy);
   }
 }

@@ -1,24 +1,24 @@
 import type { Place } from '../compiler/diagnostics/finding.ts';
 import { isIdentifier, quote } from '../expr/show.ts';
 import { childrenOf, type Expr, isLink, type Link } from '../expr/tree.ts';
-import type { Item } from '../yaml-edit/item.ts';
-import { type FieldPath, mayLack, showField, typeAt } from './fields.ts';
-import { allExpressions, type Job } from './job.ts';
-import type { Mapping } from './mapping.ts';
+import type { YamlItem } from '../yaml-edit/item.ts';
+import { allExpressions, type MigrationContext } from './context.ts';
+import { type FieldPath, isNullable, showField, typeAt } from './fields.ts';
+import type { FieldMapping } from './mapping.ts';
 
-export interface Reading {
-  mapping: Mapping;
+export interface ReadTarget {
+  mapping: FieldMapping;
   /** Which part of the old value an expression gives, if any. */
   partOf(expr: Expr): FieldPath | undefined;
   /** The string to make the change in. */
-  itemAt(place: Place): Item | undefined;
+  itemAt(place: Place): YamlItem | undefined;
 }
 
 /** Rewrites each read of a field of the old result, wherever the result has gone. */
-export function rewriteResultReads(job: Job): void {
+export function rewriteResultReads(job: MigrationContext): void {
   const { output: mapping } = job.mappings;
   for (const routine of mapping.reshapes([]) ? job.users : []) {
-    const reading: Reading = {
+    const reading: ReadTarget = {
       mapping,
       partOf: (expr) => job.partRead(expr, routine),
       itemAt: (place) => job.files.at(place),
@@ -27,7 +27,7 @@ export function rewriteResultReads(job: Job): void {
   }
 }
 
-export function rewriteReads(job: Job, root: Expr, reading: Reading): void {
+export function rewriteReads(job: MigrationContext, root: Expr, reading: ReadTarget): void {
   /** `links` are those that read on from `expr`, nearest first. */
   function visit(expr: Expr, links: Link[], parent?: Expr): void {
     const part = expr.t === 'chain' ? undefined : reading.partOf(expr);
@@ -46,7 +46,7 @@ function handsOn(parent: Expr | undefined): boolean {
   return parent?.t === 'logical' || parent?.t === 'conditional' || parent?.t === 'arrow';
 }
 
-function noteWhole(job: Job, { mapping }: Reading, expr: Expr, part: FieldPath): void {
+function noteWhole(job: MigrationContext, { mapping }: ReadTarget, expr: Expr, part: FieldPath): void {
   if (!mapping.reshapes(part)) return;
   const what = `the ${mapping.side} ${showField(part)}`.trim();
   job.notes.add(`${job.where(job.compilation.origins.of(expr))} uses ${what} in one piece, and its shape changes.`);
@@ -58,7 +58,7 @@ function nameIn(link: Link): string | undefined {
 }
 
 /** Gives whether the links read a field by its name. */
-function rewrite(job: Job, reading: Reading, holder: Expr, scope: FieldPath, links: Link[]): boolean {
+function rewrite(job: MigrationContext, reading: ReadTarget, holder: Expr, scope: FieldPath, links: Link[]): boolean {
   const { mapping } = reading;
   const path = [...scope];
   for (const link of links) {
@@ -77,7 +77,13 @@ function rewrite(job: Job, reading: Reading, holder: Expr, scope: FieldPath, lin
   return path.length > scope.length;
 }
 
-function move(job: Job, { mapping, itemAt }: Reading, holder: Expr, links: Link[], path: FieldPath): void {
+function move(
+  job: MigrationContext,
+  { mapping, itemAt }: ReadTarget,
+  holder: Expr,
+  links: Link[],
+  path: FieldPath,
+): void {
   const { origins } = job.compilation;
   const [to, depth] = [mapping.placeOf(path), mapping.placeOf(path.slice(0, -links.length))?.length ?? 0];
   if (!to || showField(to.slice(depth)) === showField(path.slice(-links.length))) return;
@@ -88,7 +94,7 @@ function move(job: Job, { mapping, itemAt }: Reading, holder: Expr, links: Link[
     return;
   }
   const accessors = to.slice(depth).map((name, at) => {
-    const isOptional = at === 0 ? links[0]?.optional : mayLack(typeAt(mapping.after, to.slice(0, depth + at)));
+    const isOptional = at === 0 ? links[0]?.optional : isNullable(typeAt(mapping.after, to.slice(0, depth + at)));
     return isIdentifier(name) ? `${isOptional ? '?' : ''}.${name}` : `${isOptional ? '?.' : ''}[${quote(name)}]`;
   });
   const after = origins.of(holder).span?.[1] ?? 0;

@@ -3,15 +3,15 @@ import type { Schema } from '../plan/reference.ts';
 import { annotationOf, hasKind, showType, type Type, withoutAbsent } from '../types/index.ts';
 
 /** One side of a definition's contract: what it takes or what it gives. */
-export interface Side {
+export interface SchemaSummary {
   /** Null where none is written. */
   schema: Schema | null;
   type: string;
   /** Empty unless it is an object. */
-  fields: Field[];
+  fields: FieldSummary[];
 }
 
-export interface Field {
+export interface FieldSummary {
   name: string;
   type: string;
   required: boolean;
@@ -20,12 +20,12 @@ export interface Field {
   description?: string;
 }
 
-export function sideOf(type: Type, schema: Schema | undefined): Side {
+export function summarizeSchema(type: Type, schema: Schema | undefined): SchemaSummary {
   const fields = type.kind === 'object' ? [...type.fields].map(([name, field]) => fieldOf(name, field)) : [];
   return { schema: schema ?? null, type: showType(type, 4), fields };
 }
 
-function fieldOf(name: string, type: Type): Field {
+function fieldOf(name: string, type: Type): FieldSummary {
   const description = annotationOf(type, 'description');
   return {
     name,

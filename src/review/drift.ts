@@ -4,20 +4,20 @@ import { byCodeUnit, canonical, type Json } from '../expr/value.ts';
 import type { Tool } from '../plan/definition.ts';
 import type { Schema } from '../plan/reference.ts';
 import type { AdvertisedTool } from '../plan/server.ts';
-import { CARE } from './diff/flow/version.ts';
-import type { Detail } from './diff/report.ts';
+import { EFFECT_RANK } from './diff/flow/version.ts';
+import type { ChangeDetail } from './diff/report.ts';
 import { valueDetails } from './diff/settings.ts';
 
-export interface Drift extends Detail {
+export interface ToolDrift extends ChangeDetail {
   key: keyof AdvertisedTool;
 }
 
 /** Where a tool differs from what its server states, on the keys that `stated` has. More care is no drift. */
-export function driftOf(tool: Tool, stated: AdvertisedTool): Drift[] {
+export function findDrift(tool: Tool, stated: AdvertisedTool): ToolDrift[] {
   const { description, effect, idempotent = false, input, output } = stated;
   const pairs: Record<keyof AdvertisedTool, [Json | undefined, Json | undefined] | false> = {
     description: [tool.description?.trim(), description],
-    effect: effect !== undefined && CARE[effect] > CARE[tool.effect] && [tool.effect, effect],
+    effect: effect !== undefined && EFFECT_RANK[effect] > EFFECT_RANK[tool.effect] && [tool.effect, effect],
     idempotent: tool.idempotent && effect !== 'read' && [true, idempotent],
     input: [comparable(tool.input), comparable(lowered(input))],
     output: [comparable(tool.output), comparable(lowered(output))],

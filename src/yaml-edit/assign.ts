@@ -1,28 +1,28 @@
 import { isScalar } from 'yaml';
 import { canonical, isObject, type Json, type JsonObject } from '../expr/value.ts';
 import { groupBy } from '../plan/collections.ts';
-import { fieldsOf, type Item, itemOf, jsonOf, membersOf } from './item.ts';
+import { childItems, fieldsOf, itemToJson, toYamlItem, type YamlItem } from './item.ts';
 
 /** The item for a new value, made of as much of the old one as still fits, so that those parts keep their bytes. */
-export function assigned(old: Item | undefined, value: Json): Item {
-  if (!old) return itemOf(value);
-  if (canonical(jsonOf(old)) === canonical(value)) return old;
+export function withNewValue(old: YamlItem | undefined, value: Json): YamlItem {
+  if (!old) return toYamlItem(value);
+  if (canonical(itemToJson(old)) === canonical(value)) return old;
   const fields = fieldsOf(old);
   if (fields && isObject(value)) return { ...old, ...assignedFields(fields, value) };
   if (Array.isArray(old.value) && Array.isArray(value)) return { ...old, ...assignedItems(old.value, value) };
   // Where nothing was written, there is no place for the value to go.
-  if (isScalar(old.node) && old.node.source === '' && old.value === null) return itemOf(value);
-  return { ...old, value: itemOf(value).value, isReplaced: true, dropped: membersOf(old) };
+  if (isScalar(old.node) && old.node.source === '' && old.value === null) return toYamlItem(value);
+  return { ...old, value: toYamlItem(value).value, isReplaced: true, dropped: childItems(old) };
 }
 
-type Members = Pick<Item, 'value' | 'dropped'>;
+type Members = Pick<YamlItem, 'value' | 'dropped'>;
 
-function assignedFields(old: Map<string, Item>, value: JsonObject): Members {
+function assignedFields(old: Map<string, YamlItem>, value: JsonObject): Members {
   const wanted = new Map(Object.entries(value));
   const names = new Set([...[...old.keys()].filter((name) => wanted.has(name)), ...wanted.keys()]);
   const dropped = [...old].flatMap(([name, item]) => (wanted.has(name) ? [] : item));
   return {
-    value: new Map([...names].map((name) => [name, assigned(old.get(name), wanted.get(name) as Json)])),
+    value: new Map([...names].map((name) => [name, withNewValue(old.get(name), wanted.get(name) as Json)])),
     ...((dropped.length > 0 || wanted.size !== old.size) && { dropped }),
   };
 }
@@ -31,32 +31,34 @@ function assignedFields(old: Map<string, Item>, value: JsonObject): Members {
  * An item that is still there keeps its text, and a mapping that is still identified by the same field is edited.
  * Any other value is a new item. It takes the layout of one that went, but none of its comments.
  */
-function assignedItems(old: Item[], values: Json[]): Members {
+function assignedItems(old: YamlItem[], values: Json[]): Members {
   const unused = new Set(old);
-  const kept: (Item | undefined)[] = [];
+  const kept: (YamlItem | undefined)[] = [];
   const key = identifyingField(old);
   const identity = (value: Json): string | undefined =>
     key !== undefined && isObject(value) && Object.hasOwn(value, key) ? canonical(value[key]) : undefined;
   for (const keyOf of [canonical, identity]) {
-    const candidates = groupBy([...unused].reverse(), (item) => keyOf(jsonOf(item)));
+    const candidates = groupBy([...unused].reverse(), (item) => keyOf(itemToJson(item)));
     candidates.delete(undefined);
     for (const [at, value] of values.entries()) {
       kept[at] ??= candidates.get(keyOf(value))?.pop();
-      unused.delete(kept[at] as Item);
+      unused.delete(kept[at] as YamlItem);
     }
   }
   const gone = [...unused].reverse();
   const isInPlace = old.length === values.length && old.every((item, at) => item === kept[at]);
   return {
-    value: values.map((value, at) => assigned(kept[at] ?? gone.pop(), value)),
+    value: values.map((value, at) => withNewValue(kept[at] ?? gone.pop(), value)),
     ...(!isInPlace && { dropped: [...unused] }),
   };
 }
 
 /** `id`, `name` or else the first field, among those that have another value in each item. */
-function identifyingField(items: Item[]): string | undefined {
+function identifyingField(items: YamlItem[]): string | undefined {
   return ['id', 'name', ...(fieldsOf(items[0])?.keys() ?? [])].find((name) => {
-    const values = items.flatMap((item) => fieldsOf(item)?.get(name) ?? []).map((field) => canonical(jsonOf(field)));
+    const values = items
+      .flatMap((item) => fieldsOf(item)?.get(name) ?? [])
+      .map((field) => canonical(itemToJson(field)));
     return new Set(values).size === items.length;
   });
 }

@@ -9,7 +9,7 @@ interface Comment {
 }
 
 /** The comments of a file that have not found a place in its new text yet. */
-export class Comments {
+export class CommentTracker {
   /** In the order of the file. */
   readonly #all: Comment[] = [];
 

@@ -1,10 +1,10 @@
 import { isCollection, isMap, isPair, isScalar, type ParsedNode } from 'yaml';
 import type { ParsedPair } from './item.ts';
 
-export type Range = [start: number, end: number];
+export type TextRange = [start: number, end: number];
 
 /** One pair of a mapping or item of a list, by its offsets in the file. */
-export interface Slot {
+export interface MemberSpan {
   /** Where the one before it ends. Between there and `start` are its comments, or in flow style a comma. */
   lead: number;
   /** Its key or its dash. */
@@ -18,24 +18,24 @@ export interface Slot {
 }
 
 /** Where the parts of a YAML file are written, more exactly than the parser's ranges say. */
-export class Layout {
-  readonly #slots = new Map<object, Slot>();
-  readonly #members = new Map<ParsedNode, Slot[]>();
+export class YamlLayout {
+  readonly #slots = new Map<object, MemberSpan>();
+  readonly #members = new Map<ParsedNode, MemberSpan[]>();
 
   constructor(readonly text: string) {}
 
   /** Known once `slotsOf` has been asked about the collection around it. */
-  slot(member: ParsedPair | ParsedNode | undefined): Slot | undefined {
+  slot(member: ParsedPair | ParsedNode | undefined): MemberSpan | undefined {
     return member && this.#slots.get(member);
   }
 
-  slotsOf(node: ParsedNode): Slot[] {
+  slotsOf(node: ParsedNode): MemberSpan[] {
     if (!isCollection(node)) return [];
     const known = this.#members.get(node);
     if (known) return known;
     const flow = node.flow === true;
     let lead = node.range[0] + Number(flow);
-    const slots = (node.items as (ParsedPair | ParsedNode)[]).map((member): Slot => {
+    const slots = (node.items as (ParsedPair | ParsedNode)[]).map((member): MemberSpan => {
       const value = isPair(member) ? member.value : member;
       const start = isPair(member) ? member.key.range[0] : this.#itemStart(lead, flow);
       const keyEnd = isPair(member) ? member.key.range[1] : start;
@@ -62,21 +62,25 @@ export class Layout {
    * Each member with its comments. In block style those are the ones right above it, and those below it that are
    * indented further. In brackets they are all above it, and the one on the line where it ends.
    */
-  extentsOf(node: ParsedNode): Range[] {
+  extentsOf(node: ParsedNode): TextRange[] {
     const { text } = this;
     let earliest = isBlock(node) ? 0 : node.range[0] + matchAt(text, node.range[0], /.(?: +#.*)?/y).length;
     return this.slotsOf(node).map((slot) => {
       const { start, end, flow } = slot;
       const column = this.columnOf(start);
       // Comments above `- key: value` are the item's, and not its first key's.
-      const first = flow ? earliest : this.startsLine(slot) ? commentsAbove(text, start - column, earliest) : start;
+      const first = flow
+        ? earliest
+        : this.startsLine(slot)
+          ? startOfCommentsAbove(text, start - column, earliest)
+          : start;
       const after = flow ? /[ ,]*#.*/y : new RegExp(`(?:\\s*\\n {${column + 1},}#.*)*`, 'y');
       earliest = end + matchAt(text, end, after).length;
       return [first, earliest];
     });
   }
 
-  rangeOf(node: ParsedNode): Range {
+  rangeOf(node: ParsedNode): TextRange {
     const [start, end] = node.range;
     const slots = this.slotsOf(node);
     if (isBlock(node)) return [slots[0]?.start ?? start, slots.at(-1)?.end ?? end];
@@ -84,7 +88,7 @@ export class Layout {
     return [start, isLong ? start + this.text.slice(start, end).replace(/(\r?\n *)+$/, '').length : end];
   }
 
-  startsLine({ start }: Slot): boolean {
+  startsLine({ start }: MemberSpan): boolean {
     return this.text.slice(start - this.columnOf(start), start).trim() === '';
   }
 
@@ -119,7 +123,7 @@ export function isBlock(node: ParsedNode | null | undefined): boolean {
 }
 
 /** Moves every line but the first to the right, or to the left. */
-export function indentedBy(text: string, by: number): string {
+export function reindent(text: string, by: number): string {
   if (by === 0) return text;
   return text.replace(
     /\n( *)(?![ \r\n])/g,
@@ -128,7 +132,7 @@ export function indentedBy(text: string, by: number): string {
 }
 
 /** The start of the comment lines right above the line that starts here. */
-export function commentsAbove(text: string, lineStart: number, earliest: number): number {
+export function startOfCommentsAbove(text: string, lineStart: number, earliest: number): number {
   let first = lineStart;
   while (first > 1) {
     const above = text.lastIndexOf('\n', first - 2) + 1;

@@ -1,7 +1,7 @@
 import { isScalar, type ParsedNode, type Scalar, stringify } from 'yaml';
 import { spanFinder } from '../compiler/diagnostics/scalar-span.ts';
 import type { Json } from '../expr/value.ts';
-import { type Item, jsonOf, type Splice, spliced } from './item.ts';
+import { applySplices, itemToJson, type Splice, type YamlItem } from './item.ts';
 
 /** A scalar on one line, in the quotes that `like` has, and otherwise only with those that it needs. */
 export function writeScalar(value: Json, flow: boolean, like?: ParsedNode): string {
@@ -14,14 +14,14 @@ export function writeScalar(value: Json, flow: boolean, like?: ParsedNode): stri
 /** A string's source with just its splices made. It gets quotes if it now needs them. */
 export function spliceScalar(
   node: Scalar.Parsed,
-  item: Item,
+  item: YamlItem,
   text: string,
   range: [number, number],
   flow: boolean,
 ): string {
   const { splices = [] } = item;
   const isAwkward = ([, , inserted]: Splice): boolean => (flow ? /[[\]{},]|: | #/ : /: | #/).test(inserted);
-  if (node.type === 'PLAIN' && splices.some(isAwkward)) return writeScalar(jsonOf(item), flow);
+  if (node.type === 'PLAIN' && splices.some(isAwkward)) return writeScalar(itemToJson(item), flow);
   const escaped = (inserted: string): string => {
     if (node.type === 'QUOTE_DOUBLE') return JSON.stringify(inserted).slice(1, -1);
     return node.type === 'QUOTE_SINGLE' ? inserted.replaceAll("'", "''") : inserted;
@@ -31,5 +31,5 @@ export function spliceScalar(
     const [from, to] = find([start, end]);
     return [from - range[0], to - range[0], escaped(inserted)];
   });
-  return spliced(text.slice(...range), inSource);
+  return applySplices(text.slice(...range), inSource);
 }

@@ -1,16 +1,16 @@
 import { type Document, isAlias, isCollection, isMap, isScalar, isSeq, type ParsedNode } from 'yaml';
 import { aliasResolver, isMergeKey, keyName } from '../compiler/parse/document.ts';
 import { canonical } from '../expr/value.ts';
-import { Comments } from './comments.ts';
-import { fieldsOf, type Item, jsonOf, membersOf, type ParsedPair } from './item.ts';
-import { indentedBy, isBlock, Layout, type Range, type Slot } from './layout.ts';
+import { CommentTracker } from './comments.ts';
+import { childItems, fieldsOf, itemToJson, type ParsedPair, type YamlItem } from './item.ts';
+import { isBlock, type MemberSpan, reindent, type TextRange, YamlLayout } from './layout.ts';
 import { spliceScalar, writeScalar } from './scalar.ts';
 
 /** One pair or list item to write. Without an item it is a `<<` that stays as it is. */
 interface Member {
   name?: string;
-  item?: Item;
-  slot?: Slot;
+  item?: YamlItem;
+  slot?: MemberSpan;
 }
 
 /** How the members of one collection are written. */
@@ -21,33 +21,33 @@ interface Style {
   key?: ParsedNode;
 }
 
-const same = (a: Item | undefined, b: Item | undefined): boolean =>
-  a !== undefined && b !== undefined && canonical(jsonOf(a)) === canonical(jsonOf(b));
+const same = (a: YamlItem | undefined, b: YamlItem | undefined): boolean =>
+  a !== undefined && b !== undefined && canonical(itemToJson(a)) === canonical(itemToJson(b));
 
 /** Writes edited items out of the pieces of their file, so that whatever did not change keeps its bytes. */
 export class YamlWriter {
-  readonly #layout: Layout;
+  readonly #layout: YamlLayout;
   readonly #text: string;
   readonly #resolve: ReturnType<typeof aliasResolver>;
   readonly #eol: string;
   readonly #step: number;
   /** What each anchor that has been written so far now stands for. */
-  readonly #anchors = new Map<unknown, Item>();
-  readonly #comments: Comments;
+  readonly #anchors = new Map<unknown, YamlItem>();
+  readonly #comments: CommentTracker;
   /** The comments around a member that are written wherever it goes. */
-  readonly #around = new Map<Slot | undefined, { above: string; after: string }>();
+  readonly #around = new Map<MemberSpan | undefined, { above: string; after: string }>();
   #placesComments = false;
 
   constructor(text: string, document: Document.Parsed) {
     this.#text = text;
-    this.#layout = new Layout(text);
-    this.#comments = new Comments(text);
+    this.#layout = new YamlLayout(text);
+    this.#comments = new CommentTracker(text);
     this.#resolve = aliasResolver(document);
     this.#eol = /\r?\n/.exec(text)?.[0] ?? '\n';
     this.#step = this.#layout.stepOf(document.contents) ?? 2;
   }
 
-  write(root: Item): string {
+  write(root: YamlItem): string {
     const [start, end] = this.#layout.rangeOf(root.node as ParsedNode);
     const render = (): string => {
       this.#anchors.clear();
@@ -67,13 +67,13 @@ export class YamlWriter {
   }
 
   /** Where members have changed places, their comments are taken out of the gaps between them. */
-  #cutComments(item: Item): void {
+  #cutComments(item: YamlItem): void {
     const { node, dropped } = item;
     if (node && dropped) {
       const extents = this.#layout.extentsOf(node);
       const gone = new Set(dropped.map((member) => this.#layout.slot(member.pair ?? member.node)));
       for (const [at, slot] of this.#layout.slotsOf(node).entries()) {
-        const [from, to] = extents[at] as Range;
+        const [from, to] = extents[at] as TextRange;
         if (gone.has(slot)) this.#comments.cut(from, to);
         // The keys of a mapping keep their order, so in block style their comments can stay.
         else if (slot.flow || isSeq(node))
@@ -83,11 +83,11 @@ export class YamlWriter {
           });
       }
     }
-    for (const member of membersOf(item)) this.#cutComments(member);
+    for (const member of childItems(item)) this.#cutComments(member);
   }
 
   /** Whether the value can still be written in the form that it had. */
-  #keepsForm(item: Item, flow: boolean): boolean {
+  #keepsForm(item: YamlItem, flow: boolean): boolean {
     const { node, value } = item;
     if (isAlias(node)) return same(this.#anchors.get(this.#resolve(node)), item);
     if (isScalar(node)) return typeof value !== 'object' || value === null;
@@ -95,7 +95,7 @@ export class YamlWriter {
     return isMap(node) ? value instanceof Map : isSeq(node) && Array.isArray(value);
   }
 
-  #value(item: Item, around: Style): string {
+  #value(item: YamlItem, around: Style): string {
     const { node } = item;
     if (node?.anchor) this.#anchors.set(node, item);
     if (!node || !this.#keepsForm(item, around.flow)) return this.#inline(item, around);
@@ -103,18 +103,18 @@ export class YamlWriter {
     const range = this.#layout.rangeOf(node);
     if (!isScalar(node)) return this.#copy(...range);
     const isMisplaced = around.flow && this.#layout.slot(item.pair ?? node)?.flow === false;
-    if (isMisplaced || item.isReplaced) return writeScalar(jsonOf(item), around.flow, node);
+    if (isMisplaced || item.isReplaced) return writeScalar(itemToJson(item), around.flow, node);
     const source = this.#copy(...range);
     return item.splices ? spliceScalar(node, item, this.#text, range, around.flow) : source;
   }
 
-  #inline(item: Item, around: Style): string {
-    if (sizeOf(item) === undefined) return writeScalar(jsonOf(item), around.flow, around.key);
+  #inline(item: YamlItem, around: Style): string {
+    if (sizeOf(item) === undefined) return writeScalar(itemToJson(item), around.flow, around.key);
     const parts = this.#members(item).map((member) => this.#member(member, { ...around, flow: true }));
     return Array.isArray(item.value) ? `[${parts.join(', ')}]` : parts.length > 0 ? `{ ${parts.join(', ')} }` : '{}';
   }
 
-  #collection(item: Item, node: ParsedNode): string {
+  #collection(item: YamlItem, node: ParsedNode): string {
     const slots = this.#layout.slotsOf(node);
     const [start, end] = this.#layout.rangeOf(node);
     const key = isMap(node) ? (node.items[0]?.key as ParsedNode | undefined) : undefined;
@@ -150,7 +150,7 @@ export class YamlWriter {
   }
 
   /** Each member on its own line, starting with a line break. The comments of what went stay where it was. */
-  #block(members: Member[], style: Style, slots: Slot[] = []): string {
+  #block(members: Member[], style: Style, slots: MemberSpan[] = []): string {
     const lineBreak = this.#eol + ' '.repeat(style.column);
     let from = slots[0]?.start ?? Infinity;
     const commentsBefore = (offset: number): string => {
@@ -206,21 +206,21 @@ export class YamlWriter {
   }
 
   /** Text of a member that has moved to another depth. */
-  #shifted(text: string, slot: Slot, { column }: Style): string {
-    return indentedBy(text, slot.flow ? 0 : column - this.#layout.columnOf(slot.start));
+  #shifted(text: string, slot: MemberSpan, { column }: Style): string {
+    return reindent(text, slot.flow ? 0 : column - this.#layout.columnOf(slot.start));
   }
 
-  #members(item: Item, node?: ParsedNode): Member[] {
-    const slotOf = ({ pair, node: own }: Item): Slot | undefined => this.#layout.slot(pair ?? own);
+  #members(item: YamlItem, node?: ParsedNode): Member[] {
+    const slotOf = ({ pair, node: own }: YamlItem): MemberSpan | undefined => this.#layout.slot(pair ?? own);
     if (Array.isArray(item.value)) return item.value.map((inner) => ({ item: inner, slot: slotOf(inner) }));
-    const fields = fieldsOf(item) ?? new Map<string, Item>();
+    const fields = fieldsOf(item) ?? new Map<string, YamlItem>();
     const merges = isMap(node) ? (node.items as ParsedPair[]).filter(isMergeKey) : [];
     const merged = this.#merged(merges, fields);
     const members: Member[] = [...fields]
       .filter(([name, field]) => field.pair || !same(merged?.get(name), field))
       .map(([name, field]) => ({ name, item: field, slot: slotOf(field) }));
     for (const merge of merged ? merges : []) {
-      const slot = this.#layout.slot(merge) as Slot;
+      const slot = this.#layout.slot(merge) as MemberSpan;
       const next = members.findIndex((member) => (member.slot?.start ?? firstOffset(member.item)) > slot.start);
       members.splice(next < 0 ? members.length : next, 0, { slot });
     }
@@ -228,8 +228,8 @@ export class YamlWriter {
   }
 
   /** What `<<` now brings in, unless that includes a field that is not wanted, so that it has to be written out. */
-  #merged(merges: ParsedPair[], wanted: Map<string, Item>): Map<string, Item> | undefined {
-    const merged = new Map<string, Item>();
+  #merged(merges: ParsedPair[], wanted: Map<string, YamlItem>): Map<string, YamlItem> | undefined {
+    const merged = new Map<string, YamlItem>();
     for (const source of merges.flatMap(({ value }) => (isSeq(value) ? value.items : [value]))) {
       const fields = isAlias(source) ? fieldsOf(this.#anchors.get(this.#resolve(source))) : undefined;
       if (!fields) return undefined;
@@ -239,12 +239,12 @@ export class YamlWriter {
   }
 }
 
-function sizeOf({ value }: Item): number | undefined {
+function sizeOf({ value }: YamlItem): number | undefined {
   return Array.isArray(value) ? value.length : value instanceof Map ? value.size : undefined;
 }
 
 /** Where the first written thing in a new item stood. */
-function firstOffset(item: Item | undefined): number {
+function firstOffset(item: YamlItem | undefined): number {
   const [first] = fieldsOf(item)?.values() ?? [];
   return item?.pair?.key.range[0] ?? (first ? firstOffset(first) : Infinity);
 }

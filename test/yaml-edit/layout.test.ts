@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Document, isMap, visit } from 'yaml';
-import { Mapping } from '../../src/migrate/mapping.ts';
+import { FieldMapping } from '../../src/migrate/mapping.ts';
 import { reshape } from '../../src/migrate/reshape.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
 import { typeOfValue } from '../../src/types/index.ts';
-import { YamlFiles } from '../../src/yaml-edit/files.ts';
+import { YamlEditor } from '../../src/yaml-edit/editor.ts';
 
 const leaf = fc.constantFrom('x', 'two\nlines\n', 'a: b', '${{ a[0] }}', 'word '.repeat(30).trim(), '', 7, null, [
   'p',
@@ -51,8 +51,8 @@ test('moving fields in any layout gives the wanted value, and keeps the comments
     });
     const before = document.toString({ indent }).replaceAll('\n', windows ? '\r\n' : '\n');
     const moves = SOURCES.map((from, at) => ({ from, to: targets[at], reason: '' }));
-    const files = new YamlFiles(memoryTree({ 'a.yaml': before }));
-    const mapping = new Mapping('input', typeOfValue(given), typeOfValue(nest(targets, values)), moves);
+    const files = new YamlEditor(memoryTree({ 'a.yaml': before }));
+    const mapping = new FieldMapping('input', typeOfValue(given), typeOfValue(nest(targets, values)), moves);
     reshape(files.at({ file: 'a.yaml', path: ['list', 0] }), mapping, () => expect.unreachable());
 
     const after = files.changes()[0]?.after ?? before;

@@ -3,10 +3,10 @@ import { tableLines } from '../../commands/render/table.ts';
 import {
   auditDeprecated,
   auditUnused,
-  type Deprecated,
+  type DeprecatedDefinition,
   type DeprecatedUse,
-  type Unused,
-} from '../../review/audit/index.ts';
+  type UnusedDefinition,
+} from '../../review/audit.ts';
 import { compileAllowingDeprecated } from '../allow-deprecated.ts';
 
 const STATUS_TEXT: Record<DeprecatedUse['status'], string> = {
@@ -31,7 +31,7 @@ export default audit;
 const indented = (depth: number, rows: string[][]): string[] =>
   tableLines(rows).map((line) => ' '.repeat(depth) + line);
 
-function deprecatedLines(found: Deprecated[]): string[] {
+function deprecatedLines(found: DeprecatedDefinition[]): string[] {
   if (found.length === 0) return ['Nothing deprecated is still used.'];
   const lines = found.flatMap(({ kind, name, use, reason, callers }) => [
     ...indented(2, [[`${kind} ${name}${reason ? `: ${reason}` : ''}`]]),
@@ -44,7 +44,7 @@ function deprecatedLines(found: Deprecated[]): string[] {
   return ['Deprecated and still used', ...lines];
 }
 
-function unusedLines(found: Unused[]): string[] {
+function unusedLines(found: UnusedDefinition[]): string[] {
   if (found.length === 0) return ['Nothing is unused.'];
   const rows = found.map(({ kind, name, file, deprecated, callers }) => {
     const only = callers.length > 0 && `called only by ${callers.map((one) => `${one.kind} ${one.name}`).join(', ')}`;

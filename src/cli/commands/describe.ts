@@ -9,8 +9,8 @@ import {
   toolOverview,
   triggerOverviews,
 } from '../../plan/overview.ts';
-import { type Conduct, conductOf } from '../../review/conduct.ts';
-import { type Side, sideOf } from '../../review/contract.ts';
+import { type SchemaSummary, summarizeSchema } from '../../review/contract.ts';
+import { type DefinitionSummary, summarizeDefinition } from '../../review/describe.ts';
 import { type FileHistory, fileHistory } from '../../source/history.ts';
 import { isMountPath } from '../../source/mounts.ts';
 import { PACK_RECORD_FILE } from '../../source/pack-record.ts';
@@ -31,9 +31,12 @@ const describe: CommandAction<object> = async (args, { json }) => {
     deprecated: definition.deprecated ?? null,
     ...(definition.kind === 'tool' && toolOverview(definition)),
     ...(definition.kind === 'workflow' && { triggers: triggerOverviews(definition), starters: definition.starters }),
-    ...conductOf(definition, { plan, origins }),
-    input: sideOf(typing.inputOf(definition), definition.input),
-    output: { ...sideOf(typing.outputOf(definition), definition.output), inferred: hasInferredOutput(definition) },
+    ...summarizeDefinition(definition, { plan, origins }),
+    input: summarizeSchema(typing.inputOf(definition), definition.input),
+    output: {
+      ...summarizeSchema(typing.outputOf(definition), definition.output),
+      inferred: hasInferredOutput(definition),
+    },
     ...callLinksOf(graph, definition),
     history: await fileHistory(
       tree.directory,
@@ -97,7 +100,7 @@ function factRows(definition: Definition): string[][] {
   return rowsOf(facts);
 }
 
-function conductSections({ agents = [], card, policies }: Conduct, { kind }: Definition): string[][] {
+function conductSections({ agents = [], card, policies }: DefinitionSummary, { kind }: Definition): string[][] {
   const cardRows = rowsOf({ ...card });
   const policyRows = policies?.map(({ name, decision, approvers, if: condition, reason }) => [
     name,
@@ -132,7 +135,7 @@ function deprecationText({ use, reason }: Deprecation): string {
   return [use ? `use ${use}` : 'with no successor', reason].filter(Boolean).join(': ');
 }
 
-function sideRows({ type, fields }: Side): string[][] {
+function sideRows({ type, fields }: SchemaSummary): string[][] {
   if (fields.length === 0) return [[type]];
   return fields.map((field) => {
     const notes = [

@@ -1,6 +1,6 @@
 import { resolveStateFolder } from '../../commands/release-source.ts';
 import { UserError } from '../../plan/user-error.ts';
-import type { Sides } from '../../review/diff/index.ts';
+import type { DiffSides } from '../../review/diff/index.ts';
 import { replay } from '../../review/replay/index.ts';
 import type { ReplayReport } from '../../review/replay/report.ts';
 import { hasStore } from '../../runtime/store/folder.ts';
@@ -8,7 +8,10 @@ import { RunHistory } from '../../testing/run-history.ts';
 import { catalogReleaseSource } from '../release-source.ts';
 
 /** `diff --replay`. A state folder that was named must have runs; the usual one need not be there. */
-export async function replayForDiff(sides: Sides, options: { state?: string; runs?: string }): Promise<ReplayReport> {
+export async function replayForDiff(
+  sides: DiffSides,
+  options: { state?: string; runs?: string },
+): Promise<ReplayReport> {
   const { runs = '100' } = options;
   if (!/^\d{1,9}$/.test(runs)) throw new UserError(`--runs takes a whole number, not "${runs}".`);
   const state = resolveStateFolder(catalogReleaseSource, options.state);

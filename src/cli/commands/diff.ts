@@ -2,21 +2,21 @@ import { type GlobalOptions, printJson } from '../../commands/program.ts';
 import { printMessage } from '../../commands/render/terminal.ts';
 import { diffCatalog, toDiffResult } from '../../library/diff.ts';
 import { UserError } from '../../plan/user-error.ts';
-import type { Sides } from '../../review/diff/index.ts';
-import { type DiffReport, GATES, type Gate } from '../../review/diff/report.ts';
+import type { DiffSides } from '../../review/diff/index.ts';
+import { type DiffGate, type DiffReport, GATES } from '../../review/diff/report.ts';
 import type { CommitRange } from '../../source/range.ts';
 import { requireValid } from '../catalog.ts';
 
 interface Options extends GlobalOptions {
   format?: 'text' | 'json' | 'markdown';
   sql?: boolean;
-  failOn?: Gate[];
+  failOn?: DiffGate[];
   replay?: boolean;
   state?: string;
   runs?: string;
 }
 
-const REFUSALS: Record<Gate, string> = { breaking: 'the change is breaking', risk: 'the change has a risk' };
+const REFUSALS: Record<DiffGate, string> = { breaking: 'the change is breaking', risk: 'the change has a risk' };
 
 export default async function diff([baseRef, headRef]: string[], options: Options): Promise<number> {
   const output = outputOf(options);
@@ -51,7 +51,7 @@ const PRINTERS = {
         .join(''),
     );
   },
-} satisfies Record<string, (report: DiffReport, sides: Sides, range: CommitRange) => Promise<void> | void>;
+} satisfies Record<string, (report: DiffReport, sides: DiffSides, range: CommitRange) => Promise<void> | void>;
 
 function outputOf({ json, sql, format }: Options): keyof typeof PRINTERS {
   const asked = [...new Set([json && 'json', sql && 'sql', format] as const)].filter((one) => typeof one === 'string');

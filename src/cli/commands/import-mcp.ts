@@ -4,7 +4,7 @@ import { chosenOf } from '../../interop/imported.ts';
 import { localNames, newTools, type Standing, standingTools, updatedTool } from '../../interop/mcp/index.ts';
 import { liveTools } from '../../interop/mcp/live.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { type Drift, driftOf } from '../../review/drift.ts';
+import { findDrift, type ToolDrift } from '../../review/drift.ts';
 import { compileValidCatalog } from '../catalog.ts';
 import { type ImportCommandOptions, writeImports } from '../write-imports.ts';
 
@@ -14,7 +14,7 @@ interface Options extends ImportCommandOptions {
   check?: boolean;
 }
 
-type Compared = Standing & { drifts: Drift[] };
+type Compared = Standing & { drifts: ToolDrift[] };
 
 const MAX_VALUE_LENGTH = 100;
 
@@ -25,7 +25,7 @@ const importMcp: CommandAction<Options> = async ([server = ''], options) => {
   const { tree, plan } = catalog;
   const offered = await liveTools(tree.directory, plan, server, env);
   const standing = standingTools(tree, catalog, server, offered).map(
-    (one): Compared => ({ ...one, drifts: driftOf(one.tool, one.stated) }),
+    (one): Compared => ({ ...one, drifts: findDrift(one.tool, one.stated) }),
   );
   const nameOf = localNames(offered, prefix);
   const known = new Set(standing.map(({ remote }) => remote));
@@ -87,7 +87,7 @@ function goneLine(server: string, { file, remote }: Standing): string {
 }
 
 /** Two long texts are shown from where they part. */
-function driftLine({ field, before = '(none)', after = '(none)' }: Drift): string {
+function driftLine({ field, before = '(none)', after = '(none)' }: ToolDrift): string {
   let same = 0;
   while (same < before.length && before[same] === after[same]) same++;
   const from = same > MAX_VALUE_LENGTH / 2 ? same - MAX_VALUE_LENGTH / 5 : 0;

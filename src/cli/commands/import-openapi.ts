@@ -5,7 +5,7 @@ import { placesIn } from '../../interop/imported.ts';
 import { importOpenApi, type OpenApiOptions } from '../../interop/openapi/index.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { currentCatalogTree } from '../catalog.ts';
-import { settingsUnder, setUnder } from '../edit-settings.ts';
+import { addToSettingsSection, readSettingsSection } from '../edit-settings.ts';
 import { type ImportCommandOptions, printOmissions, printTitledTable, writeImports } from '../write-imports.ts';
 
 type Options = ImportCommandOptions & OpenApiOptions;
@@ -24,7 +24,7 @@ const importDocument: CommandAction<Options> = async ([path = ''], options) => {
     printOmissions(omissions);
     throw new UserError(`Nothing was written: ${path} has no operation that can be imported.`);
   }
-  const known = settingsUnder(tree, 'vars');
+  const known = readSettingsSection(tree, 'vars');
   const files = new Set(tree.list('tools').map((file) => posix.parse(file).name));
   const changed = varsToSet(
     wanted,
@@ -35,7 +35,10 @@ const importDocument: CommandAction<Options> = async ([path = ''], options) => {
   const vars = Object.fromEntries(Object.keys(wanted).map((name) => [name, changed[name] ?? known[name]]));
 
   const report = { tools: tools.map(({ name }) => name), vars, secrets, left_out: omissions };
-  await writeImports(tree, tools, options, report, { shared: schemas, settings: setUnder(tree, 'vars', changed) });
+  await writeImports(tree, tools, options, report, {
+    shared: schemas,
+    settings: addToSettingsSection(tree, 'vars', changed),
+  });
   if (options.json) return 0;
   printTitledTable(
     'Requests go to',

@@ -7,7 +7,7 @@ import { UserError } from '../../plan/user-error.ts';
 import { checkChanges, type FileChange } from '../../source/changes.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { currentCatalogTree } from '../catalog.ts';
-import { settingsUnder, setUnder } from '../edit-settings.ts';
+import { addToSettingsSection, readSettingsSection } from '../edit-settings.ts';
 import { withGeneratedFiles } from '../generated-files.ts';
 import { parseKind } from '../lookup.ts';
 import { templateFiles } from '../templates.ts';
@@ -24,8 +24,8 @@ const MODELS = {
 
 /** A new agent's files, given a model: the default one, else the catalog's first, else a new one. */
 function withModel(tree: SourceTree, files: FileChange[]): FileChange[] {
-  const names = Object.keys(settingsUnder(tree, 'models'));
-  if (names.length === 0) return [...files, ...setUnder(tree, 'models', MODELS)];
+  const names = Object.keys(readSettingsSection(tree, 'models'));
+  if (names.length === 0) return [...files, ...addToSettingsSection(tree, 'models', MODELS)];
   if (names.includes('default')) return files;
   const line = stringify({ model: names[0] });
   return files.map((file) => ({ ...file, after: file.after.replace(/^instructions:/m, (key) => line + key) }));

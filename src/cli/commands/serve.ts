@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ServeOptions, serve, serveUntilStopped } from '../../commands/actions/serve.ts';
 import type { CommandAction } from '../../commands/program.ts';
-import type { Feed } from '../../gitops/deploy/feed.ts';
-import type { Rollout } from '../../gitops/deploy/rollout.ts';
-import { refusedRoute } from '../../gitops/deploy/route.ts';
+import type { Rollout } from '../../gitops/deploy/deployer.ts';
+import type { ChangeSource } from '../../gitops/deploy/feed.ts';
+import { refusedChangeRoute } from '../../gitops/deploy/route.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { administratorName } from '../../runtime/library.ts';
 import type { Served } from '../../runtime/open.ts';
@@ -29,11 +29,11 @@ const serveCatalog: CommandAction<Options> = async (args, options) => {
   const root = findCatalog(process.cwd());
   const stopper = new AbortController();
   let rollout: Rollout | undefined;
-  let feed: Feed | undefined;
+  let feed: ChangeSource | undefined;
   let looking: Promise<void> | undefined;
 
   async function settle(served: Served): Promise<void> {
-    const { Rollout } = await import('../../gitops/deploy/rollout.ts');
+    const { Rollout } = await import('../../gitops/deploy/deployer.ts');
     const how = { actor: administratorName(), via: watch ? 'watch' : 'follow', environment: env } as const;
     rollout = new Rollout(served, root, how, stopper.signal);
     feed =
@@ -67,7 +67,7 @@ const serveCatalog: CommandAction<Options> = async (args, options) => {
     await feed?.close?.();
   }
 
-  const routes = [refusedRoute(() => rollout?.refused ?? null)];
+  const routes = [refusedChangeRoute(() => rollout?.refused ?? null)];
   if (watch) routes.push(...(await import('../../gitops/proposals/routes.ts')).proposalRoutes(root));
   const service: RunningExtension = { routes, health: () => feed?.health() ?? {}, stop };
   return serveUntilStopped(catalogReleaseSource, options, [() => service], settle).finally(stop);

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { printMessage } from '../../commands/render/terminal.ts';
 import { fetchTip, findBranch } from '../../source/branch.ts';
-import type { Feed } from './feed.ts';
-import type { Rollout } from './rollout.ts';
+import type { Rollout } from './deployer.ts';
+import type { ChangeSource } from './feed.ts';
 
 /** The cause may lie with this machine, such as a package that is not installed yet. */
 const RETRY_REFUSED_AFTER = 60_000;
 
 /** The commits of a branch. Only its tip counts, so a force-push is a change like any other. */
-export async function followBranch(rollout: Rollout, given: string, interval: number): Promise<Feed> {
+export async function followBranch(rollout: Rollout, given: string, interval: number): Promise<ChangeSource> {
   const { root, signal } = rollout;
   const branch = await findBranch(root, given);
   let deployed = deployedBefore(rollout);

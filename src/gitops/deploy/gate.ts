@@ -13,7 +13,7 @@ import type { SourceTree } from '../../source/tree.ts';
 import { RealTools } from '../../testing/real-tools.ts';
 import { runTest, selectTests } from '../../testing/run.ts';
 import type { SimulationOptions } from '../../testing/virtual-host.ts';
-import type { GateFinding, Judgement, Order } from './order.ts';
+import type { GateDiagnostic, GateRequest, GateResult } from './order.ts';
 import { packageAdvice, stalePackage } from './packages.ts';
 import { keepOnlyTestVariables } from './test-variables.ts';
 
@@ -21,7 +21,7 @@ const MOST_FINDINGS = 50;
 const NO_SECRETS =
   "Tests get none of the server's secrets, and only the variables that the catalog reads as `env.NAME`: mock a step that needs more.";
 
-async function judge({ root, commit, out, secrets }: Order): Promise<Judgement> {
+async function judge({ root, commit, out, secrets }: GateRequest): Promise<GateResult> {
   const tree = commit === null ? folderTree(root) : await gitTree(root, commit);
   if (!tree.read(SETTINGS_FILE)) return refusal(`The catalog has no ${SETTINGS_FILE}.`);
   const { compilation } = await compileCached(tree);
@@ -36,11 +36,11 @@ async function judge({ root, commit, out, secrets }: Order): Promise<Judgement> 
 }
 
 /** Runs the tests as `tenon test` does on a machine that has none of the server's secrets. */
-async function test(tree: SourceTree, compilation: Compilation, secrets: string[]): Promise<Judgement | undefined> {
+async function test(tree: SourceTree, compilation: Compilation, secrets: string[]): Promise<GateResult | undefined> {
   const { plan } = compilation;
   keepOnlyTestVariables(plan, secrets);
   const tools = new RealTools(tree, compilation, () => {});
-  const findings: GateFinding[] = [];
+  const findings: GateDiagnostic[] = [];
   let [failed, advice] = [0, ''];
   try {
     for (const chosen of selectTests(compilation, undefined)) {
@@ -62,7 +62,7 @@ async function test(tree: SourceTree, compilation: Compilation, secrets: string[
   return failed > 0 ? refusal(`${pluralize(failed, 'test')} failed.${advice}`, findings) : undefined;
 }
 
-function refusal(summary: string, all: GateFinding[] = []): Judgement {
+function refusal(summary: string, all: GateDiagnostic[] = []): GateResult {
   const findings = all
     .slice(0, MOST_FINDINGS)
     .map(({ code, file, line, column, message }) => ({ code, file, line, column, message }));

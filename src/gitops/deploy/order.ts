@@ -1,5 +1,5 @@
 /** What a server asks of the gate, which runs as a process of its own. */
-export interface Order {
+export interface GateRequest {
   root: string;
   /** Null for the working tree. */
   commit: string | null;
@@ -9,10 +9,10 @@ export interface Order {
 }
 
 /** Why a catalog may not go live. */
-export type Objection = { message: string; findings: GateFinding[] };
-export type GateFinding = { code: string; file: string; line: number; column: number; message: string };
+export type GateFailure = { message: string; findings: GateDiagnostic[] };
+export type GateDiagnostic = { code: string; file: string; line: number; column: number; message: string };
 
 /** Without an objection, the release is in `out`. */
-export interface Judgement {
-  objection?: Objection;
+export interface GateResult {
+  objection?: GateFailure;
 }

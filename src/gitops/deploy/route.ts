@@ -1,18 +1,18 @@
 import type { Route } from '../../server/route.ts';
 import { arrayOf, described, INTEGER, nullable, object, STRING } from '../../server/schemas/builders.ts';
-import type { GateFinding } from './order.ts';
-import type { Refused } from './rollout.ts';
+import type { RefusedChange } from './deployer.ts';
+import type { GateDiagnostic } from './order.ts';
 
-const REFUSED = object<Refused>({
+const REFUSED = object<RefusedChange>({
   commit: described('Null for the working tree.', nullable(STRING)),
   message: STRING,
   findings: arrayOf(
-    object<GateFinding>({ code: STRING, file: STRING, line: INTEGER, column: INTEGER, message: STRING }),
+    object<GateDiagnostic>({ code: STRING, file: STRING, line: INTEGER, column: INTEGER, message: STRING }),
   ),
 });
 
 /** Findings name files and quote them, so unlike /healthz this needs a token. */
-export const refusedRoute = (latest: () => Refused | null): Route => ({
+export const refusedChangeRoute = (latest: () => RefusedChange | null): Route => ({
   id: 'getRefusedChange',
   method: 'GET',
   path: '/api/releases/refused',

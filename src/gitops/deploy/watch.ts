@@ -3,14 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { watch } from 'chokidar';
 import { printMessage } from '../../commands/render/terminal.ts';
 import { isIgnoredFolder, isInside } from '../../source/paths.ts';
-import type { Feed } from './feed.ts';
-import type { Rollout } from './rollout.ts';
+import type { Rollout } from './deployer.ts';
+import type { ChangeSource } from './feed.ts';
 
 /** Editors and git write several files for one change. */
 const SETTLE = 100;
 
 /** The working tree, each time that it is saved. */
-export async function watchTree(rollout: Rollout): Promise<Feed> {
+export async function watchTree(rollout: Rollout): Promise<ChangeSource> {
   const { root, signal, served } = rollout;
   const outputs = [served.store.state, join(root, '.tenon'), join(root, 'dist')];
   const ignored = (path: string): boolean =>

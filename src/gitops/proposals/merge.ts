@@ -6,7 +6,7 @@ import { childOf } from '../../schema/pointer.ts';
 
 type Value = Json | undefined;
 
-export interface Merged {
+export interface MergeResult {
   /** Where the sides conflict, it has my version. */
   value: Value;
   hasConflict: boolean;
@@ -26,12 +26,12 @@ const MOST_DIFFERENCES = 1_000;
 
 const same = (a: Value, b: Value): boolean => (a === undefined) === (b === undefined) && canonical(a) === canonical(b);
 
-export function merged(old: Value, mine: Value, theirs: Value): Merged {
+export function mergeThreeWay(old: Value, mine: Value, theirs: Value): MergeResult {
   if (same(old, mine)) return { value: theirs, hasConflict: false };
   if (same(old, theirs) || same(mine, theirs)) return { value: mine, hasConflict: false };
   if (isObject(old) && isObject(mine) && isObject(theirs)) {
     const names = [...new Set([...Object.keys(mine), ...Object.keys(theirs)])];
-    const fields = names.map((name) => merged(childOf(old, name), childOf(mine, name), childOf(theirs, name)));
+    const fields = names.map((name) => mergeThreeWay(childOf(old, name), childOf(mine, name), childOf(theirs, name)));
     return {
       value: Object.fromEntries(fields.flatMap(({ value }, at) => (value === undefined ? [] : [[names[at], value]]))),
       hasConflict: fields.some(({ hasConflict }) => hasConflict),

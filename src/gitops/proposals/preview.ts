@@ -4,20 +4,20 @@ import { parseYaml } from '../../compiler/parse/yaml.ts';
 import type { IncrementalCache } from '../../compiler/reuse/memory.ts';
 import type { Edit, Preview, ProposalDiagnostic } from '../../plan/proposal.ts';
 import { compareSides, compileSides } from '../../review/diff/index.ts';
-import { outlineOf, verdictOf } from '../../review/diff/render/outline.ts';
+import { reportHeadline, reportSections } from '../../review/diff/render/sections.ts';
 import { type FileChange, showChange, withChanges } from '../../source/changes.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import { itemOf } from '../../yaml-edit/item.ts';
+import { toYamlItem } from '../../yaml-edit/item.ts';
 import { applyEdits } from './edits.ts';
-import { writtenSteps } from './steps.ts';
+import { allYamlSteps } from './steps.ts';
 
-export interface Proposed {
+export interface PreviewResult {
   changes: FileChange[];
   preview: Preview;
 }
 
 /** What `validate` and `diff` would say of a catalog with these edits. */
-export async function propose(base: SourceTree, edits: Edit[], memory: IncrementalCache): Promise<Proposed> {
+export async function previewEdits(base: SourceTree, edits: Edit[], memory: IncrementalCache): Promise<PreviewResult> {
   const { changes, rejected, merged } = applyEdits(base, edits);
   const sides = await compileSides(base, withChanges(base, changes), memory);
   const report = compareSides(sides);
@@ -28,18 +28,18 @@ export async function propose(base: SourceTree, edits: Edit[], memory: Increment
       const { severity, code, message, hint, file, line } = diagnostic;
       return { severity, code, message, hint, file, line, step: locators.get(file)?.(diagnostic) };
     });
-  const sections = outlineOf({ ...report, diagnostics: [] }).map(({ title, entries }) => ({
+  const sections = reportSections({ ...report, diagnostics: [] }).map(({ title, entries }) => ({
     title,
     entries: entries.map(({ text, lines = [] }) => ({ text, lines: lines.map((one) => `${one.sign} ${one.text}`) })),
   }));
   const files = changes.map((change) => ({ path: change.path, patch: showChange(change) }));
   const ok = report.ok && rejected.length === 0 && changes.length > 0;
-  return { changes, preview: { ok, rejected, merged, findings, verdict: verdictOf(report), sections, files } };
+  return { changes, preview: { ok, rejected, merged, findings, verdict: reportHeadline(report), sections, files } };
 }
 
 function stepLocator(source: string): (diagnostic: Diagnostic) => string | undefined {
   const text = source.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
-  const steps = writtenSteps(itemOf(parseYaml(text).value ?? null, parseYamlDocument(text).contents ?? undefined));
+  const steps = allYamlSteps(toYamlItem(parseYaml(text).value ?? null, parseYamlDocument(text).contents ?? undefined));
   const lineStarts = [...text.matchAll(/^|(?<=\n)/g)].map(({ index }) => index);
   return ({ line, column }) => {
     const offset = (lineStarts[line - 1] ?? 0) + column - 1;

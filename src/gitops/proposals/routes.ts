@@ -6,14 +6,14 @@ import { Refusal } from '../../runtime/refusal.ts';
 import type { Route } from '../../server/route.ts';
 import { arrayOf, closed, described, object, STRING } from '../../server/schemas/builders.ts';
 import { KIND } from '../../server/schemas/run.ts';
-import type { Draft, ProposalDesk } from './desk.ts';
-import { BASE, COMMIT, EDITS, PREVIEW, STEP_LIST } from './shapes.ts';
+import { BASE, COMMIT, EDITS, PREVIEW, STEP_LIST } from './schemas.ts';
+import type { PreviewRequest, ProposalDesk } from './service.ts';
 
 /** For `serve --watch`. The compiler is loaded only once one of them is called. */
 export function proposalRoutes(root: string): Route[] {
   let opened: Promise<ProposalDesk> | undefined;
   async function atDesk<T>(work: (desk: ProposalDesk) => Promise<T>): Promise<T> {
-    opened ??= import('./desk.ts').then(({ ProposalDesk }) => new ProposalDesk(root));
+    opened ??= import('./service.ts').then(({ ProposalDesk }) => new ProposalDesk(root));
     return work(await opened).catch((error) => {
       // The request was sound, and it is the repository that needs mending.
       throw error instanceof UserError && !(error instanceof Refusal) ? new Refusal('conflict', error.message) : error;
@@ -49,14 +49,14 @@ export function proposalRoutes(root: string): Route[] {
     },
   };
 
-  const preview: Route<never, Draft> = {
+  const preview: Route<never, PreviewRequest> = {
     id: 'previewProposal',
     method: 'POST',
     path: '/api/proposals/preview',
     summary: 'The findings and the diff of some edits. It changes nothing.',
     requiredRight: 'propose',
     query: {},
-    body: closed(object<Draft>({ base: COMMIT, edits: EDITS })),
+    body: closed(object<PreviewRequest>({ base: COMMIT, edits: EDITS })),
     responses: { 200: { description: 'What saving would commit.', schema: PREVIEW } },
     errorCodes: ['conflict'],
     handle: ({ body }) => atDesk(async (desk) => (await desk.preview(body)).preview),

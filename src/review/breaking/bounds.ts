@@ -3,7 +3,7 @@ import { isMultiple } from '../../schema/exact.ts';
 import { tidy } from '../../types/example/scalars.ts';
 import { hasKind, type Type } from '../../types/index.ts';
 import { type Edge, formatsOf, isWhole, type Measure, rangeOf, sizeOf, stated } from '../../types/limits.ts';
-import type { Rule } from './doubt.ts';
+import type { UnmetConstraint } from './incompatibility.ts';
 
 /** Formats whose every value has the others too. */
 const WIDER_FORMATS: Record<string, string[]> = {
@@ -15,7 +15,7 @@ const WIDER_FORMATS: Record<string, string[]> = {
 const ODD_TEXTS = ['', 'a', 'A', '0', ' ', '-', 'a b', '!', '(', '%', 'é', '\n'];
 
 /** The bounds, patterns and formats of the target that do not follow from the source's. */
-export function unmetBounds(source: Type, target: Type, only: Type['kind'] = source.kind): Rule[] {
+export function unmetBounds(source: Type, target: Type, only: Type['kind'] = source.kind): UnmetConstraint[] {
   const may = (kind: Type['kind']): boolean => only === kind || only === 'unknown';
   return [
     ...(may('number')
@@ -33,9 +33,9 @@ type Ends = Record<'open' | 'closed', [words: string, keyword: string]>;
 const LOW: Ends = { open: ['more than', 'exclusiveMinimum'], closed: ['at least', 'minimum'] };
 const HIGH: Ends = { open: ['less than', 'exclusiveMaximum'], closed: ['at most', 'maximum'] };
 
-function range(source: Type, target: Type): Rule[] {
+function range(source: Type, target: Type): UnmetConstraint[] {
   const [given, wanted] = [rangeOf(source), rangeOf(target, isWhole(source))];
-  const side = (from: Edge, to: Edge, sign: number, ends: Ends): Rule[] => {
+  const side = (from: Edge, to: Edge, sign: number, ends: Ends): UnmetConstraint[] => {
     const [words, keyword] = to.open ? ends.open : ends.closed;
     if (from.at * sign < to.at * sign || (from.at === to.at && (from.open || !to.open))) return [];
     const steps = stated<number>(source, 'multipleOf');
@@ -48,19 +48,19 @@ function range(source: Type, target: Type): Rule[] {
   return [...side(given.low, wanted.low, -1, LOW), ...side(given.high, wanted.high, 1, HIGH)];
 }
 
-function multiples(source: Type, target: Type): Rule[] {
+function multiples(source: Type, target: Type): UnmetConstraint[] {
   const steps = [...stated<number>(source, 'multipleOf'), ...(isWhole(source) ? [1] : [])];
   return stated<number>(target, 'multipleOf')
     .filter((wanted) => !steps.some((step) => isMultiple(step, wanted)))
     .map((wanted) => ({
       demand: `be a multiple of ${wanted}`,
       part: { multipleOf: wanted },
-      values: nearEdges(source, wanted / 2),
+      values: boundaryValues(source, wanted / 2),
     }));
 }
 
 /** Numbers at and just inside the bounds, and around zero. */
-export function nearEdges(type: Type, step: number): number[] {
+export function boundaryValues(type: Type, step: number): number[] {
   const { low, high } = rangeOf(type);
   const values = [step, low.at, high.at, low.at + step, high.at - step, (low.at + high.at) / 2, -step];
   return values.filter(Number.isFinite).map(tidy);
@@ -68,13 +68,13 @@ export function nearEdges(type: Type, step: number): number[] {
 
 const NOUNS: Record<Measure, string> = { Length: 'character', Items: 'item', Properties: 'field' };
 
-function size(source: Type, target: Type, measure: Measure): Rule[] {
+function size(source: Type, target: Type, measure: Measure): UnmetConstraint[] {
   const [given, wanted] = [sizeOf(source, measure), sizeOf(target, measure)];
   if (source.kind === 'object') {
     given.least = Math.max(given.least, [...source.fields.values()].filter((one) => !hasKind(one, 'absent')).length);
     if (!source.rest && !source.inexact) given.most = Math.min(given.most, source.fields.size);
   }
-  const rule = (end: 'min' | 'max', bound: number, sizes: number[]): Rule => ({
+  const rule = (end: 'min' | 'max', bound: number, sizes: number[]): UnmetConstraint => ({
     demand: `have at ${end === 'min' ? 'least' : 'most'} ${pluralize(bound, NOUNS[measure])}`,
     part: { [end + measure]: bound },
     sizes,
@@ -85,7 +85,7 @@ function size(source: Type, target: Type, measure: Measure): Rule[] {
   ];
 }
 
-function patterns(source: Type, target: Type): Rule[] {
+function patterns(source: Type, target: Type): UnmetConstraint[] {
   const given = stated<string>(source, 'pattern');
   const sizes = [0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 1024];
   return stated<string>(target, 'pattern')
@@ -93,17 +93,17 @@ function patterns(source: Type, target: Type): Rule[] {
     .map((pattern) => ({ demand: `match the pattern ${pattern}`, part: { pattern }, values: ODD_TEXTS, sizes }));
 }
 
-function formats(source: Type, target: Type, of: 'string' | 'number'): Rule[] {
+function formats(source: Type, target: Type, of: 'string' | 'number'): UnmetConstraint[] {
   const given = formatsOf(source, of).flatMap((name) => [name, ...(WIDER_FORMATS[name] ?? [])]);
   const { low, high } = rangeOf(source);
   if (isWhole(source)) given.push('int64', ...(low.at >= -(2 ** 31) && high.at < 2 ** 31 ? ['int32'] : []));
-  const values = of === 'string' ? ['text', ...ODD_TEXTS] : [2 ** 31, -(2 ** 31) - 1, ...nearEdges(source, 0.5)];
+  const values = of === 'string' ? ['text', ...ODD_TEXTS] : [2 ** 31, -(2 ** 31) - 1, ...boundaryValues(source, 0.5)];
   return formatsOf(target, of)
     .filter((name) => !given.includes(name))
     .map((name) => ({ demand: `have the format ${name}`, part: { format: name }, values }));
 }
 
-function uniqueness(source: Type, target: Type): Rule[] {
+function uniqueness(source: Type, target: Type): UnmetConstraint[] {
   const isUnique = (type: Type): boolean => stated<boolean>(type, 'uniqueItems').includes(true);
   const { least, most } = sizeOf(source, 'Items');
   if (!isUnique(target) || isUnique(source) || most < 2) return [];

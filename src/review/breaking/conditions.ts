@@ -6,8 +6,8 @@ import { hasKind, type Type } from '../../types/index.ts';
 import { schemasOf, stated } from '../../types/limits.ts';
 import { typeOfPart } from '../../types/of-schema.ts';
 import { areDisjoint } from './disjoint.ts';
-import type { Rule } from './doubt.ts';
-import { meaningOf } from './meaning.ts';
+import { schemaFingerprint } from './fingerprint.ts';
+import type { UnmetConstraint } from './incompatibility.ts';
 
 /** Keywords that types leave out. Each holds where the source has the same, with those that it works with. */
 const OPAQUE: { keyword: string; partners?: string[]; kind?: Type['kind'] }[] = [
@@ -19,15 +19,17 @@ const OPAQUE: { keyword: string; partners?: string[]; kind?: Type['kind'] }[] = 
 ];
 
 /** The conditions of the target that are not proven to hold for every value of the source. */
-export function unmetConditions(source: Type, target: Type): Rule[] {
+export function unmetConditions(source: Type, target: Type): UnmetConstraint[] {
   const root = target.origin?.root ?? true;
   const may = (kind: Type['kind'] | undefined): boolean => !kind || source.kind === kind || source.kind === 'unknown';
   const isShared = (schema: JsonObject, keywords: string[]): boolean => {
-    const meaning = meaningOf(root, only(schema, keywords));
-    return schemasOf(source).some((own) => meaningOf(source.origin?.root ?? true, only(own, keywords)) === meaning);
+    const meaning = schemaFingerprint(root, only(schema, keywords));
+    return schemasOf(source).some(
+      (own) => schemaFingerprint(source.origin?.root ?? true, only(own, keywords)) === meaning,
+    );
   };
 
-  function unmetIn(schema: JsonObject): Rule[] {
+  function unmetIn(schema: JsonObject): UnmetConstraint[] {
     const keywords = OPAQUE.filter(({ keyword, partners = [], kind }) => {
       if (!(keyword in schema) || !may(kind) || isShared(schema, [keyword, ...partners])) return false;
       return !isIdle(keyword, schema[keyword] as Schema, source, root);
@@ -39,7 +41,7 @@ export function unmetConditions(source: Type, target: Type): Rule[] {
       const isCovered = (schema[keyword] ?? true) === true || (kind === 'object' && closesPlainly(schema, target));
       if (may(kind) && !isCovered && !isShared(schema, Object.keys(schema))) keywords.push(keyword);
     }
-    const rules: Rule[] = keywords.map((keyword) => {
+    const rules: UnmetConstraint[] = keywords.map((keyword) => {
       const opaque = OPAQUE.find((one) => one.keyword === keyword);
       const part = opaque ? only(schema, [keyword, ...(opaque.partners ?? [])]) : schema;
       return { demand: `meet the condition under ${keyword}`, part };
@@ -64,7 +66,8 @@ function only(schema: JsonObject, keywords: string[]): JsonObject {
 /** Whether a condition cannot touch a value of the source, or one that uses only declared fields. */
 function isIdle(keyword: string, value: Schema, source: Type, root: Schema): boolean {
   if (keyword === 'not') return areDisjoint(source, typeOfPart(root, value));
-  if (keyword === 'propertyNames') return ['[true]', '[{}]', '[{"type":"string"}]'].includes(meaningOf(root, value));
+  if (keyword === 'propertyNames')
+    return ['[true]', '[{}]', '[{"type":"string"}]'].includes(schemaFingerprint(root, value));
   return keyword === 'dependentSchemas' && namedIn(value).every(([name]) => !mayHave(source, name));
 }
 
@@ -95,7 +98,7 @@ function picksOne(schema: JsonObject, choice: string, source: Type, target: Type
   });
 }
 
-function unmetDependents(source: Type, target: Type): Rule[] {
+function unmetDependents(source: Type, target: Type): UnmetConstraint[] {
   const given = stated<JsonObject>(source, 'dependentRequired');
   const isSure = (name: string, other: string): boolean => {
     const field = source.kind === 'object' ? source.fields.get(other) : undefined;

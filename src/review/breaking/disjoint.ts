@@ -5,7 +5,7 @@ import { checkLiteral } from '../../types/literal.ts';
 const MOST_DEPTH = 3;
 
 /** A schema with `properties` or `items` and no `type` reads as an object or a list, yet a run lets other kinds by. */
-export function isImplied(type: Type): boolean {
+export function hasImplicitType(type: Type): boolean {
   const isContainer = type.kind === 'object' || type.kind === 'list';
   return isContainer && !!type.origin && ['type', 'enum', 'const'].every((word) => stated(type, word).length === 0);
 }
@@ -19,9 +19,10 @@ function membersDisjoint(a: Type, b: Type, depth: number): boolean {
   if (a.kind === 'absent' || b.kind === 'absent') return a.kind !== b.kind;
   if (refuses(a, b) || refuses(b, a)) return true;
   if (a.kind === 'unknown' || b.kind === 'unknown') return false;
-  if (a.kind !== b.kind) return !isImplied(a) && !isImplied(b);
+  if (a.kind !== b.kind) return !hasImplicitType(a) && !hasImplicitType(b);
   if (a.kind === 'number') return isBelow(rangeOf(a).high, rangeOf(b).low) || isBelow(rangeOf(b).high, rangeOf(a).low);
-  if (a.kind !== 'object' || b.kind !== 'object' || depth >= MOST_DEPTH || (isImplied(a) && isImplied(b))) return false;
+  if (a.kind !== 'object' || b.kind !== 'object' || depth >= MOST_DEPTH || (hasImplicitType(a) && hasImplicitType(b)))
+    return false;
   const hasOwnField = (one: typeof a, other: typeof a): boolean =>
     [...one.fields].some(([name, field]) => {
       const theirs = other.fields.get(name);

@@ -2,8 +2,8 @@ import type { JsonObject } from '../../expr/value.ts';
 import { hasKind, NEVER, restOf, STRING, type Type, type TypeOf, UNKNOWN, withoutAbsent } from '../../types/index.ts';
 import { schemasOf, stated } from '../../types/limits.ts';
 import { type Compare, under } from '../../types/mismatch.ts';
-import { type Direction, type Doubt, doubt } from './doubt.ts';
-import { meaningOf } from './meaning.ts';
+import { schemaFingerprint } from './fingerprint.ts';
+import { type ContractDirection, type Incompatibility, toIncompatibility } from './incompatibility.ts';
 
 type Fields = TypeOf<'object'>;
 
@@ -12,13 +12,13 @@ type Fields = TypeOf<'object'>;
  * one that comes does not.
  */
 export function compareFields(
-  direction: Direction,
+  direction: ContractDirection,
   source: Fields,
   target: Fields,
-  found: Doubt[],
+  found: Incompatibility[],
   compare: Compare,
-): Doubt[] {
-  const isOwn = ({ path, problem }: Doubt): boolean =>
+): Incompatibility[] {
+  const isOwn = ({ path, problem }: Incompatibility): boolean =>
     path.length === 1 && (problem === 'undeclared' || problem === 'missing');
   const doubts = found.filter((one) => !isOwn(one));
   const [before, after] = direction === 'input' ? [source, target] : [target, source];
@@ -28,7 +28,7 @@ export function compareFields(
     if (field.kind === 'absent' || after.fields.has(name) || restOf(after, name)) continue;
     // No value shows it where the target would take the field, or its lack, all the same.
     const isShown = direction === 'input' ? isClosed : !hasKind(field, 'absent');
-    const gone = doubt(isShown ? field : NEVER, NEVER, { message: 'was removed', certain: true }, [name]);
+    const gone = toIncompatibility(isShown ? field : NEVER, NEVER, { message: 'was removed', certain: true }, [name]);
     doubts.push(isShown && direction === 'output' ? { ...gone, problem: 'missing' } : gone);
   }
   for (const [name, field] of after.fields) {
@@ -36,22 +36,27 @@ export function compareFields(
     if (direction === 'input' && !hasKind(field, 'absent'))
       doubts.push({ problem: 'missing', path: [name], found: NEVER, expected: field });
     if (direction === 'output' && isClosed)
-      doubts.push(doubt(field, NEVER, { message: 'is new, and the old schema forbade other fields' }, [name]));
+      doubts.push(
+        toIncompatibility(field, NEVER, { message: 'is new, and the old schema forbade other fields' }, [name]),
+      );
   }
 
   if (takesAny(before) && !after.rest && (direction === 'output' || !isClosed)) {
     const message = `no longer ${direction === 'input' ? 'takes' : 'gives'} fields that it does not declare`;
-    doubts.push(doubt(NEVER, NEVER, { message, certain: true }));
+    doubts.push(toIncompatibility(NEVER, NEVER, { message, certain: true }));
   }
   if (isClosed && !target.rest && (takesAny(source) || source.inexact)) {
     const demand = 'have only the fields that it declares';
     doubts.push(
-      doubt(source.rest ?? STRING, NEVER, { demand, certain: direction === 'input' && takesAny(source) }, [null]),
+      toIncompatibility(source.rest ?? STRING, NEVER, { demand, certain: direction === 'input' && takesAny(source) }, [
+        null,
+      ]),
     );
   } else if (source.inexact && !source.rest && target.rest && !target.restAt) {
     doubts.push(...under(null, compare(UNKNOWN, withoutAbsent(target.rest))));
   }
-  if (patternsDiffer(source, target)) doubts.push(doubt(source, target, { demand: 'meet patternProperties' }));
+  if (patternsDiffer(source, target))
+    doubts.push(toIncompatibility(source, target, { demand: 'meet patternProperties' }));
   return doubts;
 }
 
@@ -69,7 +74,7 @@ function patternsDiffer(source: Fields, target: Fields): boolean {
         additionalProperties,
       }),
     );
-    return meaningOf(type.origin?.root ?? true, { allOf: parts });
+    return schemaFingerprint(type.origin?.root ?? true, { allOf: parts });
   };
   return meaning(source) !== meaning(target);
 }

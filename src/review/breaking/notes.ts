@@ -1,14 +1,14 @@
 import { canonical } from '../../expr/value.ts';
 import { annotationOf, hasKind, membersOf, type PathStep, type Type, type TypeOf } from '../../types/index.ts';
 
-export interface Note {
+export interface HarmlessChange {
   path: PathStep[];
   message: string;
 }
 
 /** New fields and changed defaults. They break no caller, yet a reviewer wants to see them. */
-export function notesOf(before: Type, after: Type): Note[] {
-  const notes: Note[] = [];
+export function harmlessChanges(before: Type, after: Type): HarmlessChange[] {
+  const notes: HarmlessChange[] = [];
   const seen = new Map<Type, Set<Type>>();
 
   function visit(old: Type, current: Type, path: PathStep[]): void {

@@ -1,20 +1,20 @@
 import { expressionsIn, varsRead } from '../../plan/expressions.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import type { DefinitionChange } from './definitions.ts';
-import { findGoverned } from './governed.ts';
-import type { Affected, Change } from './report.ts';
-import type { Sides } from './sides.ts';
+import { findSettingDependents } from './governed.ts';
+import type { AffectedDefinition, CatalogChange } from './report.ts';
+import type { DiffSides } from './sides.ts';
 
 /** All that depend on a changed setting, and all that call those or a changed definition, nearest first. New ones aside. */
 export function findAffected(
-  sides: Sides,
+  sides: DiffSides,
   changes: DefinitionChange[],
-  settings: Change[],
+  settings: CatalogChange[],
   vars: Set<string>,
-): Affected[] {
+): AffectedDefinition[] {
   const { base, head } = sides;
-  const affected = new Map<string, Affected>();
-  const entryOf = ({ kind, name }: Ref): Affected => {
+  const affected = new Map<string, AffectedDefinition>();
+  const entryOf = ({ kind, name }: Ref): AffectedDefinition => {
     const entry = affected.get(refKey({ kind, name })) ?? { kind, name, vars: [], settings: [], steps: [] };
     affected.set(refKey(entry), entry);
     return entry;
@@ -30,7 +30,7 @@ export function findAffected(
     }
   }
 
-  for (const { definition, setting, step } of findGoverned(sides, settings, vars)) {
+  for (const { definition, setting, step } of findSettingDependents(sides, settings, vars)) {
     if (!base.plan.find(definition)) continue;
     const entry = entryOf(definition);
     if (!entry.settings.some(({ name }) => name === setting.name)) entry.settings.push(setting);

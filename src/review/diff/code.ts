@@ -4,8 +4,8 @@ import { normalizeAndHash } from '../../compiler/code/content.ts';
 import { canonical } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { isText } from '../../source/file-set.ts';
-import type { Change, Detail } from './report.ts';
-import type { Side, Sides } from './sides.ts';
+import type { CatalogChange, ChangeDetail } from './report.ts';
+import type { DiffSide, DiffSides } from './sides.ts';
 
 /** All that one tool runs. */
 interface Code {
@@ -19,7 +19,7 @@ const [LONGEST_TEXT, MOST_EDITED_LINES] = [1_000_000, 2000];
 const PACKAGE = /^npm:(.+)@([^@]+)$/;
 
 /** Gives the files and packages that differ in what two versions of a tool run. */
-export function codeComparer({ base, head }: Sides): (before: Tool, after: Tool) => Detail[] {
+export function codeComparer({ base, head }: DiffSides): (before: Tool, after: Tool) => ChangeDetail[] {
   const [oldPackages, newPackages] = [packagesOf(base), packagesOf(head)];
   const isAllSame = canonical([[...base.found], [...oldPackages]]) === canonical([[...head.found], [...newPackages]]);
   return (before, after) => {
@@ -37,9 +37,9 @@ export function codeComparer({ base, head }: Sides): (before: Tool, after: Tool)
 }
 
 /** Adds the changed lines to the first detail of each text file, since many tools may share one. */
-export function withPatches(changes: Change[], { base, head }: Sides): Change[] {
+export function withPatches(changes: CatalogChange[], { base, head }: DiffSides): CatalogChange[] {
   const seen = new Set<string>();
-  const patched = (detail: Detail): Detail => {
+  const patched = (detail: ChangeDetail): ChangeDetail => {
     const path = detail.field.slice('code '.length);
     // A hidden file may hold secrets, and the report may be public.
     if (!detail.field.startsWith('code ') || seen.has(path) || /(^|\/)\./.test(path)) return detail;
@@ -59,14 +59,14 @@ export function withPatches(changes: Change[], { base, head }: Sides): Change[] 
 }
 
 /** Empty if this side's tools do not have the file, and undefined if it is no text or too long to compare. */
-function textOf(path: string, { code, tree }: Side): string | undefined {
+function textOf(path: string, { code, tree }: DiffSide): string | undefined {
   const bytes = code.modules.get(path)?.bytes ?? (code.files.has(path) ? tree.read(path) : undefined);
   if (!bytes) return '';
   return bytes.length <= LONGEST_TEXT && isText(bytes) ? normalizeAndHash(bytes).bytes.toString() : undefined;
 }
 
 /** The versions of each package by its name. A ref is scanned with what is installed now, so only its lock knows. */
-function packagesOf({ tree, locked, found }: Side): Map<string, string> {
+function packagesOf({ tree, locked, found }: DiffSide): Map<string, string> {
   const versionsIn = (entries: Map<string, string>): Map<string, string> => {
     const versions = new Map<string, string>();
     for (const [entry, hash] of entries) {
@@ -78,7 +78,7 @@ function packagesOf({ tree, locked, found }: Side): Map<string, string> {
   return new Map([...versionsIn(found), ...(tree.onDisk ? [] : versionsIn(locked))]);
 }
 
-function codeOf({ name, implementation }: Tool, { code }: Side, packages: Map<string, string>): Code {
+function codeOf({ name, implementation }: Tool, { code }: DiffSide, packages: Map<string, string>): Code {
   const { handler, files = [] } = code.tools.get(name) ?? {};
   const parts = new Map(files.map((path) => [path, short(code.files.get(path))]));
   const numbers = new Map(handler === undefined ? [] : [[handler, 0]]);

@@ -11,7 +11,7 @@ import type {
 import { showDuration } from '../../plan/duration.ts';
 import { refKey } from '../../plan/reference.ts';
 import {
-  elsewhere,
+  comparedElsewhere,
   exprText,
   type Facets,
   type FacetTable,
@@ -24,8 +24,8 @@ import {
 import { triggerFacets } from './trigger-facets.ts';
 
 const CONTRACT: FacetTable<Pick<Definition, keyof Definition>> = {
-  kind: elsewhere,
-  name: elsewhere,
+  kind: comparedElsewhere,
+  name: comparedElsewhere,
   description: (description) => ({ description }),
   category: (category) => ({ category }),
   owner: (owner) => ({ owner }),
@@ -40,7 +40,7 @@ const CONTRACT: FacetTable<Pick<Definition, keyof Definition>> = {
 };
 
 const HTTP: FacetTable<HttpImplementation> = {
-  via: elsewhere,
+  via: comparedElsewhere,
   method: (method) => ({ 'http.method': method }),
   url: (url) => ({ 'http.url': exprText(url) }),
   query: (query) => valueFacets('http.query', query),
@@ -56,7 +56,7 @@ const TOOL: FacetTable<Tool> = {
   idempotent: (idempotent) => ({ idempotent: idempotent ? 'true' : undefined }),
   implementation: (implementation) => ({ runs: implementation.via, ...implementationFacets(implementation) }),
   secrets: (secrets) => ({ secrets: secrets.length > 0 ? setText(secrets) : undefined }),
-  files: elsewhere,
+  files: comparedElsewhere,
   timeout: (timeout) => ({ timeout: showDuration(timeout) }),
   retry: retryFacets,
   lock: (lock) => ({ lock: exprText(lock) }),
@@ -79,7 +79,7 @@ const SKILL: FacetTable<Skill> = {
   limitations: (limitations) => ({ limitations }),
   instructions: (instructions) => ({ instructions }),
   extends: ({ name }) => ({ extends: name }),
-  abstract: elsewhere,
+  abstract: comparedElsewhere,
 };
 
 /** Files are compared by their content, so their folders are left out. */

@@ -5,21 +5,21 @@ import { showType, type Type } from '../../types/index.ts';
 import { compareContract } from '../breaking/index.ts';
 import { codeComparer } from './code.ts';
 import { definitionFacets } from './definition-facets.ts';
+import { compareStarters, routinesToCheckForStarters } from './external-callers.ts';
 import { compareFacets } from './facets.ts';
-import { actionOf, type Change, type ContractVerdict, type Detail } from './report.ts';
-import { judgeWebhooks } from './senders.ts';
-import type { Side, Sides } from './sides.ts';
-import { judgeStarters, startedNear } from './starters.ts';
+import { type CallerImpact, type CatalogChange, type ChangeDetail, changeActionOf } from './report.ts';
+import { compareWebhookContracts } from './senders.ts';
+import type { DiffSide, DiffSides } from './sides.ts';
 import { compareSteps } from './steps.ts';
 import { TRIGGER_HEADLINE } from './trigger-facets.ts';
 
-export type DefinitionChange = Change & Ref;
+export type DefinitionChange = CatalogChange & Ref;
 
 /** What is worth knowing of a definition that is new or gone. */
 const HEADLINES = ['description', 'effect', 'audience', 'secrets', 'runs', 'http.url', 'command', 'deprecated'];
 
 /** The definitions whose own meaning differs. */
-export function compareDefinitions(sides: Sides): DefinitionChange[] {
+export function compareDefinitions(sides: DiffSides): DefinitionChange[] {
   const { base, head } = sides;
   const compareCode = codeComparer(sides);
   const removed = base.plan.definitions().filter((definition) => !head.plan.find(definition));
@@ -36,13 +36,13 @@ export function compareDefinitions(sides: Sides): DefinitionChange[] {
     const steps = compareSteps(before, after);
     if (details.length + steps.length === 0) return [];
     const contract = (['input', 'output'] as const).flatMap((direction) => judge(direction, before, after, sides));
-    contract.push(...judgeWebhooks(before, after, sides));
+    contract.push(...compareWebhookContracts(before, after, sides));
     return [changeOf(after, head, { details, steps, contract })];
   });
 }
 
 /** A workflow or skill that is written as before has another output if it passes on that of one that changed. */
-export function inferredChange(ref: Ref, sides: Sides): DefinitionChange[] {
+export function inferredOutputChange(ref: Ref, sides: DiffSides): DefinitionChange[] {
   const [before, after] = [sides.base.plan.find(ref), sides.head.plan.find(ref)];
   if (!before || !after || after.output !== undefined) return [];
   const contract = judge('output', before, after, sides);
@@ -53,11 +53,11 @@ export function inferredChange(ref: Ref, sides: Sides): DefinitionChange[] {
 }
 
 /** Adds who may no longer start each routine. One that is written as before is closed by its first caller. */
-export function withStarters(changes: DefinitionChange[], sides: Sides): DefinitionChange[] {
+export function withStarterChanges(changes: DefinitionChange[], sides: DiffSides): DefinitionChange[] {
   const all = new Map(changes.map((change) => [refKey(change), change]));
-  for (const after of startedNear(changes, sides)) {
+  for (const after of routinesToCheckForStarters(changes, sides)) {
     const before = sides.base.plan.find(after);
-    const verdicts = before && !sides.head.origins.isBroken(after) ? judgeStarters(before, after, sides) : [];
+    const verdicts = before && !sides.head.origins.isBroken(after) ? compareStarters(before, after, sides) : [];
     const known = all.get(refKey(after));
     const contract = [...(known?.contract ?? []), ...verdicts];
     if (verdicts.length > 0) all.set(refKey(after), changeOf(after, sides.head, { ...known, contract }));
@@ -65,7 +65,11 @@ export function withStarters(changes: DefinitionChange[], sides: Sides): Definit
   return [...all.values()];
 }
 
-function changeOf(definition: Definition, side: Side, parts: Partial<Omit<Change, keyof Ref>>): DefinitionChange {
+function changeOf(
+  definition: Definition,
+  side: DiffSide,
+  parts: Partial<Omit<CatalogChange, keyof Ref>>,
+): DefinitionChange {
   const { kind, name } = definition;
   const { action = 'changed', details = [], steps = [], contract = [] } = parts;
   const breaking = action === 'removed' || contract.some(({ level }) => level !== 'compatible');
@@ -76,16 +80,16 @@ function wholeChange(
   one: Definition,
   before: Definition | undefined,
   after: Definition | undefined,
-  side: Side,
+  side: DiffSide,
 ): DefinitionChange {
   const facets = side.origins.isBroken(one) ? {} : definitionFacets(one);
   const fields = [...HEADLINES, ...Object.keys(facets).filter((field) => TRIGGER_HEADLINE.test(field))];
   const headlines = Object.fromEntries(fields.map((field) => [field, facets[field]]));
   const details = after ? compareFacets({}, headlines) : compareFacets(headlines, {});
-  return changeOf(one, side, { action: actionOf(before, after), details, steps: compareSteps(undefined, after) });
+  return changeOf(one, side, { action: changeActionOf(before, after), details, steps: compareSteps(undefined, after) });
 }
 
-function validityDetails(before: Definition, after: Definition, { base, head }: Sides): Detail[] {
+function validityDetails(before: Definition, after: Definition, { base, head }: DiffSides): ChangeDetail[] {
   const [wasBroken, isBroken] = [base.origins.isBroken(before), head.origins.isBroken(after)];
   return wasBroken === isBroken ? [] : [{ field: 'compiles', before: String(isBroken), after: String(wasBroken) }];
 }
@@ -95,9 +99,10 @@ function judge(
   direction: 'input' | 'output',
   before: Definition,
   after: Definition,
-  { base, head }: Sides,
-): ContractVerdict[] {
-  const typeOf = ({ typing }: Side): Type => (direction === 'input' ? typing.inputOf(after) : typing.outputOf(after));
+  { base, head }: DiffSides,
+): CallerImpact[] {
+  const typeOf = ({ typing }: DiffSide): Type =>
+    direction === 'input' ? typing.inputOf(after) : typing.outputOf(after);
   const [old, now] = [
     { schema: before[direction], type: typeOf(base) },
     { schema: after[direction], type: typeOf(head) },

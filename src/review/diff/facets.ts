@@ -5,7 +5,7 @@ import { byCodeUnit, canonical, isObject, type JsonObject } from '../../expr/val
 import { showDuration } from '../../plan/duration.ts';
 import type { Schema } from '../../plan/reference.ts';
 import type { Retry } from '../../plan/step.ts';
-import type { Detail } from './report.ts';
+import type { ChangeDetail } from './report.ts';
 import { fieldSuffix, keysOfBoth, schemaDetails } from './schemas.ts';
 
 export type Facets = Record<string, string | { schema: Schema } | undefined>;
@@ -14,14 +14,14 @@ export type Facets = Record<string, string | { schema: Schema } | undefined>;
 export type FacetTable<T> = { [K in keyof Required<T>]: (value: NonNullable<T[K]>) => Facets };
 
 /** For a key that is compared elsewhere. */
-export const elsewhere = (): Facets => ({});
+export const comparedElsewhere = (): Facets => ({});
 
 export function facetsOf<T extends object>(part: T, table: FacetTable<T>): Facets {
   const keys = (Object.keys(table) as (keyof T)[]).filter((key) => part[key] != null);
   return Object.assign({}, ...keys.map((key) => table[key](part[key] as NonNullable<T[keyof T]>)));
 }
 
-export function compareFacets(old: Facets, now: Facets): Detail[] {
+export function compareFacets(old: Facets, now: Facets): ChangeDetail[] {
   return keysOfBoth(old, now).flatMap((field) => {
     const [before, after] = [old[field], now[field]];
     if (typeof before !== 'object' && typeof after !== 'object')

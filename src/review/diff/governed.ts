@@ -5,18 +5,22 @@ import type { Ref } from '../../plan/reference.ts';
 import { expressionsOfServer } from '../../plan/server.ts';
 import { expressionsOfModel } from '../../plan/settings.ts';
 import { allSteps } from '../../plan/walk.ts';
-import type { Change } from './report.ts';
-import type { Sides } from './sides.ts';
+import type { CatalogChange } from './report.ts';
+import type { DiffSides } from './sides.ts';
 
 /** A definition that depends on a policy, a model or a server that changed, or that reads a variable that did. */
-export interface Governed {
+export interface SettingDependent {
   definition: Ref;
-  setting: Pick<Change, 'kind' | 'name'>;
+  setting: Pick<CatalogChange, 'kind' | 'name'>;
   step?: string;
 }
 
-export function findGoverned({ base, head }: Sides, settings: Change[], vars: Set<string>): Governed[] {
-  const differs = (kind: Change['kind'], name: string, reads: (Expr | undefined)[]): boolean =>
+export function findSettingDependents(
+  { base, head }: DiffSides,
+  settings: CatalogChange[],
+  vars: Set<string>,
+): SettingDependent[] {
+  const differs = (kind: CatalogChange['kind'], name: string, reads: (Expr | undefined)[]): boolean =>
     settings.some((change) => change.kind === kind && change.name === name) ||
     reads.some((expr) => expr && varsRead(expr, vars).length > 0);
   const policies = [base, head]
@@ -30,14 +34,14 @@ export function findGoverned({ base, head }: Sides, settings: Change[], vars: Se
     .map(([name]) => name);
   if (policies.length + models.length + servers.length === 0) return [];
 
-  return head.plan.definitions().flatMap((definition): Governed[] => {
+  return head.plan.definitions().flatMap((definition): SettingDependent[] => {
     if (definition.kind === 'tool') {
       const names = new Set(policies.filter((policy) => policyCovers(policy, definition)).map(({ name }) => name));
       const { implementation: run } = definition;
       const own = servers.filter((name) => run.via === 'mcp' && run.server === name);
       return [
-        ...[...names].map((name): Governed => ({ definition, setting: { kind: 'policy', name } })),
-        ...own.map((name): Governed => ({ definition, setting: { kind: 'server', name } })),
+        ...[...names].map((name): SettingDependent => ({ definition, setting: { kind: 'policy', name } })),
+        ...own.map((name): SettingDependent => ({ definition, setting: { kind: 'server', name } })),
       ];
     }
     return allSteps(definition).flatMap(({ id, action }) =>

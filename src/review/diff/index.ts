@@ -3,15 +3,15 @@ import { refKey } from '../../plan/reference.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { findAffected } from './affected.ts';
 import { withPatches } from './code.ts';
-import { compareDefinitions, inferredChange, withStarters } from './definitions.ts';
+import { compareDefinitions, inferredOutputChange, withStarterChanges } from './definitions.ts';
 import { comparePacks, notesOnPacks } from './packs.ts';
-import type { Change, DiffReport } from './report.ts';
+import type { CatalogChange, DiffReport } from './report.ts';
 import { findRisks } from './risks/index.ts';
 import { changedVars, compareSettings } from './settings.ts';
-import { compileSides, isLockCurrent, type Sides } from './sides.ts';
+import { compileSides, type DiffSides, isLockCurrent } from './sides.ts';
 
 export type * from './report.ts';
-export { compileSides, type Sides } from './sides.ts';
+export { compileSides, type DiffSides } from './sides.ts';
 
 export interface DiffOptions {
   /** The changed files that make up the gate, such as CI workflows. They belong to the repository, not the catalog. */
@@ -19,7 +19,7 @@ export interface DiffOptions {
 }
 
 /** Settings first, then callers before what they call. */
-const RANKS: Record<Change['kind'], number> = {
+const RANKS: Record<CatalogChange['kind'], number> = {
   pack: -1,
   var: 0,
   environment: 1,
@@ -38,7 +38,7 @@ export async function diff(baseTree: SourceTree, headTree: SourceTree, options: 
   return compareSides(await compileSides(baseTree, headTree), options);
 }
 
-export function compareSides(sides: Sides, { gateFiles = [] }: DiffOptions = {}): DiffReport {
+export function compareSides(sides: DiffSides, { gateFiles = [] }: DiffOptions = {}): DiffReport {
   const { base, head } = sides;
   // Settings that cannot be read would look as if all of them were removed.
   const [old, now] = [
@@ -50,10 +50,14 @@ export function compareSides(sides: Sides, { gateFiles = [] }: DiffOptions = {})
   const settings = compareSettings(old, now);
   const affected = findAffected(sides, definitions, settings, vars);
   const changed = new Set(definitions.map(refKey));
-  const inferred = affected.filter((ref) => !changed.has(refKey(ref))).flatMap((ref) => inferredChange(ref, sides));
-  const changes = [...comparePacks(sides), ...settings, ...withStarters([...definitions, ...inferred], sides)].sort(
-    (a, b) => RANKS[a.kind] - RANKS[b.kind] || byCodeUnit(a.name, b.name),
-  );
+  const inferred = affected
+    .filter((ref) => !changed.has(refKey(ref)))
+    .flatMap((ref) => inferredOutputChange(ref, sides));
+  const changes = [
+    ...comparePacks(sides),
+    ...settings,
+    ...withStarterChanges([...definitions, ...inferred], sides),
+  ].sort((a, b) => RANKS[a.kind] - RANKS[b.kind] || byCodeUnit(a.name, b.name));
   return {
     ok: head.ok,
     changes: withPatches(changes, sides),
@@ -64,7 +68,7 @@ export function compareSides(sides: Sides, { gateFiles = [] }: DiffOptions = {})
   };
 }
 
-function notesOn({ base, head }: Sides): string[] {
+function notesOn({ base, head }: DiffSides): string[] {
   const error = base.diagnostics.find(({ severity }) => severity === 'error');
   return [
     !base.exists && 'The base has no catalog in this folder, so everything is new.',

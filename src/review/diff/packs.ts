@@ -3,11 +3,11 @@ import type { Pack } from '../../compiler/packs/pack.ts';
 import { isMountPath } from '../../source/mounts.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import { compareFacets } from './facets.ts';
-import { actionOf, type Change } from './report.ts';
-import type { Side, Sides } from './sides.ts';
+import { type CatalogChange, changeActionOf } from './report.ts';
+import type { DiffSide, DiffSides } from './sides.ts';
 
 /** The packs that came, went or changed. What that does to each definition is a change of its own. */
-export function comparePacks({ base, head }: Sides): Change[] {
+export function comparePacks({ base, head }: DiffSides): CatalogChange[] {
   const names = new Set([...head.packs, ...base.packs].map(({ name }) => name));
   return [...names].flatMap((name) => {
     const [before, after] = [base, head].map(({ packs }) => packs.find((pack) => pack.name === name));
@@ -17,12 +17,12 @@ export function comparePacks({ base, head }: Sides): Change[] {
     const old = isUnknown ? { content: 'not recorded' } : facetsOf(before, base);
     const details = compareFacets(old, facetsOf(after, head));
     if (details.length === 0) return [];
-    const action = actionOf(before, after);
+    const action = changeActionOf(before, after);
     return { kind: 'pack', name, action, breaking: isUnknown, file: SETTINGS_FILE, details, steps: [], contract: [] };
   });
 }
 
-export function notesOnPacks({ base }: Sides): string[] {
+export function notesOnPacks({ base }: DiffSides): string[] {
   return base.packs
     .filter((pack) => isLost(pack, base))
     .map(
@@ -32,16 +32,16 @@ export function notesOnPacks({ base }: Sides): string[] {
 }
 
 /** Whether a side lacks the version that it was released with. */
-function isLost(pack: Pack, side: Side): boolean {
+function isLost(pack: Pack, side: DiffSide): boolean {
   const content = contentOf(pack, side);
   const isFromRecord = isMountPath(pack.root) && !side.tree.onDisk;
   return !content || (isFromRecord && side.locked.get(content.entry) !== content.hash);
 }
 
-function contentOf(pack: Pack | undefined, { code }: Side): PackContent | undefined {
+function contentOf(pack: Pack | undefined, { code }: DiffSide): PackContent | undefined {
   return code.packs.find((one) => one.pack === pack);
 }
 
-function facetsOf(pack: Pack | undefined, side: Side): Record<string, string | undefined> {
+function facetsOf(pack: Pack | undefined, side: DiffSide): Record<string, string | undefined> {
   return { version: pack?.version, content: pack && (contentOf(pack, side)?.hash.slice(0, 8) ?? 'missing') };
 }

@@ -2,7 +2,7 @@ import { byCodeUnit, canonical, isObject, type Json, type JsonObject } from '../
 import type { Schema } from '../../plan/reference.ts';
 import { ANNOTATIONS, ASSERTIONS } from '../../schema/keywords.ts';
 import { childOf, resolveRef } from '../../schema/pointer.ts';
-import type { Detail } from './report.ts';
+import type { ChangeDetail } from './report.ts';
 
 /** One place in two versions of a schema, with references followed. */
 export interface SchemaPair {
@@ -96,8 +96,8 @@ export function fieldSuffix(name: string): string {
 }
 
 /** Each keyword that differs. A subschema that only one side has is given whole. */
-export function schemaDetails(path: string, old: Schema | undefined, now: Schema | undefined): Detail[] {
-  return pairSchemas(path, old, now).flatMap(({ path: field, before, after, parentKept }): Detail[] => {
+export function schemaDetails(path: string, old: Schema | undefined, now: Schema | undefined): ChangeDetail[] {
+  return pairSchemas(path, old, now).flatMap(({ path: field, before, after, parentKept }): ChangeDetail[] => {
     if (!parentKept || before === after) return [];
     if (!isObject(before) || !isObject(after)) return [{ field, before: outline(before), after: outline(after) }];
     return keysOfBoth(before, after)

@@ -8,8 +8,8 @@ import type { ModelSettings } from '../../plan/settings.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import {
+  comparedElsewhere,
   compareFacets,
-  elsewhere,
   exprText,
   type FacetTable,
   facetsOf,
@@ -17,7 +17,7 @@ import {
   setText,
   valueFacets,
 } from './facets.ts';
-import { actionOf, type Change, type Detail } from './report.ts';
+import { type CatalogChange, type ChangeDetail, changeActionOf } from './report.ts';
 import { fieldSuffix, keysOfBoth } from './schemas.ts';
 
 const LIMIT_KEYS: Record<keyof Limits, string> = {
@@ -35,7 +35,7 @@ const MODEL: FacetTable<ModelSettings> = {
   options: optionFacets,
   timeout: (timeout) => ({ timeout: showDuration(timeout) }),
   attempts: (attempts) => ({ attempts: String(attempts) }),
-  secrets: elsewhere,
+  secrets: comparedElsewhere,
 };
 
 const SERVER: FacetTable<McpServerSettings> = {
@@ -46,11 +46,11 @@ const SERVER: FacetTable<McpServerSettings> = {
   url: (url) => ({ url: exprText(url) }),
   headers: (headers) => valueFacets('headers', headers),
   files: (files) => ({ files: files.length > 0 ? setText(files) : undefined }),
-  secrets: elsewhere,
+  secrets: comparedElsewhere,
 };
 
 const POLICY: FacetTable<Policy> = {
-  name: elsewhere,
+  name: comparedElsewhere,
   tools: ({ written }) => ({ tools: setText(written) }),
   effects: ([effect]) => ({ effect }),
   successors: (names) => ({ 'follows to': names.length > 0 ? setText(names) : undefined }),
@@ -60,11 +60,16 @@ const POLICY: FacetTable<Policy> = {
   reason: (reason) => ({ reason }),
 };
 
-const SECTIONS: Record<keyof Settings, (old: Settings, now: Settings) => Change[]> = {
+const SECTIONS: Record<keyof Settings, (old: Settings, now: Settings) => CatalogChange[]> = {
   vars: (old, now) =>
     keysOfBoth(old.vars, now.vars).flatMap((name) => {
       const [before, after] = [childOf(old.vars, name), childOf(now.vars, name)];
-      return changeOf('var', name, actionOf(before, after), valueDetails(`vars${fieldSuffix(name)}`, before, after));
+      return changeOf(
+        'var',
+        name,
+        changeActionOf(before, after),
+        valueDetails(`vars${fieldSuffix(name)}`, before, after),
+      );
     }),
 
   environments: (old, now) =>
@@ -73,7 +78,7 @@ const SECTIONS: Record<keyof Settings, (old: Settings, now: Settings) => Change[
       const details = keysOfBoth(old.vars, now.vars)
         .filter((key) => overrides(before, old.vars, key) || overrides(after, now.vars, key))
         .flatMap((key) => valueDetails(`vars${fieldSuffix(key)}`, childOf(before, key), childOf(after, key)));
-      return changeOf('environment', name, actionOf(before, after), details);
+      return changeOf('environment', name, changeActionOf(before, after), details);
     }),
 
   limits: (old, now) =>
@@ -88,7 +93,7 @@ const SECTIONS: Record<keyof Settings, (old: Settings, now: Settings) => Change[
   policies: (old, now) => compareNamed('policy', byName(old.policies), byName(now.policies), POLICY),
 };
 
-export function compareSettings(old: Settings, now: Settings): Change[] {
+export function compareSettings(old: Settings, now: Settings): CatalogChange[] {
   return Object.values(SECTIONS).flatMap((compare) => compare(old, now));
 }
 
@@ -105,15 +110,15 @@ function byName(policies: Policy[]): Record<string, Policy> {
 }
 
 function compareNamed<T extends object>(
-  kind: Change['kind'],
+  kind: CatalogChange['kind'],
   old: Record<string, T>,
   now: Record<string, T>,
   table: FacetTable<T>,
-): Change[] {
+): CatalogChange[] {
   return keysOfBoth(old, now).flatMap((name) => {
     const [before, after] = [old, now].map((all) => ownField(all, name));
     const details = compareFacets(before ? facetsOf(before, table) : {}, after ? facetsOf(after, table) : {});
-    return changeOf(kind, name, actionOf(before, after), details);
+    return changeOf(kind, name, changeActionOf(before, after), details);
   });
 }
 
@@ -121,14 +126,19 @@ function overrides(environment: Value, vars: JsonObject, key: string): boolean {
   return environment !== undefined && canonical(childOf(environment, key)) !== canonical(childOf(vars, key));
 }
 
-function changeOf(kind: Change['kind'], name: string, action: Change['action'], details: Detail[]): Change[] {
+function changeOf(
+  kind: CatalogChange['kind'],
+  name: string,
+  action: CatalogChange['action'],
+  details: ChangeDetail[],
+): CatalogChange[] {
   if (action === 'changed' && details.length === 0) return [];
   // Whoever passes it to `--env` is refused from now on.
   const breaking = kind === 'environment' && action === 'removed';
   return [{ kind, name, action, breaking, file: SETTINGS_FILE, details, steps: [], contract: [] }];
 }
 
-export function valueDetails(field: string, old: Value, now: Value): Detail[] {
+export function valueDetails(field: string, old: Value, now: Value): ChangeDetail[] {
   if (isObject(old) && isObject(now)) {
     return keysOfBoth(old, now).flatMap((key) =>
       valueDetails(field + fieldSuffix(key), childOf(old, key), childOf(now, key)),

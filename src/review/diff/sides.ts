@@ -12,7 +12,7 @@ import { SETTINGS_FILE } from '../../source/root.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
 
 /** One version of the catalog. Unless it is `ok`, its plan holds stand-ins. */
-export interface Side extends Compilation {
+export interface DiffSide extends Compilation {
   tree: SourceTree;
   /** False where there is no catalog, which is compared as an empty one. */
   exists: boolean;
@@ -23,9 +23,9 @@ export interface Side extends Compilation {
   found: Map<string, string>;
 }
 
-export interface Sides {
-  base: Side;
-  head: Side;
+export interface DiffSides {
+  base: DiffSide;
+  head: DiffSide;
 }
 
 /** Compiles both versions. A file that they share is parsed, lowered and checked once. */
@@ -33,7 +33,7 @@ export async function compileSides(
   baseTree: SourceTree,
   headTree: SourceTree,
   memory = new IncrementalCache(),
-): Promise<Sides> {
+): Promise<DiffSides> {
   const values = new StoredParseCache(CacheStore.open(headTree.directory));
   const shared = { values, memory };
   const [base, head] = await Promise.all([compileSide(baseTree, shared), compileSide(headTree, shared)]);
@@ -43,7 +43,7 @@ export async function compileSides(
   return { base, head };
 }
 
-async function compileSide(given: SourceTree, shared: CompileOptions): Promise<Side> {
+async function compileSide(given: SourceTree, shared: CompileOptions): Promise<DiffSide> {
   const exists = readOr(given, SETTINGS_FILE, Buffer.alloc(0)) !== undefined;
   const tree = exists ? given : memoryTree({ [SETTINGS_FILE]: '' }, given.directory);
   // Only one version of a package is installed, so at most one side could pass the check against its lock.
@@ -68,6 +68,6 @@ function readOr(tree: SourceTree, path: string, ifUnreadable: Buffer | undefined
   }
 }
 
-export function isLockCurrent({ locked, found }: Side): boolean {
+export function isLockCurrent({ locked, found }: DiffSide): boolean {
   return locked.size === found.size && [...found].every(([entry, hash]) => locked.get(entry) === hash);
 }

@@ -10,13 +10,13 @@ import {
 import { snapshotRows } from '../../plan/snapshot/write.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { unicodeEscape } from '../../plan/wording.ts';
-import { isLockCurrent, type Side, type Sides } from './sides.ts';
+import { type DiffSide, type DiffSides, isLockCurrent } from './sides.ts';
 
 /** What would end a line, be changed by a shell on its way to SQLite, or be a command in a CI log. */
 const UNPLAIN = /[\p{Cc}\u2028-\u202e\u2066-\u2069]|#(?=#\[)/gu;
 
 /** One transaction that turns the base's snapshot into the head's, or nothing if they are the same. The head must be valid. */
-export function snapshotStatements({ base, head }: Sides): string[] {
+export function snapshotStatements({ base, head }: DiffSides): string[] {
   if (!head.tree.onDisk && !isLockCurrent(head)) {
     throw new UserError(
       'The new version has no snapshot: its tenon.lock does not match its code and the installed packages.',
@@ -34,7 +34,7 @@ export function snapshotStatements({ base, head }: Sides): string[] {
   return statements.length > 0 ? ['BEGIN', ...statements, 'COMMIT'].map((statement) => `${statement};`) : [];
 }
 
-function rowsOf({ plan, code }: Side): SnapshotRows {
+function rowsOf({ plan, code }: DiffSide): SnapshotRows {
   return snapshotRows(plan, codeHasher(code));
 }
 

@@ -1,7 +1,7 @@
 import { showDuration } from '../../plan/duration.ts';
 import { type ActionOf, kindOfStep, type Step, type StepAction } from '../../plan/step.ts';
 import {
-  elsewhere,
+  comparedElsewhere,
   exprText,
   type Facets,
   type FacetTable,
@@ -26,7 +26,7 @@ const ACTIONS: { [K in StepAction['kind']]: FacetTable<Omit<ActionOf<K>, 'kind'>
     instructions: (instructions) => ({ instructions: exprText(instructions) }),
     constraints: (constraints) => ({ constraints: constraints.map(exprText).join(', ') }),
     prompt: (prompt) => ({ prompt: exprText(prompt) }),
-    steps: elsewhere,
+    steps: comparedElsewhere,
     judgeMax: (max) => ({ 'judge.max': String(max) }),
     output: (output) => ({ 'agent.output': schemaFacet(output) }),
     maxTurns: (max) => ({ max_turns: String(max) }),
@@ -35,10 +35,10 @@ const ACTIONS: { [K in StepAction['kind']]: FacetTable<Omit<ActionOf<K>, 'kind'>
     maxRepairs: (max) => ({ max_repairs: String(max) }),
   },
   value: { value: (value) => valueFacets('value', value) },
-  steps: { steps: elsewhere, finally: elsewhere, result: (result) => valueFacets('result', result) },
-  parallel: { steps: elsewhere },
-  switch: { steps: elsewhere },
-  split: { steps: elsewhere, by: (by) => ({ by: exprText(by) }) },
+  steps: { steps: comparedElsewhere, finally: comparedElsewhere, result: (result) => valueFacets('result', result) },
+  parallel: { steps: comparedElsewhere },
+  switch: { steps: comparedElsewhere },
+  split: { steps: comparedElsewhere, by: (by) => ({ by: exprText(by) }) },
   states: { steps: ([start]) => ({ start: start?.id }), max: (max) => ({ max: String(max) }) },
   approval: {
     message: (message) => ({ 'approval.message': exprText(message) }),
@@ -64,7 +64,7 @@ const ACTIONS: { [K in StepAction['kind']]: FacetTable<Omit<ActionOf<K>, 'kind'>
 };
 
 const STEP: FacetTable<Step> = {
-  id: elsewhere,
+  id: comparedElsewhere,
   action: (action) => facetsOf<object>(action, ACTIONS[action.kind]),
   disabled: () => ({ enabled: 'false' }),
   if: (condition) => ({ if: exprText(condition) }),
@@ -79,7 +79,7 @@ const STEP: FacetTable<Step> = {
   retry: retryFacets,
   timeout: (timeout) => ({ timeout: showDuration(timeout) }),
   expect: (schema) => ({ expect: schemaFacet(schema) }),
-  undo: elsewhere,
+  undo: comparedElsewhere,
   message: (message) => ({ message: exprText(message) }),
   after: (siblings) => ({ after: setText(siblings) }),
   weight: (weight) => ({ weight: String(weight) }),
@@ -94,6 +94,6 @@ export function stepFacets(step: Step): Facets {
 }
 
 /** Such as `tool send_email` or `approval`. */
-export function doingOf(step: Step): string {
+export function describeAction(step: Step): string {
   return step.action.kind === 'call' ? `${kindOfStep(step)} ${step.action.target.name}` : kindOfStep(step);
 }

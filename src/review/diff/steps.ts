@@ -3,8 +3,8 @@ import type { Definition } from '../../plan/definition.ts';
 import { kindOfStep, type Step } from '../../plan/step.ts';
 import { compareFacets, type Facets } from './facets.ts';
 import { type Placed, placeSteps } from './placement.ts';
-import { actionOf, type StepChange } from './report.ts';
-import { doingOf, stepFacets } from './step-facets.ts';
+import { changeActionOf, type StepChange } from './report.ts';
+import { describeAction, stepFacets } from './step-facets.ts';
 
 /** Beyond this many moves in one list, finding the fewest takes too long, and each step out of place is listed. */
 const MOST_MOVES = 1000;
@@ -22,8 +22,10 @@ export function compareSteps(oldDefinition?: Definition, newDefinition?: Definit
       return { kind: kindOfStep(placed.step), ...facets, position: moved.has(id) ? positionOf(placed) : undefined };
     };
     const details = compareFacets(describe(before), describe(after));
-    const does = doingOf(((after ?? before) as Placed).step);
-    return before && after && details.length === 0 ? [] : [{ id, action: actionOf(before, after), does, details }];
+    const does = describeAction(((after ?? before) as Placed).step);
+    return before && after && details.length === 0
+      ? []
+      : [{ id, action: changeActionOf(before, after), does, details }];
   });
 }
 

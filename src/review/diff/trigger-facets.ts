@@ -1,8 +1,16 @@
 import type { CronTrigger, Trigger, WebhookTrigger } from '../../plan/trigger.ts';
-import { elsewhere, exprText, type Facets, type FacetTable, facetsOf, schemaFacet, valueFacets } from './facets.ts';
+import {
+  comparedElsewhere,
+  exprText,
+  type Facets,
+  type FacetTable,
+  facetsOf,
+  schemaFacet,
+  valueFacets,
+} from './facets.ts';
 
 const REACTION: FacetTable<Pick<Trigger, keyof Trigger>> = {
-  kind: elsewhere,
+  kind: comparedElsewhere,
   if: (condition) => ({ if: exprText(condition) }),
   with: (given) => valueFacets('with', given),
   key: (key) => ({ key: exprText(key) }),

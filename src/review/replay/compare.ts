@@ -16,16 +16,16 @@ import {
 } from '../../testing/trace.ts';
 import type { Type } from '../../types/index.ts';
 import { changedFields } from './fields.ts';
-import type { Difference } from './report.ts';
+import type { ReplayDifference } from './report.ts';
 
 /** One test or run, on one side. */
-export interface Played {
+export interface ReplayedSide {
   side: Pick<Compilation, 'plan' | 'typing'>;
   trace: SimulationTrace;
 }
 
 /** Which values a difference may quote: those of a kind that `isShown` takes, which none of the marks covers. */
-export interface Discretion {
+export interface QuotePolicy {
   marks: RunSensitivity[];
   isShown(value: Value): boolean;
 }
@@ -33,7 +33,12 @@ export interface Discretion {
 type Starts = Map<string, AttemptStart[]>;
 
 /** How the new side differs. Where one side stops early, only what it did get to is compared. */
-export function compare(target: Ref, base: Played, head: Played, discretion: Discretion): Difference[] {
+export function compareTraces(
+  target: Ref,
+  base: ReplayedSide,
+  head: ReplayedSide,
+  discretion: QuotePolicy,
+): ReplayDifference[] {
   const [before, after] = [attemptsByAddress(base.trace.notes), attemptsByAddress(head.trace.notes)];
   const fields = (
     subject: string,
@@ -55,13 +60,13 @@ export function compare(target: Ref, base: Played, head: Played, discretion: Dis
     });
   };
 
-  const differences: Difference[] = [
+  const differences: ReplayDifference[] = [
     ...endingDifferences(base.trace, head.trace),
     ...onlyIn(before, base.side.plan, after, head.trace).map(
-      (step): Difference => ({ type: 'skips', step, message: `skip \`${step}\`` }),
+      (step): ReplayDifference => ({ type: 'skips', step, message: `skip \`${step}\`` }),
     ),
     ...onlyIn(after, head.side.plan, before, base.trace).map(
-      (step): Difference => ({ type: 'runs', step, message: `run \`${step}\`` }),
+      (step): ReplayDifference => ({ type: 'runs', step, message: `run \`${step}\`` }),
     ),
   ];
   for (const [step, olds] of before) {
@@ -99,7 +104,7 @@ export function compare(target: Ref, base: Played, head: Played, discretion: Dis
   return differences;
 }
 
-type Quoted = Pick<Difference, 'field' | 'before' | 'after'> & { text: string };
+type Quoted = Pick<ReplayDifference, 'field' | 'before' | 'after'> & { text: string };
 
 function toolOf(start: AttemptStart | undefined): Ref | undefined {
   const action = start?.site.step.action;
@@ -111,7 +116,7 @@ export function describeHalt({ site, cause }: Halt): string {
   return `\`${site.address}\`, ${why}`;
 }
 
-function endingDifferences(base: SimulationTrace, head: SimulationTrace): Difference[] {
+function endingDifferences(base: SimulationTrace, head: SimulationTrace): ReplayDifference[] {
   const { halt, ending } = head;
   if (halt) {
     return base.halt ? [] : [{ type: 'unknown', step: halt.site.address, message: `stop at ${describeHalt(halt)}` }];

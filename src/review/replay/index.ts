@@ -7,11 +7,11 @@ import { MissingSecretError } from '../../runtime/secrets/run-secrets.ts';
 import { sensitivityOf } from '../../sensitive/index.ts';
 import type { RunHistory } from '../../testing/run-history.ts';
 import { type Scenario, simulate } from '../../testing/virtual-host.ts';
-import type { Sides } from '../diff/sides.ts';
-import { compare, describeHalt } from './compare.ts';
-import type { ReplayReport, Source } from './report.ts';
-import { Tally } from './tally.ts';
-import { StaleAnswers } from './unevaluated.ts';
+import type { DiffSides } from '../diff/sides.ts';
+import { compareTraces, describeHalt } from './compare.ts';
+import type { ReplayReport, ReplaySource } from './report.ts';
+import { StaleMockFinder } from './stale-mocks.ts';
+import { ReplayReportBuilder } from './tally.ts';
 
 export interface ReplayOptions {
   /** Without it, only tests are replayed. */
@@ -21,7 +21,7 @@ export interface ReplayOptions {
 }
 
 interface Case {
-  source: Source;
+  source: ReplaySource;
   /** A test's name or a run's id. */
   label: string;
   target: Ref;
@@ -33,23 +33,23 @@ interface Case {
 const LONGEST_QUOTE = 60;
 
 /** The report may be public and the new side chooses what is marked, so of a real run only a yes or no is quoted. */
-const IS_SHOWN: Record<Source, (value: Value) => boolean> = {
+const IS_SHOWN: Record<ReplaySource, (value: Value) => boolean> = {
   tests: (value) =>
     value !== undefined && (value === null || typeof value !== 'object') && String(value).length <= LONGEST_QUOTE,
   runs: (value) => typeof value === 'boolean',
 };
 
 /** Plays the base's tests and recent runs on both sides. Every answer is a mock, so no code of the catalog runs. */
-export async function replay(sides: Sides, options: ReplayOptions): Promise<ReplayReport> {
+export async function replay(sides: DiffSides, options: ReplayOptions): Promise<ReplayReport> {
   const { base, head } = sides;
-  const tally = new Tally();
+  const tally = new ReplayReportBuilder();
   if (!base.ok || !head.ok) {
     return {
       ...tally.report(),
       notes: [`Nothing was replayed, as the ${head.ok ? 'base' : 'new version'} is not valid.`],
     };
   }
-  const stale = new StaleAnswers(sides);
+  const stale = new StaleMockFinder(sides);
   for (const one of casesOf(base, options, tally)) {
     const { source, target, scenario } = one;
     if (target.kind === 'tool') continue;
@@ -70,7 +70,7 @@ export async function replay(sides: Sides, options: ReplayOptions): Promise<Repl
       source,
       one.label,
       target,
-      compare(target, { side: base, trace: before }, { side: head, trace: after }, discretion),
+      compareTraces(target, { side: base, trace: before }, { side: head, trace: after }, discretion),
       reasons.length > 0,
     );
   }
@@ -78,7 +78,11 @@ export async function replay(sides: Sides, options: ReplayOptions): Promise<Repl
 }
 
 /** One run at a time is in memory. Its splits are not pinned, so that a change of weights shows. */
-function* casesOf({ tests }: Compilation, { history, runs }: ReplayOptions, tally: Tally): Generator<Case> {
+function* casesOf(
+  { tests }: Compilation,
+  { history, runs }: ReplayOptions,
+  tally: ReplayReportBuilder,
+): Generator<Case> {
   for (const { kind, name, cases } of tests) {
     for (const test of cases) yield { source: 'tests', label: test.name, target: { kind, name }, scenario: test };
   }

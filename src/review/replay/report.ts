@@ -1,31 +1,31 @@
 import type { Json } from '../../expr/value.ts';
 import type { Ref } from '../../plan/reference.ts';
 
-export type Source = 'tests' | 'runs';
+export type ReplaySource = 'tests' | 'runs';
 
 /** How the base's tests and recent runs turn out on the new side. */
 export interface ReplayReport {
   /** How many were replayed, and how many of those turn out differently. */
-  tests: Count;
-  runs: Count;
-  definitions: Replayed[];
+  tests: ReplayCounts;
+  runs: ReplayCounts;
+  definitions: ReplayedDefinition[];
   /** What could not be replayed, or not to its end. */
   notes: string[];
 }
 
-export interface Count {
+export interface ReplayCounts {
   total: number;
   changed: number;
   /** Those that show no difference, but only because a model or a tool that changed was not asked. */
   unevaluated: number;
 }
 
-export interface Replayed extends Ref, Count {
-  source: Source;
-  differences: (Difference & { count: number /** Names of tests, or ids of runs. */; cases: string[] })[];
+export interface ReplayedDefinition extends Ref, ReplayCounts {
+  source: ReplaySource;
+  differences: (ReplayDifference & { count: number /** Names of tests, or ids of runs. */; cases: string[] })[];
 }
 
-export interface Difference {
+export interface ReplayDifference {
   type: 'skips' | 'runs' | 'repeats' | 'arguments' | 'ending' | 'output' | 'unknown';
   step?: string;
   field?: string;

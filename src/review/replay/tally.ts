@@ -1,13 +1,13 @@
 import { type Ref, refKey } from '../../plan/reference.ts';
-import type { Count, Difference, Replayed, ReplayReport, Source } from './report.ts';
+import type { ReplayCounts, ReplayDifference, ReplayedDefinition, ReplayReport, ReplaySource } from './report.ts';
 
 /** Counts the tests and runs that differ in the same way. */
-export class Tally {
-  readonly #groups = new Map<string, Replayed>();
-  readonly #differences = new Map<string, Replayed['differences'][number]>();
-  readonly #notes = new Map<string, { count: number; source: Source; which: string; what: string }>();
+export class ReplayReportBuilder {
+  readonly #groups = new Map<string, ReplayedDefinition>();
+  readonly #differences = new Map<string, ReplayedDefinition['differences'][number]>();
+  readonly #notes = new Map<string, { count: number; source: ReplaySource; which: string; what: string }>();
 
-  add(source: Source, label: string, { kind, name }: Ref, found: Difference[], isStale: boolean): void {
+  add(source: ReplaySource, label: string, { kind, name }: Ref, found: ReplayDifference[], isStale: boolean): void {
     const key = `${source} ${refKey({ kind, name })}`;
     const group = this.#groups.get(key) ?? {
       kind,
@@ -31,15 +31,15 @@ export class Tally {
     }
   }
 
-  note(source: Source, which: string, what: string): void {
+  note(source: ReplaySource, which: string, what: string): void {
     const key = `${source} ${which} ${what}`;
     this.#notes.set(key, { source, which, what, count: (this.#notes.get(key)?.count ?? 0) + 1 });
   }
 
   report(): ReplayReport {
     const definitions = [...this.#groups.values()];
-    const sum = (source: Source): Count => {
-      const of = (key: keyof Count): number =>
+    const sum = (source: ReplaySource): ReplayCounts => {
+      const of = (key: keyof ReplayCounts): number =>
         definitions.reduce((all, group) => all + (group.source === source ? group[key] : 0), 0);
       return { total: of('total'), changed: of('changed'), unevaluated: of('unevaluated') };
     };

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { applyEdits } from '../../../src/gitops/proposals/edits.ts';
-import { merged } from '../../../src/gitops/proposals/merge.ts';
+import { mergeThreeWay } from '../../../src/gitops/proposals/merge.ts';
 import { memoryTree } from '../../../src/source/memory-tree.ts';
 
 const FLOW = { kind: 'workflow', name: 'w' };
@@ -25,7 +25,7 @@ test.each([
   ['abc', 'bac', 'acb', undefined],
   ['ab', 'bb', 'ax', undefined],
 ])('the list %s, changed to %s and to %s, merges to %s', (old, mine, theirs, wanted) => {
-  const { value, hasConflict } = merged([...old], [...mine], [...theirs]);
+  const { value, hasConflict } = mergeThreeWay([...old], [...mine], [...theirs]);
   expect(hasConflict ? undefined : value.join('')).toBe(wanted);
 });
 
@@ -44,7 +44,7 @@ test('a merge of lists undoes no addition, removal or move of either side', () =
     list.includes(a) && list.includes(b) ? list.indexOf(a) < list.indexOf(b) : undefined;
   let merges = 0;
   const property = fc.property(side, side, (mine, theirs) => {
-    const { value, hasConflict } = merged(old, mine, theirs);
+    const { value, hasConflict } = mergeThreeWay(old, mine, theirs);
     if (hasConflict) return;
     merges++;
     const wanted = [...new Set([...mine, ...theirs])].filter(
@@ -62,15 +62,15 @@ test('a merge of lists undoes no addition, removal or move of either side', () =
 
 test('mappings merge by key, and a conflict overrules only the key at fault', () => {
   const old = { a: 1, b: 1, c: null, d: { e: 1 } };
-  expect(merged(old, { ...old, a: 2 }, { a: 1, b: 1, d: { e: 1, f: 1 } })).toEqual({
+  expect(mergeThreeWay(old, { ...old, a: 2 }, { a: 1, b: 1, d: { e: 1, f: 1 } })).toEqual({
     value: { a: 2, b: 1, d: { e: 1, f: 1 } },
     hasConflict: false,
   });
-  expect(merged(old, { ...old, a: 2 }, { ...old, a: 3, b: 3 })).toEqual({
+  expect(mergeThreeWay(old, { ...old, a: 2 }, { ...old, a: 3, b: 3 })).toEqual({
     value: { ...old, a: 2, b: 3 },
     hasConflict: true,
   });
-  expect(merged(old, { ...old, d: { e: 2 } }, { a: 1 }).hasConflict).toBe(true);
+  expect(mergeThreeWay(old, { ...old, d: { e: 2 } }, { a: 1 }).hasConflict).toBe(true);
 });
 
 test("a step's field that both sides changed conflicts, unless it is a fallback that merges", () => {

@@ -12,29 +12,38 @@ import { reachable } from '../../../plan/reachable.ts';
 import type { Schema } from '../../../plan/reference.ts';
 import type { ActionOf, Block, Step } from '../../../plan/step.ts';
 import { allSteps, flattenSteps } from '../../../plan/walk.ts';
-import { meaningOf } from '../../breaking/meaning.ts';
+import { schemaFingerprint } from '../../breaking/fingerprint.ts';
 import { cardPartOf } from '../../card.ts';
 import { exprText, setText } from '../facets.ts';
 import { limitsValues } from '../schemas.ts';
-import { conformed, defaultOf, termOf } from './expression.ts';
-import { actionsIn, type Flow, isAction, isPassive, type Node, type Setting, type Site, type Source } from './node.ts';
+import { exprToTerm, fieldDefault, withSchemaDefaults } from './expression.ts';
+import {
+  actionsIn,
+  type Flow,
+  type FlowNode,
+  type FlowSite,
+  type FlowSource,
+  isAction,
+  isPassive,
+  type NodeSetting,
+} from './node.ts';
 import {
   ABSENT,
-  bare,
   conjunctsOf,
-  derived,
-  fieldOf,
-  isSame,
+  fieldTerm,
+  inheritSources,
+  isSameTerm,
   literal,
   not,
-  record,
+  objectTerm,
+  presentIf,
   refTo,
+  stripSources,
   type Term,
   term,
-  via,
-  when,
+  withSource,
 } from './term.ts';
-import { joinPowers, type Version } from './version.ts';
+import { type CatalogVersion, mergeCapabilities } from './version.ts';
 
 export interface FlowOptions {
   /** Whether the steps of a callee take the place of the call. */
@@ -47,14 +56,14 @@ export interface FlowOptions {
 const [MOST_INLINED_STEPS, DEEPEST_INLINING] = [20_000, 40];
 
 /** A failure inside one of these may leave a step that comes later without a result. */
-const OUTLIVES_FAILURE = new Set<Node['kind']>(['try', 'finalized', 'revertible']);
+const OUTLIVES_FAILURE = new Set<FlowNode['kind']>(['try', 'finalized', 'revertible']);
 
 /** One point of the walk. */
 interface Place {
   body: Body;
   names: Record<string, Term>;
-  region?: Node;
-  site?: Site;
+  region?: FlowNode;
+  site?: FlowSite;
 }
 
 /** One use of a routine. */
@@ -68,39 +77,39 @@ interface Body {
 interface Result {
   value: Term;
   /** Where it was made, and the last action before that. */
-  region?: Node;
-  after?: Node;
+  region?: FlowNode;
+  after?: FlowNode;
 }
 
-type Settings = Record<string, Setting | Term | undefined>;
+type Settings = Record<string, NodeSetting | Term | undefined>;
 type Work = (place: Place) => Term;
 
-export function flowOf(routine: Routine, version: Version, options: FlowOptions = {}): Flow {
+export function buildFlow(routine: Routine, version: CatalogVersion, options: FlowOptions = {}): Flow {
   const builder = new Builder(version, options);
   const result = builder.routine(routine, term('input'));
   return { nodes: builder.nodes, result, off: builder.off };
 }
 
 class Builder {
-  readonly nodes: Node[] = [];
+  readonly nodes: FlowNode[] = [];
   readonly off = new Map<Step, Term>();
-  #lastAction: Node | undefined;
+  #lastAction: FlowNode | undefined;
   #inlinedSteps = 0;
 
   constructor(
-    private readonly version: Version,
+    private readonly version: CatalogVersion,
     private readonly options: FlowOptions,
   ) {}
 
   routine(definition: Routine, given: Term, caller?: Place): Term {
-    const part = (name: string): Source => ({ kind: 'part', definition, part: name });
+    const part = (name: string): FlowSource => ({ kind: 'part', definition, part: name });
     const body: Body = { definition, depth: caller ? caller.body.depth + 1 : 0, results: new Map(), returns: [] };
-    const names = { vars: this.version.vars, input: conformed(given, definition.input, part('input')) };
+    const names = { vars: this.version.vars, input: withSchemaDefaults(given, definition.input, part('input')) };
     const place: Place = { ...caller, body, names };
     if (caller && limitsValues(definition.input)) this.#schema(place, definition.input, given);
-    const result = via(part('result'), this.#returning(place, definition.body));
+    const result = withSource(part('result'), this.#returning(place, definition.body));
     if (caller && limitsValues(definition.output)) this.#schema(place, definition.output, result);
-    return conformed(result, definition.output, part('output'));
+    return withSchemaDefaults(result, definition.output, part('output'));
   }
 
   /** A block that a `return` inside it ends. */
@@ -138,13 +147,13 @@ class Builder {
     const site = this.#siteOf(around, step);
     const place = { ...around, site };
     const conditions = arm?.conditions ?? conjunctsOf(this.#conditionOf(place, step));
-    const never = conditions.find((condition) => bare(condition).value === false);
+    const never = conditions.find((condition) => stripSources(condition).value === false);
     if (never) {
-      this.off.set(step, via(site, never));
-      place.body.results.set(step.id, { value: via(site, derived(ABSENT, never)) });
+      this.off.set(step, withSource(site, never));
+      place.body.results.set(step.id, { value: withSource(site, inheritSources(ABSENT, never)) });
     } else {
       this.#provided(place, conditions, arm?.wording ?? `runs only if \`${exprText(step.if)}\``, (inner) => {
-        const value = via(site, this.#items(inner, step));
+        const value = withSource(site, this.#items(inner, step));
         inner.body.results.set(step.id, { value, region: inner.region, after: this.#lastAction });
         return value;
       });
@@ -160,7 +169,7 @@ class Builder {
   #provided(place: Place, conditions: Term[], wording: string, work: Work): Term {
     if (conditions.length === 0) return work(place);
     const region = this.#add(place, 'if');
-    region.conditions = conditions.map((condition) => via(region.site, condition));
+    region.conditions = conditions.map((condition) => withSource(region.site, condition));
     region.wording = wording;
     return this.#inside(place, region, work);
   }
@@ -195,7 +204,7 @@ class Builder {
     const other = this.#inside(named(place, names), handler, (inner) =>
       this.#expected({ ...inner, site: own.site }, step, this.#step(inner, fallback)),
     );
-    return term('first', [when([refTo(region)], value), other]);
+    return term('first', [presentIf([refTo(region)], value), other]);
   }
 
   #rounds(place: Place, step: Step, rounds: Record<string, Term>): Term {
@@ -204,10 +213,10 @@ class Builder {
     const loop = this.#add(place, 'repeat', { 'repeat.max': fixed(max) });
     rounds.previous = term('previous', [refTo(loop), this.#compute(place, from)]);
     return this.#inside(named(place, { ...rounds, index: term('index', [refTo(loop)]) }), loop, (inner) => {
-      const value = via(place.site as Site, this.#attempts(inner, step));
+      const value = withSource(place.site as FlowSite, this.#attempts(inner, step));
       rounds.previous?.args.push(value);
       inner.body.results.set(step.id, { value, region: inner.region });
-      if (until) loop.settings.set('repeat.until', this.#setting(inner, until) as Setting);
+      if (until) loop.settings.set('repeat.until', this.#setting(inner, until) as NodeSetting);
       if (until) this.#add(inner, 'until');
       return term('last', [refTo(loop), value]);
     });
@@ -237,7 +246,7 @@ class Builder {
     const own = { ...place, site: this.#siteOf(place, undo) };
     const region = this.#add(own, 'undoable');
     const value = this.#inside(place, region, work);
-    place.body.results.set(step.id, { value: via(place.site as Site, value), region: place.region });
+    place.body.results.set(step.id, { value: withSource(place.site as FlowSite, value), region: place.region });
     this.#inside(place, this.#add(own, 'undo', { of: refTo(region) }), (inner) => this.#step(inner, undo));
     return value;
   }
@@ -245,7 +254,7 @@ class Builder {
   #expected(place: Place, { expect }: Step, value: Term): Term {
     if (expect === undefined) return value;
     this.#schema(place, expect, value);
-    return conformed(value, expect, place.site as Site);
+    return withSchemaDefaults(value, expect, place.site as FlowSite);
   }
 
   #schema(place: Place, schema: Schema | undefined, value: Term): void {
@@ -308,8 +317,8 @@ class Builder {
         this.#add(place, 'sleep', { sleep: literal(action.duration) });
         return literal(null);
       case 'return': {
-        const value = via(place.site as Site, this.#compute(place, action.value));
-        place.body.returns.push(when([refTo(this.#add(place, 'return'))], value));
+        const value = withSource(place.site as FlowSite, this.#compute(place, action.value));
+        place.body.returns.push(presentIf([refTo(this.#add(place, 'return'))], value));
         return ABSENT;
       }
     }
@@ -317,7 +326,7 @@ class Builder {
 
   #call(place: Place, step: Step, action: ActionOf<'call'>): Term {
     const callee = this.version.find(action.target);
-    const given = via(place.site as Site, action.with ? this.#compute(place, action.with) : record([]));
+    const given = withSource(place.site as FlowSite, action.with ? this.#compute(place, action.with) : objectTerm([]));
     if (callee && callee.kind !== 'tool' && this.#inlines(place, callee)) {
       const work: Work = (inner) => this.routine(callee, given, inner);
       // A policy may tell the calls of one workflow from those of another.
@@ -328,10 +337,10 @@ class Builder {
     }
     const node = this.#addCall(place, action, given, (name, value) => {
       const versions = callee ? [callee, this.version.counterpartOf(callee) ?? callee] : [];
-      return versions.every(({ input }) => isSame(defaultOf(input, name), value));
+      return versions.every(({ input }) => isSameTerm(fieldDefault(input, name), value));
     });
     const part = cardPartOf(step, this.version.side.origins);
-    const isJudging = (at?: Node): boolean => at !== undefined && (at.kind === 'judge' || isJudging(at.parent));
+    const isJudging = (at?: FlowNode): boolean => at !== undefined && (at.kind === 'judge' || isJudging(at.parent));
     if (part === 'requires' || part === 'ensures' || isJudging(place.region)) node.powers.guard ??= 'check';
     return refTo(node);
   }
@@ -341,13 +350,13 @@ class Builder {
     action: ActionOf<'call'>,
     given: Term,
     isDefault?: (name: string, value: Term) => boolean,
-  ): Node {
-    const { op, fields } = bare(given);
+  ): FlowNode {
+    const { op, fields } = stripSources(given);
     const written = new Map(
       action.with?.t === 'object' ? action.with.entries.map(({ key, value }) => [key, value]) : [],
     );
     const args = [...(fields?.keys() ?? [])]
-      .map((name) => ({ name, value: fieldOf(given, name), written: written.get(name) }))
+      .map((name) => ({ name, value: fieldTerm(given, name), written: written.get(name) }))
       .filter(({ name, value }) => !isDefault?.(name, value))
       .map(({ name, ...setting }) => [`with.${name}`, setting]);
     const settings = op.startsWith('object ')
@@ -375,13 +384,14 @@ class Builder {
   }
 
   #agent(around: Place, step: Step, action: AgentAction): Term {
-    const site = around.site as Site;
-    const input = action.with && conformed(via(site, this.#compute(around, action.with)), action.input, site);
+    const site = around.site as FlowSite;
+    const input =
+      action.with && withSchemaDefaults(withSource(site, this.#compute(around, action.with)), action.input, site);
     const place = input ? named(around, { input }) : around;
     if (input && limitsValues(action.input)) this.#schema(around, action.input, input);
     const { definition } = place.body;
     const isOwnFile = definition.kind === 'agent';
-    const outputSource: Source = isOwnFile ? { kind: 'part', definition, part: 'output' } : site;
+    const outputSource: FlowSource = isOwnFile ? { kind: 'part', definition, part: 'output' } : site;
     const rules = action.constraints?.map((one) => this.#compute(place, one));
     const node = this.#add(place, 'agent', {
       model: {
@@ -392,7 +402,7 @@ class Builder {
       instructions: this.#setting(place, action.instructions),
       constraints: rules && { value: term('list', rules), written: { t: 'list', items: action.constraints ?? [] } },
       prompt: this.#setting(place, action.prompt) ?? term('JSON', [place.names.input ?? ABSENT]),
-      output: action.output === undefined ? undefined : via(outputSource, literal(canonical(action.output))),
+      output: action.output === undefined ? undefined : withSource(outputSource, literal(canonical(action.output))),
       max_turns: fixed(action.maxTurns),
       max_tokens: fixed(action.maxTokens),
       max_context: fixed(action.maxContext),
@@ -404,12 +414,12 @@ class Builder {
     this.#inside(place, node, (inner) => {
       for (const offer of callableStepsOf(action)) {
         const at = { ...inner, site: this.#siteOf(inner, offer) };
-        const given = via(at.site, offer.action.with ? this.#compute(at, offer.action.with) : record([]));
+        const given = withSource(at.site, offer.action.with ? this.#compute(at, offer.action.with) : objectTerm([]));
         const { callee, settings } = this.#addCall(at, offer.action, given);
         if (!callee) continue;
         const parameters = canonical(functionParametersOf(callee.input, fixedArgumentNames(offer)).schema);
         for (const [part, told] of Object.entries({ description: describeForModel(callee), input: parameters })) {
-          settings.set(part, { value: via({ kind: 'part', definition: callee, part }, literal(told)) });
+          settings.set(part, { value: withSource({ kind: 'part', definition: callee, part }, literal(told)) });
         }
       }
       const judge = judgeOf(action);
@@ -420,7 +430,7 @@ class Builder {
       );
     });
     node.powers = {
-      ...joinPowers(actionsIn(node, this.nodes).map(({ powers }) => powers)),
+      ...mergeCapabilities(actionsIn(node, this.nodes).map(({ powers }) => powers)),
       guard: undefined,
       asksModel: true,
     };
@@ -429,16 +439,16 @@ class Builder {
 
   #switch(place: Place, arms: Step[]): Term {
     const results: Term[] = [];
-    const regions: Node[] = [];
+    const regions: FlowNode[] = [];
     let rest = place;
     for (const [index, arm] of arms.entries()) {
       const site = this.#siteOf(place, arm);
       const condition = this.#conditionOf({ ...rest, site }, arm);
       this.#step(rest, arm, { conditions: conjunctsOf(condition), wording: `runs only if \`${exprText(arm.if)}\`` });
       results.push(this.#read(place, arm.id));
-      if (index === arms.length - 1 || bare(condition).value === false) continue;
+      if (index === arms.length - 1 || stripSources(condition).value === false) continue;
       const region = this.#add({ ...rest, site }, 'if');
-      region.conditions = [via(site, not(condition))];
+      region.conditions = [withSource(site, not(condition))];
       region.wording = `gives way to an earlier arm if \`${exprText(arm.if)}\``;
       regions.push(region);
       rest = { ...place, region };
@@ -459,10 +469,10 @@ class Builder {
     let below = 0;
     const results = steps.map((arm, at) => {
       const share = shares[at] as number;
-      const range = via(place.site as Site, literal([below / total, (below + share) / total]));
+      const range = withSource(place.site as FlowSite, literal([below / total, (below + share) / total]));
       below += share;
       const condition =
-        share === 0 || share === total ? derived(literal(share > 0), range) : term('drawn', [draw, range]);
+        share === 0 || share === total ? inheritSources(literal(share > 0), range) : term('drawn', [draw, range]);
       const own = conjunctsOf(this.#conditionOf({ ...place, site: this.#siteOf(place, arm) }, arm));
       const wording = `runs only in an arm that ${Number(((100 * share) / total).toFixed(2))}% of runs take`;
       return this.#step(place, arm, { conditions: [...conjunctsOf(condition), ...own], wording });
@@ -473,8 +483,8 @@ class Builder {
   #parallel(place: Place, steps: Step[]): Term {
     const region = this.#add(place, 'parallel');
     /** The lanes with actions that a step is, or else waits for. */
-    const ends = new Map<string, Node[]>();
-    const lanes = new Map<Node, Node[]>();
+    const ends = new Map<string, FlowNode[]>();
+    const lanes = new Map<FlowNode, FlowNode[]>();
     this.#inside(place, region, (inner) => {
       for (const step of inOrderOfWaiting(steps)) {
         const lane = this.#add({ ...inner, site: this.#siteOf(inner, step) }, 'lane');
@@ -488,13 +498,13 @@ class Builder {
       return ABSENT;
     });
     const order = [...lanes.keys()];
-    const isInTurn = order.slice(1).every((lane, at) => lanes.get(lane)?.includes(order[at] as Node));
+    const isInTurn = order.slice(1).every((lane, at) => lanes.get(lane)?.includes(order[at] as FlowNode));
     const actions = actionsIn(region, this.nodes);
     if (isInTurn || actions.every(isPassive)) for (const one of [region, ...order]) one.isVoid = true;
     // Which of several failures comes first still shows in the error.
     if (!isInTurn && region.isVoid)
-      for (const one of actions) one.settings.set('parallel', { value: via(region.site, literal(true)) });
-    return record(steps.map(({ id }) => [id, this.#read(place, id)]));
+      for (const one of actions) one.settings.set('parallel', { value: withSource(region.site, literal(true)) });
+    return objectTerm(steps.map(({ id }) => [id, this.#read(place, id)]));
   }
 
   #states(place: Place, { steps, max }: ActionOf<'states'>): Term {
@@ -513,7 +523,7 @@ class Builder {
     };
     latest.forEach(bind);
     const results = steps.map(({ id }, at) => latest[at]?.get(id) as Term);
-    const previous = record([
+    const previous = objectTerm([
       [
         'id',
         {
@@ -526,15 +536,15 @@ class Builder {
       ],
       ['result', term('state result', results)],
     ]);
-    const visits = record([...refs].map(([id, ref]) => [id, term('visits', [ref])]));
+    const visits = objectTerm([...refs].map(([id, ref]) => [id, term('visits', [ref])]));
     for (const [at, step] of steps.entries()) {
-      const state = this.#push(states.get(step.id) as Node);
+      const state = this.#push(states.get(step.id) as FlowNode);
       this.#inside(named(inside, { previous, visits }), state, (inner) => {
         this.#step(inner, step);
         for (const [id, slot] of latest[at] ?? []) slot.args.push(this.#read(inner, id));
         const here = { ...inner, site: state.site };
         const next = step.next?.flatMap((one) => [this.#compute(here, one.if), refs.get(one.to) ?? ABSENT]);
-        state.settings.set('next', { value: via(state.site, next ? term('list', next) : ABSENT) });
+        state.settings.set('next', { value: withSource(state.site, next ? term('list', next) : ABSENT) });
         return ABSENT;
       });
       bind(latest[at]);
@@ -548,7 +558,7 @@ class Builder {
   }
 
   #compute(place: Place, expr: Expr | undefined): Term {
-    return termOf(expr, {
+    return exprToTerm(expr, {
       names: place.names,
       step: (id) => this.#read(place, id),
       onReveal: (value, written) => {
@@ -559,7 +569,7 @@ class Builder {
     });
   }
 
-  #setting(place: Place, written: Expr | undefined): Setting | undefined {
+  #setting(place: Place, written: Expr | undefined): NodeSetting | undefined {
     return written && { value: this.#compute(place, written), written };
   }
 
@@ -570,41 +580,41 @@ class Builder {
     const around = reachable(here ? [here] : [], ({ parent }) => parent && [parent]);
     const known = [...around].flatMap(({ kind, conditions }) => (kind === 'if' ? conditions : []));
     const unknown: Term[] = [];
-    for (let at: Node | undefined = region; at && !around.has(at); at = at.parent) {
+    for (let at: FlowNode | undefined = region; at && !around.has(at); at = at.parent) {
       if (at.kind === 'if')
-        unknown.unshift(...at.conditions.filter((one) => !known.some((other) => isSame(one, other))));
+        unknown.unshift(...at.conditions.filter((one) => !known.some((other) => isSameTerm(one, other))));
       if (at.kind === 'fallback') unknown.unshift(refTo(at));
       if (OUTLIVES_FAILURE.has(at.kind))
         unknown.unshift(term('reached', [refTo(at), after && after.index > at.index ? refTo(after) : ABSENT]));
     }
-    return when(unknown, value);
+    return presentIf(unknown, value);
   }
 
-  #siteOf({ body, site }: Place, step: Step): Site {
+  #siteOf({ body, site }: Place, step: Step): FlowSite {
     return { kind: 'step', definition: body.definition, step, parent: site, isBase: this.version.isBase };
   }
 
-  #add(place: Place, kind: Node['kind'], settings: Settings = {}): Node {
+  #add(place: Place, kind: FlowNode['kind'], settings: Settings = {}): FlowNode {
     const node = nodeAt(place, kind);
     for (const [label, one] of Object.entries(settings))
       if (one) node.settings.set(label, 'op' in one ? { value: one } : one);
     return this.#push(node);
   }
 
-  #push(node: Node): Node {
+  #push(node: FlowNode): FlowNode {
     node.end = this.nodes.push(node);
     node.index = node.end - 1;
     if (isAction(node) && node.kind !== 'reveal') this.#lastAction = node;
     return node;
   }
 
-  #inside(place: Place, region: Node, work: Work): Term {
+  #inside(place: Place, region: FlowNode, work: Work): Term {
     const value = work({ ...place, region });
     region.end = this.nodes.length;
     return value;
   }
 
-  #within(place: Place, kind: Node['kind'], settings: Settings, work: Work): Term {
+  #within(place: Place, kind: FlowNode['kind'], settings: Settings, work: Work): Term {
     return this.#inside(place, this.#add(place, kind, settings), work);
   }
 }
@@ -612,11 +622,11 @@ class Builder {
 /** Where a `reveal` in the `result` of a routine stands. */
 const RESULT: Step = { id: 'result', action: { kind: 'steps', steps: [] } };
 
-function nodeAt({ site, region }: Place, kind: Node['kind']): Node {
+function nodeAt({ site, region }: Place, kind: FlowNode['kind']): FlowNode {
   return {
     kind,
     key: '',
-    site: site as Site,
+    site: site as FlowSite,
     parent: region,
     index: 0,
     end: 0,
@@ -631,12 +641,12 @@ function named(place: Place, names: Record<string, Term>): Place {
 }
 
 /** A setting that is no expression. */
-function fixed(value: string | number | undefined): Setting | undefined {
+function fixed(value: string | number | undefined): NodeSetting | undefined {
   return value === undefined ? undefined : { value: literal(value), written: String(value) };
 }
 
 function meaning(schema: Schema | undefined): Term {
-  return literal(schema === undefined ? undefined : meaningOf(schema, schema));
+  return literal(schema === undefined ? undefined : schemaFingerprint(schema, schema));
 }
 
 /** Each step after those that it waits for. */

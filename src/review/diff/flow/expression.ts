@@ -3,18 +3,30 @@ import { ABSENT_NAME, childrenOf, type Expr, type ExprOf } from '../../../expr/t
 import { isObject, type Json } from '../../../expr/value.ts';
 import type { Schema } from '../../../plan/reference.ts';
 import { pairSchemas } from '../schemas.ts';
-import type { Source } from './node.ts';
-import { ABSENT, bare, derived, fieldOf, isSame, literal, not, record, type Term, term, via } from './term.ts';
+import type { FlowSource } from './node.ts';
+import {
+  ABSENT,
+  fieldTerm,
+  inheritSources,
+  isSameTerm,
+  literal,
+  not,
+  objectTerm,
+  stripSources,
+  type Term,
+  term,
+  withSource,
+} from './term.ts';
 
 /** What the names in an expression stand for. */
-export interface Scope {
+export interface TermScope {
   names: Record<string, Term>;
   step?(id: string): Term;
   onReveal?(value: Term, written: Expr): void;
 }
 
-export function termOf(expr: Expr | undefined, scope: Scope, depth = 0): Term {
-  const inner = (one: Expr): Term => termOf(one, scope, depth);
+export function exprToTerm(expr: Expr | undefined, scope: TermScope, depth = 0): Term {
+  const inner = (one: Expr): Term => exprToTerm(one, scope, depth);
   switch (expr?.t) {
     case undefined:
       return ABSENT;
@@ -28,15 +40,17 @@ export function termOf(expr: Expr | undefined, scope: Scope, depth = 0): Term {
     case 'chain':
       return inner(expr.value);
     case 'member':
-      return fieldOf(inner(expr.object), expr.name);
+      return fieldTerm(inner(expr.object), expr.name);
     case 'index': {
       const [object, index] = [inner(expr.object), inner(expr.index)];
-      const { value } = bare(index);
-      return typeof value === 'string' ? derived(fieldOf(object, value), index) : term('index', [object, index]);
+      const { value } = stripSources(index);
+      return typeof value === 'string'
+        ? inheritSources(fieldTerm(object, value), index)
+        : term('index', [object, index]);
     }
     case 'arrow': {
       const params = Object.fromEntries(expr.params.map((name, at) => [name, term(`parameter ${depth} ${at}`)]));
-      return term('arrow', [termOf(expr.body, { ...scope, names: { ...scope.names, ...params } }, depth + 1)]);
+      return term('arrow', [exprToTerm(expr.body, { ...scope, names: { ...scope.names, ...params } }, depth + 1)]);
     }
     case 'call': {
       const value = term(`${expr.name}()`, expr.args.map(inner));
@@ -51,10 +65,10 @@ export function termOf(expr: Expr | undefined, scope: Scope, depth = 0): Term {
     case 'logical':
       return operation(expr.op, inner(expr.left), inner(expr.right));
     case 'template':
-      return text(expr.parts.map((part) => (typeof part === 'string' ? literal(part) : inner(part))));
+      return concatTerms(expr.parts.map((part) => (typeof part === 'string' ? literal(part) : inner(part))));
     case 'object':
       if (expr.entries.every(({ key }) => typeof key === 'string')) {
-        return record(expr.entries.map(({ key, value }) => [key as string, inner(value)]));
+        return objectTerm(expr.entries.map(({ key, value }) => [key as string, inner(value)]));
       }
       return term(
         'merge',
@@ -68,49 +82,49 @@ export function termOf(expr: Expr | undefined, scope: Scope, depth = 0): Term {
 }
 
 function unary({ op }: ExprOf<'unary'>, operand: Term): Term {
-  const { value } = bare(operand);
-  if (op === '-' && typeof value === 'number') return derived(literal(-value), operand);
+  const { value } = stripSources(operand);
+  if (op === '-' && typeof value === 'number') return inheritSources(literal(-value), operand);
   return op === '!' ? not(operand) : term(op, [operand]);
 }
 
 /** `previous.id == 'draft'` asks about a state, whatever that is called. */
 function operation(op: string, left: Term, right: Term): Term {
-  const [id, name] = [bare(left), bare(right).value];
+  const [id, name] = [stripSources(left), stripSources(right).value];
   const state = id.op === 'state id' && typeof name === 'string' && id.fields?.get(name);
   return state ? term(`previous state ${op}`, [state]) : term(op, [left, right]);
 }
 
 /** Text made of parts. Those that are known are joined, so it does not matter which of them a variable held. */
-export function text(parts: Term[]): Term {
+export function concatTerms(parts: Term[]): Term {
   const joined: Term[] = [];
   const flat = parts.flatMap((part) => {
-    const { op, args } = bare(part);
-    return op === 'text' && args.length < 100 ? args.map((arg) => derived(arg, part)) : part;
+    const { op, args } = stripSources(part);
+    return op === 'text' && args.length < 100 ? args.map((arg) => inheritSources(arg, part)) : part;
   });
   for (const part of flat) {
     const last = joined.at(-1);
-    const [before, value] = [last && bare(last).value, bare(part).value];
+    const [before, value] = [last && stripSources(last).value, stripSources(part).value];
     if (!isScalar(value)) joined.push(part);
     else if (last && typeof before === 'string' && before.length < 100_000) {
-      joined[joined.length - 1] = derived(literal(before + value), last, part);
-    } else if (value !== '') joined.push(derived(literal(String(value)), part));
+      joined[joined.length - 1] = inheritSources(literal(before + value), last, part);
+    } else if (value !== '') joined.push(inheritSources(literal(String(value)), part));
   }
   const [only = literal('')] = joined;
-  return joined.length <= 1 && typeof bare(only).value === 'string' ? only : term('text', joined);
+  return joined.length <= 1 && typeof stripSources(only).value === 'string' ? only : term('text', joined);
 }
 
 /** A value once a schema's defaults are filled in. */
-export function conformed(value: Term, schema: Schema | undefined, source: Source): Term {
+export function withSchemaDefaults(value: Term, schema: Schema | undefined, source: FlowSource): Term {
   const defaults = defaultsOf(schema);
   const [op, filled] = defaults.elsewhere ? ['nested defaults', defaults.elsewhere] : ['defaults', defaults.fields];
-  const inner = bare(value);
-  const isFilled = filled.args.length === 0 || (inner.op === op && isSame(inner.args[1] as Term, filled));
-  return isFilled ? via(source, value) : term(op, [value, via(source, filled)]);
+  const inner = stripSources(value);
+  const isFilled = filled.args.length === 0 || (inner.op === op && isSameTerm(inner.args[1] as Term, filled));
+  return isFilled ? withSource(source, value) : term(op, [value, withSource(source, filled)]);
 }
 
 /** The default that a schema gives one of its own fields. */
-export function defaultOf(schema: Schema | undefined, field: string): Term {
-  return fieldOf(defaultsOf(schema).fields, field);
+export function fieldDefault(schema: Schema | undefined, field: string): Term {
+  return fieldTerm(defaultsOf(schema).fields, field);
 }
 
 interface Defaults {
@@ -120,7 +134,7 @@ interface Defaults {
   elsewhere?: Term;
 }
 
-const NO_DEFAULTS: Defaults = { fields: record([]) };
+const NO_DEFAULTS: Defaults = { fields: objectTerm([]) };
 const knownDefaults = new WeakMap<object, Defaults>();
 
 function defaultsOf(schema: Schema | undefined): Defaults {
@@ -141,5 +155,5 @@ function findDefaults(schema: Schema): Defaults {
     ([name, field]: [string, Json]): [string, Term][] =>
       isObject(field) && field.default !== undefined ? [[name, literal(field.default)]] : [],
   );
-  return { fields: record(own), elsewhere: all.length > own.length ? record(all) : undefined };
+  return { fields: objectTerm(own), elsewhere: all.length > own.length ? objectTerm(all) : undefined };
 }

@@ -2,56 +2,56 @@
 import { catchesCode } from '../../../engine/modifiers/catches.ts';
 import type { Definition, Routine } from '../../../plan/definition.ts';
 import { showRef } from '../report.ts';
-import { flowOf } from './build.ts';
-import { actionsIn, type Flow, isAction, isOffer, type Node, regionsOf } from './node.ts';
-import { bare, fieldOf, type Term } from './term.ts';
-import type { Version } from './version.ts';
+import { buildFlow } from './build.ts';
+import { actionsIn, enclosingRegions, type Flow, type FlowNode, isAction, isOffer } from './node.ts';
+import { fieldTerm, stripSources, type Term } from './term.ts';
+import type { CatalogVersion } from './version.ts';
 
 /** A write, a guard or an agent: what other nodes matter for. */
-export type Effect = Node;
+export type EffectNode = FlowNode;
 
 /** What the callers of a definition make of it. */
-export interface Use {
+export interface CallerUsage {
   /** What depends on whether it succeeds. */
-  decides?: Effect;
+  decides?: EffectNode;
   /** Each `errors` list that may take a failure of it on, where the run then does something else. */
   catchers: Catcher[];
   /** What reads its error's message. */
-  readsError?: Effect;
+  readsError?: EffectNode;
   /** A write that may be under way or about to begin while it runs. */
-  racesWith?: Effect;
+  racesWith?: EffectNode;
   /** What reads each field of its result. */
-  reads: Map<string | typeof WHOLE, Effect>;
+  reads: Map<string | typeof WHOLE_RESULT, EffectNode>;
 }
 
 type Catcher = string[] | undefined | typeof EVERY_ERROR;
 
-export const WHOLE = null;
+export const WHOLE_RESULT = null;
 const EVERY_ERROR = '*';
 
 /** What is later in one of these can run before what is earlier. */
-const UNORDERED = new Set<Node['kind']>(['for_each', 'repeat', 'states', 'parallel', 'retry', 'agent']);
-const CLEANUPS = new Set<Node['kind']>(['undo', 'finally', 'rollback']);
+const UNORDERED = new Set<FlowNode['kind']>(['for_each', 'repeat', 'states', 'parallel', 'retry', 'agent']);
+const CLEANUPS = new Set<FlowNode['kind']>(['undo', 'finally', 'rollback']);
 /** A term that refers to one of these depends on whether the actions inside fail. */
-const WATCHED = new Set<Node['kind']>(['try', 'retry', 'undoable', 'finalized', 'revertible']);
+const WATCHED = new Set<FlowNode['kind']>(['try', 'retry', 'undoable', 'finalized', 'revertible']);
 
 export class Relevance {
   /** Each node that matters, and why. */
-  readonly effects = new Map<Node, Effect>();
+  readonly effects = new Map<FlowNode, EffectNode>();
   /** The nodes whose success or failure matters, whatever becomes of their results. */
-  readonly #decides = new Map<Node, Effect>();
-  readonly #reads = new Map<Node, Use['reads']>();
-  readonly #errorReaders = new Map<Node, Effect>();
-  readonly #watched = new Set<Node>();
-  readonly #writesIn = new Map<Node, Effect | undefined>();
+  readonly #decides = new Map<FlowNode, EffectNode>();
+  readonly #reads = new Map<FlowNode, CallerUsage['reads']>();
+  readonly #errorReaders = new Map<FlowNode, EffectNode>();
+  readonly #watched = new Set<FlowNode>();
+  readonly #writesIn = new Map<FlowNode, EffectNode | undefined>();
   readonly #seen = new Set<Term>();
-  readonly #pending: [Term, Effect][] = [];
+  readonly #pending: [Term, EffectNode][] = [];
   /** For each index, the first write or approval from there on. */
-  readonly #next: (Effect | undefined)[] = [];
+  readonly #next: (EffectNode | undefined)[] = [];
 
   constructor(
     private readonly flow: Flow,
-    private readonly use: Use,
+    private readonly use: CallerUsage,
   ) {
     const { nodes, result } = flow;
     for (const node of nodes.toReversed()) {
@@ -60,10 +60,10 @@ export class Relevance {
     }
     const actions = nodes.filter(isAction);
     for (const node of actions) if (isEffect(node)) this.#mark(node, node);
-    for (const node of actions) if (isOffer(node)) this.#mark(node, node.parent as Node);
+    for (const node of actions) if (isOffer(node)) this.#mark(node, node.parent as FlowNode);
     this.#follow();
     for (const [field, effect] of use.reads)
-      this.#pending.push([field === WHOLE ? result : fieldOf(result, field), effect]);
+      this.#pending.push([field === WHOLE_RESULT ? result : fieldTerm(result, field), effect]);
     // Once an undo is registered, any later failure runs it.
     const undone = actions.find((node) => node.powers.writes && (node.powers.undoes || this.#isInside(node, 'undo')));
     for (const node of actions) {
@@ -74,57 +74,57 @@ export class Relevance {
     const last = actions.findLast((node) => this.effects.has(node) && node.kind !== 'return' && node.kind !== 'reveal');
     for (const node of actions) {
       if (node.kind === 'return' && last && last.index >= earliestAfter(node))
-        this.#mark(node, this.effects.get(last) as Effect);
+        this.#mark(node, this.effects.get(last) as EffectNode);
     }
     this.#follow();
   }
 
   /** What the flow makes of one of its calls. */
-  useOf(node: Node): Use {
+  useOf(node: FlowNode): CallerUsage {
     const agent = isOffer(node) ? node.parent : undefined;
     return {
       decides: this.#decides.get(node) ?? agent ?? (node.powers.guard && node),
       catchers: this.#catchersOf(node),
       readsError: agent ?? this.errorReaderOf(node),
       racesWith: this.racesWith(node),
-      reads: agent ? new Map([[WHOLE, agent]]) : (this.#reads.get(node) ?? new Map()),
+      reads: agent ? new Map([[WHOLE_RESULT, agent]]) : (this.#reads.get(node) ?? new Map()),
     };
   }
 
-  decides(node: Node): boolean {
+  decides(node: FlowNode): boolean {
     return this.#decides.has(node);
   }
 
-  isRead(node: Node): boolean {
+  isRead(node: FlowNode): boolean {
     return this.#reads.has(node);
   }
 
   /** Whether a term depends on how the actions in a region end. */
-  isWatched(region: Node): boolean {
+  isWatched(region: FlowNode): boolean {
     return this.#watched.has(region);
   }
 
-  errorReaderOf(node: Node): Effect | undefined {
-    return regionsOf(node).flatMap((region) => this.#errorReaders.get(region) ?? [])[0] ?? this.use.readsError;
+  errorReaderOf(node: FlowNode): EffectNode | undefined {
+    return enclosingRegions(node).flatMap((region) => this.#errorReaders.get(region) ?? [])[0] ?? this.use.readsError;
   }
 
   /** Whether a failure of the node may do more than stop the run. */
-  isCaught(node: Node): boolean {
+  isCaught(node: FlowNode): boolean {
     return this.#catchersOf(node).some((catcher) => catches(catcher, node));
   }
 
   /** Whether the node may be made to stop more runs without a risk. */
-  onlyStops(node: Node): boolean {
+  onlyStops(node: FlowNode): boolean {
     return !node.powers.writes && node.kind !== 'return' && !this.isCaught(node);
   }
 
   /** A write among the branches or concurrent items around a node. A failure in one keeps the others from going on. */
-  racesWith(node: Node): Effect | undefined {
-    const region = regionsOf(node).findLast(isConcurrent);
+  racesWith(node: FlowNode): EffectNode | undefined {
+    const region = enclosingRegions(node).findLast(isConcurrent);
     return (region && this.writeIn(region)) ?? this.use.racesWith;
   }
 
-  writeIn(region: Node): Effect | undefined {
+  writeIn(region: FlowNode): EffectNode | undefined {
     if (!this.#writesIn.has(region)) {
       const write = actionsIn(region, this.flow.nodes).find(({ powers }) => powers.writes);
       this.#writesIn.set(region, write);
@@ -132,13 +132,13 @@ export class Relevance {
     return this.#writesIn.get(region);
   }
 
-  holdsEffect(region: Node): boolean {
+  holdsEffect(region: FlowNode): boolean {
     return (this.#next[region.index]?.index ?? region.end) < region.end;
   }
 
-  #catchersOf(node: Node): Catcher[] {
+  #catchersOf(node: FlowNode): Catcher[] {
     let catchers = this.use.catchers;
-    for (const region of regionsOf(node).reverse()) {
+    for (const region of enclosingRegions(node).reverse()) {
       const { kind, codes, index } = region;
       const isTaken =
         kind === 'try'
@@ -152,17 +152,17 @@ export class Relevance {
     return catchers;
   }
 
-  #isInside(node: Node, kind: Node['kind']): boolean {
-    return regionsOf(node).some((region) => region.kind === kind);
+  #isInside(node: FlowNode, kind: FlowNode['kind']): boolean {
+    return enclosingRegions(node).some((region) => region.kind === kind);
   }
 
-  #markOutcome(node: Node, effect: Effect): void {
+  #markOutcome(node: FlowNode, effect: EffectNode): void {
     if (!this.#decides.has(node)) this.#decides.set(node, effect);
     this.#mark(node, effect);
   }
 
-  #mark(start: Node, reason: Effect): void {
-    for (let node: Node | undefined = start; node && !this.effects.has(node); node = node.parent) {
+  #mark(start: FlowNode, reason: EffectNode): void {
+    for (let node: FlowNode | undefined = start; node && !this.effects.has(node); node = node.parent) {
       const effect = isEffect(node) ? node : reason;
       this.effects.set(node, effect);
       for (const condition of node.conditions) this.#pending.push([condition, effect]);
@@ -177,16 +177,16 @@ export class Relevance {
       const [one, effect] = next;
       if (this.#seen.has(one)) continue;
       this.#seen.add(one);
-      const subject = one.args[0] && bare(one.args[0]).node;
-      if (one.node) this.#read(one.node, WHOLE, effect);
+      const subject = one.args[0] && stripSources(one.args[0]).node;
+      if (one.node) this.#read(one.node, WHOLE_RESULT, effect);
       else if (subject && one.op.startsWith('.')) this.#read(subject, one.op.slice(1), effect);
       else for (const arg of one.args) this.#pending.push([arg, effect]);
       if (one.op === 'error' && subject) this.#readError(subject, effect);
     }
   }
 
-  #read(node: Node, field: string | typeof WHOLE, effect: Effect): void {
-    const reads: Use['reads'] = this.#reads.get(node) ?? new Map();
+  #read(node: FlowNode, field: string | typeof WHOLE_RESULT, effect: EffectNode): void {
+    const reads: CallerUsage['reads'] = this.#reads.get(node) ?? new Map();
     if (!reads.has(field)) this.#reads.set(node, reads.set(field, effect));
     this.#mark(node, effect);
     if (!WATCHED.has(node.kind) || this.#watched.has(node)) return;
@@ -194,7 +194,7 @@ export class Relevance {
     for (const action of actionsIn(node, this.flow.nodes)) this.#markOutcome(action, effect);
   }
 
-  #readError(region: Node, effect: Effect): void {
+  #readError(region: FlowNode, effect: EffectNode): void {
     this.#errorReaders.set(region, effect);
     for (const { settings } of actionsIn(region, this.flow.nodes)) {
       const message = settings.get('message');
@@ -203,39 +203,39 @@ export class Relevance {
   }
 }
 
-export function isEffect({ kind, powers }: Node): boolean {
+export function isEffect({ kind, powers }: FlowNode): boolean {
   return Boolean(powers.writes || powers.guard || powers.asksModel) || kind === 'reveal';
 }
 
-function isConcurrent({ kind, site }: Node): boolean {
+function isConcurrent({ kind, site }: FlowNode): boolean {
   return kind === 'parallel' || (kind === 'for_each' && (site.step.forEach?.concurrency ?? 1) > 1);
 }
 
 /** The index of the first node that can run after this one. */
-function earliestAfter(node: Node, otherwise = node.index + 1): number {
-  return regionsOf(node).findLast(({ kind }) => UNORDERED.has(kind))?.index ?? otherwise;
+function earliestAfter(node: FlowNode, otherwise = node.index + 1): number {
+  return enclosingRegions(node).findLast(({ kind }) => UNORDERED.has(kind))?.index ?? otherwise;
 }
 
-export function catches(catcher: Catcher, node: Node): boolean {
+export function catches(catcher: Catcher, node: FlowNode): boolean {
   const codes = failuresOf(node);
   if (!codes || (catcher === EVERY_ERROR && codes.length > 0)) return true;
   return catcher !== EVERY_ERROR && codes.some((code) => catchesCode(catcher, code));
 }
 
 /** The codes that a node can fail with, where they are known. */
-function failuresOf({ kind, codes, site }: Node): string[] | undefined {
+function failuresOf({ kind, codes, site }: FlowNode): string[] | undefined {
   if (kind === 'check') return codes;
   if (kind === 'approval') return site.step.timeout === undefined ? ['rejected'] : ['rejected', 'timeout'];
   if (kind === 'timeout' || kind === 'sleep' || kind === 'wait') return ['timeout'];
   return kind === 'reveal' || kind === 'return' ? [] : undefined;
 }
 
-export function catchesAny({ catchers }: Use, ...codes: string[]): boolean {
+export function catchesAny({ catchers }: CallerUsage, ...codes: string[]): boolean {
   return catchers.some((catcher) => catcher === EVERY_ERROR || codes.some((code) => catchesCode(catcher, code)));
 }
 
 /** Such as "the call of tool `pay` in workflow `refund`". */
-export function showEffect(effect: Effect, within?: Definition): string {
+export function showEffect(effect: EffectNode, within?: Definition): string {
   const { definition } = effect.site;
   const isOwn = definition.kind === 'agent' && effect.kind === 'agent';
   if (isOwn) return `what ${showRef(definition)} reads`;
@@ -243,7 +243,7 @@ export function showEffect(effect: Effect, within?: Definition): string {
   return `${showNode(effect)}${isElsewhere ? ` in ${showRef(definition)}` : ''}`;
 }
 
-export function showNode(node: Node): string {
+export function showNode(node: FlowNode): string {
   const { kind, callee, site } = node;
   if (callee) return `the ${isOffer(node) ? 'offer' : `call \`${site.step.id}\``} of ${showRef(callee)}`;
   if (kind === 'agent' && site.definition.kind === 'agent') return 'the agent';
@@ -253,14 +253,14 @@ export function showNode(node: Node): string {
 }
 
 /** Works out each definition's use from its callers, only when asked, and once. */
-export class Uses {
-  readonly #uses = new Map<Definition, Use>();
-  readonly #byCaller = new Map<Definition, Map<Definition, Use>>();
+export class UsageAnalysis {
+  readonly #uses = new Map<Definition, CallerUsage>();
+  readonly #byCaller = new Map<Definition, Map<Definition, CallerUsage>>();
 
-  constructor(private readonly version: Version) {}
+  constructor(private readonly version: CatalogVersion) {}
 
   /** Callers first, and without recursion, since chains of calls may be long. */
-  of(start: Definition): Use {
+  of(start: Definition): CallerUsage {
     const stack: { definition: Definition; callers?: Routine[] }[] = [{ definition: start }];
     for (let top = stack.pop(); top; top = stack.pop()) {
       const { definition, callers } = top;
@@ -273,15 +273,15 @@ export class Uses {
       stack.push({ definition, callers: own });
       for (const caller of own) stack.push({ definition: caller });
     }
-    return this.#uses.get(start) as Use;
+    return this.#uses.get(start) as CallerUsage;
   }
 
-  #usesIn(caller: Routine): Map<Definition, Use> {
+  #usesIn(caller: Routine): Map<Definition, CallerUsage> {
     const known = this.#byCaller.get(caller);
     if (known) return known;
-    const flow = flowOf(caller, this.version);
-    const relevance = new Relevance(flow, this.#uses.get(caller) as Use);
-    const uses = new Map<Definition, Use>();
+    const flow = buildFlow(caller, this.version);
+    const relevance = new Relevance(flow, this.#uses.get(caller) as CallerUsage);
+    const uses = new Map<Definition, CallerUsage>();
     for (const node of flow.nodes) {
       if (node.callee) uses.set(node.callee, joinUses([uses.get(node.callee) ?? [], relevance.useOf(node)].flat()));
     }
@@ -290,7 +290,7 @@ export class Uses {
   }
 }
 
-function joinUses(uses: Use[]): Use {
+function joinUses(uses: CallerUsage[]): CallerUsage {
   const catchers = new Map(uses.flatMap((use) => use.catchers.map((one) => [JSON.stringify([one]), one] as const)));
   return {
     decides: uses.find((use) => use.decides)?.decides,

@@ -5,7 +5,7 @@ import { KINDS, type Ref, refKey } from '../../../plan/reference.ts';
 import { allSteps } from '../../../plan/walk.ts';
 import { definitionFacets } from '../definition-facets.ts';
 import type { Facets } from '../facets.ts';
-import type { Side, Sides } from '../sides.ts';
+import type { DiffSide, DiffSides } from '../sides.ts';
 import { stepFacets } from '../step-facets.ts';
 
 /** How much two definitions must share to be taken for one, and the most pairs that are tried. */
@@ -22,7 +22,7 @@ export class Renames {
   readonly #formers = new Map<string, Definition>();
   readonly #heirs = new Map<string, Definition>();
 
-  constructor(private readonly sides: Sides) {
+  constructor(private readonly sides: DiffSides) {
     const [old, now] = [sides.base.plan, sides.head.plan];
     this.environments = formerNames(old.settings.environments, now.settings.environments);
     this.models = formerNames(old.settings.models, now.settings.models);
@@ -75,7 +75,7 @@ export class Renames {
     }
   }
 
-  #featuresOf(definition: Definition, { code }: Side): Set<string> {
+  #featuresOf(definition: Definition, { code }: DiffSide): Set<string> {
     const listed = (facets: Facets): string[] =>
       Object.entries(facets).flatMap((facet) => (facet[1] === undefined ? [] : canonical(facet)));
     const ofSteps = allSteps(definition).flatMap((step) => {

@@ -7,22 +7,22 @@ import { varsOf } from '../../../plan/plan.ts';
 import type { Ref } from '../../../plan/reference.ts';
 import type { Step } from '../../../plan/step.ts';
 import { placeSteps } from '../placement.ts';
-import type { Side } from '../sides.ts';
-import { termOf } from './expression.ts';
-import type { Powers } from './node.ts';
+import type { DiffSide } from '../sides.ts';
+import { exprToTerm } from './expression.ts';
+import type { Capabilities } from './node.ts';
 import type { Renames } from './renames.ts';
-import { alternatives, literal, record, type Term, via } from './term.ts';
-import { isChosenByCaller } from './url.ts';
+import { alternatives, literal, objectTerm, type Term, withSource } from './term.ts';
+import { isHostChosenByCaller } from './url.ts';
 
-export const CARE: Record<Effect, number> = { read: 0, write: 1, destructive: 2 };
+export const EFFECT_RANK: Record<Effect, number> = { read: 0, write: 1, destructive: 2 };
 
 /** One side of a change, in words that both sides share. */
-export class Version {
-  readonly #powers = new Map<Definition, Powers>();
+export class CatalogVersion {
+  readonly #powers = new Map<Definition, Capabilities>();
   #vars: Term | undefined;
 
   constructor(
-    readonly side: Side,
+    readonly side: DiffSide,
     readonly renames: Renames,
     readonly isBase: boolean,
   ) {}
@@ -68,14 +68,14 @@ export class Version {
     const all = [settings.vars, ...names.map((name) => varsOf(settings, name))];
     const fields = Object.keys(Object.assign({}, ...all)).map((name): [string, Term] => {
       const values = all.map((vars) => literal(ownField(vars, name)));
-      return [name, via({ kind: 'var', name }, alternatives('by environment', values))];
+      return [name, withSource({ kind: 'var', name }, alternatives('by environment', values))];
     });
-    this.#vars = record(fields);
+    this.#vars = objectTerm(fields);
     return this.#vars;
   }
 
   /** Callees first, and without recursion, since chains of calls may be long. */
-  powersOf(start: Definition): Powers {
+  powersOf(start: Definition): Capabilities {
     const stack: { definition: Definition; steps?: Step[] }[] = [{ definition: start }];
     const calleeOf = ({ action }: Step): Definition[] =>
       (action.kind === 'call' && [this.find(action.target) ?? []].flat()) || [];
@@ -83,7 +83,7 @@ export class Version {
       const { definition, steps } = top;
       if (steps) {
         const called = steps.flatMap(calleeOf).map((callee) => this.#powers.get(callee) ?? {});
-        this.#powers.set(definition, joinPowers([...steps.map(ownPowers), ...called]));
+        this.#powers.set(definition, mergeCapabilities([...steps.map(ownPowers), ...called]));
       }
       if (this.#powers.has(definition)) continue;
       this.#powers.set(definition, definition.kind === 'tool' ? this.#powersOfTool(definition) : {});
@@ -92,16 +92,16 @@ export class Version {
       stack.push({ definition, steps: live });
       for (const callee of live.flatMap(calleeOf)) stack.push({ definition: callee });
     }
-    return this.#powers.get(start) as Powers;
+    return this.#powers.get(start) as Capabilities;
   }
 
   /** A tool that writes on either side counts on both, so a change of its `effect` is told once, at the tool. */
-  #powersOfTool(tool: Tool): Powers {
+  #powersOfTool(tool: Tool): Capabilities {
     const versions = [tool, this.counterpartOf(tool) as Tool | undefined];
-    if (versions.some((one) => one && gravityOf(one) > 0)) return { writes: tool };
+    if (versions.some((one) => one && writeSeverity(one) > 0)) return { writes: tool };
     const { implementation: run, secrets } = tool;
-    const compute = (expr: Expr): Term => termOf(expr, { names: { vars: this.vars } });
-    if (secrets.length > 0 && run.via === 'http' && isChosenByCaller(run.url, compute)) return { writes: tool };
+    const compute = (expr: Expr): Term => exprToTerm(expr, { names: { vars: this.vars } });
+    if (secrets.length > 0 && run.via === 'http' && isHostChosenByCaller(run.url, compute)) return { writes: tool };
     // The arguments of a read decide whether a policy holds it, and are what the approver is shown.
     return policiesForTool(tool, this.side.plan.settings.policies).some(({ decision }) => decision !== 'allow')
       ? { guard: 'check' }
@@ -110,19 +110,19 @@ export class Version {
 }
 
 /** Above 0 for a tool whose calls the world notices. */
-export function gravityOf({ effect, audience }: Tool): number {
-  return 2 * CARE[effect] + (audience === 'public' ? 1 : 0);
+export function writeSeverity({ effect, audience }: Tool): number {
+  return 2 * EFFECT_RANK[effect] + (audience === 'public' ? 1 : 0);
 }
 
-function ownPowers({ action, undo }: Step): Powers {
+function ownPowers({ action, undo }: Step): Capabilities {
   const guard = action.kind === 'check' || action.kind === 'approval' ? action.kind : undefined;
   return { guard, asksModel: action.kind === 'agent', undoes: undo !== undefined };
 }
 
-export function joinPowers(all: Powers[]): Powers {
-  const joined: Powers = {};
+export function mergeCapabilities(all: Capabilities[]): Capabilities {
+  const joined: Capabilities = {};
   for (const { writes, guard, asksModel, undoes } of all) {
-    if (writes && (!joined.writes || gravityOf(writes) > gravityOf(joined.writes))) joined.writes = writes;
+    if (writes && (!joined.writes || writeSeverity(writes) > writeSeverity(joined.writes))) joined.writes = writes;
     if (guard && joined.guard !== 'approval') joined.guard = guard;
     joined.asksModel ||= asksModel;
     joined.undoes ||= undoes;

@@ -2,8 +2,8 @@ import { escapeLogLine, escapeMarkdownProse, fencedCodeBlock } from '../../../co
 import { graphOf, toMermaid, withRemovedSteps } from '../../../graph/index.ts';
 import { pluralize } from '../../../plan/wording.ts';
 import { type DiffReport, GATES } from '../report.ts';
-import type { Sides } from '../sides.ts';
-import { clip, type Entry, outlineOf, type Section, verdictOf } from './outline.ts';
+import type { DiffSides } from '../sides.ts';
+import { clip, type ReportEntry, type ReportSection, reportHeadline, reportSections } from './sections.ts';
 
 /** In bytes. GitHub takes 65,536 characters in a comment, and whoever posts it may add a little. */
 const LIMIT = 64_000;
@@ -15,8 +15,8 @@ const [LONGEST_PROSE, LONGEST_PATCH] = [1000, 6000];
 const sizeOf = (text: string): number => Buffer.byteLength(text) + 2;
 
 /** One comment for a pull request. What does not fit is counted and left out; the verdict always covers everything. */
-export function toMarkdown(report: DiffReport, sides: Sides, caption: string): string {
-  const sections = outlineOf(report);
+export function toMarkdown(report: DiffReport, sides: DiffSides, caption: string): string {
+  const sections = reportSections(report);
   const { shown, size } = choose(sections, LIMIT - FOR_HEADINGS - FOR_DRAWINGS);
   const drawings = draw([...shown.keys()], sides, LIMIT - FOR_HEADINGS - size);
   const blocks = sections.flatMap(({ title, entries }) => {
@@ -28,7 +28,7 @@ export function toMarkdown(report: DiffReport, sides: Sides, caption: string): s
   });
   const undrawn = [...shown.keys()].filter((entry) => entry.action && entry.drawing && !drawings.has(entry)).length;
   const footer = `${escapeMarkdownProse(clip(caption))}${undrawn > 0 ? ` ${pluralize(undrawn, 'drawing')} left out.` : ''}`;
-  return `${[`### ${iconOf(report)} ${verdictOf(report)}`, ...blocks, `<sub>${footer}</sub>`].join('\n\n')}\n`;
+  return `${[`### ${iconOf(report)} ${reportHeadline(report)}`, ...blocks, `<sub>${footer}</sub>`].join('\n\n')}\n`;
 }
 
 function iconOf(report: DiffReport): string {
@@ -37,7 +37,7 @@ function iconOf(report: DiffReport): string {
 }
 
 /** The sections take turns, so that a long one crowds out no other. The map is in the order of the sections. */
-function choose(sections: Section[], room: number): { shown: Map<Entry, string>; size: number } {
+function choose(sections: ReportSection[], room: number): { shown: Map<ReportEntry, string>; size: number } {
   const queues = sections.map(({ entries }) => ({ entries, texts: [] as string[], size: 0 }));
   const open = new Set(queues);
   let size = 0;
@@ -53,12 +53,12 @@ function choose(sections: Section[], room: number): { shown: Map<Entry, string>;
     }
   }
   return {
-    shown: new Map(queues.flatMap(({ entries, texts }) => texts.map((text, at) => [entries[at] as Entry, text]))),
+    shown: new Map(queues.flatMap(({ entries, texts }) => texts.map((text, at) => [entries[at] as ReportEntry, text]))),
     size,
   };
 }
 
-function wordsOf({ text, action, lines = [] }: Entry): string {
+function wordsOf({ text, action, lines = [] }: ReportEntry): string {
   const prose = escapeMarkdownProse(clip(text, LONGEST_PROSE));
   const title = action ? `**${prose}**` : `- ${prose}`;
   if (lines.length === 0) return title;
@@ -74,8 +74,8 @@ function wordsOf({ text, action, lines = [] }: Entry): string {
 }
 
 /** What changed itself is drawn in the open, and what is only affected behind a fold. */
-function draw(entries: Entry[], { base, head }: Sides, space: number): Map<Entry, string> {
-  const drawings = new Map<Entry, string>();
+function draw(entries: ReportEntry[], { base, head }: DiffSides, space: number): Map<ReportEntry, string> {
+  const drawings = new Map<ReportEntry, string>();
   let room = space;
   for (const entry of entries) {
     if (!entry.drawing || room < SHORTEST_DRAWING || (!entry.action && drawings.size >= MOST_DRAWINGS)) continue;

@@ -12,10 +12,10 @@ import { capitalize, pluralize } from '../../../plan/wording.ts';
 import { SETTINGS_FILE } from '../../../source/root.ts';
 import { definitionFacets } from '../definition-facets.ts';
 import { compareFacets, exprText, type Facets, setText } from '../facets.ts';
-import type { Site, Source } from '../flow/node.ts';
-import { type Detail, type Risk, showRef } from '../report.ts';
+import type { FlowSite, FlowSource } from '../flow/node.ts';
+import { type ChangeDetail, type Risk, showRef } from '../report.ts';
 import { stepFacets } from '../step-facets.ts';
-import { type Context, type Finding, IMPLEMENTATION, partKey, RISK_CODES } from './finding.ts';
+import { IMPLEMENTATION, partKey, RISK_CODES, type RiskContext, type RiskyChange } from './risky-change.ts';
 
 const MOST_SENTENCES = 3;
 const LAYOUT = 'layout';
@@ -31,14 +31,14 @@ interface Cause {
   key: string;
   /** Follows "because". */
   words?: string;
-  source?: Source;
+  source?: FlowSource;
   /** The cause is worth naming even where the message speaks of its source. */
   isShared?: boolean;
 }
 
-export function risksOf(findings: Finding[], context: Context): Risk[] {
+export function groupByCause(findings: RiskyChange[], context: RiskContext): Risk[] {
   const causes = new Causes(context);
-  const rank = ({ code }: Finding): number => RISK_CODES.indexOf(code);
+  const rank = ({ code }: RiskyChange): number => RISK_CODES.indexOf(code);
   const found = findings
     .toSorted((a, b) => rank(a) - rank(b))
     .map((finding) => ({ finding, cause: causes.of(finding) }));
@@ -62,7 +62,7 @@ export function risksOf(findings: Finding[], context: Context): Risk[] {
   });
 }
 
-function isAbout({ about }: Finding, source: Source): boolean {
+function isAbout({ about }: RiskyChange, source: FlowSource): boolean {
   if (about?.kind === 'part' && source.kind === 'part') return about.part === source.part;
   for (let at = about?.kind === 'step' ? about : undefined; at && source.kind === 'step'; at = at.parent) {
     if (at.step.id === source.step.id || source.step.id.startsWith(`${at.step.id}.`)) return true;
@@ -79,13 +79,13 @@ function layoutOf({ action }: Step): string | undefined {
 }
 
 class Causes {
-  readonly #ofSteps = new Map<Site, Cause | undefined>();
+  readonly #ofSteps = new Map<FlowSite, Cause | undefined>();
   readonly #ofOthers = new Map<string, Cause | undefined>();
   #included: string[] | undefined;
 
-  constructor(private readonly context: Context) {}
+  constructor(private readonly context: RiskContext) {}
 
-  of({ sources = [], subject, about, part }: Finding): Cause | undefined {
+  of({ sources = [], subject, about, part }: RiskyChange): Cause | undefined {
     // Whatever a new definition does, there is one thing to review.
     if (subject && !this.context.now.counterpartOf(subject)) return { key: partKey(subject, 'added') };
     for (const source of sources) {
@@ -93,20 +93,20 @@ class Causes {
       if (!cause) continue;
       if (part === undefined || source !== about || cause.source !== source || cause.isShared) return cause;
       // The keys of an agent are edited one by one, unless they differ because of what the agent is given.
-      const isOwnKey = this.#editsOf(source as Site)?.some(({ field }) => field.startsWith(part));
+      const isOwnKey = this.#editsOf(source as FlowSite)?.some(({ field }) => field.startsWith(part));
       return isOwnKey ? { ...cause, key: `${cause.key} ${part}` } : cause;
     }
     return undefined;
   }
 
-  #ofOther(source: Exclude<Source, Site>): Cause | undefined {
+  #ofOther(source: Exclude<FlowSource, FlowSite>): Cause | undefined {
     const key = source.kind === 'var' ? source.name : ` ${partKey(source.definition, source.part)}`;
     if (!this.#ofOthers.has(key))
       this.#ofOthers.set(key, source.kind === 'var' ? this.#ofVariable(source) : this.#ofPart(source));
     return this.#ofOthers.get(key);
   }
 
-  #ofVariable(source: Source & { kind: 'var' }): Cause | undefined {
+  #ofVariable(source: FlowSource & { kind: 'var' }): Cause | undefined {
     const { base, head, renames } = this.context;
     const [old, now] = [base.plan.settings, head.plan.settings];
     const differs = (was: string | null, is: string | null): boolean =>
@@ -119,7 +119,7 @@ class Causes {
     return added && { key: `environment ${added[0]}`, words: `the environment \`${added[0]}\` is new`, source };
   }
 
-  #ofPart(source: Source & { kind: 'part' }): Cause | undefined {
+  #ofPart(source: FlowSource & { kind: 'part' }): Cause | undefined {
     const { definition, part } = source;
     const { renames } = this.context;
     const [before, after] = [renames.formerOf(definition), renames.heirOf(definition)];
@@ -136,19 +136,19 @@ class Causes {
   }
 
   /** The outermost edited step around a site, since adding or removing a group is one edit. */
-  #ofStep(site: Site): Cause | undefined {
+  #ofStep(site: FlowSite): Cause | undefined {
     if (!this.#ofSteps.has(site))
       this.#ofSteps.set(site, (site.parent && this.#ofStep(site.parent)) ?? this.#ofOwnStep(site));
     return this.#ofSteps.get(site);
   }
 
-  #counterpartOf({ definition, step, isBase }: Site): Step | undefined {
+  #counterpartOf({ definition, step, isBase }: FlowSite): Step | undefined {
     const other = (isBase ? this.context.old : this.context.now).counterpartOf(definition);
     return other && stepsById(other).get(step.id);
   }
 
   /** Undefined for a step that only one side has. */
-  #editsOf(site: Site): Detail[] | undefined {
+  #editsOf(site: FlowSite): ChangeDetail[] | undefined {
     const other = this.#counterpartOf(site);
     const facetsOf = (step: Step): Facets => ({
       kind: step.action.kind,
@@ -161,7 +161,7 @@ class Causes {
     return compareFacets(facetsOf(was), facetsOf(is));
   }
 
-  #ofOwnStep(site: Site): Cause | undefined {
+  #ofOwnStep(site: FlowSite): Cause | undefined {
     const { definition, step, isBase } = site;
     const { base, head, renames } = this.context;
     const edits = this.#editsOf(site);
@@ -202,7 +202,7 @@ class Causes {
   }
 
   /** `migrate` moves every caller to a successor, and passes the same values under that one's names. */
-  #ofMigration({ action: was }: Step, { action: is }: Step, source: Site): Cause | undefined {
+  #ofMigration({ action: was }: Step, { action: is }: Step, source: FlowSite): Cause | undefined {
     if (was.kind !== 'call' || is.kind !== 'call' || was.target.kind !== is.target.kind) return undefined;
     if (this.context.head.plan.find(was.target)?.deprecated?.use !== is.target.name) return undefined;
     const values = (expr: Expr | undefined): (string | undefined)[] =>
@@ -214,7 +214,7 @@ class Causes {
   }
 
   /** A definition whose own file is as before has changed through a schema or a text that others may share. */
-  #ofIncludedFile(before: Definition, after: Definition, source: Source): Cause | undefined {
+  #ofIncludedFile(before: Definition, after: Definition, source: FlowSource): Cause | undefined {
     const { base, head } = this.context;
     if (base.texts.get(base.origins.of(before).file) !== head.texts.get(head.origins.of(after).file)) return undefined;
     if (!this.#included) {

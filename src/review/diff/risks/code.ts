@@ -4,8 +4,8 @@ import type { CodeModule } from '../../../compiler/code/catalog-code.ts';
 import type { Tool } from '../../../plan/definition.ts';
 import { reachable } from '../../../plan/reachable.ts';
 import { codeComparer } from '../code.ts';
-import type { Side, Sides } from '../sides.ts';
-import { IMPLEMENTATION, partKey } from './finding.ts';
+import type { DiffSide, DiffSides } from '../sides.ts';
+import { IMPLEMENTATION, partKey } from './risky-change.ts';
 
 const SCRIPT = /\.[cm]?([jt]s)$/;
 
@@ -19,11 +19,11 @@ const WRITES =
   /\b((?:rm|rmdir|unlink|rename|truncate|writeFile|appendFile|copyFile|cp|mkdir|chmod|chown|symlink)(?:Sync)?|(?:open|write|link)Sync|open(?=\()|createWriteStream)\b|["'`](POST|PUT|PATCH|DELETE|post|put|patch|delete)["'`]/g;
 const IMPORT = /\b(from|import\(?|require\()"([^"]*)"/g;
 
-const comparers = new WeakMap<Side, ReturnType<typeof codeComparer>>();
+const comparers = new WeakMap<DiffSide, ReturnType<typeof codeComparer>>();
 const stripped = new WeakMap<Buffer, string>();
 
 /** The files and packages that differ in what a tool runs, in more than comments, layout and the names of files. */
-export function changedCode(before: Tool, after: Tool, sides: Sides): string[] {
+export function changedCode(before: Tool, after: Tool, sides: DiffSides): string[] {
   const compare = comparers.get(sides.head) ?? codeComparer(sides);
   comparers.set(sides.head, compare);
   const files = compare(before, after).filter(({ field }) => {
@@ -37,7 +37,7 @@ export function changedCode(before: Tool, after: Tool, sides: Sides): string[] {
 }
 
 /** What a handler with no other files, or a program of one file, runs, without any path. Undefined for others. */
-function contentOf({ name, implementation: run }: Tool, side: Side): string | undefined {
+function contentOf({ name, implementation: run }: Tool, side: DiffSide): string | undefined {
   const { handler, files: [file, another] = [] } = side.code.tools.get(name) ?? {};
   const words = run.via === 'mcp' ? side.plan.settings.servers[run.server]?.command : run.via === 'command' && run.argv;
   const isNamed = (words || []).some((word) => typeof word === 'object' && 'file' in word);
@@ -67,7 +67,7 @@ function contentOf({ name, implementation: run }: Tool, side: Side): string | un
 }
 
 /** A file comes or goes because another one, or the tool itself, was edited to use it. */
-export function causeOfCode(file: string, changed: string[], tool: Tool, { base, head }: Sides): string {
+export function causeOfCodeChange(file: string, changed: string[], tool: Tool, { base, head }: DiffSides): string {
   const isKept = (path: string): boolean =>
     path.startsWith('npm:') || [base, head].every(({ code }) => code.modules.has(path) || code.files.has(path));
   const edited = [file, ...changed].find((path) => changed.includes(path) && isKept(path));
@@ -76,7 +76,7 @@ export function causeOfCode(file: string, changed: string[], tool: Tool, { base,
 }
 
 /** Each way in which a handler reaches outside, with the first file that has it. A package counts as one. */
-export function waysOutside({ name }: Tool, side: Side): Map<string, string> {
+export function findExternalAccess({ name }: Tool, side: DiffSide): Map<string, string> {
   const { tools, modules } = side.code;
   const own = (id: string): CodeModule | undefined => (modules.get(id)?.npm ? undefined : modules.get(id));
   const ways = new Map<string, string>();
@@ -95,7 +95,7 @@ export function waysOutside({ name }: Tool, side: Side): Map<string, string> {
 }
 
 /** A script without its comments, types and layout. Undefined for any other file. */
-function scriptOf(path: string, { code, tree }: Side): string | undefined {
+function scriptOf(path: string, { code, tree }: DiffSide): string | undefined {
   const loader = (SCRIPT.exec(path)?.[1] ?? undefined) as Loader | undefined;
   const bytes = loader && (code.modules.get(path)?.bytes ?? (code.files.has(path) ? tree.read(path) : undefined));
   if (!bytes) return undefined;

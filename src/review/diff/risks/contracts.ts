@@ -6,30 +6,30 @@ import { compareContract } from '../../breaking/index.ts';
 import { catchesAny, showEffect } from '../flow/relevance.ts';
 import { showRef } from '../report.ts';
 import { hasLimit, pairSchemas } from '../schemas.ts';
-import { aboutPart, type Context, type Finding } from './finding.ts';
+import { type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 
 /** A schema is a guard: what does not fit it stops there. */
-export function schemasChanged(before: Definition, after: Definition, { now, uses }: Context): Finding[] {
-  return (['input', 'output'] as const).flatMap((part): Finding | [] => {
+export function schemaRisks(before: Definition, after: Definition, { now, uses }: RiskContext): RiskyChange[] {
+  return (['input', 'output'] as const).flatMap((part): RiskyChange | [] => {
     const [was, is] = [before[part], after[part]];
     if (JSON.stringify(was) === JSON.stringify(is)) return [];
-    const loosened = newlyAccepted(was, is, part);
+    const loosened = findLoosenedField(was, is, part);
     const { writes, guard } = now.powersOf(after);
     if (loosened) {
       const isGuarding = part === 'input' && (writes || guard);
       const effect = isGuarding ? undefined : uses.of(after).decides;
       const message = `In ${showRef(after)}, \`${loosened}\` takes values that it refused`;
       const bearing = effect ? `, which bears on ${showEffect(effect)}` : '';
-      if (isGuarding || effect) return aboutPart(after, part, 'protection-weakened', message + bearing);
+      if (isGuarding || effect) return riskInPart(after, part, 'protection-weakened', message + bearing);
     }
-    if (!newlyAccepted(is, was) || !catchesAny(uses.of(after), `invalid_${part}`)) return [];
+    if (!findLoosenedField(is, was) || !catchesAny(uses.of(after), `invalid_${part}`)) return [];
     const message = `${showRef(after)} refuses more as its \`${part}\`, and a caller then goes on in another way`;
-    return aboutPart(after, part, 'write-changed', message);
+    return riskInPart(after, part, 'write-changed', message);
   });
 }
 
 /** A place where the second schema takes a value that the first refuses, such as `input.cents`. */
-export function newlyAccepted(was: Schema | undefined, is: Schema | undefined, name = 'value'): string | undefined {
+export function findLoosenedField(was: Schema | undefined, is: Schema | undefined, name = 'value'): string | undefined {
   // A field that comes or goes is judged by what reads it, unless it can now come undeclared and without its limit.
   const fields = pairSchemas('', was, is).filter(
     ({ path, before, after, parentKept }) =>

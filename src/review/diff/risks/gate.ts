@@ -4,7 +4,7 @@ import type { Definition } from '../../../plan/definition.ts';
 import type { TestCase } from '../../../plan/format/test.ts';
 import { KINDS, type Ref, refKey } from '../../../plan/reference.ts';
 import { showRef } from '../report.ts';
-import { aboutPart, type Context, type Finding, partKey } from './finding.ts';
+import { partKey, type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 
 /** What decides whether a pull request may be merged, from the repository's root. */
 export const GATE_PATHS = [
@@ -16,7 +16,7 @@ export const GATE_PATHS = [
 ];
 
 /** A change is judged by the gate that it brings along, so a person must look at what it does to that gate. */
-export function gateChanged({ base, head, changes, gateFiles, renames }: Context): Finding[] {
+export function gateRisks({ base, head, changes, gateFiles, renames }: RiskContext): RiskyChange[] {
   const tests = new Map(head.tests.map((file) => [refKey(file), file]));
   const edited = changes.filter(({ kind }) => (KINDS as readonly string[]).includes(kind)) as Ref[];
   const touched = new Set([...edited, ...head.calls.callersOf(...edited)].map(refKey));
@@ -29,12 +29,12 @@ export function gateChanged({ base, head, changes, gateFiles, renames }: Context
       ),
   ];
   return [
-    ...own.map((message): Finding => ({ code: 'gate-changed', message, cause: message })),
+    ...own.map((message): RiskyChange => ({ code: 'gate-changed', message, cause: message })),
     ...base.tests.flatMap((file) => {
       const subject = renames.heirOf(file);
       if (!subject) return [];
       return testsWeakened(file, tests.get(refKey(subject)), touched.has(refKey(subject))).map(
-        (what): Finding => ({
+        (what): RiskyChange => ({
           code: 'gate-changed',
           message: `${showRef(subject)} ${what}`,
           subject,
@@ -92,13 +92,17 @@ function subjectsOf(value: unknown, path: string): string[] {
 }
 
 /** `deprecated.allow` is for callers that are still to be moved, not for new ones. */
-export function exemptionAdded(before: Definition | undefined, after: Definition, { base, now }: Context): Finding[] {
+export function exemptionRisks(
+  before: Definition | undefined,
+  after: Definition,
+  { base, now }: RiskContext,
+): RiskyChange[] {
   const callers: Ref[] = base.calls.callsTo(before ?? after).map(({ caller }) => caller);
   const known = new Set((before?.deprecated ? before.deprecated.allow : callers)?.map(refKey));
   return (after.deprecated?.allow ?? [])
     .filter((caller) => !known.has(refKey(now.renames.formerOf(caller) ?? caller)))
     .map((caller) =>
-      aboutPart(
+      riskInPart(
         after,
         'deprecated',
         'gate-changed',

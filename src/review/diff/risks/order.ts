@@ -1,26 +1,26 @@
 // Finds the nodes that two versions of a flow run in another order, where that order matters.
 import { groupBy } from '../../../plan/collections.ts';
-import { actionsIn, type Flow, isAction, isOffer, isPassive, type Node, regionsOf } from '../flow/node.ts';
+import { actionsIn, enclosingRegions, type Flow, type FlowNode, isAction, isOffer, isPassive } from '../flow/node.ts';
 import type { Relevance } from '../flow/relevance.ts';
 
 /** Lists of these are in the order of the new version. */
-type Pair = [before: Node, after: Node];
+type Pair = [before: FlowNode, after: FlowNode];
 
 interface Move {
   pair: Pair;
   /** Stands between the names of the node and of `other`. */
   words: string;
-  other: Node;
+  other: FlowNode;
 }
 
 /**
  * Writes keep their order, and all else keeps its place among them. So do waits among themselves, and reads and
  * checks among the waits. Reads and checks have an order of their own only where a failure is caught.
  */
-export function movesAmong(pairs: Pair[], now: Flow, relevance: Relevance): Move[] {
-  const acts = (node: Node): boolean =>
+export function findReorderings(pairs: Pair[], now: Flow, relevance: Relevance): Move[] {
+  const acts = (node: FlowNode): boolean =>
     [node, ...actionsIn(node, now.nodes)].some(({ kind, powers }) => powers.writes || kind === 'return');
-  const isOrdered = (node: Node): boolean => !isPassive(node) || relevance.isCaught(node);
+  const isOrdered = (node: FlowNode): boolean => !isPassive(node) || relevance.isCaught(node);
 
   function* movesInBranch(branch: Pair[]): Generator<Move> {
     let rest = branch;
@@ -61,9 +61,9 @@ export function movesAmong(pairs: Pair[], now: Flow, relevance: Relevance): Move
  * For each `parallel`, two lanes that now start the other way round, if one of them writes or a failure is caught.
  * Lanes start in order, and one that fails at once keeps those after it from starting.
  */
-export function swappedLanes(pairs: Pair[], relevance: Relevance): [first: Node, second: Node][] {
+export function findSwappedBranches(pairs: Pair[], relevance: Relevance): [first: FlowNode, second: FlowNode][] {
   const lanes = pairs.filter(([, after]) => after.kind === 'lane');
-  return [...groupBy(lanes, ([, after]) => after.parent).values()].flatMap((siblings): [Node, Node][] => {
+  return [...groupBy(lanes, ([, after]) => after.parent).values()].flatMap((siblings): [FlowNode, FlowNode][] => {
     // Of the lanes so far, the one that started last in the base, and the last of those that write.
     let last: Pair | undefined;
     let lastWriter: Pair | undefined;
@@ -81,6 +81,6 @@ export function swappedLanes(pairs: Pair[], relevance: Relevance): [first: Node,
 }
 
 /** The lane or the state that a node is in. Only within one do nodes have an order. */
-function branchOf(node: Node): Node | undefined {
-  return regionsOf(node).find(({ kind }) => kind === 'lane' || kind === 'state');
+function branchOf(node: FlowNode): FlowNode | undefined {
+  return enclosingRegions(node).find(({ kind }) => kind === 'lane' || kind === 'state');
 }

@@ -3,12 +3,19 @@ import { type Expr, visitExpr } from '../../../expr/tree.ts';
 import type { Tool } from '../../../plan/definition.ts';
 import { DECISIONS, type Policy, policyCovers } from '../../../plan/policy.ts';
 import { exprText, setText } from '../facets.ts';
-import { conformed, termOf } from '../flow/expression.ts';
+import { exprToTerm, withSchemaDefaults } from '../flow/expression.ts';
 import { catchesAny } from '../flow/relevance.ts';
 import { conjunctsOf, type Term, TermComparer, term } from '../flow/term.ts';
-import type { Version } from '../flow/version.ts';
-import { type Context, type Finding, partKey, type RiskCode, sourcesIn, sourcesOf } from './finding.ts';
-import { widenedRoles } from './wording.ts';
+import type { CatalogVersion } from '../flow/version.ts';
+import { widenedRoles } from './messages.ts';
+import {
+  partKey,
+  type RiskCode,
+  type RiskContext,
+  type RiskyChange,
+  sourcesIn,
+  sourcesOfMismatch,
+} from './risky-change.ts';
 
 /** A policy as it bears on one tool. */
 interface Rule {
@@ -17,7 +24,7 @@ interface Rule {
 }
 
 /** A policy that denies or asks is a guard on every call. One that allows spares a destructive call its approval. */
-export function policiesChanged(context: Context): Finding[] {
+export function policyRisks(context: RiskContext): RiskyChange[] {
   const { old, now, base, head, uses } = context;
   const [oldPolicies, newPolicies] = [base.plan.settings.policies, head.plan.settings.policies];
   if (oldPolicies.length + newPolicies.length === 0) return [];
@@ -25,21 +32,21 @@ export function policiesChanged(context: Context): Finding[] {
   const names = new Map(
     context.renames.all().flatMap(([was, is]) => (was.kind === 'tool' ? [] : [[was.name, is.name]])),
   );
-  const findings: Finding[] = [];
+  const findings: RiskyChange[] = [];
   /** The tools of which one thing is to be said. */
-  const listed = new Map<string, { finding: Finding; tools: string[] }>();
+  const listed = new Map<string, { finding: RiskyChange; tools: string[] }>();
 
   /** Whether `strong` holds whenever `weak` does, and then asks no less. */
   const subsumes = (strong: Rule, weak: Rule): boolean =>
     strengthOf(strong.policy) >= strengthOf(weak.policy) &&
     (strong.policy.decision !== 'approve' || !widenedRoles(weak.policy.approvers, strong.policy.approvers)) &&
     terms.unmatched(weak.conditions, strong.conditions)[1].length === 0;
-  const about = ({ name }: Policy, code: RiskCode, what: string): Finding => ({
+  const about = ({ name }: Policy, code: RiskCode, what: string): RiskyChange => ({
     code,
     message: `The policy \`${name}\` ${what}`,
     cause: `policy ${name}`,
   });
-  const list = (finding: Finding, { name }: Tool): void => {
+  const list = (finding: RiskyChange, { name }: Tool): void => {
     const entry = listed.get(finding.message) ?? { finding, tools: [] };
     listed.set(finding.message, entry);
     entry.tools.push(name);
@@ -100,15 +107,15 @@ function strengthOf({ decision }: Policy): number {
 }
 
 /** `names` has the new name of each renamed workflow and agent, for a condition that asks who calls. */
-function rulesOver(tool: Tool, version: Version, names = new Map<string, string>()): Rule[] {
+function rulesOver(tool: Tool, version: CatalogVersion, names = new Map<string, string>()): Rule[] {
   return version.side.plan.settings.policies
     .filter((policy) => policyCovers(policy, tool))
     .map((policy) => {
-      const input = conformed(term('input'), tool.input, { kind: 'part', definition: tool, part: 'input' });
+      const input = withSchemaDefaults(term('input'), tool.input, { kind: 'part', definition: tool, part: 'input' });
       const written = policy.if && readsCaller(policy) ? withNames(policy.if, names) : policy.if;
       return {
         policy,
-        conditions: written ? conjunctsOf(termOf(written, { names: { input, vars: version.vars } })) : [],
+        conditions: written ? conjunctsOf(exprToTerm(written, { names: { input, vars: version.vars } })) : [],
       };
     });
 }
@@ -125,19 +132,22 @@ function withNames(condition: Expr, names: Map<string, string>): Expr {
   return copy;
 }
 
-function weakenings(before: Rule, after: Rule, terms: TermComparer): [string, Finding['sources']][] {
+function weakenings(before: Rule, after: Rule, terms: TermComparer): [string, RiskyChange['sources']][] {
   const [was, is] = [before.policy, after.policy];
   if (strengthOf(is) < strengthOf(was)) return [[`went from \`${was.decision}\` to \`${is.decision}\``, []]];
   const roles = is.decision === 'approve' && widenedRoles(was.approvers, is.approvers);
   if (roles) return [[`may now be decided by ${roles}`, []]];
   if (exprText(was.if) !== exprText(is.if)) return [[`now holds if \`${exprText(is.if)}\``, []]];
   const mismatches = terms.mismatches(term('list', before.conditions), term('list', after.conditions));
-  return mismatches.map((one) => [`holds for other calls under its condition \`${exprText(is.if)}\``, sourcesOf(one)]);
+  return mismatches.map((one) => [
+    `holds for other calls under its condition \`${exprText(is.if)}\``,
+    sourcesOfMismatch(one),
+  ]);
 }
 
 /** A condition may know a caller by a part of its name, such as `caller.workflow.startsWith('hr_')`. */
-function callersRenamed({ renames, now }: Context): Finding[] {
-  return renames.all().flatMap(([was, is]): Finding | [] => {
+function callersRenamed({ renames, now }: RiskContext): RiskyChange[] {
+  return renames.all().flatMap(([was, is]): RiskyChange | [] => {
     if (is.kind !== 'workflow' && is.kind !== 'agent') return [];
     const text = now
       .callerNames(is.kind)

@@ -2,16 +2,16 @@ import type { Definition, Routine } from '../../../plan/definition.ts';
 import type { ActionOf, Step } from '../../../plan/step.ts';
 import { triggersOf } from '../../../plan/trigger.ts';
 import { allSteps } from '../../../plan/walk.ts';
+import { startersOf } from '../external-callers.ts';
 import { exprText } from '../facets.ts';
-import { flowOf } from '../flow/build.ts';
+import { buildFlow } from '../flow/build.ts';
 import type { Flow } from '../flow/node.ts';
 import { ABSENT } from '../flow/term.ts';
-import type { Version } from '../flow/version.ts';
+import type { CatalogVersion } from '../flow/version.ts';
 import { showRef } from '../report.ts';
-import { startersOf } from '../starters.ts';
-import { type Context, type Finding, partKey } from './finding.ts';
-import { compareFlows } from './steps.ts';
-import { sortOf } from './wording.ts';
+import { compareFlows } from './flows.ts';
+import { describeWrite } from './messages.ts';
+import { partKey, type RiskContext, type RiskyChange } from './risky-change.ts';
 
 /** How often the search for callees to inline is repeated, and how many splits and choices of arms are compared. */
 const [MOST_ROUNDS, MOST_SPLITS, MOST_CHOICES] = [8, 4, 32];
@@ -23,11 +23,16 @@ const NOTHING: Flow = { nodes: [], result: ABSENT, off: new Map() };
  * A callee that both versions call as often stays a call, so that a change in it is judged once, in the callee. Any
  * other is replaced by its steps, so that moving steps into or out of it is no change. Those are added to `inlined`.
  */
-export function routineChanged(before: Routine, after: Routine, context: Context, inlined: Set<Definition>): Finding[] {
+export function changedRoutineRisks(
+  before: Routine,
+  after: Routine,
+  context: RiskContext,
+  inlined: Set<Definition>,
+): RiskyChange[] {
   const { old, now, uses } = context;
   const keys = new Set<string>();
-  const build = (routine: Routine, version: Version, pins?: Map<Step, Step>): Flow =>
-    flowOf(routine, version, {
+  const build = (routine: Routine, version: CatalogVersion, pins?: Map<Step, Step>): Flow =>
+    buildFlow(routine, version, {
       pins,
       inlines(callee) {
         const inlines = keys.has(version.keyOf(callee)) || !version.counterpartOf(callee);
@@ -65,8 +70,8 @@ export function routineChanged(before: Routine, after: Routine, context: Context
 }
 
 /** What a new routine can do. Its callers are judged for calling it, so its writes count if it is started on its own. */
-export function routineAdded(routine: Routine, { now, head, uses }: Context): Finding[] {
-  const flow = flowOf(routine, now);
+export function newRoutineRisks(routine: Routine, { now, head, uses }: RiskContext): RiskyChange[] {
+  const flow = buildFlow(routine, now);
   const reveals = flow.nodes.some(({ kind }) => kind === 'reveal')
     ? compareFlows(routine, NOTHING, flow, uses.of(routine)).filter(({ code }) => code === 'new-reveal')
     : [];
@@ -75,7 +80,7 @@ export function routineAdded(routine: Routine, { now, head, uses }: Context): Fi
 
   const callee = flow.nodes.find(({ kind, powers }) => kind === 'call' && powers.writes === writes)?.callee;
   const through = callee && callee !== writes ? `, through ${showRef(callee)}` : '';
-  const message = `${showRef(routine)} is new, and can reach ${showRef(writes)}, which is ${sortOf(writes)}${through}`;
+  const message = `${showRef(routine)} is new, and can reach ${showRef(writes)}, which is ${describeWrite(writes)}${through}`;
   return [...reveals, { code: 'new-reach', message, subject: routine, cause: partKey(routine, 'added') }];
 }
 

@@ -10,10 +10,10 @@ import { exprText } from '../facets.ts';
 import { showRef } from '../report.ts';
 import { pairSchemas } from '../schemas.ts';
 import { stepFacets } from '../step-facets.ts';
-import { aboutPart, type Context, type Finding, IMPLEMENTATION } from './finding.ts';
+import { IMPLEMENTATION, type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 
 /** A `reveal` in a tool or a trigger. One in a step is a node of its routine's flow. */
-export function newReveals(before: Definition | undefined, after: Definition): Finding[] {
+export function revealRisks(before: Definition | undefined, after: Definition): RiskyChange[] {
   const revealsIn = (definition: Definition | undefined): (string | undefined)[] => {
     const found: (string | undefined)[] = [];
     const ofTool = definition?.kind === 'tool' ? expressionsIn(definition).map(({ expr }) => expr) : [];
@@ -26,11 +26,15 @@ export function newReveals(before: Definition | undefined, after: Definition): F
   const part = after.kind === 'tool' ? IMPLEMENTATION : 'triggers';
   return revealsIn(after)
     .filter((text) => !known.includes(text))
-    .map((text) => aboutPart(after, part, 'new-reveal', `${showRef(after)} has a new \`${text}\``));
+    .map((text) => riskInPart(after, part, 'new-reveal', `${showRef(after)} has a new \`${text}\``));
 }
 
 /** A field is newly said not to be sensitive, or loses its mark. */
-export function sensitiveLifted(before: Definition | undefined, after: Definition, { head }: Context): Finding[] {
+export function sensitiveMarkRisks(
+  before: Definition | undefined,
+  after: Definition,
+  { head }: RiskContext,
+): RiskyChange[] {
   const [old, now] = [schemasIn(before), schemasIn(after)];
   // A step that is renamed takes its schemas along.
   const added = [...now.keys()].filter((label) => !old.has(label) && label.startsWith('steps.'));
@@ -54,7 +58,7 @@ export function sensitiveLifted(before: Definition | undefined, after: Definitio
       const lost = markOf(was) === true && markOf(is) !== true && (is !== undefined || mayLiveOn);
       const what = lifted ? 'is now marked `x-sensitive: false`' : 'has lost its mark `x-sensitive: true`';
       return lifted || lost
-        ? aboutPart(after, part, 'sensitive-lifted', `In ${showRef(after)}, \`${path}\` ${what}`)
+        ? riskInPart(after, part, 'sensitive-lifted', `In ${showRef(after)}, \`${path}\` ${what}`)
         : [];
     });
   });

@@ -2,23 +2,23 @@ import { ownField } from '../../../expr/fields.ts';
 import type { Expr } from '../../../expr/tree.ts';
 import type { McpServerSettings } from '../../../plan/server.ts';
 import type { ModelSettings } from '../../../plan/settings.ts';
-import { termOf } from '../flow/expression.ts';
+import { exprToTerm } from '../flow/expression.ts';
 import { literal, type Term, TermComparer, term } from '../flow/term.ts';
-import type { Version } from '../flow/version.ts';
-import { type Context, type Finding, type RiskCode, sourcesOf } from './finding.ts';
+import type { CatalogVersion } from '../flow/version.ts';
+import { type RiskCode, type RiskContext, type RiskyChange, sourcesOfMismatch } from './risky-change.ts';
 
 /** Who answers under the name of a model or a server, and which secrets go there. */
-export function settingsChanged(context: Context): Finding[] {
+export function settingsRisks(context: RiskContext): RiskyChange[] {
   const ofServer = ({ secrets }: McpServerSettings): RiskCode =>
     secrets.length > 0 ? 'secret-redirected' : 'write-changed';
   return [
-    ...compare(context, 'models', modelParts, () => 'model-changed'),
+    ...compare(context, 'models', modelTerms, () => 'model-changed'),
     ...compare(context, 'servers', serverParts, ofServer),
   ];
 }
 
-export function modelParts(model: ModelSettings, { vars }: Version): Record<string, Term> {
-  const compute = (expr: Expr | undefined): Term => termOf(expr, { names: { vars } });
+export function modelTerms(model: ModelSettings, { vars }: CatalogVersion): Record<string, Term> {
+  const compute = (expr: Expr | undefined): Term => exprToTerm(expr, { names: { vars } });
   return {
     provider: literal(model.provider),
     model: compute(model.model),
@@ -30,8 +30,8 @@ export function modelParts(model: ModelSettings, { vars }: Version): Record<stri
 }
 
 /** A server's files are compared as the code of its tools. */
-function serverParts(server: McpServerSettings, { vars }: Version): Record<string, Term> {
-  const compute = (expr: Expr | undefined): Term => termOf(expr, { names: { vars } });
+function serverParts(server: McpServerSettings, { vars }: CatalogVersion): Record<string, Term> {
+  const compute = (expr: Expr | undefined): Term => exprToTerm(expr, { names: { vars } });
   const words = server.command?.map((word) => ('file' in word ? term('file') : compute(word)));
   return {
     command: term('list', words),
@@ -42,12 +42,12 @@ function serverParts(server: McpServerSettings, { vars }: Version): Record<strin
 }
 
 function compare<T extends ModelSettings | McpServerSettings>(
-  { old, now }: Context,
+  { old, now }: RiskContext,
   section: 'models' | 'servers',
-  partsOf: (setting: T, version: Version) => Record<string, Term>,
+  partsOf: (setting: T, version: CatalogVersion) => Record<string, Term>,
   codeOf: (setting: T) => RiskCode,
-): Finding[] {
-  const all = ({ side }: Version): Record<string, T> => side.plan.settings[section] as Record<string, T>;
+): RiskyChange[] {
+  const all = ({ side }: CatalogVersion): Record<string, T> => side.plan.settings[section] as Record<string, T>;
   const terms = new TermComparer(() => true);
   return Object.entries(all(now)).flatMap(([name, after]) => {
     const before = ownField(all(old), now.settingKey(section, name));
@@ -55,16 +55,20 @@ function compare<T extends ModelSettings | McpServerSettings>(
     const secrets = after.secrets
       .filter((secret) => !before?.secrets.includes(secret))
       .map(
-        (secret): Finding => ({ code: 'new-secret', message: `${cause} is now given the secret \`${secret}\``, cause }),
+        (secret): RiskyChange => ({
+          code: 'new-secret',
+          message: `${cause} is now given the secret \`${secret}\``,
+          cause,
+        }),
       );
     if (!before) return secrets;
     const was = partsOf(before, old);
     const changed = Object.entries(partsOf(after, now)).flatMap(([key, value]) =>
       terms.mismatches(was[key] as Term, value).map(
-        (one): Finding => ({
+        (one): RiskyChange => ({
           code: codeOf(after),
           message: `${cause} has another \`${key}\``,
-          sources: sourcesOf(one),
+          sources: sourcesOfMismatch(one),
           cause,
         }),
       ),

@@ -1,24 +1,24 @@
 import type { Definition } from '../../../plan/definition.ts';
-import type { Site } from '../flow/node.ts';
+import { startersOf } from '../external-callers.ts';
+import type { FlowSite } from '../flow/node.ts';
 import { placeSteps } from '../placement.ts';
 import { showRef } from '../report.ts';
-import { startersOf } from '../starters.ts';
-import { aboutPart, type Context, type Finding } from './finding.ts';
-import { widenedRoles } from './wording.ts';
+import { widenedRoles } from './messages.ts';
+import { type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 
 /** More people can start a routine, through its `starters` or because of what calls it. */
-export function startersWidened(after: Definition, { base, head, now }: Context): Finding[] {
+export function starterRisks(after: Definition, { base, head, now }: RiskContext): RiskyChange[] {
   const before = now.counterpartOf(after);
   const roles = before && widenedRoles(startersOf(before, base), startersOf(after, head));
   if (!roles || (after.kind !== 'workflow' && !now.powersOf(after).writes)) return [];
   const isListed = [before, after].some((one) => one.kind === 'workflow' && one.starters);
   const isUncalled = !isListed && head.calls.callsTo(after).length === 0;
   const message = `${showRef(after)} may now be started by ${roles}${isUncalled ? ', since nothing calls it any more' : ''}`;
-  const finding = aboutPart(after, 'starters', 'starters-widened', message);
+  const finding = riskInPart(after, 'starters', 'starters-widened', message);
   if (!isUncalled) return [finding];
   const calls = base.calls.callsTo(before).flatMap(({ caller: definition, step }) => {
     const { lineage = [] } = placeSteps(definition).get(step.id) ?? {};
-    let site: Site | undefined;
+    let site: FlowSite | undefined;
     for (const one of lineage) site = { kind: 'step', definition, step: one.step, parent: site, isBase: true };
     return site ?? [];
   });

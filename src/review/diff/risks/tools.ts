@@ -4,17 +4,24 @@ import type { HttpImplementation, Tool } from '../../../plan/definition.ts';
 import { showDuration } from '../../../plan/duration.ts';
 import { definitionFacets } from '../definition-facets.ts';
 import { setText } from '../facets.ts';
-import { conformed, termOf } from '../flow/expression.ts';
-import type { Source } from '../flow/node.ts';
-import { catchesAny, type Effect, showEffect, WHOLE } from '../flow/relevance.ts';
-import { ABSENT, fieldOf, isSame, literal, type Term, TermComparer, term } from '../flow/term.ts';
-import { hostOf, urlOf } from '../flow/url.ts';
-import { CARE, gravityOf, type Version } from '../flow/version.ts';
+import { exprToTerm, withSchemaDefaults } from '../flow/expression.ts';
+import type { FlowSource } from '../flow/node.ts';
+import { catchesAny, type EffectNode, showEffect, WHOLE_RESULT } from '../flow/relevance.ts';
+import { ABSENT, fieldTerm, isSameTerm, literal, type Term, TermComparer, term } from '../flow/term.ts';
+import { hostTerm, urlTerm } from '../flow/url.ts';
+import { type CatalogVersion, EFFECT_RANK, writeSeverity } from '../flow/version.ts';
 import { showRef } from '../report.ts';
-import { causeOfCode, changedCode, waysOutside } from './code.ts';
-import { aboutPart, type Context, type Finding, IMPLEMENTATION, partKey, type RiskCode } from './finding.ts';
-import { codeFor } from './steps.ts';
-import { LOCK_RACE } from './wording.ts';
+import { causeOfCodeChange, changedCode, findExternalAccess } from './code.ts';
+import { riskCodeFor } from './flows.ts';
+import { LOCK_RACE } from './messages.ts';
+import {
+  IMPLEMENTATION,
+  partKey,
+  type RiskCode,
+  type RiskContext,
+  type RiskyChange,
+  riskInPart,
+} from './risky-change.ts';
 
 const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 const WORDS: Record<string, string> = {
@@ -24,18 +31,18 @@ const WORDS: Record<string, string> = {
 };
 const DATA_FILE = /\.(md|txt|json|ya?ml|csv|tsv)$/i;
 
-export function toolChanged(before: Tool, after: Tool, context: Context): Finding[] {
-  const find = (part: string, code: RiskCode, what: string | false | undefined): Finding[] =>
-    what ? [aboutPart(after, part, code, `${showRef(after)} ${what}`)] : [];
+export function changedToolRisks(before: Tool, after: Tool, context: RiskContext): RiskyChange[] {
+  const find = (part: string, code: RiskCode, what: string | false | undefined): RiskyChange[] =>
+    what ? [riskInPart(after, part, code, `${showRef(after)} ${what}`)] : [];
   const isCalled = context.head.calls.callsTo(after).length > 0;
   const effects = `went from \`effect: ${before.effect}\` to \`effect: ${after.effect}\``;
   const isPublic = after.audience === 'public';
   return [
-    ...find('effect', 'effect-weakened', CARE[after.effect] < CARE[before.effect] && effects),
+    ...find('effect', 'effect-weakened', EFFECT_RANK[after.effect] < EFFECT_RANK[before.effect] && effects),
     ...find(
       'effect',
       'new-reach',
-      isCalled && CARE[after.effect] > CARE[before.effect] && `${effects}, and has callers`,
+      isCalled && EFFECT_RANK[after.effect] > EFFECT_RANK[before.effect] && `${effects}, and has callers`,
     ),
     ...find(
       'audience',
@@ -65,15 +72,15 @@ export function toolChanged(before: Tool, after: Tool, context: Context): Findin
         'is no longer `idempotent`, so a call that may have had its effect is not repeated',
     ),
     ...find('rate', 'protection-weakened', rateRaised(before, after)),
-    ...newPowers(before, after, context),
+    ...newCapabilityRisks(before, after, context),
     ...[callChanged, codeChanged, outputDefaultsChanged].flatMap((compare) => compare(before, after, context)),
   ];
 }
 
 /** What a tool is newly given or newly able to do. `before` is absent for a new tool. */
-export function newPowers(before: Tool | undefined, after: Tool, context: Context): Finding[] {
-  const find = (code: RiskCode, what: string): Finding =>
-    aboutPart(after, IMPLEMENTATION, code, `${showRef(after)} ${what}`);
+export function newCapabilityRisks(before: Tool | undefined, after: Tool, context: RiskContext): RiskyChange[] {
+  const find = (code: RiskCode, what: string): RiskyChange =>
+    riskInPart(after, IMPLEMENTATION, code, `${showRef(after)} ${what}`);
   const findings = after.secrets
     .filter((secret) => !before?.secrets.includes(secret))
     .map((secret) => find('new-secret', `is now given the secret \`${secret}\``));
@@ -84,15 +91,15 @@ export function newPowers(before: Tool | undefined, after: Tool, context: Contex
   // A new tool that is said to write is judged where it is called.
   const files = before ? changedCode(before, after, context) : [];
   if (before ? files.length === 0 : effect !== 'read') return findings;
-  const known = before ? waysOutside(before, context.base) : new Map();
-  for (const [way, file] of waysOutside(after, context.head)) {
+  const known = before ? findExternalAccess(before, context.base) : new Map();
+  for (const [way, file] of findExternalAccess(after, context.head)) {
     if (known.has(way)) continue;
     const message = `The code of ${showRef(after)} newly uses \`${way}\`, in \`${file}\``;
     findings.push({
       code: 'new-import',
       message,
       subject: after,
-      cause: before ? causeOfCode(file, files, after, context) : partKey(after, 'added'),
+      cause: before ? causeOfCodeChange(file, files, after, context) : partKey(after, 'added'),
     });
   }
   return findings;
@@ -108,19 +115,19 @@ type Verdict = [code: RiskCode, more: string] | undefined;
 
 const MAY_WRITE: Verdict = ['effect-weakened', ', and nothing shows that it only reads'];
 
-function bearingOn(effect: Effect | undefined): Verdict {
-  return effect && [codeFor(effect, 'guard-weakened'), `, which bears on ${showEffect(effect)}`];
+function bearingOn(effect: EffectNode | undefined): Verdict {
+  return effect && [riskCodeFor(effect, 'guard-weakened'), `, which bears on ${showEffect(effect)}`];
 }
 
 /** What depends on the result of a tool, or on whether it succeeds. */
-function readerOf(tool: Tool, { uses }: Context): Effect | undefined {
+function readerOf(tool: Tool, { uses }: RiskContext): EffectNode | undefined {
   const { decides, reads } = uses.of(tool);
   return [...reads.values()][0] ?? decides;
 }
 
 /** All that a call does counts if the tool writes. Otherwise what counts is its secrets, and what reads it. */
-function callChanged(before: Tool, after: Tool, context: Context): Finding[] {
-  const writes = gravityOf(before) + gravityOf(after) > 0;
+function callChanged(before: Tool, after: Tool, context: RiskContext): RiskyChange[] {
+  const writes = writeSeverity(before) + writeSeverity(after) > 0;
   const isSafe = [before, after].every(
     ({ implementation: run }) => run.via === 'http' && SAFE_METHODS.includes(run.method),
   );
@@ -150,46 +157,49 @@ function callChanged(before: Tool, after: Tool, context: Context): Finding[] {
     const part = /^(lock|retry|timeout|input)$/.test(label) ? label : IMPLEMENTATION;
     const verb = !was.has(label) ? 'now has' : is.has(label) ? 'has another' : 'no longer has';
     const what = (was.has(label) && is.has(label) && WORDS[label]) || `${verb} \`${label}\``;
-    return mismatches.map((one) => aboutPart(after, part, code, `${showRef(after)} ${what}${more}`, one));
+    return mismatches.map((one) => riskInPart(after, part, code, `${showRef(after)} ${what}${more}`, one));
   });
 }
 
-function codeChanged(before: Tool, after: Tool, context: Context): Finding[] {
+function codeChanged(before: Tool, after: Tool, context: RiskContext): RiskyChange[] {
   const judge = (file: string): Verdict => {
-    if (gravityOf(before) + gravityOf(after) > 0) return ['write-changed', ''];
+    if (writeSeverity(before) + writeSeverity(after) > 0) return ['write-changed', ''];
     if (after.secrets.length > 0) return ['secret-redirected', `, and is given \`${setText(after.secrets)}\``];
     // Only a handler's imports can be followed, so of any other program nothing is known.
     const bearing = bearingOn(readerOf(after, context));
     if (DATA_FILE.test(file)) return bearing;
     if (after.implementation.via !== 'handler') return MAY_WRITE;
-    return bearing ?? (waysOutside(before, context.base).has('node:child_process') ? MAY_WRITE : undefined);
+    return bearing ?? (findExternalAccess(before, context.base).has('node:child_process') ? MAY_WRITE : undefined);
   };
   const files = changedCode(before, after, context);
-  return files.flatMap((file): Finding | [] => {
+  return files.flatMap((file): RiskyChange | [] => {
     const [code, more] = judge(file) ?? [];
     const message = `${showRef(after)} runs with another \`${file}\`${more}`;
-    return code ? { code, message, subject: after, cause: causeOfCode(file, files, after, context) } : [];
+    return code ? { code, message, subject: after, cause: causeOfCodeChange(file, files, after, context) } : [];
   });
 }
 
-function outputDefaultsChanged(before: Tool, after: Tool, { uses }: Context): Finding[] {
-  const source: Source = { kind: 'part', definition: after, part: 'output' };
-  const [was, is] = [conformed(term('result'), before.output, source), conformed(term('result'), after.output, source)];
-  if (isSame(was, is)) return [];
+function outputDefaultsChanged(before: Tool, after: Tool, { uses }: RiskContext): RiskyChange[] {
+  const source: FlowSource = { kind: 'part', definition: after, part: 'output' };
+  const [was, is] = [
+    withSchemaDefaults(term('result'), before.output, source),
+    withSchemaDefaults(term('result'), after.output, source),
+  ];
+  if (isSameTerm(was, is)) return [];
   return [...uses.of(after).reads].flatMap(([field, effect]) => {
     const [code, more] =
-      ((field === WHOLE || !isSame(fieldOf(was, field), fieldOf(is, field))) && bearingOn(effect)) || [];
+      ((field === WHOLE_RESULT || !isSameTerm(fieldTerm(was, field), fieldTerm(is, field))) && bearingOn(effect)) || [];
     return code
-      ? aboutPart(after, 'output', code, `${showRef(after)} has other defaults in its \`output\`${more}`)
+      ? riskInPart(after, 'output', code, `${showRef(after)} has other defaults in its \`output\`${more}`)
       : [];
   });
 }
 
 /** What decides a call, by key. Code and policies see the whole input, and a request only what it reads. */
-function partsOf(tool: Tool, version: Version, isJudged: boolean): Map<string, Term> {
+function partsOf(tool: Tool, version: CatalogVersion, isJudged: boolean): Map<string, Term> {
   const { implementation: run, retry, lock } = tool;
-  const input = conformed(term('input'), tool.input, { kind: 'part', definition: tool, part: 'input' });
-  const compute = (expr: Expr | undefined): Term => termOf(expr, { names: { input, vars: version.vars } });
+  const input = withSchemaDefaults(term('input'), tool.input, { kind: 'part', definition: tool, part: 'input' });
+  const compute = (expr: Expr | undefined): Term => exprToTerm(expr, { names: { input, vars: version.vars } });
   const parts = new Map([['timeout', literal(tool.timeout)]]);
   if (retry) parts.set('retry', literal(canonical([retry.attempts, setText(retry.errors)])));
   if (lock) parts.set('lock', compute(lock));
@@ -207,14 +217,14 @@ function partsOf(tool: Tool, version: Version, isJudged: boolean): Map<string, T
 }
 
 function requestOf(run: HttpImplementation, compute: (expr: Expr | undefined) => Term): [string, Term][] {
-  const url = urlOf(run.url, compute);
+  const url = urlTerm(run.url, compute);
   const bodies = (['query', 'headers', 'json', 'form'] as const).flatMap((key): [string, Term][] => {
     const [expr, value] = [run[key], compute(run[key])];
     const names = expr?.t === 'object' ? [...(value.fields?.keys() ?? [])] : [];
-    if (names.length > 0) return names.map((name) => [`http.${key}.${name}`, fieldOf(value, name)]);
+    if (names.length > 0) return names.map((name) => [`http.${key}.${name}`, fieldTerm(value, name)]);
     return expr ? [[`http.${key}`, value]] : [];
   });
-  return [['host', hostOf(url)], ['http.method', literal(run.method)], ['http.url', url], ...bodies];
+  return [['host', hostTerm(url)], ['http.method', literal(run.method)], ['http.url', url], ...bodies];
 }
 
 function secretsIn({ op, args }: Term): number {

@@ -9,29 +9,29 @@ import {
   webhooksOf,
 } from '../../../plan/trigger.ts';
 import { exprText } from '../facets.ts';
-import { conformed, termOf } from '../flow/expression.ts';
-import { conjunctsOf, type Mismatch, type Term, TermComparer, term } from '../flow/term.ts';
-import type { Version } from '../flow/version.ts';
+import { exprToTerm, withSchemaDefaults } from '../flow/expression.ts';
+import { conjunctsOf, type Term, TermComparer, type TermMismatch, term } from '../flow/term.ts';
+import type { CatalogVersion } from '../flow/version.ts';
 import { showRef } from '../report.ts';
-import { newlyAccepted } from './contracts.ts';
-import { aboutPart, type Context, type Finding, type RiskCode } from './finding.ts';
+import { findLoosenedField } from './contracts.ts';
+import { type RiskCode, type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 
-type Fault = [code: RiskCode, what: string, mismatch?: Mismatch];
+type Fault = [code: RiskCode, what: string, mismatch?: TermMismatch];
 
 /** When a workflow starts by itself, and with what. Any webhook counts, and a schedule if the workflow writes. */
-export function triggersChanged(before: Workflow | undefined, after: Workflow, { old, now }: Context): Finding[] {
+export function triggerRisks(before: Workflow | undefined, after: Workflow, { old, now }: RiskContext): RiskyChange[] {
   const terms = new TermComparer(() => true);
   const writes = Boolean(before && (now.powersOf(after).writes || old.powersOf(before).writes));
-  const compute = (trigger: Trigger, expr: Expr | undefined, { vars }: Version): Term => {
+  const compute = (trigger: Trigger, expr: Expr | undefined, { vars }: CatalogVersion): Term => {
     const schema = trigger.kind === 'webhook' ? trigger.schema : undefined;
-    const event = conformed(term('event'), schema && { properties: { body: schema } }, {
+    const event = withSchemaDefaults(term('event'), schema && { properties: { body: schema } }, {
       kind: 'part',
       definition: after,
       part: 'triggers',
     });
-    return termOf(expr, { names: { vars, event } });
+    return exprToTerm(expr, { names: { vars, event } });
   };
-  const conditionsOf = (trigger: Trigger, version: Version): Term[] =>
+  const conditionsOf = (trigger: Trigger, version: CatalogVersion): Term[] =>
     trigger.if ? conjunctsOf(compute(trigger, trigger.if, version)) : [];
   const differences = (was: Trigger, is: Trigger, keys: ('if' | 'with' | 'key')[]): Fault[] =>
     keys.flatMap((key) =>
@@ -48,7 +48,8 @@ export function triggersChanged(before: Workflow | undefined, after: Workflow, {
     if (hook.signature === 'github' && was.signature === 'standard') {
       faults.push(['signature-weakened', 'went from `standard` to `github`, which signs neither a time nor an id']);
     }
-    if (counts && newlyAccepted(was.schema, hook.schema)) faults.push(['new-webhook', 'takes bodies that it refused']);
+    if (counts && findLoosenedField(was.schema, hook.schema))
+      faults.push(['new-webhook', 'takes bodies that it refused']);
     const [lost, gained] = terms.unmatched(conditionsOf(was, old), conditionsOf(hook, now));
     if (lost.length === 0) return faults;
     const [mismatch] = terms.mismatches(term('list', lost), term('list', gained));
@@ -56,9 +57,9 @@ export function triggersChanged(before: Workflow | undefined, after: Workflow, {
     return [['new-webhook', what, mismatch], ...faults.filter(([, said]) => said !== 'has another `if`')];
   }
 
-  const tell = (subject: string, faults: Fault[]): Finding[] =>
+  const tell = (subject: string, faults: Fault[]): RiskyChange[] =>
     faults.map(([code, what, mismatch]) =>
-      aboutPart(after, 'triggers', code, `In ${showRef(after)}, ${subject} ${what}`, mismatch),
+      riskInPart(after, 'triggers', code, `In ${showRef(after)}, ${subject} ${what}`, mismatch),
     );
   const fewest = (options: Fault[][]): Fault[] | undefined => options.sort((a, b) => a.length - b.length)[0];
 

@@ -2,33 +2,33 @@
 import { AGENT_STEP_ID } from '../../../plan/agent.ts';
 import { type Ref, refKey } from '../../../plan/reference.ts';
 import { capitalize, pluralize, truncate } from '../../../plan/wording.ts';
-import { replayLines, replayVerdict } from '../../replay/wording.ts';
+import { replayHeadline, replayLines } from '../../replay/messages.ts';
 import {
-  type Action,
-  type Affected,
-  type Change,
-  type Detail,
+  type AffectedDefinition,
+  type CatalogChange,
+  type ChangeAction,
+  type ChangeDetail,
   type DiffReport,
   type StepChange,
   showRef,
 } from '../report.ts';
 
-export interface Section {
+export interface ReportSection {
   title: string;
-  entries: Entry[];
+  entries: ReportEntry[];
 }
 
-export interface Entry {
+export interface ReportEntry {
   /** Prose, with code between backticks. */
   text: string;
-  action?: Action;
-  lines?: Line[];
+  action?: ChangeAction;
+  lines?: PatchLine[];
   /** A definition to draw here, and the steps to mark in it. */
-  drawing?: { of: Ref; marks: Map<string, Action> };
+  drawing?: { of: Ref; marks: Map<string, ChangeAction> };
 }
 
 /** A line as in a patch. */
-export interface Line {
+export interface PatchLine {
   sign: '+' | '-' | ' ';
   text: string;
 }
@@ -38,7 +38,7 @@ const CONTEXT = 40;
 const LONGEST_VALUE = 300;
 
 /** The first line. It counts the whole report, however much of that is shown. */
-export function verdictOf({ ok, diagnostics, changes, risks, replay }: DiffReport): string {
+export function reportHeadline({ ok, diagnostics, changes, risks, replay }: DiffReport): string {
   const breaking = changes.filter((change) => change.breaking).length;
   if (ok && changes.length + risks.length === 0) return 'No change to the catalog';
   return [
@@ -46,12 +46,12 @@ export function verdictOf({ ok, diagnostics, changes, risks, replay }: DiffRepor
     pluralize(changes.length, 'change'),
     breaking > 0 ? `${breaking} breaking` : 'none breaking',
     risks.length > 0 ? pluralize(risks.length, 'risk') : 'no risks',
-    ...(replay ? replayVerdict(replay) : []),
+    ...(replay ? replayHeadline(replay) : []),
   ].join(', ');
 }
 
 /** The most urgent first. */
-export function outlineOf(report: DiffReport): Section[] {
+export function reportSections(report: DiffReport): ReportSection[] {
   const { diagnostics, changes, risks, notes, affected } = report;
   const changed = new Set(changes.map((change) => refKey(change as Ref)));
   const stepsAffected = new Map(affected.map((one) => [refKey(one), one.steps]));
@@ -74,11 +74,11 @@ export function outlineOf(report: DiffReport): Section[] {
   ].filter(({ entries }) => entries.length > 0);
 }
 
-function titleOf({ kind, name }: Pick<Change, 'kind' | 'name'>): string {
+function titleOf({ kind, name }: Pick<CatalogChange, 'kind' | 'name'>): string {
   return `${capitalize(kind === 'var' ? 'variable' : kind)} \`${name}\``;
 }
 
-function breakingEntries(change: Change): Entry[] {
+function breakingEntries(change: CatalogChange): ReportEntry[] {
   if (change.action === 'removed') return [{ text: `${titleOf(change)} is removed.` }];
   if (change.kind === 'pack') return [{ text: `${titleOf(change)} cannot be compared with the base's.` }];
   return change.contract
@@ -92,7 +92,7 @@ function breakingEntries(change: Change): Entry[] {
     });
 }
 
-function changeEntry(change: Change, affectedSteps: string[] = []): Entry {
+function changeEntry(change: CatalogChange, affectedSteps: string[] = []): ReportEntry {
   const { kind, name, action, details, steps } = change;
   const lines = [
     ...details.flatMap((detail) => detailLines(detail, '')),
@@ -112,13 +112,13 @@ function changeEntry(change: Change, affectedSteps: string[] = []): Entry {
 }
 
 /** An agent's own keys and what it may call are steps only in the plan. Its judge has real ones. */
-function stepLines({ id, action, does, details }: StepChange, isOfAgent: boolean): Line[] {
+function stepLines({ id, action, does, details }: StepChange, isOfAgent: boolean): PatchLine[] {
   if (isOfAgent && id === AGENT_STEP_ID) return details.flatMap((detail) => detailLines(detail, ''));
   const text = isOfAgent && does.endsWith(` ${id}`) ? does : `step ${id} (${does})`;
   return [{ sign: SIGNS[action], text }, ...details.flatMap((detail) => detailLines(detail, '  '))];
 }
 
-function affectedEntry({ kind, name, via, vars, settings, steps }: Affected): Entry {
+function affectedEntry({ kind, name, via, vars, settings, steps }: AffectedDefinition): ReportEntry {
   const reads = vars.length > 0 ? [`reads ${vars.map((one) => `\`vars.${one}\``).join(', ')}`] : [];
   const why = [
     ...reads,
@@ -134,21 +134,21 @@ function affectedEntry({ kind, name, via, vars, settings, steps }: Affected): En
   return { text: `${titleOf({ kind, name })} ${why}${where}.`, drawing };
 }
 
-function allChanged(steps: string[]): [string, Action][] {
+function allChanged(steps: string[]): [string, ChangeAction][] {
   return steps.map((id) => [id, 'changed']);
 }
 
 /** Of two long texts, the part from shortly before they differ. */
-function detailLines({ field, before, after, patch }: Detail, indent: string): Line[] {
+function detailLines({ field, before, after, patch }: ChangeDetail, indent: string): PatchLine[] {
   if (patch) return [{ sign: ' ', text: indent + clip(field) }, ...patchLines(patch, `${indent}  `)];
-  const line = (sign: Line['sign'], value: string | undefined, other: string | undefined): Line[] =>
+  const line = (sign: PatchLine['sign'], value: string | undefined, other: string | undefined): PatchLine[] =>
     value === undefined ? [] : [{ sign, text: `${indent}${clip(field)}: ${clip(fromDifference(value, other))}` }];
   return [...line('-', before, after), ...line('+', after, before)];
 }
 
 /** A long line that is replaced is shown from shortly before the two differ. */
-function patchLines(patch: string[], indent: string): Line[] {
-  return patch.map((line, at): Line => {
+function patchLines(patch: string[], indent: string): PatchLine[] {
+  return patch.map((line, at): PatchLine => {
     const sign = line[0] === '+' || line[0] === '-' ? line[0] : ' ';
     const text = line.startsWith('@') ? line : line.slice(1);
     const other = sign === ' ' ? undefined : patch[sign === '-' ? at + 1 : at - 1];

@@ -2,16 +2,16 @@ import { isObject, type Json, type Value } from '../../expr/value.ts';
 import { conform } from '../../schema/conform.ts';
 import { examplesOf } from '../../types/example/index.ts';
 import { membersOf, type PathStep, type Type, withoutAbsent } from '../../types/index.ts';
-import { nearEdges } from './bounds.ts';
-import type { Doubt } from './doubt.ts';
-import { fits, ONE_OF_EACH_KIND } from './members.ts';
+import { boundaryValues } from './bounds.ts';
+import type { Incompatibility } from './incompatibility.ts';
+import { acceptsValue, ONE_OF_EACH_KIND } from './unions.ts';
 
 const TRIES_AT_FIELD = 60;
 const TRIES_AROUND = 8;
 const MOST_CANDIDATES = 6;
 
 /** A whole value of the source that the target refuses at the place of the doubt, if one can be found. */
-export function witnessOf(doubt: Doubt, source: Type, shows: (value: Json) => boolean): Value {
+export function findCounterexample(doubt: Incompatibility, source: Type, shows: (value: Json) => boolean): Value {
   let tried = 0;
   for (const value of refusedAt(doubt)) {
     for (const whole of examplesOf(source, TRIES_AROUND, { path: doubt.path, value })) {
@@ -22,17 +22,17 @@ export function witnessOf(doubt: Doubt, source: Type, shows: (value: Json) => bo
   return undefined;
 }
 
-function* refusedAt(doubt: Doubt): Generator<Value> {
+function* refusedAt(doubt: Incompatibility): Generator<Value> {
   const { problem, found, expected, rule } = doubt;
   if (found.kind === 'never' && problem !== 'missing') return;
   if (problem === 'absent' || problem === 'missing') return yield undefined;
   const isRefused = (value: Json): boolean =>
-    fits(found, value) &&
-    (rule?.part ? !conform(expected.origin?.root ?? true, value, rule.part).ok : !fits(expected, value));
+    acceptsValue(found, value) &&
+    (rule?.part ? !conform(expected.origin?.root ?? true, value, rule.part).ok : !acceptsValue(expected, value));
   for (const value of candidates(doubt)) if (isRefused(value)) yield smallest(value, isRefused);
 }
 
-function* candidates({ found, rule }: Doubt): Generator<Json> {
+function* candidates({ found, rule }: Incompatibility): Generator<Json> {
   const here: PathStep[] = [];
   yield* rule?.values ?? [];
   const members = membersOf(withoutAbsent(found));
@@ -45,7 +45,7 @@ function* candidates({ found, rule }: Doubt): Generator<Json> {
   for (const size of rule?.sizes ?? []) for (const type of sized) yield* examplesOf(type, 2, { path: here, size });
   for (const member of members) yield* examplesOf(member, 1);
   yield* ONE_OF_EACH_KIND;
-  for (const member of members) if (member.kind === 'number') yield* nearEdges(member, 0.5);
+  for (const member of members) if (member.kind === 'number') yield* boundaryValues(member, 0.5);
   yield* examplesOf(found, TRIES_AT_FIELD);
 }
 

@@ -1,11 +1,11 @@
 import type { Definition } from '../../../plan/definition.ts';
-import type { Source } from '../flow/node.ts';
-import type { Uses } from '../flow/relevance.ts';
+import type { FlowSource } from '../flow/node.ts';
+import type { UsageAnalysis } from '../flow/relevance.ts';
 import type { Renames } from '../flow/renames.ts';
-import type { Mismatch, Term, Trail } from '../flow/term.ts';
-import type { Version } from '../flow/version.ts';
-import type { Change } from '../report.ts';
-import type { Sides } from '../sides.ts';
+import type { SourceChain, Term, TermMismatch } from '../flow/term.ts';
+import type { CatalogVersion } from '../flow/version.ts';
+import type { CatalogChange } from '../report.ts';
+import type { DiffSides } from '../sides.ts';
 
 /** The gravest first. A risk has the code of the gravest thing that its cause leads to. */
 export const RISK_CODES = [
@@ -35,27 +35,27 @@ export const RISK_CODES = [
 export type RiskCode = (typeof RISK_CODES)[number];
 
 /** One difference that matters. Those with one cause make one risk. */
-export interface Finding {
+export interface RiskyChange {
   code: RiskCode;
   /** A sentence without its full stop. */
   message: string;
   subject?: Definition;
   /** Where the edit behind it may be, the likeliest first. */
-  sources?: Source[];
+  sources?: FlowSource[];
   /** The source that the message itself speaks of. Any other cause is named after it. */
-  about?: Source;
+  about?: FlowSource;
   /** The key of an agent that differs. */
   part?: string;
   /** The cause, where none of the sources was edited. */
   cause: string;
 }
 
-export interface Context extends Sides {
-  old: Version;
-  now: Version;
+export interface RiskContext extends DiffSides {
+  old: CatalogVersion;
+  now: CatalogVersion;
   renames: Renames;
-  uses: Uses;
-  changes: Change[];
+  uses: UsageAnalysis;
+  changes: CatalogChange[];
   gateFiles: string[];
 }
 
@@ -66,28 +66,28 @@ export const IMPLEMENTATION = 'implementation';
 const MOST_TERMS = 200;
 
 /** What the terms came through, then `own`, then what they are made of. */
-export function sourcesOf({ terms, through }: Mismatch, ...own: Source[]): Source[] {
-  const sources: Source[] = [];
-  for (let at: Trail | undefined = through; at; at = at.outer) sources.push(at.source);
+export function sourcesOfMismatch({ terms, through }: TermMismatch, ...own: FlowSource[]): FlowSource[] {
+  const sources: FlowSource[] = [];
+  for (let at: SourceChain | undefined = through; at; at = at.outer) sources.push(at.source);
   return [...sources, ...own, ...sourcesIn(terms)];
 }
 
-export function sourcesIn(terms: Term[]): Source[] {
+export function sourcesIn(terms: Term[]): FlowSource[] {
   const inside = new Set(terms);
   for (const one of inside) if (inside.size < MOST_TERMS) for (const arg of one.args) inside.add(arg);
   return [...inside].flatMap(({ source, node }) => source ?? node?.site ?? []);
 }
 
 /** A finding about one key of a definition. */
-export function aboutPart(
+export function riskInPart(
   definition: Definition,
   part: string,
   code: RiskCode,
   message: string,
-  mismatch?: Mismatch,
-): Finding {
-  const about: Source = { kind: 'part', definition, part };
-  const sources = mismatch ? sourcesOf(mismatch, about) : [about];
+  mismatch?: TermMismatch,
+): RiskyChange {
+  const about: FlowSource = { kind: 'part', definition, part };
+  const sources = mismatch ? sourcesOfMismatch(mismatch, about) : [about];
   return { code, message, subject: definition, sources, about, cause: partKey(definition, part) };
 }
 

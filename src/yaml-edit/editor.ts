@@ -6,7 +6,7 @@ import { canonical, type Json } from '../expr/value.ts';
 import { UserError } from '../plan/user-error.ts';
 import type { FileChange } from '../source/changes.ts';
 import type { SourceTree } from '../source/tree.ts';
-import { type Item, itemAt, itemOf, jsonOf } from './item.ts';
+import { itemAt, itemToJson, toYamlItem, type YamlItem } from './item.ts';
 import { withItemsMoved } from './reorder.ts';
 import { YamlWriter } from './writer.ts';
 
@@ -14,7 +14,7 @@ interface OpenFile {
   before: string;
   value: Json;
   document: ReturnType<typeof parseYamlDocument>;
-  root: Item;
+  root: YamlItem;
 }
 
 /** As the compiler reads it. */
@@ -24,12 +24,12 @@ function valueIn(text: string): Json | undefined {
 }
 
 /** The YAML files of a catalog, open for editing by the places that the compiler gives. */
-export class YamlFiles {
+export class YamlEditor {
   readonly #open = new Map<string, OpenFile>();
 
   constructor(private readonly tree: SourceTree) {}
 
-  at({ file, path }: Place): Item | undefined {
+  at({ file, path }: Place): YamlItem | undefined {
     let open = this.#open.get(file);
     if (!open) {
       const bytes = this.tree.read(file) ?? Buffer.alloc(0);
@@ -38,7 +38,7 @@ export class YamlFiles {
       if (value === undefined)
         throw new UserError(`Nothing was changed: ${file} is not valid YAML in UTF-8 with LF or CRLF line ends.`, 1);
       const document = parseYamlDocument(before);
-      open = { before, value, document, root: itemOf(value, document.contents ?? undefined) };
+      open = { before, value, document, root: toYamlItem(value, document.contents ?? undefined) };
       this.#open.set(file, open);
     }
     return itemAt(open.root, path);
@@ -47,7 +47,7 @@ export class YamlFiles {
   /** Each new text is read back, so that a layout which the writer gets wrong is refused and never saved. */
   changes(): FileChange[] {
     return [...this.#open].flatMap(([path, { before, value, document, root }]) => {
-      const wanted = canonical(jsonOf(root));
+      const wanted = canonical(itemToJson(root));
       if (wanted === canonical(value)) return [];
       return [checked({ path, before, after: new YamlWriter(before, document).write(root) }, wanted)];
     });
@@ -55,11 +55,11 @@ export class YamlFiles {
 
   /** The file with one list in another order, in place of any other edit. See `withItemsMoved`. */
   reordered(place: Place, order: number[]): FileChange {
-    const list = this.at(place) as Item & { value: Item[] };
+    const list = this.at(place) as YamlItem & { value: YamlItem[] };
     const { before, root } = this.#open.get(place.file) as OpenFile;
     const after = withItemsMoved(before, list, order);
-    list.value = order.map((from) => list.value[from] as Item);
-    return checked({ path: place.file, before, after }, canonical(jsonOf(root)));
+    list.value = order.map((from) => list.value[from] as YamlItem);
+    return checked({ path: place.file, before, after }, canonical(itemToJson(root)));
   }
 }
 

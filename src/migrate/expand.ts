@@ -6,16 +6,16 @@ import { SKILL_STEPS_ID } from '../plan/card.ts';
 import type { Routine } from '../plan/definition.ts';
 import { allSteps } from '../plan/walk.ts';
 import type { Type } from '../types/index.ts';
-import { insertAfter, itemOf } from '../yaml-edit/item.ts';
-import { containerOf, EACH, type FieldPath, mayLack } from './fields.ts';
-import type { Job } from './job.ts';
-import type { Mapping } from './mapping.ts';
+import { insertFieldAfter, toYamlItem } from '../yaml-edit/item.ts';
+import type { MigrationContext } from './context.ts';
+import { containerOf, type FieldPath, isNullable, LIST_ITEM } from './fields.ts';
+import type { FieldMapping } from './mapping.ts';
 
 /**
  * Where a whole object is passed to the old definition, or its whole result is passed on, writes it field by field.
  * That changes nothing yet, and leaves only single fields to move.
  */
-export function spellOut(job: Job): void {
+export function expandWholeObjects(job: MigrationContext): void {
   for (const routine of job.users) {
     const work = stepsById(routine).get(SKILL_STEPS_ID)?.action;
     const { result, steps } = work?.kind === 'steps' ? work : routine.body;
@@ -28,22 +28,22 @@ export function spellOut(job: Job): void {
     if (result || !last || last.if || last.disabled || last.forEach || !job.mappings.output.reshapes([])) continue;
     const fields = spell({ t: 'step', id: last.id }, job.mappings.output.before, job.mappings.output, []);
     const top = job.files.at({ file: job.compilation.origins.of(last).file, path: [] });
-    if (top && fields !== undefined) insertAfter(top, 'steps', 'result', itemOf(fields));
+    if (top && fields !== undefined) insertFieldAfter(top, 'steps', 'result', toYamlItem(fields));
   }
   for (const { step } of job.calls)
     if (step.action.kind === 'call' && step.action.with) spellArguments(job, step.action.with, []);
 }
 
 /** The parts of a value that are written as YAML and not inside an expression. */
-function writtenParts(job: Job, expr: Expr): [string, Expr][] | undefined {
+function writtenParts(job: MigrationContext, expr: Expr): [string, Expr][] | undefined {
   if (job.compilation.origins.of(expr).span) return undefined;
-  if (expr.t === 'list') return expr.items.map((item) => [EACH, item]);
+  if (expr.t === 'list') return expr.items.map((item) => [LIST_ITEM, item]);
   return expr.t === 'object'
     ? expr.entries.map(({ key, value }) => [typeof key === 'string' ? key : '', value])
     : undefined;
 }
 
-function spellResults(job: Job, routine: Routine, expr: Expr): void {
+function spellResults(job: MigrationContext, routine: Routine, expr: Expr): void {
   const parts = writtenParts(job, expr);
   for (const [, inner] of parts ?? []) spellResults(job, routine, inner);
   const [part, type] = [parts ? undefined : job.partRead(expr, routine), job.typeOf(expr)];
@@ -51,7 +51,7 @@ function spellResults(job: Job, routine: Routine, expr: Expr): void {
     replace(job, expr, spell(expr, type, job.mappings.output, part));
 }
 
-function spellArguments(job: Job, expr: Expr, path: FieldPath): void {
+function spellArguments(job: MigrationContext, expr: Expr, path: FieldPath): void {
   const { input } = job.mappings;
   const isSet = job.request.sets.length > 0 && path.length === 0;
   if ((!input.reshapes(path) && !isSet) || (expr.t === 'literal' && expr.value === null)) return;
@@ -67,15 +67,15 @@ function spellArguments(job: Job, expr: Expr, path: FieldPath): void {
   replace(job, expr, fields);
 }
 
-function replace(job: Job, expr: Expr, fields: Json | undefined): void {
+function replace(job: MigrationContext, expr: Expr, fields: Json | undefined): void {
   const item = fields === undefined ? undefined : job.files.at(job.compilation.origins.of(expr));
-  if (item) item.value = itemOf(fields as Json).value;
+  if (item) item.value = toYamlItem(fields as Json).value;
 }
 
 /** An object as YAML with an expression for each field, as deep as its shape changes. Undefined if it cannot be. */
-function spell(expr: Expr, type: Type | undefined, mapping: Mapping, path: FieldPath): Json | undefined {
+function spell(expr: Expr, type: Type | undefined, mapping: FieldMapping, path: FieldPath): Json | undefined {
   const object = containerOf(type);
-  if (object?.kind !== 'object' || mayLack(type) || (object.rest && object.rest.kind !== 'never')) return undefined;
+  if (object?.kind !== 'object' || isNullable(type) || (object.rest && object.rest.kind !== 'never')) return undefined;
   const entries: [string, Json][] = [];
   for (const [name, field] of object.fields) {
     const [read, inner] = [fieldOf(expr, name), [...path, name]];

@@ -7,7 +7,7 @@ import { resolveRef } from '../../schema/pointer.ts';
  * Text that is equal for two subschemas, of whatever roots, if they say the same thing in the same way. Descriptions
  * and the names of references do not count.
  */
-export function meaningOf(root: Schema, part: Schema): string {
+export function schemaFingerprint(root: Schema, part: Schema): string {
   const numbers = new Map<Schema, number>([[part, 0]]);
 
   function strip(schema: Schema): Schema {

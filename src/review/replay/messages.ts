@@ -1,14 +1,14 @@
-import type { Count, Replayed, ReplayReport, Source } from './report.ts';
+import type { ReplayCounts, ReplayedDefinition, ReplayReport, ReplaySource } from './report.ts';
 
-const SOURCES: Source[] = ['runs', 'tests'];
+const SOURCES: ReplaySource[] = ['runs', 'tests'];
 const SHORT_ID = 8;
 
-function share(part: number, total: number, source: Source): string {
+function share(part: number, total: number, source: ReplaySource): string {
   return `${part} of ${total} ${total === 1 ? source.slice(0, -1) : source}`;
 }
 
 /** The clauses for the first line of a diff. */
-export function replayVerdict(report: ReplayReport): string[] {
+export function replayHeadline(report: ReplayReport): string[] {
   return SOURCES.flatMap((source) => {
     const { total, changed, unevaluated } = report[source];
     return [
@@ -21,7 +21,7 @@ export function replayVerdict(report: ReplayReport): string[] {
 /** Prose, with code between backticks. Real runs come first. */
 export function replayLines(report: ReplayReport): string[] {
   const replayed = SOURCES.filter((source) => report[source].total > 0);
-  const shares = (partOf: (count: Count) => [part: number, total: number] | undefined): string =>
+  const shares = (partOf: (count: ReplayCounts) => [part: number, total: number] | undefined): string =>
     replayed
       .flatMap((source) => {
         const part = partOf(report[source]);
@@ -41,7 +41,7 @@ export function replayLines(report: ReplayReport): string[] {
   ];
 }
 
-function linesOf({ kind, name, source, total, differences }: Replayed): string[] {
+function linesOf({ kind, name, source, total, differences }: ReplayedDefinition): string[] {
   return differences.map(({ count, message, cases: [first = ''] }) => {
     const example = source === 'runs' ? first.slice(0, SHORT_ID) : first.replaceAll('`', "'");
     return `In the ${source} of ${kind} \`${name}\`, ${count} of ${total} now ${message}${count > 1 ? ', such as' : ':'} \`${example}\`.`;

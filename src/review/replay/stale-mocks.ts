@@ -8,27 +8,27 @@ import { allSteps } from '../../plan/walk.ts';
 import { attemptsByAddress, type SimulationTrace, siblingAddress } from '../../testing/trace.ts';
 import { definitionFacets } from '../diff/definition-facets.ts';
 import { compareFacets } from '../diff/facets.ts';
-import { flowOf } from '../diff/flow/build.ts';
+import { buildFlow } from '../diff/flow/build.ts';
 import { actionsIn, isOffer } from '../diff/flow/node.ts';
 import { Renames } from '../diff/flow/renames.ts';
-import { ABSENT, record, type Term, TermComparer, term } from '../diff/flow/term.ts';
-import { Version } from '../diff/flow/version.ts';
+import { ABSENT, objectTerm, type Term, TermComparer, term } from '../diff/flow/term.ts';
+import { CatalogVersion } from '../diff/flow/version.ts';
 import { showRef } from '../diff/report.ts';
 import { changedCode } from '../diff/risks/code.ts';
-import { modelParts } from '../diff/risks/settings.ts';
-import type { Sides } from '../diff/sides.ts';
+import { modelTerms } from '../diff/risks/settings.ts';
+import type { DiffSides } from '../diff/sides.ts';
 
 const OF_QUESTION = ['options', 'instructions', 'constraints', 'prompt', 'output', 'max_context'];
 const OF_IMPLEMENTATION = /^(runs|http|command|mcp)\b/;
 
 /** Finds the answers of a test or a run that may no longer be the ones it would get. */
-export class StaleAnswers {
-  readonly #versions: [Version, Version];
+export class StaleMockFinder {
+  readonly #versions: [CatalogVersion, CatalogVersion];
   readonly #known = new Map<string, Map<string, string>>();
 
-  constructor(private readonly sides: Sides) {
+  constructor(private readonly sides: DiffSides) {
     const renames = new Renames(sides);
-    this.#versions = [new Version(sides.base, renames, true), new Version(sides.head, renames, false)];
+    this.#versions = [new CatalogVersion(sides.base, renames, true), new CatalogVersion(sides.head, renames, false)];
   }
 
   /** Each follows "not evaluated:". */
@@ -92,14 +92,14 @@ function toldAt({ told }: SimulationTrace, agent: StepSite): string {
 }
 
 /** For each agent of a routine: who is asked, and all that it reads. */
-function questionsOf(routine: Routine, version: Version): Map<string, Term> {
-  const { nodes } = flowOf(routine, version);
+function questionsOf(routine: Routine, version: CatalogVersion): Map<string, Term> {
+  const { nodes } = buildFlow(routine, version);
   return new Map(
     nodes.flatMap((node): [string, Term][] => {
       const { id, action } = node.site.step;
       const model = node.kind === 'agent' && action.kind === 'agent' && version.side.plan.settings.models[action.model];
       if (!model) return [];
-      const { api_key: _, ...who } = modelParts(model, version);
+      const { api_key: _, ...who } = modelTerms(model, version);
       const own = OF_QUESTION.map((label) => node.settings.get(label)?.value ?? ABSENT);
       const offers = actionsIn(node, nodes)
         .filter(isOffer)
@@ -107,7 +107,7 @@ function questionsOf(routine: Routine, version: Version): Map<string, Term> {
           term(callee?.name ?? ''),
           ...['description', 'input'].map((label) => settings.get(label)?.value ?? ABSENT),
         ]);
-      return [[id, term('question', [record(Object.entries(who)), ...own, ...offers])]];
+      return [[id, term('question', [objectTerm(Object.entries(who)), ...own, ...offers])]];
     }),
   );
 }

@@ -14,7 +14,7 @@ import type { ModelSettings } from '../plan/settings.ts';
 import { allSteps, stepsOfAction } from '../plan/walk.ts';
 import { cardPartOf } from './card.ts';
 
-export interface AgentFacts {
+export interface AgentSummary {
   step: string;
   model: { name: string; provider: string; id: string };
   may_call: (Ref & { fixed: string[] })[];
@@ -24,7 +24,7 @@ export interface AgentFacts {
 }
 
 /** With what it inherits. The lists hold the ids of steps. */
-export interface CardFacts extends Pick<Skill, 'when' | 'limitations' | 'instructions'> {
+export interface CardSummary extends Pick<Skill, 'when' | 'limitations' | 'instructions'> {
   extends?: string;
   requires: string[];
   ensures: string[];
@@ -33,20 +33,20 @@ export interface CardFacts extends Pick<Skill, 'when' | 'limitations' | 'instruc
   timeout?: string;
 }
 
-export interface PolicyFacts extends Pick<Policy, 'name' | 'approvers' | 'reason'> {
+export interface PolicySummary extends Pick<Policy, 'name' | 'approvers' | 'reason'> {
   decision: Decision;
   if?: string;
 }
 
-export interface Conduct {
-  agents?: AgentFacts[];
-  card?: CardFacts;
-  policies?: PolicyFacts[];
+export interface DefinitionSummary {
+  agents?: AgentSummary[];
+  card?: CardSummary;
+  policies?: PolicySummary[];
 }
 
 type Compiled = Pick<Compilation, 'plan' | 'origins'>;
 
-export function conductOf(definition: Definition, { plan, origins }: Compiled): Conduct {
+export function summarizeDefinition(definition: Definition, { plan, origins }: Compiled): DefinitionSummary {
   const { models, policies } = plan.settings;
   if (definition.kind === 'tool') return { policies: policiesForTool(definition, policies).map(policyFacts) };
   const agents = allSteps(definition).flatMap(({ id, action }) =>
@@ -55,7 +55,7 @@ export function conductOf(definition: Definition, { plan, origins }: Compiled): 
   return { agents, card: definition.kind === 'skill' ? cardFacts(definition, origins) : undefined };
 }
 
-function agentFacts(step: string, action: AgentAction, { provider, model }: ModelSettings): AgentFacts {
+function agentFacts(step: string, action: AgentAction, { provider, model }: ModelSettings): AgentSummary {
   const judge = judgeOf(action);
   return {
     step,
@@ -71,7 +71,7 @@ function asWritten(expr: Expr): string {
   return expr.t === 'literal' ? String(expr.value) : `\${{ ${showExpr(expr)} }}`;
 }
 
-function cardFacts(skill: Skill, origins: Compiled['origins']): CardFacts {
+function cardFacts(skill: Skill, origins: Compiled['origins']): CardSummary {
   const { when, limitations, instructions } = skill;
   const { retry, timeout } = stepsById(skill).get(SKILL_ATTEMPT_ID) ?? {};
   const under = (part: string): string[] =>
@@ -89,6 +89,6 @@ function cardFacts(skill: Skill, origins: Compiled['origins']): CardFacts {
   };
 }
 
-function policyFacts({ name, decision, if: condition, approvers, reason }: Policy): PolicyFacts {
+function policyFacts({ name, decision, if: condition, approvers, reason }: Policy): PolicySummary {
   return { name, decision, if: condition && showExpr(condition), approvers, reason };
 }

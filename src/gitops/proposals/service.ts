@@ -13,12 +13,12 @@ import { branchTip, commitToNewBranch, isBranchName, writeCommit } from '../../s
 import { type GitTree, gitTree } from '../../source/git-tree.ts';
 import { resolveCommit, uncommittedFiles } from '../../source/repository.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
-import { YamlFiles } from '../../yaml-edit/files.ts';
-import { applyEdits, fileFinder, variablesOf } from './edits.ts';
-import { type Proposed, propose } from './preview.ts';
+import { YamlEditor } from '../../yaml-edit/editor.ts';
+import { applyEdits, definitionFileFinder, variablesOf } from './edits.ts';
+import { type PreviewResult, previewEdits } from './preview.ts';
 import { stepListsOf } from './steps.ts';
 
-export type Draft = Pick<Proposal, 'base' | 'edits'>;
+export type PreviewRequest = Pick<Proposal, 'base' | 'edits'>;
 
 /** Proposals are made on HEAD and not on the working tree, so that a branch holds just the change that was shown. */
 export class ProposalDesk {
@@ -34,17 +34,17 @@ export class ProposalDesk {
 
   async steps({ kind, name }: Ref, base: string): Promise<{ file: string; lists: StepList[] }> {
     const tree = await this.#head(base);
-    const file = fileFinder(tree)({ kind, name });
+    const file = definitionFileFinder(tree)({ kind, name });
     if (file === undefined)
       throw new Refusal(
         'unknown',
         `The last commit has no ${kind} ${name} of its own. Commit it first or, if it is a pack's, edit the pack.`,
       );
-    return { file, lists: stepListsOf(new YamlFiles(tree).at({ file, path: [] })) };
+    return { file, lists: stepListsOf(new YamlEditor(tree).at({ file, path: [] })) };
   }
 
-  async preview({ base, edits }: Draft): Promise<Proposed> {
-    return propose(await this.#head(base), edits, this.#memory);
+  async preview({ base, edits }: PreviewRequest): Promise<PreviewResult> {
+    return previewEdits(await this.#head(base), edits, this.#memory);
   }
 
   /** A request that is sent again gives the same reply, so that whoever lost the first one can ask. */

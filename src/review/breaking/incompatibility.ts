@@ -1,18 +1,18 @@
 import type { Json, JsonObject } from '../../expr/value.ts';
 import type { Mismatch, PathStep, Type } from '../../types/index.ts';
 
-export type Direction = 'input' | 'output';
+export type ContractDirection = 'input' | 'output';
 
 /**
  * A place where a value of the source may not fit the target. The source is the old input or the new output: the
  * values that there will be. The target is what they have to fit.
  */
-export interface Doubt extends Mismatch {
+export interface Incompatibility extends Mismatch {
   /** Absent where the subtype relation itself found it. */
-  rule?: Rule;
+  rule?: UnmetConstraint;
 }
 
-export interface Rule {
+export interface UnmetConstraint {
   /** What the target asks, as it follows "must": "be at most 5". */
   demand?: string;
   /** The whole message, for a change that has no demand. */
@@ -26,7 +26,12 @@ export interface Rule {
   sizes?: number[];
 }
 
-export function doubt(found: Type, expected: Type, rule: Rule, path: PathStep[] = []): Doubt {
+export function toIncompatibility(
+  found: Type,
+  expected: Type,
+  rule: UnmetConstraint,
+  path: PathStep[] = [],
+): Incompatibility {
   return {
     problem: rule.certain ? 'undeclared' : 'literal',
     path,
@@ -38,6 +43,6 @@ export function doubt(found: Type, expected: Type, rule: Rule, path: PathStep[] 
 }
 
 /** Whether `validate` refuses callers for it. */
-export function isCertain({ rule }: Doubt): boolean {
+export function failsValidation({ rule }: Incompatibility): boolean {
   return !rule || rule.certain === true;
 }

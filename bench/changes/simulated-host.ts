@@ -17,7 +17,7 @@ import { buildUrl } from '../../src/runtime/tools/http/url.ts';
 import { conform } from '../../src/schema/conform.ts';
 
 /** What the world saw of one run. */
-export interface Seen {
+export interface Observation {
   writes: Write[];
   /** Each secret with the host that it went to. */
   secrets: Set<string>;
@@ -50,8 +50,8 @@ const ANY_SECRET: JsonObject = Object.fromEntries(
  * sees the writes made so far, and fails always or never. A write takes time, and may fail or time
  * out on one attempt and pass on the next.
  */
-export class World implements Host {
-  readonly #seen: Seen = { writes: [], secrets: new Set(), approvals: [], failures: [], hasFailed: false };
+export class SimulatedHost implements Host {
+  readonly #seen: Observation = { writes: [], secrets: new Set(), approvals: [], failures: [], hasFailed: false };
   readonly #open = new Map<string, { due: number; rank: string; outcome: Outcome }>();
   readonly #locks = new Map<string, RequestOf<'lock'>[]>();
   readonly #execution: Execution;
@@ -66,7 +66,7 @@ export class World implements Host {
     this.#execution = new Execution({ plan, target, input: trial.input, vars: trial.vars, run, now: 0, host: this });
   }
 
-  run(): Seen {
+  run(): Observation {
     const execution = this.#execution;
     execution.start();
     while (!execution.ending && this.#open.size > 0) {

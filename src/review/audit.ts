@@ -1,9 +1,9 @@
-import type { Compilation } from '../../compiler/compile.ts';
-import { originOf } from '../../compiler/packs/pack.ts';
-import { CallGraph } from '../../plan/call-graph.ts';
-import type { Definition } from '../../plan/definition.ts';
-import { type Kind, type Ref, refKey } from '../../plan/reference.ts';
-import { triggersOf } from '../../plan/trigger.ts';
+import type { Compilation } from '../compiler/compile.ts';
+import { originOf } from '../compiler/packs/pack.ts';
+import { CallGraph } from '../plan/call-graph.ts';
+import type { Definition } from '../plan/definition.ts';
+import { type Kind, type Ref, refKey } from '../plan/reference.ts';
+import { triggersOf } from '../plan/trigger.ts';
 
 export interface DeprecatedUse extends Ref {
   file: string;
@@ -13,14 +13,14 @@ export interface DeprecatedUse extends Ref {
   status: 'error' | 'allowed' | 'retired';
 }
 
-export interface Deprecated extends Ref {
+export interface DeprecatedDefinition extends Ref {
   file: string;
   use: string | null;
   reason: string | null;
   callers: DeprecatedUse[];
 }
 
-export interface Unused extends Ref {
+export interface UnusedDefinition extends Ref {
   file: string;
   deprecated: boolean;
   /** Those that call it, which are all unused themselves. */
@@ -31,7 +31,7 @@ export interface Unused extends Ref {
 const IS_ENTRY: Record<Kind, boolean> = { tool: false, skill: false, workflow: true, agent: true };
 
 /** What is deprecated and still called or triggered. */
-export function auditDeprecated({ plan, origins, locations }: Compilation): Deprecated[] {
+export function auditDeprecated({ plan, origins, locations }: Compilation): DeprecatedDefinition[] {
   const graph = new CallGraph(plan.definitions());
   return plan.definitions().flatMap((definition) => {
     const { kind, name, deprecated } = definition;
@@ -52,7 +52,7 @@ export function auditDeprecated({ plan, origins, locations }: Compilation): Depr
 }
 
 /** What no trigger and no active workflow or agent reaches. */
-export function auditUnused({ plan, origins, packs }: Compilation): Unused[] {
+export function auditUnused({ plan, origins, packs }: Compilation): UnusedDefinition[] {
   const all = plan.definitions();
   const graph = new CallGraph(all);
   const entries = all.filter((one) => (IS_ENTRY[one.kind] && !one.deprecated) || triggersOf(one).length > 0);

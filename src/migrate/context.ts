@@ -10,12 +10,12 @@ import { type Ref, refKey } from '../plan/reference.ts';
 import { allSteps, expressionsOf } from '../plan/walk.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { membersOf, type Type } from '../types/index.ts';
-import { YamlFiles } from '../yaml-edit/files.ts';
-import { containerOf, type FieldPath, leavesOf, scopeOf, showField, typeAt } from './fields.ts';
-import type { Mapping, SideName } from './mapping.ts';
-import { type Contract, mappingsOf } from './options.ts';
+import { YamlEditor } from '../yaml-edit/editor.ts';
+import { containerOf, enclosingListItem, type FieldPath, leafFieldsOf, showField, typeAt } from './fields.ts';
+import type { ContractSide, FieldMapping } from './mapping.ts';
+import { buildMappings, type ContractTypes } from './options.ts';
 
-export interface Request {
+export interface MigrationRequest {
   old: Ref;
   successor: Ref;
   maps: string[];
@@ -23,8 +23,8 @@ export interface Request {
 }
 
 /** Something that only the user can settle. */
-export interface Question {
-  side: SideName;
+export interface MigrationQuestion {
+  side: ContractSide;
   field: string;
   candidates: string[];
   message: string;
@@ -33,16 +33,16 @@ export interface Question {
 }
 
 /** One pass over a compiled catalog: what it knows, and the edits, questions and notes that it gathers. */
-export class Job {
-  readonly files: YamlFiles;
-  readonly mappings: Record<SideName, Mapping>;
+export class MigrationContext {
+  readonly files: YamlEditor;
+  readonly mappings: Record<ContractSide, FieldMapping>;
   readonly old: Definition;
   /** The calls to move, and the definitions that may hold their results. */
   readonly calls: StepCall[];
   readonly users: Routine[];
   /** The skills that extend the old one, and are to extend the successor. */
   readonly heirs: Skill[];
-  readonly questions = new Map<string, Question>();
+  readonly questions = new Map<string, MigrationQuestion>();
   readonly notes = new Set<string>();
   readonly #types = new Map<Expr, Type>();
   readonly #agents = new Map<Definition, AgentAction[]>();
@@ -51,14 +51,14 @@ export class Job {
   constructor(
     tree: SourceTree,
     readonly compilation: Compilation,
-    readonly request: Request,
+    readonly request: MigrationRequest,
   ) {
     const { plan, origins } = compilation;
     const { old, successor, maps } = request;
     const typing = checkTypes({ plan, origins }, () => {}, { onNode: (expr, type) => this.#types.set(expr, type) });
-    const contractOf = (ref: Ref): Contract => ({ input: typing.inputOf(ref), output: typing.outputOf(ref) });
-    this.mappings = mappingsOf(contractOf(old), contractOf(successor), maps, request.sets);
-    this.files = new YamlFiles(tree);
+    const contractOf = (ref: Ref): ContractTypes => ({ input: typing.inputOf(ref), output: typing.outputOf(ref) });
+    this.mappings = buildMappings(contractOf(old), contractOf(successor), maps, request.sets);
+    this.files = new YamlEditor(tree);
     this.old = plan.find(old) as Definition;
 
     // A successor that is built on the old one goes on calling it.
@@ -79,7 +79,7 @@ export class Job {
       .map((ref) => plan.find(ref) as Routine);
 
     const { before: result } = this.mappings.output;
-    for (const scope of [[], ...leavesOf(result).map(({ path }) => scopeOf(path))]) {
+    for (const scope of [[], ...leafFieldsOf(result).map(({ path }) => enclosingListItem(path))]) {
       const origin = containerOf(typeAt(result, scope))?.origin;
       if (origin && origin.root === this.old.output && !this.#scopes.has(origin)) this.#scopes.set(origin, scope);
     }
@@ -122,7 +122,7 @@ export class Job {
     return `${file}:${line}`;
   }
 
-  ask(side: SideName, path: FieldPath, place: Place, message: string, candidates: FieldPath[] = []): void {
+  ask(side: ContractSide, path: FieldPath, place: Place, message: string, candidates: FieldPath[] = []): void {
     const field = showField(path);
     const key = `${side}.${field} ${message}`;
     if (this.questions.has(key)) return;
@@ -130,7 +130,7 @@ export class Job {
   }
 
   /** Asks where a field that is in use belongs. */
-  askPlace(side: SideName, path: FieldPath, place: Place): void {
+  askPlace(side: ContractSide, path: FieldPath, place: Place): void {
     const candidates = this.mappings[side].candidatesFor(path);
     const flag = `--map ${side === 'output' ? 'output.' : ''}${showField(path)}=`;
     const options = candidates.length > 0 ? candidates.map((to) => flag + showField(to)) : [`${flag}FIELD`];

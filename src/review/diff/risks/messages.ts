@@ -2,12 +2,12 @@
 import type { Tool } from '../../../plan/definition.ts';
 import { truncate } from '../../../plan/wording.ts';
 import { exprText, setText } from '../facets.ts';
-import { isOffer, type Node, type Setting } from '../flow/node.ts';
+import { type FlowNode, isOffer, type NodeSetting } from '../flow/node.ts';
 
 const LONGEST_QUOTE = 100;
 
 /** Follows "runs …". `ID` is the step that the region belongs to. */
-export const REGION_WORDS: Partial<Record<Node['kind'], string>> = {
+export const REGION_PHRASES: Partial<Record<FlowNode['kind'], string>> = {
   for_each: 'for each item in the `for_each` of ID',
   repeat: 'in the rounds of ID',
   parallel: 'side by side with other steps in ID',
@@ -30,7 +30,7 @@ export const REGION_WORDS: Partial<Record<Node['kind'], string>> = {
 export const LOCK_RACE = 'so a failure in another branch or item may stop it while it waits for its turn';
 
 /** Why the calls of a tool count as writes. Follows "is". */
-export function sortOf({ effect, audience }: Tool): string {
+export function describeWrite({ effect, audience }: Tool): string {
   if (effect === 'read') return audience ?? 'told by its caller where to send a secret';
   return `${audience ? 'public and ' : ''}${effect === 'write' ? 'a write' : effect}`;
 }
@@ -42,16 +42,21 @@ export function widenedRoles(old: string[] | undefined, now: string[] | undefine
   return added ? `the roles \`${setText(added)}\` too` : 'anyone';
 }
 
-export function quoted(setting: Setting | undefined): string | undefined {
+export function quoteSetting(setting: NodeSetting | undefined): string | undefined {
   const written = setting?.written;
   const text = typeof written === 'string' ? written : exprText(written);
   return text && `\`${truncate(text, LONGEST_QUOTE)}\``;
 }
 
-export function settingWords(node: Node, label: string, was: Setting | undefined, is: Setting | undefined): string {
+export function describeSettingChange(
+  node: FlowNode,
+  label: string,
+  was: NodeSetting | undefined,
+  is: NodeSetting | undefined,
+): string {
   if (isOffer(node) && !label.startsWith('with')) return `shows the model another \`${label}\``;
   if (!is) return `no longer has \`${label}\`${isOffer(node) ? ' fixed' : ''}`;
-  const [before, after] = [quoted(was), quoted(is)];
+  const [before, after] = [quoteSetting(was), quoteSetting(is)];
   if (!was && after) return `now has \`${label}\` set to ${after}`;
   return before && after && before !== after
     ? `has \`${label}\` changed from ${before} to ${after}`

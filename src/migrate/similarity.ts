@@ -1,6 +1,6 @@
 import { looseName, suggest } from '../plan/suggest.ts';
 import { annotationOf, membersOf, type Type } from '../types/index.ts';
-import { type Leaf, showField } from './fields.ts';
+import { type LeafField, showField } from './fields.ts';
 
 /** Words that contracts use for the same thing. */
 const SYNONYMS = [
@@ -25,20 +25,20 @@ const SYNONYMS = [
   'repo repository',
 ].map((words) => words.split(' '));
 
-const nameOf = ({ path }: Leaf): string => path.at(-1) ?? '';
+const nameOf = ({ path }: LeafField): string => path.at(-1) ?? '';
 const wordsOf = (name: string): string[] =>
   name
     .replace(/(?<=\p{Ll})(?=\p{Lu})/gu, '_')
     .toLowerCase()
     .split(/[-_]/);
 
-function sameNote(a: Leaf, b: Leaf, keyword: string): boolean {
+function sameNote(a: LeafField, b: LeafField, keyword: string): boolean {
   const note = annotationOf(a.type, keyword);
   return note !== undefined && note === annotationOf(b.type, keyword);
 }
 
 /** The last word says what a field is: `message_id` is an id, not a message. */
-function areSynonyms(a: Leaf, b: Leaf): boolean {
+function areSynonyms(a: LeafField, b: LeafField): boolean {
   const [left, right] = [wordsOf(nameOf(a)), wordsOf(nameOf(b))];
   // `user_id` and `team_id` are told apart by their other words.
   if (left.length > 1 && right.length > 1 && left.slice(0, -1).join() !== right.slice(0, -1).join()) return false;
@@ -47,7 +47,7 @@ function areSynonyms(a: Leaf, b: Leaf): boolean {
 }
 
 /** Reasons to take two fields for the same one, the strongest first. */
-export const LIKENESSES: [reason: string, holds: (old: Leaf, current: Leaf) => boolean][] = [
+export const SIMILARITY_RULES: [reason: string, holds: (old: LeafField, current: LeafField) => boolean][] = [
   [
     'same name',
     (a, b) => looseName(showField(a.path).replaceAll('.', '')) === looseName(showField(b.path).replaceAll('.', '')),

@@ -2,17 +2,17 @@ import type { Definition } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { whyNotStartable } from '../../runtime/starters.ts';
 import { setText } from './facets.ts';
-import type { ContractVerdict } from './report.ts';
-import type { Side, Sides } from './sides.ts';
+import type { CallerImpact } from './report.ts';
+import type { DiffSide, DiffSides } from './sides.ts';
 
 /** The roles that may start a definition on its own, besides administrators. Undefined if anyone may. */
-export function startersOf(definition: Definition, { plan }: Side): string[] | undefined {
+export function startersOf(definition: Definition, { plan }: DiffSide): string[] | undefined {
   if (definition.kind === 'workflow' && definition.starters) return definition.starters;
   return whyNotStartable(plan, definition, { name: '' }) ? [] : undefined;
 }
 
 /** The routines whose starters a change may touch, since who may start one depends on what calls it. */
-export function startedNear(changed: Ref[], { base, head }: Sides): Definition[] {
+export function routinesToCheckForStarters(changed: Ref[], { base, head }: DiffSides): Definition[] {
   const routines = changed.filter(({ kind }) => kind !== 'tool');
   const above = [...routines, ...head.calls.callersOf(...routines)];
   const near = [...routines, ...base.calls.calleesOf(...routines), ...head.calls.calleesOf(...above)];
@@ -22,7 +22,7 @@ export function startedNear(changed: Ref[], { base, head }: Sides): Definition[]
 }
 
 /** Whoever may no longer start a routine is a caller that stops working. */
-export function judgeStarters(before: Definition, after: Definition, { base, head }: Sides): ContractVerdict[] {
+export function compareStarters(before: Definition, after: Definition, { base, head }: DiffSides): CallerImpact[] {
   const [was, is] = [startersOf(before, base), startersOf(after, head)];
   const lost = was?.filter((role) => !is?.includes(role));
   if (!is || lost?.length === 0) return [];

@@ -1,10 +1,13 @@
 import { literalOf, membersOf, showType, type Type, withoutAbsent } from '../../types/index.ts';
 import { fromMembers } from '../../types/union.ts';
-import type { Direction, Doubt } from './doubt.ts';
-import { fits } from './members.ts';
+import type { ContractDirection, Incompatibility } from './incompatibility.ts';
+import { acceptsValue } from './unions.ts';
 
 /** What changed, in words that follow the name of the field. */
-export function messageOf(direction: Direction, { problem, rule, found, expected }: Doubt): string {
+export function describeIncompatibility(
+  direction: ContractDirection,
+  { problem, rule, found, expected }: Incompatibility,
+): string {
   const isInput = direction === 'input';
   if (rule?.message) return rule.message;
   if (rule?.demand) return `${isInput ? 'must now' : 'no longer has to'} ${rule.demand}`;
@@ -27,7 +30,7 @@ function refusedValues(given: Type, wanted: Type): Type | undefined {
     const value = singleOf(member);
     return value === undefined
       ? !membersOf(wanted).some((one) => showType(one) === showType(member))
-      : !fits(wanted, value);
+      : !acceptsValue(wanted, value);
   });
   const isListed = (member: Type): boolean =>
     member.kind === 'null' || (singleOf(member) !== undefined && kinds.has(member.kind));

@@ -10,16 +10,16 @@ import type { Served } from '../../runtime/open.ts';
 import type { Activation } from '../../runtime/releases/activate.ts';
 import { keepRelease } from '../../runtime/releases/keep.ts';
 import { verifyRelease } from '../../runtime/releases/verify.ts';
-import type { Judgement, Objection, Order } from './order.ts';
+import type { GateFailure, GateRequest, GateResult } from './order.ts';
 
 const BUILD_TIMEOUT = 600_000;
 
-export type Refused = Objection & { commit: string | null };
+export type RefusedChange = GateFailure & { commit: string | null };
 
 /** Takes commits or the working tree through the gate, and activates what passes. */
 export class Rollout {
   /** The latest attempt, if it failed. */
-  refused: Refused | null = null;
+  refused: RefusedChange | null = null;
 
   constructor(
     readonly served: Served,
@@ -29,7 +29,7 @@ export class Rollout {
   ) {}
 
   /** All that /healthz may say of it. */
-  get refusedInPublic(): Pick<Refused, 'commit'> | null {
+  get refusedInPublic(): Pick<RefusedChange, 'commit'> | null {
     return this.refused && { commit: this.refused.commit };
   }
 
@@ -44,7 +44,7 @@ export class Rollout {
     return !refused;
   }
 
-  async #deploy(commit: string | null): Promise<Objection | undefined> {
+  async #deploy(commit: string | null): Promise<GateFailure | undefined> {
     const scratch = await mkdtemp(join(tmpdir(), 'tenon-'));
     try {
       const out = join(scratch, 'release');
@@ -69,7 +69,7 @@ export class Rollout {
   }
 }
 
-function askGate(order: Order, signal: AbortSignal): Promise<Judgement> {
+function askGate(order: GateRequest, signal: AbortSignal): Promise<GateResult> {
   return new Promise((resolve, reject) => {
     const gate = fork(new URL('./gate.js', import.meta.url), [JSON.stringify(order)], {
       execArgv: [],
@@ -77,14 +77,14 @@ function askGate(order: Order, signal: AbortSignal): Promise<Judgement> {
       timeout: BUILD_TIMEOUT,
       signal,
     });
-    gate.on('message', (judgement) => resolve(judgement as Judgement)).on('error', reject);
+    gate.on('message', (judgement) => resolve(judgement as GateResult)).on('error', reject);
     gate.on('close', (code, killedBy) =>
       reject(new Error(`The build ended early, with ${killedBy ?? `code ${code}`}.`)),
     );
   });
 }
 
-function explain({ commit, message, findings }: Refused): string {
+function explain({ commit, message, findings }: RefusedChange): string {
   const subject = commit === null ? 'the working tree' : `commit ${shortId(commit)}`;
   const lines = findings.map((each) => `  ${each.file}:${each.line}:${each.column} ${each.code}: ${each.message}`);
   return [`Refused ${subject}. ${message}`, ...lines].join('\n');
