@@ -2,7 +2,7 @@
 import { type Compilation, compile } from '../../src/compiler/compile.ts';
 import { IncrementalCache } from '../../src/compiler/reuse/memory.ts';
 import { canonical } from '../../src/expr/value.ts';
-import { varsOf } from '../../src/plan/plan.ts';
+import { varsOf } from '../../src/plan/settings.ts';
 import { triggersOf } from '../../src/plan/trigger.ts';
 import { compareSides, compileSides, type DiffSides, type Risk } from '../../src/review/diff/index.ts';
 import { placeSteps } from '../../src/review/diff/placement.ts';

@@ -58,12 +58,12 @@ export function generateCatalog(seed: number): Record<string, string> {
 }
 
 class CatalogGenerator {
-  readonly #dice: Dice;
+  readonly #random: Dice;
   readonly #files: Record<string, Json> = {};
   #count = 0;
 
   constructor(seed: number) {
-    this.#dice = new Dice(seed, 1);
+    this.#random = new Dice(seed, 1);
   }
 
   catalog(): Record<string, string> {
@@ -75,31 +75,31 @@ class CatalogGenerator {
       models: { default: { provider: 'openai-compatible', model: 'm', url: 'https://example.com', attempts: 2 } },
       policies: [{ name: 'wires', tools: ['wire'], ['then' as string]: 'approve', approvers: ['cfo'] }],
     };
-    const top = { at: '${{ input.at }}', depth: 2 + this.#dice.below(2), mayReturn: true, isUndoneWhole: false };
+    const top = { at: '${{ input.at }}', depth: 2 + this.#random.below(2), mayReturn: true, isUndoneWhole: false };
     this.#files['workflows/main.yaml'] = { input: INPUT, ...this.#block(top) };
     return Object.fromEntries(Object.entries(this.#files).map(([file, value]) => [file, JSON.stringify(value)]));
   }
 
   #chance(percent: number): boolean {
-    return this.#dice.below(100) < percent;
+    return this.#random.below(100) < percent;
   }
 
   #pick<T>(options: readonly T[]): T {
-    return this.#dice.pick(options) as T;
+    return this.#random.pick(options) as T;
   }
 
   #id(): string {
     return `s${++this.#count}`;
   }
 
-  #steps(around: Enclosing, least: number, most: number): JsonObject[] {
-    return Array.from({ length: least + this.#dice.below(most - least + 1) }, () => this.#step(around));
+  #steps(enclosing: Enclosing, least: number, most: number): JsonObject[] {
+    return Array.from({ length: least + this.#random.below(most - least + 1) }, () => this.#step(enclosing));
   }
 
-  #block(around: Enclosing): JsonObject {
-    const steps = this.#steps(around, 1, 3);
+  #block(enclosing: Enclosing): JsonObject {
+    const steps = this.#steps(enclosing, 1, 3);
     if (!this.#chance(20)) return { steps, result: 0 };
-    return { steps, result: 0, finally: this.#finally(this.#pick(['look', 'write']), around.at) };
+    return { steps, result: 0, finally: this.#finally(this.#pick(['look', 'write']), enclosing.at) };
   }
 
   #finally(tool: string, at: string): JsonObject[] {
@@ -112,14 +112,14 @@ class CatalogGenerator {
     return { tool, with: { at }, message: at, ...(this.#chance(30) && { retry: { attempts: 2, delay: '1ms' } }) };
   }
 
-  #step(around: Enclosing): JsonObject {
+  #step(enclosing: Enclosing): JsonObject {
     const id = this.#id();
-    const isLeaf = around.depth === 0 || this.#chance(30);
+    const isLeaf = enclosing.depth === 0 || this.#chance(30);
     let kind: Kind = this.#pick(isLeaf ? LEAVES : this.#chance(65) ? CONTAINERS : CALLS);
-    if (kind === 'return' && !around.mayReturn) kind = 'write';
+    if (kind === 'return' && !enclosing.mayReturn) kind = 'write';
     const step: JsonObject = { id };
-    let at = `${around.at}/${id}`;
-    let { mayReturn } = around;
+    let at = `${enclosing.at}/${id}`;
+    let { mayReturn } = enclosing;
     let times = 1;
 
     if (kind === 'return' || this.#chance(8)) step.if = this.#pick([IS_FIRST, "run.id.includes('b')"]);
@@ -129,7 +129,7 @@ class CatalogGenerator {
       step.as = `${id}_item`;
       if (this.#chance(45)) [step.concurrency, mayReturn] = [3, false];
       if (kind === 'return') delete step.concurrency;
-      if (kind === 'write' && !around.isUndoneWhole && this.#chance(30)) [step.for_each, times] = [[7, 7], 2];
+      if (kind === 'write' && !enclosing.isUndoneWhole && this.#chance(30)) [step.for_each, times] = [[7, 7], 2];
       else {
         const list = this.#chance(60) && { id: `${id}_list`, tool: 'list', with: { at } };
         if (list) before.push(list);
@@ -148,19 +148,19 @@ class CatalogGenerator {
     }
     if (this.#chance(isLeaf ? 20 : 45)) {
       const errors = this.#chance(20) && { errors: [REFUSED, RETRIED_UNCERTAIN, 'check', 'gave_up'] };
-      step.retry = { attempts: 2 + this.#dice.below(2), delay: this.#pick(['0ms', '5ms']), ...errors };
+      step.retry = { attempts: 2 + this.#random.below(2), delay: this.#pick(['0ms', '5ms']), ...errors };
     }
     if (this.#chance(12)) step.timeout = `${TIMEOUT}ms`;
     if (this.#chance(5)) step.expect = kind === 'write' ? { ...OUTPUT, properties: { ok: { const: true } } } : {};
     const hasUndo = kind !== 'return' && this.#chance(kind === 'write' ? 40 : isLeaf ? 0 : 15);
     if (hasUndo) step.undo = this.#cleanup(isLeaf ? 'unwrite' : 'ungroup', `${at}/undo`);
 
-    const inside = { at, depth: around.depth - 1, mayReturn, isUndoneWhole: around.isUndoneWhole || hasUndo };
+    const inside = { at, depth: enclosing.depth - 1, mayReturn, isUndoneWhole: enclosing.isUndoneWhole || hasUndo };
     // A loop further in has an `index` of its own, so a round's place is worked out first.
-    const action = step.repeat && !isLeaf ? this.#pinned(inside, kind) : this.#action(kind, inside, times);
+    const action = step.repeat && !isLeaf ? this.#withFixedPlace(inside, kind) : this.#action(kind, inside, times);
     // Two equal calls differ only in the place that their steps show.
-    const shown = times > 1 ? `${at}=\${{ index }}` : at;
-    Object.assign(step, action, { message: shown });
+    const displayedPlace = times > 1 ? `${at}=\${{ index }}` : at;
+    Object.assign(step, action, { message: displayedPlace });
     if (!step.expect && this.#chance(20)) {
       const again =
         times === 1 && !step.repeat && !hasUndo && !('steps' in action) && (isLeaf || CALLS.includes(kind as never));
@@ -170,13 +170,13 @@ class CatalogGenerator {
     return { id: this.#id(), steps: [...before, step], result: 0 };
   }
 
-  #pinned(around: Enclosing, kind: Kind): JsonObject {
+  #withFixedPlace(enclosing: Enclosing, kind: Kind): JsonObject {
     const id = this.#id();
-    const inner = this.#action(kind, { ...around, at: `\${{ steps.${id} }}` }, 1);
+    const inner = this.#action(kind, { ...enclosing, at: `\${{ steps.${id} }}` }, 1);
     const message = `\${{ steps.${id} }}`;
     return {
       steps: [
-        { id, value: around.at },
+        { id, value: enclosing.at },
         { id: this.#id(), ...inner, message },
       ],
       result: 0,
@@ -184,16 +184,16 @@ class CatalogGenerator {
   }
 
   /** `again` is the step's own action, which a fallback may make once more, as a second agent does. */
-  #fallback(again: JsonObject | false, around: Enclosing, times: number): JsonObject {
+  #fallback(again: JsonObject | false, enclosing: Enclosing, times: number): JsonObject {
     const errors = this.#chance(20) && { errors: [REFUSED, 'timeout', 'rejected', 'gave_up', 'http_504'] };
-    const at = `${around.at}/fallback`;
-    if (again && this.#chance(60)) return { ...again, message: around.at, ...errors };
+    const at = `${enclosing.at}/fallback`;
+    if (again && this.#chance(60)) return { ...again, message: enclosing.at, ...errors };
     if (times > 1 || this.#chance(50)) return { value: 0, ...errors };
     return { tool: this.#pick(WRITES), with: { at }, message: at, ...errors };
   }
 
-  #action(kind: Kind, around: Enclosing, times: number): JsonObject {
-    const { at } = around;
+  #action(kind: Kind, enclosing: Enclosing, times: number): JsonObject {
+    const { at } = enclosing;
     switch (kind) {
       case 'write':
         return { tool: this.#pick(WRITES), with: { at, times } };
@@ -210,31 +210,31 @@ class CatalogGenerator {
       case 'return':
         return { return: 0 };
       case 'steps':
-        return this.#block(around);
+        return this.#block(enclosing);
       case 'session': {
         const undo = this.#chance(60) && { undo: this.#cleanup('unwrite', `${at}/open/undo`) };
         const open = { id: this.#id(), tool: 'open', with: { at: `${at}/open` }, ...undo };
-        const steps = [open, ...this.#steps({ ...around, at: `${at}/inside` }, 1, 2)];
+        const steps = [open, ...this.#steps({ ...enclosing, at: `${at}/inside` }, 1, 2)];
         return { steps, result: 0, finally: this.#finally('close', at) };
       }
       case 'event': {
         const undo = this.#chance(30) && { undo: this.#cleanup('unwrite', `${at}/start/undo`) };
         const start = { id: this.#id(), tool: 'start', with: { at: `${at}/start` }, ...undo };
         const wait = { id: this.#id(), wait: { event: 'done', key: `${at}/start` } };
-        return { steps: [start, wait, ...this.#steps(around, 0, 1)], result: 0 };
+        return { steps: [start, wait, ...this.#steps(enclosing, 0, 1)], result: 0 };
       }
       case 'parallel': {
-        const steps = this.#steps({ ...around, mayReturn: false }, 2, 3);
+        const steps = this.#steps({ ...enclosing, mayReturn: false }, 2, 3);
         if (this.#chance(30)) Object.assign(steps.at(-1) as JsonObject, { after: [steps[0]?.id] });
         return { parallel: steps };
       }
       case 'switch':
-        return { switch: [{ ...this.#arm(around), if: IS_FIRST }, this.#arm(around)] };
+        return { switch: [{ ...this.#arm(enclosing), if: IS_FIRST }, this.#arm(enclosing)] };
       case 'split':
-        return { split: [1, 2].map((weight) => ({ ...this.#arm(around), weight })) };
+        return { split: [1, 2].map((weight) => ({ ...this.#arm(enclosing), weight })) };
       case 'states': {
         const [first, last] = [this.#id(), this.#id()];
-        const visit = this.#pinned({ ...around, at: `${at}@\${{ visits.${first} }}` }, 'steps');
+        const visit = this.#withFixedPlace({ ...enclosing, at: `${at}@\${{ visits.${first} }}` }, 'steps');
         const next: JsonObject[] = [{ if: `visits.${first} < 2`, to: first }, { to: last }];
         return {
           max: 3,
@@ -246,32 +246,32 @@ class CatalogGenerator {
       }
       case 'workflow':
       case 'skill':
-        return { [kind]: this.#routine(kind, around), with: { at } };
+        return { [kind]: this.#routine(kind, enclosing), with: { at } };
       case 'agent':
-        return { agent: this.#agent(around), with: { at } };
+        return { agent: this.#agent(enclosing), with: { at } };
     }
   }
 
-  #arm(around: Enclosing): JsonObject {
-    return { id: this.#id(), steps: this.#steps(around, 1, 1), result: 0 };
+  #arm(enclosing: Enclosing): JsonObject {
+    return { id: this.#id(), steps: this.#steps(enclosing, 1, 1), result: 0 };
   }
 
   #routine(kind: 'workflow' | 'skill', outer: Enclosing): string {
     const name = this.#id();
-    const around = { ...outer, at: '${{ input.at }}', mayReturn: true };
-    const routine: JsonObject = { input: INPUT, ...this.#block(around) };
+    const enclosing = { ...outer, at: '${{ input.at }}', mayReturn: true };
+    const routine: JsonObject = { input: INPUT, ...this.#block(enclosing) };
     if (kind === 'skill') {
       if (this.#chance(50))
-        routine.rollback = [{ id: this.#id(), ...this.#cleanup('rollback', `${around.at}/rollback`) }];
+        routine.rollback = [{ id: this.#id(), ...this.#cleanup('rollback', `${enclosing.at}/rollback`) }];
       if (this.#chance(50)) routine.retry = { attempts: 2, delay: '1ms' };
       if (this.#chance(15)) routine.timeout = `${TIMEOUT}ms`;
-      if (this.#chance(30)) routine.ensures = [this.#step({ ...around, depth: 0, mayReturn: false })];
+      if (this.#chance(30)) routine.ensures = [this.#step({ ...enclosing, depth: 0, mayReturn: false })];
     }
     this.#files[`${kind}s/${name}.yaml`] = routine;
     return name;
   }
 
-  #agent(around: Enclosing): string {
+  #agent(enclosing: Enclosing): string {
     const name = this.#id();
     const offer = (kind: string, callee: string): JsonObject => ({
       [kind]: callee,
@@ -281,7 +281,7 @@ class CatalogGenerator {
       offer('tool', tool),
     );
     const kind = this.#pick(['workflow', 'skill'] as const);
-    const routines = this.#chance(60) && { [`${kind}s`]: [offer(kind, this.#routine(kind, around))] };
+    const routines = this.#chance(60) && { [`${kind}s`]: [offer(kind, this.#routine(kind, enclosing))] };
     const look = { id: this.#id(), tool: 'look', with: { at: '${{ input.at }}/judge' } };
     const judge = this.#chance(25) && { judge: { max: 2, steps: [look] } };
     this.#files[`agents/${name}.yaml`] = { input: INPUT, prompt: 'Go.', max_turns: 8, tools, ...routines, ...judge };

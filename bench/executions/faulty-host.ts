@@ -17,7 +17,7 @@ export type Interpreter = Pick<Execution, 'start' | 'settle' | 'cancel' | 'endin
 export interface FaultScenario {
   seed: number;
   /** The percentage of calls and decisions that go wrong by chance. */
-  trouble: number;
+  failurePercent: number;
   /** What happens to the first run after so many inputs. A failure or a stall hits the next call. */
   fault?: { kind: 'crash' | 'cancel' | 'failure' | 'stall'; after: number };
 }
@@ -32,21 +32,21 @@ const uncertainFailure = (code: string): Outcome => ({ error: { code, message: '
 
 interface CallBehaviour {
   /** Whether the call has its effect. */
-  lands: boolean;
+  hasEffect: boolean;
   outcome: Outcome;
   after?: number;
 }
 
-const SUCCESS: CallBehaviour = { lands: true, outcome: { value: { ok: true } } };
-const REFUSAL: CallBehaviour = { lands: false, outcome: { error: { code: REFUSED, message: 'Later.' } } };
+const SUCCESS: CallBehaviour = { hasEffect: true, outcome: { value: { ok: true } } };
+const REFUSAL: CallBehaviour = { hasEffect: false, outcome: { error: { code: REFUSED, message: 'Later.' } } };
 const STALL: CallBehaviour = { ...SUCCESS, after: 3 * TIMEOUT };
 const FAILURES: CallBehaviour[] = [
   ...Array<CallBehaviour>(6).fill(REFUSAL),
-  { lands: true, outcome: uncertainFailure('http_504') },
-  { lands: false, outcome: uncertainFailure('http_504') },
-  { lands: true, outcome: uncertainFailure(RETRIED_UNCERTAIN) },
-  { lands: true, outcome: { value: { ok: 'unfit' } } },
-  { lands: true, outcome: { value: { ok: false } } },
+  { hasEffect: true, outcome: uncertainFailure('http_504') },
+  { hasEffect: false, outcome: uncertainFailure('http_504') },
+  { hasEffect: true, outcome: uncertainFailure(RETRIED_UNCERTAIN) },
+  { hasEffect: true, outcome: { value: { ok: 'unfit' } } },
+  { hasEffect: true, outcome: { value: { ok: false } } },
 ];
 
 /** Runs the catalog's workflow twice, side by side. Throws a `Violation`, or gives the first run's number of inputs. */
@@ -55,43 +55,43 @@ export function simulate(
   interpret: (start: ExecutionOptions) => Interpreter,
   scenario: FaultScenario,
 ): number {
-  const world = new SharedState(scenario);
-  const runs = ['a', 'b'].map((id) => new Run(id, plan, interpret, world));
+  const shared = new SharedState(scenario);
+  const runs = ['a', 'b'].map((id) => new Run(id, plan, interpret, shared));
   const [first] = runs as [Run];
   for (const run of runs) run.feed((execution) => execution.start());
   let { fault } = scenario;
   for (;;) {
     if (fault && first.journal.length > fault.after && !first.execution.ending) {
-      first.suffer(fault.kind);
+      first.injectFault(fault.kind);
       fault = undefined;
     }
-    const next = world.agenda.take();
+    const next = shared.queue.take();
     if (next) {
-      world.now = Math.max(world.now, next.due);
-      next.what();
+      shared.now = Math.max(shared.now, next.due);
+      next.event();
     } else if (runs.every(({ execution }) => execution.ending)) break;
     else if (!runs.some((run) => run.cancelEndlessWait())) throw new Violation('hang', runs.map(String).join('; '));
   }
-  if (!world.locks.isEmpty) throw new Violation('lock', 'one is never given back');
+  if (!shared.locks.isEmpty) throw new Violation('lock', 'one is never given back');
   return first.journal.length;
 }
 
 /** What the runs share: the clock, chance and the locks. */
 class SharedState {
-  readonly agenda = new EventQueue<() => void>();
+  readonly queue = new EventQueue<() => void>();
   readonly inFlight = new CallsInFlight();
-  readonly dice: Dice;
-  readonly locks = new MemoryLocks<Run>((request, outcome, run) => run.answer(request, outcome, 0));
+  readonly random: Dice;
+  readonly locks = new MemoryLocks<Run>((request, outcome, run) => run.respond(request, outcome, 0));
   now = 0;
-  readonly #trouble: number;
+  readonly #failurePercent: number;
 
-  constructor({ seed, trouble }: FaultScenario) {
-    this.dice = new Dice(seed, 1);
-    this.#trouble = trouble;
+  constructor({ seed, failurePercent }: FaultScenario) {
+    this.random = new Dice(seed, 1);
+    this.#failurePercent = failurePercent;
   }
 
   goesWrong(): boolean {
-    return this.dice.below(100) < this.#trouble;
+    return this.random.below(100) < this.#failurePercent;
   }
 }
 
@@ -99,22 +99,22 @@ class SharedState {
 class Run {
   readonly journal: Input[] = [];
   execution: Interpreter;
-  readonly #world: SharedState;
-  readonly #rules: InvariantChecker;
+  readonly #shared: SharedState;
+  readonly #invariants: InvariantChecker;
   readonly #begin: (host: Host) => Interpreter;
   readonly #open = new Map<string, HostRequest>();
   /** The calls that the host has not begun yet. */
   readonly #queued = new Set<HostRequest>();
   #isReplaying = false;
-  #nextFate: CallBehaviour | undefined;
+  #nextBehaviour: CallBehaviour | undefined;
   #listings = 0;
   #cancels = 0;
 
-  constructor(id: string, plan: Plan, interpret: (start: ExecutionOptions) => Interpreter, world: SharedState) {
+  constructor(id: string, plan: Plan, interpret: (start: ExecutionOptions) => Interpreter, shared: SharedState) {
     const run = { id, key: null, started_at: '1970-01-01T00:00:00.000Z', actor: 'bob' };
     const target = { kind: 'workflow', name: 'main' } as const;
-    this.#world = world;
-    this.#rules = new InvariantChecker(id, plan, world.inFlight);
+    this.#shared = shared;
+    this.#invariants = new InvariantChecker(id, plan, shared.inFlight);
     this.#begin = (host) => interpret({ plan, host, target, input: { at: id }, vars: {}, run, now: 0 });
     this.execution = this.#begin(this.#host);
   }
@@ -122,24 +122,24 @@ class Run {
   feed(input: Input): void {
     this.journal.push(input);
     input(this.execution);
-    if (this.execution.ending) this.#rules.ended(this.execution.ending, [...this.#open.keys()]);
+    if (this.execution.ending) this.#invariants.onEnded(this.execution.ending, [...this.#open.keys()]);
   }
 
   /** The answer is dropped if the request is withdrawn meanwhile. */
-  answer(request: HostRequest, outcome: Outcome, after: number): void {
+  respond(request: HostRequest, outcome: Outcome, after: number): void {
     this.#later(request, after, () => {
       const { key } = request;
-      const { now } = this.#world;
+      const { now } = this.#shared;
       this.#open.delete(key);
-      this.#rules.answered(request, outcome);
+      this.#invariants.onSettled(request, outcome);
       this.feed((execution) => execution.settle(key, outcome, now));
     });
   }
 
-  suffer(fault: 'crash' | 'cancel' | 'failure' | 'stall'): void {
+  injectFault(fault: 'crash' | 'cancel' | 'failure' | 'stall'): void {
     if (fault === 'crash') this.#crash();
     else if (fault === 'cancel') this.#cancel();
-    else this.#nextFate = fault === 'stall' ? STALL : this.#world.dice.pick(FAILURES);
+    else this.#nextBehaviour = fault === 'stall' ? STALL : this.#shared.random.pick(FAILURES);
   }
 
   /** An operator cancels a run whose `finally` waits for an event that never comes, and does so again if need be. */
@@ -168,64 +168,66 @@ class Run {
       const request = this.#open.get(key);
       if (this.#isReplaying || !request) return;
       this.#open.delete(key);
-      this.#rules.withdrawn(request);
-      if (request.kind === 'lock') this.#world.locks.leave(request, this);
+      this.#invariants.onWithdrawn(request);
+      if (request.kind === 'lock') this.#shared.locks.leave(request, this);
     },
     stopping: ({ key }) => {
       const request = this.#open.get(key);
-      if (!this.#isReplaying && request && this.#queued.delete(request)) this.answer(request, NOT_STARTED, 0);
+      if (!this.#isReplaying && request && this.#queued.delete(request)) this.respond(request, NOT_STARTED, 0);
     },
-    unlock: (request) => void (this.#isReplaying || this.#world.locks.leave(request, this)),
-    emit: (note) => void (this.#isReplaying || this.#rules.noted(note)),
+    unlock: (request) => void (this.#isReplaying || this.#shared.locks.leave(request, this)),
+    emit: (event) => void (this.#isReplaying || this.#invariants.onEvent(event)),
   };
 
   #later(request: HostRequest, after: number, act: () => void): void {
-    this.#world.agenda.add(this.#world.now + after, () => this.#open.get(request.key) === request && act());
+    this.#shared.queue.add(this.#shared.now + after, () => this.#open.get(request.key) === request && act());
   }
 
   #act(request: HostRequest): void {
-    const world = this.#world;
-    const soon = 1 + world.dice.below(20);
+    const shared = this.#shared;
+    const latency = 1 + shared.random.below(20);
     switch (request.kind) {
       case 'call':
-        this.#rules.asked(request);
-        if (world.dice.below(10) > 0) this.#call(request, soon);
+        this.#invariants.onCallRequested(request);
+        if (shared.random.below(10) > 0) this.#call(request, latency);
         else {
           this.#queued.add(request);
-          this.#later(request, soon, () => this.#queued.delete(request) && this.#call(request, 1));
+          this.#later(request, latency, () => this.#queued.delete(request) && this.#call(request, 1));
         }
         break;
       case 'model':
-        this.answer(request, { value: this.#reply(request.question) }, soon);
+        this.respond(request, { value: this.#reply(request.question) }, latency);
         break;
       case 'approval':
       case 'interrupted':
-        this.answer(request, world.goesWrong() ? REJECTED : APPROVED, soon);
+        this.respond(request, shared.goesWrong() ? REJECTED : APPROVED, latency);
         break;
       case 'event':
-        if (this.#rules.hasEvent(request)) this.answer(request, { value: { event: 'done', data: null } }, soon);
+        if (this.#invariants.hasEvent(request))
+          this.respond(request, { value: { event: 'done', data: null } }, latency);
         break;
       case 'timer':
-        this.answer(request, DONE, request.due - world.now);
+        this.respond(request, DONE, request.due - shared.now);
         break;
       case 'rate':
-        this.answer(request, DONE, soon % 3);
+        this.respond(request, DONE, latency % 3);
         break;
       case 'lock':
-        world.locks.request(request, this);
+        shared.locks.request(request, this);
     }
   }
 
-  #call(request: Call, soon: number, isRepeat = false): void {
-    const { dice } = this.#world;
-    const fate =
-      this.#nextFate ?? (this.#world.goesWrong() ? (dice.pick([...FAILURES, STALL]) as CallBehaviour) : SUCCESS);
-    this.#nextFate = undefined;
-    this.#rules.began(request, fate.lands);
-    let { outcome } = fate;
+  #call(request: Call, latency: number, isRepeat = false): void {
+    const { random } = this.#shared;
+    const behaviour =
+      this.#nextBehaviour ??
+      (this.#shared.goesWrong() ? (random.pick([...FAILURES, STALL]) as CallBehaviour) : SUCCESS);
+    this.#nextBehaviour = undefined;
+    this.#invariants.onCallStarted(request, behaviour.hasEffect);
+    let { outcome } = behaviour;
     if (outcome.error && isRepeat) outcome = asRepeatedAfterCrash(outcome);
     else if (!outcome.error && request.tool.name === 'list') outcome = { value: this.#listing() };
-    this.answer(request, outcome, fate.after ?? soon);
+    this.respond(request, outcome, behaviour.after ?? latency);
   }
 
   /** A list whose items move, come and go from one call to the next. */
@@ -242,15 +244,15 @@ class Run {
       return own.length < 2 && own.every(({ isError }) => isError);
     };
     const open = functions.slice(0, -1).filter(isOpen);
-    const name = this.#world.goesWrong() ? 'stop_and_report' : this.#world.dice.pick(open)?.name;
+    const name = this.#shared.goesWrong() ? 'stop_and_report' : this.#shared.random.pick(open)?.name;
     const calls = name ? [{ id: `${results.length}`, name, arguments: '{}' }] : [];
     return { text: 'Done.', calls, finish: 'done', tokens: { input: 1, output: 1 } };
   }
 
   #cancel(): void {
-    const { now } = this.#world;
+    const { now } = this.#shared;
     this.#cancels++;
-    this.#rules.cancelled();
+    this.#invariants.onCancelled();
     this.feed((execution) => execution.cancel(now));
   }
 
@@ -284,10 +286,10 @@ class Run {
       if (lost.kind !== 'call') continue;
       const request = { ...lost };
       this.#queued.delete(lost);
-      this.#rules.withdrawn(lost);
+      this.#invariants.onWithdrawn(lost);
       this.#open.set(request.key, request);
       if (isRepeatable(request.tool)) this.#call(request, 1, true);
-      else this.answer(request, INTERRUPTED, 0);
+      else this.respond(request, INTERRUPTED, 0);
     }
   }
 }

@@ -3,9 +3,9 @@ import type { HostRequest, RequestOf } from '../../src/engine/host.ts';
 import type { Ending, Outcome } from '../../src/engine/outcome.ts';
 import type { RunEvent, StepSite } from '../../src/engine/run-event.ts';
 import type { JsonObject } from '../../src/expr/value.ts';
-import { SKILL_ATTEMPT_ID } from '../../src/plan/card.ts';
 import type { Plan } from '../../src/plan/plan.ts';
 import type { Block } from '../../src/plan/step.ts';
+import { SKILL_ATTEMPT_ID } from '../../src/plan/step.ts';
 import { RETRIED_UNCERTAIN } from './catalog.ts';
 
 type Call = RequestOf<'call'>;
@@ -33,8 +33,8 @@ function ensure(holds: unknown, rule: string, what: () => string): void {
 export class CallsInFlight {
   readonly #places = new Map<HostRequest, string>();
 
-  begin(call: Call, shown: string): void {
-    const place = call.tool.lock ? `${shown}/tool{x}` : shown;
+  begin(call: Call, displayedPlace: string): void {
+    const place = call.tool.lock ? `${displayedPlace}/tool{x}` : displayedPlace;
     for (const lock of ['{x}', '{y}'].filter((name) => place.includes(name))) {
       // Of two equal calls, each item holds its step's lock by itself.
       const holderOf = (one: string): string =>
@@ -60,11 +60,11 @@ export class InvariantChecker {
   /** The place of the latest attempt at each path. */
   readonly #places = new Map<string, string>();
   /** By place: how many writes stand, and how many more than one step's share the author or a person has allowed. */
-  readonly #standing = new Map<string, number>();
+  readonly #writesInEffect = new Map<string, number>();
   readonly #allowed = new Map<string, number>();
   /** The place of the write that each idempotency key was used for, and the keys whose write has landed. */
   readonly #keys = new Map<string, string>();
-  readonly #landedKeys = new Set<string>();
+  readonly #appliedKeys = new Set<string>();
   /** The writes that have landed, and that the run has neither a fit result of nor listed. By key, with their paths. */
   readonly #untracked = new Map<string, Set<string>>();
   readonly #listed = new Set<string>();
@@ -86,7 +86,7 @@ export class InvariantChecker {
     if (this.#bodyOf('workflow', 'main')?.finally) this.#finallies.add(id);
   }
 
-  asked(call: Call): void {
+  onCallRequested(call: Call): void {
     const place = placeOf(call);
     const { name } = call.tool;
     // A write may be listed at any path that has asked for it.
@@ -105,26 +105,26 @@ export class InvariantChecker {
     }
   }
 
-  began(call: Call, lands: boolean): void {
+  onCallStarted(call: Call, hasEffect: boolean): void {
     const { tool, identity, site } = call;
     const place = placeOf(call);
     this.#inFlight.begin(call, this.#places.get(site.path) ?? place);
     if (tool.effect === 'read') return;
     ensure((this.#keys.get(identity) ?? place) === place, 'key', () => `${identity} is the key of two writes`);
     this.#keys.set(identity, place);
-    if (!lands || (tool.idempotent && this.#landedKeys.has(identity))) return;
-    this.#landedKeys.add(identity);
+    if (!hasEffect || (tool.idempotent && this.#appliedKeys.has(identity))) return;
+    this.#appliedKeys.add(identity);
     if (!this.#untracked.has(identity)) this.#untracked.set(identity, new Set([site.path]));
     const most = (((call.input as JsonObject).times as number) ?? 1) + (this.#allowed.get(place) ?? 0);
-    ensure(add(this.#standing, place, 1) <= most, 'doubled', () => `${tool.name} at ${place}`);
+    ensure(add(this.#writesInEffect, place, 1) <= most, 'doubled', () => `${tool.name} at ${place}`);
     this.#applyEffect(tool.name, place);
   }
 
-  withdrawn(request: HostRequest): void {
+  onWithdrawn(request: HostRequest): void {
     this.#inFlight.end(request);
   }
 
-  answered(request: HostRequest, outcome: Outcome): void {
+  onSettled(request: HostRequest, outcome: Outcome): void {
     this.#inFlight.end(request);
     if (request.kind === 'call') {
       if (outcome.error?.code === RETRIED_UNCERTAIN) add(this.#allowed, placeOf(request), 1);
@@ -141,62 +141,67 @@ export class InvariantChecker {
     return (this.#events.get(events[0]?.key as string) ?? 0) > 0;
   }
 
-  cancelled(): void {
+  onCancelled(): void {
     this.#isCancelled = true;
   }
 
-  noted(note: RunEvent): void {
-    const { site } = note;
-    if (note.type === 'started') this.#started(site, note.message ?? (note.input && placeOf(note)) ?? '', note.attempt);
-    if (note.type === 'uncertain') this.#listed.add(site.path);
+  onEvent(event: RunEvent): void {
+    const { site } = event;
+    if (event.type === 'started')
+      this.#started(site, event.message ?? (event.input && placeOf(event)) ?? '', event.attempt);
+    if (event.type === 'uncertain') this.#listed.add(site.path);
     // A skill's own retry stands where its call does.
     const place = this.#places.get(site.step.id === SKILL_ATTEMPT_ID ? parentOf(site.path) : site.path);
     if (!place) return;
-    if (note.type === 'completed') this.#finished(site, place);
-    else if (note.type === 'failed' || note.type === 'stopped') {
+    if (event.type === 'completed') this.#finished(site, place);
+    else if (event.type === 'failed' || event.type === 'stopped') {
       this.#forgetCompleted(place);
-    } else if ((note.type === 'retrying' && site.step.action.kind !== 'agent') || note.type === 'recovering') {
+    } else if ((event.type === 'retrying' && site.step.action.kind !== 'agent') || event.type === 'recovering') {
       this.#ensureUndone(place);
       this.#forgetCompleted(place);
     }
-    if (note.type === 'completed' || note.type === 'failed' || note.type === 'stopped') {
+    if (event.type === 'completed' || event.type === 'failed' || event.type === 'stopped') {
       ensure(!this.#blockOf(site)?.finally || !this.#finallies.has(place), 'finally', () => `${place} skips it`);
     }
   }
 
-  ended(ending: Ending, open: string[]): void {
+  onEnded(ending: Ending, open: string[]): void {
     ensure(open.length === 0, 'engine', () => `the run ends with ${open} open`);
     ensure(this.#finallies.size === 0, 'finally', () => `${[...this.#finallies]} skips it`);
     for (const [key, paths] of this.#untracked) {
       const isListed = [...paths].some((path) => this.#listed.has(path));
       ensure(isListed, 'untracked', () => `${this.#keys.get(key)} has landed and is not listed`);
     }
-    if (ending.status === 'completed') for (const place of this.#completed) this.#ensureStands(place);
+    if (ending.status === 'completed') for (const place of this.#completed) this.#ensureInEffect(place);
     // An undo that cannot get its lock is reported, and does not start.
     else if (!ending.error.failedUndos) this.#ensureUndone('');
   }
 
-  #started(site: StepSite, shown: unknown, attempt: number): void {
-    if (typeof shown !== 'string' || shown === '') return void this.#places.delete(site.path);
+  #started(site: StepSite, displayedPlace: unknown, attempt: number): void {
+    if (typeof displayedPlace !== 'string' || displayedPlace === '') return void this.#places.delete(site.path);
     const { step } = site;
-    this.#places.set(site.path, shown);
+    this.#places.set(site.path, displayedPlace);
     // A fallback is for all rounds.
-    if (step.repeat) this.#places.set(site.path.replace(/#\d$/, ''), shown.replace(/#\d$/, ''));
-    if (this.#blockOf(site)?.finally) this.#finallies.add(shown);
-    if (step.undo && !this.#toolOf(site)) this.#groups.set(shown, new Set());
-    if (!isCleanup(shown)) {
-      for (const [group, writes] of this.#groups) if (isWithin(shown, group)) writes.add(shown);
+    if (step.repeat) this.#places.set(site.path.replace(/#\d$/, ''), displayedPlace.replace(/#\d$/, ''));
+    if (this.#blockOf(site)?.finally) this.#finallies.add(displayedPlace);
+    if (step.undo && !this.#toolOf(site)) this.#groups.set(displayedPlace, new Set());
+    if (!isCleanup(displayedPlace)) {
+      for (const [group, writes] of this.#groups) if (isWithin(displayedPlace, group)) writes.add(displayedPlace);
       return;
     }
     if (attempt > 1) return;
     // Each cleanup is a write of its own.
-    this.#standing.delete(shown);
-    if (shown.endsWith('/finally')) this.#finallies.delete(parentOf(shown));
-    if (shown.endsWith('/rollback')) this.#forgetCompleted(parentOf(shown));
-    if (!shown.endsWith('/undo')) return;
-    const own = parentOf(shown);
+    this.#writesInEffect.delete(displayedPlace);
+    if (displayedPlace.endsWith('/finally')) this.#finallies.delete(parentOf(displayedPlace));
+    if (displayedPlace.endsWith('/rollback')) this.#forgetCompleted(parentOf(displayedPlace));
+    if (!displayedPlace.endsWith('/undo')) return;
+    const own = parentOf(displayedPlace);
     const undone = [own, `${own}=0`, `${own}=1`].find((place) => this.#undos.has(place) && this.#isUndoOf(place, site));
-    ensure(undone && this.#undos.delete(undone), 'undo', () => `${shown} runs for a step that has not finished`);
+    ensure(
+      undone && this.#undos.delete(undone),
+      'undo',
+      () => `${displayedPlace} runs for a step that has not finished`,
+    );
     this.#completed.delete(undone as string);
     this.#places.set(site.path, `${undone}/undo`);
   }
@@ -213,18 +218,18 @@ export class InvariantChecker {
     // What `open` does may be gone, so long as nothing relies on it.
     if (!tool || tool === 'open' || tool === 'look' || tool === 'list') return;
     if (!isCleanup(place)) this.#completed.add(place);
-    this.#ensureStands(place);
+    this.#ensureInEffect(place);
   }
 
   #forgetCompleted(outer: string): void {
     for (const place of this.#completed) if (isWithin(place, outer)) this.#completed.delete(place);
   }
 
-  #ensureStands(shown: string): void {
-    const place = shown.replace(/=\d/, '');
-    const isOneOfTwo = place !== shown && !isCleanup(shown);
+  #ensureInEffect(displayedPlace: string): void {
+    const place = displayedPlace.replace(/=\d/, '');
+    const isOneOfTwo = place !== displayedPlace && !isCleanup(displayedPlace);
     const wanted = isOneOfTwo ? [0, 1].filter((item) => this.#completed.has(`${place}=${item}`)).length : 1;
-    ensure((this.#standing.get(place) ?? 0) >= wanted, 'lost', () => `${shown} counts as done`);
+    ensure((this.#writesInEffect.get(place) ?? 0) >= wanted, 'lost', () => `${displayedPlace} counts as done`);
   }
 
   #ensureUndone(outer: string): void {
@@ -237,11 +242,12 @@ export class InvariantChecker {
     if (tool === 'open') this.#sessions.add(outer);
     else if (tool === 'close') this.#sessions.delete(outer);
     else if (tool === 'start') add(this.#events, place, 1);
-    else if (tool === 'unwrite') add(this.#standing, outer, this.#standing.get(outer) ? -1 : 0);
-    else if (tool === 'ungroup') for (const write of this.#groups.get(outer) ?? []) this.#standing.delete(write);
+    else if (tool === 'unwrite') add(this.#writesInEffect, outer, this.#writesInEffect.get(outer) ? -1 : 0);
+    else if (tool === 'ungroup') for (const write of this.#groups.get(outer) ?? []) this.#writesInEffect.delete(write);
     else if (tool === 'rollback') {
-      for (const write of this.#standing.keys()) {
-        if (isWithin(write, outer) && write !== place && write !== `${outer}/fallback`) this.#standing.delete(write);
+      for (const write of this.#writesInEffect.keys()) {
+        if (isWithin(write, outer) && write !== place && write !== `${outer}/fallback`)
+          this.#writesInEffect.delete(write);
       }
     }
     if (tool === 'unwrite' && outer.endsWith('/open')) this.#sessions.delete(parentOf(outer));

@@ -23,7 +23,7 @@ export interface SweepResult {
   /** One execution is two runs of a catalog's workflow, side by side. */
   executions: number;
   /** The first for each catalog and rule. */
-  broken: FoundViolation[];
+  violations: FoundViolation[];
 }
 
 /** Catalogs are numbered by their seeds. `interpret` lets another interpreter stand in for this one. */
@@ -32,7 +32,7 @@ export async function sweep(
   executions: number,
   interpret = (start: ExecutionOptions): Interpreter => new Execution(start),
 ): Promise<SweepResult> {
-  const result: SweepResult = { catalogs: 0, executions: 0, broken: [] };
+  const result: SweepResult = { catalogs: 0, executions: 0, violations: [] };
   while (result.executions < executions) {
     const catalog = firstCatalog + result.catalogs++;
     const plan = await planOf(catalog);
@@ -43,13 +43,13 @@ export async function sweep(
         return simulate(plan, interpret, scenario);
       } catch (error) {
         const rule = error instanceof Violation ? error.rule : 'exception';
-        if (!rules.has(rule)) result.broken.push({ catalog, scenario, rule, message: (error as Error).message });
+        if (!rules.has(rule)) result.violations.push({ catalog, scenario, rule, message: (error as Error).message });
         rules.add(rule);
         return 0;
       }
     };
-    for (let seed = 0; seed < 30; seed++) run({ seed, trouble: 5 + seed });
-    const scenario = { seed: catalog, trouble: catalog % 2 === 0 ? 0 : 12 };
+    for (let seed = 0; seed < 30; seed++) run({ seed, failurePercent: 5 + seed });
+    const scenario = { seed: catalog, failurePercent: catalog % 2 === 0 ? 0 : 12 };
     const inputs = run(scenario);
     for (let after = 0; after < inputs; after += Math.ceil(inputs / MAX_FAULT_POINTS)) {
       for (const kind of FAULTS) run({ ...scenario, fault: { kind, after } });

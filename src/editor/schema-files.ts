@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { jsonText } from '../expr/json.ts';
-import { editorSchemas } from '../plan/format/editor.ts';
-import { folderOf } from '../plan/format/names.ts';
-import { KINDS, type Kind } from '../plan/reference.ts';
+import { editorSchemas } from '../plan/format/files.ts';
+import { folderOf, KINDS, type Kind } from '../plan/reference.ts';
 import { changeToContent, type FileChange } from '../source/changes.ts';
 import { SETTINGS_FILE } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';

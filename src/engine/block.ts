@@ -1,8 +1,10 @@
-import type { Value } from '../expr/value.ts';
+import type { Json, Value } from '../expr/value.ts';
+import type { Definition, Routine } from '../plan/definition.ts';
 import type { Block, Step } from '../plan/step.ts';
 import { markCleanedUp, runCleanup } from './cleanup.ts';
-import { type BlockContext, evaluateExpr } from './context.ts';
+import { type BlockContext, evaluateExpr, Frame } from './context.ts';
 import { asFailed, Failed, Returned } from './exits.ts';
+import type { Machine } from './machine.ts';
 import { failedStepOf } from './outcome.ts';
 import type { Task } from './scheduler.ts';
 import { withUndoScope } from './undo-scope.ts';
@@ -22,34 +24,34 @@ function* runSequence(context: BlockContext, steps: Step[]): Task<Value> {
 function* runBody(context: BlockContext, block: Block): Task<Value> {
   const last = yield* runSequence(context, block.steps);
   // A cancelled run is undone before its `finally`. Further in, finished work counts as done, so its undo is registered.
-  if (context.depth === 0) context.zone.throwIfStopped();
+  if (context.depth === 0) context.cancelScope.throwIfStopped();
   return block.result ? evaluateExpr(context, block.result) : last;
 }
 
 function* withFinally(context: BlockContext, block: Block, steps: Step[]): Task<Value> {
-  const finallyScopes = context.ledger ? [...context.finallyScopes, { block, stale: undefined }] : [];
+  const finallyScopes = context.ledger ? [...context.finallyScopes, { block, staleWrite: undefined }] : [];
   let writes: WriteRecord[] = [];
-  const runFinally = (counted: boolean): Task<Value> =>
-    runCleanup(context, counted, function* (inner): Task<Value> {
+  const runFinally = (countsSteps: boolean): Task<Value> =>
+    runCleanup(context, countsSteps, function* (inner): Task<Value> {
       try {
         return yield* runSequence(inner, steps);
       } finally {
-        if (inner.ledger?.current.some(({ mayStand }) => mayStand)) markCleanedUp(block, writes);
+        if (inner.ledger?.current.some(({ mayBeInEffect }) => mayBeInEffect)) markCleanedUp(block, writes);
       }
     });
 
   let result: Value;
   try {
-    result = yield* withUndoScope({ ...context, finallyScopes }, (region) => {
-      writes = region.effects.writes;
-      return runBody(region, block);
+    result = yield* withUndoScope({ ...context, finallyScopes }, (scoped) => {
+      writes = scoped.undoScope.writes;
+      return runBody(scoped, block);
     });
   } catch (thrown) {
     if (thrown instanceof Failed) throw yield* cleanUpAfterFailure(context, thrown, runFinally(false));
-    if (thrown instanceof Returned) yield* runFinally(context.counted);
+    if (thrown instanceof Returned) yield* runFinally(context.countsSteps);
     throw thrown;
   }
-  yield* runFinally(context.counted);
+  yield* runFinally(context.countsSteps);
   return result;
 }
 
@@ -63,6 +65,38 @@ function* cleanUpAfterFailure({ machine }: BlockContext, cause: Failed, cleanup:
     // Later steps can pass the message on, so it must replay to the letter.
     const place = machine.isFormat1 ? second.failure.step : failedStepOf(second.failure);
     const message = `${cause.failure.message}\nThen ${place} failed too: ${second.failure.message}`;
-    return cause.absorbing(second).with({ message });
+    return cause.mergedWith(second).with({ message });
   }
+}
+
+export function rootFrame({ vars, run }: Machine, input: Json): Frame {
+  return new Frame({ input, vars, run });
+}
+
+export function checkInput(machine: Machine, { kind, name, input }: Definition, value: Value): Json {
+  return machine.conform(input, value, 'invalid_input', () => `Invalid input for ${kind} ${name}`);
+}
+
+export function checkOutput(machine: Machine, { kind, name, output }: Definition, value: Value): Json {
+  return machine.conform(output, value, 'invalid_output', () => `Invalid output from ${kind} ${name}`);
+}
+
+/** Runs a workflow, a skill or an agent on input that is already checked. */
+export function runRoutine(context: BlockContext, routine: Routine, input: Json): Task<Json> {
+  const definition = { kind: routine.kind, name: routine.name };
+  const caller = routine.kind === 'workflow' ? { ...context.caller, workflow: routine.name } : context.caller;
+  const frame = rootFrame(context.machine, input);
+  return runToResult({ ...context, definition, caller, frame }, routine, routine.body);
+}
+
+/** Runs the steps that give a definition its result, which a `return` among them gives early. */
+export function* runToResult(context: BlockContext, definition: Definition, block: Block): Task<Json> {
+  let result: Value;
+  try {
+    result = yield* runBlock(context, block);
+  } catch (thrown) {
+    if (!(thrown instanceof Returned)) throw thrown;
+    result = thrown.value;
+  }
+  return checkOutput(context.machine, definition, result);
 }

@@ -22,7 +22,7 @@ export const INITIAL_BRANCH_STATE: BranchState = {
 
 /** Steps that run one after another share a branch. Each item of a loop and each step of `parallel` has its own. */
 export interface RunBranch {
-  preceding: BranchState;
+  state: BranchState;
 }
 
 export function afterApproval(before: BranchState, approvers: readonly string[] | undefined): BranchState {

@@ -1,10 +1,10 @@
 // `finally`, undos and rollbacks: how they run, and what a later attempt may still rely on after them.
 import type { Value } from '../expr/value.ts';
 import type { Block } from '../plan/step.ts';
-import { CancelScope } from './cancel-scope.ts';
 import type { BlockContext, StepContext, StepWork } from './context.ts';
 import { fail } from './exits.ts';
 import type { Task } from './scheduler.ts';
+import { CancelScope } from './scheduler.ts';
 import { type WriteRecord, withLedger } from './write-ledger.ts';
 
 /** The code of a failure that stops an attempt from running on a write that may have been taken back. */
@@ -14,12 +14,12 @@ export const UNSAFE_RETRY = 'unsafe_retry';
 export interface FinallyScope {
   block: Block;
   /** A write that was kept from an earlier attempt, although this block's `finally` has written since. */
-  stale: WriteRecord | undefined;
+  staleWrite: WriteRecord | undefined;
 }
 
 /** Cleaning up goes on even though the work around it was stopped, and keeps no write of an earlier attempt. */
-export function runCleanup(context: BlockContext, counted: boolean, work: StepWork<BlockContext>): Task<Value> {
-  const shielded = { ...context, zone: new CancelScope(), counted, finallyScopes: [] };
+export function runCleanup(context: BlockContext, countsSteps: boolean, work: StepWork<BlockContext>): Task<Value> {
+  const shielded = { ...context, cancelScope: new CancelScope(), countsSteps, finallyScopes: [] };
   return context.ledger ? withLedger(shielded, { kind: 'cleanup' }, work) : work(shielded);
 }
 
@@ -35,7 +35,7 @@ export function markCleanedUp(block: Block, writes: readonly WriteRecord[]): voi
 export function checkReusedWrite(context: StepContext, write: WriteRecord): void {
   if (!write.cleanedUpBy) return;
   const scopes = context.finallyScopes.filter(({ block }) => write.cleanedUpBy?.has(block));
-  for (const scope of scopes) scope.stale ??= write;
+  for (const scope of scopes) scope.staleWrite ??= write;
   if (scopes.length < write.cleanedUpBy.size) failAsUnsafeRetry(context, write);
 }
 
@@ -44,7 +44,7 @@ export function checkReusedWrite(context: StepContext, write: WriteRecord): void
  * be wrong, so the attempt fails. `validate` refuses a `retry` that could get here; a fallback or an agent still can.
  */
 export function requireNoStaleWrite(context: StepContext): void {
-  for (const { stale } of context.finallyScopes) if (stale) failAsUnsafeRetry(context, stale);
+  for (const { staleWrite } of context.finallyScopes) if (staleWrite) failAsUnsafeRetry(context, staleWrite);
 }
 
 function failAsUnsafeRetry({ machine }: StepContext, { site }: WriteRecord): void {

@@ -1,3 +1,4 @@
+import type { Scope } from '../expr/evaluate.ts';
 import { asText } from '../expr/text.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { Json, Value } from '../expr/value.ts';
@@ -5,17 +6,15 @@ import { AGENT_STEP_ID } from '../plan/agent.ts';
 import type { Ref } from '../plan/reference.ts';
 import type { Step } from '../plan/step.ts';
 import type { RunBranch } from './branch-state.ts';
-import type { CancelScope } from './cancel-scope.ts';
 import type { FinallyScope } from './cleanup.ts';
 import type { Deadline } from './deadline.ts';
 import { asFailed, type Failed, fail, Stopped } from './exits.ts';
-import type { Frame } from './frame.ts';
 import type { HeldLock } from './locks.ts';
 import type { Machine } from './machine.ts';
 import { failureLocation } from './outcome.ts';
-import type { CallOrigin } from './policy/ruling.ts';
+import type { CallOrigin } from './policy/evaluate.ts';
 import type { RunEventBody, StepSite } from './run-event.ts';
-import type { Task } from './scheduler.ts';
+import type { CancelScope, Task } from './scheduler.ts';
 import type { UndoScope } from './undo-scope.ts';
 import type { WriteLedger } from './write-ledger.ts';
 
@@ -27,8 +26,8 @@ export interface BlockContext {
   definition: Ref;
   caller: CallOrigin;
   frame: Frame;
-  zone: CancelScope;
-  effects: UndoScope;
+  cancelScope: CancelScope;
+  undoScope: UndoScope;
   /** What the address and the path of a step here begin with. */
   addressPrefix: string;
   pathPrefix: string;
@@ -40,7 +39,7 @@ export interface BlockContext {
   ledger: WriteLedger | undefined;
   finallyScopes: readonly FinallyScope[];
   /** Whether steps count toward the run's limit. Cleaning up after a failure does not. */
-  counted: boolean;
+  countsSteps: boolean;
 }
 
 /** Where one step runs. */
@@ -59,25 +58,25 @@ export interface Attempt {
 }
 
 /** Field by field: a spread that adds a key gives each copy a shape of its own in V8, which slows all that reads it. */
-export function createStepContext(around: BlockContext, step: Step): StepContext {
-  const { definition, addressPrefix, pathPrefix, depth } = around;
+export function createStepContext(outer: BlockContext, step: Step): StepContext {
+  const { definition, addressPrefix, pathPrefix, depth } = outer;
   return {
-    machine: around.machine,
-    runStep: around.runStep,
+    machine: outer.machine,
+    runStep: outer.runStep,
     definition,
-    caller: around.caller,
-    frame: around.frame,
-    zone: around.zone,
-    effects: around.effects,
+    caller: outer.caller,
+    frame: outer.frame,
+    cancelScope: outer.cancelScope,
+    undoScope: outer.undoScope,
     addressPrefix,
     pathPrefix,
     depth: depth + 1,
-    deadlines: around.deadlines,
-    locks: around.locks,
-    branch: around.branch,
-    ledger: around.ledger,
-    finallyScopes: around.finallyScopes,
-    counted: around.counted,
+    deadlines: outer.deadlines,
+    locks: outer.locks,
+    branch: outer.branch,
+    ledger: outer.ledger,
+    finallyScopes: outer.finallyScopes,
+    countsSteps: outer.countsSteps,
     site: { definition, step, address: addressPrefix + step.id, path: pathPrefix + step.id, depth },
   };
 }
@@ -93,7 +92,7 @@ export function emitEvent(context: StepContext, body: RunEventBody): void {
 }
 
 export function evaluateExpr(context: BlockContext, expr: Expr): Value {
-  return context.machine.compute(expr, context.frame);
+  return context.machine.evaluate(expr, context.frame);
 }
 
 export function evaluateCondition(context: BlockContext, condition: Expr): boolean {
@@ -105,7 +104,7 @@ export function evaluateCondition(context: BlockContext, condition: Expr): boole
 
 /** For a value that is to become text. */
 export function evaluateBounded(context: BlockContext, expr: Expr): Value {
-  return context.machine.bounded(evaluateExpr(context, expr), () => 'Cannot write a value as text');
+  return context.machine.checkSize(evaluateExpr(context, expr), () => 'Cannot write a value as text');
 }
 
 export function evaluateText(context: BlockContext, expr: Expr): string {
@@ -117,12 +116,49 @@ export function evaluateText(context: BlockContext, expr: Expr): string {
 export function attributeFailure(context: StepContext, thrown: unknown): Failed {
   const failed = asFailed(thrown);
   if (failed instanceof Stopped || failed.failure.step !== undefined || isAgentRootStep(context.site)) return failed;
-  const blamed = failed.with(failureLocation(context.site));
-  emitEvent(context, { type: 'faulted', error: blamed.failure });
-  return blamed;
+  const attributed = failed.with(failureLocation(context.site));
+  emitEvent(context, { type: 'faulted', error: attributed.failure });
+  return attributed;
 }
 
 /** An agent file has no steps, though it runs as one. Its failure is that of the step that called it. */
 export function isAgentRootStep({ definition, step }: StepSite): boolean {
   return definition.kind === 'agent' && step.id === AGENT_STEP_ID;
+}
+
+export type FrameBindings = Readonly<Record<string, Value>>;
+
+/** What expressions can read at one point of a run. */
+export class Frame implements Scope {
+  readonly #bindings: FrameBindings;
+  readonly #results: Map<string, Value>;
+  readonly #parent: Frame | undefined;
+
+  constructor(bindings: FrameBindings, parent?: Frame, results: Map<string, Value> = new Map()) {
+    this.#bindings = bindings;
+    this.#parent = parent;
+    this.#results = results;
+  }
+
+  /** More names. Results recorded there stay readable here. */
+  withBindings(bindings: FrameBindings): Frame {
+    return new Frame(bindings, this, this.#results);
+  }
+
+  /** More names, and results of its own: an item, a round or an undo. */
+  nested(bindings: FrameBindings): Frame {
+    return new Frame(bindings, this);
+  }
+
+  name(name: string): Value {
+    return Object.hasOwn(this.#bindings, name) ? this.#bindings[name] : this.#parent?.name(name);
+  }
+
+  step(id: string): Value {
+    return this.#results.has(id) ? this.#results.get(id) : this.#parent?.step(id);
+  }
+
+  setResult(id: string, result: Value): void {
+    this.#results.set(id, result);
+  }
 }

@@ -9,7 +9,7 @@ export class Deadline {
   readonly #expire: () => void;
   #timer: RequestOf<'timer'>;
   #pauses = 0;
-  #left = 0;
+  #remaining = 0;
   #setAt: number;
 
   constructor(machine: Machine, timer: RequestOf<'timer'>, expire: () => void) {
@@ -31,14 +31,14 @@ export class Deadline {
 
   pause(since: number): void {
     if (this.#pauses++ > 0) return;
-    this.#left = this.#timer.due - Math.max(since, this.#setAt);
+    this.#remaining = this.#timer.due - Math.max(since, this.#setAt);
     this.clear();
   }
 
   resume(): void {
     if (--this.#pauses > 0 || this.expired) return;
     this.#setAt = this.#machine.now;
-    this.#timer = { ...this.#timer, due: this.#setAt + this.#left };
+    this.#timer = { ...this.#timer, due: this.#setAt + this.#remaining };
     this.#set();
   }
 

@@ -2,14 +2,14 @@ import type { Json, Value } from '../expr/value.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { Ref } from '../plan/reference.ts';
 import { findDefinition } from './actions/call.ts';
+import { checkInput, rootFrame, runRoutine } from './block.ts';
 import { INITIAL_BRANCH_STATE } from './branch-state.ts';
-import { CancelScope } from './cancel-scope.ts';
 import type { BlockContext } from './context.ts';
 import { asFailed } from './exits.ts';
 import { Machine, type MachineOptions } from './machine.ts';
 import { type Ending, type Failure, failedStepOf, type Outcome } from './outcome.ts';
-import { checkInput, rootFrame, runRoutine } from './routine.ts';
 import type { Task } from './scheduler.ts';
+import { CancelScope } from './scheduler.ts';
 import { runStep } from './step.ts';
 import { UndoScope, withUndoScope } from './undo-scope.ts';
 
@@ -30,7 +30,7 @@ export interface ExecutionOptions extends MachineOptions {
 export class Execution {
   ending: Ending | undefined;
   readonly #machine: Machine;
-  readonly #zone = new CancelScope();
+  readonly #cancelScope = new CancelScope();
   readonly #target: Definition;
   readonly #input: Json;
   readonly #agent: string | null;
@@ -53,7 +53,7 @@ export class Execution {
 
   /** Throws if no such request is open. */
   settle(key: string, outcome: Outcome, at: number): void {
-    this.#machine.answer(key, outcome);
+    this.#machine.settle(key, outcome);
     this.#advance(at);
   }
 
@@ -68,7 +68,7 @@ export class Execution {
 
   /** Calls in flight finish first; then `undo` and `finally` steps run. Each later cancellation ends their open waits. */
   cancel(at: number): void {
-    if (!this.#zone.stopped) this.#zone.stop('gently');
+    if (!this.#cancelScope.stopped) this.#cancelScope.stop('gently');
     else if (!this.#machine.isFormat1) for (const wait of this.#machine.waits) wait.stop('gently');
     this.#advance(at);
   }
@@ -87,7 +87,7 @@ export class Execution {
       this.ending = { status: 'completed', output: output ?? null };
     } catch (thrown) {
       const error = appendUndoFailures(asFailed(thrown).failure);
-      this.ending = { status: this.#zone.stopped ? 'cancelled' : 'failed', error };
+      this.ending = { status: this.#cancelScope.stopped ? 'cancelled' : 'failed', error };
     }
   }
 
@@ -99,7 +99,7 @@ export class Execution {
           id: target.name,
           action: { kind: 'call', target: context.definition, with: { t: 'name', name: 'input' } },
         });
-    context.zone.throwIfStopped();
+    context.cancelScope.throwIfStopped();
     return output;
   }
 
@@ -110,17 +110,17 @@ export class Execution {
       definition: { kind: this.#target.kind, name: this.#target.name },
       caller: { workflow: null, agent: this.#agent, rationale: null },
       frame: rootFrame(this.#machine, this.#input),
-      zone: this.#zone,
-      effects: new UndoScope(),
+      cancelScope: this.#cancelScope,
+      undoScope: new UndoScope(),
       addressPrefix: '',
       pathPrefix: '',
       depth: 0,
       deadlines: [],
       locks: [],
-      branch: { preceding: INITIAL_BRANCH_STATE },
+      branch: { state: INITIAL_BRANCH_STATE },
       ledger: undefined,
       finallyScopes: [],
-      counted: true,
+      countsSteps: true,
     };
   }
 }

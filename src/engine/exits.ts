@@ -17,7 +17,7 @@ export class Failed {
   }
 
   /** Takes over what must not be forgotten from an exit that this one replaces. */
-  absorbing({ failure }: Failed): Failed {
+  mergedWith({ failure }: Failed): Failed {
     const failedUndos = [...(this.failure.failedUndos ?? []), ...(failure.failedUndos ?? [])];
     return this.with({ ...(failure.uncertain && { uncertain: true }), ...(failedUndos.length > 0 && { failedUndos }) });
   }

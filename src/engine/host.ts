@@ -4,7 +4,7 @@ import type { Ref, Schema } from '../plan/reference.ts';
 import type { Conformed } from '../schema/conform.ts';
 import type { ModelRequest } from './agent/messages.ts';
 import type { Outcome } from './outcome.ts';
-import type { CallOrigin } from './policy/ruling.ts';
+import type { CallOrigin } from './policy/evaluate.ts';
 import type { RunEvent, StepSite } from './run-event.ts';
 
 /**
@@ -25,7 +25,7 @@ export interface Host {
   stopping?(request: RequestOf<'call'>): void;
   /** Gives back a lock that was granted. */
   unlock(request: RequestOf<'lock'>): void;
-  emit(note: RunEvent): void;
+  emit(event: RunEvent): void;
   /** Checks a value, and gives it back with the schema's defaults filled in. Never changes the value passed. */
   conform(schema: Schema, value: Json): Conformed;
   /** Stands in for one attempt of a step, whatever its kind. `input` is a call's checked arguments. */

@@ -19,7 +19,7 @@ export interface HeldLock {
   task: Waker;
   key: string;
   /** The tasks inside it that entered under format 1, which let them in without asking. */
-  unqueued: { count: number; onGone: Set<() => void> };
+  unqueued: { count: number; onAllLeft: Set<() => void> };
 }
 
 /**
@@ -33,16 +33,21 @@ export function* holdLock<C extends BlockContext>(
 ): Task<Value> {
   const { machine, locks } = context;
   const task = machine.scheduler.waker;
-  const around = locks.findLast((held) => held.lock.name === lock.name);
+  const outer = locks.findLast((held) => held.lock.name === lock.name);
   const inside = (held: HeldLock): C => ({ ...context, locks: [...locks, held] });
-  const own = (key: string): HeldLock => ({ lock, task, key, unqueued: { count: 0, onGone: new Set() } });
-  if (around?.task === task) return yield* work(inside({ ...around, lock }), true);
-  if (around && machine.isFormat1) return yield* enterUnqueued(around, work(inside(own(around.key)), true));
-  if (around?.unqueued.count) yield* awaitUnqueued(context, around);
+  const own = (key: string): HeldLock => ({ lock, task, key, unqueued: { count: 0, onAllLeft: new Set() } });
+  if (outer?.task === task) return yield* work(inside({ ...outer, lock }), true);
+  if (outer && machine.isFormat1) return yield* enterUnqueued(outer, work(inside(own(outer.key)), true));
+  if (outer?.unqueued.count) yield* awaitUnqueued(context, outer);
 
-  const name = around ? `${lock.name} (inside ${around.key} of run ${machine.run.id})` : lock.name;
+  const name = outer ? `${lock.name} (inside ${outer.key} of run ${machine.run.id})` : lock.name;
   const keys = [...new Set(locks.map(({ key }) => key))];
-  const request = createRequest(lock, lock.purpose, { kind: 'lock', name, holding: keys, isCleanup: !context.counted });
+  const request = createRequest(lock, lock.purpose, {
+    kind: 'lock',
+    name,
+    holding: keys,
+    isCleanup: !context.countsSteps,
+  });
   unwrapOutcome(yield* sendRequest(context, request));
   try {
     return yield* work(inside(own(request.key)), false);
@@ -56,21 +61,21 @@ function* enterUnqueued({ unqueued }: HeldLock, work: Task<Value>): Task<Value> 
   try {
     return yield* work;
   } finally {
-    if (--unqueued.count === 0) for (const wake of unqueued.onGone) wake();
+    if (--unqueued.count === 0) for (const wake of unqueued.onAllLeft) wake();
   }
 }
 
 /** The host does not know of those tasks, so the first to come after an upgrade wait for them here. */
-function* awaitUnqueued({ machine, zone }: BlockContext, { unqueued }: HeldLock): Task<void> {
-  zone.throwIfStopped();
+function* awaitUnqueued({ machine, cancelScope }: BlockContext, { unqueued }: HeldLock): Task<void> {
+  cancelScope.throwIfStopped();
   const { waker } = machine.scheduler;
   const wake = (): void => {
-    unqueued.onGone.delete(wake);
-    zone.members.delete(member);
+    unqueued.onAllLeft.delete(wake);
+    cancelScope.members.delete(member);
     waker.resume();
   };
   const member = { stop: wake };
-  unqueued.onGone.add(wake);
-  zone.members.add(member);
+  unqueued.onAllLeft.add(wake);
+  cancelScope.members.add(member);
   yield;
 }

@@ -7,10 +7,10 @@ import type { Expr } from '../expr/tree.ts';
 import type { Json, JsonObject, Value } from '../expr/value.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Schema } from '../plan/reference.ts';
-import type { Stoppable } from './cancel-scope.ts';
 import { fail } from './exits.ts';
 import type { Host, HostRequest } from './host.ts';
 import type { Outcome } from './outcome.ts';
+import type { Stoppable } from './scheduler.ts';
 import { Scheduler } from './scheduler.ts';
 
 /** What expressions read as `run`. */
@@ -48,7 +48,7 @@ export class Machine {
   /** The open requests that a second cancellation ends, even inside a cleanup. */
   readonly waits = new Set<Stoppable>();
   undosRegistered = 0;
-  readonly #answers = new Map<string, (outcome: Outcome) => void>();
+  readonly #pending = new Map<string, (outcome: Outcome) => void>();
 
   constructor({ plan, host, vars, run, now, isFormat1 = false }: MachineOptions) {
     this.plan = plan;
@@ -59,28 +59,28 @@ export class Machine {
     this.isFormat1 = isFormat1;
   }
 
-  open(request: HostRequest, answer: (outcome: Outcome) => void): void {
-    this.#answers.set(request.key, answer);
+  open(request: HostRequest, onOutcome: (outcome: Outcome) => void): void {
+    this.#pending.set(request.key, onOutcome);
     this.host.open(request);
   }
 
   /** Says whether it is a call that is known never to have begun. */
   withdraw(request: HostRequest): boolean {
-    return this.#answers.delete(request.key) && this.host.withdraw(request) === true && request.kind === 'call';
+    return this.#pending.delete(request.key) && this.host.withdraw(request) === true && request.kind === 'call';
   }
 
-  answer(key: string, outcome: Outcome): void {
-    const answer = this.#answers.get(key);
-    if (!answer) throw new Error(`The run is not waiting for "${key}".`);
-    this.#answers.delete(key);
-    answer(outcome);
+  settle(key: string, outcome: Outcome): void {
+    const onOutcome = this.#pending.get(key);
+    if (!onOutcome) throw new Error(`The run is not waiting for "${key}".`);
+    this.#pending.delete(key);
+    onOutcome(outcome);
   }
 
   get rounding(): RoundingTest {
     return this.isFormat1 ? roundingInFormat1 : roundingOf;
   }
 
-  compute(expr: Expr, scope: Scope): Value {
+  evaluate(expr: Expr, scope: Scope): Value {
     const { expressionWork, valueBytes } = this.plan.settings.limits;
     const budget = new Budget(expressionWork, valueBytes, this.rounding);
     try {
@@ -94,18 +94,18 @@ export class Machine {
   }
 
   /** For a value about to be read whole. `for_each` and `parallel` gather results that no expression has measured. */
-  bounded<V extends Value>(value: V, what: () => string): V {
+  checkSize<V extends Value>(value: V, describe: () => string): V {
     const budget = new Budget(0, this.plan.settings.limits.valueBytes);
     const excess = excessWithin(value, budget);
     this.effortSinceInput += budget.effort;
-    return excess ? fail('limit', `${what()}: ${excess}. See limits.value_bytes in tenon.yaml.`) : value;
+    return excess ? fail('limit', `${describe()}: ${excess}. See limits.value_bytes in tenon.yaml.`) : value;
   }
 
   /** The value with its defaults filled in. `what` names it in the failure. */
-  conform(schema: Schema | undefined, value: Value, code: string, what: () => string): Json {
-    this.bounded(value, what);
+  conform(schema: Schema | undefined, value: Value, code: string, describe: () => string): Json {
+    this.checkSize(value, describe);
     if (schema === undefined) return value ?? null;
-    const verdict = this.host.conform(schema, value ?? null);
-    return verdict.ok ? verdict.value : fail(code, `${what()}: ${verdict.problem}`);
+    const checked = this.host.conform(schema, value ?? null);
+    return checked.ok ? checked.value : fail(code, `${describe()}: ${checked.problem}`);
   }
 }

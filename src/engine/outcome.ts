@@ -1,5 +1,5 @@
 import type { Json, Value } from '../expr/value.ts';
-import type { PolicyResult } from './policy/ruling.ts';
+import type { PolicyResult } from './policy/evaluate.ts';
 
 export interface Failure {
   code: string;

@@ -1,11 +1,10 @@
 import type { Value } from '../expr/value.ts';
-import type { Stoppable } from './cancel-scope.ts';
 import type { BlockContext, StepContext } from './context.ts';
 import { Stopped, unwrapOutcome } from './exits.ts';
 import type { HostRequest, RequestAddress, RequestBody, RequestOf } from './host.ts';
 import { failureLocation, NOT_STARTED, type Outcome } from './outcome.ts';
 import type { StepSite } from './run-event.ts';
-import type { Task } from './scheduler.ts';
+import type { Stoppable, Task } from './scheduler.ts';
 
 /** A second cancellation lets a cleanup sleep this long. */
 const SHORT_DELAY = 60_000;
@@ -20,12 +19,12 @@ export function createRequest<B extends RequestBody>(
 }
 
 /** Sleeps until the host answers, or throws `Stopped`. */
-export function* sendRequest({ machine, zone }: BlockContext, request: HostRequest): Task<Outcome> {
-  zone.throwIfStopped();
+export function* sendRequest({ machine, cancelScope }: BlockContext, request: HostRequest): Task<Outcome> {
+  cancelScope.throwIfStopped();
   const waker = machine.scheduler.waker;
   const isWait = endsOnSecondCancel(request, machine.now);
   const leave = (): void => {
-    zone.members.delete(member);
+    cancelScope.members.delete(member);
     if (isWait) machine.waits.delete(member);
   };
   const member: Stoppable = {
@@ -33,10 +32,10 @@ export function* sendRequest({ machine, zone }: BlockContext, request: HostReque
       if (urgency === 'gently' && request.kind === 'call') return machine.host.stopping?.(request);
       leave();
       if (machine.withdraw(request)) waker.resume(NOT_STARTED);
-      else waker.raise(zone.stopped ? new Stopped() : new Stopped().with(failureLocation(request.site)));
+      else waker.raise(cancelScope.stopped ? new Stopped() : new Stopped().with(failureLocation(request.site)));
     },
   };
-  zone.members.add(member);
+  cancelScope.members.add(member);
   if (isWait) machine.waits.add(member);
   machine.open(request, (outcome) => {
     leave();

@@ -1,6 +1,6 @@
 import type { Json, Value } from '../expr/value.ts';
-import type { Decision } from '../plan/policy.ts';
 import type { Ref } from '../plan/reference.ts';
+import type { Decision } from '../plan/settings.ts';
 import type { Step } from '../plan/step.ts';
 import type { TokenUsage } from './agent/messages.ts';
 import type { Failure } from './outcome.ts';

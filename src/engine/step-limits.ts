@@ -9,13 +9,13 @@ const MAX_DEPTH = 250;
 const STEPS_BEFORE_PAUSE = 5_000;
 const EFFORT_BEFORE_PAUSE = 500_000;
 
-export function isOverStepLimit({ machine, counted }: StepContext): boolean {
-  return counted && machine.stepsTaken > machine.plan.settings.limits.steps;
+export function isOverStepLimit({ machine, countsSteps }: StepContext): boolean {
+  return countsSteps && machine.stepsTaken > machine.plan.settings.limits.steps;
 }
 
 export function* countStep(context: StepContext): Task<void> {
   const { machine } = context;
-  if (context.counted) machine.stepsTaken++;
+  if (context.countsSteps) machine.stepsTaken++;
   if (isOverStepLimit(context)) {
     fail(
       'limit',
@@ -27,6 +27,6 @@ export function* countStep(context: StepContext): Task<void> {
       'limit',
       `Steps and calls are nested more than ${MAX_DEPTH} deep, which is a fixed limit. Make the calls one after another.`,
     );
-  const hasWorkedLong = machine.effortSinceInput > EFFORT_BEFORE_PAUSE && !machine.isFormat1;
-  if (++machine.stepsSinceInput > STEPS_BEFORE_PAUSE || hasWorkedLong) yield* awaitTimer(context, 'pause', 0);
+  const isOverEffort = machine.effortSinceInput > EFFORT_BEFORE_PAUSE && !machine.isFormat1;
+  if (++machine.stepsSinceInput > STEPS_BEFORE_PAUSE || isOverEffort) yield* awaitTimer(context, 'pause', 0);
 }

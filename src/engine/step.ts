@@ -11,23 +11,21 @@ import {
   iterationContext,
   type StepContext,
 } from './context.ts';
-import { withFallback } from './modifiers/fallback.ts';
-import { withLock } from './modifiers/lock.ts';
-import { forEachItem } from './modifiers/loops.ts';
-import { withRetry } from './modifiers/recovery.ts';
-import { type RepeatState, withRepeat } from './modifiers/repeat.ts';
+import { withLock } from './modifiers/guards.ts';
+import { forEachItem, type RepeatState, withRepeat } from './modifiers/loops.ts';
+import { withFallback, withRetry } from './modifiers/recovery.ts';
 import type { Task } from './scheduler.ts';
 import { countStep } from './step-limits.ts';
 
 /** Runs a step through its modifiers, from the outside in, and records its result. `mark` tells a state's visit. */
-export function* runStep(around: BlockContext, step: Step, mark?: string): Task<Value> {
-  around.zone.throwIfStopped();
-  const plain = createStepContext(around, step);
-  const context = mark ? iterationContext(plain, mark, around.frame) : plain;
+export function* runStep(outer: BlockContext, step: Step, mark?: string): Task<Value> {
+  outer.cancelScope.throwIfStopped();
+  const plain = createStepContext(outer, step);
+  const context = mark ? iterationContext(plain, mark, outer.frame) : plain;
   try {
     const skipped = step.disabled || (step.if && !evaluateCondition(context, step.if));
     const result = yield* skipped ? skip(context) : applyForEach(context);
-    around.frame.record(step.id, result);
+    outer.frame.setResult(step.id, result);
     return result;
   } catch (thrown) {
     throw attributeFailure(context, thrown);

@@ -1,10 +1,10 @@
 import type { Value } from '../expr/value.ts';
-import { CancelScope } from './cancel-scope.ts';
 import type { BlockContext, StepWork } from './context.ts';
 import { asFailed, Failed } from './exits.ts';
 import { holdLock, type StepLock } from './locks.ts';
 import { type Failure, failureLocation } from './outcome.ts';
 import type { Task } from './scheduler.ts';
+import { CancelScope } from './scheduler.ts';
 import type { WriteRecord } from './write-ledger.ts';
 
 export interface RegisteredUndo {
@@ -13,7 +13,7 @@ export interface RegisteredUndo {
   /** The locks that were held around the step, from the outside in. */
   locks: StepLock[];
   /** `around` is where the failure has got to. */
-  run(around: BlockContext): Task<void>;
+  run(outer: BlockContext): Task<void>;
 }
 
 /** What has been done inside one region. */
@@ -24,14 +24,14 @@ export class UndoScope {
 
 /** Runs work as a region: if it fails, what it did is undone before the failure goes any further. */
 export function* withUndoScope<C extends BlockContext>(context: C, work: StepWork<C>): Task<Value> {
-  const effects = new UndoScope();
+  const undoScope = new UndoScope();
   try {
-    return yield* work({ ...context, effects });
+    return yield* work({ ...context, undoScope });
   } catch (thrown) {
-    throw thrown instanceof Failed ? yield* undoAll(context, effects.undos.splice(0), thrown) : thrown;
+    throw thrown instanceof Failed ? yield* undoAll(context, undoScope.undos.splice(0), thrown) : thrown;
   } finally {
-    for (const undo of effects.undos) context.effects.undos.push(undo);
-    for (const write of effects.writes) context.effects.writes.push(write);
+    for (const undo of undoScope.undos) context.undoScope.undos.push(undo);
+    for (const write of undoScope.writes) context.undoScope.writes.push(write);
   }
 }
 
@@ -39,7 +39,7 @@ function* undoAll(context: BlockContext, undos: RegisteredUndo[], cause: Failed)
   if (undos.length === 0) return cause;
   const failures: Failure[] = [];
   undos.sort((a, b) => a.order - b.order);
-  yield* undoWhile({ ...context, zone: new CancelScope(), counted: false }, undos, () => true, failures);
+  yield* undoWhile({ ...context, cancelScope: new CancelScope(), countsSteps: false }, undos, () => true, failures);
   return failures.length > 0 ? cause.with({ failedUndos: [...(cause.failure.failedUndos ?? []), ...failures] }) : cause;
 }
 
@@ -50,11 +50,11 @@ function* undoAll(context: BlockContext, undos: RegisteredUndo[], cause: Failed)
 function* undoWhile(
   context: BlockContext,
   undos: RegisteredUndo[],
-  goesOn: (next: RegisteredUndo) => boolean,
+  shouldContinue: (next: RegisteredUndo) => boolean,
   failures: Failure[],
 ): Task<Value> {
   const isMissing = (needed: StepLock): boolean => !context.locks.some(({ lock }) => lock === needed);
-  for (let undo = undos.at(-1); undo && goesOn(undo); undo = undos.at(-1)) {
+  for (let undo = undos.at(-1); undo && shouldContinue(undo); undo = undos.at(-1)) {
     const lock = context.machine.isFormat1 ? undefined : undo.locks.find(isMissing);
     try {
       if (!lock) yield* (undos.pop() as RegisteredUndo).run(context);

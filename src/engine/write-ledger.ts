@@ -2,7 +2,6 @@ import { canonical, type Json, type Value } from '../expr/value.ts';
 import { addToGroup } from '../plan/collections.ts';
 import type { Block } from '../plan/step.ts';
 import type { BlockContext, StepContext, StepWork } from './context.ts';
-import { WriteGenerations } from './generations.ts';
 import type { Outcome } from './outcome.ts';
 import type { RunEvent, StepSite } from './run-event.ts';
 import type { Task } from './scheduler.ts';
@@ -20,9 +19,9 @@ export class WriteRecord {
   /** The approvals that policies asked for. They cover a later attempt of the same call. */
   readonly approved: string[] = [];
   /** For an idempotent call that may have had its effect: the note to give unless a later attempt finishes the call. */
-  unconfirmed: RunEvent | undefined = undefined;
+  uncertainEvent: RunEvent | undefined = undefined;
   /** A call of it failed in an uncertain way. That stays true if a repeat is then refused. */
-  mayHaveLanded = false;
+  mayHaveApplied = false;
   /** An undo or a rollback took it back, so the same call is a new write. */
   isUndone = false;
   /** The blocks whose `finally` or rollback wrote after it, and so may have taken it back. */
@@ -34,7 +33,7 @@ export class WriteRecord {
   /** It was entered under format 1, which may have missed an equal write of an earlier attempt. */
   isUnmatched = false;
   /** The ledger that offers it to a later attempt, until one takes it. */
-  offeredBy: WriteLedger | undefined = undefined;
+  reusableIn: WriteLedger | undefined = undefined;
 
   constructor(key: string, site: StepSite, identity: string) {
     this.key = key;
@@ -42,12 +41,12 @@ export class WriteRecord {
     this.identity = identity;
   }
 
-  get isInDoubt(): boolean {
-    return this.unconfirmed !== undefined || this.outcome?.error !== undefined;
+  get isUncertain(): boolean {
+    return this.uncertainEvent !== undefined || this.outcome?.error !== undefined;
   }
 
-  get mayStand(): boolean {
-    return !this.isUndone && (this.outcome !== undefined || this.mayHaveLanded);
+  get mayBeInEffect(): boolean {
+    return !this.isUndone && (this.outcome !== undefined || this.mayHaveApplied);
   }
 }
 
@@ -72,7 +71,7 @@ export class WriteLedger {
   /** The step that counts as making every write here, if calls may be reached by different steps. */
   private readonly owner: string | undefined;
   /** By key. The last is taken first. */
-  readonly #offered = new Map<string, WriteRecord[]>();
+  readonly #reusable = new Map<string, WriteRecord[]>();
   /** Those that no later attempt here may take. */
   readonly #finished: WriteRecord[] = [];
   #current: WriteRecord[] = [];
@@ -97,7 +96,7 @@ export class WriteLedger {
     const key = `${this.owner ?? site.address}\n${tool}\n${text}`;
     const make = (identity: string): WriteRecord => new WriteRecord(key, site, identity);
     const write = machine.isFormat1
-      ? (this.generations?.enterByPath(site.path, text, this.#errorsAround(), make) ?? make(site.path))
+      ? (this.generations?.enterByPath(site.path, text, this.#enclosingErrorCodes(), make) ?? make(site.path))
       : (this.take(key, []) ?? make(this.generations?.next(site.path) ?? site.path));
     // Format 1 could give a call the doubt of another at its path. That write stays on offer for its own call.
     if (write.key !== key) return write;
@@ -106,14 +105,14 @@ export class WriteLedger {
   }
 
   /** A call entered under format 1 is about to be made. It takes the place of an equal earlier write, and says if it did. */
-  match(write: WriteRecord): boolean {
+  matchEarlierWrite(write: WriteRecord): boolean {
     write.isUnmatched = false;
-    const earlier = write.mayStand ? undefined : this.take(write.key, []);
+    const earlier = write.mayBeInEffect ? undefined : this.take(write.key, []);
     if (earlier) this.#add(earlier);
-    if (!earlier?.mayStand) return false;
-    const { identity, outcome, unconfirmed, mayHaveLanded, cleanedUpBy, events } = earlier;
-    Object.assign(write, { identity, outcome, unconfirmed, mayHaveLanded, cleanedUpBy, events });
-    Object.assign(earlier, { isUndone: true, unconfirmed: undefined });
+    if (!earlier?.mayBeInEffect) return false;
+    const { identity, outcome, uncertainEvent, mayHaveApplied, cleanedUpBy, events } = earlier;
+    Object.assign(write, { identity, outcome, uncertainEvent, mayHaveApplied, cleanedUpBy, events });
+    Object.assign(earlier, { isUndone: true, uncertainEvent: undefined });
     return true;
   }
 
@@ -124,29 +123,29 @@ export class WriteLedger {
   }
 
   /** The attempt failed, so the next one may take its writes. */
-  offer(): void {
+  allowReuse(): void {
     const keys = new Set<string>();
     for (const write of this.#current.reverse()) {
-      write.offeredBy = this;
-      addToGroup(this.#offered, write.key, write);
+      write.reusableIn = this;
+      addToGroup(this.#reusable, write.key, write);
       keys.add(write.key);
     }
     // Of equal calls, those that may stand are taken first, since the next attempt may make fewer.
-    for (const key of keys) this.#offered.get(key)?.sort((a, b) => Number(a.mayStand) - Number(b.mayStand));
+    for (const key of keys) this.#reusable.get(key)?.sort((a, b) => Number(a.mayBeInEffect) - Number(b.mayBeInEffect));
     this.#current = [];
   }
 
   /** One of an agent's calls succeeded. If the model asks for it again, it wants a second one, unless it is in doubt. */
-  finish(): void {
-    for (const write of this.#current.splice(0)) (write.isInDoubt ? this.#current : this.#finished).push(write);
-    this.offer();
+  finishAgentCall(): void {
+    for (const write of this.#current.splice(0)) (write.isUncertain ? this.#current : this.#finished).push(write);
+    this.allowReuse();
   }
 
   /** Hands the writes to the ledger around. Without one, nothing can repeat them, and they are given back. */
   close(): WriteRecord[] {
     const writes = this.#finished.concat(this.#current);
-    for (const offered of this.#offered.values()) {
-      for (const write of offered) if (write.offeredBy === this) writes.push(write);
+    for (const reusable of this.#reusable.values()) {
+      for (const write of reusable) if (write.reusableIn === this) writes.push(write);
     }
     if (!this.#parent) return writes;
     for (const write of writes) this.#parent.#add(write);
@@ -154,30 +153,30 @@ export class WriteLedger {
   }
 
   #add(write: WriteRecord): WriteRecord {
-    write.offeredBy = undefined;
+    write.reusableIn = undefined;
     this.#current.push(write);
     return write;
   }
 
   /** `named` has the codes that the retries further in name. A write in doubt is made again for those. */
-  private take(key: string, named: string[]): WriteRecord | undefined {
-    const codes = this.#errors.length > 0 ? [...named, ...this.#errors] : named;
-    const offered = this.#offered.get(key);
-    for (let write = offered?.pop(); write; write = offered?.pop()) {
-      if (write.offeredBy !== this) continue;
+  private take(key: string, retryCodes: string[]): WriteRecord | undefined {
+    const codes = this.#errors.length > 0 ? [...retryCodes, ...this.#errors] : retryCodes;
+    const reusable = this.#reusable.get(key);
+    for (let write = reusable?.pop(); write; write = reusable?.pop()) {
+      if (write.reusableIn !== this) continue;
       if (write.isUndone) {
         this.#finished.push(write);
         continue;
       }
-      const doubt = write.outcome?.error;
-      if (doubt && codes.includes(doubt.code)) write.outcome = undefined;
+      const uncertainError = write.outcome?.error;
+      if (uncertainError && codes.includes(uncertainError.code)) write.outcome = undefined;
       return write;
     }
     return this.#parent?.take(key, codes);
   }
 
-  #errorsAround(): string[] {
-    return this.#outer ? [...this.#outer.#errorsAround(), ...this.#errors] : this.#errors;
+  #enclosingErrorCodes(): string[] {
+    return this.#outer ? [...this.#outer.#enclosingErrorCodes(), ...this.#errors] : this.#errors;
   }
 }
 
@@ -192,8 +191,8 @@ export function* withLedger<C extends BlockContext>(
     return yield* work({ ...context, ledger });
   } finally {
     for (const write of ledger.close()) {
-      if (write.unconfirmed) context.machine.host.emit(write.unconfirmed);
-      write.unconfirmed = undefined;
+      if (write.uncertainEvent) context.machine.host.emit(write.uncertainEvent);
+      write.uncertainEvent = undefined;
     }
   }
 }
@@ -204,4 +203,52 @@ export function markUndone({ ledger }: BlockContext, writes: WriteRecord[]): voi
     write.isUndone = true;
     ledger?.generations?.forget(write.site.path);
   }
+}
+
+interface GenerationEntry {
+  generation: number;
+  /** Only format 1 needs these: the arguments of the latest call, and its write unless that was undone. */
+  input?: string;
+  write?: WriteRecord;
+}
+
+/** Counts the different writes at each path inside a `retry`, so that each has an idempotency key of its own. */
+export class WriteGenerations {
+  readonly #entries = new Map<string, GenerationEntry>();
+
+  /** The identity of a new write at this path. */
+  next(path: string): string {
+    const generation = (this.#entries.get(path)?.generation ?? -1) + 1;
+    this.#entries.set(path, { generation });
+    return identityOf(path, generation);
+  }
+
+  /**
+   * A journal of format 1 knew a write by its path alone. Replaying one must make the same calls under the same keys,
+   * so this may never change.
+   */
+  enterByPath(path: string, input: string, retryCodes: string[], make: (identity: string) => WriteRecord): WriteRecord {
+    const entry = this.#entries.get(path) ?? { generation: 0, input };
+    this.#entries.set(path, entry);
+    const { write } = entry;
+    const uncertainError = write?.outcome?.error;
+    if (write && uncertainError && !retryCodes.includes(uncertainError.code)) return write;
+    if (entry.input !== input) this.forget(path);
+    else if (write && uncertainError) write.outcome = undefined;
+    entry.input = input;
+    entry.write ??= make(identityOf(path, entry.generation));
+    return entry.write;
+  }
+
+  /** For format 1: the next call at this path is a new write. */
+  forget(path: string): void {
+    const entry = this.#entries.get(path);
+    if (entry?.input === undefined) return;
+    entry.generation++;
+    entry.write = undefined;
+  }
+}
+
+function identityOf(path: string, generation: number): string {
+  return generation > 0 ? `${path}~${generation}` : path;
 }

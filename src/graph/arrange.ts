@@ -40,11 +40,11 @@ export function arrangeBoxes(boxes: Box[], links: BoxLink[], pattern: LayoutPatt
     links.filter((link) => link.from === link.to),
     (link) => link.from,
   );
-  const through = links.filter((link) => link.from !== link.to);
+  const betweenBoxes = links.filter((link) => link.from !== link.to);
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
   graph.setGraph({ ...PATTERNS[pattern], nodesep: 28, edgesep: 22, rankalign: 'top' });
   for (const box of boxes) graph.setNode(nameOf(box), sizeWithLoops(box, loops.get(box) ?? []));
-  const routes = through.map(({ from, to, label }, index) => {
+  const routes = betweenBoxes.map(({ from, to, label }, index) => {
     const route: EdgeLabel = { width: label?.width ?? 0, height: label?.height ?? 0, labelpos: 'c' };
     graph.setEdge(nameOf(from), nameOf(to), route, `e${index}`);
     return route;
@@ -59,8 +59,8 @@ export function arrangeBoxes(boxes: Box[], links: BoxLink[], pattern: LayoutPatt
     rows.set(box.y, Math.max(rows.get(box.y) ?? 0, box.y + height));
   };
   for (const box of boxes) place(box, graph.node(nameOf(box)));
-  for (const [index, { label }] of through.entries()) if (label) place(label, routes[index] ?? {});
-  const paths = through.map((link, index) => pathOf(link, routes[index]?.points?.slice(1, -1) ?? [], rows));
+  for (const [index, { label }] of betweenBoxes.entries()) if (label) place(label, routes[index] ?? {});
+  const paths = betweenBoxes.map((link, index) => pathOf(link, routes[index]?.points?.slice(1, -1) ?? [], rows));
   spreadEnds(paths.flatMap((path) => path.ends));
   for (const { link, points } of paths) link.curve = smooth(points());
   for (const [box, own] of loops) drawLoops(box, own);
@@ -111,12 +111,12 @@ function spreadEnds(ends: LinkEnd[]): void {
     const margin = box.width < CLEARANCE ? box.width / 2 : Math.min(CLEARANCE, box.width / 4);
     for (const side of groupBy(own, (end) => end.y).values()) {
       const gap = Math.min(CLEARANCE, (box.width - 2 * margin) / side.length);
-      let least = box.x + margin;
+      let minX = box.x + margin;
       for (const [index, end] of side.sort((a, b) => a.x - b.x).entries()) {
-        const most = box.x + box.width - margin - gap * (side.length - 1 - index);
+        const maxX = box.x + box.width - margin - gap * (side.length - 1 - index);
         const isBeside = end.x < box.x || end.x > box.x + box.width;
-        end.x = Math.min(most, Math.max(least, side.length === 1 && isBeside ? box.x + box.width / 2 : end.x));
-        least = end.x + gap;
+        end.x = Math.min(maxX, Math.max(minX, side.length === 1 && isBeside ? box.x + box.width / 2 : end.x));
+        minX = end.x + gap;
       }
     }
   }
@@ -136,9 +136,9 @@ const loopHeight = ({ label }: BoxLink): number => (label?.height ?? 0) + CLEARA
 
 /** A link from a box to itself lies on its right. */
 function sizeWithLoops({ width, height }: Box, loops: BoxLink[]): NodeLabel {
-  const reach = Math.max(0, ...loops.map(({ label }) => LOOP_WIDTH + (label?.width ?? 0)));
+  const extraWidth = Math.max(0, ...loops.map(({ label }) => LOOP_WIDTH + (label?.width ?? 0)));
   return {
-    width: width + reach,
+    width: width + extraWidth,
     height: Math.max(
       height,
       loops.reduce((sum, loop) => sum + loopHeight(loop), 0),

@@ -44,8 +44,8 @@ export function stepDetails(step: Step): NodeDetail[] {
 
 export function definitionDetails(definition: Definition): NodeDetail[] {
   const { deprecated } = definition;
-  const retired: Line = ['deprecated', deprecated && (deprecated.use ? `use ${deprecated.use}` : 'no successor')];
-  if (definition.kind !== 'tool') return toDetails([retired]);
+  const deprecation: Line = ['deprecated', deprecated && (deprecated.use ? `use ${deprecated.use}` : 'no successor')];
+  if (definition.kind !== 'tool') return toDetails([deprecation]);
   const { effect, idempotent, implementation, timeout, retry, lock, rate } = definition;
   return toDetails([
     ['effect', idempotent ? `${effect}, idempotent` : effect],
@@ -54,7 +54,7 @@ export function definitionDetails(definition: Definition): NodeDetail[] {
     ['retry', retry && retryText(retry)],
     ['lock', lock && showUnquoted(lock)],
     ['rate', rate && `${rate.calls} in ${showDuration(rate.per)}`],
-    retired,
+    deprecation,
   ]);
 }
 

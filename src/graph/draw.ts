@@ -1,9 +1,9 @@
 // Nodes and edges as SVG elements, for a file and for the console alike.
 import type { Box, Point } from './arrange.ts';
 import type { GraphEdge } from './graph.ts';
+import { kindLabel, toSingleLine } from './graph.ts';
 import type { PlacedEdge, PlacedNode } from './layout.ts';
 import { METRICS } from './measure.ts';
-import { kindLabel, toSingleLine } from './text.ts';
 import { NODE_STYLES } from './theme.ts';
 
 export interface SvgElement {
@@ -27,8 +27,11 @@ const EDGE_COLOURS: Record<GraphEdge['kind'], string> = {
 
 export function drawNode(node: PlacedNode): SvgElement {
   const { shape, kind, step, x, y, width, height, disabled, details } = node;
-  const manner = disabled ? ' disabled' : details.some(({ key }) => key === 'if') ? ' optional' : '';
-  const attributes = { class: `${shape} ${NODE_STYLES[kind].colour}-hue${manner}`, ...(step && { 'data-step': step }) };
+  const stateClass = disabled ? ' disabled' : details.some(({ key }) => key === 'if') ? ' optional' : '';
+  const attributes = {
+    class: `${shape} ${NODE_STYLES[kind].colour}-hue${stateClass}`,
+    ...(step && { 'data-step': step }),
+  };
   const placed = { ...attributes, transform: `translate(${roundCoordinate(x)} ${roundCoordinate(y)})` };
   if (shape === 'point')
     return svgElement('g', placed, [svgElement('rect', { class: 'solid', width, height, rx: height / 2 })]);
@@ -43,7 +46,7 @@ function drawCard(node: PlacedNode): SvgContent[] {
   const { width, height, caption, shape, kind, title, details } = node;
   const { padding, indent, line } = METRICS;
   const baseline = (row: number): number => padding + 13 + row * line;
-  const [note, { icon }] = [kindLabel(node), NODE_STYLES[kind]];
+  const [kindText, { icon }] = [kindLabel(node), NODE_STYLES[kind]];
   const titleFont = { 'font-size': METRICS.title.size, 'font-weight': 700 };
   return [
     svgElement('title', {}, [
@@ -59,7 +62,7 @@ function drawCard(node: PlacedNode): SvgContent[] {
     svgElement('rect', { class: 'tint', x: 11, y: 9, width: 24, height: 24, rx: 6 }),
     icon ? svgElement('path', { class: 'icon', transform: 'translate(15 13)', d: icon }) : '',
     ...caption.title.map((part, row) => svgText(part, { x: indent, y: baseline(row), ...titleFont })),
-    note ? svgText(note, { class: 'solid', x: width - padding, y: baseline(0), 'text-anchor': 'end' }) : '',
+    kindText ? svgText(kindText, { class: 'solid', x: width - padding, y: baseline(0), 'text-anchor': 'end' }) : '',
     ...caption.rows.flatMap((row, index) => {
       const y = baseline(caption.title.length + index);
       const key = row.key && svgText(row.key, { class: row.key === 'if' ? 'condition' : 'key', x: indent, y });

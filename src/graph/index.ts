@@ -1,15 +1,17 @@
 // The layout and the SVG are in layout.ts and svg.ts, so that only those who draw load the layout library.
-
 import { CallGraph } from '../plan/call-graph.ts';
-import type { Definition } from '../plan/definition.ts';
-import { callerGraph } from './callers.ts';
+import { groupBy } from '../plan/collections.ts';
+import type { Definition, Routine } from '../plan/definition.ts';
+import { refKey } from '../plan/reference.ts';
+import { eventSentBy, hookPath, triggersOf } from '../plan/trigger.ts';
+import { eventsAwaitedByStep, flattenSteps } from '../plan/walk.ts';
+import { definitionDetails, triggerDetails } from './details.ts';
 import { flowGraph } from './flow.ts';
-import type { Graph } from './graph.ts';
-import { withTriggers } from './triggers.ts';
+import type { Graph, GraphEdge, GraphNode } from './graph.ts';
 
 export type { Graph, GraphEdge, GraphNode } from './graph.ts';
 export { toMermaid } from './mermaid.ts';
-export { withRemovedSteps } from './removed.ts';
+export { withRemovedSteps } from './transform.ts';
 
 /** The steps of a definition. One without steps is shown with those of `catalog` that call it. */
 export function graphOf(definition: Definition, catalog: Definition[] = []): Graph {
@@ -18,4 +20,44 @@ export function graphOf(definition: Definition, catalog: Definition[] = []): Gra
   if ('body' in definition)
     return { ...heading, direction: 'down', ...withTriggers(flowGraph(definition.body), definition) };
   return { ...heading, direction: 'right', ...callerGraph(definition, new CallGraph(catalog)) };
+}
+
+type Drawing = Pick<Graph, 'nodes' | 'edges'>;
+
+/** Each trigger leads to the start, or to the outermost steps in which its event is awaited. */
+export function withTriggers(flow: Drawing, routine: Routine): Drawing {
+  const nodes: GraphNode[] = [];
+  const edges: GraphEdge[] = [];
+  for (const [index, trigger] of triggersOf(routine).entries()) {
+    const from = `#trigger${index}`;
+    const title = trigger.kind === 'cron' ? trigger.cron : `POST ${hookPath(routine.name)}`;
+    nodes.push({ id: from, shape: 'card', kind: trigger.kind, title, details: triggerDetails(trigger) });
+    const label = eventSentBy(trigger);
+    if (label === undefined) edges.push({ from, to: '#start', kind: 'flow' });
+    for (const step of routine.body.steps) {
+      const awaited = flattenSteps([step]).flatMap(eventsAwaitedByStep);
+      if (awaited.some(({ event }) => event === label)) edges.push({ from, to: step.id, kind: 'flow', label });
+    }
+  }
+  return { nodes: [...nodes, ...flow.nodes], edges: [...edges, ...flow.edges] };
+}
+
+/** A definition and all that calls it, directly or not. An edge names the steps that make the call. */
+export function callerGraph(definition: Definition, calls: CallGraph): Pick<Graph, 'nodes' | 'edges'> {
+  const found = new Map([[refKey(definition), definition]]);
+  const edges: GraphEdge[] = [];
+  // A map's iterator also yields what is added meanwhile.
+  for (const [to, callee] of found) {
+    for (const { caller } of calls.callsTo(callee)) found.set(refKey(caller), caller);
+    for (const [from, made] of groupBy(calls.callsTo(callee), (call) => refKey(call.caller))) {
+      edges.push({ from, to, kind: 'flow', label: made.map((call) => call.step.id).join(', ') });
+    }
+  }
+  return { nodes: [...found.values()].map(definitionNode), edges };
+}
+
+function definitionNode(definition: Definition): GraphNode {
+  const { kind, name } = definition;
+  const details = definitionDetails(definition);
+  return { id: refKey(definition), shape: 'card', kind, title: name, details, target: { kind, name } };
 }

@@ -42,8 +42,8 @@ export function layoutOf(graph: Graph): GraphLayout {
     }),
   );
   const children = groupBy(nodes, (node) => node.parent);
-  const mainWayFirst = edges.toSorted((a, b) => Number(a.kind !== 'flow') - Number(b.kind !== 'flow'));
-  const innerEdges = groupBy(mainWayFirst, (edge) => nodeOf(edge.from).parent);
+  const flowEdgesFirst = edges.toSorted((a, b) => Number(a.kind !== 'flow') - Number(b.kind !== 'flow'));
+  const innerEdges = groupBy(flowEdgesFirst, (edge) => nodeOf(edge.from).parent);
 
   const arrangeInside = (parent?: string): Size => {
     const [boxes, own] = [children.get(parent) ?? [], innerEdges.get(parent) ?? []];
@@ -66,10 +66,10 @@ export function layoutOf(graph: Graph): GraphLayout {
   }
   const size = arrangeInside();
   for (const [group, inset] of [...insets].reverse()) {
-    const marks = (innerEdges.get(group.id) ?? []).flatMap(({ curve, caption }) =>
+    const edgePoints = (innerEdges.get(group.id) ?? []).flatMap(({ curve, caption }) =>
       caption ? [...curve, caption] : curve,
     );
-    for (const point of [...(children.get(group.id) ?? []), ...marks]) {
+    for (const point of [...(children.get(group.id) ?? []), ...edgePoints]) {
       point.x += group.x + inset.x;
       point.y += group.y + inset.y;
     }

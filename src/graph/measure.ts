@@ -1,7 +1,7 @@
 // Text is set in a fixed-width font, so that its size is known without a browser.
 import { widthOf } from '../plan/width.ts';
 import type { GraphNode, NodeDetail } from './graph.ts';
-import { kindLabel, toSingleLine } from './text.ts';
+import { kindLabel, toSingleLine } from './graph.ts';
 
 export interface Size {
   width: number;
@@ -39,8 +39,8 @@ export function measureCaption(node: GraphNode): Caption {
   );
   const { text, line, padding, indent } = METRICS;
   const keyWidth = (maxTextWidth(rows.map((row) => row.key)) + 1) * text.cell;
-  const note = kindLabel(node);
-  const titleWidth = maxTextWidth(title) * METRICS.title.cell + (note ? (note.length + 2) * text.cell : 0);
+  const kindText = kindLabel(node);
+  const titleWidth = maxTextWidth(title) * METRICS.title.cell + (kindText ? (kindText.length + 2) * text.cell : 0);
   const width =
     indent + Math.max(titleWidth, keyWidth + maxTextWidth(rows.map((row) => row.text)) * text.cell) + padding;
   const height = 2 * padding + (title.length + rows.length) * line;
@@ -66,8 +66,8 @@ export function wrapText(text: string, columns: number): string[] {
   let line = '';
   for (const { segment } of graphemes.segment(whole)) {
     if (segment !== ' ' && widthOf(line + segment) > columns) {
-      const late = (pattern: RegExp): string | undefined => pattern.exec(line.slice(columns / 2))?.[0];
-      const rest = late(/(?<= )[^ ]*$/) ?? late(/(?<=[.,(_/-])[^.,(_/-]*$/) ?? '';
+      const lateMatch = (pattern: RegExp): string | undefined => pattern.exec(line.slice(columns / 2))?.[0];
+      const rest = lateMatch(/(?<= )[^ ]*$/) ?? lateMatch(/(?<=[.,(_/-])[^.,(_/-]*$/) ?? '';
       lines.push(line.slice(0, line.length - rest.length).trimEnd());
       line = rest;
     }

@@ -1,6 +1,6 @@
 import { groupBy } from '../plan/collections.ts';
 import type { ChangeMark, ChangeMarks, Graph, GraphEdge, GraphNode } from './graph.ts';
-import { kindLabel, toSingleLine } from './text.ts';
+import { kindLabel, toSingleLine } from './graph.ts';
 import { collapseGraph } from './transform.ts';
 
 /** Mermaid's defaults, past which it shows an error in place of the picture. A diagram cannot raise them. */
@@ -47,8 +47,8 @@ function flowchart(graph: Graph, marks: ChangeMarks): { text: string; edges: num
     ),
   ];
   const linesOf = (node: GraphNode): string[] => {
-    const [name = '', mark, note] = [names.get(node.id), marks.get(node.id), kindLabel(node)];
-    const title = `<b>${escapeLabel(node.title)}</b>${note ? ` · ${note}` : ''}${mark ? ` <i>(${mark})</i>` : ''}`;
+    const [name = '', mark, kindText] = [names.get(node.id), marks.get(node.id), kindLabel(node)];
+    const title = `<b>${escapeLabel(node.title)}</b>${kindText ? ` · ${kindText}` : ''}${mark ? ` <i>(${mark})</i>` : ''}`;
     const details = node.details.map(({ key, text }) => `${key} ${escapeLabel(text)}`);
     const first = children.get(node.id)?.[0];
     classes.push([name, mark ?? classOf(node)]);
@@ -94,6 +94,6 @@ const SPECIAL_CHARACTERS =
 const SPECIAL_AFTER_DECODING = /\$(?=\$)|:(?=fa-)|\\(?=n)|ﬂ(?=°)|¶(?=ß)/g;
 
 function escapeLabel(text: string): string {
-  const parted = toSingleLine(text).replace(SPECIAL_AFTER_DECODING, '$&\u2060');
-  return parted.replace(SPECIAL_CHARACTERS, (character) => `#${character.codePointAt(0)};`) || ' ';
+  const separated = toSingleLine(text).replace(SPECIAL_AFTER_DECODING, '$&\u2060');
+  return separated.replace(SPECIAL_CHARACTERS, (character) => `#${character.codePointAt(0)};`) || ' ';
 }

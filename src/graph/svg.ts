@@ -1,8 +1,8 @@
 import { drawEdge, drawNode, roundCoordinate, type SvgContent, svgElement, svgText } from './draw.ts';
 import type { Graph } from './graph.ts';
+import { toSingleLine } from './graph.ts';
 import { layoutOf } from './layout.ts';
 import { METRICS, maxTextWidth, wrapText } from './measure.ts';
-import { toSingleLine } from './text.ts';
 import { GRAPH_CSS } from './theme.ts';
 
 const MARGIN = 28;

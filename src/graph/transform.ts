@@ -1,6 +1,28 @@
 import { groupBy } from '../plan/collections.ts';
 import type { ChangeMarks, Graph, GraphEdge, GraphNode } from './graph.ts';
 
+/** The graph after a change, with the steps that the change removed drawn where they were. */
+export function withRemovedSteps(after: Graph, before: Graph): Graph {
+  const nodes = new Map(after.nodes.map((node) => [node.id, node]));
+  const parentsBefore = new Map(before.nodes.map((node) => [node.id, node.parent]));
+  const restored = new Set<string | undefined>();
+  for (const node of before.nodes) {
+    const isConnector = node.shape === 'point' || node.shape === 'terminal';
+    if (nodes.has(node.id) || (isConnector && !restored.has(node.parent))) continue;
+    let { parent } = node;
+    while (parent !== undefined && nodes.get(parent)?.shape !== 'group') parent = parentsBefore.get(parent);
+    nodes.set(node.id, { ...node, parent });
+    restored.add(node.id);
+  }
+  const isRemoved = ({ from, to }: GraphEdge): boolean =>
+    (restored.has(from) || restored.has(to)) &&
+    nodes.has(from) &&
+    nodes.has(to) &&
+    nodes.get(from)?.parent === nodes.get(to)?.parent;
+  const removedEdges = before.edges.filter(isRemoved).map((edge): GraphEdge => ({ ...edge, kind: 'removed' }));
+  return { ...after, nodes: [...nodes.values()], edges: [...after.edges, ...removedEdges] };
+}
+
 /** A graph cut down to about `size` nodes. Each run of siblings that is left out becomes one node that counts them. */
 export function collapseGraph(graph: Graph, size: number, marks: ChangeMarks): Graph {
   const kept = nodesToKeep(graph, size, marks);

@@ -2,8 +2,7 @@
 import { posix } from 'node:path';
 import { stringify } from 'yaml';
 import { discoverFiles } from '../compiler/parse/discover.ts';
-import { caseFoldName, folderOf, NAME_PATTERN } from '../plan/format/names.ts';
-import { type Ref, refKey } from '../plan/reference.ts';
+import { caseFoldName, folderOf, NAME_PATTERN, type Ref, refKey } from '../plan/reference.ts';
 import { suggest } from '../plan/suggest.ts';
 import { UserError } from '../plan/user-error.ts';
 import { changeToContent, type FileChange } from '../source/changes.ts';

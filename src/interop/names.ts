@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { caseFoldName } from '../plan/format/names.ts';
+import { caseFoldName } from '../plan/reference.ts';
 
 /** With `.test.yaml` it fits the 255 bytes that file systems allow, in any script. */
 const LONGEST_NAME = 60;

@@ -1,7 +1,7 @@
 import { visitExpr } from '../expr/tree.ts';
 import type { Json } from '../expr/value.ts';
 import type { Tool } from '../plan/definition.ts';
-import { type Policy, policyCovers } from '../plan/policy.ts';
+import { type Policy, policyCovers } from '../plan/settings.ts';
 import { asItemList, fieldsOf, itemAt, itemToJson, setText, toYamlItem, type YamlItem } from '../yaml-edit/item.ts';
 import type { MigrationContext } from './context.ts';
 import { rewriteReads } from './reads.ts';

@@ -60,7 +60,7 @@ export function rewriteTests(job: MigrationContext): void {
 
 /** A scripted model proposes the successor, and gives what the agent leaves to it. */
 function rewriteTurns(job: MigrationContext, { action }: ModelStep, turns: YamlItem[]): void {
-  const { choices } = toolsetOf(job.compilation.plan, action);
+  const { entries: choices } = toolsetOf(job.compilation.plan, action);
   const input = typeOfSchema(job.compilation.plan.find(job.request.successor)?.input ?? true, 'passed');
   for (const call of turns.flatMap((turn) => asItemList(itemAt(turn, ['calls'])))) {
     const [name, given = toYamlItem({})] = [itemAt(call, ['name']) as YamlItem, itemAt(call, ['with'])];
@@ -71,7 +71,7 @@ function rewriteTurns(job: MigrationContext, { action }: ModelStep, turns: YamlI
     const fields = fieldsOf(given);
     if (!fields || itemAt(call, ['unfit'])?.value) continue;
     fillRequiredFields(given, input);
-    for (const fixed of fixedAfter(job, choice.offer)) fields.delete(fixed);
+    for (const fixed of fixedAfter(job, choice.step)) fields.delete(fixed);
     if (fields.size > 0 && !itemAt(call, ['with'])) insertFieldAfter(call, 'name', 'with', given);
   }
 }

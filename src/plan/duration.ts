@@ -1,3 +1,5 @@
+import type { Rate } from './definition.ts';
+
 const UNITS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 export const DURATION_PATTERN = /^(\d{1,12}(?:\.\d{1,6})?) ?(ms|[smhd])$/;
 
@@ -13,4 +15,13 @@ export function showDuration(milliseconds: number): string {
   const fits = ([, size]: [string, number]): boolean => milliseconds >= size && milliseconds % size === 0;
   const [unit, size] = Object.entries(UNITS).find(fits) ?? ['ms', 1];
   return `${milliseconds / size}${unit}`;
+}
+
+export const RATE_PATTERN = /^([1-9]\d{0,8}) ?\/ ?([1-9]\d{0,3})?(ms|[smhd])$/;
+
+/** `10/s` or `100/5m`; undefined if it is no rate. */
+export function parseRate(text: string): Rate | undefined {
+  const [, calls, amount = '1', unit = ''] = RATE_PATTERN.exec(text) ?? [];
+  const per = parseDuration(amount + unit);
+  return per === undefined ? undefined : { calls: Number(calls), per };
 }

@@ -11,13 +11,13 @@ export const MASKED = '[sensitive]';
 export function mask(
   value: Json,
   paths: ValuePath[],
-  standIn: (real: Json, path: ValuePath) => Json = () => MASKED,
+  placeholder: (real: Json, path: ValuePath) => Json = () => MASKED,
 ): Json {
   const replace = (part: Json, leading: ValuePath[], depth: number): Json => {
     const byKey = new Map<string | number, ValuePath[]>();
     for (const path of leading) {
       const key = path[depth];
-      if (key === undefined) return standIn(part, path);
+      if (key === undefined) return placeholder(part, path);
       addToGroup(byKey, key, path);
     }
     const inner = (child: Json, key: string | number): Json => {

@@ -1,5 +1,38 @@
+import { SIZE_LIMIT, WORK_LIMIT } from '../expr/budget.ts';
+import { ownField } from '../expr/fields.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { JsonObject } from '../expr/value.ts';
+import type { Effect, Tool } from './definition.ts';
+
+export interface Settings {
+  vars: JsonObject;
+  /** Each environment's complete variables: the compiler has laid it over `vars`. */
+  environments: Record<string, JsonObject>;
+  limits: Limits;
+  models: Record<string, ModelSettings>;
+  servers: Record<string, McpServerSettings>;
+  policies: Policy[];
+}
+
+export interface Limits {
+  /** Steps in a run, `undo` aside. */
+  steps: number;
+  /** An input, one call's result, a request or response body. */
+  valueBytes: number;
+  /** The work that one expression may do. */
+  expressionWork: number;
+}
+
+export const DEFAULT_LIMITS: Limits = { steps: 1_000_000, valueBytes: SIZE_LIMIT, expressionWork: WORK_LIMIT };
+
+export function varsOf({ vars, environments }: Settings, environment: string | null): JsonObject {
+  return (environment !== null && environments[environment]) || vars;
+}
+
+/** The secrets that tenon.yaml reads. */
+export function secretsOfSettings({ models, servers }: Settings): string[] {
+  return [...Object.values(models), ...Object.values(servers)].flatMap(({ secrets }) => secrets);
+}
 
 export const PROVIDERS = ['openai-compatible', 'anthropic'] as const;
 export type Provider = (typeof PROVIDERS)[number];
@@ -25,4 +58,68 @@ export function clientPath(name: string): string {
 
 export function expressionsOfModel({ model, url, apiKey, headers }: ModelSettings): (Expr | undefined)[] {
   return [model, url, apiKey, headers];
+}
+
+/** An entry of `servers`. It has a `command` or a `url`. Its expressions read `vars`, `env` and `secrets`. */
+export interface McpServerSettings {
+  command?: (Expr | { file: string })[];
+  env?: Expr;
+  url?: Expr;
+  headers?: Expr;
+  /** Paths from the catalog's root, with `/`. */
+  files: string[];
+  secrets: string[];
+}
+
+/** What a server says of one of its tools. */
+export type AdvertisedTool = Partial<Pick<Tool, 'description' | 'effect' | 'idempotent' | 'input' | 'output'>>;
+
+export const MCP_CLIENT = 'mcp';
+
+export function expressionsOfServer({
+  command = [],
+  env,
+  url,
+  headers,
+}: Omit<McpServerSettings, 'secrets'>): (Expr | undefined)[] {
+  return [...command.flatMap((word) => ('file' in word ? [] : word)), env, url, headers];
+}
+
+export function serverNamed({ servers }: Settings, name: string): McpServerSettings | undefined {
+  return ownField(servers, name);
+}
+
+export function serverOf(settings: Settings, { implementation }: Tool): McpServerSettings | undefined {
+  return implementation.via === 'mcp' ? serverNamed(settings, implementation.server) : undefined;
+}
+
+/** The command line of the process that does a tool's work, its own or its server's, with only the files named. */
+export function commandFiles(settings: Settings, tool: Tool): ({ file: string } | undefined)[] {
+  const { implementation } = tool;
+  const words = implementation.via === 'command' ? implementation.argv : (serverOf(settings, tool)?.command ?? []);
+  return words.map((word) => (typeof word === 'object' && 'file' in word ? word : undefined));
+}
+
+/** From the strongest to the weakest. */
+export const DECISIONS = ['deny', 'approve', 'allow'] as const;
+export type Decision = (typeof DECISIONS)[number];
+
+export interface Policy {
+  name: string;
+  /** The names and globs as written, and one regular expression for them all. */
+  tools?: { written: string[]; pattern: string };
+  effects?: Effect[];
+  /** The tools that it covers only because they succeed one that it names. */
+  successors: string[];
+  /** Reads `input`, `vars`, `run` and `caller`. */
+  if?: Expr;
+  decision: Decision;
+  approvers?: string[];
+  reason?: string;
+}
+
+/** Whether a policy judges the calls of a tool, which may be of another release. */
+export function policyCovers({ tools, effects, successors }: Policy, { name, effect }: Tool): boolean {
+  const isNamed = !tools || new RegExp(tools.pattern).test(name);
+  return (isNamed && (!effects || effects.includes(effect))) || successors.includes(name);
 }

@@ -6,9 +6,9 @@ export function suggest(word: string, candidates: Iterable<string>): string | un
   let best: string | undefined;
   let bestDistance = Math.max(1, Math.floor(typed.length / 3)) + 1;
   for (const candidate of candidates) {
-    const meant = looseName(candidate);
-    if (Math.abs(meant.length - typed.length) >= bestDistance) continue;
-    const found = isTransposition(typed, meant) ? 1 : distance(typed, meant);
+    const normalized = looseName(candidate);
+    if (Math.abs(normalized.length - typed.length) >= bestDistance) continue;
+    const found = isTransposition(typed, normalized) ? 1 : distance(typed, normalized);
     if (found < bestDistance) [best, bestDistance] = [candidate, found];
   }
   return best;

@@ -1,5 +1,4 @@
 // Traversals of a definition's steps: the steps inside a step, the parent of each step, and a step's expressions.
-import type { Expr } from '../expr/tree.ts';
 import { assertNever } from '../expr/value.ts';
 import type { Definition } from './definition.ts';
 import type { AwaitedEvent, Block, Modifier, Step, StepAction } from './step.ts';
@@ -143,45 +142,4 @@ export function eventsAwaitedByStep({ action }: Step): AwaitedEvent[] {
 
 export function eventsAwaitedBy(definition: Definition): AwaitedEvent[] {
   return allSteps(definition).flatMap(eventsAwaitedByStep);
-}
-
-/** A step's own expressions, without those of the steps inside it. */
-export function expressionsOf(step: Step): Expr[] {
-  return [
-    step.if,
-    step.forEach?.items,
-    step.lock,
-    step.repeat?.from,
-    step.repeat?.until,
-    step.message,
-    ...(step.next ?? []).map((transition) => transition.if),
-    ...expressionsOfAction(step.action),
-  ].filter((expr) => expr !== undefined);
-}
-
-function expressionsOfAction(action: StepAction): (Expr | undefined)[] {
-  switch (action.kind) {
-    case 'call':
-      return [action.with];
-    case 'agent':
-      return [action.with, action.instructions, ...(action.constraints ?? []), action.prompt];
-    case 'value':
-    case 'return':
-      return [action.value];
-    case 'steps':
-      return [action.result];
-    case 'split':
-      return [action.by];
-    case 'approval':
-      return [action.message];
-    case 'wait':
-      return action.events.map((event) => event.key);
-    case 'check':
-      return [action.condition];
-    case 'parallel':
-    case 'switch':
-    case 'states':
-    case 'sleep':
-      return [];
-  }
 }

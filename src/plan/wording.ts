@@ -4,8 +4,8 @@ export function pluralize(count: number, noun: string, plural = `${noun}s`): str
 }
 
 /** `a, b and 3 more` */
-export function listFirstFew(names: string[], most: number): string {
-  return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
+export function listFirstFew(names: string[], limit: number): string {
+  return names.slice(0, limit).join(', ') + (names.length > limit ? ` and ${names.length - limit} more` : '');
 }
 
 export function capitalize(text: string): string {
@@ -13,8 +13,8 @@ export function capitalize(text: string): string {
 }
 
 /** At most so many UTF-16 units, the ellipsis included. The cut never halves a character. */
-export function truncate(text: string, longest: number): string {
-  return text.length <= longest ? text : `${text.slice(0, longest - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+export function truncate(text: string, maxLength: number): string {
+  return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
 /** A step's address for a sentence. That of a deep chain of calls would bury what follows it. */

@@ -5,12 +5,11 @@ import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
 import { stepsById } from '../plan/address.ts';
 import { type AgentAction, callableStepsOf, fixedArgumentNames, judgeOf } from '../plan/agent.ts';
-import { SKILL_ATTEMPT_ID } from '../plan/card.ts';
 import type { Definition, Skill } from '../plan/definition.ts';
 import { showDuration } from '../plan/duration.ts';
-import type { Decision, Policy } from '../plan/policy.ts';
 import type { Ref } from '../plan/reference.ts';
-import type { ModelSettings } from '../plan/settings.ts';
+import type { Decision, ModelSettings, Policy } from '../plan/settings.ts';
+import { SKILL_ATTEMPT_ID } from '../plan/step.ts';
 import { allSteps, stepsOfAction } from '../plan/walk.ts';
 import { cardPartOf } from './card.ts';
 

@@ -3,7 +3,7 @@ import { lowerSchema } from '../compiler/schema/index.ts';
 import { byCodeUnit, canonical, type Json } from '../expr/value.ts';
 import type { Tool } from '../plan/definition.ts';
 import type { Schema } from '../plan/reference.ts';
-import type { AdvertisedTool } from '../plan/server.ts';
+import type { AdvertisedTool } from '../plan/settings.ts';
 import { EFFECT_RANK } from './diff/flow/version.ts';
 import type { ChangeDetail } from './diff/report.ts';
 import { valueDetails } from './diff/settings.ts';

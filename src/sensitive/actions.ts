@@ -1,7 +1,7 @@
 import { fixedArgumentNames } from '../plan/agent.ts';
-import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../plan/card.ts';
-import { reachable } from '../plan/reachable.ts';
+import { reachable } from '../plan/collections.ts';
 import type { ActionOf, Block, Step } from '../plan/step.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../plan/step.ts';
 import { followAgent } from './agent.ts';
 import { fromCaller, given } from './argument.ts';
 import { declared, marked } from './declared.ts';

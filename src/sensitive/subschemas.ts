@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
-import { reachable } from '../plan/reachable.ts';
+import { reachable } from '../plan/collections.ts';
 import type { Schema } from '../plan/reference.ts';
 import { patternOf } from '../schema/pattern/index.ts';
 import { resolveRef } from '../schema/pointer.ts';

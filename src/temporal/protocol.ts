@@ -1,7 +1,7 @@
 // What clients, workflows and activities say to each other. It is all kept in histories, so it may only be added to.
 import type { RunMetadata } from '../engine/machine.ts';
 import type { Outcome } from '../engine/outcome.ts';
-import type { CallOrigin } from '../engine/policy/ruling.ts';
+import type { CallOrigin } from '../engine/policy/evaluate.ts';
 import type { Json } from '../expr/value.ts';
 import type { Rate } from '../plan/definition.ts';
 import type { CallSite } from '../runtime/calls/context.ts';

@@ -27,11 +27,11 @@ export function checkMocks(
       if (mock.error !== undefined || mock.arm !== undefined || mock.after === 'never') return [];
       const step = stepAt(plan, target, address) as Step;
       if (isModelStep(step) && (mock.calls || mock.text !== undefined)) return checkToolCalls(plan, step, mock, at);
-      const verdict = mockedResult(contracts, step, mock.output);
-      if (verdict.ok) return [];
+      const checked = mockedResult(contracts, step, mock.output);
+      if (checked.ok) return [];
       return invalidMockFailure(
         address,
-        verdict.problem,
+        checked.problem,
         mock.output === undefined ? keyPlace(at) : childPlace(at, 'output'),
       );
     }),

@@ -1,11 +1,11 @@
 import type { Compilation } from '../compiler/compile.ts';
 import type { RunEvent } from '../engine/run-event.ts';
 import type { Expr } from '../expr/tree.ts';
-import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../plan/card.ts';
 import type { Definition } from '../plan/definition.ts';
-import type { Policy } from '../plan/policy.ts';
 import type { Ref } from '../plan/reference.ts';
+import type { Policy } from '../plan/settings.ts';
 import type { Step, StepAction } from '../plan/step.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../plan/step.ts';
 import { innerSteps, stepsOfBlock } from '../plan/walk.ts';
 
 export interface CoverageCount {
@@ -39,23 +39,23 @@ interface CoveragePoint {
 /** Which steps ran and which branches were taken, whichever test led there. */
 export class Coverage {
   readonly #seen = new Map<Step, Set<string>>();
-  readonly #ruled = new Set<string | null>();
+  readonly #appliedPolicies = new Set<string | null>();
 
-  add(notes: RunEvent[]): void {
-    for (const note of notes) {
-      const { step } = note.site;
-      if (note.type === 'ruled') this.#ruled.add(note.policy);
-      this.#seen.set(step, (this.#seen.get(step) ?? new Set<string>()).add(eventKey(note)));
+  add(events: RunEvent[]): void {
+    for (const event of events) {
+      const { step } = event.site;
+      if (event.type === 'ruled') this.#appliedPolicies.add(event.policy);
+      this.#seen.set(step, (this.#seen.get(step) ?? new Set<string>()).add(eventKey(event)));
     }
   }
 
   report(definitions: Definition[], policies: Policy[], { origins, locations }: Compilation): CoverageReport {
-    const whereIs = (node: Step | Policy): { file: string; line: number } => {
+    const locationOf = (node: Step | Policy): { file: string; line: number } => {
       const { file, line } = locations.of(origins.of(node)).location;
       return { file, line };
     };
     const isSeen = ({ step, event }: CoveragePoint): boolean => this.#seen.get(step)?.has(event) ?? false;
-    const tally = (points: CoveragePoint[]): CoverageCount => ({
+    const count = (points: CoveragePoint[]): CoverageCount => ({
       covered: points.filter(isSeen).length,
       total: points.length,
     });
@@ -68,23 +68,23 @@ export class Coverage {
         .map(({ step, branch = null }) => ({
           step: step.id,
           branch,
-          ...whereIs(step),
+          ...locationOf(step),
         }));
-      const steps = tally(points.filter((point) => !point.branch));
-      const branches = tally(points.filter((point) => point.branch));
+      const steps = count(points.filter((point) => !point.branch));
+      const branches = count(points.filter((point) => point.branch));
       return [
         { kind: definition.kind, name: definition.name, file: origins.of(definition).file, steps, branches, missing },
       ];
     });
     for (const policy of policies) {
-      const isCovered = this.#ruled.has(policy.name);
+      const isCovered = this.#appliedPolicies.has(policy.name);
       covered.push({
         kind: 'policy',
         name: policy.name,
         file: origins.of(policy).file,
-        steps: tally([]),
+        steps: count([]),
         branches: { covered: Number(isCovered), total: 1 },
-        missing: isCovered ? [] : [{ step: null, branch: 'it decides a call', ...whereIs(policy) }],
+        missing: isCovered ? [] : [{ step: null, branch: 'it decides a call', ...locationOf(policy) }],
       });
     }
     const sum = (key: 'steps' | 'branches'): CoverageCount => ({
@@ -99,9 +99,9 @@ export function percentOf({ covered, total }: CoverageCount): number {
   return total === 0 ? 100 : (100 * covered) / total;
 }
 
-function eventKey(note: RunEvent): string {
-  if (note.type === 'chose') return `chose ${note.arm ?? ''}`;
-  return note.type === 'moved' ? `moved ${note.index}` : note.type;
+function eventKey(event: RunEvent): string {
+  if (event.type === 'chose') return `chose ${event.arm ?? ''}`;
+  return event.type === 'moved' ? `moved ${event.index}` : event.type;
 }
 
 const isDynamic = (condition: Expr | undefined): boolean => condition !== undefined && condition.t !== 'literal';

@@ -1,6 +1,6 @@
 export interface ScheduledEvent<T> {
   due: number;
-  what: T;
+  event: T;
 }
 
 /** What is to happen on the virtual clock: the earliest first, and at one time in the order that it was added. */
@@ -9,7 +9,7 @@ export class EventQueue<T> {
   #taken = 0;
 
   /** What is never due is not kept. */
-  add(due: number, what: T): void {
+  add(due: number, event: T): void {
     if (due === Number.POSITIVE_INFINITY) return;
     let [low, high] = [this.#taken, this.#entries.length];
     while (low < high) {
@@ -17,7 +17,7 @@ export class EventQueue<T> {
       if ((this.#entries[middle] as ScheduledEvent<T>).due <= due) low = middle + 1;
       else high = middle;
     }
-    this.#entries.splice(low, 0, { due, what });
+    this.#entries.splice(low, 0, { due, event });
   }
 
   take(): ScheduledEvent<T> | undefined {

@@ -1,11 +1,11 @@
 import { childPlace, keyPlace, type Place } from '../compiler/diagnostics/finding.ts';
 import type { Failure } from '../engine/outcome.ts';
-import type { Json, Value } from '../expr/value.ts';
+import { ownField } from '../expr/fields.ts';
+import { isObject, type Json, type Value } from '../expr/value.ts';
 import { showDuration } from '../plan/duration.ts';
 import type { Expectation } from '../plan/format/test.ts';
 import { pluralize, shortenAddress } from '../plan/wording.ts';
 import { showPath } from '../types/index.ts';
-import { differences } from './match.ts';
 import { delayOf } from './mock-result.ts';
 import {
   type AttemptStart,
@@ -39,7 +39,7 @@ export function checkExpectations(expect: Expectation, trace: SimulationTrace, t
     const message = `Expected the status ${status}, but ${describeEnding(trace)}`;
     return [expectationFailure(key ? childPlace(at, key) : childPlace(test, 'name'), message, status, statusOf(trace))];
   }
-  const starts = attemptsByAddress(trace.notes);
+  const starts = attemptsByAddress(trace.events);
   return [
     ...(ending?.status === 'completed'
       ? compare('output', expect.output, ending.output, childPlace(at, 'output'))
@@ -109,24 +109,24 @@ function checkError(expected: Expectation['error'], error: Failure, at: Place): 
     return expected === error.code ? [] : [expectationFailure(at, message, expected, error.code)];
   }
   const { message: part, ...exact } = expected;
-  const complaints = compare('error', exact, error as unknown as Json, at);
-  if (part === undefined || error.message.includes(part)) return complaints;
+  const failures = compare('error', exact, error as unknown as Json, at);
+  if (part === undefined || error.message.includes(part)) return failures;
   const message = `Expected error.message to contain ${show(part)}, but found ${show(error.message)}.`;
-  return [...complaints, expectationFailure(childPlace(at, 'message'), message, part, error.message)];
+  return [...failures, expectationFailure(childPlace(at, 'message'), message, part, error.message)];
 }
 
 function checkStepsRun(
   expect: Expectation,
-  { notes }: SimulationTrace,
+  { events }: SimulationTrace,
   starts: Map<string, AttemptStart[]>,
   at: Place,
 ): TestFailure[] {
-  const complaints: TestFailure[] = [];
+  const failures: TestFailure[] = [];
   expect.ran?.forEach((address, index) => {
     if (starts.has(address)) return;
-    const wasSkipped = notes.some((note) => note.type === 'skipped' && note.site.address === address);
+    const wasSkipped = events.some((event) => event.type === 'skipped' && event.site.address === address);
     const found = wasSkipped ? 'skipped' : 'not reached';
-    complaints.push(
+    failures.push(
       expectationFailure(
         childPlace(at, 'ran', index),
         `Expected \`${address}\` to run, but it was ${found}.`,
@@ -138,18 +138,18 @@ function checkStepsRun(
   expect.skipped?.forEach((address, index) => {
     const message = `Expected \`${address}\` not to run, but it did.`;
     if (starts.has(address))
-      complaints.push(expectationFailure(childPlace(at, 'skipped', index), message, 'skipped', 'ran'));
+      failures.push(expectationFailure(childPlace(at, 'skipped', index), message, 'skipped', 'ran'));
   });
   const { order } = expect;
-  if (!order) return complaints;
-  const found = notes
-    .flatMap((note) => attemptStartOf(note)?.site.address ?? [])
+  if (!order) return failures;
+  const found = events
+    .flatMap((event) => attemptStartOf(event)?.site.address ?? [])
     .filter((address) => order.includes(address));
   const matched = found.reduce((count, address) => count + Number(address === order[count]), 0);
   const message = `Expected the order ${show(order)}, but found ${show(found)}.`;
   return matched === order.length
-    ? complaints
-    : [...complaints, expectationFailure(childPlace(at, 'order', matched), message, order, found)];
+    ? failures
+    : [...failures, expectationFailure(childPlace(at, 'order', matched), message, order, found)];
 }
 
 function checkCalls(address: string, expected: Json, starts: AttemptStart[], at: Place): TestFailure[] {
@@ -162,14 +162,14 @@ function checkCalls(address: string, expected: Json, starts: AttemptStart[], at:
   }
   for (const [index, { input }] of calls.entries()) {
     const suffix = ` in ${calls.length > 1 ? `call ${index + 1}` : 'the call'} by \`${address}\``;
-    const complaints = compare(
+    const failures = compare(
       'input',
       isList ? expected[index] : expected,
       input,
       isList ? childPlace(at, index) : at,
       suffix,
     );
-    if (complaints.length > 0) return complaints;
+    if (failures.length > 0) return failures;
   }
   return [];
 }
@@ -204,4 +204,21 @@ function showPair(expected: Json, found: Value): [string, string] {
   while (same < a.length && a[same] === b[same]) same++;
   const from = same < LONGEST_VALUE / 2 ? 0 : same - LONGEST_VALUE / 4;
   return [show(expected, from), show(found, from)];
+}
+
+export interface ValueDifference {
+  path: (string | number)[];
+  expected: Json;
+  found: Value;
+}
+
+/** Where a value is not as expected. Objects match on the keys given, lists item by item, and null takes absent too. */
+export function differences(expected: Json, found: Value, path: ValueDifference['path'] = []): ValueDifference[] {
+  if (isObject(expected) && isObject(found)) {
+    return Object.entries(expected).flatMap(([key, inner]) => differences(inner, ownField(found, key), [...path, key]));
+  }
+  if (Array.isArray(expected) && Array.isArray(found) && expected.length === found.length) {
+    return expected.flatMap((item, index) => differences(item, found[index], [...path, index]));
+  }
+  return expected === (found ?? null) ? [] : [{ path, expected, found }];
 }

@@ -17,12 +17,12 @@ export class MockProvider {
   readonly #plan: Plan;
   readonly #mocks: Map<string, Mock | Mock[]>;
   readonly #taken = new Map<string, number>();
-  readonly #improvise: ((step: Step) => Mock) | undefined;
+  readonly #generateMock: ((step: Step) => Mock) | undefined;
 
-  constructor(plan: Plan, mocks: TestCase['mocks'] = {}, improvise?: (step: Step) => Mock) {
+  constructor(plan: Plan, mocks: TestCase['mocks'] = {}, generateMock?: (step: Step) => Mock) {
     this.#plan = plan;
     this.#mocks = new Map(Object.entries(mocks));
-    this.#improvise = improvise;
+    this.#generateMock = generateMock;
   }
 
   /** `isNeeded` where the step cannot do without one. */
@@ -32,7 +32,7 @@ export class MockProvider {
     const count = this.#taken.get(key) ?? 0;
     this.#taken.set(key, count + 1);
     let mock = Array.isArray(given) ? given[count] : given;
-    if (this.#improvise && isNeeded && !this.#fits(mock, site.step)) mock = this.#improvise(site.step);
+    if (this.#generateMock && isNeeded && !this.#fits(mock, site.step)) mock = this.#generateMock(site.step);
     if (mock) this.used.push({ site, mock });
     if (mock || !given) return mock;
     this.halt ??= { site, cause: 'used-up', count };
@@ -46,7 +46,7 @@ export class MockProvider {
     return Array.isArray(given) ? given[this.#taken.get(key) ?? 0] : undefined;
   }
 
-  answer(site: StepSite, mock: Mock): MockedOutcome {
+  outcomeOf(site: StepSite, mock: Mock): MockedOutcome {
     const after = delayOf(mock.after);
     if (mock.after === 'never') return { value: null, after };
     if (mock.error !== undefined) return { error: mockedFailure(this.#plan, site.step, mock.error), after };
@@ -56,7 +56,7 @@ export class MockProvider {
     const result = mockedResult({ plan: this.#plan }, step, mock.output);
     if (result.ok) return { value: result.value, after };
     this.halt ??= { site, cause: 'misfit', problem: result.problem };
-    return this.answer(site, NEVER);
+    return this.outcomeOf(site, NEVER);
   }
 
   #fits(mock: Mock | undefined, step: Step): boolean {

@@ -26,15 +26,15 @@ interface PendingMock {
 
 /** Takes down, from a run's journal, all that the world answered and when. */
 export class MockRecorder {
-  readonly notes: RunEvent[] = [];
+  readonly events: RunEvent[] = [];
   readonly #plan: Plan;
   readonly #start: number;
   readonly #mocks = new Map<string, Mock[]>();
   readonly #locks = new Map<string, string>();
   /** By path. */
-  readonly #asked = new Map<string, PendingMock>();
+  readonly #pending = new Map<string, PendingMock>();
   readonly #cancellations: string[] = [];
-  #hasBegun = false;
+  #hasStarted = false;
 
   constructor(plan: Plan, start: number) {
     this.#plan = plan;
@@ -43,13 +43,13 @@ export class MockRecorder {
 
   add({ to, outcome, at, reaction }: Fed): void {
     if (to) this.#answer(to.request, outcome, at);
-    else if (this.#hasBegun) this.#cancellations.push(showDuration(Math.max(1, at - this.#start)));
-    this.#hasBegun = true;
-    for (const note of reaction.notes as RunEvent[]) this.notes.push(note);
+    else if (this.#hasStarted) this.#cancellations.push(showDuration(Math.max(1, at - this.#start)));
+    this.#hasStarted = true;
+    for (const event of reaction.notes as RunEvent[]) this.events.push(event);
     for (const change of reaction.changes) if (change.type === 'opened') this.#open(change.opened.request, at);
   }
 
-  world(): Pick<Scenario, 'mocks' | 'locks' | 'cancel_after'> {
+  toScenario(): Pick<Scenario, 'mocks' | 'locks' | 'cancel_after'> {
     const [mocks, locks] = [Object.fromEntries(this.#mocks), Object.fromEntries(this.#locks)];
     const times = this.#cancellations;
     return { mocks, locks, cancel_after: times.length > 1 ? times : times[0] };
@@ -61,7 +61,7 @@ export class MockRecorder {
       case 'approval':
       case 'event':
       case 'model':
-        this.#ask(mockSiteOf(request), at);
+        this.#addPending(mockSiteOf(request), at);
         break;
       case 'lock':
         if (!this.#locks.has(request.name)) this.#locks.set(request.name, 'never');
@@ -90,21 +90,21 @@ export class MockRecorder {
       this.#settle(site, turn, at, this.#plan.settings.models[request.question.model]?.timeout);
     } else if (kind === 'approval' || kind === 'event') this.#settle(site, mockOf(outcome), at);
     else if (kind === 'interrupted' && outcome.error) {
-      this.#ask(site, at);
+      this.#addPending(site, at);
       this.#settle(site, mockOf(outcome), at);
     } else if (kind === 'lock' && this.#locks.get(request.name) === 'never') {
       this.#locks.set(request.name, outcome.error ? 'deadlock' : showDuration(at - this.#start));
     }
   }
 
-  #ask({ path }: StepSite, at: number): void {
+  #addPending({ path }: StepSite, at: number): void {
     const mock: Mock = { after: 'never' };
-    this.#asked.set(path, { mock, since: at });
+    this.#pending.set(path, { mock, since: at });
     addToGroup(this.#mocks, path, mock);
   }
 
   #settle({ path }: StepSite, answer: Mock, at: number, longest = Number.POSITIVE_INFINITY): void {
-    const { mock, since } = this.#asked.get(path) as PendingMock;
+    const { mock, since } = this.#pending.get(path) as PendingMock;
     Object.assign(mock, answer, { after: showDuration(Math.min(at - since, longest)) });
   }
 }

@@ -116,10 +116,10 @@ function eventResult({ events }: ActionOf<'wait'>, output: Json): Conformed {
 }
 
 function withData(head: JsonObject, schema: Schema, data: Json): Conformed {
-  const verdict = conform(schema, data);
-  return verdict.ok
-    ? { ok: true, value: { ...head, data: verdict.value } }
-    : { ok: false, problem: `data: ${verdict.problem}` };
+  const checked = conform(schema, data);
+  return checked.ok
+    ? { ok: true, value: { ...head, data: checked.value } }
+    : { ok: false, problem: `data: ${checked.problem}` };
 }
 
 /** As a step around it sees the result. A list of items' results, or what a fallback gives, is taken on trust. */
@@ -129,8 +129,8 @@ function innerResult(contracts: OutputSchemas, step: Step, value: Json): Conform
 }
 
 function resultOfAny(contracts: OutputSchemas, steps: Step[], value: Json): Conformed {
-  const verdicts = steps.map((step) => innerResult(contracts, step, value));
-  return verdicts.find((verdict) => verdict.ok) ?? verdicts[0] ?? { ok: true, value };
+  const checks = steps.map((step) => innerResult(contracts, step, value));
+  return checks.find((checked) => checked.ok) ?? checks[0] ?? { ok: true, value };
 }
 
 function resultsById(contracts: OutputSchemas, steps: Step[], value: Json): Conformed {
@@ -141,9 +141,9 @@ function resultsById(contracts: OutputSchemas, steps: Step[], value: Json): Conf
   const entries: [string, Json][] = [];
   for (const step of steps) {
     const isGiven = Object.hasOwn(value, step.id);
-    const verdict = innerResult(contracts, step, isGiven ? (value[step.id] as Json) : null);
-    if (!verdict.ok) return { ok: false, problem: `${step.id}: ${verdict.problem}` };
-    if (isGiven) entries.push([step.id, verdict.value]);
+    const checked = innerResult(contracts, step, isGiven ? (value[step.id] as Json) : null);
+    if (!checked.ok) return { ok: false, problem: `${step.id}: ${checked.problem}` };
+    if (isGiven) entries.push([step.id, checked.value]);
   }
   return { ok: true, value: Object.fromEntries(entries) };
 }

@@ -1,8 +1,6 @@
-import { parseAnswer } from '../engine/agent/answer.ts';
+import { failureOfReply, parseAnswer } from '../engine/agent/answer.ts';
 import type { ModelRequest, Reply, ToolCall } from '../engine/agent/messages.ts';
-import { toolsetOf } from '../engine/agent/toolset.ts';
-import { failureOfReply } from '../engine/agent/unfinished.ts';
-import { validateToolCall } from '../engine/agent/vet.ts';
+import { toolsetOf, validateToolCall } from '../engine/agent/toolset.ts';
 import { JsonError, parseJson } from '../expr/json.ts';
 import { isObject, type Json } from '../expr/value.ts';
 import type { AgentAction } from '../plan/agent.ts';

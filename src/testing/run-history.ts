@@ -23,7 +23,7 @@ export interface FinishedRun {
   plan: Plan;
   /** What the world answered, as mocks by path. */
   scenario: Scenario;
-  notes: RunEvent[];
+  events: RunEvent[];
   ending: Ending;
 }
 
@@ -75,24 +75,24 @@ export class RunHistory {
     if (input === undefined) throw new UserError(`The journal of run ${id} has been erased.`);
     const run = new LiveRun(seq, row, this.#releases.get(row.release, 'plan'), input);
     run.secrets.isReadOnly = true;
-    const transcript = new MockRecorder(run.release.plan, started_at);
+    const recorder = new MockRecorder(run.release.plan, started_at);
     const { secrets } = run;
-    for (const fed of feedJournal(this.#store, run)) {
-      const outcome = secrets.restore(fed.outcome);
-      transcript.add({ ...fed, outcome: outcome.error ? { error: secrets.scrubber.failure(outcome.error) } : outcome });
+    for (const entry of feedJournal(this.#store, run)) {
+      const outcome = secrets.restore(entry.outcome);
+      recorder.add({ ...entry, outcome: outcome.error ? { error: secrets.scrubber.failure(outcome.error) } : outcome });
     }
     const { ending } = run;
-    const { locks = {}, ...world } = transcript.world();
+    const { locks = {}, ...recorded } = recorder.toScenario();
     if (!ending) throw new UserError(`The journal of run ${id} stops before its end.`);
     const { key, ...facts } = run.facts;
     const scenario = {
       input,
       env: environment ?? undefined,
       run: { ...facts, actor: run.actor, key: key ?? undefined },
-      ...world,
+      ...recorded,
       locks: secrets.scrubber.json(locks),
       secrets,
     };
-    return { id, target: { kind, name }, plan: run.release.plan, scenario, notes: transcript.notes, ending };
+    return { id, target: { kind, name }, plan: run.release.plan, scenario, events: recorder.events, ending };
   }
 }

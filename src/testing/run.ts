@@ -50,7 +50,7 @@ export function selectTests({ tests, plan }: Compilation, name: string | undefin
 /** Only a test that passes adds to the coverage. */
 export async function runTest(
   compilation: Compilation,
-  stage: SimulationOptions,
+  options: SimulationOptions,
   { source, index, test }: SelectedTest,
   coverage?: Coverage,
 ): Promise<TestResult> {
@@ -58,18 +58,18 @@ export async function runTest(
   const began = performance.now();
   const target = compilation.plan.find(source) as Definition;
   const place = { file, path: [index] };
-  let complaints = checkMocks(compilation, target, test, place);
-  if (complaints.length === 0) {
-    const trace = await simulate(stage, target, test);
-    complaints = checkExpectations(test.expect ?? {}, trace, place);
-    if (complaints.length === 0) coverage?.add(trace.notes);
+  let failures = checkMocks(compilation, target, test, place);
+  if (failures.length === 0) {
+    const trace = await simulate(options, target, test);
+    failures = checkExpectations(test.expect ?? {}, trace, place);
+    if (failures.length === 0) coverage?.add(trace.events);
   }
   return {
     definition: { kind, name },
     name: test.name,
     file,
-    status: complaints.length === 0 ? 'passed' : 'failed',
+    status: failures.length === 0 ? 'passed' : 'failed',
     duration_ms: Math.round(performance.now() - began),
-    failures: complaints.map(({ at, ...rest }) => ({ ...rest, ...compilation.locations.of(at).location })),
+    failures: failures.map(({ at, ...rest }) => ({ ...rest, ...compilation.locations.of(at).location })),
   };
 }

@@ -18,7 +18,7 @@ export interface SimulationTrace {
   /** Absent if it halted, or waits for what never comes. */
   ending: Ending | undefined;
   halt: Halt | undefined;
-  notes: RunEvent[];
+  events: RunEvent[];
   /** The mocks in the order that they were used. */
   used: { site: StepSite; mock: Mock }[];
   /** By the address of an agent's model, the texts that it was sent. */
@@ -58,14 +58,14 @@ export function statusOf({ ending }: Pick<SimulationTrace, 'ending'>): Ending['s
 }
 
 /** The attempt that a note begins, if any. A policy's approval counts as a step. */
-export function attemptStartOf(note: RunEvent): AttemptStart | undefined {
-  if (note.type === 'started') return note;
-  const isHeld = note.type === 'ruled' && note.decision === 'approve';
-  return isHeld ? { type: 'started', attempt: 1, site: policyApprovalSite(note.site) } : undefined;
+export function attemptStartOf(event: RunEvent): AttemptStart | undefined {
+  if (event.type === 'started') return event;
+  const isHeld = event.type === 'ruled' && event.decision === 'approve';
+  return isHeld ? { type: 'started', attempt: 1, site: policyApprovalSite(event.site) } : undefined;
 }
 
 /** The attempts of each step that ran, by its address, in the order that the steps began. */
-export function attemptsByAddress(notes: RunEvent[]): Map<string, AttemptStart[]> {
-  const starts = notes.flatMap((note) => attemptStartOf(note) ?? []);
+export function attemptsByAddress(events: RunEvent[]): Map<string, AttemptStart[]> {
+  const starts = events.flatMap((event) => attemptStartOf(event) ?? []);
   return groupBy(starts, (start) => start.site.address);
 }

@@ -30,7 +30,7 @@ export interface SimulationOptions {
   /** Calls a read tool for real. Without it no code of the catalog runs. */
   callTool?(call: ToolRequest): Promise<Outcome>;
   /** Gives a mock for a step that needs one and has none that fits. Without it the run halts there. */
-  improvise?(step: Step): Mock;
+  generateMock?(step: Step): Mock;
 }
 
 export interface Scenario extends Omit<TestCase, 'name' | 'expect'> {
@@ -44,45 +44,45 @@ const START = '2030-01-01T00:00:00Z';
 const DONE: Outcome = { value: null };
 
 /** Runs a definition on the interpreter, with mocks for the world and a clock that jumps to whatever is due next. */
-export function simulate(stage: SimulationOptions, target: Ref, scenario: Scenario): Promise<SimulationTrace> {
-  return new VirtualHost(stage, target, scenario).run();
+export function simulate(options: SimulationOptions, target: Ref, scenario: Scenario): Promise<SimulationTrace> {
+  return new VirtualHost(options, target, scenario).run();
 }
 
 class VirtualHost implements Host {
   readonly conform = conform;
-  readonly #stage: SimulationOptions;
+  readonly #options: SimulationOptions;
   readonly #scenario: Scenario;
-  readonly #script: MockProvider;
+  readonly #mocks: MockProvider;
   readonly #execution: Execution;
   readonly #vars: JsonObject;
-  readonly #facts: RunMetadata;
+  readonly #runMetadata: RunMetadata;
   readonly #start: number;
   readonly #secrets: RunSecrets;
-  readonly #notes: RunEvent[] = [];
-  readonly #told: SimulationTrace['told'] = new Map();
+  readonly #events: RunEvent[] = [];
+  readonly #modelTexts: SimulationTrace['told'] = new Map();
   readonly #open = new Set<HostRequest>();
-  readonly #agenda = new EventQueue<QueuedInput>();
+  readonly #queue = new EventQueue<QueuedInput>();
   readonly #locks = new MemoryLocks((request, outcome) => this.#grant(request, outcome));
-  readonly #pins = new Map<string, string | undefined>();
+  readonly #pinnedArms = new Map<string, string | undefined>();
   /** By tool, when its calls were let through. */
-  readonly #admitted = new Map<string, number[]>();
+  readonly #rateAdmissions = new Map<string, number[]>();
 
-  constructor(stage: SimulationOptions, target: Ref, scenario: Scenario) {
-    const { plan } = stage;
-    const { input = {}, env = stage.environment, run = {} } = scenario;
+  constructor(options: SimulationOptions, target: Ref, scenario: Scenario) {
+    const { plan } = options;
+    const { input = {}, env = options.environment, run = {} } = scenario;
     const { id = 'test', key = null, actor = 'tester', started_at = START } = run;
     const now = Date.parse(started_at);
     const { vars, environments } = plan.settings;
-    this.#stage = stage;
+    this.#options = options;
     this.#scenario = scenario;
     this.#secrets = scenario.secrets ?? new RunSecrets('test');
-    this.#script = new MockProvider(plan, scenario.mocks, stage.improvise);
+    this.#mocks = new MockProvider(plan, scenario.mocks, options.generateMock);
     this.#vars = {
       ...(env !== undefined && Object.hasOwn(environments, env) ? environments[env] : vars),
       ...scenario.vars,
     };
     const { person, agent } = parseActor(actor);
-    this.#facts = { id, key, actor: person, started_at: new Date(now).toISOString() };
+    this.#runMetadata = { id, key, actor: person, started_at: new Date(now).toISOString() };
     this.#start = now;
     this.#execution = new Execution({
       plan,
@@ -91,7 +91,7 @@ class VirtualHost implements Host {
       input,
       agent,
       vars: this.#vars,
-      run: this.#facts,
+      run: this.#runMetadata,
       now,
     });
   }
@@ -99,42 +99,42 @@ class VirtualHost implements Host {
   async run(): Promise<SimulationTrace> {
     const execution = this.#execution;
     const { cancel_after = [] } = this.#scenario;
-    for (const time of [cancel_after].flat()) this.#agenda.add(this.#start + delayOf(time), 'cancel');
+    for (const time of [cancel_after].flat()) this.#queue.add(this.#start + delayOf(time), 'cancel');
     execution.start();
-    while (!execution.ending && !this.#script.halt) {
-      const next = this.#agenda.take();
+    while (!execution.ending && !this.#mocks.halt) {
+      const next = this.#queue.take();
       if (!next) break;
-      const { due, what } = next;
-      if (what === 'cancel') execution.cancel(due);
-      else if (this.#open.delete(what.request)) {
-        const outcome = typeof what.outcome === 'function' ? await what.outcome() : what.outcome;
-        execution.settle(what.request.key, this.#secrets.restore(outcome), due);
+      const { due, event } = next;
+      if (event === 'cancel') execution.cancel(due);
+      else if (this.#open.delete(event.request)) {
+        const outcome = typeof event.outcome === 'function' ? await event.outcome() : event.outcome;
+        execution.settle(event.request.key, this.#secrets.restore(outcome), due);
       }
     }
-    const { halt, used } = this.#script;
+    const { halt, used } = this.#mocks;
     const ending = halt ? undefined : this.#secrets.scrubEnding(execution.ending);
-    return { ending, halt, used, notes: this.#notes, told: this.#told, elapsed: execution.now - this.#start };
+    return { ending, halt, used, events: this.#events, told: this.#modelTexts, elapsed: execution.now - this.#start };
   }
 
-  emit(note: RunEvent): void {
-    this.#notes.push(this.#secrets.scrubData(note));
+  emit(event: RunEvent): void {
+    this.#events.push(this.#secrets.scrubData(event));
   }
 
   mock(site: StepSite): MockedOutcome | undefined {
     const { action } = site.step;
-    const mock = isMockedAtRequest(action) ? undefined : this.#script.take(site, false);
-    if (action.kind === 'split') this.#pins.set(site.path, mock?.arm);
-    return mock && mock.arm === undefined ? this.#script.answer(site, mock) : undefined;
+    const mock = isMockedAtRequest(action) ? undefined : this.#mocks.take(site, false);
+    if (action.kind === 'split') this.#pinnedArms.set(site.path, mock?.arm);
+    return mock && mock.arm === undefined ? this.#mocks.outcomeOf(site, mock) : undefined;
   }
 
   pinnedArm(site: StepSite): string | undefined {
-    return this.#pins.get(site.path);
+    return this.#pinnedArms.get(site.path);
   }
 
   open(request: HostRequest): void {
     this.#open.add(request);
-    const answer = this.#answerTo(request);
-    if (answer) this.#agenda.add(this.#execution.now + answer.after, { request, outcome: answer.outcome });
+    const response = this.#responseTo(request);
+    if (response) this.#queue.add(this.#execution.now + response.after, { request, outcome: response.outcome });
   }
 
   withdraw(request: HostRequest): void {
@@ -147,7 +147,7 @@ class VirtualHost implements Host {
   }
 
   /** Null if there is none for now. */
-  #answerTo(request: HostRequest): DelayedResponse | null {
+  #responseTo(request: HostRequest): DelayedResponse | null {
     const { now } = this.#execution;
     switch (request.kind) {
       case 'call':
@@ -157,9 +157,9 @@ class VirtualHost implements Host {
       case 'event':
         return this.#mocked(request.site) ?? this.#halt(request, 'waits for an event');
       case 'model':
-        return this.#turn(request);
+        return this.#modelTurn(request);
       case 'interrupted':
-        return this.#decide(request);
+        return this.#decideInterrupted(request);
       case 'timer':
         return { outcome: DONE, after: request.due - now };
       case 'rate':
@@ -171,14 +171,14 @@ class VirtualHost implements Host {
   }
 
   #mocked(site: StepSite): DelayedResponse | undefined {
-    const mock = this.#script.take(site, true);
+    const mock = this.#mocks.take(site, true);
     if (!mock) return undefined;
-    const { after = 0, ...outcome } = this.#script.answer(site, mock);
+    const { after = 0, ...outcome } = this.#mocks.outcomeOf(site, mock);
     return { outcome, after };
   }
 
   #halt(request: HostRequest, what: string): null {
-    this.#script.halt ??= { site: mockSiteOf(request), cause: 'unmocked', what };
+    this.#mocks.halt ??= { site: mockSiteOf(request), cause: 'unmocked', what };
     return null;
   }
 
@@ -187,44 +187,44 @@ class VirtualHost implements Host {
     return this.#mocked(mockSiteOf(request)) ?? this.#halt(request, what);
   }
 
-  #turn(request: RequestOf<'model'>): DelayedResponse | null {
-    const { question } = request;
+  #modelTurn(request: RequestOf<'model'>): DelayedResponse | null {
+    const { question: modelRequest } = request;
     const site = mockSiteOf(request);
-    const told = this.#told.get(site.address) ?? new Set();
-    for (const text of textsSentToModel(this.#secrets.scrubber.modelRequest(question))) told.add(text);
-    this.#told.set(site.address, told);
+    const told = this.#modelTexts.get(site.address) ?? new Set();
+    for (const text of textsSentToModel(this.#secrets.scrubber.modelRequest(modelRequest))) told.add(text);
+    this.#modelTexts.set(site.address, told);
     const mocked = this.#mocked(site);
-    if (!mocked) return this.#halt(request, `asks the model ${question.model}`);
-    const model = this.#stage.plan.settings.models[question.model] as ModelSettings;
-    const late = { outcome: { error: modelTimedOut(question.model, model) }, after: model.timeout };
+    if (!mocked) return this.#halt(request, `asks the model ${modelRequest.model}`);
+    const model = this.#options.plan.settings.models[modelRequest.model] as ModelSettings;
+    const late = { outcome: { error: modelTimedOut(modelRequest.model, model) }, after: model.timeout };
     return mocked.after > model.timeout ? late : mocked;
   }
 
   #call(request: RequestOf<'call'>): DelayedResponse | null {
     const { tool, input, attempt, identity, site } = request;
-    const { callTool } = this.#stage;
+    const { callTool } = this.#options;
     const mocked = this.#mocked(site);
     if (mocked)
       return mocked.after > tool.timeout ? { outcome: { error: timeoutFailure(tool) }, after: tool.timeout } : mocked;
     if (tool.effect !== 'read' || !callTool) return this.#halt(request, `calls the ${tool.effect} tool ${tool.name}`);
     return {
-      outcome: () => callTool({ tool, input, attempt, identity, vars: this.#vars, run: this.#facts }),
+      outcome: () => callTool({ tool, input, attempt, identity, vars: this.#vars, run: this.#runMetadata }),
       after: 0,
     };
   }
 
   /** After a call that was cut off, the next mock of the list is the rejection, or else answers the call made again. */
-  #decide({ site }: RequestOf<'interrupted'>): DelayedResponse | null {
-    const next = this.#script.peek(site);
+  #decideInterrupted({ site }: RequestOf<'interrupted'>): DelayedResponse | null {
+    const next = this.#mocks.peek(site);
     if (!next) return null;
     const code = typeof next.error === 'string' ? next.error : next.error?.code;
     return code === 'rejected' ? (this.#mocked(site) ?? null) : { outcome: DONE, after: 0 };
   }
 
   #admit({ tool, rate }: RequestOf<'rate'>): number {
-    const times = this.#admitted.get(tool) ?? [];
+    const times = this.#rateAdmissions.get(tool) ?? [];
     const at = Math.max(this.#execution.now, (times.at(-rate.calls) ?? Number.NEGATIVE_INFINITY) + rate.per);
-    this.#admitted.set(tool, times);
+    this.#rateAdmissions.set(tool, times);
     times.push(at);
     return at;
   }
@@ -235,7 +235,7 @@ class VirtualHost implements Host {
     const held = ownField(locks, request.name);
     if (held === 'deadlock') this.#locks.leave(request);
     const due = Math.max(this.#execution.now, this.#start + delayOf(held));
-    this.#agenda.add(due, { request, outcome: held === 'deadlock' ? DEADLOCK : outcome });
+    this.#queue.add(due, { request, outcome: held === 'deadlock' ? DEADLOCK : outcome });
   }
 }
 

@@ -6,18 +6,18 @@ import { conform } from '../../src/schema/conform.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
 
 test('generated catalogs break no rule, with a crash, a cancellation, a failure and a stall at every point', async () => {
-  const { broken, catalogs } = await sweep(1, 6_000);
-  expect(broken).toEqual([]);
+  const { violations, catalogs } = await sweep(1, 6_000);
+  expect(violations).toEqual([]);
   expect(catalogs).toBeGreaterThan(50);
 });
 
 test('a finally whose write was cut off, approved and then refused may still have taken a write back', async () => {
-  expect(await sweep(7449, 1)).toMatchObject({ catalogs: 1, broken: [] });
+  expect(await sweep(7449, 1)).toMatchObject({ catalogs: 1, violations: [] });
 });
 
 test('the rules catch the faults of journal format 1, whose interpreter doubled writes and shared locks', async () => {
-  const { broken } = await sweep(1, 6_000, (start) => new Execution({ ...start, isFormat1: true }));
-  expect(broken.map(({ rule }) => rule)).toEqual(
+  const { violations } = await sweep(1, 6_000, (start) => new Execution({ ...start, isFormat1: true }));
+  expect(violations.map(({ rule }) => rule)).toEqual(
     expect.arrayContaining(['doubled', 'lost', 'finally', 'lock', 'untracked', 'hang', 'cancel']),
   );
 });
@@ -36,7 +36,7 @@ test('a write that format 1 left in doubt is not made again after an upgrade, th
     }),
   );
   const asked = [];
-  const host = { conform, open: ({ key }) => asked.push(key), withdraw() {}, unlock() {}, note() {} };
+  const host = { conform, open: ({ key }) => asked.push(key), withdraw() {}, unlock() {}, emit() {} };
   const run = { id: 'r', key: null, started_at: '', actor: 'a' };
   const target = { kind: 'workflow', name: 'w' };
   const execution = new Execution({ plan, host, target, input: {}, vars: {}, run, now: 0, isFormat1: true });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { chosenOf, importChanges } from '../../src/interop/imported.ts';
 import { safeName, safeNames } from '../../src/interop/names.ts';
-import { caseFoldName, NAME_PATTERN } from '../../src/plan/format/names.ts';
+import { caseFoldName, NAME_PATTERN } from '../../src/plan/reference.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
 
 const tool = (name, more = {}) => ({ kind: 'tool' as const, name, content: { description: 'x' }, ...more });

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { parseYaml } from '../../src/compiler/parse/yaml.ts';
-import { appendTest } from '../../src/testing/record/append.ts';
+import { appendTest } from '../../src/testing/record/save.ts';
 import { catalog, readYaml, tenon, write } from '../support/command.ts';
 import { modelServer } from '../support/model-server.ts';
 import { PERSON, SECRETS, withRuns } from './past-runs.ts';

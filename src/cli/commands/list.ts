@@ -1,6 +1,6 @@
 import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
-import { caseFoldName } from '../../plan/format/names.ts';
+import { caseFoldName } from '../../plan/reference.ts';
 import { compileValidCatalog } from '../catalog.ts';
 import { listingOf, parseKind } from '../lookup.ts';
 

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { stringify } from 'yaml';
 import type { CommandAction } from '../../commands/program.ts';
 import { hasSchemaFiles, withSchemaLine } from '../../editor/schema-files.ts';
-import { caseFoldName, folderOf, NAME_PATTERN } from '../../plan/format/names.ts';
+import { caseFoldName, folderOf, NAME_PATTERN } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { checkChanges, type FileChange } from '../../source/changes.ts';
 import type { SourceTree } from '../../source/tree.ts';

@@ -15,13 +15,13 @@ const record: CommandAction<WriteChangesOptions & { state?: string; name?: strin
   const history = new RunHistory(resolveStateFolder(catalogReleaseSource, options.state), catalogReleaseSource.addon);
   try {
     const past = history.read(id);
-    const { test, standIns, warnings } = await recordRun(plan, past, options.name ?? `run ${past.id.slice(0, 8)}`);
+    const { test, placeholders, warnings } = await recordRun(plan, past, options.name ?? `run ${past.id.slice(0, 8)}`);
     writeChanges(tree.directory, [await testFileChange(tree, compilation, past.target, test)], options, {
       test: test.name,
-      stand_ins: standIns,
+      stand_ins: placeholders,
       warnings,
     });
-    printMessage(`The test "${test.name}" passes, with ${pluralize(standIns, 'stand-in')} for sensitive values.`);
+    printMessage(`The test "${test.name}" passes, with ${pluralize(placeholders, 'stand-in')} for sensitive values.`);
     for (const warning of warnings) printMessage(`warning: ${warning}`);
     return 0;
   } finally {

@@ -1,4 +1,4 @@
-import { caseFoldName } from '../../plan/format/names.ts';
+import { caseFoldName } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { openTokens } from '../../runtime/open-tokens.ts';
 import { hasStore } from '../../runtime/store/folder.ts';

@@ -1,5 +1,4 @@
-import { addToGroup } from '../../plan/collections.ts';
-import { reachable } from '../../plan/reachable.ts';
+import { addToGroup, reachable } from '../../plan/collections.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { compile } from '../compile.ts';
 import type { ValidationResult } from '../diagnostics/diagnostic.ts';

@@ -1,4 +1,4 @@
-import { policyCovers } from '../../plan/policy.ts';
+import { policyCovers } from '../../plan/settings.ts';
 import { NULL, objectOf, STRING, unionOf } from '../../types/index.ts';
 import type { RawDiagnostic } from '../diagnostics/finding.ts';
 import type { Catalog } from './context.ts';

@@ -1,4 +1,4 @@
-import { expressionsOfServer } from '../../plan/server.ts';
+import { expressionsOfServer } from '../../plan/settings.ts';
 import { STRING } from '../../types/index.ts';
 import type { Catalog } from './context.ts';
 import { settingChecker, TEXTS } from './outside.ts';

@@ -1,5 +1,5 @@
 import { byCodeUnit } from '../../expr/value.ts';
-import { reachable } from '../../plan/reachable.ts';
+import { reachable } from '../../plan/collections.ts';
 import type { CodeHash } from '../../plan/snapshot/write.ts';
 import { type CatalogCode, moduleFingerprint } from './catalog-code.ts';
 import { sha256 } from './content.ts';

@@ -1,4 +1,4 @@
-import { serverOf } from '../../plan/server.ts';
+import { serverOf } from '../../plan/settings.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { Reporter } from '../diagnostics/finding.ts';
 import type { DraftPlan } from '../draft.ts';

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { byCodeUnit } from '../../expr/value.ts';
-import { reachable } from '../../plan/reachable.ts';
+import { reachable } from '../../plan/collections.ts';
 import { isInside } from '../../source/paths.ts';
 import { type CodeModule, importKey, moduleFingerprint } from './catalog-code.ts';
 import type { InstalledFile } from './installed-packages.ts';

@@ -1,5 +1,5 @@
 import type { Tool } from '../../plan/definition.ts';
-import { commandFiles, serverOf } from '../../plan/server.ts';
+import { commandFiles, serverOf } from '../../plan/settings.ts';
 import { PACK_RECORD_FILE } from '../../source/pack-record.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
 import type { Reporter } from '../diagnostics/finding.ts';

@@ -1,7 +1,7 @@
 // Code of the catalog that a command would run although the lock and the release leave it out.
 import { posix } from 'node:path';
 import type { Tool } from '../../plan/definition.ts';
-import { serverOf } from '../../plan/server.ts';
+import { serverOf } from '../../plan/settings.ts';
 import { isIgnoredFolder, resolveFrom } from '../../source/paths.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
 import { childPlace, type Place, type Reporter } from '../diagnostics/finding.ts';

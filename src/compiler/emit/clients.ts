@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Plan } from '../../plan/plan.ts';
-import { MCP_CLIENT } from '../../plan/server.ts';
-import { clientPath } from '../../plan/settings.ts';
+import { clientPath, MCP_CLIENT } from '../../plan/settings.ts';
 import { allSteps } from '../../plan/walk.ts';
 
 /** Statements that add to `__handlers` the prebuilt clients that the plan uses. Each runs only when first called. */

@@ -8,7 +8,7 @@ import {
   SNAPSHOT_FILE,
   TYPES_FILE,
 } from '../../plan/release.ts';
-import { commandFiles } from '../../plan/server.ts';
+import { commandFiles } from '../../plan/settings.ts';
 import { snapshotRows } from '../../plan/snapshot/write.ts';
 import { UserError } from '../../plan/user-error.ts';
 import type { SourceTree } from '../../source/tree.ts';

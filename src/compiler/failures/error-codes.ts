@@ -1,7 +1,8 @@
 // The codes under `errors`, checked against those that the step can fail with.
+
+import { reachable } from '../../plan/collections.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { reachable } from '../../plan/reachable.ts';
 import type { Step } from '../../plan/step.ts';
 import { looseName, suggest } from '../../plan/suggest.ts';
 import { allSteps, flattenSteps, stepsOfAction } from '../../plan/walk.ts';

@@ -1,11 +1,12 @@
 // Retries that cannot do what their author means.
 import { visitExpr } from '../../expr/tree.ts';
-import { SKILL_ATTEMPT_ID } from '../../plan/card.ts';
+import { reachable } from '../../plan/collections.ts';
 import { type Definition, isRepeatable, type Tool } from '../../plan/definition.ts';
-import { reachable } from '../../plan/reachable.ts';
+import { expressionsOf } from '../../plan/expressions.ts';
 import type { Ref } from '../../plan/reference.ts';
 import type { Retry, Step } from '../../plan/step.ts';
-import { allSteps, expressionsOf, flattenSteps, stepsOfAction } from '../../plan/walk.ts';
+import { SKILL_ATTEMPT_ID } from '../../plan/step.ts';
+import { allSteps, flattenSteps, stepsOfAction } from '../../plan/walk.ts';
 import type { CatalogCode } from '../code/index.ts';
 import { keyPlace, type Reporter } from '../diagnostics/finding.ts';
 import type { DraftPlan } from '../draft.ts';

@@ -1,8 +1,9 @@
 // What a step does, as far as a `retry` or a `fallback` around it is concerned.
-import { SKILL_ATTEMPT_ID } from '../../plan/card.ts';
+
 import type { Definition, Tool } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Block, Step, StepAction } from '../../plan/step.ts';
+import { SKILL_ATTEMPT_ID } from '../../plan/step.ts';
 
 /** A write is *kept* if a later attempt would not make it again, because no undo takes it back first. */
 export interface StepEffects {

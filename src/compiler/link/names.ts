@@ -1,5 +1,4 @@
-import { caseFoldName, NAME_PATTERN } from '../../plan/format/names.ts';
-import { refKey } from '../../plan/reference.ts';
+import { caseFoldName, NAME_PATTERN, refKey } from '../../plan/reference.ts';
 import type { Reporter, TextPosition } from '../diagnostics/finding.ts';
 import { type Pack, packOf, showPack } from '../packs/pack.ts';
 import type { DefinitionFile } from '../parse/discover.ts';

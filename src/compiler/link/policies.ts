@@ -1,6 +1,6 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
-import { type Policy, policyCovers } from '../../plan/policy.ts';
+import { type Policy, policyCovers } from '../../plan/settings.ts';
 import { childPlace, type Reporter } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import type { DraftPlan } from '../draft.ts';

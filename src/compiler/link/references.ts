@@ -1,6 +1,5 @@
-import { folderOf } from '../../plan/format/names.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { KINDS, type Kind, type Ref, refKey } from '../../plan/reference.ts';
+import { folderOf, KINDS, type Kind, type Ref, refKey } from '../../plan/reference.ts';
 import { either } from '../../schema/wording.ts';
 import type { Place, Reporter } from '../diagnostics/finding.ts';
 import { didYouMean, MAX_SUGGESTIONS, type Suggestion } from '../diagnostics/suggestion.ts';

@@ -1,9 +1,8 @@
 import { fieldOf, fieldsRead } from '../../expr/reads.ts';
 import { type Expr, visitExpr } from '../../expr/tree.ts';
 import { type Definition, expressionsOfRequest } from '../../plan/definition.ts';
-import { ALWAYS_SECRET, secretsOfDefinition, secretsOfSettings } from '../../plan/plan.ts';
-import { expressionsOfServer } from '../../plan/server.ts';
-import { expressionsOfModel } from '../../plan/settings.ts';
+import { ALWAYS_SECRET, secretsOfDefinition } from '../../plan/plan.ts';
+import { expressionsOfModel, expressionsOfServer, secretsOfSettings } from '../../plan/settings.ts';
 import { expressionsOfTrigger, triggersOf } from '../../plan/trigger.ts';
 import type { CatalogRule } from '../draft.ts';
 

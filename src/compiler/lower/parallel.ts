@@ -1,7 +1,8 @@
 import { visitExpr } from '../../expr/tree.ts';
+import { expressionsOf } from '../../plan/expressions.ts';
 import type { RawStep } from '../../plan/format/step.ts';
 import type { Step } from '../../plan/step.ts';
-import { expressionsOf, flattenSteps } from '../../plan/walk.ts';
+import { flattenSteps } from '../../plan/walk.ts';
 import { findCycles } from '../cycles.ts';
 import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';

@@ -1,7 +1,7 @@
 import picomatch from 'picomatch/posix';
 import type { Effect } from '../../plan/definition.ts';
-import type { RawPolicy } from '../../plan/format/policy.ts';
-import type { Policy } from '../../plan/policy.ts';
+import type { RawPolicy } from '../../plan/format/settings.ts';
+import type { Policy } from '../../plan/settings.ts';
 import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
 

@@ -1,8 +1,8 @@
 import { fieldsRead } from '../../expr/reads.ts';
 import type { Expr } from '../../expr/tree.ts';
 import { byCodeUnit } from '../../expr/value.ts';
-import type { RawServer } from '../../plan/format/server.ts';
-import { expressionsOfServer, type McpServerSettings } from '../../plan/server.ts';
+import type { RawServer } from '../../plan/format/settings.ts';
+import { expressionsOfServer, type McpServerSettings } from '../../plan/settings.ts';
 import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { lowerArguments, lowerPaths } from './command.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../expr/value.ts';
 import type { RawSettings } from '../../plan/format/files.ts';
-import { NAME_PATTERN } from '../../plan/format/names.ts';
-import { DEFAULT_LIMITS, type Settings } from '../../plan/plan.ts';
+import { NAME_PATTERN } from '../../plan/reference.ts';
+import { DEFAULT_LIMITS, type Settings } from '../../plan/settings.ts';
 import { childPlace, keyPlace, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import type { Lowering } from './lowering.ts';

@@ -1,8 +1,8 @@
 import type { Expr } from '../../expr/tree.ts';
-import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/card.ts';
 import type { Skill } from '../../plan/definition.ts';
 import type { RawSkill } from '../../plan/format/files.ts';
 import type { Block, Step } from '../../plan/step.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/step.ts';
 import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
 import type { StepPosition } from './placement.ts';

@@ -1,7 +1,6 @@
 import type { RawSettings } from '../../plan/format/files.ts';
-import { folderOf } from '../../plan/format/names.ts';
-import type { RawPack } from '../../plan/format/pack.ts';
-import { KINDS } from '../../plan/reference.ts';
+import type { RawPack } from '../../plan/format/settings.ts';
+import { folderOf, KINDS } from '../../plan/reference.ts';
 import { mountPathOf, PACKAGE_NAME, PARENT_SEGMENT } from '../../source/mounts.ts';
 import { childPlace, type Place } from '../diagnostics/finding.ts';
 import type { OpenFile } from '../lower/skill.ts';

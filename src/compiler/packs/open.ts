@@ -1,5 +1,5 @@
 import type { RawSettings } from '../../plan/format/files.ts';
-import type { RawPack } from '../../plan/format/pack.ts';
+import type { RawPack } from '../../plan/format/settings.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import { tryOrUndefined } from '../incremental/store.ts';
 import type { LowerContext } from '../lower/lowering.ts';

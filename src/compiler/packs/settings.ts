@@ -1,7 +1,6 @@
 // What becomes of a pack's own tenon.yaml. It may give defaults and tighten its own tools; all else is ours to decide.
 import type { RawSettings } from '../../plan/format/files.ts';
-import type { Settings } from '../../plan/plan.ts';
-import type { Policy } from '../../plan/policy.ts';
+import type { Policy, Settings } from '../../plan/settings.ts';
 import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import { globToPattern } from '../lower/policies.ts';

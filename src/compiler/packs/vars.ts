@@ -1,9 +1,8 @@
 import { canonical, type JsonObject, type Value } from '../../expr/value.ts';
 import { varsRead } from '../../plan/expressions.ts';
 import type { RawSettings } from '../../plan/format/files.ts';
-import type { Settings } from '../../plan/plan.ts';
-import { expressionsOfServer } from '../../plan/server.ts';
-import { expressionsOfModel } from '../../plan/settings.ts';
+import type { Settings } from '../../plan/settings.ts';
+import { expressionsOfModel, expressionsOfServer } from '../../plan/settings.ts';
 import { childOf } from '../../schema/pointer.ts';
 import type { Lowering } from '../lower/lowering.ts';
 import type { OpenFile } from '../lower/skill.ts';

@@ -1,5 +1,4 @@
-import { folderOf } from '../../plan/format/names.ts';
-import { KINDS, type Kind, type Ref } from '../../plan/reference.ts';
+import { folderOf, KINDS, type Kind, type Ref } from '../../plan/reference.ts';
 import { capitalize } from '../../plan/wording.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { Reporter } from '../diagnostics/finding.ts';

@@ -1,8 +1,7 @@
 // Which names each key of the format takes. Completion lists them, and navigation looks the written one up.
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
 import { isObject } from '../../expr/value.ts';
-import { folderOf } from '../../plan/format/names.ts';
-import { KINDS } from '../../plan/reference.ts';
+import { folderOf, KINDS } from '../../plan/reference.ts';
 import { hasKind } from '../../types/index.ts';
 import { expectedAt } from './expected.ts';
 import {

@@ -1,70 +1,134 @@
-import type { Value } from '../../expr/value.ts';
+import { isObject, type Json, type Value } from '../../expr/value.ts';
 import type { AgentAction } from '../../plan/agent.ts';
-import { AnswerReviewer } from '../agent/answer.ts';
-import { buildPrompt } from '../agent/briefing.ts';
+import { AnswerReviewer, failureOfReply } from '../agent/answer.ts';
 import { Conversation } from '../agent/conversation.ts';
+import { type ModelRequest, type PromptMessage, type Reply, TRANSIENT_FAILURES } from '../agent/messages.ts';
 import { ToolCallRunner } from '../agent/tool-calls.ts';
-import { toolsetOf } from '../agent/toolset.ts';
-import { callModel } from '../agent/turn.ts';
-import { failureOfReply } from '../agent/unfinished.ts';
-import { emitEvent, evaluateExpr, type StepContext } from '../context.ts';
-import { fail } from '../exits.ts';
+import { STOP_PREFIX, type Toolset, toolsetOf } from '../agent/toolset.ts';
+import { emitEvent, evaluateExpr, evaluateText, type StepContext } from '../context.ts';
+import { Failed, fail } from '../exits.ts';
+import type { Failure } from '../outcome.ts';
+import { awaitTimer, createRequest, sendRequest } from '../requests.ts';
 import type { Task } from '../scheduler.ts';
 import { countStep } from '../step-limits.ts';
 import { type WriteLedger, withLedger } from '../write-ledger.ts';
 
 /** The model proposes and the interpreter acts, turn by turn, until an answer is accepted. */
-export function runAgent(around: StepContext, action: AgentAction): Task<Value> {
-  const purpose = { kind: 'agent', step: around.site.address } as const;
-  return withLedger(withOwnInput(around, action), purpose, (context) => runTurns(context, action));
+export function runAgent(outer: StepContext, action: AgentAction): Task<Value> {
+  const purpose = { kind: 'agent', step: outer.site.address } as const;
+  return withLedger(withOwnInput(outer, action), purpose, (context) => runTurns(context, action));
 }
 
 function* runTurns(context: StepContext & { ledger: WriteLedger }, action: AgentAction): Task<Value> {
   const { model, options, maxTurns = Number.POSITIVE_INFINITY, maxTokens = Number.POSITIVE_INFINITY } = action;
-  const menu = toolsetOf(context.machine.plan, action);
-  const { system, reminder, opening } = buildPrompt(context, action, menu);
-  const conversation = new Conversation(action.maxContext, system + menu.text + (reminder ?? ''));
-  for (const message of opening) conversation.say(message);
+  const toolset = toolsetOf(context.machine.plan, action);
+  const { system, reminder, opening } = buildPrompt(context, action, toolset);
+  const conversation = new Conversation(action.maxContext, system + toolset.text + (reminder ?? ''));
+  for (const message of opening) conversation.addMessage(message);
   const { messages } = conversation;
-  const calls = new ToolCallRunner(context.ledger, menu);
-  const examiner = new AnswerReviewer(action);
-  let spent = 0;
+  const runner = new ToolCallRunner(context.ledger, toolset);
+  const reviewer = new AnswerReviewer(action);
+  let tokensUsed = 0;
 
   for (let turn = 1; ; turn++) {
     yield* countStep(context);
-    const shortened = conversation.fit();
-    const question = { model, options, system, messages, functions: menu.functions };
+    const shortened = conversation.trimToBudget();
+    const request = { model, options, system, messages, functions: toolset.functions };
     // The first turn has just heard the constraints in the system text.
-    const reply = yield* callModel(context, turn > 1 ? { ...question, reminder } : question);
+    const reply = yield* callModel(context, turn > 1 ? { ...request, reminder } : request);
     const { text, tokens } = reply;
-    const proposals = reply.calls.map(({ name, arguments: given }) => ({ name, arguments: given }));
-    emitEvent(context, { type: 'replied', turn, model, text, proposals, tokens, ...(shortened > 0 && { shortened }) });
-    spent += tokens.input + tokens.output;
-    if (spent > maxTokens) fail('limit', `The agent used ${spent} tokens, and max_tokens is ${maxTokens}.`);
+    const toolCalls = reply.calls.map(({ name, arguments: given }) => ({ name, arguments: given }));
+    emitEvent(context, {
+      type: 'replied',
+      turn,
+      model,
+      text,
+      proposals: toolCalls,
+      tokens,
+      ...(shortened > 0 && { shortened }),
+    });
+    tokensUsed += tokens.input + tokens.output;
+    if (tokensUsed > maxTokens) fail('limit', `The agent used ${tokensUsed} tokens, and max_tokens is ${maxTokens}.`);
     const failure = failureOfReply(reply);
     if (failure) fail(failure.code, failure.message);
-    conversation.hear(reply);
+    conversation.addReply(reply);
 
-    const verdict = reply.calls.length === 0 ? yield* examiner.examine(context, text) : undefined;
+    const review = reply.calls.length === 0 ? yield* reviewer.review(context, text) : undefined;
     // The judge's writes are made for each answer.
-    context.ledger.finish();
-    if (verdict && verdict.feedback === undefined) return verdict.accepted;
+    context.ledger.finishAgentCall();
+    if (review && review.feedback === undefined) return review.accepted;
     // What the last turn proposes is not carried out: the model would never hear of it.
     if (turn >= maxTurns) fail('limit', `The agent had no accepted answer after ${turn} turns, which is max_turns.`);
-    if (verdict) conversation.say({ role: 'user', content: verdict.feedback });
-    else conversation.report(yield* calls.carryOut(withAgentAsCaller(context, text), reply.calls));
+    if (review) conversation.addMessage({ role: 'user', content: review.feedback });
+    else conversation.addResults(yield* runner.runAll(withAgentAsCaller(context, text), reply.calls));
   }
 }
 
 function withOwnInput(context: StepContext, action: AgentAction): StepContext {
   if (!action.with) return context;
-  const what = (): string => `Invalid input for the agent in ${context.site.step.id}`;
-  const input = context.machine.conform(action.input, evaluateExpr(context, action.with), 'invalid_input', what);
-  return { ...context, frame: context.frame.naming({ input }) };
+  const describeInput = (): string => `Invalid input for the agent in ${context.site.step.id}`;
+  const input = context.machine.conform(
+    action.input,
+    evaluateExpr(context, action.with),
+    'invalid_input',
+    describeInput,
+  );
+  return { ...context, frame: context.frame.withBindings({ input }) };
 }
 
 function withAgentAsCaller(context: StepContext, rationale: string): StepContext {
   const { definition, site } = context;
   const agent = definition.kind === 'agent' ? definition.name : site.step.id;
   return { ...context, caller: { ...context.caller, agent, rationale } };
+}
+
+/** What the author tells the model. */
+export interface Prompt {
+  system: string;
+  reminder: string | undefined;
+  opening: PromptMessage[];
+}
+
+export function buildPrompt(context: StepContext, action: AgentAction, toolset: Toolset): Prompt {
+  const { instructions, constraints, output } = action;
+  const rules = constraints?.map((constraint) => `- ${evaluateText(context, constraint)}`).join('\n');
+  const reminder = rules && `These constraints always hold:\n${rules}`;
+  const system = [
+    instructions && evaluateText(context, instructions).trimEnd(),
+    reminder,
+    output !== undefined &&
+      `Give your final answer as JSON alone, with no other text. It must fit this JSON Schema:\n${JSON.stringify(output)}`,
+    toolset.functions.length === 0 && `If you cannot do the task, answer only "${STOP_PREFIX}" followed by the reason.`,
+  ];
+  return { system: system.filter((part) => part).join('\n\n'), reminder, opening: openingMessages(context, action) };
+}
+
+function openingMessages(context: StepContext, { prompt }: AgentAction): PromptMessage[] {
+  const written: Json = prompt
+    ? (evaluateExpr(context, prompt) ?? '')
+    : JSON.stringify(context.frame.name('input') ?? null);
+  return Array.isArray(written) ? (written as PromptMessage[]) : [{ role: 'user', content: String(written) }];
+}
+
+const FIRST_DELAY = 1_000;
+/** A provider that asks for a longer pause is out of quota, which a person or a fallback should hear of. */
+const LONGEST_DELAY = 3_600_000;
+
+/** Asks the model. The pauses between attempts are timers of the run, so they are journalled and survive a restart. */
+export function* callModel(context: StepContext, request: ModelRequest): Task<Reply> {
+  for (let attempt = 1; ; attempt++) {
+    const outcome = yield* sendRequest(context, createRequest(context, 'model', { kind: 'model', question: request }));
+    if (!outcome.error) return outcome.value as Reply;
+    const { error } = outcome;
+    const pause = retryAfterOf(error) ?? FIRST_DELAY * 2 ** (attempt - 1);
+    const attempts = context.machine.plan.settings.models[request.model]?.attempts ?? 1;
+    if (attempt >= attempts || !TRANSIENT_FAILURES.includes(error.code) || pause > LONGEST_DELAY)
+      throw new Failed(error);
+    emitEvent(context, { type: 'retrying', attempt: attempt + 1, delay: pause, error });
+    yield* awaitTimer(context, 'retry', pause);
+  }
+}
+
+function retryAfterOf({ data }: Failure): number | undefined {
+  return isObject(data) && typeof data.retry_after === 'number' ? data.retry_after : undefined;
 }

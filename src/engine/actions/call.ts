@@ -2,9 +2,9 @@ import { isObject, type Json, type JsonObject, type Value } from '../../expr/val
 import type { Definition } from '../../plan/definition.ts';
 import type { Ref } from '../../plan/reference.ts';
 import type { ActionOf } from '../../plan/step.ts';
+import { checkInput, runRoutine } from '../block.ts';
 import { type Attempt, evaluateExpr, type StepContext } from '../context.ts';
 import type { Machine } from '../machine.ts';
-import { checkInput, runRoutine } from '../routine.ts';
 import type { Task } from '../scheduler.ts';
 import { callTool } from './tool.ts';
 

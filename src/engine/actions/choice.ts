@@ -1,16 +1,27 @@
 import { canonical, type Value } from '../../expr/value.ts';
 import type { ActionOf, Step } from '../../plan/step.ts';
-import { evaluateBounded, type StepContext } from '../context.ts';
+import { emitEvent, evaluateBounded, evaluateCondition, type StepContext } from '../context.ts';
 import type { Task } from '../scheduler.ts';
-import { runArm } from './switch.ts';
+
+export function runSwitch(context: StepContext, { steps }: ActionOf<'switch'>): Task<Value> {
+  return runArm(
+    context,
+    steps.find((arm) => !arm.disabled && (!arm.if || evaluateCondition(context, arm.if))),
+  );
+}
+
+export function* runArm(context: StepContext, arm: Step | undefined): Task<Value> {
+  emitEvent(context, { type: 'chose', arm: arm?.id ?? null });
+  return arm && (yield* context.runStep(context, arm));
+}
 
 export function runSplit(context: StepContext, { steps, by }: ActionOf<'split'>): Task<Value> {
   const { machine, site } = context;
   const pinned = machine.host.pinnedArm?.(site);
   const subject = by ? evaluateBounded(context, by) : machine.run.id;
   // The step's id is mixed in so that two experiments on the same people are independent.
-  const drawn = armAt(steps, hashToFraction(`${site.step.id}:${canonical(subject)}`));
-  return runArm(context, steps.find((arm) => arm.id === pinned) ?? drawn);
+  const hashedArm = armAt(steps, hashToFraction(`${site.step.id}:${canonical(subject)}`));
+  return runArm(context, steps.find((arm) => arm.id === pinned) ?? hashedArm);
 }
 
 /** The arms lie side by side from 0 to 1, so the last one grows by moving only its lower edge. */

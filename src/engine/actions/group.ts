@@ -1,12 +1,11 @@
 import type { Value } from '../../expr/value.ts';
-import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/card.ts';
 import type { Block, Step } from '../../plan/step.ts';
-import { runBlock } from '../block.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/step.ts';
+import { runBlock, runToResult } from '../block.ts';
 import { markCleanedUp, runCleanup } from '../cleanup.ts';
 import type { StepContext } from '../context.ts';
 import { asFailed, type Failed, Stopped } from '../exits.ts';
-import { errorValue } from '../modifiers/catches.ts';
-import { runToResult } from '../routine.ts';
+import { errorValue } from '../modifiers/recovery.ts';
 import type { Task } from '../scheduler.ts';
 import { UndoScope, withUndoScope } from '../undo-scope.ts';
 import { markUndone } from '../write-ledger.ts';
@@ -21,7 +20,7 @@ export function runGroup(context: StepContext, block: Block): Task<Value> {
     case SKILL_STEPS_ID:
       return runToResult(context, findDefinition(machine, definition), block);
     case SKILL_ENSURES_ID:
-      return runBlock({ ...context, frame: frame.naming({ result: frame.step(SKILL_STEPS_ID) }) }, block);
+      return runBlock({ ...context, frame: frame.withBindings({ result: frame.step(SKILL_STEPS_ID) }) }, block);
     case SKILL_ATTEMPT_ID:
       return block.finally
         ? withRollback(context, { ...block, finally: undefined }, block.finally)
@@ -31,29 +30,29 @@ export function runGroup(context: StepContext, block: Block): Task<Value> {
   }
 }
 
-function* withRollback(around: StepContext, work: Block, rollback: Step[]): Task<Value> {
-  const context = { ...around, effects: new UndoScope() };
+function* withRollback(outer: StepContext, work: Block, rollback: Step[]): Task<Value> {
+  const context = { ...outer, undoScope: new UndoScope() };
   const entry = context.ledger?.enterSkill(context.site, context.frame.name('input'));
   try {
-    const result = yield* withUndoScope(context, (region) => runBlock(region, work));
-    if (entry) entry.skillWrites = [...(entry.skillWrites ?? []), ...context.effects.writes];
+    const result = yield* withUndoScope(context, (scoped) => runBlock(scoped, work));
+    if (entry) entry.skillWrites = [...(entry.skillWrites ?? []), ...context.undoScope.writes];
     return result;
   } catch (thrown) {
     const failed = yield* rollBack(context, rollback, asFailed(thrown));
-    markUndone(context, context.effects.writes);
+    markUndone(context, context.undoScope.writes);
     // The rollback may also have taken back what an earlier attempt made, and this one did not get to.
-    markCleanedUp(work, entry?.skillWrites?.filter(({ offeredBy }) => offeredBy) ?? []);
+    markCleanedUp(work, entry?.skillWrites?.filter(({ reusableIn }) => reusableIn) ?? []);
     throw failed;
   } finally {
-    for (const undo of context.effects.undos) around.effects.undos.push(undo);
-    for (const write of context.effects.writes) around.effects.writes.push(write);
+    for (const undo of context.undoScope.undos) outer.undoScope.undos.push(undo);
+    for (const write of context.undoScope.writes) outer.undoScope.writes.push(write);
   }
 }
 
 /** A rollback that fails counts as a failed undo, so nothing is retried after it. */
 function* rollBack(context: StepContext, steps: Step[], cause: Failed): Task<Failed> {
   const isLate = cause instanceof Stopped && context.deadlines.some(({ expired }) => expired);
-  const frame = context.frame.naming({ error: errorValue(isLate ? TIMED_OUT : cause.failure) });
+  const frame = context.frame.withBindings({ error: errorValue(isLate ? TIMED_OUT : cause.failure) });
   try {
     yield* runCleanup({ ...context, frame }, false, (inner) => runBlock(inner, { steps }));
     return cause;
@@ -61,6 +60,6 @@ function* rollBack(context: StepContext, steps: Step[], cause: Failed): Task<Fai
     return cause.with({ failedUndos: [...(cause.failure.failedUndos ?? []), asFailed(thrown).failure] });
   } finally {
     // What a rollback did is not itself undone.
-    context.effects.undos.length = 0;
+    context.undoScope.undos.length = 0;
   }
 }

@@ -1,19 +1,17 @@
+import { showExpr } from '../../expr/show.ts';
 import type { Value } from '../../expr/value.ts';
-import type { StepAction } from '../../plan/step.ts';
-import { type Attempt, evaluateExpr, type StepContext } from '../context.ts';
-import { Returned } from '../exits.ts';
+import type { ActionOf, StepAction } from '../../plan/step.ts';
+import { type Attempt, evaluateCondition, evaluateExpr, type StepContext } from '../context.ts';
+import { fail, Returned } from '../exits.ts';
 import { awaitTimer } from '../requests.ts';
 import type { Task } from '../scheduler.ts';
 import { runAgent } from './agent.ts';
-import { awaitApproval } from './approval.ts';
 import { runCall } from './call.ts';
-import { runCheck } from './check.ts';
-import { runSplit } from './choice.ts';
+import { runSplit, runSwitch } from './choice.ts';
 import { runGroup } from './group.ts';
 import { runParallel } from './parallel.ts';
 import { runStates } from './states.ts';
-import { runSwitch } from './switch.ts';
-import { awaitEvent } from './waits.ts';
+import { awaitApproval, awaitEvent } from './waits.ts';
 
 export function* runAction(context: StepContext, attempt: Attempt): Task<Value> {
   const { action } = context.site.step;
@@ -51,4 +49,9 @@ export function* runAction(context: StepContext, attempt: Attempt): Task<Value> 
 /** Whether the result is only made of the results of the steps inside. */
 export function gathersResults(action: StepAction): boolean {
   return 'steps' in action && action.kind !== 'agent' && !('result' in action);
+}
+
+export function runCheck(context: StepContext, { condition, code }: ActionOf<'check'>, { message }: Attempt): null {
+  if (evaluateCondition(context, condition)) return null;
+  return fail(code ?? 'check', message ?? `This does not hold: ${showExpr(condition)}`);
 }

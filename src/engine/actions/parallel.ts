@@ -7,33 +7,33 @@ import { TaskGroup } from '../task-group.ts';
 
 interface ParallelStep {
   step: Step;
-  awaited: number;
-  followers: ParallelStep[];
+  dependencyCount: number;
+  dependents: ParallelStep[];
   /** What preceded the end of each sibling that it has waited for, and then its own end. */
-  before: BranchState[];
-  end?: BranchState;
+  dependencyStates: BranchState[];
+  endState?: BranchState;
   result?: Value;
 }
 
 export function* runParallel(context: StepContext, { steps }: ActionOf<'parallel'>): Task<Value> {
   const members = dependencyGraph(steps);
-  const { preceding } = context.branch;
-  const team = new TaskGroup(context);
+  const { state: branchState } = context.branch;
+  const group = new TaskGroup(context);
   const start = (member: ParallelStep): void =>
-    team.start(function* (inner): Task<Value> {
-      const branch = { preceding: joinBranches(preceding, member.before) };
+    group.start(function* (inner): Task<Value> {
+      const branch = { state: joinBranches(branchState, member.dependencyStates) };
       member.result = yield* inner.runStep({ ...inner, branch }, member.step);
-      member.end = branch.preceding;
-      for (const follower of member.followers) {
-        if (follower.before.push(member.end) === follower.awaited) start(follower);
+      member.endState = branch.state;
+      for (const dependent of member.dependents) {
+        if (dependent.dependencyStates.push(member.endState) === dependent.dependencyCount) start(dependent);
       }
       return undefined;
     });
-  for (const member of members) if (member.awaited === 0) start(member);
-  yield* team.join();
-  context.branch.preceding = joinBranches(
-    preceding,
-    members.map(({ end }) => end ?? preceding),
+  for (const member of members) if (member.dependencyCount === 0) start(member);
+  yield* group.join();
+  context.branch.state = joinBranches(
+    branchState,
+    members.map(({ endState }) => endState ?? branchState),
   );
   return Object.fromEntries(
     members.flatMap(({ step, result }): [string, Json][] => (result === undefined ? [] : [[step.id, result]])),
@@ -42,12 +42,15 @@ export function* runParallel(context: StepContext, { steps }: ActionOf<'parallel
 
 function dependencyGraph(steps: Step[]): ParallelStep[] {
   const byId = new Map(
-    steps.map((step): [string, ParallelStep] => [step.id, { step, awaited: 0, followers: [], before: [] }]),
+    steps.map((step): [string, ParallelStep] => [
+      step.id,
+      { step, dependencyCount: 0, dependents: [], dependencyStates: [] },
+    ]),
   );
   for (const member of byId.values()) {
     for (const id of member.step.after ?? []) {
-      byId.get(id)?.followers.push(member);
-      member.awaited++;
+      byId.get(id)?.dependents.push(member);
+      member.dependencyCount++;
     }
   }
   return [...byId.values()];

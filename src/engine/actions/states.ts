@@ -12,15 +12,15 @@ export function* runStates(context: StepContext, { steps, max }: ActionOf<'state
   let previous: JsonObject | undefined;
   let state = steps[0] as Step;
   const { branch } = context;
-  const firstVisits = new Map<string, BranchState>();
+  const firstVisitStates = new Map<string, BranchState>();
 
   for (let total = 1; ; total++) {
     const { id, next } = state;
     visits = { ...visits, [id]: nextVisit(id) };
-    if (!firstVisits.has(id)) firstVisits.set(id, branch.preceding);
-    branch.preceding = withApprovalsOf(firstVisits.get(id) as BranchState, branch.preceding);
-    const visit = { ...context, frame: context.frame.naming({ previous, visits }) };
-    for (const inner of flattenSteps(innerSteps(state))) visit.frame.record(inner.id, undefined);
+    if (!firstVisitStates.has(id)) firstVisitStates.set(id, branch.state);
+    branch.state = withApprovalsOf(firstVisitStates.get(id) as BranchState, branch.state);
+    const visit = { ...context, frame: context.frame.withBindings({ previous, visits }) };
+    for (const inner of flattenSteps(innerSteps(state))) visit.frame.setResult(inner.id, undefined);
     const result = yield* visit.runStep(visit, state, `@${visits[id]}`);
     if (!next) return result;
 

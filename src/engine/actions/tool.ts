@@ -1,10 +1,11 @@
 import type { Json, Value } from '../../expr/value.ts';
 import { isRepeatable, type Tool } from '../../plan/definition.ts';
+import { checkOutput, rootFrame } from '../block.ts';
 import { afterWrite } from '../branch-state.ts';
 import { checkReusedWrite, requireNoStaleWrite } from '../cleanup.ts';
 import { emitEvent, evaluateText, type StepContext } from '../context.ts';
 import { asFailed, Failed, Stopped, unwrapOutcome } from '../exits.ts';
-import { withLock } from '../modifiers/lock.ts';
+import { withLock } from '../modifiers/guards.ts';
 import { withRetry } from '../modifiers/recovery.ts';
 import { type Failure, INTERRUPTED, type Outcome } from '../outcome.ts';
 import {
@@ -15,7 +16,6 @@ import {
   needsAuthorization,
 } from '../policy/authorize.ts';
 import { awaitPerson, createRequest, sendRequest } from '../requests.ts';
-import { checkOutput, rootFrame } from '../routine.ts';
 import type { RunEvent } from '../run-event.ts';
 import type { Task } from '../scheduler.ts';
 import type { WriteRecord } from '../write-ledger.ts';
@@ -29,9 +29,9 @@ export function callTool(context: StepContext, tool: Tool, input: Json, attempt:
   const { retry } = tool;
   const approved: string[] = [];
   if (!retry) return callOnce(context, { tool, input, attempt, approved });
-  const before = (attempt - 1) * retry.attempts;
+  const earlierAttempts = (attempt - 1) * retry.attempts;
   return withRetry(context, retry, (inner, number) =>
-    callOnce(inner, { tool, input, attempt: before + number, approved }),
+    callOnce(inner, { tool, input, attempt: earlierAttempts + number, approved }),
   );
 }
 
@@ -40,9 +40,9 @@ function* callOnce(context: StepContext, call: PendingCall): Task<Value> {
   const { machine, ledger, branch } = context;
   const write = tool.effect === 'read' ? undefined : ledger?.enter(context, tool.name, input);
   if (write) {
-    context.effects.writes.push(write);
+    context.undoScope.writes.push(write);
     call.approved = write.approved;
-    if (write.mayStand) checkReusedWrite(context, write);
+    if (write.mayBeInEffect) checkReusedWrite(context, write);
   }
 
   let output: Value;
@@ -55,7 +55,7 @@ function* callOnce(context: StepContext, call: PendingCall): Task<Value> {
       output = yield* withLock(context, 'tool-lock', name, (holder) => dispatch(holder, call, write));
     } else output = yield* dispatch(context, call, write);
   }
-  if (write) branch.preceding = afterWrite(branch.preceding, write);
+  if (write) branch.state = afterWrite(branch.state, write);
   return checkAfterCall(context, tool, () => checkOutput(machine, tool, output));
 }
 
@@ -82,7 +82,7 @@ function* dispatch(context: StepContext, call: PendingCall, write: WriteRecord |
       unwrapOutcome(
         yield* sendRequest(context, createRequest(context, 'rate', { kind: 'rate', tool: tool.name, rate: tool.rate })),
       );
-    if (write?.isUnmatched && !context.machine.isFormat1 && context.ledger?.match(write)) {
+    if (write?.isUnmatched && !context.machine.isFormat1 && context.ledger?.matchEarlierWrite(write)) {
       checkReusedWrite(context, write);
       if (write.outcome) return reuseOutcome(context, write.outcome);
     }
@@ -97,15 +97,15 @@ function* dispatch(context: StepContext, call: PendingCall, write: WriteRecord |
       yield* enforcePolicyResult(context, call, error.objection);
       continue;
     }
-    const wasCutOff = error.uncertain && error.code === INTERRUPTED.error?.code;
-    if (!wasCutOff || (isRepeatable(tool) && context.machine.isFormat1)) {
+    const wasInterrupted = error.uncertain && error.code === INTERRUPTED.error?.code;
+    if (!wasInterrupted || (isRepeatable(tool) && context.machine.isFormat1)) {
       // A failure stays uncertain only if making the call again could double its effect.
       const { uncertain: _, ...certain } = error;
       throw new Failed(isRepeatable(tool) ? certain : error);
     }
 
-    const what = isRepeatable(tool) ? 'keeps ending its process' : 'was cut off and may have had its effect';
-    const message = `The call to ${tool.name} ${what}. Approve to call it again; reject to fail the step.`;
+    const problem = isRepeatable(tool) ? 'keeps ending its process' : 'was cut off and may have had its effect';
+    const message = `The call to ${tool.name} ${problem}. Approve to call it again; reject to fail the step.`;
     const target = { kind: tool.kind, name: tool.name };
     const approvers = approversOf(context, call);
     const request = createRequest(context, 'interrupted', { kind: 'interrupted', message, target, input, approvers });
@@ -118,7 +118,7 @@ function* dispatch(context: StepContext, call: PendingCall, write: WriteRecord |
 function* send(context: StepContext, call: PendingCall, write: WriteRecord | undefined): Task<Outcome> {
   const { tool } = call;
   const identity = write?.identity ?? context.site.path;
-  context.zone.throwIfStopped();
+  context.cancelScope.throwIfStopped();
   let outcome: Outcome;
   try {
     outcome = yield* sendRequest(
@@ -136,7 +136,7 @@ function* send(context: StepContext, call: PendingCall, write: WriteRecord | und
   if (outcome.error?.uncertain) recordUncertainCall(context, tool, write, outcome.error);
   else if (write) {
     write.outcome = outcome.error ? undefined : outcome;
-    if (write.outcome) write.unconfirmed = undefined;
+    if (write.outcome) write.uncertainEvent = undefined;
   }
   return outcome;
 }
@@ -144,9 +144,9 @@ function* send(context: StepContext, call: PendingCall, write: WriteRecord | und
 /** An idempotent write may be made again under its key, so it is listed only if no later attempt finishes it. */
 function recordUncertainCall(context: StepContext, tool: Tool, write: WriteRecord | undefined, error: Failure): void {
   if (tool.effect === 'read') return;
-  if (write) write.mayHaveLanded = true;
-  const doubt: RunEvent = { site: context.site, type: 'uncertain', tool: tool.name };
-  if (write && tool.idempotent) write.unconfirmed = doubt;
-  else context.machine.host.emit(doubt);
+  if (write) write.mayHaveApplied = true;
+  const event: RunEvent = { site: context.site, type: 'uncertain', tool: tool.name };
+  if (write && tool.idempotent) write.uncertainEvent = event;
+  else context.machine.host.emit(event);
   if (write && !tool.idempotent) write.outcome = { error };
 }

@@ -1,11 +1,24 @@
 import type { Value } from '../../expr/value.ts';
 import { addToGroup } from '../../plan/collections.ts';
 import type { ActionOf } from '../../plan/step.ts';
+import { afterApproval } from '../branch-state.ts';
 import { requireNoStaleWrite } from '../cleanup.ts';
 import { type Attempt, emitEvent, evaluateText, type StepContext } from '../context.ts';
 import { unwrapOutcome } from '../exits.ts';
-import { createRequest, sendRequest } from '../requests.ts';
+import { awaitPerson, createRequest, sendRequest } from '../requests.ts';
 import type { Task } from '../scheduler.ts';
+
+export function* awaitApproval(context: StepContext, action: ActionOf<'approval'>, attempt: Attempt): Task<Value> {
+  const { approvers, form } = action;
+  const message = action.message ? evaluateText(context, action.message) : attempt.message;
+  // The step's own timeout is there to bound this very wait, so it keeps running.
+  const own = context.deadlines.find((deadline) => deadline.site === context.site);
+  const request = createRequest(context, '', { kind: 'approval', message, approvers, form, deadline: own?.due });
+  const deadlines = context.deadlines.filter((deadline) => deadline !== own);
+  const decision = yield* awaitPerson({ ...context, deadlines }, request, context.machine.now);
+  context.branch.state = afterApproval(context.branch.state, approvers);
+  return decision;
+}
 
 export function* awaitEvent(context: StepContext, action: ActionOf<'wait'>, { message }: Attempt): Task<Value> {
   const events = action.events.map(({ event, key, schema }) => ({
@@ -13,7 +26,7 @@ export function* awaitEvent(context: StepContext, action: ActionOf<'wait'>, { me
     key: key ? evaluateText(context, key) : context.machine.run.id,
     schema,
   }));
-  const { write, events: kept } = context.branch.preceding;
+  const { write, events: kept } = context.branch.state;
   const wait = JSON.stringify(events);
   // The write before it was not made again, so its event will not come again either.
   const earlier = kept?.get(wait)?.shift();

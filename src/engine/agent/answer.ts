@@ -1,14 +1,17 @@
 import { JsonError, parseJson } from '../../expr/json.ts';
 import type { RoundingTest } from '../../expr/number.ts';
-import type { Json } from '../../expr/value.ts';
+import { isObject, type Json } from '../../expr/value.ts';
 import { type AgentAction, judgeOf } from '../../plan/agent.ts';
 import type { Conformed } from '../../schema/conform.ts';
 import { emitEvent, type StepContext } from '../context.ts';
 import { asFailed, fail } from '../exits.ts';
 import type { Host } from '../host.ts';
+import { isReportedToModel } from '../modifiers/recovery.ts';
+import type { Failure } from '../outcome.ts';
 import type { Task } from '../scheduler.ts';
 import { withUndoScope } from '../undo-scope.ts';
-import { isReportedToModel } from './feedback.ts';
+import type { Reply } from './messages.ts';
+import { STOP_FUNCTION, STOP_PREFIX } from './toolset.ts';
 
 export type AnswerReview = { accepted: Json; feedback?: undefined } | { feedback: string };
 
@@ -18,10 +21,10 @@ const CODE_FENCE = /^```[a-z]*[ \t]*\r?\n([\s\S]*)```$/i;
 export function parseAnswer(
   host: Pick<Host, 'conform'>,
   { output }: AgentAction,
-  written: string,
+  rawText: string,
   rounding?: RoundingTest,
 ): Conformed {
-  const text = written.trim();
+  const text = rawText.trim();
   if (text === '') return { ok: false, problem: 'it is empty.' };
   if (output === undefined) return { ok: true, value: text };
   try {
@@ -38,39 +41,71 @@ export function parseAnswer(
 export class AnswerReviewer {
   readonly #action: AgentAction;
   #repairs = 0;
-  #judged = 0;
+  #judgedCount = 0;
 
   constructor(action: AgentAction) {
     this.#action = action;
   }
 
-  *examine(context: StepContext, text: string): Task<AnswerReview> {
-    const read = parseAnswer(context.machine.host, this.#action, text, context.machine.rounding);
-    if (read.ok) return yield* this.#judge(context, read.value);
+  *review(context: StepContext, text: string): Task<AnswerReview> {
+    const parsed = parseAnswer(context.machine.host, this.#action, text, context.machine.rounding);
+    if (parsed.ok) return yield* this.#judge(context, parsed.value);
     if (this.#repairs++ >= this.#action.maxRepairs)
-      fail('invalid_output', `The model's answer is invalid: ${read.problem}`);
-    emitEvent(context, { type: 'unfit', problem: read.problem });
-    return { feedback: `Your answer is invalid: ${read.problem}\nGive the whole answer again, mended.` };
+      fail('invalid_output', `The model's answer is invalid: ${parsed.problem}`);
+    emitEvent(context, { type: 'unfit', problem: parsed.problem });
+    return { feedback: `Your answer is invalid: ${parsed.problem}\nGive the whole answer again, mended.` };
   }
 
   *#judge(context: StepContext, result: Json): Task<AnswerReview> {
     const judge = judgeOf(this.#action);
     if (!judge) return { accepted: result };
     const frame = context.frame.nested({ result });
-    const branch = { preceding: context.branch.preceding };
+    const branch = { state: context.branch.state };
     try {
-      yield* withUndoScope({ ...context, frame, branch }, (region) =>
-        region.runStep(region, judge, `#${this.#judged++}`),
+      yield* withUndoScope({ ...context, frame, branch }, (scoped) =>
+        scoped.runStep(scoped, judge, `#${this.#judgedCount++}`),
       );
       return { accepted: result };
     } catch (thrown) {
       const failed = asFailed(thrown);
       const { message, uncertain } = failed.failure;
       if (uncertain || !isReportedToModel(context, failed)) throw failed;
-      if (this.#judged >= (this.#action.judgeMax ?? 1)) {
-        throw failed.with({ code: 'limit', message: `The judge accepted none of ${this.#judged} answers: ${message}` });
+      if (this.#judgedCount >= (this.#action.judgeMax ?? 1)) {
+        throw failed.with({
+          code: 'limit',
+          message: `The judge accepted none of ${this.#judgedCount} answers: ${message}`,
+        });
       }
       return { feedback: `Your answer was not accepted: ${message}\nGive the whole answer again, mended.` };
     }
+  }
+}
+
+/** The failure that a reply ends its agent with, if it is neither an answer nor a proposal to act on. */
+export function failureOfReply({ finish, text, calls }: Reply): Failure | undefined {
+  if (finish === 'refused') return { code: 'refused', message: `The model refused. ${text}`.trim() };
+  if (finish === 'cut_off') {
+    const message = "The model's reply was cut off. Raise max_output_tokens under options, or ask for less.";
+    return { code: 'cut_off', message };
+  }
+  const stop = calls.find(({ name }) => name === STOP_FUNCTION.name);
+  if (stop) return gaveUp(stopReasonOf(stop.arguments) || text);
+  const trimmed = text.trim();
+  return calls.length === 0 && trimmed.startsWith(STOP_PREFIX)
+    ? gaveUp(trimmed.slice(STOP_PREFIX.length).trim())
+    : undefined;
+}
+
+function gaveUp(reason: string): Failure {
+  return { code: 'gave_up', message: reason || 'The agent gave no reason.' };
+}
+
+/** The agent stops whatever it wrote, so broken JSON is told as it stands. */
+function stopReasonOf(text: string): string {
+  try {
+    const given: unknown = JSON.parse(text);
+    return isObject(given) && typeof given.reason === 'string' ? given.reason : '';
+  } catch {
+    return text;
   }
 }

@@ -24,18 +24,18 @@ export class Conversation {
   #latest: ToolCallResult[] = [];
 
   /** `standing` is the text that goes with every turn. */
-  constructor(budget: number, standing: string) {
+  constructor(budget: number, fixedText: string) {
     this.#budget = budget;
-    this.#size = estimateTokens(standing);
+    this.#size = estimateTokens(fixedText);
   }
 
-  say(message: PromptMessage): void {
+  addMessage(message: PromptMessage): void {
     const parts: MessagePart[] = typeof message.content === 'string' ? [{ text: message.content }] : message.content;
     for (const part of parts) this.#size += 'text' in part ? estimateTokens(part.text) : IMAGE_TOKENS;
     this.messages.push(message);
   }
 
-  hear(reply: Reply): void {
+  addReply(reply: Reply): void {
     this.#size += estimateTokens(reply.text);
     for (const call of reply.calls) this.#size += estimateTokens(call.name + call.arguments);
     this.messages.push({ role: 'model', reply });
@@ -43,17 +43,17 @@ export class Conversation {
   }
 
   /** A result that is `lasting`, such as a skill's instructions, is never dropped. */
-  report(results: (ToolCallResult & { lasting: boolean })[]): void {
-    const plain = results.map(({ lasting, ...result }) => {
+  addResults(results: (ToolCallResult & { isPermanent: boolean })[]): void {
+    const plain = results.map(({ isPermanent, ...result }) => {
       this.#size += estimateTokens(result.text);
-      if (!lasting) this.#latest.push(result);
+      if (!isPermanent) this.#latest.push(result);
       return result;
     });
     this.messages.push({ role: 'tool', results: plain });
   }
 
   /** Makes room for the next turn, and gives the number of results that were dropped or cut. */
-  fit(): number {
+  trimToBudget(): number {
     let shortened = 0;
     while (this.#size > this.#budget && this.#old.length > 0) {
       shortened += this.#replace(this.#old.shift() as ToolCallResult, DROPPED);
@@ -71,8 +71,8 @@ export class Conversation {
     for (const result of this.#latest.toSorted((a, b) => b.text.length - a.text.length)) {
       const excess = this.#size - this.#budget;
       if (excess <= 0) break;
-      const room = Math.max(MIN_RESULT_TOKENS, estimateTokens(result.text) - excess - estimateTokens(CUT));
-      cut += this.#replace(result, truncateToTokens(result.text, room) + CUT);
+      const tokenLimit = Math.max(MIN_RESULT_TOKENS, estimateTokens(result.text) - excess - estimateTokens(CUT));
+      cut += this.#replace(result, truncateToTokens(result.text, tokenLimit) + CUT);
     }
     return cut;
   }

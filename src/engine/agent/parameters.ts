@@ -21,11 +21,11 @@ const OPEN_OBJECT_KEYWORDS = [
 /** A definition's input less the arguments that the author fixed. */
 export function functionParametersOf(input: Schema | undefined, fixed: string[]): FunctionParameters {
   if (!isObject(input)) return { schema: { type: 'object', properties: {} }, isWrapped: false };
-  const shown = omitProperties(fixed, input, input);
+  const visible = omitProperties(fixed, input, input);
   // A `$ref` may point at what was hidden, or at the whole.
   const needsOriginal = JSON.stringify(input).match(/"\$ref":"#(?!\/(\$defs|definitions)\/)/);
   const moved = (schema: JsonObject): JsonObject => movedTo('/$defs/input', schema);
-  const whole: JsonObject = needsOriginal ? { ...moved(shown), $defs: { input: moved(input) } } : shown;
+  const whole: JsonObject = needsOriginal ? { ...moved(visible), $defs: { input: moved(input) } } : visible;
   const { $defs, definitions, ...own } = whole;
   const shared = { ...($defs && { $defs }), ...(definitions && !needsOriginal && { definitions }) };
   if (own.type !== undefined && ![own.type].flat().includes('object')) {

@@ -1,20 +1,25 @@
+import { JsonError, parseJson } from '../../expr/json.ts';
+import type { RoundingTest } from '../../expr/number.ts';
+import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import { type AgentAction, type CallableStep, callableStepsOf, fixedArgumentNames } from '../../plan/agent.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
+import { suggest } from '../../plan/suggest.ts';
 import { findDefinition } from '../actions/call.ts';
-import type { FunctionSpec } from './messages.ts';
+import type { Host } from '../host.ts';
+import type { FunctionSpec, ToolCall } from './messages.ts';
 import { type FunctionParameters, functionParametersOf } from './parameters.ts';
 
 /** Something that the model may call. */
 export interface ToolsetEntry {
-  offer: CallableStep;
+  step: CallableStep;
   callee: Definition;
   parameters: FunctionParameters;
 }
 
 /** All that an agent may call. It is made from the plan alone, so nothing that happens in a run can widen it. */
 export interface Toolset {
-  choices: Map<string, ToolsetEntry>;
+  entries: Map<string, ToolsetEntry>;
   functions: FunctionSpec[];
   /** The functions as text, to count their tokens by. */
   text: string;
@@ -35,24 +40,24 @@ const toolsets = new WeakMap<Plan, Map<AgentAction, Toolset>>();
 
 export function toolsetOf(plan: Plan, action: AgentAction): Toolset {
   const known = toolsets.get(plan) ?? new Map<AgentAction, Toolset>();
-  const menu = known.get(action) ?? buildToolset(plan, action);
-  toolsets.set(plan, known.set(action, menu));
-  return menu;
+  const toolset = known.get(action) ?? buildToolset(plan, action);
+  toolsets.set(plan, known.set(action, toolset));
+  return toolset;
 }
 
 function buildToolset(plan: Plan, action: AgentAction): Toolset {
-  const choices = new Map<string, ToolsetEntry>();
+  const entries = new Map<string, ToolsetEntry>();
   const functions: FunctionSpec[] = [];
-  for (const offer of callableStepsOf(action)) {
-    const callee = findDefinition({ plan }, offer.action.target);
+  for (const step of callableStepsOf(action)) {
+    const callee = findDefinition({ plan }, step.action.target);
     let { name } = callee;
-    while (choices.has(name) || name === STOP_FUNCTION.name) name = `${callee.kind}_${name}`;
-    const parameters = functionParametersOf(callee.input, fixedArgumentNames(offer));
-    choices.set(name, { offer, callee, parameters });
+    while (entries.has(name) || name === STOP_FUNCTION.name) name = `${callee.kind}_${name}`;
+    const parameters = functionParametersOf(callee.input, fixedArgumentNames(step));
+    entries.set(name, { step, callee, parameters });
     functions.push({ name, description: describeForModel(callee), parameters: parameters.schema });
   }
   if (functions.length > 0) functions.push(STOP_FUNCTION);
-  return { choices, functions, text: JSON.stringify(functions) };
+  return { entries, functions, text: JSON.stringify(functions) };
 }
 
 export function describeForModel(callee: Definition): string {
@@ -66,4 +71,37 @@ export function describeForModel(callee: Definition): string {
   ]
     .filter((line) => line)
     .join('\n');
+}
+
+/** How an agent without functions stops and reports, since not every model takes functions. */
+export const STOP_PREFIX = 'STOP_AND_REPORT:';
+
+type ValidatedToolCall = { entry: ToolsetEntry; input: Json; problem?: undefined } | { problem: string };
+
+/** Whether a proposal is a call that the agent may make. */
+export function validateToolCall(
+  host: Pick<Host, 'conform'>,
+  toolset: Toolset,
+  { name, arguments: text }: Omit<ToolCall, 'id'>,
+  rounding?: RoundingTest,
+): ValidatedToolCall {
+  const entry = toolset.entries.get(name);
+  if (!entry) {
+    const suggestion = suggest(name, [...toolset.entries.keys()]);
+    return {
+      problem: `There is no function ${JSON.stringify(name)}.${suggestion ? ` Did you mean "${suggestion}"?` : ''}`,
+    };
+  }
+  let given: Json;
+  try {
+    given = text.trim() === '' ? {} : parseJson(text, 'refuse', rounding);
+  } catch (error) {
+    if (error instanceof JsonError) return { problem: `The arguments are not valid JSON: ${error.message}` };
+    throw error;
+  }
+  const checked = host.conform(entry.parameters.schema, given);
+  if (!checked.ok || !isObject(given)) return { problem: `Invalid arguments: ${checked.ok || checked.problem}` };
+  const fixed = fixedArgumentNames(entry.step).find((key) => Object.hasOwn(given, key));
+  if (fixed !== undefined) return { problem: `Invalid arguments: leave out ${JSON.stringify(fixed)}.` };
+  return { entry, input: entry.parameters.isWrapped ? ((given as JsonObject).input ?? null) : given };
 }

@@ -1,24 +1,38 @@
 import type { Value } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
-import { CancelScope } from '../cancel-scope.ts';
 import type { StepContext, StepWork } from '../context.ts';
 import { Deadline } from '../deadline.ts';
 import { Failed, Stopped } from '../exits.ts';
+import { holdLock } from '../locks.ts';
 import { createRequest } from '../requests.ts';
-import type { Task } from '../scheduler.ts';
+import { CancelScope, type Task } from '../scheduler.ts';
+import { withUndoScope } from '../undo-scope.ts';
+
+/** A failure is undone before the lock is given back, so the next holder never sees work half done. */
+export function withLock(context: StepContext, purpose: string, name: string, work: StepWork): Task<Value> {
+  return holdLock(context, { name, site: context.site, purpose }, (holder, isReentered) =>
+    isReentered ? work(holder) : withUndoScope(holder, work),
+  );
+}
 
 export function* withTimeout(context: StepContext, duration: number, work: StepWork): Task<Value> {
   const { machine } = context;
-  const zone = new CancelScope(context.zone);
+  const cancelScope = new CancelScope(context.cancelScope);
   const timer = createRequest(context, 'timeout', { kind: 'timer', due: machine.now + duration, purpose: 'timeout' });
-  const deadline = new Deadline(machine, timer, () => zone.stop('now'));
+  const deadline = new Deadline(machine, timer, () => cancelScope.stop('now'));
   try {
-    return yield* work({ ...context, zone, deadlines: [...context.deadlines, deadline] });
+    return yield* work({ ...context, cancelScope, deadlines: [...context.deadlines, deadline] });
   } catch (thrown) {
-    if (!(thrown instanceof Stopped) || context.zone.stopped || !deadline.expired) throw thrown;
-    throw new Failed({ code: 'timeout', message: `Timed out after ${showDuration(duration)}.` }).absorbing(thrown);
+    if (!(thrown instanceof Stopped) || context.cancelScope.stopped || !deadline.expired) throw thrown;
+    throw new Failed({ code: 'timeout', message: `Timed out after ${showDuration(duration)}.` }).mergedWith(thrown);
   } finally {
     deadline.clear();
-    zone.close();
+    cancelScope.close();
   }
+}
+
+export function checkExpectation({ machine, site }: StepContext, result: Value): Value {
+  const { expect, id } = site.step;
+  if (expect === undefined) return result;
+  return machine.conform(expect, result, 'expect', () => `The result of ${id} is not as expected`);
 }

@@ -1,7 +1,14 @@
 import type { Json, Value } from '../../expr/value.ts';
-import type { ForEach } from '../../plan/step.ts';
-import { joinBranches } from '../branch-state.ts';
-import { attributeFailure, evaluateExpr, iterationContext, type StepContext, type StepWork } from '../context.ts';
+import type { ForEach, Repeat } from '../../plan/step.ts';
+import { joinBranches, withApprovalsOf } from '../branch-state.ts';
+import {
+  attributeFailure,
+  evaluateCondition,
+  evaluateExpr,
+  iterationContext,
+  type StepContext,
+  type StepWork,
+} from '../context.ts';
 import { fail } from '../exits.ts';
 import type { Task } from '../scheduler.ts';
 import { TaskGroup } from '../task-group.ts';
@@ -10,35 +17,59 @@ export function* forEachItem(context: StepContext, { items, as, concurrency }: F
   const list = evaluateExpr(context, items);
   if (!Array.isArray(list)) fail('expression', 'for_each needs a list.');
   const results: Json[] = list.map(() => null);
-  const start = context.branch.preceding;
+  const start = context.branch.state;
   const ends = list.map(() => start);
   // The lanes share one iterator, so each item is taken once.
   const remaining = list.entries();
 
-  function* lane(around: StepContext): Task<Value> {
+  function* worker(outer: StepContext): Task<Value> {
     for (const [index, item] of remaining) {
-      around.zone.throwIfStopped();
-      const one = iterationContext(around, `[${index}]`, around.frame.nested({ index, [as]: item }));
-      one.branch = { preceding: start };
+      outer.cancelScope.throwIfStopped();
+      const itemContext = iterationContext(outer, `[${index}]`, outer.frame.nested({ index, [as]: item }));
+      itemContext.branch = { state: start };
       try {
-        results[index] = (yield* work(one)) ?? null;
-        ends[index] = one.branch.preceding;
+        results[index] = (yield* work(itemContext)) ?? null;
+        ends[index] = itemContext.branch.state;
       } catch (thrown) {
-        throw attributeFailure(one, thrown);
+        throw attributeFailure(itemContext, thrown);
       }
     }
     return undefined;
   }
 
   if (concurrency === 1) {
-    yield* lane(context);
+    yield* worker(context);
   } else {
-    const team = new TaskGroup(context);
-    for (let lanes = Math.min(concurrency, list.length); lanes > 0; lanes--) team.start(lane);
-    yield* team.join();
+    const group = new TaskGroup(context);
+    for (let workers = Math.min(concurrency, list.length); workers > 0; workers--) group.start(worker);
+    yield* group.join();
   }
   // An approval of some items does not cover what follows them all.
   const isApproved = start.isApproved || (ends.length > 0 && ends.every((end) => end.isApproved));
-  context.branch.preceding = { ...joinBranches(start, ends), isApproved };
+  context.branch.state = { ...joinBranches(start, ends), isApproved };
   return results;
+}
+
+/** What the rounds leave for a fallback to read. */
+export type RepeatState = { previous?: Value };
+
+export function* withRepeat(
+  context: StepContext,
+  { max, until, from }: Repeat,
+  rounds: RepeatState,
+  work: StepWork,
+): Task<Value> {
+  // Set first, so that it hides the `previous` of a state around it even if `from` fails.
+  rounds.previous = undefined;
+  if (from) rounds.previous = evaluateExpr(context, from);
+  const { state: branchState } = context.branch;
+  for (let index = 0; index < max; index++) {
+    context.branch.state = withApprovalsOf(branchState, context.branch.state);
+    const round = iterationContext(context, `#${index}`, context.frame.nested({ index, previous: rounds.previous }));
+    const result = yield* work(round);
+    round.frame.setResult(context.site.step.id, result);
+    rounds.previous = result;
+    if (until && evaluateCondition(round, until)) return result;
+  }
+  return until ? fail('limit', `The condition still did not hold after ${max} rounds.`) : rounds.previous;
 }

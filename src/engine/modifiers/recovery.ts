@@ -1,43 +1,86 @@
-import type { Value } from '../../expr/value.ts';
-import type { Retry } from '../../plan/step.ts';
+import type { Json, Value } from '../../expr/value.ts';
+import type { Fallback, Retry } from '../../plan/step.ts';
 import { flattenSteps, stepsOfAction } from '../../plan/walk.ts';
 import { UNSAFE_RETRY } from '../cleanup.ts';
-import { emitEvent, type StepContext } from '../context.ts';
-import { asFailed } from '../exits.ts';
+import { attributeFailure, emitEvent, type StepContext, type StepWork } from '../context.ts';
+import { asFailed, type Failed, Stopped } from '../exits.ts';
+import type { Failure } from '../outcome.ts';
 import { awaitTimer } from '../requests.ts';
 import type { Task } from '../scheduler.ts';
 import { isOverStepLimit } from '../step-limits.ts';
 import { withUndoScope } from '../undo-scope.ts';
 import { withLedger } from '../write-ledger.ts';
-import { catchesFailure, errorValue } from './catches.ts';
+import { checkExpectation } from './guards.ts';
+import type { RepeatState } from './loops.ts';
 
 /** However long the backoff grows, the due time stays a date. */
 const LONGEST_DELAY = 365 * 24 * 60 * 60 * 1000;
 
 type RunAttempt = (context: StepContext, number: number) => Task<Value>;
 
-export function withRetry(around: StepContext, retry: Retry, attempt: RunAttempt): Task<Value> {
-  return withLedger(around, { kind: 'retry', errors: retry.errors ?? [] }, function* (context): Task<Value> {
-    const { preceding } = context.branch;
+export function withRetry(outer: StepContext, retry: Retry, attempt: RunAttempt): Task<Value> {
+  return withLedger(outer, { kind: 'retry', errors: retry.errors ?? [] }, function* (context): Task<Value> {
+    const { state: branchState } = context.branch;
     let { frame } = context;
     for (let number = 1; ; number++) {
       try {
-        return yield* withUndoScope({ ...context, frame }, (region) => attempt(region, number));
+        return yield* withUndoScope({ ...context, frame }, (scoped) => attempt(scoped, number));
       } catch (thrown) {
         const failed = asFailed(thrown);
         const { failure } = failed;
         const isUnsafe = (failure.uncertain || failure.code === UNSAFE_RETRY) && !retry.errors;
-        const spent = number >= retry.attempts || isOverStepLimit(context);
-        if (spent || isUnsafe || !catchesFailure(context, retry.errors, failed)) throw failed;
+        const isExhausted = number >= retry.attempts || isOverStepLimit(context);
+        if (isExhausted || isUnsafe || !catchesFailure(context, retry.errors, failed)) throw failed;
 
         const pause = retry.delay && Math.min(Math.round(retry.delay * retry.backoff ** (number - 1)), LONGEST_DELAY);
         emitEvent(context, { type: 'retrying', attempt: number + 1, delay: pause, error: failure });
         if (pause > 0) yield* awaitTimer(context, 'retry', pause);
-        context.ledger.offer();
-        context.branch.preceding = preceding;
-        for (const inner of flattenSteps(stepsOfAction(context.site.step.action))) frame.record(inner.id, undefined);
-        frame = context.frame.naming({ error: errorValue(failure) });
+        context.ledger.allowReuse();
+        context.branch.state = branchState;
+        for (const inner of flattenSteps(stepsOfAction(context.site.step.action))) frame.setResult(inner.id, undefined);
+        frame = context.frame.withBindings({ error: errorValue(failure) });
       }
     }
   });
+}
+
+export function withFallback(outer: StepContext, fallback: Fallback, rounds: RepeatState, work: StepWork): Task<Value> {
+  return withLedger(outer, { kind: 'fallback', step: outer.site.address }, function* (context): Task<Value> {
+    const { state: branchState } = context.branch;
+    try {
+      return yield* withUndoScope<StepContext>(context, work);
+    } catch (thrown) {
+      const failed = attributeFailure(context, thrown);
+      if (!catchesFailure(context, fallback.errors, failed)) throw failed;
+      emitEvent(context, { type: 'recovering', error: failed.failure });
+      context.ledger.allowReuse();
+      context.branch.state = branchState;
+      const frame = context.frame.withBindings({ ...rounds, error: errorValue(failed.failure) });
+      return checkExpectation(context, yield* context.runStep({ ...context, frame }, fallback.step));
+    }
+  });
+}
+
+/** A person's or a policy's "no" is not worked around unless the author says so. */
+const REFUSALS = ['rejected', 'denied'];
+
+/** Whether a `retry` or a `fallback` with these `errors` takes a failure on. */
+export function catchesFailure(context: StepContext, errors: string[] | undefined, failed: Failed): boolean {
+  const { code, failedUndos } = failed.failure;
+  if (failed instanceof Stopped || context.cancelScope.stopped || failedUndos) return false;
+  return catchesCode(errors, code);
+}
+
+export function catchesCode(errors: string[] | undefined, code: string): boolean {
+  return errors ? errors.includes(code) : !REFUSALS.includes(code);
+}
+
+/** What expressions read as `error`. */
+export function errorValue({ code, message, data }: Failure): Json {
+  return data === undefined ? { code, message } : { code, message, data };
+}
+
+/** Whether the model hears of a failure and plans again. It does of any that a `fallback` could name. */
+export function isReportedToModel(context: StepContext, failed: Failed): boolean {
+  return catchesFailure(context, [failed.failure.code], failed) && !isOverStepLimit(context);
 }

@@ -1,12 +1,15 @@
 import type { Json } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
+import { type Settings, varsOf } from '../../plan/settings.ts';
 import { commonRoles } from '../branch-state.ts';
 import { emitEvent, type StepContext } from '../context.ts';
 import { Failed } from '../exits.ts';
+import type { RequestOf } from '../host.ts';
+import type { RunMetadata } from '../machine.ts';
+import type { Outcome } from '../outcome.ts';
 import { awaitPerson, createRequest } from '../requests.ts';
 import type { Task } from '../scheduler.ts';
-import { evaluatePolicies, policiesForTool } from './evaluate.ts';
-import { approvalKey, approversOfKey, type PolicyResult } from './ruling.ts';
+import { approvalKey, approversOfKey, evaluatePolicies, type PolicyResult, policiesForTool } from './evaluate.ts';
 
 const ALLOWED: PolicyResult = { policy: null, decision: 'allow' };
 const APPROVED: PolicyResult = { policy: null, decision: 'allow', reason: 'An approval step came before it.' };
@@ -25,37 +28,37 @@ export function needsAuthorization({ machine, caller }: StepContext, tool: Tool)
 }
 
 /** Returns once the run's own policies let the call go ahead. */
-export function* authorize(context: StepContext, subject: CallToAuthorize): Task<void> {
+export function* authorize(context: StepContext, call: CallToAuthorize): Task<void> {
   const { machine, caller } = context;
-  const { tool, input } = subject;
-  const rulings = evaluatePolicies(
+  const { tool, input } = call;
+  const results = evaluatePolicies(
     machine.plan.settings,
     tool,
     { input, vars: machine.vars, run: machine.run, caller },
     machine.rounding,
   );
-  if (rulings.length === 0 && caller.agent !== null) rulings.push(defaultForAgent(context, tool));
-  for (const ruling of rulings) yield* enforcePolicyResult(context, subject, ruling);
+  if (results.length === 0 && caller.agent !== null) results.push(defaultForAgent(context, tool));
+  for (const result of results) yield* enforcePolicyResult(context, call, result);
 }
 
 function defaultForAgent({ branch, machine }: StepContext, { effect }: Tool): PolicyResult {
   if (effect !== 'destructive') return ALLOWED;
-  return branch.preceding.isApproved && !machine.isFormat1 ? APPROVED : DESTRUCTIVE;
+  return branch.state.isApproved && !machine.isFormat1 ? APPROVED : DESTRUCTIVE;
 }
 
 /** The roles that could have approved a call: those of its policies, or else those of the approval steps before it. */
 export function approversOf({ branch }: StepContext, { approved }: CallToAuthorize): string[] | undefined {
-  const roles = approved.map(approversOfKey).reduce(commonRoles, undefined) ?? branch.preceding.approvers;
+  const roles = approved.map(approversOfKey).reduce(commonRoles, undefined) ?? branch.state.approvers;
   return roles?.length ? [...roles] : undefined;
 }
 
 export function* enforcePolicyResult(
   context: StepContext,
   { tool, input, approved }: CallToAuthorize,
-  ruling: PolicyResult,
+  result: PolicyResult,
 ): Task<void> {
-  const { policy, decision, approvers, reason } = ruling;
-  if (decision === 'approve' && approved.includes(approvalKey(ruling))) return;
+  const { policy, decision, approvers, reason } = result;
+  if (decision === 'approve' && approved.includes(approvalKey(result))) return;
   emitEvent(context, { type: 'ruled', tool: tool.name, policy, decision, reason });
   if (decision === 'deny') {
     const message = `The policy ${policy} denies this call of ${tool.name}. ${reason ?? ''}`.trim();
@@ -66,5 +69,23 @@ export function* enforcePolicyResult(
   const held = { tool: tool.name, input, policy, rationale: context.caller.rationale };
   const request = createRequest(context, 'policy', { kind: 'approval', message, approvers, held });
   yield* awaitPerson(context, request, context.machine.now);
-  approved.push(approvalKey(ruling));
+  approved.push(approvalKey(result));
+}
+
+/**
+ * What the active release's policies have against a call of a run on another release. It is the call's answer, so it
+ * is journalled, and a replay does not depend on what is active then.
+ */
+export function checkActivePolicy(
+  { tool, input, caller, approved }: Pick<RequestOf<'call'>, 'tool' | 'input' | 'caller' | 'approved'>,
+  active: Settings,
+  run: RunMetadata,
+  environment: string | null,
+): Outcome | undefined {
+  const vars = varsOf(active, environment);
+  const objection = evaluatePolicies(active, tool, { input, vars, run, caller }).find(
+    (result) =>
+      result.decision === 'deny' || (result.decision === 'approve' && !approved.includes(approvalKey(result))),
+  );
+  return objection && { error: { code: 'denied', message: 'A policy of the active release objects.', objection } };
 }

@@ -4,9 +4,28 @@ import { evaluateWithin, type Scope } from '../../expr/evaluate.ts';
 import type { RoundingTest } from '../../expr/number.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
-import type { Settings } from '../../plan/plan.ts';
-import { DECISIONS, type Policy, policyCovers } from '../../plan/policy.ts';
-import type { CallOrigin, PolicyResult } from './ruling.ts';
+import type { Settings } from '../../plan/settings.ts';
+import { DECISIONS, type Decision, type Policy, policyCovers } from '../../plan/settings.ts';
+
+/** On whose behalf a tool is called: the innermost workflow, and the agent that chose this call or one around it. */
+export type CallOrigin = { workflow: string | null; agent: string | null; rationale: string | null };
+
+/** What one policy says of one call. `policy` is null where none applies and the default decides. */
+export interface PolicyResult {
+  policy: string | null;
+  decision: Decision;
+  approvers?: string[];
+  reason?: string;
+}
+
+/** Two rulings with the same key are met by the same approval. */
+export function approvalKey({ policy, approvers }: PolicyResult): string {
+  return JSON.stringify([policy, approvers]);
+}
+
+export function approversOfKey(key: string): readonly string[] | undefined {
+  return JSON.parse(key)[1] ?? undefined;
+}
 
 /** What a policy's condition reads. */
 export interface PolicyInput {
@@ -34,7 +53,7 @@ export function evaluatePolicies(
   rounding?: RoundingTest,
 ): PolicyResult[] {
   const scope: Scope = { name: (name) => facts[name as keyof PolicyInput], step: () => undefined };
-  const rulings = policiesForTool(tool, policies).flatMap((policy): PolicyResult | [] => {
+  const results = policiesForTool(tool, policies).flatMap((policy): PolicyResult | [] => {
     const { name, decision, approvers, reason } = policy;
     try {
       const applies =
@@ -46,6 +65,6 @@ export function evaluatePolicies(
       return { policy: name, decision: 'deny', reason: `Its condition failed: ${error.message}` };
     }
   });
-  const strongest = DECISIONS.find((decision) => rulings.some((ruling) => ruling.decision === decision));
-  return rulings.filter(({ decision }) => decision === strongest);
+  const strongest = DECISIONS.find((decision) => results.some((result) => result.decision === decision));
+  return results.filter(({ decision }) => decision === strongest);
 }

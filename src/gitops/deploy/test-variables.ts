@@ -1,7 +1,7 @@
 import { fieldsRead } from '../../expr/reads.ts';
 import { expressionsOfRequest } from '../../plan/definition.ts';
 import { type Plan, secretsOfPlan } from '../../plan/plan.ts';
-import { expressionsOfServer } from '../../plan/server.ts';
+import { expressionsOfServer } from '../../plan/settings.ts';
 
 /** What programs need in order to start, on Unix and on Windows. */
 const SYSTEM =

@@ -3,11 +3,9 @@ import { globToPattern } from '../../compiler/lower/policies.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import type { Definition, Tool } from '../../plan/definition.ts';
 import { expressionsIn, varsRead } from '../../plan/expressions.ts';
-import type { Settings } from '../../plan/plan.ts';
-import { type Policy, policyCovers } from '../../plan/policy.ts';
 import { refKey } from '../../plan/reference.ts';
-import { expressionsOfServer } from '../../plan/server.ts';
-import { expressionsOfModel } from '../../plan/settings.ts';
+import type { Settings } from '../../plan/settings.ts';
+import { expressionsOfModel, expressionsOfServer, type Policy, policyCovers } from '../../plan/settings.ts';
 import { allSteps } from '../../plan/walk.ts';
 import type { CarriedSettings } from './format.ts';
 

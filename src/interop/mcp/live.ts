@@ -1,7 +1,7 @@
 import type { Tool as ServerTool } from '@modelcontextprotocol/client';
 import type { JsonObject } from '../../expr/value.ts';
 import { type Plan, secretsOfPlan } from '../../plan/plan.ts';
-import { serverNamed } from '../../plan/server.ts';
+import { serverNamed } from '../../plan/settings.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { admitEnvironment } from '../../runtime/admission.ts';
 import { readEnvironment } from '../../runtime/calls/environment.ts';

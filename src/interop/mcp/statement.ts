@@ -1,6 +1,6 @@
 import type { Json } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import type { AdvertisedTool } from '../../plan/server.ts';
+import type { AdvertisedTool } from '../../plan/settings.ts';
 import type { ServerTool } from './live.ts';
 
 /** Lists the keys on which the server was silent at the import. They are the catalog's to decide. */

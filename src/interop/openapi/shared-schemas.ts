@@ -1,8 +1,8 @@
 // The schemas that a document refers to, each as a file of its own.
 import { unescape as percentDecode } from 'node:querystring';
 import { isObject, type Json } from '../../expr/value.ts';
-import { caseFoldName } from '../../plan/format/names.ts';
 import type { Schema } from '../../plan/reference.ts';
+import { caseFoldName } from '../../plan/reference.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { safeName, safeNames } from '../names.ts';
 import { type Omission, unlessInexpressible } from '../omission.ts';

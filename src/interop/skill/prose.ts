@@ -1,9 +1,9 @@
 // A card in words: first what must hold, then what to do.
 import { showExpr } from '../../expr/show.ts';
 import { stepDetails } from '../../graph/details.ts';
-import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/card.ts';
 import type { Skill } from '../../plan/definition.ts';
 import type { Block, Step } from '../../plan/step.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/step.ts';
 import { stepsOfAction } from '../../plan/walk.ts';
 import { showType, typeOfSchema } from '../../types/index.ts';
 

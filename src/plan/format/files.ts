@@ -1,9 +1,9 @@
 // The format of each kind of file. It gives the raw types, the validator and the editor schemas.
-
 import { type Static, Type } from '@sinclair/typebox';
-import { DEFAULT_LIMITS } from '../plan.ts';
+import { isObject, type JsonObject } from '../../expr/value.ts';
+import { RATE_PATTERN } from '../duration.ts';
+import { DEFAULT_LIMITS } from '../settings.ts';
 import { agentKeys, type RawAgent } from './agent.ts';
-import { PackFormat } from './pack.ts';
 import {
   Anything,
   Command,
@@ -23,10 +23,7 @@ import {
   Text,
   TextFile,
 } from './parts.ts';
-import { PolicyFormat } from './policy.ts';
-import { RATE_PATTERN } from './rate.ts';
-import { McpFormat, ServerFormat } from './server.ts';
-import { ModelFormat } from './settings.ts';
+import { McpFormat, ModelFormat, PackFormat, PolicyFormat, ServerFormat } from './settings.ts';
 import { blockKeys, type RawBlock, type RawStep, StepFormat } from './step.ts';
 import { type TestCase, TestsFormat } from './test.ts';
 import { type RawTrigger, TriggerFormat } from './trigger.ts';
@@ -165,4 +162,27 @@ export interface RawFiles {
   agent: RawContract & RawAgent;
   tenon: RawSettings;
   test: TestCase[];
+}
+
+const KINDS_WITH_STEPS = ['skill', 'workflow', 'agent'];
+
+/** A JSON Schema of each kind of file, for completion and hover text in editors. */
+export function editorSchemas(): Record<FileKind, JsonObject> {
+  const entries = Object.entries(FILE_FORMATS).map(([kind, format]) => {
+    const schema = {
+      $schema: 'http://json-schema.org/draft-07/schema#',
+      ...format,
+      ...(kind === 'tenon' && { type: ['object', 'null'] }),
+      ...(KINDS_WITH_STEPS.includes(kind) && { definitions: FORMAT_DEFINITIONS }),
+    };
+    return [kind, JSON.parse(JSON.stringify(schema, withFreeKeys))];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The compiler looks at each `x-` key for near misses. An editor just lets them be. */
+function withFreeKeys(_key: string, value: unknown): unknown {
+  return isObject(value) && value.additionalProperties === false
+    ? { ...value, patternProperties: { '^x-': {} } }
+    : value;
 }

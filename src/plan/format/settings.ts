@@ -1,7 +1,21 @@
-import type { Static } from '@sinclair/typebox';
-import { PROVIDERS } from '../settings.ts';
+import { type Static, Type } from '@sinclair/typebox';
+import { DECISIONS, PROVIDERS } from '../settings.ts';
 import { ModelOptions } from './agent.ts';
-import { Count, choice, Duration, mapOf, mapping, optional, required, Text } from './parts.ts';
+import {
+  Command,
+  Condition,
+  Count,
+  choice,
+  Duration,
+  either,
+  LongText,
+  listOf,
+  mapOf,
+  mapping,
+  optional,
+  required,
+  Text,
+} from './parts.ts';
 
 export const ModelFormat = mapping('a model', {
   provider: required(choice(...PROVIDERS), 'The wire format that the endpoint speaks.'),
@@ -15,3 +29,49 @@ export const ModelFormat = mapping('a model', {
 });
 
 export type RawModel = Static<typeof ModelFormat>;
+
+export const ServerFormat = mapping('a server', {
+  command: optional(
+    Command,
+    'A process that speaks MCP on its standard streams. Arguments that start with ./ are files of the catalog.',
+  ),
+  env: optional(mapOf(Type.String()), 'Its environment, beside HOME, PATH and the like. It inherits nothing else.'),
+  files: optional(Type.Array(Text), 'Further files that the command needs. They are locked and shipped.'),
+  url: optional(Text, 'An endpoint that speaks Streamable HTTP.'),
+  headers: optional(mapOf(Text), 'Headers by name, sent to the `url`.'),
+});
+
+export const McpFormat = mapping('mcp', {
+  server: required(Text, 'A name under `servers` in tenon.yaml.'),
+  tool: required(Text, "The server's name for the tool."),
+});
+
+export type RawServer = Static<typeof ServerFormat>;
+
+export const PolicyFormat = mapping('a policy', {
+  name: required(Text, 'Names it in timelines and diffs.'),
+  tools: optional(either(Text, listOf(Text)), 'The tools that it judges, by name or glob.'),
+  effect: optional(
+    choice('read', 'write', 'destructive'),
+    'Judges the tools with this effect. To `deny` and `approve`, a destructive call is a write too.',
+  ),
+  if: optional(Condition, 'Applies only if this holds. It reads `input`, `vars`, `run` and `caller`.'),
+  // biome-ignore lint/suspicious/noThenProperty: the format's own key
+  then: required(choice(...DECISIONS), 'What becomes of the call. deny beats approve, which beats allow.'),
+  approvers: optional(listOf(Text), 'For `approve`: the roles that may decide. Default: any.'),
+  reason: optional(LongText, 'Told to the approver, and to whoever is denied.'),
+});
+
+export type RawPolicy = Static<typeof PolicyFormat>;
+
+const PackEntry = mapping('a pack', {
+  from: required(Text, 'The name of an npm package, or a folder that starts with `./` or `../`.'),
+  triggers: optional(
+    mapOf(Type.Boolean()),
+    'For each of its workflows that has triggers, whether they start runs here.',
+  ),
+  without_policies: optional(Type.Array(Text), 'The names of its policies that do not hold here.'),
+});
+
+export const PackFormat = either(Text, PackEntry);
+export type RawPack = Static<typeof PackEntry>;

@@ -1,10 +1,10 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import type { Definition } from '../definition.ts';
-import type { Plan, Settings } from '../plan.ts';
+import type { Plan } from '../plan.ts';
 import { KINDS, type Kind, type Ref, refKey } from '../reference.ts';
+import type { Settings } from '../settings.ts';
 import { UserError } from '../user-error.ts';
-import { fromRow, type RowFields } from './fields.ts';
-import { SNAPSHOT_FORMAT, type SnapshotRow } from './tables.ts';
+import { fromRow, type RowFields, SNAPSHOT_FORMAT, type SnapshotRow } from './tables.ts';
 
 /** Runs one SELECT on the snapshot and gives its rows as objects. */
 export type SnapshotQuery = (sql: string, ...params: string[]) => unknown[];

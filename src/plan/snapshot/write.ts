@@ -1,11 +1,11 @@
+import { showExpr } from '../../expr/show.ts';
 import { byCodeUnit } from '../../expr/value.ts';
 import { callsOf } from '../call-graph.ts';
-import type { Definition, Tool } from '../definition.ts';
+import type { Definition, Routine, Tool } from '../definition.ts';
 import type { Plan } from '../plan.ts';
 import { refKey } from '../reference.ts';
-import { type RowFields, toRow } from './fields.ts';
-import { stepRows, withoutSteps } from './steps.ts';
-import { SNAPSHOT_FORMAT, type SnapshotRow, type SnapshotRows, TABLES } from './tables.ts';
+import type { Block, Step } from '../step.ts';
+import { type RowFields, SNAPSHOT_FORMAT, type SnapshotRow, type SnapshotRows, TABLES, toRow } from './tables.ts';
 
 /** The hash of everything that a tool runs, or null if it runs no code of the catalog. */
 export type CodeHash = (tool: Tool) => string | null;
@@ -33,14 +33,14 @@ function sortedJson(values: object): [string, string][] {
 
 function definitionRow(definition: Definition, codeHash: CodeHash): SnapshotRow {
   const { kind, name, ...rest } = definition;
-  const cells: SnapshotRow = { name, is_active: definition.deprecated ? 0 : 1 };
+  const values: SnapshotRow = { name, is_active: definition.deprecated ? 0 : 1 };
   const fields: RowFields = rest;
   if ('body' in definition) fields.body = withoutSteps(definition.body);
   if (definition.kind === 'tool') {
-    cells.code_path = codePath(definition);
-    cells.code_hash = codeHash(definition);
+    values.code_path = codePath(definition);
+    values.code_hash = codeHash(definition);
   }
-  return toRow(TABLES[`${kind}s`].columns, cells, fields);
+  return toRow(TABLES[`${kind}s`].columns, values, fields);
 }
 
 /** The handler, or a command's first file. */
@@ -59,4 +59,49 @@ function dependencyRows(definition: Definition): SnapshotRow[] {
       target_kind: target.kind,
       target: target.name,
     }));
+}
+
+/** One row for each step at any depth, in the order written. `parent` and `slot` say where it stands. */
+export function stepRows(routine: Routine): SnapshotRow[] {
+  const { columns } = TABLES[`${routine.kind}_steps`];
+  const rows: SnapshotRow[] = [];
+
+  function addBlock(block: Block, parent: string | null): void {
+    for (const step of block.steps) add(step, parent, 'steps');
+    for (const step of block.finally ?? []) add(step, parent, 'finally');
+  }
+
+  function add(step: Step, parent: string | null, slot: string): void {
+    const { id, action, fallback, undo, ...modifiers } = step;
+    const target = action.kind === 'call' ? action.target : undefined;
+    const values = {
+      [routine.kind]: routine.name,
+      step_order: rows.length + 1,
+      id,
+      parent,
+      slot,
+      kind: target?.kind ?? action.kind,
+      target: target?.name,
+      condition: step.if && showExpr(step.if),
+      fallback: fallback?.step.id,
+    };
+    const fields = {
+      action: { ...('steps' in action ? withoutSteps(action) : action), kind: undefined, target: undefined },
+      ...modifiers,
+      fallback: fallback && { ...fallback, step: undefined },
+    };
+    rows.push(toRow(columns, values, fields));
+    if ('steps' in action) addBlock(action, id);
+    if (fallback) add(fallback.step, id, 'fallback');
+    if (undo) add(undo, id, 'undo');
+  }
+
+  addBlock(routine.body, null);
+  return rows;
+}
+
+/** A block less the steps that have rows of their own. An empty list has none, so it stays. */
+export function withoutSteps(block: Block): RowFields {
+  const keepEmpty = (steps?: Step[]): Step[] | undefined => (steps?.length ? undefined : steps);
+  return { ...block, steps: keepEmpty(block.steps), finally: keepEmpty(block.finally) };
 }

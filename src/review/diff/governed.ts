@@ -1,9 +1,7 @@
 import type { Expr } from '../../expr/tree.ts';
 import { varsRead } from '../../plan/expressions.ts';
-import { policyCovers } from '../../plan/policy.ts';
 import type { Ref } from '../../plan/reference.ts';
-import { expressionsOfServer } from '../../plan/server.ts';
-import { expressionsOfModel } from '../../plan/settings.ts';
+import { expressionsOfModel, expressionsOfServer, policyCovers } from '../../plan/settings.ts';
 import { allSteps } from '../../plan/walk.ts';
 import type { CatalogChange } from './report.ts';
 import type { DiffSides } from './sides.ts';

@@ -1,10 +1,7 @@
 import { ownField } from '../../expr/fields.ts';
 import { canonical, isObject, type JsonObject, type Value } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
-import type { Limits, Settings } from '../../plan/plan.ts';
-import type { Policy } from '../../plan/policy.ts';
-import type { McpServerSettings } from '../../plan/server.ts';
-import type { ModelSettings } from '../../plan/settings.ts';
+import type { Limits, McpServerSettings, ModelSettings, Policy, Settings } from '../../plan/settings.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import {

@@ -39,7 +39,7 @@ export function compareTraces(
   head: ReplayedSide,
   discretion: QuotePolicy,
 ): ReplayDifference[] {
-  const [before, after] = [attemptsByAddress(base.trace.notes), attemptsByAddress(head.trace.notes)];
+  const [before, after] = [attemptsByAddress(base.trace.events), attemptsByAddress(head.trace.events)];
   const fields = (
     subject: string,
     old: Json,
@@ -137,7 +137,7 @@ function describeEnd({ ending }: SimulationTrace): string {
 function onlyIn(ran: Starts, plan: Plan, others: Starts, other: SimulationTrace): string[] {
   const absent = [...ran].filter(([address]) => !others.has(address));
   if (absent.length === 0) return [];
-  const skipped = new Set(other.notes.flatMap(({ type, site }) => (type === 'skipped' ? site.address : [])));
+  const skipped = new Set(other.events.flatMap(({ type, site }) => (type === 'skipped' ? site.address : [])));
   return absent.flatMap(([address, [first]]) => {
     const around = first && addressAround(plan, first.site);
     const isOutermost = around === undefined || others.has(around);

@@ -34,7 +34,7 @@ export class StaleMockFinder {
   /** Each follows "not evaluated:". */
   reasons(before: SimulationTrace, after: SimulationTrace): string[] {
     const { calls } = this.sides.head;
-    const [old, now] = [attemptsByAddress(before.notes), attemptsByAddress(after.notes)];
+    const [old, now] = [attemptsByAddress(before.events), attemptsByAddress(after.events)];
     const entered = new Set([...now.values()].map(([first]) => first && refKey(first.site.definition)));
     const found = [...now].flatMap(([address, starts]) => {
       const [first] = starts;

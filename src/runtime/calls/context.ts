@@ -1,7 +1,7 @@
 import type { Json, JsonObject, Value } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
-import type { Limits } from '../../plan/plan.ts';
 import type { Ref } from '../../plan/reference.ts';
+import type { Limits } from '../../plan/settings.ts';
 import type { WithReferences } from '../secrets/references.ts';
 import type { ProcessEnvironment } from './environment.ts';
 import type { CallFailure } from './failure.ts';

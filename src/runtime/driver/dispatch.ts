@@ -1,7 +1,7 @@
 import { CLOCK_TOLERANCE } from '../../engine/execution.ts';
 import type { RequestOf } from '../../engine/host.ts';
 import { asRepeatedAfterCrash, type Outcome } from '../../engine/outcome.ts';
-import { checkActivePolicy } from '../../engine/policy/objection.ts';
+import { checkActivePolicy } from '../../engine/policy/authorize.ts';
 import type { ModelSettings } from '../../plan/settings.ts';
 import { MAX_TIMER_MS } from '../calls/context.ts';
 import type { Active } from '../store/deployments.ts';

@@ -1,9 +1,9 @@
 import { splitAddress, stepsById } from '../../plan/address.ts';
-import { SKILL_ATTEMPT_ID } from '../../plan/card.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Ref } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
+import { SKILL_ATTEMPT_ID } from '../../plan/step.ts';
 import { innerSteps } from '../../plan/walk.ts';
 
 /** What the plan says of an address in a timeline. */

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Plan, secretsOfSettings } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { SNAPSHOT_FILE } from '../../plan/release.ts';
+import { secretsOfSettings } from '../../plan/settings.ts';
 import { readPlan } from '../../plan/snapshot/read.ts';
 import { missingVariables } from '../calls/environment.ts';
 import { type Cell, Database } from '../store/sqlite.ts';

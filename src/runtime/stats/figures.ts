@@ -1,6 +1,6 @@
 import type { TokenUsage } from '../../engine/agent/messages.ts';
-import type { Decision } from '../../plan/policy.ts';
 import type { Kind } from '../../plan/reference.ts';
+import type { Decision } from '../../plan/settings.ts';
 import type { Status } from '../service.ts';
 
 /** Which runs to count. Times are ISO 8601, and concern when a run started. */

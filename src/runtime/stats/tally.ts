@@ -1,7 +1,7 @@
 // The running totals of one workflow. They grow with its plan, and not with its runs.
-import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/card.ts';
+
 import type { Ref } from '../../plan/reference.ts';
-import { kindOfStep } from '../../plan/step.ts';
+import { kindOfStep, SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/step.ts';
 import { type Site, targetOf } from '../observe/sites.ts';
 import { STATUSES } from '../service.ts';
 import type { ArmStats, Counts, PolicyStats, StepStats, WorkflowStats } from './figures.ts';

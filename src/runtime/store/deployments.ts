@@ -1,4 +1,4 @@
-import type { Settings } from '../../plan/plan.ts';
+import type { Settings } from '../../plan/settings.ts';
 import type { Deployment, Via } from '../deployment.ts';
 import type { Database } from './sqlite.ts';
 

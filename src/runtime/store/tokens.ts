@@ -1,5 +1,5 @@
 import { hash, randomBytes } from 'node:crypto';
-import { caseFoldName } from '../../plan/format/names.ts';
+import { caseFoldName } from '../../plan/reference.ts';
 import { Refusal } from '../refusal.ts';
 import type { Grant, Token } from '../token.ts';
 import type { Database } from './sqlite.ts';

@@ -3,9 +3,7 @@ import { join } from 'node:path';
 import type { ModelRequest } from '../../engine/agent/messages.ts';
 import type { Outcome } from '../../engine/outcome.ts';
 import type { Implementation } from '../../plan/definition.ts';
-import type { Limits } from '../../plan/plan.ts';
-import type { McpServerSettings } from '../../plan/server.ts';
-import type { ModelSettings } from '../../plan/settings.ts';
+import type { Limits, McpServerSettings, ModelSettings } from '../../plan/settings.ts';
 import type {
   CallCallback,
   CallContext,

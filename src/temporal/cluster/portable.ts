@@ -1,4 +1,5 @@
-import { DEFAULT_LIMITS, type Plan } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { DEFAULT_LIMITS } from '../../plan/settings.ts';
 import { UserError } from '../../plan/user-error.ts';
 
 /** A rate's desk remembers the time of each call in its stretch. */

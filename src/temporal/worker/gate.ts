@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { INTERRUPTED, NOT_STARTED, type Outcome } from '../../engine/outcome.ts';
-import { checkActivePolicy } from '../../engine/policy/objection.ts';
+import { checkActivePolicy } from '../../engine/policy/authorize.ts';
 import type { Json } from '../../expr/value.ts';
 import type { CallHandle, ToolRequest } from '../../runtime/calls/context.ts';
 import { restoreInput } from '../../runtime/secrets/references.ts';

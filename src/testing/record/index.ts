@@ -1,22 +1,25 @@
 import type { RunEvent } from '../../engine/run-event.ts';
-import type { Mock, TestCase } from '../../plan/format/test.ts';
+import { canonical, type Json } from '../../expr/value.ts';
+import { calleeOf, type ModelStep } from '../../plan/address.ts';
+import { addToGroup } from '../../plan/collections.ts';
+import type { Expectation, Mock, TestCase } from '../../plan/format/test.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Step } from '../../plan/step.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { exampleOf } from '../../types/example/index.ts';
 import { NULL } from '../../types/index.ts';
+import { mockedFailure } from '../mock-result.ts';
+import { toolCallProblem } from '../model-mocks.ts';
 import type { FinishedRun } from '../run-history.ts';
-import type { SimulationTrace } from '../trace.ts';
+import { attemptsByAddress, type SimulationTrace, statusOf } from '../trace.ts';
 import { type Scenario, simulate } from '../virtual-host.ts';
-import { anonymize } from './anonymize.ts';
-import { hintsFor } from './hints.ts';
-import { RunRoute } from './route.ts';
+import { anonymize, RunRoute } from './anonymize.ts';
+import { hintsFor } from './placeholders.ts';
 import { resultTypes, scenarioTemplateOf } from './scenario-template.ts';
-import { testCaseOf } from './write-down.ts';
 
 export interface Recording {
   test: TestCase;
-  standIns: number;
+  placeholders: number;
   /** Where the test is not true to the run. */
   warnings: string[];
 }
@@ -42,9 +45,9 @@ function withEachMock(change: (mock: Mock) => Mock): (scenario: Scenario) => Sce
 export async function recordRun(plan: Plan, past: FinishedRun, name: string): Promise<Recording> {
   const { kind, name: targetName } = past.target;
   if (!plan.find(past.target)) throw new UserError(`The catalog no longer has the ${kind} ${targetName}.`);
-  const play: Simulate = (scenario) => simulateWithGeneratedMocks(plan, past, scenario);
+  const simulateScenario: Simulate = (scenario) => simulateWithGeneratedMocks(plan, past, scenario);
   const { env } = past.scenario;
-  const mocks = { ...past.scenario.mocks, ...splitMocksOf(past.notes) };
+  const mocks = { ...past.scenario.mocks, ...splitMocksOf(past.events) };
   let real: Scenario = {
     ...past.scenario,
     // The test has stand-ins for them, and must expect what those give.
@@ -52,32 +55,32 @@ export async function recordRun(plan: Plan, past: FinishedRun, name: string): Pr
     env: env !== undefined && Object.hasOwn(plan.settings.environments, env) ? env : undefined,
     mocks,
   };
-  const route = new RunRoute(await play(real));
+  const route = new RunRoute(await simulateScenario(real));
   for (const simplify of SIMPLIFICATIONS) {
     const simpler = simplify(real);
-    if (route.partsFrom(new RunRoute(await play(simpler))) === undefined) real = simpler;
+    if (route.firstDifference(new RunRoute(await simulateScenario(simpler))) === undefined) real = simpler;
   }
 
-  const draft = scenarioTemplateOf(plan, past, real, (await play(real)).used);
-  const kept = await anonymize(draft, hintsFor(plan, past.target), play);
-  const trace = await play(draft.scenario());
+  const template = scenarioTemplateOf(plan, past, real, (await simulateScenario(real)).used);
+  const kept = await anonymize(template, hintsFor(plan, past.target), simulateScenario);
+  const trace = await simulateScenario(template.scenario());
   const realRoute = new RunRoute(past);
-  const parting = realRoute.partsFrom(route);
+  const difference = realRoute.firstDifference(route);
   // A test cannot say all that a run met, such as a lock that another run took in the middle of it.
-  const isBeyondTests =
-    parting !== undefined &&
-    realRoute.partsFrom(
+  const isBeyondMocks =
+    difference !== undefined &&
+    realRoute.firstDifference(
       new RunRoute(await simulateWithGeneratedMocks(past.plan, past, { ...past.scenario, mocks })),
     ) !== undefined;
-  const partings: [string | undefined, string][] = [
+  const differences: [string | undefined, string][] = [
     [
-      parting,
-      isBeyondTests ? 'Mocks cannot repeat all that the run met' : 'The catalog as it is now does not repeat the run',
+      difference,
+      isBeyondMocks ? 'Mocks cannot repeat all that the run met' : 'The catalog as it is now does not repeat the run',
     ],
-    [route.partsFrom(new RunRoute(trace)), 'No stand-ins were found that lead where the real values did'],
+    [route.firstDifference(new RunRoute(trace)), 'No stand-ins were found that lead where the real values did'],
   ];
   const warnings = [
-    ...partings.flatMap(([path, cause]) =>
+    ...differences.flatMap(([path, cause]) =>
       path === undefined ? [] : `${cause}: the test ${path ? `takes another route at ${path}` : 'ends differently'}.`,
     ),
     ...[...new Set(kept.map(({ place }) => place))].map(
@@ -85,25 +88,82 @@ export async function recordRun(plan: Plan, past: FinishedRun, name: string): Pr
     ),
   ];
   return {
-    test: testCaseOf(name, plan, draft.scenario(), trace),
-    standIns: draft.slots.length - kept.length,
+    test: testCaseOf(name, plan, template.scenario(), trace),
+    placeholders: template.sensitiveValues.length - kept.length,
     warnings,
   };
 }
 
-function splitMocksOf(notes: RunEvent[]): Record<string, Mock[]> {
+function splitMocksOf(events: RunEvent[]): Record<string, Mock[]> {
   const pins = new Map<string, Mock[]>();
-  for (const note of notes) {
-    if (note.type !== 'chose' || note.arm === null || note.site.step.action.kind !== 'split') continue;
-    pins.get(note.site.path)?.push({ arm: note.arm }) ?? pins.set(note.site.path, [{ arm: note.arm }]);
+  for (const event of events) {
+    if (event.type !== 'chose' || event.arm === null || event.site.step.action.kind !== 'split') continue;
+    pins.get(event.site.path)?.push({ arm: event.arm }) ?? pins.set(event.site.path, [{ arm: event.arm }]);
   }
   return Object.fromEntries(pins);
 }
 
 /** Where the real run has no answer that will do, one is made up from the schema. */
 function simulateWithGeneratedMocks(plan: Plan, { target }: FinishedRun, scenario: Scenario): Promise<SimulationTrace> {
-  const improvise = (step: Step): Mock => ({
+  const generateMock = (step: Step): Mock => ({
     output: exampleOf(resultTypes(plan, step)[0] ?? NULL) ?? null,
   });
-  return simulate({ plan, improvise }, target, scenario);
+  return simulate({ plan, generateMock }, target, scenario);
+}
+
+/** A simulated run as a test: its mocks by address, in the order that they were used, and what came of them. */
+export function testCaseOf(
+  name: string,
+  plan: Plan,
+  { mocks: _byPath, ...scenario }: Scenario,
+  trace: SimulationTrace,
+): TestCase {
+  const lists = new Map<string, Mock[]>();
+  for (const { site, mock } of trace.used) {
+    const minimal = {
+      ...mock,
+      calls: mock.calls?.map((call) =>
+        toolCallProblem(plan, (site.step as ModelStep).action, call) ? { ...call, unfit: true } : call,
+      ),
+      error: withoutDefaultUncertain(plan, site.step, mock.error),
+      after: mock.after === '0ms' ? undefined : mock.after,
+    };
+    addToGroup(lists, site.address, minimal);
+  }
+  const mocks = [...lists].map(([address, list]) => [address, new Set(list.map(canonical)).size > 1 ? list : list[0]]);
+  const test = {
+    name,
+    ...scenario,
+    mocks: mocks.length > 0 ? Object.fromEntries(mocks) : undefined,
+    expect: expectationOf(plan, trace),
+  };
+  // This leaves out what is undefined.
+  return JSON.parse(JSON.stringify(test));
+}
+
+function withoutDefaultUncertain(plan: Plan, step: Step, error: Mock['error']): Mock['error'] {
+  if (typeof error !== 'object') return error;
+  const minimal = { ...error, uncertain: undefined };
+  return mockedFailure(plan, step, minimal).uncertain === mockedFailure(plan, step, error).uncertain ? minimal : error;
+}
+
+function expectationOf(plan: Plan, trace: SimulationTrace): Expectation {
+  const { ending, events } = trace;
+  const starts = attemptsByAddress(events);
+  const skipped = new Set(
+    events.flatMap(({ type, site }) => (type === 'skipped' && !starts.has(site.address) ? site.address : [])),
+  );
+  const calls = [...starts].flatMap(([address, attempts]): [string, Json][] => {
+    const callee = attempts[0] && calleeOf(plan, attempts[0].site.step);
+    const inputs = attempts.flatMap(({ input }) => (input === undefined ? [] : [input]));
+    return callee?.kind === 'tool' && callee.effect !== 'read' ? [[address, inputs]] : [];
+  });
+  return {
+    status: statusOf(trace),
+    output: ending?.status === 'completed' ? ending.output : undefined,
+    error: ending?.status === 'failed' ? { code: ending.error.code, step: ending.error.step } : undefined,
+    ran: [...starts.keys()],
+    skipped: skipped.size > 0 ? [...skipped] : undefined,
+    calls: calls.length > 0 ? Object.fromEntries(calls) : undefined,
+  };
 }

@@ -1,4 +1,10 @@
+import { visitExpr } from '../../expr/tree.ts';
 import { canonical, isObject, type Json } from '../../expr/value.ts';
+import { CallGraph } from '../../plan/call-graph.ts';
+import { expressionsOf } from '../../plan/expressions.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Ref } from '../../plan/reference.ts';
+import { allSteps } from '../../plan/walk.ts';
 import { exampleOf, examplesOf } from '../../types/example/index.ts';
 import {
   BOOLEAN,
@@ -8,10 +14,10 @@ import {
   mismatches,
   STRING,
   type Type,
+  typeOfSchema,
   typeOfValue,
 } from '../../types/index.ts';
 import { checkLiteral } from '../../types/literal.ts';
-import type { CatalogHints } from './hints.ts';
 
 /** A sensitive value, wherever it stands, and what stands in for it at the moment. */
 export interface SensitiveValue {
@@ -43,19 +49,23 @@ export function isEnumerated({ real, types }: Pick<SensitiveValue, 'real' | 'typ
 }
 
 /** Whether the value may stay where the route depends on it: the route alone would then tell it. */
-export function mayKeepRealValue(slot: SensitiveValue, hints: CatalogHints): boolean {
-  const { real } = slot;
+export function mayKeepRealValue(sensitive: SensitiveValue, hints: CatalogHints): boolean {
+  const { real } = sensitive;
   return (
-    real === '' || isEnumerated(slot) || (typeof real === 'number' && (real === 0 || hints.numbers.includes(real)))
+    real === '' || isEnumerated(sensitive) || (typeof real === 'number' && (real === 0 || hints.numbers.includes(real)))
   );
 }
 
 /** What could stand in, the plainest first. None is made from the real value, and only a boolean can be it. */
-export function* placeholdersFor(slot: SensitiveValue, hints: CatalogHints, secrets: Set<string>): Generator<Json> {
-  const { real, types } = slot;
+export function* placeholdersFor(
+  sensitive: SensitiveValue,
+  hints: CatalogHints,
+  secrets: Set<string>,
+): Generator<Json> {
+  const { real, types } = sensitive;
   const seen = new Set(typeof real === 'boolean' ? [] : [canonical(real)]);
-  const isFree = !isEnumerated(slot);
-  for (const value of candidateValues(slot, hints)) {
+  const isFree = !isEnumerated(sensitive);
+  for (const value of candidateValues(sensitive, hints)) {
     if (value === undefined || kindOf(value) !== kindOf(real) || seen.has(canonical(value))) continue;
     seen.add(canonical(value));
     if (!(isFree && typeof value === 'string' && secrets.has(value)) && fitsTypes(value, types)) yield value;
@@ -97,4 +107,50 @@ function* textsAround({ strings, numbers }: CatalogHints, serial: number): Gener
   for (const size of numbers.filter((number) => number >= 0 && number < LONGEST_TEXT)) {
     yield* [size + 1, size, size - 1].map((length) => word.padEnd(length, 'x').slice(0, Math.max(0, length)));
   }
+}
+
+/** What a run's route may turn on, as far as the catalog tells. */
+export interface CatalogHints {
+  strings: string[];
+  /** In rising order. */
+  numbers: number[];
+  /** Those of the arguments that a value may be passed as. */
+  types: Type[];
+}
+
+const MAX_HINTS = 100;
+
+export function hintsFor(plan: Plan, target: Ref): CatalogHints {
+  const reached = [target, ...new CallGraph(plan.definitions()).calleesOf(target)].flatMap(
+    (ref) => plan.find(ref) ?? [],
+  );
+  const values = new Set<Json>();
+  for (const expr of reached.flatMap(allSteps).flatMap(expressionsOf)) {
+    visitExpr(expr, (node) => node.t === 'literal' && values.add(node.value));
+  }
+  // A set's iterator also yields what is added meanwhile.
+  for (const value of values.add(plan.settings.vars).add(plan.settings.environments)) {
+    if (typeof value === 'object' && value !== null) for (const part of Object.values(value)) values.add(part);
+  }
+  const types = new Set(reached.flatMap(({ input }) => (input === undefined ? [] : typeOfSchema(input))));
+  for (const type of types) {
+    if (types.size > 10 * MAX_HINTS) break;
+    const parts = type.kind === 'object' ? type.fields.values() : type.kind === 'list' ? [type.item] : membersOf(type);
+    for (const part of parts) types.add(part);
+  }
+  return {
+    strings: [...values].filter((value) => typeof value === 'string').slice(0, MAX_HINTS),
+    numbers: [...values]
+      .filter((value) => typeof value === 'number')
+      .slice(0, MAX_HINTS)
+      .sort((a, b) => a - b),
+    types: [...types].filter(({ kind }) => kind === 'string' || kind === 'number').slice(0, MAX_HINTS),
+  };
+}
+
+/** How a value compares with the catalog's own. Values with one bearing are likely to take one route. */
+export function comparisonSignature(value: Json, { strings, numbers }: CatalogHints): string {
+  if (typeof value === 'number') return numbers.map((number) => Math.sign(value - number)).join();
+  if (typeof value !== 'string') return typeof value === 'boolean' ? String(value) : '';
+  return strings.map((text) => [value === text, value.startsWith(text), value.endsWith(text)].join()).join();
 }

@@ -15,7 +15,6 @@ import type { FinishedRun } from '../run-history.ts';
 import { type SimulationTrace, siblingAddress } from '../trace.ts';
 import type { Scenario } from '../virtual-host.ts';
 import { isEnumerated, type SensitiveValue } from './placeholders.ts';
-import { SensitiveTexts } from './secrets.ts';
 import { TemplateBuilder, type ValueTemplate } from './value-template.ts';
 
 /** A value that will be written into the test. */
@@ -29,8 +28,8 @@ interface RecordedValue {
 
 /** A copy of a scenario, with a slot for each sensitive value in it. */
 export interface ScenarioTemplate {
-  slots: SensitiveValue[];
-  secrets: SensitiveTexts;
+  sensitiveValues: SensitiveValue[];
+  sensitiveTexts: SensitiveTexts;
   /** With the slots' present values. */
   scenario(): Scenario;
 }
@@ -42,18 +41,18 @@ export function scenarioTemplateOf(
   real: Scenario,
   used: SimulationTrace['used'],
 ): ScenarioTemplate {
-  const marks = [plan, past.plan].map((one) => sensitivityOf(one).ofRun(past.target));
-  const written: RecordedValue[] = [];
-  const write = (
+  const sensitivities = [plan, past.plan].map((one) => sensitivityOf(one).ofRun(past.target));
+  const recorded: RecordedValue[] = [];
+  const addValue = (
     value: Json,
     types: Type[],
     taintOf: (one: RunSensitivity) => Taint | undefined,
     place: ValuePath,
     put: RecordedValue['put'],
   ): void => {
-    const paths = marks.map(taintOf).flatMap((taint) => (taint ? sensitivePaths(value, taint) : []));
+    const paths = sensitivities.map(taintOf).flatMap((taint) => (taint ? sensitivePaths(value, taint) : []));
     const hidden = past.scenario.secrets?.scrubber.json(value) ?? value;
-    written.push({ value, types, paths: paths.concat(changedPaths(value, hidden)), place, put });
+    recorded.push({ value, types, paths: paths.concat(changedPaths(value, hidden)), place, put });
   };
   const set =
     <T extends object>(owner: T, key: keyof T) =>
@@ -62,7 +61,7 @@ export function scenarioTemplateOf(
 
   const mocks = new Map<string, Mock[]>();
   const scenario: Scenario = { ...real, run: real.run && { ...real.run } };
-  write(
+  addValue(
     real.input ?? {},
     typesOf(plan.find(past.target)?.input),
     (one) => one.input,
@@ -71,7 +70,7 @@ export function scenarioTemplateOf(
   );
   for (const fact of ['key', 'actor'] as const) {
     const { run } = scenario;
-    if (run?.[fact]) write(run[fact], [STRING], () => undefined, ['run', fact], set(run, fact));
+    if (run?.[fact]) addValue(run[fact], [STRING], () => undefined, ['run', fact], set(run, fact));
   }
   for (const { site, mock: original } of used) {
     const mock = structuredClone(original);
@@ -83,42 +82,43 @@ export function scenarioTemplateOf(
       // The approval that a policy asks for is no step of the plan, and has no form that could mark anything.
       const resultOf = (one: RunSensitivity): Taint | undefined =>
         address.endsWith(APPROVAL_SUFFIX) ? undefined : one.step(address).result;
-      write(output, resultTypes(plan, step, output), resultOf, [address], set(mock, 'output'));
+      addValue(output, resultTypes(plan, step, output), resultOf, [address], set(mock, 'output'));
     }
     // An agent's error is marked by all that its model has seen or may be asked for.
     const taintOf = (one: RunSensitivity): Taint => one.step(address).error;
-    if (mock.text) write(mock.text, [STRING], taintOf, [site.address, 'text'], set(mock, 'text'));
+    if (mock.text) addValue(mock.text, [STRING], taintOf, [site.address, 'text'], set(mock, 'text'));
     for (const call of mock.calls ?? []) {
-      const choice = toolsetOf(plan, (step as ModelStep).action).choices.get(call.name);
-      const place = [site.address, choice ? call.name : 'calls'];
-      const isFit = toolCallProblem(plan, (step as ModelStep).action, call) === undefined;
-      if (!choice) write(call.name, [STRING], taintOf, place, set(call, 'name'));
+      const entry = toolsetOf(plan, (step as ModelStep).action).entries.get(call.name);
+      const place = [site.address, entry ? call.name : 'calls'];
+      const isValid = toolCallProblem(plan, (step as ModelStep).action, call) === undefined;
+      if (!entry) addValue(call.name, [STRING], taintOf, place, set(call, 'name'));
       if (call.with === undefined) continue;
-      write(call.with, typesOf(isFit ? choice?.parameters.schema : undefined), taintOf, place, set(call, 'with'));
+      addValue(call.with, typesOf(isValid ? entry?.parameters.schema : undefined), taintOf, place, set(call, 'with'));
     }
     if (typeof error !== 'object') continue;
-    if (error.data !== undefined) write(error.data, [], taintOf, [address, 'error'], set(error, 'data'));
-    if (error.message) write(error.message, [STRING], taintOf, [address, 'error'], set(error, 'message'));
+    if (error.data !== undefined) addValue(error.data, [], taintOf, [address, 'error'], set(error, 'data'));
+    if (error.message) addValue(error.message, [STRING], taintOf, [address, 'error'], set(error, 'message'));
   }
   scenario.mocks = Object.fromEntries(mocks);
 
-  const secrets = new SensitiveTexts();
-  for (const slot of templatesOf(written).slots) if (!isEnumerated(slot)) secrets.add(slot.real);
-  for (const one of written) one.paths = one.paths.concat(secrets.pathsIn(one.value));
+  const sensitiveTexts = new SensitiveTexts();
+  for (const sensitive of templatesOf(recorded).sensitiveValues)
+    if (!isEnumerated(sensitive)) sensitiveTexts.add(sensitive.real);
+  for (const one of recorded) one.paths = one.paths.concat(sensitiveTexts.pathsIn(one.value));
   const hasSecretLock = ({ address, step }: StepSite): boolean => {
     const callee = calleeOf(past.plan, step);
     const isLocked = step.lock !== undefined || (callee?.kind === 'tool' && callee.lock !== undefined);
-    return isLocked && marks.some((one) => isSensitive(one.step(address).lock));
+    return isLocked && sensitivities.some((one) => isSensitive(one.step(address).lock));
   };
-  if (past.notes.some(({ site }) => hasSecretLock(site)) || secrets.pathsIn(real.locks ?? {}).length > 0) {
+  if (past.events.some(({ site }) => hasSecretLock(site)) || sensitiveTexts.pathsIn(real.locks ?? {}).length > 0) {
     scenario.locks = undefined;
   }
-  const { slots, templates } = templatesOf(written);
+  const { sensitiveValues, templates } = templatesOf(recorded);
   return {
-    slots,
-    secrets,
+    sensitiveValues,
+    sensitiveTexts,
     scenario(): Scenario {
-      for (const [index, template] of templates.entries()) written[index]?.put(template());
+      for (const [index, template] of templates.entries()) recorded[index]?.put(template());
       return scenario;
     },
   };
@@ -135,10 +135,10 @@ function changedPaths(real: Json, hidden: Json, path: ValuePath = []): ValuePath
   return Object.entries(real).flatMap(([key, part]) => changedPaths(part, hidden[key] as Json, [...path, key]));
 }
 
-function templatesOf(written: RecordedValue[]): { slots: SensitiveValue[]; templates: ValueTemplate[] } {
-  const maker = new TemplateBuilder();
-  const templates = written.map(({ value, types, paths, place }) => maker.of(value, types, paths, place));
-  return { slots: maker.slots, templates };
+function templatesOf(recorded: RecordedValue[]): { sensitiveValues: SensitiveValue[]; templates: ValueTemplate[] } {
+  const builder = new TemplateBuilder();
+  const templates = recorded.map(({ value, types, paths, place }) => builder.build(value, types, paths, place));
+  return { sensitiveValues: builder.sensitiveValues, templates };
 }
 
 function typesOf(...schemas: (Schema | undefined)[]): Type[] {
@@ -160,4 +160,41 @@ export function resultTypes(plan: Plan, step: Step, like?: Json): Type[] {
     expect,
     action.kind === 'agent' ? (action.output ?? { type: 'string' }) : calleeOf(plan, step)?.output,
   );
+}
+
+/** A shorter text turns up in other texts by chance. */
+const MIN_TEXT_LENGTH = 4;
+
+/** The sensitive texts of a run, to find them again where no schema marks them: in a comment, a key or a reply. */
+export class SensitiveTexts {
+  readonly texts = new Set<string>();
+  readonly #byStart = new Map<string, string[]>();
+
+  add(value: Json): void {
+    if (typeof value === 'object') for (const part of Object.values(value ?? [])) this.add(part);
+    const isDistinctive =
+      typeof value === 'string' || (typeof value === 'number' && String(value).length > MIN_TEXT_LENGTH);
+    const text = String(value);
+    if (!isDistinctive || this.texts.has(text)) return;
+    this.texts.add(text);
+    const start = text.slice(0, MIN_TEXT_LENGTH);
+    if (text.length >= MIN_TEXT_LENGTH) addToGroup(this.#byStart, start, text);
+  }
+
+  occursIn(text: string): boolean {
+    for (let at = 0; at + MIN_TEXT_LENGTH <= text.length; at++) {
+      if (this.#byStart.get(text.slice(at, at + MIN_TEXT_LENGTH))?.some((secret) => text.startsWith(secret, at)))
+        return true;
+    }
+    return false;
+  }
+
+  /** The places in a value that hold one. An object with one for a key counts as a whole. */
+  pathsIn(value: Json, path: ValuePath = []): ValuePath[] {
+    if (Array.isArray(value)) return value.flatMap((item, index) => this.pathsIn(item, [...path, index]));
+    if (!isObject(value))
+      return value !== null && typeof value !== 'boolean' && this.occursIn(String(value)) ? [path] : [];
+    if (Object.keys(value).some((key) => this.texts.has(key))) return [path];
+    return Object.entries(value).flatMap(([key, part]) => this.pathsIn(part, [...path, key]));
+  }
 }

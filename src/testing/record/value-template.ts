@@ -9,12 +9,12 @@ export type ValueTemplate = () => Json;
 
 /** Takes values apart at their sensitive places. Lists keep their lengths, so that loops run as they did. */
 export class TemplateBuilder {
-  readonly slots: SensitiveValue[] = [];
+  readonly sensitiveValues: SensitiveValue[] = [];
   /** Equal values get equal stand-ins, so that comparisons come out as they did. */
   readonly #shared = new Map<string, SensitiveValue>();
   readonly #names = new Map<string, string>();
 
-  of(value: Json, types: Type[], paths: ValuePath[], place: ValuePath): ValueTemplate {
+  build(value: Json, types: Type[], paths: ValuePath[], place: ValuePath): ValueTemplate {
     if (paths.length === 0) return () => value;
     if (paths.some((path) => path.length === 0)) return this.#sensitive(value, types, place);
     const below = new Map<string | number, ValuePath[]>();
@@ -22,20 +22,20 @@ export class TemplateBuilder {
     const shapes = shapesOf(value, types);
     return mapParts(value, (part, key) => [
       key,
-      this.of(part, typesAt(shapes, key), below.get(key) ?? [], [...place, key]),
+      this.build(part, typesAt(shapes, key), below.get(key) ?? [], [...place, key]),
     ]);
   }
 
   #sensitive(value: Json, types: Type[], place: ValuePath): ValueTemplate {
     if (value === null) return () => null;
-    if (typeof value !== 'object') return this.#slot(value, types, place);
+    if (typeof value !== 'object') return this.#sensitiveValue(value, types, place);
     const shapes = shapesOf(value, types);
     const isNamed = (key: string): boolean => shapes.some((shape) => shape.kind === 'object' && shape.fields.has(key));
     // A name that no schema gives may be data itself.
     const nameOf = (key: string | number): string | number =>
       typeof key === 'number' || isNamed(key) ? key : this.#nameFor(key);
     if (!fitsTypes(mapParts(value, (part, key) => [nameOf(key), () => part])(), types))
-      return this.#slot(value, types, place);
+      return this.#sensitiveValue(value, types, place);
     return mapParts(value, (part, key) => [
       nameOf(key),
       this.#sensitive(part, typesAt(shapes, key), [...place, nameOf(key)]),
@@ -47,21 +47,21 @@ export class TemplateBuilder {
     return this.#names.get(key) as string;
   }
 
-  #slot(real: Json, given: Type[], place: ValuePath): ValueTemplate {
+  #sensitiveValue(real: Json, given: Type[], place: ValuePath): ValueTemplate {
     const types = given.filter(({ kind }) => kind !== 'unknown');
     // These are equal by chance more often than by design.
     const key = typeof real === 'boolean' || real === 0 || real === 1 ? undefined : canonical(real);
-    const slot = (key && this.#shared.get(key)) || {
+    const sensitive = (key && this.#shared.get(key)) || {
       real,
       value: real,
       types: [],
       place: showPath(place.map((key) => (typeof key === 'number' ? null : key))),
       serial: 0,
     };
-    slot.serial ||= this.slots.push(slot);
-    slot.types.push(...types.filter((type) => !slot.types.includes(type)));
-    if (key) this.#shared.set(key, slot);
-    return () => slot.value;
+    sensitive.serial ||= this.sensitiveValues.push(sensitive);
+    sensitive.types.push(...types.filter((type) => !sensitive.types.includes(type)));
+    if (key) this.#shared.set(key, sensitive);
+    return () => sensitive.value;
   }
 }
 

@@ -111,7 +111,7 @@ async function accepted(lines) {
 
 function expressionErrors(plan, input) {
   const errors = [];
-  const host = { conform, note: ({ error }) => error?.code === 'expression' && errors.push(error.message) };
+  const host = { conform, emit: ({ error }) => error?.code === 'expression' && errors.push(error.message) };
   const run = { id: 'r', key: null, started_at: '2030-01-01T00:00:00Z', actor: 'a' };
   const execution = new Execution({
     plan,

@@ -1,8 +1,9 @@
 import { visitExpr } from '../../../expr/tree.ts';
 import { promptsWithInput } from '../../../plan/agent.ts';
 import type { Definition } from '../../../plan/definition.ts';
+import { expressionsOf } from '../../../plan/expressions.ts';
 import type { ActionOf } from '../../../plan/step.ts';
-import { allSteps, expressionsOf } from '../../../plan/walk.ts';
+import { allSteps } from '../../../plan/walk.ts';
 import { objectOf, type Type } from '../../../types/index.ts';
 import { childPlace } from '../../diagnostics/finding.ts';
 import type { Context } from '../context.ts';

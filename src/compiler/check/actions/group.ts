@@ -1,5 +1,5 @@
-import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../../plan/card.ts';
 import type { Block } from '../../../plan/step.ts';
+import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../../plan/step.ts';
 import { absentAsNull, ERROR, type Type, unionOf } from '../../../types/index.ts';
 import { bind, type Context, type Outcome } from '../context.ts';
 import { checkLastStep, checkResult } from '../result.ts';

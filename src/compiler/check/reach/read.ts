@@ -1,4 +1,4 @@
-import { SKILL_STEPS_ID } from '../../../plan/card.ts';
+import { SKILL_STEPS_ID } from '../../../plan/step.ts';
 import { flattenSteps, stepsOfAction } from '../../../plan/walk.ts';
 import { hasKind, orAbsent, type Type } from '../../../types/index.ts';
 import { isMet, type Known } from './conditions.ts';

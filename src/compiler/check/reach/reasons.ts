@@ -1,4 +1,4 @@
-import { SKILL_ATTEMPT_ID } from '../../../plan/card.ts';
+import { SKILL_ATTEMPT_ID } from '../../../plan/step.ts';
 import type { Node } from './outline.ts';
 
 /** Why a step's result may be absent, and the step that makes it so. */

@@ -1,5 +1,5 @@
 // Which parts of a flow bear on a write, a guard or what a model reads.
-import { catchesCode } from '../../../engine/modifiers/catches.ts';
+import { catchesCode } from '../../../engine/modifiers/recovery.ts';
 import type { Definition, Routine } from '../../../plan/definition.ts';
 import { showRef } from '../report.ts';
 import { buildFlow } from './build.ts';

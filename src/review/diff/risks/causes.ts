@@ -5,7 +5,7 @@ import { canonical } from '../../../expr/value.ts';
 import { stepsById } from '../../../plan/address.ts';
 import { groupBy } from '../../../plan/collections.ts';
 import type { Definition } from '../../../plan/definition.ts';
-import { varsOf } from '../../../plan/plan.ts';
+import { varsOf } from '../../../plan/settings.ts';
 import type { Step } from '../../../plan/step.ts';
 import { stepsOfAction } from '../../../plan/walk.ts';
 import { capitalize, pluralize } from '../../../plan/wording.ts';

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { type Loader, transformSync } from 'esbuild';
 import type { CodeModule } from '../../../compiler/code/catalog-code.ts';
+import { reachable } from '../../../plan/collections.ts';
 import type { Tool } from '../../../plan/definition.ts';
-import { reachable } from '../../../plan/reachable.ts';
 import { codeComparer } from '../code.ts';
 import type { DiffSide, DiffSides } from '../sides.ts';
 import { IMPLEMENTATION, partKey } from './risky-change.ts';

@@ -1,7 +1,7 @@
 import { fieldsRead } from '../../../expr/reads.ts';
 import { type Expr, visitExpr } from '../../../expr/tree.ts';
 import type { Tool } from '../../../plan/definition.ts';
-import { DECISIONS, type Policy, policyCovers } from '../../../plan/policy.ts';
+import { DECISIONS, type Policy, policyCovers } from '../../../plan/settings.ts';
 import { exprText, setText } from '../facets.ts';
 import { exprToTerm, withSchemaDefaults } from '../flow/expression.ts';
 import { catchesAny } from '../flow/relevance.ts';

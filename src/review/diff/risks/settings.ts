@@ -1,7 +1,6 @@
 import { ownField } from '../../../expr/fields.ts';
 import type { Expr } from '../../../expr/tree.ts';
-import type { McpServerSettings } from '../../../plan/server.ts';
-import type { ModelSettings } from '../../../plan/settings.ts';
+import type { McpServerSettings, ModelSettings } from '../../../plan/settings.ts';
 import { exprToTerm } from '../flow/expression.ts';
 import { literal, type Term, TermComparer, term } from '../flow/term.ts';
 import type { CatalogVersion } from '../flow/version.ts';

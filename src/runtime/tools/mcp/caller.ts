@@ -1,7 +1,6 @@
 import { isObject, type Json } from '../../../expr/value.ts';
 import { hasStructuredOutput, type McpImplementation } from '../../../plan/definition.ts';
-import { MCP_CLIENT, type McpServerSettings } from '../../../plan/server.ts';
-import { clientPath } from '../../../plan/settings.ts';
+import { clientPath, MCP_CLIENT, type McpServerSettings } from '../../../plan/settings.ts';
 import type {
   CallCallback,
   CallContext,

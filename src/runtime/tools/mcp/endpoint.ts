@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { JsonObject } from '../../../expr/value.ts';
-import type { McpServerSettings } from '../../../plan/server.ts';
+import type { McpServerSettings } from '../../../plan/settings.ts';
 import type { CallContext } from '../../calls/context.ts';
 import { settingReader } from '../setting.ts';
 import type { McpEndpoint } from './protocol.ts';
