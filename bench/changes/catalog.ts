@@ -1,20 +1,21 @@
-// Seeded catalogs that nest every kind of step and modifier. Every value is a whole number, so most of them are valid.
+// Generates random catalogs from a seed. They nest every kind of step and modifier. Every value is a whole number, so
+// most of them are valid.
 import type { Json, JsonObject } from '../../src/expr/value.ts';
 import { Dice } from '../../src/types/example/dice.ts';
 
-/** Each file as plain data. Every name is a word with a number that occurs in no other name, so text can rename it. */
+/** Each file as plain data. Every name is a word followed by a unique number, so a text replacement can rename it. */
 export type CatalogFiles = Record<string, JsonObject>;
 
 export class Random {
-  readonly #dice: Dice;
+  readonly #source: Dice;
   #names = 100;
 
   constructor(seed: number) {
-    this.#dice = new Dice(Math.imul(seed, 0x2c1b3c6d), 1);
+    this.#source = new Dice(Math.imul(seed, 0x2c1b3c6d), 1);
   }
 
   below(count: number): number {
-    return this.#dice.below(count);
+    return this.#source.below(count);
   }
 
   chance(percent: number): boolean {
@@ -22,7 +23,7 @@ export class Random {
   }
 
   pick<T>(options: readonly T[]): T {
-    return this.#dice.pick(options) as T;
+    return this.#source.pick(options) as T;
   }
 
   name(word: string): string {
@@ -32,11 +33,11 @@ export class Random {
 
 export const embed = (expression: string): string => `\${{ ${expression} }}`;
 
-/** What a step may read and call, and what it may not be. */
+/** What a generated step may read and call, and how deeply it may nest. */
 export interface Scope {
-  /** Expressions that give a whole number. */
+  /** Expressions that evaluate to a whole number. */
   numbers: string[];
-  /** Conditions. */
+  /** Expressions that evaluate to a boolean. */
   flags: string[];
   callees: JsonObject[];
   depth: number;
@@ -54,7 +55,7 @@ export const ROUTINE_SCOPE: Scope = {
   depth: 1,
 };
 
-const numbered = (n: JsonObject = {}): JsonObject => ({
+const numberSchema = (n: JsonObject = {}): JsonObject => ({
   type: 'object',
   required: ['n'],
   properties: { n: { type: 'integer', ...n } },
@@ -123,13 +124,13 @@ function tools(random: Random): CatalogFiles {
     description: `Does ${random.below(9)}.`,
     effect,
     input: {
-      ...numbered(),
+      ...numberSchema(),
       properties: {
         n: { type: 'integer', ...(random.chance(25) && { maximum: 14 }) },
         m: { type: 'integer', default: 1 },
       },
     },
-    output: numbered(),
+    output: numberSchema(),
     http: {
       method: effect === 'read' ? 'GET' : 'POST',
       url,
@@ -150,17 +151,17 @@ function tools(random: Random): CatalogFiles {
   };
 }
 
-/** Each step that has a result gives an object with the number `n`. */
+/** Generates steps. Each step that has a result returns an object with the number `n`. */
 export class StepGenerator {
   constructor(private readonly random: Random) {}
 
   number(scope: Scope): string {
     const { random } = this;
     // The latest values are read most, so that data flows through many steps.
-    const one = (): string => random.pick(random.chance(60) ? scope.numbers.slice(-2) : scope.numbers);
-    if (random.chance(50)) return one();
-    if (random.chance(15)) return `(${this.condition(scope)} ? ${one()} : ${random.below(9)})`;
-    return `(${one()} ${random.pick(['+', '-', '+'])} ${random.chance(60) ? 1 + random.below(5) : one()})`;
+    const operand = (): string => random.pick(random.chance(60) ? scope.numbers.slice(-2) : scope.numbers);
+    if (random.chance(50)) return operand();
+    if (random.chance(15)) return `(${this.condition(scope)} ? ${operand()} : ${random.below(9)})`;
+    return `(${operand()} ${random.pick(['+', '-', '+'])} ${random.chance(60) ? 1 + random.below(5) : operand()})`;
   }
 
   condition(scope: Scope, operators = ['>', '<']): string {
@@ -170,10 +171,10 @@ export class StepGenerator {
     return random.chance(15) ? `${test} ${random.pick(['&&', '||'])} ${this.condition(scope)}` : test;
   }
 
-  block(around: Scope, length = 1 + this.random.below(3)): JsonObject {
-    const scope = { ...around };
+  block(outer: Scope, length = 1 + this.random.below(3)): JsonObject {
+    const scope = { ...outer };
     const steps = this.#sequence(scope, length);
-    const cleanup = this.random.chance(12) && { finally: [this.#cleanup(around)] };
+    const cleanup = this.random.chance(12) && { finally: [this.#cleanup(outer)] };
     return { steps, result: { n: embed(this.number(scope)) }, ...cleanup };
   }
 
@@ -193,7 +194,7 @@ export class StepGenerator {
     const { random } = this;
     const offer = (tool: string): Json => (random.chance(40) ? { tool, with: { m: embed(this.number(scope)) } } : tool);
     const skills = scope.callees.flatMap(({ skill }) => (skill && random.chance(40) ? skill : []));
-    const judged = { id: random.name('s'), ...this.#check({ ...scope, numbers: [...scope.numbers, 'result.n'] }) };
+    const judgeStep = { id: random.name('s'), ...this.#check({ ...scope, numbers: [...scope.numbers, 'result.n'] }) };
     return {
       model: 'model12',
       instructions: `Spend at most ${embed(this.number(scope))}.`,
@@ -202,12 +203,12 @@ export class StepGenerator {
       tools: [offer(random.pick(TOOLS.reads)), offer(random.pick(TOOLS.writes))],
       ...(skills.length > 0 && { skills }),
       max_turns: 2 + random.below(3),
-      output: numbered(),
-      ...(random.chance(25) && { judge: { max: 2, steps: [judged] } }),
+      output: numberSchema(),
+      ...(random.chance(25) && { judge: { max: 2, steps: [judgeStep] } }),
     };
   }
 
-  /** One step. What it gives is added to the scope. */
+  /** Generates one step, and adds its result to the scope. */
   step(scope: Scope, mayBeSkipped = true): JsonObject {
     const { random } = this;
     const id = random.name('s');
@@ -229,7 +230,7 @@ export class StepGenerator {
       if (!('value' in action) && random.chance(key === 'fallback' ? 12 : 6))
         modifiers[key] = this.modifier(key, scope);
     }
-    if (givesNumber && random.chance(4)) modifiers.expect = numbered({ maximum: 8 });
+    if (givesNumber && random.chance(4)) modifiers.expect = numberSchema({ maximum: 8 });
     const whole = modifiers.if ? `(steps.${id}?.n ?? 0)` : `steps.${id}.n`;
     const counted = modifiers.if ? `(steps.${id}?.length ?? 0)` : `(steps.${id}[0]?.n ?? 0)`;
     if (givesNumber) scope.numbers = [...scope.numbers, modifiers.for_each ? counted : whole];
@@ -281,7 +282,7 @@ export class StepGenerator {
     return { check: this.random.chance(25) ? `${test} && ${this.number(scope)} > 1` : test };
   }
 
-  /** An action, and whether it gives a number. */
+  /** Generates an action, and says whether its result has a number. */
   #action(scope: Scope): [JsonObject, boolean] {
     const { random } = this;
     if (scope.depth >= 0 && random.chance(30)) return this.#compound(scope);
@@ -299,8 +300,8 @@ export class StepGenerator {
     if (roll < 80 && scope.mayReturn) return [{ return: { n: embed(this.number(scope)) } }, false];
     if (roll < 84) return [{ agent: this.agent(scope) }, true];
     if (scope.callees.length === 0) return [this.#call('pay3', scope), true];
-    const given = { n: embed(this.number(scope)), ...(random.chance(25) && { trusted: random.chance(50) }) };
-    return [{ ...random.pick(scope.callees), with: given }, true];
+    const args = { n: embed(this.number(scope)), ...(random.chance(25) && { trusted: random.chance(50) }) };
+    return [{ ...random.pick(scope.callees), with: args }, true];
   }
 
   #compound(scope: Scope): [JsonObject, boolean] {
@@ -311,8 +312,10 @@ export class StepGenerator {
     };
     switch (random.below(6)) {
       case 0: {
-        const lanes = { ...scope, mayReturn: false };
-        const steps = [0, 1, 2].slice(random.below(2)).map(() => this.step(random.chance(40) ? lanes : { ...lanes }));
+        const branchScope = { ...scope, mayReturn: false };
+        const steps = [0, 1, 2]
+          .slice(random.below(2))
+          .map(() => this.step(random.chance(40) ? branchScope : { ...branchScope }));
         if (random.chance(30)) (steps[1] as JsonObject).after = [steps[0]?.id as string];
         return [{ parallel: steps }, false];
       }

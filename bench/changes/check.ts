@@ -1,4 +1,5 @@
-// Holds `diff` to three rules on generated changes. The tests make a short run, and the suite `changes` a long one.
+// Tests the risks of `diff` on generated changes. It runs both versions of a catalog on a simulated host, and checks
+// `RULES` against what the host observes. The tests make a short run, and the benchmark suite `changes` a long one.
 import { type Compilation, compile } from '../../src/compiler/compile.ts';
 import { IncrementalCache } from '../../src/compiler/reuse/memory.ts';
 import { canonical } from '../../src/expr/value.ts';
@@ -25,7 +26,7 @@ export interface Violation {
   /** `checkChanges({ seed, count: 1 })` starts again from this catalog. */
   seed: number;
   edit: string;
-  /** What the world saw, or the risks. */
+  /** The differences that the host observed, or the risks. */
   evidence: string[];
   before: CatalogFiles;
   after: CatalogFiles;
@@ -34,21 +35,21 @@ export interface Violation {
 export interface CheckSummary {
   catalogs: number;
   runs: number;
-  /** By the name of the edit. */
+  /** Counts, keyed by the name of the edit. */
   edits: Map<string, { made: number; noticed: number; risky: number }>;
   violations: Violation[];
 }
 
 export interface CheckOptions {
-  /** Of the first catalog. Each further one has the next. */
+  /** The seed of the first catalog. Each further catalog uses the next number. */
   seed: number;
-  /** How many valid changes, at least. */
+  /** The least number of valid changes to check. */
   count: number;
-  /** Stands in for this version's `diff`. */
+  /** Replaces the `diff` of this checkout, such as with another version of it. */
   risksOf?(sides: DiffSides): Risk[] | Promise<Risk[]>;
 }
 
-const [EDITS_A_CATALOG, TRIALS] = [16, 8];
+const [EDITS_PER_CATALOG, TRIALS] = [16, 8];
 
 export async function checkChanges({
   seed: first,
@@ -63,21 +64,24 @@ export async function checkChanges({
     const original = await compile(treeOf(files), { memory, lock: false });
     if (!original.ok) continue;
     outcome.catalogs++;
-    const known = observe(original, seed, outcome);
-    for (let tried = 0; tried < EDITS_A_CATALOG; tried++) {
+    const baseline = observe(original, seed, outcome);
+    for (let tried = 0; tried < EDITS_PER_CATALOG; tried++) {
       const isRefactoring = random.chance(30);
       const [edit, apply] = random.pick(Object.entries(isRefactoring ? REFACTORINGS : MUTATIONS));
       const edited: CatalogFiles = JSON.parse(JSON.stringify(files));
       if (apply(edited, random) === false || canonical(edited) === canonical(files)) continue;
       const forward = await compileSides(treeOf(files), treeOf(edited), memory);
       if (!forward.head.ok) continue;
-      // Taken backwards, an edit is another one: a step is inlined, a lock is removed, a role is dropped.
+      // A reversed edit is a new kind of edit: a step is inlined, a lock is removed, a role is dropped.
       const isBackwards = random.chance(40);
-      const inTurn = <T>(one: T, other: T): [T, T] => (isBackwards ? [other, one] : [one, other]);
-      const [[before, after], [base, head]] = [inTurn(files, edited), inTurn(forward.base, forward.head)];
+      const ordered = <T>(one: T, other: T): [T, T] => (isBackwards ? [other, one] : [one, other]);
+      const [[before, after], [base, head]] = [ordered(files, edited), ordered(forward.base, forward.head)];
       const risks = (await risksOf({ base, head })).map(({ code, message }) => `${message} (${code})`);
       const evidence = differences(
-        ...inTurn(known, observe(forward.head, seed, outcome, untouched(known, files, edited, forward.head))),
+        ...ordered(
+          baseline,
+          observe(forward.head, seed, outcome, reusableObservations(baseline, files, edited, forward.head)),
+        ),
         head,
       );
 
@@ -122,9 +126,12 @@ interface Observed {
   schedules: string;
 }
 
-/** The runs of the definitions that neither are edited nor call one that is. They need not be made again. */
-function untouched(
-  known: Map<string, Observed>,
+/**
+ * Returns the observations of the definitions that are not edited and call no edited definition. They need not be run
+ * again.
+ */
+function reusableObservations(
+  baseline: Map<string, Observed>,
   files: CatalogFiles,
   edited: CatalogFiles,
   { calls, discovery }: DiffSide,
@@ -133,20 +140,20 @@ function untouched(
   if (isEdited('tenon.yaml')) return new Map();
   const changed = discovery.definitions.filter(({ file }) => isEdited(file));
   const touched = new Set([...changed, ...calls.callersOf(...changed)].map(({ name }) => name));
-  return new Map([...known].filter(([name]) => !touched.has(name)));
+  return new Map([...baseline].filter(([name]) => !touched.has(name)));
 }
 
-/** By the definition's name. */
+/** Runs every definition, and returns the observations by its name. */
 function observe(
   { plan }: Compilation,
   seed: number,
   outcome: CheckSummary,
-  known = new Map<string, Observed>(),
+  baseline = new Map<string, Observed>(),
 ): Map<string, Observed> {
   const environments = [null, ...Object.keys(plan.settings.environments)];
   return new Map(
     plan.definitions().map((definition) => {
-      const same = known.get(definition.name);
+      const same = baseline.get(definition.name);
       if (same) return [definition.name, same];
       const runs = Array.from({ length: definition.kind === 'tool' ? 2 : TRIALS }, (_, index) => {
         const random = new Random(seed * TRIALS + index);
@@ -168,15 +175,16 @@ function observe(
 function differences(old: Map<string, Observed>, now: Map<string, Observed>, head: Compilation): string[] {
   const secretsOf = (all: Map<string, Observed>): string[] =>
     [...all.values()].flatMap(({ runs }) => runs.flatMap(({ secrets }) => [...secrets]));
-  // A model has no runs of its own, so it may be the first time that an agent is reached.
-  const known = new Set([
+  // A model is only called through an agent, so its secret may appear just because an agent is reached for the first
+  // time.
+  const baseline = new Set([
     ...secretsOf(old),
     ...(secretsOf(old).some((one) => one.includes('models.'))
       ? []
       : secretsOf(now).filter((one) => one.includes('models.'))),
   ]);
   const found = [...new Set(secretsOf(now))]
-    .filter((one) => !known.has(one))
+    .filter((one) => !baseline.has(one))
     .map((one) => `The secret goes there: ${one}`);
   const [gone, added] = [
     [...old.keys()].filter((name) => !now.has(name)),
@@ -195,29 +203,29 @@ function differences(old: Map<string, Observed>, now: Map<string, Observed>, hea
   return found;
 }
 
-function differenceOf(was: Observation, is: Observation, head: Compilation): string | undefined {
+function differenceOf(before: Observation, after: Observation, head: Compilation): string | undefined {
   const requests = (writes: Write[]): string[] => writes.map(({ request }) => request).sort();
-  const [old, now] = [requests(was.writes), requests(is.writes)];
+  const [old, now] = [requests(before.writes), requests(after.writes)];
   // A new or earlier guard may stop a run, which then makes only writes that it made before, and cleans up.
-  const stop = is.failures.find(
+  const stop = after.failures.find(
     ({ where, writes, isRefusal }) =>
-      !was.failures.some((one) => one.where === where && (!isRefusal || one.writes <= writes)),
+      !before.failures.some((one) => one.where === where && (!isRefusal || one.writes <= writes)),
   );
-  if (stop && is.hasFailed) {
-    const own = is.writes.filter((write, index) => index < stop.writes || !isCleanup(write, head));
+  if (stop && after.hasFailed) {
+    const own = after.writes.filter((write, index) => index < stop.writes || !isCleanup(write, head));
     if (without(requests(own), old).length === 0) return undefined;
   }
   if (canonical(old) !== canonical(now)) return `loses ${without(old, now)} and gains ${without(now, old)}`;
   const locked = (writes: Write[]): string[] =>
     writes.flatMap(({ request, locks }) => locks.map((lock) => `${lock} ${request}`));
-  const [unlocked] = without(locked(was.writes), locked(is.writes));
+  const [unlocked] = without(locked(before.writes), locked(after.writes));
   if (unlocked) return `writes without the lock ${unlocked}`;
   const isKept = ({ about, approvers }: Observation['approvals'][number]): boolean =>
-    is.approvals.some(
+    after.approvals.some(
       (other) => other.about === about && (!approvers || other.approvers?.every((role) => approvers.includes(role))),
     );
-  // A call that a policy now denies is not held first.
-  const lost = stop && is.hasFailed ? undefined : was.approvals.find((one) => !isKept(one));
+  // A call that a policy now denies needs no approval first.
+  const lost = stop && after.hasFailed ? undefined : before.approvals.find((one) => !isKept(one));
   return lost && `does not ask ${lost.approvers ?? 'anyone'} about: ${lost.about}`;
 }
 

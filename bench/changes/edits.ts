@@ -1,28 +1,28 @@
-// Edits of a generated catalog: mutations, which may do anything, and refactorings, which keep what it does.
+// Random edits of a generated catalog. A mutation may change anything, and a refactoring keeps the catalog's behaviour.
 import { isObject, type Json, type JsonObject } from '../../src/expr/value.ts';
 import { type CatalogFiles, embed, type Random, ROUTINE_SCOPE, StepGenerator, TOOLS } from './catalog.ts';
 
-/** Changes the files in place, or gives false if they have no place for this edit. */
+/** Changes the files in place. It returns false if the edit does not apply to them. */
 type Edit = (files: CatalogFiles, random: Random) => unknown;
 
-/** One value in a file, with what holds it. */
+/** One value in a file, with the list or mapping that contains it. */
 interface Slot {
   file: string;
-  holder: Record<string | number, Json>;
+  parent: Record<string | number, Json>;
   key: string | number;
   value: Json;
-  /** The keys that lead to it. */
+  /** The keys that lead to the value. */
   path: (string | number)[];
 }
 
-type StepSlot = Omit<Slot, 'holder' | 'key' | 'value'> & { holder: Json[]; key: number; value: JsonObject };
+type StepSlot = Omit<Slot, 'parent' | 'key' | 'value'> & { parent: Json[]; key: number; value: JsonObject };
 
 const SEQUENCES = ['steps', 'finally', 'requires', 'ensures', 'rollback'];
 const MODIFIERS = ['if', 'enabled', 'for_each', 'repeat', 'lock', 'retry', 'timeout', 'undo', 'fallback'];
-/** A whole number that is no part of a name or of a duration. */
+/** Matches a whole number that is not part of a name or a duration. */
 const NUMBER = /(?<![\w.[])\d+(?![\w.])/g;
 
-const WORDS: [RegExp, string][] = [
+const REPLACEMENTS: [RegExp, string][] = [
   [/ > /g, ' < '],
   [/ < /g, ' > '],
   [/ \+ /g, ' - '],
@@ -47,10 +47,10 @@ const WORDS: [RegExp, string][] = [
 ];
 
 function slotsOf(files: CatalogFiles): Slot[] {
-  const inside = (file: string, holder: Json, path: Slot['path']): Slot[] => {
-    if (typeof holder !== 'object' || holder === null) return [];
-    return (Array.isArray(holder) ? [...holder.entries()] : Object.entries(holder)).flatMap(([key, value]) => [
-      { file, holder: holder as Slot['holder'], key, value, path: [...path, key] },
+  const inside = (file: string, parent: Json, path: Slot['path']): Slot[] => {
+    if (typeof parent !== 'object' || parent === null) return [];
+    return (Array.isArray(parent) ? [...parent.entries()] : Object.entries(parent)).flatMap(([key, value]) => [
+      { file, parent: parent as Slot['parent'], key, value, path: [...path, key] },
       ...inside(file, value, [...path, key]),
     ]);
   };
@@ -70,12 +70,12 @@ function replaceOne(slots: Slot[], random: Random, pattern: RegExp, replacement:
   );
   if (matches.length === 0) return false;
   const { slot, found } = random.pick(matches);
-  slot.holder[slot.key] =
+  slot.parent[slot.key] =
     found.input.slice(0, found.index) + replacement(found[0]) + found.input.slice(found.index + found[0].length);
   return true;
 }
 
-function onOne<T>(
+function editOneOf<T>(
   find: (files: CatalogFiles) => T[],
   change: (one: T, random: Random, files: CatalogFiles) => unknown,
 ): Edit {
@@ -85,7 +85,7 @@ function onOne<T>(
   };
 }
 
-/** A copy of a step in which it and the steps inside it have new ids. */
+/** Copies a step, and gives new ids to the copy and to the steps inside it. */
 function copyOf(step: JsonObject, random: Random): JsonObject {
   const text = JSON.stringify(step);
   const ids = [...text.matchAll(/"id":"(\w+)"/g)].map(([, id]) => id as string);
@@ -100,21 +100,21 @@ export const MUTATIONS: Record<string, Edit> = {
   'change a number in a text': (files, random) =>
     replaceOne(slotsOf(files), random, NUMBER, (found) => String(Number(found) + random.pick([1, 3, 50]))),
   'change a word': (files, random) => {
-    const [pattern, word] = random.pick(WORDS);
+    const [pattern, word] = random.pick(REPLACEMENTS);
     return replaceOne(slotsOf(files), random, pattern, () => word);
   },
-  'change a value': onOne(
+  'change a value': editOneOf(
     (files) => slotsOf(files).filter(({ value }) => typeof value === 'number' || typeof value === 'boolean'),
-    ({ holder, key, value }, random) => {
-      holder[key] = typeof value === 'number' ? value + random.pick([-1, 1, 5]) : !value;
+    ({ parent, key, value }, random) => {
+      parent[key] = typeof value === 'number' ? value + random.pick([-1, 1, 5]) : !value;
     },
   ),
-  'read another step': onOne(stepsOf, ({ file }, random, files) => {
+  'read another step': editOneOf(stepsOf, ({ file }, random, files) => {
     const ids = stepsOf(files).flatMap((slot) => (slot.file === file ? (slot.value.id as string) : []));
     const own = slotsOf(files).filter((slot) => slot.file === file);
     return replaceOne(own, random, /(?<=steps\.)\w+/g, () => random.pick(ids));
   }),
-  'remove a key or an item': onOne(
+  'remove a key or an item': editOneOf(
     (files) =>
       slotsOf(files).filter(
         (slot) =>
@@ -125,50 +125,50 @@ export const MUTATIONS: Record<string, Edit> = {
           slot.key !== 'production11' &&
           slot.key !== 'properties',
       ),
-    ({ holder, key }) => (Array.isArray(holder) ? holder.splice(key as number, 1) : delete holder[key]),
+    ({ parent, key }) => (Array.isArray(parent) ? parent.splice(key as number, 1) : delete parent[key]),
   ),
-  'remove a modifier': onOne(
+  'remove a modifier': editOneOf(
     (files) => slotsOf(files).filter(({ key }) => [...MODIFIERS, 'after', 'expect', 'errors'].includes(key as string)),
-    ({ holder, key }) => delete holder[key],
+    ({ parent, key }) => delete parent[key],
   ),
-  'add a modifier': onOne(stepsOf, ({ value }, random) => {
+  'add a modifier': editOneOf(stepsOf, ({ value }, random) => {
     const key = random.pick(MODIFIERS);
     return !(key in value) && Object.assign(value, { [key]: new StepGenerator(random).modifier(key, ROUTINE_SCOPE) });
   }),
-  'add a step': onOne(
+  'add a step': editOneOf(
     (files) => stepsOf(files, [...SEQUENCES, 'parallel']),
-    ({ holder, key }, random) =>
-      holder.splice(key + random.below(2), 0, new StepGenerator(random).step({ ...ROUTINE_SCOPE, mayReturn: true })),
+    ({ parent, key }, random) =>
+      parent.splice(key + random.below(2), 0, new StepGenerator(random).step({ ...ROUTINE_SCOPE, mayReturn: true })),
   ),
-  'remove a step': onOne(stepsOf, ({ holder, key }) => holder.splice(key, 1)),
-  'repeat a step': onOne(inSequence, ({ holder, key, value }, random) =>
-    holder.splice(key + 1, 0, copyOf(value, random)),
+  'remove a step': editOneOf(stepsOf, ({ parent, key }) => parent.splice(key, 1)),
+  'repeat a step': editOneOf(inSequence, ({ parent, key, value }, random) =>
+    parent.splice(key + 1, 0, copyOf(value, random)),
   ),
-  'move a step': onOne(stepsOf, ({ file, holder, key, value }, random, files) => {
-    holder.splice(key, 1);
-    const places = stepsOf(files).filter((slot) => slot.file === file && (slot.holder === holder || random.chance(30)));
+  'move a step': editOneOf(stepsOf, ({ file, parent, key, value }, random, files) => {
+    parent.splice(key, 1);
+    const places = stepsOf(files).filter((slot) => slot.file === file && (slot.parent === parent || random.chance(30)));
     const place = random.pick(places);
-    return places.length > 0 && place.holder.splice(place.key + random.below(2), 0, value);
+    return places.length > 0 && place.parent.splice(place.key + random.below(2), 0, value);
   }),
-  'run steps side by side': onOne(
+  'run steps side by side': editOneOf(
     inSequence,
-    ({ holder, key }, random) =>
-      key + 1 < holder.length && holder.splice(key, 0, { id: random.name('s'), parallel: holder.splice(key, 2) }),
+    ({ parent, key }, random) =>
+      key + 1 < parent.length && parent.splice(key, 0, { id: random.name('s'), parallel: parent.splice(key, 2) }),
   ),
-  'call another tool': onOne(
+  'call another tool': editOneOf(
     (files) => slotsOf(files).filter(({ key }) => key === 'tool'),
-    ({ holder }, random) => Object.assign(holder, { tool: random.pick([...TOOLS.reads, ...TOOLS.writes]) }),
+    ({ parent }, random) => Object.assign(parent, { tool: random.pick([...TOOLS.reads, ...TOOLS.writes]) }),
   ),
-  'call another skill': onOne(
+  'call another skill': editOneOf(
     (files) => slotsOf(files).filter(({ key }) => key === 'skill'),
-    ({ holder }, random, files) => Object.assign(holder, { skill: random.pick(namesIn(files, /skill\d+/g)) }),
+    ({ parent }, random, files) => Object.assign(parent, { skill: random.pick(namesIn(files, /skill\d+/g)) }),
   ),
-  'pass another argument': onOne(
+  'pass another argument': editOneOf(
     (files) => stepsOf(files).filter(({ value }) => isObject(value.with)),
     ({ value }, random) =>
       Object.assign(value.with as object, value.tool ? { m: random.below(3) } : { trusted: random.chance(50) }),
   ),
-  'add a role': onOne(
+  'add a role': editOneOf(
     (files) => slotsOf(files).filter(({ key }) => key === 'approvers'),
     ({ value }) => (value as Json[]).push('everyone'),
   ),
@@ -186,10 +186,10 @@ function namesIn(files: CatalogFiles, pattern: RegExp): string[] {
 }
 
 function rename(pattern: RegExp): Edit {
-  return onOne(
+  return editOneOf(
     (files) => namesIn(files, pattern),
     (name, random, files) => {
-      // The id of a split is part of its draw, so with `by` another id gives the same input another arm.
+      // A split's id is hashed together with `by`, so a new id would send the same input to another arm.
       if (stepsOf(files).some(({ value }) => value.id === name && value.by)) return false;
       const text = JSON.stringify(files).replaceAll(
         new RegExp(`\\b${name}\\b`, 'g'),
@@ -201,14 +201,14 @@ function rename(pattern: RegExp): Edit {
   );
 }
 
-/** Whether a step reads only `input`, `vars` and its own steps, and only its own result is read from outside. */
-function standsAlone(step: JsonObject, file: JsonObject): boolean {
+/** Whether a step reads only `input`, `vars` and its inner steps, and nothing outside reads those inner steps. */
+function isSelfContained(step: JsonObject, file: JsonObject): boolean {
   const text = JSON.stringify(step);
   const rest = JSON.stringify(file).replace(text, '');
   const ids = [...text.matchAll(/"id":"(\w+)"/g)].map(([, id]) => id as string);
   const reads = [...text.matchAll(/(?:steps|visits)\.(\w+)/g)].map(([, id]) => id as string);
-  const isTied = /\b(item|index|previous|result\.n|error\.code)\b|"return"/.test(text);
-  return !isTied && reads.every((id) => ids.includes(id)) && ids.slice(1).every((id) => !rest.includes(id));
+  const readsContext = /\b(item|index|previous|result\.n|error\.code)\b|"return"/.test(text);
+  return !readsContext && reads.every((id) => ids.includes(id)) && ids.slice(1).every((id) => !rest.includes(id));
 }
 
 const isInAgent = ({ file, path }: StepSlot): boolean => file.startsWith('agents/') || path.includes('agent');
@@ -217,11 +217,11 @@ export const REFACTORINGS: Record<string, Edit> = {
   'rename a step': rename(/\bs\d+\b/g),
   'rename a definition': rename(/\b(look1|quote2|pay3|note4|void5|(skill|workflow|agent)\d+)\b/g),
   'rename a setting': rename(/\b(limit6|step7|fees8|live9|bank10|production11|model12|policy\d+)\b/g),
-  'describe a workflow': onOne(
+  'describe a workflow': editOneOf(
     (files) => Object.entries(files).filter(([file]) => file.startsWith('workflows/')),
     ([, workflow]) => Object.assign(workflow, { description: 'Other words.' }),
   ),
-  'extract a value step': onOne(
+  'extract a value step': editOneOf(
     (files) =>
       inSequence(files).filter(
         ({ value }) =>
@@ -229,10 +229,10 @@ export const REFACTORINGS: Record<string, Edit> = {
           (value.with && !value.for_each && !value.repeat) ||
           (value.check && !value.for_each && !value.repeat),
       ),
-    ({ holder, key, value }, random) => {
+    ({ parent, key, value }, random) => {
       const id = random.name('s');
       const own = value.if ? 'if' : value.check ? 'check' : 'with';
-      holder.splice(key, 0, { id, value: own === 'with' ? (value.with as Json) : embed(value[own] as string) });
+      parent.splice(key, 0, { id, value: own === 'with' ? (value.with as Json) : embed(value[own] as string) });
       value[own] = own === 'with' ? embed(`steps.${id}`) : `steps.${id}`;
     },
   ),
@@ -245,34 +245,36 @@ export const REFACTORINGS: Record<string, Edit> = {
       return `vars.${name}`;
     });
   },
-  'extract a group': onOne(inSequence, ({ holder, key }, random) =>
-    holder.splice(key, 0, { id: random.name('s'), steps: holder.splice(key, 1 + random.below(2)) }),
+  'extract a group': editOneOf(inSequence, ({ parent, key }, random) =>
+    parent.splice(key, 0, { id: random.name('s'), steps: parent.splice(key, 1 + random.below(2)) }),
   ),
-  'move a condition to a group': onOne(
+  'move a condition to a group': editOneOf(
     (files) => inSequence(files).filter(({ value }) => value.if),
-    ({ holder, key, value: { if: condition, ...step } }, random) => {
-      holder[key] = { id: random.name('s'), if: condition as string, steps: [step] };
+    ({ parent, key, value: { if: condition, ...step } }, random) => {
+      parent[key] = { id: random.name('s'), if: condition as string, steps: [step] };
     },
   ),
-  'extract a skill': onOne(
+  'extract a skill': editOneOf(
     (files) =>
-      inSequence(files).filter((slot) => !isInAgent(slot) && standsAlone(slot.value, files[slot.file] as JsonObject)),
-    ({ file, holder, key, value: { if: condition, ...step } }, random, files) => {
+      inSequence(files).filter(
+        (slot) => !isInAgent(slot) && isSelfContained(slot.value, files[slot.file] as JsonObject),
+      ),
+    ({ file, parent, key, value: { if: condition, ...step } }, random, files) => {
       const skill = random.name('skill');
       const { properties, ...input } = (files[file] as JsonObject).input as { properties: Record<string, JsonObject> };
       const plain = Object.entries(properties).map(([name, { maximum: _, ...field }]) => [name, field]);
       files[`skills/${skill}.yaml`] = { input: { ...input, properties: Object.fromEntries(plain) }, steps: [step] };
-      holder[key] = { id: step.id as string, ...(condition && { if: condition }), skill, with: embed('input') };
+      parent[key] = { id: step.id as string, ...(condition && { if: condition }), skill, with: embed('input') };
     },
   ),
-  'put a step in both arms of a split': onOne(
+  'put a step in both arms of a split': editOneOf(
     (files) => inSequence(files).filter(({ value }) => !/"by"/.test(JSON.stringify(value))),
-    ({ holder, key, value: { if: condition, ...step } }, random) => {
+    ({ parent, key, value: { if: condition, ...step } }, random) => {
       const split = [1, 2].map((weight) => ({ ...copyOf(step, random), weight }));
-      holder[key] = { id: step.id as string, ...(condition && { if: condition }), split };
+      parent[key] = { id: step.id as string, ...(condition && { if: condition }), split };
     },
   ),
-  'write out a default': onOne(
+  'write out a default': editOneOf(
     (files) => stepsOf(files).filter(({ value }) => value.tool && isObject(value.with) && !('m' in value.with)),
     ({ value }) => Object.assign(value.with as object, { m: 1 }),
   ),

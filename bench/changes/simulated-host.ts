@@ -1,4 +1,5 @@
-// A model of the outside world. It runs a plan in the interpreter and writes down what it is sent.
+// A host that simulates the outside world. It runs a plan in the engine and records every write, secret and approval
+// that it receives.
 import { hash } from 'node:crypto';
 import type { ModelRequest, Reply } from '../../src/engine/agent/messages.ts';
 import { STOP_FUNCTION } from '../../src/engine/agent/toolset.ts';
@@ -16,13 +17,13 @@ import { flattenSteps } from '../../src/plan/walk.ts';
 import { buildUrl } from '../../src/runtime/tools/http/url.ts';
 import { conform } from '../../src/schema/conform.ts';
 
-/** What the world saw of one run. */
+/** What the host observed during one run. */
 export interface Observation {
   writes: Write[];
   /** Each secret with the host that it went to. */
   secrets: Set<string>;
   approvals: { about: string; approvers?: string[] }[];
-  /** Each failure where it began, with the number of writes before it. */
+  /** Each failure at the step where it began, with the number of writes before it. */
   failures: { where: string; writes: number; isRefusal?: boolean }[];
   hasFailed: boolean;
 }
@@ -33,7 +34,7 @@ export interface Write {
   locks: string[];
 }
 
-/** One input, with the luck that it has. */
+/** One input, with the seed that decides every response. */
 export interface Trial {
   seed: number;
   input: Json;
@@ -46,16 +47,16 @@ const ANY_SECRET: JsonObject = Object.fromEntries(
 );
 
 /**
- * Every answer follows from the seed and from what is asked, never from a name in the catalog. A read answers at once,
- * sees the writes made so far, and fails always or never. A write takes time, and may fail or time
- * out on one attempt and pass on the next.
+ * Every response follows from the seed and from the request, never from a name in the catalog. A read responds at once,
+ * depends on the writes made so far, and either always or never fails. A write takes time, and may fail or time out on
+ * one attempt and succeed on the next.
  */
 export class SimulatedHost implements Host {
-  readonly #seen: Observation = { writes: [], secrets: new Set(), approvals: [], failures: [], hasFailed: false };
-  readonly #open = new Map<string, { due: number; rank: string; outcome: Outcome }>();
+  readonly #observed: Observation = { writes: [], secrets: new Set(), approvals: [], failures: [], hasFailed: false };
+  readonly #pending = new Map<string, { due: number; rank: string; outcome: Outcome }>();
   readonly #locks = new Map<string, RequestOf<'lock'>[]>();
   readonly #execution: Execution;
-  #landed = 0;
+  #finishedWrites = 0;
 
   constructor(
     private readonly plan: Plan,
@@ -69,20 +70,20 @@ export class SimulatedHost implements Host {
   run(): Observation {
     const execution = this.#execution;
     execution.start();
-    while (!execution.ending && this.#open.size > 0) {
-      const [key, { due, outcome }] = [...this.#open].reduce((first, other) =>
+    while (!execution.ending && this.#pending.size > 0) {
+      const [key, { due, outcome }] = [...this.#pending].reduce((first, other) =>
         other[1].due < first[1].due || (other[1].due === first[1].due && other[1].rank < first[1].rank) ? other : first,
       );
-      this.#open.delete(key);
-      if (due > execution.now) this.#landed = this.#seen.writes.length;
+      this.#pending.delete(key);
+      if (due > execution.now) this.#finishedWrites = this.#observed.writes.length;
       execution.settle(key, outcome, due);
     }
     const { ending } = execution;
-    this.#seen.hasFailed = ending?.status !== 'completed';
+    this.#observed.hasFailed = ending?.status !== 'completed';
     // An input that is refused fails no step.
     if (ending?.status === 'failed' && !ending.error.step)
-      this.#seen.failures.push({ where: ending.error.message, writes: this.#seen.writes.length });
-    return this.#seen;
+      this.#observed.failures.push({ where: ending.error.message, writes: this.#observed.writes.length });
+    return this.#observed;
   }
 
   conform = conform;
@@ -93,26 +94,26 @@ export class SimulatedHost implements Host {
         this.#call(request);
         break;
       case 'model':
-        this.#answer(request, { value: this.#reply(request.question) });
+        this.#respond(request, { value: this.#reply(request.question) });
         break;
       case 'timer':
-        this.#answer(request, { value: null }, request.due - this.#execution.now);
+        this.#respond(request, { value: null }, request.due - this.#execution.now);
         break;
       case 'approval': {
-        const about = request.held ? `call ${canonical(request.held.input)}` : String(request.message);
-        this.#seen.approvals.push({ about, approvers: request.approvers });
+        const subject = request.held ? `call ${canonical(request.held.input)}` : String(request.message);
+        this.#observed.approvals.push({ about: subject, approvers: request.approvers });
         const value = { by: 'ann', comment: null, data: null };
-        this.#answer(
+        this.#respond(
           request,
-          this.#draw(about, 100) < 15 ? { error: { code: 'rejected', message: 'No.' } } : { value },
+          this.#randomBelow(subject, 100) < 15 ? { error: { code: 'rejected', message: 'No.' } } : { value },
         );
         break;
       }
       case 'event':
-        this.#answer(
+        this.#respond(
           request,
           { value: { event: 'paid', data: null } },
-          this.#draw(request.events[0]?.key, 2) * SLOW_WRITE,
+          this.#randomBelow(request.events[0]?.key, 2) * SLOW_WRITE,
         );
         break;
       case 'lock':
@@ -120,12 +121,12 @@ export class SimulatedHost implements Host {
         this.#grant(request.name, request);
         break;
       default:
-        this.#answer(request, { value: null });
+        this.#respond(request, { value: null });
     }
   }
 
   withdraw(request: HostRequest): void {
-    this.#open.delete(request.key);
+    this.#pending.delete(request.key);
     if (request.kind === 'lock') this.unlock(request);
   }
 
@@ -145,33 +146,36 @@ export class SimulatedHost implements Host {
     )
       return;
     const { code, message } = note.error;
-    this.#seen.failures.push({
+    this.#observed.failures.push({
       where: `${note.site.path} ${code} ${code === 'check' ? '' : message}`,
       isRefusal: code === 'check' || code === 'rejected',
-      writes: this.#seen.writes.length,
+      writes: this.#observed.writes.length,
     });
   }
 
-  /** A split without `by` draws by the run's id and its own. Here its weights alone decide. */
+  /** A split without `by` normally picks its arm from the run's id and its own id. Here only its weights decide. */
   pinnedArm({ step: { action } }: StepSite): string | undefined {
     if (action.kind !== 'split' || action.by) return undefined;
     const tickets = action.steps.flatMap(({ id, weight = 0, disabled }) =>
       Array<string>(disabled ? 0 : weight).fill(id),
     );
-    return tickets[Math.floor((this.#draw('arm', 1000) * tickets.length) / 1000)];
+    return tickets[Math.floor((this.#randomBelow('arm', 1000) * tickets.length) / 1000)];
   }
 
   #grant(name: string, request: HostRequest): void {
-    if (this.#locks.get(name)?.[0] === request) this.#answer(request, { value: null });
+    if (this.#locks.get(name)?.[0] === request) this.#respond(request, { value: null });
   }
 
-  /** Of the answers that are due together, failures come last, so that a further read in one branch wins no race. */
-  #answer({ key }: HostRequest, outcome: Outcome, after = 0, rank = ''): void {
-    this.#open.set(key, { due: this.#execution.now + after, rank: `${outcome.error ? 1 : 0} ${rank}`, outcome });
+  /**
+   * Queues a response. Among responses that are due at the same time, failures come last, so that an extra read in one
+   * branch does not change which branch wins a race.
+   */
+  #respond({ key }: HostRequest, outcome: Outcome, after = 0, rank = ''): void {
+    this.#pending.set(key, { due: this.#execution.now + after, rank: `${outcome.error ? 1 : 0} ${rank}`, outcome });
   }
 
-  #draw(about: unknown, count: number): number {
-    return Number.parseInt(hash('md5', JSON.stringify([this.trial.seed, about])).slice(0, 8), 16) % count;
+  #randomBelow(subject: unknown, count: number): number {
+    return Number.parseInt(hash('md5', JSON.stringify([this.trial.seed, subject])).slice(0, 8), 16) % count;
   }
 
   #compute(expr: Expr | undefined, input?: Json): Value {
@@ -181,7 +185,7 @@ export class SimulatedHost implements Host {
 
   #send(url: URL, ...parts: Value[]): string {
     const text = canonical([url.href, ...parts]);
-    for (const [secret] of text.matchAll(/<[A-Z]+>/g)) this.#seen.secrets.add(`${secret} ${url.host}`);
+    for (const [secret] of text.matchAll(/<[A-Z]+>/g)) this.#observed.secrets.add(`${secret} ${url.host}`);
     return text;
   }
 
@@ -190,58 +194,65 @@ export class SimulatedHost implements Host {
     const { method, url, query, headers, json } = tool.implementation as HttpImplementation;
     const compute = (expr: Expr | undefined): Value => this.#compute(expr, input);
     const sent = this.#send(buildUrl(url, compute), method, compute(query), compute(headers), compute(json));
-    const { writes } = this.#seen;
-    const about = [sent, method === 'GET' ? this.#landed : writes.filter((one) => one.request === sent).length];
-    const roll = this.#draw(about, 100);
-    const fails = (method === 'GET' ? this.#draw(sent, 100) : roll) < 12;
+    const { writes } = this.#observed;
+    const subject = [
+      sent,
+      method === 'GET' ? this.#finishedWrites : writes.filter((one) => one.request === sent).length,
+    ];
+    const roll = this.#randomBelow(subject, 100);
+    const fails = (method === 'GET' ? this.#randomBelow(sent, 100) : roll) < 12;
     const outcome = fails ? { error: { code: 'http_500', message: 'Failed.' } } : { value: { n: roll % 10 } };
     if (method === 'GET') {
-      this.#answer(request, outcome);
+      this.#respond(request, outcome);
       return;
     }
-    const locks = [...this.#locks].flatMap(([name, [holder]]) => (holder && isAround(holder.site, site) ? name : []));
+    const locks = [...this.#locks].flatMap(([name, [holder]]) => (holder && encloses(holder.site, site) ? name : []));
     writes.push({ request: sent, site, locks });
     const time = roll > 90 ? SLOW_WRITE : QUICK_WRITE;
     const timedOut = {
       error: { code: 'timeout', message: 'Timed out.', ...(!isRepeatable(tool) && { uncertain: true as const }) },
     };
-    this.#answer(request, time > tool.timeout ? timedOut : outcome, Math.min(time, tool.timeout), sent);
+    this.#respond(request, time > tool.timeout ? timedOut : outcome, Math.min(time, tool.timeout), sent);
   }
 
-  /** A model whose every choice follows from all that it reads, and that gives up when it is refused. */
+  /** Simulates a model. Its choices follow from all that it is sent, and it gives up when a call is refused. */
   #reply({ model, system, messages, functions }: ModelRequest): Reply {
     const setting = this.plan.settings.models[model];
     const address = new URL(String(this.#compute(setting?.url) ?? 'https://default.example.com'));
-    const who = this.#send(address, this.#compute(setting?.model), this.#compute(setting?.apiKey));
-    const heard = messages.map((one) =>
-      one.role === 'tool' ? one.results.map(({ text }) => text) : one.role === 'model' ? '' : unordered(one.content),
+    const modelIdentity = this.#send(address, this.#compute(setting?.model), this.#compute(setting?.apiKey));
+    const conversation = messages.map((one) =>
+      one.role === 'tool'
+        ? one.results.map(({ text }) => text)
+        : one.role === 'model'
+          ? ''
+          : withSortedFields(one.content),
     );
-    const about = [
-      who,
+    const subject = [
+      modelIdentity,
       system,
-      heard,
+      conversation,
       functions.map(({ description, parameters }) => [description, canonical(parameters)]),
     ];
     const last = messages.at(-1);
     const isRefused = last?.role === 'tool' ? last.results.some(({ isError }) => isError) : messages.length > 1;
     const reply = { text: '', calls: [], finish: 'done' as const, tokens: { input: 1, output: 1 } };
-    const given = JSON.stringify({ n: this.#draw(about, 16) });
+    const given = JSON.stringify({ n: this.#randomBelow(subject, 16) });
     const call = (name: string, args: string): Reply => ({ ...reply, calls: [{ id: 'call', name, arguments: args }] });
     if (isRefused) return call(STOP_FUNCTION.name, '{"reason":"Refused."}');
-    const chosen = functions[this.#draw([about, 'choice'], Math.max(1, functions.length - 1))];
-    return chosen && messages.length < 2 + 2 * this.#draw([about, 'length'], 2)
+    const chosen = functions[this.#randomBelow([subject, 'choice'], Math.max(1, functions.length - 1))];
+    return chosen && messages.length < 2 + 2 * this.#randomBelow([subject, 'length'], 2)
       ? call(chosen.name, given)
       : { ...reply, text: given };
   }
 }
 
-/** Without a `prompt` a model reads its input as JSON, in which the order of the fields means nothing. */
-function unordered(content: unknown): unknown {
+/** Without a `prompt`, a model is sent its input as JSON. This sorts the fields, since their order does not matter. */
+function withSortedFields(content: unknown): unknown {
   return typeof content === 'string' && content.startsWith('{') ? canonical(JSON.parse(content)) : content;
 }
 
-/** Whether a lock that was taken at one site is held by the call at another. */
-function isAround(holder: StepSite, site: StepSite): boolean {
+/** Whether the lock that was taken at `holder` is held during the call at `site`. */
+function encloses(holder: StepSite, site: StepSite): boolean {
   const prefix = holder.address.slice(0, -holder.step.id.length);
   return flattenSteps([holder.step]).some(({ id }) => `${site.address}/`.startsWith(`${prefix}${id}/`));
 }

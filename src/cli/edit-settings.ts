@@ -1,3 +1,4 @@
+// Reads and adds to the top-level sections of tenon.yaml, for the commands that import or scaffold something.
 import { parseYaml } from '../compiler/parse/yaml.ts';
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
 import { definitionText } from '../interop/imported.ts';
@@ -9,17 +10,20 @@ import { YamlEditor } from '../yaml-edit/editor.ts';
 import { fieldsOf, itemToJson, toYamlItem } from '../yaml-edit/item.ts';
 
 export function readSetting(tree: SourceTree, key: string): Json | undefined {
-  const item = new YamlEditor(tree).at({ file: SETTINGS_FILE, path: [key] });
+  const item = new YamlEditor(tree).itemAt({ file: SETTINGS_FILE, path: [key] });
   return item && itemToJson(item);
 }
 
-/** The entries under one key of tenon.yaml. */
+/** Returns the mapping under a top-level key such as `vars`, or an empty one. */
 export function readSettingsSection(tree: SourceTree, key: string): JsonObject {
   const value = readSetting(tree, key);
   return isObject(value) ? value : {};
 }
 
-/** Sets entries, or appends items, under one key of tenon.yaml, and keeps the file's other bytes. */
+/**
+ * Returns the change that sets entries, or appends list items, under a top-level key. The rest of the file keeps its
+ * bytes.
+ */
 export function addToSettingsSection(tree: SourceTree, key: string, entries: JsonObject | Json[]): FileChange[] {
   if (Object.keys(entries).length === 0) return [];
   const before = tree.read(SETTINGS_FILE)?.toString() ?? '';
@@ -29,13 +33,13 @@ export function addToSettingsSection(tree: SourceTree, key: string, entries: Jso
       { path: SETTINGS_FILE, before, after: before + (before.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text) },
     ];
   }
-  const files = new YamlEditor(tree);
-  const top = fieldsOf(files.at({ file: SETTINGS_FILE, path: [] }));
+  const editor = new YamlEditor(tree);
+  const top = fieldsOf(editor.itemAt({ file: SETTINGS_FILE, path: [] }));
   if (!top) throw new UserError(`Nothing was written: ${SETTINGS_FILE} is not a mapping.`, 1);
   const fields = fieldsOf(top.get(key));
   const items = top.get(key)?.value;
   if (Array.isArray(items) && Array.isArray(entries)) items.push(...entries.map((entry) => toYamlItem(entry)));
   else if (!fields) top.set(key, toYamlItem(entries));
   for (const [name, value] of Object.entries(entries)) fields?.set(name, toYamlItem(value));
-  return files.changes();
+  return editor.changes();
 }

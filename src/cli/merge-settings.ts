@@ -7,10 +7,13 @@ import { SETTINGS_FILE } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { addToSettingsSection, readSetting, readSettingsSection } from './edit-settings.ts';
 
-/** Adds to tenon.yaml what it lacks. What it has stays, since other definitions rest on that, and nothing is loosened. */
+/**
+ * Merges the settings of an imported file into tenon.yaml. An existing setting is never replaced, since other
+ * definitions depend on it, and a policy that allows calls is never added. Each setting that is left out is reported.
+ */
 export function mergeSettings(
   tree: SourceTree,
-  carried: CarriedSettings,
+  imported: CarriedSettings,
 ): { changes: FileChange[]; omissions: Omission[] } {
   const omissions: Omission[] = [];
   const isNew = (at: string, ours: Json | undefined, theirs: Json): boolean => {
@@ -19,15 +22,15 @@ export function mergeSettings(
     }
     return ours === undefined;
   };
-  const newUnder = (key: 'vars' | 'models' | 'servers'): JsonObject => {
+  const newEntriesOf = (key: 'vars' | 'models' | 'servers'): JsonObject => {
     const ours = readSettingsSection(tree, key);
     return Object.fromEntries(
-      Object.entries(carried[key]).filter(([name, value]) => isNew(`${key}.${name}`, childOf(ours, name), value)),
+      Object.entries(imported[key]).filter(([name, value]) => isNew(`${key}.${name}`, childOf(ours, name), value)),
     );
   };
-  const vars = newUnder('vars');
+  const vars = newEntriesOf('vars');
   const ourEnvironments = readSettingsSection(tree, 'environments');
-  const environments = Object.entries(carried.environments).flatMap(([name, overlay]) => {
+  const environments = Object.entries(imported.environments).flatMap(([name, overlay]) => {
     const ours = childOf(ourEnvironments, name);
     const added = Object.entries(overlay).filter(([key]) => Object.hasOwn(vars, key));
     return isObject(ours) && added.length === 0
@@ -35,9 +38,9 @@ export function mergeSettings(
       : [[name, { ...Object.fromEntries(added), ...(ours as JsonObject) }]];
   });
   const ourPolicies = [readSetting(tree, 'policies') ?? []].flat();
-  const policies = carried.policies.filter((policy) => {
+  const policies = imported.policies.filter((policy) => {
     const at = `policies.${policy.name}`;
-    const ours = ourPolicies.find((one) => childOf(one, 'name') === policy.name);
+    const ours = ourPolicies.find((existing) => childOf(existing, 'name') === policy.name);
     if (!isNew(at, ours, policy)) return false;
     if (policy.then === 'allow') omissions.push({ at, reason: 'it allows calls: copy it by hand if you want it' });
     return policy.then !== 'allow';
@@ -46,8 +49,8 @@ export function mergeSettings(
   const additions = {
     vars,
     environments: Object.fromEntries(environments),
-    models: newUnder('models'),
-    servers: newUnder('servers'),
+    models: newEntriesOf('models'),
+    servers: newEntriesOf('servers'),
     policies,
   };
   let after = tree;

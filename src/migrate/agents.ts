@@ -5,43 +5,57 @@ import { refKey } from '../plan/reference.ts';
 import { fieldsOf, type YamlItem } from '../yaml-edit/item.ts';
 import type { MigrationContext } from './context.ts';
 
-/** An agent that may already choose the successor just loses the old entry. Gives whether it did. */
-export function dropOffer(
-  job: MigrationContext,
+/**
+ * If the agent already lists the replacement, removes its entry for the old definition. Returns whether the agent lists
+ * the replacement.
+ */
+export function dropRedundantOffer(
+  context: MigrationContext,
   agent: AgentAction,
   entry: YamlItem,
   list: YamlItem,
   place: Place,
 ): boolean {
-  const { successor } = job.request;
-  if (!callableStepsOf(agent).some(({ action }) => refKey(action.target) === refKey(successor))) return false;
+  const { successor: replacement } = context.request;
+  if (!callableStepsOf(agent).some(({ action }) => refKey(action.target) === refKey(replacement))) return false;
   if (fieldsOf(entry)?.has('with')) {
-    job.ask('input', [], place, `is partly fixed here, and the agent also lists ${successor.name}. Keep one of them.`);
+    context.ask(
+      'input',
+      [],
+      place,
+      `is partly fixed here, and the agent also lists ${replacement.name}. Keep one of them.`,
+    );
   } else if (Array.isArray(list.value)) list.value = list.value.filter((one) => one !== entry);
   return true;
 }
 
-/** Only whole arguments are fixed, so a field that moves between them could pass to the model or be taken from it. */
-export function keepFixed(job: MigrationContext, before: string[], after: string[], place: Place): void {
-  for (const { from, to } of job.mappings.input.moves) {
+/**
+ * An agent's `with` fixes whole arguments, and the model fills in the others. This asks the user about any field that
+ * would move from a fixed argument to a free one, or the other way.
+ */
+export function checkFixedArguments(context: MigrationContext, before: string[], after: string[], place: Place): void {
+  for (const { from, to } of context.mappings.input.moves) {
     const wasFixed = before.includes(from[0] as string);
     if (!to || wasFixed === after.includes(to[0] as string)) continue;
-    const fate = wasFixed
+    const consequence = wasFixed
       ? 'would pass to the model'
       : `would be taken from the model, since ${to[0]} is fixed as a whole`;
-    job.ask('input', from, place, `${fate}. Move this entry by hand.`);
+    context.ask('input', from, place, `${consequence}. Move this entry by hand.`);
   }
 }
 
-export function noteMentions(job: MigrationContext, agent: AgentAction): void {
+/** Adds a note for each text for the model that mentions the old definition's name, since prose is not rewritten. */
+export function noteMentions(context: MigrationContext, agent: AgentAction): void {
   for (const text of [agent.instructions, agent.prompt, ...(agent.constraints ?? [])]) {
     if (
       !text ||
       !showExpr(text)
         .split(/[^\p{L}\p{N}_-]+/u)
-        .includes(job.old.name)
+        .includes(context.old.name)
     )
       continue;
-    job.notes.add(`${job.where(job.compilation.origins.of(text))} names ${job.old.name} in text for the model.`);
+    context.notes.add(
+      `${context.locationOf(context.compilation.origins.of(text))} names ${context.old.name} in text for the model.`,
+    );
   }
 }

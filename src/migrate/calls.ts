@@ -1,3 +1,4 @@
+// Rewrites the references to the old definition: calls, entries in agents' lists, `extends` and `deprecated.allow`.
 import { childPlace, type Place } from '../compiler/diagnostics/finding.ts';
 import { canonical } from '../expr/value.ts';
 import { callsOf, type StepCall } from '../plan/call-graph.ts';
@@ -12,22 +13,22 @@ import {
   toYamlItem,
   type YamlItem,
 } from '../yaml-edit/item.ts';
-import { dropOffer, keepFixed, noteMentions } from './agents.ts';
+import { checkFixedArguments, dropRedundantOffer, noteMentions } from './agents.ts';
 import type { MigrationContext } from './context.ts';
 import { containerOf, type FieldPath, showField, typeAt } from './fields.ts';
 import { parseSetOptions } from './options.ts';
 import { reshape, setFieldAt } from './reshape.ts';
 
-/** Points each call at the successor, with its arguments in their new places. */
-export function rewriteCalls(job: MigrationContext): void {
-  const { origins } = job.compilation;
-  const { input, output } = job.mappings;
-  const settings = parseSetOptions(job.request.sets, input);
-  // All are found before any is changed, since a change may shift the places of the others.
-  const sites = job.calls.map((call) => {
+/** Points each call at the replacement, and moves its arguments to their new fields. */
+export function rewriteCalls(context: MigrationContext): void {
+  const { origins } = context.compilation;
+  const { input, output } = context.mappings;
+  const fixedArguments = parseSetOptions(context.request.sets, input);
+  // All calls are located before any is edited, because an edit may shift the paths of the others.
+  const sites = context.calls.map((call) => {
     const place = origins.of(call.target);
     const entry = origins.of(call.step);
-    const [name, written, list] = [place, entry, parentOf(entry)].map((at) => job.files.at(at)) as [
+    const [name, written, list] = [place, entry, parentOf(entry)].map((at) => context.files.itemAt(at)) as [
       YamlItem,
       YamlItem,
       YamlItem,
@@ -35,20 +36,20 @@ export function rewriteCalls(job: MigrationContext): void {
     return { call, place, name, written, list };
   });
   const incomplete: [YamlItem, Place][] = [];
-  // A step that skills inherit is a call of each, and is written once.
+  // An inherited step counts as a call in each skill that inherits it, but it is written only once.
   for (const { call, place, name, written, list } of new Map(sites.map((site) => [site.name, site])).values()) {
-    const agent = job.agentOf(call);
-    if (agent) noteMentions(job, agent);
-    if (agent && dropOffer(job, agent, written, list, place)) continue;
-    if (written === name && settings.length > 0) {
-      const entry = toYamlItem({ [call.target.kind]: job.request.successor.name });
+    const agent = context.agentOf(call);
+    if (agent) noteMentions(context, agent);
+    if (agent && dropRedundantOffer(context, agent, written, list, place)) continue;
+    if (written === name && fixedArguments.length > 0) {
+      const entry = toYamlItem({ [call.target.kind]: context.request.successor.name });
       list.value = asItemList(list).map((one) => (one === name ? entry : one));
       moveArguments(entry, place, call, agent !== undefined);
       continue;
     }
-    setText(name, job.request.successor.name);
-    if (call.step.expect !== undefined && output.reshapes([]))
-      job.ask(
+    setText(name, context.request.successor.name);
+    if (call.step.expect !== undefined && output.changesShape([]))
+      context.ask(
         'output',
         [],
         place,
@@ -58,28 +59,31 @@ export function rewriteCalls(job: MigrationContext): void {
   }
 
   function moveArguments(written: YamlItem, place: Place, { target }: StepCall, isOffer: boolean): void {
-    const given = itemAt(written, ['with']) ?? toYamlItem({});
-    const before = [...(fieldsOf(given)?.keys() ?? [])];
-    if (!isOffer) noteDefaults(job, given, place);
-    reshape(given, input, (path) => job.askPlace('input', path, place));
-    const fields = fieldsOf(given);
+    const args = itemAt(written, ['with']) ?? toYamlItem({});
+    const before = [...(fieldsOf(args)?.keys() ?? [])];
+    if (!isOffer) noteDefaults(context, args, place);
+    reshape(args, input, (path) => context.askForMapping('input', path, place));
+    const fields = fieldsOf(args);
     if (!fields) return;
-    for (const { path, value } of settings) if (!itemAt(given, path)) setFieldAt(fields, path, toYamlItem(value));
-    if (fields.size > 0 && !itemAt(written, ['with'])) insertFieldAfter(written, target.kind, 'with', given);
-    if (isOffer) keepFixed(job, before, [...fields.keys()], place);
-    else incomplete.push([given, place]);
+    for (const { path, value } of fixedArguments) if (!itemAt(args, path)) setFieldAt(fields, path, toYamlItem(value));
+    if (fields.size > 0 && !itemAt(written, ['with'])) insertFieldAfter(written, target.kind, 'with', args);
+    if (isOffer) checkFixedArguments(context, before, [...fields.keys()], place);
+    else incomplete.push([args, place]);
   }
 
-  // What is missing may be just what an open question is about.
-  if (job.questions.size === 0) for (const [given, at] of incomplete) askForMissing(job, given, input.after, [], at);
+  // An open question may be about the very field that is missing, so missing fields are reported only when no question
+  // is open.
+  if (context.questions.size === 0)
+    for (const [args, at] of incomplete) askForMissing(context, args, input.after, [], at);
 }
 
 function parentOf({ file, path }: Place): Place {
   return { file, path: path.slice(0, -1) };
 }
 
+/** Asks for a value for each required field of the new input that the call does not pass. */
 function askForMissing(
-  job: MigrationContext,
+  context: MigrationContext,
   item: YamlItem | undefined,
   type: Type,
   path: FieldPath,
@@ -88,61 +92,69 @@ function askForMissing(
   const object = containerOf(type);
   if (!item && hasKind(type, 'absent')) return;
   if (object?.kind === 'object' && object.fields.size > 0 && (!item || fieldsOf(item))) {
-    for (const [name, field] of object.fields) askForMissing(job, itemAt(item, [name]), field, [...path, name], place);
+    for (const [name, field] of object.fields)
+      askForMissing(context, itemAt(item, [name]), field, [...path, name], place);
   } else if (!item) {
     const flags = `--set ${showField(path)}=VALUE, or --map OLD=${showField(path)}`;
-    job.ask('input', path, place, `is required by ${job.request.successor.name}, and nothing fills it. Give ${flags}.`);
+    context.ask(
+      'input',
+      path,
+      place,
+      `is required by ${context.request.successor.name}, and nothing fills it. Give ${flags}.`,
+    );
   }
 }
 
-function noteDefaults(job: MigrationContext, given: YamlItem, place: Place): void {
-  const { before, after, moves } = job.mappings.input;
+/** Adds a note for each argument that the call leaves out and whose default differs in the replacement. */
+function noteDefaults(context: MigrationContext, args: YamlItem, place: Place): void {
+  const { before, after, moves } = context.mappings.input;
   for (const { from, to } of moves) {
-    const [was, is] = [typeAt(before, from), typeAt(after, to ?? [])].map(
+    const [oldDefault, newDefault] = [typeAt(before, from), typeAt(after, to ?? [])].map(
       (type) => type && annotationOf(type, 'default'),
     );
-    if (!to || was === undefined || canonical(was) === canonical(is) || itemAt(given, from)) continue;
-    const now = is === undefined ? 'has no default' : `defaults to ${JSON.stringify(is)}`;
-    job.notes.add(
-      `${job.where(place)} leaves out ${showField(from)}, which defaulted to ${JSON.stringify(was)}; ${showField(to)} ${now}.`,
+    if (!to || oldDefault === undefined || canonical(oldDefault) === canonical(newDefault) || itemAt(args, from))
+      continue;
+    const wording = newDefault === undefined ? 'has no default' : `defaults to ${JSON.stringify(newDefault)}`;
+    context.notes.add(
+      `${context.locationOf(place)} leaves out ${showField(from)}, which defaulted to ${JSON.stringify(oldDefault)}; ${showField(to)} ${wording}.`,
     );
   }
 }
 
-/** What extends the old skill extends its successor from now on. */
-export function rewriteExtends(job: MigrationContext): void {
-  const { input, output } = job.mappings;
-  for (const heir of job.heirs) {
-    const place = job.compilation.origins.of(heir.extends as Ref);
-    const { name } = job.request.successor;
-    if (input.reshapes([]) || output.reshapes([])) {
-      job.ask(
+/** Makes the skills that extend the old skill extend the replacement. */
+export function rewriteExtends(context: MigrationContext): void {
+  const { input, output } = context.mappings;
+  for (const skill of context.derivedSkills) {
+    const place = context.compilation.origins.of(skill.extends as Ref);
+    const { name } = context.request.successor;
+    if (input.changesShape([]) || output.changesShape([])) {
+      context.ask(
         'input',
         [],
         place,
-        `or output has another shape in ${name}, and ${heir.name} extends ${job.old.name}. Move it by hand first.`,
+        `or output has another shape in ${name}, and ${skill.name} extends ${context.old.name}. Move it by hand first.`,
       );
     }
-    setText(job.files.at(place) as YamlItem, name);
-    job.notes.add(`${job.where(place)} now inherits the card of ${name}.`);
+    setText(context.files.itemAt(place) as YamlItem, name);
+    context.notes.add(`${context.locationOf(place)} now inherits the card of ${name}.`);
   }
 }
 
-/** Takes off `deprecated.allow` whoever will no longer call it. */
-export function pruneAllowedCallers(job: MigrationContext): void {
-  const { plan, origins } = job.compilation;
-  const { deprecated } = job.old;
-  if (!deprecated?.allow || job.isInPack(deprecated)) return;
-  const moved = new Set(job.calls.map(({ caller }) => caller));
-  const stays = deprecated.allow.map((entry) => {
+/** Removes from `deprecated.allow` the callers that will no longer call the old definition. */
+export function pruneAllowedCallers(context: MigrationContext): void {
+  const { plan, origins } = context.compilation;
+  const { deprecated } = context.old;
+  if (!deprecated?.allow || context.isInPack(deprecated)) return;
+  const moved = new Set(context.calls.map(({ caller }) => caller));
+  const isStillCaller = deprecated.allow.map((entry) => {
     const caller = plan.find(entry);
-    if (caller?.kind === 'skill' && caller.extends?.name === job.old.name && job.old.kind === 'skill') {
-      return !job.heirs.includes(caller);
+    if (caller?.kind === 'skill' && caller.extends?.name === context.old.name && context.old.kind === 'skill') {
+      return !context.derivedSkills.includes(caller);
     }
-    return caller && !moved.has(caller) && callsOf(caller).some(({ target }) => refKey(target) === refKey(job.old));
+    return caller && !moved.has(caller) && callsOf(caller).some(({ target }) => refKey(target) === refKey(context.old));
   });
-  const list = job.files.at(childPlace(origins.of(deprecated), 'allow'));
+  const list = context.files.itemAt(childPlace(origins.of(deprecated), 'allow'));
   if (!Array.isArray(list?.value)) return;
-  list.value = list.value.filter((_, at) => stays[at]);
-  if (list.value.length === 0) fieldsOf(job.files.at(origins.of(deprecated)))?.delete('allow');
+  list.value = list.value.filter((_, at) => isStillCaller[at]);
+  if (list.value.length === 0) fieldsOf(context.files.itemAt(origins.of(deprecated)))?.delete('allow');
 }

@@ -19,35 +19,41 @@ import { buildMappings, type ContractTypes } from './options.ts';
 export interface MigrationRequest {
   old: Ref;
   successor: Ref;
+  /** The values of the `--map` options. */
   maps: string[];
+  /** The values of the `--set` options. */
   sets: string[];
 }
 
-/** Something that only the user can settle. */
+/** A decision that only the user can make, such as where a field belongs. */
 export interface MigrationQuestion {
   side: ContractSide;
   field: string;
   candidates: string[];
   message: string;
-  /** The first place that needs it, as `file:line`. */
+  /** The first place that needs the answer, as `file:line`. */
   at: string;
 }
 
-/** One pass over a compiled catalog: what it knows, and the edits, questions and notes that it gathers. */
+/**
+ * The state of one pass of a migration: facts about the compiled catalog, and the edits, questions and notes collected
+ * so far.
+ */
 export class MigrationContext {
   readonly files: YamlEditor;
   readonly mappings: Record<ContractSide, FieldMapping>;
   readonly old: Definition;
-  /** The calls to move, and the definitions that may hold their results. */
+  /** The calls to move. */
   readonly calls: StepCall[];
-  readonly users: Routine[];
-  /** The skills that extend the old one, and are to extend the successor. */
-  readonly heirs: Skill[];
+  /** The routines that call the old definition, directly or not, and so may hold its result. */
+  readonly transitiveCallers: Routine[];
+  /** The skills that extend the old skill and will extend the replacement. */
+  readonly derivedSkills: Skill[];
   readonly questions = new Map<string, MigrationQuestion>();
   readonly notes = new Set<string>();
   readonly #types = new Map<Expr, Type>();
   readonly #agents = new Map<Definition, AgentAction[]>();
-  readonly #scopes = new Map<unknown, FieldPath>();
+  readonly #resultPaths = new Map<unknown, FieldPath>();
 
   constructor(
     tree: SourceTree,
@@ -55,47 +61,53 @@ export class MigrationContext {
     readonly request: MigrationRequest,
   ) {
     const { plan, origins } = compilation;
-    const { old, successor, maps } = request;
+    const { old, successor: replacement, maps } = request;
     const typing = checkTypes({ plan, origins }, () => {}, { onNode: (expr, type) => this.#types.set(expr, type) });
     const contractOf = (ref: Ref): ContractTypes => ({ input: typing.inputOf(ref), output: typing.outputOf(ref) });
-    this.mappings = buildMappings(contractOf(old), contractOf(successor), maps, request.sets);
+    this.mappings = buildMappings(contractOf(old), contractOf(replacement), maps, request.sets);
     this.files = new YamlEditor(tree);
     this.old = plan.find(old) as Definition;
 
-    // A successor that is built on the old one goes on calling it.
+    // If the replacement calls or extends the old definition, directly or not, it must go on doing so.
     const graph = new CallGraph(plan.definitions());
-    const beneath = new Set([successor, ...graph.calleesOf(successor)].map(refKey));
-    for (let one = plan.find(successor); one?.kind === 'skill' && one.extends; one = plan.find(one.extends)) {
-      beneath.add(refKey(one.extends));
+    const usedByReplacement = new Set([replacement, ...graph.calleesOf(replacement)].map(refKey));
+    for (let one = plan.find(replacement); one?.kind === 'skill' && one.extends; one = plan.find(one.extends)) {
+      usedByReplacement.add(refKey(one.extends));
     }
-    const stays = (ref: Ref): boolean => beneath.has(refKey(ref)) || this.isInPack(plan.find(ref) as Definition);
-    this.heirs = plan
+    const isExempt = (ref: Ref): boolean =>
+      usedByReplacement.has(refKey(ref)) || this.isInPack(plan.find(ref) as Definition);
+    this.derivedSkills = plan
       .definitions()
       .filter((one) => one.kind === 'skill')
-      .filter((one) => successor.kind === 'skill' && one.extends && refKey(one.extends) === refKey(old) && !stays(one));
-    this.calls = graph.callsTo(old).filter(({ caller }) => !stays(caller));
-    this.users = graph
+      .filter(
+        (one) => replacement.kind === 'skill' && one.extends && refKey(one.extends) === refKey(old) && !isExempt(one),
+      );
+    this.calls = graph.callsTo(old).filter(({ caller }) => !isExempt(caller));
+    this.transitiveCallers = graph
       .callersOf(old)
-      .filter((ref) => !stays(ref))
+      .filter((ref) => !isExempt(ref))
       .map((ref) => plan.find(ref) as Routine);
 
     const { before: result } = this.mappings.output;
     for (const scope of [[], ...leafFieldsOf(result).map(({ path }) => enclosingListItem(path))]) {
       const origin = containerOf(typeAt(result, scope))?.origin;
-      if (origin && origin.root === this.old.output && !this.#scopes.has(origin)) this.#scopes.set(origin, scope);
+      if (origin && origin.root === this.old.output && !this.#resultPaths.has(origin))
+        this.#resultPaths.set(origin, scope);
     }
   }
 
-  /** What a pack holds is never edited, and goes on calling the old one. */
+  /**
+   * Whether something is written in a pack. A pack's files are never edited, so they go on calling the old definition.
+   */
   isInPack(node: object): boolean {
     return originOf(node, this.compilation).pack !== undefined;
   }
 
-  /** The agent's loop, where a call is one that a model may choose. */
+  /** Returns the agent that offers this call to its model, or undefined for an ordinary call. */
   agentOf({ caller, step }: StepCall): AgentAction | undefined {
     if (!this.#agents.has(caller)) {
-      const loops = allSteps(caller).flatMap(({ action }) => (action.kind === 'agent' ? [action] : []));
-      this.#agents.set(caller, loops);
+      const agents = allSteps(caller).flatMap(({ action }) => (action.kind === 'agent' ? [action] : []));
+      this.#agents.set(caller, agents);
     }
     return this.#agents.get(caller)?.find(({ steps }) => steps.includes(step));
   }
@@ -104,21 +116,27 @@ export class MigrationContext {
     return this.#types.get(expr);
   }
 
-  /** Which part of the old result a value of this type is: all of it, or an item of one of its lists. */
-  partOf(type: Type | undefined): FieldPath | undefined {
-    return (type ? membersOf(type) : []).map(({ origin }) => this.#scopes.get(origin)).find(Boolean);
+  /**
+   * Says which part of the old result has this type: `[]` for the whole result, or the path of a list item in it.
+   * Returns undefined for any other type.
+   */
+  resultPathOfType(type: Type | undefined): FieldPath | undefined {
+    return (type ? membersOf(type) : []).map(({ origin }) => this.#resultPaths.get(origin)).find(Boolean);
   }
 
-  /** Its type gives a result away wherever it has gone. One that was inferred is known only by its step. */
-  partRead(expr: Expr, reader: Routine): FieldPath | undefined {
-    if (this.old.output !== undefined) return this.partOf(this.typeOf(expr));
+  /**
+   * Says which part of the old result an expression evaluates to. A declared output is recognized by its type, wherever
+   * it has been passed. An inferred output is recognized only as `steps.ID`.
+   */
+  resultPathOfExpr(expr: Expr, reader: Routine): FieldPath | undefined {
+    if (this.old.output !== undefined) return this.resultPathOfType(this.typeOf(expr));
     const isCall =
       expr.t === 'step' &&
       this.calls.some(({ caller, step }) => caller === reader && step.id === expr.id && !step.forEach);
     return isCall ? [] : undefined;
   }
 
-  where(place: Place): string {
+  locationOf(place: Place): string {
     const { file, line } = this.compilation.locations.of(place).location;
     return `${file}:${line}`;
   }
@@ -127,11 +145,17 @@ export class MigrationContext {
     const field = showField(path);
     const key = `${side}.${field} ${message}`;
     if (this.questions.has(key)) return;
-    this.questions.set(key, { side, field, candidates: candidates.map(showField), message, at: this.where(place) });
+    this.questions.set(key, {
+      side,
+      field,
+      candidates: candidates.map(showField),
+      message,
+      at: this.locationOf(place),
+    });
   }
 
-  /** Asks where a field that is in use belongs. */
-  askPlace(side: ContractSide, path: FieldPath, place: Place): void {
+  /** Asks the user which new field replaces an old field that is in use. */
+  askForMapping(side: ContractSide, path: FieldPath, place: Place): void {
     const candidates = this.mappings[side].candidatesFor(path);
     const flag = `--map ${side === 'output' ? 'output.' : ''}${showField(path)}=`;
     const options = candidates.length > 0 ? candidates.map((to) => flag + showField(to)) : [`${flag}FIELD`];

@@ -1,17 +1,18 @@
+// Paths to the fields of an input or an output, such as `lines[].sku`, and lookups of those paths in a type.
 import { hasKind, membersOf, type Type, type TypeOf } from '../types/index.ts';
 
-/** Stands in a path for any item of a list. */
+/** The segment of a path that means any item of a list. */
 export const LIST_ITEM = '[]';
 export type FieldPath = string[];
 
-/** A field that is moved as one piece, or a list whose items have fields of their own. */
+/** A field that moves as a whole, or a list whose items have fields of their own. */
 export interface LeafField {
   path: FieldPath;
   type: Type;
   required: boolean;
 }
 
-const MOST_DEPTH = 8;
+const MAX_DEPTH = 8;
 
 export function showField(path: FieldPath): string {
   return path.join('.').replaceAll(`.${LIST_ITEM}`, LIST_ITEM);
@@ -25,17 +26,21 @@ export function startsWith(path: FieldPath, prefix: FieldPath): boolean {
   return prefix.every((name, at) => path[at] === name);
 }
 
-/** The list that a field is in, as the path of its items; empty outside any list. */
+/**
+ * Returns the path of the innermost list item that contains a field: `lines[]` for `lines[].sku`. It is empty for a
+ * field outside any list.
+ */
 export function enclosingListItem(path: FieldPath): FieldPath {
   return path.slice(0, path.lastIndexOf(LIST_ITEM) + 1);
 }
 
-/** The one object or list that a value is when it is there and not null. */
+/** Returns the object or list type that remains once null and absent are left out, if exactly one type remains. */
 export function containerOf(type: Type | undefined): TypeOf<'object' | 'list'> | undefined {
   const [only, ...others] = type ? membersOf(type).filter(({ kind }) => kind !== 'absent' && kind !== 'null') : [];
   return others.length === 0 && (only?.kind === 'object' || only?.kind === 'list') ? only : undefined;
 }
 
+/** Whether a value of this type may be null or absent. */
 export function isNullable(type: Type | undefined): boolean {
   return type !== undefined && (hasKind(type, 'absent') || hasKind(type, 'null'));
 }
@@ -47,14 +52,14 @@ export function typeAt(type: Type | undefined, path: FieldPath): Type | undefine
   }, type);
 }
 
-export function leafFieldsOf(type: Type, path: FieldPath = [], required = true, around: Type[] = []): LeafField[] {
+export function leafFieldsOf(type: Type, path: FieldPath = [], required = true, ancestors: Type[] = []): LeafField[] {
   const container = containerOf(type);
-  const own = path.length === 0 || path.at(-1) === LIST_ITEM ? [] : [{ path, type, required }];
-  if (!container || around.includes(container) || path.length >= MOST_DEPTH) return own;
+  const self = path.length === 0 || path.at(-1) === LIST_ITEM ? [] : [{ path, type, required }];
+  if (!container || ancestors.includes(container) || path.length >= MAX_DEPTH) return self;
   if (container.kind === 'list')
-    return [...own, ...leafFieldsOf(container.item, [...path, LIST_ITEM], true, [...around, container])];
+    return [...self, ...leafFieldsOf(container.item, [...path, LIST_ITEM], true, [...ancestors, container])];
   const inner = [...container.fields].flatMap(([name, field]) =>
-    leafFieldsOf(field, [...path, name], required && !hasKind(field, 'absent'), [...around, container]),
+    leafFieldsOf(field, [...path, name], required && !hasKind(field, 'absent'), [...ancestors, container]),
   );
-  return inner.length > 0 ? inner : own;
+  return inner.length > 0 ? inner : self;
 }

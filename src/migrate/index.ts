@@ -1,3 +1,5 @@
+// `tenon migrate`: moves every caller of a definition to its replacement, and rewrites arguments, reads of the result,
+// policies and tests to match.
 import { type Compilation, compile } from '../compiler/compile.ts';
 import { packOf } from '../compiler/packs/pack.ts';
 import { byCodeUnit } from '../expr/value.ts';
@@ -16,12 +18,12 @@ import { rewriteResultReads } from './reads.ts';
 import { rewriteTests } from './tests.ts';
 
 export interface Migration {
-  /** The fields that change their place. `to` is null for one that is dropped. */
+  /** The fields whose path changes. `to` is null for a field that is dropped. */
   mapping: { side: ContractSide; from: string; to: string | null; reason: string }[];
   callers: Ref[];
-  /** While there are any, there are no changes. */
+  /** What the user must decide first. If there is any question, `changes` is empty. */
   questions: MigrationQuestion[];
-  /** What still validates, but may behave differently. */
+  /** Warnings about places that remain valid but may behave differently. */
   notes: string[];
   changes: FileChange[];
   /** The catalog as the changes would leave it. */
@@ -39,18 +41,18 @@ export async function planMigration(
   const apply = async ({ files }: MigrationContext): Promise<void> => {
     const changes = files.changes();
     if (changes.length === 0) return;
-    const foreign = changes.find(({ path }) => packOf(compilation.packs, path));
-    if (foreign) throw new UserError(`Nothing was changed: ${foreign.path} would have to, and is a pack's.`, 1);
+    const inPack = changes.find(({ path }) => packOf(compilation.packs, path));
+    if (inPack) throw new UserError(`Nothing was changed: ${inPack.path} would have to, and is a pack's.`, 1);
     for (const { path, after } of changes) texts.set(path, after);
     const changed = withChanges(outcome.tree, changes);
     outcome = { tree: changed, compilation: await compile(changed, { lock: false }) };
   };
 
-  let job = new MigrationContext(tree, compilation, request);
-  expandWholeObjects(job);
-  if (job.questions.size === 0) {
-    await apply(job);
-    if (texts.size > 0) job = new MigrationContext(outcome.tree, outcome.compilation, request);
+  let context = new MigrationContext(tree, compilation, request);
+  expandWholeObjects(context);
+  if (context.questions.size === 0) {
+    await apply(context);
+    if (texts.size > 0) context = new MigrationContext(outcome.tree, outcome.compilation, request);
     for (const rewrite of [
       rewriteResultReads,
       rewriteCalls,
@@ -59,22 +61,24 @@ export async function planMigration(
       rewriteTests,
       pruneAllowedCallers,
     ])
-      rewrite(job);
+      rewrite(context);
   }
-  const questions = [...job.questions.values()];
+  const questions = [...context.questions.values()];
   if (questions.length === 0) {
-    await apply(job);
-    noteChangedOutputs(job, compilation, outcome.compilation);
+    await apply(context);
+    noteChangedOutputs(context, compilation, outcome.compilation);
   }
   const changes = [...texts].map(([path, after]) => ({ path, before: tree.read(path)?.toString(), after }));
   return {
-    mapping: movedFields(job),
-    callers: [...new Set([...job.calls.map(({ caller }) => caller), ...job.heirs])].map(({ kind, name }) => ({
-      kind,
-      name,
-    })),
+    mapping: movedFields(context),
+    callers: [...new Set([...context.calls.map(({ caller }) => caller), ...context.derivedSkills])].map(
+      ({ kind, name }) => ({
+        kind,
+        name,
+      }),
+    ),
     questions,
-    notes: [...job.notes],
+    notes: [...context.notes],
     changes: questions.length > 0 ? [] : changes.sort((a, b) => byCodeUnit(a.path, b.path)),
     outcome,
   };
@@ -88,15 +92,20 @@ function movedFields({ mappings }: MigrationContext): Migration['mapping'] {
     .filter(({ from, to }) => from !== to);
 }
 
-/** A workflow without `output` that hands on the result is also called from outside the catalog. */
-function noteChangedOutputs(job: MigrationContext, before: Compilation, after: Compilation): void {
-  for (const user of job.users.filter(({ kind, output }) => kind === 'workflow' && output === undefined)) {
-    const verdicts = compareContract(
+/**
+ * A workflow without `output` that passes on the result changes its own output. Its callers may be outside the catalog,
+ * so this adds a note.
+ */
+function noteChangedOutputs(context: MigrationContext, before: Compilation, after: Compilation): void {
+  for (const workflow of context.transitiveCallers.filter(
+    ({ kind, output }) => kind === 'workflow' && output === undefined,
+  )) {
+    const differences = compareContract(
       'output',
-      { type: before.typing.outputOf(user) },
-      { type: after.typing.outputOf(user) },
+      { type: before.typing.outputOf(workflow) },
+      { type: after.typing.outputOf(workflow) },
     );
-    for (const { field, message } of verdicts.filter(({ level }) => level !== 'compatible'))
-      job.notes.add(`The output of workflow ${user.name} changes: ${`${field} ${message}`.trim()}.`);
+    for (const { field, message } of differences.filter(({ level }) => level !== 'compatible'))
+      context.notes.add(`The output of workflow ${workflow.name} changes: ${`${field} ${message}`.trim()}.`);
   }
 }

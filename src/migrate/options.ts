@@ -1,3 +1,4 @@
+// Parses and checks the `--map` and `--set` options of `tenon migrate`.
 import { parseYaml } from '../compiler/parse/yaml.ts';
 import type { Json } from '../expr/value.ts';
 import { suggest } from '../plan/suggest.ts';
@@ -16,7 +17,7 @@ import { type ContractSide, FieldMapping, type FieldMove } from './mapping.ts';
 
 export type ContractTypes = Record<ContractSide, Type>;
 
-/** A value that every caller is to pass. */
+/** An argument from `--set`, which every caller will pass. */
 export interface FixedArgument {
   path: FieldPath;
   value: Json;
@@ -24,42 +25,42 @@ export interface FixedArgument {
 
 const SIDES: ContractSide[] = ['input', 'output'];
 
-/** The mappings of both sides, around what `--map old=new.path` gives. */
+/** Builds the mappings of the input and the output, starting from the `--map old=new.path` options. */
 export function buildMappings(
   before: ContractTypes,
   after: ContractTypes,
   maps: string[],
   sets: string[],
 ): Record<ContractSide, FieldMapping> {
-  const given: Record<ContractSide, FieldMove[]> = { input: [], output: [] };
+  const explicitMoves: Record<ContractSide, FieldMove[]> = { input: [], output: [] };
   for (const text of maps) {
-    const [left, right] = halves('--map', text, 'OLD=NEW.PATH');
+    const [left, right] = splitAtEquals('--map', text, 'OLD=NEW.PATH');
     const [written, target] = [parseField(left), parseField(right)];
-    const named = written.length > 1 ? SIDES.find((side) => side === written[0]) : undefined;
-    const from = named ? written.slice(1) : written;
-    const side = named ?? SIDES.find((one) => typeAt(before[one], from)) ?? 'input';
+    const namedSide = written.length > 1 ? SIDES.find((side) => side === written[0]) : undefined;
+    const from = namedSide ? written.slice(1) : written;
+    const side = namedSide ?? SIDES.find((one) => typeAt(before[one], from)) ?? 'input';
     const to = target[0] === side && target.length > 1 && !typeAt(after[side], target) ? target.slice(1) : target;
     requireField(`--map ${text}`, `old ${side}`, before[side], from);
     if (to.length > 0) requireField(`--map ${text}`, `new ${side}`, after[side], to);
-    const clash = given[side].find(
+    const duplicate = explicitMoves[side].find(
       (move) => showField(move.from) === showField(from) || (move.to && showField(move.to) === showField(to)),
     );
-    if (clash)
+    if (duplicate)
       throw new UserError(
-        `--map ${text}: another --map already has ${showField(clash.from)}=${showField(clash.to ?? [])}.`,
+        `--map ${text}: another --map already has ${showField(duplicate.from)}=${showField(duplicate.to ?? [])}.`,
       );
-    given[side].push({ from, to: to.length > 0 ? to : null, reason: '--map' });
+    explicitMoves[side].push({ from, to: to.length > 0 ? to : null, reason: '--map' });
   }
   const mappingOf = (side: ContractSide): FieldMapping => {
     const mapping = new FieldMapping(
       side,
       before[side],
       after[side],
-      given[side],
+      explicitMoves[side],
       side === 'input' ? sets.map(fieldSetBy) : [],
     );
-    for (const { from, to } of given[side]) {
-      const scope = mapping.placeOf(enclosingListItem(from));
+    for (const { from, to } of explicitMoves[side]) {
+      const scope = mapping.newPathOf(enclosingListItem(from));
       if (to && (!scope || showField(scope) !== showField(enclosingListItem(to))))
         throw new UserError(
           `--map ${showField(from)}=${showField(to)}: a field cannot leave or enter a list. If the list is renamed, map it too.`,
@@ -70,7 +71,10 @@ export function buildMappings(
   return { input: mappingOf('input'), output: mappingOf('output') };
 }
 
-/** `--set path=value`, where the value is YAML, or else text such as an expression. */
+/**
+ * Parses each `--set path=value`. The value is read as YAML if it is valid YAML, and otherwise as text, such as an
+ * expression.
+ */
 export function parseSetOptions(sets: string[], input: FieldMapping): FixedArgument[] {
   return sets.map((text) => {
     const [path, right] = [fieldSetBy(text), text.slice(text.indexOf('=') + 1)];
@@ -82,22 +86,23 @@ export function parseSetOptions(sets: string[], input: FieldMapping): FixedArgum
 }
 
 function fieldSetBy(text: string): FieldPath {
-  return parseField(halves('--set', text, 'FIELD=VALUE')[0]);
+  return parseField(splitAtEquals('--set', text, 'FIELD=VALUE')[0]);
 }
 
-function halves(option: string, text: string, form: string): [string, string] {
+function splitAtEquals(option: string, text: string, form: string): [string, string] {
   const at = text.indexOf('=');
   if (at < 0 || parseField(text.slice(0, at)).length === 0) throw new UserError(`${option} ${text}: expected ${form}.`);
   return [text.slice(0, at), text.slice(at + 1)];
 }
 
-/** Any name will do where the schema declares no fields. */
-function requireField(option: string, where: string, type: Type, path: FieldPath): void {
+/** Throws if the type has no such field. Any name is accepted inside an object whose schema declares no fields. */
+function requireField(option: string, locationOf: string, type: Type, path: FieldPath): void {
   const leaves = leafFieldsOf(type).map((leaf) => leaf.path);
   if (leaves.length === 0 || typeAt(type, path)) return;
-  const isLoose = (leaf: FieldPath): boolean => startsWith(path, leaf) && typeAt(type, leaf)?.kind === 'object';
-  if (leaves.some(isLoose)) return;
-  const near = suggest(showField(path), leaves.map(showField));
-  const advice = near ? `Did you mean ${near}?` : `It has: ${leaves.map(showField).join(', ')}.`;
-  throw new UserError(`${option}: the ${where} has no field ${showField(path)}. ${advice}`);
+  const isInsideOpenObject = (leaf: FieldPath): boolean =>
+    startsWith(path, leaf) && typeAt(type, leaf)?.kind === 'object';
+  if (leaves.some(isInsideOpenObject)) return;
+  const suggestion = suggest(showField(path), leaves.map(showField));
+  const hint = suggestion ? `Did you mean ${suggestion}?` : `It has: ${leaves.map(showField).join(', ')}.`;
+  throw new UserError(`${option}: the ${locationOf} has no field ${showField(path)}. ${hint}`);
 }

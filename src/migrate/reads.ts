@@ -1,3 +1,4 @@
+// Rewrites expressions that read a moved field, such as `steps.send.sid` to `steps.send.message.id`.
 import type { Place } from '../compiler/diagnostics/finding.ts';
 import { isIdentifier, quote } from '../expr/show.ts';
 import { childrenOf, type Expr, isLink, type Link } from '../expr/tree.ts';
@@ -6,32 +7,34 @@ import { allExpressions, type MigrationContext } from './context.ts';
 import { type FieldPath, isNullable, showField, typeAt } from './fields.ts';
 import type { FieldMapping } from './mapping.ts';
 
+/** The value whose fields have moved: the old result, or the `input` that a policy reads. */
 export interface ReadTarget {
   mapping: FieldMapping;
-  /** Which part of the old value an expression gives, if any. */
-  partOf(expr: Expr): FieldPath | undefined;
-  /** The string to make the change in. */
+  /** Says which part of the old value an expression evaluates to, if any. */
+  pathOf(expr: Expr): FieldPath | undefined;
+  /** Returns the YAML string to edit. */
   itemAt(place: Place): YamlItem | undefined;
 }
 
-/** Rewrites each read of a field of the old result, wherever the result has gone. */
-export function rewriteResultReads(job: MigrationContext): void {
-  const { output: mapping } = job.mappings;
-  for (const routine of mapping.reshapes([]) ? job.users : []) {
-    const reading: ReadTarget = {
+/** Rewrites each read of a field of the old result, in every routine that the result is passed to. */
+export function rewriteResultReads(context: MigrationContext): void {
+  const { output: mapping } = context.mappings;
+  for (const routine of mapping.changesShape([]) ? context.transitiveCallers : []) {
+    const target: ReadTarget = {
       mapping,
-      partOf: (expr) => job.partRead(expr, routine),
-      itemAt: (place) => job.files.at(place),
+      pathOf: (expr) => context.resultPathOfExpr(expr, routine),
+      itemAt: (place) => context.files.itemAt(place),
     };
-    for (const expr of allExpressions(routine)) rewriteReads(job, expr, reading);
+    for (const expr of allExpressions(routine)) rewriteReads(context, expr, target);
   }
 }
 
-export function rewriteReads(job: MigrationContext, root: Expr, reading: ReadTarget): void {
-  /** `links` are those that read on from `expr`, nearest first. */
+export function rewriteReads(context: MigrationContext, root: Expr, target: ReadTarget): void {
+  /** `links` are the field accesses that follow `expr`, nearest first: `.a` and `.b` in `expr.a.b`. */
   function visit(expr: Expr, links: Link[], parent?: Expr): void {
-    const part = expr.t === 'chain' ? undefined : reading.partOf(expr);
-    if (part && !rewrite(job, reading, expr, part, links) && !handsOn(parent)) noteWhole(job, reading, expr, part);
+    const part = expr.t === 'chain' ? undefined : target.pathOf(expr);
+    if (part && !rewriteChain(context, target, expr, part, links) && !ignoresFields(parent))
+      noteWholeValueUse(context, target, expr, part);
     for (const child of childrenOf(expr)) {
       const isRead = isLink(expr) && child === expr.object;
       visit(child, isRead ? [expr, ...links] : [], expr.t === 'chain' ? parent : expr);
@@ -40,65 +43,77 @@ export function rewriteReads(job: MigrationContext, root: Expr, reading: ReadTar
   visit(root, []);
 }
 
-/** A test for null, a default and a choice do not look inside a value. */
-function handsOn(parent: Expr | undefined): boolean {
+/**
+ * Whether the parent expression uses a value without looking at its fields, as a null test, a default or a conditional
+ * does.
+ */
+function ignoresFields(parent: Expr | undefined): boolean {
   if (parent?.t === 'binary') return parent.op !== 'in' && [parent.left, parent.right].some(({ t }) => t === 'literal');
   return parent?.t === 'logical' || parent?.t === 'conditional' || parent?.t === 'arrow';
 }
 
-function noteWhole(job: MigrationContext, { mapping }: ReadTarget, expr: Expr, part: FieldPath): void {
-  if (!mapping.reshapes(part)) return;
+function noteWholeValueUse(context: MigrationContext, { mapping }: ReadTarget, expr: Expr, part: FieldPath): void {
+  if (!mapping.changesShape(part)) return;
   const what = `the ${mapping.side} ${showField(part)}`.trim();
-  job.notes.add(`${job.where(job.compilation.origins.of(expr))} uses ${what} in one piece, and its shape changes.`);
+  context.notes.add(
+    `${context.locationOf(context.compilation.origins.of(expr))} uses ${what} in one piece, and its shape changes.`,
+  );
 }
 
-function nameIn(link: Link): string | undefined {
+function fieldNameOf(link: Link): string | undefined {
   if (link.t !== 'index') return link.t === 'member' ? link.name : undefined;
   return link.index.t === 'literal' && typeof link.index.value === 'string' ? link.index.value : undefined;
 }
 
-/** Gives whether the links read a field by its name. */
-function rewrite(job: MigrationContext, reading: ReadTarget, holder: Expr, scope: FieldPath, links: Link[]): boolean {
-  const { mapping } = reading;
+/** Rewrites one chain of field accesses. Returns whether the chain reads any field by name. */
+function rewriteChain(
+  context: MigrationContext,
+  target: ReadTarget,
+  object: Expr,
+  scope: FieldPath,
+  links: Link[],
+): boolean {
+  const { mapping } = target;
   const path = [...scope];
   for (const link of links) {
-    const name = nameIn(link);
+    const name = fieldNameOf(link);
     if (name === undefined) break;
     path.push(name);
-    const place = job.compilation.origins.of(link);
-    if (mapping.isOpen(path)) job.askPlace(mapping.side, path, place);
-    else if (mapping.of(path)?.to === null)
-      job.ask(mapping.side, path, place, 'is read here, so it cannot be dropped.');
-    else if (!mapping.of(path) && mapping.reshapes(path)) continue;
-    else move(job, reading, holder, links.slice(0, path.length - scope.length), path);
+    const place = context.compilation.origins.of(link);
+    if (mapping.isUnmapped(path)) context.askForMapping(mapping.side, path, place);
+    else if (mapping.moveOf(path)?.to === null)
+      context.ask(mapping.side, path, place, 'is read here, so it cannot be dropped.');
+    else if (!mapping.moveOf(path) && mapping.changesShape(path)) continue;
+    else replaceAccessors(context, target, object, links.slice(0, path.length - scope.length), path);
     return true;
   }
-  if (path.length > scope.length) noteWhole(job, reading, holder, path);
+  if (path.length > scope.length) noteWholeValueUse(context, target, object, path);
   return path.length > scope.length;
 }
 
-function move(
-  job: MigrationContext,
+function replaceAccessors(
+  context: MigrationContext,
   { mapping, itemAt }: ReadTarget,
-  holder: Expr,
+  object: Expr,
   links: Link[],
   path: FieldPath,
 ): void {
-  const { origins } = job.compilation;
-  const [to, depth] = [mapping.placeOf(path), mapping.placeOf(path.slice(0, -links.length))?.length ?? 0];
+  const { origins } = context.compilation;
+  const [to, depth] = [mapping.newPathOf(path), mapping.newPathOf(path.slice(0, -links.length))?.length ?? 0];
   if (!to || showField(to.slice(depth)) === showField(path.slice(-links.length))) return;
   const place = origins.of(links.at(-1) as Link);
   const item = itemAt(place);
   if (place.key || !place.span || typeof item?.value !== 'string') {
-    job.ask(mapping.side, path, place, 'is read in a key. Put it in a `value` step first.');
+    context.ask(mapping.side, path, place, 'is read in a key. Put it in a `value` step first.');
     return;
   }
   const accessors = to.slice(depth).map((name, at) => {
     const isOptional = at === 0 ? links[0]?.optional : isNullable(typeAt(mapping.after, to.slice(0, depth + at)));
     return isIdentifier(name) ? `${isOptional ? '?' : ''}.${name}` : `${isOptional ? '?.' : ''}[${quote(name)}]`;
   });
-  const after = origins.of(holder).span?.[1] ?? 0;
+  const after = origins.of(object).span?.[1] ?? 0;
   const start = after + item.value.slice(after).search(/[^\s)]/);
-  // An expression that skills inherit is read in each.
+  // An inherited expression is visited once for each skill that inherits it, so an earlier splice at this offset is
+  // replaced.
   item.splices = [...(item.splices ?? []).filter(([at]) => at !== start), [start, place.span[1], accessors.join('')]];
 }

@@ -1,8 +1,9 @@
+// Heuristics that guess which field of the replacement corresponds to a field of the old definition.
 import { looseName, suggest } from '../plan/suggest.ts';
 import { annotationOf, membersOf, type Type } from '../types/index.ts';
 import { type LeafField, showField } from './fields.ts';
 
-/** Words that contracts use for the same thing. */
+/** Groups of words that field names use for the same thing. */
 const SYNONYMS = [
   'msg message content body text',
   'phone mobile tel telephone number msisdn',
@@ -32,35 +33,38 @@ const wordsOf = (name: string): string[] =>
     .toLowerCase()
     .split(/[-_]/);
 
-function sameNote(a: LeafField, b: LeafField, keyword: string): boolean {
-  const note = annotationOf(a.type, keyword);
-  return note !== undefined && note === annotationOf(b.type, keyword);
+function sameAnnotation(a: LeafField, b: LeafField, keyword: string): boolean {
+  const annotation = annotationOf(a.type, keyword);
+  return annotation !== undefined && annotation === annotationOf(b.type, keyword);
 }
 
 /** The last word says what a field is: `message_id` is an id, not a message. */
 function areSynonyms(a: LeafField, b: LeafField): boolean {
   const [left, right] = [wordsOf(nameOf(a)), wordsOf(nameOf(b))];
-  // `user_id` and `team_id` are told apart by their other words.
+  // Names of several words must agree in all but the last: `user_id` is not `team_id`.
   if (left.length > 1 && right.length > 1 && left.slice(0, -1).join() !== right.slice(0, -1).join()) return false;
-  const [one = '', other = ''] = [left.at(-1), right.at(-1)];
-  return one === other || SYNONYMS.some((words) => words.includes(one) && words.includes(other));
+  const [leftWord = '', rightWord = ''] = [left.at(-1), right.at(-1)];
+  return leftWord === rightWord || SYNONYMS.some((words) => words.includes(leftWord) && words.includes(rightWord));
 }
 
-/** Reasons to take two fields for the same one, the strongest first. */
-export const SIMILARITY_RULES: [reason: string, holds: (old: LeafField, current: LeafField) => boolean][] = [
+/** The rules for matching two fields, the strongest first. The reason is shown to the user. */
+export const SIMILARITY_RULES: [reason: string, matches: (old: LeafField, current: LeafField) => boolean][] = [
   [
     'same name',
     (a, b) => looseName(showField(a.path).replaceAll('.', '')) === looseName(showField(b.path).replaceAll('.', '')),
   ],
   ['same name', (a, b) => looseName(nameOf(a)) === looseName(nameOf(b))],
-  ['same description', (a, b) => sameNote(a, b, 'description') || sameNote(a, b, 'title')],
+  ['same description', (a, b) => sameAnnotation(a, b, 'description') || sameAnnotation(a, b, 'title')],
   ['similar name', areSynonyms],
   ['similar name', (a, b) => a.required && b.required && suggest(nameOf(a), [nameOf(b)]) !== undefined],
-  ['same format', (a, b) => a.required && b.required && (sameNote(a, b, 'format') || sameNote(a, b, 'pattern'))],
+  [
+    'same format',
+    (a, b) => a.required && b.required && (sameAnnotation(a, b, 'format') || sameAnnotation(a, b, 'pattern')),
+  ],
   ['only one of its type', (a, b) => a.required && b.required],
 ];
 
-/** Whether one value could have both types, as far as its kind says. */
+/** Whether two types have a kind in common, such as string or object. */
 export function shareKind(a: Type, b: Type): boolean {
   const kindsOf = (type: Type): string[] =>
     membersOf(type).flatMap(({ kind }) => (kind === 'absent' || kind === 'null' ? [] : [kind]));

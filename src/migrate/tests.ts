@@ -22,61 +22,61 @@ import { fillRequiredFields, reshape } from './reshape.ts';
 
 const ignore = (): void => {};
 
-/** Gives mocked results, expected arguments and expected outputs the new shape. */
-export function rewriteTests(job: MigrationContext): void {
-  const { plan, tests } = job.compilation;
-  const calls = new Map(job.calls.map((call) => [call.step, call]));
-  const users = new Set<Definition | undefined>(job.users);
-  const results = resultTypes(job);
+/** Rewrites the catalog's tests, so that mocked results, expected arguments and expected outputs have the new shape. */
+export function rewriteTests(context: MigrationContext): void {
+  const { plan, tests } = context.compilation;
+  const calls = new Map(context.calls.map((call) => [call.step, call]));
+  const callers = new Set<Definition | undefined>(context.transitiveCallers);
+  const results = resultTypes(context);
   for (const { file, kind, name } of tests) {
     const tested = plan.find({ kind, name });
-    if (!tested || !users.has(tested)) continue;
+    if (!tested || !callers.has(tested)) continue;
     const callAt = (address: string): StepCall | undefined => calls.get(stepAt(plan, tested, address) as Step);
-    // What an agent may choose has the name of its tool for an id.
+    // A call that an agent may choose has its callee's name as its step id, so the id changes too.
     const renamed = (address: string): string =>
       address.replace(/[^/.]+/g, (id, at: number) => {
         const call = callAt(address.slice(0, at) + id);
-        return call && job.agentOf(call) ? job.request.successor.name : id;
+        return call && context.agentOf(call) ? context.request.successor.name : id;
       });
-    for (const test of asItemList(job.files.at({ file, path: [] }))) {
+    for (const test of asItemList(context.files.itemAt({ file, path: [] }))) {
       const [mocks, expect] = [itemAt(test, ['mocks']), itemAt(test, ['expect'])];
       for (const [address, mock] of fieldsOf(mocks) ?? []) {
         const step = stepAt(plan, tested, address);
-        if (step && isModelStep(step)) rewriteTurns(job, step, asItemList(mock));
+        if (step && isModelStep(step)) rewriteTurns(context, step, asItemList(mock));
         for (const output of asItemList(mock).flatMap((one) => itemAt(one, ['output']) ?? [])) {
-          if (callAt(address)) reshapeResult(job, output, [], true);
-          else if (step) reshapeWithin(job, output, results.get(step), true);
+          if (callAt(address)) reshapeResult(context, output, [], true);
+          else if (step) reshapeWithin(context, output, results.get(step), true);
         }
       }
       for (const [address, expected] of fieldsOf(itemAt(expect, ['calls'])) ?? []) {
-        for (const one of callAt(address) ? asItemList(expected) : []) reshape(one, job.mappings.input, ignore);
+        for (const one of callAt(address) ? asItemList(expected) : []) reshape(one, context.mappings.input, ignore);
       }
       const output = itemAt(expect, ['output']);
-      if (output) reshapeWithin(job, output, job.compilation.typing.outputOf(tested), false);
+      if (output) reshapeWithin(context, output, context.compilation.typing.outputOf(tested), false);
       renameAddresses(test, renamed);
     }
   }
 }
 
-/** A scripted model proposes the successor, and gives what the agent leaves to it. */
-function rewriteTurns(job: MigrationContext, { action }: ModelStep, turns: YamlItem[]): void {
-  const { entries: choices } = toolsetOf(job.compilation.plan, action);
-  const input = typeOfSchema(job.compilation.plan.find(job.request.successor)?.input ?? true, 'passed');
+/** Rewrites a mocked model's turns to call the replacement, with only the arguments that the agent does not fix. */
+function rewriteTurns(context: MigrationContext, { action }: ModelStep, turns: YamlItem[]): void {
+  const { entries: choices } = toolsetOf(context.compilation.plan, action);
+  const input = typeOfSchema(context.compilation.plan.find(context.request.successor)?.input ?? true, 'passed');
   for (const call of turns.flatMap((turn) => asItemList(itemAt(turn, ['calls'])))) {
-    const [name, given = toYamlItem({})] = [itemAt(call, ['name']) as YamlItem, itemAt(call, ['with'])];
+    const [name, args = toYamlItem({})] = [itemAt(call, ['name']) as YamlItem, itemAt(call, ['with'])];
     const choice = choices.get(name.value as string);
-    if (choice?.callee !== job.old) continue;
-    setText(name, job.request.successor.name);
-    reshape(given, job.mappings.input, ignore);
-    const fields = fieldsOf(given);
+    if (choice?.callee !== context.old) continue;
+    setText(name, context.request.successor.name);
+    reshape(args, context.mappings.input, ignore);
+    const fields = fieldsOf(args);
     if (!fields || itemAt(call, ['unfit'])?.value) continue;
-    fillRequiredFields(given, input);
-    for (const fixed of fixedAfter(job, choice.step)) fields.delete(fixed);
-    if (fields.size > 0 && !itemAt(call, ['with'])) insertFieldAfter(call, 'name', 'with', given);
+    fillRequiredFields(args, input);
+    for (const fixed of newFixedNames(context, choice.step)) fields.delete(fixed);
+    if (fields.size > 0 && !itemAt(call, ['with'])) insertFieldAfter(call, 'name', 'with', args);
   }
 }
 
-function fixedAfter({ mappings: { input }, request }: MigrationContext, offer: CallableStep): string[] {
+function newFixedNames({ mappings: { input }, request }: MigrationContext, offer: CallableStep): string[] {
   const fixed = fixedArgumentNames(offer);
   const moved = input.moves.flatMap(({ from, to }) => (to && fixed.includes(from[0] as string) ? [to] : []));
   return [...moved, ...parseSetOptions(request.sets, input).map(({ path }) => path)].map(([name]) => name as string);
@@ -93,40 +93,49 @@ function renameAddresses(test: YamlItem, renamed: (address: string) => string): 
   }
 }
 
-/** What each step gives: a call by its contract, any other by what is read of it. */
-function resultTypes(job: MigrationContext): Map<Step | undefined, Type | undefined> {
+/**
+ * Returns the result type of each step. A call has its callee's output type, and any other step has the type of the
+ * expressions that read it.
+ */
+function resultTypes(context: MigrationContext): Map<Step | undefined, Type | undefined> {
   const types = new Map<Step | undefined, Type | undefined>();
-  for (const user of job.users) {
-    const steps = stepsById(user);
-    for (const expr of allExpressions(user)) {
-      visitExpr(expr, (node) => node.t === 'step' && types.set(steps.get(node.id), job.typeOf(node)));
+  for (const caller of context.transitiveCallers) {
+    const steps = stepsById(caller);
+    for (const expr of allExpressions(caller)) {
+      visitExpr(expr, (node) => node.t === 'step' && types.set(steps.get(node.id), context.typeOf(node)));
     }
-    for (const { step, target } of callsOf(user)) types.set(step, job.compilation.typing.outputOf(target));
+    for (const { step, target } of callsOf(caller)) types.set(step, context.compilation.typing.outputOf(target));
   }
   return types;
 }
 
-/** A mock must be a whole result; an expectation names only some fields. */
-function reshapeResult(job: MigrationContext, item: YamlItem, part: string[], isWhole: boolean): void {
-  const { output } = job.mappings;
+/**
+ * A mock must be a complete result, so `isComplete` adds the missing required fields. An expectation may name only some
+ * fields.
+ */
+function reshapeResult(context: MigrationContext, item: YamlItem, part: string[], isComplete: boolean): void {
+  const { output } = context.mappings;
   reshape(item, output, ignore, part);
-  const schema = job.compilation.plan.find(job.request.successor)?.output;
-  const type = typeAt(schema === undefined ? output.after : typeOfSchema(schema, 'passed'), output.placeOf(part) ?? []);
-  if (isWhole && type) fillRequiredFields(item, type);
+  const schema = context.compilation.plan.find(context.request.successor)?.output;
+  const type = typeAt(
+    schema === undefined ? output.after : typeOfSchema(schema, 'passed'),
+    output.newPathOf(part) ?? [],
+  );
+  if (isComplete && type) fillRequiredFields(item, type);
 }
 
-/** Finds the old result inside another value, by that value's type. */
-function reshapeWithin(job: MigrationContext, item: YamlItem, type: Type | undefined, isWhole: boolean): void {
-  const part = job.partOf(type);
+/** Reshapes each copy of the old result inside another value, which it finds by that value's type. */
+function reshapeWithin(context: MigrationContext, item: YamlItem, type: Type | undefined, isComplete: boolean): void {
+  const part = context.resultPathOfType(type);
   if (part) {
-    reshapeResult(job, item, part, isWhole);
+    reshapeResult(context, item, part, isComplete);
     return;
   }
   const members = type ? membersOf(type) : [];
   const [list, object] = [members.find((one) => one.kind === 'list'), members.find((one) => one.kind === 'object')];
   if (Array.isArray(item.value)) {
     for (const [at, inner] of item.value.entries())
-      reshapeWithin(job, inner, list?.prefix?.[at] ?? list?.item, isWhole);
+      reshapeWithin(context, inner, list?.prefix?.[at] ?? list?.item, isComplete);
   }
-  for (const [name, inner] of fieldsOf(item) ?? []) reshapeWithin(job, inner, object?.fields.get(name), isWhole);
+  for (const [name, inner] of fieldsOf(item) ?? []) reshapeWithin(context, inner, object?.fields.get(name), isComplete);
 }

@@ -1,3 +1,4 @@
+// `tenon audit`: finds deprecated definitions that are still in use, and definitions that nothing uses.
 import type { Compilation } from '../compiler/compile.ts';
 import { originOf } from '../compiler/packs/pack.ts';
 import { CallGraph } from '../plan/call-graph.ts';
@@ -9,7 +10,10 @@ export interface DeprecatedUse extends Ref {
   file: string;
   line: number;
   step: string;
-  /** `allowed` is listed under `deprecated.allow`; `retired` is deprecated itself; `error` fails `validate`. */
+  /**
+   * `allowed` means that the caller is listed under `deprecated.allow`, `retired` that the caller is deprecated too,
+   * and `error` that the use fails `validate`.
+   */
   status: 'error' | 'allowed' | 'retired';
 }
 
@@ -23,14 +27,14 @@ export interface DeprecatedDefinition extends Ref {
 export interface UnusedDefinition extends Ref {
   file: string;
   deprecated: boolean;
-  /** Those that call it, which are all unused themselves. */
+  /** The definitions that call this one. All of them are unused too. */
   callers: Ref[];
 }
 
-/** Whether a definition of this kind is there to be started from outside, so that it needs no caller. */
-const IS_ENTRY: Record<Kind, boolean> = { tool: false, skill: false, workflow: true, agent: true };
+/** Whether a definition of each kind is meant to be started from outside, so that it needs no caller. */
+const IS_ENTRY_POINT: Record<Kind, boolean> = { tool: false, skill: false, workflow: true, agent: true };
 
-/** What is deprecated and still called or triggered. */
+/** Lists the deprecated definitions that are still called or triggered. */
 export function auditDeprecated({ plan, origins, locations }: Compilation): DeprecatedDefinition[] {
   const graph = new CallGraph(plan.definitions());
   return plan.definitions().flatMap((definition) => {
@@ -51,13 +55,15 @@ export function auditDeprecated({ plan, origins, locations }: Compilation): Depr
   });
 }
 
-/** What no trigger and no active workflow or agent reaches. */
+/**
+ * Lists the definitions that cannot be reached from a trigger, or from a workflow or an agent that is not deprecated.
+ */
 export function auditUnused({ plan, origins, packs }: Compilation): UnusedDefinition[] {
   const all = plan.definitions();
   const graph = new CallGraph(all);
-  const entries = all.filter((one) => (IS_ENTRY[one.kind] && !one.deprecated) || triggersOf(one).length > 0);
-  const reached = new Set([...entries, ...graph.calleesOf(...entries)].map((ref) => plan.find(ref)));
-  // A set's iterator also yields what is added meanwhile.
+  const entryPoints = all.filter((one) => (IS_ENTRY_POINT[one.kind] && !one.deprecated) || triggersOf(one).length > 0);
+  const reached = new Set([...entryPoints, ...graph.calleesOf(...entryPoints)].map((ref) => plan.find(ref)));
+  // A set's iterator also visits the items that are added during the loop, so this follows whole chains of `extends`.
   for (const one of reached) if (one?.kind === 'skill' && one.extends) reached.add(plan.find(one.extends));
   const callersOf = (definition: Definition): Ref[] =>
     [...new Set(graph.usesOf(definition).map(({ caller }) => caller))].map(({ kind, name }) => ({ kind, name }));

@@ -2,12 +2,12 @@ import type { Json } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 import { annotationOf, hasKind, showType, type Type, withoutAbsent } from '../types/index.ts';
 
-/** One side of a definition's contract: what it takes or what it gives. */
+/** The input or the output of a definition. */
 export interface SchemaSummary {
-  /** Null where none is written. */
+  /** Null if no schema is written. */
   schema: Schema | null;
   type: string;
-  /** Empty unless it is an object. */
+  /** Empty unless the type is an object. */
   fields: FieldSummary[];
 }
 
@@ -21,11 +21,11 @@ export interface FieldSummary {
 }
 
 export function summarizeSchema(type: Type, schema: Schema | undefined): SchemaSummary {
-  const fields = type.kind === 'object' ? [...type.fields].map(([name, field]) => fieldOf(name, field)) : [];
+  const fields = type.kind === 'object' ? [...type.fields].map(([name, field]) => summarizeField(name, field)) : [];
   return { schema: schema ?? null, type: showType(type, 4), fields };
 }
 
-function fieldOf(name: string, type: Type): FieldSummary {
+function summarizeField(name: string, type: Type): FieldSummary {
   const description = annotationOf(type, 'description');
   return {
     name,

@@ -1,4 +1,5 @@
-// What `describe` tells of how a definition is steered: its agents, its card and the policies over it.
+// The data that `tenon describe` shows for a definition: its input and output, its agents, its skill card and the
+// policies that cover it.
 import type { Compilation } from '../compiler/compile.ts';
 import { policiesForTool } from '../engine/policy/evaluate.ts';
 import { showExpr } from '../expr/show.ts';
@@ -22,7 +23,7 @@ export interface AgentSummary {
   max_tokens?: number;
 }
 
-/** With what it inherits. The lists hold the ids of steps. */
+/** A skill's card, including what the skill inherits. The lists hold step ids. */
 export interface CardSummary extends Pick<Skill, 'when' | 'limitations' | 'instructions'> {
   extends?: string;
   requires: string[];
@@ -47,14 +48,14 @@ type Compiled = Pick<Compilation, 'plan' | 'origins'>;
 
 export function summarizeDefinition(definition: Definition, { plan, origins }: Compiled): DefinitionSummary {
   const { models, policies } = plan.settings;
-  if (definition.kind === 'tool') return { policies: policiesForTool(definition, policies).map(policyFacts) };
+  if (definition.kind === 'tool') return { policies: policiesForTool(definition, policies).map(summarizePolicy) };
   const agents = allSteps(definition).flatMap(({ id, action }) =>
-    action.kind === 'agent' ? agentFacts(id, action, models[action.model] as ModelSettings) : [],
+    action.kind === 'agent' ? summarizeAgent(id, action, models[action.model] as ModelSettings) : [],
   );
-  return { agents, card: definition.kind === 'skill' ? cardFacts(definition, origins) : undefined };
+  return { agents, card: definition.kind === 'skill' ? summarizeCard(definition, origins) : undefined };
 }
 
-function agentFacts(step: string, action: AgentAction, { provider, model }: ModelSettings): AgentSummary {
+function summarizeAgent(step: string, action: AgentAction, { provider, model }: ModelSettings): AgentSummary {
   const judge = judgeOf(action);
   return {
     step,
@@ -70,24 +71,24 @@ function asWritten(expr: Expr): string {
   return expr.t === 'literal' ? String(expr.value) : `\${{ ${showExpr(expr)} }}`;
 }
 
-function cardFacts(skill: Skill, origins: Compiled['origins']): CardSummary {
+function summarizeCard(skill: Skill, origins: Compiled['origins']): CardSummary {
   const { when, limitations, instructions } = skill;
   const { retry, timeout } = stepsById(skill).get(SKILL_ATTEMPT_ID) ?? {};
-  const under = (part: string): string[] =>
+  const stepIdsUnder = (part: string): string[] =>
     allSteps(skill).flatMap((step) => (cardPartOf(step, origins) === part ? step.id : []));
   return {
     when,
     limitations,
     instructions,
     extends: skill.extends?.name,
-    requires: under('requires'),
-    ensures: under('ensures'),
-    rollback: under('rollback'),
+    requires: stepIdsUnder('requires'),
+    ensures: stepIdsUnder('ensures'),
+    rollback: stepIdsUnder('rollback'),
     attempts: retry?.attempts,
     timeout: timeout === undefined ? undefined : showDuration(timeout),
   };
 }
 
-function policyFacts({ name, decision, if: condition, approvers, reason }: Policy): PolicySummary {
+function summarizePolicy({ name, decision, if: condition, approvers, reason }: Policy): PolicySummary {
   return { name, decision, if: condition && showExpr(condition), approvers, reason };
 }

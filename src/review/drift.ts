@@ -1,3 +1,4 @@
+// Finds where an imported MCP tool no longer matches what its server says about it.
 import { Origins } from '../compiler/origins.ts';
 import { lowerSchema } from '../compiler/schema/index.ts';
 import { byCodeUnit, canonical, type Json } from '../expr/value.ts';
@@ -12,15 +13,18 @@ export interface ToolDrift extends ChangeDetail {
   key: keyof AdvertisedTool;
 }
 
-/** Where a tool differs from what its server states, on the keys that `stated` has. More care is no drift. */
+/**
+ * Compares a tool with its server's description, on the keys that `stated` has. A tool that is more cautious than the
+ * server says, such as `write` for `read`, has not drifted.
+ */
 export function findDrift(tool: Tool, stated: AdvertisedTool): ToolDrift[] {
   const { description, effect, idempotent = false, input, output } = stated;
   const pairs: Record<keyof AdvertisedTool, [Json | undefined, Json | undefined] | false> = {
     description: [tool.description?.trim(), description],
     effect: effect !== undefined && EFFECT_RANK[effect] > EFFECT_RANK[tool.effect] && [tool.effect, effect],
     idempotent: tool.idempotent && effect !== 'read' && [true, idempotent],
-    input: [comparable(tool.input), comparable(lowered(input))],
-    output: [comparable(tool.output), comparable(lowered(output))],
+    input: [normalize(tool.input), normalize(lowerIfValid(input))],
+    output: [normalize(tool.output), normalize(lowerIfValid(output))],
   };
   return (Object.keys(stated) as (keyof AdvertisedTool)[]).flatMap((key) => {
     const pair = pairs[key];
@@ -28,16 +32,19 @@ export function findDrift(tool: Tool, stated: AdvertisedTool): ToolDrift[] {
   });
 }
 
-/** As the compiler would have it, or as it stands if the compiler would refuse it. */
-function lowered(schema: Schema | undefined): Schema | undefined {
+/** Returns the schema as the compiler would lower it, or unchanged if the compiler would reject it. */
+function lowerIfValid(schema: Schema | undefined): Schema | undefined {
   if (schema === undefined) return undefined;
   const origins = new Origins();
   const result = lowerSchema(schema, { file: '', path: [] }, { origins, report: () => {}, load: () => undefined });
   return typeof result === 'object' && origins.isBroken(result) ? schema : result;
 }
 
-/** The marks of sensitive data are the catalog's own, and the order of a set says nothing. */
-function comparable(schema: Schema | undefined): Json | undefined {
+/**
+ * Normalizes a schema for comparison. It drops `x-sensitive`, which only the catalog sets, and sorts the lists whose
+ * order does not matter.
+ */
+function normalize(schema: Schema | undefined): Json | undefined {
   if (schema === undefined) return undefined;
   return JSON.parse(JSON.stringify(schema), (key, value: Json) => {
     if (key === 'x-sensitive') return undefined;

@@ -3,21 +3,24 @@ import { canonical, isObject, type Json, type JsonObject } from '../expr/value.t
 import { groupBy } from '../plan/collections.ts';
 import { childItems, fieldsOf, itemToJson, toYamlItem, type YamlItem } from './item.ts';
 
-/** The item for a new value, made of as much of the old one as still fits, so that those parts keep their bytes. */
+/**
+ * Returns an item that holds `value`. It reuses every part of the old item that still fits, so that those parts keep
+ * their text and comments in the file.
+ */
 export function withNewValue(old: YamlItem | undefined, value: Json): YamlItem {
   if (!old) return toYamlItem(value);
   if (canonical(itemToJson(old)) === canonical(value)) return old;
   const fields = fieldsOf(old);
-  if (fields && isObject(value)) return { ...old, ...assignedFields(fields, value) };
-  if (Array.isArray(old.value) && Array.isArray(value)) return { ...old, ...assignedItems(old.value, value) };
-  // Where nothing was written, there is no place for the value to go.
+  if (fields && isObject(value)) return { ...old, ...withNewFields(fields, value) };
+  if (Array.isArray(old.value) && Array.isArray(value)) return { ...old, ...withNewItems(old.value, value) };
+  // An empty value, as in `key:`, has no text that could be replaced.
   if (isScalar(old.node) && old.node.source === '' && old.value === null) return toYamlItem(value);
   return { ...old, value: toYamlItem(value).value, isReplaced: true, dropped: childItems(old) };
 }
 
 type Members = Pick<YamlItem, 'value' | 'dropped'>;
 
-function assignedFields(old: Map<string, YamlItem>, value: JsonObject): Members {
+function withNewFields(old: Map<string, YamlItem>, value: JsonObject): Members {
   const wanted = new Map(Object.entries(value));
   const names = new Set([...[...old.keys()].filter((name) => wanted.has(name)), ...wanted.keys()]);
   const dropped = [...old].flatMap(([name, item]) => (wanted.has(name) ? [] : item));
@@ -28,10 +31,11 @@ function assignedFields(old: Map<string, YamlItem>, value: JsonObject): Members 
 }
 
 /**
- * An item that is still there keeps its text, and a mapping that is still identified by the same field is edited.
- * Any other value is a new item. It takes the layout of one that went, but none of its comments.
+ * Matches the new values of a list with its old items. An unchanged item keeps its text, and a mapping with the same
+ * identifying field (such as `id`) is edited in place. Any other value becomes a new item, which takes the layout of a
+ * removed item but none of its comments.
  */
-function assignedItems(old: YamlItem[], values: Json[]): Members {
+function withNewItems(old: YamlItem[], values: Json[]): Members {
   const unused = new Set(old);
   const kept: (YamlItem | undefined)[] = [];
   const key = identifyingField(old);
@@ -45,15 +49,15 @@ function assignedItems(old: YamlItem[], values: Json[]): Members {
       unused.delete(kept[at] as YamlItem);
     }
   }
-  const gone = [...unused].reverse();
+  const removed = [...unused].reverse();
   const isInPlace = old.length === values.length && old.every((item, at) => item === kept[at]);
   return {
-    value: values.map((value, at) => withNewValue(kept[at] ?? gone.pop(), value)),
+    value: values.map((value, at) => withNewValue(kept[at] ?? removed.pop(), value)),
     ...(!isInPlace && { dropped: [...unused] }),
   };
 }
 
-/** `id`, `name` or else the first field, among those that have another value in each item. */
+/** Finds a field whose value is different in every item. It tries `id`, then `name`, then the fields in order. */
 function identifyingField(items: YamlItem[]): string | undefined {
   return ['id', 'name', ...(fieldsOf(items[0])?.keys() ?? [])].find((name) => {
     const values = items

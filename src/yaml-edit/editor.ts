@@ -1,3 +1,5 @@
+// The entry to the YAML editor. A caller changes the values of `YamlItem`s, and gets back file changes that keep the
+// comments and layout of everything else.
 import { isUtf8 } from 'node:buffer';
 import type { Place } from '../compiler/diagnostics/finding.ts';
 import { parseYamlDocument } from '../compiler/parse/document.ts';
@@ -17,24 +19,25 @@ interface OpenFile {
   root: YamlItem;
 }
 
-/** As the compiler reads it. */
-function valueIn(text: string): Json | undefined {
+/** Parses a file as the compiler does. Returns undefined if the file has an error. */
+function parseValue(text: string): Json | undefined {
   const { value, problems } = parseYaml(text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n'));
   return problems.length === 0 ? value : undefined;
 }
 
-/** The YAML files of a catalog, open for editing by the places that the compiler gives. */
+/** Edits the YAML files of a catalog in memory. A value is addressed by its file and path, as in a diagnostic. */
 export class YamlEditor {
   readonly #open = new Map<string, OpenFile>();
 
   constructor(private readonly tree: SourceTree) {}
 
-  at({ file, path }: Place): YamlItem | undefined {
+  /** Returns the editable item at a place. Each file is parsed when it is first used. */
+  itemAt({ file, path }: Place): YamlItem | undefined {
     let open = this.#open.get(file);
     if (!open) {
       const bytes = this.tree.read(file) ?? Buffer.alloc(0);
       const before = bytes.toString();
-      const value = isUtf8(bytes) ? valueIn(before) : undefined;
+      const value = isUtf8(bytes) ? parseValue(before) : undefined;
       if (value === undefined)
         throw new UserError(`Nothing was changed: ${file} is not valid YAML in UTF-8 with LF or CRLF line ends.`, 1);
       const document = parseYamlDocument(before);
@@ -44,26 +47,32 @@ export class YamlEditor {
     return itemAt(open.root, path);
   }
 
-  /** Each new text is read back, so that a layout which the writer gets wrong is refused and never saved. */
+  /**
+   * Returns a change for each file whose items were edited. Each new text is parsed again, so that a layout that the
+   * writer gets wrong causes an error and is never saved.
+   */
   changes(): FileChange[] {
     return [...this.#open].flatMap(([path, { before, value, document, root }]) => {
-      const wanted = canonical(itemToJson(root));
-      if (wanted === canonical(value)) return [];
-      return [checked({ path, before, after: new YamlWriter(before, document).write(root) }, wanted)];
+      const expected = canonical(itemToJson(root));
+      if (expected === canonical(value)) return [];
+      return [verifyChange({ path, before, after: new YamlWriter(before, document).write(root) }, expected)];
     });
   }
 
-  /** The file with one list in another order, in place of any other edit. See `withItemsMoved`. */
-  reordered(place: Place, order: number[]): FileChange {
-    const list = this.at(place) as YamlItem & { value: YamlItem[] };
+  /**
+   * Returns the change that reorders one list. It cannot be combined with other edits of the same file. See
+   * `withItemsMoved` for `order`.
+   */
+  reorderList(place: Place, order: number[]): FileChange {
+    const list = this.itemAt(place) as YamlItem & { value: YamlItem[] };
     const { before, root } = this.#open.get(place.file) as OpenFile;
     const after = withItemsMoved(before, list, order);
     list.value = order.map((from) => list.value[from] as YamlItem);
-    return checked({ path: place.file, before, after }, canonical(itemToJson(root)));
+    return verifyChange({ path: place.file, before, after }, canonical(itemToJson(root)));
   }
 }
 
-function checked(change: FileChange, wanted: string): FileChange {
-  if (canonical(valueIn(change.after)) === wanted) return change;
+function verifyChange(change: FileChange, expected: string): FileChange {
+  if (canonical(parseValue(change.after)) === expected) return change;
   throw new UserError(`Nothing was changed: ${change.path} cannot be rewritten in its layout. Edit it by hand.`, 1);
 }

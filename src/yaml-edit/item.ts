@@ -1,25 +1,30 @@
+// The editable tree of a YAML file, and helpers that read and change it.
 import { isMap, isSeq, type Pair, type ParsedNode } from 'yaml';
 import { isMergeKey, keyName } from '../compiler/parse/document.ts';
 import { isObject, type Json } from '../expr/value.ts';
 import { childOf } from '../schema/pointer.ts';
 
 export type ParsedPair = Pair<ParsedNode, ParsedNode | null>;
+/** Replaces the text from `start` up to `end`. */
 export type Splice = [start: number, end: number, text: string];
 
-/** A value of a YAML file that can be edited, and that remembers where it was written. Aliases are written out. */
+/**
+ * An editable value of a YAML file, which remembers where it was written. An alias is expanded to a copy of its value.
+ */
 export interface YamlItem {
   value: null | boolean | number | string | YamlItem[] | Map<string, YamlItem>;
-  /** Absent for what is new, or comes from an alias or a merge. */
+  /** The parser's node. It is absent for a new value, and for a value that comes from an alias or a `<<` merge. */
   node?: ParsedNode;
-  /** The key and value that it was written as. They move with it. */
+  /** The `key: value` pair that the item was written as. The pair's text moves with the item. */
   pair?: ParsedPair;
-  /** Changes within a string, by its own offsets. */
+  /** Pending edits of a string value. The offsets count from the start of the string, not of the file. */
   splices?: Splice[];
-  /** The value is no longer what `node` says. */
+  /** Set when the value was replaced, so that the text of `node` is out of date. */
   isReplaced?: true;
   /**
-   * Set where members were added, moved, removed or replaced, and each comment must stay with its own member.
-   * These are the old members that went, whose comments go with them.
+   * The old members of this list or mapping that were removed; their comments are removed with them. It is set,
+   * possibly to an empty list, whenever members were added, moved, removed or replaced, which tells the writer to keep
+   * each comment with its own member.
    */
   dropped?: YamlItem[];
 }
@@ -32,11 +37,11 @@ export function toYamlItem(value: Json, node?: ParsedNode, pair?: ParsedPair): Y
   if (!isObject(value)) return { value, node, pair };
   const pairs = isMap(node) ? (node.items as ParsedPair[]).filter((one) => !isMergeKey(one)) : [];
   const written = new Map(pairs.map((one) => [keyName(one.key) ?? '', one]));
-  // An object lists keys such as `404` first, wherever they were written.
+  // A JavaScript object lists numeric keys such as `404` first, so the order is taken from the file.
   const names = new Set([...written.keys(), ...Object.keys(value)]);
   const entries = [...names].map((name): [string, YamlItem] => {
-    const own = written.get(name);
-    return [name, toYamlItem(childOf(value, name) ?? null, own?.value ?? undefined, own)];
+    const writtenPair = written.get(name);
+    return [name, toYamlItem(childOf(value, name) ?? null, writtenPair?.value ?? undefined, writtenPair)];
   });
   return { value: new Map(entries), node, pair };
 }
@@ -60,7 +65,7 @@ export function fieldsOf(item: YamlItem | undefined): Map<string, YamlItem> | un
   return item?.value instanceof Map ? item.value : undefined;
 }
 
-/** A list's items, or a mapping's values. */
+/** Returns the items of a list or the values of a mapping. */
 export function childItems({ value }: YamlItem): YamlItem[] {
   return typeof value === 'object' && value !== null ? [...value.values()] : [];
 }
@@ -72,19 +77,19 @@ export function itemAt(item: YamlItem | undefined, path: (string | number)[]): Y
   );
 }
 
-/** A list's items, or the item itself where one may stand for a list. */
+/** Returns the items of a list. A single value counts as a list of one, as in `tools: pay`. */
 export function asItemList(item: YamlItem | undefined): YamlItem[] {
   return Array.isArray(item?.value) ? item.value : item ? [item] : [];
 }
 
-/** Adds a field right after another one, or last. */
+/** Adds a field right after the field `earlier`, or at the end if there is no such field. */
 export function insertFieldAfter(item: YamlItem, earlier: string | undefined, name: string, field: YamlItem): void {
   const entries = [...(fieldsOf(item) ?? [])];
   entries.splice(entries.findIndex(([key]) => key === earlier) + 1 || entries.length, 0, [name, field]);
   item.value = new Map(entries);
 }
 
-/** Gives a string another text, in the style that it has. */
+/** Replaces the text of a string, and keeps its style of quotes. */
 export function setText(item: YamlItem, text: string): void {
   item.splices = [[0, String(item.value).length, text]];
 }

@@ -3,46 +3,50 @@ import type { ParsedPair } from './item.ts';
 
 export type TextRange = [start: number, end: number];
 
-/** One pair of a mapping or item of a list, by its offsets in the file. */
+/** The offsets in the file of one member: a pair of a mapping or an item of a list. */
 export interface MemberSpan {
-  /** Where the one before it ends. Between there and `start` are its comments, or in flow style a comma. */
-  lead: number;
-  /** Its key or its dash. */
+  /**
+   * Where the previous member ends. The gap from there to `start` holds this member's comments, or a comma in flow
+   * style.
+   */
+  gapStart: number;
+  /** The offset of the member's key or dash. */
   start: number;
   keyEnd: number;
   valueStart: number;
   valueEnd: number;
-  /** In block style the end of its last line, so that a comment there belongs to it. */
+  /** In block style this is the end of the member's last line, so that a comment on that line belongs to the member. */
   end: number;
+  /** Whether the member is in flow style, which means between `[ ]` or `{ }`. */
   flow: boolean;
 }
 
-/** Where the parts of a YAML file are written, more exactly than the parser's ranges say. */
+/** Works out where each part of a YAML file starts and ends, more exactly than the parser's ranges do. */
 export class YamlLayout {
-  readonly #slots = new Map<object, MemberSpan>();
+  readonly #spans = new Map<object, MemberSpan>();
   readonly #members = new Map<ParsedNode, MemberSpan[]>();
 
   constructor(readonly text: string) {}
 
-  /** Known once `slotsOf` has been asked about the collection around it. */
-  slot(member: ParsedPair | ParsedNode | undefined): MemberSpan | undefined {
-    return member && this.#slots.get(member);
+  /** Returns the span of a member. `memberSpans` must have been called for its collection first. */
+  spanOf(member: ParsedPair | ParsedNode | undefined): MemberSpan | undefined {
+    return member && this.#spans.get(member);
   }
 
-  slotsOf(node: ParsedNode): MemberSpan[] {
+  memberSpans(node: ParsedNode): MemberSpan[] {
     if (!isCollection(node)) return [];
-    const known = this.#members.get(node);
-    if (known) return known;
+    const cached = this.#members.get(node);
+    if (cached) return cached;
     const flow = node.flow === true;
-    let lead = node.range[0] + Number(flow);
-    const slots = (node.items as (ParsedPair | ParsedNode)[]).map((member): MemberSpan => {
+    let gapStart = node.range[0] + Number(flow);
+    const spans = (node.items as (ParsedPair | ParsedNode)[]).map((member): MemberSpan => {
       const value = isPair(member) ? member.value : member;
-      const start = isPair(member) ? member.key.range[0] : this.#itemStart(lead, flow);
+      const start = isPair(member) ? member.key.range[0] : this.#itemStart(gapStart, flow);
       const keyEnd = isPair(member) ? member.key.range[1] : start;
       const [valueStart, valueEnd] = value ? this.rangeOf(value) : [keyEnd, keyEnd];
       const end = flow ? valueEnd : this.#lineEnd(valueEnd);
-      const slot = {
-        lead: flow || lead > node.range[0] ? lead : start,
+      const span = {
+        gapStart: flow || gapStart > node.range[0] ? gapStart : start,
         start,
         keyEnd,
         valueStart,
@@ -50,28 +54,29 @@ export class YamlLayout {
         end,
         flow,
       };
-      this.#slots.set(member, slot);
-      lead = end;
-      return slot;
+      this.#spans.set(member, span);
+      gapStart = end;
+      return span;
     });
-    this.#members.set(node, slots);
-    return slots;
+    this.#members.set(node, spans);
+    return spans;
   }
 
   /**
-   * Each member with its comments. In block style those are the ones right above it, and those below it that are
-   * indented further. In brackets they are all above it, and the one on the line where it ends.
+   * Returns the range of each member together with its comments. In block style a member owns the comments right above
+   * it, and those below it that are indented further. In flow style it owns all the comments above it, and the comment
+   * on its last line.
    */
-  extentsOf(node: ParsedNode): TextRange[] {
+  rangesWithComments(node: ParsedNode): TextRange[] {
     const { text } = this;
     let earliest = isBlock(node) ? 0 : node.range[0] + matchAt(text, node.range[0], /.(?: +#.*)?/y).length;
-    return this.slotsOf(node).map((slot) => {
-      const { start, end, flow } = slot;
+    return this.memberSpans(node).map((span) => {
+      const { start, end, flow } = span;
       const column = this.columnOf(start);
-      // Comments above `- key: value` are the item's, and not its first key's.
+      // Comments above `- key: value` belong to the list item, not to its first key.
       const first = flow
         ? earliest
-        : this.startsLine(slot)
+        : this.startsLine(span)
           ? startOfCommentsAbove(text, start - column, earliest)
           : start;
       const after = flow ? /[ ,]*#.*/y : new RegExp(`(?:\\s*\\n {${column + 1},}#.*)*`, 'y');
@@ -82,10 +87,10 @@ export class YamlLayout {
 
   rangeOf(node: ParsedNode): TextRange {
     const [start, end] = node.range;
-    const slots = this.slotsOf(node);
-    if (isBlock(node)) return [slots[0]?.start ?? start, slots.at(-1)?.end ?? end];
-    const isLong = isScalar(node) && node.type?.startsWith('BLOCK');
-    return [start, isLong ? start + this.text.slice(start, end).replace(/(\r?\n *)+$/, '').length : end];
+    const spans = this.memberSpans(node);
+    if (isBlock(node)) return [spans[0]?.start ?? start, spans.at(-1)?.end ?? end];
+    const isBlockScalar = isScalar(node) && node.type?.startsWith('BLOCK');
+    return [start, isBlockScalar ? start + this.text.slice(start, end).replace(/(\r?\n *)+$/, '').length : end];
   }
 
   startsLine({ start }: MemberSpan): boolean {
@@ -97,14 +102,14 @@ export class YamlLayout {
     return offset - lineStart - Number(lineStart === 0 && this.text.startsWith('\uFEFF'));
   }
 
-  /** How far this file indents a mapping under its key. */
-  stepOf(node: ParsedNode | null): number | undefined {
+  /** Returns how many spaces this file indents a mapping under its key. */
+  indentWidth(node: ParsedNode | null): number | undefined {
     for (const member of isCollection(node) && !node.flow ? (node.items as (ParsedPair | ParsedNode)[]) : []) {
       const value = isPair(member) ? member.value : member;
       if (isPair(member) && isMap(value) && !value.flow)
         return this.columnOf(this.rangeOf(value)[0]) - this.columnOf(member.key.range[0]);
-      const step = this.stepOf(value);
-      if (step) return step;
+      const width = this.indentWidth(value);
+      if (width) return width;
     }
     return undefined;
   }
@@ -122,7 +127,7 @@ export function isBlock(node: ParsedNode | null | undefined): boolean {
   return isCollection(node) && !node.flow;
 }
 
-/** Moves every line but the first to the right, or to the left. */
+/** Changes the indentation of every line but the first by a number of spaces, which may be negative. */
 export function reindent(text: string, by: number): string {
   if (by === 0) return text;
   return text.replace(
@@ -131,7 +136,9 @@ export function reindent(text: string, by: number): string {
   );
 }
 
-/** The start of the comment lines right above the line that starts here. */
+/**
+ * Returns the offset of the comment lines right above the line at `lineStart`, looking no further back than `earliest`.
+ */
 export function startOfCommentsAbove(text: string, lineStart: number, earliest: number): number {
   let first = lineStart;
   while (first > 1) {

@@ -1,4 +1,4 @@
-// Moves the items of a list as text, each with its comments. Empty lines and commas stay where they are.
+// Reorders a YAML list by moving the text of each item, with its comments. Empty lines and commas stay where they are.
 import { type Alias, isAlias, isMap, type Node, type ParsedNode, visit } from 'yaml';
 import { parseYamlDocument } from '../compiler/parse/document.ts';
 import { applySplices, childItems, type Splice, type YamlItem } from './item.ts';
@@ -13,12 +13,17 @@ import {
 } from './layout.ts';
 import { writeScalar } from './scalar.ts';
 
-/** `order` has, for each position, the index of the item that goes there. Lists inside it need another call. */
+/**
+ * Returns the file's text with the list reordered. `order` holds the old index of each item, so `[1, 0]` swaps two
+ * items. A nested list needs a call of its own.
+ */
 export function withItemsMoved(text: string, list: YamlItem, order: number[]): string {
   if (!list.node) return text;
   const layout = new YamlLayout(text);
-  const slots = layout.slotsOf(list.node);
-  const pieces = slots[0]?.flow ? flowPieces(text, slots) : layout.extentsOf(list.node).map((range) => [range]);
+  const spans = layout.memberSpans(list.node);
+  const pieces = spans[0]?.flow
+    ? flowPieces(text, spans)
+    : layout.rangesWithComments(list.node).map((range) => [range]);
   const splices = order.flatMap((from, to) =>
     (pieces[from] ?? []).map(
       (piece, at): Splice => [...((pieces[to] as TextRange[])[at] as TextRange), text.slice(...piece)],
@@ -27,53 +32,64 @@ export function withItemsMoved(text: string, list: YamlItem, order: number[]): s
   return withAnchorsFirst(applySplices(text, splices), list);
 }
 
-/** Comments can move only if each item has its lines to itself. One after the comma is a piece of its own. */
-function flowPieces(text: string, slots: MemberSpan[]): TextRange[][] {
+/**
+ * Returns the ranges to move for each item of a list in brackets. Comments move only if every item has its own lines. A
+ * comment after the comma is a second range, because the comma stays.
+ */
+function flowPieces(text: string, spans: MemberSpan[]): TextRange[][] {
   const lineStart = (offset: number): number => text.lastIndexOf('\n', offset) + 1;
-  const isAlone = ({ start, end }: MemberSpan): boolean =>
+  const hasOwnLines = ({ start, end }: MemberSpan): boolean =>
     text.slice(lineStart(start), start).trim() === '' && matchAt(text, end, /[ ,]*[#\r\n]/y) !== '';
-  if (!slots.every(isAlone)) return slots.map(({ start, end }) => [[start, end]]);
-  return slots.map(({ lead, start, end }) => {
+  if (!spans.every(hasOwnLines)) return spans.map(({ start, end }) => [[start, end]]);
+  return spans.map(({ gapStart, start, end }) => {
     const comma = end + matchAt(text, end, /(?: *,)?/y).length;
     return [
-      [startOfCommentsAbove(text, lineStart(start), lead), end],
+      [startOfCommentsAbove(text, lineStart(start), gapStart), end],
       [comma, comma + matchAt(text, comma, /[^\r\n]*/y).length],
     ];
   });
 }
 
-interface Written<T> {
+interface NodeWithParent<T> {
   node: T & ParsedNode;
-  /** The mapping or list that it is in. */
+  /** The mapping or list that contains the node. */
   parent: ParsedNode;
 }
 
-/** An alias that has come before its anchor trades places with it, or else is written out. */
+/**
+ * YAML requires an anchor to come before its aliases. If an alias now comes first, this swaps the two, or replaces the
+ * alias with its value.
+ */
 function withAnchorsFirst(text: string, list: YamlItem): string {
   const seen = new Set<string>();
-  const early = new Map<string, Written<Alias>>();
-  let traded: string | undefined;
+  const earlyAliases = new Map<string, NodeWithParent<Alias>>();
+  let swapped: string | undefined;
   visit(parseYamlDocument(text), {
     Node(_key, node, path) {
-      const written = { node, parent: path.findLast((above) => 'items' in above) } as Written<Node>;
-      if (isAlias(node) && !seen.has(node.source) && !early.has(node.source))
-        early.set(node.source, written as Written<Alias>);
+      const located = { node, parent: path.findLast((above) => 'items' in above) } as NodeWithParent<Node>;
+      if (isAlias(node) && !seen.has(node.source) && !earlyAliases.has(node.source))
+        earlyAliases.set(node.source, located as NodeWithParent<Alias>);
       if (!node.anchor) return undefined;
       seen.add(node.anchor);
-      const alias = early.get(node.anchor);
-      traded = alias && trade(text, alias, written, list);
+      const alias = earlyAliases.get(node.anchor);
+      swapped = alias && swapAliasAndAnchor(text, alias, located, list);
       return alias && visit.BREAK;
     },
   });
-  return traded === undefined ? text : withAnchorsFirst(traded, list);
+  return swapped === undefined ? text : withAnchorsFirst(swapped, list);
 }
 
-function trade(text: string, alias: Written<Alias>, anchored: Written<Node>, list: YamlItem): string {
+function swapAliasAndAnchor(
+  text: string,
+  alias: NodeWithParent<Alias>,
+  anchored: NodeWithParent<Node>,
+  list: YamlItem,
+): string {
   const layout = new YamlLayout(text);
-  // What is written outside brackets may not mean the same inside them.
-  const item = isBlock(anchored.parent) && !isBlock(alias.parent) && anchoredIn(list, alias.node.source);
-  if (item) return applySplices(text, [[...layout.rangeOf(alias.node), inBrackets(item)]]);
-  const depth = ({ parent }: Written<Node>): number =>
+  // Text in block style may mean something else inside brackets, so the value is written anew in flow style.
+  const item = isBlock(anchored.parent) && !isBlock(alias.parent) && findAnchor(list, alias.node.source);
+  if (item) return applySplices(text, [[...layout.rangeOf(alias.node), toFlowStyle(item)]]);
+  const depth = ({ parent }: NodeWithParent<Node>): number =>
     layout.columnOf(layout.rangeOf(parent)[0]) + Number(!isMap(parent)) * 2;
   const [valueStart, end] = layout.rangeOf(anchored.node);
   const start = text.lastIndexOf(`&${alias.node.source}`, valueStart);
@@ -84,15 +100,15 @@ function trade(text: string, alias: Written<Alias>, anchored: Written<Node>, lis
   ]);
 }
 
-function anchoredIn(item: YamlItem, name: string): YamlItem | undefined {
+function findAnchor(item: YamlItem, name: string): YamlItem | undefined {
   if (item.node?.anchor === name) return item;
   return childItems(item)
-    .map((one) => anchoredIn(one, name))
+    .map((one) => findAnchor(one, name))
     .find(Boolean);
 }
 
-function inBrackets({ value }: YamlItem): string {
-  if (Array.isArray(value)) return `[${value.map(inBrackets).join(', ')}]`;
+function toFlowStyle({ value }: YamlItem): string {
+  if (Array.isArray(value)) return `[${value.map(toFlowStyle).join(', ')}]`;
   if (!(value instanceof Map)) return writeScalar(value, true);
-  return `{ ${[...value].map(([name, item]) => `${writeScalar(name, true)}: ${inBrackets(item)}`).join(', ')} }`;
+  return `{ ${[...value].map(([name, item]) => `${writeScalar(name, true)}: ${toFlowStyle(item)}`).join(', ')} }`;
 }

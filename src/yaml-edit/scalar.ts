@@ -1,9 +1,13 @@
+// Writes YAML scalars, with quotes where they are needed or were used before.
 import { isScalar, type ParsedNode, type Scalar, stringify } from 'yaml';
 import { spanFinder } from '../compiler/diagnostics/scalar-span.ts';
 import type { Json } from '../expr/value.ts';
 import { applySplices, itemToJson, type Splice, type YamlItem } from './item.ts';
 
-/** A scalar on one line, in the quotes that `like` has, and otherwise only with those that it needs. */
+/**
+ * Writes a scalar on one line. It uses the same quotes as the node `like`, and otherwise only the quotes that the value
+ * needs.
+ */
 export function writeScalar(value: Json, flow: boolean, like?: ParsedNode): string {
   const type = isScalar(like) ? like.type : undefined;
   if (typeof value !== 'string' || type === 'QUOTE_DOUBLE' || /\p{Cc}/u.test(value)) return JSON.stringify(value);
@@ -11,7 +15,10 @@ export function writeScalar(value: Json, flow: boolean, like?: ParsedNode): stri
   return needsQuotes || type === 'QUOTE_SINGLE' ? `'${value.replaceAll("'", "''")}'` : value;
 }
 
-/** A string's source with just its splices made. It gets quotes if it now needs them. */
+/**
+ * Applies an item's splices to the source text of a string and leaves the rest as written. It adds quotes if the string
+ * now needs them.
+ */
 export function spliceScalar(
   node: Scalar.Parsed,
   item: YamlItem,
@@ -20,15 +27,15 @@ export function spliceScalar(
   flow: boolean,
 ): string {
   const { splices = [] } = item;
-  const isAwkward = ([, , inserted]: Splice): boolean => (flow ? /[[\]{},]|: | #/ : /: | #/).test(inserted);
-  if (node.type === 'PLAIN' && splices.some(isAwkward)) return writeScalar(itemToJson(item), flow);
+  const breaksPlainStyle = ([, , inserted]: Splice): boolean => (flow ? /[[\]{},]|: | #/ : /: | #/).test(inserted);
+  if (node.type === 'PLAIN' && splices.some(breaksPlainStyle)) return writeScalar(itemToJson(item), flow);
   const escaped = (inserted: string): string => {
     if (node.type === 'QUOTE_DOUBLE') return JSON.stringify(inserted).slice(1, -1);
     return node.type === 'QUOTE_SINGLE' ? inserted.replaceAll("'", "''") : inserted;
   };
-  const find = spanFinder(node, text);
+  const findInSource = spanFinder(node, text);
   const inSource = splices.map(([start, end, inserted]): Splice => {
-    const [from, to] = find([start, end]);
+    const [from, to] = findInSource([start, end]);
     return [from - range[0], to - range[0], escaped(inserted)];
   });
   return applySplices(text.slice(...range), inSource);

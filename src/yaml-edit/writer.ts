@@ -6,36 +6,39 @@ import { childItems, fieldsOf, itemToJson, type ParsedPair, type YamlItem } from
 import { isBlock, type MemberSpan, reindent, type TextRange, YamlLayout } from './layout.ts';
 import { spliceScalar, writeScalar } from './scalar.ts';
 
-/** One pair or list item to write. Without an item it is a `<<` that stays as it is. */
+/** One pair or list item to write. A member without an item is a `<<` merge key, which is copied unchanged. */
 interface Member {
   name?: string;
   item?: YamlItem;
-  slot?: MemberSpan;
+  span?: MemberSpan;
 }
 
 /** How the members of one collection are written. */
 interface Style {
   flow: boolean;
   column: number;
-  /** A key whose quotes new keys take. */
+  /** An existing key. New keys get the same quotes. */
   key?: ParsedNode;
 }
 
-const same = (a: YamlItem | undefined, b: YamlItem | undefined): boolean =>
+const hasSameValue = (a: YamlItem | undefined, b: YamlItem | undefined): boolean =>
   a !== undefined && b !== undefined && canonical(itemToJson(a)) === canonical(itemToJson(b));
 
-/** Writes edited items out of the pieces of their file, so that whatever did not change keeps its bytes. */
+/**
+ * Writes an edited tree back as YAML. It copies the file's own text wherever it can, so that whatever did not change
+ * keeps its bytes.
+ */
 export class YamlWriter {
   readonly #layout: YamlLayout;
   readonly #text: string;
   readonly #resolve: ReturnType<typeof aliasResolver>;
   readonly #eol: string;
-  readonly #step: number;
-  /** What each anchor that has been written so far now stands for. */
+  readonly #indentWidth: number;
+  /** The current value of each anchor that has been written so far. */
   readonly #anchors = new Map<unknown, YamlItem>();
   readonly #comments: CommentTracker;
-  /** The comments around a member that are written wherever it goes. */
-  readonly #around = new Map<MemberSpan | undefined, { above: string; after: string }>();
+  /** The comments above and after each member, which move with the member. */
+  readonly #memberComments = new Map<MemberSpan | undefined, { above: string; after: string }>();
   #placesComments = false;
 
   constructor(text: string, document: Document.Parsed) {
@@ -44,17 +47,18 @@ export class YamlWriter {
     this.#comments = new CommentTracker(text);
     this.#resolve = aliasResolver(document);
     this.#eol = /\r?\n/.exec(text)?.[0] ?? '\n';
-    this.#step = this.#layout.stepOf(document.contents) ?? 2;
+    this.#indentWidth = this.#layout.indentWidth(document.contents) ?? 2;
   }
 
   write(root: YamlItem): string {
     const [start, end] = this.#layout.rangeOf(root.node as ParsedNode);
     const render = (): string => {
       this.#anchors.clear();
-      return this.#value(root, { flow: false, column: 0 });
+      return this.#writeValue(root, { flow: false, column: 0 });
     };
     this.#cutComments(root);
-    // A first pass shows which comments travel with their values. The second finds a line for each of the others.
+    // The first pass marks the comments that are copied along with their values. The second pass finds a line for each
+    // remaining comment.
     render();
     this.#placesComments = true;
     const body = render();
@@ -66,169 +70,184 @@ export class YamlWriter {
     return this.#comments.copy(from, to);
   }
 
-  /** Where members have changed places, their comments are taken out of the gaps between them. */
+  /**
+   * Cuts the comments out of each collection whose members changed, so that a comment moves or disappears with its
+   * member.
+   */
   #cutComments(item: YamlItem): void {
     const { node, dropped } = item;
     if (node && dropped) {
-      const extents = this.#layout.extentsOf(node);
-      const gone = new Set(dropped.map((member) => this.#layout.slot(member.pair ?? member.node)));
-      for (const [at, slot] of this.#layout.slotsOf(node).entries()) {
-        const [from, to] = extents[at] as TextRange;
-        if (gone.has(slot)) this.#comments.cut(from, to);
-        // The keys of a mapping keep their order, so in block style their comments can stay.
-        else if (slot.flow || isSeq(node))
-          this.#around.set(slot, {
-            above: this.#comments.cut(from, slot.start),
-            after: this.#comments.cut(slot.end, to),
+      const ranges = this.#layout.rangesWithComments(node);
+      const removed = new Set(dropped.map((member) => this.#layout.spanOf(member.pair ?? member.node)));
+      for (const [at, span] of this.#layout.memberSpans(node).entries()) {
+        const [from, to] = ranges[at] as TextRange;
+        if (removed.has(span)) this.#comments.cut(from, to);
+        // The keys of a mapping keep their order, so in block style their comments can stay where they are.
+        else if (span.flow || isSeq(node))
+          this.#memberComments.set(span, {
+            above: this.#comments.cut(from, span.start),
+            after: this.#comments.cut(span.end, to),
           });
       }
     }
     for (const member of childItems(item)) this.#cutComments(member);
   }
 
-  /** Whether the value can still be written in the form that it had. */
+  /** Whether the value can still be written as the same kind of node: alias, scalar, list or mapping. */
   #keepsForm(item: YamlItem, flow: boolean): boolean {
     const { node, value } = item;
-    if (isAlias(node)) return same(this.#anchors.get(this.#resolve(node)), item);
+    if (isAlias(node)) return hasSameValue(this.#anchors.get(this.#resolve(node)), item);
     if (isScalar(node)) return typeof value !== 'object' || value === null;
     if (isBlock(node) && (flow || sizeOf(item) === 0)) return false;
     return isMap(node) ? value instanceof Map : isSeq(node) && Array.isArray(value);
   }
 
-  #value(item: YamlItem, around: Style): string {
+  #writeValue(item: YamlItem, outerStyle: Style): string {
     const { node } = item;
     if (node?.anchor) this.#anchors.set(node, item);
-    if (!node || !this.#keepsForm(item, around.flow)) return this.#inline(item, around);
-    if (isCollection(node)) return this.#collection(item, node);
+    if (!node || !this.#keepsForm(item, outerStyle.flow)) return this.#writeInline(item, outerStyle);
+    if (isCollection(node)) return this.#writeCollection(item, node);
     const range = this.#layout.rangeOf(node);
     if (!isScalar(node)) return this.#copy(...range);
-    const isMisplaced = around.flow && this.#layout.slot(item.pair ?? node)?.flow === false;
-    if (isMisplaced || item.isReplaced) return writeScalar(itemToJson(item), around.flow, node);
+    const isMisplaced = outerStyle.flow && this.#layout.spanOf(item.pair ?? node)?.flow === false;
+    if (isMisplaced || item.isReplaced) return writeScalar(itemToJson(item), outerStyle.flow, node);
     const source = this.#copy(...range);
-    return item.splices ? spliceScalar(node, item, this.#text, range, around.flow) : source;
+    return item.splices ? spliceScalar(node, item, this.#text, range, outerStyle.flow) : source;
   }
 
-  #inline(item: YamlItem, around: Style): string {
-    if (sizeOf(item) === undefined) return writeScalar(itemToJson(item), around.flow, around.key);
-    const parts = this.#members(item).map((member) => this.#member(member, { ...around, flow: true }));
+  #writeInline(item: YamlItem, outerStyle: Style): string {
+    if (sizeOf(item) === undefined) return writeScalar(itemToJson(item), outerStyle.flow, outerStyle.key);
+    const parts = this.#membersOf(item).map((member) => this.#writeMember(member, { ...outerStyle, flow: true }));
     return Array.isArray(item.value) ? `[${parts.join(', ')}]` : parts.length > 0 ? `{ ${parts.join(', ')} }` : '{}';
   }
 
-  #collection(item: YamlItem, node: ParsedNode): string {
-    const slots = this.#layout.slotsOf(node);
+  #writeCollection(item: YamlItem, node: ParsedNode): string {
+    const spans = this.#layout.memberSpans(node);
     const [start, end] = this.#layout.rangeOf(node);
     const key = isMap(node) ? (node.items[0]?.key as ParsedNode | undefined) : undefined;
     const style = { flow: !isBlock(node), column: isBlock(node) ? this.#layout.columnOf(start) : 0, key };
-    const members = this.#members(item, node);
-    if (!style.flow) return this.#block(members, style, slots).replace(/^\r?\n */, '');
-    const [first, last] = [slots[0], slots.at(-1)];
+    const members = this.#membersOf(item, node);
+    if (!style.flow) return this.#writeBlock(members, style, spans).replace(/^\r?\n */, '');
+    const [first, last] = [spans[0], spans.at(-1)];
     if (!first || !last || members.length === 0)
-      return members.length + slots.length === 0 ? this.#copy(start, end) : this.#inline(item, style);
-    const hasComments = slots.some((slot) => this.#around.get(slot)?.above || this.#around.get(slot)?.after);
+      return members.length + spans.length === 0 ? this.#copy(start, end) : this.#writeInline(item, style);
+    const hasComments = spans.some(
+      (span) => this.#memberComments.get(span)?.above || this.#memberComments.get(span)?.after,
+    );
     const [opening, closing] = [this.#copy(start, first.start), this.#copy(last.end, end)];
-    if (hasComments || (item.dropped && opening.includes('\n') && slots.every((slot) => this.#layout.startsLine(slot))))
-      return this.#lines(members, { ...style, column: this.#layout.columnOf(first.start) }, opening, closing);
-    // The gaps stay where they are, with their commas, line breaks and comments.
+    if (hasComments || (item.dropped && opening.includes('\n') && spans.every((span) => this.#layout.startsLine(span))))
+      return this.#writeFlowLines(members, { ...style, column: this.#layout.columnOf(first.start) }, opening, closing);
+    // The gaps between members stay where they are, with their commas, line breaks and comments.
     const parts = members.map((member, at) => {
-      const slot = slots[at];
-      const gap = at === 0 ? '' : slot ? this.#copy(slot.lead, slot.start) : ', ';
-      return gap + this.#member(member, style);
+      const span = spans[at];
+      const gap = at === 0 ? '' : span ? this.#copy(span.gapStart, span.start) : ', ';
+      return gap + this.#writeMember(member, style);
     });
     return opening + parts.join('') + closing;
   }
 
-  /** Members in brackets, each on its own line with its comments. */
-  #lines(members: Member[], style: Style, opening: string, closing: string): string {
+  /** Writes a collection in brackets, with each member and its comments on lines of their own. */
+  #writeFlowLines(members: Member[], style: Style, opening: string, closing: string): string {
     const lineBreak = this.#eol + ' '.repeat(style.column);
     const lines = members.map((member, at) => {
-      const { above = '', after = '' } = this.#around.get(member.slot) ?? {};
+      const { above = '', after = '' } = this.#memberComments.get(member.span) ?? {};
       const comma = at < members.length - 1 || /^ *,/.test(closing) ? ',' : '';
-      return above + lineBreak + this.#member(member, { ...style, column: 0 }) + comma + after;
+      return above + lineBreak + this.#writeMember(member, { ...style, column: 0 }) + comma + after;
     });
     const end = closing.replace(/^ *,/, '');
     return opening.trimEnd() + lines.join('') + (end.includes('\n') ? end : lineBreak + end.trimStart());
   }
 
-  /** Each member on its own line, starting with a line break. The comments of what went stay where it was. */
-  #block(members: Member[], style: Style, slots: MemberSpan[] = []): string {
+  /**
+   * Writes members in block style, each after a line break. Comments that no member has copied stay at their old
+   * position.
+   */
+  #writeBlock(members: Member[], style: Style, spans: MemberSpan[] = []): string {
     const lineBreak = this.#eol + ' '.repeat(style.column);
-    let from = slots[0]?.start ?? Infinity;
+    let from = spans[0]?.start ?? Infinity;
     const commentsBefore = (offset: number): string => {
-      const to = Math.min(offset, slots.at(-1)?.end ?? 0);
+      const to = Math.min(offset, spans.at(-1)?.end ?? 0);
       const comments = this.#placesComments ? this.#comments.take(from, to) : [];
       from = Math.max(from, to);
       return comments.map((comment) => lineBreak + comment).join('');
     };
     const lines = members.map((member, at) => {
-      const { slot } = member;
-      const hasLead = slot && !slot.flow && slot.lead < slot.start;
-      const gap = hasLead ? this.#shifted(this.#copy(slot.lead, slot.start), slot, style) : lineBreak;
-      const { above = '', after = '' } = this.#around.get(slot) ?? {};
-      const lead = gap.replace(/\r?\n *$/, (last) => above + last);
-      // Under a long text that has moved in above it, a comment indented further would become part of that text.
-      const isInPlace = members[at - 1]?.slot?.end === slot?.lead;
-      const text = (isInPlace ? lead : lead.replace(/\r?\n +(?=#)/g, lineBreak)) + this.#member(member, style);
-      return commentsBefore(slot?.end ?? firstOffset(member.item)) + text + after;
+      const { span } = member;
+      const hasGap = span && !span.flow && span.gapStart < span.start;
+      const gap = hasGap ? this.#reindent(this.#copy(span.gapStart, span.start), span, style) : lineBreak;
+      const { above = '', after = '' } = this.#memberComments.get(span) ?? {};
+      const gapStart = gap.replace(/\r?\n *$/, (last) => above + last);
+      // If a block scalar has moved in above a comment that is indented further, the comment would become part of that
+      // scalar.
+      const isInPlace = members[at - 1]?.span?.end === span?.gapStart;
+      const text =
+        (isInPlace ? gapStart : gapStart.replace(/\r?\n +(?=#)/g, lineBreak)) + this.#writeMember(member, style);
+      return commentsBefore(span?.end ?? firstOffset(member.item)) + text + after;
     });
     return lines.join('') + commentsBefore(Infinity);
   }
 
-  #member({ name, item, slot }: Member, style: Style): string {
-    if (!item) return slot ? this.#copy(slot.start, slot.end) : '';
+  #writeMember({ name, item, span }: Member, style: Style): string {
+    if (!item) return span ? this.#copy(span.start, span.end) : '';
     const written = item.pair?.key;
-    const isRenamed = name !== undefined && (!slot || keyName(written) !== name);
+    const isRenamed = name !== undefined && (!span || keyName(written) !== name);
     const key = isRenamed
       ? writeScalar(name, style.flow, written ?? style.key)
-      : slot
-        ? this.#copy(slot.start, slot.keyEnd)
+      : span
+        ? this.#copy(span.start, span.keyEnd)
         : '';
-    const trail = slot && !style.flow ? this.#copy(slot.valueEnd, slot.end) : '';
+    const trailing = span && !style.flow ? this.#copy(span.valueEnd, span.end) : '';
     if (
-      slot &&
+      span &&
       (!item.node || this.#keepsForm(item, style.flow)) &&
       (item.node || sizeOf(item) === undefined) &&
-      (slot.flow || !style.flow)
+      (span.flow || !style.flow)
     ) {
-      const inner = { ...style, column: slot.flow ? 0 : this.#layout.columnOf(slot.start) };
-      const value = item.node || item.value !== null ? this.#value(item, inner) : '';
-      const text = key + this.#copy(slot.keyEnd, slot.valueStart) + value + trail;
-      return style.flow ? text : this.#shifted(text, slot, style);
+      const inner = { ...style, column: span.flow ? 0 : this.#layout.columnOf(span.start) };
+      const value = item.node || item.value !== null ? this.#writeValue(item, inner) : '';
+      const text = key + this.#copy(span.keyEnd, span.valueStart) + value + trailing;
+      return style.flow ? text : this.#reindent(text, span, style);
     }
     const anchor = item.node?.anchor && !isAlias(item.node) ? `&${item.node.anchor} ` : '';
     const head = name === undefined ? (style.flow ? '' : '- ') : `${key}: `;
-    if (!style.flow && name === undefined && !slot && fieldsOf(item)?.size)
-      return head + this.#block(this.#members(item), { ...style, column: style.column + head.length }).trimStart();
+    if (!style.flow && name === undefined && !span && fieldsOf(item)?.size)
+      return (
+        head + this.#writeBlock(this.#membersOf(item), { ...style, column: style.column + head.length }).trimStart()
+      );
     if (style.flow || name === undefined || !fieldsOf(item)?.size)
-      return head + anchor + this.#value(item, style) + trail;
+      return head + anchor + this.#writeValue(item, style) + trailing;
     if (anchor) this.#anchors.set(item.node, item);
-    const inner = { ...style, column: style.column + this.#step };
-    return (head + anchor).trimEnd() + trail + this.#block(this.#members(item), inner);
+    const inner = { ...style, column: style.column + this.#indentWidth };
+    return (head + anchor).trimEnd() + trailing + this.#writeBlock(this.#membersOf(item), inner);
   }
 
-  /** Text of a member that has moved to another depth. */
-  #shifted(text: string, slot: MemberSpan, { column }: Style): string {
-    return reindent(text, slot.flow ? 0 : column - this.#layout.columnOf(slot.start));
+  /** Re-indents the text of a member that has moved to another depth. */
+  #reindent(text: string, span: MemberSpan, { column }: Style): string {
+    return reindent(text, span.flow ? 0 : column - this.#layout.columnOf(span.start));
   }
 
-  #members(item: YamlItem, node?: ParsedNode): Member[] {
-    const slotOf = ({ pair, node: own }: YamlItem): MemberSpan | undefined => this.#layout.slot(pair ?? own);
-    if (Array.isArray(item.value)) return item.value.map((inner) => ({ item: inner, slot: slotOf(inner) }));
+  #membersOf(item: YamlItem, node?: ParsedNode): Member[] {
+    const spanOf = ({ pair, node: own }: YamlItem): MemberSpan | undefined => this.#layout.spanOf(pair ?? own);
+    if (Array.isArray(item.value)) return item.value.map((inner) => ({ item: inner, span: spanOf(inner) }));
     const fields = fieldsOf(item) ?? new Map<string, YamlItem>();
     const merges = isMap(node) ? (node.items as ParsedPair[]).filter(isMergeKey) : [];
-    const merged = this.#merged(merges, fields);
+    const merged = this.#mergedFields(merges, fields);
     const members: Member[] = [...fields]
-      .filter(([name, field]) => field.pair || !same(merged?.get(name), field))
-      .map(([name, field]) => ({ name, item: field, slot: slotOf(field) }));
+      .filter(([name, field]) => field.pair || !hasSameValue(merged?.get(name), field))
+      .map(([name, field]) => ({ name, item: field, span: spanOf(field) }));
     for (const merge of merged ? merges : []) {
-      const slot = this.#layout.slot(merge) as MemberSpan;
-      const next = members.findIndex((member) => (member.slot?.start ?? firstOffset(member.item)) > slot.start);
-      members.splice(next < 0 ? members.length : next, 0, { slot });
+      const span = this.#layout.spanOf(merge) as MemberSpan;
+      const next = members.findIndex((member) => (member.span?.start ?? firstOffset(member.item)) > span.start);
+      members.splice(next < 0 ? members.length : next, 0, { span });
     }
     return members;
   }
 
-  /** What `<<` now brings in, unless that includes a field that is not wanted, so that it has to be written out. */
-  #merged(merges: ParsedPair[], wanted: Map<string, YamlItem>): Map<string, YamlItem> | undefined {
+  /**
+   * Returns the fields that the `<<` merge keys now supply. Returns undefined if they supply a field that the mapping
+   * must not have; all fields are then written out.
+   */
+  #mergedFields(merges: ParsedPair[], wanted: Map<string, YamlItem>): Map<string, YamlItem> | undefined {
     const merged = new Map<string, YamlItem>();
     for (const source of merges.flatMap(({ value }) => (isSeq(value) ? value.items : [value]))) {
       const fields = isAlias(source) ? fieldsOf(this.#anchors.get(this.#resolve(source))) : undefined;
@@ -243,7 +262,7 @@ function sizeOf({ value }: YamlItem): number | undefined {
   return Array.isArray(value) ? value.length : value instanceof Map ? value.size : undefined;
 }
 
-/** Where the first written thing in a new item stood. */
+/** For a new item, returns the old offset of the first existing pair that was moved into it. */
 function firstOffset(item: YamlItem | undefined): number {
   const [first] = fieldsOf(item)?.values() ?? [];
   return item?.pair?.key.range[0] ?? (first ? firstOffset(first) : Infinity);

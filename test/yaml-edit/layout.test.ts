@@ -53,7 +53,7 @@ test('moving fields in any layout gives the wanted value, and keeps the comments
     const moves = SOURCES.map((from, at) => ({ from, to: targets[at], reason: '' }));
     const files = new YamlEditor(memoryTree({ 'a.yaml': before }));
     const mapping = new FieldMapping('input', typeOfValue(given), typeOfValue(nest(targets, values)), moves);
-    reshape(files.at({ file: 'a.yaml', path: ['list', 0] }), mapping, () => expect.unreachable());
+    reshape(files.itemAt({ file: 'a.yaml', path: ['list', 0] }), mapping, () => expect.unreachable());
 
     const after = files.changes()[0]?.after ?? before;
     const comments = (text) => text.match(/# \w+ \d+\./g)?.sort();

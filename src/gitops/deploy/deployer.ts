@@ -1,3 +1,6 @@
+// Automatic deployment, for `serve --follow` and `serve --watch`. A `ChangeSource` notices a new version of the catalog
+// and hands it to the `Deployer`, which runs the gate (`gate.ts`) in a child process and activates the release that the
+// gate builds.
 import { fork } from 'node:child_process';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -16,46 +19,46 @@ const BUILD_TIMEOUT = 600_000;
 
 export type RefusedChange = GateFailure & { commit: string | null };
 
-/** Takes commits or the working tree through the gate, and activates what passes. */
+/** Runs the gate on a commit or on the working tree, and activates the release if it passes. */
 export class Rollout {
-  /** The latest attempt, if it failed. */
+  /** The latest change, if it was refused. */
   refused: RefusedChange | null = null;
 
   constructor(
     readonly served: Served,
     readonly root: string,
-    readonly how: Activation,
+    readonly activation: Activation,
     readonly signal: AbortSignal,
   ) {}
 
-  /** All that /healthz may say of it. */
-  get refusedInPublic(): Pick<RefusedChange, 'commit'> | null {
+  /** The part of `refused` that /healthz may show without a token. */
+  get refusedSummary(): Pick<RefusedChange, 'commit'> | null {
     return this.refused && { commit: this.refused.commit };
   }
 
-  /** Says whether it is now active. */
-  async attempt(commit: string | null): Promise<boolean> {
-    const objection = await this.#deploy(commit).catch((error: Error) => ({ message: error.message, findings: [] }));
+  /** Tries to deploy a commit, or the working tree if `commit` is null. Returns whether it is now active. */
+  async tryDeploy(commit: string | null): Promise<boolean> {
+    const failure = await this.#deploy(commit).catch((error: Error) => ({ message: error.message, findings: [] }));
     if (this.signal.aborted) return false;
-    const refused = objection ? { commit, ...objection } : null;
-    if (refused && canonical(refused) !== canonical(this.refused)) printMessage(explain(refused));
+    const refused = failure ? { commit, ...failure } : null;
+    if (refused && canonical(refused) !== canonical(this.refused)) printMessage(describeRefusal(refused));
     if (!refused && this.refused && commit === null) printMessage('The working tree is valid again.');
     this.refused = refused;
     return !refused;
   }
 
   async #deploy(commit: string | null): Promise<GateFailure | undefined> {
-    const scratch = await mkdtemp(join(tmpdir(), 'tenon-'));
+    const tempFolder = await mkdtemp(join(tmpdir(), 'tenon-'));
     try {
-      const out = join(scratch, 'release');
+      const out = join(tempFolder, 'release');
       const secrets = commit === null ? [] : this.#activeSecrets();
-      const { objection } = await askGate({ root: this.root, commit, out, secrets }, this.signal);
-      if (objection) return objection;
+      const { failure } = await runGateProcess({ root: this.root, commit, out, secrets }, this.signal);
+      if (failure) return failure;
       const release = verifyRelease(out);
-      await this.served.activate((state) => keepRelease(state, release), this.how);
+      await this.served.activate((state) => keepRelease(state, release), this.activation);
       return undefined;
     } finally {
-      await rm(scratch, { recursive: true, force: true });
+      await rm(tempFolder, { recursive: true, force: true });
     }
   }
 
@@ -63,29 +66,32 @@ export class Rollout {
     try {
       return secretsOfPlan(this.served.active().plan);
     } catch {
-      // Nothing is active yet, or its files are lost and this build is to bring them back.
+      // No release is active yet, or its files are lost and this build will restore them.
       return [];
     }
   }
 }
 
-function askGate(order: GateRequest, signal: AbortSignal): Promise<GateResult> {
+function runGateProcess(request: GateRequest, signal: AbortSignal): Promise<GateResult> {
   return new Promise((resolve, reject) => {
-    const gate = fork(new URL('./gate.js', import.meta.url), [JSON.stringify(order)], {
+    const gate = fork(new URL('./gate.js', import.meta.url), [JSON.stringify(request)], {
       execArgv: [],
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
       timeout: BUILD_TIMEOUT,
       signal,
     });
-    gate.on('message', (judgement) => resolve(judgement as GateResult)).on('error', reject);
+    gate.on('message', (result) => resolve(result as GateResult)).on('error', reject);
     gate.on('close', (code, killedBy) =>
       reject(new Error(`The build ended early, with ${killedBy ?? `code ${code}`}.`)),
     );
   });
 }
 
-function explain({ commit, message, findings }: RefusedChange): string {
+function describeRefusal({ commit, message, findings }: RefusedChange): string {
   const subject = commit === null ? 'the working tree' : `commit ${shortId(commit)}`;
-  const lines = findings.map((each) => `  ${each.file}:${each.line}:${each.column} ${each.code}: ${each.message}`);
+  const lines = findings.map(
+    (diagnostic) =>
+      `  ${diagnostic.file}:${diagnostic.line}:${diagnostic.column} ${diagnostic.code}: ${diagnostic.message}`,
+  );
   return [`Refused ${subject}. ${message}`, ...lines].join('\n');
 }

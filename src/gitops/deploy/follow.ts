@@ -1,20 +1,24 @@
+// `serve --follow`: polls a git branch and deploys each new commit at its tip.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { printMessage } from '../../commands/render/terminal.ts';
 import { fetchTip, findBranch } from '../../source/branch.ts';
 import type { Rollout } from './deployer.ts';
 import type { ChangeSource } from './feed.ts';
 
-/** The cause may lie with this machine, such as a package that is not installed yet. */
+/**
+ * A refused commit is tried again after this many milliseconds, because the cause may be on this machine, such as a
+ * package that is not installed yet.
+ */
 const RETRY_REFUSED_AFTER = 60_000;
 
-/** The commits of a branch. Only its tip counts, so a force-push is a change like any other. */
-export async function followBranch(rollout: Rollout, given: string, interval: number): Promise<ChangeSource> {
-  const { root, signal } = rollout;
-  const branch = await findBranch(root, given);
-  let deployed = deployedBefore(rollout);
+/** Follows a branch. Only its tip counts, so a force-push is a change like any other. */
+export async function followBranch(deployer: Rollout, branchName: string, interval: number): Promise<ChangeSource> {
+  const { root, signal } = deployer;
+  const branch = await findBranch(root, branchName);
+  let deployed = lastDeployedCommit(deployer);
   let tip: string | null = null;
   let fetchedAt: string | null = null;
-  let trouble: string | undefined;
+  let fetchError: string | undefined;
   let retryAt = 0;
 
   async function look(): Promise<void> {
@@ -22,15 +26,15 @@ export async function followBranch(rollout: Rollout, given: string, interval: nu
       tip = await fetchTip(root, branch, signal);
     } catch (error) {
       const { message } = error as Error;
-      if (message !== trouble && !signal.aborted) printMessage(message);
-      trouble = message;
+      if (message !== fetchError && !signal.aborted) printMessage(message);
+      fetchError = message;
       return;
     }
-    if (trouble) printMessage(`${given} can be fetched again.`);
-    [trouble, fetchedAt] = [undefined, new Date().toISOString()];
-    if (tip === deployed) rollout.refused = null;
-    else if (tip !== rollout.refused?.commit || Date.now() >= retryAt) {
-      if (await rollout.attempt(tip)) deployed = tip;
+    if (fetchError) printMessage(`${branchName} can be fetched again.`);
+    [fetchError, fetchedAt] = [undefined, new Date().toISOString()];
+    if (tip === deployed) deployer.refused = null;
+    else if (tip !== deployer.refused?.commit || Date.now() >= retryAt) {
+      if (await deployer.tryDeploy(tip)) deployed = tip;
       retryAt = Date.now() + RETRY_REFUSED_AFTER;
     }
   }
@@ -39,23 +43,26 @@ export async function followBranch(rollout: Rollout, given: string, interval: nu
     look,
     next: () => sleep(interval, undefined, { signal }),
     health() {
-      // What git says may name hosts and paths, and /healthz needs no token.
-      const error = trouble ? `Cannot fetch ${given}. The server's log has the cause.` : null;
-      return { follow: { branch: given, tip, fetched_at: fetchedAt, error, refused: rollout.refusedInPublic } };
+      // Git's message may name hosts and paths, and /healthz needs no token, so the message is only logged.
+      const error = fetchError ? `Cannot fetch ${branchName}. The server's log has the cause.` : null;
+      return { follow: { branch: branchName, tip, fetched_at: fetchedAt, error, refused: deployer.refusedSummary } };
     },
   };
 }
 
-/** A restart builds nothing again, and does not undo a `deploy` by hand: that lasts until the next commit. */
-function deployedBefore({ served, how }: Rollout): string | null | undefined {
+/**
+ * Returns the commit that was deployed before the server started. With it, a restart does not build that commit again,
+ * and does not undo a manual `deploy`, which lasts until the next commit.
+ */
+function lastDeployedCommit({ served, activation }: Rollout): string | null | undefined {
   const { deployments } = served.store;
   const active = deployments.active();
   if (!active || active.via === 'serve' || active.via === 'watch') return undefined;
-  if ((how.environment ?? active.environment) !== active.environment) return undefined;
+  if ((activation.environment ?? active.environment) !== active.environment) return undefined;
   try {
     served.active();
   } catch {
-    // Its files are lost, and building it again brings them back.
+    // The active release's files are lost. Building the commit again restores them.
     return undefined;
   }
   return deployments.history(1, 'follow')[0]?.commit;

@@ -3,7 +3,7 @@ import { arrayOf, described, INTEGER, nullable, object, STRING } from '../../ser
 import type { RefusedChange } from './deployer.ts';
 import type { GateDiagnostic } from './order.ts';
 
-const REFUSED = object<RefusedChange>({
+const REFUSED_CHANGE_SCHEMA = object<RefusedChange>({
   commit: described('Null for the working tree.', nullable(STRING)),
   message: STRING,
   findings: arrayOf(
@@ -11,7 +11,10 @@ const REFUSED = object<RefusedChange>({
   ),
 });
 
-/** Findings name files and quote them, so unlike /healthz this needs a token. */
+/**
+ * The API route that says why the latest change was not deployed. Diagnostics name files and quote them, so this route
+ * needs a token, unlike /healthz.
+ */
 export const refusedChangeRoute = (latest: () => RefusedChange | null): Route => ({
   id: 'getRefusedChange',
   method: 'GET',
@@ -19,6 +22,6 @@ export const refusedChangeRoute = (latest: () => RefusedChange | null): Route =>
   summary: 'Why the latest change did not go live',
   requiredRight: 'read',
   query: {},
-  responses: { 200: { description: 'Null if it did.', schema: nullable(REFUSED) } },
+  responses: { 200: { description: 'Null if it did.', schema: nullable(REFUSED_CHANGE_SCHEMA) } },
   handle: latest,
 });

@@ -1,3 +1,4 @@
+// `serve --watch`: deploys the working tree each time that a file in it is saved.
 import { join, relative, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { watch } from 'chokidar';
@@ -6,34 +7,33 @@ import { isIgnoredFolder, isInside } from '../../source/paths.ts';
 import type { Rollout } from './deployer.ts';
 import type { ChangeSource } from './feed.ts';
 
-/** Editors and git write several files for one change. */
-const SETTLE = 100;
+/** Editors and git write several files for one change, so a build waits this many milliseconds for the rest. */
+const DEBOUNCE = 100;
 
-/** The working tree, each time that it is saved. */
-export async function watchTree(rollout: Rollout): Promise<ChangeSource> {
-  const { root, signal, served } = rollout;
+export async function watchTree(deployer: Rollout): Promise<ChangeSource> {
+  const { root, signal, served } = deployer;
   const outputs = [served.store.state, join(root, '.tenon'), join(root, 'dist')];
   const ignored = (path: string): boolean =>
     relative(root, path).split(sep).some(isIgnoredFolder) || outputs.some((output) => isInside(output, path));
   const watcher = watch(root, { ignored, ignoreInitial: true });
-  let isStale = false;
+  let hasChanged = false;
   watcher.on('all', () => {
-    isStale = true;
+    hasChanged = true;
   });
   watcher.on('error', (error) => printMessage(`Some changes may go unseen: ${(error as Error).message}`));
   await new Promise<void>((ready) => watcher.once('ready', ready));
 
   return {
     async look() {
-      isStale = false;
-      await rollout.attempt(null);
+      hasChanged = false;
+      await deployer.tryDeploy(null);
     },
     async next() {
-      do await sleep(SETTLE, undefined, { signal });
-      while (!isStale);
-      await sleep(SETTLE, undefined, { signal });
+      do await sleep(DEBOUNCE, undefined, { signal });
+      while (!hasChanged);
+      await sleep(DEBOUNCE, undefined, { signal });
     },
-    health: () => ({ watch: { refused: rollout.refusedInPublic } }),
+    health: () => ({ watch: { refused: deployer.refusedSummary } }),
     close: () => watcher.close(),
   };
 }

@@ -1,3 +1,5 @@
+// Applies the edits of a proposal to the catalog's YAML files, in memory. An edit sets a variable, sets a field of a
+// step, or reorders a list of steps.
 import { discoverFiles } from '../../compiler/parse/discover.ts';
 import { canonical } from '../../expr/value.ts';
 import type { Edit, EditableVariable, FieldEdit, OrderEdit, Preview } from '../../plan/proposal.ts';
@@ -28,40 +30,41 @@ import {
   type YamlStep,
 } from './steps.ts';
 
-/** The fields that a new one is written after, the nearest first. Any other goes last. */
-const AFTER: Record<string, string[]> = { enabled: ['id'], if: ['enabled', 'id'], weight: ['id'] };
+/** Where a new field is inserted: after the first of these fields that the step has. Any other field goes last. */
+const INSERT_AFTER: Record<string, string[]> = { enabled: ['id'], if: ['enabled', 'id'], weight: ['id'] };
 
 export function definitionFileFinder(tree: SourceTree): (definition: Ref) => string | undefined {
   const { definitions } = discoverFiles(tree, () => {});
   return ({ kind, name }) => definitions.find((one) => one.kind === kind && one.name === name.normalize('NFC'))?.file;
 }
 
+/** Lists the variables in tenon.yaml, and each environment's overrides. */
 export function variablesOf(tree: SourceTree): EditableVariable[] {
-  const root = new YamlEditor(tree).at({ file: SETTINGS_FILE, path: [] });
-  const under = (item: YamlItem | undefined, environment?: string): EditableVariable[] =>
+  const root = new YamlEditor(tree).itemAt({ file: SETTINGS_FILE, path: [] });
+  const variablesIn = (item: YamlItem | undefined, environment?: string): EditableVariable[] =>
     [...(fieldsOf(item) ?? [])].map(([variable, value]) => ({
       variable,
       environment,
       text: toYamlText(itemToJson(value)),
     }));
   const environments = [...(fieldsOf(itemAt(root, ['environments'])) ?? [])];
-  return [...under(itemAt(root, ['vars'])), ...environments.flatMap(([name, item]) => under(item, name))];
+  return [...variablesIn(itemAt(root, ['vars'])), ...environments.flatMap(([name, item]) => variablesIn(item, name))];
 }
 
-type Applied = { changes: FileChange[] } & Pick<Preview, 'rejected' | 'merged'>;
+type AppliedEdits = { changes: FileChange[] } & Pick<Preview, 'rejected' | 'merged'>;
 
-/** Makes the edits one by one, so that each stands or falls alone. Nothing is written. */
-export function applyEdits(base: SourceTree, edits: Edit[]): Applied {
+/** Applies the edits one by one, so that a rejected edit does not affect the others. Nothing is written to disk. */
+export function applyEdits(base: SourceTree, edits: Edit[]): AppliedEdits {
   const fileOf = definitionFileFinder(base);
   const committed = new YamlEditor(base);
   const changes = new Map<string, FileChange>();
   const rejected: Preview['rejected'] = [];
   const merged: Preview['merged'] = [];
-  for (const [index, given] of edits.entries()) {
+  for (const [index, requested] of edits.entries()) {
     try {
-      const file = 'variable' in given ? SETTINGS_FILE : (fileOf(given) ?? missing(given));
-      const edit = rebased(given, committed, file);
-      if (canonical(edit) !== canonical(given)) merged.push({ edit: index, result: edit });
+      const file = 'variable' in requested ? SETTINGS_FILE : (fileOf(requested) ?? throwUnknownDefinition(requested));
+      const edit = rebaseEdit(requested, committed, file);
+      if (canonical(edit) !== canonical(requested)) merged.push({ edit: index, result: edit });
       for (const change of changesOf(edit, new YamlEditor(withChanges(base, [...changes.values()])), file))
         changes.set(change.path, { ...change, before: changes.get(change.path)?.before ?? change.before });
     } catch (error) {
@@ -73,35 +76,35 @@ export function applyEdits(base: SourceTree, edits: Edit[]): Applied {
   return { changes: [...changes.values()].filter(({ before, after }) => before !== after), rejected, merged };
 }
 
-function missing({ kind, name }: Ref): never {
+function throwUnknownDefinition({ kind, name }: Ref): never {
   throw new UserError(`The commit has no ${kind} \`${name}\`.`);
 }
 
-function rebased(edit: Edit, files: YamlEditor, file: string): Edit {
-  if ('variable' in edit) return rebaseVariableEdit(edit, variablesAround(files, edit).get(edit.variable) as YamlItem);
-  if ('order' in edit) return rebaseOrderEdit(edit, allYamlSteps(files.at({ file, path: [] })));
-  return rebaseFieldEdit(edit, stepIn(files, file, edit.step));
+function rebaseEdit(edit: Edit, editor: YamlEditor, file: string): Edit {
+  if ('variable' in edit) return rebaseVariableEdit(edit, variableMapping(editor, edit).get(edit.variable) as YamlItem);
+  if ('order' in edit) return rebaseOrderEdit(edit, allYamlSteps(editor.itemAt({ file, path: [] })));
+  return rebaseFieldEdit(edit, findStep(editor, file, edit.step));
 }
 
-function changesOf(edit: Edit, files: YamlEditor, file: string): FileChange[] {
-  if ('order' in edit) return [reordered(files, file, stepIn(files, file, edit.order[0]), edit)];
-  if ('variable' in edit) setVariable(files, edit);
-  else setField(stepIn(files, file, edit.step), edit);
-  return files.changes();
+function changesOf(edit: Edit, editor: YamlEditor, file: string): FileChange[] {
+  if ('order' in edit) return [reorderSteps(editor, file, findStep(editor, file, edit.order[0]), edit)];
+  if ('variable' in edit) setVariable(editor, edit);
+  else setField(findStep(editor, file, edit.step), edit);
+  return editor.changes();
 }
 
-function stepIn(files: YamlEditor, file: string, id: string | undefined): YamlStep {
-  const step = allYamlSteps(files.at({ file, path: [] })).find((one) => one.id === id);
+function findStep(editor: YamlEditor, file: string, id: string | undefined): YamlStep {
+  const step = allYamlSteps(editor.itemAt({ file, path: [] })).find((one) => one.id === id);
   if (!step) throw new UserError(`${file} has no step \`${id}\`.`);
   return step;
 }
 
-function reordered(files: YamlEditor, file: string, { id, path }: YamlStep, { order }: OrderEdit): FileChange {
-  const ids = asItemList(files.at({ file, path })).map(stepIdOf);
+function reorderSteps(editor: YamlEditor, file: string, { id, path }: YamlStep, { order }: OrderEdit): FileChange {
+  const ids = asItemList(editor.itemAt({ file, path })).map(stepIdOf);
   const positions = new Map(ids.map((one, at) => [one, at]));
   if (order.length !== ids.length || new Set(order.filter((one) => positions.has(one))).size !== ids.length)
     throw new UserError(`The new order must name each step of the list of \`${id}\` once: ${ids.join(', ')}.`);
-  return files.reordered(
+  return editor.reorderList(
     { file, path },
     order.map((one) => positions.get(one) as number),
   );
@@ -110,30 +113,30 @@ function reordered(files: YamlEditor, file: string, { id, path }: YamlStep, { or
 function setField({ id, item, path }: YamlStep, { field, text }: FieldEdit): void {
   const allowed = editableFields(item, path.at(-1));
   const keys = field.split('.');
-  const [key, holder] = [keys.pop() as string, itemAt(item, keys)];
-  const fields = fieldsOf(holder);
-  if (!allowed.includes(field) || !holder || !fields)
+  const [key, parent] = [keys.pop() as string, itemAt(item, keys)];
+  const fields = fieldsOf(parent);
+  if (!allowed.includes(field) || !parent || !fields)
     throw new UserError(`Of step \`${id}\`, these can be edited: ${allowed.join(', ')}.`);
   if (text.trim() === '') {
-    holder.dropped = [fields.get(key) ?? []].flat();
+    parent.dropped = [fields.get(key) ?? []].flat();
     return void fields.delete(key);
   }
   const value = YAML_FIELDS.has(field) ? parseYamlInput(text) : text.trim();
   if (fields.has(key)) return void fields.set(key, withNewValue(fields.get(key), value));
-  const earlier = AFTER[key]?.find((name) => fields.has(name));
-  insertFieldAfter(holder, earlier, key, toYamlItem(value));
+  const earlier = INSERT_AFTER[key]?.find((name) => fields.has(name));
+  insertFieldAfter(parent, earlier, key, toYamlItem(value));
 }
 
-function variablesAround(files: YamlEditor, { variable, environment }: EditableVariable): Map<string, YamlItem> {
+function variableMapping(editor: YamlEditor, { variable, environment }: EditableVariable): Map<string, YamlItem> {
   const path = environment === undefined ? ['vars'] : ['environments', environment];
-  const fields = fieldsOf(files.at({ file: SETTINGS_FILE, path }));
+  const fields = fieldsOf(editor.itemAt({ file: SETTINGS_FILE, path }));
   if (!fields?.has(variable)) throw new UserError(`${SETTINGS_FILE} has no \`${[...path, variable].join('.')}\`.`);
   return fields;
 }
 
-function setVariable(files: YamlEditor, edit: EditableVariable): void {
+function setVariable(editor: YamlEditor, edit: EditableVariable): void {
   const { variable, text } = edit;
-  const fields = variablesAround(files, edit);
+  const fields = variableMapping(editor, edit);
   if (text.trim() === '') throw new UserError('A variable needs a value. Write `""` for empty text, or `null`.');
   fields.set(variable, withNewValue(fields.get(variable), parseYamlInput(text)));
 }

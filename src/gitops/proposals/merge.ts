@@ -1,4 +1,5 @@
-// A three-way merge of values. An absent field is undefined.
+// A three-way merge of JSON values. `old` is the common ancestor, `mine` is the proposal's version and `theirs` is the
+// newer commit's. An absent field is undefined.
 import { diffArrays } from 'diff';
 import { canonical, isObject, type Json } from '../../expr/value.ts';
 import { groupBy } from '../../plan/collections.ts';
@@ -7,7 +8,7 @@ import { childOf } from '../../schema/pointer.ts';
 type Value = Json | undefined;
 
 export interface MergeResult {
-  /** Where the sides conflict, it has my version. */
+  /** The merged value. Where the two sides conflict, it holds the part from `mine`. */
   value: Value;
   hasConflict: boolean;
 }
@@ -17,18 +18,23 @@ interface Hunk {
   start: number;
   end: number;
   items: Json[];
-  /** The part of the old list that it depends on, which is wider where an item is moved or occurs twice. */
+  /**
+   * The range of the old list that the hunk depends on. It is wider than the hunk if an item is moved or occurs twice.
+   */
   span: [from: number, to: number];
 }
 
-/** Comparing lists takes time in proportion to the square of their differences. With more, they conflict. */
-const MOST_DIFFERENCES = 1_000;
+/**
+ * Comparing lists takes time quadratic in the number of differences, so lists with more than this count as a conflict.
+ */
+const MAX_DIFFERENCES = 1_000;
 
-const same = (a: Value, b: Value): boolean => (a === undefined) === (b === undefined) && canonical(a) === canonical(b);
+const isEqual = (a: Value, b: Value): boolean =>
+  (a === undefined) === (b === undefined) && canonical(a) === canonical(b);
 
 export function mergeThreeWay(old: Value, mine: Value, theirs: Value): MergeResult {
-  if (same(old, mine)) return { value: theirs, hasConflict: false };
-  if (same(old, theirs) || same(mine, theirs)) return { value: mine, hasConflict: false };
+  if (isEqual(old, mine)) return { value: theirs, hasConflict: false };
+  if (isEqual(old, theirs) || isEqual(mine, theirs)) return { value: mine, hasConflict: false };
   if (isObject(old) && isObject(mine) && isObject(theirs)) {
     const names = [...new Set([...Object.keys(mine), ...Object.keys(theirs)])];
     const fields = names.map((name) => mergeThreeWay(childOf(old, name), childOf(mine, name), childOf(theirs, name)));
@@ -37,25 +43,28 @@ export function mergeThreeWay(old: Value, mine: Value, theirs: Value): MergeResu
       hasConflict: fields.some(({ hasConflict }) => hasConflict),
     };
   }
-  const list = Array.isArray(old) && Array.isArray(mine) && Array.isArray(theirs) && mergedList(old, mine, theirs);
+  const list = Array.isArray(old) && Array.isArray(mine) && Array.isArray(theirs) && mergeLists(old, mine, theirs);
   return { value: list || mine, hasConflict: !list };
 }
 
-/** Where both sides add items at one place, theirs come first. */
-function mergedList(old: Json[], mine: Json[], theirs: Json[]): Json[] | undefined {
+/**
+ * Merges lists, or returns undefined for a conflict. Where both sides insert at the same place, the items of `theirs`
+ * come first.
+ */
+function mergeLists(old: Json[], mine: Json[], theirs: Json[]): Json[] | undefined {
   const [myHunks, theirHunks] = [hunksOf(old, mine), hunksOf(old, theirs)];
   if (!myHunks || !theirHunks) return undefined;
-  const madeByThem = new Set(theirHunks.map(canonical));
-  const onlyMine = myHunks.filter((hunk) => !madeByThem.has(canonical(hunk)));
-  const madeByMe = new Set(myHunks.map(canonical));
-  const onlyTheirs = theirHunks.filter((hunk) => !madeByMe.has(canonical(hunk)));
+  const theirHunkKeys = new Set(theirHunks.map(canonical));
+  const onlyMine = myHunks.filter((hunk) => !theirHunkKeys.has(canonical(hunk)));
+  const myHunkKeys = new Set(myHunks.map(canonical));
+  const onlyTheirs = theirHunks.filter((hunk) => !myHunkKeys.has(canonical(hunk)));
   const addedByThem = new Set(theirHunks.flatMap(({ items }) => items.map(canonical)));
   const overlaps = (some: Hunk[], others: Hunk[]): boolean =>
     some.some(({ span: [from, to] }) => others.some(({ span }) => from < span[1] && span[0] < to));
   const addsTwice = onlyMine.some(({ items }) => items.some((item) => addedByThem.has(canonical(item))));
   if (addsTwice || overlaps(onlyMine, theirHunks) || overlaps(onlyTheirs, myHunks)) return undefined;
   let next = 0;
-  // Of two insertions at one place, a moved item stays on the side that it came from.
+  // When two insertions are at the same place, a moved item stays on the side that it came from.
   const parts = [...theirHunks, ...onlyMine]
     .sort((a, b) => a.start - b.start || a.end - b.end || a.span[0] - b.span[0] || a.span[1] - b.span[1])
     .flatMap(({ start, end, items }) => {
@@ -68,16 +77,17 @@ function mergedList(old: Json[], mine: Json[], theirs: Json[]): Json[] | undefin
 
 function hunksOf(old: Json[], edited: Json[]): Hunk[] | undefined {
   const keys = old.map(canonical);
-  const changes = diffArrays(keys, edited.map(canonical), { maxEditLength: MOST_DIFFERENCES });
+  const changes = diffArrays(keys, edited.map(canonical), { maxEditLength: MAX_DIFFERENCES });
   if (!changes) return undefined;
   const positions = groupBy(keys.keys(), (at) => keys[at]);
   const hunks: Hunk[] = [];
-  let [inOld, inEdited] = [0, 0];
+  let [oldIndex, editedIndex] = [0, 0];
   for (const { added, removed, value, count } of changes) {
     if (added || removed) {
-      if (hunks.at(-1)?.end !== inOld) hunks.push({ start: inOld, end: inOld, items: [], span: [inOld, inOld] });
+      if (hunks.at(-1)?.end !== oldIndex)
+        hunks.push({ start: oldIndex, end: oldIndex, items: [], span: [oldIndex, oldIndex] });
       const hunk = hunks.at(-1) as Hunk;
-      if (added) hunk.items.push(...edited.slice(inEdited, inEdited + count));
+      if (added) hunk.items.push(...edited.slice(editedIndex, editedIndex + count));
       else hunk.end += count;
       for (const equal of value.map((key) => positions.get(key)))
         if (equal)
@@ -86,8 +96,8 @@ function hunksOf(old: Json[], edited: Json[]): Hunk[] | undefined {
             Math.max(hunk.span[1], (equal.at(-1) as number) + 1),
           ];
     }
-    if (!added) inOld += count;
-    if (!removed) inEdited += count;
+    if (!added) oldIndex += count;
+    if (!removed) editedIndex += count;
   }
   return hunks;
 }

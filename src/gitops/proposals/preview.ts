@@ -16,13 +16,13 @@ export interface PreviewResult {
   preview: Preview;
 }
 
-/** What `validate` and `diff` would say of a catalog with these edits. */
+/** Applies edits in memory, and returns what `validate` and `diff` would report for the result. */
 export async function previewEdits(base: SourceTree, edits: Edit[], memory: IncrementalCache): Promise<PreviewResult> {
   const { changes, rejected, merged } = applyEdits(base, edits);
   const sides = await compileSides(base, withChanges(base, changes), memory);
   const report = compareSides(sides);
   const locators = new Map(changes.map(({ path, after }) => [path, stepLocator(after)]));
-  const findings = sides.head.diagnostics
+  const diagnostics = sides.head.diagnostics
     .filter(({ severity, file }) => severity === 'error' || locators.has(file))
     .map((diagnostic): ProposalDiagnostic => {
       const { severity, code, message, hint, file, line } = diagnostic;
@@ -34,9 +34,13 @@ export async function previewEdits(base: SourceTree, edits: Edit[], memory: Incr
   }));
   const files = changes.map((change) => ({ path: change.path, patch: showChange(change) }));
   const ok = report.ok && rejected.length === 0 && changes.length > 0;
-  return { changes, preview: { ok, rejected, merged, findings, verdict: reportHeadline(report), sections, files } };
+  return {
+    changes,
+    preview: { ok, rejected, merged, findings: diagnostics, verdict: reportHeadline(report), sections, files },
+  };
 }
 
+/** Returns a function that finds the id of the innermost step at a diagnostic's position. */
 function stepLocator(source: string): (diagnostic: Diagnostic) => string | undefined {
   const text = source.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
   const steps = allYamlSteps(toYamlItem(parseYaml(text).value ?? null, parseYamlDocument(text).contents ?? undefined));

@@ -1,4 +1,5 @@
-// Carries an edit over from the value that its author saw to the value that the commit has.
+// Rebases an edit onto a newer commit. An edit records the value that its author saw as `was`. If the commit has
+// another value, the two changes are merged, or a `ConflictError` is thrown.
 import type { Json } from '../../expr/value.ts';
 import { groupBy } from '../../plan/collections.ts';
 import type { Conflict, Edit, EditableVariable, FieldEdit, OrderEdit } from '../../plan/proposal.ts';
@@ -9,31 +10,35 @@ import { fieldText, parseYamlInput, toYamlText, transitionTargets, YAML_FIELDS, 
 
 export class ConflictError extends UserError {
   constructor(
-    what: string,
+    subject: string,
     readonly conflict: Conflict,
   ) {
-    super(`A newer commit has changed ${what} too, and the two changes cannot be merged.`);
+    super(`A newer commit has changed ${subject} too, and the two changes cannot be merged.`);
   }
 }
 
 export function rebaseVariableEdit(edit: EditableVariable, current: YamlItem): EditableVariable {
   const { variable, environment } = edit;
-  const what = `\`${variable}\`${environment === undefined ? '' : ` in \`${environment}\``}`;
-  return rebasedText(edit, toYamlText(itemToJson(current)), true, what);
+  const subject = `\`${variable}\`${environment === undefined ? '' : ` in \`${environment}\``}`;
+  return rebaseText(edit, toYamlText(itemToJson(current)), true, subject);
 }
 
 export function rebaseFieldEdit(edit: FieldEdit, { id, item }: YamlStep): FieldEdit {
   const { field, to, was } = edit;
   if (to === undefined)
-    return rebasedText(edit, fieldText(item, field), YAML_FIELDS.has(field), `\`${field}\` of step \`${id}\``);
-  // A transition has no id, and its number changes when one before it is added, removed or moved.
-  const what = `the transition from \`${id}\` to \`${to}\``;
+    return rebaseText(edit, fieldText(item, field), YAML_FIELDS.has(field), `\`${field}\` of step \`${id}\``);
+  // A transition has no id, and its index changes when an earlier one is added, removed or moved. It is therefore found
+  // by its target state.
+  const subject = `the transition from \`${id}\` to \`${to}\``;
   const candidates = transitionTargets(item).flatMap((target, at) => (target === to ? `next.${at}.if` : []));
   const unchanged = candidates.filter((one) => was === undefined || fieldText(item, one) === was);
-  const fitting = unchanged.length > 0 ? unchanged : candidates;
-  const found = fitting.length === 1 ? fitting[0] : unchanged.find((one) => one === field);
-  if (found) return rebasedText({ ...edit, field: found }, fieldText(item, found), false, what);
-  throw new ConflictError(what, { mine: edit.text, theirs: candidates.map((one) => fieldText(item, one)).join('\n') });
+  const matching = unchanged.length > 0 ? unchanged : candidates;
+  const found = matching.length === 1 ? matching[0] : unchanged.find((one) => one === field);
+  if (found) return rebaseText({ ...edit, field: found }, fieldText(item, found), false, subject);
+  throw new ConflictError(subject, {
+    mine: edit.text,
+    theirs: candidates.map((one) => fieldText(item, one)).join('\n'),
+  });
 }
 
 export function rebaseOrderEdit(edit: OrderEdit, steps: YamlStep[]): OrderEdit {
@@ -41,12 +46,12 @@ export function rebaseOrderEdit(edit: OrderEdit, steps: YamlStep[]): OrderEdit {
   if (!was) return edit;
   const known = new Set(was);
   const lists = [...groupBy(steps, ({ path }) => path.join('.')).values()].map((list) => list.map(({ id }) => id));
-  const shared = (ids: string[]): number => ids.filter((id) => known.has(id)).length;
-  const [theirs] = lists.filter(shared).sort((a, b) => shared(b) - shared(a));
+  const countShared = (ids: string[]): number => ids.filter((id) => known.has(id)).length;
+  const [theirs] = lists.filter(countShared).sort((a, b) => countShared(b) - countShared(a));
   if (!theirs) return edit;
   const { value, hasConflict } = mergeThreeWay(was, order, theirs);
   if (!hasConflict) return { ...edit, order: value as string[], was: theirs };
-  // My order can be kept only among the steps that are still there. New ones stay in their places.
+  // The edit's order can be kept only among the steps that still exist. New steps stay in their positions.
   const [present, ordered] = [new Set(theirs), new Set(order)];
   const remaining = order.filter((id) => present.has(id)).reverse();
   const kept = theirs.map((id) => (ordered.has(id) ? (remaining.pop() as string) : id));
@@ -57,13 +62,13 @@ export function rebaseOrderEdit(edit: OrderEdit, steps: YamlStep[]): OrderEdit {
   });
 }
 
-function rebasedText<T extends Exclude<Edit, OrderEdit>>(edit: T, theirs: string, isYaml: boolean, what: string): T {
+function rebaseText<T extends Exclude<Edit, OrderEdit>>(edit: T, theirs: string, isYaml: boolean, subject: string): T {
   const { was, text } = edit;
   if (was === undefined || was === theirs) return edit;
-  const read = (one: string): Json | undefined =>
+  const parse = (one: string): Json | undefined =>
     one.trim() ? (isYaml ? parseYamlInput(one) : one.trim()) : undefined;
-  const { value, hasConflict } = mergeThreeWay(read(was), read(text), read(theirs));
+  const { value, hasConflict } = mergeThreeWay(parse(was), parse(text), parse(theirs));
   const rebased = { ...edit, was: theirs, text: value === undefined ? '' : isYaml ? toYamlText(value) : String(value) };
-  if (hasConflict) throw new ConflictError(what, { mine: text, theirs, override: rebased });
+  if (hasConflict) throw new ConflictError(subject, { mine: text, theirs, override: rebased });
   return rebased;
 }

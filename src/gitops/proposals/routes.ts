@@ -7,15 +7,18 @@ import type { Route } from '../../server/route.ts';
 import { arrayOf, closed, described, object, STRING } from '../../server/schemas/builders.ts';
 import { KIND } from '../../server/schemas/run.ts';
 import { BASE, COMMIT, EDITS, PREVIEW, STEP_LIST } from './schemas.ts';
-import type { PreviewRequest, ProposalDesk } from './service.ts';
+import type { PreviewRequest, ProposalService } from './service.ts';
 
-/** For `serve --watch`. The compiler is loaded only once one of them is called. */
+/**
+ * Returns the API routes for proposals, which `serve --watch` adds. The compiler is loaded when one of them is first
+ * called.
+ */
 export function proposalRoutes(root: string): Route[] {
-  let opened: Promise<ProposalDesk> | undefined;
-  async function atDesk<T>(work: (desk: ProposalDesk) => Promise<T>): Promise<T> {
-    opened ??= import('./service.ts').then(({ ProposalDesk }) => new ProposalDesk(root));
-    return work(await opened).catch((error) => {
-      // The request was sound, and it is the repository that needs mending.
+  let loading: Promise<ProposalService> | undefined;
+  async function withService<T>(work: (service: ProposalService) => Promise<T>): Promise<T> {
+    loading ??= import('./service.ts').then(({ ProposalService }) => new ProposalService(root));
+    return work(await loading).catch((error) => {
+      // The request was valid and the problem is in the repository, so this is reported as a conflict.
       throw error instanceof UserError && !(error instanceof Refusal) ? new Refusal('conflict', error.message) : error;
     });
   }
@@ -29,7 +32,7 @@ export function proposalRoutes(root: string): Route[] {
     query: {},
     responses: { 200: { description: 'HEAD.', schema: BASE } },
     errorCodes: ['conflict'],
-    handle: () => atDesk((desk) => desk.base()),
+    handle: () => withService((service) => service.base()),
   };
 
   const steps: Route = {
@@ -45,7 +48,7 @@ export function proposalRoutes(root: string): Route[] {
     errorCodes: ['unknown', 'conflict'],
     handle({ param }) {
       const kind = requireFit(KIND, param('kind'), 'Invalid kind') as Kind;
-      return atDesk((desk) => desk.steps({ kind, name: param('name') }, param('commit')));
+      return withService((service) => service.steps({ kind, name: param('name') }, param('commit')));
     },
   };
 
@@ -59,7 +62,7 @@ export function proposalRoutes(root: string): Route[] {
     body: closed(object<PreviewRequest>({ base: COMMIT, edits: EDITS })),
     responses: { 200: { description: 'What saving would commit.', schema: PREVIEW } },
     errorCodes: ['conflict'],
-    handle: ({ body }) => atDesk(async (desk) => (await desk.preview(body)).preview),
+    handle: ({ body }) => withService(async (service) => (await service.preview(body)).preview),
   };
 
   const save: Route<never, Proposal> = {
@@ -81,7 +84,7 @@ export function proposalRoutes(root: string): Route[] {
       200: { description: 'The new branch.', schema: object<SavedProposal>({ branch: STRING, commit: STRING }) },
     },
     errorCodes: ['conflict'],
-    handle: ({ body, caller }) => atDesk((desk) => desk.save(body, caller.grant.name)),
+    handle: ({ body, caller }) => withService((service) => service.save(body, caller.grant.name)),
   };
 
   return [base, steps, preview, save];

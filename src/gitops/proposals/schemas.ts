@@ -1,3 +1,4 @@
+// The JSON Schemas of the proposal routes. They validate requests and appear in the OpenAPI document.
 import type {
   Conflict,
   EditableStep,
@@ -22,15 +23,16 @@ import {
 } from '../../server/schemas/builders.ts';
 import { KIND } from '../../server/schemas/run.ts';
 
-const MOST_EDITS = 200;
-const TYPED = { ...STRING, maxLength: 100_000 };
+const MAX_EDITS = 200;
+const INPUT_TEXT = { ...STRING, maxLength: 100_000 };
 
 export const COMMIT = described('The `commit` of `GET /api/proposals/base`.', {
   ...STRING,
   pattern: '^[0-9a-f]{40,64}$',
 });
 
-const WAS = 'What the author saw. With it, a change that a commit has made since is merged, or is a conflict.';
+const WAS_DESCRIPTION =
+  'What the author saw. With it, a change that a commit has made since is merged, or is a conflict.';
 
 const VARIABLE = named(
   'Variable',
@@ -38,8 +40,8 @@ const VARIABLE = named(
     object<EditableVariable>({
       variable: STRING,
       'environment?': STRING,
-      text: described('The value, as YAML.', TYPED),
-      'was?': described(WAS, STRING),
+      text: described('The value, as YAML.', INPUT_TEXT),
+      'was?': described(WAS_DESCRIPTION, STRING),
     }),
   ),
 );
@@ -49,8 +51,11 @@ const FIELD_EDIT = object<FieldEdit>({
   name: STRING,
   step: STRING,
   field: described("One of the step's `fields`.", STRING),
-  text: described('YAML for `enabled`, `weight` and `fallback`, else plain text. Empty, it removes the field.', TYPED),
-  'was?': described(WAS, STRING),
+  text: described(
+    'YAML for `enabled`, `weight` and `fallback`, else plain text. Empty, it removes the field.',
+    INPUT_TEXT,
+  ),
+  'was?': described(WAS_DESCRIPTION, STRING),
   'to?': described("For a transition's condition, its entry in the step's `transitions`.", STRING),
 });
 
@@ -58,12 +63,12 @@ const ORDER_EDIT = object<OrderEdit>({
   kind: KIND,
   name: STRING,
   order: described('The id of each step of one list, in the new order.', { ...arrayOf(STRING), minItems: 1 }),
-  'was?': described(WAS, arrayOf(STRING)),
+  'was?': described(WAS_DESCRIPTION, arrayOf(STRING)),
 });
 
 const EDIT = { anyOf: [named('FieldEdit', closed(FIELD_EDIT)), named('OrderEdit', closed(ORDER_EDIT)), VARIABLE] };
 
-export const EDITS = { ...arrayOf(EDIT), maxItems: MOST_EDITS };
+export const EDITS = { ...arrayOf(EDIT), maxItems: MAX_EDITS };
 
 export const BASE = object<ProposalBase>({
   commit: described('HEAD.', STRING),
@@ -91,7 +96,7 @@ export const STEP_LIST = named(
   }),
 );
 
-const FINDING = object<ProposalDiagnostic>({
+const DIAGNOSTIC = object<ProposalDiagnostic>({
   severity: enumOf(['error', 'warning']),
   code: STRING,
   message: STRING,
@@ -117,7 +122,7 @@ export const PREVIEW = object<Preview>({
     'The edits that were merged with a newer commit, as they read on it.',
     arrayOf(object({ edit: INTEGER, result: EDIT })),
   ),
-  findings: arrayOf(FINDING),
+  findings: arrayOf(DIAGNOSTIC),
   verdict: described('The first line of `diff`.', STRING),
   sections: arrayOf(object({ title: STRING, entries: arrayOf(object({ text: STRING, lines: arrayOf(STRING) })) })),
   files: arrayOf(object({ path: STRING, patch: described('A unified diff.', STRING) })),

@@ -1,3 +1,5 @@
+// A proposal is a set of edits, made in the console or through the API, that is previewed and then committed to a new
+// git branch for review.
 import { IncrementalCache } from '../../compiler/reuse/memory.ts';
 import {
   BRANCH_PREFIX,
@@ -20,41 +22,44 @@ import { stepListsOf } from './steps.ts';
 
 export type PreviewRequest = Pick<Proposal, 'base' | 'edits'>;
 
-/** Proposals are made on HEAD and not on the working tree, so that a branch holds just the change that was shown. */
-export class ProposalDesk {
+/**
+ * Previews and saves proposals. They are based on HEAD, not on the working tree, so that the branch holds exactly the
+ * change that was previewed.
+ */
+export class ProposalService {
   readonly #memory = new IncrementalCache();
   #tree: GitTree | undefined;
 
   constructor(private readonly root: string) {}
 
   async base(): Promise<ProposalBase> {
-    const tree = await this.#head();
+    const tree = await this.#headTree();
     return { commit: tree.commit, uncommitted: await uncommittedFiles(this.root), variables: variablesOf(tree) };
   }
 
   async steps({ kind, name }: Ref, base: string): Promise<{ file: string; lists: StepList[] }> {
-    const tree = await this.#head(base);
+    const tree = await this.#headTree(base);
     const file = definitionFileFinder(tree)({ kind, name });
     if (file === undefined)
       throw new Refusal(
         'unknown',
         `The last commit has no ${kind} ${name} of its own. Commit it first or, if it is a pack's, edit the pack.`,
       );
-    return { file, lists: stepListsOf(new YamlEditor(tree).at({ file, path: [] })) };
+    return { file, lists: stepListsOf(new YamlEditor(tree).itemAt({ file, path: [] })) };
   }
 
   async preview({ base, edits }: PreviewRequest): Promise<PreviewResult> {
-    return previewEdits(await this.#head(base), edits, this.#memory);
+    return previewEdits(await this.#headTree(base), edits, this.#memory);
   }
 
-  /** A request that is sent again gives the same reply, so that whoever lost the first one can ask. */
+  /** Commits a proposal to a new branch. A repeated request gets the same response, so a client can safely retry. */
   async save(proposal: Proposal, author: string): Promise<SavedProposal> {
-    // With the prefix, no proposal can take a name that a server follows or that hides a tag.
+    // The prefix keeps a proposal from taking the name of a branch that a server follows, or from hiding a tag.
     const name = BRANCH_PREFIX + proposal.branch;
     if (!(await isBranchName(this.root, name)))
       throw new Refusal('invalid', `Git does not take "${name}" as a branch's name. Try letters, digits and dashes.`);
     const commit = await this.#commit(proposal, name, author).catch(async (error) => {
-      const earlier = await this.#savedBefore(proposal, name, author);
+      const earlier = await this.#findIdenticalCommit(proposal, name, author);
       if (earlier === undefined) throw error;
       return earlier;
     });
@@ -75,8 +80,8 @@ export class ProposalDesk {
     return commitToNewBranch(this.root, { name, parent, changes, author, message });
   }
 
-  /** The branch's commit, if this very proposal by this author made it. HEAD may have moved since. */
-  async #savedBefore(
+  /** Returns the branch's commit if the same proposal by the same author made it, even if HEAD has moved since. */
+  async #findIdenticalCommit(
     { base: parent, edits, message }: Proposal,
     name: string,
     author: string,
@@ -89,8 +94,11 @@ export class ProposalDesk {
     return commit === tip.commit ? commit : undefined;
   }
 
-  /** No other commit is ever shown, so a token sees nothing of the history or of other branches. */
-  async #head(expected?: string): Promise<GitTree> {
+  /**
+   * Returns the tree of HEAD, and refuses if HEAD is not the `expected` commit. No other commit is ever read for a
+   * client, so a token gives no access to the history or to other branches.
+   */
+  async #headTree(expected?: string): Promise<GitTree> {
     const commit = await resolveCommit(this.root, 'HEAD').catch(() => {
       throw new Refusal('conflict', 'A proposal is a branch, so the catalog must be committed to a git repository.');
     });

@@ -1,4 +1,4 @@
-// The steps of a file as they are written, and what of them a proposal may edit.
+// Finds the steps in a definition's YAML, and says which of their fields a proposal may edit.
 import { stringify } from 'yaml';
 import type { Place } from '../../compiler/diagnostics/finding.ts';
 import { STEP_KINDS } from '../../compiler/lower/placement.ts';
@@ -11,13 +11,16 @@ import { CommentTracker } from '../../yaml-edit/comments.ts';
 import { asItemList, fieldsOf, itemAt, itemToJson, type YamlItem } from '../../yaml-edit/item.ts';
 
 const LIST_KEYS = ['requires', 'steps', 'parallel', 'switch', 'split', 'states', 'ensures', 'rollback', 'finally'];
-/** The others are conditions and durations, which are taken as they are typed. */
+/**
+ * The editable fields whose text is parsed as YAML. The others are conditions and durations, which are taken as plain
+ * text.
+ */
 export const YAML_FIELDS = new Set(['enabled', 'weight', 'fallback']);
 
 export interface YamlStep {
   id: string;
   item: YamlItem;
-  /** Of the list that it is in. */
+  /** The path of the list that contains the step. */
   path: Place['path'];
 }
 
@@ -33,17 +36,17 @@ export function stepIdOf(step: YamlItem): string {
   return typeof id === 'string' ? id : '';
 }
 
-/** At any depth, each before those inside it. */
-export function allYamlSteps(holder: YamlItem | undefined, above: Place['path'] = []): YamlStep[] {
-  return listsIn(holder).flatMap(([key, steps]) =>
+/** Lists the steps at any depth, each before the steps inside it. */
+export function allYamlSteps(parent: YamlItem | undefined, parentPath: Place['path'] = []): YamlStep[] {
+  return listsIn(parent).flatMap(([key, steps]) =>
     steps.flatMap((item, at) => [
-      { id: stepIdOf(item), item, path: [...above, key] },
-      ...allYamlSteps(item, [...above, key, at]),
+      { id: stepIdOf(item), item, path: [...parentPath, key] },
+      ...allYamlSteps(item, [...parentPath, key, at]),
     ]),
   );
 }
 
-/** Each is a path with dots. */
+/** Lists the fields of a step that may be edited, as dotted paths such as `repeat.until`. */
 export function editableFields(step: YamlItem, listKey: unknown): string[] {
   const has = (key: string): boolean => itemAt(step, [key]) !== undefined;
   return [
@@ -58,8 +61,8 @@ export function editableFields(step: YamlItem, listKey: unknown): string[] {
   ];
 }
 
-export function stepListsOf(holder: YamlItem | undefined): StepList[] {
-  return listsIn(holder).map(([key, steps]) => ({ key, steps: steps.map((step) => editableStep(step, key)) }));
+export function stepListsOf(parent: YamlItem | undefined): StepList[] {
+  return listsIn(parent).map(([key, steps]) => ({ key, steps: steps.map((step) => editableStep(step, key)) }));
 }
 
 function editableStep(step: YamlItem, listKey: string): EditableStep {
@@ -77,26 +80,27 @@ function editableStep(step: YamlItem, listKey: string): EditableStep {
   };
 }
 
-/** A field as it is shown for editing. Empty if it is not set. */
+/** Returns the text that is shown for editing a field, which is empty if the field is not set. */
 export function fieldText(step: YamlItem, field: string): string {
   const item = itemAt(step, field.split('.'));
   const isText = typeof item?.value === 'string' && !YAML_FIELDS.has(field);
   return item ? (isText ? String(item.value).trim() : toYamlText(itemToJson(item))) : '';
 }
 
-/** Where each transition of a state leads. */
+/** Returns the target state of each transition of a state. */
 export function transitionTargets(step: YamlItem): string[] {
   return asItemList(itemAt(step, ['next'])).map((transition) => fieldText(transition, 'to'));
 }
 
-/** Quoted wherever the compiler would find the plain form ambiguous. */
+/** Writes a value as YAML, with quotes wherever the compiler would find the plain form ambiguous. */
 export function toYamlText(value: Json): string {
   const text = stringify(value, { lineWidth: 0, compat: 'yaml-1.1', aliasDuplicateObjects: false, blockQuote: false });
   return text.trimEnd();
 }
 
+/** Parses the YAML that a user typed for a field or a variable. */
 export function parseYamlInput(text: string): Json {
-  // Only the value reaches the file, so a comment would be lost.
+  // Only the value is written to the file, so a comment would be lost.
   if (new CommentTracker(text).take(0, text.length).length > 0)
     throw new UserError('A comment cannot be added here. If the `#` is part of a text, put the text in quotes.');
   const { value = null, problems } = parseYaml(text.replaceAll('\r\n', '\n'));

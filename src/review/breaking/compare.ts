@@ -1,3 +1,4 @@
+// Finds the places where a value of one type may not fit another type.
 import { literalOf, membersOf, mismatches, type Type } from '../../types/index.ts';
 import type { Compare } from '../../types/mismatch.ts';
 import { unmetBounds } from './bounds.ts';
@@ -6,33 +7,37 @@ import { compareFields } from './fields.ts';
 import { type ContractDirection, failsValidation, type Incompatibility, toIncompatibility } from './incompatibility.ts';
 import { isEnumerated, refineUnionMember } from './unions.ts';
 
-/** The checker's subtype relation, made to prove bounds, patterns, formats and conditions too. */
+/** Runs the type checker's subtype relation, extended to check bounds, patterns, formats and conditions too. */
 export function findIncompatibilities(direction: ContractDirection, source: Type, target: Type): Incompatibility[] {
   return mismatches(source, target, undefined, {
     member: refineUnionMember,
-    alike(given, wanted, found, compare): Incompatibility[] {
-      if (given === wanted) return found;
-      const rules = [...unmetBounds(given, wanted), ...unmetConditions(given, wanted)];
-      // The relation's own word on a length is said again, with the sizes that show it.
-      const kept = withFields(direction, given, wanted, found, compare).filter(
+    alike(sourcePart, targetPart, found, compare): Incompatibility[] {
+      if (sourcePart === targetPart) return found;
+      const constraints = [...unmetBounds(sourcePart, targetPart), ...unmetConditions(sourcePart, targetPart)];
+      // The subtype relation's own mismatch about a length is dropped, because `unmetBounds` reports it with sizes for
+      // a counterexample.
+      const kept = withFields(direction, sourcePart, targetPart, found, compare).filter(
         (one) => one.rule || one.problem !== 'literal',
       );
-      if (isEnumerated(wanted)) return [toIncompatibility(given, wanted, {})];
-      return [...kept, ...rules.map((rule) => toIncompatibility(given, wanted, rule))];
+      if (isEnumerated(targetPart)) return [toIncompatibility(sourcePart, targetPart, {})];
+      return [...kept, ...constraints.map((constraint) => toIncompatibility(sourcePart, targetPart, constraint))];
     },
   });
 }
 
-/** An output that was inferred promised its fields and their types: no bound, no constant and no length of a list. */
+/**
+ * Compares with an output that was inferred. Such an output promised only its fields and their types, not a bound, a
+ * constant or the length of a list.
+ */
 export function findInferredIncompatibilities(source: Type, target: Type): Incompatibility[] {
   return mismatches(source, target, undefined, {
-    member(given, wanted, found): Incompatibility[] | undefined {
-      const [only, ...others] = membersOf(wanted).filter((member) => member.kind === given.kind);
+    member(sourcePart, targetPart, found): Incompatibility[] | undefined {
+      const [only, ...others] = membersOf(targetPart).filter((member) => member.kind === sourcePart.kind);
       const wasConstant = only !== undefined && others.length === 0 && literalOf(only) !== undefined;
       return wasConstant ? [] : found;
     },
-    alike: (given, wanted, found, compare): Incompatibility[] =>
-      withFields('output', given, wanted, found, compare).filter(
+    alike: (sourcePart, targetPart, found, compare): Incompatibility[] =>
+      withFields('output', sourcePart, targetPart, found, compare).filter(
         (one) => failsValidation(one) && one.problem !== 'literal' && (one.rule || one.expected.kind !== 'never'),
       ),
   });

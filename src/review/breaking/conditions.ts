@@ -1,3 +1,4 @@
+// Compares the conditional keywords of two schemas, such as `not`, `if`, `oneOf` and `dependentRequired`.
 import { isObject, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { listedIn, namedIn } from '../../schema/keywords.ts';
@@ -9,8 +10,11 @@ import { areDisjoint } from './disjoint.ts';
 import { schemaFingerprint } from './fingerprint.ts';
 import type { UnmetConstraint } from './incompatibility.ts';
 
-/** Keywords that types leave out. Each holds where the source has the same, with those that it works with. */
-const OPAQUE: { keyword: string; partners?: string[]; kind?: Type['kind'] }[] = [
+/**
+ * The keywords that a `Type` does not represent. One is known to hold if the source has the same keyword, with the same
+ * `partners`.
+ */
+const OPAQUE_KEYWORDS: { keyword: string; partners?: string[]; kind?: Type['kind'] }[] = [
   { keyword: 'not' },
   { keyword: 'if', partners: ['then', 'else'] },
   { keyword: 'contains', partners: ['minContains', 'maxContains'], kind: 'list' },
@@ -18,65 +22,66 @@ const OPAQUE: { keyword: string; partners?: string[]; kind?: Type['kind'] }[] = 
   { keyword: 'dependentSchemas', kind: 'object' },
 ];
 
-/** The conditions of the target that are not proven to hold for every value of the source. */
+/** Returns the conditions of the target that are not proven to hold for every value of the source. */
 export function unmetConditions(source: Type, target: Type): UnmetConstraint[] {
   const root = target.origin?.root ?? true;
-  const may = (kind: Type['kind'] | undefined): boolean => !kind || source.kind === kind || source.kind === 'unknown';
+  const mayBe = (kind: Type['kind'] | undefined): boolean => !kind || source.kind === kind || source.kind === 'unknown';
   const isShared = (schema: JsonObject, keywords: string[]): boolean => {
-    const meaning = schemaFingerprint(root, only(schema, keywords));
+    const fingerprint = schemaFingerprint(root, pickKeywords(schema, keywords));
     return schemasOf(source).some(
-      (own) => schemaFingerprint(source.origin?.root ?? true, only(own, keywords)) === meaning,
+      (own) => schemaFingerprint(source.origin?.root ?? true, pickKeywords(own, keywords)) === fingerprint,
     );
   };
 
   function unmetIn(schema: JsonObject): UnmetConstraint[] {
-    const keywords = OPAQUE.filter(({ keyword, partners = [], kind }) => {
-      if (!(keyword in schema) || !may(kind) || isShared(schema, [keyword, ...partners])) return false;
-      return !isIdle(keyword, schema[keyword] as Schema, source, root);
+    const keywords = OPAQUE_KEYWORDS.filter(({ keyword, partners = [], kind }) => {
+      if (!(keyword in schema) || !mayBe(kind) || isShared(schema, [keyword, ...partners])) return false;
+      return !cannotReject(keyword, schema[keyword] as Schema, source, root);
     }).map(({ keyword }) => keyword);
     for (const [keyword, kind] of [
       ['unevaluatedProperties', 'object'],
       ['unevaluatedItems', 'list'],
     ] as const) {
-      const isCovered = (schema[keyword] ?? true) === true || (kind === 'object' && closesPlainly(schema, target));
-      if (may(kind) && !isCovered && !isShared(schema, Object.keys(schema))) keywords.push(keyword);
+      const isCovered = (schema[keyword] ?? true) === true || (kind === 'object' && isClosedByType(schema, target));
+      if (mayBe(kind) && !isCovered && !isShared(schema, Object.keys(schema))) keywords.push(keyword);
     }
-    const rules: UnmetConstraint[] = keywords.map((keyword) => {
-      const opaque = OPAQUE.find((one) => one.keyword === keyword);
-      const part = opaque ? only(schema, [keyword, ...(opaque.partners ?? [])]) : schema;
-      return { demand: `meet the condition under ${keyword}`, part };
+    const constraints: UnmetConstraint[] = keywords.map((keyword) => {
+      const opaque = OPAQUE_KEYWORDS.find((one) => one.keyword === keyword);
+      const part = opaque ? pickKeywords(schema, [keyword, ...(opaque.partners ?? [])]) : schema;
+      return { requirement: `meet the condition under ${keyword}`, part };
     });
     for (const choice of ['anyOf', 'oneOf']) {
-      if (!(choice in schema) || picksOne(schema, choice, source, target) || isShared(schema, [choice])) continue;
-      rules.push({
-        demand: `fit ${choice === 'oneOf' ? 'exactly' : 'at least'} one branch of ${choice}`,
-        part: only(schema, [choice]),
+      if (!(choice in schema) || matchesOneBranch(schema, choice, source, target) || isShared(schema, [choice]))
+        continue;
+      constraints.push({
+        requirement: `fit ${choice === 'oneOf' ? 'exactly' : 'at least'} one branch of ${choice}`,
+        part: pickKeywords(schema, [choice]),
       });
     }
-    return rules;
+    return constraints;
   }
 
-  return [...schemasOf(target).flatMap(unmetIn), ...(may('object') ? unmetDependents(source, target) : [])];
+  return [...schemasOf(target).flatMap(unmetIn), ...(mayBe('object') ? unmetDependents(source, target) : [])];
 }
 
-function only(schema: JsonObject, keywords: string[]): JsonObject {
+function pickKeywords(schema: JsonObject, keywords: string[]): JsonObject {
   return Object.fromEntries(Object.entries(schema).filter(([keyword]) => keywords.includes(keyword)));
 }
 
-/** Whether a condition cannot touch a value of the source, or one that uses only declared fields. */
-function isIdle(keyword: string, value: Schema, source: Type, root: Schema): boolean {
+/** Whether a condition cannot reject any value of the source. Values are assumed to have only declared fields. */
+function cannotReject(keyword: string, value: Schema, source: Type, root: Schema): boolean {
   if (keyword === 'not') return areDisjoint(source, typeOfPart(root, value));
   if (keyword === 'propertyNames')
     return ['[true]', '[{}]', '[{"type":"string"}]'].includes(schemaFingerprint(root, value));
-  return keyword === 'dependentSchemas' && namedIn(value).every(([name]) => !mayHave(source, name));
+  return keyword === 'dependentSchemas' && namedIn(value).every(([name]) => !mayHaveField(source, name));
 }
 
-function mayHave(type: Type, name: string): boolean {
+function mayHaveField(type: Type, name: string): boolean {
   return type.kind !== 'object' || type.rest !== undefined || type.fields.has(name);
 }
 
-/** Whether `unevaluatedProperties: false` forbids just what the type says it does. */
-function closesPlainly(schema: JsonObject, target: Type): boolean {
+/** Whether `unevaluatedProperties: false` forbids exactly the fields that the type already forbids. */
+function isClosedByType(schema: JsonObject, target: Type): boolean {
   return (
     schema.unevaluatedProperties === false &&
     target.kind === 'object' &&
@@ -85,8 +90,11 @@ function closesPlainly(schema: JsonObject, target: Type): boolean {
   );
 }
 
-/** Whether the target stands for one branch of the choice, and for `oneOf`, no other branch takes the value too. */
-function picksOne(schema: JsonObject, choice: string, source: Type, target: Type): boolean {
+/**
+ * Whether the target type comes from one branch of the `anyOf` or `oneOf`. For `oneOf`, no other branch may accept the
+ * value.
+ */
+function matchesOneBranch(schema: JsonObject, choice: string, source: Type, target: Type): boolean {
   const branches = listedIn(schema[choice]);
   const taken = branches.findIndex(
     (branch) => branch === true || (isObject(branch) && schemasOf(target).includes(branch)),
@@ -100,19 +108,19 @@ function picksOne(schema: JsonObject, choice: string, source: Type, target: Type
 
 function unmetDependents(source: Type, target: Type): UnmetConstraint[] {
   const given = stated<JsonObject>(source, 'dependentRequired');
-  const isSure = (name: string, other: string): boolean => {
+  const isGuaranteed = (name: string, other: string): boolean => {
     const field = source.kind === 'object' ? source.fields.get(other) : undefined;
     if (field && !hasKind(field, 'absent')) return true;
-    return given.some((needs) => (childOf(needs, name) as string[] | undefined)?.includes(other));
+    return given.some((dependencies) => (childOf(dependencies, name) as string[] | undefined)?.includes(other));
   };
   return stated<Record<string, string[]>>(target, 'dependentRequired')
-    .flatMap((needs) => Object.entries(needs))
-    .filter(([name]) => mayHave(source, name))
+    .flatMap((dependencies) => Object.entries(dependencies))
+    .filter(([name]) => mayHaveField(source, name))
     .flatMap(([name, others]) =>
       others
-        .filter((other) => !isSure(name, other))
+        .filter((other) => !isGuaranteed(name, other))
         .map((other) => ({
-          demand: `have ${other} whenever it has ${name}`,
+          requirement: `have ${other} whenever it has ${name}`,
           part: { dependentRequired: { [name]: [other] } },
         })),
     );

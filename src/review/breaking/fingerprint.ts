@@ -4,11 +4,11 @@ import { ASSERTIONS, mapSubschemas } from '../../schema/keywords.ts';
 import { resolveRef } from '../../schema/pointer.ts';
 
 /**
- * Text that is equal for two subschemas, of whatever roots, if they say the same thing in the same way. Descriptions
- * and the names of references do not count.
+ * Returns a text that is equal for two subschemas if they have the same assertions and defaults, even under different
+ * roots. Descriptions and the names of references are ignored.
  */
 export function schemaFingerprint(root: Schema, part: Schema): string {
-  const numbers = new Map<Schema, number>([[part, 0]]);
+  const refNumbers = new Map<Schema, number>([[part, 0]]);
 
   function strip(schema: Schema): Schema {
     if (!isObject(schema)) return schema;
@@ -17,8 +17,8 @@ export function schemaFingerprint(root: Schema, part: Schema): string {
       const [form, value] = [ASSERTIONS.get(keyword), schema[keyword] as Json];
       if (keyword === '$ref') {
         const target = resolveRef(root, value as string);
-        if (!numbers.has(target)) numbers.set(target, numbers.size);
-        kept.$ref = numbers.get(target) as number;
+        if (!refNumbers.has(target)) refNumbers.set(target, refNumbers.size);
+        kept.$ref = refNumbers.get(target) as number;
       } else if (form === 'list' || form === 'names') kept[keyword] = (value as Json[]).map(canonical).sort();
       else if (form) kept[keyword] = mapSubschemas(form, value, strip);
       else if (keyword === 'default') kept.default = value;
@@ -27,6 +27,6 @@ export function schemaFingerprint(root: Schema, part: Schema): string {
   }
 
   const parts: Schema[] = [];
-  for (const schema of numbers.keys()) parts.push(strip(schema));
+  for (const schema of refNumbers.keys()) parts.push(strip(schema));
   return canonical(parts);
 }

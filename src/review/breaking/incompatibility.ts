@@ -4,25 +4,26 @@ import type { Mismatch, PathStep, Type } from '../../types/index.ts';
 export type ContractDirection = 'input' | 'output';
 
 /**
- * A place where a value of the source may not fit the target. The source is the old input or the new output: the
- * values that there will be. The target is what they have to fit.
+ * A place where a value of the source may not fit the target. The source describes the values that will occur: the old
+ * input or the new output. The target is the schema that they must fit: the new input or the old output.
  */
 export interface Incompatibility extends Mismatch {
-  /** Absent where the subtype relation itself found it. */
+  /** The constraint that may be violated. It is absent if the type checker's subtype relation found the mismatch. */
   rule?: UnmetConstraint;
 }
 
 export interface UnmetConstraint {
-  /** What the target asks, as it follows "must": "be at most 5". */
-  demand?: string;
-  /** The whole message, for a change that has no demand. */
+  /** What the target requires, worded to follow "must", such as "be at most 5". */
+  requirement?: string;
+  /** The whole message, for a change that has no `requirement`. */
   message?: string;
-  /** `validate` refuses callers for it, so it breaks them even if every value fits. */
+  /** Set if `validate` rejects callers for this, so that it breaks them even if every value fits. */
   certain?: boolean;
-  /** The keywords that make the demand, so that an example breaks this one and not just any. */
+  /** The schema keywords of this constraint, so that a counterexample violates this constraint and not another. */
   part?: JsonObject;
-  /** Values and sizes that are likely to show it. */
+  /** Values that are likely to violate the constraint. */
   values?: Json[];
+  /** Lengths that are likely to violate the constraint. */
   sizes?: number[];
 }
 
@@ -38,11 +39,11 @@ export function toIncompatibility(
     found,
     expected,
     rule,
-    aspect: rule.demand ?? rule.message,
+    aspect: rule.requirement ?? rule.message,
   };
 }
 
-/** Whether `validate` refuses callers for it. */
+/** Whether `validate` rejects callers for this incompatibility. */
 export function failsValidation({ rule }: Incompatibility): boolean {
   return !rule || rule.certain === true;
 }

@@ -1,3 +1,4 @@
+// Decides whether a change to an input or output schema breaks callers, and looks for an example value that shows it.
 import type { Json } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { conform } from '../../schema/conform.ts';
@@ -12,7 +13,7 @@ import { acceptsValue } from './unions.ts';
 
 export type { ContractDirection } from './incompatibility.ts';
 
-/** An input or an output. `type` counts where no schema is written. */
+/** An input or an output of a definition. `type` is used when no schema is written. */
 export interface ContractShape {
   schema?: Schema;
   type: Type;
@@ -20,51 +21,60 @@ export interface ContractShape {
 
 export interface CompatibilityChange {
   level: 'breaking' | 'possibly-breaking' | 'compatible';
-  /** Such as `to.lines[].sku`; empty for the whole value. */
+  /** The path of the field, such as `to.lines[].sku`. It is empty for the whole value. */
   field: string;
-  /** What changed, in words that follow the field's name. */
+  /** What changed, worded to follow the field's name, such as "is now required". */
   message: string;
   /** A whole input that only the old schema takes, or a whole output that only the new one allows. */
   example?: Json;
 }
 
-/** What a change to an input or an output means for its callers. Nothing, if it changes only descriptions. */
+/** Lists what a change to an input or an output means for callers. The list is empty if only descriptions changed. */
 export function compareContract(
   direction: ContractDirection,
   before: ContractShape,
   after: ContractShape,
 ): CompatibilityChange[] {
-  const [old, current] = [before, after].map(({ schema }) =>
+  const [oldFingerprint, newFingerprint] = [before, after].map(({ schema }) =>
     schema === undefined ? undefined : schemaFingerprint(schema, schema),
   );
-  if (old !== undefined && old === current) return [];
+  if (oldFingerprint !== undefined && oldFingerprint === newFingerprint) return [];
   const typeOf = ({ schema, type }: ContractShape): Type =>
     schema === undefined ? type : typeOfSchema(schema, direction === 'input' ? 'passed' : 'read');
-  const takes = ({ schema, type }: ContractShape, value: Json): boolean =>
+  const accepts = ({ schema, type }: ContractShape, value: Json): boolean =>
     schema === undefined ? acceptsValue(type, value) : conform(schema, value).ok;
   const [source, target] = direction === 'input' ? [before, after] : [after, before];
 
-  const [given, wanted] = [typeOf(source), typeOf(target)];
+  const [sourceType, targetType] = [typeOf(source), typeOf(target)];
   const isInferred = direction === 'output' && before.schema === undefined;
-  const doubts = isInferred
-    ? findInferredIncompatibilities(given, wanted)
-    : findIncompatibilities(direction, given, wanted);
-  const breaks = doubts.map((doubt): CompatibilityChange => {
-    const example = findCounterexample(doubt, given, (value) => takes(source, value) && !takes(target, value));
-    const level = example !== undefined || failsValidation(doubt) ? 'breaking' : 'possibly-breaking';
-    const verdict: CompatibilityChange = {
+  const incompatibilities = isInferred
+    ? findInferredIncompatibilities(sourceType, targetType)
+    : findIncompatibilities(direction, sourceType, targetType);
+  const breaks = incompatibilities.map((incompatibility): CompatibilityChange => {
+    const example = findCounterexample(
+      incompatibility,
+      sourceType,
+      (value) => accepts(source, value) && !accepts(target, value),
+    );
+    const level = example !== undefined || failsValidation(incompatibility) ? 'breaking' : 'possibly-breaking';
+    const change: CompatibilityChange = {
       level,
-      field: fieldOf(doubt),
-      message: describeIncompatibility(direction, doubt),
+      field: fieldOf(incompatibility),
+      message: describeIncompatibility(direction, incompatibility),
     };
-    return example === undefined ? verdict : { ...verdict, example };
+    return example === undefined ? change : { ...change, example };
   });
 
-  // What would break if values flowed the other way is what this change loosens.
+  // Comparing in the opposite direction finds what this change loosens.
   const opposite = direction === 'input' ? 'output' : 'input';
-  const loosened = (isInferred || after.schema === undefined ? [] : findIncompatibilities(opposite, wanted, given))
-    .filter(({ rule, problem }) => (rule ? rule.demand : problem !== 'missing'))
-    .map((doubt) => ({ field: fieldOf(doubt), message: describeIncompatibility(opposite, doubt) }));
+  const loosened = (
+    isInferred || after.schema === undefined ? [] : findIncompatibilities(opposite, targetType, sourceType)
+  )
+    .filter(({ rule, problem }) => (rule ? rule.requirement : problem !== 'missing'))
+    .map((incompatibility) => ({
+      field: fieldOf(incompatibility),
+      message: describeIncompatibility(opposite, incompatibility),
+    }));
   const noted = harmlessChanges(typeOf(before), typeOf(after)).map(({ path, message }) => ({
     field: showPath(path),
     message,
@@ -74,7 +84,7 @@ export function compareContract(
   return [...breaks, ...harmless.map((note): CompatibilityChange => ({ level: 'compatible', ...note }))];
 }
 
-/** A demand that an object have no other fields is made of the object. */
+/** Returns the field to report. A requirement to have no other fields is reported on the object itself. */
 function fieldOf({ path, rule, expected }: Incompatibility): string {
-  return showPath(rule?.demand && expected.kind === 'never' ? path.slice(0, -1) : path);
+  return showPath(rule?.requirement && expected.kind === 'never' ? path.slice(0, -1) : path);
 }

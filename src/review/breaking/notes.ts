@@ -6,16 +6,24 @@ export interface HarmlessChange {
   message: string;
 }
 
-/** New fields and changed defaults. They break no caller, yet a reviewer wants to see them. */
+/** Lists new fields and changed defaults. They break no caller, but a reviewer wants to see them. */
 export function harmlessChanges(before: Type, after: Type): HarmlessChange[] {
   const notes: HarmlessChange[] = [];
   const seen = new Map<Type, Set<Type>>();
 
   function visit(old: Type, current: Type, path: PathStep[]): void {
-    const [was, is] = [old, current].map((type) => annotationOf(type, 'default'));
-    if (was === undefined ? is !== undefined : is === undefined || canonical(was) !== canonical(is)) {
-      const change = is === undefined ? 'no longer has a default' : `now defaults to ${JSON.stringify(is)}`;
-      notes.push({ path, message: was === undefined ? change : `${change} (it was ${JSON.stringify(was)})` });
+    const [oldDefault, newDefault] = [old, current].map((type) => annotationOf(type, 'default'));
+    if (
+      oldDefault === undefined
+        ? newDefault !== undefined
+        : newDefault === undefined || canonical(oldDefault) !== canonical(newDefault)
+    ) {
+      const change =
+        newDefault === undefined ? 'no longer has a default' : `now defaults to ${JSON.stringify(newDefault)}`;
+      notes.push({
+        path,
+        message: oldDefault === undefined ? change : `${change} (it was ${JSON.stringify(oldDefault)})`,
+      });
     }
     const [from, to] = [old, current].map((type) => onlyContainer(type));
     if (!from || !to || seen.get(from)?.has(to)) return;

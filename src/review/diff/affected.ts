@@ -1,3 +1,4 @@
+// Finds the definitions that a change affects indirectly, through a variable, a policy, a model, a server or a call.
 import { expressionsIn, varsRead } from '../../plan/expressions.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import type { DefinitionChange } from './definitions.ts';
@@ -5,7 +6,10 @@ import { findSettingDependents } from './governed.ts';
 import type { AffectedDefinition, CatalogChange } from './report.ts';
 import type { DiffSides } from './sides.ts';
 
-/** All that depend on a changed setting, and all that call those or a changed definition, nearest first. New ones aside. */
+/**
+ * Lists the definitions that depend on a changed setting, then those that call an affected or changed definition,
+ * nearest first. New definitions are left out.
+ */
 export function findAffected(
   sides: DiffSides,
   changes: DefinitionChange[],
@@ -37,7 +41,7 @@ export function findAffected(
     if (step !== undefined) entry.steps.push(step);
   }
 
-  // The caller of what is new has changed itself to call it.
+  // A new definition affects nobody: each of its callers had to change in order to call it.
   const starts: Ref[] = [...changes.filter(({ action }) => action !== 'added'), ...affected.values()];
   const causes = new Map([...starts, ...head.calls.callersOf(...starts)].map((ref) => [refKey(ref), ref]));
   for (const { kind, name } of causes.values()) {

@@ -1,3 +1,4 @@
+// Compares the code behind two versions of a tool: its handler's modules, its other files and its npm packages.
 import { posix } from 'node:path';
 import { structuredPatch } from 'diff';
 import { normalizeAndHash } from '../../compiler/code/content.ts';
@@ -7,46 +8,47 @@ import { isText } from '../../source/file-set.ts';
 import type { CatalogChange, ChangeDetail } from './report.ts';
 import type { DiffSide, DiffSides } from './sides.ts';
 
-/** All that one tool runs. */
-interface Code {
-  /** Says nothing of where the files are, so that moving them is no change. */
+/** All the code that one tool runs. */
+interface CodeSummary {
+  /** Equal for equal code. It contains no paths, so moving the files is not a change. */
   identity: string;
   /** A short hash of each file and the versions of each package. */
   parts: Map<string, string>;
 }
 
-const [LONGEST_TEXT, MOST_EDITED_LINES] = [1_000_000, 2000];
+const [MAX_FILE_BYTES, MAX_EDITED_LINES] = [1_000_000, 2000];
 const PACKAGE = /^npm:(.+)@([^@]+)$/;
 
-/** Gives the files and packages that differ in what two versions of a tool run. */
+/** Returns a function that lists the files and packages that differ between two versions of a tool. */
 export function codeComparer({ base, head }: DiffSides): (before: Tool, after: Tool) => ChangeDetail[] {
   const [oldPackages, newPackages] = [packagesOf(base), packagesOf(head)];
-  const isAllSame = canonical([[...base.found], [...oldPackages]]) === canonical([[...head.found], [...newPackages]]);
+  const isAllSame =
+    canonical([[...base.actualHashes], [...oldPackages]]) === canonical([[...head.actualHashes], [...newPackages]]);
   return (before, after) => {
     const [oldStart, newStart] = [base.code.tools.get(before.name), head.code.tools.get(after.name)];
     if (!oldStart && !newStart) return [];
     if (isAllSame && canonical([oldStart, before.implementation]) === canonical([newStart, after.implementation]))
       return [];
-    const [old, now] = [codeOf(before, base, oldPackages), codeOf(after, head, newPackages)];
-    if (old.identity === now.identity) return [];
-    const details = [...new Set([...now.parts.keys(), ...old.parts.keys()])]
-      .map((part) => ({ field: `code ${part}`, before: old.parts.get(part), after: now.parts.get(part) }))
+    const [oldCode, newCode] = [summarizeCode(before, base, oldPackages), summarizeCode(after, head, newPackages)];
+    if (oldCode.identity === newCode.identity) return [];
+    const details = [...new Set([...newCode.parts.keys(), ...oldCode.parts.keys()])]
+      .map((part) => ({ field: `code ${part}`, before: oldCode.parts.get(part), after: newCode.parts.get(part) }))
       .filter((detail) => detail.before !== detail.after);
     return details.length > 0 ? details : [{ field: 'code', after: 'the same files, put to other use' }];
   };
 }
 
-/** Adds the changed lines to the first detail of each text file, since many tools may share one. */
+/** Adds a patch for each changed text file. Many tools may share a file, so only its first mention gets the patch. */
 export function withPatches(changes: CatalogChange[], { base, head }: DiffSides): CatalogChange[] {
   const seen = new Set<string>();
-  const patched = (detail: ChangeDetail): ChangeDetail => {
+  const withPatch = (detail: ChangeDetail): ChangeDetail => {
     const path = detail.field.slice('code '.length);
     // A hidden file may hold secrets, and the report may be public.
     if (!detail.field.startsWith('code ') || seen.has(path) || /(^|\/)\./.test(path)) return detail;
     seen.add(path);
     const [before, after] = [textOf(path, base), textOf(path, head)];
     if (before === undefined || after === undefined || before === after) return detail;
-    const found = structuredPatch('', '', before, after, '', '', { context: 2, maxEditLength: MOST_EDITED_LINES });
+    const found = structuredPatch('', '', before, after, '', '', { context: 2, maxEditLength: MAX_EDITED_LINES });
     const patch = found?.hunks.flatMap(({ oldStart, newStart, lines }) => [
       `@@ -${oldStart} +${newStart} @@`,
       ...lines.filter((line) => !line.startsWith('\\')),
@@ -54,48 +56,57 @@ export function withPatches(changes: CatalogChange[], { base, head }: DiffSides)
     return patch ? { ...detail, patch } : detail;
   };
   return changes.map((change) =>
-    change.kind === 'tool' ? { ...change, details: change.details.map(patched) } : change,
+    change.kind === 'tool' ? { ...change, details: change.details.map(withPatch) } : change,
   );
 }
 
-/** Empty if this side's tools do not have the file, and undefined if it is no text or too long to compare. */
+/**
+ * Returns a file's text. It is empty if no tool of this version uses the file, and undefined if the file is binary or
+ * too long to compare.
+ */
 function textOf(path: string, { code, tree }: DiffSide): string | undefined {
   const bytes = code.modules.get(path)?.bytes ?? (code.files.has(path) ? tree.read(path) : undefined);
   if (!bytes) return '';
-  return bytes.length <= LONGEST_TEXT && isText(bytes) ? normalizeAndHash(bytes).bytes.toString() : undefined;
+  return bytes.length <= MAX_FILE_BYTES && isText(bytes) ? normalizeAndHash(bytes).bytes.toString() : undefined;
 }
 
-/** The versions of each package by its name. A ref is scanned with what is installed now, so only its lock knows. */
-function packagesOf({ tree, locked, found }: DiffSide): Map<string, string> {
+/**
+ * Returns the versions of each package by its name. A git ref is compiled with the packages that are installed now, so
+ * its own versions come from its lock file.
+ */
+function packagesOf({ tree, lockedHashes, actualHashes }: DiffSide): Map<string, string> {
   const versionsIn = (entries: Map<string, string>): Map<string, string> => {
     const versions = new Map<string, string>();
     for (const [entry, hash] of entries) {
       const [, name, version] = PACKAGE.exec(entry) ?? [];
-      if (name) versions.set(name, [versions.get(name) ?? [], `${version} (${short(hash)})`].flat().join(', '));
+      if (name) versions.set(name, [versions.get(name) ?? [], `${version} (${shortHash(hash)})`].flat().join(', '));
     }
     return versions;
   };
-  return new Map([...versionsIn(found), ...(tree.onDisk ? [] : versionsIn(locked))]);
+  return new Map([...versionsIn(actualHashes), ...(tree.onDisk ? [] : versionsIn(lockedHashes))]);
 }
 
-function codeOf({ name, implementation }: Tool, { code }: DiffSide, packages: Map<string, string>): Code {
+function summarizeCode({ name, implementation }: Tool, { code }: DiffSide, packages: Map<string, string>): CodeSummary {
   const { handler, files = [] } = code.tools.get(name) ?? {};
-  const parts = new Map(files.map((path) => [path, short(code.files.get(path))]));
-  const numbers = new Map(handler === undefined ? [] : [[handler, 0]]);
+  const parts = new Map(files.map((path) => [path, shortHash(code.files.get(path))]));
+  const moduleNumbers = new Map(handler === undefined ? [] : [[handler, 0]]);
   const modules: unknown[] = [];
-  for (const id of numbers.keys()) {
+  for (const id of moduleNumbers.keys()) {
     const { hash, npm, imports = new Map<string, string>() } = code.modules.get(id) ?? {};
-    for (const imported of imports.values()) if (!numbers.has(imported)) numbers.set(imported, numbers.size);
+    for (const imported of imports.values())
+      if (!moduleNumbers.has(imported)) moduleNumbers.set(imported, moduleNumbers.size);
     const inPackage = npm && PACKAGE.exec(npm.entry)?.[1];
     const version = inPackage && packages.get(inPackage);
-    parts.set(inPackage ? `npm:${inPackage}` : id, version ?? short(hash));
-    modules.push([version ?? hash, [...imports].map(([key, imported]) => [key, numbers.get(imported)])]);
+    parts.set(inPackage ? `npm:${inPackage}` : id, version ?? shortHash(hash));
+    modules.push([version ?? hash, [...imports].map(([key, imported]) => [key, moduleNumbers.get(imported)])]);
   }
   const argv = implementation.via === 'command' ? implementation.argv : [];
-  const run = argv.flatMap((argument) => (typeof argument === 'string' ? [] : [files.indexOf(argument.file)]));
-  const home = commonFolder(files);
-  const shipped = files.map((path) => [posix.relative(home, path), code.files.get(path)]);
-  return { identity: canonical([modules, run, shipped]), parts };
+  const fileArguments = argv.flatMap((argument) =>
+    typeof argument === 'string' ? [] : [files.indexOf(argument.file)],
+  );
+  const folder = commonFolder(files);
+  const shipped = files.map((path) => [posix.relative(folder, path), code.files.get(path)]);
+  return { identity: canonical([modules, fileArguments, shipped]), parts };
 }
 
 function commonFolder(paths: string[]): string {
@@ -104,6 +115,6 @@ function commonFolder(paths: string[]): string {
   return folder;
 }
 
-function short(hash = 'missing'): string {
+function shortHash(hash = 'missing'): string {
   return hash.slice(0, 8);
 }

@@ -1,3 +1,4 @@
+// The facets of each kind of definition and of its triggers. See `facets.ts`.
 import { posix } from 'node:path';
 import type {
   Definition,
@@ -82,7 +83,7 @@ const SKILL: FacetTable<Skill> = {
   abstract: comparedElsewhere,
 };
 
-/** Files are compared by their content, so their folders are left out. */
+/** Files are compared by their content in `code.ts`, so only their base names appear here. */
 function implementationFacets(implementation: Implementation): Facets {
   switch (implementation.via) {
     case 'handler':
@@ -100,7 +101,7 @@ function implementationFacets(implementation: Implementation): Facets {
   }
 }
 
-/** A definition's own facets, without its steps and its code. */
+/** Returns a definition's own facets, without its steps and its code. */
 export function definitionFacets(definition: Definition): Facets {
   switch (definition.kind) {
     case 'tool':

@@ -1,3 +1,4 @@
+// Compares the two versions of each definition, and says which changes break its callers.
 import { originOf } from '../../compiler/packs/pack.ts';
 import type { Definition } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
@@ -15,52 +16,61 @@ import { TRIGGER_HEADLINE } from './trigger-facets.ts';
 
 export type DefinitionChange = CatalogChange & Ref;
 
-/** What is worth knowing of a definition that is new or gone. */
+/** The facets that are shown for a definition that was added or removed. */
 const HEADLINES = ['description', 'effect', 'audience', 'secrets', 'runs', 'http.url', 'command', 'deprecated'];
 
-/** The definitions whose own meaning differs. */
+/** Lists the definitions that were added, removed or changed themselves, and not only through what they use. */
 export function compareDefinitions(sides: DiffSides): DefinitionChange[] {
   const { base, head } = sides;
   const compareCode = codeComparer(sides);
   const removed = base.plan.definitions().filter((definition) => !head.plan.find(definition));
   return [...head.plan.definitions(), ...removed].flatMap((ref): DefinitionChange[] => {
     const [before, after] = [base.plan.find(ref), head.plan.find(ref)];
-    if (!before || !after) return [wholeChange(ref, before, after, after ? head : base)];
+    if (!before || !after) return [addedOrRemoved(ref, before, after, after ? head : base)];
     const code = before.kind === 'tool' && after.kind === 'tool' ? compareCode(before, after) : [];
     const validity = validityDetails(before, after, sides);
     if (code.length + validity.length === 0 && (before === after || JSON.stringify(before) === JSON.stringify(after)))
       return [];
-    // A stand-in would read as the removal of all that it lacks.
+    // A definition that does not compile is a placeholder, which would look as if everything in it had been removed.
     if (validity.length > 0) return [changeOf(after, head, { details: validity })];
     const details = [...compareFacets(definitionFacets(before), definitionFacets(after)), ...code];
     const steps = compareSteps(before, after);
     if (details.length + steps.length === 0) return [];
-    const contract = (['input', 'output'] as const).flatMap((direction) => judge(direction, before, after, sides));
+    const contract = (['input', 'output'] as const).flatMap((direction) =>
+      compareSchemas(direction, before, after, sides),
+    );
     contract.push(...compareWebhookContracts(before, after, sides));
     return [changeOf(after, head, { details, steps, contract })];
   });
 }
 
-/** A workflow or skill that is written as before has another output if it passes on that of one that changed. */
+/**
+ * Reports a breaking change in the inferred output of an unedited routine, which happens when it passes on a changed
+ * result.
+ */
 export function inferredOutputChange(ref: Ref, sides: DiffSides): DefinitionChange[] {
   const [before, after] = [sides.base.plan.find(ref), sides.head.plan.find(ref)];
   if (!before || !after || after.output !== undefined) return [];
-  const contract = judge('output', before, after, sides);
+  const contract = compareSchemas('output', before, after, sides);
   if (contract.every(({ level }) => level === 'compatible')) return [];
-  const [old, now] = [sides.base, sides.head].map(({ typing }) => showType(typing.outputOf(ref)));
-  const details = old === now ? [] : [{ field: 'output (inferred)', before: old, after: now }];
+  const [oldContract, newContract] = [sides.base, sides.head].map(({ typing }) => showType(typing.outputOf(ref)));
+  const details =
+    oldContract === newContract ? [] : [{ field: 'output (inferred)', before: oldContract, after: newContract }];
   return [changeOf(after, sides.head, { details, contract })];
 }
 
-/** Adds who may no longer start each routine. One that is written as before is closed by its first caller. */
+/**
+ * Adds a breaking change for each routine that fewer people may start. An unedited routine can have one too: once it
+ * gains a caller, only administrators may start it.
+ */
 export function withStarterChanges(changes: DefinitionChange[], sides: DiffSides): DefinitionChange[] {
   const all = new Map(changes.map((change) => [refKey(change), change]));
   for (const after of routinesToCheckForStarters(changes, sides)) {
     const before = sides.base.plan.find(after);
-    const verdicts = before && !sides.head.origins.isBroken(after) ? compareStarters(before, after, sides) : [];
-    const known = all.get(refKey(after));
-    const contract = [...(known?.contract ?? []), ...verdicts];
-    if (verdicts.length > 0) all.set(refKey(after), changeOf(after, sides.head, { ...known, contract }));
+    const impacts = before && !sides.head.origins.isBroken(after) ? compareStarters(before, after, sides) : [];
+    const existing = all.get(refKey(after));
+    const contract = [...(existing?.contract ?? []), ...impacts];
+    if (impacts.length > 0) all.set(refKey(after), changeOf(after, sides.head, { ...existing, contract }));
   }
   return [...all.values()];
 }
@@ -76,7 +86,7 @@ function changeOf(
   return { kind, name, action, breaking, ...originOf(definition, side), details, steps, contract };
 }
 
-function wholeChange(
+function addedOrRemoved(
   one: Definition,
   before: Definition | undefined,
   after: Definition | undefined,
@@ -94,8 +104,11 @@ function validityDetails(before: Definition, after: Definition, { base, head }: 
   return wasBroken === isBroken ? [] : [{ field: 'compiles', before: String(isBroken), after: String(wasBroken) }];
 }
 
-/** What has an error on either side was never released, or never will be, so it has no callers to break. */
-function judge(
+/**
+ * Compares an input or an output. A version with an error was never released, or never will be, so it has no callers to
+ * break.
+ */
+function compareSchemas(
   direction: 'input' | 'output',
   before: Definition,
   after: Definition,
@@ -103,11 +116,12 @@ function judge(
 ): CallerImpact[] {
   const typeOf = ({ typing }: DiffSide): Type =>
     direction === 'input' ? typing.inputOf(after) : typing.outputOf(after);
-  const [old, now] = [
+  const [oldContract, newContract] = [
     { schema: before[direction], type: typeOf(base) },
     { schema: after[direction], type: typeOf(head) },
   ];
-  if (old.type.kind === 'error' || now.type.kind === 'error') return [];
-  if (old.schema !== undefined && JSON.stringify(old.schema) === JSON.stringify(now.schema)) return [];
-  return compareContract(direction, old, now).map((verdict) => ({ direction, ...verdict }));
+  if (oldContract.type.kind === 'error' || newContract.type.kind === 'error') return [];
+  if (oldContract.schema !== undefined && JSON.stringify(oldContract.schema) === JSON.stringify(newContract.schema))
+    return [];
+  return compareContract(direction, oldContract, newContract).map((impact) => ({ direction, ...impact }));
 }

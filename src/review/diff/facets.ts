@@ -1,4 +1,5 @@
-// A part of the plan as labelled texts. Two parts mean the same if their facets do, so whatever is left out here is unseen.
+// A facet is one labelled text that describes a part of the plan, such as `retry.attempts: 3`. `diff` compares two
+// parts by comparing their facets, so it cannot see anything that the facets leave out.
 import { showExpr } from '../../expr/show.ts';
 import type { Entry, Expr } from '../../expr/tree.ts';
 import { byCodeUnit, canonical, isObject, type JsonObject } from '../../expr/value.ts';
@@ -10,10 +11,10 @@ import { fieldSuffix, keysOfBoth, schemaDetails } from './schemas.ts';
 
 export type Facets = Record<string, string | { schema: Schema } | undefined>;
 
-/** A row for every key, so that the type checker asks for one when the plan gains a key. */
+/** Maps every key of `T` to its facets, so that the type checker asks for a row when the plan gains a key. */
 export type FacetTable<T> = { [K in keyof Required<T>]: (value: NonNullable<T[K]>) => Facets };
 
-/** For a key that is compared elsewhere. */
+/** The row for a key that other code compares. */
 export const comparedElsewhere = (): Facets => ({});
 
 export function facetsOf<T extends object>(part: T, table: FacetTable<T>): Facets {
@@ -21,9 +22,9 @@ export function facetsOf<T extends object>(part: T, table: FacetTable<T>): Facet
   return Object.assign({}, ...keys.map((key) => table[key](part[key] as NonNullable<T[keyof T]>)));
 }
 
-export function compareFacets(old: Facets, now: Facets): ChangeDetail[] {
-  return keysOfBoth(old, now).flatMap((field) => {
-    const [before, after] = [old[field], now[field]];
+export function compareFacets(oldFacets: Facets, newFacets: Facets): ChangeDetail[] {
+  return keysOfBoth(oldFacets, newFacets).flatMap((field) => {
+    const [before, after] = [oldFacets[field], newFacets[field]];
     if (typeof before !== 'object' && typeof after !== 'object')
       return before === after ? [] : [{ field, before, after }];
     const schemaOf = (facet: Facets[string]): Schema | undefined =>
@@ -34,12 +35,12 @@ export function compareFacets(old: Facets, now: Facets): ChangeDetail[] {
 
 export const schemaFacet = (schema: Schema | undefined): Facets[string] => (schema === undefined ? schema : { schema });
 
-/** A list whose order means nothing. */
+/** Formats a list whose order does not matter, sorted and without duplicates. */
 export function setText(items: string[] | undefined): string | undefined {
   return items && `[${[...new Set(items)].sort(byCodeUnit).join(', ')}]`;
 }
 
-/** Source text in which the order of keys leaves no trace. */
+/** Formats an expression with its object keys sorted, so that reordering them is not a change. */
 export function exprText(expr: Expr | undefined): string | undefined {
   return expr && showExpr(withSortedKeys(expr) as Expr);
 }
@@ -51,7 +52,7 @@ function withSortedKeys(node: unknown): unknown {
   return node.t === 'object' ? { ...copy, entries: sortEntries(copy.entries as Entry[]) } : copy;
 }
 
-/** A spread or a computed key may replace what stands before it, so nothing moves past one. */
+/** A spread or a computed key may override the entries before it, so entries are sorted only between those. */
 function sortEntries(entries: Entry[]): Entry[] {
   const runs: Entry[][] = [[]];
   for (const entry of entries) {
@@ -61,7 +62,7 @@ function sortEntries(entries: Entry[]): Entry[] {
   return runs.flatMap((run) => run.sort((a, b) => byCodeUnit(a.key as string, b.key as string)));
 }
 
-/** A mapping gives a facet a key, such as `with.to`. */
+/** Returns the facets of a value. An object gets one facet for each key, such as `with.to`. */
 export function valueFacets(label: string, expr: Expr | undefined): Facets {
   const entries = expr?.t === 'object' ? expr.entries : [];
   if (entries.length === 0 || entries.some(({ key }) => typeof key !== 'string')) return { [label]: exprText(expr) };

@@ -6,7 +6,7 @@ import { allSteps } from '../../plan/walk.ts';
 import type { CatalogChange } from './report.ts';
 import type { DiffSides } from './sides.ts';
 
-/** A definition that depends on a policy, a model or a server that changed, or that reads a variable that did. */
+/** A definition that depends on a policy, a model or a server that changed or that reads a changed variable. */
 export interface SettingDependent {
   definition: Ref;
   setting: Pick<CatalogChange, 'kind' | 'name'>;
@@ -36,10 +36,10 @@ export function findSettingDependents(
     if (definition.kind === 'tool') {
       const names = new Set(policies.filter((policy) => policyCovers(policy, definition)).map(({ name }) => name));
       const { implementation: run } = definition;
-      const own = servers.filter((name) => run.via === 'mcp' && run.server === name);
+      const usedServers = servers.filter((name) => run.via === 'mcp' && run.server === name);
       return [
         ...[...names].map((name): SettingDependent => ({ definition, setting: { kind: 'policy', name } })),
-        ...own.map((name): SettingDependent => ({ definition, setting: { kind: 'server', name } })),
+        ...usedServers.map((name): SettingDependent => ({ definition, setting: { kind: 'server', name } })),
       ];
     }
     return allSteps(definition).flatMap(({ id, action }) =>

@@ -1,3 +1,6 @@
+// `tenon diff`: compares two versions of a catalog, the base and the head. The files beside this one list what changed
+// and what breaks callers, `flow/` describes what each routine does, `risks/` compares those descriptions, and
+// `render/` prints the report.
 import { byCodeUnit } from '../../expr/value.ts';
 import { refKey } from '../../plan/reference.ts';
 import type { SourceTree } from '../../source/tree.ts';
@@ -14,12 +17,15 @@ export type * from './report.ts';
 export { compileSides, type DiffSides } from './sides.ts';
 
 export interface DiffOptions {
-  /** The changed files that make up the gate, such as CI workflows. They belong to the repository, not the catalog. */
+  /**
+   * The changed files that configure the gate, such as CI workflows. Their paths are from the repository's root, not
+   * the catalog's.
+   */
   gateFiles?: string[];
 }
 
-/** Settings first, then callers before what they call. */
-const RANKS: Record<CatalogChange['kind'], number> = {
+/** The order of changes in the report: settings first, then callers before what they call. */
+const SORT_ORDER: Record<CatalogChange['kind'], number> = {
   pack: -1,
   var: 0,
   environment: 1,
@@ -33,7 +39,7 @@ const RANKS: Record<CatalogChange['kind'], number> = {
   tool: 9,
 };
 
-/** What a change from one catalog to another does. None of the catalog's code is run. */
+/** Compares two catalogs. None of their code is run. */
 export async function diff(baseTree: SourceTree, headTree: SourceTree, options: DiffOptions = {}): Promise<DiffReport> {
   return compareSides(await compileSides(baseTree, headTree), options);
 }
@@ -41,13 +47,13 @@ export async function diff(baseTree: SourceTree, headTree: SourceTree, options: 
 export function compareSides(sides: DiffSides, { gateFiles = [] }: DiffOptions = {}): DiffReport {
   const { base, head } = sides;
   // Settings that cannot be read would look as if all of them were removed.
-  const [old, now] = [
+  const [oldSettings, newSettings] = [
     base.plan.settings,
     head.origins.isBroken(head.plan.settings.vars) ? base.plan.settings : head.plan.settings,
   ];
-  const vars = changedVars(old, now);
+  const vars = changedVars(oldSettings, newSettings);
   const definitions = compareDefinitions(sides);
-  const settings = compareSettings(old, now);
+  const settings = compareSettings(oldSettings, newSettings);
   const affected = findAffected(sides, definitions, settings, vars);
   const changed = new Set(definitions.map(refKey));
   const inferred = affected
@@ -57,7 +63,7 @@ export function compareSides(sides: DiffSides, { gateFiles = [] }: DiffOptions =
     ...comparePacks(sides),
     ...settings,
     ...withStarterChanges([...definitions, ...inferred], sides),
-  ].sort((a, b) => RANKS[a.kind] - RANKS[b.kind] || byCodeUnit(a.name, b.name));
+  ].sort((a, b) => SORT_ORDER[a.kind] - SORT_ORDER[b.kind] || byCodeUnit(a.name, b.name));
   return {
     ok: head.ok,
     changes: withPatches(changes, sides),

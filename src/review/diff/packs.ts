@@ -6,16 +6,19 @@ import { compareFacets } from './facets.ts';
 import { type CatalogChange, changeActionOf } from './report.ts';
 import type { DiffSide, DiffSides } from './sides.ts';
 
-/** The packs that came, went or changed. What that does to each definition is a change of its own. */
+/**
+ * Lists the packs that were added, removed or changed. The definitions inside a pack are reported as changes of their
+ * own.
+ */
 export function comparePacks({ base, head }: DiffSides): CatalogChange[] {
   const names = new Set([...head.packs, ...base.packs].map(({ name }) => name));
   return [...names].flatMap((name) => {
     const [before, after] = [base, head].map(({ packs }) => packs.find((pack) => pack.name === name));
-    // That is an error of the new catalog, and no change.
+    // A pack that neither version can find is an error in the head, not a change.
     if (before?.isFound === false && after?.isFound === false) return [];
-    const isUnknown = !!before && isLost(before, base);
-    const old = isUnknown ? { content: 'not recorded' } : facetsOf(before, base);
-    const details = compareFacets(old, facetsOf(after, head));
+    const isUnknown = !!before && isContentMissing(before, base);
+    const oldFacets = isUnknown ? { content: 'not recorded' } : facetsOf(before, base);
+    const details = compareFacets(oldFacets, facetsOf(after, head));
     if (details.length === 0) return [];
     const action = changeActionOf(before, after);
     return { kind: 'pack', name, action, breaking: isUnknown, file: SETTINGS_FILE, details, steps: [], contract: [] };
@@ -24,18 +27,18 @@ export function comparePacks({ base, head }: DiffSides): CatalogChange[] {
 
 export function notesOnPacks({ base }: DiffSides): string[] {
   return base.packs
-    .filter((pack) => isLost(pack, base))
+    .filter((pack) => isContentMissing(pack, base))
     .map(
       ({ name }) =>
         `The base does not hold the pack \`${name}\` as it was locked, so what changed in it is not known and counts as breaking.`,
     );
 }
 
-/** Whether a side lacks the version that it was released with. */
-function isLost(pack: Pack, side: DiffSide): boolean {
+/** Whether a version lacks the content of a pack that its lock file records. */
+function isContentMissing(pack: Pack, side: DiffSide): boolean {
   const content = contentOf(pack, side);
   const isFromRecord = isMountPath(pack.root) && !side.tree.onDisk;
-  return !content || (isFromRecord && side.locked.get(content.entry) !== content.hash);
+  return !content || (isFromRecord && side.lockedHashes.get(content.entry) !== content.hash);
 }
 
 function contentOf(pack: Pack | undefined, { code }: DiffSide): PackContent | undefined {

@@ -1,3 +1,4 @@
+// The report that `diff` produces. `diff --json` prints it as it is, so its field names are public.
 import type { Diagnostic } from '../../compiler/diagnostics/diagnostic.ts';
 import type { ReachedDefinition } from '../../plan/call-graph.ts';
 import type { Kind, Ref } from '../../plan/reference.ts';
@@ -5,18 +6,18 @@ import type { CompatibilityChange } from '../breaking/index.ts';
 import type { ReplayReport } from '../replay/report.ts';
 import type { RiskCode } from './risks/risky-change.ts';
 
-/** What a change does, as plain JSON. In its messages, names and values stand between backticks. */
+/** What a change does, as plain JSON. Its messages put names and values between backticks. */
 export interface DiffReport {
   /** False if the new catalog has errors. The rest then covers what could be compiled. */
   ok: boolean;
   changes: CatalogChange[];
   affected: AffectedDefinition[];
   risks: Risk[];
-  /** What limits the comparison, such as a base that is not valid. */
+  /** Sentences about what limits the comparison, such as a base that is not valid. */
   notes: string[];
   /** The errors of the new catalog. */
   diagnostics: Diagnostic[];
-  /** With `--replay`. */
+  /** Present only with `--replay`. */
   replay?: ReplayReport;
 }
 
@@ -26,9 +27,9 @@ export interface CatalogChange {
   kind: Kind | 'var' | 'environment' | 'limit' | 'model' | 'server' | 'policy' | 'pack';
   name: string;
   action: ChangeAction;
-  /** Whether a caller may stop working: what cannot be decided counts. */
+  /** Whether a caller may stop working. A change that cannot be proven compatible counts as breaking. */
   breaking: boolean;
-  /** From the catalog's root. */
+  /** The path from the catalog's root. */
   file: string;
   /** The pack that the definition comes from. */
   pack?: string;
@@ -37,19 +38,19 @@ export interface CatalogChange {
   contract: CallerImpact[];
 }
 
-/** One value, as text. A side that does not have it is left out. */
+/** One value that differs, as text. `before` or `after` is absent if that version lacks the value. */
 export interface ChangeDetail {
   field: string;
   before?: string;
   after?: string;
-  /** For a text file, whose values are hashes: the lines of a unified diff. */
+  /** For a text file, the lines of a unified diff. `before` and `after` are then its hashes. */
   patch?: string[];
 }
 
 export interface StepChange {
   id: string;
   action: ChangeAction;
-  /** Such as `tool send_email` or `approval`. */
+  /** What the step does, such as `tool send_email` or `approval`. */
   does: string;
   details: ChangeDetail[];
 }
@@ -61,21 +62,22 @@ export interface CallerImpact extends CompatibilityChange {
 
 /** A definition that behaves differently because of a change elsewhere. */
 export interface AffectedDefinition extends Ref, Pick<ReachedDefinition, 'via'> {
-  /** The changed variables that it reads itself. */
+  /** The changed variables that it reads directly. */
   vars: string[];
-  /** The policies over it and the models that it uses, where they or their variables changed. */
+  /** The policies, models and servers that it depends on and that changed, or read a changed variable. */
   settings: Pick<CatalogChange, 'kind' | 'name'>[];
-  /** Its steps that use those, or call what is changed or affected. */
+  /** The ids of its steps that use those variables or settings, or that call a changed or affected definition. */
   steps: string[];
 }
 
 export interface Risk {
   code: RiskCode;
   message: string;
-  /** The definition that it is about, if any. */
+  /** The definition that the risk is about, if any. */
   subject?: Ref;
 }
 
+/** The conditions that `--fail-on` can name. */
 export const GATES = {
   breaking: ({ changes }) => changes.some((change) => change.breaking),
   risk: ({ risks }) => risks.length > 0,

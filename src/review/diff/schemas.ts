@@ -1,3 +1,5 @@
+// Walks two JSON Schemas side by side and lists the keywords that differ. Whether a difference breaks callers is
+// decided in `../breaking/`.
 import { byCodeUnit, canonical, isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { ANNOTATIONS, ASSERTIONS } from '../../schema/keywords.ts';
@@ -6,26 +8,26 @@ import type { ChangeDetail } from './report.ts';
 
 /** One place in two versions of a schema, with references followed. */
 export interface SchemaPair {
-  /** Such as `input.to`, `input.tags[]` or `input (anyOf 0)`. */
+  /** The place's path, such as `input.to`, `input.tags[]` or `input (anyOf 0)`. */
   path: string;
   before?: Schema;
   after?: Schema;
-  /** Whether both versions have the place that holds this one. */
+  /** Whether both versions have the parent of this place. */
   parentKept: boolean;
 }
 
-/** Where a schema is kept is no part of its meaning. */
-const UNSEEN = new Set(['$defs', 'definitions', '$schema', '$comment']);
-const UNORDERED = new Set(['required', 'enum', 'type']);
+/** Keywords that say nothing about which values fit. `$defs` are compared where they are referenced. */
+const IGNORED_KEYWORDS = new Set(['$defs', 'definitions', '$schema', '$comment']);
+const UNORDERED_KEYWORDS = new Set(['required', 'enum', 'type']);
 
 const formOf = (keyword: string): string | undefined => ASSERTIONS.get(keyword) ?? ANNOTATIONS.get(keyword);
 export const keysOfBoth = (a: object = {}, b: object = {}): string[] => [
   ...new Set([...Object.keys(b), ...Object.keys(a)]),
 ];
 
-/** Walks two schemas side by side. Each pair of subschemas comes once, so recursive ones end. */
+/** Pairs the subschemas of two schemas. Each pair is listed once, so the walk ends for recursive schemas too. */
 export function pairSchemas(path: string, beforeRoot: Schema | undefined, afterRoot: Schema | undefined): SchemaPair[] {
-  const [followBefore, followAfter] = [follower(beforeRoot), follower(afterRoot)];
+  const [followBefore, followAfter] = [refResolver(beforeRoot), refResolver(afterRoot)];
   const pairs: SchemaPair[] = [];
   const seen = new Map<unknown, Set<unknown>>();
   const add = (pair: SchemaPair): void => {
@@ -44,39 +46,42 @@ export function pairSchemas(path: string, beforeRoot: Schema | undefined, afterR
   return pairs;
 }
 
-/** The keywords that say only what shape a value has, which the type checker proves for a call. */
-const OF_SHAPE = new Set(['type', 'properties', 'required', 'items', 'additionalProperties', '$ref']);
+/** The keywords that describe only a value's shape. The type checker already proves these for a call. */
+const SHAPE_KEYWORDS = new Set(['type', 'properties', 'required', 'items', 'additionalProperties', '$ref']);
 
 /** Whether a schema refuses some values of the right shape, as `maximum` does. */
 export function limitsValues(schema: Schema | undefined): boolean {
   return pairSchemas('', undefined, schema).some(({ after }) => hasLimit(after));
 }
 
-/** The same for a schema's own keywords alone. */
+/** Like `limitsValues`, but ignores subschemas. */
 export function hasLimit(schema: Schema | undefined): boolean {
-  return isObject(schema) && Object.keys(schema).some((key) => ASSERTIONS.has(key) && !OF_SHAPE.has(key));
+  return isObject(schema) && Object.keys(schema).some((key) => ASSERTIONS.has(key) && !SHAPE_KEYWORDS.has(key));
 }
 
-/** Gives a schema with its `$ref` replaced by the target's keywords, and always the same object for the same place. */
-function follower(root: Schema = true): (schema: Schema | undefined) => Schema | undefined {
-  const known = new Map<JsonObject, Schema>();
+/**
+ * Returns a function that replaces a schema's `$ref` with the keywords of its target. It always returns the same object
+ * for the same place.
+ */
+function refResolver(root: Schema = true): (schema: Schema | undefined) => Schema | undefined {
+  const resolved = new Map<JsonObject, Schema>();
   return function follow(schema): Schema | undefined {
     if (!isObject(schema) || typeof schema.$ref !== 'string') return schema;
-    if (!known.has(schema)) {
+    if (!resolved.has(schema)) {
       const { $ref, ...own } = schema;
       const target = follow(resolveRef(root, $ref)) as Schema;
-      const keywords = Object.keys(own).filter((keyword) => !UNSEEN.has(keyword));
+      const keywords = Object.keys(own).filter((keyword) => !IGNORED_KEYWORDS.has(keyword));
       const merges = isObject(target) && !keywords.some((keyword) => Object.hasOwn(target, keyword));
-      known.set(schema, keywords.length === 0 ? target : merges ? { ...target, ...own } : { ...own, $ref: target });
+      resolved.set(schema, keywords.length === 0 ? target : merges ? { ...target, ...own } : { ...own, $ref: target });
     }
-    return known.get(schema);
+    return resolved.get(schema);
   };
 }
 
-/** By what each adds to the path. */
+/** Returns the direct subschemas, keyed by what each adds to the path. */
 function subschemasOf(schema: Schema | undefined): Record<string, Schema> {
   const entries = Object.entries(isObject(schema) ? schema : {}).flatMap(([keyword, value]): [string, Json][] => {
-    if (UNSEEN.has(keyword) || !holdsSchemas(keyword)) return [];
+    if (IGNORED_KEYWORDS.has(keyword) || !holdsSchemas(keyword)) return [];
     if (keyword === 'items') return [['[]', value]];
     if (keyword === '$ref' || formOf(keyword) === 'schema') return [[` (${keyword})`, value]];
     return Object.entries(value as JsonObject).map(([name, inner]) => [
@@ -95,13 +100,13 @@ export function fieldSuffix(name: string): string {
   return /^[\p{L}\d_$-]+$/u.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`;
 }
 
-/** Each keyword that differs. A subschema that only one side has is given whole. */
+/** Lists each keyword that differs. A subschema that only one version has is shown whole. */
 export function schemaDetails(path: string, old: Schema | undefined, now: Schema | undefined): ChangeDetail[] {
   return pairSchemas(path, old, now).flatMap(({ path: field, before, after, parentKept }): ChangeDetail[] => {
     if (!parentKept || before === after) return [];
-    if (!isObject(before) || !isObject(after)) return [{ field, before: outline(before), after: outline(after) }];
+    if (!isObject(before) || !isObject(after)) return [{ field, before: schemaText(before), after: schemaText(after) }];
     return keysOfBoth(before, after)
-      .filter((keyword) => !UNSEEN.has(keyword) && isOwnValue(keyword, before, after))
+      .filter((keyword) => !IGNORED_KEYWORDS.has(keyword) && isOwnValue(keyword, before, after))
       .map((keyword) => ({
         field: `${field} (${keyword})`,
         before: keywordText(before, keyword),
@@ -111,7 +116,10 @@ export function schemaDetails(path: string, old: Schema | undefined, now: Schema
   });
 }
 
-/** Whether no subschema shows a change of this keyword. An empty `properties` has none, yet it closes an object. */
+/**
+ * Whether a keyword must be compared here because no subschema would show its change. An empty `properties` has no
+ * subschemas, but it still closes an object.
+ */
 function isOwnValue(keyword: string, ...sides: JsonObject[]): boolean {
   if (keyword !== 'properties') return !holdsSchemas(keyword);
   return sides.every(({ properties }) => Object.keys(properties ?? {}).length === 0);
@@ -120,10 +128,10 @@ function isOwnValue(keyword: string, ...sides: JsonObject[]): boolean {
 function keywordText(schema: JsonObject, keyword: string): string | undefined {
   const value = childOf(schema, keyword);
   if (value === undefined) return undefined;
-  if (!UNORDERED.has(keyword) || !Array.isArray(value)) return canonical(value);
+  if (!UNORDERED_KEYWORDS.has(keyword) || !Array.isArray(value)) return canonical(value);
   return `[${value.map(canonical).sort(byCodeUnit).join(', ')}]`;
 }
 
-function outline(schema: Schema | undefined): string | undefined {
+function schemaText(schema: Schema | undefined): string | undefined {
   return schema === undefined ? undefined : JSON.stringify(schema);
 }

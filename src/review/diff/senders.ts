@@ -5,29 +5,36 @@ import { type CompatibilityChange, type ContractShape, compareContract } from '.
 import type { CallerImpact } from './report.ts';
 import type { DiffSides } from './sides.ts';
 
-/** What a change means for those who post to a workflow's webhooks: they are its callers too. */
+/** Lists the changes that break the senders of a workflow's webhooks. */
 export function compareWebhookContracts(
   before: Definition,
   after: Definition,
   { base, head }: DiffSides,
 ): CallerImpact[] {
   const path = hookPath(after.name);
-  return webhooksOf(before).flatMap((old) => {
-    const heirs = webhooksOf(after).filter(({ signature, send }) => signature === old.signature && send === old.send);
-    if (heirs.length === 0) {
-      const work = old.send === undefined ? 'starts runs' : `sends \`${old.send}\``;
-      const message = `no longer ${work} for requests with a \`${old.signature}\` signature`;
+  return webhooksOf(before).flatMap((oldHook) => {
+    const candidates = webhooksOf(after).filter(
+      ({ signature, send }) => signature === oldHook.signature && send === oldHook.send,
+    );
+    if (candidates.length === 0) {
+      const action = oldHook.send === undefined ? 'starts runs' : `sends \`${oldHook.send}\``;
+      const message = `no longer ${action} for requests with a \`${oldHook.signature}\` signature`;
       return { direction: 'input', level: 'breaking', field: path, message };
     }
-    if (base.origins.isBroken(old.schema) || heirs.some(({ schema }) => head.origins.isBroken(schema))) return [];
-    const [mildest = []] = heirs.map((heir) => bodyVerdicts(old, heir)).sort((a, b) => a.length - b.length);
+    if (base.origins.isBroken(oldHook.schema) || candidates.some(({ schema }) => head.origins.isBroken(schema)))
+      return [];
+    const [mildest = []] = candidates
+      .map((candidate) => compareBodies(oldHook, candidate))
+      .sort((a, b) => a.length - b.length);
     return mildest.map(
       (one): CallerImpact => ({ ...one, direction: 'input', field: `${path} ${one.field || 'body'}` }),
     );
   });
 }
 
-function bodyVerdicts(old: WebhookTrigger, now: WebhookTrigger): CompatibilityChange[] {
+function compareBodies(oldHook: WebhookTrigger, newHook: WebhookTrigger): CompatibilityChange[] {
   const contractOf = ({ schema = true }: WebhookTrigger): ContractShape => ({ schema, type: UNKNOWN });
-  return compareContract('input', contractOf(old), contractOf(now)).filter(({ level }) => level !== 'compatible');
+  return compareContract('input', contractOf(oldHook), contractOf(newHook)).filter(
+    ({ level }) => level !== 'compatible',
+  );
 }

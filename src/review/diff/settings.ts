@@ -1,3 +1,4 @@
+// Compares the settings in tenon.yaml: variables, environments, limits, models, servers and policies.
 import { ownField } from '../../expr/fields.ts';
 import { canonical, isObject, type JsonObject, type Value } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
@@ -94,7 +95,7 @@ export function compareSettings(old: Settings, now: Settings): CatalogChange[] {
   return Object.values(SECTIONS).flatMap((compare) => compare(old, now));
 }
 
-/** The variables that have another value than before, by default or in an environment that both versions have. */
+/** Returns the variables whose value changed, either by default or in an environment that both versions have. */
 export function changedVars(old: Settings, now: Settings): Set<string> {
   const kept = Object.keys(now.environments).filter((name) => Object.hasOwn(old.environments, name));
   const valuesOf = ({ vars, environments }: Settings, key: string): string =>
@@ -130,7 +131,7 @@ function changeOf(
   details: ChangeDetail[],
 ): CatalogChange[] {
   if (action === 'changed' && details.length === 0) return [];
-  // Whoever passes it to `--env` is refused from now on.
+  // Removing an environment breaks every command that passes it to `--env`.
   const breaking = kind === 'environment' && action === 'removed';
   return [{ kind, name, action, breaking, file: SETTINGS_FILE, details, steps: [], contract: [] }];
 }

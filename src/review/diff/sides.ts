@@ -1,3 +1,4 @@
+// Compiles the two sides of a diff: the base (the old version) and the head (the new version).
 import { lockEntries } from '../../compiler/code/hashes.ts';
 import { LOCK_FILE, parseLock } from '../../compiler/code/lock-file.ts';
 import { type Compilation, type CompileOptions, compile } from '../../compiler/compile.ts';
@@ -11,16 +12,16 @@ import { memoryTree } from '../../source/memory-tree.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
 
-/** One version of the catalog. Unless it is `ok`, its plan holds stand-ins. */
+/** One compiled version of the catalog. If it is not `ok`, its plan contains placeholders. */
 export interface DiffSide extends Compilation {
   tree: SourceTree;
-  /** False where there is no catalog, which is compared as an empty one. */
+  /** False if this version has no catalog. It is then compared as an empty catalog. */
   exists: boolean;
   calls: CallGraph;
   /** The hashes that its tenon.lock records. */
-  locked: Map<string, string>;
+  lockedHashes: Map<string, string>;
   /** The hashes of its code, with the packages that are installed now. */
-  found: Map<string, string>;
+  actualHashes: Map<string, string>;
 }
 
 export interface DiffSides {
@@ -43,10 +44,10 @@ export async function compileSides(
   return { base, head };
 }
 
-async function compileSide(given: SourceTree, shared: CompileOptions): Promise<DiffSide> {
-  const exists = readOr(given, SETTINGS_FILE, Buffer.alloc(0)) !== undefined;
-  const tree = exists ? given : memoryTree({ [SETTINGS_FILE]: '' }, given.directory);
-  // Only one version of a package is installed, so at most one side could pass the check against its lock.
+async function compileSide(source: SourceTree, shared: CompileOptions): Promise<DiffSide> {
+  const exists = readOr(source, SETTINGS_FILE, Buffer.alloc(0)) !== undefined;
+  const tree = exists ? source : memoryTree({ [SETTINGS_FILE]: '' }, source.directory);
+  // Only one version of a package is installed, so at most one side could pass the lock check. It is skipped for both.
   const compilation = await compile(tree, { ...shared, lock: false });
   const lock = readOr(tree, LOCK_FILE, undefined);
   return {
@@ -54,8 +55,8 @@ async function compileSide(given: SourceTree, shared: CompileOptions): Promise<D
     tree,
     exists,
     calls: callGraphOf(compilation.plan),
-    locked: new Map(lock && parseLock(lock).lines.map(({ entry, hash }) => [entry, hash])),
-    found: lockEntries(compilation.code),
+    lockedHashes: new Map(lock && parseLock(lock).lines.map(({ entry, hash }) => [entry, hash])),
+    actualHashes: lockEntries(compilation.code),
   };
 }
 
@@ -68,6 +69,9 @@ function readOr(tree: SourceTree, path: string, ifUnreadable: Buffer | undefined
   }
 }
 
-export function isLockCurrent({ locked, found }: DiffSide): boolean {
-  return locked.size === found.size && [...found].every(([entry, hash]) => locked.get(entry) === hash);
+export function isLockCurrent({ lockedHashes, actualHashes }: DiffSide): boolean {
+  return (
+    lockedHashes.size === actualHashes.size &&
+    [...actualHashes].every(([entry, hash]) => lockedHashes.get(entry) === hash)
+  );
 }

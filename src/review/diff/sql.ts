@@ -1,3 +1,4 @@
+// `diff --sql`: writes a change as the SQL statements that update the base's snapshot to the head's.
 import { codeHasher } from '../../compiler/code/hashes.ts';
 import {
   createStatement,
@@ -12,10 +13,13 @@ import { UserError } from '../../plan/user-error.ts';
 import { unicodeEscape } from '../../plan/wording.ts';
 import { type DiffSide, type DiffSides, isLockCurrent } from './sides.ts';
 
-/** What would end a line, be changed by a shell on its way to SQLite, or be a command in a CI log. */
-const UNPLAIN = /[\p{Cc}\u2028-\u202e\u2066-\u2069]|#(?=#\[)/gu;
+/**
+ * Matches the characters that must be escaped: those that end a line, that a shell changes on the way to SQLite, or
+ * that start a command in a CI log.
+ */
+const NEEDS_ESCAPE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]|#(?=#\[)/gu;
 
-/** One transaction that turns the base's snapshot into the head's, or nothing if they are the same. The head must be valid. */
+/** Returns one transaction, or no statements if the snapshots are equal. The head must be valid. */
 export function snapshotStatements({ base, head }: DiffSides): string[] {
   if (!head.tree.onDisk && !isLockCurrent(head)) {
     throw new UserError(
@@ -39,25 +43,25 @@ function rowsOf({ plan, code }: DiffSide): SnapshotRows {
 }
 
 function tableStatements(table: TableName, oldRows: SnapshotRow[], newRows: SnapshotRow[]): string[] {
-  const pairs = (row: SnapshotRow, columns: string[]): string[] =>
-    columns.map((column) => `${column} = ${literal(row[column] ?? null)}`);
+  const assignments = (row: SnapshotRow, columns: string[]): string[] =>
+    columns.map((column) => `${column} = ${sqlLiteral(row[column] ?? null)}`);
   const byKey = (rows: SnapshotRow[]): Map<string, SnapshotRow> =>
-    new Map(rows.map((row) => [pairs(row, TABLES[table].key).join(' AND '), row]));
+    new Map(rows.map((row) => [assignments(row, TABLES[table].key).join(' AND '), row]));
   const [old, now] = [byKey(oldRows), byKey(newRows)];
   const deletions = [...old.keys()].filter((key) => !now.has(key)).map((key) => `DELETE FROM ${table} WHERE ${key}`);
   const writes = [...now].flatMap(([key, row]) => {
     const [before, columns] = [old.get(key), Object.keys(row)];
     if (!before)
-      return `INSERT INTO ${table} (${columns.join(', ')}) VALUES (${Object.values(row).map(literal).join(', ')})`;
+      return `INSERT INTO ${table} (${columns.join(', ')}) VALUES (${Object.values(row).map(sqlLiteral).join(', ')})`;
     const changed = columns.filter((column) => before[column] !== row[column]);
-    return changed.length > 0 ? `UPDATE ${table} SET ${pairs(row, changed).join(', ')} WHERE ${key}` : [];
+    return changed.length > 0 ? `UPDATE ${table} SET ${assignments(row, changed).join(', ')} WHERE ${key}` : [];
   });
   return [...deletions, ...writes];
 }
 
-function literal(cell: SnapshotValue): string {
-  if (typeof cell !== 'string') return cell === null ? 'NULL' : String(cell);
-  if (cell.search(UNPLAIN) < 0) return `'${cell.replaceAll("'", "''")}'`;
-  const json = JSON.stringify(cell).replace(UNPLAIN, unicodeEscape);
-  return `json_extract(${literal(json)}, '$')`;
+function sqlLiteral(value: SnapshotValue): string {
+  if (typeof value !== 'string') return value === null ? 'NULL' : String(value);
+  if (value.search(NEEDS_ESCAPE) < 0) return `'${value.replaceAll("'", "''")}'`;
+  const json = JSON.stringify(value).replace(NEEDS_ESCAPE, unicodeEscape);
+  return `json_extract(${sqlLiteral(json)}, '$')`;
 }

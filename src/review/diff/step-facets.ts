@@ -1,3 +1,4 @@
+// The facets of every step kind and modifier. See `facets.ts`.
 import { showDuration } from '../../plan/duration.ts';
 import { type ActionOf, kindOfStep, type Step, type StepAction } from '../../plan/step.ts';
 import {
@@ -88,12 +89,12 @@ const STEP: FacetTable<Step> = {
   }),
 };
 
-/** A step's own facets, without those of the steps inside it. */
+/** Returns a step's own facets, without those of the steps inside it. */
 export function stepFacets(step: Step): Facets {
   return facetsOf(step, STEP);
 }
 
-/** Such as `tool send_email` or `approval`. */
+/** Says what a step does, such as `tool send_email` or `approval`. */
 export function describeAction(step: Step): string {
   return step.action.kind === 'call' ? `${kindOfStep(step)} ${step.action.target.name}` : kindOfStep(step);
 }

@@ -1,3 +1,4 @@
+// Lists the steps of a routine that were added, removed, edited or moved.
 import { diffArrays } from 'diff';
 import type { Definition } from '../../plan/definition.ts';
 import { kindOfStep, type Step } from '../../plan/step.ts';
@@ -6,10 +7,13 @@ import { type Placed, placeSteps } from './placement.ts';
 import { changeActionOf, type StepChange } from './report.ts';
 import { describeAction, stepFacets } from './step-facets.ts';
 
-/** Beyond this many moves in one list, finding the fewest takes too long, and each step out of place is listed. */
-const MOST_MOVES = 1000;
+/**
+ * With more moves than this in one list, finding the fewest takes too long, so every step whose index changed is
+ * listed.
+ */
+const MAX_MOVES = 1000;
 
-/** Steps are matched by id. Those of the new version come first, in the order written. */
+/** Steps are matched by id. The steps of the new version come first, in the order in which they are written. */
 export function compareSteps(oldDefinition?: Definition, newDefinition?: Definition): StepChange[] {
   const [old, now] = [placeSteps(oldDefinition), placeSteps(newDefinition)];
   const moved = movedSteps(old, now);
@@ -29,7 +33,7 @@ export function compareSteps(oldDefinition?: Definition, newDefinition?: Definit
   });
 }
 
-/** `does` names a call's target already. */
+/** Leaves out a call's target, which `does` already names. */
 function facetBesideTitle(step: Step, facets: Facets): Facets[string] {
   return step.action.kind === 'call' ? undefined : facets[kindOfStep(step)];
 }
@@ -43,7 +47,10 @@ function positionOf(placed: Placed): string {
   return `number ${placed.index + 1} of ${listOf(placed)}${previous ? `, after ${previous.id}` : ''}`;
 }
 
-/** Those in another list, and the fewest whose moves explain each list's new order. */
+/**
+ * Returns the ids of the steps that moved to another list, and the fewest steps whose moves explain the new order of
+ * each list.
+ */
 function movedSteps(old: Map<string, Placed>, now: Map<string, Placed>): Set<string> {
   const stays = (id: string): boolean => {
     const [before, after] = [old.get(id), now.get(id)];
@@ -54,7 +61,7 @@ function movedSteps(old: Map<string, Placed>, now: Map<string, Placed>): Set<str
     if (index > 0 || among === 'states') continue;
     const after = siblings.map(({ id }) => id).filter(stays);
     const before = (old.get(after[0] ?? '')?.siblings ?? []).map(({ id }) => id).filter(stays);
-    const fewest = diffArrays(before, after, { maxEditLength: 2 * MOST_MOVES });
+    const fewest = diffArrays(before, after, { maxEditLength: 2 * MAX_MOVES });
     const ids = fewest?.flatMap(({ added, value }) => (added ? value : []));
     for (const id of ids ?? after.filter((one, at) => one !== before[at])) moved.add(id);
   }

@@ -9,17 +9,17 @@ import {
   valueFacets,
 } from './facets.ts';
 
-const REACTION: FacetTable<Pick<Trigger, keyof Trigger>> = {
+const TRIGGER: FacetTable<Pick<Trigger, keyof Trigger>> = {
   kind: comparedElsewhere,
   if: (condition) => ({ if: exprText(condition) }),
-  with: (given) => valueFacets('with', given),
+  with: (args) => valueFacets('with', args),
   key: (key) => ({ key: exprText(key) }),
 };
 
 const CRON: FacetTable<CronTrigger> = {
   cron: (cron) => ({ cron }),
   timezone: (timezone) => ({ timezone }),
-  ...REACTION,
+  ...TRIGGER,
 };
 
 const WEBHOOK: FacetTable<WebhookTrigger> = {
@@ -27,13 +27,13 @@ const WEBHOOK: FacetTable<WebhookTrigger> = {
   secret: (secret) => ({ 'webhook.secret': secret }),
   schema: (schema) => ({ 'webhook.schema': schemaFacet(schema) }),
   send: (send) => ({ send }),
-  ...REACTION,
+  ...TRIGGER,
 };
 
-/** The facets that say what a trigger is. */
+/** Matches the labels of the facets that identify a trigger. */
 export const TRIGGER_HEADLINE = /^triggers\[\d+\]\.(cron|timezone|webhook\.signature|send)$/;
 
-/** By position, since the first webhook that matches a request takes it. */
+/** Triggers are labelled by position, because the first webhook that matches a request handles it. */
 export function triggerFacets(triggers: Trigger[]): Facets {
   return Object.fromEntries(
     triggers.flatMap((trigger, index) => {

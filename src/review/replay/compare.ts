@@ -1,3 +1,4 @@
+// Compares the traces of one test or run, replayed on the base and on the head.
 import type { Compilation } from '../../compiler/compile.ts';
 import type { StepSite } from '../../engine/run-event.ts';
 import type { Json, Value } from '../../expr/value.ts';
@@ -18,13 +19,15 @@ import type { Type } from '../../types/index.ts';
 import { changedFields } from './fields.ts';
 import type { ReplayDifference } from './report.ts';
 
-/** One test or run, on one side. */
+/** One test or run, replayed on one version of the catalog. */
 export interface ReplayedSide {
   side: Pick<Compilation, 'plan' | 'typing'>;
   trace: SimulationTrace;
 }
 
-/** Which values a difference may quote: those of a kind that `isShown` takes, which none of the marks covers. */
+/**
+ * Decides which values the report may quote: those that `isShown` accepts and that no entry of `marks` calls sensitive.
+ */
 export interface QuotePolicy {
   marks: RunSensitivity[];
   isShown(value: Value): boolean;
@@ -32,29 +35,32 @@ export interface QuotePolicy {
 
 type Starts = Map<string, AttemptStart[]>;
 
-/** How the new side differs. Where one side stops early, only what it did get to is compared. */
+/**
+ * Lists how the head's trace differs from the base's. If one side stops early, only the part that it reached is
+ * compared.
+ */
 export function compareTraces(
   target: Ref,
   base: ReplayedSide,
   head: ReplayedSide,
-  discretion: QuotePolicy,
+  quotePolicy: QuotePolicy,
 ): ReplayDifference[] {
   const [before, after] = [attemptsByAddress(base.trace.events), attemptsByAddress(head.trace.events)];
-  const fields = (
+  const describeFields = (
     subject: string,
     old: Json,
     now: Json,
     types: Type[],
     taintOf: (marks: RunSensitivity) => Taint,
-  ): Quoted[] => {
+  ): DescribedField[] => {
     const found = changedFields(old, now, types);
     const hidden =
       found.length === 0
         ? []
-        : discretion.marks.flatMap((marks) => [old, now].flatMap((value) => sensitivePaths(value, taintOf(marks))));
+        : quotePolicy.marks.flatMap((marks) => [old, now].flatMap((value) => sensitivePaths(value, taintOf(marks))));
     return found.map(({ field, path, before, after }) => {
       const isHidden = hidden.some((prefix) => prefix.every((key, index) => key === path[index]));
-      const isQuoted = !isHidden && discretion.isShown(before) && discretion.isShown(after);
+      const isQuoted = !isHidden && quotePolicy.isShown(before) && quotePolicy.isShown(after);
       const values = isQuoted ? ` (\`${JSON.stringify(before)}\` to \`${JSON.stringify(after)}\`)` : '';
       return { field, ...(isQuoted && { before, after }), text: `${field ? `\`${field}\`` : subject}${values}` };
     });
@@ -62,16 +68,16 @@ export function compareTraces(
 
   const differences: ReplayDifference[] = [
     ...endingDifferences(base.trace, head.trace),
-    ...onlyIn(before, base.side.plan, after, head.trace).map(
+    ...stepsOnlyIn(before, base.side.plan, after, head.trace).map(
       (step): ReplayDifference => ({ type: 'skips', step, message: `skip \`${step}\`` }),
     ),
-    ...onlyIn(after, head.side.plan, before, base.trace).map(
+    ...stepsOnlyIn(after, head.side.plan, before, base.trace).map(
       (step): ReplayDifference => ({ type: 'runs', step, message: `run \`${step}\`` }),
     ),
   ];
-  for (const [step, olds] of before) {
-    const news = after.get(step) ?? [];
-    const [oldTool, tool] = [toolOf(olds[0]), toolOf(news[0])];
+  for (const [step, oldStarts] of before) {
+    const newStarts = after.get(step) ?? [];
+    const [oldTool, tool] = [toolOf(oldStarts[0]), toolOf(newStarts[0])];
     if (!oldTool || !tool) continue;
     if (refKey(oldTool) !== refKey(tool)) {
       differences.push({
@@ -81,30 +87,36 @@ export function compareTraces(
       });
       continue;
     }
-    const isMore = news.length > olds.length;
-    if (news.length !== olds.length && !(isMore ? base : head).trace.halt) {
+    const isMore = newStarts.length > oldStarts.length;
+    if (newStarts.length !== oldStarts.length && !(isMore ? base : head).trace.halt) {
       differences.push({ type: 'repeats', step, message: `make ${isMore ? 'more' : 'fewer'} calls in \`${step}\`` });
     }
     const types = [base, head].map(({ side }) => side.typing.inputOf(tool));
-    const inputs = new Map(olds.map(({ site, input }) => [site.path, input]));
-    for (const [path, input] of new Map(news.map((start) => [start.site.path, start.input]))) {
+    const inputs = new Map(oldStarts.map(({ site, input }) => [site.path, input]));
+    for (const [path, input] of new Map(newStarts.map((start) => [start.site.path, start.input]))) {
       const old = inputs.get(path);
       if (old === undefined || input === undefined) continue;
-      for (const { text, ...rest } of fields('input', old, input, types, (marks) => marks.step(step).input)) {
+      for (const { text, ...rest } of describeFields('input', old, input, types, (marks) => marks.step(step).input)) {
         differences.push({ type: 'arguments', step, ...rest, message: `call \`${step}\` with another ${text}` });
       }
     }
   }
-  const [was, is] = [base.trace.ending, head.trace.ending];
-  if (was?.status !== 'completed' || is?.status !== 'completed') return differences;
+  const [oldEnding, newEnding] = [base.trace.ending, head.trace.ending];
+  if (oldEnding?.status !== 'completed' || newEnding?.status !== 'completed') return differences;
   const types = [base, head].map(({ side }) => side.typing.outputOf(target));
-  for (const { text, ...rest } of fields('output', was.output, is.output, types, (marks) => marks.output)) {
+  for (const { text, ...rest } of describeFields(
+    'output',
+    oldEnding.output,
+    newEnding.output,
+    types,
+    (marks) => marks.output,
+  )) {
     differences.push({ type: 'output', ...rest, message: `return another ${text}` });
   }
   return differences;
 }
 
-type Quoted = Pick<ReplayDifference, 'field' | 'before' | 'after'> & { text: string };
+type DescribedField = Pick<ReplayDifference, 'field' | 'before' | 'after'> & { text: string };
 
 function toolOf(start: AttemptStart | undefined): Ref | undefined {
   const action = start?.site.step.action;
@@ -133,20 +145,23 @@ function describeEnd({ ending }: SimulationTrace): string {
   return `fail with \`${code}\`${step ? ` at \`${step}\`` : ''}`;
 }
 
-/** The outermost steps that one side ran and the other did without. Those after a failure go without saying. */
-function onlyIn(ran: Starts, plan: Plan, others: Starts, other: SimulationTrace): string[] {
+/**
+ * Returns the outermost steps that one side ran and the other did not. Steps that were not reached because of a failure
+ * are left out.
+ */
+function stepsOnlyIn(ran: Starts, plan: Plan, others: Starts, other: SimulationTrace): string[] {
   const absent = [...ran].filter(([address]) => !others.has(address));
   if (absent.length === 0) return [];
   const skipped = new Set(other.events.flatMap(({ type, site }) => (type === 'skipped' ? site.address : [])));
   return absent.flatMap(([address, [first]]) => {
-    const around = first && addressAround(plan, first.site);
-    const isOutermost = around === undefined || others.has(around);
+    const parent = first && parentAddress(plan, first.site);
+    const isOutermost = parent === undefined || others.has(parent);
     return isOutermost && (statusOf(other) === 'completed' || skipped.has(address)) ? address : [];
   });
 }
 
-/** That of the step which holds this one, or else of the call that leads to it. */
-function addressAround(plan: Plan, { definition, step, address }: StepSite): string | undefined {
+/** Returns the address of the step that contains this step, or else of the call that led to it. */
+function parentAddress(plan: Plan, { definition, step, address }: StepSite): string | undefined {
   const prefix = address.slice(0, -step.id.length);
   const steps = stepsById(plan.find(definition) as Definition).values();
   const holder = [...steps].find((one) => innerSteps(one).includes(step));

@@ -1,3 +1,5 @@
+// `diff --replay`: plays the base's tests and recent runs on both versions of the catalog, and reports which of them
+// turn out differently.
 import type { Compilation } from '../../compiler/compile.ts';
 import type { Value } from '../../expr/value.ts';
 import type { Plan } from '../../plan/plan.ts';
@@ -14,13 +16,13 @@ import { StaleMockFinder } from './stale-mocks.ts';
 import { ReplayReportBuilder } from './tally.ts';
 
 export interface ReplayOptions {
-  /** Without it, only tests are replayed. */
+  /** The recorded runs. If this is absent, only tests are replayed. */
   history?: RunHistory;
-  /** How many of the latest runs. */
+  /** How many of the latest runs to replay. */
   runs: number;
 }
 
-interface Case {
+interface ReplayCase {
   source: ReplaySource;
   /** A test's name or a run's id. */
   label: string;
@@ -30,59 +32,67 @@ interface Case {
   plan?: Plan;
 }
 
-const LONGEST_QUOTE = 60;
+const MAX_QUOTE_LENGTH = 60;
 
-/** The report may be public and the new side chooses what is marked, so of a real run only a yes or no is quoted. */
-const IS_SHOWN: Record<ReplaySource, (value: Value) => boolean> = {
+/**
+ * Which values the report may quote. The report may be public, and the change under review decides what is marked
+ * sensitive, so only booleans are quoted from a real run.
+ */
+const MAY_QUOTE: Record<ReplaySource, (value: Value) => boolean> = {
   tests: (value) =>
-    value !== undefined && (value === null || typeof value !== 'object') && String(value).length <= LONGEST_QUOTE,
+    value !== undefined && (value === null || typeof value !== 'object') && String(value).length <= MAX_QUOTE_LENGTH,
   runs: (value) => typeof value === 'boolean',
 };
 
-/** Plays the base's tests and recent runs on both sides. Every answer is a mock, so no code of the catalog runs. */
+/** Replays on both versions. Every result is a mock, so none of the catalog's code runs. */
 export async function replay(sides: DiffSides, options: ReplayOptions): Promise<ReplayReport> {
   const { base, head } = sides;
-  const tally = new ReplayReportBuilder();
+  const builder = new ReplayReportBuilder();
   if (!base.ok || !head.ok) {
     return {
-      ...tally.report(),
+      ...builder.report(),
       notes: [`Nothing was replayed, as the ${head.ok ? 'base' : 'new version'} is not valid.`],
     };
   }
-  const stale = new StaleMockFinder(sides);
-  for (const one of casesOf(base, options, tally)) {
-    const { source, target, scenario } = one;
+  const staleMocks = new StaleMockFinder(sides);
+  for (const replayCase of casesOf(base, options, builder)) {
+    const { source, target, scenario } = replayCase;
     if (target.kind === 'tool') continue;
     if (!base.plan.find(target) || !head.plan.find(target)) {
-      tally.note(source, `of ${target.kind} \`${target.name}\``, 'not replayed: one side does not have it');
+      builder.note(source, `of ${target.kind} \`${target.name}\``, 'not replayed: one side does not have it');
       continue;
     }
     const before = await simulate({ plan: base.plan }, target, scenario);
     const after = await simulate({ plan: head.plan }, target, scenario);
     if (before.halt)
-      tally.note(source, `of ${target.kind} \`${target.name}\``, `compared only up to ${describeHalt(before.halt)}`);
-    const marks = [base.plan, head.plan, one.plan].flatMap((plan) => (plan ? sensitivityOf(plan).ofRun(target) : []));
-    const discretion = { marks, isShown: IS_SHOWN[source] };
-    const reasons = stale.reasons(before, after);
+      builder.note(source, `of ${target.kind} \`${target.name}\``, `compared only up to ${describeHalt(before.halt)}`);
+    const marks = [base.plan, head.plan, replayCase.plan].flatMap((plan) =>
+      plan ? sensitivityOf(plan).ofRun(target) : [],
+    );
+    const quotePolicy = { marks, isShown: MAY_QUOTE[source] };
+    const reasons = staleMocks.reasons(before, after);
     for (const reason of reasons)
-      tally.note(source, `of ${target.kind} \`${target.name}\``, `not evaluated in full: ${reason}`);
-    tally.add(
+      builder.note(source, `of ${target.kind} \`${target.name}\``, `not evaluated in full: ${reason}`);
+    builder.add(
       source,
-      one.label,
+      replayCase.label,
       target,
-      compareTraces(target, { side: base, trace: before }, { side: head, trace: after }, discretion),
+      compareTraces(target, { side: base, trace: before }, { side: head, trace: after }, quotePolicy),
       reasons.length > 0,
     );
   }
-  return tally.report();
+  return builder.report();
 }
 
-/** One run at a time is in memory. Its splits are not pinned, so that a change of weights shows. */
+/**
+ * Yields the tests and then the runs, so that only one run is in memory at a time. A run's splits are not pinned to the
+ * recorded arm, so that a change of weights shows.
+ */
 function* casesOf(
   { tests }: Compilation,
   { history, runs }: ReplayOptions,
-  tally: ReplayReportBuilder,
-): Generator<Case> {
+  builder: ReplayReportBuilder,
+): Generator<ReplayCase> {
   for (const { kind, name, cases } of tests) {
     for (const test of cases) yield { source: 'tests', label: test.name, target: { kind, name }, scenario: test };
   }
@@ -96,7 +106,7 @@ function* casesOf(
         error instanceof MissingSecretError
           ? `its data holds ${error.remedy}`
           : 'the journal or the release is erased or altered';
-      tally.note('runs', 'in the state folder', `not replayed: ${why}`);
+      builder.note('runs', 'in the state folder', `not replayed: ${why}`);
     }
   }
 }

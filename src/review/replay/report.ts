@@ -1,22 +1,23 @@
+// The report of `diff --replay`, and the builder that collects it.
 import type { Json } from '../../expr/value.ts';
 import type { Ref } from '../../plan/reference.ts';
 
 export type ReplaySource = 'tests' | 'runs';
 
-/** How the base's tests and recent runs turn out on the new side. */
+/** How the base's tests and recent runs turn out on the new version. */
 export interface ReplayReport {
-  /** How many were replayed, and how many of those turn out differently. */
+  /** How many tests were replayed, and how many of them turn out differently. */
   tests: ReplayCounts;
   runs: ReplayCounts;
   definitions: ReplayedDefinition[];
-  /** What could not be replayed, or not to its end. */
+  /** Sentences about the tests and runs that could not be replayed, or not to their end. */
   notes: string[];
 }
 
 export interface ReplayCounts {
   total: number;
   changed: number;
-  /** Those that show no difference, but only because a model or a tool that changed was not asked. */
+  /** How many show no difference only because the replay does not call the model or tool that changed. */
   unevaluated: number;
 }
 
@@ -29,9 +30,9 @@ export interface ReplayDifference {
   type: 'skips' | 'runs' | 'repeats' | 'arguments' | 'ending' | 'output' | 'unknown';
   step?: string;
   field?: string;
-  /** Only where the value may be shown. */
+  /** The two values are present only if they may be quoted. */
   before?: Json;
   after?: Json;
-  /** What follows "3 of 40 now". */
+  /** Worded to follow "3 of 40 now", such as "skip `notify`". */
   message: string;
 }

@@ -1,4 +1,5 @@
-// A replay gives every model and tool its recorded answer, so it cannot show what they would answer after a change.
+// A replay uses the recorded response of every model and tool, so it cannot show how they would respond after a change.
+// This file finds the recorded responses that a change has made stale.
 import type { StepSite } from '../../engine/run-event.ts';
 import { canonical } from '../../expr/value.ts';
 import { modelStepOf } from '../../plan/address.ts';
@@ -18,51 +19,59 @@ import { changedCode } from '../diff/risks/code.ts';
 import { modelTerms } from '../diff/risks/settings.ts';
 import type { DiffSides } from '../diff/sides.ts';
 
-const OF_QUESTION = ['options', 'instructions', 'constraints', 'prompt', 'output', 'max_context'];
-const OF_IMPLEMENTATION = /^(runs|http|command|mcp)\b/;
+const MODEL_REQUEST_KEYS = ['options', 'instructions', 'constraints', 'prompt', 'output', 'max_context'];
+const IMPLEMENTATION_FACET = /^(runs|http|command|mcp)\b/;
 
-/** Finds the answers of a test or a run that may no longer be the ones it would get. */
 export class StaleMockFinder {
   readonly #versions: [CatalogVersion, CatalogVersion];
-  readonly #known = new Map<string, Map<string, string>>();
+  readonly #cache = new Map<string, Map<string, string>>();
 
   constructor(private readonly sides: DiffSides) {
     const renames = new Renames(sides);
     this.#versions = [new CatalogVersion(sides.base, renames, true), new CatalogVersion(sides.head, renames, false)];
   }
 
-  /** Each follows "not evaluated:". */
+  /** Lists why a replay's mocks may be stale. Each reason is worded to follow "not evaluated:". */
   reasons(before: SimulationTrace, after: SimulationTrace): string[] {
     const { calls } = this.sides.head;
-    const [old, now] = [attemptsByAddress(before.events), attemptsByAddress(after.events)];
-    const entered = new Set([...now.values()].map(([first]) => first && refKey(first.site.definition)));
-    const found = [...now].flatMap(([address, starts]) => {
+    const [oldStarts, newStarts] = [attemptsByAddress(before.events), attemptsByAddress(after.events)];
+    const entered = new Set([...newStarts.values()].map(([first]) => first && refKey(first.site.definition)));
+    const found = [...newStarts].flatMap(([address, starts]) => {
       const [first] = starts;
       if (!first) return [];
       const { definition, step } = first.site;
       if (step.action.kind === 'agent') {
-        const isRetold = !after.halt && !before.halt && toldAt(before, first.site) !== toldAt(after, first.site);
-        return this.#changesIn(definition).get(step.id) ?? (isRetold ? otherQuestion(definition, step.id) : []);
+        const hasOtherMessages =
+          !after.halt && !before.halt && messagesSentBy(before, first.site) !== messagesSentBy(after, first.site);
+        return (
+          this.#changesIn(definition).get(step.id) ??
+          (hasOtherMessages ? changedRequestReason(definition, step.id) : [])
+        );
       }
       if (step.action.kind !== 'call' || entered.has(refKey(step.action.target))) return [];
-      // A tool, or a call that is mocked as a whole, hides all that it would have reached.
+      // The replay does not enter a tool or a call that is mocked as a whole, so a change in anything behind it counts.
       const reached = [step.action.target, ...calls.calleesOf(step.action.target)];
       const inputs = (some = starts): string => canonical(some.map(({ input }) => input));
       const agent =
-        old.has(address) && inputs(old.get(address)) !== inputs() && reached.find(({ kind }) => kind === 'agent');
+        oldStarts.has(address) &&
+        inputs(oldStarts.get(address)) !== inputs() &&
+        reached.find(({ kind }) => kind === 'agent');
       return [
         ...reached.flatMap((ref) => [...this.#changesIn(ref).values()]),
-        ...(agent ? [otherQuestion(agent)] : []),
+        ...(agent ? [changedRequestReason(agent)] : []),
       ];
     });
     return [...new Set(found)];
   }
 
-  /** By the id of the agent's step. */
+  /**
+   * Returns the reasons for one definition, keyed by the id of the agent step. A tool has one reason under an empty
+   * key.
+   */
   #changesIn(ref: Ref): Map<string, string> {
     const [before, after] = this.#versions.map((version) => version.find(ref));
-    const changes = this.#known.get(refKey(ref)) ?? (before && after ? this.#compare(before, after) : new Map());
-    this.#known.set(refKey(ref), changes);
+    const changes = this.#cache.get(refKey(ref)) ?? (before && after ? this.#compare(before, after) : new Map());
+    this.#cache.set(refKey(ref), changes);
     return changes;
   }
 
@@ -70,44 +79,49 @@ export class StaleMockFinder {
     if (after.kind === 'tool') {
       const isChanged =
         compareFacets(definitionFacets(before), definitionFacets(after)).some(({ field }) =>
-          OF_IMPLEMENTATION.test(field),
+          IMPLEMENTATION_FACET.test(field),
         ) || changedCode(before as Tool, after, this.sides).length > 0;
       return new Map(isChanged ? [['', `${showRef(after)} runs something else, and the replay calls no tool`]] : []);
     }
     if (!allSteps(after).some(({ action }) => action.kind === 'agent')) return new Map();
-    const [was, is] = [questionsOf(before as Routine, this.#versions[0]), questionsOf(after, this.#versions[1])];
-    const terms = new TermComparer(() => true);
-    const changed = [...is].filter(([id, question]) => !terms.isEqual(was.get(id) ?? ABSENT, question));
-    return new Map(changed.map(([id]) => [id, otherQuestion(after, id)]));
+    const [oldRequests, newRequests] = [
+      modelRequestsOf(before as Routine, this.#versions[0]),
+      modelRequestsOf(after, this.#versions[1]),
+    ];
+    const comparer = new TermComparer(() => true);
+    const changed = [...newRequests].filter(
+      ([id, request]) => !comparer.isEqual(oldRequests.get(id) ?? ABSENT, request),
+    );
+    return new Map(changed.map(([id]) => [id, changedRequestReason(after, id)]));
   }
 }
 
-function otherQuestion(definition: Ref, id?: string): string {
+function changedRequestReason(definition: Ref, id?: string): string {
   const agent = definition.kind === 'agent' ? showRef(definition) : `the agent \`${id}\` in ${showRef(definition)}`;
   return `${agent} has another model or reads something else, and the replay asks no model`;
 }
 
-function toldAt({ told }: SimulationTrace, agent: StepSite): string {
+function messagesSentBy({ told }: SimulationTrace, agent: StepSite): string {
   return canonical([...(told.get(siblingAddress(agent, modelStepOf(agent.definition, agent.step))) ?? [])]);
 }
 
-/** For each agent of a routine: who is asked, and all that it reads. */
-function questionsOf(routine: Routine, version: CatalogVersion): Map<string, Term> {
+/** Returns a term for each agent step of a routine, which covers the model and all that is sent to it. */
+function modelRequestsOf(routine: Routine, version: CatalogVersion): Map<string, Term> {
   const { nodes } = buildFlow(routine, version);
   return new Map(
     nodes.flatMap((node): [string, Term][] => {
       const { id, action } = node.site.step;
       const model = node.kind === 'agent' && action.kind === 'agent' && version.side.plan.settings.models[action.model];
       if (!model) return [];
-      const { api_key: _, ...who } = modelTerms(model, version);
-      const own = OF_QUESTION.map((label) => node.settings.get(label)?.value ?? ABSENT);
+      const { api_key: _, ...modelSettings } = modelTerms(model, version);
+      const agentSettings = MODEL_REQUEST_KEYS.map((label) => node.settings.get(label)?.value ?? ABSENT);
       const offers = actionsIn(node, nodes)
         .filter(isOffer)
         .flatMap(({ settings, callee }) => [
           term(callee?.name ?? ''),
           ...['description', 'input'].map((label) => settings.get(label)?.value ?? ABSENT),
         ]);
-      return [[id, term('question', [objectTerm(Object.entries(who)), ...own, ...offers])]];
+      return [[id, term('question', [objectTerm(Object.entries(modelSettings)), ...agentSettings, ...offers])]];
     }),
   );
 }

@@ -1,7 +1,7 @@
 import { type Ref, refKey } from '../../plan/reference.ts';
 import type { ReplayCounts, ReplayDifference, ReplayedDefinition, ReplayReport, ReplaySource } from './report.ts';
 
-/** Counts the tests and runs that differ in the same way. */
+/** Collects the results of a replay, and groups the tests and runs that differ in the same way. */
 export class ReplayReportBuilder {
   readonly #groups = new Map<string, ReplayedDefinition>();
   readonly #differences = new Map<string, ReplayedDefinition['differences'][number]>();

@@ -1,3 +1,4 @@
+// Turns expressions into terms, and applies the defaults of a schema to a term.
 import { isScalar } from '../../../expr/text.ts';
 import { ABSENT_NAME, childrenOf, type Expr, type ExprOf } from '../../../expr/tree.ts';
 import { isObject, type Json } from '../../../expr/value.ts';
@@ -18,7 +19,7 @@ import {
   withSource,
 } from './term.ts';
 
-/** What the names in an expression stand for. */
+/** The terms that the names in an expression stand for. */
 export interface TermScope {
   names: Record<string, Term>;
   step?(id: string): Term;
@@ -87,14 +88,19 @@ function unary({ op }: ExprOf<'unary'>, operand: Term): Term {
   return op === '!' ? not(operand) : term(op, [operand]);
 }
 
-/** `previous.id == 'draft'` asks about a state, whatever that is called. */
+/**
+ * Builds a binary operation. `previous.id == 'draft'` becomes a reference to the state itself, so that renaming the
+ * state is not a change.
+ */
 function operation(op: string, left: Term, right: Term): Term {
   const [id, name] = [stripSources(left), stripSources(right).value];
   const state = id.op === 'state id' && typeof name === 'string' && id.fields?.get(name);
   return state ? term(`previous state ${op}`, [state]) : term(op, [left, right]);
 }
 
-/** Text made of parts. Those that are known are joined, so it does not matter which of them a variable held. */
+/**
+ * Concatenates terms as text. Adjacent literals are joined, so moving a part of a text into a variable is not a change.
+ */
 export function concatTerms(parts: Term[]): Term {
   const joined: Term[] = [];
   const flat = parts.flatMap((part) => {
@@ -113,34 +119,34 @@ export function concatTerms(parts: Term[]): Term {
   return joined.length <= 1 && typeof stripSources(only).value === 'string' ? only : term('text', joined);
 }
 
-/** A value once a schema's defaults are filled in. */
+/** Returns the term for a value after the schema's defaults are filled in. */
 export function withSchemaDefaults(value: Term, schema: Schema | undefined, source: FlowSource): Term {
   const defaults = defaultsOf(schema);
-  const [op, filled] = defaults.elsewhere ? ['nested defaults', defaults.elsewhere] : ['defaults', defaults.fields];
+  const [op, filled] = defaults.byPath ? ['nested defaults', defaults.byPath] : ['defaults', defaults.fields];
   const inner = stripSources(value);
   const isFilled = filled.args.length === 0 || (inner.op === op && isSameTerm(inner.args[1] as Term, filled));
   return isFilled ? withSource(source, value) : term(op, [value, withSource(source, filled)]);
 }
 
-/** The default that a schema gives one of its own fields. */
+/** Returns the default that a schema gives one of its top-level fields. */
 export function fieldDefault(schema: Schema | undefined, field: string): Term {
   return fieldTerm(defaultsOf(schema).fields, field);
 }
 
 interface Defaults {
-  /** Those of the schema's own fields. */
+  /** The defaults of the schema's top-level fields. */
   fields: Term;
-  /** All of them by their paths, if some stand further in or are shared between places. */
-  elsewhere?: Term;
+  /** All the defaults by path. It is set only if some are nested or shared between places. */
+  byPath?: Term;
 }
 
 const NO_DEFAULTS: Defaults = { fields: objectTerm([]) };
-const knownDefaults = new WeakMap<object, Defaults>();
+const defaultsCache = new WeakMap<object, Defaults>();
 
 function defaultsOf(schema: Schema | undefined): Defaults {
   if (!isObject(schema)) return NO_DEFAULTS;
-  const defaults = knownDefaults.get(schema) ?? findDefaults(schema);
-  knownDefaults.set(schema, defaults);
+  const defaults = defaultsCache.get(schema) ?? findDefaults(schema);
+  defaultsCache.set(schema, defaults);
   return defaults;
 }
 
@@ -151,9 +157,9 @@ function findDefaults(schema: Schema): Defaults {
     isObject(after) && after.default !== undefined ? [[path, literal(after.default)]] : [],
   );
   const top = places[0]?.after;
-  const own = Object.entries((isObject(top) && top.properties) || {}).flatMap(
+  const topLevel = Object.entries((isObject(top) && top.properties) || {}).flatMap(
     ([name, field]: [string, Json]): [string, Term][] =>
       isObject(field) && field.default !== undefined ? [[name, literal(field.default)]] : [],
   );
-  return { fields: objectTerm(own), elsewhere: all.length > own.length ? objectTerm(all) : undefined };
+  return { fields: objectTerm(topLevel), byPath: all.length > topLevel.length ? objectTerm(all) : undefined };
 }

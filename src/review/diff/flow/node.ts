@@ -1,9 +1,14 @@
+// A flow describes what a routine does, without the names that its author chose. It is a list of nodes. An action node
+// does something, such as a call or a check. A region node controls how the nodes inside it run, such as an `if` or a
+// `retry`. `diff` finds risks by comparing the flows of two versions, so a rename or a refactoring raises none.
 import type { Expr } from '../../../expr/tree.ts';
 import type { Definition, Tool } from '../../../plan/definition.ts';
 import type { Step } from '../../../plan/step.ts';
 import type { Term } from './term.ts';
 
-/** Where a step is written. The steps of an inlined definition stand below the step that calls it. */
+/**
+ * Where a step is written. `parent` is the enclosing step or, at the top of an inlined routine, the step that calls it.
+ */
 export interface FlowSite {
   kind: 'step';
   definition: Definition;
@@ -12,12 +17,14 @@ export interface FlowSite {
   isBase: boolean;
 }
 
-/** A place that an edit may have touched. `part` is a key of a definition, such as `input` or `result`. */
+/**
+ * A place that an edit may have changed: a step, a variable, or a `part` of a definition, such as `input` or `result`.
+ */
 export type FlowSource =
   FlowSite | { kind: 'var'; name: string } | { kind: 'part'; definition: Definition; part: string };
 
-/** What can act or fail by itself. */
-const ACTIONS = [
+/** The kinds of node that can have an effect or fail on their own. */
+const ACTION_KINDS = [
   'call',
   'agent',
   'approval',
@@ -31,74 +38,80 @@ const ACTIONS = [
   'until',
 ] as const;
 
-/** What decides how the actions inside it run. `agent` and `states` hold actions too. */
+/**
+ * The kinds of node that control how the actions inside them run. The actions `agent` and `states` contain nodes too.
+ */
 type RegionKind =
-  | ('if' | 'for_each' | 'repeat' | 'split' | 'parallel' | 'lane' | 'state' | 'judge' | 'routine')
+  | ('if' | 'for_each' | 'repeat' | 'split' | 'parallel' | 'branch' | 'state' | 'judge' | 'routine')
   | ('lock' | 'retry' | 'timeout')
-  // In each pair, the second runs because of how the first ended.
+  // These come in pairs. The second of a pair is the handler, which runs depending on how the first ended.
   | ('try' | 'fallback' | 'undoable' | 'undo' | 'finalized' | 'finally' | 'revertible' | 'rollback');
 
-/** One action or region. Groups, `value` steps and the ids of steps leave no node. */
+/** One action or region. Groups and `value` steps produce no node, and step ids are not compared. */
 export interface FlowNode {
-  kind: (typeof ACTIONS)[number] | RegionKind;
-  /** For a call: its target, under the name that the base has for it. */
+  kind: (typeof ACTION_KINDS)[number] | RegionKind;
+  /** For a call, its target, under the name that the target has in the base. */
   key: string;
   site: FlowSite;
   parent?: FlowNode;
-  /** Its place in the list of nodes, and that of the first node after all that it holds. */
+  /** The node's index in `Flow.nodes`. */
   index: number;
+  /** The index of the first node that is not inside this one. */
   end: number;
-  /** What it is given, by the key that an author writes. */
+  /** The node's settings by their YAML keys, such as `with.to` or `retry.attempts`. */
   settings: Map<string, NodeSetting>;
-  /** For `if`, all that must hold. For a lane of a `parallel`, the lanes that it waits for. */
+  /** For an `if`, the conditions that must all hold. For a branch of a `parallel`, the branches that it waits for. */
   conditions: Term[];
-  /** Completes "it …" for an `if`. */
-  wording?: string;
+  /** For an `if`, a phrase for messages, such as "runs only if `x`". */
+  conditionText?: string;
   /** The error codes that a `try` or a `retry` names, or the one that a check fails with. */
   codes?: string[];
   callee?: Definition;
-  /** A call's arguments as a whole. */
-  given?: Term;
-  powers: Capabilities;
-  /** A `reveal` in an inlined callee that both sides have, which is judged in that callee. */
-  isKnown?: boolean;
-  /** A region that turned out to change nothing, such as a `parallel` whose lanes wait for each other in turn. */
-  isVoid?: boolean;
+  /** For a call, all its arguments as one term. */
+  args?: Term;
+  capabilities: Capabilities;
+  /** Set for a `reveal` in an inlined callee that both versions have. It is reported in that callee instead. */
+  isReportedInCallee?: boolean;
+  /** Set for a region that changes nothing, such as a `parallel` whose branches run one after another. */
+  isRedundant?: boolean;
 }
 
 export interface NodeSetting {
   value: Term;
-  /** As written, for a message. */
+  /** The setting as it is written, for messages. */
   written?: Expr | string;
 }
 
-/** What an action can come to do, through all that it calls. */
+/** What an action may do, directly or through anything that it calls. */
 export interface Capabilities {
-  /** The gravest tool that writes, is public, or sends a secret to a host of its caller's choice. */
+  /**
+   * The most severe tool reached that counts as a write: it writes, is public, or sends a secret to a host that its
+   * caller chooses.
+   */
   writes?: Tool;
   guard?: 'check' | 'approval';
-  asksModel?: boolean;
-  /** It leaves an undo behind, which a later failure runs. */
-  undoes?: boolean;
+  callsModel?: boolean;
+  /** Whether it registers an undo, which a later failure would run. */
+  registersUndo?: boolean;
 }
 
 /** What a workflow, a skill or an agent does. */
 export interface Flow {
-  /** In the order in which they run, each region before what it holds. */
+  /** The nodes in the order in which they run, each region before its contents. */
   nodes: FlowNode[];
   result: Term;
-  /** The condition of each step that never runs. */
-  off: Map<Step, Term>;
+  /** The steps that never run, each with the condition that is always false. */
+  disabledSteps: Map<Step, Term>;
 }
 
 export function isAction({ kind }: FlowNode): boolean {
-  return (ACTIONS as readonly string[]).includes(kind);
+  return (ACTION_KINDS as readonly string[]).includes(kind);
 }
 
-/** The regions around a node, from the inside out. */
+/** Returns the regions around a node, innermost first. */
 export function enclosingRegions(node: FlowNode): FlowNode[] {
   const regions: FlowNode[] = [];
-  for (let at = node.parent; at; at = at.parent) if (!at.isVoid) regions.push(at);
+  for (let at = node.parent; at; at = at.parent) if (!at.isRedundant) regions.push(at);
   return regions;
 }
 
@@ -106,18 +119,21 @@ export function conditionsOf(node: FlowNode): Term[] {
   return enclosingRegions(node).flatMap(({ kind, conditions }) => (kind === 'if' ? conditions : []));
 }
 
-/** The actions that a region holds. */
+/** Returns the actions inside a region. */
 export function actionsIn(region: FlowNode, nodes: FlowNode[]): FlowNode[] {
   return nodes.slice(region.index + 1, region.end).filter(isAction);
 }
 
-/** Whether a model decides when this call is made. */
+/** Whether this is a call that an agent offers to its model, so that the model decides when it is made. */
 export function isOffer(node: FlowNode): boolean {
   return node.kind === 'call' && node.parent?.kind === 'agent';
 }
 
-/** Whether it only reads or tests, and at once. The order of such actions among themselves means nothing. */
-export function isPassive({ kind, powers, callee }: FlowNode): boolean {
-  if (kind === 'call') return !powers.writes && powers.guard !== 'approval' && callee?.kind !== 'agent';
+/**
+ * Whether an action only reads or checks, and does not wait. The order of such actions among themselves does not
+ * matter.
+ */
+export function isPassive({ kind, capabilities, callee }: FlowNode): boolean {
+  if (kind === 'call') return !capabilities.writes && capabilities.guard !== 'approval' && callee?.kind !== 'agent';
   return kind === 'check' || kind === 'schema' || kind === 'reveal' || kind === 'until';
 }

@@ -1,4 +1,5 @@
-// Which parts of a flow bear on a write, a guard or what a model reads.
+// Works out which nodes of a flow can influence an effect: a write, a guard (a check or an approval) or what a model
+// reads. A change to any other node is not a risk.
 import { catchesCode } from '../../../engine/modifiers/recovery.ts';
 import type { Definition, Routine } from '../../../plan/definition.ts';
 import { showRef } from '../report.ts';
@@ -7,20 +8,23 @@ import { actionsIn, enclosingRegions, type Flow, type FlowNode, isAction, isOffe
 import { fieldTerm, stripSources, type Term } from './term.ts';
 import type { CatalogVersion } from './version.ts';
 
-/** A write, a guard or an agent: what other nodes matter for. */
+/** A node that matters in itself: a write, a guard, an agent or a `reveal`. */
 export type EffectNode = FlowNode;
 
-/** What the callers of a definition make of it. */
+/** How the callers of a definition depend on it. */
 export interface CallerUsage {
-  /** What depends on whether it succeeds. */
-  decides?: EffectNode;
-  /** Each `errors` list that may take a failure of it on, where the run then does something else. */
+  /** An effect that depends on whether the call succeeds. */
+  dependsOnSuccess?: EffectNode;
+  /**
+   * The `errors` list of each fallback or retry that may catch a failure of the call, after which the run does
+   * something else.
+   */
   catchers: Catcher[];
-  /** What reads its error's message. */
+  /** An effect that reads the message of the call's error. */
   readsError?: EffectNode;
-  /** A write that may be under way or about to begin while it runs. */
+  /** A write that may be running, or about to start, while the call runs. */
   racesWith?: EffectNode;
-  /** What reads each field of its result. */
+  /** For each field of the result, an effect that reads it. */
   reads: Map<string | typeof WHOLE_RESULT, EffectNode>;
 }
 
@@ -29,61 +33,66 @@ type Catcher = string[] | undefined | typeof EVERY_ERROR;
 export const WHOLE_RESULT = null;
 const EVERY_ERROR = '*';
 
-/** What is later in one of these can run before what is earlier. */
-const UNORDERED = new Set<FlowNode['kind']>(['for_each', 'repeat', 'states', 'parallel', 'retry', 'agent']);
-const CLEANUPS = new Set<FlowNode['kind']>(['undo', 'finally', 'rollback']);
-/** A term that refers to one of these depends on whether the actions inside fail. */
-const WATCHED = new Set<FlowNode['kind']>(['try', 'retry', 'undoable', 'finalized', 'revertible']);
+/** Inside these regions, a node that is written later can run before one that is written earlier. */
+const UNORDERED_REGIONS = new Set<FlowNode['kind']>(['for_each', 'repeat', 'states', 'parallel', 'retry', 'agent']);
+const CLEANUP_REGIONS = new Set<FlowNode['kind']>(['undo', 'finally', 'rollback']);
+/** A term that refers to one of these regions depends on whether the actions inside it fail. */
+const OUTCOME_REGIONS = new Set<FlowNode['kind']>(['try', 'retry', 'undoable', 'finalized', 'revertible']);
 
+/** The analysis of one flow. It starts at the effects and follows data and control dependencies backwards. */
 export class Relevance {
-  /** Each node that matters, and why. */
+  /** Each node that matters, with the effect that it influences. */
   readonly effects = new Map<FlowNode, EffectNode>();
-  /** The nodes whose success or failure matters, whatever becomes of their results. */
-  readonly #decides = new Map<FlowNode, EffectNode>();
+  /** The nodes whose success or failure matters, even if nothing reads their results. */
+  readonly #successMatters = new Map<FlowNode, EffectNode>();
   readonly #reads = new Map<FlowNode, CallerUsage['reads']>();
   readonly #errorReaders = new Map<FlowNode, EffectNode>();
-  readonly #watched = new Set<FlowNode>();
+  readonly #outcomeRead = new Set<FlowNode>();
   readonly #writesIn = new Map<FlowNode, EffectNode | undefined>();
   readonly #seen = new Set<Term>();
   readonly #pending: [Term, EffectNode][] = [];
-  /** For each index, the first write or approval from there on. */
-  readonly #next: (EffectNode | undefined)[] = [];
+  /** For each node index, the first write or approval at or after it. */
+  readonly #nextEffect: (EffectNode | undefined)[] = [];
 
   constructor(
     private readonly flow: Flow,
-    private readonly use: CallerUsage,
+    private readonly usage: CallerUsage,
   ) {
     const { nodes, result } = flow;
     for (const node of nodes.toReversed()) {
-      this.#next[node.index] =
-        node.powers.writes || node.powers.guard === 'approval' ? node : this.#next[node.index + 1];
+      this.#nextEffect[node.index] =
+        node.capabilities.writes || node.capabilities.guard === 'approval' ? node : this.#nextEffect[node.index + 1];
     }
     const actions = nodes.filter(isAction);
     for (const node of actions) if (isEffect(node)) this.#mark(node, node);
     for (const node of actions) if (isOffer(node)) this.#mark(node, node.parent as FlowNode);
-    this.#follow();
-    for (const [field, effect] of use.reads)
+    this.#followPendingTerms();
+    for (const [field, effect] of usage.reads)
       this.#pending.push([field === WHOLE_RESULT ? result : fieldTerm(result, field), effect]);
-    // Once an undo is registered, any later failure runs it.
-    const undone = actions.find((node) => node.powers.writes && (node.powers.undoes || this.#isInside(node, 'undo')));
+    // Once an undo is registered, any later failure runs it, so every later action matters.
+    const firstUndoable = actions.find(
+      (node) => node.capabilities.writes && (node.capabilities.registersUndo || this.#isInside(node, 'undo')),
+    );
     for (const node of actions) {
-      const effect = this.#next[earliestAfter(node)] ?? (undone && undone.index < node.index ? undone : use.decides);
+      const effect =
+        this.#nextEffect[earliestAfter(node)] ??
+        (firstUndoable && firstUndoable.index < node.index ? firstUndoable : usage.dependsOnSuccess);
       if (effect && node.kind !== 'return') this.#markOutcome(node, effect);
     }
-    this.#follow();
+    this.#followPendingTerms();
     const last = actions.findLast((node) => this.effects.has(node) && node.kind !== 'return' && node.kind !== 'reveal');
     for (const node of actions) {
       if (node.kind === 'return' && last && last.index >= earliestAfter(node))
         this.#mark(node, this.effects.get(last) as EffectNode);
     }
-    this.#follow();
+    this.#followPendingTerms();
   }
 
-  /** What the flow makes of one of its calls. */
-  useOf(node: FlowNode): CallerUsage {
+  /** Returns how this flow depends on one of its calls. */
+  usageOf(node: FlowNode): CallerUsage {
     const agent = isOffer(node) ? node.parent : undefined;
     return {
-      decides: this.#decides.get(node) ?? agent ?? (node.powers.guard && node),
+      dependsOnSuccess: this.#successMatters.get(node) ?? agent ?? (node.capabilities.guard && node),
       catchers: this.#catchersOf(node),
       readsError: agent ?? this.errorReaderOf(node),
       racesWith: this.racesWith(node),
@@ -91,63 +100,70 @@ export class Relevance {
     };
   }
 
-  decides(node: FlowNode): boolean {
-    return this.#decides.has(node);
+  successMatters(node: FlowNode): boolean {
+    return this.#successMatters.has(node);
   }
 
   isRead(node: FlowNode): boolean {
     return this.#reads.has(node);
   }
 
-  /** Whether a term depends on how the actions in a region end. */
-  isWatched(region: FlowNode): boolean {
-    return this.#watched.has(region);
+  /** Whether some term depends on whether the actions in a region fail. */
+  isOutcomeRead(region: FlowNode): boolean {
+    return this.#outcomeRead.has(region);
   }
 
   errorReaderOf(node: FlowNode): EffectNode | undefined {
-    return enclosingRegions(node).flatMap((region) => this.#errorReaders.get(region) ?? [])[0] ?? this.use.readsError;
+    return enclosingRegions(node).flatMap((region) => this.#errorReaders.get(region) ?? [])[0] ?? this.usage.readsError;
   }
 
-  /** Whether a failure of the node may do more than stop the run. */
+  /** Whether a failure of the node may be caught, so that it does more than stop the run. */
   isCaught(node: FlowNode): boolean {
     return this.#catchersOf(node).some((catcher) => catches(catcher, node));
   }
 
-  /** Whether the node may be made to stop more runs without a risk. */
-  onlyStops(node: FlowNode): boolean {
-    return !node.powers.writes && node.kind !== 'return' && !this.isCaught(node);
+  /** Whether all that the node can do is stop the run. Running such a node more often is not a risk. */
+  canOnlyStopRun(node: FlowNode): boolean {
+    return !node.capabilities.writes && node.kind !== 'return' && !this.isCaught(node);
   }
 
-  /** A write among the branches or concurrent items around a node. A failure in one keeps the others from going on. */
+  /**
+   * Returns a write in the parallel branches or concurrent items around a node. A failure in one of them stops the
+   * others.
+   */
   racesWith(node: FlowNode): EffectNode | undefined {
     const region = enclosingRegions(node).findLast(isConcurrent);
-    return (region && this.writeIn(region)) ?? this.use.racesWith;
+    return (region && this.writeIn(region)) ?? this.usage.racesWith;
   }
 
   writeIn(region: FlowNode): EffectNode | undefined {
     if (!this.#writesIn.has(region)) {
-      const write = actionsIn(region, this.flow.nodes).find(({ powers }) => powers.writes);
+      const write = actionsIn(region, this.flow.nodes).find(({ capabilities }) => capabilities.writes);
       this.#writesIn.set(region, write);
     }
     return this.#writesIn.get(region);
   }
 
-  holdsEffect(region: FlowNode): boolean {
-    return (this.#next[region.index]?.index ?? region.end) < region.end;
+  containsEffect(region: FlowNode): boolean {
+    return (this.#nextEffect[region.index]?.index ?? region.end) < region.end;
   }
 
   #catchersOf(node: FlowNode): Catcher[] {
-    let catchers = this.use.catchers;
+    let catchers = this.usage.catchers;
     for (const region of enclosingRegions(node).reverse()) {
       const { kind, codes, index } = region;
-      const isTaken =
+      const catchMatters =
         kind === 'try'
-          ? this.#watched.has(region) || this.#next[earliestAfter(region, index)] || this.use.decides
-          : kind === 'retry' && this.holdsEffect(region);
-      if (isTaken) catchers = [...catchers, codes];
-      // A cleanup that stops halfway leaves writes standing, and an agent turns any failure into one of its own.
-      const takesAll = kind === 'agent' ? catchers.length > 0 : CLEANUPS.has(kind) && this.holdsEffect(region);
-      if (takesAll || this.#errorReaders.has(region)) catchers = [EVERY_ERROR];
+          ? this.#outcomeRead.has(region) ||
+            this.#nextEffect[earliestAfter(region, index)] ||
+            this.usage.dependsOnSuccess
+          : kind === 'retry' && this.containsEffect(region);
+      if (catchMatters) catchers = [...catchers, codes];
+      // A cleanup that fails halfway leaves writes in place, and an agent turns any failure into an error of its own.
+      // In both cases every error code matters.
+      const catchesAll =
+        kind === 'agent' ? catchers.length > 0 : CLEANUP_REGIONS.has(kind) && this.containsEffect(region);
+      if (catchesAll || this.#errorReaders.has(region)) catchers = [EVERY_ERROR];
     }
     return catchers;
   }
@@ -157,7 +173,7 @@ export class Relevance {
   }
 
   #markOutcome(node: FlowNode, effect: EffectNode): void {
-    if (!this.#decides.has(node)) this.#decides.set(node, effect);
+    if (!this.#successMatters.has(node)) this.#successMatters.set(node, effect);
     this.#mark(node, effect);
   }
 
@@ -172,29 +188,29 @@ export class Relevance {
     }
   }
 
-  #follow(): void {
+  #followPendingTerms(): void {
     for (let next = this.#pending.pop(); next; next = this.#pending.pop()) {
       const [one, effect] = next;
       if (this.#seen.has(one)) continue;
       this.#seen.add(one);
       const subject = one.args[0] && stripSources(one.args[0]).node;
-      if (one.node) this.#read(one.node, WHOLE_RESULT, effect);
-      else if (subject && one.op.startsWith('.')) this.#read(subject, one.op.slice(1), effect);
+      if (one.node) this.#markRead(one.node, WHOLE_RESULT, effect);
+      else if (subject && one.op.startsWith('.')) this.#markRead(subject, one.op.slice(1), effect);
       else for (const arg of one.args) this.#pending.push([arg, effect]);
-      if (one.op === 'error' && subject) this.#readError(subject, effect);
+      if (one.op === 'error' && subject) this.#markErrorRead(subject, effect);
     }
   }
 
-  #read(node: FlowNode, field: string | typeof WHOLE_RESULT, effect: EffectNode): void {
+  #markRead(node: FlowNode, field: string | typeof WHOLE_RESULT, effect: EffectNode): void {
     const reads: CallerUsage['reads'] = this.#reads.get(node) ?? new Map();
     if (!reads.has(field)) this.#reads.set(node, reads.set(field, effect));
     this.#mark(node, effect);
-    if (!WATCHED.has(node.kind) || this.#watched.has(node)) return;
-    this.#watched.add(node);
+    if (!OUTCOME_REGIONS.has(node.kind) || this.#outcomeRead.has(node)) return;
+    this.#outcomeRead.add(node);
     for (const action of actionsIn(node, this.flow.nodes)) this.#markOutcome(action, effect);
   }
 
-  #readError(region: FlowNode, effect: EffectNode): void {
+  #markErrorRead(region: FlowNode, effect: EffectNode): void {
     this.#errorReaders.set(region, effect);
     for (const { settings } of actionsIn(region, this.flow.nodes)) {
       const message = settings.get('message');
@@ -203,27 +219,27 @@ export class Relevance {
   }
 }
 
-export function isEffect({ kind, powers }: FlowNode): boolean {
-  return Boolean(powers.writes || powers.guard || powers.asksModel) || kind === 'reveal';
+export function isEffect({ kind, capabilities }: FlowNode): boolean {
+  return Boolean(capabilities.writes || capabilities.guard || capabilities.callsModel) || kind === 'reveal';
 }
 
 function isConcurrent({ kind, site }: FlowNode): boolean {
   return kind === 'parallel' || (kind === 'for_each' && (site.step.forEach?.concurrency ?? 1) > 1);
 }
 
-/** The index of the first node that can run after this one. */
+/** Returns the lowest index of a node that can run after this one. */
 function earliestAfter(node: FlowNode, otherwise = node.index + 1): number {
-  return enclosingRegions(node).findLast(({ kind }) => UNORDERED.has(kind))?.index ?? otherwise;
+  return enclosingRegions(node).findLast(({ kind }) => UNORDERED_REGIONS.has(kind))?.index ?? otherwise;
 }
 
 export function catches(catcher: Catcher, node: FlowNode): boolean {
-  const codes = failuresOf(node);
+  const codes = errorCodesOf(node);
   if (!codes || (catcher === EVERY_ERROR && codes.length > 0)) return true;
   return catcher !== EVERY_ERROR && codes.some((code) => catchesCode(catcher, code));
 }
 
-/** The codes that a node can fail with, where they are known. */
-function failuresOf({ kind, codes, site }: FlowNode): string[] | undefined {
+/** Returns the error codes that a node can fail with, or undefined if they are not known. */
+function errorCodesOf({ kind, codes, site }: FlowNode): string[] | undefined {
   if (kind === 'check') return codes;
   if (kind === 'approval') return site.step.timeout === undefined ? ['rejected'] : ['rejected', 'timeout'];
   if (kind === 'timeout' || kind === 'sleep' || kind === 'wait') return ['timeout'];
@@ -234,7 +250,7 @@ export function catchesAny({ catchers }: CallerUsage, ...codes: string[]): boole
   return catchers.some((catcher) => catcher === EVERY_ERROR || codes.some((code) => catchesCode(catcher, code)));
 }
 
-/** Such as "the call of tool `pay` in workflow `refund`". */
+/** Names an effect for a message, such as "the call `charge` of tool `pay` in workflow `refund`". */
 export function showEffect(effect: EffectNode, within?: Definition): string {
   const { definition } = effect.site;
   const isOwn = definition.kind === 'agent' && effect.kind === 'agent';
@@ -252,51 +268,56 @@ export function showNode(node: FlowNode): string {
   return `the ${isNamed ? kind : 'step'} \`${site.step.id}\``;
 }
 
-/** Works out each definition's use from its callers, only when asked, and once. */
+/** Works out how each definition's callers depend on it, on demand and once for each definition. */
 export class UsageAnalysis {
-  readonly #uses = new Map<Definition, CallerUsage>();
+  readonly #usages = new Map<Definition, CallerUsage>();
   readonly #byCaller = new Map<Definition, Map<Definition, CallerUsage>>();
 
   constructor(private readonly version: CatalogVersion) {}
 
-  /** Callers first, and without recursion, since chains of calls may be long. */
+  /** Analyses the callers first. It uses a stack instead of recursion, because chains of calls may be long. */
   of(start: Definition): CallerUsage {
     const stack: { definition: Definition; callers?: Routine[] }[] = [{ definition: start }];
     for (let top = stack.pop(); top; top = stack.pop()) {
       const { definition, callers } = top;
       if (callers)
-        this.#uses.set(definition, joinUses(callers.flatMap((one) => this.#usesIn(one).get(definition) ?? [])));
-      if (this.#uses.has(definition)) continue;
-      // What a cycle of calls finds here, in a catalog that is not valid.
-      this.#uses.set(definition, joinUses([]));
-      const own = [...new Set(this.version.side.calls.callsTo(definition).map(({ caller }) => caller as Routine))];
-      stack.push({ definition, callers: own });
-      for (const caller of own) stack.push({ definition: caller });
+        this.#usages.set(definition, mergeUsages(callers.flatMap((one) => this.#usagesIn(one).get(definition) ?? [])));
+      if (this.#usages.has(definition)) continue;
+      // An invalid catalog may have a cycle of calls, which finds this empty entry and ends.
+      this.#usages.set(definition, mergeUsages([]));
+      const directCallers = [
+        ...new Set(this.version.side.calls.callsTo(definition).map(({ caller }) => caller as Routine)),
+      ];
+      stack.push({ definition, callers: directCallers });
+      for (const caller of directCallers) stack.push({ definition: caller });
     }
-    return this.#uses.get(start) as CallerUsage;
+    return this.#usages.get(start) as CallerUsage;
   }
 
-  #usesIn(caller: Routine): Map<Definition, CallerUsage> {
-    const known = this.#byCaller.get(caller);
-    if (known) return known;
+  #usagesIn(caller: Routine): Map<Definition, CallerUsage> {
+    const cached = this.#byCaller.get(caller);
+    if (cached) return cached;
     const flow = buildFlow(caller, this.version);
-    const relevance = new Relevance(flow, this.#uses.get(caller) as CallerUsage);
-    const uses = new Map<Definition, CallerUsage>();
+    const relevance = new Relevance(flow, this.#usages.get(caller) as CallerUsage);
+    const usages = new Map<Definition, CallerUsage>();
     for (const node of flow.nodes) {
-      if (node.callee) uses.set(node.callee, joinUses([uses.get(node.callee) ?? [], relevance.useOf(node)].flat()));
+      if (node.callee)
+        usages.set(node.callee, mergeUsages([usages.get(node.callee) ?? [], relevance.usageOf(node)].flat()));
     }
-    this.#byCaller.set(caller, uses);
-    return uses;
+    this.#byCaller.set(caller, usages);
+    return usages;
   }
 }
 
-function joinUses(uses: CallerUsage[]): CallerUsage {
-  const catchers = new Map(uses.flatMap((use) => use.catchers.map((one) => [JSON.stringify([one]), one] as const)));
+function mergeUsages(usages: CallerUsage[]): CallerUsage {
+  const catchers = new Map(
+    usages.flatMap((usage) => usage.catchers.map((one) => [JSON.stringify([one]), one] as const)),
+  );
   return {
-    decides: uses.find((use) => use.decides)?.decides,
+    dependsOnSuccess: usages.find((usage) => usage.dependsOnSuccess)?.dependsOnSuccess,
     catchers: [...catchers.values()],
-    readsError: uses.find((use) => use.readsError)?.readsError,
-    racesWith: uses.find((use) => use.racesWith)?.racesWith,
-    reads: new Map(uses.flatMap((use) => [...use.reads])),
+    readsError: usages.find((usage) => usage.readsError)?.readsError,
+    racesWith: usages.find((usage) => usage.racesWith)?.racesWith,
+    reads: new Map(usages.flatMap((usage) => [...usage.reads])),
   };
 }

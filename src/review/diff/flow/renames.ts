@@ -8,45 +8,49 @@ import type { Facets } from '../facets.ts';
 import type { DiffSide, DiffSides } from '../sides.ts';
 import { stepFacets } from '../step-facets.ts';
 
-/** How much two definitions must share to be taken for one, and the most pairs that are tried. */
-const [LEAST_LIKENESS, MOST_PAIRS] = [0.6, 10_000];
+/**
+ * `MIN_SIMILARITY` is the share of features that two definitions need in common to count as a rename. With more than
+ * `MAX_PAIRS` candidate pairs, only exact matches are found.
+ */
+const [MIN_SIMILARITY, MAX_PAIRS] = [0.6, 10_000];
 
 /**
- * What the new version calls by another name. A wrong guess hides nothing, since the two are then compared in full.
+ * Guesses which definitions and settings were renamed, by comparing what was removed with what was added. A wrong guess
+ * hides nothing, because the two are then compared in full.
  */
 export class Renames {
-  /** The base's name for each name of the new version. */
+  /** These map each name in the head to its name in the base. */
   readonly environments: Map<string, string>;
   readonly models: Map<string, string>;
   readonly servers: Map<string, string>;
-  readonly #formers = new Map<string, Definition>();
-  readonly #heirs = new Map<string, Definition>();
+  readonly #baseByHeadKey = new Map<string, Definition>();
+  readonly #headByBaseKey = new Map<string, Definition>();
 
   constructor(private readonly sides: DiffSides) {
     const [old, now] = [sides.base.plan, sides.head.plan];
-    this.environments = formerNames(old.settings.environments, now.settings.environments);
-    this.models = formerNames(old.settings.models, now.settings.models);
-    this.servers = formerNames(old.settings.servers, now.settings.servers);
+    this.environments = baseNames(old.settings.environments, now.settings.environments);
+    this.models = baseNames(old.settings.models, now.settings.models);
+    this.servers = baseNames(old.settings.servers, now.settings.servers);
     const removed = old.definitions().filter((one) => !now.find(one));
     const added = now.definitions().filter((one) => !old.find(one));
-    // Tools come first, since the others are known by what they call.
+    // Tools are paired first, because the other kinds are recognized by what they call.
     for (const kind of KINDS)
       this.#pair(
         ...([removed, added].map((all) => all.filter((one) => one.kind === kind)) as [Definition[], Definition[]]),
       );
   }
 
-  formerOf(ref: Ref): Definition | undefined {
-    return this.sides.base.plan.find(ref) ?? this.#formers.get(refKey(ref));
+  inBase(ref: Ref): Definition | undefined {
+    return this.sides.base.plan.find(ref) ?? this.#baseByHeadKey.get(refKey(ref));
   }
 
-  heirOf(ref: Ref): Definition | undefined {
-    return this.sides.head.plan.find(ref) ?? this.#heirs.get(refKey(ref));
+  inHead(ref: Ref): Definition | undefined {
+    return this.sides.head.plan.find(ref) ?? this.#headByBaseKey.get(refKey(ref));
   }
 
-  /** Each as [before, after]. */
+  /** Returns each renamed definition as `[before, after]`. */
   all(): [Definition, Definition][] {
-    return [...this.#heirs.values()].map((heir) => [this.formerOf(heir) as Definition, heir]);
+    return [...this.#headByBaseKey.values()].map((renamed) => [this.inBase(renamed) as Definition, renamed]);
   }
 
   #pair(removed: Definition[], added: Definition[]): void {
@@ -55,23 +59,23 @@ export class Renames {
     const now = new Map(added.map((one) => [one, this.#featuresOf(one, this.sides.head)]));
     const pair = (before: Definition | undefined, after: Definition): void => {
       if (!before || !old.has(before) || !now.has(after)) return;
-      this.#formers.set(refKey(after), before);
-      this.#heirs.set(refKey(before), after);
+      this.#baseByHeadKey.set(refKey(after), before);
+      this.#headByBaseKey.set(refKey(before), after);
       old.delete(before);
       now.delete(after);
     };
     const textOf = (features: Set<string> | undefined): string => canonical([...(features ?? [])].sort());
-    const twins = groupBy(removed, (one) => textOf(old.get(one)));
-    for (const after of added) pair(twins.get(textOf(now.get(after)))?.shift(), after);
-    if (old.size * now.size > MOST_PAIRS) return;
-    const candidates = [...old].flatMap(([before, was]) =>
-      [...now].map(([after, is]) => {
-        const shared = [...was].filter((feature) => is.has(feature)).length;
-        return { before, after, likeness: shared / Math.max(was.size, is.size) };
+    const byFeatures = groupBy(removed, (one) => textOf(old.get(one)));
+    for (const after of added) pair(byFeatures.get(textOf(now.get(after)))?.shift(), after);
+    if (old.size * now.size > MAX_PAIRS) return;
+    const candidates = [...old].flatMap(([before, oldFeatures]) =>
+      [...now].map(([after, newFeatures]) => {
+        const shared = [...oldFeatures].filter((feature) => newFeatures.has(feature)).length;
+        return { before, after, similarity: shared / Math.max(oldFeatures.size, newFeatures.size) };
       }),
     );
-    for (const { before, after, likeness } of candidates.sort((a, b) => b.likeness - a.likeness)) {
-      if (likeness >= LEAST_LIKENESS) pair(before, after);
+    for (const { before, after, similarity } of candidates.sort((a, b) => b.similarity - a.similarity)) {
+      if (similarity >= MIN_SIMILARITY) pair(before, after);
     }
   }
 
@@ -80,8 +84,8 @@ export class Renames {
       Object.entries(facets).flatMap((facet) => (facet[1] === undefined ? [] : canonical(facet)));
     const ofSteps = allSteps(definition).flatMap((step) => {
       const target = step.action.kind === 'call' ? step.action.target : undefined;
-      const former = target && { [target.kind]: (this.formerOf(target) ?? target).name };
-      return [`step ${step.id}`, ...listed({ kind: step.action.kind, ...stepFacets(step), ...former })];
+      const baseTarget = target && { [target.kind]: (this.inBase(target) ?? target).name };
+      return [`step ${step.id}`, ...listed({ kind: step.action.kind, ...stepFacets(step), ...baseTarget })];
     });
     const { handler = '', files = [] } = (definition.kind === 'tool' && code.tools.get(definition.name)) || {};
     const hashes = [code.modules.get(handler)?.hash ?? [], ...files.map((path) => code.files.get(path) ?? [])].flat();
@@ -89,13 +93,18 @@ export class Renames {
   }
 }
 
-/** A new name stands for a name that is gone if both hold the same. */
-function formerNames(old: Record<string, unknown>, now: Record<string, unknown>): Map<string, string> {
-  const gone = Object.keys(old).filter((name) => !Object.hasOwn(now, name));
+/**
+ * Maps each name in the head to its name in the base. A new name counts as a rename if a removed name had the same
+ * value.
+ */
+function baseNames(old: Record<string, unknown>, now: Record<string, unknown>): Map<string, string> {
+  const removed = Object.keys(old).filter((name) => !Object.hasOwn(now, name));
   return new Map(
     Object.keys(now).map((name) => {
-      const twin = Object.hasOwn(old, name) ? name : gone.find((one) => canonical(old[one]) === canonical(now[name]));
-      return [name, twin ?? name];
+      const baseName = Object.hasOwn(old, name)
+        ? name
+        : removed.find((one) => canonical(old[one]) === canonical(now[name]));
+      return [name, baseName ?? name];
     }),
   );
 }

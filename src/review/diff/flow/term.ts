@@ -1,4 +1,6 @@
-// A term is a value with no names in it: variables, `value` steps and defaults are replaced by what they stand for.
+// A term is a symbolic value: a tree that says how a value is computed. Variables, `value` steps and defaults are
+// replaced by what they stand for, so two expressions that compute the same thing under different names have equal
+// terms.
 import { isObject, type Json, type Value } from '../../../expr/value.ts';
 import { groupBy } from '../../../plan/collections.ts';
 import type { FlowNode, FlowSource } from './node.ts';
@@ -8,17 +10,20 @@ export interface Term {
   args: Term[];
   /** Equal terms have equal hashes. The reverse does not hold, so a hash only suggests what to compare. */
   hash: number;
-  /** Of a literal. */
+  /** For a literal, its value. */
   value?: Value;
   /** The fields that are known, by name. */
   fields?: Map<string, Term>;
-  /** Of a `ref`: the node whose outcome it stands for. */
+  /** For a `ref`, the node whose outcome the term stands for. */
   node?: FlowNode;
-  /** Of a `via`, which means the same as its argument and says where that was written. */
+  /**
+   * For a `via`, where its argument was written. A `via` has the same value as its argument, and only helps to find the
+   * edit behind a difference.
+   */
   source?: FlowSource;
 }
 
-/** Two terms that differ, and what each came through, from the inside out. */
+/** Two terms that differ, and the sources that were passed on the way to them, innermost first. */
 export interface TermMismatch {
   terms: [Term, Term];
   through?: SourceChain;
@@ -29,8 +34,8 @@ export interface SourceChain {
   outer?: SourceChain;
 }
 
-/** Limits on simplifying. Beyond them two equal values may look different, but never the reverse. */
-const [DEEPEST_FIELD, MOST_CONJUNCTS] = [100, 256];
+/** Limits on simplification. Beyond them, equal values may look different, but different values never look equal. */
+const [MAX_FIELD_DEPTH, MAX_CONJUNCTS] = [100, 256];
 
 export function hashText(text: string, ...more: number[]): number {
   let hash = 0x811c9dc5;
@@ -61,11 +66,12 @@ export function refTo(node: FlowNode): Term {
   return { op: 'ref', args: [], hash: hashText(node.kind + node.key), node };
 }
 
+/** Records where a term was written, without changing its value. */
 export function withSource(source: FlowSource, inner: Term): Term {
   return { op: 'via', args: [inner], hash: inner.hash, source };
 }
 
-/** The value if the conditions hold, and otherwise absent. */
+/** Returns a term that is `value` if the conditions hold, and otherwise absent. */
 export function presentIf(conditions: Term[], value: Term): Term {
   return conditions.length === 0 ? value : term('when', [...conditions, value]);
 }
@@ -76,51 +82,51 @@ export function stripSources(outer: Term): Term {
   return inner;
 }
 
-/** A term that was worked out from others, and so came through all that they did. */
+/** Gives a computed term the sources of the terms that it was computed from. */
 export function inheritSources(result: Term, ...origins: Term[]): Term {
   const sources = new Set<FlowSource>();
   for (const origin of origins) for (let at = origin; at.source; at = at.args[0] as Term) sources.add(at.source);
-  return [...sources].slice(-DEEPEST_FIELD).reduceRight((inner, source) => withSource(source, inner), result);
+  return [...sources].slice(-MAX_FIELD_DEPTH).reduceRight((inner, source) => withSource(source, inner), result);
 }
 
 export function isLiteral(one: Term): boolean {
   return stripSources(one).op.startsWith('=');
 }
 
-export function withDefault(given: Term, fallback: Term): Term {
-  const { op, args } = stripSources(given);
-  if (op === ABSENT.op) return inheritSources(fallback, given);
-  return isLiteral(given) || (op === 'default' && isSameTerm(args[1] as Term, fallback))
-    ? given
-    : term('default', [given, fallback]);
+export function withDefault(value: Term, defaultValue: Term): Term {
+  const { op, args } = stripSources(value);
+  if (op === ABSENT.op) return inheritSources(defaultValue, value);
+  return isLiteral(value) || (op === 'default' && isSameTerm(args[1] as Term, defaultValue))
+    ? value
+    : term('default', [value, defaultValue]);
 }
 
-const projections = new WeakMap<Term, Map<string, Term>>();
+const fieldCache = new WeakMap<Term, Map<string, Term>>();
 
-/** One field of a value, which does not depend on the value's other fields. */
+/** Returns the term for one field of a value. Where possible, it does not depend on the value's other fields. */
 export function fieldTerm(whole: Term, name: string, depth = 0): Term {
-  const known = projections.get(whole) ?? new Map<string, Term>();
-  const field = known.get(name) ?? project(whole, name, depth);
-  projections.set(whole, known.set(name, field));
+  const cached = fieldCache.get(whole) ?? new Map<string, Term>();
+  const field = cached.get(name) ?? computeField(whole, name, depth);
+  fieldCache.set(whole, cached.set(name, field));
   return field;
 }
 
-function project(whole: Term, name: string, depth: number): Term {
+function computeField(whole: Term, name: string, depth: number): Term {
   const { op, args, source, fields } = whole;
   const inner = (arg: Term | undefined): Term => fieldTerm(arg as Term, name, depth + 1);
-  if (depth > DEEPEST_FIELD) return term(`.${name}`, [whole]);
+  if (depth > MAX_FIELD_DEPTH) return term(`.${name}`, [whole]);
   if (source) return withSource(source, inner(args[0]));
   if (op.startsWith('object ') || op === ABSENT.op) return fields?.get(name) ?? ABSENT;
   if (op === 'when') return presentIf(args.slice(0, -1), inner(args.at(-1)));
   if (op === 'first' || op === 'by environment') return alternatives(op, args.map(inner));
   if (op !== 'defaults') return term(`.${name}`, [whole]);
-  const fallback = inner(args[1]);
-  return stripSources(fallback).op === ABSENT.op
-    ? inheritSources(inner(args[0]), fallback)
-    : withDefault(inner(args[0]), fallback);
+  const defaultValue = inner(args[1]);
+  return stripSources(defaultValue).op === ABSENT.op
+    ? inheritSources(inner(args[0]), defaultValue)
+    : withDefault(inner(args[0]), defaultValue);
 }
 
-/** A value that is one of several. Where they are all the same, the choice does not matter. */
+/** Returns a term that is one of several options. If they are all equal, it is just that option. */
 export function alternatives(op: 'first' | 'by environment', options: Term[]): Term {
   const [one = ABSENT] = options;
   return options.every((other) => isSameTerm(one, other))
@@ -134,24 +140,24 @@ export function not(condition: Term): Term {
   return op === '!' ? inheritSources(args[0] as Term, condition) : term('!', [condition]);
 }
 
-/** The parts of a condition that must all hold. */
+/** Splits a condition at each `&&`, into parts that must all hold. */
 export function conjunctsOf(condition: Term): Term[] {
   const [found, rest]: [Term[], Term[]] = [[], [condition]];
   for (let next = rest.pop(); next; next = rest.pop()) {
     const [whole, { op, args, value }] = [next, stripSources(next)];
-    if (op === '&&' && found.length + rest.length < MOST_CONJUNCTS) {
+    if (op === '&&' && found.length + rest.length < MAX_CONJUNCTS) {
       rest.push(...args.map((arg) => inheritSources(arg, whole)).reverse());
     } else if (value !== true) found.push(whole);
   }
   return found;
 }
 
-/** For two terms of one version. */
+/** Whether two terms of the same version are equal. */
 export function isSameTerm(a: Term, b: Term): boolean {
   return a === b || (a.hash === b.hash && new TermComparer((one, other) => one === other).isEqual(a, b));
 }
 
-/** Compares terms, which share parts and may lead in a circle. */
+/** Compares terms, which may share subterms and may contain cycles. */
 export class TermComparer {
   readonly #equal = new Map<Term, Set<Term>>();
 
@@ -162,7 +168,10 @@ export class TermComparer {
     return this.#equal.get(stripSources(old))?.has(stripSources(now)) || this.mismatches(old, now).length === 0;
   }
 
-  /** The innermost places where they differ. Without recursion, since a chain of `value` steps may be long. */
+  /**
+   * Returns the innermost places where two terms differ. It uses no recursion, because a chain of `value` steps may be
+   * long.
+   */
   mismatches(old: Term, now: Term): TermMismatch[] {
     const found: TermMismatch[] = [];
     const seen = new Map<Term, Set<Term>>();
@@ -185,7 +194,7 @@ export class TermComparer {
     return found;
   }
 
-  /** Of two lists whose order means nothing, the terms that only one has. */
+  /** Compares two lists as sets, and returns the terms that only one of them has. */
   unmatched(old: Term[], now: Term[]): [lost: Term[], gained: Term[]] {
     const candidates = groupBy(now, ({ hash }) => hash);
     const gained = new Set(now);

@@ -1,3 +1,4 @@
+// Turns the URL of an HTTP tool into a term, and finds the part of it that decides the host.
 import { isScalar } from '../../../expr/text.ts';
 import type { Expr } from '../../../expr/tree.ts';
 import { concatTerms } from './expression.ts';
@@ -5,7 +6,7 @@ import { alternatives, inheritSources, literal, stripSources, type Term, term } 
 
 const ORIGIN = /^[a-z]+:\/\/[^/?#]+/i;
 
-/** The `url` of an HTTP tool. The values in it are percent-encoded, except for a base at its start. */
+/** Returns the term for a tool's `url`. Embedded values are percent-encoded, except for a base URL at the start. */
 export function urlTerm(url: Expr, compute: (expr: Expr) => Term): Term {
   if (url.t !== 'template') return compute(url);
   const parts = url.parts.filter((part) => part !== '');
@@ -22,7 +23,7 @@ export function urlTerm(url: Expr, compute: (expr: Expr) => Term): Term {
   );
 }
 
-/** The part of a URL that decides where a request goes. */
+/** Returns the part of a URL that decides which host a request goes to. */
 export function hostTerm(url: Term): Term {
   const { op, args, value } = stripSources(url);
   if (typeof value === 'string') return inheritSources(literal(ORIGIN.exec(value)?.[0] ?? value), url);
@@ -38,7 +39,7 @@ export function hostTerm(url: Term): Term {
   return isEnded ? inheritSources(hostTerm(first), url) : url;
 }
 
-/** Whether the arguments of a call can decide where it goes. */
+/** Whether the arguments of a call can decide its host. */
 export function isHostChosenByCaller(url: Expr, compute: (expr: Expr) => Term): boolean {
   const readsInput = ({ op, args }: Term): boolean => op === 'input' || args.some(readsInput);
   return readsInput(hostTerm(urlTerm(url, compute)));

@@ -14,11 +14,15 @@ import type { Renames } from './renames.ts';
 import { alternatives, literal, objectTerm, type Term, withSource } from './term.ts';
 import { isHostChosenByCaller } from './url.ts';
 
+/** Orders a tool's `effect` from the least dangerous to the most. */
 export const EFFECT_RANK: Record<Effect, number> = { read: 0, write: 1, destructive: 2 };
 
-/** One side of a change, in words that both sides share. */
+/**
+ * The base or the head, as the flow analysis sees it. Renamed things get their base names, so that the two versions can
+ * be compared.
+ */
 export class CatalogVersion {
-  readonly #powers = new Map<Definition, Capabilities>();
+  readonly #capabilities = new Map<Definition, Capabilities>();
   #vars: Term | undefined;
 
   constructor(
@@ -31,22 +35,22 @@ export class CatalogVersion {
     return this.side.plan.find(ref);
   }
 
-  /** The same definition on the other side. */
+  /** Returns the same definition in the other version, following a rename. */
   counterpartOf(definition: Definition): Definition | undefined {
-    return this.isBase ? this.renames.heirOf(definition) : this.renames.formerOf(definition);
+    return this.isBase ? this.renames.inHead(definition) : this.renames.inBase(definition);
   }
 
-  /** What the base calls a definition. */
+  /** Returns a key for a definition that uses its name in the base. */
   keyOf(ref: Ref): string {
-    return `${ref.kind} ${this.isBase ? ref.name : (this.renames.formerOf(ref) ?? ref).name}`;
+    return `${ref.kind} ${this.isBase ? ref.name : (this.renames.inBase(ref) ?? ref).name}`;
   }
 
-  /** What the base calls a model or a server. */
+  /** Returns the name that a model or a server has in the base. */
   settingKey(section: 'models' | 'servers', name: string): string {
     return this.isBase ? name : (this.renames[section].get(name) ?? name);
   }
 
-  /** The texts in the conditions of the policies that ask which workflow or agent makes a call. */
+  /** Returns the string literals in the conditions of the policies that read `caller.workflow` or `caller.agent`. */
   callerNames(field: 'workflow' | 'agent'): string[] {
     return this.side.plan.settings.policies.flatMap(({ if: condition }) => {
       const texts: string[] = [];
@@ -60,11 +64,11 @@ export class CatalogVersion {
     });
   }
 
-  /** `vars`, by default and in each environment of the new version. */
+  /** The term for `vars`. It covers each variable's default and its value in each environment of the head. */
   get vars(): Term {
     if (this.#vars) return this.#vars;
     const { settings } = this.side.plan;
-    const names = [...this.renames.environments].map(([name, former]) => (this.isBase ? former : name));
+    const names = [...this.renames.environments].map(([name, baseName]) => (this.isBase ? baseName : name));
     const all = [settings.vars, ...names.map((name) => varsOf(settings, name))];
     const fields = Object.keys(Object.assign({}, ...all)).map((name): [string, Term] => {
       const values = all.map((vars) => literal(ownField(vars, name)));
@@ -74,58 +78,65 @@ export class CatalogVersion {
     return this.#vars;
   }
 
-  /** Callees first, and without recursion, since chains of calls may be long. */
-  powersOf(start: Definition): Capabilities {
+  /**
+   * Works out what a definition may do, callees first. It uses a stack instead of recursion, because chains of calls
+   * may be long.
+   */
+  capabilitiesOf(start: Definition): Capabilities {
     const stack: { definition: Definition; steps?: Step[] }[] = [{ definition: start }];
     const calleeOf = ({ action }: Step): Definition[] =>
       (action.kind === 'call' && [this.find(action.target) ?? []].flat()) || [];
     for (let top = stack.pop(); top; top = stack.pop()) {
       const { definition, steps } = top;
       if (steps) {
-        const called = steps.flatMap(calleeOf).map((callee) => this.#powers.get(callee) ?? {});
-        this.#powers.set(definition, mergeCapabilities([...steps.map(ownPowers), ...called]));
+        const called = steps.flatMap(calleeOf).map((callee) => this.#capabilities.get(callee) ?? {});
+        this.#capabilities.set(definition, mergeCapabilities([...steps.map(capabilitiesOfStep), ...called]));
       }
-      if (this.#powers.has(definition)) continue;
-      this.#powers.set(definition, definition.kind === 'tool' ? this.#powersOfTool(definition) : {});
+      if (this.#capabilities.has(definition)) continue;
+      this.#capabilities.set(definition, definition.kind === 'tool' ? this.#capabilitiesOfTool(definition) : {});
       if (definition.kind === 'tool') continue;
-      const live = [...placeSteps(definition).values()].flatMap(({ step, isOff }) => (isOff ? [] : step));
-      stack.push({ definition, steps: live });
-      for (const callee of live.flatMap(calleeOf)) stack.push({ definition: callee });
+      const enabledSteps = [...placeSteps(definition).values()].flatMap(({ step, isOff }) => (isOff ? [] : step));
+      stack.push({ definition, steps: enabledSteps });
+      for (const callee of enabledSteps.flatMap(calleeOf)) stack.push({ definition: callee });
     }
-    return this.#powers.get(start) as Capabilities;
+    return this.#capabilities.get(start) as Capabilities;
   }
 
-  /** A tool that writes on either side counts on both, so a change of its `effect` is told once, at the tool. */
-  #powersOfTool(tool: Tool): Capabilities {
+  /**
+   * A tool that writes in either version counts as a write in both, so that a change of its `effect` is reported once,
+   * at the tool.
+   */
+  #capabilitiesOfTool(tool: Tool): Capabilities {
     const versions = [tool, this.counterpartOf(tool) as Tool | undefined];
     if (versions.some((one) => one && writeSeverity(one) > 0)) return { writes: tool };
     const { implementation: run, secrets } = tool;
     const compute = (expr: Expr): Term => exprToTerm(expr, { names: { vars: this.vars } });
     if (secrets.length > 0 && run.via === 'http' && isHostChosenByCaller(run.url, compute)) return { writes: tool };
-    // The arguments of a read decide whether a policy holds it, and are what the approver is shown.
+    // A read that a policy can deny or hold counts as a guard: its arguments decide the policy, and the approver sees
+    // them.
     return policiesForTool(tool, this.side.plan.settings.policies).some(({ decision }) => decision !== 'allow')
       ? { guard: 'check' }
       : {};
   }
 }
 
-/** Above 0 for a tool whose calls the world notices. */
+/** Ranks how much a tool's calls can change outside Tenon. It is 0 only for an internal read. */
 export function writeSeverity({ effect, audience }: Tool): number {
   return 2 * EFFECT_RANK[effect] + (audience === 'public' ? 1 : 0);
 }
 
-function ownPowers({ action, undo }: Step): Capabilities {
+function capabilitiesOfStep({ action, undo }: Step): Capabilities {
   const guard = action.kind === 'check' || action.kind === 'approval' ? action.kind : undefined;
-  return { guard, asksModel: action.kind === 'agent', undoes: undo !== undefined };
+  return { guard, callsModel: action.kind === 'agent', registersUndo: undo !== undefined };
 }
 
 export function mergeCapabilities(all: Capabilities[]): Capabilities {
-  const joined: Capabilities = {};
-  for (const { writes, guard, asksModel, undoes } of all) {
-    if (writes && (!joined.writes || writeSeverity(writes) > writeSeverity(joined.writes))) joined.writes = writes;
-    if (guard && joined.guard !== 'approval') joined.guard = guard;
-    joined.asksModel ||= asksModel;
-    joined.undoes ||= undoes;
+  const merged: Capabilities = {};
+  for (const { writes, guard, callsModel, registersUndo } of all) {
+    if (writes && (!merged.writes || writeSeverity(writes) > writeSeverity(merged.writes))) merged.writes = writes;
+    if (guard && merged.guard !== 'approval') merged.guard = guard;
+    merged.callsModel ||= callsModel;
+    merged.registersUndo ||= registersUndo;
   }
-  return joined;
+  return merged;
 }

@@ -1,3 +1,4 @@
+// Renders a diff report as a comment for a pull request, with Mermaid diagrams, within GitHub's size limit.
 import { escapeLogLine, escapeMarkdownProse, fencedCodeBlock } from '../../../compiler/diagnostics/escape.ts';
 import { graphOf, toMermaid, withRemovedSteps } from '../../../graph/index.ts';
 import { pluralize } from '../../../plan/wording.ts';
@@ -5,28 +6,28 @@ import { type DiffReport, GATES } from '../report.ts';
 import type { DiffSides } from '../sides.ts';
 import { clip, type ReportEntry, type ReportSection, reportHeadline, reportSections } from './sections.ts';
 
-/** In bytes. GitHub takes 65,536 characters in a comment, and whoever posts it may add a little. */
-const LIMIT = 64_000;
-/** What the words leave for drawings, and what is set aside for the headings and the notices of cuts. */
-const [FOR_DRAWINGS, FOR_HEADINGS] = [16_000, 2000];
-const [LONGEST_DRAWING, SHORTEST_DRAWING, MOST_DRAWINGS] = [8000, 1000, 10];
-const [LONGEST_PROSE, LONGEST_PATCH] = [1000, 6000];
+/** The size limit in bytes. GitHub allows 65,536 characters in a comment, and whoever posts it may add a few. */
+const MAX_BYTES = 64_000;
+/** The bytes that the text leaves free for diagrams, and for headings and notices of omitted entries. */
+const [DIAGRAM_RESERVE, HEADING_RESERVE] = [16_000, 2000];
+const [MAX_DIAGRAM_BYTES, MIN_DIAGRAM_BYTES, MAX_DIAGRAMS] = [8000, 1000, 10];
+const [MAX_PROSE_LENGTH, MAX_PATCH_BYTES] = [1000, 6000];
 
 const sizeOf = (text: string): number => Buffer.byteLength(text) + 2;
 
-/** One comment for a pull request. What does not fit is counted and left out; the verdict always covers everything. */
+/** Entries that do not fit are left out and counted. The headline always covers the whole report. */
 export function toMarkdown(report: DiffReport, sides: DiffSides, caption: string): string {
   const sections = reportSections(report);
-  const { shown, size } = choose(sections, LIMIT - FOR_HEADINGS - FOR_DRAWINGS);
-  const drawings = draw([...shown.keys()], sides, LIMIT - FOR_HEADINGS - size);
+  const { shown, size } = selectEntries(sections, MAX_BYTES - HEADING_RESERVE - DIAGRAM_RESERVE);
+  const diagrams = drawDiagrams([...shown.keys()], sides, MAX_BYTES - HEADING_RESERVE - size);
   const blocks = sections.flatMap(({ title, entries }) => {
     const kept = entries.filter((entry) => shown.has(entry));
-    const texts = kept.map((entry) => `${shown.get(entry)}${drawings.get(entry) ?? ''}`);
+    const texts = kept.map((entry) => `${shown.get(entry)}${diagrams.get(entry) ?? ''}`);
     const cut =
       entries.length > kept.length ? [`_… and ${entries.length - kept.length} more. \`tenon diff\` shows all._`] : [];
     return [`#### ${title}`, texts.join(kept[0]?.action ? '\n\n' : '\n'), ...cut];
   });
-  const undrawn = [...shown.keys()].filter((entry) => entry.action && entry.drawing && !drawings.has(entry)).length;
+  const undrawn = [...shown.keys()].filter((entry) => entry.action && entry.diagram && !diagrams.has(entry)).length;
   const footer = `${escapeMarkdownProse(clip(caption))}${undrawn > 0 ? ` ${pluralize(undrawn, 'drawing')} left out.` : ''}`;
   return `${[`### ${iconOf(report)} ${reportHeadline(report)}`, ...blocks, `<sub>${footer}</sub>`].join('\n\n')}\n`;
 }
@@ -36,16 +37,22 @@ function iconOf(report: DiffReport): string {
   return GATES.risk(report) ? '⚠️' : '✅';
 }
 
-/** The sections take turns, so that a long one crowds out no other. The map is in the order of the sections. */
-function choose(sections: ReportSection[], room: number): { shown: Map<ReportEntry, string>; size: number } {
+/**
+ * Selects the entries that fit. The shortest section so far gets the next entry, so that a long section cannot crowd
+ * out the others. The map is in the order of the sections.
+ */
+function selectEntries(
+  sections: ReportSection[],
+  bytesLeft: number,
+): { shown: Map<ReportEntry, string>; size: number } {
   const queues = sections.map(({ entries }) => ({ entries, texts: [] as string[], size: 0 }));
   const open = new Set(queues);
   let size = 0;
   while (open.size > 0) {
     const queue = [...open].reduce((least, one) => (one.size < least.size ? one : least));
     const entry = queue.entries[queue.texts.length];
-    const text = entry && wordsOf(entry);
-    if (text === undefined || size + sizeOf(text) > room) open.delete(queue);
+    const text = entry && renderEntry(entry);
+    if (text === undefined || size + sizeOf(text) > bytesLeft) open.delete(queue);
     else {
       queue.texts.push(text);
       queue.size += sizeOf(text);
@@ -58,40 +65,43 @@ function choose(sections: ReportSection[], room: number): { shown: Map<ReportEnt
   };
 }
 
-function wordsOf({ text, action, lines = [] }: ReportEntry): string {
-  const prose = escapeMarkdownProse(clip(text, LONGEST_PROSE));
+function renderEntry({ text, action, lines = [] }: ReportEntry): string {
+  const prose = escapeMarkdownProse(clip(text, MAX_PROSE_LENGTH));
   const title = action ? `**${prose}**` : `- ${prose}`;
   if (lines.length === 0) return title;
   const patch: string[] = [];
   let size = 0;
   for (const line of lines) {
-    if (size > LONGEST_PATCH) break;
-    patch.push(`${line.sign} ${escapeLogLine(clip(line.text, LONGEST_PROSE))}`);
+    if (size > MAX_PATCH_BYTES) break;
+    patch.push(`${line.sign} ${escapeLogLine(clip(line.text, MAX_PROSE_LENGTH))}`);
     size += sizeOf(patch.at(-1) as string);
   }
   if (patch.length < lines.length) patch.push(`  … and ${pluralize(lines.length - patch.length, 'more line')}`);
   return `${title}\n\n${fencedCodeBlock('diff', patch.join('\n'))}`;
 }
 
-/** What changed itself is drawn in the open, and what is only affected behind a fold. */
-function draw(entries: ReportEntry[], { base, head }: DiffSides, space: number): Map<ReportEntry, string> {
-  const drawings = new Map<ReportEntry, string>();
-  let room = space;
+/**
+ * Draws the diagrams that fit. A changed routine's diagram is shown, and that of a routine that is only affected is
+ * collapsed.
+ */
+function drawDiagrams(entries: ReportEntry[], { base, head }: DiffSides, maxBytes: number): Map<ReportEntry, string> {
+  const diagrams = new Map<ReportEntry, string>();
+  let bytesLeft = maxBytes;
   for (const entry of entries) {
-    if (!entry.drawing || room < SHORTEST_DRAWING || (!entry.action && drawings.size >= MOST_DRAWINGS)) continue;
-    const [before, after] = [base.plan.find(entry.drawing.of), head.plan.find(entry.drawing.of)];
+    if (!entry.diagram || bytesLeft < MIN_DIAGRAM_BYTES || (!entry.action && diagrams.size >= MAX_DIAGRAMS)) continue;
+    const [before, after] = [base.plan.find(entry.diagram.of), head.plan.find(entry.diagram.of)];
     if (!after || head.origins.isBroken(after)) continue;
     const graph =
       before && !base.origins.isBroken(before) ? withRemovedSteps(graphOf(after), graphOf(before)) : graphOf(after);
     const block = fencedCodeBlock(
       'mermaid',
-      toMermaid(graph, entry.drawing.marks, Math.min(room, LONGEST_DRAWING) - 200),
+      toMermaid(graph, entry.diagram.marks, Math.min(bytesLeft, MAX_DIAGRAM_BYTES) - 200),
     );
-    const folded = `\n  <details><summary>Where</summary>\n\n${block.replace(/^/gm, '  ')}\n\n  </details>\n`;
-    const text = entry.action ? `\n\n${block}` : folded;
-    if (sizeOf(text) > room) continue;
-    drawings.set(entry, text);
-    room -= sizeOf(text);
+    const collapsed = `\n  <details><summary>Where</summary>\n\n${block.replace(/^/gm, '  ')}\n\n  </details>\n`;
+    const text = entry.action ? `\n\n${block}` : collapsed;
+    if (sizeOf(text) > bytesLeft) continue;
+    diagrams.set(entry, text);
+    bytesLeft -= sizeOf(text);
   }
-  return drawings;
+  return diagrams;
 }

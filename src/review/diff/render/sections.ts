@@ -1,4 +1,4 @@
-// The report in words, once for all the formats that people read.
+// Turns a diff report into sections of sentences, which the text and Markdown renderers share.
 import { AGENT_STEP_ID } from '../../../plan/agent.ts';
 import { type Ref, refKey } from '../../../plan/reference.ts';
 import { capitalize, pluralize, truncate } from '../../../plan/wording.ts';
@@ -23,21 +23,20 @@ export interface ReportEntry {
   text: string;
   action?: ChangeAction;
   lines?: PatchLine[];
-  /** A definition to draw here, and the steps to mark in it. */
-  drawing?: { of: Ref; marks: Map<string, ChangeAction> };
+  /** A routine to draw with this entry, and the steps to highlight in it. */
+  diagram?: { of: Ref; marks: Map<string, ChangeAction> };
 }
 
-/** A line as in a patch. */
 export interface PatchLine {
   sign: '+' | '-' | ' ';
   text: string;
 }
 
 const SIGNS = { added: '+', removed: '-', changed: ' ' } as const;
-const CONTEXT = 40;
-const LONGEST_VALUE = 300;
+const CONTEXT_LENGTH = 40;
+const MAX_VALUE_LENGTH = 300;
 
-/** The first line. It counts the whole report, however much of that is shown. */
+/** Returns the report's first line. It counts everything in the report, however much of it is shown. */
 export function reportHeadline({ ok, diagnostics, changes, risks, replay }: DiffReport): string {
   const breaking = changes.filter((change) => change.breaking).length;
   if (ok && changes.length + risks.length === 0) return 'No change to the catalog';
@@ -50,7 +49,7 @@ export function reportHeadline({ ok, diagnostics, changes, risks, replay }: Diff
   ].join(', ');
 }
 
-/** The most urgent first. */
+/** Returns the sections that are not empty, the most urgent first. */
 export function reportSections(report: DiffReport): ReportSection[] {
   const { diagnostics, changes, risks, notes, affected } = report;
   const changed = new Set(changes.map((change) => refKey(change as Ref)));
@@ -85,10 +84,10 @@ function breakingEntries(change: CatalogChange): ReportEntry[] {
     .filter(({ level }) => level !== 'compatible')
     .map(({ level, direction, field, message, example }) => {
       if (direction === 'start') return { text: `${titleOf(change)} ${message}.` };
-      const doubt = level === 'possibly-breaking' ? ' (possibly breaking)' : '';
-      const fate = direction === 'input' ? 'No longer accepted' : 'May now be returned';
-      const shown = example === undefined ? '' : ` ${fate}: \`${clip(JSON.stringify(example))}\``;
-      return { text: `${titleOf(change)}: ${direction}${field && ` \`${field}\``} ${message}${doubt}.${shown}` };
+      const qualifier = level === 'possibly-breaking' ? ' (possibly breaking)' : '';
+      const exampleLabel = direction === 'input' ? 'No longer accepted' : 'May now be returned';
+      const shown = example === undefined ? '' : ` ${exampleLabel}: \`${clip(JSON.stringify(example))}\``;
+      return { text: `${titleOf(change)}: ${direction}${field && ` \`${field}\``} ${message}${qualifier}.${shown}` };
     });
 }
 
@@ -107,14 +106,17 @@ function changeEntry(change: CatalogChange, affectedSteps: string[] = []): Repor
     text: `${titleOf(change)} ${action}${change.pack ? `, in the pack \`${change.pack}\`` : ''}`,
     action,
     lines,
-    ...(isDrawn && { drawing: { of: { kind, name }, marks } }),
+    ...(isDrawn && { diagram: { of: { kind, name }, marks } }),
   };
 }
 
-/** An agent's own keys and what it may call are steps only in the plan. Its judge has real ones. */
-function stepLines({ id, action, does, details }: StepChange, isOfAgent: boolean): PatchLine[] {
-  if (isOfAgent && id === AGENT_STEP_ID) return details.flatMap((detail) => detailLines(detail, ''));
-  const text = isOfAgent && does.endsWith(` ${id}`) ? does : `step ${id} (${does})`;
+/**
+ * An agent's own keys and its tools are steps in the plan but not in its YAML, so they are not called steps here. The
+ * steps of its judge are.
+ */
+function stepLines({ id, action, does, details }: StepChange, isInAgent: boolean): PatchLine[] {
+  if (isInAgent && id === AGENT_STEP_ID) return details.flatMap((detail) => detailLines(detail, ''));
+  const text = isInAgent && does.endsWith(` ${id}`) ? does : `step ${id} (${does})`;
   return [{ sign: SIGNS[action], text }, ...details.flatMap((detail) => detailLines(detail, '  '))];
 }
 
@@ -129,16 +131,16 @@ function affectedEntry({ kind, name, via, vars, settings, steps }: AffectedDefin
     kind !== 'agent' && steps.length > 0
       ? `, in ${steps.length > 1 ? 'steps' : 'step'} ${steps.map((id) => `\`${id}\``).join(', ')}`
       : '';
-  const drawing =
+  const diagram =
     kind === 'workflow' && steps.length > 0 ? { of: { kind, name }, marks: new Map(allChanged(steps)) } : undefined;
-  return { text: `${titleOf({ kind, name })} ${why}${where}.`, drawing };
+  return { text: `${titleOf({ kind, name })} ${why}${where}.`, diagram };
 }
 
 function allChanged(steps: string[]): [string, ChangeAction][] {
   return steps.map((id) => [id, 'changed']);
 }
 
-/** Of two long texts, the part from shortly before they differ. */
+/** Returns the `-` and `+` lines of a detail. Long values start shortly before their first difference. */
 function detailLines({ field, before, after, patch }: ChangeDetail, indent: string): PatchLine[] {
   if (patch) return [{ sign: ' ', text: indent + clip(field) }, ...patchLines(patch, `${indent}  `)];
   const line = (sign: PatchLine['sign'], value: string | undefined, other: string | undefined): PatchLine[] =>
@@ -146,7 +148,7 @@ function detailLines({ field, before, after, patch }: ChangeDetail, indent: stri
   return [...line('-', before, after), ...line('+', after, before)];
 }
 
-/** A long line that is replaced is shown from shortly before the two differ. */
+/** Returns the lines of a file's patch. A long line that is replaced starts shortly before its first difference. */
 function patchLines(patch: string[], indent: string): PatchLine[] {
   return patch.map((line, at): PatchLine => {
     const sign = line[0] === '+' || line[0] === '-' ? line[0] : ' ';
@@ -158,12 +160,12 @@ function patchLines(patch: string[], indent: string): PatchLine[] {
 
 function fromDifference(value: string, other: string | undefined): string {
   let same = 0;
-  if (other !== undefined && Math.max(value.length, other.length) > LONGEST_VALUE) {
+  if (other !== undefined && Math.max(value.length, other.length) > MAX_VALUE_LENGTH) {
     while (same < value.length && value[same] === other[same]) same++;
   }
-  return same > CONTEXT ? `…${value.slice(same - CONTEXT)}` : value;
+  return same > CONTEXT_LENGTH ? `…${value.slice(same - CONTEXT_LENGTH)}` : value;
 }
 
-export function clip(text: string, length = LONGEST_VALUE): string {
+export function clip(text: string, length = MAX_VALUE_LENGTH): string {
   return truncate(text, length).replace(/\p{Surrogate}/gu, '');
 }

@@ -6,7 +6,10 @@ import { type ReportEntry, reportHeadline, reportSections } from './sections.ts'
 const COLOURS = { '+': 'green', '-': 'red', ' ': 'reset' } as const;
 const MARKS = { added: '+', removed: '-', changed: '~' } as const;
 
-/** `caption` says what was compared. Colour follows the stream that the text will be written to. */
+/**
+ * Renders a diff report for a terminal. `caption` says what was compared. The text is coloured if `stream` supports
+ * colour.
+ */
 export function toText(report: DiffReport, caption: string, stream: NodeJS.WritableStream): string {
   const paint = (style: Parameters<typeof styleText>[0], text: string): string => styleText(style, text, { stream });
   const show = ({ text, action, lines = [] }: ReportEntry): string[] => [

@@ -1,4 +1,4 @@
-// Finds the edit behind each finding, and makes one risk of all that follow from one edit.
+// Finds the edit that caused each risky change, and groups all the changes with the same cause into one risk.
 import { ownField } from '../../../expr/fields.ts';
 import type { Expr } from '../../../expr/tree.ts';
 import { canonical } from '../../../expr/value.ts';
@@ -17,51 +17,53 @@ import { type ChangeDetail, type Risk, showRef } from '../report.ts';
 import { stepFacets } from '../step-facets.ts';
 import { IMPLEMENTATION, partKey, RISK_CODES, type RiskContext, type RiskyChange } from './risky-change.ts';
 
-const MOST_SENTENCES = 3;
+const MAX_SENTENCES = 3;
 const LAYOUT = 'layout';
 
-/** The keys of a definition that make up a part, where they are not just the one of its name. */
-const PART_KEYS: Record<string, RegExp> = {
+/** For the parts of a definition that consist of several facets, a pattern that matches their labels. */
+const PART_FACETS: Record<string, RegExp> = {
   [IMPLEMENTATION]: /^(runs|http|command|mcp|secrets)\b/,
   description: /^(description|when|limitations|instructions)\b/,
   result: /^(result|instructions)\b/,
 };
 
 interface Cause {
+  /** Risky changes with equal keys are grouped into one risk. */
   key: string;
-  /** Follows "because". */
-  words?: string;
+  /** The cause, worded to follow "because". */
+  phrase?: string;
   source?: FlowSource;
-  /** The cause is worth naming even where the message speaks of its source. */
+  /**
+   * Set if the cause is shared between definitions, so that it is named even when the message is about the edited step.
+   */
   isShared?: boolean;
 }
 
-export function groupByCause(findings: RiskyChange[], context: RiskContext): Risk[] {
-  const causes = new Causes(context);
+export function groupByCause(changes: RiskyChange[], context: RiskContext): Risk[] {
+  const causes = new CauseFinder(context);
   const rank = ({ code }: RiskyChange): number => RISK_CODES.indexOf(code);
-  const found = findings
-    .toSorted((a, b) => rank(a) - rank(b))
-    .map((finding) => ({ finding, cause: causes.of(finding) }));
-  const groups = groupBy(found, ({ finding, cause }) => cause?.key ?? finding.cause);
+  const found = changes.toSorted((a, b) => rank(a) - rank(b)).map((change) => ({ change, cause: causes.of(change) }));
+  const groups = groupBy(found, ({ change, cause }) => cause?.key ?? change.cause);
   return [...groups.values()].map((group) => {
-    const [{ finding, cause }] = group;
-    const [first, ...others] = new Set(group.map((one) => one.finding.message));
+    const [{ change, cause }] = group;
+    const [first, ...others] = new Set(group.map((one) => one.change.message));
     const because =
-      cause?.source && (cause.isShared || !isAbout(finding, cause.source)) ? `, because ${cause.words}` : '';
-    const place = finding.subject ? `In ${showRef(finding.subject)}, ` : '';
-    const rest = others.length - (MOST_SENTENCES - 1);
+      cause?.source && (cause.isShared || !isAbout(change, cause.source)) ? `, because ${cause.phrase}` : '';
+    const place = change.subject ? `In ${showRef(change.subject)}, ` : '';
+    const rest = others.length - (MAX_SENTENCES - 1);
     const sentences = [
       first + because,
       ...others
-        .slice(0, MOST_SENTENCES - 1)
+        .slice(0, MAX_SENTENCES - 1)
         .map((one) => capitalize(one.startsWith(place) ? one.slice(place.length) : one)),
       ...(rest > 0 ? [`The same edit leads to ${pluralize(rest, 'more difference')}`] : []),
     ];
-    const subject = finding.subject && { kind: finding.subject.kind, name: finding.subject.name };
-    return { code: finding.code, message: `${sentences.join('. ')}.`, ...(subject && { subject }) };
+    const subject = change.subject && { kind: change.subject.kind, name: change.subject.name };
+    return { code: change.code, message: `${sentences.join('. ')}.`, ...(subject && { subject }) };
   });
 }
 
+/** Whether the message already names this source, so that "because …" would add nothing. */
 function isAbout({ about }: RiskyChange, source: FlowSource): boolean {
   if (about?.kind === 'part' && source.kind === 'part') return about.part === source.part;
   for (let at = about?.kind === 'step' ? about : undefined; at && source.kind === 'step'; at = at.parent) {
@@ -70,7 +72,10 @@ function isAbout({ about }: RiskyChange, source: FlowSource): boolean {
   return false;
 }
 
-/** One arm's weight decides the share of every other, and one branch's place or `after` how all run, so these are the whole's. */
+/**
+ * Describes how a step arranges its children. One arm's weight changes the share of every arm, and one branch's
+ * position or `after` changes how all of them run, so such an edit counts as an edit of the parent.
+ */
 function layoutOf({ action }: Step): string | undefined {
   if (action.kind === 'split') return action.steps.map(({ weight, disabled }) => !disabled && weight).join();
   return action.kind === 'parallel'
@@ -78,21 +83,22 @@ function layoutOf({ action }: Step): string | undefined {
     : undefined;
 }
 
-class Causes {
-  readonly #ofSteps = new Map<FlowSite, Cause | undefined>();
-  readonly #ofOthers = new Map<string, Cause | undefined>();
-  #included: string[] | undefined;
+class CauseFinder {
+  readonly #stepCauses = new Map<FlowSite, Cause | undefined>();
+  readonly #otherCauses = new Map<string, Cause | undefined>();
+  #changedIncludes: string[] | undefined;
 
   constructor(private readonly context: RiskContext) {}
 
   of({ sources = [], subject, about, part }: RiskyChange): Cause | undefined {
-    // Whatever a new definition does, there is one thing to review.
-    if (subject && !this.context.now.counterpartOf(subject)) return { key: partKey(subject, 'added') };
+    // Everything that a new definition does is one risk.
+    if (subject && !this.context.headVersion.counterpartOf(subject)) return { key: partKey(subject, 'added') };
     for (const source of sources) {
       const cause = source.kind === 'step' ? this.#ofStep(source) : this.#ofOther(source);
       if (!cause) continue;
       if (part === undefined || source !== about || cause.source !== source || cause.isShared) return cause;
-      // The keys of an agent are edited one by one, unless they differ because of what the agent is given.
+      // Each edited key of an agent is a cause of its own, unless the key differs only because the agent's input
+      // changed.
       const isOwnKey = this.#editsOf(source as FlowSite)?.some(({ field }) => field.startsWith(part));
       return isOwnKey ? { ...cause, key: `${cause.key} ${part}` } : cause;
     }
@@ -101,9 +107,9 @@ class Causes {
 
   #ofOther(source: Exclude<FlowSource, FlowSite>): Cause | undefined {
     const key = source.kind === 'var' ? source.name : ` ${partKey(source.definition, source.part)}`;
-    if (!this.#ofOthers.has(key))
-      this.#ofOthers.set(key, source.kind === 'var' ? this.#ofVariable(source) : this.#ofPart(source));
-    return this.#ofOthers.get(key);
+    if (!this.#otherCauses.has(key))
+      this.#otherCauses.set(key, source.kind === 'var' ? this.#ofVariable(source) : this.#ofPart(source));
+    return this.#otherCauses.get(key);
   }
 
   #ofVariable(source: FlowSource & { kind: 'var' }): Cause | undefined {
@@ -111,43 +117,43 @@ class Causes {
     const [old, now] = [base.plan.settings, head.plan.settings];
     const differs = (was: string | null, is: string | null): boolean =>
       canonical([ownField(varsOf(old, was), source.name)]) !== canonical([ownField(varsOf(now, is), source.name)]);
-    const changed = [...renames.environments].filter(([name, former]) => differs(former, name));
-    const [added] = changed.filter(([, former]) => !Object.hasOwn(old.environments, former));
-    if (differs(null, null) || changed.some(([, former]) => Object.hasOwn(old.environments, former))) {
-      return { key: `var ${source.name}`, words: `\`vars.${source.name}\` changed`, source };
+    const changed = [...renames.environments].filter(([name, baseName]) => differs(baseName, name));
+    const [added] = changed.filter(([, baseName]) => !Object.hasOwn(old.environments, baseName));
+    if (differs(null, null) || changed.some(([, baseName]) => Object.hasOwn(old.environments, baseName))) {
+      return { key: `var ${source.name}`, phrase: `\`vars.${source.name}\` changed`, source };
     }
-    return added && { key: `environment ${added[0]}`, words: `the environment \`${added[0]}\` is new`, source };
+    return added && { key: `environment ${added[0]}`, phrase: `the environment \`${added[0]}\` is new`, source };
   }
 
   #ofPart(source: FlowSource & { kind: 'part' }): Cause | undefined {
     const { definition, part } = source;
     const { renames } = this.context;
-    const [before, after] = [renames.formerOf(definition), renames.heirOf(definition)];
+    const [before, after] = [renames.inBase(definition), renames.inHead(definition)];
     if (!before || !after) return undefined;
     const isEdited =
       part === 'name'
         ? before.name !== after.name
         : compareFacets(definitionFacets(before), definitionFacets(after)).some(
-            ({ field }) => PART_KEYS[part]?.test(field) ?? field.startsWith(part),
+            ({ field }) => PART_FACETS[part]?.test(field) ?? field.startsWith(part),
           );
     if (!isEdited) return undefined;
-    const words = `${showRef(after)} has another \`${part}\``;
-    return this.#ofIncludedFile(before, after, source) ?? { key: partKey(after, part), words, source };
+    const phrase = `${showRef(after)} has another \`${part}\``;
+    return this.#ofIncludedFile(before, after, source) ?? { key: partKey(after, part), phrase, source };
   }
 
-  /** The outermost edited step around a site, since adding or removing a group is one edit. */
+  /** Finds the outermost edited step around a site, because adding or removing a group is one edit. */
   #ofStep(site: FlowSite): Cause | undefined {
-    if (!this.#ofSteps.has(site))
-      this.#ofSteps.set(site, (site.parent && this.#ofStep(site.parent)) ?? this.#ofOwnStep(site));
-    return this.#ofSteps.get(site);
+    if (!this.#stepCauses.has(site))
+      this.#stepCauses.set(site, (site.parent && this.#ofStep(site.parent)) ?? this.#ofOwnStep(site));
+    return this.#stepCauses.get(site);
   }
 
   #counterpartOf({ definition, step, isBase }: FlowSite): Step | undefined {
-    const other = (isBase ? this.context.old : this.context.now).counterpartOf(definition);
+    const other = (isBase ? this.context.baseVersion : this.context.headVersion).counterpartOf(definition);
     return other && stepsById(other).get(step.id);
   }
 
-  /** Undefined for a step that only one side has. */
+  /** Returns the facets of a step that were edited, or undefined if only one version has the step. */
   #editsOf(site: FlowSite): ChangeDetail[] | undefined {
     const other = this.#counterpartOf(site);
     const facetsOf = (step: Step): Facets => ({
@@ -167,7 +173,7 @@ class Causes {
     const edits = this.#editsOf(site);
     const keys = edits?.map(({ field }) => field);
     if (keys?.length === 0) return undefined;
-    const [before, after] = [renames.formerOf(definition), renames.heirOf(definition)];
+    const [before, after] = [renames.inBase(definition), renames.inHead(definition)];
     const other = this.#counterpartOf(site);
     const [was, is] = isBase ? [step, other] : [other, step];
     if (before && after && was && is && keys?.join() === LAYOUT) {
@@ -177,7 +183,7 @@ class Causes {
       ];
       const isMoved = (id: string): boolean =>
         old.includes(id) !== now.includes(id) && stepsById(before).has(id) && stepsById(after).has(id);
-      // A step that moves is one edit, though it changes both the place that it leaves and the one that it enters.
+      // Moving a step is one edit, although it changes both its old parent and its new one.
       if ([...old, ...now].some(isMoved)) return { key: partKey(after, 'order') };
     }
     const shared = was && is && this.#ofMigration(was, is, site);
@@ -185,23 +191,28 @@ class Causes {
     // A skill's inherited steps are written in its base.
     const file =
       step.id.startsWith('skill.') || !stepsById(definition).has(step.id) ? undefined : origins.of(step).file;
-    const home = file && file !== origins.of(definition).file ? file : after ? head.origins.of(after).file : undefined;
-    const words = `step \`${step.id}\` ${keys ? 'changed' : isBase ? 'is removed' : 'is new'}`;
-    // An offer has no id of its own to tell a replacement from a removal and an addition.
+    const definingFile =
+      file && file !== origins.of(definition).file ? file : after ? head.origins.of(after).file : undefined;
+    const phrase = `step \`${step.id}\` ${keys ? 'changed' : isBase ? 'is removed' : 'is new'}`;
+    // An offer's id is its callee's name, so replacing an offer looks like a removal and an addition. All such edits of
+    // one agent share a cause.
     const id =
       !keys && step.action.kind === 'call' && site.parent?.step.action.kind === 'agent'
         ? `${site.parent.step.id} offers`
         : step.id;
     // One edit of a YAML anchor shows as the same edit in each step that uses it.
     const own = {
-      key: home ? `${home} ${edits ? JSON.stringify(edits) : id}` : partKey(definition, 'removed'),
-      words,
+      key: definingFile ? `${definingFile} ${edits ? JSON.stringify(edits) : id}` : partKey(definition, 'removed'),
+      phrase,
       source: site,
     };
     return shared || (before && after && this.#ofIncludedFile(before, after, site)) || own;
   }
 
-  /** `migrate` moves every caller to a successor, and passes the same values under that one's names. */
+  /**
+   * Recognizes the edit that `migrate` makes: a call moves to the replacement and passes the same values under new
+   * names.
+   */
   #ofMigration({ action: was }: Step, { action: is }: Step, source: FlowSite): Cause | undefined {
     if (was.kind !== 'call' || is.kind !== 'call' || was.target.kind !== is.target.kind) return undefined;
     if (this.context.head.plan.find(was.target)?.deprecated?.use !== is.target.name) return undefined;
@@ -209,22 +220,27 @@ class Causes {
       expr?.t === 'object' ? expr.entries.flatMap(({ value }) => values(value)) : expr ? [exprText(expr)] : [];
     const [fewer = [], more = []] = [values(was.with), values(is.with)].sort((a, b) => a.length - b.length);
     if (!fewer.every((value) => more.includes(value))) return undefined;
-    const words = `the callers of the deprecated ${showRef(was.target)} move to its successor`;
-    return { key: `migration ${showRef(was.target)}`, words, source, isShared: true };
+    const phrase = `the callers of the deprecated ${showRef(was.target)} move to its successor`;
+    return { key: `migration ${showRef(was.target)}`, phrase, source, isShared: true };
   }
 
-  /** A definition whose own file is as before has changed through a schema or a text that others may share. */
+  /**
+   * If a definition's own file is unchanged, the cause is an included schema or text file, which other definitions may
+   * share.
+   */
   #ofIncludedFile(before: Definition, after: Definition, source: FlowSource): Cause | undefined {
     const { base, head } = this.context;
     if (base.texts.get(base.origins.of(before).file) !== head.texts.get(head.origins.of(after).file)) return undefined;
-    if (!this.#included) {
+    if (!this.#changedIncludes) {
       const { definitions, tests } = head.discovery;
       const own = new Set([SETTINGS_FILE, ...[...definitions, ...tests].map(({ file }) => file)]);
-      this.#included = [...head.texts].flatMap(([file, text]) =>
+      this.#changedIncludes = [...head.texts].flatMap(([file, text]) =>
         own.has(file) || (base.texts.get(file) ?? text) === text ? [] : file,
       );
     }
-    const [file, another] = this.#included;
-    return file && !another ? { key: `file ${file}`, words: `\`${file}\` changed`, source, isShared: true } : undefined;
+    const [file, another] = this.#changedIncludes;
+    return file && !another
+      ? { key: `file ${file}`, phrase: `\`${file}\` changed`, source, isShared: true }
+      : undefined;
   }
 }

@@ -1,3 +1,5 @@
+// Inspects the code of tools: which files changed in a way that matters, and which APIs a handler uses to reach files,
+// processes or the network.
 import { posix } from 'node:path';
 import { type Loader, transformSync } from 'esbuild';
 import type { CodeModule } from '../../../compiler/code/catalog-code.ts';
@@ -9,44 +11,49 @@ import { IMPLEMENTATION, partKey } from './risky-change.ts';
 
 const SCRIPT = /\.[cm]?([jt]s)$/;
 
-/** Node's modules that reach files, processes or the network, or that run text as code. */
-const MODULES =
+/** Matches an import of a Node module that reaches files, processes or the network, or that runs text as code. */
+const IO_MODULES =
   /\b(?:from|import|require|getBuiltinModule)\s*\(?\s*["'`](?:node:)?(fs|child_process|cluster|worker_threads|net|tls|dgram|dns|https?|http2|inspector|module|vm|wasi|sqlite|process)(?:\/\w+)?["'`]/g;
-const GLOBALS =
+const IO_GLOBALS =
   /\b(fetch|WebSocket|EventSource|eval|Function|globalThis|global|process\.(?:env|binding|dlopen|kill|getBuiltinModule))\b(?=\s*[.([,;)}])/g;
-/** What turns code that reads into code that writes. */
-const WRITES =
+/** Matches the functions and HTTP methods that suggest that code writes as well as reads. */
+const WRITE_CALLS =
   /\b((?:rm|rmdir|unlink|rename|truncate|writeFile|appendFile|copyFile|cp|mkdir|chmod|chown|symlink)(?:Sync)?|(?:open|write|link)Sync|open(?=\()|createWriteStream)\b|["'`](POST|PUT|PATCH|DELETE|post|put|patch|delete)["'`]/g;
 const IMPORT = /\b(from|import\(?|require\()"([^"]*)"/g;
 
 const comparers = new WeakMap<DiffSide, ReturnType<typeof codeComparer>>();
-const stripped = new WeakMap<Buffer, string>();
+const strippedScripts = new WeakMap<Buffer, string>();
 
-/** The files and packages that differ in what a tool runs, in more than comments, layout and the names of files. */
+/** Lists the files and packages of a tool that changed in more than comments, formatting or file names. */
 export function changedCode(before: Tool, after: Tool, sides: DiffSides): string[] {
   const compare = comparers.get(sides.head) ?? codeComparer(sides);
   comparers.set(sides.head, compare);
   const files = compare(before, after).filter(({ field }) => {
-    const [was, is] = [sides.base, sides.head].map((side) => scriptOf(field.slice('code '.length), side));
-    return was === undefined || was !== is;
+    const [oldScript, newScript] = [sides.base, sides.head].map((side) =>
+      strippedScript(field.slice('code '.length), side),
+    );
+    return oldScript === undefined || oldScript !== newScript;
   });
   const paths = files.map(({ field }) => field.replace(/^code /, ''));
-  const isOwn = paths.length > 0 && !paths.some((path) => path.startsWith('npm:'));
-  const content = isOwn ? contentOf(before, sides.base) : undefined;
-  return content !== undefined && content === contentOf(after, sides.head) ? [] : paths;
+  const isOnlyLocalFiles = paths.length > 0 && !paths.some((path) => path.startsWith('npm:'));
+  const content = isOnlyLocalFiles ? pathFreeCode(before, sides.base) : undefined;
+  return content !== undefined && content === pathFreeCode(after, sides.head) ? [] : paths;
 }
 
-/** What a handler with no other files, or a program of one file, runs, without any path. Undefined for others. */
-function contentOf({ name, implementation: run }: Tool, side: DiffSide): string | undefined {
+/**
+ * Returns the code of a tool with all paths removed, so that renaming a file is not a change. It works for a handler
+ * with no extra files and for a program of one file, and otherwise returns undefined.
+ */
+function pathFreeCode({ name, implementation: run }: Tool, side: DiffSide): string | undefined {
   const { handler, files: [file, another] = [] } = side.code.tools.get(name) ?? {};
   const words = run.via === 'mcp' ? side.plan.settings.servers[run.server]?.command : run.via === 'command' && run.argv;
   const isNamed = (words || []).some((word) => typeof word === 'object' && 'file' in word);
-  // A file that is not named on a command line is found by its name.
+  // If the command line does not name the file, the program finds it by its name, so the name matters.
   if (another || (file && !isNamed)) return undefined;
   if (file) return `${posix.extname(file)} ${side.code.files.get(file)}`;
-  const numbers = new Map(handler === undefined ? [] : [[handler, 0]]);
+  const moduleNumbers = new Map(handler === undefined ? [] : [[handler, 0]]);
   const texts: unknown[] = [];
-  for (const id of numbers.keys()) {
+  for (const id of moduleNumbers.keys()) {
     const module = side.code.modules.get(id);
     if (!module) return undefined;
     if (module.npm) {
@@ -55,10 +62,10 @@ function contentOf({ name, implementation: run }: Tool, side: DiffSide): string 
     }
     const targets = new Map<string, number>();
     for (const [key, imported] of module.imports) {
-      if (!numbers.has(imported)) numbers.set(imported, numbers.size);
-      targets.set(key.slice(key.indexOf(' ') + 1), numbers.get(imported) as number);
+      if (!moduleNumbers.has(imported)) moduleNumbers.set(imported, moduleNumbers.size);
+      targets.set(key.slice(key.indexOf(' ') + 1), moduleNumbers.get(imported) as number);
     }
-    const script = scriptOf(id, side)?.replace(IMPORT, (all, word, path) =>
+    const script = strippedScript(id, side)?.replace(IMPORT, (all, word, path) =>
       targets.has(path) ? `${word}#${targets.get(path)}` : all,
     );
     texts.push([module.loader, script ?? module.hash, [...targets.values()]]);
@@ -66,7 +73,10 @@ function contentOf({ name, implementation: run }: Tool, side: DiffSide): string 
   return JSON.stringify(texts);
 }
 
-/** A file comes or goes because another one, or the tool itself, was edited to use it. */
+/**
+ * Returns the cause of a change to `file`. A file is added or removed because another file, or the tool itself, was
+ * edited, so that edit is the cause.
+ */
 export function causeOfCodeChange(file: string, changed: string[], tool: Tool, { base, head }: DiffSides): string {
   const isKept = (path: string): boolean =>
     path.startsWith('npm:') || [base, head].every(({ code }) => code.modules.has(path) || code.files.has(path));
@@ -75,37 +85,42 @@ export function causeOfCodeChange(file: string, changed: string[], tool: Tool, {
   return tool.implementation.via === 'mcp' ? `server \`${tool.implementation.server}\`` : partKey(tool, IMPLEMENTATION);
 }
 
-/** Each way in which a handler reaches outside, with the first file that has it. A package counts as one. */
+/**
+ * Maps each module, global and write function through which a handler reaches outside to the first file that uses it.
+ * An npm package counts as one entry, and its code is not searched.
+ */
 export function findExternalAccess({ name }: Tool, side: DiffSide): Map<string, string> {
   const { tools, modules } = side.code;
-  const own = (id: string): CodeModule | undefined => (modules.get(id)?.npm ? undefined : modules.get(id));
-  const ways = new Map<string, string>();
-  for (const id of reachable([tools.get(name)?.handler ?? []].flat(), (from) => own(from)?.imports.values())) {
-    const module = own(id);
+  const localModule = (id: string): CodeModule | undefined => (modules.get(id)?.npm ? undefined : modules.get(id));
+  const accesses = new Map<string, string>();
+  for (const id of reachable([tools.get(name)?.handler ?? []].flat(), (from) => localModule(from)?.imports.values())) {
+    const module = localModule(id);
     if (!module) continue;
-    const code = module.loader === 'js' || module.loader === 'ts' ? (scriptOf(id, side) ?? '') : '';
-    const named = (pattern: RegExp): string[] => [...code.matchAll(pattern)].map((found) => found[1] ?? found[2] ?? '');
+    const code = module.loader === 'js' || module.loader === 'ts' ? (strippedScript(id, side) ?? '') : '';
+    const matchesOf = (pattern: RegExp): string[] =>
+      [...code.matchAll(pattern)].map((found) => found[1] ?? found[2] ?? '');
     const packages = [...module.imports.values()].flatMap(
       (one) => modules.get(one)?.npm?.entry.replace(/@[^@]+$/, '') ?? [],
     );
-    const direct = [...named(MODULES).map((one) => `node:${one}`), ...named(GLOBALS), ...packages];
-    for (const way of [...direct, ...(direct.length > 0 ? named(WRITES) : [])]) if (!ways.has(way)) ways.set(way, id);
+    const direct = [...matchesOf(IO_MODULES).map((one) => `node:${one}`), ...matchesOf(IO_GLOBALS), ...packages];
+    for (const access of [...direct, ...(direct.length > 0 ? matchesOf(WRITE_CALLS) : [])])
+      if (!accesses.has(access)) accesses.set(access, id);
   }
-  return ways;
+  return accesses;
 }
 
-/** A script without its comments, types and layout. Undefined for any other file. */
-function scriptOf(path: string, { code, tree }: DiffSide): string | undefined {
+/** Returns a script without its comments, types and formatting, or undefined for any other file. */
+function strippedScript(path: string, { code, tree }: DiffSide): string | undefined {
   const loader = (SCRIPT.exec(path)?.[1] ?? undefined) as Loader | undefined;
   const bytes = loader && (code.modules.get(path)?.bytes ?? (code.files.has(path) ? tree.read(path) : undefined));
   if (!bytes) return undefined;
-  let text = stripped.get(bytes);
+  let text = strippedScripts.get(bytes);
   try {
     text ??= transformSync(bytes, { loader, minifyWhitespace: true, legalComments: 'none' }).code;
   } catch {
     // Code that does not parse is compared as it is written.
     text = bytes.toString();
   }
-  stripped.set(bytes, text);
+  strippedScripts.set(bytes, text);
   return text;
 }

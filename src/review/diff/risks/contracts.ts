@@ -8,41 +8,49 @@ import { showRef } from '../report.ts';
 import { hasLimit, pairSchemas } from '../schemas.ts';
 import { type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 
-/** A schema is a guard: what does not fit it stops there. */
-export function schemaRisks(before: Definition, after: Definition, { now, uses }: RiskContext): RiskyChange[] {
+/**
+ * Finds the risks in a changed `input` or `output` schema. A schema acts as a guard, because a value that does not fit
+ * it stops the run.
+ */
+export function schemaRisks(before: Definition, after: Definition, { headVersion, usage }: RiskContext): RiskyChange[] {
   return (['input', 'output'] as const).flatMap((part): RiskyChange | [] => {
-    const [was, is] = [before[part], after[part]];
-    if (JSON.stringify(was) === JSON.stringify(is)) return [];
-    const loosened = findLoosenedField(was, is, part);
-    const { writes, guard } = now.powersOf(after);
+    const [oldSchema, newSchema] = [before[part], after[part]];
+    if (JSON.stringify(oldSchema) === JSON.stringify(newSchema)) return [];
+    const loosened = findLoosenedField(oldSchema, newSchema, part);
+    const { writes, guard } = headVersion.capabilitiesOf(after);
     if (loosened) {
       const isGuarding = part === 'input' && (writes || guard);
-      const effect = isGuarding ? undefined : uses.of(after).decides;
+      const effect = isGuarding ? undefined : usage.of(after).dependsOnSuccess;
       const message = `In ${showRef(after)}, \`${loosened}\` takes values that it refused`;
-      const bearing = effect ? `, which bears on ${showEffect(effect)}` : '';
-      if (isGuarding || effect) return riskInPart(after, part, 'protection-weakened', message + bearing);
+      const consequence = effect ? `, which bears on ${showEffect(effect)}` : '';
+      if (isGuarding || effect) return riskInPart(after, part, 'protection-weakened', message + consequence);
     }
-    if (!findLoosenedField(is, was) || !catchesAny(uses.of(after), `invalid_${part}`)) return [];
+    if (!findLoosenedField(newSchema, oldSchema) || !catchesAny(usage.of(after), `invalid_${part}`)) return [];
     const message = `${showRef(after)} refuses more as its \`${part}\`, and a caller then goes on in another way`;
     return riskInPart(after, part, 'write-changed', message);
   });
 }
 
-/** A place where the second schema takes a value that the first refuses, such as `input.cents`. */
-export function findLoosenedField(was: Schema | undefined, is: Schema | undefined, name = 'value'): string | undefined {
-  // A field that comes or goes is judged by what reads it, unless it can now come undeclared and without its limit.
-  const fields = pairSchemas('', was, is).filter(
+/** Returns a field that accepts a value in the new schema that the old one rejected, such as `input.cents`. */
+export function findLoosenedField(
+  oldSchema: Schema | undefined,
+  newSchema: Schema | undefined,
+  name = 'value',
+): string | undefined {
+  // An added or removed field is reported where it is read. The exception is a removed field with a limit, which an
+  // open schema now accepts without that limit.
+  const fields = pairSchemas('', oldSchema, newSchema).filter(
     ({ path, before, after, parentKept }) =>
       parentKept && path.startsWith('.') && !path.endsWith(')') && (before === undefined) !== (after === undefined),
   );
-  const isClosed = isObject(is) && is.additionalProperties === false;
+  const isClosed = isObject(newSchema) && newSchema.additionalProperties === false;
   const unlimited = fields.find(({ before }) => hasLimit(before));
   if (unlimited && !isClosed) return name + unlimited.path;
   const oneSided = new Set(fields.map(({ path }) => path.slice(1)));
   const [first] = compareContract(
     'input',
-    { schema: is ?? true, type: UNKNOWN },
-    { schema: was ?? true, type: UNKNOWN },
+    { schema: newSchema ?? true, type: UNKNOWN },
+    { schema: oldSchema ?? true, type: UNKNOWN },
   ).filter(({ level, field }) => level !== 'compatible' && !oneSided.has(field));
   return first && (first.field ? `${name}.${first.field}` : name);
 }

@@ -1,4 +1,5 @@
-// The differences between two versions of a flow that bear on a write, a guard or what a model reads.
+// Compares the old and the new flow of a routine, and reports each difference that can influence a write, a guard or
+// what a model reads.
 import type { Routine } from '../../../plan/definition.ts';
 import { matchNodes } from '../flow/match.ts';
 import {
@@ -36,11 +37,11 @@ import {
 import { findReorderings, findSwappedBranches } from './order.ts';
 import { partKey, type RiskCode, type RiskyChange, sourcesIn, sourcesOfMismatch } from './risky-change.ts';
 
-const BUDGETS = new Set(['max_turns', 'max_tokens', 'max_context', 'max_repairs', 'judge.max']);
-const MOST_RESHAPERS = 50;
+const BUDGET_KEYS = new Set(['max_turns', 'max_tokens', 'max_context', 'max_repairs', 'judge.max']);
+const MAX_STRUCTURAL_EDITS = 50;
 
-/** The regions that keep writes apart or take them back. */
-const PROTECTIONS = new Set<FlowNode['kind']>([
+/** The regions that keep writes from overlapping, or that undo them. */
+const PROTECTING_REGIONS = new Set<FlowNode['kind']>([
   'lock',
   'undoable',
   'undo',
@@ -49,68 +50,72 @@ const PROTECTIONS = new Set<FlowNode['kind']>([
   'revertible',
   'rollback',
 ]);
-/** One of these comes and goes with its cleanup, whose own actions tell of that. */
-const CLEANED = new Set<FlowNode['kind']>(['undoable', 'finalized', 'revertible']);
+/** These regions exist only together with a cleanup, and the cleanup's own actions report its addition or removal. */
+const REGIONS_WITH_CLEANUP = new Set<FlowNode['kind']>(['undoable', 'finalized', 'revertible']);
 
-/** One of these is there or not by what it holds, such as a `return` or two branches that write. */
-const IMPLIED = new Set<FlowNode['kind']>(['parallel', 'lane', 'routine']);
+/** These regions exist only because of their contents, such as a `return` or two branches that write. */
+const IMPLIED_REGIONS = new Set<FlowNode['kind']>(['parallel', 'branch', 'routine']);
 
-export function compareFlows(subject: Routine, old: Flow, now: Flow, use: CallerUsage): RiskyChange[] {
-  return new Comparison(subject, old, now, use).findings;
+export function compareFlows(subject: Routine, oldFlow: Flow, newFlow: Flow, usage: CallerUsage): RiskyChange[] {
+  return new FlowComparison(subject, oldFlow, newFlow, usage).changes;
 }
 
-class Comparison {
-  readonly findings: RiskyChange[] = [];
+class FlowComparison {
+  readonly changes: RiskyChange[] = [];
   readonly #partners: Map<FlowNode, FlowNode>;
-  readonly #terms: TermComparer;
-  readonly #was: Relevance;
-  readonly #is: Relevance;
+  readonly #comparer: TermComparer;
+  readonly #oldRelevance: Relevance;
+  readonly #newRelevance: Relevance;
   readonly #comparedRegions = new Set<FlowNode>();
-  /** Where nodes come, go or call something else. That can reshape a value or a `parallel` far from the edit. */
-  readonly #reshapers: FlowSource[];
+  /**
+   * The places where a node was added, removed or given another callee. Such an edit can change a value or a `parallel`
+   * far away, so these are the last candidates for a cause.
+   */
+  readonly #structuralEdits: FlowSource[];
 
   constructor(
     private readonly subject: Routine,
-    private readonly old: Flow,
-    private readonly now: Flow,
-    use: CallerUsage,
+    private readonly oldFlow: Flow,
+    private readonly newFlow: Flow,
+    usage: CallerUsage,
   ) {
-    this.#partners = matchNodes(old, now);
-    this.#terms = new TermComparer((one, other) => this.#partners.get(one) === other);
-    [this.#was, this.#is] = [new Relevance(old, use), new Relevance(now, use)];
+    this.#partners = matchNodes(oldFlow, newFlow);
+    this.#comparer = new TermComparer((one, other) => this.#partners.get(one) === other);
+    [this.#oldRelevance, this.#newRelevance] = [new Relevance(oldFlow, usage), new Relevance(newFlow, usage)];
     const isUnmatched = (node: FlowNode): boolean =>
-      node.kind !== 'if' && !node.isVoid && this.#partners.get(node)?.key !== node.key;
+      node.kind !== 'if' && !node.isRedundant && this.#partners.get(node)?.key !== node.key;
     const sourcesAt = ({ nodes }: Flow, other: Flow): FlowSource[] =>
       nodes
         .filter(isUnmatched)
-        .slice(0, MOST_RESHAPERS)
-        .flatMap((node) => [node.site, ...this.#switchesOf(node, other)]);
-    this.#reshapers = [...sourcesAt(old, now), ...sourcesAt(now, old)];
-    for (const node of old.nodes) if (isAction(node) && !this.#partners.has(node)) this.#removed(node);
+        .slice(0, MAX_STRUCTURAL_EDITS)
+        .flatMap((node) => [node.site, ...this.#disablingSources(node, other)]);
+    this.#structuralEdits = [...sourcesAt(oldFlow, newFlow), ...sourcesAt(newFlow, oldFlow)];
+    for (const node of oldFlow.nodes) if (isAction(node) && !this.#partners.has(node)) this.#reportRemoved(node);
     const kept: [FlowNode, FlowNode][] = [];
-    for (const after of now.nodes) {
+    for (const after of newFlow.nodes) {
       const before = this.#partners.get(after);
       if (before) kept.push([before, after]);
-      else if (isAction(after)) this.#added(after);
+      else if (isAction(after)) this.#reportAdded(after);
     }
     for (const [before, after] of kept)
       if (isAction(after) && this.#effectOf(after)) this.#compareAction(before, after);
     for (const [before, after] of kept) {
-      if (!isAction(after) && (this.#was.isRead(before) || this.#is.isRead(after))) this.#compareRegion(before, after);
+      if (!isAction(after) && (this.#oldRelevance.isRead(before) || this.#newRelevance.isRead(after)))
+        this.#compareRegion(before, after);
     }
-    const matter = kept.filter(([, after]) => this.#effectOf(after));
-    for (const { pair, words, other } of findReorderings(matter, now, this.#is)) {
+    const relevant = kept.filter(([, after]) => this.#effectOf(after));
+    for (const { pair, phrase, other } of findReorderings(relevant, newFlow, this.#newRelevance)) {
       const [before, after] = pair;
       const sources = [after.site, before.site, other.site];
-      this.#report(after, this.#codeOf(after, 'guard-bypassed'), `${words} ${showNode(other)}`, sources);
+      this.#report(after, this.#codeOf(after, 'guard-bypassed'), `${phrase} ${showNode(other)}`, sources);
     }
-    for (const [first, second] of findSwappedBranches(kept, this.#is)) this.#swapped(first, second);
-    for (const [field, effect] of use.reads) this.#compareResult(field, effect);
+    for (const [first, second] of findSwappedBranches(kept, this.#newRelevance)) this.#reportSwapped(first, second);
+    for (const [field, effect] of usage.reads) this.#compareResult(field, effect);
   }
 
   #effectOf(node: FlowNode): EffectNode | undefined {
     const both = [node, this.#partners.get(node) ?? node];
-    return both.map((one) => this.#is.effects.get(one) ?? this.#was.effects.get(one)).find(Boolean);
+    return both.map((one) => this.#newRelevance.effects.get(one) ?? this.#oldRelevance.effects.get(one)).find(Boolean);
   }
 
   #report(node: FlowNode, code: RiskCode, what: string, sources: FlowSource[], part?: string): void {
@@ -118,45 +123,59 @@ class Comparison {
     const { definition } = node.site;
     const isInlined = definition !== rootOf(node.site).definition;
     const effect = this.#effectOf(node);
-    const bearing = effect && !isEffect(node) ? `, which bears on ${showEffect(effect, subject)}` : '';
+    const consequence = effect && !isEffect(node) ? `, which bears on ${showEffect(effect, subject)}` : '';
     const name = `${showNode(node)}${isInlined ? ` in ${showRef(definition)}` : ''}`;
     const who = name === 'the agent' ? showRef(subject) : `In ${showRef(subject)}, ${name}`;
     const cause = partKey(subject, 'order');
-    this.findings.push({ code, message: `${who} ${what}${bearing}`, subject, sources, about: node.site, cause, part });
+    this.changes.push({
+      code,
+      message: `${who} ${what}${consequence}`,
+      subject,
+      sources,
+      about: node.site,
+      cause,
+      part,
+    });
   }
 
-  /** The code for a change to a node, by what it bears on. `ifGuard` is the one for a guard. */
+  /**
+   * Returns the risk code for a change to a node, by the effect that it influences. `ifGuard` is the code to use if
+   * that effect is a guard.
+   */
   #codeOf(node: FlowNode, ifGuard: RiskCode): RiskCode {
     return riskCodeFor(this.#effectOf(node) ?? node, ifGuard);
   }
 
-  /** Where a step that only one side runs may have been switched on or off. */
-  #switchesOf({ site }: FlowNode, other: Flow): FlowSource[] {
+  /**
+   * For a node that only one flow has, returns the sources of the conditions that disable its step in the other flow.
+   */
+  #disablingSources({ site }: FlowNode, other: Flow): FlowSource[] {
     const ids = new Set<string>();
     for (let at: FlowSite | undefined = site; at; at = at.parent) ids.add(at.step.id);
-    return sourcesIn([...other.off].flatMap(([{ id }, condition]) => (ids.has(id) ? condition : [])));
+    return sourcesIn([...other.disabledSteps].flatMap(([{ id }, condition]) => (ids.has(id) ? condition : [])));
   }
 
-  #removed(node: FlowNode): void {
-    if (!this.#was.effects.has(node) || node.kind === 'reveal') return;
-    const { writes, guard } = node.powers;
-    // Without it, what read its result reads something else, and is reported for that.
-    if (!writes && !guard && !this.#was.decides(node) && node.kind !== 'return' && !isOffer(node)) return;
-    const switches = this.#switchesOf(node, this.now);
+  #reportRemoved(node: FlowNode): void {
+    if (!this.#oldRelevance.effects.has(node) || node.kind === 'reveal') return;
+    const { writes, guard } = node.capabilities;
+    // If only its result mattered, the nodes that read the result now read something else, and are reported for that.
+    if (!writes && !guard && !this.#oldRelevance.successMatters(node) && node.kind !== 'return' && !isOffer(node))
+      return;
+    const disabling = this.#disablingSources(node, this.newFlow);
     const isCleanup = enclosingRegions(node).some(
       ({ kind }) => kind === 'undo' || kind === 'finally' || kind === 'rollback',
     );
     const ifGuard = isOffer(node) ? 'prompt-changed' : guard ? 'guard-removed' : 'guard-weakened';
     const code = writes && isCleanup ? 'protection-weakened' : this.#codeOf(node, ifGuard);
-    this.#report(node, code, switches.length > 0 ? 'is disabled' : 'is removed', [node.site, ...switches]);
+    this.#report(node, code, disabling.length > 0 ? 'is disabled' : 'is removed', [node.site, ...disabling]);
   }
 
-  /** A new action that can only stop the run takes nothing away from what protects it. */
-  #added(node: FlowNode): void {
-    const sources = [node.site, ...this.#switchesOf(node, this.old)];
-    const { writes } = node.powers;
+  /** Reports a new action. One that can only stop the run removes no protection, and is not a risk. */
+  #reportAdded(node: FlowNode): void {
+    const sources = [node.site, ...this.#disablingSources(node, this.oldFlow)];
+    const { writes } = node.capabilities;
     if (node.kind === 'reveal') {
-      if (!node.isKnown)
+      if (!node.isReportedInCallee)
         this.#report(node, 'new-reveal', `has a new ${quoteSetting(node.settings.get('reveal'))}`, sources);
     } else if (writes && node.kind === 'call') {
       const what =
@@ -167,17 +186,18 @@ class Comparison {
     } else if (isOffer(node) && this.#partners.has(node.parent as FlowNode)) {
       this.#report(node, 'new-reach', 'is new', sources);
     } else if (node.kind === 'return') {
-      if (this.#is.effects.has(node)) this.#report(node, this.#codeOf(node, 'guard-bypassed'), 'is new', sources);
-    } else if (this.#is.isCaught(node)) {
+      if (this.#newRelevance.effects.has(node))
+        this.#report(node, this.#codeOf(node, 'guard-bypassed'), 'is new', sources);
+    } else if (this.#newRelevance.isCaught(node)) {
       this.#report(node, 'write-changed', 'is new, and if it fails the run goes on in another way', sources);
     }
   }
 
   #compareAction(before: FlowNode, after: FlowNode): void {
-    const own = [after.site, before.site];
+    const ownSites = [after.site, before.site];
     if (before.key !== after.key && before.callee) {
-      const code = after.powers.writes ? 'new-reach' : this.#codeOf(after, 'guard-weakened');
-      this.#report(after, code, `takes the place of one of ${showRef(before.callee)}`, own);
+      const code = after.capabilities.writes ? 'new-reach' : this.#codeOf(after, 'guard-weakened');
+      this.#report(after, code, `takes the place of one of ${showRef(before.callee)}`, ownSites);
       return;
     }
     this.#compareSettings(before, after);
@@ -185,8 +205,8 @@ class Comparison {
     const [was, is] = [before.site.step.action, after.site.step.action];
     const widened = was.kind === 'approval' && is.kind === 'approval' && widenedRoles(was.approvers, is.approvers);
     if (widened && after.kind === 'approval')
-      this.#report(after, 'guard-weakened', `may now be decided by ${widened}`, own);
-    // What is inside an agent or a machine goes wherever that goes.
+      this.#report(after, 'guard-weakened', `may now be decided by ${widened}`, ownSites);
+    // An offer has the same conditions as its agent, which reports them.
     if (!isOffer(after)) this.#compareConditions(before, after);
     this.#compareRegions(before, after);
   }
@@ -194,13 +214,13 @@ class Comparison {
   #compareSettings(before: FlowNode, after: FlowNode): void {
     for (const label of new Set([...after.settings.keys(), ...before.settings.keys()])) {
       const [was, is] = [before.settings.get(label), after.settings.get(label)];
-      const mismatches = this.#terms.mismatches(was?.value ?? ABSENT, is?.value ?? ABSENT);
-      if (mismatches.length === 0 || !this.#counts(label, before, after)) continue;
+      const mismatches = this.#comparer.mismatches(was?.value ?? ABSENT, is?.value ?? ABSENT);
+      if (mismatches.length === 0 || !this.#settingMatters(label, before, after)) continue;
       const code = this.#codeOfSetting(after, label, is);
       for (const mismatch of mismatches) {
         const sources = sourcesOfMismatch(mismatch, after.site, before.site);
-        if (!was || !is) sources.push(...sourcesIn([before.given ?? [], after.given ?? []].flat()));
-        sources.push(...this.#reshapers);
+        if (!was || !is) sources.push(...sourcesIn([before.args ?? [], after.args ?? []].flat()));
+        sources.push(...this.#structuralEdits);
         this.#report(
           after,
           code,
@@ -212,24 +232,25 @@ class Comparison {
     }
   }
 
-  #counts(label: string, before: FlowNode, after: FlowNode): boolean {
-    const isCaught = (): boolean => this.#was.isCaught(before) || this.#is.isCaught(after);
+  /** Whether a change to this setting can be a risk. */
+  #settingMatters(label: string, before: FlowNode, after: FlowNode): boolean {
+    const isCaught = (): boolean => this.#oldRelevance.isCaught(before) || this.#newRelevance.isCaught(after);
     if (label === 'parallel' || label === 'code') return isCaught();
-    if (label === 'concurrency') return this.#is.holdsEffect(after) || isCaught();
-    if (after.kind === 'check' && label === 'message') return this.#is.errorReaderOf(after) !== undefined;
+    if (label === 'concurrency') return this.#newRelevance.containsEffect(after) || isCaught();
+    if (after.kind === 'check' && label === 'message') return this.#newRelevance.errorReaderOf(after) !== undefined;
     if (label === 'judge.max' && !after.settings.has(label)) return false;
-    if (!BUDGETS.has(label)) return true;
+    if (!BUDGET_KEYS.has(label)) return true;
     const [was, is] = [before, after].map(
       ({ settings }) => stripSources(settings.get(label)?.value ?? ABSENT).value ?? Number.POSITIVE_INFINITY,
     );
-    // A lower budget stops an agent sooner, but a shorter context changes what its model reads.
+    // A lower budget only stops an agent sooner, but a shorter context changes what its model reads.
     return (is as number) > (was as number) || label === 'max_context' || isCaught();
   }
 
   #codeOfSetting(node: FlowNode, label: string, setting: NodeSetting | undefined): RiskCode {
     if (node.kind === 'reveal') return 'new-reveal';
     if (node.kind === 'lock') return 'protection-weakened';
-    if (BUDGETS.has(label)) return 'budget-raised';
+    if (BUDGET_KEYS.has(label)) return 'budget-raised';
     if (node.kind === 'agent') return label === 'model' || label === 'options' ? 'model-changed' : 'prompt-changed';
     if (isOffer(node) && !label.startsWith('with')) return 'prompt-changed';
     if (isOffer(node) && !setting) return 'argument-freed';
@@ -237,26 +258,26 @@ class Comparison {
   }
 
   #compareConditions(before: FlowNode, after: FlowNode): void {
-    const [lost, gained] = this.#terms.unmatched(conditionsOf(before), conditionsOf(after));
-    if (gained.length === 0 && (lost.length === 0 || this.#is.onlyStops(after))) return;
+    const [lost, gained] = this.#comparer.unmatched(conditionsOf(before), conditionsOf(after));
+    if (gained.length === 0 && (lost.length === 0 || this.#newRelevance.canOnlyStopRun(after))) return;
     const code = this.#codeOf(after, 'guard-bypassed');
-    const wordsOf = (node: FlowNode, condition: Term): string | undefined =>
-      enclosingRegions(node).find(({ conditions }) => conditions.includes(condition))?.wording;
+    const phraseOf = (node: FlowNode, condition: Term): string | undefined =>
+      enclosingRegions(node).find(({ conditions }) => conditions.includes(condition))?.conditionText;
     // One edit may shift many conditions, so only as many are paired as both sides have.
     const isPaired = lost.length === gained.length;
     for (const [at, one] of (gained.length > 0 ? gained : lost).entries()) {
       const other = gained.length > 0 ? lost[at] : undefined;
-      const words = wordsOf(gained.length > 0 ? after : before, one);
-      const isReworded = !other || wordsOf(before, other) !== words;
-      const what = gained.length === 0 ? `no longer ${words}` : `${isReworded ? 'now ' : ''}${words}`;
+      const phrase = phraseOf(gained.length > 0 ? after : before, one);
+      const isReworded = !other || phraseOf(before, other) !== phrase;
+      const what = gained.length === 0 ? `no longer ${phrase}` : `${isReworded ? 'now ' : ''}${phrase}`;
       const inside = [
         ...sourcesIn([one]),
         ...sourcesIn([...lost, ...gained]),
         after.site,
         before.site,
-        ...this.#reshapers,
+        ...this.#structuralEdits,
       ];
-      const mismatches = isPaired && other ? this.#terms.mismatches(other, one) : [];
+      const mismatches = isPaired && other ? this.#comparer.mismatches(other, one) : [];
       for (const sources of mismatches.length > 0
         ? mismatches.map((found) => [...sourcesOfMismatch(found), ...inside])
         : [inside]) {
@@ -265,59 +286,62 @@ class Comparison {
     }
   }
 
-  /** Whether it makes a difference to an action that it stands in a region. */
-  #bearsOn(region: FlowNode, action: FlowNode, relevance: Relevance): boolean {
+  /** Whether being inside a region makes any difference to an action. */
+  #regionAffects(region: FlowNode, action: FlowNode, relevance: Relevance): boolean {
     if (region.kind === 'if') return false;
     if (region.kind === 'try') return catches(region.codes, action) || action.kind === 'return';
-    if (CLEANED.has(region.kind)) return relevance.isWatched(region);
-    if (region.kind === 'retry') return relevance.holdsEffect(region) || relevance.isWatched(region);
+    if (REGIONS_WITH_CLEANUP.has(region.kind)) return relevance.isOutcomeRead(region);
+    if (region.kind === 'retry') return relevance.containsEffect(region) || relevance.isOutcomeRead(region);
     if (region.kind === 'timeout') return !isPassive(action) || (action.kind === 'call' && relevance.isCaught(region));
     return true;
   }
 
   #compareRegions(before: FlowNode, after: FlowNode): void {
-    const bears = (region: FlowNode): boolean => {
+    const affects = (region: FlowNode): boolean => {
       const [one, other] = region.site.isBase
         ? [region, this.#partners.get(region)]
         : [this.#partners.get(region), region];
       return Boolean(
-        (one && this.#bearsOn(one, before, this.#was)) || (other && this.#bearsOn(other, after, this.#is)),
+        (one && this.#regionAffects(one, before, this.#oldRelevance)) ||
+          (other && this.#regionAffects(other, after, this.#newRelevance)),
       );
     };
-    const [old, now] = [enclosingRegions(before).filter(bears), enclosingRegions(after).filter(bears)];
-    const tell = (region: FlowNode, isLost: boolean): void => {
-      // Such a region comes and goes with a cleanup, a `parallel` or a `return`, which is reported itself.
-      const isToldByOther =
-        CLEANED.has(region.kind) || (region.kind === 'lane' && !this.#partners.has(region.parent as FlowNode));
-      const isBound = region.kind === 'routine' && region.settings.size === 0 && after.kind !== 'return';
-      if ((isToldByOther || isBound) && !this.#partners.has(region)) return;
-      const words = (REGION_PHRASES[region.kind] ?? 'inside ID').replace('ID', () => `\`${region.site.step.id}\``);
+    const [oldFlow, newFlow] = [enclosingRegions(before).filter(affects), enclosingRegions(after).filter(affects)];
+    const reportRegion = (region: FlowNode, isLost: boolean): void => {
+      // Such a region is added or removed together with a cleanup, a `parallel` or a `return`, which is reported
+      // instead.
+      const isReportedElsewhere =
+        REGIONS_WITH_CLEANUP.has(region.kind) ||
+        (region.kind === 'branch' && !this.#partners.has(region.parent as FlowNode));
+      const isReturnScope = region.kind === 'routine' && region.settings.size === 0 && after.kind !== 'return';
+      if ((isReportedElsewhere || isReturnScope) && !this.#partners.has(region)) return;
+      const phrase = (REGION_PHRASES[region.kind] ?? 'inside ID').replace('ID', () => `\`${region.site.step.id}\``);
       const code =
-        isLost && PROTECTIONS.has(region.kind) && after.powers.writes
+        isLost && PROTECTING_REGIONS.has(region.kind) && after.capabilities.writes
           ? 'protection-weakened'
           : this.#codeOf(after, 'guard-bypassed');
-      const wait = region.kind === 'lock' && !this.#partners.has(region) && !isLost ? `, ${LOCK_RACE}` : '';
+      const lockNote = region.kind === 'lock' && !this.#partners.has(region) && !isLost ? `, ${LOCK_RACE}` : '';
       const sites = [
         region.site,
         this.#partners.get(region)?.site ?? [],
         after.site,
         before.site,
-        IMPLIED.has(region.kind) ? this.#reshapers : [],
+        IMPLIED_REGIONS.has(region.kind) ? this.#structuralEdits : [],
       ].flat();
-      this.#report(after, code, `${isLost ? 'no longer' : 'now'} runs ${words}${wait}`, sites);
+      this.#report(after, code, `${isLost ? 'no longer' : 'now'} runs ${phrase}${lockNote}`, sites);
     };
-    const kept = old.filter((region) => now.includes(this.#partners.get(region) as FlowNode));
-    const inOrder = now.filter((region) => kept.includes(this.#partners.get(region) as FlowNode));
-    for (const region of old) if (!kept.includes(region)) tell(region, true);
-    for (const region of now) {
+    const kept = oldFlow.filter((region) => newFlow.includes(this.#partners.get(region) as FlowNode));
+    const inOrder = newFlow.filter((region) => kept.includes(this.#partners.get(region) as FlowNode));
+    for (const region of oldFlow) if (!kept.includes(region)) reportRegion(region, true);
+    for (const region of newFlow) {
       const isStricter =
-        (region.kind === 'lock' && !this.#is.racesWith(region)) ||
-        (region.kind === 'timeout' && !after.powers.writes && !this.#is.isCaught(region));
-      if (!inOrder.includes(region) && !isStricter) tell(region, false);
+        (region.kind === 'lock' && !this.#newRelevance.racesWith(region)) ||
+        (region.kind === 'timeout' && !after.capabilities.writes && !this.#newRelevance.isCaught(region));
+      if (!inOrder.includes(region) && !isStricter) reportRegion(region, false);
     }
     for (const [at, region] of kept.entries()) {
       const partner = this.#partners.get(region) as FlowNode;
-      if (partner !== inOrder[at]) tell(partner, false);
+      if (partner !== inOrder[at]) reportRegion(partner, false);
       if (!isAction(region)) this.#compareRegion(region, partner);
     }
   }
@@ -326,42 +350,42 @@ class Comparison {
     if (this.#comparedRegions.has(after)) return;
     this.#comparedRegions.add(after);
     this.#compareSettings(before, after);
-    const [lost, gained] = this.#terms.unmatched(before.conditions, after.conditions);
+    const [lost, gained] = this.#comparer.unmatched(before.conditions, after.conditions);
     if (lost.length + gained.length === 0) return;
-    const sources = [after.site, before.site, ...sourcesIn([...lost, ...gained]), ...this.#reshapers];
+    const sources = [after.site, before.site, ...sourcesIn([...lost, ...gained]), ...this.#structuralEdits];
     this.#report(after, this.#codeOf(after, 'guard-bypassed'), 'waits for other steps', sources);
   }
 
-  #swapped(first: FlowNode, second: FlowNode): void {
+  #reportSwapped(first: FlowNode, second: FlowNode): void {
     const whole = first.parent as FlowNode;
     const order = `\`${first.site.step.id}\` before \`${second.site.step.id}\``;
     const what = `now starts ${order}, and a branch that fails at once keeps later ones from starting`;
-    this.#report(whole, 'write-changed', what, [whole.site, second.site, first.site, ...this.#reshapers]);
+    this.#report(whole, 'write-changed', what, [whole.site, second.site, first.site, ...this.#structuralEdits]);
   }
 
   #compareResult(field: string | typeof WHOLE_RESULT, effect: EffectNode): void {
     const { subject } = this;
-    const [was, is] = [this.old, this.now].map(({ result }) =>
+    const [was, is] = [this.oldFlow, this.newFlow].map(({ result }) =>
       field === WHOLE_RESULT ? result : fieldTerm(result, field),
     );
     const message = `${showRef(subject)} gives another result, which bears on ${showEffect(effect)}`;
-    for (const mismatch of this.#terms.mismatches(was as Term, is as Term)) {
+    for (const mismatch of this.#comparer.mismatches(was as Term, is as Term)) {
       const cause = partKey(subject, 'order');
-      this.findings.push({
+      this.changes.push({
         code: riskCodeFor(effect, 'guard-weakened'),
         message,
         subject,
-        sources: [...sourcesOfMismatch(mismatch), ...this.#reshapers],
+        sources: [...sourcesOfMismatch(mismatch), ...this.#structuralEdits],
         cause,
       });
     }
   }
 }
 
-export function riskCodeFor({ kind, powers }: EffectNode, ifGuard: RiskCode): RiskCode {
+export function riskCodeFor({ kind, capabilities }: EffectNode, ifGuard: RiskCode): RiskCode {
   if (kind === 'reveal') return 'new-reveal';
-  if (powers.writes && kind === 'call') return 'write-changed';
-  return powers.guard ? ifGuard : 'prompt-changed';
+  if (capabilities.writes && kind === 'call') return 'write-changed';
+  return capabilities.guard ? ifGuard : 'prompt-changed';
 }
 
 function rootOf(site: FlowSite): FlowSite {

@@ -1,3 +1,5 @@
+// The `gate-changed` risks: edits that weaken the checks on a pull request, such as CI files, limits, tests and
+// exemptions.
 import type { TestFile } from '../../../compiler/tests/index.ts';
 import { isObject } from '../../../expr/value.ts';
 import type { Definition } from '../../../plan/definition.ts';
@@ -6,7 +8,7 @@ import { KINDS, type Ref, refKey } from '../../../plan/reference.ts';
 import { showRef } from '../report.ts';
 import { partKey, type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 
-/** What decides whether a pull request may be merged, from the repository's root. */
+/** The files that decide whether a pull request may be merged, from the repository's root. */
 export const GATE_PATHS = [
   '.github/workflows',
   '.github/actions',
@@ -15,12 +17,12 @@ export const GATE_PATHS = [
   'docs/CODEOWNERS',
 ];
 
-/** A change is judged by the gate that it brings along, so a person must look at what it does to that gate. */
+/** A pull request is checked by its own version of the gate, so a person must review any change to that gate. */
 export function gateRisks({ base, head, changes, gateFiles, renames }: RiskContext): RiskyChange[] {
   const tests = new Map(head.tests.map((file) => [refKey(file), file]));
   const edited = changes.filter(({ kind }) => (KINDS as readonly string[]).includes(kind)) as Ref[];
   const touched = new Set([...edited, ...head.calls.callersOf(...edited)].map(refKey));
-  const own = [
+  const messages = [
     ...gateFiles.map((path) => `\`${path}\` changed, which is part of the gate itself`),
     ...changes
       .filter(({ kind }) => kind === 'limit')
@@ -29,9 +31,9 @@ export function gateRisks({ base, head, changes, gateFiles, renames }: RiskConte
       ),
   ];
   return [
-    ...own.map((message): RiskyChange => ({ code: 'gate-changed', message, cause: message })),
+    ...messages.map((message): RiskyChange => ({ code: 'gate-changed', message, cause: message })),
     ...base.tests.flatMap((file) => {
-      const subject = renames.heirOf(file);
+      const subject = renames.inHead(file);
       if (!subject) return [];
       return testsWeakened(file, tests.get(refKey(subject)), touched.has(refKey(subject))).map(
         (what): RiskyChange => ({
@@ -46,44 +48,53 @@ export function gateRisks({ base, head, changes, gateFiles, renames }: RiskConte
 }
 
 /**
- * Each test that is gone or expects less. One that expects other values has kept up with a change, which is judged by
- * itself. Only if the definition or one that it calls has changed may steps and fields have other names.
+ * Describes each test that was removed or expects less. A test that only expects other values is fine, since the change
+ * behind that is reported by itself. Steps and fields may have new names only if `isTouched`, which means that the
+ * definition or one of its callees changed.
  */
 function testsWeakened(before: TestFile, after: TestFile | undefined, isTouched: boolean): string[] {
   if (before.cases === after?.cases) return [];
-  const [old, now] = [before.cases.filter(Boolean), after?.cases.filter(Boolean) ?? []];
-  if (now.length === 0) return old.length > 0 ? ['has lost its tests'] : [];
-  const renamed = now.filter(({ name }) => !old.some((test) => test.name === name));
-  return old.flatMap((test) => {
-    const heir = now.find(({ name }) => name === test.name);
-    const at = heir ? -1 : renamed.findIndex((other) => lostExpectations(test, other, isTouched).length === 0);
+  const [oldTests, newTests] = [before.cases.filter(Boolean), after?.cases.filter(Boolean) ?? []];
+  if (newTests.length === 0) return oldTests.length > 0 ? ['has lost its tests'] : [];
+  const renamed = newTests.filter(({ name }) => !oldTests.some((test) => test.name === name));
+  return oldTests.flatMap((test) => {
+    const sameName = newTests.find(({ name }) => name === test.name);
+    const at = sameName ? -1 : renamed.findIndex((other) => lostExpectations(test, other, isTouched).length === 0);
     if (at >= 0) renamed.splice(at, 1);
     const name = `\`${test.name.replaceAll('`', "'")}\``;
-    if (!heir) return at < 0 ? `has lost its test ${name}` : [];
-    const lost = lostExpectations(test, heir, isTouched);
+    if (!sameName) return at < 0 ? `has lost its test ${name}` : [];
+    const lost = lostExpectations(test, sameName, isTouched);
     return lost.length > 0 ? `has a test ${name} that expects less under \`${lost.join('`, `')}\`` : [];
   });
 }
 
-function lostExpectations({ expect: was = {} }: TestCase, { expect: is = {} }: TestCase, isTouched: boolean): string[] {
-  // A list that is empty asserts that nothing is there, whereas an empty object matches any.
-  const sizeOf = (value: unknown, key: string): number => {
-    if (isObject(value)) return Object.values(value).reduce((sum: number, inner) => sum + sizeOf(inner, ''), 0);
+function lostExpectations(
+  { expect: oldExpect = {} }: TestCase,
+  { expect: newExpect = {} }: TestCase,
+  isTouched: boolean,
+): string[] {
+  // This counts assertions. An empty list asserts that nothing is there, whereas an empty object matches any object.
+  const countAssertions = (value: unknown, key: string): number => {
+    if (isObject(value))
+      return Object.values(value).reduce((sum: number, inner) => sum + countAssertions(inner, ''), 0);
     if (!Array.isArray(value)) return value === undefined ? 0 : 1;
-    return value.reduce((sum: number, inner) => sum + sizeOf(inner, ''), key === '' ? 1 : 0);
+    return value.reduce((sum: number, inner) => sum + countAssertions(inner, ''), key === '' ? 1 : 0);
   };
-  const statusOf = ({ status, error }: typeof was): string => status ?? (error === undefined ? 'completed' : 'failed');
-  const keys = (Object.keys(was) as (keyof typeof was)[]).filter((key) => key !== 'status');
-  const covered = new Set((Object.keys(is) as typeof keys).flatMap((key) => subjectsOf(is[key], key)));
+  const statusOf = ({ status, error }: typeof oldExpect): string =>
+    status ?? (error === undefined ? 'completed' : 'failed');
+  const keys = (Object.keys(oldExpect) as (keyof typeof oldExpect)[]).filter((key) => key !== 'status');
+  const covered = new Set((Object.keys(newExpect) as typeof keys).flatMap((key) => subjectsOf(newExpect[key], key)));
   const lost: string[] = keys.filter(
     (key) =>
-      sizeOf(is[key], key) < sizeOf(was[key], key) ||
-      (!isTouched && subjectsOf(was[key], key).some((one) => !covered.has(one))),
+      countAssertions(newExpect[key], key) < countAssertions(oldExpect[key], key) ||
+      (!isTouched && subjectsOf(oldExpect[key], key).some((one) => !covered.has(one))),
   );
-  return lost.length === 0 && statusOf(was) !== 'completed' && statusOf(is) === 'completed' ? ['status'] : lost;
+  return lost.length === 0 && statusOf(oldExpect) !== 'completed' && statusOf(newExpect) === 'completed'
+    ? ['status']
+    : lost;
 }
 
-/** The steps and fields that an expectation says something about, whatever it says. */
+/** Lists the steps and fields that an expectation mentions, whatever it expects of them. */
 function subjectsOf(value: unknown, path: string): string[] {
   if (['ran', 'skipped', 'order'].includes(path)) return (value as string[]).map((id) => `step ${id}`);
   if (path === 'error' && typeof value === 'string') return ['error.code'];
@@ -91,16 +102,16 @@ function subjectsOf(value: unknown, path: string): string[] {
   return Object.entries(value).flatMap(([key, inner]) => [`${path}.${key}`, ...subjectsOf(inner, `${path}.${key}`)]);
 }
 
-/** `deprecated.allow` is for callers that are still to be moved, not for new ones. */
+/** Reports new entries in `deprecated.allow`, which is meant for existing callers that have not been moved yet. */
 export function exemptionRisks(
   before: Definition | undefined,
   after: Definition,
-  { base, now }: RiskContext,
+  { base, headVersion: newTests }: RiskContext,
 ): RiskyChange[] {
   const callers: Ref[] = base.calls.callsTo(before ?? after).map(({ caller }) => caller);
   const known = new Set((before?.deprecated ? before.deprecated.allow : callers)?.map(refKey));
   return (after.deprecated?.allow ?? [])
-    .filter((caller) => !known.has(refKey(now.renames.formerOf(caller) ?? caller)))
+    .filter((caller) => !known.has(refKey(newTests.renames.inBase(caller) ?? caller)))
     .map((caller) =>
       riskInPart(
         after,

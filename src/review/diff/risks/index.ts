@@ -1,3 +1,4 @@
+// Runs every risk rule on the definitions and settings that a change touches.
 import { callableStepsOf } from '../../../plan/agent.ts';
 import type { Definition, Routine, Skill, Workflow } from '../../../plan/definition.ts';
 import { expressionsIn, varsRead } from '../../../plan/expressions.ts';
@@ -22,57 +23,66 @@ import { starterRisks } from './starters.ts';
 import { changedToolRisks, newCapabilityRisks } from './tools.ts';
 import { triggerRisks } from './triggers.ts';
 
-/** What a change does to writes, guards, secrets and what models read. */
+/** Finds what a change does to writes, guards, secrets and what models read. */
 export function findRisks(sides: DiffSides, changes: CatalogChange[], gateFiles: string[]): Risk[] {
   const { base, head } = sides;
   const renames = new Renames(sides);
-  const [old, now] = [new CatalogVersion(base, renames, true), new CatalogVersion(head, renames, false)];
-  const context: RiskContext = { ...sides, old, now, renames, uses: new UsageAnalysis(now), changes, gateFiles };
+  const [baseVersion, headVersion] = [
+    new CatalogVersion(base, renames, true),
+    new CatalogVersion(head, renames, false),
+  ];
+  const context: RiskContext = {
+    ...sides,
+    baseVersion,
+    headVersion,
+    renames,
+    usage: new UsageAnalysis(headVersion),
+    changes,
+    gateFiles,
+  };
   // Settings that cannot be read would look as if all of them were removed.
   if (head.origins.isBroken(head.plan.settings.vars)) return groupByCause(gateRisks(context), context);
 
-  const findings = [...gateRisks(context), ...policyRisks(context), ...settingsRisks(context)];
-  const isTouched = touchedBy(context);
+  const risky = [...gateRisks(context), ...policyRisks(context), ...settingsRisks(context)];
+  const isTouched = touchedDefinitions(context);
   const inlined = new Set<Definition>();
   const added: Definition[] = [];
   for (const after of head.plan.definitions()) {
     if (head.origins.isBroken(after)) continue;
-    const before = renames.formerOf(after);
+    const before = renames.inBase(after);
     if (!before) added.push(after);
-    else if (isTouched(after)) findings.push(...definitionChanged(before, after, context, inlined));
+    else if (isTouched(after)) risky.push(...changedDefinitionRisks(before, after, context, inlined));
   }
   const changed = changes.filter((change): change is CatalogChange & Ref =>
     (KINDS as readonly string[]).includes(change.kind),
   );
-  findings.push(...routinesToCheckForStarters(changed, sides).flatMap((routine) => starterRisks(routine, context)));
+  risky.push(...routinesToCheckForStarters(changed, sides).flatMap((routine) => starterRisks(routine, context)));
   for (const after of added) {
-    findings.push(...marksChanged(undefined, after, context));
-    if (after.kind === 'workflow') findings.push(...triggerRisks(undefined, after, context));
-    if (after.kind === 'tool') findings.push(...newCapabilityRisks(undefined, after, context));
+    risky.push(...optOutRisks(undefined, after, context));
+    if (after.kind === 'workflow') risky.push(...triggerRisks(undefined, after, context));
+    if (after.kind === 'tool') risky.push(...newCapabilityRisks(undefined, after, context));
     else
-      findings.push(
-        ...newRoutineRisks(after, context).filter(({ code }) => code !== 'new-reveal' || !inlined.has(after)),
-      );
+      risky.push(...newRoutineRisks(after, context).filter(({ code }) => code !== 'new-reveal' || !inlined.has(after)));
   }
-  return groupByCause(findings, context);
+  return groupByCause(risky, context);
 }
 
-/** What switches a check of the compiler off, in a definition of any kind. */
-function marksChanged(before: Definition | undefined, after: Definition, context: RiskContext): RiskyChange[] {
+/** Finds new opt-outs from the compiler's checks, which a definition of any kind can have. */
+function optOutRisks(before: Definition | undefined, after: Definition, context: RiskContext): RiskyChange[] {
   return [sensitiveMarkRisks, revealRisks, exemptionRisks].flatMap((find) => find(before, after, context));
 }
 
-function definitionChanged(
+function changedDefinitionRisks(
   before: Definition,
   after: Definition,
   context: RiskContext,
   inlined: Set<Definition>,
 ): RiskyChange[] {
-  const common = marksChanged(before, after, context);
-  const isKnown = !context.base.origins.isBroken(before);
-  const schemas = isKnown ? schemaRisks(before, after, context) : [];
+  const common = optOutRisks(before, after, context);
+  const isBaseValid = !context.base.origins.isBroken(before);
+  const schemas = isBaseValid ? schemaRisks(before, after, context) : [];
   if (after.kind === 'tool') {
-    const was = before.kind === 'tool' && isKnown ? before : undefined;
+    const was = before.kind === 'tool' && isBaseValid ? before : undefined;
     return [
       ...common,
       ...schemas,
@@ -80,8 +90,8 @@ function definitionChanged(
     ];
   }
   const triggers = after.kind === 'workflow' ? triggerRisks(before as Workflow, after, context) : [];
-  const instructed = after.kind === 'skill' && (before as Skill).instructions !== after.instructions;
-  const told = instructed
+  const hasOtherInstructions = after.kind === 'skill' && (before as Skill).instructions !== after.instructions;
+  const promptRisks = hasOtherInstructions
     ? [riskInPart(after, 'result', 'prompt-changed', `${showRef(after)} has other \`instructions\``)]
     : [];
   return [
@@ -89,22 +99,25 @@ function definitionChanged(
     ...changedRoutineRisks(before as Routine, after, context, inlined),
     ...schemas,
     ...triggers,
-    ...told,
+    ...promptRisks,
   ];
 }
 
-/** Whether a definition needs comparing. A change in what it calls does not count, as that is judged in the callee. */
-function touchedBy({ changes, old, now }: RiskContext): (definition: Definition) => boolean {
+/**
+ * Returns a test of whether a definition must be compared. A change in a callee does not count, because it is reported
+ * in the callee.
+ */
+function touchedDefinitions({ changes, baseVersion, headVersion }: RiskContext): (definition: Definition) => boolean {
   const changed = new Set(changes.map(({ kind, name }) => `${kind}:${name}`));
-  const [was, is] = [old.vars.fields, now.vars.fields];
-  const terms = new TermComparer(() => true);
+  const [was, is] = [baseVersion.vars.fields, headVersion.vars.fields];
+  const comparer = new TermComparer(() => true);
   const vars = new Set(
     [...(was?.keys() ?? []), ...(is?.keys() ?? [])].filter(
-      (name) => !terms.isEqual(fieldTerm(old.vars, name), fieldTerm(now.vars, name)),
+      (name) => !comparer.isEqual(fieldTerm(baseVersion.vars, name), fieldTerm(headVersion.vars, name)),
     ),
   );
-  const offering = new Set(
-    changes.flatMap((change) => now.side.calls.callsTo(change as Ref).map(({ caller }) => caller)),
+  const callersOfChanged = new Set(
+    changes.flatMap((change) => headVersion.side.calls.callsTo(change as Ref).map(({ caller }) => caller)),
   );
   const offersChanged = (definition: Definition): boolean =>
     allSteps(definition).some(
@@ -114,5 +127,5 @@ function touchedBy({ changes, old, now }: RiskContext): (definition: Definition)
   return (definition) =>
     changed.has(refKey(definition)) ||
     (vars.size > 0 && expressionsIn(definition).some(({ expr }) => varsRead(expr, vars).length > 0)) ||
-    (offering.has(definition) && offersChanged(definition));
+    (callersOfChanged.has(definition) && offersChanged(definition));
 }

@@ -1,3 +1,4 @@
+// The risks in a change to the policies, or to which tools a policy covers.
 import { fieldsRead } from '../../../expr/reads.ts';
 import { type Expr, visitExpr } from '../../../expr/tree.ts';
 import type { Tool } from '../../../plan/definition.ts';
@@ -17,66 +18,73 @@ import {
   sourcesOfMismatch,
 } from './risky-change.ts';
 
-/** A policy as it bears on one tool. */
-interface Rule {
+/** A policy as it applies to one tool, with its condition as terms. */
+interface AppliedPolicy {
   policy: Policy;
   conditions: Term[];
 }
 
-/** A policy that denies or asks is a guard on every call. One that allows spares a destructive call its approval. */
+/**
+ * A policy that denies or asks for approval is a guard on every call, so weakening it is a risk. A policy that allows
+ * lets a destructive call skip its approval, so widening it is a risk.
+ */
 export function policyRisks(context: RiskContext): RiskyChange[] {
-  const { old, now, base, head, uses } = context;
+  const { baseVersion, headVersion, base, head, usage } = context;
   const [oldPolicies, newPolicies] = [base.plan.settings.policies, head.plan.settings.policies];
   if (oldPolicies.length + newPolicies.length === 0) return [];
-  const terms = new TermComparer(() => true);
+  const comparer = new TermComparer(() => true);
   const names = new Map(
     context.renames.all().flatMap(([was, is]) => (was.kind === 'tool' ? [] : [[was.name, is.name]])),
   );
-  const findings: RiskyChange[] = [];
-  /** The tools of which one thing is to be said. */
-  const listed = new Map<string, { finding: RiskyChange; tools: string[] }>();
+  const changes: RiskyChange[] = [];
+  /** The tools that share a message, which replace the word TOOLS in it. */
+  const byMessage = new Map<string, { change: RiskyChange; tools: string[] }>();
 
-  /** Whether `strong` holds whenever `weak` does, and then asks no less. */
-  const subsumes = (strong: Rule, weak: Rule): boolean =>
+  /** Whether `strong` applies whenever `weak` does, and is at least as strict. */
+  const subsumes = (strong: AppliedPolicy, weak: AppliedPolicy): boolean =>
     strengthOf(strong.policy) >= strengthOf(weak.policy) &&
     (strong.policy.decision !== 'approve' || !widenedRoles(weak.policy.approvers, strong.policy.approvers)) &&
-    terms.unmatched(weak.conditions, strong.conditions)[1].length === 0;
-  const about = ({ name }: Policy, code: RiskCode, what: string): RiskyChange => ({
+    comparer.unmatched(weak.conditions, strong.conditions)[1].length === 0;
+  const policyChange = ({ name }: Policy, code: RiskCode, what: string): RiskyChange => ({
     code,
     message: `The policy \`${name}\` ${what}`,
     cause: `policy ${name}`,
   });
-  const list = (finding: RiskyChange, { name }: Tool): void => {
-    const entry = listed.get(finding.message) ?? { finding, tools: [] };
-    listed.set(finding.message, entry);
+  const addForTool = (change: RiskyChange, { name }: Tool): void => {
+    const entry = byMessage.get(change.message) ?? { change, tools: [] };
+    byMessage.set(change.message, entry);
     entry.tools.push(name);
   };
 
   for (const after of head.plan.definitions().filter((one) => one.kind === 'tool')) {
-    const before = now.counterpartOf(after) as Tool | undefined;
-    const [was, is] = [before ? rulesOver(before, old, names) : [], rulesOver(after, now)];
-    const ownEdits = ['effect', 'name'].map((part) => ({ kind: 'part' as const, definition: after, part }));
+    const before = headVersion.counterpartOf(after) as Tool | undefined;
+    const [was, is] = [before ? appliedPolicies(before, baseVersion, names) : [], appliedPolicies(after, headVersion)];
+    const toolSources = ['effect', 'name'].map((part) => ({ kind: 'part' as const, definition: after, part }));
     const renamed = new Set(is.filter(({ policy }) => !oldPolicies.some(({ name }) => name === policy.name)));
     for (const rule of was.filter(({ policy }) => policy.decision !== 'allow')) {
       const { policy } = rule;
-      const heir = is.find((other) => other.policy.name === policy.name);
-      // Each policy needs an approval of its own, so a new name stands for only one that is gone.
-      const kept = (heir ? [heir] : [...renamed]).find((other) => subsumes(other, rule));
+      const sameName = is.find((other) => other.policy.name === policy.name);
+      // Each policy needs its own approval, so a new policy can count as the rename of only one removed policy.
+      const kept = (sameName ? [sameName] : [...renamed]).find((other) => subsumes(other, rule));
       if (kept) renamed.delete(kept);
       if (kept) continue;
-      if (heir)
-        findings.push(
-          ...weakenings(rule, heir, terms).map(([what, sources]) => ({
-            ...about(policy, 'guard-weakened', what),
+      if (sameName)
+        changes.push(
+          ...weakenings(rule, sameName, comparer).map(([what, sources]) => ({
+            ...policyChange(policy, 'guard-weakened', what),
             sources,
           })),
         );
       else if (!newPolicies.some(({ name }) => name === policy.name))
-        findings.push(about(policy, 'guard-removed', 'is removed'));
-      else list({ ...about(policy, 'guard-bypassed', 'no longer covers TOOLS'), sources: ownEdits }, after);
+        changes.push(policyChange(policy, 'guard-removed', 'is removed'));
+      else
+        addForTool(
+          { ...policyChange(policy, 'guard-bypassed', 'no longer covers TOOLS'), sources: toolSources },
+          after,
+        );
     }
     for (const rule of is) {
-      const sources = [...sourcesIn([rule, ...was].flatMap(({ conditions }) => conditions)), ...ownEdits];
+      const sources = [...sourcesIn([rule, ...was].flatMap(({ conditions }) => conditions)), ...toolSources];
       if (
         was.some(
           (other) =>
@@ -86,28 +94,34 @@ export function policyRisks(context: RiskContext): RiskyChange[] {
         continue;
       if (rule.policy.decision === 'allow') {
         if (after.effect !== 'destructive') continue;
-        list(
-          { ...about(rule.policy, 'guard-bypassed', 'newly lets an agent call TOOLS without approval'), sources },
+        addForTool(
+          {
+            ...policyChange(rule.policy, 'guard-bypassed', 'newly lets an agent call TOOLS without approval'),
+            sources,
+          },
           after,
         );
-      } else if (before && catchesAny(uses.of(after), rule.policy.decision === 'deny' ? 'denied' : 'rejected')) {
+      } else if (before && catchesAny(usage.of(after), rule.policy.decision === 'deny' ? 'denied' : 'rejected')) {
         const what = 'may refuse more calls of TOOLS, and a caller then goes on in another way';
-        list({ ...about(rule.policy, 'write-changed', what), sources }, after);
+        addForTool({ ...policyChange(rule.policy, 'write-changed', what), sources }, after);
       }
     }
   }
-  for (const { finding, tools } of listed.values()) {
-    findings.push({ ...finding, message: finding.message.replace(/TOOLS(?=[^`]*$)/, () => `\`${setText(tools)}\``) });
+  for (const { change, tools } of byMessage.values()) {
+    changes.push({ ...change, message: change.message.replace(/TOOLS(?=[^`]*$)/, () => `\`${setText(tools)}\``) });
   }
-  return [...findings, ...callersRenamed(context)];
+  return [...changes, ...renamedCallerRisks(context)];
 }
 
 function strengthOf({ decision }: Policy): number {
   return -DECISIONS.indexOf(decision);
 }
 
-/** `names` has the new name of each renamed workflow and agent, for a condition that asks who calls. */
-function rulesOver(tool: Tool, version: CatalogVersion, names = new Map<string, string>()): Rule[] {
+/**
+ * Returns the policies that cover a tool. `names` maps renamed workflows and agents to their new names, for conditions
+ * that read `caller`.
+ */
+function appliedPolicies(tool: Tool, version: CatalogVersion, names = new Map<string, string>()): AppliedPolicy[] {
   return version.side.plan.settings.policies
     .filter((policy) => policyCovers(policy, tool))
     .map((policy) => {
@@ -132,24 +146,31 @@ function withNames(condition: Expr, names: Map<string, string>): Expr {
   return copy;
 }
 
-function weakenings(before: Rule, after: Rule, terms: TermComparer): [string, RiskyChange['sources']][] {
+function weakenings(
+  before: AppliedPolicy,
+  after: AppliedPolicy,
+  comparer: TermComparer,
+): [string, RiskyChange['sources']][] {
   const [was, is] = [before.policy, after.policy];
   if (strengthOf(is) < strengthOf(was)) return [[`went from \`${was.decision}\` to \`${is.decision}\``, []]];
   const roles = is.decision === 'approve' && widenedRoles(was.approvers, is.approvers);
   if (roles) return [[`may now be decided by ${roles}`, []]];
   if (exprText(was.if) !== exprText(is.if)) return [[`now holds if \`${exprText(is.if)}\``, []]];
-  const mismatches = terms.mismatches(term('list', before.conditions), term('list', after.conditions));
+  const mismatches = comparer.mismatches(term('list', before.conditions), term('list', after.conditions));
   return mismatches.map((one) => [
     `holds for other calls under its condition \`${exprText(is.if)}\``,
     sourcesOfMismatch(one),
   ]);
 }
 
-/** A condition may know a caller by a part of its name, such as `caller.workflow.startsWith('hr_')`. */
-function callersRenamed({ renames, now }: RiskContext): RiskyChange[] {
+/**
+ * A condition may match a part of a caller's name, as in `caller.workflow.startsWith('hr_')`, so a rename can change
+ * its result.
+ */
+function renamedCallerRisks({ renames, headVersion }: RiskContext): RiskyChange[] {
   return renames.all().flatMap(([was, is]): RiskyChange | [] => {
     if (is.kind !== 'workflow' && is.kind !== 'agent') return [];
-    const text = now
+    const text = headVersion
       .callerNames(is.kind)
       .find((one) => one !== is.name && one !== was.name && was.name.includes(one) !== is.name.includes(one));
     if (text === undefined) return [];

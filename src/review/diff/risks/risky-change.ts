@@ -1,3 +1,5 @@
+// The types and helpers that all the risk rules share. Each rule returns risky changes, and `causes.ts` groups them
+// into risks.
 import type { Definition } from '../../../plan/definition.ts';
 import type { FlowSource } from '../flow/node.ts';
 import type { UsageAnalysis } from '../flow/relevance.ts';
@@ -7,7 +9,7 @@ import type { CatalogVersion } from '../flow/version.ts';
 import type { CatalogChange } from '../report.ts';
 import type { DiffSides } from '../sides.ts';
 
-/** The gravest first. A risk has the code of the gravest thing that its cause leads to. */
+/** The most severe code comes first. A risk takes the most severe code among its changes. */
 export const RISK_CODES = [
   'gate-changed',
   'guard-removed',
@@ -34,51 +36,57 @@ export const RISK_CODES = [
 
 export type RiskCode = (typeof RISK_CODES)[number];
 
-/** One difference that matters. Those with one cause make one risk. */
+/** One difference that a reviewer must look at. All those with the same cause become one risk. */
 export interface RiskyChange {
   code: RiskCode;
   /** A sentence without its full stop. */
   message: string;
   subject?: Definition;
-  /** Where the edit behind it may be, the likeliest first. */
+  /** The places whose edit may have caused this change, the likeliest first. */
   sources?: FlowSource[];
-  /** The source that the message itself speaks of. Any other cause is named after it. */
+  /** The source that the message already names. Any other cause is appended as "because …". */
   about?: FlowSource;
-  /** The key of an agent that differs. */
+  /** For a change in an agent, the YAML key that differs. */
   part?: string;
-  /** The cause, where none of the sources was edited. */
+  /** The key to group by if none of the sources was edited. */
   cause: string;
 }
 
 export interface RiskContext extends DiffSides {
-  old: CatalogVersion;
-  now: CatalogVersion;
+  baseVersion: CatalogVersion;
+  headVersion: CatalogVersion;
   renames: Renames;
-  uses: UsageAnalysis;
+  usage: UsageAnalysis;
   changes: CatalogChange[];
   gateFiles: string[];
 }
 
-/** The part of a tool that says what it runs. A change to several of those keys at once is one cause. */
+/**
+ * The name of the part that covers all the keys that say what a tool runs. Editing several of them at once is one
+ * cause.
+ */
 export const IMPLEMENTATION = 'implementation';
 
-/** How far into two terms that differ an edited source is looked for. */
-const MOST_TERMS = 200;
+/** The most subterms that are searched for an edited source. */
+const MAX_TERMS = 200;
 
-/** What the terms came through, then `own`, then what they are made of. */
-export function sourcesOfMismatch({ terms, through }: TermMismatch, ...own: FlowSource[]): FlowSource[] {
+/**
+ * Lists the sources that may explain a mismatch: those around the two terms, then `fallbacks`, then those inside the
+ * terms.
+ */
+export function sourcesOfMismatch({ terms, through }: TermMismatch, ...fallbacks: FlowSource[]): FlowSource[] {
   const sources: FlowSource[] = [];
   for (let at: SourceChain | undefined = through; at; at = at.outer) sources.push(at.source);
-  return [...sources, ...own, ...sourcesIn(terms)];
+  return [...sources, ...fallbacks, ...sourcesIn(terms)];
 }
 
 export function sourcesIn(terms: Term[]): FlowSource[] {
   const inside = new Set(terms);
-  for (const one of inside) if (inside.size < MOST_TERMS) for (const arg of one.args) inside.add(arg);
+  for (const one of inside) if (inside.size < MAX_TERMS) for (const arg of one.args) inside.add(arg);
   return [...inside].flatMap(({ source, node }) => source ?? node?.site ?? []);
 }
 
-/** A finding about one key of a definition. */
+/** Creates a risky change about one part of a definition, such as its `input`. */
 export function riskInPart(
   definition: Definition,
   part: string,

@@ -1,3 +1,5 @@
+// The risks in a new or changed workflow, skill or agent. This file decides which flows to build, and `flows.ts`
+// compares them.
 import type { Definition, Routine } from '../../../plan/definition.ts';
 import type { ActionOf, Step } from '../../../plan/step.ts';
 import { triggersOf } from '../../../plan/trigger.ts';
@@ -13,15 +15,19 @@ import { compareFlows } from './flows.ts';
 import { describeWrite } from './messages.ts';
 import { partKey, type RiskContext, type RiskyChange } from './risky-change.ts';
 
-/** How often the search for callees to inline is repeated, and how many splits and choices of arms are compared. */
-const [MOST_ROUNDS, MOST_SPLITS, MOST_CHOICES] = [8, 4, 32];
+/**
+ * Limits on how often the search for callees to inline is repeated, and on how many splits and combinations of arms are
+ * compared.
+ */
+const [MAX_ROUNDS, MAX_SPLITS, MAX_CHOICES] = [8, 4, 32];
 type Split = Step & { action: ActionOf<'split'> };
 
-const NOTHING: Flow = { nodes: [], result: ABSENT, off: new Map() };
+const EMPTY_FLOW: Flow = { nodes: [], result: ABSENT, disabledSteps: new Map() };
 
 /**
- * A callee that both versions call as often stays a call, so that a change in it is judged once, in the callee. Any
- * other is replaced by its steps, so that moving steps into or out of it is no change. Those are added to `inlined`.
+ * Compares two versions of a routine. A callee that both versions call equally often stays a call, so that a change
+ * inside it is reported once, in the callee. Any other callee is inlined, so that moving steps into or out of it is not
+ * a change. The inlined callees are added to `inlined`.
  */
 export function changedRoutineRisks(
   before: Routine,
@@ -29,66 +35,72 @@ export function changedRoutineRisks(
   context: RiskContext,
   inlined: Set<Definition>,
 ): RiskyChange[] {
-  const { old, now, uses } = context;
-  const keys = new Set<string>();
+  const { baseVersion, headVersion, usage } = context;
+  const keysToInline = new Set<string>();
   const build = (routine: Routine, version: CatalogVersion, pins?: Map<Step, Step>): Flow =>
     buildFlow(routine, version, {
       pins,
       inlines(callee) {
-        const inlines = keys.has(version.keyOf(callee)) || !version.counterpartOf(callee);
+        const inlines = keysToInline.has(version.keyOf(callee)) || !version.counterpartOf(callee);
         if (inlines) inlined.add(callee);
         return inlines;
       },
     });
-  let [was, is] = [build(before, old), build(after, now)];
-  for (let round = 0; round < MOST_ROUNDS; round++) {
-    const more = unevenCallees(was, is).filter((key) => !keys.has(key));
+  let [oldFlow, newFlow] = [build(before, baseVersion), build(after, headVersion)];
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const more = unevenCallees(oldFlow, newFlow).filter((key) => !keysToInline.has(key));
     if (more.length === 0) break;
-    for (const key of more) keys.add(key);
-    [was, is] = [build(before, old), build(after, now)];
+    for (const key of more) keysToInline.add(key);
+    [oldFlow, newFlow] = [build(before, baseVersion), build(after, headVersion)];
   }
-  const use = uses.of(after);
-  const findings = compareFlows(after, was, is, use);
-  if (findings.length === 0) return findings;
+  const callerUsage = usage.of(after);
+  const changes = compareFlows(after, oldFlow, newFlow, callerUsage);
+  if (changes.length === 0) return changes;
 
-  // A new or changed split is no risk if every arm of it does what was done before.
-  const [oldSplits, newSplits] = [ownSplits(before, after), ownSplits(after, before)];
-  const isSameInEveryArm = (olds: Split[], nows: Split[]): boolean =>
-    [...olds, ...nows].reduce((count, { action }) => count * action.steps.length, 1) <= MOST_CHOICES &&
-    armChoices([...olds, ...nows]).length > 0 &&
-    armChoices(olds).every((oldPins) =>
-      armChoices(nows).every(
-        (newPins) => compareFlows(after, build(before, old, oldPins), build(after, now, newPins), use).length === 0,
+  // A new or changed split is not a risk if each of its arms does what was done before.
+  const [oldSplits, newSplits] = [changedSplits(before, after), changedSplits(after, before)];
+  const isSameInEveryArm = (baseSplits: Split[], headSplits: Split[]): boolean =>
+    [...baseSplits, ...headSplits].reduce((count, { action }) => count * action.steps.length, 1) <= MAX_CHOICES &&
+    armChoices([...baseSplits, ...headSplits]).length > 0 &&
+    armChoices(baseSplits).every((oldPins) =>
+      armChoices(headSplits).every(
+        (newPins) =>
+          compareFlows(after, build(before, baseVersion, oldPins), build(after, headVersion, newPins), callerUsage)
+            .length === 0,
       ),
     );
-  // Some of them may be one split under two ids, so each is tried by itself too.
+  // An old and a new split may be the same one with a new id, so each split is also tried alone.
   const isHarmless =
     (oldSplits.length + newSplits.length > 1 && isSameInEveryArm(oldSplits, newSplits)) ||
-    oldSplits.slice(0, MOST_SPLITS).some((split) => isSameInEveryArm([split], [])) ||
-    newSplits.slice(0, MOST_SPLITS).some((split) => isSameInEveryArm([], [split]));
-  return isHarmless ? [] : findings;
+    oldSplits.slice(0, MAX_SPLITS).some((split) => isSameInEveryArm([split], [])) ||
+    newSplits.slice(0, MAX_SPLITS).some((split) => isSameInEveryArm([], [split]));
+  return isHarmless ? [] : changes;
 }
 
-/** What a new routine can do. Its callers are judged for calling it, so its writes count if it is started on its own. */
-export function newRoutineRisks(routine: Routine, { now, head, uses }: RiskContext): RiskyChange[] {
-  const flow = buildFlow(routine, now);
+/**
+ * Reports what a new routine can do. A call to it is reported in the caller, so its writes count here only if it can be
+ * started directly.
+ */
+export function newRoutineRisks(routine: Routine, { headVersion, head, usage }: RiskContext): RiskyChange[] {
+  const flow = buildFlow(routine, headVersion);
   const reveals = flow.nodes.some(({ kind }) => kind === 'reveal')
-    ? compareFlows(routine, NOTHING, flow, uses.of(routine)).filter(({ code }) => code === 'new-reveal')
+    ? compareFlows(routine, EMPTY_FLOW, flow, usage.of(routine)).filter(({ code }) => code === 'new-reveal')
     : [];
-  const { writes } = now.powersOf(routine);
+  const { writes } = headVersion.capabilitiesOf(routine);
   if (!writes || (triggersOf(routine).length === 0 && startersOf(routine, head)?.length === 0)) return reveals;
 
-  const callee = flow.nodes.find(({ kind, powers }) => kind === 'call' && powers.writes === writes)?.callee;
+  const callee = flow.nodes.find(({ kind, capabilities }) => kind === 'call' && capabilities.writes === writes)?.callee;
   const through = callee && callee !== writes ? `, through ${showRef(callee)}` : '';
   const message = `${showRef(routine)} is new, and can reach ${showRef(writes)}, which is ${describeWrite(writes)}${through}`;
   return [...reveals, { code: 'new-reach', message, subject: routine, cause: partKey(routine, 'added') }];
 }
 
-function unevenCallees(was: Flow, is: Flow): string[] {
+/** Returns the keys of the routines that the two flows call a different number of times. */
+function unevenCallees(oldFlow: Flow, newFlow: Flow): string[] {
   const balance = new Map<string, number>();
   for (const [flow, sign] of [
-    [was, -1],
-    [is, 1],
+    [oldFlow, -1],
+    [newFlow, 1],
   ] as const) {
     for (const { key, callee } of flow.nodes) {
       if (callee && callee.kind !== 'tool') balance.set(key, (balance.get(key) ?? 0) + sign);
@@ -97,8 +109,8 @@ function unevenCallees(was: Flow, is: Flow): string[] {
   return [...balance].flatMap(([key, count]) => (count === 0 ? [] : key));
 }
 
-/** The splits that the other version does not have in just that form. */
-function ownSplits(routine: Routine, other: Routine): Split[] {
+/** Returns the splits that the other version lacks, or has with other arms, weights or `by`. */
+function changedSplits(routine: Routine, other: Routine): Split[] {
   const splitsOf = (one: Routine): Split[] =>
     allSteps(one).filter((step): step is Split => step.action.kind === 'split');
   const formOf = ({ id, action }: Split): string =>
@@ -107,7 +119,7 @@ function ownSplits(routine: Routine, other: Routine): Split[] {
   return splitsOf(routine).filter((split) => !known.has(formOf(split)));
 }
 
-/** Every way to choose an arm in each split. */
+/** Returns every combination of one arm from each split. */
 function armChoices([split, ...others]: Split[]): Map<Step, Step>[] {
   if (!split) return [new Map()];
   const arms = split.action.steps.filter((arm) => arm.weight && !arm.disabled);

@@ -1,3 +1,4 @@
+// The risks in lifting the protection of sensitive data, through a new `reveal` or a changed `x-sensitive` mark.
 import { visitExpr } from '../../../expr/tree.ts';
 import { canonical, isObject } from '../../../expr/value.ts';
 import type { Definition } from '../../../plan/definition.ts';
@@ -12,7 +13,7 @@ import { pairSchemas } from '../schemas.ts';
 import { stepFacets } from '../step-facets.ts';
 import { IMPLEMENTATION, type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 
-/** A `reveal` in a tool or a trigger. One in a step is a node of its routine's flow. */
+/** Reports a new `reveal` in a tool or a trigger. A `reveal` in a step is found by comparing flows. */
 export function revealRisks(before: Definition | undefined, after: Definition): RiskyChange[] {
   const revealsIn = (definition: Definition | undefined): (string | undefined)[] => {
     const found: (string | undefined)[] = [];
@@ -29,33 +30,36 @@ export function revealRisks(before: Definition | undefined, after: Definition): 
     .map((text) => riskInPart(after, part, 'new-reveal', `${showRef(after)} has a new \`${text}\``));
 }
 
-/** A field is newly said not to be sensitive, or loses its mark. */
+/** Reports each field that is newly marked `x-sensitive: false`, or that loses `x-sensitive: true`. */
 export function sensitiveMarkRisks(
   before: Definition | undefined,
   after: Definition,
   { head }: RiskContext,
 ): RiskyChange[] {
-  const [old, now] = [schemasIn(before), schemasIn(after)];
-  // A step that is renamed takes its schemas along.
-  const added = [...now.keys()].filter((label) => !old.has(label) && label.startsWith('steps.'));
-  for (const [label, schema] of old) {
-    const heir = !now.has(label) && added.find((one) => canonical(now.get(one)) === canonical(schema));
-    if (heir && old.delete(label)) now.delete(heir);
+  const [oldSchemas, newSchemas] = [schemasIn(before), schemasIn(after)];
+  // The schemas of a renamed step are unchanged under a new label, so they are left out.
+  const added = [...newSchemas.keys()].filter((label) => !oldSchemas.has(label) && label.startsWith('steps.'));
+  for (const [label, schema] of oldSchemas) {
+    const newLabel =
+      !newSchemas.has(label) && added.find((one) => canonical(newSchemas.get(one)) === canonical(schema));
+    if (newLabel && oldSchemas.delete(label)) newSchemas.delete(newLabel);
   }
   const markOf = (schema?: Schema): unknown => (isObject(schema) ? schema['x-sensitive'] : undefined);
-  return [...new Set([...now.keys(), ...old.keys()])].flatMap((label) => {
-    if (head.origins.isBroken(now.get(label))) return [];
+  return [...new Set([...newSchemas.keys(), ...oldSchemas.keys()])].flatMap((label) => {
+    if (head.origins.isBroken(newSchemas.get(label))) return [];
     const part = label.replace(/^triggers.*/, 'triggers');
-    const pairs = pairSchemas(label, old.get(label), now.get(label));
-    // A marked field that is gone takes its data with it, unless that may now come under another name or undeclared.
+    const pairs = pairSchemas(label, oldSchemas.get(label), newSchemas.get(label));
+    // Removing a sensitive field is safe, unless its data may now arrive under another name or as an undeclared field.
     const declares = (schema?: Schema): boolean => isObject(schema) && schema.properties !== undefined;
-    const mayLiveOn =
+    const mayStillArrive =
       pairs.some(
-        ({ before: was, after: is }) => was === undefined || (declares(was) && !declares(is) && is !== undefined),
-      ) || !now.has(label);
-    return pairs.flatMap(({ path, before: was, after: is }) => {
-      const lifted = markOf(is) === false && markOf(was) !== false;
-      const lost = markOf(was) === true && markOf(is) !== true && (is !== undefined || mayLiveOn);
+        ({ before: oldSchema, after: newSchema }) =>
+          oldSchema === undefined || (declares(oldSchema) && !declares(newSchema) && newSchema !== undefined),
+      ) || !newSchemas.has(label);
+    return pairs.flatMap(({ path, before: oldSchema, after: newSchema }) => {
+      const lifted = markOf(newSchema) === false && markOf(oldSchema) !== false;
+      const lost =
+        markOf(oldSchema) === true && markOf(newSchema) !== true && (newSchema !== undefined || mayStillArrive);
       const what = lifted ? 'is now marked `x-sensitive: false`' : 'has lost its mark `x-sensitive: true`';
       return lifted || lost
         ? riskInPart(after, part, 'sensitive-lifted', `In ${showRef(after)}, \`${path}\` ${what}`)

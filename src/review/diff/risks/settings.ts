@@ -6,13 +6,16 @@ import { literal, type Term, TermComparer, term } from '../flow/term.ts';
 import type { CatalogVersion } from '../flow/version.ts';
 import { type RiskCode, type RiskContext, type RiskyChange, sourcesOfMismatch } from './risky-change.ts';
 
-/** Who answers under the name of a model or a server, and which secrets go there. */
+/**
+ * Finds the risks in the settings of models and MCP servers: a name now points somewhere else, or is given another
+ * secret.
+ */
 export function settingsRisks(context: RiskContext): RiskyChange[] {
-  const ofServer = ({ secrets }: McpServerSettings): RiskCode =>
+  const serverRiskCode = ({ secrets }: McpServerSettings): RiskCode =>
     secrets.length > 0 ? 'secret-redirected' : 'write-changed';
   return [
-    ...compare(context, 'models', modelTerms, () => 'model-changed'),
-    ...compare(context, 'servers', serverParts, ofServer),
+    ...compareSection(context, 'models', modelTerms, () => 'model-changed'),
+    ...compareSection(context, 'servers', serverTerms, serverRiskCode),
   ];
 }
 
@@ -28,8 +31,8 @@ export function modelTerms(model: ModelSettings, { vars }: CatalogVersion): Reco
   };
 }
 
-/** A server's files are compared as the code of its tools. */
-function serverParts(server: McpServerSettings, { vars }: CatalogVersion): Record<string, Term> {
+/** A server's files are left out here, because they are compared as the code of its tools. */
+function serverTerms(server: McpServerSettings, { vars }: CatalogVersion): Record<string, Term> {
   const compute = (expr: Expr | undefined): Term => exprToTerm(expr, { names: { vars } });
   const words = server.command?.map((word) => ('file' in word ? term('file') : compute(word)));
   return {
@@ -40,16 +43,16 @@ function serverParts(server: McpServerSettings, { vars }: CatalogVersion): Recor
   };
 }
 
-function compare<T extends ModelSettings | McpServerSettings>(
-  { old, now }: RiskContext,
+function compareSection<T extends ModelSettings | McpServerSettings>(
+  { baseVersion, headVersion }: RiskContext,
   section: 'models' | 'servers',
-  partsOf: (setting: T, version: CatalogVersion) => Record<string, Term>,
+  termsOf: (setting: T, version: CatalogVersion) => Record<string, Term>,
   codeOf: (setting: T) => RiskCode,
 ): RiskyChange[] {
   const all = ({ side }: CatalogVersion): Record<string, T> => side.plan.settings[section] as Record<string, T>;
-  const terms = new TermComparer(() => true);
-  return Object.entries(all(now)).flatMap(([name, after]) => {
-    const before = ownField(all(old), now.settingKey(section, name));
+  const comparer = new TermComparer(() => true);
+  return Object.entries(all(headVersion)).flatMap(([name, after]) => {
+    const before = ownField(all(baseVersion), headVersion.settingKey(section, name));
     const cause = `${section.slice(0, -1)} \`${name}\``;
     const secrets = after.secrets
       .filter((secret) => !before?.secrets.includes(secret))
@@ -61,9 +64,9 @@ function compare<T extends ModelSettings | McpServerSettings>(
         }),
       );
     if (!before) return secrets;
-    const was = partsOf(before, old);
-    const changed = Object.entries(partsOf(after, now)).flatMap(([key, value]) =>
-      terms.mismatches(was[key] as Term, value).map(
+    const oldTerms = termsOf(before, baseVersion);
+    const changed = Object.entries(termsOf(after, headVersion)).flatMap(([key, value]) =>
+      comparer.mismatches(oldTerms[key] as Term, value).map(
         (one): RiskyChange => ({
           code: codeOf(after),
           message: `${cause} has another \`${key}\``,

@@ -6,21 +6,23 @@ import { showRef } from '../report.ts';
 import { widenedRoles } from './messages.ts';
 import { type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 
-/** More people can start a routine, through its `starters` or because of what calls it. */
-export function starterRisks(after: Definition, { base, head, now }: RiskContext): RiskyChange[] {
-  const before = now.counterpartOf(after);
+/**
+ * Reports a routine that more people can start, because its `starters` changed or because nothing calls it any more.
+ */
+export function starterRisks(after: Definition, { base, head, headVersion }: RiskContext): RiskyChange[] {
+  const before = headVersion.counterpartOf(after);
   const roles = before && widenedRoles(startersOf(before, base), startersOf(after, head));
-  if (!roles || (after.kind !== 'workflow' && !now.powersOf(after).writes)) return [];
+  if (!roles || (after.kind !== 'workflow' && !headVersion.capabilitiesOf(after).writes)) return [];
   const isListed = [before, after].some((one) => one.kind === 'workflow' && one.starters);
   const isUncalled = !isListed && head.calls.callsTo(after).length === 0;
   const message = `${showRef(after)} may now be started by ${roles}${isUncalled ? ', since nothing calls it any more' : ''}`;
-  const finding = riskInPart(after, 'starters', 'starters-widened', message);
-  if (!isUncalled) return [finding];
+  const change = riskInPart(after, 'starters', 'starters-widened', message);
+  if (!isUncalled) return [change];
   const calls = base.calls.callsTo(before).flatMap(({ caller: definition, step }) => {
     const { lineage = [] } = placeSteps(definition).get(step.id) ?? {};
     let site: FlowSite | undefined;
     for (const one of lineage) site = { kind: 'step', definition, step: one.step, parent: site, isBase: true };
     return site ?? [];
   });
-  return [{ ...finding, sources: calls, about: calls[0] }];
+  return [{ ...change, sources: calls, about: calls[0] }];
 }

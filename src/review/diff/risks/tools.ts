@@ -1,3 +1,5 @@
+// The risks in a new or changed tool: its declared effect, its secrets, the request that it sends and the code that it
+// runs.
 import type { Expr } from '../../../expr/tree.ts';
 import { canonical } from '../../../expr/value.ts';
 import type { HttpImplementation, Tool } from '../../../plan/definition.ts';
@@ -24,7 +26,7 @@ import {
 } from './risky-change.ts';
 
 const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
-const WORDS: Record<string, string> = {
+const CHANGE_PHRASES: Record<string, string> = {
   host: 'has another host',
   mcp: 'calls another MCP tool or server',
   input: 'has other defaults in its `input`',
@@ -32,29 +34,29 @@ const WORDS: Record<string, string> = {
 const DATA_FILE = /\.(md|txt|json|ya?ml|csv|tsv)$/i;
 
 export function changedToolRisks(before: Tool, after: Tool, context: RiskContext): RiskyChange[] {
-  const find = (part: string, code: RiskCode, what: string | false | undefined): RiskyChange[] =>
+  const riskIf = (part: string, code: RiskCode, what: string | false | undefined): RiskyChange[] =>
     what ? [riskInPart(after, part, code, `${showRef(after)} ${what}`)] : [];
   const isCalled = context.head.calls.callsTo(after).length > 0;
   const effects = `went from \`effect: ${before.effect}\` to \`effect: ${after.effect}\``;
   const isPublic = after.audience === 'public';
   return [
-    ...find('effect', 'effect-weakened', EFFECT_RANK[after.effect] < EFFECT_RANK[before.effect] && effects),
-    ...find(
+    ...riskIf('effect', 'effect-weakened', EFFECT_RANK[after.effect] < EFFECT_RANK[before.effect] && effects),
+    ...riskIf(
       'effect',
       'new-reach',
       isCalled && EFFECT_RANK[after.effect] > EFFECT_RANK[before.effect] && `${effects}, and has callers`,
     ),
-    ...find(
+    ...riskIf(
       'audience',
       'effect-weakened',
       before.audience && !isPublic && 'is no longer `audience: public`, so sensitive data may reach it',
     ),
-    ...find(
+    ...riskIf(
       'audience',
       'new-reach',
       isCalled && !before.audience && isPublic && 'is now `audience: public`, and has callers',
     ),
-    ...find(
+    ...riskIf(
       'idempotent',
       'effect-weakened',
       after.idempotent &&
@@ -62,7 +64,7 @@ export function changedToolRisks(before: Tool, after: Tool, context: RiskContext
         after.effect !== 'read' &&
         'is now `idempotent`, so a call may be repeated',
     ),
-    ...find(
+    ...riskIf(
       'idempotent',
       'write-changed',
       before.idempotent &&
@@ -71,38 +73,38 @@ export function changedToolRisks(before: Tool, after: Tool, context: RiskContext
         isCalled &&
         'is no longer `idempotent`, so a call that may have had its effect is not repeated',
     ),
-    ...find('rate', 'protection-weakened', rateRaised(before, after)),
+    ...riskIf('rate', 'protection-weakened', rateRaised(before, after)),
     ...newCapabilityRisks(before, after, context),
-    ...[callChanged, codeChanged, outputDefaultsChanged].flatMap((compare) => compare(before, after, context)),
+    ...[callRisks, codeRisks, outputDefaultRisks].flatMap((compare) => compare(before, after, context)),
   ];
 }
 
-/** What a tool is newly given or newly able to do. `before` is absent for a new tool. */
+/** Reports the secrets and the access that a tool newly has. `before` is undefined for a new tool. */
 export function newCapabilityRisks(before: Tool | undefined, after: Tool, context: RiskContext): RiskyChange[] {
-  const find = (code: RiskCode, what: string): RiskyChange =>
+  const riskIf = (code: RiskCode, what: string): RiskyChange =>
     riskInPart(after, IMPLEMENTATION, code, `${showRef(after)} ${what}`);
-  const findings = after.secrets
+  const changes = after.secrets
     .filter((secret) => !before?.secrets.includes(secret))
-    .map((secret) => find('new-secret', `is now given the secret \`${secret}\``));
+    .map((secret) => riskIf('new-secret', `is now given the secret \`${secret}\``));
   const { implementation: run, effect } = after;
   if (!before && effect === 'read' && run.via === 'http' && ![...SAFE_METHODS, 'POST'].includes(run.method)) {
-    findings.push(find('effect-weakened', `has \`effect: read\`, but sends ${run.method}`));
+    changes.push(riskIf('effect-weakened', `has \`effect: read\`, but sends ${run.method}`));
   }
-  // A new tool that is said to write is judged where it is called.
+  // A new tool that declares that it writes is reported where it is called, so only the code of a new read is searched.
   const files = before ? changedCode(before, after, context) : [];
-  if (before ? files.length === 0 : effect !== 'read') return findings;
+  if (before ? files.length === 0 : effect !== 'read') return changes;
   const known = before ? findExternalAccess(before, context.base) : new Map();
-  for (const [way, file] of findExternalAccess(after, context.head)) {
-    if (known.has(way)) continue;
-    const message = `The code of ${showRef(after)} newly uses \`${way}\`, in \`${file}\``;
-    findings.push({
+  for (const [access, file] of findExternalAccess(after, context.head)) {
+    if (known.has(access)) continue;
+    const message = `The code of ${showRef(after)} newly uses \`${access}\`, in \`${file}\``;
+    changes.push({
       code: 'new-import',
       message,
       subject: after,
       cause: before ? causeOfCodeChange(file, files, after, context) : partKey(after, 'added'),
     });
   }
-  return findings;
+  return changes;
 }
 
 function rateRaised({ rate: was }: Tool, { rate: is }: Tool): string | undefined {
@@ -110,102 +112,118 @@ function rateRaised({ rate: was }: Tool, { rate: is }: Tool): string | undefined
   return is ? `has its \`rate\` raised to ${is.calls}/${showDuration(is.per)}` : 'no longer has a `rate`';
 }
 
-/** The code of a risk, and the end of its sentence. Undefined for no risk. */
-type Verdict = [code: RiskCode, more: string] | undefined;
+/** A risk code and the end of its message, or undefined if there is no risk. */
+type Assessment = [code: RiskCode, suffix: string] | undefined;
 
-const MAY_WRITE: Verdict = ['effect-weakened', ', and nothing shows that it only reads'];
+const MAY_WRITE: Assessment = ['effect-weakened', ', and nothing shows that it only reads'];
 
-function bearingOn(effect: EffectNode | undefined): Verdict {
+function assessByEffect(effect: EffectNode | undefined): Assessment {
   return effect && [riskCodeFor(effect, 'guard-weakened'), `, which bears on ${showEffect(effect)}`];
 }
 
-/** What depends on the result of a tool, or on whether it succeeds. */
-function readerOf(tool: Tool, { uses }: RiskContext): EffectNode | undefined {
-  const { decides, reads } = uses.of(tool);
-  return [...reads.values()][0] ?? decides;
+/** Returns an effect that depends on a tool's result or on its success. */
+function dependentEffect(tool: Tool, { usage }: RiskContext): EffectNode | undefined {
+  const { dependsOnSuccess, reads } = usage.of(tool);
+  return [...reads.values()][0] ?? dependsOnSuccess;
 }
 
-/** All that a call does counts if the tool writes. Otherwise what counts is its secrets, and what reads it. */
-function callChanged(before: Tool, after: Tool, context: RiskContext): RiskyChange[] {
+/**
+ * Compares the call that a tool makes. For a tool that writes, every difference is a risk. For a read, a difference is
+ * a risk only if it involves a secret or something depends on the result.
+ */
+function callRisks(before: Tool, after: Tool, context: RiskContext): RiskyChange[] {
   const writes = writeSeverity(before) + writeSeverity(after) > 0;
   const isSafe = [before, after].every(
     ({ implementation: run }) => run.via === 'http' && SAFE_METHODS.includes(run.method),
   );
-  const isJudged = context.now.powersOf(after).guard !== undefined;
-  const judge = (label: string, old: Term, now: Term): Verdict => {
-    if (label === 'lock' && old === ABSENT)
-      return context.uses.of(after).racesWith && ['write-changed', `, ${LOCK_RACE}`];
-    if (label === 'lock') return writes || readerOf(after, context) ? ['protection-weakened', ''] : undefined;
+  const isUnderPolicy = context.headVersion.capabilitiesOf(after).guard !== undefined;
+  const assess = (label: string, oldTerm: Term, newTerm: Term): Assessment => {
+    if (label === 'lock' && oldTerm === ABSENT)
+      return context.usage.of(after).racesWith && ['write-changed', `, ${LOCK_RACE}`];
+    if (label === 'lock') return writes || dependentEffect(after, context) ? ['protection-weakened', ''] : undefined;
     if (label === 'host')
       return after.secrets.length > 0 ? ['secret-redirected', ` for \`${setText(after.secrets)}\``] : undefined;
-    // Another path on the same host takes a secret nowhere new.
-    const movesSecret = label === 'http.url' ? secretsIn(old) !== secretsIn(now) : secretsIn(old) + secretsIn(now) > 0;
+    // Another path on the same host does not send a secret anywhere new.
+    const movesSecret =
+      label === 'http.url'
+        ? countSecrets(oldTerm) !== countSecrets(newTerm)
+        : countSecrets(oldTerm) + countSecrets(newTerm) > 0;
     if (movesSecret) return ['secret-redirected', ''];
     if (writes) return ['write-changed', ''];
-    if (label === 'input' && isJudged) return ['guard-weakened', ', which a policy judges'];
-    if (label === 'retry' || (label === 'timeout' && !catchesAny(context.uses.of(after), 'timeout'))) return undefined;
-    return isSafe || label === 'input' || label === 'timeout' ? bearingOn(readerOf(after, context)) : MAY_WRITE;
+    if (label === 'input' && isUnderPolicy) return ['guard-weakened', ', which a policy judges'];
+    if (label === 'retry' || (label === 'timeout' && !catchesAny(context.usage.of(after), 'timeout'))) return undefined;
+    return isSafe || label === 'input' || label === 'timeout'
+      ? assessByEffect(dependentEffect(after, context))
+      : MAY_WRITE;
   };
 
-  const terms = new TermComparer(() => true);
-  const [was, is] = [partsOf(before, context.old, isJudged), partsOf(after, context.now, isJudged)];
+  const comparer = new TermComparer(() => true);
+  const [was, is] = [
+    callTerms(before, context.baseVersion, isUnderPolicy),
+    callTerms(after, context.headVersion, isUnderPolicy),
+  ];
   return [...new Set([...is.keys(), ...was.keys()])].flatMap((label) => {
-    const [old, now] = [was.get(label) ?? ABSENT, is.get(label) ?? ABSENT];
-    const mismatches = terms.mismatches(old, now);
-    const [code, more] = (mismatches.length > 0 && judge(label, old, now)) || [];
+    const [oldTerm, newTerm] = [was.get(label) ?? ABSENT, is.get(label) ?? ABSENT];
+    const mismatches = comparer.mismatches(oldTerm, newTerm);
+    const [code, suffix] = (mismatches.length > 0 && assess(label, oldTerm, newTerm)) || [];
     if (!code) return [];
     const part = /^(lock|retry|timeout|input)$/.test(label) ? label : IMPLEMENTATION;
     const verb = !was.has(label) ? 'now has' : is.has(label) ? 'has another' : 'no longer has';
-    const what = (was.has(label) && is.has(label) && WORDS[label]) || `${verb} \`${label}\``;
-    return mismatches.map((one) => riskInPart(after, part, code, `${showRef(after)} ${what}${more}`, one));
+    const what = (was.has(label) && is.has(label) && CHANGE_PHRASES[label]) || `${verb} \`${label}\``;
+    return mismatches.map((one) => riskInPart(after, part, code, `${showRef(after)} ${what}${suffix}`, one));
   });
 }
 
-function codeChanged(before: Tool, after: Tool, context: RiskContext): RiskyChange[] {
-  const judge = (file: string): Verdict => {
+function codeRisks(before: Tool, after: Tool, context: RiskContext): RiskyChange[] {
+  const assess = (file: string): Assessment => {
     if (writeSeverity(before) + writeSeverity(after) > 0) return ['write-changed', ''];
     if (after.secrets.length > 0) return ['secret-redirected', `, and is given \`${setText(after.secrets)}\``];
-    // Only a handler's imports can be followed, so of any other program nothing is known.
-    const bearing = bearingOn(readerOf(after, context));
-    if (DATA_FILE.test(file)) return bearing;
+    // Only a handler's imports can be inspected, so any other program may write.
+    const byEffect = assessByEffect(dependentEffect(after, context));
+    if (DATA_FILE.test(file)) return byEffect;
     if (after.implementation.via !== 'handler') return MAY_WRITE;
-    return bearing ?? (findExternalAccess(before, context.base).has('node:child_process') ? MAY_WRITE : undefined);
+    return byEffect ?? (findExternalAccess(before, context.base).has('node:child_process') ? MAY_WRITE : undefined);
   };
   const files = changedCode(before, after, context);
   return files.flatMap((file): RiskyChange | [] => {
-    const [code, more] = judge(file) ?? [];
-    const message = `${showRef(after)} runs with another \`${file}\`${more}`;
+    const [code, suffix] = assess(file) ?? [];
+    const message = `${showRef(after)} runs with another \`${file}\`${suffix}`;
     return code ? { code, message, subject: after, cause: causeOfCodeChange(file, files, after, context) } : [];
   });
 }
 
-function outputDefaultsChanged(before: Tool, after: Tool, { uses }: RiskContext): RiskyChange[] {
+function outputDefaultRisks(before: Tool, after: Tool, { usage }: RiskContext): RiskyChange[] {
   const source: FlowSource = { kind: 'part', definition: after, part: 'output' };
   const [was, is] = [
     withSchemaDefaults(term('result'), before.output, source),
     withSchemaDefaults(term('result'), after.output, source),
   ];
   if (isSameTerm(was, is)) return [];
-  return [...uses.of(after).reads].flatMap(([field, effect]) => {
-    const [code, more] =
-      ((field === WHOLE_RESULT || !isSameTerm(fieldTerm(was, field), fieldTerm(is, field))) && bearingOn(effect)) || [];
+  return [...usage.of(after).reads].flatMap(([field, effect]) => {
+    const [code, suffix] =
+      ((field === WHOLE_RESULT || !isSameTerm(fieldTerm(was, field), fieldTerm(is, field))) &&
+        assessByEffect(effect)) ||
+      [];
     return code
-      ? riskInPart(after, 'output', code, `${showRef(after)} has other defaults in its \`output\`${more}`)
+      ? riskInPart(after, 'output', code, `${showRef(after)} has other defaults in its \`output\`${suffix}`)
       : [];
   });
 }
 
-/** What decides a call, by key. Code and policies see the whole input, and a request only what it reads. */
-function partsOf(tool: Tool, version: CatalogVersion, isJudged: boolean): Map<string, Term> {
+/**
+ * Returns the terms that determine a tool's call, by YAML key. Code and policies see the whole input, whereas an HTTP
+ * request depends only on the fields that it reads.
+ */
+function callTerms(tool: Tool, version: CatalogVersion, isUnderPolicy: boolean): Map<string, Term> {
   const { implementation: run, retry, lock } = tool;
   const input = withSchemaDefaults(term('input'), tool.input, { kind: 'part', definition: tool, part: 'input' });
   const compute = (expr: Expr | undefined): Term => exprToTerm(expr, { names: { input, vars: version.vars } });
   const parts = new Map([['timeout', literal(tool.timeout)]]);
   if (retry) parts.set('retry', literal(canonical([retry.attempts, setText(retry.errors)])));
   if (lock) parts.set('lock', compute(lock));
-  if (isJudged || run.via !== 'http') parts.set('input', input);
-  if (run.via === 'http') return new Map([...requestOf(run, compute), ...parts]);
-  // The name of a tool's only file decides nothing, and its content is compared as code.
+  if (isUnderPolicy || run.via !== 'http') parts.set('input', input);
+  if (run.via === 'http') return new Map([...requestTerms(run, compute), ...parts]);
+  // If a tool has only one file, the file's name does not matter, and its content is compared as code.
   const isAlone = version.side.code.tools.get(tool.name)?.files.length === 1;
   const words = run.via === 'command' && isAlone && run.argv.map((word) => (typeof word === 'string' ? word : null));
   parts.set(
@@ -216,7 +234,7 @@ function partsOf(tool: Tool, version: CatalogVersion, isJudged: boolean): Map<st
   return parts;
 }
 
-function requestOf(run: HttpImplementation, compute: (expr: Expr | undefined) => Term): [string, Term][] {
+function requestTerms(run: HttpImplementation, compute: (expr: Expr | undefined) => Term): [string, Term][] {
   const url = urlTerm(run.url, compute);
   const bodies = (['query', 'headers', 'json', 'form'] as const).flatMap((key): [string, Term][] => {
     const [expr, value] = [run[key], compute(run[key])];
@@ -227,6 +245,6 @@ function requestOf(run: HttpImplementation, compute: (expr: Expr | undefined) =>
   return [['host', hostTerm(url)], ['http.method', literal(run.method)], ['http.url', url], ...bodies];
 }
 
-function secretsIn({ op, args }: Term): number {
-  return args.reduce((sum, arg) => sum + secretsIn(arg), Number(op === 'secrets'));
+function countSecrets({ op, args }: Term): number {
+  return args.reduce((sum, arg) => sum + countSecrets(arg), Number(op === 'secrets'));
 }

@@ -1,3 +1,4 @@
+// The risks in a change to how a workflow is started: its webhooks and its schedules.
 import type { Expr } from '../../../expr/tree.ts';
 import type { Workflow } from '../../../plan/definition.ts';
 import {
@@ -16,12 +17,21 @@ import { showRef } from '../report.ts';
 import { findLoosenedField } from './contracts.ts';
 import { type RiskCode, type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 
-type Fault = [code: RiskCode, what: string, mismatch?: TermMismatch];
+type TriggerRisk = [code: RiskCode, what: string, mismatch?: TermMismatch];
 
-/** When a workflow starts by itself, and with what. Any webhook counts, and a schedule if the workflow writes. */
-export function triggerRisks(before: Workflow | undefined, after: Workflow, { old, now }: RiskContext): RiskyChange[] {
-  const terms = new TermComparer(() => true);
-  const writes = Boolean(before && (now.powersOf(after).writes || old.powersOf(before).writes));
+/**
+ * Compares a workflow's triggers. A new or wider webhook is always a risk, and a schedule is one if the workflow
+ * writes.
+ */
+export function triggerRisks(
+  before: Workflow | undefined,
+  after: Workflow,
+  { baseVersion, headVersion }: RiskContext,
+): RiskyChange[] {
+  const comparer = new TermComparer(() => true);
+  const writes = Boolean(
+    before && (headVersion.capabilitiesOf(after).writes || baseVersion.capabilitiesOf(before).writes),
+  );
   const compute = (trigger: Trigger, expr: Expr | undefined, { vars }: CatalogVersion): Term => {
     const schema = trigger.kind === 'webhook' ? trigger.schema : undefined;
     const event = withSchemaDefaults(term('event'), schema && { properties: { body: schema } }, {
@@ -33,52 +43,57 @@ export function triggerRisks(before: Workflow | undefined, after: Workflow, { ol
   };
   const conditionsOf = (trigger: Trigger, version: CatalogVersion): Term[] =>
     trigger.if ? conjunctsOf(compute(trigger, trigger.if, version)) : [];
-  const differences = (was: Trigger, is: Trigger, keys: ('if' | 'with' | 'key')[]): Fault[] =>
+  const differences = (oldTrigger: Trigger, newTrigger: Trigger, keys: ('if' | 'with' | 'key')[]): TriggerRisk[] =>
     keys.flatMap((key) =>
-      terms
-        .mismatches(compute(was, was[key], old), compute(is, is[key], now))
-        .map((one): Fault => ['trigger-changed', `has another \`${key}\``, one]),
+      comparer
+        .mismatches(
+          compute(oldTrigger, oldTrigger[key], baseVersion),
+          compute(newTrigger, newTrigger[key], headVersion),
+        )
+        .map((one): TriggerRisk => ['trigger-changed', `has another \`${key}\``, one]),
     );
 
-  function ofWebhook(was: WebhookTrigger, hook: WebhookTrigger): Fault[] {
-    if (was.secret !== hook.secret) return [['new-webhook', `now trusts the secret \`${hook.secret}\``]];
-    // An event may be awaited by any workflow.
-    const counts = writes || hook.send !== undefined;
-    const faults: Fault[] = counts ? differences(was, hook, ['if', 'with', 'key']) : [];
-    if (hook.signature === 'github' && was.signature === 'standard') {
-      faults.push(['signature-weakened', 'went from `standard` to `github`, which signs neither a time nor an id']);
+  function compareWebhooks(oldTrigger: WebhookTrigger, hook: WebhookTrigger): TriggerRisk[] {
+    if (oldTrigger.secret !== hook.secret) return [['new-webhook', `now trusts the secret \`${hook.secret}\``]];
+    // A webhook that sends an event always matters, because any workflow may wait for that event.
+    const matters = writes || hook.send !== undefined;
+    const risks: TriggerRisk[] = matters ? differences(oldTrigger, hook, ['if', 'with', 'key']) : [];
+    if (hook.signature === 'github' && oldTrigger.signature === 'standard') {
+      risks.push(['signature-weakened', 'went from `standard` to `github`, which signs neither a time nor an id']);
     }
-    if (counts && findLoosenedField(was.schema, hook.schema))
-      faults.push(['new-webhook', 'takes bodies that it refused']);
-    const [lost, gained] = terms.unmatched(conditionsOf(was, old), conditionsOf(hook, now));
-    if (lost.length === 0) return faults;
-    const [mismatch] = terms.mismatches(term('list', lost), term('list', gained));
+    if (matters && findLoosenedField(oldTrigger.schema, hook.schema))
+      risks.push(['new-webhook', 'takes bodies that it refused']);
+    const [lost, gained] = comparer.unmatched(conditionsOf(oldTrigger, baseVersion), conditionsOf(hook, headVersion));
+    if (lost.length === 0) return risks;
+    const [mismatch] = comparer.mismatches(term('list', lost), term('list', gained));
     const what = hook.if ? `now fires if \`${exprText(hook.if)}\`` : 'has lost its `if`';
-    return [['new-webhook', what, mismatch], ...faults.filter(([, said]) => said !== 'has another `if`')];
+    return [['new-webhook', what, mismatch], ...risks.filter(([, phrase]) => phrase !== 'has another `if`')];
   }
 
-  const tell = (subject: string, faults: Fault[]): RiskyChange[] =>
-    faults.map(([code, what, mismatch]) =>
+  const toChanges = (subject: string, risks: TriggerRisk[]): RiskyChange[] =>
+    risks.map(([code, what, mismatch]) =>
       riskInPart(after, 'triggers', code, `In ${showRef(after)}, ${subject} ${what}`, mismatch),
     );
-  const fewest = (options: Fault[][]): Fault[] | undefined => options.sort((a, b) => a.length - b.length)[0];
+  const fewest = (options: TriggerRisk[][]): TriggerRisk[] | undefined =>
+    options.sort((a, b) => a.length - b.length)[0];
 
   const hooks = webhooksOf(after).flatMap((hook) => {
     const does = hook.send === undefined ? 'starts runs' : `sends \`${hook.send}\``;
     const earlier = webhooksOf(before).filter(({ send }) => send === hook.send);
-    // Its address is another once the workflow is renamed, but its secret still decides who is heard.
-    const faults = fewest(earlier.map((was) => ofWebhook(was, hook))) ?? [['new-webhook', 'is new']];
-    return tell(`a webhook at \`${hookPath(after.name)}\` that ${does}`, faults);
+    // A webhook's path changes when the workflow is renamed, but its secret still decides who may call it, so paths are
+    // not compared.
+    const risks = fewest(earlier.map((oldTrigger) => compareWebhooks(oldTrigger, hook))) ?? [['new-webhook', 'is new']];
+    return toChanges(`a webhook at \`${hookPath(after.name)}\` that ${does}`, risks);
   });
   if (!writes) return hooks;
-  // The first webhook that matches a request takes it.
+  // The first webhook that matches a request handles it, so their order matters.
   const [oldHooks, newHooks] = [webhooksOf(before), webhooksOf(after)];
-  const isInPlace = (was: WebhookTrigger, at: number): boolean => {
+  const isInPlace = (oldTrigger: WebhookTrigger, at: number): boolean => {
     const hook = newHooks[at];
-    return hook !== undefined && hook.send === was.send && ofWebhook(was, hook).length === 0;
+    return hook !== undefined && hook.send === oldTrigger.send && compareWebhooks(oldTrigger, hook).length === 0;
   };
   if (hooks.length === 0 && !oldHooks.every(isInPlace))
-    hooks.push(...tell('a webhook', [['trigger-changed', 'is removed or has another place among the webhooks']]));
+    hooks.push(...toChanges('a webhook', [['trigger-changed', 'is removed or has another place among the webhooks']]));
 
   const cronsOf = (workflow: Workflow | undefined): CronTrigger[] =>
     triggersOf(workflow).filter((one) => one.kind === 'cron');
@@ -86,12 +101,18 @@ export function triggerRisks(before: Workflow | undefined, after: Workflow, { ol
     `the schedule \`${cron}\`${timezone === 'UTC' ? '' : ` in \`${timezone}\``}`;
   const unused = cronsOf(before);
   const crons = cronsOf(after).flatMap((cron) => {
-    const at = unused.findIndex((was) => timeOf(was) === timeOf(cron));
-    const [was] = at < 0 ? [] : unused.splice(at, 1);
-    return tell(
+    const at = unused.findIndex((oldTrigger) => timeOf(oldTrigger) === timeOf(cron));
+    const [oldTrigger] = at < 0 ? [] : unused.splice(at, 1);
+    return toChanges(
       timeOf(cron),
-      was ? differences(was, cron, ['if', 'with', 'key']) : [['trigger-changed', 'is new, and its runs write']],
+      oldTrigger
+        ? differences(oldTrigger, cron, ['if', 'with', 'key'])
+        : [['trigger-changed', 'is new, and its runs write']],
     );
   });
-  return [...hooks, ...crons, ...unused.flatMap((was) => tell(timeOf(was), [['trigger-changed', 'is removed']]))];
+  return [
+    ...hooks,
+    ...crons,
+    ...unused.flatMap((oldTrigger) => toChanges(timeOf(oldTrigger), [['trigger-changed', 'is removed']])),
+  ];
 }
