@@ -5,7 +5,10 @@ import type { Library } from '../runtime/library.ts';
 import type { OpenOptions } from '../runtime/library-types.ts';
 import type { Handlers } from '../runtime/workers/inside/handlers.ts';
 
-/** What runtime.mjs does when it is loaded. It is a worker, a command line or a library, and loads only that part. */
+/**
+ * The entry point of a release's `runtime.mjs`. The same file serves as a handler worker thread, as a command line and
+ * as a library, so this function finds out which one is wanted and loads only that part.
+ */
 export async function boot(
   url: string,
   handlers: Handlers,
@@ -15,7 +18,7 @@ export async function boot(
   return { open: async (options = {}) => (await import('./open.packed.ts')).openBundle(url, options) };
 }
 
-/** Whether an engine started this thread to serve handlers. Any other thread may use the bundle as a library. */
+/** Whether the runtime started this thread to run handlers. Any other thread may use the bundle as a library. */
 function isHandlerWorker(): boolean {
   return typeof workerData?.tenon?.version === 'number';
 }

@@ -1,10 +1,12 @@
 import { Command } from 'commander';
-import { addRunCommands } from '../commands/index.ts';
+import { addRuntimeCommands } from '../commands/index.ts';
 import { runProgram } from '../commands/program.ts';
 import { bundleReleaseSource } from './release-source.ts';
 
-/** `node runtime.mjs COMMAND`. */
+/** Runs the command line of a release, `node runtime.mjs COMMAND`. `url` is the location of that file. */
 export function main(url: string): Promise<void> {
   const program = new Command('node runtime.mjs').description('Runs this Tenon release.');
-  return runProgram(program, () => addRunCommands(program, async () => bundleReleaseSource(url)));
+  return runProgram(program, () =>
+    addRuntimeCommands(program, { loadReleaseSource: async () => bundleReleaseSource(url) }),
+  );
 }

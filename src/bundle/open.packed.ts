@@ -3,13 +3,13 @@ import { Library } from '../runtime/library.ts';
 import type { OpenOptions } from '../runtime/library-types.ts';
 import { bundleReleaseSource } from './release-source.ts';
 
-/** The `open()` of runtime.mjs. */
+/** Implements the `open()` that a release's `runtime.mjs` exports, for programs that use the release as a library. */
 export async function openBundle(url: string, options: OpenOptions): Promise<Library> {
-  const home = bundleReleaseSource(url);
+  const source = bundleReleaseSource(url);
   const runtime = await openRuntime(
-    home,
-    resolveStateFolder(home, options.state),
-    await home.prepareRelease({}),
+    source,
+    resolveStateFolder(source, options.state),
+    await source.prepareRelease({}),
     options,
   );
   return new Library(runtime, options);

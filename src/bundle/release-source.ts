@@ -5,7 +5,10 @@ import { addonFile } from '../plan/release.ts';
 import { keepRelease } from '../runtime/releases/keep.ts';
 import { verifyRelease } from '../runtime/releases/verify.ts';
 
-/** The release that the running bundle belongs to. An altered one is refused before anything else is done. */
+/**
+ * The `ReleaseSource` of a running `runtime.mjs`: new runs start on the release that the file belongs to. The release
+ * is verified first, so nothing runs if one of its files was altered.
+ */
 export function bundleReleaseSource(url: string): ReleaseSource {
   const directory = dirname(fileURLToPath(url));
   const release = verifyRelease(directory);

@@ -1,3 +1,5 @@
+// Compiles a catalog that still calls deprecated definitions. Such calls fail `validate`, but `audit` and `migrate`
+// exist to fix them, and so have to work while they are there.
 import { SUCCEEDS } from '../compiler/check/policies.ts';
 import type { Compilation } from '../compiler/compile.ts';
 import type { Diagnostic, ValidationResult } from '../compiler/diagnostics/diagnostic.ts';
@@ -5,18 +7,19 @@ import { compileCached } from '../compiler/incremental/disk-cache.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { type CompileCatalogOptions, currentCatalogTree, requireValid } from './catalog.ts';
 
-/** The errors of a catalog, apart from calls of what is deprecated. */
+/** Keeps only the errors, less the references to deprecated definitions and the errors that `isAllowed` accepts. */
 export function withoutDeprecationErrors(
-  verdict: ValidationResult,
-  alsoTolerated: (one: Diagnostic) => boolean = () => false,
+  result: ValidationResult,
+  isAllowed: (diagnostic: Diagnostic) => boolean = () => false,
 ): ValidationResult {
-  const diagnostics = verdict.diagnostics.filter(
-    (one) => one.severity === 'error' && one.code !== 'deprecated-reference' && !alsoTolerated(one),
+  const diagnostics = result.diagnostics.filter(
+    (diagnostic) =>
+      diagnostic.severity === 'error' && diagnostic.code !== 'deprecated-reference' && !isAllowed(diagnostic),
   );
-  return { ...verdict, ok: diagnostics.length === 0, diagnostics };
+  return { ...result, ok: diagnostics.length === 0, diagnostics };
 }
 
-/** For the commands that help with a deprecation, and so must work while it fails `validate`. */
+/** Compiles the current catalog, and throws only for errors that a deprecation does not explain. */
 export async function compileAllowingDeprecated(
   options: CompileCatalogOptions,
 ): Promise<Compilation & { tree: SourceTree }> {
@@ -26,7 +29,10 @@ export async function compileAllowingDeprecated(
   return { ...compilation, tree };
 }
 
-/** A policy's condition that was written for a tool, and is now checked against its successor too. */
+/**
+ * A policy on a deprecated tool also applies to its replacement. This function recognizes the errors that arise when
+ * the policy's condition does not fit the replacement.
+ */
 function isPolicyErrorOnReplacement({ related = [] }: Diagnostic): boolean {
   return related.some(({ message }) => message.includes(SUCCEEDS));
 }

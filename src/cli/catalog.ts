@@ -1,3 +1,4 @@
+// Finds and compiles the catalog that a command works on.
 import type { Compilation } from '../compiler/compile.ts';
 import type { ValidationResult } from '../compiler/diagnostics/diagnostic.ts';
 import { compileCached } from '../compiler/incremental/disk-cache.ts';
@@ -8,18 +9,18 @@ import { findCatalog } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';
 
 export interface CompileCatalogOptions {
-  /** Whether a refusal also prints what `validate --json` would. */
+  /** If the catalog is invalid, also print what `validate --json` would print. */
   json?: boolean;
-  /** `false` leaves out the check against tenon.lock. */
+  /** `false` skips the check against tenon.lock. */
   lock?: boolean;
 }
 
-/** The catalog around the working folder. */
+/** The files of the catalog that contains the current directory. */
 export function currentCatalogTree(): SourceTree {
   return folderTree(findCatalog(process.cwd()));
 }
 
-/** Compiles a catalog, by default the one around the working folder, and goes on only if it is valid. */
+/** Compiles a catalog, by default the one that contains the current directory. Throws if it is invalid. */
 export async function compileValidCatalog(
   options: CompileCatalogOptions = {},
   tree: SourceTree = currentCatalogTree(),
@@ -29,14 +30,14 @@ export async function compileValidCatalog(
   return { ...compilation, tree };
 }
 
-/** Prints the findings to standard error, and ends the command with exit code 1 if one of them is an error. */
+/** Prints the diagnostics to standard error, and ends the command with exit code 1 if any of them is an error. */
 export async function requireValid(
-  verdict: ValidationResult,
+  result: ValidationResult,
   tree: SourceTree,
   { json }: CompileCatalogOptions,
 ): Promise<void> {
-  await printDiagnostics(verdict, tree, process.stderr);
-  if (verdict.ok) return;
-  if (json) VALIDATION_FORMATS.json(verdict);
-  throw new UserError(summarizeValidation(verdict), 1);
+  await printDiagnostics(result, tree, process.stderr);
+  if (result.ok) return;
+  if (json) VALIDATION_FORMATS.json(result);
+  throw new UserError(summarizeValidation(result), 1);
 }

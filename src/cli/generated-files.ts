@@ -8,8 +8,8 @@ import type { SourceTree } from '../source/tree.ts';
 import { compileValidCatalog } from './catalog.ts';
 
 /**
- * Compiles the catalog as the changes would leave it, and refuses them unless it validates. Where they add a tool,
- * the new lock and handler types are added to them.
+ * Checks that the catalog would be valid after the changes, and throws if not. If the changes touch a tool or its code,
+ * the result also has the updates to the generated files, tenon.lock and tenon.d.ts.
  */
 export async function withGeneratedFiles(
   tree: SourceTree,
@@ -20,8 +20,8 @@ export async function withGeneratedFiles(
   const { plan, code } = await compileValidCatalog({ json, lock: false }, after);
   const isCode = (path: string): boolean => path.startsWith('tools/') || code.modules.has(path) || code.files.has(path);
   if (!changes.some(({ path }) => isCode(path))) return changes;
-  // The new lock must not vouch, unseen, for other code that has changed.
-  if ((await compile(tree)).diagnostics.some((finding) => finding.code === 'hash-drift')) {
+  // Rewriting the lock would also accept other code that has changed, without anyone having reviewed that code.
+  if ((await compile(tree)).diagnostics.some((diagnostic) => diagnostic.code === 'hash-drift')) {
     throw new UserError(
       `Nothing was written: ${LOCK_FILE} is out of date. Review the code, then run \`tenon lock\`.`,
       1,

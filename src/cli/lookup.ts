@@ -1,3 +1,4 @@
+// Finds the definition that a command line names, and gives the fields that `list` and `describe` show for it.
 import type { Compilation } from '../compiler/compile.ts';
 import { originOf } from '../compiler/packs/pack.ts';
 import type { Definition } from '../plan/definition.ts';
@@ -8,33 +9,35 @@ import { suggest } from '../plan/suggest.ts';
 import { UserError } from '../plan/user-error.ts';
 import { findTarget } from '../runtime/admission.ts';
 
-/** A kind as typed on the command line, where `tools` will do for `tool`. */
+/** Parses a kind of definition as typed on the command line. The plural works too: `tools` means `tool`. */
 export function parseKind(word: string): Kind {
   const kind = KINDS.find((candidate) => word === candidate || word === `${candidate}s`);
   if (!kind) throw new UserError(`There is no kind "${word}". The kinds are: ${KINDS.join(', ')}.`);
   return kind;
 }
 
-/** The definition that `KIND NAME` names, or `NAME` alone as in `run`. */
+/** Finds the definition that the arguments name. They are `KIND NAME`, or just `NAME` as for `run`. */
 export function definitionFromArguments(plan: Plan, [first = '', second]: string[]): Definition {
   if (second === undefined) return findTarget(plan, first.normalize('NFC'), undefined);
   return requireDefinition(plan, { kind: parseKind(first), name: second.normalize('NFC') });
 }
 
-/** The definition that the command line names. */
+/** Finds a definition by kind and name. If there is none, the error suggests a similar one. */
 export function requireDefinition(plan: Plan, { kind, name }: Ref): Definition {
   const found = plan.find({ kind, name });
   if (found) return found;
   const all = plan.definitions();
-  const near = suggest(
+  const similarName = suggest(
     name,
     all.flatMap((other) => (other.kind === kind ? [other.name] : [])),
   );
-  const meant = all.find((other) => other.name === name) ?? (near && { kind, name: near });
-  throw new UserError(`There is no ${kind} "${name}".${meant ? ` Did you mean ${meant.kind} ${meant.name}?` : ''}`);
+  const suggestion = all.find((other) => other.name === name) ?? (similarName && { kind, name: similarName });
+  throw new UserError(
+    `There is no ${kind} "${name}".${suggestion ? ` Did you mean ${suggestion.kind} ${suggestion.name}?` : ''}`,
+  );
 }
 
-/** What `list` and `describe` both say of a definition. */
+/** The fields of a definition that both `list` and `describe` print. */
 export interface DefinitionListing extends DefinitionHeading {
   file: string;
   pack?: string;

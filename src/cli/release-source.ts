@@ -4,7 +4,10 @@ import { type ReleaseSource, STATE_FOLDER } from '../commands/release-source.ts'
 import { installedAddon } from '../compiler/emit/addon.ts';
 import { foldersUpFrom, SETTINGS_FILE } from '../source/root.ts';
 
-/** In `tenon`, the state folder lies at the catalog's root, and new runs begin on the working tree. */
+/**
+ * The `ReleaseSource` of the `tenon` command. The state folder is at the catalog's root, and new runs start on a build
+ * of the working tree.
+ */
 export const catalogReleaseSource: ReleaseSource = {
   command: 'tenon',
   defaultState() {

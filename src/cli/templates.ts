@@ -1,27 +1,28 @@
+// Reads the templates that `init` and `new` copy into a catalog.
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { FileChange } from '../source/changes.ts';
 import { folderTree } from '../source/folder-tree.ts';
 
-/** From lib/, where this code is once built. */
+/** The path is relative to lib/, where the built code runs. */
 const TEMPLATES = fileURLToPath(new URL('../templates/', import.meta.url));
 
 export interface CatalogTemplate {
-  /** What to try after `tenon test`. */
+  /** The command that `init` suggests running after `tenon test`. */
   next: string;
-  /** Lines for .gitignore: where its tools write. */
+  /** Lines to add to .gitignore, for the files that the template's tools write. */
   ignore: string[];
   files: Record<string, string>;
 }
 
-/** By name. The package's build makes them from templates/catalogs.yaml. */
+/** The templates of `init`, by name. The package's build generates them from templates/catalogs.yaml. */
 export function catalogTemplates(): Map<string, CatalogTemplate> {
   return new Map(Object.entries(JSON.parse(readFileSync(new URL('templates.json', import.meta.url), 'utf8'))));
 }
 
 /**
- * The files of a folder of templates/, as files to make. `__NAME__` in a path or a text stands for `name`. A leading
- * `_` stands for a dot, since npm leaves a `.gitignore` out of a package.
+ * Returns the files in a folder of templates/ as files to create. `__NAME__` in a path or a text is replaced by `name`.
+ * A leading `_` in a path becomes a dot, because npm would leave a `.gitignore` out of the package.
  */
 export function templateFiles(folder: string, name = ''): FileChange[] {
   const tree = folderTree(TEMPLATES + folder);

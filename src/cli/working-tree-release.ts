@@ -1,3 +1,4 @@
+// Builds a release from the catalog's working tree, so that `tenon run` needs no `tenon build` first.
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -13,24 +14,28 @@ import { cleanCommit } from '../source/repository.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { currentCatalogTree, requireValid } from './catalog.ts';
 
+/** This cache entry holds the fingerprint of the last sources that were built, and the id of their release. */
 const CACHE_ENTRY = 'release';
 
-/** Checks the working tree. The function that it gives builds the release, unless the state folder has it. */
+/**
+ * Validates the working tree, and returns a function that builds its release into a state folder. That function skips
+ * the build if the folder already has a release built from the same files.
+ */
 export async function prepareWorkingTreeRelease({ json }: GlobalOptions): Promise<(state: string) => Promise<Build>> {
   const tree = currentCatalogTree();
-  const committed = cleanCommit(tree.directory, []);
-  const judged: CachedValidation & { compilation?: Compilation } =
+  const pendingCommit = cleanCommit(tree.directory, []);
+  const validated: CachedValidation & { compilation?: Compilation } =
     cachedValidation(new RecordingTree(tree)) ?? (await compileCached(tree));
-  await requireValid(judged.verdict, tree, { json });
+  await requireValid(validated.verdict, tree, { json });
   const cache = CacheStore.open(tree.directory);
 
   return async (state) => {
-    const commit = await committed;
-    const [builtFrom, built = ''] = cache?.read(CACHE_ENTRY)?.split(' ') ?? [];
-    const isBuilt = judged.fingerprint !== undefined && builtFrom === judged.fingerprint;
-    if (isBuilt && existsSync(keptFolder(state, built))) return { release: built, commit };
-    const { compilation, fingerprint } = judged.compilation ? judged : await compileCached(tree);
-    // Its findings were printed already, unless a file has changed since.
+    const commit = await pendingCommit;
+    const [cachedFingerprint, cachedRelease = ''] = cache?.read(CACHE_ENTRY)?.split(' ') ?? [];
+    const isBuilt = validated.fingerprint !== undefined && cachedFingerprint === validated.fingerprint;
+    if (isBuilt && existsSync(keptFolder(state, cachedRelease))) return { release: cachedRelease, commit };
+    const { compilation, fingerprint } = validated.compilation ? validated : await compileCached(tree);
+    // The diagnostics were printed above. The catalog can be invalid here only if a file has changed since then.
     if (!compilation?.ok) throw new UserError('The catalog changed while it was read. Try again.');
     const release = await buildInto(state, tree, compilation);
     if (fingerprint) cache?.write(CACHE_ENTRY, `${fingerprint} ${release}`);

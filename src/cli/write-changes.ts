@@ -5,12 +5,15 @@ export interface WriteChangesOptions extends GlobalOptions {
   dryRun?: boolean;
 }
 
-/** How every command that edits the catalog ends: it makes the changes, or with --dry-run shows them, and reports. */
+/**
+ * The last step of every command that edits the catalog. It writes the changes and lists them, or with `--dry-run`
+ * prints them as diffs. `extraFields` are added to the output of `--json`.
+ */
 export function writeChanges(
   directory: string,
   changes: FileChange[],
   { dryRun = false, json }: WriteChangesOptions,
-  more: object = {},
+  extraFields: object = {},
 ): void {
   (dryRun ? checkChanges : applyChanges)(directory, changes);
   const entries = changes.map((change) => ({
@@ -18,7 +21,7 @@ export function writeChanges(
     action: change.before === undefined ? 'created' : 'updated',
     ...(dryRun && { diff: showChange(change) }),
   }));
-  if (json) printJson({ ok: true, dry_run: dryRun, changes: entries, ...more });
+  if (json) printJson({ ok: true, dry_run: dryRun, changes: entries, ...extraFields });
   else if (entries.length === 0) process.stderr.write('Nothing to change.\n');
   else process.stdout.write(entries.map(({ path, action, diff }) => diff ?? `${action} ${path}\n`).join(''));
 }

@@ -1,4 +1,5 @@
-import { tableLines } from '../commands/render/table.ts';
+// What the `import` commands share: writing the imported definitions, and reporting what was left out.
+import { indentedTableLines } from '../commands/render/table.ts';
 import { hasSchemaFiles, withSchemaLine } from '../editor/schema-files.ts';
 import { type Imported, type ImportOptions, importChanges } from '../interop/imported.ts';
 import type { Omission } from '../interop/omission.ts';
@@ -12,28 +13,23 @@ export interface ImportCommandOptions extends WriteChangesOptions {
   only?: string[];
 }
 
-/** How every import ends: it writes all of the definitions or none, and leaves a catalog that validates. */
+/** Writes all of the imported definitions or none of them, and only if the catalog is valid afterwards. */
 export async function writeImports(
   tree: SourceTree,
   imports: Imported[],
   options: ImportCommandOptions,
-  more?: object,
+  extraFields?: object,
   { shared, settings = [] }: { shared?: ImportOptions['shared']; settings?: FileChange[] } = {},
 ): Promise<void> {
   const finish = hasSchemaFiles(tree) ? withSchemaLine : undefined;
   const changes = [...importChanges(tree, imports, { force: options.force, finish, shared }), ...settings];
   checkChanges(tree.directory, changes);
-  writeChanges(tree.directory, await withGeneratedFiles(tree, changes, options.json), options, more);
+  writeChanges(tree.directory, await withGeneratedFiles(tree, changes, options.json), options, extraFields);
 }
 
-/** A titled table on standard error, unless it is empty. */
+/** Prints a table under a title to standard error. Prints nothing if there are no rows. */
 export function printTitledTable(title: string, rows: string[][]): void {
-  if (rows.length > 0)
-    process.stderr.write(
-      `\n${title}:\n${tableLines(rows)
-        .map((line) => `  ${line}\n`)
-        .join('')}`,
-    );
+  if (rows.length > 0) process.stderr.write(`\n${title}:\n${indentedTableLines(rows).join('\n')}\n`);
 }
 
 export function printOmissions(omissions: Omission[]): void {

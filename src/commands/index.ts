@@ -1,8 +1,11 @@
+// Declares the commands that both `tenon` and a release's `runtime.mjs` have: `run`, `runs`, `serve` and the rest.
+// Their code is in actions/, and is loaded only when the command is used.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../plan/duration.ts';
 import { KINDS } from '../plan/reference.ts';
 import { STATUSES } from '../runtime/service.ts';
 import { DEFAULT_RIGHTS, RIGHTS } from '../runtime/token.ts';
+import type { ServeOptions } from './actions/serve.ts';
 import { onDemand } from './program.ts';
 import type { ReleaseSource } from './release-source.ts';
 import type { RunCommand } from './session.ts';
@@ -10,21 +13,32 @@ import type { RunCommand } from './session.ts';
 const STATE_HELP = 'the state folder (default: TENON_STATE, else .tenon)';
 const JSON_VALUE_HELP = 'JSON, @FILE, or - for standard input';
 
-/** The commands that both `tenon` and a release have. */
-export function addRunCommands(program: Command, loadHome: () => Promise<ReleaseSource>): void {
+/** What the calling program contributes to the shared commands. */
+export interface RuntimeCommandsConfig {
+  loadReleaseSource(): Promise<ReleaseSource>;
+  /**
+   * Makes the option that selects another backend than the state folder, such as `--temporal`. Every command that can
+   * work on another backend gets the option, except `serve`, which takes its extra options from `serve` below.
+   */
+  backendOption?(): Option;
+  /** Extra options for `serve`, and the implementation of `serve` that understands them. */
+  serve?: { options: Option[]; load(): Promise<RunCommand<ServeOptions>> };
+}
+
+export function addRuntimeCommands(program: Command, config: RuntimeCommandsConfig): void {
   const add = <Options>(
     usage: string,
-    about: string,
+    description: string,
     load: () => Promise<RunCommand<Options>>,
     parent = program,
   ): Command =>
     parent
       .command(usage)
-      .description(about)
-      .action(onDemand(async () => ({ default: (await load())(await loadHome()) })));
-  const moves = (): Promise<typeof import('./actions/run-actions.ts')> => import('./actions/run-actions.ts');
+      .description(description)
+      .action(onDemand(async () => ({ default: (await load())(await config.loadReleaseSource()) })));
+  const loadRunActions = (): Promise<typeof import('./actions/run-actions.ts')> => import('./actions/run-actions.ts');
 
-  const commands = [
+  const runCommands = [
     add('run <name>', 'run a workflow until it ends or waits', async () => (await import('./actions/run.ts')).run)
       .addOption(new Option('--kind <kind>', 'run a definition of this kind').choices(KINDS))
       .option('--input <json>', `${JSON_VALUE_HELP} (default: {})`)
@@ -37,23 +51,24 @@ export function addRunCommands(program: Command, loadHome: () => Promise<Release
       .option('--release <id>', 'only runs on this release')
       .option('--limit <count>', 'at most so many, newest first (default: 50)', parseCountOption)
       .option('--before <run>', 'only runs older than this one'),
-    add('approve <wait>', 'approve what a run waits for', async () => (await moves()).approve)
+    add('approve <wait>', 'approve what a run waits for', async () => (await loadRunActions()).approve)
       .option('--data <json>', `for the approval's form: ${JSON_VALUE_HELP}`)
       .option('--comment <text>', 'kept with the decision'),
-    add('reject <wait>', 'reject what a run waits for', async () => (await moves()).reject).option(
+    add('reject <wait>', 'reject what a run waits for', async () => (await loadRunActions()).reject).option(
       '--comment <text>',
       'kept with the decision',
     ),
-    add('send <event> <key>', 'send an event to the run that waits for it', async () => (await moves()).send)
+    add('send <event> <key>', 'send an event to the run that waits for it', async () => (await loadRunActions()).send)
       .option('--data <json>', JSON_VALUE_HELP)
       .option('--id <id>', 'an event sent twice with one id counts once'),
-    add('cancel [run]', 'cancel a run, undoing its steps', async () => (await moves()).cancel).option(
+    add('cancel [run]', 'cancel a run, undoing its steps', async () => (await loadRunActions()).cancel).option(
       '--release <id>',
       'cancel every unfinished run of this release',
     ),
-    add('resume [run]', 'continue runs that were cut off or are due', async () => (await moves()).resume),
+    add('resume [run]', 'continue runs that were cut off or are due', async () => (await loadRunActions()).resume),
   ];
-  const serve = add('serve', 'serve the HTTP API', async () => (await import('./actions/serve.ts')).serve)
+  const loadServe = config.serve?.load ?? (async () => (await import('./actions/serve.ts')).serve);
+  const serve = add('serve', 'serve the HTTP API', loadServe)
     .option('--port <port>', '0 takes any free port', parsePortOption, 8080)
     .option('--host <host>', 'the address to listen on', parseHostOption, '127.0.0.1')
     .option('--env <name>', 'an environment of tenon.yaml')
@@ -62,12 +77,17 @@ export function addRunCommands(program: Command, loadHome: () => Promise<Release
       'how long calls with an effect get to finish at a stop (default: 5s)',
       parseDurationOption,
     );
-  add('mcp', 'offer the workflows and skills to an MCP client', async () => (await import('./actions/mcp.ts')).mcp)
+  const mcp = add(
+    'mcp',
+    'offer the workflows and skills to an MCP client',
+    async () => (await import('./actions/mcp.ts')).mcp,
+  )
     .option('--env <name>', 'an environment of tenon.yaml')
     .option('--state <dir>', STATE_HELP);
-  for (const command of [...commands, serve]) command.option('--reveal', 'show sensitive data in place of [sensitive]');
+  for (const command of [...runCommands, serve])
+    command.option('--reveal', 'show sensitive data in place of [sensitive]');
 
-  const upkeep = [
+  const [deploy, releases, prune] = [
     add(
       'deploy [release_dir]',
       'make a release the active one',
@@ -96,17 +116,23 @@ export function addRunCommands(program: Command, loadHome: () => Promise<Release
     .option('--until <when>', 'only runs that started before then');
 
   const token = program.command('token').description('create, list and revoke access tokens for the server');
-  const tokens = (): Promise<typeof import('./actions/token.ts')> => import('./actions/token.ts');
+  const loadTokenActions = (): Promise<typeof import('./actions/token.ts')> => import('./actions/token.ts');
   const tokenCommands = [
-    add('create <name>', 'make a token, and print it once', async () => (await tokens()).create, token)
+    add('create <name>', 'make a token, and print it once', async () => (await loadTokenActions()).create, token)
       .option('--role <role>', 'a role that approvals ask for; repeat it, or use commas', parseListOption)
       .option('--can <rights>', `of ${RIGHTS.join(', ')} (default: ${DEFAULT_RIGHTS.join(',')})`, parseListOption)
       .option('--admin', 'an administrator, who may do everything'),
-    add('list', 'list the tokens, without their secrets', async () => (await tokens()).list, token),
-    add('revoke <name>', "end a token's access at once", async () => (await tokens()).revoke, token),
+    add('list', 'list the tokens, without their secrets', async () => (await loadTokenActions()).list, token),
+    add('revoke <name>', "end a token's access at once", async () => (await loadTokenActions()).revoke, token),
   ];
-  for (const command of [...commands, serve, stats, ...upkeep, ...tokenCommands]) {
+  for (const command of [...runCommands, serve, stats, deploy, releases, prune, ...tokenCommands]) {
     command.option('--state <dir>', STATE_HELP).option('--json', 'print JSON');
+  }
+
+  // The caller's options are added last, so that `--help` lists them last.
+  for (const option of config.serve?.options ?? []) serve.addOption(option);
+  if (config.backendOption) {
+    for (const command of [...runCommands, mcp, deploy, releases, stats]) command.addOption(config.backendOption());
   }
 }
 
@@ -120,7 +146,7 @@ function parsePortOption(text: string): number {
   return Number(text);
 }
 
-/** Node takes an empty host, most often a variable that nobody set, for every address. */
+/** Refuses an empty host, which usually comes from an unset variable. Node would listen on every address for it. */
 function parseHostOption(text: string): string {
   if (text.trim() === '') throw new InvalidArgumentError('Expected an address, such as 127.0.0.1 or 0.0.0.0.');
   return text;
@@ -132,6 +158,7 @@ export function parseDurationOption(text: string): number {
   return milliseconds;
 }
 
-function parseListOption(text: string, earlier: string[] = []): string[] {
-  return [...earlier, ...text.split(',').map((word) => word.trim())];
+/** Collects the values of an option that may be repeated or hold commas: `--role a,b --role c` gives all three. */
+function parseListOption(text: string, previous: string[] = []): string[] {
+  return [...previous, ...text.split(',').map((word) => word.trim())];
 }

@@ -3,10 +3,10 @@ import { JsonError, parseJson } from '../expr/json.ts';
 import type { Json } from '../expr/value.ts';
 import { UserError } from '../plan/user-error.ts';
 
-/** Where reading stops. The release's own limit, which is known only later, is far lower unless it was raised. */
+/** Reading stops at this size. The release's own limit on values is usually far lower, but is not known yet. */
 const MAX_BYTES = 256 * 2 ** 20;
 
-/** The value of an option that takes JSON, `@FILE`, or `-` for standard input. */
+/** Reads the value of an option such as `--input`, which takes inline JSON, `@FILE`, or `-` for standard input. */
 export async function readJsonArgument(option: string, argument: string | undefined): Promise<Json | undefined> {
   if (argument === undefined) return undefined;
   const file = argument.startsWith('@') ? argument.slice(1) : undefined;

@@ -1,6 +1,9 @@
 import { printParseErrorCode, visit } from 'jsonc-parser/lib/esm/main.js';
 
-/** Where and why a text is not JSON. For the commonest mistakes, Node's own message gives no position. */
+/**
+ * Says where and why a text is not valid JSON. Node's own message gives no position for the most common mistakes. This
+ * module is loaded only after parsing has failed.
+ */
 export function describeSyntaxError(text: string): string | undefined {
   let first: string | undefined;
   const onError: Parameters<typeof visit>[1]['onError'] = (code, offset, length, line, column) => {
@@ -11,7 +14,7 @@ export function describeSyntaxError(text: string): string | undefined {
   try {
     visit(text, { onError }, { disallowComments: true });
   } catch (error) {
-    // It recurses, so a very deep text can exhaust the stack.
+    // The parser is recursive, so a deeply nested text can overflow the stack.
     if (!(error instanceof RangeError)) throw error;
   }
   return first;

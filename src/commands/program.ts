@@ -1,14 +1,16 @@
+// What both command lines, `tenon` and `runtime.mjs`, are built on: lazy loading of commands, the `-C` option, and the
+// conversion of errors to exit codes.
 import { type Command, CommanderError } from 'commander';
 import { UserError } from '../plan/user-error.ts';
 
-/** What a command's file exports. It returns the exit code. */
+/** The implementation of a command. It returns the exit code. */
 export type CommandAction<Options> = (args: string[], options: Options & GlobalOptions) => Promise<number> | number;
 
 export interface GlobalOptions {
   json?: boolean;
 }
 
-/** An action whose code is loaded only when its command is the one given. */
+/** Wraps a command's module as a Commander action, so that the module is loaded only when that command is run. */
 export function onDemand<Options>(
   load: () => Promise<{ default: CommandAction<Options> }>,
 ): (this: Command) => Promise<void> {
@@ -22,11 +24,11 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }
 
-/** Runs a command line, and turns whatever goes wrong into a message and an exit code. */
+/** Runs the command line in `process.argv`. Any error becomes a message and an exit code. */
 export async function runProgram(program: Command, addCommands: (program: Command) => void): Promise<void> {
-  // A reader such as `head` may close its pipe early. The work goes on, so that the exit code is still the verdict.
+  // A reader such as `head` may close its pipe early. The command keeps going, so its exit code is still right.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => error.code === 'EPIPE' || process.exit(2));
-  // A log that cannot be written is no reason to stop a run or a server.
+  // A run or a server must not stop because its log cannot be written.
   process.stderr.on('error', () => {});
   program
     .option('-C <dir>', 'work as if started in this folder')

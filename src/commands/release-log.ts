@@ -1,3 +1,4 @@
+// Logs changes of the active release, for the long-running commands `serve` and `worker`.
 import { secretsOfPlan } from '../plan/plan.ts';
 import { missingVariables } from '../runtime/calls/environment.ts';
 import type { ActiveRelease, ServerExtension } from '../server/context.ts';
@@ -10,23 +11,26 @@ interface ReleaseWatchOptions {
   log(text: string): void;
 }
 
-/** A line for each change of the active release, whichever process made it. */
+/** A server extension that logs each change of the active release, whichever process deployed it. */
 export function logActivations(callsTools: boolean): ServerExtension {
   return async (server) => ({ stop: await watchActiveRelease(server, callsTools) });
 }
 
-/** A process that calls tools is also told the secrets that it lacks, at once and after each change. Gives the way to stop. */
+/**
+ * Polls the active release and logs each change. If this process calls tools, it also logs which of the release's
+ * secrets are not set, at the start and after each change. Returns a function that stops the polling.
+ */
 export async function watchActiveRelease(
   { active, log }: ReleaseWatchOptions,
   callsTools: boolean,
 ): Promise<() => void> {
-  let known: string | undefined;
-  const look = async (): Promise<void> => {
+  let lastLogged: string | undefined;
+  const poll = async (): Promise<void> => {
     const release = await active();
-    const described = describeRelease(release);
-    if (described === known) return;
-    if (known !== undefined) log(`Activated ${described}.`);
-    known = described;
+    const description = describeRelease(release);
+    if (description === lastLogged) return;
+    if (lastLogged !== undefined) log(`Activated ${description}.`);
+    lastLogged = description;
     const missing = callsTools ? missingVariables(secretsOfPlan(release.plan)) : [];
     if (missing.length > 0) {
       log(
@@ -34,8 +38,8 @@ export async function watchActiveRelease(
       );
     }
   };
-  await look();
-  // Whatever needs the release reports why it cannot be read.
-  const timer = setInterval(() => look().catch(() => {}), POLL_INTERVAL_MS);
+  await poll();
+  // Errors are ignored here. If the release cannot be read, the code that needs it reports why.
+  const timer = setInterval(() => poll().catch(() => {}), POLL_INTERVAL_MS);
   return () => clearInterval(timer);
 }

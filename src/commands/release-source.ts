@@ -1,3 +1,5 @@
+// Tells the shared commands where releases come from and where runs are stored, and opens those stores: the state
+// folder, or Temporal.
 import { UserError } from '../plan/user-error.ts';
 import { type EmbeddedOptions, openEmbedded, type StateFolder, withFolder } from '../runtime/open.ts';
 import type { Activation } from '../runtime/releases/activate.ts';
@@ -12,51 +14,61 @@ import { printLog } from './render/terminal.ts';
 
 export const STATE_FOLDER = '.tenon';
 
-/** Where the run commands find themselves: in a release, or in `tenon` beside a catalog. */
+/**
+ * Everything that differs between the two programs that share the run commands. In `runtime.mjs`, new runs start on the
+ * bundle's own release. In `tenon`, they start on a build of the catalog's working tree.
+ */
 export interface ReleaseSource {
-  /** How the user calls them. */
+  /** The program as the user types it, such as `tenon`. Messages use it to suggest commands. */
   command: string;
+  /** The state folder to use when neither `--state` nor `TENON_STATE` names one. */
   defaultState(): string;
+  /** The path of the native SQLite addon. */
   addon(): string;
-  /** Checks the release that new runs begin on, and gives the function that keeps it in a state folder. */
+  /** Checks the release that new runs start on, and returns the function that copies it into a state folder. */
   prepareRelease(options: GlobalOptions): Promise<Keep>;
-  /** In a release, that release. */
+  /** The bundle's own release and commit. Only `runtime.mjs` sets this. */
   bundledBuild?: Build;
-  /** Only `tenon` has it. */
+  /** Connects to Temporal. Only `tenon` sets this. */
   temporal?(address: string, options: Pick<EmbeddedOptions, 'addon' | 'log'>): Promise<RemoteBackend>;
 }
 
 export function withStateFolder<T>(
-  home: ReleaseSource,
+  source: ReleaseSource,
   state: string,
-  work: (folder: StateFolder) => Promise<T>,
+  action: (folder: StateFolder) => Promise<T>,
 ): Promise<T> {
-  return withFolder({ state, addon: home.addon, log: printLog }, work);
+  return withFolder({ state, addon: source.addon, log: printLog }, action);
 }
 
-export function resolveStateFolder(home: ReleaseSource, given: string | undefined): string {
-  if (given === '') throw new UserError('The name of the state folder is empty.');
-  return given ?? (process.env.TENON_STATE || home.defaultState());
+/** Chooses the state folder: `--state` if it was given, else `TENON_STATE`, else the program's default. */
+export function resolveStateFolder(source: ReleaseSource, requested: string | undefined): string {
+  if (requested === '') throw new UserError('The name of the state folder is empty.');
+  return requested ?? (process.env.TENON_STATE || source.defaultState());
 }
 
 export function openRuntime(
-  home: ReleaseSource,
+  source: ReleaseSource,
   state: string,
   release: EmbeddedOptions['release'],
   { log = printLog, reveal }: Partial<Pick<EmbeddedOptions, 'log' | 'reveal'>>,
 ): Promise<Runtime> {
-  return openEmbedded({ state, addon: home.addon, release, log, reveal });
+  return openEmbedded({ state, addon: source.addon, release, log, reveal });
 }
 
-/** Runs and releases that are kept on Temporal, and not in a state folder. Closing the runtime closes it all. */
+/**
+ * A backend that stores runs and releases on Temporal instead of in a state folder. Closing its `runtime` closes the
+ * whole backend.
+ */
 export interface RemoteBackend extends Omit<ServerBackend, 'grantOf' | 'schedules'> {
   hasWorker(): Promise<boolean>;
-  /** Brings `active` up to date. */
+  /** Fetches the active release again, so that `active()` is up to date. */
   refresh(): Promise<ActiveRelease>;
+  /** The unfinished runs, grouped by the release that they started on. */
   pinned(): Promise<Pinned[]>;
   stats(window: StatsWindow, signal?: AbortSignal): Promise<Stats>;
-  deploy(keep: Keep, how: Activation, isDry: boolean): Promise<DeployReport>;
-  /** Gives the active release another environment. */
+  deploy(keep: Keep, activation: Activation, dryRun: boolean): Promise<DeployReport>;
+  /** Switches the active release to another environment. */
   moveTo(environment: string, actor: string): Promise<void>;
 }
 
@@ -66,17 +78,20 @@ export function openRemote({ temporal, addon }: ReleaseSource, address: string):
 }
 
 export async function withRemote<T>(
-  home: ReleaseSource,
+  source: ReleaseSource,
   address: string,
-  work: (remote: RemoteBackend) => Promise<T>,
+  action: (remote: RemoteBackend) => Promise<T>,
 ): Promise<T> {
-  const remote = await openRemote(home, address);
-  return work(remote).finally(() => remote.runtime.close());
+  const remote = await openRemote(source, address);
+  return action(remote).finally(() => remote.runtime.close());
 }
 
 const REFRESH_INTERVAL_MS = 500;
 
-/** For a process that serves. A request that needs Temporal reports it when that cannot be reached. */
+/**
+ * Keeps `remote.active()` up to date in a long-running process. Errors are ignored here, because a request that needs
+ * Temporal reports that it cannot be reached.
+ */
 export async function pollActiveRelease(remote: RemoteBackend): Promise<void> {
   await remote.refresh();
   setInterval(() => remote.refresh().catch(() => {}), REFRESH_INTERVAL_MS).unref();

@@ -1,3 +1,4 @@
+// Opens the runtime for the length of one command, and handles Ctrl-C and SIGTERM while the command runs.
 import { resolve } from 'node:path';
 import { UserError } from '../plan/user-error.ts';
 import { Library } from '../runtime/library.ts';
@@ -14,87 +15,95 @@ import {
 } from './release-source.ts';
 import { printMessage, shellQuote } from './render/terminal.ts';
 
+/** The options that choose where runs are stored, and whether sensitive data is shown. */
 export interface StateOptions extends GlobalOptions {
   state?: string;
-  /** The address of Temporal, which then keeps the runs. */
+  /** The address of a Temporal service. If it is set, runs are stored there instead of in the state folder. */
   temporal?: string;
   reveal?: boolean;
 }
 
-export type RunCommand<Options> = (home: ReleaseSource) => CommandAction<Options & StateOptions>;
+/** A command that `tenon` and `runtime.mjs` share. Each program passes its own `ReleaseSource`. */
+export type RunCommand<Options> = (source: ReleaseSource) => CommandAction<Options & StateOptions>;
 
+/** The open runtime that a command works with. */
 export interface CommandSession {
   library: Library;
-  /** What `tenon` stands on. */
+  /** The runtime that `library` wraps. */
   runtime: Runtime;
   remote: RemoteBackend | undefined;
   json: boolean;
-  /** A run command as the user would type it here. */
+  /** Formats a command for the user to type next, such as `tenon resume 3f9c --state ./data`. */
   commandLine(...words: string[]): string;
 }
 
+/** How long calls with an effect get to finish when the process is told to stop. */
 export const DEFAULT_GRACE_MS = 5_000;
 export const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143 };
 
+/** Makes `CommandSession.commandLine`, which repeats this command's `--state` or `--temporal` in each suggestion. */
 export function commandLineFormatter(
   { command }: ReleaseSource,
   { state, temporal }: StateOptions,
 ): CommandSession['commandLine'] {
-  const [flag, place] = temporal === undefined ? ['--state', state] : ['--temporal', temporal];
-  const stateWords = place === undefined ? [] : [flag, place];
-  return (...words) => [command, ...[...words, ...stateWords].map(shellQuote)].join(' ');
+  const [flag, location] = temporal === undefined ? ['--state', state] : ['--temporal', temporal];
+  const backendWords = location === undefined ? [] : [flag, location];
+  return (...words) => [command, ...[...words, ...backendWords].map(shellQuote)].join(' ');
 }
 
-/** Whether there is a place to look for runs in. */
-export function hasRunStore(home: ReleaseSource, { state, temporal }: StateOptions): boolean {
-  return temporal !== undefined || hasStore(resolveStateFolder(home, state));
+/** Whether any runs can exist: either Temporal is used, or the state folder has a database. */
+export function hasRunStore(source: ReleaseSource, { state, temporal }: StateOptions): boolean {
+  return temporal !== undefined || hasStore(resolveStateFolder(source, state));
 }
 
 export function requireRunStore(state: string): void {
   if (!hasStore(state)) throw new UserError(`There are no runs in ${resolve(state)}. See --state.`);
 }
 
-/** Does a command's work on the state folder or on Temporal. Only a command that brings a release may make that folder. */
+/**
+ * Opens the state folder or Temporal, calls `action`, and closes it again. Returns the exit code. A missing state
+ * folder is created only for a command that passes a `release` to start runs on.
+ */
 export async function withSession(
-  home: ReleaseSource,
+  source: ReleaseSource,
   options: StateOptions,
-  work: (session: CommandSession) => Promise<number>,
+  action: (session: CommandSession) => Promise<number>,
   release?: EmbeddedOptions['release'],
 ): Promise<number> {
-  const state = resolveStateFolder(home, options.state);
+  const state = resolveStateFolder(source, options.state);
   const { reveal, temporal } = options;
-  const remote = temporal === undefined ? undefined : await openRemote(home, temporal);
+  const remote = temporal === undefined ? undefined : await openRemote(source, temporal);
   if (!release && !remote) requireRunStore(state);
-  const runtime = remote?.runtime ?? (await openRuntime(home, state, release, { reveal }));
-  const tenon = new Library(runtime, { reveal });
-  const commandLine = commandLineFormatter(home, options);
+  const runtime = remote?.runtime ?? (await openRuntime(source, state, release, { reveal }));
+  const library = new Library(runtime, { reveal });
+  const commandLine = commandLineFormatter(source, options);
 
-  let stoppedWith: number | undefined;
+  let signalExitCode: number | undefined;
   const stop = (signal: keyof typeof SIGNAL_EXIT_CODES): void => {
-    if (stoppedWith) process.exit(SIGNAL_EXIT_CODES[signal]);
-    stoppedWith = SIGNAL_EXIT_CODES[signal];
+    if (signalExitCode) process.exit(SIGNAL_EXIT_CODES[signal]);
+    signalExitCode = SIGNAL_EXIT_CODES[signal];
     if (remote) printMessage(`The workers go on with what was begun. See: ${commandLine('runs')}`);
     else
       printMessage(
         `Stopping. Calls with an effect get ${DEFAULT_GRACE_MS / 1000}s to finish. Continue with: ${commandLine('resume')}`,
       );
-    // Whatever goes wrong is reported where `close` is awaited below.
-    tenon.close({ grace: DEFAULT_GRACE_MS }).catch(() => {});
+    // An error here is reported below, where `close` is awaited.
+    library.close({ grace: DEFAULT_GRACE_MS }).catch(() => {});
   };
   for (const signal of Object.keys(SIGNAL_EXIT_CODES)) process.on(signal, stop);
   let exitCode = 0;
   try {
-    exitCode = await work({ library: tenon, runtime, remote, json: options.json ?? false, commandLine });
+    exitCode = await action({ library, runtime, remote, json: options.json ?? false, commandLine });
   } catch (error) {
-    if (!stoppedWith) throw error;
+    if (!signalExitCode) throw error;
   } finally {
-    await tenon.close();
+    await library.close();
     for (const signal of Object.keys(SIGNAL_EXIT_CODES)) process.off(signal, stop);
   }
-  return stoppedWith ?? exitCode;
+  return signalExitCode ?? exitCode;
 }
 
-/** A second signal ends the process at once. */
+/** Resolves at the first SIGINT or SIGTERM. A second signal ends the process at once. */
 export function waitForStopSignal(): Promise<void> {
   return new Promise((resolve) => {
     let wasSignalled = false;

@@ -1,26 +1,28 @@
-// What `import … from 'tenon'` gives. This file is shipped as the package's declarations, so it imports nothing.
+// The types of `import … from 'tenon'`. This file is shipped as the package's declarations, so it imports nothing.
 
-/** Checks a catalog as `tenon validate` does. Findings are the result, never an exception. */
+/** Checks a catalog as `tenon validate` does. Mistakes in the catalog are returned as diagnostics, never thrown. */
 export declare function validate(directory?: string, options?: ValidateOptions): Promise<Verdict>;
 
-/** Validates, then writes the release, as `tenon build` does. Nothing is written unless it is `ok`. */
+/** Validates a catalog and writes its release, as `tenon build` does. Nothing is written unless the result is `ok`. */
 export declare function build(directory?: string, options?: BuildOptions): Promise<BuildResult>;
 
-/** What a change does, as `tenon diff --json` gives it. */
+/** Compares two versions of a catalog. The result is what `tenon diff --json` prints. */
 export declare function diff(directory?: string, options?: DiffOptions): Promise<DiffResult>;
 
-/** Wrong use or a broken environment, such as no catalog or an unknown ref. Its message says how to mend it. */
+/**
+ * Thrown for wrong use or a broken environment, such as no catalog or an unknown ref. The message says how to fix it.
+ */
 export declare class UserError extends Error {}
 
 export interface ValidateOptions {
-  /** A branch, tag or commit, in place of the working tree. */
+  /** A branch, tag or commit to read instead of the working tree. */
   ref?: string;
 }
 
 export interface BuildOptions extends ValidateOptions {
-  /** From the working folder. The default is `dist/` in the catalog. */
+  /** The output folder, relative to the current directory. The default is `dist/` in the catalog. */
   out?: string;
-  /** Whose SQLite addon to ship, such as `linux-arm64`. */
+  /** The platform whose SQLite addon goes into the release, such as `linux-arm64`. */
   platform?: string;
 }
 
@@ -31,7 +33,7 @@ export interface DiffOptions {
   head?: string;
 }
 
-/** Lines and columns count from 1. `file` is from the catalog's root. */
+/** A range in a source file. Lines and columns count from 1, and `file` is relative to the catalog's root. */
 export interface Location {
   file: string;
   line: number;
@@ -46,11 +48,12 @@ export interface Diagnostic extends Location {
   message: string;
   pack?: string;
   hint?: string;
-  /** The text that mends it when put at its location. */
+  /** A suggested fix: the text to put in place of the range. */
   replacement?: string;
   related?: (Location & { message: string })[];
 }
 
+/** The result of validating a catalog. */
 export interface Verdict {
   /** False if a diagnostic is an error. */
   ok: boolean;
@@ -64,9 +67,9 @@ export type BuildResult = (Verdict & { ok: false }) | (Verdict & Release & { ok:
 export interface Release {
   /** The absolute path of its folder. */
   out: string;
-  /** Its id. */
+  /** The release's id. */
   release: string;
-  /** Null unless it was built from exactly what that commit holds. */
+  /** The commit that the release was built from. It is null if the sources differed from the commit in any way. */
   commit: string | null;
   /** The SHA-256 of each file, by its path in the release. */
   files: Record<string, string>;
@@ -85,12 +88,12 @@ export interface DiffResult {
   /** The commits that were compared. A `head` of null is the working tree. */
   base: string;
   head: string | null;
-  /** False if the new catalog has errors, which are the `diagnostics`. */
+  /** False if the new catalog has errors. They are in `diagnostics`. */
   ok: boolean;
   changes: Change[];
   affected: Affected[];
   risks: Risk[];
-  /** What limits the comparison. */
+  /** Notes on anything that could not be compared fully. */
   notes: string[];
   diagnostics: Diagnostic[];
 }
@@ -99,7 +102,7 @@ export interface Change {
   kind: Kind | SettingKind;
   name: string;
   action: Action;
-  /** Whether a caller may stop working. What cannot be decided counts. */
+  /** Whether a caller may stop working. It is also true when that cannot be decided. */
   breaking: boolean;
   file: string;
   pack?: string;
@@ -108,20 +111,20 @@ export interface Change {
   contract: ContractChange[];
 }
 
-/** One value, as text. A side that does not have it is left out. */
+/** One value before and after the change, as text. `before` or `after` is absent if that version lacks the value. */
 export interface Detail {
   field: string;
   before?: string;
   after?: string;
-  /** For a text file, whose values are hashes: the lines of a unified diff. */
+  /** For a text file, the lines of a unified diff. `before` and `after` are then the file's hashes. */
   patch?: string[];
 }
 
 export interface ContractChange {
-  /** `start` is about who may start a workflow. */
+  /** The part of the contract that changed. `start` means who may start a workflow. */
   direction: 'input' | 'output' | 'start';
   level: 'breaking' | 'possibly-breaking' | 'compatible';
-  /** Empty for the whole value. */
+  /** The field that changed, or an empty string for the whole value. */
   field: string;
   message: string;
   /** An input that only the old schema takes, or an output that only the new one allows. */

@@ -13,7 +13,7 @@ import type { BuildOptions, Release } from './api.ts';
 import { catalogTreeAt, findCatalogRoot } from './catalog.ts';
 import type { ValidatedCatalog } from './validate.ts';
 
-/** Without a release, the catalog is not valid. */
+/** Implements `tenon build` and the library's `build()`. The result has no `release` if the catalog is invalid. */
 export async function buildCatalog(
   directory: string,
   { ref, platform, ...options }: BuildOptions,
@@ -24,10 +24,10 @@ export async function buildCatalog(
   if (statSync(out, { throwIfNoEntry: false })?.isDirectory() === false) throw new UserError(`${out} is not a folder.`);
 
   const tree = await catalogTreeAt(root, ref);
-  const ownOutput = [join(root, '.tenon'), out].filter((path) => path !== root && isInside(root, path));
+  const generatedFolders = [join(root, '.tenon'), out].filter((path) => path !== root && isInside(root, path));
   const [{ verdict, compilation }, commit] = await Promise.all([
     compileCached(tree),
-    tree.commit ?? cleanCommit(root, ownOutput),
+    tree.commit ?? cleanCommit(root, generatedFolders),
   ]);
   if (!verdict.ok) return { verdict, tree };
   refuseSourceFolder(root, compilation, out);
@@ -35,10 +35,10 @@ export async function buildCatalog(
   return { verdict, tree, release: { out, ...manifest } };
 }
 
-/** A release written among the sources would be compiled into the next one. */
+/** Refuses an output folder inside the sources, because the next build would compile the release as source. */
 function refuseSourceFolder(root: string, { plan, packs }: Compilation, out: string): void {
-  const listed = plan.definitions().flatMap((definition) => (definition.kind === 'tool' ? definition.files : []));
-  const source = [...KINDS.map(folderOf), ...packs.map((pack) => `${pack.root}/`), ...new Set(listed)]
+  const toolFiles = plan.definitions().flatMap((definition) => (definition.kind === 'tool' ? definition.files : []));
+  const source = [...KINDS.map(folderOf), ...packs.map((pack) => `${pack.root}/`), ...new Set(toolFiles)]
     .map((path) => diskPathOf(root, path))
     .find((folder) => isInside(folder, out));
   if (source) throw new UserError(`${source} is part of the catalog. Choose an --out folder outside it.`);

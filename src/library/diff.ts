@@ -13,6 +13,7 @@ export interface CatalogComparison {
   range: CommitRange;
 }
 
+/** Implements `tenon diff` and the library's `diff()`: compiles two versions of a catalog and compares them. */
 export async function diffCatalog(directory: string, { base, head }: DiffOptions): Promise<CatalogComparison> {
   const root = findCatalogRoot(directory);
   const range = await resolveRange(root, base, head);
@@ -25,6 +26,7 @@ export async function diffCatalog(directory: string, { base, head }: DiffOptions
   return { report: compareSides(sides, { gateFiles }), sides, range };
 }
 
+/** Converts a comparison to what `diff()` returns and `tenon diff --json` prints. */
 export function toDiffResult({ report, range: { base, head } }: Omit<CatalogComparison, 'sides'>): DiffResult {
   return { base, head: head ?? null, ...report };
 }

@@ -1,4 +1,5 @@
-// The package's entry. Each function is held to its published declaration, and loads the compiler when it is called.
+// The package's entry point. Each function is typed by its published declaration in api.ts, and loads the compiler only
+// when it is called.
 import type * as api from './api.ts';
 
 export { UserError } from '../plan/user-error.ts';

@@ -6,10 +6,11 @@ import { catalogTreeAt, findCatalogRoot } from './catalog.ts';
 
 export interface ValidatedCatalog {
   verdict: ValidationResult;
-  /** What the findings point into. */
+  /** The source files that the diagnostics refer to. */
   tree: SourceTree;
 }
 
+/** Implements `tenon validate` and the library's `validate()`. An unchanged catalog's result comes from the cache. */
 export async function validateCatalog(directory: string, { ref }: ValidateOptions): Promise<ValidatedCatalog> {
   const tree = await catalogTreeAt(findCatalogRoot(directory), ref);
   return { verdict: (await validateCached(tree)).verdict, tree };

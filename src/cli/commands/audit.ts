@@ -1,5 +1,6 @@
+// `tenon audit`: lists the deprecated definitions that are still used, and the definitions that nothing uses.
 import { type CommandAction, printJson } from '../../commands/program.ts';
-import { tableLines } from '../../commands/render/table.ts';
+import { indentedTableLines } from '../../commands/render/table.ts';
 import {
   auditDeprecated,
   auditUnused,
@@ -28,16 +29,17 @@ const audit: CommandAction<object> = async ([topic], { json }) => {
 };
 export default audit;
 
-const indented = (depth: number, rows: string[][]): string[] =>
-  tableLines(rows).map((line) => ' '.repeat(depth) + line);
-
 function deprecatedLines(found: DeprecatedDefinition[]): string[] {
   if (found.length === 0) return ['Nothing deprecated is still used.'];
   const lines = found.flatMap(({ kind, name, use, reason, callers }) => [
-    ...indented(2, [[`${kind} ${name}${reason ? `: ${reason}` : ''}`]]),
-    ...indented(
+    ...indentedTableLines([[`${kind} ${name}${reason ? `: ${reason}` : ''}`]]),
+    ...indentedTableLines(
+      callers.map((caller) => [
+        `${caller.kind} ${caller.name}`,
+        `${caller.file}:${caller.line}`,
+        STATUS_TEXT[caller.status],
+      ]),
       4,
-      callers.map((one) => [`${one.kind} ${one.name}`, `${one.file}:${one.line}`, STATUS_TEXT[one.status]]),
     ),
     ...(use ? [`    To move them: tenon migrate ${name} ${use}`] : []),
   ]);
@@ -47,8 +49,9 @@ function deprecatedLines(found: DeprecatedDefinition[]): string[] {
 function unusedLines(found: UnusedDefinition[]): string[] {
   if (found.length === 0) return ['Nothing is unused.'];
   const rows = found.map(({ kind, name, file, deprecated, callers }) => {
-    const only = callers.length > 0 && `called only by ${callers.map((one) => `${one.kind} ${one.name}`).join(', ')}`;
-    return [`${kind} ${name}`, file, [deprecated && 'deprecated', only].filter(Boolean).join('; ')];
+    const calledOnlyBy =
+      callers.length > 0 && `called only by ${callers.map((caller) => `${caller.kind} ${caller.name}`).join(', ')}`;
+    return [`${kind} ${name}`, file, [deprecated && 'deprecated', calledOnlyBy].filter(Boolean).join('; ')];
   });
-  return ['Not used by any active workflow or agent', ...indented(2, rows)];
+  return ['Not used by any active workflow or agent', ...indentedTableLines(rows)];
 }

@@ -1,3 +1,4 @@
+// `tenon build`: validates the catalog and writes its release.
 import { join, relative } from 'node:path';
 import { type GlobalOptions, printJson } from '../../commands/program.ts';
 import type { BuildOptions } from '../../library/api.ts';

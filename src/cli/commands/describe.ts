@@ -1,5 +1,7 @@
+// `tenon describe`: prints one definition's contract, its callers and callees, and its history in git.
 import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
+import { assertNever } from '../../expr/value.ts';
 import { CallGraph } from '../../plan/call-graph.ts';
 import { type Definition, type Deprecation, hasInferredOutput } from '../../plan/definition.ts';
 import {
@@ -48,12 +50,12 @@ const describe: CommandAction<object> = async (args, { json }) => {
     const blocks = [
       [
         `${kind} ${definition.name} (${report.file}${report.pack ? `, from the pack ${report.pack}` : ''})`,
-        ...tableLines(factRows(definition)).map(indented),
+        ...tableLines(propertyRows(definition)).map(indented),
       ],
       ...(report.triggers?.length ? [section('Triggers', report.triggers.map(triggerRow))] : []),
-      ...conductSections(report, definition),
-      section('Input', sideRows(report.input)),
-      section(report.output.inferred ? 'Output (inferred)' : 'Output', sideRows(report.output)),
+      ...behaviourSections(report, definition),
+      section('Input', contractRows(report.input)),
+      section(report.output.inferred ? 'Output (inferred)' : 'Output', contractRows(report.output)),
       ...(kind === 'tool' ? [] : [section('Calls', report.calls.map(linkRow))]),
       section('Used by', report.used_by.map(linkRow)),
       ['History', ...historyLines(report.history).map(indented)],
@@ -64,12 +66,21 @@ const describe: CommandAction<object> = async (args, { json }) => {
 };
 export default describe;
 
+/** The source files that a tool runs. Their commits count as part of the tool's history. */
 function codeFiles(definition: Definition): string[] {
-  const implementation = definition.kind === 'tool' ? definition.implementation : undefined;
-  if (implementation?.via === 'handler') return [implementation.path];
-  return implementation?.via === 'command'
-    ? implementation.argv.flatMap((word) => (typeof word === 'string' ? [] : [word.file]))
-    : [];
+  if (definition.kind !== 'tool') return [];
+  const { implementation } = definition;
+  switch (implementation.via) {
+    case 'handler':
+      return [implementation.path];
+    case 'command':
+      return implementation.argv.flatMap((word) => (typeof word === 'string' ? [] : [word.file]));
+    case 'http':
+    case 'mcp':
+      return [];
+    default:
+      return assertNever(implementation);
+  }
 }
 
 function historyLines(history: FileHistory | null): string[] {
@@ -87,9 +98,9 @@ function historyLines(history: FileHistory | null): string[] {
   return lines.length > 0 ? lines : ['nothing'];
 }
 
-function factRows(definition: Definition): string[][] {
+function propertyRows(definition: Definition): string[][] {
   const { description, category, owner, deprecated } = definition;
-  const facts = {
+  const properties = {
     description,
     category,
     owner,
@@ -97,10 +108,11 @@ function factRows(definition: Definition): string[][] {
     ...(definition.kind === 'workflow' && { starters: definition.starters }),
     ...(definition.kind === 'tool' && toolOverview(definition)),
   };
-  return rowsOf(facts);
+  return rowsOf(properties);
 }
 
-function conductSections({ agents = [], card, policies }: DefinitionSummary, { kind }: Definition): string[][] {
+/** The sections on the definition's card, its agent steps and the policies that apply to it. */
+function behaviourSections({ agents = [], card, policies }: DefinitionSummary, { kind }: Definition): string[][] {
   const cardRows = rowsOf({ ...card });
   const policyRows = policies?.map(({ name, decision, approvers, if: condition, reason }) => [
     name,
@@ -113,9 +125,9 @@ function conductSections({ agents = [], card, policies }: DefinitionSummary, { k
     ...agents.map(({ step, model, may_call, ...limits }) =>
       section(kind === 'agent' && agents.length === 1 ? 'Agent' : `Agent at ${step}`, [
         ['model', `${model.name}: ${model.id} (${model.provider})`],
-        ...may_call.map((one) => [
+        ...may_call.map((callee) => [
           'may call',
-          `${one.kind} ${one.name}${one.fixed.length > 0 ? `, with ${one.fixed.join(', ')} fixed` : ''}`,
+          `${callee.kind} ${callee.name}${callee.fixed.length > 0 ? `, with ${callee.fixed.join(', ')} fixed` : ''}`,
         ]),
         ...rowsOf(limits),
       ]),
@@ -124,18 +136,18 @@ function conductSections({ agents = [], card, policies }: DefinitionSummary, { k
   ];
 }
 
-/** Leaves out what is empty. */
-function rowsOf(facts: object): string[][] {
-  return Object.entries(facts)
+/** Makes a row for each property that is not empty. */
+function rowsOf(properties: object): string[][] {
+  return Object.entries(properties)
     .map(([label, value]) => [label, [value ?? ''].flat().join(', ')])
     .filter(([, text]) => text !== '');
 }
 
 function deprecationText({ use, reason }: Deprecation): string {
-  return [use ? `use ${use}` : 'with no successor', reason].filter(Boolean).join(': ');
+  return [use ? `use ${use}` : 'with no replacement', reason].filter(Boolean).join(': ');
 }
 
-function sideRows({ type, fields }: SchemaSummary): string[][] {
+function contractRows({ type, fields }: SchemaSummary): string[][] {
   if (fields.length === 0) return [[type]];
   return fields.map((field) => {
     const notes = [

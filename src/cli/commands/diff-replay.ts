@@ -7,7 +7,10 @@ import { hasStore } from '../../runtime/store/folder.ts';
 import { RunHistory } from '../../testing/run-history.ts';
 import { catalogReleaseSource } from '../release-source.ts';
 
-/** `diff --replay`. A state folder that was named must have runs; the usual one need not be there. */
+/**
+ * Implements `tenon diff --replay`, which plays tests and recent runs on both versions of the catalog. It is loaded
+ * only for that option. A state folder that the user names must exist, while the default one may be missing.
+ */
 export async function replayForDiff(
   sides: DiffSides,
   options: { state?: string; runs?: string },

@@ -1,3 +1,4 @@
+// `tenon diff`: compares two versions of the catalog, and prints what the change does, breaks and newly permits.
 import { type GlobalOptions, printJson } from '../../commands/program.ts';
 import { printMessage } from '../../commands/render/terminal.ts';
 import { diffCatalog, toDiffResult } from '../../library/diff.ts';
@@ -16,10 +17,13 @@ interface Options extends GlobalOptions {
   runs?: string;
 }
 
-const REFUSALS: Record<DiffGate, string> = { breaking: 'the change is breaking', risk: 'the change has a risk' };
+const GATE_FAILURE_REASONS: Record<DiffGate, string> = {
+  breaking: 'the change is breaking',
+  risk: 'the change has a risk',
+};
 
 export default async function diff([baseRef, headRef]: string[], options: Options): Promise<number> {
-  const output = outputOf(options);
+  const output = chooseFormat(options);
   if (options.replay ? options.sql : (options.state ?? options.runs) !== undefined) {
     throw new UserError(options.replay ? '--sql has no place for --replay.' : '--state and --runs need --replay.');
   }
@@ -28,7 +32,7 @@ export default async function diff([baseRef, headRef]: string[], options: Option
   await PRINTERS[output](report, sides, range);
 
   const failed = [...new Set(options.failOn)].filter((gate) => GATES[gate](report));
-  for (const gate of failed) printMessage(`Failed, as --fail-on ${gate} asks: ${REFUSALS[gate]}.`);
+  for (const gate of failed) printMessage(`Failed, as --fail-on ${gate} asks: ${GATE_FAILURE_REASONS[gate]}.`);
   return report.ok && failed.length === 0 ? 0 : 1;
 }
 
@@ -53,8 +57,10 @@ const PRINTERS = {
   },
 } satisfies Record<string, (report: DiffReport, sides: DiffSides, range: CommitRange) => Promise<void> | void>;
 
-function outputOf({ json, sql, format }: Options): keyof typeof PRINTERS {
-  const asked = [...new Set([json && 'json', sql && 'sql', format] as const)].filter((one) => typeof one === 'string');
-  if (asked.length > 1) throw new UserError(`Choose one kind of output, not ${asked.join(' and ')}.`);
-  return asked[0] ?? 'text';
+function chooseFormat({ json, sql, format }: Options): keyof typeof PRINTERS {
+  const requested = [...new Set([json && 'json', sql && 'sql', format] as const)].filter(
+    (name) => typeof name === 'string',
+  );
+  if (requested.length > 1) throw new UserError(`Choose one kind of output, not ${requested.join(' and ')}.`);
+  return requested[0] ?? 'text';
 }

@@ -1,3 +1,4 @@
+// `tenon export`: converts one definition to JSON or to a SKILL.md, for use outside this catalog.
 import { type CommandAction, printJson } from '../../commands/program.ts';
 import type { Compilation } from '../../compiler/compile.ts';
 import { exportJson } from '../../interop/json/export.ts';
@@ -13,7 +14,7 @@ interface File {
   text: string;
 }
 
-/** Each format gives one file, with its path below `--out`. */
+/** Each format produces one file, whose path is relative to `--out`. */
 type Exporter = (definition: Definition, catalog: Compilation & { tree: SourceTree }) => File | Promise<File>;
 
 const FORMATS = { json: exportJson, skill: exportSkill } satisfies Record<string, Exporter>;
@@ -23,8 +24,8 @@ interface Options extends WriteChangesOptions {
   out?: string;
 }
 
-const exportDefinition: CommandAction<Options> = async ([word = '', name = ''], options) => {
-  const kind = parseKind(word);
+const exportDefinition: CommandAction<Options> = async ([kindArgument = '', name = ''], options) => {
+  const kind = parseKind(kindArgument);
   const catalog = await compileValidCatalog({ json: options.json, lock: false });
   const definition = requireDefinition(catalog.plan, { kind, name: name.normalize('NFC') });
   const { path, text } = await FORMATS[options.format](definition, catalog);

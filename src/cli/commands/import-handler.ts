@@ -1,3 +1,4 @@
+// `tenon import handler`: writes a tool's definition from a typed function and its doc comment.
 import type { CommandAction } from '../../commands/program.ts';
 import { type HandlerOptions, importHandler } from '../../interop/handler/index.ts';
 import { currentCatalogTree } from '../catalog.ts';

@@ -1,3 +1,4 @@
+// `tenon import json`: adds the files and settings that `tenon export --format json` wrote in another catalog.
 import { relative, sep } from 'node:path';
 import type { CommandAction } from '../../commands/program.ts';
 import { normalizeAndHash } from '../../compiler/code/content.ts';
@@ -17,16 +18,16 @@ const importJson: CommandAction<ImportCommandOptions> = async ([source = ''], op
   const { files, settings, requires } = readExport(source);
   const { packs } = await compile(tree, { lock: false });
   checkPaths([...files.keys()], tree, packs);
-  for (const name of requires.packs.filter((one) => !packs.some((pack) => pack.name === one))) {
+  for (const name of requires.packs.filter((required) => !packs.some((pack) => pack.name === required))) {
     throw new UserError(
       `Nothing was written: it needs the pack ${JSON.stringify(name)}. List that under \`packs\` first.`,
     );
   }
-  const isThere = (path: string, bytes: Buffer): boolean => {
-    const there = tree.read(path);
-    return there !== undefined && normalizeAndHash(there).hash === normalizeAndHash(bytes).hash;
+  const isUnchanged = (path: string, bytes: Buffer): boolean => {
+    const existing = tree.read(path);
+    return existing !== undefined && normalizeAndHash(existing).hash === normalizeAndHash(bytes).hash;
   };
-  const shared = Object.fromEntries([...files].filter(([path, bytes]) => !isThere(path, bytes)));
+  const shared = Object.fromEntries([...files].filter(([path, bytes]) => !isUnchanged(path, bytes)));
   const { changes, omissions } = mergeSettings(tree, settings);
   if (!options.json) {
     printTitledTable('It needs', [
@@ -40,18 +41,21 @@ const importJson: CommandAction<ImportCommandOptions> = async ([source = ''], op
 };
 export default importJson;
 
+/**
+ * Refuses paths that an import may not write to, also by way of a symbolic link, and paths that differ only in case.
+ */
 function checkPaths(paths: string[], { directory }: SourceTree, packs: Pack[]): void {
   const seen = new Set<string>();
-  const faultOf = (path: string): string | undefined =>
+  const problemWith = (path: string): string | undefined =>
     faultOfPath(path) ?? (packOf(packs, path) && 'lies in a pack of this catalog');
   for (const path of paths) {
-    const folded = path.normalize('NFC').toLowerCase();
-    const real = (): string => relative(directory, realPathOf(`${directory}/${path}`)).replaceAll(sep, '/');
-    const fault =
-      faultOf(path) ??
-      (faultOf(real()) && 'is behind a link to where an import may not write') ??
-      (seen.has(folded) ? 'differs from another only in letter case' : undefined);
-    if (fault) throw new UserError(`Nothing was written: the path ${JSON.stringify(path)} ${fault}.`);
-    seen.add(folded);
+    const caseFolded = path.normalize('NFC').toLowerCase();
+    const resolvedPath = (): string => relative(directory, realPathOf(`${directory}/${path}`)).replaceAll(sep, '/');
+    const problem =
+      problemWith(path) ??
+      (problemWith(resolvedPath()) && 'is behind a link to where an import may not write') ??
+      (seen.has(caseFolded) ? 'differs from another only in letter case' : undefined);
+    if (problem) throw new UserError(`Nothing was written: the path ${JSON.stringify(path)} ${problem}.`);
+    seen.add(caseFolded);
   }
 }

@@ -1,3 +1,5 @@
+// `tenon import mcp`: writes a definition for each tool of an MCP server. With `--check`, it instead reports drift: how
+// the server's tools now differ from the definitions that were imported earlier.
 import { type CommandAction, printJson } from '../../commands/program.ts';
 import { printLines, printMessage } from '../../commands/render/terminal.ts';
 import { chosenOf } from '../../interop/imported.ts';
@@ -14,7 +16,7 @@ interface Options extends ImportCommandOptions {
   check?: boolean;
 }
 
-type Compared = Standing & { drifts: ToolDrift[] };
+type ComparedTool = Standing & { drifts: ToolDrift[] };
 
 const MAX_VALUE_LENGTH = 100;
 
@@ -23,43 +25,43 @@ const importMcp: CommandAction<Options> = async ([server = ''], options) => {
   if (check && force) throw new UserError('--check writes nothing, so it does not go with --force.');
   const catalog = await compileValidCatalog({ json, lock: false });
   const { tree, plan } = catalog;
-  const offered = await liveTools(tree.directory, plan, server, env);
-  const standing = standingTools(tree, catalog, server, offered).map(
-    (one): Compared => ({ ...one, drifts: findDrift(one.tool, one.stated) }),
+  const serverTools = await liveTools(tree.directory, plan, server, env);
+  const importedTools = standingTools(tree, catalog, server, serverTools).map(
+    (entry): ComparedTool => ({ ...entry, drifts: findDrift(entry.tool, entry.stated) }),
   );
-  const nameOf = localNames(offered, prefix);
-  const known = new Set(standing.map(({ remote }) => remote));
-  const chosen = chosenOf([...standing, ...offered.filter(({ name }) => !known.has(name))], only, (one) =>
-    'remote' in one ? [one.remote, one.tool.name] : [one.name, nameOf(one)],
+  const nameOf = localNames(serverTools, prefix);
+  const known = new Set(importedTools.map(({ remote }) => remote));
+  const chosen = chosenOf([...importedTools, ...serverTools.filter(({ name }) => !known.has(name))], only, (entry) =>
+    'remote' in entry ? [entry.remote, entry.tool.name] : [entry.name, nameOf(entry)],
   );
-  const compared = chosen.filter((one) => 'remote' in one);
-  const fresh = chosen.filter((one) => !('remote' in one)) as typeof offered;
+  const compared = chosen.filter((entry) => 'remote' in entry);
+  const notImported = chosen.filter((entry) => !('remote' in entry)) as typeof serverTools;
   if (check)
     return reportDrift(
       server,
       compared,
-      fresh.map(({ name }) => name),
+      notImported.map(({ name }) => name),
       json,
     );
 
   const updates = compared
     .filter(({ drifts }) => drifts.length > 0)
-    .map((one) =>
+    .map((entry) =>
       updatedTool(
-        one,
-        one.drifts.map(({ key }) => key),
+        entry,
+        entry.drifts.map(({ key }) => key),
       ),
     );
-  const gone = compared.filter(({ live }) => !live);
-  await writeImports(tree, [...newTools(catalog, server, fresh, nameOf), ...updates], options, {
-    gone: gone.map(({ tool }) => tool.name),
+  const removed = compared.filter(({ live }) => !live);
+  await writeImports(tree, [...newTools(catalog, server, notImported, nameOf), ...updates], options, {
+    gone: removed.map(({ tool }) => tool.name),
   });
-  if (!json) for (const one of gone) printMessage(goneLine(server, one));
+  if (!json) for (const entry of removed) printMessage(removedLine(server, entry));
   return 0;
 };
 export default importMcp;
 
-function reportDrift(server: string, compared: Compared[], others: string[], json?: boolean): number {
+function reportDrift(server: string, compared: ComparedTool[], notImportedNames: string[], json?: boolean): number {
   const drifted = compared.filter(({ live, drifts }) => !live || drifts.length > 0);
   const ok = drifted.length === 0;
   if (json) {
@@ -69,11 +71,13 @@ function reportDrift(server: string, compared: Compared[], others: string[], jso
       action: live ? 'changed' : 'removed',
       details: drifts.map(({ field, before = null, after = null }) => ({ field, catalog: before, server: after })),
     }));
-    printJson({ ok, server, checked: compared.length, drift, not_imported: others });
+    printJson({ ok, server, checked: compared.length, drift, not_imported: notImportedNames });
   } else {
     printLines([
-      ...drifted.flatMap((one) => (one.live ? [one.file, ...one.drifts.map(driftLine)] : goneLine(server, one))),
-      ...(others.length > 0 ? [`Not imported: ${others.join(', ')}`] : []),
+      ...drifted.flatMap((entry) =>
+        entry.live ? [entry.file, ...entry.drifts.map(driftLine)] : removedLine(server, entry),
+      ),
+      ...(notImportedNames.length > 0 ? [`Not imported: ${notImportedNames.join(', ')}`] : []),
       `${drifted.length} of ${compared.length} tools of ${server} drifted.`,
     ]);
     if (drifted.some(({ live }) => live))
@@ -82,16 +86,16 @@ function reportDrift(server: string, compared: Compared[], others: string[], jso
   return ok ? 0 : 1;
 }
 
-function goneLine(server: string, { file, remote }: Standing): string {
+function removedLine(server: string, { file, remote }: Standing): string {
   return `${file}: the server ${server} no longer has the tool ${remote}.`;
 }
 
-/** Two long texts are shown from where they part. */
+/** Formats one difference. Two long texts with a common start are shown from just before the first difference. */
 function driftLine({ field, before = '(none)', after = '(none)' }: ToolDrift): string {
-  let same = 0;
-  while (same < before.length && before[same] === after[same]) same++;
-  const from = same > MAX_VALUE_LENGTH / 2 ? same - MAX_VALUE_LENGTH / 5 : 0;
-  const cut = (text: string): string =>
+  let commonLength = 0;
+  while (commonLength < before.length && before[commonLength] === after[commonLength]) commonLength++;
+  const from = commonLength > MAX_VALUE_LENGTH / 2 ? commonLength - MAX_VALUE_LENGTH / 5 : 0;
+  const excerpt = (text: string): string =>
     `${from > 0 ? '…' : ''}${text.slice(from, from + MAX_VALUE_LENGTH)}${text.length > from + MAX_VALUE_LENGTH ? '…' : ''}`;
-  return `  ${field}: ${cut(before)} -> ${cut(after)}`;
+  return `  ${field}: ${excerpt(before)} -> ${excerpt(after)}`;
 }

@@ -1,3 +1,4 @@
+// `tenon import openapi`: writes a tool for each operation of an OpenAPI document, and a variable for each base URL.
 import { posix } from 'node:path';
 import type { CommandAction } from '../../commands/program.ts';
 import type { JsonObject } from '../../expr/value.ts';
@@ -24,15 +25,15 @@ const importDocument: CommandAction<Options> = async ([path = ''], options) => {
     printOmissions(omissions);
     throw new UserError(`Nothing was written: ${path} has no operation that can be imported.`);
   }
-  const known = readSettingsSection(tree, 'vars');
+  const existing = readSettingsSection(tree, 'vars');
   const files = new Set(tree.list('tools').map((file) => posix.parse(file).name));
   const changed = varsToSet(
     wanted,
-    known,
+    existing,
     offered.some((name) => files.has(name)),
     options,
   );
-  const vars = Object.fromEntries(Object.keys(wanted).map((name) => [name, changed[name] ?? known[name]]));
+  const vars = Object.fromEntries(Object.keys(wanted).map((name) => [name, changed[name] ?? existing[name]]));
 
   const report = { tools: tools.map(({ name }) => name), vars, secrets, left_out: omissions };
   await writeImports(tree, tools, options, report, {
@@ -50,20 +51,23 @@ const importDocument: CommandAction<Options> = async ([path = ''], options) => {
 };
 export default importDocument;
 
-/** On a later import of an API, a variable with another value is the user's choice of server. On the first, it is a clash. */
+/**
+ * Chooses which base URL variables to write. If the API was imported before, a variable with a different value is the
+ * user's choice of server, and stays. On a first import it is a name clash with another API, and an error.
+ */
 function varsToSet(
   wanted: Record<string, string>,
-  known: JsonObject,
-  isLater: boolean,
+  existing: JsonObject,
+  wasImportedBefore: boolean,
   { server, force }: Options,
 ): JsonObject {
-  const chosen = server && new URL(server).href.replace(/\/+$/, '');
-  const isSet = ([name, url]: [string, string]): boolean => {
-    if (!Object.hasOwn(known, name)) return true;
-    if (known[name] === url || (isLater && url !== chosen)) return false;
-    if (force && url === chosen) return true;
+  const serverOption = server && new URL(server).href.replace(/\/+$/, '');
+  const shouldSet = ([name, url]: [string, string]): boolean => {
+    if (!Object.hasOwn(existing, name)) return true;
+    if (existing[name] === url || (wasImportedBefore && url !== serverOption)) return false;
+    if (force && url === serverOption) return true;
     const advice = 'If it is for another API, give this one a --name. To replace it, give --server and --force.';
     throw new UserError(`Nothing was written, because vars.${name} has another value than ${url}. ${advice}`);
   };
-  return Object.fromEntries(Object.entries(wanted).filter(isSet));
+  return Object.fromEntries(Object.entries(wanted).filter(shouldSet));
 }

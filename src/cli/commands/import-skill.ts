@@ -1,3 +1,4 @@
+// `tenon import skill`: writes a skill's definition from an Agent Skills folder or its SKILL.md.
 import type { CommandAction } from '../../commands/program.ts';
 import { importSkill, type SkillOptions } from '../../interop/skill/import.ts';
 import { currentCatalogTree } from '../catalog.ts';

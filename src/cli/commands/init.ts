@@ -1,3 +1,4 @@
+// `tenon init`: creates a catalog from a template, with editor settings and a GitHub workflow that checks it.
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import type { CommandAction } from '../../commands/program.ts';
@@ -12,15 +13,15 @@ import { withGeneratedFiles } from '../generated-files.ts';
 import { catalogTemplates, templateFiles } from '../templates.ts';
 import { type WriteChangesOptions, writeChanges } from '../write-changes.ts';
 
-const init: CommandAction<WriteChangesOptions & { template: string }> = async ([where = '.'], options) => {
+const init: CommandAction<WriteChangesOptions & { template: string }> = async ([target = '.'], options) => {
   const templates = catalogTemplates();
   const template = templates.get(options.template);
   if (!template) {
     const names = [...templates.keys()].join(', ');
     throw new UserError(`There is no template "${options.template}". The templates are: ${names}.`);
   }
-  const directory = realPathOf(resolve(where));
-  if (existsSync(directory) && !statSync(directory).isDirectory()) throw new UserError(`${where} is not a folder.`);
+  const directory = realPathOf(resolve(target));
+  if (existsSync(directory) && !statSync(directory).isDirectory()) throw new UserError(`${target} is not a folder.`);
   const tree = existsSync(directory) ? folderTree(directory) : memoryTree({});
   if (tree.read(SETTINGS_FILE)) throw new UserError(`${directory} is a catalog already. Add to it with \`tenon new\`.`);
 
@@ -44,26 +45,32 @@ const init: CommandAction<WriteChangesOptions & { template: string }> = async ([
 };
 export default init;
 
-/** A repository may have a .gitignore already, and must still keep run state out of git. */
-function addLines(tree: SourceTree, { path, after }: FileChange, more: string[]): FileChange[] {
+/**
+ * Adds a template file's lines to the existing file. A repository may already have a .gitignore, for example, and must
+ * still keep the state folder out of git.
+ */
+function addLines(tree: SourceTree, { path, after }: FileChange, extraLines: string[]): FileChange[] {
   const before = tree.read(path)?.toString() ?? '';
   const present = new Set(before.split('\n').map((line) => line.trim()));
-  const missing = [...after.split(/\r?\n/), ...more].filter((line) => line !== '' && !present.has(line));
+  const missing = [...after.split(/\r?\n/), ...extraLines].filter((line) => line !== '' && !present.has(line));
   if (missing.length === 0) return [];
   const newline = before.includes('\r\n') ? '\r\n' : '\n';
   const start = before === '' || before.endsWith('\n') ? before : before + newline;
   return changeToContent(tree, path, start + missing.join(newline) + newline);
 }
 
-/** From lib/. The package ships the very file that gates its own repository. */
-const SOURCE = new URL('../.github/workflows/tenon.yml', import.meta.url);
+/** The path is relative to lib/. The package ships the same workflow that checks Tenon's own repository. */
+const WORKFLOW_TEMPLATE = new URL('../.github/workflows/tenon.yml', import.meta.url);
 
-/** The GitHub workflow for the catalog in this folder of a repository. Both paths are from the repository's root. */
+/**
+ * Makes the GitHub workflow for the catalog in `folder`. That folder and the result's path are both relative to the
+ * repository's root.
+ */
 function githubWorkflow(folder: string): FileChange {
-  const text = readFileSync(SOURCE, 'utf8');
+  const text = readFileSync(WORKFLOW_TEMPLATE, 'utf8');
   if (folder === '.') return { path: '.github/workflows/tenon.yml', after: text };
   if (folder.includes('${{')) throw new UserError(`GitHub would read ${folder} as an expression. Choose another name.`);
-  // A repository may hold several catalogs, and a branch rule tells their gates apart by name.
+  // A repository may hold several catalogs, and a branch protection rule tells their checks apart by name.
   const after = text
     .replace(/^name: .*/m, () => `name: ${JSON.stringify(`Tenon ${folder}`)}`)
     .replace(/(?<=^ {2}CATALOG: ).*/m, () => JSON.stringify(folder));

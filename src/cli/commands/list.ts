@@ -1,11 +1,15 @@
+// `tenon list`: prints the catalog's definitions as a table, optionally filtered.
 import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
 import { caseFoldName } from '../../plan/reference.ts';
 import { compileValidCatalog } from '../catalog.ts';
 import { listingOf, parseKind } from '../lookup.ts';
 
-const list: CommandAction<{ category?: string; status?: string }> = async ([word], { category, status, json }) => {
-  const kind = word === undefined ? undefined : parseKind(word);
+const list: CommandAction<{ category?: string; status?: string }> = async (
+  [kindArgument],
+  { category, status, json },
+) => {
+  const kind = kindArgument === undefined ? undefined : parseKind(kindArgument);
   const compilation = await compileValidCatalog({ json, lock: false });
   const found = compilation.plan
     .definitions()

@@ -1,3 +1,4 @@
+// `tenon lock`: records the hashes of the code that tools run in tenon.lock.
 import { type GlobalOptions, printJson } from '../../commands/program.ts';
 import { type LockChange, lockChange } from '../../compiler/code/lock-change.ts';
 import { applyChanges, showChange } from '../../source/changes.ts';

@@ -1,3 +1,4 @@
+// `tenon migrate`: rewrites every caller, policy and test of a definition to use its replacement.
 import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
 import { printDiagnostics } from '../../compiler/report/index.ts';
@@ -18,7 +19,7 @@ interface Options extends WriteChangesOptions {
 const migrate: CommandAction<Options> = async (names, options) => {
   const { json, map: maps = [], set: sets = [] } = options;
   const compilation = await compileAllowingDeprecated({ json });
-  const [old, successor] = findPair(compilation.plan, names, options.kind);
+  const [old, successor] = findOldAndReplacement(compilation.plan, names, options.kind);
   const migration = await planMigration(compilation.tree, compilation, { old, successor, maps, sets });
   const { mapping, callers, questions, notes, changes, outcome } = migration;
   const report = { mapping, callers, questions, notes };
@@ -31,10 +32,10 @@ const migrate: CommandAction<Options> = async (names, options) => {
     ]);
     throw new UserError(['Nothing was changed.', ...tableLines(lines)].join('\n  '));
   }
-  const verdict = withoutDeprecationErrors(outcome.compilation);
-  if (!verdict.ok) {
-    await printDiagnostics(verdict, outcome.tree, process.stderr);
-    if (json) printJson({ ok: false, changes: [], ...report, diagnostics: verdict.diagnostics });
+  const result = withoutDeprecationErrors(outcome.compilation);
+  if (!result.ok) {
+    await printDiagnostics(result, outcome.tree, process.stderr);
+    if (json) printJson({ ok: false, changes: [], ...report, diagnostics: result.diagnostics });
     throw new UserError('Nothing was changed, because the catalog would have the errors above.', 1);
   }
   writeChanges(compilation.tree.directory, changes, options, report);
@@ -43,21 +44,21 @@ const migrate: CommandAction<Options> = async (names, options) => {
 };
 export default migrate;
 
-function findPair(plan: Plan, names: string[], word: string | undefined): [Definition, Definition] {
+function findOldAndReplacement(plan: Plan, names: string[], kindOption: string | undefined): [Definition, Definition] {
   const [from = '', to = ''] = names.map((name) => name.normalize('NFC'));
   const named = plan.definitions().filter(({ name }) => name === from);
-  const paired = named.filter(({ kind }) => plan.find({ kind, name: to }));
-  if (word === undefined && paired.length > 1) {
+  const withReplacement = named.filter(({ kind }) => plan.find({ kind, name: to }));
+  if (kindOption === undefined && withReplacement.length > 1) {
     throw new UserError(
-      `Several kinds have these names. Give ${paired.map(({ kind }) => `--kind ${kind}`).join(' or ')}.`,
+      `Several kinds have these names. Give ${withReplacement.map(({ kind }) => `--kind ${kind}`).join(' or ')}.`,
     );
   }
-  const kind = word === undefined ? ((paired[0] ?? named[0])?.kind ?? 'tool') : parseKind(word);
+  const kind = kindOption === undefined ? ((withReplacement[0] ?? named[0])?.kind ?? 'tool') : parseKind(kindOption);
   const [old, successor] = [requireDefinition(plan, { kind, name: from }), requireDefinition(plan, { kind, name: to })];
   if (old === successor) throw new UserError(`The old and the new ${kind} are both ${from}.`);
   if (successor.deprecated) {
     const { use } = successor.deprecated;
-    throw new UserError(`The ${kind} ${to} is deprecated itself.${use ? ` Its successor is ${use}.` : ''}`);
+    throw new UserError(`The ${kind} ${to} is deprecated itself.${use ? ` Its replacement is ${use}.` : ''}`);
   }
   return [old, successor];
 }

@@ -1,3 +1,4 @@
+// `tenon new`: adds one definition to the catalog, from a template.
 import { posix } from 'node:path';
 import { stringify } from 'yaml';
 import type { CommandAction } from '../../commands/program.ts';
@@ -13,7 +14,7 @@ import { parseKind } from '../lookup.ts';
 import { templateFiles } from '../templates.ts';
 import { type WriteChangesOptions, writeChanges } from '../write-changes.ts';
 
-const MODELS = {
+const DEFAULT_MODELS = {
   default: {
     provider: 'openai-compatible',
     model: `\${{ env.MODEL_NAME }}`,
@@ -22,29 +23,35 @@ const MODELS = {
   },
 };
 
-/** A new agent's files, given a model: the default one, else the catalog's first, else a new one. */
+/**
+ * Makes sure that a new agent has a model. It uses the model named `default`, else the catalog's first model. If the
+ * catalog has no models, a `default` one is added to tenon.yaml.
+ */
 function withModel(tree: SourceTree, files: FileChange[]): FileChange[] {
   const names = Object.keys(readSettingsSection(tree, 'models'));
-  if (names.length === 0) return [...files, ...addToSettingsSection(tree, 'models', MODELS)];
+  if (names.length === 0) return [...files, ...addToSettingsSection(tree, 'models', DEFAULT_MODELS)];
   if (names.includes('default')) return files;
   const line = stringify({ model: names[0] });
   return files.map((file) => ({ ...file, after: file.after.replace(/^instructions:/m, (key) => line + key) }));
 }
 
-const newDefinition: CommandAction<WriteChangesOptions> = async ([word = '', typed = ''], options) => {
-  const kind = parseKind(word);
-  const name = typed.normalize('NFC');
+const newDefinition: CommandAction<WriteChangesOptions> = async ([kindArgument = '', typedName = ''], options) => {
+  const kind = parseKind(kindArgument);
+  const name = typedName.normalize('NFC');
   if (!NAME_PATTERN.test(name)) {
     throw new UserError(`${JSON.stringify(name)} cannot be a name. A name is made of letters, digits, _ and -.`);
   }
   const tree = currentCatalogTree();
   const folder = folderOf(kind);
-  const sameName = ['yaml', 'yml'].map((ending) => caseFoldName(`${name}.${ending}`));
+  const sameName = ['yaml', 'yml'].map((extension) => caseFoldName(`${name}.${extension}`));
   const taken = tree.list(folder).find((path) => sameName.includes(caseFoldName(posix.basename(path))));
   if (taken) throw new UserError(`There is a ${kind} of that name already: ${taken}.`);
 
-  const plain = templateFiles(`definitions/${kind}`, name).map((file) => ({ ...file, path: `${folder}/${file.path}` }));
-  const files = hasSchemaFiles(tree) ? plain.map(withSchemaLine) : plain;
+  const template = templateFiles(`definitions/${kind}`, name).map((file) => ({
+    ...file,
+    path: `${folder}/${file.path}`,
+  }));
+  const files = hasSchemaFiles(tree) ? template.map(withSchemaLine) : template;
   checkChanges(tree.directory, files);
   const changes = kind === 'agent' ? withModel(tree, files) : files;
   writeChanges(tree.directory, await withGeneratedFiles(tree, changes, options.json), options);

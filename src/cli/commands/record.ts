@@ -1,3 +1,4 @@
+// `tenon record`: saves a past run as a test, with placeholders for its sensitive values.
 import type { CommandAction } from '../../commands/program.ts';
 import { resolveStateFolder } from '../../commands/release-source.ts';
 import { printMessage } from '../../commands/render/terminal.ts';
@@ -14,14 +15,20 @@ const record: CommandAction<WriteChangesOptions & { state?: string; name?: strin
   const { plan, tree } = compilation;
   const history = new RunHistory(resolveStateFolder(catalogReleaseSource, options.state), catalogReleaseSource.addon);
   try {
-    const past = history.read(id);
-    const { test, placeholders, warnings } = await recordRun(plan, past, options.name ?? `run ${past.id.slice(0, 8)}`);
-    writeChanges(tree.directory, [await testFileChange(tree, compilation, past.target, test)], options, {
+    const pastRun = history.read(id);
+    const { test, placeholders, warnings } = await recordRun(
+      plan,
+      pastRun,
+      options.name ?? `run ${pastRun.id.slice(0, 8)}`,
+    );
+    writeChanges(tree.directory, [await testFileChange(tree, compilation, pastRun.target, test)], options, {
       test: test.name,
       stand_ins: placeholders,
       warnings,
     });
-    printMessage(`The test "${test.name}" passes, with ${pluralize(placeholders, 'stand-in')} for sensitive values.`);
+    printMessage(
+      `The test "${test.name}" passes, with ${pluralize(placeholders, 'placeholder')} for sensitive values.`,
+    );
     for (const warning of warnings) printMessage(`warning: ${warning}`);
     return 0;
   } finally {

@@ -1,5 +1,5 @@
-import type { CommandAction } from '../../commands/program.ts';
-import { printJson } from '../../commands/program.ts';
+// `tenon types`: updates the generated handler types and editor schemas, or with `--check` reports stale ones.
+import { type CommandAction, printJson } from '../../commands/program.ts';
 import { updateHandlerTypes } from '../../editor/handler-types.ts';
 import { hasSchemaFiles, updateSchemaFiles } from '../../editor/schema-files.ts';
 import { compileValidCatalog } from '../catalog.ts';

@@ -1,3 +1,4 @@
+// `tenon validate`: compiles the whole catalog and prints its diagnostics.
 import type { CommandAction } from '../../commands/program.ts';
 import { VALIDATION_FORMATS } from '../../compiler/report/index.ts';
 import { validateCatalog } from '../../library/validate.ts';

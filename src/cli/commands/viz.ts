@@ -1,3 +1,4 @@
+// `tenon viz`: prints a definition's graph as Mermaid, SVG or JSON.
 import { type CommandAction, printJson } from '../../commands/program.ts';
 import { graphOf, toMermaid } from '../../graph/index.ts';
 import { UserError } from '../../plan/user-error.ts';

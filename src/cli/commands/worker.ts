@@ -1,3 +1,4 @@
+// `tenon worker`: uploads a release to Temporal, and executes runs from there until a stop signal.
 import { verifiedReleaseAt } from '../../commands/actions/deploy.ts';
 import type { CommandAction } from '../../commands/program.ts';
 import { watchActiveRelease } from '../../commands/release-log.ts';
@@ -24,11 +25,11 @@ const worker: CommandAction<Options> = async (
   [directory = ''],
   { temporal, concurrency, grace = DEFAULT_GRACE_MS, reveal, json },
 ) => {
-  const keep = verifiedReleaseAt(directory);
+  const storeRelease = verifiedReleaseAt(directory);
   locate('worker');
   const cluster = await openCluster(temporal, { addon: installedAddon, log: printLog, reveal });
   try {
-    const { build, release } = await cluster.releases.admit(keep);
+    const { build, release } = await cluster.releases.admit(storeRelease);
     const signalled = waitForStopSignal();
     const running = await startWorker(cluster, { concurrency, grace, log: printMessage });
     let stopWatching: (() => void) | undefined;
@@ -47,7 +48,7 @@ const worker: CommandAction<Options> = async (
       );
       const { namespace } = cluster.line;
       const { commit, environment } = active;
-      // One line, since whoever reads it cannot wait for the output to end.
+      // The JSON is on one line, because the process keeps running and a reader cannot wait for the output to end.
       if (json) printLines([JSON.stringify({ namespace, release: active.release, commit, environment })]);
       else
         printLines([

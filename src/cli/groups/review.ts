@@ -1,3 +1,5 @@
+// Declares the commands that `tenon --help` lists under "Review". Each one's code is in ../commands/, and is loaded
+// only when the command is used.
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
 import { onDemand } from '../../commands/program.ts';
 import { VALIDATION_FORMATS } from '../../compiler/report/index.ts';
@@ -10,7 +12,7 @@ export function addReviewCommands(program: Command): void {
     .command('validate')
     .description('check the whole catalog, without running any of its code')
     .addOption(
-      new Option('--format <format>', 'how to print the findings (default: text)').choices(
+      new Option('--format <format>', 'how to print the diagnostics (default: text)').choices(
         Object.keys(VALIDATION_FORMATS),
       ),
     )
@@ -30,7 +32,7 @@ export function addReviewCommands(program: Command): void {
     .action(onDemand(() => import('../commands/test.ts')));
   program
     .command('record')
-    .description('save a run as a test, with stand-ins for its sensitive values')
+    .description('save a run as a test, with placeholders for its sensitive values')
     .argument('<run>', "a run's id, or the start of it")
     .option('--name <text>', "the test's name (default: `run` and the start of its id)")
     .option('--state <dir>', STATE_HELP)
@@ -63,9 +65,9 @@ export function addReviewCommands(program: Command): void {
     .action(onDemand(() => import('../commands/audit.ts')));
   program
     .command('migrate')
-    .description('move every caller, policy and test to a successor, keeping comments and layout')
+    .description('move every caller, policy and test to a replacement, keeping comments and layout')
     .argument('<old>', 'the tool, or other definition, to leave')
-    .argument('<new>', 'its successor')
+    .argument('<new>', 'its replacement')
     .option(
       '--map <old=new.path>',
       'where a field goes; output.FIELD for the result, nothing after = to drop it',
@@ -92,12 +94,12 @@ export function addReviewCommands(program: Command): void {
     .action(onDemand(() => import('../commands/build.ts')));
 }
 
-function collect(text: string, earlier: string[] = []): string[] {
-  return [...earlier, text];
+function collect(text: string, previous: string[] = []): string[] {
+  return [...previous, text];
 }
 
-function addGates(text: string, earlier: string[] = []): string[] {
+function addGates(text: string, previous: string[] = []): string[] {
   const gates = text.split(',').map((gate) => gate.trim());
-  if (gates.every((gate) => Object.hasOwn(GATES, gate))) return [...earlier, ...gates];
+  if (gates.every((gate) => Object.hasOwn(GATES, gate))) return [...previous, ...gates];
   throw new InvalidArgumentError(`Allowed are ${Object.keys(GATES).join(', ')}.`);
 }

@@ -1,3 +1,4 @@
+// `deploy`: makes a release the active one, or with `--dry-run` reports what that would change.
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -21,22 +22,23 @@ import { printLines } from '../render/terminal.ts';
 import { commandLineFormatter, type RunCommand } from '../session.ts';
 
 export const deploy: RunCommand<{ env?: string | false; dryRun?: boolean }> =
-  (home) =>
+  (source) =>
   async ([directory], options) => {
-    const state = resolveStateFolder(home, options.state);
-    const keep = directory === undefined ? await home.prepareRelease(options) : verifiedReleaseAt(directory);
+    const state = resolveStateFolder(source, options.state);
+    const storeRelease = directory === undefined ? await source.prepareRelease(options) : verifiedReleaseAt(directory);
     const environment = options.env === false ? null : options.env;
-    const how: Activation = { actor: administratorName(), via: 'deploy', environment };
+    const activation: Activation = { actor: administratorName(), via: 'deploy', environment };
     const { temporal, dryRun = false } = options;
     const report =
       temporal === undefined
-        ? await (dryRun ? previewDeploy : activateRelease)(home, state, keep, how)
-        : await withRemote(home, temporal, (remote) => remote.deploy(keep, how, dryRun));
+        ? await (dryRun ? previewDeploy : activateRelease)(source, state, storeRelease, activation)
+        : await withRemote(source, temporal, (remote) => remote.deploy(storeRelease, activation, dryRun));
     if (options.json) printJson(report);
-    else printLines(deployLines(report, commandLineFormatter(home, options)));
+    else printLines(deployLines(report, commandLineFormatter(source, options)));
     return 0;
   };
 
+/** Verifies the built release in a directory, and returns the function that copies it into a state folder. */
 export function verifiedReleaseAt(directory: string): Keep {
   const folder = resolve(directory);
   if (directory === '' || !existsSync(join(folder, MANIFEST_FILE))) {
@@ -46,9 +48,19 @@ export function verifiedReleaseAt(directory: string): Keep {
   return (state) => keepRelease(state, release);
 }
 
-function activateRelease(home: ReleaseSource, state: string, keep: Keep, how: Activation): Promise<DeployReport> {
-  return withStateFolder(home, state, async (folder) => {
-    const { deployment, previous, changed, release } = await activate(folder.store, folder.releases, keep, how);
+function activateRelease(
+  source: ReleaseSource,
+  state: string,
+  storeRelease: Keep,
+  activation: Activation,
+): Promise<DeployReport> {
+  return withStateFolder(source, state, async (folder) => {
+    const { deployment, previous, changed, release } = await activate(
+      folder.store,
+      folder.releases,
+      storeRelease,
+      activation,
+    );
     return {
       dry_run: false,
       changed,
@@ -59,29 +71,35 @@ function activateRelease(home: ReleaseSource, state: string, keep: Keep, how: Ac
   });
 }
 
-/** The release is tried in a scratch state folder, so the real one is only read. */
-async function previewDeploy(home: ReleaseSource, state: string, keep: Keep, how: Activation): Promise<DeployReport> {
+/** Does a dry run. The release is loaded in a temporary state folder, so the real state folder is only read. */
+async function previewDeploy(
+  source: ReleaseSource,
+  state: string,
+  storeRelease: Keep,
+  activation: Activation,
+): Promise<DeployReport> {
   const scratch = mkdtempSync(join(tmpdir(), 'tenon-'));
   try {
-    return await withStateFolder(home, scratch, async (empty) => {
-      const build = await keep(scratch);
-      const release = await tryRelease(empty.releases, build.release);
+    return await withStateFolder(source, scratch, async (scratchFolder) => {
+      const build = await storeRelease(scratch);
+      const release = await tryRelease(scratchFolder.releases, build.release);
       const compare = async (folder: StateFolder): Promise<DeployReport> => {
         const active = folder.store.deployments.active();
-        const environment = environmentAfter(active, how);
+        const environment = environmentAfter(active, activation);
         admitEnvironment(release.plan, environment ?? undefined);
         const changes = changesBetween(active && folder.releases.get(active.release).snapshot, release.snapshot);
         const changed = !isActive(active, { ...build, environment });
         const previous = active?.release ?? null;
         return { dry_run: true, changed, ...build, environment, previous, changes, ...deployWarnings(folder, release) };
       };
-      return hasStore(state) ? withStateFolder(home, state, compare) : compare(empty);
+      return hasStore(state) ? withStateFolder(source, state, compare) : compare(scratchFolder);
     });
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
 }
 
+/** Lists the release's secrets that are not set, and the unfinished runs that stay on older releases. */
 function deployWarnings({ store }: StateFolder, release: Release): Pick<DeployReport, 'missing_secrets' | 'staying'> {
   return {
     missing_secrets: release.snapshot.missingSecrets(),

@@ -1,3 +1,4 @@
+// `mcp`: serves the workflows and skills as MCP tools over standard input and output.
 import { once } from 'node:events';
 import { admitEnvironment } from '../../runtime/admission.ts';
 import { administratorName } from '../../runtime/library.ts';
@@ -9,14 +10,15 @@ import { pollActiveRelease, resolveStateFolder } from '../release-source.ts';
 import { printLog, printMessage } from '../render/terminal.ts';
 import { type CommandSession, type RunCommand, SIGNAL_EXIT_CODES, withSession } from '../session.ts';
 
-/** Runs begin on the same release as with `run`, and nothing is deployed. */
-export const mcp: RunCommand<{ env?: string }> = (home) => async (_, options) => {
-  const keep = options.temporal === undefined ? await home.prepareRelease(options) : undefined;
+/** Runs start on the same release as they would with `run`. The command deploys nothing. */
+export const mcp: RunCommand<{ env?: string }> = (source) => async (_, options) => {
+  const storeRelease = options.temporal === undefined ? await source.prepareRelease(options) : undefined;
   let build: Build | undefined;
-  const noting: Keep | undefined = keep && (async (state) => (build = await keep(state)));
+  const storeAndRememberRelease: Keep | undefined =
+    storeRelease && (async (state) => (build = await storeRelease(state)));
 
-  const work = async ({ runtime, remote }: CommandSession): Promise<number> => {
-    const releases = new Releases(resolveStateFolder(home, options.state), printLog);
+  const serveClient = async ({ runtime, remote }: CommandSession): Promise<number> => {
+    const releases = new Releases(resolveStateFolder(source, options.state), printLog);
     try {
       if (remote) await pollActiveRelease(remote);
       const active: McpContext['active'] = () => {
@@ -37,5 +39,5 @@ export const mcp: RunCommand<{ env?: string }> = (home) => async (_, options) =>
       await releases.close();
     }
   };
-  return withSession(home, options, work, noting);
+  return withSession(source, options, serveClient, storeAndRememberRelease);
 };

@@ -1,3 +1,4 @@
+// `prune`: erases the payloads of runs that ended long ago, and of events that no run received.
 import { pluralize } from '../../plan/wording.ts';
 import { prune as pruneStore } from '../../runtime/prune.ts';
 import { hasStore } from '../../runtime/store/folder.ts';
@@ -9,16 +10,16 @@ import type { RunCommand } from '../session.ts';
 const THIRTY_DAYS = 30 * 86_400_000;
 
 export const prune: RunCommand<{ olderThan?: number; dryRun?: boolean }> =
-  (home) =>
+  (source) =>
   async (_, { olderThan = THIRTY_DAYS, dryRun = false, json, ...options }) => {
-    const state = resolveStateFolder(home, options.state);
+    const state = resolveStateFolder(source, options.state);
     const until = Math.max(0, Date.now() - olderThan);
     const { runs, events, rewritten } = hasStore(state)
-      ? await withStateFolder(home, state, ({ store }) => pruneStore(store, until, dryRun))
+      ? await withStateFolder(source, state, ({ store }) => pruneStore(store, until, dryRun))
       : { runs: 0, events: 0, rewritten: false };
     const before = new Date(until).toISOString();
-    const what = `the payloads of ${pluralize(runs, 'ended run')} and ${pluralize(events, 'unclaimed event')}`;
+    const summary = `the payloads of ${pluralize(runs, 'ended run')} and ${pluralize(events, 'unclaimed event')}`;
     if (json) printJson({ dry_run: dryRun, before, runs, events, rewritten });
-    else printLines([`${dryRun ? 'Would erase' : 'Erased'} ${what} from before ${before.slice(0, 19)}Z.`]);
+    else printLines([`${dryRun ? 'Would erase' : 'Erased'} ${summary} from before ${before.slice(0, 19)}Z.`]);
     return 0;
   };

@@ -1,3 +1,4 @@
+// `releases`: lists the deployments, newest first, with the unfinished runs of each release.
 import { pluralize } from '../../plan/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { type HistoryEntry, releaseHistory } from '../../runtime/releases/history.ts';
@@ -13,9 +14,9 @@ const DEFAULT_LIMIT = 50;
 const HEADER = ['#', 'RELEASE', 'COMMIT', 'ENV', 'DEPLOYED', 'BY', 'VIA', ''];
 
 export const releases: RunCommand<{ limit?: number }> =
-  (home) =>
+  (source) =>
   async (_, { limit = DEFAULT_LIMIT, json, ...options }) => {
-    const [history, pinned] = await readHistory(home, options, limit + 1);
+    const [history, pinned] = await readHistory(source, options, limit + 1);
     const entries = history.slice(0, limit);
 
     if (json) printJson(entries);
@@ -30,16 +31,16 @@ export const releases: RunCommand<{ limit?: number }> =
   };
 
 async function readHistory(
-  home: ReleaseSource,
+  source: ReleaseSource,
   options: StateOptions,
   limit: number,
 ): Promise<[HistoryEntry[], Pinned[]]> {
   if (options.temporal !== undefined) {
-    return withRemote(home, options.temporal, (remote) => Promise.all([remote.history(limit), remote.pinned()]));
+    return withRemote(source, options.temporal, (remote) => Promise.all([remote.history(limit), remote.pinned()]));
   }
-  const state = resolveStateFolder(home, options.state);
+  const state = resolveStateFolder(source, options.state);
   if (!hasStore(state)) return [[], []];
-  return withStateFolder(home, state, async ({ store }) => {
+  return withStateFolder(source, state, async ({ store }) => {
     const pinned = pinnedRuns(store);
     return [releaseHistory(store, limit, pinned), pinned];
   });
@@ -56,9 +57,9 @@ function rowOf({
   active,
   unfinished_runs,
 }: HistoryEntry): string[] {
-  const remark = [active && 'active', unfinished_runs > 0 && pluralize(unfinished_runs, 'unfinished run')]
+  const notes = [active && 'active', unfinished_runs > 0 && pluralize(unfinished_runs, 'unfinished run')]
     .filter(Boolean)
     .join(', ');
-  const when = `${at.slice(0, 19)}Z`;
-  return [String(number), shortId(release), shortId(commit ?? '-'), environment ?? '-', when, actor, via, remark];
+  const deployedAt = `${at.slice(0, 19)}Z`;
+  return [String(number), shortId(release), shortId(commit ?? '-'), environment ?? '-', deployedAt, actor, via, notes];
 }

@@ -1,3 +1,4 @@
+// The commands that act on existing runs: `approve`, `reject`, `send`, `cancel` and `resume`.
 import { UserError } from '../../plan/user-error.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import type { Run } from '../../runtime/service.ts';
@@ -13,50 +14,54 @@ const DELIVERY_MESSAGES = {
 };
 
 export const approve: RunCommand<{ data?: string; comment?: string }> =
-  (home) =>
+  (source) =>
   async ([wait = ''], options) => {
     const decision = { data: await readJsonArgument('--data', options.data), comment: options.comment };
-    return withSession(home, options, async (session) =>
+    return withSession(source, options, async (session) =>
       reportRun(session, await session.library.approve(wait, decision)),
     );
   };
 
 export const reject: RunCommand<{ comment?: string }> =
-  (home) =>
+  (source) =>
   ([wait = ''], { comment, ...options }) =>
-    withSession(home, options, async (session) => reportRun(session, await session.library.reject(wait, { comment })));
+    withSession(source, options, async (session) =>
+      reportRun(session, await session.library.reject(wait, { comment })),
+    );
 
 export const send: RunCommand<{ data?: string; id?: string }> =
-  (home) =>
+  (source) =>
   async ([event = '', key = ''], options) => {
     const data = await readJsonArgument('--data', options.data);
-    const work = async (session: CommandSession): Promise<number> => {
+    const sendEvent = async (session: CommandSession): Promise<number> => {
       const sent = await session.library.send(event, key, { data, id: options.id });
       if (sent.delivery !== 'delivered') printMessage(DELIVERY_MESSAGES[sent.delivery]);
       if (sent.id !== null) return reportRun(session, sent);
       if (session.json) printJson(sent);
       return 0;
     };
-    if (options.temporal !== undefined) return withSession(home, options, work);
-    // An event may come before its workflow's first run. Then only the release at hand can say what it should hold.
-    if (!hasRunStore(home, options)) return withSession(home, options, work, await home.prepareRelease(options));
-    return withSession(home, options, work).catch(async (error) => {
+    if (options.temporal !== undefined) return withSession(source, options, sendEvent);
+    // An event may be sent before its workflow has ever run. The state folder then has no release that declares the
+    // event, so the event is checked against this program's release.
+    if (!hasRunStore(source, options))
+      return withSession(source, options, sendEvent, await source.prepareRelease(options));
+    return withSession(source, options, sendEvent).catch(async (error) => {
       const release =
-        error instanceof Refusal && error.reason === 'unknown' && (await home.prepareRelease({}).catch(() => {}));
+        error instanceof Refusal && error.reason === 'unknown' && (await source.prepareRelease({}).catch(() => {}));
       if (!release) throw error;
-      return withSession(home, options, work, release);
+      return withSession(source, options, sendEvent, release);
     });
   };
 
 export const cancel: RunCommand<{ release?: string }> =
-  (home) =>
+  (source) =>
   ([run], { release, ...options }) => {
     if ((run === undefined) === (release === undefined) || release === '') {
       throw new UserError('Give either a run or --release ID.');
     }
     const exitCode = (cancelled: Run): number =>
       cancelled.status === 'cancelled' && !cancelled.error?.failedUndos ? 0 : exitCodeOfRun(cancelled);
-    return withSession(home, options, async (session) =>
+    return withSession(source, options, async (session) =>
       release === undefined
         ? reportRun(session, await session.library.cancel(run as string), exitCode)
         : reportRuns(session.json, await session.library.cancelRelease(release), exitCode),
@@ -64,17 +69,17 @@ export const cancel: RunCommand<{ release?: string }> =
   };
 
 export const resume: RunCommand<object> =
-  (home) =>
+  (source) =>
   ([run], options) => {
-    if (run === undefined && !hasRunStore(home, options)) return reportRuns(options.json, []);
-    return withSession(home, options, async (session) =>
+    if (run === undefined && !hasRunStore(source, options)) return reportRuns(options.json, []);
+    return withSession(source, options, async (session) =>
       run === undefined
         ? reportRuns(session.json, await session.library.resume())
         : reportRun(session, await session.library.resume(run)),
     );
   };
 
-/** A failure among them outweighs a wait. */
+/** Prints several runs. The exit code is 1 if any failed, else 3 if any has not ended, else 0. */
 async function reportRuns(json: boolean | undefined, runs: Run[], exitCode = exitCodeOfRun): Promise<number> {
   (await import('../render/run-list.ts')).printRuns(json, runs, 'There was no run to move.');
   const codes = new Set(runs.map(exitCode));

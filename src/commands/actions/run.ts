@@ -1,3 +1,4 @@
+// `run`: starts a run, and follows it until it ends or waits.
 import type { RunOptions } from '../../runtime/library-types.ts';
 import { readJsonArgument } from '../json-argument.ts';
 import { reportRun } from '../render/run-status.ts';
@@ -5,11 +6,11 @@ import { printMessage, showProgress } from '../render/terminal.ts';
 import { type CommandSession, type RunCommand, withSession } from '../session.ts';
 
 export const run: RunCommand<RunOptions & { input?: string }> =
-  (home) =>
+  (source) =>
   async ([name = ''], options) => {
     const input = await readJsonArgument('--input', options.input);
     const { kind, key, env } = options;
-    const work = async (session: CommandSession): Promise<number> => {
+    const startAndFollow = async (session: CommandSession): Promise<number> => {
       const { id } = await session.library.start(name, input, { kind, key, env });
       if (session.remote && !(await session.remote.hasWorker()))
         printMessage(`Run ${id} begins once a worker is there.`);
@@ -17,26 +18,27 @@ export const run: RunCommand<RunOptions & { input?: string }> =
       return reportRun(session, await session.library.follow(id).finally(stopProgress));
     };
     return withSession(
-      home,
+      source,
       options,
-      work,
-      options.temporal === undefined ? await home.prepareRelease(options) : undefined,
+      startAndFollow,
+      options.temporal === undefined ? await source.prepareRelease(options) : undefined,
     );
   };
 
-function watchProgress({ library: tenon }: CommandSession, id: string): () => void {
-  const watching = new AbortController();
+/** Shows the current step on one line of the terminal. Returns a function that stops doing so. */
+function watchProgress({ library }: CommandSession, id: string): () => void {
+  const controller = new AbortController();
   const watch = async (): Promise<void> => {
-    for await (const entry of tenon.subscribe(id, watching.signal)) {
-      if (watching.signal.aborted) return;
+    for await (const entry of library.subscribe(id, controller.signal)) {
+      if (controller.signal.aborted) return;
       if (entry.type === 'started') showProgress(`Running ${entry.path}`);
       if (entry.type === 'retrying') showProgress(`Retrying ${entry.path}: ${entry.error.message}`);
     }
   };
-  // A store that cannot be read is reported by the run itself.
+  // Errors are ignored here. If the store cannot be read, following the run fails and reports that.
   watch().catch(() => {});
   return () => {
-    watching.abort();
+    controller.abort();
     showProgress('');
   };
 }

@@ -1,3 +1,4 @@
+// `runs`: lists runs, or shows the timeline of one run.
 import { UserError } from '../../plan/user-error.ts';
 import type { Run, RunFilter } from '../../runtime/service.ts';
 import { printJson } from '../program.ts';
@@ -9,13 +10,13 @@ import { hasRunStore, type RunCommand, withSession } from '../session.ts';
 const DEFAULT_LIMIT = 50;
 
 export const runs: RunCommand<RunFilter> =
-  (home) =>
+  (source) =>
   ([id], options) => {
     const { status, name, key, release, before, limit = DEFAULT_LIMIT, json } = options;
     if (id === undefined) {
-      if (!hasRunStore(home, options)) return printList([], json);
-      return withSession(home, options, async ({ library: tenon }) => {
-        const found = await tenon.runs({ status, name, key, release, before, limit: limit + 1 });
+      if (!hasRunStore(source, options)) return printList([], json);
+      return withSession(source, options, async ({ library }) => {
+        const found = await library.runs({ status, name, key, release, before, limit: limit + 1 });
         printList(found.slice(0, limit), json);
         if (found.length > limit)
           printMessage(`There are more. For the next page, add --before ${found[limit - 1]?.id}`);
@@ -25,7 +26,7 @@ export const runs: RunCommand<RunFilter> =
     if ([status, name, key, release, before, options.limit].some((filter) => filter !== undefined)) {
       throw new UserError('Give either a run or filters for the list, not both.');
     }
-    return withSession(home, options, async (session) => {
+    return withSession(source, options, async (session) => {
       const run = await session.library.get(id, { maskOutcome: true });
       const timeline = await session.library.timeline(run.id);
       if (json) printJson({ ...run, timeline });

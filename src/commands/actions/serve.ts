@@ -1,3 +1,4 @@
+// `serve`: opens the backend, makes sure that a release is active, and runs the HTTP server until a stop signal.
 import { existsSync } from 'node:fs';
 import { showDuration } from '../../plan/duration.ts';
 import { shortId } from '../../runtime/deployment.ts';
@@ -30,27 +31,30 @@ export interface ServeOptions extends StateOptions {
 
 const LOOPBACK = /^http:\/\/(127\.|\[::1\])/;
 
-export const serve: RunCommand<ServeOptions> = (home) => (_, options) => serveUntilStopped(home, options, []);
+export const serve: RunCommand<ServeOptions> = (source) => (_, options) => serveUntilStopped(source, options, []);
 
-/** `settle` sees to it that a release is active. */
+/**
+ * Runs the server until a stop signal. `ensureActiveRelease` is called once the state folder is open, and must leave a
+ * release active.
+ */
 export async function serveUntilStopped(
-  home: ReleaseSource,
+  source: ReleaseSource,
   options: ServeOptions,
   extensions: ServerExtension[],
-  settle = activateInitialRelease,
+  ensureActiveRelease = activateInitialRelease,
 ): Promise<number> {
   const { host, port, grace = DEFAULT_GRACE_MS } = options;
-  const state = resolveStateFolder(home, options.state);
+  const state = resolveStateFolder(source, options.state);
   const administratorToken = process.env.TENON_TOKEN?.trim() || undefined;
-  // Tools inherit the environment, and none of them is the administrator.
+  // Tools inherit this process's environment, and must not get the administrator's token.
   delete process.env.TENON_TOKEN;
 
   let store: TokenStore | undefined;
   const open = async (): Promise<ServerBackend> => {
-    store = openTokens(state, home.addon);
-    if (options.temporal !== undefined) return remoteBackend(home, options.temporal, options.env, store);
-    const served = await openServed({ state, addon: home.addon, log: printLog, reveal: options.reveal });
-    await settle(served, home, options).catch(async (error) => {
+    store = openTokens(state, source.addon);
+    if (options.temporal !== undefined) return remoteBackend(source, options.temporal, options.env, store);
+    const served = await openServed({ state, addon: source.addon, log: printLog, reveal: options.reveal });
+    await ensureActiveRelease(served, source, options).catch(async (error) => {
       await served.runtime.close({ grace });
       throw error;
     });
@@ -68,7 +72,13 @@ export async function serveUntilStopped(
       log: printMessage,
     });
     if (!administratorToken && !store?.tokens.list().some((token) => token.revoked_at === null)) {
-      const create = commandLineFormatter(home, { state: options.state })('token', 'create', 'NAME', '--role', 'ROLE');
+      const create = commandLineFormatter(source, { state: options.state })(
+        'token',
+        'create',
+        'NAME',
+        '--role',
+        'ROLE',
+      );
       printMessage(`There is no token yet, and the API needs one. Make it while the server runs:\n  ${create}`);
       printMessage(
         "Or start the server with TENON_TOKEN set to a long random text, which is then the administrator's token.",
@@ -106,14 +116,14 @@ function embeddedBackend(served: Served, { tokens }: TokenStore): ServerBackend 
   };
 }
 
-/** The tokens stay in the state folder. */
+/** Opens a backend on Temporal. Access tokens are still read from the state folder. */
 async function remoteBackend(
-  home: ReleaseSource,
+  source: ReleaseSource,
   address: string,
   env: string | undefined,
   { tokens }: TokenStore,
 ): Promise<ServerBackend> {
-  const remote = await openRemote(home, address);
+  const remote = await openRemote(source, address);
   try {
     if (env !== undefined) await remote.moveTo(env, administratorName());
     await pollActiveRelease(remote);
@@ -129,34 +139,35 @@ function printServerAddress({ url, context }: RunningServer, { json }: ServeOpti
   if (!LOOPBACK.test(url))
     printMessage('Other machines can reach this server, and it speaks plain HTTP. Put TLS in front of it.');
   const inEnvironment = environment === null ? '' : ` (${environment})`;
-  // One line, since whoever reads it cannot wait for the output to end.
+  // The JSON is on one line, because the process keeps running and a reader cannot wait for the output to end.
   if (json) printLines([JSON.stringify({ url, release, commit, environment })]);
   else printLines([`Serving release ${shortId(release)}${inEnvironment} at ${url}`]);
 }
 
 /**
- * Settles which release a server begins with. Starting another bundle than last time deploys it, as shipping an image
- * should. Starting the same one again is a restart, and must not undo what was deployed since.
+ * Chooses the release that a server starts with. Starting a different bundle than last time deploys that bundle, as
+ * users expect when they ship a new image. Starting the same bundle again is only a restart, and must not undo
+ * deployments that were made in between.
  */
 async function activateInitialRelease(
   served: Served,
-  home: ReleaseSource,
+  source: ReleaseSource,
   options: StateOptions & { env?: string },
 ): Promise<void> {
   const { deployments } = served.store;
-  const how = { actor: administratorName(), environment: options.env };
+  const activation = { actor: administratorName(), environment: options.env };
   const active = deployments.active();
-  if (!active || (home.bundledBuild && !isSameBuild(home.bundledBuild, deployments.history(1, 'serve')[0]))) {
-    await served.activate(await home.prepareRelease(options), { ...how, via: 'serve' });
-    if (active && active.release !== home.bundledBuild?.release)
+  if (!active || (source.bundledBuild && !isSameBuild(source.bundledBuild, deployments.history(1, 'serve')[0]))) {
+    await served.activate(await source.prepareRelease(options), { ...activation, via: 'serve' });
+    if (active && active.release !== source.bundledBuild?.release)
       printMessage(`This bundle replaces release ${shortId(active.release)}.`);
     return;
   }
   if ((options.env ?? active.environment) !== active.environment) {
-    await served.activate(() => ({ release: active.release, commit: active.commit }), { ...how, via: 'deploy' });
+    await served.activate(() => ({ release: active.release, commit: active.commit }), { ...activation, via: 'deploy' });
   }
-  if (active.release === home.bundledBuild?.release) return;
-  const mine = home.bundledBuild ? 'this bundle' : 'the working tree as it is now';
+  if (active.release === source.bundledBuild?.release) return;
+  const ownRelease = source.bundledBuild ? 'this bundle' : 'the working tree as it is now';
   printMessage(`The active release is the one that ${active.actor} deployed at ${active.at}.`);
-  printMessage(`To serve ${mine}: ${commandLineFormatter(home, options)('deploy')}`);
+  printMessage(`To serve ${ownRelease}: ${commandLineFormatter(source, options)('deploy')}`);
 }

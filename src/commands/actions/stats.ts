@@ -1,3 +1,4 @@
+// `stats`: reads the timelines of the matching runs, and prints where time and failures go.
 import { storedStats } from '../../runtime/stats/stored.ts';
 import { type StatsFilter, windowOf } from '../../runtime/stats/window.ts';
 import { printJson } from '../program.ts';
@@ -6,18 +7,18 @@ import { statsLines } from '../render/stats.ts';
 import { printLines, showProgress } from '../render/terminal.ts';
 import { type RunCommand, requireRunStore } from '../session.ts';
 
-export const stats: RunCommand<StatsFilter> = (home) => async (_, options) => {
+export const stats: RunCommand<StatsFilter> = (source) => async (_, options) => {
   const window = windowOf(options);
   const { temporal } = options;
-  const state = resolveStateFolder(home, options.state);
+  const state = resolveStateFolder(source, options.state);
   if (temporal === undefined) requireRunStore(state);
   if (process.stderr.isTTY) showProgress('Reading the timelines…');
-  const counting =
+  const pending =
     temporal === undefined
-      ? withStateFolder(home, state, ({ store }) => storedStats(store, window))
-      : withRemote(home, temporal, (remote) => remote.stats(window));
-  const figures = await counting.finally(() => showProgress(''));
-  if (options.json) printJson(figures);
-  else printLines(statsLines(figures));
+      ? withStateFolder(source, state, ({ store }) => storedStats(store, window))
+      : withRemote(source, temporal, (remote) => remote.stats(window));
+  const result = await pending.finally(() => showProgress(''));
+  if (options.json) printJson(result);
+  else printLines(statsLines(result));
   return 0;
 };

@@ -1,3 +1,4 @@
+// `token create`, `token list` and `token revoke`: manage the access tokens of the HTTP API.
 import { caseFoldName } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { openTokens } from '../../runtime/open-tokens.ts';
@@ -10,7 +11,7 @@ import { tableLines } from '../render/table.ts';
 import { printLines, printMessage } from '../render/terminal.ts';
 import type { RunCommand, StateOptions } from '../session.ts';
 
-/** With no colon, so that no token can pass for a trigger. */
+/** A name has no colon, so a token cannot be mistaken for a trigger, whose actor is a name such as `cron:nightly`. */
 const TOKEN_NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.@+-]{0,99}$/u;
 
 interface CreateOptions {
@@ -20,22 +21,22 @@ interface CreateOptions {
 }
 
 export const create: RunCommand<CreateOptions> =
-  (home) =>
+  (source) =>
   ([name = ''], options) => {
     const grant = grantFrom(name.normalize('NFC'), options);
-    const made = withTokens(home, options, (tokens) => tokens.create(grant));
-    if (options.json) printJson(made);
+    const created = withTokens(source, options, (tokens) => tokens.create(grant));
+    if (options.json) printJson(created);
     else {
       const roles = grant.roles.length > 0 ? `, with the roles ${grant.roles.join(', ')}` : '';
       printMessage(`This token of ${grant.name} can ${describeRights(grant)}${roles}. It is shown only now.`);
-      printLines([made.token]);
+      printLines([created.token]);
     }
     return 0;
   };
 
-export const list: RunCommand<object> = (home) => (_, options) => {
-  const all = hasStore(resolveStateFolder(home, options.state))
-    ? withTokens(home, options, (tokens) => tokens.list())
+export const list: RunCommand<object> = (source) => (_, options) => {
+  const all = hasStore(resolveStateFolder(source, options.state))
+    ? withTokens(source, options, (tokens) => tokens.list())
     : [];
   if (options.json) printJson(all);
   else if (all.length === 0) printMessage('There are no tokens.');
@@ -44,20 +45,20 @@ export const list: RunCommand<object> = (home) => (_, options) => {
 };
 
 export const revoke: RunCommand<object> =
-  (home) =>
+  (source) =>
   ([name = ''], options) => {
-    const state = resolveStateFolder(home, options.state);
+    const state = resolveStateFolder(source, options.state);
     if (!hasStore(state)) throw new UserError(`There are no tokens in ${state}. See --state.`);
-    const revoked = withTokens(home, options, (tokens) => tokens.revoke(name));
+    const revoked = withTokens(source, options, (tokens) => tokens.revoke(name));
     if (options.json) printJson(revoked);
     else printMessage(`The token of ${revoked.name} is revoked.`);
     return 0;
   };
 
-function withTokens<T>(home: ReleaseSource, options: StateOptions, work: (tokens: Tokens) => T): T {
-  const store = openTokens(resolveStateFolder(home, options.state), home.addon);
+function withTokens<T>(source: ReleaseSource, options: StateOptions, action: (tokens: Tokens) => T): T {
+  const store = openTokens(resolveStateFolder(source, options.state), source.addon);
   try {
-    const result = store.transaction(() => work(store.tokens));
+    const result = store.transaction(() => action(store.tokens));
     store.sync();
     return result;
   } finally {
@@ -65,6 +66,7 @@ function withTokens<T>(home: ReleaseSource, options: StateOptions, work: (tokens
   }
 }
 
+/** Checks the options of `token create`, and returns what the new token may do. */
 function grantFrom(name: string, { role = [], can, admin }: CreateOptions): Grant {
   if (!TOKEN_NAME.test(name))
     throw new UserError("A token's name has 1 to 100 letters, digits and the signs _ . @ + -");
@@ -73,17 +75,17 @@ function grantFrom(name: string, { role = [], can, admin }: CreateOptions): Gran
   const roles = [...new Set(role)];
   if (admin && can) throw new UserError('An administrator can do everything. Give either --admin or --can.');
   if (admin) return { ...ADMINISTRATOR, name, roles };
-  const asked = can ?? DEFAULT_RIGHTS;
-  const unknown = asked.find((word) => !RIGHTS.some((right) => right === word));
+  const requested = can ?? DEFAULT_RIGHTS;
+  const unknown = requested.find((word) => !RIGHTS.some((right) => right === word));
   if (unknown !== undefined) {
     throw new UserError(`There is no right ${JSON.stringify(unknown)}. The rights are: ${RIGHTS.join(', ')}.`);
   }
-  if (roles.length > 0 && !asked.includes('decide') && !asked.includes('start')) {
+  if (roles.length > 0 && !requested.includes('decide') && !requested.includes('start')) {
     throw new UserError(
       'Roles say what a token may start and decide. Add start or decide to --can, or leave out --role.',
     );
   }
-  return { name, roles, can: RIGHTS.filter((right) => asked.includes(right)), administrator: false };
+  return { name, roles, can: RIGHTS.filter((right) => requested.includes(right)), administrator: false };
 }
 
 function describeRights({ administrator, can }: Grant): string {

@@ -1,8 +1,8 @@
+// Formats the result of `deploy` as text.
 import { type Deployment, shortId } from '../../runtime/deployment.ts';
 import type { RowChange } from '../../runtime/releases/changes.ts';
 import type { Pinned } from '../../runtime/releases/pinned.ts';
-import type { CommandSession } from '../session.ts';
-import { tableLines } from './table.ts';
+import { indentedTableLines } from './table.ts';
 
 type ReleaseIdentity = Pick<Deployment, 'release' | 'commit' | 'environment'>;
 
@@ -12,24 +12,29 @@ export interface DeployReport extends ReleaseIdentity {
   changed: boolean;
   /** The release that was active before. */
   previous: string | null;
-  /** Only in a dry run. */
+  /** The definitions and settings that would change. Only a dry run reports them. */
   changes?: RowChange[];
   missing_secrets: string[];
+  /** The unfinished runs that stay on older releases. */
   staying: Pinned[];
 }
 
+/** Gives a text such as `release 3f9c01ab (commit 77e2d4c1, environment prod)`. */
 export function describeRelease({ release, commit, environment }: ReleaseIdentity): string {
   const details = [commit && `commit ${shortId(commit)}`, environment !== null && `environment ${environment}`];
   const known = details.filter(Boolean).join(', ');
   return `release ${shortId(release)}${known && ` (${known})`}`;
 }
 
-export function deployLines(report: DeployReport, commandLine: CommandSession['commandLine']): string[] {
+export function deployLines(report: DeployReport, commandLine: (...words: string[]) => string): string[] {
   const { changes, missing_secrets: secrets, staying } = report;
   const lines = [headline(report)];
   if (changes && report.changed) {
     const rows = changes.map(({ action, kind, name }) => [action, kind, name]);
-    lines.push('', ...(rows.length > 0 ? ['Changes:', ...indented(rows)] : ['No definition or setting differs.']));
+    lines.push(
+      '',
+      ...(rows.length > 0 ? ['Changes:', ...indentedTableLines(rows)] : ['No definition or setting differs.']),
+    );
   }
   if (secrets.length > 0) {
     lines.push('', `Secrets that are not set here: ${secrets.join(', ')}. The process that serves needs them.`);
@@ -37,7 +42,7 @@ export function deployLines(report: DeployReport, commandLine: CommandSession['c
   for (const { release, count, runs } of staying) {
     const subject = count === 1 ? '1 run stays' : `${count} runs stay`;
     lines.push('', `${subject} on release ${shortId(release)}:`);
-    lines.push(...indented(runs.map(({ id, status, name }) => [id, status, name])));
+    lines.push(...indentedTableLines(runs.map(({ id, status, name }) => [id, status, name])));
     if (count > runs.length) lines.push(`  and more: ${commandLine('runs', '--release', shortId(release))}`);
   }
   return lines;
@@ -48,8 +53,4 @@ function headline(report: DeployReport): string {
   if (!changed) return `Nothing to do: ${describeRelease(report)} is already active.`;
   const replaced = previous === null || previous === release ? '' : ` in place of ${shortId(previous)}`;
   return `${dry_run ? 'Would activate' : 'Activated'} ${describeRelease(report)}${replaced}.`;
-}
-
-function indented(rows: string[][]): string[] {
-  return tableLines(rows).map((line) => `  ${line}`);
 }

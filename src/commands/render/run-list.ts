@@ -1,3 +1,4 @@
+// Formats a list of runs as a table.
 import { pluralize, shortenAddress } from '../../plan/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import type { Run } from '../../runtime/service.ts';
@@ -7,10 +8,10 @@ import { oneLine, printLines, printMessage } from './terminal.ts';
 
 const HEADER = ['RUN', 'STATUS', 'STARTED', 'RELEASE', 'NAME', ''];
 
-export function printRuns(json: boolean | undefined, runs: Run[], whenNone: string): void {
+export function printRuns(json: boolean | undefined, runs: Run[], emptyMessage: string): void {
   if (json) printJson(runs);
   else if (runs.length > 0) printLines(tableLines([HEADER, ...runs.map(rowOf)]));
-  else printMessage(whenNone);
+  else printMessage(emptyMessage);
 }
 
 function rowOf(run: Run): string[] {
@@ -18,7 +19,7 @@ function rowOf(run: Run): string[] {
 }
 
 function runNotes({ key, status, error, uncertain, tokens, waiting }: Run): string {
-  // The other waits may be queued behind the one that needs a person.
+  // A wait for a person is shown first, because the other waits may be queued behind it.
   const wait = waiting.find(({ kind }) => kind === 'approval' || kind === 'interrupted') ?? waiting[0];
   const parts = [
     wait && `${wait.kind} ${wait.id} at ${wait.step}`,

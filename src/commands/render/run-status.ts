@@ -1,3 +1,4 @@
+// Prints how a run ended or what it waits for, with the commands that the user can type next.
 import { failedStepOf } from '../../engine/outcome.ts';
 import { MASKED } from '../../plan/mask.ts';
 import { shortenAddress } from '../../plan/wording.ts';
@@ -9,12 +10,13 @@ import { printLines, printMessage } from './terminal.ts';
 
 const MAX_WAITS = 20;
 
+/** The exit code is 0 for a completed run, 1 for a failed or cancelled one, and 3 for one that has not ended. */
 export function exitCodeOfRun({ status }: Run): number {
   if (!hasEnded(status)) return 3;
   return status === 'completed' ? 0 : 1;
 }
 
-/** Prints where a run stands, and gives the exit code. */
+/** Prints the status of a run, and returns the exit code. */
 export function reportRun(session: CommandSession, run: Run, exitCode = exitCodeOfRun): number {
   const title = `Run ${run.id} of ${run.name}`;
   if (session.json) printJson(run);
@@ -25,15 +27,16 @@ export function reportRun(session: CommandSession, run: Run, exitCode = exitCode
   } else if (run.error) {
     const { code, message } = run.error;
     const step = failedStepOf(run.error);
-    const what =
+    const outcome =
       run.status === 'failed' ? `failed${step ? ` at step ${shortenAddress(step)}` : ''} (${code})` : 'was cancelled';
-    const next = revealHintLines(session, run)[0] ?? `For its timeline: ${session.commandLine('runs', run.id)}`;
-    printMessage(`${title} ${what}: ${message}\n${next}`);
+    const hint = revealHintLines(session, run)[0] ?? `For its timeline: ${session.commandLine('runs', run.id)}`;
+    printMessage(`${title} ${outcome}: ${message}\n${hint}`);
   } else printLines([`${title} is ${run.status}.`, ...waitLines(session, run)]);
   if (!session.json && hasEnded(run.status)) for (const line of uncertainCallLines(run)) printMessage(line);
   return exitCode(run);
 }
 
+/** If the run's error message is masked, tells the user how to read it. */
 export function revealHintLines({ commandLine }: CommandSession, { id, error }: Run): string[] {
   if (error?.message !== MASKED) return [];
   return [`The message may quote sensitive data. To read it: ${commandLine('runs', id, '--reveal')}`];
@@ -45,17 +48,17 @@ export function uncertainCallLines({ uncertain }: Run): string[] {
   return calls.length > 0 ? [`These calls may or may not have had their effect: ${calls.join(', ')}.`] : [];
 }
 
-/** What the run waits for, and what to type about it. */
+/** Lists what the run waits for, each with the commands that would end the wait. */
 export function waitLines(session: CommandSession, { id, waiting }: Run): string[] {
   const lines = waiting.slice(0, MAX_WAITS).flatMap((wait) => {
-    const rest = [...waitDetails(wait), ...suggestedCommands(session, id, wait)];
-    return [`  ${wait.path}: ${describeWait(wait)}`, ...rest.map((line) => `    ${line}`)];
+    const details = [...waitDetails(wait), ...suggestedCommands(session, id, wait)];
+    return [`  ${wait.path}: ${describeWait(wait)}`, ...details.map((line) => `    ${line}`)];
   });
   if (waiting.length > MAX_WAITS) lines.push(`  and ${waiting.length - MAX_WAITS} more, which --json lists`);
   return lines;
 }
 
-/** In full: a decision covers exactly what was shown. */
+/** Nothing here is shortened, because the user approves exactly what is shown. */
 function waitDetails({ message, input, form, deadline }: Wait): string[] {
   return [
     ...(message?.trimEnd().split(/\r?\n/) ?? []).map((line) => `> ${line}`),
@@ -67,7 +70,7 @@ function waitDetails({ message, input, form, deadline }: Wait): string[] {
 
 function suggestedCommands({ commandLine, remote }: CommandSession, run: string, wait: Wait): string[] {
   if (wait.kind === 'event') {
-    // An event under a masked key would reach no wait, and the run would go on waiting.
+    // A masked key is not suggested. An event sent with it would match no wait, and the run would keep waiting.
     return (wait.events ?? []).map(({ event, key }) =>
       key === MASKED || key.includes('[secret ')
         ? `with the real key in place of KEY: ${commandLine('send', event, 'KEY')}`

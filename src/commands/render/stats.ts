@@ -1,8 +1,9 @@
+// Formats the result of `stats` as text: a summary, then a set of tables for each workflow.
 import { pluralize } from '../../plan/wording.ts';
 import type { ArmStats, Counts, Spread, Stats, StepStats, WorkflowStats } from '../../runtime/stats/figures.ts';
 import { actionOf, releaseNotes } from '../../runtime/stats/labels.ts';
 import { duration, share, sumOf, TIMES } from '../../runtime/wording.ts';
-import { tableLines } from './table.ts';
+import { indentedTableLines } from './table.ts';
 import { oneLine } from './terminal.ts';
 
 const NOUNS = { retries: 'retry', fallbacks: 'fallback', rollbacks: 'rollback', undos: 'undo', turns: 'turn' };
@@ -27,12 +28,12 @@ function windowLines({ window, first, last, runs, left_out: { pruned, unreadable
 
 function workflowLines(workflow: WorkflowStats): string[] {
   const { kind, name, runs, statuses, time, steps, splits, policies, checks_never_failed: checks } = workflow;
-  const ends = Object.entries(statuses).flatMap(([status, count]) => (count > 0 ? `${count} ${status}` : []));
+  const statusCounts = Object.entries(statuses).flatMap(([status, count]) => (count > 0 ? `${count} ${status}` : []));
   const counts = countsOf(workflow);
-  const times = Object.entries(time).map(([key, spread]) => [
+  const times = Object.entries(time).map(([key, durations]) => [
     TIMES[key as keyof typeof TIMES],
-    ...medianAndP95(spread),
-    share(spread.total, time.elapsed.total),
+    ...medianAndP95(durations),
+    share(durations.total, time.elapsed.total),
   ]);
   const notes = releaseNotes(steps);
   const tables = [
@@ -62,7 +63,7 @@ function workflowLines(workflow: WorkflowStats): string[] {
     ),
   ];
   return [
-    `${kind} ${name}: ${pluralize(runs, 'run')} (${ends.join(', ')})`,
+    `${kind} ${name}: ${pluralize(runs, 'run')} (${statusCounts.join(', ')})`,
     ...(counts.length > 0 ? [`  ${counts.join(', ')}`] : []),
     ...tables.flat(),
   ];
@@ -70,12 +71,12 @@ function workflowLines(workflow: WorkflowStats): string[] {
 
 function table(header: string[], rows: (string | number)[][]): string[] {
   if (rows.length === 0) return [];
-  return ['', ...tableLines([header, ...rows.map((row) => row.map(String))]).map((line) => `  ${line}`)];
+  return ['', ...indentedTableLines([header, ...rows.map((row) => row.map(String))])];
 }
 
 function stepRow(step: StepStats, releases?: string): (string | number)[] {
   const { attempts, failed, errors, skipped, stopped, people } = step;
-  const remarks = [
+  const notes = [
     releases,
     ...errors.slice(0, MAX_CODES).map(({ code, count }) => `${count} × ${oneLine(code, 40)}`),
     ...countsOf(step),
@@ -89,17 +90,27 @@ function stepRow(step: StepStats, releases?: string): (string | number)[] {
     attempts,
     failed,
     ...medianAndP95(step.time_without_people),
-    remarks.filter(Boolean).join(', '),
+    notes.filter(Boolean).join(', '),
   ];
 }
 
+/** Formats one arm (one alternative) of a `split` step. */
 function armRow(
   { arm, runs, failed_runs: failedRuns, taken, failed, time, tokens }: ArmStats,
   allTaken: number,
 ): (string | number)[] {
-  const part = (count: number, whole: number): string => (count > 0 ? `${count} (${share(count, whole)})` : '0');
-  const each = sumOf(tokens) > 0 ? Math.round(sumOf(tokens) / taken) : '-';
-  return [arm, runs, part(failedRuns, runs), part(taken, allTaken), part(failed, taken), ...medianAndP95(time), each];
+  const countWithShare = (count: number, whole: number): string =>
+    count > 0 ? `${count} (${share(count, whole)})` : '0';
+  const tokensEach = sumOf(tokens) > 0 ? Math.round(sumOf(tokens) / taken) : '-';
+  return [
+    arm,
+    runs,
+    countWithShare(failedRuns, runs),
+    countWithShare(taken, allTaken),
+    countWithShare(failed, taken),
+    ...medianAndP95(time),
+    tokensEach,
+  ];
 }
 
 function countsOf(counts: Counts): string[] {

@@ -1,6 +1,8 @@
+// Formats one run and its timeline as text, for `runs RUN`.
 import type { Failure } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
+import type { ActionKind } from '../../plan/step.ts';
 import type { Run } from '../../runtime/service.ts';
 import type { TimelineEntry } from '../../runtime/timeline.ts';
 import { describeWait, remarkOf } from '../../runtime/wording.ts';
@@ -10,9 +12,29 @@ import { oneLine } from './terminal.ts';
 
 const VALUE_WIDTH = 200;
 
-/** One run, for people. Long values are cut; `--json` has them. */
+/**
+ * Whether the start of each kind of step gets a line of its own. It gets none where the step's next entry, such as
+ * "waits for approval" or its result, already says everything.
+ */
+const SHOWS_START: Partial<Record<string, boolean>> = {
+  call: true,
+  agent: true,
+  steps: true,
+  parallel: true,
+  switch: true,
+  split: true,
+  states: true,
+  sleep: true,
+  value: false,
+  approval: false,
+  wait: false,
+  check: false,
+  return: false,
+} satisfies Record<ActionKind, boolean>;
+
+/** Long values are cut short here. `--json` prints them in full. */
 export function timelineLines(session: CommandSession, run: Run, timeline: TimelineEntry[]): string[] {
-  const facts = {
+  const header = {
     run: run.id,
     [run.kind]: run.name,
     status: run.status,
@@ -24,7 +46,9 @@ export function timelineLines(session: CommandSession, run: Run, timeline: Timel
     tokens: run.tokens ? `${run.tokens.input} in, ${run.tokens.output} out` : null,
     pruned: run.pruned_at,
   };
-  const lines = Object.entries(facts).flatMap(([name, text]) => (text === null ? [] : name.padEnd(10) + oneLine(text)));
+  const lines = Object.entries(header).flatMap(([name, text]) =>
+    text === null ? [] : name.padEnd(10) + oneLine(text),
+  );
   lines.push('');
 
   const startedAt = new Map<string, number>();
@@ -38,17 +62,17 @@ export function timelineLines(session: CommandSession, run: Run, timeline: Timel
     if (entry.type === 'started') startedAt.set(entry.path, at);
     if (isRedundantStart(entry)) continue;
     const text = describeEntry(entry, formatElapsed(at - (startedAt.get(entry.path) ?? at)));
-    // An undo lines up with its step: further in, it would seem to belong to whatever failed just above it.
+    // An undo is indented like its step. Any deeper, it would seem to belong to the step that failed just above it.
     const indent = '  '.repeat(entry.step.endsWith('.undo') ? entry.depth - 1 : entry.depth);
     lines.push(`${entry.at.slice(11, 23)}  ${indent}${entry.path && `${entry.path}: `}${oneLine(text)}`);
   }
   return [...lines, '', ...footerLines(session, run)];
 }
 
-/** The start of a step whose next line says it all. */
+/** Whether an entry is the start of a step that needs no line. A retry or a step with a message always gets one. */
 function isRedundantStart(entry: TimelineEntry): boolean {
   if (entry.type !== 'started' || entry.attempt > 1) return false;
-  return !remarkOf(entry) && ['check', 'value', 'return', 'wait', 'approval'].includes(entry.kind);
+  return !remarkOf(entry) && SHOWS_START[entry.kind] === false;
 }
 
 function describeEntry(entry: TimelineEntry, took: string): string {
@@ -61,8 +85,8 @@ function describeEntry(entry: TimelineEntry, took: string): string {
       const what = entry.target === undefined ? `started (${entry.kind})` : `calls ${entry.kind} ${entry.target}`;
       const attempt = entry.attempt > 1 ? `, attempt ${entry.attempt},` : '';
       const input = entry.input === undefined ? '' : ` with ${formatValue(entry.input, entry.clipped)}`;
-      const remark = remarkOf(entry);
-      return `${what}${attempt}${input}${remark ? `: ${remark}` : ''}`.replace(/,$/, '');
+      const note = remarkOf(entry);
+      return `${what}${attempt}${input}${note ? `: ${note}` : ''}`.replace(/,$/, '');
     }
     case 'completed':
       return `completed${took}${entry.result === undefined ? '' : `: ${formatValue(entry.result, entry.clipped)}`}`;
@@ -88,8 +112,8 @@ function describeEntry(entry: TimelineEntry, took: string): string {
     case 'replied': {
       const { turn, text, proposals, tokens } = entry;
       const proposed = proposals.map(({ name, arguments: given }) => `proposes ${name} ${given}`);
-      const said = [...(text ? [JSON.stringify(text)] : []), ...proposed].map((one) => oneLine(one, VALUE_WIDTH));
-      return `turn ${turn} (${tokens.input} tokens in, ${tokens.output} out): ${said.join('; ')}`;
+      const replies = [...(text ? [JSON.stringify(text)] : []), ...proposed].map((one) => oneLine(one, VALUE_WIDTH));
+      return `turn ${turn} (${tokens.input} tokens in, ${tokens.output} out): ${replies.join('; ')}`;
     }
     case 'ruled': {
       const verb = { allow: 'allows', approve: 'holds', deny: 'denies' }[entry.decision];
