@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Origins } from '../src/compiler/origins.ts';
 import { lowerSchema } from '../src/compiler/schema/index.ts';
 import { isObject, type Json } from '../src/expr/value.ts';
-import { conform } from '../src/schema/conform.ts';
+import { validateWithDefaults } from '../src/schema/validate.ts';
 
 interface Group {
   description: string;
@@ -61,7 +61,7 @@ function run(folder: string): Record<'passed' | 'refused' | 'format asserted' | 
         continue;
       }
       for (const test of group.tests) {
-        const result = conform(lowered, test.data);
+        const result = validateWithDefaults(lowered, test.data);
         const asserted = file === 'format.json' && !result.ok && result.problem.includes('in the format');
         const verdict = result.ok === test.valid ? 'passed' : asserted ? 'format asserted' : 'wrong';
         counts[verdict]++;

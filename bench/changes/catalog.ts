@@ -1,17 +1,17 @@
 // Generates random catalogs from a seed. They nest every kind of step and modifier. Every value is a whole number, so
 // most of them are valid.
 import type { Json, JsonObject } from '../../src/expr/value.ts';
-import { Dice } from '../../src/types/example/dice.ts';
+import { SeededRandom } from '../../src/types/example/seeded-random.ts';
 
 /** Each file as plain data. Every name is a word followed by a unique number, so a text replacement can rename it. */
 export type CatalogFiles = Record<string, JsonObject>;
 
 export class Random {
-  readonly #source: Dice;
+  readonly #source: SeededRandom;
   #names = 100;
 
   constructor(seed: number) {
-    this.#source = new Dice(Math.imul(seed, 0x2c1b3c6d), 1);
+    this.#source = new SeededRandom(Math.imul(seed, 0x2c1b3c6d), 1);
   }
 
   below(count: number): number {

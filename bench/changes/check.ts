@@ -2,7 +2,7 @@
 // `RULES` against what the host observes. The tests make a short run, and the benchmark suite `changes` a long one.
 import { type Compilation, compile } from '../../src/compiler/compile.ts';
 import { IncrementalCache } from '../../src/compiler/reuse/memory.ts';
-import { canonical } from '../../src/expr/value.ts';
+import { canonicalJson } from '../../src/expr/value.ts';
 import { varsOf } from '../../src/plan/settings.ts';
 import { triggersOf } from '../../src/plan/trigger.ts';
 import { compareSides, compileSides, type DiffSides, type Risk } from '../../src/review/diff/index.ts';
@@ -69,7 +69,7 @@ export async function checkChanges({
       const isRefactoring = random.chance(30);
       const [edit, apply] = random.pick(Object.entries(isRefactoring ? REFACTORINGS : MUTATIONS));
       const edited: CatalogFiles = JSON.parse(JSON.stringify(files));
-      if (apply(edited, random) === false || canonical(edited) === canonical(files)) continue;
+      if (apply(edited, random) === false || canonicalJson(edited) === canonicalJson(files)) continue;
       const forward = await compileSides(treeOf(files), treeOf(edited), memory);
       if (!forward.head.ok) continue;
       // A reversed edit is a new kind of edit: a step is inlined, a lock is removed, a role is dropped.
@@ -167,7 +167,7 @@ function observe(
       });
       outcome.runs += runs.length;
       const schedules = triggersOf(definition).map((trigger) => (trigger.kind === 'cron' ? trigger.cron : ''));
-      return [definition.name, { runs, schedules: canonical(schedules) }];
+      return [definition.name, { runs, schedules: canonicalJson(schedules) }];
     }),
   );
 }
@@ -215,7 +215,7 @@ function differenceOf(before: Observation, after: Observation, head: Compilation
     const own = after.writes.filter((write, index) => index < stop.writes || !isCleanup(write, head));
     if (without(requests(own), old).length === 0) return undefined;
   }
-  if (canonical(old) !== canonical(now)) return `loses ${without(old, now)} and gains ${without(now, old)}`;
+  if (canonicalJson(old) !== canonicalJson(now)) return `loses ${without(old, now)} and gains ${without(now, old)}`;
   const locked = (writes: Write[]): string[] =>
     writes.flatMap(({ request, locks }) => locks.map((lock) => `${lock} ${request}`));
   const [unlocked] = without(locked(before.writes), locked(after.writes));

@@ -9,13 +9,13 @@ import type { Outcome } from '../../src/engine/outcome.ts';
 import type { RunEvent, StepSite } from '../../src/engine/run-event.ts';
 import { evaluate } from '../../src/expr/evaluate.ts';
 import type { Expr } from '../../src/expr/tree.ts';
-import { canonical, type Json, type JsonObject, type Value } from '../../src/expr/value.ts';
+import { canonicalJson, type Json, type JsonObject, type Value } from '../../src/expr/value.ts';
 import { type HttpImplementation, isRepeatable } from '../../src/plan/definition.ts';
 import type { Plan } from '../../src/plan/plan.ts';
 import type { Ref } from '../../src/plan/reference.ts';
 import { flattenSteps } from '../../src/plan/walk.ts';
 import { buildUrl } from '../../src/runtime/tools/http/url.ts';
-import { conform } from '../../src/schema/conform.ts';
+import { validateWithDefaults } from '../../src/schema/validate.ts';
 
 /** What the host observed during one run. */
 export interface Observation {
@@ -86,7 +86,7 @@ export class SimulatedHost implements Host {
     return this.#observed;
   }
 
-  conform = conform;
+  conform = validateWithDefaults;
 
   open(request: HostRequest): void {
     switch (request.kind) {
@@ -100,7 +100,7 @@ export class SimulatedHost implements Host {
         this.#respond(request, { value: null }, request.due - this.#execution.now);
         break;
       case 'approval': {
-        const subject = request.held ? `call ${canonical(request.held.input)}` : String(request.message);
+        const subject = request.held ? `call ${canonicalJson(request.held.input)}` : String(request.message);
         this.#observed.approvals.push({ about: subject, approvers: request.approvers });
         const value = { by: 'ann', comment: null, data: null };
         this.#respond(
@@ -184,7 +184,7 @@ export class SimulatedHost implements Host {
   }
 
   #send(url: URL, ...parts: Value[]): string {
-    const text = canonical([url.href, ...parts]);
+    const text = canonicalJson([url.href, ...parts]);
     for (const [secret] of text.matchAll(/<[A-Z]+>/g)) this.#observed.secrets.add(`${secret} ${url.host}`);
     return text;
   }
@@ -231,7 +231,7 @@ export class SimulatedHost implements Host {
       modelIdentity,
       system,
       conversation,
-      functions.map(({ description, parameters }) => [description, canonical(parameters)]),
+      functions.map(({ description, parameters }) => [description, canonicalJson(parameters)]),
     ];
     const last = messages.at(-1);
     const isRefused = last?.role === 'tool' ? last.results.some(({ isError }) => isError) : messages.length > 1;
@@ -248,7 +248,7 @@ export class SimulatedHost implements Host {
 
 /** Without a `prompt`, a model is sent its input as JSON. This sorts the fields, since their order does not matter. */
 function withSortedFields(content: unknown): unknown {
-  return typeof content === 'string' && content.startsWith('{') ? canonical(JSON.parse(content)) : content;
+  return typeof content === 'string' && content.startsWith('{') ? canonicalJson(JSON.parse(content)) : content;
 }
 
 /** Whether the lock that was taken at `holder` is held during the call at `site`. */

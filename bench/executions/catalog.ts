@@ -3,7 +3,7 @@
 // Each step and each call carries a *place*, such as `/s1[b]{x}/s4#0`: the steps around it, with the item, the round
 // and any lock in braces. The rules read from places what the author means, so they need nothing of the interpreter's.
 import type { Json, JsonObject } from '../../src/expr/value.ts';
-import { Dice } from '../../src/types/example/dice.ts';
+import { SeededRandom } from '../../src/types/example/seeded-random.ts';
 
 /** A failure that may have had its effect, and that some retries name all the same. */
 export const RETRIED_UNCERTAIN = 'http_502';
@@ -58,12 +58,12 @@ export function generateCatalog(seed: number): Record<string, string> {
 }
 
 class CatalogGenerator {
-  readonly #random: Dice;
+  readonly #random: SeededRandom;
   readonly #files: Record<string, Json> = {};
   #count = 0;
 
   constructor(seed: number) {
-    this.#random = new Dice(seed, 1);
+    this.#random = new SeededRandom(seed, 1);
   }
 
   catalog(): Record<string, string> {

@@ -5,10 +5,10 @@ import type { Host, HostRequest, RequestOf } from '../../src/engine/host.ts';
 import { asRepeatedAfterCrash, INTERRUPTED, NOT_STARTED, type Outcome } from '../../src/engine/outcome.ts';
 import { isRepeatable } from '../../src/plan/definition.ts';
 import type { Plan } from '../../src/plan/plan.ts';
-import { conform } from '../../src/schema/conform.ts';
+import { validateWithDefaults } from '../../src/schema/validate.ts';
 import { EventQueue } from '../../src/testing/event-queue.ts';
 import { MemoryLocks } from '../../src/testing/locks.ts';
-import { Dice } from '../../src/types/example/dice.ts';
+import { SeededRandom } from '../../src/types/example/seeded-random.ts';
 import { REFUSED, RETRIED_UNCERTAIN, TIMEOUT } from './catalog.ts';
 import { CallsInFlight, InvariantChecker, placeOf, Violation } from './invariants.ts';
 
@@ -80,13 +80,13 @@ export function simulate(
 class SharedState {
   readonly queue = new EventQueue<() => void>();
   readonly inFlight = new CallsInFlight();
-  readonly random: Dice;
+  readonly random: SeededRandom;
   readonly locks = new MemoryLocks<Run>((request, outcome, run) => run.respond(request, outcome, 0));
   now = 0;
   readonly #failurePercent: number;
 
   constructor({ seed, failurePercent }: FaultScenario) {
-    this.random = new Dice(seed, 1);
+    this.random = new SeededRandom(seed, 1);
     this.#failurePercent = failurePercent;
   }
 
@@ -157,7 +157,7 @@ class Run {
   }
 
   readonly #host: Host = {
-    conform,
+    conform: validateWithDefaults,
     open: (request) => {
       if (this.#isReplaying) return;
       if (this.#open.has(request.key)) throw new Violation('engine', `${request.key} is opened twice`);

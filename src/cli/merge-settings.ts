@@ -1,4 +1,4 @@
-import { canonical, isObject, type Json, type JsonObject } from '../expr/value.ts';
+import { canonicalJson, isObject, type Json, type JsonObject } from '../expr/value.ts';
 import type { CarriedSettings } from '../interop/json/format.ts';
 import type { Omission } from '../interop/omission.ts';
 import { childOf } from '../schema/pointer.ts';
@@ -17,7 +17,7 @@ export function mergeSettings(
 ): { changes: FileChange[]; omissions: Omission[] } {
   const omissions: Omission[] = [];
   const isNew = (at: string, ours: Json | undefined, theirs: Json): boolean => {
-    if (ours !== undefined && canonical(ours) !== canonical(theirs)) {
+    if (ours !== undefined && canonicalJson(ours) !== canonicalJson(theirs)) {
       omissions.push({ at, reason: 'this catalog has its own, which stays' });
     }
     return ours === undefined;

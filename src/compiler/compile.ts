@@ -2,7 +2,7 @@ import type { Plan } from '../plan/plan.ts';
 import { KINDS, type Ref, refKey } from '../plan/reference.ts';
 import { SETTINGS_FILE } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';
-import { checkTypes, type Typing } from './check/index.ts';
+import { type CatalogTypes, checkTypes } from './check/index.ts';
 import { type CatalogCode, checkLock, emptyCatalogCode, scanCode } from './code/index.ts';
 import type { ValidationResult } from './diagnostics/diagnostic.ts';
 import { LocationResolver, toDiagnostics } from './diagnostics/resolve.ts';
@@ -45,7 +45,7 @@ export interface Compilation extends ValidationResult {
   origins: Origins;
   /** Gives the line and column of a place from `origins`. */
   locations: LocationResolver;
-  typing: Typing;
+  typing: CatalogTypes;
   code: CatalogCode;
   tests: TestFile[];
 }

@@ -1,4 +1,4 @@
-import type { Scope } from '../expr/evaluate.ts';
+import type { EvaluationScope } from '../expr/evaluate.ts';
 import { asText } from '../expr/text.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { Json, Value } from '../expr/value.ts';
@@ -129,7 +129,7 @@ export function isAgentRootStep({ definition, step }: StepSite): boolean {
 export type FrameBindings = Readonly<Record<string, Value>>;
 
 /** What expressions can read at one point of a run. */
-export class Frame implements Scope {
+export class Frame implements EvaluationScope {
   readonly #bindings: FrameBindings;
   readonly #results: Map<string, Value>;
   readonly #parent: Frame | undefined;

@@ -1,7 +1,7 @@
 import type { Json, Value } from '../expr/value.ts';
 import type { Rate, Tool } from '../plan/definition.ts';
 import type { Ref, Schema } from '../plan/reference.ts';
-import type { Conformed } from '../schema/conform.ts';
+import type { SchemaResult } from '../schema/validate.ts';
 import type { ModelRequest } from './agent/messages.ts';
 import type { Outcome } from './outcome.ts';
 import type { CallOrigin } from './policy/evaluate.ts';
@@ -27,7 +27,7 @@ export interface Host {
   unlock(request: RequestOf<'lock'>): void;
   emit(event: RunEvent): void;
   /** Checks a value, and gives it back with the schema's defaults filled in. Never changes the value passed. */
-  conform(schema: Schema, value: Json): Conformed;
+  conform(schema: Schema, value: Json): SchemaResult;
   /** Stands in for one attempt of a step, whatever its kind. `input` is a call's checked arguments. */
   mock?(site: StepSite, input: Value): MockedOutcome | undefined;
   /** Overrides the arm that a `split` takes. */

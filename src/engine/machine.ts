@@ -1,8 +1,8 @@
-import { Budget } from '../expr/budget.ts';
+import { EvaluationBudget } from '../expr/budget.ts';
 import { ExpressionError } from '../expr/error.ts';
-import { evaluateWithin, type Scope } from '../expr/evaluate.ts';
+import { type EvaluationScope, evaluateWithin } from '../expr/evaluate.ts';
 import { type RoundingTest, roundingInFormat1, roundingOf } from '../expr/number.ts';
-import { excessWithin } from '../expr/size.ts';
+import { sizeProblemWithin } from '../expr/size.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { Json, JsonObject, Value } from '../expr/value.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -38,7 +38,7 @@ export class Machine {
   now: number;
   stepsTaken = 0;
   stepsSinceInput = 0;
-  /** The effort of the expressions and checks since the latest input, as `Budget` counts it. */
+  /** The effort of the expressions and checks since the latest input, as `EvaluationBudget` counts it. */
   effortSinceInput = 0;
   /**
    * Set while a journal of format 1 is replayed. Its entries were made under other rules for retries, locks and holds,
@@ -80,9 +80,9 @@ export class Machine {
     return this.isFormat1 ? roundingInFormat1 : roundingOf;
   }
 
-  evaluate(expr: Expr, scope: Scope): Value {
+  evaluate(expr: Expr, scope: EvaluationScope): Value {
     const { expressionWork, valueBytes } = this.plan.settings.limits;
-    const budget = new Budget(expressionWork, valueBytes, this.rounding);
+    const budget = new EvaluationBudget(expressionWork, valueBytes, this.rounding);
     try {
       return evaluateWithin(expr, scope, budget);
     } catch (error) {
@@ -95,8 +95,8 @@ export class Machine {
 
   /** For a value about to be read whole. `for_each` and `parallel` gather results that no expression has measured. */
   checkSize<V extends Value>(value: V, describe: () => string): V {
-    const budget = new Budget(0, this.plan.settings.limits.valueBytes);
-    const excess = excessWithin(value, budget);
+    const budget = new EvaluationBudget(0, this.plan.settings.limits.valueBytes);
+    const excess = sizeProblemWithin(value, budget);
     this.effortSinceInput += budget.effort;
     return excess ? fail('limit', `${describe()}: ${excess}. See limits.value_bytes in tenon.yaml.`) : value;
   }

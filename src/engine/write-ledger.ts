@@ -1,4 +1,4 @@
-import { canonical, type Json, type Value } from '../expr/value.ts';
+import { canonicalJson, type Json, type Value } from '../expr/value.ts';
 import { addToGroup } from '../plan/collections.ts';
 import type { Block } from '../plan/step.ts';
 import type { BlockContext, StepContext, StepWork } from './context.ts';
@@ -92,7 +92,7 @@ export class WriteLedger {
 
   /** The entry for a call that is about to be made. Its `outcome` is set if an earlier attempt settles the matter. */
   enter({ site, machine }: StepContext, tool: string, input: Json): WriteRecord {
-    const text = canonical(input);
+    const text = canonicalJson(input);
     const key = `${this.owner ?? site.address}\n${tool}\n${text}`;
     const make = (identity: string): WriteRecord => new WriteRecord(key, site, identity);
     const write = machine.isFormat1
@@ -118,7 +118,7 @@ export class WriteLedger {
 
   /** The entry for one execution of a skill that has a rollback. */
   enterSkill(site: StepSite, input: Value): WriteRecord {
-    const key = `${this.owner ?? site.address}\nskill ${site.definition.name}\n${canonical(input)}`;
+    const key = `${this.owner ?? site.address}\nskill ${site.definition.name}\n${canonicalJson(input)}`;
     return this.#add(this.take(key, []) ?? new WriteRecord(key, site, site.path));
   }
 

@@ -8,10 +8,10 @@ export const WORK_LIMIT = 10_000_000;
 export const SIZE_LIMIT = 16 * 2 ** 20;
 /** What making or visiting a field costs: far more time and memory than an item of a list. */
 export const FIELD_WORK = 4;
-const CHARACTERS_A_UNIT = 8;
+const CHARACTERS_PER_UNIT = 8;
 
 /** What one evaluation may still do. Whatever can grow is paid for before it is made. */
-export class Budget {
+export class EvaluationBudget {
   /** Tells the numbers that `JSON.parse` refuses. */
   readonly rounding: RoundingTest;
   #spent = 0;
@@ -39,7 +39,7 @@ export class Budget {
   }
 
   readText(length: number): void {
-    this.spend(length / CHARACTERS_A_UNIT);
+    this.spend(length / CHARACTERS_PER_UNIT);
   }
 
   makeText(length: number): void {

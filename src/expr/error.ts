@@ -11,7 +11,7 @@ export class ExpressionError extends Error {
   }
 }
 
-export function mistyped(expected: string, found: unknown): ExpressionError {
+export function wrongTypeError(expected: string, found: unknown): ExpressionError {
   return new ExpressionError(`expected ${expected}, found ${describe(found)}`);
 }
 

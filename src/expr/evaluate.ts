@@ -1,39 +1,39 @@
-import { Budget, FIELD_WORK, SIZE_LIMIT, WORK_LIMIT } from './budget.ts';
-import { ExpressionError, mistyped } from './error.ts';
+import { EvaluationBudget, FIELD_WORK, SIZE_LIMIT, WORK_LIMIT } from './budget.ts';
+import { ExpressionError, wrongTypeError } from './error.ts';
 import { readField, readIndex, writeField } from './fields.ts';
-import { type Argument, type Callback, checkArguments } from './functions/builtin.ts';
+import { type BuiltinArgument, type Callback, checkArguments } from './functions/builtin.ts';
 import { FUNCTIONS, isReceiver, METHODS } from './functions/table.ts';
 import { applyBinary, applyUnary, asBoolean, asString } from './operators.ts';
 import { showBriefly } from './show.ts';
 import { scalarText } from './text.ts';
-import { ABSENT_NAME, type Entry, type Expr, type ExprOf, isLink, type Link } from './tree.ts';
+import { ABSENT_NAME, type ChainLink, type Expr, type ExprOf, isLink, type ObjectEntry } from './tree.ts';
 import { isObject, type Json, type JsonObject, type Value } from './value.ts';
 
 /** What an expression can read. */
-export interface Scope {
+export interface EvaluationScope {
   name(name: string): Value;
   step(id: string): Value;
 }
 
 /** What the links of a chain give after a `?.` has met null or absent. */
-const CUT = Symbol('cut');
+const SHORT_CIRCUIT = Symbol('cut');
 
 export function evaluate(
   expr: Expr,
-  scope: Scope,
+  scope: EvaluationScope,
   workLimit: number = WORK_LIMIT,
   sizeLimit: number = SIZE_LIMIT,
 ): Value {
-  return evaluateWithin(expr, scope, new Budget(workLimit, sizeLimit));
+  return evaluateWithin(expr, scope, new EvaluationBudget(workLimit, sizeLimit));
 }
 
-export function evaluateWithin(expr: Expr, scope: Scope, budget: Budget): Value {
+export function evaluateWithin(expr: Expr, scope: EvaluationScope, budget: EvaluationBudget): Value {
   const value = compute(expr, scope, budget);
   if (typeof value !== 'object' || isPath(expr)) return value;
   try {
     budget.measure(value);
   } catch (error) {
-    throw located(error, expr);
+    throw withExpression(error, expr);
   }
   return value;
 }
@@ -44,26 +44,26 @@ function isPath(expr: Expr): boolean {
   return expr.t === 'member' || expr.t === 'index' ? isPath(expr.object) : expr.t === 'name' || expr.t === 'step';
 }
 
-function located(error: unknown, expr: Expr): unknown {
+function withExpression(error: unknown, expr: Expr): unknown {
   if (!(error instanceof ExpressionError) || error.expression !== undefined) return error;
   return new ExpressionError(error.message, error.code, showBriefly(expr));
 }
 
-function compute(expr: Expr, scope: Scope, budget: Budget): Value {
-  const value = computeOrCut(expr, scope, budget);
-  return value === CUT ? undefined : value;
+function compute(expr: Expr, scope: EvaluationScope, budget: EvaluationBudget): Value {
+  const value = computeInChain(expr, scope, budget);
+  return value === SHORT_CIRCUIT ? undefined : value;
 }
 
-function computeOrCut(expr: Expr, scope: Scope, budget: Budget): Value | typeof CUT {
+function computeInChain(expr: Expr, scope: EvaluationScope, budget: EvaluationBudget): Value | typeof SHORT_CIRCUIT {
   try {
     budget.spend(1);
-    return isLink(expr) ? follow(expr, scope, budget) : computeNode(expr, scope, budget);
+    return isLink(expr) ? computeLink(expr, scope, budget) : computeNode(expr, scope, budget);
   } catch (error) {
-    throw located(error, expr);
+    throw withExpression(error, expr);
   }
 }
 
-function computeNode(expr: Exclude<Expr, Link>, scope: Scope, budget: Budget): Value {
+function computeNode(expr: Exclude<Expr, ChainLink>, scope: EvaluationScope, budget: EvaluationBudget): Value {
   switch (expr.t) {
     case 'literal':
       return expr.value;
@@ -85,12 +85,12 @@ function computeNode(expr: Exclude<Expr, Link>, scope: Scope, budget: Budget): V
     case 'conditional':
       return compute(asBoolean(compute(expr.test, scope, budget)) ? expr.yes : expr.no, scope, budget);
     case 'template':
-      return write(expr.parts, scope, budget);
+      return computeTemplate(expr.parts, scope, budget);
     case 'list':
       budget.spend(FIELD_WORK);
-      return gather(expr.items, scope, budget, (item) => compute(item, scope, budget) ?? null);
+      return computeItems(expr.items, scope, budget, (item) => compute(item, scope, budget) ?? null);
     case 'object':
-      return assemble(expr.entries, scope, budget);
+      return computeObject(expr.entries, scope, budget);
     case 'call': {
       const builtin = FUNCTIONS.get(expr.name);
       if (!builtin) throw new ExpressionError('expected a function of the table');
@@ -104,29 +104,29 @@ function computeNode(expr: Exclude<Expr, Link>, scope: Scope, budget: Budget): V
   }
 }
 
-function follow(link: Link, scope: Scope, budget: Budget): Value | typeof CUT {
-  const object = computeOrCut(link.object, scope, budget);
-  if (object === CUT || (link.optional && (object === undefined || object === null))) return CUT;
+function computeLink(link: ChainLink, scope: EvaluationScope, budget: EvaluationBudget): Value | typeof SHORT_CIRCUIT {
+  const object = computeInChain(link.object, scope, budget);
+  if (object === SHORT_CIRCUIT || (link.optional && (object === undefined || object === null))) return SHORT_CIRCUIT;
   if (link.t === 'member') return readField(object, link.name);
   if (link.t === 'index') return readIndex(object, compute(link.index, scope, budget));
   const kind = Array.isArray(object) ? 'list' : typeof object;
   const builtin = isReceiver(kind) ? METHODS[kind].get(link.name) : undefined;
-  if (!builtin) throw mistyped(`a value that has ${link.name}()`, object);
+  if (!builtin) throw wrongTypeError(`a value that has ${link.name}()`, object);
   const args = argumentsOf(link.args, scope, budget);
   checkArguments(builtin, args);
   return builtin.run([object, ...args] as never, budget);
 }
 
-function argumentsOf(args: Expr[], scope: Scope, budget: Budget): Argument[] {
-  return gather(args, scope, budget, (arg) =>
+function argumentsOf(args: Expr[], scope: EvaluationScope, budget: EvaluationBudget): BuiltinArgument[] {
+  return computeItems(args, scope, budget, (arg) =>
     arg.t === 'arrow' ? callbackOf(arg, scope, budget) : compute(arg, scope, budget),
   );
 }
 
-function callbackOf({ params, body }: ExprOf<'arrow'>, outer: Scope, budget: Budget): Callback {
+function callbackOf({ params, body }: ExprOf<'arrow'>, outer: EvaluationScope, budget: EvaluationBudget): Callback {
   // No callback outlives its call or re-enters itself, so one scope serves every item.
   let current: Value[] = [];
-  const scope: Scope = {
+  const scope: EvaluationScope = {
     name(name) {
       const position = params.indexOf(name);
       return position < 0 ? outer.name(name) : current[position];
@@ -140,7 +140,12 @@ function callbackOf({ params, body }: ExprOf<'arrow'>, outer: Scope, budget: Bud
 }
 
 /** The items of a list or of a call, with spreads opened. */
-function gather<T>(items: Expr[], scope: Scope, budget: Budget, single: (item: Expr) => T): (T | Json)[] {
+function computeItems<T>(
+  items: Expr[],
+  scope: EvaluationScope,
+  budget: EvaluationBudget,
+  single: (item: Expr) => T,
+): (T | Json)[] {
   const values: (T | Json)[] = [];
   for (const item of items) {
     if (item.t !== 'spread') {
@@ -148,14 +153,14 @@ function gather<T>(items: Expr[], scope: Scope, budget: Budget, single: (item: E
       continue;
     }
     const list = compute(item.value, scope, budget);
-    if (!Array.isArray(list)) throw mistyped('a list to spread', list);
+    if (!Array.isArray(list)) throw wrongTypeError('a list to spread', list);
     budget.spend(list.length);
     for (const value of list) values.push(value);
   }
   return values;
 }
 
-function assemble(entries: Entry[], scope: Scope, budget: Budget): JsonObject {
+function computeObject(entries: ObjectEntry[], scope: EvaluationScope, budget: EvaluationBudget): JsonObject {
   const object: JsonObject = {};
   budget.spend((1 + entries.length) * FIELD_WORK);
   for (const { key, value } of entries) {
@@ -165,7 +170,7 @@ function assemble(entries: Entry[], scope: Scope, budget: Budget): JsonObject {
       continue;
     }
     const source = compute(value, scope, budget) ?? {};
-    if (!isObject(source)) throw mistyped('an object to spread', source);
+    if (!isObject(source)) throw wrongTypeError('an object to spread', source);
     const names = Object.keys(source);
     budget.spend(names.length * FIELD_WORK);
     for (const name of names) writeField(object, name, source[name]);
@@ -173,16 +178,16 @@ function assemble(entries: Entry[], scope: Scope, budget: Budget): JsonObject {
   return object;
 }
 
-function write(parts: (string | Expr)[], scope: Scope, budget: Budget): string {
+function computeTemplate(parts: (string | Expr)[], scope: EvaluationScope, budget: EvaluationBudget): string {
   const texts = parts.map((part) => (typeof part === 'string' ? part : textOf(part, scope, budget)));
   budget.makeText(texts.reduce((length, text) => length + text.length, 0));
   return texts.join('');
 }
 
-function textOf(part: Expr, scope: Scope, budget: Budget): string {
+function textOf(part: Expr, scope: EvaluationScope, budget: EvaluationBudget): string {
   try {
     return scalarText(compute(part, scope, budget));
   } catch (error) {
-    throw located(error, part);
+    throw withExpression(error, part);
   }
 }

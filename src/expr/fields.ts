@@ -1,4 +1,4 @@
-import { mistyped } from './error.ts';
+import { wrongTypeError } from './error.ts';
 import { isObject, type JsonObject, type Value } from './value.ts';
 
 /** Reads own data only, so that no key leads to a prototype. */
@@ -9,15 +9,17 @@ export function ownField<T>(record: Readonly<Record<string, T>>, key: string | n
 export function readField(object: Value, name: string): Value {
   if (isObject(object)) return ownField(object, name);
   if (name === 'length' && (typeof object === 'string' || Array.isArray(object))) return object.length;
-  throw mistyped('an object', object);
+  throw wrongTypeError('an object', object);
 }
 
 export function readIndex(object: Value, index: Value): Value {
   if (typeof index === 'string' && isObject(object)) return readField(object, index);
   if (typeof object !== 'string' && !Array.isArray(object)) {
-    throw isObject(object) ? mistyped('a string as the key', index) : mistyped('a list or an object', object);
+    throw isObject(object)
+      ? wrongTypeError('a string as the key', index)
+      : wrongTypeError('a list or an object', object);
   }
-  if (typeof index !== 'number') throw mistyped('a number as the index', index);
+  if (typeof index !== 'number') throw wrongTypeError('a number as the index', index);
   return object[index];
 }
 

@@ -37,7 +37,7 @@ export function parseJson(source: string, inexact: InexactNumbers, rounding: Rou
 }
 
 /** `items[0].id`, or `the top level`. */
-export function showPlace(path: (string | number)[]): string {
+export function showJsonLocation(path: (string | number)[]): string {
   const parts = path.map((key) =>
     typeof key === 'string' && /^[\p{L}_$][\p{L}\d_$]*$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`,
   );
@@ -72,7 +72,7 @@ function quoteInexactNumbers(text: string, inexact: InexactNumbers, rounding: Ro
       const [digits] = NUMBER.exec(text) as RegExpExecArray;
       const reason = rounding(digits);
       if (reason) {
-        if (inexact === 'refuse') throw refusal(reason, digits, path);
+        if (inexact === 'refuse') throw inexactNumberError(reason, digits, path);
         result += `${text.slice(copied, at)}"${digits}"`;
         copied = at + digits.length;
       }
@@ -85,8 +85,8 @@ function quoteInexactNumbers(text: string, inexact: InexactNumbers, rounding: Ro
   return result + text.slice(copied);
 }
 
-function refusal(reason: Rounding, digits: string, path: (string | number)[]): JsonError {
-  const place = showPlace(path.map((key) => (typeof key === 'string' ? JSON.parse(key) : key)));
+function inexactNumberError(reason: Rounding, digits: string, path: (string | number)[]): JsonError {
+  const place = showJsonLocation(path.map((key) => (typeof key === 'string' ? JSON.parse(key) : key)));
   const shown = digits.length > 40 ? `${digits.slice(0, 40)}…` : digits;
   return new JsonError(reason, `The number ${shown} at ${place} is ${reason} to hold exactly. Write it as a string.`);
 }

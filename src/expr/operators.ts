@@ -1,31 +1,31 @@
-import { type Budget, checkDepth, FIELD_WORK } from './budget.ts';
-import { mistyped } from './error.ts';
+import { checkDepth, type EvaluationBudget, FIELD_WORK } from './budget.ts';
+import { wrongTypeError } from './error.ts';
 import { readField } from './fields.ts';
-import { exact } from './number.ts';
+import { exactNumber } from './number.ts';
 import type { BinaryOperator, UnaryOperator } from './tree.ts';
 import { byCodeUnit, isObject, type Value } from './value.ts';
 
 export function asBoolean(value: Value): boolean {
-  if (typeof value !== 'boolean') throw mistyped('a boolean', value);
+  if (typeof value !== 'boolean') throw wrongTypeError('a boolean', value);
   return value;
 }
 
 export function asNumber(value: Value): number {
-  if (typeof value !== 'number') throw mistyped('a number', value);
+  if (typeof value !== 'number') throw wrongTypeError('a number', value);
   return value;
 }
 
 export function asString(value: Value): string {
-  if (typeof value !== 'string') throw mistyped('a string', value);
+  if (typeof value !== 'string') throw wrongTypeError('a string', value);
   return value;
 }
 
 export function applyUnary(op: UnaryOperator, value: Value): Value {
   if (op === 'typeof') return typeof value;
-  return op === '!' ? !asBoolean(value) : exact(-asNumber(value));
+  return op === '!' ? !asBoolean(value) : exactNumber(-asNumber(value));
 }
 
-export function applyBinary(op: BinaryOperator, left: Value, right: Value, budget: Budget): Value {
+export function applyBinary(op: BinaryOperator, left: Value, right: Value, budget: EvaluationBudget): Value {
   switch (op) {
     case '==':
       return equal(left, right, budget);
@@ -40,27 +40,27 @@ export function applyBinary(op: BinaryOperator, left: Value, right: Value, budge
     case '>=':
       return compare(left, right, budget) >= 0;
     case 'in':
-      if (!isObject(right)) throw mistyped('an object', right);
+      if (!isObject(right)) throw wrongTypeError('an object', right);
       return readField(right, asString(left)) !== undefined;
     case '+':
-      if (typeof left !== 'string') return exact(asNumber(left) + asNumber(right));
+      if (typeof left !== 'string') return exactNumber(asNumber(left) + asNumber(right));
       budget.makeText(left.length + asString(right).length);
       return left + right;
     case '-':
-      return exact(asNumber(left) - asNumber(right));
+      return exactNumber(asNumber(left) - asNumber(right));
     case '*':
-      return exact(asNumber(left) * asNumber(right));
+      return exactNumber(asNumber(left) * asNumber(right));
     case '/':
-      return exact(asNumber(left) / asNumber(right));
+      return exactNumber(asNumber(left) / asNumber(right));
     case '%':
-      return exact(asNumber(left) % asNumber(right));
+      return exactNumber(asNumber(left) % asNumber(right));
     case '**':
-      return exact(asNumber(left) ** asNumber(right));
+      return exactNumber(asNumber(left) ** asNumber(right));
   }
 }
 
 /** Orders two numbers, or two strings by code unit. */
-export function compare(left: Value, right: Value, budget: Budget): number {
+export function compare(left: Value, right: Value, budget: EvaluationBudget): number {
   if (typeof left !== 'string') return asNumber(left) - asNumber(right);
   const other = asString(right);
   budget.readText(Math.min(left.length, other.length));
@@ -68,7 +68,7 @@ export function compare(left: Value, right: Value, budget: Budget): number {
 }
 
 /** Equality by value, in which absent equals null and the order of keys does not count. */
-export function equal(left: Value, right: Value, budget: Budget, depth = 0): boolean {
+export function equal(left: Value, right: Value, budget: EvaluationBudget, depth = 0): boolean {
   budget.spend(1);
   if (typeof left === 'string' && typeof right === 'string' && left.length === right.length) {
     budget.readText(left.length);

@@ -1,11 +1,11 @@
-import type { BinaryOperator, Entry, Expr, ExprOf, Link } from './tree.ts';
+import type { BinaryOperator, ChainLink, Expr, ExprOf, ObjectEntry } from './tree.ts';
 
 const IDENTIFIER = /^[\p{ID_Start}_$][\p{ID_Continue}$\u200c\u200d]*$/u;
 const BRIEF_LENGTH = 120;
 
 /** How tightly each form binds, as in JavaScript. */
 const [LOOSEST, UNARY, TIGHTEST] = [0, 9, 10];
-const BINDING: Record<BinaryOperator | ExprOf<'logical'>['op'], number> = {
+const PRECEDENCE: Record<BinaryOperator | ExprOf<'logical'>['op'], number> = {
   '??': 1,
   '||': 2,
   '&&': 3,
@@ -89,25 +89,25 @@ function escaped(text: string): string {
   return JSON.stringify(text).slice(1, -1).replaceAll('\\"', '"');
 }
 
-function bindingOf(expr: Expr): number {
-  if (expr.t === 'binary' || expr.t === 'logical') return BINDING[expr.op];
+function precedenceOf(expr: Expr): number {
+  if (expr.t === 'binary' || expr.t === 'logical') return PRECEDENCE[expr.op];
   if (expr.t === 'unary' || (expr.t === 'literal' && typeof expr.value === 'number' && expr.value < 0)) return UNARY;
   return expr.t === 'conditional' || expr.t === 'arrow' ? LOOSEST : TIGHTEST;
 }
 
 function operand(expr: Expr, least: number): string {
-  return bindingOf(expr) < least ? `(${showExpr(expr)})` : showExpr(expr);
+  return precedenceOf(expr) < least ? `(${showExpr(expr)})` : showExpr(expr);
 }
 
 function showOperation({ op, left, right }: ExprOf<'binary' | 'logical'>): string {
-  if (op === '**') return `${operand(left, TIGHTEST)} ** ${operand(right, BINDING[op])}`;
-  if (op !== '??') return `${operand(left, BINDING[op])} ${op} ${operand(right, BINDING[op] + 1)}`;
+  if (op === '**') return `${operand(left, TIGHTEST)} ** ${operand(right, PRECEDENCE[op])}`;
+  if (op !== '??') return `${operand(left, PRECEDENCE[op])} ${op} ${operand(right, PRECEDENCE[op] + 1)}`;
   // `??` may not be mixed with `&&` or `||` without brackets.
-  const aboveLogic = BINDING['&&'] + 1;
-  return `${operand(left, bindingOf(left) === BINDING[op] ? LOOSEST : aboveLogic)} ?? ${operand(right, aboveLogic)}`;
+  const aboveLogic = PRECEDENCE['&&'] + 1;
+  return `${operand(left, precedenceOf(left) === PRECEDENCE[op] ? LOOSEST : aboveLogic)} ?? ${operand(right, aboveLogic)}`;
 }
 
-function showObject({ object }: Link): string {
+function showObject({ object }: ChainLink): string {
   const bracketed = object.t === 'chain' || (object.t === 'literal' && typeof object.value === 'number');
   return bracketed ? `(${showExpr(object)})` : operand(object, TIGHTEST);
 }
@@ -120,7 +120,7 @@ function showPart(part: string | Expr): string {
   return typeof part === 'string' ? escaped(part).replace(/`|\$(?=\{)/g, '\\$&') : `\${${showExpr(part)}}`;
 }
 
-function showEntry({ key, value }: Entry): string {
+function showEntry({ key, value }: ObjectEntry): string {
   if (key === undefined) return `...${showExpr(value)}`;
   if (typeof key !== 'string') return `[${showExpr(key)}]: ${showExpr(value)}`;
   return `${isIdentifier(key) ? key : quote(key)}: ${showExpr(value)}`;

@@ -1,15 +1,15 @@
-import { Budget } from './budget.ts';
+import { EvaluationBudget } from './budget.ts';
 import { ExpressionError } from './error.ts';
 import type { Value } from './value.ts';
 
 // A value that holds the same part many times may be endless as text. Neither function looks further than it must.
 
 /** Why the value cannot be written out in about so many bytes, if it cannot. */
-export function excessOf(value: Value, bytes: number): string | undefined {
-  return excessWithin(value, new Budget(0, bytes));
+export function sizeProblem(value: Value, bytes: number): string | undefined {
+  return sizeProblemWithin(value, new EvaluationBudget(0, bytes));
 }
 
-export function excessWithin(value: Value, budget: Budget): string | undefined {
+export function sizeProblemWithin(value: Value, budget: EvaluationBudget): string | undefined {
   try {
     budget.measure(value);
     return undefined;

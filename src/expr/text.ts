@@ -1,10 +1,10 @@
-import { mistyped } from './error.ts';
+import { wrongTypeError } from './error.ts';
 import type { Value } from './value.ts';
 
 /** How a value is written into text: a string as it is, anything else as JSON. Null and absent have no text. */
 export function asText(value: Value): string {
   if (typeof value === 'string') return value;
-  if (value === undefined || value === null) throw mistyped('a value to write into text', value);
+  if (value === undefined || value === null) throw wrongTypeError('a value to write into text', value);
   return JSON.stringify(value);
 }
 
@@ -14,6 +14,6 @@ export function isScalar(value: unknown): value is string | number | boolean {
 
 /** Inside an expression, a list or an object becomes text only through `JSON.stringify`. */
 export function scalarText(value: Value): string {
-  if (!isScalar(value)) throw mistyped('a string, a number or a boolean', value);
+  if (!isScalar(value)) throw wrongTypeError('a string, a number or a boolean', value);
   return asText(value);
 }

@@ -20,13 +20,13 @@ export type Expr =
   | { t: 'conditional'; test: Expr; yes: Expr; no: Expr }
   | { t: 'template'; parts: (string | Expr)[] }
   | { t: 'list'; items: Expr[] }
-  | { t: 'object'; entries: Entry[] };
+  | { t: 'object'; entries: ObjectEntry[] };
 
 export type UnaryOperator = '!' | '-' | 'typeof';
 export type BinaryOperator = '+' | '-' | '*' | '/' | '%' | '**' | '==' | '!=' | '<' | '<=' | '>' | '>=' | 'in';
 
 /** A field of an object. Without a key, `value` is a spread. */
-export interface Entry {
+export interface ObjectEntry {
   key?: string | Expr;
   value: Expr;
 }
@@ -34,9 +34,9 @@ export interface Entry {
 export type ExprOf<T extends Expr['t']> = Extract<Expr, { t: T }>;
 
 /** What reads from the value before it, and so can be part of a `?.` chain. */
-export type Link = ExprOf<'member' | 'index' | 'method'>;
+export type ChainLink = ExprOf<'member' | 'index' | 'method'>;
 
-export function isLink(expr: Expr): expr is Link {
+export function isLink(expr: Expr): expr is ChainLink {
   return expr.t === 'member' || expr.t === 'index' || expr.t === 'method';
 }
 

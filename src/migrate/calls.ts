@@ -1,6 +1,6 @@
 // Rewrites the references to the old definition: calls, entries in agents' lists, `extends` and `deprecated.allow`.
 import { childPlace, type Place } from '../compiler/diagnostics/finding.ts';
-import { canonical } from '../expr/value.ts';
+import { canonicalJson } from '../expr/value.ts';
 import { callsOf, type StepCall } from '../plan/call-graph.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
 import { annotationOf, hasKind, type Type } from '../types/index.ts';
@@ -112,7 +112,12 @@ function noteDefaults(context: MigrationContext, args: YamlItem, place: Place): 
     const [oldDefault, newDefault] = [typeAt(before, from), typeAt(after, to ?? [])].map(
       (type) => type && annotationOf(type, 'default'),
     );
-    if (!to || oldDefault === undefined || canonical(oldDefault) === canonical(newDefault) || itemAt(args, from))
+    if (
+      !to ||
+      oldDefault === undefined ||
+      canonicalJson(oldDefault) === canonicalJson(newDefault) ||
+      itemAt(args, from)
+    )
       continue;
     const wording = newDefault === undefined ? 'has no default' : `defaults to ${JSON.stringify(newDefault)}`;
     context.notes.add(

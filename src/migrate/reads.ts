@@ -1,7 +1,7 @@
 // Rewrites expressions that read a moved field, such as `steps.send.sid` to `steps.send.message.id`.
 import type { Place } from '../compiler/diagnostics/finding.ts';
 import { isIdentifier, quote } from '../expr/show.ts';
-import { childrenOf, type Expr, isLink, type Link } from '../expr/tree.ts';
+import { type ChainLink, childrenOf, type Expr, isLink } from '../expr/tree.ts';
 import type { YamlItem } from '../yaml-edit/item.ts';
 import { allExpressions, type MigrationContext } from './context.ts';
 import { type FieldPath, isNullable, showField, typeAt } from './fields.ts';
@@ -31,7 +31,7 @@ export function rewriteResultReads(context: MigrationContext): void {
 
 export function rewriteReads(context: MigrationContext, root: Expr, target: ReadTarget): void {
   /** `links` are the field accesses that follow `expr`, nearest first: `.a` and `.b` in `expr.a.b`. */
-  function visit(expr: Expr, links: Link[], parent?: Expr): void {
+  function visit(expr: Expr, links: ChainLink[], parent?: Expr): void {
     const part = expr.t === 'chain' ? undefined : target.pathOf(expr);
     if (part && !rewriteChain(context, target, expr, part, links) && !ignoresFields(parent))
       noteWholeValueUse(context, target, expr, part);
@@ -60,7 +60,7 @@ function noteWholeValueUse(context: MigrationContext, { mapping }: ReadTarget, e
   );
 }
 
-function fieldNameOf(link: Link): string | undefined {
+function fieldNameOf(link: ChainLink): string | undefined {
   if (link.t !== 'index') return link.t === 'member' ? link.name : undefined;
   return link.index.t === 'literal' && typeof link.index.value === 'string' ? link.index.value : undefined;
 }
@@ -71,7 +71,7 @@ function rewriteChain(
   target: ReadTarget,
   object: Expr,
   scope: FieldPath,
-  links: Link[],
+  links: ChainLink[],
 ): boolean {
   const { mapping } = target;
   const path = [...scope];
@@ -95,13 +95,13 @@ function replaceAccessors(
   context: MigrationContext,
   { mapping, itemAt }: ReadTarget,
   object: Expr,
-  links: Link[],
+  links: ChainLink[],
   path: FieldPath,
 ): void {
   const { origins } = context.compilation;
   const [to, depth] = [mapping.newPathOf(path), mapping.newPathOf(path.slice(0, -links.length))?.length ?? 0];
   if (!to || showField(to.slice(depth)) === showField(path.slice(-links.length))) return;
-  const place = origins.of(links.at(-1) as Link);
+  const place = origins.of(links.at(-1) as ChainLink);
   const item = itemAt(place);
   if (place.key || !place.span || typeof item?.value !== 'string') {
     context.ask(mapping.side, path, place, 'is read in a key. Put it in a `value` step first.');

@@ -1,7 +1,7 @@
 // Finds where an imported MCP tool no longer matches what its server says about it.
 import { Origins } from '../compiler/origins.ts';
 import { lowerSchema } from '../compiler/schema/index.ts';
-import { byCodeUnit, canonical, type Json } from '../expr/value.ts';
+import { byCodeUnit, canonicalJson, type Json } from '../expr/value.ts';
 import type { Tool } from '../plan/definition.ts';
 import type { Schema } from '../plan/reference.ts';
 import type { AdvertisedTool } from '../plan/settings.ts';
@@ -49,6 +49,6 @@ function normalize(schema: Schema | undefined): Json | undefined {
   return JSON.parse(JSON.stringify(schema), (key, value: Json) => {
     if (key === 'x-sensitive') return undefined;
     const isSet = Array.isArray(value) && ['required', 'enum', 'type'].includes(key);
-    return isSet ? value.sort((a, b) => byCodeUnit(canonical(a), canonical(b))) : value;
+    return isSet ? value.sort((a, b) => byCodeUnit(canonicalJson(a), canonicalJson(b))) : value;
   });
 }

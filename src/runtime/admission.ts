@@ -3,7 +3,7 @@ import type { Definition } from '../plan/definition.ts';
 import type { Plan } from '../plan/plan.ts';
 import { KINDS, type Kind, type Schema } from '../plan/reference.ts';
 import { suggest } from '../plan/suggest.ts';
-import { conform } from '../schema/conform.ts';
+import { validateWithDefaults } from '../schema/validate.ts';
 import { CallError } from './calls/failure.ts';
 import { Refusal } from './refusal.ts';
 import { type RunFilter, type SentEvent, STATUSES, type StartRequest } from './service.ts';
@@ -78,7 +78,7 @@ function admitLabel(what: string, label: unknown): void {
 
 /** The value with its defaults filled in. */
 export function requireFit(schema: Schema, value: Json, complaint: string): Json {
-  const verdict = conform(schema, value);
+  const verdict = validateWithDefaults(schema, value);
   if (verdict.ok) return verdict.value;
   throw new Refusal('invalid', `${complaint}: ${verdict.problem}`);
 }

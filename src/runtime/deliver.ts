@@ -4,7 +4,7 @@ import type { Schema } from '../plan/reference.ts';
 import type { AwaitedEvent } from '../plan/step.ts';
 import { suggest } from '../plan/suggest.ts';
 import { eventsAwaitedBy } from '../plan/walk.ts';
-import { conform } from '../schema/conform.ts';
+import { validateWithDefaults } from '../schema/validate.ts';
 import { admitValue, requireFit } from './admission.ts';
 import { Refusal } from './refusal.ts';
 import type { Delivery, SentEvent } from './service.ts';
@@ -29,7 +29,7 @@ export function deliver(store: Store, plan: Plan, sent: SentEvent, data: Json): 
 /** `waiting` is the schema of the wait that it goes to. An early event is refused only if it fits none of the plan's. */
 export function requireAwaited(plan: Plan, event: string, data: Json, waiting: Schema | undefined): void {
   const schemas = waiting === undefined ? schemasOf(plan, event) : [waiting];
-  const schema = schemas.find((each) => conform(each, data).ok) ?? schemas[0] ?? true;
+  const schema = schemas.find((each) => validateWithDefaults(each, data).ok) ?? schemas[0] ?? true;
   requireFit(schema, data, `Invalid data for event ${event}`);
 }
 
@@ -41,7 +41,8 @@ export function admitData(plan: Plan, sent: SentEvent): Json {
 export function planAwaiting(plans: Iterable<Plan>, sent: SentEvent): Plan {
   const seen: Plan[] = [];
   for (const plan of plans) {
-    if (schemasOf(plan, sent.event).some((schema) => conform(schema, admitData(plan, sent)).ok)) return plan;
+    if (schemasOf(plan, sent.event).some((schema) => validateWithDefaults(schema, admitData(plan, sent)).ok))
+      return plan;
     seen.push(plan);
   }
   const awaiting = seen.find((plan) => schemasOf(plan, sent.event).length > 0);

@@ -1,6 +1,6 @@
 import type { Failure, Outcome } from '../engine/outcome.ts';
 import type { RunEvent, StepSite } from '../engine/run-event.ts';
-import { excessOf, startOfJson } from '../expr/size.ts';
+import { sizeProblem, startOfJson } from '../expr/size.ts';
 import type { Value } from '../expr/value.ts';
 import type { JournalRow } from './store/journal.ts';
 import type { Happening, TimelineEntry } from './timeline.ts';
@@ -46,7 +46,7 @@ function fieldsOf(note: AnyNote): Fields {
 }
 
 function clipped(name: string, value: Value): Fields {
-  return excessOf(value, CLIP_ABOVE) ? { [name]: startOfJson(value, CLIP_TO), clipped: true } : { [name]: value };
+  return sizeProblem(value, CLIP_ABOVE) ? { [name]: startOfJson(value, CLIP_TO), clipped: true } : { [name]: value };
 }
 
 /** A failure is noted again by every step that it passes through. */

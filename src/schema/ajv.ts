@@ -5,14 +5,14 @@ import format from 'ajv/dist/vocabularies/format/index.js';
 import validation from 'ajv/dist/vocabularies/validation/index.js';
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
-import type { Checker } from './checker.ts';
-import { firstRepeat, isMultiple, ValueIndex } from './exact.ts';
+import { firstDuplicate, isMultiple, ValueIndex } from './exact-comparison.ts';
 import { FORMATS } from './formats.ts';
 import { patternOf } from './pattern/index.ts';
-import { unevaluatedMisfit } from './unevaluated.ts';
+import { firstInvalidUnevaluated } from './unevaluated.ts';
+import type { SchemaValidator } from './validator.ts';
 
 export type Ajv = InstanceType<typeof core>;
-type Test<T> = (this: Checker, value: T) => boolean;
+type KeywordTest<T> = (this: SchemaValidator, value: T) => boolean;
 
 /** Node gives a CommonJS module's exports as its default; bundlers and test runners may give `exports.default`. */
 const exported = <T>(module: T): T => (module as { default?: T }).default ?? module;
@@ -20,7 +20,7 @@ const exported = <T>(module: T): T => (module as { default?: T }).default ?? mod
 function keyword<S, T>(
   name: string,
   type: FuncKeywordDefinition['type'],
-  compile: (value: S, parent: JsonObject) => Test<T>,
+  compile: (value: S, parent: JsonObject) => KeywordTest<T>,
 ): FuncKeywordDefinition {
   return { keyword: name, type, errors: false, compile };
 }
@@ -33,20 +33,20 @@ export function missingDependent(needs: Json, value: JsonObject): [string, strin
   return undefined;
 }
 
-function oneOfValues(values: Json[]): Test<Json> {
+function oneOfValues(values: Json[]): KeywordTest<Json> {
   const index = new ValueIndex(values);
   return (value) => index.has(value);
 }
 
-function unevaluated(_rest: Schema, parent: JsonObject): Test<Json[] | JsonObject> {
+function unevaluated(_rest: Schema, parent: JsonObject): KeywordTest<Json[] | JsonObject> {
   return function (value) {
-    return unevaluatedMisfit(this, parent, value) === undefined;
+    return firstInvalidUnevaluated(this, parent, value) === undefined;
   };
 }
 
 /** These stand in for keywords that Ajv gets wrong, or that take it more than linear time. */
-const MENDED: FuncKeywordDefinition[] = [
-  keyword('$ref', undefined, (ref: string): Test<Json> => {
+const REPLACED_KEYWORDS: FuncKeywordDefinition[] = [
+  keyword('$ref', undefined, (ref: string): KeywordTest<Json> => {
     return function (value) {
       return this.fitsRef(ref, value);
     };
@@ -54,11 +54,11 @@ const MENDED: FuncKeywordDefinition[] = [
   keyword('const', undefined, (constant: Json) => oneOfValues([constant])),
   keyword('enum', undefined, oneOfValues),
   keyword('multipleOf', 'number', (step: number) => (value: number) => isMultiple(value, step)),
-  keyword('uniqueItems', 'array', (unique: boolean) => (items: Json[]) => !unique || !firstRepeat(items)),
+  keyword('uniqueItems', 'array', (unique: boolean) => (items: Json[]) => !unique || !firstDuplicate(items)),
   keyword('dependentRequired', 'object', (needs: Json) => (value: Json) => {
     return isObject(value) && !missingDependent(needs, value);
   }),
-  keyword('contains', 'array', (wanted: Schema, parent): Test<Json[]> => {
+  keyword('contains', 'array', (wanted: Schema, parent): KeywordTest<Json[]> => {
     const { minContains = 1, maxContains = Infinity } = parent as Record<string, number>;
     return function (items) {
       const count = items.filter((item) => this.fits(wanted, item)).length;
@@ -87,8 +87,8 @@ export function createAjv(): Ajv {
     formats: FORMATS,
     code: { optimize: false, regExp: Object.assign((source: string) => patternOf(source), { code: 'patternOf' }) },
   });
-  const mended = new Set(MENDED.map((definition) => definition.keyword));
+  const mended = new Set(REPLACED_KEYWORDS.map((definition) => definition.keyword));
   const stock: Vocabulary = [...exported(validation), ...exported(format), ...exported(applicator)(true)];
   ajv.addVocabulary(stock.filter((definition) => typeof definition === 'string' || !mended.has(definition.keyword)));
-  return ajv.addVocabulary(MENDED);
+  return ajv.addVocabulary(REPLACED_KEYWORDS);
 }

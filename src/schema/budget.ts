@@ -1,5 +1,5 @@
 /** Thrown when a value cannot be checked within the limits. The message is the problem. */
-export class TooCostly extends Error {}
+export class PatternLimitError extends Error {}
 
 const WORK_LIMIT = 2_000_000;
 
@@ -7,7 +7,7 @@ const WORK_LIMIT = 2_000_000;
  * The work left to the check in progress. It is counted and not timed, so that a value gets the same verdict on a
  * busy machine and when a run is replayed.
  */
-export const budget = {
+export const patternBudget = {
   /** Tells one check from the next. */
   check: 0,
   left: WORK_LIMIT,

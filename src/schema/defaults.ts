@@ -1,19 +1,19 @@
 import type { Json, JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
-import type { Checker } from './checker.ts';
-import { isComposite } from './exact.ts';
-import { listedIn, namedIn } from './keywords.ts';
+import { isComposite } from './exact-comparison.ts';
+import { listedSchemas, namedSchemas } from './keywords.ts';
 import { memberSchemas } from './members.ts';
-import { plainlyFits } from './plain.ts';
+import { obviouslyFits } from './plain.ts';
+import type { SchemaValidator } from './validator.ts';
 
 /** Fills in the defaults of one schema. Those below a condition or a union are never applied. */
-export class Defaults {
-  readonly #checker: Checker;
+export class DefaultFiller {
+  readonly #checker: SchemaValidator;
   readonly #parts = new Map<Schema, JsonObject[]>();
   readonly #values = new Map<Schema, Json | undefined>();
   readonly #fields = new Map<JsonObject, [string, Schema][]>();
 
-  constructor(checker: Checker) {
+  constructor(checker: SchemaValidator) {
     this.#checker = checker;
   }
 
@@ -61,7 +61,7 @@ export class Defaults {
     this.#values.set(schema, undefined);
     const written = this.#written(schema);
     const filled = written === undefined ? undefined : this.fill([schema], written);
-    if (filled !== undefined && (plainlyFits(schema, filled) || this.#checker.fits(schema, filled)))
+    if (filled !== undefined && (obviouslyFits(schema, filled) || this.#checker.fits(schema, filled)))
       this.#values.set(schema, filled);
     return this.#values.get(schema);
   }
@@ -72,7 +72,7 @@ export class Defaults {
 
   #fieldsOf(part: JsonObject): [string, Schema][] {
     const fields =
-      this.#fields.get(part) ?? namedIn(part.properties).filter(([, field]) => this.#written(field) !== undefined);
+      this.#fields.get(part) ?? namedSchemas(part.properties).filter(([, field]) => this.#written(field) !== undefined);
     this.#fields.set(part, fields);
     return fields;
   }
@@ -85,7 +85,7 @@ export class Defaults {
     for (const part of found) {
       if (typeof part === 'boolean') continue;
       if (typeof part.$ref === 'string') found.add(this.#checker.target(part.$ref));
-      for (const inner of listedIn(part.allOf)) found.add(inner);
+      for (const inner of listedSchemas(part.allOf)) found.add(inner);
     }
     const parts = [...found].filter((part) => typeof part === 'object');
     this.#parts.set(schema, parts);

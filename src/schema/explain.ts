@@ -3,14 +3,14 @@ import type { Json, JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 import { suggest } from '../plan/suggest.ts';
 import { missingDependent } from './ajv.ts';
-import type { Checker } from './checker.ts';
-import { listedIn } from './keywords.ts';
-import { childOf, keysOf, type Path } from './pointer.ts';
-import { unevaluatedMisfit } from './unevaluated.ts';
-import { contrast, either, quote, showPath } from './wording.ts';
+import { listedSchemas } from './keywords.ts';
+import { expectedAndFound, listChoices, quoteJson, showJsonPath } from './messages.ts';
+import { childOf, type JsonPath, pointerKeys } from './pointer.ts';
+import { firstInvalidUnevaluated } from './unevaluated.ts';
+import type { SchemaValidator } from './validator.ts';
 
 interface Problem {
-  path: Path;
+  path: JsonPath;
   /** Any one of these would do. */
   expected: string[];
   found: string;
@@ -20,22 +20,22 @@ interface Problem {
   unlike?: boolean;
 }
 
-const MOST_NAMED = 8;
-const UNLIKE = new Set(['type', 'const', 'enum', 'false schema']);
+const MAX_NAMED = 8;
+const WRONG_KIND_KEYWORDS = new Set(['type', 'const', 'enum', 'false schema']);
 
 /** Why a value does not fit: `to[1]: expected a string, found a number`. */
-export function explain(checker: Checker, schema: Schema, value: Json): string {
-  const { path, expected, found, plainly } = new Explanation(checker).of(schema, value);
-  return `${path.length > 0 ? `${showPath(path)}: ` : ''}${plainly ?? `expected ${either(expected)}, found ${found}`}`;
+export function explainMismatch(checker: SchemaValidator, schema: Schema, value: Json): string {
+  const { path, expected, found, plainly } = new Explainer(checker).of(schema, value);
+  return `${path.length > 0 ? `${showJsonPath(path)}: ` : ''}${plainly ?? `expected ${listChoices(expected)}, found ${found}`}`;
 }
 
-const within = (path: Path, problem: Problem): Problem => ({ ...problem, path: [...path, ...problem.path] });
+const prefixPath = (path: JsonPath, problem: Problem): Problem => ({ ...problem, path: [...path, ...problem.path] });
 
-class Explanation {
-  readonly #checker: Checker;
+class Explainer {
+  readonly #checker: SchemaValidator;
   readonly #known = new Map<Schema, Map<Json, Problem>>();
 
-  constructor(checker: Checker) {
+  constructor(checker: SchemaValidator) {
     this.#checker = checker;
   }
 
@@ -45,7 +45,7 @@ class Explanation {
     let problem = known.get(value);
     if (!problem) {
       const error = this.#checker.errorOf(schema, value) as ErrorObject;
-      problem = within(pathIn(value, error.instancePath), this.#ofError(error));
+      problem = prefixPath(pathIn(value, error.instancePath), this.#ofError(error));
       known.set(value, problem);
     }
     return problem;
@@ -61,7 +61,7 @@ class Explanation {
         return this.of(parent[params.failingKeyword] as Schema, value);
       case 'anyOf':
       case 'oneOf':
-        return this.#ofUnion(listedIn(parent[keyword]), value);
+        return this.#ofUnion(listedSchemas(parent[keyword]), value);
       case 'required': {
         const others = (parent.required as string[]).filter(
           (name) => name !== params.missingProperty && !Object.hasOwn(value, name as string),
@@ -70,22 +70,22 @@ class Explanation {
       }
       case 'dependentRequired': {
         const [given, missing] = missingDependent(parent[keyword] as Json, value) as [string, string];
-        return missingField(missing, `required with ${quote(given)}`);
+        return missingField(missing, `required with ${quoteJson(given)}`);
       }
       case 'additionalProperties':
         return unknownField(params.additionalProperty, parent);
       case 'propertyNames': {
         const { expected, found } = this.of(parent.propertyNames as Schema, params.propertyName);
-        return { path: [params.propertyName], expected: [`a name that is ${either(expected)}`], found };
+        return { path: [params.propertyName], expected: [`a name that is ${listChoices(expected)}`], found };
       }
       case 'unevaluatedItems':
       case 'unevaluatedProperties': {
-        const key = unevaluatedMisfit(this.#checker, parent, value) as string | number;
+        const key = firstInvalidUnevaluated(this.#checker, parent, value) as string | number;
         if (parent[keyword] === false && typeof key === 'string') return unknownField(key, parent);
-        return within([key], this.of(parent[keyword] as Schema, value[key] as Json));
+        return prefixPath([key], this.of(parent[keyword] as Schema, value[key] as Json));
       }
       default:
-        return { path: [], ...contrast(error), unlike: UNLIKE.has(keyword) };
+        return { path: [], ...expectedAndFound(error), unlike: WRONG_KIND_KEYWORDS.has(keyword) };
     }
   }
 
@@ -104,7 +104,7 @@ class Explanation {
     const peers = closest.filter(({ path }) => path.length === deepest.path.length);
     const samePlace = peers.filter(({ path }) => path.every((key, index) => key === deepest.path[index]));
     if (samePlace.length < peers.length && peers.every(({ found }) => found === 'nothing')) {
-      const fields = either([...new Set(peers.map(({ path }) => showPath(path)))]);
+      const fields = listChoices([...new Set(peers.map(({ path }) => showJsonPath(path)))]);
       return { path: [], expected: [`the field ${fields}`], found: 'none of them' };
     }
     const found = samePlace.find((problem) => problem.found.startsWith('another'))?.found ?? deepest.found;
@@ -117,31 +117,31 @@ class Explanation {
     if (typeof branch.$ref === 'string') return this.#wrongTag(this.#checker.target(branch.$ref), value);
     for (const [name, field] of Object.entries((branch.properties ?? {}) as Record<string, JsonObject>)) {
       const member = childOf(value, name);
-      const isTag = field.const !== undefined || listedIn(field.enum).length === 1;
+      const isTag = field.const !== undefined || listedSchemas(field.enum).length === 1;
       if (isTag && member !== undefined && !this.#checker.fits(field, member))
-        return within([name], this.of(field, member));
+        return prefixPath([name], this.of(field, member));
     }
     return undefined;
   }
 }
 
 function missingField(name: string, why: string, others: string[] = []): Problem {
-  const names = others.slice(0, MOST_NAMED).map((other) => showPath([other]));
-  if (others.length > MOST_NAMED) names.push(`${others.length - MOST_NAMED} more`);
+  const names = others.slice(0, MAX_NAMED).map((other) => showJsonPath([other]));
+  if (others.length > MAX_NAMED) names.push(`${others.length - MAX_NAMED} more`);
   const also = names.length > 0 ? ` (also missing: ${names.join(', ')})` : '';
   return { path: [name], expected: ['a value'], found: 'nothing', plainly: `${why}, but missing${also}` };
 }
 
 function unknownField(name: string, schema: JsonObject): Problem {
   const meant = suggest(name, Object.keys(schema.properties ?? {}));
-  const hint = meant === undefined ? '' : ` (did you mean ${quote(meant)}?)`;
+  const hint = meant === undefined ? '' : ` (did you mean ${quoteJson(meant)}?)`;
   return { path: [name], expected: ['no value'], found: 'one', plainly: `not a declared field${hint}` };
 }
 
 /** A pointer's keys, with those into lists as numbers. */
-function pathIn(value: Json, pointer: string): Path {
+function pathIn(value: Json, pointer: string): JsonPath {
   let at: Json | undefined = value;
-  return keysOf(pointer).map((key) => {
+  return pointerKeys(pointer).map((key) => {
     const step = Array.isArray(at) ? Number(key) : key;
     at = childOf(at, key);
     return step;

@@ -2,20 +2,20 @@ import type { Format, FormatDefinition } from 'ajv';
 import { type FormatName, fullFormats } from 'ajv-formats/dist/formats.js';
 import { patternOf } from './pattern/index.ts';
 
-type Test = (text: string) => boolean;
+type FormatTest = (text: string) => boolean;
 
 const EMAIL_LIMIT = 254;
 /** For formats whose stock check is slow on megabytes. */
 const TEXT_LIMIT = 10_000;
 
-function stock(name: FormatName, text: string): boolean {
+function passesAjvFormat(name: FormatName, text: string): boolean {
   const format = fullFormats[name];
   const check = (format as FormatDefinition<string>).validate ?? format;
-  return check instanceof RegExp ? check.test(text) : (check as Test)(text);
+  return check instanceof RegExp ? check.test(text) : (check as FormatTest)(text);
 }
 
 /** The stock expression on our matcher, since Node's runs out of stack on some megabytes. */
-function linear(name: FormatName): Test {
+function linearTimeFormat(name: FormatName): FormatTest {
   const { source, ignoreCase } = fullFormats[name] as RegExp;
   return (text) => patternOf(source).test(ignoreCase ? text.toLowerCase() : text);
 }
@@ -25,14 +25,14 @@ function isEmail(text: string): boolean {
   if (text.length > EMAIL_LIMIT) return false;
   const named = text.replace(/^"(?:[ !#-[\]-~]|\\[ -~])*"@/, 'name@');
   const [, name, v6, address] = /^([^@]*)@\[(IPv6:)?(.*)\]$/.exec(named) ?? [];
-  if (address === undefined) return stock('email', named);
-  return stock(v6 ? 'ipv6' : 'ipv4', address) && stock('email', `${name}@example.com`);
+  if (address === undefined) return passesAjvFormat('email', named);
+  return passesAjvFormat(v6 ? 'ipv6' : 'ipv4', address) && passesAjvFormat('email', `${name}@example.com`);
 }
 
 /** RFC 3339. The stock check is left the leap seconds: it rounds fractions, and allows hour 24 and `+01`. */
 function isTime(text: string): boolean {
   const [, clock, offset] = /^((?:[01]\d|2[0-3]):[0-5]\d:\d\d)(?:\.\d+)?(z|[+-]\d\d:\d\d)$/i.exec(text) ?? [];
-  return clock !== undefined && stock('time', clock + offset);
+  return clock !== undefined && passesAjvFormat('time', clock + offset);
 }
 
 const URI_PARTS = /^(?:([^:/?#]*):)?(?:\/\/([^/?#]*))?([^#]*)(?:#(.*))?$/s;
@@ -47,7 +47,7 @@ function isUri(text: string, mayBeRelative: boolean): boolean {
   return (
     (scheme === undefined ? mayBeRelative : /^[a-z][a-z\d+.-]*$/i.test(scheme)) &&
     host !== undefined &&
-    (address === undefined || stock('ipv6', address) || FUTURE_ADDRESS.test(address)) &&
+    (address === undefined || passesAjvFormat('ipv6', address) || FUTURE_ADDRESS.test(address)) &&
     !NOT_IN_PATH.test(path + fragment) &&
     !/%(?![\da-f]{2})/i.test(text)
   );
@@ -58,18 +58,19 @@ export const FORMATS: Record<string, Format> = {
   ...fullFormats,
   email: isEmail,
   time: isTime,
-  'date-time': (text) => stock('date', text.slice(0, 10)) && /t/i.test(text.charAt(10)) && isTime(text.slice(11)),
-  'iso-date-time': (text) => text.length <= TEXT_LIMIT && stock('iso-date-time', text),
-  uuid: (text) => text.length === 36 && stock('uuid', text),
+  'date-time': (text) =>
+    passesAjvFormat('date', text.slice(0, 10)) && /t/i.test(text.charAt(10)) && isTime(text.slice(11)),
+  'iso-date-time': (text) => text.length <= TEXT_LIMIT && passesAjvFormat('iso-date-time', text),
+  uuid: (text) => text.length === 36 && passesAjvFormat('uuid', text),
   uri: (text) => isUri(text, false),
   'uri-reference': (text) => isUri(text, true),
-  'uri-template': linear('uri-template'),
-  'json-pointer': linear('json-pointer'),
-  'json-pointer-uri-fragment': linear('json-pointer-uri-fragment'),
-  'relative-json-pointer': linear('relative-json-pointer'),
+  'uri-template': linearTimeFormat('uri-template'),
+  'json-pointer': linearTimeFormat('json-pointer'),
+  'json-pointer-uri-fragment': linearTimeFormat('json-pointer-uri-fragment'),
+  'relative-json-pointer': linearTimeFormat('relative-json-pointer'),
   // The stock check takes exponential time, and refuses private addresses.
   url: (text) => /^(?:https?|ftp):\/\/\S+$/i.test(text) && URL.canParse(text),
   // The stock check accepts any text that has an empty line.
   byte: (text) => text.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(text),
-  regex: (text) => text.length <= TEXT_LIMIT && stock('regex', text),
+  regex: (text) => text.length <= TEXT_LIMIT && passesAjvFormat('regex', text),
 };

@@ -2,12 +2,14 @@ import type { Json, JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 
 /** What the value of a keyword must be. */
-export type Form =
+export type KeywordForm =
   | ('schema' | 'schemas' | 'named schemas')
   | ('any' | 'text' | 'flag' | 'list' | 'number' | 'positive' | 'count' | 'names' | 'named names' | 'types');
 
-const table = (forms: Partial<Record<Form, string>>): Map<string, Form> =>
-  new Map(Object.entries(forms).flatMap(([form, names]) => names.split(/\s+/).map((name) => [name, form as Form])));
+const table = (forms: Partial<Record<KeywordForm, string>>): Map<string, KeywordForm> =>
+  new Map(
+    Object.entries(forms).flatMap(([form, names]) => names.split(/\s+/).map((name) => [name, form as KeywordForm])),
+  );
 
 /** The keywords of JSON Schema 2020-12 that decide whether a value fits. */
 export const ASSERTIONS = table({
@@ -37,24 +39,24 @@ export const ANNOTATIONS = table({
 });
 
 /** A keyword's value with each subschema replaced. */
-export function mapSubschemas(form: Form, value: Json, map: (schema: Schema) => Schema): Json {
+export function mapSubschemas(form: KeywordForm, value: Json, map: (schema: Schema) => Schema): Json {
   if (form === 'schema') return map(value as Schema);
   if (form === 'schemas') return (value as Schema[]).map((schema) => map(schema));
   if (form !== 'named schemas') return value;
-  return Object.fromEntries(namedIn(value).map(([name, schema]) => [name, map(schema)]));
+  return Object.fromEntries(namedSchemas(value).map(([name, schema]) => [name, map(schema)]));
 }
 
-export function namedIn(value: Json | undefined): [string, Schema][] {
+export function namedSchemas(value: Json | undefined): [string, Schema][] {
   return Object.entries((value ?? {}) as Record<string, Schema>);
 }
 
-export function listedIn(value: Json | undefined): Schema[] {
+export function listedSchemas(value: Json | undefined): Schema[] {
   return (value ?? []) as Schema[];
 }
 
 /** The subschemas that a schema applies to the value itself, apart from its `$ref`. */
-export function inPlace(schema: JsonObject): Schema[] {
+export function inPlaceSchemas(schema: JsonObject): Schema[] {
   const single = [schema.not, schema.if, schema.then, schema.else].filter((inner) => inner !== undefined) as Schema[];
-  const dependent = namedIn(schema.dependentSchemas).map(([, inner]) => inner);
-  return [...single, ...[schema.allOf, schema.anyOf, schema.oneOf].flatMap(listedIn), ...dependent];
+  const dependent = namedSchemas(schema.dependentSchemas).map(([, inner]) => inner);
+  return [...single, ...[schema.allOf, schema.anyOf, schema.oneOf].flatMap(listedSchemas), ...dependent];
 }

@@ -1,12 +1,12 @@
 import type { Json } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
-import { ASSERTIONS, listedIn } from './keywords.ts';
+import { ASSERTIONS, listedSchemas } from './keywords.ts';
 
 /**
  * True where a glance shows that a scalar or an empty list fits; false says nothing. Nearly every default is settled
  * here, for a thousandth of what compiling its schema would cost.
  */
-export function plainlyFits(schema: Schema, value: Json): boolean {
+export function obviouslyFits(schema: Schema, value: Json): boolean {
   if (typeof schema === 'boolean') return schema;
   const empty = Array.isArray(value) && value.length === 0;
   const type = value === null ? 'null' : empty ? 'array' : typeof value;
@@ -26,7 +26,7 @@ export function plainlyFits(schema: Schema, value: Json): boolean {
       case 'maximum':
         return typeof value !== 'number' || value <= (rule as number);
       case 'anyOf':
-        return listedIn(rule).some((branch) => plainlyFits(branch, value));
+        return listedSchemas(rule).some((branch) => obviouslyFits(branch, value));
       case 'items':
         return true;
       default:

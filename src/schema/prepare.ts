@@ -1,18 +1,18 @@
 import type { Json, JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 import { FORMATS } from './formats.ts';
-import { ASSERTIONS, listedIn, mapSubschemas, namedIn } from './keywords.ts';
+import { ASSERTIONS, listedSchemas, mapSubschemas, namedSchemas } from './keywords.ts';
 
 /**
  * The same schema in a form that Ajv judges rightly. All else is left out, so that `$async`, `$id` and `nullable`
  * mean nothing to it, and schemas that differ only in their descriptions share one validator.
  */
-export function prepare(schema: Schema): Schema {
+export function prepareForAjv(schema: Schema): Schema {
   if (typeof schema === 'boolean') return schema;
   const kept: JsonObject = {};
   for (const [keyword, value] of Object.entries(schema)) {
     const form = ASSERTIONS.get(keyword);
-    if (form) kept[keyword] = mapSubschemas(form, value, prepare);
+    if (form) kept[keyword] = mapSubschemas(form, value, prepareForAjv);
   }
   // Ajv skips the keywords after a `prefixItems` that is longer than the list.
   if (kept.prefixItems && kept.uniqueItems) alsoRequire(kept, { uniqueItems: take(kept, 'uniqueItems') });
@@ -21,16 +21,16 @@ export function prepare(schema: Schema): Schema {
     alsoRequire(kept, Object.fromEntries(present.map((keyword) => [keyword, take(kept, keyword)])));
   }
   if (!Object.hasOwn(FORMATS, kept.format as string)) delete kept.format;
-  mendProtoKey(kept);
+  rewriteProtoKey(kept);
   // `dependentSchemas` has the same blind spot, and is a condition like any other.
-  for (const [name, inner] of namedIn(kept.dependentSchemas))
+  for (const [name, inner] of namedSchemas(kept.dependentSchemas))
     alsoRequire(kept, { if: { not: { type: 'object', required: [name] } }, else: inner });
   delete kept.dependentSchemas;
   return kept;
 }
 
 /** Ajv passes over the key `__proto__`, so a pattern stands in for it. */
-function mendProtoKey(schema: JsonObject): void {
+function rewriteProtoKey(schema: JsonObject): void {
   for (const [keyword, pattern] of [
     ['patternProperties', '(?:__proto__)'],
     ['properties', '^(?:__proto__)$'],
@@ -50,5 +50,5 @@ function take(object: JsonObject, key: string): Json {
 }
 
 function alsoRequire(schema: JsonObject, inner: Schema): void {
-  schema.allOf = [...listedIn(schema.allOf), inner];
+  schema.allOf = [...listedSchemas(schema.allOf), inner];
 }

@@ -1,12 +1,12 @@
 import type { Json, JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
-import type { Checker } from './checker.ts';
-import { listedIn, namedIn } from './keywords.ts';
+import { listedSchemas, namedSchemas } from './keywords.ts';
 import { memberSchemas } from './members.ts';
+import type { SchemaValidator } from './validator.ts';
 
 /** The key of the first member that no keyword has evaluated and that does not fit the schema for such members. */
-export function unevaluatedMisfit(
-  checker: Checker,
+export function firstInvalidUnevaluated(
+  checker: SchemaValidator,
   schema: JsonObject,
   value: Json[] | JsonObject,
 ): string | number | undefined {
@@ -23,16 +23,16 @@ export function unevaluatedMisfit(
 }
 
 /** The schema and all its parts that hold for this same value. */
-function appliedTo(checker: Checker, schema: JsonObject, value: Json): JsonObject[] {
+function appliedTo(checker: SchemaValidator, schema: JsonObject, value: Json): JsonObject[] {
   const applied = new Set<Schema>([schema]);
   for (const part of applied) {
     if (typeof part === 'boolean') continue;
     const fits = (inner: Schema): boolean => checker.fits(inner, value);
-    const inner = [...listedIn(part.allOf), ...[part.anyOf, part.oneOf].flatMap(listedIn).filter(fits)];
+    const inner = [...listedSchemas(part.allOf), ...[part.anyOf, part.oneOf].flatMap(listedSchemas).filter(fits)];
     if (typeof part.$ref === 'string') inner.push(checker.target(part.$ref));
     if (part.if !== undefined)
       inner.push(...((fits(part.if as Schema) ? [part.if, part.then ?? true] : [part.else ?? true]) as Schema[]));
-    for (const [name, dependent] of namedIn(part.dependentSchemas))
+    for (const [name, dependent] of namedSchemas(part.dependentSchemas))
       if (!Array.isArray(value) && Object.hasOwn(value as JsonObject, name)) inner.push(dependent);
     for (const each of inner) applied.add(each);
   }

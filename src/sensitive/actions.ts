@@ -2,123 +2,137 @@ import { fixedArgumentNames } from '../plan/agent.ts';
 import { reachable } from '../plan/collections.ts';
 import type { ActionOf, Block, Step } from '../plan/step.ts';
 import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../plan/step.ts';
-import { followAgent } from './agent.ts';
-import { fromCaller, given } from './argument.ts';
-import { declared, marked } from './declared.ts';
-import { type Exit, errorValue, type Flow, naming, taintAt } from './flow.ts';
-import { misfitOf } from './misfit.ts';
-import type { StepSummary } from './summary.ts';
-import { CLEAN, computedFrom, join, partOf, type Taint, taintOf, withParts } from './taint.ts';
+import { analyzeAgent } from './agent.ts';
+import { substituteInput, suppliedByCaller } from './argument.ts';
+import { bindTaints, type ExitTaints, type TaintContext, taintInContext, taintOfErrorObject } from './context.ts';
+import { withOutputMarks, withSchemaMarks } from './declared.ts';
+import { taintOfSchemaError } from './misfit.ts';
+import type { StepTaintSummary } from './summary.ts';
+import { CLEAN, computedFrom, joinTaints, makeTaint, type Taint, taintAtKey, withParts } from './taint.ts';
 
-const giving = (value: Taint): Exit => ({ value, error: CLEAN });
-const errorOf = (exits: Exit[]): Taint => join(...exits.map(({ error }) => error));
-const anyOf = (exits: Exit[]): Exit => ({ value: join(...exits.map(({ value }) => value)), error: errorOf(exits) });
+const succeedsWith = (value: Taint): ExitTaints => ({ value, error: CLEAN });
+const joinErrors = (exits: ExitTaints[]): Taint => joinTaints(...exits.map(({ error }) => error));
+const joinExits = (exits: ExitTaints[]): ExitTaints => ({
+  value: joinTaints(...exits.map(({ value }) => value)),
+  error: joinErrors(exits),
+});
 
 /** Follows data through a step's action, and fills in what it learns of the step. */
-export function followAction(flow: Flow, own: StepSummary): Exit {
+export function analyzeAction(flow: TaintContext, own: StepTaintSummary): ExitTaints {
   const { action } = own.step;
   switch (action.kind) {
     case 'call':
-      return followCall(flow, action, own);
+      return analyzeCall(flow, action, own);
     case 'agent':
-      return followAgent(flow, action, own);
+      return analyzeAgent(flow, action, own);
     case 'value':
-      return giving(taintAt(flow, action.value, 'value'));
+      return succeedsWith(taintInContext(flow, action.value, 'value'));
     case 'return':
-      own.result = taintAt(flow, action.value, 'result');
+      own.result = taintInContext(flow, action.value, 'result');
       flow.returned.push(own.result);
-      return giving(CLEAN);
+      return succeedsWith(CLEAN);
     case 'steps':
-      return followGroup(flow, action, own);
+      return analyzeGroup(flow, action, own);
     case 'parallel': {
-      const exits = inOrderOfNeed(action.steps).map((step) => ({ id: step.id, ...flow.follow(flow, step) }));
+      const exits = inDependencyOrder(action.steps).map((step) => ({ id: step.id, ...flow.follow(flow, step) }));
       return {
-        value: taintOf(
+        value: makeTaint(
           [],
           exits.map(({ id, value }) => [id, value]),
         ),
-        error: errorOf(exits),
+        error: joinErrors(exits),
       };
     }
     case 'switch':
     case 'split':
-      return anyOf(action.steps.map((step) => flow.follow(flow, step)));
+      return joinExits(action.steps.map((step) => flow.follow(flow, step)));
     case 'states':
-      return followStates(flow, action);
+      return analyzeStates(flow, action);
     case 'approval':
-      own.message = computedFrom(own.message, taintAt(flow, action.message, 'message'));
-      return giving(taintOf([], [['data', marked(CLEAN, action.form)]]));
+      own.message = computedFrom(own.message, taintInContext(flow, action.message, 'message'));
+      return succeedsWith(makeTaint([], [['data', withSchemaMarks(CLEAN, action.form)]]));
     case 'wait':
-      own.error = join(...action.events.map(({ event, schema }) => misfitOf(flow.sentAs(event), schema)));
-      own.key = computedFrom(...action.events.map(({ key }) => taintAt(flow, key, 'key')));
-      return giving(
-        taintOf([], [['data', join(...action.events.map(({ event, schema }) => marked(flow.sentAs(event), schema)))]]),
+      own.error = joinTaints(
+        ...action.events.map(({ event, schema }) => taintOfSchemaError(flow.sentAs(event), schema)),
+      );
+      own.key = computedFrom(...action.events.map(({ key }) => taintInContext(flow, key, 'key')));
+      return succeedsWith(
+        makeTaint(
+          [],
+          [
+            [
+              'data',
+              joinTaints(...action.events.map(({ event, schema }) => withSchemaMarks(flow.sentAs(event), schema))),
+            ],
+          ],
+        ),
       );
     case 'check':
       own.error = own.message;
       return { value: CLEAN, error: own.message };
     case 'sleep':
-      return giving(CLEAN);
+      return succeedsWith(CLEAN);
   }
 }
 
-export function followBlock(flow: Flow, block: Block): Exit {
+export function analyzeBlock(flow: TaintContext, block: Block): ExitTaints {
   const exits = block.steps.map((step) => flow.follow(flow, step));
-  const value = block.result ? taintAt(flow, block.result, 'result') : (exits.at(-1)?.value ?? CLEAN);
-  return { value, error: errorOf([...exits, ...(block.finally ?? []).map((step) => flow.follow(flow, step))]) };
+  const value = block.result ? taintInContext(flow, block.result, 'result') : (exits.at(-1)?.value ?? CLEAN);
+  return { value, error: joinErrors([...exits, ...(block.finally ?? []).map((step) => flow.follow(flow, step))]) };
 }
 
 /** The groups of a skill's card pass on what `return` gave, and name `result` and `error`. */
-function followGroup(flow: Flow, block: Block, own: StepSummary): Exit {
+function analyzeGroup(flow: TaintContext, block: Block, own: StepTaintSummary): ExitTaints {
   const { id } = own.step;
-  if (id === SKILL_ENSURES_ID) return followBlock(naming(flow, { result: flow.cells.read(SKILL_STEPS_ID) }), block);
-  const exit = followBlock(flow, id === SKILL_ATTEMPT_ID ? { ...block, finally: undefined } : block);
+  if (id === SKILL_ENSURES_ID)
+    return analyzeBlock(bindTaints(flow, { result: flow.cells.read(SKILL_STEPS_ID) }), block);
+  const exit = analyzeBlock(flow, id === SKILL_ATTEMPT_ID ? { ...block, finally: undefined } : block);
   if (id === SKILL_STEPS_ID) {
-    const result = join(exit.value, ...flow.returned);
-    own.error = misfitOf(result, flow.definition.output);
-    return { value: declared(result, flow.definition.output), error: join(exit.error, own.error) };
+    const result = joinTaints(exit.value, ...flow.returned);
+    own.error = taintOfSchemaError(result, flow.definition.output);
+    return { value: withOutputMarks(result, flow.definition.output), error: joinTaints(exit.error, own.error) };
   }
   if (id !== SKILL_ATTEMPT_ID || !block.finally) return exit;
-  const rollback = followBlock(naming(flow, { error: errorValue(exit.error) }), { steps: block.finally });
-  return { value: exit.value, error: errorOf([exit, rollback]) };
+  const rollback = analyzeBlock(bindTaints(flow, { error: taintOfErrorObject(exit.error) }), { steps: block.finally });
+  return { value: exit.value, error: joinErrors([exit, rollback]) };
 }
 
-function followCall(flow: Flow, action: ActionOf<'call'>, own: StepSummary): Exit {
+function analyzeCall(flow: TaintContext, action: ActionOf<'call'>, own: StepTaintSummary): ExitTaints {
   const callee = flow.summaryOf(action.target);
-  const written = taintAt(flow, action.with, 'with');
+  const written = taintInContext(flow, action.with, 'with');
   // What the author fixed replaces what a model proposes.
   const fixed = fixedArgumentNames({ ...own.step, action }).map((name): [string, Taint] => [
     name,
-    partOf(written, name),
+    taintAtKey(written, name),
   ]);
   const passed = flow.proposed ? withParts(flow.proposed, fixed) : written;
-  const error = given(callee.error, passed);
-  own.input = given(callee.input, passed);
-  own.exposed = given(fromCaller(callee.exposed), passed);
-  own.error = given(callee.ownError, passed);
-  if (action.target.kind !== 'tool') flow.innerErrors.push(given(callee.anyError, passed));
-  return { value: given(callee.output, passed), error };
+  const error = substituteInput(callee.error, passed);
+  own.input = substituteInput(callee.input, passed);
+  own.exposed = substituteInput(suppliedByCaller(callee.exposed), passed);
+  own.error = substituteInput(callee.ownError, passed);
+  if (action.target.kind !== 'tool') flow.innerErrors.push(substituteInput(callee.anyError, passed));
+  return { value: substituteInput(callee.output, passed), error };
 }
 
-function followStates(flow: Flow, { steps }: ActionOf<'states'>): Exit {
-  const exits = inOrderOfVisit(steps).map((state) => {
-    const previous = taintOf([], [['result', flow.cells.read(`before ${state.id}`)]]);
-    const { value, error } = flow.follow(naming(flow, { previous }), state);
+function analyzeStates(flow: TaintContext, { steps }: ActionOf<'states'>): ExitTaints {
+  const exits = inVisitOrder(steps).map((state) => {
+    const previous = makeTaint([], [['result', flow.cells.read(`before ${state.id}`)]]);
+    const { value, error } = flow.follow(bindTaints(flow, { previous }), state);
     for (const { to } of state.next ?? []) flow.cells.add(`before ${to}`, value);
     return { value: state.next ? CLEAN : value, error };
   });
-  return anyOf(exits);
+  return joinExits(exits);
 }
 
 /** From the start along the transitions, so that only a way back costs another pass. */
-function inOrderOfVisit(states: Step[]): Step[] {
+function inVisitOrder(states: Step[]): Step[] {
   const byId = new Map(states.map((state) => [state.id, state]));
   const reached = reachable(states.slice(0, 1), (state) => state.next?.map(({ to }) => byId.get(to) ?? state));
   return [...new Set([...reached, ...states])];
 }
 
 /** Each step after those that it waits for, so that one pass serves. */
-function inOrderOfNeed(steps: Step[]): Step[] {
+function inDependencyOrder(steps: Step[]): Step[] {
   const waiting = new Map(steps.map((step) => [step.id, step]));
   const ordered: Step[] = [];
   const stack: (string | Step)[] = steps.map(({ id }) => id).reverse();

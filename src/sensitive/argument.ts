@@ -1,37 +1,47 @@
-import { type Key, keyText } from './keys.ts';
-import { CLEAN, computedFrom, join, type Origin, partOf, type Taint, taintOf, via, withParts } from './taint.ts';
+import { keyText, type PartKey } from './keys.ts';
+import {
+  CLEAN,
+  computedFrom,
+  joinTaints,
+  makeTaint,
+  type Taint,
+  type TaintOrigin,
+  taintAtKey,
+  withParts,
+  withProvenance,
+} from './taint.ts';
 
 /** A loop can walk ever deeper into its input. */
-const LONGEST_PATH = 16;
+const MAX_PATH_LENGTH = 16;
 
 /** A part of the input of the definition that is being summed up: as sensitive as a caller makes it. */
-class Argument implements Origin {
+class InputPart implements TaintOrigin {
   readonly id: string;
-  readonly #path: Key[];
+  readonly #path: PartKey[];
   /** Present where the value is not that part itself but is computed from it, these parts of it aside. */
-  readonly #except: Key[] | undefined;
+  readonly #except: PartKey[] | undefined;
 
-  constructor(path: Key[], except?: Key[]) {
+  constructor(path: PartKey[], except?: PartKey[]) {
     this.#path = path;
     this.#except = except;
     this.id = `${path.map(keyText)}${except ? `!${except.map(keyText).sort()}` : ''}`;
   }
 
-  get widest(): Origin {
+  get widest(): TaintOrigin {
     return WHOLE_INPUT;
   }
 
-  at(key: Key): Origin[] {
+  at(key: PartKey): TaintOrigin[] {
     if (this.#except) return [this];
-    return [this.#path.length < LONGEST_PATH ? new Argument([...this.#path, key]) : new Argument(this.#path, [])];
+    return [this.#path.length < MAX_PATH_LENGTH ? new InputPart([...this.#path, key]) : new InputPart(this.#path, [])];
   }
 
-  whole(except: ReadonlySet<Key>): Origin {
-    return this.#except ? this : new Argument(this.#path, [...except]);
+  whole(except: ReadonlySet<PartKey>): TaintOrigin {
+    return this.#except ? this : new InputPart(this.#path, [...except]);
   }
 
   given(input: Taint): Taint {
-    const part = this.#path.reduce(partOf, input);
+    const part = this.#path.reduce(taintAtKey, input);
     return this.#except
       ? computedFrom(
           withParts(
@@ -43,24 +53,24 @@ class Argument implements Origin {
   }
 }
 
-const WHOLE_INPUT = new Argument([], []);
+const WHOLE_INPUT = new InputPart([], []);
 
 /** A definition's input, before anything is known of the caller. */
-export const ARGUMENTS: Taint = taintOf([{ origin: new Argument([]), trail: undefined }]);
+export const SYMBOLIC_INPUT: Taint = makeTaint([{ origin: new InputPart([]), trail: undefined }]);
 
 /** A value of a definition's summary, for a caller that passes this input. */
-export function given(taint: Taint, input: Taint): Taint {
+export function substituteInput(taint: Taint, input: Taint): Taint {
   if (taint === CLEAN) return taint;
   const whole = taint.sources.map((source) =>
-    source.origin instanceof Argument ? via(source.origin.given(input), source.trail) : taintOf([source]),
+    source.origin instanceof InputPart ? withProvenance(source.origin.given(input), source.trail) : makeTaint([source]),
   );
   return withParts(
-    join(...whole),
-    [...taint.parts].map(([key, part]) => [key, given(part, input)]),
+    joinTaints(...whole),
+    [...taint.parts].map(([key, part]) => [key, substituteInput(part, input)]),
   );
 }
 
 /** Of a value that is one piece, what the caller is to blame for. */
-export function fromCaller({ sources }: Taint): Taint {
-  return taintOf(sources.filter(({ origin }) => origin instanceof Argument));
+export function suppliedByCaller({ sources }: Taint): Taint {
+  return makeTaint(sources.filter(({ origin }) => origin instanceof InputPart));
 }

@@ -1,9 +1,9 @@
-import { CLEAN, computedFrom, isUnchanged, join, type Taint } from './taint.ts';
+import { CLEAN, computedFrom, isUnchanged, joinTaints, type Taint } from './taint.ts';
 
 /** A value that still grows after so many rounds counts as one piece, which ends its growth. */
-const MOST_GROWTH = 6;
+const MAX_GROWING_PASSES = 6;
 
-interface Cell {
+interface StoredTaint {
   taint: Taint;
   growth: number;
   /** The last pass that read it. */
@@ -12,8 +12,8 @@ interface Cell {
 }
 
 /** Values that a loop may feed back. Work that has no loop is done once. */
-export class Cells {
-  readonly #cells = new Map<unknown, Cell>();
+export class FixpointStore {
+  readonly #cells = new Map<unknown, StoredTaint>();
   #pass = 0;
   #isStale = false;
 
@@ -25,7 +25,7 @@ export class Cells {
 
   add(key: unknown, taint: Taint): void {
     const cell = this.#cell(key);
-    const joined = cell.growth < MOST_GROWTH ? join(cell.taint, taint) : computedFrom(cell.taint, taint);
+    const joined = cell.growth < MAX_GROWING_PASSES ? joinTaints(cell.taint, taint) : computedFrom(cell.taint, taint);
     if (isUnchanged(cell.taint, joined)) return;
     cell.taint = joined;
     if (cell.grewIn !== this.#pass) cell.growth++;
@@ -43,7 +43,7 @@ export class Cells {
     }
   }
 
-  #cell(key: unknown): Cell {
+  #cell(key: unknown): StoredTaint {
     const cell = this.#cells.get(key) ?? { taint: CLEAN, growth: 0, readIn: 0, grewIn: 0 };
     this.#cells.set(key, cell);
     return cell;

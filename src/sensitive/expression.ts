@@ -1,10 +1,16 @@
-import { childrenOf, type Entry, type Expr, type ExprOf } from '../expr/tree.ts';
-import { listOf, mixing, objectWith, outlineOf, RULES } from './functions.ts';
-import { FIELD, ITEM, type Key } from './keys.ts';
-import { CLEAN, computedFrom, join, partOf, type Taint, taintOf, withParts } from './taint.ts';
+import { childrenOf, type Expr, type ExprOf, type ObjectEntry } from '../expr/tree.ts';
+import {
+  dependsOnAllArguments,
+  TAINT_RULES,
+  taintOfComputedFields,
+  taintOfList,
+  taintOfStructure,
+} from './functions.ts';
+import { ANY_FIELD, ANY_ITEM, type PartKey } from './keys.ts';
+import { CLEAN, computedFrom, joinTaints, makeTaint, type Taint, taintAtKey, withParts } from './taint.ts';
 
 /** What an expression can read. */
-export interface Reader {
+export interface TaintScope {
   root(expr: ExprOf<'name' | 'step'>): Taint;
   /** Adds to a value's trail that it was read by this path, such as `steps.parse.email`. */
   read(taint: Taint, path: Expr): Taint;
@@ -13,7 +19,7 @@ export interface Reader {
 }
 
 /** What is sensitive in the value of an expression. */
-export function taintOfExpr(top: Expr, reader: Reader, params: ReadonlyMap<string, Taint> = new Map()): Taint {
+export function taintOfExpr(top: Expr, reader: TaintScope, params: ReadonlyMap<string, Taint> = new Map()): Taint {
   function of(expr: Expr): Taint {
     switch (expr.t) {
       case 'literal':
@@ -27,36 +33,36 @@ export function taintOfExpr(top: Expr, reader: Reader, params: ReadonlyMap<strin
       case 'chain':
         return of(expr.value);
       case 'spread':
-        return partOf(of(expr.value), ITEM);
+        return taintAtKey(of(expr.value), ANY_ITEM);
       case 'call':
       case 'method':
         return applied(expr);
       case 'conditional':
         // A condition chooses, as a step's `if` does, and is no part of the value.
-        return join(of(expr.yes), of(expr.no));
+        return joinTaints(of(expr.yes), of(expr.no));
       case 'logical':
-        return expr.op === '??' ? join(of(expr.left), of(expr.right)) : mixed(expr);
+        return expr.op === '??' ? joinTaints(of(expr.left), of(expr.right)) : mixed(expr);
       case 'unary':
         return expr.op === 'typeof' ? outline(expr.value) : mixed(expr);
       case 'binary':
         if (expr.op === 'in') return computedFrom(of(expr.left), outline(expr.right));
-        return childrenOf(expr).some(isNull) ? join(outline(expr.left), outline(expr.right)) : mixed(expr);
+        return childrenOf(expr).some(isNull) ? joinTaints(outline(expr.left), outline(expr.right)) : mixed(expr);
       case 'template':
         return mixed(expr);
       case 'list':
         if (expr.items.some(({ t }) => t === 'spread')) return spreading(expr.items);
-        return taintOf([], expr.items.map(of).entries());
+        return makeTaint([], expr.items.map(of).entries());
       case 'object':
         return object(expr.entries);
     }
   }
 
   const mixed = (expr: Expr): Taint => computedFrom(...childrenOf(expr).map(of));
-  const outline = (expr: Expr): Taint => outlineOf(of(expr));
+  const outline = (expr: Expr): Taint => taintOfStructure(of(expr));
 
   function spreading(items: Expr[]): Taint {
-    const lists = items.map((item) => (item.t === 'spread' ? of(item.value) : listOf(of(item))));
-    return listOf(join(...lists.map((list) => partOf(list, ITEM))), ...lists);
+    const lists = items.map((item) => (item.t === 'spread' ? of(item.value) : taintOfList(of(item))));
+    return taintOfList(joinTaints(...lists.map((list) => taintAtKey(list, ANY_ITEM))), ...lists);
   }
 
   function path(whole: Expr): Taint {
@@ -70,10 +76,10 @@ export function taintOfExpr(top: Expr, reader: Reader, params: ReadonlyMap<strin
   }
 
   function part(taint: Taint, link: ExprOf<'member' | 'index'>): Taint {
-    if (link.t === 'member') return partOf(taint, link.name);
+    if (link.t === 'member') return taintAtKey(taint, link.name);
     if (link.index.t === 'literal')
-      return partOf(taint, typeof link.index.value === 'number' ? link.index.value : String(link.index.value));
-    return join(partOf(taint, FIELD), partOf(taint, ITEM), computedFrom(of(link.index)));
+      return taintAtKey(taint, typeof link.index.value === 'number' ? link.index.value : String(link.index.value));
+    return joinTaints(taintAtKey(taint, ANY_FIELD), taintAtKey(taint, ANY_ITEM), computedFrom(of(link.index)));
   }
 
   function applied(expr: ExprOf<'call' | 'method'>): Taint {
@@ -86,21 +92,21 @@ export function taintOfExpr(top: Expr, reader: Reader, params: ReadonlyMap<strin
       const bound = arrow.params.map((name, position): [string, Taint] => [name, values[position] ?? CLEAN]);
       return taintOfExpr(arrow.body, reader, new Map([...params, ...bound]));
     };
-    const rule = RULES[expr.t].get(expr.name) ?? mixing;
+    const rule = TAINT_RULES[expr.t].get(expr.name) ?? dependsOnAllArguments;
     return rule({ subject, args, callback, accumulate: (taint) => reader.accumulate(expr, taint) });
   }
 
   /** A field that is written out replaces what came before it. One that is spread or computed only may. */
-  function object(entries: Entry[]): Taint {
+  function object(entries: ObjectEntry[]): Taint {
     let taint = CLEAN;
-    let written: [Key, Taint][] = [];
+    let written: [PartKey, Taint][] = [];
     for (const { key, value } of entries) {
       if (typeof key === 'string') {
         written.push([key, of(value)]);
         continue;
       }
-      const more = key ? objectWith(of(key), of(value)) : of(value.t === 'spread' ? value.value : value);
-      taint = join(withParts(taint, written), more);
+      const more = key ? taintOfComputedFields(of(key), of(value)) : of(value.t === 'spread' ? value.value : value);
+      taint = joinTaints(withParts(taint, written), more);
       written = [];
     }
     return withParts(taint, written);

@@ -1,9 +1,9 @@
 import type { LIST_METHODS } from '../expr/functions/lists.ts';
-import { FIELD, ITEM, NAMES } from './keys.ts';
-import { CLEAN, computedFrom, join, partOf, type Taint, taintOf, withParts } from './taint.ts';
+import { ANY_FIELD, ANY_ITEM, STRUCTURE } from './keys.ts';
+import { CLEAN, computedFrom, joinTaints, makeTaint, type Taint, taintAtKey, withParts } from './taint.ts';
 
 /** A call of a function or a method. A function's first argument counts as its subject. */
-export interface Application {
+export interface CallTaints {
   subject: Taint;
   /** Without the arrow function. */
   args: Taint[];
@@ -13,77 +13,85 @@ export interface Application {
   accumulate(taint: Taint): Taint;
 }
 
-type Rule = (application: Application) => Taint;
+type TaintRule = (application: CallTaints) => Taint;
 
 /** A list whose length follows from how many items or fields `sizes` have. */
-export function listOf(item: Taint, ...sizes: Taint[]): Taint {
-  return taintOf(outlineOf(...sizes).sources, [[ITEM, item]]);
+export function taintOfList(item: Taint, ...sizes: Taint[]): Taint {
+  return makeTaint(taintOfStructure(...sizes).sources, [[ANY_ITEM, item]]);
 }
 
 /** What tells of the kind and the size of these values, but not of their parts. */
-export function outlineOf(...taints: Taint[]): Taint {
-  return computedFrom(...taints.map((taint) => partOf(taint, NAMES)));
+export function taintOfStructure(...taints: Taint[]): Taint {
+  return computedFrom(...taints.map((taint) => taintAtKey(taint, STRUCTURE)));
 }
 
-const eachItem: Rule = ({ subject, callback }) => callback(partOf(subject, ITEM), CLEAN, subject);
+const callbackResult: TaintRule = ({ subject, callback }) => callback(taintAtKey(subject, ANY_ITEM), CLEAN, subject);
 /** What is picked by a sensitive test tells of it, as what is looked up by a sensitive key does. */
-const criteria: Rule = (call) => computedFrom(...call.args, eachItem(call));
-const oneItem: Rule = (call) => join(partOf(call.subject, ITEM), criteria(call));
-const testing: Rule = (call) => computedFrom(eachItem(call), outlineOf(call.subject));
+const selectionCriteria: TaintRule = (call) => computedFrom(...call.args, callbackResult(call));
+const selectsOneItem: TaintRule = (call) => joinTaints(taintAtKey(call.subject, ANY_ITEM), selectionCriteria(call));
+const testsItems: TaintRule = (call) => computedFrom(callbackResult(call), taintOfStructure(call.subject));
 /** For every function that has no rule of its own. */
-export const mixing: Rule = ({ subject, args }) => computedFrom(subject, ...args);
+export const dependsOnAllArguments: TaintRule = ({ subject, args }) => computedFrom(subject, ...args);
 
 /** Items move, so none keeps its position. It serves for strings too. */
-const rearranged = (list: Taint): Taint => withParts(list, [[ITEM, partOf(list, ITEM)]]);
-const someItems: Rule = (call) => join(rearranged(call.subject), criteria(call));
+const withoutPositions = (list: Taint): Taint => withParts(list, [[ANY_ITEM, taintAtKey(list, ANY_ITEM)]]);
+const selectsItems: TaintRule = (call) => joinTaints(withoutPositions(call.subject), selectionCriteria(call));
 /** The items of a value if it is a list, and else the value itself. */
-const opened = (value: Taint): Taint => join(partOf(value, ITEM), withParts(value, [[ITEM, CLEAN]]));
-const flattened = (item: Taint, list: Taint): Taint => listOf(opened(item), item, list);
+const itemsOrSelf = (value: Taint): Taint =>
+  joinTaints(taintAtKey(value, ANY_ITEM), withParts(value, [[ANY_ITEM, CLEAN]]));
+const flattened = (item: Taint, list: Taint): Taint => taintOfList(itemsOrSelf(item), item, list);
 
-const METHODS = {
-  at: oneItem,
-  find: oneItem,
-  findLast: oneItem,
-  filter: someItems,
-  slice: someItems,
-  toReversed: someItems,
+const METHOD_RULES = {
+  at: selectsOneItem,
+  find: selectsOneItem,
+  findLast: selectsOneItem,
+  filter: selectsItems,
+  slice: selectsItems,
+  toReversed: selectsItems,
   toSorted: ({ subject, callback }) =>
-    join(rearranged(subject), computedFrom(callback(partOf(subject, ITEM), partOf(subject, ITEM)))),
-  some: testing,
-  every: testing,
-  findIndex: testing,
-  findLastIndex: testing,
-  includes: mixing,
-  indexOf: mixing,
-  lastIndexOf: mixing,
-  join: mixing,
-  map: (call) => listOf(eachItem(call), call.subject),
-  flatMap: (call) => flattened(eachItem(call), call.subject),
-  flat: ({ subject }) => flattened(partOf(subject, ITEM), subject),
-  concat: ({ subject, args }) => listOf(join(partOf(subject, ITEM), ...args.map(opened)), subject, ...args),
+    joinTaints(
+      withoutPositions(subject),
+      computedFrom(callback(taintAtKey(subject, ANY_ITEM), taintAtKey(subject, ANY_ITEM))),
+    ),
+  some: testsItems,
+  every: testsItems,
+  findIndex: testsItems,
+  findLastIndex: testsItems,
+  includes: dependsOnAllArguments,
+  indexOf: dependsOnAllArguments,
+  lastIndexOf: dependsOnAllArguments,
+  join: dependsOnAllArguments,
+  map: (call) => taintOfList(callbackResult(call), call.subject),
+  flatMap: (call) => flattened(callbackResult(call), call.subject),
+  flat: ({ subject }) => flattened(taintAtKey(subject, ANY_ITEM), subject),
+  concat: ({ subject, args }) =>
+    taintOfList(joinTaints(taintAtKey(subject, ANY_ITEM), ...args.map(itemsOrSelf)), subject, ...args),
   reduce: ({ subject, args, callback, accumulate }) =>
-    join(accumulate(callback(accumulate(join(...args)), partOf(subject, ITEM), CLEAN, subject)), outlineOf(subject)),
-} satisfies Record<keyof typeof LIST_METHODS, Rule>;
+    joinTaints(
+      accumulate(callback(accumulate(joinTaints(...args)), taintAtKey(subject, ANY_ITEM), CLEAN, subject)),
+      taintOfStructure(subject),
+    ),
+} satisfies Record<keyof typeof LIST_METHODS, TaintRule>;
 
-const FUNCTIONS: Record<string, Rule> = {
+const FUNCTION_RULES: Record<string, TaintRule> = {
   reveal: () => CLEAN,
-  'Array.isArray': ({ subject }) => outlineOf(subject),
-  'Object.keys': ({ subject }) => listOf(partOf(subject, NAMES), subject),
-  'Object.values': ({ subject }) => listOf(partOf(subject, FIELD), subject),
+  'Array.isArray': ({ subject }) => taintOfStructure(subject),
+  'Object.keys': ({ subject }) => taintOfList(taintAtKey(subject, STRUCTURE), subject),
+  'Object.values': ({ subject }) => taintOfList(taintAtKey(subject, ANY_FIELD), subject),
   'Object.entries': ({ subject }) =>
-    listOf(taintOf([], [partOf(subject, NAMES), partOf(subject, FIELD)].entries()), subject),
+    taintOfList(makeTaint([], [taintAtKey(subject, STRUCTURE), taintAtKey(subject, ANY_FIELD)].entries()), subject),
   'Object.fromEntries': ({ subject }) => {
-    const pair = partOf(subject, ITEM);
-    return objectWith(partOf(pair, 0), partOf(pair, 1));
+    const pair = taintAtKey(subject, ANY_ITEM);
+    return taintOfComputedFields(taintAtKey(pair, 0), taintAtKey(pair, 1));
   },
 };
 
 /** An object with fields whose names are computed. */
-export function objectWith(name: Taint, value: Taint): Taint {
-  return taintOf(computedFrom(name).sources, [[FIELD, value]]);
+export function taintOfComputedFields(name: Taint, value: Taint): Taint {
+  return makeTaint(computedFrom(name).sources, [[ANY_FIELD, value]]);
 }
 
-export const RULES: Record<'call' | 'method', ReadonlyMap<string, Rule>> = {
-  call: new Map(Object.entries(FUNCTIONS)),
-  method: new Map(Object.entries(METHODS)),
+export const TAINT_RULES: Record<'call' | 'method', ReadonlyMap<string, TaintRule>> = {
+  call: new Map(Object.entries(FUNCTION_RULES)),
+  method: new Map(Object.entries(METHOD_RULES)),
 };

@@ -1,23 +1,23 @@
 /** Any field of an object, whatever its name. */
-export const FIELD = Symbol('field');
+export const ANY_FIELD = Symbol('field');
 /** Any item of a list, whatever its position. */
-export const ITEM = Symbol('item');
+export const ANY_ITEM = Symbol('item');
 /** What can be learnt of a value without reading a part of it: its kind, and the names of its fields. */
-export const NAMES = Symbol('names');
+export const STRUCTURE = Symbol('names');
 
 /** A part of a value: a field by name, an item by position, or one of the above. */
-export type Key = string | number | symbol;
+export type PartKey = string | number | symbol;
 
 /** The key that stands for this one where it is not named itself. */
-export function wildcardOf(key: Key): Key | undefined {
+export function wildcardOf(key: PartKey): PartKey | undefined {
   if (typeof key === 'symbol') return undefined;
-  return typeof key === 'string' ? FIELD : ITEM;
+  return typeof key === 'string' ? ANY_FIELD : ANY_ITEM;
 }
 
-export function isAmong(key: Key, keys: Pick<ReadonlySet<Key>, 'has'>): boolean {
+export function isCoveredBy(key: PartKey, keys: Pick<ReadonlySet<PartKey>, 'has'>): boolean {
   return keys.has(key) || keys.has(wildcardOf(key) ?? key);
 }
 
-export function keyText(key: Key): string {
+export function keyText(key: PartKey): string {
   return typeof key === 'symbol' ? key.toString() : JSON.stringify(key);
 }

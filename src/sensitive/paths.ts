@@ -1,12 +1,12 @@
 import { isObject, type Json } from '../expr/value.ts';
 import { mask, type ValuePath } from '../plan/mask.ts';
-import { FIELD, NAMES } from './keys.ts';
-import { markIn } from './marks.ts';
-import { CLEAN, computedFrom, partOf, type Taint } from './taint.ts';
+import { ANY_FIELD, STRUCTURE } from './keys.ts';
+import { findMark } from './schema-marks.ts';
+import { CLEAN, computedFrom, type Taint, taintAtKey } from './taint.ts';
 
 /** Whether anything in the value may be sensitive. */
 export function isSensitive(taint: Taint): boolean {
-  return markIn(computedFrom(taint)) !== undefined;
+  return findMark(computedFrom(taint)) !== undefined;
 }
 
 /** The outermost sensitive places in a real value. */
@@ -17,7 +17,7 @@ export function sensitivePaths(whole: Json, wholeTaint: Taint): ValuePath[] {
     if (typeof value !== 'object' || value === null) return;
     const children: Iterable<[string | number, Json]> = Array.isArray(value) ? value.entries() : Object.entries(value);
     for (const [key, child] of children) {
-      const part = partOf(taint, key);
+      const part = taintAtKey(taint, key);
       if (part !== CLEAN) visit(child, part, [...path, key]);
     }
   };
@@ -27,11 +27,13 @@ export function sensitivePaths(whole: Json, wholeTaint: Taint): ValuePath[] {
 
 /** An object with a sensitive name in it cannot be shown field by field. */
 function isAllSensitive(value: Json, taint: Taint): boolean {
-  if (!isObject(value)) return markIn(taint) !== undefined;
-  if (!markIn(partOf(taint, NAMES))) return false;
-  return taint.parts.size === 0 || taint.parts.has(FIELD) || Object.keys(value).some((key) => !taint.parts.has(key));
+  if (!isObject(value)) return findMark(taint) !== undefined;
+  if (!findMark(taintAtKey(taint, STRUCTURE))) return false;
+  return (
+    taint.parts.size === 0 || taint.parts.has(ANY_FIELD) || Object.keys(value).some((key) => !taint.parts.has(key))
+  );
 }
 
-export function masked(value: Json, taint: Taint): Json {
+export function maskSensitive(value: Json, taint: Taint): Json {
   return mask(value, sensitivePaths(value, taint));
 }

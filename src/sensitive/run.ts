@@ -1,32 +1,40 @@
 import type { Ref } from '../plan/reference.ts';
 import type { StepAction } from '../plan/step.ts';
-import { given } from './argument.ts';
-import { marksOf } from './marks.ts';
-import { MARK } from './subschemas.ts';
-import type { Summaries } from './summaries.ts';
-import type { StepTaints, Summary } from './summary.ts';
-import { CLEAN, join, type Taint } from './taint.ts';
+import { substituteInput } from './argument.ts';
+import { marksOf } from './schema-marks.ts';
+import { SENSITIVE_KEYWORD } from './subschemas.ts';
+import type { TaintSummaries } from './summaries.ts';
+import type { StepTaints, TaintSummary } from './summary.ts';
+import { CLEAN, joinTaints, type Taint } from './taint.ts';
 
 /** Where an address goes on after a `/`: in what a step calls, or among the calls of an agent written in place. */
-interface Inside {
-  summary: Summary;
+interface CalleeScope {
+  summary: TaintSummary;
   input: Taint;
   prefix: string;
   rationale: Taint;
 }
 
-interface StepMarks extends StepTaints {
+interface StepSensitivity extends StepTaints {
   /** What the step does. Absent if the plan does not account for it. */
   action?: StepAction;
 }
 
-interface Resolved extends StepMarks {
-  inside?: Inside;
+interface ResolvedStep extends StepSensitivity {
+  inside?: CalleeScope;
 }
 
-const ALL = marksOf({ [MARK]: true });
+const FULLY_SENSITIVE = marksOf({ [SENSITIVE_KEYWORD]: true });
 /** Nothing is shown of a step that the plan does not account for. */
-const UNKNOWN: Resolved = { input: ALL, result: ALL, error: ALL, message: ALL, key: ALL, lock: ALL, rationale: ALL };
+const UNKNOWN_STEP: ResolvedStep = {
+  input: FULLY_SENSITIVE,
+  result: FULLY_SENSITIVE,
+  error: FULLY_SENSITIVE,
+  message: FULLY_SENSITIVE,
+  key: FULLY_SENSITIVE,
+  lock: FULLY_SENSITIVE,
+  rationale: FULLY_SENSITIVE,
+};
 
 /** What is sensitive in every run of one definition. */
 export interface RunSensitivity {
@@ -37,34 +45,34 @@ export interface RunSensitivity {
   /** The same for a failure that begins at no step. */
   ownError: Taint;
   /** By the step's address, such as `notify/send.fallback`. */
-  step(address: string): StepMarks;
+  step(address: string): StepSensitivity;
 }
 
 export const ALL_SENSITIVE: RunSensitivity = {
-  input: ALL,
-  output: ALL,
-  anyError: ALL,
-  ownError: ALL,
-  step: () => UNKNOWN,
+  input: FULLY_SENSITIVE,
+  output: FULLY_SENSITIVE,
+  anyError: FULLY_SENSITIVE,
+  ownError: FULLY_SENSITIVE,
+  step: () => UNKNOWN_STEP,
 };
 
 /** Applies the summaries along each chain of calls that is asked about. */
-export class PlannedRun implements RunSensitivity {
+export class SummarizedRun implements RunSensitivity {
   readonly input: Taint;
   readonly output: Taint;
   readonly anyError: Taint;
   readonly ownError: Taint;
-  readonly #summaries: Summaries;
-  readonly #top: Resolved;
-  readonly #steps = new Map<string, Resolved>();
+  readonly #summaries: TaintSummaries;
+  readonly #top: ResolvedStep;
+  readonly #steps = new Map<string, ResolvedStep>();
 
-  constructor(summaries: Summaries, target: Ref) {
+  constructor(summaries: TaintSummaries, target: Ref) {
     const summary = summaries.of(target);
-    const input = given(summary.input, CLEAN);
+    const input = substituteInput(summary.input, CLEAN);
     this.input = input;
-    this.output = given(summary.output, CLEAN);
-    this.anyError = given(summary.anyError, CLEAN);
-    this.ownError = given(summary.ownError, CLEAN);
+    this.output = substituteInput(summary.output, CLEAN);
+    this.anyError = substituteInput(summary.anyError, CLEAN);
+    this.ownError = substituteInput(summary.ownError, CLEAN);
     this.#summaries = summaries;
     this.#top = {
       input,
@@ -80,22 +88,22 @@ export class PlannedRun implements RunSensitivity {
     if (target.kind === 'tool') this.#steps.set(target.name, this.#top);
   }
 
-  step(address: string): StepMarks {
+  step(address: string): StepSensitivity {
     const known = this.#steps.get(address);
     if (known) return known;
     const cut = address.lastIndexOf('/');
-    const around: Resolved = cut < 0 ? this.#top : this.step(address.slice(0, cut));
+    const around: ResolvedStep = cut < 0 ? this.#top : this.step(address.slice(0, cut));
     const step = this.#resolve(around.inside, address.slice(cut + 1));
     this.#steps.set(address, step);
     return step;
   }
 
-  #resolve(inside: Inside | undefined, id: string): Resolved {
+  #resolve(inside: CalleeScope | undefined, id: string): ResolvedStep {
     const own = inside && (inside.summary.steps.get(inside.prefix + id) ?? inside.summary.steps.get(id));
-    if (!own) return UNKNOWN;
-    const at = (part: keyof StepTaints): Taint => given(own[part], inside.input);
+    if (!own) return UNKNOWN_STEP;
+    const at = (part: keyof StepTaints): Taint => substituteInput(own[part], inside.input);
     const input = at('input');
-    const rationale = join(inside.rationale, at('rationale'));
+    const rationale = joinTaints(inside.rationale, at('rationale'));
     const target = own.step.action.kind === 'call' ? own.step.action.target : undefined;
     return {
       action: own.step.action,
@@ -106,7 +114,7 @@ export class PlannedRun implements RunSensitivity {
       key: at('key'),
       rationale,
       // A tool's own lock is named from its input.
-      lock: target?.kind === 'tool' ? join(at('lock'), input) : at('lock'),
+      lock: target?.kind === 'tool' ? joinTaints(at('lock'), input) : at('lock'),
       inside: target
         ? { summary: this.#summaries.of(target), input, prefix: '', rationale }
         : { ...inside, prefix: `${own.step.id}/` },

@@ -3,19 +3,19 @@ import { reachable } from '../plan/collections.ts';
 import type { Schema } from '../plan/reference.ts';
 import { patternOf } from '../schema/pattern/index.ts';
 import { resolveRef } from '../schema/pointer.ts';
-import { FIELD, ITEM, type Key, NAMES, wildcardOf } from './keys.ts';
+import { ANY_FIELD, ANY_ITEM, type PartKey, STRUCTURE, wildcardOf } from './keys.ts';
 
-export const MARK = 'x-sensitive';
+export const SENSITIVE_KEYWORD = 'x-sensitive';
 
-export interface Child {
-  key: Key;
+export interface ChildSchema {
+  key: PartKey;
   schema: JsonObject;
   /** Narrows a wildcard. */
-  fits?: (key: Key) => boolean;
+  fits?: (key: PartKey) => boolean;
 }
 
 export const schemasIn = (value: Json | undefined): JsonObject[] => [value].flat().filter(isObject);
-export const namedIn = (value: Json | undefined): [string, Json][] => (isObject(value) ? Object.entries(value) : []);
+export const entriesOf = (value: Json | undefined): [string, Json][] => (isObject(value) ? Object.entries(value) : []);
 
 /** The subschemas that always hold for the same value. */
 export function conjunctsOf(root: Schema, { $ref, allOf }: JsonObject): JsonObject[] {
@@ -23,32 +23,33 @@ export function conjunctsOf(root: Schema, { $ref, allOf }: JsonObject): JsonObje
 }
 
 /** The subschemas that may hold for the same value. */
-function companionsOf(root: Schema, schema: JsonObject): JsonObject[] {
-  const dependent = namedIn(schema.dependentSchemas).map(([, inner]) => inner);
+function inPlaceSchemasOf(root: Schema, schema: JsonObject): JsonObject[] {
+  const dependent = entriesOf(schema.dependentSchemas).map(([, inner]) => inner);
   const others = [schema.anyOf, schema.oneOf, schema.if, schema.then, schema.else, dependent];
   return [...conjunctsOf(root, schema), ...others.flatMap(schemasIn)];
 }
 
 /** The subschemas for the parts of the value. */
-export function childrenOf(schema: JsonObject): Child[] {
-  const children: Child[] = [];
-  const add = (key: Key, value: Json | undefined, fits?: Child['fits']): void => {
+export function childSchemasOf(schema: JsonObject): ChildSchema[] {
+  const children: ChildSchema[] = [];
+  const add = (key: PartKey, value: Json | undefined, fits?: ChildSchema['fits']): void => {
     if (isObject(value)) children.push({ key, schema: value, fits });
   };
   const prefix = Array.isArray(schema.prefixItems) ? schema.prefixItems : [];
-  const isUndeclared = (key: Key): boolean => !Object.hasOwn((schema.properties ?? {}) as object, key);
-  for (const [name, inner] of namedIn(schema.properties)) add(name, inner);
-  for (const [source, inner] of namedIn(schema.patternProperties))
-    add(FIELD, inner, (key) => patternOf(source).test(String(key)));
-  for (const inner of [schema.additionalProperties, schema.unevaluatedProperties]) add(FIELD, inner, isUndeclared);
+  const isUndeclared = (key: PartKey): boolean => !Object.hasOwn((schema.properties ?? {}) as object, key);
+  for (const [name, inner] of entriesOf(schema.properties)) add(name, inner);
+  for (const [source, inner] of entriesOf(schema.patternProperties))
+    add(ANY_FIELD, inner, (key) => patternOf(source).test(String(key)));
+  for (const inner of [schema.additionalProperties, schema.unevaluatedProperties]) add(ANY_FIELD, inner, isUndeclared);
   for (const [position, inner] of prefix.entries()) add(position, inner);
-  for (const inner of [schema.items, schema.unevaluatedItems]) add(ITEM, inner, (key) => Number(key) >= prefix.length);
-  add(ITEM, schema.contains);
-  add(NAMES, schema.propertyNames);
+  for (const inner of [schema.items, schema.unevaluatedItems])
+    add(ANY_ITEM, inner, (key) => Number(key) >= prefix.length);
+  add(ANY_ITEM, schema.contains);
+  add(STRUCTURE, schema.propertyNames);
   return children;
 }
 
-export function appliesAt(child: Child, key: Key): boolean {
+export function appliesAt(child: ChildSchema, key: PartKey): boolean {
   if (child.key === key || wildcardOf(child.key) === key) return true;
   return child.key === wildcardOf(key) && (child.fits?.(key) ?? true);
 }
@@ -59,15 +60,15 @@ function closure(starts: JsonObject[], next: (schema: JsonObject) => JsonObject[
 }
 
 /** The schema with all that may hold for the same value. */
-export function withCompanions(root: Schema, schema: JsonObject): JsonObject[] {
-  return closure([schema], (one) => companionsOf(root, one));
+export function withInPlaceSchemas(root: Schema, schema: JsonObject): JsonObject[] {
+  return closure([schema], (one) => inPlaceSchemasOf(root, one));
 }
 
 /** The schema with all that may hold for the value or for anything in it, the content of a string included. */
 export function withDescendants(root: Schema, schema: JsonObject): JsonObject[] {
   return closure([schema], (one) => [
-    ...companionsOf(root, one),
-    ...childrenOf(one).map((child) => child.schema),
+    ...inPlaceSchemasOf(root, one),
+    ...childSchemasOf(one).map((child) => child.schema),
     ...schemasIn(one.contentSchema),
   ]);
 }

@@ -4,14 +4,14 @@ import type { Plan } from '../plan/plan.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
 import { webhooksOf } from '../plan/trigger.ts';
 import { summarizeRoutine } from './routine.ts';
-import { NOTHING, type Summary, summarizeTool } from './summary.ts';
-import { join, type Taint } from './taint.ts';
-import { fromWebhooks } from './triggers.ts';
+import { EMPTY_SUMMARY, summarizeTool, type TaintSummary } from './summary.ts';
+import { joinTaints, type Taint } from './taint.ts';
+import { taintFromWebhooks } from './triggers.ts';
 
 /** Each definition is summed up once, when first asked for, however many call it. */
-export class Summaries {
+export class TaintSummaries {
   readonly #plan: Plan;
-  readonly #known = new Map<string, Summary>();
+  readonly #known = new Map<string, TaintSummary>();
   #hooked: Definition[] | undefined;
 
   constructor(plan: Plan) {
@@ -19,7 +19,7 @@ export class Summaries {
   }
 
   /** Callees first, on a stack of its own, since a chain of calls may be thousands long. */
-  of(ref: Ref): Summary {
+  of(ref: Ref): TaintSummary {
     const stack: { ref: Ref; ready?: Definition }[] = [{ ref }];
     const begun = new Set<string>();
     for (let next = stack.pop(); next; next = stack.pop()) {
@@ -35,11 +35,11 @@ export class Summaries {
     return this.#done(ref);
   }
 
-  #done(ref: Ref): Summary {
-    return this.#known.get(refKey(ref)) ?? NOTHING;
+  #done(ref: Ref): TaintSummary {
+    return this.#known.get(refKey(ref)) ?? EMPTY_SUMMARY;
   }
 
-  #summarize(definition: Definition): Summary {
+  #summarize(definition: Definition): TaintSummary {
     return definition.kind === 'tool'
       ? summarizeTool(definition)
       : summarizeRoutine(definition, { summaryOf: (ref) => this.#done(ref), sentAs: (event) => this.#sentAs(event) });
@@ -47,6 +47,6 @@ export class Summaries {
 
   #sentAs(event: string): Taint {
     this.#hooked ??= this.#plan.definitions().filter((definition) => webhooksOf(definition).length > 0);
-    return join(...this.#hooked.map((workflow) => fromWebhooks(workflow, event)));
+    return joinTaints(...this.#hooked.map((workflow) => taintFromWebhooks(workflow, event)));
   }
 }

@@ -1,11 +1,11 @@
 import type { Tool } from '../plan/definition.ts';
 import type { Step } from '../plan/step.ts';
-import { ARGUMENTS } from './argument.ts';
-import { declared, marked } from './declared.ts';
-import { CLEAN, computedFrom, type Taint, via } from './taint.ts';
+import { SYMBOLIC_INPUT } from './argument.ts';
+import { withOutputMarks, withSchemaMarks } from './declared.ts';
+import { CLEAN, computedFrom, type Taint, withProvenance } from './taint.ts';
 
 /** What is sensitive in a definition, in terms of what its caller passes. `given` applies it to one caller. */
-export interface Summary {
+export interface TaintSummary {
   input: Taint;
   output: Taint;
   /** The message and the data of the failures that leave it. */
@@ -16,7 +16,7 @@ export interface Summary {
   anyError: Taint;
   /** What reaches a public tool. Each trail ends at one. */
   exposed: Taint;
-  steps: ReadonlyMap<string, StepSummary>;
+  steps: ReadonlyMap<string, StepTaintSummary>;
 }
 
 /** For one attempt of a step. */
@@ -34,14 +34,14 @@ export interface StepTaints {
   rationale: Taint;
 }
 
-export interface StepSummary extends StepTaints {
+export interface StepTaintSummary extends StepTaints {
   step: Step;
   /** What this call lets reach a public tool. */
   exposed: Taint;
 }
 
 /** For a call of what does not exist, or of a cycle. Both are reported elsewhere. */
-export const NOTHING: Summary = {
+export const EMPTY_SUMMARY: TaintSummary = {
   input: CLEAN,
   output: CLEAN,
   error: CLEAN,
@@ -52,11 +52,14 @@ export const NOTHING: Summary = {
 };
 
 /** Nobody can see into a tool, so all that comes out may be made of all that went in. */
-export function summarizeTool(definition: Tool): Summary {
-  const input = marked(ARGUMENTS, definition.input);
+export function summarizeTool(definition: Tool): TaintSummary {
+  const input = withSchemaMarks(SYMBOLIC_INPUT, definition.input);
   const seen = computedFrom(input);
-  const output = declared(via(seen, { type: 'through', definition }), definition.output);
-  const error = via(computedFrom(seen, marked(CLEAN, definition.output)), { type: 'failure', definition });
-  const exposed = definition.audience === 'public' ? via(seen, { type: 'exposed', definition }) : CLEAN;
-  return { ...NOTHING, input, output, error, ownError: error, anyError: error, exposed };
+  const output = withOutputMarks(withProvenance(seen, { type: 'through', definition }), definition.output);
+  const error = withProvenance(computedFrom(seen, withSchemaMarks(CLEAN, definition.output)), {
+    type: 'failure',
+    definition,
+  });
+  const exposed = definition.audience === 'public' ? withProvenance(seen, { type: 'exposed', definition }) : CLEAN;
+  return { ...EMPTY_SUMMARY, input, output, error, ownError: error, anyError: error, exposed };
 }

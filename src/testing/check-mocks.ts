@@ -8,8 +8,8 @@ import type { Definition } from '../plan/definition.ts';
 import type { Mock, TestCase } from '../plan/format/test.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Step } from '../plan/step.ts';
-import { quote } from '../schema/wording.ts';
-import { mismatches, showPath, showType, type Type, typeOfValue } from '../types/index.ts';
+import { quoteJson } from '../schema/messages.ts';
+import { showPath, showType, type Type, typeMismatches, typeOfValue } from '../types/index.ts';
 import { invalidMockFailure, type TestFailure } from './expect.ts';
 import { mockedResult, type OutputSchemas } from './mock-result.ts';
 import { toolCallProblem } from './model-mocks.ts';
@@ -55,11 +55,12 @@ function checkToolCalls(plan: Plan, { action }: ModelStep, { calls = [] }: Mock,
 
 /** A real run's values may hold more than their schemas declare, so a mock's may too, unless it looks like a slip. */
 function problemWith(value: Json, type: Type): string | undefined {
-  const [first] = mismatches(typeOfValue(value), type).filter(
+  const [first] = typeMismatches(typeOfValue(value), type).filter(
     ({ problem, detail }) => problem !== 'undeclared' || detail,
   );
   if (!first) return undefined;
   if (first.problem === 'undeclared') return `there is no field ${showPath(first.path)}. Did you mean ${first.detail}?`;
-  const found = first.problem === 'missing' ? 'nothing' : first.path.length > 0 ? showType(first.found) : quote(value);
+  const found =
+    first.problem === 'missing' ? 'nothing' : first.path.length > 0 ? showType(first.found) : quoteJson(value);
   return `${first.path.length > 0 ? `${showPath(first.path)}: ` : ''}expected ${showType(first.expected)}, found ${found}`;
 }

@@ -8,7 +8,7 @@ import { showDuration } from '../plan/duration.ts';
 import type { Mock } from '../plan/format/test.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Fed } from '../runtime/driver/replay.ts';
-import { conform } from '../schema/conform.ts';
+import { validateWithDefaults } from '../schema/validate.ts';
 import { replyToMock } from './model-mocks.ts';
 import { mockSiteOf } from './trace.ts';
 import type { Scenario } from './virtual-host.ts';
@@ -81,7 +81,7 @@ export class MockRecorder {
     if (kind === 'call') {
       // Any time beyond these went by while no process ran.
       const longest = outcome.error?.code === INTERRUPTED.error?.code ? 0 : request.tool.timeout;
-      const fits = outcome.error || conform(request.tool.output ?? true, outcome.value ?? null).ok;
+      const fits = outcome.error || validateWithDefaults(request.tool.output ?? true, outcome.value ?? null).ok;
       this.#settle(site, mockOf(fits ? outcome : INVALID_OUTPUT), at, longest);
     } else if (kind === 'model') {
       const turn = outcome.error

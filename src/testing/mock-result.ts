@@ -8,8 +8,8 @@ import type { Plan } from '../plan/plan.ts';
 import type { Ref, Schema } from '../plan/reference.ts';
 import type { ActionOf, Step } from '../plan/step.ts';
 import { markUncertain } from '../runtime/calls/failure.ts';
-import { type Conformed, conform } from '../schema/conform.ts';
-import { either, quote } from '../schema/wording.ts';
+import { listChoices, quoteJson } from '../schema/messages.ts';
+import { type SchemaResult, validateWithDefaults } from '../schema/validate.ts';
 
 /** What results are checked against. */
 export interface OutputSchemas {
@@ -51,25 +51,25 @@ function meansNoEffect(tool: Tool, code: string): boolean {
 }
 
 /** A mock's output as the step would give it, if the step could. */
-export function mockedResult(contracts: OutputSchemas, step: Step, output: Json | undefined): Conformed {
+export function mockedResult(contracts: OutputSchemas, step: Step, output: Json | undefined): SchemaResult {
   const { action } = step;
   const value = output ?? null;
   switch (action.kind) {
     case 'call': {
       const schema = calleeOf(contracts.plan, step)?.output;
-      if (schema !== undefined) return conform(schema, value);
+      if (schema !== undefined) return validateWithDefaults(schema, value);
       const problem = contracts.inferred?.(action.target, value);
       return problem ? { ok: false, problem } : { ok: true, value };
     }
     case 'agent':
-      return conform(action.output ?? TEXT, value);
+      return validateWithDefaults(action.output ?? TEXT, value);
     case 'approval':
       return approvalResult(action, output ?? {});
     case 'wait':
       return eventResult(action, output ?? {});
     case 'sleep':
     case 'check':
-      return conform(NOTHING, value);
+      return validateWithDefaults(NOTHING, value);
     case 'steps':
       return action.result ? { ok: true, value } : resultOfAny(contracts, action.steps.slice(-1), value);
     case 'switch':
@@ -98,45 +98,48 @@ const closedObject = (properties: JsonObject): Schema => ({ type: 'object', prop
 const APPROVAL_RESULT = closedObject({ by: { type: 'string' }, comment: { type: ['string', 'null'] }, data: true });
 const EVENT_RESULT = closedObject({ event: { type: 'string' }, data: true });
 
-function approvalResult({ form }: ActionOf<'approval'>, output: Json): Conformed {
-  const shape = conform(APPROVAL_RESULT, output);
+function approvalResult({ form }: ActionOf<'approval'>, output: Json): SchemaResult {
+  const shape = validateWithDefaults(APPROVAL_RESULT, output);
   if (!shape.ok) return shape;
   const { by = APPROVER, comment = null, data = form === undefined ? null : {} } = output as JsonObject;
   return withData({ by, comment }, form ?? NOTHING, data);
 }
 
-function eventResult({ events }: ActionOf<'wait'>, output: Json): Conformed {
-  const shape = conform(EVENT_RESULT, output);
+function eventResult({ events }: ActionOf<'wait'>, output: Json): SchemaResult {
+  const shape = validateWithDefaults(EVENT_RESULT, output);
   if (!shape.ok) return shape;
   const { event = events.length === 1 ? events[0]?.event : undefined, data = null } = output as JsonObject;
   const awaited = events.find((one) => one.event === event);
   if (awaited) return withData({ event: awaited.event }, awaited.schema ?? true, data);
-  const found = event === undefined ? 'none' : quote(event);
-  return { ok: false, problem: `event: expected ${either(events.map((one) => one.event))}, found ${found}` };
+  const found = event === undefined ? 'none' : quoteJson(event);
+  return { ok: false, problem: `event: expected ${listChoices(events.map((one) => one.event))}, found ${found}` };
 }
 
-function withData(head: JsonObject, schema: Schema, data: Json): Conformed {
-  const checked = conform(schema, data);
+function withData(head: JsonObject, schema: Schema, data: Json): SchemaResult {
+  const checked = validateWithDefaults(schema, data);
   return checked.ok
     ? { ok: true, value: { ...head, data: checked.value } }
     : { ok: false, problem: `data: ${checked.problem}` };
 }
 
 /** As a step around it sees the result. A list of items' results, or what a fallback gives, is taken on trust. */
-function innerResult(contracts: OutputSchemas, step: Step, value: Json): Conformed {
+function innerResult(contracts: OutputSchemas, step: Step, value: Json): SchemaResult {
   const isOpen = step.forEach || step.fallback || (value === null && (step.if || step.disabled));
   return isOpen ? { ok: true, value } : mockedResult(contracts, step, value);
 }
 
-function resultOfAny(contracts: OutputSchemas, steps: Step[], value: Json): Conformed {
+function resultOfAny(contracts: OutputSchemas, steps: Step[], value: Json): SchemaResult {
   const checks = steps.map((step) => innerResult(contracts, step, value));
   return checks.find((checked) => checked.ok) ?? checks[0] ?? { ok: true, value };
 }
 
-function resultsById(contracts: OutputSchemas, steps: Step[], value: Json): Conformed {
+function resultsById(contracts: OutputSchemas, steps: Step[], value: Json): SchemaResult {
   const ids = steps.map((step) => step.id);
   if (!isObject(value) || Object.keys(value).some((key) => !ids.includes(key))) {
-    return { ok: false, problem: `expected an object with results by id (${ids.join(', ')}), found ${quote(value)}` };
+    return {
+      ok: false,
+      problem: `expected an object with results by id (${ids.join(', ')}), found ${quoteJson(value)}`,
+    };
   }
   const entries: [string, Json][] = [];
   for (const step of steps) {

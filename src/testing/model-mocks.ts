@@ -6,7 +6,7 @@ import { isObject, type Json } from '../expr/value.ts';
 import type { AgentAction } from '../plan/agent.ts';
 import type { Mock, ProposedCall } from '../plan/format/test.ts';
 import type { Plan } from '../plan/plan.ts';
-import { conform } from '../schema/conform.ts';
+import { validateWithDefaults } from '../schema/validate.ts';
 
 /** The reply that a mock of a model stands for. */
 export function mockToReply(action: AgentAction, { output, text = '', calls = [], tokens = 0 }: Mock): Reply {
@@ -27,13 +27,13 @@ export function replyToMock(action: AgentAction, reply: Reply): Mock {
   const tokens = reply.tokens.input + reply.tokens.output || undefined;
   const calls = reply.calls.map(({ name, arguments: given }) => ({ name, with: parseArguments(given) }));
   if (calls.length > 0) return { text: text || undefined, calls, tokens };
-  const answer = parseAnswer({ conform }, action, text);
+  const answer = parseAnswer({ conform: validateWithDefaults }, action, text);
   return answer.ok ? { output: answer.value, tokens } : { text, tokens };
 }
 
 /** Why the agent would turn a call down. */
 export function toolCallProblem(plan: Plan, action: AgentAction, call: ProposedCall): string | undefined {
-  return validateToolCall({ conform }, toolsetOf(plan, action), toToolCall(call)).problem;
+  return validateToolCall({ conform: validateWithDefaults }, toolsetOf(plan, action), toToolCall(call)).problem;
 }
 
 /** All that a question tells the model, but for the model's own words. */

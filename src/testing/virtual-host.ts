@@ -15,7 +15,7 @@ import type { ToolRequest } from '../runtime/calls/context.ts';
 import { timeoutFailure } from '../runtime/calls/failure.ts';
 import { modelTimedOut } from '../runtime/models/runner.ts';
 import { RunSecrets } from '../runtime/secrets/run-secrets.ts';
-import { conform } from '../schema/conform.ts';
+import { validateWithDefaults } from '../schema/validate.ts';
 import { EventQueue } from './event-queue.ts';
 import { DEADLOCK, MemoryLocks } from './locks.ts';
 import { MockProvider } from './mock-provider.ts';
@@ -49,7 +49,7 @@ export function simulate(options: SimulationOptions, target: Ref, scenario: Scen
 }
 
 class VirtualHost implements Host {
-  readonly conform = conform;
+  readonly conform = validateWithDefaults;
   readonly #options: SimulationOptions;
   readonly #scenario: Scenario;
   readonly #mocks: MockProvider;

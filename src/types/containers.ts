@@ -1,25 +1,25 @@
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
-import { defaultOf } from '../schema/conform.ts';
-import { listedIn, namedIn } from '../schema/keywords.ts';
+import { listedSchemas, namedSchemas } from '../schema/keywords.ts';
 import { memberSchemas } from '../schema/members.ts';
 import { childOf } from '../schema/pointer.ts';
-import type { Alternative, Part } from './alternatives.ts';
+import { defaultOf } from '../schema/validate.ts';
+import type { AppliedSchema, SchemaAlternative } from './alternatives.ts';
 import { type ListShape, NEVER, type ObjectShape, type Type, UNKNOWN } from './type.ts';
 import { fromMembers, membersOf, orAbsent } from './union.ts';
 
 /** A field with a default is there when it is `read`, and may be left out when it is `passed`. */
-export type View = 'read' | 'passed';
+export type SchemaView = 'read' | 'passed';
 
-export interface Reader {
+export interface SchemaReader {
   root: Schema;
-  view: View;
+  view: SchemaView;
   /** The type of a value that meets all these subschemas. */
-  typeOf(parts: Part[]): Type;
+  typeOf(parts: AppliedSchema[]): Type;
 }
 
-export function listShape(alternative: Alternative, reader: Reader): ListShape {
-  const length = Math.max(0, ...alternative.map(({ schema }) => listedIn(schema.prefixItems).length));
+export function listShape(alternative: SchemaAlternative, reader: SchemaReader): ListShape {
+  const length = Math.max(0, ...alternative.map(({ schema }) => listedSchemas(schema.prefixItems).length));
   const isFull = alternative.some(({ schema }) => typeof schema.maxItems === 'number' && schema.maxItems <= length);
   const itemAt = (at: number): Type => reader.typeOf(partsAt(alternative, at));
   return {
@@ -34,7 +34,7 @@ export function listShape(alternative: Alternative, reader: Reader): ListShape {
   };
 }
 
-export function objectShape(alternative: Alternative, reader: Reader): ObjectShape {
+export function objectShape(alternative: SchemaAlternative, reader: SchemaReader): ObjectShape {
   const uses = (keyword: string): boolean => alternative.some(({ schema }) => keyword in schema);
   const isClosed = alternative.some(({ schema }) => forbidsOthers(schema));
   const hasPatterns = uses('patternProperties');
@@ -44,10 +44,14 @@ export function objectShape(alternative: Alternative, reader: Reader): ObjectSha
   let rest: Type | undefined;
 
   function restType(): Type {
-    const others = reader.typeOf(inside(alternative, (schema) => [schema.additionalProperties as Schema | undefined]));
+    const others = reader.typeOf(
+      childSchemas(alternative, (schema) => [schema.additionalProperties as Schema | undefined]),
+    );
     if (!hasPatterns) return others;
     if (!isClosed && reader.view === 'read' && others.kind === 'unknown') return UNKNOWN;
-    const patterns = inside(alternative, (schema) => namedIn(schema.patternProperties).map(([, inner]) => inner));
+    const patterns = childSchemas(alternative, (schema) =>
+      namedSchemas(schema.patternProperties).map(([, inner]) => inner),
+    );
     const types = [...patterns.map((part) => reader.typeOf([part])), takesOthers ? others : NEVER];
     return fromMembers([...new Set(types.flatMap(membersOf))]);
   }
@@ -78,7 +82,7 @@ function forbidsOthers(schema: JsonObject): boolean {
   return (schema.additionalProperties ?? schema.unevaluatedProperties) === false;
 }
 
-function fieldsOf(alternative: Alternative, reader: Reader): Map<string, Type> {
+function fieldsOf(alternative: SchemaAlternative, reader: SchemaReader): Map<string, Type> {
   const required = new Set(alternative.flatMap(({ schema }) => (schema.required ?? []) as string[]));
   const declared = alternative.flatMap(({ schema }) => Object.keys(schema.properties ?? {}));
   const fields = new Map<string, Type>();
@@ -92,7 +96,7 @@ function fieldsOf(alternative: Alternative, reader: Reader): Map<string, Type> {
 }
 
 /** Lowering has dropped each default that fails its own schema, so only an inherited one needs a validator. */
-function defaultIn(alternative: Alternative, root: Schema, name: string): Json | undefined {
+function defaultIn(alternative: SchemaAlternative, root: Schema, name: string): Json | undefined {
   for (const { schema, fills } of alternative) {
     const field = fills ? childOf(schema.properties, name) : undefined;
     if (!isObject(field)) continue;
@@ -103,11 +107,14 @@ function defaultIn(alternative: Alternative, root: Schema, name: string): Json |
   return undefined;
 }
 
-function partsAt(alternative: Alternative, key: string | number): Part[] {
-  return inside(alternative, (schema) => memberSchemas(schema, key));
+function partsAt(alternative: SchemaAlternative, key: string | number): AppliedSchema[] {
+  return childSchemas(alternative, (schema) => memberSchemas(schema, key));
 }
 
-function inside(alternative: Alternative, pick: (schema: JsonObject) => (Schema | undefined)[]): Part[] {
+function childSchemas(
+  alternative: SchemaAlternative,
+  pick: (schema: JsonObject) => (Schema | undefined)[],
+): AppliedSchema[] {
   return alternative.flatMap(({ schema, fills }) =>
     pick(schema).flatMap((inner) => (inner === undefined ? [] : [{ schema: inner, fills }])),
   );

@@ -1,23 +1,23 @@
-import { canonical, isObject, type Json, type JsonObject } from '../expr/value.ts';
+import { canonicalJson, isObject, type Json, type JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
-import { type Alternative, alternativesOf, type Part } from './alternatives.ts';
-import { listShape, objectShape, type Reader, type View } from './containers.ts';
+import { type AppliedSchema, alternativesOf, type SchemaAlternative } from './alternatives.ts';
+import { listShape, objectShape, type SchemaReader, type SchemaView } from './containers.ts';
 import { typeOfValue } from './of-value.ts';
-import { NEVER, type Origin, type Shape, type Type, UNKNOWN } from './type.ts';
+import { NEVER, type Type, type TypeOrigin, type TypeShape, UNKNOWN } from './type.ts';
 import { fromMembers } from './union.ts';
 
-const readers = { read: new WeakMap<JsonObject, Reader>(), passed: new WeakMap<JsonObject, Reader>() };
+const readers = { read: new WeakMap<JsonObject, SchemaReader>(), passed: new WeakMap<JsonObject, SchemaReader>() };
 
 /**
  * The type of a value that a schema has accepted, or with `passed`, of what it may be given. They differ in fields
  * with a default. The parts of the type are worked out when they are first looked at.
  */
-export function typeOfSchema(root: Schema, view: View = 'read'): Type {
-  return typeOfPart(root, root, view);
+export function typeOfSchema(root: Schema, view: SchemaView = 'read'): Type {
+  return typeOfSubschema(root, root, view);
 }
 
 /** The type of a value that meets one subschema of `root`. */
-export function typeOfPart(root: Schema, part: Schema, view: View = 'read'): Type {
+export function typeOfSubschema(root: Schema, part: Schema, view: SchemaView = 'read'): Type {
   if (typeof root === 'boolean') return root ? UNKNOWN : NEVER;
   let reader = readers[view].get(root);
   if (!reader) {
@@ -28,30 +28,30 @@ export function typeOfPart(root: Schema, part: Schema, view: View = 'read'): Typ
 }
 
 /** The same subschemas give the same type object, which is what ties a recursive schema into a cycle. */
-function readerOf(root: JsonObject, view: View): Reader {
+function readerOf(root: JsonObject, view: SchemaView): SchemaReader {
   const numbers = new Map<unknown, number>();
   const types = new Map<string, Type>();
-  const keyOf = ({ schema, fills }: Part): number => {
+  const keyOf = ({ schema, fills }: AppliedSchema): number => {
     if (!numbers.has(schema)) numbers.set(schema, numbers.size * 2);
     return (numbers.get(schema) ?? 0) + Number(fills);
   };
   const references = new Map<Json, Schema>();
   /** Every bare `$ref` to one schema gives the same type, or a union would be compared anew at each of them. */
-  const firstAlike = ({ schema, fills }: Part): Part => {
+  const firstAlike = ({ schema, fills }: AppliedSchema): AppliedSchema => {
     if (!isObject(schema) || schema.$ref === undefined || Object.keys(schema).length > 1) return { schema, fills };
     if (!references.has(schema.$ref)) references.set(schema.$ref, schema);
     return { schema: references.get(schema.$ref) as Schema, fills };
   };
-  const reader: Reader = {
+  const reader: SchemaReader = {
     root,
     view,
-    typeOf(written: Part[]): Type {
+    typeOf(written: AppliedSchema[]): Type {
       const parts = written.map(firstAlike);
       const key = [...new Set(parts.map(keyOf))].sort().join();
       let type = types.get(key);
       if (!type) {
         const members = alternativesOf(root, parts).flatMap((alternative) => {
-          const origin: Origin = { root, schemas: alternative.map((part) => part.schema) };
+          const origin: TypeOrigin = { root, schemas: alternative.map((part) => part.schema) };
           return shapesOf(alternative, reader).map((shape): Type => Object.assign(shape, { origin }));
         });
         type = fromMembers(members);
@@ -64,12 +64,12 @@ function readerOf(root: JsonObject, view: View): Reader {
   return reader;
 }
 
-function shapesOf(alternative: Alternative, reader: Reader): Shape[] {
+function shapesOf(alternative: SchemaAlternative, reader: SchemaReader): TypeShape[] {
   const schemas = alternative.map((part) => part.schema);
   const names = typeNames(schemas);
   const values = allowedValues(schemas);
   if (values) return values.filter((value) => hasType(value, names)).map((value) => ({ ...typeOfValue(value) }));
-  return (names ?? impliedNames(schemas)).map((name): Shape => {
+  return (names ?? impliedNames(schemas)).map((name): TypeShape => {
     if (name === 'object') return objectShape(alternative, reader);
     if (name === 'array') return listShape(alternative, reader);
     if (name === 'integer') return { kind: 'number', integer: true };
@@ -117,7 +117,7 @@ function allowedValues(schemas: JsonObject[]): Json[] | undefined {
   ]);
   if (lists.length === 0) return undefined;
   return lists.reduce((values, list) => {
-    const allowed = new Set(list.map(canonical));
-    return values.filter((value) => allowed.has(canonical(value)));
+    const allowed = new Set(list.map(canonicalJson));
+    return values.filter((value) => allowed.has(canonicalJson(value)));
   });
 }

@@ -2,15 +2,15 @@ import { isIdentifier } from '../expr/show.ts';
 import { type ListShape, literalOf, type ObjectShape, type Type } from './type.ts';
 import { hasKind, withoutAbsent } from './union.ts';
 
-const MOST_PARTS = 8;
-const MOST_CHARACTERS = 60;
+const MAX_PARTS = 8;
+const MAX_CHARACTERS = 60;
 
 /** A type as TypeScript would write it, cut short where it is deep or wide. */
 export function showType(type: Type, depth = 2): string {
   const value = literalOf(type);
   if (value !== undefined) {
     const text = JSON.stringify(value);
-    return text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…"` : text;
+    return text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS)}…"` : text;
   }
   switch (type.kind) {
     case 'number':
@@ -29,8 +29,8 @@ export function showType(type: Type, depth = 2): string {
 }
 
 function showSome<T>(parts: T[], show: (part: T) => string): string[] {
-  const shown = parts.slice(0, MOST_PARTS).map(show);
-  return parts.length > MOST_PARTS ? [...shown, `… ${parts.length - MOST_PARTS} more`] : shown;
+  const shown = parts.slice(0, MAX_PARTS).map(show);
+  return parts.length > MAX_PARTS ? [...shown, `… ${parts.length - MAX_PARTS} more`] : shown;
 }
 
 function showList({ prefix = [], item }: ListShape, depth: number): string {
@@ -53,10 +53,10 @@ function showObject({ fields, rest }: ObjectShape, depth: number): string {
 }
 
 /** A step into a value: a field, a position, or `null` for any item or any other field. */
-export type PathStep = string | number | null;
+export type PathSegment = string | number | null;
 
 /** `to.lines[0].sku`, and `tags[]` for any item. */
-export function showPath(path: PathStep[]): string {
+export function showPath(path: PathSegment[]): string {
   return path
     .map((step, at) => {
       if (typeof step === 'string' && isIdentifier(step)) return at === 0 ? step : `.${step}`;

@@ -1,21 +1,21 @@
 import { isObject } from '../expr/value.ts';
 import { suggest } from '../plan/suggest.ts';
 import { pluralize } from '../plan/wording.ts';
-import { type Compare, type Mismatch, under } from './mismatch.ts';
+import { type CompareTypes, prefixPaths, type TypeMismatch } from './mismatch.ts';
 import { ABSENT, restOf, type Type, type TypeOf } from './type.ts';
 import { hasKind, orAbsent, withoutAbsent } from './union.ts';
 
-export function compareLists(source: TypeOf<'list'>, target: TypeOf<'list'>, compare: Compare): Mismatch[] {
+export function compareLists(source: TypeOf<'list'>, target: TypeOf<'list'>, compare: CompareTypes): TypeMismatch[] {
   const [given, wanted] = [source.prefix ?? [], target.prefix ?? []];
   const wrongLength = source.item.kind === 'never' ? lengthProblem(given.length, target) : undefined;
   if (wrongLength) return [{ problem: 'literal', path: [], expected: target, found: source, detail: wrongLength }];
-  const found: Mismatch[] = [];
+  const found: TypeMismatch[] = [];
   for (let at = 0; at < Math.max(given.length, wanted.length); at++) {
-    found.push(...under(at, compare(given[at] ?? source.item, wanted[at] ?? target.item)));
+    found.push(...prefixPaths(at, compare(given[at] ?? source.item, wanted[at] ?? target.item)));
   }
   // A list of unknown length may well be short enough: that is a range, which is checked at run time.
   if (target.item.kind === 'never' && target.origin) return found;
-  return [...found, ...under(null, compare(source.item, target.item))];
+  return [...found, ...prefixPaths(null, compare(source.item, target.item))];
 }
 
 function lengthProblem(length: number, target: TypeOf<'list'>): string | undefined {
@@ -27,12 +27,16 @@ function lengthProblem(length: number, target: TypeOf<'list'>): string | undefin
   return length > most ? `must have at most ${pluralize(most, 'item')}` : undefined;
 }
 
-export function compareObjects(source: TypeOf<'object'>, target: TypeOf<'object'>, compare: Compare): Mismatch[] {
-  const found: Mismatch[] = [];
+export function compareObjects(
+  source: TypeOf<'object'>,
+  target: TypeOf<'object'>,
+  compare: CompareTypes,
+): TypeMismatch[] {
+  const found: TypeMismatch[] = [];
   const unset = new Set([...target.fields.keys()].filter((name) => !source.fields.has(name)));
   for (const [name, given] of source.fields) {
     const wanted = target.fields.get(name) ?? optionalRest(target, name);
-    if (wanted) found.push(...under(name, compare(given, wanted)));
+    if (wanted) found.push(...prefixPaths(name, compare(given, wanted)));
     else if (given.kind !== 'absent') {
       const meant = suggest(name, unset);
       // A record that a schema describes may hold more than an open target names, unless that looks like a slip.
@@ -44,12 +48,12 @@ export function compareObjects(source: TypeOf<'object'>, target: TypeOf<'object'
   for (const name of unset) {
     const wanted = target.fields.get(name) ?? ABSENT;
     const given = optionalRest(source, name);
-    if (given) found.push(...under(name, compare(given, wanted)));
+    if (given) found.push(...prefixPaths(name, compare(given, wanted)));
     else if (!hasKind(wanted, 'absent'))
       found.push({ problem: 'missing', path: [name], expected: wanted, found: ABSENT });
   }
   const [given, wanted] = [source.rest, target.rest];
-  if (given && wanted) found.push(...under(null, compare(withoutAbsent(given), wanted)));
+  if (given && wanted) found.push(...prefixPaths(null, compare(withoutAbsent(given), wanted)));
   else if (given && given.kind !== 'never' && !target.inexact && found.length === 0) {
     found.push({ problem: 'undeclared', path: [null], expected: target, found: given });
   }

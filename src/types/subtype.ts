@@ -1,31 +1,31 @@
-import type { Compare, LiteralCheck, Mismatch, Refinement } from './mismatch.ts';
+import type { CompareTypes, LiteralCheck, SubtypeRefinement, TypeMismatch } from './mismatch.ts';
 import { typeOfValue } from './of-value.ts';
 import { compareLists, compareObjects } from './subtype-containers.ts';
 import { literalOf, type Scalar, type Type, type TypeOf } from './type.ts';
 import { hasKind, isInteger, membersOf, withoutAbsent } from './union.ts';
 
 /** Types share their parts, so one fault can lie on exponentially many paths. */
-const MOST_MISMATCHES = 100;
+const MAX_MISMATCHES = 100;
 
 /** Why a value of type `source` may not be used as a `target`; nothing if it may. */
-export function mismatches(
+export function typeMismatches(
   source: Type,
   target: Type,
   checkLiteral?: LiteralCheck,
-  refinement?: Refinement,
-): Mismatch[] {
-  const verdicts = new Map<Type, Map<Type, Mismatch[]>>();
-  const assumed: [Map<Type, Mismatch[]>, Type][] = [];
+  refinement?: SubtypeRefinement,
+): TypeMismatch[] {
+  const verdicts = new Map<Type, Map<Type, TypeMismatch[]>>();
+  const assumed: [Map<Type, TypeMismatch[]>, Type][] = [];
 
   // A pair met again inside itself is assumed to fit. If it then fails, what was concluded meanwhile is forgotten.
-  const compare: Compare = (given, wanted) => {
+  const compare: CompareTypes = (given, wanted) => {
     if (given === wanted || given.kind === 'error' || wanted.kind === 'error') return [];
-    const known = verdicts.get(given) ?? new Map<Type, Mismatch[]>();
+    const known = verdicts.get(given) ?? new Map<Type, TypeMismatch[]>();
     const verdict = known.get(wanted);
     if (verdict) return verdict;
     verdicts.set(given, known.set(wanted, []));
     const mark = assumed.push([known, wanted]) - 1;
-    const found = compareMembers(given, wanted, { compare, checkLiteral, refinement }).slice(0, MOST_MISMATCHES);
+    const found = compareMembers(given, wanted, { compare, checkLiteral, refinement }).slice(0, MAX_MISMATCHES);
     if (found.length === 0) return found;
     for (const [map, key] of assumed.splice(mark)) map.delete(key);
     known.set(wanted, found);
@@ -35,18 +35,18 @@ export function mismatches(
 }
 
 export function isSubtype(source: Type, target: Type): boolean {
-  return mismatches(source, target).length === 0;
+  return typeMismatches(source, target).length === 0;
 }
 
 interface Relation {
-  compare: Compare;
+  compare: CompareTypes;
   checkLiteral: LiteralCheck | undefined;
-  refinement: Refinement | undefined;
+  refinement: SubtypeRefinement | undefined;
 }
 
-function compareMembers(source: Type, target: Type, relation: Relation): Mismatch[] {
+function compareMembers(source: Type, target: Type, relation: Relation): TypeMismatch[] {
   const whole = { path: [], expected: target, found: source };
-  const inner = new Map<string, Mismatch>();
+  const inner = new Map<string, TypeMismatch>();
   for (const member of membersOf(withoutAbsent(source))) {
     const plain = compareMember(member, target, relation);
     const found = relation.refinement ? relation.refinement.member(member, target, plain) : plain;
@@ -58,7 +58,7 @@ function compareMembers(source: Type, target: Type, relation: Relation): Mismatc
 }
 
 /** Undefined where the target has nothing of the kind. */
-function compareMember(source: Type, target: Type, relation: Relation): Mismatch[] | undefined {
+function compareMember(source: Type, target: Type, relation: Relation): TypeMismatch[] | undefined {
   const value = literalOf(source);
   if (value !== undefined && literalsOf(target).has(value)) return [];
   const values = value !== undefined ? [] : (source.among ?? (source.kind === 'boolean' ? [true, false] : []));
@@ -67,7 +67,7 @@ function compareMember(source: Type, target: Type, relation: Relation): Mismatch
     const found = values.flatMap((one) => relation.compare(typeOfValue(one), target)).slice(0, 1);
     return found.length > 0 && !source.among ? undefined : found;
   }
-  let best: Mismatch[] | undefined;
+  let best: TypeMismatch[] | undefined;
   for (const candidate of candidates) {
     const found = compareRefined(source, candidate, relation);
     if (found.length === 0) return found;
@@ -90,12 +90,12 @@ function covers(target: Type, source: Type): boolean {
   return !isInteger(target) || isInteger(source);
 }
 
-function compareRefined(source: Type, target: Type, relation: Relation): Mismatch[] {
-  const found = compareAlike(source, target, relation);
+function compareRefined(source: Type, target: Type, relation: Relation): TypeMismatch[] {
+  const found = compareSameKind(source, target, relation);
   return relation.refinement?.alike(source, target, found, relation.compare) ?? found;
 }
 
-function compareAlike(source: Type, target: Type, { compare, checkLiteral }: Relation): Mismatch[] {
+function compareSameKind(source: Type, target: Type, { compare, checkLiteral }: Relation): TypeMismatch[] {
   if (source === target) return [];
   if (source.kind === 'object' && target.kind === 'object') return compareObjects(source, target, compare);
   if (source.kind === 'list' && target.kind === 'list') return compareLists(source, target, compare);
@@ -105,9 +105,9 @@ function compareAlike(source: Type, target: Type, { compare, checkLiteral }: Rel
 }
 
 /** How unlikely it is that this member of a union was meant. A wrong tag all but rules it out. */
-function distance(found: Mismatch[]): number {
-  const isTag = ({ path, expected }: Mismatch): boolean => path.length === 1 && literalOf(expected) !== undefined;
-  return found.length + found.filter(isTag).length * MOST_MISMATCHES;
+function distance(found: TypeMismatch[]): number {
+  const isTag = ({ path, expected }: TypeMismatch): boolean => path.length === 1 && literalOf(expected) !== undefined;
+  return found.length + found.filter(isTag).length * MAX_MISMATCHES;
 }
 
 /** `{ kind: 'a' | 'b' }` fits `{ kind: 'a' } | { kind: 'b' }`, though it fits neither member. */

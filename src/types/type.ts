@@ -2,8 +2,8 @@ import type { Json } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 
 /** What the checker knows of a value. Types may be cyclic, as a recursive schema is. */
-export type Type = Shape & {
-  origin?: Origin;
+export type Type = TypeShape & {
+  origin?: TypeOrigin;
   /** The values of a variable in all environments: it reads as any string or number, yet can be proven to fit an enum. */
   among?: Scalar[];
 };
@@ -11,13 +11,13 @@ export type Type = Shape & {
 export type Scalar = string | number | boolean;
 
 /** The schema that a type came from, for its bounds, patterns, formats and description. */
-export interface Origin {
+export interface TypeOrigin {
   root: Schema;
   /** The subschemas of `root` that all hold for the value. */
   schemas: Schema[];
 }
 
-export type Shape =
+export type TypeShape =
   /** Any JSON value, never absent. It may be passed where anything is allowed, and never read. */
   | { kind: 'unknown' }
   | { kind: 'never' }
@@ -56,12 +56,12 @@ export interface ObjectShape {
   /** The fields whose value a spread or a computed key may have taken from a field that nothing declares. */
   undeclared?: Set<string>;
   /** The fields that were copied from an object whose schema has conditions, such as `dependentRequired`. */
-  copies?: Map<string, Copy>;
+  copies?: Map<string, CopiedField>;
   /** What its schema fills in for a missing field. */
   defaultOf?: (name: string) => Json | undefined;
 }
 
-export interface Copy {
+export interface CopiedField {
   /** The expression of the object that the field came from, as text. */
   holder: string;
   type: Type;

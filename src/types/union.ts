@@ -101,17 +101,17 @@ export function objectsIn(type: Type): TypeOf<'object'>[] {
 }
 
 /** What an object may really hold under a name, declared or not. */
-export function heldField(object: ObjectShape, name: string): Type {
+export function actualField(object: ObjectShape, name: string): Type {
   return object.fields.get(name) ?? orAbsent(restOf(object, name) ?? (object.inexact ? UNKNOWN : NEVER));
 }
 
 /** What an object may hold in the fields that it does not name. */
-export function heldRest(object: ObjectShape): Type {
+export function actualRest(object: ObjectShape): Type {
   return object.rest ?? (object.inexact ? UNKNOWN : NEVER);
 }
 
 /** Whether the object may hold something under this name that nothing declares by that name. */
 export function isUndeclared(object: ObjectShape, name: string): boolean {
   if (object.fields.has(name)) return object.undeclared?.has(name) ?? false;
-  return heldField(object, name).kind !== 'absent';
+  return actualField(object, name).kind !== 'absent';
 }

@@ -9,7 +9,7 @@ import { isInteger, membersOf, unionOf } from './union.ts';
 export function widen(types: Type[]): Type {
   const members = membersOf(unionOf(types));
   const groups = groupBy(members, groupOf);
-  return unionOf([...groups.values()].map(merge));
+  return unionOf([...groups.values()].map(mergeGroup));
 }
 
 function groupOf(type: Type): unknown {
@@ -18,7 +18,7 @@ function groupOf(type: Type): unknown {
   return type.kind === 'number' || type.kind === 'list' ? type.kind : type;
 }
 
-function merge(group: Type[]): Type {
+function mergeGroup(group: Type[]): Type {
   const [first = NEVER] = group;
   if (group.length === 1) return first;
   if (first.kind === 'list') return mergeLists(group as TypeOf<'list'>[]);

@@ -1,5 +1,5 @@
 import { isScalar } from 'yaml';
-import { canonical, isObject, type Json, type JsonObject } from '../expr/value.ts';
+import { canonicalJson, isObject, type Json, type JsonObject } from '../expr/value.ts';
 import { groupBy } from '../plan/collections.ts';
 import { childItems, fieldsOf, itemToJson, toYamlItem, type YamlItem } from './item.ts';
 
@@ -9,7 +9,7 @@ import { childItems, fieldsOf, itemToJson, toYamlItem, type YamlItem } from './i
  */
 export function withNewValue(old: YamlItem | undefined, value: Json): YamlItem {
   if (!old) return toYamlItem(value);
-  if (canonical(itemToJson(old)) === canonical(value)) return old;
+  if (canonicalJson(itemToJson(old)) === canonicalJson(value)) return old;
   const fields = fieldsOf(old);
   if (fields && isObject(value)) return { ...old, ...withNewFields(fields, value) };
   if (Array.isArray(old.value) && Array.isArray(value)) return { ...old, ...withNewItems(old.value, value) };
@@ -40,8 +40,8 @@ function withNewItems(old: YamlItem[], values: Json[]): Members {
   const kept: (YamlItem | undefined)[] = [];
   const key = identifyingField(old);
   const identity = (value: Json): string | undefined =>
-    key !== undefined && isObject(value) && Object.hasOwn(value, key) ? canonical(value[key]) : undefined;
-  for (const keyOf of [canonical, identity]) {
+    key !== undefined && isObject(value) && Object.hasOwn(value, key) ? canonicalJson(value[key]) : undefined;
+  for (const keyOf of [canonicalJson, identity]) {
     const candidates = groupBy([...unused].reverse(), (item) => keyOf(itemToJson(item)));
     candidates.delete(undefined);
     for (const [at, value] of values.entries()) {
@@ -62,7 +62,7 @@ function identifyingField(items: YamlItem[]): string | undefined {
   return ['id', 'name', ...(fieldsOf(items[0])?.keys() ?? [])].find((name) => {
     const values = items
       .flatMap((item) => fieldsOf(item)?.get(name) ?? [])
-      .map((field) => canonical(itemToJson(field)));
+      .map((field) => canonicalJson(itemToJson(field)));
     return new Set(values).size === items.length;
   });
 }

@@ -4,7 +4,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Place } from '../compiler/diagnostics/finding.ts';
 import { parseYamlDocument } from '../compiler/parse/document.ts';
 import { parseYaml } from '../compiler/parse/yaml.ts';
-import { canonical, type Json } from '../expr/value.ts';
+import { canonicalJson, type Json } from '../expr/value.ts';
 import { UserError } from '../plan/user-error.ts';
 import type { FileChange } from '../source/changes.ts';
 import type { SourceTree } from '../source/tree.ts';
@@ -53,8 +53,8 @@ export class YamlEditor {
    */
   changes(): FileChange[] {
     return [...this.#open].flatMap(([path, { before, value, document, root }]) => {
-      const expected = canonical(itemToJson(root));
-      if (expected === canonical(value)) return [];
+      const expected = canonicalJson(itemToJson(root));
+      if (expected === canonicalJson(value)) return [];
       return [verifyChange({ path, before, after: new YamlWriter(before, document).write(root) }, expected)];
     });
   }
@@ -68,11 +68,11 @@ export class YamlEditor {
     const { before, root } = this.#open.get(place.file) as OpenFile;
     const after = withItemsMoved(before, list, order);
     list.value = order.map((from) => list.value[from] as YamlItem);
-    return verifyChange({ path: place.file, before, after }, canonical(itemToJson(root)));
+    return verifyChange({ path: place.file, before, after }, canonicalJson(itemToJson(root)));
   }
 }
 
 function verifyChange(change: FileChange, expected: string): FileChange {
-  if (canonical(parseValue(change.after)) === expected) return change;
+  if (canonicalJson(parseValue(change.after)) === expected) return change;
   throw new UserError(`Nothing was changed: ${change.path} cannot be rewritten in its layout. Edit it by hand.`, 1);
 }

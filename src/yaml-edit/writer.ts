@@ -1,6 +1,6 @@
 import { type Document, isAlias, isCollection, isMap, isScalar, isSeq, type ParsedNode } from 'yaml';
 import { aliasResolver, isMergeKey, keyName } from '../compiler/parse/document.ts';
-import { canonical } from '../expr/value.ts';
+import { canonicalJson } from '../expr/value.ts';
 import { CommentTracker } from './comments.ts';
 import { childItems, fieldsOf, itemToJson, type ParsedPair, type YamlItem } from './item.ts';
 import { isBlock, type MemberSpan, reindent, type TextRange, YamlLayout } from './layout.ts';
@@ -22,7 +22,7 @@ interface Style {
 }
 
 const hasSameValue = (a: YamlItem | undefined, b: YamlItem | undefined): boolean =>
-  a !== undefined && b !== undefined && canonical(itemToJson(a)) === canonical(itemToJson(b));
+  a !== undefined && b !== undefined && canonicalJson(itemToJson(a)) === canonicalJson(itemToJson(b));
 
 /**
  * Writes an edited tree back as YAML. It copies the file's own text wherever it can, so that whatever did not change

@@ -2,9 +2,9 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { describe, expect, test } from 'vitest';
 import { Origins } from '../../src/compiler/origins.ts';
 import { lowerSchema } from '../../src/compiler/schema/index.ts';
-import { conform } from '../../src/schema/conform.ts';
 import { ANNOTATIONS, ASSERTIONS } from '../../src/schema/keywords.ts';
-import { checkLiteral } from '../../src/types/literal.ts';
+import { validateWithDefaults } from '../../src/schema/validate.ts';
+import { literalProblem } from '../../src/types/literal.ts';
 
 const DRAFT_07 = 'http://json-schema.org/draft-07/schema#';
 
@@ -12,7 +12,12 @@ function lower(raw, files = {}, { file = 'tools/a.yaml', origins = new Origins()
   const findings = [];
   const context = { origins, report: (finding) => findings.push(finding), load: (path) => files[path] };
   const schema = lowerSchema(raw, { file, path: ['input'] }, context);
-  return { schema, findings, broken: origins.isBroken(schema), fits: (value) => conform(schema, value).ok };
+  return {
+    schema,
+    findings,
+    broken: origins.isBroken(schema),
+    fits: (value) => validateWithDefaults(schema, value).ok,
+  };
 }
 const where = ({ at }) => `${at.path.slice(1).join('.')}${at.key ? ':' : ''}`;
 const fields = (count, schema) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`f${n}`, schema(n)]));
@@ -136,7 +141,7 @@ test('a wrong default warns and is not applied', () => {
   expect(findings.map((finding) => [finding.severity, where(finding)])).toEqual([['warning', 'properties.a.default']]);
   expect(broken).toBe(false);
   expect(schema.properties.a).toEqual({ enum: ['x'] });
-  expect(conform(schema, {}).value).toEqual({ b: 1 });
+  expect(validateWithDefaults(schema, {}).value).toEqual({ b: 1 });
 });
 
 test('draft-07 keeps its meaning', () => {
@@ -244,7 +249,7 @@ describe('files', () => {
 test('a literal is checked against each schema that its type came from', () => {
   const root = { $defs: { short: { maxLength: 6 } } };
   const origin = { root, schemas: [{ format: 'email' }, { $ref: '#/$defs/short' }] };
-  expect(checkLiteral(origin, 'a@b.co')).toBeUndefined();
-  expect(checkLiteral(origin, 'a')).toContain('format email');
-  expect(checkLiteral(origin, 'a@b.com')).toContain('at most 6');
+  expect(literalProblem(origin, 'a@b.co')).toBeUndefined();
+  expect(literalProblem(origin, 'a')).toContain('format email');
+  expect(literalProblem(origin, 'a@b.com')).toContain('at most 6');
 });

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { sweep } from '../../bench/executions/sweep.ts';
 import { compile } from '../../src/compiler/compile.ts';
 import { Execution } from '../../src/engine/execution.ts';
-import { conform } from '../../src/schema/conform.ts';
+import { validateWithDefaults } from '../../src/schema/validate.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
 
 test('generated catalogs break no rule, with a crash, a cancellation, a failure and a stall at every point', async () => {
@@ -36,7 +36,13 @@ test('a write that format 1 left in doubt is not made again after an upgrade, th
     }),
   );
   const asked = [];
-  const host = { conform, open: ({ key }) => asked.push(key), withdraw() {}, unlock() {}, emit() {} };
+  const host = {
+    conform: validateWithDefaults,
+    open: ({ key }) => asked.push(key),
+    withdraw() {},
+    unlock() {},
+    emit() {},
+  };
   const run = { id: 'r', key: null, started_at: '', actor: 'a' };
   const target = { kind: 'workflow', name: 'w' };
   const execution = new Execution({ plan, host, target, input: {}, vars: {}, run, now: 0, isFormat1: true });

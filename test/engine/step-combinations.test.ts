@@ -3,7 +3,7 @@ import { Execution } from '../../src/engine/execution.ts';
 import { graphOf, toMermaid } from '../../src/graph/index.ts';
 import { compareSides, compileSides } from '../../src/review/diff/index.ts';
 import { toMarkdown } from '../../src/review/diff/render/markdown.ts';
-import { conform } from '../../src/schema/conform.ts';
+import { validateWithDefaults } from '../../src/schema/validate.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
 import { simulate } from '../../src/testing/virtual-host.ts';
 import { isSubtype, showType, typeOfValue } from '../../src/types/index.ts';
@@ -88,7 +88,13 @@ function replyTo({ question }) {
 /** Answers each request at once. The first `failures` calls fail. */
 function run(plan, target, input, failures) {
   const open = new Set();
-  const host = { conform, open: open.add.bind(open), withdraw: open.delete.bind(open), unlock() {}, note() {} };
+  const host = {
+    conform: validateWithDefaults,
+    open: open.add.bind(open),
+    withdraw: open.delete.bind(open),
+    unlock() {},
+    note() {},
+  };
   const answers = {
     call: { n: 1 },
     approval: { by: 'ada', comment: null, data: { n: 1 } },

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { judgeChange } from '../../scripts/schema-changes/judge.ts';
 import { compareContract } from '../../src/review/breaking/index.ts';
-import { conform } from '../../src/schema/conform.ts';
+import { validateWithDefaults } from '../../src/schema/validate.ts';
 import { exampleOf } from '../../src/types/example/index.ts';
 import { NUMBER, objectOf, STRING, tupleOf, typeOfSchema, typeOfValue, unionOf } from '../../src/types/index.ts';
 import { changes, schemas } from '../support/schema-arbitraries.ts';
@@ -224,7 +224,7 @@ describe('an example of a schema', () => {
     for (const seed of [0, 1, 2]) {
       const value = exampleOf(typeOfSchema(schema), seed);
       expect(value).toBeDefined();
-      expect(conform(schema, value).ok).toBe(true);
+      expect(validateWithDefaults(schema, value).ok).toBe(true);
       expect(exampleOf(typeOfSchema(schema), seed)).toEqual(value);
     }
   });
@@ -240,7 +240,7 @@ describe('an example of a schema', () => {
       .sample(schemas, { seed: 5, numRuns: 150 })
       .map((schema) => [schema, exampleOf(typeOfSchema(schema), 1)]);
     const found = made.filter(([, value]) => value !== undefined);
-    expect(found.filter(([schema, value]) => !conform(schema, value).ok)).toEqual([]);
+    expect(found.filter(([schema, value]) => !validateWithDefaults(schema, value).ok)).toEqual([]);
     expect(found.length).toBeGreaterThan(120);
   });
 });

@@ -1,12 +1,12 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { conform } from '../../src/schema/conform.ts';
 import { FORMATS } from '../../src/schema/formats.ts';
-import { plainlyFits } from '../../src/schema/plain.ts';
+import { obviouslyFits } from '../../src/schema/plain.ts';
+import { validateWithDefaults } from '../../src/schema/validate.ts';
 
-const fits = (schema, value) => conform(schema, value).ok;
-const problem = (schema, value) => conform(schema, value).problem;
+const fits = (schema, value) => validateWithDefaults(schema, value).ok;
+const problem = (schema, value) => validateWithDefaults(schema, value).problem;
 const nested = (depth, wrap, leaf) => Array.from({ length: depth }).reduce(wrap, leaf);
 const json = JSON.parse;
 
@@ -33,7 +33,7 @@ describe('verdicts that plain Ajv gets wrong', () => {
     expect(fits({ const: { [key]: {} } }, { [key]: {} })).toBe(true);
     expect(fits({ uniqueItems: true }, [{ [key]: {} }, { [key]: {} }])).toBe(false);
     expect(fits({ anyOf: [{ properties: { a: true } }], unevaluatedProperties: false }, one)).toBe(false);
-    const filled = conform({ properties: { [key]: { default: { a: 1 } } } }, {}).value;
+    const filled = validateWithDefaults({ properties: { [key]: { default: { a: 1 } } } }, {}).value;
     expect(Object.entries(filled)).toEqual([[key, { a: 1 }]]);
     expect(fits({ format: key }, 'a')).toBe(true);
   });
@@ -126,9 +126,9 @@ test('elsewhere it agrees with plain Ajv, and can explain each refusal', () => {
     const root = { allOf: [inner], $defs: { shared: { type: ['object', 'string'], required: ['a'] } } };
     const plain = ajv.compile(root);
     for (const one of values) {
-      const result = conform(root, one);
+      const result = validateWithDefaults(root, one);
       expect(result.ok).toBe(plain(one));
-      if (plainlyFits(inner, one)) expect(result.ok).toBe(true);
+      if (obviouslyFits(inner, one)) expect(result.ok).toBe(true);
       if (!result.ok)
         expect(result.problem).toMatch(/^(?!.*undefined).*(expected .+, found .+|but missing|not a declared field)/);
     }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { conform, defaultOf } from '../../src/schema/conform.ts';
+import { defaultOf, validateWithDefaults } from '../../src/schema/validate.ts';
 
 describe('defaults', () => {
   const schema = {
@@ -19,19 +19,19 @@ describe('defaults', () => {
     const value = { rows: [{}, { n: null }], either: {} };
     const before = structuredClone(value);
     const filled = { size: 10, options: { tags: [] }, rows: [{ n: 1 }, { n: null }], unit: 'kg', either: {} };
-    expect(conform(schema, value)).toEqual({ ok: true, value: filled });
+    expect(validateWithDefaults(schema, value)).toEqual({ ok: true, value: filled });
     expect(value).toEqual(before);
   });
 
   test('are never shared between results', () => {
-    conform(schema, {}).value.options.tags.push('a');
-    expect(conform(schema, {}).value.options.tags).toEqual([]);
+    validateWithDefaults(schema, {}).value.options.tags.push('a');
+    expect(validateWithDefaults(schema, {}).value.options.tags).toEqual([]);
   });
 
   test('copy nothing when there is nothing to fill', () => {
-    const value = conform(schema, { rows: [{}] }).value;
-    expect(conform(schema, value).value).toBe(value);
-    expect(conform({ type: 'object' }, value).value).toBe(value);
+    const value = validateWithDefaults(schema, { rows: [{}] }).value;
+    expect(validateWithDefaults(schema, value).value).toBe(value);
+    expect(validateWithDefaults({ type: 'object' }, value).value).toBe(value);
   });
 
   test('are known to the type checker', () => {
@@ -42,6 +42,6 @@ describe('defaults', () => {
   });
 
   test('end in a recursive schema', () => {
-    expect(conform({ properties: { next: { $ref: '#', default: {} } } }, {}).value).toEqual({ next: {} });
+    expect(validateWithDefaults({ properties: { next: { $ref: '#', default: {} } } }, {}).value).toEqual({ next: {} });
   });
 });

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { conform } from '../../src/schema/conform.ts';
+import { validateWithDefaults } from '../../src/schema/validate.ts';
 
-const matches = (pattern, text) => conform({ pattern }, text).ok;
+const matches = (pattern, text) => validateWithDefaults({ pattern }, text).ok;
 
 test("patterns match as Node's own do", () => {
   const { pattern } = fc.letrec((tie) => {

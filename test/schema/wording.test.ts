@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { conform } from '../../src/schema/conform.ts';
+import { validateWithDefaults } from '../../src/schema/validate.ts';
 
-const problem = (schema, value) => conform(schema, value).problem;
+const problem = (schema, value) => validateWithDefaults(schema, value).problem;
 
 describe('a problem says where, what was expected and what was found, without the value', () => {
   const arm = (kind, field) => ({

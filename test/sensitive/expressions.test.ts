@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { evaluate } from '../../src/expr/evaluate.ts';
-import { masked, sensitivityOf } from '../../src/sensitive/index.ts';
+import { maskSensitive, sensitivityOf } from '../../src/sensitive/index.ts';
 import { $, compiled, expectLeaks, INPUT, post } from './support.ts';
 
 const LEAKING = [
@@ -95,7 +95,10 @@ describe('expressions', () => {
             { id: '2', ssn: d },
           ],
         };
-        return masked(evaluate(action.value, { name: () => input, step: () => null }) ?? null, marks.step(id).result);
+        return maskSensitive(
+          evaluate(action.value, { name: () => input, step: () => null }) ?? null,
+          marks.step(id).result,
+        );
       });
     const baseline = shown(['1', '1', '1', '1'], 0);
     const secrets = fc.array(fc.constantFrom('1', '22', 'xyz'), { minLength: 4, maxLength: 4 });

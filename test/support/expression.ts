@@ -1,4 +1,4 @@
-import { TypeScope, typeOf } from '../../src/compiler/check/expression/index.ts';
+import { TypeScope, typeOfExpr } from '../../src/compiler/check/expression/index.ts';
 import { parseCondition, parseValue } from '../../src/compiler/expression/parse.ts';
 import { Origins } from '../../src/compiler/origins.ts';
 import { evaluate } from '../../src/expr/evaluate.ts';
@@ -80,6 +80,6 @@ export const SCOPE = TypeScope.of(
 export function check(source) {
   const { expr, findings, context } = parse(source);
   const types = new Map();
-  const type = typeOf(expr, SCOPE, { ...context, onNode: (node, found) => types.set(node, found) });
+  const type = typeOfExpr(expr, SCOPE, { ...context, onNode: (node, found) => types.set(node, found) });
   return { expr, type, types, findings };
 }

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { conform } from '../../src/schema/conform.ts';
+import { validateWithDefaults } from '../../src/schema/validate.ts';
 import {
   isSubtype,
-  mismatches,
   showPath,
   showType,
+  typeMismatches,
   typeOfSamples,
   typeOfSchema,
   typeOfValue,
@@ -15,7 +15,7 @@ import { object } from '../support/schemas.ts';
 const string = { type: 'string' };
 const integer = { type: 'integer' };
 const faults = (source, target) =>
-  mismatches(typeOfSchema(source), typeOfSchema(target, 'passed')).map(({ problem, path }) =>
+  typeMismatches(typeOfSchema(source), typeOfSchema(target, 'passed')).map(({ problem, path }) =>
     `${problem} ${showPath(path)}`.trim(),
   );
 
@@ -133,7 +133,7 @@ describe('against the validator', () => {
   }));
   const values = fc.sample(value, { seed: 1, numRuns: 60 });
   const schemas = fc.sample(schema, { seed: 2, numRuns: 150 });
-  const verdicts = new Map(schemas.map((one) => [one, values.map((sample) => conform(one, sample).ok)]));
+  const verdicts = new Map(schemas.map((one) => [one, values.map((sample) => validateWithDefaults(one, sample).ok)]));
 
   test("a value fits a schema's type exactly when it is valid", () => {
     for (const [one, valid] of verdicts) {

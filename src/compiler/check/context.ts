@@ -3,14 +3,19 @@ import type { Step } from '../../plan/step.ts';
 import type { Type } from '../../types/index.ts';
 import type { Reporter } from '../diagnostics/finding.ts';
 import type { DraftPlan } from '../draft.ts';
+import {
+  type Binders,
+  type ConditionTable,
+  type KnownConditions,
+  STATE_BINDER,
+} from './control-flow/known-conditions.ts';
+import type { StepPosition, StepTree } from './control-flow/step-tree.ts';
 import type { ExpressionContext, TypeScope } from './expression/index.ts';
-import { type Binders, type Conditions, type Known, STATE } from './reach/conditions.ts';
-import type { Outline, Spot } from './reach/outline.ts';
-import type { Typing } from './typing.ts';
+import type { CatalogTypes } from './typing.ts';
 
 /** What the checks of all definitions share. */
-export interface Catalog extends DraftPlan {
-  typing: Typing;
+export interface CatalogContext extends DraftPlan {
+  typing: CatalogTypes;
   report: Reporter;
   vars: Type;
   /** Told the type of each part of a step's expressions. In a loop, the last word holds. */
@@ -18,10 +23,10 @@ export interface Catalog extends DraftPlan {
 }
 
 /** What the steps of one definition share. */
-export interface Unit {
+export interface RoutineState {
   definition: Definition;
-  outline: Outline;
-  conditions: Conditions;
+  outline: StepTree;
+  conditions: ConditionTable;
   /** What each `return` gives. */
   returns: Map<Step, Type>;
   /** The types on which each loop last settled. */
@@ -31,38 +36,38 @@ export interface Unit {
 }
 
 /** What has been proven at one point. */
-export interface Facts {
+export interface FlowFacts {
   scope: TypeScope;
-  known: Known;
+  known: KnownConditions;
 }
 
 /** Where an expression or a step is checked. It is never changed: whatever wraps steps hands them a copy. */
-export interface Context extends Catalog, Facts {
-  unit: Unit;
-  spot: Spot;
+export interface CheckContext extends CatalogContext, FlowFacts {
+  unit: RoutineState;
+  spot: StepPosition;
   binders: Binders;
   /** The type of each local name. */
   locals: Readonly<Record<string, Type>>;
   /** Passed along so that the kinds of step that hold steps need not import what imports them. */
-  checkStep: (context: Context, step: Step) => StepOutcome;
+  checkStep: (context: CheckContext, step: Step) => StepCheckResult;
 }
 
-export interface Outcome {
+export interface CheckResult {
   type: Type;
   /** What holds afterwards. Undefined where control never gets there, as after a `return`. */
-  after: Facts | undefined;
+  after: FlowFacts | undefined;
 }
 
 /** A step with an `if` also tells its two ways apart. */
-export interface StepOutcome extends Outcome {
-  taken?: Outcome;
-  skipped?: Facts;
+export interface StepCheckResult extends CheckResult {
+  taken?: CheckResult;
+  skipped?: FlowFacts;
 }
 
-export type Check = (context: Context) => Outcome;
+export type InnerCheck = (context: CheckContext) => CheckResult;
 
 /** `role` tells apart the places in one step that bind the same name. */
-export function bind(context: Context, role: string, names: Record<string, Type>): Context {
+export function bindLocals(context: CheckContext, role: string, names: Record<string, Type>): CheckContext {
   let { scope, binders } = context;
   for (const [name, type] of Object.entries(names)) {
     scope = scope.withName(name, type);
@@ -71,25 +76,25 @@ export function bind(context: Context, role: string, names: Record<string, Type>
   return { ...context, scope, binders, locals: { ...context.locals, ...names } };
 }
 
-export function given(context: Context, facts: Facts): Context {
+export function withFacts(context: CheckContext, facts: FlowFacts): CheckContext {
   if (facts.scope === context.scope && facts.known === context.known) return context;
   return { ...context, scope: context.scope.withFactsOf(facts.scope), known: facts.known };
 }
 
-export function at(context: Context, slot: Spot['slot']): Context {
+export function atSlot(context: CheckContext, slot: StepPosition['slot']): CheckContext {
   return { ...context, spot: { node: context.spot.node, slot } };
 }
 
 /** For `until` and `undo`, where `steps.ID` is one round's or one attempt's result. */
-export function withOwnResult(context: Context, type: Type): Context {
+export function withOwnResult(context: CheckContext, type: Type): CheckContext {
   const { node, slot } = context.spot;
   node.partial = type;
   const isState = node.parent?.graph !== undefined;
-  return isState ? revisited(context, slot, [node.step.id]) : context;
+  return isState ? forgetStateResults(context, slot, [node.step.id]) : context;
 }
 
 /** Where steps of a state machine have new results, so that what was known of the earlier ones no longer holds. */
-export function revisited(context: Context, role: string, ids: string[]): Context {
-  const binders = { ...context.binders, [STATE]: `${context.spot.node.step.id}/${role}` };
+export function forgetStateResults(context: CheckContext, role: string, ids: string[]): CheckContext {
+  const binders = { ...context.binders, [STATE_BINDER]: `${context.spot.node.step.id}/${role}` };
   return { ...context, binders, scope: context.scope.forgetSteps(ids) };
 }

@@ -5,19 +5,19 @@ import { ERROR, type Type, typeOfSamples } from '../../types/index.ts';
 import type { Reporter } from '../diagnostics/finding.ts';
 import type { DraftPlan } from '../draft.ts';
 import { DependencyTracker } from '../incremental/tracker.ts';
-import type { Catalog } from './context.ts';
+import type { CatalogContext } from './context.ts';
 import { checkModels } from './models.ts';
 import { checkPolicies } from './policies.ts';
 import { checkRoutine } from './routine.ts';
 import { checkServers } from './servers.ts';
 import { checkTool } from './tool.ts';
 import { checkTriggers } from './triggers.ts';
-import { declaredType, type Typing } from './typing.ts';
+import { type CatalogTypes, declaredType } from './typing.ts';
 
-export type { Typing } from './typing.ts';
+export type { CatalogTypes } from './typing.ts';
 
 interface CheckOptions {
-  onNode?: Catalog['onNode'];
+  onNode?: CatalogContext['onNode'];
   reuse?: DependencyTracker;
 }
 
@@ -26,14 +26,14 @@ export function checkTypes(
   { plan, origins }: DraftPlan,
   report: Reporter,
   { onNode, reuse = new DependencyTracker() }: CheckOptions = {},
-): Typing {
+): CatalogTypes {
   const inferred = new Map<Definition, Type>();
   const inferredFor = reuse.watch('inferred', (definition: Definition) => inferred.get(definition));
   const find = (ref: Ref): Definition | undefined => {
     const definition = plan.find(ref);
     return origins.isBroken(definition) ? undefined : definition;
   };
-  const typing: Typing = {
+  const typing: CatalogTypes = {
     inputOf(ref: Ref): Type {
       const definition = find(ref);
       return definition ? declaredType(definition.input, 'passed', origins) : ERROR;
@@ -55,7 +55,7 @@ export function checkTypes(
   const { settings } = plan;
   const isBroken = origins.isBroken(settings) || origins.isBroken(settings.vars);
   const vars = isBroken ? ERROR : typeOfSamples([settings.vars, ...Object.values(settings.environments)]);
-  const catalog: Catalog = { plan, origins, report, typing, vars, onNode };
+  const catalog: CatalogContext = { plan, origins, report, typing, vars, onNode };
 
   checkSettings(catalog);
   const definitions = plan.definitions().filter((definition) => !origins.isBroken(definition));
@@ -70,14 +70,14 @@ export function checkTypes(
   return typing;
 }
 
-function checkSettings(catalog: Catalog): void {
+function checkSettings(catalog: CatalogContext): void {
   checkModels(catalog);
   checkServers(catalog);
   checkPolicies(catalog);
 }
 
 /** Gives the type of all that it can end with, unless it is a tool. */
-function checkDefinition(catalog: Catalog, definition: Definition): Type | undefined {
+function checkDefinition(catalog: CatalogContext, definition: Definition): Type | undefined {
   if (definition.kind === 'workflow') checkTriggers(catalog, definition);
   if (definition.kind !== 'tool') return checkRoutine(catalog, definition);
   checkTool(catalog, definition);

@@ -1,11 +1,11 @@
 import { STRING } from '../../types/index.ts';
-import type { Catalog } from './context.ts';
-import { settingChecker, TEXTS } from './outside.ts';
+import type { CatalogContext } from './context.ts';
+import { STRING_MAP, settingChecker } from './settings.ts';
 
-export function checkModels(catalog: Catalog): void {
+export function checkModels(catalog: CatalogContext): void {
   for (const { model, url, apiKey, headers, secrets } of Object.values(catalog.plan.settings.models)) {
     const check = settingChecker(catalog, [model, url, apiKey, headers], secrets);
     for (const [key, expr] of Object.entries({ model, url, api_key: apiKey })) check(key, expr, STRING);
-    check('headers', headers, TEXTS);
+    check('headers', headers, STRING_MAP);
   }
 }

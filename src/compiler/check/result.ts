@@ -1,22 +1,26 @@
 import { isSubtype, NULL, orAbsent, type Type } from '../../types/index.ts';
 import { childPlace } from '../diagnostics/finding.ts';
-import type { Context } from './context.ts';
-import { checkFit, type Given } from './fit.ts';
-import type { Node } from './reach/outline.ts';
+import { checkAssignable, type SuppliedValue } from './assignability.ts';
+import type { CheckContext } from './context.ts';
+import type { StepNode } from './control-flow/step-tree.ts';
 import { declaredType } from './typing.ts';
 
 /** What a workflow or skill ends with must fit its `output`. */
-export function checkResult(context: Context, given: Given): void {
+export function checkResult(context: CheckContext, given: SuppliedValue): void {
   const { definition } = context.unit;
   if (definition.output === undefined) return;
   const output = declaredType(definition.output, 'passed', context.origins);
   const expected = isSubtype(NULL, output) ? orAbsent(output) : output;
   const declared = childPlace(context.origins.of(definition), 'output');
-  checkFit(context, given, expected, { role: 'result', owner: `the \`output\` of \`${definition.name}\``, declared });
+  checkAssignable(context, given, expected, {
+    role: 'result',
+    owner: `the \`output\` of \`${definition.name}\``,
+    declared,
+  });
 }
 
 /** Without `result`, the last step gives it. */
-export function checkLastStep(context: Context, { step }: Node, type: Type): void {
+export function checkLastStep(context: CheckContext, { step }: StepNode, type: Type): void {
   const { action, if: condition, disabled, forEach, fallback, expect } = step;
   const isWritten = action.kind === 'value' && !(condition || disabled || forEach || fallback || expect !== undefined);
   const skips = condition || disabled ? ', and it may be skipped' : '';

@@ -1,19 +1,19 @@
 import type { Step } from '../../plan/step.ts';
 import { orAbsent } from '../../types/index.ts';
-import { type Context, given, type Outcome, type StepOutcome } from './context.ts';
-import { checkAsText, checkTest } from './expressions.ts';
+import { type CheckContext, type CheckResult, type StepCheckResult, withFacts } from './context.ts';
 import { checkAttempts } from './modifiers/attempt.ts';
-import { withFallback } from './modifiers/fallback.ts';
-import { forEachItem } from './modifiers/for-each.ts';
-import { repeating } from './modifiers/repeat.ts';
+import { checkFallback } from './modifiers/fallback.ts';
+import { checkForEach } from './modifiers/for-each.ts';
+import { checkRepeat } from './modifiers/repeat.ts';
+import { checkAsText, checkStepCondition } from './step-expressions.ts';
 
 /** Checks a step through its modifiers, from the outside in, as the interpreter runs them. */
-export function checkStep(around: Context, step: Step): StepOutcome {
+export function checkStep(around: CheckContext, step: Step): StepCheckResult {
   const node = around.unit.outline.of(step);
-  const context: Context = { ...around, spot: { node, slot: 'start' } };
-  const branches = step.if && checkTest(context, step.if);
+  const context: CheckContext = { ...around, spot: { node, slot: 'start' } };
+  const branches = step.if && checkStepCondition(context, step.if);
   node.guard = step.if && { conditions: context.unit.conditions.partsOf(step.if, true, context.binders) };
-  const { type, after } = items(branches ? given(context, branches.whenTrue) : context);
+  const { type, after } = checkItems(branches ? withFacts(context, branches.whenTrue) : context);
   node.result = type;
   if (step.disabled) return { type: orAbsent(type), after: around };
   if (!branches) return { type, after };
@@ -21,14 +21,14 @@ export function checkStep(around: Context, step: Step): StepOutcome {
   return { type: orAbsent(type), after: after ? around : skipped, taken: { type, after }, skipped };
 }
 
-function items(context: Context): Outcome {
+function checkItems(context: CheckContext): CheckResult {
   const { forEach } = context.spot.node.step;
-  return forEach ? forEachItem(context, forEach, recovered) : recovered(context);
+  return forEach ? checkForEach(context, forEach, checkItem) : checkItem(context);
 }
 
-function recovered(context: Context): Outcome {
+function checkItem(context: CheckContext): CheckResult {
   const { lock, fallback, repeat } = context.spot.node.step;
   checkAsText(context, lock);
-  const outcome = repeat ? repeating(context, repeat, checkAttempts) : checkAttempts(context);
-  return fallback ? withFallback(context, fallback, outcome) : outcome;
+  const outcome = repeat ? checkRepeat(context, repeat, checkAttempts) : checkAttempts(context);
+  return fallback ? checkFallback(context, fallback, outcome) : outcome;
 }

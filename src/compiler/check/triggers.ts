@@ -7,56 +7,63 @@ import { allSteps, eventsAwaitedBy } from '../../plan/walk.ts';
 import { objectOf, STRING, type Type } from '../../types/index.ts';
 import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
-import { refuseBarePaths } from './bare-path.ts';
-import type { Catalog } from './context.ts';
-import { checkCondition, checkText, TypeScope, typeOf, type Unreadable } from './expression/index.ts';
-import { checkFit, type Given } from './fit.ts';
-import { outsideRoots } from './outside.ts';
+import { checkAssignable, type SuppliedValue } from './assignability.ts';
+import { reportBarePaths } from './bare-path.ts';
+import type { CatalogContext } from './context.ts';
+import { checkCondition, checkText, TypeScope, typeOfExpr, type Unreadable } from './expression/index.ts';
+import { envAndSecretsTypes } from './settings.ts';
 import { declaredType } from './typing.ts';
 
 const HEADERS: Type = { kind: 'object', fields: new Map(), rest: STRING };
-const TOO_EARLY: Unreadable = {
+const UNREADABLE_BEFORE_RUN: Unreadable = {
   kind: 'unreadable',
   message: 'A trigger comes before the run, so it reads only `event`, `vars` and `env`.',
 };
-const SECRETS: Unreadable = {
+const UNREADABLE_SECRETS: Unreadable = {
   kind: 'unreadable',
   message: 'A trigger can read `secrets` only in `webhook.secret`, since what it computes is kept with the run.',
   hint: 'Give the secret to the tool that needs it.',
 };
 
-export function checkTriggers(catalog: Catalog, workflow: Workflow): void {
+export function checkTriggers(catalog: CatalogContext, workflow: Workflow): void {
   for (const trigger of triggersOf(workflow)) {
     if (!catalog.origins.isBroken(trigger)) checkTrigger(catalog, workflow, trigger);
   }
 }
 
-function checkTrigger(catalog: Catalog, workflow: Workflow, trigger: Trigger): void {
+function checkTrigger(catalog: CatalogContext, workflow: Workflow, trigger: Trigger): void {
   const { origins, vars, typing } = catalog;
   const place = origins.of(trigger);
   const body = trigger.kind === 'webhook' ? declaredType(trigger.schema, 'read', origins) : undefined;
   const event = objectOf(body ? { body, headers: HEADERS } : { time: STRING });
-  const { env } = outsideRoots(expressionsOfTrigger(trigger), []);
-  let scope = TypeScope.of({ event, vars, env, secrets: SECRETS, input: TOO_EARLY, run: TOO_EARLY });
+  const { env } = envAndSecretsTypes(expressionsOfTrigger(trigger), []);
+  let scope = TypeScope.of({
+    event,
+    vars,
+    env,
+    secrets: UNREADABLE_SECRETS,
+    input: UNREADABLE_BEFORE_RUN,
+    run: UNREADABLE_BEFORE_RUN,
+  });
   if (trigger.if) scope = checkCondition(trigger.if, scope, catalog).whenTrue;
-  for (const expr of [trigger.key, trigger.with]) if (expr) refuseBarePaths(catalog, expr, { event, vars });
-  if (trigger.key) checkText(typeOf(trigger.key, scope, catalog), trigger.key, catalog);
+  for (const expr of [trigger.key, trigger.with]) if (expr) reportBarePaths(catalog, expr, { event, vars });
+  if (trigger.key) checkText(typeOfExpr(trigger.key, scope, catalog), trigger.key, catalog);
 
   const note = `Without \`with\`, the trigger passes ${body ? 'the whole body' : '`{}`'}.`;
-  const given: Given = trigger.with
-    ? { expr: trigger.with, type: typeOf(trigger.with, scope, catalog) }
+  const given: SuppliedValue = trigger.with
+    ? { expr: trigger.with, type: typeOfExpr(trigger.with, scope, catalog) }
     : { type: body ?? objectOf({}), at: place, note };
   const passTo = (expected: Type, owner: string, declared: Place | undefined): void => {
     // A body with no schema of its own is checked against this one when it comes.
     if (given.expr || given.type.kind !== 'unknown')
-      checkFit(catalog, given, expected, { role: 'argument', owner, declared });
+      checkAssignable(catalog, given, expected, { role: 'argument', owner, declared });
   };
   if (trigger.kind === 'cron' || trigger.send === undefined) {
     const declared = workflow.input === undefined ? undefined : childPlace(origins.of(workflow), 'input');
     passTo(typing.inputOf(workflow), `the workflow \`${workflow.name}\``, declared);
     return;
   }
-  const waits = waitsFor(catalog, workflow, trigger.send, childPlace(place, 'send'));
+  const waits = findWaits(catalog, workflow, trigger.send, childPlace(place, 'send'));
   checkWaitKeys(catalog, workflow, trigger, waits);
   for (const wait of new Map(waits.map((one) => [JSON.stringify(one.schema), one])).values()) {
     passTo(declaredType(wait.schema, 'passed', origins), `the event \`${wait.event}\``, origins.of(wait));
@@ -65,7 +72,7 @@ function checkTrigger(catalog: Catalog, workflow: Workflow, trigger: Trigger): v
 
 /** A wait's default key is the run's id, so an event that is sent for the run's key would pass it by for ever. */
 function checkWaitKeys(
-  { origins, report }: Catalog,
+  { origins, report }: CatalogContext,
   workflow: Workflow,
   { key }: Trigger,
   waits: AwaitedEvent[],
@@ -84,7 +91,12 @@ function checkWaitKeys(
 }
 
 /** Those in the workflow and in all that it calls. */
-function waitsFor({ plan, origins, report }: Catalog, workflow: Workflow, name: string, at: Place): AwaitedEvent[] {
+function findWaits(
+  { plan, origins, report }: CatalogContext,
+  workflow: Workflow,
+  name: string,
+  at: Place,
+): AwaitedEvent[] {
   const definitions = new Set<Definition>([workflow]);
   for (const definition of definitions) {
     for (const callee of callsOf(definition).flatMap(({ target }) => plan.find(target) ?? [])) definitions.add(callee);

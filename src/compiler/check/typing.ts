@@ -1,11 +1,11 @@
 import type { Definition } from '../../plan/definition.ts';
 import type { Ref, Schema } from '../../plan/reference.ts';
-import { ERROR, type Type, typeOfSchema, UNKNOWN, type View } from '../../types/index.ts';
+import { ERROR, type SchemaView, type Type, typeOfSchema, UNKNOWN } from '../../types/index.ts';
 import type { Origins } from '../origins.ts';
 import type { ExpressionContext } from './expression/index.ts';
 
 /** The contract of each definition. What is broken or does not exist has the type `error`. */
-export interface Typing {
+export interface CatalogTypes {
   /** What a caller may pass. */
   inputOf(ref: Ref): Type;
   /** What a caller gets: the type of `output`, or for a workflow or skill without one, of its results. */
@@ -14,7 +14,7 @@ export interface Typing {
   trace(definition: Definition | undefined, onNode: ExpressionContext['onNode']): void;
 }
 
-export function declaredType(schema: Schema | undefined, view: View, origins: Origins): Type {
+export function declaredType(schema: Schema | undefined, view: SchemaView, origins: Origins): Type {
   if (schema === undefined) return UNKNOWN;
   return origins.isBroken(schema) ? ERROR : typeOfSchema(schema, view);
 }

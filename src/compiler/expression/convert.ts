@@ -1,6 +1,6 @@
 import type * as Js from 'acorn';
 import { roundingOf } from '../../expr/number.ts';
-import { ABSENT_NAME, type BinaryOperator, type Entry, type Expr } from '../../expr/tree.ts';
+import { ABSENT_NAME, type BinaryOperator, type Expr, type ObjectEntry } from '../../expr/tree.ts';
 import { ExpressionSyntaxError, type SourceSpan } from './refusal.ts';
 import { unsupportedSyntax } from './syntax-errors.ts';
 
@@ -164,7 +164,7 @@ export class AstConverter {
 
   #object(node: Js.ObjectExpression): Expr {
     const seen = new Set<string>();
-    const entries = node.properties.map((property): Entry => {
+    const entries = node.properties.map((property): ObjectEntry => {
       if (property.type === 'SpreadElement') {
         return this.#locate({ value: this.convert(property.argument) }, spanOf(property));
       }

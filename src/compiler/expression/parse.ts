@@ -1,4 +1,4 @@
-import type { Entry, Expr } from '../../expr/tree.ts';
+import type { Expr, ObjectEntry } from '../../expr/tree.ts';
 import { isObject, type Json } from '../../expr/value.ts';
 import { childPlace, keyPlace, type Place, type Reporter } from '../diagnostics/finding.ts';
 import type { Origins } from '../origins.ts';
@@ -50,7 +50,7 @@ export function parseCondition(value: Json, place: Place, context: ParseContext)
   });
 }
 
-function parseEntry(name: string, value: Json, place: Place, context: ParseContext): Entry {
+function parseEntry(name: string, value: Json, place: Place, context: ParseContext): ObjectEntry {
   const at = keyPlace(place);
   const parsed = name.includes(OPENING) ? parseValue(name, at, context) : undefined;
   const plain = parsed?.t === 'literal' && typeof parsed.value === 'string' ? parsed.value : undefined;

@@ -1,6 +1,6 @@
 import type { Plan } from '../../plan/plan.ts';
 import { folderOf, KINDS, type Kind, type Ref, refKey } from '../../plan/reference.ts';
-import { either } from '../../schema/wording.ts';
+import { listChoices } from '../../schema/messages.ts';
 import type { Place, Reporter } from '../diagnostics/finding.ts';
 import { didYouMean, MAX_SUGGESTIONS, type Suggestion } from '../diagnostics/suggestion.ts';
 
@@ -23,7 +23,7 @@ export class ReferenceChecker {
     this.report({
       code: 'unknown-reference',
       at,
-      message: `There is no ${either([...kinds])} \`${ref.name}\`.`,
+      message: `There is no ${listChoices([...kinds])} \`${ref.name}\`.`,
       ...this.#advice.get(key),
     });
   }

@@ -4,7 +4,7 @@ import { byCodeUnit } from '../../expr/value.ts';
 import { expressionsOfRequest, type Implementation, type Tool } from '../../plan/definition.ts';
 import { parseRate } from '../../plan/duration.ts';
 import type { RawHttp, RawTool } from '../../plan/format/files.ts';
-import { either } from '../../schema/wording.ts';
+import { listChoices } from '../../schema/messages.ts';
 import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { lowerArguments, lowerPaths } from './command.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
@@ -53,7 +53,7 @@ function lowerImplementation(raw: RawTool, top: Place, lowering: Lowering): Impl
     lowering.report({
       code: 'missing-key',
       at: top,
-      message: `A tool needs ${either(IMPLEMENTATIONS.map((key) => `\`${key}\``))}.`,
+      message: `A tool needs ${listChoices(IMPLEMENTATIONS.map((key) => `\`${key}\``))}.`,
       hint,
     });
   }

@@ -1,4 +1,4 @@
-import { canonical, type JsonObject, type Value } from '../../expr/value.ts';
+import { canonicalJson, type JsonObject, type Value } from '../../expr/value.ts';
 import { varsRead } from '../../plan/expressions.ts';
 import type { RawSettings } from '../../plan/format/files.ts';
 import type { Settings } from '../../plan/settings.ts';
@@ -20,7 +20,7 @@ export function withPackVars({ raw, lowering }: OpenFile<RawSettings>, packs: Op
       const values = [value, ...environments.map((name) => childOf(childOf(overlays, name), key))];
       const first = givers.get(key);
       if (!first) givers.set(key, { pack, values });
-      else if (canonical(first.values) !== canonical(values)) {
+      else if (canonicalJson(first.values) !== canonicalJson(values)) {
         const message = `The packs ${showPack(first.pack)} and ${showPack(pack)} give \`vars.${key}\` different values.`;
         lowering.report({ code: 'pack-setting', at: pack.at, message, hint: 'Set it under `vars` here.' });
       }

@@ -1,7 +1,7 @@
 import type { ErrorObject } from 'ajv';
 import { isObject, type Json } from '../../expr/value.ts';
 import { suggest } from '../../plan/suggest.ts';
-import { either, quote, TYPE_NAMES } from '../../schema/wording.ts';
+import { listChoices, quoteJson, TYPE_NAMES } from '../../schema/messages.ts';
 import type { Place, RawDiagnostic } from '../diagnostics/finding.ts';
 import { type Suggestion, suggestReplacement } from '../diagnostics/suggestion.ts';
 
@@ -48,7 +48,7 @@ export function explainInvalidValue(error: ErrorObject, at: Place): RawDiagnosti
     const owner = format.title?.includes(' ') ? format.title.replace('a', 'A') : `\`${format.title}\``;
     const { description: about, enum: choices } = format.properties?.[key] ?? {};
     const hint = about
-      ? `${key}: ${about}${choices ? ` Write ${either(choices)}.` : ''}`
+      ? `${key}: ${about}${choices ? ` Write ${listChoices(choices)}.` : ''}`
       : 'Later steps, tests and timelines refer to it by that name.';
     return { code: 'missing-key', at, message: `${owner} needs \`${key}\`.`, hint };
   }
@@ -63,7 +63,7 @@ export function explainInvalidValue(error: ErrorObject, at: Place): RawDiagnosti
 
 function expectation(keyword: string, format: Format, value: Json): string {
   if (format['x-expected']) return format['x-expected'];
-  if (format.enum) return either(format.enum);
+  if (format.enum) return listChoices(format.enum);
   if (keyword === 'minLength') return 'some text';
   if (keyword === 'minItems') return 'a list with at least one item';
   if (keyword === 'maximum') return `at most ${format.maximum}`;
@@ -71,13 +71,13 @@ function expectation(keyword: string, format: Format, value: Json): string {
     .flat()
     .map((type) => (type === 'object' ? 'a mapping' : (TYPE_NAMES.get(type ?? '') ?? '')));
   const least = format.minimum !== undefined && typeof value === 'number' ? ` of at least ${format.minimum}` : '';
-  return either(names) + least;
+  return listChoices(names) + least;
 }
 
 function describe(value: Json): string {
   if (value === null) return 'nothing';
   if (Array.isArray(value)) return value.length === 0 ? 'an empty list' : 'a list';
-  return isObject(value) ? 'a mapping' : quote(value);
+  return isObject(value) ? 'a mapping' : quoteJson(value);
 }
 
 function suggestFix(format: Format, value: Json): Suggestion {

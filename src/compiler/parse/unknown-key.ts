@@ -2,7 +2,7 @@ import type { ErrorObject } from 'ajv';
 import type { JsonObject } from '../../expr/value.ts';
 import { KINDS } from '../../plan/reference.ts';
 import { suggest } from '../../plan/suggest.ts';
-import { either, quote } from '../../schema/wording.ts';
+import { listChoices, quoteJson } from '../../schema/messages.ts';
 import { childPlace, keyPlace, type Place, type RawDiagnostic } from '../diagnostics/finding.ts';
 
 /** What other tools call our keys. */
@@ -69,7 +69,7 @@ export function explainUnknownKey(error: ErrorObject, place: Place): UnknownKey 
   const key: string = error.params.additionalProperty;
   const { title, properties } = error.parentSchema as { title: string; properties: object };
   const at = keyPlace(childPlace(place, key));
-  const name = quote(key).slice(1, -1);
+  const name = quoteJson(key).slice(1, -1);
   if (/^x[-_]/i.test(key) && suggest(key, ['x-sensitive'])) {
     const message = `\`${name}\` marks nothing here.`;
     return {
@@ -100,8 +100,8 @@ function hintFor(key: string, known: string[], { path }: Place): string {
   if (['wait', 'approval'].includes(path.at(-1) as string) && ['timeout', 'retry', 'fallback', 'if'].includes(key))
     return `\`${key}\` belongs to the step: put it beside \`${path.at(-1)}\`, not under it.`;
   if (known.includes('options') && /^(temperature|top_p|seed)$/.test(key)) return 'Put it under `options`.';
-  if (known.includes('arm')) return `The result goes under \`output\`. A mock takes ${either(known)}.`;
+  if (known.includes('arm')) return `The result goes under \`output\`. A mock takes ${listChoices(known)}.`;
   const [before, after] = key.split(/:(.+)/);
   if (after && known.includes(before as string)) return `Put a space after the colon: \`${before}: ${after}\`.`;
-  return `${known.length <= 12 ? `Expected ${either(known)}.` : 'Check its indentation.'} Keys of your own start with \`x-\`.`;
+  return `${known.length <= 12 ? `Expected ${listChoices(known)}.` : 'Check its indentation.'} Keys of your own start with \`x-\`.`;
 }

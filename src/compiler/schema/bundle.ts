@@ -1,8 +1,8 @@
 import { writeField } from '../../expr/fields.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import { isSchema, type Path, refTo } from '../../schema/pointer.ts';
-import { quote } from '../../schema/wording.ts';
+import { quoteJson } from '../../schema/messages.ts';
+import { isSchema, type JsonPath, refTo } from '../../schema/pointer.ts';
 import { checkDialect, isDraft07, keywordsOf, type SchemaKeyword, widenNullable } from './dialect.ts';
 import { checkKeywordValue, describeValue } from './keyword-values.ts';
 import { checkMisplacedFields } from './loose-fields.ts';
@@ -30,11 +30,11 @@ const WIDTH_LIMIT = 1000;
  */
 export function bundleSchema(top: SchemaNode, follow: FollowRef, complain: SchemaReporter): BundledSchema {
   const sites = new Map<JsonObject, SchemaNode>();
-  const paths = new Map<SchemaNode, Path>();
+  const paths = new Map<SchemaNode, JsonPath>();
   const refs: { holder: JsonObject; ref: SchemaNode }[] = [];
   let reworded = false;
 
-  function copy(site: SchemaNode, path: Path, width: number): Schema {
+  function copy(site: SchemaNode, path: JsonPath, width: number): Schema {
     const { value } = site;
     if (!paths.has(site)) paths.set(site, path);
     if (typeof value === 'boolean') return value;
@@ -60,7 +60,7 @@ export function bundleSchema(top: SchemaNode, follow: FollowRef, complain: Schem
     return schema;
   }
 
-  function copyValue({ name, form, site }: SchemaKeyword, path: Path, width: number): Json {
+  function copyValue({ name, form, site }: SchemaKeyword, path: JsonPath, width: number): Json {
     if (form === 'schema') return copy(site, path, width + 1);
     if (form !== 'schemas' && form !== 'named schemas') return site.value;
     const members = [...site.children];
@@ -73,7 +73,7 @@ export function bundleSchema(top: SchemaNode, follow: FollowRef, complain: Schem
     return form === 'schemas' ? copies.map(([, schema]) => schema) : Object.fromEntries(copies);
   }
 
-  function copyDependencies(site: SchemaNode, schema: JsonObject, path: Path, width: number): void {
+  function copyDependencies(site: SchemaNode, schema: JsonObject, path: JsonPath, width: number): void {
     for (const [name, member] of site.children) {
       const listed = Array.isArray(member.value);
       const keyword = listed ? 'dependentRequired' : 'dependentSchemas';
@@ -92,7 +92,7 @@ export function bundleSchema(top: SchemaNode, follow: FollowRef, complain: Schem
     if (!isSchema(target.value) && !paths.has(target)) {
       complain({
         at: ref.place,
-        message: `The reference ${quote(ref.value)} leads to ${describeValue(target.value)}, not to a schema.`,
+        message: `The reference ${quoteJson(ref.value)} leads to ${describeValue(target.value)}, not to a schema.`,
       });
       continue;
     }
@@ -102,7 +102,7 @@ export function bundleSchema(top: SchemaNode, follow: FollowRef, complain: Schem
       writeField(root.$defs as JsonObject, name, copy(target, ['$defs', name], 0));
       reworded = true;
     }
-    holder.$ref = refTo(paths.get(target) as Path);
+    holder.$ref = refTo(paths.get(target) as JsonPath);
   }
   if (reworded && isObject(root) && isDraft07(top)) delete root.$schema;
   return { root, nodes: sites };

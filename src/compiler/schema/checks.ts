@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import { inPlace } from '../../schema/keywords.ts';
+import { inPlaceSchemas } from '../../schema/keywords.ts';
 import { resolveRef } from '../../schema/pointer.ts';
 import type { BundledSchema } from './bundle.ts';
 import type { SchemaReporter } from './mistake.ts';
@@ -26,7 +26,7 @@ export function checkRefCycles({ root, nodes: sites }: BundledSchema, complain: 
       return 0;
     }
     chain.push(schema);
-    const inner = inPlace(schema);
+    const inner = inPlaceSchemas(schema);
     if (typeof schema.$ref === 'string') inner.push(resolveRef(root, schema.$ref));
     const length =
       chain.length > CHAIN_LIMIT ? Infinity : 1 + inner.reduce((most, part) => Math.max(most, measure(part)), 0);

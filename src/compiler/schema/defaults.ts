@@ -1,8 +1,8 @@
 import type { Json } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import { conform } from '../../schema/conform.ts';
-import { plainlyFits } from '../../schema/plain.ts';
-import { quote } from '../../schema/wording.ts';
+import { quoteJson } from '../../schema/messages.ts';
+import { obviouslyFits } from '../../schema/plain.ts';
+import { validateWithDefaults } from '../../schema/validate.ts';
 import type { BundledSchema } from './bundle.ts';
 import type { SchemaReporter } from './mistake.ts';
 import type { SchemaNode } from './node.ts';
@@ -11,8 +11,8 @@ import type { SchemaNode } from './node.ts';
 export function checkDefaults({ root, nodes: sites }: BundledSchema, complain: SchemaReporter): void {
   let endless: SchemaNode | undefined;
   for (const [schema, site] of sites) {
-    if (schema.default === undefined || plainlyFits(schema, schema.default)) continue;
-    const result = conform(root, schema.default, schema);
+    if (schema.default === undefined || obviouslyFits(schema, schema.default)) continue;
+    const result = validateWithDefaults(root, schema.default, schema);
     if (result.ok) {
       if (growsAgain(root, result.value, schema)) endless = site;
       continue;
@@ -20,7 +20,7 @@ export function checkDefaults({ root, nodes: sites }: BundledSchema, complain: S
     complain({
       severity: 'warning',
       at: (site.child('default') as SchemaNode).place,
-      message: `The default ${quote(schema.default)} does not fit its own schema, so it is not applied: ${result.problem}.`,
+      message: `The default ${quoteJson(schema.default)} does not fit its own schema, so it is not applied: ${result.problem}.`,
     });
     delete schema.default;
   }
@@ -33,6 +33,6 @@ export function checkDefaults({ root, nodes: sites }: BundledSchema, complain: S
 }
 
 function growsAgain(root: Schema, filled: Json, schema: Schema): boolean {
-  const again = conform(root, filled, schema);
+  const again = validateWithDefaults(root, filled, schema);
   return again.ok && again.value !== filled;
 }

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../../expr/value.ts';
-import { ANNOTATIONS, ASSERTIONS, type Form } from '../../schema/keywords.ts';
-import { quote } from '../../schema/wording.ts';
+import { ANNOTATIONS, ASSERTIONS, type KeywordForm } from '../../schema/keywords.ts';
+import { quoteJson } from '../../schema/messages.ts';
 import { keyPlace } from '../diagnostics/finding.ts';
 import { checkKeywordValue } from './keyword-values.ts';
 import { type SchemaReporter, suggestQuoted } from './mistake.ts';
@@ -26,7 +26,7 @@ export function checkDialect(site: SchemaNode, complain: SchemaReporter): void {
   if (declared === undefined || DRAFT_07.test(declared) || DRAFT_2020.test(declared)) return;
   complain({
     at: (site.child('$schema') as SchemaNode).place,
-    message: `The dialect ${quote(declared)} is not supported: a schema is JSON Schema 2020-12 or draft-07.`,
+    message: `The dialect ${quoteJson(declared)} is not supported: a schema is JSON Schema 2020-12 or draft-07.`,
     hint: 'Leave "$schema" out for 2020-12.',
   });
 }
@@ -34,7 +34,7 @@ export function checkDialect(site: SchemaNode, complain: SchemaReporter): void {
 /** One keyword under the name that 2020-12 has for it. An unknown one has the form `any`. */
 export interface SchemaKeyword {
   name: string;
-  form: Form;
+  form: KeywordForm;
   site: SchemaNode;
 }
 
@@ -65,7 +65,7 @@ export function keywordsOf(schema: SchemaNode, draft07: boolean, complain: Schem
     } else {
       const meant = suggestKeyword(key);
       if (meant === undefined || meant === key) keywords.push({ name, form: 'any', site });
-      else refuse(`Unknown keyword ${quote(key)}, which would be ignored.`, suggestQuoted(meant));
+      else refuse(`Unknown keyword ${quoteJson(key)}, which would be ignored.`, suggestQuoted(meant));
     }
   }
   return keywords;
@@ -75,7 +75,7 @@ const TUPLE_NAMES = new Map([
   ['items', 'prefixItems'],
   ['additionalItems', 'items'],
 ]);
-const OTHER_FORMS = new Map<string, Form>([
+const OTHER_FORMS = new Map<string, KeywordForm>([
   ['dependencies', 'named schemas'],
   ['$dynamicRef', 'text'],
 ]);

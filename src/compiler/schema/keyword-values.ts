@@ -1,8 +1,8 @@
 import { isObject, type Json } from '../../expr/value.ts';
-import { firstRepeat } from '../../schema/exact.ts';
-import type { Form } from '../../schema/keywords.ts';
+import { firstDuplicate } from '../../schema/exact-comparison.ts';
+import type { KeywordForm } from '../../schema/keywords.ts';
+import { describeKind, listChoices, quoteJson, TYPE_NAMES } from '../../schema/messages.ts';
 import { parsePattern } from '../../schema/pattern/syntax.ts';
-import { either, kindOf, quote, TYPE_NAMES } from '../../schema/wording.ts';
 import { keyPlace, type Place } from '../diagnostics/finding.ts';
 import { type SchemaReporter, suggestQuoted } from './mistake.ts';
 import type { SchemaNode } from './node.ts';
@@ -11,7 +11,7 @@ import { suggestFormat, suggestType } from './suggestions.ts';
 const isFilledList = (value: Json): boolean => Array.isArray(value) && value.length > 0;
 
 /** The meta-schema, as a table: asking it costs far less than loading a validator, and the messages are better. */
-const FORMS: Record<Form, [wanted: string, test: (value: Json) => boolean]> = {
+const FORMS: Record<KeywordForm, [wanted: string, test: (value: Json) => boolean]> = {
   any: ['', () => true],
   schema: ['', () => true],
   schemas: ['a list of one schema or more', isFilledList],
@@ -31,11 +31,16 @@ const ANCHOR = /^[A-Za-z_][-\w.]*$/;
 
 export function describeValue(value: Json): string {
   if (Array.isArray(value) && value.length === 0) return 'an empty list';
-  return typeof value === 'object' ? kindOf(value) : quote(value);
+  return typeof value === 'object' ? describeKind(value) : quoteJson(value);
 }
 
 /** Checks a keyword's value, but not the subschemas in it. Tells whether it has the form to be read further. */
-export function checkKeywordValue(keyword: string, form: Form, site: SchemaNode, complain: SchemaReporter): boolean {
+export function checkKeywordValue(
+  keyword: string,
+  form: KeywordForm,
+  site: SchemaNode,
+  complain: SchemaReporter,
+): boolean {
   const { value } = site;
   const [wanted, test] = FORMS[form];
   if (!test(value)) {
@@ -77,7 +82,7 @@ function checkNames(keyword: string, list: SchemaNode, complain: SchemaReporter)
 }
 
 function checkRepeats(keyword: string, list: SchemaNode, complain: SchemaReporter): void {
-  const repeat = firstRepeat(list.value as Json[]);
+  const repeat = firstDuplicate(list.value as Json[]);
   const site = repeat && list.child(repeat[1]);
   if (site) complain({ at: site.place, message: `"${keyword}" lists ${describeValue(site.value)} twice.` });
 }
@@ -88,7 +93,7 @@ function checkTypes(types: SchemaNode, complain: SchemaReporter): void {
   for (const site of listed ? types.children.values() : [types]) {
     const { value } = site;
     if (TYPE_NAMES.has(value as string)) continue;
-    const message = `Expected the type ${either([...TYPE_NAMES.keys()])}, but found ${describeValue(value)}.`;
+    const message = `Expected the type ${listChoices([...TYPE_NAMES.keys()])}, but found ${describeValue(value)}.`;
     if (value === null) {
       const hint = 'The name of the type needs quotes in YAML: "null".';
       complain({ at: site.place, message: '"type" must name a type, but has no value.', hint, replacement: '"null"' });
@@ -112,13 +117,13 @@ function checkPattern(pattern: string, at: Place, complain: SchemaReporter): voi
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     const hint = 'Patterns are JavaScript regular expressions, without the slashes or flags.';
-    complain({ at, message: `The pattern ${quote(pattern)} cannot be used: ${error.message}.`, hint });
+    complain({ at, message: `The pattern ${quoteJson(pattern)} cannot be used: ${error.message}.`, hint });
   }
 }
 
 function checkFormat(site: SchemaNode, complain: SchemaReporter): void {
   const meant = suggestFormat(site.value as string);
   if (meant === undefined) return;
-  const message = `Unknown format ${quote(site.value)}, so nothing would be checked.`;
+  const message = `Unknown format ${quoteJson(site.value)}, so nothing would be checked.`;
   complain({ at: site.place, message, ...suggestQuoted(meant) });
 }

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import { inPlace } from '../../schema/keywords.ts';
-import { quote } from '../../schema/wording.ts';
+import { inPlaceSchemas } from '../../schema/keywords.ts';
+import { quoteJson } from '../../schema/messages.ts';
 import type { BundledSchema } from './bundle.ts';
 import { type SchemaReporter, suggestQuoted } from './mistake.ts';
 import { suggestField } from './suggestions.ts';
@@ -17,16 +17,18 @@ export function checkRequired({ nodes: sites }: BundledSchema, complain: SchemaR
     for (const [index, name] of required.entries()) {
       if (typeof name !== 'string' || Object.hasOwn(properties as JsonObject, name)) continue;
       whole ??= {
-        parents: new Map([...sites.keys()].flatMap((parent) => inPlace(parent).map((part) => [part, parent] as const))),
+        parents: new Map(
+          [...sites.keys()].flatMap((parent) => inPlaceSchemas(parent).map((part) => [part, parent] as const)),
+        ),
         fields: new Set([...sites.keys()].flatMap(fieldsOf)),
       };
       const parent = whole.parents.get(schema);
       // Another part of a composed schema may be the one that declares it.
-      if ((parent || schema.$ref || inPlace(schema).length > 0) && whole.fields.has(name)) continue;
+      if ((parent || schema.$ref || inPlaceSchemas(schema).length > 0) && whole.fields.has(name)) continue;
       const optional = [schema, parent].flatMap(fieldsOf).filter((field) => !required.includes(field));
       const meant = suggestField(name, optional);
       const at = site.child('required')?.child(index)?.place;
-      const message = `"required" names ${quote(name)}, which "properties" does not have.`;
+      const message = `"required" names ${quoteJson(name)}, which "properties" does not have.`;
       if (meant !== undefined && at) complain({ at, message, ...suggestQuoted(meant) });
     }
   }

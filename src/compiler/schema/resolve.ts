@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import { isObject, type Json } from '../../expr/value.ts';
 import { addToGroup } from '../../plan/collections.ts';
 import { suggest } from '../../plan/suggest.ts';
-import { keysOf } from '../../schema/pointer.ts';
-import { quote } from '../../schema/wording.ts';
+import { quoteJson } from '../../schema/messages.ts';
+import { pointerKeys } from '../../schema/pointer.ts';
 import { resolveFrom } from '../../source/paths.ts';
 import { checkDialect } from './dialect.ts';
 import type { SchemaReporter } from './mistake.ts';
@@ -42,7 +42,7 @@ export class RefResolver {
         : this.#anchor(resource, fragment);
     } catch (error) {
       if (!(error instanceof UnresolvedRef)) throw error;
-      complain({ at: ref.place, message: `The reference ${quote(ref.value)} ${error.message}.`, hint: error.hint });
+      complain({ at: ref.place, message: `The reference ${quoteJson(ref.value)} ${error.message}.`, hint: error.hint });
       return undefined;
     }
   }
@@ -137,10 +137,10 @@ function decode(text: string): string {
 }
 
 function follow(resource: SchemaNode, pointer: string): SchemaNode {
-  return keysOf(pointer).reduce((site, key) => {
+  return pointerKeys(pointer).reduce((site, key) => {
     const child = site.child(key);
     if (child) return child;
     const meant = suggest(key, isObject(site.value) ? Object.keys(site.value) : []);
-    throw new UnresolvedRef(`leads nowhere: there is no ${quote(key)}`, meant && `Did you mean "${meant}"?`);
+    throw new UnresolvedRef(`leads nowhere: there is no ${quoteJson(key)}`, meant && `Did you mean "${meant}"?`);
   }, resource);
 }

@@ -1,8 +1,8 @@
 import { showBriefly } from '../../expr/show.ts';
 import type { Ref } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
-import { MARK } from '../../sensitive/subschemas.ts';
-import type { Hop, Use } from '../../sensitive/trail.ts';
+import { SENSITIVE_KEYWORD } from '../../sensitive/subschemas.ts';
+import type { ExpressionRole, ProvenanceHop } from '../../sensitive/trail.ts';
 import { childPlace, keyPlace, type Place, type RawDiagnostic } from '../diagnostics/finding.ts';
 import type { CatalogRule } from '../draft.ts';
 import type { Origins } from '../origins.ts';
@@ -20,7 +20,7 @@ export const checkSensitive: CatalogRule = ({ plan, origins }, report) => {
 };
 
 function toDiagnostic({ mark, hops, blamed }: Leak, origins: Origins): RawDiagnostic {
-  const { definition: tool } = hops.at(-1) as Hop;
+  const { definition: tool } = hops.at(-1) as ProvenanceHop;
   const related = hops.map((hop) => ({ at: placeOf(hop, origins), message: describeHop(hop) }));
   const route = hops.flatMap(routeNames).filter((name, at, all) => name !== all[at - 1]);
   const shown = shortened(related, ({ at }, count) => ({ at, message: `It goes on from here through ${count} hops.` }));
@@ -29,7 +29,10 @@ function toDiagnostic({ mark, hops, blamed }: Leak, origins: Origins): RawDiagno
     at: placeOf(blamed, origins),
     message: `Sensitive data reaches the public tool \`${tool.name}\`: ${shortened(route, () => '…').join(' → ')}.`,
     related: [
-      { at: keyPlace(childPlace(origins.ofSensitiveMark(mark), MARK)), message: 'It is marked sensitive here.' },
+      {
+        at: keyPlace(childPlace(origins.ofSensitiveMark(mark), SENSITIVE_KEYWORD)),
+        message: 'It is marked sensitive here.',
+      },
       ...shown,
     ],
     hint:
@@ -44,7 +47,7 @@ function shortened<T>(all: T[], gap: (first: T, count: number) => T): T[] {
   return count > 1 ? all.toSpliced(AT_EACH_END, count, gap(all[AT_EACH_END] as T, count)) : all;
 }
 
-function placeOf(hop: Hop, origins: Origins): Place {
+function placeOf(hop: ProvenanceHop, origins: Origins): Place {
   if (hop.type === 'read') return origins.of(hop.expr);
   if ('step' in hop) return origins.of(hop.step);
   const top = origins.of(hop.definition);
@@ -60,7 +63,7 @@ function agentOf({ definition, step }: { definition: Ref; step: Step }): string 
   return definition.kind === 'agent' ? named(definition) : `agent \`${step.id}\``;
 }
 
-function routeNames(hop: Hop): string[] {
+function routeNames(hop: ProvenanceHop): string[] {
   if (hop.type === 'chosen') return [named(calleeOf(hop.step) as Ref)];
   if (hop.type === 'seen') return [agentOf(hop)];
   if (hop.type !== 'read') return [named(hop.definition)];
@@ -68,7 +71,7 @@ function routeNames(hop: Hop): string[] {
   return [`\`${showBriefly(hop.expr)}\``, ...(callee ? [named(callee)] : [])];
 }
 
-const USES: Record<Use, string> = {
+const USES: Record<ExpressionRole, string> = {
   with: 'passes on',
   value: 'computes its value from',
   result: 'makes its result from',
@@ -80,7 +83,7 @@ const USES: Record<Use, string> = {
   key: "makes an event's key from",
 };
 
-function describeHop(hop: Hop): string {
+function describeHop(hop: ProvenanceHop): string {
   const definition = named(hop.definition);
   switch (hop.type) {
     case 'read': {

@@ -1,6 +1,6 @@
 import { webhooksOf } from '../../plan/trigger.ts';
-import { markIn } from '../../sensitive/marks.ts';
-import { MARK } from '../../sensitive/subschemas.ts';
+import { findMark } from '../../sensitive/schema-marks.ts';
+import { SENSITIVE_KEYWORD } from '../../sensitive/subschemas.ts';
 import { computedFrom } from '../../sensitive/taint.ts';
 import { taintInWebhook } from '../../sensitive/triggers.ts';
 import { childPlace, keyPlace } from '../diagnostics/finding.ts';
@@ -12,9 +12,9 @@ export const checkRunKeys: CatalogRule = ({ plan, origins }, report) => {
     if (workflow.kind !== 'workflow') continue;
     for (const hook of webhooksOf(workflow)) {
       if (!hook.key || hook.send !== undefined) continue;
-      const source = markIn(computedFrom(taintInWebhook(workflow, hook, hook.key)));
+      const source = findMark(computedFrom(taintInWebhook(workflow, hook, hook.key)));
       if (!source) continue;
-      const mark = keyPlace(childPlace(origins.ofSensitiveMark(source.origin.schema), MARK));
+      const mark = keyPlace(childPlace(origins.ofSensitiveMark(source.origin.schema), SENSITIVE_KEYWORD));
       report({
         code: 'sensitive-leak',
         at: origins.of(hook.key),

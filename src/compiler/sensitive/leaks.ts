@@ -1,18 +1,18 @@
 import type { JsonObject } from '../../expr/value.ts';
 import { CallGraph } from '../../plan/call-graph.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { markIn } from '../../sensitive/marks.ts';
-import { Summaries } from '../../sensitive/summaries.ts';
+import { findMark } from '../../sensitive/schema-marks.ts';
+import { TaintSummaries } from '../../sensitive/summaries.ts';
 import type { Taint } from '../../sensitive/taint.ts';
-import { type Hop, hopsOf } from '../../sensitive/trail.ts';
+import { hopsOf, type ProvenanceHop } from '../../sensitive/trail.ts';
 
 /** One way from a mark to a public tool. */
 export interface Leak {
   /** The schema with the mark. */
   mark: JsonObject;
-  hops: Hop[];
+  hops: ProvenanceHop[];
   /** The hop that hands the data to what exposes it. */
-  blamed: Hop;
+  blamed: ProvenanceHop;
 }
 
 /** One leak for each call that hands sensitive data to a public tool, or to something that passes it on to one. */
@@ -21,13 +21,17 @@ export function findLeaks(plan: Plan): Leak[] {
   const exposing = definitions.filter((one) => one.kind === 'tool' && one.audience === 'public');
   if (exposing.length === 0) return [];
 
-  const summaries = new Summaries(plan);
+  const summaries = new TaintSummaries(plan);
   const leaks = new Map<object, Leak>();
   const examine = (site: object, exposed: Taint): void => {
-    const source = markIn(exposed);
+    const source = findMark(exposed);
     if (!source) return;
     const hops = hopsOf(source.trail);
-    leaks.set(site, { mark: source.origin.schema, hops, blamed: hops.findLast((hop) => siteOf(hop) === site) as Hop });
+    leaks.set(site, {
+      mark: source.origin.schema,
+      hops,
+      blamed: hops.findLast((hop) => siteOf(hop) === site) as ProvenanceHop,
+    });
   };
   for (const tool of exposing) examine(tool, summaries.of(tool).exposed);
   for (const caller of new CallGraph(definitions).callersOf(...exposing)) {
@@ -37,7 +41,7 @@ export function findLeaks(plan: Plan): Leak[] {
 }
 
 /** The call or the public tool where a hop could be blamed. */
-function siteOf(hop: Hop): object | undefined {
+function siteOf(hop: ProvenanceHop): object | undefined {
   if (hop.type === 'exposed') return hop.definition;
   if (hop.type === 'chosen') return hop.step;
   return hop.type === 'read' && hop.use === 'with' ? hop.step : undefined;

@@ -3,7 +3,7 @@ import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Step } from '../../plan/step.ts';
 import { suggest } from '../../plan/suggest.ts';
-import { either } from '../../schema/wording.ts';
+import { listChoices } from '../../schema/messages.ts';
 import type { Place, Reporter } from '../diagnostics/finding.ts';
 import { type Suggestion, suggestReplacement } from '../diagnostics/suggestion.ts';
 import type { DraftPlan } from '../draft.ts';
@@ -70,5 +70,5 @@ function callerOf(definition: Definition, name: string): string | undefined {
 function suggestOrListSteps(definition: Definition, replacement: string | undefined): Suggestion {
   if (replacement) return suggestReplacement(replacement);
   const ids = idsOf(definition);
-  return ids.length <= 20 ? { hint: `Expected ${either(ids)}.` } : {};
+  return ids.length <= 20 ? { hint: `Expected ${listChoices(ids)}.` } : {};
 }

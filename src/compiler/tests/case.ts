@@ -2,7 +2,7 @@ import { isModelStep } from '../../plan/address.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Expectation, Mock, TestCase } from '../../plan/format/test.ts';
 import type { Step } from '../../plan/step.ts';
-import { either } from '../../schema/wording.ts';
+import { listChoices } from '../../schema/messages.ts';
 import { childPlace, keyPlace, type Place, type Reporter } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import type { DraftPlan } from '../draft.ts';
@@ -92,7 +92,7 @@ function checkMock(mock: Mock, place: Place, step: Step, report: Reporter): void
   } else if (mock.arm !== undefined && action.kind === 'split') {
     const arms = action.steps.filter((arm) => !arm.disabled).map((arm) => arm.id);
     if (arms.includes(mock.arm)) return;
-    const message = `Expected an arm of \`${id}\` that is enabled (${either(arms)}), but found \`${mock.arm}\`.`;
+    const message = `Expected an arm of \`${id}\` that is enabled (${listChoices(arms)}), but found \`${mock.arm}\`.`;
     report({ code: 'unknown-step', at: childPlace(place, 'arm'), message, ...didYouMean(mock.arm, arms) });
   }
 }

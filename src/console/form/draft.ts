@@ -1,8 +1,8 @@
 // What has been typed into a form, and the value that it stands for.
 import { JsonError, parseJson } from '../../expr/json.ts';
 import { isObject, type Json } from '../../expr/value.ts';
-import { childOf, type Path } from '../../schema/pointer.ts';
-import { showPath } from '../../schema/wording.ts';
+import { showJsonPath } from '../../schema/messages.ts';
+import { childOf, type JsonPath } from '../../schema/pointer.ts';
 import type { FieldShape, ObjectField } from './shape.ts';
 
 /** Text for a single control, one draft for each member or item of a group, and null for a group left out. */
@@ -12,7 +12,7 @@ export type FieldDraft = string | FieldDraft[] | null | typeof WITHHELD;
 export const WITHHELD = false;
 export const WITHHELD_MESSAGE = 'This may be sensitive, so it was not kept over the reload. Type it again.';
 
-/** By `showPath` of the field, which is how the server names it too. */
+/** By `showJsonPath` of the field, which is how the server names it too. */
 export type FieldErrors = Map<string, string>;
 
 export const REQUIRED_MESSAGE = 'This is required.';
@@ -50,10 +50,10 @@ export function parseDraft(
   draft: FieldDraft,
   shape: FieldShape,
   required: boolean,
-  path: Path,
+  path: JsonPath,
   problems: FieldErrors,
 ): Json | undefined {
-  const refuse = (problem: string): undefined => void problems.set(showPath(path), problem);
+  const refuse = (problem: string): undefined => void problems.set(showJsonPath(path), problem);
   if (draft === WITHHELD) return refuse(WITHHELD_MESSAGE);
   if (draft === null || draft === '') {
     if (!required && !hasDefault(shape)) return undefined;
@@ -101,9 +101,9 @@ export function draftChildren(whole: FieldDraft, shape: FieldShape): DraftChild[
 }
 
 /** The place of each field that the form shows now. */
-export function fieldPaths(draft: FieldDraft, shape: FieldShape, path: Path = []): string[] {
+export function fieldPaths(draft: FieldDraft, shape: FieldShape, path: JsonPath = []): string[] {
   const inside = draftChildren(draft, shape).flatMap((part) => fieldPaths(part.draft, part.shape, [...path, part.key]));
-  return [showPath(path), ...inside];
+  return [showJsonPath(path), ...inside];
 }
 
 /** Whether `whole` has all that is in `part`. It may have more fields, such as defaults. */

@@ -1,7 +1,7 @@
 import type { TargetedClipboardEvent, TargetedKeyboardEvent, VNode } from 'preact';
 import { useId, useRef, useState } from 'preact/hooks';
-import type { Path } from '../../schema/pointer.ts';
-import { FORMAT_EXAMPLES, showPath } from '../../schema/wording.ts';
+import { FORMAT_EXAMPLES, showJsonPath } from '../../schema/messages.ts';
+import type { JsonPath } from '../../schema/pointer.ts';
 import { Icon } from '../components/icon.tsx';
 import { TextWithCode } from '../components/text.tsx';
 import { type FieldDraft, type FieldErrors, hasDefault, initialDraft, WITHHELD, WITHHELD_MESSAGE } from './draft.ts';
@@ -14,7 +14,7 @@ interface FieldProps {
   label: string;
   shape: FieldShape;
   required: boolean;
-  path: Path;
+  path: JsonPath;
   draft: FieldDraft;
   problems: FieldErrors;
   onChange(draft: FieldDraft): void;
@@ -25,7 +25,7 @@ interface FieldProps {
 export function FormField(props: FieldProps): VNode {
   const { label, shape, required, path, draft, problems, onChange } = props;
   const id = useId();
-  const found = problems.get(showPath(path));
+  const found = problems.get(showJsonPath(path));
   const problem = draft === WITHHELD ? WITHHELD_MESSAGE : found === WITHHELD_MESSAGE ? undefined : found;
   const isGroup = shape.control === 'object' || shape.control === 'list';
   // No value says that an object is absent, so the server would put its default in its place.

@@ -1,8 +1,9 @@
 // Takes a draft over a deploy that changes its schema, and over a reload.
-import type { Path } from '../../schema/pointer.ts';
-import { showPath } from '../../schema/wording.ts';
+
+import { showJsonPath } from '../../schema/messages.ts';
+import type { JsonPath } from '../../schema/pointer.ts';
 import { isSensitive } from '../../sensitive/paths.ts';
-import { partOf, type Taint } from '../../sensitive/taint.ts';
+import { type Taint, taintAtKey } from '../../sensitive/taint.ts';
 import { draftChildren, type FieldDraft, initialDraft, WITHHELD } from './draft.ts';
 import type { FieldShape, ObjectField } from './shape.ts';
 
@@ -21,7 +22,7 @@ export function migrateDraft(
   draft: FieldDraft,
   from: DraftField,
   to: DraftField,
-  path: Path,
+  path: JsonPath,
   leftovers: UnmatchedText[],
 ): FieldDraft {
   const [old, shape] = [from.shape, to.shape];
@@ -60,9 +61,9 @@ export function migrateDraft(
   return isGroup(shape) ? initialDraft(shape, to.required) : '';
 }
 
-function collectUnmatched(draft: FieldDraft, slot: DraftField, path: Path, leftovers: UnmatchedText[]): void {
+function collectUnmatched(draft: FieldDraft, slot: DraftField, path: JsonPath, leftovers: UnmatchedText[]): void {
   if (!draft || isUntouched(draft, slot)) return;
-  if (typeof draft === 'string') leftovers.push([showPath(path), draft]);
+  if (typeof draft === 'string') leftovers.push([showJsonPath(path), draft]);
   for (const part of draftChildren(draft, slot.shape))
     collectUnmatched(part.draft, part, [...path, part.key], leftovers);
 }
@@ -70,7 +71,9 @@ function collectUnmatched(draft: FieldDraft, slot: DraftField, path: Path, lefto
 /** JSON text goes whole if any part of it may be sensitive, since it need not be complete enough to parse. */
 export function withoutSensitive(draft: FieldDraft, slot: DraftField, taint: Taint): FieldDraft {
   if (Array.isArray(draft)) {
-    return draftChildren(draft, slot.shape).map((part) => withoutSensitive(part.draft, part, partOf(taint, part.key)));
+    return draftChildren(draft, slot.shape).map((part) =>
+      withoutSensitive(part.draft, part, taintAtKey(taint, part.key)),
+    );
   }
   const isSecret = isSensitive(taint) || slot.shape.schema.format === 'password';
   return draft && isSecret && !isUntouched(draft, slot) ? WITHHELD : draft;

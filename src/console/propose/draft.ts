@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { canonical } from '../../expr/value.ts';
+import { canonicalJson } from '../../expr/value.ts';
 import type { Conflict, Edit, Preview, Proposal, SavedProposal } from '../../plan/proposal.ts';
 import { type ApiError, apiPath, request } from '../api/client.ts';
 import { useStoredDraft } from '../form/draft-storage.ts';
@@ -28,7 +28,7 @@ export interface ProposalDraft extends StoredProposal {
   discard(): void;
 }
 
-export const isSameJson = (a: unknown, b: unknown): boolean => canonical(a) === canonical(b);
+export const isSameJson = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
 
 const contentOf = (edit: Edit): string | string[] => ('order' in edit ? edit.order : edit.text);
 

@@ -1,6 +1,6 @@
 // What a hover or a completion says of something, as Markdown. What the catalog's authors wrote stays text.
 import type { MarkupContent } from 'vscode-languageserver';
-import type { Typing } from '../../compiler/check/index.ts';
+import type { CatalogTypes } from '../../compiler/check/index.ts';
 import { escapeMarkdownProse, fencedCodeBlock } from '../../compiler/diagnostics/escape.ts';
 import type { Builtin } from '../../expr/functions/builtin.ts';
 import type { Definition } from '../../plan/definition.ts';
@@ -23,7 +23,7 @@ export function aboutValue(name: string, type: Type): MarkupContent {
   return about(`${name}: ${spelledOut(type)}`, typeof description === 'string' ? description : '', keywords.join(', '));
 }
 
-export function aboutDefinition(definition: Definition, typing: Typing): MarkupContent {
+export function aboutDefinition(definition: Definition, typing: CatalogTypes): MarkupContent {
   const { kind, name, description, deprecated } = definition;
   const title = `${kind} ${name}${definition.kind === 'tool' ? ` (${definition.effect})` : ''}`;
   const [input, output] = [typing.inputOf(definition), typing.outputOf(definition)].map(spelledOut);

@@ -1,7 +1,7 @@
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
 import type { TypeScope } from '../../compiler/check/expression/index.ts';
-import { isNullish, withoutNullish } from '../../compiler/check/expression/shapes.ts';
-import { FUNCTIONS, isReceiver, METHODS, type Table } from '../../expr/functions/table.ts';
+import { isNullish, withoutNullish } from '../../compiler/check/expression/type-parts.ts';
+import { type BuiltinTable, FUNCTIONS, isReceiver, METHODS } from '../../expr/functions/table.ts';
 import { isIdentifier, quote } from '../../expr/show.ts';
 import type { Expr } from '../../expr/tree.ts';
 import { hasKind, INTEGER, literalOf, membersOf, showType, type Type } from '../../types/index.ts';
@@ -55,7 +55,7 @@ function valueNamed(name: string, type: Type, kind: Kinds = Kinds.Variable): Nam
   return { name, kind, detail: showType(type, 1), about: () => aboutValue(name, type) };
 }
 
-function functionsIn(table: Table): Named[] {
+function functionsIn(table: BuiltinTable): Named[] {
   return [...table].map(([name, builtin]) => ({ name, kind: Kinds.Method, detail: signatureOf(name, builtin) }));
 }
 

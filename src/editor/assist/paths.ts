@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
 import { tryOrUndefined } from '../../compiler/incremental/store.ts';
-import { keysOf } from '../../schema/pointer.ts';
+import { pointerKeys } from '../../schema/pointer.ts';
 import { resolveFrom } from '../../source/paths.ts';
 import type { Named } from './named.ts';
 import type { Slot } from './slot.ts';
@@ -38,5 +38,5 @@ export function filesFor({ file, tree }: View, { role }: Slot, written: string):
 function partOfSchema(from: string, written: string): Named[] {
   const [address = '', pointer = ''] = written.split('#').map((part) => tryOrUndefined(() => decodeURIComponent(part)));
   const file = address === '' ? from : resolveFrom(from, address);
-  return file === undefined ? [] : [{ name: written, kind: Kinds.File, target: { file, path: keysOf(pointer) } }];
+  return file === undefined ? [] : [{ name: written, kind: Kinds.File, target: { file, path: pointerKeys(pointer) } }];
 }

@@ -1,13 +1,13 @@
 import { JsonSchema } from '../../plan/format/parts.ts';
 import { FORMATS } from '../../schema/formats.ts';
-import { ANNOTATIONS, ASSERTIONS, type Form } from '../../schema/keywords.ts';
-import { TYPE_NAMES } from '../../schema/wording.ts';
+import { ANNOTATIONS, ASSERTIONS, type KeywordForm } from '../../schema/keywords.ts';
+import { TYPE_NAMES } from '../../schema/messages.ts';
 import type { Format } from './slot.ts';
 
 const INNER = JsonSchema as Format;
 const TYPES = { enum: [...TYPE_NAMES.keys()] };
 
-const BY_FORM: Partial<Record<Form, Format>> = {
+const BY_FORM: Partial<Record<KeywordForm, Format>> = {
   schema: INNER,
   schemas: { items: INNER },
   'named schemas': { additionalProperties: INNER },

@@ -1,4 +1,4 @@
-import { canonical, type Value } from '../../expr/value.ts';
+import { canonicalJson, type Value } from '../../expr/value.ts';
 import type { ActionOf, Step } from '../../plan/step.ts';
 import { emitEvent, evaluateBounded, evaluateCondition, type StepContext } from '../context.ts';
 import type { Task } from '../scheduler.ts';
@@ -20,7 +20,7 @@ export function runSplit(context: StepContext, { steps, by }: ActionOf<'split'>)
   const pinned = machine.host.pinnedArm?.(site);
   const subject = by ? evaluateBounded(context, by) : machine.run.id;
   // The step's id is mixed in so that two experiments on the same people are independent.
-  const hashedArm = armAt(steps, hashToFraction(`${site.step.id}:${canonical(subject)}`));
+  const hashedArm = armAt(steps, hashToFraction(`${site.step.id}:${canonicalJson(subject)}`));
   return runArm(context, steps.find((arm) => arm.id === pinned) ?? hashedArm);
 }
 

@@ -2,7 +2,7 @@ import { JsonError, parseJson } from '../../expr/json.ts';
 import type { RoundingTest } from '../../expr/number.ts';
 import { isObject, type Json } from '../../expr/value.ts';
 import { type AgentAction, judgeOf } from '../../plan/agent.ts';
-import type { Conformed } from '../../schema/conform.ts';
+import type { SchemaResult } from '../../schema/validate.ts';
 import { emitEvent, type StepContext } from '../context.ts';
 import { asFailed, fail } from '../exits.ts';
 import type { Host } from '../host.ts';
@@ -23,7 +23,7 @@ export function parseAnswer(
   { output }: AgentAction,
   rawText: string,
   rounding?: RoundingTest,
-): Conformed {
+): SchemaResult {
   const text = rawText.trim();
   if (text === '') return { ok: false, problem: 'it is empty.' };
   if (output === undefined) return { ok: true, value: text };

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import { movedTo, resolveRef } from '../../schema/pointer.ts';
+import { rebaseRefs, resolveRef } from '../../schema/pointer.ts';
 
 /** What a model is asked for when it calls a definition. Providers take only an object here. */
 export interface FunctionParameters {
@@ -24,7 +24,7 @@ export function functionParametersOf(input: Schema | undefined, fixed: string[])
   const visible = omitProperties(fixed, input, input);
   // A `$ref` may point at what was hidden, or at the whole.
   const needsOriginal = JSON.stringify(input).match(/"\$ref":"#(?!\/(\$defs|definitions)\/)/);
-  const moved = (schema: JsonObject): JsonObject => movedTo('/$defs/input', schema);
+  const moved = (schema: JsonObject): JsonObject => rebaseRefs('/$defs/input', schema);
   const whole: JsonObject = needsOriginal ? { ...moved(visible), $defs: { input: moved(input) } } : visible;
   const { $defs, definitions, ...own } = whole;
   const shared = { ...($defs && { $defs }), ...(definitions && !needsOriginal && { definitions }) };

@@ -1,4 +1,4 @@
-import { canonical, type Value } from '../../expr/value.ts';
+import { canonicalJson, type Value } from '../../expr/value.ts';
 import { MODEL_ARGUMENTS } from '../actions/call.ts';
 import { INITIAL_BRANCH_STATE } from '../branch-state.ts';
 import { emitEvent, type StepContext } from '../context.ts';
@@ -64,7 +64,7 @@ export class ToolCallRunner {
     const validated = validateToolCall(context.machine.host, this.#toolset, toolCall, context.machine.rounding);
     if (validated.problem !== undefined) return reject(validated.problem);
     const { step, callee } = validated.entry;
-    const callKey = `${context.site.path}\n${step.id}\n${canonical(validated.input)}`;
+    const callKey = `${context.site.path}\n${step.id}\n${canonicalJson(validated.input)}`;
     if (this.#uncertainCalls.has(callKey))
       return reject('The same call may already have had its effect, so it is not made again.');
 

@@ -1,6 +1,6 @@
-import { Budget } from '../../expr/budget.ts';
+import { EvaluationBudget } from '../../expr/budget.ts';
 import { ExpressionError } from '../../expr/error.ts';
-import { evaluateWithin, type Scope } from '../../expr/evaluate.ts';
+import { type EvaluationScope, evaluateWithin } from '../../expr/evaluate.ts';
 import type { RoundingTest } from '../../expr/number.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
@@ -52,12 +52,13 @@ export function evaluatePolicies(
   facts: PolicyInput,
   rounding?: RoundingTest,
 ): PolicyResult[] {
-  const scope: Scope = { name: (name) => facts[name as keyof PolicyInput], step: () => undefined };
+  const scope: EvaluationScope = { name: (name) => facts[name as keyof PolicyInput], step: () => undefined };
   const results = policiesForTool(tool, policies).flatMap((policy): PolicyResult | [] => {
     const { name, decision, approvers, reason } = policy;
     try {
       const applies =
-        !policy.if || evaluateWithin(policy.if, scope, new Budget(limits.expressionWork, limits.valueBytes, rounding));
+        !policy.if ||
+        evaluateWithin(policy.if, scope, new EvaluationBudget(limits.expressionWork, limits.valueBytes, rounding));
       if (typeof applies !== 'boolean') throw new ExpressionError('It gave neither true nor false.');
       return applies ? { policy: name, decision, approvers, reason } : [];
     } catch (error) {

@@ -1,10 +1,10 @@
-import type { Budget } from '../budget.ts';
-import { ExpressionError, mistyped } from '../error.ts';
+import type { EvaluationBudget } from '../budget.ts';
+import { ExpressionError, wrongTypeError } from '../error.ts';
 import { isScalar } from '../text.ts';
 import { isObject, type Value } from '../value.ts';
 
 export type Callback = (...args: Value[]) => Value;
-export type Argument = Value | Callback;
+export type BuiltinArgument = Value | Callback;
 
 export const PARAMETERS = {
   string: { wanted: 'a string', accepts: (value) => typeof value === 'string' },
@@ -16,24 +16,24 @@ export const PARAMETERS = {
   json: { wanted: 'a value', accepts: (value) => value !== undefined && typeof value !== 'function' },
   any: { wanted: 'a value', accepts: (value) => typeof value !== 'function' },
   callback: { wanted: 'an arrow function', accepts: (value) => typeof value === 'function' },
-} satisfies Record<string, { wanted: string; accepts: (value: Argument) => boolean }>;
+} satisfies Record<string, { wanted: string; accepts: (value: BuiltinArgument) => boolean }>;
 
-export type Parameter = keyof typeof PARAMETERS;
+export type ParameterKind = keyof typeof PARAMETERS;
 
 /** A row of the function table. The evaluator and the checker both hold calls to it. */
 export interface Builtin {
-  takes: Parameter[];
+  takes: ParameterKind[];
   /** Parameters after `takes` that may be left out or be absent. */
-  optional?: Parameter[];
+  optional?: ParameterKind[];
   /** Any number of further arguments. */
-  rest?: Parameter;
+  rest?: ParameterKind;
   /** Left out where the type of the result depends on the arguments. */
   gives?: 'string' | 'number' | 'integer' | 'boolean';
   /** A method's receiver comes first in `args`, and the rest are known to fit the parameters. */
-  run(args: never, budget: Budget): Value;
+  run(args: never, budget: EvaluationBudget): Value;
 }
 
-export function parameterAt({ takes, optional, rest }: Builtin, position: number): Parameter | undefined {
+export function parameterAt({ takes, optional, rest }: Builtin, position: number): ParameterKind | undefined {
   return takes[position] ?? optional?.[position - takes.length] ?? rest;
 }
 
@@ -41,12 +41,12 @@ export function isOptionalAt({ takes, optional = [] }: Builtin, position: number
   return position >= takes.length && position < takes.length + optional.length;
 }
 
-export function checkArguments(builtin: Builtin, args: Argument[]): void {
+export function checkArguments(builtin: Builtin, args: BuiltinArgument[]): void {
   for (let position = 0; position < Math.max(args.length, builtin.takes.length); position++) {
     const parameter = parameterAt(builtin, position);
     if (!parameter) throw new ExpressionError('expected fewer arguments');
     const value = args[position];
     if (PARAMETERS[parameter].accepts(value) || (value === undefined && isOptionalAt(builtin, position))) continue;
-    throw mistyped(`${PARAMETERS[parameter].wanted} as argument ${position + 1}`, value);
+    throw wrongTypeError(`${PARAMETERS[parameter].wanted} as argument ${position + 1}`, value);
   }
 }

@@ -1,5 +1,5 @@
-import { type Budget, FIELD_WORK } from '../budget.ts';
-import { ExpressionError, mistyped } from '../error.ts';
+import { type EvaluationBudget, FIELD_WORK } from '../budget.ts';
+import { ExpressionError, wrongTypeError } from '../error.ts';
 import { writeField } from '../fields.ts';
 import { JsonError, parseJson } from '../json.ts';
 import { asString } from '../operators.ts';
@@ -8,14 +8,14 @@ import type { Json, JsonObject, Value } from '../value.ts';
 import type { Builtin } from './builtin.ts';
 
 /** The parser's own messages quote the text, which may be secret. */
-const UNPARSED: Record<JsonError['reason'], string> = {
+const PARSE_ERRORS: Record<JsonError['reason'], string> = {
   syntax: 'the text is not JSON',
   'too large': 'a number is too large to hold exactly',
   'too precise': 'a number is too precise to hold exactly',
   depth: 'the text is nested too deeply',
 };
 
-function listing(list: (object: JsonObject) => Json[]): Builtin {
+function objectLister(list: (object: JsonObject) => Json[]): Builtin {
   return {
     takes: ['object'],
     run([object]: [JsonObject], budget) {
@@ -26,7 +26,7 @@ function listing(list: (object: JsonObject) => Json[]): Builtin {
   };
 }
 
-function recoding(recode: (text: string) => string, reason: string): Builtin {
+function textEncoder(recode: (text: string) => string, reason: string): Builtin {
   return {
     takes: ['string'],
     gives: 'string',
@@ -44,33 +44,33 @@ function recoding(recode: (text: string) => string, reason: string): Builtin {
   };
 }
 
-function parse(text: string, { rounding }: Budget): Json {
+function parse(text: string, { rounding }: EvaluationBudget): Json {
   try {
     return parseJson(text, 'refuse', rounding);
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
-    throw new ExpressionError(UNPARSED[error.reason], error.reason === 'depth' ? 'limit' : 'expression');
+    throw new ExpressionError(PARSE_ERRORS[error.reason], error.reason === 'depth' ? 'limit' : 'expression');
   }
 }
 
-function payForParts(value: Json, budget: Budget): void {
+function chargeForParts(value: Json, budget: EvaluationBudget): void {
   budget.spend(1);
   if (typeof value !== 'object' || value === null) return;
   budget.spend(FIELD_WORK);
-  for (const inner of Object.values(value)) payForParts(inner, budget);
+  for (const inner of Object.values(value)) chargeForParts(inner, budget);
 }
 
 export const DATA_FUNCTIONS = {
-  'Object.keys': listing(Object.keys),
-  'Object.values': listing(Object.values),
-  'Object.entries': listing(Object.entries),
+  'Object.keys': objectLister(Object.keys),
+  'Object.values': objectLister(Object.values),
+  'Object.entries': objectLister(Object.entries),
   'Object.fromEntries': {
     takes: ['list'],
     run([pairs]: [Json[]], budget) {
       budget.spend(pairs.length * FIELD_WORK);
       const object: JsonObject = {};
       for (const pair of pairs) {
-        if (!Array.isArray(pair)) throw mistyped('a [key, value] pair', pair);
+        if (!Array.isArray(pair)) throw wrongTypeError('a [key, value] pair', pair);
         writeField(object, asString(pair[0]), pair[1]);
       }
       return object;
@@ -96,12 +96,12 @@ export const DATA_FUNCTIONS = {
     run([text]: [string], budget) {
       budget.readText(text.length);
       const value = parse(text, budget);
-      payForParts(value, budget);
+      chargeForParts(value, budget);
       return value;
     },
   },
   String: { takes: ['scalar'], gives: 'string', run: ([value]: [Value]) => scalarText(value) },
-  encodeURIComponent: recoding(encodeURIComponent, 'the text holds half a character'),
-  decodeURIComponent: recoding(decodeURIComponent, 'the text is not percent-encoded UTF-8'),
+  encodeURIComponent: textEncoder(encodeURIComponent, 'the text holds half a character'),
+  decodeURIComponent: textEncoder(decodeURIComponent, 'the text is not percent-encoded UTF-8'),
   reveal: { takes: ['any'], run: ([value]: [Value]) => value },
 } satisfies Record<string, Builtin>;

@@ -1,12 +1,12 @@
-import type { Budget } from '../budget.ts';
+import type { EvaluationBudget } from '../budget.ts';
 import { asBoolean, asNumber, asString, compare, equal } from '../operators.ts';
 import { scalarText } from '../text.ts';
 import type { Json, Value } from '../value.ts';
 import type { Builtin, Callback } from './builtin.ts';
 
-type Test = (item: Json, index: number) => boolean;
+type Predicate = (item: Json, index: number) => boolean;
 
-function testing(apply: (list: Json[], test: Test) => Value, gives?: Builtin['gives']): Builtin {
+function predicateMethod(apply: (list: Json[], test: Predicate) => Value, gives?: Builtin['gives']): Builtin {
   return {
     takes: ['callback'],
     gives,
@@ -14,7 +14,7 @@ function testing(apply: (list: Json[], test: Test) => Value, gives?: Builtin['gi
   };
 }
 
-function seeking(apply: (list: Json[], test: Test) => Value, gives: Builtin['gives']): Builtin {
+function searchMethod(apply: (list: Json[], test: Predicate) => Value, gives: Builtin['gives']): Builtin {
   return {
     takes: ['any'],
     gives,
@@ -23,7 +23,7 @@ function seeking(apply: (list: Json[], test: Test) => Value, gives: Builtin['giv
 }
 
 /** Opens each list among `parts` by one level. */
-function flatten(parts: Value[], budget: Budget): Json[] {
+function flatten(parts: Value[], budget: EvaluationBudget): Json[] {
   const items: Json[] = [];
   for (const part of parts) {
     const opened = Array.isArray(part) ? part : [part ?? null];
@@ -33,23 +33,23 @@ function flatten(parts: Value[], budget: Budget): Json[] {
   return items;
 }
 
-function paid(list: Json[], budget: Budget): Json[] {
+function chargeForItems(list: Json[], budget: EvaluationBudget): Json[] {
   budget.spend(list.length);
   return list;
 }
 
 export const LIST_METHODS = {
   at: { takes: ['number'], run: ([list, index]: [Json[], number]) => list.at(index) },
-  includes: seeking((list, test) => list.some(test), 'boolean'),
-  indexOf: seeking((list, test) => list.findIndex(test), 'integer'),
-  lastIndexOf: seeking((list, test) => list.findLastIndex(test), 'integer'),
-  some: testing((list, test) => list.some(test), 'boolean'),
-  every: testing((list, test) => list.every(test), 'boolean'),
-  filter: testing((list, test) => list.filter(test)),
-  find: testing((list, test) => list.find(test)),
-  findLast: testing((list, test) => list.findLast(test)),
-  findIndex: testing((list, test) => list.findIndex(test), 'integer'),
-  findLastIndex: testing((list, test) => list.findLastIndex(test), 'integer'),
+  includes: searchMethod((list, test) => list.some(test), 'boolean'),
+  indexOf: searchMethod((list, test) => list.findIndex(test), 'integer'),
+  lastIndexOf: searchMethod((list, test) => list.findLastIndex(test), 'integer'),
+  some: predicateMethod((list, test) => list.some(test), 'boolean'),
+  every: predicateMethod((list, test) => list.every(test), 'boolean'),
+  filter: predicateMethod((list, test) => list.filter(test)),
+  find: predicateMethod((list, test) => list.find(test)),
+  findLast: predicateMethod((list, test) => list.findLast(test)),
+  findIndex: predicateMethod((list, test) => list.findIndex(test), 'integer'),
+  findLastIndex: predicateMethod((list, test) => list.findLastIndex(test), 'integer'),
   map: {
     takes: ['callback'],
     run: ([list, change]: [Json[], Callback]) => list.map((item, index) => change(item, index, list) ?? null),
@@ -67,14 +67,14 @@ export const LIST_METHODS = {
   slice: {
     takes: [],
     optional: ['number', 'number'],
-    run: ([list, start, end]: [Json[], number?, number?], budget) => paid(list.slice(start, end), budget),
+    run: ([list, start, end]: [Json[], number?, number?], budget) => chargeForItems(list.slice(start, end), budget),
   },
-  toReversed: { takes: [], run: ([list]: [Json[]], budget) => paid(list, budget).toReversed() },
+  toReversed: { takes: [], run: ([list]: [Json[]], budget) => chargeForItems(list, budget).toReversed() },
   toSorted: {
     takes: [],
     optional: ['callback'],
     run: ([list, order]: [Json[], Callback?], budget) =>
-      paid(list, budget).toSorted((a, b) => {
+      chargeForItems(list, budget).toSorted((a, b) => {
         budget.spend(1);
         return order ? asNumber(order(a, b)) : compare(asString(a), b, budget);
       }),
@@ -84,7 +84,7 @@ export const LIST_METHODS = {
     optional: ['string'],
     gives: 'string',
     run([list, separator = ',']: [Json[], string?], budget) {
-      const texts = paid(list, budget).map(scalarText);
+      const texts = chargeForItems(list, budget).map(scalarText);
       const between = separator.length * Math.max(0, texts.length - 1);
       budget.makeText(texts.reduce((length, text) => length + text.length, between));
       return texts.join(separator);

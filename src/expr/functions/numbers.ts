@@ -1,15 +1,15 @@
 import { ExpressionError } from '../error.ts';
-import { exact } from '../number.ts';
+import { exactNumber } from '../number.ts';
 import type { Value } from '../value.ts';
 import type { Builtin } from './builtin.ts';
 
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 
 function math(apply: (value: number) => number, gives?: Builtin['gives']): Builtin {
-  return { takes: ['number'], gives, run: ([value]: [number]) => exact(apply(value)) };
+  return { takes: ['number'], gives, run: ([value]: [number]) => exactNumber(apply(value)) };
 }
 
-function extreme(pick: (a: number, b: number) => number): Builtin {
+function minOrMax(pick: (a: number, b: number) => number): Builtin {
   return {
     takes: [],
     rest: 'number',
@@ -28,9 +28,9 @@ export const NUMBER_FUNCTIONS = {
   'Math.trunc': math(Math.trunc, 'integer'),
   'Math.sign': math(Math.sign, 'integer'),
   'Math.sqrt': math(Math.sqrt, 'number'),
-  'Math.pow': { takes: ['number', 'number'], run: ([base, power]: [number, number]) => exact(base ** power) },
-  'Math.min': extreme(Math.min),
-  'Math.max': extreme(Math.max),
+  'Math.pow': { takes: ['number', 'number'], run: ([base, power]: [number, number]) => exactNumber(base ** power) },
+  'Math.min': minOrMax(Math.min),
+  'Math.max': minOrMax(Math.max),
   'Number.isInteger': { takes: ['any'], gives: 'boolean', run: ([value]: [Value]) => Number.isInteger(value) },
   Number: {
     takes: ['scalar'],
@@ -40,7 +40,7 @@ export const NUMBER_FUNCTIONS = {
         budget.readText(value.length);
         if (!DECIMAL.test(value.trim())) throw new ExpressionError('the text is not a decimal number');
       }
-      return exact(Number(value));
+      return exactNumber(Number(value));
     },
   },
 } satisfies Record<string, Builtin>;

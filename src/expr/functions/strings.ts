@@ -1,13 +1,13 @@
-import type { Budget } from '../budget.ts';
+import type { EvaluationBudget } from '../budget.ts';
 import { ExpressionError } from '../error.ts';
 import type { Builtin } from './builtin.ts';
 
 /** At worst a search compares much of `part` at each place, so a long one costs more. */
-function payForSearch(text: string, part: string, budget: Budget): void {
+function chargeForSearch(text: string, part: string, budget: EvaluationBudget): void {
   budget.readText(text.length + Math.max(0, text.length - part.length) * Math.floor(part.length / 256));
 }
 
-function search(
+function searchMethod(
   gives: Builtin['gives'],
   find: (text: string, part: string, from?: number) => boolean | number,
 ): Builtin {
@@ -16,13 +16,13 @@ function search(
     optional: ['number'],
     gives,
     run([text, part, from]: [string, string, number?], budget) {
-      payForSearch(text, part, budget);
+      chargeForSearch(text, part, budget);
       return find(text, part, from);
     },
   };
 }
 
-function edge(name: 'startsWith' | 'endsWith'): Builtin {
+function affixMethod(name: 'startsWith' | 'endsWith'): Builtin {
   return {
     takes: ['string'],
     gives: 'boolean',
@@ -33,7 +33,7 @@ function edge(name: 'startsWith' | 'endsWith'): Builtin {
   };
 }
 
-function rewrite(name: 'toLowerCase' | 'toUpperCase' | 'trim' | 'trimStart' | 'trimEnd'): Builtin {
+function transformMethod(name: 'toLowerCase' | 'toUpperCase' | 'trim' | 'trimStart' | 'trimEnd'): Builtin {
   return {
     takes: [],
     gives: 'string',
@@ -45,7 +45,7 @@ function rewrite(name: 'toLowerCase' | 'toUpperCase' | 'trim' | 'trimStart' | 't
   };
 }
 
-function cut(name: 'slice' | 'substring'): Builtin {
+function sliceMethod(name: 'slice' | 'substring'): Builtin {
   return {
     takes: ['number'],
     optional: ['number'],
@@ -58,7 +58,7 @@ function cut(name: 'slice' | 'substring'): Builtin {
   };
 }
 
-function pad(name: 'padStart' | 'padEnd'): Builtin {
+function padMethod(name: 'padStart' | 'padEnd'): Builtin {
   return {
     takes: ['number'],
     optional: ['string'],
@@ -70,13 +70,13 @@ function pad(name: 'padStart' | 'padEnd'): Builtin {
   };
 }
 
-function replace(name: 'replace' | 'replaceAll'): Builtin {
+function replaceMethod(name: 'replace' | 'replaceAll'): Builtin {
   return {
     takes: ['string', 'string'],
     gives: 'string',
     run([text, part, replacement]: [string, string, string], budget) {
-      payForSearch(text, part, budget);
-      const count = countParts(text, part, name === 'replace' ? 1 : Infinity, budget);
+      chargeForSearch(text, part, budget);
+      const count = countOccurrences(text, part, name === 'replace' ? 1 : Infinity, budget);
       budget.makeText(text.length + count * (replacement.length - part.length));
       // Through a function, so that `$&` in the replacement stays text.
       return text[name](part, () => replacement);
@@ -84,7 +84,7 @@ function replace(name: 'replace' | 'replaceAll'): Builtin {
   };
 }
 
-function countParts(text: string, part: string, most: number, budget: Budget): number {
+function countOccurrences(text: string, part: string, most: number, budget: EvaluationBudget): number {
   let count = 0;
   for (let from = 0; count < most && from <= text.length; count++) {
     const at = text.indexOf(part, from);
@@ -97,22 +97,22 @@ function countParts(text: string, part: string, most: number, budget: Budget): n
 
 export const STRING_METHODS = {
   at: { takes: ['number'], run: ([text, index]: [string, number]) => text.at(index) },
-  includes: search('boolean', (text, part, from) => text.includes(part, from)),
-  indexOf: search('integer', (text, part, from) => text.indexOf(part, from)),
-  lastIndexOf: search('integer', (text, part, from) => text.lastIndexOf(part, from)),
-  startsWith: edge('startsWith'),
-  endsWith: edge('endsWith'),
-  slice: cut('slice'),
-  substring: cut('substring'),
-  toLowerCase: rewrite('toLowerCase'),
-  toUpperCase: rewrite('toUpperCase'),
-  trim: rewrite('trim'),
-  trimStart: rewrite('trimStart'),
-  trimEnd: rewrite('trimEnd'),
-  padStart: pad('padStart'),
-  padEnd: pad('padEnd'),
-  replace: replace('replace'),
-  replaceAll: replace('replaceAll'),
+  includes: searchMethod('boolean', (text, part, from) => text.includes(part, from)),
+  indexOf: searchMethod('integer', (text, part, from) => text.indexOf(part, from)),
+  lastIndexOf: searchMethod('integer', (text, part, from) => text.lastIndexOf(part, from)),
+  startsWith: affixMethod('startsWith'),
+  endsWith: affixMethod('endsWith'),
+  slice: sliceMethod('slice'),
+  substring: sliceMethod('substring'),
+  toLowerCase: transformMethod('toLowerCase'),
+  toUpperCase: transformMethod('toUpperCase'),
+  trim: transformMethod('trim'),
+  trimStart: transformMethod('trimStart'),
+  trimEnd: transformMethod('trimEnd'),
+  padStart: padMethod('padStart'),
+  padEnd: padMethod('padEnd'),
+  replace: replaceMethod('replace'),
+  replaceAll: replaceMethod('replaceAll'),
   repeat: {
     takes: ['number'],
     gives: 'string',
@@ -126,8 +126,8 @@ export const STRING_METHODS = {
     takes: ['string'],
     optional: ['number'],
     run([text, separator, limit]: [string, string, number?], budget) {
-      payForSearch(text, separator, budget);
-      countParts(text, separator, limit === undefined ? Infinity : limit >>> 0, budget);
+      chargeForSearch(text, separator, budget);
+      countOccurrences(text, separator, limit === undefined ? Infinity : limit >>> 0, budget);
       return text.split(separator, limit);
     },
   },

@@ -4,15 +4,15 @@ import { LIST_METHODS } from './lists.ts';
 import { NUMBER_FUNCTIONS, NUMBER_METHODS } from './numbers.ts';
 import { STRING_METHODS } from './strings.ts';
 
-export type Table = ReadonlyMap<string, Builtin>;
+export type BuiltinTable = ReadonlyMap<string, Builtin>;
 export type Receiver = 'string' | 'number' | 'list';
 
-const tableOf = (rows: Record<string, Builtin>): Table => new Map(Object.entries(rows));
+const tableOf = (rows: Record<string, Builtin>): BuiltinTable => new Map(Object.entries(rows));
 
 /** With `METHODS`, everything that an expression can call. */
-export const FUNCTIONS: Table = tableOf({ ...NUMBER_FUNCTIONS, ...DATA_FUNCTIONS });
+export const FUNCTIONS: BuiltinTable = tableOf({ ...NUMBER_FUNCTIONS, ...DATA_FUNCTIONS });
 
-export const METHODS: Record<Receiver, Table> = {
+export const METHODS: Record<Receiver, BuiltinTable> = {
   string: tableOf(STRING_METHODS),
   number: tableOf(NUMBER_METHODS),
   list: tableOf(LIST_METHODS),

@@ -6,7 +6,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { printMessage } from '../../commands/render/terminal.ts';
-import { canonical } from '../../expr/value.ts';
+import { canonicalJson } from '../../expr/value.ts';
 import { secretsOfPlan } from '../../plan/plan.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import type { Served } from '../../runtime/open.ts';
@@ -41,7 +41,7 @@ export class Rollout {
     const failure = await this.#deploy(commit).catch((error: Error) => ({ message: error.message, findings: [] }));
     if (this.signal.aborted) return false;
     const refused = failure ? { commit, ...failure } : null;
-    if (refused && canonical(refused) !== canonical(this.refused)) printMessage(describeRefusal(refused));
+    if (refused && canonicalJson(refused) !== canonicalJson(this.refused)) printMessage(describeRefusal(refused));
     if (!refused && this.refused && commit === null) printMessage('The working tree is valid again.');
     this.refused = refused;
     return !refused;

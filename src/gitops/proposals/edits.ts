@@ -1,7 +1,7 @@
 // Applies the edits of a proposal to the catalog's YAML files, in memory. An edit sets a variable, sets a field of a
 // step, or reorders a list of steps.
 import { discoverFiles } from '../../compiler/parse/discover.ts';
-import { canonical } from '../../expr/value.ts';
+import { canonicalJson } from '../../expr/value.ts';
 import type { Edit, EditableVariable, FieldEdit, OrderEdit, Preview } from '../../plan/proposal.ts';
 import type { Ref } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
@@ -64,7 +64,7 @@ export function applyEdits(base: SourceTree, edits: Edit[]): AppliedEdits {
     try {
       const file = 'variable' in requested ? SETTINGS_FILE : (fileOf(requested) ?? throwUnknownDefinition(requested));
       const edit = rebaseEdit(requested, committed, file);
-      if (canonical(edit) !== canonical(requested)) merged.push({ edit: index, result: edit });
+      if (canonicalJson(edit) !== canonicalJson(requested)) merged.push({ edit: index, result: edit });
       for (const change of changesOf(edit, new YamlEditor(withChanges(base, [...changes.values()])), file))
         changes.set(change.path, { ...change, before: changes.get(change.path)?.before ?? change.before });
     } catch (error) {

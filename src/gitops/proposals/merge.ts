@@ -1,7 +1,7 @@
 // A three-way merge of JSON values. `old` is the common ancestor, `mine` is the proposal's version and `theirs` is the
 // newer commit's. An absent field is undefined.
 import { diffArrays } from 'diff';
-import { canonical, isObject, type Json } from '../../expr/value.ts';
+import { canonicalJson, isObject, type Json } from '../../expr/value.ts';
 import { groupBy } from '../../plan/collections.ts';
 import { childOf } from '../../schema/pointer.ts';
 
@@ -30,7 +30,7 @@ interface Hunk {
 const MAX_DIFFERENCES = 1_000;
 
 const isEqual = (a: Value, b: Value): boolean =>
-  (a === undefined) === (b === undefined) && canonical(a) === canonical(b);
+  (a === undefined) === (b === undefined) && canonicalJson(a) === canonicalJson(b);
 
 export function mergeThreeWay(old: Value, mine: Value, theirs: Value): MergeResult {
   if (isEqual(old, mine)) return { value: theirs, hasConflict: false };
@@ -54,14 +54,14 @@ export function mergeThreeWay(old: Value, mine: Value, theirs: Value): MergeResu
 function mergeLists(old: Json[], mine: Json[], theirs: Json[]): Json[] | undefined {
   const [myHunks, theirHunks] = [hunksOf(old, mine), hunksOf(old, theirs)];
   if (!myHunks || !theirHunks) return undefined;
-  const theirHunkKeys = new Set(theirHunks.map(canonical));
-  const onlyMine = myHunks.filter((hunk) => !theirHunkKeys.has(canonical(hunk)));
-  const myHunkKeys = new Set(myHunks.map(canonical));
-  const onlyTheirs = theirHunks.filter((hunk) => !myHunkKeys.has(canonical(hunk)));
-  const addedByThem = new Set(theirHunks.flatMap(({ items }) => items.map(canonical)));
+  const theirHunkKeys = new Set(theirHunks.map(canonicalJson));
+  const onlyMine = myHunks.filter((hunk) => !theirHunkKeys.has(canonicalJson(hunk)));
+  const myHunkKeys = new Set(myHunks.map(canonicalJson));
+  const onlyTheirs = theirHunks.filter((hunk) => !myHunkKeys.has(canonicalJson(hunk)));
+  const addedByThem = new Set(theirHunks.flatMap(({ items }) => items.map(canonicalJson)));
   const overlaps = (some: Hunk[], others: Hunk[]): boolean =>
     some.some(({ span: [from, to] }) => others.some(({ span }) => from < span[1] && span[0] < to));
-  const addsTwice = onlyMine.some(({ items }) => items.some((item) => addedByThem.has(canonical(item))));
+  const addsTwice = onlyMine.some(({ items }) => items.some((item) => addedByThem.has(canonicalJson(item))));
   if (addsTwice || overlaps(onlyMine, theirHunks) || overlaps(onlyTheirs, myHunks)) return undefined;
   let next = 0;
   // When two insertions are at the same place, a moved item stays on the side that it came from.
@@ -76,8 +76,8 @@ function mergeLists(old: Json[], mine: Json[], theirs: Json[]): Json[] | undefin
 }
 
 function hunksOf(old: Json[], edited: Json[]): Hunk[] | undefined {
-  const keys = old.map(canonical);
-  const changes = diffArrays(keys, edited.map(canonical), { maxEditLength: MAX_DIFFERENCES });
+  const keys = old.map(canonicalJson);
+  const changes = diffArrays(keys, edited.map(canonicalJson), { maxEditLength: MAX_DIFFERENCES });
   if (!changes) return undefined;
   const positions = groupBy(keys.keys(), (at) => keys[at]);
   const hunks: Hunk[] = [];

@@ -1,8 +1,8 @@
-import { canonical, type Json, type JsonObject } from '../../expr/value.ts';
+import { canonicalJson, type Json, type JsonObject } from '../../expr/value.ts';
 
 /** Alternatives as one schema: a list of values or of types where that says the same, and else `anyOf`. */
 export function unionOf(alternatives: JsonObject[]): JsonObject {
-  const schemas = [...new Map(alternatives.map((one) => [canonical(one), one])).values()];
+  const schemas = [...new Map(alternatives.map((one) => [canonicalJson(one), one])).values()];
   if (schemas.length === 1) return schemas[0] as JsonObject;
   const listed = (schema: JsonObject): Json[] | undefined =>
     schema.type === 'null' ? [null] : (schema.enum as Json[] | undefined);

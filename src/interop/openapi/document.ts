@@ -6,7 +6,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { $RefParser, type FileInfo } from '@apidevtools/json-schema-ref-parser';
 import { isObject, type Json, type JsonObject, type Value } from '../../expr/value.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { childOf, keysOf } from '../../schema/pointer.ts';
+import { childOf, pointerKeys } from '../../schema/pointer.ts';
 import { isInside } from '../../source/paths.ts';
 import { Inexpressible, type Omission } from '../omission.ts';
 import { readSource, refuseOtherKind } from '../source-file.ts';
@@ -112,7 +112,7 @@ function lookUp(files: Map<string, Json | Error>, ref: string, base: string): Js
       : `${url.protocol}//${url.host}${url.pathname}`;
   if (file instanceof Error) throw new Inexpressible(`${shown} is not read: ${file.message.replace(/\.$/, '')}`);
   const pointer = percentDecode(url.hash.slice(1));
-  const found = /^(\/|$)/.test(pointer) ? keysOf(pointer).reduce(childOf, file) : undefined;
+  const found = /^(\/|$)/.test(pointer) ? pointerKeys(pointer).reduce(childOf, file) : undefined;
   if (found == null) throw new Inexpressible(`there is nothing at ${shown}`);
   return found;
 }

@@ -1,8 +1,8 @@
 // One file of an OpenAPI description as plain JSON.
 import { parseYaml } from '../../compiler/parse/yaml.ts';
 import { isObject, type Json } from '../../expr/value.ts';
-import { childOf, type Path } from '../../schema/pointer.ts';
-import { showPath } from '../../schema/wording.ts';
+import { showJsonPath } from '../../schema/messages.ts';
+import { childOf, type JsonPath } from '../../schema/pointer.ts';
 import type { Omission } from '../omission.ts';
 import { refuseProblem } from '../source-file.ts';
 
@@ -17,13 +17,16 @@ export function parseFile(path: string, text: string, omissions: Omission[]): Js
   if (fatal) refuseProblem(path, text, fatal);
   // Other people's documents are full of values such as 9223372036854775807 and 007, which a catalog would refuse.
   for (const place of damaged) {
-    const keyed: Path = place.slice(0, place.findLastIndex((step) => typeof step === 'string') + 1);
+    const keyed: JsonPath = place.slice(0, place.findLastIndex((step) => typeof step === 'string') + 1);
     const holder = keyed.slice(0, -1).reduce(childOf, value);
     const key = String(keyed.at(-1));
     if (!isObject(holder) || !Object.hasOwn(holder, key)) continue;
     delete holder[key];
     if (keyed.some((step, at) => DISPENSABLE.test(String(step)) && keyed[at - 1] !== 'properties')) continue;
-    omissions.push({ at: `${path}: ${showPath(keyed)}`, reason: 'YAML does not read it as it is written; quote it' });
+    omissions.push({
+      at: `${path}: ${showJsonPath(keyed)}`,
+      reason: 'YAML does not read it as it is written; quote it',
+    });
   }
   return value ?? null;
 }

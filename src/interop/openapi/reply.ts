@@ -1,5 +1,5 @@
 import { quote } from '../../expr/show.ts';
-import { canonical, type Value } from '../../expr/value.ts';
+import { canonicalJson, type Value } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { Inexpressible, unlessInexpressible } from '../omission.ts';
@@ -25,7 +25,7 @@ export function outputOf(request: Request, responses: Value, method: string): Sc
   if ([...accepted].some((type) => type !== 'application/json' && !type.includes('*')))
     request.headers.push({ name: 'Accept', code: quote([...accepted].join(', ')) });
   if (schemas.includes(undefined)) return undefined;
-  const distinct = [...new Map(schemas.map((schema) => [canonical(schema), schema as Schema])).values()];
+  const distinct = [...new Map(schemas.map((schema) => [canonicalJson(schema), schema as Schema])).values()];
   return distinct.length > 1 ? { anyOf: distinct } : distinct[0];
 }
 

@@ -4,7 +4,7 @@ import { SchemaNode } from '../../compiler/schema/node.ts';
 import { suggestField } from '../../compiler/schema/suggestions.ts';
 import { isObject, type Json, type JsonObject, type Value } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import { ASSERTIONS, type Form, mapSubschemas } from '../../schema/keywords.ts';
+import { ASSERTIONS, type KeywordForm, mapSubschemas } from '../../schema/keywords.ts';
 import { Inexpressible, namesCredential } from '../omission.ts';
 import { type Document, textOf } from './document.ts';
 import { hiddenFields, partsOf, type Side } from './sides.ts';
@@ -71,7 +71,7 @@ function modernised(raw: JsonObject): JsonObject {
   return schema;
 }
 
-function isSound(key: string, form: Form, value: Json, { omit }: Conversion): boolean {
+function isSound(key: string, form: KeywordForm, value: Json, { omit }: Conversion): boolean {
   const inexact = (one: Json): boolean => typeof one === 'number' && Math.abs(one) > Number.MAX_SAFE_INTEGER;
   // No value can pass such a bound, so nothing is lost.
   if (inexact(value) && key !== 'const') return false;

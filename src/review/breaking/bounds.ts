@@ -1,9 +1,17 @@
 // Compares the limits of two schemas: numeric ranges, lengths, patterns, formats and uniqueness.
 import { pluralize } from '../../plan/wording.ts';
-import { isMultiple } from '../../schema/exact.ts';
-import { tidy } from '../../types/example/scalars.ts';
+import { isMultiple } from '../../schema/exact-comparison.ts';
+import {
+  formatsOf,
+  isWholeNumberType,
+  keywordValues,
+  type RangeBound,
+  rangeOf,
+  type SizeKind,
+  sizeBoundsOf,
+} from '../../types/constraints.ts';
+import { roundFloatNoise } from '../../types/example/scalars.ts';
 import { hasKind, type Type } from '../../types/index.ts';
-import { type Edge, formatsOf, isWhole, type Measure, rangeOf, sizeOf, stated } from '../../types/limits.ts';
 import type { UnmetConstraint } from './incompatibility.ts';
 
 /** For each format, the other formats that all its values also satisfy. */
@@ -39,18 +47,18 @@ const LOW: BoundWording = { open: ['more than', 'exclusiveMinimum'], closed: ['a
 const HIGH: BoundWording = { open: ['less than', 'exclusiveMaximum'], closed: ['at most', 'maximum'] };
 
 function unmetRange(source: Type, target: Type): UnmetConstraint[] {
-  const [actual, required] = [rangeOf(source), rangeOf(target, isWhole(source))];
-  const unmetBound = (from: Edge, to: Edge, sign: number, wording: BoundWording): UnmetConstraint[] => {
+  const [actual, required] = [rangeOf(source), rangeOf(target, isWholeNumberType(source))];
+  const unmetBound = (from: RangeBound, to: RangeBound, sign: number, wording: BoundWording): UnmetConstraint[] => {
     const [words, keyword] = to.open ? wording.open : wording.closed;
     if (from.at * sign < to.at * sign || (from.at === to.at && (from.open || !to.open))) return [];
-    const steps = stated<number>(source, 'multipleOf');
+    const steps = keywordValues<number>(source, 'multipleOf');
     const beyond = steps.flatMap((step) => [0, sign].map((more) => (Math.round(to.at / step) + more) * step));
     const values = [to.at, to.at + sign, Math.round(to.at) + sign, from.at, (from.at + to.at) / 2, ...beyond];
     return [
       {
         requirement: `be ${words} ${to.at}`,
         part: { [keyword]: to.at },
-        values: values.filter(Number.isFinite).map(tidy),
+        values: values.filter(Number.isFinite).map(roundFloatNoise),
       },
     ];
   };
@@ -58,8 +66,8 @@ function unmetRange(source: Type, target: Type): UnmetConstraint[] {
 }
 
 function unmetMultiples(source: Type, target: Type): UnmetConstraint[] {
-  const steps = [...stated<number>(source, 'multipleOf'), ...(isWhole(source) ? [1] : [])];
-  return stated<number>(target, 'multipleOf')
+  const steps = [...keywordValues<number>(source, 'multipleOf'), ...(isWholeNumberType(source) ? [1] : [])];
+  return keywordValues<number>(target, 'multipleOf')
     .filter((required) => !steps.some((step) => isMultiple(step, required)))
     .map((required) => ({
       requirement: `be a multiple of ${required}`,
@@ -72,13 +80,13 @@ function unmetMultiples(source: Type, target: Type): UnmetConstraint[] {
 export function boundaryValues(type: Type, step: number): number[] {
   const { low, high } = rangeOf(type);
   const values = [step, low.at, high.at, low.at + step, high.at - step, (low.at + high.at) / 2, -step];
-  return values.filter(Number.isFinite).map(tidy);
+  return values.filter(Number.isFinite).map(roundFloatNoise);
 }
 
-const NOUNS: Record<Measure, string> = { Length: 'character', Items: 'item', Properties: 'field' };
+const NOUNS: Record<SizeKind, string> = { Length: 'character', Items: 'item', Properties: 'field' };
 
-function unmetSize(source: Type, target: Type, measure: Measure): UnmetConstraint[] {
-  const [actual, required] = [sizeOf(source, measure), sizeOf(target, measure)];
+function unmetSize(source: Type, target: Type, measure: SizeKind): UnmetConstraint[] {
+  const [actual, required] = [sizeBoundsOf(source, measure), sizeBoundsOf(target, measure)];
   if (source.kind === 'object') {
     actual.least = Math.max(actual.least, [...source.fields.values()].filter((one) => !hasKind(one, 'absent')).length);
     if (!source.rest && !source.inexact) actual.most = Math.min(actual.most, source.fields.size);
@@ -97,9 +105,9 @@ function unmetSize(source: Type, target: Type, measure: Measure): UnmetConstrain
 }
 
 function unmetPatterns(source: Type, target: Type): UnmetConstraint[] {
-  const actual = stated<string>(source, 'pattern');
+  const actual = keywordValues<string>(source, 'pattern');
   const sizes = [0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 1024];
-  return stated<string>(target, 'pattern')
+  return keywordValues<string>(target, 'pattern')
     .filter((pattern) => !actual.includes(pattern))
     .map((pattern) => ({
       requirement: `match the pattern ${pattern}`,
@@ -112,7 +120,7 @@ function unmetPatterns(source: Type, target: Type): UnmetConstraint[] {
 function unmetFormats(source: Type, target: Type, kind: 'string' | 'number'): UnmetConstraint[] {
   const actual = formatsOf(source, kind).flatMap((name) => [name, ...(WIDER_FORMATS[name] ?? [])]);
   const { low, high } = rangeOf(source);
-  if (isWhole(source)) actual.push('int64', ...(low.at >= -(2 ** 31) && high.at < 2 ** 31 ? ['int32'] : []));
+  if (isWholeNumberType(source)) actual.push('int64', ...(low.at >= -(2 ** 31) && high.at < 2 ** 31 ? ['int32'] : []));
   const values =
     kind === 'string' ? ['text', ...UNUSUAL_TEXTS] : [2 ** 31, -(2 ** 31) - 1, ...boundaryValues(source, 0.5)];
   return formatsOf(target, kind)
@@ -121,8 +129,8 @@ function unmetFormats(source: Type, target: Type, kind: 'string' | 'number'): Un
 }
 
 function unmetUniqueness(source: Type, target: Type): UnmetConstraint[] {
-  const isUnique = (type: Type): boolean => stated<boolean>(type, 'uniqueItems').includes(true);
-  const { least, most } = sizeOf(source, 'Items');
+  const isUnique = (type: Type): boolean => keywordValues<boolean>(type, 'uniqueItems').includes(true);
+  const { least, most } = sizeBoundsOf(source, 'Items');
   if (!isUnique(target) || isUnique(source) || most < 2) return [];
   return [
     { requirement: 'have no item twice', part: { uniqueItems: true }, sizes: [Math.max(2, least), Math.max(3, least)] },

@@ -1,6 +1,6 @@
 // Finds the places where a value of one type may not fit another type.
-import { literalOf, membersOf, mismatches, type Type } from '../../types/index.ts';
-import type { Compare } from '../../types/mismatch.ts';
+import { literalOf, membersOf, type Type, typeMismatches } from '../../types/index.ts';
+import type { CompareTypes } from '../../types/mismatch.ts';
 import { unmetBounds } from './bounds.ts';
 import { unmetConditions } from './conditions.ts';
 import { compareFields } from './fields.ts';
@@ -9,7 +9,7 @@ import { isEnumerated, refineUnionMember } from './unions.ts';
 
 /** Runs the type checker's subtype relation, extended to check bounds, patterns, formats and conditions too. */
 export function findIncompatibilities(direction: ContractDirection, source: Type, target: Type): Incompatibility[] {
-  return mismatches(source, target, undefined, {
+  return typeMismatches(source, target, undefined, {
     member: refineUnionMember,
     alike(sourcePart, targetPart, found, compare): Incompatibility[] {
       if (sourcePart === targetPart) return found;
@@ -30,7 +30,7 @@ export function findIncompatibilities(direction: ContractDirection, source: Type
  * constant or the length of a list.
  */
 export function findInferredIncompatibilities(source: Type, target: Type): Incompatibility[] {
-  return mismatches(source, target, undefined, {
+  return typeMismatches(source, target, undefined, {
     member(sourcePart, targetPart, found): Incompatibility[] | undefined {
       const [only, ...others] = membersOf(targetPart).filter((member) => member.kind === sourcePart.kind);
       const wasConstant = only !== undefined && others.length === 0 && literalOf(only) !== undefined;
@@ -48,7 +48,7 @@ function withFields(
   source: Type,
   target: Type,
   found: Incompatibility[],
-  compare: Compare,
+  compare: CompareTypes,
 ): Incompatibility[] {
   const areObjects = source.kind === 'object' && target.kind === 'object';
   return areObjects ? compareFields(direction, source, target, found, compare) : found;

@@ -1,11 +1,11 @@
 // Compares the conditional keywords of two schemas, such as `not`, `if`, `oneOf` and `dependentRequired`.
 import { isObject, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import { listedIn, namedIn } from '../../schema/keywords.ts';
+import { listedSchemas, namedSchemas } from '../../schema/keywords.ts';
 import { childOf } from '../../schema/pointer.ts';
+import { keywordValues, schemasOf } from '../../types/constraints.ts';
 import { hasKind, type Type } from '../../types/index.ts';
-import { schemasOf, stated } from '../../types/limits.ts';
-import { typeOfPart } from '../../types/of-schema.ts';
+import { typeOfSubschema } from '../../types/of-schema.ts';
 import { areDisjoint } from './disjoint.ts';
 import { schemaFingerprint } from './fingerprint.ts';
 import type { UnmetConstraint } from './incompatibility.ts';
@@ -70,10 +70,10 @@ function pickKeywords(schema: JsonObject, keywords: string[]): JsonObject {
 
 /** Whether a condition cannot reject any value of the source. Values are assumed to have only declared fields. */
 function cannotReject(keyword: string, value: Schema, source: Type, root: Schema): boolean {
-  if (keyword === 'not') return areDisjoint(source, typeOfPart(root, value));
+  if (keyword === 'not') return areDisjoint(source, typeOfSubschema(root, value));
   if (keyword === 'propertyNames')
     return ['[true]', '[{}]', '[{"type":"string"}]'].includes(schemaFingerprint(root, value));
-  return keyword === 'dependentSchemas' && namedIn(value).every(([name]) => !mayHaveField(source, name));
+  return keyword === 'dependentSchemas' && namedSchemas(value).every(([name]) => !mayHaveField(source, name));
 }
 
 function mayHaveField(type: Type, name: string): boolean {
@@ -95,25 +95,25 @@ function isClosedByType(schema: JsonObject, target: Type): boolean {
  * value.
  */
 function matchesOneBranch(schema: JsonObject, choice: string, source: Type, target: Type): boolean {
-  const branches = listedIn(schema[choice]);
+  const branches = listedSchemas(schema[choice]);
   const taken = branches.findIndex(
     (branch) => branch === true || (isObject(branch) && schemasOf(target).includes(branch)),
   );
   if (taken < 0 || choice === 'anyOf') return taken >= 0;
   return branches.every((branch, at) => {
-    const other = typeOfPart(target.origin?.root ?? true, branch);
+    const other = typeOfSubschema(target.origin?.root ?? true, branch);
     return at === taken || areDisjoint(source, other) || areDisjoint(target, other);
   });
 }
 
 function unmetDependents(source: Type, target: Type): UnmetConstraint[] {
-  const given = stated<JsonObject>(source, 'dependentRequired');
+  const given = keywordValues<JsonObject>(source, 'dependentRequired');
   const isGuaranteed = (name: string, other: string): boolean => {
     const field = source.kind === 'object' ? source.fields.get(other) : undefined;
     if (field && !hasKind(field, 'absent')) return true;
     return given.some((dependencies) => (childOf(dependencies, name) as string[] | undefined)?.includes(other));
   };
-  return stated<Record<string, string[]>>(target, 'dependentRequired')
+  return keywordValues<Record<string, string[]>>(target, 'dependentRequired')
     .flatMap((dependencies) => Object.entries(dependencies))
     .filter(([name]) => mayHaveField(source, name))
     .flatMap(([name, others]) =>

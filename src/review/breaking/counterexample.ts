@@ -1,8 +1,8 @@
 // Searches for a concrete value that proves a schema change to be breaking.
 import { isObject, type Json, type Value } from '../../expr/value.ts';
-import { conform } from '../../schema/conform.ts';
+import { validateWithDefaults } from '../../schema/validate.ts';
 import { examplesOf } from '../../types/example/index.ts';
-import { membersOf, type PathStep, type Type, withoutAbsent } from '../../types/index.ts';
+import { membersOf, type PathSegment, type Type, withoutAbsent } from '../../types/index.ts';
 import { boundaryValues } from './bounds.ts';
 import type { Incompatibility } from './incompatibility.ts';
 import { acceptsValue, ONE_OF_EACH_KIND } from './unions.ts';
@@ -33,12 +33,14 @@ function* rejectedValues(incompatibility: Incompatibility): Generator<Value> {
   if (problem === 'absent' || problem === 'missing') return yield undefined;
   const isRejected = (value: Json): boolean =>
     acceptsValue(found, value) &&
-    (rule?.part ? !conform(expected.origin?.root ?? true, value, rule.part).ok : !acceptsValue(expected, value));
+    (rule?.part
+      ? !validateWithDefaults(expected.origin?.root ?? true, value, rule.part).ok
+      : !acceptsValue(expected, value));
   for (const value of candidates(incompatibility)) if (isRejected(value)) yield shrink(value, isRejected);
 }
 
 function* candidates({ found, rule }: Incompatibility): Generator<Json> {
-  const emptyPath: PathStep[] = [];
+  const emptyPath: PathSegment[] = [];
   yield* rule?.values ?? [];
   const members = membersOf(withoutAbsent(found));
   const kinds: Type[] = [

@@ -1,7 +1,8 @@
 // Proves that two types have no value in common, which is needed to compare `not` and `oneOf`.
+
+import { keywordValues, type RangeBound, rangeOf } from '../../types/constraints.ts';
 import { hasKind, literalOf, membersOf, type Type, withoutAbsent } from '../../types/index.ts';
-import { type Edge, rangeOf, stated } from '../../types/limits.ts';
-import { checkLiteral } from '../../types/literal.ts';
+import { literalProblem } from '../../types/literal.ts';
 
 const MAX_DEPTH = 3;
 
@@ -11,7 +12,9 @@ const MAX_DEPTH = 3;
  */
 export function hasImplicitType(type: Type): boolean {
   const isContainer = type.kind === 'object' || type.kind === 'list';
-  return isContainer && !!type.origin && ['type', 'enum', 'const'].every((word) => stated(type, word).length === 0);
+  return (
+    isContainer && !!type.origin && ['type', 'enum', 'const'].every((word) => keywordValues(type, word).length === 0)
+  );
 }
 
 /** Whether it is proven that no value has both types. */
@@ -40,9 +43,9 @@ function membersDisjoint(a: Type, b: Type, depth: number): boolean {
 function rejectsLiteral(type: Type, single: Type): boolean {
   const value = single.kind === 'null' ? null : literalOf(single);
   if (value === undefined) return false;
-  return literalOf(type) === undefined ? checkLiteral(type.origin, value) !== undefined : literalOf(type) !== value;
+  return literalOf(type) === undefined ? literalProblem(type.origin, value) !== undefined : literalOf(type) !== value;
 }
 
-function isBelow(high: Edge, low: Edge): boolean {
+function isBelow(high: RangeBound, low: RangeBound): boolean {
   return high.at < low.at || (high.at === low.at && (high.open || low.open));
 }

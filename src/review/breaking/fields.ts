@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../expr/value.ts';
+import { keywordValues, schemasOf } from '../../types/constraints.ts';
 import { hasKind, NEVER, restOf, STRING, type Type, type TypeOf, UNKNOWN, withoutAbsent } from '../../types/index.ts';
-import { schemasOf, stated } from '../../types/limits.ts';
-import { type Compare, under } from '../../types/mismatch.ts';
+import { type CompareTypes, prefixPaths } from '../../types/mismatch.ts';
 import { schemaFingerprint } from './fingerprint.ts';
 import { type ContractDirection, type Incompatibility, toIncompatibility } from './incompatibility.ts';
 
@@ -16,7 +16,7 @@ export function compareFields(
   source: ObjectType,
   target: ObjectType,
   found: Incompatibility[],
-  compare: Compare,
+  compare: CompareTypes,
 ): Incompatibility[] {
   const isAboutOwnField = ({ path, problem }: Incompatibility): boolean =>
     path.length === 1 && (problem === 'undeclared' || problem === 'missing');
@@ -61,7 +61,7 @@ export function compareFields(
       ),
     );
   } else if (source.inexact && !source.rest && target.rest && !target.restAt) {
-    incompatibilities.push(...under(null, compare(UNKNOWN, withoutAbsent(target.rest))));
+    incompatibilities.push(...prefixPaths(null, compare(UNKNOWN, withoutAbsent(target.rest))));
   }
   if (patternsDiffer(source, target))
     incompatibilities.push(toIncompatibility(source, target, { requirement: 'meet patternProperties' }));
@@ -77,7 +77,7 @@ function allowsOtherFields(object: ObjectType): boolean {
  * the schemas are compared instead.
  */
 function patternsDiffer(source: ObjectType, target: ObjectType): boolean {
-  if (stated(target, 'patternProperties').length === 0 || !(source.rest || source.inexact)) return false;
+  if (keywordValues(target, 'patternProperties').length === 0 || !(source.rest || source.inexact)) return false;
   const fingerprint = (type: Type): string => {
     const parts = schemasOf(type).map(
       ({ patternProperties = {}, additionalProperties = true }): JsonObject => ({

@@ -1,4 +1,4 @@
-import { canonical, isObject, type Json, type JsonObject } from '../../expr/value.ts';
+import { canonicalJson, isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { ASSERTIONS, mapSubschemas } from '../../schema/keywords.ts';
 import { resolveRef } from '../../schema/pointer.ts';
@@ -19,7 +19,7 @@ export function schemaFingerprint(root: Schema, part: Schema): string {
         const target = resolveRef(root, value as string);
         if (!refNumbers.has(target)) refNumbers.set(target, refNumbers.size);
         kept.$ref = refNumbers.get(target) as number;
-      } else if (form === 'list' || form === 'names') kept[keyword] = (value as Json[]).map(canonical).sort();
+      } else if (form === 'list' || form === 'names') kept[keyword] = (value as Json[]).map(canonicalJson).sort();
       else if (form) kept[keyword] = mapSubschemas(form, value, strip);
       else if (keyword === 'default') kept.default = value;
     }
@@ -28,5 +28,5 @@ export function schemaFingerprint(root: Schema, part: Schema): string {
 
   const parts: Schema[] = [];
   for (const schema of refNumbers.keys()) parts.push(strip(schema));
-  return canonical(parts);
+  return canonicalJson(parts);
 }

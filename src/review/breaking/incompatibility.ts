@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../../expr/value.ts';
-import type { Mismatch, PathStep, Type } from '../../types/index.ts';
+import type { PathSegment, Type, TypeMismatch } from '../../types/index.ts';
 
 export type ContractDirection = 'input' | 'output';
 
@@ -7,7 +7,7 @@ export type ContractDirection = 'input' | 'output';
  * A place where a value of the source may not fit the target. The source describes the values that will occur: the old
  * input or the new output. The target is the schema that they must fit: the new input or the old output.
  */
-export interface Incompatibility extends Mismatch {
+export interface Incompatibility extends TypeMismatch {
   /** The constraint that may be violated. It is absent if the type checker's subtype relation found the mismatch. */
   rule?: UnmetConstraint;
 }
@@ -31,7 +31,7 @@ export function toIncompatibility(
   found: Type,
   expected: Type,
   rule: UnmetConstraint,
-  path: PathStep[] = [],
+  path: PathSegment[] = [],
 ): Incompatibility {
   return {
     problem: rule.certain ? 'undeclared' : 'literal',

@@ -1,7 +1,7 @@
 // Decides whether a change to an input or output schema breaks callers, and looks for an example value that shows it.
 import type { Json } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import { conform } from '../../schema/conform.ts';
+import { validateWithDefaults } from '../../schema/validate.ts';
 import { showPath, type Type, typeOfSchema } from '../../types/index.ts';
 import { findIncompatibilities, findInferredIncompatibilities } from './compare.ts';
 import { findCounterexample } from './counterexample.ts';
@@ -42,7 +42,7 @@ export function compareContract(
   const typeOf = ({ schema, type }: ContractShape): Type =>
     schema === undefined ? type : typeOfSchema(schema, direction === 'input' ? 'passed' : 'read');
   const accepts = ({ schema, type }: ContractShape, value: Json): boolean =>
-    schema === undefined ? acceptsValue(type, value) : conform(schema, value).ok;
+    schema === undefined ? acceptsValue(type, value) : validateWithDefaults(schema, value).ok;
   const [source, target] = direction === 'input' ? [before, after] : [after, before];
 
   const [sourceType, targetType] = [typeOf(source), typeOf(target)];

@@ -1,8 +1,8 @@
-import { canonical } from '../../expr/value.ts';
-import { annotationOf, hasKind, membersOf, type PathStep, type Type, type TypeOf } from '../../types/index.ts';
+import { canonicalJson } from '../../expr/value.ts';
+import { annotationOf, hasKind, membersOf, type PathSegment, type Type, type TypeOf } from '../../types/index.ts';
 
 export interface HarmlessChange {
-  path: PathStep[];
+  path: PathSegment[];
   message: string;
 }
 
@@ -11,12 +11,12 @@ export function harmlessChanges(before: Type, after: Type): HarmlessChange[] {
   const notes: HarmlessChange[] = [];
   const seen = new Map<Type, Set<Type>>();
 
-  function visit(old: Type, current: Type, path: PathStep[]): void {
+  function visit(old: Type, current: Type, path: PathSegment[]): void {
     const [oldDefault, newDefault] = [old, current].map((type) => annotationOf(type, 'default'));
     if (
       oldDefault === undefined
         ? newDefault !== undefined
-        : newDefault === undefined || canonical(oldDefault) !== canonical(newDefault)
+        : newDefault === undefined || canonicalJson(oldDefault) !== canonicalJson(newDefault)
     ) {
       const change =
         newDefault === undefined ? 'no longer has a default' : `now defaults to ${JSON.stringify(newDefault)}`;

@@ -1,9 +1,9 @@
 // Compares one member of a union type with a whole target type, by testing concrete values where it has only a few.
 import type { Json } from '../../expr/value.ts';
+import { formatsOf, isWholeNumberType, keywordValues, rangeOf } from '../../types/constraints.ts';
 import { exampleOf } from '../../types/example/index.ts';
 import { isSubtype, literalOf, membersOf, type Type, typeOfValue, withoutAbsent } from '../../types/index.ts';
-import { formatsOf, isWhole, rangeOf, stated } from '../../types/limits.ts';
-import { checkLiteral } from '../../types/literal.ts';
+import { literalProblem } from '../../types/literal.ts';
 import { unmetBounds } from './bounds.ts';
 import { unmetConditions } from './conditions.ts';
 import { hasImplicitType } from './disjoint.ts';
@@ -33,7 +33,7 @@ export function refineUnionMember(
  */
 export function acceptsValue(type: Type, value: Json): boolean {
   return distinctMembers(type).some((member) =>
-    member.origin ? checkLiteral(member.origin, value) === undefined : isSubtype(typeOfValue(value), member),
+    member.origin ? literalProblem(member.origin, value) === undefined : isSubtype(typeOfValue(value), member),
   );
 }
 
@@ -52,7 +52,7 @@ function distinctMembers(type: Type): Type[] {
 
 /** Whether the schema lists its values with `const` or `enum`. */
 export function isEnumerated(type: Type): boolean {
-  return stated(type, 'const').length + stated(type, 'enum').length > 0;
+  return keywordValues(type, 'const').length + keywordValues(type, 'enum').length > 0;
 }
 
 /** Returns all the values of a type, or undefined if they cannot be listed. */
@@ -61,7 +61,7 @@ function valuesOf(type: Type): Json[] | undefined {
   let values: Json[] | undefined = value === undefined ? type.among : [value];
   if (type.kind === 'boolean') values ??= [true, false];
   if (isEnumerated(type)) values ??= [exampleOf({ ...type, origin: undefined }) ?? null];
-  return values?.filter((one) => checkLiteral(type.origin, one) === undefined);
+  return values?.filter((one) => literalProblem(type.origin, one) === undefined);
 }
 
 /**
@@ -71,11 +71,13 @@ function valuesOf(type: Type): Json[] | undefined {
 function representativeNumbers(source: Type, target: Type): Json[] | undefined {
   const members = membersOf(withoutAbsent(target)).filter((member) => member.kind === 'number');
   const isRange = (type: Type): boolean =>
-    stated(type, 'multipleOf').length + formatsOf(type, 'number').length === 0 && !isEnumerated(type);
+    keywordValues(type, 'multipleOf').length + formatsOf(type, 'number').length === 0 && !isEnumerated(type);
   const isPlain = (member: Type): boolean =>
-    isRange(member) && (isWhole(source) || !isWhole(member)) && unmetConditions(source, member).length === 0;
+    isRange(member) &&
+    (isWholeNumberType(source) || !isWholeNumberType(member)) &&
+    unmetConditions(source, member).length === 0;
   if (source.kind !== 'number' || members.length < 2 || !isRange(source) || !members.every(isPlain)) return undefined;
-  if (['not', 'if', 'oneOf'].some((keyword) => stated(source, keyword).length > 0)) return undefined;
+  if (['not', 'if', 'oneOf'].some((keyword) => keywordValues(source, keyword).length > 0)) return undefined;
   const bounds = [source, ...members].flatMap((type) => Object.values(rangeOf(type)).map(({ at }) => at));
   const points = [0, ...bounds.filter(Number.isFinite)].sort((a, b) => a - b);
   return points
@@ -108,5 +110,5 @@ function rejectedImplicitKinds(source: Type, target: Type): Incompatibility[] {
 function isListAndObject(source: Type): boolean {
   const keywords =
     source.kind === 'list' ? ['properties', 'required', 'additionalProperties'] : ['items', 'prefixItems'];
-  return keywords.some((keyword) => stated(source, keyword).length > 0);
+  return keywords.some((keyword) => keywordValues(source, keyword).length > 0);
 }

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { structuredPatch } from 'diff';
 import { normalizeAndHash } from '../../compiler/code/content.ts';
-import { canonical } from '../../expr/value.ts';
+import { canonicalJson } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { isText } from '../../source/file-set.ts';
 import type { CatalogChange, ChangeDetail } from './report.ts';
@@ -23,11 +23,15 @@ const PACKAGE = /^npm:(.+)@([^@]+)$/;
 export function codeComparer({ base, head }: DiffSides): (before: Tool, after: Tool) => ChangeDetail[] {
   const [oldPackages, newPackages] = [packagesOf(base), packagesOf(head)];
   const isAllSame =
-    canonical([[...base.actualHashes], [...oldPackages]]) === canonical([[...head.actualHashes], [...newPackages]]);
+    canonicalJson([[...base.actualHashes], [...oldPackages]]) ===
+    canonicalJson([[...head.actualHashes], [...newPackages]]);
   return (before, after) => {
     const [oldStart, newStart] = [base.code.tools.get(before.name), head.code.tools.get(after.name)];
     if (!oldStart && !newStart) return [];
-    if (isAllSame && canonical([oldStart, before.implementation]) === canonical([newStart, after.implementation]))
+    if (
+      isAllSame &&
+      canonicalJson([oldStart, before.implementation]) === canonicalJson([newStart, after.implementation])
+    )
       return [];
     const [oldCode, newCode] = [summarizeCode(before, base, oldPackages), summarizeCode(after, head, newPackages)];
     if (oldCode.identity === newCode.identity) return [];
@@ -106,7 +110,7 @@ function summarizeCode({ name, implementation }: Tool, { code }: DiffSide, packa
   );
   const folder = commonFolder(files);
   const shipped = files.map((path) => [posix.relative(folder, path), code.files.get(path)]);
-  return { identity: canonical([modules, fileArguments, shipped]), parts };
+  return { identity: canonicalJson([modules, fileArguments, shipped]), parts };
 }
 
 function commonFolder(paths: string[]): string {

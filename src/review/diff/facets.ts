@@ -1,8 +1,8 @@
 // A facet is one labelled text that describes a part of the plan, such as `retry.attempts: 3`. `diff` compares two
 // parts by comparing their facets, so it cannot see anything that the facets leave out.
 import { showExpr } from '../../expr/show.ts';
-import type { Entry, Expr } from '../../expr/tree.ts';
-import { byCodeUnit, canonical, isObject, type JsonObject } from '../../expr/value.ts';
+import type { Expr, ObjectEntry } from '../../expr/tree.ts';
+import { byCodeUnit, canonicalJson, isObject, type JsonObject } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
 import type { Schema } from '../../plan/reference.ts';
 import type { Retry } from '../../plan/step.ts';
@@ -49,12 +49,12 @@ function withSortedKeys(node: unknown): unknown {
   if (Array.isArray(node)) return node.map(withSortedKeys);
   if (!isObject(node)) return node;
   const copy = Object.fromEntries(Object.entries(node).map(([key, inner]) => [key, withSortedKeys(inner)]));
-  return node.t === 'object' ? { ...copy, entries: sortEntries(copy.entries as Entry[]) } : copy;
+  return node.t === 'object' ? { ...copy, entries: sortEntries(copy.entries as ObjectEntry[]) } : copy;
 }
 
 /** A spread or a computed key may override the entries before it, so entries are sorted only between those. */
-function sortEntries(entries: Entry[]): Entry[] {
-  const runs: Entry[][] = [[]];
+function sortEntries(entries: ObjectEntry[]): ObjectEntry[] {
+  const runs: ObjectEntry[][] = [[]];
   for (const entry of entries) {
     if (typeof entry.key === 'string') runs.at(-1)?.push(entry);
     else runs.push([entry], []);
@@ -80,5 +80,5 @@ export function retryFacets(retry: Retry): Facets {
 }
 
 export function optionFacets(options: JsonObject): Facets {
-  return Object.fromEntries(Object.entries(options).map(([name, value]) => [`options.${name}`, canonical(value)]));
+  return Object.fromEntries(Object.entries(options).map(([name, value]) => [`options.${name}`, canonicalJson(value)]));
 }

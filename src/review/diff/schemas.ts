@@ -1,6 +1,6 @@
 // Walks two JSON Schemas side by side and lists the keywords that differ. Whether a difference breaks callers is
 // decided in `../breaking/`.
-import { byCodeUnit, canonical, isObject, type Json, type JsonObject } from '../../expr/value.ts';
+import { byCodeUnit, canonicalJson, isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { ANNOTATIONS, ASSERTIONS } from '../../schema/keywords.ts';
 import { childOf, resolveRef } from '../../schema/pointer.ts';
@@ -128,8 +128,8 @@ function isOwnValue(keyword: string, ...sides: JsonObject[]): boolean {
 function keywordText(schema: JsonObject, keyword: string): string | undefined {
   const value = childOf(schema, keyword);
   if (value === undefined) return undefined;
-  if (!UNORDERED_KEYWORDS.has(keyword) || !Array.isArray(value)) return canonical(value);
-  return `[${value.map(canonical).sort(byCodeUnit).join(', ')}]`;
+  if (!UNORDERED_KEYWORDS.has(keyword) || !Array.isArray(value)) return canonicalJson(value);
+  return `[${value.map(canonicalJson).sort(byCodeUnit).join(', ')}]`;
 }
 
 function schemaText(schema: Schema | undefined): string | undefined {

@@ -1,6 +1,6 @@
 // Compares the settings in tenon.yaml: variables, environments, limits, models, servers and policies.
 import { ownField } from '../../expr/fields.ts';
-import { canonical, isObject, type JsonObject, type Value } from '../../expr/value.ts';
+import { canonicalJson, isObject, type JsonObject, type Value } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
 import type { Limits, McpServerSettings, ModelSettings, Policy, Settings } from '../../plan/settings.ts';
 import { childOf } from '../../schema/pointer.ts';
@@ -99,7 +99,7 @@ export function compareSettings(old: Settings, now: Settings): CatalogChange[] {
 export function changedVars(old: Settings, now: Settings): Set<string> {
   const kept = Object.keys(now.environments).filter((name) => Object.hasOwn(old.environments, name));
   const valuesOf = ({ vars, environments }: Settings, key: string): string =>
-    canonical([vars, ...kept.map((name) => environments[name])].map((values) => [childOf(values, key)]));
+    canonicalJson([vars, ...kept.map((name) => environments[name])].map((values) => [childOf(values, key)]));
   return new Set(keysOfBoth(old.vars, now.vars).filter((key) => valuesOf(old, key) !== valuesOf(now, key)));
 }
 
@@ -121,7 +121,7 @@ function compareNamed<T extends object>(
 }
 
 function overrides(environment: Value, vars: JsonObject, key: string): boolean {
-  return environment !== undefined && canonical(childOf(environment, key)) !== canonical(childOf(vars, key));
+  return environment !== undefined && canonicalJson(childOf(environment, key)) !== canonicalJson(childOf(vars, key));
 }
 
 function changeOf(
@@ -142,6 +142,6 @@ export function valueDetails(field: string, old: Value, now: Value): ChangeDetai
       valueDetails(field + fieldSuffix(key), childOf(old, key), childOf(now, key)),
     );
   }
-  const [before, after] = [old, now].map((value) => (value === undefined ? undefined : canonical(value)));
+  const [before, after] = [old, now].map((value) => (value === undefined ? undefined : canonicalJson(value)));
   return before === after ? [] : [{ field, before, after }];
 }

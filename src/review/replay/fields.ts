@@ -1,5 +1,5 @@
 import { ownField } from '../../expr/fields.ts';
-import { canonical, isObject, type Value } from '../../expr/value.ts';
+import { canonicalJson, isObject, type Value } from '../../expr/value.ts';
 import type { ValuePath } from '../../plan/mask.ts';
 import { membersOf, showPath, type Type } from '../../types/index.ts';
 
@@ -16,7 +16,10 @@ export interface ChangedField {
  * key may be private data.
  */
 export function changedFields(before: Value, after: Value, types: Type[], path: string[] = []): ChangedField[] {
-  if (before === after || (before !== undefined && after !== undefined && canonical(before) === canonical(after)))
+  if (
+    before === after ||
+    (before !== undefined && after !== undefined && canonicalJson(before) === canonicalJson(after))
+  )
     return [];
   const wholeChange = { field: showPath(path), path, before, after };
   if (!isObject(before) || !isObject(after)) return [wholeChange];

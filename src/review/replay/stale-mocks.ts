@@ -1,7 +1,7 @@
 // A replay uses the recorded response of every model and tool, so it cannot show how they would respond after a change.
 // This file finds the recorded responses that a change has made stale.
 import type { StepSite } from '../../engine/run-event.ts';
-import { canonical } from '../../expr/value.ts';
+import { canonicalJson } from '../../expr/value.ts';
 import { modelStepOf } from '../../plan/address.ts';
 import type { Definition, Routine, Tool } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
@@ -51,7 +51,7 @@ export class StaleMockFinder {
       if (step.action.kind !== 'call' || entered.has(refKey(step.action.target))) return [];
       // The replay does not enter a tool or a call that is mocked as a whole, so a change in anything behind it counts.
       const reached = [step.action.target, ...calls.calleesOf(step.action.target)];
-      const inputs = (some = starts): string => canonical(some.map(({ input }) => input));
+      const inputs = (some = starts): string => canonicalJson(some.map(({ input }) => input));
       const agent =
         oldStarts.has(address) &&
         inputs(oldStarts.get(address)) !== inputs() &&
@@ -102,7 +102,7 @@ function changedRequestReason(definition: Ref, id?: string): string {
 }
 
 function messagesSentBy({ told }: SimulationTrace, agent: StepSite): string {
-  return canonical([...(told.get(siblingAddress(agent, modelStepOf(agent.definition, agent.step))) ?? [])]);
+  return canonicalJson([...(told.get(siblingAddress(agent, modelStepOf(agent.definition, agent.step))) ?? [])]);
 }
 
 /** Returns a term for each agent step of a routine, which covers the model and all that is sent to it. */

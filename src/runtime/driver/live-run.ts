@@ -7,7 +7,7 @@ import { parseActor } from '../../plan/actor.ts';
 import { isRepeatable } from '../../plan/definition.ts';
 import type { Ref } from '../../plan/reference.ts';
 import { varsOf } from '../../plan/settings.ts';
-import { conform } from '../../schema/conform.ts';
+import { validateWithDefaults } from '../../schema/validate.ts';
 import type { AnyNote } from '../notes.ts';
 import type { Release } from '../releases/release.ts';
 import type { WithReferences } from '../secrets/references.ts';
@@ -75,7 +75,7 @@ export class LiveRun<R extends Pick<Release, 'plan'> = Release> implements Host 
   /** The same requests by ordinal, apart, so that thousands of waits do not slow the work beside them. */
   readonly work = new Map<number, Opened>();
   readonly waits = new Map<number, Opened>();
-  readonly conform = conform;
+  readonly conform = validateWithDefaults;
   inputs: Input[] = [];
   /** Requests to act on once the transaction is committed. */
   unsent: Opened[] = [];

@@ -3,7 +3,7 @@ import type { Json } from '../../expr/value.ts';
 import { callableStepsOf } from '../../plan/agent.ts';
 import { MASKED } from '../../plan/mask.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { isSensitive, masked, type RunSensitivity, sensitivityOf, type Taint } from '../../sensitive/index.ts';
+import { isSensitive, maskSensitive, type RunSensitivity, sensitivityOf, type Taint } from '../../sensitive/index.ts';
 import { mayApprove } from '../authority.ts';
 import type { LogEntry } from '../calls/context.ts';
 import type { Run, Viewer, Wait } from '../service.ts';
@@ -18,7 +18,7 @@ export function maskRun(marksOf: () => RunSensitivity, run: Run, { actor, maskOu
     actor && mayApprove(actor, run.actor, wait) ? wait : maskWait(marksOf(), wait),
   );
   if (actor?.name === run.actor && !maskOutcome) return { ...run, waiting };
-  const output = run.status === 'completed' ? masked(run.output, marksOf().output) : null;
+  const output = run.status === 'completed' ? maskSensitive(run.output, marksOf().output) : null;
   return { ...run, waiting, output, error: run.error && maskFailure(marksOf(), run.error) };
 }
 
@@ -27,7 +27,7 @@ function maskWait(marks: RunSensitivity, wait: Wait): Wait {
   const shown = { ...wait };
   // The message of a call that is held or interrupted is fixed text.
   if (wait.message && wait.tool === undefined) shown.message = hide(wait.message, step.message);
-  if (wait.input !== undefined) shown.input = masked(wait.input, step.input);
+  if (wait.input !== undefined) shown.input = maskSensitive(wait.input, step.input);
   if (wait.rationale) shown.rationale = hide(wait.rationale, step.rationale);
   if (wait.lock) shown.lock = hide(wait.lock, step.lock);
   if (wait.events) shown.events = wait.events.map((event) => ({ ...event, key: hide(event.key, step.key) }));
@@ -37,7 +37,7 @@ function maskWait(marks: RunSensitivity, wait: Wait): Wait {
 export function maskEntry(marks: RunSensitivity, entry: TimelineEntry): TimelineEntry {
   switch (entry.type) {
     case 'began':
-      return { ...entry, input: masked(entry.input, marks.input) };
+      return { ...entry, input: maskSensitive(entry.input, marks.input) };
     case 'started': {
       const { input, message } = marks.step(entry.step);
       const shown = { ...entry };
@@ -92,7 +92,7 @@ function maskName(marks: RunSensitivity, agent: string, name: string): string {
 
 /** Of a clipped value only the start of its text is left, in which no field can be told from another. */
 function maskStored(value: Json, clipped: true | undefined, taint: Taint): Json {
-  return clipped ? hide(String(value), taint) : masked(value, taint);
+  return clipped ? hide(String(value), taint) : maskSensitive(value, taint);
 }
 
 /** What a tool prints while it holds sensitive data may be made of that data in any way. */

@@ -1,6 +1,6 @@
 import type { RequestOf } from '../../engine/host.ts';
 import type { Json } from '../../expr/value.ts';
-import { conform } from '../../schema/conform.ts';
+import { validateWithDefaults } from '../../schema/validate.ts';
 import { digestOf } from './digest.ts';
 import type { Database } from './sqlite.ts';
 import type { WaitPlace, Waits } from './waits.ts';
@@ -97,7 +97,7 @@ export class Events {
   /** Hands the event over, or says why it does not fit. */
   #offer(seq: number, listener: Listener): string | undefined {
     const row = this.#db.get('SELECT topic, data, sent_at FROM events WHERE seq = ?', seq) as EventRow;
-    const verdict = conform(JSON.parse(listener.schema), JSON.parse(row.data));
+    const verdict = validateWithDefaults(JSON.parse(listener.schema), JSON.parse(row.data));
     if (!verdict.ok) return verdict.problem;
     this.#stopListening(listener);
     this.#db.run('UPDATE events SET run = ?, ordinal = ? WHERE seq = ?', listener.run, listener.ordinal, seq);

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Ending } from '../../engine/outcome.ts';
-import { canonical, type Json } from '../../expr/value.ts';
+import { canonicalJson, type Json } from '../../expr/value.ts';
 import { digestOf, isReadable } from './digest.ts';
 import { sentDigest } from './events.ts';
 import type { Journal } from './journal.ts';
@@ -45,7 +45,7 @@ export interface Old {
 
 /** What a pruned run keeps of its input, so that its key still tells the same work from other work. */
 export function inputDigest(run: string, input: Json): string {
-  return hash('sha256', `${run}\n${canonical(input)}`);
+  return hash('sha256', `${run}\n${canonicalJson(input)}`);
 }
 
 /** Erases what is old. Times are inclusive. */

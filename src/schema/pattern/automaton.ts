@@ -1,7 +1,7 @@
 import type { AST } from '@eslint-community/regexpp';
 
 /** A nondeterministic automaton's state. With neither `set` nor `fact` it passes on to `next` freely. */
-export interface State {
+export interface AutomatonState {
   next: number[];
   /** Takes one character of this set. */
   set?: number;
@@ -17,7 +17,7 @@ const FIRST_LOOKAROUND = 8;
 export const ACCEPT = 0;
 
 export interface Automaton {
-  states: State[];
+  states: AutomatonState[];
   start: number;
   /** Whether it reads the text from its end. */
   backward: boolean;
@@ -33,11 +33,11 @@ export interface Automaton {
 /** Thompson's construction, from the accepting state back to the start. */
 export function automatonOf(root: AST.Pattern | AST.LookaroundAssertion): Automaton {
   const backward = root.type === 'Assertion' && root.kind === 'lookahead';
-  const states: State[] = [{ next: [] }];
+  const states: AutomatonState[] = [{ next: [] }];
   const sets = new Map<string, number>();
   const lookarounds = new Map<AST.Node, Automaton['lookarounds'][number]>();
   let watchesWords = false;
-  const add = (state: State): number => states.push(state) - 1;
+  const add = (state: AutomatonState): number => states.push(state) - 1;
 
   function choice(alternatives: AST.Alternative[], next: number): number {
     const entries = alternatives.map(({ elements }) =>
@@ -59,7 +59,7 @@ export function automatonOf(root: AST.Pattern | AST.LookaroundAssertion): Automa
   function repeat(node: AST.Quantifier, next: number): number {
     let entry = next;
     if (node.max === Infinity) {
-      const loop: State = { next: [next] };
+      const loop: AutomatonState = { next: [next] };
       entry = add(loop);
       loop.next.push(element(node.element, entry));
     } else {

@@ -2,19 +2,19 @@ import { automatonOf } from './automaton.ts';
 import { Scanner } from './scanner.ts';
 import { parsePattern } from './syntax.ts';
 
-export interface Pattern {
+export interface LinearPattern {
   test(text: string): boolean;
   /** Ajv tells patterns apart by this. */
   toString(): string;
 }
 
-const patterns = new Map<string, Pattern>();
+const patterns = new Map<string, LinearPattern>();
 
 /**
  * A regular expression that matches in linear time. Node's own can take hours on forty characters, and RE2 refuses
  * the lookaheads that real tools' patterns carry.
  */
-export function patternOf(source: string): Pattern {
+export function patternOf(source: string): LinearPattern {
   let pattern = patterns.get(source);
   if (!pattern) {
     let scanner: Scanner | undefined;

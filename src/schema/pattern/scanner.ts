@@ -1,29 +1,29 @@
-import { budget, TooCostly } from '../budget.ts';
-import { ACCEPT, AT_END, AT_START, AT_WORD_EDGE, type Automaton, type State } from './automaton.ts';
+import { PatternLimitError, patternBudget } from '../budget.ts';
+import { ACCEPT, AT_END, AT_START, AT_WORD_EDGE, type Automaton, type AutomatonState } from './automaton.ts';
 
 /** The states that the automaton is in at once: a state of the deterministic automaton, built as it is reached. */
-interface Front {
+interface DfaState {
   states: number[];
-  moves: Map<number, Move>;
+  moves: Map<number, Transition>;
 }
 
-interface Move {
+interface Transition {
   accepts: boolean;
-  to: Front;
+  to: DfaState;
   cost: number;
   /** The last check that paid for it. Each pays once, so that what is cached never changes a verdict. */
   paidBy: number;
 }
 
 /** The characters that are in the same sets. */
-interface Group {
+interface CharacterGroup {
   id: number;
   sets: boolean[];
 }
 
-const NO_CHARACTER: Group = { id: 0, sets: [] };
+const NO_CHARACTER: CharacterGroup = { id: 0, sets: [] };
 const CACHE_LIMIT = 200_000;
-const MOVE_COST = 20;
+const TRANSITION_COST = 20;
 const WORD = /\w/;
 
 /** Runs an automaton over a text in one pass, starting at every position, with no backtracking. */
@@ -34,10 +34,10 @@ export class Scanner {
   readonly #sets: RegExp[];
   readonly #lookarounds: { fact: number; scanner: Scanner }[];
   readonly #factCount: number;
-  readonly #groups = new Map<string, Group>();
-  readonly #groupByCode: Group[] = [];
-  readonly #fronts = new Map<string, Front>();
-  #first: Front = { states: [], moves: new Map() };
+  readonly #groups = new Map<string, CharacterGroup>();
+  readonly #groupByCode: CharacterGroup[] = [];
+  readonly #fronts = new Map<string, DfaState>();
+  #first: DfaState = { states: [], moves: new Map() };
   #cached = 0;
   #check = -1;
 
@@ -55,7 +55,7 @@ export class Scanner {
 
   /** Whether it matches anywhere. With `found`, it sets `bit` there at each position where a match ends. */
   scan(text: string, found?: Int32Array, bit = 0): boolean {
-    if (this.#check !== budget.check) this.#beginCheck();
+    if (this.#check !== patternBudget.check) this.#beginCheck();
     const { backward, anchored, watchesWords } = this.#automaton;
     const around = this.#lookarounds.length > 0 ? this.#lookAround(text) : undefined;
     const last = backward ? 0 : text.length;
@@ -79,7 +79,7 @@ export class Scanner {
   }
 
   #beginCheck(): void {
-    this.#check = budget.check;
+    this.#check = patternBudget.check;
     if (this.#cached < CACHE_LIMIT) return;
     this.#cached = 0;
     this.#fronts.clear();
@@ -99,7 +99,7 @@ export class Scanner {
     return pair > 0xffff ? pair : text.charCodeAt(at - 1);
   }
 
-  #groupOf(code: number): Group {
+  #groupOf(code: number): CharacterGroup {
     const character = String.fromCodePoint(code);
     const sets = this.#sets.map((set) => set.test(character));
     const key = sets.map(Number).join('');
@@ -110,11 +110,11 @@ export class Scanner {
     return group;
   }
 
-  #addMove(front: Front, key: number, group: Group, facts: number): Move {
+  #addMove(front: DfaState, key: number, group: CharacterGroup, facts: number): Transition {
     const reached = new Set([this.#automaton.start, ...front.states]);
     const taken = new Set<number>();
     for (const index of reached) {
-      const { next, set, fact, holds } = this.#automaton.states[index] as State;
+      const { next, set, fact, holds } = this.#automaton.states[index] as AutomatonState;
       if (set !== undefined) {
         if (group.sets[set]) taken.add(next[0] as number);
       } else if (fact === undefined || ((facts & fact) !== 0) === holds) {
@@ -125,15 +125,16 @@ export class Scanner {
     const name = states.join();
     const to = this.#fronts.get(name) ?? { states, moves: new Map() };
     this.#fronts.set(name, to);
-    const move = { accepts: reached.has(ACCEPT), to, cost: reached.size + MOVE_COST, paidBy: -1 };
+    const move = { accepts: reached.has(ACCEPT), to, cost: reached.size + TRANSITION_COST, paidBy: -1 };
     front.moves.set(key, move);
     this.#cached += move.cost;
     return move;
   }
 
-  #pay(move: Move): void {
+  #pay(move: Transition): void {
     move.paidBy = this.#check;
-    budget.left -= move.cost;
-    if (budget.left < 0) throw new TooCostly(`a string takes too much work to match against ${this.#source}`);
+    patternBudget.left -= move.cost;
+    if (patternBudget.left < 0)
+      throw new PatternLimitError(`a string takes too much work to match against ${this.#source}`);
   }
 }

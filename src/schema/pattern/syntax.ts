@@ -1,6 +1,6 @@
 import { type AST, RegExpParser, visitRegExpAST } from '@eslint-community/regexpp';
 
-export interface Syntax {
+export interface ParsedPattern {
   tree: AST.Pattern;
   unicode: boolean;
 }
@@ -10,7 +10,7 @@ const LOOKAROUND_LIMIT = 16;
 const NESTING_LIMIT = 100;
 
 /** Parses a pattern. Throws a SyntaxError that says why if it is malformed or cannot be matched in linear time. */
-export function parsePattern(source: string): Syntax {
+export function parsePattern(source: string): ParsedPattern {
   const syntax = parseEitherMode(source);
   let lookarounds = 0;
   visitRegExpAST(syntax.tree, {
@@ -28,9 +28,9 @@ export function parsePattern(source: string): Syntax {
 }
 
 /** Patterns in the wild escape punctuation (`\-`, `\_`), which only the older, non-Unicode syntax allows. */
-function parseEitherMode(source: string): Syntax {
+function parseEitherMode(source: string): ParsedPattern {
   const parser = new RegExpParser({ ecmaVersion: 2024 });
-  const parse = (unicode: boolean): Syntax => ({
+  const parse = (unicode: boolean): ParsedPattern => ({
     tree: parser.parsePattern(source, 0, source.length, { unicode }),
     unicode,
   });

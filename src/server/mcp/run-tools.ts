@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import { hasEnded, type Run } from '../../runtime/service.ts';
-import { movedTo } from '../../schema/pointer.ts';
+import { rebaseRefs } from '../../schema/pointer.ts';
 import { ANY, arrayOf, closed, described, object, STRING } from '../schemas/builders.ts';
 import { STATUS } from '../schemas/run.ts';
 import { DEFAULT_WAIT_SECONDS, type McpContext, mcpClientActor, waitForRun } from './context.ts';
@@ -13,7 +13,7 @@ import { DEFAULT_WAIT_SECONDS, type McpContext, mcpClientActor, waitForRun } fro
 export const GET_RUN = 'tenon_get_run';
 
 export function runResultSchema(output?: Schema): JsonObject {
-  const { $schema: _, ...own } = isObject(output) ? movedTo('/properties/output', output) : (ANY as JsonObject);
+  const { $schema: _, ...own } = isObject(output) ? rebaseRefs('/properties/output', output) : (ANY as JsonObject);
   return object({
     id: described(`The run. Give it to ${GET_RUN} while the status is running or waiting.`, STRING),
     status: STATUS,

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import { hookPath } from '../../plan/trigger.ts';
 import { Refusal } from '../../runtime/refusal.ts';
-import { conform } from '../../schema/conform.ts';
+import { validateWithDefaults } from '../../schema/validate.ts';
 import { HttpError } from '../errors.ts';
 import { parseBody, readBody } from '../request.ts';
 import type { Route } from '../route.ts';
@@ -105,7 +105,7 @@ function matchWebhook(
   let fitsOne = false;
   const misfits: { hook: ActiveWebhook; problem: string }[] = [];
   for (const hook of hooks) {
-    const verdict = conform(hook.trigger.schema ?? true, body);
+    const verdict = validateWithDefaults(hook.trigger.schema ?? true, body);
     if (verdict.ok) {
       const event = { headers, body: verdict.value };
       if (conditionHolds(hook, event)) return { hook, event };

@@ -12,7 +12,7 @@ import type { Run, Status } from '../../runtime/service.ts';
 import type { RunHead } from '../../runtime/store/runs.ts';
 import type { TimelineEntry } from '../../runtime/timeline.ts';
 import type { Standing } from '../../runtime/views.ts';
-import { conform } from '../../schema/conform.ts';
+import { validateWithDefaults } from '../../schema/validate.ts';
 import { eventDesk } from '../desks.ts';
 import type { Input, Offer, Order, TimelineDigest } from '../protocol.ts';
 import { letter, ordersToClose, ordersToOpen, orderToUnlock, type PlannedRun } from './orders.ts';
@@ -146,7 +146,7 @@ export class Course {
     if (!oldest) return void this.#unsettled.delete(ordinal);
 
     const awaited = request.events[oldest.choice] as Awaited;
-    const verdict = conform(awaited.schema ?? true, oldest.data);
+    const verdict = validateWithDefaults(awaited.schema ?? true, oldest.data);
     if (verdict.ok) {
       this.watchers.order?.(() => ordersToClose(run, opened, oldest));
       this.#feed(opened, { value: { event: awaited.event, data: verdict.value } });

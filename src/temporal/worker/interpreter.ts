@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { excessOf } from '../../expr/size.ts';
+import { sizeProblem } from '../../expr/size.ts';
 import type { Value } from '../../expr/value.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { hasEnded } from '../../runtime/service.ts';
@@ -111,7 +111,7 @@ function postedOf(course: Course): Posted {
   const ended_at = ending ? now : null;
   if (course.breadth > POSTED.entries) return { status: course.status, ended_at };
   const { status, ...details } = course.standing;
-  return excessOf(details as unknown as Value, POSTED.characters)
+  return sizeProblem(details as unknown as Value, POSTED.characters)
     ? { status, ended_at }
     : { status, ended_at, details };
 }

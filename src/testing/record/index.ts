@@ -1,5 +1,5 @@
 import type { RunEvent } from '../../engine/run-event.ts';
-import { canonical, type Json } from '../../expr/value.ts';
+import { canonicalJson, type Json } from '../../expr/value.ts';
 import { calleeOf, type ModelStep } from '../../plan/address.ts';
 import { addToGroup } from '../../plan/collections.ts';
 import type { Expectation, Mock, TestCase } from '../../plan/format/test.ts';
@@ -130,7 +130,10 @@ export function testCaseOf(
     };
     addToGroup(lists, site.address, minimal);
   }
-  const mocks = [...lists].map(([address, list]) => [address, new Set(list.map(canonical)).size > 1 ? list : list[0]]);
+  const mocks = [...lists].map(([address, list]) => [
+    address,
+    new Set(list.map(canonicalJson)).size > 1 ? list : list[0],
+  ]);
   const test = {
     name,
     ...scenario,

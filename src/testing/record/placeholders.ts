@@ -1,5 +1,5 @@
 import { visitExpr } from '../../expr/tree.ts';
-import { canonical, isObject, type Json } from '../../expr/value.ts';
+import { canonicalJson, isObject, type Json } from '../../expr/value.ts';
 import { CallGraph } from '../../plan/call-graph.ts';
 import { expressionsOf } from '../../plan/expressions.ts';
 import type { Plan } from '../../plan/plan.ts';
@@ -11,13 +11,13 @@ import {
   INTEGER,
   literalOf,
   membersOf,
-  mismatches,
   STRING,
   type Type,
+  typeMismatches,
   typeOfSchema,
   typeOfValue,
 } from '../../types/index.ts';
-import { checkLiteral } from '../../types/literal.ts';
+import { literalProblem } from '../../types/literal.ts';
 
 /** A sensitive value, wherever it stands, and what stands in for it at the moment. */
 export interface SensitiveValue {
@@ -38,8 +38,8 @@ const MAGNITUDES = [-2, -1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9].flatMap((power) => [1,
 export function fitsTypes(value: Json, types: Type[]): boolean {
   return types.every(
     (type) =>
-      mismatches(typeOfValue(value), type, checkLiteral).every(({ problem }) => problem === 'undeclared') &&
-      checkLiteral(type.origin, value) === undefined,
+      typeMismatches(typeOfValue(value), type, literalProblem).every(({ problem }) => problem === 'undeclared') &&
+      literalProblem(type.origin, value) === undefined,
   );
 }
 
@@ -63,11 +63,11 @@ export function* placeholdersFor(
   secrets: Set<string>,
 ): Generator<Json> {
   const { real, types } = sensitive;
-  const seen = new Set(typeof real === 'boolean' ? [] : [canonical(real)]);
+  const seen = new Set(typeof real === 'boolean' ? [] : [canonicalJson(real)]);
   const isFree = !isEnumerated(sensitive);
   for (const value of candidateValues(sensitive, hints)) {
-    if (value === undefined || kindOf(value) !== kindOf(real) || seen.has(canonical(value))) continue;
-    seen.add(canonical(value));
+    if (value === undefined || kindOf(value) !== kindOf(real) || seen.has(canonicalJson(value))) continue;
+    seen.add(canonicalJson(value));
     if (!(isFree && typeof value === 'string' && secrets.has(value)) && fitsTypes(value, types)) yield value;
   }
 }

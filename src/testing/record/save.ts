@@ -5,7 +5,7 @@ import { originOf } from '../../compiler/packs/pack.ts';
 import { parseYamlDocument } from '../../compiler/parse/document.ts';
 import { CatalogReader } from '../../compiler/parse/reader.ts';
 import { readTests } from '../../compiler/tests/index.ts';
-import { canonical } from '../../expr/value.ts';
+import { canonicalJson } from '../../expr/value.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { TestCase } from '../../plan/format/test.ts';
 import { folderOf, type Ref, refKey } from '../../plan/reference.ts';
@@ -40,7 +40,7 @@ export async function testFileChange(
   const reader = new CatalogReader(withChanges(tree, [change]), report);
   const discovery = { definitions: [], tests: [{ ...target, file: path }], unlisted: new Set<never>() };
   const [source] = readTests(compilation, discovery, reader, report);
-  if (!source || canonical(source.cases) !== canonical([...earlier, test]))
+  if (!source || canonicalJson(source.cases) !== canonicalJson([...earlier, test]))
     return refuse('The file would not read back as it was meant.');
   const [failure] = (await runTest(compilation, { plan }, { source, index: earlier.length, test })).failures;
   return failure ? refuse(`The test would fail. ${failure.message}`) : change;

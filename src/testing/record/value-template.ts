@@ -1,4 +1,4 @@
-import { canonical, isObject, type Json } from '../../expr/value.ts';
+import { canonicalJson, isObject, type Json } from '../../expr/value.ts';
 import { addToGroup } from '../../plan/collections.ts';
 import type { ValuePath } from '../../plan/mask.ts';
 import { membersOf, restOf, showPath, type Type } from '../../types/index.ts';
@@ -50,7 +50,7 @@ export class TemplateBuilder {
   #sensitiveValue(real: Json, given: Type[], place: ValuePath): ValueTemplate {
     const types = given.filter(({ kind }) => kind !== 'unknown');
     // These are equal by chance more often than by design.
-    const key = typeof real === 'boolean' || real === 0 || real === 1 ? undefined : canonical(real);
+    const key = typeof real === 'boolean' || real === 0 || real === 1 ? undefined : canonicalJson(real);
     const sensitive = (key && this.#shared.get(key)) || {
       real,
       value: real,

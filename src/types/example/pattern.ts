@@ -1,6 +1,6 @@
 import type { AST } from '@eslint-community/regexpp';
 import { parsePattern } from '../../schema/pattern/syntax.ts';
-import type { Dice } from './dice.ts';
+import type { SeededRandom } from './seeded-random.ts';
 
 const range = (from: string, count: number): string[] =>
   Array.from({ length: count }, (_, at) => String.fromCharCode(from.charCodeAt(0) + at));
@@ -10,7 +10,7 @@ const CHARACTERS = [...range('a', 26), ...range('A', 26), ...range('0', 10), ...
  * Text that is likely to match a pattern, of about `length` characters where its repeats allow. Lookarounds are passed
  * over, so the caller checks the result.
  */
-export function textMatching(source: string, length: number, dice: Dice): string {
+export function textMatching(source: string, length: number, dice: SeededRandom): string {
   const { tree, unicode } = parsePattern(source);
   const members = new Map<AST.Node, string[]>();
   let spare = 0;

@@ -1,32 +1,32 @@
-import { formatsOf, isWhole, rangeOf, sizeOf, stated } from '../limits.ts';
+import { formatsOf, isWholeNumberType, keywordValues, rangeOf, sizeBoundsOf } from '../constraints.ts';
 import type { Type } from '../type.ts';
-import type { Dice } from './dice.ts';
 import { textMatching } from './pattern.ts';
+import type { SeededRandom } from './seeded-random.ts';
 
 /** No longer string or list is made. */
-export const LONGEST = 100_000;
+export const MAX_EXAMPLE_LENGTH = 100_000;
 
 const date = (n: number): string => new Date(Date.UTC(2000, 0, 1 + n)).toISOString().slice(0, 10);
 const time = (n: number): string => `${new Date(n * 1000).toISOString().slice(11, 19)}Z`;
-const link = (n: number): string => `https://example.com/${n || ''}`;
-const stamp = (n: number): string => `${date(n)}T${time(0)}`;
+const url = (n: number): string => `https://example.com/${n || ''}`;
+const timestamp = (n: number): string => `${date(n)}T${time(0)}`;
 
 /** Names and addresses come from the ranges that are set aside for documentation. */
-const IN_FORMAT: Record<string, (n: number) => string> = {
+const FORMAT_GENERATORS: Record<string, (n: number) => string> = {
   date,
   time,
   'iso-time': time,
-  'date-time': stamp,
-  'iso-date-time': stamp,
+  'date-time': timestamp,
+  'iso-date-time': timestamp,
   duration: (n) => `P${n + 1}D`,
   email: (n) => `user${n || ''}@example.com`,
   hostname: (n) => `host${n || ''}.example.com`,
   ipv4: (n) => `192.0.2.${(n + 1) % 256}`,
   ipv6: (n) => `2001:db8::${(n + 1).toString(16)}`,
-  uri: link,
-  url: link,
-  'uri-reference': link,
-  'uri-template': link,
+  uri: url,
+  url: url,
+  'uri-reference': url,
+  'uri-template': url,
   uuid: (n) => `00000000-0000-4000-8000-${String(n).padStart(12, '0')}`,
   byte: (n) => btoa(`text${n || ''}`),
   'json-pointer': (n) => `/${n}`,
@@ -35,13 +35,13 @@ const IN_FORMAT: Record<string, (n: number) => string> = {
 };
 
 /** A string that is likely to fit, of `length` characters if that is given. */
-export function stringFor(type: Type, dice: Dice, length?: number): string {
-  const { least, most } = sizeOf(type, 'Length');
-  const wanted = Math.min(length ?? least, LONGEST);
+export function exampleString(type: Type, dice: SeededRandom, length?: number): string {
+  const { least, most } = sizeBoundsOf(type, 'Length');
+  const wanted = Math.min(length ?? least, MAX_EXAMPLE_LENGTH);
   const serial = dice.below(10_000);
   const [format = ''] = formatsOf(type, 'string');
-  const patterns = stated<string>(type, 'pattern');
-  const formatted = IN_FORMAT[format]?.(serial);
+  const patterns = keywordValues<string>(type, 'pattern');
+  const formatted = FORMAT_GENERATORS[format]?.(serial);
   if (formatted !== undefined && (patterns.length === 0 || dice.below(2) === 0)) {
     return formatted.replace(
       /^user|^host|\.com\//,
@@ -55,20 +55,21 @@ export function stringFor(type: Type, dice: Dice, length?: number): string {
 }
 
 /** A number that is likely to fit. */
-export function numberFor(type: Type, dice: Dice): number {
+export function exampleNumber(type: Type, dice: SeededRandom): number {
   const { low, high } = rangeOf(type);
-  const multiple = dice.pick(stated<number>(type, 'multipleOf'));
+  const multiple = dice.pick(keywordValues<number>(type, 'multipleOf'));
   const width = high.at - low.at;
-  const step = multiple ?? (isWhole(type) || width > 2 || width === 0 ? 1 : 10 ** Math.floor(Math.log10(width / 4)));
+  const step =
+    multiple ?? (isWholeNumberType(type) || width > 2 || width === 0 ? 1 : 10 ** Math.floor(Math.log10(width / 4)));
   const first = low.open ? Math.floor(low.at / step) + 1 : Math.ceil(low.at / step);
   const last = high.open ? Math.ceil(high.at / step) - 1 : Math.floor(high.at / step);
   if (!(first <= last)) return Number.isFinite(low.at) ? low.at : 0;
   const start = Math.min(Math.max(1, first), last);
   const offset = dice.below(Math.min(last - first + 1, 1000));
-  return tidy((start + offset <= last ? start + offset : last - offset) * step);
+  return roundFloatNoise((start + offset <= last ? start + offset : last - offset) * step);
 }
 
 /** Without the last digits that binary arithmetic leaves, as in 3 × 0.1. */
-export function tidy(value: number): number {
+export function roundFloatNoise(value: number): number {
   return (Number.isInteger(value) ? value : Number(value.toPrecision(15))) + 0;
 }

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compile } from '../../../src/compiler/compile.ts';
 import { Execution } from '../../../src/engine/execution.ts';
-import { conform } from '../../../src/schema/conform.ts';
+import { validateWithDefaults } from '../../../src/schema/validate.ts';
 import { memoryTree } from '../../../src/source/memory-tree.ts';
 
 const CATALOGS = Number(process.env.FLOW_CONTRACTS ?? 600);
@@ -96,7 +96,7 @@ function randomCatalog(seed) {
         ]),
       [{}],
     )
-    .filter((value) => conform(source, value).ok);
+    .filter((value) => validateWithDefaults(source, value).ok);
   const leaks = (output) => Object.keys(target.properties).some((name) => unnest(output)[name] === UNDECLARED);
   return { files, inputs: inputs.map(wrapValue), leaks };
 }
@@ -104,7 +104,15 @@ function randomCatalog(seed) {
 function endingOf(plan, input) {
   const run = { id: 'r', key: null, started_at: '2030-01-01T00:00:00Z', actor: 'a' };
   const target = { kind: 'workflow', name: 'w' };
-  const execution = new Execution({ plan, host: { conform, emit() {} }, target, input, vars: {}, run, now: 0 });
+  const execution = new Execution({
+    plan,
+    host: { conform: validateWithDefaults, emit() {} },
+    target,
+    input,
+    vars: {},
+    run,
+    now: 0,
+  });
   execution.start();
   return execution.ending;
 }

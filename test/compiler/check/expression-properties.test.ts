@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { typeOf } from '../../../src/compiler/check/expression/index.ts';
+import { typeOfExpr } from '../../../src/compiler/check/expression/index.ts';
 import { ExpressionError } from '../../../src/expr/error.ts';
 import { evaluate } from '../../../src/expr/evaluate.ts';
 import { FUNCTIONS, METHODS } from '../../../src/expr/functions/table.ts';
 import { showExpr } from '../../../src/expr/show.ts';
 import { visitExpr } from '../../../src/expr/tree.ts';
 import { isObject } from '../../../src/expr/value.ts';
-import { conform } from '../../../src/schema/conform.ts';
+import { validateWithDefaults } from '../../../src/schema/validate.ts';
 import { hasKind, isInteger, literalOf, membersOf, showType } from '../../../src/types/index.ts';
 import { check, INPUT, parse, parseYamlValue, SCOPE, scopeOf } from '../../support/expression.ts';
 import { expressions, guardedUses, inputs } from '../../support/expression-arbitraries.ts';
@@ -63,7 +63,7 @@ function mayDepart({ expr, types }) {
 }
 
 test('the generated inputs are valid', () => {
-  for (const input of INPUTS) expect(conform(INPUT, input)).toMatchObject({ value: input });
+  for (const input of INPUTS) expect(validateWithDefaults(INPUT, input)).toMatchObject({ value: input });
 });
 
 test.each([
@@ -157,7 +157,7 @@ test('arbitrary text gives findings inside it, never a crash', () => {
           [parseYamlValue, `a \${{ ${text} }}`],
         ]) {
           const { expr, findings, context } = parser(source);
-          const type = typeOf(expr, SCOPE, context);
+          const type = typeOfExpr(expr, SCOPE, context);
           if (type.kind === 'error') expect(findings).not.toEqual([]);
           for (const { at } of findings) expect(at.span[0] <= at.span[1] && at.span[1] <= source.length).toBe(true);
         }

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { checkCondition, TypeScope, typeOf } from '../../../src/compiler/check/expression/index.ts';
+import { checkCondition, TypeScope, typeOfExpr } from '../../../src/compiler/check/expression/index.ts';
 import { FUNCTIONS, METHODS } from '../../../src/expr/functions/table.ts';
 import { orAbsent, STRING, showType } from '../../../src/types/index.ts';
 import { check, parse } from '../../support/expression.ts';
@@ -110,7 +110,7 @@ test('a guard on a step holds until the step is forgotten or a path without it j
   const { whenTrue, whenFalse } = checkCondition(guard.expr, scope, guard.context);
   const { expr, context } = parse('steps.a');
   const scopes = [whenTrue.forgetSteps(['b']), whenFalse, whenTrue.forgetSteps(['a']), whenTrue.join(scope)];
-  const shown = scopes.map((one) => showType(typeOf(expr, one, context)));
+  const shown = scopes.map((one) => showType(typeOfExpr(expr, one, context)));
   expect(shown).toEqual(['string', 'absent', 'string | absent', 'string | absent']);
 });
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compile } from '../../../src/compiler/compile.ts';
 import { Execution } from '../../../src/engine/execution.ts';
-import { conform } from '../../../src/schema/conform.ts';
+import { validateWithDefaults } from '../../../src/schema/validate.ts';
 import { memoryTree } from '../../../src/source/memory-tree.ts';
 
 const WORKFLOWS = Number(process.env.FLOW_WORKFLOWS ?? 60);
@@ -111,7 +111,10 @@ async function accepted(lines) {
 
 function expressionErrors(plan, input) {
   const errors = [];
-  const host = { conform, emit: ({ error }) => error?.code === 'expression' && errors.push(error.message) };
+  const host = {
+    conform: validateWithDefaults,
+    emit: ({ error }) => error?.code === 'expression' && errors.push(error.message),
+  };
   const run = { id: 'r', key: null, started_at: '2030-01-01T00:00:00Z', actor: 'a' };
   const execution = new Execution({
     plan,

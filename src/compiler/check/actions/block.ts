@@ -1,25 +1,29 @@
 import type { Block, Step } from '../../../plan/step.ts';
 import { ABSENT, NEVER } from '../../../types/index.ts';
-import { at, type Context, given, type Outcome } from '../context.ts';
-import { checkValue, type Typed } from '../expressions.ts';
+import { atSlot, type CheckContext, type CheckResult, withFacts } from '../context.ts';
+import { checkValue, type TypedExpression } from '../step-expressions.ts';
 
 /** The body of a workflow, a skill or a group. `cleaning` is for a `finally` that follows only a failure. */
-export function checkBlock(context: Context, block: Block, cleaning = context): Outcome & { result?: Typed } {
+export function checkBlock(
+  context: CheckContext,
+  block: Block,
+  cleaning = context,
+): CheckResult & { result?: TypedExpression } {
   const body = checkSequence(context, block.steps);
-  const result = block.result && checkValue(at(given(context, body.after ?? context), 'result'), block.result);
+  const result = block.result && checkValue(atSlot(withFacts(context, body.after ?? context), 'result'), block.result);
   const cleanup = block.finally && checkSequence(cleaning, block.finally);
   const after = cleanup && !cleanup.after && cleaning === context ? undefined : body.after;
   return { type: result?.type ?? (after ? body.type : NEVER), after, result };
 }
 
-function checkSequence(around: Context, steps: Step[]): Outcome {
+function checkSequence(around: CheckContext, steps: Step[]): CheckResult {
   let context = around;
   let type = ABSENT;
   let stopper: Step | undefined;
   for (const [index, step] of steps.entries()) {
     const outcome = context.checkStep(context, step);
     type = outcome.type;
-    if (outcome.after) context = given(context, outcome.after);
+    if (outcome.after) context = withFacts(context, outcome.after);
     if (outcome.after || stopper) continue;
     stopper = step;
     const next = steps[index + 1];
@@ -28,7 +32,7 @@ function checkSequence(around: Context, steps: Step[]): Outcome {
   return { type, after: stopper ? undefined : context };
 }
 
-function reportUnreachable({ origins, report }: Context, step: Step, stopper: Step): void {
+function reportUnreachable({ origins, report }: CheckContext, step: Step, stopper: Step): void {
   report({
     code: 'unreachable-step',
     severity: 'warning',

@@ -1,18 +1,18 @@
 import { ERROR, NEVER, NULL } from '../../../types/index.ts';
-import type { Context, Outcome } from '../context.ts';
-import { checkTest, checkValue } from '../expressions.ts';
+import type { CheckContext, CheckResult } from '../context.ts';
 import { checkResult } from '../result.ts';
+import { checkStepCondition, checkValue } from '../step-expressions.ts';
 import { checkAgent } from './agent.ts';
-import { checkSplit, checkSwitch } from './arms.ts';
-import { checkCall } from './call.ts';
+import { checkSplit, checkSwitch } from './branches.ts';
+import { checkCall } from './calls.ts';
 import { checkGroup } from './group.ts';
 import { checkParallel } from './parallel.ts';
 import { checkStates } from './states.ts';
 import { checkApproval, checkWait } from './waits.ts';
 
-const STOPS: Outcome = { type: NEVER, after: undefined };
+const NEVER_COMPLETES: CheckResult = { type: NEVER, after: undefined };
 
-export function checkAction(context: Context): Outcome {
+export function checkAction(context: CheckContext): CheckResult {
   const { step } = context.spot.node;
   const { action } = step;
   if (context.origins.isBroken(action)) return { type: ERROR, after: context };
@@ -41,14 +41,14 @@ export function checkAction(context: Context): Outcome {
       return { type: NULL, after: context };
     case 'check': {
       const { condition } = action;
-      const { whenTrue } = checkTest(context, condition);
-      return condition.t === 'literal' && condition.value === false ? STOPS : { type: NULL, after: whenTrue };
+      const { whenTrue } = checkStepCondition(context, condition);
+      return condition.t === 'literal' && condition.value === false ? NEVER_COMPLETES : { type: NULL, after: whenTrue };
     }
     case 'return': {
       const value = checkValue(context, action.value);
       checkResult(context, value);
       context.unit.returns.set(step, value.type);
-      return STOPS;
+      return NEVER_COMPLETES;
     }
   }
 }

@@ -1,17 +1,17 @@
 import type { ActionOf, Step } from '../../../plan/step.ts';
 import { objectOf, type Type } from '../../../types/index.ts';
-import { type Context, type Facts, given, type Outcome } from '../context.ts';
+import { type CheckContext, type CheckResult, type FlowFacts, withFacts } from '../context.ts';
 
 /** A step knows what those that it waits for have proven, and what follows knows it of all. */
-export function checkParallel(context: Context, { steps }: ActionOf<'parallel'>): Outcome {
-  const outcomes = new Map<string, Outcome>();
-  const provenBy = (ids: string[]): Facts => {
+export function checkParallel(context: CheckContext, { steps }: ActionOf<'parallel'>): CheckResult {
+  const outcomes = new Map<string, CheckResult>();
+  const provenBy = (ids: string[]): FlowFacts => {
     const all = ids.flatMap((id) => outcomes.get(id)?.after ?? []);
     const scope = all.reduce((sum, facts) => sum.andFactsOf(facts.scope, context.scope), context.scope);
     return { scope, known: all.reduce((sum, { known }) => sum | known, context.known) };
   };
-  for (const step of awaitedFirst(steps)) {
-    outcomes.set(step.id, context.checkStep(given(context, provenBy(step.after ?? [])), step));
+  for (const step of inDependencyOrder(steps)) {
+    outcomes.set(step.id, context.checkStep(withFacts(context, provenBy(step.after ?? [])), step));
   }
   const fields = new Map(steps.map(({ id }) => [id, outcomes.get(id)?.type as Type]));
   const completes = [...outcomes.values()].every(({ after }) => after);
@@ -19,7 +19,7 @@ export function checkParallel(context: Context, { steps }: ActionOf<'parallel'>)
 }
 
 /** Steps that wait for each other, which is already reported, come last. */
-function awaitedFirst(steps: Step[]): Set<Step> {
+function inDependencyOrder(steps: Step[]): Set<Step> {
   const awaited = new Map(steps.map((step) => [step, step.after?.length ?? 0]));
   const followers = new Map(steps.map(({ id }): [string, Step[]] => [id, []]));
   for (const step of steps) for (const id of step.after ?? []) followers.get(id)?.push(step);

@@ -1,13 +1,20 @@
 import type { ActionOf, Step } from '../../../plan/step.ts';
 import { flattenSteps, innerSteps } from '../../../plan/walk.ts';
 import { ABSENT, INTEGER, NEVER, objectOf, type Type, typeOfValue, unionOf } from '../../../types/index.ts';
-import { bind, type Context, type Facts, given, type Outcome, revisited } from '../context.ts';
-import { checkTest } from '../expressions.ts';
-import { type Feedback, settleLoop } from '../fixpoint.ts';
-import type { Node } from '../reach/outline.ts';
-import { StateGraph } from '../reach/state-graph.ts';
+import {
+  bindLocals,
+  type CheckContext,
+  type CheckResult,
+  type FlowFacts,
+  forgetStateResults,
+  withFacts,
+} from '../context.ts';
+import { StateGraph } from '../control-flow/state-graph.ts';
+import type { StepNode } from '../control-flow/step-tree.ts';
+import { checkLoop, type LoopTypes } from '../loops.ts';
+import { checkStepCondition } from '../step-expressions.ts';
 
-export function checkStates(context: Context, action: ActionOf<'states'>): Outcome {
+export function checkStates(context: CheckContext, action: ActionOf<'states'>): CheckResult {
   const { outline } = context.unit;
   const { node } = context.spot;
   node.graph ??= new StateGraph(action.steps);
@@ -16,23 +23,23 @@ export function checkStates(context: Context, action: ActionOf<'states'>): Outco
   const members = flattenSteps(action.steps).map((step) => outline.of(step));
   const visits = objectOf(new Map(action.steps.map(({ id }) => [id, INTEGER])));
 
-  return settleLoop(context, action, new Map(), (inner, assumed): { value: Outcome; gave: Feedback } => {
+  return checkLoop(context, action, new Map(), (inner, assumed): { value: CheckResult; gave: LoopTypes } => {
     for (const member of members) member.result = assumed.get(member.step.id) ?? NEVER;
-    const arrivals = new Map<string, Facts>();
-    const ends: Outcome[] = [];
+    const arrivals = new Map<string, FlowFacts>();
+    const ends: CheckResult[] = [];
     for (const state of new Set([...graph.order, ...action.steps])) {
       const sources = graph.sourcesOf(state);
       const isStart = state === action.steps[0];
       const previous = unionOf(
-        [...new Set(sources)].map((source) => visitOf(outline.of(source))).concat(isStart ? ABSENT : []),
+        [...new Set(sources)].map((source) => previousTypeAfter(outline.of(source))).concat(isStart ? ABSENT : []),
       );
       // Only a state with one way in knows what the transition has shown.
       const facts = (!isStart && sources.length === 1 && arrivals.get(state.id)) || inner;
-      const here = { ...given(inner, facts), spot: { node: outline.of(state), slot: 'start' as const } };
+      const here = { ...withFacts(inner, facts), spot: { node: outline.of(state), slot: 'start' as const } };
       const reset = flattenSteps(innerSteps(state)).map(({ id }) => id);
-      const visit = revisited(bind(here, 'visit', { previous, visits }), 'visit', reset);
+      const visit = forgetStateResults(bindLocals(here, 'visit', { previous, visits }), 'visit', reset);
       const outcome = visit.checkStep(visit, state);
-      if (state.next) checkTransitions(given(visit, outcome.after ?? visit), state, arrivals);
+      if (state.next) checkTransitions(withFacts(visit, outcome.after ?? visit), state, arrivals);
       else ends.push(outcome);
     }
     const value = {
@@ -44,15 +51,15 @@ export function checkStates(context: Context, action: ActionOf<'states'>): Outco
 }
 
 /** What `previous` is after this state. */
-function visitOf({ step, result }: Node): Type {
+function previousTypeAfter({ step, result }: StepNode): Type {
   return objectOf({ id: typeOfValue(step.id), result: step.if || step.disabled ? unionOf([result, ABSENT]) : result });
 }
 
-function checkTransitions(visit: Context, state: Step, arrivals: Map<string, Facts>): void {
-  let context = revisited({ ...visit, spot: { node: visit.spot.node, slot: 'next' } }, 'next', [state.id]);
+function checkTransitions(visit: CheckContext, state: Step, arrivals: Map<string, FlowFacts>): void {
+  let context = forgetStateResults({ ...visit, spot: { node: visit.spot.node, slot: 'next' } }, 'next', [state.id]);
   for (const transition of state.next ?? []) {
-    const branches = transition.if && checkTest(context, transition.if);
+    const branches = transition.if && checkStepCondition(context, transition.if);
     arrivals.set(transition.to, branches?.whenTrue ?? context);
-    if (branches) context = given(context, branches.whenFalse);
+    if (branches) context = withFacts(context, branches.whenFalse);
   }
 }

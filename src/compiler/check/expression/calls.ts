@@ -14,25 +14,25 @@ import {
   unionOf,
   withoutAbsent,
 } from '../../../types/index.ts';
-import { typeOfIteration } from './callbacks.ts';
-import { demand, NEEDS } from './demand.ts';
+import { functionResult, methodResult, type TypedCall } from './call-results.ts';
+import { typeOfCallbackMethod } from './callbacks.ts';
 import { typeOfSpread } from './literals.ts';
-import { failFunction, failMethod } from './missing-functions.ts';
-import { type Call, functionResult, methodResult } from './results.ts';
+import { REQUIREMENTS, requireType } from './requirements.ts';
 import type { TypeScope } from './scope.ts';
-import { itemsOf } from './shapes.ts';
-import { fail, type Typer } from './typer.ts';
+import { itemsOf } from './type-parts.ts';
+import { reportAt, type Typer } from './typer.ts';
+import { reportUnknownFunction, reportUnknownMethod } from './unknown-functions.ts';
 
 type CallExpr = ExprOf<'call' | 'method'>;
 
-const GIVES = { string: STRING, number: NUMBER, integer: INTEGER, boolean: BOOLEAN };
+const RESULT_TYPES = { string: STRING, number: NUMBER, integer: INTEGER, boolean: BOOLEAN };
 
 export function typeOfCall(expr: ExprOf<'call'>, scope: TypeScope, typer: Typer): Type {
   const builtin = FUNCTIONS.get(expr.name);
-  if (!builtin) return failFunction(expr, typer);
+  if (!builtin) return reportUnknownFunction(expr, typer);
   const args = argumentTypes(expr, builtin, scope, typer);
-  if (!fits(expr, builtin, args, typer)) return ERROR;
-  return builtin.gives ? GIVES[builtin.gives] : functionResult({ expr, args, typer });
+  if (!checkArgumentList(expr, builtin, args, typer)) return ERROR;
+  return builtin.gives ? RESULT_TYPES[builtin.gives] : functionResult({ expr, args, typer });
 }
 
 export function typeOfMethod(expr: ExprOf<'method'>, receiver: Type, scope: TypeScope, typer: Typer): Type {
@@ -40,18 +40,18 @@ export function typeOfMethod(expr: ExprOf<'method'>, receiver: Type, scope: Type
   const builtins = new Map<Type['kind'], Builtin>();
   for (const member of membersOf(receiver)) {
     const builtin = isReceiver(member.kind) ? METHODS[member.kind].get(expr.name) : undefined;
-    if (!builtin) return failMethod(expr, receiver, member, typer);
+    if (!builtin) return reportUnknownMethod(expr, receiver, member, typer);
     builtins.set(member.kind, builtin);
   }
   const [first] = builtins.values();
   if (!first) return NEVER;
   const args = argumentTypes(expr, first, scope, typer);
-  if (![...builtins.values()].every((builtin) => fits(expr, builtin, args, typer))) return ERROR;
-  const call: Call<'method'> = { expr, args, typer };
+  if (![...builtins.values()].every((builtin) => checkArgumentList(expr, builtin, args, typer))) return ERROR;
+  const call: TypedCall<'method'> = { expr, args, typer };
   const results = [...builtins].map(([kind, { gives }]) => {
     const own = filterType(receiver, (member) => member.kind === kind);
-    const result = typeOfIteration(call, own, scope) ?? methodResult(call, own);
-    return gives ? GIVES[gives] : (result ?? ERROR);
+    const result = typeOfCallbackMethod(call, own, scope) ?? methodResult(call, own);
+    return gives ? RESULT_TYPES[gives] : (result ?? ERROR);
   });
   return unionOf(results);
 }
@@ -64,7 +64,7 @@ function argumentTypes(expr: CallExpr, builtin: Builtin, scope: TypeScope, typer
   });
 }
 
-function fits(expr: CallExpr, builtin: Builtin, types: Type[], typer: Typer): boolean {
+function checkArgumentList(expr: CallExpr, builtin: Builtin, types: Type[], typer: Typer): boolean {
   const least = builtin.takes.length || Number(expr.t === 'call');
   const most = builtin.rest ? Infinity : least + (builtin.optional?.length ?? 0);
   if (types.length < least || types.length > most) {
@@ -72,7 +72,7 @@ function fits(expr: CallExpr, builtin: Builtin, types: Type[], typer: Typer): bo
     const message = `\`${expr.name}\` takes ${count} argument${/^\D*1$/.test(count) ? '' : 's'}, but is given ${types.length}.`;
     const hint =
       expr.name === 'reduce' ? 'Give it a value to start from: `reduce((sum, n) => sum + n, 0)`.' : undefined;
-    fail(typer, expr.args, { code: 'type-mismatch', message, hint });
+    reportAt(typer, expr.args, { code: 'type-mismatch', message, hint });
     return false;
   }
   const checked = expr.args.map((arg, position) =>
@@ -87,12 +87,18 @@ function checkArgument(name: string, builtin: Builtin, position: number, arg: Ex
   if ((arg.t === 'arrow') !== (parameter === 'callback') || (arg.t === 'spread' && !builtin.rest)) {
     const found = arg.t === 'arrow' ? ', found a function' : arg.t === 'spread' ? ', found a spread' : '';
     const hint = parameter === 'callback' ? `Write \`${name}(item => …)\`.` : undefined;
-    return fail(typer, arg, {
+    return reportAt(typer, arg, {
       code: 'type-mismatch',
       message: `Expected ${PARAMETERS[parameter].wanted} ${where}${found}.`,
       hint,
     });
   }
   if (parameter === 'any' || parameter === 'callback') return type;
-  return demand(isOptionalAt(builtin, position) ? withoutAbsent(type) : type, NEEDS[parameter], arg, where, typer);
+  return requireType(
+    isOptionalAt(builtin, position) ? withoutAbsent(type) : type,
+    REQUIREMENTS[parameter],
+    arg,
+    where,
+    typer,
+  );
 }

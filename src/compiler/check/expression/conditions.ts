@@ -2,23 +2,23 @@ import { showExpr } from '../../../expr/show.ts';
 import type { Expr, ExprOf } from '../../../expr/tree.ts';
 import { BOOLEAN, ERROR, hasKind, membersOf, NULL, showType, type Type, unionOf } from '../../../types/index.ts';
 import type { RawDiagnostic } from '../../diagnostics/finding.ts';
-import { absenceOf, failUntyped, foundAt, meets, NEEDS } from './demand.ts';
-import { equalTo } from './equality.ts';
-import { guard } from './guards.ts';
+import { narrowToEqual } from './equality.ts';
+import { branchesOfGuard } from './guards.ts';
+import { describeAbsence, describeFound, meetsRequirement, REQUIREMENTS, reportUntyped } from './requirements.ts';
 import type { TypeScope } from './scope.ts';
-import { isNullish, withoutNullish } from './shapes.ts';
-import { type Branches, cite, fail, noted, type Typer } from './typer.ts';
+import { isNullish, withoutNullish } from './type-parts.ts';
+import { type BranchScopes, quoteExpr, recordType, reportAt, type Typer } from './typer.ts';
 
-export function branchesOf(test: Expr, scope: TypeScope, typer: Typer): Branches {
+export function branchesOf(test: Expr, scope: TypeScope, typer: Typer): BranchScopes {
   if (!isLogic(test)) {
     const type = typer.typeOf(test, scope);
-    if (meets(type, NEEDS.boolean)) return guard(test, scope, typer);
-    failTruthy(test, type, typer);
+    if (meetsRequirement(type, REQUIREMENTS.boolean)) return branchesOfGuard(test, scope, typer);
+    reportNonBoolean(test, type, typer);
     // Narrowing as JavaScript would keeps what it guards from being reported too.
     return { whenTrue: scope.assume(test, withoutNullish), whenFalse: scope };
   }
-  const branches = combine(test, scope, typer);
-  noted(typer, test, BOOLEAN, scope);
+  const branches = branchesOfLogic(test, scope, typer);
+  recordType(typer, test, BOOLEAN, scope);
   return branches;
 }
 
@@ -26,7 +26,7 @@ export function isLogic(expr: Expr): boolean {
   return (expr.t === 'unary' && expr.op === '!') || (expr.t === 'logical' && expr.op !== '??');
 }
 
-function combine(test: Expr, scope: TypeScope, typer: Typer): Branches {
+function branchesOfLogic(test: Expr, scope: TypeScope, typer: Typer): BranchScopes {
   if (test.t !== 'logical') {
     const { whenTrue, whenFalse } = branchesOf((test as ExprOf<'unary'>).value, scope, typer);
     return { whenTrue: whenFalse, whenFalse: whenTrue };
@@ -40,16 +40,21 @@ function combine(test: Expr, scope: TypeScope, typer: Typer): Branches {
 /** Logic where a value is wanted. `name || 'none'` and `user && user.name` are each one mistake, not three. */
 export function typeOfLogic(expr: Expr, scope: TypeScope, typer: Typer): Type {
   const findings: RawDiagnostic[] = [];
-  combine(expr, scope, { ...typer, report: (finding) => findings.push(finding) });
+  branchesOfLogic(expr, scope, { ...typer, report: (finding) => findings.push(finding) });
   const last = expr.t === 'logical' ? typer.types.get(expr.right) : undefined;
-  if (expr.t !== 'logical' || !last || meets(withoutNullish(last), NEEDS.boolean) || hasKind(last, 'unknown')) {
+  if (
+    expr.t !== 'logical' ||
+    !last ||
+    meetsRequirement(withoutNullish(last), REQUIREMENTS.boolean) ||
+    hasKind(last, 'unknown')
+  ) {
     for (const finding of findings) typer.report(finding);
     return BOOLEAN;
   }
   for (const finding of findings) if (finding.code !== 'type-mismatch') typer.report(finding);
-  fail(typer, expr, {
+  reportAt(typer, expr, {
     code: 'type-mismatch',
-    message: `\`${expr.op}\` takes booleans, ${foundAt(expr.right, last)}.`,
+    message: `\`${expr.op}\` takes booleans, ${describeFound(expr.right, last)}.`,
     hint:
       expr.op === '||' ? 'For a default, write `??`.' : 'To choose a value, write `condition ? a : b`, or use `?.`.',
   });
@@ -58,7 +63,7 @@ export function typeOfLogic(expr: Expr, scope: TypeScope, typer: Typer): Type {
 
 export function typeOfDefault({ left, right }: ExprOf<'logical'>, scope: TypeScope, typer: Typer): Type {
   const type = typer.typeOf(left, scope);
-  const otherwise = typer.typeOf(right, scope.assume(left, equalTo(NULL)));
+  const otherwise = typer.typeOf(right, scope.assume(left, narrowToEqual(NULL)));
   const mayDefault = membersOf(type).some((member) => isNullish(member) || member.kind === 'unknown');
   return mayDefault ? unionOf([withoutNullish(type), otherwise]) : type;
 }
@@ -68,17 +73,17 @@ export function typeOfConditional({ test, yes, no }: ExprOf<'conditional'>, scop
   return unionOf([typer.typeOf(yes, whenTrue), typer.typeOf(no, whenFalse)]);
 }
 
-function failTruthy(test: Expr, type: Type, typer: Typer): void {
+function reportNonBoolean(test: Expr, type: Type, typer: Typer): void {
   if (hasKind(type, 'unknown')) {
-    failUntyped(test, 'Expected a boolean as a condition, but', typer);
+    reportUntyped(test, 'Expected a boolean as a condition, but', typer);
     return;
   }
   const present = withoutNullish(type);
-  const isFlag = present.kind !== 'never' && meets(present, NEEDS.boolean);
+  const isFlag = present.kind !== 'never' && meetsRequirement(present, REQUIREMENTS.boolean);
   const meant = explicitTest(test, type, isFlag);
-  fail(typer, test, {
+  reportAt(typer, test, {
     code: isFlag ? 'possibly-absent' : 'type-mismatch',
-    message: `Expected a boolean as a condition, but ${cite(test)} ${isFlag ? absenceOf(type) : `is ${showType(type)}`}.`,
+    message: `Expected a boolean as a condition, but ${quoteExpr(test)} ${isFlag ? describeAbsence(type) : `is ${showType(type)}`}.`,
     hint: meant && `No value counts as true or false by itself: write \`${showExpr(meant)}\`.`,
   });
 }
@@ -93,6 +98,10 @@ function explicitTest(left: Expr, type: Type, isFlag: boolean): Expr | undefined
   if (left.t === 'literal') return undefined;
   if (isFlag) return versus('==', true);
   if (membersOf(type).some(isNullish)) return versus('!=', null);
-  if (meets(type, NEEDS.list)) return versus('!=', 0, { t: 'member', object: left, name: 'length' });
-  return meets(type, NEEDS.string) ? versus('!=', '') : meets(type, NEEDS.number) ? versus('!=', 0) : undefined;
+  if (meetsRequirement(type, REQUIREMENTS.list)) return versus('!=', 0, { t: 'member', object: left, name: 'length' });
+  return meetsRequirement(type, REQUIREMENTS.string)
+    ? versus('!=', '')
+    : meetsRequirement(type, REQUIREMENTS.number)
+      ? versus('!=', 0)
+      : undefined;
 }

@@ -8,8 +8,8 @@ import {
   typeOfValue,
   unionOf,
 } from '../../../types/index.ts';
-import { mapMembers, type Refine } from './facts.ts';
-import { isNullish } from './shapes.ts';
+import { mapMembers, type Narrowing } from './facts.ts';
+import { isNullish } from './type-parts.ts';
 
 /** Whether some value of one type equals some value of the other. */
 export function mayEqual(a: Type, b: Type): boolean {
@@ -28,18 +28,18 @@ function membersMayEqual(a: Type, b: Type): boolean {
 }
 
 /** For a value that equals one of type `other`. */
-export function equalTo(other: Type): Refine {
+export function narrowToEqual(other: Type): Narrowing {
   const others = membersOf(other);
   return (type) =>
     mapMembers(type, (member) => {
       const matches = others.filter((candidate) => membersMayEqual(member, candidate));
-      if (matches.length > 0 && (literalOf(member) !== undefined || !matches.every(isSingle))) return member;
+      if (matches.length > 0 && (literalOf(member) !== undefined || !matches.every(hasSingleValue))) return member;
       return unionOf(matches.map((match) => (isNullish(member) ? member : isNullish(match) ? NULL : match)));
     });
 }
 
 /** For a value that differs from one of type `other`, which says something only if that type has one value. */
-export function differentFrom(other: Type): Refine {
+export function narrowToUnequal(other: Type): Narrowing {
   const others = membersOf(other);
   if (others.length > 0 && others.every(isNullish)) return (type) => filterType(type, (member) => !isNullish(member));
   const value = literalOf(other);
@@ -51,6 +51,6 @@ export function differentFrom(other: Type): Refine {
     );
 }
 
-function isSingle(member: Type): boolean {
+function hasSingleValue(member: Type): boolean {
   return isNullish(member) || literalOf(member) !== undefined;
 }

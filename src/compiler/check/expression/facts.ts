@@ -1,46 +1,46 @@
-import { ABSENT, fromMembers, heldField, membersOf, NEVER, type Type, unionOf } from '../../../types/index.ts';
-import { declaredField, isNullish } from './shapes.ts';
+import { ABSENT, actualField, fromMembers, membersOf, NEVER, type Type, unionOf } from '../../../types/index.ts';
 import { intersect } from './sharded-map.ts';
+import { declaredField, isNullish } from './type-parts.ts';
 
 /** Keeps the part of a type that passes a guard. It holds of the value, so it may be applied to any type of it. */
-export type Refine = (type: Type) => Type;
+export type Narrowing = (type: Type) => Type;
 
 /** What guards have shown about a value and about its fields. */
-export class Fact {
-  readonly #refine: Refine;
-  readonly #fields: ReadonlyMap<string, Fact>;
+export class NarrowingFact {
+  readonly #refine: Narrowing;
+  readonly #fields: ReadonlyMap<string, NarrowingFact>;
   /** Joined facts share their past, which would otherwise be walked once for each path through the guards. */
   readonly #applied = new WeakMap<Type, Type>();
 
-  constructor(refine: Refine = (type) => type, fields: ReadonlyMap<string, Fact> = new Map()) {
+  constructor(refine: Narrowing = (type) => type, fields: ReadonlyMap<string, NarrowingFact> = new Map()) {
     const refined = new WeakMap<Type, Type>();
-    this.#refine = (type) => remembered(refined, type, refine);
+    this.#refine = (type) => memoized(refined, type, refine);
     this.#fields = fields;
   }
 
   /** This fact, and also that the value at `path` passes `refine`. */
-  and([name, ...deeper]: string[], refine: Refine): Fact {
-    if (name === undefined) return new Fact((type) => refine(this.#refine(type)), this.#fields);
-    const field = (this.#fields.get(name) ?? new Fact()).and(deeper, refine);
-    return new Fact(this.#refine, new Map(this.#fields).set(name, field));
+  and([name, ...deeper]: string[], refine: Narrowing): NarrowingFact {
+    if (name === undefined) return new NarrowingFact((type) => refine(this.#refine(type)), this.#fields);
+    const field = (this.#fields.get(name) ?? new NarrowingFact()).and(deeper, refine);
+    return new NarrowingFact(this.#refine, new Map(this.#fields).set(name, field));
   }
 
-  both(other: Fact): Fact {
+  both(other: NarrowingFact): NarrowingFact {
     if (other === this) return this;
     const fields = new Map(this.#fields);
     for (const [name, fact] of other.#fields) fields.set(name, fields.get(name)?.both(fact) ?? fact);
-    return new Fact((type) => other.#refine(this.#refine(type)), fields);
+    return new NarrowingFact((type) => other.#refine(this.#refine(type)), fields);
   }
 
   /** What is still known when only one of two facts is sure to hold. */
-  or(other: Fact): Fact {
+  or(other: NarrowingFact): NarrowingFact {
     if (other === this) return this;
     const fields = intersect(this.#fields, other.#fields, (a, b) => a.or(b));
     const either = (member: Type): Type => {
       const kept = [this, other].filter((fact) => !fact.excludes(member));
       return unionOf(kept.map((fact) => fact.#refine(member)));
     };
-    return new Fact((type) => mapMembers(type, either), fields);
+    return new NarrowingFact((type) => mapMembers(type, either), fields);
   }
 
   excludes(type: Type): boolean {
@@ -58,7 +58,7 @@ export class Fact {
 
   /** A member whose field fails a guard is dropped, which is how a tag picks from a union. */
   #strictly(type: Type): Type {
-    return remembered(this.#applied, type, () =>
+    return memoized(this.#applied, type, () =>
       mapMembers(this.#refine(type), (member) =>
         this.#rulesOut(member) ? NEVER : this.#rewrite(member, (fact, field) => fact.#strictly(field)),
       ),
@@ -67,12 +67,12 @@ export class Fact {
 
   #rulesOut(member: Type): boolean {
     return [...this.#fields].some(([name, fact]) => {
-      if (member.kind === 'object') return fact.excludes(heldField(member, name));
+      if (member.kind === 'object') return fact.excludes(actualField(member, name));
       return isNullish(member) && fact.excludes(ABSENT);
     });
   }
 
-  #rewrite(member: Type, narrow: (fact: Fact, field: Type) => Type): Type {
+  #rewrite(member: Type, narrow: (fact: NarrowingFact, field: Type) => Type): Type {
     if (member.kind !== 'object') return member;
     let fields: Map<string, Type> | undefined;
     for (const [name, fact] of this.#fields) {
@@ -93,7 +93,7 @@ export function mapMembers(type: Type, change: (member: Type) => Type): Type {
   return fromMembers([...new Set(changed.flatMap(membersOf))]);
 }
 
-function remembered(known: WeakMap<Type, Type>, type: Type, work: Refine): Type {
+function memoized(known: WeakMap<Type, Type>, type: Type, work: Narrowing): Type {
   const result = known.get(type) ?? work(type);
   known.set(type, result);
   return result;

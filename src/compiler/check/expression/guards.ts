@@ -9,11 +9,11 @@ import {
   UNKNOWN,
   withoutAbsent,
 } from '../../../types/index.ts';
-import { differentFrom, equalTo } from './equality.ts';
-import { mapMembers, type Refine } from './facts.ts';
+import { narrowToEqual, narrowToUnequal } from './equality.ts';
+import { mapMembers, type Narrowing } from './facts.ts';
 import type { TypeScope } from './scope.ts';
-import { isNullish, itemsOf, withoutNullish } from './shapes.ts';
-import type { Branches, Typer } from './typer.ts';
+import { isNullish, itemsOf, withoutNullish } from './type-parts.ts';
+import type { BranchScopes, Typer } from './typer.ts';
 
 type Comparison = '==' | '!=' | '<' | '<=' | '>' | '>=';
 
@@ -23,27 +23,27 @@ const FLIPPED = { '==': '==', '!=': '!=', '<': '>', '<=': '>=', '>': '<', '>=': 
 const isComparison = (op: BinaryOperator): op is Comparison => op in NEGATED;
 
 /** What each outcome of a test shows. The test is already typed, and is no `!`, `&&` or `||`. */
-export function guard(test: Expr, scope: TypeScope, typer: Typer): Branches {
+export function branchesOfGuard(test: Expr, scope: TypeScope, typer: Typer): BranchScopes {
   const branch = (holds: boolean): TypeScope => {
     if (test.t === 'binary') return assumeBinary(test, holds, scope, typer);
     const [argument] = test.t === 'call' || test.t === 'method' ? test.args : [];
     if (argument && test.t === 'call' && test.name === 'Array.isArray') {
       return scope.assume(
         argument,
-        ofKind((member) => member.kind === 'list', holds),
+        narrowToKind((member) => member.kind === 'list', holds),
       );
     }
     if (argument && test.t === 'method' && test.name === 'includes' && typer.types.get(test.object)?.kind === 'list') {
-      return assumeAmong(argument, typer.types.get(test.object) ?? NEVER, holds, scope);
+      return assumeIncluded(argument, typer.types.get(test.object) ?? NEVER, holds, scope);
     }
     if (test.t === 'method') return scope;
-    return assumeValue(test, equalTo(typeOfValue(holds)), scope);
+    return assumeValue(test, narrowToEqual(typeOfValue(holds)), scope);
   };
   return { whenTrue: branch(true), whenFalse: branch(false) };
 }
 
 /** Sees through a default that fails the guard: if `(a ?? '') != ''`, then `a` is there. */
-function assumeValue(expr: Expr, refine: Refine, scope: TypeScope): TypeScope {
+function assumeValue(expr: Expr, refine: Narrowing, scope: TypeScope): TypeScope {
   if (expr.t === 'literal') return scope;
   if (!hasDefault(expr) || refine(typeOfValue(expr.right.value)).kind !== 'never') return scope.assume(expr, refine);
   return assumeValue(expr.left, (type) => refine(withoutNullish(type)), scope);
@@ -60,7 +60,7 @@ function assumeBinary(
   typer: Typer,
 ): TypeScope {
   if (op === 'in') {
-    const refine: Refine = holds ? withoutAbsent : (type) => filterType(type, (member) => member.kind === 'absent');
+    const refine: Narrowing = holds ? withoutAbsent : (type) => filterType(type, (member) => member.kind === 'absent');
     return scope.assume({ t: 'index', object: right, index: left }, refine);
   }
   if (!isComparison(op)) return scope;
@@ -75,12 +75,12 @@ function assumeCompared(subject: Expr, op: Comparison, other: Type, scope: TypeS
     if (value === undefined || (op !== '==' && op !== '!=')) return scope;
     return scope.assume(
       subject.value,
-      ofKind((member) => typeName(member) === value, op === '=='),
+      narrowToKind((member) => typeName(member) === value, op === '=='),
     );
   }
   const bounded = typeof value === 'number' ? assumeBound(subject, op, value, scope) : scope;
   if (op !== '==' && op !== '!=') return bounded;
-  return assumeValue(subject, op === '==' ? equalTo(other) : differentFrom(other), bounded);
+  return assumeValue(subject, op === '==' ? narrowToEqual(other) : narrowToUnequal(other), bounded);
 }
 
 /** A lower bound on a length makes that many items present, and a default that is out of bounds was not used. */
@@ -111,14 +111,14 @@ function assumeBound(subject: Expr, op: Comparison, bound: number, scope: TypeSc
   );
 }
 
-function assumeAmong(subject: Expr, list: Type, holds: boolean, scope: TypeScope): TypeScope {
-  if (holds) return assumeValue(subject, equalTo(itemsOf(list)), scope);
+function assumeIncluded(subject: Expr, list: Type, holds: boolean, scope: TypeScope): TypeScope {
+  if (holds) return assumeValue(subject, narrowToEqual(itemsOf(list)), scope);
   const certain = list.kind === 'list' ? (list.prefix ?? []).slice(0, list.minItems ?? 0) : [];
-  return assumeValue(subject, (type) => certain.reduce((rest, item) => differentFrom(item)(rest), type), scope);
+  return assumeValue(subject, (type) => certain.reduce((rest, item) => narrowToUnequal(item)(rest), type), scope);
 }
 
 /** Testing a kind is the one way to learn something of an unknown value. */
-function ofKind(test: (member: Type) => boolean, holds: boolean): Refine {
+function narrowToKind(test: (member: Type) => boolean, holds: boolean): Narrowing {
   return (type) =>
     mapMembers(type, (member) => {
       if (member.kind === 'unknown') return holds ? filterType(ANY_JSON, test) : member;

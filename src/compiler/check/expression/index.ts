@@ -2,25 +2,25 @@ import type { Expr } from '../../../expr/tree.ts';
 import { ERROR, STRING, type Type, typeOfValue } from '../../../types/index.ts';
 import { typeOfCall } from './calls.ts';
 import { branchesOf, isLogic, typeOfConditional, typeOfDefault, typeOfLogic } from './conditions.ts';
-import { checkText } from './demand.ts';
 import { typeOfLink } from './links.ts';
 import { typeOfList, typeOfObject } from './literals.ts';
 import { typeOfName, typeOfStep } from './names.ts';
 import { typeOfBinary, typeOfUnary } from './operators.ts';
+import { checkText } from './requirements.ts';
 import type { TypeScope } from './scope.ts';
-import { type Branches, type ExpressionContext, noted, type Typer } from './typer.ts';
+import { type BranchScopes, type ExpressionContext, recordType, type Typer } from './typer.ts';
 
-export { checkText } from './demand.ts';
+export { checkText } from './requirements.ts';
 export { TypeScope, type Unreadable } from './scope.ts';
 export type { ExpressionContext } from './typer.ts';
 
 /** The type of an expression. Each mistake in it is reported once, and has the type `error`. */
-export function typeOf(expr: Expr, scope: TypeScope, context: ExpressionContext): Type {
+export function typeOfExpr(expr: Expr, scope: TypeScope, context: ExpressionContext): Type {
   return typerFor(context).typeOf(expr, scope);
 }
 
 /** Checks that an expression is a boolean, and gives the scope that each outcome leaves. */
-export function checkCondition(expr: Expr, scope: TypeScope, context: ExpressionContext): Branches {
+export function checkCondition(expr: Expr, scope: TypeScope, context: ExpressionContext): BranchScopes {
   return branchesOf(expr, scope, typerFor(context));
 }
 
@@ -33,7 +33,7 @@ function typerFor({ origins, report, onNode }: ExpressionContext): Typer {
     folds: 0,
     typeOf(expr: Expr, scope: TypeScope): Type {
       const type = origins.isBroken(expr) ? ERROR : scope.narrow(expr, typeOfNode(expr, scope, this));
-      return noted(this, expr, type, scope);
+      return recordType(this, expr, type, scope);
     },
   };
 }

@@ -7,7 +7,7 @@ import { ABSENT, ERROR, type Type } from '../../../types/index.ts';
 import type { DiagnosticCode } from '../../diagnostics/codes.ts';
 import { type Suggestion, suggestReplacement } from '../../diagnostics/suggestion.ts';
 import type { TypeScope, Unreadable } from './scope.ts';
-import { fail, type Typer } from './typer.ts';
+import { reportAt, type Typer } from './typer.ts';
 
 const FOREIGN_NAMES = new Map([
   ['True', 'true'],
@@ -21,49 +21,49 @@ export function typeOfName(expr: ExprOf<'name'>, scope: TypeScope, typer: Typer)
   const { name } = expr;
   if (name === ABSENT_NAME) return ABSENT;
   const found = scope.names.get(name);
-  if (found) return readable(found, expr, 'unknown-name', typer);
+  if (found) return typeIfReadable(found, expr, 'unknown-name', typer);
   if ([...FUNCTIONS.keys()].some((known) => known.startsWith(`${name}.`))) {
     const message = `\`${name}\` is no value: only its functions can be used, by calling them.`;
-    return fail(typer, expr, { code: 'unknown-name', message });
+    return reportAt(typer, expr, { code: 'unknown-name', message });
   }
   const names = [...scope.names].filter(([, type]) => type.kind !== 'unreadable').map(([known]) => known);
   const isStep = scope.steps.find(name) !== undefined;
   const meant = isStep ? `steps.${name}` : (FOREIGN_NAMES.get(name) ?? suggest(name, [...names, 'steps']));
-  return fail(typer, expr, {
+  return reportAt(typer, expr, {
     code: 'unknown-name',
     message: `There is no \`${name}\` here.`,
-    ...advice(meant, `${listing('The names here are', names)} Text needs quotes: '${name}'.`.trim()),
+    ...suggestionOrHint(meant, `${listNames('The names here are', names)} Text needs quotes: '${name}'.`.trim()),
   });
 }
 
 export function typeOfStep(expr: ExprOf<'step'>, scope: TypeScope, typer: Typer): Type {
   const found = scope.steps.find(expr.id, expr);
-  if (found) return readable(found, expr, 'unknown-step', typer);
+  if (found) return typeIfReadable(found, expr, 'unknown-step', typer);
   const ids = [...scope.steps.ids()];
   const id = suggest(expr.id, ids);
-  return fail(typer, expr, {
+  return reportAt(typer, expr, {
     code: 'unknown-step',
     message: `There is no step \`${expr.id}\`.`,
-    ...advice(id && showExpr({ t: 'step', id }), listing('The steps here are', ids)),
+    ...suggestionOrHint(id && showExpr({ t: 'step', id }), listNames('The steps here are', ids)),
   });
 }
 
-function readable(found: Type | Unreadable, expr: Expr, usualCode: DiagnosticCode, typer: Typer): Type {
+function typeIfReadable(found: Type | Unreadable, expr: Expr, usualCode: DiagnosticCode, typer: Typer): Type {
   if (found.kind !== 'unreadable') return found;
-  return fail(typer, expr, { code: found.code ?? usualCode, message: found.message, hint: found.hint });
+  return reportAt(typer, expr, { code: found.code ?? usualCode, message: found.message, hint: found.hint });
 }
 
-export function advice(meant: string | undefined, otherwise: string): Suggestion {
+export function suggestionOrHint(meant: string | undefined, otherwise: string): Suggestion {
   if (meant) return suggestReplacement(meant);
   return otherwise ? { hint: otherwise } : {};
 }
 
-const MOST_LISTED = 12;
+const MAX_LISTED = 12;
 
-export function listing(lead: string, names: string[]): string {
+export function listNames(lead: string, names: string[]): string {
   if (names.length === 0) return '';
   const quoted = names.map((name) => `\`${name}\``);
-  return `${lead} ${listFirstFew(quoted, MOST_LISTED)}.`;
+  return `${lead} ${listFirstFew(quoted, MAX_LISTED)}.`;
 }
 
 /** `steps.my-step` and `headers.content-type` parse as subtractions. Reports one such name, in place of its halves. */
@@ -72,7 +72,7 @@ export function checkHyphenated(expr: ExprOf<'binary'>, scope: TypeScope, typer:
   let left: Expr = expr;
   let end = 0;
   while (left.t === 'binary' && left.op === '-') {
-    const head = headOf(left.right);
+    const head = leftmostOperand(left.right);
     const [before, word] = [typer.origins.of(left.left).span, typer.origins.of(head).span];
     if (head.t !== 'name' || !before || !word || before[1] + 1 !== word[0]) return undefined;
     words.unshift(head.name);
@@ -95,11 +95,11 @@ export function checkHyphenated(expr: ExprOf<'binary'>, scope: TypeScope, typer:
   const place = typer.origins.of(left);
   const at = { ...place, span: [place.span?.[0] ?? 0, end] satisfies [number, number] };
   const message = `\`${name}\` reads as a subtraction.`;
-  typer.report({ code: 'invalid-expression', at, message, ...advice(meant, '') });
+  typer.report({ code: 'invalid-expression', at, message, ...suggestionOrHint(meant, '') });
   return ERROR;
 }
 
-function headOf(expr: Expr): Expr {
-  if (expr.t === 'chain') return headOf(expr.value);
-  return isLink(expr) ? headOf(expr.object) : expr.t === 'binary' ? headOf(expr.left) : expr;
+function leftmostOperand(expr: Expr): Expr {
+  if (expr.t === 'chain') return leftmostOperand(expr.value);
+  return isLink(expr) ? leftmostOperand(expr.object) : expr.t === 'binary' ? leftmostOperand(expr.left) : expr;
 }

@@ -18,13 +18,13 @@ import {
   typeOfValue,
   unionOf,
 } from '../../../types/index.ts';
-import { demand, meets, NEEDS } from './demand.ts';
 import { mayEqual } from './equality.ts';
-import { advice, checkHyphenated } from './names.ts';
-import { typeOfField } from './reads.ts';
+import { typeOfField } from './field-access.ts';
+import { checkHyphenated, suggestionOrHint } from './names.ts';
+import { meetsRequirement, REQUIREMENTS, requireType } from './requirements.ts';
 import type { TypeScope } from './scope.ts';
-import { withoutNullish } from './shapes.ts';
-import { cite, fail, type Typer } from './typer.ts';
+import { withoutNullish } from './type-parts.ts';
+import { quoteExpr, reportAt, type Typer } from './typer.ts';
 
 type Binary = ExprOf<'binary'>;
 
@@ -32,7 +32,9 @@ const TYPE_NAMES = unionOf(['string', 'number', 'boolean', 'object', 'undefined'
 
 export function typeOfUnary({ op, value }: ExprOf<'unary'>, scope: TypeScope, typer: Typer): Type {
   const type = typer.typeOf(value, scope);
-  return op === 'typeof' ? TYPE_NAMES : numberLike([demand(type, NEEDS.number, value, 'after `-`', typer)]);
+  return op === 'typeof'
+    ? TYPE_NAMES
+    : numericResultType([requireType(type, REQUIREMENTS.number, value, 'after `-`', typer)]);
 }
 
 export function typeOfBinary(expr: Binary, scope: TypeScope, typer: Typer): Type {
@@ -53,12 +55,12 @@ export function typeOfBinary(expr: Binary, scope: TypeScope, typer: Typer): Type
     case '<=':
     case '>':
     case '>=':
-      alike(expr, left, right, typer);
+      checkNumbersOrStrings(expr, left, right, typer);
       return BOOLEAN;
     case '+':
-      return alike(expr, left, right, typer);
+      return checkNumbersOrStrings(expr, left, right, typer);
     default: {
-      const result = numberLike(operands(expr, left, right, 'number', typer));
+      const result = numericResultType(checkOperands(expr, left, right, 'number', typer));
       const mayBeFraction = expr.op === '/' || (expr.op === '**' && !(Number(literalOf(right)) >= 0));
       return mayBeFraction && result === INTEGER ? NUMBER : result;
     }
@@ -66,30 +68,33 @@ export function typeOfBinary(expr: Binary, scope: TypeScope, typer: Typer): Type
 }
 
 /** The type of a number computed from these by an operation that keeps integers whole. */
-export function numberLike(types: Type[]): Type {
+export function numericResultType(types: Type[]): Type {
   if (types.some((type) => type.kind === 'error')) return ERROR;
   return types.flatMap(membersOf).every(isInteger) ? INTEGER : NUMBER;
 }
 
-function operands(expr: Binary, left: Type, right: Type, kind: 'string' | 'number', typer: Typer): Type[] {
+function checkOperands(expr: Binary, left: Type, right: Type, kind: 'string' | 'number', typer: Typer): Type[] {
   const where = `on each side of \`${expr.op}\``;
-  return [demand(left, NEEDS[kind], expr.left, where, typer), demand(right, NEEDS[kind], expr.right, where, typer)];
+  return [
+    requireType(left, REQUIREMENTS[kind], expr.left, where, typer),
+    requireType(right, REQUIREMENTS[kind], expr.right, where, typer),
+  ];
 }
 
 /** Two numbers or two strings. With one of each, `+` was meant to join text, and a comparison to order numbers. */
-function alike(expr: Binary, left: Type, right: Type, typer: Typer): Type {
+function checkNumbersOrStrings(expr: Binary, left: Type, right: Type, typer: Typer): Type {
   if (left.kind === 'error' || right.kind === 'error') return ERROR;
   const either = (kind: Type['kind']): boolean => hasKind(left, kind) || hasKind(right, kind);
   if (expr.op === '+' && hasKind(left, 'list') && hasKind(right, 'list')) {
-    return fail(typer, expr, {
+    return reportAt(typer, expr, {
       code: 'type-mismatch',
       message: '`+` does not join lists.',
       hint: 'Write `[...a, ...b]`.',
     });
   }
   const isText = either('string') && (expr.op === '+' || !either('number'));
-  const checked = operands(expr, left, right, isText ? 'string' : 'number', typer);
-  return isText && checked.every((type) => type.kind !== 'error') ? STRING : numberLike(checked);
+  const checked = checkOperands(expr, left, right, isText ? 'string' : 'number', typer);
+  return isText && checked.every((type) => type.kind !== 'error') ? STRING : numericResultType(checked);
 }
 
 /** Reports `other` if it can never equal the subject. A needless check for null is harmless, so it passes. */
@@ -100,23 +105,26 @@ export function checkComparable(type: Type, subject: Expr, otherType: Type, othe
     .map(literalOf)
     .filter((value) => typeof value === 'string');
   const meant = other.t === 'literal' && typeof other.value === 'string' ? suggest(other.value, choices) : undefined;
-  const found = other.t === 'literal' ? cite(other) : `${cite(other)}, which is ${showType(otherType)}`;
-  const isConvertible = meets(left, NEEDS.scalar) && meets(right, NEEDS.scalar) && !hasKind(left, right.kind);
-  fail(typer, other, {
+  const found = other.t === 'literal' ? quoteExpr(other) : `${quoteExpr(other)}, which is ${showType(otherType)}`;
+  const isConvertible =
+    meetsRequirement(left, REQUIREMENTS.scalar) &&
+    meetsRequirement(right, REQUIREMENTS.scalar) &&
+    !hasKind(left, right.kind);
+  reportAt(typer, other, {
     code: 'impossible-comparison',
-    message: `${cite(subject)} is ${showType(type)}, so it never equals ${found}.`,
-    ...advice(meant && quote(meant), isConvertible ? 'Values of different types are never equal.' : ''),
+    message: `${quoteExpr(subject)} is ${showType(type)}, so it never equals ${found}.`,
+    ...suggestionOrHint(meant && quote(meant), isConvertible ? 'Values of different types are never equal.' : ''),
   });
 }
 
 function checkIn(expr: Binary, key: Type, object: Type, typer: Typer): void {
   if (hasKind(object, 'list') || hasKind(object, 'string')) {
-    const message = `\`in\` asks for a field of an object, but ${cite(expr.right)} is ${showType(object)}.`;
-    fail(typer, expr.right, { code: 'type-mismatch', message, hint: 'To look for a value, use `.includes(…)`.' });
+    const message = `\`in\` asks for a field of an object, but ${quoteExpr(expr.right)} is ${showType(object)}.`;
+    reportAt(typer, expr.right, { code: 'type-mismatch', message, hint: 'To look for a value, use `.includes(…)`.' });
     return;
   }
-  demand(key, NEEDS.string, expr.left, 'before `in`', typer);
-  const objects = objectsIn(demand(object, NEEDS.object, expr.right, 'after `in`', typer));
+  requireType(key, REQUIREMENTS.string, expr.left, 'before `in`', typer);
+  const objects = objectsIn(requireType(object, REQUIREMENTS.object, expr.right, 'after `in`', typer));
   const name = literalOf(key);
   if (typeof name !== 'string' || objects.length === 0 || objects.some((one) => one.rest || one.fields.has(name)))
     return;

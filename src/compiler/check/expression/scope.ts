@@ -1,9 +1,9 @@
 import { type Expr, type ExprOf, isLink } from '../../../expr/tree.ts';
 import { ABSENT, type Type } from '../../../types/index.ts';
 import type { DiagnosticCode } from '../../diagnostics/codes.ts';
-import { Fact, type Refine } from './facts.ts';
-import { Knowledge } from './knowledge.ts';
-import { withoutNullish } from './shapes.ts';
+import { type Narrowing, NarrowingFact } from './facts.ts';
+import { FactTable } from './knowledge.ts';
+import { withoutNullish } from './type-parts.ts';
 
 /** Why something that exists cannot be read here. */
 export interface Unreadable {
@@ -28,16 +28,16 @@ const NO_STEPS: StepLookup = { find: () => undefined, ids: () => [] };
 export class TypeScope {
   readonly names: Names;
   readonly steps: StepLookup;
-  readonly #facts: Knowledge;
+  readonly #facts: FactTable;
 
-  private constructor(names: Names, steps: StepLookup, facts: Knowledge) {
+  private constructor(names: Names, steps: StepLookup, facts: FactTable) {
     this.names = names;
     this.steps = steps;
     this.#facts = facts;
   }
 
   static of(names: Record<string, Type | Unreadable>, steps: StepLookup = NO_STEPS): TypeScope {
-    return new TypeScope(new Map(Object.entries(names)), steps, new Knowledge());
+    return new TypeScope(new Map(Object.entries(names)), steps, new FactTable());
   }
 
   /** Adds a name or hides an earlier one. */
@@ -70,9 +70,9 @@ export class TypeScope {
   }
 
   /** The scope in which the value of `expr` is known to pass `refine`. */
-  assume(expr: Expr, refine: Refine): TypeScope {
+  assume(expr: Expr, refine: Narrowing): TypeScope {
     const { subject, path } = pathOf(expr);
-    const fact = (this.#facts.about(subject) ?? new Fact()).and(path, refine);
+    const fact = (this.#facts.about(subject) ?? new NarrowingFact()).and(path, refine);
     const scope = new TypeScope(this.names, this.steps, this.#facts.with(subject, fact));
     // If `a?.at(0)` is there, so is `a`.
     return isLink(subject) && fact.excludes(ABSENT) ? scope.assume(subject.object, withoutNullish) : scope;

@@ -1,16 +1,16 @@
 import { isUndeclared, literalOf, membersOf, type Type, unionOf } from '../../../types/index.ts';
 
-const MOST_ROUNDS = 8;
-const MOST_MEMBERS = 1000;
+const MAX_ROUNDS = 8;
+const MAX_MEMBERS = 1000;
 
 /**
  * The type that holds `start` and all that `step` makes of it, or undefined if it keeps growing. It compares by
  * structure, since the subtype relation leaves lengths and undeclared fields to be checked at run time.
  */
-export function settle(start: Type, step: (known: Type) => Type): Type | undefined {
-  const identify = identifier();
+export function fixpointType(start: Type, step: (known: Type) => Type): Type | undefined {
+  const identify = structuralIds();
   let known = start;
-  for (let round = 0; round < MOST_ROUNDS && membersOf(known).length <= MOST_MEMBERS; round++) {
+  for (let round = 0; round < MAX_ROUNDS && membersOf(known).length <= MAX_MEMBERS; round++) {
     const next = step(known);
     if (next.kind === 'error') return known;
     const seen = new Set(membersOf(known).map(identify));
@@ -23,7 +23,7 @@ export function settle(start: Type, step: (known: Type) => Type): Type | undefin
 }
 
 /** Gives types numbers that are equal only where their structures are. */
-export function identifier(): (type: Type | undefined) => number {
+export function structuralIds(): (type: Type | undefined) => number {
   const numbers = new Map<unknown, number>();
   let count = 0;
   const numberOf = (key: unknown): number => {

@@ -21,22 +21,22 @@ export interface Typer extends ExpressionContext {
   folds: number;
 }
 
-export interface Branches {
+export interface BranchScopes {
   whenTrue: TypeScope;
   whenFalse: TypeScope;
 }
 
 /** Reports a mistake at a node, and gives the type that keeps it from being reported again. */
-export function fail(context: ExpressionContext, node: object, finding: Omit<RawDiagnostic, 'at'>): Type {
+export function reportAt(context: ExpressionContext, node: object, finding: Omit<RawDiagnostic, 'at'>): Type {
   context.report({ ...finding, at: context.origins.of(node) });
   return ERROR;
 }
 
-export function cite(expr: Expr): string {
+export function quoteExpr(expr: Expr): string {
   return `\`${showBriefly(expr)}\``;
 }
 
-export function noted(typer: Typer, expr: Expr, type: Type, scope: TypeScope): Type {
+export function recordType(typer: Typer, expr: Expr, type: Type, scope: TypeScope): Type {
   typer.types.set(expr, type);
   typer.onNode?.(expr, type, scope);
   return type;

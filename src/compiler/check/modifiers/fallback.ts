@@ -1,14 +1,14 @@
 import type { Fallback } from '../../../plan/step.ts';
 import { type Type, unionOf } from '../../../types/index.ts';
-import { bind, type Context, type Outcome } from '../context.ts';
-import { FAILURE } from '../roots.ts';
-import { expected } from './attempt.ts';
-import type { Rounds } from './repeat.ts';
+import { bindLocals, type CheckContext, type CheckResult } from '../context.ts';
+import { ERROR_OBJECT } from '../root-names.ts';
+import { typeAfterExpect } from './attempt.ts';
+import type { RepeatCheckResult } from './repeat.ts';
 
-export function withFallback(context: Context, { step }: Fallback, attempts: Rounds): Outcome {
+export function checkFallback(context: CheckContext, { step }: Fallback, attempts: RepeatCheckResult): CheckResult {
   const { previous } = attempts;
-  const names: Record<string, Type> = previous ? { error: FAILURE, previous } : { error: FAILURE };
-  const recovery = context.checkStep(bind(context, 'fallback', names), step);
+  const names: Record<string, Type> = previous ? { error: ERROR_OBJECT, previous } : { error: ERROR_OBJECT };
+  const recovery = context.checkStep(bindLocals(context, 'fallback', names), step);
   if (!recovery.after) return attempts;
-  return { type: unionOf([attempts.type, expected(context, recovery)]), after: context };
+  return { type: unionOf([attempts.type, typeAfterExpect(context, recovery)]), after: context };
 }

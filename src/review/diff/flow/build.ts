@@ -4,7 +4,7 @@
 import { functionParametersOf } from '../../../engine/agent/parameters.ts';
 import { describeForModel } from '../../../engine/agent/toolset.ts';
 import type { Expr } from '../../../expr/tree.ts';
-import { canonical } from '../../../expr/value.ts';
+import { canonicalJson } from '../../../expr/value.ts';
 import { type AgentAction, callableStepsOf, fixedArgumentNames, judgeOf } from '../../../plan/agent.ts';
 import { addToGroup, reachable } from '../../../plan/collections.ts';
 import type { Routine } from '../../../plan/definition.ts';
@@ -306,7 +306,7 @@ class FlowBuilder {
       case 'approval': {
         const node = this.#add(position, 'approval', {
           message: this.#setting(position, action.message) ?? message,
-          form: action.form === undefined ? undefined : literal(canonical(action.form)),
+          form: action.form === undefined ? undefined : literal(canonicalJson(action.form)),
         });
         node.capabilities = { guard: 'approval' };
         return refTo(node);
@@ -423,7 +423,7 @@ class FlowBuilder {
       instructions: this.#setting(position, action.instructions),
       constraints: rules && { value: term('list', rules), written: { t: 'list', items: action.constraints ?? [] } },
       prompt: this.#setting(position, action.prompt) ?? term('JSON', [position.names.input ?? ABSENT]),
-      output: action.output === undefined ? undefined : withSource(outputSource, literal(canonical(action.output))),
+      output: action.output === undefined ? undefined : withSource(outputSource, literal(canonicalJson(action.output))),
       max_turns: constant(action.maxTurns),
       max_tokens: constant(action.maxTokens),
       max_context: constant(action.maxContext),
@@ -438,7 +438,7 @@ class FlowBuilder {
         const args = withSource(at.site, offer.action.with ? this.#compute(at, offer.action.with) : objectTerm([]));
         const { callee, settings } = this.#addCall(at, offer.action, args);
         if (!callee) continue;
-        const parameters = canonical(functionParametersOf(callee.input, fixedArgumentNames(offer)).schema);
+        const parameters = canonicalJson(functionParametersOf(callee.input, fixedArgumentNames(offer)).schema);
         for (const [part, text] of Object.entries({ description: describeForModel(callee), input: parameters })) {
           settings.set(part, { value: withSource({ kind: 'part', definition: callee, part }, literal(text)) });
         }

@@ -1,4 +1,4 @@
-import { canonical } from '../../../expr/value.ts';
+import { canonicalJson } from '../../../expr/value.ts';
 import { groupBy } from '../../../plan/collections.ts';
 import type { Definition } from '../../../plan/definition.ts';
 import { KINDS, type Ref, refKey } from '../../../plan/reference.ts';
@@ -64,7 +64,7 @@ export class Renames {
       old.delete(before);
       now.delete(after);
     };
-    const textOf = (features: Set<string> | undefined): string => canonical([...(features ?? [])].sort());
+    const textOf = (features: Set<string> | undefined): string => canonicalJson([...(features ?? [])].sort());
     const byFeatures = groupBy(removed, (one) => textOf(old.get(one)));
     for (const after of added) pair(byFeatures.get(textOf(now.get(after)))?.shift(), after);
     if (old.size * now.size > MAX_PAIRS) return;
@@ -81,7 +81,7 @@ export class Renames {
 
   #featuresOf(definition: Definition, { code }: DiffSide): Set<string> {
     const listed = (facets: Facets): string[] =>
-      Object.entries(facets).flatMap((facet) => (facet[1] === undefined ? [] : canonical(facet)));
+      Object.entries(facets).flatMap((facet) => (facet[1] === undefined ? [] : canonicalJson(facet)));
     const ofSteps = allSteps(definition).flatMap((step) => {
       const target = step.action.kind === 'call' ? step.action.target : undefined;
       const baseTarget = target && { [target.kind]: (this.inBase(target) ?? target).name };
@@ -103,7 +103,7 @@ function baseNames(old: Record<string, unknown>, now: Record<string, unknown>): 
     Object.keys(now).map((name) => {
       const baseName = Object.hasOwn(old, name)
         ? name
-        : removed.find((one) => canonical(old[one]) === canonical(now[name]));
+        : removed.find((one) => canonicalJson(old[one]) === canonicalJson(now[name]));
       return [name, baseName ?? name];
     }),
   );

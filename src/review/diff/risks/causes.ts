@@ -1,7 +1,7 @@
 // Finds the edit that caused each risky change, and groups all the changes with the same cause into one risk.
 import { ownField } from '../../../expr/fields.ts';
 import type { Expr } from '../../../expr/tree.ts';
-import { canonical } from '../../../expr/value.ts';
+import { canonicalJson } from '../../../expr/value.ts';
 import { stepsById } from '../../../plan/address.ts';
 import { groupBy } from '../../../plan/collections.ts';
 import type { Definition } from '../../../plan/definition.ts';
@@ -79,7 +79,7 @@ function isAbout({ about }: RiskyChange, source: FlowSource): boolean {
 function layoutOf({ action }: Step): string | undefined {
   if (action.kind === 'split') return action.steps.map(({ weight, disabled }) => !disabled && weight).join();
   return action.kind === 'parallel'
-    ? canonical(action.steps.map(({ id, after }) => `${id} ${setText(after)}`))
+    ? canonicalJson(action.steps.map(({ id, after }) => `${id} ${setText(after)}`))
     : undefined;
 }
 
@@ -116,7 +116,8 @@ class CauseFinder {
     const { base, head, renames } = this.context;
     const [old, now] = [base.plan.settings, head.plan.settings];
     const differs = (was: string | null, is: string | null): boolean =>
-      canonical([ownField(varsOf(old, was), source.name)]) !== canonical([ownField(varsOf(now, is), source.name)]);
+      canonicalJson([ownField(varsOf(old, was), source.name)]) !==
+      canonicalJson([ownField(varsOf(now, is), source.name)]);
     const changed = [...renames.environments].filter(([name, baseName]) => differs(baseName, name));
     const [added] = changed.filter(([, baseName]) => !Object.hasOwn(old.environments, baseName));
     if (differs(null, null) || changed.some(([, baseName]) => Object.hasOwn(old.environments, baseName))) {

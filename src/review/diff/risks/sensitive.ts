@@ -1,6 +1,6 @@
 // The risks in lifting the protection of sensitive data, through a new `reveal` or a changed `x-sensitive` mark.
 import { visitExpr } from '../../../expr/tree.ts';
-import { canonical, isObject } from '../../../expr/value.ts';
+import { canonicalJson, isObject } from '../../../expr/value.ts';
 import type { Definition } from '../../../plan/definition.ts';
 import { expressionsIn } from '../../../plan/expressions.ts';
 import type { Schema } from '../../../plan/reference.ts';
@@ -41,7 +41,7 @@ export function sensitiveMarkRisks(
   const added = [...newSchemas.keys()].filter((label) => !oldSchemas.has(label) && label.startsWith('steps.'));
   for (const [label, schema] of oldSchemas) {
     const newLabel =
-      !newSchemas.has(label) && added.find((one) => canonical(newSchemas.get(one)) === canonical(schema));
+      !newSchemas.has(label) && added.find((one) => canonicalJson(newSchemas.get(one)) === canonicalJson(schema));
     if (newLabel && oldSchemas.delete(label)) newSchemas.delete(newLabel);
   }
   const markOf = (schema?: Schema): unknown => (isObject(schema) ? schema['x-sensitive'] : undefined);

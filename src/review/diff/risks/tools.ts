@@ -1,7 +1,7 @@
 // The risks in a new or changed tool: its declared effect, its secrets, the request that it sends and the code that it
 // runs.
 import type { Expr } from '../../../expr/tree.ts';
-import { canonical } from '../../../expr/value.ts';
+import { canonicalJson } from '../../../expr/value.ts';
 import type { HttpImplementation, Tool } from '../../../plan/definition.ts';
 import { showDuration } from '../../../plan/duration.ts';
 import { definitionFacets } from '../definition-facets.ts';
@@ -219,7 +219,7 @@ function callTerms(tool: Tool, version: CatalogVersion, isUnderPolicy: boolean):
   const input = withSchemaDefaults(term('input'), tool.input, { kind: 'part', definition: tool, part: 'input' });
   const compute = (expr: Expr | undefined): Term => exprToTerm(expr, { names: { input, vars: version.vars } });
   const parts = new Map([['timeout', literal(tool.timeout)]]);
-  if (retry) parts.set('retry', literal(canonical([retry.attempts, setText(retry.errors)])));
+  if (retry) parts.set('retry', literal(canonicalJson([retry.attempts, setText(retry.errors)])));
   if (lock) parts.set('lock', compute(lock));
   if (isUnderPolicy || run.via !== 'http') parts.set('input', input);
   if (run.via === 'http') return new Map([...requestTerms(run, compute), ...parts]);
@@ -228,7 +228,7 @@ function callTerms(tool: Tool, version: CatalogVersion, isUnderPolicy: boolean):
   const words = run.via === 'command' && isAlone && run.argv.map((word) => (typeof word === 'string' ? word : null));
   parts.set(
     run.via,
-    literal(words ? canonical(words) : ((definitionFacets(tool).command as string | undefined) ?? true)),
+    literal(words ? canonicalJson(words) : ((definitionFacets(tool).command as string | undefined) ?? true)),
   );
   if (run.via === 'mcp') parts.set('mcp', literal([version.settingKey('servers', run.server), run.tool]));
   return parts;

@@ -1,4 +1,4 @@
-import { evaluate, type Scope } from '../../../expr/evaluate.ts';
+import { type EvaluationScope, evaluate } from '../../../expr/evaluate.ts';
 import { asText } from '../../../expr/text.ts';
 import type { Expr } from '../../../expr/tree.ts';
 import { isObject, type JsonObject, type Value } from '../../../expr/value.ts';
@@ -19,7 +19,7 @@ export function buildRequest(call: PreparedCall, { environment, limits }: CallCo
   const http = tool.implementation as HttpImplementation;
   const { env } = environment.readBy(`The tool ${tool.name}`, expressionsOfRequest(http));
   const roots: JsonObject = { input, vars, run, secrets, env };
-  const scope: Scope = { name: (name) => roots[name], step: () => undefined };
+  const scope: EvaluationScope = { name: (name) => roots[name], step: () => undefined };
   const compute = (expr: Expr | undefined): Value =>
     expr && evaluate(expr, scope, limits.expressionWork, limits.valueBytes);
 

@@ -1,4 +1,4 @@
-import { MAX_DEPTH, showPlace } from '../../../expr/json.ts';
+import { MAX_DEPTH, showJsonLocation } from '../../../expr/json.ts';
 import { CallError, checkSize, sizeLimitError } from '../../calls/failure.ts';
 
 /** JSON text for any value. Where `JSON.stringify` would write null or `{}` for what it cannot hold, this refuses. */
@@ -9,7 +9,7 @@ export function toJsonText(root: unknown, maxBytes: number, what = 'The value'):
   let room = maxBytes;
 
   const refuse = (found: string): never => {
-    throw new CallError('invalid_output', `${what} is not JSON: found ${found} at ${showPlace(path)}.`);
+    throw new CallError('invalid_output', `${what} is not JSON: found ${found} at ${showJsonLocation(path)}.`);
   };
 
   function copy(value: unknown): unknown {

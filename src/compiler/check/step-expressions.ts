@@ -3,15 +3,15 @@ import { ERROR, hasKind, type Type } from '../../types/index.ts';
 import type { RawDiagnostic } from '../diagnostics/finding.ts';
 import { MAX_SUGGESTIONS } from '../diagnostics/suggestion.ts';
 import type { Origins } from '../origins.ts';
-import { refuseBarePaths } from './bare-path.ts';
-import type { Context, Facts } from './context.ts';
-import { checkCondition, checkText, type ExpressionContext, type TypeScope, typeOf } from './expression/index.ts';
-import type { Known } from './reach/conditions.ts';
-import { readStep } from './reach/read.ts';
-import type { Doubt } from './reach/reasons.ts';
+import { reportBarePaths } from './bare-path.ts';
+import type { CheckContext, FlowFacts } from './context.ts';
+import type { KnownConditions } from './control-flow/known-conditions.ts';
+import type { AbsenceReason } from './control-flow/reasons.ts';
+import { readStep } from './control-flow/step-reads.ts';
+import { checkCondition, checkText, type ExpressionContext, type TypeScope, typeOfExpr } from './expression/index.ts';
 
 /** An expression of a step, with its type. */
-export interface Typed {
+export interface TypedExpression {
   expr: Expr;
   type: Type;
   /** Adds to a finding about a part of the expression why the step that it reads may be absent. */
@@ -24,39 +24,39 @@ const FIRST_ROUND = {
   hint: 'Use `?.`, `??` or a guard. In `repeat`, `from` gives it a first value.',
 } as const;
 
-export function checkValue(context: Context, expr: Expr): Typed {
-  refuseBarePaths(context, expr, pathRoots(context));
-  const { scope, sink, explain } = reading(context, expr);
-  return { expr, type: typeOf(expr, scope, sink), explain };
+export function checkValue(context: CheckContext, expr: Expr): TypedExpression {
+  reportBarePaths(context, expr, pathRoots(context));
+  const { scope, sink, explain } = prepareExpression(context, expr);
+  return { expr, type: typeOfExpr(expr, scope, sink), explain };
 }
 
 /** For a message, a key or the name of a lock. */
-export function checkAsText(context: Context, expr: Expr | undefined): void {
+export function checkAsText(context: CheckContext, expr: Expr | undefined): void {
   if (!expr) return;
-  refuseBarePaths(context, expr, pathRoots(context));
-  const { scope, sink } = reading(context, expr);
-  checkText(typeOf(expr, scope, sink), expr, sink);
+  reportBarePaths(context, expr, pathRoots(context));
+  const { scope, sink } = prepareExpression(context, expr);
+  checkText(typeOfExpr(expr, scope, sink), expr, sink);
 }
 
-export function checkTest(context: Context, test: Expr): { whenTrue: Facts; whenFalse: Facts } {
-  const { scope, sink } = reading(context, test);
+export function checkStepCondition(context: CheckContext, test: Expr): { whenTrue: FlowFacts; whenFalse: FlowFacts } {
+  const { scope, sink } = prepareExpression(context, test);
   const { whenTrue, whenFalse } = checkCondition(test, scope, sink);
-  const known = (outcome: boolean): Known =>
+  const known = (outcome: boolean): KnownConditions =>
     context.unit.conditions.assume(context.known, test, outcome, context.binders);
   return { whenTrue: { scope: whenTrue, known: known(true) }, whenFalse: { scope: whenFalse, known: known(false) } };
 }
 
-function pathRoots({ unit, typing, vars }: Context): Parameters<typeof refuseBarePaths>[2] {
+function pathRoots({ unit, typing, vars }: CheckContext): Parameters<typeof reportBarePaths>[2] {
   return { input: typing.inputOf(unit.definition), steps: unit.outline.byId, vars };
 }
 
-function reading(
-  context: Context,
+function prepareExpression(
+  context: CheckContext,
   root: Expr,
-): { scope: TypeScope; sink: ExpressionContext; explain: Typed['explain'] } {
+): { scope: TypeScope; sink: ExpressionContext; explain: TypedExpression['explain'] } {
   const { origins, spot, unit } = context;
-  const doubts = new Map<Expr, Doubt>();
-  let knownInside: Map<Expr, Known> | undefined;
+  const doubts = new Map<Expr, AbsenceReason>();
+  let knownInside: Map<Expr, KnownConditions> | undefined;
 
   const scope = context.scope.withSteps({
     ids: () => (unit.searches++ < MAX_SUGGESTIONS ? unit.outline.byId.keys() : []),
@@ -74,8 +74,8 @@ function reading(
     },
   });
 
-  const explain: Typed['explain'] = (finding, part) => {
-    const doubt = doubts.get(headOf(part));
+  const explain: TypedExpression['explain'] = (finding, part) => {
+    const doubt = doubts.get(chainRootOf(part));
     if (!doubt) return finding;
     const related = [{ at: origins.of(doubt.cause.step), message: `\`${doubt.cause.step.id}\` is here.` }];
     return { ...finding, message: `${finding.message} ${doubt.reason}`, related };
@@ -87,7 +87,7 @@ function reading(
       if (expr.t === 'step' && !hasKind(type, 'absent')) doubts.delete(expr);
     },
     report(finding) {
-      const part = partAt(root, finding, origins);
+      const part = subexpressionAt(root, finding, origins);
       if (part?.t === 'name' && part.name === 'previous' && isAboutAbsence(finding, context.locals.previous)) {
         context.report({ ...finding, ...FIRST_ROUND, replacement: undefined });
       } else context.report(part && finding.code === 'possibly-absent' ? explain(finding, part) : finding);
@@ -96,7 +96,7 @@ function reading(
   return { scope, sink, explain };
 }
 
-function partAt(root: Expr, { at }: RawDiagnostic, origins: Origins): Expr | undefined {
+function subexpressionAt(root: Expr, { at }: RawDiagnostic, origins: Origins): Expr | undefined {
   let part: Expr | undefined;
   visitExpr(root, (node) => {
     if (origins.of(node) === at) part = node;
@@ -109,17 +109,22 @@ function isAboutAbsence({ code }: RawDiagnostic, type: Type | undefined): boolea
   return code === 'possibly-absent' ? type !== undefined && hasKind(type, 'absent') : type?.kind === 'absent';
 }
 
-function headOf(expr: Expr): Expr {
-  return expr.t === 'chain' ? headOf(expr.value) : isLink(expr) ? headOf(expr.object) : expr;
+function chainRootOf(expr: Expr): Expr {
+  return expr.t === 'chain' ? chainRootOf(expr.value) : isLink(expr) ? chainRootOf(expr.object) : expr;
 }
 
 /** What `? :`, `&&` and `||` add to what is known, at each read of a step. */
-function knownAtSteps(context: Context, expr: Expr, known: Known, found: Map<Expr, Known>): Map<Expr, Known> {
+function knownAtSteps(
+  context: CheckContext,
+  expr: Expr,
+  known: KnownConditions,
+  found: Map<Expr, KnownConditions>,
+): Map<Expr, KnownConditions> {
   if (expr.t === 'step') return found.set(expr, known);
   // An arrow's parameter may hide a name that a condition reads.
   const binders = expr.t === 'arrow' && Object.fromEntries(expr.params.map((name) => [name, 'arrow']));
   const inner = binders ? { ...context, binders: { ...context.binders, ...binders } } : context;
-  const assume = (test: Expr, outcome: boolean): Known =>
+  const assume = (test: Expr, outcome: boolean): KnownConditions =>
     context.unit.conditions.assume(known, test, outcome, context.binders);
   for (const child of childrenOf(expr)) {
     let here = known;

@@ -3,13 +3,13 @@ import { ERROR, type Type } from '../../../types/index.ts';
 import type { StateGraph } from './state-graph.ts';
 
 /** Under which key of its owner a step is written. `steps` stands for `parallel`, `switch`, `split` and `states` too. */
-export type Slot = 'steps' | 'finally' | 'fallback' | 'undo';
+export type CheckSlot = 'steps' | 'finally' | 'fallback' | 'undo';
 
 /** A step's place in its routine, and what has been learnt of it. The root stands for the routine itself. */
-export interface Node {
+export interface StepNode {
   step: Step;
-  parent: Node | undefined;
-  slot: Slot;
+  parent: StepNode | undefined;
+  slot: CheckSlot;
   /** Its position among the steps of its slot. */
   index: number;
   depth: number;
@@ -18,38 +18,42 @@ export interface Node {
   /** What its own `until` or `undo` reads as its result. */
   partial: Type;
   /** The conditions under which it is not skipped, or is the arm taken. */
-  guard?: Guard;
+  guard?: StepGuard;
   /** For `states`. */
   graph?: StateGraph;
 }
 
 /** Numbers of conditions, linked so that the arms of a switch share those of the arms before them. */
-export interface Guard {
+export interface StepGuard {
   conditions: number[];
-  earlier?: Guard;
+  earlier?: StepGuard;
 }
 
 /** Where an expression stands: among the keys of a step, or in one of the steps inside it. */
-export type Spot = { node: Node; slot: Slot | 'start' | 'result' | 'until' | 'next'; child?: Node };
+export type StepPosition = {
+  node: StepNode;
+  slot: CheckSlot | 'start' | 'result' | 'until' | 'next';
+  child?: StepNode;
+};
 
-export class Outline {
-  readonly root: Node;
-  readonly byId = new Map<string, Node>();
+export class StepTree {
+  readonly root: StepNode;
+  readonly byId = new Map<string, StepNode>();
   /** Ids that several steps have, which is already reported. */
   readonly repeatedIds = new Set<string>();
-  readonly #nodes = new Map<Step, Node>();
+  readonly #nodes = new Map<Step, StepNode>();
 
   constructor(body: Block) {
     const action: StepAction = { kind: 'steps', ...body };
     this.root = this.#add({ id: '', action }, undefined, 'steps', 0);
   }
 
-  of(step: Step): Node {
-    return this.#nodes.get(step) as Node;
+  of(step: Step): StepNode {
+    return this.#nodes.get(step) as StepNode;
   }
 
-  #add(step: Step, parent: Node | undefined, slot: Slot, index: number): Node {
-    const node: Node = {
+  #add(step: Step, parent: StepNode | undefined, slot: CheckSlot, index: number): StepNode {
+    const node: StepNode = {
       step,
       parent,
       slot,

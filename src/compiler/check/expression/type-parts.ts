@@ -1,6 +1,6 @@
 import {
+  actualRest,
   filterType,
-  heldRest,
   INTEGER,
   type ListShape,
   membersOf,
@@ -33,7 +33,7 @@ export function declaredField(member: Type, name: string): Type | undefined {
 
 /** The type of every value in an object. */
 export function valuesOf(object: ObjectShape): Type {
-  return withoutAbsent(unionOf([...object.fields.values(), heldRest(object)]));
+  return withoutAbsent(unionOf([...object.fields.values(), actualRest(object)]));
 }
 
 function listsIn(type: Type): ListShape[] {
@@ -46,7 +46,7 @@ export function itemsOf(type: Type): Type {
   return unionOf(listsIn(type).flatMap((list) => [...(list.prefix ?? []), list.item]));
 }
 
-export function leastLength(type: Type): number {
+export function minLengthOf(type: Type): number {
   const lengths = listsIn(type).map((list) => list.minItems ?? 0);
   return lengths.length > 0 ? lengths.reduce((a, b) => Math.min(a, b)) : 0;
 }
@@ -61,10 +61,10 @@ export function itemAt(list: ListShape, position?: number): Type {
 }
 
 /** Lists laid end to end. It claims one item at most, so that a list which grows in `reduce` settles on a type. */
-export function joinedLists(parts: Type[]): Type {
+export function concatenatedListType(parts: Type[]): Type {
   return {
     kind: 'list',
     item: unionOf(parts.map(itemsOf)),
-    minItems: Number(parts.some((part) => leastLength(part) > 0)),
+    minItems: Number(parts.some((part) => minLengthOf(part) > 0)),
   };
 }

@@ -1,8 +1,8 @@
 import type { ErrorObject } from 'ajv';
 import { isObject, type Json } from '../expr/value.ts';
 import { pluralize } from '../plan/wording.ts';
-import { firstRepeat } from './exact.ts';
-import type { Path } from './pointer.ts';
+import { firstDuplicate } from './exact-comparison.ts';
+import type { JsonPath } from './pointer.ts';
 
 const SHOWN_CHOICES = 12;
 const SHOWN_LENGTH = 60;
@@ -27,27 +27,27 @@ export const FORMAT_EXAMPLES = new Map([
   ['duration', 'P3DT12H'],
 ]);
 
-export function kindOf(value: Json): string {
+export function describeKind(value: Json): string {
   const type = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
   return TYPE_NAMES.get(type) ?? 'nothing';
 }
 
 /** `a, b or c` */
-export function either(choices: string[]): string {
+export function listChoices(choices: string[]): string {
   const shown = choices.slice(0, SHOWN_CHOICES);
   const last = choices.length > SHOWN_CHOICES ? `${choices.length - SHOWN_CHOICES} more` : shown.pop();
   return shown.length > 0 ? `${shown.join(', ')} or ${last}` : (last ?? 'nothing');
 }
 
-export function quote(value: Json): string {
+export function quoteJson(value: Json): string {
   const text = JSON.stringify(value);
   return text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}…` : text;
 }
 
 /** `items[2].name` */
-export function showPath(path: Path): string {
+export function showJsonPath(path: JsonPath): string {
   const show = (key: string | number, index: number): string =>
-    /^[\p{L}_$][\p{L}\p{N}_$-]{0,59}$/u.test(String(key)) ? `${index > 0 ? '.' : ''}${key}` : `[${quote(key)}]`;
+    /^[\p{L}_$][\p{L}\p{N}_$-]{0,59}$/u.test(String(key)) ? `${index > 0 ? '.' : ''}${key}` : `[${quoteJson(key)}]`;
   return path.map(show).join('');
 }
 
@@ -64,10 +64,13 @@ const BOUNDS: Record<string, [string, string]> = {
 };
 
 /** What a keyword without subschemas wanted and what it got. The value may be sensitive, so it is never quoted. */
-export function contrast(error: ErrorObject): { expected: string[]; found: string } {
+export function expectedAndFound(error: ErrorObject): { expected: string[]; found: string } {
   const { keyword } = error;
   const [rule, value] = [error.schema as Json, error.data as Json];
-  const says = (expected: string, found: string): ReturnType<typeof contrast> => ({ expected: [expected], found });
+  const says = (expected: string, found: string): ReturnType<typeof expectedAndFound> => ({
+    expected: [expected],
+    found,
+  });
   const limit = (noun: string): string =>
     `at ${keyword.startsWith('min') ? 'least' : 'most'} ${pluralize(rule as number, noun)}`;
   const bound = BOUNDS[keyword];
@@ -78,13 +81,16 @@ export function contrast(error: ErrorObject): { expected: string[]; found: strin
       if (isLargeInteger(value) && expected.some((type) => type === 'an integer' || type === 'a number'))
         return { expected, found: AS_DIGITS };
       const fraction = typeof value === 'number' && expected.includes('an integer');
-      return { expected, found: fraction ? 'a number with a fraction' : kindOf(value) };
+      return { expected, found: fraction ? 'a number with a fraction' : describeKind(value) };
     }
     case 'const':
     case 'enum': {
       const allowed = keyword === 'enum' ? (rule as Json[]) : [rule];
-      const alike = allowed.some((one) => kindOf(one) === kindOf(value));
-      return { expected: allowed.map(quote), found: alike ? kindOf(value).replace(/^an?/, 'another') : kindOf(value) };
+      const alike = allowed.some((one) => describeKind(one) === describeKind(value));
+      return {
+        expected: allowed.map(quoteJson),
+        found: alike ? describeKind(value).replace(/^an?/, 'another') : describeKind(value),
+      };
     }
     case 'multipleOf':
       return says(`a multiple of ${rule}`, 'another number');
@@ -109,10 +115,13 @@ export function contrast(error: ErrorObject): { expected: string[]; found: strin
       return says(`a string that matches ${rule}`, 'one that does not');
     case 'format': {
       const example = FORMAT_EXAMPLES.get(rule as string);
-      return says(`${kindOf(value)} in the format ${rule}${example ? `, such as ${example}` : ''}`, 'one that is not');
+      return says(
+        `${describeKind(value)} in the format ${rule}${example ? `, such as ${example}` : ''}`,
+        'one that is not',
+      );
     }
     case 'uniqueItems':
-      return says('no item twice', `that items ${firstRepeat(value as Json[])?.join(' and ')} are equal`);
+      return says('no item twice', `that items ${firstDuplicate(value as Json[])?.join(' and ')} are equal`);
     case 'contains': {
       const { minContains = 1, maxContains } = error.parentSchema as Record<string, number>;
       const range = maxContains === undefined ? 'at least' : `${minContains} to`;
@@ -125,8 +134,8 @@ export function contrast(error: ErrorObject): { expected: string[]; found: strin
       if (isObject(rule) && Object.keys(rule).join() === 'pattern' && typeof value === 'string') {
         return says(`a string that does not match ${rule.pattern}`, 'one that does');
       }
-      return says(`a value that does not fit ${quote(rule)}`, `${kindOf(value)} that does`);
+      return says(`a value that does not fit ${quoteJson(rule)}`, `${describeKind(value)} that does`);
     default:
-      return says('no value', kindOf(value));
+      return says('no value', describeKind(value));
   }
 }

@@ -3,12 +3,12 @@ import type { Expr } from '../../expr/tree.ts';
 import { objectOf, STRING, type Type } from '../../types/index.ts';
 import { childPlace } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
-import type { Catalog } from './context.ts';
-import { TypeScope, typeOf } from './expression/index.ts';
-import { checkFit } from './fit.ts';
+import { checkAssignable } from './assignability.ts';
+import type { CatalogContext } from './context.ts';
+import { TypeScope, typeOfExpr } from './expression/index.ts';
 
 /** The types of `env` and `secrets`. What is read by name is there, or else the call fails before anything is sent. */
-export function outsideRoots(expressions: (Expr | undefined)[], secrets: string[]): { env: Type; secrets: Type } {
+export function envAndSecretsTypes(expressions: (Expr | undefined)[], secrets: string[]): { env: Type; secrets: Type } {
   const texts = (names: string[]): Map<string, Type> => new Map(names.map((name) => [name, STRING]));
   return {
     env: { kind: 'object', fields: texts(fieldsRead('env', expressions)), rest: STRING },
@@ -16,23 +16,26 @@ export function outsideRoots(expressions: (Expr | undefined)[], secrets: string[
   };
 }
 
-export const TEXTS: Type = { kind: 'object', fields: new Map(), rest: STRING };
+export const STRING_MAP: Type = { kind: 'object', fields: new Map(), rest: STRING };
 
 /** Checks the keys of one model or server, which between them hold these expressions. */
 export function settingChecker(
-  catalog: Catalog,
+  catalog: CatalogContext,
   expressions: (Expr | undefined)[],
   secrets: string[],
 ): (key: string, expr: Expr | undefined, expected: Type) => void {
-  const scope = TypeScope.of({ vars: catalog.vars, ...outsideRoots(expressions, secrets) });
+  const scope = TypeScope.of({ vars: catalog.vars, ...envAndSecretsTypes(expressions, secrets) });
   return (key, expr, expected) => {
     if (!expr) return;
-    checkFit(catalog, { expr, type: typeOf(expr, scope, catalog) }, expected, { role: 'value', owner: `\`${key}\`` });
+    checkAssignable(catalog, { expr, type: typeOfExpr(expr, scope, catalog) }, expected, {
+      role: 'value',
+      owner: `\`${key}\``,
+    });
   };
 }
 
 export function checkSettingName(
-  { plan, origins, report }: Catalog,
+  { plan, origins, report }: CatalogContext,
   kind: 'model' | 'server',
   name: string,
   user: object,

@@ -16,29 +16,29 @@ import {
   unionOf,
 } from '../../../types/index.ts';
 import type { Place } from '../../diagnostics/finding.ts';
-import { demand, meets, NEEDS, type Need } from './demand.ts';
-import { advice, listing } from './names.ts';
-import { declaredField, itemAt, itemsOf, leastLength, valuesOf } from './shapes.ts';
-import { cite, fail, type Typer } from './typer.ts';
+import { listNames, suggestionOrHint } from './names.ts';
+import { meetsRequirement, REQUIREMENTS, requireType, type TypeRequirement } from './requirements.ts';
+import { declaredField, itemAt, itemsOf, minLengthOf, valuesOf } from './type-parts.ts';
+import { quoteExpr, reportAt, type Typer } from './typer.ts';
 
 type Read = ExprOf<'member' | 'index'>;
 
-const SEQUENCE: Need = { wanted: 'a list or an object', kinds: ['list', 'string'] };
+const SEQUENCE: TypeRequirement = { wanted: 'a list or an object', kinds: ['list', 'string'] };
 /** Where other tools keep a step's result. */
-const WRAPPERS = new Set(['output', 'outputs', 'result']);
+const RESULT_WRAPPERS = new Set(['output', 'outputs', 'result']);
 
 /** A field of a value that is known to be there. */
 export function typeOfField(object: Type, name: string, read: Read, typer: Typer): Type {
   const members = membersOf(object);
   const fields = members.map((member) => declaredField(member, name));
-  if (members.length > 0 && fields.every((field) => !field)) return failUndeclared(object, name, read, typer);
+  if (members.length > 0 && fields.every((field) => !field)) return reportUnknownField(object, name, read, typer);
   // An object that cannot hold the field reads as absent; any other might hold anything there.
   const lacking = members.find((member, at) => !fields[at] && (member.kind !== 'object' || member.inexact));
   if (!lacking) return unionOf(fields.map((field) => field ?? ABSENT));
   typer.report({
     code: 'unknown-field',
     at: placeOfName(read, typer),
-    message: `${cite(read.object)} may be ${showType(lacking)}, which has no field \`${name}\`.`,
+    message: `${quoteExpr(read.object)} may be ${showType(lacking)}, which has no field \`${name}\`.`,
     hint:
       lacking.kind === 'object'
         ? 'First compare a field that tells the alternatives apart, or close them with `additionalProperties: false`.'
@@ -47,20 +47,22 @@ export function typeOfField(object: Type, name: string, read: Read, typer: Typer
   return ERROR;
 }
 
-function failUndeclared(object: Type, name: string, read: Read, typer: Typer): Type {
+function reportUnknownField(object: Type, name: string, read: Read, typer: Typer): Type {
   const finding = { code: 'unknown-field', at: placeOfName(read, typer) } as const;
   const names = [...new Set(objectsIn(object).flatMap((member) => [...member.fields.keys()]))];
   const hasLength = hasKind(object, 'list') || hasKind(object, 'string');
   const isCount = hasLength && /^(?:size|count|len)$/.test(name);
   const meant = isCount ? 'length' : suggest(name, hasLength ? [...names, 'length'] : names);
-  const subject = hasKind(object, 'object') ? cite(read.object) : `${cite(read.object)} is ${showType(object)}, which`;
+  const subject = hasKind(object, 'object')
+    ? quoteExpr(read.object)
+    : `${quoteExpr(read.object)} is ${showType(object)}, which`;
   const message = `${subject} has no field \`${name}\`.`;
   if (meant && read.t === 'member' && !isIdentifier(meant)) {
     typer.report({ ...finding, message, hint: `Did you mean \`${showBriefly(read.object)}[${quote(meant)}]\`?` });
   } else {
     const written = meant && read.t === 'index' ? quote(meant) : meant;
-    const otherwise = hintFor(object, name, read.object) ?? listing('Its fields are', names);
-    const { hint, replacement } = advice(written, otherwise);
+    const otherwise = hintFor(object, name, read.object) ?? listNames('Its fields are', names);
+    const { hint, replacement } = suggestionOrHint(written, otherwise);
     const isWritten = read.t === 'member' || read.index.t === 'literal';
     typer.report({ ...finding, message, hint, ...(isWritten && replacement && { replacement }) });
   }
@@ -69,7 +71,7 @@ function failUndeclared(object: Type, name: string, read: Read, typer: Typer): T
 
 function hintFor(object: Type, name: string, expr: Expr): string | undefined {
   const shown = showBriefly(expr);
-  if (expr.t === 'step' && WRAPPERS.has(name))
+  if (expr.t === 'step' && RESULT_WRAPPERS.has(name))
     return `\`${shown}\` is the step's result itself: leave \`.${name}\` out.`;
   if (objectsIn(itemsOf(object)).some((item) => item.fields.has(name))) {
     return `Its items have that field: write \`${shown}.map(item => item.${name})\` or \`${shown}[0]?.${name}\`.`;
@@ -86,19 +88,20 @@ function placeOfName(read: Read, typer: Typer): Place {
 
 export function typeOfIndex(object: Type, index: Type, read: ExprOf<'index'>, typer: Typer): Type {
   if (object.kind === 'never') return object;
-  if (meets(object, NEEDS.object)) return typeOfKey(object, index, read, typer);
-  if (demand(object, SEQUENCE, read.object, 'before `[`', typer).kind === 'error') return ERROR;
-  if (demand(index, NEEDS.number, read.index, 'as the index', typer).kind === 'error') return ERROR;
+  if (meetsRequirement(object, REQUIREMENTS.object)) return typeOfKey(object, index, read, typer);
+  if (requireType(object, SEQUENCE, read.object, 'before `[`', typer).kind === 'error') return ERROR;
+  if (requireType(index, REQUIREMENTS.number, read.index, 'as the index', typer).kind === 'error') return ERROR;
   const position = literalOf(index);
   if (typeof position === 'number' && position < 0 && read.index.t === 'literal') {
     const hint = `To count from the end, write \`${showBriefly(read.object)}.at(${position})\`.`;
-    return fail(typer, read.index, { code: 'type-mismatch', message: 'An index cannot be negative.', hint });
+    return reportAt(typer, read.index, { code: 'type-mismatch', message: 'An index cannot be negative.', hint });
   }
-  if (leastLength(object) > 0 && meets(object, NEEDS.list) && isLastIndex(read)) return itemsOf(object);
-  return typeAt(object, typeof position === 'number' && position >= 0 ? position : undefined);
+  if (minLengthOf(object) > 0 && meetsRequirement(object, REQUIREMENTS.list) && isLastIndex(read))
+    return itemsOf(object);
+  return typeAtPosition(object, typeof position === 'number' && position >= 0 ? position : undefined);
 }
 
-export function typeAt(sequence: Type, position: number | undefined): Type {
+export function typeAtPosition(sequence: Type, position: number | undefined): Type {
   return unionOf(membersOf(sequence).map((one) => (one.kind === 'list' ? itemAt(one, position) : orAbsent(STRING))));
 }
 
@@ -107,7 +110,7 @@ function isLastIndex({ object, index }: ExprOf<'index'>): boolean {
 }
 
 function typeOfKey(object: Type, key: Type, read: ExprOf<'index'>, typer: Typer): Type {
-  if (demand(key, NEEDS.string, read.index, 'as the key', typer).kind === 'error') return ERROR;
+  if (requireType(key, REQUIREMENTS.string, read.index, 'as the key', typer).kind === 'error') return ERROR;
   const names = membersOf(key).flatMap((member) => member.among ?? [literalOf(member)]);
   if (names.includes(undefined)) return orAbsent(unionOf(objectsIn(object).map(valuesOf)));
   const isDeclared = (name: string): boolean => objectsIn(object).some((member) => declaredField(member, name));

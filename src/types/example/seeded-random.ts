@@ -1,5 +1,5 @@
 /** Seeded choices. The first of any options is the plainest, and `wildness` is the chance of looking past it. */
-export class Dice {
+export class SeededRandom {
   #state: number;
   readonly wildness: number;
 
@@ -18,8 +18,8 @@ export class Dice {
   }
 
   /** Dice for another try, where these gave nothing that fits. */
-  wilder(): Dice {
-    return new Dice(Math.floor(this.#next() * 2 ** 32), Math.min(1, this.wildness + 0.15));
+  wilder(): SeededRandom {
+    return new SeededRandom(Math.floor(this.#next() * 2 ** 32), Math.min(1, this.wildness + 0.15));
   }
 
   #next(): number {

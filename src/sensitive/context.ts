@@ -2,14 +2,14 @@ import type { Expr } from '../expr/tree.ts';
 import type { Routine } from '../plan/definition.ts';
 import type { Ref } from '../plan/reference.ts';
 import type { Step } from '../plan/step.ts';
-import type { Cells } from './cells.ts';
+import type { FixpointStore } from './cells.ts';
 import { taintOfExpr } from './expression.ts';
-import type { StepSummary, Summary } from './summary.ts';
-import { CLEAN, type Taint, taintOf, via } from './taint.ts';
-import type { Use } from './trail.ts';
+import type { StepTaintSummary, TaintSummary } from './summary.ts';
+import { CLEAN, makeTaint, type Taint, withProvenance } from './taint.ts';
+import type { ExpressionRole } from './trail.ts';
 
 /** One point in a workflow or a skill, as data passes it. */
-export interface Flow {
+export interface TaintContext {
   definition: Routine;
   step?: Step;
   /** Roots and locals by name, and as `steps.ID` a result that differs here from the step's final one. */
@@ -17,39 +17,39 @@ export interface Flow {
   /** In a call that a model chose: the arguments that it gave. */
   proposed?: Taint;
   /** The result of each step is under its id. */
-  cells: Cells;
+  cells: FixpointStore;
   /** Takes what is learnt of each step. */
-  steps: Map<string, StepSummary>;
+  steps: Map<string, StepTaintSummary>;
   /** Takes what `return` gives, and the failures inside what is called. */
   returned: Taint[];
   innerErrors: Taint[];
-  summaryOf(ref: Ref): Summary;
+  summaryOf(ref: Ref): TaintSummary;
   /** What webhooks send as this event's data. */
   sentAs(event: string): Taint;
   /** Passed along so that the kinds of step that hold steps need not import what imports them. */
-  follow(flow: Flow, step: Step): Exit;
+  follow(flow: TaintContext, step: Step): ExitTaints;
 }
 
 /** How a step can end. `error` is the message and the data of a failure. */
-export interface Exit {
+export interface ExitTaints {
   value: Taint;
   error: Taint;
 }
 
-export function naming(flow: Flow, names: Record<string, Taint>): Flow {
+export function bindTaints(flow: TaintContext, names: Record<string, Taint>): TaintContext {
   return { ...flow, names: new Map([...flow.names, ...Object.entries(names)]) };
 }
 
-export function taintAt(
-  { definition, step, names, cells }: Pick<Flow, 'definition' | 'step' | 'names' | 'cells'>,
+export function taintInContext(
+  { definition, step, names, cells }: Pick<TaintContext, 'definition' | 'step' | 'names' | 'cells'>,
   expr: Expr | undefined,
-  use: Use,
+  use: ExpressionRole,
 ): Taint {
   if (!expr) return CLEAN;
   return taintOfExpr(expr, {
     root: (root) =>
       root.t === 'name' ? (names.get(root.name) ?? CLEAN) : (names.get(`steps.${root.id}`) ?? cells.read(root.id)),
-    read: (taint, path) => via(taint, { type: 'read', expr: path, use, definition, step }),
+    read: (taint, path) => withProvenance(taint, { type: 'read', expr: path, use, definition, step }),
     accumulate(key, taint) {
       cells.add(key, taint);
       return cells.read(key);
@@ -58,8 +58,8 @@ export function taintAt(
 }
 
 /** What expressions read as `error`. Its `code` is never sensitive. */
-export function errorValue(error: Taint): Taint {
-  return taintOf(
+export function taintOfErrorObject(error: Taint): Taint {
+  return makeTaint(
     [],
     [
       ['message', error],

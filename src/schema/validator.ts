@@ -3,17 +3,17 @@ import type { Json } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 import { type Ajv, createAjv } from './ajv.ts';
 import { resolveRef } from './pointer.ts';
-import { prepare } from './prepare.ts';
+import { prepareForAjv } from './prepare.ts';
 
 let ajv: Ajv | undefined;
 const byText = new Map<string, ValidateFunction>();
 const byObject = new WeakMap<object, ValidateFunction>();
 
 /** A validator looks up each `$ref` in the checker that calls it, so equal schemas of different roots can share it. */
-function validatorOf(schema: Schema): ValidateFunction {
+function compiledValidator(schema: Schema): ValidateFunction {
   const known = typeof schema === 'object' && byObject.get(schema);
   if (known) return known;
-  const prepared = prepare(schema);
+  const prepared = prepareForAjv(schema);
   const text = JSON.stringify(prepared);
   ajv ??= createAjv();
   const validate = byText.get(text) ?? ajv.compile(prepared);
@@ -23,7 +23,7 @@ function validatorOf(schema: Schema): ValidateFunction {
 }
 
 /** Judges values against the parts of one schema, compiling each part when it is first needed. */
-export class Checker {
+export class SchemaValidator {
   readonly #root: Schema;
   readonly #targets = new Map<string, Schema>();
   /** Without these, unions of references take time exponential in their depth. */
@@ -34,12 +34,12 @@ export class Checker {
   }
 
   fits(schema: Schema, value: Json): boolean {
-    return typeof schema === 'boolean' ? schema : (validatorOf(schema).call(this, value) as boolean);
+    return typeof schema === 'boolean' ? schema : (compiledValidator(schema).call(this, value) as boolean);
   }
 
   /** The error of the outermost keyword that fails. */
   errorOf(schema: Schema, value: Json): ErrorObject | undefined {
-    const validate = validatorOf(schema);
+    const validate = compiledValidator(schema);
     if (validate.call(this, value)) return undefined;
     const errors = validate.errors;
     validate.errors = null;

@@ -2,11 +2,11 @@ import { FUNCTIONS, isReceiver, METHODS } from '../../../expr/functions/table.ts
 import type { ExprOf } from '../../../expr/tree.ts';
 import { suggest } from '../../../plan/suggest.ts';
 import { showType, type Type } from '../../../types/index.ts';
-import { advice } from './names.ts';
-import { cite, fail, type Typer } from './typer.ts';
+import { suggestionOrHint } from './names.ts';
+import { quoteExpr, reportAt, type Typer } from './typer.ts';
 
 /** What other languages, or JavaScript's impure methods, call a function of ours. */
-const OTHER_NAMES = new Map(
+const FOREIGN_FUNCTION_NAMES = new Map(
   Object.entries({
     toJSON: 'JSON.stringify',
     fromJSON: 'JSON.parse',
@@ -45,17 +45,21 @@ const HINTS: [names: RegExp, hint: string][] = [
 
 const hintFor = (name: string): string | undefined => HINTS.find(([names]) => names.test(name))?.[1];
 
-export function failFunction({ name, args }: ExprOf<'call'>, typer: Typer): Type {
-  const known = OTHER_NAMES.get(name) ?? name;
+export function reportUnknownFunction({ name, args }: ExprOf<'call'>, typer: Typer): Type {
+  const known = FOREIGN_FUNCTION_NAMES.get(name) ?? name;
   const names = [...FUNCTIONS.keys()];
   const isMethod = Object.values(METHODS).some((table) => table.has(known));
   const hint = hintFor(name) ?? (isMethod ? `It is a method: write \`value.${known}(…)\`.` : undefined);
   const meant = hint ? undefined : (names.find((one) => one.endsWith(`.${known}`)) ?? suggest(known, names));
   const message = `There is no function \`${name}\`.`;
-  return fail(typer, args, { code: 'unknown-function', message, ...advice(meant, hint ?? 'Compute it in a tool.') });
+  return reportAt(typer, args, {
+    code: 'unknown-function',
+    message,
+    ...suggestionOrHint(meant, hint ?? 'Compute it in a tool.'),
+  });
 }
 
-export function failMethod(
+export function reportUnknownMethod(
   { object, name, args }: ExprOf<'method'>,
   receiver: Type,
   lacking: Type,
@@ -63,9 +67,9 @@ export function failMethod(
 ): Type {
   const names = isReceiver(lacking.kind) ? [...METHODS[lacking.kind].keys()] : [];
   const hint = hintFor(name);
-  const meant = hint ? undefined : suggest(OTHER_NAMES.get(name) ?? name, names);
+  const meant = hint ? undefined : suggest(FOREIGN_FUNCTION_NAMES.get(name) ?? name, names);
   const verb = receiver === lacking ? 'is' : 'may be';
-  const message = `${cite(object)} ${verb} ${showType(lacking)}, which has no method \`${name}\`.`;
+  const message = `${quoteExpr(object)} ${verb} ${showType(lacking)}, which has no method \`${name}\`.`;
   const guard = receiver === lacking ? '' : 'Guard it with `typeof` or `Array.isArray` first.';
-  return fail(typer, args, { code: 'unknown-function', message, ...advice(meant, hint ?? guard) });
+  return reportAt(typer, args, { code: 'unknown-function', message, ...suggestionOrHint(meant, hint ?? guard) });
 }

@@ -1,4 +1,4 @@
-import { canonical, type Json } from '../expr/value.ts';
+import { canonicalJson, type Json } from '../expr/value.ts';
 
 /** By the decimal digits as written: 19.99 is a multiple of 0.01, though their doubles do not divide. */
 export function isMultiple(value: number, step: number): boolean {
@@ -25,12 +25,12 @@ export class ValueIndex {
 
   has(value: Json): boolean {
     if (!isComposite(value)) return this.#scalars.has(value);
-    return this.#composites.size > 0 && this.#composites.has(canonical(value));
+    return this.#composites.size > 0 && this.#composites.has(canonicalJson(value));
   }
 
   /** Gives the position of an equal value that was added before. */
   add(value: Json, position: number): number | undefined {
-    const [map, key] = isComposite(value) ? [this.#composites, canonical(value)] : [this.#scalars, value];
+    const [map, key] = isComposite(value) ? [this.#composites, canonicalJson(value)] : [this.#scalars, value];
     const earlier = map.get(key);
     map.set(key, earlier ?? position);
     return earlier;
@@ -42,7 +42,7 @@ export function isComposite(value: unknown): value is object {
 }
 
 /** The positions of the first two equal items. */
-export function firstRepeat(items: Json[]): [number, number] | undefined {
+export function firstDuplicate(items: Json[]): [number, number] | undefined {
   const index = new ValueIndex();
   for (const [position, item] of items.entries()) {
     const earlier = index.add(item, position);

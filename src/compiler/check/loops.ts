@@ -1,29 +1,29 @@
 import { ERROR, NEVER, type Type } from '../../types/index.ts';
 import { widen, withoutErrors } from '../../types/widen.ts';
 import type { RawDiagnostic } from '../diagnostics/finding.ts';
-import type { Context } from './context.ts';
-import { identifier } from './expression/settle.ts';
+import type { CheckContext } from './context.ts';
+import { structuralIds } from './expression/settle.ts';
 
-const MOST_PASSES = 12;
+const MAX_PASSES = 12;
 
 /** The types of what a loop feeds back into itself, by name. */
-export type Feedback = Map<string, Type>;
+export type LoopTypes = Map<string, Type>;
 
 /**
  * Checks a loop again until what it gives is covered by what it was assumed to give. Only the last pass reports.
  * A loop inside another starts from where it last settled, so nesting does not multiply the passes.
  */
-export function settleLoop<T>(
-  context: Context,
+export function checkLoop<T>(
+  context: CheckContext,
   loop: object,
-  start: Feedback,
-  pass: (context: Context, assumed: Feedback) => { value: T; gave: Feedback },
+  start: LoopTypes,
+  pass: (context: CheckContext, assumed: LoopTypes) => { value: T; gave: LoopTypes },
 ): T {
   const { settled } = context.unit;
-  const identify = identifier();
+  const identify = structuralIds();
   const assumed = settled.get(loop) ?? new Map<string, Type>();
   settled.set(loop, assumed);
-  const grow = (more: Feedback): string[] =>
+  const grow = (more: LoopTypes): string[] =>
     [...more].flatMap(([name, type]) => {
       const before = assumed.get(name) ?? NEVER;
       const grown = widen([before, type]);
@@ -39,7 +39,7 @@ export function settleLoop<T>(
     // What looked like a mistake may have been only a type that was still too narrow, and must not hide later ones.
     const hasErrors = findings.some(({ severity }) => severity !== 'warning');
     const grown = grow(hasErrors ? new Map([...gave].map(([name, type]) => [name, withoutErrors(type)])) : gave);
-    if (grown.length > 0 && passes < MOST_PASSES) continue;
+    if (grown.length > 0 && passes < MAX_PASSES) continue;
     if (grown.length === 0) {
       for (const finding of findings) context.report(finding);
       return value;

@@ -7,38 +7,38 @@ import {
   hasKind,
   isSubtype,
   literalOf,
-  type Mismatch,
   membersOf,
   objectsIn,
-  type PathStep,
+  type PathSegment,
   showPath,
   showType,
   type Type,
+  type TypeMismatch,
   withoutAbsent,
 } from '../../types/index.ts';
 import type { Place, RawDiagnostic } from '../diagnostics/finding.ts';
 import type { Suggestion } from '../diagnostics/suggestion.ts';
-import { advice, listing } from './expression/names.ts';
+import { listNames, suggestionOrHint } from './expression/names.ts';
 
 /** What a value is used as. */
-export interface Use {
+export interface ValueUse {
   role: 'argument' | 'result' | 'value';
   /** Whose it is, such as "the tool `send_email`". */
   owner: string;
   declared?: Place;
 }
 
-const MOST_NAMES = 5;
-const MOST_RULE_CHARACTERS = 200;
+const MAX_NAMES = 5;
+const MAX_RULE_CHARACTERS = 200;
 
-type Wording = Omit<RawDiagnostic, 'at'>;
+type UnplacedDiagnostic = Omit<RawDiagnostic, 'at'>;
 
-function placeName(path: PathStep[], { role, owner }: Use): string {
+function describeTarget(path: PathSegment[], { role, owner }: ValueUse): string {
   if (path.length === 0) return role === 'argument' ? `the arguments of ${owner}` : owner;
   return role === 'argument' ? `the argument \`${showPath(path)}\` of ${owner}` : `\`${showPath(path)}\` in ${owner}`;
 }
 
-export function describeMissing(group: Mismatch[], { role, owner }: Use): Wording {
+export function describeMissing(group: TypeMismatch[], { role, owner }: ValueUse): UnplacedDiagnostic {
   const fields = group.map(({ path, expected }) => `\`${showPath(path)}\` (${showType(expected, 1)})`);
   const list = new Intl.ListFormat('en').format(fields);
   if (role === 'argument') {
@@ -50,9 +50,9 @@ export function describeMissing(group: Mismatch[], { role, owner }: Use): Wordin
 }
 
 /** `written` is the expression that gives exactly the value at fault, if one does. */
-export function describe(mismatch: Mismatch, use: Use, written: Expr | undefined): Wording {
+export function describeMismatch(mismatch: TypeMismatch, use: ValueUse, written: Expr | undefined): UnplacedDiagnostic {
   const { problem, path, found, detail } = mismatch;
-  const place = placeName(path, use);
+  const place = describeTarget(path, use);
   if (problem === 'undeclared') return describeUndeclared(mismatch, use);
   if (problem === 'open') return describeOpen(mismatch, use, written);
   if (problem === 'condition') return describeCondition(mismatch, use);
@@ -82,10 +82,10 @@ export function describe(mismatch: Mismatch, use: Use, written: Expr | undefined
   return { code: 'type-mismatch', message, ...adviceFor(present, expected, written) };
 }
 
-function describeUndeclared({ path, expected, detail }: Mismatch, use: Use): Wording {
+function describeUndeclared({ path, expected, detail }: TypeMismatch, use: ValueUse): UnplacedDiagnostic {
   const name = path.at(-1);
   const isArgument = use.role === 'argument' && path.length === 1;
-  const holder = capitalize(isArgument ? use.owner : placeName(path.slice(0, -1), use));
+  const holder = capitalize(isArgument ? use.owner : describeTarget(path.slice(0, -1), use));
   const names = expected.kind === 'object' ? [...expected.fields.keys()] : [];
   const code = use.role === 'argument' ? 'unknown-argument' : 'unknown-field';
   const noun = isArgument ? 'argument' : 'field';
@@ -93,32 +93,40 @@ function describeUndeclared({ path, expected, detail }: Mismatch, use: Use): Wor
     typeof name === 'string'
       ? `${holder} has no ${noun} \`${name}\`.`
       : `${holder} takes only the ${noun}s that it declares, but this value may hold any.`;
-  return { code, message, ...advice(detail, listing(`Its ${noun}s are`, names) || 'Declare it in the schema.') };
+  return {
+    code,
+    message,
+    ...suggestionOrHint(detail, listNames(`Its ${noun}s are`, names) || 'Declare it in the schema.'),
+  };
 }
 
-function describeOpen({ path, names = [], found, expected }: Mismatch, use: Use, written: Expr | undefined): Wording {
-  const place = placeName(path, use);
+function describeOpen(
+  { path, names = [], found, expected }: TypeMismatch,
+  use: ValueUse,
+  written: Expr | undefined,
+): UnplacedDiagnostic {
+  const place = describeTarget(path, use);
   const subject = written && written.t !== 'object' ? `\`${showBriefly(written)}\`` : 'This value';
   const lead = `${subject} may hold fields that it does not declare`;
   const own = objectsIn(found).flatMap(({ fields }) => [...fields.keys()]);
   const wanted = own.filter((name) => !names.includes(name) && objectsIn(expected)[0]?.fields.has(name));
-  const pick = `${listing('pass its fields one by one:', wanted) || 'pass its fields one by one.'}`;
+  const pick = `${listNames('pass its fields one by one:', wanted) || 'pass its fields one by one.'}`;
   const hint = `Give the schema that it comes from \`additionalProperties: false\`, or ${pick}`;
   if (names.length === 0) return { code: 'open-object', message: `${lead}, which ${place} would refuse.`, hint };
-  const shown = names.slice(0, MOST_NAMES).map((name) => `\`${name}\``);
-  if (names.length > MOST_NAMES) shown.push(`${names.length - MOST_NAMES} more`);
+  const shown = names.slice(0, MAX_NAMES).map((name) => `\`${name}\``);
+  if (names.length > MAX_NAMES) shown.push(`${names.length - MAX_NAMES} more`);
   const list = new Intl.ListFormat('en', { type: 'disjunction' }).format(shown);
   const message = `${lead}, so whoever supplies it could set ${list} in ${place}.`;
   return { code: 'open-object', message, hint: `${hint} To let a field through, declare it in that schema.` };
 }
 
-function describeCondition({ path, found, condition = {} }: Mismatch, use: Use): Wording {
+function describeCondition({ path, found, condition = {} }: TypeMismatch, use: ValueUse): UnplacedDiagnostic {
   const text = JSON.stringify(condition);
-  const rule = text.length > MOST_RULE_CHARACTERS ? `${text.slice(0, MOST_RULE_CHARACTERS)}…` : text;
+  const rule = text.length > MAX_RULE_CHARACTERS ? `${text.slice(0, MAX_RULE_CHARACTERS)}…` : text;
   const [keyword] = Object.keys(condition);
   return {
     code: 'unmet-condition',
-    message: `${capitalize(placeName(path, use))} may be ${showType(found)}, which breaks \`${keyword}\` in the schema.`,
+    message: `${capitalize(describeTarget(path, use))} may be ${showType(found)}, which breaks \`${keyword}\` in the schema.`,
     hint: `The schema says ${rule}. Pass what meets that in every case: add or drop a field, or tell the cases apart with \`if\` or \`switch\`.`,
   };
 }
@@ -130,7 +138,7 @@ function adviceFor(found: Type, expected: Type, written: Expr | undefined): Sugg
     .filter((choice) => typeof choice === 'string');
   const takes = (kind: Type['kind']): boolean => hasKind(expected, kind);
   const isScalar = found.kind === 'number' || found.kind === 'boolean';
-  if (typeof value === 'string' && choices.length > 0) return advice(suggest(value, choices), '');
+  if (typeof value === 'string' && choices.length > 0) return suggestionOrHint(suggest(value, choices), '');
   if (choices.length > 0)
     return { hint: 'Narrow it with an `enum` in the schema that it comes from, a guard or `expect`.' };
   if (isScalar && takes('string')) {

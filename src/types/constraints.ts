@@ -8,48 +8,51 @@ export function schemasOf(type: Type): JsonObject[] {
 }
 
 /** Every value that those subschemas give for a keyword. */
-export function stated<T extends Json>(type: Type, keyword: string): T[] {
+export function keywordValues<T extends Json>(type: Type, keyword: string): T[] {
   return schemasOf(type).flatMap((schema) => (schema[keyword] === undefined ? [] : [schema[keyword] as T]));
 }
 
 /** The formats that a run checks. The others are only labels. */
 export function formatsOf(type: Type, of: 'string' | 'number'): string[] {
-  return stated<string>(type, 'format').filter((name) => {
+  return keywordValues<string>(type, 'format').filter((name) => {
     const format = Object.hasOwn(FORMATS, name) ? FORMATS[name] : true;
     const isNumeric = typeof format === 'object' && 'type' in format && format.type === 'number';
     return format !== true && name !== 'float' && name !== 'double' && isNumeric === (of === 'number');
   });
 }
 
-export type Measure = 'Length' | 'Items' | 'Properties';
+export type SizeKind = 'Length' | 'Items' | 'Properties';
 
 /** How long a string or a list may be, or how many fields an object may have. */
-export function sizeOf(type: Type, measure: Measure): { least: number; most: number } {
+export function sizeBoundsOf(type: Type, measure: SizeKind): { least: number; most: number } {
   const isList = type.kind === 'list' && measure === 'Items';
   const fixed = isList && type.item.kind === 'never' ? (type.prefix?.length ?? 0) : Infinity;
   return {
-    least: Math.max(isList ? (type.minItems ?? 0) : 0, ...stated<number>(type, `min${measure}`)),
-    most: Math.min(fixed, ...stated<number>(type, `max${measure}`)),
+    least: Math.max(isList ? (type.minItems ?? 0) : 0, ...keywordValues<number>(type, `min${measure}`)),
+    most: Math.min(fixed, ...keywordValues<number>(type, `max${measure}`)),
   };
 }
 
-export interface Edge {
+export interface RangeBound {
   at: number;
   /** Whether `at` itself is outside. */
   open: boolean;
 }
 
-export function isWhole(type: Type): boolean {
+export function isWholeNumberType(type: Type): boolean {
   const isDeclared = type.kind === 'number' && type.integer === true;
   return (
-    isDeclared || formatsOf(type, 'number').length > 0 || stated<number>(type, 'multipleOf').some(Number.isInteger)
+    isDeclared ||
+    formatsOf(type, 'number').length > 0 ||
+    keywordValues<number>(type, 'multipleOf').some(Number.isInteger)
   );
 }
 
 /** The tightest bounds of a number. Those of a whole number are whole and closed. */
-export function rangeOf(type: Type, whole: boolean = isWhole(type)): { low: Edge; high: Edge } {
-  const edge = (sign: 1 | -1, closed: string, open: string): Edge => {
-    const farthest = (keyword: string): number => Math.min(...stated<number>(type, keyword).map((at) => at * sign));
+export function rangeOf(type: Type, whole: boolean = isWholeNumberType(type)): { low: RangeBound; high: RangeBound } {
+  const edge = (sign: 1 | -1, closed: string, open: string): RangeBound => {
+    const farthest = (keyword: string): number =>
+      Math.min(...keywordValues<number>(type, keyword).map((at) => at * sign));
     const [inside, outside] = [farthest(closed), farthest(open)];
     if (whole) return { at: Math.min(Math.floor(inside), Math.ceil(outside) - 1) * sign + 0, open: false };
     return { at: Math.min(inside, outside) * sign, open: outside <= inside && outside < Infinity };

@@ -16,30 +16,30 @@ import {
   unionOf,
   withoutAbsent,
 } from '../../../types/index.ts';
-import { meets, NEEDS } from './demand.ts';
-import { checkComparable, numberLike } from './operators.ts';
-import { typeAt } from './reads.ts';
-import { itemsOf, joinedLists, leastLength, valuesOf } from './shapes.ts';
-import { cite, fail, type Typer } from './typer.ts';
+import { typeAtPosition } from './field-access.ts';
+import { checkComparable, numericResultType } from './operators.ts';
+import { meetsRequirement, REQUIREMENTS } from './requirements.ts';
+import { concatenatedListType, itemsOf, minLengthOf, valuesOf } from './type-parts.ts';
+import { quoteExpr, reportAt, type Typer } from './typer.ts';
 
 /** A call whose arguments fit the table. */
-export interface Call<T extends 'call' | 'method'> {
+export interface TypedCall<T extends 'call' | 'method'> {
   expr: ExprOf<T>;
   args: Type[];
   typer: Typer;
 }
 
 /** The result of a function that the table gives no fixed type. */
-export function functionResult(call: Call<'call'>): Type {
+export function functionResult(call: TypedCall<'call'>): Type {
   const [first = NEVER, second = NEVER] = call.args;
   const values = (): Type => unionOf(objectsIn(first).map(valuesOf));
   switch (call.expr.name) {
     case 'Math.abs':
     case 'Math.min':
     case 'Math.max':
-      return numberLike(call.args);
+      return numericResultType(call.args);
     case 'Math.pow':
-      return Number(literalOf(second)) >= 0 ? numberLike(call.args) : NUMBER;
+      return Number(literalOf(second)) >= 0 ? numericResultType(call.args) : NUMBER;
     case 'Object.keys':
       return listOf(STRING);
     case 'Object.values':
@@ -57,77 +57,77 @@ export function functionResult(call: Call<'call'>): Type {
   }
 }
 
-function fromEntries({ expr, typer }: Call<'call'>, pair: Type): Type {
+function fromEntries({ expr, typer }: TypedCall<'call'>, pair: Type): Type {
   if (pair.kind === 'error') return ERROR;
-  if (meets(pair, NEEDS.list) && meets(typeAt(pair, 0), NEEDS.string)) {
-    return { kind: 'object', fields: new Map(), rest: withoutAbsent(typeAt(pair, 1)) };
+  if (meetsRequirement(pair, REQUIREMENTS.list) && meetsRequirement(typeAtPosition(pair, 0), REQUIREMENTS.string)) {
+    return { kind: 'object', fields: new Map(), rest: withoutAbsent(typeAtPosition(pair, 1)) };
   }
   const message = `Expected a list of [string, value] pairs, but each item is ${showType(pair)}.`;
-  return fail(typer, expr.args[0] ?? expr, { code: 'type-mismatch', message });
+  return reportAt(typer, expr.args[0] ?? expr, { code: 'type-mismatch', message });
 }
 
 /** Checks what the table cannot say of a method without a callback, and gives its result unless that is fixed. */
-export function methodResult(call: Call<'method'>, receiver: Type): Type | undefined {
+export function methodResult(call: TypedCall<'method'>, receiver: Type): Type | undefined {
   const [first = NEVER] = call.args;
   const literal = literalOf(first);
-  if (call.expr.name === 'at') return typeAt(receiver, typeof literal === 'number' ? literal : undefined);
+  if (call.expr.name === 'at') return typeAtPosition(receiver, typeof literal === 'number' ? literal : undefined);
   if (call.expr.name === 'split') {
     return { kind: 'list', item: STRING, minItems: Number(Boolean(literal) && call.args.length === 1) };
   }
-  if (!meets(receiver, NEEDS.list)) return undefined;
+  if (!meetsRequirement(receiver, REQUIREMENTS.list)) return undefined;
   const item = itemsOf(receiver);
   switch (call.expr.name) {
     case 'includes':
     case 'indexOf':
     case 'lastIndexOf':
-      return checkSought(call, item, first);
+      return checkSearchValue(call, item, first);
     case 'join':
       return checkItems(call, item, 'scalar', 'Use `map` or `filter` first.');
     case 'toSorted':
       return (
         checkItems(call, item, 'string', 'Say how to order them: `toSorted((a, b) => a - b)`.') ??
-        sameLength(receiver, item)
+        listOfSameLength(receiver, item)
       );
     case 'toReversed':
-      return sameLength(receiver, item);
+      return listOfSameLength(receiver, item);
     case 'slice':
       return listOf(item);
     case 'flat':
-      return listOf(opened(item));
+      return listOf(flattenedItemType(item));
     default:
-      return joinedLists([receiver, ...call.args.map((arg) => listOf(opened(arg)))]);
+      return concatenatedListType([receiver, ...call.args.map((arg) => listOf(flattenedItemType(arg)))]);
   }
 }
 
-export function sameLength(list: Type, item: Type): Type {
-  return { kind: 'list', item, minItems: leastLength(list) };
+export function listOfSameLength(list: Type, item: Type): Type {
+  return { kind: 'list', item, minItems: minLengthOf(list) };
 }
 
 /** The items that a value adds to a list that is flattened by one level. */
-export function opened(type: Type): Type {
+export function flattenedItemType(type: Type): Type {
   return unionOf([itemsOf(type), absentAsNull(filterType(type, (member) => member.kind !== 'list'))]);
 }
 
 function checkItems(
-  { expr, typer }: Call<'method'>,
+  { expr, typer }: TypedCall<'method'>,
   item: Type,
   need: 'scalar' | 'string',
   hint: string,
 ): Type | undefined {
-  if (meets(item, NEEDS[need])) return undefined;
-  const message = `\`${expr.name}\` needs each item to be ${NEEDS[need].wanted}, but those of ${cite(expr.object)} are ${showType(item)}.`;
-  return fail(typer, expr.args, { code: 'type-mismatch', message, hint });
+  if (meetsRequirement(item, REQUIREMENTS[need])) return undefined;
+  const message = `\`${expr.name}\` needs each item to be ${REQUIREMENTS[need].wanted}, but those of ${quoteExpr(expr.object)} are ${showType(item)}.`;
+  return reportAt(typer, expr.args, { code: 'type-mismatch', message, hint });
 }
 
 /** In `['low', 'high'].includes(level)` each choice is held to the value, so that a misspelt one is found. */
-function checkSought(
+function checkSearchValue(
   {
     expr: {
       object,
       args: [argument],
     },
     typer,
-  }: Call<'method'>,
+  }: TypedCall<'method'>,
   item: Type,
   sought: Type,
 ): undefined {

@@ -1,9 +1,9 @@
 import { isObject, type JsonObject } from '../expr/value.ts';
 import { groupBy } from '../plan/collections.ts';
 import type { Schema } from '../plan/reference.ts';
-import { asCase, casesOf, type Search } from './cases.ts';
-import type { Origin, Type } from './type.ts';
-import { hasKind, heldField, membersOf, objectsIn } from './union.ts';
+import { asCase, type CaseSearch, casesOf } from './case-split.ts';
+import type { Type, TypeOrigin } from './type.ts';
+import { actualField, hasKind, membersOf, objectsIn } from './union.ts';
 
 /** The keywords that no type expresses, each with those that belong to it. */
 const CONDITIONS: Record<string, string[]> = {
@@ -21,9 +21,9 @@ const CONDITIONS: Record<string, string[]> = {
 };
 
 /** A search for one value that takes more steps than this is given up, and the condition is left to the run. */
-const MOST_STEPS = 50_000;
+const MAX_STEPS = 50_000;
 
-class TooLong extends Error {}
+class SearchLimitError extends Error {}
 
 /** Whether a schema says more about a value of this type than the type does. */
 export function hasConditions(type: Type): boolean {
@@ -38,7 +38,7 @@ export function conditionsOf([first, ...others]: Type[]): JsonObject[] {
   return conditionsIn(shared, others.length > 0);
 }
 
-function conditionsIn(schemas: Origin['schemas'], withAnyOf: boolean): JsonObject[] {
+function conditionsIn(schemas: TypeOrigin['schemas'], withAnyOf: boolean): JsonObject[] {
   return schemas.filter(isObject).flatMap((schema) =>
     Object.keys(schema)
       .filter((keyword) => Object.hasOwn(CONDITIONS, keyword) && (withAnyOf || keyword !== 'anyOf'))
@@ -48,28 +48,33 @@ function conditionsIn(schemas: Origin['schemas'], withAnyOf: boolean): JsonObjec
 }
 
 /** Gives a case of `value` that breaks a condition of the place `expected`, and that the value's own schemas allow. */
-export type Refuter = (value: Type, condition: JsonObject, origin: Origin, expected: Type) => Type | undefined;
+export type CounterexampleFinder = (
+  value: Type,
+  condition: JsonObject,
+  origin: TypeOrigin,
+  expected: Type,
+) => Type | undefined;
 
 /** One refuter serves all the parts of one value, which share its limit on work. */
-export function refuter(): Refuter {
+export function counterexampleFinder(): CounterexampleFinder {
   let steps = 0;
   const onStep = (): void => {
-    if (++steps > MOST_STEPS) throw new TooLong();
+    if (++steps > MAX_STEPS) throw new SearchLimitError();
   };
   return (value, condition, { root }, expected) => {
-    if (isStatedAlike(value, condition, root, expected)) return undefined;
+    if (hasSameCondition(value, condition, root, expected)) return undefined;
     try {
       const cases = casesOf(value, condition, false, { root, undecided: 'neither', onStep }, expected);
       return cases.find((one) => isPossible(one, onStep));
     } catch (error) {
-      if (error instanceof TooLong) return undefined;
+      if (error instanceof SearchLimitError) return undefined;
       throw error;
     }
   };
 }
 
 /** The commonest case needs no search: the value has met the same condition, and the place adds no default to it. */
-function isStatedAlike(value: Type, condition: JsonObject, root: Schema, expected: Type): boolean {
+function hasSameCondition(value: Type, condition: JsonObject, root: Schema, expected: Type): boolean {
   const text = JSON.stringify(condition);
   const { origin } = value;
   if (!origin || !conditionsIn(origin.schemas, true).some((own) => JSON.stringify(own) === text)) return false;
@@ -78,16 +83,16 @@ function isStatedAlike(value: Type, condition: JsonObject, root: Schema, expecte
   return (
     value.kind !== 'object' ||
     [...(place?.fields.keys() ?? [])].every(
-      (name) => place?.defaultOf?.(name) === undefined || !hasKind(heldField(value, name), 'absent'),
+      (name) => place?.defaultOf?.(name) === undefined || !hasKind(actualField(value, name), 'absent'),
     )
   );
 }
 
-function isPossible(type: Type, onStep: Search['onStep']): boolean {
+function isPossible(type: Type, onStep: CaseSearch['onStep']): boolean {
   return membersOf(type).some((value) => {
     const { origin } = value;
     if (origin) {
-      const search: Search = { root: origin.root, undecided: 'both', onStep };
+      const search: CaseSearch = { root: origin.root, undecided: 'both', onStep };
       return casesOf(asCase(value), { allOf: origin.schemas }, true, search).length > 0;
     }
     if (value.kind === 'list') return (value.prefix ?? []).every((item) => isPossible(item, onStep));
@@ -99,7 +104,10 @@ function isPossible(type: Type, onStep: Search['onStep']): boolean {
 }
 
 /** Fields that were copied from one object are tied together by that object's conditions. */
-function copiesArePossible({ fields, copies }: Extract<Type, { kind: 'object' }>, onStep: Search['onStep']): boolean {
+function copiesArePossible(
+  { fields, copies }: Extract<Type, { kind: 'object' }>,
+  onStep: CaseSearch['onStep'],
+): boolean {
   const groups = groupBy([...(copies ?? [])], ([, { holder }]) => holder);
   return [...groups.values()].every((group) =>
     objectsIn(group[0][1].type).some((original) => {

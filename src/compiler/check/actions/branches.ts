@@ -1,17 +1,17 @@
 import type { Expr } from '../../../expr/tree.ts';
 import type { ActionOf } from '../../../plan/step.ts';
 import { ABSENT, type Type, unionOf } from '../../../types/index.ts';
-import { type Context, type Facts, given, type Outcome } from '../context.ts';
-import { checkValue } from '../expressions.ts';
-import type { Guard } from '../reach/outline.ts';
+import { type CheckContext, type CheckResult, type FlowFacts, withFacts } from '../context.ts';
+import type { StepGuard } from '../control-flow/step-tree.ts';
+import { checkValue } from '../step-expressions.ts';
 
 /** An arm knows that the conditions before it failed. */
-export function checkSwitch(around: Context, { steps }: ActionOf<'switch'>): Outcome {
+export function checkSwitch(around: CheckContext, { steps }: ActionOf<'switch'>): CheckResult {
   let context = around;
-  let failed: Guard | undefined;
+  let failed: StepGuard | undefined;
   let isCovered = false;
   const types: Type[] = [];
-  const ways: { from: Facts; after: Facts }[] = [];
+  const ways: { from: FlowFacts; after: FlowFacts }[] = [];
   for (const arm of steps) {
     const { taken, skipped, ...whole } = context.checkStep(context, arm);
     const node = context.unit.outline.of(arm);
@@ -23,7 +23,7 @@ export function checkSwitch(around: Context, { steps }: ActionOf<'switch'>): Out
     isCovered = !arm.if;
     if (arm.if)
       failed = { conditions: context.unit.conditions.partsOf(arm.if, false, context.binders), earlier: failed };
-    if (skipped) context = given(context, skipped);
+    if (skipped) context = withFacts(context, skipped);
     isCovered ||= arm.if !== undefined && isExhausted({ ...context, spot: { node, slot: 'start' } }, arm.if);
   }
   if (!isCovered) {
@@ -35,7 +35,7 @@ export function checkSwitch(around: Context, { steps }: ActionOf<'switch'>): Out
 }
 
 /** Whether the failed comparisons have left no value for what they compare, as when each of an enum has its arm. */
-function isExhausted(context: Context, test: Expr): boolean {
+function isExhausted(context: CheckContext, test: Expr): boolean {
   if (test.t === 'logical') return test.op === '||' && isExhausted(context, test.right);
   if (test.t === 'unary' && test.op === '!') return isExhausted(context, test.value);
   const subjects = test.t === 'binary' ? [test.left, test.right] : [test];
@@ -43,7 +43,7 @@ function isExhausted(context: Context, test: Expr): boolean {
   return subjects.some((subject) => checkValue(quiet, subject).type.kind === 'never');
 }
 
-export function checkSplit(context: Context, { steps, by }: ActionOf<'split'>): Outcome {
+export function checkSplit(context: CheckContext, { steps, by }: ActionOf<'split'>): CheckResult {
   if (by) checkValue(context, by);
   // An arm with no weight counts too, so that moving weights never changes a type.
   const outcomes = steps.map((arm) => context.checkStep(context, arm)).filter((_, at) => !steps[at]?.disabled);
