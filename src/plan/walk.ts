@@ -34,9 +34,9 @@ export function blockOfAction(action: StepAction): Block | undefined {
     case 'switch':
     case 'split':
     case 'states':
+    case 'agent':
       return action;
     case 'call':
-    case 'agent':
     case 'value':
     case 'approval':
     case 'wait':
