@@ -1,7 +1,6 @@
 import type { EvaluationScope } from '../expr/evaluate.ts';
-import { asText } from '../expr/text.ts';
 import type { Expr } from '../expr/tree.ts';
-import type { Json, Value } from '../expr/value.ts';
+import { asText, type Json, type Value } from '../expr/value.ts';
 import { AGENT_STEP_ID } from '../plan/agent.ts';
 import type { Ref } from '../plan/reference.ts';
 import type { Step } from '../plan/step.ts';

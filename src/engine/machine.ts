@@ -1,8 +1,7 @@
-import { EvaluationBudget } from '../expr/budget.ts';
+import { EvaluationBudget, sizeProblemWithin } from '../expr/budget.ts';
 import { ExpressionError } from '../expr/error.ts';
 import { type EvaluationScope, evaluateWithin } from '../expr/evaluate.ts';
 import { type RoundingTest, roundingInFormat1, roundingOf } from '../expr/number.ts';
-import { sizeProblemWithin } from '../expr/size.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { Json, JsonObject, Value } from '../expr/value.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -10,8 +9,7 @@ import type { Schema } from '../plan/reference.ts';
 import { fail } from './exits.ts';
 import type { Host, HostRequest } from './host.ts';
 import type { Outcome } from './outcome.ts';
-import type { Stoppable } from './scheduler.ts';
-import { Scheduler } from './scheduler.ts';
+import { Scheduler, type Stoppable } from './scheduler.ts';
 
 /** What expressions read as `run`. */
 export type RunMetadata = { id: string; key: string | null; started_at: string; actor: string };

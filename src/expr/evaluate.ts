@@ -1,13 +1,20 @@
 import { EvaluationBudget, FIELD_WORK, SIZE_LIMIT, WORK_LIMIT } from './budget.ts';
 import { ExpressionError, wrongTypeError } from './error.ts';
-import { readField, readIndex, writeField } from './fields.ts';
 import { type BuiltinArgument, type Callback, checkArguments } from './functions/builtin.ts';
 import { FUNCTIONS, isReceiver, METHODS } from './functions/table.ts';
 import { applyBinary, applyUnary, asBoolean, asString } from './operators.ts';
 import { showBriefly } from './show.ts';
-import { scalarText } from './text.ts';
 import { ABSENT_NAME, type ChainLink, type Expr, type ExprOf, isLink, type ObjectEntry } from './tree.ts';
-import { isObject, type Json, type JsonObject, type Value } from './value.ts';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  readField,
+  readIndex,
+  scalarText,
+  type Value,
+  writeField,
+} from './value.ts';
 
 /** What an expression can read. */
 export interface EvaluationScope {

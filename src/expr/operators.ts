@@ -1,9 +1,8 @@
 import { checkDepth, type EvaluationBudget, FIELD_WORK } from './budget.ts';
 import { wrongTypeError } from './error.ts';
-import { readField } from './fields.ts';
 import { exactNumber } from './number.ts';
 import type { BinaryOperator, UnaryOperator } from './tree.ts';
-import { byCodeUnit, isObject, type Value } from './value.ts';
+import { byCodeUnit, isObject, readField, type Value } from './value.ts';
 
 export function asBoolean(value: Value): boolean {
   if (typeof value !== 'boolean') throw wrongTypeError('a boolean', value);

@@ -1,3 +1,5 @@
+import { wrongTypeError } from './error.ts';
+
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export interface JsonObject {
   [key: string]: Json;
@@ -25,4 +27,50 @@ export function byCodeUnit(a: string, b: string): number {
 /** For the end of a `switch` or a chain of tests that must cover every case: a case left out is a type error here. */
 export function assertNever(value: never): never {
   throw new Error(`Unhandled case: ${JSON.stringify(value)}`);
+}
+
+/** Reads own data only, so that no key leads to a prototype. */
+export function ownField<T>(record: Readonly<Record<string, T>>, key: string | number): T | undefined {
+  return Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+export function readField(object: Value, name: string): Value {
+  if (isObject(object)) return ownField(object, name);
+  if (name === 'length' && (typeof object === 'string' || Array.isArray(object))) return object.length;
+  throw wrongTypeError('an object', object);
+}
+
+export function readIndex(object: Value, index: Value): Value {
+  if (typeof index === 'string' && isObject(object)) return readField(object, index);
+  if (typeof object !== 'string' && !Array.isArray(object)) {
+    throw isObject(object)
+      ? wrongTypeError('a string as the key', index)
+      : wrongTypeError('a list or an object', object);
+  }
+  if (typeof index !== 'number') throw wrongTypeError('a number as the index', index);
+  return object[index];
+}
+
+/** An absent value is left out, and `__proto__` is a key like any other. */
+export function writeField(object: JsonObject, key: string, value: Value): void {
+  if (value === undefined) delete object[key];
+  else if (key !== '__proto__') object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+/** How a value is written into text: a string as it is, anything else as JSON. Null and absent have no text. */
+export function asText(value: Value): string {
+  if (typeof value === 'string') return value;
+  if (value === undefined || value === null) throw wrongTypeError('a value to write into text', value);
+  return JSON.stringify(value);
+}
+
+export function isScalar(value: unknown): value is string | number | boolean {
+  return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
+}
+
+/** Inside an expression, a list or an object becomes text only through `JSON.stringify`. */
+export function scalarText(value: Value): string {
+  if (!isScalar(value)) throw wrongTypeError('a string, a number or a boolean', value);
+  return asText(value);
 }

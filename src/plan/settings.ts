@@ -1,7 +1,6 @@
 import { SIZE_LIMIT, WORK_LIMIT } from '../expr/budget.ts';
-import { ownField } from '../expr/fields.ts';
 import type { Expr } from '../expr/tree.ts';
-import type { JsonObject } from '../expr/value.ts';
+import { type JsonObject, ownField } from '../expr/value.ts';
 import type { Effect, Tool } from './definition.ts';
 
 export interface Settings {

@@ -1,6 +1,6 @@
 import type { Failure, Outcome } from '../engine/outcome.ts';
 import type { RunEvent, StepSite } from '../engine/run-event.ts';
-import { sizeProblem, startOfJson } from '../expr/size.ts';
+import { sizeProblem, startOfJson } from '../expr/budget.ts';
 import type { Value } from '../expr/value.ts';
 import type { JournalRow } from './store/journal.ts';
 import type { Happening, TimelineEntry } from './timeline.ts';

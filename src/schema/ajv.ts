@@ -7,8 +7,8 @@ import { isObject, type Json, type JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 import { firstDuplicate, isMultiple, ValueIndex } from './exact-comparison.ts';
 import { FORMATS } from './formats.ts';
+import { firstInvalidUnevaluated } from './members.ts';
 import { patternOf } from './pattern/index.ts';
-import { firstInvalidUnevaluated } from './unevaluated.ts';
 import type { SchemaValidator } from './validator.ts';
 
 export type Ajv = InstanceType<typeof core>;

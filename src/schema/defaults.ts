@@ -1,9 +1,8 @@
 import type { Json, JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 import { isComposite } from './exact-comparison.ts';
-import { listedSchemas, namedSchemas } from './keywords.ts';
+import { ASSERTIONS, listedSchemas, namedSchemas } from './keywords.ts';
 import { memberSchemas } from './members.ts';
-import { obviouslyFits } from './plain.ts';
 import type { SchemaValidator } from './validator.ts';
 
 /** Fills in the defaults of one schema. Those below a condition or a union are never applied. */
@@ -91,4 +90,37 @@ export class DefaultFiller {
     this.#parts.set(schema, parts);
     return parts;
   }
+}
+
+/**
+ * True where a glance shows that a scalar or an empty list fits; false says nothing. Nearly every default is settled
+ * here, for a thousandth of what compiling its schema would cost.
+ */
+export function obviouslyFits(schema: Schema, value: Json): boolean {
+  if (typeof schema === 'boolean') return schema;
+  const empty = Array.isArray(value) && value.length === 0;
+  const type = value === null ? 'null' : empty ? 'array' : typeof value;
+  if (type === 'object') return false;
+  return Object.entries(schema).every(([keyword, rule]) => {
+    switch (keyword) {
+      case 'type':
+        return [rule].flat().some((name) => name === type || (name === 'integer' && Number.isInteger(value)));
+      case 'const':
+        return rule === value;
+      case 'enum':
+        return (rule as Json[]).includes(value);
+      case 'minimum':
+        return typeof value !== 'number' || value >= (rule as number);
+      case 'exclusiveMinimum':
+        return typeof value !== 'number' || value > (rule as number);
+      case 'maximum':
+        return typeof value !== 'number' || value <= (rule as number);
+      case 'anyOf':
+        return listedSchemas(rule).some((branch) => obviouslyFits(branch, value));
+      case 'items':
+        return true;
+      default:
+        return !ASSERTIONS.has(keyword);
+    }
+  });
 }

@@ -4,9 +4,9 @@ import type { Schema } from '../plan/reference.ts';
 import { suggest } from '../plan/suggest.ts';
 import { missingDependent } from './ajv.ts';
 import { listedSchemas } from './keywords.ts';
+import { firstInvalidUnevaluated } from './members.ts';
 import { expectedAndFound, listChoices, quoteJson, showJsonPath } from './messages.ts';
 import { childOf, type JsonPath, pointerKeys } from './pointer.ts';
-import { firstInvalidUnevaluated } from './unevaluated.ts';
 import type { SchemaValidator } from './validator.ts';
 
 interface Problem {

@@ -1,9 +1,9 @@
 import type { Json, JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
-import { PatternLimitError, patternBudget } from './budget.ts';
 import { DefaultFiller } from './defaults.ts';
 import { isComposite } from './exact-comparison.ts';
 import { explainMismatch } from './explain.ts';
+import { PatternLimitError, patternBudget } from './pattern/scanner.ts';
 import { SchemaValidator } from './validator.ts';
 
 export type SchemaResult = { ok: true; value: Json } | { ok: false; problem: string };

@@ -6,8 +6,18 @@ import {
   taintOfList,
   taintOfStructure,
 } from './functions.ts';
-import { ANY_FIELD, ANY_ITEM, type PartKey } from './keys.ts';
-import { CLEAN, computedFrom, joinTaints, makeTaint, type Taint, taintAtKey, withParts } from './taint.ts';
+import {
+  ANY_FIELD,
+  ANY_ITEM,
+  CLEAN,
+  computedFrom,
+  joinTaints,
+  makeTaint,
+  type PartKey,
+  type Taint,
+  taintAtKey,
+  withParts,
+} from './taint.ts';
 
 /** What an expression can read. */
 export interface TaintScope {

@@ -1,6 +1,16 @@
 import type { LIST_METHODS } from '../expr/functions/lists.ts';
-import { ANY_FIELD, ANY_ITEM, STRUCTURE } from './keys.ts';
-import { CLEAN, computedFrom, joinTaints, makeTaint, type Taint, taintAtKey, withParts } from './taint.ts';
+import {
+  ANY_FIELD,
+  ANY_ITEM,
+  CLEAN,
+  computedFrom,
+  joinTaints,
+  makeTaint,
+  STRUCTURE,
+  type Taint,
+  taintAtKey,
+  withParts,
+} from './taint.ts';
 
 /** A call of a function or a method. A function's first argument counts as its subject. */
 export interface CallTaints {

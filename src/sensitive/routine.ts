@@ -1,16 +1,20 @@
-import type { Routine } from '../plan/definition.ts';
+import type { Expr } from '../expr/tree.ts';
+import type { Definition, Routine } from '../plan/definition.ts';
 import type { Step } from '../plan/step.ts';
+import { type WebhookTrigger, webhooksOf } from '../plan/trigger.ts';
 import { analyzeAction, analyzeBlock } from './actions.ts';
-import { SYMBOLIC_INPUT } from './argument.ts';
-import { FixpointStore } from './cells.ts';
-import { bindTaints, type ExitTaints, type TaintContext, taintInContext, taintOfErrorObject } from './context.ts';
-import { withOutputMarks, withSchemaMarks } from './declared.ts';
+import {
+  bindTaints,
+  type ExitTaints,
+  FixpointStore,
+  type TaintContext,
+  taintInContext,
+  taintOfErrorObject,
+} from './context.ts';
 import { taintOfList } from './functions.ts';
-import { ANY_ITEM } from './keys.ts';
-import { taintOfSchemaError } from './misfit.ts';
-import type { StepTaintSummary, TaintSummary } from './summary.ts';
-import { CLEAN, computedFrom, joinTaints, type Taint, taintAtKey } from './taint.ts';
-import { taintFromWebhooks } from './triggers.ts';
+import { taintOfSchemaError, withOutputMarks, withSchemaMarks } from './schema-marks.ts';
+import { type StepTaintSummary, SYMBOLIC_INPUT, type TaintSummary } from './summary.ts';
+import { ANY_ITEM, CLEAN, computedFrom, joinTaints, makeTaint, type Taint, taintAtKey } from './taint.ts';
 
 export function summarizeRoutine(
   definition: Routine,
@@ -121,4 +125,20 @@ function analyzeAttempts(around: TaintContext, own: StepTaintSummary): ExitTaint
   // Nothing can catch the failure of an undo, so no expression reads it.
   if (undo) analyzeStep(bindTaints(flow, { [`steps.${id}`]: value }), undo);
   return { value, error };
+}
+
+/** What the definition's webhooks hand on: as this event's data, or without an event as the run's input. */
+export function taintFromWebhooks(definition: Definition, event?: string): Taint {
+  const hooks = webhooksOf(definition).filter((hook) => hook.send === event);
+  return joinTaints(
+    ...hooks.map((hook) =>
+      hook.with ? taintInWebhook(definition as Routine, hook, hook.with) : withSchemaMarks(CLEAN, hook.schema),
+    ),
+  );
+}
+
+export function taintInWebhook(definition: Routine, { schema }: WebhookTrigger, expr: Expr): Taint {
+  const names = new Map([['event', makeTaint([], [['body', withSchemaMarks(CLEAN, schema)]])]]);
+  const cells = new FixpointStore();
+  return cells.settle(() => taintInContext({ definition, names, cells }, expr, 'with'));
 }

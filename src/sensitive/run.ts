@@ -1,10 +1,9 @@
 import type { Ref } from '../plan/reference.ts';
 import type { StepAction } from '../plan/step.ts';
-import { substituteInput } from './argument.ts';
 import { marksOf } from './schema-marks.ts';
 import { SENSITIVE_KEYWORD } from './subschemas.ts';
 import type { TaintSummaries } from './summaries.ts';
-import type { StepTaints, TaintSummary } from './summary.ts';
+import { type StepTaints, substituteInput, type TaintSummary } from './summary.ts';
 import { CLEAN, joinTaints, type Taint } from './taint.ts';
 
 /** Where an address goes on after a `/`: in what a step calls, or among the calls of an agent written in place. */

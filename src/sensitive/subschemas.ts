@@ -3,7 +3,7 @@ import { reachable } from '../plan/collections.ts';
 import type { Schema } from '../plan/reference.ts';
 import { patternOf } from '../schema/pattern/index.ts';
 import { resolveRef } from '../schema/pointer.ts';
-import { ANY_FIELD, ANY_ITEM, type PartKey, STRUCTURE, wildcardOf } from './keys.ts';
+import { ANY_FIELD, ANY_ITEM, type PartKey, STRUCTURE, wildcardOf } from './taint.ts';
 
 export const SENSITIVE_KEYWORD = 'x-sensitive';
 

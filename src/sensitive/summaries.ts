@@ -3,10 +3,9 @@ import type { Definition } from '../plan/definition.ts';
 import type { Plan } from '../plan/plan.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
 import { webhooksOf } from '../plan/trigger.ts';
-import { summarizeRoutine } from './routine.ts';
+import { summarizeRoutine, taintFromWebhooks } from './routine.ts';
 import { EMPTY_SUMMARY, summarizeTool, type TaintSummary } from './summary.ts';
 import { joinTaints, type Taint } from './taint.ts';
-import { taintFromWebhooks } from './triggers.ts';
 
 /** Each definition is summed up once, when first asked for, however many call it. */
 export class TaintSummaries {

@@ -1,5 +1,30 @@
-import { isCoveredBy, type PartKey, wildcardOf } from './keys.ts';
-import { concatProvenance, type Provenance } from './trail.ts';
+import type { Expr } from '../expr/tree.ts';
+import type { Definition, Routine, Tool } from '../plan/definition.ts';
+import type { Step } from '../plan/step.ts';
+
+/** Any field of an object, whatever its name. */
+export const ANY_FIELD = Symbol('field');
+/** Any item of a list, whatever its position. */
+export const ANY_ITEM = Symbol('item');
+/** What can be learnt of a value without reading a part of it: its kind, and the names of its fields. */
+export const STRUCTURE = Symbol('names');
+
+/** A part of a value: a field by name, an item by position, or one of the above. */
+export type PartKey = string | number | symbol;
+
+/** The key that stands for this one where it is not named itself. */
+export function wildcardOf(key: PartKey): PartKey | undefined {
+  if (typeof key === 'symbol') return undefined;
+  return typeof key === 'string' ? ANY_FIELD : ANY_ITEM;
+}
+
+export function isCoveredBy(key: PartKey, keys: Pick<ReadonlySet<PartKey>, 'has'>): boolean {
+  return keys.has(key) || keys.has(wildcardOf(key) ?? key);
+}
+
+export function keyText(key: PartKey): string {
+  return typeof key === 'symbol' ? key.toString() : JSON.stringify(key);
+}
 
 /** Why a value may be sensitive: a mark, a schema that has marks inside, or a part of the definition's input. */
 export interface TaintOrigin {
@@ -130,4 +155,37 @@ export function isUnchanged(before: Taint, after: Taint): boolean {
     after.sources.every(({ origin }) => ids.has(origin.id)) &&
     [...after.parts].every(([key, part]) => isUnchanged(before.parts.get(key) ?? CLEAN, part))
   );
+}
+
+/** What an expression is for. */
+export type ExpressionRole = 'with' | 'value' | 'result' | 'for_each' | 'from' | 'message' | 'lock' | 'key' | 'prompt';
+
+/** One move of data, on its way from where it is marked. Without `step`, a read is in the definition's `result` or a trigger. */
+export type ProvenanceHop =
+  | { type: 'read'; expr: Expr; use: ExpressionRole; definition: Routine; step?: Step }
+  /** From the input of something that cannot be seen into, to its output or to its errors. */
+  | { type: 'through' | 'failure'; definition: Definition }
+  /** An agent's model sees it, and may pass it to one of the calls that it can choose. */
+  | { type: 'seen' | 'chosen'; definition: Routine; step: Step }
+  | { type: 'exposed'; definition: Tool };
+
+/** Hops in order. Joining two takes no time, however long they are. */
+export type Provenance = ProvenanceHop | { type: 'both'; first: Provenance; second: Provenance } | undefined;
+
+export function concatProvenance(first: Provenance, second: Provenance): Provenance {
+  return first && second ? { type: 'both', first, second } : (first ?? second);
+}
+
+/** Each hop once: a loop or a second call of one skill adds nothing to the story. */
+export function hopsOf(trail: Provenance): ProvenanceHop[] {
+  const seen = new Set<Provenance>();
+  const hops: ProvenanceHop[] = [];
+  for (const stack = [trail]; stack.length > 0; ) {
+    const next = stack.pop();
+    if (!next || seen.has(next)) continue;
+    seen.add(next);
+    if (next.type === 'both') stack.push(next.second, next.first);
+    else hops.push(next);
+  }
+  return hops;
 }

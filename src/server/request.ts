@@ -1,7 +1,6 @@
 import type { HttpBindings } from '@hono/node-server';
-import { ownField } from '../expr/fields.ts';
 import { type InexactNumbers, JsonError, parseJson } from '../expr/json.ts';
-import type { Json, JsonObject } from '../expr/value.ts';
+import { type Json, type JsonObject, ownField } from '../expr/value.ts';
 import type { Plan } from '../plan/plan.ts';
 import { suggest } from '../plan/suggest.ts';
 import { requireFit } from '../runtime/admission.ts';

@@ -1,7 +1,6 @@
 import { childPlace, keyPlace, type Place } from '../compiler/diagnostics/finding.ts';
 import type { Failure } from '../engine/outcome.ts';
-import { ownField } from '../expr/fields.ts';
-import { isObject, type Json, type Value } from '../expr/value.ts';
+import { isObject, type Json, ownField, type Value } from '../expr/value.ts';
 import { showDuration } from '../plan/duration.ts';
 import type { Expectation } from '../plan/format/test.ts';
 import { pluralize, shortenAddress } from '../plan/wording.ts';

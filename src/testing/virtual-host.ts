@@ -3,8 +3,7 @@ import type { Host, HostRequest, MockedOutcome, RequestOf } from '../engine/host
 import type { RunMetadata } from '../engine/machine.ts';
 import type { Outcome } from '../engine/outcome.ts';
 import type { RunEvent, StepSite } from '../engine/run-event.ts';
-import { ownField } from '../expr/fields.ts';
-import type { JsonObject } from '../expr/value.ts';
+import { type JsonObject, ownField } from '../expr/value.ts';
 import { parseActor } from '../plan/actor.ts';
 import type { Mock, TestCase } from '../plan/format/test.ts';
 import type { Plan } from '../plan/plan.ts';

@@ -4,7 +4,7 @@ import type { Schema } from '../plan/reference.ts';
 import { ASSERTIONS, listedSchemas, namedSchemas } from '../schema/keywords.ts';
 import { memberSchemas } from '../schema/members.ts';
 import { resolveRef } from '../schema/pointer.ts';
-import { literalProblem } from './literal.ts';
+import { literalProblem } from './constraints.ts';
 import { typeOfValue, valueOfType } from './of-value.ts';
 import { ABSENT, literalOf, NEVER, type Scalar, type Type, type TypeOf } from './type.ts';
 import { ANY_JSON, actualField, actualRest, fromMembers, membersOf, objectsIn } from './union.ts';

@@ -1,6 +1,9 @@
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
+import { obviouslyFits } from '../schema/defaults.ts';
 import { FORMATS } from '../schema/formats.ts';
-import type { Type } from './type.ts';
+import { validateWithDefaults } from '../schema/validate.ts';
+import type { Type, TypeOrigin } from './type.ts';
+import { membersOf } from './union.ts';
 
 /** The subschemas that all hold for a value of a type that is no union. */
 export function schemasOf(type: Type): JsonObject[] {
@@ -58,4 +61,22 @@ export function rangeOf(type: Type, whole: boolean = isWholeNumberType(type)): {
     return { at: Math.min(inside, outside) * sign, open: outside <= inside && outside < Infinity };
   };
   return { low: edge(-1, 'minimum', 'exclusiveMinimum'), high: edge(1, 'maximum', 'exclusiveMaximum') };
+}
+
+/** What the schema behind a type gives for a keyword such as `description`. */
+export function annotationOf(type: Type, keyword: string): Json | undefined {
+  return [type, ...membersOf(type)]
+    .flatMap((part) => part.origin?.schemas ?? [])
+    .filter(isObject)
+    .find((schema) => Object.hasOwn(schema, keyword))?.[keyword];
+}
+
+/** Why a value known at compile time does not fit the schema that a type came from, if it does not. */
+export function literalProblem(origin: TypeOrigin | undefined, value: Json): string | undefined {
+  for (const schema of origin?.schemas ?? []) {
+    if (obviouslyFits(schema, value)) continue;
+    const result = validateWithDefaults((origin as TypeOrigin).root, value, schema);
+    if (!result.ok) return result.problem;
+  }
+  return undefined;
 }

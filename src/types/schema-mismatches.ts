@@ -1,9 +1,8 @@
 // What the subtype relation leaves open when a value goes to a place with a schema.
 import { groupBy } from '../plan/collections.ts';
-import type { TypeMismatch } from './mismatch.ts';
 import { conditionsOf, counterexampleFinder } from './schema-conditions.ts';
 import type { PathSegment } from './show.ts';
-import { isSubtype } from './subtype.ts';
+import { isSubtype, type TypeMismatch } from './subtype.ts';
 import { literalOf, NEVER, type ObjectShape, type Type, type TypeOf, UNKNOWN } from './type.ts';
 import {
   actualField,

@@ -1,8 +1,48 @@
-import type { CompareTypes, LiteralCheck, SubtypeRefinement, TypeMismatch } from './mismatch.ts';
+import { isObject, type JsonObject } from '../expr/value.ts';
+import { suggest } from '../plan/suggest.ts';
+import { pluralize } from '../plan/wording.ts';
 import { typeOfValue } from './of-value.ts';
-import { compareLists, compareObjects } from './subtype-containers.ts';
-import { literalOf, type Scalar, type Type, type TypeOf } from './type.ts';
-import { hasKind, isInteger, membersOf, withoutAbsent } from './union.ts';
+import type { PathSegment } from './show.ts';
+import { ABSENT, literalOf, restOf, type Scalar, type Type, type TypeOf, type TypeOrigin } from './type.ts';
+import { hasKind, isInteger, membersOf, orAbsent, withoutAbsent } from './union.ts';
+
+/** One reason why a value of one type may not be used as another. */
+export interface TypeMismatch {
+  /**
+   * `type`: it is, or may be, something else. `absent`: it may be missing. `missing`: it always is.
+   * `undeclared`: `expected` is the object that has no such field. `literal`: it breaks a bound, pattern or format.
+   * `open`: it may hold fields that it does not declare. `condition`: `found` is a case that breaks a condition.
+   */
+  problem: 'type' | 'absent' | 'missing' | 'undeclared' | 'literal' | 'open' | 'condition';
+  path: PathSegment[];
+  expected: Type;
+  found: Type;
+  /** For `literal`, what is wrong; for `undeclared`, the field that was likely meant. */
+  detail?: string;
+  /** For `open`, the declared fields that those could fill. With none, the place refuses other fields. */
+  names?: string[];
+  /** For `condition`, its keywords. */
+  condition?: JsonObject;
+  /** Tells apart mismatches at one path that are all to be kept. */
+  aspect?: string;
+}
+
+/** Says what is wrong with a known value under the schema that a type came from. */
+export type LiteralCheck = (origin: TypeOrigin, value: Scalar) => string | undefined;
+
+export type CompareTypes = (source: Type, target: Type) => TypeMismatch[];
+
+/** Corrects what the relation found, for a caller that must also prove what the checker leaves to the run. */
+export interface SubtypeRefinement {
+  /** For one alternative of the source and the whole target. Undefined means that the target has nothing of the kind. */
+  member(source: Type, target: Type, found: TypeMismatch[] | undefined): TypeMismatch[] | undefined;
+  /** For one alternative of each, of the same kind unless the target is `unknown`. */
+  alike(source: Type, target: Type, found: TypeMismatch[], compare: CompareTypes): TypeMismatch[];
+}
+
+export function prefixPaths(step: PathSegment, found: TypeMismatch[]): TypeMismatch[] {
+  return found.map((mismatch) => ({ ...mismatch, path: [step, ...mismatch.path] }));
+}
 
 /** Types share their parts, so one fault can lie on exponentially many paths. */
 const MAX_MISMATCHES = 100;
@@ -120,4 +160,64 @@ function fitsByCases(source: TypeOf<'object'>, candidates: Type[], relation: Rel
       return candidates.some((to) => to.kind === 'object' && compareRefined(narrowed, to, relation).length === 0);
     });
   });
+}
+
+export function compareLists(source: TypeOf<'list'>, target: TypeOf<'list'>, compare: CompareTypes): TypeMismatch[] {
+  const [given, wanted] = [source.prefix ?? [], target.prefix ?? []];
+  const wrongLength = source.item.kind === 'never' ? lengthProblem(given.length, target) : undefined;
+  if (wrongLength) return [{ problem: 'literal', path: [], expected: target, found: source, detail: wrongLength }];
+  const found: TypeMismatch[] = [];
+  for (let at = 0; at < Math.max(given.length, wanted.length); at++) {
+    found.push(...prefixPaths(at, compare(given[at] ?? source.item, wanted[at] ?? target.item)));
+  }
+  // A list of unknown length may well be short enough: that is a range, which is checked at run time.
+  if (target.item.kind === 'never' && target.origin) return found;
+  return [...found, ...prefixPaths(null, compare(source.item, target.item))];
+}
+
+function lengthProblem(length: number, target: TypeOf<'list'>): string | undefined {
+  if (!target.origin) return undefined;
+  if (length < (target.minItems ?? 0)) return `must have at least ${pluralize(target.minItems ?? 0, 'item')}`;
+  const bounds = target.origin.schemas.flatMap((schema) => (isObject(schema) ? [schema.maxItems] : []));
+  if (target.item.kind === 'never') bounds.push(target.prefix?.length ?? 0);
+  const most = Math.min(...bounds.filter((bound) => typeof bound === 'number'));
+  return length > most ? `must have at most ${pluralize(most, 'item')}` : undefined;
+}
+
+export function compareObjects(
+  source: TypeOf<'object'>,
+  target: TypeOf<'object'>,
+  compare: CompareTypes,
+): TypeMismatch[] {
+  const found: TypeMismatch[] = [];
+  const unset = new Set([...target.fields.keys()].filter((name) => !source.fields.has(name)));
+  for (const [name, given] of source.fields) {
+    const wanted = target.fields.get(name) ?? optionalRest(target, name);
+    if (wanted) found.push(...prefixPaths(name, compare(given, wanted)));
+    else if (given.kind !== 'absent') {
+      const meant = suggest(name, unset);
+      // A record that a schema describes may hold more than an open target names, unless that looks like a slip.
+      if (meant === undefined && target.inexact && (source.origin || source.inexact)) continue;
+      if (meant !== undefined) unset.delete(meant);
+      found.push({ problem: 'undeclared', path: [name], expected: target, found: given, detail: meant });
+    }
+  }
+  for (const name of unset) {
+    const wanted = target.fields.get(name) ?? ABSENT;
+    const given = optionalRest(source, name);
+    if (given) found.push(...prefixPaths(name, compare(given, wanted)));
+    else if (!hasKind(wanted, 'absent'))
+      found.push({ problem: 'missing', path: [name], expected: wanted, found: ABSENT });
+  }
+  const [given, wanted] = [source.rest, target.rest];
+  if (given && wanted) found.push(...prefixPaths(null, compare(withoutAbsent(given), wanted)));
+  else if (given && given.kind !== 'never' && !target.inexact && found.length === 0) {
+    found.push({ problem: 'undeclared', path: [null], expected: target, found: given });
+  }
+  return found;
+}
+
+function optionalRest(object: TypeOf<'object'>, name: string): Type | undefined {
+  const rest = restOf(object, name);
+  return rest && orAbsent(rest);
 }

@@ -4,7 +4,7 @@ import { Origins } from '../../src/compiler/origins.ts';
 import { lowerSchema } from '../../src/compiler/schema/index.ts';
 import { ANNOTATIONS, ASSERTIONS } from '../../src/schema/keywords.ts';
 import { validateWithDefaults } from '../../src/schema/validate.ts';
-import { literalProblem } from '../../src/types/literal.ts';
+import { literalProblem } from '../../src/types/constraints.ts';
 
 const DRAFT_07 = 'http://json-schema.org/draft-07/schema#';
 

@@ -1,8 +1,8 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { obviouslyFits } from '../../src/schema/defaults.ts';
 import { FORMATS } from '../../src/schema/formats.ts';
-import { obviouslyFits } from '../../src/schema/plain.ts';
 import { validateWithDefaults } from '../../src/schema/validate.ts';
 
 const fits = (schema, value) => validateWithDefaults(schema, value).ok;

@@ -1,5 +1,6 @@
 import type { Expr, ObjectEntry } from '../../expr/tree.ts';
 import { groupBy } from '../../plan/collections.ts';
+import { literalProblem } from '../../types/constraints.ts';
 import {
   objectOf,
   type PathSegment,
@@ -8,7 +9,6 @@ import {
   type TypeMismatch,
   typeMismatches,
 } from '../../types/index.ts';
-import { literalProblem } from '../../types/literal.ts';
 import { schemaMismatches } from '../../types/schema-mismatches.ts';
 import type { Place, RawDiagnostic } from '../diagnostics/finding.ts';
 import type { CatalogContext } from './context.ts';

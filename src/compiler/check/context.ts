@@ -1,8 +1,10 @@
 import type { Definition } from '../../plan/definition.ts';
+import type { Ref, Schema } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
-import type { Type } from '../../types/index.ts';
+import { ERROR, type SchemaView, type Type, typeOfSchema, UNKNOWN } from '../../types/index.ts';
 import type { Reporter } from '../diagnostics/finding.ts';
 import type { DraftPlan } from '../draft.ts';
+import type { Origins } from '../origins.ts';
 import {
   type Binders,
   type ConditionTable,
@@ -11,7 +13,6 @@ import {
 } from './control-flow/known-conditions.ts';
 import type { StepPosition, StepTree } from './control-flow/step-tree.ts';
 import type { ExpressionContext, TypeScope } from './expression/index.ts';
-import type { CatalogTypes } from './typing.ts';
 
 /** What the checks of all definitions share. */
 export interface CatalogContext extends DraftPlan {
@@ -97,4 +98,19 @@ export function withOwnResult(context: CheckContext, type: Type): CheckContext {
 export function forgetStateResults(context: CheckContext, role: string, ids: string[]): CheckContext {
   const binders = { ...context.binders, [STATE_BINDER]: `${context.spot.node.step.id}/${role}` };
   return { ...context, binders, scope: context.scope.forgetSteps(ids) };
+}
+
+/** The contract of each definition. What is broken or does not exist has the type `error`. */
+export interface CatalogTypes {
+  /** What a caller may pass. */
+  inputOf(ref: Ref): Type;
+  /** What a caller gets: the type of `output`, or for a workflow or skill without one, of its results. */
+  outputOf(ref: Ref): Type;
+  /** Checks a definition again, or else tenon.yaml, to tell the type of each part of its expressions. */
+  trace(definition: Definition | undefined, onNode: ExpressionContext['onNode']): void;
+}
+
+export function declaredType(schema: Schema | undefined, view: SchemaView, origins: Origins): Type {
+  if (schema === undefined) return UNKNOWN;
+  return origins.isBroken(schema) ? ERROR : typeOfSchema(schema, view);
 }

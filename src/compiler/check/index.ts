@@ -1,20 +1,28 @@
 import { callsOf } from '../../plan/call-graph.ts';
-import { type Definition, hasInferredOutput } from '../../plan/definition.ts';
+import { type Definition, hasInferredOutput, type Routine } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { ERROR, type Type, typeOfSamples } from '../../types/index.ts';
 import type { Reporter } from '../diagnostics/finding.ts';
 import type { DraftPlan } from '../draft.ts';
 import { DependencyTracker } from '../incremental/tracker.ts';
-import type { CatalogContext } from './context.ts';
-import { checkModels } from './models.ts';
-import { checkPolicies } from './policies.ts';
-import { checkRoutine } from './routine.ts';
-import { checkServers } from './servers.ts';
+import { checkBody } from './actions/block.ts';
+import {
+  type CatalogContext,
+  type CatalogTypes,
+  type CheckContext,
+  declaredType,
+  type RoutineState,
+} from './context.ts';
+import { ConditionTable } from './control-flow/known-conditions.ts';
+import { StepTree } from './control-flow/step-tree.ts';
+import { TypeScope } from './expression/index.ts';
+import { rootTypesOf } from './root-names.ts';
+import { checkModels, checkPolicies, checkServers } from './settings.ts';
+import { checkStep } from './step.ts';
 import { checkTool } from './tool.ts';
 import { checkTriggers } from './triggers.ts';
-import { type CatalogTypes, declaredType } from './typing.ts';
 
-export type { CatalogTypes } from './typing.ts';
+export type { CatalogTypes } from './context.ts';
 
 interface CheckOptions {
   onNode?: CatalogContext['onNode'];
@@ -99,4 +107,28 @@ function* calleesFirst(definitions: Definition[], find: (ref: Ref) => Definition
       if (callee && hasInferredOutput(callee)) stack.push({ definition: callee, isReady: false });
     }
   }
+}
+
+/** Checks a workflow or a skill, and gives the type of all that it can end with. */
+export function checkRoutine(catalog: CatalogContext, definition: Routine): Type {
+  const outline = new StepTree(definition.body);
+  const unit: RoutineState = {
+    definition,
+    outline,
+    searches: 0,
+    conditions: new ConditionTable(outline),
+    returns: new Map(),
+    settled: new Map(),
+  };
+  const context: CheckContext = {
+    ...catalog,
+    unit,
+    spot: { node: outline.root, slot: 'start' },
+    scope: TypeScope.of(rootTypesOf(catalog, definition)),
+    known: 0n,
+    binders: {},
+    locals: {},
+    checkStep,
+  };
+  return checkBody(context, definition.body).type;
 }

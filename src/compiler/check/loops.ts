@@ -1,8 +1,7 @@
 import { ERROR, NEVER, type Type } from '../../types/index.ts';
-import { widen, withoutErrors } from '../../types/widen.ts';
+import { structuralIds, widen, withoutErrors } from '../../types/widen.ts';
 import type { RawDiagnostic } from '../diagnostics/finding.ts';
 import type { CheckContext } from './context.ts';
-import { structuralIds } from './expression/settle.ts';
 
 const MAX_PASSES = 12;
 

@@ -1,11 +1,52 @@
-import { fieldsRead } from '../../expr/reads.ts';
-import type { Expr } from '../../expr/tree.ts';
-import { objectOf, STRING, type Type } from '../../types/index.ts';
-import { childPlace } from '../diagnostics/finding.ts';
+import { type Expr, fieldsRead } from '../../expr/tree.ts';
+import { expressionsOfServer, policyCovers } from '../../plan/settings.ts';
+import { NULL, objectOf, STRING, type Type, unionOf } from '../../types/index.ts';
+import { childPlace, type RawDiagnostic } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import { checkAssignable } from './assignability.ts';
 import type { CatalogContext } from './context.ts';
-import { TypeScope, typeOfExpr } from './expression/index.ts';
+import { checkCondition, TypeScope, typeOfExpr } from './expression/index.ts';
+import { rootTypesOf } from './root-names.ts';
+
+export function checkModels(catalog: CatalogContext): void {
+  for (const { model, url, apiKey, headers, secrets } of Object.values(catalog.plan.settings.models)) {
+    const check = settingChecker(catalog, [model, url, apiKey, headers], secrets);
+    for (const [key, expr] of Object.entries({ model, url, api_key: apiKey })) check(key, expr, STRING);
+    check('headers', headers, STRING_MAP);
+  }
+}
+
+export function checkServers(catalog: CatalogContext): void {
+  for (const server of Object.values(catalog.plan.settings.servers)) {
+    const check = settingChecker(catalog, expressionsOfServer(server), server.secrets);
+    for (const word of server.command ?? []) if (!('file' in word)) check('command', word, STRING);
+    check('env', server.env, STRING_MAP);
+    check('url', server.url, STRING);
+    check('headers', server.headers, STRING_MAP);
+  }
+}
+
+export const AS_REPLACEMENT = ', which succeeds a tool that it names';
+const STRING_OR_NULL = unionOf([STRING, NULL]);
+const CALLER = objectOf({ workflow: STRING_OR_NULL, agent: STRING_OR_NULL, rationale: STRING_OR_NULL });
+
+/** Checks each condition against every tool that it judges, and reports the first tool that it does not fit. */
+export function checkPolicies(catalog: CatalogContext): void {
+  const { plan, origins } = catalog;
+  for (const policy of plan.settings.policies) {
+    if (!policy.if || origins.isBroken(policy)) continue;
+    for (const tool of plan.definitions()) {
+      if (tool.kind !== 'tool' || origins.isBroken(tool) || !policyCovers(policy, tool)) continue;
+      const findings: RawDiagnostic[] = [];
+      const scope = TypeScope.of({ ...rootTypesOf(catalog, tool), caller: CALLER });
+      checkCondition(policy.if, scope, { ...catalog, report: (finding) => findings.push(finding) });
+      const how = policy.successors.includes(tool.name) ? AS_REPLACEMENT : '';
+      const related = [{ at: origins.of(tool), message: `The policy is checked against \`${tool.name}\`${how}.` }];
+      for (const finding of findings) catalog.report({ ...finding, related });
+      if (findings.length > 0) break;
+    }
+  }
+}
 
 /** The types of `env` and `secrets`. What is read by name is there, or else the call fails before anything is sent. */
 export function envAndSecretsTypes(expressions: (Expr | undefined)[], secrets: string[]): { env: Type; secrets: Type } {

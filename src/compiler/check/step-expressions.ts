@@ -3,12 +3,11 @@ import { ERROR, hasKind, type Type } from '../../types/index.ts';
 import type { RawDiagnostic } from '../diagnostics/finding.ts';
 import { MAX_SUGGESTIONS } from '../diagnostics/suggestion.ts';
 import type { Origins } from '../origins.ts';
-import { reportBarePaths } from './bare-path.ts';
 import type { CheckContext, FlowFacts } from './context.ts';
 import type { KnownConditions } from './control-flow/known-conditions.ts';
-import type { AbsenceReason } from './control-flow/reasons.ts';
-import { readStep } from './control-flow/step-reads.ts';
+import { type AbsenceReason, readStep } from './control-flow/step-reads.ts';
 import { checkCondition, checkText, type ExpressionContext, type TypeScope, typeOfExpr } from './expression/index.ts';
+import { reportBarePaths } from './root-names.ts';
 
 /** An expression of a step, with its type. */
 export interface TypedExpression {

@@ -8,11 +8,10 @@ import { objectOf, STRING, type Type } from '../../types/index.ts';
 import { childPlace, type Place } from '../diagnostics/finding.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import { checkAssignable, type SuppliedValue } from './assignability.ts';
-import { reportBarePaths } from './bare-path.ts';
-import type { CatalogContext } from './context.ts';
+import { type CatalogContext, declaredType } from './context.ts';
 import { checkCondition, checkText, TypeScope, typeOfExpr, type Unreadable } from './expression/index.ts';
+import { reportBarePaths } from './root-names.ts';
 import { envAndSecretsTypes } from './settings.ts';
-import { declaredType } from './typing.ts';
 
 const HEADERS: Type = { kind: 'object', fields: new Map(), rest: STRING };
 const UNREADABLE_BEFORE_RUN: Unreadable = {

@@ -1,5 +1,4 @@
-import { fieldOf, fieldsRead } from '../../expr/reads.ts';
-import { type Expr, visitExpr } from '../../expr/tree.ts';
+import { type Expr, fieldOf, fieldsRead, visitExpr } from '../../expr/tree.ts';
 import { type Definition, expressionsOfRequest } from '../../plan/definition.ts';
 import { ALWAYS_SECRET, secretsOfDefinition } from '../../plan/plan.ts';
 import { expressionsOfModel, expressionsOfServer, secretsOfSettings } from '../../plan/settings.ts';

@@ -1,5 +1,4 @@
-import { fieldsRead } from '../../expr/reads.ts';
-import type { Expr } from '../../expr/tree.ts';
+import { type Expr, fieldsRead } from '../../expr/tree.ts';
 import { byCodeUnit, type JsonObject } from '../../expr/value.ts';
 import type { RawModel } from '../../plan/format/settings.ts';
 import type { ModelSettings } from '../../plan/settings.ts';

@@ -1,5 +1,4 @@
-import { fieldsRead } from '../../expr/reads.ts';
-import type { Expr } from '../../expr/tree.ts';
+import { type Expr, fieldsRead } from '../../expr/tree.ts';
 import { byCodeUnit } from '../../expr/value.ts';
 import type { RawServer } from '../../plan/format/settings.ts';
 import { expressionsOfServer, type McpServerSettings } from '../../plan/settings.ts';

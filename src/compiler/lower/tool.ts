@@ -1,5 +1,4 @@
-import { fieldsRead } from '../../expr/reads.ts';
-import type { Expr } from '../../expr/tree.ts';
+import { type Expr, fieldsRead } from '../../expr/tree.ts';
 import { byCodeUnit } from '../../expr/value.ts';
 import { expressionsOfRequest, type Implementation, type Tool } from '../../plan/definition.ts';
 import { parseRate } from '../../plan/duration.ts';

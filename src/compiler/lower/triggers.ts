@@ -1,4 +1,4 @@
-import { fieldsRead } from '../../expr/reads.ts';
+import { fieldsRead } from '../../expr/tree.ts';
 import type { RawTrigger } from '../../plan/format/trigger.ts';
 import { cronProblem, isTimeZone } from '../../plan/schedule.ts';
 import type { CronTrigger, Trigger, WebhookTrigger } from '../../plan/trigger.ts';

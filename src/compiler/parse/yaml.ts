@@ -9,8 +9,7 @@ import {
   type ParsedNode,
   type YAMLMap,
 } from 'yaml';
-import { writeField } from '../../expr/fields.ts';
-import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
+import { isObject, type Json, type JsonObject, writeField } from '../../expr/value.ts';
 import type { Place } from '../diagnostics/finding.ts';
 import { keyProblem, plainScalarProblem, tagProblem } from './ambiguous-yaml.ts';
 import { aliasResolver, isMergeKey, keyName, parseYamlDocument } from './document.ts';

@@ -1,5 +1,4 @@
-import { writeField } from '../../expr/fields.ts';
-import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
+import { isObject, type Json, type JsonObject, writeField } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { quoteJson } from '../../schema/messages.ts';
 import { isSchema, type JsonPath, refTo } from '../../schema/pointer.ts';

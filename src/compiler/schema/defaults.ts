@@ -1,7 +1,7 @@
 import type { Json } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
+import { obviouslyFits } from '../../schema/defaults.ts';
 import { quoteJson } from '../../schema/messages.ts';
-import { obviouslyFits } from '../../schema/plain.ts';
 import { validateWithDefaults } from '../../schema/validate.ts';
 import type { BundledSchema } from './bundle.ts';
 import type { SchemaReporter } from './mistake.ts';

@@ -2,7 +2,7 @@ import { isObject, type Json } from '../../expr/value.ts';
 import { firstDuplicate } from '../../schema/exact-comparison.ts';
 import type { KeywordForm } from '../../schema/keywords.ts';
 import { describeKind, listChoices, quoteJson, TYPE_NAMES } from '../../schema/messages.ts';
-import { parsePattern } from '../../schema/pattern/syntax.ts';
+import { parsePattern } from '../../schema/pattern/index.ts';
 import { keyPlace, type Place } from '../diagnostics/finding.ts';
 import { type SchemaReporter, suggestQuoted } from './mistake.ts';
 import type { SchemaNode } from './node.ts';

@@ -2,7 +2,7 @@ import { showBriefly } from '../../expr/show.ts';
 import type { Ref } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
 import { SENSITIVE_KEYWORD } from '../../sensitive/subschemas.ts';
-import type { ExpressionRole, ProvenanceHop } from '../../sensitive/trail.ts';
+import type { ExpressionRole, ProvenanceHop } from '../../sensitive/taint.ts';
 import { childPlace, keyPlace, type Place, type RawDiagnostic } from '../diagnostics/finding.ts';
 import type { CatalogRule } from '../draft.ts';
 import type { Origins } from '../origins.ts';

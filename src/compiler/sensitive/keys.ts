@@ -1,8 +1,8 @@
 import { webhooksOf } from '../../plan/trigger.ts';
+import { taintInWebhook } from '../../sensitive/routine.ts';
 import { findMark } from '../../sensitive/schema-marks.ts';
 import { SENSITIVE_KEYWORD } from '../../sensitive/subschemas.ts';
 import { computedFrom } from '../../sensitive/taint.ts';
-import { taintInWebhook } from '../../sensitive/triggers.ts';
 import { childPlace, keyPlace } from '../diagnostics/finding.ts';
 import type { CatalogRule } from '../draft.ts';
 

@@ -3,8 +3,7 @@ import { CallGraph } from '../../plan/call-graph.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { findMark } from '../../sensitive/schema-marks.ts';
 import { TaintSummaries } from '../../sensitive/summaries.ts';
-import type { Taint } from '../../sensitive/taint.ts';
-import { hopsOf, type ProvenanceHop } from '../../sensitive/trail.ts';
+import { hopsOf, type ProvenanceHop, type Taint } from '../../sensitive/taint.ts';
 
 /** One way from a mark to a public tool. */
 export interface Leak {

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Json } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import { isSensitive } from '../../sensitive/paths.ts';
+import { isSensitive } from '../../sensitive/index.ts';
 import { marksOf } from '../../sensitive/schema-marks.ts';
 import { ApiError } from '../api/client.ts';
 import { Notice } from '../components/status.tsx';

@@ -2,7 +2,7 @@
 
 import { showJsonPath } from '../../schema/messages.ts';
 import type { JsonPath } from '../../schema/pointer.ts';
-import { isSensitive } from '../../sensitive/paths.ts';
+import { isSensitive } from '../../sensitive/index.ts';
 import { type Taint, taintAtKey } from '../../sensitive/taint.ts';
 import { draftChildren, type FieldDraft, initialDraft, WITHHELD } from './draft.ts';
 import type { FieldShape, ObjectField } from './shape.ts';

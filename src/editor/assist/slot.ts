@@ -1,5 +1,4 @@
-import { ownField } from '../../expr/fields.ts';
-import type { Json } from '../../expr/value.ts';
+import { type Json, ownField } from '../../expr/value.ts';
 import { FILE_FORMATS, FORMAT_DEFINITIONS } from '../../plan/format/files.ts';
 import { Condition, JsonSchema } from '../../plan/format/parts.ts';
 import { SCHEMA_FORMAT } from './schema-format.ts';

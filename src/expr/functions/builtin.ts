@@ -1,7 +1,6 @@
 import type { EvaluationBudget } from '../budget.ts';
 import { ExpressionError, wrongTypeError } from '../error.ts';
-import { isScalar } from '../text.ts';
-import { isObject, type Value } from '../value.ts';
+import { isObject, isScalar, type Value } from '../value.ts';
 
 export type Callback = (...args: Value[]) => Value;
 export type BuiltinArgument = Value | Callback;

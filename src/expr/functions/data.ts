@@ -1,10 +1,8 @@
 import { type EvaluationBudget, FIELD_WORK } from '../budget.ts';
 import { ExpressionError, wrongTypeError } from '../error.ts';
-import { writeField } from '../fields.ts';
 import { JsonError, parseJson } from '../json.ts';
 import { asString } from '../operators.ts';
-import { scalarText } from '../text.ts';
-import type { Json, JsonObject, Value } from '../value.ts';
+import { type Json, type JsonObject, scalarText, type Value, writeField } from '../value.ts';
 import type { Builtin } from './builtin.ts';
 
 /** The parser's own messages quote the text, which may be secret. */

@@ -1,7 +1,6 @@
 import type { EvaluationBudget } from '../budget.ts';
 import { asBoolean, asNumber, asString, compare, equal } from '../operators.ts';
-import { scalarText } from '../text.ts';
-import type { Json, Value } from '../value.ts';
+import { type Json, scalarText, type Value } from '../value.ts';
 import type { Builtin, Callback } from './builtin.ts';
 
 type Predicate = (item: Json, index: number) => boolean;

@@ -1,4 +1,4 @@
-import { fieldsRead } from '../../expr/reads.ts';
+import { fieldsRead } from '../../expr/tree.ts';
 import { expressionsOfRequest } from '../../plan/definition.ts';
 import { type Plan, secretsOfPlan } from '../../plan/plan.ts';
 import { expressionsOfServer } from '../../plan/settings.ts';

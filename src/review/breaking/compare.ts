@@ -1,6 +1,6 @@
 // Finds the places where a value of one type may not fit another type.
 import { literalOf, membersOf, type Type, typeMismatches } from '../../types/index.ts';
-import type { CompareTypes } from '../../types/mismatch.ts';
+import type { CompareTypes } from '../../types/subtype.ts';
 import { unmetBounds } from './bounds.ts';
 import { unmetConditions } from './conditions.ts';
 import { compareFields } from './fields.ts';

@@ -1,8 +1,7 @@
 // Proves that two types have no value in common, which is needed to compare `not` and `oneOf`.
 
-import { keywordValues, type RangeBound, rangeOf } from '../../types/constraints.ts';
+import { keywordValues, literalProblem, type RangeBound, rangeOf } from '../../types/constraints.ts';
 import { hasKind, literalOf, membersOf, type Type, withoutAbsent } from '../../types/index.ts';
-import { literalProblem } from '../../types/literal.ts';
 
 const MAX_DEPTH = 3;
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../expr/value.ts';
 import { keywordValues, schemasOf } from '../../types/constraints.ts';
 import { hasKind, NEVER, restOf, STRING, type Type, type TypeOf, UNKNOWN, withoutAbsent } from '../../types/index.ts';
-import { type CompareTypes, prefixPaths } from '../../types/mismatch.ts';
+import { type CompareTypes, prefixPaths } from '../../types/subtype.ts';
 import { schemaFingerprint } from './fingerprint.ts';
 import { type ContractDirection, type Incompatibility, toIncompatibility } from './incompatibility.ts';
 

@@ -1,9 +1,8 @@
 // Compares one member of a union type with a whole target type, by testing concrete values where it has only a few.
 import type { Json } from '../../expr/value.ts';
-import { formatsOf, isWholeNumberType, keywordValues, rangeOf } from '../../types/constraints.ts';
+import { formatsOf, isWholeNumberType, keywordValues, literalProblem, rangeOf } from '../../types/constraints.ts';
 import { exampleOf } from '../../types/example/index.ts';
 import { isSubtype, literalOf, membersOf, type Type, typeOfValue, withoutAbsent } from '../../types/index.ts';
-import { literalProblem } from '../../types/literal.ts';
 import { unmetBounds } from './bounds.ts';
 import { unmetConditions } from './conditions.ts';
 import { hasImplicitType } from './disjoint.ts';

@@ -1,6 +1,5 @@
 // Compares the settings in tenon.yaml: variables, environments, limits, models, servers and policies.
-import { ownField } from '../../expr/fields.ts';
-import { canonicalJson, isObject, type JsonObject, type Value } from '../../expr/value.ts';
+import { canonicalJson, isObject, type JsonObject, ownField, type Value } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
 import type { Limits, McpServerSettings, ModelSettings, Policy, Settings } from '../../plan/settings.ts';
 import { childOf } from '../../schema/pointer.ts';

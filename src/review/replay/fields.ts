@@ -1,5 +1,4 @@
-import { ownField } from '../../expr/fields.ts';
-import { canonicalJson, isObject, type Value } from '../../expr/value.ts';
+import { canonicalJson, isObject, ownField, type Value } from '../../expr/value.ts';
 import type { ValuePath } from '../../plan/mask.ts';
 import { membersOf, showPath, type Type } from '../../types/index.ts';
 

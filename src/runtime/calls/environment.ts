@@ -1,5 +1,4 @@
-import { fieldsNeeded, fieldsRead } from '../../expr/reads.ts';
-import type { Expr } from '../../expr/tree.ts';
+import { type Expr, fieldsNeeded, fieldsRead } from '../../expr/tree.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { ALWAYS_SECRET } from '../../plan/plan.ts';
 import { PREVIOUS_SECRET_PREFIX } from '../secrets/references.ts';

@@ -1,5 +1,23 @@
-import { PatternLimitError, patternBudget } from '../budget.ts';
 import { ACCEPT, AT_END, AT_START, AT_WORD_EDGE, type Automaton, type AutomatonState } from './automaton.ts';
+
+/** Thrown when a value cannot be checked within the limits. The message is the problem. */
+export class PatternLimitError extends Error {}
+
+const WORK_LIMIT = 2_000_000;
+
+/**
+ * The work left to the check in progress. It is counted and not timed, so that a value gets the same verdict on a
+ * busy machine and when a run is replayed.
+ */
+export const patternBudget = {
+  /** Tells one check from the next. */
+  check: 0,
+  left: WORK_LIMIT,
+  renew(): void {
+    this.check++;
+    this.left = WORK_LIMIT;
+  },
+};
 
 /** The states that the automaton is in at once: a state of the deterministic automaton, built as it is reached. */
 interface DfaState {

@@ -1,8 +1,7 @@
 import { ExpressionError } from '../../expr/error.ts';
 import { asBoolean } from '../../expr/operators.ts';
-import { asText } from '../../expr/text.ts';
 import type { Expr } from '../../expr/tree.ts';
-import type { JsonObject } from '../../expr/value.ts';
+import { asText, type JsonObject } from '../../expr/value.ts';
 import { eventSentBy } from '../../plan/trigger.ts';
 import { Duplicate, Refusal } from '../../runtime/refusal.ts';
 import type { Runtime } from '../../runtime/service.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { sizeProblem } from '../../expr/size.ts';
+import { sizeProblem } from '../../expr/budget.ts';
 import type { Value } from '../../expr/value.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { hasEnded } from '../../runtime/service.ts';

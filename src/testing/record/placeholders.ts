@@ -5,6 +5,7 @@ import { expressionsOf } from '../../plan/expressions.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Ref } from '../../plan/reference.ts';
 import { allSteps } from '../../plan/walk.ts';
+import { literalProblem } from '../../types/constraints.ts';
 import { exampleOf, examplesOf } from '../../types/example/index.ts';
 import {
   BOOLEAN,
@@ -17,7 +18,6 @@ import {
   typeOfSchema,
   typeOfValue,
 } from '../../types/index.ts';
-import { literalProblem } from '../../types/literal.ts';
 
 /** A sensitive value, wherever it stands, and what stands in for it at the moment. */
 export interface SensitiveValue {

@@ -1,14 +1,23 @@
 import { visitExpr } from '../../../expr/tree.ts';
-import { promptsWithInput } from '../../../plan/agent.ts';
+import type { JsonObject } from '../../../expr/value.ts';
+import {
+  type AgentAction,
+  type CallableStep,
+  callableStepsOf,
+  fixedArgumentNames,
+  judgeOf,
+  promptsWithInput,
+} from '../../../plan/agent.ts';
 import type { Definition } from '../../../plan/definition.ts';
 import { expressionsOf } from '../../../plan/expressions.ts';
 import type { ActionOf } from '../../../plan/step.ts';
 import { allSteps } from '../../../plan/walk.ts';
-import { objectOf, type Type } from '../../../types/index.ts';
+import { membersOf, objectOf, orAbsent, STRING, type Type, typeOfSchema, unionOf } from '../../../types/index.ts';
 import { childPlace } from '../../diagnostics/finding.ts';
 import { checkAssignable } from '../assignability.ts';
-import type { CheckContext } from '../context.ts';
-import { checkValue } from '../step-expressions.ts';
+import { bindLocals, type CheckContext, declaredType } from '../context.ts';
+import { checkSettingName } from '../settings.ts';
+import { checkAsText, checkValue } from '../step-expressions.ts';
 
 const NO_ARGUMENTS = objectOf({});
 
@@ -44,4 +53,71 @@ function ignoresInput(callee: Definition, { origins }: CheckContext): boolean {
   }
   ignoresInputCache.set(callee, ignores);
   return ignores;
+}
+
+const TEXT = { type: 'string' };
+const contentPart = (key: string): JsonObject => ({ type: 'object', required: [key], properties: { [key]: TEXT } });
+const PROMPT = typeOfSchema(
+  {
+    type: ['string', 'array'],
+    items: {
+      type: 'object',
+      required: ['role', 'content'],
+      properties: {
+        role: { enum: ['system', 'user', 'assistant'] },
+        content: { type: ['string', 'array'], items: { anyOf: [contentPart('text'), contentPart('image')] } },
+      },
+    },
+  },
+  'passed',
+);
+
+export function checkAgent(around: CheckContext, action: AgentAction): Type {
+  const context = withOwnInput(around, action);
+  checkSettingName(context, 'model', action.model, action);
+  for (const text of [action.instructions, ...(action.constraints ?? [])]) checkAsText(context, text);
+  if (action.prompt)
+    checkAssignable(context, checkValue(context, action.prompt), PROMPT, { role: 'value', owner: '`prompt`' });
+  for (const offer of callableStepsOf(action)) checkFixedArguments(context, offer);
+  const result = action.output === undefined ? STRING : declaredType(action.output, 'read', context.origins);
+  const judge = judgeOf(action);
+  if (judge) context.checkStep(bindLocals(context, 'judge', { result }), judge);
+  return result;
+}
+
+function withOwnInput(context: CheckContext, action: AgentAction): CheckContext {
+  if (!action.with) return context;
+  const { origins } = context;
+  const given = checkValue(context, action.with);
+  if (action.input === undefined) return bindLocals(context, 'agent', { input: given.type });
+  const declared = childPlace(origins.of(action), 'input');
+  checkAssignable(context, given, declaredType(action.input, 'passed', origins), {
+    role: 'argument',
+    owner: 'the agent',
+    declared,
+  });
+  return bindLocals(context, 'agent', { input: declaredType(action.input, 'read', origins) });
+}
+
+/** The fixed arguments must fit. The others are the model's to give, and are checked at run time. */
+function checkFixedArguments(context: CheckContext, offer: CallableStep): void {
+  const { target, with: written } = offer.action;
+  if (!written) return;
+  const { origins, plan, typing } = context;
+  const given = checkValue(context, written);
+  const callee = plan.find(target);
+  if (!callee || origins.isBroken(callee)) return;
+  const fixed = fixedArgumentNames(offer);
+  const expected = membersOf(typing.inputOf(target)).map((member): Type => {
+    if (member.kind !== 'object') return member;
+    const fields = [...member.fields].map(([name, type]): [string, Type] => [
+      name,
+      fixed.includes(name) ? type : orAbsent(type),
+    ]);
+    // The schema's conditions are about the whole, which only a run has.
+    return { ...member, origin: undefined, fields: new Map(fields) };
+  });
+  const declared = callee.input === undefined ? undefined : childPlace(origins.of(callee), 'input');
+  const owner = `the ${callee.kind} \`${callee.name}\``;
+  checkAssignable(context, given, unionOf(expected), { role: 'argument', owner, declared });
 }

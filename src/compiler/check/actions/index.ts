@@ -1,14 +1,11 @@
-import { ERROR, NEVER, NULL } from '../../../types/index.ts';
-import type { CheckContext, CheckResult } from '../context.ts';
-import { checkResult } from '../result.ts';
-import { checkStepCondition, checkValue } from '../step-expressions.ts';
-import { checkAgent } from './agent.ts';
-import { checkSplit, checkSwitch } from './branches.ts';
-import { checkCall } from './calls.ts';
-import { checkGroup } from './group.ts';
-import { checkParallel } from './parallel.ts';
+import type { ActionOf } from '../../../plan/step.ts';
+import { ERROR, NEVER, NULL, objectOf, STRING, type Type, typeOfValue, unionOf } from '../../../types/index.ts';
+import { type CheckContext, type CheckResult, declaredType } from '../context.ts';
+import { checkAsText, checkStepCondition, checkValue } from '../step-expressions.ts';
+import { checkGroup, checkResult } from './block.ts';
+import { checkParallel, checkSplit, checkSwitch } from './branches.ts';
+import { checkAgent, checkCall } from './calls.ts';
 import { checkStates } from './states.ts';
-import { checkApproval, checkWait } from './waits.ts';
 
 const NEVER_COMPLETES: CheckResult = { type: NEVER, after: undefined };
 
@@ -51,4 +48,20 @@ export function checkAction(context: CheckContext): CheckResult {
       return NEVER_COMPLETES;
     }
   }
+}
+
+export function checkApproval(context: CheckContext, { message, form }: ActionOf<'approval'>): Type {
+  checkAsText(context, message);
+  const data = form === undefined ? NULL : declaredType(form, 'read', context.origins);
+  return objectOf({ by: STRING, comment: unionOf([STRING, NULL]), data });
+}
+
+/** One member for each event, so that comparing `event` picks the type of `data`. */
+export function checkWait(context: CheckContext, { events }: ActionOf<'wait'>): Type {
+  return unionOf(
+    events.map(({ event, key, schema }) => {
+      checkAsText(context, key);
+      return objectOf({ event: typeOfValue(event), data: declaredType(schema, 'read', context.origins) });
+    }),
+  );
 }

@@ -1,10 +1,10 @@
 import type { ExprOf } from '../../../expr/tree.ts';
 import { absentAsNull, ERROR, INTEGER, listOf, NEVER, orAbsent, type Type } from '../../../types/index.ts';
+import { fixpointType } from '../../../types/widen.ts';
 import { flattenedItemType, listOfSameLength, type TypedCall } from './call-results.ts';
 import { branchesOf } from './conditions.ts';
 import { REQUIREMENTS, requireType } from './requirements.ts';
 import type { TypeScope } from './scope.ts';
-import { fixpointType } from './settle.ts';
 import { itemsOf } from './type-parts.ts';
 import { reportAt, type Typer } from './typer.ts';
 

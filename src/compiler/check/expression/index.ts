@@ -1,14 +1,16 @@
-import type { Expr } from '../../../expr/tree.ts';
-import { ERROR, STRING, type Type, typeOfValue } from '../../../types/index.ts';
-import { typeOfCall } from './calls.ts';
+import { showBriefly } from '../../../expr/show.ts';
+import { type ChainLink, type Expr, isLink } from '../../../expr/tree.ts';
+import { ERROR, hasKind, membersOf, orAbsent, STRING, type Type, typeOfValue } from '../../../types/index.ts';
+import { typeOfCall, typeOfMethod } from './calls.ts';
 import { branchesOf, isLogic, typeOfConditional, typeOfDefault, typeOfLogic } from './conditions.ts';
-import { typeOfLink } from './links.ts';
+import { typeOfField, typeOfIndex } from './field-access.ts';
 import { typeOfList, typeOfObject } from './literals.ts';
 import { typeOfName, typeOfStep } from './names.ts';
 import { typeOfBinary, typeOfUnary } from './operators.ts';
-import { checkText } from './requirements.ts';
+import { checkText, describeAbsence, reportUntyped } from './requirements.ts';
 import type { TypeScope } from './scope.ts';
-import { type BranchScopes, type ExpressionContext, recordType, type Typer } from './typer.ts';
+import { isNullish, withoutNullish } from './type-parts.ts';
+import { type BranchScopes, type ExpressionContext, quoteExpr, recordType, reportAt, type Typer } from './typer.ts';
 
 export { checkText } from './requirements.ts';
 export { TypeScope, type Unreadable } from './scope.ts';
@@ -73,4 +75,44 @@ function typeOfNode(expr: Expr, scope: TypeScope, typer: Typer): Type {
     case 'spread':
       throw new Error(`The parser lets no ${expr.t} stand alone`);
   }
+}
+
+/** A link's type where it is reached, and whether a `?.` on the way may cut the chain short. */
+interface LinkType {
+  type: Type;
+  mayBeCut: boolean;
+}
+
+export function typeOfLink(link: ChainLink, scope: TypeScope, typer: Typer): Type {
+  const { type, mayBeCut } = typeInChain(link, scope, typer);
+  return mayBeCut ? orAbsent(type) : type;
+}
+
+function typeInChain(link: ChainLink, scope: TypeScope, typer: Typer): LinkType {
+  const before = typeOfLinkObject(link, scope, typer);
+  const mayBeNullish = membersOf(before.type).some(isNullish);
+  let object = withoutNullish(before.type);
+  if (hasKind(object, 'unknown')) {
+    object = reportUntyped(link.object, `Cannot read ${link.t === 'index' ? 'from it' : `\`${link.name}\``}:`, typer);
+  } else if (mayBeNullish && !link.optional) {
+    const hint = `Read it with \`?.\`, or guard it with \`${showBriefly(link.object)} != null\`.`;
+    const message = `${quoteExpr(link.object)} ${describeAbsence(before.type)}.`;
+    reportAt(typer, link.object, { code: 'possibly-absent', message, hint });
+  }
+  const inner = link.optional && link.t !== 'member' ? scope.assume(link.object, withoutNullish) : scope;
+  const type = typeOfAccess(link, object, inner, typer);
+  return { type, mayBeCut: before.mayBeCut || (mayBeNullish && link.optional === true) };
+}
+
+function typeOfLinkObject({ object }: ChainLink, scope: TypeScope, typer: Typer): LinkType {
+  if (!isLink(object)) return { type: typer.typeOf(object, scope), mayBeCut: false };
+  const { type, mayBeCut } = typeInChain(object, scope, typer);
+  return { type: recordType(typer, object, scope.narrow(object, type), scope), mayBeCut };
+}
+
+function typeOfAccess(link: ChainLink, object: Type, scope: TypeScope, typer: Typer): Type {
+  if (link.t === 'method') return typeOfMethod(link, object, scope, typer);
+  if (link.t === 'member') return object.kind === 'error' ? ERROR : typeOfField(object, link.name, link, typer);
+  const index = typer.typeOf(link.index, scope);
+  return object.kind === 'error' ? ERROR : typeOfIndex(object, index, link, typer);
 }

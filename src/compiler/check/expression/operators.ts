@@ -18,8 +18,8 @@ import {
   typeOfValue,
   unionOf,
 } from '../../../types/index.ts';
-import { mayEqual } from './equality.ts';
 import { typeOfField } from './field-access.ts';
+import { mayEqual } from './guards.ts';
 import { checkHyphenated, suggestionOrHint } from './names.ts';
 import { meetsRequirement, REQUIREMENTS, requireType } from './requirements.ts';
 import type { TypeScope } from './scope.ts';

@@ -1,8 +1,7 @@
 import { type Expr, type ExprOf, isLink } from '../../../expr/tree.ts';
 import { ABSENT, type Type } from '../../../types/index.ts';
 import type { DiagnosticCode } from '../../diagnostics/codes.ts';
-import { type Narrowing, NarrowingFact } from './facts.ts';
-import { FactTable } from './knowledge.ts';
+import { FactTable, type Narrowing, NarrowingFact } from './facts.ts';
 import { withoutNullish } from './type-parts.ts';
 
 /** Why something that exists cannot be read here. */

@@ -1,7 +1,7 @@
 // Turns expressions into terms, and applies the defaults of a schema to a term.
-import { isScalar } from '../../../expr/text.ts';
+
 import { ABSENT_NAME, childrenOf, type Expr, type ExprOf } from '../../../expr/tree.ts';
-import { isObject, type Json } from '../../../expr/value.ts';
+import { isObject, isScalar, type Json } from '../../../expr/value.ts';
 import type { Schema } from '../../../plan/reference.ts';
 import { pairSchemas } from '../schemas.ts';
 import type { FlowSource } from './node.ts';

@@ -1,6 +1,7 @@
 // Turns the URL of an HTTP tool into a term, and finds the part of it that decides the host.
-import { isScalar } from '../../../expr/text.ts';
+
 import type { Expr } from '../../../expr/tree.ts';
+import { isScalar } from '../../../expr/value.ts';
 import { concatTerms } from './expression.ts';
 import { alternatives, inheritSources, literal, stripSources, type Term, term } from './term.ts';
 

@@ -1,7 +1,6 @@
 import { policiesForTool } from '../../../engine/policy/evaluate.ts';
-import { ownField } from '../../../expr/fields.ts';
-import { fieldsRead } from '../../../expr/reads.ts';
-import { type Expr, visitExpr } from '../../../expr/tree.ts';
+import { type Expr, fieldsRead, visitExpr } from '../../../expr/tree.ts';
+import { ownField } from '../../../expr/value.ts';
 import type { Definition, Effect, Tool } from '../../../plan/definition.ts';
 import type { Ref } from '../../../plan/reference.ts';
 import { varsOf } from '../../../plan/settings.ts';

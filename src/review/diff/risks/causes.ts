@@ -1,7 +1,7 @@
 // Finds the edit that caused each risky change, and groups all the changes with the same cause into one risk.
-import { ownField } from '../../../expr/fields.ts';
+
 import type { Expr } from '../../../expr/tree.ts';
-import { canonicalJson } from '../../../expr/value.ts';
+import { canonicalJson, ownField } from '../../../expr/value.ts';
 import { stepsById } from '../../../plan/address.ts';
 import { groupBy } from '../../../plan/collections.ts';
 import type { Definition } from '../../../plan/definition.ts';

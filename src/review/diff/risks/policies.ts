@@ -1,6 +1,5 @@
 // The risks in a change to the policies, or to which tools a policy covers.
-import { fieldsRead } from '../../../expr/reads.ts';
-import { type Expr, visitExpr } from '../../../expr/tree.ts';
+import { type Expr, fieldsRead, visitExpr } from '../../../expr/tree.ts';
 import type { Tool } from '../../../plan/definition.ts';
 import { DECISIONS, type Policy, policyCovers } from '../../../plan/settings.ts';
 import { exprText, setText } from '../facets.ts';

@@ -1,5 +1,5 @@
-import { ownField } from '../../../expr/fields.ts';
 import type { Expr } from '../../../expr/tree.ts';
+import { ownField } from '../../../expr/value.ts';
 import type { McpServerSettings, ModelSettings } from '../../../plan/settings.ts';
 import { exprToTerm } from '../flow/expression.ts';
 import { literal, type Term, TermComparer, term } from '../flow/term.ts';

@@ -1,7 +1,6 @@
 import { type EvaluationScope, evaluate } from '../../../expr/evaluate.ts';
-import { asText } from '../../../expr/text.ts';
 import type { Expr } from '../../../expr/tree.ts';
-import { isObject, type JsonObject, type Value } from '../../../expr/value.ts';
+import { asText, isObject, type JsonObject, type Value } from '../../../expr/value.ts';
 import { expressionsOfRequest, type HttpImplementation } from '../../../plan/definition.ts';
 import type { CallContext, PreparedCall } from '../../calls/context.ts';
 import { CallError, checkSize } from '../../calls/failure.ts';

@@ -1,6 +1,5 @@
-import { asText } from '../../../expr/text.ts';
 import { childrenOf, type Expr } from '../../../expr/tree.ts';
-import type { Value } from '../../../expr/value.ts';
+import { asText, type Value } from '../../../expr/value.ts';
 import { CallError } from '../../calls/failure.ts';
 
 const BASE_ROOTS = new Set(['vars', 'env', 'secrets']);
