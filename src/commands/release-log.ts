@@ -1,7 +1,8 @@
 // Logs changes of the active release, for the long-running commands `serve` and `worker`.
 import { secretsOfPlan } from '../plan/plan.ts';
 import { missingVariables } from '../runtime/calls/environment.ts';
-import type { ActiveRelease, ServerExtension } from '../server/context.ts';
+import type { ActiveRelease } from '../server/context.ts';
+import type { ServerExtension } from '../server/route.ts';
 import { describeRelease } from './render/deploy.ts';
 
 const POLL_INTERVAL_MS = 100;

@@ -1,3 +1,5 @@
+// Builds the HTTP application from the route records. For each request it authenticates the caller, checks the rights,
+// the query and the body, calls the route, and turns any error into a JSON response.
 import { hash } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
 import type { HttpBindings } from '@hono/node-server';
@@ -10,7 +12,7 @@ import { HTTP_ERRORS, HttpError, isClientFacingError, serverStoppingError } from
 import { maxMessageBytes, parseBody, readBody, readQuery } from './request.ts';
 import { type HttpContext, MCP_PATH, needsToken, type Route } from './route.ts';
 
-export type App = Hono<{ Bindings: HttpBindings }>;
+type App = Hono<{ Bindings: HttpBindings }>;
 
 export function createApp(server: ServerContext, routes: Route[], administratorToken: string | undefined): App {
   const app: App = new Hono();
@@ -23,13 +25,14 @@ export function createApp(server: ServerContext, routes: Route[], administratorT
       handleRoute(server, route, callerOf(http, route.path), http),
     );
   }
-  // It has a protocol of its own, so it is no operation of the OpenAPI document.
+  // MCP is a protocol of its own, so this path is not a `Route` and is not in the OpenAPI document.
   app.post(MCP_PATH, async (http) => {
     const caller = callerOf(http, MCP_PATH);
     return (await import('./mcp/http.ts')).handleMcpRequest(server, caller, http);
   });
   app.get('/', consolePage);
   app.notFound((http) => {
+    // Without a valid token, a caller gets a 401 and does not learn which paths exist.
     callerOf(http, http.req.path);
     const { method, path } = http.req;
     const allowed = ['GET', 'POST'].filter((other) => app.router.match(other, path)[0].length > 0).join(', ');
@@ -52,13 +55,13 @@ async function handleRoute(
   http: HttpContext,
 ): Promise<Response> {
   if (server.stopping.aborted) throw serverStoppingError();
-  const needs = [route.requiredRight ?? []].flat();
-  if (needs[0] && !needs.some((right) => caller.can(right))) caller.require(needs[0]);
+  const rights = [route.requiredRight ?? []].flat();
+  if (rights[0] && !rights.some((right) => caller.can(right))) caller.require(rights[0]);
   const query = route.query ? readQuery(route.query, http.req.queries()) : {};
   const body = route.body && (await readJson(server, route.body, caller, http));
   const param = (name: string): string => http.req.param(name) as string;
-  const reply = await route.handle({ server, caller, param, query: query as never, body: body as never, http });
-  return reply instanceof Response ? reply : http.json(reply);
+  const result = await route.handle({ server, caller, param, query: query as never, body: body as never, http });
+  return result instanceof Response ? result : http.json(result);
 }
 
 async function readJson(
@@ -84,18 +87,21 @@ function toClientError(
   error: Error,
   { req }: HttpContext,
 ): Pick<HttpError, 'reason' | 'message'> {
-  // A runtime that is closing calls that a conflict, which a client would not try again.
+  // A closing runtime reports a conflict, which a client would not retry. A `stopping` error tells it to retry.
   if (isClientFacingError(error))
     return error.reason === 'conflict' && server.stopping.aborted ? serverStoppingError() : error;
   server.log(`${req.method} ${req.path} failed: ${process.env.TENON_DEBUG ? error.stack : error.message}`);
   return new HttpError('internal', HTTP_ERRORS.internal.meaning);
 }
 
-/** The whole of src/console as gzip in base64, and its content security policy. The build fills both in. */
+/**
+ * The build defines these two constants: all of src/console as one gzipped page in base64, and the page's content
+ * security policy.
+ */
 declare const CONSOLE_PAGE: string;
 declare const CONSOLE_POLICY: string;
 
-/** It holds nothing of the catalog or the runs, so it needs no token. */
+/** Serves the console. The page has no data about the catalog or the runs, so it needs no token. */
 function consolePage({ req }: HttpContext): Response {
   const page = Buffer.from(CONSOLE_PAGE, 'base64');
   const headers = {

@@ -1,3 +1,4 @@
+// Authenticates a request by its bearer token, and checks what the token may do.
 import { parseActor } from '../plan/actor.ts';
 import { Refusal } from '../runtime/refusal.ts';
 import type { Actor, Run, Viewer } from '../runtime/service.ts';
@@ -6,7 +7,7 @@ import { ADMINISTRATOR, actorOfGrant, type Grant, type Right } from '../runtime/
 import type { ServerBackend } from './context.ts';
 import { HttpError } from './errors.ts';
 
-/** Whoever sent a request, and the rules for what they may do. Who decides a wait is the runtime's rule. */
+/** The sender of a request. Who may approve or reject a wait is not checked here, but by the runtime. */
 export class ApiCaller {
   readonly grant: Grant;
   readonly actor: Actor;
@@ -22,13 +23,13 @@ export class ApiCaller {
     return right === 'administrator' ? this.grant.administrator : this.grant.can.includes(right);
   }
 
-  require(right: Right | 'administrator', what = 'do this'): void {
+  require(right: Right | 'administrator', action = 'do this'): void {
     if (this.can(right)) return;
-    const remedy = right === 'administrator' ? "an administrator's token" : `a token made with --can ${right}`;
-    throw new Refusal('forbidden', `${this.grant.name} may not ${what}. That needs ${remedy}.`);
+    const needed = right === 'administrator' ? "an administrator's token" : `a token made with --can ${right}`;
+    throw new Refusal('forbidden', `${this.grant.name} may not ${action}. That needs ${needed}.`);
   }
 
-  /** In person, or through an MCP client. */
+  /** Whether this caller started the run, either directly or through an MCP client. */
   private isStarterOf(run: Run): boolean {
     return parseActor(run.actor).person === this.grant.name;
   }
@@ -37,17 +38,18 @@ export class ApiCaller {
     return this.isStarterOf(run) || this.can('read');
   }
 
-  /** One's own runs need no right. */
+  /** Requires a right, unless the caller started the run. */
   requireForRun(run: Run, right: Right, verb: string): void {
     if (!this.isStarterOf(run)) this.require(right, `${verb} a run that someone else started`);
   }
 
+  /** Tells the runtime whom to mask sensitive data for. Only an administrator may ask to see that data. */
   viewer(reveal = false): Viewer {
     if (reveal) this.require('administrator', 'reveal sensitive data');
     return { actor: this.actor, reveal };
   }
 
-  /** For after any wait: a revocation reaches requests that have begun. */
+  /** Call this after every `await` that can take long, so that revoking a token also stops requests in progress. */
   requireValidToken(): void {
     if (!this.isStillValid()) throw revokedTokenError();
   }
@@ -55,15 +57,16 @@ export class ApiCaller {
 
 export const revokedTokenError = (): HttpError => new HttpError('unauthorized', 'The token was revoked.');
 
+/** The caller on paths that need no token. It has no name and no rights. */
 export const ANONYMOUS = new ApiCaller({ name: '', roles: [], can: [], administrator: false }, () => true);
 
-/** Gives the function that tells from an Authorization header who is calling. */
+/** Returns a function that finds the caller from an Authorization header, and throws if the token is not valid. */
 export function createAuthenticator(
   { grantOf }: ServerBackend,
   administratorToken: string | undefined,
 ): (header: string | undefined) => ApiCaller {
   const administrator = new ApiCaller(ADMINISTRATOR, () => true);
-  // Only hashes are compared, so the time that a comparison takes says nothing of a token.
+  // Only hashes are compared, so the time that a comparison takes reveals nothing about a token.
   const administratorDigest = administratorToken && digestOf(administratorToken);
   return (header = '') => {
     const [, secret] = /^Bearer +(.+)$/i.exec(header) ?? [];

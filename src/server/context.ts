@@ -1,14 +1,14 @@
-import type { JsonObject } from '../expr/value.ts';
+// What the server needs from its backend, which is either the state folder or Temporal.
 import type { Plan } from '../plan/plan.ts';
 import type { HistoryEntry } from '../runtime/releases/history.ts';
 import type { Runtime } from '../runtime/service.ts';
 import type { Stats, StatsWindow } from '../runtime/stats/figures.ts';
 import type { Schedules } from '../runtime/store/schedules.ts';
 import type { Grant } from '../runtime/token.ts';
-import type { Route } from './route.ts';
 
 type MaybePromise<T> = T | Promise<T>;
 
+/** The release that new runs start on, and the environment that it was deployed with. */
 export interface ActiveRelease {
   release: string;
   commit: string | null;
@@ -16,36 +16,25 @@ export interface ActiveRelease {
   plan: Plan;
 }
 
-/** What a server serves. */
+/** The runs, releases and tokens that a server gives access to. */
 export interface ServerBackend {
   runtime: Runtime;
-  /** The release that a run started now begins on. */
+  /** The release that new runs start on. */
   active(): ActiveRelease;
   planOf(release: string): MaybePromise<Plan>;
-  /** What is and was active, newest first. */
+  /** The deployments, newest first. */
   history(limit: number): MaybePromise<HistoryEntry[]>;
   stats(window: StatsWindow, signal: AbortSignal): Promise<Stats>;
-  /** Who holds the token with this hash, unless it was revoked. */
+  /** Looks up a token by its hash, and returns its name, roles and rights. A revoked token is not found. */
   grantOf(digest: string): Grant | undefined;
-  /** How far each cron trigger has fired. Absent if they are not the server's to fire. */
+  /** Records how far each cron trigger has fired. It is absent on Temporal, which fires the triggers itself. */
   schedules?: Pick<Schedules, 'adopt' | 'advance'>;
 }
 
-/** What routes and extensions are given. */
+/** The backend and the server's own state, as routes and extensions see them. */
 export interface ServerContext extends ServerBackend {
   /** Aborted when the server begins to stop. */
   stopping: AbortSignal;
-  /** A line for whoever runs the server. */
+  /** Writes a line to the server's log. */
   log(text: string): void;
-}
-
-/** Work that goes on beside the API, for as long as the server does. */
-export type ServerExtension = (context: ServerContext) => RunningExtension | Promise<RunningExtension>;
-
-export interface RunningExtension {
-  routes?: Route[];
-  /** Further fields for /healthz, which needs no token. */
-  health?(): JsonObject;
-  /** Called while the runtime is still open. */
-  stop?(): void | Promise<void>;
 }

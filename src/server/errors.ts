@@ -1,5 +1,7 @@
+// The errors of the HTTP API. Each is sent as `{ "error": { "code", "message" } }`.
 import { Refusal } from '../runtime/refusal.ts';
 
+/** The HTTP status of each error code, and its description for the OpenAPI document. */
 export const HTTP_ERRORS = {
   invalid: { status: 400, meaning: 'The request is malformed, or a value does not fit its schema.' },
   unauthorized: { status: 401, meaning: 'There is no token, or it is unknown or revoked.' },
@@ -17,7 +19,7 @@ export const HTTP_ERRORS = {
 
 export type HttpErrorCode = keyof typeof HTTP_ERRORS;
 
-/** A refusal that only HTTP has. Like a `Refusal`, it has changed nothing. */
+/** An error that the HTTP layer raises itself, not the runtime. The request that gets one has changed nothing. */
 export class HttpError extends Error {
   readonly reason: HttpErrorCode;
 
@@ -27,6 +29,7 @@ export class HttpError extends Error {
   }
 }
 
+/** Whether an error's message is meant for the client. Any other error is logged, and reported as `internal`. */
 export function isClientFacingError(error: unknown): error is HttpError | Refusal {
   return error instanceof HttpError || error instanceof Refusal;
 }

@@ -1,8 +1,10 @@
+// Starts and stops the HTTP server: the API, the console, webhooks, cron triggers and the MCP endpoint.
 import { setMaxListeners } from 'node:events';
 import { getRequestListener } from '@hono/node-server';
 import { createApp } from './app.ts';
-import type { RunningExtension, ServerBackend, ServerContext, ServerExtension } from './context.ts';
+import type { ServerBackend, ServerContext } from './context.ts';
 import { HttpListener } from './listener.ts';
+import type { RunningExtension, ServerExtension } from './route.ts';
 import { allRoutes } from './routes/index.ts';
 import { triggersExtension } from './triggers/index.ts';
 
@@ -10,7 +12,7 @@ export interface ServerOptions {
   host: string;
   port: number;
   administratorToken?: string;
-  /** Called once the port is bound. The server closes the runtime when it stops. */
+  /** Opens the backend. It is called once the port is bound. The server closes the backend's runtime when it stops. */
   open(): Promise<ServerBackend>;
   extensions?: ServerExtension[];
   log(text: string): void;
@@ -19,22 +21,22 @@ export interface ServerOptions {
 export interface RunningServer {
   url: string;
   context: ServerContext;
-  /** Takes no more requests, and gives calls with an effect so many milliseconds to finish. */
+  /** Stops taking requests, and gives calls with an effect `grace` milliseconds to finish. */
   stop(grace: number): Promise<void>;
 }
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const listener = new HttpListener();
-  const stopper = new AbortController();
-  setMaxListeners(0, stopper.signal);
-  const services: RunningExtension[] = [];
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  const running: RunningExtension[] = [];
   let backend: ServerBackend | undefined;
 
   const stop = (grace: number): Promise<void> =>
     listener.close(async () => {
-      stopper.abort();
+      controller.abort();
       try {
-        await Promise.all(services.map((service) => service.stop?.()));
+        await Promise.all(running.map((extension) => extension.stop?.()));
       } finally {
         await backend?.runtime.close({ grace });
       }
@@ -43,9 +45,9 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   await listener.bind(options.host, options.port);
   try {
     backend = await options.open();
-    const context: ServerContext = { ...backend, stopping: stopper.signal, log: options.log };
-    for (const extension of [triggersExtension, ...(options.extensions ?? [])]) services.push(await extension(context));
-    const app = createApp(context, allRoutes(services), options.administratorToken);
+    const context: ServerContext = { ...backend, stopping: controller.signal, log: options.log };
+    for (const start of [triggersExtension, ...(options.extensions ?? [])]) running.push(await start(context));
+    const app = createApp(context, allRoutes(running), options.administratorToken);
     listener.setHandler(getRequestListener(app.fetch, { hostname: 'localhost' }));
     return { url: listener.url, context, stop };
   } catch (error) {

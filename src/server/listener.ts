@@ -4,9 +4,12 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../plan/user-error.ts';
 
-/** How long a client gets to take its last reply. */
+/** How long clients get to receive their last responses when the server stops. */
 const DRAIN_TIMEOUT_MS = 1_000;
-/** Longer than that of the common load balancers, which otherwise send on a connection that is closing. */
+/**
+ * This is longer than the idle timeout of common load balancers. Otherwise they could send a request on a connection
+ * that the server is just closing.
+ */
 const KEEP_ALIVE_MS = 65_000;
 
 const BIND_ERROR_MESSAGES: Record<string, string> = {
@@ -16,20 +19,24 @@ const BIND_ERROR_MESSAGES: Record<string, string> = {
   ENOTFOUND: 'no address has that name. See --host',
 };
 
-/** The socket. It is bound before anything else is done, so that a port in use leaves everything as it was. */
+/**
+ * The server's listening socket. It is bound before anything else starts, so that a port in use changes nothing.
+ * Requests are queued until `setHandler` is called.
+ */
 export class HttpListener {
   readonly #server: Server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
-  readonly #open = new Set<ServerResponse>();
-  readonly #early: Parameters<RequestListener>[] = [];
-  #handle: RequestListener = (...exchange) => this.#early.push(exchange);
+  readonly #openResponses = new Set<ServerResponse>();
+  readonly #queued: Parameters<RequestListener>[] = [];
+  #handle: RequestListener = (...args) => this.#queued.push(args);
 
   async bind(host: string, port: number): Promise<void> {
     const receive: RequestListener = (request, response) => {
       response.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');
-      this.#open.add(response.on('close', () => this.#open.delete(response)));
+      this.#openResponses.add(response.on('close', () => this.#openResponses.delete(response)));
       this.#handle(request, response);
     };
-    // A client that asks before it sends its body is told to go on only by whoever reads that body.
+    // With this listener, Node does not answer `Expect: 100-continue` itself. `readBody` does, once the request has
+    // passed its checks.
     this.#server.on('request', receive).on('checkContinue', receive);
     try {
       await once(this.#server.listen({ host, port, backlog: 4096 }), 'listening');
@@ -44,20 +51,20 @@ export class HttpListener {
     return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
   }
 
-  /** Requests that came before this have waited for it. */
+  /** Sets the request handler, and passes it the requests that have been queued so far. */
   setHandler(handle: RequestListener): void {
     this.#handle = handle;
-    for (const exchange of this.#early.splice(0)) handle(...exchange);
+    for (const args of this.#queued.splice(0)) handle(...args);
   }
 
-  /** Frees the port at once, and ends the connections when `work` is done and the replies to it are sent. */
-  async close(work: () => Promise<void>): Promise<void> {
+  /** Frees the port at once. The connections are closed after `shutDown` is done and the last responses are sent. */
+  async close(shutDown: () => Promise<void>): Promise<void> {
     this.#server.close();
-    for (const response of this.#open) response.shouldKeepAlive = false;
+    for (const response of this.#openResponses) response.shouldKeepAlive = false;
     try {
-      await work();
+      await shutDown();
     } finally {
-      const sent = [...this.#open].map((response) => once(response, 'close'));
+      const sent = [...this.#openResponses].map((response) => once(response, 'close'));
       await Promise.race([Promise.allSettled(sent), sleep(DRAIN_TIMEOUT_MS, undefined, { ref: false })]);
       this.#server.closeAllConnections();
     }

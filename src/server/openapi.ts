@@ -9,7 +9,7 @@ const ERROR_SCHEMA = named(
   object({ error: object({ code: enumOf(Object.keys(HTTP_ERRORS)), message: STRING }) }),
 );
 
-/** The OpenAPI document, from the records that the router and the checks are made from. */
+/** Builds the OpenAPI document from the same route records as the router, so that the two cannot disagree. */
 export function buildOpenApiDocument(routes: Route[]): JsonObject {
   const paths: Record<string, JsonObject> = {};
   for (const route of routes)
@@ -25,7 +25,7 @@ export function buildOpenApiDocument(routes: Route[]): JsonObject {
 }
 
 function operationOf(route: Route): JsonObject {
-  const { id, path, summary, requiredRight: needs, query = {}, body, responses: replies } = route;
+  const { id, path, summary, requiredRight, query = {}, body, responses: successes } = route;
   const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name = '']) => ({
     name,
     in: 'path',
@@ -39,7 +39,7 @@ function operationOf(route: Route): JsonObject {
     schema,
   }));
   const responses: JsonObject = {};
-  for (const [status, { description, schema, type = JSON_TYPE }] of Object.entries(replies)) {
+  for (const [status, { description, schema, type = JSON_TYPE }] of Object.entries(successes)) {
     responses[status] = { description, content: { [type]: { schema } } };
   }
   for (const { status, meaning } of [...new Set(errorCodesOf(route))].map((code) => HTTP_ERRORS[code])) {
@@ -50,8 +50,8 @@ function operationOf(route: Route): JsonObject {
   return {
     operationId: id,
     summary,
-    ...(needs && {
-      description: `Needs ${needs === 'administrator' ? 'an administrator' : `the right \`${[needs].flat().join('` or `')}\``}.`,
+    ...(requiredRight && {
+      description: `Needs ${requiredRight === 'administrator' ? 'an administrator' : `the right \`${[requiredRight].flat().join('` or `')}\``}.`,
     }),
     ...(!needsToken(path) && { security: [] }),
     parameters: [...inPath, ...inQuery],
@@ -60,10 +60,10 @@ function operationOf(route: Route): JsonObject {
   };
 }
 
-function errorCodesOf({ path, requiredRight: needs, query, body, errorCodes: refusals = [] }: Route): HttpErrorCode[] {
-  const codes: HttpErrorCode[] = [...refusals, 'internal', 'stopping'];
+function errorCodesOf({ path, requiredRight, query, body, errorCodes = [] }: Route): HttpErrorCode[] {
+  const codes: HttpErrorCode[] = [...errorCodes, 'internal', 'stopping'];
   if (needsToken(path)) codes.push('unauthorized');
-  if (needs) codes.push('forbidden');
+  if (requiredRight) codes.push('forbidden');
   if (query || body) codes.push('invalid');
   if (body) codes.push('too-large');
   return codes;

@@ -1,3 +1,4 @@
+// Reads and checks the body and the query of a request.
 import type { HttpBindings } from '@hono/node-server';
 import { type InexactNumbers, JsonError, parseJson } from '../expr/json.ts';
 import { type Json, type JsonObject, ownField } from '../expr/value.ts';
@@ -8,14 +9,14 @@ import { Refusal } from '../runtime/refusal.ts';
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 
-/** Room in a body for what surrounds the one value that the release limits. */
+/** A body may be this much larger than the release's limit on a value, to leave room for the JSON around the value. */
 const ENVELOPE_BYTES = 64 * 1024;
 
 export function maxMessageBytes({ settings }: Plan): number {
   return settings.limits.valueBytes + ENVELOPE_BYTES;
 }
 
-/** The bytes of a request. Reading stops at the limit, and never begins if the stated length is over it. */
+/** Reads the body, and fails as soon as it passes `limit`. Nothing is read if Content-Length is over the limit. */
 export function readBody({ incoming, outgoing }: HttpBindings, limit: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const refuse = (): void => reject(new Refusal('too-large', `The body is larger than the limit of ${limit} bytes.`));
@@ -23,21 +24,24 @@ export function readBody({ incoming, outgoing }: HttpBindings, limit: number): P
     if (incoming.headers.expect) outgoing.writeContinue();
     const chunks: Buffer[] = [];
     let size = 0;
-    const take = (chunk: Buffer): void => {
+    const onData = (chunk: Buffer): void => {
       size += chunk.length;
       chunks.push(chunk);
       if (size <= limit) return;
       chunks.length = 0;
-      incoming.off('data', take);
+      incoming.off('data', onData);
       refuse();
     };
-    incoming.on('data', take);
+    incoming.on('data', onData);
     incoming.on('end', () => resolve(Buffer.concat(chunks)));
     incoming.on('error', () => reject(new Refusal('invalid', 'The body was cut off.')));
   });
 }
 
-/** A number that cannot be held exactly is refused, or becomes a string. It is never rounded. */
+/**
+ * Parses a JSON body. A number that a double cannot hold exactly is never rounded: `inexact` says whether it is refused
+ * or becomes a string.
+ */
 export function parseBody(bytes: Buffer, inexact: InexactNumbers): Json {
   try {
     return parseJson(UTF8.decode(bytes), inexact);
@@ -48,10 +52,13 @@ export function parseBody(bytes: Buffer, inexact: InexactNumbers): Json {
   }
 }
 
-/** A query's parameters, each as the type that its schema names. A mistyped filter is not passed over. */
-export function readQuery(schemas: Record<string, JsonObject>, given: Record<string, string[]>): JsonObject {
+/**
+ * Converts each query parameter to its schema's type, and validates it. An unknown parameter is an error, so that a
+ * misspelt filter is not silently ignored.
+ */
+export function readQuery(schemas: Record<string, JsonObject>, parameters: Record<string, string[]>): JsonObject {
   const query: JsonObject = {};
-  for (const [name, [text = '', second]] of Object.entries(given)) {
+  for (const [name, [text = '', second]] of Object.entries(parameters)) {
     const schema = ownField(schemas, name);
     if (!schema) throw unknownParameter(name, Object.keys(schemas));
     if (second !== undefined) throw new Refusal('invalid', `The parameter ${name} is given more than once.`);
@@ -67,7 +74,7 @@ function coerce(text: string, { type }: JsonObject): Json {
 }
 
 function unknownParameter(name: string, known: string[]): Refusal {
-  const near = suggest(name, known);
-  const hint = near ? `Did you mean ${near}?` : `This route takes ${known.join(', ') || 'none'}.`;
+  const similar = suggest(name, known);
+  const hint = similar ? `Did you mean ${similar}?` : `This route takes ${known.join(', ') || 'none'}.`;
   return new Refusal('invalid', `There is no parameter ${JSON.stringify(name)}. ${hint}`);
 }

@@ -1,3 +1,4 @@
+// The types with which the API's routes are declared, and with which extensions add routes of their own.
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import type { JsonObject } from '../expr/value.ts';
@@ -8,37 +9,51 @@ import type { HttpErrorCode } from './errors.ts';
 
 export type HttpContext = Context<{ Bindings: HttpBindings }>;
 
-/** One operation. The router, the checks on a request and the OpenAPI document are all made from these. */
+/** One operation of the API. The router, the request checks and the OpenAPI document are all built from these. */
 export interface Route<Query = never, Body = never> {
-  /** Its name in the OpenAPI document. */
+  /** The operation's id in the OpenAPI document. */
   id: string;
   method: 'GET' | 'POST';
-  /** With parameters as `{name}`. Under /api a token is needed. */
+  /** The path, with parameters written as `{name}`. Every path under /api needs a token. */
   path: string;
   summary: string;
-  /** What the token must allow, or a list of which one will do. Without it any token will do, and the route decides. */
+  /**
+   * The right that the token must have. With a list, any one of the rights is enough. If this is absent, any token is
+   * accepted and `handle` does its own checks.
+   */
   requiredRight?: Right | Right[] | 'administrator';
-  /** A schema for each parameter of the query. Others are refused. Without this key the query is not looked at. */
+  /** A schema for each query parameter. Other parameters are refused. If this is absent, the query is ignored. */
   query?: Record<string, JsonObject>;
-  /** The schema of a JSON body; an empty body counts as `{}`. Without it the route may call `readBody` itself. */
+  /** The schema of the JSON body. An empty body counts as `{}`. If this is absent, `handle` may call `readBody`. */
   body?: JsonObject;
-  /** By status. */
+  /** The successful responses, by HTTP status. */
   responses: Record<number, { description: string; schema: JsonObject; type?: string }>;
-  /** Its own refusals. Those for a token, a query and a body go without saying. */
+  /** The errors that `handle` may throw. Those for a bad token, query or body are added automatically. */
   errorCodes?: HttpErrorCode[];
-  /** Gives a value to send as JSON, with status 200 unless `http.status` set another, or a whole `Response`. */
+  /** Returns a whole `Response`, or a value to send as JSON. The status is 200 unless `http.status` sets another. */
   handle(request: ApiRequest<Query, Body>): unknown;
 }
 
 export interface ApiRequest<Query, Body> {
   server: ServerContext;
-  /** Outside /api, a caller with no name who may do nothing. */
+  /** On a path that needs no token, this is `ANONYMOUS`. */
   caller: ApiCaller;
-  /** Decoded. */
+  /** Returns a path parameter, already URL-decoded. */
   param(name: string): string;
   query: Query;
   body: Body;
   http: HttpContext;
+}
+
+/** Starts background work that runs for as long as the server does, such as firing triggers or following a branch. */
+export type ServerExtension = (context: ServerContext) => RunningExtension | Promise<RunningExtension>;
+
+export interface RunningExtension {
+  routes?: Route[];
+  /** Returns extra fields for /healthz. That route needs no token, so anyone can read them. */
+  health?(): JsonObject;
+  /** The server calls this when it stops, before it closes the runtime. */
+  stop?(): void | Promise<void>;
 }
 
 export const MCP_PATH = '/mcp';

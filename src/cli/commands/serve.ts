@@ -9,7 +9,7 @@ import { refusedChangeRoute } from '../../gitops/deploy/route.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { administratorName } from '../../runtime/library.ts';
 import type { Served } from '../../runtime/open.ts';
-import type { RunningExtension } from '../../server/context.ts';
+import type { RunningExtension } from '../../server/route.ts';
 import { findCatalog } from '../../source/root.ts';
 
 interface Options extends ServeOptions {

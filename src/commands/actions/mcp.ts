@@ -31,9 +31,9 @@ export const mcp: RunCommand<{ env?: string }> = (source) => async (_, options) 
       admitEnvironment(active().plan, options.env);
       if (process.stdin.isTTY)
         printMessage('Speaking MCP on standard input and output. An MCP client should start this command.');
-      const person = { name: administratorName(), administrator: true };
+      const user = { name: administratorName(), administrator: true };
       const signalled = Promise.race(Object.keys(SIGNAL_EXIT_CODES).map((signal) => once(process, signal)));
-      await serveOverStdio({ runtime, active, person, log: printMessage }, signalled);
+      await serveOverStdio({ runtime, active, user, log: printMessage }, signalled);
       return 0;
     } finally {
       await releases.close();

@@ -8,7 +8,10 @@ import { createMcpServer } from './server.ts';
 
 const LOOPBACK_ORIGIN = /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/;
 
-/** One request to /mcp. No session is kept, so each request is judged by its own token and the release then active. */
+/**
+ * Handles one request to /mcp. The server keeps no MCP session, so each request is checked against its own token and
+ * uses the release that is active at that moment.
+ */
 export async function handleMcpRequest(server: ServerContext, caller: ApiCaller, http: HttpContext): Promise<Response> {
   const origin = http.req.header('origin');
   if (origin !== undefined && !LOOPBACK_ORIGIN.test(origin)) {
@@ -16,12 +19,12 @@ export async function handleMcpRequest(server: ServerContext, caller: ApiCaller,
   }
   caller.require('start', 'use /mcp');
   const parsedBody = parseBody(await readBody(http.env, maxMessageBytes(server.active().plan)), 'refuse');
-  const confirm = (): void => caller.requireValidToken();
-  confirm();
+  const requireValidToken = (): void => caller.requireValidToken();
+  requireValidToken();
   if (server.stopping.aborted) throw serverStoppingError();
-  const desk = { ...server, person: caller.actor, confirm };
-  // Nothing is ever published, so no stream is held open for it.
-  const handler = createMcpHandler(() => createMcpServer(desk), { maxSubscriptions: 0 });
+  const context = { ...server, user: caller.actor, requireValidToken };
+  // The server sends no notifications, so it holds no streams open for them.
+  const handler = createMcpHandler(() => createMcpServer(context), { maxSubscriptions: 0 });
   const { url, method, headers, signal } = http.req.raw;
   return handler.fetch(new Request(url, { method, headers, signal }), { parsedBody });
 }

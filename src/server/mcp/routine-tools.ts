@@ -1,3 +1,4 @@
+// Describes the workflows and skills of a release as MCP tools.
 import type { Tool as McpTool } from '@modelcontextprotocol/server';
 import { type FunctionParameters, functionParametersOf } from '../../engine/agent/parameters.ts';
 import { describeForModel } from '../../engine/agent/toolset.ts';
@@ -14,28 +15,28 @@ export interface RoutineTool {
   tool: McpTool;
 }
 
-/** Clients of older revisions would take a schema that does not say so for draft-07. */
+/** Clients of older MCP revisions read a schema as draft-07 unless it names its dialect. */
 const DIALECT = 'https://json-schema.org/draft/2020-12/schema';
 
 const toolsByPlan = new WeakMap<Plan, Map<string, RoutineTool>>();
 
-/** By the name that the client calls. */
+/** The tools for a plan's workflows and skills, by the name that a client calls. The result is cached. */
 export function routineToolsOf(plan: Plan): Map<string, RoutineTool> {
-  const menu = toolsByPlan.get(plan) ?? buildRoutineTools(plan);
-  toolsByPlan.set(plan, menu);
-  return menu;
+  const tools = toolsByPlan.get(plan) ?? buildRoutineTools(plan);
+  toolsByPlan.set(plan, tools);
+  return tools;
 }
 
 function buildRoutineTools(plan: Plan): Map<string, RoutineTool> {
   const definitions = plan.definitions();
   const graph = callGraphOf(plan);
-  const menu = new Map<string, RoutineTool>();
-  // A workflow keeps its name where a skill has the same.
+  const tools = new Map<string, RoutineTool>();
+  // Workflows come first, so if a skill has the same name as a workflow, the skill's tool is the one that is renamed.
   for (const routine of definitions
     .filter(isExposed)
     .sort((a, b) => Number(a.kind === 'skill') - Number(b.kind === 'skill'))) {
     let name = wireName(routine.name);
-    while (menu.has(name) || RUN_TOOLS.has(name)) name = wireName(`${routine.kind}_${name}`);
+    while (tools.has(name) || RUN_TOOLS.has(name)) name = wireName(`${routine.kind}_${name}`);
     const effects = graph
       .calleesOf(routine)
       .map((ref) => plan.find(ref))
@@ -52,9 +53,9 @@ function buildRoutineTools(plan: Plan): Map<string, RoutineTool> {
         destructiveHint: effects.includes('destructive'),
       },
     } as McpTool;
-    menu.set(name, { routine, parameters, tool });
+    tools.set(name, { routine, parameters, tool });
   }
-  return menu;
+  return tools;
 }
 
 function isExposed(definition: Definition): definition is Workflow | Skill {

@@ -1,4 +1,5 @@
-// The tools with which a client follows and cancels its own runs. None decides a wait.
+// The MCP tools with which a client follows and cancels its own runs, and the result that every tool returns. No tool
+// can approve or reject a wait.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallToolResult, Tool as McpTool } from '@modelcontextprotocol/server';
 import { isObject, type JsonObject } from '../../expr/value.ts';
@@ -12,21 +13,28 @@ import { DEFAULT_WAIT_SECONDS, type McpContext, mcpClientActor, waitForRun } fro
 
 export const GET_RUN = 'tenon_get_run';
 
+/**
+ * The schema of a tool's result. A run may last longer than the call, so the result describes the run, and has the
+ * run's output as one field.
+ */
 export function runResultSchema(output?: Schema): JsonObject {
-  const { $schema: _, ...own } = isObject(output) ? rebaseRefs('/properties/output', output) : (ANY as JsonObject);
+  const { $schema: _, ...outputSchema } = isObject(output)
+    ? rebaseRefs('/properties/output', output)
+    : (ANY as JsonObject);
   return object({
     id: described(`The run. Give it to ${GET_RUN} while the status is running or waiting.`, STRING),
     status: STATUS,
-    'output?': { description: 'There once the run has completed.', ...own },
+    'output?': { description: 'There once the run has completed.', ...outputSchema },
     'error?': object({ code: STRING, message: STRING }),
     'waiting?': arrayOf(object({ id: STRING, kind: STRING, step: STRING, 'message?': STRING })),
     'uncertain?': described('Calls that may have had their effect.', arrayOf(object({ step: STRING, tool: STRING }))),
   });
 }
 
+/** Converts a run to a tool's result. If the run has not ended, the result also tells the model how to follow it. */
 export function runResult(run: Run): CallToolResult {
   const { id, status, output, error, waiting, uncertain } = run;
-  const standing = {
+  const summary = {
     id,
     status,
     ...(status === 'completed' && { output }),
@@ -35,8 +43,8 @@ export function runResult(run: Run): CallToolResult {
     ...(uncertain.length > 0 && { uncertain }),
   };
   return {
-    content: [JSON.stringify(standing), ...(hasEnded(status) ? [] : [unfinishedRunHint(run)])].map(textContent),
-    structuredContent: standing,
+    content: [JSON.stringify(summary), ...(hasEnded(status) ? [] : [unfinishedRunHint(run)])].map(textContent),
+    structuredContent: summary,
     isError: hasEnded(status) && status !== 'completed',
   };
 }
@@ -53,8 +61,8 @@ function unfinishedRunHint({ id, waiting }: Run): string {
 
 interface RunTool {
   tool: McpTool;
-  /** The arguments fit the tool's schema. */
-  call(desk: McpContext, args: JsonObject, signal: AbortSignal): Promise<CallToolResult>;
+  /** The arguments have already been validated against the tool's schema. */
+  call(context: McpContext, args: JsonObject, signal: AbortSignal): Promise<CallToolResult>;
 }
 
 const POLL_MS = 250;
@@ -69,15 +77,15 @@ const getRunTool: RunTool = {
     outputSchema: runResultSchema(),
     annotations: { readOnlyHint: true },
   } as McpTool,
-  async call(desk, args, signal) {
+  async call(context, args, signal) {
     const deadline = Date.now() + Number(args.wait_seconds) * 1000;
-    let run = await getOwnRun(desk, args);
-    const known = new Set(run.waiting.map(({ id }) => id));
-    const isNews = (): boolean => hasEnded(run.status) || run.waiting.some(({ id }) => !known.has(id));
-    // Following also takes up a run whose sleep is over, where no server does.
-    while (!isNews()) {
-      run = await desk.runtime.follow(run.id, { timeout: POLL_MS }, { actor: mcpClientActor(desk) });
-      if (isNews() || Date.now() >= deadline) break;
+    let run = await getOwnRun(context, args);
+    const knownWaits = new Set(run.waiting.map(({ id }) => id));
+    const hasChanged = (): boolean => hasEnded(run.status) || run.waiting.some(({ id }) => !knownWaits.has(id));
+    // `follow` also resumes a run whose sleep is over. That matters over stdio, where no server may be running.
+    while (!hasChanged()) {
+      run = await context.runtime.follow(run.id, { timeout: POLL_MS }, { actor: mcpClientActor(context) });
+      if (hasChanged() || Date.now() >= deadline) break;
       await sleep(POLL_MS, undefined, { signal });
     }
     return runResult(run);
@@ -92,18 +100,20 @@ const cancelRunTool: RunTool = {
     outputSchema: runResultSchema(),
     annotations: { readOnlyHint: false, destructiveHint: false },
   } as McpTool,
-  async call(desk, args) {
-    const { id } = await getOwnRun(desk, args);
-    const run = await waitForRun(desk, await desk.runtime.cancel(id, mcpClientActor(desk)));
+  async call(context, args) {
+    const { id } = await getOwnRun(context, args);
+    const run = await waitForRun(context, await context.runtime.cancel(id, mcpClientActor(context)));
     return { ...runResult(run), isError: run.status === 'failed' };
   },
 };
 
-export const RUN_TOOLS: Map<string, RunTool> = new Map([getRunTool, cancelRunTool].map((one) => [one.tool.name, one]));
+export const RUN_TOOLS: Map<string, RunTool> = new Map(
+  [getRunTool, cancelRunTool].map((runTool) => [runTool.tool.name, runTool]),
+);
 
-async function getOwnRun(desk: McpContext, args: JsonObject): Promise<Run> {
-  const actor = mcpClientActor(desk);
-  const run = await desk.runtime.get(args.run as string, { actor });
+async function getOwnRun(context: McpContext, args: JsonObject): Promise<Run> {
+  const actor = mcpClientActor(context);
+  const run = await context.runtime.get(args.run as string, { actor });
   if (run.actor !== actor.name) throw new Refusal('forbidden', 'That run was not started by this client.');
   return run;
 }

@@ -1,3 +1,4 @@
-// All that is used of the SDK's server. A release holds it as a string, which costs next to nothing until it is run.
+// The parts of the MCP SDK's server that Tenon uses. A release stores this module as a string, so it costs almost
+// nothing until it is first used.
 export { createMcpHandler, ProtocolError, ProtocolErrorCode, Server } from '@modelcontextprotocol/server';
 export { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';

@@ -18,61 +18,63 @@ const INSTRUCTIONS =
   'Each call starts a durable run. If it comes back running or waiting, it goes on without you: ' +
   `follow it with ${GET_RUN}, and do not call the tool again. Only a person can give an approval.`;
 
-/** An MCP server that offers the active release's workflows and skills. */
-export function createMcpServer(desk: McpContext): InstanceType<typeof Server> {
+/** Creates an MCP server that offers the active release's workflows and skills as tools. */
+export function createMcpServer(context: McpContext): InstanceType<typeof Server> {
   const server = new Server({ name: 'tenon', version }, { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
-  const isAllowed = ({ routine }: RoutineTool): boolean => !whyNotStartable(desk.active().plan, routine, desk.person);
+  const isAllowed = ({ routine }: RoutineTool): boolean =>
+    !whyNotStartable(context.active().plan, routine, context.user);
 
   server.setRequestHandler('tools/list', () => ({
-    tools: [...[...routineToolsOf(desk.active().plan).values()].filter(isAllowed), ...RUN_TOOLS.values()].map(
+    tools: [...[...routineToolsOf(context.active().plan).values()].filter(isAllowed), ...RUN_TOOLS.values()].map(
       ({ tool }) => tool,
     ),
   }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq: { id, signal } }) => {
-    const unreadable = desk.parseErrors?.get(id);
-    desk.parseErrors?.delete(id);
-    const entry = RUN_TOOLS.get(params.name) ?? routineToolsOf(desk.active().plan).get(params.name);
+    const parseError = context.parseErrors?.get(id);
+    context.parseErrors?.delete(id);
+    const entry = RUN_TOOLS.get(params.name) ?? routineToolsOf(context.active().plan).get(params.name);
     if (!entry || ('routine' in entry && !isAllowed(entry))) {
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${JSON.stringify(params.name)}.`);
     }
     try {
-      if (unreadable) throw unreadable;
-      const given = (params.arguments ?? {}) as JsonObject;
-      const args = requireFit(entry.tool.inputSchema as JsonObject, given, 'Invalid arguments') as JsonObject;
+      if (parseError) throw parseError;
+      const rawArguments = (params.arguments ?? {}) as JsonObject;
+      const args = requireFit(entry.tool.inputSchema as JsonObject, rawArguments, 'Invalid arguments') as JsonObject;
       const result = await ('routine' in entry
-        ? startRoutine(desk, entry, given, params)
-        : entry.call(desk, args, signal));
-      desk.requireValidToken?.();
+        ? startRoutine(context, entry, rawArguments, params)
+        : entry.call(context, args, signal));
+      context.requireValidToken?.();
       return result;
     } catch (error) {
-      const isTold = isClientFacingError(error) || error instanceof JsonError;
-      if (!isTold && !signal.aborted) desk.log(`The MCP call of ${params.name} failed: ${(error as Error).message}`);
-      return { content: [textContent(isTold ? error.message : HTTP_ERRORS.internal.meaning)], isError: true };
+      const isForClient = isClientFacingError(error) || error instanceof JsonError;
+      if (!isForClient && !signal.aborted)
+        context.log(`The MCP call of ${params.name} failed: ${(error as Error).message}`);
+      return { content: [textContent(isForClient ? error.message : HTTP_ERRORS.internal.meaning)], isError: true };
     }
   });
   return server;
 }
 
 async function startRoutine(
-  desk: McpContext,
-  offering: RoutineTool,
+  context: McpContext,
+  routineTool: RoutineTool,
   args: JsonObject,
   { _meta }: Request,
 ): Promise<CallToolResult> {
-  const { routine, parameters } = offering;
-  const actor = mcpClientActor(desk);
+  const { routine, parameters } = routineTool;
+  const actor = mcpClientActor(context);
   const key = _meta?.[IDEMPOTENCY_KEY];
-  const started = await desk.runtime.start({
+  const started = await context.runtime.start({
     kind: routine.kind,
     name: routine.name,
     input: parameters.isWrapped ? args.input : args,
-    // A client's keys can name no run of anyone else.
+    // The client's name is part of the run key, so one client's key can never match another client's run.
     key: typeof key === 'string' ? `${actor.name}:${hash('sha256', key).slice(0, 32)}` : undefined,
-    environment: desk.active().environment ?? undefined,
+    environment: context.active().environment ?? undefined,
     actor,
-    authority: desk.person,
+    authority: context.user,
   });
-  const result = runResult(await waitForRun(desk, started));
+  const result = runResult(await waitForRun(context, started));
   if (routine.kind === 'skill' && routine.instructions && !result.isError)
     result.content.push(textContent(routine.instructions));
   return result;

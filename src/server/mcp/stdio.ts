@@ -5,45 +5,48 @@ import type { McpContext } from './context.ts';
 import { StdioServerTransport, serveStdio } from './sdk.packed.ts';
 import { createMcpServer } from './server.ts';
 
-/** Serves one client on the standard streams, until it leaves or `stop` resolves. */
-export async function serveOverStdio(desk: McpContext, stop: Promise<unknown>): Promise<void> {
-  const maxBufferSize = maxMessageBytes(desk.active().plan);
-  const unreadable = new Map<unknown, JsonError>();
-  const check = lineChecker(unreadable);
-  // It sees each line before the transport does, and leaves it to the transport to start the flow.
+/** Serves one MCP client on standard input and output, until the client disconnects or `stop` resolves. */
+export async function serveOverStdio(context: McpContext, stop: Promise<unknown>): Promise<void> {
+  const maxBufferSize = maxMessageBytes(context.active().plan);
+  const parseErrors = new Map<unknown, JsonError>();
+  const check = lineChecker(parseErrors);
+  // This listener sees each line before the transport does. It does not start the stream flowing; the transport does.
   process.stdin.prependListener('data', check);
   const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize });
-  const handle = serveStdio(() => createMcpServer({ ...desk, parseErrors: unreadable }), {
+  const handle = serveStdio(() => createMcpServer({ ...context, parseErrors }), {
     transport,
-    onerror: ({ message }) => desk.log(message),
+    onerror: ({ message }) => context.log(message),
   });
   const { onclose } = transport;
-  const left = new Promise<void>((resolve) => {
+  const disconnected = new Promise<void>((resolve) => {
     transport.onclose = () => {
       onclose?.();
       resolve();
     };
   });
-  await Promise.race([left, stop]);
+  await Promise.race([disconnected, stop]);
   process.stdin.off('data', check).pause();
   await handle.close();
 }
 
-/** Reads the messages as they were written, since the SDK's own reading rounds numbers. */
-function lineChecker(unreadable: Map<unknown, JsonError>): (chunk: Buffer) => void {
+/**
+ * Parses each message a second time, strictly, because the SDK's parser silently rounds large numbers. Tool calls that
+ * fail are recorded in `parseErrors`.
+ */
+function lineChecker(parseErrors: Map<unknown, JsonError>): (chunk: Buffer) => void {
   const decoder = new StringDecoder();
-  let begun = '';
+  let partialLine = '';
   return (chunk) => {
     const lines = decoder.write(chunk).split('\n');
-    lines[0] = begun + lines[0];
-    begun = lines.pop() as string;
+    lines[0] = partialLine + lines[0];
+    partialLine = lines.pop() as string;
     for (const line of lines) {
       try {
         parseJson(line.trim(), 'refuse');
       } catch (error) {
         if (!(error instanceof JsonError) || error.reason === 'syntax') continue;
         const { id, method } = JSON.parse(line.trim());
-        if (method === 'tools/call') unreadable.set(id, error);
+        if (method === 'tools/call') parseErrors.set(id, error);
       }
     }
   };

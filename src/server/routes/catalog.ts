@@ -1,3 +1,4 @@
+// The routes under /api/definitions, which list and describe the definitions of a release.
 import { graphOf } from '../../graph/index.ts';
 import type { Definition } from '../../plan/definition.ts';
 import { callLinksOf, type DefinitionHeading, headingOf, toolOverview, triggerOverviews } from '../../plan/overview.ts';
@@ -28,7 +29,7 @@ async function planFor({ server, query: { release } }: ApiRequest<ReleaseQuery, 
   return release === undefined ? server.active().plan : server.planOf(release);
 }
 
-/** Whether `POST /api/runs` would let this caller start it. */
+/** Whether `POST /api/runs` would let this caller start the definition. */
 function mayStart(caller: ApiCaller, plan: Plan, definition: Definition): boolean {
   const right = definition.kind === 'workflow' ? 'start' : 'administrator';
   return caller.can(right) && !whyNotStartable(plan, definition, caller.actor);
@@ -44,13 +45,13 @@ const list: Route<ReleaseQuery & Partial<DefinitionHeading> & { may_start?: bool
   responses: { 200: { description: 'By kind, then name.', schema: arrayOf(HEADING) } },
   errorCodes: ['unknown'],
   async handle(request) {
-    const fits = (heading: DefinitionHeading): boolean =>
+    const matchesFilters = (heading: DefinitionHeading): boolean =>
       FILTERS.every((field) => (request.query[field] ?? heading[field]) === heading[field]);
     const { caller, query } = request;
     const plan = await planFor(request);
-    const isWanted = (one: Definition): boolean =>
-      query.may_start === undefined || query.may_start === mayStart(caller, plan, one);
-    return plan.definitions().filter(isWanted).map(headingOf).filter(fits);
+    const isWanted = (definition: Definition): boolean =>
+      query.may_start === undefined || query.may_start === mayStart(caller, plan, definition);
+    return plan.definitions().filter(isWanted).map(headingOf).filter(matchesFilters);
   },
 };
 

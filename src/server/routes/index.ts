@@ -1,7 +1,8 @@
+// Lists every route of the API, and defines the three about the server itself: the caller's identity, health, and the
+// OpenAPI document.
 import { type Grant, RIGHTS } from '../../runtime/token.ts';
-import type { RunningExtension } from '../context.ts';
 import { buildOpenApiDocument } from '../openapi.ts';
-import type { Route } from '../route.ts';
+import type { Route, RunningExtension } from '../route.ts';
 import { arrayOf, BOOLEAN, enumOf, nullable, object, STRING } from '../schemas/builders.ts';
 import { CATALOG_ROUTES } from './catalog.ts';
 import { RELEASE_ROUTES } from './releases.ts';
@@ -10,7 +11,7 @@ import { statsRoute } from './stats.ts';
 import { streamRoute } from './stream.ts';
 import { WAIT_ROUTES } from './waits.ts';
 
-export function allRoutes(services: RunningExtension[]): Route[] {
+export function allRoutes(extensions: RunningExtension[]): Route[] {
   const routes: Route[] = [
     ...RUN_ROUTES,
     streamRoute(),
@@ -19,9 +20,9 @@ export function allRoutes(services: RunningExtension[]): Route[] {
     ...RELEASE_ROUTES,
     statsRoute(),
     ME_ROUTE,
-    healthRoute(services),
+    healthRoute(extensions),
     openApiRoute(() => routes),
-    ...services.flatMap((service) => service.routes ?? []),
+    ...extensions.flatMap((extension) => extension.routes ?? []),
   ];
   return routes;
 }
@@ -46,7 +47,7 @@ const ME_ROUTE: Route = {
   handle: ({ caller }) => caller.grant,
 };
 
-const healthRoute = (services: RunningExtension[]): Route => ({
+const healthRoute = (extensions: RunningExtension[]): Route => ({
   id: 'getHealth',
   method: 'GET',
   path: '/healthz',
@@ -62,7 +63,7 @@ const healthRoute = (services: RunningExtension[]): Route => ({
   },
   handle({ server }) {
     const { release, commit, environment } = server.active();
-    return Object.assign({ status: 'ok', release, commit, environment }, ...services.map((each) => each.health?.()));
+    return Object.assign({ status: 'ok', release, commit, environment }, ...extensions.map((each) => each.health?.()));
   },
 });
 

@@ -1,3 +1,4 @@
+// The routes under /api/releases, which list deployments and cancel the runs of a release.
 import { moveAll, unfinishedOn } from '../../runtime/bulk.ts';
 import type { HistoryEntry } from '../../runtime/releases/history.ts';
 import type { Route } from '../route.ts';

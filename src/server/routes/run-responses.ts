@@ -1,4 +1,4 @@
-// `?wait=`: what the routes that move a run have in common.
+// What the routes that respond with runs share: long polling with `?wait=`, and pagination.
 import { parseDuration, showDuration } from '../../plan/duration.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import type { Run, RunFilter } from '../../runtime/service.ts';
@@ -20,7 +20,10 @@ export const RUN_ACTION_RESPONSES = {
   202: { description: 'The change is on disk, and the run is still running.', schema: RUN },
 };
 
-/** Call it before anything is changed, since it may refuse. Gives the function that holds the reply. */
+/**
+ * Returns a function that waits, for as long as `?wait=` allows, until a run is no longer running. Call this before
+ * changing anything, because it throws for an invalid `wait`.
+ */
 export function createRunWaiter(request: ApiRequest<WaitQuery, unknown>, reveal?: boolean): (run: Run) => Promise<Run> {
   const { server, caller, query } = request;
   const timeout = parseDuration(query.wait ?? '0s');
@@ -29,23 +32,26 @@ export function createRunWaiter(request: ApiRequest<WaitQuery, unknown>, reveal?
   }
   return async (run) => {
     if (timeout === 0 || run.status !== 'running') return run;
-    // The change was made. Whatever goes wrong after it, the caller must learn that.
-    const later = await server.runtime.follow(run.id, { timeout }, caller.viewer(reveal)).catch((error: Error) => {
+    // The change has been made, and the caller must learn that even if waiting fails.
+    const latest = await server.runtime.follow(run.id, { timeout }, caller.viewer(reveal)).catch((error: Error) => {
       if (!server.stopping.aborted) server.log(error.message);
       return run;
     });
     caller.requireValidToken();
-    return later;
+    return latest;
   };
 }
 
-/** Makes the move, holds the reply as asked, and gives it its status. */
+/**
+ * Performs an action on a run, such as starting or cancelling it, and waits as `?wait=` asks. The status is 202 if the
+ * run is then still running.
+ */
 export async function performRunAction(
   request: ApiRequest<WaitQuery, unknown>,
-  move: () => Promise<Run>,
+  action: () => Promise<Run>,
 ): Promise<Run> {
-  const hold = createRunWaiter(request);
-  const run = await hold(await move());
+  const waitForRun = createRunWaiter(request);
+  const run = await waitForRun(await action());
   if (run.status === 'running') request.http.status(202);
   return run;
 }
@@ -59,7 +65,7 @@ export const PAGE_QUERY = {
   before: described('Only runs older than this one. The Link header has the address of the next page.', STRING),
 };
 
-/** One page of runs, newest first. Where there are more, the reply gets a link to them. */
+/** Lists one page of runs, newest first. If there are more, the response gets a Link header to the next page. */
 export async function listRunsPage(request: ApiRequest<PageQuery, unknown>, filter: RunFilter): Promise<Run[]> {
   const { server, caller, http, query } = request;
   const { before, limit = PAGE_LIMIT.default } = query;

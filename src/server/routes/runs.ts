@@ -1,3 +1,4 @@
+// The routes under /api/runs, which start, list, read, cancel and resume runs.
 import { isDeepStrictEqual } from 'node:util';
 import type { Kind } from '../../plan/reference.ts';
 import { Duplicate, Refusal } from '../../runtime/refusal.ts';
@@ -29,7 +30,7 @@ interface StartBody {
   id?: string | null;
 }
 
-/** The run that the path names, if the caller may see it. */
+/** Gets the run that the path names, and throws if the caller may not see it. */
 export async function getVisibleRun({ server, caller, param, query }: ApiRequest<RevealQuery, unknown>): Promise<Run> {
   const run = await server.runtime.get(param('run'), caller.viewer(query.reveal));
   caller.requireForRun(run, 'read', 'see');
@@ -38,14 +39,17 @@ export async function getVisibleRun({ server, caller, param, query }: ApiRequest
 
 const REQUEST_ID = { ...STRING, minLength: 1, maxLength: 200 };
 
-/** A request that was received before gets the run that it made then, unless it asks for something else. */
+/**
+ * Starts a run idempotently. A repeated request gets the run that it started the first time. Reusing a request id with
+ * another name, key or input is a conflict.
+ */
 async function startOnce(runtime: Runtime, request: StartRequest): Promise<Run> {
   try {
     return await runtime.start(request);
   } catch (error) {
     if (!(error instanceof Duplicate) || error.run === null) throw error;
     const run = await runtime.get(error.run, { actor: request.actor });
-    // The real input is only compared. A pruned run has none left.
+    // The unmasked input is only compared, never sent. A pruned run no longer has its input.
     const [began] = await runtime.timeline(run.id, { reveal: true });
     const isSameInput =
       began?.type !== 'began' || isDeepStrictEqual(began.input, JSON.parse(JSON.stringify(request.input)));
@@ -83,7 +87,7 @@ const start: Route<WaitQuery, StartBody> = {
   handle(request) {
     const { server, caller, body } = request;
     const { workflow: name, kind = 'workflow', input = {}, key, id } = body;
-    // On its own, a tool or a skill would go round the approvals of the workflows that use it.
+    // Running a tool or a skill directly would bypass the approvals in the workflows that use it.
     if (kind !== 'workflow') caller.require('administrator', `run this ${kind} on its own`);
     return performRunAction(request, async () => {
       const run = await startOnce(server.runtime, {

@@ -4,9 +4,10 @@ import type { Route } from '../route.ts';
 import { described, STRING } from '../schemas/builders.ts';
 import { STATS } from '../schemas/stats.ts';
 
+/** `GET /api/stats`, which computes statistics from the timelines of runs. */
 export function statsRoute(): Route<StatsFilter> {
-  // One at a time, so that many requests take no more from the runs than one does.
-  let latest: Promise<unknown> = Promise.resolve();
+  // Requests are queued, so that many of them slow the runs down no more than one does.
+  let queue: Promise<unknown> = Promise.resolve();
   return {
     id: 'getStats',
     method: 'GET',
@@ -24,8 +25,8 @@ export function statsRoute(): Route<StatsFilter> {
     handle({ server, query, http }) {
       const window = windowOf(query);
       const signal = AbortSignal.any([server.stopping, http.req.raw.signal]);
-      const stats = latest.then(() => server.stats(window, signal));
-      latest = stats.catch(() => {});
+      const stats = queue.then(() => server.stats(window, signal));
+      queue = stats.catch(() => {});
       return stats.catch((error) => {
         throw signal.aborted ? new Refusal('conflict', 'The server is stopping.') : error;
       });

@@ -1,3 +1,4 @@
+// `GET /api/runs/{run}/events`, which streams a run's timeline as server-sent events.
 import { finished } from 'node:stream';
 import { streamSSE } from 'hono/streaming';
 import { Refusal } from '../../runtime/refusal.ts';
@@ -7,18 +8,20 @@ import type { ApiRequest, Route } from '../route.ts';
 import { described, INTEGER, STRING } from '../schemas/builders.ts';
 import { getVisibleRun, REVEAL_QUERY, type RevealQuery } from './runs.ts';
 
+/** The most streams that one token may have open. */
 const MAX_STREAMS = 100;
-/** How often a quiet stream looks at its token. */
+/** How often an idle stream checks that its token has not been revoked. */
 const TOKEN_CHECK_INTERVAL_MS = 250;
-/** Proxies drop a connection that stays silent. */
+/** An idle stream sends a comment this often, because proxies drop a connection that stays silent. */
 const HEARTBEAT_INTERVAL_MS = 15_000;
 
 type StreamQuery = RevealQuery & { after?: number };
 type Stream = Parameters<Parameters<typeof streamSSE>[1]>[0];
 
 export function streamRoute(): Route<StreamQuery> {
-  const open = new Map<string, number>();
-  const count = (name: string, change: number): void => void open.set(name, (open.get(name) ?? 0) + change);
+  const openStreams = new Map<string, number>();
+  const adjustCount = (name: string, change: number): void =>
+    void openStreams.set(name, (openStreams.get(name) ?? 0) + change);
   return {
     id: 'streamRun',
     method: 'GET',
@@ -43,21 +46,23 @@ export function streamRoute(): Route<StreamQuery> {
     errorCodes: ['forbidden', 'unknown', 'too-many'],
     async handle(request) {
       const { caller, http, query } = request;
-      const last = http.req.header('last-event-id') || String(query.after ?? 0);
-      if (!/^\d{1,15}$/.test(last)) throw new Refusal('invalid', 'Last-Event-ID must be the id of an earlier event.');
+      const lastEventId = http.req.header('last-event-id') || String(query.after ?? 0);
+      if (!/^\d{1,15}$/.test(lastEventId))
+        throw new Refusal('invalid', 'Last-Event-ID must be the id of an earlier event.');
       const { id } = await getVisibleRun(request);
       const { name } = caller.grant;
-      if ((open.get(name) ?? 0) >= MAX_STREAMS) {
+      if ((openStreams.get(name) ?? 0) >= MAX_STREAMS) {
         throw new HttpError('too-many', `${name} has ${MAX_STREAMS} streams open, which is the limit.`);
       }
-      count(name, 1);
-      finished(http.env.outgoing, () => count(name, -1));
+      adjustCount(name, 1);
+      finished(http.env.outgoing, () => adjustCount(name, -1));
       http.header('x-accel-buffering', 'no');
-      return streamSSE(http, (stream) => sendTimeline(request, id, Number(last), stream));
+      return streamSSE(http, (stream) => sendTimeline(request, id, Number(lastEventId), stream));
     },
   };
 }
 
+/** Sends the entries after the first `after`, until the run ends, the client leaves or its token is revoked. */
 async function sendTimeline(
   request: ApiRequest<StreamQuery, never>,
   run: string,
@@ -66,32 +71,32 @@ async function sendTimeline(
 ): Promise<void> {
   const { server, caller, query, http } = request;
   const viewer = caller.viewer(query.reveal);
-  const over = new AbortController();
-  const isOver = (): boolean => server.stopping.aborted || over.signal.aborted;
+  const controller = new AbortController();
+  const shouldStop = (): boolean => server.stopping.aborted || controller.signal.aborted;
   finished(http.env.outgoing, () => {
-    over.abort();
+    controller.abort();
     stream.abort();
   });
   const timers = [
-    setInterval(() => (isOver() || !caller.isStillValid()) && over.abort(), TOKEN_CHECK_INTERVAL_MS),
+    setInterval(() => (shouldStop() || !caller.isStillValid()) && controller.abort(), TOKEN_CHECK_INTERVAL_MS),
     setInterval(() => stream.write(':\n\n'), HEARTBEAT_INTERVAL_MS),
   ];
   try {
     let position = 0;
-    for await (const entry of server.runtime.subscribe(run, over.signal, viewer)) {
+    for await (const entry of server.runtime.subscribe(run, controller.signal, viewer)) {
       if (++position <= after) continue;
-      if (isOver() || !caller.isStillValid()) break;
+      if (shouldStop() || !caller.isStillValid()) break;
       await stream.writeSSE({ id: String(position), data: JSON.stringify(entry) });
     }
     if (server.stopping.aborted) return;
     if (!caller.isStillValid()) {
       const { reason: code, message } = revokedTokenError();
       await stream.writeSSE({ event: 'error', data: JSON.stringify({ error: { code, message } }) });
-    } else if (!isOver()) {
+    } else if (!shouldStop()) {
       await stream.writeSSE({ event: 'end', data: JSON.stringify(await server.runtime.get(run, viewer)) });
     }
   } catch (error) {
-    if (!isOver()) server.log(`The stream of run ${run} broke off: ${(error as Error).message}`);
+    if (!shouldStop()) server.log(`The stream of run ${run} broke off: ${(error as Error).message}`);
   } finally {
     for (const timer of timers) clearInterval(timer);
   }

@@ -1,3 +1,4 @@
+// The routes that end a run's waits: listing, approving and rejecting under /api/waits, and sending events.
 import { isForPerson, mayApprove } from '../../runtime/authority.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import type { Delivery, Wait, WaitOutcome } from '../../runtime/service.ts';
@@ -29,7 +30,7 @@ interface EventBody {
   id?: string | null;
 }
 
-const inbox: Route<PageQuery> = {
+const listWaits: Route<PageQuery> = {
   id: 'listWaits',
   method: 'GET',
   path: '/api/waits',
@@ -48,7 +49,7 @@ const inbox: Route<PageQuery> = {
   },
 };
 
-const outcome: Route = {
+const getWait: Route = {
   id: 'getWait',
   method: 'GET',
   path: '/api/waits/{wait}',
@@ -62,19 +63,19 @@ const outcome: Route = {
     const id = waitId(run.id, ordinal);
     const open = run.waiting.find((each) => each.id === id);
     const timeline = open ? [] : await server.runtime.timeline(run.id);
-    const opening = timeline.findIndex((entry) => entry.type === 'waiting' && entry.wait.id === id);
-    const wait = open ?? (timeline[opening] as { wait: Wait } | undefined)?.wait;
+    const openedAt = timeline.findIndex((entry) => entry.type === 'waiting' && entry.wait.id === id);
+    const wait = open ?? (timeline[openedAt] as { wait: Wait } | undefined)?.wait;
     if (!wait || !mayApprove(caller.actor, run.actor, wait)) caller.requireForRun(run, 'read', 'see');
     if (!wait || !isForPerson(wait)) throw new Refusal('unknown', `There is no wait ${param('wait')} for a person.`);
     if (open) return { id, status: 'open', by: null, comment: null };
 
-    const since = timeline.slice(opening + 1).filter(({ path }) => path === wait.path);
-    for (const entry of since) {
+    const laterEntries = timeline.slice(openedAt + 1).filter(({ path }) => path === wait.path);
+    for (const entry of laterEntries) {
       if (entry.type !== 'decided' || entry.wait !== id) continue;
       return { id, status: entry.approved ? 'approved' : 'rejected', by: entry.by, comment: entry.comment };
     }
-    // A run is running from the moment of a decision until it has recorded it.
-    const isClosing = since.length === 0 && run.status === 'running';
+    // A decided run has the status `running` until it has recorded the decision in its timeline.
+    const isClosing = laterEntries.length === 0 && run.status === 'running';
     return { id, status: isClosing ? 'closing' : 'withdrawn', by: null, comment: null };
   },
 };
@@ -100,7 +101,7 @@ const decisionRoute = (verb: 'approve' | 'reject', summary: string, fields = {})
 
 const DELIVERIES: Delivery['delivery'][] = ['delivered', 'kept', 'duplicate'];
 
-const send: Route<WaitQuery, EventBody> = {
+const sendEvent: Route<WaitQuery, EventBody> = {
   id: 'sendEvent',
   method: 'POST',
   path: '/api/events',
@@ -127,18 +128,18 @@ const send: Route<WaitQuery, EventBody> = {
   errorCodes: ['unknown'],
   async handle(request) {
     const { server, caller, body } = request;
-    const hold = createRunWaiter(request);
+    const waitForRun = createRunWaiter(request);
     const { delivery, run: id } = await server.runtime.send({ ...body, id: body.id ?? undefined });
-    // The event is on disk, which the caller must learn even if the runtime has closed since.
+    // The event is on disk, and the caller must learn that even if the runtime has closed since.
     const run = id === null ? null : await server.runtime.get(id, caller.viewer()).catch(() => null);
-    return { delivery, run: run && caller.maySee(run) ? await hold(run) : null };
+    return { delivery, run: run && caller.maySee(run) ? await waitForRun(run) : null };
   },
 };
 
 export const WAIT_ROUTES: Route[] = [
-  inbox,
-  outcome,
+  listWaits,
+  getWait,
   decisionRoute('approve', 'Approve what a run waits for', { 'data?': described("For the approval's form.", ANY) }),
   decisionRoute('reject', 'Reject what a run waits for'),
-  send,
+  sendEvent,
 ];

@@ -1,4 +1,4 @@
-// Shorthand for the JSON Schemas of the API. One with a title is a named component of the OpenAPI document.
+// Helpers for writing the API's JSON Schemas. A schema with a title becomes a named component of the OpenAPI document.
 import type { JsonObject } from '../../expr/value.ts';
 
 export const STRING = { type: 'string' };
@@ -13,9 +13,13 @@ export const nullable = (schema: JsonObject): JsonObject => ({ anyOf: [schema, {
 export const described = (description: string, schema: JsonObject): JsonObject => ({ ...schema, description });
 export const named = (title: string, schema: JsonObject): JsonObject => ({ title, ...schema });
 
-/** A schema for each field of a type, with `?` after the name of an optional one. The type checker keeps them in step. */
+/**
+ * A schema for each field of `T`, with `?` after the name of an optional field. The type check fails when the schema
+ * and the type have different fields.
+ */
 export type FieldSchemas<T> = { [K in keyof T & string as undefined extends T[K] ? `${K}?` : K]-?: JsonObject };
 
+/** Makes an object schema. For example, `object({ id: STRING, 'key?': STRING })` requires `id` and allows `key`. */
 export function object<T = never>(
   fields: [T] extends [never] ? Record<string, JsonObject> : FieldSchemas<T>,
 ): JsonObject {
@@ -27,5 +31,8 @@ export function object<T = never>(
   };
 }
 
-/** For a request, where a field that we do not know is a mistake. Replies may gain fields. */
+/**
+ * Forbids unknown fields. Use it for requests, where such a field is a mistake, and not for responses, which may gain
+ * fields.
+ */
 export const closed = (schema: JsonObject): JsonObject => ({ ...schema, additionalProperties: false });

@@ -1,3 +1,4 @@
+// The JSON Schemas of the responses under /api/definitions.
 import type { Graph, GraphEdge, GraphNode } from '../../graph/index.ts';
 import type { CallLink, DefinitionHeading, ToolOverview, TriggerOverview } from '../../plan/overview.ts';
 import {

@@ -1,3 +1,4 @@
+// The JSON Schemas of runs, waits and timeline entries in the API's responses.
 import type { Failure } from '../../engine/outcome.ts';
 import { KINDS } from '../../plan/reference.ts';
 import { type Run, STATUSES, WAIT_STATUSES, type Wait, type WaitOutcome } from '../../runtime/service.ts';
@@ -59,7 +60,7 @@ const WAIT_FIELDS: FieldSchemas<Wait> = {
 
 export const WAIT = named('Wait', object(WAIT_FIELDS));
 
-/** A wait away from its run, with enough of that run to know it by. */
+/** A wait as /api/waits lists it, with the fields that identify its run. */
 export const OPEN_WAIT = named(
   'OpenWait',
   object({

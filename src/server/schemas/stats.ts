@@ -1,3 +1,4 @@
+// The JSON Schema of the response of /api/stats.
 import { STATUSES } from '../../runtime/service.ts';
 import type {
   ArmStats,

@@ -1,3 +1,4 @@
+// Fires a trigger: evaluates its expressions for an event, and then starts a run or sends an event to a waiting run.
 import { ExpressionError } from '../../expr/error.ts';
 import { asBoolean } from '../../expr/operators.ts';
 import type { Expr } from '../../expr/tree.ts';
@@ -15,34 +16,35 @@ export interface TriggerResult {
   run: string | null;
 }
 
-export function conditionHolds({ trigger, compute }: ActiveTrigger, event: JsonObject): boolean {
-  return !trigger.if || evaluateOrRefuse('if', () => asBoolean(compute(trigger.if as Expr, event)));
+/** Whether the trigger's `if` is true for an event. A trigger without an `if` accepts every event. */
+export function conditionHolds({ trigger, evaluateExpr }: ActiveTrigger, event: JsonObject): boolean {
+  return !trigger.if || evaluateOrRefuse('if', () => asBoolean(evaluateExpr(trigger.if as Expr, event)));
 }
 
-/** Starts the run or sends the event, unless that was done before under this receipt. */
+/** Starts the run or sends the event. `receipt` is an idempotency key: firing again with it does nothing. */
 export async function fireTrigger(
   runtime: Runtime,
-  armed: ActiveTrigger,
+  active: ActiveTrigger,
   event: JsonObject,
   receipt: string,
 ): Promise<TriggerResult> {
-  const { workflow, trigger, compute } = armed;
-  const { with: given, key: named } = trigger;
-  const value = given
-    ? evaluateOrRefuse('with', () => compute(given, event) ?? null)
+  const { workflow, trigger, evaluateExpr } = active;
+  const { with: inputExpr, key: keyExpr } = trigger;
+  const value = inputExpr
+    ? evaluateOrRefuse('with', () => evaluateExpr(inputExpr, event) ?? null)
     : 'body' in event
       ? event.body
       : {};
-  const key = named && evaluateOrRefuse('key', () => asText(compute(named, event)));
-  const sent = eventSentBy(trigger);
-  if (sent !== undefined) {
-    const { delivery, run } = await runtime.send({ event: sent, key: key as string, data: value, receipt });
+  const key = keyExpr && evaluateOrRefuse('key', () => asText(evaluateExpr(keyExpr, event)));
+  const eventName = eventSentBy(trigger);
+  if (eventName !== undefined) {
+    const { delivery, run } = await runtime.send({ event: eventName, key: key as string, data: value, receipt });
     return { outcome: delivery, run };
   }
   try {
-    // No token's name has a colon.
+    // No token's name has a colon, so this actor cannot be mistaken for a user.
     const actor = { name: `${trigger.kind}:${workflow}` };
-    // The trigger is the workflow's own, so `starters` does not limit it.
+    // The workflow declares the trigger itself, so its `starters` list does not apply.
     const authority = { ...actor, administrator: true };
     const { id } = await runtime.start({
       kind: 'workflow',
@@ -60,17 +62,18 @@ export async function fireTrigger(
   }
 }
 
-function evaluateOrRefuse<T>(part: string, work: () => T): T {
+function evaluateOrRefuse<T>(field: string, evaluate: () => T): T {
   try {
-    return work();
+    return evaluate();
   } catch (error) {
     if (!(error instanceof ExpressionError)) throw error;
-    throw new Refusal('invalid', `The trigger's \`${part}\` cannot be computed: ${error.message}`);
+    throw new Refusal('invalid', `The trigger's \`${field}\` cannot be computed: ${error.message}`);
   }
 }
 
 /**
- * Fires for `time`, and drops the times from `due` to before it. Says whether that is settled, or should be tried again.
+ * Fires a cron trigger for `time`, and skips any earlier times from `due` on. Returns false if firing failed and should
+ * be tried again.
  */
 export async function fireCron(
   { runtime, log }: Pick<ServerContext, 'runtime' | 'log'>,
@@ -81,12 +84,12 @@ export async function fireCron(
   const event = { time: new Date(time).toISOString() };
   const subject = `The schedule "${cron.trigger.cron}" of ${cron.workflow}`;
   try {
-    const fired = conditionHolds(cron, event)
+    const result = conditionHolds(cron, event)
       ? await fireTrigger(runtime, cron, event, `${cron.id} ${time}`)
       : undefined;
-    if (fired?.outcome === 'duplicate') return true;
+    if (result?.outcome === 'duplicate') return true;
   } catch (error) {
-    // A refusal would come again. Anything else, such as a full disk, may pass.
+    // A refused request would be refused again. Any other error, such as a full disk, may be transient.
     const isFinal = error instanceof Refusal;
     log(`${subject} did not fire for ${event.time}${isFinal ? '' : ' yet'}: ${(error as Error).message}`);
     if (!isFinal) return false;

@@ -1,3 +1,4 @@
+// Receives webhooks: verifies the request's signature, finds the trigger that the request is for, and fires it.
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import { hookPath } from '../../plan/trigger.ts';
@@ -22,7 +23,7 @@ const TRIGGER_RESULT = named(
   }),
 );
 const IGNORED: TriggerResult = { outcome: 'ignored', run: null };
-/** What `with` copies is kept with the run, so expressions never see these. */
+/** Headers that expressions never see, because whatever a trigger's `with` copies is stored with the run. */
 const CREDENTIAL_HEADERS = /^((proxy-)?authorization|cookie|x-hub-signature(-256)?|webhook-signature)$/;
 
 export const webhookRoute = (triggers: () => ActiveTriggers): Route => ({
@@ -38,9 +39,10 @@ export const webhookRoute = (triggers: () => ActiveTriggers): Route => ({
   async handle({ server, param, http }) {
     const workflow = param('workflow').normalize('NFC');
     const headers = headersOf(http.env.incoming.headers);
+    // This throws for an unknown or unsigned request, before its body is read.
     candidateWebhooks(triggers(), workflow, headers);
     const bytes = await readBody(http.env, server.active().plan.settings.limits.valueBytes);
-    // A release that was deployed while the body came is the one that counts.
+    // The triggers are looked up again, in case a release was deployed while the body was being read.
     const hooks = verifiedWebhooks(candidateWebhooks(triggers(), workflow, headers), headers, bytes);
     const { signature, secret } = hooks[0].trigger;
     const scheme = SIGNATURE_SCHEMES[signature];
@@ -50,10 +52,10 @@ export const webhookRoute = (triggers: () => ActiveTriggers): Route => ({
     const visible = Object.fromEntries(Object.entries(headers).filter(([name]) => !CREDENTIAL_HEADERS.test(name)));
     const match = matchWebhook(hooks, visible, parseBody(payload, 'string'));
     if (!match) return IGNORED;
-    const receipt = JSON.stringify([workflow, secret, scheme.idOf(headers, payload)]);
-    const fired = await fireTrigger(server.runtime, match.hook, match.event, receipt);
-    if (fired.outcome !== 'duplicate') http.status(202);
-    return fired;
+    const receipt = JSON.stringify([workflow, secret, scheme.deliveryIdOf(headers, payload)]);
+    const result = await fireTrigger(server.runtime, match.hook, match.event, receipt);
+    if (result.outcome !== 'duplicate') http.status(202);
+    return result;
   },
 });
 
@@ -61,63 +63,75 @@ function headersOf(headers: IncomingHttpHeaders): Headers {
   return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)]));
 }
 
-/** The webhooks that could trust the request, as far as can be told without its body. */
+/** The workflow's webhooks that have a usable secret and whose signature headers the request has. Throws if none do. */
 function candidateWebhooks({ webhooks: hooks }: ActiveTriggers, workflow: string, headers: Headers): WebhookWithKey[] {
   const all = hooks.get(workflow);
   if (!all) throw new HttpError('unknown', `There is no webhook at ${hookPath(workflow)}.`);
-  const needed = ({ trigger }: ActiveWebhook): string[] => SIGNATURE_SCHEMES[trigger.signature].headers;
-  const signed = all.filter((hook) => needed(hook).every((name) => headers[name]));
+  const requiredHeaders = ({ trigger }: ActiveWebhook): string[] => SIGNATURE_SCHEMES[trigger.signature].headers;
+  const signed = all.filter((hook) => requiredHeaders(hook).every((name) => headers[name]));
   if (signed.length === 0) {
-    const ways = new Set(all.map((hook) => needed(hook).join(', ')));
-    throw new HttpError('bad-signature', `The request is not signed. It needs the headers ${[...ways].join('; or ')}.`);
+    const headerSets = new Set(all.map((hook) => requiredHeaders(hook).join(', ')));
+    throw new HttpError(
+      'bad-signature',
+      `The request is not signed. It needs the headers ${[...headerSets].join('; or ')}.`,
+    );
   }
-  const keyed = signed.filter((hook): hook is WebhookWithKey => hook.key !== undefined);
-  if (keyed.length > 0) return keyed;
+  const withKey = signed.filter((hook): hook is WebhookWithKey => hook.key !== undefined);
+  if (withKey.length > 0) return withKey;
   throw new HttpError('unconfigured', "The server has no usable secret for this webhook. The server's log says which.");
 }
 
-/** Those of the first sender whose signature holds. A sender is a secret and a way of signing. */
+/**
+ * Returns the webhooks of the first sender whose signature is valid. A sender is one secret with one signature scheme,
+ * and several webhooks may share it.
+ */
 function verifiedWebhooks(
   hooks: WebhookWithKey[],
   headers: Headers,
   body: Buffer,
 ): [WebhookWithKey, ...WebhookWithKey[]] {
   const senderOf = ({ trigger }: ActiveWebhook): string => `${trigger.signature} ${trigger.secret}`;
-  const objections: string[] = [];
+  const errors: string[] = [];
   for (const [sender, { trigger, key }] of new Map(hooks.map((hook) => [senderOf(hook), hook]))) {
-    const objection = SIGNATURE_SCHEMES[trigger.signature].objection(key, headers, body, Date.now());
-    if (objection === undefined)
+    const error = SIGNATURE_SCHEMES[trigger.signature].verify(key, headers, body, Date.now());
+    if (error === undefined)
       return hooks.filter((hook) => senderOf(hook) === sender) as [WebhookWithKey, ...WebhookWithKey[]];
-    objections.push(objection);
+    errors.push(error);
   }
-  throw new HttpError('bad-signature', [...new Set(objections)].join(' '));
+  throw new HttpError('bad-signature', [...new Set(errors)].join(' '));
 }
 
 /**
- * The first webhook whose schema the body fits and whose `if` holds. Senders post many kinds of body to one address,
- * so one that does not fit is refused only if it was meant for that webhook, or fits no other.
+ * Finds the first webhook whose schema accepts the body and whose `if` is true. Senders such as GitHub post many kinds
+ * of event to one URL. So a body that fails a webhook's schema is an error only if that webhook's `if` selects it, or
+ * no other webhook's schema accepts it.
  */
 function matchWebhook(
   hooks: ActiveWebhook[],
   headers: JsonObject,
   body: Json,
 ): { hook: ActiveWebhook; event: JsonObject } | undefined {
-  let fitsOne = false;
-  const misfits: { hook: ActiveWebhook; problem: string }[] = [];
+  let matchedASchema = false;
+  const mismatches: { hook: ActiveWebhook; problem: string }[] = [];
   for (const hook of hooks) {
-    const verdict = validateWithDefaults(hook.trigger.schema ?? true, body);
-    if (verdict.ok) {
-      const event = { headers, body: verdict.value };
+    const result = validateWithDefaults(hook.trigger.schema ?? true, body);
+    if (result.ok) {
+      const event = { headers, body: result.value };
       if (conditionHolds(hook, event)) return { hook, event };
-      fitsOne = true;
-    } else if (tryCondition(hook, { headers }) !== false) misfits.push({ hook, problem: verdict.problem });
+      matchedASchema = true;
+    } else if (tryCondition(hook, { headers }) !== false) mismatches.push({ hook, problem: result.problem });
   }
-  const meant = misfits.find(({ hook }) => tryCondition(hook, { headers, body })) ?? (fitsOne ? undefined : misfits[0]);
-  if (meant) throw new Refusal('invalid', `Invalid body: ${meant.problem}`);
+  const intended =
+    mismatches.find(({ hook }) => tryCondition(hook, { headers, body })) ??
+    (matchedASchema ? undefined : mismatches[0]);
+  if (intended) throw new Refusal('invalid', `Invalid body: ${intended.problem}`);
   return undefined;
 }
 
-/** What `if` says of an event that it was not checked for, if it can tell. */
+/**
+ * Evaluates a webhook's `if` on an event that is incomplete or failed the schema. Returns undefined if there is no
+ * `if`, or it cannot be evaluated.
+ */
 function tryCondition(hook: ActiveWebhook, event: JsonObject): boolean | undefined {
   try {
     return hook.trigger.if && conditionHolds(hook, event);
