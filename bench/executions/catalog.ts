@@ -3,6 +3,7 @@
 // Each step and each call carries a *place*, such as `/s1[b]{x}/s4#0`: the steps around it, with the item, the round
 // and any lock in braces. The rules read from places what the author means, so they need nothing of the interpreter's.
 import type { Json, JsonObject } from '../../src/expr/value.ts';
+import type { ActionKind, Modifier } from '../../src/plan/step.ts';
 import { SeededRandom } from '../../src/types/example/seeded-random.ts';
 
 /** A failure that may have had its effect, and that some retries name all the same. */
@@ -42,7 +43,29 @@ const WRITES = ['write', 'write', 'write', 'put', 'stubborn', 'guarded', 'wire',
 const LEAVES = ['write', 'write', 'write', 'write', 'look', 'approval', 'sleep', 'check', 'value', 'return'] as const;
 const CONTAINERS = ['steps', 'steps', 'session', 'session', 'event', 'parallel', 'switch', 'split', 'states'] as const;
 const CALLS = ['workflow', 'skill', 'agent'] as const;
-type Kind = (typeof LEAVES | typeof CONTAINERS | typeof CALLS)[number];
+
+/**
+ * The forms of step that are generated for each kind of action. A new kind needs at least one form, which must be in
+ * one of the lists above, so that it gets picked, and must have a case in `#action`.
+ */
+const FORMS = {
+  call: ['write', 'look', 'workflow', 'skill'],
+  steps: ['steps', 'session'],
+  wait: ['event'],
+  agent: ['agent'],
+  value: ['value'],
+  parallel: ['parallel'],
+  switch: ['switch'],
+  split: ['split'],
+  states: ['states'],
+  approval: ['approval'],
+  sleep: ['sleep'],
+  check: ['check'],
+  return: ['return'],
+} as const satisfies Record<ActionKind, readonly [Picked, ...Picked[]]>;
+
+type Picked = (typeof LEAVES | typeof CONTAINERS | typeof CALLS)[number];
+type Form = (typeof FORMS)[ActionKind][number];
 
 interface Enclosing {
   /** A template for the place. */
@@ -115,62 +138,96 @@ class CatalogGenerator {
   #step(enclosing: Enclosing): JsonObject {
     const id = this.#id();
     const isLeaf = enclosing.depth === 0 || this.#chance(30);
-    let kind: Kind = this.#pick(isLeaf ? LEAVES : this.#chance(65) ? CONTAINERS : CALLS);
+    let kind: Form = this.#pick(isLeaf ? LEAVES : this.#chance(65) ? CONTAINERS : CALLS);
     if (kind === 'return' && !enclosing.mayReturn) kind = 'write';
     const step: JsonObject = { id };
     let at = `${enclosing.at}/${id}`;
     let { mayReturn } = enclosing;
     let times = 1;
-
-    if (kind === 'return' || this.#chance(8)) step.if = this.#pick([IS_FIRST, "run.id.includes('b')"]);
-    else if (this.#chance(2)) step.enabled = false;
+    /** The place outside the rounds of a `repeat`, which is where a fallback runs. */
+    let unrepeated = at;
+    let action: JsonObject = {};
     const before: JsonObject[] = [];
-    if (this.#chance(25)) {
-      step.as = `${id}_item`;
-      if (this.#chance(45)) [step.concurrency, mayReturn] = [3, false];
-      if (kind === 'return') delete step.concurrency;
-      if (kind === 'write' && !enclosing.isUndoneWhole && this.#chance(30)) [step.for_each, times] = [[7, 7], 2];
-      else {
-        const list = this.#chance(60) && { id: `${id}_list`, tool: 'list', with: { at } };
-        if (list) before.push(list);
-        step.for_each = list ? `\${{ steps.${list.id} }}` : ['a', 'b'];
-        at += `[\${{ ${step.as} }}]`;
-      }
-    }
-    if (this.#chance(20)) {
-      step.lock = this.#pick(['x', 'x', 'y']);
-      at += `{${step.lock}}`;
-    }
-    const unrepeated = at;
-    if (times === 1 && this.#chance(8)) {
-      step.repeat = { max: 2 };
-      at += '#${{ index }}';
-    }
-    if (this.#chance(isLeaf ? 20 : 45)) {
-      const errors = this.#chance(20) && { errors: [REFUSED, RETRIED_UNCERTAIN, 'check', 'gave_up'] };
-      step.retry = { attempts: 2 + this.#random.below(2), delay: this.#pick(['0ms', '5ms']), ...errors };
-    }
-    if (this.#chance(12)) step.timeout = `${TIMEOUT}ms`;
-    if (this.#chance(5)) step.expect = kind === 'write' ? { ...OUTPUT, properties: { ok: { const: true } } } : {};
-    const hasUndo = kind !== 'return' && this.#chance(kind === 'write' ? 40 : isLeaf ? 0 : 15);
-    if (hasUndo) step.undo = this.#cleanup(isLeaf ? 'unwrite' : 'ungroup', `${at}/undo`);
+    const inside = (): Enclosing => ({
+      at,
+      depth: enclosing.depth - 1,
+      mayReturn,
+      isUndoneWhole: enclosing.isUndoneWhole || 'undo' in step,
+    });
 
-    const inside = { at, depth: enclosing.depth - 1, mayReturn, isUndoneWhole: enclosing.isUndoneWhole || hasUndo };
-    // A loop further in has an `index` of its own, so a round's place is worked out first.
-    const action = step.repeat && !isLeaf ? this.#withFixedPlace(inside, kind) : this.#action(kind, inside, times);
-    // Two equal calls differ only in the place that their steps show.
-    const displayedPlace = times > 1 ? `${at}=\${{ index }}` : at;
-    Object.assign(step, action, { message: displayedPlace });
-    if (!step.expect && this.#chance(20)) {
-      const again =
-        times === 1 && !step.repeat && !hasUndo && !('steps' in action) && (isLeaf || CALLS.includes(kind as never));
-      step.fallback = this.#fallback(again && kind !== 'return' && action, { ...inside, at: unrepeated }, times);
-    }
+    // Each function may add its part to the step. They run in this order, and the seeds in tests depend on that.
+    // `parent` marks a modifier that `#action` adds to the steps inside a `parallel`, a `split` or `states`.
+    const parts: Record<Modifier | 'action', (() => void) | 'parent'> = {
+      if: () => {
+        if (kind === 'return' || this.#chance(8)) step.if = this.#pick([IS_FIRST, "run.id.includes('b')"]);
+      },
+      disabled: () => {
+        if (!step.if && this.#chance(2)) step.enabled = false;
+      },
+      forEach: () => {
+        if (!this.#chance(25)) return;
+        step.as = `${id}_item`;
+        if (this.#chance(45)) [step.concurrency, mayReturn] = [3, false];
+        if (kind === 'return') delete step.concurrency;
+        if (kind === 'write' && !enclosing.isUndoneWhole && this.#chance(30)) [step.for_each, times] = [[7, 7], 2];
+        else {
+          const list = this.#chance(60) && { id: `${id}_list`, tool: 'list', with: { at } };
+          if (list) before.push(list);
+          step.for_each = list ? `\${{ steps.${list.id} }}` : ['a', 'b'];
+          at += `[\${{ ${step.as} }}]`;
+        }
+      },
+      lock: () => {
+        if (!this.#chance(20)) return;
+        step.lock = this.#pick(['x', 'x', 'y']);
+        at += `{${step.lock}}`;
+      },
+      repeat: () => {
+        unrepeated = at;
+        if (times > 1 || !this.#chance(8)) return;
+        step.repeat = { max: 2 };
+        at += '#${{ index }}';
+      },
+      retry: () => {
+        if (!this.#chance(isLeaf ? 20 : 45)) return;
+        const errors = this.#chance(20) && { errors: [REFUSED, RETRIED_UNCERTAIN, 'check', 'gave_up'] };
+        step.retry = { attempts: 2 + this.#random.below(2), delay: this.#pick(['0ms', '5ms']), ...errors };
+      },
+      timeout: () => {
+        if (this.#chance(12)) step.timeout = `${TIMEOUT}ms`;
+      },
+      expect: () => {
+        if (this.#chance(5)) step.expect = kind === 'write' ? { ...OUTPUT, properties: { ok: { const: true } } } : {};
+      },
+      undo: () => {
+        if (kind === 'return' || !this.#chance(kind === 'write' ? 40 : isLeaf ? 0 : 15)) return;
+        step.undo = this.#cleanup(isLeaf ? 'unwrite' : 'ungroup', `${at}/undo`);
+      },
+      action: () => {
+        // An inner loop has an `index` of its own, so the place of a round is computed before that loop starts.
+        action = step.repeat && !isLeaf ? this.#withFixedPlace(inside(), kind) : this.#action(kind, inside(), times);
+        Object.assign(step, action);
+      },
+      message: () => {
+        // Two equal calls differ only in the place that their steps' messages show.
+        step.message = times > 1 ? `${at}=\${{ index }}` : at;
+      },
+      fallback: () => {
+        if (step.expect || !this.#chance(20)) return;
+        const isSimple = !('steps' in action) && (isLeaf || CALLS.includes(kind as never)) && kind !== 'return';
+        const again = times === 1 && !step.repeat && !step.undo && isSimple;
+        step.fallback = this.#fallback(again && action, { ...inside(), at: unrepeated }, times);
+      },
+      after: 'parent',
+      weight: 'parent',
+      next: 'parent',
+    };
+    for (const add of Object.values(parts)) if (add !== 'parent') add();
     if (before.length === 0) return step;
     return { id: this.#id(), steps: [...before, step], result: 0 };
   }
 
-  #withFixedPlace(enclosing: Enclosing, kind: Kind): JsonObject {
+  #withFixedPlace(enclosing: Enclosing, kind: Form): JsonObject {
     const id = this.#id();
     const inner = this.#action(kind, { ...enclosing, at: `\${{ steps.${id} }}` }, 1);
     const message = `\${{ steps.${id} }}`;
@@ -192,7 +249,7 @@ class CatalogGenerator {
     return { tool: this.#pick(WRITES), with: { at }, message: at, ...errors };
   }
 
-  #action(kind: Kind, enclosing: Enclosing, times: number): JsonObject {
+  #action(kind: Form, enclosing: Enclosing, times: number): JsonObject {
     const { at } = enclosing;
     switch (kind) {
       case 'write':

@@ -1,10 +1,9 @@
-import { isObject, type Value } from '../expr/value.ts';
-import type { Step } from '../plan/step.ts';
+import { assertNever, isObject, type Value } from '../expr/value.ts';
+import { hasAnyModifier, type Step, type StepAction } from '../plan/step.ts';
 import { evaluateArguments } from './actions/call.ts';
 import { gathersResults, runAction } from './actions/index.ts';
-import { checkAfterCall } from './actions/tool.ts';
-import type { Frame } from './context.ts';
-import { type Attempt, emitEvent, evaluateText, isAgentRootStep, type StepContext, type StepWork } from './context.ts';
+import { failureAfterCall } from './actions/tool.ts';
+import { type Attempt, emitEvent, evaluateText, type Frame, isAgentRootStep, type StepContext } from './context.ts';
 import { asFailed, Returned, Stopped, unwrapOutcome } from './exits.ts';
 import type { MockedOutcome } from './host.ts';
 import { checkExpectation, withTimeout } from './modifiers/guards.ts';
@@ -12,7 +11,7 @@ import { withUndo } from './modifiers/undo.ts';
 import { failureLocation } from './outcome.ts';
 import { awaitTimer } from './requests.ts';
 import type { Task } from './scheduler.ts';
-import { countStep } from './step-limits.ts';
+import { countStep, pauseRun } from './step-limits.ts';
 
 export function runAttempt(context: StepContext, number: number): Task<Value> {
   const { undo } = context.site.step;
@@ -22,14 +21,15 @@ export function runAttempt(context: StepContext, number: number): Task<Value> {
 /** One attempt, from its `started` note to the note that ends it. */
 function* runAndReport(context: StepContext, number: number): Task<Value> {
   context.cancelScope.throwIfStopped();
-  yield* countStep(context);
+  if (countStep(context)) yield* pauseRun(context);
   const { site, machine } = context;
   const { action, timeout } = site.step;
   try {
     const attempt = startAttempt(context, number);
     const mocked = machine.host.mock?.(site, attempt.input);
-    const work: StepWork = (inner) => (mocked ? runMockedAttempt(inner, mocked) : runAction(inner, attempt));
-    const given = yield* timeout === undefined ? work(context) : withTimeout(context, timeout, work);
+    const given = yield* timeout === undefined
+      ? runActionOrMock(context, attempt, mocked)
+      : withTimeout(context, timeout, (inner) => runActionOrMock(inner, attempt, mocked));
     const result = checkResult(context, given, mocked !== undefined);
     emitEvent(context, gathersResults(action) && !mocked ? { type: 'completed' } : { type: 'completed', result });
     return result;
@@ -38,12 +38,20 @@ function* runAndReport(context: StepContext, number: number): Task<Value> {
   }
 }
 
+function runActionOrMock(context: StepContext, attempt: Attempt, mocked: MockedOutcome | undefined): Task<Value> {
+  return mocked ? runMockedAttempt(context, mocked) : runAction(context, attempt);
+}
+
+/** Applies the step's `expect`. */
 function checkResult(context: StepContext, result: Value, isMocked: boolean): Value {
   const { action, expect } = context.site.step;
-  const callee =
-    expect !== undefined && !isMocked && action.kind === 'call' && context.machine.plan.find(action.target);
-  const check = (): Value => checkExpectation(context, result);
-  return callee && callee.kind === 'tool' ? checkAfterCall(context, callee, check) : check();
+  if (expect === undefined) return result;
+  try {
+    return checkExpectation(context, result);
+  } catch (thrown) {
+    const callee = !isMocked && action.kind === 'call' && context.machine.plan.find(action.target);
+    throw callee && callee.kind === 'tool' ? failureAfterCall(context, callee, thrown) : thrown;
+  }
 }
 
 function startAttempt(context: StepContext, number: number): Attempt {
@@ -77,20 +85,60 @@ function reportExit(context: StepContext, thrown: unknown): unknown {
 }
 
 /** An attempt that the host has mocked. */
-export function* runMockedAttempt(context: StepContext, mocked: MockedOutcome): Task<Value> {
+function* runMockedAttempt(context: StepContext, mocked: MockedOutcome): Task<Value> {
   if (mocked.after) yield* awaitTimer(context, 'sleep', mocked.after);
   const result = unwrapOutcome(mocked);
   recordInnerResults(context.frame, context.site.step, result);
   return result;
 }
 
-/** Later steps may read the steps inside one whose result is made of theirs. */
+/** Whether a step runs its action several times, each time in a frame whose results later steps cannot read. */
+const hidesInnerResults = hasAnyModifier({
+  disabled: false,
+  if: false,
+  forEach: true,
+  lock: false,
+  fallback: false,
+  repeat: true,
+  retry: false,
+  timeout: false,
+  expect: false,
+  undo: false,
+  message: false,
+  after: false,
+  weight: false,
+  next: false,
+});
+
+/** A mocked step does not run the steps inside it. Later steps may read their results, so they are taken from its own. */
 function recordInnerResults(frame: Frame, { action }: Step, result: Value): void {
-  const give = (step: Step, value: Value): void => {
+  for (const [step, value] of splitResult(action, result)) {
     frame.setResult(step.id, value);
-    if (!step.forEach && !step.repeat) recordInnerResults(frame, step, value);
-  };
-  if (action.kind === 'steps' && !action.result) give(action.steps.at(-1) as Step, result);
-  if (action.kind !== 'parallel' || !isObject(result)) return;
-  for (const step of action.steps) if (Object.hasOwn(result, step.id)) give(step, result[step.id]);
+    if (!hidesInnerResults(step)) recordInnerResults(frame, step, value);
+  }
+}
+
+/** The steps inside an action whose results can be told from the action's result, each with that result. */
+function splitResult(action: StepAction, result: Value): [Step, Value][] {
+  switch (action.kind) {
+    case 'steps':
+      return action.result ? [] : [[action.steps.at(-1) as Step, result]];
+    case 'parallel':
+      if (!isObject(result)) return [];
+      return action.steps.filter(({ id }) => Object.hasOwn(result, id)).map((step) => [step, result[step.id]]);
+    case 'call':
+    case 'agent':
+    case 'value':
+    case 'switch':
+    case 'split':
+    case 'states':
+    case 'approval':
+    case 'wait':
+    case 'sleep':
+    case 'check':
+    case 'return':
+      return [];
+    default:
+      return assertNever(action);
+  }
 }

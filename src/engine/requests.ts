@@ -1,4 +1,4 @@
-import type { Value } from '../expr/value.ts';
+import { assertNever, type Value } from '../expr/value.ts';
 import type { BlockContext, StepContext } from './context.ts';
 import { Stopped, unwrapOutcome } from './exits.ts';
 import type { HostRequest, RequestAddress, RequestBody, RequestOf } from './host.ts';
@@ -49,8 +49,21 @@ export function* sendRequest({ machine, cancelScope }: BlockContext, request: Ho
  * to do so. That includes the wait for a lock, whose holder can be cancelled.
  */
 function endsOnSecondCancel(request: HostRequest, now: number): boolean {
-  if (request.kind === 'timer') return request.due - now > SHORT_DELAY;
-  return request.kind === 'approval' || request.kind === 'interrupted' || request.kind === 'event';
+  switch (request.kind) {
+    case 'timer':
+      return request.due - now > SHORT_DELAY;
+    case 'approval':
+    case 'interrupted':
+    case 'event':
+      return true;
+    case 'call':
+    case 'model':
+    case 'lock':
+    case 'rate':
+      return false;
+    default:
+      return assertNever(request);
+  }
 }
 
 export function* awaitTimer(

@@ -13,7 +13,11 @@ export function isOverStepLimit({ machine, countsSteps }: StepContext): boolean 
   return countsSteps && machine.stepsTaken > machine.plan.settings.limits.steps;
 }
 
-export function* countStep(context: StepContext): Task<void> {
+/**
+ * Counts a step against the run's limits, and returns whether the caller must `pauseRun` before it goes on. It is not
+ * a generator, as it runs for every step and seldom asks for a pause.
+ */
+export function countStep(context: StepContext): boolean {
   const { machine } = context;
   if (context.countsSteps) machine.stepsTaken++;
   if (isOverStepLimit(context)) {
@@ -28,5 +32,10 @@ export function* countStep(context: StepContext): Task<void> {
       `Steps and calls are nested more than ${MAX_DEPTH} deep, which is a fixed limit. Make the calls one after another.`,
     );
   const isOverEffort = machine.effortSinceInput > EFFORT_BEFORE_PAUSE && !machine.isFormat1;
-  if (++machine.stepsSinceInput > STEPS_BEFORE_PAUSE || isOverEffort) yield* awaitTimer(context, 'pause', 0);
+  return ++machine.stepsSinceInput > STEPS_BEFORE_PAUSE || isOverEffort;
+}
+
+/** Returns control to the host for a moment, through a timer that is due at once. */
+export function pauseRun(context: StepContext): Task<void> {
+  return awaitTimer(context, 'pause', 0);
 }

@@ -1,5 +1,5 @@
 import type { Value } from '../expr/value.ts';
-import type { Step } from '../plan/step.ts';
+import type { Modifier, Step } from '../plan/step.ts';
 import { runAttempt } from './attempt.ts';
 import {
   attributeFailure,
@@ -15,16 +15,74 @@ import { withLock } from './modifiers/guards.ts';
 import { forEachItem, type RepeatState, withRepeat } from './modifiers/loops.ts';
 import { withFallback, withRetry } from './modifiers/recovery.ts';
 import type { Task } from './scheduler.ts';
-import { countStep } from './step-limits.ts';
+import { countStep, pauseRun } from './step-limits.ts';
 
-/** Runs a step through its modifiers, from the outside in, and records its result. `mark` tells a state's visit. */
-export function* runStep(outer: BlockContext, step: Step, mark?: string): Task<Value> {
+/** The rest of a step: the modifiers further in, and then the action. */
+type Inner = (context: StepContext, fromOuter?: FromOuter) => Task<Value>;
+
+/** What one modifier passes to the next one in: `fallback` to `repeat`, and `retry` to the attempt. */
+interface FromOuter {
+  repeatState?: RepeatState;
+  attempt?: number;
+}
+
+/**
+ * How each modifier is applied. A function wraps the rest of the step, and the first one here is the outermost.
+ * `attempt` marks those that attempt.ts applies to each attempt, and `parent` those that the enclosing step reads.
+ */
+const MODIFIERS: Record<Modifier, ((inner: Inner) => Inner) | 'attempt' | 'parent'> = {
+  disabled: (inner) => (context) => (context.site.step.disabled ? skip(context) : inner(context)),
+  if: (inner) => (context) => {
+    const condition = context.site.step.if;
+    return condition && !evaluateCondition(context, condition) ? skip(context) : inner(context);
+  },
+  forEach: (inner) => (context) => {
+    const { forEach } = context.site.step;
+    return forEach ? forEachItem(context, forEach, inner) : inner(context);
+  },
+  lock: (inner) => (context) => {
+    const { lock } = context.site.step;
+    return lock ? withLock(context, 'lock', evaluateText(context, lock), inner) : inner(context);
+  },
+  fallback: (inner) => (context) => {
+    const { fallback } = context.site.step;
+    if (!fallback) return inner(context);
+    const repeatState: RepeatState = {};
+    return withFallback(context, fallback, repeatState, (scoped) => inner(scoped, { repeatState }));
+  },
+  repeat: (inner) => (context, fromOuter) => {
+    const { repeat } = context.site.step;
+    return repeat ? withRepeat(context, repeat, fromOuter?.repeatState ?? {}, inner) : inner(context);
+  },
+  retry: (inner) => (context) => {
+    const { retry } = context.site.step;
+    return retry ? withRetry(context, retry, (scoped, attempt) => inner(scoped, { attempt })) : inner(context);
+  },
+  undo: 'attempt',
+  message: 'attempt',
+  expect: 'attempt',
+  timeout: 'attempt',
+  after: 'parent',
+  weight: 'parent',
+  next: 'parent',
+};
+
+/** The wrappers are composed once, so a step allocates nothing for a modifier that it does not have. */
+const runWithModifiers = Object.values(MODIFIERS).reduceRight<Inner>(
+  (inner, wrap) => (typeof wrap === 'function' ? wrap(inner) : inner),
+  (context, fromOuter) => runAttempt(context, fromOuter?.attempt ?? 1),
+);
+
+/**
+ * Runs a step through its modifiers and stores its result for later steps. `pathSuffix` tells apart the executions of
+ * a step that its parent runs several times, such as `@2` for the second visit to a state.
+ */
+export function* runStep(outer: BlockContext, step: Step, pathSuffix?: string): Task<Value> {
   outer.cancelScope.throwIfStopped();
   const plain = createStepContext(outer, step);
-  const context = mark ? iterationContext(plain, mark, outer.frame) : plain;
+  const context = pathSuffix ? iterationContext(plain, pathSuffix, outer.frame) : plain;
   try {
-    const skipped = step.disabled || (step.if && !evaluateCondition(context, step.if));
-    const result = yield* skipped ? skip(context) : applyForEach(context);
+    const result = yield* runWithModifiers(context);
     outer.frame.setResult(step.id, result);
     return result;
   } catch (thrown) {
@@ -33,31 +91,7 @@ export function* runStep(outer: BlockContext, step: Step, mark?: string): Task<V
 }
 
 function* skip(context: StepContext): Task<Value> {
-  yield* countStep(context);
+  if (countStep(context)) yield* pauseRun(context);
   emitEvent(context, { type: 'skipped' });
   return undefined;
-}
-
-function applyForEach(context: StepContext): Task<Value> {
-  const { forEach } = context.site.step;
-  return forEach ? forEachItem(context, forEach, applyLock) : applyLock(context);
-}
-
-function applyLock(context: StepContext): Task<Value> {
-  const { lock } = context.site.step;
-  return lock
-    ? withLock(context, 'lock', evaluateText(context, lock), applyFallbackAndRepeat)
-    : applyFallbackAndRepeat(context);
-}
-
-function applyFallbackAndRepeat(context: StepContext): Task<Value> {
-  const { fallback, repeat } = context.site.step;
-  const rounds: RepeatState = {};
-  const work = repeat ? (inner: StepContext): Task<Value> => withRepeat(inner, repeat, rounds, applyRetry) : applyRetry;
-  return fallback ? withFallback(context, fallback, rounds, work) : work(context);
-}
-
-function applyRetry(context: StepContext): Task<Value> {
-  const { retry } = context.site.step;
-  return retry ? withRetry(context, retry, runAttempt) : runAttempt(context, 1);
 }

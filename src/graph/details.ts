@@ -1,8 +1,8 @@
 // What a node says of its step or its tool, in the format's own words.
-
 import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
-import type { Definition } from '../plan/definition.ts';
+import { assertNever } from '../expr/value.ts';
+import type { Definition, Implementation } from '../plan/definition.ts';
 import { showDuration } from '../plan/duration.ts';
 import type { Retry, Step, StepAction } from '../plan/step.ts';
 import type { Trigger } from '../plan/trigger.ts';
@@ -49,7 +49,7 @@ export function definitionDetails(definition: Definition): NodeDetail[] {
   const { effect, idempotent, implementation, timeout, retry, lock, rate } = definition;
   return toDetails([
     ['effect', idempotent ? `${effect}, idempotent` : effect],
-    ['runs', implementation.via === 'handler' ? implementation.path : implementation.via],
+    ['runs', implementationText(implementation)],
     ['timeout', showDuration(timeout)],
     ['retry', retry && retryText(retry)],
     ['lock', lock && showUnquoted(lock)],
@@ -111,6 +111,21 @@ function actionLines(action: StepAction): Line[] {
     case 'parallel':
     case 'switch':
       return [];
+    default:
+      return assertNever(action);
+  }
+}
+
+function implementationText(implementation: Implementation): string {
+  switch (implementation.via) {
+    case 'handler':
+      return implementation.path;
+    case 'command':
+    case 'http':
+    case 'mcp':
+      return implementation.via;
+    default:
+      return assertNever(implementation);
   }
 }
 

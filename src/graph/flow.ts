@@ -1,9 +1,16 @@
 // The steps of a workflow or a skill as nodes, and the ways between them as edges.
 import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
+import { assertNever } from '../expr/value.ts';
 import { type AgentAction, judgeOf } from '../plan/agent.ts';
-import type { Block, Step, StepAction } from '../plan/step.ts';
-import { SKILL_ATTEMPT_ID, SKILL_STEPS_ID } from '../plan/step.ts';
+import {
+  type Block,
+  hasAnyModifier,
+  SKILL_ATTEMPT_ID,
+  SKILL_STEPS_ID,
+  type Step,
+  type StepAction,
+} from '../plan/step.ts';
 import { stepsOfAction } from '../plan/walk.ts';
 import { stepDetails } from './details.ts';
 import type { Graph, GraphNode } from './graph.ts';
@@ -38,6 +45,24 @@ function addBlock(builder: GraphBuilder, block: Block, entries: Exits): Exits {
   return exits.length > 0 ? [id] : [];
 }
 
+/** Whether a step may finish without running its action, so that the run goes on even if the action always returns. */
+const maySkipAction = hasAnyModifier({
+  disabled: true,
+  if: true,
+  forEach: true,
+  lock: false,
+  fallback: false,
+  repeat: false,
+  retry: false,
+  timeout: false,
+  expect: false,
+  undo: false,
+  message: false,
+  after: false,
+  weight: false,
+  next: false,
+});
+
 function addStep(builder: GraphBuilder, step: Step): Exits {
   const { id, action, fallback, undo, disabled } = step;
   addNode(builder, {
@@ -50,7 +75,7 @@ function addStep(builder: GraphBuilder, step: Step): Exits {
     ...(disabled && { disabled }),
   });
   const canContinue = addInside({ ...builder, parent: id }, action);
-  const exits = canContinue || disabled || step.if || step.forEach ? [id] : [];
+  const exits = canContinue || maySkipAction(step) ? [id] : [];
   if (fallback) {
     const label = `on ${fallback.errors?.join(', ') ?? 'error'}`;
     builder.edges.push({ from: id, to: fallback.step.id, kind: 'fallback', label });
@@ -92,6 +117,8 @@ function addInside(builder: GraphBuilder, action: StepAction): boolean {
     case 'sleep':
     case 'check':
       return true;
+    default:
+      return assertNever(action);
   }
 }
 

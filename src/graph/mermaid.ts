@@ -1,6 +1,14 @@
 import { groupBy } from '../plan/collections.ts';
-import type { ChangeMark, ChangeMarks, Graph, GraphEdge, GraphNode } from './graph.ts';
-import { kindLabel, toSingleLine } from './graph.ts';
+import {
+  type ChangeMark,
+  type ChangeMarks,
+  type Graph,
+  type GraphEdge,
+  type GraphNode,
+  kindLabel,
+  type NodeKind,
+  toSingleLine,
+} from './graph.ts';
 import { collapseGraph } from './transform.ts';
 
 /** Mermaid's defaults, past which it shows an error in place of the picture. A diagram cannot raise them. */
@@ -80,11 +88,39 @@ function classOf({ shape, kind, disabled }: GraphNode): Class | undefined {
   return shape === 'group' || shape === 'point' ? shape : undefined;
 }
 
+/** The brackets that give a Mermaid node its shape. */
+const BRACKETS = { rounded: ['(', ')'], stadium: ['([', '])'], subroutine: ['[[', ']]'], hexagon: ['{{', '}}'] };
+
+const SHAPES: Record<NodeKind, keyof typeof BRACKETS> = {
+  start: 'stadium',
+  end: 'stadium',
+  return: 'stadium',
+  skill: 'subroutine',
+  workflow: 'subroutine',
+  approval: 'hexagon',
+  wait: 'hexagon',
+  sleep: 'hexagon',
+  tool: 'rounded',
+  agent: 'rounded',
+  value: 'rounded',
+  steps: 'rounded',
+  parallel: 'rounded',
+  switch: 'rounded',
+  split: 'rounded',
+  states: 'rounded',
+  check: 'rounded',
+  finally: 'rounded',
+  cron: 'rounded',
+  webhook: 'rounded',
+  fork: 'rounded',
+  merge: 'rounded',
+  omitted: 'rounded',
+};
+
 function withShape({ shape, kind }: GraphNode, label: string): string {
   if (shape === 'point') return '((" "))';
-  if (shape === 'terminal' || kind === 'return') return `(["${label}"])`;
-  if (kind === 'skill' || kind === 'workflow') return `[["${label}"]]`;
-  return kind === 'approval' || kind === 'wait' || kind === 'sleep' ? `{{"${label}"}}` : `("${label}")`;
+  const [open, close] = BRACKETS[SHAPES[kind]];
+  return `${open}"${label}"${close}`;
 }
 
 /** Even between quotes Mermaid reads HTML, Markdown, links, `%%` and `direction TB`: what may start one is written as a code. */

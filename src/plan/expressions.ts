@@ -1,6 +1,7 @@
 import { childrenOf, type Expr } from '../expr/tree.ts';
-import type { Definition } from './definition.ts';
-import type { Step, StepAction } from './step.ts';
+import { assertNever } from '../expr/value.ts';
+import { type Definition, expressionsOfRequest, type Implementation } from './definition.ts';
+import type { Modifier, Step, StepAction } from './step.ts';
 import { expressionsOfTrigger, triggersOf } from './trigger.ts';
 import { allSteps } from './walk.ts';
 
@@ -15,10 +16,8 @@ export function expressionsIn(definition: Definition): { expr: Expr; step?: stri
 
 function ownExpressions(definition: Definition): (Expr | undefined)[] {
   switch (definition.kind) {
-    case 'tool': {
-      const { implementation: run, lock } = definition;
-      return run.via === 'http' ? [lock, run.url, run.query, run.headers, run.json, run.form] : [lock];
-    }
+    case 'tool':
+      return [definition.lock, ...expressionsOfImplementation(definition.implementation)];
     case 'skill':
     case 'workflow':
     case 'agent':
@@ -26,28 +25,46 @@ function ownExpressions(definition: Definition): (Expr | undefined)[] {
   }
 }
 
-/** Which of these variables an expression reads. `vars` as a whole, or by a computed key, may be any of them. */
-export function varsRead(expr: Expr, among: Set<string>): string[] {
-  const isVars = (node: Expr): boolean => node.t === 'name' && node.name === 'vars';
-  const only = (name: string): string[] => (among.has(name) ? [name] : []);
-  if (isVars(expr)) return [...among];
-  if (expr.t === 'member' && isVars(expr.object)) return only(expr.name);
-  if (expr.t === 'index' && isVars(expr.object) && expr.index.t === 'literal') return only(String(expr.index.value));
-  return childrenOf(expr).flatMap((child) => varsRead(child, among));
+function expressionsOfImplementation(implementation: Implementation): (Expr | undefined)[] {
+  switch (implementation.via) {
+    case 'http':
+      return expressionsOfRequest(implementation);
+    case 'handler':
+    case 'command':
+    case 'mcp':
+      return [];
+    default:
+      return assertNever(implementation);
+  }
 }
+
+/** How to get the expressions of each modifier. It is null for a modifier that has none of its own. */
+const MODIFIER_EXPRESSIONS: Record<Modifier, ((step: Step) => (Expr | undefined)[]) | null> = {
+  disabled: null,
+  if: (step) => [step.if],
+  forEach: ({ forEach }) => [forEach?.items],
+  lock: ({ lock }) => [lock],
+  fallback: null,
+  repeat: ({ repeat }) => [repeat?.from, repeat?.until],
+  retry: null,
+  timeout: null,
+  expect: null,
+  undo: null,
+  message: ({ message }) => [message],
+  after: null,
+  weight: null,
+  next: ({ next = [] }) => next.map((transition) => transition.if),
+};
+
+const EXPRESSION_READERS = Object.values(MODIFIER_EXPRESSIONS).filter((read) => read !== null);
 
 /** A step's own expressions, without those of the steps inside it. */
 export function expressionsOf(step: Step): Expr[] {
-  return [
-    step.if,
-    step.forEach?.items,
-    step.lock,
-    step.repeat?.from,
-    step.repeat?.until,
-    step.message,
-    ...(step.next ?? []).map((transition) => transition.if),
-    ...expressionsOfAction(step.action),
-  ].filter((expr) => expr !== undefined);
+  const expressions: (Expr | undefined)[] = [];
+  for (const read of EXPRESSION_READERS) {
+    for (const expr of read(step)) expressions.push(expr);
+  }
+  return expressions.concat(expressionsOfAction(step.action)).filter((expr) => expr !== undefined);
 }
 
 function expressionsOfAction(action: StepAction): (Expr | undefined)[] {
@@ -74,5 +91,17 @@ function expressionsOfAction(action: StepAction): (Expr | undefined)[] {
     case 'states':
     case 'sleep':
       return [];
+    default:
+      return assertNever(action);
   }
+}
+
+/** Which of these variables an expression reads. `vars` as a whole, or by a computed key, may be any of them. */
+export function varsRead(expr: Expr, among: Set<string>): string[] {
+  const isVars = (node: Expr): boolean => node.t === 'name' && node.name === 'vars';
+  const only = (name: string): string[] => (among.has(name) ? [name] : []);
+  if (isVars(expr)) return [...among];
+  if (expr.t === 'member' && isVars(expr.object)) return only(expr.name);
+  if (expr.t === 'index' && isVars(expr.object) && expr.index.t === 'literal') return only(String(expr.index.value));
+  return childrenOf(expr).flatMap((child) => varsRead(child, among));
 }

@@ -1,5 +1,6 @@
 // What is told of a definition, by `describe` and by the server alike.
 import { showExpr } from '../expr/show.ts';
+import { assertNever } from '../expr/value.ts';
 import type { CallGraph, ReachedDefinition, StepCall } from './call-graph.ts';
 import { addToGroup } from './collections.ts';
 import type { Definition, Effect, Implementation, Tool } from './definition.ts';
@@ -60,8 +61,17 @@ export function triggerOverviews(definition: Definition): TriggerOverview[] {
 }
 
 function showImplementation(implementation: Implementation): string {
-  if (implementation.via === 'handler') return `handler ${implementation.path}`;
-  return implementation.via === 'mcp' ? `mcp ${implementation.server}/${implementation.tool}` : implementation.via;
+  switch (implementation.via) {
+    case 'handler':
+      return `handler ${implementation.path}`;
+    case 'mcp':
+      return `mcp ${implementation.server}/${implementation.tool}`;
+    case 'command':
+    case 'http':
+      return implementation.via;
+    default:
+      return assertNever(implementation);
+  }
 }
 
 export function callLinksOf(graph: CallGraph, ref: Ref): { calls: CallLink[]; used_by: CallLink[] } {

@@ -1,7 +1,7 @@
 import { SIZE_LIMIT, WORK_LIMIT } from '../expr/budget.ts';
-import type { Expr } from '../expr/tree.ts';
-import { type JsonObject, ownField } from '../expr/value.ts';
-import type { Effect, Tool } from './definition.ts';
+import { type Expr } from '../expr/tree.ts';
+import { type JsonObject, ownField, assertNever } from '../expr/value.ts';
+import { type Effect, type Tool, type Implementation } from './definition.ts';
 
 export interface Settings {
   vars: JsonObject;
@@ -92,11 +92,27 @@ export function serverOf(settings: Settings, { implementation }: Tool): McpServe
   return implementation.via === 'mcp' ? serverNamed(settings, implementation.server) : undefined;
 }
 
-/** The command line of the process that does a tool's work, its own or its server's, with only the files named. */
+/**
+ * The command line of the process that runs a tool, which is the tool's own or its MCP server's. Arguments that are
+ * files of the catalog are kept, and the others become undefined.
+ */
 export function commandFiles(settings: Settings, tool: Tool): ({ file: string } | undefined)[] {
-  const { implementation } = tool;
-  const words = implementation.via === 'command' ? implementation.argv : (serverOf(settings, tool)?.command ?? []);
+  const words = commandLineOf(settings, tool.implementation);
   return words.map((word) => (typeof word === 'object' && 'file' in word ? word : undefined));
+}
+
+function commandLineOf(settings: Settings, implementation: Implementation): (string | Expr | { file: string })[] {
+  switch (implementation.via) {
+    case 'command':
+      return implementation.argv;
+    case 'mcp':
+      return serverNamed(settings, implementation.server)?.command ?? [];
+    case 'handler':
+    case 'http':
+      return [];
+    default:
+      return assertNever(implementation);
+  }
 }
 
 /** From the strongest to the weakest. */

@@ -98,6 +98,15 @@ export interface AwaitedEvent {
   schema?: Schema;
 }
 
+/**
+ * Makes a test of whether a step has any of the modifiers that are `true` in the table. The table lists every modifier,
+ * so that a new one has to be classified.
+ */
+export function hasAnyModifier(table: Record<Modifier, boolean>): (step: Step) => boolean {
+  const modifiers = (Object.keys(table) as Modifier[]).filter((modifier) => table[modifier]);
+  return (step) => modifiers.some((modifier) => step[modifier] !== undefined);
+}
+
 /** As a catalog names it: `tool` or `skill` for a call. */
 export function kindOfStep({ action }: Step): string {
   return action.kind === 'call' ? action.target.kind : action.kind;

@@ -1,11 +1,18 @@
 import type { Compilation } from '../compiler/compile.ts';
 import type { RunEvent } from '../engine/run-event.ts';
 import type { Expr } from '../expr/tree.ts';
+import { assertNever } from '../expr/value.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { Ref } from '../plan/reference.ts';
 import type { Policy } from '../plan/settings.ts';
-import type { Step, StepAction } from '../plan/step.ts';
-import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../plan/step.ts';
+import {
+  type Modifier,
+  SKILL_ATTEMPT_ID,
+  SKILL_ENSURES_ID,
+  SKILL_STEPS_ID,
+  type Step,
+  type StepAction,
+} from '../plan/step.ts';
 import { innerSteps, stepsOfBlock } from '../plan/walk.ts';
 
 export interface CoverageCount {
@@ -106,13 +113,38 @@ function eventKey(event: RunEvent): string {
 
 const isDynamic = (condition: Expr | undefined): boolean => condition !== undefined && condition.t !== 'literal';
 
+/** One way that a step can go: the key of the event that shows it, and its description in a report. */
+type Branch = [event: string, description: string];
+
+/** The branches that each modifier adds to a step. It is null for a modifier that adds none. */
+const MODIFIER_BRANCHES: Record<Modifier, ((step: Step, isArm: boolean) => Branch[]) | null> = {
+  disabled: null,
+  if: (step, isArm) =>
+    isDynamic(step.if) && !isArm
+      ? [
+          ['started', 'its `if` holds'],
+          ['skipped', 'its `if` does not hold'],
+        ]
+      : [],
+  forEach: null,
+  lock: null,
+  fallback: ({ fallback }) => (fallback ? [['recovering', 'it falls back']] : []),
+  repeat: null,
+  retry: null,
+  timeout: null,
+  expect: null,
+  undo: null,
+  message: null,
+  after: null,
+  weight: null,
+  next: ({ next = [] }) => next.map(({ to }, index) => [`moved ${index}`, `it leads to \`${to}\``]),
+};
+
 /** An arm's `if` is its switch's branch. */
 function pointsOf(step: Step, isArm = false): CoveragePoint[] {
   if (step.disabled || (step.if?.t === 'literal' && step.if.value === false)) return [];
-  const branches = branchesOf(step.action);
-  if (isDynamic(step.if) && !isArm) branches.push(['started', 'its `if` holds'], ['skipped', 'its `if` does not hold']);
-  if (step.fallback) branches.push(['recovering', 'it falls back']);
-  for (const [index, { to }] of step.next?.entries() ?? []) branches.push([`moved ${index}`, `it leads to \`${to}\``]);
+  const ofModifiers = Object.values(MODIFIER_BRANCHES).flatMap((branchesIn) => branchesIn?.(step, isArm) ?? []);
+  const branches = [...branchesOf(step.action), ...ofModifiers];
   // Nobody wrote the groups that a card is lowered to.
   const isWritten = ![SKILL_ATTEMPT_ID, SKILL_STEPS_ID, SKILL_ENSURES_ID].includes(step.id);
   const arms = step.action.kind === 'switch' ? step.action.steps : [];
@@ -123,17 +155,33 @@ function pointsOf(step: Step, isArm = false): CoveragePoint[] {
   ];
 }
 
-function branchesOf(action: StepAction): [event: string, branch: string][] {
-  if (action.kind === 'check' && isDynamic(action.condition)) {
-    return [
-      ['completed', 'it holds'],
-      ['failed', 'it fails'],
-    ];
+function branchesOf(action: StepAction): Branch[] {
+  switch (action.kind) {
+    case 'check':
+      if (!isDynamic(action.condition)) return [];
+      return [
+        ['completed', 'it holds'],
+        ['failed', 'it fails'],
+      ];
+    case 'switch':
+    case 'split': {
+      const arms = action.steps.filter((arm) => !arm.disabled);
+      const taken = arms.map(({ id }): Branch => [`chose ${id}`, `it takes \`${id}\``]);
+      const mayTakeNone = action.kind === 'switch' && arms.every((arm) => isDynamic(arm.if));
+      return mayTakeNone ? [...taken, ['chose ', 'it takes no arm']] : taken;
+    }
+    case 'call':
+    case 'agent':
+    case 'value':
+    case 'steps':
+    case 'parallel':
+    case 'states':
+    case 'approval':
+    case 'wait':
+    case 'sleep':
+    case 'return':
+      return [];
+    default:
+      return assertNever(action);
   }
-  if (action.kind !== 'switch' && action.kind !== 'split') return [];
-  const arms = action.steps.filter((arm) => !arm.disabled);
-  const taken = arms.map(({ id }): [string, string] => [`chose ${id}`, `it takes \`${id}\``]);
-  return action.kind === 'switch' && arms.every((arm) => isDynamic(arm.if))
-    ? [...taken, ['chose ', 'it takes no arm']]
-    : taken;
 }

@@ -1,12 +1,12 @@
 import type { Failure } from '../engine/outcome.ts';
-import { isObject, type Json, type JsonObject } from '../expr/value.ts';
+import { assertNever, isObject, type Json, type JsonObject } from '../expr/value.ts';
 import { calleeOf } from '../plan/address.ts';
-import type { Tool } from '../plan/definition.ts';
+import type { Tool, ToolKind } from '../plan/definition.ts';
 import { parseDuration } from '../plan/duration.ts';
 import type { Mock } from '../plan/format/test.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Ref, Schema } from '../plan/reference.ts';
-import type { ActionOf, Step } from '../plan/step.ts';
+import type { ActionOf, Modifier, Step } from '../plan/step.ts';
 import { markUncertain } from '../runtime/calls/failure.ts';
 import { listChoices, quoteJson } from '../schema/messages.ts';
 import { type SchemaResult, validateWithDefaults } from '../schema/validate.ts';
@@ -40,14 +40,16 @@ export function mockedFailure(plan: Plan, step: Step, given: NonNullable<Mock['e
   });
 }
 
+/** Whether a tool of each kind can report a 503 with `Retry-After`, which says that the call had no effect. */
+const CAN_REPORT_UNAVAILABLE: Record<ToolKind, boolean> = { handler: false, command: true, http: true, mcp: true };
+
 /**
- * A real call's failure says more than its code. In a mock, these codes stand for a call that did not start, a person's
- * rejection, and a 503 with `Retry-After`.
+ * Whether a mocked error code means that the call had no effect. A real failure carries more than its code, so in a
+ * mock these codes are taken to mean a call that did not start, a person's rejection, and a 503 with `Retry-After`.
  */
 function meansNoEffect(tool: Tool, code: string): boolean {
-  return (
-    code === 'missing_secret' || code === 'rejected' || (code === 'http_503' && tool.implementation.via !== 'handler')
-  );
+  if (code === 'http_503') return CAN_REPORT_UNAVAILABLE[tool.implementation.via];
+  return code === 'missing_secret' || code === 'rejected';
 }
 
 /** A mock's output as the step would give it, if the step could. */
@@ -89,6 +91,8 @@ export function mockedResult(contracts: OutputSchemas, step: Step, output: Json 
     case 'value':
     case 'return':
       return { ok: true, value };
+    default:
+      return assertNever(action);
   }
 }
 
@@ -122,10 +126,30 @@ function withData(head: JsonObject, schema: Schema, data: Json): SchemaResult {
     : { ok: false, problem: `data: ${checked.problem}` };
 }
 
-/** As a step around it sees the result. A list of items' results, or what a fallback gives, is taken on trust. */
+/** How each modifier can make a step's result differ from its action's: into any value, into null, or not at all. */
+const RESULT_CHANGES: Record<Modifier, 'any' | 'null' | 'none'> = {
+  disabled: 'null',
+  if: 'null',
+  forEach: 'any',
+  lock: 'none',
+  fallback: 'any',
+  repeat: 'none',
+  retry: 'none',
+  timeout: 'none',
+  expect: 'none',
+  undo: 'none',
+  message: 'none',
+  after: 'none',
+  weight: 'none',
+  next: 'none',
+};
+
+/** Checks a step's result as the enclosing step sees it. The result of a `for_each` or a `fallback` is not checked. */
 function innerResult(contracts: OutputSchemas, step: Step, value: Json): SchemaResult {
-  const isOpen = step.forEach || step.fallback || (value === null && (step.if || step.disabled));
-  return isOpen ? { ok: true, value } : mockedResult(contracts, step, value);
+  const isUnchecked = Object.entries(RESULT_CHANGES).some(
+    ([modifier, change]) => step[modifier as Modifier] && (change === 'any' || (change === 'null' && value === null)),
+  );
+  return isUnchecked ? { ok: true, value } : mockedResult(contracts, step, value);
 }
 
 function resultOfAny(contracts: OutputSchemas, steps: Step[], value: Json): SchemaResult {

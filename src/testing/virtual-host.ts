@@ -1,16 +1,16 @@
 import { Execution } from '../engine/execution.ts';
-import type { Host, HostRequest, MockedOutcome, RequestOf } from '../engine/host.ts';
-import type { RunMetadata } from '../engine/machine.ts';
-import type { Outcome } from '../engine/outcome.ts';
-import type { RunEvent, StepSite } from '../engine/run-event.ts';
-import { type JsonObject, ownField } from '../expr/value.ts';
+import { type Host, type HostRequest, type MockedOutcome, type RequestOf } from '../engine/host.ts';
+import { type RunMetadata } from '../engine/machine.ts';
+import { type Outcome } from '../engine/outcome.ts';
+import { type RunEvent, type StepSite } from '../engine/run-event.ts';
+import { type JsonObject, ownField, assertNever } from '../expr/value.ts';
 import { parseActor } from '../plan/actor.ts';
-import type { Mock, TestCase } from '../plan/format/test.ts';
-import type { Plan } from '../plan/plan.ts';
-import type { Ref } from '../plan/reference.ts';
-import type { ModelSettings } from '../plan/settings.ts';
-import type { Step, StepAction } from '../plan/step.ts';
-import type { ToolRequest } from '../runtime/calls/context.ts';
+import { type Mock, type TestCase } from '../plan/format/test.ts';
+import { type Plan } from '../plan/plan.ts';
+import { type Ref } from '../plan/reference.ts';
+import { type ModelSettings } from '../plan/settings.ts';
+import { type Step, type StepAction } from '../plan/step.ts';
+import { type ToolRequest } from '../runtime/calls/context.ts';
 import { timeoutFailure } from '../runtime/calls/failure.ts';
 import { modelTimedOut } from '../runtime/models/runner.ts';
 import { RunSecrets } from '../runtime/secrets/run-secrets.ts';
@@ -243,7 +243,29 @@ interface DelayedResponse {
   after: number;
 }
 
-/** Such a step's mock answers its request, so that a tool's own `retry`, `lock`, `rate` and `timeout` still work. */
+/**
+ * Whether a step's mock answers the request that the step makes, and does not replace the whole attempt. That way a
+ * tool's own `retry`, `lock`, `rate` and `timeout` still apply.
+ */
 function isMockedAtRequest(action: StepAction): boolean {
-  return action.kind === 'call' ? action.target.kind === 'tool' : action.kind === 'approval' || action.kind === 'wait';
+  switch (action.kind) {
+    case 'call':
+      return action.target.kind === 'tool';
+    case 'approval':
+    case 'wait':
+      return true;
+    case 'agent':
+    case 'value':
+    case 'steps':
+    case 'parallel':
+    case 'switch':
+    case 'split':
+    case 'states':
+    case 'sleep':
+    case 'check':
+    case 'return':
+      return false;
+    default:
+      return assertNever(action);
+  }
 }

@@ -10,7 +10,7 @@ import { Failed, fail } from '../exits.ts';
 import type { Failure } from '../outcome.ts';
 import { awaitTimer, createRequest, sendRequest } from '../requests.ts';
 import type { Task } from '../scheduler.ts';
-import { countStep } from '../step-limits.ts';
+import { countStep, pauseRun } from '../step-limits.ts';
 import { type WriteLedger, withLedger } from '../write-ledger.ts';
 
 /** The model proposes and the interpreter acts, turn by turn, until an answer is accepted. */
@@ -31,7 +31,7 @@ function* runTurns(context: StepContext & { ledger: WriteLedger }, action: Agent
   let tokensUsed = 0;
 
   for (let turn = 1; ; turn++) {
-    yield* countStep(context);
+    if (countStep(context)) yield* pauseRun(context);
     const shortened = conversation.trimToBudget();
     const request = { model, options, system, messages, functions: toolset.functions };
     // The first turn has just heard the constraints in the system text.

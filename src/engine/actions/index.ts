@@ -1,9 +1,8 @@
 import { showExpr } from '../../expr/show.ts';
-import type { Value } from '../../expr/value.ts';
+import { assertNever, type Value } from '../../expr/value.ts';
 import type { ActionOf, StepAction } from '../../plan/step.ts';
 import { type Attempt, evaluateCondition, evaluateExpr, type StepContext } from '../context.ts';
 import { fail, Returned } from '../exits.ts';
-import { awaitTimer } from '../requests.ts';
 import type { Task } from '../scheduler.ts';
 import { runAgent } from './agent.ts';
 import { runCall } from './call.ts';
@@ -11,47 +10,73 @@ import { runSplit, runSwitch } from './choice.ts';
 import { runGroup } from './group.ts';
 import { runParallel } from './parallel.ts';
 import { runStates } from './states.ts';
-import { awaitApproval, awaitEvent } from './waits.ts';
+import { awaitApproval, awaitEvent, runSleep } from './waits.ts';
 
-export function* runAction(context: StepContext, attempt: Attempt): Task<Value> {
+/** Runs one attempt of the action of the step in `context`. */
+export function runAction(context: StepContext, attempt: Attempt): Task<Value> {
   const { action } = context.site.step;
   switch (action.kind) {
     case 'call':
-      return yield* runCall(context, action, attempt);
+      return runCall(context, action, attempt);
     case 'agent':
-      return yield* runAgent(context, action);
+      return runAgent(context, action);
     case 'value':
-      return evaluateExpr(context, action.value);
+      return finishedTask(evaluateExpr(context, action.value));
     case 'steps':
-      return yield* runGroup(context, action);
+      return runGroup(context, action);
     case 'parallel':
-      return yield* runParallel(context, action);
+      return runParallel(context, action);
     case 'switch':
-      return yield* runSwitch(context, action);
+      return runSwitch(context, action);
     case 'split':
-      return yield* runSplit(context, action);
+      return runSplit(context, action);
     case 'states':
-      return yield* runStates(context, action);
+      return runStates(context, action);
     case 'approval':
-      return yield* awaitApproval(context, action, attempt);
+      return awaitApproval(context, action, attempt);
     case 'wait':
-      return yield* awaitEvent(context, action, attempt);
+      return awaitEvent(context, action, attempt);
     case 'sleep':
-      yield* awaitTimer(context, 'sleep', action.duration);
-      return null;
+      return runSleep(context, action);
     case 'check':
-      return runCheck(context, action, attempt);
+      return finishedTask(runCheck(context, action, attempt));
     case 'return':
       throw new Returned(evaluateExpr(context, action.value));
+    default:
+      return assertNever(action);
   }
 }
 
-/** Whether the result is only made of the results of the steps inside. */
+/** Whether an action's result consists only of the results of the steps inside it, so that events need not repeat it. */
 export function gathersResults(action: StepAction): boolean {
-  return 'steps' in action && action.kind !== 'agent' && !('result' in action);
+  switch (action.kind) {
+    case 'steps':
+      return !('result' in action);
+    case 'parallel':
+    case 'switch':
+    case 'split':
+    case 'states':
+      return true;
+    case 'call':
+    case 'agent':
+    case 'value':
+    case 'approval':
+    case 'wait':
+    case 'sleep':
+    case 'check':
+    case 'return':
+      return false;
+    default:
+      return assertNever(action);
+  }
 }
 
-export function runCheck(context: StepContext, { condition, code }: ActionOf<'check'>, { message }: Attempt): null {
+// biome-ignore lint/correctness/useYield: the task has its result already, so it never suspends
+function* finishedTask(result: Value): Task<Value> {
+  return result;
+}
+
+function runCheck(context: StepContext, { condition, code }: ActionOf<'check'>, { message }: Attempt): null {
   if (evaluateCondition(context, condition)) return null;
   return fail(code ?? 'check', message ?? `This does not hold: ${showExpr(condition)}`);
 }

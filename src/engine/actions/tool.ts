@@ -56,7 +56,11 @@ function* callOnce(context: StepContext, call: PendingCall): Task<Value> {
     } else output = yield* dispatch(context, call, write);
   }
   if (write) branch.state = afterWrite(branch.state, write);
-  return checkAfterCall(context, tool, () => checkOutput(machine, tool, output));
+  try {
+    return checkOutput(machine, tool, output);
+  } catch (thrown) {
+    throw failureAfterCall(context, tool, thrown);
+  }
 }
 
 function reuseOutcome(context: StepContext, outcome: Outcome): Value {
@@ -64,15 +68,14 @@ function reuseOutcome(context: StepContext, outcome: Outcome): Value {
   return unwrapOutcome(outcome);
 }
 
-/** A write whose result is refused has been made all the same. No undo can read that result, so it is listed. */
-export function checkAfterCall(context: StepContext, tool: Tool, check: () => Value): Value {
-  try {
-    return check();
-  } catch (thrown) {
-    if (tool.effect === 'read' || context.machine.isFormat1) throw thrown;
-    emitEvent(context, { type: 'uncertain', tool: tool.name });
-    throw asFailed(thrown).with({ uncertain: true });
-  }
+/**
+ * Returns what to throw when a call's result fails a check. A write has had its effect all the same, and no undo can
+ * read the invalid result, so the call is reported as uncertain.
+ */
+export function failureAfterCall(context: StepContext, tool: Tool, thrown: unknown): unknown {
+  if (tool.effect === 'read' || context.machine.isFormat1) return thrown;
+  emitEvent(context, { type: 'uncertain', tool: tool.name });
+  return asFailed(thrown).with({ uncertain: true });
 }
 
 function* dispatch(context: StepContext, call: PendingCall, write: WriteRecord | undefined): Task<Value> {

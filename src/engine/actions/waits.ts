@@ -5,7 +5,7 @@ import { afterApproval } from '../branch-state.ts';
 import { requireNoStaleWrite } from '../cleanup.ts';
 import { type Attempt, emitEvent, evaluateText, type StepContext } from '../context.ts';
 import { unwrapOutcome } from '../exits.ts';
-import { awaitPerson, createRequest, sendRequest } from '../requests.ts';
+import { awaitPerson, awaitTimer, createRequest, sendRequest } from '../requests.ts';
 import type { Task } from '../scheduler.ts';
 
 export function* awaitApproval(context: StepContext, action: ActionOf<'approval'>, attempt: Attempt): Task<Value> {
@@ -44,4 +44,9 @@ export function* awaitEvent(context: StepContext, action: ActionOf<'wait'>, { me
     addToGroup(write.events, wait, received);
   }
   return received;
+}
+
+export function* runSleep(context: StepContext, { duration }: ActionOf<'sleep'>): Task<Value> {
+  yield* awaitTimer(context, 'sleep', duration);
+  return null;
 }

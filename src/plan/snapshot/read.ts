@@ -1,9 +1,10 @@
-import { byCodeUnit } from '../../expr/value.ts';
+import { assertNever, byCodeUnit } from '../../expr/value.ts';
 import type { Definition } from '../definition.ts';
 import type { Plan } from '../plan.ts';
 import { KINDS, type Kind, type Ref, refKey } from '../reference.ts';
 import type { Settings } from '../settings.ts';
 import { UserError } from '../user-error.ts';
+import type { StepSlot } from '../walk.ts';
 import { fromRow, type RowFields, SNAPSHOT_FORMAT, type SnapshotRow } from './tables.ts';
 
 /** Runs one SELECT on the snapshot and gives its rows as objects. */
@@ -68,16 +69,26 @@ function attachSteps(body: RowFields, rows: SnapshotRow[]): void {
       row.target === null ? { kind: row.kind } : { kind: 'call', target: { kind: row.kind, name: row.target } };
     step.action = { ...kind, ...(step.action as RowFields) };
     steps.set(row.id, step);
-    attach(steps.get(row.parent) as RowFields, row.slot as string, step);
+    attach(steps.get(row.parent) as RowFields, row.slot as StepSlot, step);
   }
 }
 
-function attach(parent: RowFields, slot: string, step: RowFields): void {
-  if (slot === 'undo') parent.undo = step;
-  else if (slot === 'fallback') (parent.fallback as RowFields).step = step;
-  else {
-    const block = parent.action as Record<string, RowFields[]>;
-    block[slot] ??= [];
-    block[slot].push(step);
+function attach(parent: RowFields, slot: StepSlot, step: RowFields): void {
+  switch (slot) {
+    case 'undo':
+      parent.undo = step;
+      break;
+    case 'fallback':
+      (parent.fallback as RowFields).step = step;
+      break;
+    case 'steps':
+    case 'finally': {
+      const block = parent.action as Record<string, RowFields[]>;
+      block[slot] ??= [];
+      block[slot].push(step);
+      break;
+    }
+    default:
+      assertNever(slot);
   }
 }

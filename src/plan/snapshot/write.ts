@@ -1,10 +1,11 @@
 import { showExpr } from '../../expr/show.ts';
-import { byCodeUnit } from '../../expr/value.ts';
+import { assertNever, byCodeUnit } from '../../expr/value.ts';
 import { callsOf } from '../call-graph.ts';
 import type { Definition, Routine, Tool } from '../definition.ts';
 import type { Plan } from '../plan.ts';
 import { refKey } from '../reference.ts';
 import type { Block, Step } from '../step.ts';
+import { blockOfAction, stepPositions } from '../walk.ts';
 import { type RowFields, SNAPSHOT_FORMAT, type SnapshotRow, type SnapshotRows, TABLES, toRow } from './tables.ts';
 
 /** The hash of everything that a tool runs, or null if it runs no code of the catalog. */
@@ -43,11 +44,19 @@ function definitionRow(definition: Definition, codeHash: CodeHash): SnapshotRow 
   return toRow(TABLES[`${kind}s`].columns, values, fields);
 }
 
-/** The handler, or a command's first file. */
+/** The path of a tool's handler, or of the first file in its command. */
 function codePath({ implementation }: Tool): string | null {
-  if (implementation.via === 'handler') return implementation.path;
-  if (implementation.via !== 'command') return null;
-  return implementation.argv.find((argument) => typeof argument !== 'string')?.file ?? null;
+  switch (implementation.via) {
+    case 'handler':
+      return implementation.path;
+    case 'command':
+      return implementation.argv.find((argument) => typeof argument !== 'string')?.file ?? null;
+    case 'http':
+    case 'mcp':
+      return null;
+    default:
+      return assertNever(implementation);
+  }
 }
 
 function dependencyRows(definition: Definition): SnapshotRow[] {
@@ -61,24 +70,19 @@ function dependencyRows(definition: Definition): SnapshotRow[] {
     }));
 }
 
-/** One row for each step at any depth, in the order written. `parent` and `slot` say where it stands. */
-export function stepRows(routine: Routine): SnapshotRow[] {
+/** One row for each step at any depth, in the order written. `parent` and `slot` give its position in the tree. */
+function stepRows(routine: Routine): SnapshotRow[] {
   const { columns } = TABLES[`${routine.kind}_steps`];
-  const rows: SnapshotRow[] = [];
-
-  function addBlock(block: Block, parent: string | null): void {
-    for (const step of block.steps) add(step, parent, 'steps');
-    for (const step of block.finally ?? []) add(step, parent, 'finally');
-  }
-
-  function add(step: Step, parent: string | null, slot: string): void {
-    const { id, action, fallback, undo, ...modifiers } = step;
+  return stepPositions(routine.body).map(({ step, parent, slot }, index) => {
+    // A fallback's step and an undo get rows of their own.
+    const { id, action, fallback, undo: _, ...modifiers } = step;
     const target = action.kind === 'call' ? action.target : undefined;
+    const block = blockOfAction(action);
     const values = {
       [routine.kind]: routine.name,
-      step_order: rows.length + 1,
+      step_order: index + 1,
       id,
-      parent,
+      parent: parent?.step.id,
       slot,
       kind: target?.kind ?? action.kind,
       target: target?.name,
@@ -86,22 +90,16 @@ export function stepRows(routine: Routine): SnapshotRow[] {
       fallback: fallback?.step.id,
     };
     const fields = {
-      action: { ...('steps' in action ? withoutSteps(action) : action), kind: undefined, target: undefined },
+      action: { ...(block ? withoutSteps(block) : action), kind: undefined, target: undefined },
       ...modifiers,
       fallback: fallback && { ...fallback, step: undefined },
     };
-    rows.push(toRow(columns, values, fields));
-    if ('steps' in action) addBlock(action, id);
-    if (fallback) add(fallback.step, id, 'fallback');
-    if (undo) add(undo, id, 'undo');
-  }
-
-  addBlock(routine.body, null);
-  return rows;
+    return toRow(columns, values, fields);
+  });
 }
 
 /** A block less the steps that have rows of their own. An empty list has none, so it stays. */
-export function withoutSteps(block: Block): RowFields {
+function withoutSteps(block: Block): RowFields {
   const keepEmpty = (steps?: Step[]): Step[] | undefined => (steps?.length ? undefined : steps);
   return { ...block, steps: keepEmpty(block.steps), finally: keepEmpty(block.finally) };
 }

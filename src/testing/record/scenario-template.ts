@@ -1,6 +1,6 @@
 import { toolsetOf } from '../../engine/agent/toolset.ts';
 import type { StepSite } from '../../engine/run-event.ts';
-import { isObject, type Json } from '../../expr/value.ts';
+import { assertNever, isObject, type Json } from '../../expr/value.ts';
 import { APPROVAL_SUFFIX, calleeOf, isModelStep, type ModelStep } from '../../plan/address.ts';
 import { addToGroup } from '../../plan/collections.ts';
 import type { Mock } from '../../plan/format/test.ts';
@@ -145,21 +145,35 @@ function typesOf(...schemas: (Schema | undefined)[]): Type[] {
   return schemas.flatMap((schema) => (schema === undefined ? [] : typeOfSchema(schema)));
 }
 
-/** What the answer to a step that asks the world must fit. `like` tells which of a wait's events it is. */
+/** The types that a step's mocked result must fit. For a `wait`, `like` is a result that tells which event came. */
 export function resultTypes(plan: Plan, step: Step, like?: Json): Type[] {
   const { action, expect } = step;
-  if (action.kind === 'approval') {
-    const [data = typeOfValue(null)] = typesOf(action.form);
-    return [objectOf({ by: STRING, comment: STRING, data })];
+  switch (action.kind) {
+    case 'approval': {
+      const [data = typeOfValue(null)] = typesOf(action.form);
+      return [objectOf({ by: STRING, comment: STRING, data })];
+    }
+    case 'wait': {
+      const { event = '', schema } = action.events.find((one) => !isObject(like) || one.event === like.event) ?? {};
+      return [objectOf({ event: typeOfValue(event), data: typesOf(schema)[0] ?? UNKNOWN })];
+    }
+    case 'agent':
+      return typesOf(expect, action.output ?? { type: 'string' });
+    case 'call':
+      return typesOf(expect, calleeOf(plan, step)?.output);
+    case 'value':
+    case 'steps':
+    case 'parallel':
+    case 'switch':
+    case 'split':
+    case 'states':
+    case 'sleep':
+    case 'check':
+    case 'return':
+      return typesOf(expect);
+    default:
+      return assertNever(action);
   }
-  if (action.kind === 'wait') {
-    const { event = '', schema } = action.events.find((one) => !isObject(like) || one.event === like.event) ?? {};
-    return [objectOf({ event: typeOfValue(event), data: typesOf(schema)[0] ?? UNKNOWN })];
-  }
-  return typesOf(
-    expect,
-    action.kind === 'agent' ? (action.output ?? { type: 'string' }) : calleeOf(plan, step)?.output,
-  );
 }
 
 /** A shorter text turns up in other texts by chance. */
