@@ -1,7 +1,7 @@
 import { SIZE_LIMIT, WORK_LIMIT } from '../expr/budget.ts';
-import { type Expr } from '../expr/tree.ts';
-import { type JsonObject, ownField, assertNever } from '../expr/value.ts';
-import { type Effect, type Tool, type Implementation } from './definition.ts';
+import type { Expr } from '../expr/tree.ts';
+import { assertNever, type JsonObject, ownField } from '../expr/value.ts';
+import type { Effect, Implementation, Tool } from './definition.ts';
 
 export interface Settings {
   vars: JsonObject;

@@ -93,7 +93,7 @@ function run(plan, target, input, failures) {
     open: open.add.bind(open),
     withdraw: open.delete.bind(open),
     unlock() {},
-    note() {},
+    emit() {},
   };
   const answers = {
     call: { n: 1 },
