@@ -1,16 +1,17 @@
-// A page's address follows the `#`, so the console works under any prefix that a proxy gives it.
+// Reads and builds the console's URLs. The page's path comes after the `#`, so the console works under any path prefix
+// that a proxy puts it behind.
 import { useEffect, useState } from 'preact/hooks';
 import type { Ref } from '../plan/reference.ts';
 
 export type QueryParams = Record<string, string | undefined>;
 
 export interface PageLocation {
-  /** Decoded: `#/runs/3f9c` is `['runs', '3f9c']`. */
+  /** The decoded segments of the path: `#/runs/3f9c` gives `['runs', '3f9c']`. */
   parts: string[];
   query: QueryParams;
 }
 
-/** Leaves out what is empty. */
+/** Encodes path segments and a query as `a/b?x=1`. Empty parameters are left out. */
 export function buildPath(parts: string[], query: QueryParams = {}): string {
   const search = new URLSearchParams(Object.entries(query).filter((pair): pair is [string, string] => !!pair[1]));
   return parts.map(encodeURIComponent).join('/') + (search.size > 0 ? `?${search}` : '');
@@ -23,13 +24,13 @@ export const definitionHref = ({ kind, name }: Ref, release?: string): string =>
 
 function currentLocation(): PageLocation {
   const [path = '', ...search] = location.hash.slice(1).split('?');
-  // Unlike decodeURIComponent, this takes a stray `%` as it stands.
+  // Unlike decodeURIComponent, this does not throw on a stray `%`.
   const decoded = (part: string): string => new URLSearchParams(`p=${part}`).get('p') as string;
   const query = Object.fromEntries(new URLSearchParams(search.join('?')));
   return { parts: path.split('/').filter(Boolean).map(decoded), query };
 }
 
-/** Changes the query of this page, without a new entry in the history. */
+/** Changes query parameters of the current page, without adding an entry to the browser's history. */
 export function setQuery(change: QueryParams): void {
   const { parts, query } = currentLocation();
   history.replaceState(null, '', pageHref(parts, { ...query, ...change }));
@@ -37,12 +38,12 @@ export function setQuery(change: QueryParams): void {
 }
 
 export function usePageLocation(): PageLocation {
-  const [address, setAddress] = useState(currentLocation);
+  const [page, setPage] = useState(currentLocation);
   useEffect(() => {
-    const update = (): void => setAddress(currentLocation());
+    const update = (): void => setPage(currentLocation());
     addEventListener('hashchange', update);
     update();
     return () => removeEventListener('hashchange', update);
   }, []);
-  return address;
+  return page;
 }

@@ -1,6 +1,7 @@
+// Sends requests to the HTTP API, and holds the token that they are signed in with.
 import { buildPath, type QueryParams } from '../routing.ts';
 
-/** A refusal of the API, or with the code `unreachable`, the lack of an answer. */
+/** An error response from the API. The code `unreachable` means that no response came. */
 export class ApiError extends Error {
   readonly code: string;
 
@@ -9,13 +10,13 @@ export class ApiError extends Error {
     this.code = code;
   }
 
-  /** Whether the request may have had its effect all the same. */
+  /** Whether the request may have taken effect despite the error. */
   get isUncertain(): boolean {
     return this.code === 'unreachable' || this.code === 'internal';
   }
 }
 
-/** The codes that Tenon itself sends with a status from 500. */
+/** The error codes that Tenon itself sends with a 5xx status. Any other 5xx response comes from a proxy. */
 const OWN_SERVER_ERROR_CODES = ['internal', 'stopping'];
 
 const throwUnreachable = (): never => {
@@ -24,14 +25,17 @@ const throwUnreachable = (): never => {
 
 export const apiPath = (parts: string[], query?: QueryParams): string => buildPath(['api', ...parts], query);
 
-/** Gives a reply that is no refusal. A stored token that the server no longer knows signs its holder out. */
+/**
+ * Sends a request, and throws an `ApiError` unless it succeeds. If the server rejects the stored token, the user is
+ * signed out.
+ */
 export async function request(path: string, init: RequestInit = {}, token = currentToken()): Promise<Response> {
   if (token === null) throw new ApiError('unauthorized', 'You are signed out.');
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
   const response = await fetch(path, { ...init, headers, cache: 'no-store' }).catch(throwUnreachable);
   if (response.ok) return response;
   const { error } = (await response.json().catch(() => null)) ?? {};
-  // A proxy's error, in whatever form, does not say what the server did.
+  // An error from a proxy does not tell whether the server handled the request.
   if (typeof error?.code !== 'string' || (response.status >= 500 && !OWN_SERVER_ERROR_CODES.includes(error.code))) {
     throw new ApiError('unreachable', `The server answered with status ${response.status}.`);
   }
@@ -39,7 +43,10 @@ export async function request(path: string, init: RequestInit = {}, token = curr
   throw new ApiError(error.code, error.message);
 }
 
-/** Whatever is on the page is loaded again afterwards, also after a refusal: someone else may have been first. */
+/**
+ * Posts JSON, and then makes the page reload its data. It reloads after an error too, because the error may mean that
+ * someone else changed the data first.
+ */
 export async function post<T>(path: string, body: object = {}): Promise<T> {
   try {
     return await (await request(path, { method: 'POST', body: JSON.stringify(body) })).json().catch(throwUnreachable);
@@ -50,11 +57,14 @@ export async function post<T>(path: string, body: object = {}): Promise<T> {
 
 const TOKEN_KEY = 'tenon-token';
 
-/** Where this tab's token is. Only `localStorage` is shared with other tabs. */
+/**
+ * The storage that holds this tab's token. Only `localStorage` is shared with other tabs. A tab always uses the token
+ * that it signed in with, whatever other tabs store, so actions are recorded under the name that the page shows.
+ */
 let storage = sessionStorage.getItem(TOKEN_KEY) === null ? localStorage : sessionStorage;
 let token = storage.getItem(TOKEN_KEY);
 
-/** Null when signed out. Whoever stays signed in on this device signs out of all its tabs at once. */
+/** Returns the token, or null when signed out. Signing out of a remembered token signs out all of its tabs. */
 export function currentToken(): string | null {
   if (token !== null && storage.getItem(TOKEN_KEY) !== token) signOut('The sign-in has changed in another tab.');
   return token;
@@ -62,16 +72,17 @@ export function currentToken(): string | null {
 
 addEventListener('storage', currentToken);
 
-/** It is kept until the tab closes, unless it is to be remembered. */
-export function storeToken(given: string, remember: boolean): void {
+/** Stores the token until the tab closes, or with `remember` until the user signs out. */
+export function storeToken(newToken: string, remember: boolean): void {
   storage = remember ? localStorage : sessionStorage;
-  token = given;
+  token = newToken;
   storage.setItem(TOKEN_KEY, token);
 }
 
-/** `reason` is shown on the sign-in page. */
+/** Forgets the token. `reason` is shown on the sign-in page. */
 export function signOut(reason = ''): void {
-  for (const each of [sessionStorage, localStorage]) if (each.getItem(TOKEN_KEY) === token) each.removeItem(TOKEN_KEY);
+  for (const store of [sessionStorage, localStorage])
+    if (store.getItem(TOKEN_KEY) === token) store.removeItem(TOKEN_KEY);
   token = null;
   dispatchEvent(new CustomEvent('signout', { detail: reason }));
 }

@@ -1,32 +1,37 @@
+// Hooks that track the state of API requests: `useLoad` for reading, and `useAsyncAction` for changes.
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { type ApiError, request } from './client.ts';
 
-/** How often, in milliseconds, a list that others change is loaded again. */
+/** How often to reload data that other people or runs may change. */
 export const POLL_INTERVAL_MS = 3_000;
 
 export interface LoadState<T> {
-  /** It stays when a later load fails. */
+  /** The latest data. It is kept when a later reload fails. */
   data?: T;
   error?: ApiError;
-  /** The `before` of the next page, if there is one. */
+  /** The `before` parameter that gets the next page, if there is one. */
   next?: string;
   reload(): void;
 }
 
 /**
- * Gets a path of the API. With `every`, it does so again after each change made here, and that often while the tab is
- * in view, until the reply `isFinal`.
+ * Loads a path of the API. With `pollInterval`, it reloads at that interval while the tab is visible, and after each
+ * `post`, until `isFinal` accepts the data.
  */
-export function useLoad<T>(path: string | undefined, every?: number, isFinal?: (data: T) => boolean): LoadState<T> {
+export function useLoad<T>(
+  path: string | undefined,
+  pollInterval?: number,
+  isFinal?: (data: T) => boolean,
+): LoadState<T> {
   const [state, setState] = useState<Omit<LoadState<T>, 'reload'> & { path?: string }>({});
   const reload = useRef(() => {});
   useEffect(() => {
     if (path === undefined) return;
-    const left = new AbortController();
-    const { signal } = left;
-    let [busy, again] = [false, false];
+    const controller = new AbortController();
+    const { signal } = controller;
+    let [busy, reloadRequested] = [false, false];
     const load = async (): Promise<void> => {
-      again = busy;
+      reloadRequested = busy;
       if (busy || signal.aborted) return;
       busy = true;
       try {
@@ -34,30 +39,30 @@ export function useLoad<T>(path: string | undefined, every?: number, isFinal?: (
         const next = /[?&]before=(\w+)/.exec(response.headers.get('link') ?? '')?.[1];
         const data = await response.json();
         setState({ path, data, next });
-        if (isFinal?.(data)) left.abort();
+        if (isFinal?.(data)) controller.abort();
       } catch (error) {
         if (!signal.aborted) setState((old) => ({ ...(old.path === path && old), path, error: error as ApiError }));
       }
       busy = false;
-      if (again) await load();
+      if (reloadRequested) await load();
     };
     const refresh = (): unknown => document.hidden || load();
-    const timer = every && setInterval(refresh, every);
-    if (every) for (const event of ['changed', 'visibilitychange']) addEventListener(event, refresh, { signal });
+    const timer = pollInterval && setInterval(refresh, pollInterval);
+    if (pollInterval) for (const event of ['changed', 'visibilitychange']) addEventListener(event, refresh, { signal });
     reload.current = load;
     load();
     return () => {
-      left.abort();
+      controller.abort();
       clearInterval(timer);
     };
-  }, [path, every]);
+  }, [path, pollInterval]);
   return { ...(state.path === path && state), reload: () => reload.current() };
 }
 
 export interface AsyncAction {
   busy: boolean;
   error?: ApiError;
-  /** Does nothing while the one before is under way. */
+  /** Runs `work`, unless the previous work is still running. */
   run(work: () => Promise<unknown>): Promise<void>;
 }
 

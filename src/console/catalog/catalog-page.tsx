@@ -1,3 +1,4 @@
+// The page that lists a release's definitions, with filters and a search.
 import type { VNode } from 'preact';
 import type { DefinitionHeading } from '../../plan/overview.ts';
 import { shortId } from '../../runtime/deployment.ts';
@@ -14,7 +15,7 @@ import { useSession } from '../shell/session.tsx';
 
 const KINDS = ['workflow', 'agent', 'skill', 'tool'];
 
-/** Of the release given, or else of the active one, whichever that becomes. */
+/** Loads a path under /api/definitions for a release. Without `release`, it follows the active one across deploys. */
 export function useDefinitions<T = DefinitionHeading[]>(parts: string[], release?: string): LoadState<T> {
   const { health } = useSession();
   const id = release ?? health?.release;
@@ -22,12 +23,14 @@ export function useDefinitions<T = DefinitionHeading[]>(parts: string[], release
 }
 
 function filterDefinitions(all: DefinitionHeading[], { q = '', ...query }: QueryParams): DefinitionHeading[] {
-  const folded = (text: string): string => text.normalize('NFKC').toLowerCase();
-  const words = folded(q).split(/\s+/);
+  const normalize = (text: string): string => text.normalize('NFKC').toLowerCase();
+  const words = normalize(q).split(/\s+/);
   return all
-    .filter((each) => (['kind', 'category', 'status'] as const).every((key) => !query[key] || query[key] === each[key]))
+    .filter((definition) =>
+      (['kind', 'category', 'status'] as const).every((key) => !query[key] || query[key] === definition[key]),
+    )
     .filter(({ name, description, category, owner }) => {
-      const text = folded([name, description, category, owner].join(' '));
+      const text = normalize([name, description, category, owner].join(' '));
       return words.every((word) => text.includes(word));
     })
     .sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
@@ -37,24 +40,24 @@ const columnsFor = (release?: string): TableColumn<DefinitionHeading>[] => [
   {
     title: 'Name',
     class: 'grow',
-    cell: (each) => (
+    cell: (definition) => (
       <div class="entry">
-        <KindIcon kind={each.kind} />
+        <KindIcon kind={definition.kind} />
         <div>
-          <a class="cover" href={definitionHref(each, release)}>
-            {each.name}
+          <a class="row-link" href={definitionHref(definition, release)}>
+            {definition.name}
           </a>{' '}
-          {each.status === 'deprecated' && <Badge tone="waiting">deprecated</Badge>}
+          {definition.status === 'deprecated' && <Badge tone="waiting">deprecated</Badge>}
           <small>
-            <TextWithCode text={each.description ?? ''} />
+            <TextWithCode text={definition.description ?? ''} />
           </small>
         </div>
       </div>
     ),
   },
-  { title: 'Kind', class: 'wide', cell: ({ kind }) => kind },
-  { title: 'Category', class: 'wide', cell: ({ category }) => category && <Badge>{category}</Badge> },
-  { title: 'Owner', class: 'wide', cell: ({ owner }) => owner },
+  { title: 'Kind', class: 'desktop-only', cell: ({ kind }) => kind },
+  { title: 'Category', class: 'desktop-only', cell: ({ category }) => category && <Badge>{category}</Badge> },
+  { title: 'Owner', class: 'desktop-only', cell: ({ owner }) => owner },
 ];
 
 export function CatalogPage({ query }: PageLocation): VNode {
@@ -63,7 +66,7 @@ export function CatalogPage({ query }: PageLocation): VNode {
   const categories = (load.data ?? []).flatMap(({ category }) => category ?? []).sort();
   const kinds = KINDS.map((kind): [string, string] => [kind, `${kind}s`]);
   return (
-    <Page title="Catalog" about={`What ${release ? `release ${shortId(release)}` : 'the active release'} can do.`}>
+    <Page title="Catalog" subtitle={`What ${release ? `release ${shortId(release)}` : 'the active release'} can do.`}>
       <div class="toolbar">
         <TabFilter query={query} name="kind" label="Kind" options={[['', 'All'], ...kinds]} />
         <SearchFilter query={query} name="q" label="Search the catalog" />

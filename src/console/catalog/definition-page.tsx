@@ -1,3 +1,4 @@
+// The page of one definition: its properties, its graph, its input and output, and its callers and callees.
 import type { VNode } from 'preact';
 import type { CallLink } from '../../plan/overview.ts';
 import { refKey } from '../../plan/reference.ts';
@@ -23,7 +24,7 @@ export function DefinitionPage({ parts: [, kind = '', name = ''], query }: PageL
       title={name}
       parent={['Catalog', pageHref(['catalog'], { release })]}
       badges={[<Badge key="kind">{kind}</Badge>, release && <Badge key="release">release {shortId(release)}</Badge>]}
-      about={load.data?.description && <TextWithCode text={load.data.description} />}
+      subtitle={load.data?.description && <TextWithCode text={load.data.description} />}
       actions={load.data && <RunActions definition={load.data} />}
     >
       <LoadBoundary load={load}>
@@ -78,7 +79,7 @@ function DefinitionBody({
         }}
       />
       <div class={graph.direction === 'right' ? 'stack' : 'columns'}>
-        <div class={graph.direction === 'right' ? undefined : 'pinned'}>
+        <div class={graph.direction === 'right' ? undefined : 'sticky'}>
           <Panel title={kind === 'tool' ? 'Callers' : 'Steps'} flush>
             <GraphView
               graph={graph}

@@ -1,3 +1,4 @@
+// Shows a definition's input or output schema as a nested list of fields, with a switch to the raw JSON Schema.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { isObject, type Json } from '../../expr/value.ts';
@@ -8,10 +9,10 @@ import { Badge } from '../components/status.tsx';
 import { TextWithCode } from '../components/text.tsx';
 import { describeFieldType, type FieldShape, fieldHint, fieldShapeOf, type ObjectField } from '../form/shape.ts';
 
-const OPEN_LEVELS = 2;
+const INITIALLY_OPEN_LEVELS = 2;
 
 export function SchemaPanel({ title, schema }: { title: string; schema: Schema | null }): VNode {
-  const [raw, setRaw] = useState(false);
+  const [showsRaw, setShowsRaw] = useState(false);
   if (schema === null) {
     return (
       <Panel title={title}>
@@ -21,25 +22,25 @@ export function SchemaPanel({ title, schema }: { title: string; schema: Schema |
   }
   const shape = fieldShapeOf(schema);
   const toggle = (
-    <button type="button" class="quiet small" aria-pressed={raw} onClick={() => setRaw(!raw)}>
+    <button type="button" class="quiet small" aria-pressed={showsRaw} onClick={() => setShowsRaw(!showsRaw)}>
       Schema
     </button>
   );
   const isRecord = shape.control === 'object' && shape.members.length > 0 && !isSensitive(shape) && !shape.nullable;
   return (
     <Panel title={title} aside={toggle} flush>
-      {raw ? (
+      {showsRaw ? (
         <pre class="padded">{JSON.stringify(schema, null, 2)}</pre>
       ) : (
         <>
-          {isRecord && !isBare(shape) && (
+          {isRecord && !hasNoAnnotations(shape) && (
             <p class="padded hint">
               <TextWithCode text={fieldHint(shape)} />
             </p>
           )}
-          <Members
+          <FieldRows
             root={schema}
-            members={isRecord ? membersOf(schema, shape) : [{ name: title.toLowerCase(), required: true, shape }]}
+            members={isRecord ? childRows(schema, shape) : [{ name: title.toLowerCase(), required: true, shape }]}
           />
         </>
       )}
@@ -51,11 +52,11 @@ const UNIONS = { anyOf: 'option', oneOf: 'option', allOf: 'part' };
 
 const isSensitive = ({ schema }: FieldShape): boolean => schema['x-sensitive'] === true;
 
-/** Whether it has nothing to say but its type and its fields. */
-const isBare = (shape: FieldShape): boolean => !isSensitive(shape) && fieldHint(shape) === '';
+/** Whether a schema has no description, limits or sensitive mark, so that its type and fields say everything. */
+const hasNoAnnotations = (shape: FieldShape): boolean => !isSensitive(shape) && fieldHint(shape) === '';
 
-/** The rows below a value: its fields, and whatever else its schema holds that has marks or limits of its own. */
-function membersOf(root: Schema, shape: FieldShape): ObjectField[] {
+/** The rows to nest under a value: its fields, and its other subschemas, such as list items and union branches. */
+function childRows(root: Schema, shape: FieldShape): ObjectField[] {
   const { schema } = shape;
   const row = (name: string, part: Json, required = true): ObjectField => ({
     name,
@@ -66,9 +67,9 @@ function membersOf(root: Schema, shape: FieldShape): ObjectField[] {
     Object.entries(parts ?? {}).flatMap(([key, part]) => (isObject(part) ? row(nameOf(key), part) : []));
   if (shape.control === 'list') {
     const { item } = shape;
-    // The type of the list names that of a bare item already.
-    return isBare(item) && item.control !== 'list' && item.control !== 'json'
-      ? membersOf(root, item)
+    // An item without annotations needs no row, because the list's type ("list of string") already names it.
+    return hasNoAnnotations(item) && item.control !== 'list' && item.control !== 'json'
+      ? childRows(root, item)
       : [{ name: 'each item', required: true, shape: item }];
   }
   const required = Array.isArray(schema.required) ? schema.required : [];
@@ -78,16 +79,24 @@ function membersOf(root: Schema, shape: FieldShape): ObjectField[] {
     ),
     ...rowsOf(schema.patternProperties, (pattern) => `each field that matches ${pattern}`),
     ...rowsOf([schema.additionalProperties ?? null], () => (schema.properties ? 'each other field' : 'each field')),
-    ...rowsOf(schema.prefixItems, (at) => `item ${Number(at) + 1}`),
+    ...rowsOf(schema.prefixItems, (index) => `item ${Number(index) + 1}`),
     ...rowsOf([schema.items ?? null], () => (schema.prefixItems ? 'each other item' : 'each item')),
-    ...Object.entries(UNIONS).flatMap(([key, noun]) => rowsOf(schema[key], (at) => `${noun} ${Number(at) + 1}`)),
+    ...Object.entries(UNIONS).flatMap(([key, noun]) => rowsOf(schema[key], (index) => `${noun} ${Number(index) + 1}`)),
   ];
 }
 
-function Members({ root, members, depth = 0 }: { root: Schema; members: ObjectField[]; depth?: number }): VNode | null {
+function FieldRows({
+  root,
+  members,
+  depth = 0,
+}: {
+  root: Schema;
+  members: ObjectField[];
+  depth?: number;
+}): VNode | null {
   const [first] = members;
-  const isOneRow = first !== undefined && members.length === 1 && membersOf(root, first.shape).length === 0;
-  const [isOpen, setOpen] = useState(depth < OPEN_LEVELS || isOneRow);
+  const isOneRow = first !== undefined && members.length === 1 && childRows(root, first.shape).length === 0;
+  const [isOpen, setOpen] = useState(depth < INITIALLY_OPEN_LEVELS || isOneRow);
   if (members.length === 0) return null;
   if (!isOpen)
     return (
@@ -101,14 +110,14 @@ function Members({ root, members, depth = 0 }: { root: Schema; members: ObjectFi
         <li key={name}>
           <div class="row">
             <strong class="mono">{name}</strong>
-            <span class="mono ink-blue">{describeFieldType(shape)}</span>
+            <span class="mono color-blue">{describeFieldType(shape)}</span>
             {!required && <small>optional</small>}
             {isSensitive(shape) && <Badge tone="waiting">sensitive</Badge>}
           </div>
           <p class="hint">
             <TextWithCode text={fieldHint(shape)} />
           </p>
-          <Members root={root} members={membersOf(root, shape)} depth={depth + 1} />
+          <FieldRows root={root} members={childRows(root, shape)} depth={depth + 1} />
         </li>
       ))}
     </ul>

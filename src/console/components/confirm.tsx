@@ -7,27 +7,28 @@ import { Notice } from './status.tsx';
 interface ConfirmProps {
   label: string;
   question: string;
-  /** What will follow. */
+  /** The text of the dialog, which says what will happen. */
   children: ComponentChildren;
   onConfirm(): Promise<unknown>;
 }
 
-/** A button for what cannot be taken back. It asks first. */
+/** A button for an action that cannot be undone. It asks for confirmation in a dialog. */
 export function ConfirmButton({ label, question, children, onConfirm: act }: ConfirmProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const action = useAsyncAction();
   const close = (): void => dialog.current?.close();
-  // Doing it twice may differ from doing it once, so after a lost reply the page must be looked at first.
-  const [isInDoubt, setInDoubt] = useState(false);
+  // If no response came, the action may have happened, and repeating it may do more. So the button is disabled until
+  // the user has closed the dialog and seen the page.
+  const [isUncertain, setUncertain] = useState(false);
   function open(): void {
-    setInDoubt(false);
+    setUncertain(false);
     dialog.current?.showModal();
   }
   function confirm(): void {
     action.run(() =>
       act().then(close, (error: ApiError) => {
         if (!error.isUncertain) throw error;
-        setInDoubt(true);
+        setUncertain(true);
       }),
     );
   }
@@ -41,14 +42,14 @@ export function ConfirmButton({ label, question, children, onConfirm: act }: Con
           <h2>{question}</h2>
           <p>{children}</p>
           {action.error && <Notice tone="failed">{action.error.message}</Notice>}
-          {isInDoubt && (
+          {isUncertain && (
             <Notice tone="waiting">No reply came, so this may have been done. The page will show it if it was.</Notice>
           )}
-          <div class="row verdicts">
+          <div class="row form-actions">
             <button type="button" onClick={close}>
               Go back
             </button>
-            <button type="button" class="danger" aria-busy={action.busy} disabled={isInDoubt} onClick={confirm}>
+            <button type="button" class="danger" aria-busy={action.busy} disabled={isUncertain} onClick={confirm}>
               {label}
             </button>
           </div>

@@ -1,4 +1,4 @@
-// Controls whose value is a parameter of the page's address.
+// Controls that filter and page a list. Each keeps its value in a query parameter of the page's URL.
 import type { VNode } from 'preact';
 import { useId } from 'preact/hooks';
 import { type PageLocation, pageHref, type QueryParams, setQuery } from '../routing.ts';
@@ -12,7 +12,7 @@ interface FilterProps {
 
 type Options = { options: [value: string, text: string][] };
 
-/** Another filter is another list, which begins on its first page. */
+/** Changing a filter goes back to the first page. */
 const setFilter = (name: string, value: string): void => setQuery({ [name]: value, before: undefined });
 
 export function TabFilter({ query, name, label, options }: FilterProps & Options): VNode {
@@ -32,7 +32,7 @@ export function TabFilter({ query, name, label, options }: FilterProps & Options
   );
 }
 
-/** The way between the pages of a list, whose `next` comes from its reply. */
+/** Links to the first and the next page of a list. `next` comes from the list's response. */
 export function Pager({ parts, query, next }: PageLocation & { next?: string }): VNode | null {
   if (!next && !query.before) return null;
   const to = (before?: string): string => pageHref(parts, { ...query, before });
@@ -52,7 +52,7 @@ export function Pager({ parts, query, next }: PageLocation & { next?: string }):
   );
 }
 
-/** `label` is also the choice of none. */
+/** A drop-down filter. `label` is also the text of the option that selects no filter. */
 export function SelectFilter({ query, name, label, values }: FilterProps & { values: string[] }): VNode {
   const chosen = query[name] ?? '';
   return (
@@ -66,7 +66,7 @@ export function SelectFilter({ query, name, label, values }: FilterProps & { val
   );
 }
 
-/** `suggestions` are offered, but any text may be typed. */
+/** A text filter. It offers `suggestions`, but accepts any text. */
 export function SearchFilter({ query, name, label, suggestions }: FilterProps & { suggestions?: string[] }): VNode {
   const id = useId();
   return (

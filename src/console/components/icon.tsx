@@ -1,10 +1,11 @@
+// The console's icons, drawn as inline SVG.
 import type { VNode } from 'preact';
 import type { NodeKind } from '../../graph/graph.ts';
 import { NODE_STYLES } from '../../graph/theme.ts';
 
 const RING = 'M8 1.8a6.2 6.2 0 1 0 0 12.4A6.2 6.2 0 0 0 8 1.8';
 
-/** Each is the outline of a path in a square of 16. */
+/** Each icon is an SVG path that is stroked in a 16 by 16 box. */
 export const ICONS = {
   runs: `${RING}M6.7 5.5v5l4-2.5z`,
   inbox: 'M2 9l1.8-6h8.4L14 9v4H2zM2 9h3.5l1 1.7h3l1-1.7H14',
@@ -41,11 +42,11 @@ function Glyph({ path, kind }: { path?: string; kind: string }): VNode {
 
 export const Icon = ({ name }: { name: IconName }): VNode => <Glyph path={ICONS[name]} kind={`glyph-${name}`} />;
 
-/** The icon and the colour that this kind has in a graph. */
+/** The icon of a kind of step or definition, in the colour that it has in a graph. */
 export function KindIcon({ kind }: { kind: NodeKind }): VNode {
   const { icon, colour } = NODE_STYLES[kind];
   return (
-    <span class={`kind ink-${colour}`} title={kind}>
+    <span class={`kind color-${colour}`} title={kind}>
       <Glyph path={icon} kind="" />
     </span>
   );

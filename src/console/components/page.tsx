@@ -1,14 +1,15 @@
+// The layout that all pages share: the page with its heading, panels, and lists of properties.
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 
 interface PageProps {
   title: string;
-  /** The page above this one. */
+  /** The link back to the parent page. */
   parent?: [label: string, href: string];
-  /** Beside the title. */
+  /** Shown beside the title. */
   badges?: ComponentChildren;
-  /** Under the title. */
-  about?: ComponentChildren;
+  /** Shown under the title. */
+  subtitle?: ComponentChildren;
   actions?: ComponentChildren;
   narrow?: boolean;
   children: ComponentChildren;
@@ -20,15 +21,15 @@ export function useTitle(title: string): void {
   }, [title]);
 }
 
-export function Page({ title, parent, badges, about, actions, narrow, children }: PageProps): VNode {
+export function Page({ title, parent, badges, subtitle, actions, narrow, children }: PageProps): VNode {
   const heading = useRef<HTMLHeadingElement>(null);
   useTitle(title);
-  // As on a page that was loaded anew, the keyboard and a screen reader go on from the top.
+  // Focus moves to the heading, so the keyboard and screen readers start at the top, as after a page load.
   useEffect(() => {
     if (!heading.current?.closest('main')?.contains(document.activeElement)) heading.current?.focus();
   }, []);
   return (
-    <div class={narrow ? 'sheet narrow' : 'sheet'}>
+    <div class={narrow ? 'page narrow' : 'page'}>
       <header class="heading">
         <div>
           {parent && (
@@ -42,7 +43,7 @@ export function Page({ title, parent, badges, about, actions, narrow, children }
             </h1>
             {badges}
           </div>
-          {about && <p class="about">{about}</p>}
+          {subtitle && <p class="subtitle">{subtitle}</p>}
         </div>
         {actions && <div class="row">{actions}</div>}
       </header>
@@ -54,7 +55,7 @@ export function Page({ title, parent, badges, about, actions, narrow, children }
 interface PanelProps {
   title: string;
   aside?: ComponentChildren;
-  /** The content reaches the edges, as a table or a graph does. */
+  /** Removes the padding, for content such as a table or a graph. */
   flush?: boolean;
   children: ComponentChildren;
 }
@@ -71,13 +72,13 @@ export function Panel({ title, aside, flush, children }: PanelProps): VNode {
   );
 }
 
-/** Names and values side by side. One without a value is left out. */
+/** Shows labelled values. A label whose value is empty is left out. */
 export function PropertyList({ of }: { of: Record<string, ComponentChildren> }): VNode | null {
-  const facts = Object.entries(of).filter(([, value]) => value || value === 0);
-  if (facts.length === 0) return null;
+  const properties = Object.entries(of).filter(([, value]) => value || value === 0);
+  if (properties.length === 0) return null;
   return (
     <dl class="facts">
-      {facts.map(([name, value]) => (
+      {properties.map(([name, value]) => (
         <div key={name}>
           <dt>{name}</dt>
           <dd>{value}</dd>

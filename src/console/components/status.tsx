@@ -1,11 +1,13 @@
-// What a page shows while it loads, when it fails and when it has nothing.
+// Components that show a state: loading, failed and empty views, notices and badges.
 import { type ComponentChildren, toChildArray, type VNode } from 'preact';
 import type { LoadState } from '../api/hooks.ts';
 import { Icon, type IconName } from './icon.tsx';
 import { TextWithCode } from './text.tsx';
 
+/** Selects a colour and an icon. The tones are named after the statuses that they usually show. */
 export type Tone = 'running' | 'waiting' | 'completed' | 'failed' | 'cancelled' | 'skipped';
 
+/** Renders `children` once the data has loaded. Until then it shows a loading indicator, or the error. */
 export function LoadBoundary<T>({
   load,
   children,
@@ -55,15 +57,15 @@ export function Notice({ tone, children }: { tone: Tone; children: ComponentChil
     <div class={`notice is-${tone}`} role={tone === 'failed' ? 'alert' : 'status'}>
       <Icon name={tone === 'completed' ? tone : 'alert'} />
       <div>
-        {toChildArray(children).map((child, at) =>
-          typeof child === 'string' ? <TextWithCode key={at} text={child} /> : child,
+        {toChildArray(children).map((child, index) =>
+          typeof child === 'string' ? <TextWithCode key={index} text={child} /> : child,
         )}
       </div>
     </div>
   );
 }
 
-/** Without children it is a status, which has an icon so that colour is not its only sign. */
+/** A small label. Without children it shows the tone's name as a status, with an icon so colour is not the only cue. */
 export function Badge({ tone, children }: { tone?: Tone; children?: ComponentChildren }): VNode {
   if (children || !tone) return <span class={`badge is-${tone ?? 'skipped'}`}>{children}</span>;
   return (

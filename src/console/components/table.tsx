@@ -1,10 +1,11 @@
+// A table, and the "Show more" button that keeps long lists quick to render.
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 
 export interface TableColumn<T> {
   title: string;
   cell(row: T): ComponentChildren;
-  /** `wide` is left out on a phone, `number` is set to the right, and `grow` takes the spare width. */
+  /** CSS classes: `desktop-only` hides the column on a phone, `number` aligns it right, and `grow` widens it. */
   class?: string;
 }
 
@@ -40,9 +41,9 @@ export function Table<T>(props: { rows: T[]; columns: TableColumn<T>[]; keyOf(ro
   );
 }
 
-/** The start of a long list, and the button that shows more of it. */
-export function useShowMore<T>(items: T[], step = 200): [T[], VNode | false] {
-  const [count, setCount] = useState(step);
+/** Returns the first items of a list, and a button that doubles how many are shown. */
+export function useShowMore<T>(items: T[], initialCount = 200): [T[], VNode | false] {
+  const [count, setCount] = useState(initialCount);
   const rest = items.length - count;
   const button = rest > 0 && (
     <button type="button" class="quiet more" onClick={() => setCount(2 * count)}>

@@ -1,7 +1,8 @@
+// Components that format a short piece of text: one with inline code, or a time.
 import type { ComponentChild, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 
-/** Text with code between backticks. `show` draws each stretch of it. */
+/** Shows the parts of a text between backticks as code. `show` renders each part, code or not. */
 export function TextWithCode({ text, show = String }: { text: string; show?(part: string): ComponentChild }): VNode {
   return (
     <>{text.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? <code key={at}>{show(part)}</code> : show(part)))}</>
@@ -12,7 +13,7 @@ const UNITS = Object.entries({ day: 86_400_000, hour: 3_600_000, minute: 60_000 
 const RELATIVE = new Intl.RelativeTimeFormat('en', { style: 'short' });
 const EXACT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'long' });
 
-/** The time now, which moves on once a second while `ticking`. */
+/** Returns the current time, and renders the component again each second while `ticking` is true. */
 export function useNow(ticking: boolean): number {
   const [, tick] = useState(0);
   useEffect(() => {
@@ -22,7 +23,7 @@ export function useNow(ticking: boolean): number {
   return Date.now();
 }
 
-/** `5 min. ago`, or with `exact` the date and time in the reader's zone. */
+/** Shows a time as `5 min. ago`, or with `exact` as a date and time in the user's time zone. */
 export function Timestamp({ at, exact }: { at: string; exact?: boolean }): VNode {
   const offset = Date.parse(at) - Date.now();
   const [unit, size] = UNITS.find(([, each]) => Math.abs(offset) >= each) ?? [];

@@ -1,3 +1,4 @@
+// Shows data from runs: untrusted text, JSON values and errors.
 import type { ComponentChild, ComponentChildren, VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Failure } from '../../engine/outcome.ts';
@@ -7,24 +8,29 @@ import { Notice } from './status.tsx';
 import { useShowMore } from './table.tsx';
 import { TextWithCode } from './text.tsx';
 
-/** Deeper levels are shown as JSON, since each takes width. */
+/** Deeper levels are shown as JSON, because each level of nesting takes up width. */
 const MAX_DEPTH = 3;
-/** What cannot be seen, or turns the text around it. The joiners stay, since scripts and emoji need them. */
+/**
+ * Matches characters that are invisible or change the direction of text. Joiners are allowed, because some scripts and
+ * emoji need them.
+ */
 const INVISIBLE_CHARACTER = /((?![\t\n\r\u200c\u200d])[\p{Cc}\p{Cf}])/u;
 
-/** Text with its hidden characters spelt out, so that what is read is what is there. */
+/** Shows text with each invisible character written as its code point, so that nothing is hidden from the reader. */
 export function EscapedText({ children }: { children: string }): VNode {
-  const spelt = (character: string): VNode => (
+  const codePoint = (character: string): VNode => (
     <mark>U+{character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}</mark>
   );
   return (
-    <bdi class="text">{children.split(INVISIBLE_CHARACTER).map((part, index) => (index % 2 ? spelt(part) : part))}</bdi>
+    <bdi class="text">
+      {children.split(INVISIBLE_CHARACTER).map((part, index) => (index % 2 ? codePoint(part) : part))}
+    </bdi>
   );
 }
 
-/** A value as fields and lists, with a switch to its JSON. A `clipped` one is the start of its JSON text. */
+/** Shows a value as nested fields, with a switch to JSON. With `clipped`, `value` is only the start of a JSON text. */
 export function ValueView({ title, value, clipped }: { title: string; value: Json; clipped?: boolean }): VNode {
-  const [raw, setRaw] = useState(false);
+  const [showsJson, setShowsJson] = useState(false);
   return (
     <figure class="value" aria-label={title}>
       <figcaption>
@@ -32,7 +38,7 @@ export function ValueView({ title, value, clipped }: { title: string; value: Jso
         {clipped ? (
           ' (very large: only its start was kept)'
         ) : (
-          <button type="button" class="quiet small" aria-pressed={raw} onClick={() => setRaw(!raw)}>
+          <button type="button" class="quiet small" aria-pressed={showsJson} onClick={() => setShowsJson(!showsJson)}>
             JSON
           </button>
         )}
@@ -41,7 +47,7 @@ export function ValueView({ title, value, clipped }: { title: string; value: Jso
         <pre>
           <EscapedText>{`${value}…`}</EscapedText>
         </pre>
-      ) : raw ? (
+      ) : showsJson ? (
         renderJson(value)
       ) : (
         renderValue(value, 0)
@@ -51,12 +57,12 @@ export function ValueView({ title, value, clipped }: { title: string; value: Jso
   );
 }
 
-/** Explains the mask, if it is anywhere in the value. */
+/** Explains the `[sensitive]` mask, if it occurs anywhere in the value. */
 export function MaskHint({ value }: { value: unknown }): VNode | null {
   const isMasked = useMemo(() => JSON.stringify(value).includes(JSON.stringify(MASKED)), [value]);
   if (!isMasked) return null;
   return (
-    <p class="hint why-masked">
+    <p class="hint mask-hint">
       {MASKED} hides data that the catalog marks as sensitive. The run has the real value, and an administrator can
       reveal it.
     </p>
@@ -73,7 +79,7 @@ function renderValue(value: Json, depth: number): ComponentChild {
   if (value === MASKED) return <span class="badge is-skipped">{MASKED}</span>;
   if (typeof value === 'string' && value.trim() !== '') return <EscapedText>{value}</EscapedText>;
   if (typeof value !== 'object' || value === null || Object.keys(value).length === 0) {
-    return <code class="text ink-blue">{JSON.stringify(value)}</code>;
+    return <code class="text color-blue">{JSON.stringify(value)}</code>;
   }
   return depth < MAX_DEPTH ? <Members value={value} depth={depth} /> : renderJson(value);
 }

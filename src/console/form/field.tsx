@@ -1,3 +1,4 @@
+// Renders one field of a form that is generated from a JSON Schema, including the fields nested in it.
 import type { TargetedClipboardEvent, TargetedKeyboardEvent, VNode } from 'preact';
 import { useId, useRef, useState } from 'preact/hooks';
 import { FORMAT_EXAMPLES, showJsonPath } from '../../schema/messages.ts';
@@ -7,7 +8,7 @@ import { TextWithCode } from '../components/text.tsx';
 import { type FieldDraft, type FieldErrors, hasDefault, initialDraft, WITHHELD, WITHHELD_MESSAGE } from './draft.ts';
 import { type FieldShape, fieldHint } from './shape.ts';
 
-/** Otherwise the browser saves what is typed with the tab's history, sensitive or not. */
+/** Without this, the browser saves typed text in the tab's history, even if the text is sensitive. */
 const NO_AUTOCOMPLETE = { autocomplete: 'off' };
 
 interface FieldProps {
@@ -16,35 +17,39 @@ interface FieldProps {
   required: boolean;
   path: JsonPath;
   draft: FieldDraft;
-  problems: FieldErrors;
+  errors: FieldErrors;
   onChange(draft: FieldDraft): void;
-  /** For an item of a list. */
+  /** Set only for an item of a list. */
   onRemove?(): void;
 }
 
 export function FormField(props: FieldProps): VNode {
-  const { label, shape, required, path, draft, problems, onChange } = props;
+  const { label, shape, required, path, draft, errors, onChange } = props;
   const id = useId();
-  const found = problems.get(showJsonPath(path));
-  const problem = draft === WITHHELD ? WITHHELD_MESSAGE : found === WITHHELD_MESSAGE ? undefined : found;
+  const reported = errors.get(showJsonPath(path));
+  const error = draft === WITHHELD ? WITHHELD_MESSAGE : reported === WITHHELD_MESSAGE ? undefined : reported;
   const isGroup = shape.control === 'object' || shape.control === 'list';
-  // No value says that an object is absent, so the server would put its default in its place.
-  const isNeeded = required || (shape.control === 'object' && hasDefault(shape) && !shape.nullable);
-  const remove = props.onRemove ?? (isGroup && !isNeeded && draft !== null && (() => onChange(null)));
-  const Name = isGroup ? 'span' : 'label';
+  // An object with a default cannot be removed: the server would fill in the default for the missing object.
+  const isMandatory = required || (shape.control === 'object' && hasDefault(shape) && !shape.nullable);
+  const remove = props.onRemove ?? (isGroup && !isMandatory && draft !== null && (() => onChange(null)));
+  const Label = isGroup ? 'span' : 'label';
   const isEmptied = hasDefault(shape) && (draft === null || draft === '');
   const hint =
     fieldHint(shape, shape.control === 'json' ? ['as JSON'] : []) +
     (isEmptied ? ' · Left empty, it does not get its default.' : '');
-  const named = { 'aria-labelledby': `${id}-name`, 'aria-describedby': `${id}-about`, 'aria-invalid': !!problem };
-  const isWhole = path.length === 0;
+  const ariaAttributes = {
+    'aria-labelledby': `${id}-name`,
+    'aria-describedby': `${id}-about`,
+    'aria-invalid': !!error,
+  };
+  const isRoot = path.length === 0;
   return (
     <div class="field">
-      <div class="row" hidden={isWhole && isGroup}>
-        <Name id={`${id}-name`} class="name" for={isGroup ? undefined : id}>
+      <div class="row" hidden={isRoot && isGroup}>
+        <Label id={`${id}-name`} class="name" for={isGroup ? undefined : id}>
           {label}
-        </Name>
-        {!isNeeded && <small>optional</small>}
+        </Label>
+        {!isMandatory && <small>optional</small>}
         {remove && (
           <button type="button" class="quiet small remove" aria-label={`Remove ${label}`} onClick={remove}>
             Remove
@@ -52,14 +57,14 @@ export function FormField(props: FieldProps): VNode {
         )}
       </div>
       {isGroup ? (
-        <fieldset class={isWhole ? 'stack' : 'stack nested'} tabIndex={-1} {...named}>
+        <fieldset class={isRoot ? 'stack' : 'stack nested'} tabIndex={-1} {...ariaAttributes}>
           <GroupFields {...props} />
         </fieldset>
       ) : (
-        <Control {...props} attributes={{ id, 'aria-required': required, ...named, ...NO_AUTOCOMPLETE }} />
+        <Control {...props} attributes={{ id, 'aria-required': required, ...ariaAttributes, ...NO_AUTOCOMPLETE }} />
       )}
-      <p id={`${id}-about`} class={problem ? 'hint ink-red' : 'hint'}>
-        {problem ? <TextWithCode text={problem} /> : hint}
+      <p id={`${id}-about`} class={error ? 'hint color-red' : 'hint'}>
+        {error ? <TextWithCode text={error} /> : hint}
       </p>
       {draft === WITHHELD && !required && (
         <button type="button" class="add small" onClick={() => onChange('')}>
@@ -70,12 +75,12 @@ export function FormField(props: FieldProps): VNode {
   );
 }
 
-function GroupFields({ label, shape, path, draft, problems, onChange }: FieldProps): VNode {
+function GroupFields({ label, shape, path, draft, errors, onChange }: FieldProps): VNode {
   const parts = (draft ?? []) as FieldDraft[];
-  const inner = (index: number, key: string | number): Omit<FieldProps, 'label' | 'shape' | 'required'> => ({
+  const childProps = (index: number, key: string | number): Omit<FieldProps, 'label' | 'shape' | 'required'> => ({
     path: [...path, key],
     draft: parts[index] as FieldDraft,
-    problems,
+    errors,
     onChange: (changed) => onChange(parts.with(index, changed)),
   });
   const add = (next: FieldDraft): VNode => (
@@ -93,7 +98,7 @@ function GroupFields({ label, shape, path, draft, problems, onChange }: FieldPro
             label={`${label} ${index + 1}`}
             shape={shape.item}
             required
-            {...inner(index, index)}
+            {...childProps(index, index)}
             onRemove={() => onChange(parts.toSpliced(index, 1))}
           />
         ))}
@@ -105,7 +110,12 @@ function GroupFields({ label, shape, path, draft, problems, onChange }: FieldPro
   return (
     <>
       {shape.members.map(({ name, ...member }, index) => (
-        <FormField key={name} label={String(member.shape.schema.title ?? name)} {...member} {...inner(index, name)} />
+        <FormField
+          key={name}
+          label={String(member.shape.schema.title ?? name)}
+          {...member}
+          {...childProps(index, name)}
+        />
       ))}
     </>
   );
@@ -134,8 +144,8 @@ function Control({ shape, draft, onChange, attributes }: FieldProps & { attribut
       </select>
     );
   }
-  // Never type="number", which rounds a long integer and changes under the mouse wheel.
-  if (shape.control === 'number') return <input {...common} class="figure" />;
+  // This is not type="number", which rounds long integers and changes its value when the mouse wheel turns.
+  if (shape.control === 'number') return <input {...common} class="number-input" />;
   if (shape.control === 'json') return <textarea {...common} class="mono" rows={4} spellcheck={false} />;
   const { format } = shape.schema;
   if (!format) return <TextControl value={value} onChange={onChange} attributes={attributes} />;
@@ -150,8 +160,8 @@ interface TextProps {
 }
 
 /**
- * A string of which nothing says whether it is a name or a letter. It takes a line break only on purpose: one at the
- * end of an account or an order number cannot be seen. An `input` would join lines as they are pasted.
+ * The control for a string that may have one line or several. Enter alone does not add the first line break, because a
+ * stray one after an account number is invisible. It is a `textarea`, because an `input` would join pasted lines.
  */
 function TextControl({ value, onChange, attributes }: TextProps): VNode {
   const element = useRef<HTMLTextAreaElement>(null);
@@ -169,7 +179,7 @@ function TextControl({ value, onChange, attributes }: TextProps): VNode {
     event.preventDefault();
     setEnterIgnored(true);
   }
-  // A cell that is copied from a spreadsheet ends in a line break.
+  // A cell copied from a spreadsheet ends with a line break, which is dropped here.
   function onPaste(event: TargetedClipboardEvent<HTMLTextAreaElement>): void {
     const [, line] = /^([^\r\n]*)[\r\n]+$/.exec(event.clipboardData?.getData('text') ?? '') ?? [];
     if (line === undefined || lines > 1) return;

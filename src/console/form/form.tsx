@@ -1,3 +1,5 @@
+// A form that is generated from a JSON Schema, for a run's input or an approval's data. The user can switch between
+// fields and raw JSON, and what is typed survives a reload and a change of the schema.
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Json } from '../../expr/value.ts';
@@ -22,60 +24,63 @@ import { migrateDraft, type UnmatchedText, withoutSensitive } from './migrate-dr
 import { type FieldShape, fieldShapeOf } from './shape.ts';
 
 const AS_JSON: FieldShape = { control: 'json', schema: {}, nullable: false };
-/** The server's words for a value that fails its schema. The place and the cause follow. */
+/** How the server's message starts when a value fails its schema. The field's path and the reason follow. */
 const SCHEMA_ERROR_PREFIX = /^Invalid (?:input|data) for [^:]+: /;
 
 export interface SchemaForm {
   view: VNode;
-  /** Gives the value to `send`, unless a field is wrong. A refusal of the value is shown at its field. */
+  /**
+   * Calls `send` with the value, unless a field is invalid. If the server rejects the value, its error is shown at the
+   * field.
+   */
   submit(send: (value: Json) => Promise<unknown>): Promise<void>;
-  /** Forgets what was typed. */
+  /** Clears the form. */
   clear(): void;
 }
 
-/** What has been typed, with the schema that it was typed for. */
+/** What has been typed, and the schema that it was typed for. */
 interface FormState {
   schema: Schema;
   asJson: boolean;
   draft: FieldDraft;
-  leftovers: UnmatchedText[];
+  unmatched: UnmatchedText[];
 }
 
-/** What is typed is kept under `name`. */
-export function useSchemaForm(name: string, label: string, given: Schema): SchemaForm {
-  const version = JSON.stringify(given);
-  const [schema, fields] = useMemo((): [Schema, FieldShape] => [given, fieldShapeOf(given)], [version]);
-  const [kept, keep] = useStoredDraft<FormState>(name, (typed) => withoutSensitiveText(typed, fields));
+/** Creates a form for a schema. `name` is the key under which its draft is stored. */
+export function useSchemaForm(name: string, label: string, latestSchema: Schema): SchemaForm {
+  const version = JSON.stringify(latestSchema);
+  const [schema, fields] = useMemo((): [Schema, FieldShape] => [latestSchema, fieldShapeOf(latestSchema)], [version]);
+  const [stored, store] = useStoredDraft<FormState>(name, (state) => withoutSensitiveText(state, fields));
   const state = useMemo(
-    () => (kept ? migrateToSchema(kept, schema, fields) : initialState(schema, fields)),
-    [kept, fields],
+    () => (stored ? migrateToSchema(stored, schema, fields) : initialState(schema, fields)),
+    [stored, fields],
   );
-  // The new schema may mark a field that is already in storage.
-  useEffect(() => void (kept && kept !== state && keep(state)), [state]);
-  const { asJson, draft, leftovers } = state;
+  // The draft is stored again after a schema change, because the new schema may mark a stored field as sensitive.
+  useEffect(() => void (stored && stored !== state && store(state)), [state]);
+  const { asJson, draft, unmatched } = state;
   const shape = asJson ? AS_JSON : fields;
-  const [problems, setProblems] = useState<FieldErrors>(new Map());
+  const [errors, setErrors] = useState<FieldErrors>(new Map());
   const element = useRef<HTMLDivElement>(null);
-  useEffect(() => element.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus(), [problems]);
+  useEffect(() => element.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus(), [errors]);
 
   function toggle(): void {
     const [next, losses] = toggleJsonMode(state, fields);
-    setProblems(losses);
-    if (losses.size === 0) keep(next);
+    setErrors(losses);
+    if (losses.size === 0) store(next);
   }
 
   async function submit(send: (value: Json) => Promise<unknown>): Promise<void> {
-    const found: FieldErrors = new Map();
-    const value = parseDraft(draft, shape, true, [], found);
-    setProblems(found);
-    if (found.size > 0) return;
+    const newErrors: FieldErrors = new Map();
+    const value = parseDraft(draft, shape, true, [], newErrors);
+    setErrors(newErrors);
+    if (newErrors.size > 0) return;
     try {
       await send(value as Json);
     } catch (error) {
       if (!(error instanceof ApiError && SCHEMA_ERROR_PREFIX.test(error.message))) throw error;
       const text = error.message.replace(SCHEMA_ERROR_PREFIX, '');
-      const place = fieldPaths(draft, shape).find((each) => each && text.startsWith(`${each}: `));
-      setProblems(new Map([place ? [place, text.slice(place.length + 2)] : ['', text]]));
+      const path = fieldPaths(draft, shape).find((each) => each && text.startsWith(`${each}: `));
+      setErrors(new Map([path ? [path, text.slice(path.length + 2)] : ['', text]]));
     }
   }
 
@@ -92,67 +97,67 @@ export function useSchemaForm(name: string, label: string, given: Schema): Schem
         required
         path={[]}
         draft={draft}
-        problems={problems}
-        onChange={(changed) => keep({ ...state, draft: changed })}
+        errors={errors}
+        onChange={(changed) => store({ ...state, draft: changed })}
       />
-      {leftovers.length > 0 && (
+      {unmatched.length > 0 && (
         <Notice tone="waiting">
           A new release has changed this form. It has no place for these, so they will not be sent:
-          {leftovers.map(([place, text], index) => (
+          {unmatched.map(([path, text], index) => (
             <p key={index}>
-              <strong>{place}</strong> <EscapedText>{text}</EscapedText>
+              <strong>{path}</strong> <EscapedText>{text}</EscapedText>
             </p>
           ))}
         </Notice>
       )}
     </div>
   );
-  return { view, submit, clear: () => keep(undefined) };
+  return { view, submit, clear: () => store(undefined) };
 }
 
 function initialState(schema: Schema, fields: FieldShape): FormState {
   const draft = initialDraft(fields, true);
-  return { schema, asJson: false, draft: fields.control === 'json' ? draft || '{}' : draft, leftovers: [] };
+  return { schema, asJson: false, draft: fields.control === 'json' ? draft || '{}' : draft, unmatched: [] };
 }
 
-/** A deploy may change the schema under an open form. */
-function migrateToSchema(typed: FormState, schema: Schema, fields: FieldShape): FormState {
-  if (typed.schema === schema) return typed;
-  const old = fieldShapeOf(typed.schema);
-  if (typed.asJson || old.control === 'json') return { ...typed, schema, asJson: fields.control !== 'json' };
-  const leftovers = [...typed.leftovers];
+/** Moves the state to the current schema, which a deploy may have changed while the form was open. */
+function migrateToSchema(state: FormState, schema: Schema, fields: FieldShape): FormState {
+  if (state.schema === schema) return state;
+  const old = fieldShapeOf(state.schema);
+  if (state.asJson || old.control === 'json') return { ...state, schema, asJson: fields.control !== 'json' };
+  const unmatched = [...state.unmatched];
   const draft = migrateDraft(
-    typed.draft,
+    state.draft,
     { shape: old, required: true },
     { shape: fields, required: true },
     [],
-    leftovers,
+    unmatched,
   );
-  return { schema, asJson: false, draft, leftovers };
+  return { schema, asJson: false, draft, unmatched };
 }
 
-/** From fields to JSON or back, with what that would lose. */
-function toggleJsonMode(typed: FormState, fields: FieldShape): [FormState, FieldErrors] {
-  const { asJson, draft } = typed;
-  const found: FieldErrors = new Map();
-  const value = parseDraft(draft, asJson ? AS_JSON : fields, true, [], found);
+/** Switches between fields and JSON. Also returns errors for whatever the switch would lose. */
+function toggleJsonMode(state: FormState, fields: FieldShape): [FormState, FieldErrors] {
+  const { asJson, draft } = state;
+  const newErrors: FieldErrors = new Map();
+  const value = parseDraft(draft, asJson ? AS_JSON : fields, true, [], newErrors);
   const next = asJson ? initialDraft(fields, true, value) : JSON.stringify(value ?? {}, null, 2);
   if (asJson && value !== undefined && !containsValue(parseDraft(next, fields, true, [], new Map()), value)) {
-    found.set('', 'The fields cannot show all of this value, so it stays JSON.');
+    newErrors.set('', 'The fields cannot show all of this value, so it stays JSON.');
   }
-  // A field that is merely empty loses nothing by the switch.
+  // A required field that is empty does not block the switch, because nothing is lost.
   return [
-    { ...typed, asJson: !asJson, draft: next },
-    new Map([...found].filter(([, problem]) => problem !== REQUIRED_MESSAGE)),
+    { ...state, asJson: !asJson, draft: next },
+    new Map([...newErrors].filter(([, message]) => message !== REQUIRED_MESSAGE)),
   ];
 }
 
-function withoutSensitiveText(typed: FormState, fields: FieldShape): FormState {
-  const taint = marksOf(typed.schema);
-  // As fields, the parts of JSON text that are not sensitive can be kept.
-  const [asFields, losses] = typed.asJson && isSensitive(taint) ? toggleJsonMode(typed, fields) : [];
-  const { schema, asJson, draft } = asFields && losses?.size === 0 ? asFields : typed;
-  const whole = { shape: asJson ? AS_JSON : fields, required: true };
-  // The marks of the fields that the leftovers came from are no longer known.
-  return { schema, asJson, draft: withoutSensitive(draft, whole, taint), leftovers: [] };
+function withoutSensitiveText(state: FormState, fields: FieldShape): FormState {
+  const taint = marksOf(state.schema);
+  // JSON text is converted to fields if possible, so that its non-sensitive parts can be stored.
+  const [asFields, losses] = state.asJson && isSensitive(taint) ? toggleJsonMode(state, fields) : [];
+  const { schema, asJson, draft } = asFields && losses?.size === 0 ? asFields : state;
+  const root = { shape: asJson ? AS_JSON : fields, required: true };
+  // Unmatched text is never stored, because it is no longer known whether its fields were sensitive.
+  return { schema, asJson, draft: withoutSensitive(draft, root, taint), unmatched: [] };
 }

@@ -1,4 +1,5 @@
-// What a JSON Schema asks for, as far as a form or a table of fields can show it.
+// Reduces a JSON Schema to a shape: which control edits a value, and which fields or items the value has. Forms and the
+// schema panel are both rendered from shapes.
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { resolveRef } from '../../schema/pointer.ts';
@@ -16,18 +17,20 @@ export interface ObjectField {
   shape: FieldShape;
 }
 
-/** Deeper values are written as JSON. */
+/** Values nested deeper than this are edited as JSON. */
 const MAX_DEPTH = 6;
+/** A schema with one of these keywords cannot be shown as fields, so its value is edited as JSON. */
 const JSON_ONLY_KEYWORDS = ['anyOf', 'oneOf', 'allOf', 'prefixItems', '$ref'];
 
-/** `within` holds the schemas around this one, so that one which contains itself ends. */
-export function fieldShapeOf(root: Schema, part: Json = root, within: Json[] = []): FieldShape {
+/** Computes the shape of `part`, a subschema of `root`. `ancestors` holds the enclosing schemas, to stop recursion. */
+export function fieldShapeOf(root: Schema, part: Json = root, ancestors: Json[] = []): FieldShape {
   const { schema, nullable } = unwrapSchema(root, part);
   const [type, ...others] = [schema.type ?? []].flat().filter((each) => each !== 'null');
   const base = { schema, nullable: nullable || [schema.type].flat().includes('null') };
-  const inner = (each: Json): FieldShape => fieldShapeOf(root, each, [...within, part]);
+  const inner = (each: Json): FieldShape => fieldShapeOf(root, each, [...ancestors, part]);
   const options = 'const' in schema ? [schema.const as Json] : type === 'boolean' ? [true, false] : undefined;
-  if (others.length > 0 || within.includes(part) || within.length > MAX_DEPTH) return { ...base, control: 'json' };
+  if (others.length > 0 || ancestors.includes(part) || ancestors.length > MAX_DEPTH)
+    return { ...base, control: 'json' };
   if (Array.isArray(schema.enum)) return { ...base, control: 'choice', options: schema.enum };
   if (options) return { ...base, control: 'choice', options };
   if (JSON_ONLY_KEYWORDS.some((keyword) => keyword in schema)) return { ...base, control: 'json' };
@@ -41,7 +44,7 @@ export function fieldShapeOf(root: Schema, part: Json = root, within: Json[] = [
   return {
     ...base,
     control: 'object',
-    // On demand, since schemas that refer to one another unfold into very many fields.
+    // Fields are computed lazily, because schemas that refer to each other can expand to a huge number of them.
     get members(): ObjectField[] {
       members ??= declared.map(([name, each]) => ({ name, required: required.includes(name), shape: inner(each) }));
       return members;
@@ -49,29 +52,29 @@ export function fieldShapeOf(root: Schema, part: Json = root, within: Json[] = [
   };
 }
 
-/** Looks through a reference, and through a union whose only other branch is null. */
+/** Resolves a `$ref`, and unwraps a union of one schema with null. */
 function unwrapSchema(root: Schema, part: Json): { schema: JsonObject; nullable: boolean } {
   if (!isObject(part)) return { schema: {}, nullable: false };
   const { $ref, anyOf, oneOf, ...own } = part;
   const branches = [anyOf ?? [], oneOf ?? []].flat();
-  const real = branches.filter((branch) => !isObject(branch) || branch.type !== 'null');
-  const targets = typeof $ref === 'string' ? [resolveRef(root, $ref), ...real] : real;
+  const nonNull = branches.filter((branch) => !isObject(branch) || branch.type !== 'null');
+  const targets = typeof $ref === 'string' ? [resolveRef(root, $ref), ...nonNull] : nonNull;
   if (targets.length !== 1 || 'properties' in own) return { schema: part, nullable: false };
   const { schema, nullable } = unwrapSchema(root, targets[0] as Json);
-  return { schema: { ...schema, ...own }, nullable: nullable || real.length < branches.length };
+  return { schema: { ...schema, ...own }, nullable: nullable || nonNull.length < branches.length };
 }
 
-/** `list of string`, `integer or null`. */
+/** Names a type for the user, such as `list of string` or `integer or null`. */
 export function describeFieldType(shape: FieldShape): string {
   const { schema, control, nullable } = shape;
   const types = [schema.type ?? []].flat().filter((each) => each !== 'null');
-  const unnamed =
+  const fallbackName =
     control === 'object' ? control : JSON_ONLY_KEYWORDS.some((key) => key in schema) ? 'see the schema' : 'any';
-  const listed = shape.control === 'choice' && types[0] !== 'boolean';
-  const name = listed ? shape.options.map((option) => JSON.stringify(option)).join(' | ') : types.join(' or ');
+  const showsOptions = shape.control === 'choice' && types[0] !== 'boolean';
+  const name = showsOptions ? shape.options.map((option) => JSON.stringify(option)).join(' | ') : types.join(' or ');
   if (schema.type !== undefined && types.length === 0) return 'null';
-  const orNull = nullable && !(listed && shape.options.includes(null)) ? ' or null' : '';
-  if (shape.control !== 'list') return (name || unnamed) + orNull;
+  const orNull = nullable && !(showsOptions && shape.options.includes(null)) ? ' or null' : '';
+  if (shape.control !== 'list') return (name || fallbackName) + orNull;
   const item = describeFieldType(shape.item);
   return `list of ${/ or | \| /.test(item) ? `(${item})` : item}${orNull}`;
 }
@@ -94,9 +97,11 @@ const LIMITS: Record<string, (value: Json) => string | []> = {
   default: (value) => `${JSON.stringify(value)} by default`,
 };
 
-/** Its description, then its limits: `The account. (not empty, at most 8 characters)`. */
+/** The help text of a field: its description and its limits, as in `The account. (not empty, at most 8 characters)`. */
 export function fieldHint({ schema }: FieldShape, notes: string[] = []): string {
-  const limits = Object.entries(LIMITS).flatMap(([key, say]) => (schema[key] === undefined ? [] : say(schema[key])));
+  const limits = Object.entries(LIMITS).flatMap(([key, describe]) =>
+    schema[key] === undefined ? [] : describe(schema[key]),
+  );
   const rest = [...notes, ...limits].join(', ');
   return schema.description && rest ? `${schema.description} (${rest})` : String(schema.description ?? rest);
 }

@@ -1,3 +1,4 @@
+// Shows a definition's graph as SVG, with zoom, selection, and the details of the selected node.
 import { type ComponentChild, h, type VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { drawEdge, drawNode, type SvgContent } from '../../graph/draw.ts';
@@ -12,20 +13,20 @@ import { definitionHref } from '../routing.ts';
 import { useViewport } from './viewport.ts';
 
 const MARGIN = 28;
-/** With more steps than this, a list leads to each. */
+/** A graph with more steps than this gets a "Go to a step" drop-down. */
 const STEP_PICKER_THRESHOLD = 20;
 
 export interface GraphViewProps {
   graph: Graph;
-  /** By node id. Where it is given, a step without a state is dimmed. */
+  /** The status of each node, by id. If this is set, steps without a status are dimmed. */
   states?: ReadonlyMap<string, Tone>;
   /** The id of the node that is outlined, and kept in view. */
   selected?: string;
   /** The id of the node to keep in view while none is selected. */
   followed?: string;
-  /** Of the definitions that the nodes call, if it is not the active one. */
+  /** The release that links to called definitions point to. The default is the active release. */
   release?: string;
-  /** For a step or a definition. The node that is selected already is to be let go. */
+  /** Called when a step or a definition is clicked. If that node is already selected, the parent should deselect it. */
   onSelect(node: GraphNode): void;
 }
 
@@ -63,16 +64,16 @@ function Canvas({
   const nodeOf = (id?: string): PlacedNode | undefined => layout.nodes.find((node) => node.id === id);
   const first = nodeOf('#start') ?? layout.nodes[0];
   const { frame, scale, zoom, fit, show } = useViewport({ width, height }, first);
-  const whole = useRef<HTMLDivElement>(null);
-  const chosenHere = useRef<PlacedNode | undefined>(undefined);
-  // A trigger or a model can be read here too, but is nothing to the page around the graph.
+  const container = useRef<HTMLDivElement>(null);
+  const clickedNode = useRef<PlacedNode | undefined>(undefined);
+  // Nodes such as triggers and models show their details too, but that selection is not reported to the parent.
   const [inspected, setInspected] = useState<string>();
-  // Preact passes over an element that it has seen, so a change of state draws no card again.
+  // Preact skips an element that is identical to last time, so memoizing keeps state changes from redrawing every node.
   const cards = useMemo(() => layout.nodes.map((node) => toPreact(drawNode(node))), [layout]);
   const edges = useMemo(
     () =>
-      layout.edges.map((edge, at) => (
-        <g key={at} data-owner={labelOwnerId(edge)}>
+      layout.edges.map((edge, index) => (
+        <g key={index} data-owner={labelOwnerId(edge)}>
           {toPreact(drawEdge(edge))}
         </g>
       )),
@@ -84,16 +85,17 @@ function Canvas({
   useEffect(() => {
     const node = chosen ?? nodeOf(followed);
     if (node) show(node);
-    // On a phone, the details would open below the end of the screen. A choice made elsewhere must not move the page.
-    if (chosen && chosen === chosenHere.current) whole.current?.scrollIntoView({ block: 'nearest' });
-    chosenHere.current = undefined;
+    // On a phone, the details would open below the screen. Scroll only for a click in the graph: a selection made
+    // elsewhere must not move the page.
+    if (chosen && chosen === clickedNode.current) container.current?.scrollIntoView({ block: 'nearest' });
+    clickedNode.current = undefined;
   }, [chosen?.id ?? followed, chosen === undefined]);
 
   function choose(node: PlacedNode): void {
-    chosenHere.current = node;
-    const isForPage = Boolean(node.step || node.target);
-    setInspected(isForPage || node === chosen ? undefined : node.id);
-    if (isForPage && (node.id !== selected || node === chosen)) onSelect(node);
+    clickedNode.current = node;
+    const isReportedToParent = Boolean(node.step || node.target);
+    setInspected(isReportedToParent || node === chosen ? undefined : node.id);
+    if (isReportedToParent && (node.id !== selected || node === chosen)) onSelect(node);
   }
 
   function chooseOwner({ target }: MouseEvent): void {
@@ -103,12 +105,12 @@ function Canvas({
 
   function interactive(node: PlacedNode, card: ComponentChild): ComponentChild {
     const state = states?.get(node.id);
-    const manner = state ? `has-state is-${state}` : states ? 'unreached' : '';
+    const stateClass = state ? `has-state is-${state}` : states ? 'unreached' : '';
     return (
       // biome-ignore lint/a11y/useSemanticElements: SVG has no button element.
       <g
         key={node.id}
-        class={`node ${manner}`}
+        class={`node ${stateClass}`}
         role="button"
         tabindex={0}
         aria-label={state ? `${node.title}, ${state}` : node.title}
@@ -122,7 +124,7 @@ function Canvas({
       >
         {card}
         {state && (
-          <g class="seal" transform={`translate(${node.x + node.width - 3} ${node.y + 3})`}>
+          <g class="status-marker" transform={`translate(${node.x + node.width - 3} ${node.y + 3})`}>
             <circle r={10} />
             <path d={ICONS[state]} transform="scale(.8)translate(-8 -8)" />
           </g>
@@ -132,7 +134,7 @@ function Canvas({
   }
 
   return (
-    <div class="graph" ref={whole}>
+    <div class="graph" ref={container}>
       <div class="controls">
         {steps.length > STEP_PICKER_THRESHOLD && (
           <select
@@ -189,12 +191,15 @@ interface DetailsProps {
   onClose(): void;
 }
 
-/** The id of the node in whose definition the label of an edge is written: an arm, or else where the edge starts. */
+/**
+ * The id of the step whose YAML holds an edge's label. For an edge out of a fork that is the branch it leads to, and
+ * otherwise the step it starts from.
+ */
 function labelOwnerId({ from, to }: GraphEdge): string {
   return from.endsWith('#fork') ? to : from.replace(/#merge$/, '');
 }
 
-/** A node and the labels of its edges, with no text cut short. */
+/** Shows a node's details and the labels of its edges in full, since the drawing shortens long text. */
 function NodeDetails({ graph, node, release, onClose }: DetailsProps): VNode {
   const { id, title, kind, target, details } = node;
   const titleOf = (other: string): string => graph.nodes.find((each) => each.id === other)?.title ?? other;
@@ -212,8 +217,8 @@ function NodeDetails({ graph, node, release, onClose }: DetailsProps): VNode {
         </button>
       </div>
       <dl class="pairs">
-        {[...(details.length > 0 ? details : [{ key: 'kind', text: kind }]), ...labels].map(({ key, text }, at) => (
-          <div key={at}>
+        {[...(details.length > 0 ? details : [{ key: 'kind', text: kind }]), ...labels].map(({ key, text }, index) => (
+          <div key={index}>
             <dt>{key}</dt>
             <dd class="mono">
               <EscapedText>{text}</EscapedText>

@@ -1,10 +1,10 @@
-// Pan and zoom. Panning is the browser's own scrolling, so the keyboard, touch and focus all work on it.
+// Pans and zooms a graph. Panning is the browser's own scrolling, so the keyboard, touch and focus all work with it.
 import type { RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Box } from '../../graph/arrange.ts';
 import type { Size } from '../../graph/measure.ts';
 
-/** A graph opens no smaller than this, so that its text can be read. */
+/** A graph never opens at a smaller scale than this, so that its text is readable. */
 const MIN_INITIAL_SCALE = 0.75;
 const [MIN_SCALE, MAX_SCALE] = [0.02, 2];
 
@@ -17,7 +17,7 @@ export interface Viewport {
   show(box: Box): void;
 }
 
-/** It opens at the top, with `first` in the middle: the middle of a lopsided drawing may be empty. */
+/** The view opens at the top with `first` centred, because the middle of a lopsided drawing may be empty. */
 export function useViewport(size: Size, first?: Box): Viewport {
   const frame = useRef<HTMLElement>(null);
   const [scale, setScale] = useState(1);
@@ -25,7 +25,7 @@ export function useViewport(size: Size, first?: Box): Viewport {
   const element = (): HTMLElement => frame.current as HTMLElement;
   const drawing = (): SVGSVGElement => element().querySelector('svg') as SVGSVGElement;
 
-  /** The point under (x, y) of the window stays where it is. */
+  /** Sets the scale, keeping the point under the window coordinates (x, y) in place. */
   function scaleTo(wanted: number, x?: number, y?: number): void {
     const next = Math.min(MAX_SCALE, Math.max(MIN_SCALE, wanted));
     const [outer, before] = [element().getBoundingClientRect(), drawing().getBoundingClientRect()];
@@ -38,7 +38,7 @@ export function useViewport(size: Size, first?: Box): Viewport {
     setScale(next);
   }
 
-  /** In the window. */
+  /** Converts a box in the drawing to its corners in window coordinates. */
   function cornersOf({ x, y, width, height }: Box): [DOMPoint, DOMPoint] {
     const matrix = drawing().getScreenCTM() as DOMMatrix;
     return [new DOMPoint(x, y).matrixTransform(matrix), new DOMPoint(x + width, y + height).matrixTransform(matrix)];
@@ -55,11 +55,11 @@ export function useViewport(size: Size, first?: Box): Viewport {
 
   useEffect(() => {
     const wheel = (event: WheelEvent): void => {
-      // A pinch on a touchpad comes as this too.
+      // Browsers also report a pinch on a touchpad as a wheel event with `ctrlKey`.
       if (!event.ctrlKey && !event.metaKey) return;
       event.preventDefault();
-      const turn = Math.max(-30, Math.min(30, event.deltaY));
-      scaleTo(current.current * Math.exp(-turn / 150), event.clientX, event.clientY);
+      const delta = Math.max(-30, Math.min(30, event.deltaY));
+      scaleTo(current.current * Math.exp(-delta / 150), event.clientX, event.clientY);
     };
     element().addEventListener('wheel', wheel, { passive: false });
     element().addEventListener('mousedown', (event) => startDrag(element(), event));
@@ -82,7 +82,7 @@ export function useViewport(size: Size, first?: Box): Viewport {
   };
 }
 
-/** How far to scroll so that a span is in the middle of the view, or begins in it. Nothing if it is in view. */
+/** How far to scroll to centre a range in the view, or to show its start if it is too long. Zero if it is in view. */
 function scrollDistance(from: number, to: number, start: number, end: number): number {
   if (from >= start && to <= end) return 0;
   return Math.min((from + to - start - end) / 2, from - start - 16);
@@ -91,8 +91,8 @@ function scrollDistance(from: number, to: number, start: number, end: number): n
 function startDrag(frame: HTMLElement, { button, target, offsetX, offsetY }: MouseEvent): void {
   const onScrollbar = target === frame && (offsetX > frame.clientWidth || offsetY > frame.clientHeight);
   if (button !== 0 || onScrollbar) return;
-  const over = new AbortController();
-  const { signal } = over;
+  const controller = new AbortController();
+  const { signal } = controller;
   let distance = 0;
   const move = ({ movementX, movementY }: MouseEvent): void => {
     distance += Math.abs(movementX) + Math.abs(movementY);
@@ -100,6 +100,6 @@ function startDrag(frame: HTMLElement, { button, target, offsetX, offsetY }: Mou
   };
   addEventListener('mousemove', move, { signal });
   addEventListener('click', (event) => distance > 4 && event.stopPropagation(), { signal, capture: true });
-  // The click that ends a drag comes after this, and must still be caught.
-  addEventListener('mouseup', () => setTimeout(() => over.abort()), { signal });
+  // The click that ends a drag fires after mouseup and must still be suppressed, so the listeners go a moment later.
+  addEventListener('mouseup', () => setTimeout(() => controller.abort()), { signal });
 }

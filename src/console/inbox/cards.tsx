@@ -1,3 +1,4 @@
+// The cards that show what a run waits for. The inbox and the run page both use them.
 import type { ComponentChildren, VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { isForPerson } from '../../runtime/authority.ts';
@@ -13,39 +14,39 @@ import { pageHref } from '../routing.ts';
 import { DecisionForm } from './decision.tsx';
 
 interface CardsProps {
-  /** The waits for a person that the server lists now. */
+  /** The waits for a person that the server currently lists. */
   waits: WaitWithRun[];
-  /** How many open ones are shown at first. */
-  first: number;
-  apart?: boolean;
+  /** How many open cards to show before "Show more". */
+  initialCount: number;
+  showsRun?: boolean;
 }
 
 /**
- * A card keeps its place once it is shown, also when it is decided or no longer listed, and new ones go last. Otherwise
- * another card's buttons would slide under the reader's pointer.
+ * Shows a card with a decision form for each wait. A card keeps its place even after it is decided or no longer listed,
+ * and new cards go last. Otherwise another card's buttons could slide under the user's pointer.
  */
-export function DecisionCards({ waits, first, apart }: CardsProps): VNode | null {
+export function DecisionCards({ waits, initialCount, showsRun }: CardsProps): VNode | null {
   const cards = useRef(new Map<string, WaitWithRun>()).current;
   const closed = useRef(new Set<string>()).current;
-  const [, redraw] = useState({});
+  const [, rerender] = useState({});
   const listed = new Map(waits.map((wait) => [wait.id, wait]));
   const open = [...new Map([...cards, ...listed]).values()].filter(({ id }) => !closed.has(id));
-  const [shown, more] = useShowMore(open, first);
+  const [shown, more] = useShowMore(open, initialCount);
   for (const wait of shown) cards.set(wait.id, wait);
   if (cards.size === 0) return null;
 
   function close(id: string): void {
     closed.add(id);
-    redraw({});
+    rerender({});
   }
   function hideClosed(): void {
     for (const id of closed) cards.delete(id);
-    redraw({});
+    rerender({});
   }
   return (
     <div class="stack cards">
       {[...cards.values()].map((wait) => (
-        <WaitCard key={wait.id} wait={wait} apart={apart} isClosed={closed.has(wait.id)}>
+        <WaitCard key={wait.id} wait={wait} showsRun={showsRun} isClosed={closed.has(wait.id)}>
           <DecisionForm wait={wait} isListed={listed.has(wait.id)} onClosed={() => close(wait.id)} />
         </WaitCard>
       ))}
@@ -61,14 +62,14 @@ export function DecisionCards({ waits, first, apart }: CardsProps): VNode | null
 
 interface WaitProps {
   wait: WaitWithRun;
-  /** It is away from its run, and so names it. */
-  apart?: boolean;
-  /** Only its colour tells, since other words would change its height. */
+  /** Names the run on the card. Set it where the card is not on that run's page. */
+  showsRun?: boolean;
+  /** A closed card only changes colour, because different text would change its height. */
   isClosed?: boolean;
   children?: ComponentChildren;
 }
 
-export function WaitCard({ wait, apart, isClosed, children }: WaitProps): VNode {
+export function WaitCard({ wait, showsRun, isClosed, children }: WaitProps): VNode {
   const { run, kind, path, message, tool, policy, rationale, input, approvers, deadline } = wait;
   const isDecision = isForPerson(wait);
   return (
@@ -78,7 +79,7 @@ export function WaitCard({ wait, apart, isClosed, children }: WaitProps): VNode 
           <KindIcon kind={isDecision ? 'approval' : kind === 'event' ? 'wait' : 'sleep'} />
           <div>
             <h2>
-              {apart && (
+              {showsRun && (
                 <>
                   <a href={pageHref(['runs', run.id])}>{run.name}</a> ›{' '}
                 </>
@@ -86,7 +87,7 @@ export function WaitCard({ wait, apart, isClosed, children }: WaitProps): VNode 
               {path}
             </h2>
             <small>
-              {apart ? (
+              {showsRun ? (
                 <>
                   Started by {run.actor}, <Timestamp at={run.started_at} />
                 </>
@@ -112,7 +113,7 @@ export function WaitCard({ wait, apart, isClosed, children }: WaitProps): VNode 
           of={{
             Tool: tool && <code>{tool}</code>,
             Policy: policy,
-            Key: apart && run.key,
+            Key: showsRun && run.key,
             Approvers: approvers?.join(', '),
             'Times out': deadline && <Timestamp at={deadline} exact />,
           }}

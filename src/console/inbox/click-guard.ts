@@ -1,50 +1,51 @@
-// Keeps a click from landing on a button that the page has just moved under the pointer.
+// Keeps a click from landing on a button that the page has just moved under the pointer. Without this, a user could
+// approve a different request than the one that they read.
 import type { RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
-/** In milliseconds: long enough to see that something has moved, and to hold back a click. */
+/** How long clicks are ignored after a move: enough time for a user to notice the move and hold back. */
 const MOVE_COOLDOWN_MS = 600;
 
-/** When the user last pointed at something. */
+/** When the user last moved the pointer, turned the wheel or clicked. */
 let pointerMovedAt = 0;
-let pointer = '';
+let lastPointerPosition = '';
 addEventListener('pointermove', ({ screenX, screenY }) => {
-  if (pointer !== `${screenX} ${screenY}`) pointerMovedAt = performance.now();
-  pointer = `${screenX} ${screenY}`;
+  if (lastPointerPosition !== `${screenX} ${screenY}`) pointerMovedAt = performance.now();
+  lastPointerPosition = `${screenX} ${screenY}`;
 });
 addEventListener('wheel', () => (pointerMovedAt = performance.now()), { passive: true });
 
 export interface ClickGuard {
-  /** It has just appeared or moved. */
+  /** Whether the element has just appeared or moved. */
   hasJustMoved: boolean;
-  /** Whether a click was meant for it. After one that was not, the next one is. */
+  /** Whether a click was meant for the element. After a rejected click, the next one is accepted. */
   isIntended(click: MouseEvent): boolean;
 }
 
-/** Watches where the element is on the page, while it is `active`. Scrolling does not move it. */
+/** Watches the element's position on the page while `active` is true. Scrolling does not count as moving. */
 export function useClickGuard(element: RefObject<HTMLElement | null>, active: boolean): ClickGuard {
-  const [isSettling, setSettling] = useState(true);
+  const [hasJustMoved, setJustMoved] = useState(true);
   const movedAt = useRef(0);
   useLayoutEffect(() => {
     const watched = element.current;
     if (!watched || !active) return;
-    let place = { x: Number.NaN, y: Number.NaN };
+    let position = { x: Number.NaN, y: Number.NaN };
     let timer: ReturnType<typeof setTimeout> | undefined;
-    const look = (): void => {
+    const checkPosition = (): void => {
       const { left, top } = watched.getBoundingClientRect();
       const [x, y] = [left + scrollX, top + scrollY];
-      if (Math.hypot(x - place.x, y - place.y) < 2) return;
-      place = { x, y };
+      if (Math.hypot(x - position.x, y - position.y) < 2) return;
+      position = { x, y };
       movedAt.current = performance.now();
-      setSettling(true);
+      setJustMoved(true);
       clearTimeout(timer);
-      timer = setTimeout(() => setSettling(false), MOVE_COOLDOWN_MS);
+      timer = setTimeout(() => setJustMoved(false), MOVE_COOLDOWN_MS);
     };
-    const [changes, sizes] = [new MutationObserver(look), new ResizeObserver(look)];
+    const [changes, sizes] = [new MutationObserver(checkPosition), new ResizeObserver(checkPosition)];
     changes.observe(document.body, { subtree: true, childList: true, characterData: true });
-    // A field that grows as it is typed in changes no node.
+    // A field that grows while the user types changes no DOM node, so sizes are observed too.
     sizes.observe(watched.closest('.cards') as Element);
-    look();
+    checkPosition();
     return () => {
       changes.disconnect();
       sizes.disconnect();
@@ -53,11 +54,11 @@ export function useClickGuard(element: RefObject<HTMLElement | null>, active: bo
   }, [active]);
 
   function isAimed(click: MouseEvent): boolean {
-    // A key presses the button that has the focus, wherever that is.
+    // A key press goes to the focused button wherever that button is, so it is always intended.
     if (click.detail === 0) return true;
-    const wasResting = (click as PointerEvent).pointerType === 'mouse' && pointerMovedAt < movedAt.current;
+    const pointerWasStill = (click as PointerEvent).pointerType === 'mouse' && pointerMovedAt < movedAt.current;
     pointerMovedAt = performance.now();
-    return !isSettling && !wasResting;
+    return !hasJustMoved && !pointerWasStill;
   }
-  return { hasJustMoved: isSettling, isIntended: isAimed };
+  return { hasJustMoved, isIntended: isAimed };
 }

@@ -1,3 +1,4 @@
+// The form with which a user approves or rejects a wait, and the notice that says how the wait ended.
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Json } from '../../expr/value.ts';
@@ -16,7 +17,7 @@ import { useSchemaForm } from '../form/form.tsx';
 import { useSession } from '../shell/session.tsx';
 import { useClickGuard } from './click-guard.ts';
 
-/** How often a wait is asked about once newer ones have pushed it out of the list. */
+/** How often to poll a wait that is no longer in the list, for example because newer waits have pushed it out. */
 const UNLISTED_POLL_INTERVAL_MS = 10_000;
 const DECISIONS = {
   approve: { status: 'approved', noun: 'approval' },
@@ -29,7 +30,7 @@ type DecisionVerb = keyof typeof DECISIONS;
 /** The last decision that was sent from this card. */
 interface SentDecision {
   verb: DecisionVerb;
-  /** The wait was closed when it arrived. */
+  /** The wait was already closed when the decision reached the server. */
   wasLate?: boolean;
 }
 
@@ -44,28 +45,29 @@ const isFinal = ({ status }: WaitOutcome): boolean => status !== 'open' && statu
 export function DecisionForm({ wait, isListed, onClosed }: DecisionProps): VNode {
   const { me } = useSession();
   const form = useSchemaForm(`wait/${wait.id}/form`, 'Form', (wait.form ?? true) as Schema);
-  const [comment = '', keepComment] = useStoredDraft<string>(`wait/${wait.id}/comment`);
+  const [comment = '', setComment] = useStoredDraft<string>(`wait/${wait.id}/comment`);
   const action = useAsyncAction();
   const [sent, setSent] = useState<SentDecision>();
-  const [learnt, setLearnt] = useState<WaitOutcome>();
+  const [knownOutcome, setKnownOutcome] = useState<WaitOutcome>();
   const path = apiPath(['waits', wait.id]);
-  const isAsked = learnt ? !isFinal(learnt) : !isListed;
-  const latest = useLoad<WaitOutcome>(isAsked ? path : undefined, UNLISTED_POLL_INTERVAL_MS, isFinal).data ?? learnt;
+  const shouldPoll = knownOutcome ? !isFinal(knownOutcome) : !isListed;
+  const latest =
+    useLoad<WaitOutcome>(shouldPoll ? path : undefined, UNLISTED_POLL_INTERVAL_MS, isFinal).data ?? knownOutcome;
   const outcome = latest?.status === 'open' ? undefined : latest;
   const element = useRef<HTMLDivElement>(null);
   const { hasJustMoved: isSettling, isIntended: isAimed } = useClickGuard(element, !outcome);
   useEffect(() => {
     if (!outcome) return;
     onClosed();
-    // Not before the card goes, since an emptied form would change its height.
-    const forget = (): void => {
+    // The draft is cleared only when the card is removed, because an emptied form would change the card's height.
+    const clearDraft = (): void => {
       form.clear();
-      keepComment(undefined);
+      setComment(undefined);
     };
-    addEventListener('pagehide', forget);
+    addEventListener('pagehide', clearDraft);
     return () => {
-      removeEventListener('pagehide', forget);
-      forget();
+      removeEventListener('pagehide', clearDraft);
+      clearDraft();
     };
   }, [!outcome]);
 
@@ -73,7 +75,7 @@ export function DecisionForm({ wait, isListed, onClosed }: DecisionProps): VNode
     setSent({ verb });
     try {
       await post(apiPath(['waits', wait.id, verb]), { comment: comment || undefined, data });
-      setLearnt({ id: wait.id, status: DECISIONS[verb].status, by: me.name, comment: comment || null });
+      setKnownOutcome({ id: wait.id, status: DECISIONS[verb].status, by: me.name, comment: comment || null });
     } catch (thrown) {
       const error = thrown as ApiError;
       if (error.code === 'conflict') setSent({ verb, wasLate: true });
@@ -81,10 +83,10 @@ export function DecisionForm({ wait, isListed, onClosed }: DecisionProps): VNode
       const found: WaitOutcome | undefined = await request(path)
         .then((response) => response.json())
         .catch(() => undefined);
-      if (found && found.status !== 'open') return setLearnt(found);
+      if (found && found.status !== 'open') return setKnownOutcome(found);
       if (!error.isUncertain) throw error;
-      const doubt = `Your ${DECISIONS[verb].noun} may have been recorded, and this card will say so if it was.`;
-      throw new ApiError(error.code, `${error.message} ${doubt} It is safe to press again.`);
+      const advice = `Your ${DECISIONS[verb].noun} may have been recorded, and this card will say so if it was.`;
+      throw new ApiError(error.code, `${error.message} ${advice} It is safe to press again.`);
     }
   }
   const approve = (): Promise<void> =>
@@ -92,36 +94,37 @@ export function DecisionForm({ wait, isListed, onClosed }: DecisionProps): VNode
   const attributesFor = (work: () => Promise<void>): object => ({
     'aria-disabled': isSettling,
     onClick(click: MouseEvent): void {
-      // The first click of two may have scrolled the page to a wrong field, and brought another card here.
+      // The second click of a double click is ignored. The first may have scrolled to an invalid field, and so moved
+      // another card under the pointer.
       if (click.detail > 1) return;
       action.run(isAimed(click) ? work : () => Promise.reject(new ApiError('moved', MOVED_MESSAGE)));
     },
   });
 
   const actor = actorOfGrant(me);
-  const [noApproving, noRejecting] = [true, false].map((approves) =>
+  const [whyNotApprove, whyNotReject] = [true, false].map((approves) =>
     whyForbidden(actor, approves, wait.run.actor, wait),
   );
   return (
     <div class="decision" ref={element}>
       <div class="stack" inert={!!outcome}>
-        {noRejecting ? (
-          <Notice tone="skipped">{noRejecting}</Notice>
+        {whyNotReject ? (
+          <Notice tone="skipped">{whyNotReject}</Notice>
         ) : (
           <>
-            {noApproving ? <Notice tone="skipped">{noApproving}</Notice> : wait.form !== undefined && form.view}
+            {whyNotApprove ? <Notice tone="skipped">{whyNotApprove}</Notice> : wait.form !== undefined && form.view}
             <label class="field">
               <span class="row">
                 <span class="name">Comment</span>
                 <small>optional</small>
               </span>
-              <textarea rows={1} value={comment} onInput={(event) => keepComment(event.currentTarget.value)} />
+              <textarea rows={1} value={comment} onInput={(event) => setComment(event.currentTarget.value)} />
             </label>
-            <div class="row verdicts" aria-busy={action.busy}>
+            <div class="row form-actions" aria-busy={action.busy}>
               <button type="button" class="danger" {...attributesFor(() => send('reject'))}>
                 Reject
               </button>
-              {!noApproving && (
+              {!whyNotApprove && (
                 <button type="button" class="primary" {...attributesFor(approve)}>
                   <Icon name="completed" /> Approve
                 </button>
@@ -138,12 +141,12 @@ export function DecisionForm({ wait, isListed, onClosed }: DecisionProps): VNode
   );
 }
 
-/** It lies over the controls, which keep their room. */
+/** Says how the wait ended. It is drawn over the controls, which keep their space so that the card keeps its height. */
 function OutcomeNotice({ outcome, sent, typed }: { outcome: WaitOutcome; sent?: SentDecision; typed: string }): VNode {
   const { status, by, comment } = outcome;
   const { me } = useSession();
   const isOwn = sent && by === me.name && status === DECISIONS[sent.verb].status;
-  const isLost = sent && !isOwn && isFinal(outcome);
+  const wasNotRecorded = sent && !isOwn && isFinal(outcome);
   const headline = {
     approved: `Approved by ${by}.`,
     rejected: `Rejected by ${by}.`,
@@ -151,9 +154,9 @@ function OutcomeNotice({ outcome, sent, typed }: { outcome: WaitOutcome; sent?: 
     closing: 'No longer open.',
   }[status as Exclude<typeof status, 'open'>];
   return (
-    <Notice tone={isLost ? 'failed' : status === 'approved' ? 'completed' : 'cancelled'}>
+    <Notice tone={wasNotRecorded ? 'failed' : status === 'approved' ? 'completed' : 'cancelled'}>
       <strong>{headline}</strong>
-      {isLost && ` Your ${DECISIONS[sent.verb].noun} was not recorded.`}
+      {wasNotRecorded && ` Your ${DECISIONS[sent.verb].noun} was not recorded.`}
       {isOwn && sent.wasLate && ' That was recorded earlier, and your last press changed nothing.'}
       {comment && (
         <blockquote>

@@ -1,3 +1,4 @@
+// The inbox: the approvals and interrupted calls that the signed-in user may decide.
 import type { VNode } from 'preact';
 import { apiPath } from '../api/client.ts';
 import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
@@ -8,8 +9,8 @@ import { EmptyState, LoadBoundary } from '../components/status.tsx';
 import type { PageLocation } from '../routing.ts';
 import { DecisionCards } from './cards.tsx';
 
-export function InboxPage(address: PageLocation): VNode {
-  const { before } = address.query;
+export function InboxPage(location: PageLocation): VNode {
+  const { before } = location.query;
   const load = useLoad<WaitWithRun[]>(apiPath(['waits'], { before }), POLL_INTERVAL_MS);
   const empty =
     before || load.next ? (
@@ -22,16 +23,16 @@ export function InboxPage(address: PageLocation): VNode {
       </EmptyState>
     );
   return (
-    <Page title="Inbox" about="What waits for your decision." narrow>
+    <Page title="Inbox" subtitle="What waits for your decision." narrow>
       <LoadBoundary load={load}>
         {(waits) => (
           <>
-            <DecisionCards waits={waits} first={50} apart />
+            <DecisionCards waits={waits} initialCount={50} showsRun />
             {waits.length === 0 && <div class="panel">{empty}</div>}
           </>
         )}
       </LoadBoundary>
-      <Pager {...address} next={load.next} />
+      <Pager {...location} next={load.next} />
     </Page>
   );
 }

@@ -1,28 +1,29 @@
+// The state of the "Propose a change" page: the edits made so far, and the server's preview of them.
 import { useEffect, useState } from 'preact/hooks';
 import { canonicalJson } from '../../expr/value.ts';
 import type { Conflict, Edit, Preview, Proposal, SavedProposal } from '../../plan/proposal.ts';
 import { type ApiError, apiPath, request } from '../api/client.ts';
 import { useStoredDraft } from '../form/draft-storage.ts';
 
-/** How long after the last key the server is asked. */
+/** How long after the last keystroke the preview is requested. */
 const DEBOUNCE_MS = 200;
 
 interface StoredProposal extends Omit<Proposal, 'base'> {
-  /** A save that has had no reply. */
+  /** A save request that has not had a response yet. */
   sent?: Proposal;
   saved?: SavedProposal;
 }
 
 const EMPTY: StoredProposal = { edits: [], branch: '', message: '' };
 
-/** All that has been typed, with at most one edit for each thing that can be edited. */
+/** The user's unsaved edits. There is at most one edit for each target: a field, a variable or the order of a list. */
 export interface ProposalDraft extends StoredProposal {
   update(change: (latest: StoredProposal) => Partial<StoredProposal>): void;
-  /** The edit of the same thing as this one, or else this one. */
+  /** Returns the edit with the same target as `original`, or `original` itself if that target has not been edited. */
   current<T extends Edit>(original: T): T;
-  /** An edit that restores the original is dropped. */
+  /** Edits a target. An edit that restores the original content is dropped. */
   change<T extends Edit>(original: T, change: Partial<T>): void;
-  /** Puts the second edit of each pair in the place of the first, unless that has been changed since. */
+  /** Replaces the first edit of each pair by the second, unless the user has changed the first since. */
   replace(pairs: [old: Edit, next: Edit][]): void;
   drop(edit: Edit): void;
   discard(): void;
@@ -32,6 +33,7 @@ export const isSameJson = (a: unknown, b: unknown): boolean => canonicalJson(a) 
 
 const contentOf = (edit: Edit): string | string[] => ('order' in edit ? edit.order : edit.text);
 
+/** Identifies what an edit changes. Two edits of the same field, variable or list have the same key. */
 export function editTargetKey(edit: Edit): string {
   if ('variable' in edit) return JSON.stringify([edit.variable, edit.environment]);
   const part = 'order' in edit ? edit.order.toSorted() : [`${edit.step}.${edit.field}`, edit.to];
@@ -39,12 +41,12 @@ export function editTargetKey(edit: Edit): string {
 }
 
 export function useProposalDraft(): ProposalDraft {
-  const [state = EMPTY, keep] = useStoredDraft<StoredProposal>('proposal');
-  const update: ProposalDraft['update'] = (change) => keep((latest = EMPTY) => ({ ...latest, ...change(latest) }));
-  const bySubject = (edits: Edit[]): Map<string, Edit> => new Map(edits.map((edit) => [editTargetKey(edit), edit]));
+  const [state = EMPTY, store] = useStoredDraft<StoredProposal>('proposal');
+  const update: ProposalDraft['update'] = (change) => store((latest = EMPTY) => ({ ...latest, ...change(latest) }));
+  const byTarget = (edits: Edit[]): Map<string, Edit> => new Map(edits.map((edit) => [editTargetKey(edit), edit]));
   const without = (edits: Edit[], old: Edit): Edit[] =>
     edits.filter((edit) => editTargetKey(edit) !== editTargetKey(old));
-  const known = bySubject(state.edits);
+  const known = byTarget(state.edits);
   const current: ProposalDraft['current'] = (original) =>
     (known.get(editTargetKey(original)) as typeof original) ?? original;
   return {
@@ -60,37 +62,41 @@ export function useProposalDraft(): ProposalDraft {
     replace: (pairs) =>
       update(({ edits }) => {
         const replaced = edits.map((edit) => pairs.find(([old]) => isSameJson(old, edit))?.[1] ?? edit);
-        return { edits: [...bySubject(replaced).values()].filter((edit) => !isSameJson(contentOf(edit), edit.was)) };
+        return { edits: [...byTarget(replaced).values()].filter((edit) => !isSameJson(contentOf(edit), edit.was)) };
       }),
     drop: (old) => update(({ edits }) => ({ edits: without(edits, old) })),
-    discard: () => keep(undefined),
+    discard: () => store(undefined),
   };
 }
 
 export interface PreviewState {
-  /** The latest, which stays while the next is on its way. */
+  /** The latest preview. It is kept while the next one loads. */
   preview?: Preview;
-  /** The edits that it could not make. */
+  /** The edits that the server could not apply. */
   rejected: [edit: Edit, message: string, conflict?: Conflict][];
   error?: ApiError;
+  /** Whether the preview is for the edits as they are now. */
   isCurrent: boolean;
   retry(): void;
 }
 
-/** An edit that the server has merged with a newer commit is replaced, so that its field shows both changes. */
+/**
+ * Requests a preview whenever the edits change. If the server has merged an edit with a newer commit, the merged edit
+ * replaces it in the draft, so that its field shows both changes.
+ */
 export function usePreview(base: string, { edits, sent, replace }: ProposalDraft): PreviewState {
   const body = JSON.stringify({ base, edits });
   const [state, setState] = useState<Omit<PreviewState, 'isCurrent' | 'retry'> & { body?: string }>({ rejected: [] });
   const [attempt, setAttempt] = useState(0);
   useEffect(() => {
     if (edits.length === 0) return setState({ body, rejected: [] });
-    const left = new AbortController();
+    const controller = new AbortController();
     const timer = setTimeout(async () => {
       try {
         const response = await request(apiPath(['proposals', 'preview']), {
           method: 'POST',
           body,
-          signal: left.signal,
+          signal: controller.signal,
         });
         const preview: Preview = await response.json();
         setState({
@@ -99,16 +105,16 @@ export function usePreview(base: string, { edits, sent, replace }: ProposalDraft
           rejected: preview.rejected.map((one) => [edits[one.edit] as Edit, one.message, one.conflict]),
         });
       } catch (error) {
-        if (!left.signal.aborted) setState({ body, rejected: [], error: error as ApiError });
+        if (!controller.signal.aborted) setState({ body, rejected: [], error: error as ApiError });
       }
     }, DEBOUNCE_MS);
     return () => {
       clearTimeout(timer);
-      left.abort();
+      controller.abort();
     };
   }, [body, attempt]);
   const isCurrent = state.body === body;
-  // Until a save has its reply, the edits must stay as they were sent, to be told from later ones.
+  // While a save is in progress the edits must stay as they were sent, so that later edits can be told apart from them.
   const merged = isCurrent && !sent ? state.preview?.merged : undefined;
   useEffect(() => {
     if (merged?.length) replace(merged.map(({ edit, result }) => [edits[edit] as Edit, result]));

@@ -1,3 +1,4 @@
+// A text field that edits one key of a step, or one variable, in a proposal.
 import type { VNode } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import type { EditableVariable, FieldEdit } from '../../plan/proposal.ts';
@@ -6,7 +7,7 @@ import { editTargetKey, type PreviewState, type ProposalDraft } from './draft.ts
 
 export interface EditingProps {
   draft: ProposalDraft;
-  judged: PreviewState;
+  previewState: PreviewState;
 }
 
 interface FieldProps extends EditingProps {
@@ -17,12 +18,12 @@ interface FieldProps extends EditingProps {
   isYaml?: boolean;
 }
 
-export function EditField({ draft, judged, original, label, placeholder, isYaml }: FieldProps): VNode {
+export function EditField({ draft, previewState, original, label, placeholder, isYaml }: FieldProps): VNode {
   const id = useId();
   const { text } = draft.current(original);
   const area = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => updateTextInPlace(area.current as HTMLTextAreaElement, text));
-  const [, problem] = judged.rejected.find(([edit]) => editTargetKey(edit) === editTargetKey(original)) ?? [];
+  const [, problem] = previewState.rejected.find(([edit]) => editTargetKey(edit) === editTargetKey(original)) ?? [];
   return (
     <div class="field edit-field">
       <div class="row">
@@ -48,7 +49,7 @@ export function EditField({ draft, judged, original, label, placeholder, isYaml 
         onInput={(event) => draft.change(original, { text: event.currentTarget.value })}
       />
       {problem && (
-        <p id={`${id}-problem`} class="hint ink-red">
+        <p id={`${id}-problem`} class="hint color-red">
           <TextWithCode text={problem} />
         </p>
       )}
@@ -56,7 +57,7 @@ export function EditField({ draft, judged, original, label, placeholder, isYaml 
   );
 }
 
-/** Replaces only the part that differs. Setting the value would send the caret to the end while someone types. */
+/** Replaces only the part of the text that differs. Setting `value` would move the caret to the end during typing. */
 function updateTextInPlace(area: HTMLTextAreaElement, text: string): void {
   const old = area.value;
   if (old === text) return;

@@ -1,4 +1,4 @@
-// What the edits come to, and the form that saves them.
+// The panel beside the editor. It previews the edits as a diff with its diagnostics and risks, and has the save form.
 import type { VNode } from 'preact';
 import type { Conflict, Edit, Preview } from '../../plan/proposal.ts';
 import { Panel } from '../components/page.tsx';
@@ -9,9 +9,9 @@ import { editTargetKey, type ProposalDraft } from './draft.ts';
 import type { EditingProps } from './field.tsx';
 import { SaveForm } from './save.tsx';
 
-export function PreviewPanel({ draft, judged, base }: EditingProps & { base: string }): VNode {
+export function PreviewPanel({ draft, previewState, base }: EditingProps & { base: string }): VNode {
   const { edits, sent, saved } = draft;
-  const { preview, rejected, error, isCurrent, retry } = judged;
+  const { preview, rejected, error, isCurrent, retry } = previewState;
   if (edits.length === 0 && !sent) {
     return (
       <Panel title="Your change" flush>
@@ -95,14 +95,18 @@ function RejectedEdit(props: { draft: ProposalDraft; edit: Edit; message: string
   );
 }
 
-function PreviewReport({ preview: { verdict, findings, sections, files, rejected } }: { preview: Preview }): VNode {
+function PreviewReport({
+  preview: { verdict: summary, findings: diagnostics, sections, files, rejected },
+}: {
+  preview: Preview;
+}): VNode {
   return (
     <>
       {(rejected.length === 0 || files.length > 0) && (
-        <strong role="status">{rejected.length > 0 ? `Of the other edits: ${verdict}` : verdict}.</strong>
+        <strong role="status">{rejected.length > 0 ? `Of the other edits: ${summary}` : summary}.</strong>
       )}
-      {findings.map(({ severity, file, line, message, hint = '' }, at) => (
-        <Notice key={at} tone={severity === 'error' ? 'failed' : 'waiting'}>
+      {diagnostics.map(({ severity, file, line, message, hint = '' }, index) => (
+        <Notice key={index} tone={severity === 'error' ? 'failed' : 'waiting'}>
           <TextWithCode text={`${message} ${hint}`} />
           <p class="hint">{`${file}:${line}`}</p>
         </Notice>
@@ -110,13 +114,13 @@ function PreviewReport({ preview: { verdict, findings, sections, files, rejected
       {sections.map(({ title, entries }) => (
         <section key={title} class="edit-section">
           <h3>{title}</h3>
-          {entries.map(({ text, lines }, at) =>
+          {entries.map(({ text, lines }, index) =>
             title === 'Risks' || title === 'Breaking' ? (
-              <Notice key={at} tone="waiting">
+              <Notice key={index} tone="waiting">
                 <TextWithCode text={text} />
               </Notice>
             ) : (
-              <div key={at}>
+              <div key={index}>
                 <TextWithCode text={text} />
                 {lines.length > 0 && <Patch lines={lines} />}
               </div>
@@ -139,8 +143,8 @@ const TONES: Record<string, string> = { '+': 'is-completed', '-': 'is-failed', '
 function Patch({ lines }: { lines: string[] }): VNode {
   return (
     <pre class="patch">
-      {lines.map((line, at) => (
-        <span key={at} class={TONES[line.charAt(0)]}>
+      {lines.map((line, index) => (
+        <span key={index} class={TONES[line.charAt(0)]}>
           <EscapedText>{line}</EscapedText>
         </span>
       ))}

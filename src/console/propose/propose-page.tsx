@@ -1,3 +1,4 @@
+// The "Propose a change" page, where a user edits steps and variables and saves the edits to a git branch.
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { ProposalBase, StepList } from '../../plan/proposal.ts';
@@ -30,15 +31,15 @@ export function ProposeLink({ kind, name }: Ref): VNode | null {
 }
 
 export function ProposePage({ parts: [, kind, name = ''], query }: PageLocation): VNode {
-  const of = { kind: kind as Kind, name };
+  const routine = { kind: kind as Kind, name };
   const { health } = useSession();
   const load = useLoad<ProposalBase>(health?.watch && apiPath(['proposals', 'base']), POLL_INTERVAL_MS);
   return (
     <Page
       title="Propose a change"
-      parent={[name, definitionHref(of)]}
+      parent={[name, definitionHref(routine)]}
       badges={load.data && <Badge>on commit {shortId(load.data.commit)}</Badge>}
-      about="Saving makes a branch in git. It changes neither the working tree nor what is being served."
+      subtitle="Saving makes a branch in git. It changes neither the working tree nor what is being served."
     >
       {health && !health.watch ? (
         <EmptyState icon="edit" title="This server takes no proposals">
@@ -47,26 +48,28 @@ export function ProposePage({ parts: [, kind, name = ''], query }: PageLocation)
           </p>
         </EmptyState>
       ) : (
-        <LoadBoundary load={load}>{(base) => <Editor of={of} base={base} open={query.step} />}</LoadBoundary>
+        <LoadBoundary load={load}>{(base) => <Editor routine={routine} base={base} open={query.step} />}</LoadBoundary>
       )}
     </Page>
   );
 }
 
-/** Tells the style sheet how tall an element is. */
+/** A ref callback that keeps the element's height in the CSS variable `--height`. */
 function trackHeight(element: HTMLElement | null): () => void {
   const observer = new ResizeObserver(() => element?.style.setProperty('--height', `${element.offsetHeight}px`));
   if (element) observer.observe(element);
   return () => observer.disconnect();
 }
 
-function Editor({ of, base, open }: { of: Ref; base: ProposalBase; open?: string }): VNode {
+function Editor({ routine, base, open }: { routine: Ref; base: ProposalBase; open?: string }): VNode {
   const { commit, uncommitted } = base;
   const draft = useProposalDraft();
-  const judged = usePreview(commit, draft);
+  const previewState = usePreview(commit, draft);
   const [firstCommit] = useState(commit);
-  const steps = useLoad<{ file: string; lists: StepList[] }>(apiPath(['proposals', 'base', commit, of.kind, of.name]));
-  // The steps of the commit before stay until the new ones arrive, so that a field keeps the focus.
+  const steps = useLoad<{ file: string; lists: StepList[] }>(
+    apiPath(['proposals', 'base', commit, routine.kind, routine.name]),
+  );
+  // The previous commit's steps stay on the page until the new ones load, so that a field does not lose the focus.
   const shown = useRef(steps.data);
   if (steps.data || steps.error?.code === 'unknown') shown.current = steps.data;
   return (
@@ -87,23 +90,23 @@ function Editor({ of, base, open }: { of: Ref; base: ProposalBase; open?: string
           <LoadBoundary load={{ ...steps, data: shown.current }}>
             {({ file, lists }) =>
               lists.length > 0 ? (
-                <StepLists lists={lists} owner={of.name} scope={{ draft, judged, of, file, open }} />
+                <StepLists lists={lists} owner={routine.name} editor={{ draft, previewState, routine, file, open }} />
               ) : (
                 <p class="hint">Its file has no steps.</p>
               )
             }
           </LoadBoundary>
         </Panel>
-        <div class="pinned" ref={trackHeight}>
-          <PreviewPanel draft={draft} judged={judged} base={commit} />
+        <div class="sticky" ref={trackHeight}>
+          <PreviewPanel draft={draft} previewState={previewState} base={commit} />
         </div>
-        <Variables base={base} draft={draft} judged={judged} />
+        <Variables base={base} draft={draft} previewState={previewState} />
       </div>
     </>
   );
 }
 
-function Variables({ base: { variables }, draft, judged }: EditingProps & { base: ProposalBase }): VNode | null {
+function Variables({ base: { variables }, draft, previewState }: EditingProps & { base: ProposalBase }): VNode | null {
   const [shown, more] = useShowMore(variables, 20);
   if (variables.length === 0) return null;
   return (
@@ -112,7 +115,7 @@ function Variables({ base: { variables }, draft, judged }: EditingProps & { base
         {shown.map((original) => {
           const { variable, environment } = original;
           const label = environment === undefined ? variable : `${variable} in ${environment}`;
-          return <EditField key={editTargetKey(original)} {...{ draft, judged, original, label }} isYaml />;
+          return <EditField key={editTargetKey(original)} {...{ draft, previewState, original, label }} isYaml />;
         })}
       </div>
       {more}

@@ -6,6 +6,7 @@ import { Notice } from '../components/status.tsx';
 import { TextWithCode } from '../components/text.tsx';
 import { isSameJson, type ProposalDraft } from './draft.ts';
 
+/** The form that commits a proposal's edits to a new branch. A save that got no response can safely be sent again. */
 export function SaveForm({ draft, base, isReady }: { draft: ProposalDraft; base: string; isReady: boolean }): VNode {
   const { edits, message, branch, sent, update } = draft;
   const { busy, error, run } = useAsyncAction();
@@ -13,16 +14,16 @@ export function SaveForm({ draft, base, isReady }: { draft: ProposalDraft; base:
   async function save(proposal: Proposal): Promise<void> {
     update(() => ({ sent: proposal, saved: undefined }));
     const saved = await post<SavedProposal>(apiPath(['proposals']), proposal).catch((failure: ApiError) => {
-      // A server that is stopping has not looked whether an earlier request was saved.
+      // `sent` stays if an earlier attempt may have been saved. A stopping server, for example, has not checked that.
       if (failure.code === 'invalid' || failure.code === 'conflict' || (!sent && !failure.isUncertain))
         update(() => ({ sent: undefined }));
       throw failure;
     });
-    // What was typed since the request left is not on the branch, so it stays.
-    update((now) => ({
-      edits: now.edits.filter((edit) => !proposal.edits.some((one) => isSameJson(one, edit))),
-      message: now.message === proposal.message ? '' : now.message,
-      branch: now.branch === proposal.branch ? '' : now.branch,
+    // Anything typed since the request was sent is not on the branch, so it stays in the draft.
+    update((latest) => ({
+      edits: latest.edits.filter((edit) => !proposal.edits.some((sentEdit) => isSameJson(sentEdit, edit))),
+      message: latest.message === proposal.message ? '' : latest.message,
+      branch: latest.branch === proposal.branch ? '' : latest.branch,
       sent: undefined,
       saved,
     }));
@@ -33,7 +34,7 @@ export function SaveForm({ draft, base, isReady }: { draft: ProposalDraft; base:
     run(() => save({ base, edits, branch, message }));
   }
 
-  const typed = (name: 'message' | 'branch') => ({
+  const inputProps = (name: 'message' | 'branch') => ({
     value: draft[name],
     required: true,
     autocomplete: 'off',
@@ -43,13 +44,13 @@ export function SaveForm({ draft, base, isReady }: { draft: ProposalDraft; base:
     <form class="stack edit-save" onSubmit={submit}>
       <label class="field">
         <span class="name">Commit message</span>
-        <input {...typed('message')} placeholder="What changes, and why" />
+        <input {...inputProps('message')} placeholder="What changes, and why" />
       </label>
       <label class="field">
         <span class="name">Branch</span>
         <span class="edit-branch">
           <code>{BRANCH_PREFIX}</code>
-          <input {...typed('branch')} maxLength={100} autocapitalize="off" spellcheck={false} />
+          <input {...inputProps('branch')} maxLength={100} autocapitalize="off" spellcheck={false} />
         </span>
       </label>
       {sent && !busy ? (

@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Icon } from '../components/icon.tsx';
 
-/** This near the top or the bottom of the window, a drag scrolls the page. */
+/** A drag scrolls the page when it comes within this many pixels of the window's top or bottom. */
 const AUTOSCROLL_MARGIN = 72;
 const KEYS: Record<string, number> = { ArrowUp: -1, ArrowDown: 1 };
 
@@ -16,19 +16,19 @@ interface SortableProps {
 interface Drag {
   from: number;
   to: number;
-  /** In the page, where the pointer went down and where each item's middle was. */
+  /** In page coordinates: where the pointer went down, and where the middle of each item was at that moment. */
   start: number;
   middles: number[];
   offset: number;
 }
 
-/** A list whose items are moved by their handles: with a mouse, a finger or the arrow keys. */
+/** A list that the user reorders by its handles, with a mouse, a finger or the arrow keys. */
 export function SortableList({ label, order, onOrder, children }: SortableProps): VNode {
   const list = useRef<HTMLOListElement>(null);
   const drag = useRef<Drag | undefined>(undefined);
   const [shown, setShown] = useState<Drag>();
   const [moved, setMoved] = useState<{ id: string; handle: HTMLElement }>();
-  // An element that is moved in the document loses the focus.
+  // An element loses the focus when it is moved in the DOM, so the focus is restored here.
   useLayoutEffect(() => moved?.handle.focus(), [moved]);
 
   function setDrag(next?: Drag): void {
@@ -43,12 +43,12 @@ export function SortableList({ label, order, onOrder, children }: SortableProps)
     setMoved({ id, handle });
   }
 
-  function follow({ clientY }: PointerEvent): void {
+  function onDragMove({ clientY }: PointerEvent): void {
     if (!drag.current) return;
     const { from, start, middles } = drag.current;
     scrollBy(0, clientY < AUTOSCROLL_MARGIN ? -16 : clientY > innerHeight - AUTOSCROLL_MARGIN ? 16 : 0);
     const y = clientY + scrollY;
-    const to = middles.filter((middle, at) => at !== from && middle < y).length;
+    const to = middles.filter((middle, index) => index !== from && middle < y).length;
     setDrag({ ...drag.current, to, offset: y - start });
   }
 
@@ -66,7 +66,7 @@ export function SortableList({ label, order, onOrder, children }: SortableProps)
         const middles = boxes.map(({ top, height }) => scrollY + top + height / 2);
         setDrag({ from, to: from, start: clientY + scrollY, middles, offset: 0 });
       }}
-      onPointerMove={follow}
+      onPointerMove={onDragMove}
       onPointerUp={({ currentTarget }) => move(from, drag.current?.to ?? from, currentTarget)}
       onLostPointerCapture={() => setDrag()}
       onKeyDown={(event) => {
@@ -81,20 +81,20 @@ export function SortableList({ label, order, onOrder, children }: SortableProps)
     </button>
   );
 
-  const classOf = (at: number): string | undefined => {
-    if (at === shown?.from) return 'lifted';
-    return at === shown?.to ? (at < shown.from ? 'drop-above' : 'drop-below') : undefined;
+  const classOf = (index: number): string | undefined => {
+    if (index === shown?.from) return 'dragging';
+    return index === shown?.to ? (index < shown.from ? 'drop-above' : 'drop-below') : undefined;
   };
   return (
     <>
       <ol ref={list} class="sortable" aria-label={label}>
-        {order.map((id, at) => (
-          <li key={id} class={classOf(at)} style={{ translate: at === shown?.from ? `0 ${shown.offset}px` : '' }}>
-            {children(id, handleOf(id, at))}
+        {order.map((id, index) => (
+          <li key={id} class={classOf(index)} style={{ translate: index === shown?.from ? `0 ${shown.offset}px` : '' }}>
+            {children(id, handleOf(id, index))}
           </li>
         ))}
       </ol>
-      <span class="spoken" aria-live="polite">
+      <span class="screen-reader-only" aria-live="polite">
         {moved && `${moved.id} is now ${order.indexOf(moved.id) + 1} of ${order.length}.`}
       </span>
     </>

@@ -1,3 +1,4 @@
+// The editable list of steps on the "Propose a change" page. Steps can be reordered, switched off and edited.
 import type { VNode } from 'preact';
 import type { EditableStep, FieldEdit, StepList } from '../../plan/proposal.ts';
 import type { Ref } from '../../plan/reference.ts';
@@ -9,7 +10,7 @@ import { EditField, type EditingProps } from './field.tsx';
 import { SortableList } from './sortable.tsx';
 
 interface StepEditorContext extends EditingProps {
-  of: Ref;
+  routine: Ref;
   file: string;
   /** The id of the step whose fields are shown. */
   open?: string;
@@ -33,18 +34,18 @@ function labelAndPlaceholder({ field, to }: FieldEdit): [label: string, placehol
 export function StepLists({
   lists,
   owner,
-  scope,
+  editor,
 }: {
   lists: StepList[];
   owner: string;
-  scope: StepEditorContext;
+  editor: StepEditorContext;
 }): VNode {
-  const { draft, of } = scope;
+  const { draft, routine } = editor;
   return (
     <>
       {lists.map(({ key, steps }) => {
         const byId = new Map(steps.map((step) => [step.id, step]));
-        const original = { ...of, order: [...byId.keys()] };
+        const original = { ...routine, order: [...byId.keys()] };
         return (
           <div key={key} class="edit-list">
             {lists.length > 1 && <h3>{key}</h3>}
@@ -53,7 +54,7 @@ export function StepLists({
               order={draft.current(original).order}
               onOrder={(order) => draft.change(original, { order })}
             >
-              {(id, handle) => <StepCard step={byId.get(id) as EditableStep} handle={handle} scope={scope} />}
+              {(id, handle) => <StepCard step={byId.get(id) as EditableStep} handle={handle} editor={editor} />}
             </SortableList>
           </div>
         );
@@ -62,11 +63,11 @@ export function StepLists({
   );
 }
 
-function StepCard({ step, handle, scope }: { step: EditableStep; handle: VNode; scope: StepEditorContext }): VNode {
+function StepCard({ step, handle, editor }: { step: EditableStep; handle: VNode; editor: StepEditorContext }): VNode {
   const { id, kind, target, fields, transitions, lists } = step;
-  const { draft, judged, of, file, open } = scope;
+  const { draft, previewState, routine, file, open } = editor;
   const originalOf = (field: string): FieldEdit => ({
-    ...of,
+    ...routine,
     step: id,
     field,
     text: fields[field] ?? '',
@@ -79,10 +80,11 @@ function StepCard({ step, handle, scope }: { step: EditableStep; handle: VNode; 
     draft.change(originalOf('enabled'), {
       text: on ? (fields.enabled === 'false' ? '' : fields.enabled) : 'false',
     });
-  const findings = judged.preview?.findings.filter((one) => one.file === file && one.step === id) ?? [];
-  const isFaulty = findings.some(({ severity }) => severity === 'error');
+  const diagnostics =
+    previewState.preview?.findings.filter((diagnostic) => diagnostic.file === file && diagnostic.step === id) ?? [];
+  const hasError = diagnostics.some(({ severity }) => severity === 'error');
   return (
-    <div class={`edit-card${isOn ? '' : ' off'}${isFaulty ? ' faulty' : ''}`}>
+    <div class={`edit-card${isOn ? '' : ' off'}${hasError ? ' has-error' : ''}`}>
       <div class="edit-head">
         {handle}
         <button
@@ -93,7 +95,7 @@ function StepCard({ step, handle, scope }: { step: EditableStep; handle: VNode; 
           onClick={() => setQuery({ step: open === id ? '' : id })}
         >
           <KindIcon kind={kind} />
-          <span class="edit-words">
+          <span class="edit-summary">
             <span class="row">
               <strong>{id}</strong>
               <small>{target ?? kind}</small>
@@ -104,13 +106,13 @@ function StepCard({ step, handle, scope }: { step: EditableStep; handle: VNode; 
             </span>
             {(open === id ? [] : names.filter(textOf)).map((field) => (
               <code key={field}>
-                <span class="ink-muted">{field}</span> {textOf(field)}
+                <span class="color-muted">{field}</span> {textOf(field)}
               </code>
             ))}
           </span>
           <Icon name="chevron" />
         </button>
-        <label class="tick" title={isOn ? 'Switch off' : 'Switch on'}>
+        <label class="checkbox" title={isOn ? 'Switch off' : 'Switch on'}>
           <input
             type="checkbox"
             aria-label={`Run ${id}`}
@@ -123,17 +125,17 @@ function StepCard({ step, handle, scope }: { step: EditableStep; handle: VNode; 
         <div class="edit-fields">
           {names.map((field) => {
             const [label, placeholder] = labelAndPlaceholder(originalOf(field));
-            const props = { draft, judged, label, placeholder, isYaml: field === 'fallback' };
+            const props = { draft, previewState, label, placeholder, isYaml: field === 'fallback' };
             return <EditField key={field} original={originalOf(field)} {...props} />;
           })}
         </div>
       )}
-      {findings.map(({ severity, message }, at) => (
-        <p key={at} class={`hint edit-finding ${severity === 'error' ? 'ink-red' : 'ink-amber'}`}>
+      {diagnostics.map(({ severity, message }, index) => (
+        <p key={index} class={`hint edit-diagnostic ${severity === 'error' ? 'color-red' : 'color-amber'}`}>
           <TextWithCode text={message} />
         </p>
       ))}
-      <StepLists lists={lists} owner={id} scope={scope} />
+      <StepLists lists={lists} owner={id} editor={editor} />
     </div>
   );
 }

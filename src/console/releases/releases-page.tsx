@@ -1,3 +1,4 @@
+// The releases page: the active release, the history of deployments, and the last change that was refused.
 import type { VNode } from 'preact';
 import { shortId } from '../../runtime/deployment.ts';
 import type { HistoryEntry } from '../../runtime/releases/history.ts';
@@ -27,12 +28,12 @@ const columnsFor = (history: HistoryEntry[]): TableColumn<HistoryEntry>[] => [
       </div>
     ),
   },
-  { title: 'Commit', class: 'wide', cell: ({ commit }) => shortIdCode(commit) ?? 'none' },
-  { title: 'Environment', class: 'wide', cell: ({ environment }) => environment ?? 'default' },
-  { title: 'By', class: 'wide', cell: ({ actor, via }) => `${actor} (${via})` },
+  { title: 'Commit', class: 'desktop-only', cell: ({ commit }) => shortIdCode(commit) ?? 'none' },
+  { title: 'Environment', class: 'desktop-only', cell: ({ environment }) => environment ?? 'default' },
+  { title: 'By', class: 'desktop-only', cell: ({ actor, via }) => `${actor} (${via})` },
   {
     title: 'Deployed',
-    class: 'wide',
+    class: 'desktop-only',
     cell: ({ at }) => (
       <small>
         <Timestamp at={at} />
@@ -68,7 +69,7 @@ export function ReleasesPage(): VNode {
     POLL_INTERVAL_MS,
   );
   return (
-    <Page title="Releases" about="A run stays pinned to the release that it began on, until it ends.">
+    <Page title="Releases" subtitle="A run stays pinned to the release that it began on, until it ends.">
       {health?.follow?.error && <Notice tone="waiting">{health.follow.error}</Notice>}
       {refused && <RefusedReleaseNotice refused={refused} />}
       <LoadBoundary load={load}>
@@ -108,13 +109,17 @@ function ActiveReleasePanel({ entry, health }: { entry: HistoryEntry; health?: H
   );
 }
 
-function RefusedReleaseNotice({ refused: { commit, message, findings } }: { refused: RefusedReleaseResponse }): VNode {
+function RefusedReleaseNotice({
+  refused: { commit, message, findings: diagnostics },
+}: {
+  refused: RefusedReleaseResponse;
+}): VNode {
   return (
     <Notice tone="failed">
       <strong>{commit ? <>Commit {shortIdCode(commit)}</> : 'The working tree'} was refused.</strong>{' '}
       <TextWithCode text={message} />
-      <ul class="findings">
-        {findings.map(({ code, file, line, column, message: text }, index) => (
+      <ul class="diagnostics">
+        {diagnostics.map(({ code, file, line, column, message: text }, index) => (
           <li key={index}>
             <code>
               {file}:{line}:{column}

@@ -1,3 +1,4 @@
+// Keeps a run and its timeline up to date, by reading the server's event stream.
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import { hasEnded, type Run } from '../../runtime/service.ts';
 import type { TimelineEntry } from '../../runtime/timeline.ts';
@@ -6,26 +7,29 @@ import { type LoadState, POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
 import type { QueryParams } from '../routing.ts';
 import { RunTrace } from './trace.ts';
 
-/** The page is drawn again at most this often, however fast entries come. */
+/** The page renders at most this often, however fast entries arrive. */
 const RENDER_INTERVAL_MS = 150;
 
-/** A run and its timeline, kept up to date until it ends. */
-export function useLiveRun(id: string, reveal: boolean): { load: LoadState<Run>; trace: RunTrace; trouble?: ApiError } {
+/** Loads a run and its timeline, and keeps both up to date until the run ends. */
+export function useLiveRun(
+  id: string,
+  reveal: boolean,
+): { load: LoadState<Run>; trace: RunTrace; streamError?: ApiError } {
   const query = { reveal: reveal ? 'true' : '' };
   const load = useLoad<Run>(apiPath(['runs', id], query), POLL_INTERVAL_MS, ({ status }) => hasEnded(status));
   const trace = useMemo(() => new RunTrace(), [id, reveal]);
-  const [trouble, setTrouble] = useState<ApiError>();
-  const [, redraw] = useState({});
+  const [streamError, setStreamError] = useState<ApiError>();
+  const [, rerender] = useState({});
   useEffect(() => {
     let timer: ReturnType<typeof setTimeout> | undefined;
     const update = (): void => {
       timer = undefined;
-      redraw({});
+      rerender({});
       load.reload();
     };
     return whileTabIsVisible((signal) =>
       streamTimeline(id, query, trace.length, signal, {
-        onConnectionError: setTrouble,
+        onConnectionError: setStreamError,
         onEntries(entries) {
           for (const entry of entries) trace.add(entry);
           if (timer === undefined) timer = setTimeout(update, RENDER_INTERVAL_MS);
@@ -33,10 +37,13 @@ export function useLiveRun(id: string, reveal: boolean): { load: LoadState<Run>;
       }).then(() => signal.aborted || update()),
     );
   }, [trace]);
-  return { load, trace, trouble };
+  return { load, trace, streamError };
 }
 
-/** A browser opens six connections to a server at most, so the streams of hidden tabs would starve the one in view. */
+/**
+ * Runs `work` while the tab is visible, and aborts it when the tab is hidden. A browser opens at most six connections
+ * to a server, so streams in hidden tabs would block the visible one.
+ */
 function whileTabIsVisible(work: (signal: AbortSignal) => unknown): () => void {
   let current = new AbortController();
   const update = (): void => {
@@ -57,11 +64,11 @@ const TRANSIENT_CODES = ['unreachable', 'stopping', 'internal', 'too-many'];
 
 interface StreamListener {
   onEntries(entries: TimelineEntry[]): void;
-  /** With nothing once the stream is open again. */
+  /** Called with the error when the stream breaks, and without one when it has reconnected. */
   onConnectionError(error?: ApiError): void;
 }
 
-/** Reads a run's timeline until the run ends, the server refuses, or `signal` aborts. A broken stream is taken up again. */
+/** Streams a run's timeline until the run ends, the server refuses, or `signal` aborts. A broken stream reconnects. */
 async function streamTimeline(
   id: string,
   query: QueryParams,
@@ -92,7 +99,7 @@ async function streamTimeline(
   }
 }
 
-/** The events that have arrived whole. A connection that breaks just ends them. */
+/** Yields the complete server-sent events in each chunk. If the connection breaks, the iteration just ends. */
 async function* readEventBatches(body: ReadableStream<BufferSource>): AsyncGenerator<string[]> {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = '';

@@ -1,4 +1,5 @@
-// A run on its graph and in its timeline. Choosing a step in the one narrows the other.
+// The two panels that show a run's progress: its graph and its timeline. Selecting a step in the graph filters the
+// timeline to that step.
 import type { VNode } from 'preact';
 import type { Run } from '../../runtime/service.ts';
 import type { DefinitionResponse } from '../api/types.ts';
@@ -38,7 +39,7 @@ export function RunGraph({ run, trace, step }: ProgressProps): VNode {
   );
 }
 
-/** Whether an address is that of this step, or of one in what it calls. */
+/** Whether `address` is the step itself or a step in something that it calls: `pay/charge` is within `pay`. */
 const isWithin = (address: string, step: string): boolean => address === step || address.startsWith(`${step}/`);
 
 export function TimelinePanel({
@@ -71,11 +72,15 @@ export function TimelinePanel({
       )}
     </div>
   );
-  const none = failed ? 'Nothing has failed here.' : step ? 'This step has not run.' : 'There are no steps to show.';
+  const emptyMessage = failed
+    ? 'Nothing has failed here.'
+    : step
+      ? 'This step has not run.'
+      : 'There are no steps to show.';
   return (
     <Panel title={step ? `Timeline of ${step}` : 'Timeline'} aside={filters} flush>
       <Timeline key={`${step} ${failed} ${open?.index}`} run={run} spans={spans} now={now} open={open} />
-      {spans.length === 0 && <p class="padded hint">{none}</p>}
+      {spans.length === 0 && <p class="padded hint">{emptyMessage}</p>}
     </Panel>
   );
 }

@@ -1,3 +1,4 @@
+// The page of one run: its status, its waits, its input and output, and its progress.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { parseActor } from '../../plan/actor.ts';
@@ -21,13 +22,13 @@ import type { RunTrace } from './trace.ts';
 
 export function RunPage({ parts: [, id = ''], query }: PageLocation): VNode {
   const { me } = useSession();
-  // Not part of the address, so that no link unmasks a run on someone's screen.
+  // This is not in the URL, so that opening a link never shows sensitive data on someone's screen.
   const [reveal, setReveal] = useState(false);
-  const { load, trace, trouble } = useLiveRun(id, reveal);
+  const { load, trace, streamError } = useLiveRun(id, reveal);
   const run = load.data;
   const mayCancel =
     run && !hasEnded(run.status) && (me.can.includes('cancel') || parseActor(run.actor).person === me.name);
-  const cancellations = trace.own.filter((entry) => entry.type === 'cancelling').length;
+  const cancellations = trace.runEntries.filter((entry) => entry.type === 'cancelling').length;
   const actions = run && (
     <>
       {me.administrator && (
@@ -36,7 +37,8 @@ export function RunPage({ parts: [, id = ''], query }: PageLocation): VNode {
         </button>
       )}
       {mayCancel && (
-        // A second cancellation does more than the first, so the key closes a dialog that was opened for the first.
+        // A second cancellation does more than the first. Changing the key closes a dialog that was opened for the
+        // first.
         <ConfirmButton
           key={cancellations}
           label={cancellations > 0 ? 'Cancel again' : 'Cancel the run'}
@@ -64,7 +66,9 @@ export function RunPage({ parts: [, id = ''], query }: PageLocation): VNode {
       actions={actions}
     >
       <LoadBoundary load={load}>
-        {(loaded) => <RunBody run={loaded} trace={trace} query={query} trouble={load.error ? undefined : trouble} />}
+        {(loaded) => (
+          <RunBody run={loaded} trace={trace} query={query} streamError={load.error ? undefined : streamError} />
+        )}
       </LoadBoundary>
     </Page>
   );
@@ -74,19 +78,19 @@ interface BodyProps {
   run: Run;
   trace: RunTrace;
   query: QueryParams;
-  /** Why the timeline is not being read. */
-  trouble?: ApiError;
+  /** Set while the timeline's stream is disconnected. */
+  streamError?: ApiError;
 }
 
-function RunBody({ run, trace, query: { step, failed }, trouble }: BodyProps): VNode {
+function RunBody({ run, trace, query: { step, failed }, streamError }: BodyProps): VNode {
   const mayRead = useSession().me.can.includes('read');
   const now = useNow(!hasEnded(run.status));
   const [waits, moreWaits] = useShowMore(
     run.waiting.filter((wait) => !isForPerson(wait)),
     5,
   );
-  const began = trace.own.find((entry) => entry.type === 'began');
-  const cancelling = trace.own.find((entry) => entry.type === 'cancelling');
+  const began = trace.runEntries.find((entry) => entry.type === 'began');
+  const cancelling = trace.runEntries.find((entry) => entry.type === 'cancelling');
   const release = <code>{shortId(run.release)}</code>;
   return (
     <>
@@ -106,15 +110,15 @@ function RunBody({ run, trace, query: { step, failed }, trouble }: BodyProps): V
       />
       <div class={mayRead ? 'columns graph-last' : undefined}>
         {mayRead && (
-          <div class="pinned">
+          <div class="sticky">
             <RunGraph run={run} trace={trace} step={step} />
           </div>
         )}
         <div class="stack">
-          {/* All that comes and goes as the run works is below these, so that it moves no button. */}
-          <DecisionCards waits={run.waiting.filter(isForPerson).map((wait) => ({ ...wait, run }))} first={5} />
+          {/* Everything that appears and disappears during the run is below these cards, so their buttons stay put. */}
+          <DecisionCards waits={run.waiting.filter(isForPerson).map((wait) => ({ ...wait, run }))} initialCount={5} />
           <Notices run={run} trace={trace} />
-          {trouble && <Notice tone="waiting">The timeline may be behind. {trouble.message}</Notice>}
+          {streamError && <Notice tone="waiting">The timeline may be behind. {streamError.message}</Notice>}
           {waits.map((wait) => (
             <WaitCard key={wait.id} wait={{ ...wait, run }} />
           ))}
@@ -138,7 +142,7 @@ function RunBody({ run, trace, query: { step, failed }, trouble }: BodyProps): V
 
 function Notices({ run, trace }: Pick<BodyProps, 'run' | 'trace'>): VNode {
   const cause = trace.causeOf(run.error);
-  const cancelling = trace.own.find((entry) => entry.type === 'cancelling');
+  const cancelling = trace.runEntries.find((entry) => entry.type === 'cancelling');
   function showFailures(): void {
     setQuery({ failed: 'true', step: '' });
     requestAnimationFrame(() =>

@@ -1,3 +1,4 @@
+// The page that lists runs, with filters.
 import type { VNode } from 'preact';
 import { pluralize } from '../../plan/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
@@ -20,11 +21,12 @@ import { StartLink } from './start-page.tsx';
 const RUN_ID_PREFIX = /^[\da-f]{4,}$/i;
 const STATUS_TABS = ['', ...STATUSES].map((status): [string, string] => [status, status || 'All']);
 
-/** So far, if it has not ended. */
+/** How long a run took, or has taken so far. */
 export function formatRunDuration({ started_at, ended_at }: Run): string {
   return duration(Math.max(0, (ended_at ? Date.parse(ended_at) : Date.now()) - Date.parse(started_at)));
 }
 
+/** Says where a run failed, or what it waits for. */
 function statusDetail({ waiting, error }: Run): string {
   if (error) return error.step ? `${error.code} in ${error.path ?? error.step}` : error.code;
   return waiting[0] ? `${waiting[0].kind} at ${waiting[0].step}` : '';
@@ -37,7 +39,7 @@ const COLUMNS: TableColumn<Run>[] = [
     class: 'grow',
     cell: (run) => (
       <div class="row">
-        <a class="cover" href={pageHref(['runs', run.id])}>
+        <a class="row-link" href={pageHref(['runs', run.id])}>
           {run.name}
         </a>
         {run.key && <Badge>{run.key}</Badge>}
@@ -49,8 +51,8 @@ const COLUMNS: TableColumn<Run>[] = [
       </div>
     ),
   },
-  { title: 'Run', class: 'wide', cell: ({ id }) => <code>{id.slice(0, 8)}</code> },
-  { title: 'Started by', class: 'wide', cell: ({ actor }) => actor },
+  { title: 'Run', class: 'desktop-only', cell: ({ id }) => <code>{id.slice(0, 8)}</code> },
+  { title: 'Started by', class: 'desktop-only', cell: ({ actor }) => actor },
   {
     title: 'Started',
     cell: ({ started_at }) => (
@@ -59,12 +61,12 @@ const COLUMNS: TableColumn<Run>[] = [
       </small>
     ),
   },
-  { title: 'Duration', class: 'wide number', cell: formatRunDuration },
+  { title: 'Duration', class: 'desktop-only number', cell: formatRunDuration },
 ];
 
-export function RunsPage(address: PageLocation): VNode {
+export function RunsPage(location: PageLocation): VNode {
   const { me } = useSession();
-  const { query } = address;
+  const { query } = location;
   const { status, name, key, actor, release, before } = query;
   const filters = { status, name, key, actor, release, before };
   const load = useLoad<Run[]>(apiPath(['runs'], filters), POLL_INTERVAL_MS);
@@ -114,7 +116,7 @@ export function RunsPage(address: PageLocation): VNode {
           {() => (rows.length > 0 ? <Table rows={rows} columns={COLUMNS} keyOf={({ id }) => id} /> : empty)}
         </LoadBoundary>
       </div>
-      <Pager {...address} next={load.next} />
+      <Pager {...location} next={load.next} />
     </Page>
   );
 }

@@ -1,3 +1,4 @@
+// The pages that start a run: a list of workflows, and then a form for the chosen workflow's input.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Json } from '../../expr/value.ts';
@@ -13,7 +14,7 @@ import { useStoredDraft } from '../form/draft-storage.ts';
 import { useSchemaForm } from '../form/form.tsx';
 import { type PageLocation, pageHref, type QueryParams } from '../routing.ts';
 
-/** The server's words for an id that comes again with other input. */
+/** Matches the server's error for a request id that is reused with different input, and captures the run's id. */
 const ALREADY_STARTED = /^An earlier request with this id started run (\w+)/;
 
 export function StartLink({ query }: { query: QueryParams }): VNode {
@@ -34,7 +35,7 @@ function WorkflowPicker(): VNode {
     POLL_INTERVAL_MS,
   );
   return (
-    <Page title="Start a run" parent={['Runs', pageHref(['runs'])]} about="Choose a workflow." narrow>
+    <Page title="Start a run" parent={['Runs', pageHref(['runs'])]} subtitle="Choose a workflow." narrow>
       <div class="panel">
         <LoadBoundary load={load}>
           {(workflows) => {
@@ -46,7 +47,7 @@ function WorkflowPicker(): VNode {
                   <li key={name} class="entry">
                     <KindIcon kind="workflow" />
                     <div>
-                      <a class="cover" href={pageHref(['runs', 'new'], { name })}>
+                      <a class="row-link" href={pageHref(['runs', 'new'], { name })}>
                         {name}
                       </a>
                       <small>{description}</small>
@@ -63,13 +64,13 @@ function WorkflowPicker(): VNode {
 }
 
 function StartFormPage({ kind, name }: { kind: string; name: string }): VNode {
-  // Not tied to one release, so that a deploy does not empty the form.
+  // The request names no release, so a deploy updates the form in place instead of emptying it.
   const load = useLoad<DefinitionResponse>(apiPath(['definitions', kind, name]), POLL_INTERVAL_MS);
   return (
     <Page
       title={`Start ${name}`}
       parent={['All workflows', pageHref(['runs', 'new'])]}
-      about={load.data?.description}
+      subtitle={load.data?.description}
       narrow
     >
       <LoadBoundary load={load}>
@@ -88,33 +89,33 @@ function StartFormPage({ kind, name }: { kind: string; name: string }): VNode {
   );
 }
 
-/** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */
+/** This avoids `crypto.randomUUID`, which is not available on a page served over plain HTTP. */
 const newRequestId = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 function StartForm({ definition: { kind, name, input: schema } }: { definition: DefinitionResponse }): VNode {
   const draftName = `start/${kind}/${name}`;
   const form = useSchemaForm(`${draftName}/input`, 'Input', schema ?? true);
-  const [key = '', keepKey] = useStoredDraft<string>(`${draftName}/key`);
-  // The id of a start that has had no reply. It is sent again with the next, so that the two make one run.
-  const [unanswered, keepUnanswered] = useStoredDraft<string>(`${draftName}/request`);
-  const [earlier, setEarlier] = useState<string>();
+  const [key = '', setKey] = useStoredDraft<string>(`${draftName}/key`);
+  // The id of a start request that got no response. The next attempt reuses it, so the two start only one run.
+  const [pendingRequestId, setPendingRequestId] = useStoredDraft<string>(`${draftName}/request`);
+  const [earlierRun, setEarlierRun] = useState<string>();
   const action = useAsyncAction();
 
   async function send(input: Json): Promise<void> {
-    const id = unanswered ?? newRequestId();
-    keepUnanswered(id);
-    setEarlier(undefined);
+    const id = pendingRequestId ?? newRequestId();
+    setPendingRequestId(id);
+    setEarlierRun(undefined);
     try {
       const run = await post<Run>(apiPath(['runs']), { workflow: name, kind, input, key: key || undefined, id });
-      for (const forget of [form.clear, keepKey, keepUnanswered]) forget(undefined);
+      for (const clear of [form.clear, setKey, setPendingRequestId]) clear(undefined);
       location.hash = pageHref(['runs', run.id]);
     } catch (thrown) {
       const error = thrown as ApiError;
-      const made = ALREADY_STARTED.exec(error.message)?.[1];
-      // Any other refusal says nothing of what became of an earlier request.
-      if (made || (!error.isUncertain && !unanswered)) keepUnanswered(undefined);
-      if (!made) throw error;
-      setEarlier(made);
+      const startedRun = ALREADY_STARTED.exec(error.message)?.[1];
+      // Other errors do not tell whether an earlier request started a run, so its id is kept.
+      if (startedRun || (!error.isUncertain && !pendingRequestId)) setPendingRequestId(undefined);
+      if (!startedRun) throw error;
+      setEarlierRun(startedRun);
     }
   }
   function start(event: Event): void {
@@ -130,23 +131,23 @@ function StartForm({ definition: { kind, name, input: schema } }: { definition: 
             <span class="name">Run key</span>
             <small>optional</small>
           </span>
-          <input value={key} autocomplete="off" onInput={(event) => keepKey(event.currentTarget.value)} />
+          <input value={key} autocomplete="off" onInput={(event) => setKey(event.currentTarget.value)} />
           <span class="hint">Names the piece of work. One key has one run.</span>
         </label>
         {action.error && !action.error.isUncertain && <Notice tone="failed">{action.error.message}</Notice>}
-        {unanswered && !action.busy && (
+        {pendingRequestId && !action.busy && (
           <Notice tone="waiting">
             {action.error?.isUncertain && `${action.error.message} `}
             The run may have started. Press Start again to find out: that will not start it twice.
           </Notice>
         )}
-        {earlier && (
+        {earlierRun && (
           <Notice tone="waiting">
-            Your earlier Start did begin <a href={pageHref(['runs', earlier])}>a run</a>, with what the form held then.
-            Pressing Start now begins another.
+            Your earlier Start did begin <a href={pageHref(['runs', earlierRun])}>a run</a>, with what the form held
+            then. Pressing Start now begins another.
           </Notice>
         )}
-        <div class="row verdicts">
+        <div class="row form-actions">
           <button type="submit" class="primary" aria-busy={action.busy}>
             <Icon name="play" /> Start
           </button>

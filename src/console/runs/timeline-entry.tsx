@@ -19,9 +19,9 @@ const quote = (text?: string | null): ComponentChild =>
     </blockquote>
   );
 
-/** One entry: a line that says what happened, and what belongs to it. */
+/** Shows one entry of a run's timeline: its time, a line that says what happened, and any values or errors. */
 export function TimelineEntryView({ entry }: { entry: TimelineEntry }): VNode {
-  const [line, ...more] = renderEntry(entry);
+  const [line, ...details] = renderEntry(entry);
   return (
     <li>
       <div class="row">
@@ -30,11 +30,12 @@ export function TimelineEntryView({ entry }: { entry: TimelineEntry }): VNode {
         </time>
         <span>{line}</span>
       </div>
-      {more}
+      {details}
     </li>
   );
 }
 
+/** The first item of the result is the entry's headline, and the rest are shown below it. */
 function renderEntry(entry: TimelineEntry): ComponentChild[] {
   switch (entry.type) {
     case 'began':
@@ -85,7 +86,7 @@ function renderEntry(entry: TimelineEntry): ComponentChild[] {
         ],
         quote(text),
         ...proposals.map(({ name, arguments: given }, index) => (
-          <pre key={index} class="proposal">
+          <pre key={index} class="tool-call">
             <EscapedText>{`${name}(${given})`}</EscapedText>
           </pre>
         )),
@@ -99,13 +100,13 @@ function renderEntry(entry: TimelineEntry): ComponentChild[] {
         </Notice>,
       ];
     case 'ruled': {
-      const [tone, verdict] = POLICY_DECISION_BADGES[entry.decision];
+      const [tone, label] = POLICY_DECISION_BADGES[entry.decision];
       const by = entry.policy === null ? 'by default' : `by the policy ${entry.policy}`;
       return [
         [
           `${entry.tool} `,
-          <Badge key="verdict" tone={tone}>
-            {verdict}
+          <Badge key="decision" tone={tone}>
+            {label}
           </Badge>,
           ` ${by}`,
         ],
@@ -117,7 +118,7 @@ function renderEntry(entry: TimelineEntry): ComponentChild[] {
     case 'decided':
       return [
         [
-          <Badge key="verdict" tone={entry.approved ? 'completed' : 'failed'}>
+          <Badge key="decision" tone={entry.approved ? 'completed' : 'failed'}>
             {entry.approved ? 'approved' : 'rejected'}
           </Badge>,
           ` by ${entry.by}`,

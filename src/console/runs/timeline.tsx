@@ -1,3 +1,4 @@
+// Shows a run's timeline as a list of spans. Each row has a bar for its duration, and expands to show its entries.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { pluralize } from '../../plan/wording.ts';
@@ -11,7 +12,7 @@ import { type StepSpan, spanFailure, spanState } from './trace.ts';
 
 const MAX_INDENT = 6;
 
-/** The entries of the span `open` are shown at once. */
+/** The span `open` starts out expanded. */
 export function Timeline({
   run,
   spans,
@@ -26,7 +27,8 @@ export function Timeline({
   const [shown, more] = useShowMore(spans);
   const start = Date.parse(run.started_at);
   const end = run.ended_at ? Date.parse(run.ended_at) : now;
-  const place = (time: number): number => Math.min(100, Math.max(0, (100 * (time - start)) / Math.max(1, end - start)));
+  const toPercent = (time: number): number =>
+    Math.min(100, Math.max(0, (100 * (time - start)) / Math.max(1, end - start)));
   return (
     <>
       <ol class="spans">
@@ -36,7 +38,7 @@ export function Timeline({
             span={span}
             state={spanState(span, run.status)}
             to={span.outcome ? span.to : end}
-            place={place}
+            toPercent={toPercent}
             open={span === open}
           />
         ))}
@@ -50,12 +52,12 @@ interface RowProps {
   span: StepSpan;
   state: Tone;
   to: number;
-  /** Where a moment is in the run, in percent. */
-  place(time: number): number;
+  /** Converts a time to a percentage of the run's duration. */
+  toPercent(time: number): number;
   open: boolean;
 }
 
-function SpanRow({ span, state, to, place, open }: RowProps): VNode {
+function SpanRow({ span, state, to, toPercent, open }: RowProps): VNode {
   const [isOpen, setOpen] = useState(open);
   const [entries, more] = useShowMore(span.entries, 50);
   const { path, depth, started, from } = span;
@@ -72,14 +74,14 @@ function SpanRow({ span, state, to, place, open }: RowProps): VNode {
             <SpanBadges span={span} />
           </span>
         </span>
-        <span class="track wide">
-          <span style={{ left: `${place(from)}%`, width: `${place(to) - place(from)}%` }} />
+        <span class="track desktop-only">
+          <span style={{ left: `${toPercent(from)}%`, width: `${toPercent(to) - toPercent(from)}%` }} />
         </span>
         <small class="number">{state === 'skipped' ? '' : duration(Math.max(0, to - from))}</small>
         <Icon name="chevron" />
       </button>
       {isOpen && (
-        <ol class="happenings">
+        <ol class="timeline-entries">
           {entries.map((entry, index) => (
             <TimelineEntryView key={index} entry={entry} />
           ))}
@@ -90,11 +92,11 @@ function SpanRow({ span, state, to, place, open }: RowProps): VNode {
   );
 }
 
-/** What is worth knowing without opening the span. */
+/** Badges that summarize a span while it is collapsed. */
 function SpanBadges({ span }: { span: StepSpan }): VNode {
   const { attempts, entries, outcome } = span;
   const turns = entries.filter(({ type }) => type === 'replied').length;
-  const ruling = entries.findLast((entry) => entry.type === 'ruled');
+  const policyDecision = entries.findLast((entry) => entry.type === 'ruled');
   const decision = entries.findLast((entry) => entry.type === 'decided');
   const choice = entries.findLast((entry) => entry.type === 'chose');
   const failure = spanFailure(span);
@@ -103,8 +105,10 @@ function SpanBadges({ span }: { span: StepSpan }): VNode {
       {attempts > 1 && <Badge tone="waiting">{attempts} attempts</Badge>}
       {turns > 0 && <Badge>{pluralize(turns, 'turn')}</Badge>}
       {choice?.arm && <Badge>→ {choice.arm}</Badge>}
-      {ruling && !decision && !failure && (
-        <Badge tone={POLICY_DECISION_BADGES[ruling.decision][0]}>{POLICY_DECISION_BADGES[ruling.decision][1]}</Badge>
+      {policyDecision && !decision && !failure && (
+        <Badge tone={POLICY_DECISION_BADGES[policyDecision.decision][0]}>
+          {POLICY_DECISION_BADGES[policyDecision.decision][1]}
+        </Badge>
       )}
       {decision?.approved && <Badge tone="completed">approved by {decision.by}</Badge>}
       {failure && outcome === 'failed' && <Badge tone="failed">{failure.code}</Badge>}

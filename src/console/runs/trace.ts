@@ -1,4 +1,4 @@
-// A timeline, gathered into one span for each execution of a step.
+// Groups the entries of a run's timeline into spans. A span is one execution of a step, including its retries.
 import type { Failure } from '../../engine/outcome.ts';
 import type { Status } from '../../runtime/service.ts';
 import type { TimelineEntry } from '../../runtime/timeline.ts';
@@ -9,12 +9,12 @@ export interface StepSpan {
   step: string;
   path: string;
   depth: number;
-  /** Its first attempt. A step that was skipped, or waits for a lock, has none. */
+  /** The entry that started the first attempt. A step that was skipped, or is waiting for a lock, has none. */
   started?: Extract<TimelineEntry, { type: 'started' }>;
   attempts: number;
-  /** Absent while it goes on. */
+  /** Absent until the step ends. */
   outcome?: Tone;
-  /** A wait of its own is open. */
+  /** Whether the step itself is waiting, as opposed to a step inside it. */
   isWaiting: boolean;
   from: number;
   to: number;
@@ -31,16 +31,16 @@ const OUTCOMES: Partial<Record<TimelineEntry['type'], Tone>> = {
 
 export class RunTrace {
   readonly spans: StepSpan[] = [];
-  /** What concerns the run as a whole. */
-  readonly own: TimelineEntry[] = [];
-  /** How many entries it has been given. */
+  /** The entries about the run as a whole, such as its start. */
+  readonly runEntries: TimelineEntry[] = [];
+  /** How many entries have been added. */
   length = 0;
   readonly #latest = new Map<string, StepSpan>();
 
   add(entry: TimelineEntry): void {
     this.length++;
     const span = entry.path === '' ? undefined : this.#spanFor(entry);
-    (span?.entries ?? this.own).push(entry);
+    (span?.entries ?? this.runEntries).push(entry);
     if (!span) return;
     span.to = Date.parse(entry.at);
     span.isWaiting = entry.type === 'waiting';
@@ -55,7 +55,7 @@ export class RunTrace {
   #spanFor(entry: TimelineEntry): StepSpan {
     const { step, path, depth, at, type } = entry;
     const known = this.#latest.get(path);
-    // A retry further out runs the same path afresh.
+    // When an enclosing step is retried, the same path runs again and gets a new span.
     const begins = type === 'skipped' || type === 'waiting' || (type === 'started' && entry.attempt === 1);
     if (known && !(begins && known.outcome)) return known;
     const from = Date.parse(at);
@@ -75,18 +75,23 @@ export class RunTrace {
     return span;
   }
 
-  /** The execution in which a run's error arose. Other items of the same step may have failed in their own ways. */
+  /**
+   * Finds the span in which a run's error arose. In a loop, other items of the same step may have failed differently.
+   */
   causeOf(error: Failure | null): StepSpan | undefined {
     if (!error) return undefined;
     const causes = this.spans.filter((span) => span.step === error.step && isFailureOrigin(span));
     const isSame = (span: StepSpan): boolean => {
-      const own = spanFailure(span);
-      return own?.code === error.code && error.message.includes(own.message);
+      const spanError = spanFailure(span);
+      return spanError?.code === error.code && error.message.includes(spanError.message);
     };
     return causes.findLast(isSame) ?? causes.at(-1);
   }
 
-  /** By step. Of a step's executions, one that goes on counts before one that failed, and that before the rest. */
+  /**
+   * The status of each step. If a step has several executions, an unfinished one wins, then a failed one, then the
+   * rest.
+   */
   states(status: Status): Map<string, Tone> {
     const order: Tone[] = ['skipped', 'completed', 'cancelled', 'failed', 'running', 'waiting'];
     const states = new Map<string, Tone>();

@@ -1,3 +1,4 @@
+// The root component. It shows the sign-in page, or the navigation and the page that the URL selects.
 import type { ComponentType, VNode } from 'preact';
 import { useErrorBoundary, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Grant } from '../../runtime/token.ts';
@@ -22,7 +23,7 @@ import { SessionContext, SignIn } from './session.tsx';
 
 const HOME_PATH = ['runs'];
 
-/** By address. `*` stands for any one part. */
+/** The page for each path. `*` matches any one segment, and the first match wins. */
 const PAGES: [pattern: string, view: ComponentType<PageLocation>][] = [
   ['runs', RunsPage],
   ['runs/new', StartPage],
@@ -36,9 +37,9 @@ const PAGES: [pattern: string, view: ComponentType<PageLocation>][] = [
 ];
 
 function pageAt(parts: string[]): ComponentType<PageLocation> | undefined {
-  const fits = (pattern: string[]): boolean =>
+  const matches = (pattern: string[]): boolean =>
     pattern.length === parts.length && pattern.every((part, index) => part === '*' || part === parts[index]);
-  return PAGES.find(([pattern]) => fits(pattern.split('/')))?.[1];
+  return PAGES.find(([pattern]) => matches(pattern.split('/')))?.[1];
 }
 
 export function App(): VNode {
@@ -54,19 +55,19 @@ export function App(): VNode {
 
 function Shell(): VNode {
   const { parts, query } = usePageLocation();
-  const address = { parts: parts.length > 0 ? parts : HOME_PATH, query };
+  const location = { parts: parts.length > 0 ? parts : HOME_PATH, query };
   const grant = useLoad<Grant>(apiPath(['me']));
   const health = useLoad<HealthResponse>('healthz', POLL_INTERVAL_MS);
-  // While drawing and not in an effect, since the pages below read their drafts as they are drawn.
+  // This runs during rendering, not in an effect, because the pages below read their drafts while they render.
   useMemo(() => grant.data && openDrafts(grant.data.name), [grant.data]);
   return (
     <LoadBoundary load={grant}>
       {(me) => (
         <SessionContext.Provider value={{ me, health: health.data }}>
           <div class="shell">
-            <Navigation section={address.parts[0] as string} />
+            <Navigation section={location.parts[0] as string} />
             <main>
-              <Content key={address.parts.join('/')} {...address} />
+              <Content key={location.parts.join('/')} {...location} />
             </main>
           </div>
         </SessionContext.Provider>
@@ -75,17 +76,17 @@ function Shell(): VNode {
   );
 }
 
-function Content(address: PageLocation): VNode {
-  const [fault] = useErrorBoundary();
-  if (fault) {
+function Content(location: PageLocation): VNode {
+  const [error] = useErrorBoundary();
+  if (error) {
     return (
       <Page title="This page cannot be shown">
-        <Notice tone="failed">{String(fault)}</Notice>
+        <Notice tone="failed">{String(error)}</Notice>
       </Page>
     );
   }
-  const View = pageAt(address.parts);
-  if (View) return <View {...address} />;
+  const View = pageAt(location.parts);
+  if (View) return <View {...location} />;
   return (
     <Page title="Not found">
       <EmptyState icon="search" title="There is no page at this address">

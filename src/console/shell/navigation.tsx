@@ -1,3 +1,4 @@
+// The sidebar: links to the sections that the user's token allows, the active release, and the signed-in user.
 import type { VNode } from 'preact';
 import { shortId } from '../../runtime/deployment.ts';
 import { DECIDING_RIGHTS, type Right } from '../../runtime/token.ts';
@@ -8,7 +9,7 @@ import { Icon, type IconName, Logo } from '../components/icon.tsx';
 import { pageHref } from '../routing.ts';
 import { useSession } from './session.tsx';
 
-const SECTIONS: [section: IconName, label: string, needs?: Right[]][] = [
+const SECTIONS: [section: IconName, label: string, required?: Right[]][] = [
   ['runs', 'Runs'],
   ['inbox', 'Inbox', DECIDING_RIGHTS],
   ['catalog', 'Catalog', ['read']],
@@ -21,7 +22,7 @@ export function Navigation({ section }: { section: string }): VNode {
   const { me, health } = useSession();
   const hasAny = (rights: Right[]): boolean => rights.some((right) => me.can.includes(right));
   const waits = useLoad<WaitWithRun[]>(hasAny(DECIDING_RIGHTS) ? apiPath(['waits']) : undefined, INBOX_INTERVAL);
-  const sections = SECTIONS.filter(([, , needs]) => !needs || hasAny(needs));
+  const sections = SECTIONS.filter(([, , required]) => !required || hasAny(required));
   return (
     <header class="sidebar">
       <a class="brand" href="#/">
@@ -39,7 +40,7 @@ export function Navigation({ section }: { section: string }): VNode {
               </span>
             )}
             {name === 'releases' && (health?.follow ?? health?.watch)?.refused && (
-              <span class="count alarm" title="The last change was refused">
+              <span class="count alert" title="The last change was refused">
                 !
               </span>
             )}
@@ -56,7 +57,7 @@ export function Navigation({ section }: { section: string }): VNode {
         <span class="avatar" aria-hidden="true">
           {[...me.name][0]}
         </span>
-        <span class="who">
+        <span class="user">
           <strong>{me.name}</strong>
           <small>{me.administrator ? 'All rights' : me.roles.join(', ') || 'No roles'}</small>
         </span>

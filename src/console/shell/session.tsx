@@ -1,3 +1,4 @@
+// The signed-in user's session, which every page can read, and the sign-in page that starts it.
 import { createContext, type TargetedSubmitEvent, type VNode } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Grant } from '../../runtime/token.ts';
@@ -9,8 +10,9 @@ import { useTitle } from '../components/page.tsx';
 import { Notice } from '../components/status.tsx';
 
 export interface ConsoleSession {
+  /** The user's name, roles and rights. */
   me: Grant;
-  /** Kept up to date. Absent until its first reply. */
+  /** The server's latest health report. It is absent until the first response arrives. */
   health?: HealthResponse;
 }
 
@@ -44,7 +46,7 @@ export function SignIn({ reason, onDone }: { reason: string; onDone(): void }): 
           <span class="name">Token</span>
           <input name="token" type="password" autocomplete="current-password" required autofocus />
         </label>
-        <label class="tick">
+        <label class="checkbox">
           <input name="remember" type="checkbox" /> Stay signed in on this device
         </label>
         <button type="submit" class="primary" aria-busy={action.busy}>

@@ -1,4 +1,4 @@
-// Each chart writes its figures beside its marks, so that none must be guessed from a length or a colour.
+// The charts of the stats page. Each prints its numbers, so no value has to be guessed from a length or a colour.
 import type { VNode } from 'preact';
 import { pluralize } from '../../plan/wording.ts';
 import type { WorkflowStats } from '../../runtime/stats/figures.ts';
@@ -13,28 +13,28 @@ const percent = (part: number, whole: number): string => `${whole > 0 ? (100 * p
 export interface Bar {
   label: string;
   value: number;
-  /** Drawn paler, behind the value: a p95 behind a median. */
-  reach?: number;
+  /** A larger value that is drawn paler behind `value`, such as the p95 behind a median. */
+  upperValue?: number;
   text: string;
   note?: string;
 }
 
-export function BarChart({ bars, tone, none }: { bars: Bar[]; tone: Tone; none?: string }): VNode {
+export function BarChart({ bars, tone, emptyMessage }: { bars: Bar[]; tone: Tone; emptyMessage?: string }): VNode {
   const [shown, more] = useShowMore(bars, 8);
-  const most = Math.max(...bars.map(({ value, reach = value }) => reach));
-  if (bars.length === 0) return <p class="hint">{none}</p>;
+  const max = Math.max(...bars.map(({ value, upperValue = value }) => upperValue));
+  if (bars.length === 0) return <p class="hint">{emptyMessage}</p>;
   return (
     <>
       <ul class={`bars is-${tone}`}>
-        {shown.map(({ label, value, reach = 0, text, note }) => (
+        {shown.map(({ label, value, upperValue = 0, text, note }) => (
           <li key={label}>
             <span>
               {label} <small>{note}</small>
             </span>
             <span class="number">{text}</span>
             <span class="track">
-              {reach > 0 && <span class="pale" style={{ width: percent(reach, most) }} />}
-              {value > 0 && <span style={{ width: percent(value, most) }} />}
+              {upperValue > 0 && <span class="upper-value" style={{ width: percent(upperValue, max) }} />}
+              {value > 0 && <span style={{ width: percent(value, max) }} />}
             </span>
           </li>
         ))}
@@ -46,7 +46,7 @@ export function BarChart({ bars, tone, none }: { bars: Bar[]; tone: Tone; none?:
 
 type Segment = { tone: Tone; value: number; text: string };
 
-/** Parts of a whole. */
+/** One bar that is divided into the parts of a whole, with a legend. */
 export function StackedBar({ parts }: { parts: Segment[] }): VNode {
   const present = parts.filter(({ value }) => value > 0);
   return (
@@ -73,7 +73,7 @@ function Legend({ parts }: { parts: Omit<Segment, 'value'>[] }): VNode {
   );
 }
 
-/** Up to the last day that has runs. A day without any keeps its place. */
+/** A column for each day, up to the last day with runs. A day without runs is an empty column. */
 export function DailyRunsChart({ days }: Pick<WorkflowStats, 'days'>): VNode {
   const byTime = new Map(days.map((each) => [Date.parse(each.day), each]));
   const last = Math.max(...byTime.keys());
@@ -81,17 +81,17 @@ export function DailyRunsChart({ days }: Pick<WorkflowStats, 'days'>): VNode {
   const columns = Array.from({ length }, (_, index) => last - (length - 1 - index) * DAY).map(
     (time) => byTime.get(time) ?? { day: new Date(time).toISOString().slice(0, 10), runs: 0, failed: 0 },
   );
-  const most = Math.max(...columns.map(({ runs }) => runs));
-  const every = Math.ceil(length / MIN_DAYS);
+  const max = Math.max(...columns.map(({ runs }) => runs));
+  const labelInterval = Math.ceil(length / MIN_DAYS);
   return (
     <div>
       <ol class="days">
         {columns.map(({ day, runs, failed }, index) => (
           <li key={day} title={`${day}: ${pluralize(runs, 'run')}, ${failed} failed`}>
-            {runs > 0 && (every <= 2 || runs === most) && <small>{runs}</small>}
-            <span class="is-failed" style={{ height: percent(0.85 * failed, most) }} />
-            <span class="is-running" style={{ height: percent(0.85 * (runs - failed), most) }} />
-            {(length - 1 - index) % every === 0 && <time dateTime={day}>{day.slice(5)}</time>}
+            {runs > 0 && (labelInterval <= 2 || runs === max) && <small>{runs}</small>}
+            <span class="is-failed" style={{ height: percent(0.85 * failed, max) }} />
+            <span class="is-running" style={{ height: percent(0.85 * (runs - failed), max) }} />
+            {(length - 1 - index) % labelInterval === 0 && <time dateTime={day}>{day.slice(5)}</time>}
           </li>
         ))}
       </ol>

@@ -1,3 +1,4 @@
+// The stats page: a table that compares the workflows, or the charts of one workflow.
 import type { VNode } from 'preact';
 import { pluralize } from '../../plan/wording.ts';
 import { shortId } from '../../runtime/deployment.ts';
@@ -27,7 +28,7 @@ const columnsFor = (query: QueryParams): TableColumn<WorkflowStats>[] => [
   {
     title: 'Workflow',
     cell: ({ name }) => (
-      <a class="cover" href={pageHref(['stats'], { ...query, name })}>
+      <a class="row-link" href={pageHref(['stats'], { ...query, name })}>
         {name}
       </a>
     ),
@@ -35,7 +36,7 @@ const columnsFor = (query: QueryParams): TableColumn<WorkflowStats>[] => [
   { title: 'Runs', class: 'number', cell: ({ runs }) => runs.toLocaleString('en') },
   {
     title: 'Status',
-    class: 'grow wide',
+    class: 'grow desktop-only',
     cell: ({ statuses }) => (
       <StackedBar
         parts={STATUSES.map((tone) => ({ tone, value: statuses[tone], text: `${statuses[tone]} ${tone}` }))}
@@ -44,7 +45,7 @@ const columnsFor = (query: QueryParams): TableColumn<WorkflowStats>[] => [
   },
   { title: 'Failed', class: 'number', cell: ({ statuses, runs }) => share(statuses.failed, runs) },
   { title: 'Median', class: 'number', cell: ({ time }) => duration(time.elapsed.median) },
-  { title: 'p95', class: 'wide number', cell: ({ time }) => duration(time.elapsed.p95) },
+  { title: 'p95', class: 'desktop-only number', cell: ({ time }) => duration(time.elapsed.p95) },
 ];
 
 export function StatsPage({ query }: PageLocation): VNode {
@@ -54,7 +55,7 @@ export function StatsPage({ query }: PageLocation): VNode {
   return (
     <Page
       title={name ? `Stats of ${name}` : 'Stats'}
-      about="Where time and failures go."
+      subtitle="Where time and failures go."
       actions={
         <button type="button" onClick={load.reload}>
           Refresh

@@ -1,3 +1,4 @@
+// The charts for one workflow on the stats page.
 import type { VNode } from 'preact';
 import { pluralize } from '../../plan/wording.ts';
 import type { ArmStats, PolicyStats, StepStats, WorkflowStats } from '../../runtime/stats/figures.ts';
@@ -30,11 +31,13 @@ const POLICY_COLUMNS: TableColumn<PolicyStats>[] = [
 ];
 
 function durationBar(label: string, { median, p95 }: StepStats['time']): Bar {
-  return { label, value: median ?? 0, reach: p95 ?? 0, text: `${duration(median)} · ${duration(p95)}` };
+  return { label, value: median ?? 0, upperValue: p95 ?? 0, text: `${duration(median)} · ${duration(p95)}` };
 }
 
 const longestFirst = (bars: Bar[]): Bar[] =>
-  bars.filter(({ value, reach }) => reach ?? value).sort((a, b) => (b.reach ?? b.value) - (a.reach ?? a.value));
+  bars
+    .filter(({ value, upperValue }) => upperValue ?? value)
+    .sort((a, b) => (b.upperValue ?? b.value) - (a.upperValue ?? a.value));
 
 function failureBar(label: string, { failed, attempts, errors }: StepStats): Bar {
   const note = errors.map(({ code, count }) => `${code} ×${count}`).join(', ');
@@ -46,7 +49,7 @@ export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {
   const notes = releaseNotes(steps);
   const labelOf = (row: StepStats): string =>
     notes.has(row) ? `${row.step} (${actionOf(row)}, ${notes.get(row)})` : row.step;
-  // The time that people take is in a chart of its own, where it hides no slow call.
+  // Time spent waiting for people has a chart of its own, because it would dwarf the slow calls.
   const slow = steps.map((row) => durationBar(labelOf(row), row.time_without_people));
   return (
     <>
@@ -79,17 +82,17 @@ export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {
           <BarChart
             tone="waiting"
             bars={longestFirst(steps.map((row) => durationBar(labelOf(row), row.people)))}
-            none="No wait for a person has ended."
+            emptyMessage="No wait for a person has ended."
           />
         </Panel>
         <Panel title="Slowest steps" aside={<small>without waits for people, median · p95</small>}>
-          <BarChart tone="running" bars={longestFirst(slow)} none="No step took a millisecond." />
+          <BarChart tone="running" bars={longestFirst(slow)} emptyMessage="No step took a millisecond." />
         </Panel>
         <Panel title="Failures">
           <BarChart
             tone="failed"
             bars={longestFirst(steps.map((row) => failureBar(labelOf(row), row)))}
-            none="No step failed."
+            emptyMessage="No step failed."
           />
         </Panel>
       </div>
@@ -105,6 +108,7 @@ export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {
   );
 }
 
+/** Compares the arms (the alternatives) of one `split` step. */
 function SplitCharts({ step, arms }: { step: string; arms: ArmStats[] }): VNode {
   const total = arms.reduce((sum, { taken }) => sum + taken, 0);
   const part = (label: string, count: number, whole: number): Bar => ({
