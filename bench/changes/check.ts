@@ -1,12 +1,13 @@
 // Tests the risks of `diff` on generated changes. It runs both versions of a catalog on a simulated host, and checks
 // `RULES` against what the host observes. The tests make a short run, and the benchmark suite `changes` a long one.
+
 import { type Compilation, compile } from '../../src/compiler/compile.ts';
 import { IncrementalCache } from '../../src/compiler/reuse/memory.ts';
 import { canonicalJson } from '../../src/expr/value.ts';
 import { varsOf } from '../../src/plan/settings.ts';
 import { triggersOf } from '../../src/plan/trigger.ts';
+import { stepIndexOf } from '../../src/plan/walk.ts';
 import { compareSides, compileSides, type DiffSides, type Risk } from '../../src/review/diff/index.ts';
-import { placeSteps } from '../../src/review/diff/placement.ts';
 import type { DiffSide } from '../../src/review/diff/sides.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
 import type { SourceTree } from '../../src/source/tree.ts';
@@ -235,6 +236,8 @@ function without(items: string[], others: string[]): string[] {
 }
 
 function isCleanup({ site }: Write, { plan }: Compilation): boolean {
-  const { lineage = [] } = placeSteps(plan.find(site.definition)).get(site.step.id) ?? {};
-  return lineage.some(({ slot }) => slot === 'undo' || slot === 'finally');
+  const definition = plan.find(site.definition);
+  let position = definition && stepIndexOf(definition).get(site.step.id);
+  while (position && position.slot !== 'undo' && position.slot !== 'finally') position = position.parent;
+  return position !== undefined;
 }

@@ -1,5 +1,7 @@
 // Random edits of a generated catalog. A mutation may change anything, and a refactoring keeps the catalog's behaviour.
+
 import { isObject, type Json, type JsonObject } from '../../src/expr/value.ts';
+import type { Modifier } from '../../src/plan/step.ts';
 import { type CatalogFiles, embed, type Random, ROUTINE_SCOPE, StepGenerator, TOOLS } from './catalog.ts';
 
 /** Changes the files in place. It returns false if the edit does not apply to them. */
@@ -18,7 +20,24 @@ interface Slot {
 type StepSlot = Omit<Slot, 'parent' | 'key' | 'value'> & { parent: Json[]; key: number; value: JsonObject };
 
 const SEQUENCES = ['steps', 'finally', 'requires', 'ensures', 'rollback'];
-const MODIFIERS = ['if', 'enabled', 'for_each', 'repeat', 'lock', 'retry', 'timeout', 'undo', 'fallback'];
+/** The YAML key of each modifier that `StepGenerator.modifier` can add to any step, or null for the others. */
+const MODIFIER_KEYS: Record<Modifier, string | null> = {
+  if: 'if',
+  disabled: 'enabled',
+  forEach: 'for_each',
+  repeat: 'repeat',
+  lock: 'lock',
+  retry: 'retry',
+  timeout: 'timeout',
+  undo: 'undo',
+  fallback: 'fallback',
+  expect: null,
+  message: null,
+  after: null,
+  weight: null,
+  next: null,
+};
+const MODIFIERS = Object.values(MODIFIER_KEYS).filter((key) => key !== null);
 /** Matches a whole number that is not part of a name or a duration. */
 const NUMBER = /(?<![\w.[])\d+(?![\w.])/g;
 

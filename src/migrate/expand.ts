@@ -1,9 +1,10 @@
 import { isIdentifier, showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { Json } from '../expr/value.ts';
+import { assertNever } from '../expr/value.ts';
 import { stepsById } from '../plan/address.ts';
 import type { Routine } from '../plan/definition.ts';
-import { SKILL_STEPS_ID } from '../plan/step.ts';
+import { SKILL_STEPS_ID, type Step } from '../plan/step.ts';
 import { allSteps } from '../plan/walk.ts';
 import type { Type } from '../types/index.ts';
 import { insertFieldAfter, toYamlItem } from '../yaml-edit/item.ts';
@@ -20,10 +21,7 @@ export function expandWholeObjects(context: MigrationContext): void {
   for (const routine of context.transitiveCallers) {
     const work = stepsById(routine).get(SKILL_STEPS_ID)?.action;
     const { result, steps } = work?.kind === 'steps' ? work : routine.body;
-    const passed = allSteps(routine).flatMap(({ action }) => {
-      if (action.kind === 'return') return [action.value];
-      return action.kind === 'call' && action.with ? [action.with] : [];
-    });
+    const passed = allSteps(routine).flatMap(valuesPassedOn);
     for (const expr of [...passed, ...(result ? [result] : [])]) expandResults(context, routine, expr);
     const last = context.calls.find(({ step }) => step === steps.at(-1))?.step;
     if (result || !last || last.if || last.disabled || last.forEach || !context.mappings.output.changesShape([]))
@@ -51,6 +49,33 @@ function yamlChildren(context: MigrationContext, expr: Expr): [string, Expr][] |
   return expr.t === 'object'
     ? expr.entries.map(({ key, value }) => [typeof key === 'string' ? key : '', value])
     : undefined;
+}
+
+/**
+ * Returns the values that a step hands to a callee or a caller, which expect the old shape. Any other value stays in
+ * the routine, where the reads of it are rewritten.
+ */
+function valuesPassedOn({ action }: Step): Expr[] {
+  switch (action.kind) {
+    case 'return':
+      return [action.value];
+    case 'call':
+      return action.with ? [action.with] : [];
+    case 'agent':
+    case 'value':
+    case 'steps':
+    case 'parallel':
+    case 'switch':
+    case 'split':
+    case 'states':
+    case 'approval':
+    case 'wait':
+    case 'sleep':
+    case 'check':
+      return [];
+    default:
+      return assertNever(action);
+  }
 }
 
 function expandResults(context: MigrationContext, routine: Routine, expr: Expr): void {

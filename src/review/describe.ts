@@ -1,18 +1,21 @@
 // The data that `tenon describe` shows for a definition: its input and output, its agents, its skill card and the
 // policies that cover it.
 import type { Compilation } from '../compiler/compile.ts';
+import type { Origins } from '../compiler/origins.ts';
 import { policiesForTool } from '../engine/policy/evaluate.ts';
 import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
+import type { Json } from '../expr/value.ts';
 import { stepsById } from '../plan/address.ts';
 import { type AgentAction, callableStepsOf, fixedArgumentNames, judgeOf } from '../plan/agent.ts';
 import type { Definition, Skill } from '../plan/definition.ts';
 import { showDuration } from '../plan/duration.ts';
-import type { Ref } from '../plan/reference.ts';
+import type { Ref, Schema } from '../plan/reference.ts';
 import type { Decision, ModelSettings, Policy } from '../plan/settings.ts';
+import type { Step } from '../plan/step.ts';
 import { SKILL_ATTEMPT_ID } from '../plan/step.ts';
 import { allSteps, stepsOfAction } from '../plan/walk.ts';
-import { cardPartOf } from './card.ts';
+import { annotationOf, hasKind, showType, type Type, withoutAbsent } from '../types/index.ts';
 
 export interface AgentSummary {
   step: string;
@@ -91,4 +94,50 @@ function summarizeCard(skill: Skill, origins: Compiled['origins']): CardSummary 
 
 function summarizePolicy({ name, decision, if: condition, approvers, reason }: Policy): PolicySummary {
   return { name, decision, if: condition && showExpr(condition), approvers, reason };
+}
+
+/** The input or the output of a definition. */
+export interface SchemaSummary {
+  /** Null if no schema is written. */
+  schema: Schema | null;
+  type: string;
+  /** Empty unless the type is an object. */
+  fields: FieldSummary[];
+}
+
+export interface FieldSummary {
+  name: string;
+  type: string;
+  required: boolean;
+  sensitive: boolean;
+  default?: Json;
+  description?: string;
+}
+
+export function summarizeSchema(type: Type, schema: Schema | undefined): SchemaSummary {
+  const fields = type.kind === 'object' ? [...type.fields].map(([name, field]) => summarizeField(name, field)) : [];
+  return { schema: schema ?? null, type: showType(type, 4), fields };
+}
+
+function summarizeField(name: string, type: Type): FieldSummary {
+  const description = annotationOf(type, 'description');
+  return {
+    name,
+    type: showType(withoutAbsent(type)),
+    required: !hasKind(type, 'absent'),
+    sensitive: annotationOf(type, 'x-sensitive') === true,
+    default: annotationOf(type, 'default'),
+    description: typeof description === 'string' ? description : undefined,
+  };
+}
+
+const CARD_PARTS = ['requires', 'ensures', 'rollback'] as const;
+
+/**
+ * Says whether a step is written under a skill's `requires`, `ensures` or `rollback`. That includes a step inherited
+ * from a base skill.
+ */
+export function cardPartOf(step: Step, origins: Origins): (typeof CARD_PARTS)[number] | undefined {
+  const [key] = origins.of(step).path ?? [];
+  return CARD_PARTS.find((part) => part === key);
 }

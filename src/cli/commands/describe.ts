@@ -11,8 +11,12 @@ import {
   toolOverview,
   triggerOverviews,
 } from '../../plan/overview.ts';
-import { type SchemaSummary, summarizeSchema } from '../../review/contract.ts';
-import { type DefinitionSummary, summarizeDefinition } from '../../review/describe.ts';
+import {
+  type DefinitionSummary,
+  type SchemaSummary,
+  summarizeDefinition,
+  summarizeSchema,
+} from '../../review/describe.ts';
 import { type FileHistory, fileHistory } from '../../source/history.ts';
 import { isMountPath } from '../../source/mounts.ts';
 import { PACK_RECORD_FILE } from '../../source/pack-record.ts';

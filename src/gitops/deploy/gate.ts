@@ -6,6 +6,10 @@ import type { Compilation } from '../../compiler/compile.ts';
 import { writeRelease } from '../../compiler/emit/index.ts';
 import { compileCached } from '../../compiler/incremental/disk-cache.ts';
 import { summarizeValidation } from '../../compiler/report/index.ts';
+import { fieldsRead } from '../../expr/tree.ts';
+import { expressionsIn } from '../../plan/expressions.ts';
+import { type Plan, secretsOfPlan } from '../../plan/plan.ts';
+import { expressionsOfServer } from '../../plan/settings.ts';
 import { pluralize } from '../../plan/wording.ts';
 import { folderTree } from '../../source/folder-tree.ts';
 import { gitTree } from '../../source/git-tree.ts';
@@ -15,9 +19,29 @@ import type { SourceTree } from '../../source/tree.ts';
 import { RealTools } from '../../testing/real-tools.ts';
 import { runTest, selectTests } from '../../testing/run.ts';
 import type { SimulationOptions } from '../../testing/virtual-host.ts';
-import type { GateDiagnostic, GateRequest, GateResult } from './order.ts';
+import type { GateDiagnostic, GateRequest, GateResult } from './deployer.ts';
 import { checkInstalledPackages, packageHint } from './packages.ts';
-import { keepOnlyTestVariables } from './test-variables.ts';
+
+/** The environment variables that programs need in order to start, on Unix and on Windows. */
+const SYSTEM_VARIABLE =
+  /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|TMPDIR|LD_LIBRARY_PATH|VIRTUAL_ENV|PYTHONPATH|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|ESBUILD_BINARY_PATH|PATHEXT|SYSTEMROOT|SYSTEMDRIVE|COMSPEC|TEMP|TMP|USERPROFILE|(LOCAL)?APPDATA)$/i;
+
+/**
+ * Removes from this process every environment variable but the system's and those that the catalog reads as `env.NAME`.
+ * This is an allow list because a server also holds secrets that no catalog declares, such as its cloud credentials.
+ */
+function keepOnlyTestVariables(plan: Plan, otherSecrets: string[]): void {
+  const tools = plan.definitions().filter(({ kind }) => kind === 'tool');
+  const toolExpressions = tools.flatMap(expressionsIn).map(({ expr }) => expr);
+  const namesRead = fieldsRead('env', [
+    ...toolExpressions,
+    ...Object.values(plan.settings.servers).flatMap(expressionsOfServer),
+  ]);
+  const secrets = [...secretsOfPlan(plan), ...otherSecrets];
+  for (const name of Object.keys(process.env)) {
+    if (secrets.includes(name) || !(SYSTEM_VARIABLE.test(name) || namesRead.includes(name))) delete process.env[name];
+  }
+}
 
 const MAX_DIAGNOSTICS = 50;
 const NO_SECRETS_HINT =

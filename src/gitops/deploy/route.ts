@@ -1,7 +1,6 @@
 import type { Route } from '../../server/route.ts';
 import { arrayOf, described, INTEGER, nullable, object, STRING } from '../../server/schemas/builders.ts';
-import type { RefusedChange } from './deployer.ts';
-import type { GateDiagnostic } from './order.ts';
+import type { GateDiagnostic, RefusedChange } from './deployer.ts';
 
 const REFUSED_CHANGE_SCHEMA = object<RefusedChange>({
   commit: described('Null for the working tree.', nullable(STRING)),

@@ -1,6 +1,11 @@
 // A proposal is a set of edits, made in the console or through the API, that is previewed and then committed to a new
 // git branch for review.
+
+import type { Diagnostic } from '../../compiler/diagnostics/diagnostic.ts';
+import { parseYamlDocument } from '../../compiler/parse/document.ts';
+import { parseYaml } from '../../compiler/parse/yaml.ts';
 import { IncrementalCache } from '../../compiler/reuse/memory.ts';
+import type { Edit, Preview, ProposalDiagnostic } from '../../plan/proposal.ts';
 import {
   BRANCH_PREFIX,
   type Proposal,
@@ -9,16 +14,20 @@ import {
   type StepList,
 } from '../../plan/proposal.ts';
 import type { Ref } from '../../plan/reference.ts';
+import { compareSides, compileSides } from '../../review/diff/index.ts';
+import { reportHeadline, reportSections } from '../../review/diff/render/sections.ts';
 import { shortId } from '../../runtime/deployment.ts';
 import { Refusal } from '../../runtime/refusal.ts';
+import { type FileChange, showChange, withChanges } from '../../source/changes.ts';
 import { branchTip, commitToNewBranch, isBranchName, writeCommit } from '../../source/commit.ts';
 import { type GitTree, gitTree } from '../../source/git-tree.ts';
 import { resolveCommit, uncommittedFiles } from '../../source/repository.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
+import type { SourceTree } from '../../source/tree.ts';
 import { YamlEditor } from '../../yaml-edit/editor.ts';
+import { toYamlItem } from '../../yaml-edit/item.ts';
 import { applyEdits, definitionFileFinder, variablesOf } from './edits.ts';
-import { type PreviewResult, previewEdits } from './preview.ts';
-import { stepListsOf } from './steps.ts';
+import { allYamlSteps, stepListsOf } from './steps.ts';
 
 export type PreviewRequest = Pick<Proposal, 'base' | 'edits'>;
 
@@ -113,4 +122,44 @@ export class ProposalService {
     this.#tree = tree;
     return tree;
   }
+}
+
+export interface PreviewResult {
+  changes: FileChange[];
+  preview: Preview;
+}
+
+/** Applies edits in memory, and returns what `validate` and `diff` would report for the result. */
+async function previewEdits(base: SourceTree, edits: Edit[], memory: IncrementalCache): Promise<PreviewResult> {
+  const { changes, rejected, merged } = applyEdits(base, edits);
+  const sides = await compileSides(base, withChanges(base, changes), memory);
+  const report = compareSides(sides);
+  const locators = new Map(changes.map(({ path, after }) => [path, stepLocator(after)]));
+  const diagnostics = sides.head.diagnostics
+    .filter(({ severity, file }) => severity === 'error' || locators.has(file))
+    .map((diagnostic): ProposalDiagnostic => {
+      const { severity, code, message, hint, file, line } = diagnostic;
+      return { severity, code, message, hint, file, line, step: locators.get(file)?.(diagnostic) };
+    });
+  const sections = reportSections({ ...report, diagnostics: [] }).map(({ title, entries }) => ({
+    title,
+    entries: entries.map(({ text, lines = [] }) => ({ text, lines: lines.map((one) => `${one.sign} ${one.text}`) })),
+  }));
+  const files = changes.map((change) => ({ path: change.path, patch: showChange(change) }));
+  const ok = report.ok && rejected.length === 0 && changes.length > 0;
+  return {
+    changes,
+    preview: { ok, rejected, merged, findings: diagnostics, verdict: reportHeadline(report), sections, files },
+  };
+}
+
+/** Returns a function that finds the id of the innermost step at a diagnostic's position. */
+function stepLocator(source: string): (diagnostic: Diagnostic) => string | undefined {
+  const text = source.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+  const steps = allYamlSteps(toYamlItem(parseYaml(text).value ?? null, parseYamlDocument(text).contents ?? undefined));
+  const lineStarts = [...text.matchAll(/^|(?<=\n)/g)].map(({ index }) => index);
+  return ({ line, column }) => {
+    const offset = (lineStarts[line - 1] ?? 0) + column - 1;
+    return steps.findLast(({ item: { node } }) => node && node.range[0] <= offset && offset < node.range[1])?.id;
+  };
 }

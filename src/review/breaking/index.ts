@@ -7,8 +7,7 @@ import { findIncompatibilities, findInferredIncompatibilities } from './compare.
 import { findCounterexample } from './counterexample.ts';
 import { schemaFingerprint } from './fingerprint.ts';
 import { type ContractDirection, failsValidation, type Incompatibility } from './incompatibility.ts';
-import { describeIncompatibility } from './messages.ts';
-import { harmlessChanges } from './notes.ts';
+import { describeIncompatibility, harmlessChanges } from './messages.ts';
 import { acceptsValue } from './unions.ts';
 
 export type { ContractDirection } from './incompatibility.ts';

@@ -4,8 +4,7 @@ import { formatsOf, isWholeNumberType, keywordValues, literalProblem, rangeOf } 
 import { exampleOf } from '../../types/example/index.ts';
 import { isSubtype, literalOf, membersOf, type Type, typeOfValue, withoutAbsent } from '../../types/index.ts';
 import { unmetBounds } from './bounds.ts';
-import { unmetConditions } from './conditions.ts';
-import { hasImplicitType } from './disjoint.ts';
+import { hasImplicitType, unmetConditions } from './conditions.ts';
 import { failsValidation, type Incompatibility, toIncompatibility } from './incompatibility.ts';
 
 export const ONE_OF_EACH_KIND: Json[] = ['text', 1, 0.5, true, null, [], {}];

@@ -1,8 +1,13 @@
 // Finds the definitions that a change affects indirectly, through a variable, a policy, a model, a server or a call.
+
+import type { Expr } from '../../expr/tree.ts';
+import { assertNever } from '../../expr/value.ts';
+import type { Implementation } from '../../plan/definition.ts';
 import { expressionsIn, varsRead } from '../../plan/expressions.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
+import { expressionsOfModel, expressionsOfServer, policyCovers } from '../../plan/settings.ts';
+import { allSteps } from '../../plan/walk.ts';
 import type { DefinitionChange } from './definitions.ts';
-import { findSettingDependents } from './governed.ts';
 import type { AffectedDefinition, CatalogChange } from './report.ts';
 import type { DiffSides } from './sides.ts';
 
@@ -53,4 +58,61 @@ export function findAffected(
     }
   }
   return [...affected.values()].map((entry) => ({ ...entry, steps: [...new Set(entry.steps)] }));
+}
+
+/** A definition that depends on a policy, a model or a server that changed or that reads a changed variable. */
+interface SettingDependent {
+  definition: Ref;
+  setting: Pick<CatalogChange, 'kind' | 'name'>;
+  step?: string;
+}
+
+function findSettingDependents(
+  { base, head }: DiffSides,
+  settings: CatalogChange[],
+  vars: Set<string>,
+): SettingDependent[] {
+  const differs = (kind: CatalogChange['kind'], name: string, reads: (Expr | undefined)[]): boolean =>
+    settings.some((change) => change.kind === kind && change.name === name) ||
+    reads.some((expr) => expr && varsRead(expr, vars).length > 0);
+  const policies = [base, head]
+    .flatMap(({ plan }) => plan.settings.policies)
+    .filter((policy) => differs('policy', policy.name, [policy.if]));
+  const models = Object.entries(head.plan.settings.models)
+    .filter(([name, model]) => differs('model', name, expressionsOfModel(model)))
+    .map(([name]) => name);
+  const servers = Object.entries(head.plan.settings.servers)
+    .filter(([name, server]) => differs('server', name, expressionsOfServer(server)))
+    .map(([name]) => name);
+  if (policies.length + models.length + servers.length === 0) return [];
+
+  return head.plan.definitions().flatMap((definition): SettingDependent[] => {
+    if (definition.kind === 'tool') {
+      const names = new Set(policies.filter((policy) => policyCovers(policy, definition)).map(({ name }) => name));
+      const usedServers = servers.filter((name) => name === serverOf(definition.implementation));
+      return [
+        ...[...names].map((name): SettingDependent => ({ definition, setting: { kind: 'policy', name } })),
+        ...usedServers.map((name): SettingDependent => ({ definition, setting: { kind: 'server', name } })),
+      ];
+    }
+    return allSteps(definition).flatMap(({ id, action }) =>
+      action.kind === 'agent' && models.includes(action.model)
+        ? { definition, setting: { kind: 'model', name: action.model }, step: id }
+        : [],
+    );
+  });
+}
+
+/** Returns the name of the entry under `servers` that a tool uses, if any. */
+function serverOf(implementation: Implementation): string | undefined {
+  switch (implementation.via) {
+    case 'mcp':
+      return implementation.server;
+    case 'handler':
+    case 'command':
+    case 'http':
+      return undefined;
+    default:
+      return assertNever(implementation);
+  }
 }

@@ -1,9 +1,10 @@
 // Compares the code behind two versions of a tool: its handler's modules, its other files and its npm packages.
+
 import { posix } from 'node:path';
 import { structuredPatch } from 'diff';
 import { normalizeAndHash } from '../../compiler/code/content.ts';
-import { canonicalJson } from '../../expr/value.ts';
-import type { Tool } from '../../plan/definition.ts';
+import { assertNever, canonicalJson } from '../../expr/value.ts';
+import type { Implementation, Tool } from '../../plan/definition.ts';
 import { isText } from '../../source/file-set.ts';
 import type { CatalogChange, ChangeDetail } from './report.ts';
 import type { DiffSide, DiffSides } from './sides.ts';
@@ -104,13 +105,24 @@ function summarizeCode({ name, implementation }: Tool, { code }: DiffSide, packa
     parts.set(inPackage ? `npm:${inPackage}` : id, version ?? shortHash(hash));
     modules.push([version ?? hash, [...imports].map(([key, imported]) => [key, moduleNumbers.get(imported)])]);
   }
-  const argv = implementation.via === 'command' ? implementation.argv : [];
-  const fileArguments = argv.flatMap((argument) =>
-    typeof argument === 'string' ? [] : [files.indexOf(argument.file)],
-  );
+  const fileArguments = filesNamedIn(implementation).map((file) => files.indexOf(file));
   const folder = commonFolder(files);
   const shipped = files.map((path) => [posix.relative(folder, path), code.files.get(path)]);
   return { identity: canonicalJson([modules, fileArguments, shipped]), parts };
+}
+
+/** Returns the tool's files that its implementation refers to by position, so that swapping two of them is a change. */
+function filesNamedIn(implementation: Implementation): string[] {
+  switch (implementation.via) {
+    case 'command':
+      return implementation.argv.flatMap((argument) => (typeof argument === 'string' ? [] : argument.file));
+    case 'handler':
+    case 'http':
+    case 'mcp':
+      return [];
+    default:
+      return assertNever(implementation);
+  }
 }
 
 function commonFolder(paths: string[]): string {

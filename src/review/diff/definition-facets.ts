@@ -1,5 +1,7 @@
 // The facets of each kind of definition and of its triggers. See `facets.ts`.
+
 import { posix } from 'node:path';
+import { assertNever } from '../../expr/value.ts';
 import type {
   Definition,
   HttpImplementation,
@@ -7,10 +9,12 @@ import type {
   Routine,
   Skill,
   Tool,
+  ToolKind,
   Workflow,
 } from '../../plan/definition.ts';
 import { showDuration } from '../../plan/duration.ts';
 import { refKey } from '../../plan/reference.ts';
+import type { CronTrigger, Trigger, WebhookTrigger } from '../../plan/trigger.ts';
 import {
   comparedElsewhere,
   exprText,
@@ -22,7 +26,6 @@ import {
   setText,
   valueFacets,
 } from './facets.ts';
-import { triggerFacets } from './trigger-facets.ts';
 
 const CONTRACT: FacetTable<Pick<Definition, keyof Definition>> = {
   kind: comparedElsewhere,
@@ -83,6 +86,24 @@ const SKILL: FacetTable<Skill> = {
   abstract: comparedElsewhere,
 };
 
+/**
+ * For each kind of tool, the word that the labels of its `implementationFacets` start with, and the one facet that is
+ * shown when such a tool is added or removed.
+ */
+const IMPLEMENTATION_LABELS: Record<ToolKind, { prefix?: string; headline?: string }> = {
+  handler: {},
+  http: { prefix: 'http', headline: 'http.url' },
+  command: { prefix: 'command', headline: 'command' },
+  mcp: { prefix: 'mcp' },
+};
+
+const implementationLabels = (key: 'prefix' | 'headline'): string[] =>
+  Object.values(IMPLEMENTATION_LABELS).flatMap((labels) => labels[key] ?? []);
+
+/** Matches the label of each facet that says what a tool runs. */
+export const IMPLEMENTATION_FACET = new RegExp(`^(runs|${implementationLabels('prefix').join('|')})\\b`);
+export const IMPLEMENTATION_HEADLINES = ['runs', ...implementationLabels('headline')];
+
 /** Files are compared by their content in `code.ts`, so only their base names appear here. */
 function implementationFacets(implementation: Implementation): Facets {
   switch (implementation.via) {
@@ -98,6 +119,8 @@ function implementationFacets(implementation: Implementation): Facets {
       return { 'mcp.server': implementation.server, 'mcp.tool': implementation.tool };
     case 'http':
       return facetsOf(implementation, HTTP);
+    default:
+      return assertNever(implementation);
   }
 }
 
@@ -113,4 +136,38 @@ export function definitionFacets(definition: Definition): Facets {
     case 'agent':
       return facetsOf(definition, ROUTINE);
   }
+}
+
+const TRIGGER: FacetTable<Pick<Trigger, keyof Trigger>> = {
+  kind: comparedElsewhere,
+  if: (condition) => ({ if: exprText(condition) }),
+  with: (args) => valueFacets('with', args),
+  key: (key) => ({ key: exprText(key) }),
+};
+
+const CRON: FacetTable<CronTrigger> = {
+  cron: (cron) => ({ cron }),
+  timezone: (timezone) => ({ timezone }),
+  ...TRIGGER,
+};
+
+const WEBHOOK: FacetTable<WebhookTrigger> = {
+  signature: (signature) => ({ 'webhook.signature': signature }),
+  secret: (secret) => ({ 'webhook.secret': secret }),
+  schema: (schema) => ({ 'webhook.schema': schemaFacet(schema) }),
+  send: (send) => ({ send }),
+  ...TRIGGER,
+};
+
+/** Matches the labels of the facets that identify a trigger. */
+export const TRIGGER_HEADLINE = /^triggers\[\d+\]\.(cron|timezone|webhook\.signature|send)$/;
+
+/** Triggers are labelled by position, because the first webhook that matches a request handles it. */
+function triggerFacets(triggers: Trigger[]): Facets {
+  return Object.fromEntries(
+    triggers.flatMap((trigger, index) => {
+      const facets = trigger.kind === 'cron' ? facetsOf(trigger, CRON) : facetsOf(trigger, WEBHOOK);
+      return Object.entries(facets).map(([label, facet]) => [`triggers[${index}].${label}`, facet]);
+    }),
+  );
 }

@@ -1,23 +1,22 @@
 // Compares the two versions of each definition, and says which changes break its callers.
+
 import { originOf } from '../../compiler/packs/pack.ts';
 import type { Definition } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { showType, type Type } from '../../types/index.ts';
 import { compareContract } from '../breaking/index.ts';
 import { codeComparer } from './code.ts';
-import { definitionFacets } from './definition-facets.ts';
-import { compareStarters, routinesToCheckForStarters } from './external-callers.ts';
+import { definitionFacets, IMPLEMENTATION_HEADLINES, TRIGGER_HEADLINE } from './definition-facets.ts';
+import { compareStarters, compareWebhookContracts, routinesToCheckForStarters } from './external-callers.ts';
 import { compareFacets } from './facets.ts';
 import { type CallerImpact, type CatalogChange, type ChangeDetail, changeActionOf } from './report.ts';
-import { compareWebhookContracts } from './senders.ts';
 import type { DiffSide, DiffSides } from './sides.ts';
 import { compareSteps } from './steps.ts';
-import { TRIGGER_HEADLINE } from './trigger-facets.ts';
 
 export type DefinitionChange = CatalogChange & Ref;
 
 /** The facets that are shown for a definition that was added or removed. */
-const HEADLINES = ['description', 'effect', 'audience', 'secrets', 'runs', 'http.url', 'command', 'deprecated'];
+const HEADLINES = ['description', 'effect', 'audience', 'secrets', ...IMPLEMENTATION_HEADLINES, 'deprecated'];
 
 /** Lists the definitions that were added, removed or changed themselves, and not only through what they use. */
 export function compareDefinitions(sides: DiffSides): DefinitionChange[] {

@@ -2,7 +2,10 @@
 // to its webhooks.
 import type { Definition } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
+import { hookPath, type WebhookTrigger, webhooksOf } from '../../plan/trigger.ts';
 import { whyNotStartable } from '../../runtime/starters.ts';
+import { UNKNOWN } from '../../types/index.ts';
+import { type CompatibilityChange, type ContractShape, compareContract } from '../breaking/index.ts';
 import { setText } from './facets.ts';
 import type { CallerImpact } from './report.ts';
 import type { DiffSide, DiffSides } from './sides.ts';
@@ -35,4 +38,38 @@ export function compareStarters(before: Definition, after: Definition, { base, h
   if (lost) message = `may no longer be started by the roles \`${setText(lost)}\``;
   if (newRoles.length === 0) message = 'may now be started only by administrators, since another definition calls it';
   return [{ direction: 'start', level: 'breaking', field: '', message }];
+}
+
+/** Lists the changes that break the senders of a workflow's webhooks. */
+export function compareWebhookContracts(
+  before: Definition,
+  after: Definition,
+  { base, head }: DiffSides,
+): CallerImpact[] {
+  const path = hookPath(after.name);
+  return webhooksOf(before).flatMap((oldHook) => {
+    const candidates = webhooksOf(after).filter(
+      ({ signature, send }) => signature === oldHook.signature && send === oldHook.send,
+    );
+    if (candidates.length === 0) {
+      const action = oldHook.send === undefined ? 'starts runs' : `sends \`${oldHook.send}\``;
+      const message = `no longer ${action} for requests with a \`${oldHook.signature}\` signature`;
+      return { direction: 'input', level: 'breaking', field: path, message };
+    }
+    if (base.origins.isBroken(oldHook.schema) || candidates.some(({ schema }) => head.origins.isBroken(schema)))
+      return [];
+    const [mildest = []] = candidates
+      .map((candidate) => compareBodies(oldHook, candidate))
+      .sort((a, b) => a.length - b.length);
+    return mildest.map(
+      (one): CallerImpact => ({ ...one, direction: 'input', field: `${path} ${one.field || 'body'}` }),
+    );
+  });
+}
+
+function compareBodies(oldHook: WebhookTrigger, newHook: WebhookTrigger): CompatibilityChange[] {
+  const contractOf = ({ schema = true }: WebhookTrigger): ContractShape => ({ schema, type: UNKNOWN });
+  return compareContract('input', contractOf(oldHook), contractOf(newHook)).filter(
+    ({ level }) => level !== 'compatible',
+  );
 }

@@ -1,9 +1,10 @@
 // Lists the steps of a routine that were added, removed, edited or moved.
+
 import { diffArrays } from 'diff';
 import type { Definition } from '../../plan/definition.ts';
 import { kindOfStep, type Step } from '../../plan/step.ts';
+import { type StepIndex, type StepPosition, stepIndexOf } from '../../plan/walk.ts';
 import { compareFacets, type Facets } from './facets.ts';
-import { type Placed, placeSteps } from './placement.ts';
 import { changeActionOf, type StepChange } from './report.ts';
 import { describeAction, stepFacets } from './step-facets.ts';
 
@@ -15,22 +16,30 @@ const MAX_MOVES = 1000;
 
 /** Steps are matched by id. The steps of the new version come first, in the order in which they are written. */
 export function compareSteps(oldDefinition?: Definition, newDefinition?: Definition): StepChange[] {
-  const [old, now] = [placeSteps(oldDefinition), placeSteps(newDefinition)];
+  const [old, now] = [indexOrEmpty(oldDefinition), indexOrEmpty(newDefinition)];
   const moved = movedSteps(old, now);
   return [...new Set([...now.keys(), ...old.keys()])].flatMap((id): StepChange[] => {
     const [before, after] = [old.get(id), now.get(id)];
-    const describe = (placed?: Placed): Facets => {
-      if (!placed) return {};
-      const facets = stepFacets(placed.step);
-      if (!before || !after) return { ...facets, [kindOfStep(placed.step)]: facetBesideTitle(placed.step, facets) };
-      return { kind: kindOfStep(placed.step), ...facets, position: moved.has(id) ? positionOf(placed) : undefined };
+    const describe = (position?: StepPosition): Facets => {
+      if (!position) return {};
+      const facets = stepFacets(position.step);
+      if (!before || !after) return { ...facets, [kindOfStep(position.step)]: facetBesideTitle(position.step, facets) };
+      return {
+        kind: kindOfStep(position.step),
+        ...facets,
+        position: moved.has(id) ? describePosition(position) : undefined,
+      };
     };
     const details = compareFacets(describe(before), describe(after));
-    const does = describeAction(((after ?? before) as Placed).step);
+    const does = describeAction(((after ?? before) as StepPosition).step);
     return before && after && details.length === 0
       ? []
       : [{ id, action: changeActionOf(before, after), does, details }];
   });
+}
+
+function indexOrEmpty(definition: Definition | undefined): StepIndex {
+  return definition ? stepIndexOf(definition) : new Map();
 }
 
 /** Leaves out a call's target, which `does` already names. */
@@ -38,27 +47,28 @@ function facetBesideTitle(step: Step, facets: Facets): Facets[string] {
   return step.action.kind === 'call' ? undefined : facets[kindOfStep(step)];
 }
 
-function listOf({ parent, slot }: Placed): string {
+function listOf({ parent, slot }: StepPosition): string {
   return parent ? `${parent.step.id}.${slot}` : slot;
 }
 
-function positionOf(placed: Placed): string {
-  const previous = placed.siblings[placed.index - 1];
-  return `number ${placed.index + 1} of ${listOf(placed)}${previous ? `, after ${previous.id}` : ''}`;
+function describePosition(position: StepPosition): string {
+  const previous = position.siblings[position.index - 1];
+  return `number ${position.index + 1} of ${listOf(position)}${previous ? `, after ${previous.id}` : ''}`;
 }
 
 /**
  * Returns the ids of the steps that moved to another list, and the fewest steps whose moves explain the new order of
  * each list.
  */
-function movedSteps(old: Map<string, Placed>, now: Map<string, Placed>): Set<string> {
+function movedSteps(old: StepIndex, now: StepIndex): Set<string> {
   const stays = (id: string): boolean => {
     const [before, after] = [old.get(id), now.get(id)];
     return before !== undefined && after !== undefined && listOf(before) === listOf(after);
   };
   const moved = new Set([...now.keys()].filter((id) => !stays(id)));
-  for (const { siblings, index, among } of now.values()) {
-    if (index > 0 || among === 'states') continue;
+  for (const { siblings, index, parent, slot } of now.values()) {
+    // Each list is compared once, at its first step. The order of states does not matter, except for the first.
+    if (index > 0 || (slot === 'steps' && parent?.step.action.kind === 'states')) continue;
     const after = siblings.map(({ id }) => id).filter(stays);
     const before = (old.get(after[0] ?? '')?.siblings ?? []).map(({ id }) => id).filter(stays);
     const fewest = diffArrays(before, after, { maxEditLength: 2 * MAX_MOVES });

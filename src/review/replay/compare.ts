@@ -2,8 +2,10 @@
 import type { Compilation } from '../../compiler/compile.ts';
 import type { StepSite } from '../../engine/run-event.ts';
 import type { Json, Value } from '../../expr/value.ts';
+import { canonicalJson, isObject, ownField } from '../../expr/value.ts';
 import { stepsById } from '../../plan/address.ts';
 import type { Definition } from '../../plan/definition.ts';
+import type { ValuePath } from '../../plan/mask.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { innerSteps } from '../../plan/walk.ts';
@@ -16,7 +18,7 @@ import {
   statusOf,
 } from '../../testing/trace.ts';
 import type { Type } from '../../types/index.ts';
-import { changedFields } from './fields.ts';
+import { membersOf, showPath } from '../../types/index.ts';
 import type { ReplayDifference } from './report.ts';
 
 /** One test or run, replayed on one version of the catalog. */
@@ -166,4 +168,32 @@ function parentAddress(plan: Plan, { definition, step, address }: StepSite): str
   const steps = stepsById(plan.find(definition) as Definition).values();
   const holder = [...steps].find((one) => innerSteps(one).includes(step));
   return holder ? prefix + holder.id : prefix.slice(0, -1) || undefined;
+}
+
+interface ChangedField {
+  /** Empty for the whole value. */
+  field: string;
+  path: ValuePath;
+  before: Value;
+  after: Value;
+}
+
+/**
+ * Lists the fields in which two values differ. It names only fields that one of the types declares, because any other
+ * key may be private data.
+ */
+function changedFields(before: Value, after: Value, types: Type[], path: string[] = []): ChangedField[] {
+  if (
+    before === after ||
+    (before !== undefined && after !== undefined && canonicalJson(before) === canonicalJson(after))
+  )
+    return [];
+  const wholeChange = { field: showPath(path), path, before, after };
+  if (!isObject(before) || !isObject(after)) return [wholeChange];
+  const objects = types.flatMap(membersOf).filter((type) => type.kind === 'object');
+  return [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((key) => {
+    const inner = objects.flatMap(({ fields }) => fields.get(key) ?? []);
+    const found = changedFields(ownField(before, key), ownField(after, key), inner, [...path, key]);
+    return inner.length > 0 || found.length === 0 ? found : wholeChange;
+  });
 }

@@ -12,8 +12,8 @@ import { type Scenario, simulate } from '../../testing/virtual-host.ts';
 import type { DiffSides } from '../diff/sides.ts';
 import { compareTraces, describeHalt } from './compare.ts';
 import type { ReplayReport, ReplaySource } from './report.ts';
+import { ReplayReportBuilder } from './report.ts';
 import { StaleMockFinder } from './stale-mocks.ts';
-import { ReplayReportBuilder } from './tally.ts';
 
 export interface ReplayOptions {
   /** The recorded runs. If this is absent, only tests are replayed. */

@@ -1,6 +1,7 @@
 // The report of `diff --replay`, and the builder that collects it.
 import type { Json } from '../../expr/value.ts';
 import type { Ref } from '../../plan/reference.ts';
+import { refKey } from '../../plan/reference.ts';
 
 export type ReplaySource = 'tests' | 'runs';
 
@@ -35,4 +36,54 @@ export interface ReplayDifference {
   after?: Json;
   /** Worded to follow "3 of 40 now", such as "skip `notify`". */
   message: string;
+}
+
+/** Collects the results of a replay, and groups the tests and runs that differ in the same way. */
+export class ReplayReportBuilder {
+  readonly #groups = new Map<string, ReplayedDefinition>();
+  readonly #differences = new Map<string, ReplayedDefinition['differences'][number]>();
+  readonly #notes = new Map<string, { count: number; source: ReplaySource; which: string; what: string }>();
+
+  add(source: ReplaySource, label: string, { kind, name }: Ref, found: ReplayDifference[], isStale: boolean): void {
+    const key = `${source} ${refKey({ kind, name })}`;
+    const group = this.#groups.get(key) ?? {
+      kind,
+      name,
+      source,
+      total: 0,
+      changed: 0,
+      unevaluated: 0,
+      differences: [],
+    };
+    this.#groups.set(key, group);
+    group.total++;
+    if (found.length > 0) group.changed++;
+    else if (isStale) group.unevaluated++;
+    for (const difference of found) {
+      const identity = `${key} ${difference.message}`;
+      const known = this.#differences.get(identity) ?? { ...difference, count: 0, cases: [] };
+      if (known.count === 0) group.differences.push(known);
+      if (known.cases.at(-1) !== label) known.count = known.cases.push(label);
+      this.#differences.set(identity, known);
+    }
+  }
+
+  note(source: ReplaySource, which: string, what: string): void {
+    const key = `${source} ${which} ${what}`;
+    this.#notes.set(key, { source, which, what, count: (this.#notes.get(key)?.count ?? 0) + 1 });
+  }
+
+  report(): ReplayReport {
+    const definitions = [...this.#groups.values()];
+    const sum = (source: ReplaySource): ReplayCounts => {
+      const of = (key: keyof ReplayCounts): number =>
+        definitions.reduce((all, group) => all + (group.source === source ? group[key] : 0), 0);
+      return { total: of('total'), changed: of('changed'), unevaluated: of('unevaluated') };
+    };
+    const notes = [...this.#notes.values()].map(
+      ({ count, source, which, what }) =>
+        `${count === 1 ? `1 ${source.slice(0, -1)} ${which} was` : `${count} ${source} ${which} were`} ${what}.`,
+    );
+    return { tests: sum('tests'), runs: sum('runs'), definitions, notes };
+  }
 }

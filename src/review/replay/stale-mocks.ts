@@ -1,13 +1,14 @@
 // A replay uses the recorded response of every model and tool, so it cannot show how they would respond after a change.
 // This file finds the recorded responses that a change has made stale.
+
 import type { StepSite } from '../../engine/run-event.ts';
-import { canonicalJson } from '../../expr/value.ts';
+import { assertNever, canonicalJson } from '../../expr/value.ts';
 import { modelStepOf } from '../../plan/address.ts';
 import type { Definition, Routine, Tool } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { allSteps } from '../../plan/walk.ts';
 import { attemptsByAddress, type SimulationTrace, siblingAddress } from '../../testing/trace.ts';
-import { definitionFacets } from '../diff/definition-facets.ts';
+import { definitionFacets, IMPLEMENTATION_FACET } from '../diff/definition-facets.ts';
 import { compareFacets } from '../diff/facets.ts';
 import { buildFlow } from '../diff/flow/build.ts';
 import { actionsIn, isOffer } from '../diff/flow/node.ts';
@@ -20,7 +21,6 @@ import { modelTerms } from '../diff/risks/settings.ts';
 import type { DiffSides } from '../diff/sides.ts';
 
 const MODEL_REQUEST_KEYS = ['options', 'instructions', 'constraints', 'prompt', 'output', 'max_context'];
-const IMPLEMENTATION_FACET = /^(runs|http|command|mcp)\b/;
 
 export class StaleMockFinder {
   readonly #versions: [CatalogVersion, CatalogVersion];
@@ -40,26 +40,45 @@ export class StaleMockFinder {
       const [first] = starts;
       if (!first) return [];
       const { definition, step } = first.site;
-      if (step.action.kind === 'agent') {
-        const hasOtherMessages =
-          !after.halt && !before.halt && messagesSentBy(before, first.site) !== messagesSentBy(after, first.site);
-        return (
-          this.#changesIn(definition).get(step.id) ??
-          (hasOtherMessages ? changedRequestReason(definition, step.id) : [])
-        );
+      switch (step.action.kind) {
+        case 'agent': {
+          const hasOtherMessages =
+            !after.halt && !before.halt && messagesSentBy(before, first.site) !== messagesSentBy(after, first.site);
+          return (
+            this.#changesIn(definition).get(step.id) ??
+            (hasOtherMessages ? changedRequestReason(definition, step.id) : [])
+          );
+        }
+        case 'call': {
+          if (entered.has(refKey(step.action.target))) return [];
+          // The replay does not enter a tool or a call that is mocked as a whole, so a change in anything behind it counts.
+          const reached = [step.action.target, ...calls.calleesOf(step.action.target)];
+          const inputs = (some = starts): string => canonicalJson(some.map(({ input }) => input));
+          const agent =
+            oldStarts.has(address) &&
+            inputs(oldStarts.get(address)) !== inputs() &&
+            reached.find(({ kind }) => kind === 'agent');
+          return [
+            ...reached.flatMap((ref) => [...this.#changesIn(ref).values()]),
+            ...(agent ? [changedRequestReason(agent)] : []),
+          ];
+        }
+        // No model or tool responds to these steps.
+        case 'value':
+        case 'steps':
+        case 'parallel':
+        case 'switch':
+        case 'split':
+        case 'states':
+        case 'approval':
+        case 'wait':
+        case 'sleep':
+        case 'check':
+        case 'return':
+          return [];
+        default:
+          return assertNever(step.action);
       }
-      if (step.action.kind !== 'call' || entered.has(refKey(step.action.target))) return [];
-      // The replay does not enter a tool or a call that is mocked as a whole, so a change in anything behind it counts.
-      const reached = [step.action.target, ...calls.calleesOf(step.action.target)];
-      const inputs = (some = starts): string => canonicalJson(some.map(({ input }) => input));
-      const agent =
-        oldStarts.has(address) &&
-        inputs(oldStarts.get(address)) !== inputs() &&
-        reached.find(({ kind }) => kind === 'agent');
-      return [
-        ...reached.flatMap((ref) => [...this.#changesIn(ref).values()]),
-        ...(agent ? [changedRequestReason(agent)] : []),
-      ];
     });
     return [...new Set(found)];
   }

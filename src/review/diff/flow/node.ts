@@ -23,33 +23,88 @@ export interface FlowSite {
 export type FlowSource =
   FlowSite | { kind: 'var'; name: string } | { kind: 'part'; definition: Definition; part: string };
 
-/** The kinds of node that can have an effect or fail on their own. */
-const ACTION_KINDS = [
-  'call',
-  'agent',
-  'approval',
-  'check',
-  'schema',
-  'wait',
-  'sleep',
-  'return',
-  'reveal',
-  'states',
-  'until',
-] as const;
+/** What the analyses need to know about a kind of node. */
+interface NodeTraits {
+  /**
+   * An action can have an effect or fail on its own. A passive action only tests or shows a value, and does not wait.
+   * A region controls how the nodes inside it run. The actions `agent` and `states` contain nodes too.
+   */
+  role: 'action' | 'passive action' | 'region';
+  /** Inside it, a node that is written later can run before one that is written earlier. */
+  isUnordered?: true;
+  /** A term that refers to it depends on whether the actions inside it fail. */
+  exposesFailure?: true;
+  /** Steps still run after a failure inside it, and may find one of its results missing. */
+  continuesAfterFailure?: true;
+  /** It exists only together with a cleanup region, whose own actions report that the two were added or removed. */
+  hasCleanup?: true;
+  /** It holds the steps that clean up after another region. */
+  isCleanup?: true;
+  /** It keeps writes from overlapping, or helps to undo them. */
+  protectsWrites?: true;
+  /** It exists only because of its contents, such as a `return` or two branches that write. */
+  isImplied?: true;
+  /** Messages call it by its kind, as in "the approval `ok`", and not "the step". */
+  isNamedByKind?: true;
+}
 
-/**
- * The kinds of node that control how the actions inside them run. The actions `agent` and `states` contain nodes too.
- */
-type RegionKind =
-  | ('if' | 'for_each' | 'repeat' | 'split' | 'parallel' | 'branch' | 'state' | 'judge' | 'routine')
-  | ('lock' | 'retry' | 'timeout')
+const TRAITS = {
+  call: { role: 'action' },
+  agent: { role: 'action', isUnordered: true, isNamedByKind: true },
+  approval: { role: 'action', isNamedByKind: true },
+  wait: { role: 'action', isNamedByKind: true },
+  sleep: { role: 'action', isNamedByKind: true },
+  return: { role: 'action', isNamedByKind: true },
+  states: { role: 'action', isUnordered: true },
+  check: { role: 'passive action', isNamedByKind: true },
+  schema: { role: 'passive action' },
+  reveal: { role: 'passive action' },
+  until: { role: 'passive action' },
+
+  if: { role: 'region' },
+  for_each: { role: 'region', isUnordered: true },
+  repeat: { role: 'region', isUnordered: true },
+  split: { role: 'region', isNamedByKind: true },
+  parallel: { role: 'region', isUnordered: true, isImplied: true },
+  branch: { role: 'region', isImplied: true },
+  state: { role: 'region', isNamedByKind: true },
+  judge: { role: 'region' },
+  routine: { role: 'region', isImplied: true },
+  lock: { role: 'region', protectsWrites: true },
+  retry: { role: 'region', isUnordered: true, exposesFailure: true },
+  timeout: { role: 'region' },
+
   // These come in pairs. The second of a pair is the handler, which runs depending on how the first ended.
-  | ('try' | 'fallback' | 'undoable' | 'undo' | 'finalized' | 'finally' | 'revertible' | 'rollback');
+  try: { role: 'region', exposesFailure: true, continuesAfterFailure: true },
+  fallback: { role: 'region' },
+  undoable: { role: 'region', exposesFailure: true, hasCleanup: true, protectsWrites: true },
+  undo: { role: 'region', isCleanup: true, protectsWrites: true },
+  finalized: {
+    role: 'region',
+    exposesFailure: true,
+    continuesAfterFailure: true,
+    hasCleanup: true,
+    protectsWrites: true,
+  },
+  finally: { role: 'region', isCleanup: true, protectsWrites: true },
+  revertible: {
+    role: 'region',
+    exposesFailure: true,
+    continuesAfterFailure: true,
+    hasCleanup: true,
+    protectsWrites: true,
+  },
+  rollback: { role: 'region', isCleanup: true, protectsWrites: true },
+} satisfies Record<string, NodeTraits>;
+
+export type FlowNodeKind = keyof typeof TRAITS;
+
+/** Every kind of node. A step kind or a modifier that needs a new kind of node adds it here, with its traits. */
+export const NODE_TRAITS: Record<FlowNodeKind, NodeTraits> = TRAITS;
 
 /** One action or region. Groups and `value` steps produce no node, and step ids are not compared. */
 export interface FlowNode {
-  kind: (typeof ACTION_KINDS)[number] | RegionKind;
+  kind: FlowNodeKind;
   /** For a call, its target, under the name that the target has in the base. */
   key: string;
   site: FlowSite;
@@ -105,7 +160,7 @@ export interface Flow {
 }
 
 export function isAction({ kind }: FlowNode): boolean {
-  return (ACTION_KINDS as readonly string[]).includes(kind);
+  return NODE_TRAITS[kind].role !== 'region';
 }
 
 /** Returns the regions around a node, innermost first. */
@@ -135,5 +190,5 @@ export function isOffer(node: FlowNode): boolean {
  */
 export function isPassive({ kind, capabilities, callee }: FlowNode): boolean {
   if (kind === 'call') return !capabilities.writes && capabilities.guard !== 'approval' && callee?.kind !== 'agent';
-  return kind === 'check' || kind === 'schema' || kind === 'reveal' || kind === 'until';
+  return NODE_TRAITS[kind].role === 'passive action';
 }

@@ -1,10 +1,11 @@
 // Works out which nodes of a flow can influence an effect: a write, a guard (a check or an approval) or what a model
 // reads. A change to any other node is not a risk.
+
 import { catchesCode } from '../../../engine/modifiers/recovery.ts';
 import type { Definition, Routine } from '../../../plan/definition.ts';
 import { showRef } from '../report.ts';
 import { buildFlow } from './build.ts';
-import { actionsIn, enclosingRegions, type Flow, type FlowNode, isAction, isOffer } from './node.ts';
+import { actionsIn, enclosingRegions, type Flow, type FlowNode, isAction, isOffer, NODE_TRAITS } from './node.ts';
 import { fieldTerm, stripSources, type Term } from './term.ts';
 import type { CatalogVersion } from './version.ts';
 
@@ -32,12 +33,6 @@ type Catcher = string[] | undefined | typeof EVERY_ERROR;
 
 export const WHOLE_RESULT = null;
 const EVERY_ERROR = '*';
-
-/** Inside these regions, a node that is written later can run before one that is written earlier. */
-const UNORDERED_REGIONS = new Set<FlowNode['kind']>(['for_each', 'repeat', 'states', 'parallel', 'retry', 'agent']);
-const CLEANUP_REGIONS = new Set<FlowNode['kind']>(['undo', 'finally', 'rollback']);
-/** A term that refers to one of these regions depends on whether the actions inside it fail. */
-const OUTCOME_REGIONS = new Set<FlowNode['kind']>(['try', 'retry', 'undoable', 'finalized', 'revertible']);
 
 /** The analysis of one flow. It starts at the effects and follows data and control dependencies backwards. */
 export class Relevance {
@@ -162,7 +157,7 @@ export class Relevance {
       // A cleanup that fails halfway leaves writes in place, and an agent turns any failure into an error of its own.
       // In both cases every error code matters.
       const catchesAll =
-        kind === 'agent' ? catchers.length > 0 : CLEANUP_REGIONS.has(kind) && this.containsEffect(region);
+        kind === 'agent' ? catchers.length > 0 : NODE_TRAITS[kind].isCleanup && this.containsEffect(region);
       if (catchesAll || this.#errorReaders.has(region)) catchers = [EVERY_ERROR];
     }
     return catchers;
@@ -205,7 +200,7 @@ export class Relevance {
     const reads: CallerUsage['reads'] = this.#reads.get(node) ?? new Map();
     if (!reads.has(field)) this.#reads.set(node, reads.set(field, effect));
     this.#mark(node, effect);
-    if (!OUTCOME_REGIONS.has(node.kind) || this.#outcomeRead.has(node)) return;
+    if (!NODE_TRAITS[node.kind].exposesFailure || this.#outcomeRead.has(node)) return;
     this.#outcomeRead.add(node);
     for (const action of actionsIn(node, this.flow.nodes)) this.#markOutcome(action, effect);
   }
@@ -229,7 +224,7 @@ function isConcurrent({ kind, site }: FlowNode): boolean {
 
 /** Returns the lowest index of a node that can run after this one. */
 function earliestAfter(node: FlowNode, otherwise = node.index + 1): number {
-  return enclosingRegions(node).findLast(({ kind }) => UNORDERED_REGIONS.has(kind))?.index ?? otherwise;
+  return enclosingRegions(node).findLast(({ kind }) => NODE_TRAITS[kind].isUnordered)?.index ?? otherwise;
 }
 
 export function catches(catcher: Catcher, node: FlowNode): boolean {
@@ -264,8 +259,7 @@ export function showNode(node: FlowNode): string {
   if (callee) return `the ${isOffer(node) ? 'offer' : `call \`${site.step.id}\``} of ${showRef(callee)}`;
   if (kind === 'agent' && site.definition.kind === 'agent') return 'the agent';
   if (kind === 'schema') return `the schema that checks step \`${site.step.id}\``;
-  const isNamed = ['approval', 'check', 'agent', 'wait', 'sleep', 'return', 'state', 'split'].includes(kind);
-  return `the ${isNamed ? kind : 'step'} \`${site.step.id}\``;
+  return `the ${NODE_TRAITS[kind].isNamedByKind ? kind : 'step'} \`${site.step.id}\``;
 }
 
 /** Works out how each definition's callers depend on it, on demand and once for each definition. */

@@ -1,11 +1,11 @@
 import { policiesForTool } from '../../../engine/policy/evaluate.ts';
-import { type Expr, fieldsRead, visitExpr } from '../../../expr/tree.ts';
-import { ownField } from '../../../expr/value.ts';
-import type { Definition, Effect, Tool } from '../../../plan/definition.ts';
+import { fieldsRead, visitExpr } from '../../../expr/tree.ts';
+import { assertNever, ownField } from '../../../expr/value.ts';
+import type { Definition, Effect, Implementation, Tool } from '../../../plan/definition.ts';
 import type { Ref } from '../../../plan/reference.ts';
 import { varsOf } from '../../../plan/settings.ts';
-import type { Step } from '../../../plan/step.ts';
-import { placeSteps } from '../placement.ts';
+import type { ActionKind, Modifier, Step } from '../../../plan/step.ts';
+import { type StepPosition, stepIndexOf } from '../../../plan/walk.ts';
 import type { DiffSide } from '../sides.ts';
 import { exprToTerm } from './expression.ts';
 import type { Capabilities } from './node.ts';
@@ -89,12 +89,12 @@ export class CatalogVersion {
       const { definition, steps } = top;
       if (steps) {
         const called = steps.flatMap(calleeOf).map((callee) => this.#capabilities.get(callee) ?? {});
-        this.#capabilities.set(definition, mergeCapabilities([...steps.map(capabilitiesOfStep), ...called]));
+        this.#capabilities.set(definition, mergeCapabilities([...steps.flatMap(capabilitiesOfStep), ...called]));
       }
       if (this.#capabilities.has(definition)) continue;
       this.#capabilities.set(definition, definition.kind === 'tool' ? this.#capabilitiesOfTool(definition) : {});
       if (definition.kind === 'tool') continue;
-      const enabledSteps = [...placeSteps(definition).values()].flatMap(({ step, isOff }) => (isOff ? [] : step));
+      const enabledSteps = [...stepIndexOf(definition).values()].filter(isEnabled).map(({ step }) => step);
       stack.push({ definition, steps: enabledSteps });
       for (const callee of enabledSteps.flatMap(calleeOf)) stack.push({ definition: callee });
     }
@@ -108,14 +108,26 @@ export class CatalogVersion {
   #capabilitiesOfTool(tool: Tool): Capabilities {
     const versions = [tool, this.counterpartOf(tool) as Tool | undefined];
     if (versions.some((one) => one && writeSeverity(one) > 0)) return { writes: tool };
-    const { implementation: run, secrets } = tool;
-    const compute = (expr: Expr): Term => exprToTerm(expr, { names: { vars: this.vars } });
-    if (secrets.length > 0 && run.via === 'http' && isHostChosenByCaller(run.url, compute)) return { writes: tool };
+    if (tool.secrets.length > 0 && this.#callerChoosesHost(tool.implementation)) return { writes: tool };
     // A read that a policy can deny or hold counts as a guard: its arguments decide the policy, and the approver sees
     // them.
     return policiesForTool(tool, this.side.plan.settings.policies).some(({ decision }) => decision !== 'allow')
       ? { guard: 'check' }
       : {};
+  }
+
+  /** Whether the arguments of a call are known to decide which host it goes to, and so who gets the tool's secrets. */
+  #callerChoosesHost(implementation: Implementation): boolean {
+    switch (implementation.via) {
+      case 'http':
+        return isHostChosenByCaller(implementation.url, (expr) => exprToTerm(expr, { names: { vars: this.vars } }));
+      case 'handler':
+      case 'command':
+      case 'mcp':
+        return false;
+      default:
+        return assertNever(implementation);
+    }
   }
 }
 
@@ -124,9 +136,56 @@ export function writeSeverity({ effect, audience }: Tool): number {
   return 2 * EFFECT_RANK[effect] + (audience === 'public' ? 1 : 0);
 }
 
-function capabilitiesOfStep({ action, undo }: Step): Capabilities {
-  const guard = action.kind === 'check' || action.kind === 'approval' ? action.kind : undefined;
-  return { guard, callsModel: action.kind === 'agent', registersUndo: undo !== undefined };
+/** Whether a step can run: neither it nor a step around it has `enabled: false` or `if: false`. */
+function isEnabled({ step, parent }: StepPosition): boolean {
+  if (step.disabled || (step.if?.t === 'literal' && step.if.value === false)) return false;
+  return !parent || isEnabled(parent);
+}
+
+/** What each kind of step does itself. The steps inside it and its callee are counted separately. */
+const ACTION_CAPABILITIES: Record<ActionKind, Capabilities> = {
+  call: {},
+  agent: { callsModel: true },
+  value: {},
+  steps: {},
+  parallel: {},
+  switch: {},
+  split: {},
+  states: {},
+  approval: { guard: 'approval' },
+  wait: {},
+  sleep: {},
+  check: { guard: 'check' },
+  return: {},
+};
+
+/** What each modifier adds to that, if anything. */
+const MODIFIER_CAPABILITIES: Record<Modifier, Capabilities | null> = {
+  disabled: null,
+  if: null,
+  forEach: null,
+  lock: null,
+  fallback: null,
+  repeat: null,
+  retry: null,
+  timeout: null,
+  expect: null,
+  undo: { registersUndo: true },
+  message: null,
+  after: null,
+  weight: null,
+  next: null,
+};
+
+const CAPABLE_MODIFIERS = Object.entries(MODIFIER_CAPABILITIES).filter(([, added]) => added) as [
+  Modifier,
+  Capabilities,
+][];
+
+function capabilitiesOfStep(step: Step): Capabilities[] {
+  const all = [ACTION_CAPABILITIES[step.action.kind]];
+  for (const [modifier, added] of CAPABLE_MODIFIERS) if (step[modifier] !== undefined) all.push(added);
+  return all;
 }
 
 export function mergeCapabilities(all: Capabilities[]): Capabilities {

@@ -1,7 +1,7 @@
 // Finds the edit that caused each risky change, and groups all the changes with the same cause into one risk.
 
 import type { Expr } from '../../../expr/tree.ts';
-import { canonicalJson, ownField } from '../../../expr/value.ts';
+import { assertNever, canonicalJson, ownField } from '../../../expr/value.ts';
 import { stepsById } from '../../../plan/address.ts';
 import { groupBy } from '../../../plan/collections.ts';
 import type { Definition } from '../../../plan/definition.ts';
@@ -10,7 +10,7 @@ import type { Step } from '../../../plan/step.ts';
 import { stepsOfAction } from '../../../plan/walk.ts';
 import { capitalize, pluralize } from '../../../plan/wording.ts';
 import { SETTINGS_FILE } from '../../../source/root.ts';
-import { definitionFacets } from '../definition-facets.ts';
+import { definitionFacets, IMPLEMENTATION_FACET } from '../definition-facets.ts';
 import { compareFacets, exprText, type Facets, setText } from '../facets.ts';
 import type { FlowSite, FlowSource } from '../flow/node.ts';
 import { type ChangeDetail, type Risk, showRef } from '../report.ts';
@@ -22,7 +22,7 @@ const LAYOUT = 'layout';
 
 /** For the parts of a definition that consist of several facets, a pattern that matches their labels. */
 const PART_FACETS: Record<string, RegExp> = {
-  [IMPLEMENTATION]: /^(runs|http|command|mcp|secrets)\b/,
+  [IMPLEMENTATION]: new RegExp(`${IMPLEMENTATION_FACET.source}|^secrets\\b`),
   description: /^(description|when|limitations|instructions)\b/,
   result: /^(result|instructions)\b/,
 };
@@ -77,10 +77,26 @@ function isAbout({ about }: RiskyChange, source: FlowSource): boolean {
  * position or `after` changes how all of them run, so such an edit counts as an edit of the parent.
  */
 function layoutOf({ action }: Step): string | undefined {
-  if (action.kind === 'split') return action.steps.map(({ weight, disabled }) => !disabled && weight).join();
-  return action.kind === 'parallel'
-    ? canonicalJson(action.steps.map(({ id, after }) => `${id} ${setText(after)}`))
-    : undefined;
+  switch (action.kind) {
+    case 'split':
+      return action.steps.map(({ weight, disabled }) => !disabled && weight).join();
+    case 'parallel':
+      return canonicalJson(action.steps.map(({ id, after }) => `${id} ${setText(after)}`));
+    case 'call':
+    case 'agent':
+    case 'value':
+    case 'steps':
+    case 'switch':
+    case 'states':
+    case 'approval':
+    case 'wait':
+    case 'sleep':
+    case 'check':
+    case 'return':
+      return undefined;
+    default:
+      return assertNever(action);
+  }
 }
 
 class CauseFinder {

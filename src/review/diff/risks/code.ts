@@ -1,10 +1,12 @@
 // Inspects the code of tools: which files changed in a way that matters, and which APIs a handler uses to reach files,
 // processes or the network.
+
 import { posix } from 'node:path';
 import { type Loader, transformSync } from 'esbuild';
 import type { CodeModule } from '../../../compiler/code/catalog-code.ts';
+import { assertNever } from '../../../expr/value.ts';
 import { reachable } from '../../../plan/collections.ts';
-import type { Tool } from '../../../plan/definition.ts';
+import type { Implementation, Tool } from '../../../plan/definition.ts';
 import { codeComparer } from '../code.ts';
 import type { DiffSide, DiffSides } from '../sides.ts';
 import { IMPLEMENTATION, partKey } from './risky-change.ts';
@@ -44,10 +46,9 @@ export function changedCode(before: Tool, after: Tool, sides: DiffSides): string
  * Returns the code of a tool with all paths removed, so that renaming a file is not a change. It works for a handler
  * with no extra files and for a program of one file, and otherwise returns undefined.
  */
-function pathFreeCode({ name, implementation: run }: Tool, side: DiffSide): string | undefined {
+function pathFreeCode({ name, implementation }: Tool, side: DiffSide): string | undefined {
   const { handler, files: [file, another] = [] } = side.code.tools.get(name) ?? {};
-  const words = run.via === 'mcp' ? side.plan.settings.servers[run.server]?.command : run.via === 'command' && run.argv;
-  const isNamed = (words || []).some((word) => typeof word === 'object' && 'file' in word);
+  const isNamed = commandLineOf(implementation, side).some((word) => typeof word === 'object' && 'file' in word);
   // If the command line does not name the file, the program finds it by its name, so the name matters.
   if (another || (file && !isNamed)) return undefined;
   if (file) return `${posix.extname(file)} ${side.code.files.get(file)}`;
@@ -123,4 +124,19 @@ function strippedScript(path: string, { code, tree }: DiffSide): string | undefi
   }
   strippedScripts.set(bytes, text);
   return text;
+}
+
+/** Returns the command line of the program that a tool starts, which is empty if it starts none. */
+function commandLineOf(implementation: Implementation, { plan }: DiffSide): (string | object)[] {
+  switch (implementation.via) {
+    case 'command':
+      return implementation.argv;
+    case 'mcp':
+      return plan.settings.servers[implementation.server]?.command ?? [];
+    case 'handler':
+    case 'http':
+      return [];
+    default:
+      return assertNever(implementation);
+  }
 }

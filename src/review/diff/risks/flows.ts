@@ -1,5 +1,6 @@
 // Compares the old and the new flow of a routine, and reports each difference that can influence a write, a guard or
 // what a model reads.
+
 import type { Routine } from '../../../plan/definition.ts';
 import { matchNodes } from '../flow/match.ts';
 import {
@@ -12,6 +13,7 @@ import {
   isAction,
   isOffer,
   isPassive,
+  NODE_TRAITS,
   type NodeSetting,
 } from '../flow/node.ts';
 import {
@@ -39,22 +41,6 @@ import { partKey, type RiskCode, type RiskyChange, sourcesIn, sourcesOfMismatch 
 
 const BUDGET_KEYS = new Set(['max_turns', 'max_tokens', 'max_context', 'max_repairs', 'judge.max']);
 const MAX_STRUCTURAL_EDITS = 50;
-
-/** The regions that keep writes from overlapping, or that undo them. */
-const PROTECTING_REGIONS = new Set<FlowNode['kind']>([
-  'lock',
-  'undoable',
-  'undo',
-  'finalized',
-  'finally',
-  'revertible',
-  'rollback',
-]);
-/** These regions exist only together with a cleanup, and the cleanup's own actions report its addition or removal. */
-const REGIONS_WITH_CLEANUP = new Set<FlowNode['kind']>(['undoable', 'finalized', 'revertible']);
-
-/** These regions exist only because of their contents, such as a `return` or two branches that write. */
-const IMPLIED_REGIONS = new Set<FlowNode['kind']>(['parallel', 'branch', 'routine']);
 
 export function compareFlows(subject: Routine, oldFlow: Flow, newFlow: Flow, usage: CallerUsage): RiskyChange[] {
   return new FlowComparison(subject, oldFlow, newFlow, usage).changes;
@@ -162,9 +148,7 @@ class FlowComparison {
     if (!writes && !guard && !this.#oldRelevance.successMatters(node) && node.kind !== 'return' && !isOffer(node))
       return;
     const disabling = this.#disablingSources(node, this.newFlow);
-    const isCleanup = enclosingRegions(node).some(
-      ({ kind }) => kind === 'undo' || kind === 'finally' || kind === 'rollback',
-    );
+    const isCleanup = enclosingRegions(node).some(({ kind }) => NODE_TRAITS[kind].isCleanup);
     const ifGuard = isOffer(node) ? 'prompt-changed' : guard ? 'guard-removed' : 'guard-weakened';
     const code = writes && isCleanup ? 'protection-weakened' : this.#codeOf(node, ifGuard);
     this.#report(node, code, disabling.length > 0 ? 'is disabled' : 'is removed', [node.site, ...disabling]);
@@ -290,7 +274,7 @@ class FlowComparison {
   #regionAffects(region: FlowNode, action: FlowNode, relevance: Relevance): boolean {
     if (region.kind === 'if') return false;
     if (region.kind === 'try') return catches(region.codes, action) || action.kind === 'return';
-    if (REGIONS_WITH_CLEANUP.has(region.kind)) return relevance.isOutcomeRead(region);
+    if (NODE_TRAITS[region.kind].hasCleanup) return relevance.isOutcomeRead(region);
     if (region.kind === 'retry') return relevance.containsEffect(region) || relevance.isOutcomeRead(region);
     if (region.kind === 'timeout') return !isPassive(action) || (action.kind === 'call' && relevance.isCaught(region));
     return true;
@@ -311,13 +295,13 @@ class FlowComparison {
       // Such a region is added or removed together with a cleanup, a `parallel` or a `return`, which is reported
       // instead.
       const isReportedElsewhere =
-        REGIONS_WITH_CLEANUP.has(region.kind) ||
+        NODE_TRAITS[region.kind].hasCleanup ||
         (region.kind === 'branch' && !this.#partners.has(region.parent as FlowNode));
       const isReturnScope = region.kind === 'routine' && region.settings.size === 0 && after.kind !== 'return';
       if ((isReportedElsewhere || isReturnScope) && !this.#partners.has(region)) return;
       const phrase = (REGION_PHRASES[region.kind] ?? 'inside ID').replace('ID', () => `\`${region.site.step.id}\``);
       const code =
-        isLost && PROTECTING_REGIONS.has(region.kind) && after.capabilities.writes
+        isLost && NODE_TRAITS[region.kind].protectsWrites && after.capabilities.writes
           ? 'protection-weakened'
           : this.#codeOf(after, 'guard-bypassed');
       const lockNote = region.kind === 'lock' && !this.#partners.has(region) && !isLost ? `, ${LOCK_RACE}` : '';
@@ -326,7 +310,7 @@ class FlowComparison {
         this.#partners.get(region)?.site ?? [],
         after.site,
         before.site,
-        IMPLIED_REGIONS.has(region.kind) ? this.#structuralEdits : [],
+        NODE_TRAITS[region.kind].isImplied ? this.#structuralEdits : [],
       ].flat();
       this.#report(after, code, `${isLost ? 'no longer' : 'now'} runs ${phrase}${lockNote}`, sites);
     };

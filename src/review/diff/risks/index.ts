@@ -19,9 +19,8 @@ import { type RiskContext, type RiskyChange, riskInPart } from './risky-change.t
 import { changedRoutineRisks, newRoutineRisks } from './routines.ts';
 import { revealRisks, sensitiveMarkRisks } from './sensitive.ts';
 import { settingsRisks } from './settings.ts';
-import { starterRisks } from './starters.ts';
 import { changedToolRisks, newCapabilityRisks } from './tools.ts';
-import { triggerRisks } from './triggers.ts';
+import { starterRisks, triggerRisks } from './triggers.ts';
 
 /** Finds what a change does to writes, guards, secrets and what models read. */
 export function findRisks(sides: DiffSides, changes: CatalogChange[], gateFiles: string[]): Risk[] {

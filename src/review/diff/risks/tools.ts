@@ -1,8 +1,9 @@
 // The risks in a new or changed tool: its declared effect, its secrets, the request that it sends and the code that it
 // runs.
+
 import type { Expr } from '../../../expr/tree.ts';
-import { canonicalJson } from '../../../expr/value.ts';
-import type { HttpImplementation, Tool } from '../../../plan/definition.ts';
+import { assertNever, canonicalJson } from '../../../expr/value.ts';
+import type { HttpImplementation, Implementation, Tool, ToolKind } from '../../../plan/definition.ts';
 import { showDuration } from '../../../plan/duration.ts';
 import { definitionFacets } from '../definition-facets.ts';
 import { setText } from '../facets.ts';
@@ -31,6 +32,8 @@ const CHANGE_PHRASES: Record<string, string> = {
   mcp: 'calls another MCP tool or server',
   input: 'has other defaults in its `input`',
 };
+/** Whether `findExternalAccess` can see what each kind of tool does. Any other program must be assumed to write. */
+const HAS_INSPECTABLE_CODE: Record<ToolKind, boolean> = { handler: true, command: false, http: false, mcp: false };
 const DATA_FILE = /\.(md|txt|json|ya?ml|csv|tsv)$/i;
 
 export function changedToolRisks(before: Tool, after: Tool, context: RiskContext): RiskyChange[] {
@@ -81,14 +84,15 @@ export function changedToolRisks(before: Tool, after: Tool, context: RiskContext
 
 /** Reports the secrets and the access that a tool newly has. `before` is undefined for a new tool. */
 export function newCapabilityRisks(before: Tool | undefined, after: Tool, context: RiskContext): RiskyChange[] {
-  const riskIf = (code: RiskCode, what: string): RiskyChange =>
+  const risk = (code: RiskCode, what: string): RiskyChange =>
     riskInPart(after, IMPLEMENTATION, code, `${showRef(after)} ${what}`);
   const changes = after.secrets
     .filter((secret) => !before?.secrets.includes(secret))
-    .map((secret) => riskIf('new-secret', `is now given the secret \`${secret}\``));
-  const { implementation: run, effect } = after;
-  if (!before && effect === 'read' && run.via === 'http' && ![...SAFE_METHODS, 'POST'].includes(run.method)) {
-    changes.push(riskIf('effect-weakened', `has \`effect: read\`, but sends ${run.method}`));
+    .map((secret) => risk('new-secret', `is now given the secret \`${secret}\``));
+  const { implementation, effect } = after;
+  const method = methodOf(implementation);
+  if (!before && effect === 'read' && method !== undefined && ![...SAFE_METHODS, 'POST'].includes(method)) {
+    changes.push(risk('effect-weakened', `has \`effect: read\`, but sends ${method}`));
   }
   // A new tool that declares that it writes is reported where it is called, so only the code of a new read is searched.
   const files = before ? changedCode(before, after, context) : [];
@@ -105,6 +109,20 @@ export function newCapabilityRisks(before: Tool | undefined, after: Tool, contex
     });
   }
   return changes;
+}
+
+/** Returns the HTTP method of a tool's calls, which hints at whether they write, or undefined if there is none. */
+function methodOf(implementation: Implementation): string | undefined {
+  switch (implementation.via) {
+    case 'http':
+      return implementation.method;
+    case 'handler':
+    case 'command':
+    case 'mcp':
+      return undefined;
+    default:
+      return assertNever(implementation);
+  }
 }
 
 function rateRaised({ rate: was }: Tool, { rate: is }: Tool): string | undefined {
@@ -133,9 +151,7 @@ function dependentEffect(tool: Tool, { usage }: RiskContext): EffectNode | undef
  */
 function callRisks(before: Tool, after: Tool, context: RiskContext): RiskyChange[] {
   const writes = writeSeverity(before) + writeSeverity(after) > 0;
-  const isSafe = [before, after].every(
-    ({ implementation: run }) => run.via === 'http' && SAFE_METHODS.includes(run.method),
-  );
+  const isSafe = [before, after].every(({ implementation }) => SAFE_METHODS.includes(methodOf(implementation) ?? ''));
   const isUnderPolicy = context.headVersion.capabilitiesOf(after).guard !== undefined;
   const assess = (label: string, oldTerm: Term, newTerm: Term): Assessment => {
     if (label === 'lock' && oldTerm === ABSENT)
@@ -178,10 +194,9 @@ function codeRisks(before: Tool, after: Tool, context: RiskContext): RiskyChange
   const assess = (file: string): Assessment => {
     if (writeSeverity(before) + writeSeverity(after) > 0) return ['write-changed', ''];
     if (after.secrets.length > 0) return ['secret-redirected', `, and is given \`${setText(after.secrets)}\``];
-    // Only a handler's imports can be inspected, so any other program may write.
     const byEffect = assessByEffect(dependentEffect(after, context));
     if (DATA_FILE.test(file)) return byEffect;
-    if (after.implementation.via !== 'handler') return MAY_WRITE;
+    if (!HAS_INSPECTABLE_CODE[after.implementation.via]) return MAY_WRITE;
     return byEffect ?? (findExternalAccess(before, context.base).has('node:child_process') ? MAY_WRITE : undefined);
   };
   const files = changedCode(before, after, context);
@@ -215,34 +230,44 @@ function outputDefaultRisks(before: Tool, after: Tool, { usage }: RiskContext): 
  * request depends only on the fields that it reads.
  */
 function callTerms(tool: Tool, version: CatalogVersion, isUnderPolicy: boolean): Map<string, Term> {
-  const { implementation: run, retry, lock } = tool;
+  const { implementation, retry, lock } = tool;
   const input = withSchemaDefaults(term('input'), tool.input, { kind: 'part', definition: tool, part: 'input' });
   const compute = (expr: Expr | undefined): Term => exprToTerm(expr, { names: { input, vars: version.vars } });
   const parts = new Map([['timeout', literal(tool.timeout)]]);
   if (retry) parts.set('retry', literal(canonicalJson([retry.attempts, setText(retry.errors)])));
   if (lock) parts.set('lock', compute(lock));
-  if (isUnderPolicy || run.via !== 'http') parts.set('input', input);
-  if (run.via === 'http') return new Map([...requestTerms(run, compute), ...parts]);
-  // If a tool has only one file, the file's name does not matter, and its content is compared as code.
-  const isAlone = version.side.code.tools.get(tool.name)?.files.length === 1;
-  const words = run.via === 'command' && isAlone && run.argv.map((word) => (typeof word === 'string' ? word : null));
-  parts.set(
-    run.via,
-    literal(words ? canonicalJson(words) : ((definitionFacets(tool).command as string | undefined) ?? true)),
-  );
-  if (run.via === 'mcp') parts.set('mcp', literal([version.settingKey('servers', run.server), run.tool]));
-  return parts;
+  if (isUnderPolicy) parts.set('input', input);
+  switch (implementation.via) {
+    case 'http':
+      return new Map([...requestTerms(implementation, compute), ...parts]);
+    case 'handler':
+      return parts.set('input', input).set('handler', literal(true));
+    case 'command': {
+      // If a tool has only one file, the file's name does not matter, and its content is compared as code.
+      const hasOneFile = version.side.code.tools.get(tool.name)?.files.length === 1;
+      const command = hasOneFile
+        ? canonicalJson(implementation.argv.map((word) => (typeof word === 'string' ? word : null)))
+        : (definitionFacets(tool).command as string);
+      return parts.set('input', input).set('command', literal(command));
+    }
+    case 'mcp': {
+      const server = version.settingKey('servers', implementation.server);
+      return parts.set('input', input).set('mcp', literal([server, implementation.tool]));
+    }
+    default:
+      return assertNever(implementation);
+  }
 }
 
-function requestTerms(run: HttpImplementation, compute: (expr: Expr | undefined) => Term): [string, Term][] {
-  const url = urlTerm(run.url, compute);
+function requestTerms(http: HttpImplementation, compute: (expr: Expr | undefined) => Term): [string, Term][] {
+  const url = urlTerm(http.url, compute);
   const bodies = (['query', 'headers', 'json', 'form'] as const).flatMap((key): [string, Term][] => {
-    const [expr, value] = [run[key], compute(run[key])];
+    const [expr, value] = [http[key], compute(http[key])];
     const names = expr?.t === 'object' ? [...(value.fields?.keys() ?? [])] : [];
     if (names.length > 0) return names.map((name) => [`http.${key}.${name}`, fieldTerm(value, name)]);
     return expr ? [[`http.${key}`, value]] : [];
   });
-  return [['host', hostTerm(url)], ['http.method', literal(run.method)], ['http.url', url], ...bodies];
+  return [['host', hostTerm(url)], ['http.method', literal(http.method)], ['http.url', url], ...bodies];
 }
 
 function countSecrets({ op, args }: Term): number {

@@ -1,6 +1,6 @@
-// The risks in a change to how a workflow is started: its webhooks and its schedules.
+// The risks in a change to how a routine is started: by a webhook, on a schedule or by a person.
 import type { Expr } from '../../../expr/tree.ts';
-import type { Workflow } from '../../../plan/definition.ts';
+import type { Definition, Workflow } from '../../../plan/definition.ts';
 import {
   type CronTrigger,
   hookPath,
@@ -9,12 +9,16 @@ import {
   type WebhookTrigger,
   webhooksOf,
 } from '../../../plan/trigger.ts';
+import { type StepPosition, stepIndexOf } from '../../../plan/walk.ts';
+import { startersOf } from '../external-callers.ts';
 import { exprText } from '../facets.ts';
 import { exprToTerm, withSchemaDefaults } from '../flow/expression.ts';
+import type { FlowSite } from '../flow/node.ts';
 import { conjunctsOf, type Term, TermComparer, type TermMismatch, term } from '../flow/term.ts';
 import type { CatalogVersion } from '../flow/version.ts';
 import { showRef } from '../report.ts';
 import { findLoosenedField } from './contracts.ts';
+import { widenedRoles } from './messages.ts';
 import { type RiskCode, type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 
 type TriggerRisk = [code: RiskCode, what: string, mismatch?: TermMismatch];
@@ -115,4 +119,24 @@ export function triggerRisks(
     ...crons,
     ...unused.flatMap((oldTrigger) => toChanges(timeOf(oldTrigger), [['trigger-changed', 'is removed']])),
   ];
+}
+
+/**
+ * Reports a routine that more people can start, because its `starters` changed or because nothing calls it any more.
+ */
+export function starterRisks(after: Definition, { base, head, headVersion }: RiskContext): RiskyChange[] {
+  const before = headVersion.counterpartOf(after);
+  const roles = before && widenedRoles(startersOf(before, base), startersOf(after, head));
+  if (!roles || (after.kind !== 'workflow' && !headVersion.capabilitiesOf(after).writes)) return [];
+  const isListed = [before, after].some((one) => one.kind === 'workflow' && one.starters);
+  const isUncalled = !isListed && head.calls.callsTo(after).length === 0;
+  const message = `${showRef(after)} may now be started by ${roles}${isUncalled ? ', since nothing calls it any more' : ''}`;
+  const change = riskInPart(after, 'starters', 'starters-widened', message);
+  if (!isUncalled) return [change];
+  const calls = base.calls.callsTo(before).flatMap(({ caller: definition, step }) => {
+    const siteOf = (position: StepPosition | undefined): FlowSite | undefined =>
+      position && { kind: 'step', definition, step: position.step, parent: siteOf(position.parent), isBase: true };
+    return siteOf(stepIndexOf(definition).get(step.id)) ?? [];
+  });
+  return [{ ...change, sources: calls, about: calls[0] }];
 }

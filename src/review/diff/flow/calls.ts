@@ -1,0 +1,147 @@
+// Adds calls and agents to a flow.
+import { functionParametersOf } from '../../../engine/agent/parameters.ts';
+import { describeForModel } from '../../../engine/agent/toolset.ts';
+import { canonicalJson } from '../../../expr/value.ts';
+import { type AgentAction, callableStepsOf, fixedArgumentNames, judgeOf } from '../../../plan/agent.ts';
+import type { Routine } from '../../../plan/definition.ts';
+import type { ActionOf, Step } from '../../../plan/step.ts';
+import { allSteps } from '../../../plan/walk.ts';
+import { cardPartOf } from '../../describe.ts';
+import { limitsValues } from '../schemas.ts';
+import { constant, type FlowBuilder, type Walk, type WalkPosition, withNames } from './builder.ts';
+import { fieldDefault, withSchemaDefaults } from './expression.ts';
+import { actionsIn, type FlowNode, type FlowSite, type FlowSource } from './node.ts';
+import {
+  ABSENT,
+  fieldTerm,
+  isSameTerm,
+  literal,
+  objectTerm,
+  refTo,
+  stripSources,
+  type Term,
+  term,
+  withSource,
+} from './term.ts';
+import { mergeCapabilities } from './version.ts';
+
+/** Inlining shared callees can grow exponentially, so beyond these limits a call stays a call. */
+const [MAX_INLINED_STEPS, MAX_INLINING_DEPTH] = [20_000, 40];
+
+/** Adds a node for a call, or inlines the callee. An argument that equals its default is left out. */
+export function walkCall(builder: FlowBuilder, position: WalkPosition, step: Step, action: ActionOf<'call'>): Term {
+  const callee = builder.version.find(action.target);
+  const args = withSource(
+    position.site as FlowSite,
+    action.with ? builder.compute(position, action.with) : objectTerm([]),
+  );
+  if (callee && callee.kind !== 'tool' && shouldInline(builder, position, callee)) {
+    const walk: Walk = (inner) => builder.walkRoutine(callee, args, inner);
+    // A policy that reads `caller.workflow` can tell workflows apart, so the workflow's name is then kept.
+    const isNamed = callee.kind === 'workflow' && policiesRead(builder, 'workflow');
+    return isNamed
+      ? builder.addRegion(position, 'routine', { workflow: literal(builder.version.keyOf(callee)) }, walk)
+      : walk(position);
+  }
+  const node = addCall(builder, position, action, args, (name, value) => {
+    const versions = callee ? [callee, builder.version.counterpartOf(callee) ?? callee] : [];
+    return versions.every(({ input }) => isSameTerm(fieldDefault(input, name), value));
+  });
+  const part = cardPartOf(step, builder.version.side.origins);
+  const isInJudge = (at?: FlowNode): boolean => at !== undefined && (at.kind === 'judge' || isInJudge(at.parent));
+  if (part === 'requires' || part === 'ensures' || isInJudge(position.region)) node.capabilities.guard ??= 'check';
+  return refTo(node);
+}
+
+/** Adds a node for an agent. The calls that it offers to its model, and its judge, are nodes inside it. */
+export function walkAgent(builder: FlowBuilder, outer: WalkPosition, step: Step, action: AgentAction): Term {
+  const site = outer.site as FlowSite;
+  const input =
+    action.with && withSchemaDefaults(withSource(site, builder.compute(outer, action.with)), action.input, site);
+  const position = input ? withNames(outer, { input }) : outer;
+  if (input && limitsValues(action.input)) builder.addSchemaCheck(outer, action.input, input);
+  const { definition } = position.body;
+  const isOwnFile = definition.kind === 'agent';
+  const outputSource: FlowSource = isOwnFile ? { kind: 'part', definition, part: 'output' } : site;
+  const rules = action.constraints?.map((one) => builder.compute(position, one));
+  const node = builder.addNode(position, 'agent', {
+    model: {
+      value: literal(builder.version.settingKey('models', action.model)),
+      written: action.model,
+    },
+    options: literal(action.options ?? {}),
+    instructions: builder.setting(position, action.instructions),
+    constraints: rules && { value: term('list', rules), written: { t: 'list', items: action.constraints ?? [] } },
+    prompt: builder.setting(position, action.prompt) ?? term('JSON', [position.names.input ?? ABSENT]),
+    output: action.output === undefined ? undefined : withSource(outputSource, literal(canonicalJson(action.output))),
+    max_turns: constant(action.maxTurns),
+    max_tokens: constant(action.maxTokens),
+    max_context: constant(action.maxContext),
+    max_repairs: constant(action.maxRepairs),
+    'judge.max': constant(action.judgeMax),
+    // A policy identifies an inline agent by the id of its step.
+    id: !isOwnFile && policiesRead(builder, 'agent', step.id) ? constant(step.id) : undefined,
+  });
+  builder.walkInside(position, node, (inner) => {
+    for (const offer of callableStepsOf(action)) {
+      const at = { ...inner, site: builder.siteOf(inner, offer) };
+      const args = withSource(at.site, offer.action.with ? builder.compute(at, offer.action.with) : objectTerm([]));
+      const { callee, settings } = addCall(builder, at, offer.action, args);
+      if (!callee) continue;
+      const parameters = canonicalJson(functionParametersOf(callee.input, fixedArgumentNames(offer)).schema);
+      for (const [part, text] of Object.entries({ description: describeForModel(callee), input: parameters })) {
+        settings.set(part, { value: withSource({ kind: 'part', definition: callee, part }, literal(text)) });
+      }
+    }
+    const judge = judgeOf(action);
+    if (!judge) return ABSENT;
+    const at = withNames(inner, { result: refTo(node) });
+    return builder.walkInside(at, builder.addNode({ ...at, site: builder.siteOf(at, judge) }, 'judge'), (one) =>
+      builder.walkStep(one, judge),
+    );
+  });
+  node.capabilities = {
+    ...mergeCapabilities(actionsIn(node, builder.nodes).map(({ capabilities }) => capabilities)),
+    guard: undefined,
+    callsModel: true,
+  };
+  return refTo(node);
+}
+
+function addCall(
+  builder: FlowBuilder,
+  position: WalkPosition,
+  action: ActionOf<'call'>,
+  args: Term,
+  isDefault?: (name: string, value: Term) => boolean,
+): FlowNode {
+  const { op, fields } = stripSources(args);
+  const written = new Map(action.with?.t === 'object' ? action.with.entries.map(({ key, value }) => [key, value]) : []);
+  const namedArgs = [...(fields?.keys() ?? [])]
+    .map((name) => ({ name, value: fieldTerm(args, name), written: written.get(name) }))
+    .filter(({ name, value }) => !isDefault?.(name, value))
+    .map(({ name, ...setting }) => [`with.${name}`, setting]);
+  const settings = op.startsWith('object ')
+    ? Object.fromEntries(namedArgs)
+    : { with: { value: args, written: action.with } };
+  const node = builder.addNode(position, 'call', settings);
+  node.key = builder.version.keyOf(action.target);
+  node.callee = builder.version.find(action.target);
+  node.args = args;
+  node.capabilities = { ...(node.callee && builder.version.capabilitiesOf(node.callee)) };
+  return node;
+}
+
+function shouldInline(builder: FlowBuilder, { body, site }: WalkPosition, callee: Routine): boolean {
+  if (!builder.options.inlines?.(callee) || body.depth >= MAX_INLINING_DEPTH) return false;
+  if (builder.inlinedSteps > MAX_INLINED_STEPS) return false;
+  // A catalog that is not valid may have a cycle of calls.
+  for (let at = site; at; at = at.parent) if (at.definition === callee) return false;
+  builder.inlinedSteps += allSteps(callee).length;
+  return true;
+}
+
+/** Whether a policy compares `caller.workflow` or `caller.agent` with a text that `name` contains, or with any text. */
+function policiesRead(builder: FlowBuilder, field: 'workflow' | 'agent', name = ''): boolean {
+  return builder.version.callerNames(field).some((text) => name === '' || name.includes(text));
+}
