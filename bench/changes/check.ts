@@ -1,8 +1,7 @@
 // Tests the risks of `diff` on generated changes. It runs both versions of a catalog on a simulated host, and checks
 // `RULES` against what the host observes. The tests make a short run, and the benchmark suite `changes` a long one.
 
-import { type Compilation, compile } from '../../src/compiler/compile.ts';
-import { IncrementalCache } from '../../src/compiler/reuse/memory.ts';
+import { type Compilation, compile, IncrementalCache } from '../../src/compiler/compile.ts';
 import { canonicalJson } from '../../src/expr/value.ts';
 import { varsOf } from '../../src/plan/settings.ts';
 import { triggersOf } from '../../src/plan/trigger.ts';
@@ -62,7 +61,7 @@ export async function checkChanges({
     const random = new Random(seed);
     const files = generateCatalog(random);
     const memory = new IncrementalCache();
-    const original = await compile(treeOf(files), { memory, lock: false });
+    const original = await compile(treeOf(files), { cache: memory, lock: false });
     if (!original.ok) continue;
     outcome.catalogs++;
     const baseline = observe(original, seed, outcome);

@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import type { GlobalOptions } from '../commands/program.ts';
 import type { Compilation } from '../compiler/compile.ts';
 import { type CachedValidation, cachedValidation, compileCached } from '../compiler/incremental/disk-cache.ts';
-import { RecordingTree } from '../compiler/incremental/inputs.ts';
 import { CacheStore } from '../compiler/incremental/store.ts';
 import { UserError } from '../plan/user-error.ts';
 import { type Build, keepRelease, keptFolder } from '../runtime/releases/keep.ts';
@@ -25,8 +24,8 @@ export async function prepareWorkingTreeRelease({ json }: GlobalOptions): Promis
   const tree = currentCatalogTree();
   const pendingCommit = cleanCommit(tree.directory, []);
   const validated: CachedValidation & { compilation?: Compilation } =
-    cachedValidation(new RecordingTree(tree)) ?? (await compileCached(tree));
-  await requireValid(validated.verdict, tree, { json });
+    cachedValidation(tree) ?? (await compileCached(tree));
+  await requireValid(validated.result, tree, { json });
   const cache = CacheStore.open(tree.directory);
 
   return async (state) => {

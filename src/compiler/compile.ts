@@ -1,107 +1,132 @@
+// The compiler's driver: it reads a catalog, lowers it to a plan, and runs each check in turn.
 import type { Plan } from '../plan/plan.ts';
-import { KINDS, type Ref, refKey } from '../plan/reference.ts';
+import { KINDS, refKey } from '../plan/reference.ts';
 import { SETTINGS_FILE } from '../source/root.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { type CatalogTypes, checkTypes } from './check/index.ts';
-import { type CatalogCode, checkLock, emptyCatalogCode, scanCode } from './code/index.ts';
+import type { CatalogCode } from './code/catalog-code.ts';
+import { checkCode } from './code/index.ts';
 import type { ValidationResult } from './diagnostics/diagnostic.ts';
-import { LocationResolver, toDiagnostics } from './diagnostics/resolve.ts';
-import { checkFailureHandling, checkIdleRetries } from './failures/index.ts';
-import { DependencyTracker } from './incremental/tracker.ts';
-import { checkLinks } from './link/index.ts';
+import { type LocatedFiles, LocationResolver, toDiagnostics } from './diagnostics/resolve.ts';
+import { checkFailureHandling } from './failures/index.ts';
+import { InputRecorder } from './incremental/inputs.ts';
+import { DependencyTracker, type TaskGraph } from './incremental/tracker.ts';
+import { checkFileNames, checkLinks } from './link/index.ts';
 import { lowerCatalog } from './lower/catalog.ts';
-import type { LowerContext } from './lower/lowering.ts';
-import { openFile } from './lower/open.ts';
-import { Origins } from './origins.ts';
-import { packContents } from './packs/content.ts';
-import { checkPackIsolation } from './packs/isolation.ts';
-import { openPacks } from './packs/open.ts';
+import { type LowerContext, openFile } from './lower/lowering.ts';
+import { Origins, OriginTables } from './origins.ts';
+import { checkPackReferences } from './packs/isolation.ts';
+import { type ListedPack, openPacks } from './packs/open.ts';
 import { mayReference, type Pack, packOf, showPack } from './packs/pack.ts';
 import { type Discovery, discoverFiles } from './parse/discover.ts';
 import { CatalogReader, type ParseCache } from './parse/reader.ts';
-import type { IncrementalCache } from './reuse/memory.ts';
 import { checkSensitive } from './sensitive/index.ts';
-import { readTests, type TestFile } from './tests/index.ts';
+import { checkTests, type TestFile } from './tests/index.ts';
+
+/** Holds the work of the last compilation of a catalog, so that the next one in this process redoes only a part. */
+export class IncrementalCache {
+  graph: TaskGraph | undefined;
+  readonly origins = new OriginTables({ isLongLived: true });
+  readonly locatedFiles: LocatedFiles = new Map();
+}
 
 export interface CompileOptions {
   /** `false` leaves out the check against tenon.lock. */
   lock?: boolean;
-  values?: ParseCache;
-  /** Holds the work of earlier compilations of this catalog. The result is the same without it. */
-  memory?: IncrementalCache;
-  /** Compiles only these definitions, by `refKey`, and follows no code. They must include all that they name. */
-  only?: ReadonlySet<string>;
+  parseCache?: ParseCache;
+  /** It only saves time: the result is the same without it. */
+  cache?: IncrementalCache;
 }
 
-/** Unless it is `ok`, the plan holds stand-ins and must not be run. */
+/** All that the compiler found out about a catalog. Unless it is `ok`, the plan holds placeholders and must not run. */
 export interface Compilation extends ValidationResult {
   discovery: Discovery;
   packs: Pack[];
-  /** The definitions, tests, schemas and long texts that were read. */
-  texts: CatalogReader['texts'];
-  /** Which of them each piece of work read, unless it came from a `IncrementalCache`. */
-  filesRead: DependencyTracker['filesRead'];
+  /** The text of each definition, test, schema and text file that was read. */
+  texts: ReturnType<CatalogReader['texts']>;
   plan: Plan;
   origins: Origins;
-  /** Gives the line and column of a place from `origins`. */
+  /** Turns a place from `origins` into a line and a column. */
   locations: LocationResolver;
   typing: CatalogTypes;
   code: CatalogCode;
   tests: TestFile[];
 }
 
-/** Checks a whole catalog in one pass, without running any of its code. */
+/** Compiles a whole catalog and reports all its errors at once. None of the catalog's code is run. */
 export async function compile(tree: SourceTree, options: CompileOptions = {}): Promise<Compilation> {
-  const { memory, only } = options;
-  const isWanted = (ref: Ref): boolean => only?.has(refKey(ref)) ?? true;
-  const reuse = new DependencyTracker(memory);
-  const { report, findings } = reuse;
-  const reader = new CatalogReader(tree, report, options.values, reuse);
-  const origins = new Origins(memory?.places);
-  const isAllowed = reuse.watch('may name', ([file, path]: [string, string]) => mayReference(packs, file, path));
-  const workshop: LowerContext = { origins, report, reader, mayReference: (file, path) => isAllowed([file, path]) };
+  const { cache } = options;
+  const inputs = cache && new InputRecorder(tree, 'metadata');
+  const previous = cache?.graph;
+  const tracker = new DependencyTracker(inputs, previous);
+  // A compilation that starts while this one waits for esbuild, as in `diff`, reuses the work done by then.
+  if (cache) cache.graph = tracker.graph;
+  const { compilation } = await runPasses(tree, tracker, options);
+  if (cache && inputs?.hasRace) cache.graph = previous;
+  return compilation();
+}
 
-  const settings = openFile('tenon', SETTINGS_FILE, workshop);
-  const packs = openPacks(settings, workshop);
-  const discovery = discoverFiles(tree, report, packs);
-  const plan = lowerCatalog(discovery.definitions, settings, packs, workshop, reuse, isWanted);
-  const draft = reuse.watchDraft({ plan, origins });
-  checkLinks(draft, discovery, packs, report);
-  const typing = checkTypes(draft, report, { reuse });
-  checkFailureHandling(draft, report);
-  checkSensitive(draft, report);
-  const tests = readTests(draft, { ...discovery, tests: discovery.tests.filter(isWanted) }, reader, report, reuse);
-  const code = only ? emptyCatalogCode() : await scanCode(tree, draft, report, memory?.scan);
-  if (!only) {
-    checkIdleRetries(draft, code, report);
-    checkPackIsolation(draft, code, packs, report);
-    code.packs = packContents(packs, reader, code);
-    code.complete &&= packs.every(({ isFound }) => isFound);
-    if (options.lock !== false) checkLock(tree, draft, code, report);
-  }
+/** Runs every pass. `compilation` may be called unless the tracker's previous graph came from disk. */
+export async function runPasses(
+  source: SourceTree,
+  tracker: DependencyTracker,
+  { lock = true, parseCache, cache }: CompileOptions = {},
+): Promise<{ result: ValidationResult; compilation: () => Compilation }> {
+  const { report } = tracker;
+  const { tree, dependOnDiskPath } = tracker.trackFiles(source);
+  const reader = new CatalogReader(tree, report, parseCache, tracker);
+  const origins = new Origins(cache?.origins);
 
-  const locations = new LocationResolver((file) => reader.texts.get(file) ?? reader.text(file), memory?.located);
-  const diagnostics = toDiagnostics(findings, locations).map((one) => {
-    const pack = packOf(packs, one.file);
-    return pack ? { ...one, pack: showPack(pack) } : one;
+  // tenon.yaml, the packs' settings and the list of files are read on every compilation, outside any task.
+  const context: LowerContext = {
+    origins,
+    report,
+    reader,
+    mayReference: (file, path) => mayReference(packs(), file, path),
+  };
+  const settingsFile = openFile('tenon', SETTINGS_FILE, context);
+  const opened = openPacks(settingsFile, context);
+  const packs = tracker.input<ListedPack[]>('packs', opened, () => opened.map(({ settings: _, ...listed }) => listed));
+  const discovery = discoverFiles(tree, report, opened);
+  checkFileNames(discovery.definitions, opened, report);
+
+  const catalog = lowerCatalog({ discovery, settingsFile, opened, packs }, context, tracker);
+  checkLinks(catalog, tracker.input('unlisted kinds', [...discovery.unlisted]), report);
+  const typing = checkTypes(catalog, report);
+  checkFailureHandling(catalog, report);
+  checkSensitive(catalog, report);
+  const tests = checkTests(catalog, discovery, reader, report);
+  checkPackReferences(catalog, packs, report);
+  const code = await checkCode(catalog, { reader, packs, lock, dependOnDiskPath }, report);
+
+  const locations = new LocationResolver((file) => reader.text(file), cache?.locatedFiles);
+  const diagnostics = toDiagnostics(tracker.diagnostics, locations).map((diagnostic) => {
+    const pack = packOf(opened, diagnostic.file);
+    return pack ? { ...diagnostic, pack: showPack(pack) } : diagnostic;
   });
+  tracker.finish();
   const ok = diagnostics.every(({ severity }) => severity !== 'error');
   const counts = Object.fromEntries(
-    KINDS.map((kind) => [kind, discovery.definitions.filter((one) => one.kind === kind).length]),
+    KINDS.map((kind) => [kind, discovery.definitions.filter((file) => file.kind === kind).length]),
   );
-  return {
-    ok,
-    diagnostics,
-    counts,
+  const result = { ok, diagnostics, counts };
+  const compilation = (): Compilation => ({
+    ...result,
     discovery,
-    packs,
-    texts: reader.texts,
-    filesRead: reuse.filesRead,
-    plan,
+    packs: opened,
+    texts: reader.texts(),
+    plan: untrackedPlan(catalog.plan),
     origins,
     locations,
     typing,
-    code,
-    tests,
-  };
+    code: code as CatalogCode,
+    tests: tests(),
+  });
+  return { result, compilation };
+}
+
+function untrackedPlan({ settings, definitions }: Plan): Plan {
+  const all = definitions();
+  const byKey = new Map(all.map((definition) => [refKey(definition), definition]));
+  return { settings, find: (ref) => byKey.get(refKey(ref)), definitions: () => all };
 }

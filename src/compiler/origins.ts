@@ -1,4 +1,4 @@
-import type { Place } from './diagnostics/finding.ts';
+import type { Place } from './diagnostics/diagnostic.ts';
 
 type Table = Pick<Map<object, Place>, 'get'> & { set(node: object, place: Place): void };
 type Parts = ReadonlyMap<object, { place: Place }>;
@@ -9,13 +9,13 @@ export class OriginTables {
   readonly marks: Table;
   readonly parts: WeakMap<object, Parts> | undefined;
   readonly broken = new WeakSet<object>();
-  hasMarks = false;
+  readonly withSensitiveMarks = new WeakSet<object>();
 
   /** Lasting ones are slower: they let go of what no version of the catalog has any more, and keep more detail. */
-  constructor({ isLasting } = { isLasting: false }) {
-    this.nodes = isLasting ? new WeakMap() : new Map();
-    this.marks = isLasting ? new WeakMap() : new Map();
-    this.parts = isLasting ? new WeakMap() : undefined;
+  constructor({ isLongLived } = { isLongLived: false }) {
+    this.nodes = isLongLived ? new WeakMap() : new Map();
+    this.marks = isLongLived ? new WeakMap() : new Map();
+    this.parts = isLongLived ? new WeakMap() : undefined;
   }
 }
 
@@ -26,6 +26,8 @@ export class OriginTables {
  * name and an entry's its key.
  */
 export class Origins {
+  /** Counts the calls of `setSensitiveMark`. */
+  sensitiveMarkCount = 0;
   readonly #places: OriginTables;
   readonly #refused = new Set<object>();
 
@@ -56,11 +58,15 @@ export class Origins {
   /** Where a schema that says `x-sensitive: true` is written. */
   setSensitiveMark(schema: object, place: Place): void {
     this.#places.marks.set(schema, place);
-    this.#places.hasMarks = true;
+    this.sensitiveMarkCount++;
   }
 
-  get hasMarks(): boolean {
-    return this.#places.hasMarks;
+  setHasSensitiveMarks(definition: object): void {
+    this.#places.withSensitiveMarks.add(definition);
+  }
+
+  hasSensitiveMarks(definition: object): boolean {
+    return this.#places.withSensitiveMarks.has(definition);
   }
 
   ofSensitiveMark(schema: object): Place {
@@ -85,5 +91,12 @@ export class Origins {
 
   isPlaceholder(node: unknown): boolean {
     return this.#places.broken.has(node as object);
+  }
+
+  /** Returns a value with the place and state of each object in it, as JSON. Equal results give equal diagnostics. */
+  describe(value: unknown): unknown {
+    if (typeof value !== 'object' || value === null) return value ?? null;
+    const members = Object.entries(value).map(([key, member]) => [key, this.describe(member)]);
+    return [Array.isArray(value), this.#places.nodes.get(value), this.isPlaceholder(value), members];
   }
 }

@@ -25,7 +25,7 @@ export async function buildCatalog(
 
   const tree = await catalogTreeAt(root, ref);
   const generatedFolders = [join(root, '.tenon'), out].filter((path) => path !== root && isInside(root, path));
-  const [{ verdict, compilation }, commit] = await Promise.all([
+  const [{ result: verdict, compilation }, commit] = await Promise.all([
     compileCached(tree),
     tree.commit ?? cleanCommit(root, generatedFolders),
   ]);

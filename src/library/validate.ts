@@ -13,5 +13,5 @@ export interface ValidatedCatalog {
 /** Implements `tenon validate` and the library's `validate()`. An unchanged catalog's result comes from the cache. */
 export async function validateCatalog(directory: string, { ref }: ValidateOptions): Promise<ValidatedCatalog> {
   const tree = await catalogTreeAt(findCatalogRoot(directory), ref);
-  return { verdict: (await validateCached(tree)).verdict, tree };
+  return { verdict: (await validateCached(tree)).result, tree };
 }

@@ -1,6 +1,6 @@
 import { checkTypes } from '../compiler/check/index.ts';
 import type { Compilation } from '../compiler/compile.ts';
-import type { Place } from '../compiler/diagnostics/finding.ts';
+import type { Place } from '../compiler/diagnostics/diagnostic.ts';
 import { originOf } from '../compiler/packs/pack.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { AgentAction } from '../plan/agent.ts';

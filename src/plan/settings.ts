@@ -88,7 +88,10 @@ export function serverNamed({ servers }: Settings, name: string): McpServerSetti
   return ownField(servers, name);
 }
 
-export function serverOf(settings: Settings, { implementation }: Tool): McpServerSettings | undefined {
+export function serverOf(
+  settings: Settings,
+  { implementation }: Pick<Tool, 'implementation'>,
+): McpServerSettings | undefined {
   return implementation.via === 'mcp' ? serverNamed(settings, implementation.server) : undefined;
 }
 
@@ -96,7 +99,7 @@ export function serverOf(settings: Settings, { implementation }: Tool): McpServe
  * The command line of the process that runs a tool, which is the tool's own or its MCP server's. Arguments that are
  * files of the catalog are kept, and the others become undefined.
  */
-export function commandFiles(settings: Settings, tool: Tool): ({ file: string } | undefined)[] {
+export function commandFiles(settings: Settings, tool: Pick<Tool, 'implementation'>): ({ file: string } | undefined)[] {
   const words = commandLineOf(settings, tool.implementation);
   return words.map((word) => (typeof word === 'object' && 'file' in word ? word : undefined));
 }
@@ -134,7 +137,10 @@ export interface Policy {
 }
 
 /** Whether a policy judges the calls of a tool, which may be of another release. */
-export function policyCovers({ tools, effects, successors }: Policy, { name, effect }: Tool): boolean {
+export function policyCovers(
+  { tools, effects, successors }: Policy,
+  { name, effect }: Pick<Tool, 'name' | 'effect'>,
+): boolean {
   const isNamed = !tools || new RegExp(tools.pattern).test(name);
   return (isNamed && (!effects || effects.includes(effect))) || successors.includes(name);
 }

@@ -1,5 +1,5 @@
 import type { Compilation } from '../compiler/compile.ts';
-import { childPlace, keyPlace, type Place } from '../compiler/diagnostics/finding.ts';
+import { childPlace, keyPlace, type Place } from '../compiler/diagnostics/diagnostic.ts';
 import { mocksAt } from '../compiler/tests/case.ts';
 import { STOP_FUNCTION } from '../engine/agent/toolset.ts';
 import type { Json } from '../expr/value.ts';

@@ -1,4 +1,4 @@
-import { childPlace, keyPlace, type Place } from '../compiler/diagnostics/finding.ts';
+import { childPlace, keyPlace, type Place } from '../compiler/diagnostics/diagnostic.ts';
 import type { Failure } from '../engine/outcome.ts';
 import { isObject, type Json, ownField, type Value } from '../expr/value.ts';
 import { showDuration } from '../plan/duration.ts';

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { escapeControlCharacters } from '../compiler/diagnostics/frame.ts';
+import { escapeControlCharacters } from '../compiler/diagnostics/escape.ts';
 import { renderDiagnostics } from '../compiler/diagnostics/render.ts';
 import { groupBy } from '../plan/collections.ts';
 import { refKey } from '../plan/reference.ts';

@@ -26,12 +26,12 @@ async function codesIn(directory, cache) {
 
 const entriesIn = (cache) =>
   fs.readdirSync(join(cache, 'tenon/compile')).map((name) => join(cache, 'tenon/compile', name));
-const verdictIn = (cache) => entriesIn(cache).find((path) => path.endsWith('.verdict'));
+const verdictIn = (cache) => entriesIn(cache).find((path) => path.endsWith('.result'));
 
 /** Turns the remembered verdict into a pass, with the checksum that goes with it. */
 function makePass(cache) {
   const [header, text] = fs.readFileSync(verdictIn(cache), 'utf8').split('\n');
-  const body = JSON.stringify({ ...JSON.parse(text), verdict: { ok: true, diagnostics: [], counts: {} } });
+  const body = JSON.stringify({ ...JSON.parse(text), result: { ok: true, diagnostics: [], counts: {} } });
   fs.writeFileSync(verdictIn(cache), `${header.replace(/\w+$/, hash('sha256', body))}\n${body}`);
 }
 
@@ -80,9 +80,9 @@ test('an edit is checked without the rest of the catalog, and `run` follows it',
   const run = async () => (await tenon(directory, ['run', 'w', '--json'], { env: { XDG_CACHE_HOME: cache } })).json;
   const stamp = (ending) => fs.statSync(entriesIn(cache).find((path) => path.endsWith(ending))).mtimeMs;
   expect((await run()).output).toBe(1);
-  const [values, verdict] = [stamp('.values'), stamp('.verdict')];
+  const [values, verdict] = [stamp('.values'), stamp('.result')];
   expect((await run()).output).toBe(1);
-  expect(stamp('.verdict'), 'nothing is compiled for the second run').toBe(verdict);
+  expect(stamp('.result'), 'nothing is compiled for the second run').toBe(verdict);
 
   write(directory, workflow(2));
   expect(await codesIn(directory, cache)).toBe('');

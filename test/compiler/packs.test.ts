@@ -1,8 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { compile } from '../../src/compiler/compile.ts';
-import { IncrementalCache } from '../../src/compiler/reuse/memory.ts';
+import { compile, IncrementalCache } from '../../src/compiler/compile.ts';
 import { WatchedFolder } from '../../src/editor/server/watched-folder.ts';
 import { catalog, findings, folder, git, node, tenon, write } from '../support/command.ts';
 import { hashesBelow, lockAndBuild, npmPackage } from '../support/release.ts';
@@ -208,7 +207,8 @@ test("the editor's watched tree and kept work see a hoisted pack come and change
   const top = folder(shout());
   const here = write(join(top, 'app'), OURS);
   const [memory, disk] = [new IncrementalCache(), new WatchedFolder(here, () => {}, console.error)];
-  const codes = async () => (await compile(disk.tree, { memory, lock: false })).diagnostics.map(({ code }) => code);
+  const codes = async () =>
+    (await compile(disk.tree, { cache: memory, lock: false })).diagnostics.map(({ code }) => code);
   expect(await codes()).toEqual(['invalid-pack']);
   write(top, kit());
   await expect.poll(codes, { timeout: 20_000 }).toEqual([]);

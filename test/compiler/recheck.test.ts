@@ -1,11 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { outlineOf } from '../../src/compiler/cache/outline.ts';
-import { recheck } from '../../src/compiler/cache/recheck.ts';
 import { renderLock } from '../../src/compiler/code/lock-file.ts';
-import { compile } from '../../src/compiler/compile.ts';
-import { RecordingTree } from '../../src/compiler/incremental/inputs.ts';
-import { StoredParseCache } from '../../src/compiler/incremental/parse-cache.ts';
+import { compile, runPasses } from '../../src/compiler/compile.ts';
+import { parseGraph, serializeGraph } from '../../src/compiler/incremental/disk-cache.ts';
+import { InputRecorder } from '../../src/compiler/incremental/inputs.ts';
+import { DependencyTracker } from '../../src/compiler/incremental/tracker.ts';
 import { folderTree } from '../../src/source/folder-tree.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
 import { ROOT } from '../support/command.ts';
@@ -83,24 +82,37 @@ const VERSIONS = {
 const MODEL = 'models: { default: { provider: openai-compatible, model: m, url: "https://example.com/" } }\n';
 VERSIONS['tenon.yaml'] = VERSIONS['tenon.yaml'].map((text) => MODEL + text);
 const CHANGES = Object.entries(VERSIONS).flatMap(([file, versions]) => versions.map((text) => ({ [file]: text })));
+const REMOVALS = Object.keys(VERSIONS).map((file) => ({ [file]: undefined }));
 
-/** Follows edits as `validate` does. Each verdict that comes of a recheck must be that of a whole compilation. */
+/** Validates with a task graph that has been through JSON, as `validate` does, and lists the files that it parsed. */
+async function validateFrom(stored, files) {
+  const tree = memoryTree(files);
+  const tracker = new DependencyTracker(new InputRecorder(tree), stored && parseGraph(stored));
+  const texts = new Set();
+  const parseCache = { get: (text) => void texts.add(text), set() {} };
+  const { result } = await runPasses(tree, tracker, { parseCache });
+  return {
+    result,
+    graph: serializeGraph(tracker.graph),
+    parsed: Object.keys(files).filter((file) => texts.has(files[file])),
+  };
+}
+
+/** Follows a series of edits. Each incremental result must be that of a whole compilation. */
 async function editor(first) {
   const lock = renderLock((await compile(memoryTree(first), { lock: false })).code);
   const tally = { whole: 0, passed: 0, codes: new Set() };
-  let valid;
+  let [valid, stored] = [{}, undefined];
   async function edit(change) {
-    const files = { ...valid?.files, ...change };
-    const [whole, recording] = [new RecordingTree(memoryTree(files)), new RecordingTree(memoryTree(files))];
-    const compilation = await compile(whole);
-    const { ok, diagnostics, counts } = compilation;
-    const edited = valid && recording.editedSince(valid.inputs);
-    const found = edited && (await recheck(recording, valid.outline, edited, () => new StoredParseCache()));
-    if (found) expect(found.verdict, JSON.stringify(change)).toEqual({ ok, diagnostics, counts });
-    if (found) for (const { code } of diagnostics) tally.codes.add(code);
-    tally[found ? 'passed' : 'whole']++;
-    const outline = found ? found.outline : outlineOf(compilation, whole.reread);
-    if (ok && outline) valid = { files, inputs: (found ? recording : whole).inputs(), outline };
+    const files = Object.fromEntries(Object.entries({ ...valid, ...change }).filter(([, text]) => text !== undefined));
+    const { ok, diagnostics, counts } = await compile(memoryTree(files));
+    const { result, graph, parsed } = await validateFrom(stored, files);
+    expect(result, JSON.stringify(change)).toEqual({ ok, diagnostics, counts });
+    const isPartial = parsed.length < Object.keys(files).filter((file) => file.endsWith('.yaml')).length;
+    if (isPartial) for (const { code } of diagnostics) tally.codes.add(code);
+    tally[isPartial ? 'passed' : 'whole']++;
+    stored = graph;
+    if (ok) valid = files;
     return diagnostics;
   }
   const start = { ...first, ...(lock && { 'tenon.lock': lock }) };
@@ -110,7 +122,7 @@ async function editor(first) {
 
 test('after edits that bear on other files, a recheck says what a whole check says', async () => {
   const { edit, reset, tally } = await editor(Object.assign({}, ...CHANGES.toReversed()));
-  for (const change of CHANGES) {
+  for (const change of [...CHANGES, ...REMOVALS]) {
     await edit(change);
     await reset();
   }
@@ -138,4 +150,36 @@ test('so it does after random edits to the lines of a real catalog', async () =>
     await edit({ [file]: lines.with(at % lines.length, mangle(lines[at % lines.length])).join('\n') });
   }
   expect(tally.passed).toBeGreaterThan(tally.whole);
+});
+
+test('an edit parses only the files that it can affect, and a long chain of calls does not overflow the stack', async () => {
+  const files = { 'tenon.yaml': '', 'tools/a.yaml': HTTP, 'tools/b.yaml': `${HTTP}effect: read` };
+  for (let n = 0; n < 3000; n++) files[`workflows/w${n}.yaml`] = steps(n === 0 ? 'value: 1' : `workflow: w${n - 1}`);
+  const { graph } = await validateFrom(undefined, files);
+  const tool = await validateFrom(graph, { ...files, 'tools/a.yaml': `${HTTP}description: A.` });
+  expect(tool.parsed).toEqual(['tenon.yaml', 'tools/a.yaml']);
+  const added = await validateFrom(graph, {
+    ...files,
+    'workflows/top.yaml': steps('workflow: w2999', 'value: ${{ steps.s0.x }}'),
+  });
+  expect(added.result.diagnostics.map(({ file }) => file)).toEqual(['workflows/top.yaml']);
+});
+
+test('a task reruns exactly when something that it read gives another result', async () => {
+  let runs = 0;
+  const run = (previous, files) => {
+    const tracker = new DependencyTracker(new InputRecorder(memoryTree(files)), previous && parseGraph(previous));
+    const { tree } = tracker.trackFiles(memoryTree(files));
+    const size = tracker.define('size', (file) => tree.read(file).length, { isJson: true });
+    const total = tracker.define(
+      'total',
+      () => ++runs && tree.list('.').reduce((sum, file) => sum + size.get(file), 0),
+      { isJson: true },
+    );
+    return [total.get(), runs, serializeGraph(tracker.graph)];
+  };
+  const [, , graph] = run(undefined, { a: 'x', b: 'y' });
+  expect(run(graph, { a: 'z', b: 'y' }).slice(0, 2)).toEqual([2, 1]);
+  expect(run(graph, { a: 'xx', b: 'y' }).slice(0, 2)).toEqual([3, 2]);
+  expect(run(graph, { a: 'x', b: 'y', c: 'z' }).slice(0, 2)).toEqual([3, 3]);
 });

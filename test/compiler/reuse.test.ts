@@ -2,8 +2,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compile } from '../../src/compiler/compile.ts';
-import { IncrementalCache } from '../../src/compiler/reuse/memory.ts';
+import { compile, IncrementalCache } from '../../src/compiler/compile.ts';
 import { folderTree } from '../../src/source/folder-tree.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
 import { catalog, ROOT, write } from '../support/command.ts';
@@ -84,7 +83,7 @@ const filesOf = (directory, ...folders) => {
 };
 
 async function expectSame(tree, memory, lock = false) {
-  const [again, fresh] = [await compile(tree, { memory, lock }), await compile(tree, { lock })];
+  const [again, fresh] = [await compile(tree, { cache: memory, lock }), await compile(tree, { lock })];
   expect(again.diagnostics).toEqual(fresh.diagnostics);
   expect(again.plan.definitions()).toEqual(fresh.plan.definitions());
   return again;
@@ -93,10 +92,17 @@ async function expectSame(tree, memory, lock = false) {
 test('only the work that an edit bears on is done again', async () => {
   const memory = new IncrementalCache();
   expect((await expectSame(memoryTree(FIRST), memory)).diagnostics).toEqual([]);
-  const before = memory.work;
+  const before = memory.graph;
   await expectSame(memoryTree({ ...FIRST, 'agents/helper.md': 'Hello.' }), memory);
-  const redone = [...memory.work].filter(([key, work]) => before.get(key) !== work).map(([key]) => key);
-  expect(redone).toEqual(['lower agents/helper.yaml', 'check agent:helper']);
+  const redone = [...memory.graph].filter(([key, work]) => before.get(key) !== work).map(([key]) => key);
+  expect(redone).toEqual([
+    'text agents/helper.md',
+    'lower agent:helper',
+    'summary agent:helper',
+    'check agent:helper',
+    'failures agent:helper',
+    'definitions ',
+  ]);
 });
 
 test('after any changes to files that rest on each other, reused work gives what a fresh compilation gives', async () => {
@@ -155,7 +161,7 @@ test('each known mistake is found again from memory', async () => {
   for (const code of readdirSync(findings)) {
     for (const directory of readdirSync(join(findings, code)).map((name) => join(findings, code, name))) {
       const tree = memoryTree(filesOf(directory, '.'), directory);
-      await compile(tree, { memory });
+      await compile(tree, { cache: memory });
       await expectSame(tree, memory, true);
     }
   }

@@ -234,11 +234,12 @@ describe('files', () => {
     expect([fits([['a', 1]]), fits([[1]])]).toEqual([true, false]);
   });
 
-  test('have a mistake reported once, and break each user', () => {
+  test('give each user the same diagnostics, which are merged later, and break each', () => {
     const shared = { 'a.yaml': { type: 'strng', allOf: [{ $ref: 'b.yaml' }] }, 'b.yaml': { $ref: 'a.yaml' } };
     const origins = new Origins();
     const users = ['../a.yaml', '../b.yaml'].map(($ref) => lower({ $ref }, shared, { origins }));
-    expect(users.flatMap(({ findings }) => findings.map(({ at }) => at))).toEqual([
+    expect(users[1].findings).toEqual(users[0].findings);
+    expect(users[0].findings.map(({ at }) => at)).toEqual([
       { file: 'a.yaml', path: ['type'] },
       { file: 'a.yaml', path: ['allOf', 0, '$ref'] },
     ]);

@@ -1,7 +1,7 @@
 // `tenon import json`: adds the files and settings that `tenon export --format json` wrote in another catalog.
 import { relative, sep } from 'node:path';
 import type { CommandAction } from '../../commands/program.ts';
-import { normalizeAndHash } from '../../compiler/code/content.ts';
+import { normalizeAndHash } from '../../compiler/code/catalog-code.ts';
 import { compile } from '../../compiler/compile.ts';
 import { type Pack, packOf } from '../../compiler/packs/pack.ts';
 import { readExport } from '../../interop/json/format.ts';

@@ -10,7 +10,7 @@ import {
   typeMismatches,
 } from '../../types/index.ts';
 import { schemaMismatches } from '../../types/schema-mismatches.ts';
-import type { Place, RawDiagnostic } from '../diagnostics/finding.ts';
+import type { Place, RawDiagnostic } from '../diagnostics/diagnostic.ts';
 import type { CatalogContext } from './context.ts';
 import { describeMismatch, describeMissing, type ValueUse } from './mismatch-messages.ts';
 

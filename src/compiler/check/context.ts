@@ -2,7 +2,7 @@ import type { Definition } from '../../plan/definition.ts';
 import type { Ref, Schema } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
 import { ERROR, type SchemaView, type Type, typeOfSchema, UNKNOWN } from '../../types/index.ts';
-import type { Reporter } from '../diagnostics/finding.ts';
+import type { Reporter } from '../diagnostics/diagnostic.ts';
 import type { DraftPlan } from '../draft.ts';
 import type { Origins } from '../origins.ts';
 import {

@@ -1,10 +1,12 @@
-import { callsOf } from '../../plan/call-graph.ts';
+import type { Tool } from '../../plan/definition.ts';
 import { type Definition, hasInferredOutput, type Routine } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
+import { type Policy, policyCovers } from '../../plan/settings.ts';
 import { ERROR, type Type, typeOfSamples } from '../../types/index.ts';
-import type { Reporter } from '../diagnostics/finding.ts';
+import type { RawDiagnostic, Reporter } from '../diagnostics/diagnostic.ts';
 import type { DraftPlan } from '../draft.ts';
-import { DependencyTracker } from '../incremental/tracker.ts';
+import { asTrackedCatalog, type DefinitionSummary } from '../draft.ts';
+import { isToolSummary } from '../link/policies.ts';
 import { checkBody } from './actions/block.ts';
 import {
   type CatalogContext,
@@ -17,26 +19,26 @@ import { ConditionTable } from './control-flow/known-conditions.ts';
 import { StepTree } from './control-flow/step-tree.ts';
 import { TypeScope } from './expression/index.ts';
 import { rootTypesOf } from './root-names.ts';
-import { checkModels, checkPolicies, checkServers } from './settings.ts';
+import { checkModels, checkPolicy, checkServers } from './settings.ts';
 import { checkStep } from './step.ts';
 import { checkTool } from './tool.ts';
 import { checkTriggers } from './triggers.ts';
 
 export type { CatalogTypes } from './context.ts';
 
-interface CheckOptions {
-  onNode?: CatalogContext['onNode'];
-  reuse?: DependencyTracker;
-}
-
-/** Proves that every value fits the place where it is used, across all definitions. */
+/** Checks that every value fits the place where it is used, across all definitions. */
 export function checkTypes(
-  { plan, origins }: DraftPlan,
+  draft: DraftPlan,
   report: Reporter,
-  { onNode, reuse = new DependencyTracker() }: CheckOptions = {},
+  { onNode }: Pick<CatalogContext, 'onNode'> = {},
 ): CatalogTypes {
-  const inferred = new Map<Definition, Type>();
-  const inferredFor = reuse.watch('inferred', (definition: Definition) => inferred.get(definition));
+  const catalog = asTrackedCatalog(draft);
+  const { plan, origins, tracker } = catalog;
+  const { order, cycleCalls } = calleesFirst(catalog.summaries());
+  const getCycleCalls = tracker.input('cycle calls', cycleCalls, () => [...cycleCalls]);
+  /** The key of the definition that is being checked. */
+  let checking: string | undefined;
+
   const find = (ref: Ref): Definition | undefined => {
     const definition = plan.find(ref);
     return origins.isBroken(definition) ? undefined : definition;
@@ -49,39 +51,54 @@ export function checkTypes(
     outputOf(ref: Ref): Type {
       const definition = find(ref);
       if (!definition) return ERROR;
-      // Only a definition on a call cycle is asked for before it is inferred.
-      return hasInferredOutput(definition)
-        ? (inferredFor(definition) ?? ERROR)
-        : declaredType(definition.output, 'read', origins);
+      if (!hasInferredOutput(definition)) return declaredType(definition.output, 'read', origins);
+      const key = refKey(ref);
+      return getCycleCalls().has(`${checking} ${key}`) ? ERROR : (definitionTask.get(key) ?? ERROR);
     },
     trace(definition, listener): void {
-      const silent = { ...catalog, report: () => undefined, onNode: listener };
-      if (definition) checkDefinition(silent, definition);
-      else checkSettings(silent);
+      const silent = { ...newContext(), report: () => undefined, onNode: listener };
+      if (definition) return void checkDefinition(silent, definition);
+      checkModels(silent);
+      checkServers(silent);
+      for (const policy of plan.settings.policies) {
+        toolsToCheck(policy).some((key) => checkPolicy(silent, policy, catalog.definition(key) as Tool).length > 0);
+      }
     },
   };
-  const { settings } = plan;
-  const isBroken = origins.isBroken(settings) || origins.isBroken(settings.vars);
-  const vars = isBroken ? ERROR : typeOfSamples([settings.vars, ...Object.values(settings.environments)]);
-  const catalog: CatalogContext = { plan, origins, report, typing, vars, onNode };
+  const varsType = tracker.define('type of vars', () => {
+    const { settings } = plan;
+    const isBroken = origins.isBroken(settings) || origins.isBroken(settings.vars);
+    return isBroken ? ERROR : typeOfSamples([settings.vars, ...Object.values(settings.environments)]);
+  });
+  const newContext = (): CatalogContext => ({ plan, origins, report, typing, vars: varsType.get(), onNode });
+  const toolsToCheck = (policy: Policy): string[] => {
+    const tools = policy.if && !origins.isBroken(policy) ? catalog.summaries().filter(isToolSummary) : [];
+    return tools.flatMap((tool) => (!tool.isBroken && policyCovers(policy, tool) ? tool.key : []));
+  };
 
-  checkSettings(catalog);
-  const definitions = plan.definitions().filter((definition) => !origins.isBroken(definition));
-  for (const definition of calleesFirst(definitions, find)) {
-    const type = reuse.keep(`check ${refKey(definition)}`, () => {
-      // Asked of the plan, so that the work is noted to rest on the definition itself and on `vars`.
-      void [plan.find(definition), plan.settings];
-      return checkDefinition(catalog, definition);
-    });
-    if (type) inferred.set(definition, type);
+  const definitionTask = tracker.define('check', (key) => {
+    const outer = checking;
+    checking = key;
+    const type = checkDefinition(newContext(), catalog.definition(key));
+    checking = outer;
+    return type;
+  });
+  // The argument is the policy's index, a space and the tool's key.
+  const checkPolicyAt = (argument: string): RawDiagnostic[] => {
+    const policy = plan.settings.policies[Number.parseInt(argument, 10)] as Policy;
+    return checkPolicy(newContext(), policy, catalog.definition(argument.slice(argument.indexOf(' ') + 1)) as Tool);
+  };
+  const policyTask = tracker.define('check policy', checkPolicyAt, { isJson: true });
+
+  checkModels(newContext());
+  checkServers(newContext());
+  for (const [index, policy] of plan.settings.policies.entries()) {
+    // Only the first tool that a condition does not fit is reported.
+    const failing = toolsToCheck(policy).find((key) => policyTask.get(`${index} ${key}`).length > 0);
+    if (failing) for (const diagnostic of policyTask.get(`${index} ${failing}`)) report(diagnostic);
   }
+  for (const key of order) definitionTask.run(key);
   return typing;
-}
-
-function checkSettings(catalog: CatalogContext): void {
-  checkModels(catalog);
-  checkServers(catalog);
-  checkPolicies(catalog);
 }
 
 /** Gives the type of all that it can end with, unless it is a tool. */
@@ -92,21 +109,28 @@ function checkDefinition(catalog: CatalogContext, definition: Definition): Type 
   return undefined;
 }
 
-/** Each definition after those whose inferred output it needs. Chains of calls are too long for recursion. */
-function* calleesFirst(definitions: Definition[], find: (ref: Ref) => Definition | undefined): Generator<Definition> {
-  const entered = new Set<Definition>();
-  const stack = definitions.toReversed().map((definition) => ({ definition, isReady: false }));
+/**
+ * Orders the definitions so that each comes after those whose inferred output it needs. It does not recurse, because
+ * a chain of calls can be thousands long. `cycleCalls` holds `CALLER CALLEE` for each call that closes a cycle.
+ */
+function calleesFirst(summaries: DefinitionSummary[]): { order: Set<string>; cycleCalls: Set<string> } {
+  const usable = summaries.filter(({ isBroken }) => !isBroken);
+  const inferring = new Map(usable.filter(({ infersOutput }) => infersOutput).map((one) => [one.key, one]));
+  const [order, entered, cycleCalls] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const stack = usable.reverse().map((summary) => ({ summary, isReady: false }));
   for (let top = stack.pop(); top; top = stack.pop()) {
-    const { definition, isReady } = top;
-    if (isReady) yield definition;
-    if (entered.has(definition)) continue;
-    entered.add(definition);
-    stack.push({ definition, isReady: true });
-    for (const { target } of callsOf(definition)) {
-      const callee = find(target);
-      if (callee && hasInferredOutput(callee)) stack.push({ definition: callee, isReady: false });
+    const { key, calls } = top.summary;
+    if (top.isReady || !calls) order.add(key);
+    if (!calls || entered.has(key)) continue;
+    entered.add(key);
+    stack.push({ summary: top.summary, isReady: true });
+    for (const target of calls) {
+      const callee = inferring.get(target);
+      if (callee && entered.has(target) && !order.has(target)) cycleCalls.add(`${key} ${target}`);
+      else if (callee) stack.push({ summary: callee, isReady: false });
     }
   }
+  return { order, cycleCalls };
 }
 
 /** Checks a workflow or a skill, and gives the type of all that it can end with. */

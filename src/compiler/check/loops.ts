@@ -1,6 +1,6 @@
 import { ERROR, NEVER, type Type } from '../../types/index.ts';
 import { structuralIds, widen, withoutErrors } from '../../types/widen.ts';
-import type { RawDiagnostic } from '../diagnostics/finding.ts';
+import type { RawDiagnostic } from '../diagnostics/diagnostic.ts';
 import type { CheckContext } from './context.ts';
 
 const MAX_PASSES = 12;

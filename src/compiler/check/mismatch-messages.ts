@@ -16,8 +16,7 @@ import {
   type TypeMismatch,
   withoutAbsent,
 } from '../../types/index.ts';
-import type { Place, RawDiagnostic } from '../diagnostics/finding.ts';
-import type { Suggestion } from '../diagnostics/suggestion.ts';
+import type { Place, RawDiagnostic, Suggestion } from '../diagnostics/diagnostic.ts';
 import { listNames, suggestionOrHint } from './expression/names.ts';
 
 /** What a value is used as. */

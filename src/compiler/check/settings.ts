@@ -1,8 +1,8 @@
 import { type Expr, fieldsRead } from '../../expr/tree.ts';
-import { expressionsOfServer, policyCovers } from '../../plan/settings.ts';
+import type { Tool } from '../../plan/definition.ts';
+import { expressionsOfServer, type Policy } from '../../plan/settings.ts';
 import { NULL, objectOf, STRING, type Type, unionOf } from '../../types/index.ts';
-import { childPlace, type RawDiagnostic } from '../diagnostics/finding.ts';
-import { didYouMean } from '../diagnostics/suggestion.ts';
+import { childPlace, didYouMean, type RawDiagnostic } from '../diagnostics/diagnostic.ts';
 import { checkAssignable } from './assignability.ts';
 import type { CatalogContext } from './context.ts';
 import { checkCondition, TypeScope, typeOfExpr } from './expression/index.ts';
@@ -30,22 +30,15 @@ export const AS_REPLACEMENT = ', which succeeds a tool that it names';
 const STRING_OR_NULL = unionOf([STRING, NULL]);
 const CALLER = objectOf({ workflow: STRING_OR_NULL, agent: STRING_OR_NULL, rationale: STRING_OR_NULL });
 
-/** Checks each condition against every tool that it judges, and reports the first tool that it does not fit. */
-export function checkPolicies(catalog: CatalogContext): void {
-  const { plan, origins } = catalog;
-  for (const policy of plan.settings.policies) {
-    if (!policy.if || origins.isBroken(policy)) continue;
-    for (const tool of plan.definitions()) {
-      if (tool.kind !== 'tool' || origins.isBroken(tool) || !policyCovers(policy, tool)) continue;
-      const findings: RawDiagnostic[] = [];
-      const scope = TypeScope.of({ ...rootTypesOf(catalog, tool), caller: CALLER });
-      checkCondition(policy.if, scope, { ...catalog, report: (finding) => findings.push(finding) });
-      const how = policy.successors.includes(tool.name) ? AS_REPLACEMENT : '';
-      const related = [{ at: origins.of(tool), message: `The policy is checked against \`${tool.name}\`${how}.` }];
-      for (const finding of findings) catalog.report({ ...finding, related });
-      if (findings.length > 0) break;
-    }
-  }
+/** Checks a policy's condition against the input of one tool that the policy covers, and returns the diagnostics. */
+export function checkPolicy(catalog: CatalogContext, policy: Policy, tool: Tool): RawDiagnostic[] {
+  const diagnostics: RawDiagnostic[] = [];
+  const scope = TypeScope.of({ ...rootTypesOf(catalog, tool), caller: CALLER });
+  const how = policy.successors.includes(tool.name) ? AS_REPLACEMENT : '';
+  const related = [{ at: catalog.origins.of(tool), message: `The policy is checked against \`${tool.name}\`${how}.` }];
+  const report = (diagnostic: RawDiagnostic): void => void diagnostics.push({ ...diagnostic, related });
+  if (policy.if) checkCondition(policy.if, scope, { ...catalog, report });
+  return diagnostics;
 }
 
 /** The types of `env` and `secrets`. What is read by name is there, or else the call fails before anything is sent. */

@@ -1,7 +1,7 @@
 import { childrenOf, type Expr, isLink, visitExpr } from '../../expr/tree.ts';
 import { ERROR, hasKind, type Type } from '../../types/index.ts';
-import type { RawDiagnostic } from '../diagnostics/finding.ts';
-import { MAX_SUGGESTIONS } from '../diagnostics/suggestion.ts';
+import type { RawDiagnostic } from '../diagnostics/diagnostic.ts';
+import { MAX_SUGGESTIONS } from '../diagnostics/diagnostic.ts';
 import type { Origins } from '../origins.ts';
 import type { CheckContext, FlowFacts } from './context.ts';
 import type { KnownConditions } from './control-flow/known-conditions.ts';

@@ -1,6 +1,8 @@
+import { hash } from 'node:crypto';
 import type { Loader } from 'esbuild';
+import type { Tool } from '../../plan/definition.ts';
+import { isText } from '../../source/file-set.ts';
 import type { Pack } from '../packs/pack.ts';
-import type { HashedContent } from './content.ts';
 
 /** Everything that a catalog's tools run. */
 export interface CatalogCode {
@@ -18,9 +20,10 @@ export interface CatalogCode {
   broken: Set<string>;
   /** False if a mistake hides some of the code. */
   complete: boolean;
-  /** Every path on disk, there or not, that the result depends on besides the source tree. */
-  inputs: string[];
 }
+
+/** The parts of a tool that decide which code it runs. */
+export type CodeTool = Pick<Tool, 'name' | 'implementation' | 'files'>;
 
 export interface PackContent {
   pack: Pack;
@@ -63,4 +66,19 @@ export function importKey(kind: string, specifier: string): string {
 /** All that decides what a module does in the bundle. */
 export function moduleFingerprint({ id, hash, imports, npm }: CodeModule): string {
   return JSON.stringify([id, hash, [...imports], npm?.esm, npm?.pure]);
+}
+
+export interface HashedContent {
+  bytes: Buffer;
+  hash: string;
+}
+
+export function sha256(content: Uint8Array | string): string {
+  return hash('sha256', content);
+}
+
+/** A file as it is hashed and shipped: text with LF and no BOM, so that a checkout on Windows gives the same release. */
+export function normalizeAndHash(raw: Buffer): HashedContent {
+  const bytes = isText(raw) ? Buffer.from(new TextDecoder().decode(raw).replaceAll('\r\n', '\n')) : raw;
+  return { bytes, hash: sha256(bytes) };
 }

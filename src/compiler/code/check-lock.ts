@@ -1,5 +1,5 @@
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
-import type { Reporter, TextPosition } from '../diagnostics/finding.ts';
+import type { Reporter, TextPosition } from '../diagnostics/diagnostic.ts';
 import type { DraftPlan } from '../draft.ts';
 import { checkPackRecord, describePackDrift } from '../packs/record.ts';
 import type { CatalogCode, PackContent } from './catalog-code.ts';

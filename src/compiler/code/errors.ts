@@ -1,5 +1,5 @@
 import type { Message } from 'esbuild';
-import type { RawDiagnostic } from '../diagnostics/finding.ts';
+import type { RawDiagnostic } from '../diagnostics/diagnostic.ts';
 
 export type CodeError = Pick<RawDiagnostic, 'code' | 'message' | 'hint'>;
 

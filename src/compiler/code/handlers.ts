@@ -1,39 +1,39 @@
+// Follows the imports of a catalog's handlers. This module loads esbuild, so it is imported only when there are any.
 import type { SourceTree } from '../../source/tree.ts';
-import type { Reporter } from '../diagnostics/finding.ts';
-import type { DraftPlan } from '../draft.ts';
+import type { Reporter } from '../diagnostics/diagnostic.ts';
+import type { TrackedCatalog } from '../draft.ts';
+import type { DependencyTracker } from '../incremental/tracker.ts';
 import type { CatalogCode } from './catalog-code.ts';
-import type { LastScan } from './last-scan.ts';
 import { moduleGraph } from './modules.ts';
-import { scanHandlers } from './scan.ts';
+import { type HandlerScan, scanHandlers } from './scan.ts';
 import { usageFinder } from './usage.ts';
 
-/** Adds to `code` all that its handlers import, and reports the mistakes in it. */
-export async function addModules(
+/** Adds every module that the handlers import to `code`, and reports the errors in those modules. */
+export async function addHandlerModules(
   tree: SourceTree,
-  draft: DraftPlan,
+  catalog: TrackedCatalog,
   code: CatalogCode,
+  dependOnDiskPath: (path: string) => void,
   report: Reporter,
-  last?: LastScan,
 ): Promise<void> {
-  const scan = await (last ? last.of(tree, code.handlers, scanHandlers) : scanHandlers(tree, code.handlers));
+  const scan = await scanOrReuse(tree, code.handlers, catalog.tracker, dependOnDiskPath);
   const { modules, ids } = moduleGraph(scan, code.handlers);
   code.modules = modules;
-  code.inputs = [...scan.sources.installed.inputs].sort();
   if (scan.problems.length === 0 && scan.withoutDefault.size === 0) return;
 
-  const usageOf = usageFinder(draft, code);
-  for (const { file, position, ...complaint } of scan.problems) {
+  const usageOf = usageFinder(catalog, code);
+  for (const { file, position, ...error } of scan.problems) {
     const id = ids.get(file) ?? file;
     const module = modules.get(id);
     code.complete = false;
     code.broken.add(id);
     if (position && !scan.sources.loaded.get(file)?.inPackage && ids.has(file)) {
-      report({ ...complaint, at: { file: id, ...position } });
+      report({ ...error, at: { file: id, ...position } });
     } else if (module) {
-      // A package's file is not in the catalog, so the finding stands at a tool that uses it.
+      // A package's file is not in the catalog, so the error is shown at a tool that uses the package.
       const { at, sentence } = usageOf(module.npm?.entry ?? id);
       const where = position ? `${id}:${position.line}:${position.column}` : id;
-      report({ ...complaint, at, message: `${where}: ${complaint.message} ${sentence}` });
+      report({ ...error, at, message: `${where}: ${error.message} ${sentence}` });
     }
   }
   for (const path of scan.withoutDefault) {
@@ -46,4 +46,27 @@ export async function addModules(
       hint: 'Export the function that the tool runs: `export default async function (input, ctx) { … }`.',
     });
   }
+}
+
+/** The scan is a task of its own, so that an editor does not run esbuild again when only a tool's YAML changes. */
+async function scanOrReuse(
+  tree: SourceTree,
+  handlers: string[],
+  tracker: DependencyTracker,
+  dependOnDiskPath: (path: string) => void,
+): Promise<HandlerScan> {
+  const scanAndRecord = async (): Promise<HandlerScan> => {
+    const scan = await scanHandlers(tree, handlers);
+    const { loaded, installed } = scan.sources;
+    // Describing a file reads its package.json, which the result depends on too.
+    for (const { path, inPackage } of loaded.values()) if (inPackage) installed.describe(path);
+    for (const path of [...installed.inputs].sort()) dependOnDiskPath(path);
+    return scan;
+  };
+  const coversHandlers = (scan: HandlerScan | undefined): boolean => {
+    if (!scan || !handlers.every((path) => scan.handlers.has(path))) return false;
+    // A half-typed tool drops out of the list. A scan without errors is still right for the remaining handlers.
+    return handlers.length === scan.handlers.size || (scan.problems.length === 0 && scan.withoutDefault.size === 0);
+  };
+  return (await tracker.runAsync('scan handlers', scanAndRecord, coversHandlers)) as HandlerScan;
 }

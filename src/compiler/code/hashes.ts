@@ -1,8 +1,7 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import { reachable } from '../../plan/collections.ts';
 import type { CodeHash } from '../../plan/snapshot/write.ts';
-import { type CatalogCode, moduleFingerprint } from './catalog-code.ts';
-import { sha256 } from './content.ts';
+import { type CatalogCode, moduleFingerprint, sha256 } from './catalog-code.ts';
 
 /** What the lock should hold, sorted: a hash for each file of the catalog, and one for all that is used of a package. */
 export function lockEntries({ files, modules, packs }: CatalogCode): Map<string, string> {

@@ -1,17 +1,83 @@
+// Finds and hashes all the code that a catalog's tools run, without running any of it, and checks it against the lock.
 import { serverOf } from '../../plan/settings.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import type { Reporter } from '../diagnostics/finding.ts';
-import type { DraftPlan } from '../draft.ts';
-import type { CatalogCode } from './catalog-code.ts';
-import type { LastScan } from './last-scan.ts';
+import type { Reporter } from '../diagnostics/diagnostic.ts';
+import type { TrackedCatalog } from '../draft.ts';
+import { checkIdleRetries, idleRetryCandidates } from '../failures/retries.ts';
+import { checkPackImports } from '../packs/isolation.ts';
+import type { ListedPack } from '../packs/open.ts';
+import { packOf } from '../packs/pack.ts';
+import { packContents } from '../packs/record.ts';
+import type { CatalogReader } from '../parse/reader.ts';
+import type { CatalogCode, CodeTool } from './catalog-code.ts';
+import { checkLock } from './check-lock.ts';
 import { checkNodeScripts, type NodeCommand } from './node-scripts.ts';
-import { addToolFiles } from './tool-files.ts';
+import { addToolFiles, isCodeBroken } from './tool-files.ts';
 
-export type { CatalogCode } from './catalog-code.ts';
-export { checkLock } from './check-lock.ts';
+interface CodeContext {
+  reader: CatalogReader;
+  packs: () => ListedPack[];
+  /** Whether to check the code against tenon.lock. */
+  lock: boolean;
+  dependOnDiskPath: (path: string) => void;
+}
 
-export function emptyCatalogCode(): CatalogCode {
-  return {
+/** Returns undefined only if the disk cache shows that nothing about the code has changed. */
+export function checkCode(
+  catalog: TrackedCatalog,
+  context: CodeContext,
+  report: Reporter,
+): Promise<CatalogCode | undefined> {
+  const { tracker, origins } = catalog;
+  const { reader, packs } = context;
+  const { tree } = reader;
+
+  // Following imports is slow. So the task below reads only these narrow views, which most edits leave as they are.
+  const codeTool = tracker.define(
+    'tool code',
+    (key): CodeTool | undefined => {
+      const tool = catalog.definition(key);
+      if (tool.kind !== 'tool' || isCodeBroken(tool, origins)) return undefined;
+      return { name: tool.name, implementation: tool.implementation, files: tool.files };
+    },
+    { digest: (tool) => JSON.stringify(origins.describe(tool)) },
+  );
+  const toolKeys = tracker.define(
+    'tools with code',
+    () => catalog.summaries().flatMap(({ key, runsCode }) => (runsCode ? key : [])),
+    { isJson: true },
+  );
+  const retries = tracker.define('retries of code', () => idleRetryCandidates(catalog.summaries()), { isJson: true });
+  const packFiles = tracker.input(
+    'files read in packs',
+    reader
+      .filesRead()
+      .filter((file) => packOf(packs(), file))
+      .sort(),
+  );
+  const options = tracker.input('code options', { lock: context.lock });
+
+  return tracker.runAsync('code', async () => {
+    const tools = new Map(toolKeys.get().map((key) => [key, codeTool.get(key)]));
+    const code = await scanCode(tree, [...tools.values()], catalog, context, report);
+    checkIdleRetries(catalog, retries.get(), tools, code, report);
+    checkPackImports(code, packs(), report);
+    code.packs = packContents(packs(), packFiles(), reader, code);
+    code.complete &&= packs().every(({ isFound }) => isFound);
+    if (options().lock) checkLock(tree, catalog, code, report);
+    return code;
+  });
+}
+
+/** A tool is undefined in `tools` if an error in its file hides what it runs. */
+async function scanCode(
+  tree: SourceTree,
+  tools: (CodeTool | undefined)[],
+  catalog: TrackedCatalog,
+  { dependOnDiskPath }: CodeContext,
+  report: Reporter,
+): Promise<CatalogCode> {
+  const code: CatalogCode = {
     handlers: [],
     modules: new Map(),
     files: new Map(),
@@ -19,30 +85,21 @@ export function emptyCatalogCode(): CatalogCode {
     packs: [],
     broken: new Set(),
     complete: true,
-    inputs: [],
   };
-}
-
-/** Finds and hashes everything that the tools run, without running any of it. */
-export async function scanCode(
-  tree: SourceTree,
-  draft: DraftPlan,
-  report: Reporter,
-  last?: LastScan,
-): Promise<CatalogCode> {
-  const code = emptyCatalogCode();
-  const { plan, origins } = draft;
+  const hasUnusableServer = (tool: CodeTool): boolean => {
+    const server = serverOf(catalog.plan.settings, tool);
+    return tool.implementation.via === 'mcp' && (!server || catalog.origins.isBroken(server));
+  };
   const commands: NodeCommand[] = [];
-  for (const tool of plan.definitions()) {
-    if (tool.kind !== 'tool') continue;
-    const server = tool.implementation.via === 'mcp' ? [serverOf(plan.settings, tool)] : [];
-    const parts = [tool, tool.implementation, tool.files, ...server];
-    if (parts.some((part) => !part || origins.isBroken(part))) code.complete = false;
-    else commands.push(...[addToolFiles(tree, tool, draft, code, report) ?? []].flat());
+  for (const tool of tools) {
+    if (!tool || hasUnusableServer(tool)) code.complete = false;
+    else commands.push(...[addToolFiles(tree, tool, catalog, code, report) ?? []].flat());
   }
   await checkNodeScripts(tree, commands, report);
   code.handlers = [...new Set([...code.tools.values()].flatMap(({ handler }) => handler ?? []))].sort();
+  if (code.handlers.length === 0) return code;
   // Loading and starting esbuild takes longer than checking a small catalog.
-  if (code.handlers.length > 0) await (await import('./handlers.ts')).addModules(tree, draft, code, report, last);
+  const { addHandlerModules } = await import('./handlers.ts');
+  await addHandlerModules(tree, catalog, code, dependOnDiskPath, report);
   return code;
 }

@@ -3,7 +3,7 @@ import { isBuiltin } from 'node:module';
 import { posix } from 'node:path';
 import type { BuildFailure } from 'esbuild';
 import type { SourceTree } from '../../source/tree.ts';
-import type { Place, Reporter } from '../diagnostics/finding.ts';
+import type { Place, Reporter } from '../diagnostics/diagnostic.ts';
 import { fromEsbuildMessage, type LocatedCodeError } from './errors.ts';
 import { esbuildLoaderFor, esbuildOptions } from './esbuild-options.ts';
 import { resolveRelativeImport } from './resolve-import.ts';

@@ -5,6 +5,7 @@ import { esbuildOptions } from './esbuild-options.ts';
 import { esbuildNameOf, SourceLoader } from './source-loader.ts';
 
 export interface HandlerScan {
+  handlers: Set<string>;
   sources: SourceLoader;
   inputs: Metafile['inputs'];
   problems: LocatedCodeError[];
@@ -29,7 +30,13 @@ export async function scanHandlers(tree: SourceTree, handlers: string[]): Promis
     ...createRequireErrors(sources),
   ];
   const unique = new Map(problems.map((problem) => [JSON.stringify(problem), problem]));
-  return { sources, inputs, problems: [...unique.values()], withoutDefault: new Set([...withoutDefault, ...silent]) };
+  return {
+    handlers: new Set(handlers),
+    sources,
+    inputs,
+    problems: [...unique.values()],
+    withoutDefault: new Set([...withoutDefault, ...silent]),
+  };
 }
 
 /** esbuild gives no graph once a file has an error, so such files are replaced by stand-ins and it is asked again. */

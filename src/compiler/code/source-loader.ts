@@ -7,7 +7,7 @@ import { realPathOf } from '../../source/changes.ts';
 import { diskPathOf, isMountPath } from '../../source/mounts.ts';
 import { foldersUpFrom } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import { type HashedContent, normalizeAndHash } from './content.ts';
+import { type HashedContent, normalizeAndHash } from './catalog-code.ts';
 import type { CodeError, LocatedCodeError } from './errors.ts';
 import { esbuildLoaderFor, IMPORTABLE_EXTENSIONS } from './esbuild-options.ts';
 import { InstalledPackages } from './installed-packages.ts';

@@ -1,11 +1,11 @@
-import type { Tool } from '../../plan/definition.ts';
+import type { Tool, ToolKind } from '../../plan/definition.ts';
 import { commandFiles, serverOf } from '../../plan/settings.ts';
 import { PACK_RECORD_FILE } from '../../source/pack-record.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
-import type { Reporter } from '../diagnostics/finding.ts';
+import type { Reporter } from '../diagnostics/diagnostic.ts';
 import type { DraftPlan } from '../draft.ts';
-import type { CatalogCode } from './catalog-code.ts';
-import { normalizeAndHash } from './content.ts';
+import type { Origins } from '../origins.ts';
+import { type CatalogCode, type CodeTool, normalizeAndHash } from './catalog-code.ts';
 import { LOCK_FILE } from './lock-file.ts';
 import { type NodeCommand, nodeEntries } from './node-scripts.ts';
 import { similarFileHint } from './resolve-import.ts';
@@ -14,13 +14,25 @@ import { checkScriptImports, checkUnprefixedScripts, commandWordsOf } from './un
 /** Left in folders by other programs, differently on each machine. */
 const IGNORED_FILES = /(^|\/)(__pycache__\/|\.DS_Store$|Thumbs\.db$|\.tenon\/)/;
 
+/** Whether a kind of tool can run files of the catalog, itself or through its server. */
+const RUNS_CODE: Record<ToolKind, boolean> = { handler: true, command: true, mcp: true, http: false };
+
+/** Tells whether an error in a tool's file hides which code the tool runs. */
+export function isCodeBroken(tool: Tool, origins: Origins): boolean {
+  return origins.isBroken(tool) || origins.isBroken(tool.implementation) || origins.isBroken(tool.files);
+}
+
+export function runsCode(tool: Tool, origins: Origins): boolean {
+  return RUNS_CODE[tool.implementation.via] || isCodeBroken(tool, origins);
+}
+
 /**
  * Adds to `code` a tool's handler, and the files that its or its server's `command` and `files` name.
  * If Node runs that command, gives what its imports are to be checked against.
  */
 export function addToolFiles(
   tree: SourceTree,
-  tool: Tool,
+  tool: CodeTool,
   draft: DraftPlan,
   code: CatalogCode,
   report: Reporter,

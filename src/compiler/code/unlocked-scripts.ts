@@ -1,11 +1,11 @@
 // Code of the catalog that a command would run although the lock and the release leave it out.
 import { posix } from 'node:path';
-import type { Tool } from '../../plan/definition.ts';
 import { serverOf } from '../../plan/settings.ts';
 import { isIgnoredFolder, resolveFrom } from '../../source/paths.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
-import { childPlace, type Place, type Reporter } from '../diagnostics/finding.ts';
+import { childPlace, type Place, type Reporter } from '../diagnostics/diagnostic.ts';
 import type { DraftPlan } from '../draft.ts';
+import type { CodeTool } from './catalog-code.ts';
 
 const SCRIPT = /\.([cm]?[jt]s|py|sh|bash|rb|pl|php|lua|r|ps1|jar|go)$/i;
 const PYTHON_IMPORT = /^(?:from +(\w+)[\w.]* +import\b|import +(\w+))/gm;
@@ -15,7 +15,7 @@ const NODE_IMPORT = /(?:^(?:import|export|\}).*\bfrom *|^import *|^[^/*\n]*\breq
 export type CommandWord = string | { file: string };
 
 /** The command line of the process that does a tool's work, its own or its server's. */
-export function commandWordsOf(tool: Tool, { plan }: DraftPlan): CommandWord[] {
+export function commandWordsOf(tool: CodeTool, { plan }: DraftPlan): CommandWord[] {
   const { implementation } = tool;
   const command = implementation.via === 'command' ? implementation.argv : serverOf(plan.settings, tool)?.command;
   return (command ?? []).map((word) =>
@@ -24,7 +24,7 @@ export function commandWordsOf(tool: Tool, { plan }: DraftPlan): CommandWord[] {
 }
 
 /** `tools/x.py` without `./` is found from the catalog's root, so it works for its author and nowhere else. */
-export function checkUnprefixedScripts(tree: SourceTree, tool: Tool, draft: DraftPlan, report: Reporter): void {
+export function checkUnprefixedScripts(tree: SourceTree, tool: CodeTool, draft: DraftPlan, report: Reporter): void {
   const { plan, origins } = draft;
   const server = serverOf(plan.settings, tool);
   const { implementation } = tool;

@@ -1,7 +1,7 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { listFirstFew } from '../../plan/wording.ts';
-import type { Place } from '../diagnostics/finding.ts';
+import type { Place } from '../diagnostics/diagnostic.ts';
 import type { DraftPlan } from '../draft.ts';
 import type { CatalogCode } from './catalog-code.ts';
 

@@ -1,4 +1,11 @@
-import { escapeControlCharacters } from './frame.ts';
+import { unicodeEscape } from '../../plan/wording.ts';
+
+/** Shows the characters that could move the cursor, hide text or turn it around, in place of obeying them. */
+export function escapeControlCharacters(text: string): string {
+  return text.replace(/[\p{Cc}\u2028-\u202E\u2066-\u2069]/gu, (character) =>
+    character === '\t' ? '  ' : unicodeEscape(character),
+  );
+}
 
 /** Text on one line that neither a terminal nor a CI log takes as a command. */
 export function escapeLogLine(text: string): string {

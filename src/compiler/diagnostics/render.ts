@@ -1,8 +1,9 @@
 import { styleText } from 'node:util';
+import { widthOf } from '../../plan/width.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { readText } from '../parse/text.ts';
 import type { Diagnostic, SourceLocation } from './diagnostic.ts';
-import { codeFrame, escapeControlCharacters } from './frame.ts';
+import { escapeControlCharacters } from './escape.ts';
 
 type Style = Parameters<typeof styleText>[0];
 /** A test's failure is shown in the same way, with a code of its own. */
@@ -53,4 +54,23 @@ function formatLocation({ file, line, column }: SourceLocation): string {
 /** Later lines get a bar in front, so that nothing from a catalog can start a line of a CI log. */
 function prose(text: string, margin: string): string {
   return text.split('\n').map(escapeControlCharacters).join(`\n${margin}| `);
+}
+
+const CONTEXT = 60;
+const LONGEST_MARK = 80;
+const LONGEST_LINE = 120;
+
+/** A source line, cut down to the location's surroundings if it is long, and the carets that go under it. */
+export function codeFrame(line: string, { column, length }: SourceLocation): { source: string; carets: string } {
+  const start = Math.min(column - 1, line.length);
+  const end = Math.min(start + Math.min(length, LONGEST_MARK), line.length);
+  const isLong = line.length > LONGEST_LINE;
+  const [from, to] = isLong ? [Math.max(0, start - CONTEXT), end + CONTEXT / 2] : [0, line.length];
+  const before = escapeControlCharacters((from > 0 ? '…' : '') + line.slice(from, start));
+  const marked = escapeControlCharacters(line.slice(start, end));
+  const after = escapeControlCharacters(line.slice(end, to) + (to < line.length ? '…' : ''));
+  return {
+    source: (before + marked + after).trimEnd(),
+    carets: ' '.repeat(widthOf(before)) + '^'.repeat(Math.max(1, widthOf(marked))),
+  };
 }

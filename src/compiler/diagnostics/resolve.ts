@@ -1,8 +1,6 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import type { readText } from '../parse/text.ts';
-import type { Diagnostic, SourceLocation } from './diagnostic.ts';
-import type { Place, RawDiagnostic, TextPosition } from './finding.ts';
-import { LineIndex } from './lines.ts';
+import type { Diagnostic, Place, RawDiagnostic, SourceLocation, TextPosition } from './diagnostic.ts';
 import { type LocatedRange, PLAIN_TEXT, verbatim, YamlLocator } from './locate.ts';
 
 export type LocatedFiles = Map<string, { text: string; lines: LineIndex; yaml?: YamlLocator }>;
@@ -40,9 +38,9 @@ export class LocationResolver {
 /** Findings with their locations, in the order of the files, and each only once however many aliases lead to it. */
 export function toDiagnostics(findings: RawDiagnostic[], locations: LocationResolver): Diagnostic[] {
   const unique = new Map<string, Diagnostic>();
-  for (const { code, severity, at, message, hint, replacement, related: others = [] } of findings) {
+  for (const { code, severity, at, message, hint, replacement, related: others = [], oncePerPlace } of findings) {
     const { location, alias, write } = locations.of(at);
-    const identity = [location.file, location.line, location.column, code, message].join('\0');
+    const identity = [location.file, location.line, location.column, code, oncePerPlace ? '' : message].join('\0');
     if (unique.has(identity)) continue;
     const related = others.map((other) => ({ ...locations.of(other.at).location, message: other.message }));
     if (alias) related.push({ ...alias, message: 'It is used here, through this alias.' });
@@ -57,4 +55,28 @@ export function toDiagnostics(findings: RawDiagnostic[], locations: LocationReso
     });
   }
   return [...unique.values()].sort((a, b) => byCodeUnit(a.file, b.file) || a.line - b.line || a.column - b.column);
+}
+
+/** Turns offsets in a text into lines and columns. */
+export class LineIndex {
+  #starts: number[] | undefined;
+
+  constructor(private readonly text: string) {}
+
+  /** A range that runs over several lines is cut at the end of its first. */
+  positionOf([start, end]: [number, number]): Required<Omit<TextPosition, 'file'>> {
+    this.#starts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)];
+    let [low, high] = [0, this.#starts.length];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if ((this.#starts[middle] ?? 0) <= start) low = middle;
+      else high = middle;
+    }
+    const lineEnd = (this.#starts[low + 1] ?? this.text.length + 1) - 1;
+    return {
+      line: low + 1,
+      column: start - (this.#starts[low] ?? 0) + 1,
+      length: Math.max(0, Math.min(end, lineEnd) - start),
+    };
+  }
 }

@@ -13,7 +13,7 @@ import { snapshotRows } from '../../plan/snapshot/write.ts';
 import { UserError } from '../../plan/user-error.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { CatalogCode } from '../code/catalog-code.ts';
-import { normalizeAndHash, sha256 } from '../code/content.ts';
+import { normalizeAndHash, sha256 } from '../code/catalog-code.ts';
 import { codeHasher } from '../code/hashes.ts';
 import { sqliteAddon } from './addon.ts';
 import { bundleText } from './bundle.ts';

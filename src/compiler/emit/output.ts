@@ -4,9 +4,8 @@ import { dirname, join, resolve } from 'node:path';
 import { jsonText } from '../../expr/json.ts';
 import { MANIFEST_FILE, type Manifest } from '../../plan/release.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { sha256 } from '../code/content.ts';
-import { existingEntry, readManifestFiles } from './release-folder.ts';
-import { swapFiles } from './swap.ts';
+import { sha256 } from '../code/catalog-code.ts';
+import { existingEntry, readManifestFiles, swapFiles } from './release-folder.ts';
 
 export interface OutputFile {
   path: string;

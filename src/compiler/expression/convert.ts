@@ -1,8 +1,7 @@
 import type * as Js from 'acorn';
 import { roundingOf } from '../../expr/number.ts';
 import { ABSENT_NAME, type BinaryOperator, type Expr, type ObjectEntry } from '../../expr/tree.ts';
-import { ExpressionSyntaxError, type SourceSpan } from './refusal.ts';
-import { unsupportedSyntax } from './syntax-errors.ts';
+import { ExpressionSyntaxError, type SourceSpan, unsupportedSyntax } from './syntax-errors.ts';
 
 /** Records where a node was written. */
 export type RecordSpan = <T extends object>(node: T, span: SourceSpan) => T;

@@ -1,15 +1,15 @@
 // Retries that cannot do what their author means.
 import { visitExpr } from '../../expr/tree.ts';
+import { assertNever } from '../../expr/value.ts';
 import { reachable } from '../../plan/collections.ts';
-import { type Definition, isRepeatable, type Tool } from '../../plan/definition.ts';
+import type { Definition } from '../../plan/definition.ts';
 import { expressionsOf } from '../../plan/expressions.ts';
 import type { Ref } from '../../plan/reference.ts';
-import type { Retry, Step } from '../../plan/step.ts';
-import { SKILL_ATTEMPT_ID } from '../../plan/step.ts';
+import { type Retry, SKILL_ATTEMPT_ID, type Step } from '../../plan/step.ts';
 import { allSteps, flattenSteps, stepsOfAction } from '../../plan/walk.ts';
-import type { CatalogCode } from '../code/index.ts';
-import { keyPlace, type Reporter } from '../diagnostics/finding.ts';
-import type { DraftPlan } from '../draft.ts';
+import type { CatalogCode, CodeTool } from '../code/catalog-code.ts';
+import { keyPlace, type Reporter } from '../diagnostics/diagnostic.ts';
+import type { DefinitionSummary, DraftPlan, TrackedCatalog } from '../draft.ts';
 import type { EffectAnalysis } from './step-effects.ts';
 
 /** Refuses a `retry` whose later attempts would rely on a write that may be gone, or on an event that is spent. */
@@ -87,19 +87,53 @@ export function plainRetriesOf(definition: Definition): { retry: Retry; tools: R
 /** The kinds of step that fail only where a step inside them does, or in the same way each time. */
 const PASSIVE_KINDS = ['steps', 'parallel', 'switch', 'split', 'value', 'return', 'sleep'];
 
-/** Warns of a `retry` around writes whose every failure is uncertain, and so is not repeated. */
-export function checkIdleRetries({ plan, origins }: DraftPlan, code: CatalogCode, report: Reporter): void {
-  const isAlwaysUncertain = (tool: Tool): boolean => {
-    const { implementation } = tool;
-    if (isRepeatable(tool) || origins.isBroken(tool) || origins.isBroken(implementation)) return false;
-    if (implementation.via !== 'handler') return implementation.via === 'command';
-    const modules = [...reachable([implementation.path], (id) => code.modules.get(id)?.imports.values())];
-    return !modules.some((id) => code.modules.get(id)?.bytes.includes('uncertain') ?? true);
+/** A `retry` from `plainRetriesOf`: the key of its definition, its index there, and the keys of the tools it repeats. */
+type RetryCandidate = { key: string; index: number; tools: string[] };
+
+/** Finds the plain retries in which every tool runs code and is not known to be safe to repeat. */
+export function idleRetryCandidates(summaries: DefinitionSummary[]): RetryCandidate[] {
+  const writers = new Set(
+    summaries.flatMap(({ key, runsCode, isRepeatable }) => (runsCode && !isRepeatable ? key : [])),
+  );
+  const candidates: RetryCandidate[] = [];
+  for (const { key, plainRetries } of summaries) {
+    plainRetries?.forEach((tools, index) => {
+      if (tools.every((tool) => writers.has(tool))) candidates.push({ key, index, tools });
+    });
+  }
+  return candidates;
+}
+
+/** Warns about a `retry` that can never repeat anything, because each failure under it leaves an uncertain call. */
+export function checkIdleRetries(
+  catalog: TrackedCatalog,
+  candidates: RetryCandidate[],
+  codeTools: Map<string, CodeTool | undefined>,
+  code: CatalogCode,
+  report: Reporter,
+): void {
+  const { origins } = catalog;
+  const isAlwaysUncertain = ({ implementation }: CodeTool): boolean => {
+    switch (implementation.via) {
+      case 'command':
+        return true;
+      case 'http':
+      case 'mcp':
+        return false;
+      case 'handler': {
+        // A handler can throw an error with `uncertain: false`, so any mention of that word counts.
+        const modules = [...reachable([implementation.path], (id) => code.modules.get(id)?.imports.values())];
+        return !modules.some((id) => code.modules.get(id)?.bytes.includes('uncertain') ?? true);
+      }
+      default:
+        return assertNever(implementation);
+    }
   };
-  for (const { retry, tools } of plan.definitions().flatMap(plainRetriesOf)) {
-    const found = tools.map((ref) => plan.find(ref));
-    if (!found.every((tool): tool is Tool => tool?.kind === 'tool' && isAlwaysUncertain(tool))) continue;
-    const { name, implementation } = found[0] as Tool;
+  for (const { key, index, tools } of candidates) {
+    const found = tools.map((tool) => codeTools.get(tool));
+    if (!found.every((tool) => tool && isAlwaysUncertain(tool))) continue;
+    const { retry } = plainRetriesOf(catalog.definition(key))[index] as { retry: Retry };
+    const { name, implementation } = found[0] as CodeTool;
     const proof =
       implementation.via === 'handler' ? ' Or throw an error with `uncertain: false` where nothing has happened.' : '';
     report({

@@ -1,88 +1,104 @@
-import { hash } from 'node:crypto';
+// Records which files a compilation reads, so that a later one can tell whether any of them has changed.
+import { hash, randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import type { SourceTree } from '../../source/tree.ts';
 
-type States = [path: string, state: string][];
+/** `outside` is for absolute paths that are read without the tree, such as the files of npm packages. */
+type InputKind = 'folders' | 'outside' | 'files';
+const INPUT_KINDS: InputKind[] = ['folders', 'outside', 'files'];
 
-/** Everything that a compilation looked at, whether it was there or not, each with a hash of what it found. */
-export interface Inputs {
-  folders: States;
-  files: States;
-  /** Absolute paths that were read past the tree, such as those of npm packages. */
-  outside: States;
-}
+/** Every path that a compilation looked at, whether it existed or not, with a stamp of what was there. */
+export type RecordedInputs = Record<InputKind, [path: string, stamp: string][]>;
 
-const ofListing = (paths: string[]): string => hash('sha256', paths.join('\0'), 'base64');
-const ofContent = (content: Buffer | undefined): string => (content ? hash('sha256', content, 'base64') : 'missing');
+const hashListing = (paths: string[]): string => hash('sha256', paths.join('\0'), 'base64');
+const hashContent = (bytes: Buffer | undefined): string => (bytes ? hash('sha256', bytes, 'base64') : 'missing');
+const newStamps = (): Record<InputKind, Map<string, string>> => ({
+  folders: new Map(),
+  outside: new Map(),
+  files: new Map(),
+});
 
-/** A tree that notes what is read from it, as it was at that moment. */
-export class RecordingTree implements SourceTree {
+/** Wraps a source tree for one compilation. A stamp is a short text that differs whenever a path's content does. */
+export class InputRecorder implements SourceTree {
   readonly directory: string;
   readonly onDisk: boolean;
-  /** The files that were read more than once. */
-  readonly reread = new Set<string>();
-  readonly #folders = new Map<string, string>();
-  readonly #files = new Map<string, string>();
-  readonly #outside = new Map<string, string>();
-  /** Cleared when something cannot be read, or reads differently a second time. */
-  #isSteady = true;
+  /** Set if a path changed during the compilation. Its results must then not be cached. */
+  hasRace = false;
+  #hasUnreadable = false;
+  readonly #started = Date.now();
+  /** The stamps that were worked out, by `matches` too. */
+  readonly #known = newStamps();
+  /** The stamps that the compilation asked for. */
+  readonly #used = newStamps();
+  /** A file is usually read right after it is stamped, so the last one is kept. */
+  #lastFile: { path: string; bytes: Buffer | undefined } | undefined;
+  readonly #listings = new Map<string, string[]>();
 
-  constructor(private readonly tree: SourceTree) {
+  /** With `outsideBy: 'metadata'` packages are not read, because they are too large to hash on each keystroke. */
+  constructor(
+    private readonly tree: SourceTree,
+    private readonly outsideBy: 'content' | 'metadata' = 'content',
+  ) {
     this.directory = tree.directory;
     this.onDisk = tree.onDisk;
   }
 
   list(folder: string): string[] {
-    return this.#record(this.#folders, folder, () => this.tree.list(folder), ofListing);
+    const listing = this.#listings.get(folder) ?? this.tree.list(folder);
+    this.#listings.set(folder, listing);
+    return listing;
   }
 
   read(path: string): Buffer | undefined {
-    if (this.#files.has(path)) this.reread.add(path);
-    return this.#record(this.#files, path, () => this.tree.read(path), ofContent);
+    if (this.#lastFile?.path === path) return this.#lastFile.bytes;
+    const bytes = this.tree.read(path);
+    const stamp = hashContent(bytes);
+    if ((this.#known.files.get(path) ?? stamp) !== stamp) this.hasRace = true;
+    this.#known.files.set(path, stamp);
+    this.#lastFile = { path, bytes };
+    return bytes;
   }
 
-  /** What was read, and these paths outside the tree. Undefined if no hashes could stand for it. */
-  inputs(outside: string[] = []): Inputs | undefined {
-    for (const path of outside) this.#outside.set(path, ofOutside(path));
-    if (!this.#isSteady) return undefined;
-    return { folders: [...this.#folders], files: [...this.#files], outside: [...this.#outside] };
+  /** Returns a path's stamp and records the path as an input. A path that cannot be read gets a stamp like no other. */
+  stamp(kind: InputKind, path: string): string {
+    const stamp = this.#currentStamp(kind, path);
+    if (stamp === undefined) this.#hasUnreadable = true;
+    else this.#used[kind].set(path, stamp);
+    return stamp ?? randomUUID();
   }
 
-  /** The files that read differently now. Undefined if a listing or an outside path does. It throws if one cannot be read. */
-  editedSince({ folders, files, outside }: Inputs): string[] | undefined {
-    const differing = (earlier: States, now: Map<string, string>, look: (path: string) => unknown): string[] =>
-      earlier.flatMap(([path, state]) => {
-        if (!now.has(path)) look(path);
-        return now.get(path) === state ? [] : path;
-      });
-    if (differing(folders, this.#folders, (folder) => this.list(folder)).length > 0) return undefined;
-    if (differing(outside, this.#outside, (path) => this.#outside.set(path, ofOutside(path))).length > 0)
-      return undefined;
-    return differing(files, this.#files, (file) => this.read(file));
+  /** Tells whether every path is still as an earlier compilation found it. */
+  matches(earlier: RecordedInputs): boolean {
+    return INPUT_KINDS.every((kind) => earlier[kind].every(([path, was]) => this.#currentStamp(kind, path) === was));
   }
 
-  #record<T>(states: Map<string, string>, path: string, get: () => T, stateOf: (found: T) => string): T {
+  /** Returns the recorded inputs, or undefined if they do not describe what the compilation saw. */
+  recorded(): RecordedInputs | undefined {
+    if (this.hasRace || this.#hasUnreadable) return undefined;
+    const { folders, outside, files } = this.#used;
+    return { folders: [...folders], outside: [...outside], files: [...files] };
+  }
+
+  #currentStamp(kind: InputKind, path: string): string | undefined {
+    const known = this.#known[kind];
     try {
-      const found = get();
-      const state = stateOf(found);
-      if ((states.get(path) ?? state) !== state) this.#isSteady = false;
-      states.set(path, state);
-      return found;
-    } catch (error) {
-      this.#isSteady = false;
-      throw error;
+      if (known.has(path)) return known.get(path);
+      if (kind === 'files') this.read(path);
+      else known.set(path, kind === 'folders' ? hashListing(this.list(path)) : this.#stampOutside(path));
+      return known.get(path);
+    } catch {
+      // Whoever reads the path gets the same error, and reports it.
+      return undefined;
     }
   }
-}
 
-/** Outside paths are hashed only after they were used, so the hash is worthless if one changed in between. */
-export function changedSince(time: number, outside: string[]): boolean {
-  return outside.some((path) => existsSync(path) && statSync(path).ctimeMs >= time);
-}
-
-function ofOutside(path: string): string {
-  const stats = existsSync(path) && statSync(path);
-  if (!stats) return ofContent(undefined);
-  const content = stats.isFile() ? ofContent(readFileSync(path)) : ofListing(readdirSync(path).sort());
-  return `${realpathSync.native(path)} ${content}`;
+  #stampOutside(path: string): string {
+    const stats = existsSync(path) && statSync(path);
+    if (!stats) return hashContent(undefined);
+    // An outside path is stamped only after it was used, so a change in between would go unnoticed.
+    if (stats.ctimeMs >= this.#started) this.hasRace = true;
+    if (this.outsideBy === 'metadata') return `${stats.ino} ${stats.ctimeMs}`;
+    const content = stats.isFile() ? hashContent(readFileSync(path)) : hashListing(readdirSync(path).sort());
+    return `${realpathSync.native(path)} ${content}`;
+  }
 }

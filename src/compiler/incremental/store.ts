@@ -2,8 +2,10 @@ import { hash, randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
+import type { Json } from '../../expr/value.ts';
 import { isInside } from '../../source/paths.ts';
 import { foldersUpFrom } from '../../source/root.ts';
+import type { ParseCache } from '../parse/reader.ts';
 
 const MAX_ENTRIES = 200;
 const MAX_BYTES = 256 * 1024 * 1024;
@@ -83,5 +85,50 @@ export function tryOrUndefined<T>(action: () => T): T | undefined {
     return action();
   } catch {
     return undefined;
+  }
+}
+
+const PARSED_ENTRY = 'values';
+
+/** The values of parsed YAML files, stored one a line under the hash of their text. */
+export class StoredParseCache implements ParseCache {
+  #stored: Map<string, string> | undefined;
+  readonly #used = new Map<string, string>();
+  #hasNew = false;
+
+  /** The first `skipped` lookups miss without loading the entry, which is large. */
+  constructor(
+    private readonly store?: CacheStore,
+    private skipped = 0,
+  ) {}
+
+  get(text: string): Json | undefined {
+    if (this.skipped-- > 0) return undefined;
+    this.#stored ??= this.#load();
+    const key = hash('sha256', text, 'base64');
+    const json = this.#stored.get(key) ?? this.#used.get(key);
+    if (json === undefined) return undefined;
+    this.#used.set(key, json);
+    return JSON.parse(json);
+  }
+
+  set(text: string, value: Json): void {
+    this.#used.set(hash('sha256', text, 'base64'), JSON.stringify(value));
+    this.#hasNew = true;
+  }
+
+  /** Stores only the files that were asked for, so that the entry does not grow with every edit. */
+  save(): void {
+    if (!this.#hasNew) return;
+    this.store?.write(PARSED_ENTRY, Array.from(this.#used, ([key, json]) => `${key} ${json}`).join('\n'));
+  }
+
+  #load(): Map<string, string> {
+    const stored = new Map<string, string>();
+    for (const line of this.store?.read(PARSED_ENTRY)?.split('\n') ?? []) {
+      const space = line.indexOf(' ');
+      stored.set(line.slice(0, space), line.slice(space + 1));
+    }
+    return stored;
   }
 }

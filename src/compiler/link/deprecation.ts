@@ -1,26 +1,26 @@
-import type { CallGraph, DefinitionUse } from '../../plan/call-graph.ts';
+import { byCodeUnit } from '../../expr/value.ts';
+import { CallGraph, type DefinitionUse } from '../../plan/call-graph.ts';
 import type { Definition, Deprecation } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { KINDS, refKey } from '../../plan/reference.ts';
 import { triggersOf } from '../../plan/trigger.ts';
 import { findCycles } from '../cycles.ts';
-import { childPlace, type Reporter } from '../diagnostics/finding.ts';
+import { childPlace, type Reporter } from '../diagnostics/diagnostic.ts';
 import type { DraftPlan } from '../draft.ts';
+import { type TrackedCatalog, usersByKey } from '../draft.ts';
 import type { ReferenceChecker } from './references.ts';
 
 type DeprecatedDefinition = Definition & { deprecated: Deprecation };
 
 /** The `deprecated-reference` gate, and the checks on `use` and `allow`. */
-export function checkDeprecations(
-  draft: DraftPlan,
-  graph: CallGraph,
-  references: ReferenceChecker,
-  report: Reporter,
-): void {
-  const { plan, origins } = draft;
-  const retired = plan
-    .definitions()
-    .filter((definition): definition is DeprecatedDefinition => definition.deprecated !== undefined);
+export function checkDeprecations(draft: TrackedCatalog, references: ReferenceChecker, report: Reporter): void {
+  const { origins } = draft;
+  const keys = draft.summaries().flatMap(({ key, isDeprecated }) => (isDeprecated ? key : []));
+  if (keys.length === 0) return;
+  const retired = keys.map((key) => draft.definition(key) as DeprecatedDefinition);
+  const users = usersByKey(draft.summaries());
+  const userKeys = new Set(keys.flatMap((key) => users.get(key) ?? []));
+  const graph = new CallGraph([...userKeys].sort(byCodeUnit).map(draft.definition));
   for (const definition of retired) {
     const { kind, deprecated } = definition;
     if (deprecated.use !== undefined)

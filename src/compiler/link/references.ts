@@ -1,41 +1,38 @@
-import type { Plan } from '../../plan/plan.ts';
 import { folderOf, KINDS, type Kind, type Ref, refKey } from '../../plan/reference.ts';
 import { listChoices } from '../../schema/messages.ts';
-import type { Place, Reporter } from '../diagnostics/finding.ts';
-import { didYouMean, MAX_SUGGESTIONS, type Suggestion } from '../diagnostics/suggestion.ts';
+import { didYouMean, MAX_SUGGESTIONS, type Place, type Reporter, type Suggestion } from '../diagnostics/diagnostic.ts';
 
-/** Reports the names that refer to nothing. */
+/** Reports each name that refers to no definition, with a suggestion for what was meant. */
 export class ReferenceChecker {
-  readonly #advice = new Map<string, Suggestion>();
+  readonly #suggestions = new Map<string, Suggestion>();
 
+  /** `defined` is by `refKey`. Names of the `unlisted` kinds are not reported, since their folders could not be read. */
   constructor(
-    private readonly plan: Plan,
-    private readonly unlisted: Set<Kind>,
+    private readonly defined: ReadonlyMap<string, Ref>,
+    private readonly unlisted: Kind[],
     private readonly report: Reporter,
   ) {}
 
-  /** `kinds` are those that the name could have been meant for. */
+  /** `kinds` lists the kinds of definition that are allowed at this place. */
   check(ref: Ref, at: Place, kinds: readonly Kind[] = [ref.kind]): void {
-    if (this.plan.find(ref) || this.unlisted.has(ref.kind)) return;
     const key = refKey(ref);
-    if (!this.#advice.has(key) && this.#advice.size < MAX_SUGGESTIONS)
-      this.#advice.set(key, this.#adviceFor(ref, kinds));
+    if (this.defined.has(key) || this.unlisted.includes(ref.kind)) return;
+    if (!this.#suggestions.has(key) && this.#suggestions.size < MAX_SUGGESTIONS)
+      this.#suggestions.set(key, this.#suggest(ref, kinds));
     this.report({
       code: 'unknown-reference',
       at,
       message: `There is no ${listChoices([...kinds])} \`${ref.name}\`.`,
-      ...this.#advice.get(key),
+      ...this.#suggestions.get(key),
     });
   }
 
-  #adviceFor({ kind, name }: Ref, kinds: readonly Kind[]): Suggestion {
-    const other = KINDS.find((one) => this.plan.find({ kind: one, name }));
-    if (other) return { hint: `There is a ${other} of that name.` };
+  #suggest({ kind, name }: Ref, kinds: readonly Kind[]): Suggestion {
+    const otherKind = KINDS.find((other) => this.defined.has(refKey({ kind: other, name })));
+    if (otherKind) return { hint: `There is a ${otherKind} of that name.` };
     if (name.includes('${{')) return { hint: 'What a step calls is fixed. To choose at run time, use `switch`.' };
     const stem = name.replace(/^.*\/|\.ya?ml$/g, '');
-    const names = this.plan
-      .definitions()
-      .flatMap((definition) => (kinds.includes(definition.kind) ? definition.name : []));
+    const names = [...this.defined.values()].flatMap((other) => (kinds.includes(other.kind) ? other.name : []));
     return { hint: `It would be defined by ${folderOf(kind)}/${stem}.yaml.`, ...didYouMean(stem, names) };
   }
 }

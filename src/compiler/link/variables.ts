@@ -1,16 +1,21 @@
-import { type Expr, fieldOf, fieldsRead, visitExpr } from '../../expr/tree.ts';
+import { type Expr, fieldOf, visitExpr } from '../../expr/tree.ts';
+import { assertNever } from '../../expr/value.ts';
 import { type Definition, expressionsOfRequest } from '../../plan/definition.ts';
-import { ALWAYS_SECRET, secretsOfDefinition } from '../../plan/plan.ts';
+import { ALWAYS_SECRET } from '../../plan/plan.ts';
 import { expressionsOfModel, expressionsOfServer, secretsOfSettings } from '../../plan/settings.ts';
 import { expressionsOfTrigger, triggersOf } from '../../plan/trigger.ts';
-import type { CatalogRule } from '../draft.ts';
+import type { Reporter } from '../diagnostics/diagnostic.ts';
+import type { TrackedCatalog } from '../draft.ts';
 
-/** `env` has no secret of the release, so a secret that one definition declares would be unset for all others. */
-export const checkVariables: CatalogRule = ({ plan, origins }, report) => {
-  const { settings } = plan;
+/**
+ * Reports `env.NAME` where NAME is declared as a secret anywhere in the catalog. The runtime removes every secret from
+ * `env`, so the expression would never get a value.
+ */
+export function checkVariables(catalog: TrackedCatalog, report: Reporter): void {
+  const { settings } = catalog.plan;
   const owners = new Map<string, string>();
-  for (const one of plan.definitions()) {
-    for (const name of secretsOfDefinition(one)) owners.set(name, `the ${one.kind} \`${one.name}\``);
+  for (const { kind, name, secrets } of catalog.summaries()) {
+    for (const secret of secrets ?? []) owners.set(secret, `the ${kind} \`${name}\``);
   }
   for (const name of secretsOfSettings(settings)) owners.set(name, 'tenon.yaml');
   for (const name of ALWAYS_SECRET) owners.set(name, 'Tenon itself');
@@ -21,25 +26,32 @@ export const checkVariables: CatalogRule = ({ plan, origins }, report) => {
     if (!owner) return;
     report({
       code: 'secret-in-env',
-      at: origins.of(node),
+      at: catalog.origins.of(node),
       message: `\`env.${name}\` is never set, because ${name} is a secret of ${owner}.`,
       hint: `Read it as \`secrets.${name}\`, or give the secret a variable of its own.`,
     });
   };
-  const readers = [
-    ...plan.definitions().flatMap(readersOfEnv),
+  const readers = catalog.summaries().filter(({ envReads }) => envReads?.some((name) => owners.has(name)));
+  const expressions = [
+    ...readers.flatMap(({ key }) => expressionsWithEnv(catalog.definition(key))),
     ...Object.values(settings.models).flatMap(expressionsOfModel),
     ...Object.values(settings.servers).flatMap(expressionsOfServer),
   ];
-  for (const expr of readers) if (expr) visitExpr(expr, check);
-};
-
-/** All of a definition that this rule goes by. */
-export function variablesOf(one: Definition): string[][] {
-  return [secretsOfDefinition(one), fieldsRead('env', readersOfEnv(one))];
+  for (const expr of expressions) if (expr) visitExpr(expr, check);
 }
 
-function readersOfEnv(one: Definition): (Expr | undefined)[] {
-  if (one.kind !== 'tool') return triggersOf(one).flatMap(expressionsOfTrigger);
-  return one.implementation.via === 'http' ? expressionsOfRequest(one.implementation) : [];
+/** Returns the expressions of a definition that are allowed to read `env`. */
+export function expressionsWithEnv(definition: Definition): (Expr | undefined)[] {
+  if (definition.kind !== 'tool') return triggersOf(definition).flatMap(expressionsOfTrigger);
+  const { implementation } = definition;
+  switch (implementation.via) {
+    case 'http':
+      return expressionsOfRequest(implementation);
+    case 'handler':
+    case 'command':
+    case 'mcp':
+      return [];
+    default:
+      return assertNever(implementation);
+  }
 }

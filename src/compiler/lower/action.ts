@@ -1,11 +1,10 @@
 import type { Expr } from '../../expr/tree.ts';
 import type { RawAwaitedEvent, RawStep, StepKind } from '../../plan/format/step.ts';
 import type { AwaitedEvent, Step, StepAction } from '../../plan/step.ts';
-import { childPlace, type Place } from '../diagnostics/finding.ts';
+import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 import { lowerInlineAgent } from './agent.ts';
-import { checkSplit, checkStates, checkSwitch } from './branches.ts';
+import { checkSplit, checkStates, checkSwitch, orderParallel } from './branches.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
-import { orderParallel } from './parallel.ts';
 import { STEP_KINDS, type StepPosition } from './placement.ts';
 import { lowerBlock, lowerSteps } from './step.ts';
 
@@ -23,12 +22,12 @@ export function kindOfStep(raw: RawStep, place: Place, lowering: Lowering): Step
       hint,
     );
   }
-  const cut = STEP_KINDS.filter((key) => lowering.isCut(childPlace(place, key)));
+  const cut = STEP_KINDS.filter((key) => lowering.hasErrorAt(childPlace(place, key)));
   if (!kind && cut.length === 0) {
     const hint = `Give it one of ${STEP_KINDS.join(', ')}.`;
     lowering.report({ code: 'missing-key', at: place, message: 'The step does not say what to do.', hint });
   }
-  if (cut.length === 0 || cut.some((key) => GROUPS.includes(key))) lowering.lostSteps = true;
+  if (cut.length === 0 || cut.some((key) => GROUPS.includes(key))) lowering.hasUnknownSteps = true;
   return undefined;
 }
 
@@ -46,7 +45,7 @@ export function lowerAction(
       ? lowerInlineAgent(raw, id, place, standing, lowering)
       : actionOf(raw, kind, place, standing, lowering);
   const action = lowering.origins.set(omitUndefined(lowered), childPlace(place, kind));
-  return action.kind === 'wait' && lowering.isDamaged(childPlace(place, kind))
+  return action.kind === 'wait' && lowering.hasErrorWithin(childPlace(place, kind))
     ? lowering.origins.markBroken(action)
     : action;
 }
@@ -79,7 +78,7 @@ function actionOf(raw: RawStep, kind: StepKind, step: Place, standing: StepPosit
         by: lowering.expression(raw.by, childPlace(step, 'by')),
       };
     case 'states':
-      if (raw.max === undefined && !lowering.isCut(childPlace(step, 'max'))) {
+      if (raw.max === undefined && !lowering.hasErrorAt(childPlace(step, 'max'))) {
         lowering.report({
           code: 'missing-key',
           at: place,

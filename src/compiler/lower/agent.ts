@@ -1,14 +1,15 @@
 import type { Expr } from '../../expr/tree.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import { AGENT_STEP_ID, type AgentAction } from '../../plan/agent.ts';
-import { DEFAULT_MAX_CONTEXT, DEFAULT_MAX_REPAIRS, type RawAgent } from '../../plan/format/agent.ts';
+import type { RawAgent, RawMessage } from '../../plan/format/agent.ts';
+import { DEFAULT_MAX_CONTEXT, DEFAULT_MAX_REPAIRS } from '../../plan/format/agent.ts';
 import type { RawStep } from '../../plan/format/step.ts';
 import { refKey, type Schema } from '../../plan/reference.ts';
 import type { Block, Step } from '../../plan/step.ts';
-import { childPlace, type Place } from '../diagnostics/finding.ts';
-import { type Lowering, omitUndefined } from './lowering.ts';
+import { childPlace, keyPlace, type Place } from '../diagnostics/diagnostic.ts';
+import type { Lowering } from './lowering.ts';
+import { omitUndefined } from './lowering.ts';
 import type { StepPosition } from './placement.ts';
-import { lowerPrompt } from './prompt.ts';
 import { claimId, lowerSteps } from './step.ts';
 
 interface AgentScope {
@@ -55,11 +56,11 @@ function lowerAgent(raw: RawAgent, place: Place, setting: AgentScope, lowering: 
   // The judge's steps have the ids that their author gave them, so they are claimed first.
   const judge = lowerJudge(raw, at('judge'), setting, lowering);
   const offers = lowerCallables(raw, place, setting, lowering);
-  if (offers.length > 0 && raw.max_turns === undefined && !lowering.isCut(at('max_turns'))) {
+  if (offers.length > 0 && raw.max_turns === undefined && !lowering.hasErrorAt(at('max_turns'))) {
     const message = 'An agent that can call anything needs `max_turns`.';
     lowering.report({ code: 'missing-key', at: place, message, hint: 'max_turns: The most replies of the model.' });
   }
-  if (lowering.isCut(at('model'))) lowering.lostSteps = true;
+  if (lowering.hasErrorAt(at('model'))) lowering.hasUnknownSteps = true;
   return omitUndefined({
     kind: 'agent',
     model: lowering.literalText(raw.model, at('model')) ?? 'default',
@@ -119,4 +120,44 @@ function freeId(name: string, kind: string, place: Place, { prefix, standing: { 
   while (ids.has(prefix + free)) free = `${kind}_${free}`;
   ids.set(prefix + free, place);
   return prefix + free;
+}
+
+/** A prompt as one expression, with the text of its files put in. */
+export function lowerPrompt(raw: RawAgent['prompt'], place: Place, lowering: Lowering): Expr | undefined {
+  if (lowering.hasErrorWithin(place)) return lowering.placeholderExpression(place);
+  if (!Array.isArray(raw)) return raw === undefined ? undefined : textOf(raw, place, lowering);
+  const items = raw.map((message, index) => lowerMessage(message, childPlace(place, index), lowering));
+  return lowering.origins.set({ t: 'list', items }, place);
+}
+
+function lowerMessage({ role, content }: RawMessage, place: Place, lowering: Lowering): Expr {
+  const at = childPlace(place, 'content');
+  const parts = (list: Extract<typeof content, unknown[]>): Expr[] =>
+    list.map(({ text, image }, index) => {
+      const part = childPlace(at, index);
+      if ((text === undefined) === (image === undefined)) {
+        lowering.report({ code: 'invalid-value', at: part, message: 'A part has either `text` or `image`.' });
+        return lowering.placeholderExpression(part);
+      }
+      const key = text === undefined ? 'image' : 'text';
+      return objectOf({ [key]: textOf(text ?? image ?? '', childPlace(part, key), lowering) }, part, lowering);
+    });
+  const fields = {
+    role: lowering.expression(role, childPlace(place, 'role')) as Expr,
+    content: Array.isArray(content)
+      ? lowering.origins.set<Expr>({ t: 'list', items: parts(content) }, at)
+      : textOf(content, at, lowering),
+  };
+  return objectOf(fields, place, lowering);
+}
+
+function textOf(raw: string | { file: string }, place: Place, lowering: Lowering): Expr {
+  return lowering.template(raw, place) ?? lowering.placeholderExpression(place);
+}
+
+function objectOf(fields: Record<string, Expr>, place: Place, { origins }: Lowering): Expr {
+  const entries = Object.entries(fields).map(([key, value]) =>
+    origins.set({ key, value }, keyPlace(childPlace(place, key))),
+  );
+  return origins.set({ t: 'object', entries }, place);
 }

@@ -1,7 +1,10 @@
-// The rules of the steps that choose among the steps inside them.
+import { visitExpr } from '../../expr/tree.ts';
+import { expressionsOf } from '../../plan/expressions.ts';
+import type { RawStep } from '../../plan/format/step.ts';
 import type { Step } from '../../plan/step.ts';
-import { childPlace, type Place } from '../diagnostics/finding.ts';
-import { didYouMean } from '../diagnostics/suggestion.ts';
+import { flattenSteps } from '../../plan/walk.ts';
+import { findCycles } from '../cycles.ts';
+import { childPlace, didYouMean, type Place } from '../diagnostics/diagnostic.ts';
 import type { Lowering } from './lowering.ts';
 
 export function checkSwitch(arms: Step[], lowering: Lowering): Step[] {
@@ -21,7 +24,7 @@ export function checkSwitch(arms: Step[], lowering: Lowering): Step[] {
 export function checkSplit(arms: Step[], place: Place, lowering: Lowering): Step[] {
   for (const arm of arms) {
     const at = lowering.origins.of(arm);
-    if (arm.weight !== undefined || lowering.isCut(childPlace(at, 'weight'))) continue;
+    if (arm.weight !== undefined || lowering.hasErrorAt(childPlace(at, 'weight'))) continue;
     lowering.report({
       code: 'missing-key',
       at,
@@ -29,7 +32,7 @@ export function checkSplit(arms: Step[], place: Place, lowering: Lowering): Step
       hint: 'weight: Its share of the runs, such as 90.',
     });
   }
-  if (!lowering.lostSteps && arms.every((arm) => arm.weight === 0 || arm.disabled)) {
+  if (!lowering.hasUnknownSteps && arms.every((arm) => arm.weight === 0 || arm.disabled)) {
     lowering.report({
       code: 'dead-branch',
       at: place,
@@ -40,7 +43,7 @@ export function checkSplit(arms: Step[], place: Place, lowering: Lowering): Step
 }
 
 export function checkStates(states: Step[], lowering: Lowering): Step[] {
-  if (lowering.lostSteps) return states;
+  if (lowering.hasUnknownSteps) return states;
   const byId = new Map(states.map((state) => [state.id, state]));
   for (const { next = [] } of states) {
     for (const [index, transition] of next.entries()) {
@@ -57,10 +60,10 @@ export function checkStates(states: Step[], lowering: Lowering): Step[] {
         message,
         ...didYouMean(transition.to, byId.keys()),
       });
-      lowering.lostSteps = true;
+      lowering.hasUnknownSteps = true;
     }
   }
-  if (!lowering.lostSteps) checkReached(states, byId, lowering);
+  if (!lowering.hasUnknownSteps) checkReached(states, byId, lowering);
   return states;
 }
 
@@ -76,7 +79,7 @@ function checkReached(states: Step[], byId: Map<string, Step>, lowering: Lowerin
         message,
         hint: 'A state without `next` ends the machine.',
       });
-      lowering.lostSteps = true;
+      lowering.hasUnknownSteps = true;
     }
     // What only an unreached state leads to follows from the same mistake.
     const found = new Set([start]);
@@ -85,4 +88,67 @@ function checkReached(states: Step[], byId: Map<string, Step>, lowering: Lowerin
       for (const { to } of state.next ?? []) if (!reached.has(byId.get(to) as Step)) found.add(byId.get(to) as Step);
     }
   }
+}
+
+/** The siblings that one step waits for, each with the first place that says so. */
+type Waits = Map<string, Place>;
+
+/** Gives each step of a `parallel` its `after`: the siblings that it lists and those that it reads from. */
+export function orderParallel(steps: Step[], written: RawStep[], lowering: Lowering): Step[] {
+  if (lowering.hasUnknownSteps) return steps;
+  const siblings = new Set(steps.map((step) => step.id));
+  const owners = new Map(steps.flatMap((step) => flattenSteps([step]).map(({ id }) => [id, step.id] as const)));
+  const waits = new Map<string, Waits>();
+  for (const [index, step] of steps.entries()) {
+    const found = listedWaits(
+      written[index]?.after ?? [],
+      childPlace(lowering.origins.of(step), 'after'),
+      siblings,
+      owners,
+      lowering,
+    );
+    for (const expression of flattenSteps([step]).flatMap(expressionsOf)) {
+      visitExpr(expression, (node) => {
+        const owner = node.t === 'step' ? owners.get(node.id) : undefined;
+        if (owner !== undefined && owner !== step.id && !found.has(owner)) found.set(owner, lowering.origins.of(node));
+      });
+    }
+    waits.set(step.id, found);
+    if (found.size > 0) step.after = [...found.keys()].sort();
+  }
+  for (const { edge, route } of findCycles(
+    siblings,
+    (id) => [...(waits.get(id) ?? [])],
+    ([id]) => id,
+  )) {
+    const hint = 'A step in `parallel` waits for the siblings that it reads or lists under `after`.';
+    lowering.report({ code: 'step-cycle', at: edge[1], message: `These steps wait for each other: ${route}.`, hint });
+    lowering.hasUnknownSteps = true;
+  }
+  return steps;
+}
+
+function listedWaits(
+  after: string | string[],
+  place: Place,
+  siblings: Set<string>,
+  owners: Map<string, string>,
+  lowering: Lowering,
+): Waits {
+  const listed = Array.isArray(after)
+    ? after.flatMap((id, index) => ({ id, at: childPlace(place, index) }))
+    : [{ id: after, at: place }];
+  for (const { id, at } of listed.filter((one) => !siblings.has(one.id))) {
+    const owner = owners.get(id);
+    const advice = owner
+      ? { hint: `It is inside \`${owner}\`: wait for that.`, replacement: owner }
+      : didYouMean(id, siblings);
+    lowering.report({
+      code: 'unknown-reference',
+      at,
+      message: `\`${id}\` is not a step of this \`parallel\`.`,
+      ...advice,
+    });
+  }
+  return new Map(listed.filter(({ id }) => siblings.has(id)).map(({ id, at }) => [id, at]));
 }

@@ -1,65 +1,110 @@
 import { byCodeUnit } from '../../expr/value.ts';
-import type { Definition } from '../../plan/definition.ts';
+import type { Definition, Deprecation } from '../../plan/definition.ts';
 import type { RawAgent } from '../../plan/format/agent.ts';
-import type { RawFiles, RawSettings, RawWorkflow } from '../../plan/format/files.ts';
+import type { RawContract, RawFiles, RawSettings, RawWorkflow } from '../../plan/format/files.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { type Kind, refKey, type Schema } from '../../plan/reference.ts';
-import { childPlace } from '../diagnostics/finding.ts';
+import { KINDS, type Kind, type Ref, refKey, type Schema } from '../../plan/reference.ts';
+import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
+import { summarizeDefinition, type TrackedCatalog } from '../draft.ts';
 import type { DependencyTracker } from '../incremental/tracker.ts';
-import type { OpenPack } from '../packs/open.ts';
+import { linkPolicies } from '../link/policies.ts';
+import { applyPackTriggers, checkPackTriggers } from '../packs/isolation.ts';
+import type { ListedPack, OpenPack } from '../packs/open.ts';
 import { mergeSettings } from '../packs/settings.ts';
-import { decideTriggers } from '../packs/triggers.ts';
-import type { DefinitionFile } from '../parse/discover.ts';
+import type { DefinitionFile, Discovery } from '../parse/discover.ts';
 import { lowerAgentFile } from './agent.ts';
-import { lowerDeprecation } from './deprecation.ts';
-import { type LowerContext, omitUndefined } from './lowering.ts';
-import { openFile } from './open.ts';
-import { lowerSkill, nearestFileWith, type OpenFile } from './skill.ts';
+import { type LowerContext, type Lowering, type OpenFile, omitUndefined, openFile } from './lowering.ts';
+import { lowerSkill, nearestFileWith } from './skill.ts';
 import { lowerBlock } from './step.ts';
 import { lowerTool } from './tool.ts';
 import { lowerTriggers } from './triggers.ts';
 
 type RawDefinition = RawFiles[Kind];
 
-interface Catalog {
-  workshop: LowerContext;
+/** What is read on every compilation before the definitions are. */
+interface CatalogLayout {
+  discovery: Discovery;
+  settingsFile: OpenFile<RawSettings>;
+  opened: OpenPack[];
+  /** The same packs as `opened`, for use inside tasks. */
+  packs: () => ListedPack[];
+}
+
+interface DefinitionContext extends LowerContext {
+  /** Takes a `refKey`. */
   isDefined: (key: string) => boolean;
   fileOfSkill: (name: string) => string | undefined;
 }
 
-/** Parses the files, checks their shape and makes the plan. Of two files with one name, the first is in the plan. */
+/** Lowers the settings, and defines the tasks that lower each definition. Of two files with one name, the first counts. */
 export function lowerCatalog(
-  files: DefinitionFile[],
-  ours: OpenFile<RawSettings>,
-  packs: OpenPack[],
-  workshop: LowerContext,
-  reuse: DependencyTracker,
-  isWanted: (file: DefinitionFile) => boolean,
-): Plan {
-  const settings = mergeSettings(ours, packs, files);
-  const skillFiles = new Map(files.flatMap(({ kind, name, file }) => (kind === 'skill' ? [[name, file]] : [])));
-  const defined = new Set(files.map(refKey));
-  const catalog: Catalog = {
-    workshop,
-    isDefined: reuse.watch('defined', (key: string) => defined.has(key)),
-    fileOfSkill: reuse.watch('skill file', (name: string) => skillFiles.get(name)),
-  };
-  const byKey = new Map<string, Definition>();
-  const lowered = files
-    .filter(isWanted)
-    .map((file) => reuse.keep(`lower ${file.file}`, () => lowerDefinition(file, catalog)));
-  for (const definition of decideTriggers(lowered, packs, workshop)) {
-    if (!byKey.has(refKey(definition))) byKey.set(refKey(definition), definition);
+  layout: CatalogLayout,
+  lowerContext: LowerContext,
+  tracker: DependencyTracker,
+): TrackedCatalog {
+  const { discovery, settingsFile, opened, packs } = layout;
+  const { origins, report } = lowerContext;
+  const settings = mergeSettings(settingsFile, opened, discovery.definitions);
+
+  const files = new Map<string, DefinitionFile>();
+  const duplicates = new Map<string, DefinitionFile>();
+  const skillFiles = new Map<string, string>();
+  for (const file of discovery.definitions) {
+    const key = refKey(file);
+    if (files.has(key)) duplicates.set(file.file, file);
+    else files.set(key, file);
+    if (file.kind === 'skill') skillFiles.set(file.name, file.file);
   }
-  const sorted = [...byKey.values()].sort((a, b) => byCodeUnit(a.kind, b.kind) || byCodeUnit(a.name, b.name));
-  return { settings, find: (ref) => byKey.get(refKey(ref)), definitions: () => sorted };
+  const defined = tracker.define('is defined', (key) => files.has(key), { stamp: (key) => String(files.has(key)) });
+  const findSkill = (name: string): string | undefined => skillFiles.get(name);
+  const skillFile = tracker.define('skill file', findSkill, { stamp: findSkill });
+  const context: DefinitionContext = { ...lowerContext, isDefined: defined.get, fileOfSkill: skillFile.get };
+
+  const lowerFile = (file: DefinitionFile): { declared: Definition; definition: Definition } => {
+    const marksBefore = origins.sensitiveMarkCount;
+    const declared = lowerDefinition(file, context);
+    const definition = declared.kind === 'workflow' ? applyPackTriggers(declared, packs(), context) : declared;
+    if (origins.sensitiveMarkCount > marksBefore) origins.setHasSensitiveMarks(definition);
+    return { declared, definition };
+  };
+  const lowered = tracker.define(
+    'lower',
+    (key) => (files.has(key) ? lowerFile(files.get(key) as DefinitionFile) : undefined),
+    { stamp: (key) => files.get(key)?.file },
+  );
+  const definition = (key: string): Definition => lowered.get(key)?.definition as Definition;
+
+  // A key is the kind, a colon and the name, so this sorts by kind and then by name.
+  const keys = tracker.input('definition keys', [...files.keys()].sort(byCodeUnit));
+  const summary = tracker.define('summary', (key) => summarizeDefinition(definition(key), origins), { isJson: true });
+  const summaries = tracker.define('summaries', () => keys().map((key) => summary.get(key))).get;
+  const definitions = tracker.define('definitions', () => keys().map(definition)).get;
+
+  // This completes the settings, so it comes before any task can read them.
+  if (!discovery.unlisted.has('tool')) linkPolicies(settings.policies, summaries(), origins, report);
+  const trackedSettings = tracker.input('settings', settings, () => origins.describe(settings));
+
+  // A duplicate is not in the plan, but its errors are reported too.
+  const lowerDuplicate = tracker.define('lower duplicate', (path) => lowerFile(duplicates.get(path) as DefinitionFile));
+  for (const path of duplicates.keys()) lowerDuplicate.run(path);
+  const declared = (key: string): Definition | undefined => lowered.get(key)?.declared;
+  tracker.define('pack triggers', () => checkPackTriggers(packs(), keys(), declared, context)).run();
+
+  const plan: Plan = {
+    get settings() {
+      return trackedSettings();
+    },
+    find: (ref) => lowered.get(refKey(ref))?.definition,
+    definitions: () => definitions(),
+  };
+  return { plan, origins, tracker, summaries: () => summaries(), definition };
 }
 
-function lowerDefinition({ kind, name, file }: DefinitionFile, catalog: Catalog): Definition {
-  const own: OpenFile<RawDefinition> = openFile(kind, file, catalog.workshop);
-  const layers = kind === 'skill' ? withBases(own, catalog) : [own];
+function lowerDefinition({ kind, name, file }: DefinitionFile, context: DefinitionContext): Definition {
+  const own: OpenFile<RawDefinition> = openFile(kind, file, context);
+  const layers = kind === 'skill' ? withBases(own, context) : [own];
   const { raw, top, lowering } = own;
-  const isLost = layers.some((layer) => layer.lowering.isCut(layer.top));
+  const isLost = layers.some((layer) => layer.lowering.hasErrorAt(layer.top));
   const schema = (key: 'input' | 'output'): Schema | undefined => {
     const from = nearestFileWith(layers, key);
     return isLost ? lowering.placeholder({}, top) : from.lowering.schema(from.raw[key], childPlace(from.top, key));
@@ -70,7 +115,7 @@ function lowerDefinition({ kind, name, file }: DefinitionFile, catalog: Catalog)
     description: described.lowering.text(described.raw.description, childPlace(described.top, 'description')),
     category: nearestFileWith(layers, 'category').raw.category,
     owner: nearestFileWith(layers, 'owner').raw.owner,
-    deprecated: lowerDeprecation(raw.deprecated, childPlace(top, 'deprecated'), catalog.isDefined, lowering),
+    deprecated: lowerDeprecation(raw.deprecated, childPlace(top, 'deprecated'), context.isDefined, lowering),
     input: schema('input'),
     output: schema('output'),
   };
@@ -79,7 +124,7 @@ function lowerDefinition({ kind, name, file }: DefinitionFile, catalog: Catalog)
     ...contract,
     ...lowerKindSpecific(kind, layers, contract.output),
   }) as Definition;
-  const isBroken = isLost || layers.some((layer) => layer.lowering.lostSteps);
+  const isBroken = isLost || layers.some((layer) => layer.lowering.hasUnknownSteps);
   return isBroken ? lowering.placeholder(definition, top) : lowering.origins.set(definition, top);
 }
 
@@ -102,13 +147,58 @@ function lowerKindSpecific(kind: Kind, layers: OpenFile<RawDefinition>[], output
 }
 
 /** A skill, then each base in turn. A base that is missing or leads in a circle is reported by linking. */
-function withBases(own: OpenFile<RawDefinition>, { fileOfSkill, workshop }: Catalog): OpenFile<RawDefinition>[] {
+function withBases(own: OpenFile<RawDefinition>, context: DefinitionContext): OpenFile<RawDefinition>[] {
   const layers = [own];
   for (const { raw, top, lowering } of layers as OpenFile[]) {
-    if (raw.extends === undefined && !lowering.isCut(childPlace(top, 'extends'))) break;
-    const file = fileOfSkill(raw.extends?.normalize('NFC') ?? '');
-    if (file && !layers.some((layer) => layer.top.file === file)) layers.push(openFile('skill', file, workshop));
-    else lowering.lostSteps = true;
+    if (raw.extends === undefined && !lowering.hasErrorAt(childPlace(top, 'extends'))) break;
+    const file = context.fileOfSkill(raw.extends?.normalize('NFC') ?? '');
+    if (file && !layers.some((layer) => layer.top.file === file)) layers.push(openFile('skill', file, context));
+    else lowering.hasUnknownSteps = true;
   }
   return layers;
+}
+
+const CALLER_KINDS = KINDS.filter((kind) => kind !== 'tool');
+
+/** `isDefined` takes a `refKey`. It is needed since an entry of `allow` may leave out its kind. */
+export function lowerDeprecation(
+  raw: RawContract['deprecated'],
+  place: Place,
+  isDefined: (key: string) => boolean,
+  lowering: Lowering,
+): Deprecation | undefined {
+  if (typeof raw !== 'object') return raw ? lowering.origins.set({}, place) : undefined;
+  const allow = raw.allow?.flatMap((entry, index) =>
+    lowerCaller(entry, childPlace(place, 'allow', index), isDefined, lowering),
+  );
+  const deprecation = omitUndefined({
+    use: raw.use?.normalize('NFC'),
+    reason: lowering.text(raw.reason, childPlace(place, 'reason')),
+    allow: allow?.length ? allow : undefined,
+  });
+  // The callers that a lost entry was meant to allow are not reported as well.
+  return lowering.hasErrorWithin(childPlace(place, 'allow'))
+    ? lowering.placeholder(deprecation, place)
+    : lowering.origins.set(deprecation, place);
+}
+
+function lowerCaller(entry: string, place: Place, isDefined: (key: string) => boolean, lowering: Lowering): Ref[] {
+  const [, prefix, name = entry] = /^([a-z]+?)s?[:/ ](.+)$/.exec(entry) ?? [];
+  const given = CALLER_KINDS.find((kind) => kind === prefix);
+  const candidates = (given ? [given] : CALLER_KINDS).map((kind) => ({
+    kind,
+    name: (given ? name : entry).normalize('NFC'),
+  }));
+  const found = candidates.filter((ref) => isDefined(refKey(ref)));
+  if (found.length > 1) {
+    const hint = `Write ${found.map((ref) => `\`${refKey(ref)}\``).join(' or ')}.`;
+    lowering.report({
+      code: 'invalid-deprecation',
+      at: place,
+      message: `Definitions of several kinds have the name \`${entry}\`.`,
+      hint,
+    });
+    return found.map((ref) => lowering.placeholder(ref, place));
+  }
+  return (found.length > 0 ? found : candidates.slice(-1)).map((ref) => lowering.origins.set(ref, place));
 }

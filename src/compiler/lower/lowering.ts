@@ -1,15 +1,17 @@
 import type { Expr } from '../../expr/tree.ts';
 import type { Json } from '../../expr/value.ts';
 import { parseDuration } from '../../plan/duration.ts';
+import type { FileKind, RawFiles, RawSkill } from '../../plan/format/files.ts';
 import type { RawText } from '../../plan/format/parts.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { resolveFrom } from '../../source/paths.ts';
-import { childPlace, keyPlace, type Place, type Reporter } from '../diagnostics/finding.ts';
+import { childPlace, keyPlace, type Place, type Reporter } from '../diagnostics/diagnostic.ts';
 import { PLAIN_TEXT } from '../diagnostics/locate.ts';
 import { parseCondition, parseValue } from '../expression/parse.ts';
 import type { Origins } from '../origins.ts';
-import type { ReportedPaths } from '../parse/damage.ts';
 import type { CatalogReader } from '../parse/reader.ts';
+import { ReportedPaths } from '../parse/reader.ts';
+import { checkShape } from '../parse/shape.ts';
 import { UNREADABLE } from '../parse/text.ts';
 import { lowerSchema } from '../schema/index.ts';
 import { UnresolvedRef } from '../schema/resolve.ts';
@@ -35,7 +37,7 @@ export class Lowering {
   readonly origins: Origins;
   readonly report: Reporter;
   /** Set once a step or its id is lost, since reads of it could then not be judged. */
-  lostSteps = false;
+  hasUnknownSteps = false;
 
   constructor(
     private readonly workshop: LowerContext,
@@ -45,12 +47,12 @@ export class Lowering {
     this.report = workshop.report;
   }
 
-  isDamaged(place: Place): boolean {
+  hasErrorWithin(place: Place): boolean {
     return this.damage.isWithin(place.path);
   }
 
   /** Whether the value itself was cut out, or its key misspelt. */
-  isCut(place: Place): boolean {
+  hasErrorAt(place: Place): boolean {
     return this.damage.isAt(place.path);
   }
 
@@ -63,7 +65,7 @@ export class Lowering {
   }
 
   expression(value: Json | undefined, place: Place, parse = parseValue): Expr | undefined {
-    if (this.isDamaged(place)) return this.placeholderExpression(place);
+    if (this.hasErrorWithin(place)) return this.placeholderExpression(place);
     return value === undefined ? undefined : parse(value, place, this.workshop);
   }
 
@@ -72,7 +74,7 @@ export class Lowering {
   }
 
   schema(value: Schema | undefined, place: Place): Schema | undefined {
-    if (this.isDamaged(place)) return this.placeholder({}, place);
+    if (this.hasErrorWithin(place)) return this.placeholder({}, place);
     if (value === undefined) return undefined;
     const load = (path: string): Json | undefined => {
       if (!this.workshop.mayReference(place.file, path)) throw new UnresolvedRef('leads out of the catalog');
@@ -164,4 +166,19 @@ export function omitUndefined<T extends object>(node: T): T {
   const kept: Partial<T> = {};
   for (const key in node) if (node[key] !== undefined) kept[key] = node[key];
   return kept as T;
+}
+
+/** One file of a skill: its own, or one that it extends. */
+export interface OpenFile<Raw = RawSkill> {
+  raw: Partial<Raw>;
+  top: Place;
+  lowering: Lowering;
+}
+
+/** A file of which nothing can be used is lowered as an empty one that is damaged at its top. */
+export function openFile<K extends FileKind>(kind: K, file: string, workshop: LowerContext): OpenFile<RawFiles[K]> {
+  const parsed = workshop.reader.parse(file) ?? { value: {}, reported: new ReportedPaths() };
+  const raw = checkShape(kind, file, parsed, workshop.report);
+  if (!raw) parsed.reported.add([]);
+  return { raw: raw ?? {}, top: { file, path: [] }, lowering: new Lowering(workshop, parsed.reported) };
 }

@@ -1,5 +1,5 @@
 import type { RawStep, StepKind } from '../../plan/format/step.ts';
-import { childPlace, type Place } from '../diagnostics/finding.ts';
+import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 import type { Lowering } from './lowering.ts';
 
 /** Where a step stands, which decides the keys that it may have. */
@@ -76,7 +76,7 @@ export function checkPlacement(
   isKindKnown: boolean,
   lowering: Lowering,
 ): void {
-  const has = (key: keyof RawStep): boolean => raw[key] !== undefined || lowering.isCut(childPlace(place, key));
+  const has = (key: keyof RawStep): boolean => raw[key] !== undefined || lowering.hasErrorAt(childPlace(place, key));
   for (const key of Object.keys(raw) as (keyof RawStep)[]) {
     const [beside, under] = [REQUIRED_SIBLING_KEYS[key], REQUIRED_PARENT_KEY[key]];
     const refuse = (message: string, hint = HINTS[key]): void =>

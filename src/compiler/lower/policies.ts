@@ -2,7 +2,7 @@ import picomatch from 'picomatch/posix';
 import type { Effect } from '../../plan/definition.ts';
 import type { RawPolicy } from '../../plan/format/settings.ts';
 import type { Policy } from '../../plan/settings.ts';
-import { childPlace, type Place } from '../diagnostics/finding.ts';
+import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
 
 /** Their `successors` are filled in by linking. */
@@ -23,7 +23,7 @@ export function lowerPolicies(raw: RawPolicy[] = [], place: Place, lowering: Low
 function lowerPolicy(raw: RawPolicy, place: Place, lowering: Lowering): Policy {
   const at = (key: keyof RawPolicy): Place => childPlace(place, key);
   const written = raw.tools === undefined ? undefined : [lowering.literalText(raw.tools, at('tools'))].flat();
-  const isUnclear = lowering.isDamaged(at('tools')) || lowering.isCut(at('effect'));
+  const isUnclear = lowering.hasErrorWithin(at('tools')) || lowering.hasErrorAt(at('effect'));
   const isAimless = !written && !raw.effect;
   if (isAimless && !isUnclear) {
     const hint = 'For every tool, write `tools: "*"`.';

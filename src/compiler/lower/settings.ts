@@ -1,14 +1,19 @@
-import type { JsonObject } from '../../expr/value.ts';
+import { type Expr, fieldsRead } from '../../expr/tree.ts';
+import { byCodeUnit, type JsonObject } from '../../expr/value.ts';
 import type { RawSettings } from '../../plan/format/files.ts';
+import type { RawModel, RawServer } from '../../plan/format/settings.ts';
 import { NAME_PATTERN } from '../../plan/reference.ts';
-import { DEFAULT_LIMITS, type Settings } from '../../plan/settings.ts';
-import { childPlace, keyPlace, type Place } from '../diagnostics/finding.ts';
-import { didYouMean } from '../diagnostics/suggestion.ts';
-import type { Lowering } from './lowering.ts';
-import { lowerModel } from './models.ts';
-import { lowerNamedEntries } from './named.ts';
+import {
+  DEFAULT_LIMITS,
+  expressionsOfServer,
+  type McpServerSettings,
+  type ModelSettings,
+  type Settings,
+} from '../../plan/settings.ts';
+import { childPlace, didYouMean, keyPlace, type Place } from '../diagnostics/diagnostic.ts';
+import { type Lowering, omitUndefined } from './lowering.ts';
 import { lowerPolicies } from './policies.ts';
-import { lowerServer } from './servers.ts';
+import { lowerArguments, lowerPaths } from './tool.ts';
 
 export function lowerSettings(raw: RawSettings, top: Place, lowering: Lowering): Settings {
   const place = childPlace(top, 'vars');
@@ -32,7 +37,11 @@ export function lowerSettings(raw: RawSettings, top: Place, lowering: Lowering):
     { vars, environments: Object.fromEntries(environments), limits, models, servers, policies },
     top,
   );
-  if (lowering.isCut(top) || lowering.isDamaged(place) || lowering.isDamaged(childPlace(top, 'environments'))) {
+  if (
+    lowering.hasErrorAt(top) ||
+    lowering.hasErrorWithin(place) ||
+    lowering.hasErrorWithin(childPlace(top, 'environments'))
+  ) {
     lowering.origins.markBroken(vars);
   }
   return settings;
@@ -48,7 +57,7 @@ function checkEnvironment(name: string, overlay: JsonObject, vars: JsonObject, p
     });
   }
   lowering.literalValue(overlay, place);
-  if (lowering.isCut({ file: place.file, path: ['vars'] })) return;
+  if (lowering.hasErrorAt({ file: place.file, path: ['vars'] })) return;
   for (const key of Object.keys(overlay).filter((one) => !Object.hasOwn(vars, one))) {
     lowering.report({
       code: 'unknown-variable',
@@ -61,4 +70,90 @@ function checkEnvironment(name: string, overlay: JsonObject, vars: JsonObject, p
       ...didYouMean(key, Object.keys(vars)),
     });
   }
+}
+
+/** A section of tenon.yaml whose entries have names, sorted by them. */
+export function lowerNamedEntries<Raw, Entry>(
+  raw: Record<string, Raw> | undefined,
+  place: Place,
+  lowering: Lowering,
+  lowerEntry: (raw: Raw, place: Place, lowering: Lowering) => Entry,
+): Record<string, Entry> {
+  const entries = Object.entries(raw ?? {}).sort(([a], [b]) => byCodeUnit(a, b));
+  const all = Object.fromEntries(
+    entries.map(([name, one]) => [name, lowerEntry(one, childPlace(place, name), lowering)]),
+  );
+  const mayLackEntries = lowering.hasErrorWithin(place) || lowering.hasErrorAt({ ...place, path: [] });
+  return mayLackEntries ? lowering.placeholder(all, place) : lowering.origins.set(all, place);
+}
+
+const DEFAULT_TIMEOUT = 300_000;
+const DEFAULT_ATTEMPTS = 5;
+
+export function lowerModel(raw: RawModel, place: Place, lowering: Lowering): ModelSettings {
+  const part = (key: 'model' | 'url' | 'api_key' | 'headers'): Expr | undefined =>
+    lowering.expression(raw[key], childPlace(place, key));
+  const parts = { model: part('model') as Expr, url: part('url'), apiKey: part('api_key'), headers: part('headers') };
+  const needed = raw.provider === 'anthropic' ? 'api_key' : 'url';
+  if (raw[needed] === undefined && !lowering.hasErrorAt(childPlace(place, needed))) {
+    lowering.report({ code: 'missing-key', at: place, message: `An ${raw.provider} model needs \`${needed}\`.` });
+  }
+  if (parts.apiKey && !lowering.origins.isBroken(parts.apiKey) && fieldsRead('secrets', [parts.apiKey]).length === 0) {
+    lowering.report({
+      code: 'invalid-value',
+      at: childPlace(place, 'api_key'),
+      message: 'A key must come from `secrets`, which keeps it out of git, the journal and the logs.',
+      hint: 'Write `${{ secrets.MODEL_KEY }}`, and set that environment variable. Leave it out if the server needs none.',
+    });
+  }
+  const model = omitUndefined({
+    provider: raw.provider,
+    ...parts,
+    options: raw.options && lowering.literalValue(raw.options as JsonObject, childPlace(place, 'options')),
+    timeout: lowering.duration(raw.timeout, childPlace(place, 'timeout')) ?? DEFAULT_TIMEOUT,
+    attempts: raw.attempts ?? DEFAULT_ATTEMPTS,
+    secrets: fieldsRead('secrets', Object.values(parts)).sort(byCodeUnit),
+  });
+  return lowering.origins.set(model, place);
+}
+
+/** The keys that go with each way to reach a server. */
+const TRANSPORT_KEYS = { command: ['env', 'files'], url: ['headers'] } as const;
+
+export function lowerServer(raw: RawServer, place: Place, lowering: Lowering): McpServerSettings {
+  if (lowering.hasErrorWithin(place) || !hasOneTransport(raw, place, lowering)) {
+    return lowering.placeholder({ files: [], secrets: [] }, place);
+  }
+  const part = (key: 'env' | 'url' | 'headers'): Expr | undefined =>
+    lowering.expression(raw[key], childPlace(place, key));
+  const word = (text: string, at: Place): Expr => lowering.expression(text, at) as Expr;
+  const parts = {
+    command: raw.command && lowerArguments(raw.command, childPlace(place, 'command'), lowering, word),
+    env: part('env'),
+    url: part('url'),
+    headers: part('headers'),
+    files: lowerPaths(raw.files, childPlace(place, 'files'), lowering),
+  };
+  const server = omitUndefined({
+    ...parts,
+    secrets: fieldsRead('secrets', expressionsOfServer(parts)).sort(byCodeUnit),
+  });
+  const isBroken = (raw.command && !parts.command) || lowering.origins.isBroken(parts.files);
+  return isBroken ? lowering.placeholder(server, place) : lowering.origins.set(server, place);
+}
+
+function hasOneTransport(raw: RawServer, place: Place, lowering: Lowering): boolean {
+  const [way, second] = Object.keys(raw).filter((key) => key === 'command' || key === 'url');
+  if (!way) lowering.report({ code: 'missing-key', at: place, message: 'A server needs `command` or `url`.' });
+  else if (second) lowering.reportMisplaced(childPlace(place, second), 'A server has `command` or `url`, not both.');
+  else {
+    const other = way === 'url' ? 'command' : 'url';
+    for (const key of TRANSPORT_KEYS[other].filter((one) => raw[one])) {
+      lowering.reportMisplaced(
+        childPlace(place, key),
+        `\`${key}\` goes with \`${other}\`, but this server has \`${way}\`.`,
+      );
+    }
+  }
+  return way !== undefined && second === undefined;
 }

@@ -1,20 +1,10 @@
 import type { Expr } from '../../expr/tree.ts';
 import type { Skill } from '../../plan/definition.ts';
-import type { RawSkill } from '../../plan/format/files.ts';
-import type { Block, Step } from '../../plan/step.ts';
-import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/step.ts';
-import { childPlace, type Place } from '../diagnostics/finding.ts';
-import { type Lowering, omitUndefined } from './lowering.ts';
+import { type Block, SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID, type Step } from '../../plan/step.ts';
+import { childPlace } from '../diagnostics/diagnostic.ts';
+import { type OpenFile, omitUndefined } from './lowering.ts';
 import type { StepPosition } from './placement.ts';
-import { lowerRetry } from './retry.ts';
-import { lowerSteps } from './step.ts';
-
-/** One file of a skill: its own, or one that it extends. */
-export interface OpenFile<Raw = RawSkill> {
-  raw: Partial<Raw>;
-  top: Place;
-  lowering: Lowering;
-}
+import { lowerRetry, lowerSteps } from './step.ts';
 
 type SkillParts = Pick<Skill, 'when' | 'limitations' | 'instructions' | 'extends' | 'abstract' | 'body'>;
 type StepsKey = 'requires' | 'steps' | 'ensures' | 'rollback' | 'finally';
@@ -22,7 +12,7 @@ type StepsKey = 'requires' | 'steps' | 'ensures' | 'rollback' | 'finally';
 /** The nearest layer that has one of these keys, or else the skill's own. `layers` go from the skill to its last base. */
 export function nearestFileWith<Raw>(layers: OpenFile<Raw>[], ...keys: (keyof Raw & string)[]): OpenFile<Raw> {
   const has = ({ raw, top, lowering }: OpenFile<Raw>): boolean =>
-    keys.some((key) => raw[key] !== undefined || lowering.isCut(childPlace(top, key)));
+    keys.some((key) => raw[key] !== undefined || lowering.hasErrorAt(childPlace(top, key)));
   return layers.find(has) ?? (layers[0] as OpenFile<Raw>);
 }
 
@@ -44,8 +34,10 @@ export function lowerSkill(layers: OpenFile[]): SkillParts {
   const [requires, steps, ensures] = [inherited('requires'), stepsOf('steps'), inherited('ensures')];
   const work = omitUndefined({ steps, result: resultOf(layers, steps, instructions) });
   const isEmpty = steps.length === 0 && !work.result;
-  const isDamaged = layers.some((layer) => layer.lowering.lostSteps || layer.lowering.isDamaged(layer.top));
-  if (isEmpty && requires.length + ensures.length === 0 && !isDamaged) {
+  const hasErrorWithin = layers.some(
+    (layer) => layer.lowering.hasUnknownSteps || layer.lowering.hasErrorWithin(layer.top),
+  );
+  if (isEmpty && requires.length + ensures.length === 0 && !hasErrorWithin) {
     lowering.report({ code: 'missing-key', at: top, message: 'A skill needs `steps` or `instructions`.' });
   }
 

@@ -1,10 +1,10 @@
+import type { RawRetry } from '../../plan/format/parts.ts';
 import type { RawBlock, RawStep } from '../../plan/format/step.ts';
-import type { Block, Fallback, ForEach, Repeat, Step, Transition } from '../../plan/step.ts';
-import { childPlace, type Place } from '../diagnostics/finding.ts';
+import type { Block, Fallback, ForEach, Repeat, Retry, Step, Transition } from '../../plan/step.ts';
+import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 import { kindOfStep, lowerAction } from './action.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
 import { checkPlacement, type StepPosition } from './placement.ts';
-import { lowerRetry } from './retry.ts';
 
 const RESERVED_NAMES = [
   'input',
@@ -52,7 +52,7 @@ export function lowerSteps(
     claimId(id, childPlace(place, index, 'id'), standing, lowering);
     return lowerStep(raw, id, childPlace(place, index), standing, lowering);
   });
-  if (steps.length < written.length || lowering.isCut(place)) lowering.lostSteps = true;
+  if (steps.length < written.length || lowering.hasErrorAt(place)) lowering.hasUnknownSteps = true;
   return steps;
 }
 
@@ -66,7 +66,7 @@ export function claimId(id: string, place: Place, { ids }: Pick<StepPosition, 'i
     message: `Another step in this file has the id \`${id}\`.`,
     related,
   });
-  lowering.lostSteps = true;
+  lowering.hasUnknownSteps = true;
 }
 
 function lowerStep(raw: RawStep, id: string, place: Place, outer: StepPosition, lowering: Lowering): Step {
@@ -75,7 +75,8 @@ function lowerStep(raw: RawStep, id: string, place: Place, outer: StepPosition, 
   const standing = isConcurrent ? { ...outer, noReturn: 'where items run side by side' } : outer;
   const kind = kindOfStep(raw, place, lowering);
   checkPlacement(raw, place, standing, kind !== undefined, lowering);
-  if ((['as', 'fallback', 'next', 'after'] as const).some((key) => lowering.isCut(at(key)))) lowering.lostSteps = true;
+  if ((['as', 'fallback', 'next', 'after'] as const).some((key) => lowering.hasErrorAt(at(key))))
+    lowering.hasUnknownSteps = true;
 
   const step = omitUndefined<Step>({
     id,
@@ -104,7 +105,7 @@ function lowerForEach(raw: RawStep, place: Place, lowering: Lowering): ForEach |
   const { as = 'item', concurrency = 1 } = raw;
   if (!items) {
     // `as` alone is reported. Reads of the name that it would give are the same mistake.
-    if (raw.as !== undefined) lowering.lostSteps = true;
+    if (raw.as !== undefined) lowering.hasUnknownSteps = true;
     return undefined;
   }
   if (RESERVED_NAMES.includes(as)) {
@@ -114,7 +115,7 @@ function lowerForEach(raw: RawStep, place: Place, lowering: Lowering): ForEach |
       message: `\`${as}\` already means something in expressions.`,
       hint: 'Choose another name for the item.',
     });
-    lowering.lostSteps = true;
+    lowering.hasUnknownSteps = true;
   }
   return lowering.origins.set({ items, as, concurrency }, childPlace(place, 'for_each'));
 }
@@ -129,7 +130,7 @@ function lowerFallback(raw: RawStep, id: string, place: Place, standing: StepPos
 
 function lowerRepeat(raw: RawStep['repeat'], place: Place, lowering: Lowering): Repeat | undefined {
   if (!raw)
-    return lowering.isCut(place)
+    return lowering.hasErrorAt(place)
       ? lowering.placeholder({ max: 1, from: lowering.placeholderExpression(place) }, place)
       : undefined;
   const until = lowering.condition(raw.until, childPlace(place, 'until'));
@@ -140,7 +141,7 @@ function lowerRepeat(raw: RawStep['repeat'], place: Place, lowering: Lowering): 
 }
 
 function lowerTransitions(raw: RawStep['next'], place: Place, lowering: Lowering): Transition[] | undefined {
-  if (lowering.isDamaged(place)) lowering.lostSteps = true;
+  if (lowering.hasErrorWithin(place)) lowering.hasUnknownSteps = true;
   return raw?.flatMap((transition, index) => {
     const lowered = omitUndefined({
       if: lowering.condition(transition.if, childPlace(place, index, 'if')),
@@ -148,4 +149,16 @@ function lowerTransitions(raw: RawStep['next'], place: Place, lowering: Lowering
     });
     return lowering.origins.set(lowered, childPlace(place, index));
   });
+}
+
+export function lowerRetry(raw: RawRetry | undefined, place: Place, lowering: Lowering): Retry | undefined {
+  // What the step reads as `error` must not become a second finding.
+  if (!raw && !lowering.hasErrorAt(place)) return undefined;
+  const retry = omitUndefined({
+    attempts: raw?.attempts ?? 3,
+    delay: lowering.duration(raw?.delay, childPlace(place, 'delay'), 0) ?? 500,
+    backoff: raw?.backoff ?? 2,
+    errors: lowering.literalText(raw?.errors, childPlace(place, 'errors')),
+  });
+  return lowering.origins.set(retry, place);
 }

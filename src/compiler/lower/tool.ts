@@ -4,10 +4,9 @@ import { expressionsOfRequest, type Implementation, type Tool } from '../../plan
 import { parseRate } from '../../plan/duration.ts';
 import type { RawHttp, RawTool } from '../../plan/format/files.ts';
 import { listChoices } from '../../schema/messages.ts';
-import { childPlace, type Place } from '../diagnostics/finding.ts';
-import { lowerArguments, lowerPaths } from './command.ts';
+import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
-import { lowerRetry } from './retry.ts';
+import { lowerRetry } from './step.ts';
 
 const IMPLEMENTATIONS = ['handler', 'command', 'http', 'mcp'] as const;
 const DEFAULT_TIMEOUT = 30_000;
@@ -46,7 +45,7 @@ function lowerImplementation(raw: RawTool, top: Place, lowering: Lowering): Impl
   }
   if (
     via === undefined &&
-    ![[], ...IMPLEMENTATIONS.map((key) => [key])].some((path) => lowering.isCut(childPlace(top, ...path)))
+    ![[], ...IMPLEMENTATIONS.map((key) => [key])].some((path) => lowering.hasErrorAt(childPlace(top, ...path)))
   ) {
     const hint = 'Every .yaml file in tools/ is a tool. Keep schemas and data in another folder.';
     lowering.report({
@@ -60,7 +59,7 @@ function lowerImplementation(raw: RawTool, top: Place, lowering: Lowering): Impl
 
   const place = childPlace(top, via);
   if (raw.http) return lowering.origins.set(lowerHttp(raw.http, place, lowering), place);
-  if (lowering.isDamaged(place)) return undefined;
+  if (lowering.hasErrorWithin(place)) return undefined;
   if (raw.mcp) return lowerMcp(raw, raw.mcp, top, lowering);
   if (raw.command) return lowerCommand(raw.command, place, lowering);
   const path = lowering.path(raw.handler ?? '', place);
@@ -111,4 +110,29 @@ function lowerFiles(raw: RawTool, place: Place, lowering: Lowering): string[] {
     return lowering.placeholder([], place);
   }
   return raw.mcp && raw.files ? lowering.placeholder([], place) : lowerPaths(raw.files, place, lowering);
+}
+
+/** `lowerWord` takes each argument that is no file of the catalog. Undefined if a path is refused. */
+export function lowerArguments<Word>(
+  command: string[],
+  place: Place,
+  lowering: Lowering,
+  lowerWord: (word: string, place: Place) => Word,
+): (Word | { file: string })[] | undefined {
+  if (command[0] === '')
+    lowering.report({ code: 'invalid-value', at: childPlace(place, 0), message: 'The name of the program is empty.' });
+  const argv = command.map((argument, index) => {
+    const at = childPlace(place, index);
+    if (!/^\.\.?[/\\]/.test(argument)) return lowerWord(argument, at);
+    const file = lowering.path(lowering.literalText(argument, at), at);
+    return file === undefined || argument.includes('${{') ? undefined : lowering.origins.set({ file }, at);
+  });
+  return argv.includes(undefined) ? undefined : (argv as (Word | { file: string })[]);
+}
+
+export function lowerPaths(written: string[] = [], place: Place, lowering: Lowering): string[] {
+  const files = written.flatMap((path, index) => lowering.path(path, childPlace(place, index)) ?? []);
+  return files.length < written.length || lowering.hasErrorWithin(place)
+    ? lowering.placeholder(files, place)
+    : lowering.origins.set(files, place);
 }

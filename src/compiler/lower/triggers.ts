@@ -2,8 +2,7 @@ import { fieldsRead } from '../../expr/tree.ts';
 import type { RawTrigger } from '../../plan/format/trigger.ts';
 import { cronProblem, isTimeZone } from '../../plan/schedule.ts';
 import type { CronTrigger, Trigger, WebhookTrigger } from '../../plan/trigger.ts';
-import { childPlace, type Place } from '../diagnostics/finding.ts';
-import { didYouMean } from '../diagnostics/suggestion.ts';
+import { childPlace, didYouMean, type Place } from '../diagnostics/diagnostic.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
 
 export function lowerTriggers(raw: RawTrigger[] | undefined, place: Place, lowering: Lowering): Trigger[] | undefined {
@@ -22,13 +21,13 @@ function lowerTrigger(raw: RawTrigger, place: Place, lowering: Lowering): Trigge
     key: lowering.expression(raw.key, at('key')),
   });
   // Without its `send`, it would be judged as one that starts runs.
-  return lowering.isCut(at('send')) ? lowering.placeholder(trigger, place) : lowering.origins.set(trigger, place);
+  return lowering.hasErrorAt(at('send')) ? lowering.placeholder(trigger, place) : lowering.origins.set(trigger, place);
 }
 
 function lowerCron(raw: RawTrigger, place: Place, lowering: Lowering): CronTrigger | undefined {
   if (raw.cron === undefined) {
     const message = 'A trigger needs `cron` or `webhook`.';
-    if (!lowering.isDamaged(place)) lowering.report({ code: 'missing-key', at: place, message });
+    if (!lowering.hasErrorWithin(place)) lowering.report({ code: 'missing-key', at: place, message });
     return undefined;
   }
   if (raw.send !== undefined)
@@ -68,7 +67,7 @@ function lowerWebhook(
       'Make the schedule a trigger of its own.',
     );
   }
-  if (raw.send !== undefined && raw.key === undefined && !lowering.isCut(childPlace(place, 'key'))) {
+  if (raw.send !== undefined && raw.key === undefined && !lowering.hasErrorAt(childPlace(place, 'key'))) {
     lowering.report({ code: 'missing-key', at: place, message: '`send` needs the `key` that the event is for.' });
   }
   return {

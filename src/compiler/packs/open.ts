@@ -1,19 +1,25 @@
 import type { RawSettings } from '../../plan/format/files.ts';
 import type { RawPack } from '../../plan/format/settings.ts';
+import { folderOf, KINDS } from '../../plan/reference.ts';
+import { mountPathOf, PACKAGE_NAME, PARENT_SEGMENT } from '../../source/mounts.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
+import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 import { tryOrUndefined } from '../incremental/store.ts';
-import type { LowerContext } from '../lower/lowering.ts';
-import { openFile } from '../lower/open.ts';
-import type { OpenFile } from '../lower/skill.ts';
-import { type PackEntry, packEntries } from './entries.ts';
+import type { LowerContext, OpenFile } from '../lower/lowering.ts';
+import { openFile } from '../lower/lowering.ts';
 import type { Pack } from './pack.ts';
+import { isInPack } from './pack.ts';
 
-export interface OpenPack extends Pack {
+export interface ListedPack extends Pack {
+  /** What the catalog's tenon.yaml says about the pack. */
   entry: RawPack;
-  /** Its own tenon.yaml. */
-  settings: OpenFile<RawSettings>;
-  /** The packs that it lists itself. */
+  /** The packs that this pack lists in its own tenon.yaml. */
   needs: PackEntry[];
+}
+
+export interface OpenPack extends ListedPack {
+  /** The pack's own tenon.yaml. */
+  settings: OpenFile<RawSettings>;
 }
 
 /** Finds the packs that tenon.yaml lists, and reads their own tenon.yaml. Nothing of theirs is run. */
@@ -48,4 +54,37 @@ function versionOf(root: string, { reader }: LowerContext): string | undefined {
     () => JSON.parse(new TextDecoder().decode(reader.tree.read(`${root}/package.json`))).version,
   );
   return typeof version === 'string' && /^[\w.+-]+$/.test(version) ? version : undefined;
+}
+
+export interface PackEntry {
+  raw: RawPack;
+  at: Place;
+  /** Undefined if it names no pack, which is reported. */
+  root: string | undefined;
+  isPackage: boolean;
+}
+
+/** What `packs` lists in the tenon.yaml of the catalog at `home`. */
+export function packEntries({ raw, top, lowering }: OpenFile<RawSettings>, home: string): PackEntry[] {
+  const seen = new Set<string | undefined>();
+  return (raw.packs ?? []).flatMap((written, index) => {
+    const entry = typeof written === 'string' ? { from: written } : written;
+    const at = childPlace(top, 'packs', index);
+    const isPackage = PACKAGE_NAME.test(entry.from);
+    const root = isPackage ? `node_modules/${entry.from}` : mountPathOf(home, entry.from);
+    const isRepeated = seen.has(root);
+    seen.add(root);
+    const fault = isRepeated ? 'is listed twice' : isPackage ? undefined : folderError(entry.from, root, home);
+    if (fault) lowering.report({ code: 'invalid-pack', at, message: `The pack \`${entry.from}\` ${fault}.` });
+    return isRepeated ? [] : { raw: entry, at, root: fault ? undefined : root, isPackage };
+  });
+}
+
+function folderError(written: string, root: string, home: string): string | undefined {
+  if (!/^\.\.?(\/|$)/.test(written) || written.includes('\\')) {
+    return 'is neither the name of an npm package, without a version, nor a folder that starts with ./ or ../';
+  }
+  if (root === home || root === '.' || root.endsWith(PARENT_SEGMENT)) return 'is this catalog, or holds it';
+  const taken = KINDS.map(folderOf).find((folder) => isInPack({ root: mountPathOf(home, folder) }, root));
+  return taken && `lies in ${taken}/, whose files are this catalog's own`;
 }

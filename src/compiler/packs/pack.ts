@@ -1,5 +1,5 @@
 import { PARENT_SEGMENT } from '../../source/mounts.ts';
-import type { Place } from '../diagnostics/finding.ts';
+import type { Place } from '../diagnostics/diagnostic.ts';
 import type { Origins } from '../origins.ts';
 
 /** Another catalog whose definitions join this one's. */

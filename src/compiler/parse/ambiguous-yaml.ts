@@ -1,8 +1,7 @@
 // Well-formed YAML that does not mean what its author thinks.
 import type { ParsedNode, Scalar } from 'yaml';
 import { roundingOf } from '../../expr/number.ts';
-import { restOfLine, startOfLine, type YamlProblem } from './problem.ts';
-import { QUOTE_COLON } from './syntax-errors.ts';
+import { QUOTE_COLON, restOfLine, startOfLine, type YamlProblem } from './syntax-errors.ts';
 
 const QUOTE_NUMBER = 'If it is text, such as an id or a hash, put it in quotes.';
 

@@ -1,7 +1,7 @@
 import { folderOf, KINDS, type Kind, type Ref } from '../../plan/reference.ts';
 import { capitalize } from '../../plan/wording.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import type { Reporter } from '../diagnostics/finding.ts';
+import type { Reporter } from '../diagnostics/diagnostic.ts';
 import type { Pack } from '../packs/pack.ts';
 import { reportIfUnreadable, UNREADABLE } from './text.ts';
 

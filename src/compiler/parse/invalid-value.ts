@@ -2,8 +2,7 @@ import type { ErrorObject } from 'ajv';
 import { isObject, type Json } from '../../expr/value.ts';
 import { suggest } from '../../plan/suggest.ts';
 import { listChoices, quoteJson, TYPE_NAMES } from '../../schema/messages.ts';
-import type { Place, RawDiagnostic } from '../diagnostics/finding.ts';
-import { type Suggestion, suggestReplacement } from '../diagnostics/suggestion.ts';
+import { type Place, type RawDiagnostic, type Suggestion, suggestReplacement } from '../diagnostics/diagnostic.ts';
 
 interface Format {
   title?: string;

@@ -1,9 +1,8 @@
 import type { Json } from '../../expr/value.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import type { Reporter } from '../diagnostics/finding.ts';
-import { LineIndex } from '../diagnostics/lines.ts';
-import type { DependencyTracker } from '../incremental/tracker.ts';
-import { ReportedPaths } from './damage.ts';
+import type { Place, Reporter } from '../diagnostics/diagnostic.ts';
+import { LineIndex } from '../diagnostics/resolve.ts';
+import { DependencyTracker, type Task } from '../incremental/tracker.ts';
 import { readText, UNREADABLE } from './text.ts';
 import { parseYaml } from './yaml.ts';
 
@@ -19,42 +18,45 @@ export interface ParsedFile {
   reported: ReportedPaths;
 }
 
-/** Reads a catalog's YAML and text files, each once. Undefined means that there is no such file. */
+type FileText = ReturnType<typeof readText>;
+
+/** Reads a catalog's YAML and text files, each once. Its methods return undefined if there is no such file. */
 export class CatalogReader {
-  readonly #noteRead: ((file: string) => void) | undefined;
-  readonly #texts = new Map<string, ReturnType<typeof readText>>();
-  readonly #files = new Map<string, ParsedFile | undefined>();
+  readonly #texts: Task<FileText>;
+  readonly #sharedValues: Task<ParsedFile | undefined>;
 
   constructor(
     readonly tree: SourceTree,
     private readonly report: Reporter,
     private readonly cache?: ParseCache,
-    reuse?: DependencyTracker,
+    private readonly tracker = new DependencyTracker(),
   ) {
-    this.#noteRead = reuse?.watchFiles((file) => this.#text(file));
+    const { inputs } = tracker;
+    this.#texts = tracker.define('text', (file) => readText(inputs ?? tree, file, report), {
+      stamp: (file) => inputs?.stamp('files', file),
+    });
+    this.#sharedValues = tracker.define('parse', (file) => this.parse(file));
   }
 
-  get texts(): ReadonlyMap<string, ReturnType<typeof readText>> {
-    return this.#texts;
+  /** Lists every file that was asked for so far, whether it exists or not. */
+  filesRead(): string[] {
+    return this.tracker.argumentsOf('text');
   }
 
-  text(file: string): ReturnType<typeof readText> {
-    this.#noteRead?.(file);
-    return this.#text(file);
+  texts(): ReadonlyMap<string, FileText> {
+    return new Map(this.filesRead().map((file) => [file, this.text(file)]));
   }
 
-  #text(file: string): ReturnType<typeof readText> {
-    if (!this.#texts.has(file)) this.#texts.set(file, readText(this.tree, file, this.report));
+  text(file: string): FileText {
     return this.#texts.get(file);
   }
 
-  /** A file's value, shared by all who ask, so it must not be changed. */
+  /** Parses a file only once. All callers share the value, so they must not change it. */
   parseShared(file: string): ParsedFile | undefined {
-    this.#noteRead?.(file);
-    if (!this.#files.has(file)) this.#files.set(file, this.parse(file));
-    return this.#files.get(file);
+    return this.#sharedValues.get(file);
   }
 
+  /** Returns a value that the caller may change. */
   parse(file: string): ParsedFile | undefined {
     const text = this.text(file);
     if (text === undefined) return undefined;
@@ -69,5 +71,27 @@ export class CatalogReader {
     for (const { range, ...finding } of problems) this.report({ ...finding, at: { file, ...lines.positionOf(range) } });
     for (const path of damaged) damage.add(path);
     return { value, reported: damage };
+  }
+}
+
+type Path = Place['path'];
+
+/** The places in one file whose mistakes are already reported, so that what follows from them is not. */
+export class ReportedPaths {
+  readonly #exact = new Set<string>();
+  readonly #around = new Set<string>();
+
+  add(path: Path): void {
+    this.#exact.add(path.join('\0'));
+    for (let length = path.length; length >= 0; length--) this.#around.add(path.slice(0, length).join('\0'));
+  }
+
+  isAt(path: Path): boolean {
+    return this.#exact.size > 0 && this.#exact.has(path.join('\0'));
+  }
+
+  /** Whether the value at `path`, or anything inside it, is damaged. */
+  isWithin(path: Path): boolean {
+    return this.#around.size > 0 && this.#around.has(path.join('\0'));
   }
 }

@@ -1,7 +1,7 @@
 import type { ErrorObject } from 'ajv';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { FileKind, RawFiles } from '../../plan/format/files.ts';
-import type { Place, Reporter } from '../diagnostics/finding.ts';
+import type { Place, Reporter } from '../diagnostics/diagnostic.ts';
 import { validateFormat } from './format.precompiled.ts';
 import { explainInvalidValue } from './invalid-value.ts';
 import type { ParsedFile } from './reader.ts';

@@ -1,5 +1,5 @@
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
-import type { RawDiagnostic, Reporter } from '../diagnostics/finding.ts';
+import type { RawDiagnostic, Reporter } from '../diagnostics/diagnostic.ts';
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const utf8 = new TextDecoder('utf-8', { fatal: true });

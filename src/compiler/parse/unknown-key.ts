@@ -3,7 +3,7 @@ import type { JsonObject } from '../../expr/value.ts';
 import { KINDS } from '../../plan/reference.ts';
 import { suggest } from '../../plan/suggest.ts';
 import { listChoices, quoteJson } from '../../schema/messages.ts';
-import { childPlace, keyPlace, type Place, type RawDiagnostic } from '../diagnostics/finding.ts';
+import { childPlace, keyPlace, type Place, type RawDiagnostic } from '../diagnostics/diagnostic.ts';
 
 /** What other tools call our keys. */
 const SYNONYMS: Record<string, string> = {

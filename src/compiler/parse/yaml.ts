@@ -10,11 +10,10 @@ import {
   type YAMLMap,
 } from 'yaml';
 import { isObject, type Json, type JsonObject, writeField } from '../../expr/value.ts';
-import type { Place } from '../diagnostics/finding.ts';
+import type { Place } from '../diagnostics/diagnostic.ts';
 import { keyProblem, plainScalarProblem, tagProblem } from './ambiguous-yaml.ts';
 import { aliasResolver, isMergeKey, keyName, parseYamlDocument } from './document.ts';
-import { TOO_DEEP, type YamlProblem } from './problem.ts';
-import { explainYamlError } from './syntax-errors.ts';
+import { explainYamlError, TOO_DEEP, type YamlProblem } from './syntax-errors.ts';
 
 const MAX_DEPTH = 100;
 const MAX_ALIASED_NODES = 1_000_000;

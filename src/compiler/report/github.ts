@@ -5,7 +5,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { locateInRepository } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { Diagnostic, ValidationResult } from '../diagnostics/diagnostic.ts';
-import { escapeControlCharacters } from '../diagnostics/frame.ts';
+import { escapeControlCharacters } from '../diagnostics/escape.ts';
 import { renderDiagnostics } from '../diagnostics/render.ts';
 
 /** GitHub shows this many annotations of each severity for a step. */

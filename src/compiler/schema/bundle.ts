@@ -3,10 +3,8 @@ import type { Schema } from '../../plan/reference.ts';
 import { quoteJson } from '../../schema/messages.ts';
 import { isSchema, type JsonPath, refTo } from '../../schema/pointer.ts';
 import { checkDialect, isDraft07, keywordsOf, type SchemaKeyword, widenNullable } from './dialect.ts';
-import { checkKeywordValue, describeValue } from './keyword-values.ts';
-import { checkMisplacedFields } from './loose-fields.ts';
-import type { SchemaReporter } from './mistake.ts';
-import type { SchemaNode } from './node.ts';
+import { checkKeywordValue, checkMisplacedFields, describeValue } from './keyword-values.ts';
+import type { SchemaNode, SchemaReporter } from './node.ts';
 import { suggestType } from './suggestions.ts';
 
 /** A schema that stands alone, with the site that each of its objects was written at, outermost first. */

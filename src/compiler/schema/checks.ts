@@ -1,10 +1,14 @@
-import type { JsonObject } from '../../expr/value.ts';
+import type { Json, JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
+import { obviouslyFits } from '../../schema/defaults.ts';
 import { inPlaceSchemas } from '../../schema/keywords.ts';
+import { quoteJson } from '../../schema/messages.ts';
 import { resolveRef } from '../../schema/pointer.ts';
+import { validateWithDefaults } from '../../schema/validate.ts';
 import type { BundledSchema } from './bundle.ts';
-import type { SchemaReporter } from './mistake.ts';
-import type { SchemaNode } from './node.ts';
+import type { SchemaNode, SchemaReporter } from './node.ts';
+import { suggestQuoted } from './node.ts';
+import { suggestField } from './suggestions.ts';
 
 const CHAIN_LIMIT = 100;
 const CIRCULAR = 'This reference leads back to itself without going into a field or an item.';
@@ -48,4 +52,62 @@ export function checkRefCycles({ root, nodes: sites }: BundledSchema, complain: 
   }
 
   for (const schema of sites.keys()) if (schema.$ref !== undefined) measure(schema);
+}
+
+const fieldsOf = (schema: JsonObject | undefined): string[] => Object.keys(schema?.properties ?? {});
+
+/** `required: [emial]` beside `email` demands a field that no caller sends. */
+export function checkRequired({ nodes: sites }: BundledSchema, complain: SchemaReporter): void {
+  let whole: { parents: Map<Schema, JsonObject>; fields: Set<string> } | undefined;
+  for (const [schema, site] of sites) {
+    const { required, properties = {} } = schema;
+    if (!Array.isArray(required) || schema.patternProperties) continue;
+    for (const [index, name] of required.entries()) {
+      if (typeof name !== 'string' || Object.hasOwn(properties as JsonObject, name)) continue;
+      whole ??= {
+        parents: new Map(
+          [...sites.keys()].flatMap((parent) => inPlaceSchemas(parent).map((part) => [part, parent] as const)),
+        ),
+        fields: new Set([...sites.keys()].flatMap(fieldsOf)),
+      };
+      const parent = whole.parents.get(schema);
+      // Another part of a composed schema may be the one that declares it.
+      if ((parent || schema.$ref || inPlaceSchemas(schema).length > 0) && whole.fields.has(name)) continue;
+      const optional = [schema, parent].flatMap(fieldsOf).filter((field) => !required.includes(field));
+      const meant = suggestField(name, optional);
+      const at = site.child('required')?.child(index)?.place;
+      const message = `"required" names ${quoteJson(name)}, which "properties" does not have.`;
+      if (meant !== undefined && at) complain({ at, message, ...suggestQuoted(meant) });
+    }
+  }
+}
+
+/** Takes out each default that does not fit, so that neither the type checker nor a model is misled by it. */
+export function checkDefaults({ root, nodes: sites }: BundledSchema, complain: SchemaReporter): void {
+  let endless: SchemaNode | undefined;
+  for (const [schema, site] of sites) {
+    if (schema.default === undefined || obviouslyFits(schema, schema.default)) continue;
+    const result = validateWithDefaults(root, schema.default, schema);
+    if (result.ok) {
+      if (growsAgain(root, result.value, schema)) endless = site;
+      continue;
+    }
+    complain({
+      severity: 'warning',
+      at: (site.child('default') as SchemaNode).place,
+      message: `The default ${quoteJson(schema.default)} does not fit its own schema, so it is not applied: ${result.problem}.`,
+    });
+    delete schema.default;
+  }
+  if (!endless) return;
+  complain({
+    at: (endless.child('default') as SchemaNode).place,
+    message: 'This default would be filled into itself without end, since its schema is recursive.',
+    hint: 'Remove it, or give a default that ends the recursion, such as null or an empty list.',
+  });
+}
+
+function growsAgain(root: Schema, filled: Json, schema: Schema): boolean {
+  const again = validateWithDefaults(root, filled, schema);
+  return again.ok && again.value !== filled;
 }

@@ -1,10 +1,9 @@
 import { isObject, type JsonObject } from '../../expr/value.ts';
 import { ANNOTATIONS, ASSERTIONS, type KeywordForm } from '../../schema/keywords.ts';
 import { quoteJson } from '../../schema/messages.ts';
-import { keyPlace } from '../diagnostics/finding.ts';
+import { keyPlace } from '../diagnostics/diagnostic.ts';
 import { checkKeywordValue } from './keyword-values.ts';
-import { type SchemaReporter, suggestQuoted } from './mistake.ts';
-import type { SchemaNode } from './node.ts';
+import { type SchemaNode, type SchemaReporter, suggestQuoted } from './node.ts';
 import { suggestKeyword } from './suggestions.ts';
 
 const DRAFT_07 = /^https?:\/\/json-schema\.org\/draft-07\/schema#?$/;

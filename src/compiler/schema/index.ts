@@ -1,15 +1,12 @@
 import { isObject, type Json } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import type { Place, Reporter } from '../diagnostics/finding.ts';
+import type { Place, Reporter } from '../diagnostics/diagnostic.ts';
 import type { Origins } from '../origins.ts';
 import { bundleSchema, type FollowRef } from './bundle.ts';
-import { checkRefCycles } from './checks.ts';
-import { checkDefaults } from './defaults.ts';
-import { dynamicTarget } from './dynamic.ts';
-import type { SchemaReporter } from './mistake.ts';
+import { checkDefaults, checkRefCycles, checkRequired } from './checks.ts';
+import type { SchemaReporter } from './node.ts';
 import { SchemaNode } from './node.ts';
-import { checkRequired } from './required.ts';
-import { RefResolver } from './resolve.ts';
+import { dynamicTarget, RefResolver } from './resolve.ts';
 
 export interface SchemaContext {
   origins: Origins;
@@ -18,17 +15,17 @@ export interface SchemaContext {
   load(path: string): Json | undefined;
 }
 
-/** What the schemas of one compilation share, so that a mistake in a shared file is reported once. */
-const compilations = new WeakMap<Origins, { resolver: RefResolver; reported: Set<string> }>();
+/** The schemas of one compilation share a resolver, so that a shared file is indexed once. */
+const resolvers = new WeakMap<Origins, RefResolver>();
 
 /**
  * The `invalid-schema` gate. Gives a schema that stands alone and that `conform` can run: 2020-12 in meaning, with
  * each `$ref` a pointer into itself.
  */
 export function lowerSchema(raw: Json, place: Place, { origins, report, load }: SchemaContext): Schema {
-  const shared = compilations.get(origins) ?? { resolver: new RefResolver(), reported: new Set<string>() };
-  compilations.set(origins, shared);
-  const { resolver, reported } = shared;
+  const resolver = resolvers.get(origins) ?? new RefResolver();
+  resolvers.set(origins, resolver);
+  const reported = new Set<string>();
   let broken = false;
   const complain: SchemaReporter = (mistake) => {
     broken ||= mistake.severity !== 'warning';

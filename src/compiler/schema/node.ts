@@ -1,5 +1,6 @@
 import { isObject, type Json } from '../../expr/value.ts';
-import { childPlace, type Place } from '../diagnostics/finding.ts';
+import type { RawDiagnostic, Suggestion } from '../diagnostics/diagnostic.ts';
+import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 
 /** A value where it is written: in a schema file, or in a schema within a definition. One place has one site. */
 export class SchemaNode {
@@ -44,4 +45,12 @@ export class SchemaNode {
     const value = isObject(this.value) ? this.value[keyword] : undefined;
     return typeof value === 'string' ? value : undefined;
   }
+}
+
+/** Reports an `invalid-schema` finding. */
+export type SchemaReporter = (mistake: Omit<RawDiagnostic, 'code'>) => void;
+
+/** Findings in a schema quote as JSON does. */
+export function suggestQuoted(meant: string | undefined): Suggestion {
+  return meant === undefined ? {} : { hint: `Did you mean "${meant}"?`, replacement: meant };
 }

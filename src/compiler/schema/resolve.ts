@@ -6,8 +6,7 @@ import { quoteJson } from '../../schema/messages.ts';
 import { pointerKeys } from '../../schema/pointer.ts';
 import { resolveFrom } from '../../source/paths.ts';
 import { checkDialect } from './dialect.ts';
-import type { SchemaReporter } from './mistake.ts';
-import { SchemaNode } from './node.ts';
+import { SchemaNode, type SchemaReporter } from './node.ts';
 
 /** The base of a schema without `$id`. No relative reference leads back to it but the empty one. */
 const NO_ID = 'tenon://schema/?top';
@@ -143,4 +142,24 @@ function follow(resource: SchemaNode, pointer: string): SchemaNode {
     const meant = suggest(key, isObject(site.value) ? Object.keys(site.value) : []);
     throw new UnresolvedRef(`leads nowhere: there is no ${quoteJson(key)}`, meant && `Did you mean "${meant}"?`);
   }, resource);
+}
+
+/** The target of a `$dynamicRef` where it is the same on every path through the schema. `first` is what a `$ref` finds. */
+export function dynamicTarget(
+  ref: SchemaNode,
+  first: SchemaNode,
+  top: SchemaNode,
+  resolver: RefResolver,
+  complain: SchemaReporter,
+): SchemaNode | undefined {
+  const name = (ref.value as string).split('#')[1];
+  if (ref.parent?.text('$ref') === undefined) {
+    if (name === undefined || first.text('$dynamicAnchor') !== name) return first;
+    const outermost = resolver.anchorNear(top, name);
+    if (outermost?.text('$dynamicAnchor') === name) return outermost;
+  }
+  const message =
+    'This "$dynamicRef" is not supported: it needs its "$dynamicAnchor" in the outermost schema, and no "$ref" beside it.';
+  complain({ at: ref.place, message, hint: 'Use "$ref".' });
+  return undefined;
 }

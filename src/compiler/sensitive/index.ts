@@ -1,23 +1,46 @@
 import { showBriefly } from '../../expr/show.ts';
+import { reachable } from '../../plan/collections.ts';
+import type { Definition } from '../../plan/definition.ts';
 import type { Ref } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
+import { webhooksOf } from '../../plan/trigger.ts';
+import { taintInWebhook } from '../../sensitive/routine.ts';
+import { findMark } from '../../sensitive/schema-marks.ts';
 import { SENSITIVE_KEYWORD } from '../../sensitive/subschemas.ts';
-import type { ExpressionRole, ProvenanceHop } from '../../sensitive/taint.ts';
-import { childPlace, keyPlace, type Place, type RawDiagnostic } from '../diagnostics/finding.ts';
-import type { CatalogRule } from '../draft.ts';
+import { computedFrom, type ExpressionRole, type ProvenanceHop } from '../../sensitive/taint.ts';
+import { childPlace, keyPlace, type Place, type RawDiagnostic, type Reporter } from '../diagnostics/diagnostic.ts';
+import { asTrackedCatalog, type DefinitionSummary, type DraftPlan, usersByKey } from '../draft.ts';
 import type { Origins } from '../origins.ts';
-import { checkRunKeys } from './keys.ts';
 import { findLeaks, type Leak } from './leaks.ts';
 
 /** Of a longer path, this many hops are shown at each end. */
 const AT_EACH_END = 25;
 
 /** The `sensitive-leak` gate. */
-export const checkSensitive: CatalogRule = ({ plan, origins }, report) => {
-  if (!origins.hasMarks) return;
-  checkRunKeys({ plan, origins }, report);
-  for (const leak of findLeaks(plan)) report(toDiagnostic(leak, origins));
-};
+export function checkSensitive(draft: DraftPlan, report: Reporter): void {
+  const { plan, origins, tracker, summaries, definition } = asTrackedCatalog(draft);
+  // This is a task of its own, so that the analysis is not rerun when an unrelated definition gains a call.
+  const scope = tracker.define('leak scope', () => leakScope(summaries()), { isJson: true });
+  const task = tracker.define('leaks', () => {
+    const { withWebhooks, publicTools, callers } = scope.get();
+    for (const key of withWebhooks) checkRunKeys(definition(key), origins, report);
+    const leaks = findLeaks(plan, publicTools.map(definition), callers.map(definition));
+    for (const leak of leaks) report(toDiagnostic(leak, origins));
+  });
+  task.run();
+}
+
+/** Returns the keys of the definitions in which a leak can end. The callers of public tools come nearest first. */
+function leakScope(summaries: DefinitionSummary[]): Record<'withWebhooks' | 'publicTools' | 'callers', string[]> {
+  const candidates = summaries.some(({ hasSensitiveMarks }) => hasSensitiveMarks) ? summaries : [];
+  const publicTools = candidates.flatMap(({ key, isPublic }) => (isPublic ? key : []));
+  const users = usersByKey(candidates);
+  return {
+    withWebhooks: candidates.flatMap(({ key, hasWebhooks }) => (hasWebhooks ? key : [])),
+    publicTools,
+    callers: [...reachable(publicTools, (key) => users.get(key))].slice(publicTools.length),
+  };
+}
 
 function toDiagnostic({ mark, hops, blamed }: Leak, origins: Origins): RawDiagnostic {
   const { definition: tool } = hops.at(-1) as ProvenanceHop;
@@ -103,5 +126,23 @@ function describeHop(hop: ProvenanceHop): string {
       return `An error of ${definition} may quote it.`;
     case 'exposed':
       return `The ${definition} is public.`;
+  }
+}
+
+/** A run's key is never masked, and `run.key` may go anywhere. */
+function checkRunKeys(workflow: Definition, origins: Origins, report: Reporter): void {
+  if (workflow.kind !== 'workflow') return;
+  for (const hook of webhooksOf(workflow)) {
+    if (!hook.key || hook.send !== undefined) continue;
+    const source = findMark(computedFrom(taintInWebhook(workflow, hook, hook.key)));
+    if (!source) continue;
+    const mark = keyPlace(childPlace(origins.ofSensitiveMark(source.origin.schema), SENSITIVE_KEYWORD));
+    report({
+      code: 'sensitive-leak',
+      at: origins.of(hook.key),
+      message: "Sensitive data reaches the run's key, which is shown to all who can list runs.",
+      related: [{ at: mark, message: 'It is marked sensitive here.' }],
+      hint: 'Make the key from an id, or wrap the value in `reveal(…)`.',
+    });
   }
 }

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../expr/value.ts';
-import { CallGraph } from '../../plan/call-graph.ts';
+import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { findMark } from '../../sensitive/schema-marks.ts';
 import { TaintSummaries } from '../../sensitive/summaries.ts';
@@ -15,11 +15,7 @@ export interface Leak {
 }
 
 /** One leak for each call that hands sensitive data to a public tool, or to something that passes it on to one. */
-export function findLeaks(plan: Plan): Leak[] {
-  const definitions = plan.definitions();
-  const exposing = definitions.filter((one) => one.kind === 'tool' && one.audience === 'public');
-  if (exposing.length === 0) return [];
-
+export function findLeaks(plan: Plan, publicTools: Definition[], callers: Definition[]): Leak[] {
   const summaries = new TaintSummaries(plan);
   const leaks = new Map<object, Leak>();
   const examine = (site: object, exposed: Taint): void => {
@@ -32,8 +28,8 @@ export function findLeaks(plan: Plan): Leak[] {
       blamed: hops.findLast((hop) => siteOf(hop) === site) as ProvenanceHop,
     });
   };
-  for (const tool of exposing) examine(tool, summaries.of(tool).exposed);
-  for (const caller of new CallGraph(definitions).callersOf(...exposing)) {
+  for (const tool of publicTools) examine(tool, summaries.of(tool).exposed);
+  for (const caller of callers) {
     for (const { step, exposed } of summaries.of(caller).steps.values()) examine(step, exposed);
   }
   return byCause(leaks);

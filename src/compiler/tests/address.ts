@@ -4,8 +4,7 @@ import type { Plan } from '../../plan/plan.ts';
 import type { Step } from '../../plan/step.ts';
 import { suggest } from '../../plan/suggest.ts';
 import { listChoices } from '../../schema/messages.ts';
-import type { Place, Reporter } from '../diagnostics/finding.ts';
-import { type Suggestion, suggestReplacement } from '../diagnostics/suggestion.ts';
+import { type Place, type Reporter, type Suggestion, suggestReplacement } from '../diagnostics/diagnostic.ts';
 import type { DraftPlan } from '../draft.ts';
 
 /** The step that a test names. If there is none, that is reported, unless a mistake in a definition may be why. */

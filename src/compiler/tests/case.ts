@@ -3,8 +3,7 @@ import type { Definition } from '../../plan/definition.ts';
 import type { Expectation, Mock, TestCase } from '../../plan/format/test.ts';
 import type { Step } from '../../plan/step.ts';
 import { listChoices } from '../../schema/messages.ts';
-import { childPlace, keyPlace, type Place, type Reporter } from '../diagnostics/finding.ts';
-import { didYouMean } from '../diagnostics/suggestion.ts';
+import { childPlace, didYouMean, keyPlace, type Place, type Reporter } from '../diagnostics/diagnostic.ts';
 import type { DraftPlan } from '../draft.ts';
 import { requireStep } from './address.ts';
 

@@ -1,8 +1,8 @@
 import type { TestCase } from '../../plan/format/test.ts';
+import { refKey } from '../../plan/reference.ts';
 import { suggest } from '../../plan/suggest.ts';
-import { childPlace, type Reporter } from '../diagnostics/finding.ts';
-import type { DraftPlan } from '../draft.ts';
-import { DependencyTracker } from '../incremental/tracker.ts';
+import { childPlace, type Reporter } from '../diagnostics/diagnostic.ts';
+import type { DraftPlan, TrackedCatalog } from '../draft.ts';
 import type { DefinitionFile, Discovery } from '../parse/discover.ts';
 import type { CatalogReader } from '../parse/reader.ts';
 import { checkShape } from '../parse/shape.ts';
@@ -13,26 +13,33 @@ export interface TestFile extends DefinitionFile {
   cases: TestCase[];
 }
 
-export function readTests(
-  draft: DraftPlan,
+/** Checks every test file. The function that it returns gives their tests. */
+export function checkTests(
+  catalog: TrackedCatalog,
   discovery: Discovery,
   reader: CatalogReader,
   report: Reporter,
-  reuse = new DependencyTracker(),
-): TestFile[] {
-  return discovery.tests.map((found) => {
-    const cases = reuse.keep(`tests ${found.file}`, () => readCases(found, draft, reader, report));
-    if (!draft.plan.find(found) && !discovery.unlisted.has(found.kind)) reportOrphan(found, discovery, report);
-    return { ...found, cases };
-  });
+): () => TestFile[] {
+  // A file's path decides which definition it is for, so the task needs no other dependency for that.
+  const files = new Map(discovery.tests.map((found) => [found.file, found]));
+  const task = catalog.tracker.define('tests', (file) =>
+    readTestFile(files.get(file) as DefinitionFile, catalog, reader, report),
+  );
+  const defined = new Set(files.size > 0 ? catalog.summaries().map(({ key }) => key) : []);
+  for (const found of discovery.tests) {
+    task.run(found.file);
+    if (!defined.has(refKey(found)) && !discovery.unlisted.has(found.kind)) reportOrphan(found, discovery, report);
+  }
+  return () => discovery.tests.map(({ file }) => task.get(file));
 }
 
-function readCases(
+/** Reads and checks one test file. */
+export function readTestFile(
   { kind, name, file }: DefinitionFile,
   draft: DraftPlan,
   reader: CatalogReader,
   report: Reporter,
-): TestCase[] {
+): TestFile {
   const parsed = reader.parse(file);
   const cases = (parsed?.value != null && checkShape('test', file, parsed, report)) || [];
   const target = draft.plan.find({ kind, name });
@@ -51,7 +58,7 @@ function readCases(
     const message = 'Another test in this file has the same name.';
     report({ code: 'invalid-test', at: childPlace(place, 'name'), message, related });
   }
-  return cases as TestCase[];
+  return { kind, name, file, cases: cases as TestCase[] };
 }
 
 function reportOrphan({ kind, name, file }: DefinitionFile, { definitions }: Discovery, report: Reporter): void {

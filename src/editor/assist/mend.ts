@@ -1,4 +1,4 @@
-import { LineIndex } from '../../compiler/diagnostics/lines.ts';
+import { LineIndex } from '../../compiler/diagnostics/resolve.ts';
 import { parseYaml } from '../../compiler/parse/yaml.ts';
 
 const MOST_LINES = 6;

@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import type { Compilation } from '../../compiler/compile.ts';
-import type { SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
-import type { Place } from '../../compiler/diagnostics/finding.ts';
+import type { Place, SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
 import { PLAIN_TEXT } from '../../compiler/diagnostics/locate.ts';
 import { parseYaml } from '../../compiler/parse/yaml.ts';
 import type { Json } from '../../expr/value.ts';

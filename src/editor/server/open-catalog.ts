@@ -2,10 +2,9 @@ import { relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type * as lsp from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import { type Compilation, compile } from '../../compiler/compile.ts';
+import { type Compilation, compile, IncrementalCache } from '../../compiler/compile.ts';
 import type { SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
 import { readText } from '../../compiler/parse/text.ts';
-import { IncrementalCache } from '../../compiler/reuse/memory.ts';
 import { withChanges } from '../../source/changes.ts';
 import { diskPathOf } from '../../source/mounts.ts';
 import { isInside } from '../../source/paths.ts';
@@ -108,7 +107,7 @@ export class OpenCatalog {
   }
 
   #compile(version: Version): Promise<Compilation> {
-    version.compilation ??= compile(version.tree, { memory: this.#memory });
+    version.compilation ??= compile(version.tree, { cache: this.#memory });
     return version.compilation;
   }
 }

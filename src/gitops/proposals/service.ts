@@ -1,15 +1,17 @@
 // A proposal is a set of edits, made in the console or through the API, that is previewed and then committed to a new
 // git branch for review.
 
+import { IncrementalCache } from '../../compiler/compile.ts';
 import type { Diagnostic } from '../../compiler/diagnostics/diagnostic.ts';
 import { parseYamlDocument } from '../../compiler/parse/document.ts';
 import { parseYaml } from '../../compiler/parse/yaml.ts';
-import { IncrementalCache } from '../../compiler/reuse/memory.ts';
-import type { Edit, Preview, ProposalDiagnostic } from '../../plan/proposal.ts';
 import {
   BRANCH_PREFIX,
+  type Edit,
+  type Preview,
   type Proposal,
   type ProposalBase,
+  type ProposalDiagnostic,
   type SavedProposal,
   type StepList,
 } from '../../plan/proposal.ts';

@@ -1,7 +1,7 @@
 // Finds the steps in a definition's YAML, and says which of their fields a proposal may edit.
 
 import { stringify } from 'yaml';
-import type { Place } from '../../compiler/diagnostics/finding.ts';
+import type { Place } from '../../compiler/diagnostics/diagnostic.ts';
 import { parseYaml } from '../../compiler/parse/yaml.ts';
 import type { Json } from '../../expr/value.ts';
 import type { StepKind } from '../../plan/format/step.ts';

@@ -1,6 +1,5 @@
 import { type Compilation, compile } from '../../compiler/compile.ts';
-import { StoredParseCache } from '../../compiler/incremental/parse-cache.ts';
-import { CacheStore } from '../../compiler/incremental/store.ts';
+import { CacheStore, StoredParseCache } from '../../compiler/incremental/store.ts';
 import { byCodeUnit, type JsonObject } from '../../expr/value.ts';
 import { definitionsNamedBy } from '../../plan/call-graph.ts';
 import type { Definition } from '../../plan/definition.ts';
@@ -32,7 +31,7 @@ export async function materialOf(
   const narrowed = { ...base, list: (folder: string) => base.list(folder).filter((file) => !hidden.has(file)) };
   const { texts, code } = await compile(narrowed, {
     lock: false,
-    values: new StoredParseCache(CacheStore.open(tree.directory)),
+    parseCache: new StoredParseCache(CacheStore.open(tree.directory)),
   });
 
   const local = [...code.modules.values()].filter(({ npm }) => !npm);

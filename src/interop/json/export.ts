@@ -1,4 +1,4 @@
-import { normalizeAndHash } from '../../compiler/code/content.ts';
+import { normalizeAndHash } from '../../compiler/code/catalog-code.ts';
 import type { Compilation } from '../../compiler/compile.ts';
 import { originOf, packOf } from '../../compiler/packs/pack.ts';
 import { parseYaml } from '../../compiler/parse/yaml.ts';

@@ -1,10 +1,8 @@
 // Compiles the two sides of a diff: the base (the old version) and the head (the new version).
 import { lockEntries } from '../../compiler/code/hashes.ts';
 import { LOCK_FILE, parseLock } from '../../compiler/code/lock-file.ts';
-import { type Compilation, type CompileOptions, compile } from '../../compiler/compile.ts';
-import { StoredParseCache } from '../../compiler/incremental/parse-cache.ts';
-import { CacheStore } from '../../compiler/incremental/store.ts';
-import { IncrementalCache } from '../../compiler/reuse/memory.ts';
+import { type Compilation, type CompileOptions, compile, IncrementalCache } from '../../compiler/compile.ts';
+import { CacheStore, StoredParseCache } from '../../compiler/incremental/store.ts';
 import type { CallGraph } from '../../plan/call-graph.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { callGraphOf } from '../../runtime/starters.ts';
@@ -36,7 +34,7 @@ export async function compileSides(
   memory = new IncrementalCache(),
 ): Promise<DiffSides> {
   const values = new StoredParseCache(CacheStore.open(headTree.directory));
-  const shared = { values, memory };
+  const shared = { parseCache: values, cache: memory };
   const [base, head] = await Promise.all([compileSide(baseTree, shared), compileSide(headTree, shared)]);
   if (!base.exists && !head.exists)
     throw new UserError(`Neither side has a ${SETTINGS_FILE} in ${headTree.directory}.`);

@@ -1,10 +1,10 @@
 import { Document, isScalar, isSeq, visit } from 'yaml';
 import type { Compilation } from '../../compiler/compile.ts';
-import type { RawDiagnostic } from '../../compiler/diagnostics/finding.ts';
+import type { RawDiagnostic } from '../../compiler/diagnostics/diagnostic.ts';
 import { originOf } from '../../compiler/packs/pack.ts';
 import { parseYamlDocument } from '../../compiler/parse/document.ts';
 import { CatalogReader } from '../../compiler/parse/reader.ts';
-import { readTests } from '../../compiler/tests/index.ts';
+import { readTestFile } from '../../compiler/tests/index.ts';
 import { canonicalJson } from '../../expr/value.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { TestCase } from '../../plan/format/test.ts';
@@ -38,9 +38,8 @@ export async function testFileChange(
   };
   const report = ({ message }: RawDiagnostic): void => refuse(message);
   const reader = new CatalogReader(withChanges(tree, [change]), report);
-  const discovery = { definitions: [], tests: [{ ...target, file: path }], unlisted: new Set<never>() };
-  const [source] = readTests(compilation, discovery, reader, report);
-  if (!source || canonicalJson(source.cases) !== canonicalJson([...earlier, test]))
+  const source = readTestFile({ ...target, file: path }, compilation, reader, report);
+  if (canonicalJson(source.cases) !== canonicalJson([...earlier, test]))
     return refuse('The file would not read back as it was meant.');
   const [failure] = (await runTest(compilation, { plan }, { source, index: earlier.length, test })).failures;
   return failure ? refuse(`The test would fail. ${failure.message}`) : change;

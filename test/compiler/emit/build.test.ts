@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { swapFiles } from '../../../src/compiler/emit/swap.ts';
+import { swapFiles } from '../../../src/compiler/emit/release-folder.ts';
 import { catalog, folder, git, tenon, write } from '../../support/command.ts';
 import { hashesBelow, lockAndBuild, npmPackage } from '../../support/release.ts';
 

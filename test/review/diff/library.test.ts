@@ -1,8 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { compile } from '../../../src/compiler/compile.ts';
-import { IncrementalCache } from '../../../src/compiler/reuse/memory.ts';
+import { compile, IncrementalCache } from '../../../src/compiler/compile.ts';
 import { compareSides, compileSides, diff } from '../../../src/review/diff/index.ts';
 import { toMarkdown } from '../../../src/review/diff/render/markdown.ts';
 import { folderTree } from '../../../src/source/folder-tree.ts';
@@ -23,7 +22,7 @@ test('no phase changes a definition that two compilations share', async () => {
     if (typeof value === 'object' && value !== null) Object.values(Object.freeze(value)).forEach(freeze);
     return value;
   };
-  const options = { memory: new IncrementalCache(), lock: false };
+  const options = { cache: new IncrementalCache(), lock: false };
   const first = await compile(folderTree(ROOT), options);
   freeze(first.plan.definitions());
   for (const key of options.memory.work.keys()) if (!key.startsWith('lower ')) options.memory.work.delete(key);

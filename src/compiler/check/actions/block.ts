@@ -10,7 +10,7 @@ import {
   type Type,
   unionOf,
 } from '../../../types/index.ts';
-import { childPlace } from '../../diagnostics/finding.ts';
+import { childPlace } from '../../diagnostics/diagnostic.ts';
 import { checkAssignable, type SuppliedValue } from '../assignability.ts';
 import { atSlot, bindLocals, type CheckContext, type CheckResult, declaredType, withFacts } from '../context.ts';
 import type { StepNode } from '../control-flow/step-tree.ts';

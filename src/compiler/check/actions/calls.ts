@@ -13,7 +13,7 @@ import { expressionsOf } from '../../../plan/expressions.ts';
 import type { ActionOf } from '../../../plan/step.ts';
 import { allSteps } from '../../../plan/walk.ts';
 import { membersOf, objectOf, orAbsent, STRING, type Type, typeOfSchema, unionOf } from '../../../types/index.ts';
-import { childPlace } from '../../diagnostics/finding.ts';
+import { childPlace } from '../../diagnostics/diagnostic.ts';
 import { checkAssignable } from '../assignability.ts';
 import { bindLocals, type CheckContext, declaredType } from '../context.ts';
 import { checkSettingName } from '../settings.ts';

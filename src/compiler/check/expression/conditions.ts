@@ -1,7 +1,7 @@
 import { showExpr } from '../../../expr/show.ts';
 import type { Expr, ExprOf } from '../../../expr/tree.ts';
 import { BOOLEAN, ERROR, hasKind, membersOf, NULL, showType, type Type, unionOf } from '../../../types/index.ts';
-import type { RawDiagnostic } from '../../diagnostics/finding.ts';
+import type { RawDiagnostic } from '../../diagnostics/diagnostic.ts';
 import { branchesOfGuard, narrowToEqual } from './guards.ts';
 import { describeAbsence, describeFound, meetsRequirement, REQUIREMENTS, reportUntyped } from './requirements.ts';
 import type { TypeScope } from './scope.ts';

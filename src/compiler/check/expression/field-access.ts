@@ -15,7 +15,7 @@ import {
   type Type,
   unionOf,
 } from '../../../types/index.ts';
-import type { Place } from '../../diagnostics/finding.ts';
+import type { Place } from '../../diagnostics/diagnostic.ts';
 import { listNames, suggestionOrHint } from './names.ts';
 import { meetsRequirement, REQUIREMENTS, requireType, type TypeRequirement } from './requirements.ts';
 import { declaredField, itemAt, itemsOf, minLengthOf, valuesOf } from './type-parts.ts';

@@ -5,7 +5,7 @@ import { suggest } from '../../../plan/suggest.ts';
 import { listFirstFew } from '../../../plan/wording.ts';
 import { ABSENT, ERROR, type Type } from '../../../types/index.ts';
 import type { DiagnosticCode } from '../../diagnostics/codes.ts';
-import { type Suggestion, suggestReplacement } from '../../diagnostics/suggestion.ts';
+import { type Suggestion, suggestReplacement } from '../../diagnostics/diagnostic.ts';
 import type { TypeScope, Unreadable } from './scope.ts';
 import { reportAt, type Typer } from './typer.ts';
 

@@ -1,7 +1,7 @@
 import { showBriefly } from '../../../expr/show.ts';
 import type { Expr } from '../../../expr/tree.ts';
 import { ERROR, type Type } from '../../../types/index.ts';
-import type { RawDiagnostic, Reporter } from '../../diagnostics/finding.ts';
+import type { RawDiagnostic, Reporter } from '../../diagnostics/diagnostic.ts';
 import type { Origins } from '../../origins.ts';
 import type { TypeScope } from './scope.ts';
 
