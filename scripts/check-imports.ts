@@ -25,6 +25,8 @@ const LAYERS: string[][] = [
 ];
 /** These must run in any JavaScript sandbox. */
 const WITHOUT_NODE = new Set(['expr', 'plan', 'graph', 'sensitive', 'engine', 'console']);
+/** The only files of src/compiler/ that other folders may import. */
+const COMPILER_ENTRIES = ['index.ts', 'lazy.ts'];
 const IMPORT = /^(?:import|export|\})[^'\n]*\bfrom '([^']+)';|^import '([^']+)';|\bimport\('([^']+)'\)/gm;
 
 const root = process.argv[2] ?? 'src';
@@ -38,7 +40,14 @@ function problemsIn(file: string): string[] {
     const specifier = match[1] ?? match[2] ?? match[3] ?? '';
     if (specifier.startsWith('node:') && WITHOUT_NODE.has(folder)) return [`${file}: may not import ${specifier}`];
     if (!specifier.startsWith('.')) return [];
-    const target = folderOf(join(dirname(file), specifier));
+    const path = join(dirname(file), specifier);
+    const target = folderOf(path);
+    if (
+      target === 'compiler' &&
+      folder !== target &&
+      !COMPILER_ENTRIES.some((entry) => path === join(root, target, entry))
+    )
+      return [`${file}: may import the compiler only through compiler/index.ts or compiler/lazy.ts`];
     return target === folder || rankOf(target) < rankOf(folder) ? [] : [`${file}: may not import from ${target}/`];
   });
 }

@@ -1,9 +1,8 @@
 // Compiles a catalog that still calls deprecated definitions. Such calls fail `validate`, but `audit` and `migrate`
 // exist to fix them, and so have to work while they are there.
-import { AS_REPLACEMENT } from '../compiler/check/settings.ts';
-import type { Compilation } from '../compiler/compile.ts';
-import type { Diagnostic, ValidationResult } from '../compiler/diagnostics/diagnostic.ts';
-import { compileCached } from '../compiler/incremental/disk-cache.ts';
+
+import type { Compilation, Diagnostic, ValidationResult } from '../compiler/index.ts';
+import { AS_REPLACEMENT, compileCached } from '../compiler/index.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { type CompileCatalogOptions, currentCatalogTree, requireValid } from './catalog.ts';
 

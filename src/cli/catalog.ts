@@ -1,8 +1,6 @@
 // Finds and compiles the catalog that a command works on.
-import type { Compilation } from '../compiler/compile.ts';
-import type { ValidationResult } from '../compiler/diagnostics/diagnostic.ts';
-import { compileCached } from '../compiler/incremental/disk-cache.ts';
-import { printDiagnostics, summarizeValidation, VALIDATION_FORMATS } from '../compiler/report/index.ts';
+import type { Compilation, ValidationResult } from '../compiler/index.ts';
+import { compileCached, printDiagnostics, summarizeValidation, VALIDATION_FORMATS } from '../compiler/lazy.ts';
 import { UserError } from '../plan/user-error.ts';
 import { folderTree } from '../source/folder-tree.ts';
 import { findCatalog } from '../source/root.ts';

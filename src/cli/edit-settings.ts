@@ -1,5 +1,5 @@
 // Reads and adds to the top-level sections of tenon.yaml, for the commands that import or scaffold something.
-import { parseYaml } from '../compiler/parse/yaml.ts';
+import { parseYaml } from '../compiler/index.ts';
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
 import { definitionText } from '../interop/imported.ts';
 import { UserError } from '../plan/user-error.ts';

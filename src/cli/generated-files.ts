@@ -1,6 +1,4 @@
-import { lockChange } from '../compiler/code/lock-change.ts';
-import { LOCK_FILE } from '../compiler/code/lock-file.ts';
-import { compile } from '../compiler/compile.ts';
+import { compile, LOCK_FILE, lockChange } from '../compiler/index.ts';
 import { updateHandlerTypes } from '../editor/handler-types.ts';
 import { UserError } from '../plan/user-error.ts';
 import { type FileChange, withChanges } from '../source/changes.ts';

@@ -1,6 +1,6 @@
 // Finds the definition that a command line names, and gives the fields that `list` and `describe` show for it.
-import type { Compilation } from '../compiler/compile.ts';
-import { originOf } from '../compiler/packs/pack.ts';
+import type { Compilation } from '../compiler/index.ts';
+import { originOf } from '../compiler/index.ts';
 import type { Definition } from '../plan/definition.ts';
 import { type DefinitionHeading, headingOf } from '../plan/overview.ts';
 import type { Plan } from '../plan/plan.ts';

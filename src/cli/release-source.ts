@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ReleaseSource, STATE_FOLDER } from '../commands/release-source.ts';
-import { installedAddon } from '../compiler/emit/addon.ts';
+import { installedAddon } from '../compiler/lazy.ts';
 import { foldersUpFrom, SETTINGS_FILE } from '../source/root.ts';
 
 /**

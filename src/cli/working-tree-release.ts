@@ -3,9 +3,8 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { GlobalOptions } from '../commands/program.ts';
-import type { Compilation } from '../compiler/compile.ts';
-import { type CachedValidation, cachedValidation, compileCached } from '../compiler/incremental/disk-cache.ts';
-import { CacheStore } from '../compiler/incremental/store.ts';
+import type { CachedValidation, Compilation } from '../compiler/index.ts';
+import { CacheStore, cachedValidation, compileCached } from '../compiler/lazy.ts';
 import { UserError } from '../plan/user-error.ts';
 import { type Build, keepRelease, keptFolder } from '../runtime/releases/keep.ts';
 import { verifyRelease } from '../runtime/releases/verify.ts';
@@ -43,7 +42,7 @@ export async function prepareWorkingTreeRelease({ json }: GlobalOptions): Promis
 }
 
 async function buildInto(state: string, tree: SourceTree, compilation: Compilation): Promise<string> {
-  const { writeRelease } = await import('../compiler/emit/index.ts');
+  const { writeRelease } = await import('../compiler/index.ts');
   const scratch = mkdtempSync(join(tmpdir(), 'tenon-'));
   try {
     const out = join(scratch, 'release');

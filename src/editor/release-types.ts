@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Compilation } from '../compiler/compile.ts';
+import type { Compilation } from '../compiler/index.ts';
 import type { Definition } from '../plan/definition.ts';
 import { KINDS } from '../plan/reference.ts';
 import { docComment, keyText, typeText } from './type-text.ts';

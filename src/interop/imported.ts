@@ -1,7 +1,7 @@
 // What every import shares: from definitions that were made of something outside, to changes of the catalog's files.
 import { posix } from 'node:path';
 import { stringify } from 'yaml';
-import { discoverFiles } from '../compiler/parse/discover.ts';
+import { discoverFiles } from '../compiler/index.ts';
 import { caseFoldName, folderOf, NAME_PATTERN, type Ref, refKey } from '../plan/reference.ts';
 import { suggest } from '../plan/suggest.ts';
 import { UserError } from '../plan/user-error.ts';

@@ -1,8 +1,7 @@
 // Reading the file that an import is given, and saying what it seems to be when it is of the wrong kind.
 import { readFileSync, statSync } from 'node:fs';
-import { LineIndex } from '../compiler/diagnostics/resolve.ts';
-import type { YamlProblem } from '../compiler/parse/syntax-errors.ts';
-import { decodeText } from '../compiler/parse/text.ts';
+import type { YamlProblem } from '../compiler/index.ts';
+import { decodeText, LineIndex } from '../compiler/index.ts';
 import { UserError } from '../plan/user-error.ts';
 
 export const MAX_BYTES = 32 * 1024 * 1024;

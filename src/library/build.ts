@@ -1,8 +1,7 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Compilation } from '../compiler/compile.ts';
-import { writeRelease } from '../compiler/emit/index.ts';
-import { compileCached } from '../compiler/incremental/disk-cache.ts';
+import type { Compilation } from '../compiler/index.ts';
+import { compileCached, writeRelease } from '../compiler/index.ts';
 import { releaseTypes } from '../editor/release-types.ts';
 import { folderOf, KINDS } from '../plan/reference.ts';
 import { UserError } from '../plan/user-error.ts';

@@ -1,5 +1,5 @@
-import type { ValidationResult } from '../compiler/diagnostics/diagnostic.ts';
-import { validateCached } from '../compiler/incremental/disk-cache.ts';
+import type { ValidationResult } from '../compiler/index.ts';
+import { validateCached } from '../compiler/lazy.ts';
 import type { SourceTree } from '../source/tree.ts';
 import type { ValidateOptions } from './api.ts';
 import { catalogTreeAt, findCatalogRoot } from './catalog.ts';

@@ -1,6 +1,7 @@
 // Rewrites the references to the old definition: calls, entries in agents' lists, `extends` and `deprecated.allow`.
 
-import { childPlace, type Place } from '../compiler/diagnostics/diagnostic.ts';
+import type { Place } from '../compiler/index.ts';
+import { childPlace } from '../compiler/index.ts';
 import { showExpr } from '../expr/show.ts';
 import { canonicalJson } from '../expr/value.ts';
 import { type AgentAction, callableStepsOf } from '../plan/agent.ts';

@@ -1,7 +1,5 @@
-import { checkTypes } from '../compiler/check/index.ts';
-import type { Compilation } from '../compiler/compile.ts';
-import type { Place } from '../compiler/diagnostics/diagnostic.ts';
-import { originOf } from '../compiler/packs/pack.ts';
+import type { Compilation, Place } from '../compiler/index.ts';
+import { checkTypes, originOf } from '../compiler/index.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { AgentAction } from '../plan/agent.ts';
 import { CallGraph, type StepCall } from '../plan/call-graph.ts';

@@ -1,7 +1,7 @@
 // `tenon migrate`: moves every caller of a definition to its replacement, and rewrites arguments, reads of the result,
 // policies and tests to match.
-import { type Compilation, compile } from '../compiler/compile.ts';
-import { packOf } from '../compiler/packs/pack.ts';
+import type { Compilation } from '../compiler/index.ts';
+import { compile, packOf } from '../compiler/index.ts';
 import { byCodeUnit } from '../expr/value.ts';
 import type { Ref } from '../plan/reference.ts';
 import { UserError } from '../plan/user-error.ts';

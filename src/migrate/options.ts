@@ -1,5 +1,5 @@
 // Parses and checks the `--map` and `--set` options of `tenon migrate`.
-import { parseYaml } from '../compiler/parse/yaml.ts';
+import { parseYaml } from '../compiler/index.ts';
 import type { Json } from '../expr/value.ts';
 import { suggest } from '../plan/suggest.ts';
 import { UserError } from '../plan/user-error.ts';

@@ -1,6 +1,6 @@
 // Rewrites expressions that read a moved field, such as `steps.send.sid` to `steps.send.message.id`.
 
-import type { Place } from '../compiler/diagnostics/diagnostic.ts';
+import type { Place } from '../compiler/index.ts';
 import { isIdentifier, quote } from '../expr/show.ts';
 import { type ChainLink, childrenOf, type Expr, isLink } from '../expr/tree.ts';
 import type { YamlItem } from '../yaml-edit/item.ts';

@@ -1,6 +1,6 @@
 // `tenon audit`: finds deprecated definitions that are still in use, and definitions that nothing uses.
-import type { Compilation } from '../compiler/compile.ts';
-import { originOf } from '../compiler/packs/pack.ts';
+import type { Compilation } from '../compiler/index.ts';
+import { originOf } from '../compiler/index.ts';
 import { CallGraph } from '../plan/call-graph.ts';
 import type { Definition } from '../plan/definition.ts';
 import { type Kind, type Ref, refKey } from '../plan/reference.ts';

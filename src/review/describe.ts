@@ -1,7 +1,6 @@
 // The data that `tenon describe` shows for a definition: its input and output, its agents, its skill card and the
 // policies that cover it.
-import type { Compilation } from '../compiler/compile.ts';
-import type { Origins } from '../compiler/origins.ts';
+import type { Compilation, Origins } from '../compiler/index.ts';
 import { policiesForTool } from '../engine/policy/evaluate.ts';
 import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';

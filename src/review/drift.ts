@@ -1,6 +1,5 @@
 // Finds where an imported MCP tool no longer matches what its server says about it.
-import { Origins } from '../compiler/origins.ts';
-import { lowerSchema } from '../compiler/schema/index.ts';
+import { lowerSchema, Origins } from '../compiler/index.ts';
 import { byCodeUnit, canonicalJson, type Json } from '../expr/value.ts';
 import type { Tool } from '../plan/definition.ts';
 import type { Schema } from '../plan/reference.ts';

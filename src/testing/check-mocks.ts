@@ -1,6 +1,5 @@
-import type { Compilation } from '../compiler/compile.ts';
-import { childPlace, keyPlace, type Place } from '../compiler/diagnostics/diagnostic.ts';
-import { mocksAt } from '../compiler/tests/case.ts';
+import type { Compilation, Place } from '../compiler/index.ts';
+import { childPlace, keyPlace, mocksAt } from '../compiler/index.ts';
 import { STOP_FUNCTION } from '../engine/agent/toolset.ts';
 import type { Json } from '../expr/value.ts';
 import { isModelStep, type ModelStep, stepAt } from '../plan/address.ts';

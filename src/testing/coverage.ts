@@ -1,4 +1,4 @@
-import type { Compilation } from '../compiler/compile.ts';
+import type { Compilation } from '../compiler/index.ts';
 import type { RunEvent } from '../engine/run-event.ts';
 import type { Expr } from '../expr/tree.ts';
 import { assertNever } from '../expr/value.ts';

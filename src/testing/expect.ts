@@ -1,4 +1,5 @@
-import { childPlace, keyPlace, type Place } from '../compiler/diagnostics/diagnostic.ts';
+import type { Place } from '../compiler/index.ts';
+import { childPlace, keyPlace } from '../compiler/index.ts';
 import type { Failure } from '../engine/outcome.ts';
 import { isObject, type Json, ownField, type Value } from '../expr/value.ts';
 import { showDuration } from '../plan/duration.ts';

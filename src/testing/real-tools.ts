@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Compilation } from '../compiler/compile.ts';
+import type { Compilation } from '../compiler/index.ts';
 import type { Outcome } from '../engine/outcome.ts';
 import { secretsOfPlan } from '../plan/plan.ts';
 import { BUNDLE_FILE } from '../plan/release.ts';
@@ -34,7 +34,7 @@ export class RealTools {
   }
 
   async #build(): Promise<ToolRunner> {
-    const { writeRelease } = await import('../compiler/emit/index.ts');
+    const { writeRelease } = await import('../compiler/index.ts');
     const { createToolRunner } = await import('../runtime/tools/runner.ts');
     const { plan } = this.compilation;
     this.#scratch = mkdtempSync(join(tmpdir(), 'tenon-'));

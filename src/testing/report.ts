@@ -1,6 +1,5 @@
 import { styleText } from 'node:util';
-import { escapeControlCharacters } from '../compiler/diagnostics/escape.ts';
-import { renderDiagnostics } from '../compiler/diagnostics/render.ts';
+import { escapeControlCharacters, renderDiagnostics } from '../compiler/index.ts';
 import { groupBy } from '../plan/collections.ts';
 import { refKey } from '../plan/reference.ts';
 import type { SourceTree } from '../source/tree.ts';

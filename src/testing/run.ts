@@ -1,6 +1,4 @@
-import type { Compilation } from '../compiler/compile.ts';
-import type { SourceLocation } from '../compiler/diagnostics/diagnostic.ts';
-import type { TestFile } from '../compiler/tests/index.ts';
+import type { Compilation, SourceLocation, TestFile } from '../compiler/index.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { TestCase } from '../plan/format/test.ts';
 import { type Ref, refKey } from '../plan/reference.ts';

@@ -1,9 +1,8 @@
 // The entry to the YAML editor. A caller changes the values of `YamlItem`s, and gets back file changes that keep the
 // comments and layout of everything else.
 import { isUtf8 } from 'node:buffer';
-import type { Place } from '../compiler/diagnostics/diagnostic.ts';
-import { parseYamlDocument } from '../compiler/parse/document.ts';
-import { parseYaml } from '../compiler/parse/yaml.ts';
+import type { Place } from '../compiler/index.ts';
+import { parseYaml, parseYamlDocument } from '../compiler/index.ts';
 import { canonicalJson, type Json } from '../expr/value.ts';
 import { UserError } from '../plan/user-error.ts';
 import type { FileChange } from '../source/changes.ts';

@@ -1,6 +1,6 @@
 // The editable tree of a YAML file, and helpers that read and change it.
 import { isMap, isSeq, type Pair, type ParsedNode } from 'yaml';
-import { isMergeKey, keyName } from '../compiler/parse/document.ts';
+import { isMergeKey, keyName } from '../compiler/index.ts';
 import { isObject, type Json } from '../expr/value.ts';
 import { childOf } from '../schema/pointer.ts';
 

@@ -1,6 +1,6 @@
 // Reorders a YAML list by moving the text of each item, with its comments. Empty lines and commas stay where they are.
 import { type Alias, isAlias, isMap, type Node, type ParsedNode, visit } from 'yaml';
-import { parseYamlDocument } from '../compiler/parse/document.ts';
+import { parseYamlDocument } from '../compiler/index.ts';
 import { applySplices, childItems, type Splice, type YamlItem } from './item.ts';
 import {
   isBlock,

@@ -1,6 +1,6 @@
 // Writes YAML scalars, with quotes where they are needed or were used before.
 import { isScalar, type ParsedNode, type Scalar, stringify } from 'yaml';
-import { spanFinder } from '../compiler/diagnostics/locate.ts';
+import { spanFinder } from '../compiler/index.ts';
 import type { Json } from '../expr/value.ts';
 import { applySplices, itemToJson, type Splice, type YamlItem } from './item.ts';
 

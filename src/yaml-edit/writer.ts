@@ -1,5 +1,5 @@
 import { type Document, isAlias, isCollection, isMap, isScalar, isSeq, type ParsedNode } from 'yaml';
-import { aliasResolver, isMergeKey, keyName } from '../compiler/parse/document.ts';
+import { aliasResolver, isMergeKey, keyName } from '../compiler/index.ts';
 import { canonicalJson } from '../expr/value.ts';
 import { CommentTracker } from './comments.ts';
 import { childItems, fieldsOf, itemToJson, type ParsedPair, type YamlItem } from './item.ts';

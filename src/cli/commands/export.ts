@@ -1,6 +1,6 @@
 // `tenon export`: converts one definition to JSON or to a SKILL.md, for use outside this catalog.
 import { type CommandAction, printJson } from '../../commands/program.ts';
-import type { Compilation } from '../../compiler/compile.ts';
+import type { Compilation } from '../../compiler/index.ts';
 import { exportJson } from '../../interop/json/export.ts';
 import { exportSkill } from '../../interop/skill/export.ts';
 import type { Definition } from '../../plan/definition.ts';

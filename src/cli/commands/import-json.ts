@@ -1,9 +1,8 @@
 // `tenon import json`: adds the files and settings that `tenon export --format json` wrote in another catalog.
 import { relative, sep } from 'node:path';
 import type { CommandAction } from '../../commands/program.ts';
-import { normalizeAndHash } from '../../compiler/code/catalog-code.ts';
-import { compile } from '../../compiler/compile.ts';
-import { type Pack, packOf } from '../../compiler/packs/pack.ts';
+import type { Pack } from '../../compiler/index.ts';
+import { compile, normalizeAndHash, packOf } from '../../compiler/index.ts';
 import { readExport } from '../../interop/json/format.ts';
 import { faultOfPath } from '../../interop/json/paths.ts';
 import { UserError } from '../../plan/user-error.ts';

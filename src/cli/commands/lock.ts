@@ -1,6 +1,7 @@
 // `tenon lock`: records the hashes of the code that tools run in tenon.lock.
 import { type GlobalOptions, printJson } from '../../commands/program.ts';
-import { type LockChange, lockChange } from '../../compiler/code/lock-change.ts';
+import type { LockChange } from '../../compiler/index.ts';
+import { lockChange } from '../../compiler/index.ts';
 import { applyChanges, showChange } from '../../source/changes.ts';
 import { compileValidCatalog } from '../catalog.ts';
 

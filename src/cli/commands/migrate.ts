@@ -1,7 +1,7 @@
 // `tenon migrate`: rewrites every caller, policy and test of a definition to use its replacement.
 import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
-import { printDiagnostics } from '../../compiler/report/index.ts';
+import { printDiagnostics } from '../../compiler/lazy.ts';
 import { type Migration, planMigration } from '../../migrate/index.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';

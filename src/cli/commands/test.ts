@@ -1,7 +1,7 @@
 // `tenon test`: runs the catalog's tests with mocks and a virtual clock, and reports results and coverage.
 import { type CommandAction, printJson } from '../../commands/program.ts';
 import { printLog, showProgress } from '../../commands/render/terminal.ts';
-import { originOf } from '../../compiler/packs/pack.ts';
+import { originOf } from '../../compiler/index.ts';
 import { refKey } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { admitEnvironment } from '../../runtime/admission.ts';

@@ -1,6 +1,6 @@
 // `tenon validate`: compiles the whole catalog and prints its diagnostics.
 import type { CommandAction } from '../../commands/program.ts';
-import { VALIDATION_FORMATS } from '../../compiler/report/index.ts';
+import { VALIDATION_FORMATS } from '../../compiler/lazy.ts';
 import { validateCatalog } from '../../library/validate.ts';
 import { UserError } from '../../plan/user-error.ts';
 

@@ -5,7 +5,7 @@ import { watchActiveRelease } from '../../commands/release-log.ts';
 import { describeRelease } from '../../commands/render/deploy.ts';
 import { printLines, printLog, printMessage, shellQuote } from '../../commands/render/terminal.ts';
 import { DEFAULT_GRACE_MS, waitForStopSignal } from '../../commands/session.ts';
-import { installedAddon } from '../../compiler/emit/addon.ts';
+import { installedAddon } from '../../compiler/lazy.ts';
 import { showDuration } from '../../plan/duration.ts';
 import { administratorName } from '../../runtime/library.ts';
 import { activate } from '../../temporal/client/deploy.ts';

@@ -2,7 +2,7 @@
 // only when the command is used.
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
 import { onDemand } from '../../commands/program.ts';
-import { VALIDATION_FORMATS } from '../../compiler/report/index.ts';
+import { VALIDATION_FORMATS } from '../../compiler/lazy.ts';
 import { GATES } from '../../review/diff/report.ts';
 
 const STATE_HELP = 'the state folder (default: TENON_STATE, else .tenon)';

@@ -18,7 +18,6 @@ import { codeHasher } from '../code/hashes.ts';
 import { sqliteAddon } from './addon.ts';
 import { bundleText } from './bundle.ts';
 import { type OutputFile, replaceRelease } from './output.ts';
-import { snapshotBytes } from './snapshot.ts';
 
 /** `#!`, ELF and Mach-O. */
 const PROGRAM_START = /^(2321|7f454c46|cffaedfe)/;
@@ -39,6 +38,8 @@ export async function writeRelease(
   { commit = null, platform, types }: ReleaseOptions = {},
 ): Promise<Manifest> {
   const addon = sqliteAddon(platform);
+  // Only a build needs sql.js, so importing the compiler does not load it.
+  const { snapshotBytes } = await import('./snapshot.ts');
   const [bundle, snapshot] = await Promise.all([
     bundleText(plan, code, tree.directory),
     snapshotBytes(snapshotRows(plan, codeHasher(code))),

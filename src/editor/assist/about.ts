@@ -1,7 +1,7 @@
 // What a hover or a completion says of something, as Markdown. What the catalog's authors wrote stays text.
 import type { MarkupContent } from 'vscode-languageserver';
-import type { CatalogTypes } from '../../compiler/check/index.ts';
-import { escapeMarkdownProse, fencedCodeBlock } from '../../compiler/diagnostics/escape.ts';
+import type { CatalogTypes } from '../../compiler/index.ts';
+import { escapeMarkdownProse, fencedCodeBlock } from '../../compiler/index.ts';
 import type { Builtin } from '../../expr/functions/builtin.ts';
 import type { Definition } from '../../plan/definition.ts';
 import { annotationOf, objectOf, showType, type Type } from '../../types/index.ts';

@@ -1,6 +1,6 @@
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
-import type { TypeScope } from '../../compiler/check/expression/index.ts';
-import { isNullish, withoutNullish } from '../../compiler/check/expression/type-parts.ts';
+import type { TypeScope } from '../../compiler/index.ts';
+import { isNullish, withoutNullish } from '../../compiler/index.ts';
 import { type BuiltinTable, FUNCTIONS, isReceiver, METHODS } from '../../expr/functions/table.ts';
 import { isIdentifier, quote } from '../../expr/show.ts';
 import type { Expr } from '../../expr/tree.ts';

@@ -1,7 +1,7 @@
 import { type CompletionItem, CompletionItemTag, CompletionItemKind as Kinds } from 'vscode-languageserver';
 import { stringify } from 'yaml';
-import type { SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
-import { REQUIRED_PARENT_KEY, REQUIRED_SIBLING_KEYS, STEP_KINDS } from '../../compiler/lower/placement.ts';
+import type { SourceLocation } from '../../compiler/index.ts';
+import { REQUIRED_PARENT_KEY, REQUIRED_SIBLING_KEYS, STEP_KINDS } from '../../compiler/index.ts';
 import { isObject } from '../../expr/value.ts';
 import { type RawStep, StepFormat } from '../../plan/format/step.ts';
 import { literalOf, membersOf } from '../../types/index.ts';

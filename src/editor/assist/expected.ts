@@ -1,4 +1,4 @@
-import { declaredField, itemsOf } from '../../compiler/check/expression/type-parts.ts';
+import { declaredField, itemsOf } from '../../compiler/index.ts';
 import { calleeOf } from '../../plan/address.ts';
 import { KINDS, type Ref } from '../../plan/reference.ts';
 import { membersOf, type Type, unionOf } from '../../types/index.ts';

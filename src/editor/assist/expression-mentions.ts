@@ -1,5 +1,5 @@
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
-import type { SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
+import type { SourceLocation } from '../../compiler/index.ts';
 import { FUNCTIONS, isReceiver, METHODS } from '../../expr/functions/table.ts';
 import { showBriefly } from '../../expr/show.ts';
 import type { Expr } from '../../expr/tree.ts';

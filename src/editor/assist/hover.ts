@@ -1,5 +1,5 @@
 import type { MarkupContent } from 'vscode-languageserver';
-import type { SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
+import type { SourceLocation } from '../../compiler/index.ts';
 import { mentionAt } from './mentions.ts';
 import type { Subject } from './view.ts';
 

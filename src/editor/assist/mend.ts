@@ -1,5 +1,4 @@
-import { LineIndex } from '../../compiler/diagnostics/resolve.ts';
-import { parseYaml } from '../../compiler/parse/yaml.ts';
+import { LineIndex, parseYaml } from '../../compiler/index.ts';
 
 const MOST_LINES = 6;
 

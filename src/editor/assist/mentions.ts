@@ -1,7 +1,6 @@
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
-import type { SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
-import { keyPlace, type Place } from '../../compiler/diagnostics/diagnostic.ts';
-import { LineIndex } from '../../compiler/diagnostics/resolve.ts';
+import type { Place, SourceLocation } from '../../compiler/index.ts';
+import { keyPlace, LineIndex } from '../../compiler/index.ts';
 import { about } from './about.ts';
 import { expressionMentions } from './expression-mentions.ts';
 import type { Named } from './named.ts';

@@ -1,7 +1,7 @@
 // The things in a catalog that have names, each with where it is declared.
 import { CompletionItemKind as Kinds, type MarkupContent } from 'vscode-languageserver';
-import type { Compilation } from '../../compiler/compile.ts';
-import { childPlace, keyPlace, type Place } from '../../compiler/diagnostics/diagnostic.ts';
+import type { Compilation, Place } from '../../compiler/index.ts';
+import { childPlace, keyPlace } from '../../compiler/index.ts';
 import { showBriefly } from '../../expr/show.ts';
 import { isObject, type JsonObject } from '../../expr/value.ts';
 import { stepsById } from '../../plan/address.ts';

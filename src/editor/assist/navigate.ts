@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
-import type { SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
+import type { SourceLocation } from '../../compiler/index.ts';
 import { byCodeUnit } from '../../expr/value.ts';
 import { type Mention, mentionAt, mentionsIn } from './mentions.ts';
 import { isSamePlace, type Subject } from './view.ts';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
-import { tryOrUndefined } from '../../compiler/incremental/store.ts';
+import { tryOrUndefined } from '../../compiler/lazy.ts';
 import { pointerKeys } from '../../schema/pointer.ts';
 import { resolveFrom } from '../../source/paths.ts';
 import type { Named } from './named.ts';

@@ -1,5 +1,5 @@
 // Half-typed text does not parse. A mark is put at the cursor and the line is finished, to see where the mark ends up.
-import { parseYaml } from '../../compiler/parse/yaml.ts';
+import { parseYaml } from '../../compiler/index.ts';
 import { mend } from './mend.ts';
 import { scalarsIn, type Written } from './scalars.ts';
 import type { Subject } from './view.ts';

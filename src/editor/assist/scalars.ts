@@ -1,5 +1,5 @@
 import { isMap, isScalar, isSeq, type Scalar } from 'yaml';
-import { isMergeKey, keyName, parseYamlDocument } from '../../compiler/parse/document.ts';
+import { isMergeKey, keyName, parseYamlDocument } from '../../compiler/index.ts';
 import type { Path } from './view.ts';
 
 /** A key or a value, where it is written. A key's path is that of its mapping. */

@@ -1,6 +1,6 @@
 // What a test can name in the definition that it is for.
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
-import { childPlace } from '../../compiler/diagnostics/diagnostic.ts';
+import { childPlace } from '../../compiler/index.ts';
 import { calleeOf, modelStepsOf, stepAt } from '../../plan/address.ts';
 import { callableStepsOf } from '../../plan/agent.ts';
 import type { Ref } from '../../plan/reference.ts';

@@ -1,4 +1,4 @@
-import type { TypeScope } from '../../compiler/check/expression/index.ts';
+import type { TypeScope } from '../../compiler/index.ts';
 import type { Expr } from '../../expr/tree.ts';
 import type { Type } from '../../types/index.ts';
 import type { View } from './view.ts';

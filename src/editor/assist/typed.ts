@@ -1,5 +1,4 @@
-import { parseValue } from '../../compiler/expression/parse.ts';
-import { Origins } from '../../compiler/origins.ts';
+import { Origins, parseValue } from '../../compiler/index.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import { closingOf } from './closing.ts';
 import { MARK, type Probe } from './probe.ts';

@@ -1,8 +1,6 @@
 import { posix } from 'node:path';
-import type { Compilation } from '../../compiler/compile.ts';
-import type { Place, SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
-import { PLAIN_TEXT } from '../../compiler/diagnostics/locate.ts';
-import { parseYaml } from '../../compiler/parse/yaml.ts';
+import type { Compilation, Place, SourceLocation } from '../../compiler/index.ts';
+import { PLAIN_TEXT, parseYaml } from '../../compiler/index.ts';
 import type { Json } from '../../expr/value.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { FileKind } from '../../plan/format/files.ts';

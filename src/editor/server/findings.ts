@@ -1,5 +1,5 @@
 import * as lsp from 'vscode-languageserver';
-import type { Diagnostic, SourceLocation } from '../../compiler/diagnostics/diagnostic.ts';
+import type { Diagnostic, SourceLocation } from '../../compiler/index.ts';
 
 type Placer = (location: SourceLocation) => lsp.Location;
 

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type * as lsp from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import { tryOrUndefined } from '../../compiler/incremental/store.ts';
+import { tryOrUndefined } from '../../compiler/lazy.ts';
 import { addToGroup } from '../../plan/collections.ts';
 import { isInside } from '../../source/paths.ts';
 import { findCatalog } from '../../source/root.ts';

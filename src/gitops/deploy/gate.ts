@@ -2,10 +2,8 @@
 // lib/gate.js. It runs as a child process, so that it neither delays the server's requests nor leaves the compiler's
 // memory in the server.
 
-import type { Compilation } from '../../compiler/compile.ts';
-import { writeRelease } from '../../compiler/emit/index.ts';
-import { compileCached } from '../../compiler/incremental/disk-cache.ts';
-import { summarizeValidation } from '../../compiler/report/index.ts';
+import type { Compilation } from '../../compiler/index.ts';
+import { compileCached, summarizeValidation, writeRelease } from '../../compiler/index.ts';
 import { fieldsRead } from '../../expr/tree.ts';
 import { expressionsIn } from '../../plan/expressions.ts';
 import { type Plan, secretsOfPlan } from '../../plan/plan.ts';

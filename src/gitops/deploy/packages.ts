@@ -1,6 +1,6 @@
 // Checks a commit's npm packages against the installed ones. A server never installs packages, so the two can differ.
 import { relative, resolve, sep } from 'node:path';
-import type { Compilation } from '../../compiler/compile.ts';
+import type { Compilation } from '../../compiler/index.ts';
 import { parseJson } from '../../expr/json.ts';
 import { gitIn } from '../../source/repository.ts';
 import { foldersUpFrom } from '../../source/root.ts';

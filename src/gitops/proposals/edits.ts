@@ -1,6 +1,6 @@
 // Applies the edits of a proposal to the catalog's YAML files, in memory. An edit sets a variable, sets a field of a
 // step, or reorders a list of steps.
-import { discoverFiles } from '../../compiler/parse/discover.ts';
+import { discoverFiles } from '../../compiler/index.ts';
 import { canonicalJson } from '../../expr/value.ts';
 import type { Edit, EditableVariable, FieldEdit, OrderEdit, Preview } from '../../plan/proposal.ts';
 import type { Ref } from '../../plan/reference.ts';

@@ -1,10 +1,8 @@
 // A proposal is a set of edits, made in the console or through the API, that is previewed and then committed to a new
 // git branch for review.
 
-import { IncrementalCache } from '../../compiler/compile.ts';
-import type { Diagnostic } from '../../compiler/diagnostics/diagnostic.ts';
-import { parseYamlDocument } from '../../compiler/parse/document.ts';
-import { parseYaml } from '../../compiler/parse/yaml.ts';
+import type { Diagnostic } from '../../compiler/index.ts';
+import { IncrementalCache, parseYaml, parseYamlDocument } from '../../compiler/index.ts';
 import {
   BRANCH_PREFIX,
   type Edit,

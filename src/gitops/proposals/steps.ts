@@ -1,8 +1,8 @@
 // Finds the steps in a definition's YAML, and says which of their fields a proposal may edit.
 
 import { stringify } from 'yaml';
-import type { Place } from '../../compiler/diagnostics/diagnostic.ts';
-import { parseYaml } from '../../compiler/parse/yaml.ts';
+import type { Place } from '../../compiler/index.ts';
+import { parseYaml } from '../../compiler/index.ts';
 import type { Json } from '../../expr/value.ts';
 import type { StepKind } from '../../plan/format/step.ts';
 import type { EditableStep, StepList } from '../../plan/proposal.ts';

@@ -1,6 +1,6 @@
 // What doc comments say: a description, and tags such as `@format email`.
 import { ts } from 'ts-morph';
-import { parseYaml } from '../../compiler/parse/yaml.ts';
+import { parseYaml } from '../../compiler/index.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import { suggest } from '../../plan/suggest.ts';
 import { ASSERTIONS } from '../../schema/keywords.ts';

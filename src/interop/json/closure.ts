@@ -1,5 +1,5 @@
-import { type Compilation, compile } from '../../compiler/compile.ts';
-import { CacheStore, StoredParseCache } from '../../compiler/incremental/store.ts';
+import type { Compilation } from '../../compiler/index.ts';
+import { CacheStore, compile, StoredParseCache } from '../../compiler/index.ts';
 import { byCodeUnit, type JsonObject } from '../../expr/value.ts';
 import { definitionsNamedBy } from '../../plan/call-graph.ts';
 import type { Definition } from '../../plan/definition.ts';

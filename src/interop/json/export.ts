@@ -1,7 +1,5 @@
-import { normalizeAndHash } from '../../compiler/code/catalog-code.ts';
-import type { Compilation } from '../../compiler/compile.ts';
-import { originOf, packOf } from '../../compiler/packs/pack.ts';
-import { parseYaml } from '../../compiler/parse/yaml.ts';
+import type { Compilation } from '../../compiler/index.ts';
+import { normalizeAndHash, originOf, packOf, parseYaml } from '../../compiler/index.ts';
 import { jsonText } from '../../expr/json.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import type { Definition } from '../../plan/definition.ts';

@@ -1,5 +1,5 @@
-import type { Compilation } from '../../compiler/compile.ts';
-import { globToPattern } from '../../compiler/lower/policies.ts';
+import type { Compilation } from '../../compiler/index.ts';
+import { globToPattern } from '../../compiler/index.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import type { Definition, Tool } from '../../plan/definition.ts';
 import { expressionsIn, varsRead } from '../../plan/expressions.ts';

@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import type { DraftPlan } from '../../compiler/draft.ts';
+import type { DraftPlan } from '../../compiler/index.ts';
 import { byCodeUnit, isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { caseFoldName } from '../../plan/reference.ts';

@@ -1,5 +1,5 @@
 // One file of an OpenAPI description as plain JSON.
-import { parseYaml } from '../../compiler/parse/yaml.ts';
+import { parseYaml } from '../../compiler/index.ts';
 import { isObject, type Json } from '../../expr/value.ts';
 import { showJsonPath } from '../../schema/messages.ts';
 import { childOf, type JsonPath } from '../../schema/pointer.ts';

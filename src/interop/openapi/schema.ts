@@ -1,7 +1,5 @@
 // An OpenAPI schema, of either version, as JSON Schema that passes the gate.
-import { checkKeywordValue } from '../../compiler/schema/keyword-values.ts';
-import { SchemaNode } from '../../compiler/schema/node.ts';
-import { suggestField } from '../../compiler/schema/suggestions.ts';
+import { checkKeywordValue, SchemaNode, suggestField } from '../../compiler/index.ts';
 import { isObject, type Json, type JsonObject, type Value } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { ASSERTIONS, type KeywordForm, mapSubschemas } from '../../schema/keywords.ts';

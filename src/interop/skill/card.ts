@@ -1,8 +1,6 @@
 // A skill's file as a value that needs no other file.
-import type { Compilation } from '../../compiler/compile.ts';
-import { Origins } from '../../compiler/origins.ts';
-import { CatalogReader } from '../../compiler/parse/reader.ts';
-import { lowerSchema } from '../../compiler/schema/index.ts';
+import type { Compilation } from '../../compiler/index.ts';
+import { CatalogReader, lowerSchema, Origins } from '../../compiler/index.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import type { Skill } from '../../plan/definition.ts';
 import { resolveFrom } from '../../source/paths.ts';

@@ -1,6 +1,6 @@
 // A skill as a SKILL.md that keeps the Agent Skills rules.
 import { hash } from 'node:crypto';
-import type { Compilation } from '../../compiler/compile.ts';
+import type { Compilation } from '../../compiler/index.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Definition, Skill } from '../../plan/definition.ts';
 import { UserError } from '../../plan/user-error.ts';

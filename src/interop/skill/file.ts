@@ -1,7 +1,7 @@
 // A SKILL.md: YAML between two lines of dashes, then Markdown.
 import { hash } from 'node:crypto';
 import { stringify } from 'yaml';
-import { parseYaml } from '../../compiler/parse/yaml.ts';
+import { parseYaml } from '../../compiler/index.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import { definitionText } from '../imported.ts';
 import { refuseProblem } from '../source-file.ts';

@@ -1,7 +1,7 @@
 // An Agent Skills folder as a skill.
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
-import { parseYaml } from '../../compiler/parse/yaml.ts';
+import { parseYaml } from '../../compiler/index.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { childOf } from '../../schema/pointer.ts';

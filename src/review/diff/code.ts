@@ -2,7 +2,7 @@
 
 import { posix } from 'node:path';
 import { structuredPatch } from 'diff';
-import { normalizeAndHash } from '../../compiler/code/catalog-code.ts';
+import { normalizeAndHash } from '../../compiler/index.ts';
 import { assertNever, canonicalJson } from '../../expr/value.ts';
 import type { Implementation, Tool } from '../../plan/definition.ts';
 import { isText } from '../../source/file-set.ts';

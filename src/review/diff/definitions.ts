@@ -1,6 +1,6 @@
 // Compares the two versions of each definition, and says which changes break its callers.
 
-import { originOf } from '../../compiler/packs/pack.ts';
+import { originOf } from '../../compiler/index.ts';
 import type { Definition } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { showType, type Type } from '../../types/index.ts';

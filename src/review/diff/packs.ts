@@ -1,5 +1,4 @@
-import type { PackContent } from '../../compiler/code/catalog-code.ts';
-import type { Pack } from '../../compiler/packs/pack.ts';
+import type { Pack, PackContent } from '../../compiler/index.ts';
 import { isMountPath } from '../../source/mounts.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import { compareFacets } from './facets.ts';

@@ -1,5 +1,5 @@
 // The report that `diff` produces. `diff --json` prints it as it is, so its field names are public.
-import type { Diagnostic } from '../../compiler/diagnostics/diagnostic.ts';
+import type { Diagnostic } from '../../compiler/index.ts';
 import type { ReachedDefinition } from '../../plan/call-graph.ts';
 import type { Kind, Ref } from '../../plan/reference.ts';
 import type { CompatibilityChange } from '../breaking/index.ts';

@@ -1,8 +1,15 @@
 // Compiles the two sides of a diff: the base (the old version) and the head (the new version).
-import { lockEntries } from '../../compiler/code/hashes.ts';
-import { LOCK_FILE, parseLock } from '../../compiler/code/lock-file.ts';
-import { type Compilation, type CompileOptions, compile, IncrementalCache } from '../../compiler/compile.ts';
-import { CacheStore, StoredParseCache } from '../../compiler/incremental/store.ts';
+
+import type { Compilation, CompileOptions } from '../../compiler/index.ts';
+import {
+  CacheStore,
+  compile,
+  IncrementalCache,
+  LOCK_FILE,
+  lockEntries,
+  parseLock,
+  StoredParseCache,
+} from '../../compiler/index.ts';
 import type { CallGraph } from '../../plan/call-graph.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { callGraphOf } from '../../runtime/starters.ts';

@@ -1,5 +1,5 @@
 // `diff --sql`: writes a change as the SQL statements that update the base's snapshot to the head's.
-import { codeHasher } from '../../compiler/code/hashes.ts';
+import { codeHasher } from '../../compiler/index.ts';
 import {
   createStatement,
   type SnapshotRow,

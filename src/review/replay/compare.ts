@@ -1,5 +1,5 @@
 // Compares the traces of one test or run, replayed on the base and on the head.
-import type { Compilation } from '../../compiler/compile.ts';
+import type { Compilation } from '../../compiler/index.ts';
 import type { StepSite } from '../../engine/run-event.ts';
 import type { Json, Value } from '../../expr/value.ts';
 import { canonicalJson, isObject, ownField } from '../../expr/value.ts';

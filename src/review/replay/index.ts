@@ -1,6 +1,6 @@
 // `diff --replay`: plays the base's tests and recent runs on both versions of the catalog, and reports which of them
 // turn out differently.
-import type { Compilation } from '../../compiler/compile.ts';
+import type { Compilation } from '../../compiler/index.ts';
 import type { Value } from '../../expr/value.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Ref } from '../../plan/reference.ts';

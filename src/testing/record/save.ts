@@ -1,10 +1,6 @@
 import { Document, isScalar, isSeq, visit } from 'yaml';
-import type { Compilation } from '../../compiler/compile.ts';
-import type { RawDiagnostic } from '../../compiler/diagnostics/diagnostic.ts';
-import { originOf } from '../../compiler/packs/pack.ts';
-import { parseYamlDocument } from '../../compiler/parse/document.ts';
-import { CatalogReader } from '../../compiler/parse/reader.ts';
-import { readTestFile } from '../../compiler/tests/index.ts';
+import type { Compilation, RawDiagnostic } from '../../compiler/index.ts';
+import { CatalogReader, originOf, parseYamlDocument, readTestFile } from '../../compiler/index.ts';
 import { canonicalJson } from '../../expr/value.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { TestCase } from '../../plan/format/test.ts';

@@ -1,5 +1,5 @@
 // Renders a diff report as a comment for a pull request, with Mermaid diagrams, within GitHub's size limit.
-import { escapeLogLine, escapeMarkdownProse, fencedCodeBlock } from '../../../compiler/diagnostics/escape.ts';
+import { escapeLogLine, escapeMarkdownProse, fencedCodeBlock } from '../../../compiler/index.ts';
 import { graphOf, toMermaid, withRemovedSteps } from '../../../graph/index.ts';
 import { pluralize } from '../../../plan/wording.ts';
 import { type DiffReport, GATES } from '../report.ts';

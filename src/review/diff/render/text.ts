@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { escapeLogLine } from '../../../compiler/diagnostics/escape.ts';
+import { escapeLogLine } from '../../../compiler/index.ts';
 import type { DiffReport } from '../report.ts';
 import { type ReportEntry, reportHeadline, reportSections } from './sections.ts';
 

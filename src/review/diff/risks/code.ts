@@ -3,7 +3,7 @@
 
 import { posix } from 'node:path';
 import { type Loader, transformSync } from 'esbuild';
-import type { CodeModule } from '../../../compiler/code/catalog-code.ts';
+import type { CodeModule } from '../../../compiler/index.ts';
 import { assertNever } from '../../../expr/value.ts';
 import { reachable } from '../../../plan/collections.ts';
 import type { Implementation, Tool } from '../../../plan/definition.ts';

@@ -1,6 +1,6 @@
 // The `gate-changed` risks: edits that weaken the checks on a pull request, such as CI files, limits, tests and
 // exemptions.
-import type { TestFile } from '../../../compiler/tests/index.ts';
+import type { TestFile } from '../../../compiler/index.ts';
 import { isObject } from '../../../expr/value.ts';
 import type { Definition } from '../../../plan/definition.ts';
 import type { TestCase } from '../../../plan/format/test.ts';
