@@ -1,18 +1,19 @@
+// Limits the work that evaluating an expression may do, and the size of the values that it may make.
 import { ExpressionError } from './error.ts';
 import { MAX_DEPTH } from './json.ts';
 import { type RoundingTest, roundingOf } from './number.ts';
 import type { Value } from './value.ts';
 
-/** A unit of work is one operation, one item of a list or eight characters. */
+/** The units of work that one evaluation may do. A unit is one operation, one list item or eight characters. */
 export const WORK_LIMIT = 10_000_000;
 export const SIZE_LIMIT = 16 * 2 ** 20;
-/** What making or visiting a field costs: far more time and memory than an item of a list. */
+/** The cost of making or visiting a field, which takes far more time and memory than a list item. */
 export const FIELD_WORK = 4;
 const CHARACTERS_PER_UNIT = 8;
 
-/** What one evaluation may still do. Whatever can grow is paid for before it is made. */
+/** Counts the work of one evaluation. An operation whose result can be large is charged before it is done. */
 export class EvaluationBudget {
-  /** Tells the numbers that `JSON.parse` refuses. */
+  /** Decides which numbers `JSON.parse` rejects because they cannot be held exactly. */
   readonly rounding: RoundingTest;
   #spent = 0;
   #measured = 0;
@@ -26,8 +27,8 @@ export class EvaluationBudget {
   }
 
   /**
-   * The work done and the values measured. A run pauses by it, and its journal records each pause, so what an operation
-   * costs may change only with the journal's format.
+   * The work done plus the number of values measured. A run decides when to pause from this count, and its journal
+   * records each pause. The cost of an operation may therefore change only together with the journal's format.
    */
   get effort(): number {
     return this.#spent + this.#measured;
@@ -38,18 +39,21 @@ export class EvaluationBudget {
     if (this.#spent > this.#workLimit) throw new ExpressionError('it takes more work than an expression may', 'limit');
   }
 
+  /** Charges for reading this many characters. */
   readText(length: number): void {
     this.spend(length / CHARACTERS_PER_UNIT);
   }
 
+  /** Charges for making a string of this length, and throws if it would be too large. */
   makeText(length: number): void {
     this.#checkSize(length);
     this.readText(length);
   }
 
   /**
-   * The least length of a value's JSON text, with `indent` spaces a level. It gives up at the size limit, because a
-   * value that holds the same part many times is cheap to make and may be endless to write out.
+   * Returns a lower bound on the length of a value's JSON text, with `indent` spaces per level. It throws as soon as
+   * the size limit is passed, because a value that holds the same part many times is cheap to make but may be enormous
+   * as text.
    */
   measure(value: Value, indent = 0, depth = 0, before = 0): number {
     this.#measured++;
@@ -75,13 +79,12 @@ export function checkDepth(depth: number): void {
   if (depth > MAX_DEPTH) throw new ExpressionError(`a value is nested more than ${MAX_DEPTH} levels deep`, 'limit');
 }
 
-// A value that holds the same part many times may be endless as text. Neither function looks further than it must.
-
-/** Why the value cannot be written out in about so many bytes, if it cannot. */
+/** Returns why the value cannot be written as JSON in about `bytes` bytes, or undefined if it can. */
 export function sizeProblem(value: Value, bytes: number): string | undefined {
   return sizeProblemWithin(value, new EvaluationBudget(0, bytes));
 }
 
+/** Like `sizeProblem`, but it uses the budget's size limit and adds to the budget's effort. */
 export function sizeProblemWithin(value: Value, budget: EvaluationBudget): string | undefined {
   try {
     budget.measure(value);
@@ -92,7 +95,7 @@ export function sizeProblemWithin(value: Value, budget: EvaluationBudget): strin
   }
 }
 
-/** The first characters of the value's JSON text. */
+/** Returns the first characters of the value's JSON text, without visiting the rest of a possibly enormous value. */
 export function startOfJson(root: Value, length: number): string {
   let text = '';
   const write = (value: Value): void => {

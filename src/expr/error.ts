@@ -1,7 +1,7 @@
-/** Why an expression has no value. Its message never holds a value, since values may be secret. */
+/** Thrown when an expression cannot be evaluated. Its message never quotes a value, since values may be secret. */
 export class ExpressionError extends Error {
   readonly code: 'expression' | 'limit';
-  /** The innermost expression that failed, once it is known. */
+  /** The source text of the innermost expression that failed, once the evaluator has added it. */
   readonly expression: string | undefined;
 
   constructor(reason: string, code: 'expression' | 'limit' = 'expression', expression?: string) {
@@ -11,6 +11,7 @@ export class ExpressionError extends Error {
   }
 }
 
+/** Makes an error such as "expected a string, found a number". */
 export function wrongTypeError(expected: string, found: unknown): ExpressionError {
   return new ExpressionError(`expected ${expected}, found ${describe(found)}`);
 }

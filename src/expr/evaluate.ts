@@ -1,3 +1,5 @@
+// Evaluates an expression tree. Evaluation is pure and bounded: it reads only its scope, and charges all work to a
+// budget.
 import { EvaluationBudget, FIELD_WORK, SIZE_LIMIT, WORK_LIMIT } from './budget.ts';
 import { ExpressionError, wrongTypeError } from './error.ts';
 import { type BuiltinArgument, type Callback, checkArguments } from './functions/builtin.ts';
@@ -16,15 +18,16 @@ import {
   writeField,
 } from './value.ts';
 
-/** What an expression can read. */
+/** Supplies the values of the names and steps that an expression reads. */
 export interface EvaluationScope {
   name(name: string): Value;
   step(id: string): Value;
 }
 
-/** What the links of a chain give after a `?.` has met null or absent. */
+/** The result of each remaining link in a chain, once a `?.` has met null or an absent value. */
 const SHORT_CIRCUIT = Symbol('cut');
 
+/** Evaluates an expression with a fresh budget. Throws `ExpressionError`. */
 export function evaluate(
   expr: Expr,
   scope: EvaluationScope,
@@ -34,6 +37,7 @@ export function evaluate(
   return evaluateWithin(expr, scope, new EvaluationBudget(workLimit, sizeLimit));
 }
 
+/** Evaluates an expression with the caller's budget, so that the caller can read the effort afterwards. */
 export function evaluateWithin(expr: Expr, scope: EvaluationScope, budget: EvaluationBudget): Value {
   const value = compute(expr, scope, budget);
   if (typeof value !== 'object' || isPath(expr)) return value;
@@ -45,12 +49,13 @@ export function evaluateWithin(expr: Expr, scope: EvaluationScope, budget: Evalu
   return value;
 }
 
-/** A path makes nothing new, so its value needs no measuring. */
+/** Whether the expression only reads existing data, as `input.a[0]` does. Its value then needs no size check. */
 function isPath(expr: Expr): boolean {
   if (expr.t === 'chain') return isPath(expr.value);
   return expr.t === 'member' || expr.t === 'index' ? isPath(expr.object) : expr.t === 'name' || expr.t === 'step';
 }
 
+/** Adds the failing expression's text to an error, unless an inner expression has already done so. */
 function withExpression(error: unknown, expr: Expr): unknown {
   if (!(error instanceof ExpressionError) || error.expression !== undefined) return error;
   return new ExpressionError(error.message, error.code, showBriefly(expr));
@@ -131,7 +136,7 @@ function argumentsOf(args: Expr[], scope: EvaluationScope, budget: EvaluationBud
 }
 
 function callbackOf({ params, body }: ExprOf<'arrow'>, outer: EvaluationScope, budget: EvaluationBudget): Callback {
-  // No callback outlives its call or re-enters itself, so one scope serves every item.
+  // A callback never outlives its call or calls itself, so one scope can serve every item.
   let current: Value[] = [];
   const scope: EvaluationScope = {
     name(name) {
@@ -146,17 +151,17 @@ function callbackOf({ params, body }: ExprOf<'arrow'>, outer: EvaluationScope, b
   };
 }
 
-/** The items of a list or of a call, with spreads opened. */
+/** Computes the items of a list or the arguments of a call, expanding spreads. */
 function computeItems<T>(
   items: Expr[],
   scope: EvaluationScope,
   budget: EvaluationBudget,
-  single: (item: Expr) => T,
+  computeItem: (item: Expr) => T,
 ): (T | Json)[] {
   const values: (T | Json)[] = [];
   for (const item of items) {
     if (item.t !== 'spread') {
-      values.push(single(item));
+      values.push(computeItem(item));
       continue;
     }
     const list = compute(item.value, scope, budget);

@@ -1,7 +1,8 @@
+// Parses JSON from outside, such as inputs and tool results, without silently rounding a number or nesting too deeply.
 import { type Rounding, type RoundingTest, roundingOf } from './number.ts';
 import type { Json } from './value.ts';
 
-/** How deep a value may nest. Much deeper, and whatever walks it runs out of stack. */
+/** How deeply a value may nest. Code that walks a much deeper value would overflow the stack. */
 export const MAX_DEPTH = 256;
 
 export class JsonError extends Error {
@@ -13,13 +14,16 @@ export class JsonError extends Error {
   }
 }
 
-/** What becomes of a number that cannot be held exactly: an error in an input, its own digits in a tool's reply. */
+/**
+ * What to do with a number that a float cannot hold exactly. An input is refused, and in a tool's result the number
+ * becomes a string of its digits.
+ */
 export type InexactNumbers = 'refuse' | 'string';
 
 const MAY_BE_INEXACT = /[\d.]{16}|\d[eE][+-]?\d{3}/;
 const NUMBER = /-?[\d.]+(?:[eE][+-]?\d+)?/y;
 
-/** Reads JSON from outside without rounding a number. Throws `JsonError`. */
+/** Parses JSON without rounding any number. Throws `JsonError`. */
 export function parseJson(source: string, inexact: InexactNumbers, rounding: RoundingTest = roundingOf): Json {
   const text = source.startsWith('\uFEFF') ? source.slice(1) : source;
   let value: Json;
@@ -36,7 +40,7 @@ export function parseJson(source: string, inexact: InexactNumbers, rounding: Rou
   return quoted.length === text.length ? value : JSON.parse(quoted);
 }
 
-/** `items[0].id`, or `the top level`. */
+/** Formats a path as `items[0].id`, or as "the top level" if it is empty. */
 export function showJsonLocation(path: (string | number)[]): string {
   const parts = path.map((key) =>
     typeof key === 'string' && /^[\p{L}_$][\p{L}\d_$]*$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`,
@@ -53,9 +57,12 @@ function isDeeperThan(levels: number, value: Json): boolean {
   return false;
 }
 
-/** Takes valid JSON. Node 20's `JSON.parse` does not show a reviver the digits, so we look for them ourselves. */
+/**
+ * Puts quotes around each inexact number in valid JSON text. It scans the text itself, because Node 20's `JSON.parse`
+ * does not show a reviver the original digits.
+ */
 function quoteInexactNumbers(text: string, inexact: InexactNumbers, rounding: RoundingTest): string {
-  /** An index for each open list, and the quoted key for each open object. */
+  /** The current index of each open list, and the current key of each open object, still in quotes. */
   const path: (string | number)[] = [];
   let result = '';
   let copied = 0;
@@ -91,7 +98,7 @@ function inexactNumberError(reason: Rounding, digits: string, path: (string | nu
   return new JsonError(reason, `The number ${shown} at ${place} is ${reason} to hold exactly. Write it as a string.`);
 }
 
-/** JSON as a file holds it: indented, with a final line end. */
+/** Formats JSON for a file: indented, and with a final newline. */
 export function jsonText(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }

@@ -1,32 +1,33 @@
+// Decides whether a number can be held exactly as a float, so that an id or an amount is never silently rounded.
 import { ExpressionError } from './error.ts';
 
-/** A computed number, refused if JSON cannot hold it or it may have been rounded to a neighbouring integer. */
+/** Returns a computed number. Throws if JSON cannot hold it, or if it is so large that it may have been rounded. */
 export function exactNumber(value: number): number {
-  // Adding zero turns -0 into 0, as a trip through the journal would.
+  // Adding zero turns -0 into 0, as writing it to the journal and reading it back would.
   if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value + 0;
   throw new ExpressionError(
     Number.isFinite(value) ? 'a number is too large to hold exactly' : 'the result is not a finite number',
   );
 }
 
-/** Why a written number cannot be held. */
+/** Why a written number cannot be held exactly. */
 export type Rounding = 'too large' | 'too precise';
 
 export type RoundingTest = (written: string) => Rounding | undefined;
 
 const DECIMAL = /^[-+]?(\d*)\.?(\d*)(?:e([-+]?\d+))?$/i;
-/** A number of so many digits is always held, and one of up to 17 is how programs print a float. */
+/** A float always holds 15 digits, programs print a float with up to 17, and `toPrecision` takes up to 100. */
 const DIGITS = { held: 15, float: 17, printable: 100 };
-/** Money, quantities and times count up to nine decimal places. In a float, what lies beyond them is noise. */
+/** Money, quantities and times use up to nine decimal places. Digits of a float beyond those are noise. */
 const LAST_COUNTED_PLACE = -9;
 
-/** Whether reading a decimal number as a float would change what it says. */
+/** Returns why reading this decimal number as a float would change its meaning, or undefined if it would not. */
 export function roundingOf(written: string): Rounding | undefined {
   const value = Number(written);
   const hasExponent = /e/i.test(written);
   if (!hasExponent && written.length <= DIGITS.held) return undefined;
   const isLarge = Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  // With an exponent, as in `6.02e23`, a large number may be a measure and not a count.
+  // A large number with an exponent, such as `6.02e23`, may be a measurement and not an exact count.
   if (!Number.isFinite(value) || (isLarge && !hasExponent)) return 'too large';
   if (String(value) === written) return undefined;
   const { digits, place } = significanceOf(written);
@@ -39,13 +40,13 @@ export function roundingOf(written: string): Rounding | undefined {
   return digits.length <= DIGITS.float && place < LAST_COUNTED_PLACE ? undefined : 'too precise';
 }
 
-/** The test under which journals of format 1 were made, for replaying them. */
+/** The looser test that journals of format 1 were written with. Replaying them must use it. */
 export function roundingInFormat1(written: string): Rounding | undefined {
   const limit = /e/i.test(written) ? Number.MAX_VALUE : Number.MAX_SAFE_INTEGER;
   return Math.abs(Number(written)) > limit ? 'too large' : undefined;
 }
 
-/** The digits between the leading and the trailing zeros, and the power of ten that the last of them counts. */
+/** Returns the significant digits, and the power of ten of the last one: `1.250` gives `125` and -2. */
 function significanceOf(written: string): { digits: string; place: number } {
   const [, whole = '', fraction = '', exponent = '0'] = DECIMAL.exec(written) ?? [];
   const all = whole + fraction;

@@ -1,3 +1,4 @@
+// The unary and binary operators of expressions. Unlike JavaScript's, they never convert a value to another type.
 import { checkDepth, type EvaluationBudget, FIELD_WORK } from './budget.ts';
 import { wrongTypeError } from './error.ts';
 import { exactNumber } from './number.ts';
@@ -66,7 +67,7 @@ export function compare(left: Value, right: Value, budget: EvaluationBudget): nu
   return byCodeUnit(left, other);
 }
 
-/** Equality by value, in which absent equals null and the order of keys does not count. */
+/** Compares two values by content. An absent value equals null, and the order of keys does not matter. */
 export function equal(left: Value, right: Value, budget: EvaluationBudget, depth = 0): boolean {
   budget.spend(1);
   if (typeof left === 'string' && typeof right === 'string' && left.length === right.length) {

@@ -1,9 +1,10 @@
+// Prints an expression tree as source text.
 import type { BinaryOperator, ChainLink, Expr, ExprOf, ObjectEntry } from './tree.ts';
 
 const IDENTIFIER = /^[\p{ID_Start}_$][\p{ID_Continue}$\u200c\u200d]*$/u;
 const BRIEF_LENGTH = 120;
 
-/** How tightly each form binds, as in JavaScript. */
+/** Operator precedence, as in JavaScript. A higher number binds more tightly. */
 const [LOOSEST, UNARY, TIGHTEST] = [0, 9, 10];
 const PRECEDENCE: Record<BinaryOperator | ExprOf<'logical'>['op'], number> = {
   '??': 1,
@@ -28,7 +29,7 @@ export function isIdentifier(name: string): boolean {
   return IDENTIFIER.test(name);
 }
 
-/** Source text, on one line, that parses back to the same tree. */
+/** Returns source text, on one line, that parses back to the same tree. */
 export function showExpr(expr: Expr): string {
   switch (expr.t) {
     case 'literal':
@@ -70,7 +71,7 @@ export function showExpr(expr: Expr): string {
   }
 }
 
-/** For messages, where a whole prompt would bury the point. */
+/** Like `showExpr`, but abbreviates a long expression such as a whole prompt, for use in a message. */
 export function showBriefly(expr: Expr): string {
   const text = showExpr(expr);
   return text.length > BRIEF_LENGTH ? `${text.slice(0, BRIEF_LENGTH - 1)}…` : text;
@@ -81,6 +82,7 @@ function showLiteral(value: ExprOf<'literal'>['value']): string {
   return typeof value === 'string' ? quote(value) : String(value);
 }
 
+/** Writes text as a string literal in single quotes. */
 export function quote(text: string): string {
   return `'${escaped(text).replaceAll("'", "\\'")}'`;
 }
@@ -95,8 +97,9 @@ function precedenceOf(expr: Expr): number {
   return expr.t === 'conditional' || expr.t === 'arrow' ? LOOSEST : TIGHTEST;
 }
 
-function operand(expr: Expr, least: number): string {
-  return precedenceOf(expr) < least ? `(${showExpr(expr)})` : showExpr(expr);
+/** Prints an operand, in brackets if it binds less tightly than `minPrecedence`. */
+function operand(expr: Expr, minPrecedence: number): string {
+  return precedenceOf(expr) < minPrecedence ? `(${showExpr(expr)})` : showExpr(expr);
 }
 
 function showOperation({ op, left, right }: ExprOf<'binary' | 'logical'>): string {

@@ -1,15 +1,20 @@
-/** An expression as plain JSON, without positions, as the snapshot stores it. A YAML value with `${{ }}` inside is one too. */
+// The syntax tree of expressions, and helpers that walk it.
+
+/**
+ * An expression as a snapshot stores it: plain JSON, without source positions, with the node's kind in `t`. A YAML
+ * value that has `${{ }}` somewhere inside is compiled to one expression.
+ */
 export type Expr =
   | { t: 'literal'; value: null | boolean | number | string }
-  /** A root such as `input`, a local such as `item`, or an arrow's parameter. */
+  /** A root name such as `input`, a local name such as `item`, or an arrow function's parameter. */
   | { t: 'name'; name: string }
-  /** `steps.ID`. `steps` is no value of its own, so what a step reads is always known before it runs. */
+  /** `steps.ID`. `steps` is not a value by itself, so the steps that an expression reads are known before it runs. */
   | { t: 'step'; id: string }
   | { t: 'member'; object: Expr; name: string; optional?: true }
   | { t: 'index'; object: Expr; index: Expr; optional?: true }
-  /** Where the short circuit of a `?.` inside ends. */
+  /** Wraps a chain that contains `?.`, and marks where its short circuit ends. */
   | { t: 'chain'; value: Expr }
-  /** A function of the table, such as `Math.max`. */
+  /** A call of a built-in function, such as `Math.max`. */
   | { t: 'call'; name: string; args: Expr[] }
   | { t: 'method'; object: Expr; name: string; args: Expr[]; optional?: true }
   | { t: 'arrow'; params: string[]; body: Expr }
@@ -25,7 +30,7 @@ export type Expr =
 export type UnaryOperator = '!' | '-' | 'typeof';
 export type BinaryOperator = '+' | '-' | '*' | '/' | '%' | '**' | '==' | '!=' | '<' | '<=' | '>' | '>=' | 'in';
 
-/** A field of an object. Without a key, `value` is a spread. */
+/** A field of an object literal. An entry without a key is a spread of `value`. */
 export interface ObjectEntry {
   key?: string | Expr;
   value: Expr;
@@ -33,14 +38,14 @@ export interface ObjectEntry {
 
 export type ExprOf<T extends Expr['t']> = Extract<Expr, { t: T }>;
 
-/** What reads from the value before it, and so can be part of a `?.` chain. */
+/** A node that reads from the value to its left, and so can be part of a `?.` chain. */
 export type ChainLink = ExprOf<'member' | 'index' | 'method'>;
 
 export function isLink(expr: Expr): expr is ChainLink {
   return expr.t === 'member' || expr.t === 'index' || expr.t === 'method';
 }
 
-/** The one name that no scope holds: it is always absent. */
+/** The name that always evaluates to an absent value. No scope defines it. */
 export const ABSENT_NAME = 'undefined';
 
 export function childrenOf(expr: Expr): Expr[] {
@@ -85,14 +90,14 @@ export function visitExpr(expr: Expr, visit: (node: Expr) => void): void {
 
 type Expressions = (Expr | undefined)[];
 
-/** The fields of a root that expressions read by name: the `X` of each `secrets.X` and `secrets['X']`. */
+/** Lists the fields that the expressions read from a root name: the `X` of each `secrets.X` and `secrets['X']`. */
 export function fieldsRead(root: string, expressions: Expressions): string[] {
   const names = new Set<string | undefined>();
   for (const expr of expressions) if (expr) visitExpr(expr, (node) => names.add(fieldOf(root, node)));
   return [...names].filter((name) => name !== undefined);
 }
 
-/** Those whose absence the author has not provided for, with `??` or a comparison with null. */
+/** Like `fieldsRead`, but leaves out the fields that are optional because of a `??` or a comparison with null. */
 export function fieldsNeeded(root: string, expressions: Expressions): string[] {
   const optional = new Set<string | undefined>();
   const visit = (node: Expr): void => {
@@ -105,7 +110,7 @@ export function fieldsNeeded(root: string, expressions: Expressions): string[] {
   return fieldsRead(root, expressions).filter((name) => !optional.has(name));
 }
 
-/** The field that this node itself reads of a root. */
+/** Returns `X` if this node is `root.X` or `root['X']`. */
 export function fieldOf(root: string, node: Expr): string | undefined {
   if ((node.t !== 'member' && node.t !== 'index') || node.object.t !== 'name' || node.object.name !== root) return;
   if (node.t === 'member') return node.name;

@@ -1,3 +1,4 @@
+// Configures Ajv, the JSON Schema library, and replaces the keywords that it gets wrong or checks too slowly.
 import type { FuncKeywordDefinition, Vocabulary } from 'ajv';
 import core from 'ajv/dist/core.js';
 import applicator from 'ajv/dist/vocabularies/applicator/index.js';
@@ -14,8 +15,8 @@ import type { SchemaValidator } from './validator.ts';
 export type Ajv = InstanceType<typeof core>;
 type KeywordTest<T> = (this: SchemaValidator, value: T) => boolean;
 
-/** Node gives a CommonJS module's exports as its default; bundlers and test runners may give `exports.default`. */
-const exported = <T>(module: T): T => (module as { default?: T }).default ?? module;
+/** Unwraps a CommonJS module. Node imports `exports` as the default, but bundlers may import `exports.default`. */
+const defaultExport = <T>(module: T): T => (module as { default?: T }).default ?? module;
 
 function keyword<S, T>(
   name: string,
@@ -25,8 +26,9 @@ function keyword<S, T>(
   return { keyword: name, type, errors: false, compile };
 }
 
-export function missingDependent(needs: Json, value: JsonObject): [string, string] | undefined {
-  for (const [name, others] of Object.entries(needs as Record<string, string[]>)) {
+/** For `dependentRequired`, returns the first field that is present and the field it requires that is missing. */
+export function missingDependent(dependencies: Json, value: JsonObject): [string, string] | undefined {
+  for (const [name, others] of Object.entries(dependencies as Record<string, string[]>)) {
     const missing = Object.hasOwn(value, name) ? others.find((other) => !Object.hasOwn(value, other)) : undefined;
     if (missing !== undefined) return [name, missing];
   }
@@ -44,7 +46,7 @@ function unevaluated(_rest: Schema, parent: JsonObject): KeywordTest<Json[] | Js
   };
 }
 
-/** These stand in for keywords that Ajv gets wrong, or that take it more than linear time. */
+/** Replacements for the keywords that Ajv gets wrong or checks in more than linear time. */
 const REPLACED_KEYWORDS: FuncKeywordDefinition[] = [
   keyword('$ref', undefined, (ref: string): KeywordTest<Json> => {
     return function (value) {
@@ -55,8 +57,8 @@ const REPLACED_KEYWORDS: FuncKeywordDefinition[] = [
   keyword('enum', undefined, oneOfValues),
   keyword('multipleOf', 'number', (step: number) => (value: number) => isMultiple(value, step)),
   keyword('uniqueItems', 'array', (unique: boolean) => (items: Json[]) => !unique || !firstDuplicate(items)),
-  keyword('dependentRequired', 'object', (needs: Json) => (value: Json) => {
-    return isObject(value) && !missingDependent(needs, value);
+  keyword('dependentRequired', 'object', (dependencies: Json) => (value: Json) => {
+    return isObject(value) && !missingDependent(dependencies, value);
   }),
   keyword('contains', 'array', (wanted: Schema, parent): KeywordTest<Json[]> => {
     const { minContains = 1, maxContains = Infinity } = parent as Record<string, number>;
@@ -69,9 +71,9 @@ const REPLACED_KEYWORDS: FuncKeywordDefinition[] = [
   keyword('unevaluatedProperties', 'object', unevaluated),
 ];
 
-/** Ajv's core with just the keywords needed: no meta-schema is loaded, and it never holds a schema by `$id`. */
+/** Creates an Ajv with only the keywords that are needed. It loads no meta-schema and registers no schema by `$id`. */
 export function createAjv(): Ajv {
-  const ajv = new (exported(core))({
+  const ajv = new (defaultExport(core))({
     meta: false,
     validateSchema: false,
     addUsedSchema: false,
@@ -82,13 +84,19 @@ export function createAjv(): Ajv {
     passContext: true,
     messages: false,
     verbose: true,
-    // Unrolled, `required` passes over the name "".
+    // When Ajv unrolls `required` instead of looping, it skips a field named "".
     loopRequired: 1,
     formats: FORMATS,
     code: { optimize: false, regExp: Object.assign((source: string) => patternOf(source), { code: 'patternOf' }) },
   });
-  const mended = new Set(REPLACED_KEYWORDS.map((definition) => definition.keyword));
-  const stock: Vocabulary = [...exported(validation), ...exported(format), ...exported(applicator)(true)];
-  ajv.addVocabulary(stock.filter((definition) => typeof definition === 'string' || !mended.has(definition.keyword)));
+  const replaced = new Set(REPLACED_KEYWORDS.map((definition) => definition.keyword));
+  const builtIn: Vocabulary = [
+    ...defaultExport(validation),
+    ...defaultExport(format),
+    ...defaultExport(applicator)(true),
+  ];
+  ajv.addVocabulary(
+    builtIn.filter((definition) => typeof definition === 'string' || !replaced.has(definition.keyword)),
+  );
   return ajv.addVocabulary(REPLACED_KEYWORDS);
 }

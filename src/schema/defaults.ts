@@ -1,3 +1,4 @@
+// Fills in the `default` values of a JSON Schema.
 import type { Json, JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 import { isComposite } from './exact-comparison.ts';
@@ -5,18 +6,18 @@ import { ASSERTIONS, listedSchemas, namedSchemas } from './keywords.ts';
 import { memberSchemas } from './members.ts';
 import type { SchemaValidator } from './validator.ts';
 
-/** Fills in the defaults of one schema. Those below a condition or a union are never applied. */
+/** Fills in the defaults of one root schema. Defaults under a condition or a union are never applied. */
 export class DefaultFiller {
-  readonly #checker: SchemaValidator;
+  readonly #validator: SchemaValidator;
   readonly #parts = new Map<Schema, JsonObject[]>();
   readonly #values = new Map<Schema, Json | undefined>();
   readonly #fields = new Map<JsonObject, [string, Schema][]>();
 
-  constructor(checker: SchemaValidator) {
-    this.#checker = checker;
+  constructor(validator: SchemaValidator) {
+    this.#validator = validator;
   }
 
-  /** Copies only the objects that gain a field, and those around them. */
+  /** Returns the value with defaults filled in. It copies only the objects that gain a field, and their parents. */
   fill(schemas: Schema[], value: Json): Json {
     if (!isComposite(value) || schemas.length === 0) return value;
     const parts =
@@ -53,37 +54,38 @@ export class DefaultFiller {
     return filled;
   }
 
-  /** The schema's default with its own defaults filled in, unless it has none or it does not fit. */
+  /** Returns the schema's default with nested defaults filled in, or undefined if it has none or it is invalid. */
   of(schema: Schema): Json | undefined {
     if (this.#values.has(schema)) return this.#values.get(schema);
-    // A recursive schema's default is not filled into itself.
+    // This entry stops a recursive schema's default from being filled into itself.
     this.#values.set(schema, undefined);
-    const written = this.#written(schema);
-    const filled = written === undefined ? undefined : this.fill([schema], written);
-    if (filled !== undefined && (obviouslyFits(schema, filled) || this.#checker.fits(schema, filled)))
+    const declared = this.#declaredDefault(schema);
+    const filled = declared === undefined ? undefined : this.fill([schema], declared);
+    if (filled !== undefined && (obviouslyFits(schema, filled) || this.#validator.fits(schema, filled)))
       this.#values.set(schema, filled);
     return this.#values.get(schema);
   }
 
-  #written(schema: Schema): Json | undefined {
+  #declaredDefault(schema: Schema): Json | undefined {
     return this.#partsOf(schema).find((part) => part.default !== undefined)?.default;
   }
 
   #fieldsOf(part: JsonObject): [string, Schema][] {
     const fields =
-      this.#fields.get(part) ?? namedSchemas(part.properties).filter(([, field]) => this.#written(field) !== undefined);
+      this.#fields.get(part) ??
+      namedSchemas(part.properties).filter(([, field]) => this.#declaredDefault(field) !== undefined);
     this.#fields.set(part, fields);
     return fields;
   }
 
-  /** The schema and those that always hold with it, nearest first. */
+  /** Returns the schema and those that always apply with it through `$ref` and `allOf`, nearest first. */
   #partsOf(schema: Schema): JsonObject[] {
-    const known = this.#parts.get(schema);
-    if (known) return known;
+    const cached = this.#parts.get(schema);
+    if (cached) return cached;
     const found = new Set([schema]);
     for (const part of found) {
       if (typeof part === 'boolean') continue;
-      if (typeof part.$ref === 'string') found.add(this.#checker.target(part.$ref));
+      if (typeof part.$ref === 'string') found.add(this.#validator.target(part.$ref));
       for (const inner of listedSchemas(part.allOf)) found.add(inner);
     }
     const parts = [...found].filter((part) => typeof part === 'object');
@@ -93,8 +95,8 @@ export class DefaultFiller {
 }
 
 /**
- * True where a glance shows that a scalar or an empty list fits; false says nothing. Nearly every default is settled
- * here, for a thousandth of what compiling its schema would cost.
+ * A quick test for a scalar or an empty list. True means that the value fits, and false means that a full validation is
+ * needed. It settles nearly every default, at a thousandth of the cost of compiling the schema.
  */
 export function obviouslyFits(schema: Schema, value: Json): boolean {
   if (typeof schema === 'boolean') return schema;

@@ -1,6 +1,7 @@
+// Exact comparisons of JSON values and decimal numbers, for `enum`, `const`, `uniqueItems` and `multipleOf`.
 import { canonicalJson, type Json } from '../expr/value.ts';
 
-/** By the decimal digits as written: 19.99 is a multiple of 0.01, though their doubles do not divide. */
+/** Divides the decimal digits as written, so 19.99 is a multiple of 0.01 although the floats do not divide evenly. */
 export function isMultiple(value: number, step: number): boolean {
   if (Number.isSafeInteger(value) && Number.isSafeInteger(step)) return value % step === 0;
   const [a, b] = [decimalOf(value), decimalOf(step)];
@@ -14,7 +15,10 @@ function decimalOf(value: number): { digits: bigint; exponent: number } {
   return { digits: BigInt(whole + fraction), exponent: Number(exponent) - fraction.length };
 }
 
-/** A map with JSON values for keys. Ajv's comparison trips over keys such as `constructor` and `valueOf`. */
+/**
+ * Maps JSON values to positions, comparing by content. Ajv's comparison fails on objects with keys such as
+ * `constructor` and `valueOf`.
+ */
 export class ValueIndex {
   readonly #scalars = new Map<Json, number>();
   readonly #composites = new Map<Json, number>();
@@ -28,7 +32,7 @@ export class ValueIndex {
     return this.#composites.size > 0 && this.#composites.has(canonicalJson(value));
   }
 
-  /** Gives the position of an equal value that was added before. */
+  /** Adds a value. Returns the position of an equal value that was added earlier, if there is one. */
   add(value: Json, position: number): number | undefined {
     const [map, key] = isComposite(value) ? [this.#composites, canonicalJson(value)] : [this.#scalars, value];
     const earlier = map.get(key);
@@ -37,11 +41,12 @@ export class ValueIndex {
   }
 }
 
+/** Whether the value is a list or an object. */
 export function isComposite(value: unknown): value is object {
   return typeof value === 'object' && value !== null;
 }
 
-/** The positions of the first two equal items. */
+/** Returns the positions of the first two equal items, if there are any. */
 export function firstDuplicate(items: Json[]): [number, number] | undefined {
   const index = new ValueIndex();
   for (const [position, item] of items.entries()) {

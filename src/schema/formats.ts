@@ -1,3 +1,4 @@
+// The checks for the `format` keyword, such as `email` and `date-time`.
 import type { Format, FormatDefinition } from 'ajv';
 import { type FormatName, fullFormats } from 'ajv-formats/dist/formats.js';
 import { patternOf } from './pattern/index.ts';
@@ -5,7 +6,7 @@ import { patternOf } from './pattern/index.ts';
 type FormatTest = (text: string) => boolean;
 
 const EMAIL_LIMIT = 254;
-/** For formats whose stock check is slow on megabytes. */
+/** Limits the length for the formats that ajv-formats checks slowly on megabytes of text. */
 const TEXT_LIMIT = 10_000;
 
 function passesAjvFormat(name: FormatName, text: string): boolean {
@@ -14,13 +15,15 @@ function passesAjvFormat(name: FormatName, text: string): boolean {
   return check instanceof RegExp ? check.test(text) : (check as FormatTest)(text);
 }
 
-/** The stock expression on our matcher, since Node's runs out of stack on some megabytes. */
+/**
+ * Runs the regular expression of ajv-formats on Tenon's matcher, since Node's overflows the stack on a few megabytes.
+ */
 function linearTimeFormat(name: FormatName): FormatTest {
   const { source, ignoreCase } = fullFormats[name] as RegExp;
   return (text) => patternOf(source).test(ignoreCase ? text.toLowerCase() : text);
 }
 
-/** RFC 5321, which also allows a quoted name and an address in brackets. */
+/** Follows RFC 5321, which also allows a quoted name and an IP address in brackets. */
 function isEmail(text: string): boolean {
   if (text.length > EMAIL_LIMIT) return false;
   const named = text.replace(/^"(?:[ !#-[\]-~]|\\[ -~])*"@/, 'name@');
@@ -29,7 +32,10 @@ function isEmail(text: string): boolean {
   return passesAjvFormat(v6 ? 'ipv6' : 'ipv4', address) && passesAjvFormat('email', `${name}@example.com`);
 }
 
-/** RFC 3339. The stock check is left the leap seconds: it rounds fractions, and allows hour 24 and `+01`. */
+/**
+ * Follows RFC 3339. It uses ajv-formats only for leap seconds, because that check rounds fractions and allows hour 24
+ * and `+01`.
+ */
 function isTime(text: string): boolean {
   const [, clock, offset] = /^((?:[01]\d|2[0-3]):[0-5]\d:\d\d)(?:\.\d+)?(z|[+-]\d\d:\d\d)$/i.exec(text) ?? [];
   return clock !== undefined && passesAjvFormat('time', clock + offset);
@@ -40,7 +46,7 @@ const URI_AUTHORITY = /^(?:[\w.~!$&'()*+,;=%:-]*@)?(?:\[([^\]]*)\]|[\w.~!$&'()*+
 const FUTURE_ADDRESS = /^v[\da-f]+\.[\w.~!$&'()*+,;=:-]+$/i;
 const NOT_IN_PATH = /[^\w.~!$&'()*+,;=%:@/?-]/;
 
-/** RFC 3986. The stock check takes `//host:port` for a path, and fails on a long `data:` URI. */
+/** Follows RFC 3986. The check in ajv-formats reads `//host:port` as a path, and fails on a long `data:` URI. */
 function isUri(text: string, mayBeRelative: boolean): boolean {
   const [, scheme, authority = '', path = '', fragment = ''] = URI_PARTS.exec(text) as RegExpExecArray;
   const [host, address] = URI_AUTHORITY.exec(authority) ?? [];
@@ -53,7 +59,7 @@ function isUri(text: string, mayBeRelative: boolean): boolean {
   );
 }
 
-/** The formats that are asserted: those of ajv-formats, mended where they are slow or wrong. */
+/** The formats that are validated. They are those of ajv-formats, with the slow or wrong checks replaced. */
 export const FORMATS: Record<string, Format> = {
   ...fullFormats,
   email: isEmail,
@@ -68,9 +74,9 @@ export const FORMATS: Record<string, Format> = {
   'json-pointer': linearTimeFormat('json-pointer'),
   'json-pointer-uri-fragment': linearTimeFormat('json-pointer-uri-fragment'),
   'relative-json-pointer': linearTimeFormat('relative-json-pointer'),
-  // The stock check takes exponential time, and refuses private addresses.
+  // The check in ajv-formats takes exponential time, and rejects private addresses.
   url: (text) => /^(?:https?|ftp):\/\/\S+$/i.test(text) && URL.canParse(text),
-  // The stock check accepts any text that has an empty line.
+  // The check in ajv-formats accepts any text that has an empty line.
   byte: (text) => text.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(text),
   regex: (text) => text.length <= TEXT_LIMIT && passesAjvFormat('regex', text),
 };

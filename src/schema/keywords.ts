@@ -1,7 +1,8 @@
+// The keywords of JSON Schema 2020-12, and helpers that read the subschemas under them.
 import type { Json, JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 
-/** What the value of a keyword must be. */
+/** The kind of value that a keyword takes. */
 export type KeywordForm =
   | ('schema' | 'schemas' | 'named schemas')
   | ('any' | 'text' | 'flag' | 'list' | 'number' | 'positive' | 'count' | 'names' | 'named names' | 'types');
@@ -11,7 +12,7 @@ const table = (forms: Partial<Record<KeywordForm, string>>): Map<string, Keyword
     Object.entries(forms).flatMap(([form, names]) => names.split(/\s+/).map((name) => [name, form as KeywordForm])),
   );
 
-/** The keywords of JSON Schema 2020-12 that decide whether a value fits. */
+/** The keywords that decide whether a value is valid. */
 export const ASSERTIONS = table({
   schema: `items contains additionalProperties propertyNames if then else not unevaluatedItems unevaluatedProperties`,
   schemas: 'prefixItems allOf anyOf oneOf',
@@ -38,7 +39,7 @@ export const ANNOTATIONS = table({
   list: 'examples',
 });
 
-/** A keyword's value with each subschema replaced. */
+/** Returns a keyword's value with `map` applied to each subschema in it. */
 export function mapSubschemas(form: KeywordForm, value: Json, map: (schema: Schema) => Schema): Json {
   if (form === 'schema') return map(value as Schema);
   if (form === 'schemas') return (value as Schema[]).map((schema) => map(schema));
@@ -46,15 +47,17 @@ export function mapSubschemas(form: KeywordForm, value: Json, map: (schema: Sche
   return Object.fromEntries(namedSchemas(value).map(([name, schema]) => [name, map(schema)]));
 }
 
+/** Returns the entries of a keyword such as `properties`, or none if the keyword is missing. */
 export function namedSchemas(value: Json | undefined): [string, Schema][] {
   return Object.entries((value ?? {}) as Record<string, Schema>);
 }
 
+/** Returns the items of a keyword such as `anyOf`, or none if the keyword is missing. */
 export function listedSchemas(value: Json | undefined): Schema[] {
   return (value ?? []) as Schema[];
 }
 
-/** The subschemas that a schema applies to the value itself, apart from its `$ref`. */
+/** Returns the subschemas that apply to the value itself and not to its parts, except for `$ref`. */
 export function inPlaceSchemas(schema: JsonObject): Schema[] {
   const single = [schema.not, schema.if, schema.then, schema.else].filter((inner) => inner !== undefined) as Schema[];
   const dependent = namedSchemas(schema.dependentSchemas).map(([, inner]) => inner);

@@ -1,3 +1,4 @@
+// The wording of schema validation errors.
 import type { ErrorObject } from 'ajv';
 import { isObject, type Json } from '../expr/value.ts';
 import { pluralize } from '../plan/wording.ts';
@@ -17,7 +18,7 @@ export const TYPE_NAMES = new Map([
   ['null', 'null'],
 ]);
 
-/** For the formats whose name does not tell how they are written. */
+/** Examples of the formats whose names do not say how they are written. */
 export const FORMAT_EXAMPLES = new Map([
   ['date', '2027-01-31'],
   ['time', '09:30:00Z'],
@@ -27,24 +28,26 @@ export const FORMAT_EXAMPLES = new Map([
   ['duration', 'P3DT12H'],
 ]);
 
+/** Names the kind of a value, such as "a list". */
 export function describeKind(value: Json): string {
   const type = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
   return TYPE_NAMES.get(type) ?? 'nothing';
 }
 
-/** `a, b or c` */
+/** Joins choices as `a, b or c`, abbreviating a long list. */
 export function listChoices(choices: string[]): string {
   const shown = choices.slice(0, SHOWN_CHOICES);
   const last = choices.length > SHOWN_CHOICES ? `${choices.length - SHOWN_CHOICES} more` : shown.pop();
   return shown.length > 0 ? `${shown.join(', ')} or ${last}` : (last ?? 'nothing');
 }
 
+/** Formats a value as JSON, abbreviating a long one. */
 export function quoteJson(value: Json): string {
   const text = JSON.stringify(value);
   return text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}…` : text;
 }
 
-/** `items[2].name` */
+/** Formats a path, such as `items[2].name`. */
 export function showJsonPath(path: JsonPath): string {
   const show = (key: string | number, index: number): string =>
     /^[\p{L}_$][\p{L}\p{N}_$-]{0,59}$/u.test(String(key)) ? `${index > 0 ? '.' : ''}${key}` : `[${quoteJson(key)}]`;
@@ -63,18 +66,18 @@ const BOUNDS: Record<string, [string, string]> = {
   exclusiveMaximum: ['below', 'one that is not'],
 };
 
-/** What a keyword without subschemas wanted and what it got. The value may be sensitive, so it is never quoted. */
+/** Describes the error of a keyword without subschemas. The value may be sensitive, so it is never quoted. */
 export function expectedAndFound(error: ErrorObject): { expected: string[]; found: string } {
   const { keyword } = error;
   const [rule, value] = [error.schema as Json, error.data as Json];
-  const says = (expected: string, found: string): ReturnType<typeof expectedAndFound> => ({
+  const result = (expected: string, found: string): ReturnType<typeof expectedAndFound> => ({
     expected: [expected],
     found,
   });
   const limit = (noun: string): string =>
     `at ${keyword.startsWith('min') ? 'least' : 'most'} ${pluralize(rule as number, noun)}`;
   const bound = BOUNDS[keyword];
-  if (bound) return says(`a number ${bound[0]} ${rule}`, bound[1]);
+  if (bound) return result(`a number ${bound[0]} ${rule}`, bound[1]);
   switch (keyword) {
     case 'type': {
       const expected = [rule].flat().map((type) => TYPE_NAMES.get(type as string) as string);
@@ -86,56 +89,56 @@ export function expectedAndFound(error: ErrorObject): { expected: string[]; foun
     case 'const':
     case 'enum': {
       const allowed = keyword === 'enum' ? (rule as Json[]) : [rule];
-      const alike = allowed.some((one) => describeKind(one) === describeKind(value));
+      const isSameKind = allowed.some((choice) => describeKind(choice) === describeKind(value));
       return {
         expected: allowed.map(quoteJson),
-        found: alike ? describeKind(value).replace(/^an?/, 'another') : describeKind(value),
+        found: isSameKind ? describeKind(value).replace(/^an?/, 'another') : describeKind(value),
       };
     }
     case 'multipleOf':
-      return says(`a multiple of ${rule}`, 'another number');
+      return result(`a multiple of ${rule}`, 'another number');
     case 'minLength':
     case 'maxLength':
-      return says(`a string of ${limit('character')}`, keyword === 'minLength' ? 'a shorter one' : 'a longer one');
+      return result(`a string of ${limit('character')}`, keyword === 'minLength' ? 'a shorter one' : 'a longer one');
     case 'minItems':
     case 'maxItems':
-      return says(`a list of ${limit('item')}`, pluralize((value as Json[]).length, 'item'));
+      return result(`a list of ${limit('item')}`, pluralize((value as Json[]).length, 'item'));
     case 'items':
-      return says(
+      return result(
         `a list of at most ${pluralize(error.params.limit, 'item')}`,
         pluralize((value as Json[]).length, 'item'),
       );
     case 'minProperties':
     case 'maxProperties':
-      return says(
+      return result(
         `an object with ${limit('field')}`,
         pluralize(isObject(value) ? Object.keys(value).length : 0, 'field'),
       );
     case 'pattern':
-      return says(`a string that matches ${rule}`, 'one that does not');
+      return result(`a string that matches ${rule}`, 'one that does not');
     case 'format': {
       const example = FORMAT_EXAMPLES.get(rule as string);
-      return says(
+      return result(
         `${describeKind(value)} in the format ${rule}${example ? `, such as ${example}` : ''}`,
         'one that is not',
       );
     }
     case 'uniqueItems':
-      return says('no item twice', `that items ${firstDuplicate(value as Json[])?.join(' and ')} are equal`);
+      return result('no item twice', `that items ${firstDuplicate(value as Json[])?.join(' and ')} are equal`);
     case 'contains': {
       const { minContains = 1, maxContains } = error.parentSchema as Record<string, number>;
       const range = maxContains === undefined ? 'at least' : `${minContains} to`;
-      return says(
+      return result(
         `${range} ${pluralize(maxContains ?? minContains, 'item')} fitting "contains"`,
         'a list without that',
       );
     }
     case 'not':
       if (isObject(rule) && Object.keys(rule).join() === 'pattern' && typeof value === 'string') {
-        return says(`a string that does not match ${rule.pattern}`, 'one that does');
+        return result(`a string that does not match ${rule.pattern}`, 'one that does');
       }
-      return says(`a value that does not fit ${quoteJson(rule)}`, `${describeKind(value)} that does`);
+      return result(`a value that does not fit ${quoteJson(rule)}`, `${describeKind(value)} that does`);
     default:
-      return says('no value', describeKind(value));
+      return result('no value', describeKind(value));
   }
 }

@@ -1,3 +1,4 @@
+// Validates a value against a JSON Schema and fills in its defaults. This is the entry point of the folder.
 import type { Json, JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 import { DefaultFiller } from './defaults.ts';
@@ -6,53 +7,57 @@ import { explainMismatch } from './explain.ts';
 import { PatternLimitError, patternBudget } from './pattern/scanner.ts';
 import { SchemaValidator } from './validator.ts';
 
+/** The value with its defaults filled in, or a description of why it does not match. */
 export type SchemaResult = { ok: true; value: Json } | { ok: false; problem: string };
 
 const DEPTH_LIMIT = 256;
 
 interface Compiled {
-  checker: SchemaValidator;
-  /** Absent when the schema has none. */
+  validator: SchemaValidator;
+  /** Undefined if the schema has no defaults. */
   defaults?: DefaultFiller;
 }
 
 const compiled = new WeakMap<JsonObject, Compiled>();
-const TRIVIAL: Compiled = { checker: new SchemaValidator(true) };
+const TRIVIAL: Compiled = { validator: new SchemaValidator(true) };
 
 function compiledOf(root: Schema): Compiled {
   if (typeof root === 'boolean') return TRIVIAL;
-  let known = compiled.get(root);
-  if (!known) {
-    const checker = new SchemaValidator(root);
-    known = { checker, defaults: JSON.stringify(root).includes('"default":') ? new DefaultFiller(checker) : undefined };
-    compiled.set(root, known);
+  let entry = compiled.get(root);
+  if (!entry) {
+    const validator = new SchemaValidator(root);
+    entry = {
+      validator,
+      defaults: JSON.stringify(root).includes('"default":') ? new DefaultFiller(validator) : undefined,
+    };
+    compiled.set(root, entry);
   }
-  return known;
+  return entry;
 }
 
 /**
- * Checks a value against a schema that the compiler has lowered, or against one `part` of it, and gives it back with
- * the defaults filled in. Never changes the value passed.
+ * Validates a value against a compiled schema, or against one `part` of it, and returns the value with the defaults
+ * filled in. The value that is passed in is never changed.
  */
 export function validateWithDefaults(root: Schema, value: Json, part: Schema = root): SchemaResult {
-  const { checker, defaults } = compiledOf(root);
+  const { validator, defaults } = compiledOf(root);
   if (isComposite(value) && isDeeper(value, DEPTH_LIMIT))
     return { ok: false, problem: `expected a value at most ${DEPTH_LIMIT} levels deep, found a deeper one` };
   patternBudget.renew();
   try {
     const filled = defaults ? defaults.fill([part], value) : value;
-    if (checker.fits(part, filled)) return { ok: true, value: filled };
-    return { ok: false, problem: explainMismatch(checker, part, filled) };
+    if (validator.fits(part, filled)) return { ok: true, value: filled };
+    return { ok: false, problem: explainMismatch(validator, part, filled) };
   } catch (error) {
     if (error instanceof PatternLimitError) return { ok: false, problem: error.message };
     if (error instanceof RangeError) return { ok: false, problem: 'the value is too deep or too long to check' };
     throw error;
   } finally {
-    checker.forget();
+    validator.clearCache();
   }
 }
 
-/** What `conform` fills in for a missing field whose schema is `field`, a part of `root`. */
+/** Returns the default that validation fills in for a missing field. `field` is its schema, a part of `root`. */
 export function defaultOf(root: Schema, field: Schema): Json | undefined {
   patternBudget.renew();
   return compiledOf(root).defaults?.of(field);

@@ -1,3 +1,4 @@
+// Compiles JSON Schemas with Ajv and tests values against them. `validate.ts` adds defaults and error messages.
 import type { ErrorObject, ValidateFunction } from 'ajv';
 import type { Json, JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
@@ -10,10 +11,13 @@ let ajv: Ajv | undefined;
 const byText = new Map<string, ValidateFunction>();
 const byObject = new WeakMap<object, ValidateFunction>();
 
-/** A validator looks up each `$ref` in the checker that calls it, so equal schemas of different roots can share it. */
+/**
+ * Compiles a schema, or returns the cached function. The function resolves each `$ref` through the `SchemaValidator`
+ * that calls it, so equal subschemas of different root schemas can share it.
+ */
 function compiledValidator(schema: Schema): ValidateFunction {
-  const known = typeof schema === 'object' && byObject.get(schema);
-  if (known) return known;
+  const cached = typeof schema === 'object' && byObject.get(schema);
+  if (cached) return cached;
   const prepared = prepareForAjv(schema);
   const text = JSON.stringify(prepared);
   ajv ??= createAjv();
@@ -23,12 +27,12 @@ function compiledValidator(schema: Schema): ValidateFunction {
   return validate;
 }
 
-/** Judges values against the parts of one schema, compiling each part when it is first needed. */
+/** Tests values against the subschemas of one root schema, compiling each subschema on first use. */
 export class SchemaValidator {
   readonly #root: Schema;
   readonly #targets = new Map<string, Schema>();
-  /** Without these, unions of references take time exponential in their depth. */
-  #verdicts: Map<string, Map<Json, boolean>> | undefined;
+  /** Caches results by `$ref` and value. Without it, nested unions of references take exponential time. */
+  #refResults: Map<string, Map<Json, boolean>> | undefined;
 
   constructor(root: Schema) {
     this.#root = root;
@@ -38,7 +42,7 @@ export class SchemaValidator {
     return typeof schema === 'boolean' ? schema : (compiledValidator(schema).call(this, value) as boolean);
   }
 
-  /** The error of the outermost keyword that fails. */
+  /** Returns the error of the outermost keyword that fails, or undefined if the value fits. */
   errorOf(schema: Schema, value: Json): ErrorObject | undefined {
     const validate = compiledValidator(schema);
     if (validate.call(this, value)) return undefined;
@@ -48,31 +52,33 @@ export class SchemaValidator {
   }
 
   fitsRef(ref: string, value: Json): boolean {
-    this.#verdicts ??= new Map();
-    const verdicts = this.#verdicts.get(ref) ?? new Map<Json, boolean>();
-    this.#verdicts.set(ref, verdicts);
-    const verdict = verdicts.get(value) ?? this.fits(this.target(ref), value);
-    verdicts.set(value, verdict);
-    return verdict;
+    this.#refResults ??= new Map();
+    const results = this.#refResults.get(ref) ?? new Map<Json, boolean>();
+    this.#refResults.set(ref, results);
+    const result = results.get(value) ?? this.fits(this.target(ref), value);
+    results.set(value, result);
+    return result;
   }
 
+  /** Returns the subschema that a `$ref` points to. */
   target(ref: string): Schema {
     const target = this.#targets.get(ref) ?? resolveRef(this.#root, ref);
     this.#targets.set(ref, target);
     return target;
   }
 
-  /** Ends a check. The caller may change the value before the next. */
-  forget(): void {
-    this.#verdicts = undefined;
+  /** Must be called after each validation, because the caller may change the value before the next one. */
+  clearCache(): void {
+    this.#refResults = undefined;
   }
 }
 
 /**
- * The same schema in a form that Ajv judges rightly. All else is left out, so that `$async`, `$id` and `nullable`
- * mean nothing to it, and schemas that differ only in their descriptions share one validator.
+ * Rewrites a schema into an equivalent one that Ajv validates correctly. Only the keywords that decide validity are
+ * kept. Ajv therefore never acts on `$async`, `$id` or `nullable`, and schemas that differ only in their descriptions
+ * share one compiled function.
  */
-export function prepareForAjv(schema: Schema): Schema {
+function prepareForAjv(schema: Schema): Schema {
   if (typeof schema === 'boolean') return schema;
   const kept: JsonObject = {};
   for (const [keyword, value] of Object.entries(schema)) {
@@ -87,14 +93,14 @@ export function prepareForAjv(schema: Schema): Schema {
   }
   if (!Object.hasOwn(FORMATS, kept.format as string)) delete kept.format;
   rewriteProtoKey(kept);
-  // `dependentSchemas` has the same blind spot, and is a condition like any other.
+  // Ajv skips `__proto__` in `dependentSchemas` too, so each entry is rewritten as an `if`.
   for (const [name, inner] of namedSchemas(kept.dependentSchemas))
     alsoRequire(kept, { if: { not: { type: 'object', required: [name] } }, else: inner });
   delete kept.dependentSchemas;
   return kept;
 }
 
-/** Ajv passes over the key `__proto__`, so a pattern stands in for it. */
+/** Ajv skips a property named `__proto__`, so this replaces the property with a pattern that matches it. */
 function rewriteProtoKey(schema: JsonObject): void {
   for (const [keyword, pattern] of [
     ['patternProperties', '(?:__proto__)'],

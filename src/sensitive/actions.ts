@@ -1,3 +1,5 @@
+// The taint analysis of each kind of step: what its result and its errors may contain. `routine.ts` handles modifiers.
+import { assertNever } from '../expr/value.ts';
 import { type AgentAction, callableStepsOf, fixedArgumentNames, judgeOf } from '../plan/agent.ts';
 import { reachable } from '../plan/collections.ts';
 import {
@@ -29,24 +31,27 @@ const joinExits = (exits: ExitTaints[]): ExitTaints => ({
   error: joinErrors(exits),
 });
 
-/** Follows data through a step's action, and fills in what it learns of the step. */
-export function analyzeAction(flow: TaintContext, own: StepTaintSummary): ExitTaints {
-  const { action } = own.step;
+/** Analyzes a step's action, and records what it finds in the step's summary. */
+export function analyzeAction(context: TaintContext, summary: StepTaintSummary): ExitTaints {
+  const { action } = summary.step;
   switch (action.kind) {
     case 'call':
-      return analyzeCall(flow, action, own);
+      return analyzeCall(context, action, summary);
     case 'agent':
-      return analyzeAgent(flow, action, own);
+      return analyzeAgent(context, action, summary);
     case 'value':
-      return succeedsWith(taintInContext(flow, action.value, 'value'));
+      return succeedsWith(taintInContext(context, action.value, 'value'));
     case 'return':
-      own.result = taintInContext(flow, action.value, 'result');
-      flow.returned.push(own.result);
+      summary.result = taintInContext(context, action.value, 'result');
+      context.returned.push(summary.result);
       return succeedsWith(CLEAN);
     case 'steps':
-      return analyzeGroup(flow, action, own);
+      return analyzeGroup(context, action, summary);
     case 'parallel': {
-      const exits = inDependencyOrder(action.steps).map((step) => ({ id: step.id, ...flow.follow(flow, step) }));
+      const exits = inDependencyOrder(action.steps).map((step) => ({
+        id: step.id,
+        ...context.analyzeStep(context, step),
+      }));
       return {
         value: makeTaint(
           [],
@@ -57,126 +62,139 @@ export function analyzeAction(flow: TaintContext, own: StepTaintSummary): ExitTa
     }
     case 'switch':
     case 'split':
-      return joinExits(action.steps.map((step) => flow.follow(flow, step)));
+      return joinExits(action.steps.map((step) => context.analyzeStep(context, step)));
     case 'states':
-      return analyzeStates(flow, action);
+      return analyzeStates(context, action);
     case 'approval':
-      own.message = computedFrom(own.message, taintInContext(flow, action.message, 'message'));
+      summary.message = computedFrom(summary.message, taintInContext(context, action.message, 'message'));
       return succeedsWith(makeTaint([], [['data', withSchemaMarks(CLEAN, action.form)]]));
     case 'wait':
-      own.error = joinTaints(
-        ...action.events.map(({ event, schema }) => taintOfSchemaError(flow.sentAs(event), schema)),
+      summary.error = joinTaints(
+        ...action.events.map(({ event, schema }) => taintOfSchemaError(context.eventData(event), schema)),
       );
-      own.key = computedFrom(...action.events.map(({ key }) => taintInContext(flow, key, 'key')));
+      summary.key = computedFrom(...action.events.map(({ key }) => taintInContext(context, key, 'key')));
       return succeedsWith(
         makeTaint(
           [],
           [
             [
               'data',
-              joinTaints(...action.events.map(({ event, schema }) => withSchemaMarks(flow.sentAs(event), schema))),
+              joinTaints(
+                ...action.events.map(({ event, schema }) => withSchemaMarks(context.eventData(event), schema)),
+              ),
             ],
           ],
         ),
       );
     case 'check':
-      own.error = own.message;
-      return { value: CLEAN, error: own.message };
+      summary.error = summary.message;
+      return { value: CLEAN, error: summary.message };
     case 'sleep':
       return succeedsWith(CLEAN);
+    default:
+      return assertNever(action);
   }
 }
 
-export function analyzeBlock(flow: TaintContext, block: Block): ExitTaints {
-  const exits = block.steps.map((step) => flow.follow(flow, step));
-  const value = block.result ? taintInContext(flow, block.result, 'result') : (exits.at(-1)?.value ?? CLEAN);
-  return { value, error: joinErrors([...exits, ...(block.finally ?? []).map((step) => flow.follow(flow, step))]) };
+/** Analyzes the body of a routine or of a `steps` group. */
+export function analyzeBlock(context: TaintContext, block: Block): ExitTaints {
+  const exits = block.steps.map((step) => context.analyzeStep(context, step));
+  const value = block.result ? taintInContext(context, block.result, 'result') : (exits.at(-1)?.value ?? CLEAN);
+  return {
+    value,
+    error: joinErrors([...exits, ...(block.finally ?? []).map((step) => context.analyzeStep(context, step))]),
+  };
 }
 
-/** The groups of a skill's card pass on what `return` gave, and name `result` and `error`. */
-function analyzeGroup(flow: TaintContext, block: Block, own: StepTaintSummary): ExitTaints {
-  const { id } = own.step;
+/**
+ * Analyzes a `steps` group. The compiler generates three special groups for a skill: one holds its steps and collects
+ * what `return` gives, one runs `ensures` with `result` in scope, and one runs `rollback` with `error` in scope.
+ */
+function analyzeGroup(context: TaintContext, block: Block, summary: StepTaintSummary): ExitTaints {
+  const { id } = summary.step;
   if (id === SKILL_ENSURES_ID)
-    return analyzeBlock(bindTaints(flow, { result: flow.cells.read(SKILL_STEPS_ID) }), block);
-  const exit = analyzeBlock(flow, id === SKILL_ATTEMPT_ID ? { ...block, finally: undefined } : block);
+    return analyzeBlock(bindTaints(context, { result: context.store.read(SKILL_STEPS_ID) }), block);
+  const exit = analyzeBlock(context, id === SKILL_ATTEMPT_ID ? { ...block, finally: undefined } : block);
   if (id === SKILL_STEPS_ID) {
-    const result = joinTaints(exit.value, ...flow.returned);
-    own.error = taintOfSchemaError(result, flow.definition.output);
-    return { value: withOutputMarks(result, flow.definition.output), error: joinTaints(exit.error, own.error) };
+    const result = joinTaints(exit.value, ...context.returned);
+    summary.error = taintOfSchemaError(result, context.definition.output);
+    return { value: withOutputMarks(result, context.definition.output), error: joinTaints(exit.error, summary.error) };
   }
   if (id !== SKILL_ATTEMPT_ID || !block.finally) return exit;
-  const rollback = analyzeBlock(bindTaints(flow, { error: taintOfErrorObject(exit.error) }), { steps: block.finally });
+  const rollback = analyzeBlock(bindTaints(context, { error: taintOfErrorObject(exit.error) }), {
+    steps: block.finally,
+  });
   return { value: exit.value, error: joinErrors([exit, rollback]) };
 }
 
-function analyzeCall(flow: TaintContext, action: ActionOf<'call'>, own: StepTaintSummary): ExitTaints {
-  const callee = flow.summaryOf(action.target);
-  const written = taintInContext(flow, action.with, 'with');
-  // What the author fixed replaces what a model proposes.
-  const fixed = fixedArgumentNames({ ...own.step, action }).map((name): [string, Taint] => [
+function analyzeCall(context: TaintContext, action: ActionOf<'call'>, summary: StepTaintSummary): ExitTaints {
+  const callee = context.summaryOf(action.target);
+  const writtenArgs = taintInContext(context, action.with, 'with');
+  // An argument that the author fixed overrides the one that a model supplies.
+  const fixed = fixedArgumentNames({ ...summary.step, action }).map((name): [string, Taint] => [
     name,
-    taintAtKey(written, name),
+    taintAtKey(writtenArgs, name),
   ]);
-  const passed = flow.proposed ? withParts(flow.proposed, fixed) : written;
-  const error = substituteInput(callee.error, passed);
-  own.input = substituteInput(callee.input, passed);
-  own.exposed = substituteInput(suppliedByCaller(callee.exposed), passed);
-  own.error = substituteInput(callee.ownError, passed);
-  if (action.target.kind !== 'tool') flow.innerErrors.push(substituteInput(callee.anyError, passed));
-  return { value: substituteInput(callee.output, passed), error };
+  const args = context.proposed ? withParts(context.proposed, fixed) : writtenArgs;
+  const error = substituteInput(callee.error, args);
+  summary.input = substituteInput(callee.input, args);
+  summary.exposed = substituteInput(suppliedByCaller(callee.exposed), args);
+  summary.error = substituteInput(callee.ownError, args);
+  if (action.target.kind !== 'tool') context.innerErrors.push(substituteInput(callee.anyError, args));
+  return { value: substituteInput(callee.output, args), error };
 }
 
-function analyzeStates(flow: TaintContext, { steps }: ActionOf<'states'>): ExitTaints {
+function analyzeStates(context: TaintContext, { steps }: ActionOf<'states'>): ExitTaints {
   const exits = inVisitOrder(steps).map((state) => {
-    const previous = makeTaint([], [['result', flow.cells.read(`before ${state.id}`)]]);
-    const { value, error } = flow.follow(bindTaints(flow, { previous }), state);
-    for (const { to } of state.next ?? []) flow.cells.add(`before ${to}`, value);
+    const previous = makeTaint([], [['result', context.store.read(`before ${state.id}`)]]);
+    const { value, error } = context.analyzeStep(bindTaints(context, { previous }), state);
+    for (const { to } of state.next ?? []) context.store.add(`before ${to}`, value);
     return { value: state.next ? CLEAN : value, error };
   });
   return joinExits(exits);
 }
 
-/** From the start along the transitions, so that only a way back costs another pass. */
+/** Orders states along the transitions from the first one, so that only a cycle costs another pass. */
 function inVisitOrder(states: Step[]): Step[] {
   const byId = new Map(states.map((state) => [state.id, state]));
   const reached = reachable(states.slice(0, 1), (state) => state.next?.map(({ to }) => byId.get(to) ?? state));
   return [...new Set([...reached, ...states])];
 }
 
-/** Each step after those that it waits for, so that one pass serves. */
+/** Puts each parallel step after the steps that it waits for, so that one pass is enough. */
 function inDependencyOrder(steps: Step[]): Step[] {
-  const waiting = new Map(steps.map((step) => [step.id, step]));
+  const unvisited = new Map(steps.map((step) => [step.id, step]));
   const ordered: Step[] = [];
   const stack: (string | Step)[] = steps.map(({ id }) => id).reverse();
   for (let next = stack.pop(); next !== undefined; next = stack.pop()) {
     if (typeof next !== 'string') ordered.push(next);
-    else if (waiting.has(next)) {
-      const step = waiting.get(next) as Step;
-      waiting.delete(next);
+    else if (unvisited.has(next)) {
+      const step = unvisited.get(next) as Step;
+      unvisited.delete(next);
       stack.push(step, ...(step.after ?? []));
     }
   }
   return ordered;
 }
 
-/** Whatever a model has seen, it can say and can pass to anything that it may call. */
-export function analyzeAgent(around: TaintContext, action: AgentAction, own: StepTaintSummary): ExitTaints {
-  const { cells, definition } = around;
-  const passed = taintInContext(around, action.with, 'value');
-  const flow = action.with ? bindTaints(around, { input: withSchemaMarks(passed, action.input) }) : around;
-  const told = [action.prompt, action.instructions, ...(action.constraints ?? [])].map((text) =>
-    taintInContext(flow, text, 'prompt'),
+/** Analyzes an agent. A model can repeat anything that it has seen, in its answer or in any call that it makes. */
+export function analyzeAgent(outer: TaintContext, action: AgentAction, summary: StepTaintSummary): ExitTaints {
+  const { store, definition } = outer;
+  const args = taintInContext(outer, action.with, 'value');
+  const context = action.with ? bindTaints(outer, { input: withSchemaMarks(args, action.input) }) : outer;
+  const prompts = [action.prompt, action.instructions, ...(action.constraints ?? [])].map((text) =>
+    taintInContext(context, text, 'prompt'),
   );
-  cells.add(action, computedFrom(...told, action.prompt ? CLEAN : (flow.names.get('input') ?? CLEAN)));
-  const seen = withProvenance(cells.read(action), { type: 'seen', definition, step: own.step });
+  store.add(action, computedFrom(...prompts, action.prompt ? CLEAN : (context.names.get('input') ?? CLEAN)));
+  const seen = withProvenance(store.read(action), { type: 'seen', definition, step: summary.step });
 
   const exits = callableStepsOf(action).map((step) =>
-    flow.follow({ ...flow, proposed: withProvenance(seen, { type: 'chosen', definition, step }) }, step),
+    context.analyzeStep({ ...context, proposed: withProvenance(seen, { type: 'chosen', definition, step }) }, step),
   );
   const value = withOutputMarks(seen, action.output);
   const judge = judgeOf(action);
-  const feedback = judge ? flow.follow(bindTaints(flow, { result: value }), judge).error : CLEAN;
-  cells.add(action, computedFrom(feedback, ...exits.flatMap((exit) => [exit.value, exit.error])));
-  own.error = computedFrom(seen, withSchemaMarks(CLEAN, action.output), taintOfSchemaError(passed, action.input));
-  return { value, error: own.error };
+  const feedback = judge ? context.analyzeStep(bindTaints(context, { result: value }), judge).error : CLEAN;
+  store.add(action, computedFrom(feedback, ...exits.flatMap((exit) => [exit.value, exit.error])));
+  summary.error = computedFrom(seen, withSchemaMarks(CLEAN, action.output), taintOfSchemaError(args, action.input));
+  return { value, error: summary.error };
 }

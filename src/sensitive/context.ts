@@ -1,3 +1,4 @@
+// The state that the taint analysis carries through a routine, and the store that lets it analyze loops.
 import type { Expr } from '../expr/tree.ts';
 import type { Routine } from '../plan/definition.ts';
 import type { Ref } from '../plan/reference.ts';
@@ -15,56 +16,62 @@ import {
   withProvenance,
 } from './taint.ts';
 
-/** One point in a workflow or a skill, as data passes it. */
+/** What the analysis knows at one point in a routine. */
 export interface TaintContext {
   definition: Routine;
   step?: Step;
-  /** Roots and locals by name, and as `steps.ID` a result that differs here from the step's final one. */
+  /**
+   * The taint of each name in scope, such as `input` or `item`. An entry `steps.ID` overrides that step's final result,
+   * which an `undo` needs.
+   */
   names: ReadonlyMap<string, Taint>;
-  /** In a call that a model chose: the arguments that it gave. */
+  /** The arguments that a model supplied, if the step is a call that the model chose. */
   proposed?: Taint;
-  /** The result of each step is under its id. */
-  cells: FixpointStore;
-  /** Takes what is learnt of each step. */
+  /** Holds each step's result under the step's id, and the values that loops feed back. */
+  store: FixpointStore;
+  /** Collects the summary of each step. */
   steps: Map<string, StepTaintSummary>;
-  /** Takes what `return` gives, and the failures inside what is called. */
+  /** Collects the value of each `return`. */
   returned: Taint[];
+  /** Collects the failures inside the routines that this one calls. */
   innerErrors: Taint[];
   summaryOf(ref: Ref): TaintSummary;
-  /** What webhooks send as this event's data. */
-  sentAs(event: string): Taint;
-  /** Passed along so that the kinds of step that hold steps need not import what imports them. */
-  follow(flow: TaintContext, step: Step): ExitTaints;
+  /** Returns the taint of the data that webhooks send as this event. */
+  eventData(event: string): Taint;
+  /** Analyzes a nested step. It is passed here to avoid an import cycle between `routine.ts` and `actions.ts`. */
+  analyzeStep(context: TaintContext, step: Step): ExitTaints;
 }
 
-/** How a step can end. `error` is the message and the data of a failure. */
+/** The taints of the two ways that a step can end: its result, and the message and data of its failure. */
 export interface ExitTaints {
   value: Taint;
   error: Taint;
 }
 
-export function bindTaints(flow: TaintContext, names: Record<string, Taint>): TaintContext {
-  return { ...flow, names: new Map([...flow.names, ...Object.entries(names)]) };
+/** Returns a context with these names added to the scope. */
+export function bindTaints(context: TaintContext, names: Record<string, Taint>): TaintContext {
+  return { ...context, names: new Map([...context.names, ...Object.entries(names)]) };
 }
 
+/** Returns the taint of an expression's value at this point in the routine, or `CLEAN` if there is no expression. */
 export function taintInContext(
-  { definition, step, names, cells }: Pick<TaintContext, 'definition' | 'step' | 'names' | 'cells'>,
+  { definition, step, names, store }: Pick<TaintContext, 'definition' | 'step' | 'names' | 'store'>,
   expr: Expr | undefined,
   use: ExpressionRole,
 ): Taint {
   if (!expr) return CLEAN;
   return taintOfExpr(expr, {
     root: (root) =>
-      root.t === 'name' ? (names.get(root.name) ?? CLEAN) : (names.get(`steps.${root.id}`) ?? cells.read(root.id)),
+      root.t === 'name' ? (names.get(root.name) ?? CLEAN) : (names.get(`steps.${root.id}`) ?? store.read(root.id)),
     read: (taint, path) => withProvenance(taint, { type: 'read', expr: path, use, definition, step }),
     accumulate(key, taint) {
-      cells.add(key, taint);
-      return cells.read(key);
+      store.add(key, taint);
+      return store.read(key);
     },
   });
 }
 
-/** What expressions read as `error`. Its `code` is never sensitive. */
+/** Returns the taint of the object that expressions read as `error`. Its `code` is never sensitive. */
 export function taintOfErrorObject(error: Taint): Taint {
   return makeTaint(
     [],
@@ -75,41 +82,45 @@ export function taintOfErrorObject(error: Taint): Taint {
   );
 }
 
-/** A value that still grows after so many rounds counts as one piece, which ends its growth. */
+/** A taint that still grows after this many passes stops tracking its parts, so that it must stop growing. */
 const MAX_GROWING_PASSES = 6;
 
 interface StoredTaint {
   taint: Taint;
-  growth: number;
-  /** The last pass that read it. */
-  readIn: number;
-  grewIn: number;
+  growingPasses: number;
+  lastReadPass: number;
+  lastGrowthPass: number;
 }
 
-/** Values that a loop may feed back. Work that has no loop is done once. */
+/**
+ * Holds taints that a loop may feed back into itself, and repeats the analysis until they stop growing. A routine
+ * without a loop needs only one pass.
+ */
 export class FixpointStore {
-  readonly #cells = new Map<unknown, StoredTaint>();
+  readonly #entries = new Map<unknown, StoredTaint>();
   #pass = 0;
   #isStale = false;
 
   read(key: unknown): Taint {
-    const cell = this.#cell(key);
-    cell.readIn = this.#pass;
-    return cell.taint;
+    const entry = this.#entry(key);
+    entry.lastReadPass = this.#pass;
+    return entry.taint;
   }
 
+  /** Joins `taint` to the stored one. If that grows after this pass has read it, another pass is needed. */
   add(key: unknown, taint: Taint): void {
-    const cell = this.#cell(key);
-    const joined = cell.growth < MAX_GROWING_PASSES ? joinTaints(cell.taint, taint) : computedFrom(cell.taint, taint);
-    if (isUnchanged(cell.taint, joined)) return;
-    cell.taint = joined;
-    if (cell.grewIn !== this.#pass) cell.growth++;
-    cell.grewIn = this.#pass;
-    this.#isStale ||= cell.readIn === this.#pass;
+    const entry = this.#entry(key);
+    const joined =
+      entry.growingPasses < MAX_GROWING_PASSES ? joinTaints(entry.taint, taint) : computedFrom(entry.taint, taint);
+    if (isUnchanged(entry.taint, joined)) return;
+    entry.taint = joined;
+    if (entry.lastGrowthPass !== this.#pass) entry.growingPasses++;
+    entry.lastGrowthPass = this.#pass;
+    this.#isStale ||= entry.lastReadPass === this.#pass;
   }
 
-  /** Repeats the work until nothing that it read has grown since. */
-  settle<T>(work: () => T): T {
+  /** Repeats `work` until a pass finishes in which nothing grew after it was read. */
+  iterate<T>(work: () => T): T {
     for (;;) {
       this.#pass++;
       this.#isStale = false;
@@ -118,9 +129,9 @@ export class FixpointStore {
     }
   }
 
-  #cell(key: unknown): StoredTaint {
-    const cell = this.#cells.get(key) ?? { taint: CLEAN, growth: 0, readIn: 0, grewIn: 0 };
-    this.#cells.set(key, cell);
-    return cell;
+  #entry(key: unknown): StoredTaint {
+    const entry = this.#entries.get(key) ?? { taint: CLEAN, growingPasses: 0, lastReadPass: 0, lastGrowthPass: 0 };
+    this.#entries.set(key, entry);
+    return entry;
   }
 }

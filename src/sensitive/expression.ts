@@ -1,3 +1,4 @@
+// Works out which parts of an expression's value are sensitive, from the taints of the names that it reads.
 import { childrenOf, type Expr, type ExprOf, type ObjectEntry } from '../expr/tree.ts';
 import {
   dependsOnAllArguments,
@@ -19,18 +20,18 @@ import {
   withParts,
 } from './taint.ts';
 
-/** What an expression can read. */
+/** Supplies the taints of the names and steps that an expression reads. */
 export interface TaintScope {
   root(expr: ExprOf<'name' | 'step'>): Taint;
-  /** Adds to a value's trail that it was read by this path, such as `steps.parse.email`. */
+  /** Records in the taint's provenance that the value was read by this path, such as `steps.parse.email`. */
   read(taint: Taint, path: Expr): Taint;
-  /** Adds to a value that feeds itself, and gives all that it is known to hold. */
+  /** Adds to the taint of a `reduce` accumulator, and returns all that the accumulator is known to hold. */
   accumulate(expr: Expr, taint: Taint): Taint;
 }
 
-/** What is sensitive in the value of an expression. */
-export function taintOfExpr(top: Expr, reader: TaintScope, params: ReadonlyMap<string, Taint> = new Map()): Taint {
-  function of(expr: Expr): Taint {
+/** Returns the taint of an expression's value. `params` has the parameters of the enclosing arrow functions. */
+export function taintOfExpr(root: Expr, scope: TaintScope, params: ReadonlyMap<string, Taint> = new Map()): Taint {
+  function visit(expr: Expr): Taint {
     switch (expr.t) {
       case 'literal':
       case 'arrow':
@@ -41,88 +42,95 @@ export function taintOfExpr(top: Expr, reader: TaintScope, params: ReadonlyMap<s
       case 'index':
         return path(expr);
       case 'chain':
-        return of(expr.value);
+        return visit(expr.value);
       case 'spread':
-        return taintAtKey(of(expr.value), ANY_ITEM);
+        return taintAtKey(visit(expr.value), ANY_ITEM);
       case 'call':
       case 'method':
-        return applied(expr);
+        return call(expr);
       case 'conditional':
-        // A condition chooses, as a step's `if` does, and is no part of the value.
-        return joinTaints(of(expr.yes), of(expr.no));
+        // Like a step's `if`, the condition only picks a branch. It is not part of the value.
+        return joinTaints(visit(expr.yes), visit(expr.no));
       case 'logical':
-        return expr.op === '??' ? joinTaints(of(expr.left), of(expr.right)) : mixed(expr);
+        return expr.op === '??' ? joinTaints(visit(expr.left), visit(expr.right)) : fromAllOperands(expr);
       case 'unary':
-        return expr.op === 'typeof' ? outline(expr.value) : mixed(expr);
+        return expr.op === 'typeof' ? structureOf(expr.value) : fromAllOperands(expr);
       case 'binary':
-        if (expr.op === 'in') return computedFrom(of(expr.left), outline(expr.right));
-        return childrenOf(expr).some(isNull) ? joinTaints(outline(expr.left), outline(expr.right)) : mixed(expr);
+        if (expr.op === 'in') return computedFrom(visit(expr.left), structureOf(expr.right));
+        return childrenOf(expr).some(isNull)
+          ? joinTaints(structureOf(expr.left), structureOf(expr.right))
+          : fromAllOperands(expr);
       case 'template':
-        return mixed(expr);
+        return fromAllOperands(expr);
       case 'list':
-        if (expr.items.some(({ t }) => t === 'spread')) return spreading(expr.items);
-        return makeTaint([], expr.items.map(of).entries());
+        if (expr.items.some(({ t }) => t === 'spread')) return listWithSpreads(expr.items);
+        return makeTaint([], expr.items.map(visit).entries());
       case 'object':
         return object(expr.entries);
     }
   }
 
-  const mixed = (expr: Expr): Taint => computedFrom(...childrenOf(expr).map(of));
-  const outline = (expr: Expr): Taint => taintOfStructure(of(expr));
+  const fromAllOperands = (expr: Expr): Taint => computedFrom(...childrenOf(expr).map(visit));
+  const structureOf = (expr: Expr): Taint => taintOfStructure(visit(expr));
 
-  function spreading(items: Expr[]): Taint {
-    const lists = items.map((item) => (item.t === 'spread' ? of(item.value) : taintOfList(of(item))));
+  function listWithSpreads(items: Expr[]): Taint {
+    const lists = items.map((item) => (item.t === 'spread' ? visit(item.value) : taintOfList(visit(item))));
     return taintOfList(joinTaints(...lists.map((list) => taintAtKey(list, ANY_ITEM))), ...lists);
   }
 
-  function path(whole: Expr): Taint {
+  function path(fullPath: Expr): Taint {
     const links: ExprOf<'member' | 'index'>[] = [];
-    let start = whole;
+    let start = fullPath;
     for (; start.t === 'member' || start.t === 'index'; start = start.object) links.push(start);
-    const follow = (taint: Taint): Taint => links.reduceRight(part, taint);
-    if (start.t !== 'name' && start.t !== 'step') return follow(of(start));
+    const readLinks = (taint: Taint): Taint => links.reduceRight(readPart, taint);
+    if (start.t !== 'name' && start.t !== 'step') return readLinks(visit(start));
     const param = start.t === 'name' ? params.get(start.name) : undefined;
-    return param ? follow(param) : reader.read(follow(reader.root(start)), whole);
+    return param ? readLinks(param) : scope.read(readLinks(scope.root(start)), fullPath);
   }
 
-  function part(taint: Taint, link: ExprOf<'member' | 'index'>): Taint {
+  function readPart(taint: Taint, link: ExprOf<'member' | 'index'>): Taint {
     if (link.t === 'member') return taintAtKey(taint, link.name);
     if (link.index.t === 'literal')
       return taintAtKey(taint, typeof link.index.value === 'number' ? link.index.value : String(link.index.value));
-    return joinTaints(taintAtKey(taint, ANY_FIELD), taintAtKey(taint, ANY_ITEM), computedFrom(of(link.index)));
+    return joinTaints(taintAtKey(taint, ANY_FIELD), taintAtKey(taint, ANY_ITEM), computedFrom(visit(link.index)));
   }
 
-  function applied(expr: ExprOf<'call' | 'method'>): Taint {
+  function call(expr: ExprOf<'call' | 'method'>): Taint {
     const arrow = expr.args.find((arg) => arg.t === 'arrow');
     const [subject = CLEAN, ...args] = childrenOf(expr)
       .filter((child) => child !== arrow)
-      .map(of);
+      .map(visit);
     const callback = (...values: Taint[]): Taint => {
       if (!arrow) return CLEAN;
       const bound = arrow.params.map((name, position): [string, Taint] => [name, values[position] ?? CLEAN]);
-      return taintOfExpr(arrow.body, reader, new Map([...params, ...bound]));
+      return taintOfExpr(arrow.body, scope, new Map([...params, ...bound]));
     };
     const rule = TAINT_RULES[expr.t].get(expr.name) ?? dependsOnAllArguments;
-    return rule({ subject, args, callback, accumulate: (taint) => reader.accumulate(expr, taint) });
+    return rule({ subject, args, callback, accumulate: (taint) => scope.accumulate(expr, taint) });
   }
 
-  /** A field that is written out replaces what came before it. One that is spread or computed only may. */
+  /**
+   * A field with a literal name replaces an earlier field of that name. A spread or a computed name only might, so its
+   * taint is joined with the earlier fields.
+   */
   function object(entries: ObjectEntry[]): Taint {
     let taint = CLEAN;
     let written: [PartKey, Taint][] = [];
     for (const { key, value } of entries) {
       if (typeof key === 'string') {
-        written.push([key, of(value)]);
+        written.push([key, visit(value)]);
         continue;
       }
-      const more = key ? taintOfComputedFields(of(key), of(value)) : of(value.t === 'spread' ? value.value : value);
-      taint = joinTaints(withParts(taint, written), more);
+      const added = key
+        ? taintOfComputedFields(visit(key), visit(value))
+        : visit(value.t === 'spread' ? value.value : value);
+      taint = joinTaints(withParts(taint, written), added);
       written = [];
     }
     return withParts(taint, written);
   }
 
-  return of(top);
+  return visit(root);
 }
 
 function isNull(expr: Expr): boolean {

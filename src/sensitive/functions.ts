@@ -1,3 +1,4 @@
+// Says how each built-in function and method passes sensitive data from its arguments to its result.
 import type { LIST_METHODS } from '../expr/functions/lists.ts';
 import {
   ANY_FIELD,
@@ -12,41 +13,42 @@ import {
   withParts,
 } from './taint.ts';
 
-/** A call of a function or a method. A function's first argument counts as its subject. */
+/** The taints that go into a call of a function or a method. */
 export interface CallTaints {
+  /** A method's receiver, or a function's first argument. */
   subject: Taint;
-  /** Without the arrow function. */
+  /** The remaining arguments, except for an arrow function. */
   args: Taint[];
-  /** What the arrow function gives for these arguments. */
+  /** Returns the taint of the arrow function's result for these arguments. */
   callback(...args: Taint[]): Taint;
-  /** Adds to a value that feeds itself, and gives all that it is known to hold. */
+  /** Adds to the taint of a `reduce` accumulator, and returns all that the accumulator is known to hold. */
   accumulate(taint: Taint): Taint;
 }
 
 type TaintRule = (application: CallTaints) => Taint;
 
-/** A list whose length follows from how many items or fields `sizes` have. */
-export function taintOfList(item: Taint, ...sizes: Taint[]): Taint {
-  return makeTaint(taintOfStructure(...sizes).sources, [[ANY_ITEM, item]]);
+/** Returns the taint of a list of `item`, whose length depends on the sizes of `lengthSources`. */
+export function taintOfList(item: Taint, ...lengthSources: Taint[]): Taint {
+  return makeTaint(taintOfStructure(...lengthSources).sources, [[ANY_ITEM, item]]);
 }
 
-/** What tells of the kind and the size of these values, but not of their parts. */
+/** Returns the taint of a value that reveals the kind and size of these values, but not their contents. */
 export function taintOfStructure(...taints: Taint[]): Taint {
   return computedFrom(...taints.map((taint) => taintAtKey(taint, STRUCTURE)));
 }
 
 const callbackResult: TaintRule = ({ subject, callback }) => callback(taintAtKey(subject, ANY_ITEM), CLEAN, subject);
-/** What is picked by a sensitive test tells of it, as what is looked up by a sensitive key does. */
+/** An item that is picked by a sensitive test or index reveals something about that test or index. */
 const selectionCriteria: TaintRule = (call) => computedFrom(...call.args, callbackResult(call));
 const selectsOneItem: TaintRule = (call) => joinTaints(taintAtKey(call.subject, ANY_ITEM), selectionCriteria(call));
 const testsItems: TaintRule = (call) => computedFrom(callbackResult(call), taintOfStructure(call.subject));
-/** For every function that has no rule of its own. */
+/** The default rule, for every function that has no rule of its own. */
 export const dependsOnAllArguments: TaintRule = ({ subject, args }) => computedFrom(subject, ...args);
 
-/** Items move, so none keeps its position. It serves for strings too. */
+/** Forgets which item was at which position, for a method that moves items. It works for strings too. */
 const withoutPositions = (list: Taint): Taint => withParts(list, [[ANY_ITEM, taintAtKey(list, ANY_ITEM)]]);
 const selectsItems: TaintRule = (call) => joinTaints(withoutPositions(call.subject), selectionCriteria(call));
-/** The items of a value if it is a list, and else the value itself. */
+/** Returns the taint of a value's items if it is a list, and of the value itself otherwise. */
 const itemsOrSelf = (value: Taint): Taint =>
   joinTaints(taintAtKey(value, ANY_ITEM), withParts(value, [[ANY_ITEM, CLEAN]]));
 const flattened = (item: Taint, list: Taint): Taint => taintOfList(itemsOrSelf(item), item, list);
@@ -96,7 +98,7 @@ const FUNCTION_RULES: Record<string, TaintRule> = {
   },
 };
 
-/** An object with fields whose names are computed. */
+/** Returns the taint of an object whose field names are computed from `name`. */
 export function taintOfComputedFields(name: Taint, value: Taint): Taint {
   return makeTaint(computedFrom(name).sources, [[ANY_FIELD, value]]);
 }

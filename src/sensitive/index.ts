@@ -1,3 +1,5 @@
+// Works out from a plan alone which data is sensitive, and masks that data in real values. The compiler's leak check
+// and the runtime's masking share this analysis.
 import { isObject, type Json } from '../expr/value.ts';
 import { mask, type ValuePath } from '../plan/mask.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -16,6 +18,7 @@ export interface Sensitivity {
 
 const sensitivityCache = new WeakMap<Plan, Sensitivity>();
 
+/** Returns the analysis of a plan. It is cached, and each definition is analyzed on first use. */
 export function sensitivityOf(plan: Plan): Sensitivity {
   const sensitivity = sensitivityCache.get(plan) ?? analyzePlan(plan);
   sensitivityCache.set(plan, sensitivity);
@@ -39,8 +42,8 @@ export function isSensitive(taint: Taint): boolean {
   return findMark(computedFrom(taint)) !== undefined;
 }
 
-/** The outermost sensitive places in a real value. */
-export function sensitivePaths(whole: Json, wholeTaint: Taint): ValuePath[] {
+/** Returns the paths of the outermost sensitive parts of a value. */
+export function sensitivePaths(root: Json, rootTaint: Taint): ValuePath[] {
   const paths: ValuePath[] = [];
   const visit = (value: Json, taint: Taint, path: ValuePath): void => {
     if (isAllSensitive(value, taint)) return void paths.push(path);
@@ -51,11 +54,11 @@ export function sensitivePaths(whole: Json, wholeTaint: Taint): ValuePath[] {
       if (part !== CLEAN) visit(child, part, [...path, key]);
     }
   };
-  if (wholeTaint !== CLEAN) visit(whole, wholeTaint, []);
+  if (rootTaint !== CLEAN) visit(root, rootTaint, []);
   return paths;
 }
 
-/** An object with a sensitive name in it cannot be shown field by field. */
+/** Whether the value must be masked as a whole, as an object must if one of its field names is sensitive. */
 function isAllSensitive(value: Json, taint: Taint): boolean {
   if (!isObject(value)) return findMark(taint) !== undefined;
   if (!findMark(taintAtKey(taint, STRUCTURE))) return false;
@@ -64,6 +67,7 @@ function isAllSensitive(value: Json, taint: Taint): boolean {
   );
 }
 
+/** Returns a copy of the value with its sensitive parts masked. */
 export function maskSensitive(value: Json, taint: Taint): Json {
   return mask(value, sensitivePaths(value, taint));
 }

@@ -1,6 +1,7 @@
+// The taint analysis of a skill, a workflow or an agent: follows data from its input through each step's modifiers.
 import type { Expr } from '../expr/tree.ts';
 import type { Definition, Routine } from '../plan/definition.ts';
-import type { Step } from '../plan/step.ts';
+import type { Modifier, Step } from '../plan/step.ts';
 import { type WebhookTrigger, webhooksOf } from '../plan/trigger.ts';
 import { analyzeAction, analyzeBlock } from './actions.ts';
 import {
@@ -16,60 +17,156 @@ import { taintOfSchemaError, withOutputMarks, withSchemaMarks } from './schema-m
 import { type StepTaintSummary, SYMBOLIC_INPUT, type TaintSummary } from './summary.ts';
 import { ANY_ITEM, CLEAN, computedFrom, joinTaints, makeTaint, type Taint, taintAtKey } from './taint.ts';
 
+/** Analyzes a routine, given the summaries of the definitions that it calls. */
 export function summarizeRoutine(
   definition: Routine,
-  catalog: Pick<TaintContext, 'summaryOf' | 'sentAs'>,
+  catalog: Pick<TaintContext, 'summaryOf' | 'eventData'>,
 ): TaintSummary {
   const input = withSchemaMarks(joinTaints(SYMBOLIC_INPUT, taintFromWebhooks(definition)), definition.input);
-  const cells = new FixpointStore();
-  return cells.settle(() => {
+  const store = new FixpointStore();
+  return store.iterate(() => {
     const names = new Map([['input', input]]);
-    const flow: TaintContext = {
+    const context: TaintContext = {
       definition,
       names,
-      cells,
+      store,
       steps: new Map(),
       returned: [],
       innerErrors: [],
       ...catalog,
-      follow: analyzeStep,
+      analyzeStep,
     };
-    const { value, error } = analyzeBlock(flow, definition.body);
-    const steps = [...flow.steps.values()];
-    const result = joinTaints(value, ...flow.returned);
-    const misfits = joinTaints(
+    const { value, error } = analyzeBlock(context, definition.body);
+    const steps = [...context.steps.values()];
+    const result = joinTaints(value, ...context.returned);
+    const schemaErrors = joinTaints(
       taintOfSchemaError(input, definition.input),
       taintOfSchemaError(result, definition.output),
     );
-    // An agent's failure begins at no step of its own.
-    const ownError = definition.kind === 'agent' ? joinTaints(misfits, error) : misfits;
+    // An agent definition has no steps that a user wrote, so all its failures count as its own.
+    const ownError = definition.kind === 'agent' ? joinTaints(schemaErrors, error) : schemaErrors;
     return {
       input,
       output: withOutputMarks(result, definition.output),
       ownError,
       error: joinTaints(error, ownError),
-      anyError: joinTaints(ownError, ...flow.innerErrors, ...steps.map((step) => step.error)),
+      anyError: joinTaints(ownError, ...context.innerErrors, ...steps.map((step) => step.error)),
       exposed: joinTaints(...steps.map((step) => step.exposed)),
-      steps: flow.steps,
+      steps: context.steps,
     };
   });
 }
 
-/** Follows data through a step's modifiers, from the outside in. Conditions only choose, so none is looked at. */
-function analyzeStep(around: TaintContext, step: Step): ExitTaints {
+/** The exits of the part of a step that a modifier wraps. `repeat` adds `previous`, which a `fallback` can read. */
+type InnerExits = ExitTaints & { previous?: Taint };
+
+/** Analyzes one modifier. `inner` analyzes what the modifier wraps: the later modifiers, and then the action. */
+type ModifierAnalysis<Value> = (
+  value: Value,
+  context: TaintContext,
+  summary: StepTaintSummary,
+  inner: (context: TaintContext) => InnerExits,
+) => InnerExits;
+
+/**
+ * How data passes through each modifier, from the outermost to the innermost. `null` means that the modifier moves no
+ * data here. A modifier whose expression ends up in a value, a message or an error needs a function, or it could leak.
+ */
+const MODIFIER_ANALYSES: { [K in Modifier]: ModifierAnalysis<NonNullable<Step[K]>> | null } = {
+  // `analyzeStep` skips a disabled step altogether.
+  disabled: null,
+  // A condition only decides whether the step runs. It is not part of any value.
+  if: null,
+
+  forEach({ items, as }, context, _summary, inner) {
+    const item = taintAtKey(taintInContext(context, items, 'for_each'), ANY_ITEM);
+    const { value, error } = inner(bindTaints(context, { index: CLEAN, [as]: item }));
+    return { value: taintOfList(value), error };
+  },
+
+  lock(name, context, summary, inner) {
+    summary.lock = computedFrom(taintInContext(context, name, 'lock'));
+    const { value, error } = inner(context);
+    // The message of a deadlock includes the lock's name.
+    summary.error = joinTaints(summary.error, summary.lock);
+    return { value, error: joinTaints(error, summary.lock) };
+  },
+
+  fallback({ step }, context, summary, inner) {
+    const { expect } = summary.step;
+    const { value, error, previous } = inner(context);
+    const names = { ...(previous && { previous }), error: taintOfErrorObject(error) };
+    const recovery = analyzeStep(bindTaints(context, names), step);
+    const recoverySummary = context.steps.get(step.id);
+    if (recoverySummary) recoverySummary.result = withSchemaMarks(recoverySummary.result, expect);
+    const schemaError = taintOfSchemaError(recovery.value, expect);
+    summary.error = joinTaints(summary.error, schemaError);
+    // The original error can still escape: a fallback does not catch a cancellation, a failure whose undo failed, or a
+    // thrown code `denied`.
+    return {
+      value: joinTaints(value, withSchemaMarks(recovery.value, expect)),
+      error: joinTaints(error, recovery.error, schemaError),
+    };
+  },
+
+  // `until` is a condition, so only `from` and each round's result flow into `previous`.
+  repeat(repeat, context, _summary, inner) {
+    const { store } = context;
+    store.add(repeat, taintInContext(context, repeat.from, 'from'));
+    const previous = store.read(repeat);
+    const { value, error } = inner(bindTaints(context, { previous, index: CLEAN }));
+    store.add(repeat, value);
+    return { value, error, previous };
+  },
+
+  retry(retry, context, _summary, inner) {
+    const { store, names } = context;
+    // A later attempt reads the last attempt's `error`, and the first one reads that of an enclosing fallback.
+    const error = joinTaints(names.get('error') ?? CLEAN, taintOfErrorObject(store.read(retry)));
+    const exits = inner(bindTaints(context, { error }));
+    store.add(retry, exits.error);
+    return exits;
+  },
+
+  timeout: null,
+
+  message(message, context, summary, inner) {
+    summary.message = computedFrom(taintInContext(context, message, 'message'));
+    return inner(context);
+  },
+
+  undo(undo, context, summary, inner) {
+    const exits = inner(context);
+    // Nothing can catch the failure of an undo, so no expression reads its error.
+    analyzeStep(bindTaints(context, { [`steps.${summary.step.id}`]: exits.value }), undo);
+    return exits;
+  },
+
+  expect(schema, context, summary, inner) {
+    const { value, error } = inner(context);
+    const schemaError = taintOfSchemaError(value, schema);
+    summary.result = withSchemaMarks(summary.result, schema);
+    summary.error = joinTaints(summary.error, schemaError);
+    return { value: withSchemaMarks(value, schema), error: joinTaints(error, schemaError) };
+  },
+
+  // These only order or pick steps. The analysis of the enclosing `parallel` or `states` follows `after` and `next`.
+  after: null,
+  weight: null,
+  next: null,
+};
+
+const MODIFIER_ORDER = Object.entries(MODIFIER_ANALYSES).flatMap(([key, analyze]) =>
+  analyze ? [{ key: key as Modifier, analyze: analyze as ModifierAnalysis<unknown> }] : [],
+);
+
+/** Follows data through a step's modifiers and its action, and records the step's summary and its result. */
+function analyzeStep(outer: TaintContext, step: Step): ExitTaints {
   if (step.disabled) return { value: CLEAN, error: CLEAN };
-  const { forEach } = step;
-  let flow: TaintContext = { ...around, step };
-  if (forEach)
-    flow = bindTaints(flow, {
-      index: CLEAN,
-      [forEach.as]: taintAtKey(taintInContext(flow, forEach.items, 'for_each'), ANY_ITEM),
-    });
-  const lock = computedFrom(taintInContext(flow, step.lock, 'lock'));
-  const own: StepTaintSummary = {
+  const summary: StepTaintSummary = {
     step,
-    lock,
-    rationale: flow.proposed ?? CLEAN,
+    lock: CLEAN,
+    rationale: outer.proposed ?? CLEAN,
     input: CLEAN,
     result: CLEAN,
     error: CLEAN,
@@ -77,68 +174,43 @@ function analyzeStep(around: TaintContext, step: Step): ExitTaints {
     key: CLEAN,
     exposed: CLEAN,
   };
-  flow.steps.set(step.id, own);
-  const exit = analyzeRepeatAndFallback(flow, own);
-  // The message of a deadlock names the lock.
-  own.error = joinTaints(own.error, lock);
-  const value = forEach ? taintOfList(exit.value) : exit.value;
-  flow.cells.add(step.id, value);
-  return { value, error: joinTaints(exit.error, lock) };
-}
-
-function analyzeRepeatAndFallback(around: TaintContext, own: StepTaintSummary): ExitTaints {
-  const { repeat, fallback, expect } = own.step;
-  const { cells } = around;
-  if (repeat) cells.add(repeat, taintInContext(around, repeat.from, 'from'));
-  const rounds: Record<string, Taint> = repeat ? { previous: cells.read(repeat) } : {};
-  const exit = analyzeAttempts(repeat ? bindTaints(around, { ...rounds, index: CLEAN }) : around, own);
-  if (repeat) cells.add(repeat, exit.value);
-  if (!fallback) return exit;
-
-  const instead = analyzeStep(bindTaints(around, { ...rounds, error: taintOfErrorObject(exit.error) }), fallback.step);
-  const stand = around.steps.get(fallback.step.id);
-  if (stand) stand.result = withSchemaMarks(stand.result, expect);
-  const misfit = taintOfSchemaError(instead.value, expect);
-  own.error = joinTaints(own.error, misfit);
-  // No fallback catches everything: not a cancellation, a failure whose undo failed, or a thrown code `denied`.
-  return {
-    value: joinTaints(exit.value, withSchemaMarks(instead.value, expect)),
-    error: joinTaints(exit.error, instead.error, misfit),
-  };
-}
-
-function analyzeAttempts(around: TaintContext, own: StepTaintSummary): ExitTaints {
-  const { id, retry, message, expect, undo } = own.step;
-  const { cells, names } = around;
-  // The first attempt still sees the `error` of a fallback around it.
-  const flow = retry
-    ? bindTaints(around, { error: joinTaints(names.get('error') ?? CLEAN, taintOfErrorObject(cells.read(retry))) })
-    : around;
-  own.message = computedFrom(taintInContext(flow, message, 'message'));
-  const exit = analyzeAction(flow, own);
-  const value = withSchemaMarks(exit.value, expect);
-  own.result = joinTaints(own.result, value);
-  const misfit = taintOfSchemaError(exit.value, expect);
-  own.error = joinTaints(own.error, misfit);
-  const error = joinTaints(exit.error, misfit);
-  if (retry) cells.add(retry, error);
-  // Nothing can catch the failure of an undo, so no expression reads it.
-  if (undo) analyzeStep(bindTaints(flow, { [`steps.${id}`]: value }), undo);
+  outer.steps.set(step.id, summary);
+  const { value, error } = analyzeModifiers({ ...outer, step }, summary, 0);
+  outer.store.add(step.id, value);
   return { value, error };
 }
 
-/** What the definition's webhooks hand on: as this event's data, or without an event as the run's input. */
+/** Analyzes the step's modifiers from index `start` of `MODIFIER_ORDER` inwards, and then its action. */
+function analyzeModifiers(context: TaintContext, summary: StepTaintSummary, start: number): InnerExits {
+  for (let index = start; index < MODIFIER_ORDER.length; index++) {
+    const { key, analyze } = MODIFIER_ORDER[index] as (typeof MODIFIER_ORDER)[number];
+    const value = summary.step[key];
+    if (value === undefined) continue;
+    return analyze(value, context, summary, (inner) => analyzeModifiers(inner, summary, index + 1));
+  }
+  const exits = analyzeAction(context, summary);
+  summary.result = joinTaints(summary.result, exits.value);
+  return exits;
+}
+
+/**
+ * Returns the taint of the data that the definition's webhooks send as `event`. Without `event`, it is the taint of the
+ * input that they start a run with.
+ */
 export function taintFromWebhooks(definition: Definition, event?: string): Taint {
-  const hooks = webhooksOf(definition).filter((hook) => hook.send === event);
+  const webhooks = webhooksOf(definition).filter((webhook) => webhook.send === event);
   return joinTaints(
-    ...hooks.map((hook) =>
-      hook.with ? taintInWebhook(definition as Routine, hook, hook.with) : withSchemaMarks(CLEAN, hook.schema),
+    ...webhooks.map((webhook) =>
+      webhook.with
+        ? taintInWebhook(definition as Routine, webhook, webhook.with)
+        : withSchemaMarks(CLEAN, webhook.schema),
     ),
   );
 }
 
+/** Returns the taint of an expression in a webhook trigger, which reads the request as `event.body`. */
 export function taintInWebhook(definition: Routine, { schema }: WebhookTrigger, expr: Expr): Taint {
   const names = new Map([['event', makeTaint([], [['body', withSchemaMarks(CLEAN, schema)]])]]);
-  const cells = new FixpointStore();
-  return cells.settle(() => taintInContext({ definition, names, cells }, expr, 'with'));
+  const store = new FixpointStore();
+  return store.iterate(() => taintInContext({ definition, names, store }, expr, 'with'));
 }

@@ -1,3 +1,4 @@
+// Says what is sensitive at each step of a run, so that the runtime can mask it in logs, traces and the console.
 import type { Ref } from '../plan/reference.ts';
 import type { StepAction } from '../plan/step.ts';
 import { marksOf } from './schema-marks.ts';
@@ -6,25 +7,29 @@ import type { TaintSummaries } from './summaries.ts';
 import { type StepTaints, substituteInput, type TaintSummary } from './summary.ts';
 import { CLEAN, joinTaints, type Taint } from './taint.ts';
 
-/** Where an address goes on after a `/`: in what a step calls, or among the calls of an agent written in place. */
+/**
+ * Where to look up the part of a step address that follows a `/`. That is the definition which the step calls, or the
+ * calls of an agent that is written inline.
+ */
 interface CalleeScope {
   summary: TaintSummary;
   input: Taint;
+  /** What the ids of an inline agent's calls start with. */
   prefix: string;
   rationale: Taint;
 }
 
 interface StepSensitivity extends StepTaints {
-  /** What the step does. Absent if the plan does not account for it. */
+  /** The step's action, or undefined if the plan has no such step. */
   action?: StepAction;
 }
 
 interface ResolvedStep extends StepSensitivity {
-  inside?: CalleeScope;
+  callee?: CalleeScope;
 }
 
 const FULLY_SENSITIVE = marksOf({ [SENSITIVE_KEYWORD]: true });
-/** Nothing is shown of a step that the plan does not account for. */
+/** Everything is masked for a step that the plan does not have. */
 const UNKNOWN_STEP: ResolvedStep = {
   input: FULLY_SENSITIVE,
   result: FULLY_SENSITIVE,
@@ -39,14 +44,15 @@ const UNKNOWN_STEP: ResolvedStep = {
 export interface RunSensitivity {
   input: Taint;
   output: Taint;
-  /** The message and the data of any failure in the run. */
+  /** The message and data of any failure in the run. */
   anyError: Taint;
-  /** The same for a failure that begins at no step. */
+  /** The message and data of a failure that no step caused. */
   ownError: Taint;
-  /** By the step's address, such as `notify/send.fallback`. */
+  /** Looks up a step by its address, such as `notify/send.fallback`. */
   step(address: string): StepSensitivity;
 }
 
+/** Masks everything, for a run whose plan is not available. */
 export const ALL_SENSITIVE: RunSensitivity = {
   input: FULLY_SENSITIVE,
   output: FULLY_SENSITIVE,
@@ -55,7 +61,7 @@ export const ALL_SENSITIVE: RunSensitivity = {
   step: () => UNKNOWN_STEP,
 };
 
-/** Applies the summaries along each chain of calls that is asked about. */
+/** Applies the definitions' taint summaries along the chain of calls in a step's address, on first use. */
 export class SummarizedRun implements RunSensitivity {
   readonly input: Taint;
   readonly output: Taint;
@@ -81,42 +87,42 @@ export class SummarizedRun implements RunSensitivity {
       message: CLEAN,
       key: CLEAN,
       rationale: CLEAN,
-      inside: { summary, input, prefix: '', rationale: CLEAN },
+      callee: { summary, input, prefix: '', rationale: CLEAN },
     };
-    // A tool that is run by itself is one step of its own name.
+    // A run of a single tool has one step, which is named after the tool.
     if (target.kind === 'tool') this.#steps.set(target.name, this.#top);
   }
 
   step(address: string): StepSensitivity {
-    const known = this.#steps.get(address);
-    if (known) return known;
-    const cut = address.lastIndexOf('/');
-    const around: ResolvedStep = cut < 0 ? this.#top : this.step(address.slice(0, cut));
-    const step = this.#resolve(around.inside, address.slice(cut + 1));
+    const cached = this.#steps.get(address);
+    if (cached) return cached;
+    const lastSlash = address.lastIndexOf('/');
+    const parent: ResolvedStep = lastSlash < 0 ? this.#top : this.step(address.slice(0, lastSlash));
+    const step = this.#resolve(parent.callee, address.slice(lastSlash + 1));
     this.#steps.set(address, step);
     return step;
   }
 
-  #resolve(inside: CalleeScope | undefined, id: string): ResolvedStep {
-    const own = inside && (inside.summary.steps.get(inside.prefix + id) ?? inside.summary.steps.get(id));
-    if (!own) return UNKNOWN_STEP;
-    const at = (part: keyof StepTaints): Taint => substituteInput(own[part], inside.input);
-    const input = at('input');
-    const rationale = joinTaints(inside.rationale, at('rationale'));
-    const target = own.step.action.kind === 'call' ? own.step.action.target : undefined;
+  #resolve(callee: CalleeScope | undefined, id: string): ResolvedStep {
+    const summary = callee && (callee.summary.steps.get(callee.prefix + id) ?? callee.summary.steps.get(id));
+    if (!summary) return UNKNOWN_STEP;
+    const specialize = (part: keyof StepTaints): Taint => substituteInput(summary[part], callee.input);
+    const input = specialize('input');
+    const rationale = joinTaints(callee.rationale, specialize('rationale'));
+    const target = summary.step.action.kind === 'call' ? summary.step.action.target : undefined;
     return {
-      action: own.step.action,
+      action: summary.step.action,
       input,
-      result: at('result'),
-      error: at('error'),
-      message: at('message'),
-      key: at('key'),
+      result: specialize('result'),
+      error: specialize('error'),
+      message: specialize('message'),
+      key: specialize('key'),
       rationale,
-      // A tool's own lock is named from its input.
-      lock: target?.kind === 'tool' ? joinTaints(at('lock'), input) : at('lock'),
-      inside: target
+      // The name of a tool's own lock is computed from its input.
+      lock: target?.kind === 'tool' ? joinTaints(specialize('lock'), input) : specialize('lock'),
+      callee: target
         ? { summary: this.#summaries.of(target), input, prefix: '', rationale }
-        : { ...inside, prefix: `${own.step.id}/` },
+        : { ...callee, prefix: `${summary.step.id}/` },
     };
   }
 }

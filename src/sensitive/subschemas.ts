@@ -1,3 +1,4 @@
+// Lists the subschemas of a JSON Schema that may apply to a value or to its parts, for finding `x-sensitive` marks.
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
 import { reachable } from '../plan/collections.ts';
 import type { Schema } from '../plan/reference.ts';
@@ -7,29 +8,30 @@ import { ANY_FIELD, ANY_ITEM, type PartKey, STRUCTURE, wildcardOf } from './tain
 
 export const SENSITIVE_KEYWORD = 'x-sensitive';
 
+/** A subschema that applies to a part of a value. */
 export interface ChildSchema {
   key: PartKey;
   schema: JsonObject;
-  /** Narrows a wildcard. */
+  /** For a wildcard key, says which field names or positions the subschema applies to. */
   fits?: (key: PartKey) => boolean;
 }
 
 export const schemasIn = (value: Json | undefined): JsonObject[] => [value].flat().filter(isObject);
 export const entriesOf = (value: Json | undefined): [string, Json][] => (isObject(value) ? Object.entries(value) : []);
 
-/** The subschemas that always hold for the same value. */
+/** Returns the subschemas that always apply to the same value: the target of `$ref`, and `allOf`. */
 export function conjunctsOf(root: Schema, { $ref, allOf }: JsonObject): JsonObject[] {
   return [...schemasIn(typeof $ref === 'string' ? resolveRef(root, $ref) : undefined), ...schemasIn(allOf)];
 }
 
-/** The subschemas that may hold for the same value. */
+/** Returns the subschemas that may apply to the same value, such as the branches of `anyOf`. */
 function inPlaceSchemasOf(root: Schema, schema: JsonObject): JsonObject[] {
   const dependent = entriesOf(schema.dependentSchemas).map(([, inner]) => inner);
   const others = [schema.anyOf, schema.oneOf, schema.if, schema.then, schema.else, dependent];
   return [...conjunctsOf(root, schema), ...others.flatMap(schemasIn)];
 }
 
-/** The subschemas for the parts of the value. */
+/** Returns the subschemas for the value's fields, items and field names. */
 export function childSchemasOf(schema: JsonObject): ChildSchema[] {
   const children: ChildSchema[] = [];
   const add = (key: PartKey, value: Json | undefined, fits?: ChildSchema['fits']): void => {
@@ -49,26 +51,27 @@ export function childSchemasOf(schema: JsonObject): ChildSchema[] {
   return children;
 }
 
+/** Whether the subschema may apply to the part of the value at `key`. */
 export function appliesAt(child: ChildSchema, key: PartKey): boolean {
   if (child.key === key || wildcardOf(child.key) === key) return true;
   return child.key === wildcardOf(key) && (child.fits?.(key) ?? true);
 }
 
-/** These schemas and all that `next` leads to, each once. */
+/** Returns `starts` and every schema that `next` leads to, each once. */
 function closure(starts: JsonObject[], next: (schema: JsonObject) => JsonObject[]): JsonObject[] {
   return [...reachable(starts, next)];
 }
 
-/** The schema with all that may hold for the same value. */
+/** Returns the schema and every subschema that may apply to the same value. */
 export function withInPlaceSchemas(root: Schema, schema: JsonObject): JsonObject[] {
-  return closure([schema], (one) => inPlaceSchemasOf(root, one));
+  return closure([schema], (current) => inPlaceSchemasOf(root, current));
 }
 
-/** The schema with all that may hold for the value or for anything in it, the content of a string included. */
+/** Returns the schema and every subschema for the value or anything in it, including `contentSchema`. */
 export function withDescendants(root: Schema, schema: JsonObject): JsonObject[] {
-  return closure([schema], (one) => [
-    ...inPlaceSchemasOf(root, one),
-    ...childSchemasOf(one).map((child) => child.schema),
-    ...schemasIn(one.contentSchema),
+  return closure([schema], (current) => [
+    ...inPlaceSchemasOf(root, current),
+    ...childSchemasOf(current).map((child) => child.schema),
+    ...schemasIn(current.contentSchema),
   ]);
 }

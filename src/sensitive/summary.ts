@@ -1,3 +1,6 @@
+// A taint summary says what is sensitive in a definition in terms of its input, so that the definition is analyzed once
+// however many callers it has.
+import { assertNever } from '../expr/value.ts';
 import type { Tool } from '../plan/definition.ts';
 import type { Step } from '../plan/step.ts';
 import { withOutputMarks, withSchemaMarks } from './schema-marks.ts';
@@ -15,43 +18,43 @@ import {
   withProvenance,
 } from './taint.ts';
 
-/** What is sensitive in a definition, in terms of what its caller passes. `given` applies it to one caller. */
+/** What is sensitive in a definition, given any input. `substituteInput` applies it to one caller's input. */
 export interface TaintSummary {
   input: Taint;
   output: Taint;
-  /** The message and the data of the failures that leave it. */
+  /** The message and data of the failures that the definition passes on to its caller. */
   error: Taint;
-  /** Of those, the ones that begin at no step inside it. */
+  /** The failures that no step causes, such as an input that does not match its schema. */
   ownError: Taint;
-  /** The same for every failure inside it, caught or not. */
+  /** Every failure inside the definition, whether or not it is caught. */
   anyError: Taint;
-  /** What reaches a public tool. Each trail ends at one. */
+  /** The data that reaches a public tool. The provenance of each source ends at that tool. */
   exposed: Taint;
   steps: ReadonlyMap<string, StepTaintSummary>;
 }
 
-/** For one attempt of a step. */
+/** What is sensitive in one attempt of a step. */
 export interface StepTaints {
-  /** A call's arguments. */
+  /** The arguments, if the step is a call. */
   input: Taint;
   result: Taint;
-  /** Of a failure that begins at this step, and of what its tool prints or its model says. */
+  /** A failure that starts at this step. It also covers what the step's tool prints or its model says. */
   error: Taint;
   message: Taint;
-  /** The keys of the events that it waits for. */
+  /** The keys of the events that the step waits for. */
   key: Taint;
   lock: Taint;
-  /** What a model said as it chose this call, or a call around it. */
+  /** What a model said when it chose this call, or a call that contains this one. */
   rationale: Taint;
 }
 
 export interface StepTaintSummary extends StepTaints {
   step: Step;
-  /** What this call lets reach a public tool. */
+  /** The data that reaches a public tool through this call. */
   exposed: Taint;
 }
 
-/** For a call of what does not exist, or of a cycle. Both are reported elsewhere. */
+/** Stands for a callee that does not exist or is part of a call cycle. Other checks report both mistakes. */
 export const EMPTY_SUMMARY: TaintSummary = {
   input: CLEAN,
   output: CLEAN,
@@ -62,10 +65,10 @@ export const EMPTY_SUMMARY: TaintSummary = {
   steps: new Map(),
 };
 
-/** Nobody can see into a tool, so all that comes out may be made of all that went in. */
+/** Summarizes a tool. Its output and its errors may be made from any data that it sees. */
 export function summarizeTool(definition: Tool): TaintSummary {
   const input = withSchemaMarks(SYMBOLIC_INPUT, definition.input);
-  const seen = computedFrom(input);
+  const seen = dataSeenBy(definition, input);
   const output = withOutputMarks(withProvenance(seen, { type: 'through', definition }), definition.output);
   const error = withProvenance(computedFrom(seen, withSchemaMarks(CLEAN, definition.output)), {
     type: 'failure',
@@ -75,14 +78,31 @@ export function summarizeTool(definition: Tool): TaintSummary {
   return { ...EMPTY_SUMMARY, input, output, error, ownError: error, anyError: error, exposed };
 }
 
-/** A loop can walk ever deeper into its input. */
+/** Returns the data that a tool's implementation receives. */
+function dataSeenBy({ implementation }: Tool, input: Taint): Taint {
+  switch (implementation.via) {
+    // The analysis cannot see into any of these, so it assumes that they use the whole input.
+    case 'handler':
+    case 'command':
+    case 'http':
+    case 'mcp':
+      return computedFrom(input);
+    default:
+      return assertNever(implementation);
+  }
+}
+
+/** Limits the path of an `InputPart`, because a loop can read one level deeper into its input on every round. */
 const MAX_PATH_LENGTH = 16;
 
-/** A part of the input of the definition that is being summed up: as sensitive as a caller makes it. */
+/**
+ * An origin that stands for a part of the definition's input, such as `input.user.email`. Whether that part is
+ * sensitive depends on the caller.
+ */
 class InputPart implements TaintOrigin {
   readonly id: string;
   readonly #path: PartKey[];
-  /** Present where the value is not that part itself but is computed from it, these parts of it aside. */
+  /** If set, the value is computed from the part at `#path`, leaving out these keys, and is not a plain copy of it. */
   readonly #except: PartKey[] | undefined;
 
   constructor(path: PartKey[], except?: PartKey[]) {
@@ -100,11 +120,12 @@ class InputPart implements TaintOrigin {
     return [this.#path.length < MAX_PATH_LENGTH ? new InputPart([...this.#path, key]) : new InputPart(this.#path, [])];
   }
 
-  whole(except: ReadonlySet<PartKey>): TaintOrigin {
+  collapse(except: ReadonlySet<PartKey>): TaintOrigin {
     return this.#except ? this : new InputPart(this.#path, [...except]);
   }
 
-  given(input: Taint): Taint {
+  /** Returns this origin's taint when the caller passes `input`. */
+  substitute(input: Taint): Taint {
     const part = this.#path.reduce(taintAtKey, input);
     return this.#except
       ? computedFrom(
@@ -119,22 +140,24 @@ class InputPart implements TaintOrigin {
 
 const WHOLE_INPUT = new InputPart([], []);
 
-/** A definition's input, before anything is known of the caller. */
-export const SYMBOLIC_INPUT: Taint = makeTaint([{ origin: new InputPart([]), trail: undefined }]);
+/** The taint of a definition's input while the caller is not yet known. */
+export const SYMBOLIC_INPUT: Taint = makeTaint([{ origin: new InputPart([]), provenance: undefined }]);
 
-/** A value of a definition's summary, for a caller that passes this input. */
+/** Specializes a taint from a definition's summary for a caller that passes `input`. */
 export function substituteInput(taint: Taint, input: Taint): Taint {
   if (taint === CLEAN) return taint;
-  const whole = taint.sources.map((source) =>
-    source.origin instanceof InputPart ? withProvenance(source.origin.given(input), source.trail) : makeTaint([source]),
+  const substituted = taint.sources.map((source) =>
+    source.origin instanceof InputPart
+      ? withProvenance(source.origin.substitute(input), source.provenance)
+      : makeTaint([source]),
   );
   return withParts(
-    joinTaints(...whole),
+    joinTaints(...substituted),
     [...taint.parts].map(([key, part]) => [key, substituteInput(part, input)]),
   );
 }
 
-/** Of a value that is one piece, what the caller is to blame for. */
+/** Keeps only the sources that come from the caller's input. The taint must have no `parts`. */
 export function suppliedByCaller({ sources }: Taint): Taint {
   return makeTaint(sources.filter(({ origin }) => origin instanceof InputPart));
 }

@@ -1,23 +1,26 @@
+// A taint says which parts of a value are sensitive, and why. This file defines taints and the operations that combine
+// them.
 import type { Expr } from '../expr/tree.ts';
 import type { Definition, Routine, Tool } from '../plan/definition.ts';
 import type { Step } from '../plan/step.ts';
 
-/** Any field of an object, whatever its name. */
+/** The key that matches every field of an object. */
 export const ANY_FIELD = Symbol('field');
-/** Any item of a list, whatever its position. */
+/** The key that matches every item of a list. */
 export const ANY_ITEM = Symbol('item');
-/** What can be learnt of a value without reading a part of it: its kind, and the names of its fields. */
+/** The key for what can be learnt without reading a field or an item: the value's kind and its field names. */
 export const STRUCTURE = Symbol('names');
 
-/** A part of a value: a field by name, an item by position, or one of the above. */
+/** Identifies a part of a value: a field name, an item's position, or one of the three symbols above. */
 export type PartKey = string | number | symbol;
 
-/** The key that stands for this one where it is not named itself. */
+/** Returns `ANY_FIELD` for a field name and `ANY_ITEM` for a position. */
 export function wildcardOf(key: PartKey): PartKey | undefined {
   if (typeof key === 'symbol') return undefined;
   return typeof key === 'string' ? ANY_FIELD : ANY_ITEM;
 }
 
+/** Whether `keys` has this key or the wildcard that matches it. */
 export function isCoveredBy(key: PartKey, keys: Pick<ReadonlySet<PartKey>, 'has'>): boolean {
   return keys.has(key) || keys.has(wildcardOf(key) ?? key);
 }
@@ -26,60 +29,76 @@ export function keyText(key: PartKey): string {
   return typeof key === 'symbol' ? key.toString() : JSON.stringify(key);
 }
 
-/** Why a value may be sensitive: a mark, a schema that has marks inside, or a part of the definition's input. */
+/**
+ * The reason that a value may be sensitive. It is an `x-sensitive: true` mark, a schema with such marks inside, or a
+ * part of the definition's input, which the caller may make sensitive.
+ */
 export interface TaintOrigin {
-  /** Equal for origins that make the same things sensitive. */
+  /** Two origins have the same id if they make the same data sensitive. */
   readonly id: string;
-  /** One that covers this and all its like. */
+  /** A coarser origin that covers all origins of this class. It replaces them when a value has too many. */
   readonly widest?: TaintOrigin;
-  /** The origins of a part of the value. */
+  /** Returns the origins of one part of the value. */
   at(key: PartKey): TaintOrigin[];
-  /** The origin of what is computed from all of the value but these parts. */
-  whole(except: ReadonlySet<PartKey>): TaintOrigin | undefined;
+  /** Returns the origin of a new value that is computed from this whole value, leaving out the parts in `except`. */
+  collapse(except: ReadonlySet<PartKey>): TaintOrigin | undefined;
 }
 
+/** An origin, with the route by which its data reached the value. */
 export interface TaintSource {
   origin: TaintOrigin;
-  trail: Provenance;
+  provenance: Provenance;
 }
 
-/** What is sensitive in a value. `parts` speak for themselves, and `sources` for everything else. Never changed. */
+/**
+ * What is sensitive in a value. Taints are immutable. A field or an item that has an entry in `parts` is described by
+ * that entry alone, and `sources` describe the rest of the value.
+ */
 export interface Taint {
   readonly sources: readonly TaintSource[];
   readonly parts: ReadonlyMap<PartKey, Taint>;
+  /** The number of taints in this tree, including this one. */
   readonly size: number;
   readonly depth: number;
 }
 
+/** The taint of a value that holds nothing sensitive. Every such value gets this object, so `===` tests for it. */
 export const CLEAN: Taint = { sources: [], parts: new Map(), size: 1, depth: 0 };
 
-/** Values that hold one another can double at every step. Past these bounds a value counts as one piece. */
+/**
+ * A value that contains an earlier value twice can double in size at every step. Past these limits, its parts are no
+ * longer tracked separately.
+ */
 const MAX_PARTS = 4096;
 const MAX_DEPTH = 32;
-/** A value that is made from more parts of the input counts as made from all of it. */
+/** A value that is made from more parts of the input than this is treated as made from the whole input. */
 const MAX_SOURCES = 256;
 
 const isWidest = ({ origin }: TaintSource): boolean => origin.id === origin.widest?.id;
 
-/** Of sources with one origin, the first is kept: its trail starts furthest back. */
-function distinctSources(all: readonly TaintSource[]): TaintSource[] {
+/** Keeps the first source of each origin, because its provenance starts furthest back. */
+function distinctSources(list: readonly TaintSource[]): TaintSource[] {
   const byId = new Map<string, TaintSource>();
-  for (const source of all) if (!byId.has(source.origin.id)) byId.set(source.origin.id, source);
+  for (const source of list) if (!byId.has(source.origin.id)) byId.set(source.origin.id, source);
   return [...byId.values()];
 }
 
-/** Once widened, sources stay so, or a loop could widen them and add to them for ever. */
+/**
+ * Replaces origins with their widest form if there are too many. Once one is widened, all later ones are too: otherwise
+ * a loop could widen them and add narrow ones again for ever.
+ */
 function widenIfTooMany(sources: TaintSource[]): TaintSource[] {
   const widest = sources.find(isWidest);
   if (!widest && sources.length <= MAX_SOURCES) return sources;
   return distinctSources(
-    sources.map((one) => (one.origin.widest ? (widest ?? { ...one, origin: one.origin.widest }) : one)),
+    sources.map((source) => (source.origin.widest ? (widest ?? { ...source, origin: source.origin.widest }) : source)),
   );
 }
 
-export function makeTaint(all: readonly TaintSource[], given: Iterable<readonly [PartKey, Taint]> = []): Taint {
-  const sources = widenIfTooMany(distinctSources(all));
-  const parts = new Map(given);
+/** Builds a taint within the size limits. Returns `CLEAN` if nothing in it is sensitive. */
+export function makeTaint(list: readonly TaintSource[], newParts: Iterable<readonly [PartKey, Taint]> = []): Taint {
+  const sources = widenIfTooMany(distinctSources(list));
+  const parts = new Map(newParts);
   let [size, depth, isClean] = [1, 0, sources.length === 0];
   for (const part of parts.values()) {
     size += part.size;
@@ -91,6 +110,7 @@ export function makeTaint(all: readonly TaintSource[], given: Iterable<readonly 
   return size > MAX_PARTS || depth > MAX_DEPTH ? computedFrom(taint) : taint;
 }
 
+/** Returns the taint of one part of a value. For a wildcard, it joins all the parts that the wildcard matches. */
 export function taintAtKey(taint: Taint, key: PartKey): Taint {
   const own = taint.parts.get(key) ?? taint.parts.get(wildcardOf(key) ?? key) ?? partFromSources(taint, key);
   if (typeof key !== 'symbol') return own;
@@ -98,12 +118,16 @@ export function taintAtKey(taint: Taint, key: PartKey): Taint {
 }
 
 function partFromSources({ sources }: Taint, key: PartKey): Taint {
-  return makeTaint(sources.flatMap(({ origin, trail }) => origin.at(key).map((inner) => ({ origin: inner, trail }))));
+  return makeTaint(
+    sources.flatMap(({ origin, provenance }) =>
+      origin.at(key).map((partOrigin) => ({ origin: partOrigin, provenance })),
+    ),
+  );
 }
 
-/** A value that may be any of these. */
-export function joinTaints(...all: Taint[]): Taint {
-  const taints = [...new Set(all)].filter((taint) => taint !== CLEAN);
+/** Returns the taint of a value that may be any one of these values. Fields and items stay separate. */
+export function joinTaints(...list: Taint[]): Taint {
+  const taints = [...new Set(list)].filter((taint) => taint !== CLEAN);
   if (taints.length <= 1) return taints[0] ?? CLEAN;
   const keys = new Set(taints.flatMap(({ parts }) => [...parts.keys()]));
   const at = (taint: Taint, key: PartKey): Taint =>
@@ -114,14 +138,14 @@ export function joinTaints(...all: Taint[]): Taint {
   );
 }
 
-/** A value of which every part may depend on every part of these. */
+/** Returns the taint of a value in which every part may depend on every part of these values. */
 export function computedFrom(...taints: Taint[]): Taint {
   const found: TaintSource[] = [];
   const visit = ({ sources, parts }: Taint): void => {
     const except = new Set(parts.keys());
-    for (const { origin, trail } of sources) {
-      const whole = origin.whole(except);
-      if (whole) found.push({ origin: whole, trail });
+    for (const { origin, provenance } of sources) {
+      const collapsed = origin.collapse(except);
+      if (collapsed) found.push({ origin: collapsed, provenance });
     }
     for (const part of parts.values()) if (part !== CLEAN) visit(part);
   };
@@ -129,24 +153,27 @@ export function computedFrom(...taints: Taint[]): Taint {
   return makeTaint(found);
 }
 
-/** The same value with these parts replaced. */
-export function withParts(taint: Taint, given: Iterable<readonly [PartKey, Taint]>): Taint {
-  const parts = new Map(given);
+/** Returns the taint with these parts replaced. */
+export function withParts(taint: Taint, newParts: Iterable<readonly [PartKey, Taint]>): Taint {
+  const parts = new Map(newParts);
   if (parts.size === 0) return taint;
   return makeTaint(taint.sources, [...[...taint.parts].filter(([key]) => !isCoveredBy(key, parts)), ...parts]);
 }
 
-/** The same value, after it has come this way. */
-export function withProvenance(taint: Taint, trail: Provenance): Taint {
-  if (taint === CLEAN || !trail) return taint;
+/** Returns the taint with `provenance` appended to the route of each of its sources. */
+export function withProvenance(taint: Taint, provenance: Provenance): Taint {
+  if (taint === CLEAN || !provenance) return taint;
   return {
     ...taint,
-    sources: taint.sources.map((source) => ({ origin: source.origin, trail: concatProvenance(source.trail, trail) })),
-    parts: new Map([...taint.parts].map(([key, part]) => [key, withProvenance(part, trail)])),
+    sources: taint.sources.map((source) => ({
+      origin: source.origin,
+      provenance: concatProvenance(source.provenance, provenance),
+    })),
+    parts: new Map([...taint.parts].map(([key, part]) => [key, withProvenance(part, provenance)])),
   };
 }
 
-/** Whether a join, which only adds, has added nothing. */
+/** Whether joining something to `before` added nothing. A join never removes, so equal counts are enough. */
 export function isUnchanged(before: Taint, after: Taint): boolean {
   if (before === after) return true;
   if (before.sources.length !== after.sources.length || before.parts.size !== after.parts.size) return false;
@@ -157,30 +184,33 @@ export function isUnchanged(before: Taint, after: Taint): boolean {
   );
 }
 
-/** What an expression is for. */
+/** What an expression is used for. Diagnostics name the role when they show how data travelled. */
 export type ExpressionRole = 'with' | 'value' | 'result' | 'for_each' | 'from' | 'message' | 'lock' | 'key' | 'prompt';
 
-/** One move of data, on its way from where it is marked. Without `step`, a read is in the definition's `result` or a trigger. */
+/**
+ * One move of data on its way from where it is marked sensitive. A `read` without a `step` is in the definition's
+ * `result` or in a trigger.
+ */
 export type ProvenanceHop =
   | { type: 'read'; expr: Expr; use: ExpressionRole; definition: Routine; step?: Step }
-  /** From the input of something that cannot be seen into, to its output or to its errors. */
+  /** The data passes from the input of a tool to its output (`through`) or to its errors (`failure`). */
   | { type: 'through' | 'failure'; definition: Definition }
-  /** An agent's model sees it, and may pass it to one of the calls that it can choose. */
+  /** An agent's model sees the data (`seen`), and may pass it to a call that the model picks (`chosen`). */
   | { type: 'seen' | 'chosen'; definition: Routine; step: Step }
   | { type: 'exposed'; definition: Tool };
 
-/** Hops in order. Joining two takes no time, however long they are. */
+/** The hops that data took, in order. It is a tree, so that joining two routes takes constant time. */
 export type Provenance = ProvenanceHop | { type: 'both'; first: Provenance; second: Provenance } | undefined;
 
-export function concatProvenance(first: Provenance, second: Provenance): Provenance {
+function concatProvenance(first: Provenance, second: Provenance): Provenance {
   return first && second ? { type: 'both', first, second } : (first ?? second);
 }
 
-/** Each hop once: a loop or a second call of one skill adds nothing to the story. */
-export function hopsOf(trail: Provenance): ProvenanceHop[] {
+/** Lists the hops in order. Each appears once, even if a loop or a second call of the same skill repeats it. */
+export function hopsOf(provenance: Provenance): ProvenanceHop[] {
   const seen = new Set<Provenance>();
   const hops: ProvenanceHop[] = [];
-  for (const stack = [trail]; stack.length > 0; ) {
+  for (const stack = [provenance]; stack.length > 0; ) {
     const next = stack.pop();
     if (!next || seen.has(next)) continue;
     seen.add(next);

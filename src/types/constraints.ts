@@ -1,3 +1,4 @@
+// Reads the constraints that a type keeps in the schema it came from: bounds, sizes, formats and annotations.
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
 import { obviouslyFits } from '../schema/defaults.ts';
 import { FORMATS } from '../schema/formats.ts';
@@ -5,28 +6,29 @@ import { validateWithDefaults } from '../schema/validate.ts';
 import type { Type, TypeOrigin } from './type.ts';
 import { membersOf } from './union.ts';
 
-/** The subschemas that all hold for a value of a type that is no union. */
+/** Returns the subschemas that all apply to a value of this type, which must not be a union. */
 export function schemasOf(type: Type): JsonObject[] {
   return type.origin?.schemas.filter(isObject) ?? [];
 }
 
-/** Every value that those subschemas give for a keyword. */
+/** Returns each value that the type's subschemas give for a keyword, such as `pattern`. */
 export function keywordValues<T extends Json>(type: Type, keyword: string): T[] {
   return schemasOf(type).flatMap((schema) => (schema[keyword] === undefined ? [] : [schema[keyword] as T]));
 }
 
-/** The formats that a run checks. The others are only labels. */
-export function formatsOf(type: Type, of: 'string' | 'number'): string[] {
+/** Returns the type's formats that are validated at run time. Other formats are only labels. */
+export function formatsOf(type: Type, kind: 'string' | 'number'): string[] {
   return keywordValues<string>(type, 'format').filter((name) => {
     const format = Object.hasOwn(FORMATS, name) ? FORMATS[name] : true;
     const isNumeric = typeof format === 'object' && 'type' in format && format.type === 'number';
-    return format !== true && name !== 'float' && name !== 'double' && isNumeric === (of === 'number');
+    return format !== true && name !== 'float' && name !== 'double' && isNumeric === (kind === 'number');
   });
 }
 
+/** The suffix of a pair of size keywords: `Length` stands for `minLength` and `maxLength`. */
 export type SizeKind = 'Length' | 'Items' | 'Properties';
 
-/** How long a string or a list may be, or how many fields an object may have. */
+/** Returns how long a string or a list may be, or how many fields an object may have. */
 export function sizeBoundsOf(type: Type, measure: SizeKind): { least: number; most: number } {
   const isList = type.kind === 'list' && measure === 'Items';
   const fixed = isList && type.item.kind === 'never' ? (type.prefix?.length ?? 0) : Infinity;
@@ -36,12 +38,14 @@ export function sizeBoundsOf(type: Type, measure: SizeKind): { least: number; mo
   };
 }
 
+/** One end of a range of numbers. */
 export interface RangeBound {
   at: number;
-  /** Whether `at` itself is outside. */
+  /** Whether `at` itself is excluded. */
   open: boolean;
 }
 
+/** Whether the type allows only whole numbers, by `type`, by `format` or by `multipleOf`. */
 export function isWholeNumberType(type: Type): boolean {
   const isDeclared = type.kind === 'number' && type.integer === true;
   return (
@@ -51,19 +55,19 @@ export function isWholeNumberType(type: Type): boolean {
   );
 }
 
-/** The tightest bounds of a number. Those of a whole number are whole and closed. */
-export function rangeOf(type: Type, whole: boolean = isWholeNumberType(type)): { low: RangeBound; high: RangeBound } {
-  const edge = (sign: 1 | -1, closed: string, open: string): RangeBound => {
-    const farthest = (keyword: string): number =>
+/** Returns the tightest bounds of a number type. For whole numbers, the bounds are whole and inclusive. */
+export function rangeOf(type: Type, isWhole: boolean = isWholeNumberType(type)): { low: RangeBound; high: RangeBound } {
+  const bound = (sign: 1 | -1, closed: string, open: string): RangeBound => {
+    const tightest = (keyword: string): number =>
       Math.min(...keywordValues<number>(type, keyword).map((at) => at * sign));
-    const [inside, outside] = [farthest(closed), farthest(open)];
-    if (whole) return { at: Math.min(Math.floor(inside), Math.ceil(outside) - 1) * sign + 0, open: false };
-    return { at: Math.min(inside, outside) * sign, open: outside <= inside && outside < Infinity };
+    const [inclusive, exclusive] = [tightest(closed), tightest(open)];
+    if (isWhole) return { at: Math.min(Math.floor(inclusive), Math.ceil(exclusive) - 1) * sign + 0, open: false };
+    return { at: Math.min(inclusive, exclusive) * sign, open: exclusive <= inclusive && exclusive < Infinity };
   };
-  return { low: edge(-1, 'minimum', 'exclusiveMinimum'), high: edge(1, 'maximum', 'exclusiveMaximum') };
+  return { low: bound(-1, 'minimum', 'exclusiveMinimum'), high: bound(1, 'maximum', 'exclusiveMaximum') };
 }
 
-/** What the schema behind a type gives for a keyword such as `description`. */
+/** Returns the value of a keyword such as `description` from the schema that the type came from. */
 export function annotationOf(type: Type, keyword: string): Json | undefined {
   return [type, ...membersOf(type)]
     .flatMap((part) => part.origin?.schemas ?? [])
@@ -71,7 +75,7 @@ export function annotationOf(type: Type, keyword: string): Json | undefined {
     .find((schema) => Object.hasOwn(schema, keyword))?.[keyword];
 }
 
-/** Why a value known at compile time does not fit the schema that a type came from, if it does not. */
+/** Validates a value that is known at compile time against a type's schema. Returns why it fails, if it does. */
 export function literalProblem(origin: TypeOrigin | undefined, value: Json): string | undefined {
   for (const schema of origin?.schemas ?? []) {
     if (obviouslyFits(schema, value)) continue;

@@ -1,3 +1,6 @@
+// The type system of expressions: types derived from JSON Schemas and from values, and the subtype relation between
+// them.
+
 export { annotationOf } from './constraints.ts';
 export type { SchemaView } from './of-schema.ts';
 export { typeOfSchema } from './of-schema.ts';

@@ -1,3 +1,4 @@
+// Converts a JSON Schema to a type.
 import { canonicalJson, isObject, type Json, type JsonObject } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 import { listedSchemas, namedSchemas } from '../schema/keywords.ts';
@@ -20,14 +21,14 @@ import { fromMembers, membersOf, orAbsent } from './union.ts';
 const readers = { read: new WeakMap<JsonObject, SchemaReader>(), passed: new WeakMap<JsonObject, SchemaReader>() };
 
 /**
- * The type of a value that a schema has accepted, or with `passed`, of what it may be given. They differ in fields
- * with a default. The parts of the type are worked out when they are first looked at.
+ * Returns the type of a value that the schema has accepted. With the view `passed`, it returns the type of a value that
+ * may be given to the schema. The parts of the type are computed on first use.
  */
 export function typeOfSchema(root: Schema, view: SchemaView = 'read'): Type {
   return typeOfSubschema(root, root, view);
 }
 
-/** The type of a value that meets one subschema of `root`. */
+/** Returns the type of a value that matches one subschema of `root`. */
 export function typeOfSubschema(root: Schema, part: Schema, view: SchemaView = 'read'): Type {
   if (typeof root === 'boolean') return root ? UNKNOWN : NEVER;
   let reader = readers[view].get(root);
@@ -35,29 +36,32 @@ export function typeOfSubschema(root: Schema, part: Schema, view: SchemaView = '
     reader = readerOf(root, view);
     readers[view].set(root, reader);
   }
-  return reader.typeOf([{ schema: part, fills: part === root }]);
+  return reader.typeOf([{ schema: part, fillsDefaults: part === root }]);
 }
 
-/** The same subschemas give the same type object, which is what ties a recursive schema into a cycle. */
+/**
+ * Makes a reader that returns the same type object for the same subschemas, so a recursive schema gives a cyclic type.
+ */
 function readerOf(root: JsonObject, view: SchemaView): SchemaReader {
   const numbers = new Map<unknown, number>();
   const types = new Map<string, Type>();
-  const keyOf = ({ schema, fills }: AppliedSchema): number => {
+  const keyOf = ({ schema, fillsDefaults }: AppliedSchema): number => {
     if (!numbers.has(schema)) numbers.set(schema, numbers.size * 2);
-    return (numbers.get(schema) ?? 0) + Number(fills);
+    return (numbers.get(schema) ?? 0) + Number(fillsDefaults);
   };
   const references = new Map<Json, Schema>();
-  /** Every bare `$ref` to one schema gives the same type, or a union would be compared anew at each of them. */
-  const firstAlike = ({ schema, fills }: AppliedSchema): AppliedSchema => {
-    if (!isObject(schema) || schema.$ref === undefined || Object.keys(schema).length > 1) return { schema, fills };
+  /** Maps all bare `$ref`s with one target to one schema object, so that a union is not compared again at each. */
+  const internReference = ({ schema, fillsDefaults }: AppliedSchema): AppliedSchema => {
+    if (!isObject(schema) || schema.$ref === undefined || Object.keys(schema).length > 1)
+      return { schema, fillsDefaults };
     if (!references.has(schema.$ref)) references.set(schema.$ref, schema);
-    return { schema: references.get(schema.$ref) as Schema, fills };
+    return { schema: references.get(schema.$ref) as Schema, fillsDefaults };
   };
   const reader: SchemaReader = {
     root,
     view,
-    typeOf(written: AppliedSchema[]): Type {
-      const parts = written.map(firstAlike);
+    typeOf(given: AppliedSchema[]): Type {
+      const parts = given.map(internReference);
       const key = [...new Set(parts.map(keyOf))].sort().join();
       let type = types.get(key);
       if (!type) {
@@ -88,7 +92,7 @@ function shapesOf(alternative: SchemaAlternative, reader: SchemaReader): TypeSha
   });
 }
 
-/** The names that every `type` keyword allows, if there is one. */
+/** Returns the type names that all the `type` keywords allow, or undefined if no schema has that keyword. */
 function typeNames(schemas: JsonObject[]): Json[] | undefined {
   let names: Json[] | undefined;
   for (const { type } of schemas) {
@@ -111,7 +115,7 @@ function hasType(value: Json, names: Json[] | undefined): boolean {
   return !names || allows(names, Number.isInteger(value) ? 'integer' : name);
 }
 
-/** People leave `type` out beside `properties` or `items` and still mean an object or a list. */
+/** Guesses the type when `type` is missing. Authors who write `properties` or `items` mean an object or a list. */
 function impliedNames(schemas: JsonObject[]): string[] {
   const uses = (...keywords: string[]): boolean => schemas.some((schema) => keywords.some((word) => word in schema));
   const names: string[] = [];
@@ -120,7 +124,7 @@ function impliedNames(schemas: JsonObject[]): string[] {
   return names.length > 0 ? names : ['unknown'];
 }
 
-/** The values that every `enum` and `const` allows, if there is one. */
+/** Returns the values that all the `enum` and `const` keywords allow, or undefined if no schema has either. */
 function allowedValues(schemas: JsonObject[]): Json[] | undefined {
   const lists = schemas.flatMap((schema) => [
     ...(schema.const === undefined ? [] : [[schema.const]]),
@@ -133,19 +137,25 @@ function allowedValues(schemas: JsonObject[]): Json[] | undefined {
   });
 }
 
-/** A field with a default is there when it is `read`, and may be left out when it is `passed`. */
+/**
+ * Which side of validation a type describes. A field with a default is always present when the value is `read`, but may
+ * be left out when the value is `passed`.
+ */
 export type SchemaView = 'read' | 'passed';
 
-export interface SchemaReader {
+/** Converts the subschemas of one root schema to types. */
+interface SchemaReader {
   root: Schema;
   view: SchemaView;
-  /** The type of a value that meets all these subschemas. */
+  /** Returns the type of a value that matches all these subschemas. */
   typeOf(parts: AppliedSchema[]): Type;
 }
 
-export function listShape(alternative: SchemaAlternative, reader: SchemaReader): ListShape {
+function listShape(alternative: SchemaAlternative, reader: SchemaReader): ListShape {
   const length = Math.max(0, ...alternative.map(({ schema }) => listedSchemas(schema.prefixItems).length));
-  const isFull = alternative.some(({ schema }) => typeof schema.maxItems === 'number' && schema.maxItems <= length);
+  const hasOnlyPrefix = alternative.some(
+    ({ schema }) => typeof schema.maxItems === 'number' && schema.maxItems <= length,
+  );
   const itemAt = (at: number): Type => reader.typeOf(partsAt(alternative, at));
   return {
     kind: 'list',
@@ -154,17 +164,17 @@ export function listShape(alternative: SchemaAlternative, reader: SchemaReader):
       return length > 0 ? Array.from({ length }, (_, at) => itemAt(at)) : undefined;
     },
     get item(): Type {
-      return isFull ? NEVER : itemAt(length);
+      return hasOnlyPrefix ? NEVER : itemAt(length);
     },
   };
 }
 
-export function objectShape(alternative: SchemaAlternative, reader: SchemaReader): ObjectShape {
+function objectShape(alternative: SchemaAlternative, reader: SchemaReader): ObjectShape {
   const uses = (keyword: string): boolean => alternative.some(({ schema }) => keyword in schema);
   const isClosed = alternative.some(({ schema }) => forbidsOthers(schema));
   const hasPatterns = uses('patternProperties');
   const isExplicit = uses('additionalProperties') || uses('unevaluatedProperties');
-  const takesOthers = !isClosed && (isExplicit || !(hasPatterns || uses('properties')));
+  const allowsOthers = !isClosed && (isExplicit || !(hasPatterns || uses('properties')));
   let fields: Map<string, Type> | undefined;
   let rest: Type | undefined;
 
@@ -177,14 +187,14 @@ export function objectShape(alternative: SchemaAlternative, reader: SchemaReader
     const patterns = childSchemas(alternative, (schema) =>
       namedSchemas(schema.patternProperties).map(([, inner]) => inner),
     );
-    const types = [...patterns.map((part) => reader.typeOf([part])), takesOthers ? others : NEVER];
+    const types = [...patterns.map((part) => reader.typeOf([part])), allowsOthers ? others : NEVER];
     return fromMembers([...new Set(types.flatMap(membersOf))]);
   }
 
   function restAt(name: string): Type | undefined {
     const parts = partsAt(alternative, name);
     const type = reader.typeOf(parts);
-    return type.kind !== 'never' && (takesOthers || parts.length > 0) ? type : undefined;
+    return type.kind !== 'never' && (allowsOthers || parts.length > 0) ? type : undefined;
   }
 
   return {
@@ -197,7 +207,7 @@ export function objectShape(alternative: SchemaAlternative, reader: SchemaReader
       return fields;
     },
     get rest(): Type | undefined {
-      if (hasPatterns || takesOthers) rest ??= restType();
+      if (hasPatterns || allowsOthers) rest ??= restType();
       return rest;
     },
   };
@@ -213,17 +223,20 @@ function fieldsOf(alternative: SchemaAlternative, reader: SchemaReader): Map<str
   const fields = new Map<string, Type>();
   for (const name of new Set([...declared, ...required])) {
     const type = reader.typeOf(partsAt(alternative, name));
-    const isFilled = defaultIn(alternative, reader.root, name) !== undefined;
-    const isPresent = isFilled ? reader.view === 'read' : required.has(name);
+    const hasDefault = defaultIn(alternative, reader.root, name) !== undefined;
+    const isPresent = hasDefault ? reader.view === 'read' : required.has(name);
     fields.set(name, isPresent ? type : orAbsent(type));
   }
   return fields;
 }
 
-/** Lowering has dropped each default that fails its own schema, so only an inherited one needs a validator. */
+/**
+ * Returns a field's default. The compiler has already dropped each default that fails its own schema, so only a default
+ * inherited through `$ref` or `allOf` needs validating.
+ */
 function defaultIn(alternative: SchemaAlternative, root: Schema, name: string): Json | undefined {
-  for (const { schema, fills } of alternative) {
-    const field = fills ? childOf(schema.properties, name) : undefined;
+  for (const { schema, fillsDefaults } of alternative) {
+    const field = fillsDefaults ? childOf(schema.properties, name) : undefined;
     if (!isObject(field)) continue;
     const isInherited = field.default === undefined && ('$ref' in field || 'allOf' in field);
     const value = isInherited ? defaultOf(root, field) : field.default;
@@ -240,7 +253,7 @@ function childSchemas(
   alternative: SchemaAlternative,
   pick: (schema: JsonObject) => (Schema | undefined)[],
 ): AppliedSchema[] {
-  return alternative.flatMap(({ schema, fills }) =>
-    pick(schema).flatMap((inner) => (inner === undefined ? [] : [{ schema: inner, fills }])),
+  return alternative.flatMap(({ schema, fillsDefaults }) =>
+    pick(schema).flatMap((inner) => (inner === undefined ? [] : [{ schema: inner, fillsDefaults }])),
   );
 }

@@ -1,9 +1,10 @@
+// Converts JSON values to types, and a type with only one value back to that value.
 import { isObject, type Json, type JsonObject } from '../expr/value.ts';
 import { addToGroup } from '../plan/collections.ts';
 import { literalOf, NULL, objectOf, type Type, tupleOf } from './type.ts';
 import { fromMembers, orAbsent } from './union.ts';
 
-/** The type that holds this value and no other. */
+/** Returns the literal type that holds this value and no other. */
 export function typeOfValue(value: Json): Type {
   if (value === null) return NULL;
   if (typeof value === 'string') return { kind: 'string', value };
@@ -13,7 +14,7 @@ export function typeOfValue(value: Json): Type {
   return objectOf(new Map(Object.entries(value).map(([name, field]) => [name, typeOfValue(field)])));
 }
 
-/** The one value of a type, if it has no other. */
+/** Returns the type's only value, or undefined if it has more than one. */
 export function valueOfType(type: Type): Json | undefined {
   if (type.kind === 'list') {
     const isFixed = type.item.kind === 'never' && (type.prefix?.length ?? 0) === type.minItems;
@@ -26,7 +27,10 @@ export function valueOfType(type: Type): Json | undefined {
   return entries.some(([, value]) => value === undefined) ? undefined : Object.fromEntries(entries);
 }
 
-/** The type of a setting that has one of these values today, and may be given others like them. */
+/**
+ * Returns the type of a `vars` setting from its values in all environments. The type is not a literal one, because the
+ * setting may later be changed to a similar value.
+ */
 export function typeOfSamples(values: Json[]): Type {
   const members: Type[] = [];
   const strings = [...new Set(values.filter((value) => typeof value === 'string'))];

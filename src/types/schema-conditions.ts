@@ -1,3 +1,5 @@
+// Checks the JSON Schema keywords that a type cannot express, such as `if` and `oneOf`, by searching for a value that
+// breaks them. These keywords are called conditions here.
 import { isObject, type JsonObject } from '../expr/value.ts';
 import { groupBy } from '../plan/collections.ts';
 import type { Schema } from '../plan/reference.ts';
@@ -5,7 +7,7 @@ import { asCase, type CaseSearch, casesOf } from './case-split.ts';
 import type { Type, TypeOrigin } from './type.ts';
 import { actualField, hasKind, membersOf, objectsIn } from './union.ts';
 
-/** The keywords that no type expresses, each with those that belong to it. */
+/** The condition keywords, each with the other keywords that belong to it. */
 const CONDITIONS: Record<string, string[]> = {
   oneOf: [],
   anyOf: [],
@@ -20,21 +22,21 @@ const CONDITIONS: Record<string, string[]> = {
   uniqueItems: [],
 };
 
-/** A search for one value that takes more steps than this is given up, and the condition is left to the run. */
+/** The search for a counterexample stops after this many steps, and the condition is checked only at run time. */
 const MAX_STEPS = 50_000;
 
 class SearchLimitError extends Error {}
 
-/** Whether a schema says more about a value of this type than the type does. */
+/** Whether the type's schema has a condition, and so says more about a value than the type does. */
 export function hasConditions(type: Type): boolean {
   return membersOf(type).some(({ origin }) => origin && conditionsIn(origin.schemas, false).length > 0);
 }
 
-/** The conditions that hold whichever of these alternatives of a place a value takes. */
+/** Returns the conditions that all these members of a union share. */
 export function conditionsOf([first, ...others]: Type[]): JsonObject[] {
   const schemas = first?.origin?.schemas ?? [];
   const shared = schemas.filter((schema) => others.every(({ origin }) => origin?.schemas.includes(schema)));
-  // With one alternative the subtype relation has proven `anyOf` already.
+  // If there is only one member, the subtype relation has already proven `anyOf`.
   return conditionsIn(shared, others.length > 0);
 }
 
@@ -47,7 +49,7 @@ function conditionsIn(schemas: TypeOrigin['schemas'], withAnyOf: boolean): JsonO
   );
 }
 
-/** Gives a case of `value` that breaks a condition of the place `expected`, and that the value's own schemas allow. */
+/** Returns a case of `value` that breaks a condition of the type `expected` and that the value's own schemas allow. */
 export type CounterexampleFinder = (
   value: Type,
   condition: JsonObject,
@@ -55,7 +57,7 @@ export type CounterexampleFinder = (
   expected: Type,
 ) => Type | undefined;
 
-/** One refuter serves all the parts of one value, which share its limit on work. */
+/** Makes a finder for all the parts of one value. They share one limit on the number of steps. */
 export function counterexampleFinder(): CounterexampleFinder {
   let steps = 0;
   const onStep = (): void => {
@@ -65,7 +67,7 @@ export function counterexampleFinder(): CounterexampleFinder {
     if (hasSameCondition(value, condition, root, expected)) return undefined;
     try {
       const cases = casesOf(value, condition, false, { root, undecided: 'neither', onStep }, expected);
-      return cases.find((one) => isPossible(one, onStep));
+      return cases.find((candidate) => isPossible(candidate, onStep));
     } catch (error) {
       if (error instanceof SearchLimitError) return undefined;
       throw error;
@@ -73,21 +75,25 @@ export function counterexampleFinder(): CounterexampleFinder {
   };
 }
 
-/** The commonest case needs no search: the value has met the same condition, and the place adds no default to it. */
+/**
+ * Detects the most common case, which needs no search: the value has already passed the same condition, and the target
+ * fills in no default that could change the result.
+ */
 function hasSameCondition(value: Type, condition: JsonObject, root: Schema, expected: Type): boolean {
   const text = JSON.stringify(condition);
   const { origin } = value;
   if (!origin || !conditionsIn(origin.schemas, true).some((own) => JSON.stringify(own) === text)) return false;
   if (text.includes('"$ref"') && JSON.stringify(origin.root) !== JSON.stringify(root)) return false;
-  const [place] = objectsIn(expected);
+  const [target] = objectsIn(expected);
   return (
     value.kind !== 'object' ||
-    [...(place?.fields.keys() ?? [])].every(
-      (name) => place?.defaultOf?.(name) === undefined || !hasKind(actualField(value, name), 'absent'),
+    [...(target?.fields.keys() ?? [])].every(
+      (name) => target?.defaultOf?.(name) === undefined || !hasKind(actualField(value, name), 'absent'),
     )
   );
 }
 
+/** Whether the schemas that a case came from allow at least one value of that case. */
 function isPossible(type: Type, onStep: CaseSearch['onStep']): boolean {
   return membersOf(type).some((value) => {
     const { origin } = value;
@@ -98,12 +104,12 @@ function isPossible(type: Type, onStep: CaseSearch['onStep']): boolean {
     if (value.kind === 'list') return (value.prefix ?? []).every((item) => isPossible(item, onStep));
     if (value.kind !== 'object') return true;
     const fields = [...value.fields.values()];
-    const narrowed = fields.filter((one) => membersOf(one).some((member) => 'isCase' in member));
-    return narrowed.every((one) => isPossible(one, onStep)) && copiesArePossible(value, onStep);
+    const narrowed = fields.filter((candidate) => membersOf(candidate).some((member) => 'isCase' in member));
+    return narrowed.every((candidate) => isPossible(candidate, onStep)) && copiesArePossible(value, onStep);
   });
 }
 
-/** Fields that were copied from one object are tied together by that object's conditions. */
+/** Fields that were copied from one object must together satisfy that object's conditions. */
 function copiesArePossible(
   { fields, copies }: Extract<Type, { kind: 'object' }>,
   onStep: CaseSearch['onStep'],

@@ -1,4 +1,5 @@
-// What the subtype relation leaves open when a value goes to a place with a schema.
+// Finds the mismatches that the subtype relation cannot see when a value is passed to something with a schema:
+// undeclared fields, and conditions such as `if` and `oneOf`.
 import { groupBy } from '../plan/collections.ts';
 import { conditionsOf, counterexampleFinder } from './schema-conditions.ts';
 import type { PathSegment } from './show.ts';
@@ -16,8 +17,8 @@ import {
 } from './union.ts';
 
 /**
- * For a `source` that is a subtype of `target`: where a field that it does not declare could fill a declared one or be
- * refused, and where it could break a condition such as `if` or `oneOf`.
+ * Checks a `source` that is already known to be a subtype of `target`. It reports where a field that the source does
+ * not declare could fill a declared field or be rejected, and where the source could break a condition.
  */
 export function schemaMismatches(source: Type, target: Type): TypeMismatch[] {
   const found: TypeMismatch[] = [];
@@ -26,21 +27,21 @@ export function schemaMismatches(source: Type, target: Type): TypeMismatch[] {
   const counterexample = counterexampleFinder();
   const seen = new Set<string>();
 
-  /** `wanted` has the alternatives that the place offers, in all the alternatives of what holds it. */
+  /** `wanted` lists the target's members at this path, gathered from all members of the enclosing type. */
   function visit(given: Type, wanted: Type[], path: PathSegment[]): void {
     const values = membersOf(withoutAbsent(given)).filter((value) => !wanted.includes(value));
-    for (const [kind, alike] of groupBy(values, (value) => value.kind)) {
-      const places = wanted.filter((place) => place.kind === kind || place.kind === 'unknown');
-      const conditions = conditionsOf(places);
+    for (const [kind, sameKind] of groupBy(values, (value) => value.kind)) {
+      const targets = wanted.filter((candidate) => candidate.kind === kind || candidate.kind === 'unknown');
+      const conditions = conditionsOf(targets);
       const isContainer = kind === 'object' || kind === 'list';
       if (!isContainer && conditions.length === 0) continue;
-      const key = `${numberOf(given)} ${kind} ${places.map(numberOf)}`;
+      const key = `${numberOf(given)} ${kind} ${targets.map(numberOf)}`;
       if (seen.has(key)) continue;
       seen.add(key);
-      for (const value of alike) {
+      for (const value of sameKind) {
         const before = found.length;
-        if (value.kind === 'object' || value.kind === 'list') visitParts(value, given, places, path);
-        const [expected, origin] = [fromMembers(places), places[0]?.origin];
+        if (value.kind === 'object' || value.kind === 'list') visitParts(value, given, targets, path);
+        const [expected, origin] = [fromMembers(targets), targets[0]?.origin];
         for (const condition of conditions) {
           const broken = found.length === before && origin && counterexample(value, condition, origin, expected);
           if (broken) found.push({ problem: 'condition', path, expected, found: broken, condition });
@@ -49,63 +50,72 @@ export function schemaMismatches(source: Type, target: Type): TypeMismatch[] {
     }
   }
 
-  function visitParts(value: TypeOf<'object' | 'list'>, given: Type, places: Type[], path: PathSegment[]): void {
-    const possible = places.length > 1 ? places.filter((place) => !isRuledOut(value, place)) : places;
+  function visitParts(value: TypeOf<'object' | 'list'>, given: Type, targets: Type[], path: PathSegment[]): void {
+    const possible = targets.length > 1 ? targets.filter((candidate) => !isRuledOut(value, candidate)) : targets;
     if (value.kind === 'object') found.push(...openObjectMismatches(value, given, possible, path));
-    const fitting = possible.length > 1 ? possible.filter((place) => isSubtype(value, place)) : [];
-    const taken = fitting.length > 0 ? fitting : possible;
-    if (taken.every(({ kind }) => kind === 'unknown')) return;
-    for (const [step, inner] of partsOf(value, taken))
-      visit(inner, [...new Set(taken.flatMap((place) => membersOf(partAt(place, step))))], [...path, step]);
+    const fitting = possible.length > 1 ? possible.filter((candidate) => isSubtype(value, candidate)) : [];
+    const chosen = fitting.length > 0 ? fitting : possible;
+    if (chosen.every(({ kind }) => kind === 'unknown')) return;
+    for (const [segment, inner] of partsOf(value, chosen))
+      visit(
+        inner,
+        [...new Set(chosen.flatMap((candidate) => membersOf(partAt(candidate, segment))))],
+        [...path, segment],
+      );
   }
 
   visit(source, membersOf(target), []);
   return found;
 }
 
-/** Whether a tag, or a required field that cannot be there, keeps the value from this alternative. */
-function isRuledOut(value: Type, place: Type): boolean {
-  if (value.kind !== 'object' || place.kind !== 'object') return false;
-  return [...place.fields].some(([name, wanted]) => {
+/** Whether the value cannot match this member of the target, because of a wrong tag or a missing required field. */
+function isRuledOut(value: Type, candidate: Type): boolean {
+  if (value.kind !== 'object' || candidate.kind !== 'object') return false;
+  return [...candidate.fields].some(([name, wanted]) => {
     const given = actualField(value, name);
     if (hasKind(given, 'absent') && hasKind(wanted, 'absent')) return false;
     const [own, allowed] = [given, wanted].map((type) => membersOf(withoutAbsent(type)).map(literalOf));
     if (own?.length === 0) return true;
-    return !allowed?.includes(undefined) && own?.every((one) => one !== undefined && !allowed?.includes(one));
+    return !allowed?.includes(undefined) && own?.every((member) => member !== undefined && !allowed?.includes(member));
   });
 }
 
-function partsOf(value: TypeOf<'object' | 'list'>, places: Type[]): [PathSegment, Type][] {
+function partsOf(value: TypeOf<'object' | 'list'>, targets: Type[]): [PathSegment, Type][] {
   if (value.kind === 'object') return [...value.fields, [null, value.rest ?? NEVER]];
-  const length = Math.max(...[value, ...places].map((one) => (one.kind === 'list' && one.prefix?.length) || 0));
+  const length = Math.max(
+    ...[value, ...targets].map((member) => (member.kind === 'list' && member.prefix?.length) || 0),
+  );
   return [...Array(length).keys(), null].map((at) => [at, partAt(value, at)]);
 }
 
-function partAt(type: Type, step: PathSegment): Type {
-  if (type.kind === 'list') return (typeof step === 'number' && type.prefix?.[step]) || type.item;
+function partAt(type: Type, segment: PathSegment): Type {
+  if (type.kind === 'list') return (typeof segment === 'number' && type.prefix?.[segment]) || type.item;
   if (type.kind !== 'object') return UNKNOWN;
-  return typeof step === 'string' ? actualField(type, step) : actualRest(type);
+  return typeof segment === 'string' ? actualField(type, segment) : actualRest(type);
 }
 
+/** Reports an object whose undeclared fields could fill the target's fields or be rejected by the target. */
 function openObjectMismatches(
   value: TypeOf<'object'>,
   given: Type,
-  places: Type[],
+  targets: Type[],
   path: PathSegment[],
 ): TypeMismatch[] {
-  // Where one choice is passed to another, a field of any alternative is one that the value's schema declares.
+  // When a union is passed to a union, a field counts as declared if any member of the value's schema declares it.
   const [schema] = value.origin?.schemas ?? [];
   const siblings =
-    places.length > 1 && schema ? membersOf(given).filter((one) => one.origin?.schemas[0] === schema) : [];
+    targets.length > 1 && schema ? membersOf(given).filter((member) => member.origin?.schemas[0] === schema) : [];
   const declared = new Set(siblings.flatMap(objectsIn).flatMap(({ fields }) => [...fields.keys()]));
-  const names = places
+  const names = targets
     .flatMap(objectsIn)
     .flatMap(({ fields }) => [...fields.keys()])
     .filter((name) => !declared.has(name) && isUndeclared(value, name));
-  const [expected] = places;
-  const hidesAny = actualRest(value).kind === 'unknown';
-  const isRefused = hidesAny && places.every((place) => place.kind === 'object' && place.origin && limitsOthers(place));
-  if (!expected || (names.length === 0 && !isRefused)) return [];
+  const [expected] = targets;
+  const mayHoldAnything = actualRest(value).kind === 'unknown';
+  const isRejected =
+    mayHoldAnything &&
+    targets.every((candidate) => candidate.kind === 'object' && candidate.origin && limitsOthers(candidate));
+  if (!expected || (names.length === 0 && !isRejected)) return [];
   return [{ problem: 'open', path, expected, found: value, names: [...new Set(names)] }];
 }
 

@@ -1,3 +1,4 @@
+// Formats types and paths for messages.
 import { isIdentifier } from '../expr/show.ts';
 import { type ListShape, literalOf, type ObjectShape, type Type } from './type.ts';
 import { hasKind, withoutAbsent } from './union.ts';
@@ -5,7 +6,7 @@ import { hasKind, withoutAbsent } from './union.ts';
 const MAX_PARTS = 8;
 const MAX_CHARACTERS = 60;
 
-/** A type as TypeScript would write it, cut short where it is deep or wide. */
+/** Formats a type as TypeScript would, abbreviating the parts that are deep or long. */
 export function showType(type: Type, depth = 2): string {
   const value = literalOf(type);
   if (value !== undefined) {
@@ -52,15 +53,15 @@ function showObject({ fields, rest }: ObjectShape, depth: number): string {
   return parts.length > 0 ? `{ ${parts.join(', ')} }` : '{}';
 }
 
-/** A step into a value: a field, a position, or `null` for any item or any other field. */
+/** A field name, a position in a list, or `null` for any item or any undeclared field. */
 export type PathSegment = string | number | null;
 
-/** `to.lines[0].sku`, and `tags[]` for any item. */
+/** Formats a path, such as `to.lines[0].sku`. Any item is shown as `tags[]`. */
 export function showPath(path: PathSegment[]): string {
   return path
-    .map((step, at) => {
-      if (typeof step === 'string' && isIdentifier(step)) return at === 0 ? step : `.${step}`;
-      return step === null ? '[]' : `[${JSON.stringify(step)}]`;
+    .map((segment, at) => {
+      if (typeof segment === 'string' && isIdentifier(segment)) return at === 0 ? segment : `.${segment}`;
+      return segment === null ? '[]' : `[${JSON.stringify(segment)}]`;
     })
     .join('');
 }

@@ -1,3 +1,4 @@
+// The subtype relation: decides whether a value of one type may be used as another, and lists the reasons if not.
 import { isObject, type JsonObject } from '../expr/value.ts';
 import { suggest } from '../plan/suggest.ts';
 import { pluralize } from '../plan/wording.ts';
@@ -6,37 +7,48 @@ import type { PathSegment } from './show.ts';
 import { ABSENT, literalOf, restOf, type Scalar, type Type, type TypeOf, type TypeOrigin } from './type.ts';
 import { hasKind, isInteger, membersOf, orAbsent, withoutAbsent } from './union.ts';
 
-/** One reason why a value of one type may not be used as another. */
+/** One reason that a value of one type may not be used as another. */
 export interface TypeMismatch {
   /**
-   * `type`: it is, or may be, something else. `absent`: it may be missing. `missing`: it always is.
-   * `undeclared`: `expected` is the object that has no such field. `literal`: it breaks a bound, pattern or format.
-   * `open`: it may hold fields that it does not declare. `condition`: `found` is a case that breaks a condition.
+   * `type`: the value is, or may be, of another type.
+   *
+   * `absent`: the value may be missing. `missing`: a required field is always missing.
+   *
+   * `undeclared`: the value has a field that the object type in `expected` does not declare.
+   *
+   * `literal`: a known value breaks a bound, a pattern or a format.
+   *
+   * `open`: the value may hold fields that its type does not declare.
+   *
+   * `condition`: `found` is a case of the value that breaks a keyword such as `if` or `oneOf`.
    */
   problem: 'type' | 'absent' | 'missing' | 'undeclared' | 'literal' | 'open' | 'condition';
   path: PathSegment[];
   expected: Type;
   found: Type;
-  /** For `literal`, what is wrong; for `undeclared`, the field that was likely meant. */
+  /** For `literal`, what is wrong with the value. For `undeclared`, the field that was probably meant. */
   detail?: string;
-  /** For `open`, the declared fields that those could fill. With none, the place refuses other fields. */
+  /**
+   * For `open`, the target's fields that the undeclared fields could fill. If it is empty, the problem is that the
+   * target rejects extra fields.
+   */
   names?: string[];
-  /** For `condition`, its keywords. */
+  /** For `condition`, the keywords that are broken. */
   condition?: JsonObject;
-  /** Tells apart mismatches at one path that are all to be kept. */
+  /** Distinguishes mismatches at the same path. Without it, only the last one at a path is kept. */
   aspect?: string;
 }
 
-/** Says what is wrong with a known value under the schema that a type came from. */
-export type LiteralCheck = (origin: TypeOrigin, value: Scalar) => string | undefined;
+/** Validates a known value against the schema that a type came from, and returns the problem if there is one. */
+type LiteralCheck = (origin: TypeOrigin, value: Scalar) => string | undefined;
 
 export type CompareTypes = (source: Type, target: Type) => TypeMismatch[];
 
-/** Corrects what the relation found, for a caller that must also prove what the checker leaves to the run. */
+/** Hooks that adjust the mismatches, for a caller that must also prove what the type checker leaves to run time. */
 export interface SubtypeRefinement {
-  /** For one alternative of the source and the whole target. Undefined means that the target has nothing of the kind. */
+  /** Called for each member of the source. Undefined means that the target has no member of that kind. */
   member(source: Type, target: Type, found: TypeMismatch[] | undefined): TypeMismatch[] | undefined;
-  /** For one alternative of each, of the same kind unless the target is `unknown`. */
+  /** Called for a source member and a target member of the same kind, or a target member that is `unknown`. */
   alike(source: Type, target: Type, found: TypeMismatch[], compare: CompareTypes): TypeMismatch[];
 }
 
@@ -44,31 +56,32 @@ export function prefixPaths(step: PathSegment, found: TypeMismatch[]): TypeMisma
   return found.map((mismatch) => ({ ...mismatch, path: [step, ...mismatch.path] }));
 }
 
-/** Types share their parts, so one fault can lie on exponentially many paths. */
+/** Types share their parts, so one mistake can show up on exponentially many paths. */
 const MAX_MISMATCHES = 100;
 
-/** Why a value of type `source` may not be used as a `target`; nothing if it may. */
+/** Returns the reasons that a value of type `source` may not be used as a `target`, or none if it may. */
 export function typeMismatches(
   source: Type,
   target: Type,
   checkLiteral?: LiteralCheck,
   refinement?: SubtypeRefinement,
 ): TypeMismatch[] {
-  const verdicts = new Map<Type, Map<Type, TypeMismatch[]>>();
+  const results = new Map<Type, Map<Type, TypeMismatch[]>>();
   const assumed: [Map<Type, TypeMismatch[]>, Type][] = [];
 
-  // A pair met again inside itself is assumed to fit. If it then fails, what was concluded meanwhile is forgotten.
+  // Types may be cyclic, so a pair that is met again while it is being compared is assumed to fit. If the pair then
+  // fails, the results that relied on the assumption are discarded.
   const compare: CompareTypes = (given, wanted) => {
     if (given === wanted || given.kind === 'error' || wanted.kind === 'error') return [];
-    const known = verdicts.get(given) ?? new Map<Type, TypeMismatch[]>();
-    const verdict = known.get(wanted);
-    if (verdict) return verdict;
-    verdicts.set(given, known.set(wanted, []));
-    const mark = assumed.push([known, wanted]) - 1;
+    const resultsForSource = results.get(given) ?? new Map<Type, TypeMismatch[]>();
+    const cached = resultsForSource.get(wanted);
+    if (cached) return cached;
+    results.set(given, resultsForSource.set(wanted, []));
+    const assumedFrom = assumed.push([resultsForSource, wanted]) - 1;
     const found = compareMembers(given, wanted, { compare, checkLiteral, refinement }).slice(0, MAX_MISMATCHES);
     if (found.length === 0) return found;
-    for (const [map, key] of assumed.splice(mark)) map.delete(key);
-    known.set(wanted, found);
+    for (const [map, key] of assumed.splice(assumedFrom)) map.delete(key);
+    resultsForSource.set(wanted, found);
     return found;
   };
   return compare(source, target);
@@ -88,8 +101,8 @@ function compareMembers(source: Type, target: Type, relation: Relation): TypeMis
   const whole = { path: [], expected: target, found: source };
   const inner = new Map<string, TypeMismatch>();
   for (const member of membersOf(withoutAbsent(source))) {
-    const plain = compareMember(member, target, relation);
-    const found = relation.refinement ? relation.refinement.member(member, target, plain) : plain;
+    const unrefined = compareMember(member, target, relation);
+    const found = relation.refinement ? relation.refinement.member(member, target, unrefined) : unrefined;
     if (!found) return [{ problem: 'type', ...whole }];
     for (const mismatch of found) inner.set(JSON.stringify([mismatch.path, mismatch.aspect]), mismatch);
   }
@@ -97,14 +110,14 @@ function compareMembers(source: Type, target: Type, relation: Relation): TypeMis
   return [{ problem: 'absent', ...whole }, ...inner.values()];
 }
 
-/** Undefined where the target has nothing of the kind. */
+/** Compares one member of the source with the target. Returns undefined if the target has no member of that kind. */
 function compareMember(source: Type, target: Type, relation: Relation): TypeMismatch[] | undefined {
   const value = literalOf(source);
   if (value !== undefined && literalsOf(target).has(value)) return [];
   const values = value !== undefined ? [] : (source.among ?? (source.kind === 'boolean' ? [true, false] : []));
   const candidates = membersOf(target).filter((member) => covers(member, source));
   if (values.length > 0 && (source.among || candidates.length === 0)) {
-    const found = values.flatMap((one) => relation.compare(typeOfValue(one), target)).slice(0, 1);
+    const found = values.flatMap((choice) => relation.compare(typeOfValue(choice), target)).slice(0, 1);
     return found.length > 0 && !source.among ? undefined : found;
   }
   let best: TypeMismatch[] | undefined;
@@ -144,25 +157,28 @@ function compareSameKind(source: Type, target: Type, { compare, checkLiteral }: 
   return detail ? [{ problem: 'literal', path: [], expected: target, found: source, detail }] : [];
 }
 
-/** How unlikely it is that this member of a union was meant. A wrong tag all but rules it out. */
+/** Scores how unlikely it is that the author meant this member of a union. A wrong tag field almost rules it out. */
 function distance(found: TypeMismatch[]): number {
   const isTag = ({ path, expected }: TypeMismatch): boolean => path.length === 1 && literalOf(expected) !== undefined;
   return found.length + found.filter(isTag).length * MAX_MISMATCHES;
 }
 
-/** `{ kind: 'a' | 'b' }` fits `{ kind: 'a' } | { kind: 'b' }`, though it fits neither member. */
+/**
+ * Tries each value of a tag separately: `{ kind: 'a' | 'b' }` fits `{ kind: 'a' } | { kind: 'b' }`, though it fits
+ * neither member.
+ */
 function fitsByCases(source: TypeOf<'object'>, candidates: Type[], relation: Relation): boolean {
   return [...source.fields].some(([name, field]) => {
     const cases = field.among?.map(typeOfValue) ?? membersOf(field);
-    if (cases.length < 2 || cases.some((one) => literalOf(one) === undefined)) return false;
-    return cases.every((one) => {
-      const narrowed = { ...source, fields: new Map(source.fields).set(name, one) };
+    if (cases.length < 2 || cases.some((choice) => literalOf(choice) === undefined)) return false;
+    return cases.every((choice) => {
+      const narrowed = { ...source, fields: new Map(source.fields).set(name, choice) };
       return candidates.some((to) => to.kind === 'object' && compareRefined(narrowed, to, relation).length === 0);
     });
   });
 }
 
-export function compareLists(source: TypeOf<'list'>, target: TypeOf<'list'>, compare: CompareTypes): TypeMismatch[] {
+function compareLists(source: TypeOf<'list'>, target: TypeOf<'list'>, compare: CompareTypes): TypeMismatch[] {
   const [given, wanted] = [source.prefix ?? [], target.prefix ?? []];
   const wrongLength = source.item.kind === 'never' ? lengthProblem(given.length, target) : undefined;
   if (wrongLength) return [{ problem: 'literal', path: [], expected: target, found: source, detail: wrongLength }];
@@ -170,7 +186,7 @@ export function compareLists(source: TypeOf<'list'>, target: TypeOf<'list'>, com
   for (let at = 0; at < Math.max(given.length, wanted.length); at++) {
     found.push(...prefixPaths(at, compare(given[at] ?? source.item, wanted[at] ?? target.item)));
   }
-  // A list of unknown length may well be short enough: that is a range, which is checked at run time.
+  // A list of unknown length may be short enough. Like other ranges, that is checked at run time.
   if (target.item.kind === 'never' && target.origin) return found;
   return [...found, ...prefixPaths(null, compare(source.item, target.item))];
 }
@@ -184,25 +200,22 @@ function lengthProblem(length: number, target: TypeOf<'list'>): string | undefin
   return length > most ? `must have at most ${pluralize(most, 'item')}` : undefined;
 }
 
-export function compareObjects(
-  source: TypeOf<'object'>,
-  target: TypeOf<'object'>,
-  compare: CompareTypes,
-): TypeMismatch[] {
+function compareObjects(source: TypeOf<'object'>, target: TypeOf<'object'>, compare: CompareTypes): TypeMismatch[] {
   const found: TypeMismatch[] = [];
-  const unset = new Set([...target.fields.keys()].filter((name) => !source.fields.has(name)));
+  const unmatched = new Set([...target.fields.keys()].filter((name) => !source.fields.has(name)));
   for (const [name, given] of source.fields) {
     const wanted = target.fields.get(name) ?? optionalRest(target, name);
     if (wanted) found.push(...prefixPaths(name, compare(given, wanted)));
     else if (given.kind !== 'absent') {
-      const meant = suggest(name, unset);
-      // A record that a schema describes may hold more than an open target names, unless that looks like a slip.
-      if (meant === undefined && target.inexact && (source.origin || source.inexact)) continue;
-      if (meant !== undefined) unset.delete(meant);
-      found.push({ problem: 'undeclared', path: [name], expected: target, found: given, detail: meant });
+      const suggestion = suggest(name, unmatched);
+      // An object that comes from a schema may have more fields than an open target names, unless a name looks like a
+      // typo.
+      if (suggestion === undefined && target.inexact && (source.origin || source.inexact)) continue;
+      if (suggestion !== undefined) unmatched.delete(suggestion);
+      found.push({ problem: 'undeclared', path: [name], expected: target, found: given, detail: suggestion });
     }
   }
-  for (const name of unset) {
+  for (const name of unmatched) {
     const wanted = target.fields.get(name) ?? ABSENT;
     const given = optionalRest(source, name);
     if (given) found.push(...prefixPaths(name, compare(given, wanted)));

@@ -1,28 +1,32 @@
 import type { Json } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 
-/** What the checker knows of a value. Types may be cyclic, as a recursive schema is. */
+/** What the type checker knows about a value. A type may be cyclic, because a schema may be recursive. */
 export type Type = TypeShape & {
   origin?: TypeOrigin;
-  /** The values of a variable in all environments: it reads as any string or number, yet can be proven to fit an enum. */
+  /**
+   * The values that a `vars` setting has across all environments. The setting reads as any string or number, but these
+   * values can still prove that it fits an enum.
+   */
   among?: Scalar[];
 };
 
 export type Scalar = string | number | boolean;
 
-/** The schema that a type came from, for its bounds, patterns, formats and description. */
+/** The schema that a type came from. It supplies the bounds, patterns, formats and description. */
 export interface TypeOrigin {
   root: Schema;
-  /** The subschemas of `root` that all hold for the value. */
+  /** The subschemas of `root` that all apply to the value. */
   schemas: Schema[];
 }
 
 export type TypeShape =
-  /** Any JSON value, never absent. It may be passed where anything is allowed, and never read. */
+  /** Any JSON value, but never absent. It may be passed where anything is allowed, but its parts cannot be read. */
   | { kind: 'unknown' }
   | { kind: 'never' }
-  /** Follows from a mistake that is already reported. It fits everywhere, so that one cause gives one finding. */
+  /** The result of a mistake that is already reported. It fits everywhere, so one mistake gives one diagnostic. */
   | { kind: 'error' }
+  /** No value at all, as from a missing field or a skipped step. It is JavaScript's `undefined`. */
   | { kind: 'absent' }
   | { kind: 'null' }
   | { kind: 'boolean'; value?: boolean }
@@ -30,7 +34,7 @@ export type TypeShape =
   | { kind: 'string'; value?: string }
   | ListShape
   | ObjectShape
-  /** Flat, with two members or more. */
+  /** Has at least two members, and none of them is a union. */
   | { kind: 'union'; members: Type[] };
 
 export interface ListShape {
@@ -39,7 +43,7 @@ export interface ListShape {
   prefix?: Type[];
   /** The type of the items after `prefix`. */
   item: Type;
-  /** How many items are sure to be there. */
+  /** How many items are certain to be present. */
   minItems?: number;
 }
 
@@ -47,25 +51,27 @@ export interface ObjectShape {
   kind: 'object';
   /** A field that may be missing has `absent` in its type. */
   fields: Map<string, Type>;
-  /** The type of any other field. Without it, no other may be read or passed. */
+  /** The type of every field that `fields` does not name. If undefined, no such field may be read or passed. */
   rest?: Type;
-  /** Where the name decides the type, as with `patternProperties`: what `rest` is for one name. */
+  /** Returns `rest` for one field name, where the type depends on the name, as with `patternProperties`. */
   restAt?: (name: string) => Type | undefined;
-  /** The value may hold fields that `fields` does not name, as one from a schema that does not forbid them may. */
+  /** Whether the value may hold fields that `fields` does not name, because its schema does not forbid them. */
   inexact?: boolean;
-  /** The fields whose value a spread or a computed key may have taken from a field that nothing declares. */
+  /** The fields that a spread or a computed key may have overwritten with a value that no schema declares. */
   undeclared?: Set<string>;
   /** The fields that were copied from an object whose schema has conditions, such as `dependentRequired`. */
   copies?: Map<string, CopiedField>;
-  /** What its schema fills in for a missing field. */
+  /** Returns the default that the schema fills in when this field is missing. */
   defaultOf?: (name: string) => Json | undefined;
 }
 
+/** Where a field of an object literal was copied from, as in `{ to: input.email }`. */
 export interface CopiedField {
-  /** The expression of the object that the field came from, as text. */
+  /** The source text of the object that the field came from: `input` in the example. */
   holder: string;
+  /** The type of that object. */
   type: Type;
-  /** The field's name there. */
+  /** The field's name in that object: `email` in the example. */
   name: string;
 }
 
@@ -95,12 +101,12 @@ export function objectOf(fields: Record<string, Type> | Map<string, Type>): Type
   return { kind: 'object', fields: fields instanceof Map ? fields : new Map(Object.entries(fields)) };
 }
 
-/** The type of a field that `fields` does not name, if it is there; undefined where it may not be read or passed. */
+/** Returns the type of a field that `fields` does not name, or undefined if it may not be read or passed. */
 export function restOf(object: ObjectShape, name: string): Type | undefined {
   return object.restAt ? object.restAt(name) : object.rest;
 }
 
-/** The one value of a literal string, number or boolean type. */
+/** Returns the value of a literal string, number or boolean type, and undefined for any other type. */
 export function literalOf(type: Type): Scalar | undefined {
   return 'value' in type ? type.value : undefined;
 }

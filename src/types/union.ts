@@ -1,3 +1,4 @@
+// Builds union types and takes them apart, and looks up what an object type may hold.
 import {
   ABSENT,
   BOOLEAN,
@@ -17,20 +18,20 @@ import {
 } from './type.ts';
 
 const ANY_OBJECT: Type = { kind: 'object', fields: new Map(), rest: UNKNOWN, inexact: true };
-/** What an `unknown` value may be, kind by kind. */
+/** The union of all kinds of JSON value, which is what an `unknown` value may be. */
 export const ANY_JSON = unionOf([STRING, NUMBER, BOOLEAN, NULL, listOf(UNKNOWN), ANY_OBJECT]);
 
-/** The alternatives of a type: none for `never`, and itself where it is no union. */
+/** Returns the members of a union. `never` has none, and any other type is its own only member. */
 export function membersOf(type: Type): Type[] {
   return type.kind === 'union' ? type.members : type.kind === 'never' ? [] : [type];
 }
 
-/** A union of members that are already flat and distinct. */
+/** Builds a union without simplifying it. The members must be distinct, and none may be a union. */
 export function fromMembers(members: Type[]): Type {
   return members.length > 1 ? { kind: 'union', members } : (members[0] ?? NEVER);
 }
 
-/** The type of a value that has one of these types. A member that another covers is left out. */
+/** Builds a union, leaving out each member that another covers: `'a' | string` becomes `string`. */
 export function unionOf(types: Type[]): Type {
   const [first] = types;
   if (first && types.every((type) => type === first)) return first;
@@ -53,7 +54,7 @@ function keyOf(type: Type): unknown {
   return type.kind === 'number' && type.integer ? 'integer' : type.kind;
 }
 
-/** Neither one's schema holds for both. */
+/** Merges two members of the same kind. The result drops their schemas, since neither applies to both values. */
 function merge(a: Type, b: Type): Type {
   if (literalOf(a) !== undefined) return a;
   if (b.kind === 'number') return b.integer ? INTEGER : NUMBER;
@@ -72,11 +73,12 @@ export function isInteger(type: Type): boolean {
   return type.kind === 'number' && (type.value === undefined ? type.integer === true : Number.isInteger(type.value));
 }
 
+/** Whether the type is of this kind, or is a union with a member of this kind. */
 export function hasKind(type: Type, kind: Type['kind']): boolean {
   return type.kind === kind || (type.kind === 'union' && type.members.some((member) => member.kind === kind));
 }
 
-/** The members that pass a test; the type itself if all do. */
+/** Keeps the members that pass a test. Returns the same type object if they all do. */
 export function filterType(type: Type, keep: (member: Type) => boolean): Type {
   const members = membersOf(type);
   const kept = members.filter(keep);
@@ -91,7 +93,7 @@ export function withoutAbsent(type: Type): Type {
   return filterType(type, (member) => member.kind !== 'absent');
 }
 
-/** What a value becomes in a list or as a definition's result. */
+/** Replaces `absent` with `null`, as happens to a value in a list or in a definition's result. */
 export function absentAsNull(type: Type): Type {
   return hasKind(type, 'absent') ? unionOf([withoutAbsent(type), NULL]) : type;
 }
@@ -100,17 +102,17 @@ export function objectsIn(type: Type): TypeOf<'object'>[] {
   return membersOf(type).filter((member) => member.kind === 'object');
 }
 
-/** What an object may really hold under a name, declared or not. */
+/** Returns the type that a field may have at run time, whether or not the object declares it. */
 export function actualField(object: ObjectShape, name: string): Type {
   return object.fields.get(name) ?? orAbsent(restOf(object, name) ?? (object.inexact ? UNKNOWN : NEVER));
 }
 
-/** What an object may hold in the fields that it does not name. */
+/** Returns the type that the fields which the object does not name may have at run time. */
 export function actualRest(object: ObjectShape): Type {
   return object.rest ?? (object.inexact ? UNKNOWN : NEVER);
 }
 
-/** Whether the object may hold something under this name that nothing declares by that name. */
+/** Whether the object may hold a value under this name that no schema declares. */
 export function isUndeclared(object: ObjectShape, name: string): boolean {
   if (object.fields.has(name)) return object.undeclared?.has(name) ?? false;
   return actualField(object, name).kind !== 'absent';

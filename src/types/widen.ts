@@ -1,10 +1,13 @@
+// Finds the type of a value that a loop or a `reduce` feeds back into itself, by widening the type until it stops
+// growing.
 import { groupBy } from '../plan/collections.ts';
 import { ABSENT, INTEGER, literalOf, NEVER, NUMBER, type Type, type TypeOf } from './type.ts';
 import { isInteger, isUndeclared, membersOf, unionOf } from './union.ts';
 
 /**
- * A type for the values of all these, coarse enough that a loop's types stop growing: several numbers become any
- * number, several lists one list, and objects with the same fields one object. What a schema gave is kept as it is.
+ * Returns a type that covers all of `types` and is coarse enough for a loop's types to stop growing. Number literals
+ * become any number, lists become one list, and objects with the same fields become one object. A type that came from a
+ * schema is kept as it is.
  */
 export function widen(types: Type[]): Type {
   const members = membersOf(unionOf(types));
@@ -47,7 +50,7 @@ function mergeObjects(objects: TypeOf<'object'>[], first: TypeOf<'object'>): Typ
   };
 }
 
-/** The type with `never` wherever a mistake left a gap in it. */
+/** Replaces `error` with `never` throughout the type. */
 export function withoutErrors(type: Type, done: Map<Type, Type> = new Map()): Type {
   if (type.origin) return type;
   const clean = (inner: Type): Type => withoutErrors(inner, done);
@@ -67,53 +70,53 @@ const MAX_ROUNDS = 8;
 const MAX_MEMBERS = 1000;
 
 /**
- * The type that holds `start` and all that `step` makes of it, or undefined if it keeps growing. It compares by
- * structure, since the subtype relation leaves lengths and undeclared fields to be checked at run time.
+ * Returns the type that covers `start` and every result of applying `step` repeatedly, or undefined if it keeps
+ * growing. Types are compared by structure, because the subtype relation ignores lengths and undeclared fields.
  */
-export function fixpointType(start: Type, step: (known: Type) => Type): Type | undefined {
-  const identify = structuralIds();
-  let known = start;
-  for (let round = 0; round < MAX_ROUNDS && membersOf(known).length <= MAX_MEMBERS; round++) {
-    const next = step(known);
-    if (next.kind === 'error') return known;
-    const seen = new Set(membersOf(known).map(identify));
-    const added = membersOf(next).filter((member) => !seen.has(identify(member)) && seen.add(identify(member)));
-    const grown = unionOf([known, ...added]);
-    if (identify(grown) === identify(known)) return known;
-    known = grown;
+export function fixpointType(start: Type, step: (current: Type) => Type): Type | undefined {
+  const idOf = structuralIds();
+  let current = start;
+  for (let round = 0; round < MAX_ROUNDS && membersOf(current).length <= MAX_MEMBERS; round++) {
+    const next = step(current);
+    if (next.kind === 'error') return current;
+    const seen = new Set(membersOf(current).map(idOf));
+    const added = membersOf(next).filter((member) => !seen.has(idOf(member)) && seen.add(idOf(member)));
+    const grown = unionOf([current, ...added]);
+    if (idOf(grown) === idOf(current)) return current;
+    current = grown;
   }
   return undefined;
 }
 
-/** Gives types numbers that are equal only where their structures are. */
+/** Makes a function that numbers types. Two types get the same number only if they have the same structure. */
 export function structuralIds(): (type: Type | undefined) => number {
-  const numbers = new Map<unknown, number>();
+  const ids = new Map<unknown, number>();
   let count = 0;
-  const numberOf = (key: unknown): number => {
-    if (!numbers.has(key)) numbers.set(key, count++);
-    return numbers.get(key) ?? 0;
+  const intern = (key: unknown): number => {
+    if (!ids.has(key)) ids.set(key, count++);
+    return ids.get(key) ?? 0;
   };
 
-  function identify(type: Type | undefined): number {
-    if (!type || numbers.has(type)) return numberOf(type);
-    // Met again inside itself, a recursive type stands under a number of its own.
-    numberOf(type);
-    const number = type.kind === 'union' ? ofUnion(type.members) : numberOf(JSON.stringify(partsOf(type)));
-    numbers.set(type, number);
+  function idOf(type: Type | undefined): number {
+    if (!type || ids.has(type)) return intern(type);
+    // A recursive type that is met again inside itself uses this provisional number.
+    intern(type);
+    const number = type.kind === 'union' ? ofUnion(type.members) : intern(JSON.stringify(partsOf(type)));
+    ids.set(type, number);
     return number;
   }
 
   function ofUnion(members: Type[]): number {
-    const distinct = [...new Set(members.map(identify))].sort();
-    return distinct.length === 1 ? (distinct[0] ?? 0) : numberOf(distinct.join('|'));
+    const distinct = [...new Set(members.map(idOf))].sort();
+    return distinct.length === 1 ? (distinct[0] ?? 0) : intern(distinct.join('|'));
   }
 
   function partsOf(type: Type): unknown[] {
-    if (type.kind === 'list') return ['list', type.prefix?.map(identify), identify(type.item), type.minItems ?? 0];
+    if (type.kind === 'list') return ['list', type.prefix?.map(idOf), idOf(type.item), type.minItems ?? 0];
     if (type.kind !== 'object') return [type.kind, literalOf(type), type.kind === 'number' && type.integer, type.among];
-    const fields = [...type.fields].map(([name, field]) => [name, identify(field), isUndeclared(type, name)]).sort();
-    return ['object', fields, identify(type.rest), numberOf(type.restAt), type.inexact ?? false];
+    const fields = [...type.fields].map(([name, field]) => [name, idOf(field), isUndeclared(type, name)]).sort();
+    return ['object', fields, idOf(type.rest), intern(type.restAt), type.inexact ?? false];
   }
 
-  return identify;
+  return idOf;
 }

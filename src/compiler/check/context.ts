@@ -1,3 +1,4 @@
+// The state that the type check passes down through a routine's steps, and helpers that derive a changed copy of it.
 import type { Definition } from '../../plan/definition.ts';
 import type { Ref, Schema } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
@@ -11,105 +12,108 @@ import {
   type KnownConditions,
   STATE_BINDER,
 } from './control-flow/known-conditions.ts';
-import type { StepPosition, StepTree } from './control-flow/step-tree.ts';
+import type { ExpressionPosition, StepTree } from './control-flow/step-tree.ts';
 import type { ExpressionContext, TypeScope } from './expression/index.ts';
 
 /** What the checks of all definitions share. */
 export interface CatalogContext extends DraftPlan {
   typing: CatalogTypes;
   report: Reporter;
+  /** The type of `vars`, which covers its values in all environments. */
   vars: Type;
-  /** Told the type of each part of a step's expressions. In a loop, the last word holds. */
+  /** Receives the type of each expression node. A loop is checked several times, and the last call counts. */
   onNode?: ExpressionContext['onNode'];
 }
 
-/** What the steps of one definition share. */
+/** What the checks of one routine's steps share. */
 export interface RoutineState {
   definition: Definition;
-  outline: StepTree;
+  tree: StepTree;
   conditions: ConditionTable;
-  /** What each `return` gives. */
+  /** The type of the value of each `return` step. */
   returns: Map<Step, Type>;
-  /** The types on which each loop last settled. */
-  settled: Map<object, Map<string, Type>>;
-  /** How often its steps were searched for a suggestion. */
-  searches: number;
+  /** For each loop, the types that it fed back into itself when it was last checked. */
+  loopTypes: Map<object, Map<string, Type>>;
+  /** How many times the step ids were searched for a "did you mean". The search is slow, so it is limited. */
+  suggestionCount: number;
 }
 
-/** What has been proven at one point. */
+/** What the conditions on the way to one point have proven: narrowed types, and which conditions hold. */
 export interface FlowFacts {
   scope: TypeScope;
   known: KnownConditions;
 }
 
-/** Where an expression or a step is checked. It is never changed: whatever wraps steps hands them a copy. */
+/** The point at which an expression or a step is checked. It is immutable: nested steps get a changed copy. */
 export interface CheckContext extends CatalogContext, FlowFacts {
-  unit: RoutineState;
-  spot: StepPosition;
+  routine: RoutineState;
+  position: ExpressionPosition;
   binders: Binders;
-  /** The type of each local name. */
+  /** The type of each local name, such as `item` or `error`. */
   locals: Readonly<Record<string, Type>>;
-  /** Passed along so that the kinds of step that hold steps need not import what imports them. */
+  /** Checks a nested step. It is passed here to avoid an import cycle between `step.ts` and `actions/`. */
   checkStep: (context: CheckContext, step: Step) => StepCheckResult;
 }
 
+/** The result of checking a step, an action or a block. */
 export interface CheckResult {
   type: Type;
-  /** What holds afterwards. Undefined where control never gets there, as after a `return`. */
+  /** What is known afterwards. Undefined if control never gets there, as after a `return`. */
   after: FlowFacts | undefined;
 }
 
-/** A step with an `if` also tells its two ways apart. */
+/** For a step with an `if`, this also has the results for when the step runs and for when it is skipped. */
 export interface StepCheckResult extends CheckResult {
   taken?: CheckResult;
   skipped?: FlowFacts;
 }
 
-export type InnerCheck = (context: CheckContext) => CheckResult;
-
-/** `role` tells apart the places in one step that bind the same name. */
+/** Adds local names to the scope. `role` distinguishes two places in one step that bind the same name. */
 export function bindLocals(context: CheckContext, role: string, names: Record<string, Type>): CheckContext {
   let { scope, binders } = context;
   for (const [name, type] of Object.entries(names)) {
     scope = scope.withName(name, type);
-    binders = { ...binders, [name]: `${context.spot.node.step.id}/${role}` };
+    binders = { ...binders, [name]: `${context.position.node.step.id}/${role}` };
   }
   return { ...context, scope, binders, locals: { ...context.locals, ...names } };
 }
 
+/** Returns the context with its facts replaced by `facts`. */
 export function withFacts(context: CheckContext, facts: FlowFacts): CheckContext {
   if (facts.scope === context.scope && facts.known === context.known) return context;
   return { ...context, scope: context.scope.withFactsOf(facts.scope), known: facts.known };
 }
 
-export function atSlot(context: CheckContext, slot: StepPosition['slot']): CheckContext {
-  return { ...context, spot: { node: context.spot.node, slot } };
+/** Returns the context for another key of the same step, such as `until`. */
+export function atSlot(context: CheckContext, slot: ExpressionPosition['slot']): CheckContext {
+  return { ...context, position: { node: context.position.node, slot } };
 }
 
-/** For `until` and `undo`, where `steps.ID` is one round's or one attempt's result. */
+/** Returns the context for `until` or `undo`, where `steps.ID` is the result of one round or one attempt. */
 export function withOwnResult(context: CheckContext, type: Type): CheckContext {
-  const { node, slot } = context.spot;
-  node.partial = type;
+  const { node, slot } = context.position;
+  node.attemptResult = type;
   const isState = node.parent?.graph !== undefined;
   return isState ? forgetStateResults(context, slot, [node.step.id]) : context;
 }
 
-/** Where steps of a state machine have new results, so that what was known of the earlier ones no longer holds. */
+/** Forgets the facts about these steps of a state machine, at a point where they may have run again. */
 export function forgetStateResults(context: CheckContext, role: string, ids: string[]): CheckContext {
-  const binders = { ...context.binders, [STATE_BINDER]: `${context.spot.node.step.id}/${role}` };
+  const binders = { ...context.binders, [STATE_BINDER]: `${context.position.node.step.id}/${role}` };
   return { ...context, binders, scope: context.scope.forgetSteps(ids) };
 }
 
-/** The contract of each definition. What is broken or does not exist has the type `error`. */
+/** The input and output types of each definition. A broken or missing definition has the type `error`. */
 export interface CatalogTypes {
-  /** What a caller may pass. */
+  /** Returns the type that a caller may pass. */
   inputOf(ref: Ref): Type;
-  /** What a caller gets: the type of `output`, or for a workflow or skill without one, of its results. */
+  /** Returns the type of `output`, or the inferred result type of a routine that declares none. */
   outputOf(ref: Ref): Type;
-  /** Checks a definition again, or else tenon.yaml, to tell the type of each part of its expressions. */
+  /** Checks a definition again, or `tenon.yaml` if none is given, and reports each expression node's type. */
   trace(definition: Definition | undefined, onNode: ExpressionContext['onNode']): void;
 }
 
+/** Returns a schema's type: `unknown` if there is no schema, and `error` if the schema is broken. */
 export function declaredType(schema: Schema | undefined, view: SchemaView, origins: Origins): Type {
   if (schema === undefined) return UNKNOWN;
   return origins.isBroken(schema) ? ERROR : typeOfSchema(schema, view);

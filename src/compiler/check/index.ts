@@ -1,11 +1,11 @@
-import type { Tool } from '../../plan/definition.ts';
-import { type Definition, hasInferredOutput, type Routine } from '../../plan/definition.ts';
+// The type check: proves that every value in a catalog fits the place where it is used. This file is its entry point,
+// and orders the definitions so that inferred output types are ready when callers need them.
+import { type Definition, hasInferredOutput, type Routine, type Tool } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { type Policy, policyCovers } from '../../plan/settings.ts';
 import { ERROR, type Type, typeOfSamples } from '../../types/index.ts';
 import type { RawDiagnostic, Reporter } from '../diagnostics/diagnostic.ts';
-import type { DraftPlan } from '../draft.ts';
-import { asTrackedCatalog, type DefinitionSummary } from '../draft.ts';
+import { asTrackedCatalog, type DefinitionSummary, type DraftPlan } from '../draft.ts';
 import { isToolSummary } from '../link/policies.ts';
 import { checkBody } from './actions/block.ts';
 import {
@@ -26,7 +26,7 @@ import { checkTriggers } from './triggers.ts';
 
 export type { CatalogTypes } from './context.ts';
 
-/** Checks that every value fits the place where it is used, across all definitions. */
+/** Type-checks `tenon.yaml` and every definition, and returns the definitions' input and output types. */
 export function checkTypes(
   draft: DraftPlan,
   report: Reporter,
@@ -101,7 +101,7 @@ export function checkTypes(
   return typing;
 }
 
-/** Gives the type of all that it can end with, unless it is a tool. */
+/** Checks one definition. For a routine, returns the type of its result. */
 function checkDefinition(catalog: CatalogContext, definition: Definition): Type | undefined {
   if (definition.kind === 'workflow') checkTriggers(catalog, definition);
   if (definition.kind !== 'tool') return checkRoutine(catalog, definition);
@@ -133,21 +133,21 @@ function calleesFirst(summaries: DefinitionSummary[]): { order: Set<string>; cyc
   return { order, cycleCalls };
 }
 
-/** Checks a workflow or a skill, and gives the type of all that it can end with. */
-export function checkRoutine(catalog: CatalogContext, definition: Routine): Type {
-  const outline = new StepTree(definition.body);
-  const unit: RoutineState = {
+/** Checks a routine's steps, and returns the union of all the results that it can end with. */
+function checkRoutine(catalog: CatalogContext, definition: Routine): Type {
+  const tree = new StepTree(definition.body);
+  const routine: RoutineState = {
     definition,
-    outline,
-    searches: 0,
-    conditions: new ConditionTable(outline),
+    tree,
+    suggestionCount: 0,
+    conditions: new ConditionTable(tree),
     returns: new Map(),
-    settled: new Map(),
+    loopTypes: new Map(),
   };
   const context: CheckContext = {
     ...catalog,
-    unit,
-    spot: { node: outline.root, slot: 'start' },
+    routine,
+    position: { node: tree.root, slot: 'start' },
     scope: TypeScope.of(rootTypesOf(catalog, definition)),
     known: 0n,
     binders: {},

@@ -1,3 +1,4 @@
+// Type-checks a loop (`repeat` or `states`), whose results feed back into its next round.
 import { ERROR, NEVER, type Type } from '../../types/index.ts';
 import { structuralIds, widen, withoutErrors } from '../../types/widen.ts';
 import type { RawDiagnostic } from '../diagnostics/diagnostic.ts';
@@ -5,28 +6,28 @@ import type { CheckContext } from './context.ts';
 
 const MAX_PASSES = 12;
 
-/** The types of what a loop feeds back into itself, by name. */
+/** The types that a loop feeds back into itself, by step id. */
 export type LoopTypes = Map<string, Type>;
 
 /**
- * Checks a loop again until what it gives is covered by what it was assumed to give. Only the last pass reports.
- * A loop inside another starts from where it last settled, so nesting does not multiply the passes.
+ * Checks a loop repeatedly until the types that it produces are covered by the types that were assumed. Only the last
+ * pass reports diagnostics. An inner loop starts from its previous result, so nesting does not multiply the passes.
  */
 export function checkLoop<T>(
   context: CheckContext,
   loop: object,
   start: LoopTypes,
-  pass: (context: CheckContext, assumed: LoopTypes) => { value: T; gave: LoopTypes },
+  pass: (context: CheckContext, assumed: LoopTypes) => { value: T; produced: LoopTypes },
 ): T {
-  const { settled } = context.unit;
-  const identify = structuralIds();
-  const assumed = settled.get(loop) ?? new Map<string, Type>();
-  settled.set(loop, assumed);
+  const { loopTypes } = context.routine;
+  const idOf = structuralIds();
+  const assumed = loopTypes.get(loop) ?? new Map<string, Type>();
+  loopTypes.set(loop, assumed);
   const grow = (more: LoopTypes): string[] =>
     [...more].flatMap(([name, type]) => {
       const before = assumed.get(name) ?? NEVER;
       const grown = widen([before, type]);
-      if (identify(grown) === identify(before)) return [];
+      if (idOf(grown) === idOf(before)) return [];
       assumed.set(name, grown);
       return [name];
     });
@@ -34,10 +35,13 @@ export function checkLoop<T>(
 
   for (let passes = 1; ; passes++) {
     const findings: RawDiagnostic[] = [];
-    const { value, gave } = pass({ ...context, report: (finding) => findings.push(finding) }, assumed);
-    // What looked like a mistake may have been only a type that was still too narrow, and must not hide later ones.
+    const { value, produced } = pass({ ...context, report: (finding) => findings.push(finding) }, assumed);
+    // An error in this pass may come only from a type that is still too narrow. The `error` type is removed, so that it
+    // does not hide real mistakes in later passes.
     const hasErrors = findings.some(({ severity }) => severity !== 'warning');
-    const grown = grow(hasErrors ? new Map([...gave].map(([name, type]) => [name, withoutErrors(type)])) : gave);
+    const grown = grow(
+      hasErrors ? new Map([...produced].map(([name, type]) => [name, withoutErrors(type)])) : produced,
+    );
     if (grown.length > 0 && passes < MAX_PASSES) continue;
     if (grown.length === 0) {
       for (const finding of findings) context.report(finding);
@@ -49,7 +53,8 @@ export function checkLoop<T>(
       message: `The type of \`${grown[0]}\` grows with every round, so it cannot be worked out.`,
       hint: 'State it with `expect` on that step.',
     });
-    settled.delete(loop);
-    return pass({ ...context, report: () => undefined }, new Map([...gave.keys()].map((name) => [name, ERROR]))).value;
+    loopTypes.delete(loop);
+    return pass({ ...context, report: () => undefined }, new Map([...produced.keys()].map((name) => [name, ERROR])))
+      .value;
   }
 }

@@ -1,3 +1,4 @@
+// The messages and hints for a value that does not fit the place where it is used.
 import { showBriefly } from '../../expr/show.ts';
 import type { Expr } from '../../expr/tree.ts';
 import { suggest } from '../../plan/suggest.ts';
@@ -19,11 +20,12 @@ import {
 import type { Place, RawDiagnostic, Suggestion } from '../diagnostics/diagnostic.ts';
 import { listNames, suggestionOrHint } from './expression/names.ts';
 
-/** What a value is used as. */
+/** What a value is used as, for the wording of a message. */
 export interface ValueUse {
   role: 'argument' | 'result' | 'value';
-  /** Whose it is, such as "the tool `send_email`". */
+  /** What receives the value, such as "the tool `send_email`". */
   owner: string;
+  /** Where the schema is written. */
   declared?: Place;
 }
 
@@ -37,6 +39,7 @@ function describeTarget(path: PathSegment[], { role, owner }: ValueUse): string 
   return role === 'argument' ? `the argument \`${showPath(path)}\` of ${owner}` : `\`${showPath(path)}\` in ${owner}`;
 }
 
+/** Describes the required fields that one object lacks. */
 export function describeMissing(group: TypeMismatch[], { role, owner }: ValueUse): UnplacedDiagnostic {
   const fields = group.map(({ path, expected }) => `\`${showPath(path)}\` (${showType(expected, 1)})`);
   const list = new Intl.ListFormat('en').format(fields);
@@ -48,50 +51,50 @@ export function describeMissing(group: TypeMismatch[], { role, owner }: ValueUse
   return { code: 'missing-field', message, hint: 'Add it to the result, or take it out of `required`.' };
 }
 
-/** `written` is the expression that gives exactly the value at fault, if one does. */
+/** Describes one mismatch. `written` is the expression for exactly the offending value, if there is one. */
 export function describeMismatch(mismatch: TypeMismatch, use: ValueUse, written: Expr | undefined): UnplacedDiagnostic {
   const { problem, path, found, detail } = mismatch;
-  const place = describeTarget(path, use);
+  const target = describeTarget(path, use);
   if (problem === 'undeclared') return describeUndeclared(mismatch, use);
   if (problem === 'open') return describeOpen(mismatch, use, written);
   if (problem === 'condition') return describeCondition(mismatch, use);
   const isSetting = written !== undefined && /^vars\b/.test(showBriefly(written)) && literalOf(found) !== undefined;
   if (problem === 'literal') {
     const source = isSetting ? ` That is the value of \`${showBriefly(written)}\` in tenon.yaml.` : '';
-    return { code: 'invalid-literal', message: `Invalid value for ${place}: ${detail}.${source}` };
+    return { code: 'invalid-literal', message: `Invalid value for ${target}: ${detail}.${source}` };
   }
 
   const expected = withoutAbsent(mismatch.expected);
-  const lead = `Expected ${expected.kind === 'never' ? 'no value' : showType(expected)} for ${place}`;
-  const isCited = written && written.t !== 'literal' && written.t !== 'object' && written.t !== 'list';
-  const subject = isCited ? `\`${showBriefly(written)}\`` : 'it';
+  const prefix = `Expected ${expected.kind === 'never' ? 'no value' : showType(expected)} for ${target}`;
+  const isQuoted = written && written.t !== 'literal' && written.t !== 'object' && written.t !== 'list';
+  const subject = isQuoted ? `\`${showBriefly(written)}\`` : 'it';
   const present = filterType(found, ({ kind }) => kind !== 'null' && kind !== 'absent');
   if (problem === 'absent' || (present.kind !== 'never' && isSubtype(present, expected))) {
     const state = problem === 'absent' ? 'absent' : 'null';
-    const guard = isCited ? `\`${showBriefly(written)} != null\`` : 'an `if`';
-    const message = `${lead}, but ${subject} ${found.kind === 'absent' ? 'is always' : 'may be'} ${state}.`;
+    const guard = isQuoted ? `\`${showBriefly(written)} != null\`` : 'an `if`';
+    const message = `${prefix}, but ${subject} ${found.kind === 'absent' ? 'is always' : 'may be'} ${state}.`;
     return { code: 'possibly-absent', message, hint: `Give it a default with \`??\`, or guard it with ${guard}.` };
   }
   if (hasKind(found, 'unknown')) {
     const hint = 'Declare it in the schema that it comes from, or put `expect` on the step that gives it.';
-    return { code: 'untyped-value', message: `${lead}, but the type of ${subject} is unknown.`, hint };
+    return { code: 'untyped-value', message: `${prefix}, but the type of ${subject} is unknown.`, hint };
   }
   const shown = `${showType(withoutAbsent(found))}${isSetting ? ' in tenon.yaml' : ''}`;
-  const message = isCited ? `${lead}, but ${subject} is ${shown}.` : `${lead}, found ${shown}.`;
+  const message = isQuoted ? `${prefix}, but ${subject} is ${shown}.` : `${prefix}, found ${shown}.`;
   return { code: 'type-mismatch', message, ...adviceFor(present, expected, written) };
 }
 
 function describeUndeclared({ path, expected, detail }: TypeMismatch, use: ValueUse): UnplacedDiagnostic {
   const name = path.at(-1);
   const isArgument = use.role === 'argument' && path.length === 1;
-  const holder = capitalize(isArgument ? use.owner : describeTarget(path.slice(0, -1), use));
+  const parent = capitalize(isArgument ? use.owner : describeTarget(path.slice(0, -1), use));
   const names = expected.kind === 'object' ? [...expected.fields.keys()] : [];
   const code = use.role === 'argument' ? 'unknown-argument' : 'unknown-field';
   const noun = isArgument ? 'argument' : 'field';
   const message =
     typeof name === 'string'
-      ? `${holder} has no ${noun} \`${name}\`.`
-      : `${holder} takes only the ${noun}s that it declares, but this value may hold any.`;
+      ? `${parent} has no ${noun} \`${name}\`.`
+      : `${parent} takes only the ${noun}s that it declares, but this value may hold any.`;
   return {
     code,
     message,
@@ -104,18 +107,18 @@ function describeOpen(
   use: ValueUse,
   written: Expr | undefined,
 ): UnplacedDiagnostic {
-  const place = describeTarget(path, use);
+  const target = describeTarget(path, use);
   const subject = written && written.t !== 'object' ? `\`${showBriefly(written)}\`` : 'This value';
-  const lead = `${subject} may hold fields that it does not declare`;
+  const prefix = `${subject} may hold fields that it does not declare`;
   const own = objectsIn(found).flatMap(({ fields }) => [...fields.keys()]);
   const wanted = own.filter((name) => !names.includes(name) && objectsIn(expected)[0]?.fields.has(name));
-  const pick = `${listNames('pass its fields one by one:', wanted) || 'pass its fields one by one.'}`;
-  const hint = `Give the schema that it comes from \`additionalProperties: false\`, or ${pick}`;
-  if (names.length === 0) return { code: 'open-object', message: `${lead}, which ${place} would refuse.`, hint };
+  const advice = `${listNames('pass its fields one by one:', wanted) || 'pass its fields one by one.'}`;
+  const hint = `Give the schema that it comes from \`additionalProperties: false\`, or ${advice}`;
+  if (names.length === 0) return { code: 'open-object', message: `${prefix}, which ${target} would refuse.`, hint };
   const shown = names.slice(0, MAX_NAMES).map((name) => `\`${name}\``);
   if (names.length > MAX_NAMES) shown.push(`${names.length - MAX_NAMES} more`);
   const list = new Intl.ListFormat('en', { type: 'disjunction' }).format(shown);
-  const message = `${lead}, so whoever supplies it could set ${list} in ${place}.`;
+  const message = `${prefix}, so whoever supplies it could set ${list} in ${target}.`;
   return { code: 'open-object', message, hint: `${hint} To let a field through, declare it in that schema.` };
 }
 

@@ -1,3 +1,5 @@
+// The names that an expression can start with, such as `input` and `vars`, and the check for such a name written
+// without `${{ }}`.
 import { type Expr, visitExpr } from '../../expr/tree.ts';
 import type { Definition } from '../../plan/definition.ts';
 import { ERROR, membersOf, NULL, objectOf, orAbsent, STRING, type Type, UNKNOWN, unionOf } from '../../types/index.ts';
@@ -6,13 +8,13 @@ import type { Unreadable } from './expression/index.ts';
 
 const RUN = objectOf({ id: STRING, key: unionOf([STRING, NULL]), started_at: STRING, actor: STRING });
 
-/** What `error` holds. */
+/** The type of the name `error`. */
 export const ERROR_OBJECT = objectOf({ code: STRING, message: STRING, data: orAbsent(UNKNOWN) });
 
 const unreadable = (message: string, hint?: string): Unreadable => ({ kind: 'unreadable', message, hint });
 const ENVIRONMENT_HINT = "Read it in a tool's `http` or handler. A setting that is no secret can go under `vars`.";
 
-/** Names that exist only in some places, and say which. */
+/** Names that exist only in some places. Reading one elsewhere gives a diagnostic that says where it exists. */
 const UNAVAILABLE_NAMES = {
   env: unreadable("`env` can be read only in a tool's request and in tenon.yaml.", ENVIRONMENT_HINT),
   secrets: unreadable("`secrets` can be read only in a tool's request and in tenon.yaml.", ENVIRONMENT_HINT),
@@ -31,27 +33,30 @@ const UNAVAILABLE_NAMES = {
   visits: unreadable('There is no `visits` here.', 'It is set in the steps under `states`.'),
 };
 
-/** The names that every expression of a definition starts with. */
+/** Returns the names that are in scope throughout a definition, with their types. */
 export function rootTypesOf(
   { vars, origins }: CatalogContext,
   definition: Definition,
 ): Record<string, Type | Unreadable> {
-  // A base may read an input that only the skills that extend it declare. It is checked again in each of them.
-  const isOpen = definition.input === undefined && 'abstract' in definition;
+  // An abstract skill may read an input that only its extending skills declare. It is checked again in each one.
+  const isAbstractBase = definition.input === undefined && 'abstract' in definition;
   return {
     ...UNAVAILABLE_NAMES,
-    input: isOpen ? ERROR : declaredType(definition.input, 'read', origins),
+    input: isAbstractBase ? ERROR : declaredType(definition.input, 'read', origins),
     vars,
     run: RUN,
   };
 }
 
-/** Its type, or the names in it. */
+/** The fields that a root name has, given as its type or as a set of names. */
 type RootNames = Type | { has(name: string): boolean };
 
 const BARE_PATH = /^(input|steps|vars|event)\.([\p{L}\p{Nd}_]+)(\??\.[\p{L}\p{Nd}_]+)*$/u;
 
-/** `to: input.email` is text, and would be sent as such. A name that the root lacks, as in `input.csv`, is left be. */
+/**
+ * Reports a string such as `to: input.email`, where the author forgot `${{ }}` and the plain text would be sent. It is
+ * not reported if the root has no such field, since `input.csv` may well be a file name.
+ */
 export function reportBarePaths(
   { origins, report }: CatalogContext,
   expr: Expr,

@@ -1,3 +1,4 @@
+// Type-checks the expressions in `tenon.yaml`: those of models, MCP servers and policies.
 import { type Expr, fieldsRead } from '../../expr/tree.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { expressionsOfServer, type Policy } from '../../plan/settings.ts';
@@ -26,6 +27,7 @@ export function checkServers(catalog: CatalogContext): void {
   }
 }
 
+/** Added to a message when a policy covers a tool only because the tool replaces one that the policy names. */
 export const AS_REPLACEMENT = ', which succeeds a tool that it names';
 const STRING_OR_NULL = unionOf([STRING, NULL]);
 const CALLER = objectOf({ workflow: STRING_OR_NULL, agent: STRING_OR_NULL, rationale: STRING_OR_NULL });
@@ -34,26 +36,32 @@ const CALLER = objectOf({ workflow: STRING_OR_NULL, agent: STRING_OR_NULL, ratio
 export function checkPolicy(catalog: CatalogContext, policy: Policy, tool: Tool): RawDiagnostic[] {
   const diagnostics: RawDiagnostic[] = [];
   const scope = TypeScope.of({ ...rootTypesOf(catalog, tool), caller: CALLER });
-  const how = policy.successors.includes(tool.name) ? AS_REPLACEMENT : '';
-  const related = [{ at: catalog.origins.of(tool), message: `The policy is checked against \`${tool.name}\`${how}.` }];
+  // `successors` is the stored name for the replacements of the deprecated tools that the policy names.
+  const suffix = policy.successors.includes(tool.name) ? AS_REPLACEMENT : '';
+  const related = [
+    { at: catalog.origins.of(tool), message: `The policy is checked against \`${tool.name}\`${suffix}.` },
+  ];
   const report = (diagnostic: RawDiagnostic): void => void diagnostics.push({ ...diagnostic, related });
   if (policy.if) checkCondition(policy.if, scope, { ...catalog, report });
   return diagnostics;
 }
 
-/** The types of `env` and `secrets`. What is read by name is there, or else the call fails before anything is sent. */
+/**
+ * Returns the types of `env` and `secrets`. A field that is read by name counts as present, because the call fails
+ * before anything is sent if it is missing.
+ */
 export function envAndSecretsTypes(expressions: (Expr | undefined)[], secrets: string[]): { env: Type; secrets: Type } {
-  const texts = (names: string[]): Map<string, Type> => new Map(names.map((name) => [name, STRING]));
+  const stringFields = (names: string[]): Map<string, Type> => new Map(names.map((name) => [name, STRING]));
   return {
-    env: { kind: 'object', fields: texts(fieldsRead('env', expressions)), rest: STRING },
-    secrets: objectOf(texts(secrets)),
+    env: { kind: 'object', fields: stringFields(fieldsRead('env', expressions)), rest: STRING },
+    secrets: objectOf(stringFields(secrets)),
   };
 }
 
-export const STRING_MAP: Type = { kind: 'object', fields: new Map(), rest: STRING };
+const STRING_MAP: Type = { kind: 'object', fields: new Map(), rest: STRING };
 
-/** Checks the keys of one model or server, which between them hold these expressions. */
-export function settingChecker(
+/** Makes a function that checks one key of a model or a server. `expressions` are those of all its keys. */
+function settingChecker(
   catalog: CatalogContext,
   expressions: (Expr | undefined)[],
   secrets: string[],
@@ -68,17 +76,18 @@ export function settingChecker(
   };
 }
 
+/** Reports a reference to a model or a server that `tenon.yaml` does not define. */
 export function checkSettingName(
   { plan, origins, report }: CatalogContext,
   kind: 'model' | 'server',
   name: string,
-  user: object,
+  referrer: object,
 ): void {
   const section = plan.settings[`${kind}s`];
   if (Object.hasOwn(section, name) || origins.isBroken(section)) return;
   report({
     code: 'unknown-reference',
-    at: childPlace(origins.of(user), kind),
+    at: childPlace(origins.of(referrer), kind),
     message: `There is no ${kind} \`${name}\`.`,
     hint: `Name it under \`${kind}s\` in tenon.yaml.`,
     ...didYouMean(name, Object.keys(section)),

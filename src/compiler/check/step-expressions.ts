@@ -1,3 +1,5 @@
+// Type-checks an expression that is written in a step. It connects the expression checker to the routine's control
+// flow, which decides what `steps.ID` gives at that point.
 import { childrenOf, type Expr, isLink, visitExpr } from '../../expr/tree.ts';
 import { ERROR, hasKind, type Type } from '../../types/index.ts';
 import type { RawDiagnostic } from '../diagnostics/diagnostic.ts';
@@ -13,7 +15,7 @@ import { reportBarePaths } from './root-names.ts';
 export interface TypedExpression {
   expr: Expr;
   type: Type;
-  /** Adds to a finding about a part of the expression why the step that it reads may be absent. */
+  /** Extends a diagnostic about a part of the expression with the reason that the step it reads may be absent. */
   explain(finding: RawDiagnostic, part: Expr): RawDiagnostic;
 }
 
@@ -23,67 +25,70 @@ const FIRST_ROUND = {
   hint: 'Use `?.`, `??` or a guard. In `repeat`, `from` gives it a first value.',
 } as const;
 
+/** Checks an expression that may have any type. */
 export function checkValue(context: CheckContext, expr: Expr): TypedExpression {
   reportBarePaths(context, expr, pathRoots(context));
-  const { scope, sink, explain } = prepareExpression(context, expr);
-  return { expr, type: typeOfExpr(expr, scope, sink), explain };
+  const { scope, sink: expressionContext, explain } = prepareExpression(context, expr);
+  return { expr, type: typeOfExpr(expr, scope, expressionContext), explain };
 }
 
-/** For a message, a key or the name of a lock. */
+/** Checks an expression that is converted to text, such as a message, a key or the name of a lock. */
 export function checkAsText(context: CheckContext, expr: Expr | undefined): void {
   if (!expr) return;
   reportBarePaths(context, expr, pathRoots(context));
-  const { scope, sink } = prepareExpression(context, expr);
-  checkText(typeOfExpr(expr, scope, sink), expr, sink);
+  const { scope, sink: expressionContext } = prepareExpression(context, expr);
+  checkText(typeOfExpr(expr, scope, expressionContext), expr, expressionContext);
 }
 
+/** Checks a condition, and returns what is known when it is true and when it is false. */
 export function checkStepCondition(context: CheckContext, test: Expr): { whenTrue: FlowFacts; whenFalse: FlowFacts } {
-  const { scope, sink } = prepareExpression(context, test);
-  const { whenTrue, whenFalse } = checkCondition(test, scope, sink);
+  const { scope, sink: expressionContext } = prepareExpression(context, test);
+  const { whenTrue, whenFalse } = checkCondition(test, scope, expressionContext);
   const known = (outcome: boolean): KnownConditions =>
-    context.unit.conditions.assume(context.known, test, outcome, context.binders);
+    context.routine.conditions.assume(context.known, test, outcome, context.binders);
   return { whenTrue: { scope: whenTrue, known: known(true) }, whenFalse: { scope: whenFalse, known: known(false) } };
 }
 
-function pathRoots({ unit, typing, vars }: CheckContext): Parameters<typeof reportBarePaths>[2] {
-  return { input: typing.inputOf(unit.definition), steps: unit.outline.byId, vars };
+function pathRoots({ routine, typing, vars }: CheckContext): Parameters<typeof reportBarePaths>[2] {
+  return { input: typing.inputOf(routine.definition), steps: routine.tree.byId, vars };
 }
 
+/** Builds the scope that resolves `steps.ID` here, and the context that explains why a step may be absent. */
 function prepareExpression(
   context: CheckContext,
   root: Expr,
 ): { scope: TypeScope; sink: ExpressionContext; explain: TypedExpression['explain'] } {
-  const { origins, spot, unit } = context;
-  const doubts = new Map<Expr, AbsenceReason>();
+  const { origins, position, routine } = context;
+  const absences = new Map<Expr, AbsenceReason>();
   let knownInside: Map<Expr, KnownConditions> | undefined;
 
   const scope = context.scope.withSteps({
-    ids: () => (unit.searches++ < MAX_SUGGESTIONS ? unit.outline.byId.keys() : []),
+    ids: () => (routine.suggestionCount++ < MAX_SUGGESTIONS ? routine.tree.byId.keys() : []),
     find(id, node) {
-      const target = unit.outline.byId.get(id);
-      if (!target || unit.outline.repeatedIds.has(id)) return target && ERROR;
-      let found = readStep(target, spot, context.known);
-      if (node && 'doubt' in found) {
+      const target = routine.tree.byId.get(id);
+      if (!target || routine.tree.repeatedIds.has(id)) return target && ERROR;
+      let found = readStep(target, position, context.known);
+      if (node && 'absence' in found) {
         knownInside ??= knownAtSteps(context, root, context.known, new Map());
-        found = readStep(target, spot, knownInside.get(node) ?? context.known);
+        found = readStep(target, position, knownInside.get(node) ?? context.known);
       }
-      if ('refusal' in found) return { kind: 'unreadable', code: 'unreadable-step', ...found.refusal };
-      if (node && found.doubt) doubts.set(node, found.doubt);
+      if ('unreadable' in found) return { kind: 'unreadable', code: 'unreadable-step', ...found.unreadable };
+      if (node && found.absence) absences.set(node, found.absence);
       return found.type;
     },
   });
 
   const explain: TypedExpression['explain'] = (finding, part) => {
-    const doubt = doubts.get(chainRootOf(part));
-    if (!doubt) return finding;
-    const related = [{ at: origins.of(doubt.cause.step), message: `\`${doubt.cause.step.id}\` is here.` }];
-    return { ...finding, message: `${finding.message} ${doubt.reason}`, related };
+    const absence = absences.get(chainRootOf(part));
+    if (!absence) return finding;
+    const related = [{ at: origins.of(absence.cause.step), message: `\`${absence.cause.step.id}\` is here.` }];
+    return { ...finding, message: `${finding.message} ${absence.reason}`, related };
   };
-  const sink: ExpressionContext = {
+  const expressionContext: ExpressionContext = {
     origins,
-    onNode(expr, type, around) {
-      context.onNode?.(expr, type, around);
-      if (expr.t === 'step' && !hasKind(type, 'absent')) doubts.delete(expr);
+    onNode(expr, type, nodeScope) {
+      context.onNode?.(expr, type, nodeScope);
+      if (expr.t === 'step' && !hasKind(type, 'absent')) absences.delete(expr);
     },
     report(finding) {
       const part = subexpressionAt(root, finding, origins);
@@ -92,9 +97,10 @@ function prepareExpression(
       } else context.report(part && finding.code === 'possibly-absent' ? explain(finding, part) : finding);
     },
   };
-  return { scope, sink, explain };
+  return { scope, sink: expressionContext, explain };
 }
 
+/** Finds the part of an expression that a diagnostic points to. */
 function subexpressionAt(root: Expr, { at }: RawDiagnostic, origins: Origins): Expr | undefined {
   let part: Expr | undefined;
   visitExpr(root, (node) => {
@@ -103,7 +109,10 @@ function subexpressionAt(root: Expr, { at }: RawDiagnostic, origins: Origins): E
   return part;
 }
 
-/** Where the mistake keeps a round from having a type, `previous` seems to be nothing but absent. */
+/**
+ * Whether a diagnostic about `previous` is caused by its absence in the first round. If that mistake leaves the round
+ * without a type, `previous` has only the type `absent`, and the diagnostic has another code.
+ */
 function isAboutAbsence({ code }: RawDiagnostic, type: Type | undefined): boolean {
   return code === 'possibly-absent' ? type !== undefined && hasKind(type, 'absent') : type?.kind === 'absent';
 }
@@ -112,7 +121,7 @@ function chainRootOf(expr: Expr): Expr {
   return expr.t === 'chain' ? chainRootOf(expr.value) : isLink(expr) ? chainRootOf(expr.object) : expr;
 }
 
-/** What `? :`, `&&` and `||` add to what is known, at each read of a step. */
+/** Finds the conditions that hold at each `steps.ID` in an expression, adding those of `? :`, `&&` and `||`. */
 function knownAtSteps(
   context: CheckContext,
   expr: Expr,
@@ -120,11 +129,11 @@ function knownAtSteps(
   found: Map<Expr, KnownConditions>,
 ): Map<Expr, KnownConditions> {
   if (expr.t === 'step') return found.set(expr, known);
-  // An arrow's parameter may hide a name that a condition reads.
+  // An arrow function's parameter may shadow a name that a condition reads.
   const binders = expr.t === 'arrow' && Object.fromEntries(expr.params.map((name) => [name, 'arrow']));
   const inner = binders ? { ...context, binders: { ...context.binders, ...binders } } : context;
   const assume = (test: Expr, outcome: boolean): KnownConditions =>
-    context.unit.conditions.assume(known, test, outcome, context.binders);
+    context.routine.conditions.assume(known, test, outcome, context.binders);
   for (const child of childrenOf(expr)) {
     let here = known;
     if (expr.t === 'conditional' && child !== expr.test) here = assume(expr.test, child === expr.yes);

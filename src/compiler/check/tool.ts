@@ -1,4 +1,6 @@
+// Type-checks the expressions in a tool's definition: its lock and its HTTP request.
 import type { Expr } from '../../expr/tree.ts';
+import { assertNever } from '../../expr/value.ts';
 import { expressionsOfRequest, type HttpImplementation, type Tool } from '../../plan/definition.ts';
 import { ABSENT, BOOLEAN, listOf, NULL, NUMBER, STRING, type Type, unionOf } from '../../types/index.ts';
 import { checkAssignable } from './assignability.ts';
@@ -8,7 +10,7 @@ import { rootTypesOf } from './root-names.ts';
 import { checkSettingName, envAndSecretsTypes } from './settings.ts';
 
 const SCALAR = unionOf([STRING, NUMBER, BOOLEAN, NULL]);
-/** Null and absent values are left out of a request, and a list repeats its name. */
+/** The type of `query`, `headers` and `form`. A null or absent value is left out, and a list repeats its name. */
 const NAME_VALUE_PAIRS = unionOf([
   { kind: 'object', fields: new Map(), rest: unionOf([SCALAR, listOf(SCALAR)]) },
   NULL,
@@ -18,9 +20,20 @@ const NAME_VALUE_PAIRS = unionOf([
 export function checkTool(catalog: CatalogContext, tool: Tool): void {
   const { implementation, lock } = tool;
   if (lock) checkText(typeOfExpr(lock, TypeScope.of(rootTypesOf(catalog, tool)), catalog), lock, catalog);
-  if (implementation.via === 'mcp') checkSettingName(catalog, 'server', implementation.server, implementation);
-  if (implementation.via === 'http' && !catalog.origins.isBroken(implementation))
-    checkRequest(catalog, tool, implementation);
+  switch (implementation.via) {
+    case 'http':
+      if (!catalog.origins.isBroken(implementation)) checkRequest(catalog, tool, implementation);
+      break;
+    case 'mcp':
+      checkSettingName(catalog, 'server', implementation.server, implementation);
+      break;
+    case 'handler':
+    case 'command':
+      // These hold no expressions.
+      break;
+    default:
+      assertNever(implementation);
+  }
 }
 
 function checkRequest(catalog: CatalogContext, tool: Tool, http: HttpImplementation): void {

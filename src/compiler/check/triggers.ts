@@ -1,3 +1,5 @@
+// Type-checks a workflow's triggers: their expressions, and the data that they pass to the workflow or to a waiting
+// step.
 import { showExpr } from '../../expr/show.ts';
 import { callsOf } from '../../plan/call-graph.ts';
 import type { Definition, Workflow } from '../../plan/definition.ts';
@@ -52,7 +54,7 @@ function checkTrigger(catalog: CatalogContext, workflow: Workflow, trigger: Trig
     ? { expr: trigger.with, type: typeOfExpr(trigger.with, scope, catalog) }
     : { type: body ?? objectOf({}), at: place, note };
   const passTo = (expected: Type, owner: string, declared: Place | undefined): void => {
-    // A body with no schema of its own is checked against this one when it comes.
+    // A request body without a schema of its own is validated against `expected` when it arrives.
     if (given.expr || given.type.kind !== 'unknown')
       checkAssignable(catalog, given, expected, { role: 'argument', owner, declared });
   };
@@ -63,12 +65,15 @@ function checkTrigger(catalog: CatalogContext, workflow: Workflow, trigger: Trig
   }
   const waits = findWaits(catalog, workflow, trigger.send, childPlace(place, 'send'));
   checkWaitKeys(catalog, workflow, trigger, waits);
-  for (const wait of new Map(waits.map((one) => [JSON.stringify(one.schema), one])).values()) {
+  for (const wait of new Map(waits.map((each) => [JSON.stringify(each.schema), each])).values()) {
     passTo(declaredType(wait.schema, 'passed', origins), `the event \`${wait.event}\``, origins.of(wait));
   }
 }
 
-/** A wait's default key is the run's id, so an event that is sent for the run's key would pass it by for ever. */
+/**
+ * Reports a wait that can never get its event. A wait's default key is the run's id, so it misses an event that the
+ * trigger sends under the run's key.
+ */
 function checkWaitKeys(
   { origins, report }: CatalogContext,
   workflow: Workflow,
@@ -76,9 +81,9 @@ function checkWaitKeys(
   waits: AwaitedEvent[],
 ): void {
   const [wait] = waits;
-  if (!key || !wait || waits.some((one) => one.key)) return;
-  const starters = triggersOf(workflow).filter((one) => eventSentBy(one) === undefined);
-  if (!starters.some((one) => one.key && showExpr(one.key) === showExpr(key))) return;
+  if (!key || !wait || waits.some((each) => each.key)) return;
+  const starters = triggersOf(workflow).filter((each) => eventSentBy(each) === undefined);
+  if (!starters.some((each) => each.key && showExpr(each.key) === showExpr(key))) return;
   report({
     code: 'missing-key',
     at: origins.of(wait),
@@ -88,7 +93,7 @@ function checkWaitKeys(
   });
 }
 
-/** Those in the workflow and in all that it calls. */
+/** Finds the waits for an event in the workflow and in everything that it calls. Reports it if there are none. */
 function findWaits(
   { plan, origins, report }: CatalogContext,
   workflow: Workflow,
@@ -99,13 +104,13 @@ function findWaits(
   for (const definition of definitions) {
     for (const callee of callsOf(definition).flatMap(({ target }) => plan.find(target) ?? [])) definitions.add(callee);
   }
-  const reached = [...definitions];
-  const awaited = reached.flatMap(eventsAwaitedBy);
+  const reachable = [...definitions];
+  const awaited = reachable.flatMap(eventsAwaitedBy);
   const waits = awaited.filter(({ event }) => event === name);
-  const isUnclear = reached.some(
-    (one) => origins.isBroken(one) || allSteps(one).some(({ action }) => origins.isBroken(action)),
+  const hasBrokenParts = reachable.some(
+    (each) => origins.isBroken(each) || allSteps(each).some(({ action }) => origins.isBroken(action)),
   );
-  if (waits.length === 0 && !isUnclear) {
+  if (waits.length === 0 && !hasBrokenParts) {
     const message = `No step of this workflow, or of what it calls, waits for the event \`${name}\`.`;
     report({
       code: 'unknown-reference',

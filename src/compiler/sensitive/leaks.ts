@@ -21,7 +21,7 @@ export function findLeaks(plan: Plan, publicTools: Definition[], callers: Defini
   const examine = (site: object, exposed: Taint): void => {
     const source = findMark(exposed);
     if (!source) return;
-    const hops = hopsOf(source.trail);
+    const hops = hopsOf(source.provenance);
     leaks.set(site, {
       mark: source.origin.schema,
       hops,

@@ -32,7 +32,7 @@ export function aboutDefinition(definition: Definition, typing: CatalogTypes): M
   return about(`${title}\ninput: ${input}\noutput: ${output}`, retired, description);
 }
 
-export function signatureOf(name: string, builtin: Builtin, gives: string | undefined = builtin.gives): string {
+export function signatureOf(name: string, builtin: Builtin, gives: string | undefined = builtin.returns): string {
   const { takes, optional = [], rest } = builtin;
   const parameters = [...takes, ...optional.map((one) => `${one}?`), ...(rest ? [`...${rest}`] : [])];
   return `${name}(${parameters.join(', ')})${gives ? `: ${gives}` : ''}`;

@@ -1,3 +1,4 @@
+// Describes the signature of a built-in function or method, and checks arguments against it at run time.
 import type { EvaluationBudget } from '../budget.ts';
 import { ExpressionError, wrongTypeError } from '../error.ts';
 import { isObject, isScalar, type Value } from '../value.ts';
@@ -5,6 +6,7 @@ import { isObject, isScalar, type Value } from '../value.ts';
 export type Callback = (...args: Value[]) => Value;
 export type BuiltinArgument = Value | Callback;
 
+/** For each kind of parameter, how messages describe it and which values it accepts. */
 export const PARAMETERS = {
   string: { wanted: 'a string', accepts: (value) => typeof value === 'string' },
   number: { wanted: 'a number', accepts: (value) => typeof value === 'number' },
@@ -19,16 +21,16 @@ export const PARAMETERS = {
 
 export type ParameterKind = keyof typeof PARAMETERS;
 
-/** A row of the function table. The evaluator and the checker both hold calls to it. */
+/** A built-in function or method. The evaluator and the type checker both check calls against it. */
 export interface Builtin {
   takes: ParameterKind[];
   /** Parameters after `takes` that may be left out or be absent. */
   optional?: ParameterKind[];
-  /** Any number of further arguments. */
+  /** The kind of any further arguments. */
   rest?: ParameterKind;
-  /** Left out where the type of the result depends on the arguments. */
-  gives?: 'string' | 'number' | 'integer' | 'boolean';
-  /** A method's receiver comes first in `args`, and the rest are known to fit the parameters. */
+  /** The type of the result. It is left out if the type depends on the arguments. */
+  returns?: 'string' | 'number' | 'integer' | 'boolean';
+  /** Computes the result from arguments that are already checked. A method's receiver comes first in `args`. */
   run(args: never, budget: EvaluationBudget): Value;
 }
 

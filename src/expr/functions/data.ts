@@ -1,3 +1,4 @@
+// The built-in functions for objects, JSON and text encoding, such as `Object.keys` and `JSON.parse`.
 import { type EvaluationBudget, FIELD_WORK } from '../budget.ts';
 import { ExpressionError, wrongTypeError } from '../error.ts';
 import { JsonError, parseJson } from '../json.ts';
@@ -5,7 +6,7 @@ import { asString } from '../operators.ts';
 import { type Json, type JsonObject, scalarText, type Value, writeField } from '../value.ts';
 import type { Builtin } from './builtin.ts';
 
-/** The parser's own messages quote the text, which may be secret. */
+/** Replaces the JSON parser's own messages, which quote the text and so could reveal a secret. */
 const PARSE_ERRORS: Record<JsonError['reason'], string> = {
   syntax: 'the text is not JSON',
   'too large': 'a number is too large to hold exactly',
@@ -24,15 +25,15 @@ function objectLister(list: (object: JsonObject) => Json[]): Builtin {
   };
 }
 
-function textEncoder(recode: (text: string) => string, reason: string): Builtin {
+function textEncoder(convert: (text: string) => string, reason: string): Builtin {
   return {
     takes: ['string'],
-    gives: 'string',
+    returns: 'string',
     run([text]: [string], budget) {
       budget.readText(text.length);
       let result: string;
       try {
-        result = recode(text);
+        result = convert(text);
       } catch {
         throw new ExpressionError(reason);
       }
@@ -74,11 +75,11 @@ export const DATA_FUNCTIONS = {
       return object;
     },
   },
-  'Array.isArray': { takes: ['any'], gives: 'boolean', run: ([value]: [Value]) => Array.isArray(value) },
+  'Array.isArray': { takes: ['any'], returns: 'boolean', run: ([value]: [Value]) => Array.isArray(value) },
   'JSON.stringify': {
     takes: ['json'],
     optional: ['null', 'number'],
-    gives: 'string',
+    returns: 'string',
     run([value, , indent = 0]: [Json, null?, number?], budget) {
       if (!Number.isInteger(indent) || indent < 0 || indent > 10) {
         throw new ExpressionError('the indent is not a whole number from 0 to 10');
@@ -98,7 +99,7 @@ export const DATA_FUNCTIONS = {
       return value;
     },
   },
-  String: { takes: ['scalar'], gives: 'string', run: ([value]: [Value]) => scalarText(value) },
+  String: { takes: ['scalar'], returns: 'string', run: ([value]: [Value]) => scalarText(value) },
   encodeURIComponent: textEncoder(encodeURIComponent, 'the text holds half a character'),
   decodeURIComponent: textEncoder(decodeURIComponent, 'the text is not percent-encoded UTF-8'),
   reveal: { takes: ['any'], run: ([value]: [Value]) => value },

@@ -1,3 +1,4 @@
+// The built-in methods of lists, such as `map` and `filter`.
 import type { EvaluationBudget } from '../budget.ts';
 import { asBoolean, asNumber, asString, compare, equal } from '../operators.ts';
 import { type Json, scalarText, type Value } from '../value.ts';
@@ -5,29 +6,29 @@ import type { Builtin, Callback } from './builtin.ts';
 
 type Predicate = (item: Json, index: number) => boolean;
 
-function predicateMethod(apply: (list: Json[], test: Predicate) => Value, gives?: Builtin['gives']): Builtin {
+function predicateMethod(apply: (list: Json[], test: Predicate) => Value, returns?: Builtin['returns']): Builtin {
   return {
     takes: ['callback'],
-    gives,
+    returns,
     run: ([list, test]: [Json[], Callback]) => apply(list, (item, index) => asBoolean(test(item, index, list))),
   };
 }
 
-function searchMethod(apply: (list: Json[], test: Predicate) => Value, gives: Builtin['gives']): Builtin {
+function searchMethod(apply: (list: Json[], test: Predicate) => Value, returns: Builtin['returns']): Builtin {
   return {
     takes: ['any'],
-    gives,
-    run: ([list, sought]: [Json[], Value], budget) => apply(list, (item) => equal(item, sought, budget)),
+    returns,
+    run: ([list, searchValue]: [Json[], Value], budget) => apply(list, (item) => equal(item, searchValue, budget)),
   };
 }
 
-/** Opens each list among `parts` by one level. */
+/** Concatenates `parts`, expanding each list among them by one level. */
 function flatten(parts: Value[], budget: EvaluationBudget): Json[] {
   const items: Json[] = [];
   for (const part of parts) {
-    const opened = Array.isArray(part) ? part : [part ?? null];
-    budget.spend(1 + opened.length);
-    for (const item of opened) items.push(item);
+    const partItems = Array.isArray(part) ? part : [part ?? null];
+    budget.spend(1 + partItems.length);
+    for (const item of partItems) items.push(item);
   }
   return items;
 }
@@ -51,15 +52,15 @@ export const LIST_METHODS = {
   findLastIndex: predicateMethod((list, test) => list.findLastIndex(test), 'integer'),
   map: {
     takes: ['callback'],
-    run: ([list, change]: [Json[], Callback]) => list.map((item, index) => change(item, index, list) ?? null),
+    run: ([list, transform]: [Json[], Callback]) => list.map((item, index) => transform(item, index, list) ?? null),
   },
   flatMap: {
     takes: ['callback'],
-    run: ([list, change]: [Json[], Callback], budget) => flatten(list.map(change), budget),
+    run: ([list, transform]: [Json[], Callback], budget) => flatten(list.map(transform), budget),
   },
   reduce: {
     takes: ['callback', 'any'],
-    run: ([list, fold, start]: [Json[], Callback, Value]) => list.reduce<Value>(fold, start),
+    run: ([list, reducer, start]: [Json[], Callback, Value]) => list.reduce<Value>(reducer, start),
   },
   flat: { takes: [], run: ([list]: [Json[]], budget) => flatten(list, budget) },
   concat: { takes: [], rest: 'json', run: (parts: Json[], budget) => flatten(parts, budget) },
@@ -81,7 +82,7 @@ export const LIST_METHODS = {
   join: {
     takes: [],
     optional: ['string'],
-    gives: 'string',
+    returns: 'string',
     run([list, separator = ',']: [Json[], string?], budget) {
       const texts = chargeForItems(list, budget).map(scalarText);
       const between = separator.length * Math.max(0, texts.length - 1);

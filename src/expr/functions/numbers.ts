@@ -1,3 +1,4 @@
+// The built-in functions and methods for numbers, such as `Math.round` and `toFixed`.
 import { ExpressionError } from '../error.ts';
 import { exactNumber } from '../number.ts';
 import type { Value } from '../value.ts';
@@ -5,8 +6,8 @@ import type { Builtin } from './builtin.ts';
 
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 
-function math(apply: (value: number) => number, gives?: Builtin['gives']): Builtin {
-  return { takes: ['number'], gives, run: ([value]: [number]) => exactNumber(apply(value)) };
+function math(apply: (value: number) => number, returns?: Builtin['returns']): Builtin {
+  return { takes: ['number'], returns, run: ([value]: [number]) => exactNumber(apply(value)) };
 }
 
 function minOrMax(pick: (a: number, b: number) => number): Builtin {
@@ -31,10 +32,10 @@ export const NUMBER_FUNCTIONS = {
   'Math.pow': { takes: ['number', 'number'], run: ([base, power]: [number, number]) => exactNumber(base ** power) },
   'Math.min': minOrMax(Math.min),
   'Math.max': minOrMax(Math.max),
-  'Number.isInteger': { takes: ['any'], gives: 'boolean', run: ([value]: [Value]) => Number.isInteger(value) },
+  'Number.isInteger': { takes: ['any'], returns: 'boolean', run: ([value]: [Value]) => Number.isInteger(value) },
   Number: {
     takes: ['scalar'],
-    gives: 'number',
+    returns: 'number',
     run([value]: [string | number | boolean], budget) {
       if (typeof value === 'string') {
         budget.readText(value.length);
@@ -49,7 +50,7 @@ export const NUMBER_METHODS = {
   toFixed: {
     takes: [],
     optional: ['number'],
-    gives: 'string',
+    returns: 'string',
     run([value, digits = 0]: [number, number?], budget) {
       if (digits < 0 || digits > 100) throw new ExpressionError('the number of digits is not from 0 to 100');
       budget.makeText(digits);

@@ -1,20 +1,22 @@
+// The built-in methods of strings, such as `includes` and `split`. Each charges the budget for the text that it reads
+// or makes.
 import type { EvaluationBudget } from '../budget.ts';
 import { ExpressionError } from '../error.ts';
 import type { Builtin } from './builtin.ts';
 
-/** At worst a search compares much of `part` at each place, so a long one costs more. */
+/** In the worst case a search compares much of `part` at every position, so a long `part` costs more. */
 function chargeForSearch(text: string, part: string, budget: EvaluationBudget): void {
   budget.readText(text.length + Math.max(0, text.length - part.length) * Math.floor(part.length / 256));
 }
 
 function searchMethod(
-  gives: Builtin['gives'],
+  returns: Builtin['returns'],
   find: (text: string, part: string, from?: number) => boolean | number,
 ): Builtin {
   return {
     takes: ['string'],
     optional: ['number'],
-    gives,
+    returns,
     run([text, part, from]: [string, string, number?], budget) {
       chargeForSearch(text, part, budget);
       return find(text, part, from);
@@ -25,7 +27,7 @@ function searchMethod(
 function affixMethod(name: 'startsWith' | 'endsWith'): Builtin {
   return {
     takes: ['string'],
-    gives: 'boolean',
+    returns: 'boolean',
     run([text, part]: [string, string], budget) {
       budget.readText(part.length);
       return text[name](part);
@@ -36,7 +38,7 @@ function affixMethod(name: 'startsWith' | 'endsWith'): Builtin {
 function transformMethod(name: 'toLowerCase' | 'toUpperCase' | 'trim' | 'trimStart' | 'trimEnd'): Builtin {
   return {
     takes: [],
-    gives: 'string',
+    returns: 'string',
     run([text]: [string], budget) {
       const result = text[name]();
       budget.makeText(Math.max(text.length, result.length));
@@ -49,7 +51,7 @@ function sliceMethod(name: 'slice' | 'substring'): Builtin {
   return {
     takes: ['number'],
     optional: ['number'],
-    gives: 'string',
+    returns: 'string',
     run([text, start, end]: [string, number, number?], budget) {
       const part = text[name](start, end);
       budget.readText(part.length);
@@ -62,7 +64,7 @@ function padMethod(name: 'padStart' | 'padEnd'): Builtin {
   return {
     takes: ['number'],
     optional: ['string'],
-    gives: 'string',
+    returns: 'string',
     run([text, length, filler]: [string, number, string?], budget) {
       budget.makeText(Math.max(text.length, length));
       return text[name](length, filler);
@@ -73,20 +75,20 @@ function padMethod(name: 'padStart' | 'padEnd'): Builtin {
 function replaceMethod(name: 'replace' | 'replaceAll'): Builtin {
   return {
     takes: ['string', 'string'],
-    gives: 'string',
+    returns: 'string',
     run([text, part, replacement]: [string, string, string], budget) {
       chargeForSearch(text, part, budget);
       const count = countOccurrences(text, part, name === 'replace' ? 1 : Infinity, budget);
       budget.makeText(text.length + count * (replacement.length - part.length));
-      // Through a function, so that `$&` in the replacement stays text.
+      // The replacement is passed as a function, so that `$&` in it stays plain text.
       return text[name](part, () => replacement);
     },
   };
 }
 
-function countOccurrences(text: string, part: string, most: number, budget: EvaluationBudget): number {
+function countOccurrences(text: string, part: string, limit: number, budget: EvaluationBudget): number {
   let count = 0;
-  for (let from = 0; count < most && from <= text.length; count++) {
+  for (let from = 0; count < limit && from <= text.length; count++) {
     const at = text.indexOf(part, from);
     if (at < 0) break;
     budget.spend(2);
@@ -115,7 +117,7 @@ export const STRING_METHODS = {
   replaceAll: replaceMethod('replaceAll'),
   repeat: {
     takes: ['number'],
-    gives: 'string',
+    returns: 'string',
     run([text, count]: [string, number], budget) {
       if (count < 0) throw new ExpressionError('the count is negative');
       budget.makeText(text.length * Math.trunc(count));

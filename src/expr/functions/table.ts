@@ -1,3 +1,4 @@
+// The tables of every function and method that an expression can call.
 import type { Builtin } from './builtin.ts';
 import { DATA_FUNCTIONS } from './data.ts';
 import { LIST_METHODS } from './lists.ts';
@@ -5,11 +6,11 @@ import { NUMBER_FUNCTIONS, NUMBER_METHODS } from './numbers.ts';
 import { STRING_METHODS } from './strings.ts';
 
 export type BuiltinTable = ReadonlyMap<string, Builtin>;
+/** The kinds of value that have methods. */
 export type Receiver = 'string' | 'number' | 'list';
 
 const tableOf = (rows: Record<string, Builtin>): BuiltinTable => new Map(Object.entries(rows));
 
-/** With `METHODS`, everything that an expression can call. */
 export const FUNCTIONS: BuiltinTable = tableOf({ ...NUMBER_FUNCTIONS, ...DATA_FUNCTIONS });
 
 export const METHODS: Record<Receiver, BuiltinTable> = {

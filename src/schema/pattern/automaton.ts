@@ -1,15 +1,17 @@
+// Compiles a parsed regular expression to a nondeterministic finite automaton (NFA), which `scanner.ts` runs.
 import type { AST } from '@eslint-community/regexpp';
 
-/** A nondeterministic automaton's state. With neither `set` nor `fact` it passes on to `next` freely. */
+/** A state of the NFA. If it has neither `set` nor `flag`, it moves on to `next` without reading a character. */
 export interface AutomatonState {
   next: number[];
-  /** Takes one character of this set. */
+  /** The state reads one character of the set with this index. */
   set?: number;
-  /** Passes only where this bit of a position's facts equals `holds`. */
-  fact?: number;
+  /** The state moves on only if this bit of the current position's flags equals `holds`. */
+  flag?: number;
   holds?: boolean;
 }
 
+/** The flags of a position in the text. Each lookaround gets a further bit, from `FIRST_LOOKAROUND` up. */
 export const AT_START = 1;
 export const AT_END = 2;
 export const AT_WORD_EDGE = 4;
@@ -19,24 +21,24 @@ export const ACCEPT = 0;
 export interface Automaton {
   states: AutomatonState[];
   start: number;
-  /** Whether it reads the text from its end. */
+  /** Whether the automaton reads the text from the end to the start. */
   backward: boolean;
-  /** Whether a match can begin only where reading does. */
+  /** Whether a match can begin only at the position where reading begins. */
   anchored: boolean;
-  /** The source of each character set. */
+  /** The source text of each character set, such as `[a-z]`. */
   sets: string[];
-  watchesWords: boolean;
-  /** Each is run over the whole text first, to find the positions at which its fact holds. */
-  lookarounds: { fact: number; automaton: Automaton }[];
+  usesWordBoundary: boolean;
+  /** Each lookaround is first run over the whole text, to find the positions where its flag is set. */
+  lookarounds: { flag: number; automaton: Automaton }[];
 }
 
-/** Thompson's construction, from the accepting state back to the start. */
+/** Builds the NFA by Thompson's construction, working from the accepting state back to the start. */
 export function automatonOf(root: AST.Pattern | AST.LookaroundAssertion): Automaton {
   const backward = root.type === 'Assertion' && root.kind === 'lookahead';
   const states: AutomatonState[] = [{ next: [] }];
   const sets = new Map<string, number>();
   const lookarounds = new Map<AST.Node, Automaton['lookarounds'][number]>();
-  let watchesWords = false;
+  let usesWordBoundary = false;
   const add = (state: AutomatonState): number => states.push(state) - 1;
 
   function choice(alternatives: AST.Alternative[], next: number): number {
@@ -49,7 +51,7 @@ export function automatonOf(root: AST.Pattern | AST.LookaroundAssertion): Automa
   function element(node: AST.Element, next: number): number {
     if (node.type === 'Quantifier') return repeat(node, next);
     if (node.type === 'Assertion')
-      return add({ next: [next], fact: factOf(node), holds: !('negate' in node && node.negate) });
+      return add({ next: [next], flag: flagOf(node), holds: !('negate' in node && node.negate) });
     if ('alternatives' in node) return choice(node.alternatives, next);
     const source = node.type === 'Character' ? literal(node.value) : node.raw;
     if (!sets.has(source)) sets.set(source, sets.size);
@@ -69,12 +71,15 @@ export function automatonOf(root: AST.Pattern | AST.LookaroundAssertion): Automa
     return entry;
   }
 
-  function factOf(node: AST.Assertion): number {
-    if (node.kind === 'word') watchesWords = true;
+  function flagOf(node: AST.Assertion): number {
+    if (node.kind === 'word') usesWordBoundary = true;
     if (!('alternatives' in node)) return { start: AT_START, end: AT_END, word: AT_WORD_EDGE }[node.kind];
-    const known = lookarounds.get(node) ?? { fact: FIRST_LOOKAROUND << lookarounds.size, automaton: automatonOf(node) };
-    lookarounds.set(node, known);
-    return known.fact;
+    const lookaround = lookarounds.get(node) ?? {
+      flag: FIRST_LOOKAROUND << lookarounds.size,
+      automaton: automatonOf(node),
+    };
+    lookarounds.set(node, lookaround);
+    return lookaround.flag;
   }
 
   const start = choice(root.alternatives, ACCEPT);
@@ -87,7 +92,7 @@ export function automatonOf(root: AST.Pattern | AST.LookaroundAssertion): Automa
     backward,
     anchored,
     sets: [...sets.keys()],
-    watchesWords,
+    usesWordBoundary,
     lookarounds: [...lookarounds.values()],
   };
 }

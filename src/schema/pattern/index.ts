@@ -1,18 +1,19 @@
+// Regular expressions for the `pattern` keyword that match in linear time, so that no input can stall a run.
 import { type AST, RegExpParser, visitRegExpAST } from '@eslint-community/regexpp';
 import { automatonOf } from './automaton.ts';
 import { Scanner } from './scanner.ts';
 
 export interface LinearPattern {
   test(text: string): boolean;
-  /** Ajv tells patterns apart by this. */
+  /** Returns the source. Ajv uses it as the key when it caches patterns. */
   toString(): string;
 }
 
 const patterns = new Map<string, LinearPattern>();
 
 /**
- * A regular expression that matches in linear time. Node's own can take hours on forty characters, and RE2 refuses
- * the lookaheads that real tools' patterns carry.
+ * Returns a cached matcher for a regular expression. Node's own matcher can take hours on forty characters, and RE2
+ * rejects the lookaheads that real tools use in their patterns.
  */
 export function patternOf(source: string): LinearPattern {
   let pattern = patterns.get(source);
@@ -42,7 +43,7 @@ const STATE_LIMIT = 50_000;
 const LOOKAROUND_LIMIT = 16;
 const NESTING_LIMIT = 100;
 
-/** Parses a pattern. Throws a SyntaxError that says why if it is malformed or cannot be matched in linear time. */
+/** Parses a pattern. Throws a `SyntaxError` if it is malformed or cannot be matched in linear time. */
 export function parsePattern(source: string): ParsedPattern {
   const syntax = parseEitherMode(source);
   let lookarounds = 0;
@@ -60,7 +61,10 @@ export function parsePattern(source: string): ParsedPattern {
   return syntax;
 }
 
-/** Patterns in the wild escape punctuation (`\-`, `\_`), which only the older, non-Unicode syntax allows. */
+/**
+ * Parses in Unicode mode, or else in the older mode. Real patterns often escape punctuation (`\-`, `\_`), which only
+ * the older mode allows.
+ */
 function parseEitherMode(source: string): ParsedPattern {
   const parser = new RegExpParser({ ecmaVersion: 2024 });
   const parse = (unicode: boolean): ParsedPattern => ({
@@ -70,12 +74,12 @@ function parseEitherMode(source: string): ParsedPattern {
   try {
     return parse(true);
   } catch (error) {
-    // That syntax would read another dialect's `\A`, `\p{Alpha}`, `[[:alpha:]]` or `{,3}` as plain letters.
+    // The older mode would read another dialect's `\A`, `\p{Alpha}`, `[[:alpha:]]` or `{,3}` as plain characters.
     const foreign = /\\(?![bBdDfnrsStvwW]|x[\da-fA-F]{2}|u[\da-fA-F]{4})[a-zA-Z1-9]|\[:\w+:\]|\{,\d+\}/;
     try {
       if (!foreign.test(source.replaceAll('\\\\', ''))) return parse(false);
     } catch {
-      // The first error is the one to tell.
+      // The error from Unicode mode is the one to report.
     }
     if (error instanceof RangeError) throw new SyntaxError(TOO_DEEP);
     throw new SyntaxError((error as Error).message.replace(/^.*: /s, '').toLowerCase());
@@ -84,6 +88,7 @@ function parseEitherMode(source: string): ParsedPattern {
 
 const TOO_DEEP = `groups nested more than ${NESTING_LIMIT} deep are not supported`;
 
+/** Estimates how many states the automaton for a node needs, once its repeats are unrolled. */
 function sizeOf(node: AST.Pattern | AST.Element, depth: number): number {
   if (depth > NESTING_LIMIT) throw new SyntaxError(TOO_DEEP);
   if (node.type === 'Quantifier')

@@ -1,16 +1,17 @@
+// Runs a pattern's automaton over a text, within a limit on the work that one validation may do.
 import { ACCEPT, AT_END, AT_START, AT_WORD_EDGE, type Automaton, type AutomatonState } from './automaton.ts';
 
-/** Thrown when a value cannot be checked within the limits. The message is the problem. */
+/** Thrown when a value cannot be validated within the limit. Its message becomes the validation error. */
 export class PatternLimitError extends Error {}
 
 const WORK_LIMIT = 2_000_000;
 
 /**
- * The work left to the check in progress. It is counted and not timed, so that a value gets the same verdict on a
- * busy machine and when a run is replayed.
+ * The matching work that the current validation may still do. Work is counted and not timed, so that a value gets the
+ * same result on a busy machine and when a run is replayed.
  */
 export const patternBudget = {
-  /** Tells one check from the next. */
+  /** The serial number of the current validation. */
   check: 0,
   left: WORK_LIMIT,
   renew(): void {
@@ -19,21 +20,27 @@ export const patternBudget = {
   },
 };
 
-/** The states that the automaton is in at once: a state of the deterministic automaton, built as it is reached. */
+/**
+ * A set of NFA states that are active at once, which is a state of the deterministic automaton. It is built on first
+ * use.
+ */
 interface DfaState {
   states: number[];
-  moves: Map<number, Transition>;
+  transitions: Map<number, Transition>;
 }
 
 interface Transition {
   accepts: boolean;
   to: DfaState;
   cost: number;
-  /** The last check that paid for it. Each pays once, so that what is cached never changes a verdict. */
-  paidBy: number;
+  /**
+   * The last validation that was charged for this transition. Each validation is charged once, whether or not the
+   * transition was cached, so the cache never changes a result.
+   */
+  chargedIn: number;
 }
 
-/** The characters that are in the same sets. */
+/** The characters that belong to exactly the same character sets, and so share their transitions. */
 interface CharacterGroup {
   id: number;
   sets: boolean[];
@@ -44,70 +51,70 @@ const CACHE_LIMIT = 200_000;
 const TRANSITION_COST = 20;
 const WORD = /\w/;
 
-/** Runs an automaton over a text in one pass, starting at every position, with no backtracking. */
+/** Runs an automaton over a text in one pass, trying every start position at once, with no backtracking. */
 export class Scanner {
   readonly #automaton: Automaton;
   readonly #source: string;
   readonly #unicode: boolean;
   readonly #sets: RegExp[];
-  readonly #lookarounds: { fact: number; scanner: Scanner }[];
-  readonly #factCount: number;
+  readonly #lookarounds: { flag: number; scanner: Scanner }[];
+  readonly #flagCount: number;
   readonly #groups = new Map<string, CharacterGroup>();
   readonly #groupByCode: CharacterGroup[] = [];
-  readonly #fronts = new Map<string, DfaState>();
-  #first: DfaState = { states: [], moves: new Map() };
+  readonly #dfaStates = new Map<string, DfaState>();
+  #initial: DfaState = { states: [], transitions: new Map() };
   #cached = 0;
-  #check = -1;
+  #validation = -1;
 
   constructor(automaton: Automaton, source: string, unicode: boolean) {
     this.#automaton = automaton;
     this.#source = source;
     this.#unicode = unicode;
     this.#sets = automaton.sets.map((set) => new RegExp(set, unicode ? 'u' : ''));
-    this.#lookarounds = automaton.lookarounds.map(({ fact, automaton }) => ({
-      fact,
+    this.#lookarounds = automaton.lookarounds.map(({ flag, automaton }) => ({
+      flag,
       scanner: new Scanner(automaton, source, unicode),
     }));
-    this.#factCount = 8 << automaton.lookarounds.length;
+    this.#flagCount = 8 << automaton.lookarounds.length;
   }
 
-  /** Whether it matches anywhere. With `found`, it sets `bit` there at each position where a match ends. */
+  /** Whether the pattern matches anywhere. Given `found`, it instead sets `bit` at each position where a match ends. */
   scan(text: string, found?: Int32Array, bit = 0): boolean {
-    if (this.#check !== patternBudget.check) this.#beginCheck();
-    const { backward, anchored, watchesWords } = this.#automaton;
-    const around = this.#lookarounds.length > 0 ? this.#lookAround(text) : undefined;
+    if (this.#validation !== patternBudget.check) this.#beginValidation();
+    const { backward, anchored, usesWordBoundary } = this.#automaton;
+    const lookaroundFlags = this.#lookarounds.length > 0 ? this.#lookaroundFlags(text) : undefined;
     const last = backward ? 0 : text.length;
-    let front = this.#first;
+    let current = this.#initial;
     for (let at = text.length - last; ; ) {
-      let facts = (at === 0 ? AT_START : 0) | (at === text.length ? AT_END : 0) | (around?.[at] ?? 0);
-      if (watchesWords && WORD.test(text.charAt(at - 1)) !== WORD.test(text.charAt(at))) facts |= AT_WORD_EDGE;
+      let flags = (at === 0 ? AT_START : 0) | (at === text.length ? AT_END : 0) | (lookaroundFlags?.[at] ?? 0);
+      if (usesWordBoundary && WORD.test(text.charAt(at - 1)) !== WORD.test(text.charAt(at))) flags |= AT_WORD_EDGE;
       const code = at === last ? -1 : this.#codeAt(text, at);
       const group = code < 0 ? NO_CHARACTER : (this.#groupByCode[code] ?? this.#groupOf(code));
-      const key = group.id * this.#factCount + facts;
-      const move = front.moves.get(key) ?? this.#addMove(front, key, group, facts);
-      if (move.paidBy !== this.#check) this.#pay(move);
-      if (move.accepts) {
+      const key = group.id * this.#flagCount + flags;
+      const transition = current.transitions.get(key) ?? this.#addTransition(current, key, group, flags);
+      if (transition.chargedIn !== this.#validation) this.#charge(transition);
+      if (transition.accepts) {
         if (!found) return true;
         found[at] = (found[at] as number) | bit;
       }
-      front = move.to;
-      if (code < 0 || (anchored && front.states.length === 0)) return false;
+      current = transition.to;
+      if (code < 0 || (anchored && current.states.length === 0)) return false;
       at += (backward ? -1 : 1) * (code > 0xffff ? 2 : 1);
     }
   }
 
-  #beginCheck(): void {
-    this.#check = patternBudget.check;
+  #beginValidation(): void {
+    this.#validation = patternBudget.check;
     if (this.#cached < CACHE_LIMIT) return;
     this.#cached = 0;
-    this.#fronts.clear();
+    this.#dfaStates.clear();
     this.#groupByCode.length = 0;
-    this.#first = { states: [], moves: new Map() };
+    this.#initial = { states: [], transitions: new Map() };
   }
 
-  #lookAround(text: string): Int32Array {
+  #lookaroundFlags(text: string): Int32Array {
     const found = new Int32Array(text.length + 1);
-    for (const { fact, scanner } of this.#lookarounds) scanner.scan(text, found, fact);
+    for (const { flag, scanner } of this.#lookarounds) scanner.scan(text, found, flag);
     return found;
   }
 
@@ -128,30 +135,30 @@ export class Scanner {
     return group;
   }
 
-  #addMove(front: DfaState, key: number, group: CharacterGroup, facts: number): Transition {
-    const reached = new Set([this.#automaton.start, ...front.states]);
+  #addTransition(current: DfaState, key: number, group: CharacterGroup, flags: number): Transition {
+    const reached = new Set([this.#automaton.start, ...current.states]);
     const taken = new Set<number>();
     for (const index of reached) {
-      const { next, set, fact, holds } = this.#automaton.states[index] as AutomatonState;
+      const { next, set, flag, holds } = this.#automaton.states[index] as AutomatonState;
       if (set !== undefined) {
         if (group.sets[set]) taken.add(next[0] as number);
-      } else if (fact === undefined || ((facts & fact) !== 0) === holds) {
+      } else if (flag === undefined || ((flags & flag) !== 0) === holds) {
         for (const state of next) reached.add(state);
       }
     }
     const states = [...taken].sort((a, b) => a - b);
     const name = states.join();
-    const to = this.#fronts.get(name) ?? { states, moves: new Map() };
-    this.#fronts.set(name, to);
-    const move = { accepts: reached.has(ACCEPT), to, cost: reached.size + TRANSITION_COST, paidBy: -1 };
-    front.moves.set(key, move);
-    this.#cached += move.cost;
-    return move;
+    const to = this.#dfaStates.get(name) ?? { states, transitions: new Map() };
+    this.#dfaStates.set(name, to);
+    const transition = { accepts: reached.has(ACCEPT), to, cost: reached.size + TRANSITION_COST, chargedIn: -1 };
+    current.transitions.set(key, transition);
+    this.#cached += transition.cost;
+    return transition;
   }
 
-  #pay(move: Transition): void {
-    move.paidBy = this.#check;
-    patternBudget.left -= move.cost;
+  #charge(transition: Transition): void {
+    transition.chargedIn = this.#validation;
+    patternBudget.left -= transition.cost;
     if (patternBudget.left < 0)
       throw new PatternLimitError(`a string takes too much work to match against ${this.#source}`);
   }

@@ -1,10 +1,12 @@
+// Generates strings and numbers that are likely to satisfy a schema's formats, patterns and bounds. The caller
+// validates them.
 import type { AST } from '@eslint-community/regexpp';
 import { parsePattern } from '../../schema/pattern/index.ts';
 import { formatsOf, isWholeNumberType, keywordValues, rangeOf, sizeBoundsOf } from '../constraints.ts';
 import type { Type } from '../type.ts';
 import type { SeededRandom } from './seeded-random.ts';
 
-/** No longer string or list is made. */
+/** The longest string or list that is generated. */
 export const MAX_EXAMPLE_LENGTH = 100_000;
 
 const date = (n: number): string => new Date(Date.UTC(2000, 0, 1 + n)).toISOString().slice(0, 10);
@@ -12,7 +14,7 @@ const time = (n: number): string => `${new Date(n * 1000).toISOString().slice(11
 const url = (n: number): string => `https://example.com/${n || ''}`;
 const timestamp = (n: number): string => `${date(n)}T${time(0)}`;
 
-/** Names and addresses come from the ranges that are set aside for documentation. */
+/** Makes the nth example of each format. Hosts and addresses come from the ranges reserved for documentation. */
 const FORMAT_GENERATORS: Record<string, (n: number) => string> = {
   date,
   time,
@@ -25,7 +27,7 @@ const FORMAT_GENERATORS: Record<string, (n: number) => string> = {
   ipv4: (n) => `192.0.2.${(n + 1) % 256}`,
   ipv6: (n) => `2001:db8::${(n + 1).toString(16)}`,
   uri: url,
-  url: url,
+  url,
   'uri-reference': url,
   'uri-template': url,
   uuid: (n) => `00000000-0000-4000-8000-${String(n).padStart(12, '0')}`,
@@ -35,30 +37,30 @@ const FORMAT_GENERATORS: Record<string, (n: number) => string> = {
   'relative-json-pointer': (n) => `${n}`,
 };
 
-/** A string that is likely to fit, of `length` characters if that is given. */
-export function exampleString(type: Type, dice: SeededRandom, length?: number): string {
+/** Returns a string that is likely to fit the type. It has `length` characters if that is given. */
+export function exampleString(type: Type, random: SeededRandom, length?: number): string {
   const { least, most } = sizeBoundsOf(type, 'Length');
   const wanted = Math.min(length ?? least, MAX_EXAMPLE_LENGTH);
-  const serial = dice.below(10_000);
+  const serial = random.below(10_000);
   const [format = ''] = formatsOf(type, 'string');
   const patterns = keywordValues<string>(type, 'pattern');
   const formatted = FORMAT_GENERATORS[format]?.(serial);
-  if (formatted !== undefined && (patterns.length === 0 || dice.below(2) === 0)) {
+  if (formatted !== undefined && (patterns.length === 0 || random.below(2) === 0)) {
     return formatted.replace(
       /^user|^host|\.com\//,
       (part) => part + 'x'.repeat(Math.max(0, wanted - formatted.length)),
     );
   }
-  const pattern = dice.pick(patterns);
-  if (pattern !== undefined) return textMatching(pattern, Math.max(wanted, length ?? 1), dice).padEnd(wanted, 'x');
+  const pattern = random.pick(patterns);
+  if (pattern !== undefined) return textMatching(pattern, Math.max(wanted, length ?? 1), random).padEnd(wanted, 'x');
   const text = `text${serial || ''}`.padEnd(wanted, 'x');
   return text.slice(Math.max(0, text.length - (length ?? most)));
 }
 
-/** A number that is likely to fit. */
-export function exampleNumber(type: Type, dice: SeededRandom): number {
+/** Returns a number that is likely to fit the type. */
+export function exampleNumber(type: Type, random: SeededRandom): number {
   const { low, high } = rangeOf(type);
-  const multiple = dice.pick(keywordValues<number>(type, 'multipleOf'));
+  const multiple = random.pick(keywordValues<number>(type, 'multipleOf'));
   const width = high.at - low.at;
   const step =
     multiple ?? (isWholeNumberType(type) || width > 2 || width === 0 ? 1 : 10 ** Math.floor(Math.log10(width / 4)));
@@ -66,11 +68,11 @@ export function exampleNumber(type: Type, dice: SeededRandom): number {
   const last = high.open ? Math.ceil(high.at / step) - 1 : Math.floor(high.at / step);
   if (!(first <= last)) return Number.isFinite(low.at) ? low.at : 0;
   const start = Math.min(Math.max(1, first), last);
-  const offset = dice.below(Math.min(last - first + 1, 1000));
+  const offset = random.below(Math.min(last - first + 1, 1000));
   return roundFloatNoise((start + offset <= last ? start + offset : last - offset) * step);
 }
 
-/** Without the last digits that binary arithmetic leaves, as in 3 × 0.1. */
+/** Rounds away the error of binary arithmetic, so that 3 × 0.1 gives 0.3. */
 export function roundFloatNoise(value: number): number {
   return (Number.isInteger(value) ? value : Number(value.toPrecision(15))) + 0;
 }
@@ -80,13 +82,13 @@ const range = (from: string, count: number): string[] =>
 const CHARACTERS = [...range('a', 26), ...range('A', 26), ...range('0', 10), ...'-_.@/:+ !#$%&*=?,;é中жα'];
 
 /**
- * Text that is likely to match a pattern, of about `length` characters where its repeats allow. Lookarounds are passed
- * over, so the caller checks the result.
+ * Returns text that is likely to match a pattern, with about `length` characters if the pattern's repeats allow.
+ * Lookarounds are ignored, so the caller must check the result.
  */
-export function textMatching(source: string, length: number, dice: SeededRandom): string {
+export function textMatching(source: string, length: number, random: SeededRandom): string {
   const { tree, unicode } = parsePattern(source);
-  const members = new Map<AST.Node, string[]>();
-  let spare = 0;
+  const charactersByNode = new Map<AST.Node, string[]>();
+  let missingLength = 0;
 
   function charactersOf(node: AST.Element): string[] {
     const test = new RegExp(`^${node.raw}$`, unicode ? 'u' : '');
@@ -94,28 +96,30 @@ export function textMatching(source: string, length: number, dice: SeededRandom)
       if (element.type === 'CharacterClassRange') return [element.min.value, element.max.value];
       return element.type === 'Character' ? [element.value] : [];
     });
-    return [...CHARACTERS, ...listed.map((code) => String.fromCodePoint(code))].filter((one) => test.test(one));
+    return [...CHARACTERS, ...listed.map((code) => String.fromCodePoint(code))].filter((character) =>
+      test.test(character),
+    );
   }
 
   function write(node: AST.Pattern | AST.Element): string {
     if (node.type === 'Assertion') return '';
     if (node.type === 'Character') return String.fromCodePoint(node.value);
     if (node.type === 'Quantifier') {
-      const count = Math.min(node.max, node.min + dice.below(4));
+      const count = Math.min(node.max, node.min + random.below(4));
       let text = '';
-      for (let done = 0; done < count || (spare > 0 && done < node.max); done++) {
+      for (let done = 0; done < count || (missingLength > 0 && done < node.max); done++) {
         const part = write(node.element);
-        if (done >= count) spare -= part.length || 1;
+        if (done >= count) missingLength -= part.length || 1;
         text += part;
       }
       return text;
     }
-    if ('alternatives' in node) return dice.pick(node.alternatives)?.elements.map(write).join('') ?? '';
-    if (!members.has(node)) members.set(node, charactersOf(node));
-    return dice.pick(members.get(node) ?? []) ?? '';
+    if ('alternatives' in node) return random.pick(node.alternatives)?.elements.map(write).join('') ?? '';
+    if (!charactersByNode.has(node)) charactersByNode.set(node, charactersOf(node));
+    return random.pick(charactersByNode.get(node) ?? []) ?? '';
   }
 
   const shortest = write(tree);
-  spare = length - shortest.length;
-  return spare > 0 ? write(tree) : shortest;
+  missingLength = length - shortest.length;
+  return missingLength > 0 ? write(tree) : shortest;
 }

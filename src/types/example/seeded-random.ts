@@ -1,25 +1,28 @@
-/** Seeded choices. The first of any options is the plainest, and `wildness` is the chance of looking past it. */
+/**
+ * A repeatable source of random choices for example values. The first option is always the simplest one. `variety` is
+ * the probability of choosing at random instead of taking the first.
+ */
 export class SeededRandom {
   #state: number;
-  readonly wildness: number;
+  readonly variety: number;
 
-  constructor(seed: number, wildness: number) {
+  constructor(seed: number, variety: number) {
     this.#state = seed;
-    this.wildness = wildness;
+    this.variety = variety;
   }
 
-  /** A whole number from 0 up to, but not including, `count`. */
+  /** Returns a whole number from 0 up to, but not including, `count`. */
   below(count: number): number {
-    return this.#next() < this.wildness ? Math.floor(this.#next() * count) : 0;
+    return this.#next() < this.variety ? Math.floor(this.#next() * count) : 0;
   }
 
   pick<T>(options: readonly T[]): T | undefined {
     return options[this.below(options.length)];
   }
 
-  /** Dice for another try, where these gave nothing that fits. */
-  wilder(): SeededRandom {
-    return new SeededRandom(Math.floor(this.#next() * 2 ** 32), Math.min(1, this.wildness + 0.15));
+  /** Returns a generator with more variety, for another try after this one gave nothing valid. */
+  moreVaried(): SeededRandom {
+    return new SeededRandom(Math.floor(this.#next() * 2 ** 32), Math.min(1, this.variety + 0.15));
   }
 
   #next(): number {

@@ -1,3 +1,4 @@
+// Type-checks the steps that branch: `switch` and `split`, which run one arm, and `parallel`, which runs them all.
 import type { Expr } from '../../../expr/tree.ts';
 import type { ActionOf, Step } from '../../../plan/step.ts';
 import { ABSENT, objectOf, type Type, unionOf } from '../../../types/index.ts';
@@ -5,47 +6,47 @@ import { type CheckContext, type CheckResult, type FlowFacts, withFacts } from '
 import type { StepGuard } from '../control-flow/step-tree.ts';
 import { checkValue } from '../step-expressions.ts';
 
-/** An arm knows that the conditions before it failed. */
-export function checkSwitch(around: CheckContext, { steps }: ActionOf<'switch'>): CheckResult {
-  let context = around;
+/** Checks a `switch`. Each arm knows that the conditions of the arms before it were false. */
+export function checkSwitch(outer: CheckContext, { steps }: ActionOf<'switch'>): CheckResult {
+  let context = outer;
   let failed: StepGuard | undefined;
-  let isCovered = false;
+  let isExhaustive = false;
   const types: Type[] = [];
-  const ways: { from: FlowFacts; after: FlowFacts }[] = [];
+  const exits: { from: FlowFacts; after: FlowFacts }[] = [];
   for (const arm of steps) {
-    const { taken, skipped, ...whole } = context.checkStep(context, arm);
-    const node = context.unit.outline.of(arm);
+    const { taken, skipped, ...unconditional } = context.checkStep(context, arm);
+    const node = context.routine.tree.of(arm);
     node.guard = { conditions: node.guard?.conditions ?? [], earlier: failed };
-    if (arm.disabled || isCovered) continue;
-    const { type, after } = taken ?? whole;
-    if (after) ways.push({ from: context, after });
+    if (arm.disabled || isExhaustive) continue;
+    const { type, after } = taken ?? unconditional;
+    if (after) exits.push({ from: context, after });
     types.push(type);
-    isCovered = !arm.if;
+    isExhaustive = !arm.if;
     if (arm.if)
-      failed = { conditions: context.unit.conditions.partsOf(arm.if, false, context.binders), earlier: failed };
+      failed = { conditions: context.routine.conditions.partsOf(arm.if, false, context.binders), earlier: failed };
     if (skipped) context = withFacts(context, skipped);
-    isCovered ||= arm.if !== undefined && isExhausted({ ...context, spot: { node, slot: 'start' } }, arm.if);
+    isExhaustive ||= arm.if !== undefined && isExhausted({ ...context, position: { node, slot: 'start' } }, arm.if);
   }
-  if (!isCovered) {
+  if (!isExhaustive) {
     types.push(ABSENT);
-    ways.push({ from: context, after: context });
+    exits.push({ from: context, after: context });
   }
-  // Arms that always return or fail leave their conditions false for what follows.
-  return { type: unionOf(types), after: ways.length > 1 ? ways[0]?.from : ways[0]?.after };
+  // If all arms but one always return or fail, the following steps know what that one arm knows.
+  return { type: unionOf(types), after: exits.length > 1 ? exits[0]?.from : exits[0]?.after };
 }
 
-/** Whether the failed comparisons have left no value for what they compare, as when each of an enum has its arm. */
+/** Whether the failed comparisons leave no possible value, as when every member of an enum has an arm. */
 function isExhausted(context: CheckContext, test: Expr): boolean {
   if (test.t === 'logical') return test.op === '||' && isExhausted(context, test.right);
   if (test.t === 'unary' && test.op === '!') return isExhausted(context, test.value);
   const subjects = test.t === 'binary' ? [test.left, test.right] : [test];
-  const quiet = { ...context, report: (): void => undefined };
-  return subjects.some((subject) => checkValue(quiet, subject).type.kind === 'never');
+  const silent = { ...context, report: (): void => undefined };
+  return subjects.some((subject) => checkValue(silent, subject).type.kind === 'never');
 }
 
 export function checkSplit(context: CheckContext, { steps, by }: ActionOf<'split'>): CheckResult {
   if (by) checkValue(context, by);
-  // An arm with no weight counts too, so that moving weights never changes a type.
+  // An arm with weight 0 counts too, so that changing the weights never changes a type.
   const outcomes = steps.map((arm) => context.checkStep(context, arm)).filter((_, at) => !steps[at]?.disabled);
   if (outcomes.length === 0) return { type: ABSENT, after: context };
   return {
@@ -54,7 +55,7 @@ export function checkSplit(context: CheckContext, { steps, by }: ActionOf<'split
   };
 }
 
-/** A step knows what those that it waits for have proven, and what follows knows it of all. */
+/** Checks a `parallel`. Each step knows what the steps it waits for have proven, and later steps know all of it. */
 export function checkParallel(context: CheckContext, { steps }: ActionOf<'parallel'>): CheckResult {
   const outcomes = new Map<string, CheckResult>();
   const provenBy = (ids: string[]): FlowFacts => {
@@ -70,13 +71,13 @@ export function checkParallel(context: CheckContext, { steps }: ActionOf<'parall
   return { type: objectOf(fields), after: completes ? provenBy([...fields.keys()]) : undefined };
 }
 
-/** Steps that wait for each other, which is already reported, come last. */
+/** Puts each step after those that it waits for. Steps in a cycle, which is already reported, come last. */
 function inDependencyOrder(steps: Step[]): Set<Step> {
   const awaited = new Map(steps.map((step) => [step, step.after?.length ?? 0]));
   const followers = new Map(steps.map(({ id }): [string, Step[]] => [id, []]));
   for (const step of steps) for (const id of step.after ?? []) followers.get(id)?.push(step);
   const order = new Set(steps.filter((step) => awaited.get(step) === 0));
-  // A set's iterator also yields what is added meanwhile.
+  // Iterating over a set also visits the entries that are added during the loop.
   for (const { id } of order) {
     for (const follower of followers.get(id) ?? []) {
       awaited.set(follower, (awaited.get(follower) ?? 0) - 1);

@@ -1,3 +1,4 @@
+// Type-checks the steps that call something: a tool, a routine, or an agent's model.
 import { visitExpr } from '../../../expr/tree.ts';
 import type { JsonObject } from '../../../expr/value.ts';
 import {
@@ -21,14 +22,15 @@ import { checkAsText, checkValue } from '../step-expressions.ts';
 
 const NO_ARGUMENTS = objectOf({});
 
-export function checkCall(context: CheckContext, { target, with: written }: ActionOf<'call'>): Type {
+/** Checks a call's arguments against the callee's input, and returns the callee's output type. */
+export function checkCall(context: CheckContext, { target, with: args }: ActionOf<'call'>): Type {
   const { origins, plan, typing } = context;
-  const given = written ? checkValue(context, written) : { type: NO_ARGUMENTS, at: origins.of(target) };
+  const supplied = args ? checkValue(context, args) : { type: NO_ARGUMENTS, at: origins.of(target) };
   const callee = plan.find(target);
   if (callee && !origins.isBroken(callee)) {
-    const expected = written && ignoresInput(callee, context) ? NO_ARGUMENTS : typing.inputOf(target);
+    const expected = args && ignoresInput(callee, context) ? NO_ARGUMENTS : typing.inputOf(target);
     const declared = callee.input === undefined ? undefined : childPlace(origins.of(callee), 'input');
-    checkAssignable(context, given, expected, {
+    checkAssignable(context, supplied, expected, {
       role: 'argument',
       owner: `the ${callee.kind} \`${callee.name}\``,
       declared,
@@ -39,7 +41,7 @@ export function checkCall(context: CheckContext, { target, with: written }: Acti
 
 const ignoresInputCache = new WeakMap<Definition, boolean>();
 
-/** Arguments that a workflow or skill neither declares nor reads would be lost without a word. */
+/** Whether a routine neither declares nor reads an input. Arguments passed to it would be silently lost. */
 function ignoresInput(callee: Definition, { origins }: CheckContext): boolean {
   if (callee.kind === 'tool' || callee.input !== undefined) return false;
   let ignores = ignoresInputCache.get(callee);
@@ -57,6 +59,7 @@ function ignoresInput(callee: Definition, { origins }: CheckContext): boolean {
 
 const TEXT = { type: 'string' };
 const contentPart = (key: string): JsonObject => ({ type: 'object', required: [key], properties: { [key]: TEXT } });
+/** The type of `prompt`: a string, or a list of chat messages. */
 const PROMPT = typeOfSchema(
   {
     type: ['string', 'array'],
@@ -72,8 +75,9 @@ const PROMPT = typeOfSchema(
   'passed',
 );
 
-export function checkAgent(around: CheckContext, action: AgentAction): Type {
-  const context = withOwnInput(around, action);
+/** Checks an agent's prompts, the calls that it may make and its judge. Returns the type of its answer. */
+export function checkAgent(outer: CheckContext, action: AgentAction): Type {
+  const context = withOwnInput(outer, action);
   checkSettingName(context, 'model', action.model, action);
   for (const text of [action.instructions, ...(action.constraints ?? [])]) checkAsText(context, text);
   if (action.prompt)
@@ -85,13 +89,14 @@ export function checkAgent(around: CheckContext, action: AgentAction): Type {
   return result;
 }
 
+/** Binds `input` to the agent's `with`, if it has one. */
 function withOwnInput(context: CheckContext, action: AgentAction): CheckContext {
   if (!action.with) return context;
   const { origins } = context;
-  const given = checkValue(context, action.with);
-  if (action.input === undefined) return bindLocals(context, 'agent', { input: given.type });
+  const supplied = checkValue(context, action.with);
+  if (action.input === undefined) return bindLocals(context, 'agent', { input: supplied.type });
   const declared = childPlace(origins.of(action), 'input');
-  checkAssignable(context, given, declaredType(action.input, 'passed', origins), {
+  checkAssignable(context, supplied, declaredType(action.input, 'passed', origins), {
     role: 'argument',
     owner: 'the agent',
     declared,
@@ -99,12 +104,12 @@ function withOwnInput(context: CheckContext, action: AgentAction): CheckContext 
   return bindLocals(context, 'agent', { input: declaredType(action.input, 'read', origins) });
 }
 
-/** The fixed arguments must fit. The others are the model's to give, and are checked at run time. */
+/** Checks the arguments that the author fixed for an agent's call. The model's arguments are checked at run time. */
 function checkFixedArguments(context: CheckContext, offer: CallableStep): void {
-  const { target, with: written } = offer.action;
-  if (!written) return;
+  const { target, with: args } = offer.action;
+  if (!args) return;
   const { origins, plan, typing } = context;
-  const given = checkValue(context, written);
+  const supplied = checkValue(context, args);
   const callee = plan.find(target);
   if (!callee || origins.isBroken(callee)) return;
   const fixed = fixedArgumentNames(offer);
@@ -114,10 +119,10 @@ function checkFixedArguments(context: CheckContext, offer: CallableStep): void {
       name,
       fixed.includes(name) ? type : orAbsent(type),
     ]);
-    // The schema's conditions are about the whole, which only a run has.
+    // Keywords such as `oneOf` apply to the complete arguments, which are known only at run time.
     return { ...member, origin: undefined, fields: new Map(fields) };
   });
   const declared = callee.input === undefined ? undefined : childPlace(origins.of(callee), 'input');
   const owner = `the ${callee.kind} \`${callee.name}\``;
-  checkAssignable(context, given, unionOf(expected), { role: 'argument', owner, declared });
+  checkAssignable(context, supplied, unionOf(expected), { role: 'argument', owner, declared });
 }

@@ -1,3 +1,5 @@
+// Type-checks a step's action. The simple kinds are handled here, and the others in the files beside this one.
+import { assertNever } from '../../../expr/value.ts';
 import type { ActionOf } from '../../../plan/step.ts';
 import { ERROR, NEVER, NULL, objectOf, STRING, type Type, typeOfValue, unionOf } from '../../../types/index.ts';
 import { type CheckContext, type CheckResult, declaredType } from '../context.ts';
@@ -9,8 +11,9 @@ import { checkStates } from './states.ts';
 
 const NEVER_COMPLETES: CheckResult = { type: NEVER, after: undefined };
 
+/** Checks the action of the step at the context's position, ignoring the step's modifiers. */
 export function checkAction(context: CheckContext): CheckResult {
-  const { step } = context.spot.node;
+  const { step } = context.position.node;
   const { action } = step;
   if (context.origins.isBroken(action)) return { type: ERROR, after: context };
   switch (action.kind) {
@@ -44,20 +47,22 @@ export function checkAction(context: CheckContext): CheckResult {
     case 'return': {
       const value = checkValue(context, action.value);
       checkResult(context, value);
-      context.unit.returns.set(step, value.type);
+      context.routine.returns.set(step, value.type);
       return NEVER_COMPLETES;
     }
+    default:
+      return assertNever(action);
   }
 }
 
-export function checkApproval(context: CheckContext, { message, form }: ActionOf<'approval'>): Type {
+function checkApproval(context: CheckContext, { message, form }: ActionOf<'approval'>): Type {
   checkAsText(context, message);
   const data = form === undefined ? NULL : declaredType(form, 'read', context.origins);
   return objectOf({ by: STRING, comment: unionOf([STRING, NULL]), data });
 }
 
-/** One member for each event, so that comparing `event` picks the type of `data`. */
-export function checkWait(context: CheckContext, { events }: ActionOf<'wait'>): Type {
+/** Returns a union with one member per event, so that comparing `event` narrows the type of `data`. */
+function checkWait(context: CheckContext, { events }: ActionOf<'wait'>): Type {
   return unionOf(
     events.map(({ event, key, schema }) => {
       checkAsText(context, key);

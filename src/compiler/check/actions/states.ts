@@ -1,3 +1,4 @@
+// Type-checks a `states` step, which is a state machine. A state may run many times, so it is checked as a loop.
 import type { ActionOf, Step } from '../../../plan/step.ts';
 import { flattenSteps, innerSteps } from '../../../plan/walk.ts';
 import { ABSENT, INTEGER, NEVER, objectOf, type Type, typeOfValue, unionOf } from '../../../types/index.ts';
@@ -15,15 +16,15 @@ import { checkLoop, type LoopTypes } from '../loops.ts';
 import { checkStepCondition } from '../step-expressions.ts';
 
 export function checkStates(context: CheckContext, action: ActionOf<'states'>): CheckResult {
-  const { outline } = context.unit;
-  const { node } = context.spot;
+  const { tree } = context.routine;
+  const { node } = context.position;
   node.graph ??= new StateGraph(action.steps);
   const { graph } = node;
-  // A state may read any other, and the steps inside it, before this pass has come to them.
-  const members = flattenSteps(action.steps).map((step) => outline.of(step));
+  // A state may read the result of any other state, or of a step inside one, before this pass has checked it.
+  const members = flattenSteps(action.steps).map((step) => tree.of(step));
   const visits = objectOf(new Map(action.steps.map(({ id }) => [id, INTEGER])));
 
-  return checkLoop(context, action, new Map(), (inner, assumed): { value: CheckResult; gave: LoopTypes } => {
+  return checkLoop(context, action, new Map(), (inner, assumed): { value: CheckResult; produced: LoopTypes } => {
     for (const member of members) member.result = assumed.get(member.step.id) ?? NEVER;
     const arrivals = new Map<string, FlowFacts>();
     const ends: CheckResult[] = [];
@@ -31,13 +32,13 @@ export function checkStates(context: CheckContext, action: ActionOf<'states'>): 
       const sources = graph.sourcesOf(state);
       const isStart = state === action.steps[0];
       const previous = unionOf(
-        [...new Set(sources)].map((source) => previousTypeAfter(outline.of(source))).concat(isStart ? ABSENT : []),
+        [...new Set(sources)].map((source) => previousTypeAfter(tree.of(source))).concat(isStart ? ABSENT : []),
       );
-      // Only a state with one way in knows what the transition has shown.
+      // Only a state with a single incoming transition knows what that transition's condition proved.
       const facts = (!isStart && sources.length === 1 && arrivals.get(state.id)) || inner;
-      const here = { ...withFacts(inner, facts), spot: { node: outline.of(state), slot: 'start' as const } };
-      const reset = flattenSteps(innerSteps(state)).map(({ id }) => id);
-      const visit = forgetStateResults(bindLocals(here, 'visit', { previous, visits }), 'visit', reset);
+      const here = { ...withFacts(inner, facts), position: { node: tree.of(state), slot: 'start' as const } };
+      const rerunIds = flattenSteps(innerSteps(state)).map(({ id }) => id);
+      const visit = forgetStateResults(bindLocals(here, 'visit', { previous, visits }), 'visit', rerunIds);
       const outcome = visit.checkStep(visit, state);
       if (state.next) checkTransitions(withFacts(visit, outcome.after ?? visit), state, arrivals);
       else ends.push(outcome);
@@ -46,17 +47,20 @@ export function checkStates(context: CheckContext, action: ActionOf<'states'>): 
       type: unionOf(ends.map(({ type }) => type)),
       after: ends.some(({ after }) => after) ? context : undefined,
     };
-    return { value, gave: new Map(members.map(({ step, result }) => [step.id, result])) };
+    return { value, produced: new Map(members.map(({ step, result }) => [step.id, result])) };
   });
 }
 
-/** What `previous` is after this state. */
+/** Returns the type that `previous` has in a state that follows this one. */
 function previousTypeAfter({ step, result }: StepNode): Type {
   return objectOf({ id: typeOfValue(step.id), result: step.if || step.disabled ? unionOf([result, ABSENT]) : result });
 }
 
+/** Checks the conditions under a state's `next`, and records in `arrivals` what each target state knows. */
 function checkTransitions(visit: CheckContext, state: Step, arrivals: Map<string, FlowFacts>): void {
-  let context = forgetStateResults({ ...visit, spot: { node: visit.spot.node, slot: 'next' } }, 'next', [state.id]);
+  let context = forgetStateResults({ ...visit, position: { node: visit.position.node, slot: 'next' } }, 'next', [
+    state.id,
+  ]);
   for (const transition of state.next ?? []) {
     const branches = transition.if && checkStepCondition(context, transition.if);
     arrivals.set(transition.to, branches?.whenTrue ?? context);

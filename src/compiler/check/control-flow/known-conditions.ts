@@ -1,37 +1,45 @@
+// Tracks which `if` conditions are known to hold. This lets a step read the result of an earlier step that has the same
+// `if`, without guarding against its absence.
 import { type Expr, visitExpr } from '../../../expr/tree.ts';
 import type { StepGuard, StepNode, StepTree } from './step-tree.ts';
 
-/** The conditions known to hold, a bit for each. */
+/** A bit set of the conditions that are known to hold, indexed by their numbers in a `ConditionTable`. */
 export type KnownConditions = bigint;
 
-/** For each local name, what bound it. Under `STATE_BINDER`, the part of a state machine that is running. */
+/**
+ * For each local name, an id of the place that bound it. Two conditions that read `item` are the same only if the same
+ * `for_each` bound it. The entry for `STATE_BINDER` identifies the current part of a state machine.
+ */
 export type Binders = Readonly<Record<string, string>>;
 export const STATE_BINDER = '<state>';
 
 /**
- * Numbers the conditions of a routine, so that two that must have the same value have the same number. Expressions are
- * pure, so that is so where they are written alike and nothing that they read can have changed in between.
+ * Numbers the conditions of a routine, so that two conditions that must have the same value get the same number.
+ * Expressions are pure, so this holds when they are written alike and nothing that they read can change in between.
  */
 export class ConditionTable {
   readonly #numbers = new Map<string, number>();
   readonly #outline: StepTree;
 
-  constructor(outline: StepTree) {
-    this.#outline = outline;
+  constructor(tree: StepTree) {
+    this.#outline = tree;
   }
 
-  /** The simple conditions that together say that `condition` came out as `outcome`. */
+  /** Returns the numbers of the simple conditions that all hold when `condition` evaluates to `outcome`. */
   partsOf(condition: Expr, outcome: boolean, binders: Binders): number[] {
     return conjunctsOf(condition, outcome).map(([expr, value]) => this.#numberOf(expr, value, binders));
   }
 
-  /** What is known once `condition` has come out as `outcome`. A step that has a result has passed its guards. */
+  /**
+   * Returns what is known once `condition` has evaluated to `outcome`. If that shows that a step has a result, as
+   * `steps.a != null` does, then the conditions for running that step held too.
+   */
   assume(known: KnownConditions, condition: Expr, outcome: boolean, binders: Binders): KnownConditions {
     const numbers = this.partsOf(condition, outcome, binders);
     for (const [expr, value] of conjunctsOf(condition, outcome)) {
       const id = value ? undefined : stepComparedWithNull(expr);
       let node = id === undefined ? undefined : this.#outline.byId.get(id);
-      // The guards of a state were judged in some earlier visit.
+      // A state's conditions were evaluated in an earlier visit, so they may no longer hold.
       if (node && isInStates(node)) continue;
       for (; node; node = node.parent) numbers.push(...(node.guard?.conditions ?? []), ...this.#earlier(node));
     }
@@ -56,6 +64,7 @@ export class ConditionTable {
   }
 }
 
+/** Whether all the conditions of a guard are known to hold. */
 export function isGuardMet(guard: StepGuard | undefined, known: KnownConditions): boolean {
   for (let link = guard; link; link = link.earlier) {
     if (!link.conditions.every((number) => (known >> BigInt(number)) & 1n)) return false;
@@ -63,6 +72,7 @@ export function isGuardMet(guard: StepGuard | undefined, known: KnownConditions)
   return guard !== undefined;
 }
 
+/** Splits a condition into parts that all hold: a true `a && !b` gives a true `a` and a false `b`. */
 function conjunctsOf(expr: Expr, outcome: boolean): [Expr, boolean][] {
   if (expr.t === 'unary' && expr.op === '!') return conjunctsOf(expr.value, !outcome);
   if (expr.t === 'binary' && expr.op === '!=') return [[{ ...expr, op: '==' }, !outcome]];

@@ -1,23 +1,23 @@
 import { addToGroup } from '../../../plan/collections.ts';
 import type { Step } from '../../../plan/step.ts';
 
-/** Where a state stands in the tree of dominators. */
+/** A state's node in the dominator tree. State A dominates state B if every path to B passes through A. */
 interface Vertex {
-  /** Its position in `order`. */
+  /** The state's position in `order`. */
   rank: number;
   dominator?: Vertex;
-  /** The states that it dominates take the numbers from `first` on, `size` of them with itself. */
+  /** The state and those that it dominates are numbered from `first` to `first + size - 1`. */
   first: number;
   size: number;
 }
 
-/** The transitions of a `states` step. */
+/** The transitions of a `states` step, analyzed to tell which states must have run before another one. */
 export class StateGraph {
-  /** The states that can be reached, each before those that it leads on to unless that closes a loop. */
+  /** The reachable states in reverse postorder: each comes before its successors, except along a cycle. */
   readonly order: Step[];
   readonly #sources = new Map<Step, Step[]>();
   readonly #vertices = new Map<Step, Vertex>();
-  /** The last state that every way to an end passes through. */
+  /** The last state that every path to an end passes through. */
   readonly #exit: Vertex | undefined;
 
   constructor(states: Step[]) {
@@ -35,12 +35,12 @@ export class StateGraph {
     this.#exit = ends.length > 0 ? ends.reduce(commonDominator) : undefined;
   }
 
-  /** The states that lead to this one, once for each transition. */
+  /** Returns the states that lead to `state`, once for each transition. */
   sourcesOf(state: Step): Step[] {
     return this.#sources.get(state) ?? [];
   }
 
-  /** Whether every way to `state`, or without it every way to an end, has passed through `earlier`. */
+  /** Whether every path to `state` passes through `earlier`. Without `state`, it asks about the paths to an end. */
   passesThrough(earlier: Step, state?: Step): boolean {
     const above = this.#vertices.get(earlier);
     const below = state ? this.#vertices.get(state) : this.#exit;
@@ -48,7 +48,7 @@ export class StateGraph {
     return earlier !== state && below.first >= above.first && below.first < above.first + above.size;
   }
 
-  /** Depth first, without recursion, since a machine may be one long chain. */
+  /** Lists the states in postorder. It does not recurse, since a machine may be one very long chain. */
   #walk(states: Step[]): Step[] {
     const byId = new Map(states.map((state) => [state.id, state]));
     const finished: Step[] = [];
@@ -67,7 +67,7 @@ export class StateGraph {
     return finished;
   }
 
-  /** The iteration of Cooper, Harvey and Kennedy. */
+  /** Uses the iterative dominator algorithm of Cooper, Harvey and Kennedy. */
   #findDominators(): void {
     for (let changed = true; changed; ) {
       changed = false;

@@ -1,121 +1,199 @@
-import { SKILL_ATTEMPT_ID, SKILL_STEPS_ID } from '../../../plan/step.ts';
+// Decides what `steps.ID` gives at one position in a routine. The step has certainly run, or it may not have and its
+// result may be absent, or it cannot be read from there at all.
+import { type ActionKind, type Modifier, SKILL_ATTEMPT_ID, SKILL_STEPS_ID } from '../../../plan/step.ts';
 import { flattenSteps, stepsOfAction } from '../../../plan/walk.ts';
 import { hasKind, orAbsent, type Type } from '../../../types/index.ts';
 import { isGuardMet, type KnownConditions } from './known-conditions.ts';
-import type { StepNode, StepPosition } from './step-tree.ts';
+import type { ExpressionPosition, StepNode } from './step-tree.ts';
 
-/** What `steps.ID` gives at one spot, and why it may be absent there. */
-export type StepRead = { type: Type; doubt?: AbsenceReason } | { refusal: UnreadableReason };
+/**
+ * The type of `steps.ID` at one position with the reason that it may be absent, or the reason that it cannot be read.
+ */
+export type StepRead = { type: Type; absence?: AbsenceReason } | { unreadable: UnreadableReason };
 
-type ReadObstacle = { doubt: AbsenceReason } | { refusal: UnreadableReason } | undefined;
+/** Something between the reader and the step that makes the step's result uncertain or unreadable. */
+type ReadObstacle = { absence: AbsenceReason } | { unreadable: UnreadableReason } | undefined;
 
-/** Climbs from the step and from the reader to the step that holds both, and weighs what lies on the way. */
-export function readStep(target: StepNode, from: StepPosition, known: KnownConditions): StepRead {
-  let [spot, branch] = [from, target];
-  const passed: StepNode[] = [];
-  while (spot.node !== branch) {
-    if (spot.node.depth >= branch.depth) spot = positionInParent(spot.node);
+/** How each kind of step runs the steps inside it, which decides which of them can read each other. */
+const CHILD_EXECUTION: Record<ActionKind, 'in order' | 'at once' | 'one arm' | 'by transition' | 'by model' | 'none'> =
+  {
+    steps: 'in order',
+    parallel: 'at once',
+    switch: 'one arm',
+    split: 'one arm',
+    states: 'by transition',
+    agent: 'by model',
+    call: 'none',
+    value: 'none',
+    approval: 'none',
+    wait: 'none',
+    sleep: 'none',
+    check: 'none',
+    return: 'none',
+  };
+
+/** How a modifier affects a later read of the step `id`. Each function is called only if the modifier is present. */
+interface ModifierEffect {
+  /** Says why `node`, which has the modifier, may have been skipped. */
+  skips?(id: string, node: StepNode, known: KnownConditions): AbsenceReason | undefined;
+  /** Says what prevents reading `child` from outside its parent `owner`, which has the modifier. */
+  hides?(id: string, child: StepNode, owner: StepNode): ReadObstacle;
+}
+
+/** The effect of each modifier on reads. If several apply, the first one here gives the message. */
+const MODIFIER_EFFECTS: Record<Modifier, ModifierEffect | null> = {
+  disabled: { skips: (id, node) => absenceReasons.disabled(id, node) },
+  if: {
+    skips: (id, node, known) => (isGuardMet(node.guard, known) ? undefined : absenceReasons.conditional(id, node)),
+  },
+  undo: {
+    hides: (id, { slot }, owner) => (slot === 'undo' ? { unreadable: unreadableReasons.undo(id, owner) } : undefined),
+  },
+  forEach: { hides: (id, _child, owner) => ({ unreadable: unreadableReasons.looped(id, owner) }) },
+  // A fallback runs once, outside the rounds of `repeat`.
+  repeat: {
+    hides: (id, { slot }, owner) =>
+      slot === 'fallback' ? undefined : { unreadable: unreadableReasons.looped(id, owner) },
+  },
+  fallback: {
+    hides: (id, { slot }, owner) => ({
+      absence: slot === 'fallback' ? absenceReasons.inFallback(id, owner) : absenceReasons.recovered(id, owner),
+    }),
+  },
+  lock: null,
+  retry: null,
+  timeout: null,
+  expect: null,
+  message: null,
+  after: null,
+  weight: null,
+  next: null,
+};
+
+const EFFECTS = Object.entries(MODIFIER_EFFECTS) as [Modifier, ModifierEffect | null][];
+const SKIPPING = EFFECTS.flatMap(([key, effect]) => (effect?.skips ? [{ key, skips: effect.skips }] : []));
+const HIDING = EFFECTS.flatMap(([key, effect]) => (effect?.hides ? [{ key, hides: effect.hides }] : []));
+
+/** Walks up from the target step and from the reader to their common ancestor, and checks each step on the way. */
+export function readStep(target: StepNode, from: ExpressionPosition, known: KnownConditions): StepRead {
+  let [position, branch] = [from, target];
+  const ancestors: StepNode[] = [];
+  while (position.node !== branch) {
+    if (position.node.depth >= branch.depth) position = positionInParent(position.node);
     else {
-      passed.push(branch);
+      ancestors.push(branch);
       branch = branch.parent as StepNode;
     }
   }
-  const top = passed.at(-1);
-  if (!top) return readOwnResult(target, spot);
+  const top = ancestors.at(-1);
+  if (!top) return readOwnResult(target, position);
 
   const { id } = target.step;
-  const obstacles = passed.flatMap((node) => [
-    node === top && spot.slot !== 'next' ? obstacleFromSibling(id, node, spot) : obstacleFromOutside(id, node, known),
+  const obstacles = ancestors.flatMap((node) => [
+    node === top && position.slot !== 'next'
+      ? obstacleFromSibling(id, node, position)
+      : obstacleFromOutside(id, node, known),
     obstacleIfSkipped(id, node, known),
   ]);
-  if (spot.slot === 'next') obstacles.push(obstacleIfSkipped(id, spot.node, known));
-  const refused = obstacles.findLast((obstacle) => obstacle && 'refusal' in obstacle);
-  const obstacle = refused ?? obstacles.find((one) => one);
+  if (position.slot === 'next') obstacles.push(obstacleIfSkipped(id, position.node, known));
+  const fatal = obstacles.findLast((obstacle) => obstacle && 'unreadable' in obstacle);
+  const obstacle = fatal ?? obstacles.find((each) => each);
   if (!obstacle)
     return mayMatchNoArm(target)
-      ? { type: target.result, doubt: absenceReasons.noArm(id, target) }
+      ? { type: target.result, absence: absenceReasons.noArm(id, target) }
       : { type: target.result };
-  return 'refusal' in obstacle ? obstacle : { type: orAbsent(target.result), ...obstacle };
+  return 'unreadable' in obstacle ? obstacle : { type: orAbsent(target.result), ...obstacle };
 }
 
 function mayMatchNoArm({ step: { action }, result }: StepNode): boolean {
   return action.kind === 'switch' && action.steps.at(-1)?.if !== undefined && hasKind(result, 'absent');
 }
 
-function positionInParent(node: StepNode): StepPosition {
+function positionInParent(node: StepNode): ExpressionPosition {
   return { node: node.parent as StepNode, slot: node.slot, child: node };
 }
 
-function readOwnResult(node: StepNode, { slot }: StepPosition): StepRead {
+/** Handles a step that reads its own result. */
+function readOwnResult(node: StepNode, { slot }: ExpressionPosition): StepRead {
   const { id } = node.step;
-  if (slot === 'until' || slot === 'undo') return { type: node.partial };
+  if (slot === 'until' || slot === 'undo') return { type: node.attemptResult };
   if (node.parent?.step.action.kind !== 'states' || node.slot !== 'steps')
-    return { refusal: unreadableReasons.own(node) };
-  const doubt = slot === 'next' ? obstacleIfSkipped(id, node, 0n)?.doubt : absenceReasons.firstVisit(id, node);
-  return doubt ? { type: orAbsent(node.result), doubt } : { type: node.result };
+    return { unreadable: unreadableReasons.own(node) };
+  const absence = slot === 'next' ? obstacleIfSkipped(id, node, 0n)?.absence : absenceReasons.firstVisit(id, node);
+  return absence ? { type: orAbsent(node.result), absence } : { type: node.result };
 }
 
-function obstacleIfSkipped(id: string, node: StepNode, known: KnownConditions): { doubt: AbsenceReason } | undefined {
-  if (node.step.disabled) return { doubt: absenceReasons.disabled(id, node) };
-  return node.step.if && !isGuardMet(node.guard, known) ? { doubt: absenceReasons.conditional(id, node) } : undefined;
+function obstacleIfSkipped(id: string, node: StepNode, known: KnownConditions): { absence: AbsenceReason } | undefined {
+  for (const { key, skips } of SKIPPING) {
+    const absence = node.step[key] === undefined ? undefined : skips(id, node, known);
+    if (absence) return { absence };
+  }
+  return undefined;
 }
 
-/** Reading a step that `node` is or holds, after the owner of `node` is done. */
+/** Checks a read of `node`, or of a step inside it, from a position after the parent of `node` has finished. */
 function obstacleFromOutside(id: string, node: StepNode, known: KnownConditions): ReadObstacle {
   const owner = node.parent as StepNode;
-  const { action, forEach, repeat, fallback } = owner.step;
-  if (node.slot === 'undo') return { refusal: unreadableReasons.undo(id, owner) };
-  if (action.kind === 'agent' && node.slot === 'steps') return { refusal: unreadableReasons.inAgent(id, owner) };
-  if (forEach || (repeat && node.slot !== 'fallback')) return { refusal: unreadableReasons.looped(id, owner) };
-  if (node.slot === 'fallback') return { doubt: absenceReasons.inFallback(id, owner) };
-  if (fallback) return { doubt: absenceReasons.recovered(id, owner) };
-  if (owner.step.id === SKILL_STEPS_ID && mayHaveReturned(node)) return { doubt: absenceReasons.returned(id, node) };
-  if (action.kind === 'split' || (action.kind === 'switch' && !isGuardMet(node.guard, known))) {
-    return { doubt: absenceReasons.arm(id, node) };
+  const { kind } = owner.step.action;
+  const execution = CHILD_EXECUTION[kind];
+  if (execution === 'by model' && node.slot === 'steps') return { unreadable: unreadableReasons.inAgent(id, owner) };
+  for (const { key, hides } of HIDING) {
+    const obstacle = owner.step[key] === undefined ? undefined : hides(id, node, owner);
+    if (obstacle) return obstacle;
+  }
+  if (owner.step.id === SKILL_STEPS_ID && mayHaveReturned(node)) return { absence: absenceReasons.returned(id, node) };
+  // Only in a `switch` can known conditions prove which arm was taken.
+  if (execution === 'one arm' && !(kind === 'switch' && isGuardMet(node.guard, known))) {
+    return { absence: absenceReasons.arm(id, node) };
   }
   return obstacleIfBypassed(id, node);
 }
 
-/** Reading a step that `node` is or holds, from elsewhere in the owner of `node`. */
-function obstacleFromSibling(id: string, node: StepNode, { node: owner, slot, child }: StepPosition): ReadObstacle {
+/** Checks a read of `node`, or of a step inside it, from another position inside the parent of `node`. */
+function obstacleFromSibling(
+  id: string,
+  node: StepNode,
+  { node: owner, slot, child }: ExpressionPosition,
+): ReadObstacle {
   const { action, repeat } = owner.step;
-  if (action.kind === 'agent' && node.slot === 'steps') return { refusal: unreadableReasons.inAgent(id, owner) };
+  const execution = CHILD_EXECUTION[action.kind];
+  if (execution === 'by model' && node.slot === 'steps') return { unreadable: unreadableReasons.inAgent(id, owner) };
   if (slot === node.slot && child) {
-    if (action.kind === 'switch' || action.kind === 'split') return { refusal: unreadableReasons.otherArm(id, owner) };
-    if (action.kind === 'states') return obstacleIfBypassed(id, node, child);
-    // Lowering has made a parallel step wait for each sibling that it reads.
-    return action.kind === 'parallel' || node.index < child.index
+    if (execution === 'one arm') return { unreadable: unreadableReasons.otherArm(id, owner) };
+    if (execution === 'by transition') return obstacleIfBypassed(id, node, child);
+    // The compiler has already made each parallel step wait for the siblings that it reads.
+    return execution === 'at once' || node.index < child.index
       ? undefined
-      : { refusal: unreadableReasons.later(id) };
+      : { unreadable: unreadableReasons.later(id) };
   }
-  if (node.slot === 'undo') return { refusal: unreadableReasons.undo(id, owner) };
+  if (node.slot === 'undo') return { unreadable: unreadableReasons.undo(id, owner) };
   if (
     slot === 'start' ||
     node.slot === 'fallback' ||
     (node.slot === 'finally' && (slot === 'steps' || slot === 'result'))
   ) {
-    return { refusal: unreadableReasons.later(id) };
+    return { unreadable: unreadableReasons.later(id) };
   }
-  if (slot === 'fallback' && repeat) return { refusal: unreadableReasons.looped(id, owner) };
-  if (slot === 'fallback' || slot === 'finally') return { doubt: absenceReasons.cutShort(id, node, slot) };
-  return action.kind === 'switch' || action.kind === 'split'
-    ? { doubt: absenceReasons.arm(id, node) }
-    : obstacleIfBypassed(id, node);
+  if (slot === 'fallback' && repeat) return { unreadable: unreadableReasons.looped(id, owner) };
+  if (slot === 'fallback' || slot === 'finally') return { absence: absenceReasons.interrupted(id, node, slot) };
+  return execution === 'one arm' ? { absence: absenceReasons.arm(id, node) } : obstacleIfBypassed(id, node);
 }
 
+/** Whether this step or an earlier sibling contains a `return`. */
 function mayHaveReturned({ parent, index }: StepNode): boolean {
   const before = stepsOfAction((parent as StepNode).step.action).slice(0, index + 1);
   return flattenSteps(before).some(({ action }) => action.kind === 'return');
 }
 
+/** In a state machine, checks whether some path reaches `reader`, or the end, without passing through `state`. */
 function obstacleIfBypassed(id: string, state: StepNode, reader?: StepNode): ReadObstacle {
   const graph = state.parent?.graph;
   return !graph || graph.passesThrough(state.step, reader?.step)
     ? undefined
-    : { doubt: absenceReasons.bypassed(id, state, reader) };
+    : { absence: absenceReasons.bypassed(id, state, reader) };
 }
 
-/** Why a step's result may be absent, and the step that makes it so. */
+/** Why a step's result may be absent, and the step that causes it. */
 export interface AbsenceReason {
   reason: string;
   cause: StepNode;
@@ -129,12 +207,12 @@ export interface UnreadableReason {
 
 const quotedId = ({ step }: StepNode): string => `\`${step.id}\``;
 
-/** `it`, or the group around it. */
+/** Returns the subject of a sentence about `node`, which is the step `id` or a group that contains it. */
 function subject(id: string, node: StepNode): string {
   return node.step.id === id ? 'it' : `it is inside ${quotedId(node)}, which`;
 }
 
-export const absenceReasons = {
+const absenceReasons = {
   conditional: (id: string, cause: StepNode): AbsenceReason => ({
     reason: `\`${id}\` may be skipped: ${subject(id, cause)} has an \`if\`.`,
     cause,
@@ -163,7 +241,7 @@ export const absenceReasons = {
     reason: `\`${id}\` may not have run: a \`return\` may come before it.`,
     cause,
   }),
-  cutShort: (id: string, cause: StepNode, slot: string): AbsenceReason => ({
+  interrupted: (id: string, cause: StepNode, slot: string): AbsenceReason => ({
     reason: `\`${id}\` may not have run: \`${cause.parent?.step.id === SKILL_ATTEMPT_ID ? 'rollback' : slot}\` follows a failure of any step.`,
     cause,
   }),
@@ -177,7 +255,7 @@ export const absenceReasons = {
   }),
 };
 
-export const unreadableReasons = {
+const unreadableReasons = {
   own: (node: StepNode): UnreadableReason => ({
     message: `${quotedId(node)} has no result yet: this is part of it.`,
     hint: node.step.repeat

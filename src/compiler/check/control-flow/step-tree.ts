@@ -1,76 +1,69 @@
-import type { Block, Step, StepAction } from '../../../plan/step.ts';
+// The steps of one routine as a tree, on which the type check records what it has learnt about each step.
+import type { Block, Step } from '../../../plan/step.ts';
+import { type StepSlot, stepPositions } from '../../../plan/walk.ts';
 import { ERROR, type Type } from '../../../types/index.ts';
 import type { StateGraph } from './state-graph.ts';
 
-/** Under which key of its owner a step is written. `steps` stands for `parallel`, `switch`, `split` and `states` too. */
-export type CheckSlot = 'steps' | 'finally' | 'fallback' | 'undo';
-
-/** A step's place in its routine, and what has been learnt of it. The root stands for the routine itself. */
+/** A step's position in its routine, and what the type check has learnt about the step. */
 export interface StepNode {
   step: Step;
+  /** Undefined only for the root, which is a made-up step that stands for the routine itself. */
   parent: StepNode | undefined;
-  slot: CheckSlot;
-  /** Its position among the steps of its slot. */
+  slot: StepSlot;
+  /** The step's index among the steps in the same slot of its parent. */
   index: number;
   depth: number;
-  /** Its result if it is not skipped. */
+  /** The type of the step's result when it is not skipped. */
   result: Type;
-  /** What its own `until` or `undo` reads as its result. */
-  partial: Type;
-  /** The conditions under which it is not skipped, or is the arm taken. */
+  /** The result of one round or one attempt, which the step's own `until` or `undo` reads. */
+  attemptResult: Type;
+  /** The conditions under which the step runs: its `if`, and in a `switch` the failure of the earlier arms. */
   guard?: StepGuard;
-  /** For `states`. */
+  /** The transitions, if this is a `states` step. */
   graph?: StateGraph;
 }
 
-/** Numbers of conditions, linked so that the arms of a switch share those of the arms before them. */
+/** Condition numbers from a `ConditionTable`. It is a linked list, so that each arm of a `switch` shares the earlier ones. */
 export interface StepGuard {
   conditions: number[];
   earlier?: StepGuard;
 }
 
-/** Where an expression stands: among the keys of a step, or in one of the steps inside it. */
-export type StepPosition = {
+/** Where an expression is written, relative to the step `node`. */
+export interface ExpressionPosition {
   node: StepNode;
-  slot: CheckSlot | 'start' | 'result' | 'until' | 'next';
+  /** The key that the expression is under. `start` is any key that is evaluated before the step's action runs. */
+  slot: StepSlot | 'start' | 'result' | 'until' | 'next';
+  /** The step directly inside `node` that contains the expression, if there is one. */
   child?: StepNode;
-};
+}
 
+/** The nodes of a routine's steps, by step and by id. */
 export class StepTree {
   readonly root: StepNode;
+  /** The steps that `steps.ID` can name. A fallback or an undo has no id of its own that could be named. */
   readonly byId = new Map<string, StepNode>();
-  /** Ids that several steps have, which is already reported. */
+  /** The ids that several steps share. That mistake is already reported. */
   readonly repeatedIds = new Set<string>();
   readonly #nodes = new Map<Step, StepNode>();
 
   constructor(body: Block) {
-    const action: StepAction = { kind: 'steps', ...body };
-    this.root = this.#add({ id: '', action }, undefined, 'steps', 0);
+    this.root = this.#add({ id: '', action: { kind: 'steps', ...body } }, undefined, 'steps', 0);
+    for (const { step, parent, slot, index } of stepPositions(body)) {
+      const node = this.#add(step, parent ? this.of(parent.step) : this.root, slot, index);
+      if (this.byId.has(step.id)) this.repeatedIds.add(step.id);
+      else if (slot === 'steps' || slot === 'finally') this.byId.set(step.id, node);
+    }
   }
 
   of(step: Step): StepNode {
     return this.#nodes.get(step) as StepNode;
   }
 
-  #add(step: Step, parent: StepNode | undefined, slot: CheckSlot, index: number): StepNode {
-    const node: StepNode = {
-      step,
-      parent,
-      slot,
-      index,
-      depth: parent ? parent.depth + 1 : 0,
-      result: ERROR,
-      partial: ERROR,
-    };
+  #add(step: Step, parent: StepNode | undefined, slot: StepSlot, index: number): StepNode {
+    const depth = parent ? parent.depth + 1 : 0;
+    const node: StepNode = { step, parent, slot, index, depth, result: ERROR, attemptResult: ERROR };
     this.#nodes.set(step, node);
-    if (this.byId.has(step.id)) this.repeatedIds.add(step.id);
-    else if (parent && slot !== 'fallback' && slot !== 'undo') this.byId.set(step.id, node);
-    const { action, fallback, undo } = step;
-    if ('steps' in action) for (const [at, inner] of action.steps.entries()) this.#add(inner, node, 'steps', at);
-    if ('finally' in action)
-      for (const [at, inner] of action.finally?.entries() ?? []) this.#add(inner, node, 'finally', at);
-    if (fallback) this.#add(fallback.step, node, 'fallback', 0);
-    if (undo) this.#add(undo, node, 'undo', 0);
     return node;
   }
 }

@@ -1,3 +1,4 @@
+// Computes the result types of the built-in functions and methods whose result depends on their arguments.
 import type { ExprOf } from '../../../expr/tree.ts';
 import {
   absentAsNull,
@@ -22,14 +23,14 @@ import { meetsRequirement, REQUIREMENTS } from './requirements.ts';
 import { concatenatedListType, itemsOf, minLengthOf, valuesOf } from './type-parts.ts';
 import { quoteExpr, reportAt, type Typer } from './typer.ts';
 
-/** A call whose arguments fit the table. */
+/** A call whose arguments are known to match the built-in's signature. */
 export interface TypedCall<T extends 'call' | 'method'> {
   expr: ExprOf<T>;
   args: Type[];
   typer: Typer;
 }
 
-/** The result of a function that the table gives no fixed type. */
+/** Returns the result type of a function whose signature has no fixed `returns`. */
 export function functionResult(call: TypedCall<'call'>): Type {
   const [first = NEVER, second = NEVER] = call.args;
   const values = (): Type => unionOf(objectsIn(first).map(valuesOf));
@@ -66,7 +67,10 @@ function fromEntries({ expr, typer }: TypedCall<'call'>, pair: Type): Type {
   return reportAt(typer, expr.args[0] ?? expr, { code: 'type-mismatch', message });
 }
 
-/** Checks what the table cannot say of a method without a callback, and gives its result unless that is fixed. */
+/**
+ * Handles a method without a callback. It makes the checks that a signature cannot express, and returns the result type
+ * unless the signature fixes it.
+ */
 export function methodResult(call: TypedCall<'method'>, receiver: Type): Type | undefined {
   const [first = NEVER] = call.args;
   const literal = literalOf(first);
@@ -103,7 +107,7 @@ export function listOfSameLength(list: Type, item: Type): Type {
   return { kind: 'list', item, minItems: minLengthOf(list) };
 }
 
-/** The items that a value adds to a list that is flattened by one level. */
+/** Returns the type of the items that a value contributes when a list is flattened by one level. */
 export function flattenedItemType(type: Type): Type {
   return unionOf([itemsOf(type), absentAsNull(filterType(type, (member) => member.kind !== 'list'))]);
 }
@@ -111,15 +115,18 @@ export function flattenedItemType(type: Type): Type {
 function checkItems(
   { expr, typer }: TypedCall<'method'>,
   item: Type,
-  need: 'scalar' | 'string',
+  requirement: 'scalar' | 'string',
   hint: string,
 ): Type | undefined {
-  if (meetsRequirement(item, REQUIREMENTS[need])) return undefined;
-  const message = `\`${expr.name}\` needs each item to be ${REQUIREMENTS[need].wanted}, but those of ${quoteExpr(expr.object)} are ${showType(item)}.`;
+  if (meetsRequirement(item, REQUIREMENTS[requirement])) return undefined;
+  const message = `\`${expr.name}\` needs each item to be ${REQUIREMENTS[requirement].wanted}, but those of ${quoteExpr(expr.object)} are ${showType(item)}.`;
   return reportAt(typer, expr.args, { code: 'type-mismatch', message, hint });
 }
 
-/** In `['low', 'high'].includes(level)` each choice is held to the value, so that a misspelt one is found. */
+/**
+ * Reports a search that can never succeed. In `['low', 'high'].includes(level)`, each listed choice is compared with
+ * `level`, so that a misspelt choice is found.
+ */
 function checkSearchValue(
   {
     expr: {
@@ -129,12 +136,13 @@ function checkSearchValue(
     typer,
   }: TypedCall<'method'>,
   item: Type,
-  sought: Type,
+  searchValue: Type,
 ): undefined {
   if (!argument) return;
   if (object.t !== 'list' || argument.t === 'literal') {
-    checkComparable(item, { t: 'index', object, index: { t: 'name', name: '…' } }, sought, argument, typer);
+    checkComparable(item, { t: 'index', object, index: { t: 'name', name: '…' } }, searchValue, argument, typer);
     return;
   }
-  for (const choice of object.items) checkComparable(sought, argument, typer.types.get(choice) ?? NEVER, choice, typer);
+  for (const choice of object.items)
+    checkComparable(searchValue, argument, typer.types.get(choice) ?? NEVER, choice, typer);
 }

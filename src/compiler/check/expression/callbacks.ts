@@ -1,3 +1,4 @@
+// Types the list methods that take an arrow function, such as `map`, `filter` and `reduce`.
 import type { ExprOf } from '../../../expr/tree.ts';
 import { absentAsNull, ERROR, INTEGER, listOf, NEVER, orAbsent, type Type } from '../../../types/index.ts';
 import { fixpointType } from '../../../types/widen.ts';
@@ -10,10 +11,10 @@ import { reportAt, type Typer } from './typer.ts';
 
 type Arrow = ExprOf<'arrow'>;
 
-/** Each `reduce` types its body several times over, so nesting them multiplies the work. */
+/** Each `reduce` checks its body several times, so nesting them multiplies the work. */
 const MAX_REDUCE_DEPTH = 3;
 
-/** The result of a list method that is given a callback; undefined for any other call. */
+/** Returns the result type of a list method that is given an arrow function, and undefined for any other call. */
 export function typeOfCallbackMethod(
   { expr, args, typer }: TypedCall<'method'>,
   list: Type,
@@ -22,14 +23,15 @@ export function typeOfCallbackMethod(
   const [arrow] = expr.args;
   if (arrow?.t !== 'arrow') return undefined;
   const item = itemsOf(list);
-  const usual = [item, INTEGER, list];
-  const given = expr.name === 'toSorted' ? [item, item] : expr.name === 'reduce' ? [NEVER, ...usual] : usual;
-  if (arrow.params.length > given.length) {
-    const message = `The callback of \`${expr.name}\` takes at most ${given.length} parameters.`;
+  const itemParameters = [item, INTEGER, list];
+  const parameters =
+    expr.name === 'toSorted' ? [item, item] : expr.name === 'reduce' ? [NEVER, ...itemParameters] : itemParameters;
+  if (arrow.params.length > parameters.length) {
+    const message = `The callback of \`${expr.name}\` takes at most ${parameters.length} parameters.`;
     return reportAt(typer, arrow, { code: 'type-mismatch', message });
   }
-  if (expr.name === 'reduce') return typeOfReduce(arrow, args[1] ?? ERROR, usual, scope, typer);
-  const inner = bindParameters(arrow, given, scope);
+  if (expr.name === 'reduce') return typeOfReduce(arrow, args[1] ?? ERROR, itemParameters, scope, typer);
+  const inner = bindParameters(arrow, parameters, scope);
   if (expr.name === 'map') return listOfSameLength(list, absentAsNull(typer.typeOf(arrow.body, inner)));
   if (expr.name === 'flatMap') return listOf(flattenedItemType(typer.typeOf(arrow.body, inner)));
   if (expr.name === 'toSorted') {
@@ -52,30 +54,30 @@ function bindParameters(arrow: Arrow, types: Type[], scope: TypeScope): TypeScop
   return arrow.params.reduce((inner, name, position) => inner.withName(name, types[position] ?? ERROR), scope);
 }
 
-/** The accumulator holds the start or any result of the body, which in turn reads the accumulator. */
+/** Finds the accumulator's type. It must cover the start value and every result of the body, which itself reads it. */
 function typeOfReduce(arrow: Arrow, start: Type, others: Type[], scope: TypeScope, outer: Typer): Type {
   const hint = 'Split it into `value` steps, or compute it in a tool.';
-  if (outer.folds >= MAX_REDUCE_DEPTH) {
+  if (outer.reduceDepth >= MAX_REDUCE_DEPTH) {
     const message = `\`reduce\` is nested more than ${MAX_REDUCE_DEPTH} deep.`;
     return reportAt(outer, arrow, { code: 'invalid-expression', message, hint });
   }
-  const typer: Typer = { ...outer, folds: outer.folds + 1 };
-  let isWrong = false;
+  const typer: Typer = { ...outer, reduceDepth: outer.reduceDepth + 1 };
+  let hasMistake = false;
   const trial: Typer = {
     ...typer,
     report: () => {
-      isWrong = true;
+      hasMistake = true;
     },
     onNode: undefined,
   };
-  const body = (total: Type, using: Typer): Type =>
-    using.typeOf(arrow.body, bindParameters(arrow, [total, ...others], scope));
-  const total = fixpointType(start, (known) => {
-    const next = body(known, trial);
-    // Going on from a mistake would hide it from the last pass, which is the one that reports.
-    return isWrong ? ERROR : next;
+  const body = (accumulator: Type, using: Typer): Type =>
+    using.typeOf(arrow.body, bindParameters(arrow, [accumulator, ...others], scope));
+  const accumulator = fixpointType(start, (assumed) => {
+    const next = body(assumed, trial);
+    // Stop at a mistake. Widening the type further could hide the mistake from the last pass, which reports it.
+    return hasMistake ? ERROR : next;
   });
-  if (total) return body(total, typer).kind === 'error' ? ERROR : total;
+  if (accumulator) return body(accumulator, typer).kind === 'error' ? ERROR : accumulator;
   const message = 'The result of `reduce` has no fixed type: it nests deeper with each item.';
   return reportAt(typer, arrow, { code: 'type-mismatch', message, hint });
 }

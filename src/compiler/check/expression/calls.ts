@@ -1,3 +1,4 @@
+// Checks a call of a built-in function or method against its signature.
 import { type Builtin, isOptionalAt, PARAMETERS, parameterAt } from '../../../expr/functions/builtin.ts';
 import { FUNCTIONS, isReceiver, METHODS } from '../../../expr/functions/table.ts';
 import type { Expr, ExprOf } from '../../../expr/tree.ts';
@@ -32,7 +33,7 @@ export function typeOfCall(expr: ExprOf<'call'>, scope: TypeScope, typer: Typer)
   if (!builtin) return reportUnknownFunction(expr, typer);
   const args = argumentTypes(expr, builtin, scope, typer);
   if (!checkArgumentList(expr, builtin, args, typer)) return ERROR;
-  return builtin.gives ? RESULT_TYPES[builtin.gives] : functionResult({ expr, args, typer });
+  return builtin.returns ? RESULT_TYPES[builtin.returns] : functionResult({ expr, args, typer });
 }
 
 export function typeOfMethod(expr: ExprOf<'method'>, receiver: Type, scope: TypeScope, typer: Typer): Type {
@@ -48,15 +49,17 @@ export function typeOfMethod(expr: ExprOf<'method'>, receiver: Type, scope: Type
   const args = argumentTypes(expr, first, scope, typer);
   if (![...builtins.values()].every((builtin) => checkArgumentList(expr, builtin, args, typer))) return ERROR;
   const call: TypedCall<'method'> = { expr, args, typer };
-  const results = [...builtins].map(([kind, { gives }]) => {
+  const results = [...builtins].map(([kind, { returns }]) => {
     const own = filterType(receiver, (member) => member.kind === kind);
     const result = typeOfCallbackMethod(call, own, scope) ?? methodResult(call, own);
-    return gives ? RESULT_TYPES[gives] : (result ?? ERROR);
+    return returns ? RESULT_TYPES[returns] : (result ?? ERROR);
   });
   return unionOf(results);
 }
 
-/** A spread stands for any of its items. A callback is typed later, once its parameters are known. */
+/**
+ * Types the arguments. A spread gets the type of its items. A callback is typed later, once its parameters are known.
+ */
 function argumentTypes(expr: CallExpr, builtin: Builtin, scope: TypeScope, typer: Typer): Type[] {
   return expr.args.map((arg, position) => {
     if (arg.t === 'arrow' || parameterAt(builtin, position) === 'callback') return NEVER;
@@ -64,11 +67,12 @@ function argumentTypes(expr: CallExpr, builtin: Builtin, scope: TypeScope, typer
   });
 }
 
+/** Checks the number and the types of the arguments, and returns whether they are all right. */
 function checkArgumentList(expr: CallExpr, builtin: Builtin, types: Type[], typer: Typer): boolean {
-  const least = builtin.takes.length || Number(expr.t === 'call');
-  const most = builtin.rest ? Infinity : least + (builtin.optional?.length ?? 0);
-  if (types.length < least || types.length > most) {
-    const count = least === most ? `${least}` : most === Infinity ? `at least ${least}` : `${least} to ${most}`;
+  const min = builtin.takes.length || Number(expr.t === 'call');
+  const max = builtin.rest ? Infinity : min + (builtin.optional?.length ?? 0);
+  if (types.length < min || types.length > max) {
+    const count = min === max ? `${min}` : max === Infinity ? `at least ${min}` : `${min} to ${max}`;
     const message = `\`${expr.name}\` takes ${count} argument${/^\D*1$/.test(count) ? '' : 's'}, but is given ${types.length}.`;
     const hint =
       expr.name === 'reduce' ? 'Give it a value to start from: `reduce((sum, n) => sum + n, 0)`.' : undefined;

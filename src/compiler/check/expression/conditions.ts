@@ -1,3 +1,4 @@
+// Types the logical operators (`!`, `&&`, `||`, `??` and `? :`), and checks that a condition is a boolean.
 import { showExpr } from '../../../expr/show.ts';
 import type { Expr, ExprOf } from '../../../expr/tree.ts';
 import { BOOLEAN, ERROR, hasKind, membersOf, NULL, showType, type Type, unionOf } from '../../../types/index.ts';
@@ -8,12 +9,13 @@ import type { TypeScope } from './scope.ts';
 import { isNullish, withoutNullish } from './type-parts.ts';
 import { type BranchScopes, quoteExpr, recordType, reportAt, type Typer } from './typer.ts';
 
+/** Checks a condition, and returns the narrowed scope for each of its outcomes. */
 export function branchesOf(test: Expr, scope: TypeScope, typer: Typer): BranchScopes {
   if (!isLogic(test)) {
     const type = typer.typeOf(test, scope);
     if (meetsRequirement(type, REQUIREMENTS.boolean)) return branchesOfGuard(test, scope, typer);
     reportNonBoolean(test, type, typer);
-    // Narrowing as JavaScript would keeps what it guards from being reported too.
+    // Narrow as JavaScript's truthiness would, so that the guarded code does not get a second diagnostic.
     return { whenTrue: scope.assume(test, withoutNullish), whenFalse: scope };
   }
   const branches = branchesOfLogic(test, scope, typer);
@@ -21,6 +23,7 @@ export function branchesOf(test: Expr, scope: TypeScope, typer: Typer): BranchSc
   return branches;
 }
 
+/** Whether the expression is a `!`, `&&` or `||`. */
 export function isLogic(expr: Expr): boolean {
   return (expr.t === 'unary' && expr.op === '!') || (expr.t === 'logical' && expr.op !== '??');
 }
@@ -36,7 +39,10 @@ function branchesOfLogic(test: Expr, scope: TypeScope, typer: Typer): BranchScop
   return { whenTrue: left.whenTrue.join(right.whenTrue), whenFalse: right.whenFalse };
 }
 
-/** Logic where a value is wanted. `name || 'none'` and `user && user.name` are each one mistake, not three. */
+/**
+ * Types `!`, `&&` or `||` used as a value. JavaScript idioms such as `name || 'none'` and `user && user.name` get one
+ * diagnostic each, not one per operand.
+ */
 export function typeOfLogic(expr: Expr, scope: TypeScope, typer: Typer): Type {
   const findings: RawDiagnostic[] = [];
   branchesOfLogic(expr, scope, { ...typer, report: (finding) => findings.push(finding) });
@@ -60,6 +66,7 @@ export function typeOfLogic(expr: Expr, scope: TypeScope, typer: Typer): Type {
   return ERROR;
 }
 
+/** Types `left ?? right`. */
 export function typeOfDefault({ left, right }: ExprOf<'logical'>, scope: TypeScope, typer: Typer): Type {
   const type = typer.typeOf(left, scope);
   const otherwise = typer.typeOf(right, scope.assume(left, narrowToEqual(NULL)));
@@ -78,16 +85,17 @@ function reportNonBoolean(test: Expr, type: Type, typer: Typer): void {
     return;
   }
   const present = withoutNullish(type);
-  const isFlag = present.kind !== 'never' && meetsRequirement(present, REQUIREMENTS.boolean);
-  const meant = explicitTest(test, type, isFlag);
+  const isOptionalBoolean = present.kind !== 'never' && meetsRequirement(present, REQUIREMENTS.boolean);
+  const suggestion = explicitTest(test, type, isOptionalBoolean);
   reportAt(typer, test, {
-    code: isFlag ? 'possibly-absent' : 'type-mismatch',
-    message: `Expected a boolean as a condition, but ${quoteExpr(test)} ${isFlag ? describeAbsence(type) : `is ${showType(type)}`}.`,
-    hint: meant && `No value counts as true or false by itself: write \`${showExpr(meant)}\`.`,
+    code: isOptionalBoolean ? 'possibly-absent' : 'type-mismatch',
+    message: `Expected a boolean as a condition, but ${quoteExpr(test)} ${isOptionalBoolean ? describeAbsence(type) : `is ${showType(type)}`}.`,
+    hint: suggestion && `No value counts as true or false by itself: write \`${showExpr(suggestion)}\`.`,
   });
 }
 
-function explicitTest(left: Expr, type: Type, isFlag: boolean): Expr | undefined {
+/** Returns the comparison that the author probably meant by using a non-boolean as a condition. */
+function explicitTest(left: Expr, type: Type, isOptionalBoolean: boolean): Expr | undefined {
   const versus = (op: '==' | '!=', value: null | boolean | number | string, subject: Expr = left): Expr => ({
     t: 'binary',
     op,
@@ -95,7 +103,7 @@ function explicitTest(left: Expr, type: Type, isFlag: boolean): Expr | undefined
     right: { t: 'literal', value },
   });
   if (left.t === 'literal') return undefined;
-  if (isFlag) return versus('==', true);
+  if (isOptionalBoolean) return versus('==', true);
   if (membersOf(type).some(isNullish)) return versus('!=', null);
   if (meetsRequirement(type, REQUIREMENTS.list)) return versus('!=', 0, { t: 'member', object: left, name: 'length' });
   return meetsRequirement(type, REQUIREMENTS.string)

@@ -1,17 +1,20 @@
+// Records what conditions have proven about values, such as "`input.user` is not null", and narrows types by it.
 import { showExpr } from '../../../expr/show.ts';
 import { type Expr, visitExpr } from '../../../expr/tree.ts';
 import { ABSENT, actualField, fromMembers, membersOf, NEVER, type Type, unionOf } from '../../../types/index.ts';
 import { intersect, ShardedMap } from './sharded-map.ts';
 import { declaredField, isNullish } from './type-parts.ts';
 
-/** Keeps the part of a type that passes a guard. It holds of the value, so it may be applied to any type of it. */
+/**
+ * Keeps the part of a type that passes a condition. It describes the value, so it applies to any type of that value.
+ */
 export type Narrowing = (type: Type) => Type;
 
-/** What guards have shown about a value and about its fields. */
+/** What conditions have proven about one value and about its fields. It is immutable. */
 export class NarrowingFact {
   readonly #refine: Narrowing;
   readonly #fields: ReadonlyMap<string, NarrowingFact>;
-  /** Joined facts share their past, which would otherwise be walked once for each path through the guards. */
+  /** Caches results. Merged facts share their history, which would otherwise be walked once for each path. */
   readonly #applied = new WeakMap<Type, Type>();
 
   constructor(refine: Narrowing = (type) => type, fields: ReadonlyMap<string, NarrowingFact> = new Map()) {
@@ -20,13 +23,14 @@ export class NarrowingFact {
     this.#fields = fields;
   }
 
-  /** This fact, and also that the value at `path` passes `refine`. */
+  /** Returns this fact, extended to say that the field at `path` passes `refine`. */
   and([name, ...deeper]: string[], refine: Narrowing): NarrowingFact {
     if (name === undefined) return new NarrowingFact((type) => refine(this.#refine(type)), this.#fields);
     const field = (this.#fields.get(name) ?? new NarrowingFact()).and(deeper, refine);
     return new NarrowingFact(this.#refine, new Map(this.#fields).set(name, field));
   }
 
+  /** Returns what is known when both facts hold. */
   both(other: NarrowingFact): NarrowingFact {
     if (other === this) return this;
     const fields = new Map(this.#fields);
@@ -34,7 +38,7 @@ export class NarrowingFact {
     return new NarrowingFact((type) => other.#refine(this.#refine(type)), fields);
   }
 
-  /** What is still known when only one of two facts is sure to hold. */
+  /** Returns what is known when at least one of the two facts holds. */
   or(other: NarrowingFact): NarrowingFact {
     if (other === this) return this;
     const fields = intersect(this.#fields, other.#fields, (a, b) => a.or(b));
@@ -45,11 +49,15 @@ export class NarrowingFact {
     return new NarrowingFact((type) => mapMembers(type, either), fields);
   }
 
+  /** Whether no value of this type satisfies the fact. */
   excludes(type: Type): boolean {
     return this.#strictly(type).kind === 'never';
   }
 
-  /** Under a guard that cannot hold only the guarded field becomes `never`, so that its siblings are still checked. */
+  /**
+   * Narrows a type. If the fact cannot hold, only the tested field becomes `never`, so that uses of the other fields
+   * are still checked.
+   */
   apply(type: Type): Type {
     const narrowed = this.#strictly(type);
     if (narrowed.kind !== 'never') return narrowed;
@@ -58,7 +66,7 @@ export class NarrowingFact {
     );
   }
 
-  /** A member whose field fails a guard is dropped, which is how a tag picks from a union. */
+  /** Drops each union member that has a field which contradicts the fact. This is how a tag selects a member. */
   #strictly(type: Type): Type {
     return memoized(this.#applied, type, () =>
       mapMembers(this.#refine(type), (member) =>
@@ -86,7 +94,7 @@ export class NarrowingFact {
   }
 }
 
-/** Changes each member of a type, and gives the type itself back if none changed. */
+/** Maps each member of a type. Returns the same type object if no member changed. */
 export function mapMembers(type: Type, change: (member: Type) => Type): Type {
   if (type.kind === 'error') return type;
   const members = membersOf(type);
@@ -95,25 +103,28 @@ export function mapMembers(type: Type, change: (member: Type) => Type): Type {
   return fromMembers([...new Set(changed.flatMap(membersOf))]);
 }
 
-function memoized(known: WeakMap<Type, Type>, type: Type, work: Narrowing): Type {
-  const result = known.get(type) ?? work(type);
-  known.set(type, result);
+function memoized(cache: WeakMap<Type, Type>, type: Type, work: Narrowing): Type {
+  const result = cache.get(type) ?? work(type);
+  cache.set(type, result);
   return result;
 }
 
-/** A fact about an expression such as `list[0]`, which falls with any name or step that it reads. */
+/** A fact about a computed expression such as `list[0]`. It is dropped when a name or step that it reads changes. */
 interface DerivedFact {
   form: Expr['t'];
   fact: NarrowingFact;
   reads: string[];
 }
 
-/** These are searched in full, so only the latest are kept. */
+/** Derived facts are searched one by one, so only the latest are kept. */
 const MAX_DERIVED_FACTS = 100;
 
 const isRoot = (expr: Expr): boolean => expr.t === 'name' || expr.t === 'step';
 
-/** Facts by the text of their subject: expressions are pure, so the same text has the same value. */
+/**
+ * The facts of a scope, keyed by the source text of their expression. Expressions are pure, so equal text means an
+ * equal value. It is immutable.
+ */
 export class FactTable {
   readonly #roots: ShardedMap<NarrowingFact>;
   readonly #derived: ReadonlyMap<string, DerivedFact>;
@@ -143,7 +154,7 @@ export class FactTable {
     return new FactTable(this.#roots, derived.set(key, { form: subject.t, fact, reads }));
   }
 
-  /** Forgets a name or a step, and all that was computed from it. */
+  /** Drops the facts about a name or a step, and about everything computed from it. */
   without(root: Expr): FactTable {
     const key = showExpr(root);
     const kept = [...this.#derived].filter(([, { reads }]) => !reads.includes(key));
@@ -153,7 +164,7 @@ export class FactTable {
     );
   }
 
-  /** This, and what `other` has learnt since `start`. */
+  /** Adds the facts that `other` has gained since `start`. */
   and(other: FactTable, start: FactTable): FactTable {
     if (other === start || other === this) return this;
     if (this === start) return other;
@@ -165,6 +176,7 @@ export class FactTable {
     return new FactTable(roots, new Map([...this.#derived, ...other.#derived].slice(-MAX_DERIVED_FACTS)));
   }
 
+  /** Keeps what is known in both tables. */
   or(other: FactTable): FactTable {
     return new FactTable(
       this.#roots.intersect(other.#roots, (a, b) => a.or(b)),

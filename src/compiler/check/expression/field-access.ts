@@ -1,3 +1,4 @@
+// Types `object.name` and `object[index]`, and suggests a fix for a field that does not exist.
 import { METHODS } from '../../../expr/functions/table.ts';
 import { isIdentifier, quote, showBriefly, showExpr } from '../../../expr/show.ts';
 import type { Expr, ExprOf } from '../../../expr/tree.ts';
@@ -24,15 +25,15 @@ import { quoteExpr, reportAt, type Typer } from './typer.ts';
 type Read = ExprOf<'member' | 'index'>;
 
 const SEQUENCE: TypeRequirement = { wanted: 'a list or an object', kinds: ['list', 'string'] };
-/** Where other tools keep a step's result. */
+/** Other workflow tools put a step's result under these fields, as in `steps.a.outputs`. */
 const RESULT_WRAPPERS = new Set(['output', 'outputs', 'result']);
 
-/** A field of a value that is known to be there. */
+/** Returns the type of a field. The caller has already removed null and absent from `object`. */
 export function typeOfField(object: Type, name: string, read: Read, typer: Typer): Type {
   const members = membersOf(object);
   const fields = members.map((member) => declaredField(member, name));
   if (members.length > 0 && fields.every((field) => !field)) return reportUnknownField(object, name, read, typer);
-  // An object that cannot hold the field reads as absent; any other might hold anything there.
+  // A closed object that lacks the field gives an absent value. An open one might hold anything there.
   const lacking = members.find((member, at) => !fields[at] && (member.kind !== 'object' || member.inexact));
   if (!lacking) return unionOf(fields.map((field) => field ?? ABSENT));
   typer.report({
@@ -52,15 +53,15 @@ function reportUnknownField(object: Type, name: string, read: Read, typer: Typer
   const names = [...new Set(objectsIn(object).flatMap((member) => [...member.fields.keys()]))];
   const hasLength = hasKind(object, 'list') || hasKind(object, 'string');
   const isCount = hasLength && /^(?:size|count|len)$/.test(name);
-  const meant = isCount ? 'length' : suggest(name, hasLength ? [...names, 'length'] : names);
+  const suggestion = isCount ? 'length' : suggest(name, hasLength ? [...names, 'length'] : names);
   const subject = hasKind(object, 'object')
     ? quoteExpr(read.object)
     : `${quoteExpr(read.object)} is ${showType(object)}, which`;
   const message = `${subject} has no field \`${name}\`.`;
-  if (meant && read.t === 'member' && !isIdentifier(meant)) {
-    typer.report({ ...finding, message, hint: `Did you mean \`${showBriefly(read.object)}[${quote(meant)}]\`?` });
+  if (suggestion && read.t === 'member' && !isIdentifier(suggestion)) {
+    typer.report({ ...finding, message, hint: `Did you mean \`${showBriefly(read.object)}[${quote(suggestion)}]\`?` });
   } else {
-    const written = meant && read.t === 'index' ? quote(meant) : meant;
+    const written = suggestion && read.t === 'index' ? quote(suggestion) : suggestion;
     const otherwise = hintFor(object, name, read.object) ?? listNames('Its fields are', names);
     const { hint, replacement } = suggestionOrHint(written, otherwise);
     const isWritten = read.t === 'member' || read.index.t === 'literal';
@@ -101,10 +102,12 @@ export function typeOfIndex(object: Type, index: Type, read: ExprOf<'index'>, ty
   return typeAtPosition(object, typeof position === 'number' && position >= 0 ? position : undefined);
 }
 
+/** Returns the type of the item at a position of a list or a string, or of any item if there is no position. */
 export function typeAtPosition(sequence: Type, position: number | undefined): Type {
   return unionOf(membersOf(sequence).map((one) => (one.kind === 'list' ? itemAt(one, position) : orAbsent(STRING))));
 }
 
+/** Whether the expression is `list[list.length - 1]`. */
 function isLastIndex({ object, index }: ExprOf<'index'>): boolean {
   return index.t === 'binary' && showExpr(index) === `${showExpr(object)}.length - 1`;
 }
@@ -114,7 +117,7 @@ function typeOfKey(object: Type, key: Type, read: ExprOf<'index'>, typer: Typer)
   const names = membersOf(key).flatMap((member) => member.among ?? [literalOf(member)]);
   if (names.includes(undefined)) return orAbsent(unionOf(objectsIn(object).map(valuesOf)));
   const isDeclared = (name: string): boolean => objectsIn(object).some((member) => declaredField(member, name));
-  // A table of values need not cover every key of an enum.
+  // An object that is used as a lookup table need not have a field for every member of an enum.
   const mayMiss = names.map(String).some(isDeclared) && objectsIn(object).every((member) => !member.inexact);
   const types: Type[] = [];
   for (const name of names.map(String)) {

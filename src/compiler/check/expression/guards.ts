@@ -1,3 +1,5 @@
+// Works out how a single test, such as `x != null` or `list.length > 0`, narrows types when it is true and when it is
+// false.
 import type { BinaryOperator, Expr, ExprOf } from '../../../expr/tree.ts';
 import {
   ANY_JSON,
@@ -25,7 +27,7 @@ const FLIPPED = { '==': '==', '!=': '!=', '<': '>', '<=': '>=', '>': '<', '>=': 
 
 const isComparison = (op: BinaryOperator): op is Comparison => op in NEGATED;
 
-/** What each outcome of a test shows. The test is already typed, and is no `!`, `&&` or `||`. */
+/** Returns the scope for each outcome of a test. The test must already be typed, and not be `!`, `&&` or `||`. */
 export function branchesOfGuard(test: Expr, scope: TypeScope, typer: Typer): BranchScopes {
   const branch = (holds: boolean): TypeScope => {
     if (test.t === 'binary') return assumeBinary(test, holds, scope, typer);
@@ -45,7 +47,9 @@ export function branchesOfGuard(test: Expr, scope: TypeScope, typer: Typer): Bra
   return { whenTrue: branch(true), whenFalse: branch(false) };
 }
 
-/** Sees through a default that fails the guard: if `(a ?? '') != ''`, then `a` is there. */
+/**
+ * Narrows an expression, looking through a default that fails the test: `(a ?? '') != ''` proves that `a` is present.
+ */
 function assumeValue(expr: Expr, refine: Narrowing, scope: TypeScope): TypeScope {
   if (expr.t === 'literal') return scope;
   if (!hasDefault(expr) || refine(typeOfValue(expr.right.value)).kind !== 'never') return scope.assume(expr, refine);
@@ -86,7 +90,10 @@ function assumeCompared(subject: Expr, op: Comparison, other: Type, scope: TypeS
   return assumeValue(subject, op === '==' ? narrowToEqual(other) : narrowToUnequal(other), bounded);
 }
 
-/** A lower bound on a length makes that many items present, and a default that is out of bounds was not used. */
+/**
+ * Narrows by a comparison with a number. `list.length > 0` proves that the first item is present, and `(n ?? 0) > 0`
+ * proves that `n` is present.
+ */
 function assumeBound(subject: Expr, op: Comparison, bound: number, scope: TypeScope): TypeScope {
   if (hasDefault(subject) && typeof subject.right.value === 'number') {
     const { value } = subject.right;
@@ -102,25 +109,31 @@ function assumeBound(subject: Expr, op: Comparison, bound: number, scope: TypeSc
   }
   const read = subject.t === 'chain' ? subject.value : subject;
   if (read.t !== 'member' || read.name !== 'length') return scope;
-  const least = { '==': bound, '>=': bound, '>': Math.floor(bound) + 1, '!=': Number(bound === 0), '<': 0, '<=': 0 }[
-    op
-  ];
+  const minLength = {
+    '==': bound,
+    '>=': bound,
+    '>': Math.floor(bound) + 1,
+    '!=': Number(bound === 0),
+    '<': 0,
+    '<=': 0,
+  }[op];
   return scope.assume(read.object, (type) =>
     mapMembers(type, (member) => {
-      if (member.kind !== 'list' || (member.minItems ?? 0) >= least) return member;
-      const isTooShort = member.item.kind === 'never' && (member.prefix?.length ?? 0) < least;
-      return isTooShort ? NEVER : { ...member, minItems: Math.ceil(least) };
+      if (member.kind !== 'list' || (member.minItems ?? 0) >= minLength) return member;
+      const isTooShort = member.item.kind === 'never' && (member.prefix?.length ?? 0) < minLength;
+      return isTooShort ? NEVER : { ...member, minItems: Math.ceil(minLength) };
     }),
   );
 }
 
+/** Narrows `subject` by the outcome of `list.includes(subject)`. */
 function assumeIncluded(subject: Expr, list: Type, holds: boolean, scope: TypeScope): TypeScope {
   if (holds) return assumeValue(subject, narrowToEqual(itemsOf(list)), scope);
   const certain = list.kind === 'list' ? (list.prefix ?? []).slice(0, list.minItems ?? 0) : [];
   return assumeValue(subject, (type) => certain.reduce((rest, item) => narrowToUnequal(item)(rest), type), scope);
 }
 
-/** Testing a kind is the one way to learn something of an unknown value. */
+/** Narrows by `typeof` or `Array.isArray`. These tests are the only way to narrow an `unknown` value. */
 function narrowToKind(test: (member: Type) => boolean, holds: boolean): Narrowing {
   return (type) =>
     mapMembers(type, (member) => {
@@ -136,7 +149,7 @@ function typeName(member: Type): string {
 
 /** Whether some value of one type equals some value of the other. */
 export function mayEqual(a: Type, b: Type): boolean {
-  return membersOf(a).some((one) => membersOf(b).some((other) => membersMayEqual(one, other)));
+  return membersOf(a).some((member) => membersOf(b).some((other) => membersMayEqual(member, other)));
 }
 
 function membersMayEqual(a: Type, b: Type): boolean {
@@ -150,7 +163,7 @@ function membersMayEqual(a: Type, b: Type): boolean {
   return isInteger(literal) || !isInteger(wide);
 }
 
-/** For a value that equals one of type `other`. */
+/** Narrows a value that is known to equal a value of type `other`. */
 export function narrowToEqual(other: Type): Narrowing {
   const others = membersOf(other);
   return (type) =>
@@ -161,7 +174,7 @@ export function narrowToEqual(other: Type): Narrowing {
     });
 }
 
-/** For a value that differs from one of type `other`, which says something only if that type has one value. */
+/** Narrows a value that is known to differ from a value of type `other`. That helps only if `other` has one value. */
 export function narrowToUnequal(other: Type): Narrowing {
   const others = membersOf(other);
   if (others.length > 0 && others.every(isNullish)) return (type) => filterType(type, (member) => !isNullish(member));

@@ -1,3 +1,5 @@
+// Infers the type of an expression and reports its mistakes. This folder knows nothing of steps' order: the caller's
+// `TypeScope` says what each name and step gives.
 import { showBriefly } from '../../../expr/show.ts';
 import { type ChainLink, type Expr, isLink } from '../../../expr/tree.ts';
 import { ERROR, hasKind, membersOf, orAbsent, STRING, type Type, typeOfValue } from '../../../types/index.ts';
@@ -16,12 +18,12 @@ export { checkText } from './requirements.ts';
 export { TypeScope, type Unreadable } from './scope.ts';
 export type { ExpressionContext } from './typer.ts';
 
-/** The type of an expression. Each mistake in it is reported once, and has the type `error`. */
+/** Returns an expression's type. Each mistake is reported once, and the part that has it gets the type `error`. */
 export function typeOfExpr(expr: Expr, scope: TypeScope, context: ExpressionContext): Type {
   return typerFor(context).typeOf(expr, scope);
 }
 
-/** Checks that an expression is a boolean, and gives the scope that each outcome leaves. */
+/** Checks that an expression is a boolean, and returns the narrowed scopes for when it is true and false. */
 export function checkCondition(expr: Expr, scope: TypeScope, context: ExpressionContext): BranchScopes {
   return branchesOf(expr, scope, typerFor(context));
 }
@@ -32,7 +34,7 @@ function typerFor({ origins, report, onNode }: ExpressionContext): Typer {
     report,
     onNode,
     types: new Map(),
-    folds: 0,
+    reduceDepth: 0,
     typeOf(expr: Expr, scope: TypeScope): Type {
       const type = origins.isBroken(expr) ? ERROR : scope.narrow(expr, typeOfNode(expr, scope, this));
       return recordType(this, expr, type, scope);
@@ -77,15 +79,15 @@ function typeOfNode(expr: Expr, scope: TypeScope, typer: Typer): Type {
   }
 }
 
-/** A link's type where it is reached, and whether a `?.` on the way may cut the chain short. */
+/** The type of one link in a chain such as `a?.b.c` if it is evaluated, and whether an earlier `?.` may skip it. */
 interface LinkType {
   type: Type;
-  mayBeCut: boolean;
+  mayShortCircuit: boolean;
 }
 
-export function typeOfLink(link: ChainLink, scope: TypeScope, typer: Typer): Type {
-  const { type, mayBeCut } = typeInChain(link, scope, typer);
-  return mayBeCut ? orAbsent(type) : type;
+function typeOfLink(link: ChainLink, scope: TypeScope, typer: Typer): Type {
+  const { type, mayShortCircuit } = typeInChain(link, scope, typer);
+  return mayShortCircuit ? orAbsent(type) : type;
 }
 
 function typeInChain(link: ChainLink, scope: TypeScope, typer: Typer): LinkType {
@@ -101,13 +103,13 @@ function typeInChain(link: ChainLink, scope: TypeScope, typer: Typer): LinkType 
   }
   const inner = link.optional && link.t !== 'member' ? scope.assume(link.object, withoutNullish) : scope;
   const type = typeOfAccess(link, object, inner, typer);
-  return { type, mayBeCut: before.mayBeCut || (mayBeNullish && link.optional === true) };
+  return { type, mayShortCircuit: before.mayShortCircuit || (mayBeNullish && link.optional === true) };
 }
 
 function typeOfLinkObject({ object }: ChainLink, scope: TypeScope, typer: Typer): LinkType {
-  if (!isLink(object)) return { type: typer.typeOf(object, scope), mayBeCut: false };
-  const { type, mayBeCut } = typeInChain(object, scope, typer);
-  return { type: recordType(typer, object, scope.narrow(object, type), scope), mayBeCut };
+  if (!isLink(object)) return { type: typer.typeOf(object, scope), mayShortCircuit: false };
+  const { type, mayShortCircuit } = typeInChain(object, scope, typer);
+  return { type: recordType(typer, object, scope.narrow(object, type), scope), mayShortCircuit };
 }
 
 function typeOfAccess(link: ChainLink, object: Type, scope: TypeScope, typer: Typer): Type {

@@ -1,3 +1,4 @@
+// Types list and object literals, including their spreads and computed keys.
 import { showExpr } from '../../../expr/show.ts';
 import type { Expr, ObjectEntry } from '../../../expr/tree.ts';
 import {
@@ -24,7 +25,7 @@ import type { TypeScope } from './scope.ts';
 import { concatenatedListType, isNullish, withoutNullish } from './type-parts.ts';
 import type { Typer } from './typer.ts';
 
-/** Spreading unions multiplies their members. Past this many they are blurred into one. */
+/** Spreading unions multiplies their members. Past this number, the members are merged into one object type. */
 const MAX_VARIANTS = 32;
 
 export function typeOfList(items: Expr[], scope: TypeScope, typer: Typer): Type {
@@ -74,13 +75,16 @@ function setField(object: ObjectShape, name: string, type: Type, copy?: CopiedFi
   else object.copies?.delete(name);
 }
 
+/** Records where a field's value comes from, if it is a field of an object whose schema has conditions. */
 function copyOf(value: Expr, typer: Typer): CopiedField | undefined {
   if (value.t !== 'member') return undefined;
   const type = typer.types.get(value.object);
   return type && hasConditions(type) ? { holder: showExpr(value.object), type, name: value.name } : undefined;
 }
 
-/** A key that is only known at run time may be any of its type's values, so a free text may be any field. */
+/**
+ * Sets a field with a computed key. The key may be any value of its type, so a plain string may overwrite any field.
+ */
 function setComputed(object: ObjectShape, key: Type, type: Type): void {
   const names = membersOf(key).map((member) => literalOf(member) as string | undefined);
   const [only] = names;
@@ -104,18 +108,18 @@ function spreadAll(targets: ObjectShape[], sources: ObjectShape[], written: Expr
   return targets.flatMap((target) => sources.map((source) => spread(target, source, written)));
 }
 
-/** The source overwrites with all that it really holds, so an open one makes the target's other fields unknown. */
+/** Spreads `source` over `target`. An open source may hold any field, so the target's other fields become `unknown`. */
 function spread(target: ObjectShape, source: ObjectShape, written: Expr): ObjectShape {
-  const result = combineFields([target, source], ([under = ABSENT, over = ABSENT]) =>
-    hasKind(over, 'absent') ? unionOf([withoutAbsent(over), under]) : over,
+  const result = combineFields([target, source], ([earlier = ABSENT, later = ABSENT]) =>
+    hasKind(later, 'absent') ? unionOf([withoutAbsent(later), earlier]) : later,
   );
   const holder = hasConditions(source) ? showExpr(written) : undefined;
   result.copies = new Map();
   for (const name of result.fields.keys()) {
-    const over = actualField(source, name);
-    if (!hasKind(over, 'absent') && !isUndeclared(source, name)) result.undeclared?.delete(name);
-    const isCopy = holder !== undefined && (!hasKind(over, 'absent') || actualField(target, name).kind === 'absent');
-    const copy = over.kind === 'absent' ? target.copies?.get(name) : isCopy && { holder, type: source, name };
+    const later = actualField(source, name);
+    if (!hasKind(later, 'absent') && !isUndeclared(source, name)) result.undeclared?.delete(name);
+    const isCopy = holder !== undefined && (!hasKind(later, 'absent') || actualField(target, name).kind === 'absent');
+    const copy = later.kind === 'absent' ? target.copies?.get(name) : isCopy && { holder, type: source, name };
     if (copy) result.copies.set(name, copy);
   }
   return result;
@@ -131,6 +135,6 @@ function combineFields(objects: ObjectShape[], pick: (held: Type[]) => Type): Ob
     fields.set(name, pick(objects.map((object) => actualField(object, name))));
   }
   const rest = objects.some((object) => object.rest) ? unionOf(objects.map(actualRest)) : undefined;
-  const undeclared = new Set([...fields.keys()].filter((name) => objects.some((one) => isUndeclared(one, name))));
+  const undeclared = new Set([...fields.keys()].filter((name) => objects.some((each) => isUndeclared(each, name))));
   return { kind: 'object', fields, rest, undeclared, inexact: objects.some((object) => object.inexact) };
 }

@@ -1,3 +1,4 @@
+// Types the names and the `steps.ID` that an expression reads, and suggests a fix for one that does not exist.
 import { FUNCTIONS } from '../../../expr/functions/table.ts';
 import { showExpr } from '../../../expr/show.ts';
 import { ABSENT_NAME, type Expr, type ExprOf, isLink } from '../../../expr/tree.ts';
@@ -9,6 +10,7 @@ import { type Suggestion, suggestReplacement } from '../../diagnostics/diagnosti
 import type { TypeScope, Unreadable } from './scope.ts';
 import { reportAt, type Typer } from './typer.ts';
 
+/** Names from other languages and common slips, with what to write instead. */
 const FOREIGN_NAMES = new Map([
   ['True', 'true'],
   ['False', 'false'],
@@ -28,11 +30,11 @@ export function typeOfName(expr: ExprOf<'name'>, scope: TypeScope, typer: Typer)
   }
   const names = [...scope.names].filter(([, type]) => type.kind !== 'unreadable').map(([known]) => known);
   const isStep = scope.steps.find(name) !== undefined;
-  const meant = isStep ? `steps.${name}` : (FOREIGN_NAMES.get(name) ?? suggest(name, [...names, 'steps']));
+  const suggestion = isStep ? `steps.${name}` : (FOREIGN_NAMES.get(name) ?? suggest(name, [...names, 'steps']));
   return reportAt(typer, expr, {
     code: 'unknown-name',
     message: `There is no \`${name}\` here.`,
-    ...suggestionOrHint(meant, `${listNames('The names here are', names)} Text needs quotes: '${name}'.`.trim()),
+    ...suggestionOrHint(suggestion, `${listNames('The names here are', names)} Text needs quotes: '${name}'.`.trim()),
   });
 }
 
@@ -53,20 +55,25 @@ function typeIfReadable(found: Type | Unreadable, expr: Expr, usualCode: Diagnos
   return reportAt(typer, expr, { code: found.code ?? usualCode, message: found.message, hint: found.hint });
 }
 
-export function suggestionOrHint(meant: string | undefined, otherwise: string): Suggestion {
-  if (meant) return suggestReplacement(meant);
+/** Returns a "did you mean" if there is a suggestion, and otherwise the given hint. */
+export function suggestionOrHint(suggestion: string | undefined, otherwise: string): Suggestion {
+  if (suggestion) return suggestReplacement(suggestion);
   return otherwise ? { hint: otherwise } : {};
 }
 
 const MAX_LISTED = 12;
 
-export function listNames(lead: string, names: string[]): string {
+/** Returns a sentence such as "Its fields are `a` and `b`.", or an empty string if there are no names. */
+export function listNames(prefix: string, names: string[]): string {
   if (names.length === 0) return '';
   const quoted = names.map((name) => `\`${name}\``);
-  return `${lead} ${listFirstFew(quoted, MAX_LISTED)}.`;
+  return `${prefix} ${listFirstFew(quoted, MAX_LISTED)}.`;
 }
 
-/** `steps.my-step` and `headers.content-type` parse as subtractions. Reports one such name, in place of its halves. */
+/**
+ * `steps.my-step` and `headers.content-type` parse as subtractions. This reports such a name as one mistake, instead of
+ * one for each half. Returns undefined for a real subtraction.
+ */
 export function checkHyphenated(expr: ExprOf<'binary'>, scope: TypeScope, typer: Typer): Type | undefined {
   const words: string[] = [];
   let left: Expr = expr;
@@ -87,7 +94,7 @@ export function checkHyphenated(expr: ExprOf<'binary'>, scope: TypeScope, typer:
   if (isSubtraction) return undefined;
   const name = [left.t === 'step' ? left.id : left.name, ...words].join('-');
   const id = suggest(name, scope.steps.ids());
-  const meant = showExpr(
+  const suggestion = showExpr(
     left.t === 'step'
       ? { t: 'step', id: id ?? name.replaceAll('-', '_') }
       : { t: 'index', object: left.object, index: { t: 'literal', value: name }, optional: left.optional },
@@ -95,7 +102,7 @@ export function checkHyphenated(expr: ExprOf<'binary'>, scope: TypeScope, typer:
   const place = typer.origins.of(left);
   const at = { ...place, span: [place.span?.[0] ?? 0, end] satisfies [number, number] };
   const message = `\`${name}\` reads as a subtraction.`;
-  typer.report({ code: 'invalid-expression', at, message, ...suggestionOrHint(meant, '') });
+  typer.report({ code: 'invalid-expression', at, message, ...suggestionOrHint(suggestion, '') });
   return ERROR;
 }
 

@@ -1,3 +1,4 @@
+// Types the arithmetic and comparison operators.
 import { quote } from '../../../expr/show.ts';
 import type { Expr, ExprOf } from '../../../expr/tree.ts';
 import { suggest } from '../../../plan/suggest.ts';
@@ -67,7 +68,7 @@ export function typeOfBinary(expr: Binary, scope: TypeScope, typer: Typer): Type
   }
 }
 
-/** The type of a number computed from these by an operation that keeps integers whole. */
+/** Returns the result type of an operation that gives an integer whenever all its operands are integers. */
 export function numericResultType(types: Type[]): Type {
   if (types.some((type) => type.kind === 'error')) return ERROR;
   return types.flatMap(membersOf).every(isInteger) ? INTEGER : NUMBER;
@@ -81,7 +82,10 @@ function checkOperands(expr: Binary, left: Type, right: Type, kind: 'string' | '
   ];
 }
 
-/** Two numbers or two strings. With one of each, `+` was meant to join text, and a comparison to order numbers. */
+/**
+ * Requires two numbers or two strings. Given one of each, the message assumes that `+` was meant to join text and that
+ * a comparison was meant to order numbers.
+ */
 function checkNumbersOrStrings(expr: Binary, left: Type, right: Type, typer: Typer): Type {
   if (left.kind === 'error' || right.kind === 'error') return ERROR;
   const either = (kind: Type['kind']): boolean => hasKind(left, kind) || hasKind(right, kind);
@@ -97,14 +101,15 @@ function checkNumbersOrStrings(expr: Binary, left: Type, right: Type, typer: Typ
   return isText && checked.every((type) => type.kind !== 'error') ? STRING : numericResultType(checked);
 }
 
-/** Reports `other` if it can never equal the subject. A needless check for null is harmless, so it passes. */
+/** Reports `other` if it can never equal the subject. An unnecessary null check is harmless, so it is allowed. */
 export function checkComparable(type: Type, subject: Expr, otherType: Type, other: Expr, typer: Typer): void {
   const [left, right] = [withoutNullish(type), withoutNullish(otherType)];
   if (left.kind === 'never' || right.kind === 'never' || mayEqual(left, right)) return;
   const choices = membersOf(left)
     .map(literalOf)
     .filter((value) => typeof value === 'string');
-  const meant = other.t === 'literal' && typeof other.value === 'string' ? suggest(other.value, choices) : undefined;
+  const suggestion =
+    other.t === 'literal' && typeof other.value === 'string' ? suggest(other.value, choices) : undefined;
   const found = other.t === 'literal' ? quoteExpr(other) : `${quoteExpr(other)}, which is ${showType(otherType)}`;
   const isConvertible =
     meetsRequirement(left, REQUIREMENTS.scalar) &&
@@ -113,7 +118,10 @@ export function checkComparable(type: Type, subject: Expr, otherType: Type, othe
   reportAt(typer, other, {
     code: 'impossible-comparison',
     message: `${quoteExpr(subject)} is ${showType(type)}, so it never equals ${found}.`,
-    ...suggestionOrHint(meant && quote(meant), isConvertible ? 'Values of different types are never equal.' : ''),
+    ...suggestionOrHint(
+      suggestion && quote(suggestion),
+      isConvertible ? 'Values of different types are never equal.' : '',
+    ),
   });
 }
 
@@ -126,7 +134,11 @@ function checkIn(expr: Binary, key: Type, object: Type, typer: Typer): void {
   requireType(key, REQUIREMENTS.string, expr.left, 'before `in`', typer);
   const objects = objectsIn(requireType(object, REQUIREMENTS.object, expr.right, 'after `in`', typer));
   const name = literalOf(key);
-  if (typeof name !== 'string' || objects.length === 0 || objects.some((one) => one.rest || one.fields.has(name)))
+  if (
+    typeof name !== 'string' ||
+    objects.length === 0 ||
+    objects.some((member) => member.rest || member.fields.has(name))
+  )
     return;
   typeOfField(object, name, { t: 'index', object: expr.right, index: expr.left }, typer);
 }

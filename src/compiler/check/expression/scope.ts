@@ -4,7 +4,7 @@ import type { DiagnosticCode } from '../../diagnostics/codes.ts';
 import { FactTable, type Narrowing, NarrowingFact } from './facts.ts';
 import { withoutNullish } from './type-parts.ts';
 
-/** Why something that exists cannot be read here. */
+/** Takes the place of a type for a name or a step that exists but cannot be read here, and says why. */
 export interface Unreadable {
   kind: 'unreadable';
   message: string;
@@ -12,10 +12,14 @@ export interface Unreadable {
   code?: DiagnosticCode;
 }
 
+/** Resolves `steps.ID`. */
 export interface StepLookup {
-  /** Undefined where there is no such step. `read` is the node that reads it, unless this is only a search for a hint. */
+  /**
+   * Returns undefined if there is no such step. `read` is the node that reads it, and is left out when the caller only
+   * looks for a hint.
+   */
   find(id: string, read?: ExprOf<'step'>): Type | Unreadable | undefined;
-  /** The ids to suggest. */
+  /** Returns the ids to choose a "did you mean" from. */
   ids(): Iterable<string>;
 }
 
@@ -23,7 +27,10 @@ type Names = ReadonlyMap<string, Type | Unreadable>;
 
 const NO_STEPS: StepLookup = { find: () => undefined, ids: () => [] };
 
-/** What an expression can read, and what the guards around it have shown. It never changes. */
+/**
+ * The names and steps that an expression can read, and how the conditions around it narrow their types. It is
+ * immutable.
+ */
 export class TypeScope {
   readonly names: Names;
   readonly steps: StepLookup;
@@ -39,7 +46,7 @@ export class TypeScope {
     return new TypeScope(new Map(Object.entries(names)), steps, new FactTable());
   }
 
-  /** Adds a name or hides an earlier one. */
+  /** Adds a name, or shadows an earlier one. */
   withName(name: string, type: Type | Unreadable): TypeScope {
     return new TypeScope(new Map(this.names).set(name, type), this.steps, this.#facts.without({ t: 'name', name }));
   }
@@ -48,7 +55,7 @@ export class TypeScope {
     return new TypeScope(this.names, steps, this.#facts);
   }
 
-  /** For where these steps may have run again since they were guarded. */
+  /** Drops what is known about these steps, because they may have run again since a condition tested them. */
   forgetSteps(ids: Iterable<string>): TypeScope {
     const facts = [...ids].reduce((rest, id) => rest.without({ t: 'step', id }), this.#facts);
     return new TypeScope(this.names, this.steps, facts);
@@ -58,26 +65,26 @@ export class TypeScope {
     return new TypeScope(this.names, this.steps, other.#facts);
   }
 
-  /** Where paths that began at `start` have all been taken: what `other` has shown since then holds too. */
+  /** Merges parallel paths that began at `start`. All of them ran, so what `other` has proven holds too. */
   andFactsOf(other: TypeScope, start: TypeScope): TypeScope {
     return new TypeScope(this.names, this.steps, this.#facts.and(other.#facts, start.#facts));
   }
 
-  /** Where two paths meet: only what both have shown is kept. */
+  /** Merges two alternative paths. Only what both have proven is kept. */
   join(other: TypeScope): TypeScope {
     return new TypeScope(this.names, this.steps, this.#facts.or(other.#facts));
   }
 
-  /** The scope in which the value of `expr` is known to pass `refine`. */
+  /** Returns a scope in which the type of `expr` is narrowed by `refine`. */
   assume(expr: Expr, refine: Narrowing): TypeScope {
     const { subject, path } = pathOf(expr);
     const fact = (this.#facts.about(subject) ?? new NarrowingFact()).and(path, refine);
     const scope = new TypeScope(this.names, this.steps, this.#facts.with(subject, fact));
-    // If `a?.at(0)` is there, so is `a`.
+    // If `a?.at(0)` is present, then `a` is too.
     return isLink(subject) && fact.excludes(ABSENT) ? scope.assume(subject.object, withoutNullish) : scope;
   }
 
-  /** The type of `expr` under the guards. Those on a field were already applied to the object that holds it. */
+  /** Narrows the type of `expr` by what is known. Facts about a field were already applied to its object. */
   narrow(expr: Expr, type: Type): Type {
     return this.#facts.about(expr)?.apply(type) ?? type;
   }

@@ -1,6 +1,9 @@
 const SHARDS = 64;
 
-/** A map that never changes. A changed copy shares all but one shard, so a long workflow's guards stay cheap. */
+/**
+ * An immutable map that is cheap to copy with one change, because the copy shares all shards but one. A long workflow
+ * makes such a copy of its facts at every condition.
+ */
 export class ShardedMap<V> {
   readonly #shards: (ReadonlyMap<string, V> | undefined)[];
 
@@ -12,7 +15,7 @@ export class ShardedMap<V> {
     return this.#shards[shardOf(key)]?.get(key);
   }
 
-  /** Undefined removes the key. */
+  /** Returns a copy with the key set, or removed if `value` is undefined. */
   with(key: string, value: V | undefined): ShardedMap<V> {
     if (this.get(key) === value) return this;
     const at = shardOf(key);
@@ -24,6 +27,7 @@ export class ShardedMap<V> {
     return new ShardedMap(shards);
   }
 
+  /** Yields the entries that were added or changed since the copy `earlier`. */
   *changesSince(earlier: ShardedMap<V>): Generator<[string, V]> {
     for (const [at, shard] of this.#shards.entries()) {
       const before = earlier.#shards[at];
@@ -36,7 +40,7 @@ export class ShardedMap<V> {
   }
 }
 
-/** The keys that both have, with their values merged. */
+/** Returns the keys that both maps have, with their values merged. */
 export function intersect<V>(
   a: ReadonlyMap<string, V>,
   b: ReadonlyMap<string, V> | undefined,

@@ -1,3 +1,4 @@
+// Looks up the types of the parts of a value: an object's fields, and a list's items and length.
 import {
   actualRest,
   filterType,
@@ -21,7 +22,7 @@ export function withoutNullish(type: Type): Type {
   return filterType(type, (member) => !isNullish(member));
 }
 
-/** What reading a field gives, where it may be read. An object that is known to lack it gives undefined too. */
+/** Returns the type of a field, or undefined if the type does not declare the field and so it may not be read. */
 export function declaredField(member: Type, name: string): Type | undefined {
   if (member.kind === 'list' || member.kind === 'string') return name === 'length' ? INTEGER : undefined;
   if (member.kind !== 'object') return undefined;
@@ -31,7 +32,7 @@ export function declaredField(member: Type, name: string): Type | undefined {
   return rest && orAbsent(rest);
 }
 
-/** The type of every value in an object. */
+/** Returns the union of the types of an object's field values. */
 export function valuesOf(object: ObjectShape): Type {
   return withoutAbsent(unionOf([...object.fields.values(), actualRest(object)]));
 }
@@ -40,18 +41,22 @@ function listsIn(type: Type): ListShape[] {
   return membersOf(type).filter((member) => member.kind === 'list');
 }
 
-/** The type of every item in the lists that a value may be. */
+/** Returns the union of the item types of all the lists in a type. */
 export function itemsOf(type: Type): Type {
   if (type.kind === 'error') return type;
   return unionOf(listsIn(type).flatMap((list) => [...(list.prefix ?? []), list.item]));
 }
 
+/** Returns how many items a list of this type is certain to have. */
 export function minLengthOf(type: Type): number {
   const lengths = listsIn(type).map((list) => list.minItems ?? 0);
   return lengths.length > 0 ? lengths.reduce((a, b) => Math.min(a, b)) : 0;
 }
 
-/** The item at a position, which counts from the end if it is negative. Without a position, any item or none. */
+/**
+ * Returns the type of the item at a position, which counts from the end if it is negative. Without a position, the
+ * result is any item or absent.
+ */
 export function itemAt(list: ListShape, position?: number): Type {
   const { prefix = [], item, minItems = 0 } = list;
   if (position === undefined || !Number.isInteger(position)) return orAbsent(itemsOf(list));
@@ -60,7 +65,10 @@ export function itemAt(list: ListShape, position?: number): Type {
   return position < minItems && -position <= minItems ? found : orAbsent(found);
 }
 
-/** Lists laid end to end. It claims one item at most, so that a list which grows in `reduce` settles on a type. */
+/**
+ * Returns the type of lists joined end to end. Its `minItems` is at most 1, so that the type of a list which grows in a
+ * `reduce` stops changing.
+ */
 export function concatenatedListType(parts: Type[]): Type {
   return {
     kind: 'list',

@@ -1,3 +1,4 @@
+// Reports a call of a function or a method that does not exist, with a hint for what to write instead.
 import { FUNCTIONS, isReceiver, METHODS } from '../../../expr/functions/table.ts';
 import type { ExprOf } from '../../../expr/tree.ts';
 import { suggest } from '../../../plan/suggest.ts';
@@ -5,7 +6,7 @@ import { showType, type Type } from '../../../types/index.ts';
 import { suggestionOrHint } from './names.ts';
 import { quoteExpr, reportAt, type Typer } from './typer.ts';
 
-/** What other languages, or JavaScript's impure methods, call a function of ours. */
+/** Maps names from other languages, and JavaScript's mutating methods, to the built-in that does the same job. */
 const FOREIGN_FUNCTION_NAMES = new Map(
   Object.entries({
     toJSON: 'JSON.stringify',
@@ -50,15 +51,16 @@ export function reportUnknownFunction({ name, args }: ExprOf<'call'>, typer: Typ
   const names = [...FUNCTIONS.keys()];
   const isMethod = Object.values(METHODS).some((table) => table.has(known));
   const hint = hintFor(name) ?? (isMethod ? `It is a method: write \`value.${known}(…)\`.` : undefined);
-  const meant = hint ? undefined : (names.find((one) => one.endsWith(`.${known}`)) ?? suggest(known, names));
+  const suggestion = hint ? undefined : (names.find((one) => one.endsWith(`.${known}`)) ?? suggest(known, names));
   const message = `There is no function \`${name}\`.`;
   return reportAt(typer, args, {
     code: 'unknown-function',
     message,
-    ...suggestionOrHint(meant, hint ?? 'Compute it in a tool.'),
+    ...suggestionOrHint(suggestion, hint ?? 'Compute it in a tool.'),
   });
 }
 
+/** `lacking` is the member of the receiver's type that has no such method. */
 export function reportUnknownMethod(
   { object, name, args }: ExprOf<'method'>,
   receiver: Type,
@@ -67,9 +69,9 @@ export function reportUnknownMethod(
 ): Type {
   const names = isReceiver(lacking.kind) ? [...METHODS[lacking.kind].keys()] : [];
   const hint = hintFor(name);
-  const meant = hint ? undefined : suggest(FOREIGN_FUNCTION_NAMES.get(name) ?? name, names);
+  const suggestion = hint ? undefined : suggest(FOREIGN_FUNCTION_NAMES.get(name) ?? name, names);
   const verb = receiver === lacking ? 'is' : 'may be';
   const message = `${quoteExpr(object)} ${verb} ${showType(lacking)}, which has no method \`${name}\`.`;
   const guard = receiver === lacking ? '' : 'Guard it with `typeof` or `Array.isArray` first.';
-  return reportAt(typer, args, { code: 'unknown-function', message, ...suggestionOrHint(meant, hint ?? guard) });
+  return reportAt(typer, args, { code: 'unknown-function', message, ...suggestionOrHint(suggestion, hint ?? guard) });
 }
