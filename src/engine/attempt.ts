@@ -1,3 +1,4 @@
+// Runs one attempt of a step: reports its start and end, and applies `undo`, `message`, `timeout`, `expect` and mocks.
 import { assertNever, isObject, type Value } from '../expr/value.ts';
 import { hasAnyModifier, type Step, type StepAction } from '../plan/step.ts';
 import { evaluateArguments } from './actions/call.ts';
@@ -18,7 +19,7 @@ export function runAttempt(context: StepContext, number: number): Task<Value> {
   return undo ? withUndo(context, undo, (scoped) => runAndReport(scoped, number)) : runAndReport(context, number);
 }
 
-/** One attempt, from its `started` note to the note that ends it. */
+/** Runs an attempt, and emits its `started` event and the event that ends it. */
 function* runAndReport(context: StepContext, number: number): Task<Value> {
   context.cancelScope.throwIfStopped();
   if (countStep(context)) yield* pauseRun(context);
@@ -54,6 +55,7 @@ function checkResult(context: StepContext, result: Value, isMocked: boolean): Va
   }
 }
 
+/** Evaluates the message and a call's arguments. The `started` event is emitted even if that fails. */
 function startAttempt(context: StepContext, number: number): Attempt {
   const { action, message } = context.site.step;
   const attempt: Attempt = { number, input: undefined, message: undefined };
@@ -66,6 +68,7 @@ function startAttempt(context: StepContext, number: number): Attempt {
   }
 }
 
+/** Emits the event for an attempt that ended by throwing, and returns what to throw next. */
 function reportExit(context: StepContext, thrown: unknown): unknown {
   if (thrown instanceof Returned) {
     const isReturn = context.site.step.action.kind === 'return';
@@ -84,7 +87,7 @@ function reportExit(context: StepContext, thrown: unknown): unknown {
   return attributed;
 }
 
-/** An attempt that the host has mocked. */
+/** Gives the outcome that the host has mocked, in place of running the action. */
 function* runMockedAttempt(context: StepContext, mocked: MockedOutcome): Task<Value> {
   if (mocked.after) yield* awaitTimer(context, 'sleep', mocked.after);
   const result = unwrapOutcome(mocked);

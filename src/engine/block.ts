@@ -1,3 +1,5 @@
+// Runs a block of steps with its `finally`, and a whole routine (a workflow, a skill or an agent) with its input and
+// output checks.
 import type { Json, Value } from '../expr/value.ts';
 import type { Definition, Routine } from '../plan/definition.ts';
 import type { Block, Step } from '../plan/step.ts';
@@ -10,7 +12,7 @@ import type { Task } from './scheduler.ts';
 import { withUndoScope } from './undo-scope.ts';
 import type { WriteRecord } from './write-ledger.ts';
 
-/** The body of a workflow, a skill or a group. */
+/** Runs the body of a workflow, a skill or a group. */
 export function runBlock(context: BlockContext, block: Block): Task<Value> {
   return block.finally ? withFinally(context, block, block.finally) : runBody(context, block);
 }
@@ -23,7 +25,8 @@ function* runSequence(context: BlockContext, steps: Step[]): Task<Value> {
 
 function* runBody(context: BlockContext, block: Block): Task<Value> {
   const last = yield* runSequence(context, block.steps);
-  // A cancelled run is undone before its `finally`. Further in, finished work counts as done, so its undo is registered.
+  // At the top level, a cancelled run must be undone before its `finally` runs. In a nested block, work that has
+  // finished counts as done, so that its undo gets registered.
   if (context.depth === 0) context.cancelScope.throwIfStopped();
   return block.result ? evaluateExpr(context, block.result) : last;
 }
@@ -55,20 +58,21 @@ function* withFinally(context: BlockContext, block: Block, steps: Step[]): Task<
   return result;
 }
 
-/** The first failure stays the cause; one in the cleaning up is told with it. */
+/** Runs a cleanup after a failure. If the cleanup fails too, its message is appended to that of the first failure. */
 function* cleanUpAfterFailure({ machine }: BlockContext, cause: Failed, cleanup: Task<Value>): Task<Failed> {
   try {
     yield* cleanup;
     return cause;
   } catch (thrown) {
     const second = asFailed(thrown);
-    // Later steps can pass the message on, so it must replay to the letter.
+    // Later steps can pass this message on to a call, so a replay must produce exactly the same text.
     const place = machine.isFormat1 ? second.failure.step : failedStepOf(second.failure);
     const message = `${cause.failure.message}\nThen ${place} failed too: ${second.failure.message}`;
     return cause.mergedWith(second).with({ message });
   }
 }
 
+/** The frame at the top of a definition, where expressions can read `input`, `vars` and `run`. */
 export function rootFrame({ vars, run }: Machine, input: Json): Frame {
   return new Frame({ input, vars, run });
 }
@@ -81,7 +85,7 @@ export function checkOutput(machine: Machine, { kind, name, output }: Definition
   return machine.conform(output, value, 'invalid_output', () => `Invalid output from ${kind} ${name}`);
 }
 
-/** Runs a workflow, a skill or an agent on input that is already checked. */
+/** Runs a workflow, a skill or an agent on input that has already been checked. */
 export function runRoutine(context: BlockContext, routine: Routine, input: Json): Task<Json> {
   const definition = { kind: routine.kind, name: routine.name };
   const caller = routine.kind === 'workflow' ? { ...context.caller, workflow: routine.name } : context.caller;
@@ -89,7 +93,7 @@ export function runRoutine(context: BlockContext, routine: Routine, input: Json)
   return runToResult({ ...context, definition, caller, frame }, routine, routine.body);
 }
 
-/** Runs the steps that give a definition its result, which a `return` among them gives early. */
+/** Runs the block that produces a definition's output, and checks that output. A `return` step ends the block early. */
 export function* runToResult(context: BlockContext, definition: Definition, block: Block): Task<Json> {
   let result: Value;
   try {

@@ -1,15 +1,20 @@
+// Tracks what happened earlier in each sequential branch of a run: approvals, which cover later destructive calls of an
+// agent's run, and the latest write, which later `wait` steps belong to.
 import type { Value } from '../expr/value.ts';
 import type { WriteRecord } from './write-ledger.ts';
 
-/** What came before a step in its own branch of the run, as far as later steps depend on it. */
+/** What later steps need to know about the earlier steps in their branch of the run. */
 export interface BranchState {
   /** Whether an `approval` step was approved. */
   readonly isApproved: boolean;
-  /** The roles that could have given all of those approvals. Undefined if none of them named roles. */
+  /** The roles that could have given all of those approvals. It is undefined if none of them named roles. */
   readonly approvers: readonly string[] | undefined;
-  /** The latest write, inside a ledger. */
+  /** The latest write. It is tracked only inside a write ledger. */
   readonly write: WriteRecord | undefined;
-  /** If that write was kept from an earlier attempt: the events that answered it, and that no wait has had again. */
+  /**
+   * If that write is reused from an earlier attempt: the events that followed it then, and that have not been reused
+   * yet.
+   */
   readonly events: Map<string, Value[]> | undefined;
 }
 
@@ -34,12 +39,12 @@ export function afterWrite(before: BranchState, write: WriteRecord): BranchState
   return { ...before, write, events };
 }
 
-/** An approval in one round of a loop does not cover the next round. `start` is what preceded the first. */
+/** Resets the approvals to those of `start`, the state before a loop. An approval covers only its own round. */
 export function withApprovalsOf(start: BranchState, latest: BranchState): BranchState {
   return start === latest ? start : { ...latest, isApproved: start.isApproved, approvers: start.approvers };
 }
 
-/** What precedes a step that follows all of these branches, each of which began at `start`. */
+/** The state for a step that follows several concurrent branches, all of which began in the state `start`. */
 export function joinBranches(start: BranchState, ends: Iterable<BranchState>): BranchState {
   let joined = start;
   for (const end of ends) {
@@ -51,7 +56,7 @@ export function joinBranches(start: BranchState, ends: Iterable<BranchState>): B
   return joined;
 }
 
-/** Undefined stands for any role. */
+/** The intersection of two lists of roles, where undefined means any role. */
 export function commonRoles(
   a: readonly string[] | undefined,
   b: readonly string[] | undefined,

@@ -1,4 +1,5 @@
-// `finally`, undos and rollbacks: how they run, and what a later attempt may still rely on after them.
+// Runs cleanups (a `finally`, an undo or a skill's rollback), and keeps a later attempt from relying on a write that a
+// cleanup may have reversed.
 import type { Value } from '../expr/value.ts';
 import type { Block } from '../plan/step.ts';
 import type { BlockContext, StepContext, StepWork } from './context.ts';
@@ -7,23 +8,23 @@ import type { Task } from './scheduler.ts';
 import { CancelScope } from './scheduler.ts';
 import { type WriteRecord, withLedger } from './write-ledger.ts';
 
-/** The code of a failure that stops an attempt from running on a write that may have been taken back. */
+/** The error code for an attempt that would depend on a write that a cleanup may have reversed. */
 export const UNSAFE_RETRY = 'unsafe_retry';
 
-/** One execution of a block that has a `finally`, inside a ledger. */
+/** One execution of a block that has a `finally`. It is tracked only inside a write ledger. */
 export interface FinallyScope {
   block: Block;
-  /** A write that was kept from an earlier attempt, although this block's `finally` has written since. */
+  /** A write that is reused from an earlier attempt, although this block's `finally` has made a write since. */
   staleWrite: WriteRecord | undefined;
 }
 
-/** Cleaning up goes on even though the work around it was stopped, and keeps no write of an earlier attempt. */
+/** Runs a cleanup. It runs even if the enclosing work was stopped, and it never reuses an earlier attempt's writes. */
 export function runCleanup(context: BlockContext, countsSteps: boolean, work: StepWork<BlockContext>): Task<Value> {
   const shielded = { ...context, cancelScope: new CancelScope(), countsSteps, finallyScopes: [] };
   return context.ledger ? withLedger(shielded, { kind: 'cleanup' }, work) : work(shielded);
 }
 
-/** Nobody can tell which of these writes the block's cleanup took back, so each of them may have been. */
+/** Marks the writes as possibly reversed by the block's cleanup. The engine cannot tell which of them really were. */
 export function markCleanedUp(block: Block, writes: readonly WriteRecord[]): void {
   for (const write of writes) {
     write.cleanedUpBy ??= new Set();
@@ -31,7 +32,10 @@ export function markCleanedUp(block: Block, writes: readonly WriteRecord[]): voi
   }
 }
 
-/** Takes down that the attempt relies on a write of an earlier one. */
+/**
+ * Called when an attempt reuses a write of an earlier attempt. If a cleanup may have reversed the write, the enclosing
+ * scopes of that cleanup are marked as stale. If the attempt is outside such a scope, it fails at once.
+ */
 export function checkReusedWrite(context: StepContext, write: WriteRecord): void {
   if (!write.cleanedUpBy) return;
   const scopes = context.finallyScopes.filter(({ block }) => write.cleanedUpBy?.has(block));
@@ -40,8 +44,9 @@ export function checkReusedWrite(context: StepContext, write: WriteRecord): void
 }
 
 /**
- * For a step that is about to reach outside. Making a stale write again could double it, and going on without it could
- * be wrong, so the attempt fails. `validate` refuses a `retry` that could get here; a fallback or an agent still can.
+ * Fails a step that is about to call a tool or wait for an event while it depends on a stale write. Repeating that
+ * write could double its effect, and going on without it could be wrong. `validate` rejects a `retry` that could get
+ * here, but a fallback or an agent still can.
  */
 export function requireNoStaleWrite(context: StepContext): void {
   for (const { staleWrite } of context.finallyScopes) if (staleWrite) failAsUnsafeRetry(context, staleWrite);

@@ -1,3 +1,5 @@
+// The context that the interpreter passes down to each step, and the helpers that evaluate expressions and emit events
+// in it.
 import type { EvaluationScope } from '../expr/evaluate.ts';
 import type { Expr } from '../expr/tree.ts';
 import { asText, type Json, type Value } from '../expr/value.ts';
@@ -17,46 +19,54 @@ import type { CancelScope, Task } from './scheduler.ts';
 import type { UndoScope } from './undo-scope.ts';
 import type { WriteLedger } from './write-ledger.ts';
 
-/** Where steps run. It is never changed: whatever wraps steps hands them a copy. */
+/** The surroundings in which a list of steps runs. It is never mutated: code that wraps steps passes them a copy. */
 export interface BlockContext {
   machine: Machine;
-  /** Passed along so that the kinds of step that hold steps need not import what imports them. */
+  /**
+   * Runs a nested step. It is passed here to avoid an import cycle between step.ts and the actions that contain steps.
+   */
   runStep: (context: BlockContext, step: Step, mark?: string) => Task<Value>;
   definition: Ref;
   caller: CallOrigin;
   frame: Frame;
   cancelScope: CancelScope;
   undoScope: UndoScope;
-  /** What the address and the path of a step here begin with. */
+  /** The prefixes of the address and of the path of each step in this context. See `StepSite`. */
   addressPrefix: string;
   pathPrefix: string;
+  /** The number of enclosing steps, including through calls. */
   depth: number;
+  /** The timeouts of the enclosing steps. */
   deadlines: readonly Deadline[];
   locks: readonly HeldLock[];
   branch: RunBranch;
-  /** Present inside a `retry`, a step with a `fallback` and an agent. */
+  /** It is set only inside a `retry`, a step with a `fallback` or an agent, where a write may be reached twice. */
   ledger: WriteLedger | undefined;
   finallyScopes: readonly FinallyScope[];
-  /** Whether steps count toward the run's limit. Cleaning up after a failure does not. */
+  /** Whether steps count toward `limits.steps`. The steps of a cleanup after a failure do not. */
   countsSteps: boolean;
 }
 
-/** Where one step runs. */
+/** The context of one particular step. */
 export interface StepContext extends BlockContext {
   site: StepSite;
 }
 
+/** The work that a modifier wraps. */
 export type StepWork<C extends BlockContext = StepContext> = (context: C) => Task<Value>;
 
-/** One attempt of a step, as its action gets it. */
+/** What an action is told about the current attempt of its step. */
 export interface Attempt {
   number: number;
-  /** A call's checked arguments. */
+  /** The validated arguments, if the step is a call. */
   input: Json | undefined;
   message: string | undefined;
 }
 
-/** Field by field: a spread that adds a key gives each copy a shape of its own in V8, which slows all that reads it. */
+/**
+ * Copies the context field by field. With a spread that adds a key, V8 gives each copy its own hidden class, which
+ * slows down all the code that reads contexts.
+ */
 export function createStepContext(outer: BlockContext, step: Step): StepContext {
   const { definition, addressPrefix, pathPrefix, depth } = outer;
   return {
@@ -80,7 +90,7 @@ export function createStepContext(outer: BlockContext, step: Step): StepContext 
   };
 }
 
-/** One item, round or visit of a step. */
+/** The context for one item, round or visit of a step. `mark` is appended to the path, such as `[2]`, `#2` or `@2`. */
 export function iterationContext(context: StepContext, mark: string, frame: Frame): StepContext {
   const path = context.site.path + mark;
   return { ...context, frame, site: { ...context.site, path }, pathPrefix: `${path}.` };
@@ -101,7 +111,7 @@ export function evaluateCondition(context: BlockContext, condition: Expr): boole
     : fail('expression', 'A condition gave something other than true or false.');
 }
 
-/** For a value that is to become text. */
+/** Evaluates an expression and checks the size of its value, which is needed before the value is turned into text. */
 export function evaluateBounded(context: BlockContext, expr: Expr): Value {
   return context.machine.checkSize(evaluateExpr(context, expr), () => 'Cannot write a value as text');
 }
@@ -111,7 +121,7 @@ export function evaluateText(context: BlockContext, expr: Expr): string {
   return value === undefined || value === null ? fail('expression', 'Expected text, found no value.') : asText(value);
 }
 
-/** Lays a failure that no attempt has owned up to at this step's door. */
+/** Attributes a failure to this step and emits a `faulted` event, unless the failure already names a step. */
 export function attributeFailure(context: StepContext, thrown: unknown): Failed {
   const failed = asFailed(thrown);
   if (failed instanceof Stopped || failed.failure.step !== undefined || isAgentRootStep(context.site)) return failed;
@@ -120,14 +130,17 @@ export function attributeFailure(context: StepContext, thrown: unknown): Failed 
   return attributed;
 }
 
-/** An agent file has no steps, though it runs as one. Its failure is that of the step that called it. */
+/**
+ * Whether this is the single step that an agent's file is compiled to. The author wrote no such step, so its failure is
+ * attributed to the step that called the agent.
+ */
 export function isAgentRootStep({ definition, step }: StepSite): boolean {
   return definition.kind === 'agent' && step.id === AGENT_STEP_ID;
 }
 
 export type FrameBindings = Readonly<Record<string, Value>>;
 
-/** What expressions can read at one point of a run. */
+/** The names and step results that expressions can read at one point of a run. */
 export class Frame implements EvaluationScope {
   readonly #bindings: FrameBindings;
   readonly #results: Map<string, Value>;
@@ -139,12 +152,12 @@ export class Frame implements EvaluationScope {
     this.#results = results;
   }
 
-  /** More names. Results recorded there stay readable here. */
+  /** A frame with more names that shares this frame's step results, so a result set in either is visible in both. */
   withBindings(bindings: FrameBindings): Frame {
     return new Frame(bindings, this, this.#results);
   }
 
-  /** More names, and results of its own: an item, a round or an undo. */
+  /** A frame with more names and its own step results, as an item, a round or an undo needs. */
   nested(bindings: FrameBindings): Frame {
     return new Frame(bindings, this);
   }

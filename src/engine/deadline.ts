@@ -2,7 +2,7 @@ import type { RequestOf } from './host.ts';
 import type { Machine } from './machine.ts';
 import type { StepSite } from './run-event.ts';
 
-/** A step's timeout, which stands still while something inside waits for a person. */
+/** The timer behind a step's `timeout`. It is paused while a step inside waits for a person. */
 export class Deadline {
   expired = false;
   readonly #machine: Machine;
@@ -24,11 +24,12 @@ export class Deadline {
     return this.#timer.site;
   }
 
-  /** When it expires, unless it stands still before then. */
+  /** The time at which the deadline expires, unless it is paused before then. */
   get due(): number {
     return this.#timer.due;
   }
 
+  /** Stops the timer as of the time `since`. Pauses nest: the timer restarts when each of them has been resumed. */
   pause(since: number): void {
     if (this.#pauses++ > 0) return;
     this.#remaining = this.#timer.due - Math.max(since, this.#setAt);

@@ -1,3 +1,4 @@
+// The interpreter's entry point. A host creates one `Execution` for each run.
 import type { Json, Value } from '../expr/value.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { Ref } from '../plan/reference.ts';
@@ -14,19 +15,23 @@ import { runStep } from './step.ts';
 import { UndoScope, withUndoScope } from './undo-scope.ts';
 
 /**
- * A run's time stands still while its host's clock is behind it by up to so much. A larger step back is a clock that
- * was put right, which the run follows, or its later sleeps and timeouts would all be late by that much.
+ * If the host's clock goes back by up to this many milliseconds, the run's time stands still until the clock catches
+ * up. A larger jump is taken as a correction of the clock and the run follows it, as otherwise all its later sleeps and
+ * timeouts would be late by that much.
  */
 export const CLOCK_TOLERANCE = 1_000;
 
 export interface ExecutionOptions extends MachineOptions {
   target: Ref;
   input: Json;
-  /** The agent outside that chose to start the run, and so chose each of its calls. */
+  /** The external agent, such as an MCP client, that started the run. Policies treat it as having chosen every call. */
   agent?: string | null;
 }
 
-/** One run in the interpreter. Each input runs it, synchronously, until it ends or has only open requests left. */
+/**
+ * One run in the interpreter. Each input (`start`, `settle` or `cancel`) advances the run synchronously, until it ends
+ * or can only wait for its open requests.
+ */
 export class Execution {
   ending: Ending | undefined;
   readonly #machine: Machine;
@@ -51,7 +56,7 @@ export class Execution {
     this.#machine.scheduler.drain();
   }
 
-  /** Throws if no such request is open. */
+  /** Gives the outcome of an open request, at the time `at`. Throws if no request with that key is open. */
   settle(key: string, outcome: Outcome, at: number): void {
     this.#machine.settle(key, outcome);
     this.#advance(at);
@@ -61,12 +66,15 @@ export class Execution {
     return this.#machine.isFormat1;
   }
 
-  /** Today's rules hold from the next input on. */
+  /** Switches from the rules of journal format 1 to the current ones, starting with the next input. */
   upgrade(): void {
     this.#machine.isFormat1 = false;
   }
 
-  /** Calls in flight finish first; then `undo` and `finally` steps run. Each later cancellation ends their open waits. */
+  /**
+   * Cancels the run. Calls in flight finish first, and then the `undo` and `finally` steps run. Each further
+   * cancellation ends the waits that those steps have open.
+   */
   cancel(at: number): void {
     if (!this.#cancelScope.stopped) this.#cancelScope.stop('gently');
     else if (!this.#machine.isFormat1) for (const wait of this.#machine.waits) wait.stop('gently');

@@ -1,7 +1,8 @@
 import type { Value } from '../expr/value.ts';
 import type { Failure, Outcome } from './outcome.ts';
 
-// The ways out of a step other than its result. They are thrown, but are no Errors, whose stack traces cost too much.
+// The ways in which a step can end without a result. They are thrown, but they do not extend `Error`, because capturing
+// a stack trace costs too much.
 
 export class Failed {
   readonly failure: Failure;
@@ -10,26 +11,27 @@ export class Failed {
     this.failure = failure;
   }
 
-  /** The same exit, with more to tell. */
+  /** A copy of this exit with more fields in its failure. */
   with(more: Partial<Failure>): Failed {
     const failure = { ...this.failure, ...more };
     return this instanceof Stopped ? new Stopped(failure) : new Failed(failure);
   }
 
-  /** Takes over what must not be forgotten from an exit that this one replaces. */
+  /** A copy of this exit that keeps the `uncertain` flag and the failed undos of another exit, which it replaces. */
   mergedWith({ failure }: Failed): Failed {
     const failedUndos = [...(this.failure.failedUndos ?? []), ...(failure.failedUndos ?? [])];
     return this.with({ ...(failure.uncertain && { uncertain: true }), ...(failedUndos.length > 0 && { failedUndos }) });
   }
 }
 
-/** The work was ended from outside. No `retry` or `fallback` catches it. */
+/** The work was stopped from outside, such as by a cancellation. No `retry` or `fallback` catches this. */
 export class Stopped extends Failed {
   constructor(failure: Failure = { code: 'cancelled', message: 'The run was cancelled.' }) {
     super(failure);
   }
 }
 
+/** Thrown by a `return` step, and caught by its workflow or skill. */
 export class Returned {
   readonly value: Value;
 
@@ -42,12 +44,13 @@ export function fail(code: string, message: string): never {
   throw new Failed({ code, message });
 }
 
+/** Returns an outcome's value, or throws its failure. */
 export function unwrapOutcome(outcome: Outcome): Value {
   if (outcome.error) throw new Failed(outcome.error);
   return outcome.value;
 }
 
-/** For a `catch` that handles failures and stops, and lets all else pass. */
+/** Narrows a caught value to a failure or a stop, and rethrows anything else. */
 export function asFailed(thrown: unknown): Failed {
   if (thrown instanceof Failed) return thrown;
   throw thrown;

@@ -1,3 +1,4 @@
+// The interface between the interpreter and whatever runs it: the embedded runtime, Temporal or the test runner.
 import type { Json, Value } from '../expr/value.ts';
 import type { Rate, Tool } from '../plan/definition.ts';
 import type { Ref, Schema } from '../plan/reference.ts';
@@ -8,76 +9,77 @@ import type { CallOrigin } from './policy/evaluate.ts';
 import type { RunEvent, StepSite } from './run-event.ts';
 
 /**
- * All that the interpreter asks of the world. It is a synchronous state machine: the same start and the same
- * `settle` and `cancel` calls, in the same order, make the same calls here. So a host makes a run durable by storing
- * those inputs, and resumes it by feeding them again without acting, then acting on the requests still open.
- * No method may call back into the execution.
+ * Everything that the interpreter needs from the outside world. No method may call back into the execution.
+ *
+ * The interpreter is a synchronous state machine: the same start and the same `settle` and `cancel` calls, in the same
+ * order, lead to the same calls on the host. So a host makes a run durable by storing those inputs. To resume the run,
+ * it feeds them in again without acting on any request, and then acts on the requests that are still open.
  */
 export interface Host {
-  /** Answer later with `execution.settle(request.key, …)`. */
+  /** Starts a request. The host answers it later with `execution.settle(request.key, …)`. */
   open(request: HostRequest): void;
   /**
-   * The answer is no longer wanted and must not be given. A call should be aborted. A host may give `true` for a call
-   * that never began, and must then do so in a replay too.
+   * The request must no longer be settled, and a call should be aborted. The host may return `true` for a call that
+   * never started, and must then return `true` in a replay too.
    */
   withdraw(request: HostRequest): unknown;
-  /** The work around this open call is being stopped. If the call has not begun, answer it with `NOT_STARTED`. */
+  /** The work around this open call is being stopped. If the call has not started, settle it with `NOT_STARTED`. */
   stopping?(request: RequestOf<'call'>): void;
-  /** Gives back a lock that was granted. */
+  /** Releases a lock that was granted. */
   unlock(request: RequestOf<'lock'>): void;
   emit(event: RunEvent): void;
-  /** Checks a value, and gives it back with the schema's defaults filled in. Never changes the value passed. */
+  /** Validates a value, and returns it with the schema's defaults filled in. It must not mutate the value. */
   conform(schema: Schema, value: Json): SchemaResult;
-  /** Stands in for one attempt of a step, whatever its kind. `input` is a call's checked arguments. */
+  /** Mocks one attempt of a step of any kind. `input` holds the validated arguments if the step is a call. */
   mock?(site: StepSite, input: Value): MockedOutcome | undefined;
   /** Overrides the arm that a `split` takes. */
   pinnedArm?(site: StepSite): string | undefined;
 }
 
-/** `after` is how long it takes, which is asked of the host as a timer. */
+/** The outcome of a mocked attempt. `after` is how long the attempt takes, for which the engine requests a timer. */
 export type MockedOutcome = Outcome & { after?: number };
 
 export type HostRequest = RequestBody & RequestAddress;
 
 export interface RequestAddress {
-  /** Unique among the requests that are open or hold a lock. A later attempt uses it again. */
+  /** The key is unique among the requests that are open or hold a lock. A later attempt uses the same key again. */
   key: string;
   site: StepSite;
 }
 
 export type RequestBody =
   /**
-   * Answer with the tool's output. The host enforces `tool.timeout`, and marks a failure `uncertain` when the effect
-   * may have happened. After a crash it calls a repeatable tool again and answers any other with `INTERRUPTED`.
-   * `identity` is what the idempotency key is made from, together with the run's id. If another release is active,
-   * the host first asks `objectionTo`, and answers with that if there is one.
+   * Answer with the tool's output. The host enforces `tool.timeout`, and marks a failure as `uncertain` when the effect
+   * may have happened. After a crash, the host calls a repeatable tool again and answers any other with `INTERRUPTED`.
+   * The idempotency key is made from `identity` and the run's id. If another release is active, the host first calls
+   * `checkActivePolicy`, and answers with its outcome if it returns one.
    */
   | { kind: 'call'; tool: Tool; input: Json; identity: string; attempt: number; caller: CallOrigin; approved: string[] }
-  /** Answer with a `Reply`. It has no effect, so after a crash the host asks again. */
+  /** Answer with a `Reply`. A model request has no side effect, so the host repeats it after a crash. */
   | { kind: 'model'; question: ModelRequest }
-  /** Answer with null at `due`. `pause` only lets other work in during a long stretch of computing. */
+  /** Answer with null at the time `due`. A `pause` only lets other work run during a long computation. */
   | { kind: 'timer'; due: number; purpose: 'sleep' | 'retry' | 'timeout' | 'pause' }
   /**
-   * Answer with `{ by, comment, data }`, with `data` already checked against `form`, or fail with code `rejected`.
-   * `deadline`, here and on an event, is only for people to see: a timer enforces it.
+   * Answer with `{ by, comment, data }`, where `data` has been validated against `form`, or fail with the code
+   * `rejected`. `deadline`, here and on an event, is only for display: a separate timer enforces it.
    */
   | { kind: 'approval'; message?: string; approvers?: string[]; form?: Schema; held?: CallToApprove; deadline?: number }
   /**
-   * Answered as an approval is. Approving calls the tool again. `approvers` has the roles that could have approved the
-   * call, and is absent if there are none.
+   * Asks a person about a call that a crash interrupted. Answer it like an approval: approving calls the tool again.
+   * `approvers` lists the roles that could have approved the call, and is absent if there are none.
    */
   | { kind: 'interrupted'; message: string; target: Ref; input: Json; approvers?: string[] }
-  /** Answer with `{ event, data }`, with `data` already checked against that event's schema. */
+  /** Answer with `{ event, data }`, where `data` has been validated against that event's schema. */
   | { kind: 'event'; message?: string; events: { event: string; key: string; schema?: Schema }[]; deadline?: number }
   /**
-   * Answer with null once granted, or fail with code `deadlock`. `holding` has the keys of the locks held around it. In
-   * a deadlock, a request for a cleanup is the last to be failed.
+   * Answer with null once the lock is granted, or fail with the code `deadlock`. `holding` lists the keys of the locks
+   * that the step already holds. To break a deadlock, the host fails a cleanup's request only as a last resort.
    */
   | { kind: 'lock'; name: string; holding: string[]; isCleanup: boolean }
-  /** Answer with null when the tool may be called. */
+  /** Answer with null when the tool's rate limit allows another call. */
   | { kind: 'rate'; tool: string; rate: Rate };
 
-/** The call that an approval is for, when it is a policy that asks. */
+/** The tool call that is on hold while a policy asks for an approval. */
 export interface CallToApprove {
   tool: string;
   input: Json;

@@ -1,3 +1,4 @@
+// Acquires and releases named locks through the host, and makes them reentrant.
 import type { Value } from '../expr/value.ts';
 import type { BlockContext } from './context.ts';
 import { unwrapOutcome } from './exits.ts';
@@ -5,26 +6,27 @@ import { createRequest, sendRequest } from './requests.ts';
 import type { StepSite } from './run-event.ts';
 import type { Task, Waker } from './scheduler.ts';
 
-/** One execution's need of a lock. Its undo needs the lock again. */
+/** The lock that one execution of a step needs. The step's undo needs the same lock again. */
 export interface StepLock {
   name: string;
   site: StepSite;
-  /** Tells a step's own lock from its tool's. */
+  /** Distinguishes a step's own lock from that of the tool that it calls. */
   purpose: string;
 }
 
 export interface HeldLock {
   lock: StepLock;
-  /** The task that holds it, and the key of the request that was granted. */
+  /** The task that holds the lock, and the key of the request that was granted. */
   task: Waker;
   key: string;
-  /** The tasks inside it that entered under format 1, which let them in without asking. */
+  /** The nested tasks that entered under journal format 1, which let them in without a request to the host. */
   unqueued: { count: number; onAllLeft: Set<() => void> };
 }
 
 /**
- * Runs work under a lock. The task that holds the lock re-enters it at once. Tasks that it started side by side take
- * turns, on a lock of the host's that is named after the holder, so the host finds their deadlocks as it does others.
+ * Runs work while holding a lock. The task that already holds the lock re-enters it at once. Concurrent tasks that the
+ * holder started take turns on a second lock, which is named after the holder. Since the host manages that lock too, it
+ * detects their deadlocks like any others.
  */
 export function* holdLock<C extends BlockContext>(
   context: C,
@@ -65,7 +67,7 @@ function* enterUnqueued({ unqueued }: HeldLock, work: Task<Value>): Task<Value> 
   }
 }
 
-/** The host does not know of those tasks, so the first to come after an upgrade wait for them here. */
+/** The host does not know of tasks that entered under format 1, so after an upgrade new tasks wait for them here. */
 function* awaitUnqueued({ machine, cancelScope }: BlockContext, { unqueued }: HeldLock): Task<void> {
   cancelScope.throwIfStopped();
   const { waker } = machine.scheduler;

@@ -1,3 +1,4 @@
+// The state that all the steps of one run share: its plan, clock, counters and open requests.
 import { EvaluationBudget, sizeProblemWithin } from '../expr/budget.ts';
 import { ExpressionError } from '../expr/error.ts';
 import { type EvaluationScope, evaluateWithin } from '../expr/evaluate.ts';
@@ -21,11 +22,10 @@ export interface MachineOptions {
   run: RunMetadata;
   /** When the run started, in milliseconds since 1970. */
   now: number;
-  /** The run's journal begins in format 1. See `Machine.isFormat1`. */
+  /** Whether the run's journal begins in format 1. See `Machine.isFormat1`. */
   isFormat1?: boolean;
 }
 
-/** The state that all steps of one run share. */
 export class Machine {
   readonly plan: Plan;
   readonly host: Host;
@@ -36,11 +36,12 @@ export class Machine {
   now: number;
   stepsTaken = 0;
   stepsSinceInput = 0;
-  /** The effort of the expressions and checks since the latest input, as `EvaluationBudget` counts it. */
+  /** The work done by expressions and size checks since the latest input, in the units of `Budget`. */
   effortSinceInput = 0;
   /**
-   * Set while a journal of format 1 is replayed. Its entries were made under other rules for retries, locks and holds,
-   * and must lead to the same requests again. Today's rules hold from the first newer entry on.
+   * True while a journal of format 1, the first version of the journal, is replayed. Its entries were made under
+   * different rules for retries, locks and policy approvals, and must lead to the same requests again. The current
+   * rules apply from the first newer entry on.
    */
   isFormat1: boolean;
   /** The open requests that a second cancellation ends, even inside a cleanup. */
@@ -62,7 +63,7 @@ export class Machine {
     this.host.open(request);
   }
 
-  /** Says whether it is a call that is known never to have begun. */
+  /** Withdraws an open request, and returns whether it was a call that is known never to have started. */
   withdraw(request: HostRequest): boolean {
     return this.#pending.delete(request.key) && this.host.withdraw(request) === true && request.kind === 'call';
   }
@@ -91,7 +92,10 @@ export class Machine {
     }
   }
 
-  /** For a value about to be read whole. `for_each` and `parallel` gather results that no expression has measured. */
+  /**
+   * Fails if a value is larger than `limits.value_bytes`. Call it before a value is validated or serialised, because
+   * `for_each` and `parallel` collect results whose total size no expression has measured.
+   */
   checkSize<V extends Value>(value: V, describe: () => string): V {
     const budget = new EvaluationBudget(0, this.plan.settings.limits.valueBytes);
     const excess = sizeProblemWithin(value, budget);
@@ -99,7 +103,9 @@ export class Machine {
     return excess ? fail('limit', `${describe()}: ${excess}. See limits.value_bytes in tenon.yaml.`) : value;
   }
 
-  /** The value with its defaults filled in. `what` names it in the failure. */
+  /**
+   * Validates a value and returns it with its defaults filled in. `describe` names the value in the failure's message.
+   */
   conform(schema: Schema | undefined, value: Value, code: string, describe: () => string): Json {
     this.checkSize(value, describe);
     if (schema === undefined) return value ?? null;

@@ -1,3 +1,4 @@
+// The outcomes of requests and of whole runs. They are stored in journals, so their fields must keep their names.
 import type { Json, Value } from '../expr/value.ts';
 import type { PolicyResult } from './policy/evaluate.ts';
 
@@ -5,33 +6,36 @@ export interface Failure {
   code: string;
   message: string;
   data?: Json;
-  /** The address of the step where it began. The interpreter fills it in. */
+  /** The address of the step where the failure began. The interpreter fills it in. */
   step?: string;
-  /** Where that step is inside a loop: its address with each item, round and visit, such as `pay[349]`. */
+  /** The path of that step if it is inside a loop, such as `pay[349]`. See `StepSite`. */
   path?: string;
   /** A call's effect may have happened: it timed out, or its connection or its worker was lost. */
   uncertain?: true;
-  /** The undo steps that failed after it. Nothing is retried then. */
+  /** The undo steps that failed after this failure. If there are any, nothing is retried. */
   failedUndos?: Failure[];
-  /** The host did not make the call, because a policy of the active release objects. */
+  /** Set if the host did not make the call, because a policy of the active release denies it or needs an approval. */
   objection?: PolicyResult;
-  /** The host took the call out of its queue before it began. */
+  /** The host removed the call from its queue before the call started. */
   notStarted?: true;
 }
 
 export type Outcome = { value: Value; error?: undefined } | { error: Failure };
 
-/** What a host answers for a call that a crash cut off and that may not be repeated. */
+/** The outcome that a host gives for a call that a crash interrupted and that is not safe to repeat. */
 export const INTERRUPTED: Outcome = {
   error: { code: 'interrupted', message: 'The call was cut off.', uncertain: true },
 };
 
-/** The answer to a call that was made again after a crash. However it fails now, the first may have had its effect. */
+/**
+ * Adjusts the outcome of a call that was repeated after a crash. Any failure is uncertain, because the first call may
+ * have had its effect.
+ */
 export function asRepeatedAfterCrash(outcome: Outcome): Outcome {
   return outcome.error ? { ...outcome, error: { ...outcome.error, uncertain: true } } : outcome;
 }
 
-/** What a host may answer for a call that it has not begun. */
+/** The outcome that a host may give for a call that it has not started. */
 export const NOT_STARTED: Outcome = {
   error: { code: 'cancelled', message: 'The call was not started.', notStarted: true },
 };
@@ -41,9 +45,10 @@ export function failureLocation({ address, path }: { address: string; path: stri
   return path === address ? { step: address } : { step: address, path };
 }
 
-/** Where a failure began, as exactly as is known. */
+/** The path of the step where a failure began, or its address if it is not in a loop. */
 export function failedStepOf({ step, path }: Pick<Failure, 'step' | 'path'>): string | undefined {
   return path ?? step;
 }
 
+/** How a run ended. */
 export type Ending = { status: 'completed'; output: Json } | { status: 'failed' | 'cancelled'; error: Failure };

@@ -1,3 +1,4 @@
+// How a step sends a request to the host and suspends until the host settles it.
 import { assertNever, type Value } from '../expr/value.ts';
 import type { BlockContext, StepContext } from './context.ts';
 import { Stopped, unwrapOutcome } from './exits.ts';
@@ -6,10 +7,13 @@ import { failureLocation, NOT_STARTED, type Outcome } from './outcome.ts';
 import type { StepSite } from './run-event.ts';
 import type { Stoppable, Task } from './scheduler.ts';
 
-/** A second cancellation lets a cleanup sleep this long. */
+/** A timer in a cleanup survives a second cancellation if it is due within this many milliseconds. */
 const SHORT_DELAY = 60_000;
 
-/** `purpose` tells apart the requests that one step has open at once. Keys are in journals: they may never change. */
+/**
+ * Gives a request its key, which is the step's path and a `purpose` that tells apart the requests that one step has
+ * open at once, such as `pay[2]!timeout`. Keys are stored in journals, so their form must never change.
+ */
 export function createRequest<B extends RequestBody>(
   { site }: { site: StepSite },
   purpose: string,
@@ -18,7 +22,7 @@ export function createRequest<B extends RequestBody>(
   return { key: purpose ? `${site.path}!${purpose}` : site.path, site, ...body };
 }
 
-/** Sleeps until the host answers, or throws `Stopped`. */
+/** Opens a request and suspends until the host settles it. Throws `Stopped` if the cancel scope is stopped first. */
 export function* sendRequest({ machine, cancelScope }: BlockContext, request: HostRequest): Task<Outcome> {
   cancelScope.throwIfStopped();
   const waker = machine.scheduler.waker;
@@ -45,8 +49,8 @@ export function* sendRequest({ machine, cancelScope }: BlockContext, request: Ho
 }
 
 /**
- * Whether a second cancellation ends this request. A client may send one by mistake, so what ends by itself is left
- * to do so. That includes the wait for a lock, whose holder can be cancelled.
+ * Whether a second cancellation of the run ends this request. A client may cancel twice by mistake, so a request that
+ * will end by itself is left alone. That includes waiting for a lock, because the lock's holder can be cancelled.
  */
 function endsOnSecondCancel(request: HostRequest, now: number): boolean {
   switch (request.kind) {
@@ -66,6 +70,7 @@ function endsOnSecondCancel(request: HostRequest, now: number): boolean {
   }
 }
 
+/** Suspends for `duration` milliseconds on the host's clock. */
 export function* awaitTimer(
   context: StepContext,
   purpose: RequestOf<'timer'>['purpose'],
@@ -75,7 +80,7 @@ export function* awaitTimer(
   unwrapOutcome(yield* sendRequest(context, createRequest(context, purpose, { kind: 'timer', due, purpose })));
 }
 
-/** Waits for a person. The context's deadlines stand still from `since` until the answer. */
+/** Sends a request that a person must answer. The enclosing timeouts are paused from `since` until the answer. */
 export function* awaitPerson(context: StepContext, request: HostRequest, since: number): Task<Value> {
   for (const deadline of context.deadlines) deadline.pause(since);
   try {

@@ -1,3 +1,4 @@
+// The events that the interpreter emits as a run proceeds. Their types and fields are stored with a run's timeline.
 import type { Json, Value } from '../expr/value.ts';
 import type { Ref } from '../plan/reference.ts';
 import type { Decision } from '../plan/settings.ts';
@@ -5,41 +6,46 @@ import type { Step } from '../plan/step.ts';
 import type { TokenUsage } from './agent/messages.ts';
 import type { Failure } from './outcome.ts';
 
-/** One execution of a step. */
+/** Identifies one execution of a step within a run. */
 export interface StepSite {
   /** The workflow or skill that the step is written in. */
   definition: Ref;
   step: Step;
-  /** The step, through the calls that lead to it: `invite`, `invite.fallback`, `current/rate`. */
+  /** The step's id, prefixed by the calls that lead to it: `invite`, `invite.fallback` or `current/rate`. */
   address: string;
-  /** The address with each item `[2]`, round `#2` and visit `@2` on the way. Attempts share a path. */
+  /** The address with each item `[2]`, round `#2` and state visit `@2` added. All attempts of a step share one path. */
   path: string;
-  /** How many steps it is inside of. */
+  /** The number of enclosing steps. */
   depth: number;
 }
 
-/** What happened, for timelines, statistics and coverage. It happened at `execution.now`. */
+/** Something that happened at the time `execution.now`. Timelines, statistics and coverage are built from these. */
 export type RunEvent = { site: StepSite } & RunEventBody;
 
 export type RunEventBody =
   | { type: 'skipped' }
-  /** An attempt began. One of the next three follows it. `input` is a call's arguments. */
+  /** An attempt began. `completed`, `failed` or `stopped` follows. `input` holds a call's arguments. */
   | { type: 'started'; attempt: number; input?: Json; message?: string }
   /** `result` is left out for a step that only gathers the results of the steps inside it. */
   | { type: 'completed'; result?: Value }
   | { type: 'failed'; error: Failure }
-  /** Ended from outside: by a cancellation, a sibling's failure or a timeout further out. */
+  /** The attempt was stopped by a cancellation, a sibling's failure or an enclosing timeout. */
   | { type: 'stopped' }
-  /** A modifier failed outside any attempt: a condition's error, a deadlock, a `repeat` past its `max`. */
+  /**
+   * A modifier failed outside any attempt, such as by an error in a condition, a deadlock or a `repeat` past its `max`.
+   */
   | { type: 'faulted'; error: Failure }
   | { type: 'retrying'; attempt: number; delay: number; error: Failure }
   /** The fallback is about to run. */
   | { type: 'recovering'; error: Failure }
-  /** The arm of a `switch` (null: none) or a `split`. */
+  /** A `switch` or a `split` chose an arm. `arm` is null if a `switch` chose none. */
   | { type: 'chose'; arm: string | null }
   /** This state's `next[index]` matched. `visit` counts the visit to `to` that now begins. */
   | { type: 'moved'; index: number; to: string; visit: number }
-  /** An agent's model replied. `shortened` counts the results that were dropped or cut to make room for the turn. */
+  /**
+   * An agent's model replied. `proposals` are the tool calls in the reply. `shortened` counts the earlier results that
+   * were dropped or truncated to fit the context.
+   */
   | {
       type: 'replied';
       turn: number;
@@ -49,11 +55,11 @@ export type RunEventBody =
       tokens: TokenUsage;
       shortened?: number;
     }
-  /** A proposed call, or without `name` an answer, went back to the model as it was. */
+  /** A tool call, or an answer if there is no `name`, was invalid and was sent back to the model. */
   | { type: 'unfit'; name?: string; problem: string }
-  /** A policy judged a call. `policy` is null where none applies to a call that an agent chose. */
+  /** A policy decided on a call. `policy` is null if an agent chose the call and no policy applies. */
   | { type: 'ruled'; tool: string; policy: string | null; decision: Decision; reason?: string }
-  /** A write that an earlier attempt finished was not made again, or the event that answered it was not awaited again. */
+  /** An earlier attempt's write, or the external event that followed that write, was reused. */
   | { type: 'kept' }
-  /** Nobody knows whether this call had its effect. */
+  /** It is unknown whether this call had its effect. */
   | { type: 'uncertain'; tool: string };

@@ -1,16 +1,18 @@
+// The engine's concurrency primitives: tasks, a deterministic scheduler for them, and scopes that cancel them.
 import { Stopped } from './exits.ts';
 
-/** Work that may pause. It yields only to sleep until whoever holds its `Waker` calls it. */
+/** A coroutine. It yields only in order to suspend until something calls its `Waker`. */
 export type Task<T> = Generator<void, T, unknown>;
 
+/** Continues a suspended task, either with a value or by throwing inside it. */
 export interface Waker {
   resume(value?: unknown): void;
   raise(thrown: unknown): void;
 }
 
 /**
- * Runs tasks one at a time, in the order that they became ready. Promises would do the same job, but their order
- * depends on the JavaScript engine and nobody can tell when they have all come to rest; replay needs both.
+ * Runs tasks one at a time, in the order in which they became ready. Promises could do the same job, but their order
+ * depends on the JavaScript engine, and there is no way to tell when all of them are idle. Replay needs both.
  */
 export class Scheduler {
   readonly #ready: (() => void)[] = [];
@@ -30,7 +32,7 @@ export class Scheduler {
     waker.resume();
   }
 
-  /** Runs until every task has ended or sleeps. */
+  /** Runs until every task has ended or is suspended. */
   drain(): void {
     for (const advance of this.#ready) advance();
     this.#ready.length = 0;
@@ -44,14 +46,14 @@ export class Scheduler {
   }
 }
 
-/** `gently` lets calls in flight finish, so that their effects are known and can be undone. `now` aborts them too. */
+/** `gently` lets calls in flight finish, so that their effects are known and can be undone. `now` aborts them. */
 export type StopMode = 'gently' | 'now';
 
 export interface Stoppable {
   stop(urgency: StopMode): void;
 }
 
-/** A part of a run that can be stopped as a whole: it holds the open requests and the zones inside it. */
+/** A part of a run that can be stopped as a whole. Its members are its open requests and its nested scopes. */
 export class CancelScope implements Stoppable {
   readonly members = new Set<Stoppable>();
   stopped = false;

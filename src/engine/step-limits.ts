@@ -1,11 +1,15 @@
+// Enforces the limits on a run's number of steps and depth, and keeps a busy run from blocking its host.
 import type { StepContext } from './context.ts';
 import { fail } from './exits.ts';
 import { awaitTimer } from './requests.ts';
 import type { Task } from './scheduler.ts';
 
-/** Steps inside steps, through calls too. Each level takes some stack. */
+/** How deeply steps may nest, including through calls. Each level uses some of the JavaScript stack. */
 const MAX_DEPTH = 250;
-/** After so many steps or so much effort without a request the run pauses, so that timeouts and other runs get a turn. */
+/**
+ * A run pauses after this many steps, or this much expression effort, without any input from the host. The pause lets
+ * timeouts fire and other runs proceed. Pauses are journalled, so changing these numbers breaks replay.
+ */
 const STEPS_BEFORE_PAUSE = 5_000;
 const EFFORT_BEFORE_PAUSE = 500_000;
 

@@ -1,3 +1,4 @@
+// Runs one step by wrapping its action in its modifiers.
 import type { Value } from '../expr/value.ts';
 import type { Modifier, Step } from '../plan/step.ts';
 import { runAttempt } from './attempt.ts';

@@ -3,7 +3,10 @@ import { asFailed, type Failed, Stopped } from './exits.ts';
 import type { Task, Waker } from './scheduler.ts';
 import { CancelScope } from './scheduler.ts';
 
-/** Tasks that run side by side. The first failure lets running calls finish, withdraws waits and starts no more. */
+/**
+ * Tasks that run concurrently and are awaited together. After the first failure, calls in flight may finish, waits are
+ * withdrawn and no further step starts.
+ */
 export class TaskGroup {
   readonly #context: StepContext;
   #running = 0;
@@ -19,6 +22,7 @@ export class TaskGroup {
     this.#context.machine.scheduler.spawn(this.#runMember(work));
   }
 
+  /** Suspends until all the tasks have ended, and throws the first failure if there was one. */
   *join(): Task<void> {
     if (this.#running > 0) {
       this.#waiter = this.#context.machine.scheduler.waker;
@@ -37,6 +41,7 @@ export class TaskGroup {
     if (--this.#running === 0) this.#waiter?.resume();
   }
 
+  /** Keeps the first failure as the cause, except that a real failure replaces a mere stop. */
   #record(failed: Failed): void {
     const first = this.#failed;
     if (!first) this.#context.cancelScope.stop('gently');

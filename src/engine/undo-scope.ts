@@ -1,3 +1,5 @@
+// Collects the undos of finished steps, and runs them in reverse order when the enclosing work fails (the saga
+// pattern).
 import type { Value } from '../expr/value.ts';
 import type { BlockContext, StepWork } from './context.ts';
 import { asFailed, Failed } from './exits.ts';
@@ -8,21 +10,24 @@ import { CancelScope } from './scheduler.ts';
 import type { WriteRecord } from './write-ledger.ts';
 
 export interface RegisteredUndo {
-  /** Counts up through the run, so that steps that ran side by side are undone last first too. */
+  /** A sequence number within the run, so that concurrent steps are also undone in reverse order of finishing. */
   order: number;
-  /** The locks that were held around the step, from the outside in. */
+  /** The locks that were held around the step, outermost first. */
   locks: StepLock[];
-  /** `around` is where the failure has got to. */
+  /** `outer` is the context that the failure has propagated to. */
   run(outer: BlockContext): Task<void>;
 }
 
-/** What has been done inside one region. */
+/** The undos that were registered and the writes that were made inside one part of a run. */
 export class UndoScope {
   readonly undos: RegisteredUndo[] = [];
   readonly writes: WriteRecord[] = [];
 }
 
-/** Runs work as a region: if it fails, what it did is undone before the failure goes any further. */
+/**
+ * Runs work in a new undo scope. If the work fails, its undos run before the failure propagates. Otherwise they pass to
+ * the enclosing scope.
+ */
 export function* withUndoScope<C extends BlockContext>(context: C, work: StepWork<C>): Task<Value> {
   const undoScope = new UndoScope();
   try {
@@ -44,8 +49,9 @@ function* undoAll(context: BlockContext, undos: RegisteredUndo[], cause: Failed)
 }
 
 /**
- * Takes undos off the end of the list and runs them. A lock that a step has given back is taken again for its undo, and
- * kept for the undos right after it that need it too, so the next holder never sees work half undone.
+ * Pops undos off the list and runs them while `shouldContinue` holds. If a step has released its lock, the lock is
+ * acquired again for the step's undo. It is then kept for the following undos that need it too, so that the next holder
+ * never sees work that is half undone.
  */
 function* undoWhile(
   context: BlockContext,

@@ -1,3 +1,5 @@
+// Keeps a retry, a fallback or an agent from repeating a write (a tool call with a side effect) that an earlier attempt
+// already made. The later attempt gets the recorded outcome instead. "Format 1" is explained at `Machine.isFormat1`.
 import { canonicalJson, type Json, type Value } from '../expr/value.ts';
 import { addToGroup } from '../plan/collections.ts';
 import type { Block } from '../plan/step.ts';
@@ -6,33 +8,35 @@ import type { Outcome } from './outcome.ts';
 import type { RunEvent, StepSite } from './run-event.ts';
 import type { Task } from './scheduler.ts';
 
-/** A call with an effect, and what became of it. Every attempt that makes the same call shares it. */
+/** A tool call with a side effect, and its outcome. All the attempts that make the same call share one record. */
 export class WriteRecord {
-  /** The step and the arguments. A later attempt knows the write by these. */
+  /** The step, the tool and the arguments. A later attempt finds the write by this key. */
   readonly key: string;
-  /** Where it was first made. */
+  /** The step that first made the call. */
   readonly site: StepSite;
-  /** What its idempotency key is made from. */
+  /** The string that the call's idempotency key is made from. */
   identity: string;
   /** The result, or a failure after which the call must not be made again. */
   outcome: Outcome | undefined = undefined;
-  /** The approvals that policies asked for. They cover a later attempt of the same call. */
+  /** The keys of the approvals that policies asked for and got. They also cover a later attempt of the same call. */
   readonly approved: string[] = [];
-  /** For an idempotent call that may have had its effect: the note to give unless a later attempt finishes the call. */
+  /**
+   * For an idempotent call that may have had its effect: the event to emit unless a later attempt completes the call.
+   */
   uncertainEvent: RunEvent | undefined = undefined;
-  /** A call of it failed in an uncertain way. That stays true if a repeat is then refused. */
+  /** Some attempt of the call failed with an unknown effect. This stays true even if a repeat is cleanly refused. */
   mayHaveApplied = false;
-  /** An undo or a rollback took it back, so the same call is a new write. */
+  /** An undo or a rollback reversed the write, so the same call now counts as a new write. */
   isUndone = false;
-  /** The blocks whose `finally` or rollback wrote after it, and so may have taken it back. */
+  /** The blocks whose `finally` or rollback made a write after this one, and so may have reversed it. */
   cleanedUpBy: Set<Block> | undefined = undefined;
-  /** The events that came in answer to it, by wait. */
+  /** The external events that `wait` steps received after this write, keyed by what each step waited for. */
   events: Map<string, Value[]> | undefined = undefined;
-  /** In the entry for a skill with a rollback: the writes that the skill made. */
+  /** If this record stands for a skill that has a rollback: the writes that the skill made. */
   skillWrites: WriteRecord[] | undefined = undefined;
-  /** It was entered under format 1, which may have missed an equal write of an earlier attempt. */
+  /** The record was made under format 1, whose rules may have missed an equal write of an earlier attempt. */
   isUnmatched = false;
-  /** The ledger that offers it to a later attempt, until one takes it. */
+  /** The ledger in which a later attempt can find this write. It is cleared when an attempt reuses the write. */
   reusableIn: WriteLedger | undefined = undefined;
 
   constructor(key: string, site: StepSite, identity: string) {
@@ -51,28 +55,29 @@ export class WriteRecord {
 }
 
 /**
- * What a ledger is kept for. After a failure, a `retry` makes the same steps again, and a `fallback` or an `agent` may
- * reach the same call by other steps. A `cleanup` is a `finally`, an undo or a rollback, which always runs anew.
+ * Why a ledger is kept. After a failure, a `retry` runs the same steps again, while a `fallback` or an `agent` may
+ * reach the same call through other steps. A `cleanup` (a `finally`, an undo or a rollback) never reuses a write.
  */
 export type LedgerPurpose =
   { kind: 'retry'; errors: string[] } | { kind: 'fallback' | 'agent'; step: string } | { kind: 'cleanup' };
 
 /**
- * The writes of work that may be tried again. When an attempt fails, the ledger offers its writes to the next one,
- * where each equal call takes one of them and is not made. Equal calls are thus counted: two deliberate ones stay two.
+ * The writes of work that may be attempted again. When an attempt fails, its writes become reusable. Each equal call in
+ * the next attempt then uses up one of them and is not sent. Equal calls are therefore counted: if an attempt sends the
+ * same email twice on purpose, two emails are sent in all, however often it is retried.
  */
 export class WriteLedger {
-  /** Present inside a `retry`, where one path can make more than one write. */
+  /** It is set inside a `retry`, where the step at one path can make more than one write. */
   readonly generations: WriteGenerations | undefined;
   readonly #outer: WriteLedger | undefined;
   /** The outer ledger, unless this one is for a cleanup. */
   readonly #parent: WriteLedger | undefined;
   readonly #errors: string[];
-  /** The step that counts as making every write here, if calls may be reached by different steps. */
+  /** If different steps may reach the same call, this one address is used in the keys of all the writes. */
   private readonly owner: string | undefined;
-  /** By key. The last is taken first. */
+  /** The writes of earlier attempts, by key. The last of a list is reused first. */
   readonly #reusable = new Map<string, WriteRecord[]>();
-  /** Those that no later attempt here may take. */
+  /** The writes that no later attempt in this ledger may reuse. */
   readonly #finished: WriteRecord[] = [];
   #current: WriteRecord[] = [];
 
@@ -85,12 +90,12 @@ export class WriteLedger {
     this.owner = this.#parent?.owner ?? ('step' in purpose ? purpose.step : undefined);
   }
 
-  /** The writes of the attempt that is under way. */
+  /** The writes of the current attempt. */
   get current(): readonly WriteRecord[] {
     return this.#current;
   }
 
-  /** The entry for a call that is about to be made. Its `outcome` is set if an earlier attempt settles the matter. */
+  /** Returns the record for a call that is about to be made. If its `outcome` is set, the call must not be sent. */
   enter({ site, machine }: StepContext, tool: string, input: Json): WriteRecord {
     const text = canonicalJson(input);
     const key = `${this.owner ?? site.address}\n${tool}\n${text}`;
@@ -98,13 +103,17 @@ export class WriteLedger {
     const write = machine.isFormat1
       ? (this.generations?.enterByPath(site.path, text, this.#enclosingErrorCodes(), make) ?? make(site.path))
       : (this.take(key, []) ?? make(this.generations?.next(site.path) ?? site.path));
-    // Format 1 could give a call the doubt of another at its path. That write stays on offer for its own call.
+    // Format 1 could give a call the uncertain outcome of a different call at the same path. That write stays reusable
+    // by the call that it belongs to.
     if (write.key !== key) return write;
     write.isUnmatched ||= machine.isFormat1;
     return this.#add(write);
   }
 
-  /** A call entered under format 1 is about to be made. It takes the place of an equal earlier write, and says if it did. */
+  /**
+   * For a call that was recorded under format 1 and is about to be sent after the upgrade: takes over the state of an
+   * equal earlier write that may be in effect, and returns whether there was one.
+   */
   matchEarlierWrite(write: WriteRecord): boolean {
     write.isUnmatched = false;
     const earlier = write.mayBeInEffect ? undefined : this.take(write.key, []);
@@ -116,13 +125,13 @@ export class WriteLedger {
     return true;
   }
 
-  /** The entry for one execution of a skill that has a rollback. */
+  /** Returns the record for one execution of a skill that has a rollback. */
   enterSkill(site: StepSite, input: Value): WriteRecord {
     const key = `${this.owner ?? site.address}\nskill ${site.definition.name}\n${canonicalJson(input)}`;
     return this.#add(this.take(key, []) ?? new WriteRecord(key, site, site.path));
   }
 
-  /** The attempt failed, so the next one may take its writes. */
+  /** Called when an attempt has failed, so that the next attempt can reuse its writes. */
   allowReuse(): void {
     const keys = new Set<string>();
     for (const write of this.#current.reverse()) {
@@ -130,18 +139,21 @@ export class WriteLedger {
       addToGroup(this.#reusable, write.key, write);
       keys.add(write.key);
     }
-    // Of equal calls, those that may stand are taken first, since the next attempt may make fewer.
+    // Among equal calls, those that may be in effect are reused first, because the next attempt may make fewer calls.
     for (const key of keys) this.#reusable.get(key)?.sort((a, b) => Number(a.mayBeInEffect) - Number(b.mayBeInEffect));
     this.#current = [];
   }
 
-  /** One of an agent's calls succeeded. If the model asks for it again, it wants a second one, unless it is in doubt. */
+  /**
+   * Called when one of an agent's calls has succeeded. If the model asks for the same call again, it wants a second
+   * one, so only the uncertain writes stay reusable.
+   */
   finishAgentCall(): void {
     for (const write of this.#current.splice(0)) (write.isUncertain ? this.#current : this.#finished).push(write);
     this.allowReuse();
   }
 
-  /** Hands the writes to the ledger around. Without one, nothing can repeat them, and they are given back. */
+  /** Passes the writes to the enclosing ledger. If there is none, nothing can repeat them, and they are returned. */
   close(): WriteRecord[] {
     const writes = this.#finished.concat(this.#current);
     for (const reusable of this.#reusable.values()) {
@@ -158,7 +170,10 @@ export class WriteLedger {
     return write;
   }
 
-  /** `named` has the codes that the retries further in name. A write in doubt is made again for those. */
+  /**
+   * Finds a reusable write, here or in an enclosing ledger. `retryCodes` holds the `errors` of the inner retries. An
+   * uncertain write is sent again if its error has one of those codes, since the author asked for that.
+   */
   private take(key: string, retryCodes: string[]): WriteRecord | undefined {
     const codes = this.#errors.length > 0 ? [...retryCodes, ...this.#errors] : retryCodes;
     const reusable = this.#reusable.get(key);
@@ -197,7 +212,7 @@ export function* withLedger<C extends BlockContext>(
   }
 }
 
-/** The writes no longer stand: an equal call is made, under a new key. */
+/** Marks the writes as reversed. An equal call will be sent again, with a new idempotency key. */
 export function markUndone({ ledger }: BlockContext, writes: WriteRecord[]): void {
   for (const write of writes) {
     write.isUndone = true;
@@ -207,12 +222,15 @@ export function markUndone({ ledger }: BlockContext, writes: WriteRecord[]): voi
 
 interface GenerationEntry {
   generation: number;
-  /** Only format 1 needs these: the arguments of the latest call, and its write unless that was undone. */
+  /** Only format 1 uses these: the arguments of the latest call, and its write unless that was undone. */
   input?: string;
   write?: WriteRecord;
 }
 
-/** Counts the different writes at each path inside a `retry`, so that each has an idempotency key of its own. */
+/**
+ * Counts the distinct writes at each path inside a `retry`, so that each gets its own idempotency key. The identities
+ * of the writes at `pay` are `pay`, `pay~1`, `pay~2` and so on.
+ */
 export class WriteGenerations {
   readonly #entries = new Map<string, GenerationEntry>();
 
@@ -224,8 +242,8 @@ export class WriteGenerations {
   }
 
   /**
-   * A journal of format 1 knew a write by its path alone. Replaying one must make the same calls under the same keys,
-   * so this may never change.
+   * Finds a write by its path alone, as format 1 did. A replay of such a journal must make the same calls with the same
+   * keys, so this logic must never change.
    */
   enterByPath(path: string, input: string, retryCodes: string[], make: (identity: string) => WriteRecord): WriteRecord {
     const entry = this.#entries.get(path) ?? { generation: 0, input };

@@ -1,3 +1,5 @@
+// The `agent` step: builds the prompt, and then alternates between calling the model and running the calls that it asks
+// for.
 import { isObject, type Json, type Value } from '../../expr/value.ts';
 import type { AgentAction } from '../../plan/agent.ts';
 import { AnswerReviewer, failureOfReply } from '../agent/answer.ts';
@@ -13,7 +15,7 @@ import type { Task } from '../scheduler.ts';
 import { countStep, pauseRun } from '../step-limits.ts';
 import { type WriteLedger, withLedger } from '../write-ledger.ts';
 
-/** The model proposes and the interpreter acts, turn by turn, until an answer is accepted. */
+/** Runs an agent turn by turn, until one of the model's answers is accepted. */
 export function runAgent(outer: StepContext, action: AgentAction): Task<Value> {
   const purpose = { kind: 'agent', step: outer.site.address } as const;
   return withLedger(withOwnInput(outer, action), purpose, (context) => runTurns(context, action));
@@ -34,7 +36,7 @@ function* runTurns(context: StepContext & { ledger: WriteLedger }, action: Agent
     if (countStep(context)) yield* pauseRun(context);
     const shortened = conversation.trimToBudget();
     const request = { model, options, system, messages, functions: toolset.functions };
-    // The first turn has just heard the constraints in the system text.
+    // The first turn needs no reminder, as the constraints are in the system prompt just before it.
     const reply = yield* callModel(context, turn > 1 ? { ...request, reminder } : request);
     const { text, tokens } = reply;
     const toolCalls = reply.calls.map(({ name, arguments: given }) => ({ name, arguments: given }));
@@ -54,16 +56,17 @@ function* runTurns(context: StepContext & { ledger: WriteLedger }, action: Agent
     conversation.addReply(reply);
 
     const review = reply.calls.length === 0 ? yield* reviewer.review(context, text) : undefined;
-    // The judge's writes are made for each answer.
+    // The judge makes its writes again for each answer, so they must not be reused.
     context.ledger.finishAgentCall();
     if (review && review.feedback === undefined) return review.accepted;
-    // What the last turn proposes is not carried out: the model would never hear of it.
+    // The calls of the last turn are not run, because the model would never see their results.
     if (turn >= maxTurns) fail('limit', `The agent had no accepted answer after ${turn} turns, which is max_turns.`);
     if (review) conversation.addMessage({ role: 'user', content: review.feedback });
     else conversation.addResults(yield* runner.runAll(withAgentAsCaller(context, text), reply.calls));
   }
 }
 
+/** An inline agent that has `with` reads that value as `input`. */
 function withOwnInput(context: StepContext, action: AgentAction): StepContext {
   if (!action.with) return context;
   const describeInput = (): string => `Invalid input for the agent in ${context.site.step.id}`;
@@ -76,13 +79,14 @@ function withOwnInput(context: StepContext, action: AgentAction): StepContext {
   return { ...context, frame: context.frame.withBindings({ input }) };
 }
 
+/** Tells policies that this agent chose the calls. `rationale` is the text that the model wrote beside them. */
 function withAgentAsCaller(context: StepContext, rationale: string): StepContext {
   const { definition, site } = context;
   const agent = definition.kind === 'agent' ? definition.name : site.step.id;
   return { ...context, caller: { ...context.caller, agent, rationale } };
 }
 
-/** What the author tells the model. */
+/** The text that the author gives the model. `reminder` repeats the constraints on every later turn. */
 export interface Prompt {
   system: string;
   reminder: string | undefined;
@@ -111,10 +115,13 @@ function openingMessages(context: StepContext, { prompt }: AgentAction): PromptM
 }
 
 const FIRST_DELAY = 1_000;
-/** A provider that asks for a longer pause is out of quota, which a person or a fallback should hear of. */
+/**
+ * A provider that asks for a longer delay is out of quota. The call then fails, so that a person or a fallback can
+ * react.
+ */
 const LONGEST_DELAY = 3_600_000;
 
-/** Asks the model. The pauses between attempts are timers of the run, so they are journalled and survive a restart. */
+/** Calls the model, and retries transient failures. The delays are timers of the run, so they survive a restart. */
 export function* callModel(context: StepContext, request: ModelRequest): Task<Reply> {
   for (let attempt = 1; ; attempt++) {
     const outcome = yield* sendRequest(context, createRequest(context, 'model', { kind: 'model', question: request }));

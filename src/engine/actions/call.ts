@@ -1,3 +1,4 @@
+// The step that calls a tool, a skill, a workflow or an agent.
 import { isObject, type Json, type JsonObject, type Value } from '../../expr/value.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Ref } from '../../plan/reference.ts';
@@ -8,7 +9,7 @@ import type { Machine } from '../machine.ts';
 import type { Task } from '../scheduler.ts';
 import { callTool } from './tool.ts';
 
-/** The name, which no expression can read, under which a frame holds the arguments that a model gave. */
+/** The frame binding that holds the arguments from an agent's model. No expression can spell this name. */
 export const MODEL_ARGUMENTS = '@proposed';
 
 export function findDefinition({ plan }: Pick<Machine, 'plan'>, ref: Ref): Definition {
@@ -17,6 +18,7 @@ export function findDefinition({ plan }: Pick<Machine, 'plan'>, ref: Ref): Defin
   return definition;
 }
 
+/** Evaluates and validates a call's arguments. Those that the author wrote override those from a model. */
 export function evaluateArguments(context: StepContext, action: ActionOf<'call'>): Json {
   const { machine } = context;
   const written = action.with ? evaluateExpr(context, action.with) : {};

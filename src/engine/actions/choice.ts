@@ -1,3 +1,4 @@
+// The steps that run one of several arms: `switch` chooses by condition, and `split` by weight.
 import { canonicalJson, type Value } from '../../expr/value.ts';
 import type { ActionOf, Step } from '../../plan/step.ts';
 import { emitEvent, evaluateBounded, evaluateCondition, type StepContext } from '../context.ts';
@@ -19,12 +20,15 @@ export function runSplit(context: StepContext, { steps, by }: ActionOf<'split'>)
   const { machine, site } = context;
   const pinned = machine.host.pinnedArm?.(site);
   const subject = by ? evaluateBounded(context, by) : machine.run.id;
-  // The step's id is mixed in so that two experiments on the same people are independent.
+  // The hash includes the step's id, so that two experiments on the same subjects are independent.
   const hashedArm = armAt(steps, hashToFraction(`${site.step.id}:${canonicalJson(subject)}`));
   return runArm(context, steps.find((arm) => arm.id === pinned) ?? hashedArm);
 }
 
-/** The arms lie side by side from 0 to 1, so the last one grows by moving only its lower edge. */
+/**
+ * Finds the arm for a fraction from 0 to 1. The arms cover that range in order, so giving the last arm more weight
+ * moves subjects into it and none out of it.
+ */
 function armAt(steps: Step[], fraction: number): Step | undefined {
   const arms = steps.filter((arm) => !arm.disabled && arm.weight);
   const point = fraction * arms.reduce((sum, arm) => sum + (arm.weight ?? 0), 0);
@@ -35,7 +39,7 @@ function armAt(steps: Step[], fraction: number): Step | undefined {
   });
 }
 
-/** FNV-1a, stirred by MurmurHash3's finaliser. Changing it would move people between arms, and break replay. */
+/** FNV-1a followed by MurmurHash3's finaliser. Changing the hash would move subjects between arms and break replay. */
 function hashToFraction(text: string): number {
   let hash = 0x811c9dc5;
   for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);

@@ -1,3 +1,4 @@
+// The `steps` step, which runs a nested block. It also implements a skill's `rollback` and `ensures`.
 import type { Value } from '../../expr/value.ts';
 import type { Block, Step } from '../../plan/step.ts';
 import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../plan/step.ts';
@@ -13,7 +14,7 @@ import { findDefinition } from './call.ts';
 
 const TIMED_OUT = { code: 'timeout', message: 'Timed out.' };
 
-/** Runs a group. Those that a skill's card is lowered to each do a little more. */
+/** Runs a group. The groups that the compiler generates for a skill get special handling: see `SKILL_ATTEMPT_ID`. */
 export function runGroup(context: StepContext, block: Block): Task<Value> {
   const { frame, machine, definition } = context;
   switch (context.site.step.id) {
@@ -40,7 +41,7 @@ function* withRollback(outer: StepContext, work: Block, rollback: Step[]): Task<
   } catch (thrown) {
     const failed = yield* rollBack(context, rollback, asFailed(thrown));
     markUndone(context, context.undoScope.writes);
-    // The rollback may also have taken back what an earlier attempt made, and this one did not get to.
+    // The rollback may also have reversed writes of an earlier attempt that this attempt did not reach.
     markCleanedUp(work, entry?.skillWrites?.filter(({ reusableIn }) => reusableIn) ?? []);
     throw failed;
   } finally {
@@ -49,7 +50,7 @@ function* withRollback(outer: StepContext, work: Block, rollback: Step[]): Task<
   }
 }
 
-/** A rollback that fails counts as a failed undo, so nothing is retried after it. */
+/** Runs a skill's rollback. If it fails, that counts as a failed undo, so nothing is retried afterwards. */
 function* rollBack(context: StepContext, steps: Step[], cause: Failed): Task<Failed> {
   const isLate = cause instanceof Stopped && context.deadlines.some(({ expired }) => expired);
   const frame = context.frame.withBindings({ error: errorValue(isLate ? TIMED_OUT : cause.failure) });
@@ -59,7 +60,7 @@ function* rollBack(context: StepContext, steps: Step[], cause: Failed): Task<Fai
   } catch (thrown) {
     return cause.with({ failedUndos: [...(cause.failure.failedUndos ?? []), asFailed(thrown).failure] });
   } finally {
-    // What a rollback did is not itself undone.
+    // The steps of a rollback are never undone themselves.
     context.undoScope.undos.length = 0;
   }
 }

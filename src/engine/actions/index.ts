@@ -1,3 +1,4 @@
+// Dispatches a step's action to the code for its kind.
 import { showExpr } from '../../expr/show.ts';
 import { assertNever, type Value } from '../../expr/value.ts';
 import type { ActionOf, StepAction } from '../../plan/step.ts';

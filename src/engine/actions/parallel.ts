@@ -1,3 +1,4 @@
+// The `parallel` step: runs its steps concurrently, each as soon as the siblings in its `after` have finished.
 import type { Json, Value } from '../../expr/value.ts';
 import type { ActionOf, Step } from '../../plan/step.ts';
 import { type BranchState, joinBranches } from '../branch-state.ts';
@@ -9,7 +10,7 @@ interface ParallelStep {
   step: Step;
   dependencyCount: number;
   dependents: ParallelStep[];
-  /** What preceded the end of each sibling that it has waited for, and then its own end. */
+  /** The final branch state of each dependency that has finished. */
   dependencyStates: BranchState[];
   endState?: BranchState;
   result?: Value;

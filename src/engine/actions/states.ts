@@ -1,3 +1,4 @@
+// The `states` step: a state machine whose states are steps, and whose transitions are their `next` entries.
 import type { JsonObject, Value } from '../../expr/value.ts';
 import type { ActionOf, Step } from '../../plan/step.ts';
 import { flattenSteps, innerSteps } from '../../plan/walk.ts';

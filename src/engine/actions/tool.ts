@@ -1,3 +1,4 @@
+// Calls a tool: applies its retry, the policies, its lock and its rate limit, and records what is known of its effect.
 import type { Json, Value } from '../../expr/value.ts';
 import { isRepeatable, type Tool } from '../../plan/definition.ts';
 import { checkOutput, rootFrame } from '../block.ts';
@@ -24,7 +25,7 @@ interface PendingCall extends CallToAuthorize {
   attempt: number;
 }
 
-/** Calls a tool through its own `retry`, the policies, its `lock` and its `rate`, in that order from the outside in. */
+/** Calls a tool through its own `retry`, the policies, its `lock` and its `rate`, outermost first. */
 export function callTool(context: StepContext, tool: Tool, input: Json, attempt: number): Task<Value> {
   const { retry } = tool;
   const approved: string[] = [];
@@ -78,6 +79,10 @@ export function failureAfterCall(context: StepContext, tool: Tool, thrown: unkno
   return asFailed(thrown).with({ uncertain: true });
 }
 
+/**
+ * Sends a call. It is sent again if it never started, or once a person approves it after a policy or a crash stopped
+ * it.
+ */
 function* dispatch(context: StepContext, call: PendingCall, write: WriteRecord | undefined): Task<Value> {
   const { tool, input } = call;
   for (;;) {
@@ -94,7 +99,7 @@ function* dispatch(context: StepContext, call: PendingCall, write: WriteRecord |
     const outcome = yield* send(context, call, write);
     const { error } = outcome;
     if (!error) return outcome.value;
-    // The next round throws `Stopped` if that is why the call was not started.
+    // If the call did not start because the scope was stopped, the next iteration throws `Stopped`.
     if (error.notStarted) continue;
     if (error.objection) {
       yield* enforcePolicyResult(context, call, error.objection);
@@ -112,12 +117,12 @@ function* dispatch(context: StepContext, call: PendingCall, write: WriteRecord |
     const target = { kind: tool.kind, name: tool.name };
     const approvers = approversOf(context, call);
     const request = createRequest(context, 'interrupted', { kind: 'interrupted', message, target, input, approvers });
-    // The time that the process was down is not the step's fault either.
+    // Timeouts are paused from when the call was sent, so that the process's downtime does not count against the step.
     yield* awaitPerson(context, request, sentAt);
   }
 }
 
-/** One request, and the record of what became of it. */
+/** Sends one request, and stores its outcome in the write's record. */
 function* send(context: StepContext, call: PendingCall, write: WriteRecord | undefined): Task<Outcome> {
   const { tool } = call;
   const identity = write?.identity ?? context.site.path;
@@ -144,7 +149,10 @@ function* send(context: StepContext, call: PendingCall, write: WriteRecord | und
   return outcome;
 }
 
-/** An idempotent write may be made again under its key, so it is listed only if no later attempt finishes it. */
+/**
+ * Reports a call whose effect is unknown. An idempotent write may be sent again with the same key, so it is reported
+ * only if no later attempt completes it.
+ */
 function recordUncertainCall(context: StepContext, tool: Tool, write: WriteRecord | undefined, error: Failure): void {
   if (tool.effect === 'read') return;
   if (write) write.mayHaveApplied = true;

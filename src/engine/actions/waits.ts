@@ -1,3 +1,4 @@
+// The steps that wait: `approval` for a person, `wait` for an external event, and `sleep` for a duration.
 import type { Value } from '../../expr/value.ts';
 import { addToGroup } from '../../plan/collections.ts';
 import type { ActionOf } from '../../plan/step.ts';
@@ -11,7 +12,7 @@ import type { Task } from '../scheduler.ts';
 export function* awaitApproval(context: StepContext, action: ActionOf<'approval'>, attempt: Attempt): Task<Value> {
   const { approvers, form } = action;
   const message = action.message ? evaluateText(context, action.message) : attempt.message;
-  // The step's own timeout is there to bound this very wait, so it keeps running.
+  // The step's own timeout exists to limit this wait, so it is not paused like the enclosing ones.
   const own = context.deadlines.find((deadline) => deadline.site === context.site);
   const request = createRequest(context, '', { kind: 'approval', message, approvers, form, deadline: own?.due });
   const deadlines = context.deadlines.filter((deadline) => deadline !== own);
@@ -28,7 +29,7 @@ export function* awaitEvent(context: StepContext, action: ActionOf<'wait'>, { me
   }));
   const { write, events: kept } = context.branch.state;
   const wait = JSON.stringify(events);
-  // The write before it was not made again, so its event will not come again either.
+  // The preceding write was reused and not sent again, so the event that it caused will not arrive again either.
   const earlier = kept?.get(wait)?.shift();
   if (earlier !== undefined && !context.machine.isFormat1) {
     emitEvent(context, { type: 'kept' });

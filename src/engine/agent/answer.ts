@@ -1,3 +1,4 @@
+// Decides what a model's reply means: a valid answer, an answer to correct, or a failure of the agent.
 import { JsonError, parseJson } from '../../expr/json.ts';
 import type { RoundingTest } from '../../expr/number.ts';
 import { isObject, type Json } from '../../expr/value.ts';
@@ -17,7 +18,7 @@ export type AnswerReview = { accepted: Json; feedback?: undefined } | { feedback
 
 const CODE_FENCE = /^```[a-z]*[ \t]*\r?\n([\s\S]*)```$/i;
 
-/** The value that a model's answer gives, if it has the form that the agent asks for. */
+/** Parses a model's answer, and validates it against the agent's `output` schema if there is one. */
 export function parseAnswer(
   host: Pick<Host, 'conform'>,
   { output }: AgentAction,
@@ -31,13 +32,15 @@ export function parseAnswer(
     return host.conform(output, parseJson(CODE_FENCE.exec(text)?.[1] ?? text, 'string', rounding));
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
-    // Asked for a string, models tend to leave out the quotes.
+    // Models tend to leave out the quotes when they are asked for a JSON string.
     const asText = host.conform(output, text);
     return asText.ok ? asText : { ok: false, problem: `it is not JSON. ${error.message}` };
   }
 }
 
-/** Looks at a model's answers during one attempt of an agent: first their form, then what the judge makes of them. */
+/**
+ * Reviews a model's answers during one attempt of an agent: first against the schema, then with the agent's `judge`.
+ */
 export class AnswerReviewer {
   readonly #action: AgentAction;
   #repairs = 0;
@@ -81,7 +84,7 @@ export class AnswerReviewer {
   }
 }
 
-/** The failure that a reply ends its agent with, if it is neither an answer nor a proposal to act on. */
+/** The failure that a reply ends its agent with, if the model refused, was cut off or gave up. */
 export function failureOfReply({ finish, text, calls }: Reply): Failure | undefined {
   if (finish === 'refused') return { code: 'refused', message: `The model refused. ${text}`.trim() };
   if (finish === 'cut_off') {
@@ -100,7 +103,7 @@ function gaveUp(reason: string): Failure {
   return { code: 'gave_up', message: reason || 'The agent gave no reason.' };
 }
 
-/** The agent stops whatever it wrote, so broken JSON is told as it stands. */
+/** The agent stops in any case, so arguments that are not valid JSON are used as the reason unchanged. */
 function stopReasonOf(text: string): string {
   try {
     const given: unknown = JSON.parse(text);

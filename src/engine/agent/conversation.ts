@@ -1,20 +1,25 @@
+// An agent's message history, kept within its `max_context`.
 import { fail } from '../exits.ts';
 import type { Message, MessagePart, PromptMessage, Reply, ToolCallResult } from './messages.ts';
 
 const DROPPED = '[Dropped to save room. Call again only if it has no effect and you still need it.]';
 const CUT = '\n[Cut short to save room.]';
 const IMAGE_TOKENS = 1_500;
-/** A result is not cut to less than this, in tokens. */
+/** A result is never truncated to fewer tokens than this. */
 const MIN_RESULT_TOKENS = 50;
 
-/** A rough count, the same for every model: four ASCII characters are a token, and so is any other character. */
+/**
+ * Estimates tokens in the same way for every model: four ASCII characters make one, and so does any other character.
+ */
 export function estimateTokens(text: string): number {
   let quarters = 0;
   for (let at = 0; at < text.length; at++) quarters += text.charCodeAt(at) < 128 ? 1 : 4;
   return Math.ceil(quarters / 4);
 }
 
-/** What an agent has said and heard. When it outgrows its budget, the oldest results of calls go first. */
+/**
+ * The messages between an agent and its model. When they exceed the budget, the oldest call results are dropped first.
+ */
 export class Conversation {
   readonly messages: Message[] = [];
   readonly #budget: number;
@@ -23,7 +28,7 @@ export class Conversation {
   #old: ToolCallResult[] = [];
   #latest: ToolCallResult[] = [];
 
-  /** `standing` is the text that goes with every turn. */
+  /** `fixedText` is the text that is sent with every turn, such as the system prompt. */
   constructor(budget: number, fixedText: string) {
     this.#budget = budget;
     this.#size = estimateTokens(fixedText);
@@ -42,7 +47,7 @@ export class Conversation {
     this.#old.push(...this.#latest.splice(0));
   }
 
-  /** A result that is `lasting`, such as a skill's instructions, is never dropped. */
+  /** Adds the results of a turn's calls. A permanent result, such as a skill's instructions, is never dropped. */
   addResults(results: (ToolCallResult & { isPermanent: boolean })[]): void {
     const plain = results.map(({ isPermanent, ...result }) => {
       this.#size += estimateTokens(result.text);
@@ -52,7 +57,7 @@ export class Conversation {
     this.messages.push({ role: 'tool', results: plain });
   }
 
-  /** Makes room for the next turn, and gives the number of results that were dropped or cut. */
+  /** Makes room for the next turn, and returns the number of results that were dropped or truncated. */
   trimToBudget(): number {
     let shortened = 0;
     while (this.#size > this.#budget && this.#old.length > 0) {
@@ -65,7 +70,7 @@ export class Conversation {
     return shortened;
   }
 
-  /** The model has not seen these yet, so each keeps its start, the longest giving way first. */
+  /** Truncates the latest results, longest first. The model has not seen them yet, so each one keeps its beginning. */
   #cutLatest(): number {
     let cut = 0;
     for (const result of this.#latest.toSorted((a, b) => b.text.length - a.text.length)) {

@@ -1,20 +1,24 @@
+// The requests and replies that pass between the interpreter and a model, in a form that is independent of any
+// provider.
 import type { Json, JsonObject } from '../../expr/value.ts';
 
-/** One turn's question to a model, in no provider's format. */
+/** The request for one turn of an agent. */
 export interface ModelRequest {
-  /** A name under `models`. */
+  /** A name under `models` in tenon.yaml. */
   model: string;
   options?: JsonObject;
   system: string;
-  /** Read it at once: the interpreter goes on adding to this list. */
+  /** The host must read or copy this list at once, because the interpreter keeps appending to it. */
   messages: readonly Message[];
-  /** To be said after the messages, as the user. */
+  /** Text to send after the messages, in the user's role. */
   reminder?: string;
   functions: FunctionSpec[];
 }
 
 export interface FunctionSpec {
-  /** In any script and of any length: fitting it to a provider's rules, and back, is the host's job. */
+  /**
+   * The name may have any characters and any length. The host maps it to a name that the provider accepts, and back.
+   */
   name: string;
   description: string;
   parameters: JsonObject;
@@ -27,17 +31,17 @@ export type PromptMessage = { role: 'system' | 'user' | 'assistant'; content: st
 /** An image is a URL or a `data:` URL. */
 export type MessagePart = { text: string } | { image: string };
 
-/** What a host answers a question with. It is in journals: its fields may never change their meaning. */
+/** A model's reply. It is stored in journals, so its fields must never change their meaning. */
 export type Reply = {
   text: string;
   calls: ToolCall[];
   finish: 'done' | 'cut_off' | 'refused';
   tokens: TokenUsage;
-  /** Whatever the provider wants back in later turns, such as signed reasoning. */
+  /** Opaque data that the provider wants back in later turns, such as signed reasoning. */
   echo?: Json;
 };
 
-/** `arguments` is JSON text as the model wrote it, so it may be broken. */
+/** A call that the model asks for. `arguments` is JSON text as the model wrote it, so it may be invalid. */
 export type ToolCall = { id: string; name: string; arguments: string };
 
 export type TokenUsage = { input: number; output: number };
@@ -49,5 +53,5 @@ export interface ToolCallResult {
   isError: boolean;
 }
 
-/** The codes of failures that may pass by themselves. `data.retry_after` may give the milliseconds to wait. */
+/** The codes of model failures that are worth retrying. `data.retry_after` may give the milliseconds to wait. */
 export const TRANSIENT_FAILURES = ['rate_limited', 'model_unavailable', 'timeout'];

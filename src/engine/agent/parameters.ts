@@ -1,11 +1,12 @@
+// Turns a definition's input schema into the parameter schema of the function that a model sees.
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { rebaseRefs, resolveRef } from '../../schema/pointer.ts';
 
-/** What a model is asked for when it calls a definition. Providers take only an object here. */
+/** The parameters that a model must give to call a definition. Providers accept only an object schema here. */
 export interface FunctionParameters {
   schema: JsonObject;
-  /** The input is no object, so it is asked for as the one field `input`. */
+  /** The definition's input is not an object, so it is wrapped in an object with the single field `input`. */
   isWrapped: boolean;
 }
 
@@ -18,11 +19,11 @@ const OPEN_OBJECT_KEYWORDS = [
   'dependentSchemas',
 ];
 
-/** A definition's input less the arguments that the author fixed. */
+/** The parameters for a definition's input, without the arguments that the author fixed. */
 export function functionParametersOf(input: Schema | undefined, fixed: string[]): FunctionParameters {
   if (!isObject(input)) return { schema: { type: 'object', properties: {} }, isWrapped: false };
   const visible = omitProperties(fixed, input, input);
-  // A `$ref` may point at what was hidden, or at the whole.
+  // A `$ref` may point at a hidden property or at the root, and then needs a copy of the original schema.
   const needsOriginal = JSON.stringify(input).match(/"\$ref":"#(?!\/(\$defs|definitions)\/)/);
   const moved = (schema: JsonObject): JsonObject => rebaseRefs('/$defs/input', schema);
   const whole: JsonObject = needsOriginal ? { ...moved(visible), $defs: { input: moved(input) } } : visible;
@@ -32,13 +33,13 @@ export function functionParametersOf(input: Schema | undefined, fixed: string[])
     const schema = { type: 'object', properties: { input: own }, required: ['input'], additionalProperties: false };
     return { schema: { ...schema, ...shared }, isWrapped: true };
   }
-  // As in a step's `with`, a field that is not declared is a mistake. No policy could have foreseen it.
+  // As in a step's `with`, an undeclared field is an error, because no policy could have been written for it.
   const isClosed = 'properties' in own && ![...OPEN_OBJECT_KEYWORDS, ...COMBINATORS].some((keyword) => keyword in own);
   const closing = isClosed ? { additionalProperties: false } : undefined;
   return { schema: { properties: {}, ...own, type: 'object', ...closing, ...shared }, isWrapped: false };
 }
 
-/** Follows `$ref` and the combiners, which all describe the same object. */
+/** Removes properties from a schema, following `$ref`, `allOf`, `anyOf` and `oneOf`, which describe the same object. */
 function omitProperties(names: string[], schema: JsonObject, root: Schema): JsonObject {
   const { $ref, $schema: _, ...copy } = schema;
   const inner = (one: Json): Json => (isObject(one) ? omitProperties(names, one, root) : one);

@@ -14,15 +14,18 @@ import { validateToolCall } from './toolset.ts';
 
 type AgentCallResult = ToolCallResult & { isPermanent: boolean };
 
-/** Inside a `retry`, the same call keeps its number, and so its path, from one attempt to the next. */
+/**
+ * The numbers of an agent's calls inside each `retry`. The same call keeps its number, and so its path, across
+ * attempts.
+ */
 const numbersByRetry = new WeakMap<WriteGenerations, Map<string, number>>();
 
-/** Carries out what the model proposes, during one attempt of an agent. */
+/** Validates and runs the tool calls that a model asks for, during one attempt of an agent. */
 export class ToolCallRunner {
   readonly #ledger: WriteLedger;
   readonly #toolset: Toolset;
   readonly #numbers: Map<string, number>;
-  /** How often each call was made, by its step and arguments. */
+  /** How often each call was made, keyed by its step and arguments. */
   readonly #callCounts = new Map<string, number>();
   readonly #uncertainCalls = new Set<string>();
 
@@ -34,7 +37,7 @@ export class ToolCallRunner {
     if (generations) numbersByRetry.set(generations, this.#numbers);
   }
 
-  /** Reads run side by side. With anything else among them, the calls run in the order given. */
+  /** Runs the calls of one turn: concurrently if all of them are reads, and otherwise in the order given. */
   *runAll(context: StepContext, toolCalls: ToolCall[]): Task<AgentCallResult[]> {
     const results: AgentCallResult[] = [];
     const isRead = ({ name }: ToolCall): boolean => {
@@ -70,7 +73,7 @@ export class ToolCallRunner {
 
     const frame = context.frame.nested({ [MODEL_ARGUMENTS]: validated.input });
     const mark = `[${this.#numberOf(callKey)}]`;
-    // No approval before the agent can have covered what its model has just chosen.
+    // An approval before the agent started cannot cover a call that its model has only just chosen.
     const branch = { state: INITIAL_BRANCH_STATE };
     try {
       const output = yield* withUndoScope({ ...context, frame, branch }, (scoped) =>
@@ -88,7 +91,7 @@ export class ToolCallRunner {
       if (!isReportedToModel(context, failed)) throw failed;
       const hasUncertainWrite = this.#ledger.current.some(({ isUncertain, isUndone }) => isUncertain && !isUndone);
       const uncertain = failed.failure.uncertain || (hasUncertainWrite && !context.machine.isFormat1);
-      // The model may try again, and the writes that the failed call finished are then kept.
+      // If the model tries again, the writes that the failed call completed are reused.
       this.#ledger.allowReuse();
       if (uncertain) this.#uncertainCalls.add(callKey);
       const text = `Error (${code}): ${message}${uncertain ? ' The call may have had its effect.' : ''}`;
@@ -96,6 +99,7 @@ export class ToolCallRunner {
     }
   }
 
+  /** The number that identifies this occurrence of a call in its path, such as the 3 in `search[3]`. */
   #numberOf(callKey: string): number {
     const count = (this.#callCounts.get(callKey) ?? 0) + 1;
     this.#callCounts.set(callKey, count);

@@ -1,3 +1,4 @@
+// The functions that an agent offers to its model, and the validation of the model's calls to them.
 import { JsonError, parseJson } from '../../expr/json.ts';
 import type { RoundingTest } from '../../expr/number.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
@@ -10,21 +11,24 @@ import type { Host } from '../host.ts';
 import type { FunctionSpec, ToolCall } from './messages.ts';
 import { type FunctionParameters, functionParametersOf } from './parameters.ts';
 
-/** Something that the model may call. */
+/** A tool, a skill or a workflow that the model may call. */
 export interface ToolsetEntry {
   step: CallableStep;
   callee: Definition;
   parameters: FunctionParameters;
 }
 
-/** All that an agent may call. It is made from the plan alone, so nothing that happens in a run can widen it. */
+/**
+ * Everything that an agent may call. It is built from the plan alone, so nothing that happens in a run can extend it.
+ */
 export interface Toolset {
   entries: Map<string, ToolsetEntry>;
   functions: FunctionSpec[];
-  /** The functions as text, to count their tokens by. */
+  /** The functions as JSON, for estimating their tokens. */
   text: string;
 }
 
+/** The built-in function with which a model gives up. */
 export const STOP_FUNCTION: FunctionSpec = {
   name: 'stop_and_report',
   description: 'Stop without finishing, when the task cannot or should not be done. A person reads the reason.',
@@ -35,7 +39,9 @@ export const STOP_FUNCTION: FunctionSpec = {
   },
 };
 
-/** By plan too, since two versions of a catalog share an unchanged agent while what it may call differs. */
+/**
+ * The cache is keyed by plan too, because two versions of a catalog can share an unchanged agent whose tools differ.
+ */
 const toolsets = new WeakMap<Plan, Map<AgentAction, Toolset>>();
 
 export function toolsetOf(plan: Plan, action: AgentAction): Toolset {
@@ -73,12 +79,12 @@ export function describeForModel(callee: Definition): string {
     .join('\n');
 }
 
-/** How an agent without functions stops and reports, since not every model takes functions. */
+/** The prefix with which a model gives up if its agent has no functions, since not every model supports them. */
 export const STOP_PREFIX = 'STOP_AND_REPORT:';
 
 type ValidatedToolCall = { entry: ToolsetEntry; input: Json; problem?: undefined } | { problem: string };
 
-/** Whether a proposal is a call that the agent may make. */
+/** Checks that a model's call names a function in the toolset and has valid arguments. */
 export function validateToolCall(
   host: Pick<Host, 'conform'>,
   toolset: Toolset,

@@ -1,3 +1,5 @@
+// The modifiers that guard a step: `lock` against concurrent access, `timeout` against delay and `expect` against a
+// wrong result.
 import type { Value } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
 import type { StepContext, StepWork } from '../context.ts';
@@ -8,7 +10,10 @@ import { createRequest } from '../requests.ts';
 import { CancelScope, type Task } from '../scheduler.ts';
 import { withUndoScope } from '../undo-scope.ts';
 
-/** A failure is undone before the lock is given back, so the next holder never sees work half done. */
+/**
+ * Runs work under a lock. A failure is undone before the lock is released, so the next holder never sees half-done
+ * work.
+ */
 export function withLock(context: StepContext, purpose: string, name: string, work: StepWork): Task<Value> {
   return holdLock(context, { name, site: context.site, purpose }, (holder, isReentered) =>
     isReentered ? work(holder) : withUndoScope(holder, work),

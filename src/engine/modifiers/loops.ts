@@ -1,3 +1,4 @@
+// The modifiers that run a step several times: `for_each` and `repeat`.
 import type { Json, Value } from '../../expr/value.ts';
 import type { ForEach, Repeat } from '../../plan/step.ts';
 import { joinBranches, withApprovalsOf } from '../branch-state.ts';
@@ -19,7 +20,7 @@ export function* forEachItem(context: StepContext, { items, as, concurrency }: F
   const results: Json[] = list.map(() => null);
   const start = context.branch.state;
   const ends = list.map(() => start);
-  // The lanes share one iterator, so each item is taken once.
+  // The workers share one iterator, so each item is taken once.
   const remaining = list.entries();
 
   function* worker(outer: StepContext): Task<Value> {
@@ -44,13 +45,13 @@ export function* forEachItem(context: StepContext, { items, as, concurrency }: F
     for (let workers = Math.min(concurrency, list.length); workers > 0; workers--) group.start(worker);
     yield* group.join();
   }
-  // An approval of some items does not cover what follows them all.
+  // The steps after the loop count as approved only if every item had an approval.
   const isApproved = start.isApproved || (ends.length > 0 && ends.every((end) => end.isApproved));
   context.branch.state = { ...joinBranches(start, ends), isApproved };
   return results;
 }
 
-/** What the rounds leave for a fallback to read. */
+/** The result of the latest round, which the step's fallback reads as `previous`. */
 export type RepeatState = { previous?: Value };
 
 export function* withRepeat(
@@ -59,7 +60,7 @@ export function* withRepeat(
   rounds: RepeatState,
   work: StepWork,
 ): Task<Value> {
-  // Set first, so that it hides the `previous` of a state around it even if `from` fails.
+  // The key is set first, so that it hides the `previous` of an enclosing state even if `from` fails.
   rounds.previous = undefined;
   if (from) rounds.previous = evaluateExpr(context, from);
   const { state: branchState } = context.branch;

@@ -1,3 +1,4 @@
+// The modifiers that recover from a failure, `retry` and `fallback`, and the rules for which failures they catch.
 import type { Json, Value } from '../../expr/value.ts';
 import type { Fallback, Retry } from '../../plan/step.ts';
 import { flattenSteps, stepsOfAction } from '../../plan/walk.ts';
@@ -13,7 +14,7 @@ import { withLedger } from '../write-ledger.ts';
 import { checkExpectation } from './guards.ts';
 import type { RepeatState } from './loops.ts';
 
-/** However long the backoff grows, the due time stays a date. */
+/** Caps the backoff, so that the due time is always a valid date. */
 const LONGEST_DELAY = 365 * 24 * 60 * 60 * 1000;
 
 type RunAttempt = (context: StepContext, number: number) => Task<Value>;
@@ -61,10 +62,10 @@ export function withFallback(outer: StepContext, fallback: Fallback, rounds: Rep
   });
 }
 
-/** A person's or a policy's "no" is not worked around unless the author says so. */
+/** A refusal by a person or a policy is caught only if the author lists its code in `errors`. */
 const REFUSALS = ['rejected', 'denied'];
 
-/** Whether a `retry` or a `fallback` with these `errors` takes a failure on. */
+/** Whether a `retry` or a `fallback` with these `errors` catches a failure. */
 export function catchesFailure(context: StepContext, errors: string[] | undefined, failed: Failed): boolean {
   const { code, failedUndos } = failed.failure;
   if (failed instanceof Stopped || context.cancelScope.stopped || failedUndos) return false;
@@ -80,7 +81,10 @@ export function errorValue({ code, message, data }: Failure): Json {
   return data === undefined ? { code, message } : { code, message, data };
 }
 
-/** Whether the model hears of a failure and plans again. It does of any that a `fallback` could name. */
+/**
+ * Whether an agent's model is told of a failure and may carry on. That holds for any failure that a `fallback` could
+ * catch.
+ */
 export function isReportedToModel(context: StepContext, failed: Failed): boolean {
   return catchesFailure(context, [failed.failure.code], failed) && !isOverStepLimit(context);
 }

@@ -1,3 +1,4 @@
+// The `undo` modifier. It registers a step's undo in the enclosing undo scope, which runs it after a later failure.
 import { visitExpr } from '../../expr/tree.ts';
 import type { Value } from '../../expr/value.ts';
 import { expressionsOf } from '../../plan/expressions.ts';
@@ -10,7 +11,7 @@ import type { Task } from '../scheduler.ts';
 import { UndoScope, withUndoScope } from '../undo-scope.ts';
 import { markUndone, type WriteRecord } from '../write-ledger.ts';
 
-/** Registers the undo once the work has finished. */
+/** Runs work, and registers the undo once the work has finished. */
 export function withUndo(context: StepContext, undo: Step, work: StepWork): Task<Value> {
   return withUndoScope(context, function* (scoped): Task<Value> {
     try {
@@ -30,14 +31,14 @@ function registerUndo(scoped: StepContext, undo: Step, result: Value): Value {
   scoped.undoScope.undos.push({
     order: ++scoped.machine.undosRegistered,
     locks: scoped.locks.map(({ lock }) => lock),
-    // The locks and deadlines are those held where the failure has got to.
+    // The undo runs under the locks and deadlines of the context that the failure has propagated to.
     run: ({ locks, deadlines }) =>
       runUndo({ ...scoped, frame, branch, locks, deadlines }, undo, scoped.undoScope.writes),
   });
   return result;
 }
 
-/** A later attempt or visit overwrites results, so those that the undo reads are copied. */
+/** Copies the step results that the undo reads, because a later attempt or visit may overwrite them. */
 function captureResults(frame: Frame, undo: Step): Frame {
   const copy = frame.nested({});
   for (const expr of flattenSteps([undo]).flatMap(expressionsOf)) {

@@ -1,3 +1,4 @@
+// Enforces policies before a tool call: lets the call proceed, fails it, or waits for a person's approval.
 import type { Json } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { type Settings, varsOf } from '../../plan/settings.ts';
@@ -18,16 +19,16 @@ const DESTRUCTIVE: PolicyResult = { policy: null, decision: 'approve', reason: '
 export interface CallToAuthorize {
   tool: Tool;
   input: Json;
-  /** The keys of the approvals that this very call has had. */
+  /** The keys of the approvals that this call has already received. See `approvalKey`. */
   approved: string[];
 }
 
-/** Whether anything has a say in a call. Most calls have no policy, and pay nothing for them. */
+/** Whether a policy covers the tool or an agent chose the call. Most calls need no authorization and skip its cost. */
 export function needsAuthorization({ machine, caller }: StepContext, tool: Tool): boolean {
   return caller.agent !== null || policiesForTool(tool, machine.plan.settings.policies).length > 0;
 }
 
-/** Returns once the run's own policies let the call go ahead. */
+/** Returns once the policies of the run's own release allow the call, and throws if they deny it. */
 export function* authorize(context: StepContext, call: CallToAuthorize): Task<void> {
   const { machine, caller } = context;
   const { tool, input } = call;
@@ -41,6 +42,7 @@ export function* authorize(context: StepContext, call: CallToAuthorize): Task<vo
   for (const result of results) yield* enforcePolicyResult(context, call, result);
 }
 
+/** The decision for a call that an agent chose and no policy applies to: a destructive call needs an approval. */
 function defaultForAgent({ branch, machine }: StepContext, { effect }: Tool): PolicyResult {
   if (effect !== 'destructive') return ALLOWED;
   return branch.state.isApproved && !machine.isFormat1 ? APPROVED : DESTRUCTIVE;
@@ -73,8 +75,9 @@ export function* enforcePolicyResult(
 }
 
 /**
- * What the active release's policies have against a call of a run on another release. It is the call's answer, so it
- * is journalled, and a replay does not depend on what is active then.
+ * Checks a call from a run on an older release against the active release's policies. Returns an outcome if they deny
+ * the call or need a further approval. The host settles the call with that outcome, so it is journalled, and a replay
+ * does not depend on which release is active by then.
  */
 export function checkActivePolicy(
   { tool, input, caller, approved }: Pick<RequestOf<'call'>, 'tool' | 'input' | 'caller' | 'approved'>,

@@ -1,3 +1,4 @@
+// Evaluates the policies of tenon.yaml for one tool call.
 import { EvaluationBudget } from '../../expr/budget.ts';
 import { ExpressionError } from '../../expr/error.ts';
 import { type EvaluationScope, evaluateWithin } from '../../expr/evaluate.ts';
@@ -7,10 +8,10 @@ import type { Tool } from '../../plan/definition.ts';
 import type { Settings } from '../../plan/settings.ts';
 import { DECISIONS, type Decision, type Policy, policyCovers } from '../../plan/settings.ts';
 
-/** On whose behalf a tool is called: the innermost workflow, and the agent that chose this call or one around it. */
+/** On whose behalf a tool is called: the innermost workflow, and the agent that chose this call or an enclosing one. */
 export type CallOrigin = { workflow: string | null; agent: string | null; rationale: string | null };
 
-/** What one policy says of one call. `policy` is null where none applies and the default decides. */
+/** One policy's decision on one call. `policy` is null if none applies and the default decides. */
 export interface PolicyResult {
   policy: string | null;
   decision: Decision;
@@ -18,7 +19,7 @@ export interface PolicyResult {
   reason?: string;
 }
 
-/** Two rulings with the same key are met by the same approval. */
+/** Identifies the approval that a result asks for. One approval satisfies all the results with the same key. */
 export function approvalKey({ policy, approvers }: PolicyResult): string {
   return JSON.stringify([policy, approvers]);
 }
@@ -45,7 +46,10 @@ export function policiesForTool(tool: Tool, policies: Policy[]): Policy[] {
   return found;
 }
 
-/** The rulings of the policies that apply to a call, those with the strongest decision alone. */
+/**
+ * Evaluates the policies that apply to a call, and returns only the results that have the strongest decision. A
+ * condition that fails to evaluate denies the call.
+ */
 export function evaluatePolicies(
   { policies, limits }: Settings,
   tool: Tool,
