@@ -74,7 +74,7 @@ export async function checkChanges({
       if (!forward.head.ok) continue;
       // A reversed edit is a new kind of edit: a step is inlined, a lock is removed, a role is dropped.
       const isBackwards = random.chance(40);
-      const ordered = <T>(one: T, other: T): [T, T] => (isBackwards ? [other, one] : [one, other]);
+      const ordered = <T>(first: T, second: T): [T, T] => (isBackwards ? [second, first] : [first, second]);
       const [[before, after], [base, head]] = [ordered(files, edited), ordered(forward.base, forward.head)];
       const risks = (await risksOf({ base, head })).map(({ code, message }) => `${message} (${code})`);
       const evidence = differences(
@@ -172,26 +172,26 @@ function observe(
   );
 }
 
-function differences(old: Map<string, Observed>, now: Map<string, Observed>, head: Compilation): string[] {
+function differences(oldRuns: Map<string, Observed>, newRuns: Map<string, Observed>, head: Compilation): string[] {
   const secretsOf = (all: Map<string, Observed>): string[] =>
     [...all.values()].flatMap(({ runs }) => runs.flatMap(({ secrets }) => [...secrets]));
   // A model is only called through an agent, so its secret may appear just because an agent is reached for the first
   // time.
   const baseline = new Set([
-    ...secretsOf(old),
-    ...(secretsOf(old).some((one) => one.includes('models.'))
+    ...secretsOf(oldRuns),
+    ...(secretsOf(oldRuns).some((secret) => secret.includes('models.'))
       ? []
-      : secretsOf(now).filter((one) => one.includes('models.'))),
+      : secretsOf(newRuns).filter((secret) => secret.includes('models.'))),
   ]);
-  const found = [...new Set(secretsOf(now))]
-    .filter((one) => !baseline.has(one))
-    .map((one) => `The secret goes there: ${one}`);
+  const found = [...new Set(secretsOf(newRuns))]
+    .filter((secret) => !baseline.has(secret))
+    .map((secret) => `The secret goes there: ${secret}`);
   const [gone, added] = [
-    [...old.keys()].filter((name) => !now.has(name)),
-    [...now.keys()].filter((name) => !old.has(name)),
+    [...oldRuns.keys()].filter((name) => !newRuns.has(name)),
+    [...newRuns.keys()].filter((name) => !oldRuns.has(name)),
   ];
-  for (const [name, after] of now) {
-    const before = old.get(name) ?? (added[0] === name ? old.get(gone[0] ?? '') : undefined);
+  for (const [name, after] of newRuns) {
+    const before = oldRuns.get(name) ?? (added[0] === name ? oldRuns.get(gone[0] ?? '') : undefined);
     if (!before) continue;
     const writes = [...before.runs, ...after.runs].some((run) => run.writes.length > 0);
     if (writes && before.schedules !== after.schedules) found.push(`${name} runs at other times`);
@@ -205,17 +205,18 @@ function differences(old: Map<string, Observed>, now: Map<string, Observed>, hea
 
 function differenceOf(before: Observation, after: Observation, head: Compilation): string | undefined {
   const requests = (writes: Write[]): string[] => writes.map(({ request }) => request).sort();
-  const [old, now] = [requests(before.writes), requests(after.writes)];
+  const [oldRequests, newRequests] = [requests(before.writes), requests(after.writes)];
   // A new or earlier guard may stop a run, which then makes only writes that it made before, and cleans up.
   const stop = after.failures.find(
     ({ where, writes, isRefusal }) =>
-      !before.failures.some((one) => one.where === where && (!isRefusal || one.writes <= writes)),
+      !before.failures.some((failure) => failure.where === where && (!isRefusal || failure.writes <= writes)),
   );
   if (stop && after.hasFailed) {
     const own = after.writes.filter((write, index) => index < stop.writes || !isCleanup(write, head));
-    if (without(requests(own), old).length === 0) return undefined;
+    if (without(requests(own), oldRequests).length === 0) return undefined;
   }
-  if (canonicalJson(old) !== canonicalJson(now)) return `loses ${without(old, now)} and gains ${without(now, old)}`;
+  if (canonicalJson(oldRequests) !== canonicalJson(newRequests))
+    return `loses ${without(oldRequests, newRequests)} and gains ${without(newRequests, oldRequests)}`;
   const locked = (writes: Write[]): string[] =>
     writes.flatMap(({ request, locks }) => locks.map((lock) => `${lock} ${request}`));
   const [unlocked] = without(locked(before.writes), locked(after.writes));
@@ -225,7 +226,7 @@ function differenceOf(before: Observation, after: Observation, head: Compilation
       (other) => other.about === about && (!approvers || other.approvers?.every((role) => approvers.includes(role))),
     );
   // A call that a policy now denies needs no approval first.
-  const lost = stop && after.hasFailed ? undefined : before.approvals.find((one) => !isKept(one));
+  const lost = stop && after.hasFailed ? undefined : before.approvals.find((approval) => !isKept(approval));
   return lost && `does not ask ${lost.approvers ?? 'anyone'} about: ${lost.about}`;
 }
 

@@ -96,7 +96,7 @@ function replaceOne(slots: Slot[], random: Random, pattern: RegExp, replacement:
 
 function editOneOf<T>(
   find: (files: CatalogFiles) => T[],
-  change: (one: T, random: Random, files: CatalogFiles) => unknown,
+  change: (found: T, random: Random, files: CatalogFiles) => unknown,
 ): Edit {
   return (files, random) => {
     const options = find(files);

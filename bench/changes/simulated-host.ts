@@ -43,7 +43,7 @@ export interface Trial {
 
 const [QUICK_WRITE, SLOW_WRITE] = [1000, 20_000];
 const ANY_SECRET: JsonObject = Object.fromEntries(
-  ['BANK', 'SHOP', 'MODEL', 'OTHER'].map((one) => [`${one}_KEY`, `<${one}>`]),
+  ['BANK', 'SHOP', 'MODEL', 'OTHER'].map((name) => [`${name}_KEY`, `<${name}>`]),
 );
 
 /**
@@ -134,7 +134,7 @@ export class SimulatedHost implements Host {
     const queue = this.#locks.get(name) ?? [];
     this.#locks.set(
       name,
-      queue.filter((one) => one.key !== key),
+      queue.filter((waiter) => waiter.key !== key),
     );
     if (queue[0]?.key === key && queue[1]) this.#grant(name, queue[1]);
   }
@@ -197,7 +197,7 @@ export class SimulatedHost implements Host {
     const { writes } = this.#observed;
     const subject = [
       sent,
-      method === 'GET' ? this.#finishedWrites : writes.filter((one) => one.request === sent).length,
+      method === 'GET' ? this.#finishedWrites : writes.filter((write) => write.request === sent).length,
     ];
     const roll = this.#randomBelow(subject, 100);
     const fails = (method === 'GET' ? this.#randomBelow(sent, 100) : roll) < 12;
@@ -220,12 +220,12 @@ export class SimulatedHost implements Host {
     const setting = this.plan.settings.models[model];
     const address = new URL(String(this.#compute(setting?.url) ?? 'https://default.example.com'));
     const modelIdentity = this.#send(address, this.#compute(setting?.model), this.#compute(setting?.apiKey));
-    const conversation = messages.map((one) =>
-      one.role === 'tool'
-        ? one.results.map(({ text }) => text)
-        : one.role === 'model'
+    const conversation = messages.map((message) =>
+      message.role === 'tool'
+        ? message.results.map(({ text }) => text)
+        : message.role === 'model'
           ? ''
-          : withSortedFields(one.content),
+          : withSortedFields(message.content),
     );
     const subject = [
       modelIdentity,

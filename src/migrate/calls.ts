@@ -31,7 +31,7 @@ export function rewriteCalls(context: MigrationContext): void {
   const sites = context.calls.map((call) => {
     const place = origins.of(call.target);
     const entry = origins.of(call.step);
-    const [name, written, list] = [place, entry, parentOf(entry)].map((at) => context.files.itemAt(at)) as [
+    const [name, written, list] = [place, entry, parentOf(entry)].map((place) => context.files.itemAt(place)) as [
       YamlItem,
       YamlItem,
       YamlItem,
@@ -46,7 +46,7 @@ export function rewriteCalls(context: MigrationContext): void {
     if (agent && dropRedundantOffer(context, agent, written, list, place)) continue;
     if (written === name && fixedArguments.length > 0) {
       const entry = toYamlItem({ [call.target.kind]: context.request.successor.name });
-      list.value = asItemList(list).map((one) => (one === name ? entry : one));
+      list.value = asItemList(list).map((item) => (item === name ? entry : item));
       moveArguments(entry, place, call, agent !== undefined);
       continue;
     }
@@ -77,7 +77,7 @@ export function rewriteCalls(context: MigrationContext): void {
   // An open question may be about the very field that is missing, so missing fields are reported only when no question
   // is open.
   if (context.questions.size === 0)
-    for (const [args, at] of incomplete) askForMissing(context, args, input.after, [], at);
+    for (const [args, place] of incomplete) askForMissing(context, args, input.after, [], place);
 }
 
 function parentOf({ file, path }: Place): Place {
@@ -163,7 +163,7 @@ export function pruneAllowedCallers(context: MigrationContext): void {
   });
   const list = context.files.itemAt(childPlace(origins.of(deprecated), 'allow'));
   if (!Array.isArray(list?.value)) return;
-  list.value = list.value.filter((_, at) => isStillCaller[at]);
+  list.value = list.value.filter((_, index) => isStillCaller[index]);
   if (list.value.length === 0) fieldsOf(context.files.itemAt(origins.of(deprecated)))?.delete('allow');
 }
 
@@ -187,7 +187,7 @@ function dropRedundantOffer(
       place,
       `is partly fixed here, and the agent also lists ${replacement.name}. Keep one of them.`,
     );
-  } else if (Array.isArray(list.value)) list.value = list.value.filter((one) => one !== entry);
+  } else if (Array.isArray(list.value)) list.value = list.value.filter((item) => item !== entry);
   return true;
 }
 

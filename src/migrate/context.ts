@@ -69,16 +69,21 @@ export class MigrationContext {
     // If the replacement calls or extends the old definition, directly or not, it must go on doing so.
     const graph = new CallGraph(plan.definitions());
     const usedByReplacement = new Set([replacement, ...graph.calleesOf(replacement)].map(refKey));
-    for (let one = plan.find(replacement); one?.kind === 'skill' && one.extends; one = plan.find(one.extends)) {
-      usedByReplacement.add(refKey(one.extends));
+    for (
+      let definition = plan.find(replacement);
+      definition?.kind === 'skill' && definition.extends;
+      definition = plan.find(definition.extends)
+    ) {
+      usedByReplacement.add(refKey(definition.extends));
     }
     const isExempt = (ref: Ref): boolean =>
       usedByReplacement.has(refKey(ref)) || this.isInPack(plan.find(ref) as Definition);
     this.derivedSkills = plan
       .definitions()
-      .filter((one) => one.kind === 'skill')
+      .filter((definition) => definition.kind === 'skill')
       .filter(
-        (one) => replacement.kind === 'skill' && one.extends && refKey(one.extends) === refKey(old) && !isExempt(one),
+        (skill) =>
+          replacement.kind === 'skill' && skill.extends && refKey(skill.extends) === refKey(old) && !isExempt(skill),
       );
     this.calls = graph.callsTo(old).filter(({ caller }) => !isExempt(caller));
     this.transitiveCallers = graph

@@ -23,7 +23,7 @@ export function parseField(text: string): FieldPath {
 }
 
 export function startsWith(path: FieldPath, prefix: FieldPath): boolean {
-  return prefix.every((name, at) => path[at] === name);
+  return prefix.every((name, index) => path[index] === name);
 }
 
 /**

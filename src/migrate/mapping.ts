@@ -130,7 +130,7 @@ export class FieldMapping {
 
   /** Whether the new schema declares no fields for the object that would contain this path, so that any name fits. */
   #allowsAnyField(path: FieldPath): boolean {
-    const outer = path.map((_, at) => typeAt(this.after, path.slice(0, at))).findLast(Boolean);
+    const outer = path.map((_, index) => typeAt(this.after, path.slice(0, index))).findLast(Boolean);
     return (
       outer !== undefined && leafFieldsOf(outer).length === 0 && shareKind(outer, { kind: 'object', fields: new Map() })
     );

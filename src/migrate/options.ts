@@ -38,7 +38,7 @@ export function buildMappings(
     const [written, target] = [parseField(left), parseField(right)];
     const namedSide = written.length > 1 ? SIDES.find((side) => side === written[0]) : undefined;
     const from = namedSide ? written.slice(1) : written;
-    const side = namedSide ?? SIDES.find((one) => typeAt(before[one], from)) ?? 'input';
+    const side = namedSide ?? SIDES.find((side) => typeAt(before[side], from)) ?? 'input';
     const to = target[0] === side && target.length > 1 && !typeAt(after[side], target) ? target.slice(1) : target;
     requireField(`--map ${text}`, `old ${side}`, before[side], from);
     if (to.length > 0) requireField(`--map ${text}`, `new ${side}`, after[side], to);
@@ -90,9 +90,10 @@ function fieldSetBy(text: string): FieldPath {
 }
 
 function splitAtEquals(option: string, text: string, form: string): [string, string] {
-  const at = text.indexOf('=');
-  if (at < 0 || parseField(text.slice(0, at)).length === 0) throw new UserError(`${option} ${text}: expected ${form}.`);
-  return [text.slice(0, at), text.slice(at + 1)];
+  const offset = text.indexOf('=');
+  if (offset < 0 || parseField(text.slice(0, offset)).length === 0)
+    throw new UserError(`${option} ${text}: expected ${form}.`);
+  return [text.slice(0, offset), text.slice(offset + 1)];
 }
 
 /** Throws if the type has no such field. Any name is accepted inside an object whose schema declares no fields. */

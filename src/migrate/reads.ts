@@ -108,13 +108,16 @@ function replaceAccessors(
     context.ask(mapping.side, path, place, 'is read in a key. Put it in a `value` step first.');
     return;
   }
-  const accessors = to.slice(depth).map((name, at) => {
-    const isOptional = at === 0 ? links[0]?.optional : isNullable(typeAt(mapping.after, to.slice(0, depth + at)));
+  const accessors = to.slice(depth).map((name, index) => {
+    const isOptional = index === 0 ? links[0]?.optional : isNullable(typeAt(mapping.after, to.slice(0, depth + index)));
     return isIdentifier(name) ? `${isOptional ? '?' : ''}.${name}` : `${isOptional ? '?.' : ''}[${quote(name)}]`;
   });
   const after = origins.of(object).span?.[1] ?? 0;
   const start = after + item.value.slice(after).search(/[^\s)]/);
   // An inherited expression is visited once for each skill that inherits it, so an earlier splice at this offset is
   // replaced.
-  item.splices = [...(item.splices ?? []).filter(([at]) => at !== start), [start, place.span[1], accessors.join('')]];
+  item.splices = [
+    ...(item.splices ?? []).filter(([offset]) => offset !== start),
+    [start, place.span[1], accessors.join('')],
+  ];
 }

@@ -34,8 +34,8 @@ export function rewriteTests(context: MigrationContext): void {
     const callAt = (address: string): StepCall | undefined => calls.get(stepAt(plan, tested, address) as Step);
     // A call that an agent may choose has its callee's name as its step id, so the id changes too.
     const renamed = (address: string): string =>
-      address.replace(/[^/.]+/g, (id, at: number) => {
-        const call = callAt(address.slice(0, at) + id);
+      address.replace(/[^/.]+/g, (id, index: number) => {
+        const call = callAt(address.slice(0, index) + id);
         return call && context.agentOf(call) ? context.request.successor.name : id;
       });
     for (const test of asItemList(context.files.itemAt({ file, path: [] }))) {
@@ -43,13 +43,13 @@ export function rewriteTests(context: MigrationContext): void {
       for (const [address, mock] of fieldsOf(mocks) ?? []) {
         const step = stepAt(plan, tested, address);
         if (step && isModelStep(step)) rewriteTurns(context, step, asItemList(mock));
-        for (const output of asItemList(mock).flatMap((one) => itemAt(one, ['output']) ?? [])) {
+        for (const output of asItemList(mock).flatMap((item) => itemAt(item, ['output']) ?? [])) {
           if (callAt(address)) reshapeResult(context, output, [], true);
           else if (step) reshapeWithin(context, output, results.get(step), true);
         }
       }
       for (const [address, expected] of fieldsOf(itemAt(expect, ['calls'])) ?? []) {
-        for (const one of callAt(address) ? asItemList(expected) : []) reshape(one, context.mappings.input, ignore);
+        for (const item of callAt(address) ? asItemList(expected) : []) reshape(item, context.mappings.input, ignore);
       }
       const output = itemAt(expect, ['output']);
       if (output) reshapeWithin(context, output, context.compilation.typing.outputOf(tested), false);
@@ -132,10 +132,10 @@ function reshapeWithin(context: MigrationContext, item: YamlItem, type: Type | u
     return;
   }
   const members = type ? membersOf(type) : [];
-  const [list, object] = [members.find((one) => one.kind === 'list'), members.find((one) => one.kind === 'object')];
+  const [list, object] = [members.find((type) => type.kind === 'list'), members.find((type) => type.kind === 'object')];
   if (Array.isArray(item.value)) {
-    for (const [at, inner] of item.value.entries())
-      reshapeWithin(context, inner, list?.prefix?.[at] ?? list?.item, isComplete);
+    for (const [index, inner] of item.value.entries())
+      reshapeWithin(context, inner, list?.prefix?.[index] ?? list?.item, isComplete);
   }
   for (const [name, inner] of fieldsOf(item) ?? []) reshapeWithin(context, inner, object?.fields.get(name), isComplete);
 }

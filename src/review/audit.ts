@@ -61,10 +61,13 @@ export function auditDeprecated({ plan, origins, locations }: Compilation): Depr
 export function auditUnused({ plan, origins, packs }: Compilation): UnusedDefinition[] {
   const all = plan.definitions();
   const graph = new CallGraph(all);
-  const entryPoints = all.filter((one) => (IS_ENTRY_POINT[one.kind] && !one.deprecated) || triggersOf(one).length > 0);
+  const entryPoints = all.filter(
+    (definition) => (IS_ENTRY_POINT[definition.kind] && !definition.deprecated) || triggersOf(definition).length > 0,
+  );
   const reached = new Set([...entryPoints, ...graph.calleesOf(...entryPoints)].map((ref) => plan.find(ref)));
   // A set's iterator also visits the items that are added during the loop, so this follows whole chains of `extends`.
-  for (const one of reached) if (one?.kind === 'skill' && one.extends) reached.add(plan.find(one.extends));
+  for (const definition of reached)
+    if (definition?.kind === 'skill' && definition.extends) reached.add(plan.find(definition.extends));
   const callersOf = (definition: Definition): Ref[] =>
     [...new Set(graph.usesOf(definition).map(({ caller }) => caller))].map(({ kind, name }) => ({ kind, name }));
   return all

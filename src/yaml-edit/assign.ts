@@ -44,15 +44,15 @@ function withNewItems(old: YamlItem[], values: Json[]): Members {
   for (const keyOf of [canonicalJson, identity]) {
     const candidates = groupBy([...unused].reverse(), (item) => keyOf(itemToJson(item)));
     candidates.delete(undefined);
-    for (const [at, value] of values.entries()) {
-      kept[at] ??= candidates.get(keyOf(value))?.pop();
-      unused.delete(kept[at] as YamlItem);
+    for (const [index, value] of values.entries()) {
+      kept[index] ??= candidates.get(keyOf(value))?.pop();
+      unused.delete(kept[index] as YamlItem);
     }
   }
   const removed = [...unused].reverse();
-  const isInPlace = old.length === values.length && old.every((item, at) => item === kept[at]);
+  const isInPlace = old.length === values.length && old.every((item, index) => item === kept[index]);
   return {
-    value: values.map((value, at) => withNewValue(kept[at] ?? removed.pop(), value)),
+    value: values.map((value, index) => withNewValue(kept[index] ?? removed.pop(), value)),
     ...(!isInPlace && { dropped: [...unused] }),
   };
 }

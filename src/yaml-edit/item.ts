@@ -32,11 +32,11 @@ export interface YamlItem {
 export function toYamlItem(value: Json, node?: ParsedNode, pair?: ParsedPair): YamlItem {
   if (Array.isArray(value)) {
     const nodes = isSeq(node) ? (node.items as ParsedNode[]) : [];
-    return { value: value.map((inner, at) => toYamlItem(inner, nodes[at])), node, pair };
+    return { value: value.map((inner, index) => toYamlItem(inner, nodes[index])), node, pair };
   }
   if (!isObject(value)) return { value, node, pair };
-  const pairs = isMap(node) ? (node.items as ParsedPair[]).filter((one) => !isMergeKey(one)) : [];
-  const written = new Map(pairs.map((one) => [keyName(one.key) ?? '', one]));
+  const pairs = isMap(node) ? (node.items as ParsedPair[]).filter((pair) => !isMergeKey(pair)) : [];
+  const written = new Map(pairs.map((pair) => [keyName(pair.key) ?? '', pair]));
   // A JavaScript object lists numeric keys such as `404` first, so the order is taken from the file.
   const names = new Set([...written.keys(), ...Object.keys(value)]);
   const entries = [...names].map((name): [string, YamlItem] => {

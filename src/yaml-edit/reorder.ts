@@ -26,7 +26,7 @@ export function withItemsMoved(text: string, list: YamlItem, order: number[]): s
     : layout.rangesWithComments(list.node).map((range) => [range]);
   const splices = order.flatMap((from, to) =>
     (pieces[from] ?? []).map(
-      (piece, at): Splice => [...((pieces[to] as TextRange[])[at] as TextRange), text.slice(...piece)],
+      (piece, index): Splice => [...((pieces[to] as TextRange[])[index] as TextRange), text.slice(...piece)],
     ),
   );
   return withAnchorsFirst(applySplices(text, splices), list);
@@ -103,7 +103,7 @@ function swapAliasAndAnchor(
 function findAnchor(item: YamlItem, name: string): YamlItem | undefined {
   if (item.node?.anchor === name) return item;
   return childItems(item)
-    .map((one) => findAnchor(one, name))
+    .map((item) => findAnchor(item, name))
     .find(Boolean);
 }
 

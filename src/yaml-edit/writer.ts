@@ -79,8 +79,8 @@ export class YamlWriter {
     if (node && dropped) {
       const ranges = this.#layout.rangesWithComments(node);
       const removed = new Set(dropped.map((member) => this.#layout.spanOf(member.pair ?? member.node)));
-      for (const [at, span] of this.#layout.memberSpans(node).entries()) {
-        const [from, to] = ranges[at] as TextRange;
+      for (const [index, span] of this.#layout.memberSpans(node).entries()) {
+        const [from, to] = ranges[index] as TextRange;
         if (removed.has(span)) this.#comments.cut(from, to);
         // The keys of a mapping keep their order, so in block style their comments can stay where they are.
         else if (span.flow || isSeq(node))
@@ -138,9 +138,9 @@ export class YamlWriter {
     if (hasComments || (item.dropped && opening.includes('\n') && spans.every((span) => this.#layout.startsLine(span))))
       return this.#writeFlowLines(members, { ...style, column: this.#layout.columnOf(first.start) }, opening, closing);
     // The gaps between members stay where they are, with their commas, line breaks and comments.
-    const parts = members.map((member, at) => {
-      const span = spans[at];
-      const gap = at === 0 ? '' : span ? this.#copy(span.gapStart, span.start) : ', ';
+    const parts = members.map((member, index) => {
+      const span = spans[index];
+      const gap = index === 0 ? '' : span ? this.#copy(span.gapStart, span.start) : ', ';
       return gap + this.#writeMember(member, style);
     });
     return opening + parts.join('') + closing;
@@ -149,9 +149,9 @@ export class YamlWriter {
   /** Writes a collection in brackets, with each member and its comments on lines of their own. */
   #writeFlowLines(members: Member[], style: Style, opening: string, closing: string): string {
     const lineBreak = this.#eol + ' '.repeat(style.column);
-    const lines = members.map((member, at) => {
+    const lines = members.map((member, index) => {
       const { above = '', after = '' } = this.#memberComments.get(member.span) ?? {};
-      const comma = at < members.length - 1 || /^ *,/.test(closing) ? ',' : '';
+      const comma = index < members.length - 1 || /^ *,/.test(closing) ? ',' : '';
       return above + lineBreak + this.#writeMember(member, { ...style, column: 0 }) + comma + after;
     });
     const end = closing.replace(/^ *,/, '');
@@ -171,7 +171,7 @@ export class YamlWriter {
       from = Math.max(from, to);
       return comments.map((comment) => lineBreak + comment).join('');
     };
-    const lines = members.map((member, at) => {
+    const lines = members.map((member, index) => {
       const { span } = member;
       const hasGap = span && !span.flow && span.gapStart < span.start;
       const gap = hasGap ? this.#reindent(this.#copy(span.gapStart, span.start), span, style) : lineBreak;
@@ -179,7 +179,7 @@ export class YamlWriter {
       const gapStart = gap.replace(/\r?\n *$/, (last) => above + last);
       // If a block scalar has moved in above a comment that is indented further, the comment would become part of that
       // scalar.
-      const isInPlace = members[at - 1]?.span?.end === span?.gapStart;
+      const isInPlace = members[index - 1]?.span?.end === span?.gapStart;
       const text =
         (isInPlace ? gapStart : gapStart.replace(/\r?\n +(?=#)/g, lineBreak)) + this.#writeMember(member, style);
       return commentsBefore(span?.end ?? firstOffset(member.item)) + text + after;

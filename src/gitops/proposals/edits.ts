@@ -35,7 +35,8 @@ const INSERT_AFTER: Record<string, string[]> = { enabled: ['id'], if: ['enabled'
 
 export function definitionFileFinder(tree: SourceTree): (definition: Ref) => string | undefined {
   const { definitions } = discoverFiles(tree, () => {});
-  return ({ kind, name }) => definitions.find((one) => one.kind === kind && one.name === name.normalize('NFC'))?.file;
+  return ({ kind, name }) =>
+    definitions.find((file) => file.kind === kind && file.name === name.normalize('NFC'))?.file;
 }
 
 /** Lists the variables in tenon.yaml, and each environment's overrides. */
@@ -94,19 +95,19 @@ function changesOf(edit: Edit, editor: YamlEditor, file: string): FileChange[] {
 }
 
 function findStep(editor: YamlEditor, file: string, id: string | undefined): YamlStep {
-  const step = allYamlSteps(editor.itemAt({ file, path: [] })).find((one) => one.id === id);
+  const step = allYamlSteps(editor.itemAt({ file, path: [] })).find((step) => step.id === id);
   if (!step) throw new UserError(`${file} has no step \`${id}\`.`);
   return step;
 }
 
 function reorderSteps(editor: YamlEditor, file: string, { id, path }: YamlStep, { order }: OrderEdit): FileChange {
   const ids = asItemList(editor.itemAt({ file, path })).map(stepIdOf);
-  const positions = new Map(ids.map((one, at) => [one, at]));
-  if (order.length !== ids.length || new Set(order.filter((one) => positions.has(one))).size !== ids.length)
+  const positions = new Map(ids.map((stepId, index) => [stepId, index]));
+  if (order.length !== ids.length || new Set(order.filter((stepId) => positions.has(stepId))).size !== ids.length)
     throw new UserError(`The new order must name each step of the list of \`${id}\` once: ${ids.join(', ')}.`);
   return editor.reorderList(
     { file, path },
-    order.map((one) => positions.get(one) as number),
+    order.map((stepId) => positions.get(stepId) as number),
   );
 }
 

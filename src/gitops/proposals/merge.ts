@@ -39,7 +39,9 @@ export function mergeThreeWay(old: Value, mine: Value, theirs: Value): MergeResu
     const names = [...new Set([...Object.keys(mine), ...Object.keys(theirs)])];
     const fields = names.map((name) => mergeThreeWay(childOf(old, name), childOf(mine, name), childOf(theirs, name)));
     return {
-      value: Object.fromEntries(fields.flatMap(({ value }, at) => (value === undefined ? [] : [[names[at], value]]))),
+      value: Object.fromEntries(
+        fields.flatMap(({ value }, index) => (value === undefined ? [] : [[names[index], value]])),
+      ),
       hasConflict: fields.some(({ hasConflict }) => hasConflict),
     };
   }
@@ -79,7 +81,7 @@ function hunksOf(old: Json[], edited: Json[]): Hunk[] | undefined {
   const keys = old.map(canonicalJson);
   const changes = diffArrays(keys, edited.map(canonicalJson), { maxEditLength: MAX_DIFFERENCES });
   if (!changes) return undefined;
-  const positions = groupBy(keys.keys(), (at) => keys[at]);
+  const positions = groupBy(keys.keys(), (index) => keys[index]);
   const hunks: Hunk[] = [];
   let [oldIndex, editedIndex] = [0, 0];
   for (const { added, removed, value, count } of changes) {

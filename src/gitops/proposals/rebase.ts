@@ -30,14 +30,14 @@ export function rebaseFieldEdit(edit: FieldEdit, { id, item }: YamlStep): FieldE
   // A transition has no id, and its index changes when an earlier one is added, removed or moved. It is therefore found
   // by its target state.
   const subject = `the transition from \`${id}\` to \`${to}\``;
-  const candidates = transitionTargets(item).flatMap((target, at) => (target === to ? `next.${at}.if` : []));
-  const unchanged = candidates.filter((one) => was === undefined || fieldText(item, one) === was);
+  const candidates = transitionTargets(item).flatMap((target, index) => (target === to ? `next.${index}.if` : []));
+  const unchanged = candidates.filter((candidate) => was === undefined || fieldText(item, candidate) === was);
   const matching = unchanged.length > 0 ? unchanged : candidates;
-  const found = matching.length === 1 ? matching[0] : unchanged.find((one) => one === field);
+  const found = matching.length === 1 ? matching[0] : unchanged.find((candidate) => candidate === field);
   if (found) return rebaseText({ ...edit, field: found }, fieldText(item, found), false, subject);
   throw new ConflictError(subject, {
     mine: edit.text,
-    theirs: candidates.map((one) => fieldText(item, one)).join('\n'),
+    theirs: candidates.map((candidate) => fieldText(item, candidate)).join('\n'),
   });
 }
 
@@ -65,8 +65,8 @@ export function rebaseOrderEdit(edit: OrderEdit, steps: YamlStep[]): OrderEdit {
 function rebaseText<T extends Exclude<Edit, OrderEdit>>(edit: T, theirs: string, isYaml: boolean, subject: string): T {
   const { was, text } = edit;
   if (was === undefined || was === theirs) return edit;
-  const parse = (one: string): Json | undefined =>
-    one.trim() ? (isYaml ? parseYamlInput(one) : one.trim()) : undefined;
+  const parse = (typed: string): Json | undefined =>
+    typed.trim() ? (isYaml ? parseYamlInput(typed) : typed.trim()) : undefined;
   const { value, hasConflict } = mergeThreeWay(parse(was), parse(text), parse(theirs));
   const rebased = { ...edit, was: theirs, text: value === undefined ? '' : isYaml ? toYamlText(value) : String(value) };
   if (hasConflict) throw new ConflictError(subject, { mine: text, theirs, override: rebased });

@@ -143,7 +143,7 @@ async function previewEdits(base: SourceTree, edits: Edit[], memory: Incremental
     });
   const sections = reportSections({ ...report, diagnostics: [] }).map(({ title, entries }) => ({
     title,
-    entries: entries.map(({ text, lines = [] }) => ({ text, lines: lines.map((one) => `${one.sign} ${one.text}`) })),
+    entries: entries.map(({ text, lines = [] }) => ({ text, lines: lines.map((line) => `${line.sign} ${line.text}`) })),
   }));
   const files = changes.map((change) => ({ path: change.path, patch: showChange(change) }));
   const ok = report.ok && rejected.length === 0 && changes.length > 0;

@@ -62,9 +62,9 @@ export function stepIdOf(step: YamlItem): string {
 /** Lists the steps at any depth, each before the steps inside it. */
 export function allYamlSteps(parent: YamlItem | undefined, parentPath: Place['path'] = []): YamlStep[] {
   return listsIn(parent).flatMap(([key, steps]) =>
-    steps.flatMap((item, at) => [
+    steps.flatMap((item, index) => [
       { id: stepIdOf(item), item, path: [...parentPath, key] },
-      ...allYamlSteps(item, [...parentPath, key, at]),
+      ...allYamlSteps(item, [...parentPath, key, index]),
     ]),
   );
 }
@@ -77,7 +77,7 @@ export function editableFields(step: YamlItem, listKey: unknown): string[] {
     'if',
     ...(has('check') ? ['check'] : []),
     ...(has('repeat') ? ['repeat.until'] : []),
-    ...asItemList(itemAt(step, ['next'])).map((_, at) => `next.${at}.if`),
+    ...asItemList(itemAt(step, ['next'])).map((_, index) => `next.${index}.if`),
     ...(listKey === 'split' ? ['weight'] : []),
     'timeout',
     'fallback',
@@ -90,7 +90,7 @@ export function stepListsOf(parent: YamlItem | undefined): StepList[] {
 
 function editableStep(step: YamlItem, listKey: string): EditableStep {
   const kind = ALL_STEP_KINDS.find((key) => fieldsOf(step)?.has(key)) ?? 'value';
-  const target = KINDS.some((one) => one === kind) ? itemAt(step, [kind])?.value : undefined;
+  const target = KINDS.some((candidate) => candidate === kind) ? itemAt(step, [kind])?.value : undefined;
   const fields = editableFields(step, listKey).map((field) => [field, fieldText(step, field)]);
   const transitions = transitionTargets(step);
   return {

@@ -88,7 +88,10 @@ const NOUNS: Record<SizeKind, string> = { Length: 'character', Items: 'item', Pr
 function unmetSize(source: Type, target: Type, measure: SizeKind): UnmetConstraint[] {
   const [actual, required] = [sizeBoundsOf(source, measure), sizeBoundsOf(target, measure)];
   if (source.kind === 'object') {
-    actual.least = Math.max(actual.least, [...source.fields.values()].filter((one) => !hasKind(one, 'absent')).length);
+    actual.least = Math.max(
+      actual.least,
+      [...source.fields.values()].filter((type) => !hasKind(type, 'absent')).length,
+    );
     if (!source.rest && !source.inexact) actual.most = Math.min(actual.most, source.fields.size);
   }
   const constraint = (end: 'min' | 'max', bound: number, sizes: number[]): UnmetConstraint => ({

@@ -33,7 +33,7 @@ export function findIncompatibilities(direction: ContractDirection, source: Type
       // The subtype relation's own mismatch about a length is dropped, because `unmetBounds` reports it with sizes for
       // a counterexample.
       const kept = withFields(direction, sourcePart, targetPart, found, compare).filter(
-        (one) => one.rule || one.problem !== 'literal',
+        (incompatibility) => incompatibility.rule || incompatibility.problem !== 'literal',
       );
       if (isEnumerated(targetPart)) return [toIncompatibility(sourcePart, targetPart, {})];
       return [...kept, ...constraints.map((constraint) => toIncompatibility(sourcePart, targetPart, constraint))];
@@ -54,7 +54,10 @@ export function findInferredIncompatibilities(source: Type, target: Type): Incom
     },
     alike: (sourcePart, targetPart, found, compare): Incompatibility[] =>
       withFields('output', sourcePart, targetPart, found, compare).filter(
-        (one) => failsValidation(one) && one.problem !== 'literal' && (one.rule || one.expected.kind !== 'never'),
+        (incompatibility) =>
+          failsValidation(incompatibility) &&
+          incompatibility.problem !== 'literal' &&
+          (incompatibility.rule || incompatibility.expected.kind !== 'never'),
       ),
   });
 }
@@ -85,7 +88,7 @@ function compareFields(
 ): Incompatibility[] {
   const isAboutOwnField = ({ path, problem }: Incompatibility): boolean =>
     path.length === 1 && (problem === 'undeclared' || problem === 'missing');
-  const incompatibilities = found.filter((one) => !isAboutOwnField(one));
+  const incompatibilities = found.filter((incompatibility) => !isAboutOwnField(incompatibility));
   const [before, after] = direction === 'input' ? [source, target] : [target, source];
   const isClosed = target.origin !== undefined && !target.inexact;
 

@@ -45,7 +45,7 @@ export function unmetConditions(source: Type, target: Type): UnmetConstraint[] {
       if (mayBe(kind) && !isCovered && !isShared(schema, Object.keys(schema))) keywords.push(keyword);
     }
     const constraints: UnmetConstraint[] = keywords.map((keyword) => {
-      const opaque = OPAQUE_KEYWORDS.find((one) => one.keyword === keyword);
+      const opaque = OPAQUE_KEYWORDS.find((entry) => entry.keyword === keyword);
       const part = opaque ? pickKeywords(schema, [keyword, ...(opaque.partners ?? [])]) : schema;
       return { requirement: `meet the condition under ${keyword}`, part };
     });
@@ -99,9 +99,9 @@ function matchesOneBranch(schema: JsonObject, choice: string, source: Type, targ
     (branch) => branch === true || (isObject(branch) && schemasOf(target).includes(branch)),
   );
   if (taken < 0 || choice === 'anyOf') return taken >= 0;
-  return branches.every((branch, at) => {
+  return branches.every((branch, index) => {
     const other = typeOfSubschema(target.origin?.root ?? true, branch);
-    return at === taken || areDisjoint(source, other) || areDisjoint(target, other);
+    return index === taken || areDisjoint(source, other) || areDisjoint(target, other);
   });
 }
 
@@ -151,8 +151,8 @@ function membersDisjoint(a: Type, b: Type, depth: number): boolean {
   if (a.kind === 'number') return isBelow(rangeOf(a).high, rangeOf(b).low) || isBelow(rangeOf(b).high, rangeOf(a).low);
   if (a.kind !== 'object' || b.kind !== 'object' || depth >= MAX_DEPTH || (hasImplicitType(a) && hasImplicitType(b)))
     return false;
-  const hasDistinguishingField = (one: typeof a, other: typeof a): boolean =>
-    [...one.fields].some(([name, field]) => {
+  const hasDistinguishingField = (object: typeof a, other: typeof a): boolean =>
+    [...object.fields].some(([name, field]) => {
       const theirs = other.fields.get(name);
       if (hasKind(field, 'absent')) return false;
       return theirs ? areDisjoint(field, withoutAbsent(theirs), depth + 1) : !other.inexact && !other.rest;

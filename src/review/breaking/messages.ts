@@ -42,7 +42,7 @@ function refusedValues(source: Type, target: Type): Type | undefined {
   const refused = membersOf(source).filter((member) => {
     const value = singleValueOf(member);
     return value === undefined
-      ? !membersOf(target).some((one) => showType(one) === showType(member))
+      ? !membersOf(target).some((type) => showType(type) === showType(member))
       : !acceptsValue(target, value);
   });
   const isListed = (member: Type): boolean =>
@@ -60,8 +60,8 @@ export function harmlessChanges(before: Type, after: Type): HarmlessChange[] {
   const notes: HarmlessChange[] = [];
   const seen = new Map<Type, Set<Type>>();
 
-  function visit(old: Type, current: Type, path: PathSegment[]): void {
-    const [oldDefault, newDefault] = [old, current].map((type) => annotationOf(type, 'default'));
+  function visit(oldType: Type, current: Type, path: PathSegment[]): void {
+    const [oldDefault, newDefault] = [oldType, current].map((type) => annotationOf(type, 'default'));
     if (
       oldDefault === undefined
         ? newDefault !== undefined
@@ -74,7 +74,7 @@ export function harmlessChanges(before: Type, after: Type): HarmlessChange[] {
         message: oldDefault === undefined ? change : `${change} (it was ${JSON.stringify(oldDefault)})`,
       });
     }
-    const [from, to] = [old, current].map((type) => onlyContainer(type));
+    const [from, to] = [oldType, current].map((type) => onlyContainer(type));
     if (!from || !to || seen.get(from)?.has(to)) return;
     seen.set(from, (seen.get(from) ?? new Set<Type>()).add(to));
     if (from.kind === 'list' && to.kind === 'list') visit(from.item, to.item, [...path, null]);

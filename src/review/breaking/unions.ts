@@ -42,7 +42,7 @@ const distinctMembersCache = new WeakMap<Type, Type[]>();
  */
 function distinctMembers(type: Type): Type[] {
   const found = distinctMembersCache.get(type) ?? [
-    ...new Map(membersOf(type).map((one) => [one.origin ?? one, one])).values(),
+    ...new Map(membersOf(type).map((type) => [type.origin ?? type, type])).values(),
   ];
   distinctMembersCache.set(type, found);
   return found;
@@ -59,7 +59,7 @@ function valuesOf(type: Type): Json[] | undefined {
   let values: Json[] | undefined = value === undefined ? type.among : [value];
   if (type.kind === 'boolean') values ??= [true, false];
   if (isEnumerated(type)) values ??= [exampleOf({ ...type, origin: undefined }) ?? null];
-  return values?.filter((one) => literalProblem(type.origin, one) === undefined);
+  return values?.filter((candidate) => literalProblem(type.origin, candidate) === undefined);
 }
 
 /**
@@ -79,7 +79,12 @@ function representativeNumbers(source: Type, target: Type): Json[] | undefined {
   const bounds = [source, ...members].flatMap((type) => Object.values(rangeOf(type)).map(({ at }) => at));
   const points = [0, ...bounds.filter(Number.isFinite)].sort((a, b) => a - b);
   return points
-    .flatMap((at, index) => [at, Math.ceil(at) - 1, Math.floor(at) + 1, (at + (points[index + 1] ?? at)) / 2])
+    .flatMap((position, index) => [
+      position,
+      Math.ceil(position) - 1,
+      Math.floor(position) + 1,
+      (position + (points[index + 1] ?? position)) / 2,
+    ])
     .filter((value) => acceptsValue(source, value));
 }
 

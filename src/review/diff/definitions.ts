@@ -86,16 +86,20 @@ function changeOf(
 }
 
 function addedOrRemoved(
-  one: Definition,
+  definition: Definition,
   before: Definition | undefined,
   after: Definition | undefined,
   side: DiffSide,
 ): DefinitionChange {
-  const facets = side.origins.isBroken(one) ? {} : definitionFacets(one);
+  const facets = side.origins.isBroken(definition) ? {} : definitionFacets(definition);
   const fields = [...HEADLINES, ...Object.keys(facets).filter((field) => TRIGGER_HEADLINE.test(field))];
   const headlines = Object.fromEntries(fields.map((field) => [field, facets[field]]));
   const details = after ? compareFacets({}, headlines) : compareFacets(headlines, {});
-  return changeOf(one, side, { action: changeActionOf(before, after), details, steps: compareSteps(undefined, after) });
+  return changeOf(definition, side, {
+    action: changeActionOf(before, after),
+    details,
+    steps: compareSteps(undefined, after),
+  });
 }
 
 function validityDetails(before: Definition, after: Definition, { base, head }: DiffSides): ChangeDetail[] {

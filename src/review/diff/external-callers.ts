@@ -62,7 +62,7 @@ export function compareWebhookContracts(
       .map((candidate) => compareBodies(oldHook, candidate))
       .sort((a, b) => a.length - b.length);
     return mildest.map(
-      (one): CallerImpact => ({ ...one, direction: 'input', field: `${path} ${one.field || 'body'}` }),
+      (change): CallerImpact => ({ ...change, direction: 'input', field: `${path} ${change.field || 'body'}` }),
     );
   });
 }

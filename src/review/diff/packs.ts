@@ -41,7 +41,7 @@ function isContentMissing(pack: Pack, side: DiffSide): boolean {
 }
 
 function contentOf(pack: Pack | undefined, { code }: DiffSide): PackContent | undefined {
-  return code.packs.find((one) => one.pack === pack);
+  return code.packs.find((content) => content.pack === pack);
 }
 
 function facetsOf(pack: Pack | undefined, side: DiffSide): Record<string, string | undefined> {

@@ -38,10 +38,11 @@ export function pairSchemas(path: string, beforeRoot: Schema | undefined, afterR
     pairs.push({ ...pair, before, after });
   };
   add({ path, before: beforeRoot, after: afterRoot, parentKept: true });
-  for (const { path: at, before, after } of pairs) {
-    const [old, now] = [subschemasOf(before), subschemasOf(after)];
+  for (const { path: parentPath, before, after } of pairs) {
+    const [oldSubschemas, newSubschemas] = [subschemasOf(before), subschemasOf(after)];
     const parentKept = isObject(before) && isObject(after);
-    for (const key of keysOfBoth(old, now)) add({ path: at + key, before: old[key], after: now[key], parentKept });
+    for (const key of keysOfBoth(oldSubschemas, newSubschemas))
+      add({ path: parentPath + key, before: oldSubschemas[key], after: newSubschemas[key], parentKept });
   }
   return pairs;
 }
@@ -101,19 +102,26 @@ export function fieldSuffix(name: string): string {
 }
 
 /** Lists each keyword that differs. A subschema that only one version has is shown whole. */
-export function schemaDetails(path: string, old: Schema | undefined, now: Schema | undefined): ChangeDetail[] {
-  return pairSchemas(path, old, now).flatMap(({ path: field, before, after, parentKept }): ChangeDetail[] => {
-    if (!parentKept || before === after) return [];
-    if (!isObject(before) || !isObject(after)) return [{ field, before: schemaText(before), after: schemaText(after) }];
-    return keysOfBoth(before, after)
-      .filter((keyword) => !IGNORED_KEYWORDS.has(keyword) && isOwnValue(keyword, before, after))
-      .map((keyword) => ({
-        field: `${field} (${keyword})`,
-        before: keywordText(before, keyword),
-        after: keywordText(after, keyword),
-      }))
-      .filter((detail) => detail.before !== detail.after);
-  });
+export function schemaDetails(
+  path: string,
+  oldSchema: Schema | undefined,
+  newSchema: Schema | undefined,
+): ChangeDetail[] {
+  return pairSchemas(path, oldSchema, newSchema).flatMap(
+    ({ path: field, before, after, parentKept }): ChangeDetail[] => {
+      if (!parentKept || before === after) return [];
+      if (!isObject(before) || !isObject(after))
+        return [{ field, before: schemaText(before), after: schemaText(after) }];
+      return keysOfBoth(before, after)
+        .filter((keyword) => !IGNORED_KEYWORDS.has(keyword) && isOwnValue(keyword, before, after))
+        .map((keyword) => ({
+          field: `${field} (${keyword})`,
+          before: keywordText(before, keyword),
+          after: keywordText(after, keyword),
+        }))
+        .filter((detail) => detail.before !== detail.after);
+    },
+  );
 }
 
 /**

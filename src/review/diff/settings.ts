@@ -57,10 +57,10 @@ const POLICY: FacetTable<Policy> = {
   reason: (reason) => ({ reason }),
 };
 
-const SECTIONS: Record<keyof Settings, (old: Settings, now: Settings) => CatalogChange[]> = {
-  vars: (old, now) =>
-    keysOfBoth(old.vars, now.vars).flatMap((name) => {
-      const [before, after] = [childOf(old.vars, name), childOf(now.vars, name)];
+const SECTIONS: Record<keyof Settings, (oldSettings: Settings, newSettings: Settings) => CatalogChange[]> = {
+  vars: (oldSettings, newSettings) =>
+    keysOfBoth(oldSettings.vars, newSettings.vars).flatMap((name) => {
+      const [before, after] = [childOf(oldSettings.vars, name), childOf(newSettings.vars, name)];
       return changeOf(
         'var',
         name,
@@ -69,37 +69,47 @@ const SECTIONS: Record<keyof Settings, (old: Settings, now: Settings) => Catalog
       );
     }),
 
-  environments: (old, now) =>
-    keysOfBoth(old.environments, now.environments).flatMap((name) => {
-      const [before, after] = [childOf(old.environments, name), childOf(now.environments, name)];
-      const details = keysOfBoth(old.vars, now.vars)
-        .filter((key) => overrides(before, old.vars, key) || overrides(after, now.vars, key))
+  environments: (oldSettings, newSettings) =>
+    keysOfBoth(oldSettings.environments, newSettings.environments).flatMap((name) => {
+      const [before, after] = [childOf(oldSettings.environments, name), childOf(newSettings.environments, name)];
+      const details = keysOfBoth(oldSettings.vars, newSettings.vars)
+        .filter((key) => overrides(before, oldSettings.vars, key) || overrides(after, newSettings.vars, key))
         .flatMap((key) => valueDetails(`vars${fieldSuffix(key)}`, childOf(before, key), childOf(after, key)));
       return changeOf('environment', name, changeActionOf(before, after), details);
     }),
 
-  limits: (old, now) =>
+  limits: (oldSettings, newSettings) =>
     (Object.entries(LIMIT_KEYS) as [keyof Limits, string][]).flatMap(([key, name]) =>
-      changeOf('limit', name, 'changed', valueDetails(`limits.${name}`, old.limits[key], now.limits[key])),
+      changeOf(
+        'limit',
+        name,
+        'changed',
+        valueDetails(`limits.${name}`, oldSettings.limits[key], newSettings.limits[key]),
+      ),
     ),
 
-  models: (old, now) => compareNamed('model', old.models, now.models, MODEL),
+  models: (oldSettings, newSettings) => compareNamed('model', oldSettings.models, newSettings.models, MODEL),
 
-  servers: (old, now) => compareNamed('server', old.servers, now.servers, SERVER),
+  servers: (oldSettings, newSettings) => compareNamed('server', oldSettings.servers, newSettings.servers, SERVER),
 
-  policies: (old, now) => compareNamed('policy', byName(old.policies), byName(now.policies), POLICY),
+  policies: (oldSettings, newSettings) =>
+    compareNamed('policy', byName(oldSettings.policies), byName(newSettings.policies), POLICY),
 };
 
-export function compareSettings(old: Settings, now: Settings): CatalogChange[] {
-  return Object.values(SECTIONS).flatMap((compare) => compare(old, now));
+export function compareSettings(oldSettings: Settings, newSettings: Settings): CatalogChange[] {
+  return Object.values(SECTIONS).flatMap((compare) => compare(oldSettings, newSettings));
 }
 
 /** Returns the variables whose value changed, either by default or in an environment that both versions have. */
-export function changedVars(old: Settings, now: Settings): Set<string> {
-  const kept = Object.keys(now.environments).filter((name) => Object.hasOwn(old.environments, name));
+export function changedVars(oldSettings: Settings, newSettings: Settings): Set<string> {
+  const kept = Object.keys(newSettings.environments).filter((name) => Object.hasOwn(oldSettings.environments, name));
   const valuesOf = ({ vars, environments }: Settings, key: string): string =>
     canonicalJson([vars, ...kept.map((name) => environments[name])].map((values) => [childOf(values, key)]));
-  return new Set(keysOfBoth(old.vars, now.vars).filter((key) => valuesOf(old, key) !== valuesOf(now, key)));
+  return new Set(
+    keysOfBoth(oldSettings.vars, newSettings.vars).filter(
+      (key) => valuesOf(oldSettings, key) !== valuesOf(newSettings, key),
+    ),
+  );
 }
 
 function byName(policies: Policy[]): Record<string, Policy> {
@@ -108,12 +118,12 @@ function byName(policies: Policy[]): Record<string, Policy> {
 
 function compareNamed<T extends object>(
   kind: CatalogChange['kind'],
-  old: Record<string, T>,
-  now: Record<string, T>,
+  oldValues: Record<string, T>,
+  newValues: Record<string, T>,
   table: FacetTable<T>,
 ): CatalogChange[] {
-  return keysOfBoth(old, now).flatMap((name) => {
-    const [before, after] = [old, now].map((all) => ownField(all, name));
+  return keysOfBoth(oldValues, newValues).flatMap((name) => {
+    const [before, after] = [oldValues, newValues].map((all) => ownField(all, name));
     const details = compareFacets(before ? facetsOf(before, table) : {}, after ? facetsOf(after, table) : {});
     return changeOf(kind, name, changeActionOf(before, after), details);
   });
@@ -135,12 +145,12 @@ function changeOf(
   return [{ kind, name, action, breaking, file: SETTINGS_FILE, details, steps: [], contract: [] }];
 }
 
-export function valueDetails(field: string, old: Value, now: Value): ChangeDetail[] {
-  if (isObject(old) && isObject(now)) {
-    return keysOfBoth(old, now).flatMap((key) =>
-      valueDetails(field + fieldSuffix(key), childOf(old, key), childOf(now, key)),
+export function valueDetails(field: string, oldValue: Value, newValue: Value): ChangeDetail[] {
+  if (isObject(oldValue) && isObject(newValue)) {
+    return keysOfBoth(oldValue, newValue).flatMap((key) =>
+      valueDetails(field + fieldSuffix(key), childOf(oldValue, key), childOf(newValue, key)),
     );
   }
-  const [before, after] = [old, now].map((value) => (value === undefined ? undefined : canonicalJson(value)));
+  const [before, after] = [oldValue, newValue].map((value) => (value === undefined ? undefined : canonicalJson(value)));
   return before === after ? [] : [{ field, before, after }];
 }

@@ -27,13 +27,13 @@ export function snapshotStatements({ base, head }: DiffSides): string[] {
       1,
     );
   }
-  const [old, now] = [base.exists && base.ok ? rowsOf(base) : undefined, rowsOf(head)];
+  const [oldRows, newRows] = [base.exists && base.ok ? rowsOf(base) : undefined, rowsOf(head)];
   // The base's snapshot was built with other packages than are installed, so its hashes cannot be worked out.
-  if (old && !isLockCurrent(base)) for (const row of old.tools) row.code_hash &&= 'unknown';
+  if (oldRows && !isLockCurrent(base)) for (const row of oldRows.tools) row.code_hash &&= 'unknown';
   const statements = (Object.keys(TABLES) as TableName[]).flatMap((table) =>
-    old
-      ? tableStatements(table, old[table], now[table])
-      : [`DROP TABLE IF EXISTS ${table}`, createStatement(table), ...tableStatements(table, [], now[table])],
+    oldRows
+      ? tableStatements(table, oldRows[table], newRows[table])
+      : [`DROP TABLE IF EXISTS ${table}`, createStatement(table), ...tableStatements(table, [], newRows[table])],
   );
   return statements.length > 0 ? ['BEGIN', ...statements, 'COMMIT'].map((statement) => `${statement};`) : [];
 }
@@ -47,10 +47,12 @@ function tableStatements(table: TableName, oldRows: SnapshotRow[], newRows: Snap
     columns.map((column) => `${column} = ${sqlLiteral(row[column] ?? null)}`);
   const byKey = (rows: SnapshotRow[]): Map<string, SnapshotRow> =>
     new Map(rows.map((row) => [assignments(row, TABLES[table].key).join(' AND '), row]));
-  const [old, now] = [byKey(oldRows), byKey(newRows)];
-  const deletions = [...old.keys()].filter((key) => !now.has(key)).map((key) => `DELETE FROM ${table} WHERE ${key}`);
-  const writes = [...now].flatMap(([key, row]) => {
-    const [before, columns] = [old.get(key), Object.keys(row)];
+  const [oldByKey, after] = [byKey(oldRows), byKey(newRows)];
+  const deletions = [...oldByKey.keys()]
+    .filter((key) => !after.has(key))
+    .map((key) => `DELETE FROM ${table} WHERE ${key}`);
+  const writes = [...after].flatMap(([key, row]) => {
+    const [before, columns] = [oldByKey.get(key), Object.keys(row)];
     if (!before)
       return `INSERT INTO ${table} (${columns.join(', ')}) VALUES (${Object.values(row).map(sqlLiteral).join(', ')})`;
     const changed = columns.filter((column) => before[column] !== row[column]);

@@ -16,10 +16,10 @@ const MAX_MOVES = 1000;
 
 /** Steps are matched by id. The steps of the new version come first, in the order in which they are written. */
 export function compareSteps(oldDefinition?: Definition, newDefinition?: Definition): StepChange[] {
-  const [old, now] = [indexOrEmpty(oldDefinition), indexOrEmpty(newDefinition)];
-  const moved = movedSteps(old, now);
-  return [...new Set([...now.keys(), ...old.keys()])].flatMap((id): StepChange[] => {
-    const [before, after] = [old.get(id), now.get(id)];
+  const [oldSteps, newSteps] = [indexOrEmpty(oldDefinition), indexOrEmpty(newDefinition)];
+  const moved = movedSteps(oldSteps, newSteps);
+  return [...new Set([...newSteps.keys(), ...oldSteps.keys()])].flatMap((id): StepChange[] => {
+    const [before, after] = [oldSteps.get(id), newSteps.get(id)];
     const describe = (position?: StepPosition): Facets => {
       if (!position) return {};
       const facets = stepFacets(position.step);
@@ -60,20 +60,20 @@ function describePosition(position: StepPosition): string {
  * Returns the ids of the steps that moved to another list, and the fewest steps whose moves explain the new order of
  * each list.
  */
-function movedSteps(old: StepIndex, now: StepIndex): Set<string> {
+function movedSteps(oldSteps: StepIndex, newSteps: StepIndex): Set<string> {
   const stays = (id: string): boolean => {
-    const [before, after] = [old.get(id), now.get(id)];
+    const [before, after] = [oldSteps.get(id), newSteps.get(id)];
     return before !== undefined && after !== undefined && listOf(before) === listOf(after);
   };
-  const moved = new Set([...now.keys()].filter((id) => !stays(id)));
-  for (const { siblings, index, parent, slot } of now.values()) {
+  const moved = new Set([...newSteps.keys()].filter((id) => !stays(id)));
+  for (const { siblings, index, parent, slot } of newSteps.values()) {
     // Each list is compared once, at its first step. The order of states does not matter, except for the first.
     if (index > 0 || (slot === 'steps' && parent?.step.action.kind === 'states')) continue;
     const after = siblings.map(({ id }) => id).filter(stays);
-    const before = (old.get(after[0] ?? '')?.siblings ?? []).map(({ id }) => id).filter(stays);
+    const before = (oldSteps.get(after[0] ?? '')?.siblings ?? []).map(({ id }) => id).filter(stays);
     const fewest = diffArrays(before, after, { maxEditLength: 2 * MAX_MOVES });
     const ids = fewest?.flatMap(({ added, value }) => (added ? value : []));
-    for (const id of ids ?? after.filter((one, at) => one !== before[at])) moved.add(id);
+    for (const id of ids ?? after.filter((stepId, index) => stepId !== before[index])) moved.add(id);
   }
   return moved;
 }

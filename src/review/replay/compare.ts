@@ -50,16 +50,18 @@ export function compareTraces(
   const [before, after] = [attemptsByAddress(base.trace.events), attemptsByAddress(head.trace.events)];
   const describeFields = (
     subject: string,
-    old: Json,
-    now: Json,
+    oldValue: Json,
+    newValue: Json,
     types: Type[],
     taintOf: (marks: RunSensitivity) => Taint,
   ): DescribedField[] => {
-    const found = changedFields(old, now, types);
+    const found = changedFields(oldValue, newValue, types);
     const hidden =
       found.length === 0
         ? []
-        : quotePolicy.marks.flatMap((marks) => [old, now].flatMap((value) => sensitivePaths(value, taintOf(marks))));
+        : quotePolicy.marks.flatMap((marks) =>
+            [oldValue, newValue].flatMap((value) => sensitivePaths(value, taintOf(marks))),
+          );
     return found.map(({ field, path, before, after }) => {
       const isHidden = hidden.some((prefix) => prefix.every((key, index) => key === path[index]));
       const isQuoted = !isHidden && quotePolicy.isShown(before) && quotePolicy.isShown(after);
@@ -96,9 +98,15 @@ export function compareTraces(
     const types = [base, head].map(({ side }) => side.typing.inputOf(tool));
     const inputs = new Map(oldStarts.map(({ site, input }) => [site.path, input]));
     for (const [path, input] of new Map(newStarts.map((start) => [start.site.path, start.input]))) {
-      const old = inputs.get(path);
-      if (old === undefined || input === undefined) continue;
-      for (const { text, ...rest } of describeFields('input', old, input, types, (marks) => marks.step(step).input)) {
+      const before = inputs.get(path);
+      if (before === undefined || input === undefined) continue;
+      for (const { text, ...rest } of describeFields(
+        'input',
+        before,
+        input,
+        types,
+        (marks) => marks.step(step).input,
+      )) {
         differences.push({ type: 'arguments', step, ...rest, message: `call \`${step}\` with another ${text}` });
       }
     }
@@ -166,7 +174,7 @@ function stepsOnlyIn(ran: Starts, plan: Plan, others: Starts, other: SimulationT
 function parentAddress(plan: Plan, { definition, step, address }: StepSite): string | undefined {
   const prefix = address.slice(0, -step.id.length);
   const steps = stepsById(plan.find(definition) as Definition).values();
-  const holder = [...steps].find((one) => innerSteps(one).includes(step));
+  const holder = [...steps].find((candidate) => innerSteps(candidate).includes(step));
   return holder ? prefix + holder.id : prefix.slice(0, -1) || undefined;
 }
 

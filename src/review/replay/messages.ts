@@ -41,7 +41,9 @@ export function replayLines(report: ReplayReport): string[] {
       : []),
     ...(evaluatedText ? [`${unevaluatedText ? 'Of the others, ' : ''}${evaluatedText} change route or result.`] : []),
     ...(replayed.length + report.notes.length === 0 ? ['There was no test or run to replay.'] : []),
-    ...replayed.flatMap((source) => report.definitions.filter((one) => one.source === source).flatMap(linesOf)),
+    ...replayed.flatMap((source) =>
+      report.definitions.filter((definition) => definition.source === source).flatMap(linesOf),
+    ),
     ...report.notes,
   ];
 }

@@ -58,8 +58,8 @@ export function walkSplit(
   const draw = refTo(builder.addNode(position, 'split', { by: term('list', subject) }));
 
   let below = 0;
-  const results = steps.map((arm, at) => {
-    const share = shares[at] as number;
+  const results = steps.map((arm, index) => {
+    const share = shares[index] as number;
     const range = withSource(position.site as FlowSite, literal([below / total, (below + share) / total]));
     below += share;
     const condition =
@@ -84,7 +84,7 @@ export function walkParallel(builder: FlowBuilder, position: WalkPosition, steps
       const branch = builder.addNode({ ...inner, site: builder.siteOf(inner, step) }, 'branch');
       const awaited = [...new Set((step.after ?? []).flatMap((id) => ends.get(id) ?? []))];
       branch.conditions = awaited.map(refTo);
-      builder.walkInside(inner, branch, (one) => builder.walkStep(one, step));
+      builder.walkInside(inner, branch, (inner) => builder.walkStep(inner, step));
       branch.isRedundant = actionsIn(branch, builder.nodes).length === 0;
       if (!branch.isRedundant) branches.set(branch, awaited);
       ends.set(step.id, branch.isRedundant ? awaited : [branch]);
@@ -92,12 +92,14 @@ export function walkParallel(builder: FlowBuilder, position: WalkPosition, steps
     return ABSENT;
   });
   const order = [...branches.keys()];
-  const isSequential = order.slice(1).every((branch, at) => branches.get(branch)?.includes(order[at] as FlowNode));
+  const isSequential = order
+    .slice(1)
+    .every((branch, index) => branches.get(branch)?.includes(order[index] as FlowNode));
   const actions = actionsIn(region, builder.nodes);
-  if (isSequential || actions.every(isPassive)) for (const one of [region, ...order]) one.isRedundant = true;
+  if (isSequential || actions.every(isPassive)) for (const node of [region, ...order]) node.isRedundant = true;
   // The error still shows which of several failures came first.
   if (!isSequential && region.isRedundant)
-    for (const one of actions) one.settings.set('parallel', { value: withSource(region.site, literal(true)) });
+    for (const node of actions) node.settings.set('parallel', { value: withSource(region.site, literal(true)) });
   return objectTerm(steps.map(({ id }) => [id, builder.resultOf(position, id)]));
 }
 
@@ -130,7 +132,7 @@ export function walkStates(builder: FlowBuilder, position: WalkPosition, { steps
     for (const [id, value] of slots ?? []) position.body.results.set(id, { value, region: position.region });
   };
   latest.forEach(bind);
-  const results = steps.map(({ id }, at) => latest[at]?.get(id) as Term);
+  const results = steps.map(({ id }, index) => latest[index]?.get(id) as Term);
   const previous = objectTerm([
     [
       'id',
@@ -145,22 +147,25 @@ export function walkStates(builder: FlowBuilder, position: WalkPosition, { steps
     ['result', term('state result', results)],
   ]);
   const visits = objectTerm([...refs].map(([id, ref]) => [id, term('visits', [ref])]));
-  for (const [at, step] of steps.entries()) {
+  for (const [index, step] of steps.entries()) {
     const state = builder.pushNode(states.get(step.id) as FlowNode);
     builder.walkInside(withNames(inside, { previous, visits }), state, (inner) => {
       builder.walkStep(inner, step);
-      for (const [id, slot] of latest[at] ?? []) slot.args.push(builder.resultOf(inner, id));
+      for (const [id, slot] of latest[index] ?? []) slot.args.push(builder.resultOf(inner, id));
       const here = { ...inner, site: state.site };
-      const next = step.next?.flatMap((one) => [builder.compute(here, one.if), refs.get(one.to) ?? ABSENT]);
+      const next = step.next?.flatMap((transition) => [
+        builder.compute(here, transition.if),
+        refs.get(transition.to) ?? ABSENT,
+      ]);
       state.settings.set('next', { value: withSource(state.site, next ? term('list', next) : ABSENT) });
       return ABSENT;
     });
-    bind(latest[at]);
+    bind(latest[index]);
   }
   machine.end = builder.nodes.length;
   machine.settings.set('start', { value: refs.get(steps[0]?.id ?? '') ?? ABSENT });
   return term(
     'state result',
-    results.filter((_, at) => !steps[at]?.next),
+    results.filter((_, index) => !steps[index]?.next),
   );
 }

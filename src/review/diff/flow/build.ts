@@ -167,8 +167,8 @@ class RoutineWalker extends FlowBuilder {
         }
         return literal(null);
       case 'wait': {
-        const settings = action.events.flatMap(({ event, key, schema }, at) => {
-          const label = at === 0 ? 'wait' : `wait[${at}]`;
+        const settings = action.events.flatMap(({ event, key, schema }, index) => {
+          const label = index === 0 ? 'wait' : `wait[${index}]`;
           return [
             [`${label}.event`, constant(event)],
             [`${label}.key`, this.setting(position, key)],

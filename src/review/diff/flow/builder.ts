@@ -106,12 +106,14 @@ export abstract class FlowBuilder {
     const outer = reachable(here ? [here] : [], ({ parent }) => parent && [parent]);
     const known = [...outer].flatMap(({ kind, conditions }) => (kind === 'if' ? conditions : []));
     const unknown: Term[] = [];
-    for (let at: FlowNode | undefined = region; at && !outer.has(at); at = at.parent) {
-      if (at.kind === 'if')
-        unknown.unshift(...at.conditions.filter((one) => !known.some((other) => isSameTerm(one, other))));
-      if (at.kind === 'fallback') unknown.unshift(refTo(at));
-      if (NODE_TRAITS[at.kind].continuesAfterFailure)
-        unknown.unshift(term('reached', [refTo(at), after && after.index > at.index ? refTo(after) : ABSENT]));
+    for (let ancestor: FlowNode | undefined = region; ancestor && !outer.has(ancestor); ancestor = ancestor.parent) {
+      if (ancestor.kind === 'if')
+        unknown.unshift(...ancestor.conditions.filter((term) => !known.some((other) => isSameTerm(term, other))));
+      if (ancestor.kind === 'fallback') unknown.unshift(refTo(ancestor));
+      if (NODE_TRAITS[ancestor.kind].continuesAfterFailure)
+        unknown.unshift(
+          term('reached', [refTo(ancestor), after && after.index > ancestor.index ? refTo(after) : ABSENT]),
+        );
     }
     return presentIf(unknown, value);
   }
@@ -122,8 +124,8 @@ export abstract class FlowBuilder {
 
   addNode(position: WalkPosition, kind: FlowNode['kind'], settings: Settings = {}): FlowNode {
     const node = createNode(position, kind);
-    for (const [label, one] of Object.entries(settings))
-      if (one) node.settings.set(label, 'op' in one ? { value: one } : one);
+    for (const [label, setting] of Object.entries(settings))
+      if (setting) node.settings.set(label, 'op' in setting ? { value: setting } : setting);
     return this.pushNode(node);
   }
 

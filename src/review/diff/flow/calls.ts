@@ -48,7 +48,8 @@ export function walkCall(builder: FlowBuilder, position: WalkPosition, step: Ste
     return versions.every(({ input }) => isSameTerm(fieldDefault(input, name), value));
   });
   const part = cardPartOf(step, builder.version.side.origins);
-  const isInJudge = (at?: FlowNode): boolean => at !== undefined && (at.kind === 'judge' || isInJudge(at.parent));
+  const isInJudge = (node?: FlowNode): boolean =>
+    node !== undefined && (node.kind === 'judge' || isInJudge(node.parent));
   if (part === 'requires' || part === 'ensures' || isInJudge(position.region)) node.capabilities.guard ??= 'check';
   return refTo(node);
 }
@@ -63,7 +64,7 @@ export function walkAgent(builder: FlowBuilder, outer: WalkPosition, step: Step,
   const { definition } = position.body;
   const isOwnFile = definition.kind === 'agent';
   const outputSource: FlowSource = isOwnFile ? { kind: 'part', definition, part: 'output' } : site;
-  const rules = action.constraints?.map((one) => builder.compute(position, one));
+  const rules = action.constraints?.map((expr) => builder.compute(position, expr));
   const node = builder.addNode(position, 'agent', {
     model: {
       value: literal(builder.version.settingKey('models', action.model)),
@@ -84,9 +85,12 @@ export function walkAgent(builder: FlowBuilder, outer: WalkPosition, step: Step,
   });
   builder.walkInside(position, node, (inner) => {
     for (const offer of callableStepsOf(action)) {
-      const at = { ...inner, site: builder.siteOf(inner, offer) };
-      const args = withSource(at.site, offer.action.with ? builder.compute(at, offer.action.with) : objectTerm([]));
-      const { callee, settings } = addCall(builder, at, offer.action, args);
+      const atOffer = { ...inner, site: builder.siteOf(inner, offer) };
+      const args = withSource(
+        atOffer.site,
+        offer.action.with ? builder.compute(atOffer, offer.action.with) : objectTerm([]),
+      );
+      const { callee, settings } = addCall(builder, atOffer, offer.action, args);
       if (!callee) continue;
       const parameters = canonicalJson(functionParametersOf(callee.input, fixedArgumentNames(offer)).schema);
       for (const [part, text] of Object.entries({ description: describeForModel(callee), input: parameters })) {
@@ -95,9 +99,11 @@ export function walkAgent(builder: FlowBuilder, outer: WalkPosition, step: Step,
     }
     const judge = judgeOf(action);
     if (!judge) return ABSENT;
-    const at = withNames(inner, { result: refTo(node) });
-    return builder.walkInside(at, builder.addNode({ ...at, site: builder.siteOf(at, judge) }, 'judge'), (one) =>
-      builder.walkStep(one, judge),
+    const atJudge = withNames(inner, { result: refTo(node) });
+    return builder.walkInside(
+      atJudge,
+      builder.addNode({ ...atJudge, site: builder.siteOf(atJudge, judge) }, 'judge'),
+      (inner) => builder.walkStep(inner, judge),
     );
   });
   node.capabilities = {
@@ -136,7 +142,7 @@ function shouldInline(builder: FlowBuilder, { body, site }: WalkPosition, callee
   if (!builder.options.inlines?.(callee) || body.depth >= MAX_INLINING_DEPTH) return false;
   if (builder.inlinedSteps > MAX_INLINED_STEPS) return false;
   // A catalog that is not valid may have a cycle of calls.
-  for (let at = site; at; at = at.parent) if (at.definition === callee) return false;
+  for (let ancestor = site; ancestor; ancestor = ancestor.parent) if (ancestor.definition === callee) return false;
   builder.inlinedSteps += allSteps(callee).length;
   return true;
 }

@@ -27,7 +27,7 @@ export interface TermScope {
 }
 
 export function exprToTerm(expr: Expr | undefined, scope: TermScope, depth = 0): Term {
-  const inner = (one: Expr): Term => exprToTerm(one, scope, depth);
+  const inner = (expr: Expr): Term => exprToTerm(expr, scope, depth);
   switch (expr?.t) {
     case undefined:
       return ABSENT;
@@ -50,7 +50,7 @@ export function exprToTerm(expr: Expr | undefined, scope: TermScope, depth = 0):
         : term('index', [object, index]);
     }
     case 'arrow': {
-      const params = Object.fromEntries(expr.params.map((name, at) => [name, term(`parameter ${depth} ${at}`)]));
+      const params = Object.fromEntries(expr.params.map((name, index) => [name, term(`parameter ${depth} ${index}`)]));
       return term('arrow', [exprToTerm(expr.body, { ...scope, names: { ...scope.names, ...params } }, depth + 1)]);
     }
     case 'call': {

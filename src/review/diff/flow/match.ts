@@ -36,8 +36,8 @@ const MATCH_KEYS: Key[][] = [
 export function matchNodes(oldFlow: Flow, newFlow: Flow): Map<FlowNode, FlowNode> {
   const partners = new Map<FlowNode, FlowNode>();
   const isUnpaired = (node: FlowNode): boolean => !partners.has(node);
-  const pair = (one: FlowNode | undefined, other: FlowNode | undefined): void => {
-    if (one && other && isUnpaired(one) && isUnpaired(other)) partners.set(one, other).set(other, one);
+  const pair = (node: FlowNode | undefined, other: FlowNode | undefined): void => {
+    if (node && other && isUnpaired(node) && isUnpaired(other)) partners.set(node, other).set(other, node);
   };
   const pairBy = (oldNodes: FlowNode[], newNodes: FlowNode[], keys: Key[]): void => {
     const keyOf = (node: FlowNode): string => [node.kind, isOffer(node), ...keys.map((key) => key(node))].join(' ');

@@ -166,7 +166,8 @@ export function isAction({ kind }: FlowNode): boolean {
 /** Returns the regions around a node, innermost first. */
 export function enclosingRegions(node: FlowNode): FlowNode[] {
   const regions: FlowNode[] = [];
-  for (let at = node.parent; at; at = at.parent) if (!at.isRedundant) regions.push(at);
+  for (let ancestor = node.parent; ancestor; ancestor = ancestor.parent)
+    if (!ancestor.isRedundant) regions.push(ancestor);
   return regions;
 }
 

@@ -185,14 +185,14 @@ export class Relevance {
 
   #followPendingTerms(): void {
     for (let next = this.#pending.pop(); next; next = this.#pending.pop()) {
-      const [one, effect] = next;
-      if (this.#seen.has(one)) continue;
-      this.#seen.add(one);
-      const subject = one.args[0] && stripSources(one.args[0]).node;
-      if (one.node) this.#markRead(one.node, WHOLE_RESULT, effect);
-      else if (subject && one.op.startsWith('.')) this.#markRead(subject, one.op.slice(1), effect);
-      else for (const arg of one.args) this.#pending.push([arg, effect]);
-      if (one.op === 'error' && subject) this.#markErrorRead(subject, effect);
+      const [term, effect] = next;
+      if (this.#seen.has(term)) continue;
+      this.#seen.add(term);
+      const subject = term.args[0] && stripSources(term.args[0]).node;
+      if (term.node) this.#markRead(term.node, WHOLE_RESULT, effect);
+      else if (subject && term.op.startsWith('.')) this.#markRead(subject, term.op.slice(1), effect);
+      else for (const arg of term.args) this.#pending.push([arg, effect]);
+      if (term.op === 'error' && subject) this.#markErrorRead(subject, effect);
     }
   }
 
@@ -275,7 +275,10 @@ export class UsageAnalysis {
     for (let top = stack.pop(); top; top = stack.pop()) {
       const { definition, callers } = top;
       if (callers)
-        this.#usages.set(definition, mergeUsages(callers.flatMap((one) => this.#usagesIn(one).get(definition) ?? [])));
+        this.#usages.set(
+          definition,
+          mergeUsages(callers.flatMap((routine) => this.#usagesIn(routine).get(definition) ?? [])),
+        );
       if (this.#usages.has(definition)) continue;
       // An invalid catalog may have a cycle of calls, which finds this empty entry and ends.
       this.#usages.set(definition, mergeUsages([]));
@@ -305,7 +308,7 @@ export class UsageAnalysis {
 
 function mergeUsages(usages: CallerUsage[]): CallerUsage {
   const catchers = new Map(
-    usages.flatMap((usage) => usage.catchers.map((one) => [JSON.stringify([one]), one] as const)),
+    usages.flatMap((usage) => usage.catchers.map((catcher) => [JSON.stringify([catcher]), catcher] as const)),
   );
   return {
     dependsOnSuccess: usages.find((usage) => usage.dependsOnSuccess)?.dependsOnSuccess,

@@ -27,16 +27,19 @@ export class Renames {
   readonly #headByBaseKey = new Map<string, Definition>();
 
   constructor(private readonly sides: DiffSides) {
-    const [old, now] = [sides.base.plan, sides.head.plan];
-    this.environments = baseNames(old.settings.environments, now.settings.environments);
-    this.models = baseNames(old.settings.models, now.settings.models);
-    this.servers = baseNames(old.settings.servers, now.settings.servers);
-    const removed = old.definitions().filter((one) => !now.find(one));
-    const added = now.definitions().filter((one) => !old.find(one));
+    const [oldPlan, newPlan] = [sides.base.plan, sides.head.plan];
+    this.environments = baseNames(oldPlan.settings.environments, newPlan.settings.environments);
+    this.models = baseNames(oldPlan.settings.models, newPlan.settings.models);
+    this.servers = baseNames(oldPlan.settings.servers, newPlan.settings.servers);
+    const removed = oldPlan.definitions().filter((definition) => !newPlan.find(definition));
+    const added = newPlan.definitions().filter((definition) => !oldPlan.find(definition));
     // Tools are paired first, because the other kinds are recognized by what they call.
     for (const kind of KINDS)
       this.#pair(
-        ...([removed, added].map((all) => all.filter((one) => one.kind === kind)) as [Definition[], Definition[]]),
+        ...([removed, added].map((all) => all.filter((definition) => definition.kind === kind)) as [
+          Definition[],
+          Definition[],
+        ]),
       );
   }
 
@@ -55,21 +58,23 @@ export class Renames {
 
   #pair(removed: Definition[], added: Definition[]): void {
     if (removed.length === 0 || added.length === 0) return;
-    const old = new Map(removed.map((one) => [one, this.#featuresOf(one, this.sides.base)]));
-    const now = new Map(added.map((one) => [one, this.#featuresOf(one, this.sides.head)]));
+    const unpairedOld = new Map(
+      removed.map((definition) => [definition, this.#featuresOf(definition, this.sides.base)]),
+    );
+    const unpairedNew = new Map(added.map((definition) => [definition, this.#featuresOf(definition, this.sides.head)]));
     const pair = (before: Definition | undefined, after: Definition): void => {
-      if (!before || !old.has(before) || !now.has(after)) return;
+      if (!before || !unpairedOld.has(before) || !unpairedNew.has(after)) return;
       this.#baseByHeadKey.set(refKey(after), before);
       this.#headByBaseKey.set(refKey(before), after);
-      old.delete(before);
-      now.delete(after);
+      unpairedOld.delete(before);
+      unpairedNew.delete(after);
     };
     const textOf = (features: Set<string> | undefined): string => canonicalJson([...(features ?? [])].sort());
-    const byFeatures = groupBy(removed, (one) => textOf(old.get(one)));
-    for (const after of added) pair(byFeatures.get(textOf(now.get(after)))?.shift(), after);
-    if (old.size * now.size > MAX_PAIRS) return;
-    const candidates = [...old].flatMap(([before, oldFeatures]) =>
-      [...now].map(([after, newFeatures]) => {
+    const byFeatures = groupBy(removed, (definition) => textOf(unpairedOld.get(definition)));
+    for (const after of added) pair(byFeatures.get(textOf(unpairedNew.get(after)))?.shift(), after);
+    if (unpairedOld.size * unpairedNew.size > MAX_PAIRS) return;
+    const candidates = [...unpairedOld].flatMap(([before, oldFeatures]) =>
+      [...unpairedNew].map(([after, newFeatures]) => {
         const shared = [...oldFeatures].filter((feature) => newFeatures.has(feature)).length;
         return { before, after, similarity: shared / Math.max(oldFeatures.size, newFeatures.size) };
       }),
@@ -97,13 +102,13 @@ export class Renames {
  * Maps each name in the head to its name in the base. A new name counts as a rename if a removed name had the same
  * value.
  */
-function baseNames(old: Record<string, unknown>, now: Record<string, unknown>): Map<string, string> {
-  const removed = Object.keys(old).filter((name) => !Object.hasOwn(now, name));
+function baseNames(before: Record<string, unknown>, after: Record<string, unknown>): Map<string, string> {
+  const removed = Object.keys(before).filter((name) => !Object.hasOwn(after, name));
   return new Map(
-    Object.keys(now).map((name) => {
-      const baseName = Object.hasOwn(old, name)
+    Object.keys(after).map((name) => {
+      const baseName = Object.hasOwn(before, name)
         ? name
-        : removed.find((one) => canonicalJson(old[one]) === canonicalJson(now[name]));
+        : removed.find((candidate) => canonicalJson(before[candidate]) === canonicalJson(after[name]));
       return [name, baseName ?? name];
     }),
   );

@@ -39,7 +39,7 @@ const [MAX_FIELD_DEPTH, MAX_CONJUNCTS] = [100, 256];
 
 export function hashText(text: string, ...more: number[]): number {
   let hash = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
   return more.reduce((mixed, next) => Math.imul(mixed ^ (mixed >>> 15) ^ next, 0x01000193), hash);
 }
 
@@ -85,12 +85,13 @@ export function stripSources(outer: Term): Term {
 /** Gives a computed term the sources of the terms that it was computed from. */
 export function inheritSources(result: Term, ...origins: Term[]): Term {
   const sources = new Set<FlowSource>();
-  for (const origin of origins) for (let at = origin; at.source; at = at.args[0] as Term) sources.add(at.source);
+  for (const origin of origins)
+    for (let ancestor = origin; ancestor.source; ancestor = ancestor.args[0] as Term) sources.add(ancestor.source);
   return [...sources].slice(-MAX_FIELD_DEPTH).reduceRight((inner, source) => withSource(source, inner), result);
 }
 
-export function isLiteral(one: Term): boolean {
-  return stripSources(one).op.startsWith('=');
+export function isLiteral(term: Term): boolean {
+  return stripSources(term).op.startsWith('=');
 }
 
 export function withDefault(value: Term, defaultValue: Term): Term {
@@ -128,9 +129,9 @@ function computeField(whole: Term, name: string, depth: number): Term {
 
 /** Returns a term that is one of several options. If they are all equal, it is just that option. */
 export function alternatives(op: 'first' | 'by environment', options: Term[]): Term {
-  const [one = ABSENT] = options;
-  return options.every((other) => isSameTerm(one, other))
-    ? inheritSources(one, ...options.slice(1))
+  const [subterm = ABSENT] = options;
+  return options.every((other) => isSameTerm(subterm, other))
+    ? inheritSources(subterm, ...options.slice(1))
     : term(op, options);
 }
 
@@ -154,28 +155,31 @@ export function conjunctsOf(condition: Term): Term[] {
 
 /** Whether two terms of the same version are equal. */
 export function isSameTerm(a: Term, b: Term): boolean {
-  return a === b || (a.hash === b.hash && new TermComparer((one, other) => one === other).isEqual(a, b));
+  return a === b || (a.hash === b.hash && new TermComparer((node, other) => node === other).isEqual(a, b));
 }
 
 /** Compares terms, which may share subterms and may contain cycles. */
 export class TermComparer {
   readonly #equal = new Map<Term, Set<Term>>();
 
-  constructor(private readonly isSameNode: (old: FlowNode, now: FlowNode) => boolean) {}
+  constructor(private readonly isSameNode: (oldNode: FlowNode, newNode: FlowNode) => boolean) {}
 
-  isEqual(old: Term, now: Term): boolean {
-    if (old.hash !== now.hash) return false;
-    return this.#equal.get(stripSources(old))?.has(stripSources(now)) || this.mismatches(old, now).length === 0;
+  isEqual(oldTerm: Term, newTerm: Term): boolean {
+    if (oldTerm.hash !== newTerm.hash) return false;
+    return (
+      this.#equal.get(stripSources(oldTerm))?.has(stripSources(newTerm)) ||
+      this.mismatches(oldTerm, newTerm).length === 0
+    );
   }
 
   /**
    * Returns the innermost places where two terms differ. It uses no recursion, because a chain of `value` steps may be
    * long.
    */
-  mismatches(old: Term, now: Term): TermMismatch[] {
+  mismatches(oldTerm: Term, newTerm: Term): TermMismatch[] {
     const found: TermMismatch[] = [];
     const seen = new Map<Term, Set<Term>>();
-    const pending: TermMismatch[] = [{ terms: [old, now] }];
+    const pending: TermMismatch[] = [{ terms: [oldTerm, newTerm] }];
     for (let next = pending.pop(); next; next = pending.pop()) {
       let { through } = next;
       const [a, b] = next.terms.map((outer) => {
@@ -187,7 +191,7 @@ export class TermComparer {
       seen.set(a, (seen.get(a) ?? new Set<Term>()).add(b));
       const isAlike = a.op === b.op && a.args.length === b.args.length;
       if (!isAlike || (a.node && !this.isSameNode(a.node, b.node as FlowNode))) found.push({ terms: [a, b], through });
-      else for (const [at, arg] of a.args.entries()) pending.push({ terms: [arg, b.args[at] as Term], through });
+      else for (const [index, arg] of a.args.entries()) pending.push({ terms: [arg, b.args[index] as Term], through });
     }
     if (found.length > 0) return found;
     for (const [a, partners] of seen) this.#equal.set(a, new Set([...(this.#equal.get(a) ?? []), ...partners]));
@@ -195,11 +199,11 @@ export class TermComparer {
   }
 
   /** Compares two lists as sets, and returns the terms that only one of them has. */
-  unmatched(old: Term[], now: Term[]): [lost: Term[], gained: Term[]] {
-    const candidates = groupBy(now, ({ hash }) => hash);
-    const gained = new Set(now);
-    const lost = old.filter((one) => {
-      const equal = candidates.get(one.hash)?.filter((other) => this.isEqual(one, other)) ?? [];
+  unmatched(oldTerms: Term[], newTerms: Term[]): [lost: Term[], gained: Term[]] {
+    const candidates = groupBy(newTerms, ({ hash }) => hash);
+    const gained = new Set(newTerms);
+    const lost = oldTerms.filter((term) => {
+      const equal = candidates.get(term.hash)?.filter((other) => this.isEqual(term, other)) ?? [];
       for (const other of equal) gained.delete(other);
       return equal.length === 0;
     });

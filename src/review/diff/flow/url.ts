@@ -12,11 +12,11 @@ export function urlTerm(url: Expr, compute: (expr: Expr) => Term): Term {
   if (url.t !== 'template') return compute(url);
   const parts = url.parts.filter((part) => part !== '');
   return concatTerms(
-    parts.map((part, at) => {
+    parts.map((part, index) => {
       if (typeof part === 'string') return literal(part);
       const computed = compute(part);
       const { value } = stripSources(computed);
-      if (at === 0) return computed;
+      if (index === 0) return computed;
       return isScalar(value)
         ? inheritSources(literal(encodeURIComponent(value)), computed)
         : term('encoded', [computed]);

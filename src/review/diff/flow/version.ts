@@ -107,7 +107,7 @@ export class CatalogVersion {
    */
   #capabilitiesOfTool(tool: Tool): Capabilities {
     const versions = [tool, this.counterpartOf(tool) as Tool | undefined];
-    if (versions.some((one) => one && writeSeverity(one) > 0)) return { writes: tool };
+    if (versions.some((tool) => tool && writeSeverity(tool) > 0)) return { writes: tool };
     if (tool.secrets.length > 0 && this.#callerChoosesHost(tool.implementation)) return { writes: tool };
     // A read that a policy can deny or hold counts as a guard: its arguments decide the policy, and the approver sees
     // them.

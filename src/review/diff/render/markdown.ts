@@ -49,7 +49,7 @@ function selectEntries(
   const open = new Set(queues);
   let size = 0;
   while (open.size > 0) {
-    const queue = [...open].reduce((least, one) => (one.size < least.size ? one : least));
+    const queue = [...open].reduce((least, other) => (other.size < least.size ? other : least));
     const entry = queue.entries[queue.texts.length];
     const text = entry && renderEntry(entry);
     if (text === undefined || size + sizeOf(text) > bytesLeft) open.delete(queue);
@@ -60,7 +60,9 @@ function selectEntries(
     }
   }
   return {
-    shown: new Map(queues.flatMap(({ entries, texts }) => texts.map((text, at) => [entries[at] as ReportEntry, text]))),
+    shown: new Map(
+      queues.flatMap(({ entries, texts }) => texts.map((text, index) => [entries[index] as ReportEntry, text])),
+    ),
     size,
   };
 }

@@ -53,7 +53,7 @@ export function reportHeadline({ ok, diagnostics, changes, risks, replay }: Diff
 export function reportSections(report: DiffReport): ReportSection[] {
   const { diagnostics, changes, risks, notes, affected } = report;
   const changed = new Set(changes.map((change) => refKey(change as Ref)));
-  const stepsAffected = new Map(affected.map((one) => [refKey(one), one.steps]));
+  const stepsAffected = new Map(affected.map((definition) => [refKey(definition), definition.steps]));
   return [
     {
       title: 'Errors',
@@ -69,7 +69,10 @@ export function reportSections(report: DiffReport): ReportSection[] {
       title: 'Changes',
       entries: changes.map((change) => changeEntry(change, stepsAffected.get(refKey(change as Ref)))),
     },
-    { title: 'Also affected', entries: affected.filter((one) => !changed.has(refKey(one))).map(affectedEntry) },
+    {
+      title: 'Also affected',
+      entries: affected.filter((definition) => !changed.has(refKey(definition))).map(affectedEntry),
+    },
   ].filter(({ entries }) => entries.length > 0);
 }
 
@@ -121,10 +124,10 @@ function stepLines({ id, action, does, details }: StepChange, isInAgent: boolean
 }
 
 function affectedEntry({ kind, name, via, vars, settings, steps }: AffectedDefinition): ReportEntry {
-  const reads = vars.length > 0 ? [`reads ${vars.map((one) => `\`vars.${one}\``).join(', ')}`] : [];
+  const reads = vars.length > 0 ? [`reads ${vars.map((variable) => `\`vars.${variable}\``).join(', ')}`] : [];
   const why = [
     ...reads,
-    ...settings.map((one) => `depends on ${showRef(one)}`),
+    ...settings.map((setting) => `depends on ${showRef(setting)}`),
     ...(via ? [`calls ${showRef(via)}`] : []),
   ].join(' and ');
   const where =
@@ -150,10 +153,10 @@ function detailLines({ field, before, after, patch }: ChangeDetail, indent: stri
 
 /** Returns the lines of a file's patch. A long line that is replaced starts shortly before its first difference. */
 function patchLines(patch: string[], indent: string): PatchLine[] {
-  return patch.map((line, at): PatchLine => {
+  return patch.map((line, index): PatchLine => {
     const sign = line[0] === '+' || line[0] === '-' ? line[0] : ' ';
     const text = line.startsWith('@') ? line : line.slice(1);
-    const other = sign === ' ' ? undefined : patch[sign === '-' ? at + 1 : at - 1];
+    const other = sign === ' ' ? undefined : patch[sign === '-' ? index + 1 : index - 1];
     return { sign, text: indent + clip(fromDifference(text, other?.slice(1))) };
   });
 }

@@ -46,7 +46,7 @@ export function groupByCause(changes: RiskyChange[], context: RiskContext): Risk
   const groups = groupBy(found, ({ change, cause }) => cause?.key ?? change.cause);
   return [...groups.values()].map((group) => {
     const [{ change, cause }] = group;
-    const [first, ...others] = new Set(group.map((one) => one.change.message));
+    const [first, ...others] = new Set(group.map((member) => member.change.message));
     const because =
       cause?.source && (cause.isShared || !isAbout(change, cause.source)) ? `, because ${cause.phrase}` : '';
     const place = change.subject ? `In ${showRef(change.subject)}, ` : '';
@@ -55,7 +55,7 @@ export function groupByCause(changes: RiskyChange[], context: RiskContext): Risk
       first + because,
       ...others
         .slice(0, MAX_SENTENCES - 1)
-        .map((one) => capitalize(one.startsWith(place) ? one.slice(place.length) : one)),
+        .map((sentence) => capitalize(sentence.startsWith(place) ? sentence.slice(place.length) : sentence)),
       ...(rest > 0 ? [`The same edit leads to ${pluralize(rest, 'more difference')}`] : []),
     ];
     const subject = change.subject && { kind: change.subject.kind, name: change.subject.name };
@@ -66,8 +66,12 @@ export function groupByCause(changes: RiskyChange[], context: RiskContext): Risk
 /** Whether the message already names this source, so that "because …" would add nothing. */
 function isAbout({ about }: RiskyChange, source: FlowSource): boolean {
   if (about?.kind === 'part' && source.kind === 'part') return about.part === source.part;
-  for (let at = about?.kind === 'step' ? about : undefined; at && source.kind === 'step'; at = at.parent) {
-    if (at.step.id === source.step.id || source.step.id.startsWith(`${at.step.id}.`)) return true;
+  for (
+    let ancestor = about?.kind === 'step' ? about : undefined;
+    ancestor && source.kind === 'step';
+    ancestor = ancestor.parent
+  ) {
+    if (ancestor.step.id === source.step.id || source.step.id.startsWith(`${ancestor.step.id}.`)) return true;
   }
   return false;
 }
@@ -130,13 +134,13 @@ class CauseFinder {
 
   #ofVariable(source: FlowSource & { kind: 'var' }): Cause | undefined {
     const { base, head, renames } = this.context;
-    const [old, now] = [base.plan.settings, head.plan.settings];
-    const differs = (was: string | null, is: string | null): boolean =>
-      canonicalJson([ownField(varsOf(old, was), source.name)]) !==
-      canonicalJson([ownField(varsOf(now, is), source.name)]);
+    const [oldSettings, newSettings] = [base.plan.settings, head.plan.settings];
+    const differs = (before: string | null, after: string | null): boolean =>
+      canonicalJson([ownField(varsOf(oldSettings, before), source.name)]) !==
+      canonicalJson([ownField(varsOf(newSettings, after), source.name)]);
     const changed = [...renames.environments].filter(([name, baseName]) => differs(baseName, name));
-    const [added] = changed.filter(([, baseName]) => !Object.hasOwn(old.environments, baseName));
-    if (differs(null, null) || changed.some(([, baseName]) => Object.hasOwn(old.environments, baseName))) {
+    const [added] = changed.filter(([, baseName]) => !Object.hasOwn(oldSettings.environments, baseName));
+    if (differs(null, null) || changed.some(([, baseName]) => Object.hasOwn(oldSettings.environments, baseName))) {
       return { key: `var ${source.name}`, phrase: `\`vars.${source.name}\` changed`, source };
     }
     return added && { key: `environment ${added[0]}`, phrase: `the environment \`${added[0]}\` is new`, source };
@@ -180,8 +184,8 @@ class CauseFinder {
       [LAYOUT]: layoutOf(step),
     });
     if (!other) return undefined;
-    const [was, is] = site.isBase ? [site.step, other] : [other, site.step];
-    return compareFacets(facetsOf(was), facetsOf(is));
+    const [oldStep, newStep] = site.isBase ? [site.step, other] : [other, site.step];
+    return compareFacets(facetsOf(oldStep), facetsOf(newStep));
   }
 
   #ofOwnStep(site: FlowSite): Cause | undefined {
@@ -192,18 +196,18 @@ class CauseFinder {
     if (keys?.length === 0) return undefined;
     const [before, after] = [renames.inBase(definition), renames.inHead(definition)];
     const other = this.#counterpartOf(site);
-    const [was, is] = isBase ? [step, other] : [other, step];
-    if (before && after && was && is && keys?.join() === LAYOUT) {
-      const [old, now] = [was, is].map(({ action }) => stepsOfAction(action).map(({ id }) => id)) as [
+    const [oldStep, newStep] = isBase ? [step, other] : [other, step];
+    if (before && after && oldStep && newStep && keys?.join() === LAYOUT) {
+      const [oldIds, newIds] = [oldStep, newStep].map(({ action }) => stepsOfAction(action).map(({ id }) => id)) as [
         string[],
         string[],
       ];
       const isMoved = (id: string): boolean =>
-        old.includes(id) !== now.includes(id) && stepsById(before).has(id) && stepsById(after).has(id);
+        oldIds.includes(id) !== newIds.includes(id) && stepsById(before).has(id) && stepsById(after).has(id);
       // Moving a step is one edit, although it changes both its old parent and its new one.
-      if ([...old, ...now].some(isMoved)) return { key: partKey(after, 'order') };
+      if ([...oldIds, ...newIds].some(isMoved)) return { key: partKey(after, 'order') };
     }
-    const shared = was && is && this.#ofMigration(was, is, site);
+    const shared = oldStep && newStep && this.#ofMigration(oldStep, newStep, site);
     const { origins } = isBase ? base : head;
     // A skill's inherited steps are written in its base.
     const file =
@@ -230,15 +234,18 @@ class CauseFinder {
    * Recognizes the edit that `migrate` makes: a call moves to the replacement and passes the same values under new
    * names.
    */
-  #ofMigration({ action: was }: Step, { action: is }: Step, source: FlowSite): Cause | undefined {
-    if (was.kind !== 'call' || is.kind !== 'call' || was.target.kind !== is.target.kind) return undefined;
-    if (this.context.head.plan.find(was.target)?.deprecated?.use !== is.target.name) return undefined;
+  #ofMigration({ action: oldAction }: Step, { action: newAction }: Step, source: FlowSite): Cause | undefined {
+    if (oldAction.kind !== 'call' || newAction.kind !== 'call' || oldAction.target.kind !== newAction.target.kind)
+      return undefined;
+    if (this.context.head.plan.find(oldAction.target)?.deprecated?.use !== newAction.target.name) return undefined;
     const values = (expr: Expr | undefined): (string | undefined)[] =>
       expr?.t === 'object' ? expr.entries.flatMap(({ value }) => values(value)) : expr ? [exprText(expr)] : [];
-    const [fewer = [], more = []] = [values(was.with), values(is.with)].sort((a, b) => a.length - b.length);
+    const [fewer = [], more = []] = [values(oldAction.with), values(newAction.with)].sort(
+      (a, b) => a.length - b.length,
+    );
     if (!fewer.every((value) => more.includes(value))) return undefined;
-    const phrase = `the callers of the deprecated ${showRef(was.target)} move to its successor`;
-    return { key: `migration ${showRef(was.target)}`, phrase, source, isShared: true };
+    const phrase = `the callers of the deprecated ${showRef(oldAction.target)} move to its successor`;
+    return { key: `migration ${showRef(oldAction.target)}`, phrase, source, isShared: true };
   }
 
   /**

@@ -101,9 +101,9 @@ export function findExternalAccess({ name }: Tool, side: DiffSide): Map<string, 
     const matchesOf = (pattern: RegExp): string[] =>
       [...code.matchAll(pattern)].map((found) => found[1] ?? found[2] ?? '');
     const packages = [...module.imports.values()].flatMap(
-      (one) => modules.get(one)?.npm?.entry.replace(/@[^@]+$/, '') ?? [],
+      (name) => modules.get(name)?.npm?.entry.replace(/@[^@]+$/, '') ?? [],
     );
-    const direct = [...matchesOf(IO_MODULES).map((one) => `node:${one}`), ...matchesOf(IO_GLOBALS), ...packages];
+    const direct = [...matchesOf(IO_MODULES).map((name) => `node:${name}`), ...matchesOf(IO_GLOBALS), ...packages];
     for (const access of [...direct, ...(direct.length > 0 ? matchesOf(WRITE_CALLS) : [])])
       if (!accesses.has(access)) accesses.set(access, id);
   }

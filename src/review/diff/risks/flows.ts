@@ -66,7 +66,7 @@ class FlowComparison {
     usage: CallerUsage,
   ) {
     this.#partners = matchNodes(oldFlow, newFlow);
-    this.#comparer = new TermComparer((one, other) => this.#partners.get(one) === other);
+    this.#comparer = new TermComparer((node, other) => this.#partners.get(node) === other);
     [this.#oldRelevance, this.#newRelevance] = [new Relevance(oldFlow, usage), new Relevance(newFlow, usage)];
     const isUnmatched = (node: FlowNode): boolean =>
       node.kind !== 'if' && !node.isRedundant && this.#partners.get(node)?.key !== node.key;
@@ -101,7 +101,9 @@ class FlowComparison {
 
   #effectOf(node: FlowNode): EffectNode | undefined {
     const both = [node, this.#partners.get(node) ?? node];
-    return both.map((one) => this.#newRelevance.effects.get(one) ?? this.#oldRelevance.effects.get(one)).find(Boolean);
+    return both
+      .map((node) => this.#newRelevance.effects.get(node) ?? this.#oldRelevance.effects.get(node))
+      .find(Boolean);
   }
 
   #report(node: FlowNode, code: RiskCode, what: string, sources: FlowSource[], part?: string): void {
@@ -137,7 +139,7 @@ class FlowComparison {
    */
   #disablingSources({ site }: FlowNode, other: Flow): FlowSource[] {
     const ids = new Set<string>();
-    for (let at: FlowSite | undefined = site; at; at = at.parent) ids.add(at.step.id);
+    for (let ancestor: FlowSite | undefined = site; ancestor; ancestor = ancestor.parent) ids.add(ancestor.step.id);
     return sourcesIn([...other.disabledSteps].flatMap(([{ id }, condition]) => (ids.has(id) ? condition : [])));
   }
 
@@ -186,8 +188,11 @@ class FlowComparison {
     }
     this.#compareSettings(before, after);
     if (after.kind === 'reveal') return;
-    const [was, is] = [before.site.step.action, after.site.step.action];
-    const widened = was.kind === 'approval' && is.kind === 'approval' && widenedRoles(was.approvers, is.approvers);
+    const [oldAction, newAction] = [before.site.step.action, after.site.step.action];
+    const widened =
+      oldAction.kind === 'approval' &&
+      newAction.kind === 'approval' &&
+      widenedRoles(oldAction.approvers, newAction.approvers);
     if (widened && after.kind === 'approval')
       this.#report(after, 'guard-weakened', `may now be decided by ${widened}`, ownSites);
     // An offer has the same conditions as its agent, which reports them.
@@ -197,18 +202,18 @@ class FlowComparison {
 
   #compareSettings(before: FlowNode, after: FlowNode): void {
     for (const label of new Set([...after.settings.keys(), ...before.settings.keys()])) {
-      const [was, is] = [before.settings.get(label), after.settings.get(label)];
-      const mismatches = this.#comparer.mismatches(was?.value ?? ABSENT, is?.value ?? ABSENT);
+      const [oldSetting, newSetting] = [before.settings.get(label), after.settings.get(label)];
+      const mismatches = this.#comparer.mismatches(oldSetting?.value ?? ABSENT, newSetting?.value ?? ABSENT);
       if (mismatches.length === 0 || !this.#settingMatters(label, before, after)) continue;
-      const code = this.#codeOfSetting(after, label, is);
+      const code = this.#codeOfSetting(after, label, newSetting);
       for (const mismatch of mismatches) {
         const sources = sourcesOfMismatch(mismatch, after.site, before.site);
-        if (!was || !is) sources.push(...sourcesIn([before.args ?? [], after.args ?? []].flat()));
+        if (!oldSetting || !newSetting) sources.push(...sourcesIn([before.args ?? [], after.args ?? []].flat()));
         sources.push(...this.#structuralEdits);
         this.#report(
           after,
           code,
-          describeSettingChange(after, label, was, is),
+          describeSettingChange(after, label, oldSetting, newSetting),
           sources,
           after.kind === 'agent' ? label : undefined,
         );
@@ -224,11 +229,11 @@ class FlowComparison {
     if (after.kind === 'check' && label === 'message') return this.#newRelevance.errorReaderOf(after) !== undefined;
     if (label === 'judge.max' && !after.settings.has(label)) return false;
     if (!BUDGET_KEYS.has(label)) return true;
-    const [was, is] = [before, after].map(
+    const [oldBudget, newBudget] = [before, after].map(
       ({ settings }) => stripSources(settings.get(label)?.value ?? ABSENT).value ?? Number.POSITIVE_INFINITY,
     );
     // A lower budget only stops an agent sooner, but a shorter context changes what its model reads.
-    return (is as number) > (was as number) || label === 'max_context' || isCaught();
+    return (newBudget as number) > (oldBudget as number) || label === 'max_context' || isCaught();
   }
 
   #codeOfSetting(node: FlowNode, label: string, setting: NodeSetting | undefined): RiskCode {
@@ -249,19 +254,19 @@ class FlowComparison {
       enclosingRegions(node).find(({ conditions }) => conditions.includes(condition))?.conditionText;
     // One edit may shift many conditions, so only as many are paired as both sides have.
     const isPaired = lost.length === gained.length;
-    for (const [at, one] of (gained.length > 0 ? gained : lost).entries()) {
-      const other = gained.length > 0 ? lost[at] : undefined;
-      const phrase = phraseOf(gained.length > 0 ? after : before, one);
+    for (const [index, term] of (gained.length > 0 ? gained : lost).entries()) {
+      const other = gained.length > 0 ? lost[index] : undefined;
+      const phrase = phraseOf(gained.length > 0 ? after : before, term);
       const isReworded = !other || phraseOf(before, other) !== phrase;
       const what = gained.length === 0 ? `no longer ${phrase}` : `${isReworded ? 'now ' : ''}${phrase}`;
       const inside = [
-        ...sourcesIn([one]),
+        ...sourcesIn([term]),
         ...sourcesIn([...lost, ...gained]),
         after.site,
         before.site,
         ...this.#structuralEdits,
       ];
-      const mismatches = isPaired && other ? this.#comparer.mismatches(other, one) : [];
+      const mismatches = isPaired && other ? this.#comparer.mismatches(other, term) : [];
       for (const sources of mismatches.length > 0
         ? mismatches.map((found) => [...sourcesOfMismatch(found), ...inside])
         : [inside]) {
@@ -282,11 +287,11 @@ class FlowComparison {
 
   #compareRegions(before: FlowNode, after: FlowNode): void {
     const affects = (region: FlowNode): boolean => {
-      const [one, other] = region.site.isBase
+      const [node, other] = region.site.isBase
         ? [region, this.#partners.get(region)]
         : [this.#partners.get(region), region];
       return Boolean(
-        (one && this.#regionAffects(one, before, this.#oldRelevance)) ||
+        (node && this.#regionAffects(node, before, this.#oldRelevance)) ||
           (other && this.#regionAffects(other, after, this.#newRelevance)),
       );
     };
@@ -323,9 +328,9 @@ class FlowComparison {
         (region.kind === 'timeout' && !after.capabilities.writes && !this.#newRelevance.isCaught(region));
       if (!inOrder.includes(region) && !isStricter) reportRegion(region, false);
     }
-    for (const [at, region] of kept.entries()) {
+    for (const [index, region] of kept.entries()) {
       const partner = this.#partners.get(region) as FlowNode;
-      if (partner !== inOrder[at]) reportRegion(partner, false);
+      if (partner !== inOrder[index]) reportRegion(partner, false);
       if (!isAction(region)) this.#compareRegion(region, partner);
     }
   }
@@ -349,11 +354,11 @@ class FlowComparison {
 
   #compareResult(field: string | typeof WHOLE_RESULT, effect: EffectNode): void {
     const { subject } = this;
-    const [was, is] = [this.oldFlow, this.newFlow].map(({ result }) =>
+    const [oldTerm, newTerm] = [this.oldFlow, this.newFlow].map(({ result }) =>
       field === WHOLE_RESULT ? result : fieldTerm(result, field),
     );
     const message = `${showRef(subject)} gives another result, which bears on ${showEffect(effect)}`;
-    for (const mismatch of this.#comparer.mismatches(was as Term, is as Term)) {
+    for (const mismatch of this.#comparer.mismatches(oldTerm as Term, newTerm as Term)) {
       const cause = partKey(subject, 'order');
       this.changes.push({
         code: riskCodeFor(effect, 'guard-weakened'),

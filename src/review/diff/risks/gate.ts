@@ -59,10 +59,10 @@ function testsWeakened(before: TestFile, after: TestFile | undefined, isTouched:
   const renamed = newTests.filter(({ name }) => !oldTests.some((test) => test.name === name));
   return oldTests.flatMap((test) => {
     const sameName = newTests.find(({ name }) => name === test.name);
-    const at = sameName ? -1 : renamed.findIndex((other) => lostExpectations(test, other, isTouched).length === 0);
-    if (at >= 0) renamed.splice(at, 1);
+    const index = sameName ? -1 : renamed.findIndex((other) => lostExpectations(test, other, isTouched).length === 0);
+    if (index >= 0) renamed.splice(index, 1);
     const name = `\`${test.name.replaceAll('`', "'")}\``;
-    if (!sameName) return at < 0 ? `has lost its test ${name}` : [];
+    if (!sameName) return index < 0 ? `has lost its test ${name}` : [];
     const lost = lostExpectations(test, sameName, isTouched);
     return lost.length > 0 ? `has a test ${name} that expects less under \`${lost.join('`, `')}\`` : [];
   });
@@ -87,7 +87,7 @@ function lostExpectations(
   const lost: string[] = keys.filter(
     (key) =>
       countAssertions(newExpect[key], key) < countAssertions(oldExpect[key], key) ||
-      (!isTouched && subjectsOf(oldExpect[key], key).some((one) => !covered.has(one))),
+      (!isTouched && subjectsOf(oldExpect[key], key).some((subject) => !covered.has(subject))),
   );
   return lost.length === 0 && statusOf(oldExpect) !== 'completed' && statusOf(newExpect) === 'completed'
     ? ['status']

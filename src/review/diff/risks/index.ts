@@ -81,11 +81,11 @@ function changedDefinitionRisks(
   const isBaseValid = !context.base.origins.isBroken(before);
   const schemas = isBaseValid ? schemaRisks(before, after, context) : [];
   if (after.kind === 'tool') {
-    const was = before.kind === 'tool' && isBaseValid ? before : undefined;
+    const oldTool = before.kind === 'tool' && isBaseValid ? before : undefined;
     return [
       ...common,
       ...schemas,
-      ...(was ? changedToolRisks(was, after, context) : newCapabilityRisks(undefined, after, context)),
+      ...(oldTool ? changedToolRisks(oldTool, after, context) : newCapabilityRisks(undefined, after, context)),
     ];
   }
   const triggers = after.kind === 'workflow' ? triggerRisks(before as Workflow, after, context) : [];
@@ -108,10 +108,10 @@ function changedDefinitionRisks(
  */
 function touchedDefinitions({ changes, baseVersion, headVersion }: RiskContext): (definition: Definition) => boolean {
   const changed = new Set(changes.map(({ kind, name }) => `${kind}:${name}`));
-  const [was, is] = [baseVersion.vars.fields, headVersion.vars.fields];
+  const [before, after] = [baseVersion.vars.fields, headVersion.vars.fields];
   const comparer = new TermComparer(() => true);
   const vars = new Set(
-    [...(was?.keys() ?? []), ...(is?.keys() ?? [])].filter(
+    [...(before?.keys() ?? []), ...(after?.keys() ?? [])].filter(
       (name) => !comparer.isEqual(fieldTerm(baseVersion.vars, name), fieldTerm(headVersion.vars, name)),
     ),
   );
@@ -121,7 +121,7 @@ function touchedDefinitions({ changes, baseVersion, headVersion }: RiskContext):
   const offersChanged = (definition: Definition): boolean =>
     allSteps(definition).some(
       ({ action }) =>
-        action.kind === 'agent' && callableStepsOf(action).some((one) => changed.has(refKey(one.action.target))),
+        action.kind === 'agent' && callableStepsOf(action).some((step) => changed.has(refKey(step.action.target))),
     );
   return (definition) =>
     changed.has(refKey(definition)) ||

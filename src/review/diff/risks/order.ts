@@ -29,7 +29,9 @@ export function findReorderings(pairs: NodePair[], newFlow: Flow, relevance: Rel
     let rest = branch;
     for (const isFixed of [writesOrReturns, isOrdered]) {
       const fixed = rest.filter(([, after]) => isFixed(after));
-      const swapped = fixed.findIndex(([before], at) => at > 0 && before.index < (fixed[at - 1]?.[0].index ?? 0));
+      const swapped = fixed.findIndex(
+        ([before], index) => index > 0 && before.index < (fixed[index - 1]?.[0].index ?? 0),
+      );
       if (swapped > 0) {
         yield {
           pair: fixed[swapped] as NodePair,

@@ -33,7 +33,11 @@ export function policyRisks(context: RiskContext): RiskyChange[] {
   if (oldPolicies.length + newPolicies.length === 0) return [];
   const comparer = new TermComparer(() => true);
   const names = new Map(
-    context.renames.all().flatMap(([was, is]) => (was.kind === 'tool' ? [] : [[was.name, is.name]])),
+    context.renames
+      .all()
+      .flatMap(([oldDefinition, newDefinition]) =>
+        oldDefinition.kind === 'tool' ? [] : [[oldDefinition.name, newDefinition.name]],
+      ),
   );
   const changes: RiskyChange[] = [];
   /** The tools that share a message, which replace the word TOOLS in it. */
@@ -55,14 +59,17 @@ export function policyRisks(context: RiskContext): RiskyChange[] {
     entry.tools.push(name);
   };
 
-  for (const after of head.plan.definitions().filter((one) => one.kind === 'tool')) {
+  for (const after of head.plan.definitions().filter((definition) => definition.kind === 'tool')) {
     const before = headVersion.counterpartOf(after) as Tool | undefined;
-    const [was, is] = [before ? appliedPolicies(before, baseVersion, names) : [], appliedPolicies(after, headVersion)];
+    const [oldRules, newRules] = [
+      before ? appliedPolicies(before, baseVersion, names) : [],
+      appliedPolicies(after, headVersion),
+    ];
     const toolSources = ['effect', 'name'].map((part) => ({ kind: 'part' as const, definition: after, part }));
-    const renamed = new Set(is.filter(({ policy }) => !oldPolicies.some(({ name }) => name === policy.name)));
-    for (const rule of was.filter(({ policy }) => policy.decision !== 'allow')) {
+    const renamed = new Set(newRules.filter(({ policy }) => !oldPolicies.some(({ name }) => name === policy.name)));
+    for (const rule of oldRules.filter(({ policy }) => policy.decision !== 'allow')) {
       const { policy } = rule;
-      const sameName = is.find((other) => other.policy.name === policy.name);
+      const sameName = newRules.find((other) => other.policy.name === policy.name);
       // Each policy needs its own approval, so a new policy can count as the rename of only one removed policy.
       const kept = (sameName ? [sameName] : [...renamed]).find((other) => subsumes(other, rule));
       if (kept) renamed.delete(kept);
@@ -82,10 +89,10 @@ export function policyRisks(context: RiskContext): RiskyChange[] {
           after,
         );
     }
-    for (const rule of is) {
-      const sources = [...sourcesIn([rule, ...was].flatMap(({ conditions }) => conditions)), ...toolSources];
+    for (const rule of newRules) {
+      const sources = [...sourcesIn([rule, ...oldRules].flatMap(({ conditions }) => conditions)), ...toolSources];
       if (
-        was.some(
+        oldRules.some(
           (other) =>
             (other.policy.decision === 'allow') === (rule.policy.decision === 'allow') && subsumes(other, rule),
         )
@@ -150,15 +157,16 @@ function weakenings(
   after: AppliedPolicy,
   comparer: TermComparer,
 ): [string, RiskyChange['sources']][] {
-  const [was, is] = [before.policy, after.policy];
-  if (strengthOf(is) < strengthOf(was)) return [[`went from \`${was.decision}\` to \`${is.decision}\``, []]];
-  const roles = is.decision === 'approve' && widenedRoles(was.approvers, is.approvers);
+  const [oldPolicy, newPolicy] = [before.policy, after.policy];
+  if (strengthOf(newPolicy) < strengthOf(oldPolicy))
+    return [[`went from \`${oldPolicy.decision}\` to \`${newPolicy.decision}\``, []]];
+  const roles = newPolicy.decision === 'approve' && widenedRoles(oldPolicy.approvers, newPolicy.approvers);
   if (roles) return [[`may now be decided by ${roles}`, []]];
-  if (exprText(was.if) !== exprText(is.if)) return [[`now holds if \`${exprText(is.if)}\``, []]];
+  if (exprText(oldPolicy.if) !== exprText(newPolicy.if)) return [[`now holds if \`${exprText(newPolicy.if)}\``, []]];
   const mismatches = comparer.mismatches(term('list', before.conditions), term('list', after.conditions));
-  return mismatches.map((one) => [
-    `holds for other calls under its condition \`${exprText(is.if)}\``,
-    sourcesOfMismatch(one),
+  return mismatches.map((mismatch) => [
+    `holds for other calls under its condition \`${exprText(newPolicy.if)}\``,
+    sourcesOfMismatch(mismatch),
   ]);
 }
 
@@ -167,13 +175,18 @@ function weakenings(
  * its result.
  */
 function renamedCallerRisks({ renames, headVersion }: RiskContext): RiskyChange[] {
-  return renames.all().flatMap(([was, is]): RiskyChange | [] => {
-    if (is.kind !== 'workflow' && is.kind !== 'agent') return [];
+  return renames.all().flatMap(([oldDefinition, newDefinition]): RiskyChange | [] => {
+    if (newDefinition.kind !== 'workflow' && newDefinition.kind !== 'agent') return [];
     const text = headVersion
-      .callerNames(is.kind)
-      .find((one) => one !== is.name && one !== was.name && was.name.includes(one) !== is.name.includes(one));
+      .callerNames(newDefinition.kind)
+      .find(
+        (part) =>
+          part !== newDefinition.name &&
+          part !== oldDefinition.name &&
+          oldDefinition.name.includes(part) !== newDefinition.name.includes(part),
+      );
     if (text === undefined) return [];
-    const message = `A policy that looks for \`${text}\` in a caller's name may judge \`${is.name}\` otherwise than \`${was.name}\``;
-    return { code: 'guard-bypassed', message, subject: is, cause: partKey(is, 'name') };
+    const message = `A policy that looks for \`${text}\` in a caller's name may judge \`${newDefinition.name}\` otherwise than \`${oldDefinition.name}\``;
+    return { code: 'guard-bypassed', message, subject: newDefinition, cause: partKey(newDefinition, 'name') };
   });
 }

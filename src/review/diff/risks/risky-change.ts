@@ -76,13 +76,14 @@ const MAX_TERMS = 200;
  */
 export function sourcesOfMismatch({ terms, through }: TermMismatch, ...fallbacks: FlowSource[]): FlowSource[] {
   const sources: FlowSource[] = [];
-  for (let at: SourceChain | undefined = through; at; at = at.outer) sources.push(at.source);
+  for (let ancestor: SourceChain | undefined = through; ancestor; ancestor = ancestor.outer)
+    sources.push(ancestor.source);
   return [...sources, ...fallbacks, ...sourcesIn(terms)];
 }
 
 export function sourcesIn(terms: Term[]): FlowSource[] {
   const inside = new Set(terms);
-  for (const one of inside) if (inside.size < MAX_TERMS) for (const arg of one.args) inside.add(arg);
+  for (const term of inside) if (inside.size < MAX_TERMS) for (const arg of term.args) inside.add(arg);
   return [...inside].flatMap(({ source, node }) => source ?? node?.site ?? []);
 }
 

@@ -111,8 +111,8 @@ function unevenCallees(oldFlow: Flow, newFlow: Flow): string[] {
 
 /** Returns the splits that the other version lacks, or has with other arms, weights or `by`. */
 function changedSplits(routine: Routine, other: Routine): Split[] {
-  const splitsOf = (one: Routine): Split[] =>
-    allSteps(one).filter((step): step is Split => step.action.kind === 'split');
+  const splitsOf = (routine: Routine): Split[] =>
+    allSteps(routine).filter((step): step is Split => step.action.kind === 'split');
   const formOf = ({ id, action }: Split): string =>
     JSON.stringify([id, exprText(action.by), action.steps.map((arm) => [arm.id, arm.weight, arm.disabled])]);
   const known = new Set(splitsOf(other).map(formOf));

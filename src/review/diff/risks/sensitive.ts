@@ -41,7 +41,7 @@ export function sensitiveMarkRisks(
   const added = [...newSchemas.keys()].filter((label) => !oldSchemas.has(label) && label.startsWith('steps.'));
   for (const [label, schema] of oldSchemas) {
     const newLabel =
-      !newSchemas.has(label) && added.find((one) => canonicalJson(newSchemas.get(one)) === canonicalJson(schema));
+      !newSchemas.has(label) && added.find((other) => canonicalJson(newSchemas.get(other)) === canonicalJson(schema));
     if (newLabel && oldSchemas.delete(label)) newSchemas.delete(newLabel);
   }
   const markOf = (schema?: Schema): unknown => (isObject(schema) ? schema['x-sensitive'] : undefined);

@@ -67,10 +67,10 @@ function compareSection<T extends ModelSettings | McpServerSettings>(
     const oldTerms = termsOf(before, baseVersion);
     const changed = Object.entries(termsOf(after, headVersion)).flatMap(([key, value]) =>
       comparer.mismatches(oldTerms[key] as Term, value).map(
-        (one): RiskyChange => ({
+        (mismatch): RiskyChange => ({
           code: codeOf(after),
           message: `${cause} has another \`${key}\``,
-          sources: sourcesOfMismatch(one),
+          sources: sourcesOfMismatch(mismatch),
           cause,
         }),
       ),

@@ -125,9 +125,15 @@ function methodOf(implementation: Implementation): string | undefined {
   }
 }
 
-function rateRaised({ rate: was }: Tool, { rate: is }: Tool): string | undefined {
-  if (!was || (is && is.calls <= was.calls && is.calls / is.per <= was.calls / was.per)) return undefined;
-  return is ? `has its \`rate\` raised to ${is.calls}/${showDuration(is.per)}` : 'no longer has a `rate`';
+function rateRaised({ rate: oldRate }: Tool, { rate: newRate }: Tool): string | undefined {
+  if (
+    !oldRate ||
+    (newRate && newRate.calls <= oldRate.calls && newRate.calls / newRate.per <= oldRate.calls / oldRate.per)
+  )
+    return undefined;
+  return newRate
+    ? `has its \`rate\` raised to ${newRate.calls}/${showDuration(newRate.per)}`
+    : 'no longer has a `rate`';
 }
 
 /** A risk code and the end of its message, or undefined if there is no risk. */
@@ -174,19 +180,19 @@ function callRisks(before: Tool, after: Tool, context: RiskContext): RiskyChange
   };
 
   const comparer = new TermComparer(() => true);
-  const [was, is] = [
+  const [oldTerms, newTerms] = [
     callTerms(before, context.baseVersion, isUnderPolicy),
     callTerms(after, context.headVersion, isUnderPolicy),
   ];
-  return [...new Set([...is.keys(), ...was.keys()])].flatMap((label) => {
-    const [oldTerm, newTerm] = [was.get(label) ?? ABSENT, is.get(label) ?? ABSENT];
+  return [...new Set([...newTerms.keys(), ...oldTerms.keys()])].flatMap((label) => {
+    const [oldTerm, newTerm] = [oldTerms.get(label) ?? ABSENT, newTerms.get(label) ?? ABSENT];
     const mismatches = comparer.mismatches(oldTerm, newTerm);
     const [code, suffix] = (mismatches.length > 0 && assess(label, oldTerm, newTerm)) || [];
     if (!code) return [];
     const part = /^(lock|retry|timeout|input)$/.test(label) ? label : IMPLEMENTATION;
-    const verb = !was.has(label) ? 'now has' : is.has(label) ? 'has another' : 'no longer has';
-    const what = (was.has(label) && is.has(label) && CHANGE_PHRASES[label]) || `${verb} \`${label}\``;
-    return mismatches.map((one) => riskInPart(after, part, code, `${showRef(after)} ${what}${suffix}`, one));
+    const verb = !oldTerms.has(label) ? 'now has' : newTerms.has(label) ? 'has another' : 'no longer has';
+    const what = (oldTerms.has(label) && newTerms.has(label) && CHANGE_PHRASES[label]) || `${verb} \`${label}\``;
+    return mismatches.map((mismatch) => riskInPart(after, part, code, `${showRef(after)} ${what}${suffix}`, mismatch));
   });
 }
 
@@ -209,14 +215,14 @@ function codeRisks(before: Tool, after: Tool, context: RiskContext): RiskyChange
 
 function outputDefaultRisks(before: Tool, after: Tool, { usage }: RiskContext): RiskyChange[] {
   const source: FlowSource = { kind: 'part', definition: after, part: 'output' };
-  const [was, is] = [
+  const [oldTerm, newTerm] = [
     withSchemaDefaults(term('result'), before.output, source),
     withSchemaDefaults(term('result'), after.output, source),
   ];
-  if (isSameTerm(was, is)) return [];
+  if (isSameTerm(oldTerm, newTerm)) return [];
   return [...usage.of(after).reads].flatMap(([field, effect]) => {
     const [code, suffix] =
-      ((field === WHOLE_RESULT || !isSameTerm(fieldTerm(was, field), fieldTerm(is, field))) &&
+      ((field === WHOLE_RESULT || !isSameTerm(fieldTerm(oldTerm, field), fieldTerm(newTerm, field))) &&
         assessByEffect(effect)) ||
       [];
     return code

@@ -54,7 +54,7 @@ export function triggerRisks(
           compute(oldTrigger, oldTrigger[key], baseVersion),
           compute(newTrigger, newTrigger[key], headVersion),
         )
-        .map((one): TriggerRisk => ['trigger-changed', `has another \`${key}\``, one]),
+        .map((mismatch): TriggerRisk => ['trigger-changed', `has another \`${key}\``, mismatch]),
     );
 
   function compareWebhooks(oldTrigger: WebhookTrigger, hook: WebhookTrigger): TriggerRisk[] {
@@ -92,21 +92,21 @@ export function triggerRisks(
   if (!writes) return hooks;
   // The first webhook that matches a request handles it, so their order matters.
   const [oldHooks, newHooks] = [webhooksOf(before), webhooksOf(after)];
-  const isInPlace = (oldTrigger: WebhookTrigger, at: number): boolean => {
-    const hook = newHooks[at];
+  const isInPlace = (oldTrigger: WebhookTrigger, index: number): boolean => {
+    const hook = newHooks[index];
     return hook !== undefined && hook.send === oldTrigger.send && compareWebhooks(oldTrigger, hook).length === 0;
   };
   if (hooks.length === 0 && !oldHooks.every(isInPlace))
     hooks.push(...toChanges('a webhook', [['trigger-changed', 'is removed or has another place among the webhooks']]));
 
   const cronsOf = (workflow: Workflow | undefined): CronTrigger[] =>
-    triggersOf(workflow).filter((one) => one.kind === 'cron');
+    triggersOf(workflow).filter((trigger) => trigger.kind === 'cron');
   const timeOf = ({ cron, timezone }: CronTrigger): string =>
     `the schedule \`${cron}\`${timezone === 'UTC' ? '' : ` in \`${timezone}\``}`;
   const unused = cronsOf(before);
   const crons = cronsOf(after).flatMap((cron) => {
-    const at = unused.findIndex((oldTrigger) => timeOf(oldTrigger) === timeOf(cron));
-    const [oldTrigger] = at < 0 ? [] : unused.splice(at, 1);
+    const index = unused.findIndex((oldTrigger) => timeOf(oldTrigger) === timeOf(cron));
+    const [oldTrigger] = index < 0 ? [] : unused.splice(index, 1);
     return toChanges(
       timeOf(cron),
       oldTrigger
@@ -128,7 +128,7 @@ export function starterRisks(after: Definition, { base, head, headVersion }: Ris
   const before = headVersion.counterpartOf(after);
   const roles = before && widenedRoles(startersOf(before, base), startersOf(after, head));
   if (!roles || (after.kind !== 'workflow' && !headVersion.capabilitiesOf(after).writes)) return [];
-  const isListed = [before, after].some((one) => one.kind === 'workflow' && one.starters);
+  const isListed = [before, after].some((definition) => definition.kind === 'workflow' && definition.starters);
   const isUncalled = !isListed && head.calls.callsTo(after).length === 0;
   const message = `${showRef(after)} may now be started by ${roles}${isUncalled ? ', since nothing calls it any more' : ''}`;
   const change = riskInPart(after, 'starters', 'starters-widened', message);
