@@ -1,15 +1,16 @@
-// Seeded catalogs that nest every kind of step and every modifier.
+// Generates random catalogs, from a seed, that nest every kind of step and every modifier.
 //
-// Each step and each call carries a *place*, such as `/s1[b]{x}/s4#0`: the steps around it, with the item, the round
-// and any lock in braces. The rules read from places what the author means, so they need nothing of the interpreter's.
+// Each step and each call carries a *place*, such as `/s1[b]{x}/s4#0`. A place lists the enclosing steps, each with its
+// item in brackets, its lock in braces and its round after `#`. The invariants work out the author's intent from places
+// alone, so they do not depend on the interpreter's own bookkeeping.
 import type { Json, JsonObject } from '../../src/expr/value.ts';
 import type { ActionKind, Modifier } from '../../src/plan/step.ts';
 import { SeededRandom } from '../../src/types/example/seeded-random.ts';
 
-/** A failure that may have had its effect, and that some retries name all the same. */
+/** The code of a failure that may have had its effect, and that some retries list in `errors` anyway. */
 export const RETRIED_UNCERTAIN = 'http_502';
 export const REFUSED = 'http_429';
-/** In milliseconds. A slow call outlasts it. */
+/** The timeout of the steps that have one, in milliseconds. A stalled call takes longer than this. */
 export const TIMEOUT = 100;
 
 const INPUT = {
@@ -27,17 +28,17 @@ const TOOLS: Record<string, JsonObject> = {
   guarded: { lock: 'x', rate: '1000/s' },
   wire: {},
   erase: { effect: 'destructive' },
-  /** Leads to an event, whose key is the place. */
+  /** Causes an event, whose key is the call's place. */
   start: {},
-  /** A group's other steps need what this one does, and the group's `finally` closes it. */
+  /** Opens a session that the other steps of its group need, and that the group's `finally` closes. */
   open: {},
   close: {},
-  /** These take back the write of a step, all that a group did, and all that a skill ever did. */
+  /** These three reverse one step's write, all of a group's writes, and every write that a skill has made. */
   unwrite: {},
   ungroup: {},
   rollback: {},
 };
-/** Holds in one of the two runs. */
+/** A condition that is true in only one of the two runs. */
 const IS_FIRST = "run.id.includes('a')";
 const WRITES = ['write', 'write', 'write', 'put', 'stubborn', 'guarded', 'wire', 'erase'];
 const LEAVES = ['write', 'write', 'write', 'write', 'look', 'approval', 'sleep', 'check', 'value', 'return'] as const;
@@ -68,11 +69,11 @@ type Picked = (typeof LEAVES | typeof CONTAINERS | typeof CALLS)[number];
 type Form = (typeof FORMS)[ActionKind][number];
 
 interface Enclosing {
-  /** A template for the place. */
+  /** The place, as a template with expressions in it. */
   at: string;
   depth: number;
   mayReturn: boolean;
-  /** Inside a group with an undo, which could not tell two equal calls apart. */
+  /** The step is inside a group that has an undo, which could not tell two equal calls apart. */
   isUndoneWhole: boolean;
 }
 
@@ -240,7 +241,7 @@ class CatalogGenerator {
     };
   }
 
-  /** `again` is the step's own action, which a fallback may make once more, as a second agent does. */
+  /** `again` is the step's own action, which the fallback may run once more, as when a second agent takes over. */
   #fallback(again: JsonObject | false, enclosing: Enclosing, times: number): JsonObject {
     const errors = this.#chance(20) && { errors: [REFUSED, 'timeout', 'rejected', 'gave_up', 'http_504'] };
     const at = `${enclosing.at}/fallback`;

@@ -1,4 +1,4 @@
-// A host whose outside world fails, stalls, cancels and crashes, on a virtual clock.
+// A simulated host on a virtual clock, in which calls fail or stall and runs are cancelled or crash.
 import type { ModelRequest, Reply } from '../../src/engine/agent/messages.ts';
 import type { Execution, ExecutionOptions } from '../../src/engine/execution.ts';
 import type { Host, HostRequest, RequestOf } from '../../src/engine/host.ts';
@@ -18,7 +18,9 @@ export interface FaultScenario {
   seed: number;
   /** The percentage of calls and decisions that go wrong by chance. */
   failurePercent: number;
-  /** What happens to the first run after so many inputs. A failure or a stall hits the next call. */
+  /**
+   * The fault to inject into the first run after it has had `after` inputs. A failure or a stall hits the next call.
+   */
   fault?: { kind: 'crash' | 'cancel' | 'failure' | 'stall'; after: number };
 }
 
@@ -49,7 +51,9 @@ const FAILURES: CallBehaviour[] = [
   { hasEffect: true, outcome: { value: { ok: false } } },
 ];
 
-/** Runs the catalog's workflow twice, side by side. Throws a `Violation`, or gives the first run's number of inputs. */
+/**
+ * Runs the catalog's workflow twice, concurrently. Throws a `Violation`, or returns the first run's number of inputs.
+ */
 export function simulate(
   plan: Plan,
   interpret: (start: ExecutionOptions) => Interpreter,
@@ -76,7 +80,7 @@ export function simulate(
   return first.journal.length;
 }
 
-/** What the runs share: the clock, chance and the locks. */
+/** What the runs share: the clock, the random numbers and the locks. */
 class SharedState {
   readonly queue = new EventQueue<() => void>();
   readonly inFlight = new CallsInFlight();
@@ -125,7 +129,7 @@ class Run {
     if (this.execution.ending) this.#invariants.onEnded(this.execution.ending, [...this.#open.keys()]);
   }
 
-  /** The answer is dropped if the request is withdrawn meanwhile. */
+  /** Schedules a response. It is dropped if the request is withdrawn before then. */
   respond(request: HostRequest, outcome: Outcome, after: number): void {
     this.#later(request, after, () => {
       const { key } = request;
@@ -142,7 +146,9 @@ class Run {
     else this.#nextBehaviour = fault === 'stall' ? STALL : this.#shared.random.pick(FAILURES);
   }
 
-  /** An operator cancels a run whose `finally` waits for an event that never comes, and does so again if need be. */
+  /**
+   * Acts as an operator who cancels a run whose `finally` waits for an event that never comes, repeatedly if necessary.
+   */
   cancelEndlessWait(): boolean {
     const isEndless = (request: HostRequest): boolean =>
       request.kind === 'event' && request.events[0]?.event === 'never';
@@ -236,7 +242,7 @@ class Run {
     return lists[this.#listings++ % lists.length] as string[];
   }
 
-  /** The model calls each function until one call of it has succeeded or two have failed. Now and then it gives up. */
+  /** The model calls each function until one call to it has succeeded or two have failed. It sometimes gives up. */
   #reply({ messages, functions }: ModelRequest): Reply {
     const results = messages.flatMap((message) => (message.role === 'tool' ? message.results : []));
     const isOpen = ({ name }: { name: string }): boolean => {

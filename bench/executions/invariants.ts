@@ -1,4 +1,5 @@
-// What must hold in every execution, checked against the outside world's own record. See catalog.ts for *places*.
+// The invariants that every execution must satisfy, such as that no write is doubled or lost. They are checked against
+// the simulated outside world's own records. See catalog.ts for *places*.
 import type { HostRequest, RequestOf } from '../../src/engine/host.ts';
 import type { Ending, Outcome } from '../../src/engine/outcome.ts';
 import type { RunEvent, StepSite } from '../../src/engine/run-event.ts';
@@ -29,14 +30,14 @@ function ensure(holds: unknown, rule: string, what: () => string): void {
   if (!holds) throw new Violation(rule, what());
 }
 
-/** The calls of all runs that have begun and not ended. No two of them may be under different holders of one lock. */
+/** The calls in flight across all runs. No two of them may be under different holders of the same lock. */
 export class CallsInFlight {
   readonly #places = new Map<HostRequest, string>();
 
   begin(call: Call, displayedPlace: string): void {
     const place = call.tool.lock ? `${displayedPlace}/tool{x}` : displayedPlace;
     for (const lock of ['{x}', '{y}'].filter((name) => place.includes(name))) {
-      // Of two equal calls, each item holds its step's lock by itself.
+      // When a loop makes two equal calls, each item holds the step's lock separately.
       const holderOf = (one: string): string =>
         /^.*\{.\}(=\d)?/.exec(one.slice(0, one.lastIndexOf(lock) + 5))?.[0] ?? '';
       for (const other of this.#places.values()) {
@@ -53,19 +54,22 @@ export class CallsInFlight {
   }
 }
 
-/** The rules for one run. */
+/** Checks the invariants for one run, and throws a `Violation` when one is broken. */
 export class InvariantChecker {
   readonly #plan: Plan;
   readonly #inFlight: CallsInFlight;
   /** The place of the latest attempt at each path. */
   readonly #places = new Map<string, string>();
-  /** By place: how many writes stand, and how many more than one step's share the author or a person has allowed. */
+  /** By place: how many writes are in effect, and how many extra ones the author or a person has allowed. */
   readonly #writesInEffect = new Map<string, number>();
   readonly #allowed = new Map<string, number>();
-  /** The place of the write that each idempotency key was used for, and the keys whose write has landed. */
+  /** The place of the write that each idempotency key was used for, and the keys whose write has had its effect. */
   readonly #keys = new Map<string, string>();
   readonly #appliedKeys = new Set<string>();
-  /** The writes that have landed, and that the run has neither a fit result of nor listed. By key, with their paths. */
+  /**
+   * The writes that have had their effect, and for which the run has neither a valid result nor an `uncertain` event.
+   * Each idempotency key maps to the paths that requested it.
+   */
   readonly #untracked = new Map<string, Set<string>>();
   readonly #listed = new Set<string>();
   /** The write steps that have completed, as long as nothing around them has failed. */
@@ -89,7 +93,7 @@ export class InvariantChecker {
   onCallRequested(call: Call): void {
     const place = placeOf(call);
     const { name } = call.tool;
-    // A write may be listed at any path that has asked for it.
+    // A write may be reported as uncertain at any path that requested it.
     this.#untracked.get(call.identity)?.add(call.site.path);
     ensure(!this.#isCancelled || isCleanup(place), 'cancel', () => `${place} begins after a cancellation`);
     if (name === 'wire') ensure(this.#approved.has(place), 'approval', () => `${place} was not approved`);
@@ -150,7 +154,7 @@ export class InvariantChecker {
     if (event.type === 'started')
       this.#started(site, event.message ?? (event.input && placeOf(event)) ?? '', event.attempt);
     if (event.type === 'uncertain') this.#listed.add(site.path);
-    // A skill's own retry stands where its call does.
+    // A skill's own retry has the same place as the call to the skill.
     const place = this.#places.get(site.step.id === SKILL_ATTEMPT_ID ? parentOf(site.path) : site.path);
     if (!place) return;
     if (event.type === 'completed') this.#finished(site, place);
@@ -181,7 +185,7 @@ export class InvariantChecker {
     if (typeof displayedPlace !== 'string' || displayedPlace === '') return void this.#places.delete(site.path);
     const { step } = site;
     this.#places.set(site.path, displayedPlace);
-    // A fallback is for all rounds.
+    // One fallback covers all the rounds of a `repeat`.
     if (step.repeat) this.#places.set(site.path.replace(/#\d$/, ''), displayedPlace.replace(/#\d$/, ''));
     if (this.#blockOf(site)?.finally) this.#finallies.add(displayedPlace);
     if (step.undo && !this.#toolOf(site)) this.#groups.set(displayedPlace, new Set());
@@ -206,7 +210,7 @@ export class InvariantChecker {
     this.#places.set(site.path, `${undone}/undo`);
   }
 
-  /** Of two equal calls, the item in the undo's path tells which it is for. */
+  /** When there are two equal calls, the item index in the undo's path tells which call it reverses. */
   #isUndoOf(place: string, { path }: StepSite): boolean {
     const item = /=(\d)$/.exec(place)?.[1];
     return item === undefined || new RegExp(`\\[${item}\\]\\.\\w+\\.undo$`).test(path);
@@ -215,7 +219,7 @@ export class InvariantChecker {
   #finished(site: StepSite, place: string): void {
     if (site.step.undo) this.#undos.add(place);
     const tool = this.#toolOf(site);
-    // What `open` does may be gone, so long as nothing relies on it.
+    // The effect of `open` may have been reversed, as long as nothing relies on it.
     if (!tool || tool === 'open' || tool === 'look' || tool === 'list') return;
     if (!isCleanup(place)) this.#completed.add(place);
     this.#ensureInEffect(place);

@@ -1,4 +1,4 @@
-// Runs generated catalogs with a crash, a cancellation, a failure and a stall at every point.
+// Runs generated catalogs many times, injecting a crash, a cancellation, a failure and a stall at every point of a run.
 import { compile } from '../../src/compiler/compile.ts';
 import { Execution, type ExecutionOptions } from '../../src/engine/execution.ts';
 import type { Plan } from '../../src/plan/plan.ts';
@@ -8,7 +8,7 @@ import { type FaultScenario, type Interpreter, simulate } from './faulty-host.ts
 import { Violation } from './invariants.ts';
 
 const FAULTS = ['crash', 'cancel', 'failure', 'stall'] as const;
-/** A longer run has its faults at so many points, evenly spread, since each point costs a whole run. */
+/** A longer run gets faults at only this many evenly spaced points, because each point costs a whole execution. */
 const MAX_FAULT_POINTS = 40;
 
 export interface FoundViolation {
@@ -20,13 +20,13 @@ export interface FoundViolation {
 
 export interface SweepResult {
   catalogs: number;
-  /** One execution is two runs of a catalog's workflow, side by side. */
+  /** One execution is two concurrent runs of a catalog's workflow. */
   executions: number;
-  /** The first for each catalog and rule. */
+  /** The first violation of each invariant in each catalog. */
   violations: FoundViolation[];
 }
 
-/** Catalogs are numbered by their seeds. `interpret` lets another interpreter stand in for this one. */
+/** Catalogs are numbered by their seeds. Pass `interpret` to check a different interpreter. */
 export async function sweep(
   firstCatalog: number,
   executions: number,
@@ -58,7 +58,10 @@ export async function sweep(
   return result;
 }
 
-/** A retry that `validate` refuses is run all the same: an earlier release may hold one, and must stop safely. */
+/**
+ * Compiles a generated catalog. A retry that `validate` rejects as unsafe is run anyway, because an older release may
+ * contain one, and the engine must then stop safely.
+ */
 export async function planOf(catalog: number): Promise<Plan> {
   const { plan, diagnostics } = await compile(memoryTree(generateCatalog(catalog)));
   const mistake = diagnostics.find(({ severity, code }) => severity === 'error' && code !== 'unsafe-retry');

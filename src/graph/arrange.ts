@@ -1,4 +1,4 @@
-// Places boxes from top to bottom with dagre, and leads the links between them in curves that keep clear of them.
+// Lays out boxes from top to bottom with dagre, and routes the links between them as curves that avoid the boxes.
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from '@dagrejs/dagre';
 import { groupBy } from '../plan/collections.ts';
 import type { Size } from './measure.ts';
@@ -15,13 +15,16 @@ export interface BoxLink {
   from: Box;
   to: Box;
   label?: Box;
-  /** Filled in: a start, then two control points and an end for each cubic curve. */
+  /** The layout fills this in: a start point, then two control points and an end point for each cubic Bézier curve. */
   curve: Point[];
 }
 
 export type LayoutPattern = keyof typeof PATTERNS;
 
-/** A sequence keeps to one line, with its detours on the right. Only a net may be reordered, for fewer crossings. */
+/**
+ * The dagre options for each shape of graph. A sequence stays in one column, with fallbacks and undos on its right.
+ * Only a `net`, whose paths split and meet again, may be reordered to reduce crossings.
+ */
 const PATTERNS = {
   sequence: { ranksep: 36, align: 'UL' },
   tree: { ranksep: 48 },
@@ -29,7 +32,7 @@ const PATTERNS = {
 } satisfies Record<string, GraphLabel>;
 const ARROW_LENGTH = 7;
 const LOOP_WIDTH = 26;
-/** A link's end keeps this far from a corner and from the next end. */
+/** The minimum distance from a link's end to a corner of the box and to the next end. */
 const CLEARANCE = 18;
 
 /** Sets the position of each box and label and the curve of each link, and returns the size of the whole. */
@@ -49,10 +52,10 @@ export function arrangeBoxes(boxes: Box[], links: BoxLink[], pattern: LayoutPatt
     graph.setEdge(nameOf(from), nameOf(to), route, `e${index}`);
     return route;
   });
-  // `useDynamic` would let the layout before this one sway it.
+  // With `useDynamic`, the previous layout would influence this one.
   layout(graph, { useDynamic: false, disableOptimalOrderHeuristic: pattern !== 'net' });
 
-  // Each row of boxes or of labels, from its top to the bottom of its tallest.
+  // Maps the top of each row of boxes or labels to the bottom of its tallest member.
   const rows = new Map<number, number>();
   const place = (box: Box, { x = 0, y = 0, width = 0, height = 0 }: Partial<Box>): void => {
     Object.assign(box, { x: x - width / 2, y: y - height / 2 });
@@ -95,7 +98,7 @@ function pathOf(
   const end = { box: lower, x: (middle.at(-1) ?? downward.at(-1))?.x ?? 0, y: lower.y };
   const points = (): Point[] => {
     const rowEnd = rows.get(upper.y) ?? start.y;
-    // The last stretch is straight, for the arrowhead.
+    // The last segment is straight, to make room for the arrowhead.
     const all =
       upper === link.from
         ? [start, { x: start.x, y: rowEnd }, ...middle, { x: end.x, y: end.y - ARROW_LENGTH }, end]
@@ -105,7 +108,7 @@ function pathOf(
   return { link, ends: [start, end], points };
 }
 
-/** Moves each end from where its link would run to the nearest free place on the side of its box. */
+/** Moves each link's end to the nearest free position on the side of its box. */
 function spreadEnds(ends: LinkEnd[]): void {
   for (const [box, own] of groupBy(ends, (end) => end.box)) {
     const margin = box.width < CLEARANCE ? box.width / 2 : Math.min(CLEARANCE, box.width / 4);
@@ -134,7 +137,7 @@ function smooth(points: Point[]): Point[] {
 
 const loopHeight = ({ label }: BoxLink): number => (label?.height ?? 0) + CLEARANCE;
 
-/** A link from a box to itself lies on its right. */
+/** The size of a box together with its links to itself, which are drawn on its right. */
 function sizeWithLoops({ width, height }: Box, loops: BoxLink[]): NodeLabel {
   const extraWidth = Math.max(0, ...loops.map(({ label }) => LOOP_WIDTH + (label?.width ?? 0)));
   return {

@@ -1,4 +1,4 @@
-// What a node says of its step or its tool, in the format's own words.
+// The lines of detail on a node, such as `timeout 30s`. They use the same words as the YAML format.
 import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
 import { assertNever } from '../expr/value.ts';
@@ -11,7 +11,9 @@ import type { NodeDetail } from './graph.ts';
 
 type Line = [key: string, text: string | undefined];
 
-/** From the outside in. Null for what the shape of the graph shows. */
+/**
+ * How each key of a step is shown, outermost modifier first. It is null if the graph's structure already shows the key.
+ */
 const MODIFIERS: { [K in keyof Required<Step>]: ((value: NonNullable<Step[K]>, step: Step) => Line) | null } = {
   id: null,
   action: null,
@@ -44,7 +46,7 @@ export function stepDetails(step: Step): NodeDetail[] {
 
 export function definitionDetails(definition: Definition): NodeDetail[] {
   const { deprecated } = definition;
-  const deprecation: Line = ['deprecated', deprecated && (deprecated.use ? `use ${deprecated.use}` : 'no successor')];
+  const deprecation: Line = ['deprecated', deprecated && (deprecated.use ? `use ${deprecated.use}` : 'no replacement')];
   if (definition.kind !== 'tool') return toDetails([deprecation]);
   const { effect, idempotent, implementation, timeout, retry, lock, rate } = definition;
   return toDetails([
@@ -138,7 +140,7 @@ function times(count: number): string {
   return count === 1 ? 'once' : `${count} times`;
 }
 
-/** Text without the quotes that an expression would need. */
+/** Shows a text expression without the quotes that expression syntax would need. */
 function showUnquoted(text: Expr): string {
   if (text.t === 'literal') return String(text.value);
   if (text.t !== 'template') return showExpr(text);

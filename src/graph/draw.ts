@@ -1,4 +1,4 @@
-// Nodes and edges as SVG elements, for a file and for the console alike.
+// Draws laid-out nodes and edges as a tree of SVG elements. The SVG file and the console both render that tree.
 import type { Box, Point } from './arrange.ts';
 import type { GraphEdge } from './graph.ts';
 import { kindLabel, toSingleLine } from './graph.ts';
@@ -12,7 +12,7 @@ export interface SvgElement {
   children: SvgContent[];
 }
 
-/** A string is text, never markup. */
+/** A child of an element. A string is always text, never markup. */
 export type SvgContent = SvgElement | string;
 type Attributes = Record<string, string | number>;
 

@@ -1,4 +1,4 @@
-// The steps of a workflow or a skill as nodes, and the ways between them as edges.
+// Builds the control-flow graph of a routine: its steps are the nodes, and the edges show what can run next.
 import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
 import { assertNever } from '../expr/value.ts';
@@ -15,12 +15,12 @@ import { stepsOfAction } from '../plan/walk.ts';
 import { stepDetails } from './details.ts';
 import type { Graph, GraphNode } from './graph.ts';
 
-/** The part of a graph that is being filled, and the group that takes new nodes. */
+/** The graph that is being built. New nodes are added to the group `parent`. */
 interface GraphBuilder extends Pick<Graph, 'nodes' | 'edges'> {
   parent?: string;
 }
 
-/** The nodes that the run goes on from. There are none after a `return`. */
+/** The ids of the nodes that the next step follows. The list is empty after a `return`. */
 type Exits = string[];
 
 export function flowGraph(body: Block): Pick<Graph, 'nodes' | 'edges'> {
@@ -88,7 +88,7 @@ function addStep(builder: GraphBuilder, step: Step): Exits {
   return exits;
 }
 
-/** Adds what an action holds, and tells whether the run can go on after it. */
+/** Adds the steps inside an action, and returns whether the run can continue after the action. */
 function addInside(builder: GraphBuilder, action: StepAction): boolean {
   switch (action.kind) {
     case 'steps':
@@ -155,7 +155,7 @@ function addStates(builder: GraphBuilder, states: Step[]): boolean {
     const { id, next } = state;
     let exits = addStep(builder, state);
     if (!next) last.push(...exits);
-    // A fallback leads on as its state does: let them meet, so that each transition is drawn once.
+    // A state and its fallback share their transitions. They merge first, so that each transition is drawn once.
     else if (exits.length > 1) exits = [connect(builder, exits, addPoint(builder, 'merge', id))];
     const labels = choiceLabels(next ?? []);
     for (const [index, { to }] of (next ?? []).entries()) connect(builder, exits, to, labels[index]);
@@ -164,7 +164,7 @@ function addStates(builder: GraphBuilder, states: Step[]): boolean {
   return last.length > 0;
 }
 
-/** The first match wins, so several conditions are numbered. */
+/** Labels the arms of a `switch` or a state's transitions. The first match wins, so several conditions are numbered. */
 function choiceLabels(choices: { if?: Expr; disabled?: true }[]): (string | undefined)[] {
   const conditions = choices.filter((choice) => choice.if).length;
   return choices.map((choice, index) => {

@@ -1,8 +1,12 @@
+// The data types of a definition's graph, and the text helpers that all of its renderers share.
 import type { Kind, Ref } from '../plan/reference.ts';
 import type { StepAction } from '../plan/step.ts';
 import type { Trigger } from '../plan/trigger.ts';
 
-/** A picture of a definition as plain JSON. A node follows its parent, and an edge joins two nodes of one parent. */
+/**
+ * A diagram of a definition as plain JSON. A node comes after its parent, and an edge joins two nodes with the same
+ * parent.
+ */
 export interface Graph extends Ref {
   description?: string;
   direction: 'down' | 'right';
@@ -11,17 +15,17 @@ export interface Graph extends Ref {
 }
 
 export interface GraphNode {
-  /** A step's node has the step's id. The others have `#` or `:` in theirs, as no step does. */
+  /** A step's node has the step's id. Other nodes have `#` or `:` in their ids, which a step's id never has. */
   id: string;
-  /** A `group` holds other nodes. A `point` is where paths part or meet. */
+  /** A `group` contains other nodes. A `point` is where paths split or merge. */
   shape: 'card' | 'group' | 'terminal' | 'point';
   kind: NodeKind;
   title: string;
   details: NodeDetail[];
   parent?: string;
-  /** The id of the step that it stands for. */
+  /** The id of the step that the node represents. */
   step?: string;
-  /** The definition that it calls or stands for. */
+  /** The definition that the node calls or represents. */
   target?: Ref;
   disabled?: true;
 }
@@ -51,17 +55,20 @@ export interface GraphEdge {
 }
 
 export type ChangeMark = 'added' | 'removed' | 'changed';
-/** By step id. */
+/** How each step has changed between two versions, by step id. */
 export type ChangeMarks = ReadonlyMap<string, ChangeMark>;
 
-/** Text as a picture shows it: on one line, cut short, and without what XML forbids or what turns a line around. */
+/**
+ * Prepares text for a diagram: puts it on one line, truncates it, and removes the characters that XML forbids or that
+ * change the text's direction.
+ */
 export function toSingleLine(text: string, longest = 160): string {
   const line = text.replace(/[\s\p{Cc}\p{Cs}\p{Bidi_Control}\p{Noncharacter_Code_Point}]+/gu, ' ').trim();
   const characters = [...line.slice(0, 2 * longest + 2)];
   return characters.length > longest ? `${characters.slice(0, longest - 1).join('')}…` : line;
 }
 
-/** The kind to write beside a title, where neither the title nor the first detail says it. */
+/** The kind to show beside a node's title, if neither the title nor the first detail already says it. */
 export function kindLabel({ kind, shape, step, target }: GraphNode): string | undefined {
   return (step ? shape === 'group' : target) ? kind : undefined;
 }

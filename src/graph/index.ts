@@ -1,4 +1,5 @@
-// The layout and the SVG are in layout.ts and svg.ts, so that only those who draw load the layout library.
+// Builds the graph of a definition. layout.ts and svg.ts are not exported here, so that only code that draws loads the
+// layout library.
 import { CallGraph } from '../plan/call-graph.ts';
 import { groupBy } from '../plan/collections.ts';
 import type { Definition, Routine } from '../plan/definition.ts';
@@ -13,7 +14,7 @@ export type { Graph, GraphEdge, GraphNode } from './graph.ts';
 export { toMermaid } from './mermaid.ts';
 export { withRemovedSteps } from './transform.ts';
 
-/** The steps of a definition. One without steps is shown with those of `catalog` that call it. */
+/** The graph of a definition's steps. A tool has no steps, so its graph shows its callers in `catalog`. */
 export function graphOf(definition: Definition, catalog: Definition[] = []): Graph {
   const { kind, name, description } = definition;
   const heading = { kind, name, ...(description && { description }) };
@@ -24,7 +25,7 @@ export function graphOf(definition: Definition, catalog: Definition[] = []): Gra
 
 type Drawing = Pick<Graph, 'nodes' | 'edges'>;
 
-/** Each trigger leads to the start, or to the outermost steps in which its event is awaited. */
+/** Adds a node for each trigger. It points to the start, or to the top-level steps that wait for the event it sends. */
 export function withTriggers(flow: Drawing, routine: Routine): Drawing {
   const nodes: GraphNode[] = [];
   const edges: GraphEdge[] = [];
@@ -42,11 +43,11 @@ export function withTriggers(flow: Drawing, routine: Routine): Drawing {
   return { nodes: [...nodes, ...flow.nodes], edges: [...edges, ...flow.edges] };
 }
 
-/** A definition and all that calls it, directly or not. An edge names the steps that make the call. */
+/** The graph of a definition and its direct and indirect callers. Each edge is labelled with the calling steps. */
 export function callerGraph(definition: Definition, calls: CallGraph): Pick<Graph, 'nodes' | 'edges'> {
   const found = new Map([[refKey(definition), definition]]);
   const edges: GraphEdge[] = [];
-  // A map's iterator also yields what is added meanwhile.
+  // Iterating over a map also visits the entries that are added during the loop.
   for (const [to, callee] of found) {
     for (const { caller } of calls.callsTo(callee)) found.set(refKey(caller), caller);
     for (const [from, made] of groupBy(calls.callsTo(callee), (call) => refKey(call.caller))) {

@@ -1,10 +1,14 @@
+// Computes the position and size of every node and edge of a graph.
 import { groupBy } from '../plan/collections.ts';
 import { UserError } from '../plan/user-error.ts';
 import { arrangeBoxes, type Box, type BoxLink, type LayoutPattern, type Point } from './arrange.ts';
 import type { Graph, GraphEdge, GraphNode } from './graph.ts';
 import { type Caption, measureCaption, measureLabel, type Size } from './measure.ts';
 
-/** A graph in pixels from its top left corner, as plain JSON. Drawn in order, a group lies under what it holds. */
+/**
+ * A laid-out graph as plain JSON, in pixels from its top left corner. A group comes before its contents, so drawing the
+ * nodes in order puts it behind them.
+ */
 export interface GraphLayout extends Size {
   nodes: PlacedNode[];
   edges: PlacedEdge[];
@@ -13,18 +17,20 @@ export interface GraphLayout extends Size {
 export type PlacedNode = GraphNode & Box & { caption: Caption };
 
 export interface PlacedEdge extends GraphEdge {
-  /** A start, then two control points and an end for each cubic curve. */
+  /** A start point, then two control points and an end point for each cubic Bézier curve. */
   curve: Point[];
   caption?: Box & { lines: string[] };
 }
 
-/** The most nodes, and the most edges. */
+/** The maximum number of nodes, and also of edges. */
 const LAYOUT_LIMIT = 1000;
-/** The most edges of one group whose paths meet. Each may pass every row, so the time grows with their square. */
+/**
+ * The maximum number of edges in a group whose paths merge. Each edge may cross every row, so the time is quadratic.
+ */
 const NETWORK_EDGE_LIMIT = 300;
 const GROUP_PADDING = 16;
 
-/** Each group is laid out alone, from the inside out, and is then one box among its siblings. */
+/** Lays out each group separately, innermost first. The group then counts as one box among its siblings. */
 export function layoutOf(graph: Graph): GraphLayout {
   requireAtMost(LAYOUT_LIMIT, graph.nodes, `nodes in ${graph.kind} ${graph.name}`);
   requireAtMost(LAYOUT_LIMIT, graph.edges, `edges in ${graph.kind} ${graph.name}`);
@@ -82,7 +88,7 @@ function patternOf(nodes: GraphNode[], edges: GraphEdge[]): LayoutPattern {
   return new Set(edges.map((edge) => edge.to)).size === edges.length ? 'tree' : 'net';
 }
 
-/** From left to right is from top to bottom, mirrored on the diagonal. */
+/** Lays out from left to right, by swapping x and y before and after a top-to-bottom layout. */
 function arrangeLeftToRight(boxes: Box[], links: BoxLink[]): Size {
   const mirror = (): void => {
     for (const box of [...boxes, ...links.flatMap((link) => link.label ?? [])]) {

@@ -1,4 +1,4 @@
-// Text is set in a fixed-width font, so that its size is known without a browser.
+// Wraps and measures the text of nodes and edges. The font is monospaced, so sizes can be computed without a browser.
 import { widthOf } from '../plan/width.ts';
 import type { GraphNode, NodeDetail } from './graph.ts';
 import { kindLabel, toSingleLine } from './graph.ts';
@@ -8,10 +8,10 @@ export interface Size {
   height: number;
 }
 
-/** In pixels. `cell` is the width of a Latin letter; a Chinese one is given two. */
+/** Sizes in pixels. `characterWidth` is the width of a Latin letter, and a Chinese character takes twice that. */
 export const METRICS = {
-  title: { size: 13, cell: 7.9 },
-  text: { size: 11.5, cell: 7 },
+  title: { size: 13, characterWidth: 7.9 },
+  text: { size: 11.5, characterWidth: 7 },
   line: 17,
   padding: 12,
   /** Where the text of a card starts, beside its icon. */
@@ -21,11 +21,11 @@ const COLUMNS = { title: 36, text: 40, label: 28 };
 const MAX_LINES = 4;
 const MIN_CARD_WIDTH = 208;
 
-/** What a node says, broken into lines. In `rows`, a line that continues the one above has no key. */
+/** A node's text, wrapped into lines. In `rows`, a line that continues the previous one has an empty key. */
 export interface Caption extends Size {
   title: string[];
   rows: NodeDetail[];
-  /** From the start of a key to the start of its text. */
+  /** The distance from the start of a key to the start of its text. */
   keyWidth: number;
 }
 
@@ -38,18 +38,23 @@ export function measureCaption(node: GraphNode): Caption {
     wrapText(text, COLUMNS.text).map((line, index) => ({ key: index === 0 ? key : '', text: line })),
   );
   const { text, line, padding, indent } = METRICS;
-  const keyWidth = (maxTextWidth(rows.map((row) => row.key)) + 1) * text.cell;
+  const keyWidth = (maxTextWidth(rows.map((row) => row.key)) + 1) * text.characterWidth;
   const kindText = kindLabel(node);
-  const titleWidth = maxTextWidth(title) * METRICS.title.cell + (kindText ? (kindText.length + 2) * text.cell : 0);
+  const titleWidth =
+    maxTextWidth(title) * METRICS.title.characterWidth + (kindText ? (kindText.length + 2) * text.characterWidth : 0);
   const width =
-    indent + Math.max(titleWidth, keyWidth + maxTextWidth(rows.map((row) => row.text)) * text.cell) + padding;
+    indent + Math.max(titleWidth, keyWidth + maxTextWidth(rows.map((row) => row.text)) * text.characterWidth) + padding;
   const height = 2 * padding + (title.length + rows.length) * line;
   return { title, rows, keyWidth, width: Math.max(MIN_CARD_WIDTH, 2 * Math.ceil(width / 2)), height };
 }
 
 export function measureLabel(text: string): Size & { lines: string[] } {
   const lines = wrapText(text, COLUMNS.label);
-  return { lines, width: maxTextWidth(lines) * METRICS.text.cell + 14, height: lines.length * METRICS.line + 4 };
+  return {
+    lines,
+    width: maxTextWidth(lines) * METRICS.text.characterWidth + 14,
+    height: lines.length * METRICS.line + 4,
+  };
 }
 
 export function maxTextWidth(lines: string[]): number {
@@ -58,7 +63,7 @@ export function maxTextWidth(lines: string[]): number {
 
 const graphemes = new Intl.Segmenter('en');
 
-/** Breaks after a space or a sign where there is one late in the line, else between any two characters. */
+/** Wraps after a space or a punctuation mark in the second half of the line, or else between any two characters. */
 export function wrapText(text: string, columns: number): string[] {
   const whole = toSingleLine(text);
   if (widthOf(whole) <= columns) return [whole];

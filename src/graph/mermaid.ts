@@ -1,3 +1,4 @@
+// Renders a graph as a Mermaid flowchart.
 import { groupBy } from '../plan/collections.ts';
 import {
   type ChangeMark,
@@ -11,11 +12,11 @@ import {
 } from './graph.ts';
 import { collapseGraph } from './transform.ts';
 
-/** Mermaid's defaults, past which it shows an error in place of the picture. A diagram cannot raise them. */
+/** Mermaid's default limits. Beyond them it shows an error instead of the diagram, and a diagram cannot raise them. */
 const MERMAID_LIMITS = { characters: 50_000, edges: 500 };
 
 const ARROWS: Record<GraphEdge['kind'], string> = { flow: '-->', fallback: '-.->', undo: '-.-o', removed: '-.-' };
-/** The fills let the page show through, so that they suit a light and a dark one. */
+/** The fills are translucent, so that they suit both light and dark pages. */
 const CLASSES: Record<ChangeMark | 'group' | 'note' | 'faint' | 'point', string> = {
   group: 'fill:#8888880f,stroke:#8c959f',
   note: 'fill:none,stroke:none',
@@ -27,7 +28,7 @@ const CLASSES: Record<ChangeMark | 'group' | 'note' | 'faint' | 'point', string>
 };
 type Class = keyof typeof CLASSES;
 
-/** A flowchart within Mermaid's limits and `maxLength`. One that is too large keeps what is marked and folds the rest. */
+/** A flowchart within Mermaid's limits and `maxLength`. A larger graph is collapsed around its changed nodes. */
 export function toMermaid(graph: Graph, marks: ChangeMarks = new Map(), maxLength = MERMAID_LIMITS.characters): string {
   let shown = graph;
   for (let size = Math.min(graph.nodes.length, MERMAID_LIMITS.edges); ; size = Math.floor(size * 0.8)) {
@@ -39,14 +40,14 @@ export function toMermaid(graph: Graph, marks: ChangeMarks = new Map(), maxLengt
 }
 
 function flowchart(graph: Graph, marks: ChangeMarks): { text: string; edges: number } {
-  // Ids are ours, since a step may be called `end` or `style`.
+  // Node names are generated, because a step's id may be a Mermaid keyword such as `end` or `style`.
   const names = new Map(graph.nodes.map((node, index) => [node.id, `n${index}`]));
   const parents = new Map(graph.nodes.map((node) => [node.id, node.parent]));
   const children = groupBy(graph.nodes, (node) => node.parent);
   const links = groupBy(graph.edges, (edge) => parents.get(edge.from));
   const classes: [name: string, Class | undefined][] = [];
 
-  // A group's links come after those of the groups in it: in another order, Mermaid's layout of deep nesting throws.
+  // A group's links must come after those of its nested groups, or Mermaid's layout throws on deep nesting.
   const inside = (parent?: string): string[] => [
     ...(children.get(parent) ?? []).flatMap(linesOf),
     ...(links.get(parent) ?? []).map(
@@ -62,7 +63,7 @@ function flowchart(graph: Graph, marks: ChangeMarks): { text: string; edges: num
     classes.push([name, mark ?? classOf(node)]);
     if (!first) return [name + withShape(node, [title, ...details].join('<br>'))];
     const lines = ['direction TB', ...inside(node.id)];
-    // Mermaid leaves room for one line of title, so the rest goes above the first node, in one without an outline.
+    // A subgraph's title has room for only one line, so its details go in a borderless node above the first child.
     if (details.length > 0) {
       lines.push(`${name}d["${details.join('<br>')}"] ~~~ ${names.get(first.id)}`);
       classes.push([`${name}d`, 'note']);
@@ -123,10 +124,16 @@ function withShape({ shape, kind }: GraphNode, label: string): string {
   return `${open}"${label}"${close}`;
 }
 
-/** Even between quotes Mermaid reads HTML, Markdown, links, `%%` and `direction TB`: what may start one is written as a code. */
+/**
+ * Mermaid interprets HTML, Markdown, links, `%%` and `direction TB` even inside quotes. Any character that could start
+ * one of these is written as an entity code.
+ */
 const SPECIAL_CHARACTERS =
   /[^\p{L}\p{M}\p{N} _.,'()=?!/…×%-]|(?<![a-z\d])_|%(?=%)|(?<=%)%|(?<=direction) |(?<=www)\.|(?<=^\d+)[.)](?= |$)|^[-=]/giu;
-/** Formulas, icons, `\n` and its own stand-ins it looks for once the codes are resolved: an invisible joiner parts them. */
+/**
+ * Mermaid looks for formulas, icons, `\n` and its own placeholders after it has decoded entities, so these sequences
+ * are broken up with an invisible word joiner.
+ */
 const SPECIAL_AFTER_DECODING = /\$(?=\$)|:(?=fa-)|\\(?=n)|ﬂ(?=°)|¶(?=ß)/g;
 
 function escapeLabel(text: string): string {

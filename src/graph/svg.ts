@@ -1,3 +1,4 @@
+// Renders a graph as a standalone SVG file.
 import { drawEdge, drawNode, roundCoordinate, type SvgContent, svgElement, svgText } from './draw.ts';
 import type { Graph } from './graph.ts';
 import { toSingleLine } from './graph.ts';
@@ -7,12 +8,17 @@ import { GRAPH_CSS } from './theme.ts';
 
 const MARGIN = 28;
 
-/** One file without scripts, links or fonts, light or dark as its viewer is. A step's element has `data-step`. */
+/**
+ * The SVG has no scripts, links or fonts, and follows the viewer's light or dark theme. Each step's element has a
+ * `data-step` attribute.
+ */
 export function toSvg(graph: Graph): string {
   const layout = layoutOf(graph);
   const title = toSingleLine(`${graph.kind} ${graph.name}`);
-  const about = graph.description ? wrapText(graph.description, Math.max(56, layout.width / METRICS.text.cell)) : [];
-  const inner = Math.max(layout.width, maxTextWidth([title]) * 9.7, maxTextWidth(about) * METRICS.text.cell);
+  const about = graph.description
+    ? wrapText(graph.description, Math.max(56, layout.width / METRICS.text.characterWidth))
+    : [];
+  const inner = Math.max(layout.width, maxTextWidth([title]) * 9.7, maxTextWidth(about) * METRICS.text.characterWidth);
   const top = MARGIN + 40 + about.length * METRICS.line;
   const [width, height] = [Math.ceil(inner + 2 * MARGIN), Math.ceil(top + layout.height + MARGIN)];
   const left = Math.round((width - layout.width) / 2);

@@ -1,7 +1,7 @@
-// The colours and icons of a drawing.
+// The colours, icons and CSS of a drawn graph.
 import type { NodeKind } from './graph.ts';
 
-/** Each in light and in dark. */
+/** Each colour for the light theme and for the dark theme. */
 const COLOURS = {
   page: ['#ffffff', '#0d1117'],
   card: ['#ffffff', '#161b22'],
@@ -18,7 +18,7 @@ const COLOURS = {
   red: ['#cf222e', '#ff7b72'],
 };
 
-/** An icon is the outline of a path in a square of 16. */
+/** The colour and icon of each kind of node. An icon is an SVG path, drawn as an outline in a square of 16 pixels. */
 export const NODE_STYLES: Record<NodeKind, { colour: keyof typeof COLOURS; icon?: string }> = {
   tool: { colour: 'blue', icon: 'M9 1.5 3 9h4.5L7 14.5 13 7H8.5z' },
   skill: { colour: 'purple', icon: 'M8 1.5 9.8 6.2 14.5 8 9.8 9.8 8 14.5 6.2 9.8 1.5 8 6.2 6.2z' },
@@ -50,11 +50,13 @@ const variables = (theme: 0 | 1): string =>
     .map(([name, pair]) => `--${name}:${pair[theme]}`)
     .join(';');
 
-/** A viewer that knows no CSS variables still gets the light colours, from the declaration before. */
+/**
+ * Sets a colour twice, so that a viewer without CSS variables still gets the light colour from the first declaration.
+ */
 const paint = (property: string, name: keyof typeof COLOURS): string =>
   `${property}:${COLOURS[name][0]};${property}:var(--${name})`;
 
-/** Every rule is under `.tenon`, since an SVG written into a page shares its styles with it. */
+/** Every rule is scoped to `.tenon`, because an inline SVG shares its styles with the page around it. */
 export const GRAPH_CSS = [
   `.tenon{${variables(0)};font-family:ui-monospace,SFMono-Regular,Menlo,Consolas,"Liberation Mono",monospace}`,
   `@media(prefers-color-scheme:dark){.tenon{${variables(1)}}}`,

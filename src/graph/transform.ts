@@ -1,3 +1,4 @@
+// Derives one graph from another: adds the steps that a change removed, or collapses a graph that is too large to show.
 import { groupBy } from '../plan/collections.ts';
 import type { ChangeMarks, Graph, GraphEdge, GraphNode } from './graph.ts';
 
@@ -23,7 +24,7 @@ export function withRemovedSteps(after: Graph, before: Graph): Graph {
   return { ...after, nodes: [...nodes.values()], edges: [...after.edges, ...removedEdges] };
 }
 
-/** A graph cut down to about `size` nodes. Each run of siblings that is left out becomes one node that counts them. */
+/** Reduces a graph to about `size` nodes. Each sequence of omitted siblings becomes one node that shows their count. */
 export function collapseGraph(graph: Graph, size: number, marks: ChangeMarks): Graph {
   const kept = nodesToKeep(graph, size, marks);
   const children = groupBy(graph.nodes, (node) => node.parent);
@@ -63,7 +64,10 @@ export function collapseGraph(graph: Graph, size: number, marks: ChangeMarks): G
   return { ...graph, nodes, edges: [...edges.values()] };
 }
 
-/** What is marked, then what lies next to that, then the rest from the outside in; each with the groups around it. */
+/**
+ * Chooses the nodes to keep: changed nodes, then their neighbours, then the rest from the outermost in. Each one also
+ * keeps the groups that contain it.
+ */
 function nodesToKeep({ nodes, edges }: Graph, size: number, marks: ChangeMarks): Set<string> {
   const parents = new Map(nodes.map((node) => [node.id, node.parent]));
   const depths = new Map<string | undefined, number>();

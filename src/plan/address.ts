@@ -1,3 +1,5 @@
+// Finds steps by address. An address is a step's id, prefixed by the calls that lead to it, such as `current/rate`.
+// Tests can also address two things that are not steps of the plan: a policy's approval and an agent's model.
 import { AGENT_STEP_ID, type AgentAction } from './agent.ts';
 import type { Definition } from './definition.ts';
 import type { Plan } from './plan.ts';
@@ -7,7 +9,7 @@ import { allSteps, flattenSteps } from './walk.ts';
 
 const indexes = new WeakMap<Definition, Map<string, Step>>();
 
-/** A definition's steps by id. A tool that is run by itself is one step with the tool's name. */
+/** A definition's steps by id. A tool that is run directly counts as one step with the tool's name. */
 export function stepsById(definition: Definition): Map<string, Step> {
   let index = indexes.get(definition);
   if (!index) {
@@ -20,15 +22,15 @@ export function stepsById(definition: Definition): Map<string, Step> {
   return index;
 }
 
-/** What follows the id of a tool's step to name the approval that a policy asks of its call. */
+/** Appended to the id of a tool's step to address the approval that a policy requires for the call: `pay.approval`. */
 export const APPROVAL_SUFFIX = '.approval';
 
-/** That approval, as a step that a test can mock. */
+/** The approval that a policy requires for a call, as a synthetic step that a test can mock. */
 export function policyApprovalStep({ id }: Step): Step {
   return { id: id + APPROVAL_SUFFIX, action: { kind: 'approval' } };
 }
 
-/** An agent's model, as a step whose mocks are its turns. */
+/** An agent's model, as a synthetic step. A test gives it one mock for each turn. */
 export interface ModelStep extends Step {
   action: AgentAction;
   agent: Step;
@@ -50,6 +52,7 @@ export function modelStepsOf(definition: Definition): ModelStep[] {
   return agents.map((agent) => modelStepOf(definition, agent));
 }
 
+/** The step with this id, including the synthetic steps for policy approvals and models. */
 export function stepNamed(definition: Definition, id: string): Step | undefined {
   const steps = stepsById(definition);
   const call = id.endsWith(APPROVAL_SUFFIX) ? steps.get(id.slice(0, -APPROVAL_SUFFIX.length)) : undefined;
@@ -57,7 +60,10 @@ export function stepNamed(definition: Definition, id: string): Step | undefined 
   return steps.get(id) ?? modelStepsOf(definition).find((model) => model.id === id);
 }
 
-/** The id that an address begins with, and the rest. What an agent written in place holds has a `/` in its id. */
+/**
+ * Splits an address into its first step id and the rest. The steps inside an inline agent have a `/` in their ids, such
+ * as `triage/search`, so such an id takes two parts.
+ */
 export function splitAddress(definition: Definition, address: string): [id: string, rest: string | undefined] {
   const parts = address.split('/');
   const length = stepsById(definition).get(parts[0] as string)?.action.kind === 'agent' ? 2 : 1;

@@ -1,37 +1,42 @@
+// The compiled form of an agent.
 import type { Expr } from '../expr/tree.ts';
 import type { JsonObject } from '../expr/value.ts';
 import type { Schema } from './reference.ts';
 import type { ActionOf, Step, StepAction } from './step.ts';
 
-/** The loop of an agent. An agent's file is lowered to one step with this action. */
+/** The action that runs an agent. An agent's file is compiled to a single step with this action. */
 export interface AgentAction {
   kind: 'agent';
   /** A name under `models` in tenon.yaml. */
   model: string;
   options?: JsonObject;
-  /** For an agent written in place: what its expressions read as `input`, and the schema for that. */
+  /** For an inline agent: the value that its expressions read as `input`, and the schema of that value. */
   with?: Expr;
   input?: Schema;
   instructions?: Expr;
   constraints?: Expr[];
-  /** Gives text or a list of messages. Without it the prompt is the input as JSON. */
+  /** Evaluates to text or to a list of messages. If it is absent, the prompt is the input as JSON. */
   prompt?: Expr;
-  /** A call for each thing that the model may choose, its `with` holding the fixed arguments. Then the judge, a group. */
+  /**
+   * One call step for each definition that the model may call, whose `with` holds the fixed arguments. If the agent has
+   * a judge, it comes last, as a group.
+   */
   steps: Step[];
-  /** How many answers the judge looks at. */
+  /** The maximum number of answers that the judge reviews. */
   judgeMax?: number;
   output?: Schema;
   maxTurns?: number;
   maxTokens?: number;
-  /** In tokens, as estimated. */
+  /** The maximum size of the conversation, in estimated tokens. */
   maxContext: number;
-  /** How often an answer that does not fit `output` is sent back. */
+  /** How many times an answer that does not match `output` is sent back to the model. */
   maxRepairs: number;
 }
 
-/** The id of the one step of an agent's file. */
+/** The id of the single step that an agent's file is compiled to. */
 export const AGENT_STEP_ID = 'agent';
 
+/** A step that runs when the agent's model calls the corresponding function. */
 export type CallableStep = Step & { action: ActionOf<'call'> };
 
 export function callableStepsOf({ steps }: AgentAction): CallableStep[] {
@@ -42,12 +47,12 @@ export function judgeOf({ steps }: AgentAction): Step | undefined {
   return steps.find((step) => step.action.kind !== 'call');
 }
 
-/** The arguments that the author set, and that the model neither sees nor gives. */
+/** The names of the arguments that the author fixed. The model can neither see nor set them. */
 export function fixedArgumentNames({ action }: CallableStep): string[] {
   return action.with?.t === 'object' ? action.with.entries.map(({ key }) => key as string) : [];
 }
 
-/** Whether the `input` around an action is its prompt. */
+/** Whether an action is an agent that uses the enclosing definition's `input` as its prompt. */
 export function promptsWithInput(action: StepAction): boolean {
   return action.kind === 'agent' && !action.prompt && !action.with;
 }

@@ -1,10 +1,11 @@
+// Which definitions call or extend which others.
 import { addToGroup } from './collections.ts';
 import type { Definition } from './definition.ts';
 import { type Ref, refKey } from './reference.ts';
 import type { Step } from './step.ts';
 import { allSteps } from './walk.ts';
 
-/** A call, or a skill's `extends`. */
+/** A reference from one definition to another: a call, or a skill's `extends`, which has no `step`. */
 export interface DefinitionUse {
   caller: Definition;
   target: Ref;
@@ -15,20 +16,23 @@ export interface StepCall extends DefinitionUse {
   step: Step;
 }
 
-/** A definition that another one calls or is called by. */
+/** A definition that a search of the call graph reached. */
 export interface ReachedDefinition extends Ref {
-  /** Its neighbour on a shortest way back to where the search began. Absent where the call is direct. */
+  /** The previous definition on a shortest path from the start of the search. It is absent for a direct call. */
   via?: Ref;
 }
 
-/** Every call that a definition makes, in fallbacks, undos and disabled steps too, in the order written. */
+/** Every call in a definition, in the order written, including those in fallbacks, undos and disabled steps. */
 export function callsOf(caller: Definition): StepCall[] {
   return allSteps(caller).flatMap((step) =>
     step.action.kind === 'call' ? [{ caller, step, target: step.action.target }] : [],
   );
 }
 
-/** All that must be there for a definition to be valid: its callees, its base, its successor and its allowed callers. */
+/**
+ * The definitions that must exist for this one to be valid: its callees, its base skill, its replacement and the
+ * callers that its deprecation allows.
+ */
 export function definitionsNamedBy(definition: Definition): Ref[] {
   const { kind, deprecated } = definition;
   return [
@@ -39,7 +43,7 @@ export function definitionsNamedBy(definition: Definition): Ref[] {
   ];
 }
 
-/** Who calls whom. Cycles and calls of what does not exist do it no harm. */
+/** The calls between definitions. It tolerates cycles, and calls to definitions that do not exist. */
 export class CallGraph {
   readonly #from = new Map<string, StepCall[]>();
   readonly #to = new Map<string, StepCall[]>();
@@ -72,12 +76,12 @@ export class CallGraph {
     return [...this.callsTo(ref), ...(this.#extensions.get(refKey(ref)) ?? [])];
   }
 
-  /** All that call or extend any of these, directly or not, nearest first. */
+  /** The definitions that call or extend any of these, directly or indirectly, nearest first. */
   callersOf(...refs: Ref[]): ReachedDefinition[] {
     return breadthFirstSearch(refs, (ref) => this.usesOf(ref).map(({ caller }) => caller));
   }
 
-  /** All that any of these call, directly or not, nearest first. */
+  /** The definitions that any of these call, directly or indirectly, nearest first. */
   calleesOf(...refs: Ref[]): ReachedDefinition[] {
     return breadthFirstSearch(refs, (ref) => this.callsFrom(ref).map((call) => call.target));
   }
@@ -92,7 +96,7 @@ function breadthFirstSearch(starts: Ref[], neighboursOf: (ref: Ref) => Ref[]): R
     }
   };
   for (const start of starts) visit(start);
-  // A map's iterator also yields what is added meanwhile.
+  // Iterating over a map also visits the entries that are added during the loop.
   for (const { kind, name } of found.values()) visit({ kind, name }, { kind, name });
   return [...found.values()];
 }

@@ -1,11 +1,13 @@
+// The compiled form of the four kinds of definition: tools, skills, workflows and agents.
 import type { Expr } from '../expr/tree.ts';
 import { isObject } from '../expr/value.ts';
 import type { Ref, Schema } from './reference.ts';
 import type { Block, Retry } from './step.ts';
 import type { Trigger } from './trigger.ts';
 
-/** A compiled definition: plain JSON that says nothing of the YAML file's place, comments or layout. */
+/** A compiled definition. It is plain JSON, and does not depend on its YAML file's location, comments or layout. */
 export type Definition = Tool | Routine;
+/** A definition that is made of steps. */
 export type Routine = Skill | Workflow | Agent;
 
 interface DefinitionBase extends Ref {
@@ -18,9 +20,10 @@ interface DefinitionBase extends Ref {
 }
 
 export interface Deprecation {
+  /** The name of the replacement, which is a definition of the same kind. */
   use?: string;
   reason?: string;
-  /** The callers still to be moved. */
+  /** The callers that have not been migrated yet. They get a warning instead of an error. */
   allow?: Ref[];
 }
 
@@ -30,27 +33,27 @@ export interface Tool extends DefinitionBase {
   kind: 'tool';
   effect: Effect;
   idempotent: boolean;
-  /** Sensitive data must not reach a public tool. Absent for an internal one. */
+  /** Sensitive data must not reach a public tool. The field is absent for an internal tool. */
   audience?: 'public';
   implementation: Implementation;
-  /** Those listed and those that `http` reads. */
+  /** The secrets that the author listed, and those that the `http` expressions read. */
   secrets: string[];
-  /** Paths from the catalog's root, with `/`. */
+  /** The extra files that the tool needs. Paths are relative to the catalog's root and use `/`. */
   files: string[];
   timeout: number;
   retry?: Retry;
-  /** Reads `input`, `vars` and `run`. */
+  /** The name of the lock that each call holds. It can read `input`, `vars` and `run`. */
   lock?: Expr;
   rate?: Rate;
 }
 
 export interface Rate {
   calls: number;
-  /** In milliseconds. */
+  /** The length of the window, in milliseconds. */
   per: number;
 }
 
-/** Paths are from the catalog's root, with `/`. */
+/** How a tool is run. Paths are relative to the catalog's root and use `/`. */
 export type Implementation =
   | { via: 'handler'; path: string }
   | { via: 'command'; argv: (string | { file: string })[] }
@@ -66,7 +69,7 @@ export interface McpImplementation {
   tool: string;
 }
 
-/** Its expressions read `input`, `vars`, `run`, `env` and `secrets`. */
+/** An HTTP request. Its expressions can read `input`, `vars`, `run`, `env` and `secrets`. */
 export interface HttpImplementation {
   via: 'http';
   method: string;
@@ -79,14 +82,14 @@ export interface HttpImplementation {
 
 export interface Skill extends DefinitionBase {
   kind: 'skill';
-  /** In words, for an agent that may pick it. */
+  /** Text that tells an agent's model when to use the skill. */
   when?: string;
   limitations?: string;
-  /** What an agent loads on picking it. */
+  /** Text that an agent's model receives when it calls the skill. */
   instructions?: string;
-  /** What it took from this base is already in it. */
+  /** The base skill. The compiler has already merged the inherited parts into this skill. */
   extends?: Ref;
-  /** It has neither steps nor instructions of its own, and is there to be extended. */
+  /** The skill has neither steps nor instructions of its own, and exists only to be extended. */
   abstract?: true;
   body: Block;
 }
@@ -94,14 +97,16 @@ export interface Skill extends DefinitionBase {
 export interface Workflow extends DefinitionBase {
   kind: 'workflow';
   triggers?: Trigger[];
-  /** The roles that may start it. Without them, one that another definition calls is for administrators only. */
+  /**
+   * The roles that may start it. If this is absent and another definition calls the workflow, only administrators may.
+   */
   starters?: string[];
   body: Block;
 }
 
 export interface Agent extends DefinitionBase {
   kind: 'agent';
-  /** One step, whose action is the loop. */
+  /** A single step, whose action is an `AgentAction`. */
   body: Block;
 }
 
@@ -114,7 +119,7 @@ export function expressionsOfRequest({ url, query, headers, json, form }: HttpIm
   return [url, query, headers, json, form];
 }
 
-/** Many servers give JSON as plain text, which is then read as JSON. */
+/** Whether a tool's output is an object or a list. Many MCP servers return JSON as plain text, which is then parsed. */
 export function hasStructuredOutput({ output }: Tool): boolean {
   return isObject(output) && (output.type === 'object' || output.type === 'array');
 }

@@ -1,3 +1,4 @@
+// Lists the expressions in a step or a definition, for the analyses that must see all of them.
 import { childrenOf, type Expr } from '../expr/tree.ts';
 import { assertNever } from '../expr/value.ts';
 import { type Definition, expressionsOfRequest, type Implementation } from './definition.ts';
@@ -96,7 +97,9 @@ function expressionsOfAction(action: StepAction): (Expr | undefined)[] {
   }
 }
 
-/** Which of these variables an expression reads. `vars` as a whole, or by a computed key, may be any of them. */
+/**
+ * Which of these variables an expression reads. Reading `vars` as a whole, or by a computed key, counts as all of them.
+ */
 export function varsRead(expr: Expr, among: Set<string>): string[] {
   const isVars = (node: Expr): boolean => node.t === 'name' && node.name === 'vars';
   const only = (name: string): string[] => (among.has(name) ? [name] : []);

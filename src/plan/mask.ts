@@ -1,13 +1,14 @@
+// Replaces parts of a JSON value, to hide sensitive data.
 import { isObject, type Json } from '../expr/value.ts';
 import { addToGroup } from './collections.ts';
 
-/** The keys and positions that lead to a part of a value. Empty for the whole of it. */
+/** The keys and indexes that lead to a part of a value. The empty path means the whole value. */
 export type ValuePath = (string | number)[];
 
 /** What is shown in place of sensitive data. */
 export const MASKED = '[sensitive]';
 
-/** A copy of the value with something else at each of these paths. A path that leads nowhere changes nothing. */
+/** A copy of the value with a placeholder at each of these paths. A path that does not exist is ignored. */
 export function mask(
   value: Json,
   paths: ValuePath[],

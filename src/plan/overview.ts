@@ -1,4 +1,4 @@
-// What is told of a definition, by `describe` and by the server alike.
+// Summaries of a definition for people, shared by the `describe` command and the HTTP API.
 import { showExpr } from '../expr/show.ts';
 import { assertNever } from '../expr/value.ts';
 import type { CallGraph, ReachedDefinition, StepCall } from './call-graph.ts';
@@ -36,7 +36,7 @@ export interface TriggerOverview {
   key?: string;
 }
 
-/** A caller or a callee, with the steps that make the call where it is direct. */
+/** A caller or a callee. For a direct call, `steps` lists the ids of the steps that make it. */
 export type CallLink = ReachedDefinition & { direct: boolean; steps: string[] };
 
 export function headingOf(definition: Definition): DefinitionHeading {

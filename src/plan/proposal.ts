@@ -1,21 +1,22 @@
-// A change that is proposed over the API, as both the server and the console see it.
+// The API types for proposals, which are edits made in the console and saved as a git branch. The server and the
+// console share them.
 import type { StepKind } from './format/step.ts';
 import type { Ref } from './reference.ts';
 
 export const BRANCH_PREFIX = 'proposal/';
 
-/** Gives one of a step's `fields` another text. Empty text removes the field. */
+/** Sets the text of one of a step's `fields`. Empty text removes the field. */
 export interface FieldEdit extends Ref {
   step: string;
   field: string;
   text: string;
-  /** The text that the author saw. With it, a change that a commit has made since is merged, or is a conflict. */
+  /** The text that the author saw. If a newer commit has changed it, the edit is merged or reported as a conflict. */
   was?: string;
-  /** For the condition of a transition: where it leads, by which it is found if its number has changed. */
+  /** For the condition of a transition: its target state, which identifies the transition if its index has changed. */
   to?: string;
 }
 
-/** All the ids of one list of steps, in their new order. */
+/** Reorders one list of steps. `order` has all of its ids, in the new order. */
 export interface OrderEdit extends Ref {
   order: string[];
   /** The order that the author saw. */
@@ -24,9 +25,9 @@ export interface OrderEdit extends Ref {
 
 export interface EditableVariable {
   variable: string;
-  /** Absent for the value under `vars`. */
+  /** The environment that overrides the variable. It is absent for the value under `vars`. */
   environment?: string;
-  /** YAML. */
+  /** The value, as YAML. */
   text: string;
   /** In an edit, the text that the author saw. */
   was?: string;
@@ -37,7 +38,9 @@ export type Edit = FieldEdit | OrderEdit | EditableVariable;
 /** The commit that edits are made on. */
 export interface ProposalBase {
   commit: string;
-  /** The catalog's files that differ from it in the working tree. What differs is no part of a proposal. */
+  /**
+   * The catalog's files that have uncommitted changes in the working tree. A proposal does not include those changes.
+   */
   uncommitted: string[];
   variables: EditableVariable[];
 }
@@ -51,9 +54,9 @@ export interface StepList {
 export interface EditableStep {
   id: string;
   kind: StepKind;
-  /** The name of what it calls. */
+  /** The name of the definition that the step calls. */
   target?: string;
-  /** What can be edited, such as `if` or `repeat.until`. One that is not set has empty text. */
+  /** The text of each editable field, such as `if` or `repeat.until`. It is empty for a field that is not set. */
   fields: Record<string, string>;
   /** For a state, where each of its transitions leads. */
   transitions?: string[];
@@ -75,22 +78,24 @@ export interface ProposalDiagnostic {
 export interface Conflict {
   mine: string;
   theirs: string;
-  /** The edit to send instead, to overrule the commit. Absent if what was edited cannot be found in it. */
+  /**
+   * The edit to send instead in order to override the commit. It is absent if the commit no longer has what was edited.
+   */
   override?: Edit;
 }
 
 export interface Preview {
-  /** Whether it can be saved. */
+  /** Whether the proposal can be saved. */
   ok: boolean;
-  /** The edits that cannot be made, by index. All else is as if they had not been sent. */
+  /** The edits that cannot be applied, by index. The rest of the preview ignores them. */
   rejected: { edit: number; message: string; conflict?: Conflict }[];
-  /** The edits that were merged with a newer commit, by index, each as it reads on that commit. */
+  /** The edits that were merged with a newer commit, by index, each rewritten to apply to that commit. */
   merged: { edit: number; result: Edit }[];
   /** The catalog's errors, and the warnings in the changed files. */
   findings: ProposalDiagnostic[];
-  /** The first line of `diff`. */
+  /** The first line of the output of `tenon diff`. */
   verdict: string;
-  /** The rest of `diff`, with names between backticks. */
+  /** The rest of that output, with names in backticks. */
   sections: { title: string; entries: { text: string; lines: string[] }[] }[];
   files: { path: string; patch: string }[];
 }

@@ -1,17 +1,19 @@
+// How definitions are named and referred to.
 import type { JsonObject } from '../expr/value.ts';
 
 export const KINDS = ['tool', 'skill', 'workflow', 'agent'] as const;
 export type Kind = (typeof KINDS)[number];
 
+/** A reference to a definition. */
 export interface Ref {
   kind: Kind;
   name: string;
 }
 
-/** A JSON Schema that stands alone: the compiler has folded in every file that it refers to. */
+/** A self-contained JSON Schema. The compiler has inlined every file that it refers to. */
 export type Schema = JsonObject | boolean;
 
-/** `tool:send_email`: one string that names a definition. */
+/** A string that identifies a definition, such as `tool:send_email`. */
 export function refKey(ref: Ref): string {
   return `${ref.kind}:${ref.name}`;
 }
@@ -23,7 +25,7 @@ export function folderOf(kind: Kind): string {
   return `${kind}s`;
 }
 
-/** What two names have in common when a file system could take them for one. */
+/** Normalises a name, so that two names are equal if a case-insensitive file system could confuse them. */
 export function caseFoldName(name: string): string {
   return name.normalize('NFC').toLowerCase();
 }

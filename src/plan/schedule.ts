@@ -1,3 +1,4 @@
+// Validates cron expressions and computes their times.
 import { Cron, CronPattern } from 'croner';
 import type { CronTrigger } from './trigger.ts';
 
@@ -13,11 +14,12 @@ export class Schedule {
     this.#cron = new Cron(cron, { ...DIALECT, timezone });
   }
 
+  /** The first scheduled time after `time`. */
   after(time: number): number {
     return this.#cron.nextRun(new Date(time))?.getTime() ?? Infinity;
   }
 
-  /** The last that is not later than this. */
+  /** The latest scheduled time that is not after `time`. */
   latest(time: number): number {
     const [last] = this.#cron.previousRuns(1, new Date(time - (time % SECOND) + SECOND));
     return last?.getTime() ?? -Infinity;
@@ -28,12 +30,12 @@ export function patternOf(cron: string): CronPattern {
   return new CronPattern(cron, undefined, DIALECT);
 }
 
-/** Why these fields, with one space between them, are no schedule. */
+/** Why a cron expression, with single spaces between its fields, is invalid. Returns undefined if it is valid. */
 export function cronProblem(cron: string): string | undefined {
   const fields = cron.split(' ').length;
   if (!cron.startsWith('@') && fields !== 5 && fields !== 6) return `it needs 5 or 6 fields, and has ${fields}`;
   try {
-    // `Cron` alone would take a text with a colon for one date.
+    // `Cron` alone would accept any text with a colon as a single date.
     patternOf(cron);
     return new Schedule({ cron, timezone: 'UTC' }).after(0) === Infinity ? 'no day has such a date' : undefined;
   } catch (error) {
@@ -41,7 +43,10 @@ export function cronProblem(cron: string): string | undefined {
   }
 }
 
-/** Abbreviations are not: `BST` would be taken for Bangladesh, and `EST` has no summer. */
+/**
+ * Whether a name is `UTC` or an IANA zone such as `Europe/Berlin`. Abbreviations are rejected, because `BST` would be
+ * read as Bangladesh, and `EST` has no daylight saving time.
+ */
 export function isTimeZone(name: string): boolean {
   if (name === 'UTC') return true;
   try {

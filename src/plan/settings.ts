@@ -1,3 +1,4 @@
+// The compiled form of tenon.yaml: variables, limits, models, MCP servers and policies.
 import { SIZE_LIMIT, WORK_LIMIT } from '../expr/budget.ts';
 import type { Expr } from '../expr/tree.ts';
 import { assertNever, type JsonObject, ownField } from '../expr/value.ts';
@@ -5,7 +6,7 @@ import type { Effect, Implementation, Tool } from './definition.ts';
 
 export interface Settings {
   vars: JsonObject;
-  /** Each environment's complete variables: the compiler has laid it over `vars`. */
+  /** The complete variables of each environment. The compiler has already merged them with `vars`. */
   environments: Record<string, JsonObject>;
   limits: Limits;
   models: Record<string, ModelSettings>;
@@ -14,9 +15,9 @@ export interface Settings {
 }
 
 export interface Limits {
-  /** Steps in a run, `undo` aside. */
+  /** The maximum number of steps in a run, not counting those of an `undo`. */
   steps: number;
-  /** An input, one call's result, a request or response body. */
+  /** The maximum size of an input, a call's result, or the body of a request or a response. */
   valueBytes: number;
   /** The work that one expression may do. */
   expressionWork: number;
@@ -36,7 +37,7 @@ export function secretsOfSettings({ models, servers }: Settings): string[] {
 export const PROVIDERS = ['openai-compatible', 'anthropic'] as const;
 export type Provider = (typeof PROVIDERS)[number];
 
-/** An entry of `models`. Its expressions read `vars`, `env` and `secrets`. */
+/** An entry of `models`. Its expressions can read `vars`, `env` and `secrets`. */
 export interface ModelSettings {
   provider: Provider;
   model: Expr;
@@ -45,12 +46,14 @@ export interface ModelSettings {
   headers?: Expr;
   options?: JsonObject;
   timeout: number;
-  /** How often a request is tried while its failure is one that may pass. */
+  /** The maximum number of attempts for a request that keeps failing with a transient error. */
   attempts: number;
   secrets: string[];
 }
 
-/** The name among a bundle's handlers of a client that Tenon brings. No path in a catalog looks like it. */
+/**
+ * The key of a built-in client in a bundle's table of handlers. It starts with `/`, so no catalog path can equal it.
+ */
 export function clientPath(name: string): string {
   return `/${name}`;
 }
@@ -59,18 +62,20 @@ export function expressionsOfModel({ model, url, apiKey, headers }: ModelSetting
   return [model, url, apiKey, headers];
 }
 
-/** An entry of `servers`. It has a `command` or a `url`. Its expressions read `vars`, `env` and `secrets`. */
+/**
+ * An entry of `servers`. It has either a `command` or a `url`. Its expressions can read `vars`, `env` and `secrets`.
+ */
 export interface McpServerSettings {
   command?: (Expr | { file: string })[];
   env?: Expr;
   url?: Expr;
   headers?: Expr;
-  /** Paths from the catalog's root, with `/`. */
+  /** The extra files that the command needs. Paths are relative to the catalog's root and use `/`. */
   files: string[];
   secrets: string[];
 }
 
-/** What a server says of one of its tools. */
+/** What an MCP server reports about one of its tools. */
 export type AdvertisedTool = Partial<Pick<Tool, 'description' | 'effect' | 'idempotent' | 'input' | 'output'>>;
 
 export const MCP_CLIENT = 'mcp';
@@ -118,25 +123,25 @@ function commandLineOf(settings: Settings, implementation: Implementation): (str
   }
 }
 
-/** From the strongest to the weakest. */
+/** The decisions of a policy, from the strongest to the weakest. */
 export const DECISIONS = ['deny', 'approve', 'allow'] as const;
 export type Decision = (typeof DECISIONS)[number];
 
 export interface Policy {
   name: string;
-  /** The names and globs as written, and one regular expression for them all. */
+  /** The tool names and globs as written, and one regular expression that matches them all. */
   tools?: { written: string[]; pattern: string };
   effects?: Effect[];
-  /** The tools that it covers only because they succeed one that it names. */
+  /** The tools that the policy covers only because they are the replacements of deprecated tools that it names. */
   successors: string[];
-  /** Reads `input`, `vars`, `run` and `caller`. */
+  /** The condition can read `input`, `vars`, `run` and `caller`. */
   if?: Expr;
   decision: Decision;
   approvers?: string[];
   reason?: string;
 }
 
-/** Whether a policy judges the calls of a tool, which may be of another release. */
+/** Whether a policy applies to a tool's calls. The tool may come from another release. */
 export function policyCovers(
   { tools, effects, successors }: Policy,
   { name, effect }: Pick<Tool, 'name' | 'effect'>,

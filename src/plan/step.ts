@@ -1,10 +1,11 @@
+// The compiled form of a step: an action, which is what the step does, and modifiers, which control how it runs.
 import type { Expr } from '../expr/tree.ts';
 import type { AgentAction } from './agent.ts';
 import type { Ref, Schema } from './reference.ts';
 
 /** A step of the plan. It is plain JSON, with durations in milliseconds. */
 export interface Step extends Modifiers {
-  /** Unique in its definition. A fallback is `ID.fallback` and an undo is `ID.undo`. */
+  /** The id is unique within its definition. A step's fallback has the id `ID.fallback`, and its undo `ID.undo`. */
   id: string;
   action: StepAction;
 }
@@ -20,17 +21,19 @@ export interface Modifiers {
   repeat?: Repeat;
   retry?: Retry;
   timeout?: number;
-  /** Holds for each attempt's result and for a fallback's, so for each item and each round. */
+  /** A schema for the result of each attempt and of the fallback, and therefore of each item and each round. */
   expect?: Schema;
-  /** Reads the result of the execution that it undoes as `steps.ID`. */
+  /** The undo can read the result of the execution that it reverses as `steps.ID`. */
   undo?: Step;
-  /** Sees what the action sees: `item`, `index`, `previous` and `error` too. */
+  /** The message can read the same names as the action, including `item`, `index`, `previous` and `error`. */
   message?: Expr;
-  /** In `parallel`: the siblings to wait for, both those listed and those read. */
+  /**
+   * In `parallel`: the siblings to wait for, both those that the author listed and those whose results the step reads.
+   */
   after?: string[];
-  /** In `split`. */
+  /** In `split`: this arm's relative share of the runs. */
   weight?: number;
-  /** In `states`. A condition reads this state's own result as `steps.ID`. */
+  /** In `states`: the transitions from this state. Their conditions can read the state's own result as `steps.ID`. */
   next?: Transition[];
 }
 
@@ -56,7 +59,7 @@ export type ActionOf<K extends ActionKind> = Extract<StepAction, { kind: K }>;
 /** The body of a workflow, a skill or a group. */
 export interface Block {
   steps: Step[];
-  /** Computed before `finally` runs. */
+  /** The block's result, which is evaluated before `finally` runs. By default it is the last step's result. */
   result?: Expr;
   finally?: Step[];
 }
@@ -107,14 +110,15 @@ export function hasAnyModifier(table: Record<Modifier, boolean>): (step: Step) =
   return (step) => modifiers.some((modifier) => step[modifier] !== undefined);
 }
 
-/** As a catalog names it: `tool` or `skill` for a call. */
+/** A step's kind as it is written in YAML, where a call is `tool`, `skill`, `workflow` or `agent`. */
 export function kindOfStep({ action }: Step): string {
   return action.kind === 'call' ? action.target.kind : action.kind;
 }
 
 /**
- * A skill's card is lowered to groups with these ids, which no author can write. `SKILL_ATTEMPT_ID` carries the retry and the
- * timeout, and its `finally` is the rollback. It holds `SKILL_STEPS_ID`, the skill's own steps, and then `SKILL_ENSURES_ID`.
+ * A skill that has `retry`, `timeout`, `rollback` or `ensures` is compiled to groups with these ids, which an author
+ * cannot write. `skill.attempt` carries the retry and the timeout, and its `finally` is the rollback. It contains
+ * `skill.steps`, the skill's own steps, and then `skill.ensures`.
  */
 export const SKILL_ATTEMPT_ID = 'skill.attempt';
 export const SKILL_STEPS_ID = 'skill.steps';

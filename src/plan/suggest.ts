@@ -1,6 +1,7 @@
+// Finds the "Did you mean …?" suggestion for a misspelt name.
 import { distance } from 'fastest-levenshtein';
 
-/** The candidate that `word` is most likely a slip for, if any is near enough. */
+/** The candidate that `word` is most likely a typo of, if any is close enough. */
 export function suggest(word: string, candidates: Iterable<string>): string | undefined {
   const typed = looseName(word);
   let best: string | undefined;
@@ -14,12 +15,12 @@ export function suggest(word: string, candidates: Iterable<string>): string | un
   return best;
 }
 
-/** A name without the differences that people overlook. */
+/** A name in lower case and without `-` and `_`, which are differences that people overlook. */
 export function looseName(word: string): string {
   return word.toLowerCase().replace(/[-_]/g, '');
 }
 
-/** Two neighbouring letters in the wrong order are one slip, though they are two edits. */
+/** Whether two adjacent letters are swapped. That counts as one typo, although its edit distance is two. */
 function isTransposition(a: string, b: string): boolean {
   let at = 0;
   while (at < a.length && a[at] === b[at]) at++;

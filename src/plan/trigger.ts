@@ -1,3 +1,4 @@
+// The compiled form of a workflow's triggers, which are cron schedules and webhooks.
 import type { Expr } from '../expr/tree.ts';
 import type { Definition } from './definition.ts';
 import type { Schema } from './reference.ts';
@@ -5,12 +6,12 @@ import type { Schema } from './reference.ts';
 export const SIGNATURES = ['github', 'standard'] as const;
 export type Signature = (typeof SIGNATURES)[number];
 
-/** How long a schedule waits to try again after a failure that may pass. */
+/** How many milliseconds a schedule waits before it tries again after a transient failure. */
 export const SCHEDULE_RETRY_DELAY = 10_000;
 
 export type Trigger = CronTrigger | WebhookTrigger;
 
-/** These read `event`, `vars` and `env`. */
+/** These expressions can read `event`, `vars` and `env`. */
 interface TriggerExpressions {
   if?: Expr;
   /** The run's input, or the event's data. */
@@ -27,10 +28,10 @@ export interface CronTrigger extends TriggerExpressions {
 export interface WebhookTrigger extends TriggerExpressions {
   kind: 'webhook';
   signature: Signature;
-  /** Its name. */
+  /** The name of the secret that requests are signed with. */
   secret: string;
   schema?: Schema;
-  /** The event that it delivers, instead of starting a run. */
+  /** If this is set, the webhook delivers this event to a waiting run instead of starting a run. */
   send?: string;
 }
 

@@ -1,6 +1,6 @@
-/** Something that the user can mend. It is shown as its message alone, never with a stack trace. */
+/** An error that the user can fix. Only its message is shown, never a stack trace. */
 export class UserError extends Error {
-  /** 1: the catalog, a test or the run failed. 2: wrong use or a broken environment. */
+  /** It is 1 if the catalog, a test or a run failed, and 2 for wrong usage or a broken environment. */
   readonly exitCode: 1 | 2;
 
   constructor(message: string, exitCode: 1 | 2 = 2) {

@@ -1,4 +1,4 @@
-// Traversals of a definition's steps: the steps inside a step, the parent of each step, and a step's expressions.
+// Traversals of a definition's steps: the steps inside a step, and the parent of each step.
 import { assertNever } from '../expr/value.ts';
 import type { Definition } from './definition.ts';
 import type { AwaitedEvent, Block, Modifier, Step, StepAction } from './step.ts';
@@ -55,7 +55,7 @@ export function stepsOfAction(action: StepAction): Step[] {
   return block ? stepsOfBlock(block) : [];
 }
 
-/** For each modifier that contains a step, how to get that step. The modifier's name is the slot of that step. */
+/** For each modifier that contains a step, how to get that step. Such a modifier's name must also be a `StepSlot`. */
 const STEP_IN_MODIFIER: { [K in Modifier]: K extends StepSlot ? (step: Step) => Step | undefined : null } = {
   disabled: null,
   if: null,

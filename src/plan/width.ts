@@ -1,6 +1,8 @@
 import stringWidth from 'string-width';
 
-/** How many columns of a terminal a text takes. The library splits it into graphemes, which is slow. */
+/**
+ * The number of terminal columns that a text takes. Plain ASCII skips the library, whose grapheme splitting is slow.
+ */
 export function widthOf(text: string): number {
   return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
 }

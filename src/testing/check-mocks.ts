@@ -1,3 +1,4 @@
+// Checks a test's mocks against the catalog before the test runs.
 import type { Compilation, Place } from '../compiler/index.ts';
 import { childPlace, keyPlace, mocksAt } from '../compiler/index.ts';
 import { STOP_FUNCTION } from '../engine/agent/toolset.ts';
@@ -13,7 +14,9 @@ import { invalidMockFailure, type TestFailure } from './expect.ts';
 import { mockedResult, type OutputSchemas } from './mock-result.ts';
 import { toolCallProblem } from './model-mocks.ts';
 
-/** Checks every mock's output, those that the run will not reach too, so that none drifts from what it stands for. */
+/**
+ * Checks the output of every mock, even one that the run will not reach, so that no mock drifts from the real schema.
+ */
 export function checkMocks(
   { plan, typing }: Pick<Compilation, 'plan' | 'typing'>,
   target: Definition,
@@ -37,7 +40,9 @@ export function checkMocks(
   );
 }
 
-/** A call that is turned down by mistake would pass unseen, since the next turn follows all the same. */
+/**
+ * Checks a mocked model's calls. An invalid call would otherwise go unnoticed, as the next mocked turn follows anyway.
+ */
 function checkToolCalls(plan: Plan, { action }: ModelStep, { calls = [] }: Mock, place: Place): TestFailure[] {
   return calls.flatMap((call, index): TestFailure | [] => {
     const problem = toolCallProblem(plan, action, call);
@@ -52,7 +57,9 @@ function checkToolCalls(plan: Plan, { action }: ModelStep, { calls = [] }: Mock,
   });
 }
 
-/** A real run's values may hold more than their schemas declare, so a mock's may too, unless it looks like a slip. */
+/**
+ * A real value may have fields that its schema does not declare, so a mock may too, unless the field looks like a typo.
+ */
 function problemWith(value: Json, type: Type): string | undefined {
   const [first] = typeMismatches(typeOfValue(value), type).filter(
     ({ problem, detail }) => problem !== 'undeclared' || detail,

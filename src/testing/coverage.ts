@@ -1,3 +1,4 @@
+// Measures which steps, branches and policies a catalog's tests exercise.
 import type { Compilation } from '../compiler/index.ts';
 import type { RunEvent } from '../engine/run-event.ts';
 import type { Expr } from '../expr/tree.ts';
@@ -26,7 +27,7 @@ export interface DefinitionCoverage {
   file: string;
   steps: CoverageCount;
   branches: CoverageCount;
-  /** `file` is another where the step comes from a base skill. A policy has no `step`. */
+  /** What no test covered. `file` differs from the definition's if the step is inherited. A policy has no `step`. */
   missing: { step: string | null; branch: string | null; file: string; line: number }[];
 }
 
@@ -36,14 +37,14 @@ export interface CoverageReport {
   definitions: DefinitionCoverage[];
 }
 
-/** A way that a step can go, and the event that shows it. Without `branch`, it is the step itself. */
+/** Something to cover, and the key of the event that covers it. Without `branch`, it is the step itself. */
 interface CoveragePoint {
   step: Step;
   event: string;
   branch?: string;
 }
 
-/** Which steps ran and which branches were taken, whichever test led there. */
+/** Accumulates, over all tests, which steps ran and which branches were taken. */
 export class Coverage {
   readonly #seen = new Map<Step, Set<string>>();
   readonly #appliedPolicies = new Set<string | null>();
@@ -70,7 +71,7 @@ export class Coverage {
       if (!('body' in definition) || 'abstract' in definition) return [];
       const points = stepsOfBlock(definition.body).flatMap((step) => pointsOf(step));
       const missing = points
-        // A step that never ran stands for its branches.
+        // If a step never ran, only the step is listed and not each of its branches.
         .filter((point) => !isSeen(point) && (!point.branch || isSeen({ step: point.step, event: 'started' })))
         .map(({ step, branch = null }) => ({
           step: step.id,
@@ -140,12 +141,12 @@ const MODIFIER_BRANCHES: Record<Modifier, ((step: Step, isArm: boolean) => Branc
   next: ({ next = [] }) => next.map(({ to }, index) => [`moved ${index}`, `it leads to \`${to}\``]),
 };
 
-/** An arm's `if` is its switch's branch. */
+/** The points of a step and of the steps inside it. The `if` of a `switch` arm counts as a branch of the `switch`. */
 function pointsOf(step: Step, isArm = false): CoveragePoint[] {
   if (step.disabled || (step.if?.t === 'literal' && step.if.value === false)) return [];
   const ofModifiers = Object.values(MODIFIER_BRANCHES).flatMap((branchesIn) => branchesIn?.(step, isArm) ?? []);
   const branches = [...branchesOf(step.action), ...ofModifiers];
-  // Nobody wrote the groups that a card is lowered to.
+  // The groups that the compiler generates for a skill are not the author's steps.
   const isWritten = ![SKILL_ATTEMPT_ID, SKILL_STEPS_ID, SKILL_ENSURES_ID].includes(step.id);
   const arms = step.action.kind === 'switch' ? step.action.steps : [];
   return [

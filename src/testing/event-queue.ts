@@ -3,12 +3,15 @@ export interface ScheduledEvent<T> {
   event: T;
 }
 
-/** What is to happen on the virtual clock: the earliest first, and at one time in the order that it was added. */
+/**
+ * The pending events of a virtual clock. They are taken earliest first, and in insertion order when they are due
+ * together.
+ */
 export class EventQueue<T> {
   readonly #entries: ScheduledEvent<T>[] = [];
   #taken = 0;
 
-  /** What is never due is not kept. */
+  /** Schedules an event. One that is due at infinity is dropped. */
   add(due: number, event: T): void {
     if (due === Number.POSITIVE_INFINITY) return;
     let [low, high] = [this.#taken, this.#entries.length];

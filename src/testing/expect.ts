@@ -1,3 +1,4 @@
+// Compares a simulated run with the `expect` section of its test.
 import type { Place } from '../compiler/index.ts';
 import { childPlace, keyPlace } from '../compiler/index.ts';
 import type { Failure } from '../engine/outcome.ts';
@@ -28,7 +29,10 @@ export interface TestFailure {
 
 const LONGEST_VALUE = 400;
 
-/** How a run differs from what its test, at `test`, expects. A wrong ending is the only complaint: the rest follows. */
+/**
+ * Lists how a run differs from what the test at the location `test` expects. If the run's status is wrong, only that is
+ * reported, because the other differences follow from it.
+ */
 export function checkExpectations(expect: Expectation, trace: SimulationTrace, test: Place): TestFailure[] {
   if (trace.halt) return [haltFailure(trace.halt, test)];
   const at = childPlace(test, 'expect');
@@ -75,7 +79,7 @@ function haltFailure(halt: Halt, test: Place): TestFailure {
       const message = `\`${address}\` needs mock number ${halt.count + 1}, but its list has only ${halt.count}.`;
       return { code: 'missing-mock', at, message, hint: 'A single mock, in place of a list, answers every call.' };
     }
-    case 'misfit':
+    case 'invalid':
       return invalidMockFailure(address, halt.problem, at);
   }
 }
@@ -197,7 +201,7 @@ function show(value: Value, from = 0): string {
   return `${from > 0 ? '…' : ''}${text.slice(from, end)}${text.length > end ? '…' : ''}`;
 }
 
-/** Long values are cut so that the place where they part is in view. */
+/** Shows two values. Long ones are truncated so that their first difference is visible. */
 function showPair(expected: Json, found: Value): [string, string] {
   const [a, b] = [JSON.stringify(expected), JSON.stringify(found) ?? ''];
   let same = 0;
@@ -212,7 +216,10 @@ export interface ValueDifference {
   found: Value;
 }
 
-/** Where a value is not as expected. Objects match on the keys given, lists item by item, and null takes absent too. */
+/**
+ * Finds where a value differs from the expected one. Objects are compared only on the expected keys, lists item by
+ * item, and an expected null also matches a missing value.
+ */
 export function differences(expected: Json, found: Value, path: ValueDifference['path'] = []): ValueDifference[] {
   if (isObject(expected) && isObject(found)) {
     return Object.entries(expected).flatMap(([key, inner]) => differences(inner, ownField(found, key), [...path, key]));

@@ -9,9 +9,11 @@ export const DEADLOCK: Outcome = {
   error: { code: 'deadlock', message: 'Deadlock: this step waits for a lock whose holder waits for it.' },
 };
 
-/** Locks in memory, first come first served. A test has only one run, and needs no `Run`. */
+/**
+ * In-memory locks, granted in order of request. `Run` identifies the requesting run; a test has only one and omits it.
+ */
 export class MemoryLocks<Run = void> {
-  /** By name. The first holds the lock. */
+  /** The queue for each lock name. Its first entry holds the lock. */
   readonly #byName = new Map<string, Queued<Run>[]>();
   readonly #answer: (request: Lock, outcome: Outcome, run: Run) => void;
   readonly #queues: Queues<Queued<Run>> = {
@@ -40,7 +42,7 @@ export class MemoryLocks<Run = void> {
     if (queue.push(claim) === 1) this.#answer(request, { value: null }, run);
   }
 
-  /** For a holder and for one that stops waiting. */
+  /** Releases a lock, or stops waiting for it. */
   leave({ name, key }: Lock, run: Run): void {
     const queue = this.#byName.get(name) ?? [];
     const index = queue.findIndex((claim) => claim.key === key && claim.run === run);

@@ -10,9 +10,13 @@ import type { Halt, SimulationTrace } from './trace.ts';
 
 const NEVER: Mock = { after: 'never' };
 
-/** Hands out a test's mocks. One that names a step's path, as a real run's do, goes before one for its address. */
+/**
+ * Supplies a test's mocks to the steps that need them. A mock keyed by a step's path, such as `pay[2]`, takes
+ * precedence over one keyed by its address, such as `pay`. The mocks of a real run are keyed by path.
+ */
 export class MockProvider {
   readonly used: SimulationTrace['used'] = [];
+  /** The first reason why the run cannot continue, if there is one. */
   halt: Halt | undefined;
   readonly #plan: Plan;
   readonly #mocks: Map<string, Mock | Mock[]>;
@@ -25,7 +29,7 @@ export class MockProvider {
     this.#generateMock = generateMock;
   }
 
-  /** `isNeeded` where the step cannot do without one. */
+  /** Uses up the next mock for a step. `isNeeded` means that the step cannot run without a mock. */
   take(site: StepSite, isNeeded: boolean): Mock | undefined {
     const key = this.#keyOf(site);
     const given = this.#mocks.get(key);
@@ -39,7 +43,7 @@ export class MockProvider {
     return NEVER;
   }
 
-  /** The next of a list, which stays there. */
+  /** Returns the next mock of a step's list without using it up. */
   peek(site: StepSite): Mock | undefined {
     const key = this.#keyOf(site);
     const given = this.#mocks.get(key);
@@ -51,11 +55,11 @@ export class MockProvider {
     if (mock.after === 'never') return { value: null, after };
     if (mock.error !== undefined) return { error: mockedFailure(this.#plan, site.step, mock.error), after };
     const { step } = site;
-    // An answer that does not fit goes back to the model, as in a real run.
+    // A model's answer is not validated here. An invalid one goes back to the model, as in a real run.
     if (isModelStep(step)) return { value: mockToReply(step.action, mock), after };
     const result = mockedResult({ plan: this.#plan }, step, mock.output);
     if (result.ok) return { value: result.value, after };
-    this.halt ??= { site, cause: 'misfit', problem: result.problem };
+    this.halt ??= { site, cause: 'invalid', problem: result.problem };
     return this.outcomeOf(site, NEVER);
   }
 

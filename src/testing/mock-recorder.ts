@@ -1,3 +1,4 @@
+// Converts the journal of a real run to mocks.
 import type { Reply } from '../engine/agent/messages.ts';
 import type { HostRequest } from '../engine/host.ts';
 import { INTERRUPTED, type Outcome } from '../engine/outcome.ts';
@@ -13,25 +14,27 @@ import { replyToMock } from './model-mocks.ts';
 import { mockSiteOf } from './trace.ts';
 import type { Scenario } from './virtual-host.ts';
 
-/** No mock may break its schema, so it fails as such a result made the step fail. */
+/** A mock must match its schema, so a real result that did not match is recorded as the failure that it caused. */
 const INVALID_OUTPUT: Outcome = {
   error: { code: 'invalid_output', message: 'The result did not fit its schema.', uncertain: true },
 };
 
-/** A mock that is in its list from the moment of asking, and stays `never` unless it is answered. */
+/**
+ * The mock for an open request. It joins its list when the request opens, and stays `after: never` until the response.
+ */
 interface PendingMock {
   mock: Mock;
   since: number;
 }
 
-/** Takes down, from a run's journal, all that the world answered and when. */
+/** Collects every response in a run's journal, with its timing, as the mocks, locks and cancellations of a scenario. */
 export class MockRecorder {
   readonly events: RunEvent[] = [];
   readonly #plan: Plan;
   readonly #start: number;
   readonly #mocks = new Map<string, Mock[]>();
   readonly #locks = new Map<string, string>();
-  /** By path. */
+  /** The latest request at each step path. */
   readonly #pending = new Map<string, PendingMock>();
   readonly #cancellations: string[] = [];
   #hasStarted = false;
@@ -79,7 +82,7 @@ export class MockRecorder {
     const { kind } = request;
     const site = mockSiteOf(request);
     if (kind === 'call') {
-      // Any time beyond these went by while no process ran.
+      // A call cannot outlast its timeout, so any further time passed while no process was running.
       const longest = outcome.error?.code === INTERRUPTED.error?.code ? 0 : request.tool.timeout;
       const fits = outcome.error || validateWithDefaults(request.tool.output ?? true, outcome.value ?? null).ok;
       this.#settle(site, mockOf(fits ? outcome : INVALID_OUTPUT), at, longest);

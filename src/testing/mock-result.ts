@@ -1,3 +1,4 @@
+// Converts a mock's `output` or `error` to what the real step would give, and checks that the step could give it.
 import type { Failure } from '../engine/outcome.ts';
 import { assertNever, isObject, type Json, type JsonObject } from '../expr/value.ts';
 import { calleeOf } from '../plan/address.ts';
@@ -11,16 +12,18 @@ import { markUncertain } from '../runtime/calls/failure.ts';
 import { listChoices, quoteJson } from '../schema/messages.ts';
 import { type SchemaResult, validateWithDefaults } from '../schema/validate.ts';
 
-/** What results are checked against. */
+/** The sources of the schemas that mocked results are checked against. */
 export interface OutputSchemas {
   plan: Plan;
-  /** What is wrong with a value as the output of a workflow or skill that declares none. */
+  /**
+   * Checks a value against the inferred output type of a routine that declares no `output`, and returns the problem.
+   */
   inferred?(ref: Ref, value: Json): string | undefined;
 }
 
 const APPROVER = 'approver';
 
-/** A time in a test, in milliseconds. */
+/** Converts a duration in a test to milliseconds. `never` is infinite, and an absent one is zero. */
 export function delayOf(text: string | undefined): number {
   return text === 'never' ? Number.POSITIVE_INFINITY : (parseDuration(text ?? '') ?? 0);
 }
@@ -52,7 +55,7 @@ function meansNoEffect(tool: Tool, code: string): boolean {
   return code === 'missing_secret' || code === 'rejected';
 }
 
-/** A mock's output as the step would give it, if the step could. */
+/** Validates a mock's output for a step, and returns it with the defaults that the real step would fill in. */
 export function mockedResult(contracts: OutputSchemas, step: Step, output: Json | undefined): SchemaResult {
   const { action } = step;
   const value = output ?? null;

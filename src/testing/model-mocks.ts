@@ -1,3 +1,4 @@
+// Converts between a model's replies and the mocks that tests write for them.
 import { failureOfReply, parseAnswer } from '../engine/agent/answer.ts';
 import type { ModelRequest, Reply, ToolCall } from '../engine/agent/messages.ts';
 import { toolsetOf, validateToolCall } from '../engine/agent/toolset.ts';
@@ -8,7 +9,7 @@ import type { Mock, ProposedCall } from '../plan/format/test.ts';
 import type { Plan } from '../plan/plan.ts';
 import { validateWithDefaults } from '../schema/validate.ts';
 
-/** The reply that a mock of a model stands for. */
+/** The reply that a model's mock represents. */
 export function mockToReply(action: AgentAction, { output, text = '', calls = [], tokens = 0 }: Mock): Reply {
   const answer = action.output === undefined && typeof output === 'string' ? output : JSON.stringify(output);
   return {
@@ -19,7 +20,9 @@ export function mockToReply(action: AgentAction, { output, text = '', calls = []
   };
 }
 
-/** A real reply as a mock. What it says is taken apart where it can be, so that stand-ins keep its shape. */
+/**
+ * Converts a real reply to a mock. JSON in it is parsed where possible, so that placeholders can keep its structure.
+ */
 export function replyToMock(action: AgentAction, reply: Reply): Mock {
   const error = failureOfReply(reply);
   if (error) return { error: { code: error.code, message: error.message } };
@@ -31,12 +34,12 @@ export function replyToMock(action: AgentAction, reply: Reply): Mock {
   return answer.ok ? { output: answer.value, tokens } : { text, tokens };
 }
 
-/** Why the agent would turn a call down. */
+/** Why the agent would reject a mocked call, or undefined if the call is valid. */
 export function toolCallProblem(plan: Plan, action: AgentAction, call: ProposedCall): string | undefined {
   return validateToolCall({ conform: validateWithDefaults }, toolsetOf(plan, action), toToolCall(call)).problem;
 }
 
-/** All that a question tells the model, but for the model's own words. */
+/** All the texts in a model request, except the model's own earlier replies. */
 export function textsSentToModel({ system, reminder = '', messages, functions }: ModelRequest): string[] {
   const said = messages.flatMap((message) => {
     if (message.role === 'model') return [];

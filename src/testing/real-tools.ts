@@ -10,7 +10,7 @@ import type { LogEntry, ToolRequest } from '../runtime/calls/context.ts';
 import type { ToolRunner } from '../runtime/tools/runner.ts';
 import type { SourceTree } from '../source/tree.ts';
 
-/** Calls tools as a run does, from a release that is built when the first one is needed. */
+/** Runs real tools for tests that leave read-only calls unmocked. It builds a temporary release on the first call. */
 export class RealTools {
   #scratch: string | undefined;
   #runner: Promise<ToolRunner> | undefined;
@@ -28,7 +28,7 @@ export class RealTools {
   }
 
   async close(): Promise<void> {
-    // A failed build was reported to the call that needed it.
+    // A failed build has already been reported to the call that triggered it.
     await (await this.#runner?.catch(() => undefined))?.close();
     if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true });
   }

@@ -1,3 +1,4 @@
+// The report of `tenon test`, and its rendering as text and as JUnit XML.
 import { styleText } from 'node:util';
 import { escapeControlCharacters, renderDiagnostics } from '../compiler/index.ts';
 import { groupBy } from '../plan/collections.ts';
@@ -25,7 +26,7 @@ export function reportOf(tests: TestResult[], measured: CoverageReport | undefin
   return { ok: failed === 0 && coverage?.ok !== false, passed: tests.length - failed, failed, tests, coverage };
 }
 
-/** Rounded down, so that 100% means all. */
+/** The percentage is rounded down, so that 100% means that everything is covered. */
 export function showCount(tally: CoverageCount): string {
   return `${tally.covered}/${tally.total} (${Math.floor(percentOf(tally))}%)`;
 }
@@ -76,7 +77,7 @@ function coveredLines({ kind, name, steps, branches, missing }: DefinitionCovera
   ];
 }
 
-/** What XML 1.0 cannot hold, even as a reference. */
+/** The characters that XML 1.0 cannot contain, even as character references. */
 const FORBIDDEN = /[^\t\n\r\u0020-\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/gu;
 
 function escapeXml(value: string | number): string {
@@ -101,7 +102,9 @@ function testCase({ name, definition, file, duration_ms, failures }: TestResult)
   return element('testcase', attributes, first && failure(first.code, first.message, detail));
 }
 
-/** A suite a file. A minimum coverage is one more test, so that whatever reads this gives the same verdict. */
+/**
+ * Renders one suite for each file. A minimum coverage is one more test, so that a CI system sees the same pass or fail.
+ */
 export function renderJunit({ tests, failed, coverage }: TestReport): string {
   const suites = [...byFile(tests)].flatMap(([name, results]) => {
     const failures = results.filter(({ status }) => status === 'failed').length;

@@ -1,3 +1,4 @@
+// Reads finished runs from a state folder as scenarios, for `tenon record` and for replaying them against a change.
 import { resolve } from 'node:path';
 import type { Ending } from '../engine/outcome.ts';
 import type { RunEvent } from '../engine/run-event.ts';
@@ -15,19 +16,19 @@ import { Store } from '../runtime/store/store.ts';
 import { MockRecorder } from './mock-recorder.ts';
 import type { Scenario } from './virtual-host.ts';
 
-/** A run that has ended. It holds real values. */
+/** A run that has ended. Its values are the real ones, with nothing masked. */
 export interface FinishedRun {
   id: string;
   target: Ref;
-  /** That of its own release. It can be read until the history is closed. */
+  /** The plan of the run's own release. It can be read until the `RunHistory` is closed. */
   plan: Plan;
-  /** What the world answered, as mocks by path. */
+  /** The run's input, and every response that it got as a mock, keyed by step path. */
   scenario: Scenario;
   events: RunEvent[];
   ending: Ending;
 }
 
-/** Reads the runs of a state folder. It moves none on, and calls no tool. */
+/** Reads the runs of a state folder. It never advances a run or calls a tool. */
 export class RunHistory {
   readonly #store: Store;
   readonly #releases: Releases;
@@ -57,7 +58,7 @@ export class RunHistory {
       .map(({ id }) => id);
   }
 
-  /** By its id or a start of it. */
+  /** Reads a run by its id or by a prefix of its id. */
   read(id: string): FinishedRun {
     return this.#store.snapshot(() => this.#replay(this.#store.runs.find(id)));
   }

@@ -1,3 +1,4 @@
+// Selects and runs the tests of `tenon test`.
 import type { Compilation, SourceLocation, TestFile } from '../compiler/index.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { TestCase } from '../plan/format/test.ts';
@@ -24,7 +25,7 @@ export interface TestResult {
   failures: (Omit<TestFailure, 'at'> & SourceLocation)[];
 }
 
-/** The tests of the definition or the file that `name` names, or else those that have it in their own names. */
+/** Selects the tests of the definition or the file called `name`, or else the tests whose own names contain `name`. */
 export function selectTests({ tests, plan }: Compilation, name: string | undefined): SelectedTest[] {
   const all = tests.flatMap((source) => source.cases.map((test, index) => ({ source, index, test })));
   if (name === undefined) return all;
@@ -45,7 +46,7 @@ export function selectTests({ tests, plan }: Compilation, name: string | undefin
   throw new UserError(`No definition, file or test is named "${name}".${near ? ` Did you mean "${near}"?` : ''}`);
 }
 
-/** Only a test that passes adds to the coverage. */
+/** Runs one test. It adds to the coverage only if it passes. */
 export async function runTest(
   compilation: Compilation,
   options: SimulationOptions,

@@ -1,3 +1,4 @@
+// The record of a simulated run, and helpers for reading it.
 import type { HostRequest } from '../engine/host.ts';
 import type { Ending } from '../engine/outcome.ts';
 import type { RunEvent, StepSite } from '../engine/run-event.ts';
@@ -6,29 +7,32 @@ import { groupBy } from '../plan/collections.ts';
 import type { Mock } from '../plan/format/test.ts';
 import type { Step } from '../plan/step.ts';
 
-/** Why a run could not go on: nothing can stand in for a step, and it may not be done for real. */
+/**
+ * Why a simulated run could not continue: a step has no mock (`unmocked`), its list of mocks has run out (`used-up`),
+ * or its mock does not match the step's schema (`invalid`).
+ */
 export type Halt = { site: StepSite } & (
   | { cause: 'unmocked'; what: string }
   | { cause: 'used-up'; count: number }
-  | { cause: 'misfit'; problem: string }
+  | { cause: 'invalid'; problem: string }
 );
 
-/** All that happened in a simulated run. */
+/** Everything that happened in a simulated run. */
 export interface SimulationTrace {
-  /** Absent if it halted, or waits for what never comes. */
+  /** It is undefined if the run halted, or is waiting for something that never comes. */
   ending: Ending | undefined;
   halt: Halt | undefined;
   events: RunEvent[];
   /** The mocks in the order that they were used. */
   used: { site: StepSite; mock: Mock }[];
-  /** By the address of an agent's model, the texts that it was sent. */
+  /** The texts that were sent to each agent's model, keyed by the model's address. */
   told: Map<string, Set<string>>;
   elapsed: number;
 }
 
 export type AttemptStart = Extract<RunEvent, { type: 'started' }>;
 
-/** Where a request's mock belongs. A policy's approval and an agent's model each have a place of their own. */
+/** The site whose mock answers a request. A policy's approval and an agent's model each have their own address. */
 export function mockSiteOf(request: HostRequest): StepSite {
   if (request.kind === 'model') return modelSite(request.site);
   return request.kind === 'approval' && request.held ? policyApprovalSite(request.site) : request.site;
@@ -39,7 +43,7 @@ function modelSite(site: StepSite): StepSite {
   return { ...site, step, address: siblingAddress(site, step), path: `${site.path}/agent.model` };
 }
 
-/** The address of another step of the same definition, in the same call of it. */
+/** The address of another step in the same call of the same definition. */
 export function siblingAddress({ address, step }: StepSite, other: Step): string {
   return address.slice(0, -step.id.length) + other.id;
 }
@@ -57,7 +61,7 @@ export function statusOf({ ending }: Pick<SimulationTrace, 'ending'>): Ending['s
   return ending?.status ?? 'waiting';
 }
 
-/** The attempt that a note begins, if any. A policy's approval counts as a step. */
+/** The start of an attempt that an event represents, if any. A policy's approval counts as a step. */
 export function attemptStartOf(event: RunEvent): AttemptStart | undefined {
   if (event.type === 'started') return event;
   const isHeld = event.type === 'ruled' && event.decision === 'approve';

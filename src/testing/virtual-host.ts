@@ -1,3 +1,4 @@
+// The host that tests run on. It answers the interpreter's requests from mocks, on a virtual clock.
 import { Execution } from '../engine/execution.ts';
 import type { Host, HostRequest, MockedOutcome, RequestOf } from '../engine/host.ts';
 import type { RunMetadata } from '../engine/machine.ts';
@@ -24,16 +25,17 @@ import { mockSiteOf, type SimulationTrace } from './trace.ts';
 
 export interface SimulationOptions {
   plan: Plan;
-  /** For the tests that name none. */
+  /** The environment for the tests that do not name one. */
   environment?: string;
-  /** Calls a read tool for real. Without it no code of the catalog runs. */
+  /** Really calls a read-only tool that has no mock. If this is absent, none of the catalog's code runs. */
   callTool?(call: ToolRequest): Promise<Outcome>;
-  /** Gives a mock for a step that needs one and has none that fits. Without it the run halts there. */
+  /** Generates a mock for a step that needs one and has no valid one. If this is absent, the run halts at that step. */
   generateMock?(step: Step): Mock;
 }
 
+/** The inputs of a simulated run: a test without its name and its expectations. */
 export interface Scenario extends Omit<TestCase, 'name' | 'expect'> {
-  /** The secrets that the mocks of a real run hold. They are taken out of the trace's notes and ending. */
+  /** The secrets in the mocks of a real run. They are removed from the trace's events and ending. */
   secrets?: RunSecrets;
 }
 
@@ -42,7 +44,9 @@ type QueuedInput = { request: HostRequest; outcome: Outcome | (() => Promise<Out
 const START = '2030-01-01T00:00:00Z';
 const DONE: Outcome = { value: null };
 
-/** Runs a definition on the interpreter, with mocks for the world and a clock that jumps to whatever is due next. */
+/**
+ * Runs a definition on the interpreter, with mocks for the outside world and a clock that jumps to the next due event.
+ */
 export function simulate(options: SimulationOptions, target: Ref, scenario: Scenario): Promise<SimulationTrace> {
   return new VirtualHost(options, target, scenario).run();
 }
@@ -63,7 +67,7 @@ class VirtualHost implements Host {
   readonly #queue = new EventQueue<QueuedInput>();
   readonly #locks = new MemoryLocks((request, outcome) => this.#grant(request, outcome));
   readonly #pinnedArms = new Map<string, string | undefined>();
-  /** By tool, when its calls were let through. */
+  /** The times at which each tool's rate limit admitted a call. */
   readonly #rateAdmissions = new Map<string, number[]>();
 
   constructor(options: SimulationOptions, target: Ref, scenario: Scenario) {
@@ -145,7 +149,7 @@ class VirtualHost implements Host {
     this.#locks.leave(request);
   }
 
-  /** Null if there is none for now. */
+  /** The response to a request, or null if there is none yet. */
   #responseTo(request: HostRequest): DelayedResponse | null {
     const { now } = this.#execution;
     switch (request.kind) {
@@ -212,7 +216,10 @@ class VirtualHost implements Host {
     };
   }
 
-  /** After a call that was cut off, the next mock of the list is the rejection, or else answers the call made again. */
+  /**
+   * Decides on an interrupted call. If the step's next mock is a rejection, the call is rejected. Otherwise it is
+   * approved, and that mock answers the repeated call.
+   */
   #decideInterrupted({ site }: RequestOf<'interrupted'>): DelayedResponse | null {
     const next = this.#mocks.peek(site);
     if (!next) return null;
@@ -228,7 +235,7 @@ class VirtualHost implements Host {
     return at;
   }
 
-  /** The test may say that another run has the lock at first. */
+  /** Schedules the grant of a lock. The test's `locks` may say that another run holds it for a while first. */
   #grant(request: RequestOf<'lock'>, outcome: Outcome): void {
     const { locks = {} } = this.#scenario;
     const held = ownField(locks, request.name);

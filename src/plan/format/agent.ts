@@ -1,3 +1,4 @@
+// The YAML format of an agent, whether it has its own file or is written inline in a step.
 import { type Static, Type } from '@sinclair/typebox';
 import {
   Anything,
@@ -20,15 +21,15 @@ export const DEFAULT_MAX_CONTEXT = 100_000;
 export const DEFAULT_MAX_REPAIRS = 2;
 
 export const ModelOptions = mapping('options', {
-  temperature: optional(Type.Number({ minimum: 0 }), 'How much the replies vary.'),
+  temperature: optional(Type.Number({ minimum: 0 }), 'How random the replies are.'),
   top_p: optional(Type.Number({ minimum: 0, maximum: 1 }), 'Nucleus sampling.'),
   top_k: optional(Count, 'Sample from this many tokens.'),
-  seed: optional(Type.Integer(), 'For replies that repeat, where the provider can.'),
-  stop: optional(listOf(Text), 'Texts at which a reply ends.'),
-  presence_penalty: optional(Type.Number(), 'Against repeating a topic.'),
-  frequency_penalty: optional(Type.Number(), 'Against repeating a word.'),
-  max_output_tokens: optional(Count, 'The longest reply.'),
-  body: optional(mapOf(Anything), "Further fields for the request's body, as the provider names them."),
+  seed: optional(Type.Integer(), 'Makes replies repeatable, if the provider supports it.'),
+  stop: optional(listOf(Text), 'Stop sequences: texts that end a reply.'),
+  presence_penalty: optional(Type.Number(), 'Discourages repeating a topic.'),
+  frequency_penalty: optional(Type.Number(), 'Discourages repeating a word.'),
+  max_output_tokens: optional(Count, 'The maximum length of a reply, in tokens.'),
+  body: optional(mapOf(Anything), "Extra fields for the request's body, as the provider names them."),
 });
 
 const Part = mapping('a part of a message', {
@@ -37,7 +38,7 @@ const Part = mapping('a part of a message', {
 });
 
 const Message = mapping('a message', {
-  role: required(choice('system', 'user', 'assistant'), 'Who says it.'),
+  role: required(choice('system', 'user', 'assistant'), 'The role that the message is from.'),
   content: required(either(Type.String(), TextFile, listOf(Part)), 'Text, or a list of `text` and `image` parts.'),
 });
 
@@ -50,13 +51,13 @@ function callableList<K extends 'tool' | 'skill' | 'workflow'>(kind: K) {
 }
 
 const Judge = mapping('judge', {
-  max: required(Count, 'How many answers it looks at before the agent fails with code `limit`.'),
+  max: required(Count, 'How many answers it reviews before the agent fails with code `limit`.'),
   steps: required(Steps, 'Steps that read the answer as `result`. A failure goes back to the model as feedback.'),
 });
 
 export const agentKeys = {
   model: optional(Text, 'A name under `models` in tenon.yaml. Default: default.'),
-  options: optional(ModelOptions, "Settings for the model, laid over the model's own."),
+  options: optional(ModelOptions, 'Settings for the model. They override those in tenon.yaml.'),
   instructions: optional(LongText, 'The system prompt. It is always in the context.'),
   constraints: optional(listOf(LongText), 'Rules that are restated to the model every turn.'),
   prompt: optional(
@@ -67,8 +68,8 @@ export const agentKeys = {
   skills: callableList('skill'),
   workflows: callableList('workflow'),
   judge: optional(Judge, 'Decides whether an answer is accepted.'),
-  max_turns: optional(Count, 'The most replies of the model. Required where it can call anything.'),
-  max_tokens: optional(Count, 'The most tokens, in and out, over all turns.'),
+  max_turns: optional(Count, 'The maximum number of model replies. Required if the agent can call anything.'),
+  max_tokens: optional(Count, 'The maximum number of input and output tokens over all turns.'),
   max_context: optional(Count, `Past this many tokens, old results are dropped. Default: ${DEFAULT_MAX_CONTEXT}.`),
   max_repairs: optional(
     Type.Integer({ minimum: 0 }),

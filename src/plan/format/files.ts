@@ -1,4 +1,5 @@
-// The format of each kind of file. It gives the raw types, the validator and the editor schemas.
+// The YAML format of each kind of file. The `Raw…` types, the validator and the schemas for editors are all derived
+// from it.
 import { type Static, Type } from '@sinclair/typebox';
 import { isObject, type JsonObject } from '../../expr/value.ts';
 import { RATE_PATTERN } from '../duration.ts';
@@ -29,16 +30,19 @@ import { type TestCase, TestsFormat } from './test.ts';
 import { type RawTrigger, TriggerFormat } from './trigger.ts';
 
 const Deprecation = mapping('deprecated', {
-  use: optional(Text, 'The successor: a definition of the same kind.'),
-  reason: optional(LongText, 'Why it is retired.'),
-  allow: optional(Type.Array(Text), 'The callers still to be moved, as NAME or KIND:NAME. They only warn.'),
+  use: optional(Text, 'The replacement: a definition of the same kind.'),
+  reason: optional(LongText, 'Why it is deprecated.'),
+  allow: optional(
+    Type.Array(Text),
+    'The callers that are not migrated yet, as NAME or KIND:NAME. They get a warning, not an error.',
+  ),
 });
 
 const Contract = Type.Object({
   description: optional(LongText, 'What it does.'),
   category: optional(Text, 'A group to list it under.'),
-  owner: optional(Text, 'The person or team that answers for it.'),
-  deprecated: optional(either(Type.Boolean(), Deprecation), 'Retires it: a reference to it becomes an error.'),
+  owner: optional(Text, 'The person or team responsible for it.'),
+  deprecated: optional(either(Type.Boolean(), Deprecation), 'Deprecates it: a reference to it becomes an error.'),
   input: optional(JsonSchema, 'A JSON Schema for its input.'),
   output: optional(JsonSchema, 'A JSON Schema for its output.'),
 });
@@ -64,13 +68,13 @@ const SecretName = Type.String({
 
 const ToolFormat = mapping('a tool', {
   ...Contract.properties,
-  effect: optional(choice('read', 'write', 'destructive'), 'What a call does to the world. Default: write.'),
+  effect: optional(choice('read', 'write', 'destructive'), 'The side effect of a call. Default: write.'),
   idempotent: optional(Type.Boolean(), 'Whether a second call with the same key does no harm. Default: false.'),
   audience: optional(
     choice('internal', 'public'),
     'Who can see what it is given. Sensitive data must not reach a public tool. Default: internal.',
   ),
-  handler: optional(Text, 'A module whose default export is `(input, ctx) => output`, by its path from this file.'),
+  handler: optional(Text, 'A module whose default export is `(input, ctx) => output`, relative to this file.'),
   command: optional(
     Command,
     'A process that reads and writes JSON. Arguments that start with ./ or ../ are files of the catalog.',
@@ -78,16 +82,13 @@ const ToolFormat = mapping('a tool', {
   http: optional(Http, 'One HTTP request.'),
   mcp: optional(McpFormat, 'A tool of an MCP server.'),
   secrets: optional(Type.Array(SecretName), 'The environment variables that it is given as secrets.'),
-  files: optional(
-    Type.Array(Text),
-    'Further files that it needs, by their paths from this file. They are locked and shipped.',
-  ),
+  files: optional(Type.Array(Text), 'Other files that it needs, relative to this file. They are locked and shipped.'),
   timeout: optional(Duration, 'How long a call may take. Default: 30s.'),
-  retry: optional(RetryFormat, 'Tries a failed call again, whoever made it.'),
+  retry: optional(RetryFormat, 'Retries a failed call, for every caller.'),
   lock: optional(Text, 'The name of a lock that each call holds. It may read `input`.'),
   rate: optional(
     Type.String({ pattern: RATE_PATTERN.source, 'x-expected': 'a rate such as 10/s or 100/5m' }),
-    'The most calls in a span of time, across all runs, such as 10/s.',
+    'The maximum number of calls in a period, across all runs, such as 10/s.',
   ),
 });
 
@@ -96,9 +97,9 @@ const routineKeys = { ...Contract.properties, steps: required(Steps, 'What it do
 const SkillFormat = mapping('a skill', {
   ...routineKeys,
   steps: optional(Steps, 'What it does, in order.'),
-  when: optional(either(Type.String(), TextFile, listOf(Text)), 'In words: when an agent should pick it.'),
-  limitations: optional(either(Type.String(), TextFile, listOf(Text)), 'In words: what it cannot do.'),
-  instructions: optional(LongText, 'Text that an agent loads on picking it.'),
+  when: optional(either(Type.String(), TextFile, listOf(Text)), 'Tells an agent when to use it.'),
+  limitations: optional(either(Type.String(), TextFile, listOf(Text)), 'Tells an agent what it cannot do.'),
+  instructions: optional(LongText, 'Text that an agent receives when it calls the skill.'),
   extends: optional(Text, 'A base skill. Its `requires` and `ensures` are kept and added to; other keys are replaced.'),
   requires: optional(Steps, 'Steps that run once, first. If one fails, nothing else runs.'),
   ensures: optional(Steps, 'Steps that read `result` and decide whether the work is accepted.'),
@@ -108,7 +109,7 @@ const SkillFormat = mapping('a skill', {
 });
 
 const Limits = mapping('limits', {
-  steps: optional(Count, `The most steps in a run. Default: ${DEFAULT_LIMITS.steps}.`),
+  steps: optional(Count, `The maximum number of steps in a run. Default: ${DEFAULT_LIMITS.steps}.`),
   value_bytes: optional(Count, `The largest input, result or body, in bytes. Default: ${DEFAULT_LIMITS.valueBytes}.`),
   expression_work: optional(Count, `The work that one expression may do. Default: ${DEFAULT_LIMITS.expressionWork}.`),
 });
@@ -121,8 +122,14 @@ const SettingsFormat = mapping('tenon.yaml', {
   ),
   models: optional(mapOf(ModelFormat), 'The models that agents use, by name. An agent that names none uses `default`.'),
   servers: optional(mapOf(ServerFormat), 'The MCP servers that tools use, by name.'),
-  policies: optional(Type.Array(PolicyFormat), 'Rules that judge every tool call, whoever makes it.'),
-  packs: optional(Type.Array(PackFormat), 'npm packages or folders that are catalogs. Their definitions join ours.'),
+  policies: optional(
+    Type.Array(PolicyFormat),
+    'Rules that allow, deny or require approval for tool calls, from any caller.',
+  ),
+  packs: optional(
+    Type.Array(PackFormat),
+    'npm packages or folders that are catalogs. Their definitions are added to this catalog.',
+  ),
   limits: optional(Limits, 'Limits on a run.'),
 });
 
@@ -142,7 +149,7 @@ export const FILE_FORMATS = {
   test: TestsFormat,
 };
 
-/** What `$ref` in those formats refers to. */
+/** The schemas that `$ref` in those formats refers to. */
 export const FORMAT_DEFINITIONS = { step: StepFormat };
 
 export type FileKind = keyof typeof FILE_FORMATS;
@@ -180,7 +187,10 @@ export function editorSchemas(): Record<FileKind, JsonObject> {
   return Object.fromEntries(entries);
 }
 
-/** The compiler looks at each `x-` key for near misses. An editor just lets them be. */
+/**
+ * Allows `x-` keys in an editor's schema. The compiler checks each of them for a misspelt real key, but editors need
+ * not.
+ */
 function withFreeKeys(_key: string, value: unknown): unknown {
   return isObject(value) && value.additionalProperties === false
     ? { ...value, patternProperties: { '^x-': {} } }

@@ -1,4 +1,5 @@
-// The pieces that the format's schema is made of. `x-expected` words a finding: "Expected …, but found …".
+// The building blocks of the YAML format's schemas. `x-expected` supplies the wording of a diagnostic: "Expected …, but
+// found …".
 import {
   type Static,
   type TObject,
@@ -12,12 +13,15 @@ import type { Json } from '../../expr/value.ts';
 import { DURATION_PATTERN } from '../duration.ts';
 import type { Schema } from '../reference.ts';
 
-/** A mapping that has these keys and no others. Its title names it in findings. */
+/** A mapping that has these keys and no others. Diagnostics refer to it by its title. */
 export function mapping<P extends TProperties>(title: string, properties: P): TObject<P> {
   return Type.Object(properties, { title, additionalProperties: false });
 }
 
-/** Forms of different JSON types as one schema. Unlike `anyOf`, a value is then judged only by its own type's form. */
+/**
+ * Combines schemas of different JSON types into one. Unlike with `anyOf`, a value is then checked only against the
+ * schema for its own type, which gives clearer errors.
+ */
 export function either<T extends TSchema[]>(...forms: T): TUnsafe<Static<T[number]>> {
   return Type.Unsafe(Object.assign({}, ...forms, { type: forms.map((form) => form.type) }));
 }
@@ -59,11 +63,11 @@ export const Duration = Type.String({
 });
 
 export const TextFile = mapping('a text file', {
-  file: required(Text, 'A file that holds the text, by its path from this file.'),
+  file: required(Text, 'A file that holds the text, relative to this file.'),
 });
 export const LongText = either(Type.String(), TextFile);
 
-// A type cannot be inferred from a schema that holds itself, so steps inside steps are typed in `RawStep`.
+// A type cannot be inferred from a recursive schema, so `RawStep` declares the types of nested steps by hand.
 export const InnerStep = Type.Unsafe<unknown>({ type: 'object', allOf: [{ $ref: '#/definitions/step' }] });
 export const Steps = listOf(Type.Unsafe<unknown>({ ...InnerStep, title: 'a step', required: ['id'] }));
 

@@ -1,3 +1,4 @@
+// The YAML format of the entries of tenon.yaml: models, MCP servers, policies and packs.
 import { type Static, Type } from '@sinclair/typebox';
 import { DECISIONS, PROVIDERS } from '../settings.ts';
 import { ModelOptions } from './agent.ts';
@@ -22,10 +23,10 @@ export const ModelFormat = mapping('a model', {
   model: required(Text, "The provider's name for the model."),
   url: optional(Text, "The endpoint's base, such as http://localhost:11434/v1. Anthropic has a default."),
   api_key: optional(Text, 'The key, read from `secrets`.'),
-  headers: optional(mapOf(Text), 'Further headers by name.'),
+  headers: optional(mapOf(Text), 'Extra headers by name.'),
   options: optional(ModelOptions, 'Settings for every agent that uses it.'),
   timeout: optional(Duration, 'How long one reply may take. Default: 5m.'),
-  attempts: optional(Count, 'How often a request is tried through rate limits and outages. Default: 5.'),
+  attempts: optional(Count, 'The maximum attempts for a request that meets rate limits or outages. Default: 5.'),
 });
 
 export type RawModel = Static<typeof ModelFormat>;
@@ -35,8 +36,11 @@ export const ServerFormat = mapping('a server', {
     Command,
     'A process that speaks MCP on its standard streams. Arguments that start with ./ are files of the catalog.',
   ),
-  env: optional(mapOf(Type.String()), 'Its environment, beside HOME, PATH and the like. It inherits nothing else.'),
-  files: optional(Type.Array(Text), 'Further files that the command needs. They are locked and shipped.'),
+  env: optional(
+    mapOf(Type.String()),
+    'Its environment variables, in addition to HOME, PATH and similar ones. It inherits nothing else.',
+  ),
+  files: optional(Type.Array(Text), 'Other files that the command needs. They are locked and shipped.'),
   url: optional(Text, 'An endpoint that speaks Streamable HTTP.'),
   headers: optional(mapOf(Text), 'Headers by name, sent to the `url`.'),
 });
@@ -50,16 +54,16 @@ export type RawServer = Static<typeof ServerFormat>;
 
 export const PolicyFormat = mapping('a policy', {
   name: required(Text, 'Names it in timelines and diffs.'),
-  tools: optional(either(Text, listOf(Text)), 'The tools that it judges, by name or glob.'),
+  tools: optional(either(Text, listOf(Text)), 'The tools that it applies to, by name or glob.'),
   effect: optional(
     choice('read', 'write', 'destructive'),
-    'Judges the tools with this effect. To `deny` and `approve`, a destructive call is a write too.',
+    'Applies to the tools with this effect. For `deny` and `approve`, a destructive call is a write too.',
   ),
   if: optional(Condition, 'Applies only if this holds. It reads `input`, `vars`, `run` and `caller`.'),
   // biome-ignore lint/suspicious/noThenProperty: the format's own key
-  then: required(choice(...DECISIONS), 'What becomes of the call. deny beats approve, which beats allow.'),
+  then: required(choice(...DECISIONS), 'The decision on the call. deny overrides approve, which overrides allow.'),
   approvers: optional(listOf(Text), 'For `approve`: the roles that may decide. Default: any.'),
-  reason: optional(LongText, 'Told to the approver, and to whoever is denied.'),
+  reason: optional(LongText, 'Shown to the approver, or to the caller that is denied.'),
 });
 
 export type RawPolicy = Static<typeof PolicyFormat>;
@@ -70,7 +74,7 @@ const PackEntry = mapping('a pack', {
     mapOf(Type.Boolean()),
     'For each of its workflows that has triggers, whether they start runs here.',
   ),
-  without_policies: optional(Type.Array(Text), 'The names of its policies that do not hold here.'),
+  without_policies: optional(Type.Array(Text), 'The names of its policies that do not apply here.'),
 });
 
 export const PackFormat = either(Text, PackEntry);

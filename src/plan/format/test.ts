@@ -22,12 +22,12 @@ const durationOr = (...words: string[]): typeof Duration =>
   });
 
 const MockedError = mapping('an error', {
-  code: required(Text, 'What `retry` and `fallback` know it by.'),
+  code: required(Text, 'The code that `errors` in `retry` and `fallback` matches.'),
   message: optional(Type.String(), 'What went wrong, for people.'),
   data: optional(Anything, 'What expressions read as `error.data`.'),
   uncertain: optional(
     Type.Boolean(),
-    "Whether a tool's effect may have happened. Default: as a real call's code says.",
+    "Whether a tool's effect may have happened. Default: as for a real failure with this code.",
   ),
 });
 
@@ -36,7 +36,7 @@ const ProposedCall = mapping('a call', {
   with: optional(Anything, 'The arguments that the model gives. Text is taken as JSON that the model wrote.'),
   unfit: optional(
     Type.Boolean(),
-    'The call is meant to be turned down: it is not offered, or its arguments do not fit.',
+    'The call is meant to be invalid: the agent does not offer it, or its arguments are wrong.',
   ),
 });
 
@@ -44,12 +44,12 @@ const Mock = mapping('a mock', {
   output: optional(Anything, "The step's result."),
   error: optional(either(Text, MockedError), 'The code that the step fails with, or the whole error.'),
   arm: optional(Text, 'The arm that a `split` takes.'),
-  calls: optional(listOf(ProposedCall), "What an agent's model proposes in this turn."),
+  calls: optional(listOf(ProposedCall), "The calls that an agent's model asks for in this turn."),
   text: optional(
     Type.String(),
-    'What the model writes: its reason beside `calls`, or else an answer that is not checked.',
+    'What the model writes: its explanation of `calls`, or else an answer that is not checked.',
   ),
-  tokens: optional(Count, "What the model's turn counts toward `max_tokens`. Default: none."),
+  tokens: optional(Count, 'The tokens that this turn counts toward `max_tokens`. Default: none.'),
   after: optional(durationOr('never'), 'How long the answer takes on the virtual clock. Default: no time.'),
 });
 
@@ -71,7 +71,7 @@ const Expectation = mapping('expect', {
   skipped: optional(Type.Array(Text), 'Steps that do not run.'),
   order: optional(Type.Array(Text), 'Steps that start in this order. Others may come between them.'),
   calls: optional(mapOf(Anything), 'By step: the arguments of every call, or a list with those of each.'),
-  told: optional(mapOf(listOf(Text)), "By an agent's model: parts of the text that it is sent."),
+  told: optional(mapOf(listOf(Text)), "For each agent's model: texts that must occur in what it is sent."),
   elapsed: optional(Duration, 'How long the run takes on the virtual clock.'),
 });
 
@@ -83,18 +83,18 @@ const Run = mapping('run', {
 });
 
 const Test = mapping('a test', {
-  name: required(Text, 'What it shows. Unique in the file.'),
+  name: required(Text, 'What the test checks. Unique in the file.'),
   input: optional(Anything, "The run's input. Default: {}."),
   env: optional(Text, 'The environment to run in, whatever --env says.'),
   vars: optional(mapOf(Anything), 'Variables to replace for this test.'),
   run: optional(Run, 'What expressions read as `run`.'),
   mocks: optional(
     mapOf(either(Mock, listOf(Mock))),
-    'By step id, or `call/id` for a step inside a call. A list gives one a call.',
+    'By step id, or `call/id` for a step inside a call. A list gives one mock for each call.',
   ),
   locks: optional(
     mapOf(durationOr('never', 'deadlock')),
-    'By name: how long after the start another run gives the lock back.',
+    'By lock name: how long after the start another run releases the lock.',
   ),
   cancel_after: optional(
     either(Duration, listOf(Duration)),

@@ -1,3 +1,4 @@
+// The YAML format of a workflow's triggers.
 import type { Static } from '@sinclair/typebox';
 import { SIGNATURES } from '../trigger.ts';
 import { Anything, Condition, choice, JsonSchema, mapping, optional, required, Text } from './parts.ts';
@@ -11,10 +12,10 @@ const Webhook = mapping('a webhook', {
 export const TriggerFormat = mapping('a trigger', {
   cron: optional(Text, 'When to start a run: minute, hour, day, month and weekday, such as "30 9 * * MON-FRI".'),
   timezone: optional(Text, 'The time zone of `cron`, such as Europe/Berlin. Default: UTC.'),
-  webhook: optional(Webhook, 'Takes signed requests at POST /hooks/WORKFLOW.'),
+  webhook: optional(Webhook, 'Accepts signed requests at POST /hooks/WORKFLOW.'),
   if: optional(Condition, 'Fires only if this holds. It reads `event`, `vars` and `env`.'),
   with: optional(Anything, "The run's input, or the event's data. Default: a webhook's body, or `{}`."),
-  key: optional(Text, 'Names the piece of work: in one workflow, one key has one run.'),
+  key: optional(Text, 'A deduplication key: a workflow has at most one run for each key.'),
   send: optional(Text, 'For a webhook: delivers this event for `key`, instead of starting a run.'),
 });
 

@@ -1,3 +1,4 @@
+// Reads a plan from a snapshot's tables.
 import { assertNever, byCodeUnit } from '../../expr/value.ts';
 import type { Definition } from '../definition.ts';
 import type { Plan } from '../plan.ts';
@@ -11,7 +12,9 @@ import { fromRow, type RowFields, SNAPSHOT_FORMAT, type SnapshotRow } from './ta
 export type SnapshotQuery = (sql: string, ...params: string[]) => unknown[];
 type Select = (sql: string, ...params: string[]) => SnapshotRow[];
 
-/** The plan that a snapshot holds. A definition is read when first asked for, and is the same object from then on. */
+/**
+ * The plan that a snapshot holds. Each definition is loaded on first use, and the same object is returned afterwards.
+ */
 export function readPlan(query: SnapshotQuery): Plan {
   const select = query as Select;
   const format = select('SELECT format FROM snapshot')[0]?.format;

@@ -1,4 +1,5 @@
-/** Raised whenever an older runtime would misread the rows. */
+// The tables of a snapshot, which is the SQLite file that holds a release's plan, and how fields map to their columns.
+/** Increase this whenever an older runtime would misread the rows. */
 export const SNAPSHOT_FORMAT = 1;
 
 export type SnapshotValue = string | number | null;
@@ -12,7 +13,7 @@ export interface SnapshotTable {
 
 const REQUIRED_TEXT = 'TEXT NOT NULL';
 
-/** `details` is JSON, and holds every field that has no column of its own. */
+/** The table for one kind of definition. `details` is JSON, and holds every field that has no column of its own. */
 function definitionTable(own: SnapshotTable['columns'] = {}): SnapshotTable {
   return {
     key: ['name'],
@@ -84,13 +85,19 @@ export function createStatement(name: TableName): string {
 
 export type RowFields = Record<string, unknown>;
 
-/** The column of each field that has one and is stored as it is. */
+/** The fields that are stored unchanged in a column of the same name. */
 const PLAIN_FIELDS = ['description', 'category', 'owner', 'effect', 'audience', 'timeout'];
 const JSON_COLUMNS = { input: 'input_schema', output: 'output_schema' };
-/** SQLite's drivers cut text at a NUL and replace half a surrogate pair. JSON escapes both. */
+/**
+ * SQLite's drivers truncate text at a NUL and replace a lone surrogate. Such text goes into `details`, as JSON escapes
+ * both.
+ */
 const UNSAFE_TEXT = /[\0\p{Surrogate}]/u;
 
-/** Spreads an object over the given columns. What has no column, now or in a later plan, goes to `details`. */
+/**
+ * Builds a row from column values and an object's fields. A field without a column, such as one added later, goes into
+ * `details`.
+ */
 export function toRow(
   columns: Record<string, string>,
   values: Record<string, SnapshotValue | undefined>,

@@ -1,3 +1,4 @@
+// Converts a plan to the rows of a snapshot.
 import { showExpr } from '../../expr/show.ts';
 import { assertNever, byCodeUnit } from '../../expr/value.ts';
 import { callsOf } from '../call-graph.ts';
@@ -98,7 +99,7 @@ function stepRows(routine: Routine): SnapshotRow[] {
   });
 }
 
-/** A block less the steps that have rows of their own. An empty list has none, so it stays. */
+/** A block without its steps, which have rows of their own. An empty list produces no rows, so it is kept here. */
 function withoutSteps(block: Block): RowFields {
   const keepEmpty = (steps?: Step[]): Step[] | undefined => (steps?.length ? undefined : steps);
   return { ...block, steps: keepEmpty(block.steps), finally: keepEmpty(block.finally) };

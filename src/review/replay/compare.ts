@@ -134,7 +134,7 @@ function toolOf(start: AttemptStart | undefined): Ref | undefined {
 }
 
 export function describeHalt({ site, cause }: Halt): string {
-  const why = cause === 'misfit' ? 'whose known result does not fit its schema' : 'whose result is not known';
+  const why = cause === 'invalid' ? 'whose known result does not fit its schema' : 'whose result is not known';
   return `\`${site.address}\`, ${why}`;
 }
 

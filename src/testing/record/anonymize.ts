@@ -1,3 +1,5 @@
+// Searches for placeholders that make a recorded run take the same route (the same steps, with the same outcomes) as
+// its real values did.
 import type { RunEvent } from '../../engine/run-event.ts';
 import type { Json } from '../../expr/value.ts';
 import { groupBy } from '../../plan/collections.ts';
@@ -14,15 +16,18 @@ import {
 } from './placeholders.ts';
 import type { ScenarioTemplate } from './scenario-template.ts';
 
-/** The search ends after runs with this many notes in all. What is left then gets its first stand-in. */
+/**
+ * The search stops once its simulations have produced this many events in total. Each remaining value then gets its
+ * first placeholder.
+ */
 const MAX_SEARCH_COST = 2_000_000;
-/** What a run costs besides its notes. */
+/** The fixed cost of one simulation, counted in events. */
 const RUN_COST = 50;
 const SMALL_GROUP = 8;
 
 /**
- * Replaces every sensitive value. It starts from the real ones, which take the right route, and swaps them for as
- * long as the route holds, halving a group that breaks it. Gives back the slots that had to keep their values.
+ * Replaces every sensitive value, and returns those that had to be kept. It starts from the real values, which take the
+ * right route, and replaces a whole group at once. If that changes the route, it bisects the group.
  */
 export async function anonymize(
   template: ScenarioTemplate,
@@ -44,12 +49,12 @@ export async function anonymize(
   let route = await currentRoute();
   const keepsRoute = async (): Promise<boolean> => (await currentRoute()).firstDifference(route) === undefined;
 
-  /** Each group is one field, in all the items of a list. */
+  /** Each group holds the values of one field across all the items of a list. */
   async function swap(groups: SensitiveValue[][]): Promise<void> {
     const sensitiveValues = groups.flat();
     if (await tryAll(sensitiveValues, (sensitive) => firstPlaceholders.get(sensitive) as Json)) return;
     if (sensitiveValues.length === 1) return swapOne(sensitiveValues[0] as SensitiveValue);
-    // One by one, a long list would take as many runs as it has items.
+    // Replacing the values one by one would take a simulation for each item of a long list.
     if (
       groups.length === 1 &&
       sensitiveValues.length > SMALL_GROUP &&
@@ -73,7 +78,7 @@ export async function anonymize(
     return false;
   }
 
-  /** Gives values that compare with the catalog's own as the real ones do. */
+  /** Chooses placeholders that compare with the catalog's constants in the same way as the real values do. */
   function similarPlaceholder(): (sensitive: SensitiveValue) => Json {
     const found = new Map<string, Json>();
     return (sensitive) => {
@@ -99,7 +104,7 @@ export async function anonymize(
   );
   if (unreplaceable)
     throw new UserError(
-      `No stand-in was found that fits the schema of ${unreplaceable.place}, so nothing was recorded.`,
+      `No placeholder was found that fits the schema of ${unreplaceable.place}, so nothing was recorded.`,
       1,
     );
   const filled = template.sensitiveValues.filter((one) => firstPlaceholders.get(one) !== undefined);
@@ -108,7 +113,7 @@ export async function anonymize(
   return kept;
 }
 
-/** What became of each attempt of each step, whatever the values and the order. */
+/** The route of a run: how each attempt of each step ended, regardless of the values and of the order of the steps. */
 export class RunRoute {
   readonly #events = new Map<string, string>();
 
@@ -120,7 +125,10 @@ export class RunRoute {
     this.#events.set('', statusOf(run));
   }
 
-  /** The path of the first step that one takes and the other does not; empty if only their ends differ. */
+  /**
+   * The path of the first step at which two routes differ. It is empty if only their endings differ, and undefined if
+   * nothing does.
+   */
   firstDifference(other: RunRoute): string | undefined {
     const paths = [...new Set([...this.#events.keys(), ...other.#events.keys()])];
     const differing = paths.filter((path) => this.#events.get(path) !== other.#events.get(path));

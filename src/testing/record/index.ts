@@ -1,3 +1,4 @@
+// `tenon record`: turns a real run into a test, with placeholders for its sensitive values.
 import type { RunEvent } from '../../engine/run-event.ts';
 import { canonicalJson, type Json } from '../../expr/value.ts';
 import { calleeOf, type ModelStep } from '../../plan/address.ts';
@@ -20,13 +21,13 @@ import { resultTypes, scenarioTemplateOf } from './scenario-template.ts';
 export interface Recording {
   test: TestCase;
   placeholders: number;
-  /** Where the test is not true to the run. */
+  /** The ways in which the test differs from the real run. */
   warnings: string[];
 }
 
 type Simulate = (scenario: Scenario) => Promise<SimulationTrace>;
 
-/** What a test is easier to read without. Each goes if the route stays the same. */
+/** Each of these removes a detail that makes a test harder to read. It is applied if the run's route stays the same. */
 const SIMPLIFICATIONS: ((scenario: Scenario) => Scenario)[] = [
   (scenario) => ({ ...scenario, locks: undefined }),
   (scenario) => ({ ...scenario, run: undefined }),
@@ -41,7 +42,7 @@ function withEachMock(change: (mock: Mock) => Mock): (scenario: Scenario) => Sce
   };
 }
 
-/** A run as a test of the catalog as it is now, with no sensitive value in it. */
+/** Converts a run to a test of the current catalog that contains no sensitive value. */
 export async function recordRun(plan: Plan, past: FinishedRun, name: string): Promise<Recording> {
   const { kind, name: targetName } = past.target;
   if (!plan.find(past.target)) throw new UserError(`The catalog no longer has the ${kind} ${targetName}.`);
@@ -50,7 +51,7 @@ export async function recordRun(plan: Plan, past: FinishedRun, name: string): Pr
   const mocks = { ...past.scenario.mocks, ...splitMocksOf(past.events) };
   let real: Scenario = {
     ...past.scenario,
-    // The test has stand-ins for them, and must expect what those give.
+    // The test has placeholders instead of the secrets, and must expect the results that the placeholders produce.
     secrets: undefined,
     env: env !== undefined && Object.hasOwn(plan.settings.environments, env) ? env : undefined,
     mocks,
@@ -66,7 +67,7 @@ export async function recordRun(plan: Plan, past: FinishedRun, name: string): Pr
   const trace = await simulateScenario(template.scenario());
   const realRoute = new RunRoute(past);
   const difference = realRoute.firstDifference(route);
-  // A test cannot say all that a run met, such as a lock that another run took in the middle of it.
+  // Mocks cannot express everything, such as a lock that another run took in the middle of this one.
   const isBeyondMocks =
     difference !== undefined &&
     realRoute.firstDifference(
@@ -77,7 +78,7 @@ export async function recordRun(plan: Plan, past: FinishedRun, name: string): Pr
       difference,
       isBeyondMocks ? 'Mocks cannot repeat all that the run met' : 'The catalog as it is now does not repeat the run',
     ],
-    [route.firstDifference(new RunRoute(trace)), 'No stand-ins were found that lead where the real values did'],
+    [route.firstDifference(new RunRoute(trace)), 'No placeholders were found that lead where the real values did'],
   ];
   const warnings = [
     ...differences.flatMap(([path, cause]) =>
@@ -94,6 +95,7 @@ export async function recordRun(plan: Plan, past: FinishedRun, name: string): Pr
   };
 }
 
+/** Mocks that make each `split` take the arm that it took in the real run. */
 function splitMocksOf(events: RunEvent[]): Record<string, Mock[]> {
   const pins = new Map<string, Mock[]>();
   for (const event of events) {
@@ -103,7 +105,7 @@ function splitMocksOf(events: RunEvent[]): Record<string, Mock[]> {
   return Object.fromEntries(pins);
 }
 
-/** Where the real run has no answer that will do, one is made up from the schema. */
+/** Simulates a scenario. Where the real run has no valid response for a step, one is generated from the schema. */
 function simulateWithGeneratedMocks(plan: Plan, { target }: FinishedRun, scenario: Scenario): Promise<SimulationTrace> {
   const generateMock = (step: Step): Mock => ({
     output: exampleOf(resultTypes(plan, step)[0] ?? NULL) ?? null,
@@ -111,7 +113,7 @@ function simulateWithGeneratedMocks(plan: Plan, { target }: FinishedRun, scenari
   return simulate({ plan, generateMock }, target, scenario);
 }
 
-/** A simulated run as a test: its mocks by address, in the order that they were used, and what came of them. */
+/** Writes a simulated run as a test. Its mocks are grouped by address in order of use, and it expects what happened. */
 export function testCaseOf(
   name: string,
   plan: Plan,
@@ -140,7 +142,7 @@ export function testCaseOf(
     mocks: mocks.length > 0 ? Object.fromEntries(mocks) : undefined,
     expect: expectationOf(plan, trace),
   };
-  // This leaves out what is undefined.
+  // The round trip through JSON removes the undefined fields.
   return JSON.parse(JSON.stringify(test));
 }
 

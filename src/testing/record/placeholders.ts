@@ -1,3 +1,4 @@
+// Generates the candidate placeholders for a sensitive value, from its types and from the constants in the catalog.
 import { visitExpr } from '../../expr/tree.ts';
 import { canonicalJson, isObject, type Json } from '../../expr/value.ts';
 import { CallGraph } from '../../plan/call-graph.ts';
@@ -19,14 +20,15 @@ import {
   typeOfValue,
 } from '../../types/index.ts';
 
-/** A sensitive value, wherever it stands, and what stands in for it at the moment. */
+/** A sensitive value, shared by all of its occurrences. `value` is its current placeholder. */
 export interface SensitiveValue {
   real: Json;
   value: Json;
-  /** It must fit them all. */
+  /** A placeholder must fit all of these types. */
   types: Type[];
-  /** Where it first stands, whichever item of a list that is in. */
+  /** The location of its first occurrence, without list indexes. */
   place: string;
+  /** A number that makes this value's placeholder differ from the others. */
   serial: number;
 }
 
@@ -34,7 +36,7 @@ const TRIES = 40;
 const LONGEST_TEXT = 10_000;
 const MAGNITUDES = [-2, -1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9].flatMap((power) => [1, 2, 5].map((n) => n * 10 ** power));
 
-/** Fields that a schema does not declare are no misfit at run time. */
+/** Whether a value fits all the types. Undeclared fields are allowed, as they are at run time. */
 export function fitsTypes(value: Json, types: Type[]): boolean {
   return types.every(
     (type) =>
@@ -48,7 +50,10 @@ export function isEnumerated({ real, types }: Pick<SensitiveValue, 'real' | 'typ
   return types.flatMap(membersOf).some((member) => literalOf(member) === real);
 }
 
-/** Whether the value may stay where the route depends on it: the route alone would then tell it. */
+/**
+ * Whether the real value may be kept if the route depends on it. It may if it is empty, zero or a constant of the
+ * catalog, because the route alone would then reveal it.
+ */
 export function mayKeepRealValue(sensitive: SensitiveValue, hints: CatalogHints): boolean {
   const { real } = sensitive;
   return (
@@ -56,7 +61,7 @@ export function mayKeepRealValue(sensitive: SensitiveValue, hints: CatalogHints)
   );
 }
 
-/** What could stand in, the plainest first. None is made from the real value, and only a boolean can be it. */
+/** The possible placeholders, simplest first. None is derived from the real value, and only a boolean can equal it. */
 export function* placeholdersFor(
   sensitive: SensitiveValue,
   hints: CatalogHints,
@@ -83,7 +88,7 @@ function* candidateValues(
   const plain = typeof real === 'number' ? INTEGER : typeof real === 'boolean' ? BOOLEAN : STRING;
   const types = declared.length > 0 ? declared : [plain];
   if (typeof real === 'boolean') yield* [true, false];
-  // Different texts get different stand-ins.
+  // Different texts get different placeholders.
   if (typeof real === 'string') yield `text${serial}`;
   for (const type of types) yield exampleOf(type, serial);
   for (const type of types) yield* examplesOf(type, TRIES);
@@ -109,12 +114,12 @@ function* textsAround({ strings, numbers }: CatalogHints, serial: number): Gener
   }
 }
 
-/** What a run's route may turn on, as far as the catalog tells. */
+/** The constants and types in the catalog that a run's route may depend on. */
 export interface CatalogHints {
   strings: string[];
-  /** In rising order. */
+  /** The numbers are in ascending order. */
   numbers: number[];
-  /** Those of the arguments that a value may be passed as. */
+  /** The types of the arguments that a value may be passed as. */
   types: Type[];
 }
 
@@ -128,7 +133,7 @@ export function hintsFor(plan: Plan, target: Ref): CatalogHints {
   for (const expr of reached.flatMap(allSteps).flatMap(expressionsOf)) {
     visitExpr(expr, (node) => node.t === 'literal' && values.add(node.value));
   }
-  // A set's iterator also yields what is added meanwhile.
+  // Iterating over a set also visits the values that are added during the loop.
   for (const value of values.add(plan.settings.vars).add(plan.settings.environments)) {
     if (typeof value === 'object' && value !== null) for (const part of Object.values(value)) values.add(part);
   }
@@ -148,7 +153,10 @@ export function hintsFor(plan: Plan, target: Ref): CatalogHints {
   };
 }
 
-/** How a value compares with the catalog's own. Values with one bearing are likely to take one route. */
+/**
+ * Summarises how a value compares with the catalog's constants. Values with equal signatures tend to take the same
+ * route.
+ */
 export function comparisonSignature(value: Json, { strings, numbers }: CatalogHints): string {
   if (typeof value === 'number') return numbers.map((number) => Math.sign(value - number)).join();
   if (typeof value !== 'string') return typeof value === 'boolean' ? String(value) : '';

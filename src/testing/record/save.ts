@@ -1,3 +1,4 @@
+// Appends a recorded test to its definition's test file.
 import { Document, isScalar, isSeq, visit } from 'yaml';
 import type { Compilation, RawDiagnostic } from '../../compiler/index.ts';
 import { CatalogReader, originOf, parseYamlDocument, readTestFile } from '../../compiler/index.ts';
@@ -10,7 +11,10 @@ import { type FileChange, withChanges } from '../../source/changes.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { runTest } from '../run.ts';
 
-/** The change that adds a test to its definition's file, once the file has been read back and the test has passed. */
+/**
+ * The file change that adds a test. It is returned only once the new file has been parsed again and the test has
+ * passed.
+ */
 export async function testFileChange(
   tree: SourceTree,
   compilation: Compilation,
@@ -41,10 +45,14 @@ export async function testFileChange(
   return failure ? refuse(`The test would fail. ${failure.message}`) : change;
 }
 
-/** Bare, these would be read as a merge, or be refused as one of YAML's traps. */
+/**
+ * Without quotes, these strings would be read as a merge key, or be rejected by the compiler as likely YAML mistakes.
+ */
 const NEEDS_QUOTES = /^<<$|\$\{\{|^\s|[^\S \n]/;
 
-/** A test file with one more test. Every byte that was there stays, and the new lines end as the old ones do. */
+/**
+ * Appends a test to the text of a file. The existing bytes are unchanged, and the new lines use the same line endings.
+ */
 export function appendTest(before: string, test: TestCase): string {
   const withLineEnds = (text: string): string => (before.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text);
   const list = parseYamlDocument(before).contents;
@@ -56,7 +64,7 @@ export function appendTest(before: string, test: TestCase): string {
   const at = /(?<=\n)\.\.\.(\s|$)/.exec(before)?.index ?? before.length;
   const head = before.slice(0, at);
   const indent = isSeq(list) ? (/ *$/.exec(before.slice(0, list.range[0]))?.[0] ?? '') : '';
-  // After a text that keeps its last line breaks, an empty line would be part of it.
+  // After a block scalar that keeps its trailing newlines (`|+`), a blank line would become part of that scalar.
   const gap =
     (head.trim() === '' || head.endsWith('\n') ? '' : '\n') + (isSeq(list) && !/[|>]\d?\+/.test(head) ? '\n' : '');
   return head + withLineEnds(gap + yamlOf(test).replace(/[^\n]+/g, `${indent}$&`)) + before.slice(at);

@@ -1,3 +1,4 @@
+// Finds the sensitive values in a real run's scenario, and makes a copy in which they can be replaced.
 import { toolsetOf } from '../../engine/agent/toolset.ts';
 import type { StepSite } from '../../engine/run-event.ts';
 import { assertNever, isObject, type Json } from '../../expr/value.ts';
@@ -17,7 +18,9 @@ import type { Scenario } from '../virtual-host.ts';
 import { isEnumerated, type SensitiveValue } from './placeholders.ts';
 import { TemplateBuilder, type ValueTemplate } from './value-template.ts';
 
-/** A value that will be written into the test. */
+/**
+ * A value that will be written into the test. `paths` lead to its sensitive parts, and `put` stores it in the scenario.
+ */
 interface RecordedValue {
   value: Json;
   types: Type[];
@@ -26,15 +29,18 @@ interface RecordedValue {
   put(value: Json): void;
 }
 
-/** A copy of a scenario, with a slot for each sensitive value in it. */
+/** A copy of a scenario whose sensitive values can be replaced. */
 export interface ScenarioTemplate {
   sensitiveValues: SensitiveValue[];
   sensitiveTexts: SensitiveTexts;
-  /** With the slots' present values. */
+  /** The scenario with the current placeholders filled in. */
   scenario(): Scenario;
 }
 
-/** `used` are the only mocks kept. What the run's own release marks stays sensitive, even if the catalog no longer does. */
+/**
+ * Keeps only the mocks in `used`. Data that the run's own release marks as sensitive stays sensitive, even if the
+ * current catalog no longer marks it.
+ */
 export function scenarioTemplateOf(
   plan: Plan,
   past: FinishedRun,
@@ -79,12 +85,12 @@ export function scenarioTemplateOf(
     addToGroup(mocks, path, mock);
     const { output, error } = mock;
     if (output !== undefined) {
-      // The approval that a policy asks for is no step of the plan, and has no form that could mark anything.
+      // A policy's approval is not a step of the plan, and has no form that could mark data as sensitive.
       const resultOf = (one: RunSensitivity): Taint | undefined =>
         address.endsWith(APPROVAL_SUFFIX) ? undefined : one.step(address).result;
       addValue(output, resultTypes(plan, step, output), resultOf, [address], set(mock, 'output'));
     }
-    // An agent's error is marked by all that its model has seen or may be asked for.
+    // An agent's error counts as sensitive if anything that its model has seen or may be asked for is sensitive.
     const taintOf = (one: RunSensitivity): Taint => one.step(address).error;
     if (mock.text) addValue(mock.text, [STRING], taintOf, [site.address, 'text'], set(mock, 'text'));
     for (const call of mock.calls ?? []) {
@@ -124,7 +130,9 @@ export function scenarioTemplateOf(
   };
 }
 
-/** The places where taking out the secrets changed a value. An object with a changed key counts as a whole. */
+/**
+ * The paths at which removing the secrets changed a value. An object with a changed key counts as changed as a whole.
+ */
 function changedPaths(real: Json, hidden: Json, path: ValuePath = []): ValuePath[] {
   if (real === hidden) return [];
   if (Array.isArray(real) && Array.isArray(hidden)) {
@@ -176,10 +184,13 @@ export function resultTypes(plan: Plan, step: Step, like?: Json): Type[] {
   }
 }
 
-/** A shorter text turns up in other texts by chance. */
+/** A shorter text would occur in other texts by chance. */
 const MIN_TEXT_LENGTH = 4;
 
-/** The sensitive texts of a run, to find them again where no schema marks them: in a comment, a key or a reply. */
+/**
+ * The sensitive texts of a run. They are used to find copies that no schema marks, such as in a comment, a key or a
+ * reply.
+ */
 export class SensitiveTexts {
   readonly texts = new Set<string>();
   readonly #byStart = new Map<string, string[]>();
@@ -203,7 +214,7 @@ export class SensitiveTexts {
     return false;
   }
 
-  /** The places in a value that hold one. An object with one for a key counts as a whole. */
+  /** The paths in a value that contain a sensitive text. An object with such a text as a key counts as a whole. */
   pathsIn(value: Json, path: ValuePath = []): ValuePath[] {
     if (Array.isArray(value)) return value.flatMap((item, index) => this.pathsIn(item, [...path, index]));
     if (!isObject(value))

@@ -1,16 +1,17 @@
+// Splits a JSON value at its sensitive parts, so that it can be rebuilt with placeholders.
 import { canonicalJson, isObject, type Json } from '../../expr/value.ts';
 import { addToGroup } from '../../plan/collections.ts';
 import type { ValuePath } from '../../plan/mask.ts';
 import { membersOf, restOf, showPath, type Type } from '../../types/index.ts';
 import { fitsTypes, type SensitiveValue } from './placeholders.ts';
 
-/** Gives a value with the present stand-ins in it. */
+/** Returns a value with the current placeholders filled in. */
 export type ValueTemplate = () => Json;
 
-/** Takes values apart at their sensitive places. Lists keep their lengths, so that loops run as they did. */
+/** Builds templates and collects their sensitive values. Lists keep their lengths, so that loops run as they did. */
 export class TemplateBuilder {
   readonly sensitiveValues: SensitiveValue[] = [];
-  /** Equal values get equal stand-ins, so that comparisons come out as they did. */
+  /** Equal values share one placeholder, so that comparisons give the same results as in the real run. */
   readonly #shared = new Map<string, SensitiveValue>();
   readonly #names = new Map<string, string>();
 
@@ -31,7 +32,7 @@ export class TemplateBuilder {
     if (typeof value !== 'object') return this.#sensitiveValue(value, types, place);
     const shapes = shapesOf(value, types);
     const isNamed = (key: string): boolean => shapes.some((shape) => shape.kind === 'object' && shape.fields.has(key));
-    // A name that no schema gives may be data itself.
+    // A key that no schema declares may itself be sensitive data.
     const nameOf = (key: string | number): string | number =>
       typeof key === 'number' || isNamed(key) ? key : this.#nameFor(key);
     if (!fitsTypes(mapParts(value, (part, key) => [nameOf(key), () => part])(), types))
@@ -49,7 +50,7 @@ export class TemplateBuilder {
 
   #sensitiveValue(real: Json, given: Type[], place: ValuePath): ValueTemplate {
     const types = given.filter(({ kind }) => kind !== 'unknown');
-    // These are equal by chance more often than by design.
+    // Booleans, 0 and 1 are usually equal by chance, so they do not share a placeholder.
     const key = typeof real === 'boolean' || real === 0 || real === 1 ? undefined : canonicalJson(real);
     const sensitive = (key && this.#shared.get(key)) || {
       real,
@@ -78,7 +79,7 @@ function mapParts(
   return () => Object.fromEntries(fields.map(([key, field]) => [key, field()]));
 }
 
-/** Of each type, the alternative that the value is. */
+/** For each type, the member of its union that the value matches. */
 function shapesOf(value: Json, types: Type[]): Type[] {
   return types.flatMap((type) => {
     const members = membersOf(type).filter(({ kind }) => kind === (Array.isArray(value) ? 'list' : 'object'));
