@@ -47,7 +47,7 @@ rmSync('lib', { recursive: true, force: true });
 // The thread that sends traces. Both bundles hold it as a string.
 const exporter = await build({
   ...script,
-  entryPoints: ['src/runtime/traces/exporter.ts'],
+  entryPoints: ['src/runtime/observe/traces/exporter.ts'],
   // Only as ES modules can the packages be cut down to what is used.
   mainFields: ['module', 'main'],
   supported: { 'dynamic-import': false },
@@ -110,7 +110,7 @@ writeFileSync(
 );
 writeFileSync('lib/templates.json', JSON.stringify(await buildTemplates()));
 copyFileSync('src/library/api.ts', 'lib/index.d.ts');
-copyFileSync('src/runtime/library-types.ts', 'lib/client.d.ts');
+copyFileSync('src/runtime/core/library-types.ts', 'lib/client.d.ts');
 copyFileSync('src/runtime/workers/handler-context.ts', 'lib/handler-context.d.ts');
 
 // The compiler's cache holds only for the very build that filled it.

@@ -9,7 +9,7 @@ import { homedir, hostname, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import type { Run } from '../src/runtime/service.ts';
+import type { Run } from '../src/runtime/core/runtime.ts';
 import { FIXTURE, filesBelow, type Host, pack, SEEN_FILE, type Seen, TOKEN_FILE } from './state-fixture/files.ts';
 import { INTERRUPTED, STOPS, type Stop, TIMED } from './state-fixture/stops.ts';
 import { type Call, openWorld } from './state-fixture/world.ts';

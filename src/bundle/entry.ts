@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { isMainThread, workerData } from 'node:worker_threads';
-import type { Library } from '../runtime/library.ts';
-import type { OpenOptions } from '../runtime/library-types.ts';
+import type { Library } from '../runtime/core/library.ts';
+import type { OpenOptions } from '../runtime/core/library-types.ts';
 import type { Handlers } from '../runtime/workers/inside/handlers.ts';
 
 /**

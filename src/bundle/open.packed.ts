@@ -1,6 +1,6 @@
 import { openRuntime, resolveStateFolder } from '../commands/release-source.ts';
-import { Library } from '../runtime/library.ts';
-import type { OpenOptions } from '../runtime/library-types.ts';
+import { Library } from '../runtime/core/library.ts';
+import type { OpenOptions } from '../runtime/core/library-types.ts';
 import { bundleReleaseSource } from './release-source.ts';
 
 /** Implements the `open()` that a release's `runtime.mjs` exports, for programs that use the release as a library. */

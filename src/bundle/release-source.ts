@@ -2,8 +2,8 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type ReleaseSource, STATE_FOLDER } from '../commands/release-source.ts';
 import { addonFile } from '../plan/release.ts';
-import { keepRelease } from '../runtime/releases/keep.ts';
-import { verifyRelease } from '../runtime/releases/verify.ts';
+import { installRelease } from '../runtime/core/releases/install.ts';
+import { verifyRelease } from '../runtime/core/releases/verify.ts';
 
 /**
  * The `ReleaseSource` of a running `runtime.mjs`: new runs start on the release that the file belongs to. The release
@@ -16,7 +16,7 @@ export function bundleReleaseSource(url: string): ReleaseSource {
     command: 'node runtime.mjs',
     defaultState: () => STATE_FOLDER,
     addon: () => join(directory, addonFile(process.platform, process.arch)),
-    prepareRelease: async () => (state) => keepRelease(state, release),
+    prepareRelease: async () => (state) => installRelease(state, release),
     bundledBuild: release.manifest,
   };
 }

@@ -7,7 +7,7 @@ import type { Plan } from '../plan/plan.ts';
 import { KINDS, type Kind, type Ref } from '../plan/reference.ts';
 import { suggest } from '../plan/suggest.ts';
 import { UserError } from '../plan/user-error.ts';
-import { findTarget } from '../runtime/admission.ts';
+import { findRunTarget } from '../runtime/core/validation.ts';
 
 /** Parses a kind of definition as typed on the command line. The plural works too: `tools` means `tool`. */
 export function parseKind(word: string): Kind {
@@ -18,7 +18,7 @@ export function parseKind(word: string): Kind {
 
 /** Finds the definition that the arguments name. They are `KIND NAME`, or just `NAME` as for `run`. */
 export function definitionFromArguments(plan: Plan, [first = '', second]: string[]): Definition {
-  if (second === undefined) return findTarget(plan, first.normalize('NFC'), undefined);
+  if (second === undefined) return findRunTarget(plan, first.normalize('NFC'), undefined);
   return requireDefinition(plan, { kind: parseKind(first), name: second.normalize('NFC') });
 }
 

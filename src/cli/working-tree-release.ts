@@ -6,8 +6,8 @@ import type { GlobalOptions } from '../commands/program.ts';
 import type { CachedValidation, Compilation } from '../compiler/index.ts';
 import { CacheStore, cachedValidation, compileCached } from '../compiler/lazy.ts';
 import { UserError } from '../plan/user-error.ts';
-import { type Build, keepRelease, keptFolder } from '../runtime/releases/keep.ts';
-import { verifyRelease } from '../runtime/releases/verify.ts';
+import { installRelease, type ReleaseBuild, releaseFolder } from '../runtime/core/releases/install.ts';
+import { verifyRelease } from '../runtime/core/releases/verify.ts';
 import { cleanCommit } from '../source/repository.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { currentCatalogTree, requireValid } from './catalog.ts';
@@ -19,7 +19,9 @@ const CACHE_ENTRY = 'release';
  * Validates the working tree, and returns a function that builds its release into a state folder. That function skips
  * the build if the folder already has a release built from the same files.
  */
-export async function prepareWorkingTreeRelease({ json }: GlobalOptions): Promise<(state: string) => Promise<Build>> {
+export async function prepareWorkingTreeRelease({
+  json,
+}: GlobalOptions): Promise<(state: string) => Promise<ReleaseBuild>> {
   const tree = currentCatalogTree();
   const pendingCommit = cleanCommit(tree.directory, []);
   const validated: CachedValidation & { compilation?: Compilation } =
@@ -31,7 +33,7 @@ export async function prepareWorkingTreeRelease({ json }: GlobalOptions): Promis
     const commit = await pendingCommit;
     const [cachedFingerprint, cachedRelease = ''] = cache?.read(CACHE_ENTRY)?.split(' ') ?? [];
     const isBuilt = validated.fingerprint !== undefined && cachedFingerprint === validated.fingerprint;
-    if (isBuilt && existsSync(keptFolder(state, cachedRelease))) return { release: cachedRelease, commit };
+    if (isBuilt && existsSync(releaseFolder(state, cachedRelease))) return { release: cachedRelease, commit };
     const { compilation, fingerprint } = validated.compilation ? validated : await compileCached(tree);
     // The diagnostics were printed above. The catalog can be invalid here only if a file has changed since then.
     if (!compilation?.ok) throw new UserError('The catalog changed while it was read. Try again.');
@@ -47,7 +49,7 @@ async function buildInto(state: string, tree: SourceTree, compilation: Compilati
   try {
     const out = join(scratch, 'release');
     await writeRelease(tree, compilation, out);
-    return keepRelease(state, verifyRelease(out)).release;
+    return installRelease(state, verifyRelease(out)).release;
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

@@ -3,8 +3,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../plan/duration.ts';
 import { KINDS } from '../plan/reference.ts';
-import { STATUSES } from '../runtime/service.ts';
-import { DEFAULT_RIGHTS, RIGHTS } from '../runtime/token.ts';
+import { RUN_STATUSES } from '../runtime/core/runtime.ts';
+import { DEFAULT_RIGHTS, RIGHTS } from '../runtime/core/token.ts';
 import type { ServeOptions } from './actions/serve.ts';
 import { onDemand } from './program.ts';
 import type { ReleaseSource } from './release-source.ts';
@@ -45,7 +45,7 @@ export function addRuntimeCommands(program: Command, config: RuntimeCommandsConf
       .option('--key <key>', 'names the piece of work: one key has one run')
       .option('--env <name>', 'an environment of tenon.yaml'),
     add('runs [run]', "list runs, or show one run's timeline", async () => (await import('./actions/runs.ts')).runs)
-      .addOption(new Option('--status <status>', 'only runs with this status').choices(STATUSES))
+      .addOption(new Option('--status <status>', 'only runs with this status').choices(RUN_STATUSES))
       .option('--name <name>', 'only runs of this workflow')
       .option('--key <key>', 'only runs with this key')
       .option('--release <id>', 'only runs on this release')

@@ -1,12 +1,12 @@
 // Tells the shared commands where releases come from and where runs are stored, and opens those stores: the state
 // folder, or Temporal.
 import { UserError } from '../plan/user-error.ts';
-import { type EmbeddedOptions, openEmbedded, type StateFolder, withFolder } from '../runtime/open.ts';
-import type { Activation } from '../runtime/releases/activate.ts';
-import type { Build, Keep } from '../runtime/releases/keep.ts';
-import type { Pinned } from '../runtime/releases/pinned.ts';
-import type { Runtime } from '../runtime/service.ts';
-import type { Stats, StatsWindow } from '../runtime/stats/figures.ts';
+import type { ReleaseBuild, ReleaseInstaller } from '../runtime/core/releases/install.ts';
+import type { Runtime } from '../runtime/core/runtime.ts';
+import type { ActivationOptions } from '../runtime/embedded/activation.ts';
+import { type EmbeddedOptions, openEmbedded, type StateFolder, withFolder } from '../runtime/embedded/open.ts';
+import type { PinnedRuns } from '../runtime/embedded/pinned.ts';
+import type { Stats, StatsWindow } from '../runtime/observe/stats/types.ts';
 import type { ActiveRelease, ServerBackend } from '../server/context.ts';
 import type { GlobalOptions } from './program.ts';
 import type { DeployReport } from './render/deploy.ts';
@@ -26,9 +26,9 @@ export interface ReleaseSource {
   /** The path of the native SQLite addon. */
   addon(): string;
   /** Checks the release that new runs start on, and returns the function that copies it into a state folder. */
-  prepareRelease(options: GlobalOptions): Promise<Keep>;
+  prepareRelease(options: GlobalOptions): Promise<ReleaseInstaller>;
   /** The bundle's own release and commit. Only `runtime.mjs` sets this. */
-  bundledBuild?: Build;
+  bundledBuild?: ReleaseBuild;
   /** Connects to Temporal. Only `tenon` sets this. */
   temporal?(address: string, options: Pick<EmbeddedOptions, 'addon' | 'log'>): Promise<RemoteBackend>;
 }
@@ -65,9 +65,9 @@ export interface RemoteBackend extends Omit<ServerBackend, 'grantOf' | 'schedule
   /** Fetches the active release again, so that `active()` is up to date. */
   refresh(): Promise<ActiveRelease>;
   /** The unfinished runs, grouped by the release that they started on. */
-  pinned(): Promise<Pinned[]>;
+  pinned(): Promise<PinnedRuns[]>;
   stats(window: StatsWindow, signal?: AbortSignal): Promise<Stats>;
-  deploy(keep: Keep, activation: Activation, dryRun: boolean): Promise<DeployReport>;
+  deploy(keep: ReleaseInstaller, activation: ActivationOptions, dryRun: boolean): Promise<DeployReport>;
   /** Switches the active release to another environment. */
   moveTo(environment: string, actor: string): Promise<void>;
 }

@@ -1,10 +1,10 @@
 // Opens the runtime for the length of one command, and handles Ctrl-C and SIGTERM while the command runs.
 import { resolve } from 'node:path';
 import { UserError } from '../plan/user-error.ts';
-import { Library } from '../runtime/library.ts';
-import type { EmbeddedOptions } from '../runtime/open.ts';
-import type { Runtime } from '../runtime/service.ts';
-import { hasStore } from '../runtime/store/folder.ts';
+import { Library } from '../runtime/core/library.ts';
+import type { Runtime } from '../runtime/core/runtime.ts';
+import type { EmbeddedOptions } from '../runtime/embedded/open.ts';
+import { hasStore } from '../runtime/embedded/store/folder.ts';
 import type { CommandAction, GlobalOptions } from './program.ts';
 import {
   openRemote,

@@ -5,7 +5,7 @@ import { gunzipSync } from 'node:zlib';
 import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono/tiny';
 import type { Json, JsonObject } from '../expr/value.ts';
-import { requireFit } from '../runtime/admission.ts';
+import { requireSchemaMatch } from '../runtime/core/validation.ts';
 import { ANONYMOUS, type ApiCaller, createAuthenticator } from './auth.ts';
 import type { ServerContext } from './context.ts';
 import { HTTP_ERRORS, HttpError, isClientFacingError, serverStoppingError } from './errors.ts';
@@ -72,7 +72,7 @@ async function readJson(
 ): Promise<Json> {
   const bytes = await readBody(http.env, maxMessageBytes(server.active().plan));
   caller.requireValidToken();
-  return requireFit(schema, bytes.length === 0 ? {} : parseBody(bytes, 'refuse'), 'Invalid body');
+  return requireSchemaMatch(schema, bytes.length === 0 ? {} : parseBody(bytes, 'refuse'), 'Invalid body');
 }
 
 function errorResponse(server: ServerContext, error: Error, http: HttpContext): Response {

@@ -1,19 +1,19 @@
 // Authenticates a request by its bearer token, and checks what the token may do.
 import { parseActor } from '../plan/actor.ts';
-import { Refusal } from '../runtime/refusal.ts';
-import type { Actor, Run, Viewer } from '../runtime/service.ts';
-import { digestOf } from '../runtime/store/tokens.ts';
-import { ADMINISTRATOR, actorOfGrant, type Grant, type Right } from '../runtime/token.ts';
+import { Refusal } from '../runtime/core/refusal.ts';
+import type { Actor, Run, Viewer } from '../runtime/core/runtime.ts';
+import { ADMINISTRATOR, actorOfGrant, type Right, type TokenGrant } from '../runtime/core/token.ts';
+import { hashToken } from '../runtime/embedded/store/tokens.ts';
 import type { ServerBackend } from './context.ts';
 import { HttpError } from './errors.ts';
 
 /** The sender of a request. Who may approve or reject a wait is not checked here, but by the runtime. */
 export class ApiCaller {
-  readonly grant: Grant;
+  readonly grant: TokenGrant;
   readonly actor: Actor;
   readonly isStillValid: () => boolean;
 
-  constructor(grant: Grant, isStillValid: () => boolean) {
+  constructor(grant: TokenGrant, isStillValid: () => boolean) {
     this.grant = grant;
     this.actor = actorOfGrant(grant);
     this.isStillValid = isStillValid;
@@ -67,14 +67,14 @@ export function createAuthenticator(
 ): (header: string | undefined) => ApiCaller {
   const administrator = new ApiCaller(ADMINISTRATOR, () => true);
   // Only hashes are compared, so the time that a comparison takes reveals nothing about a token.
-  const administratorDigest = administratorToken && digestOf(administratorToken);
+  const administratorDigest = administratorToken && hashToken(administratorToken);
   return (header = '') => {
     const [, secret] = /^Bearer +(.+)$/i.exec(header) ?? [];
     if (secret === undefined) {
       const advice = 'Send "Authorization: Bearer TOKEN". The command `token create NAME` makes one.';
       throw new HttpError('unauthorized', `A token is needed. ${advice}`);
     }
-    const digest = digestOf(secret);
+    const digest = hashToken(secret);
     if (digest === administratorDigest) return administrator;
     const grant = grantOf(digest);
     if (!grant) throw new HttpError('unauthorized', 'The token is unknown, or was revoked.');

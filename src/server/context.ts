@@ -1,10 +1,10 @@
 // What the server needs from its backend, which is either the state folder or Temporal.
 import type { Plan } from '../plan/plan.ts';
-import type { HistoryEntry } from '../runtime/releases/history.ts';
-import type { Runtime } from '../runtime/service.ts';
-import type { Stats, StatsWindow } from '../runtime/stats/figures.ts';
-import type { Schedules } from '../runtime/store/schedules.ts';
-import type { Grant } from '../runtime/token.ts';
+import type { Runtime } from '../runtime/core/runtime.ts';
+import type { TokenGrant } from '../runtime/core/token.ts';
+import type { DeploymentHistoryEntry } from '../runtime/embedded/history.ts';
+import type { ScheduleTable } from '../runtime/embedded/store/schedules.ts';
+import type { Stats, StatsWindow } from '../runtime/observe/stats/types.ts';
 
 type MaybePromise<T> = T | Promise<T>;
 
@@ -23,12 +23,12 @@ export interface ServerBackend {
   active(): ActiveRelease;
   planOf(release: string): MaybePromise<Plan>;
   /** The deployments, newest first. */
-  history(limit: number): MaybePromise<HistoryEntry[]>;
+  history(limit: number): MaybePromise<DeploymentHistoryEntry[]>;
   stats(window: StatsWindow, signal: AbortSignal): Promise<Stats>;
   /** Looks up a token by its hash, and returns its name, roles and rights. A revoked token is not found. */
-  grantOf(digest: string): Grant | undefined;
+  grantOf(digest: string): TokenGrant | undefined;
   /** Records how far each cron trigger has fired. It is absent on Temporal, which fires the triggers itself. */
-  schedules?: Pick<Schedules, 'adopt' | 'advance'>;
+  schedules?: Pick<ScheduleTable, 'adopt' | 'advance'>;
 }
 
 /** The backend and the server's own state, as routes and extensions see them. */

@@ -1,5 +1,5 @@
 // The errors of the HTTP API. Each is sent as `{ "error": { "code", "message" } }`.
-import { Refusal } from '../runtime/refusal.ts';
+import { Refusal } from '../runtime/core/refusal.ts';
 
 /** The HTTP status of each error code, and its description for the OpenAPI document. */
 export const HTTP_ERRORS = {

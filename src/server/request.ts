@@ -4,8 +4,8 @@ import { type InexactNumbers, JsonError, parseJson } from '../expr/json.ts';
 import { type Json, type JsonObject, ownField } from '../expr/value.ts';
 import type { Plan } from '../plan/plan.ts';
 import { suggest } from '../plan/suggest.ts';
-import { requireFit } from '../runtime/admission.ts';
-import { Refusal } from '../runtime/refusal.ts';
+import { Refusal } from '../runtime/core/refusal.ts';
+import { requireSchemaMatch } from '../runtime/core/validation.ts';
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -62,7 +62,7 @@ export function readQuery(schemas: Record<string, JsonObject>, parameters: Recor
     const schema = ownField(schemas, name);
     if (!schema) throw unknownParameter(name, Object.keys(schemas));
     if (second !== undefined) throw new Refusal('invalid', `The parameter ${name} is given more than once.`);
-    query[name] = requireFit(schema, coerce(text, schema), `Invalid parameter ${name}`);
+    query[name] = requireSchemaMatch(schema, coerce(text, schema), `Invalid parameter ${name}`);
   }
   return query;
 }

@@ -2,7 +2,7 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import type { JsonObject } from '../expr/value.ts';
-import type { Right } from '../runtime/token.ts';
+import type { Right } from '../runtime/core/token.ts';
 import type { ApiCaller } from './auth.ts';
 import type { ServerContext } from './context.ts';
 import type { HttpErrorCode } from './errors.ts';

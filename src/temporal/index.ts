@@ -1,11 +1,11 @@
 import type { RemoteBackend } from '../commands/release-source.ts';
-import { withMasking } from '../runtime/masking/runtime.ts';
-import { historyEntries } from '../runtime/releases/history.ts';
-import { activate, deploy, pinnedRuns } from './client/deploy.ts';
+import { withRunCounts } from '../runtime/embedded/history.ts';
+import { withMasking } from '../runtime/observe/mask-runtime.ts';
+import { activateOnCluster, deployToCluster, listClusterPinnedRuns } from './client/deploy.ts';
 import { TemporalRuntime } from './client/runtime.ts';
 import { clusterStats } from './client/stats.ts';
-import { required } from './cluster/deployments.ts';
-import { type ClusterOptions, openCluster } from './cluster/index.ts';
+import { type ClusterOptions, openCluster } from './cluster/cluster.ts';
+import { requireActive } from './cluster/deployments.ts';
 
 /** A namespace of Temporal in the place of a state folder. */
 export async function openTemporal(address: string, options: ClusterOptions): Promise<RemoteBackend> {
@@ -14,16 +14,16 @@ export async function openTemporal(address: string, options: ClusterOptions): Pr
   return {
     runtime: withMasking(new TemporalRuntime(cluster), releases.planOf),
     hasWorker: () => line.hasWorker(),
-    refresh: async () => required(await deployments.active(0)),
-    active: () => required(deployments.known),
+    refresh: async () => requireActive(await deployments.active(0)),
+    active: () => requireActive(deployments.known),
     planOf: async (release) => (await releases.load(release, 'plan')).plan,
-    history: async (limit) => historyEntries(await deployments.history(limit), await pinnedRuns(cluster)),
-    pinned: () => pinnedRuns(cluster),
+    history: async (limit) => withRunCounts(await deployments.history(limit), await listClusterPinnedRuns(cluster)),
+    pinned: () => listClusterPinnedRuns(cluster),
     stats: (window, signal) => clusterStats(cluster, window, signal),
-    deploy: (keep, how, isDry) => deploy(cluster, keep, how, isDry),
+    deploy: (keep, how, isDry) => deployToCluster(cluster, keep, how, isDry),
     async moveTo(environment, actor) {
-      const { release, commit } = required(await deployments.active(0));
-      await activate(cluster, { release, commit }, await releases.load(release, 'plan'), {
+      const { release, commit } = requireActive(await deployments.active(0));
+      await activateOnCluster(cluster, { release, commit }, await releases.load(release, 'plan'), {
         actor,
         via: 'serve',
         environment,

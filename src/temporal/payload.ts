@@ -1,10 +1,10 @@
-import { Refusal } from '../runtime/refusal.ts';
-import { PAST_LIMIT, VALUE_LIMIT } from './protocol.ts';
+import { Refusal } from '../runtime/core/refusal.ts';
+import { MAX_VALUE_BYTES, TOO_LARGE_MESSAGE } from './protocol.ts';
 
-export function bytesOf(value: unknown): number {
+export function jsonByteLength(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value));
 }
 
-export function requireSmall(what: string, value: unknown): void {
-  if (bytesOf(value) > VALUE_LIMIT) throw new Refusal('too-large', `${what} ${PAST_LIMIT}.`);
+export function requireFitsPayload(what: string, value: unknown): void {
+  if (jsonByteLength(value) > MAX_VALUE_BYTES) throw new Refusal('too-large', `${what} ${TOO_LARGE_MESSAGE}.`);
 }

@@ -42,18 +42,18 @@ interface Packages {
 }
 
 /** These come with the worker, which works only with its own copies. */
-const OF_WORKER = ['activity', 'workflow'];
+const WORKER_DEPENDENCIES = ['activity', 'workflow'];
 const loaded: Partial<Packages> = {};
 
-export function sdk<Name extends keyof Packages>(name: Name): Packages[Name] {
-  loaded[name] ??= createRequire(import.meta.url)(locate(name));
+export function loadSdk<Name extends keyof Packages>(name: Name): Packages[Name] {
+  loaded[name] ??= createRequire(import.meta.url)(resolveSdkPath(name));
   return loaded[name] as Packages[Name];
 }
 
 /** Beside Tenon, or else from the working folder. */
-export function locate(name: keyof Packages): string {
-  const origins = OF_WORKER.includes(name)
-    ? [locate('worker')]
+export function resolveSdkPath(name: keyof Packages): string {
+  const origins = WORKER_DEPENDENCIES.includes(name)
+    ? [resolveSdkPath('worker')]
     : [import.meta.url, join(process.cwd(), 'package.json')];
   for (const origin of origins) {
     try {

@@ -1,9 +1,9 @@
 import type { RequestOf } from '../engine/host.ts';
 import type { Outcome } from '../engine/outcome.ts';
-import { type Claim, type Queues, resolveDeadlock } from '../runtime/deadlock.ts';
+import { type LockQueues, type LockRequest, resolveDeadlock } from '../runtime/core/deadlock.ts';
 
 type Lock = RequestOf<'lock'>;
-type Queued<Run> = Claim<Run> & { request: Lock };
+type Queued<Run> = LockRequest<Run> & { request: Lock };
 
 export const DEADLOCK: Outcome = {
   error: { code: 'deadlock', message: 'Deadlock: this step waits for a lock whose holder waits for it.' },
@@ -16,7 +16,7 @@ export class MemoryLocks<Run = void> {
   /** The queue for each lock name. Its first entry holds the lock. */
   readonly #byName = new Map<string, Queued<Run>[]>();
   readonly #answer: (request: Lock, outcome: Outcome, run: Run) => void;
-  readonly #queues: Queues<Queued<Run>> = {
+  readonly #queues: LockQueues<Queued<Run>> = {
     holderOf: (name) => this.#byName.get(name)?.[0],
     queuedBy: (run) => [...this.#byName.values()].flatMap((queue) => queue.slice(1).filter((one) => one.run === run)),
     refuse: ({ request, run }, outcome) => {

@@ -8,7 +8,7 @@ import { addToGroup } from '../plan/collections.ts';
 import { showDuration } from '../plan/duration.ts';
 import type { Mock } from '../plan/format/test.ts';
 import type { Plan } from '../plan/plan.ts';
-import type { Fed } from '../runtime/driver/replay.ts';
+import type { ReplayedEntry } from '../runtime/embedded/driver/replay.ts';
 import { validateWithDefaults } from '../schema/validate.ts';
 import { replyToMock } from './model-mocks.ts';
 import { mockSiteOf } from './trace.ts';
@@ -44,7 +44,7 @@ export class MockRecorder {
     this.#start = start;
   }
 
-  add({ to, outcome, at, reaction }: Fed): void {
+  add({ to, outcome, at, reaction }: ReplayedEntry): void {
     if (to) this.#answer(to.request, outcome, at);
     else if (this.#hasStarted) this.#cancellations.push(showDuration(Math.max(1, at - this.#start)));
     this.#hasStarted = true;

@@ -5,14 +5,14 @@ import type { RunEvent } from '../engine/run-event.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Ref } from '../plan/reference.ts';
 import { UserError } from '../plan/user-error.ts';
-import { LiveRun } from '../runtime/driver/live-run.ts';
-import { feedJournal } from '../runtime/driver/replay.ts';
-import { Releases } from '../runtime/releases/release.ts';
-import { MOST_CRASHES } from '../runtime/store/crashes.ts';
-import { hasStore, stateError } from '../runtime/store/folder.ts';
-import type { RunRow } from '../runtime/store/runs.ts';
-import { loadSqlite } from '../runtime/store/sqlite.ts';
-import { Store } from '../runtime/store/store.ts';
+import { ReleaseCache } from '../runtime/core/releases/release.ts';
+import { loadSqlite } from '../runtime/core/sqlite.ts';
+import { LiveRun } from '../runtime/embedded/driver/live-run.ts';
+import { feedJournal } from '../runtime/embedded/driver/replay.ts';
+import { MAX_CRASHES } from '../runtime/embedded/store/crashes.ts';
+import { hasStore, stateFolderError } from '../runtime/embedded/store/folder.ts';
+import type { RunRow } from '../runtime/embedded/store/runs.ts';
+import { Store } from '../runtime/embedded/store/store.ts';
 import { MockRecorder } from './mock-recorder.ts';
 import type { Scenario } from './virtual-host.ts';
 
@@ -31,7 +31,7 @@ export interface FinishedRun {
 /** Reads the runs of a state folder. It never advances a run or calls a tool. */
 export class RunHistory {
   readonly #store: Store;
-  readonly #releases: Releases;
+  readonly #releases: ReleaseCache;
 
   constructor(state: string, addon: () => string) {
     const folder = resolve(state);
@@ -41,9 +41,9 @@ export class RunHistory {
       this.#store = new Store(folder);
       this.#store.prepare();
     } catch (error) {
-      throw stateError(folder, error);
+      throw stateFolderError(folder, error);
     }
-    this.#releases = new Releases(folder, () => {});
+    this.#releases = new ReleaseCache(folder, () => {});
   }
 
   /** The ids of the latest runs that have ended. */
@@ -52,7 +52,7 @@ export class RunHistory {
       this.#store.runs.list({ status, limit }),
     );
     return ended
-      .filter((row) => row.pruned_at === null && row.crashes < MOST_CRASHES)
+      .filter((row) => row.pruned_at === null && row.crashes < MAX_CRASHES)
       .sort((a, b) => b.seq - a.seq)
       .slice(0, limit)
       .map(({ id }) => id);
@@ -71,7 +71,7 @@ export class RunHistory {
   #replay(row: RunRow): FinishedRun {
     const { seq, id, kind, name, status, environment, started_at } = row;
     if (row.ending === null) throw new UserError(`Run ${id} is ${status}. Only a run that has ended can be recorded.`);
-    if (row.crashes >= MOST_CRASHES) throw new UserError(`Run ${id} was set aside, and cannot be replayed.`);
+    if (row.crashes >= MAX_CRASHES) throw new UserError(`Run ${id} was set aside, and cannot be replayed.`);
     const input = this.#store.journal.inputOf(seq);
     if (input === undefined) throw new UserError(`The journal of run ${id} has been erased.`);
     const run = new LiveRun(seq, row, this.#releases.get(row.release, 'plan'), input);

@@ -2,9 +2,9 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { installedAddon } from '../../src/compiler/emit/addon.ts';
-import { lockFile } from '../../src/runtime/store/file-lock.ts';
-import { Database, loadSqlite } from '../../src/runtime/store/sqlite.ts';
-import { STORE_FORMAT } from '../../src/runtime/store/tables.ts';
+import { Database, loadSqlite } from '../../src/runtime/core/sqlite.ts';
+import { lockFile } from '../../src/runtime/embedded/store/file-lock.ts';
+import { STORE_FORMAT } from '../../src/runtime/embedded/store/schema.ts';
 import { folder, ROOT, tenon } from '../support/command.ts';
 
 loadSqlite(installedAddon);

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { shortId } from '../../src/runtime/deployment.ts';
+import { shortReleaseId } from '../../src/runtime/core/releases/deployment.ts';
 import { act, place, releaseOf, step, until } from '../runtime/rig.ts';
 import { write } from '../support/command.ts';
 import { ADMIN, serve } from '../support/server.ts';
@@ -38,7 +38,7 @@ test('the log names each release that another process activates, once', async ()
   onTestFinished(() => server.stop());
   let expected = '';
   for (const release of [second, first]) {
-    expected += `Activated release ${shortId((await here.call('deploy', release)).json.release)}.\n`;
+    expected += `Activated release ${shortReleaseId((await here.call('deploy', release)).json.release)}.\n`;
     await until(() => expect(server.output.stderr).toBe(expected));
   }
 });

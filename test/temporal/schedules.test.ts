@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Schedule } from '../../src/plan/schedule.ts';
-import { specOf } from '../../src/temporal/schedules/spec.ts';
+import { toScheduleSpec } from '../../src/temporal/schedules/spec.ts';
 import { releaseOf } from '../runtime/rig.ts';
 import { soon } from './soon.ts';
 import { deploy, openClient, openLibrary, startWorker, useNewNamespace } from './support.ts';
@@ -116,7 +116,12 @@ test.each([
   const [start, end] = ['2090-05-01T00:00:01Z', '2090-08-02T00:00:01Z'].map(Date.parse);
   const scheduleId = `${cron} ${timezone}`;
   const action = { type: 'startWorkflow', workflowType: 'none', taskQueue: 'none' };
-  await client.schedule.create({ scheduleId, spec: specOf({ cron, timezone }), action, state: { paused: true } });
+  await client.schedule.create({
+    scheduleId,
+    spec: toScheduleSpec({ cron, timezone }),
+    action,
+    state: { paused: true },
+  });
   const { startTime } = await client.workflowService.listScheduleMatchingTimes({
     namespace: process.env.TEMPORAL_NAMESPACE,
     scheduleId,

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { Client, Connection } from '@temporalio/client';
 import { createNamespace, WORKER_ENV } from '../../scripts/temporal-server.ts';
 import { installedAddon } from '../../src/compiler/emit/addon.ts';
-import { Library } from '../../src/runtime/library.ts';
+import { Library } from '../../src/runtime/core/library.ts';
 import { openTemporal } from '../../src/temporal/index.ts';
 import { folder, TENON, tenon } from '../support/command.ts';
 

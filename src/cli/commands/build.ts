@@ -4,7 +4,7 @@ import { type GlobalOptions, printJson } from '../../commands/program.ts';
 import type { BuildOptions } from '../../library/api.ts';
 import { buildCatalog } from '../../library/build.ts';
 import { BUNDLE_FILE } from '../../plan/release.ts';
-import { shortId } from '../../runtime/deployment.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import { isInside } from '../../source/paths.ts';
 import { requireValid } from '../catalog.ts';
 
@@ -16,7 +16,7 @@ export default async function build(_args: string[], options: GlobalOptions & Bu
   else {
     const { out } = release;
     const shown = isInside(process.cwd(), out) ? relative(process.cwd(), out) || '.' : out;
-    process.stdout.write(`Built release ${shortId(release.release)} in ${shown}.\n`);
+    process.stdout.write(`Built release ${shortReleaseId(release.release)} in ${shown}.\n`);
     process.stderr.write(`Run it with: node ${join(shown, BUNDLE_FILE)} run NAME\n`);
   }
   return 0;

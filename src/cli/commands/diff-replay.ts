@@ -3,7 +3,7 @@ import { UserError } from '../../plan/user-error.ts';
 import type { DiffSides } from '../../review/diff/index.ts';
 import { replay } from '../../review/replay/index.ts';
 import type { ReplayReport } from '../../review/replay/report.ts';
-import { hasStore } from '../../runtime/store/folder.ts';
+import { hasStore } from '../../runtime/embedded/store/folder.ts';
 import { RunHistory } from '../../testing/run-history.ts';
 import { catalogReleaseSource } from '../release-source.ts';
 

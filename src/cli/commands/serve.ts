@@ -7,8 +7,8 @@ import type { Rollout } from '../../gitops/deploy/deployer.ts';
 import type { ChangeSource } from '../../gitops/deploy/feed.ts';
 import { refusedChangeRoute } from '../../gitops/deploy/route.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { administratorName } from '../../runtime/library.ts';
-import type { Served } from '../../runtime/open.ts';
+import { administratorName } from '../../runtime/core/library.ts';
+import type { ServedFolder } from '../../runtime/embedded/open.ts';
 import type { RunningExtension } from '../../server/route.ts';
 import { findCatalog } from '../../source/root.ts';
 
@@ -33,7 +33,7 @@ export const serveCatalog: RunCommand<Options> = (source) => async (args, option
   let feed: ChangeSource | undefined;
   let polling: Promise<void> | undefined;
 
-  async function ensureActiveRelease(served: Served): Promise<void> {
+  async function ensureActiveRelease(served: ServedFolder): Promise<void> {
     const { Rollout } = await import('../../gitops/deploy/deployer.ts');
     const activation = { actor: administratorName(), via: watch ? 'watch' : 'follow', environment: env } as const;
     rollout = new Rollout(served, root, activation, controller.signal);

@@ -4,7 +4,7 @@ import { printLog, showProgress } from '../../commands/render/terminal.ts';
 import { originOf } from '../../compiler/index.ts';
 import { refKey } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { admitEnvironment } from '../../runtime/admission.ts';
+import { validateEnvironment } from '../../runtime/core/validation.ts';
 import { Coverage } from '../../testing/coverage.ts';
 import { RealTools } from '../../testing/real-tools.ts';
 import { renderJunit, renderText, reportOf } from '../../testing/report.ts';
@@ -25,7 +25,7 @@ const test: CommandAction<Options> = async ([name], options) => {
   const minimum = options.minCoverage === undefined ? undefined : parsePercentage(options.minCoverage);
   const compilation = await compileValidCatalog({ json: format === 'json' });
   const { plan, tree } = compilation;
-  admitEnvironment(plan, env);
+  validateEnvironment(plan, env);
   const selected = selectTests(compilation, name);
   const coverage = options.coverage || minimum !== undefined ? new Coverage() : undefined;
 

@@ -7,12 +7,12 @@ import { printLines, printLog, printMessage, shellQuote } from '../../commands/r
 import { DEFAULT_GRACE_MS, waitForStopSignal } from '../../commands/session.ts';
 import { installedAddon } from '../../compiler/lazy.ts';
 import { showDuration } from '../../plan/duration.ts';
-import { administratorName } from '../../runtime/library.ts';
-import { activate } from '../../temporal/client/deploy.ts';
-import { required } from '../../temporal/cluster/deployments.ts';
-import { openCluster } from '../../temporal/cluster/index.ts';
-import { locate } from '../../temporal/sdk.ts';
-import { startWorker } from '../../temporal/worker/index.ts';
+import { administratorName } from '../../runtime/core/library.ts';
+import { activateOnCluster } from '../../temporal/client/deploy.ts';
+import { openCluster } from '../../temporal/cluster/cluster.ts';
+import { requireActive } from '../../temporal/cluster/deployments.ts';
+import { resolveSdkPath } from '../../temporal/sdk.ts';
+import { startWorker } from '../../temporal/worker/worker.ts';
 
 interface Options {
   temporal: string;
@@ -26,7 +26,7 @@ const worker: CommandAction<Options> = async (
   { temporal, concurrency, grace = DEFAULT_GRACE_MS, reveal, json },
 ) => {
   const storeRelease = verifiedReleaseAt(directory);
-  locate('worker');
+  resolveSdkPath('worker');
   const cluster = await openCluster(temporal, { addon: installedAddon, log: printLog, reveal });
   try {
     const { build, release } = await cluster.releases.admit(storeRelease);
@@ -34,7 +34,7 @@ const worker: CommandAction<Options> = async (
     const running = await startWorker(cluster, { concurrency, grace, log: printMessage });
     let stopWatching: (() => void) | undefined;
     try {
-      const active = await activate(cluster, build, release, { actor: administratorName(), via: 'worker' });
+      const active = await activateOnCluster(cluster, build, release, { actor: administratorName(), via: 'worker' });
       if (active.release !== build.release) {
         const deploy = ['deploy', directory, '--temporal', temporal].map(shellQuote).join(' ');
         printMessage(
@@ -43,7 +43,7 @@ const worker: CommandAction<Options> = async (
       }
       await cluster.deployments.active(0);
       stopWatching = await watchActiveRelease(
-        { active: async () => required(await cluster.deployments.active()), log: printMessage },
+        { active: async () => requireActive(await cluster.deployments.active()), log: printMessage },
         true,
       );
       const { namespace } = cluster.line;

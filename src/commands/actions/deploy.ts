@@ -4,17 +4,17 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { MANIFEST_FILE } from '../../plan/release.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { admitEnvironment } from '../../runtime/admission.ts';
-import { administratorName } from '../../runtime/library.ts';
-import type { StateFolder } from '../../runtime/open.ts';
-import { type Activation, activate, environmentAfter, isActive } from '../../runtime/releases/activate.ts';
-import { changesBetween } from '../../runtime/releases/changes.ts';
-import { type Keep, keepRelease } from '../../runtime/releases/keep.ts';
-import { pinnedRuns } from '../../runtime/releases/pinned.ts';
-import type { Release } from '../../runtime/releases/release.ts';
-import { tryRelease } from '../../runtime/releases/trial.ts';
-import { verifyRelease } from '../../runtime/releases/verify.ts';
-import { hasStore } from '../../runtime/store/folder.ts';
+import { administratorName } from '../../runtime/core/library.ts';
+import { diffSnapshots } from '../../runtime/core/releases/changes.ts';
+import { installRelease, type ReleaseInstaller } from '../../runtime/core/releases/install.ts';
+import type { Release } from '../../runtime/core/releases/release.ts';
+import { smokeTestRelease } from '../../runtime/core/releases/smoke-test.ts';
+import { verifyRelease } from '../../runtime/core/releases/verify.ts';
+import { validateEnvironment } from '../../runtime/core/validation.ts';
+import { type ActivationOptions, activate, environmentAfter, isDeployed } from '../../runtime/embedded/activation.ts';
+import type { StateFolder } from '../../runtime/embedded/open.ts';
+import { listPinnedRuns } from '../../runtime/embedded/pinned.ts';
+import { hasStore } from '../../runtime/embedded/store/folder.ts';
 import { printJson } from '../program.ts';
 import { type ReleaseSource, resolveStateFolder, withRemote, withStateFolder } from '../release-source.ts';
 import { type DeployReport, deployLines } from '../render/deploy.ts';
@@ -27,7 +27,7 @@ export const deploy: RunCommand<{ env?: string | false; dryRun?: boolean }> =
     const state = resolveStateFolder(source, options.state);
     const storeRelease = directory === undefined ? await source.prepareRelease(options) : verifiedReleaseAt(directory);
     const environment = options.env === false ? null : options.env;
-    const activation: Activation = { actor: administratorName(), via: 'deploy', environment };
+    const activation: ActivationOptions = { actor: administratorName(), via: 'deploy', environment };
     const { temporal, dryRun = false } = options;
     const report =
       temporal === undefined
@@ -39,20 +39,20 @@ export const deploy: RunCommand<{ env?: string | false; dryRun?: boolean }> =
   };
 
 /** Verifies the built release in a directory, and returns the function that copies it into a state folder. */
-export function verifiedReleaseAt(directory: string): Keep {
+export function verifiedReleaseAt(directory: string): ReleaseInstaller {
   const folder = resolve(directory);
   if (directory === '' || !existsSync(join(folder, MANIFEST_FILE))) {
     throw new UserError(`"${directory}" is not a release: it has no ${MANIFEST_FILE}. \`tenon build\` writes one.`);
   }
   const release = verifyRelease(folder);
-  return (state) => keepRelease(state, release);
+  return (state) => installRelease(state, release);
 }
 
 function activateRelease(
   source: ReleaseSource,
   state: string,
-  storeRelease: Keep,
-  activation: Activation,
+  storeRelease: ReleaseInstaller,
+  activation: ActivationOptions,
 ): Promise<DeployReport> {
   return withStateFolder(source, state, async (folder) => {
     const { deployment, previous, changed, release } = await activate(
@@ -75,20 +75,20 @@ function activateRelease(
 async function previewDeploy(
   source: ReleaseSource,
   state: string,
-  storeRelease: Keep,
-  activation: Activation,
+  storeRelease: ReleaseInstaller,
+  activation: ActivationOptions,
 ): Promise<DeployReport> {
   const scratch = mkdtempSync(join(tmpdir(), 'tenon-'));
   try {
     return await withStateFolder(source, scratch, async (scratchFolder) => {
       const build = await storeRelease(scratch);
-      const release = await tryRelease(scratchFolder.releases, build.release);
+      const release = await smokeTestRelease(scratchFolder.releases, build.release);
       const compare = async (folder: StateFolder): Promise<DeployReport> => {
         const active = folder.store.deployments.active();
         const environment = environmentAfter(active, activation);
-        admitEnvironment(release.plan, environment ?? undefined);
-        const changes = changesBetween(active && folder.releases.get(active.release).snapshot, release.snapshot);
-        const changed = !isActive(active, { ...build, environment });
+        validateEnvironment(release.plan, environment ?? undefined);
+        const changes = diffSnapshots(active && folder.releases.get(active.release).snapshot, release.snapshot);
+        const changed = !isDeployed(active, { ...build, environment });
         const previous = active?.release ?? null;
         return { dry_run: true, changed, ...build, environment, previous, changes, ...deployWarnings(folder, release) };
       };
@@ -103,6 +103,6 @@ async function previewDeploy(
 function deployWarnings({ store }: StateFolder, release: Release): Pick<DeployReport, 'missing_secrets' | 'staying'> {
   return {
     missing_secrets: release.snapshot.missingSecrets(),
-    staying: pinnedRuns(store).filter((pinned) => pinned.release !== release.id),
+    staying: listPinnedRuns(store).filter((pinned) => pinned.release !== release.id),
   };
 }

@@ -1,9 +1,9 @@
 // `mcp`: serves the workflows and skills as MCP tools over standard input and output.
 import { once } from 'node:events';
-import { admitEnvironment } from '../../runtime/admission.ts';
-import { administratorName } from '../../runtime/library.ts';
-import type { Build, Keep } from '../../runtime/releases/keep.ts';
-import { Releases } from '../../runtime/releases/release.ts';
+import { administratorName } from '../../runtime/core/library.ts';
+import type { ReleaseBuild, ReleaseInstaller } from '../../runtime/core/releases/install.ts';
+import { ReleaseCache } from '../../runtime/core/releases/release.ts';
+import { validateEnvironment } from '../../runtime/core/validation.ts';
 import type { McpContext } from '../../server/mcp/context.ts';
 import { serveOverStdio } from '../../server/mcp/stdio.ts';
 import { pollActiveRelease, resolveStateFolder } from '../release-source.ts';
@@ -13,22 +13,22 @@ import { type CommandSession, type RunCommand, SIGNAL_EXIT_CODES, withSession } 
 /** Runs start on the same release as they would with `run`. The command deploys nothing. */
 export const mcp: RunCommand<{ env?: string }> = (source) => async (_, options) => {
   const storeRelease = options.temporal === undefined ? await source.prepareRelease(options) : undefined;
-  let build: Build | undefined;
-  const storeAndRememberRelease: Keep | undefined =
+  let build: ReleaseBuild | undefined;
+  const storeAndRememberRelease: ReleaseInstaller | undefined =
     storeRelease && (async (state) => (build = await storeRelease(state)));
 
   const serveClient = async ({ runtime, remote }: CommandSession): Promise<number> => {
-    const releases = new Releases(resolveStateFolder(source, options.state), printLog);
+    const releases = new ReleaseCache(resolveStateFolder(source, options.state), printLog);
     try {
       if (remote) await pollActiveRelease(remote);
       const active: McpContext['active'] = () => {
         const { plan, environment } = remote?.active() ?? {
-          plan: releases.planOf((build as Build).release),
+          plan: releases.planOf((build as ReleaseBuild).release),
           environment: null,
         };
         return { plan, environment: options.env ?? environment };
       };
-      admitEnvironment(active().plan, options.env);
+      validateEnvironment(active().plan, options.env);
       if (process.stdin.isTTY)
         printMessage('Speaking MCP on standard input and output. An MCP client should start this command.');
       const user = { name: administratorName(), administrator: true };

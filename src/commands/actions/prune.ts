@@ -1,7 +1,7 @@
 // `prune`: erases the payloads of runs that ended long ago, and of events that no run received.
 import { pluralize } from '../../plan/wording.ts';
-import { prune as pruneStore } from '../../runtime/prune.ts';
-import { hasStore } from '../../runtime/store/folder.ts';
+import { pruneStore } from '../../runtime/embedded/prune.ts';
+import { hasStore } from '../../runtime/embedded/store/folder.ts';
 import { printJson } from '../program.ts';
 import { resolveStateFolder, withStateFolder } from '../release-source.ts';
 import { printLines } from '../render/terminal.ts';

@@ -1,9 +1,9 @@
 // `releases`: lists the deployments, newest first, with the unfinished runs of each release.
 import { pluralize } from '../../plan/wording.ts';
-import { shortId } from '../../runtime/deployment.ts';
-import { type HistoryEntry, releaseHistory } from '../../runtime/releases/history.ts';
-import { type Pinned, pinnedRuns } from '../../runtime/releases/pinned.ts';
-import { hasStore } from '../../runtime/store/folder.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import { type DeploymentHistoryEntry, releaseHistory } from '../../runtime/embedded/history.ts';
+import { listPinnedRuns, type PinnedRuns } from '../../runtime/embedded/pinned.ts';
+import { hasStore } from '../../runtime/embedded/store/folder.ts';
 import { printJson } from '../program.ts';
 import { type ReleaseSource, resolveStateFolder, withRemote, withStateFolder } from '../release-source.ts';
 import { tableLines } from '../render/table.ts';
@@ -25,7 +25,7 @@ export const releases: RunCommand<{ limit?: number }> =
     if (history.length > limit) printMessage('There are more. Raise --limit.');
     for (const { release, count } of json ? [] : pinned) {
       if (!entries.some((entry) => entry.release === release))
-        printMessage(`Release ${shortId(release)} has ${pluralize(count, 'unfinished run')}.`);
+        printMessage(`Release ${shortReleaseId(release)} has ${pluralize(count, 'unfinished run')}.`);
     }
     return 0;
   };
@@ -34,14 +34,14 @@ async function readHistory(
   source: ReleaseSource,
   options: StateOptions,
   limit: number,
-): Promise<[HistoryEntry[], Pinned[]]> {
+): Promise<[DeploymentHistoryEntry[], PinnedRuns[]]> {
   if (options.temporal !== undefined) {
     return withRemote(source, options.temporal, (remote) => Promise.all([remote.history(limit), remote.pinned()]));
   }
   const state = resolveStateFolder(source, options.state);
   if (!hasStore(state)) return [[], []];
   return withStateFolder(source, state, async ({ store }) => {
-    const pinned = pinnedRuns(store);
+    const pinned = listPinnedRuns(store);
     return [releaseHistory(store, limit, pinned), pinned];
   });
 }
@@ -56,10 +56,19 @@ function rowOf({
   via,
   active,
   unfinished_runs,
-}: HistoryEntry): string[] {
+}: DeploymentHistoryEntry): string[] {
   const notes = [active && 'active', unfinished_runs > 0 && pluralize(unfinished_runs, 'unfinished run')]
     .filter(Boolean)
     .join(', ');
   const deployedAt = `${at.slice(0, 19)}Z`;
-  return [String(number), shortId(release), shortId(commit ?? '-'), environment ?? '-', deployedAt, actor, via, notes];
+  return [
+    String(number),
+    shortReleaseId(release),
+    shortReleaseId(commit ?? '-'),
+    environment ?? '-',
+    deployedAt,
+    actor,
+    via,
+    notes,
+  ];
 }

@@ -1,7 +1,7 @@
 // The commands that act on existing runs: `approve`, `reject`, `send`, `cancel` and `resume`.
 import { UserError } from '../../plan/user-error.ts';
-import { Refusal } from '../../runtime/refusal.ts';
-import type { Run } from '../../runtime/service.ts';
+import { Refusal } from '../../runtime/core/refusal.ts';
+import type { Run } from '../../runtime/core/runtime.ts';
 import { readJsonArgument } from '../json-argument.ts';
 import { printJson } from '../program.ts';
 import { exitCodeOfRun, reportRun } from '../render/run-status.ts';

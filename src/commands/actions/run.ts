@@ -1,5 +1,5 @@
 // `run`: starts a run, and follows it until it ends or waits.
-import type { RunOptions } from '../../runtime/library-types.ts';
+import type { RunOptions } from '../../runtime/core/library-types.ts';
 import { readJsonArgument } from '../json-argument.ts';
 import { reportRun } from '../render/run-status.ts';
 import { printMessage, showProgress } from '../render/terminal.ts';

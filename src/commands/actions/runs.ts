@@ -1,6 +1,6 @@
 // `runs`: lists runs, or shows the timeline of one run.
 import { UserError } from '../../plan/user-error.ts';
-import type { Run, RunFilter } from '../../runtime/service.ts';
+import type { Run, RunFilter } from '../../runtime/core/runtime.ts';
 import { printJson } from '../program.ts';
 import { printRuns } from '../render/run-list.ts';
 import { printLines, printMessage } from '../render/terminal.ts';

@@ -1,14 +1,14 @@
 // `serve`: opens the backend, makes sure that a release is active, and runs the HTTP server until a stop signal.
 import { existsSync } from 'node:fs';
 import { showDuration } from '../../plan/duration.ts';
-import { shortId } from '../../runtime/deployment.ts';
-import { administratorName } from '../../runtime/library.ts';
-import { openServed, type Served } from '../../runtime/open.ts';
-import { openTokens, type TokenStore } from '../../runtime/open-tokens.ts';
-import { Refusal } from '../../runtime/refusal.ts';
-import { releaseHistory } from '../../runtime/releases/history.ts';
-import { isSameBuild, keptFolder, planFolder } from '../../runtime/releases/keep.ts';
-import { storedStats } from '../../runtime/stats/stored.ts';
+import { administratorName } from '../../runtime/core/library.ts';
+import { Refusal } from '../../runtime/core/refusal.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import { isSameBuild, planFolder, releaseFolder } from '../../runtime/core/releases/install.ts';
+import { releaseHistory } from '../../runtime/embedded/history.ts';
+import { openServedFolder, type ServedFolder } from '../../runtime/embedded/open.ts';
+import { openTokens, type TokenStore } from '../../runtime/embedded/open-tokens.ts';
+import { stateFolderStats } from '../../runtime/embedded/stats.ts';
 import type { ServerBackend } from '../../server/context.ts';
 import { type RunningServer, startServer } from '../../server/index.ts';
 import type { ServerExtension } from '../../server/route.ts';
@@ -54,7 +54,7 @@ export async function serveUntilStopped(
   const open = async (): Promise<ServerBackend> => {
     store = openTokens(state, source.addon);
     if (options.temporal !== undefined) return remoteBackend(source, options.temporal, options.env, store);
-    const served = await openServed({ state, addon: source.addon, log: printLog, reveal: options.reveal });
+    const served = await openServedFolder({ state, addon: source.addon, log: printLog, reveal: options.reveal });
     await ensureActiveRelease(served, source, options).catch(async (error) => {
       await served.runtime.close({ grace });
       throw error;
@@ -97,18 +97,18 @@ export async function serveUntilStopped(
   return 0;
 }
 
-function embeddedBackend(served: Served, { tokens }: TokenStore): ServerBackend {
+function embeddedBackend(served: ServedFolder, { tokens }: TokenStore): ServerBackend {
   const { runtime, active, store } = served;
   return {
     runtime,
     active,
     planOf(release) {
-      if ([keptFolder, planFolder].some((folderOf) => existsSync(folderOf(store.state, release))))
+      if ([releaseFolder, planFolder].some((folderOf) => existsSync(folderOf(store.state, release))))
         return served.planOf(release);
       throw new Refusal('unknown', `The state folder does not have the release ${release}.`);
     },
     history: (limit) => releaseHistory(store, limit),
-    stats: (window, signal) => storedStats(store, window, signal),
+    stats: (window, signal) => stateFolderStats(store, window, signal),
     grantOf: (digest) => tokens.grantOf(digest),
     schedules: {
       adopt: (ids) => store.transaction(() => store.schedules.adopt(ids)),
@@ -142,7 +142,7 @@ function printServerAddress({ url, context }: RunningServer, { json }: ServeOpti
   const inEnvironment = environment === null ? '' : ` (${environment})`;
   // The JSON is on one line, because the process keeps running and a reader cannot wait for the output to end.
   if (json) printLines([JSON.stringify({ url, release, commit, environment })]);
-  else printLines([`Serving release ${shortId(release)}${inEnvironment} at ${url}`]);
+  else printLines([`Serving release ${shortReleaseId(release)}${inEnvironment} at ${url}`]);
 }
 
 /**
@@ -151,7 +151,7 @@ function printServerAddress({ url, context }: RunningServer, { json }: ServeOpti
  * deployments that were made in between.
  */
 async function activateInitialRelease(
-  served: Served,
+  served: ServedFolder,
   source: ReleaseSource,
   options: StateOptions & { env?: string },
 ): Promise<void> {
@@ -161,7 +161,7 @@ async function activateInitialRelease(
   if (!active || (source.bundledBuild && !isSameBuild(source.bundledBuild, deployments.history(1, 'serve')[0]))) {
     await served.activate(await source.prepareRelease(options), { ...activation, via: 'serve' });
     if (active && active.release !== source.bundledBuild?.release)
-      printMessage(`This bundle replaces release ${shortId(active.release)}.`);
+      printMessage(`This bundle replaces release ${shortReleaseId(active.release)}.`);
     return;
   }
   if ((options.env ?? active.environment) !== active.environment) {

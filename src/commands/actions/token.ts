@@ -1,10 +1,10 @@
 // `token create`, `token list` and `token revoke`: manage the access tokens of the HTTP API.
 import { caseFoldName } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { openTokens } from '../../runtime/open-tokens.ts';
-import { hasStore } from '../../runtime/store/folder.ts';
-import type { Tokens } from '../../runtime/store/tokens.ts';
-import { ADMINISTRATOR, DEFAULT_RIGHTS, type Grant, RIGHTS, type Token } from '../../runtime/token.ts';
+import { type AccessToken, ADMINISTRATOR, DEFAULT_RIGHTS, RIGHTS, type TokenGrant } from '../../runtime/core/token.ts';
+import { openTokens } from '../../runtime/embedded/open-tokens.ts';
+import { hasStore } from '../../runtime/embedded/store/folder.ts';
+import type { TokenTable } from '../../runtime/embedded/store/tokens.ts';
 import { printJson } from '../program.ts';
 import { type ReleaseSource, resolveStateFolder } from '../release-source.ts';
 import { tableLines } from '../render/table.ts';
@@ -55,7 +55,7 @@ export const revoke: RunCommand<object> =
     return 0;
   };
 
-function withTokens<T>(source: ReleaseSource, options: StateOptions, action: (tokens: Tokens) => T): T {
+function withTokens<T>(source: ReleaseSource, options: StateOptions, action: (tokens: TokenTable) => T): T {
   const store = openTokens(resolveStateFolder(source, options.state), source.addon);
   try {
     const result = store.transaction(() => action(store.tokens));
@@ -67,7 +67,7 @@ function withTokens<T>(source: ReleaseSource, options: StateOptions, action: (to
 }
 
 /** Checks the options of `token create`, and returns what the new token may do. */
-function grantFrom(name: string, { role = [], can, admin }: CreateOptions): Grant {
+function grantFrom(name: string, { role = [], can, admin }: CreateOptions): TokenGrant {
   if (!TOKEN_NAME.test(name))
     throw new UserError("A token's name has 1 to 100 letters, digits and the signs _ . @ + -");
   if (caseFoldName(name) === ADMINISTRATOR.name) throw new UserError(`The name ${name} is that of TENON_TOKEN.`);
@@ -88,11 +88,11 @@ function grantFrom(name: string, { role = [], can, admin }: CreateOptions): Gran
   return { name, roles, can: RIGHTS.filter((right) => requested.includes(right)), administrator: false };
 }
 
-function describeRights({ administrator, can }: Grant): string {
+function describeRights({ administrator, can }: TokenGrant): string {
   return administrator ? 'do everything' : can.join(', ');
 }
 
-function rowOf(token: Token): string[] {
+function rowOf(token: AccessToken): string[] {
   const times = [token.created_at, token.revoked_at].map((time) => (time ? `${time.slice(0, 19)}Z` : ''));
   return [token.name, token.roles.join(', '), describeRights(token), ...times];
 }

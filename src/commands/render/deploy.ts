@@ -1,7 +1,8 @@
 // Formats the result of `deploy` as text.
-import { type Deployment, shortId } from '../../runtime/deployment.ts';
-import type { RowChange } from '../../runtime/releases/changes.ts';
-import type { Pinned } from '../../runtime/releases/pinned.ts';
+
+import type { RowChange } from '../../runtime/core/releases/changes.ts';
+import { type Deployment, shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import type { PinnedRuns } from '../../runtime/embedded/pinned.ts';
 import { indentedTableLines } from './table.ts';
 
 type ReleaseIdentity = Pick<Deployment, 'release' | 'commit' | 'environment'>;
@@ -16,14 +17,14 @@ export interface DeployReport extends ReleaseIdentity {
   changes?: RowChange[];
   missing_secrets: string[];
   /** The unfinished runs that stay on older releases. */
-  staying: Pinned[];
+  staying: PinnedRuns[];
 }
 
 /** Gives a text such as `release 3f9c01ab (commit 77e2d4c1, environment prod)`. */
 export function describeRelease({ release, commit, environment }: ReleaseIdentity): string {
-  const details = [commit && `commit ${shortId(commit)}`, environment !== null && `environment ${environment}`];
+  const details = [commit && `commit ${shortReleaseId(commit)}`, environment !== null && `environment ${environment}`];
   const known = details.filter(Boolean).join(', ');
-  return `release ${shortId(release)}${known && ` (${known})`}`;
+  return `release ${shortReleaseId(release)}${known && ` (${known})`}`;
 }
 
 export function deployLines(report: DeployReport, commandLine: (...words: string[]) => string): string[] {
@@ -41,9 +42,9 @@ export function deployLines(report: DeployReport, commandLine: (...words: string
   }
   for (const { release, count, runs } of staying) {
     const subject = count === 1 ? '1 run stays' : `${count} runs stay`;
-    lines.push('', `${subject} on release ${shortId(release)}:`);
+    lines.push('', `${subject} on release ${shortReleaseId(release)}:`);
     lines.push(...indentedTableLines(runs.map(({ id, status, name }) => [id, status, name])));
-    if (count > runs.length) lines.push(`  and more: ${commandLine('runs', '--release', shortId(release))}`);
+    if (count > runs.length) lines.push(`  and more: ${commandLine('runs', '--release', shortReleaseId(release))}`);
   }
   return lines;
 }
@@ -51,6 +52,6 @@ export function deployLines(report: DeployReport, commandLine: (...words: string
 function headline(report: DeployReport): string {
   const { dry_run, changed, previous, release } = report;
   if (!changed) return `Nothing to do: ${describeRelease(report)} is already active.`;
-  const replaced = previous === null || previous === release ? '' : ` in place of ${shortId(previous)}`;
+  const replaced = previous === null || previous === release ? '' : ` in place of ${shortReleaseId(previous)}`;
   return `${dry_run ? 'Would activate' : 'Activated'} ${describeRelease(report)}${replaced}.`;
 }

@@ -1,7 +1,7 @@
 // Formats a list of runs as a table.
 import { pluralize, shortenAddress } from '../../plan/wording.ts';
-import { shortId } from '../../runtime/deployment.ts';
-import type { Run } from '../../runtime/service.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import type { Run } from '../../runtime/core/runtime.ts';
 import { printJson } from '../program.ts';
 import { tableLines } from './table.ts';
 import { oneLine, printLines, printMessage } from './terminal.ts';
@@ -15,7 +15,7 @@ export function printRuns(json: boolean | undefined, runs: Run[], emptyMessage: 
 }
 
 function rowOf(run: Run): string[] {
-  return [run.id, run.status, `${run.started_at.slice(0, 19)}Z`, shortId(run.release), run.name, runNotes(run)];
+  return [run.id, run.status, `${run.started_at.slice(0, 19)}Z`, shortReleaseId(run.release), run.name, runNotes(run)];
 }
 
 function runNotes({ key, status, error, uncertain, tokens, waiting }: Run): string {

@@ -2,8 +2,8 @@
 import { failedStepOf } from '../../engine/outcome.ts';
 import { MASKED } from '../../plan/mask.ts';
 import { shortenAddress } from '../../plan/wording.ts';
-import { hasEnded, type Run, type Wait } from '../../runtime/service.ts';
-import { describeWait } from '../../runtime/wording.ts';
+import { hasEnded, type Run, type Wait } from '../../runtime/core/runtime.ts';
+import { describeWait } from '../../runtime/observe/wording.ts';
 import { printJson } from '../program.ts';
 import type { CommandSession } from '../session.ts';
 import { printLines, printMessage } from './terminal.ts';

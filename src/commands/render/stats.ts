@@ -1,8 +1,15 @@
 // Formats the result of `stats` as text: a summary, then a set of tables for each workflow.
 import { pluralize } from '../../plan/wording.ts';
-import type { ArmStats, Counts, Spread, Stats, StepStats, WorkflowStats } from '../../runtime/stats/figures.ts';
-import { actionOf, releaseNotes } from '../../runtime/stats/labels.ts';
-import { duration, share, sumOf, TIMES } from '../../runtime/wording.ts';
+import { releaseLabels, stepActionLabel } from '../../runtime/observe/stats/labels.ts';
+import type {
+  ArmStats,
+  DurationStats,
+  EventCounts,
+  Stats,
+  StepStats,
+  WorkflowStats,
+} from '../../runtime/observe/stats/types.ts';
+import { formatElapsed, formatPercent, TIME_LABELS, totalTokens } from '../../runtime/observe/wording.ts';
 import { indentedTableLines } from './table.ts';
 import { oneLine } from './terminal.ts';
 
@@ -31,11 +38,11 @@ function workflowLines(workflow: WorkflowStats): string[] {
   const statusCounts = Object.entries(statuses).flatMap(([status, count]) => (count > 0 ? `${count} ${status}` : []));
   const counts = countsOf(workflow);
   const times = Object.entries(time).map(([key, durations]) => [
-    TIMES[key as keyof typeof TIMES],
+    TIME_LABELS[key as keyof typeof TIME_LABELS],
     ...medianAndP95(durations),
-    share(durations.total, time.elapsed.total),
+    formatPercent(durations.total, time.elapsed.total),
   ]);
-  const notes = releaseNotes(steps);
+  const notes = releaseLabels(steps);
   const tables = [
     table(['TIME OF ENDED RUNS', 'MEDIAN', 'P95', 'SHARE'], time.elapsed.count > 0 ? times : []),
     table(
@@ -82,11 +89,11 @@ function stepRow(step: StepStats, releases?: string): (string | number)[] {
     ...countsOf(step),
     skipped > 0 && `${skipped} skipped`,
     stopped > 0 && `${stopped} stopped`,
-    people.count > 0 && `people: median ${duration(people.median)}, p95 ${duration(people.p95)}`,
+    people.count > 0 && `people: median ${formatElapsed(people.median)}, p95 ${formatElapsed(people.p95)}`,
   ];
   return [
     step.step,
-    actionOf(step),
+    stepActionLabel(step),
     attempts,
     failed,
     ...medianAndP95(step.time_without_people),
@@ -100,8 +107,8 @@ function armRow(
   allTaken: number,
 ): (string | number)[] {
   const countWithShare = (count: number, whole: number): string =>
-    count > 0 ? `${count} (${share(count, whole)})` : '0';
-  const tokensEach = sumOf(tokens) > 0 ? Math.round(sumOf(tokens) / taken) : '-';
+    count > 0 ? `${count} (${formatPercent(count, whole)})` : '0';
+  const tokensEach = totalTokens(tokens) > 0 ? Math.round(totalTokens(tokens) / taken) : '-';
   return [
     arm,
     runs,
@@ -113,7 +120,7 @@ function armRow(
   ];
 }
 
-function countsOf(counts: Counts): string[] {
+function countsOf(counts: EventCounts): string[] {
   const { reopened, tokens } = counts;
   const named = Object.entries(NOUNS).flatMap(([plural, noun]) => {
     const count = counts[plural as keyof typeof NOUNS];
@@ -122,9 +129,9 @@ function countsOf(counts: Counts): string[] {
   return [
     ...(reopened > 0 ? [`${reopened} reopened`] : []),
     ...named,
-    ...(sumOf(tokens) > 0 ? [`${tokens.input} tokens in, ${tokens.output} out`] : []),
+    ...(totalTokens(tokens) > 0 ? [`${tokens.input} tokens in, ${tokens.output} out`] : []),
   ];
 }
 
 const formatTime = (time: string): string => `${time.slice(0, 19)}Z`;
-const medianAndP95 = ({ median, p95 }: Spread): string[] => [duration(median), duration(p95)];
+const medianAndP95 = ({ median, p95 }: DurationStats): string[] => [formatElapsed(median), formatElapsed(p95)];

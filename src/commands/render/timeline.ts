@@ -3,9 +3,9 @@ import type { Failure } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
 import type { ActionKind } from '../../plan/step.ts';
-import type { Run } from '../../runtime/service.ts';
-import type { TimelineEntry } from '../../runtime/timeline.ts';
-import { describeWait, remarkOf } from '../../runtime/wording.ts';
+import type { Run } from '../../runtime/core/runtime.ts';
+import type { TimelineEntry } from '../../runtime/core/timeline.ts';
+import { describeWait, startMessageOf } from '../../runtime/observe/wording.ts';
 import type { CommandSession } from '../session.ts';
 import { revealHintLines, uncertainCallLines, waitLines } from './run-status.ts';
 import { oneLine } from './terminal.ts';
@@ -72,7 +72,7 @@ export function timelineLines(session: CommandSession, run: Run, timeline: Timel
 /** Whether an entry is the start of a step that needs no line. A retry or a step with a message always gets one. */
 function isRedundantStart(entry: TimelineEntry): boolean {
   if (entry.type !== 'started' || entry.attempt > 1) return false;
-  return !remarkOf(entry) && SHOWS_START[entry.kind] === false;
+  return !startMessageOf(entry) && SHOWS_START[entry.kind] === false;
 }
 
 function describeEntry(entry: TimelineEntry, took: string): string {
@@ -85,7 +85,7 @@ function describeEntry(entry: TimelineEntry, took: string): string {
       const what = entry.target === undefined ? `started (${entry.kind})` : `calls ${entry.kind} ${entry.target}`;
       const attempt = entry.attempt > 1 ? `, attempt ${entry.attempt},` : '';
       const input = entry.input === undefined ? '' : ` with ${formatValue(entry.input, entry.clipped)}`;
-      const note = remarkOf(entry);
+      const note = startMessageOf(entry);
       return `${what}${attempt}${input}${note ? `: ${note}` : ''}`.replace(/,$/, '');
     }
     case 'completed':

@@ -2,7 +2,7 @@
 import type { Graph } from '../../graph/graph.ts';
 import type { CallLink, DefinitionHeading, ToolOverview, TriggerOverview } from '../../plan/overview.ts';
 import type { Schema } from '../../plan/reference.ts';
-import type { Run, Wait } from '../../runtime/service.ts';
+import type { Run, Wait } from '../../runtime/core/runtime.ts';
 
 /** The response of `GET /api/definitions/{kind}/{name}`. */
 export interface DefinitionResponse extends DefinitionHeading, Partial<ToolOverview> {

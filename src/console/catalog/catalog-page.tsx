@@ -1,7 +1,7 @@
 // The page that lists a release's definitions, with filters and a search.
 import type { VNode } from 'preact';
 import type { DefinitionHeading } from '../../plan/overview.ts';
-import { shortId } from '../../runtime/deployment.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import { apiPath } from '../api/client.ts';
 import { type LoadState, useLoad } from '../api/hooks.ts';
 import { SearchFilter, SelectFilter, TabFilter } from '../components/filters.tsx';
@@ -66,7 +66,10 @@ export function CatalogPage({ query }: PageLocation): VNode {
   const categories = (load.data ?? []).flatMap(({ category }) => category ?? []).sort();
   const kinds = KINDS.map((kind): [string, string] => [kind, `${kind}s`]);
   return (
-    <Page title="Catalog" subtitle={`What ${release ? `release ${shortId(release)}` : 'the active release'} can do.`}>
+    <Page
+      title="Catalog"
+      subtitle={`What ${release ? `release ${shortReleaseId(release)}` : 'the active release'} can do.`}
+    >
       <div class="toolbar">
         <TabFilter query={query} name="kind" label="Kind" options={[['', 'All'], ...kinds]} />
         <SearchFilter query={query} name="q" label="Search the catalog" />

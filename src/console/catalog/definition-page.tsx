@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import type { CallLink } from '../../plan/overview.ts';
 import { refKey } from '../../plan/reference.ts';
-import { shortId } from '../../runtime/deployment.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import type { DefinitionResponse } from '../api/types.ts';
 import { KindIcon } from '../components/icon.tsx';
 import { Page, Panel, PropertyList } from '../components/page.tsx';
@@ -23,7 +23,10 @@ export function DefinitionPage({ parts: [, kind = '', name = ''], query }: PageL
     <Page
       title={name}
       parent={['Catalog', pageHref(['catalog'], { release })]}
-      badges={[<Badge key="kind">{kind}</Badge>, release && <Badge key="release">release {shortId(release)}</Badge>]}
+      badges={[
+        <Badge key="kind">{kind}</Badge>,
+        release && <Badge key="release">release {shortReleaseId(release)}</Badge>,
+      ]}
       subtitle={load.data?.description && <TextWithCode text={load.data.description} />}
       actions={load.data && <RunActions definition={load.data} />}
     >

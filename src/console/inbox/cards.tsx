@@ -1,8 +1,8 @@
 // The cards that show what a run waits for. The inbox and the run page both use them.
 import type { ComponentChildren, VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import { isForPerson } from '../../runtime/authority.ts';
-import { describeWait } from '../../runtime/wording.ts';
+import { needsHumanDecision } from '../../runtime/core/authorization.ts';
+import { describeWait } from '../../runtime/observe/wording.ts';
 import type { WaitWithRun } from '../api/types.ts';
 import { KindIcon } from '../components/icon.tsx';
 import { PropertyList } from '../components/page.tsx';
@@ -71,7 +71,7 @@ interface WaitProps {
 
 export function WaitCard({ wait, showsRun, isClosed, children }: WaitProps): VNode {
   const { run, kind, path, message, tool, policy, rationale, input, approvers, deadline } = wait;
-  const isDecision = isForPerson(wait);
+  const isDecision = needsHumanDecision(wait);
   return (
     <article class={isClosed ? 'panel wait closed' : 'panel wait'} aria-label={`${run.name}: ${path}`}>
       <header>

@@ -3,9 +3,9 @@ import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Json } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
-import { whyForbidden } from '../../runtime/authority.ts';
-import type { WaitOutcome } from '../../runtime/service.ts';
-import { actorOfGrant } from '../../runtime/token.ts';
+import { whyCannotDecide } from '../../runtime/core/authorization.ts';
+import type { WaitOutcome } from '../../runtime/core/runtime.ts';
+import { actorOfGrant } from '../../runtime/core/token.ts';
 import { ApiError, apiPath, post, request } from '../api/client.ts';
 import { useAsyncAction, useLoad } from '../api/hooks.ts';
 import type { WaitWithRun } from '../api/types.ts';
@@ -103,7 +103,7 @@ export function DecisionForm({ wait, isListed, onClosed }: DecisionProps): VNode
 
   const actor = actorOfGrant(me);
   const [whyNotApprove, whyNotReject] = [true, false].map((approves) =>
-    whyForbidden(actor, approves, wait.run.actor, wait),
+    whyCannotDecide(actor, approves, wait.run.actor, wait),
   );
   return (
     <div class="decision" ref={element}>

@@ -4,7 +4,7 @@ import { useRef, useState } from 'preact/hooks';
 import type { ProposalBase, StepList } from '../../plan/proposal.ts';
 import type { Kind, Ref } from '../../plan/reference.ts';
 import { listFirstFew } from '../../plan/wording.ts';
-import { shortId } from '../../runtime/deployment.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import { apiPath } from '../api/client.ts';
 import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
 import { Icon } from '../components/icon.tsx';
@@ -38,7 +38,7 @@ export function ProposePage({ parts: [, kind, name = ''], query }: PageLocation)
     <Page
       title="Propose a change"
       parent={[name, definitionHref(routine)]}
-      badges={load.data && <Badge>on commit {shortId(load.data.commit)}</Badge>}
+      badges={load.data && <Badge>on commit {shortReleaseId(load.data.commit)}</Badge>}
       subtitle="Saving makes a branch in git. It changes neither the working tree nor what is being served."
     >
       {health && !health.watch ? (

@@ -1,7 +1,7 @@
 // The releases page: the active release, the history of deployments, and the last change that was refused.
 import type { VNode } from 'preact';
-import { shortId } from '../../runtime/deployment.ts';
-import type { HistoryEntry } from '../../runtime/releases/history.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import type { DeploymentHistoryEntry } from '../../runtime/embedded/history.ts';
 import { apiPath } from '../api/client.ts';
 import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
 import type { HealthResponse, RefusedReleaseResponse } from '../api/types.ts';
@@ -12,9 +12,9 @@ import { TextWithCode, Timestamp } from '../components/text.tsx';
 import { pageHref } from '../routing.ts';
 import { useSession } from '../shell/session.tsx';
 
-const shortIdCode = (id: string | null): VNode | null => (id ? <code title={id}>{shortId(id)}</code> : null);
+const shortIdCode = (id: string | null): VNode | null => (id ? <code title={id}>{shortReleaseId(id)}</code> : null);
 
-const columnsFor = (history: HistoryEntry[]): TableColumn<HistoryEntry>[] => [
+const columnsFor = (history: DeploymentHistoryEntry[]): TableColumn<DeploymentHistoryEntry>[] => [
   { title: '#', class: 'number', cell: ({ number }) => number },
   {
     title: 'Release',
@@ -62,7 +62,7 @@ const columnsFor = (history: HistoryEntry[]): TableColumn<HistoryEntry>[] => [
 
 export function ReleasesPage(): VNode {
   const { health } = useSession();
-  const load = useLoad<HistoryEntry[]>(apiPath(['releases'], { limit: '500' }), POLL_INTERVAL_MS);
+  const load = useLoad<DeploymentHistoryEntry[]>(apiPath(['releases'], { limit: '500' }), POLL_INTERVAL_MS);
   const isRefused = Boolean((health?.follow ?? health?.watch)?.refused);
   const { data: refused } = useLoad<RefusedReleaseResponse | null>(
     isRefused ? apiPath(['releases', 'refused']) : undefined,
@@ -90,7 +90,7 @@ export function ReleasesPage(): VNode {
   );
 }
 
-function ActiveReleasePanel({ entry, health }: { entry: HistoryEntry; health?: HealthResponse }): VNode {
+function ActiveReleasePanel({ entry, health }: { entry: DeploymentHistoryEntry; health?: HealthResponse }): VNode {
   const fetched = health?.follow?.fetched_at;
   return (
     <Panel title="Active release" aside={<a href={pageHref(['catalog'])}>Its catalog</a>}>

@@ -1,7 +1,7 @@
 // The two panels that show a run's progress: its graph and its timeline. Selecting a step in the graph filters the
 // timeline to that step.
 import type { VNode } from 'preact';
-import type { Run } from '../../runtime/service.ts';
+import type { Run } from '../../runtime/core/runtime.ts';
 import type { DefinitionResponse } from '../api/types.ts';
 import { useDefinitions } from '../catalog/catalog-page.tsx';
 import { Panel } from '../components/page.tsx';

@@ -2,9 +2,9 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { parseActor } from '../../plan/actor.ts';
-import { isForPerson } from '../../runtime/authority.ts';
-import { shortId } from '../../runtime/deployment.ts';
-import { hasEnded, type Run } from '../../runtime/service.ts';
+import { needsHumanDecision } from '../../runtime/core/authorization.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import { hasEnded, type Run } from '../../runtime/core/runtime.ts';
 import { type ApiError, apiPath, post } from '../api/client.ts';
 import { ConfirmButton } from '../components/confirm.tsx';
 import { Page, PropertyList } from '../components/page.tsx';
@@ -86,12 +86,12 @@ function RunBody({ run, trace, query: { step, failed }, streamError }: BodyProps
   const mayRead = useSession().me.can.includes('read');
   const now = useNow(!hasEnded(run.status));
   const [waits, moreWaits] = useShowMore(
-    run.waiting.filter((wait) => !isForPerson(wait)),
+    run.waiting.filter((wait) => !needsHumanDecision(wait)),
     5,
   );
   const began = trace.runEntries.find((entry) => entry.type === 'began');
   const cancelling = trace.runEntries.find((entry) => entry.type === 'cancelling');
-  const release = <code>{shortId(run.release)}</code>;
+  const release = <code>{shortReleaseId(run.release)}</code>;
   return (
     <>
       <PropertyList
@@ -103,7 +103,7 @@ function RunBody({ run, trace, query: { step, failed }, streamError }: BodyProps
           Duration: formatRunDuration(run),
           Tokens: run.tokens && `${run.tokens.input} in, ${run.tokens.output} out`,
           Release: mayRead ? <a href={definitionHref(run, run.release)}>{release}</a> : release,
-          Commit: run.commit && <code>{shortId(run.commit)}</code>,
+          Commit: run.commit && <code>{shortReleaseId(run.commit)}</code>,
           Environment: run.environment,
           'Cancelled by': cancelling?.by,
         }}
@@ -116,7 +116,10 @@ function RunBody({ run, trace, query: { step, failed }, streamError }: BodyProps
         )}
         <div class="stack">
           {/* Everything that appears and disappears during the run is below these cards, so their buttons stay put. */}
-          <DecisionCards waits={run.waiting.filter(isForPerson).map((wait) => ({ ...wait, run }))} initialCount={5} />
+          <DecisionCards
+            waits={run.waiting.filter(needsHumanDecision).map((wait) => ({ ...wait, run }))}
+            initialCount={5}
+          />
           <Notices run={run} trace={trace} />
           {streamError && <Notice tone="waiting">The timeline may be behind. {streamError.message}</Notice>}
           {waits.map((wait) => (

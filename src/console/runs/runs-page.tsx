@@ -1,10 +1,10 @@
 // The page that lists runs, with filters.
 import type { VNode } from 'preact';
 import { pluralize } from '../../plan/wording.ts';
-import { shortId } from '../../runtime/deployment.ts';
-import { type Run, STATUSES } from '../../runtime/service.ts';
-import { parseWaitId } from '../../runtime/wait-id.ts';
-import { duration } from '../../runtime/wording.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import { RUN_STATUSES, type Run } from '../../runtime/core/runtime.ts';
+import { parseWaitId } from '../../runtime/core/wait-id.ts';
+import { formatElapsed } from '../../runtime/observe/wording.ts';
 import { apiPath } from '../api/client.ts';
 import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
 import { useDefinitions } from '../catalog/catalog-page.tsx';
@@ -19,11 +19,11 @@ import { useSession } from '../shell/session.tsx';
 import { StartLink } from './start-page.tsx';
 
 const RUN_ID_PREFIX = /^[\da-f]{4,}$/i;
-const STATUS_TABS = ['', ...STATUSES].map((status): [string, string] => [status, status || 'All']);
+const STATUS_TABS = ['', ...RUN_STATUSES].map((status): [string, string] => [status, status || 'All']);
 
 /** How long a run took, or has taken so far. */
 export function formatRunDuration({ started_at, ended_at }: Run): string {
-  return duration(Math.max(0, (ended_at ? Date.parse(ended_at) : Date.now()) - Date.parse(started_at)));
+  return formatElapsed(Math.max(0, (ended_at ? Date.parse(ended_at) : Date.now()) - Date.parse(started_at)));
 }
 
 /** Says where a run failed, or what it waits for. */
@@ -94,7 +94,7 @@ export function RunsPage(location: PageLocation): VNode {
         <TabFilter query={query} name="status" label="Status" options={STATUS_TABS} />
         {release && (
           <button type="button" title="Remove this filter" onClick={() => setQuery({ release: '', before: '' })}>
-            Release <code>{shortId(release)}</code> <Icon name="failed" />
+            Release <code>{shortReleaseId(release)}</code> <Icon name="failed" />
           </button>
         )}
         <SearchFilter

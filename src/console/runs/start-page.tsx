@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Json } from '../../expr/value.ts';
 import type { DefinitionHeading } from '../../plan/overview.ts';
-import type { Run } from '../../runtime/service.ts';
+import type { Run } from '../../runtime/core/runtime.ts';
 import { type ApiError, apiPath, post } from '../api/client.ts';
 import { POLL_INTERVAL_MS, useAsyncAction, useLoad } from '../api/hooks.ts';
 import type { DefinitionResponse } from '../api/types.ts';

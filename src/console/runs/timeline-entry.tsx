@@ -1,8 +1,8 @@
 import type { ComponentChild, VNode } from 'preact';
 import { showDuration } from '../../plan/duration.ts';
 import { pluralize } from '../../plan/wording.ts';
-import type { TimelineEntry } from '../../runtime/timeline.ts';
-import { describeWait, remarkOf } from '../../runtime/wording.ts';
+import type { TimelineEntry } from '../../runtime/core/timeline.ts';
+import { describeWait, startMessageOf } from '../../runtime/observe/wording.ts';
 import { Badge, Notice, type Tone } from '../components/status.tsx';
 import { EscapedText, FailureNotice, ValueView } from '../components/value.tsx';
 
@@ -45,7 +45,7 @@ function renderEntry(entry: TimelineEntry): ComponentChild[] {
     case 'started':
       return [
         entry.attempt > 1 ? `Attempt ${entry.attempt} began` : 'Began',
-        quote(remarkOf(entry)),
+        quote(startMessageOf(entry)),
         entry.input !== undefined && (
           <ValueView key="input" title="Input" value={entry.input} clipped={entry.clipped} />
         ),

@@ -2,8 +2,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { pluralize } from '../../plan/wording.ts';
-import type { Run } from '../../runtime/service.ts';
-import { duration } from '../../runtime/wording.ts';
+import type { Run } from '../../runtime/core/runtime.ts';
+import { formatElapsed } from '../../runtime/observe/wording.ts';
 import { Icon } from '../components/icon.tsx';
 import { Badge, type Tone } from '../components/status.tsx';
 import { useShowMore } from '../components/table.tsx';
@@ -77,7 +77,7 @@ function SpanRow({ span, state, to, toPercent, open }: RowProps): VNode {
         <span class="track desktop-only">
           <span style={{ left: `${toPercent(from)}%`, width: `${toPercent(to) - toPercent(from)}%` }} />
         </span>
-        <small class="number">{state === 'skipped' ? '' : duration(Math.max(0, to - from))}</small>
+        <small class="number">{state === 'skipped' ? '' : formatElapsed(Math.max(0, to - from))}</small>
         <Icon name="chevron" />
       </button>
       {isOpen && (

@@ -1,7 +1,7 @@
 // Groups the entries of a run's timeline into spans. A span is one execution of a step, including its retries.
 import type { Failure } from '../../engine/outcome.ts';
-import type { Status } from '../../runtime/service.ts';
-import type { TimelineEntry } from '../../runtime/timeline.ts';
+import type { RunStatus } from '../../runtime/core/runtime.ts';
+import type { TimelineEntry } from '../../runtime/core/timeline.ts';
 import type { Tone } from '../components/status.tsx';
 
 export interface StepSpan {
@@ -92,7 +92,7 @@ export class RunTrace {
    * The status of each step. If a step has several executions, an unfinished one wins, then a failed one, then the
    * rest.
    */
-  states(status: Status): Map<string, Tone> {
+  states(status: RunStatus): Map<string, Tone> {
     const order: Tone[] = ['skipped', 'completed', 'cancelled', 'failed', 'running', 'waiting'];
     const states = new Map<string, Tone>();
     for (const span of this.#latest.values()) {
@@ -111,7 +111,7 @@ export function isFailureOrigin(span: StepSpan): boolean {
 export const spanFailure = ({ entries }: StepSpan): Failure | undefined =>
   entries.findLast((entry) => 'error' in entry)?.error;
 
-export function spanState({ outcome, isWaiting: waits }: StepSpan, status: Status): Tone {
+export function spanState({ outcome, isWaiting: waits }: StepSpan, status: RunStatus): Tone {
   if (outcome) return outcome;
   if (status === 'running') return waits ? 'waiting' : 'running';
   return status === 'waiting' ? 'waiting' : 'cancelled';

@@ -1,7 +1,7 @@
 // The root component. It shows the sign-in page, or the navigation and the page that the URL selects.
 import type { ComponentType, VNode } from 'preact';
 import { useErrorBoundary, useLayoutEffect, useMemo, useState } from 'preact/hooks';
-import type { Grant } from '../../runtime/token.ts';
+import type { TokenGrant } from '../../runtime/core/token.ts';
 import { apiPath, currentToken } from '../api/client.ts';
 import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
 import type { HealthResponse } from '../api/types.ts';
@@ -56,7 +56,7 @@ export function App(): VNode {
 function Shell(): VNode {
   const { parts, query } = usePageLocation();
   const location = { parts: parts.length > 0 ? parts : HOME_PATH, query };
-  const grant = useLoad<Grant>(apiPath(['me']));
+  const grant = useLoad<TokenGrant>(apiPath(['me']));
   const health = useLoad<HealthResponse>('healthz', POLL_INTERVAL_MS);
   // This runs during rendering, not in an effect, because the pages below read their drafts while they render.
   useMemo(() => grant.data && openDrafts(grant.data.name), [grant.data]);

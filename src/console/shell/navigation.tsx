@@ -1,7 +1,7 @@
 // The sidebar: links to the sections that the user's token allows, the active release, and the signed-in user.
 import type { VNode } from 'preact';
-import { shortId } from '../../runtime/deployment.ts';
-import { DECIDING_RIGHTS, type Right } from '../../runtime/token.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import { DECIDING_RIGHTS, type Right } from '../../runtime/core/token.ts';
 import { apiPath, signOut } from '../api/client.ts';
 import { useLoad } from '../api/hooks.ts';
 import type { WaitWithRun } from '../api/types.ts';
@@ -49,7 +49,7 @@ export function Navigation({ section }: { section: string }): VNode {
       </nav>
       {health && (
         <p class="serving">
-          Serving <code>{shortId(health.release)}</code>
+          Serving <code>{shortReleaseId(health.release)}</code>
           {health.environment && ` in ${health.environment}`}
         </p>
       )}

@@ -1,7 +1,7 @@
 // The signed-in user's session, which every page can read, and the sign-in page that starts it.
 import { createContext, type TargetedSubmitEvent, type VNode } from 'preact';
 import { useContext } from 'preact/hooks';
-import type { Grant } from '../../runtime/token.ts';
+import type { TokenGrant } from '../../runtime/core/token.ts';
 import { ApiError, apiPath, request, storeToken } from '../api/client.ts';
 import { useAsyncAction } from '../api/hooks.ts';
 import type { HealthResponse } from '../api/types.ts';
@@ -11,7 +11,7 @@ import { Notice } from '../components/status.tsx';
 
 export interface ConsoleSession {
   /** The user's name, roles and rights. */
-  me: Grant;
+  me: TokenGrant;
   /** The server's latest health report. It is absent until the first response arrives. */
   health?: HealthResponse;
 }

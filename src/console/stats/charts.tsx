@@ -1,7 +1,7 @@
 // The charts of the stats page. Each prints its numbers, so no value has to be guessed from a length or a colour.
 import type { VNode } from 'preact';
 import { pluralize } from '../../plan/wording.ts';
-import type { WorkflowStats } from '../../runtime/stats/figures.ts';
+import type { WorkflowStats } from '../../runtime/observe/stats/types.ts';
 import type { Tone } from '../components/status.tsx';
 import { useShowMore } from '../components/table.tsx';
 

@@ -1,11 +1,11 @@
 // The stats page: a table that compares the workflows, or the charts of one workflow.
 import type { VNode } from 'preact';
 import { pluralize } from '../../plan/wording.ts';
-import { shortId } from '../../runtime/deployment.ts';
-import type { HistoryEntry } from '../../runtime/releases/history.ts';
-import { STATUSES } from '../../runtime/service.ts';
-import type { Stats, WorkflowStats } from '../../runtime/stats/figures.ts';
-import { duration, share } from '../../runtime/wording.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import { RUN_STATUSES } from '../../runtime/core/runtime.ts';
+import type { DeploymentHistoryEntry } from '../../runtime/embedded/history.ts';
+import type { Stats, WorkflowStats } from '../../runtime/observe/stats/types.ts';
+import { formatElapsed, formatPercent } from '../../runtime/observe/wording.ts';
 import { apiPath } from '../api/client.ts';
 import { useLoad } from '../api/hooks.ts';
 import { SelectFilter, TabFilter } from '../components/filters.tsx';
@@ -39,19 +39,19 @@ const columnsFor = (query: QueryParams): TableColumn<WorkflowStats>[] => [
     class: 'grow desktop-only',
     cell: ({ statuses }) => (
       <StackedBar
-        parts={STATUSES.map((tone) => ({ tone, value: statuses[tone], text: `${statuses[tone]} ${tone}` }))}
+        parts={RUN_STATUSES.map((tone) => ({ tone, value: statuses[tone], text: `${statuses[tone]} ${tone}` }))}
       />
     ),
   },
-  { title: 'Failed', class: 'number', cell: ({ statuses, runs }) => share(statuses.failed, runs) },
-  { title: 'Median', class: 'number', cell: ({ time }) => duration(time.elapsed.median) },
-  { title: 'p95', class: 'desktop-only number', cell: ({ time }) => duration(time.elapsed.p95) },
+  { title: 'Failed', class: 'number', cell: ({ statuses, runs }) => formatPercent(statuses.failed, runs) },
+  { title: 'Median', class: 'number', cell: ({ time }) => formatElapsed(time.elapsed.median) },
+  { title: 'p95', class: 'desktop-only number', cell: ({ time }) => formatElapsed(time.elapsed.p95) },
 ];
 
 export function StatsPage({ query }: PageLocation): VNode {
   const { name, release, since = '7d' } = query;
   const load = useLoad<Stats>(apiPath(['stats'], { name, release, since: since === 'all' ? '' : since }));
-  const { data: history = [] } = useLoad<HistoryEntry[]>(apiPath(['releases'], { limit: '500' }));
+  const { data: history = [] } = useLoad<DeploymentHistoryEntry[]>(apiPath(['releases'], { limit: '500' }));
   return (
     <Page
       title={name ? `Stats of ${name}` : 'Stats'}
@@ -69,7 +69,7 @@ export function StatsPage({ query }: PageLocation): VNode {
           query={query}
           name="release"
           label="All releases"
-          values={history.map((each) => shortId(each.release))}
+          values={history.map((each) => shortReleaseId(each.release))}
         />
       </div>
       <LoadBoundary load={load}>{(stats) => <StatsBody stats={stats} query={query} />}</LoadBoundary>

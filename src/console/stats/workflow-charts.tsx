@@ -1,9 +1,9 @@
 // The charts for one workflow on the stats page.
 import type { VNode } from 'preact';
 import { pluralize } from '../../plan/wording.ts';
-import type { ArmStats, PolicyStats, StepStats, WorkflowStats } from '../../runtime/stats/figures.ts';
-import { actionOf, releaseNotes } from '../../runtime/stats/labels.ts';
-import { duration, share, sumOf, TIMES } from '../../runtime/wording.ts';
+import { releaseLabels, stepActionLabel } from '../../runtime/observe/stats/labels.ts';
+import type { ArmStats, PolicyStats, StepStats, WorkflowStats } from '../../runtime/observe/stats/types.ts';
+import { formatElapsed, formatPercent, TIME_LABELS, totalTokens } from '../../runtime/observe/wording.ts';
 import { Panel, PropertyList } from '../components/page.tsx';
 import { Table, type TableColumn } from '../components/table.tsx';
 import { type Bar, BarChart, DailyRunsChart, StackedBar } from './charts.tsx';
@@ -31,7 +31,7 @@ const POLICY_COLUMNS: TableColumn<PolicyStats>[] = [
 ];
 
 function durationBar(label: string, { median, p95 }: StepStats['time']): Bar {
-  return { label, value: median ?? 0, upperValue: p95 ?? 0, text: `${duration(median)} · ${duration(p95)}` };
+  return { label, value: median ?? 0, upperValue: p95 ?? 0, text: `${formatElapsed(median)} · ${formatElapsed(p95)}` };
 }
 
 const longestFirst = (bars: Bar[]): Bar[] =>
@@ -46,9 +46,9 @@ function failureBar(label: string, { failed, attempts, errors }: StepStats): Bar
 
 export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {
   const { runs, statuses, time, steps, splits, policies } = stats;
-  const notes = releaseNotes(steps);
+  const notes = releaseLabels(steps);
   const labelOf = (row: StepStats): string =>
-    notes.has(row) ? `${row.step} (${actionOf(row)}, ${notes.get(row)})` : row.step;
+    notes.has(row) ? `${row.step} (${stepActionLabel(row)}, ${notes.get(row)})` : row.step;
   // Time spent waiting for people has a chart of its own, because it would dwarf the slow calls.
   const slow = steps.map((row) => durationBar(labelOf(row), row.time_without_people));
   return (
@@ -57,13 +57,13 @@ export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {
         <PropertyList
           of={{
             Runs: runs.toLocaleString('en'),
-            Failed: share(statuses.failed, runs),
+            Failed: formatPercent(statuses.failed, runs),
             Unfinished: statuses.running + statuses.waiting,
-            Median: duration(time.elapsed.median),
-            p95: duration(time.elapsed.p95),
+            Median: formatElapsed(time.elapsed.median),
+            p95: formatElapsed(time.elapsed.p95),
             Retries: stats.retries,
             Fallbacks: stats.fallbacks,
-            Tokens: stats.turns > 0 && sumOf(stats.tokens).toLocaleString('en'),
+            Tokens: stats.turns > 0 && totalTokens(stats.tokens).toLocaleString('en'),
           }}
         />
       </div>
@@ -76,7 +76,7 @@ export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {
             parts={TIME_TONES.map(([key, tone]) => ({
               tone,
               value: time[key].total,
-              text: `${share(time[key].total, time.elapsed.total)} ${TIMES[key]}`,
+              text: `${formatPercent(time[key].total, time.elapsed.total)} ${TIME_LABELS[key]}`,
             }))}
           />
           <BarChart
@@ -114,17 +114,19 @@ function SplitCharts({ step, arms }: { step: string; arms: ArmStats[] }): VNode 
   const part = (label: string, count: number, whole: number): Bar => ({
     label,
     value: count / (whole || 1),
-    text: `${count} (${share(count, whole)})`,
+    text: `${count} (${formatPercent(count, whole)})`,
   });
   const tokens = ({ arm, tokens: used, taken }: ArmStats): Bar => {
-    const value = Math.round(sumOf(used) / (taken || 1));
+    const value = Math.round(totalTokens(used) / (taken || 1));
     return { label: arm, value, text: String(value) };
   };
   const measures = [
     ['Times taken', 'skipped', arms.map(({ arm, taken }) => part(arm, taken, total))],
     ['Runs that failed', 'failed', arms.map(({ arm, runs, failed_runs }) => part(arm, failed_runs, runs))],
     ['Time, median · p95', 'running', arms.map(({ arm, time }) => durationBar(arm, time))],
-    ...(arms.some((arm) => sumOf(arm.tokens) > 0) ? [['Tokens each time', 'running', arms.map(tokens)] as const] : []),
+    ...(arms.some((arm) => totalTokens(arm.tokens) > 0)
+      ? [['Tokens each time', 'running', arms.map(tokens)] as const]
+      : []),
   ] as const;
   return (
     <Panel title={`The arms of ${step}`}>

@@ -8,11 +8,11 @@ import { join } from 'node:path';
 import { printMessage } from '../../commands/render/terminal.ts';
 import { canonicalJson } from '../../expr/value.ts';
 import { secretsOfPlan } from '../../plan/plan.ts';
-import { shortId } from '../../runtime/deployment.ts';
-import type { Served } from '../../runtime/open.ts';
-import type { Activation } from '../../runtime/releases/activate.ts';
-import { keepRelease } from '../../runtime/releases/keep.ts';
-import { verifyRelease } from '../../runtime/releases/verify.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import { installRelease } from '../../runtime/core/releases/install.ts';
+import { verifyRelease } from '../../runtime/core/releases/verify.ts';
+import type { ActivationOptions } from '../../runtime/embedded/activation.ts';
+import type { ServedFolder } from '../../runtime/embedded/open.ts';
 
 /** What the server sends to the gate's process. */
 export interface GateRequest {
@@ -44,9 +44,9 @@ export class Rollout {
   refused: RefusedChange | null = null;
 
   constructor(
-    readonly served: Served,
+    readonly served: ServedFolder,
     readonly root: string,
-    readonly activation: Activation,
+    readonly activation: ActivationOptions,
     readonly signal: AbortSignal,
   ) {}
 
@@ -74,7 +74,7 @@ export class Rollout {
       const { failure } = await runGateProcess({ root: this.root, commit, out, secrets }, this.signal);
       if (failure) return failure;
       const release = verifyRelease(out);
-      await this.served.activate((state) => keepRelease(state, release), this.activation);
+      await this.served.activate((state) => installRelease(state, release), this.activation);
       return undefined;
     } finally {
       await rm(tempFolder, { recursive: true, force: true });
@@ -107,7 +107,7 @@ function runGateProcess(request: GateRequest, signal: AbortSignal): Promise<Gate
 }
 
 function describeRefusal({ commit, message, findings }: RefusedChange): string {
-  const subject = commit === null ? 'the working tree' : `commit ${shortId(commit)}`;
+  const subject = commit === null ? 'the working tree' : `commit ${shortReleaseId(commit)}`;
   const lines = findings.map(
     (diagnostic) =>
       `  ${diagnostic.file}:${diagnostic.line}:${diagnostic.column} ${diagnostic.code}: ${diagnostic.message}`,

@@ -1,8 +1,8 @@
 import { BRANCH_PREFIX, type Proposal, type SavedProposal } from '../../plan/proposal.ts';
 import type { Kind } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { requireFit } from '../../runtime/admission.ts';
-import { Refusal } from '../../runtime/refusal.ts';
+import { Refusal } from '../../runtime/core/refusal.ts';
+import { requireSchemaMatch } from '../../runtime/core/validation.ts';
 import type { Route } from '../../server/route.ts';
 import { arrayOf, closed, described, object, STRING } from '../../server/schemas/builders.ts';
 import { KIND } from '../../server/schemas/run.ts';
@@ -47,7 +47,7 @@ export function proposalRoutes(root: string): Route[] {
     },
     errorCodes: ['unknown', 'conflict'],
     handle({ param }) {
-      const kind = requireFit(KIND, param('kind'), 'Invalid kind') as Kind;
+      const kind = requireSchemaMatch(KIND, param('kind'), 'Invalid kind') as Kind;
       return withService((service) => service.steps({ kind, name: param('name') }, param('commit')));
     },
   };

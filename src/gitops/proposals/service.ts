@@ -16,8 +16,8 @@ import {
 import type { Ref } from '../../plan/reference.ts';
 import { compareSides, compileSides } from '../../review/diff/index.ts';
 import { reportHeadline, reportSections } from '../../review/diff/render/sections.ts';
-import { shortId } from '../../runtime/deployment.ts';
-import { Refusal } from '../../runtime/refusal.ts';
+import { Refusal } from '../../runtime/core/refusal.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import { type FileChange, showChange, withChanges } from '../../source/changes.ts';
 import { branchTip, commitToNewBranch, isBranchName, writeCommit } from '../../source/commit.ts';
 import { type GitTree, gitTree } from '../../source/git-tree.ts';
@@ -112,7 +112,10 @@ export class ProposalService {
       throw new Refusal('conflict', 'A proposal is a branch, so the catalog must be committed to a git repository.');
     });
     if (expected !== undefined && expected !== commit)
-      throw new Refusal('conflict', `HEAD is now at ${shortId(commit)}. Look at the change again on that commit.`);
+      throw new Refusal(
+        'conflict',
+        `HEAD is now at ${shortReleaseId(commit)}. Look at the change again on that commit.`,
+      );
     const tree = this.#tree?.commit === commit ? this.#tree : await gitTree(this.root, commit);
     if (!tree.read(SETTINGS_FILE))
       throw new Refusal(

@@ -3,9 +3,9 @@ import type { JsonObject } from '../../expr/value.ts';
 import { type Plan, secretsOfPlan } from '../../plan/plan.ts';
 import { serverNamed } from '../../plan/settings.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { admitEnvironment } from '../../runtime/admission.ts';
 import { readEnvironment } from '../../runtime/calls/environment.ts';
 import { toCallFailure } from '../../runtime/calls/failure.ts';
+import { validateEnvironment } from '../../runtime/core/validation.ts';
 import { McpConnection } from '../../runtime/tools/mcp/client/connection.ts';
 import { resolveMcpEndpoint } from '../../runtime/tools/mcp/endpoint.ts';
 
@@ -20,7 +20,7 @@ export async function liveTools(directory: string, plan: Plan, name: string, env
     const advice = 'Name it under `servers` in tenon.yaml, with its `command` or `url`.';
     throw new UserError(`There is no server ${JSON.stringify(name)}. The catalog has: ${known}. ${advice}`);
   }
-  admitEnvironment(plan, env);
+  validateEnvironment(plan, env);
   const vars = env === undefined ? settings.vars : (settings.environments[env] as JsonObject);
   const environment = readEnvironment(secretsOfPlan(plan));
   let connection: McpConnection | undefined;

@@ -3,7 +3,7 @@
 import type { Definition } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { hookPath, type WebhookTrigger, webhooksOf } from '../../plan/trigger.ts';
-import { whyNotStartable } from '../../runtime/starters.ts';
+import { whyCannotStart } from '../../runtime/core/starters.ts';
 import { UNKNOWN } from '../../types/index.ts';
 import { type CompatibilityChange, type ContractShape, compareContract } from '../breaking/index.ts';
 import { setText } from './facets.ts';
@@ -13,7 +13,7 @@ import type { DiffSide, DiffSides } from './sides.ts';
 /** Returns the roles that may start a definition directly, besides administrators, or undefined if anyone may. */
 export function startersOf(definition: Definition, { plan }: DiffSide): string[] | undefined {
   if (definition.kind === 'workflow' && definition.starters) return definition.starters;
-  return whyNotStartable(plan, definition, { name: '' }) ? [] : undefined;
+  return whyCannotStart(plan, definition, { name: '' }) ? [] : undefined;
 }
 
 /**

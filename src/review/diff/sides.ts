@@ -12,7 +12,7 @@ import {
 } from '../../compiler/index.ts';
 import type { CallGraph } from '../../plan/call-graph.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { callGraphOf } from '../../runtime/starters.ts';
+import { callGraphOf } from '../../runtime/core/starters.ts';
 import { memoryTree } from '../../source/memory-tree.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';

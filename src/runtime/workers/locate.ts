@@ -1,6 +1,6 @@
 import type { ReleaseLocation } from '../calls/context.ts';
 import type { CallFailure } from '../calls/failure.ts';
-import { mapStack } from '../source-positions.ts';
+import { mapStack } from '../tools/source-positions.ts';
 
 /** A frame in the catalog or in a package. Those of Node and of the engine have a scheme. */
 const SOURCE_FRAME = /^\s+at (?:.*? \(|async )?([^:(\n][^:\n]*:\d+:\d+)\)?$/gm;

@@ -1,6 +1,6 @@
 import type { JsonError } from '../../expr/json.ts';
 import { mcpActor } from '../../plan/actor.ts';
-import type { Actor, Run, Runtime } from '../../runtime/service.ts';
+import type { Actor, Run, Runtime } from '../../runtime/core/runtime.ts';
 import type { ActiveRelease } from '../context.ts';
 
 /** What the MCP server needs to serve one client, over HTTP or over standard input and output. */

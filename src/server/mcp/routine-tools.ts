@@ -4,8 +4,8 @@ import { type FunctionParameters, functionParametersOf } from '../../engine/agen
 import { describeForModel } from '../../engine/agent/toolset.ts';
 import type { Definition, Skill, Workflow } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
+import { callGraphOf } from '../../runtime/core/starters.ts';
 import { wireName } from '../../runtime/models/client/names.ts';
-import { callGraphOf } from '../../runtime/starters.ts';
 import { RUN_TOOLS, runResultSchema } from './run-tools.ts';
 
 /** A workflow or a skill as an MCP client sees it. */

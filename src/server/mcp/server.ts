@@ -3,8 +3,8 @@ import type { CallToolRequest, CallToolResult } from '@modelcontextprotocol/serv
 import { version } from '../../../package.json';
 import { JsonError } from '../../expr/json.ts';
 import type { JsonObject } from '../../expr/value.ts';
-import { requireFit } from '../../runtime/admission.ts';
-import { whyNotStartable } from '../../runtime/starters.ts';
+import { whyCannotStart } from '../../runtime/core/starters.ts';
+import { requireSchemaMatch } from '../../runtime/core/validation.ts';
 import { IDEMPOTENCY_KEY } from '../../runtime/tools/mcp/protocol.ts';
 import { HTTP_ERRORS, isClientFacingError } from '../errors.ts';
 import { type McpContext, mcpClientActor, waitForRun } from './context.ts';
@@ -22,7 +22,7 @@ const INSTRUCTIONS =
 export function createMcpServer(context: McpContext): InstanceType<typeof Server> {
   const server = new Server({ name: 'tenon', version }, { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
   const isAllowed = ({ routine }: RoutineTool): boolean =>
-    !whyNotStartable(context.active().plan, routine, context.user);
+    !whyCannotStart(context.active().plan, routine, context.user);
 
   server.setRequestHandler('tools/list', () => ({
     tools: [...[...routineToolsOf(context.active().plan).values()].filter(isAllowed), ...RUN_TOOLS.values()].map(
@@ -39,7 +39,11 @@ export function createMcpServer(context: McpContext): InstanceType<typeof Server
     try {
       if (parseError) throw parseError;
       const rawArguments = (params.arguments ?? {}) as JsonObject;
-      const args = requireFit(entry.tool.inputSchema as JsonObject, rawArguments, 'Invalid arguments') as JsonObject;
+      const args = requireSchemaMatch(
+        entry.tool.inputSchema as JsonObject,
+        rawArguments,
+        'Invalid arguments',
+      ) as JsonObject;
       const result = await ('routine' in entry
         ? startRoutine(context, entry, rawArguments, params)
         : entry.call(context, args, signal));

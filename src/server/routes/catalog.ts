@@ -4,8 +4,8 @@ import type { Definition } from '../../plan/definition.ts';
 import { callLinksOf, type DefinitionHeading, headingOf, toolOverview, triggerOverviews } from '../../plan/overview.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Kind } from '../../plan/reference.ts';
-import { findTarget, requireFit } from '../../runtime/admission.ts';
-import { callGraphOf, whyNotStartable } from '../../runtime/starters.ts';
+import { callGraphOf, whyCannotStart } from '../../runtime/core/starters.ts';
+import { findRunTarget, requireSchemaMatch } from '../../runtime/core/validation.ts';
 import type { ApiCaller } from '../auth.ts';
 import type { ApiRequest, Route } from '../route.ts';
 import { arrayOf, described, STRING } from '../schemas/builders.ts';
@@ -32,7 +32,7 @@ async function planFor({ server, query: { release } }: ApiRequest<ReleaseQuery, 
 /** Whether `POST /api/runs` would let this caller start the definition. */
 function mayStart(caller: ApiCaller, plan: Plan, definition: Definition): boolean {
   const right = definition.kind === 'workflow' ? 'start' : 'administrator';
-  return caller.can(right) && !whyNotStartable(plan, definition, caller.actor);
+  return caller.can(right) && !whyCannotStart(plan, definition, caller.actor);
 }
 
 const list: Route<ReleaseQuery & Partial<DefinitionHeading> & { may_start?: boolean }> = {
@@ -66,8 +66,8 @@ const get: Route<ReleaseQuery> = {
   errorCodes: ['unknown'],
   async handle(request) {
     const plan = await planFor(request);
-    const kind = requireFit(KIND, request.param('kind'), 'Invalid kind') as Kind;
-    const definition = findTarget(plan, request.param('name').normalize('NFC'), kind);
+    const kind = requireSchemaMatch(KIND, request.param('kind'), 'Invalid kind') as Kind;
+    const definition = findRunTarget(plan, request.param('name').normalize('NFC'), kind);
     const { deprecated = null, input = null, output = null } = definition;
     const catalog = plan.definitions();
     return {

@@ -1,6 +1,6 @@
 // Lists every route of the API, and defines the three about the server itself: the caller's identity, health, and the
 // OpenAPI document.
-import { type Grant, RIGHTS } from '../../runtime/token.ts';
+import { RIGHTS, type TokenGrant } from '../../runtime/core/token.ts';
 import { buildOpenApiDocument } from '../openapi.ts';
 import type { Route, RunningExtension } from '../route.ts';
 import { arrayOf, BOOLEAN, enumOf, nullable, object, STRING } from '../schemas/builders.ts';
@@ -36,7 +36,7 @@ const ME_ROUTE: Route = {
   responses: {
     200: {
       description: 'The holder of the token.',
-      schema: object<Grant>({
+      schema: object<TokenGrant>({
         name: STRING,
         roles: arrayOf(STRING),
         can: arrayOf(enumOf(RIGHTS)),

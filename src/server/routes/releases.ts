@@ -1,13 +1,13 @@
 // The routes under /api/releases, which list deployments and cancel the runs of a release.
-import { moveAll, unfinishedOn } from '../../runtime/bulk.ts';
-import type { HistoryEntry } from '../../runtime/releases/history.ts';
+import { applyToRuns, listUnfinishedRuns } from '../../runtime/core/bulk-actions.ts';
+import type { DeploymentHistoryEntry } from '../../runtime/embedded/history.ts';
 import type { Route } from '../route.ts';
 import { arrayOf, BOOLEAN, described, INTEGER, named, nullable, object, STRING, TIME } from '../schemas/builders.ts';
 import { PAGE_LIMIT } from './run-responses.ts';
 
 const DEPLOYMENT = named(
   'Deployment',
-  object<HistoryEntry>({
+  object<DeploymentHistoryEntry>({
     number: INTEGER,
     release: STRING,
     commit: nullable(STRING),
@@ -51,8 +51,8 @@ const cancel: Route = {
     },
   },
   async handle({ server: { runtime }, caller, param }) {
-    const runs = await unfinishedOn(runtime, param('release'));
-    const { moved, problems } = await moveAll(runs, ({ id }) => runtime.cancel(id, caller.actor));
+    const runs = await listUnfinishedRuns(runtime, param('release'));
+    const { moved, problems } = await applyToRuns(runs, ({ id }) => runtime.cancel(id, caller.actor));
     return { runs: moved.map(({ id }) => id), problems };
   },
 };

@@ -1,7 +1,7 @@
 // What the routes that respond with runs share: long polling with `?wait=`, and pagination.
 import { parseDuration, showDuration } from '../../plan/duration.ts';
-import { Refusal } from '../../runtime/refusal.ts';
-import type { Run, RunFilter } from '../../runtime/service.ts';
+import { Refusal } from '../../runtime/core/refusal.ts';
+import type { Run, RunFilter } from '../../runtime/core/runtime.ts';
 import type { ApiRequest } from '../route.ts';
 import { described, INTEGER, STRING } from '../schemas/builders.ts';
 import { RUN } from '../schemas/run.ts';

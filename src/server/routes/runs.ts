@@ -1,8 +1,8 @@
 // The routes under /api/runs, which start, list, read, cancel and resume runs.
 import { isDeepStrictEqual } from 'node:util';
 import type { Kind } from '../../plan/reference.ts';
-import { Duplicate, Refusal } from '../../runtime/refusal.ts';
-import type { Run, RunFilter, Runtime, StartRequest } from '../../runtime/service.ts';
+import { DuplicateStart, Refusal } from '../../runtime/core/refusal.ts';
+import type { Run, RunFilter, Runtime, StartRequest } from '../../runtime/core/runtime.ts';
 import type { ApiRequest, Route } from '../route.ts';
 import { ANY, arrayOf, BOOLEAN, closed, described, nullable, object, STRING } from '../schemas/builders.ts';
 import { KIND, RUN, STATUS, TIMELINE_ENTRY } from '../schemas/run.ts';
@@ -47,7 +47,7 @@ async function startOnce(runtime: Runtime, request: StartRequest): Promise<Run> 
   try {
     return await runtime.start(request);
   } catch (error) {
-    if (!(error instanceof Duplicate) || error.run === null) throw error;
+    if (!(error instanceof DuplicateStart) || error.run === null) throw error;
     const run = await runtime.get(error.run, { actor: request.actor });
     // The unmasked input is only compared, never sent. A pruned run no longer has its input.
     const [began] = await runtime.timeline(run.id, { reveal: true });

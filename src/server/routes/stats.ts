@@ -1,5 +1,5 @@
-import { Refusal } from '../../runtime/refusal.ts';
-import { MOMENT, type StatsFilter, windowOf } from '../../runtime/stats/window.ts';
+import { Refusal } from '../../runtime/core/refusal.ts';
+import { parseStatsWindow, type StatsFilter, TIME_FORMAT_HINT } from '../../runtime/observe/stats/window.ts';
 import type { Route } from '../route.ts';
 import { described, STRING } from '../schemas/builders.ts';
 import { STATS } from '../schemas/stats.ts';
@@ -17,13 +17,13 @@ export function statsRoute(): Route<StatsFilter> {
     query: {
       name: described('Only runs of this workflow.', STRING),
       release: described("A release's id, or a start of it.", STRING),
-      since: described(`Only runs that started from then on: ${MOMENT}.`, STRING),
+      since: described(`Only runs that started from then on: ${TIME_FORMAT_HINT}.`, STRING),
       until: described('Only runs that started before then.', STRING),
     },
     responses: { 200: { description: 'The figures, and the window that they cover.', schema: STATS } },
     errorCodes: ['conflict'],
     handle({ server, query, http }) {
-      const window = windowOf(query);
+      const window = parseStatsWindow(query);
       const signal = AbortSignal.any([server.stopping, http.req.raw.signal]);
       const stats = queue.then(() => server.stats(window, signal));
       queue = stats.catch(() => {});

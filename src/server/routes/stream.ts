@@ -1,7 +1,7 @@
 // `GET /api/runs/{run}/events`, which streams a run's timeline as server-sent events.
 import { finished } from 'node:stream';
 import { streamSSE } from 'hono/streaming';
-import { Refusal } from '../../runtime/refusal.ts';
+import { Refusal } from '../../runtime/core/refusal.ts';
 import { revokedTokenError } from '../auth.ts';
 import { HttpError } from '../errors.ts';
 import type { ApiRequest, Route } from '../route.ts';

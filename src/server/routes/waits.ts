@@ -1,9 +1,9 @@
 // The routes that end a run's waits: listing, approving and rejecting under /api/waits, and sending events.
-import { isForPerson, mayApprove } from '../../runtime/authority.ts';
-import { Refusal } from '../../runtime/refusal.ts';
-import type { Delivery, Wait, WaitOutcome } from '../../runtime/service.ts';
-import { DECIDING_RIGHTS } from '../../runtime/token.ts';
-import { parseWaitId, waitId } from '../../runtime/wait-id.ts';
+import { mayApprove, needsHumanDecision } from '../../runtime/core/authorization.ts';
+import { Refusal } from '../../runtime/core/refusal.ts';
+import type { Delivery, Wait, WaitOutcome } from '../../runtime/core/runtime.ts';
+import { DECIDING_RIGHTS } from '../../runtime/core/token.ts';
+import { parseWaitId, waitId } from '../../runtime/core/wait-id.ts';
 import type { Route } from '../route.ts';
 import { ANY, arrayOf, closed, described, enumOf, nullable, object, STRING } from '../schemas/builders.ts';
 import { OPEN_WAIT, RUN, WAIT_OUTCOME } from '../schemas/run.ts';
@@ -66,7 +66,8 @@ const getWait: Route = {
     const openedAt = timeline.findIndex((entry) => entry.type === 'waiting' && entry.wait.id === id);
     const wait = open ?? (timeline[openedAt] as { wait: Wait } | undefined)?.wait;
     if (!wait || !mayApprove(caller.actor, run.actor, wait)) caller.requireForRun(run, 'read', 'see');
-    if (!wait || !isForPerson(wait)) throw new Refusal('unknown', `There is no wait ${param('wait')} for a person.`);
+    if (!wait || !needsHumanDecision(wait))
+      throw new Refusal('unknown', `There is no wait ${param('wait')} for a person.`);
     if (open) return { id, status: 'open', by: null, comment: null };
 
     const laterEntries = timeline.slice(openedAt + 1).filter(({ path }) => path === wait.path);

@@ -1,8 +1,8 @@
 // The JSON Schemas of runs, waits and timeline entries in the API's responses.
 import type { Failure } from '../../engine/outcome.ts';
 import { KINDS } from '../../plan/reference.ts';
-import { type Run, STATUSES, WAIT_STATUSES, type Wait, type WaitOutcome } from '../../runtime/service.ts';
-import type { Happening } from '../../runtime/timeline.ts';
+import { RUN_STATUSES, type Run, WAIT_STATUSES, type Wait, type WaitOutcome } from '../../runtime/core/runtime.ts';
+import type { TimelineEvent } from '../../runtime/core/timeline.ts';
 import {
   ANY,
   arrayOf,
@@ -19,7 +19,7 @@ import {
 } from './builders.ts';
 
 export const KIND = enumOf(KINDS);
-export const STATUS = enumOf(STATUSES);
+export const STATUS = enumOf(RUN_STATUSES);
 
 export const TOKENS = object({ input: INTEGER, output: INTEGER });
 
@@ -115,7 +115,7 @@ export const RUN = named(
 
 const CLIPPED = described('The value was very large, and is given as the start of its JSON text.', BOOLEAN);
 
-const ENTRY_FIELDS: { [H in Happening as H['type']]: FieldSchemas<Omit<H, 'type'>> } = {
+const ENTRY_FIELDS: { [H in TimelineEvent as H['type']]: FieldSchemas<Omit<H, 'type'>> } = {
   began: { input: ANY },
   cancelling: { by: STRING },
   skipped: {},

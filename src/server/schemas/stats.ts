@@ -1,15 +1,15 @@
 // The JSON Schema of the response of /api/stats.
-import { STATUSES } from '../../runtime/service.ts';
+import { RUN_STATUSES } from '../../runtime/core/runtime.ts';
 import type {
   ArmStats,
-  Counts,
+  DurationStats,
+  EventCounts,
   PolicyStats,
-  Spread,
   Stats,
   StatsWindow,
   StepStats,
   WorkflowStats,
-} from '../../runtime/stats/figures.ts';
+} from '../../runtime/observe/stats/types.ts';
 import { arrayOf, described, type FieldSchemas, INTEGER, named, nullable, object, STRING, TIME } from './builders.ts';
 import { KIND, TOKENS } from './run.ts';
 
@@ -17,11 +17,11 @@ const SPREAD = named(
   'Spread',
   described(
     'Durations in milliseconds. The median and p95 have three digits, and are null where the count is 0.',
-    object<Spread>({ count: INTEGER, total: INTEGER, median: nullable(INTEGER), p95: nullable(INTEGER) }),
+    object<DurationStats>({ count: INTEGER, total: INTEGER, median: nullable(INTEGER), p95: nullable(INTEGER) }),
   ),
 );
 
-const COUNTS: FieldSchemas<Counts> = {
+const COUNTS: FieldSchemas<EventCounts> = {
   retries: INTEGER,
   fallbacks: INTEGER,
   rollbacks: INTEGER,
@@ -62,7 +62,7 @@ const WORKFLOW = object<WorkflowStats>({
   kind: KIND,
   name: STRING,
   runs: INTEGER,
-  statuses: object(Object.fromEntries(STATUSES.map((status) => [status, INTEGER]))),
+  statuses: object(Object.fromEntries(RUN_STATUSES.map((status) => [status, INTEGER]))),
   ...COUNTS,
   time: described(
     'Of the runs that have ended.',

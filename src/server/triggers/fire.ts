@@ -4,8 +4,8 @@ import { asBoolean } from '../../expr/operators.ts';
 import type { Expr } from '../../expr/tree.ts';
 import { asText, type JsonObject } from '../../expr/value.ts';
 import { eventSentBy } from '../../plan/trigger.ts';
-import { Duplicate, Refusal } from '../../runtime/refusal.ts';
-import type { Runtime } from '../../runtime/service.ts';
+import { DuplicateStart, Refusal } from '../../runtime/core/refusal.ts';
+import type { Runtime } from '../../runtime/core/runtime.ts';
 import type { ServerContext } from '../context.ts';
 import type { ActiveCron, ActiveTrigger } from './active.ts';
 
@@ -57,7 +57,7 @@ export async function fireTrigger(
     });
     return { outcome: 'started', run: id };
   } catch (error) {
-    if (error instanceof Duplicate) return { outcome: 'duplicate', run: error.run };
+    if (error instanceof DuplicateStart) return { outcome: 'duplicate', run: error.run };
     throw error;
   }
 }

@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import { hookPath } from '../../plan/trigger.ts';
-import { Refusal } from '../../runtime/refusal.ts';
+import { Refusal } from '../../runtime/core/refusal.ts';
 import { validateWithDefaults } from '../../schema/validate.ts';
 import { HttpError } from '../errors.ts';
 import { parseBody, readBody } from '../request.ts';

@@ -1,37 +1,43 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Intake } from '../../runtime/intake.ts';
-import { Refusal } from '../../runtime/refusal.ts';
+import {
+  authorizeDecision,
+  notAWaitError,
+  requireDecidable,
+  validateDecision,
+  waitNotOpenError,
+} from '../../runtime/core/decisions.ts';
+import { RequestTracker } from '../../runtime/core/intake.ts';
+import { Refusal } from '../../runtime/core/refusal.ts';
 import type {
   Actor,
-  Decision,
   Delivery,
-  Patience,
+  FollowTimeouts,
   Run,
   RunFilter,
   Runtime,
   SentEvent,
   StartRequest,
-} from '../../runtime/service.ts';
-import { hasEnded } from '../../runtime/service.ts';
-import type { TimelineEntry } from '../../runtime/timeline.ts';
-import { admitVerdict, answerOf, notAWait, requireDecidable, whyNotOpen } from '../../runtime/verdict.ts';
-import { parseWaitId, waitId } from '../../runtime/wait-id.ts';
-import type { Cluster } from '../cluster/index.ts';
-import { unlessMissing } from '../cluster/line.ts';
-import { requireSmall } from '../payload.ts';
-import { DECIDE, NEWS, type News, RUN_PREFIX, STOP_DELAY } from '../protocol.ts';
-import { follow, watch } from './follow.ts';
-import { Replay } from './replay.ts';
+  WaitDecision,
+} from '../../runtime/core/runtime.ts';
+import { hasEnded } from '../../runtime/core/runtime.ts';
+import type { TimelineEntry } from '../../runtime/core/timeline.ts';
+import { parseWaitId, waitId } from '../../runtime/core/wait-id.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { unlessMissing } from '../cluster/connection.ts';
+import { requireFitsPayload } from '../payload.ts';
+import { DECIDE_UPDATE, MESSAGE_SIGNAL, RUN_PREFIX, type RunMessage, STOP_DELAY } from '../protocol.ts';
+import { findRun } from './descriptions.ts';
+import { followClusterRun, watchTimeline } from './follow.ts';
 import { sendEvent } from './send.ts';
-import { find } from './sightings.ts';
 import { startRun } from './start.ts';
-import { listRuns, viewOf } from './views.ts';
+import { TimelineReader } from './timeline-reader.ts';
+import { listRuns, toRunView } from './views.ts';
 
 /** Runs kept in Temporal, and worked on by its workers. */
 export class TemporalRuntime implements Runtime {
   readonly #cluster: Cluster;
-  readonly #intake = new Intake();
+  readonly #intake = new RequestTracker();
   readonly #stopper = new AbortController();
   #closing: Promise<void> | undefined;
 
@@ -41,13 +47,13 @@ export class TemporalRuntime implements Runtime {
   }
 
   start(request: StartRequest): Promise<Run> {
-    return this.#intake.serve(async () => viewOf(this.#cluster, await startRun(this.#cluster, request)));
+    return this.#intake.serve(async () => toRunView(this.#cluster, await startRun(this.#cluster, request)));
   }
 
   run(request: StartRequest): Promise<Run> {
     return this.#intake.serve(async () => {
       const seen = await startRun(this.#cluster, request);
-      return follow(
+      return followClusterRun(
         this.#cluster,
         seen.head.id,
         this.#stopper.signal,
@@ -57,8 +63,8 @@ export class TemporalRuntime implements Runtime {
   }
 
   /** Every run is worked on elsewhere, so only `timeout` ends the wait. */
-  follow(run: string, { timeout }: Patience = {}): Promise<Run> {
-    return this.#intake.serve(() => this.#until((signal) => follow(this.#cluster, run, signal), timeout));
+  follow(run: string, { timeout }: FollowTimeouts = {}): Promise<Run> {
+    return this.#intake.serve(() => this.#until((signal) => followClusterRun(this.#cluster, run, signal), timeout));
   }
 
   get(run: string): Promise<Run> {
@@ -74,14 +80,18 @@ export class TemporalRuntime implements Runtime {
   }
 
   subscribe(run: string, signal?: AbortSignal): AsyncIterable<TimelineEntry> {
-    return watch(this.#cluster, run, signal ? AbortSignal.any([signal, this.#stopper.signal]) : this.#stopper.signal);
+    return watchTimeline(
+      this.#cluster,
+      run,
+      signal ? AbortSignal.any([signal, this.#stopper.signal]) : this.#stopper.signal,
+    );
   }
 
-  approve(wait: string, decision: Decision): Promise<Run> {
+  approve(wait: string, decision: WaitDecision): Promise<Run> {
     return this.#intake.serve(() => this.#decide(wait, true, decision));
   }
 
-  reject(wait: string, { actor, comment }: Decision): Promise<Run> {
+  reject(wait: string, { actor, comment }: WaitDecision): Promise<Run> {
     return this.#intake.serve(() => this.#decide(wait, false, { actor, comment }));
   }
 
@@ -95,10 +105,10 @@ export class TemporalRuntime implements Runtime {
       const {
         head: { id },
         posted,
-      } = await find(line, run);
-      const news: News = { kind: 'cancel', by: actor.name };
+      } = await findRun(line, run);
+      const news: RunMessage = { kind: 'cancel', by: actor.name };
       const handle = line.client.workflow.getHandle(RUN_PREFIX + id);
-      const wasOpen = await unlessMissing(handle.signal(NEWS, news).then(() => true));
+      const wasOpen = await unlessMissing(handle.signal(MESSAGE_SIGNAL, news).then(() => true));
       if (wasOpen && posted.status === 'running') await sleep(STOP_DELAY);
       const after = await this.#view(id);
       if (wasOpen || after.status === 'cancelled') return after;
@@ -128,30 +138,31 @@ export class TemporalRuntime implements Runtime {
     return work(AbortSignal.any([patience.signal, this.#stopper.signal])).finally(() => clearTimeout(timer));
   }
 
-  async #decide(given: string, approved: boolean, decision: Decision): Promise<Run> {
+  async #decide(given: string, approved: boolean, decision: WaitDecision): Promise<Run> {
     const { line, releases } = this.#cluster;
     const { run: prefix, ordinal } = parseWaitId(given);
     const run = await this.#view(prefix);
-    const verdict = admitVerdict(releases.planOf(run.release), approved, decision);
-    if (ordinal === undefined) throw notAWait(run);
+    const verdict = validateDecision(releases.planOf(run.release), approved, decision);
+    if (ordinal === undefined) throw notAWaitError(run);
     const id = waitId(run.id, ordinal);
     const wait = hasEnded(run.status) ? undefined : run.waiting.find((each) => each.id === id);
     if (wait) {
       requireDecidable(id, wait.kind);
-      const news: News = { kind: 'answer', to: ordinal, outcome: answerOf(verdict, run.actor, wait) };
-      requireSmall('The decision', news.outcome);
+      const news: RunMessage = { kind: 'answer', to: ordinal, outcome: authorizeDecision(verdict, run.actor, wait) };
+      requireFitsPayload('The decision', news.outcome);
       const handle = line.client.workflow.getHandle(RUN_PREFIX + run.id);
-      const decide = (): Promise<boolean> => handle.executeUpdate<boolean, [News]>(DECIDE, { args: [news] });
+      const decide = (): Promise<boolean> =>
+        handle.executeUpdate<boolean, [RunMessage]>(DECIDE_UPDATE, { args: [news] });
       if (await unlessMissing(line.fromWorker(decide))) return this.#view(run.id);
     }
-    throw whyNotOpen(await this.#view(run.id), await this.#timeline(run.id), id);
+    throw waitNotOpenError(await this.#view(run.id), await this.#timeline(run.id), id);
   }
 
   async #view(run: string): Promise<Run> {
-    return viewOf(this.#cluster, await find(this.#cluster.line, run));
+    return toRunView(this.#cluster, await findRun(this.#cluster.line, run));
   }
 
   async #timeline(run: string): Promise<TimelineEntry[]> {
-    return new Replay(this.#cluster).catchUp(await find(this.#cluster.line, run));
+    return new TimelineReader(this.#cluster).catchUp(await findRun(this.#cluster.line, run));
   }
 }

@@ -1,21 +1,21 @@
 import type { Connection, ConnectionOptions } from '@temporalio/client';
 import { UserError } from '../../plan/user-error.ts';
-import { sdk } from '../sdk.ts';
+import { loadSdk } from '../sdk.ts';
 
 const GRPC = { notFound: 5, permissionDenied: 7, unauthenticated: 16 };
 const PROBE_TIMEOUT = 10_000;
 /** A shared socket that has failed already gives no cause. */
 const OWN_SOCKET = { 'grpc.use_local_subchannel_pool': 1 };
 
-interface Settings {
+interface ConnectSettings {
   namespace: string;
   settings: ConnectionOptions;
 }
 
 /** A connection that has been seen to work for its namespace. */
-export async function connect(address: string): Promise<Settings & { connection: Connection }> {
+export async function connect(address: string): Promise<ConnectSettings & { connection: Connection }> {
   if (address.trim() === '') throw new UserError('The address of Temporal is empty. Expected HOST:PORT.');
-  const { Connection } = sdk('client');
+  const { Connection } = loadSdk('client');
   const { namespace, settings } = settingsFor(address);
   const connection = await Connection.connect(settings).catch(async (error: Error) => {
     throw new UserError(`Cannot reach Temporal at ${address}: ${await whyUnreachable(settings, error)}`);
@@ -29,13 +29,13 @@ export async function connect(address: string): Promise<Settings & { connection:
 }
 
 /** The namespace, TLS and API key come from Temporal's own variables and its temporal.toml. */
-function settingsFor(address: string): Settings {
-  const { loadClientConnectConfig } = sdk('envconfig');
+function settingsFor(address: string): ConnectSettings {
+  const { loadClientConnectConfig } = loadSdk('envconfig');
   try {
     const { connectionOptions, namespace = 'default' } = loadClientConnectConfig();
     return { namespace, settings: { ...connectionOptions, address } };
   } catch (error) {
-    throw new UserError(`Cannot read Temporal's settings: ${causeOf(error as Error)}`);
+    throw new UserError(`Cannot read Temporal's settings: ${rootCauseMessage(error as Error)}`);
   }
 }
 
@@ -44,7 +44,7 @@ async function whyUnreachable(settings: ConnectionOptions, error: Error): Promis
   if (error.cause) return explain(error.cause as Error);
   let probe: Connection | undefined;
   try {
-    probe = sdk('client').Connection.lazy({ ...settings, interceptors: [], channelArgs: OWN_SOCKET });
+    probe = loadSdk('client').Connection.lazy({ ...settings, interceptors: [], channelArgs: OWN_SOCKET });
     const { workflowService } = probe;
     await probe.withDeadline(Date.now() + PROBE_TIMEOUT, () => workflowService.getSystemInfo({}));
     return error.message;
@@ -57,7 +57,7 @@ async function whyUnreachable(settings: ConnectionOptions, error: Error): Promis
 }
 
 function explain(error: Error & { code?: number; details?: string }): string {
-  const text = (error.details ?? causeOf(error)).replace(
+  const text = (error.details ?? rootCauseMessage(error)).replace(
     /^No connection established\. Last error: (Error: )?|[\s.:]*(Resolution note:.*)?$/gs,
     '',
   );
@@ -65,6 +65,6 @@ function explain(error: Error & { code?: number; details?: string }): string {
   return isRefused ? `${text}. See TEMPORAL_API_KEY.` : `${text}.`;
 }
 
-export function causeOf(error: Error): string {
-  return error.cause instanceof Error ? causeOf(error.cause) : error.message;
+export function rootCauseMessage(error: Error): string {
+  return error.cause instanceof Error ? rootCauseMessage(error.cause) : error.message;
 }

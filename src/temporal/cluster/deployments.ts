@@ -1,40 +1,40 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Plan } from '../../plan/plan.ts';
-import type { Deployment } from '../../runtime/deployment.ts';
-import { Refusal } from '../../runtime/refusal.ts';
-import type { Build } from '../../runtime/releases/keep.ts';
-import type { SharedReleases } from './releases.ts';
-import type { Shelves } from './shelves.ts';
+import { Refusal } from '../../runtime/core/refusal.ts';
+import type { Deployment } from '../../runtime/core/releases/deployment.ts';
+import type { ReleaseBuild } from '../../runtime/core/releases/install.ts';
+import type { BlobStore } from './blob-store.ts';
+import type { ClusterReleases } from './releases.ts';
 
 /** No process acts on an older look at the active release, and a deploy waits that long. So it holds once it returns. */
-const FRESH = 1_000;
+const MAX_CACHE_AGE = 1_000;
 
-interface Entry {
+interface StoredDeployment {
   deployment: Deployment;
   /** What the latest worker to activate anything brought with it. */
-  shipped: Build | null;
+  shipped: ReleaseBuild | null;
 }
 
-export interface Active extends Deployment {
+export interface ClusterDeployment extends Deployment {
   plan: Plan;
-  shipped: Build | null;
+  shipped: ReleaseBuild | null;
 }
 
 /** Who activated which release, and when. Each deployment is a shelf with the next number. */
-export class Deployments {
+export class DeploymentLog {
   /** As of the last look. */
-  known: Active | undefined;
-  readonly #shelves: Shelves;
-  readonly #releases: SharedReleases;
+  known: ClusterDeployment | undefined;
+  readonly #shelves: BlobStore;
+  readonly #releases: ClusterReleases;
   #lookedAt = Number.NEGATIVE_INFINITY;
   #looking: Promise<void> | undefined;
 
-  constructor(shelves: Shelves, releases: SharedReleases) {
+  constructor(shelves: BlobStore, releases: ClusterReleases) {
     this.#shelves = shelves;
     this.#releases = releases;
   }
 
-  async active(fresh = FRESH): Promise<Active | undefined> {
+  async active(fresh = MAX_CACHE_AGE): Promise<ClusterDeployment | undefined> {
     for (const since = performance.now() - fresh; this.#lookedAt < since; ) {
       this.#looking ??= this.#look().finally(() => {
         this.#looking = undefined;
@@ -55,19 +55,25 @@ export class Deployments {
   }
 
   /** Undefined if another deployment has come after `previous`. */
-  async add(previous: Active | undefined, wanted: Omit<Deployment, 'number' | 'at'>): Promise<Deployment | undefined> {
+  async add(
+    previous: ClusterDeployment | undefined,
+    wanted: Omit<Deployment, 'number' | 'at'>,
+  ): Promise<Deployment | undefined> {
     const { release, commit, via } = wanted;
     const deployment = { number: (previous?.number ?? 0) + 1, ...wanted, at: new Date().toISOString() };
-    const entry: Entry = { deployment, shipped: via === 'worker' ? { release, commit } : (previous?.shipped ?? null) };
+    const entry: StoredDeployment = {
+      deployment,
+      shipped: via === 'worker' ? { release, commit } : (previous?.shipped ?? null),
+    };
     if (!(await this.#shelves.label(`deployment/${deployment.number}`, entry))) return undefined;
-    await sleep(FRESH);
+    await sleep(MAX_CACHE_AGE);
     return deployment;
   }
 
   /** Takes ever longer strides, so that a process finds the latest of thousands in a few requests. */
   async #look(): Promise<void> {
     const began = performance.now();
-    let latest: Entry | undefined;
+    let latest: StoredDeployment | undefined;
     for (let number = this.known?.number ?? 0, stride = 1; stride >= 1; ) {
       const entry = await this.#read(number + stride);
       if (entry) [latest, number] = [entry, number + stride];
@@ -80,12 +86,12 @@ export class Deployments {
     this.#lookedAt = began;
   }
 
-  #read(number: number): Promise<Entry | undefined> {
+  #read(number: number): Promise<StoredDeployment | undefined> {
     return this.#shelves.labelOf(`deployment/${number}`);
   }
 }
 
-export function required(active: Active | undefined): Active {
+export function requireActive(active: ClusterDeployment | undefined): ClusterDeployment {
   if (active) return active;
   throw new Refusal('conflict', 'No release is active on Temporal. Start `tenon worker`, or use `tenon deploy`.');
 }

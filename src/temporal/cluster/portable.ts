@@ -3,14 +3,14 @@ import { DEFAULT_LIMITS } from '../../plan/settings.ts';
 import { UserError } from '../../plan/user-error.ts';
 
 /** A rate's desk remembers the time of each call in its stretch. */
-const MOST_RATED_CALLS = 100_000;
+const MAX_RATE_CALLS = 100_000;
 
 /** Refuses a release that asks for what Temporal cannot give. */
-export function requirePortable(plan: Plan): void {
+export function requireTemporalLimits(plan: Plan): void {
   const problems = plan.definitions().flatMap((each) => {
     const calls = (each.kind === 'tool' && each.rate?.calls) || 0;
-    return calls > MOST_RATED_CALLS
-      ? `The rate of tool ${each.name} counts ${calls} calls, and the most is ${MOST_RATED_CALLS}. Give it for a shorter time.`
+    return calls > MAX_RATE_CALLS
+      ? `The rate of tool ${each.name} counts ${calls} calls, and the most is ${MAX_RATE_CALLS}. Give it for a shorter time.`
       : [];
   });
   if (plan.settings.limits.valueBytes > DEFAULT_LIMITS.valueBytes) {

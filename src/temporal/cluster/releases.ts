@@ -4,60 +4,65 @@ import { dirname, join } from 'node:path';
 import type { Plan } from '../../plan/plan.ts';
 import { isExcludedFromId, MANIFEST_FILE, type Manifest, SNAPSHOT_FILE } from '../../plan/release.ts';
 import type { LogEntry } from '../../runtime/calls/context.ts';
-import { maskLog } from '../../runtime/masking/views.ts';
-import { Refusal } from '../../runtime/refusal.ts';
-import { type Build, type Keep, keptFolder, planFolder } from '../../runtime/releases/keep.ts';
-import { type Need, type Release, Releases } from '../../runtime/releases/release.ts';
-import { tryRelease } from '../../runtime/releases/trial.ts';
-import { requirePortable } from './portable.ts';
-import type { Shelves } from './shelves.ts';
+import { Refusal } from '../../runtime/core/refusal.ts';
+import {
+  planFolder,
+  type ReleaseBuild,
+  type ReleaseInstaller,
+  releaseFolder,
+} from '../../runtime/core/releases/install.ts';
+import { type Release, ReleaseCache, type ReleaseExtent } from '../../runtime/core/releases/release.ts';
+import { smokeTestRelease } from '../../runtime/core/releases/smoke-test.ts';
+import { maskLog } from '../../runtime/observe/masking.ts';
+import type { BlobStore } from './blob-store.ts';
+import { requireTemporalLimits } from './portable.ts';
 
-type Packed = [path: string, mode: number, base64: string][];
+type PackedFiles = [path: string, mode: number, base64: string][];
 
-const SHELF_OF = { plan: (id: string) => `plan/${id}`, whole: (id: string) => `release/${id}` };
+const BLOB_NAMES = { plan: (id: string) => `plan/${id}`, whole: (id: string) => `release/${id}` };
 
 /**
  * The releases of a namespace. They are kept in it, so that any worker can go on with any run. A process unpacks those
  * that it needs into a folder of its own, where each is checked against its id.
  */
-export class SharedReleases {
-  readonly #shelves: Shelves;
+export class ClusterReleases {
+  readonly #shelves: BlobStore;
   readonly #folder = mkdtempSync(join(tmpdir(), 'tenon-'));
-  readonly #local: Releases;
+  readonly #local: ReleaseCache;
   readonly #fetched = new Map<string, Promise<void>>();
   readonly #busy = new Set<{ id: string }>();
 
-  constructor(shelves: Shelves, log: (entry: LogEntry) => void, reveal: boolean | undefined) {
+  constructor(shelves: BlobStore, log: (entry: LogEntry) => void, reveal: boolean | undefined) {
     this.#shelves = shelves;
-    this.#local = new Releases(this.#folder, (entry, plan) => log(reveal ? entry : maskLog(plan, entry)));
+    this.#local = new ReleaseCache(this.#folder, (entry, plan) => log(reveal ? entry : maskLog(plan, entry)));
   }
 
   /** Refuses a release that could not work. Nothing is put into Temporal. */
-  async admit(keep: Keep): Promise<{ build: Build; release: Release }> {
+  async admit(keep: ReleaseInstaller): Promise<{ build: ReleaseBuild; release: Release }> {
     const build = await keep(this.#folder);
-    const release = await tryRelease(this.#local, build.release);
-    requirePortable(release.plan);
+    const release = await smokeTestRelease(this.#local, build.release);
+    requireTemporalLimits(release.plan);
     return { build, release };
   }
 
   /** For a release that was admitted. */
   async publish(id: string): Promise<void> {
-    const kept = keptFolder(this.#folder, id);
+    const kept = releaseFolder(this.#folder, id);
     const { files }: Manifest = JSON.parse(readFileSync(join(kept, MANIFEST_FILE), 'utf8'));
-    const pack = (paths: string[]): Packed =>
+    const pack = (paths: string[]): PackedFiles =>
       [MANIFEST_FILE, ...paths].map((path) => [
         path,
         statSync(join(kept, path)).mode,
         readFileSync(join(kept, path), 'base64'),
       ]);
-    await this.#shelves.put(SHELF_OF.whole(id), () =>
+    await this.#shelves.put(BLOB_NAMES.whole(id), () =>
       pack(Object.keys(files).filter((path) => !isExcludedFromId(path))),
     );
-    await this.#shelves.put(SHELF_OF.plan(id), () => pack([SNAPSHOT_FILE]));
+    await this.#shelves.put(BLOB_NAMES.plan(id), () => pack([SNAPSHOT_FILE]));
   }
 
-  async load(id: string, need: Need): Promise<Release> {
-    const shelf = SHELF_OF[need](id);
+  async load(id: string, need: ReleaseExtent): Promise<Release> {
+    const shelf = BLOB_NAMES[need](id);
     const fetching = this.#fetched.get(shelf) ?? this.#fetch(id, need);
     this.#fetched.set(shelf, fetching);
     await fetching.catch((error) => {
@@ -90,11 +95,11 @@ export class SharedReleases {
     rmSync(this.#folder, { recursive: true, force: true });
   }
 
-  async #fetch(id: string, need: Need): Promise<void> {
-    if (existsSync(keptFolder(this.#folder, id))) return;
-    const packed = /^[\da-f]{64}$/.test(id) && (await this.#shelves.get<Packed>(SHELF_OF[need](id)));
+  async #fetch(id: string, need: ReleaseExtent): Promise<void> {
+    if (existsSync(releaseFolder(this.#folder, id))) return;
+    const packed = /^[\da-f]{64}$/.test(id) && (await this.#shelves.get<PackedFiles>(BLOB_NAMES[need](id)));
     if (!packed) throw new Refusal('unknown', `Temporal does not have the release ${id}.`);
-    const folder = (need === 'plan' ? planFolder : keptFolder)(this.#folder, id);
+    const folder = (need === 'plan' ? planFolder : releaseFolder)(this.#folder, id);
     for (const [path, mode, content] of packed) {
       if (path.split(/[/\\]/).includes('..')) throw new Error(`${path} lies outside the release ${id}.`);
       mkdirSync(dirname(join(folder, path)), { recursive: true });

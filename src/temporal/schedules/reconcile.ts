@@ -1,6 +1,6 @@
 import { activeCronsOf } from '../../server/triggers/active.ts';
-import type { Active } from '../cluster/deployments.ts';
-import type { Cluster } from '../cluster/index.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import type { ClusterDeployment } from '../cluster/deployments.ts';
 import { scheduleIdOf } from './schedules.ts';
 
 /**
@@ -9,7 +9,7 @@ import { scheduleIdOf } from './schedules.ts';
  */
 export async function reconcileSchedules(
   { deployments, schedules }: Cluster,
-  recent: Pick<Active, 'plan' | 'environment'>[] = [],
+  recent: Pick<ClusterDeployment, 'plan' | 'environment'>[] = [],
 ): Promise<void> {
   const unsure = new Set(recent.flatMap(activeCronsOf).map(scheduleIdOf));
   let done: number | undefined;

@@ -1,12 +1,12 @@
 import type { ScheduleDescription } from '@temporalio/client';
 import { UserError } from '../../plan/user-error.ts';
 import type { ActiveCron } from '../../server/triggers/active.ts';
-import { causeOf } from '../cluster/connect.ts';
-import type { Line } from '../cluster/line.ts';
-import { digestOf } from '../desks.ts';
-import { TASK_QUEUE, WAKE, type Wake } from '../protocol.ts';
-import { sdk } from '../sdk.ts';
-import { specOf } from './spec.ts';
+import { rootCauseMessage } from '../cluster/connect.ts';
+import type { NamespaceConnection } from '../cluster/connection.ts';
+import { CRON_WORKFLOW, type CronWorkflowInput, TASK_QUEUE } from '../protocol.ts';
+import { loadSdk } from '../sdk.ts';
+import { hashForId } from '../workflow-ids.ts';
+import { toScheduleSpec } from './spec.ts';
 
 const PREFIX = 'tenon/cron/';
 
@@ -17,14 +17,14 @@ export interface ScheduleState {
 
 /** It follows from the times, so a schedule never has to be changed in place. */
 export function scheduleIdOf({ workflow, id }: ActiveCron): string {
-  return `${PREFIX}${workflow}/${digestOf(id).slice(0, 12)}`;
+  return `${PREFIX}${workflow}/${hashForId(id).slice(0, 12)}`;
 }
 
 /** Tenon's schedules in a namespace. Each only wakes a worker, which works out what is due. */
-export class Schedules {
-  readonly #line: Line;
+export class CronSchedules {
+  readonly #line: NamespaceConnection;
 
-  constructor(line: Line) {
+  constructor(line: NamespaceConnection) {
     this.#line = line;
   }
 
@@ -38,20 +38,20 @@ export class Schedules {
   }
 
   describe(id: string): Promise<ScheduleDescription | undefined> {
-    return unlessGone(this.#line.client.schedule.getHandle(id).describe());
+    return unlessScheduleMissing(this.#line.client.schedule.getHandle(id).describe());
   }
 
   /** Leaves one that exists as it is. */
   async create(cron: ActiveCron): Promise<void> {
     const scheduleId = scheduleIdOf(cron);
-    const wake: Wake = { cron: cron.id };
+    const wake: CronWorkflowInput = { cron: cron.id };
     try {
       await this.#line.client.schedule.create({
         scheduleId,
-        spec: specOf(cron.trigger),
+        spec: toScheduleSpec(cron.trigger),
         action: {
           type: 'startWorkflow',
-          workflowType: WAKE,
+          workflowType: CRON_WORKFLOW,
           workflowId: scheduleId,
           taskQueue: TASK_QUEUE,
           args: [wake],
@@ -60,22 +60,22 @@ export class Schedules {
         policies: { overlap: 'BUFFER_ONE', catchupWindow: '3650 days' },
       });
     } catch (error) {
-      if (error instanceof sdk('client').ScheduleAlreadyRunning) return;
+      if (error instanceof loadSdk('client').ScheduleAlreadyRunning) return;
       const subject = `the schedule "${cron.trigger.cron}" of ${cron.workflow}`;
-      throw new UserError(`Temporal did not take ${subject}: ${causeOf(error as Error)}`);
+      throw new UserError(`Temporal did not take ${subject}: ${rootCauseMessage(error as Error)}`);
     }
   }
 
   async remove(id: string): Promise<void> {
-    await unlessGone(this.#line.client.schedule.getHandle(id).delete());
+    await unlessScheduleMissing(this.#line.client.schedule.getHandle(id).delete());
   }
 
   /** Temporal leaves some times out when the clocks change. If the next is one of them, it gets a wake of its own. */
   async coverNext(cron: ActiveCron, { state, info }: ScheduleState, now: number): Promise<void> {
     const time = cron.schedule.after(now);
     if (state.paused || time === Infinity || info.nextActionTimes.some((next) => next.getTime() === time)) return;
-    const wake: Wake = { cron: cron.id, time };
-    await this.#line.startOnce(WAKE, {
+    const wake: CronWorkflowInput = { cron: cron.id, time };
+    await this.#line.startOnce(CRON_WORKFLOW, {
       workflowId: `${scheduleIdOf(cron)}/${new Date(time).toISOString()}`,
       args: [wake],
       startDelay: Math.max(0, time - Date.now()),
@@ -83,9 +83,9 @@ export class Schedules {
   }
 }
 
-function unlessGone<T>(request: Promise<T>): Promise<T | undefined> {
+function unlessScheduleMissing<T>(request: Promise<T>): Promise<T | undefined> {
   return request.catch((error) => {
-    if (error instanceof sdk('client').ScheduleNotFoundError) return undefined;
+    if (error instanceof loadSdk('client').ScheduleNotFoundError) return undefined;
     throw error;
   });
 }

@@ -1,14 +1,14 @@
 import type { CalendarSpec, ScheduleSpec } from '@temporalio/client';
 import { patternOf } from '../../plan/schedule.ts';
 import type { CronTrigger } from '../../plan/trigger.ts';
-import { sdk } from '../sdk.ts';
+import { loadSdk } from '../sdk.ts';
 
 /**
  * A trigger's times as Temporal's calendars. Its own cron dialect will not do: there the sixth field is a year, and a
  * day and a weekday must both match. A day that no calendar can name, such as the last of a month, becomes any day.
  */
-export function specOf({ cron, timezone }: Pick<CronTrigger, 'cron' | 'timezone'>): ScheduleSpec {
-  const { DAYS_OF_WEEK, MONTHS } = sdk('client');
+export function toScheduleSpec({ cron, timezone }: Pick<CronTrigger, 'cron' | 'timezone'>): ScheduleSpec {
+  const { DAYS_OF_WEEK, MONTHS } = loadSdk('client');
   const pattern = patternOf(cron);
   const shared: CalendarSpec = {
     second: rangesOf(pattern.second, 0),

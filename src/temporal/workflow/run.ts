@@ -12,42 +12,42 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type {
-  Cursor,
-  Entry,
+  AdvanceResponse,
+  BlobAnswer,
+  JournalEntry,
   JournalPage,
-  News,
   OpenCalls,
-  Posted,
-  Progress,
-  RunEnd,
+  PublishedStatus,
+  ReplayCursor,
   RunMemo,
-  RunStart,
-  Shelved,
+  RunMessage,
+  RunWorkflowInput,
+  RunWorkflowResult,
 } from '../protocol.ts';
-import { DECIDE, JOURNAL, NEWS, OPEN_CALLS, TASK_TIMEOUT } from '../protocol.ts';
-import { Calls } from './calls.ts';
-import { Log } from './log.ts';
-import { Mail } from './mail.ts';
-import { isHistoryFull, isHistoryLong, TaskBudget } from './room.ts';
-import { Timers } from './timers.ts';
+import { DECIDE_UPDATE, JOURNAL_QUERY, MESSAGE_SIGNAL, OPEN_CALLS_QUERY, TASK_TIMEOUT } from '../protocol.ts';
+import { CallScheduler } from './calls.ts';
+import { isHistoryFull, isHistoryLong, TaskBudget } from './history-budget.ts';
+import { WorkflowJournal } from './journal.ts';
+import { SignalQueue } from './signal-queue.ts';
+import { RunTimers } from './timers.ts';
 
-interface Arrival {
-  input: Entry;
+interface InboxItem {
+  input: JournalEntry;
   /** What the interpreter made of it, if it had it right after `token`. */
-  ahead?: { token: string; progress: Progress };
+  ahead?: { token: string; progress: AdvanceResponse };
   heeded?(wasHeeded: boolean): void;
 }
 
 /** A run as a workflow. It puts what happens in order, hands that to the interpreter, and carries out its orders. */
-export class RunFlow {
-  readonly #log: Log;
-  readonly #inbox: Arrival[] = [];
+export class RunWorkflow {
+  readonly #log: WorkflowJournal;
+  readonly #inbox: InboxItem[] = [];
   readonly #budget = new TaskBudget();
-  readonly #mail = new Mail(() => this.#stir());
-  readonly #timers = new Timers((to, due) =>
+  readonly #mail = new SignalQueue(() => this.#stir());
+  readonly #timers = new RunTimers((to, due) =>
     this.#receive({ kind: 'answer', to, outcome: { value: null } }, { at: Math.max(due, Date.now()) }),
   );
-  readonly #calls = new Calls((to, result, shortcut) => {
+  readonly #calls = new CallScheduler((to, result, shortcut) => {
     if ('unbegun' in result) return this.#stir();
     if ('shelf' in result) return this.#receive({ kind: 'shelved', to, shelf: result.shelf });
     const { outcome, ahead } = result;
@@ -63,20 +63,20 @@ export class RunFlow {
   #unheardCancels = 0;
   #wake: (() => void) | undefined;
 
-  constructor(start: RunStart) {
-    this.#log = new Log(start);
+  constructor(start: RunWorkflowInput) {
+    this.#log = new WorkflowJournal(start);
     if ('input' in start) this.#receive({ kind: 'start', input: start.input }, { at: start.head.started_at });
   }
 
-  main(): Promise<RunEnd> {
-    setHandler(defineQuery<JournalPage, [number]>(JOURNAL), (from) => this.#log.page(from));
-    setHandler(defineQuery<OpenCalls>(OPEN_CALLS), () => ({
+  main(): Promise<RunWorkflowResult> {
+    setHandler(defineQuery<JournalPage, [number]>(JOURNAL_QUERY), (from) => this.#log.page(from));
+    setHandler(defineQuery<OpenCalls>(OPEN_CALLS_QUERY), () => ({
       ...this.#calls.standing,
       isHearingCancel: this.#unheardCancels > 0,
     }));
-    setHandler(defineSignal<[News]>(NEWS), (news) => this.#hear(news));
+    setHandler(defineSignal<[RunMessage]>(MESSAGE_SIGNAL), (news) => this.#hear(news));
     setHandler(
-      defineUpdate<boolean, [News]>(DECIDE),
+      defineUpdate<boolean, [RunMessage]>(DECIDE_UPDATE),
       (news) => !this.#hasEnded && new Promise<boolean>((heeded) => this.#hear(news, heeded)),
     );
     // Temporal's own cancellation is one like any other: calls finish, and steps are undone.
@@ -102,19 +102,22 @@ export class RunFlow {
   }
 
   /** A deadline that passed while no worker was there takes effect before what came after it. */
-  #hear(news: News, heeded?: Arrival['heeded']): void {
+  #hear(news: RunMessage, heeded?: InboxItem['heeded']): void {
     if (news.kind === 'cancel') this.#unheardCancels++;
     if (news.kind === 'offer' && news.offer) this.#timers.fireUntil(news.offer.sentAt);
     else if (heeded) this.#timers.fireUntil(Date.now());
     this.#receive(news, { heeded });
   }
 
-  #receive(news: News | Shelved, { at = Date.now(), ...rest }: Omit<Arrival, 'input'> & { at?: number } = {}): void {
+  #receive(
+    news: RunMessage | BlobAnswer,
+    { at = Date.now(), ...rest }: Omit<InboxItem, 'input'> & { at?: number } = {},
+  ): void {
     this.#inbox.push({ input: { ...news, at }, ...rest });
     this.#wake?.();
   }
 
-  async #work(): Promise<RunEnd> {
+  async #work(): Promise<RunWorkflowResult> {
     for (;;) {
       this.#isStirred = false;
       if (this.#budget.isSpent) await this.#budget.renew();
@@ -173,12 +176,12 @@ export class RunFlow {
   }
 
   /** An end is told only as the workflow closes. */
-  get #busy(): Posted {
+  get #busy(): PublishedStatus {
     const { details } = this.#posted;
     return { status: 'running', ended_at: null, details: details && { ...details, ending: null } };
   }
 
-  #publish(posted: Posted): void {
+  #publish(posted: PublishedStatus): void {
     const text = JSON.stringify(posted);
     if (text !== this.#published) upsertMemo({ posted });
     this.#published = text;
@@ -194,16 +197,21 @@ export class RunFlow {
     await condition(() => allHandlersFinished() || !this.#isQuiet);
     if (!this.#isQuiet) return;
     const { head, journal, cursor } = this.#log;
-    const next: RunStart = { head, shelves: journal.shelves, shelved: journal.shelved, cursor: cursor as Cursor };
+    const next: RunWorkflowInput = {
+      head,
+      shelves: journal.shelves,
+      shelved: journal.shelved,
+      cursor: cursor as ReplayCursor,
+    };
     await makeContinueAsNewFunc({ memo: workflowInfo().memo, workflowTaskTimeout: TASK_TIMEOUT.continued })(next);
   }
 
-  async #end(): Promise<RunEnd> {
+  async #end(): Promise<RunWorkflowResult> {
     this.#publish(this.#busy);
     const journal = await this.#log.close();
     await condition(allHandlersFinished);
     this.#publish(this.#posted);
-    const end: RunEnd = { posted: this.#posted, journal };
+    const end: RunWorkflowResult = { posted: this.#posted, journal };
     const { status, details } = this.#posted;
     const ending = details?.ending;
     if (status === 'completed') return { output: ending?.status === status ? ending.output : undefined, ...end };

@@ -1,9 +1,9 @@
 import { sleep } from '@temporalio/workflow';
 
-const LONGEST_SLEEP = 365 * 86_400_000;
+const MAX_SLEEP = 365 * 86_400_000;
 
 /** A run's timers. Temporal has a timer only for the soonest, so most timeouts cost its history nothing. */
-export class Timers {
+export class RunTimers {
   readonly #dues = new Map<number, number>();
   readonly #alarms = new Set<number>();
   readonly #fire: (ordinal: number, due: number) => void;
@@ -37,7 +37,7 @@ export class Timers {
 
   arm(): void {
     if (this.#dues.size === 0 || Math.min(...this.#alarms) <= this.#soonest) return;
-    const alarm = Math.min(this.#soonest, Date.now() + LONGEST_SLEEP);
+    const alarm = Math.min(this.#soonest, Date.now() + MAX_SLEEP);
     this.#alarms.add(alarm);
     void sleep(Math.max(1, alarm - Date.now())).then(() => {
       this.#alarms.delete(alarm);

@@ -2,9 +2,9 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { statsOf } from '../../../src/runtime/stats/fold.ts';
-import { Histogram } from '../../../src/runtime/stats/histogram.ts';
-import { windowOf } from '../../../src/runtime/stats/window.ts';
+import { computeStats } from '../../../src/runtime/observe/stats/compute.ts';
+import { Histogram } from '../../../src/runtime/observe/stats/histogram.ts';
+import { parseStatsWindow } from '../../../src/runtime/observe/stats/window.ts';
 import { node, tenon } from '../../support/command.ts';
 import { modelServer } from '../../support/model-server.ts';
 import { place } from '../rig.ts';
@@ -137,7 +137,7 @@ test('leaves out the runs that were pruned or have lost their release, and says 
 
 test('reads a window in each of its forms', () => {
   const now = Date.parse('2027-03-10T12:00Z');
-  const since = (text) => windowOf({ since: text }, now).since;
+  const since = (text) => parseStatsWindow({ since: text }, now).since;
   expect(['2d', '2027-03-01', '2027-03-01 09:30', '2027-03-01T09:30:00+02:00', '999999999d'].map(since)).toEqual([
     '2027-03-08T12:00:00.000Z',
     '2027-03-01T00:00:00.000Z',
@@ -147,7 +147,7 @@ test('reads a window in each of its forms', () => {
   ]);
   for (const text of ['', '7', '2027-02-30', '2027-13-01', '1/2/2027'])
     expect(() => since(text)).toThrow('Invalid since');
-  expect(() => windowOf({ since: '1d', until: '2d' }, now)).toThrow('after its end');
+  expect(() => parseStatsWindow({ since: '1d', until: '2d' }, now)).toThrow('after its end');
 });
 
 test('a median and a p95 are within half a percent of the exact ones', () => {
@@ -198,7 +198,7 @@ function history(count) {
 }
 
 test('gives each moment to work, people or other waits, and keeps only so many error codes', async () => {
-  const [{ time, steps }] = (await statsOf(history(30), windowOf({}))).workflows;
+  const [{ time, steps }] = (await computeStats(history(30), parseStatsWindow({}))).workflows;
   expect(Object.values(time).map(({ median }) => median)).toEqual([507, 30, 470, 7]);
   expect(steps[1].people.p95).toBe(500);
   expect(steps[0].errors).toHaveLength(21);
@@ -206,7 +206,7 @@ test('gives each moment to work, people or other waits, and keeps only so many e
 });
 
 test('lets timers run while it folds, and stops when it is told to', async () => {
-  await expect(statsOf(history(Number.POSITIVE_INFINITY), windowOf({}), AbortSignal.timeout(20))).rejects.toThrow(
-    'timeout',
-  );
+  await expect(
+    computeStats(history(Number.POSITIVE_INFINITY), parseStatsWindow({}), AbortSignal.timeout(20)),
+  ).rejects.toThrow('timeout');
 });

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { traceSettings } from '../../../src/runtime/traces/settings.ts';
+import { readTraceSettings } from '../../../src/runtime/observe/traces/settings.ts';
 import { catalog, node, tenon } from '../../support/command.ts';
 import { modelServer } from '../../support/model-server.ts';
 import { ADMIN, serve } from '../../support/server.ts';
@@ -195,6 +195,6 @@ test('an endpoint that is no URL is refused, where the exporter would take its d
   onTestFinished(() => void vi.unstubAllEnvs());
   vi.stubEnv('OTEL_EXPORTER_OTLP_ENDPOINT', '127.0.0.1 4318');
   const warn = vi.fn();
-  expect(traceSettings(warn)).toBeUndefined();
+  expect(readTraceSettings(warn)).toBeUndefined();
   expect(warn).toHaveBeenCalledWith(expect.stringContaining('must be a URL'));
 });

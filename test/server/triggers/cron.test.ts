@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { installedAddon } from '../../../src/compiler/emit/addon.ts';
 import { Schedule } from '../../../src/plan/schedule.ts';
-import { Refusal } from '../../../src/runtime/refusal.ts';
-import { loadSqlite } from '../../../src/runtime/store/sqlite.ts';
-import { Store } from '../../../src/runtime/store/store.ts';
+import { Refusal } from '../../../src/runtime/core/refusal.ts';
+import { loadSqlite } from '../../../src/runtime/core/sqlite.ts';
+import { Store } from '../../../src/runtime/embedded/store/store.ts';
 import { CronScheduler } from '../../../src/server/triggers/cron-scheduler.ts';
 import { folder } from '../../support/command.ts';
 

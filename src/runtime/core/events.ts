@@ -1,0 +1,64 @@
+import type { Json } from '../../expr/value.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Schema } from '../../plan/reference.ts';
+import type { AwaitedEvent } from '../../plan/step.ts';
+import { suggest } from '../../plan/suggest.ts';
+import { eventsAwaitedBy } from '../../plan/walk.ts';
+import { validateWithDefaults } from '../../schema/validate.ts';
+import type { Store } from '../embedded/store/store.ts';
+import { Refusal } from './refusal.ts';
+import type { Delivery, SentEvent } from './runtime.ts';
+import { requireSchemaMatch, validateValue } from './validation.ts';
+
+const awaitedByPlan = new WeakMap<Plan, AwaitedEvent[]>();
+
+/** Hands an event to its wait, or keeps it. Call it inside a transaction. */
+export function deliverEvent(store: Store, plan: Plan, sent: SentEvent, data: Json): Delivery {
+  const idOf = (run: number | null | undefined): string | null => (run ? store.runs.get(run).id : null);
+  const earlier =
+    store.receipts.find(sent.receipt) ?? (sent.id === undefined ? undefined : store.events.sentBefore(sent, sent.id));
+  if (earlier) return { delivery: 'duplicate', run: idOf(earlier.run) };
+
+  const listener = store.events.listenerOf(sent);
+  requireEventSchemaMatch(plan, sent.event, data, listener && JSON.parse(listener.schema));
+  store.events.add(sent, sent.id, data, listener);
+  store.receipts.add(sent.receipt, listener?.run ?? null);
+  return { delivery: listener ? 'delivered' : 'kept', run: idOf(listener?.run) };
+}
+
+/** `waiting` is the schema of the wait that it goes to. An early event is refused only if it fits none of the plan's. */
+export function requireEventSchemaMatch(plan: Plan, event: string, data: Json, waiting: Schema | undefined): void {
+  const schemas = waiting === undefined ? eventSchemas(plan, event) : [waiting];
+  const schema = schemas.find((each) => validateWithDefaults(each, data).ok) ?? schemas[0] ?? true;
+  requireSchemaMatch(schema, data, `Invalid data for event ${event}`);
+}
+
+export function validateEventData(plan: Plan, sent: SentEvent): Json {
+  return validateValue(plan, "The event's data", sent.data ?? null);
+}
+
+/** The plan to judge an early event by. One that no step waits for is a slip, and would be kept for ever. */
+export function findPlanAwaiting(plans: Iterable<Plan>, sent: SentEvent): Plan {
+  const seen: Plan[] = [];
+  for (const plan of plans) {
+    if (eventSchemas(plan, sent.event).some((schema) => validateWithDefaults(schema, validateEventData(plan, sent)).ok))
+      return plan;
+    seen.push(plan);
+  }
+  const awaiting = seen.find((plan) => eventSchemas(plan, sent.event).length > 0);
+  if (awaiting) return awaiting;
+  const names = seen.flatMap(awaitedEvents).map(({ event }) => event);
+  const near = suggest(sent.event, names);
+  const hint = near ? ` Did you mean ${near}?` : '';
+  throw new Refusal('unknown', `No step waits for an event named ${JSON.stringify(sent.event)}.${hint}`);
+}
+
+function eventSchemas(plan: Plan, name: string): Schema[] {
+  return awaitedEvents(plan).flatMap(({ event, schema }) => (event === name ? [schema ?? true] : []));
+}
+
+function awaitedEvents(plan: Plan): AwaitedEvent[] {
+  const awaited = awaitedByPlan.get(plan) ?? plan.definitions().flatMap(eventsAwaitedBy);
+  awaitedByPlan.set(plan, awaited);
+  return awaited;
+}

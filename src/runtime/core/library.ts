@@ -1,0 +1,120 @@
+import { UserError } from '../../plan/user-error.ts';
+import { applyToRuns, listAllRuns, listUnfinishedRuns } from './bulk-actions.ts';
+import type { ActingOptions, Client, DecisionOptions, OpenOptions, RunOptions } from './library-types.ts';
+import type { Actor, Delivery, Run, RunFilter, Runtime, StartRequest, Viewer } from './runtime.ts';
+import type { TimelineEntry } from './timeline.ts';
+
+/** The run that the event went to or that its key names, if there is one. */
+export type SendResult = Pick<Delivery, 'delivery'> & (Run | { id: null });
+
+/** A process that owns the run takes it from here. We give it this long, so that a quick end is reported. */
+const OTHER_OWNER_TIMEOUT = { elsewhere: 1_000 };
+
+export const administratorName = (): string => process.env.USER || process.env.USERNAME || 'administrator';
+
+/** What `open()` gives, and what the run commands do. A method that moves a run resolves when the run ends or waits. */
+export class Library implements Client {
+  readonly #runtime: Runtime;
+  readonly #env: string | undefined;
+  readonly #reveal: boolean | undefined;
+  readonly #administrator: Actor = { name: administratorName(), administrator: true };
+
+  constructor(runtime: Runtime, { env, reveal }: OpenOptions) {
+    this.#runtime = runtime;
+    this.#env = env;
+    this.#reveal = reveal;
+  }
+
+  async run(name: string, input: unknown = {}, options: RunOptions = {}): Promise<Run> {
+    return this.#runtime.run(this.#request(name, input, options));
+  }
+
+  /** Resolves as soon as the start is on disk. */
+  async start(name: string, input: unknown = {}, options: RunOptions = {}): Promise<Run> {
+    return this.#runtime.start(this.#request(name, input, options));
+  }
+
+  async follow(run: string, viewer: Viewer = {}): Promise<Run> {
+    return this.#runtime.follow(run, {}, this.#viewer(viewer));
+  }
+
+  async get(run: string, viewer: Viewer = {}): Promise<Run> {
+    return this.#runtime.get(run, this.#viewer(viewer));
+  }
+
+  runs(filter?: RunFilter): Promise<Run[]> {
+    return this.#runtime.list(filter, { reveal: this.#reveal });
+  }
+
+  timeline(run: string, { reveal = this.#reveal }: Pick<Viewer, 'reveal'> = {}): Promise<TimelineEntry[]> {
+    return this.#runtime.timeline(run, { reveal });
+  }
+
+  subscribe(run: string, signal?: AbortSignal): AsyncIterable<TimelineEntry> {
+    return this.#runtime.subscribe(run, signal, { reveal: this.#reveal });
+  }
+
+  async approve(wait: string, { comment, data, ...acting }: DecisionOptions = {}): Promise<Run> {
+    return this.#continue(await this.#runtime.approve(wait, { actor: this.#actor(acting), comment, data }), acting);
+  }
+
+  async reject(wait: string, { comment, ...acting }: Omit<DecisionOptions, 'data'> = {}): Promise<Run> {
+    return this.#continue(await this.#runtime.reject(wait, { actor: this.#actor(acting), comment }), acting);
+  }
+
+  async send(event: string, key: string, { data, id }: { data?: unknown; id?: string } = {}): Promise<SendResult> {
+    const { delivery, run } = await this.#runtime.send({ event, key, data, id });
+    if (run !== null) return { ...(await this.#continue({ id: run })), delivery };
+    const named = await this.get(key).catch(() => undefined);
+    return named?.id === key ? { ...named, delivery } : { id: null, delivery };
+  }
+
+  async cancel(run: string, acting: ActingOptions = {}): Promise<Run> {
+    return this.#continue(await this.#runtime.cancel(run, this.#actor(acting)), acting);
+  }
+
+  /** Cancels every unfinished run of a release. */
+  async cancelRelease(release: string, acting: ActingOptions = {}): Promise<Run[]> {
+    const runs = await listUnfinishedRuns(this.#runtime, release);
+    return this.#moveAll(runs, (id) => this.#runtime.cancel(id, this.#actor(acting)), acting);
+  }
+
+  /** One run, or every run that has work to do and no owner. */
+  resume(run: string): Promise<Run>;
+  resume(): Promise<Run[]>;
+  async resume(run?: string): Promise<Run | Run[]> {
+    if (run !== undefined) return this.#continue(await this.#runtime.resume(run));
+    return this.#moveAll(await listAllRuns(this.#runtime, [{ due: true }]), (id) => this.#runtime.resume(id));
+  }
+
+  close(options?: { grace?: number }): Promise<void> {
+    return this.#runtime.close(options);
+  }
+
+  #actor({ actor = this.#administrator }: ActingOptions): Actor {
+    if (typeof actor?.name === 'string' && Array.isArray(actor.roles ?? [])) return actor;
+    throw new UserError('An actor is { name, roles }: a text, and a list of texts.');
+  }
+
+  #request(name: string, input: unknown, { kind, key, env = this.#env, ...acting }: RunOptions): StartRequest {
+    return { name, kind, input, key, environment: env, actor: this.#actor(acting) };
+  }
+
+  #viewer(viewer: Viewer): Viewer {
+    return { reveal: this.#reveal, ...viewer, actor: this.#actor(viewer) };
+  }
+
+  #continue({ id }: { id: string }, acting: ActingOptions = {}): Promise<Run> {
+    return this.#runtime.follow(id, OTHER_OWNER_TIMEOUT, this.#viewer(acting));
+  }
+
+  async #moveAll(runs: Run[], move: (id: string) => Promise<Run>, acting: ActingOptions = {}): Promise<Run[]> {
+    const { moved, problems } = await applyToRuns(
+      runs,
+      ({ id }) => move(id),
+      (run) => this.#continue(run, acting),
+    );
+    if (problems.length > 0) throw new UserError([...problems, `${moved.length} other runs were moved on.`].join('\n'));
+    return moved;
+  }
+}

@@ -1,0 +1,64 @@
+import { existsSync, mkdtempSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isExcludedFromId, MANIFEST_FILE } from '../../../plan/release.ts';
+import { makePrivateFolder, syncFolder } from '../../embedded/store/folder.ts';
+import type { VerifiedRelease } from './verify.ts';
+
+/** A kept release, and the commit that it was built from this time: a revert gives the same release again. */
+export interface ReleaseBuild {
+  release: string;
+  commit: string | null;
+}
+
+export function isSameBuild(one: ReleaseBuild, other: ReleaseBuild | null | undefined): boolean {
+  return one.release === other?.release && one.commit === other.commit;
+}
+
+/** Puts a release into a state folder, unless it is there. */
+export type ReleaseInstaller = (state: string) => ReleaseBuild | Promise<ReleaseBuild>;
+
+export const RELEASES_FOLDER = 'releases';
+export const PLANS_FOLDER = 'plans';
+export const PARTIAL_COPY_PREFIX = '.draft-';
+
+/** What is left of a release once all its runs have ended: the snapshot and the manifest. */
+export function planFolder(state: string, release: string): string {
+  return join(state, PLANS_FOLDER, release);
+}
+
+export function releaseFolder(state: string, release: string): string {
+  return join(state, RELEASES_FOLDER, release);
+}
+
+/** Copies a release into the state folder, whole or not at all. Runs use that copy, which no later build touches. */
+export function installRelease(state: string, release: VerifiedRelease): ReleaseBuild {
+  const { manifest } = release;
+  const target = releaseFolder(state, manifest.release);
+  if (!existsSync(target)) {
+    makePrivateFolder(dirname(target));
+    const draft = mkdtempSync(join(dirname(target), PARTIAL_COPY_PREFIX));
+    try {
+      writeCopy(release, draft);
+      renameSync(draft, target);
+      syncFolder(dirname(target));
+    } catch (error) {
+      rmSync(draft, { recursive: true, force: true });
+      // Another process may have kept it meanwhile.
+      if (!existsSync(target)) throw error;
+    }
+  }
+  return { release: manifest.release, commit: manifest.commit };
+}
+
+function writeCopy({ directory, manifest, contents }: VerifiedRelease, copy: string): void {
+  const folders = new Set([copy]);
+  for (const [path, content] of contents) {
+    if (isExcludedFromId(path)) continue;
+    const file = join(copy, path);
+    for (let folder = dirname(file); !folders.has(folder); folder = dirname(folder)) folders.add(folder);
+    makePrivateFolder(dirname(file));
+    writeFileSync(file, content, { mode: 0o600 | (statSync(join(directory, path)).mode & 0o100), flush: true });
+  }
+  writeFileSync(join(copy, MANIFEST_FILE), JSON.stringify(manifest), { mode: 0o600, flush: true });
+  for (const folder of folders) syncFolder(folder);
+}

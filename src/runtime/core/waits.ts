@@ -1,0 +1,58 @@
+// How an open request, and a decision on it, are shown to people.
+import type { Outcome } from '../../engine/outcome.ts';
+import type { JsonObject } from '../../expr/value.ts';
+import { type AnyRun, isWorkRequest, type LiveRequest } from '../embedded/driver/live-run.ts';
+import type { RecordedEvent } from '../observe/timeline-encoding.ts';
+import type { Wait, WaitDetail } from './runtime.ts';
+import { waitId } from './wait-id.ts';
+
+export function toWait(run: AnyRun, opened: LiveRequest): Wait {
+  const { request, ordinal } = opened;
+  const kind = isWorkRequest(request) ? 'sleep' : request.kind;
+  return { id: waitId(run.facts.id, ordinal), kind, step: request.site.address, ...toWaitDetail(run, opened) };
+}
+
+export function toWaitDetail({ secrets }: AnyRun, opened: LiveRequest): WaitDetail {
+  const detail = secrets.scrubData(unscrubbedDetail(opened));
+  const events = detail.events?.map((awaited) => ({ ...awaited, key: secrets.scrubber.text(awaited.key) }));
+  return events ? { ...detail, events } : detail;
+}
+
+function unscrubbedDetail({ request, due }: LiveRequest): WaitDetail {
+  const { path } = request.site;
+  const limit = 'deadline' in request && request.deadline !== undefined && { deadline: toIsoTime(request.deadline) };
+  switch (request.kind) {
+    case 'approval':
+      return {
+        path,
+        message: request.message,
+        approvers: request.approvers,
+        form: request.form,
+        ...request.held,
+        ...limit,
+      };
+    case 'interrupted':
+      return {
+        path,
+        message: request.message,
+        approvers: request.approvers,
+        tool: request.target.name,
+        input: request.input,
+      };
+    case 'event':
+      return { path, message: request.message, events: request.events, ...limit };
+    case 'lock':
+      return { path, lock: request.name };
+    default:
+      return { path, until: toIsoTime(due as number) };
+  }
+}
+
+/** No later than the last moment that a date can hold. */
+const toIsoTime = (due: number): string => new Date(Math.min(due, 8.64e15)).toISOString();
+
+export function decisionEvent(run: AnyRun, { request, ordinal }: LiveRequest, outcome: Outcome): RecordedEvent {
+  const { by, comment } = (outcome.error ? outcome.error.data : outcome.value) as JsonObject;
+  const wait = waitId(run.facts.id, ordinal);
+  return { site: request.site, type: 'decided', wait, approved: !outcome.error, by, comment } as RecordedEvent;
+}

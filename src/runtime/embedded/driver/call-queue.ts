@@ -1,0 +1,91 @@
+import type { RequestOf } from '../../../engine/host.ts';
+import { INTERRUPTED, NOT_STARTED, type Outcome } from '../../../engine/outcome.ts';
+import { CallSlots } from '../../tools/call-slots.ts';
+import type { WaitTable } from '../store/waits.ts';
+import type { LiveRequest, LiveRun } from './live-run.ts';
+
+export type OpenCall = LiveRequest<RequestOf<'call'>>;
+
+export const isCall = (opened: LiveRequest): opened is OpenCall => opened.request.kind === 'call';
+
+/**
+ * The calls of this process that wait for a slot. Each has a row in the store until the transaction that lets it begin,
+ * so a call that never began is not taken for one that a crash cut off.
+ */
+export class CallQueue {
+  readonly #slots = new CallSlots<{ run: LiveRun; call: OpenCall }>();
+  readonly #waits: WaitTable;
+  readonly #wake: () => void;
+
+  constructor(waits: WaitTable, wake: () => void) {
+    this.#waits = waits;
+    this.#wake = wake;
+  }
+
+  /** Leaves among the runs' `unsent` only the calls that may begin, and adds the runs whose turn has come. */
+  admit(runs: Set<LiveRun>): void {
+    const joined = new Set<OpenCall>();
+    for (const run of runs) {
+      run.unsent = run.unsent.filter((opened) => {
+        if (!run.isOpen(opened)) return false;
+        if (!isCall(opened)) return true;
+        if (!opened.recall) return false;
+        if (this.#join(run, opened)) joined.add(opened);
+        else this.#begin(opened);
+        return !joined.has(opened);
+      });
+    }
+    for (let next = this.#slots.next(); next; next = this.#slots.next()) {
+      const { run, call } = next;
+      joined.delete(call);
+      this.#begin(call);
+      run.unsent.push(call);
+      runs.add(run);
+    }
+    for (const call of joined) {
+      this.#waits.putCall(call, 'queued', call.deaths);
+      call.stored = true;
+    }
+  }
+
+  #join(run: LiveRun, call: OpenCall): boolean {
+    const { deaths, request } = call;
+    const candidate = { tool: request.tool, run: run.facts.id, deaths, wasSetAside: run.wasSetAside(request) };
+    const leave = this.#slots.join({ run, call }, candidate);
+    if (!leave) return false;
+    call.stop = () => {
+      leave();
+      this.#wake();
+    };
+    return true;
+  }
+
+  #begin(call: OpenCall): void {
+    if (call.deaths > 0) this.#waits.putCall(call, 'repeated', call.deaths);
+    else if (call.stored) this.#waits.remove(call);
+    call.stored = call.deaths > 0;
+  }
+}
+
+/** Says whether the call had not begun. If so, this process will not begin it. */
+export function recallCall(call: LiveRequest): boolean {
+  if (!call.recall?.()) return false;
+  call.recall = undefined;
+  call.stop?.();
+  return true;
+}
+
+/** Answers a call in place of its tool, unless it has begun. */
+export function answerIfUnstarted(run: LiveRun, call: LiveRequest, outcome: Outcome): void {
+  if (recallCall(call)) run.inputs.push({ to: call, outcome, due: Date.now() });
+}
+
+/** Withholds the calls whose work is being stopped. */
+export function answerStoppedCalls(run: LiveRun): void {
+  for (const call of run.stopped.splice(0)) {
+    if (!run.isOpen(call)) continue;
+    if (call.deaths === 0) answerIfUnstarted(run, call, NOT_STARTED);
+    // After a sibling's failure a call that was cut off is still repeated, so that its effect is known and can be undone.
+    else if (run.isCancelled) answerIfUnstarted(run, call, INTERRUPTED);
+  }
+}

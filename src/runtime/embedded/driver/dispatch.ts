@@ -1,0 +1,112 @@
+import { CLOCK_TOLERANCE } from '../../../engine/execution.ts';
+import type { RequestOf } from '../../../engine/host.ts';
+import { asRepeatedAfterCrash, type Outcome } from '../../../engine/outcome.ts';
+import { checkActivePolicy } from '../../../engine/policy/authorize.ts';
+import type { ModelSettings } from '../../../plan/settings.ts';
+import { MAX_TIMER_MS } from '../../calls/context.ts';
+import { needsOwnProcess } from '../../tools/call-slots.ts';
+import type { ActiveDeployment } from '../store/deployments.ts';
+import { isCall, type OpenCall } from './call-queue.ts';
+import type { AnyRun, LiveRequest, LiveRun } from './live-run.ts';
+import type { RateLimiter } from './rate-limiter.ts';
+
+export const MAX_ACTIVE_WAIT = 60_000;
+/** How far off a timer may be for its run to stay at work. A timeout is no work by itself. */
+const MAX_ACTIVE_DELAY = {
+  sleep: 10_000,
+  retry: MAX_ACTIVE_WAIT,
+  rate: MAX_ACTIVE_WAIT,
+  pause: Number.POSITIVE_INFINITY,
+  timeout: Number.NEGATIVE_INFINITY,
+};
+
+/** Whether something will happen in the run soon, and without anyone's help. */
+export function hasWork(run: AnyRun, now: number): boolean {
+  if (run.inputs.length > 0) return true;
+  for (const { request, due = now, isFarBack } of run.work.values()) {
+    if (isFarBack && run.followers.length === 0) continue;
+    if (request.kind === 'call' || request.kind === 'model') return true;
+    const purpose = request.kind === 'timer' ? request.purpose : request.kind === 'rate' && 'rate';
+    if (purpose && due - now <= MAX_ACTIVE_DELAY[purpose]) return true;
+  }
+  return false;
+}
+
+export function hasUnsentEffect({ unsent }: LiveRun): boolean {
+  return unsent.some(({ request }) => request.kind === 'call' && request.tool.effect !== 'read');
+}
+
+const always = (): boolean => true;
+
+/** Lines a request up to be acted on once the transaction is committed. */
+export function queueForDispatch(run: LiveRun, opened: LiveRequest): void {
+  if (isCall(opened)) opened.recall = always;
+  run.unsent.push(opened);
+}
+
+/** What the active release has against a call of a run on another release. */
+export function activePolicyFailure(
+  active: ActiveDeployment | undefined,
+  run: LiveRun,
+  { request }: OpenCall,
+): Outcome | undefined {
+  if (!active || active.release === run.release.id) return undefined;
+  return checkActivePolicy(request, active.settings, run.facts, run.environment);
+}
+
+/** Makes the run's new calls and sets its timers. `arrived` is told when the run has a new input. */
+export function dispatchRequests(
+  run: LiveRun,
+  active: ActiveDeployment | undefined,
+  throttle: RateLimiter,
+  arrived: (run: LiveRun) => void,
+): void {
+  for (const opened of run.unsent.splice(0)) {
+    const { request, stop: freeSlot } = opened;
+    const site = { target: run.target, step: request.site.address };
+    const answer = (outcome: Outcome): void => {
+      opened.recall = undefined;
+      freeSlot?.();
+      const known = opened.deaths > 0 ? asRepeatedAfterCrash(outcome) : outcome;
+      run.inputs.push({ to: opened, outcome: known, due: opened.due ?? Date.now() });
+      arrived(run);
+    };
+    const objection = isCall(opened) && activePolicyFailure(active, run, opened);
+    if (objection) answer(objection);
+    else if (request.kind === 'call') {
+      const { tool, attempt, identity } = request;
+      // The runner puts the secrets back, and refuses a stand-in for one.
+      const { input, references } = run.secrets.scrubber.inputWithReferences(request.input);
+      const isolated = needsOwnProcess({ tool, deaths: opened.deaths, wasSetAside: run.wasSetAside(request) });
+      const { abort, dequeue: recall } = run.release.tools.call(
+        { tool, input, references, attempt, identity, vars: run.vars, run: run.facts, site, isolated },
+        answer,
+      );
+      opened.recall = recall;
+      opened.stop = () => {
+        abort();
+        freeSlot?.();
+      };
+    } else if (request.kind === 'model') {
+      const { plan, tools } = run.release;
+      const model = plan.settings.models[request.question.model] as ModelSettings;
+      opened.stop = tools.ask(model, request.question, { vars: run.vars, run: run.facts, site }, answer).abort;
+    } else if (request.kind === 'timer') setTimer(opened, request.purpose === 'pause' ? 0 : request.due, answer);
+    else throttle.join(run, opened as LiveRequest<RequestOf<'rate'>>);
+  }
+}
+
+/**
+ * Node's timers cannot be very long, and may fire a moment early. If the clock is set back meanwhile, the timer still
+ * fires once its time has really passed.
+ */
+function setTimer(opened: LiveRequest, due: number, answer: (outcome: Outcome) => void): void {
+  const latest = performance.now() + (due - Date.now()) + CLOCK_TOLERANCE;
+  const left = (): number => Math.min(due - Date.now(), latest - performance.now());
+  const wait = (): void => {
+    const timer = setTimeout(fire, Math.max(0, Math.min(left(), MAX_TIMER_MS)));
+    opened.stop = () => clearTimeout(timer);
+  };
+  const fire = (): void => (left() <= 0 ? answer({ value: null }) : wait());
+  wait();
+}

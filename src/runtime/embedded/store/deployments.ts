@@ -1,0 +1,51 @@
+import type { Settings } from '../../../plan/settings.ts';
+import type { Deployment, DeploymentSource } from '../../core/releases/deployment.ts';
+import type { Database } from '../../core/sqlite.ts';
+
+/** The latest deployment. Its release's settings are in the store, so that its policies hold whatever befalls its files. */
+export interface ActiveDeployment extends Deployment {
+  settings: Settings;
+}
+
+type Row = Omit<Deployment, 'at'> & { at: number };
+
+const COLUMNS = 'seq AS number, release, revision AS "commit", environment, actor, via, at';
+
+/** Who activated which release, and when. The latest row is the active release. */
+export class DeploymentTable {
+  readonly #db: Database;
+  #active: ActiveDeployment | undefined;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  /** The same object for as long as nothing else is deployed. */
+  active(): ActiveDeployment | undefined {
+    const sql = `SELECT ${COLUMNS}, settings FROM deployments WHERE seq = (SELECT max(seq) FROM deployments) AND seq != ?`;
+    const row = this.#db.get<Row & { settings: string }>(sql, this.#active?.number ?? 0);
+    if (row) this.#active = { ...deploymentOf(row), settings: JSON.parse(row.settings) };
+    return this.#active;
+  }
+
+  /** Newest first. */
+  history(limit: number, via?: DeploymentSource): Deployment[] {
+    const sql = `SELECT ${COLUMNS} FROM deployments WHERE via = ifnull(?, via) ORDER BY seq DESC LIMIT ?`;
+    return this.#db.all<Row>(sql, via ?? null, limit).map(deploymentOf);
+  }
+
+  add({ release, commit, environment, actor, via }: Omit<Deployment, 'number' | 'at'>, settings: Settings): Deployment {
+    this.#db.run('UPDATE deployments SET settings = NULL WHERE seq = (SELECT max(seq) FROM deployments)');
+    this.#db.run(
+      'INSERT INTO deployments (release, revision, environment, actor, via, at, settings) VALUES (?, ?, ?, ?, ?, ?, ?)',
+      ...[release, commit, environment, JSON.stringify(actor), via, Date.now(), JSON.stringify(settings)],
+    );
+    // Every process that moves runs looks at its mail first, so none has to ask for the active release at each step.
+    this.#db.run('UPDATE owners SET mail = 1');
+    return this.history(1)[0] as Deployment;
+  }
+}
+
+function deploymentOf({ number, release, commit, environment, actor, via, at }: Row): Deployment {
+  return { number, release, commit, environment, actor: JSON.parse(actor), via, at: new Date(at).toISOString() };
+}

@@ -1,0 +1,79 @@
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  rmdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { UserError } from '../../../plan/user-error.ts';
+import { isBusy } from '../../core/sqlite.ts';
+
+export const STORE_FILE = 'store.db';
+/** These hold one locked file for each process at work, each server, and each release that a process has opened. */
+export const OWNERS_FOLDER = 'owners';
+export const SERVERS_FOLDER = 'servers';
+export const HOLDS_FOLDER = 'holds';
+
+export function hasStore(state: string): boolean {
+  return existsSync(join(state, STORE_FILE));
+}
+
+export function listFolder(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : [];
+}
+
+export function makePrivateFolder(path: string): boolean {
+  return mkdirSync(path, { recursive: true, mode: 0o700 }) !== undefined;
+}
+
+/** SQLite gives its side files the mode of the file that it finds. */
+export function makeStateFolder(state: string): void {
+  if (makePrivateFolder(state)) keepOutOfGit(state);
+  try {
+    // Never opens a store that exists: closing it would release this process's locks on it.
+    writeFileSync(join(state, STORE_FILE), '', { flag: 'wx', mode: 0o600 });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  }
+}
+
+/** A folder left behind without this file, as on a full disk, would later be taken for one that the user made. */
+function keepOutOfGit(state: string): void {
+  const file = join(state, '.gitignore');
+  try {
+    writeFileSync(file, '*\n', { mode: 0o600 });
+  } catch (error) {
+    rmSync(file, { force: true });
+    rmdirSync(state);
+    throw error;
+  }
+}
+
+/** Puts the names in a folder on disk. Windows has no need to, and no way. */
+export function syncFolder(path: string): void {
+  if (process.platform === 'win32') return;
+  const folder = openSync(path, 'r');
+  try {
+    fsyncSync(folder);
+  } finally {
+    closeSync(folder);
+  }
+}
+
+export function stateFolderError(state: string, error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  const { message } = error as Error;
+  let advice = '';
+  if (isBusy(error))
+    advice = '\nAnother process has held the store for a minute. If it is suspended, continue or end it.';
+  if (/disk is full|disk I\/O|ENOSPC|EDQUOT|EFBIG/.test(message)) {
+    advice =
+      '\nThe disk may be full. Nothing that was recorded is lost: make room and try again. `resume` continues the runs that had begun.';
+  }
+  return Object.assign(new UserError(`Cannot use the state folder ${state}: ${message}${advice}`), { cause: error });
+}

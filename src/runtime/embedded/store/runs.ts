@@ -1,0 +1,217 @@
+import type { TokenUsage } from '../../../engine/agent/messages.ts';
+import type { Ending } from '../../../engine/outcome.ts';
+import { mcpActor } from '../../../plan/actor.ts';
+import type { Kind, Ref } from '../../../plan/reference.ts';
+import { requireSingleRun } from '../../core/refusal.ts';
+import { hasEnded, type RunFilter, type RunStatus } from '../../core/runtime.ts';
+import type { Database, SqlValue } from '../../core/sqlite.ts';
+import type { StatsWindow } from '../../observe/stats/types.ts';
+import { MAX_CRASHES } from './crashes.ts';
+import { hashedColumn } from './digest.ts';
+import type { Lease } from './lease.ts';
+import { CANCELLATION } from './waits.ts';
+
+/** What is fixed when a run starts. `key` and `actor` are JSON. */
+export interface RunHead {
+  id: string;
+  kind: Kind;
+  name: string;
+  key: string | null;
+  release: string;
+  revision: string | null;
+  environment: string | null;
+  actor: string;
+  started_at: number;
+}
+
+export interface RunRow extends RunHead {
+  seq: number;
+  status: RunStatus;
+  owner: string | null;
+  ended_at: number | null;
+  ending: string | null;
+  tokens_in: number | null;
+  tokens_out: number | null;
+  pruned_at: number | null;
+  input_digest: string | null;
+  crashes: number;
+}
+
+/** The runs that have work to do and no living owner. */
+export interface UnownedRuns {
+  /** Those that have been due longest. */
+  dueIn(queue: string, now: number, limit: number): number[];
+  /** Those that were at work, of any workflow but these. */
+  cutOff(except: string[], limit: number): Pick<RunRow, 'seq' | 'name'>[];
+}
+
+export type RunSummaryRow = Pick<
+  RunRow,
+  'seq' | 'id' | 'kind' | 'name' | 'release' | 'status' | 'started_at' | 'ended_at' | 'pruned_at'
+>;
+
+const UNOWNED = "ifnull(owner, '') NOT IN (SELECT value FROM json_each(?))";
+const NOT_SET_ASIDE = `(crashes < ${MAX_CRASHES} OR EXISTS (
+  SELECT 1 FROM waits WHERE run = runs.seq AND ordinal = ${CANCELLATION}))`;
+const ON_RELEASE = 'release = ? AND pruned_at IS NULL';
+
+/** Sorts after every character of an id. */
+const PAST_HEX = 'g';
+const SCAN_PAGE_SIZE = 500;
+
+/** `mayApprove` as SQL. Its cells say whether the actor cancels, whether they decide, and what their roles are. */
+const MAY_APPROVE = `((? AND waits.kind = 'interrupted') OR (? AND (
+  (waits.kind = 'approval' AND json_type(detail, '$.approvers') IS NULL) OR
+  EXISTS (SELECT 1 FROM json_each(detail, '$.approvers') WHERE value IN (SELECT value FROM json_each(?))))))`;
+
+export class RunTable {
+  readonly #db: Database;
+  readonly #lease: Lease;
+
+  constructor(db: Database, lease: Lease) {
+    this.#db = db;
+    this.#lease = lease;
+  }
+
+  add(head: RunHead): number {
+    const { id, kind, name, key, release, revision, environment, actor, started_at } = head;
+    return this.#db.run(
+      `INSERT INTO runs (id, kind, name, key, release, revision, environment, actor, started_at, owner, status)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'running')`,
+      ...[id, kind, name, key, release, revision, environment, actor, started_at, this.#lease.id as string],
+    ).lastInsertRowid;
+  }
+
+  get(seq: number): RunRow {
+    return this.#db.get('SELECT * FROM runs WHERE seq = ?', seq) as RunRow;
+  }
+
+  /** By its id or a start of it. */
+  find(prefix: string): RunRow {
+    const from = prefix.toLowerCase();
+    const sql = 'SELECT * FROM runs WHERE id >= ? AND id < ? LIMIT 2';
+    const found = /^[\da-f]+$/.test(from) ? this.#db.all<RunRow>(sql, from, from + PAST_HEX) : [];
+    return requireSingleRun(prefix, found);
+  }
+
+  withKey({ kind, name }: Ref, key: string): RunRow | undefined {
+    return this.#db.get(
+      'SELECT * FROM runs WHERE key IN (?, ?) AND kind = ? AND name = ?',
+      key,
+      hashedColumn(key),
+      kind,
+      name,
+    );
+  }
+
+  list({ status, name, key, release, actor, approver, due, before, limit }: RunFilter & { limit: number }): RunRow[] {
+    const tests: [string, ...SqlValue[]][] = [['TRUE']];
+    if (status !== undefined) tests.push(['status = ?', status]);
+    if (name !== undefined) tests.push(['name = ?', name]);
+    if (key !== undefined) tests.push(['key IN (?, ?)', JSON.stringify(key), hashedColumn(JSON.stringify(key))]);
+    if (release !== undefined) tests.push(['instr(release, ?) = 1', release]);
+    if (actor !== undefined) tests.push(['actor = ?', JSON.stringify(actor)]);
+    if (approver && !approver.administrator) {
+      const { roles = [], cancels, decides } = approver;
+      tests.push(['actor NOT IN (?, ?)', JSON.stringify(approver.name), JSON.stringify(mcpActor(approver.name))]);
+      tests.push([MAY_APPROVE, Number(cancels === true), Number(decides !== false), JSON.stringify(roles)]);
+    }
+    if (before !== undefined) tests.push(['seq < ?', this.find(before).seq]);
+    if (due) {
+      const withWork = "SELECT seq FROM runs WHERE status = 'running' UNION ALL SELECT run FROM waits WHERE due <= ?";
+      tests.push([`seq IN (${withWork})`, Date.now()]);
+      tests.push([UNOWNED, JSON.stringify(this.#livingOwners())], [NOT_SET_ASIDE]);
+    }
+    const where = tests.map(([sql]) => sql).join(' AND ');
+    const cells = tests.flatMap(([, ...own]) => own);
+    const sql = approver
+      ? `SELECT runs.* FROM waits INDEXED BY waits_for_people CROSS JOIN runs ON seq = run
+         WHERE waits.kind IN ('approval', 'interrupted') AND answer IS NULL AND ${where} GROUP BY run ORDER BY run DESC`
+      : `SELECT * FROM runs WHERE ${where} ORDER BY seq DESC`;
+    return this.#db.all(`${sql} LIMIT ?`, ...cells, limit);
+  }
+
+  /** Oldest first. A page is what fits among so many runs, so none takes long to find. */
+  *within({ name, release, since, until }: StatsWindow): Generator<RunSummaryRow[]> {
+    const sql = `SELECT seq, id, kind, name, release, status, started_at, ended_at, pruned_at FROM runs
+                 WHERE seq > ? AND seq <= ? AND started_at >= ? AND started_at < ?
+                 AND name = ifnull(?, name) AND instr(release, ?) = 1`;
+    const filter = [since === null ? 0 : Date.parse(since), Date.parse(until), name, release ?? ''];
+    const last = this.latest()?.seq ?? 0;
+    for (let from = 0; from < last; from += SCAN_PAGE_SIZE) {
+      yield this.#db.all(sql, from, from + SCAN_PAGE_SIZE, ...filter);
+    }
+  }
+
+  /** Makes this process the run's owner, unless it has ended or has a living owner. Gives the run as it was. */
+  claim(seq: number): RunRow | undefined {
+    const row = this.get(seq);
+    if (hasEnded(row.status) || this.#lease.isAlive(row.owner)) return undefined;
+    if (row.owner !== null) this.#lease.revoke(row.owner);
+    this.mark(seq, 'running', 'owned');
+    return row;
+  }
+
+  mark(seq: number, status: 'running' | 'waiting', hold: 'owned' | 'free'): void {
+    const owner = hold === 'owned' ? (this.#lease.id as string) : null;
+    this.#db.run('UPDATE runs SET status = ?, owner = ? WHERE seq = ?', status, owner, seq);
+  }
+
+  end(seq: number, ending: Ending, at: number): void {
+    const sql = 'UPDATE runs SET status = ?, owner = NULL, ended_at = ?, ending = ? WHERE seq = ?';
+    this.#db.run(sql, ending.status, at, JSON.stringify(ending), seq);
+  }
+
+  spend(seq: number, { input, output }: TokenUsage): void {
+    const sums = 'tokens_in = ifnull(tokens_in, 0) + ?, tokens_out = ifnull(tokens_out, 0) + ?';
+    this.#db.run(`UPDATE runs SET ${sums} WHERE seq = ?`, input, output, seq);
+  }
+
+  doubt(seq: number, path: string, tool: string): void {
+    this.#db.run('INSERT OR IGNORE INTO doubts VALUES (?, ?, ?)', seq, path, tool);
+  }
+
+  doubtsOf(seq: number): { path: string; tool: string }[] {
+    return this.#db.all('SELECT path, tool FROM doubts WHERE run = ?', seq);
+  }
+
+  latest(): RunRow | undefined {
+    return this.#db.get('SELECT * FROM runs ORDER BY seq DESC LIMIT 1');
+  }
+
+  hasUnfinished(release: string): boolean {
+    return this.#db.get(`SELECT 1 FROM runs WHERE ${ON_RELEASE} AND ended_at IS NULL LIMIT 1`, release) !== undefined;
+  }
+
+  unfinishedOn(release: string, limit: number): { count: number; newest: RunRow[] } {
+    const from = `FROM runs WHERE ${ON_RELEASE} AND ended_at IS NULL`;
+    const { count } = this.#db.get(`SELECT count(*) AS count ${from}`, release) as { count: number };
+    return { count, newest: this.#db.all(`SELECT * ${from} ORDER BY seq DESC LIMIT ?`, release, limit) };
+  }
+
+  hasUnpruned(release: string): boolean {
+    return this.#db.get(`SELECT 1 FROM runs WHERE ${ON_RELEASE} LIMIT 1`, release) !== undefined;
+  }
+
+  unattended(except: number[]): UnownedRuns {
+    const isFree = `${UNOWNED} AND seq NOT IN (SELECT value FROM json_each(?)) AND ${NOT_SET_ASIDE}`;
+    const others = [JSON.stringify(this.#livingOwners()), JSON.stringify(except)];
+    return {
+      dueIn: (queue, now, limit) => {
+        const sql = `SELECT seq FROM waits INDEXED BY waits_by_queue CROSS JOIN runs ON seq = run
+                     WHERE queue = ? AND due <= ? AND ended_at IS NULL AND ${isFree} ORDER BY due LIMIT ?`;
+        return this.#db.all<{ seq: number }>(sql, queue, now, ...others, limit).map(({ seq }) => seq);
+      },
+      cutOff: (names, limit) => {
+        const sql = `SELECT seq, name FROM runs WHERE status = 'running'
+                     AND name NOT IN (SELECT value FROM json_each(?)) AND ${isFree} LIMIT ?`;
+        return this.#db.all(sql, JSON.stringify(names), ...others, limit);
+      },
+    };
+  }
+
+  #livingOwners(): string[] {
+    const owners = this.#db.all<{ id: string }>('SELECT id FROM owners');
+    return owners.map(({ id }) => id).filter((id) => this.#lease.isAlive(id));
+  }
+}

@@ -1,0 +1,174 @@
+import { closeSync, fdatasyncSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { UserError } from '../../../plan/user-error.ts';
+import { Database, isBusy } from '../../core/sqlite.ts';
+import { CrashCounter } from './crashes.ts';
+import { DeploymentTable } from './deployments.ts';
+import { DiskSpace } from './disk-space.ts';
+import { EventTable } from './events.ts';
+import { hasLiveProcess } from './file-lock.ts';
+import { makeStateFolder, OWNERS_FOLDER, STORE_FILE } from './folder.ts';
+import { JournalTable } from './journal.ts';
+import { Lease } from './lease.ts';
+import { LockTable } from './locks.ts';
+import { Pruner } from './pruning.ts';
+import { RateTable } from './rates.ts';
+import { RunTable } from './runs.ts';
+import { ScheduleTable } from './schedules.ts';
+import { MIGRATIONS, STORE_FORMAT } from './schema.ts';
+import { ServerRegistry } from './servers.ts';
+import { TokenTable } from './tokens.ts';
+import { ReceiptTable } from './triggers.ts';
+import { WaitTable } from './waits.ts';
+
+const BUSY_TIMEOUT = 60_000;
+/** A short log is soon written over, and syncing a file is much cheaper when it has not grown. */
+const LOG_PAGES = 256;
+
+/** The run store of a state folder. Whatever changes it does so inside `transaction`. */
+export class Store {
+  readonly state: string;
+  readonly lease: Lease;
+  readonly runs: RunTable;
+  readonly crashes: CrashCounter;
+  readonly journal: JournalTable;
+  readonly waits: WaitTable;
+  readonly locks: LockTable;
+  readonly deployments: DeploymentTable;
+  readonly events: EventTable;
+  readonly pruning: Pruner;
+  readonly space: DiskSpace;
+  readonly rates: RateTable;
+  readonly servers: ServerRegistry;
+  readonly receipts: ReceiptTable;
+  readonly schedules: ScheduleTable;
+  readonly tokens: TokenTable;
+  readonly #db: Database;
+  #log: number | undefined;
+
+  /** Changes nothing in a store that exists. Call `prepare` next. */
+  constructor(state: string) {
+    makeStateFolder(state);
+    const db = new Database(join(state, STORE_FILE));
+    this.state = state;
+    this.#db = db;
+    this.lease = new Lease(db, join(state, OWNERS_FOLDER));
+    this.runs = new RunTable(db, this.lease);
+    this.crashes = new CrashCounter(db, state);
+    this.journal = new JournalTable(db);
+    this.waits = new WaitTable(db);
+    this.locks = new LockTable(db, this.waits, this.lease);
+    this.deployments = new DeploymentTable(db);
+    this.events = new EventTable(db, this.waits);
+    this.pruning = new Pruner(db, this.journal);
+    this.space = new DiskSpace(db, state);
+    this.rates = new RateTable(db);
+    this.servers = new ServerRegistry(state);
+    this.receipts = new ReceiptTable(db);
+    this.schedules = new ScheduleTable(db);
+    this.tokens = new TokenTable(db);
+    try {
+      db.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT}`);
+      this.#format();
+    } catch (error) {
+      db.close();
+      throw error;
+    }
+  }
+
+  /** Makes the tables of a new store, and migrates an older one. */
+  prepare(): void {
+    this.#db.exec('PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 33554432');
+    this.#db.exec(`PRAGMA wal_autocheckpoint = ${LOG_PAGES}`);
+    // What is deleted or replaced at any time is zeroed, or `prune` would have to find it in the free pages.
+    this.#db.exec('PRAGMA secure_delete = ON');
+    this.#useWriteAheadLog();
+    if (this.#format() < STORE_FORMAT) this.transaction(() => this.#migrate());
+  }
+
+  /** Once it returns, the change survives the process. It survives the machine after `sync`. */
+  transaction<T>(work: () => T): T {
+    this.#db.perform('BEGIN IMMEDIATE');
+    try {
+      const result = work();
+      this.#db.perform('COMMIT');
+      return result;
+    } catch (error) {
+      this.#rollBack();
+      throw error;
+    }
+  }
+
+  /** Reads that see one moment. */
+  snapshot<T>(read: () => T): T {
+    this.#db.run('BEGIN');
+    try {
+      return read();
+    } finally {
+      this.#rollBack();
+    }
+  }
+
+  /**
+   * What `synchronous = FULL` would do at every commit. That setting cannot change inside a transaction, which is
+   * where we learn whether it is needed. SQLite holds no lock on the log, so it is safe to open.
+   */
+  sync(): void {
+    this.#log ??= openSync(join(this.state, `${STORE_FILE}-wal`), 'r+');
+    fdatasyncSync(this.#log);
+  }
+
+  close(): void {
+    this.lease.abandon();
+    if (this.#log !== undefined) closeSync(this.#log);
+    this.#db.close();
+    this.space.close();
+  }
+
+  #rollBack(): void {
+    try {
+      this.#db.run('ROLLBACK');
+    } catch {
+      // After some errors, a full disk among them, SQLite has rolled back already.
+    }
+  }
+
+  #migrate(): void {
+    // Another process may have done it while this one waited for the transaction.
+    const format = this.#format();
+    if (format === STORE_FORMAT) return;
+    if (format > 0 && hasLiveProcess(this.state)) {
+      throw new UserError(
+        `An older Tenon is at work on the state folder ${this.state}, and could not go on once this one had upgraded ` +
+          `it from format ${format} to ${STORE_FORMAT}. Stop that server or program first. Nothing was changed.`,
+      );
+    }
+    for (const statements of MIGRATIONS.slice(format)) this.#db.exec(statements);
+    this.#db.exec(`PRAGMA user_version = ${STORE_FORMAT}`);
+  }
+
+  /** A new store has format 0. */
+  #format(): number {
+    const format = this.#db.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0;
+    if (format <= STORE_FORMAT) return format;
+    throw new UserError(
+      `The state folder ${this.state} has format ${format}, and this Tenon reads format ${STORE_FORMAT}. ` +
+        'Use a newer Tenon. Nothing was changed.',
+    );
+  }
+
+  /** When two processes make this switch at once, SQLite fails one of them without waiting. */
+  #useWriteAheadLog(): void {
+    for (const deadline = Date.now() + BUSY_TIMEOUT; ; ) {
+      try {
+        // It lets `prune` shrink the file bit by bit, and can be set only before the first page is written.
+        if (this.#format() === 0) this.#db.exec('PRAGMA auto_vacuum = INCREMENTAL');
+        this.#db.exec('PRAGMA journal_mode = WAL');
+        return;
+      } catch (error) {
+        if (!isBusy(error) || Date.now() > deadline) throw error;
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+      }
+    }
+  }
+}

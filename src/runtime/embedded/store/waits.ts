@@ -1,0 +1,121 @@
+import type { Outcome } from '../../../engine/outcome.ts';
+import type { Wait, WaitDetail } from '../../core/runtime.ts';
+import type { Database } from '../../core/sqlite.ts';
+import { addressOfPath } from '../../observe/timeline-encoding.ts';
+
+/** Names a request of a run. */
+export interface RequestId {
+  run: number;
+  ordinal: number;
+}
+
+/**
+ * Beside those that people see: a step's timeout, a cancellation, a call that finished as its process stopped, one that
+ * is not in flight, and one that is in flight again after it was cut off.
+ */
+export type WaitRowKind = Wait['kind'] | 'timeout' | 'cancel' | 'call' | 'queued' | 'repeated';
+
+export interface WaitRow extends RequestId {
+  kind: WaitRowKind;
+  due: number | null;
+  answer: string | null;
+  detail: string;
+  deaths: number;
+}
+
+/** A cancellation answers no request, and those count from 1. Further ones that the run has yet to get count down. */
+export const CANCELLATION = 0;
+export const isCancellation = ({ ordinal }: RequestId): boolean => ordinal <= CANCELLATION;
+/** With a tool's name, the queue of the runs that wait for its rate. */
+export const RATE_QUEUE_PREFIX = 'rate:';
+
+/** What runs wait for. Any process may answer a wait; only the run's owner moves the answer to the journal. */
+export class WaitTable {
+  /** The runs that got an answer in this transaction. */
+  readonly woken = new Set<number>();
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  /** `rateOf` is the tool whose rate it waits for. */
+  put(
+    { run, ordinal }: RequestId,
+    kind: WaitRowKind,
+    detail: WaitDetail,
+    due: number | null = null,
+    rateOf?: string,
+  ): void {
+    const sql = `INSERT OR REPLACE INTO waits (run, ordinal, kind, due, detail, queue)
+                 VALUES (?, ?, ?, ?, ?, ifnull(?, (SELECT name FROM runs WHERE seq = ?) || '/' || ?))`;
+    const rate = rateOf === undefined ? null : RATE_QUEUE_PREFIX + rateOf;
+    this.#db.run(sql, run, ordinal, kind, due, JSON.stringify(detail), rate, run, addressOfPath(detail.path));
+  }
+
+  /** An open call without such a row is in flight for the first time. */
+  putCall({ run, ordinal }: RequestId, kind: 'queued' | 'repeated', deaths: number): void {
+    const sql = `INSERT OR REPLACE INTO waits (run, ordinal, kind, deaths, detail) VALUES (?, ?, ?, ?, '{"path":""}')`;
+    this.#db.run(sql, run, ordinal, kind, deaths);
+  }
+
+  cancel(run: number, by: string): void {
+    const sql = 'SELECT count(*) AS earlier FROM waits WHERE run = ? AND ordinal <= ?';
+    const { earlier } = this.#db.get(sql, run, CANCELLATION) as { earlier: number };
+    this.leave({ run, ordinal: CANCELLATION - earlier }, 'cancel', { value: by });
+  }
+
+  removeCancellations(run: number): void {
+    this.#db.run('DELETE FROM waits WHERE run = ? AND ordinal <= ?', run, CANCELLATION);
+  }
+
+  remove({ run, ordinal }: RequestId): void {
+    this.#db.run('DELETE FROM waits WHERE run = ? AND ordinal = ?', run, ordinal);
+  }
+
+  /** Answers and timers reach the run in the order of their `due`. */
+  answer({ run, ordinal }: RequestId, outcome: Outcome, due = Date.now()): void {
+    const sql = 'UPDATE waits SET answer = ?, due = ? WHERE run = ? AND ordinal = ?';
+    this.#db.run(sql, JSON.stringify(outcome), due, run, ordinal);
+    this.#db.run("UPDATE runs SET status = 'running' WHERE seq = ? AND status = 'waiting'", run);
+    this.#db.run('UPDATE owners SET mail = 1 WHERE id = (SELECT owner FROM runs WHERE seq = ?)', run);
+    this.woken.add(run);
+  }
+
+  /** Leaves the run an input that nothing was waiting for in the store. It goes before all others. */
+  leave(place: RequestId, kind: 'cancel' | 'call', outcome: Outcome): void {
+    this.put(place, kind, { path: '' });
+    this.answer(place, outcome, 0);
+  }
+
+  get({ run, ordinal }: RequestId): WaitRow | undefined {
+    return this.#db.get('SELECT * FROM waits WHERE run = ? AND ordinal = ?', run, ordinal);
+  }
+
+  of(run: number): WaitRow[] {
+    return this.#db.all('SELECT * FROM waits WHERE run = ? ORDER BY ordinal', run);
+  }
+
+  answeredFor(owner: string): WaitRow[] {
+    return this.#db.all(
+      `SELECT waits.* FROM waits INDEXED BY waits_answered CROSS JOIN runs ON runs.seq = run
+       WHERE answer IS NOT NULL AND owner = ?`,
+      owner,
+    );
+  }
+
+  /** It steps from each queue to the next, so its time does not depend on their lengths. */
+  dueQueues(now: number): string[] {
+    if (!this.#db.get('SELECT 1 FROM waits WHERE due <= ? LIMIT 1', now)) return [];
+    const timed = 'waits INDEXED BY waits_by_queue WHERE due IS NOT NULL';
+    const sql = `WITH RECURSIVE queues (name) AS (
+                   SELECT '' UNION ALL
+                   SELECT (SELECT min(queue) FROM ${timed} AND queue > name) FROM queues WHERE name IS NOT NULL)
+                 SELECT name FROM queues WHERE EXISTS (SELECT 1 FROM ${timed} AND queue = name AND due <= ?)`;
+    return this.#db.all<{ name: string }>(sql, now).map(({ name }) => name);
+  }
+
+  isDue(run: number): boolean {
+    return this.#db.get('SELECT 1 FROM waits WHERE run = ? AND +due <= ? LIMIT 1', run, Date.now()) !== undefined;
+  }
+}

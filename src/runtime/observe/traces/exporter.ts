@@ -1,0 +1,79 @@
+// The thread that sends spans. scripts/build.ts bundles it by itself; see outbox.ts.
+import { subscribe } from 'node:diagnostics_channel';
+import type { Socket } from 'node:net';
+import { parentPort, workerData } from 'node:worker_threads';
+import { type HrTime, type SpanContext, SpanKind, SpanStatusCode, TraceFlags } from '@opentelemetry/api';
+import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace-otlp-http';
+import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto';
+import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
+import type { ReadableSpan } from '@opentelemetry/sdk-trace';
+import type { TraceSettings } from './settings.ts';
+import type { SpanAttributes, TraceSpan } from './span.ts';
+
+/** What became of a batch. Until it is settled, the exporter goes on trying. */
+export interface ExportResult {
+  settled: boolean;
+  problem?: string;
+}
+
+const { protocol }: TraceSettings = workerData;
+const exporter = protocol === 'http/json' ? new JsonExporter() : new ProtobufExporter();
+const instrumentationScope = { name: 'tenon' };
+const resource = defaultResource()
+  .merge(resourceFromAttributes({ 'service.name': 'tenon' }))
+  .merge(detectResources({ detectors: [envDetector] }));
+
+const report = (receipt: ExportResult): void => parentPort?.postMessage(receipt);
+
+parentPort?.on('message', (spans: TraceSpan[]) => {
+  exporter.export(spans.map(toReadableSpan), ({ error }) =>
+    report({ settled: true, problem: error && describeError(error) }),
+  );
+});
+
+// The exporter tells of a refused connection only after its retries, which a command should not sit through.
+subscribe('net.client.socket', (message) => {
+  const { socket } = message as { socket: Socket };
+  const tellOf = (error: Error): void => report({ settled: false, problem: describeError(error) });
+  socket.once('error', tellOf).once('connect', () => socket.off('error', tellOf));
+});
+
+function describeError({ code, message }: Error & { code?: string | number }): string {
+  return typeof code === 'number' ? `it answered ${code}` : (code ?? message);
+}
+
+function toReadableSpan(span: TraceSpan): ReadableSpan {
+  const { trace, id, parent, start, end, error } = span;
+  const contextOf = (spanId: string): SpanContext => ({ traceId: trace, spanId, traceFlags: TraceFlags.SAMPLED });
+  return {
+    name: span.name,
+    kind: span.isClient ? SpanKind.CLIENT : SpanKind.INTERNAL,
+    spanContext: () => contextOf(id),
+    parentSpanContext: parent === undefined ? undefined : contextOf(parent),
+    startTime: toHrTime(start),
+    endTime: toHrTime(end),
+    duration: toHrTime(end - start),
+    ended: true,
+    status: { code: error === undefined ? SpanStatusCode.UNSET : SpanStatusCode.ERROR },
+    attributes: withoutUndefined({ ...span.attributes, 'error.type': error }),
+    events: span.events.map(({ name, at, attributes }) => ({
+      name,
+      time: toHrTime(at),
+      attributes: withoutUndefined(attributes),
+    })),
+    links: [],
+    resource,
+    instrumentationScope,
+    droppedAttributesCount: 0,
+    droppedEventsCount: span.droppedEvents,
+    droppedLinksCount: 0,
+  };
+}
+
+function toHrTime(milliseconds: number): HrTime {
+  return [Math.floor(milliseconds / 1_000), (milliseconds % 1_000) * 1_000_000];
+}
+
+function withoutUndefined(attributes: SpanAttributes): SpanAttributes {
+  return Object.fromEntries(Object.entries(attributes).filter(([, value]) => value !== undefined));
+}

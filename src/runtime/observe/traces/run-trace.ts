@@ -1,0 +1,88 @@
+import { hash } from 'node:crypto';
+import type { Ending } from '../../../engine/outcome.ts';
+import type { Plan } from '../../../plan/plan.ts';
+import type { TimelineEntry } from '../../core/timeline.ts';
+import { enclosingAttempt } from '../attempts.ts';
+import { StepLocator } from '../step-locations.ts';
+import { attemptLabel, eventAttributes, runLabel, type SpanLabel, type TracedRun, turnLabel } from './attributes.ts';
+import type { TraceSpan } from './span.ts';
+
+const MAX_EVENTS_PER_SPAN = 128;
+
+interface OpenSpan {
+  span: TraceSpan;
+  around: OpenSpan | undefined;
+  /** When it last stopped waiting for something else, which is when an agent asks its model. */
+  freeAt: number;
+}
+
+export function traceIdOf(run: string): string {
+  return hash('sha256', run).slice(0, 32);
+}
+
+/**
+ * Turns a run's timeline into spans. An id comes from the run's id and the span's place in the timeline, so whichever
+ * process reads the timeline gives each span the same one.
+ */
+export class RunTrace {
+  readonly #run: TracedRun;
+  readonly #plan: Plan;
+  readonly #sites: StepLocator;
+  readonly #trace: string;
+  readonly #root: OpenSpan;
+  readonly #open = new Map<string, OpenSpan>();
+  #spans = 0;
+
+  constructor(run: TracedRun, plan: Plan) {
+    this.#run = run;
+    this.#plan = plan;
+    this.#sites = new StepLocator(run, () => plan);
+    this.#trace = traceIdOf(run.id);
+    this.#root = this.#begin(runLabel(run), undefined, Date.parse(run.started_at));
+  }
+
+  /** Gives the span that the entry ends, if it ends one. */
+  add(entry: TimelineEntry): TraceSpan | undefined {
+    const at = Date.parse(entry.at);
+    const own = this.#open.get(entry.path);
+    if (entry.type === 'started') {
+      const label = attemptLabel(this.#plan, this.#sites.at(entry.step), entry);
+      this.#open.set(entry.path, this.#begin(label, this.#around(entry), at));
+    } else if (own && entry.type === 'replied') {
+      const turn = this.#begin(turnLabel(this.#plan, entry), own, Math.min(own.freeAt, at));
+      return { ...finish(turn, at), isClient: true };
+    } else if (own && (entry.type === 'completed' || entry.type === 'failed' || entry.type === 'stopped')) {
+      this.#open.delete(entry.path);
+      own.span.attributes['tenon.step.outcome'] = entry.type;
+      return finish(own, at, entry.type === 'failed' ? entry.error.code : undefined);
+    } else if (entry.type !== 'began') {
+      if (own && entry.type === 'retrying') own.freeAt = at + entry.delay;
+      const { span } = own ?? this.#around(entry);
+      if (span.events.length >= MAX_EVENTS_PER_SPAN) span.droppedEvents++;
+      else span.events.push({ name: `tenon.${entry.type}`, at, attributes: eventAttributes(entry) });
+    }
+    return undefined;
+  }
+
+  /** The span of the whole run. */
+  end(ending: Ending, at: number): TraceSpan {
+    this.#root.span.attributes['tenon.run.status'] = ending.status;
+    return finish(this.#root, at, ending.status === 'failed' ? ending.error.code : undefined);
+  }
+
+  #around({ step, path }: TimelineEntry): OpenSpan {
+    return (step !== '' && enclosingAttempt(this.#open, this.#sites.at(step), path)) || this.#root;
+  }
+
+  #begin({ name, attributes }: SpanLabel, around: OpenSpan | undefined, at: number): OpenSpan {
+    const id = hash('sha256', `${this.#run.id} ${this.#spans++}`).slice(0, 16);
+    attributes['tenon.run.id'] = this.#run.id;
+    const span = { trace: this.#trace, id, parent: around?.span.id, name, start: at, end: at, attributes };
+    return { span: { ...span, events: [], droppedEvents: 0 }, around, freeAt: at };
+  }
+}
+
+function finish({ span, around }: OpenSpan, end: number, error?: string): TraceSpan {
+  if (around) around.freeAt = end;
+  return { ...span, end, error };
+}

@@ -1,0 +1,44 @@
+// Figures and waits in words, for the command line and the console alike.
+import type { TokenUsage } from '../../engine/agent/messages.ts';
+import type { Wait } from '../core/runtime.ts';
+
+const UNITS = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000, s: 1_000 });
+
+export const TIME_LABELS = {
+  elapsed: 'start to end',
+  working: 'working',
+  people: 'waiting for people',
+  other: 'waiting otherwise',
+};
+
+export const totalTokens = ({ input, output }: TokenUsage): number => input + output;
+
+export function formatPercent(part: number, whole: number): string {
+  return whole > 0 ? `${Number(((100 * part) / whole).toPrecision(3))}%` : '-';
+}
+
+export function formatElapsed(milliseconds: number | null): string {
+  if (milliseconds === null) return '-';
+  const [unit, size] = UNITS.find(([, each]) => milliseconds >= each) ?? ['ms', 1];
+  return `${Number((milliseconds / size).toPrecision(3))}${unit}`;
+}
+
+/** What a step says as it begins. The message of a check is for its failure, which may not come. */
+export function startMessageOf({ kind, message }: { kind: string; message?: string }): string | undefined {
+  return kind === 'check' ? undefined : message;
+}
+
+export function describeWait({ kind, approvers, events = [], until, lock, holder, tool }: Wait): string {
+  switch (kind) {
+    case 'approval':
+      return approvers ? `waits for approval by ${approvers.join(' or ')}` : 'waits for approval';
+    case 'interrupted':
+      return `waits for a decision on an interrupted call to ${tool}`;
+    case 'event':
+      return `waits for ${events.map(({ event, key }) => `${event} with key ${JSON.stringify(key)}`).join(' or ')}`;
+    case 'sleep':
+      return `sleeps until ${until}`;
+    case 'lock':
+      return `waits for the lock ${JSON.stringify(lock)}${holder ? `, held by run ${holder}` : ''}`;
+  }
+}

@@ -1,0 +1,110 @@
+// What each request of the interpreter asks of the workflow.
+import type { RequestOf } from '../../engine/host.ts';
+import { isRepeatable } from '../../plan/definition.ts';
+import type { Release } from '../../runtime/core/releases/release.ts';
+import type { LiveRequest, LiveRun } from '../../runtime/embedded/driver/live-run.ts';
+import { jsonByteLength } from '../payload.ts';
+import {
+  type CallContext,
+  type CoordinatorAddress,
+  type CoordinatorSignal,
+  MAX_VALUE_BYTES,
+  TOO_LARGE_MESSAGE,
+  type WorkflowCommand,
+} from '../protocol.ts';
+import { eventCoordinatorOf, LOCK_COORDINATOR, rateCoordinatorOf } from '../workflow-ids.ts';
+
+const MAX_LOCK_NAME_LENGTH = 1_000;
+
+export type ReplayedRun = LiveRun<Pick<Release, 'id' | 'plan'>>;
+
+export const signalCommand = (desk: CoordinatorAddress, message: CoordinatorSignal['message']): WorkflowCommand => ({
+  do: 'send',
+  letter: { desk, message },
+});
+
+/** A call's order is made only when its turn comes, and a wait for a person needs none. */
+export function commandsToOpen(live: ReplayedRun, { request, ordinal }: LiveRequest): WorkflowCommand[] {
+  const run = live.facts.id;
+  switch (request.kind) {
+    case 'timer':
+      return [{ do: 'time', ordinal, due: request.due }];
+    case 'lock': {
+      const { name, key, holding, isCleanup } = request;
+      if (name.length > MAX_LOCK_NAME_LENGTH)
+        return [
+          limitFailureCommand(ordinal, `On Temporal a lock's name has at most ${MAX_LOCK_NAME_LENGTH} characters.`),
+        ];
+      return [signalCommand(LOCK_COORDINATOR, { kind: 'claim', run, ordinal, name, key, holding, isCleanup })];
+    }
+    case 'rate':
+      return [signalCommand(rateCoordinatorOf(request.tool), { kind: 'join', run, ordinal, rate: request.rate })];
+    case 'event':
+      return request.events.map((each, choice) =>
+        signalCommand(eventCoordinatorOf(each), { kind: 'listen', run, ordinal, choice }),
+      );
+    default:
+      return [];
+  }
+}
+
+/** `took` is the event that has ended a wait. */
+export function commandsToClose(
+  run: string,
+  { request, ordinal }: LiveRequest,
+  took?: { choice: number; seq: number },
+): WorkflowCommand[] {
+  switch (request.kind) {
+    case 'lock':
+      return [unlockCommand(run, request.key)];
+    case 'rate':
+      return [signalCommand(rateCoordinatorOf(request.tool), { kind: 'leave', run, ordinal })];
+    case 'event':
+      return request.events.map((each, choice) =>
+        signalCommand(eventCoordinatorOf(each), {
+          kind: 'leave',
+          run,
+          ordinal,
+          choice,
+          took: took?.choice === choice ? took.seq : undefined,
+        }),
+      );
+    default:
+      return [{ do: 'stop', ordinal }];
+  }
+}
+
+export function unlockCommand(run: string, key: string): WorkflowCommand {
+  return signalCommand(LOCK_COORDINATOR, { kind: 'leave', run, key });
+}
+
+export function callCommand(live: ReplayedRun, request: RequestOf<'call' | 'model'>, ordinal: number): WorkflowCommand {
+  const site = { target: live.target, step: request.site.address };
+  const errand: CallContext = { release: live.release.id, environment: live.environment, run: live.facts, site };
+  const isCall = request.kind === 'call';
+  let input: unknown = isCall ? undefined : request.question;
+  if (isCall) {
+    const stored = live.secrets.scrubber.inputWithReferences(request.input);
+    input = stored.input;
+    const { tool, attempt, identity, caller, approved } = request;
+    errand.call = {
+      tool: tool.name,
+      attempt,
+      identity,
+      caller,
+      approved: [...approved],
+      references: stored.references,
+    };
+    if (live.wasSetAside(request)) errand.call.wasSetAside = true;
+  }
+  const bytes = jsonByteLength([input, errand]);
+  if (bytes <= MAX_VALUE_BYTES) {
+    return { do: 'call', ordinal, input, errand, bytes, repeatable: !isCall || isRepeatable(request.tool) };
+  }
+  const what = isCall ? `The input of ${request.tool.name}` : 'The conversation';
+  return limitFailureCommand(ordinal, `${what} ${TOO_LARGE_MESSAGE}.`);
+}
+
+function limitFailureCommand(ordinal: number, message: string): WorkflowCommand {
+  return { do: 'answer', ordinal, outcome: { error: { code: 'limit', message } } };
+}

@@ -1,0 +1,92 @@
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { readTraceSettings } from '../../runtime/observe/traces/settings.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { TASK_QUEUE } from '../protocol.ts';
+import { reconcileSchedules } from '../schedules/reconcile.ts';
+import { loadSdk, resolveSdkPath, type SdkLog } from '../sdk.ts';
+import { createActivities } from './activities.ts';
+import { callActivity } from './call-activity.ts';
+import { HEARTBEAT_INTERVAL } from './heartbeat.ts';
+import { WorkerInterpreter } from './interpreter.ts';
+import { WorkerTracer } from './tracer.ts';
+
+export interface WorkerOptions {
+  /** How many calls it makes at a time. */
+  concurrency: number;
+  /** How long calls get to finish at a stop. */
+  grace: number;
+  log(text: string): void;
+}
+
+export interface RunningWorker {
+  /** Rejects if the worker breaks down. */
+  stopped: Promise<void>;
+  stop(): Promise<void>;
+}
+
+const WORKFLOW_BUNDLE = './temporal-workflows.js';
+const CLEANUP_INTERVAL = 60_000;
+
+/** Works on the runs of every release that the namespace has. */
+export async function startWorker(
+  cluster: Cluster,
+  { concurrency, grace, log }: WorkerOptions,
+): Promise<RunningWorker> {
+  const { DefaultLogger, NativeConnection, Runtime, Worker } = loadSdk('worker');
+  const logger = new DefaultLogger('WARN', (entry) => logSdkEntry(entry, log));
+  Runtime.install({
+    logger,
+    shutdownSignals: [],
+    telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
+  });
+  const tracing = readTraceSettings(log);
+  const traces = tracing && new WorkerTracer(tracing, log);
+  const interpreter = new WorkerInterpreter(cluster, traces);
+  const stopper = new AbortController();
+  const connection = await NativeConnection.connect(cluster.line.settings);
+  const workflowsPath = fileURLToPath(new URL(WORKFLOW_BUNDLE, import.meta.url));
+  const worker = await Worker.create({
+    connection,
+    namespace: cluster.line.namespace,
+    taskQueue: TASK_QUEUE,
+    workflowsPath,
+    bundlerOptions: {
+      preloadModules: [workflowsPath],
+      webpackConfigHook(config) {
+        // Wherever Tenon lies, the workflows must have the same copy as the worker.
+        config.resolve.alias['@temporalio/workflow'] = join(resolveSdkPath('workflow'), '../..');
+        return config;
+      },
+    },
+    activities: {
+      ...createActivities(cluster, interpreter, log),
+      default: callActivity(cluster, interpreter, stopper.signal),
+    },
+    maxConcurrentActivityTaskExecutions: concurrency,
+    maxHeartbeatThrottleInterval: HEARTBEAT_INTERVAL,
+    shutdownGraceTime: Math.max(1, grace),
+    stickyQueueScheduleToStartTimeout: '5 seconds',
+  });
+  // A deploy may have been cut off before it had seen to the schedules.
+  const tidy = (): Promise<unknown> => Promise.all([cluster.releases.unload(), reconcileSchedules(cluster)]);
+  const tidying = setInterval(() => tidy().catch((error) => log(error.message)), CLEANUP_INTERVAL);
+  const stopped = worker.run().finally(async () => {
+    clearInterval(tidying);
+    await Promise.all([connection.close(), traces?.close()]);
+  });
+  return {
+    stopped,
+    stop() {
+      stopper.abort();
+      if (worker.getState() === 'RUNNING') worker.shutdown();
+      return stopped;
+    },
+  };
+}
+
+/** A tool's failure and a run's are in the timeline, and their messages may be sensitive. */
+function logSdkEntry({ message, meta = {} }: SdkLog, log: WorkerOptions['log']): void {
+  if (message === 'Workflow failed' || meta.error?.nonRetryable || meta.error?.name === 'CancelledFailure') return;
+  log([meta.workflowId, message, meta.error?.message].filter(Boolean).join(': '));
+}

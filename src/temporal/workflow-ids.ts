@@ -1,0 +1,17 @@
+import { hash } from 'node:crypto';
+import type { CoordinatorAddress } from './protocol.ts';
+
+/** Users' text can be too long for a workflow's id, and may be sensitive. */
+export function hashForId(...parts: (string | null)[]): string {
+  return hash('sha256', JSON.stringify(parts)).slice(0, 32);
+}
+
+export const LOCK_COORDINATOR: CoordinatorAddress = { type: 'tenon:locks', id: 'tenon/locks' };
+
+export function rateCoordinatorOf(tool: string): CoordinatorAddress {
+  return { type: 'tenon:rate', id: `tenon/rate/${tool}` };
+}
+
+export function eventCoordinatorOf({ event, key }: { event: string; key: string }): CoordinatorAddress {
+  return { type: 'tenon:events', id: `tenon/events/${hashForId(event, key)}` };
+}

@@ -1,0 +1,24 @@
+import { proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
+import type { Activities } from '../protocol.ts';
+
+const retry = { maximumInterval: '1 minute' } as const;
+
+/** These run in the same process, and their arguments stay out of the history. They may run again with other ones. */
+export const localActivities = proxyLocalActivities<
+  Pick<Activities, 'tenon:advance' | 'tenon:shelve' | 'tenon:fire' | 'tenon:ended'>
+>({
+  startToCloseTimeout: '10 minutes',
+  retry,
+});
+
+/** These act only on what the history holds. */
+export const signalActivities = proxyActivities<Pick<Activities, 'tenon:send'>>({
+  startToCloseTimeout: '20 seconds',
+  retry,
+});
+
+export const longActivities = proxyActivities<Pick<Activities, 'tenon:clear'>>({
+  startToCloseTimeout: '1 day',
+  heartbeatTimeout: '30 seconds',
+  retry,
+});

@@ -1,0 +1,89 @@
+import type { RunHead } from '../../runtime/embedded/store/runs.ts';
+import type {
+  AdvanceResponse,
+  JournalEntry,
+  JournalPage,
+  ReplayCursor,
+  RunJournal,
+  RunWorkflowInput,
+} from '../protocol.ts';
+import { localActivities, longActivities } from './activities.ts';
+
+/** In characters, each of which takes at most three bytes. */
+const PAGE_CHARACTERS = 300_000;
+
+/** A run's journal, and the workflow's line to the interpreter that is fed from it. */
+export class WorkflowJournal {
+  readonly head: RunHead;
+  journal: RunJournal;
+  cursor: ReplayCursor | null;
+  readonly #base: number;
+  #isFirst = true;
+
+  constructor(start: RunWorkflowInput) {
+    const { shelves = [], shelved = 0, cursor = null } = 'cursor' in start ? start : {};
+    this.head = start.head;
+    this.journal = { shelves, shelved, inputs: [] };
+    this.cursor = cursor;
+    this.#base = shelved;
+  }
+
+  async advance(inputs: JournalEntry[], wantsCalls: boolean): Promise<AdvanceResponse> {
+    const request = {
+      head: this.head,
+      cursor: this.cursor,
+      base: this.#base,
+      isFirst: this.#isFirst,
+      wantsCalls,
+      inputs,
+    };
+    const progress =
+      (await localActivities['tenon:advance'](request)) ??
+      (await localActivities['tenon:advance']({ ...request, past: this.journal }));
+    this.append(inputs, progress as AdvanceResponse);
+    return progress as AdvanceResponse;
+  }
+
+  append(inputs: JournalEntry[], { cursor }: AdvanceResponse): void {
+    // The interpreter says when the format changes, so that a history of an earlier version replays as it was.
+    const { format } = cursor;
+    const mark = format === this.cursor?.format ? undefined : { format };
+    for (const [place, input] of inputs.entries())
+      this.journal.inputs.push(mark && place === 0 ? { ...input, ...mark } : input);
+    this.cursor = cursor;
+    this.#isFirst = false;
+  }
+
+  /** The inputs from the one at `from` on, as many as fit a payload. */
+  page(from: number): JournalPage {
+    const { shelved, inputs } = this.journal;
+    const rest = inputs.slice(Math.max(0, from - shelved));
+    const count = Math.max(1, countFittingPage(rest));
+    return { ...this.journal, inputs: rest.slice(0, count), isCut: count < rest.length };
+  }
+
+  async shelve(): Promise<void> {
+    const { shelves, shelved, inputs } = this.journal;
+    if (inputs.length === 0) return;
+    const shelf = await localActivities['tenon:shelve'](this.head.id, inputs);
+    this.journal = { shelves: [...shelves, shelf], shelved: shelved + inputs.length, inputs: [] };
+  }
+
+  /** Makes the journal fit into the run's result. Its shelves then last as long as the namespace keeps the run. */
+  async close(): Promise<RunJournal> {
+    if (countFittingPage(this.journal.inputs) < this.journal.inputs.length) await this.shelve();
+    const { shelves, inputs } = this.journal;
+    if (shelves.length > 0 || inputs.some(({ kind }) => kind === 'shelved'))
+      await longActivities['tenon:clear'](this.journal);
+    return this.journal;
+  }
+}
+
+function countFittingPage(inputs: JournalEntry[]): number {
+  let size = 0;
+  const excess = inputs.findIndex((input) => {
+    size += JSON.stringify(input).length;
+    return size > PAGE_CHARACTERS;
+  });
+  return excess < 0 ? inputs.length : excess;
+}
