@@ -6,7 +6,7 @@ import { canonicalJson } from '../../src/expr/value.ts';
 import { varsOf } from '../../src/plan/settings.ts';
 import { triggersOf } from '../../src/plan/trigger.ts';
 import { stepIndexOf } from '../../src/plan/walk.ts';
-import { compareSides, compileSides, type DiffSides, type Risk } from '../../src/review/diff/index.ts';
+import { compareSides, compileSides, type DiffSides, type ReportedRisk } from '../../src/review/diff/index.ts';
 import type { DiffSide } from '../../src/review/diff/sides.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
 import type { SourceTree } from '../../src/source/tree.ts';
@@ -46,7 +46,7 @@ export interface CheckOptions {
   /** The least number of valid changes to check. */
   count: number;
   /** Replaces the `diff` of this checkout, such as with another version of it. */
-  risksOf?(sides: DiffSides): Risk[] | Promise<Risk[]>;
+  risksOf?(sides: DiffSides): ReportedRisk[] | Promise<ReportedRisk[]>;
 }
 
 const [EDITS_PER_CATALOG, TRIALS] = [16, 8];

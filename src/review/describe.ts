@@ -40,7 +40,7 @@ export interface PolicySummary extends Pick<Policy, 'name' | 'approvers' | 'reas
   if?: string;
 }
 
-export interface DefinitionSummary {
+export interface DefinitionDetails {
   agents?: AgentSummary[];
   card?: CardSummary;
   policies?: PolicySummary[];
@@ -48,7 +48,7 @@ export interface DefinitionSummary {
 
 type Compiled = Pick<Compilation, 'plan' | 'origins'>;
 
-export function summarizeDefinition(definition: Definition, { plan, origins }: Compiled): DefinitionSummary {
+export function summarizeDefinition(definition: Definition, { plan, origins }: Compiled): DefinitionDetails {
   const { models, policies } = plan.settings;
   if (definition.kind === 'tool') return { policies: policiesForTool(definition, policies).map(summarizePolicy) };
   const agents = allSteps(definition).flatMap(({ id, action }) =>

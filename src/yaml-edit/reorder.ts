@@ -11,7 +11,7 @@ import {
   type TextRange,
   YamlLayout,
 } from './layout.ts';
-import { writeScalar } from './scalar.ts';
+import { writeScalar } from './writer.ts';
 
 /**
  * Returns the file's text with the list reordered. `order` holds the old index of each item, so `[1, 0]` swaps two

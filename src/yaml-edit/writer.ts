@@ -1,10 +1,20 @@
-import { type Document, isAlias, isCollection, isMap, isScalar, isSeq, type ParsedNode } from 'yaml';
-import { aliasResolver, isMergeKey, keyName } from '../compiler/index.ts';
+import {
+  type Document,
+  isAlias,
+  isCollection,
+  isMap,
+  isScalar,
+  isSeq,
+  type ParsedNode,
+  type Scalar,
+  stringify,
+} from 'yaml';
+import { aliasResolver, isMergeKey, keyName, spanFinder } from '../compiler/index.ts';
+import type { Json } from '../expr/value.ts';
 import { canonicalJson } from '../expr/value.ts';
 import { CommentTracker } from './comments.ts';
-import { childItems, fieldsOf, itemToJson, type ParsedPair, type YamlItem } from './item.ts';
+import { applySplices, childItems, fieldsOf, itemToJson, type ParsedPair, type Splice, type YamlItem } from './item.ts';
 import { isBlock, type MemberSpan, reindent, type TextRange, YamlLayout } from './layout.ts';
-import { spliceScalar, writeScalar } from './scalar.ts';
 
 /** One pair or list item to write. A member without an item is a `<<` merge key, which is copied unchanged. */
 interface Member {
@@ -266,4 +276,41 @@ function sizeOf({ value }: YamlItem): number | undefined {
 function firstOffset(item: YamlItem | undefined): number {
   const [first] = fieldsOf(item)?.values() ?? [];
   return item?.pair?.key.range[0] ?? (first ? firstOffset(first) : Infinity);
+}
+
+/**
+ * Writes a scalar on one line. It uses the same quotes as the node `like`, and otherwise only the quotes that the value
+ * needs.
+ */
+export function writeScalar(value: Json, flow: boolean, like?: ParsedNode): string {
+  const type = isScalar(like) ? like.type : undefined;
+  if (typeof value !== 'string' || type === 'QUOTE_DOUBLE' || /\p{Cc}/u.test(value)) return JSON.stringify(value);
+  const needsQuotes = stringify(value, { lineWidth: 0 }) !== `${value}\n` || (flow && /[[\]{},]/.test(value));
+  return needsQuotes || type === 'QUOTE_SINGLE' ? `'${value.replaceAll("'", "''")}'` : value;
+}
+
+/**
+ * Applies an item's splices to the source text of a string and leaves the rest as written. It adds quotes if the string
+ * now needs them.
+ */
+function spliceScalar(
+  node: Scalar.Parsed,
+  item: YamlItem,
+  text: string,
+  range: [number, number],
+  flow: boolean,
+): string {
+  const { splices = [] } = item;
+  const breaksPlainStyle = ([, , inserted]: Splice): boolean => (flow ? /[[\]{},]|: | #/ : /: | #/).test(inserted);
+  if (node.type === 'PLAIN' && splices.some(breaksPlainStyle)) return writeScalar(itemToJson(item), flow);
+  const escaped = (inserted: string): string => {
+    if (node.type === 'QUOTE_DOUBLE') return JSON.stringify(inserted).slice(1, -1);
+    return node.type === 'QUOTE_SINGLE' ? inserted.replaceAll("'", "''") : inserted;
+  };
+  const findInSource = spanFinder(node, text);
+  const inSource = splices.map(([start, end, inserted]): Splice => {
+    const [from, to] = findInSource([start, end]);
+    return [from - range[0], to - range[0], escaped(inserted)];
+  });
+  return applySplices(text.slice(...range), inSource);
 }

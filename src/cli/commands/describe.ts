@@ -12,7 +12,7 @@ import {
   triggerOverviews,
 } from '../../plan/overview.ts';
 import {
-  type DefinitionSummary,
+  type DefinitionDetails,
   type SchemaSummary,
   summarizeDefinition,
   summarizeSchema,
@@ -116,7 +116,7 @@ function propertyRows(definition: Definition): string[][] {
 }
 
 /** The sections on the definition's card, its agent steps and the policies that apply to it. */
-function behaviourSections({ agents = [], card, policies }: DefinitionSummary, { kind }: Definition): string[][] {
+function behaviourSections({ agents = [], card, policies }: DefinitionDetails, { kind }: Definition): string[][] {
   const cardRows = rowsOf({ ...card });
   const policyRows = policies?.map(({ name, decision, approvers, if: condition, reason }) => [
     name,

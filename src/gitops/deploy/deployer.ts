@@ -1,11 +1,11 @@
-// Automatic deployment, for `serve --follow` and `serve --watch`. A `ChangeSource` notices a new version of the catalog
-// and hands it to the `Deployer`, which runs the gate (`gate.ts`) in a child process and activates the release that the
-// gate builds.
+// Deploys one version of the catalog: runs the gate (`gate.ts`) in a child process, and activates the release that it
+// builds. `loop.ts` describes the whole of automatic deployment.
 import { fork } from 'node:child_process';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { printMessage } from '../../commands/render/terminal.ts';
+import type { JsonObject } from '../../expr/value.ts';
 import { canonicalJson } from '../../expr/value.ts';
 import { secretsOfPlan } from '../../plan/plan.ts';
 import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
@@ -13,6 +13,17 @@ import { installRelease } from '../../runtime/core/releases/install.ts';
 import { verifyRelease } from '../../runtime/core/releases/verify.ts';
 import type { ActivationOptions } from '../../runtime/embedded/activation.ts';
 import type { ServedFolder } from '../../runtime/embedded/open.ts';
+
+/** Where a server's new releases come from: a branch (`follow.ts`) or the working tree (`watch.ts`). */
+export interface ChangeSource {
+  /** Deploys the latest version if it is new. The promise never rejects. */
+  deployChanges(): Promise<void>;
+  /** Resolves when there may be a new version, and rejects once the server stops. */
+  waitForChange(): Promise<unknown>;
+  /** Returns the fields that this source adds to /healthz. */
+  health(): JsonObject;
+  close?(): Promise<void>;
+}
 
 /** What the server sends to the gate's process. */
 export interface GateRequest {
@@ -39,7 +50,7 @@ const BUILD_TIMEOUT = 600_000;
 export type RefusedChange = GateFailure & { commit: string | null };
 
 /** Runs the gate on a commit or on the working tree, and activates the release if it passes. */
-export class Rollout {
+export class Deployer {
   /** The latest change, if it was refused. */
   refused: RefusedChange | null = null;
 

@@ -2,8 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { printMessage } from '../../commands/render/terminal.ts';
 import { fetchTip, findBranch } from '../../source/branch.ts';
-import type { Rollout } from './deployer.ts';
-import type { ChangeSource } from './feed.ts';
+import type { ChangeSource, Deployer } from './deployer.ts';
 
 /**
  * A refused commit is tried again after this many milliseconds, because the cause may be on this machine, such as a
@@ -12,7 +11,7 @@ import type { ChangeSource } from './feed.ts';
 const RETRY_REFUSED_AFTER = 60_000;
 
 /** Follows a branch. Only its tip counts, so a force-push is a change like any other. */
-export async function followBranch(deployer: Rollout, branchName: string, interval: number): Promise<ChangeSource> {
+export async function followBranch(deployer: Deployer, branchName: string, interval: number): Promise<ChangeSource> {
   const { root, signal } = deployer;
   const branch = await findBranch(root, branchName);
   let deployed = lastDeployedCommit(deployer);
@@ -21,7 +20,7 @@ export async function followBranch(deployer: Rollout, branchName: string, interv
   let fetchError: string | undefined;
   let retryAt = 0;
 
-  async function look(): Promise<void> {
+  async function deployChanges(): Promise<void> {
     try {
       tip = await fetchTip(root, branch, signal);
     } catch (error) {
@@ -40,8 +39,8 @@ export async function followBranch(deployer: Rollout, branchName: string, interv
   }
 
   return {
-    look,
-    next: () => sleep(interval, undefined, { signal }),
+    deployChanges,
+    waitForChange: () => sleep(interval, undefined, { signal }),
     health() {
       // Git's message may name hosts and paths, and /healthz needs no token, so the message is only logged.
       const error = fetchError ? `Cannot fetch ${branchName}. The server's log has the cause.` : null;
@@ -54,7 +53,7 @@ export async function followBranch(deployer: Rollout, branchName: string, interv
  * Returns the commit that was deployed before the server started. With it, a restart does not build that commit again,
  * and does not undo a manual `deploy`, which lasts until the next commit.
  */
-function lastDeployedCommit({ served, activation }: Rollout): string | null | undefined {
+function lastDeployedCommit({ served, activation }: Deployer): string | null | undefined {
   const { deployments } = served.store;
   const active = deployments.active();
   if (!active || active.via === 'serve' || active.via === 'watch') return undefined;

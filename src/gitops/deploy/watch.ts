@@ -4,13 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { watch } from 'chokidar';
 import { printMessage } from '../../commands/render/terminal.ts';
 import { isIgnoredFolder, isInside } from '../../source/paths.ts';
-import type { Rollout } from './deployer.ts';
-import type { ChangeSource } from './feed.ts';
+import type { ChangeSource, Deployer } from './deployer.ts';
 
 /** Editors and git write several files for one change, so a build waits this many milliseconds for the rest. */
 const DEBOUNCE = 100;
 
-export async function watchTree(deployer: Rollout): Promise<ChangeSource> {
+export async function watchWorkingTree(deployer: Deployer): Promise<ChangeSource> {
   const { root, signal, served } = deployer;
   const outputs = [served.store.state, join(root, '.tenon'), join(root, 'dist')];
   const ignored = (path: string): boolean =>
@@ -24,11 +23,11 @@ export async function watchTree(deployer: Rollout): Promise<ChangeSource> {
   await new Promise<void>((ready) => watcher.once('ready', ready));
 
   return {
-    async look() {
+    async deployChanges() {
       hasChanged = false;
       await deployer.tryDeploy(null);
     },
-    async next() {
+    async waitForChange() {
       do await sleep(DEBOUNCE, undefined, { signal });
       while (!hasChanged);
       await sleep(DEBOUNCE, undefined, { signal });

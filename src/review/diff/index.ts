@@ -16,7 +16,7 @@ import { compileSides, type DiffSides, isLockCurrent } from './sides.ts';
 export type * from './report.ts';
 export { compileSides, type DiffSides } from './sides.ts';
 
-export interface DiffOptions {
+export interface CompareOptions {
   /**
    * The changed files that configure the gate, such as CI workflows. Their paths are from the repository's root, not
    * the catalog's.
@@ -40,11 +40,15 @@ const SORT_ORDER: Record<CatalogChange['kind'], number> = {
 };
 
 /** Compares two catalogs. None of their code is run. */
-export async function diff(baseTree: SourceTree, headTree: SourceTree, options: DiffOptions = {}): Promise<DiffReport> {
+export async function diff(
+  baseTree: SourceTree,
+  headTree: SourceTree,
+  options: CompareOptions = {},
+): Promise<DiffReport> {
   return compareSides(await compileSides(baseTree, headTree), options);
 }
 
-export function compareSides(sides: DiffSides, { gateFiles = [] }: DiffOptions = {}): DiffReport {
+export function compareSides(sides: DiffSides, { gateFiles = [] }: CompareOptions = {}): DiffReport {
   const { base, head } = sides;
   // Settings that cannot be read would look as if all of them were removed.
   const [oldSettings, newSettings] = [

@@ -12,7 +12,7 @@ export interface DiffReport {
   ok: boolean;
   changes: CatalogChange[];
   affected: AffectedDefinition[];
-  risks: Risk[];
+  risks: ReportedRisk[];
   /** Sentences about what limits the comparison, such as a base that is not valid. */
   notes: string[];
   /** The errors of the new catalog. */
@@ -70,7 +70,7 @@ export interface AffectedDefinition extends Ref, Pick<ReachedDefinition, 'via'> 
   steps: string[];
 }
 
-export interface Risk {
+export interface ReportedRisk {
   code: RiskCode;
   message: string;
   /** The definition that the risk is about, if any. */

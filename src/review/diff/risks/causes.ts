@@ -13,7 +13,7 @@ import { SETTINGS_FILE } from '../../../source/root.ts';
 import { definitionFacets, IMPLEMENTATION_FACET } from '../definition-facets.ts';
 import { compareFacets, exprText, type Facets, setText } from '../facets.ts';
 import type { FlowSite, FlowSource } from '../flow/node.ts';
-import { type ChangeDetail, type Risk, showRef } from '../report.ts';
+import { type ChangeDetail, type ReportedRisk, showRef } from '../report.ts';
 import { stepFacets } from '../step-facets.ts';
 import { IMPLEMENTATION, partKey, RISK_CODES, type RiskContext, type RiskyChange } from './risky-change.ts';
 
@@ -39,7 +39,7 @@ interface Cause {
   isShared?: boolean;
 }
 
-export function groupByCause(changes: RiskyChange[], context: RiskContext): Risk[] {
+export function groupByCause(changes: RiskyChange[], context: RiskContext): ReportedRisk[] {
   const causes = new CauseFinder(context);
   const rank = ({ code }: RiskyChange): number => RISK_CODES.indexOf(code);
   const found = changes.toSorted((a, b) => rank(a) - rank(b)).map((change) => ({ change, cause: causes.of(change) }));

@@ -9,7 +9,7 @@ import { UsageAnalysis } from '../flow/relevance.ts';
 import { Renames } from '../flow/renames.ts';
 import { fieldTerm, TermComparer } from '../flow/term.ts';
 import { CatalogVersion } from '../flow/version.ts';
-import { type CatalogChange, type Risk, showRef } from '../report.ts';
+import { type CatalogChange, type ReportedRisk, showRef } from '../report.ts';
 import type { DiffSides } from '../sides.ts';
 import { groupByCause } from './causes.ts';
 import { schemaRisks } from './contracts.ts';
@@ -23,7 +23,7 @@ import { changedToolRisks, newCapabilityRisks } from './tools.ts';
 import { starterRisks, triggerRisks } from './triggers.ts';
 
 /** Finds what a change does to writes, guards, secrets and what models read. */
-export function findRisks(sides: DiffSides, changes: CatalogChange[], gateFiles: string[]): Risk[] {
+export function findRisks(sides: DiffSides, changes: CatalogChange[], gateFiles: string[]): ReportedRisk[] {
   const { base, head } = sides;
   const renames = new Renames(sides);
   const [baseVersion, headVersion] = [
