@@ -44,23 +44,23 @@ function anchorsOf(page) {
   );
 }
 
-async function findingsIn(files) {
+async function diagnosticsIn(files) {
   const directory = catalog(files);
   await tenon(directory, ['lock']);
   return (await tenon(directory, ['validate', '--json'])).json.diagnostics;
 }
 
-test('a mistake in an example is found, even if a later block mends it', async () => {
+test('a mistake in an example is found, even if a later block fixes it', async () => {
   const block = (name) =>
     `  \`\`\`yaml\n  # workflows/a.yaml\n  steps:\n    - id: a\n      value: \${{ run.${name} }}\n  \`\`\`\n`;
-  const findings = await Promise.all(catalogsOn(block('idd') + block('id')).map(findingsIn));
-  expect(findings.map((list) => list.length)).toEqual([1, 0]);
+  const diagnostics = await Promise.all(catalogsOn(block('idd') + block('id')).map(diagnosticsIn));
+  expect(diagnostics.map((list) => list.length)).toEqual([1, 0]);
 });
 
 describe.each(pages)('%s', (page) => {
   for (const [at, files] of catalogsOn(read(page)).entries()) {
     test(`catalog ${at + 1} of its examples validates`, async () => {
-      expect(await findingsIn(files)).toEqual([]);
+      expect(await diagnosticsIn(files)).toEqual([]);
     });
   }
 
@@ -76,22 +76,39 @@ describe.each(pages)('%s', (page) => {
   });
 });
 
-// After a change to the comment's wording, `npx vitest run test/project/docs.test.ts --update` rewrites the README.
-test('the comment in the README is what diff prints for the change that it describes', async () => {
+// After a change to the commands' wording, `npx vitest run test/project/docs.test.ts --update` rewrites the README.
+test('the error and the comment in the README are what Tenon prints for the edits that it describes', async () => {
   const readme = read('README.md');
-  const [files] = catalogsOn(readme);
+  // The README brings in its agent only after the comment.
+  const [{ 'agents/support.yaml': _agent, ...files }] = catalogsOn(readme);
   const directory = catalog(files);
   git(directory, 'init');
   git(directory, 'add', '.');
   git(directory, 'commit', '-m', 'Start');
-  const path = 'workflows/review_order.yaml';
-  const changed = files[path].replace('50000', '90000').replace('type: string', 'type: string, pattern: "^[0-9]+$"');
-  const { stdout } = await tenon(write(directory, { [path]: changed }), ['diff', '--format', 'markdown']);
+  const path = 'workflows/refund.yaml';
+
+  write(directory, { [path]: files[path].replace('review?.by', 'review.by') });
+  const validated = await tenon(directory, ['validate']);
+  // The summary after the diagnostic is left out.
+  const [error] = validated.stdout.split('\n\n');
+  expect(error).toContain('error[possibly-absent]');
+
+  write(directory, { [path]: files[path].replace('50000', '90000').replace('integer', 'integer, minimum: 1') });
+  const { stdout } = await tenon(directory, ['diff', '--format', 'markdown']);
   // The last line names commits.
-  const quoted = stdout.replace(/\n\n<sub>.*\n$/, '').replace(/^.*/gm, (line) => `> ${line}`.trimEnd());
-  const comment = /(?<=## In a pull request\n[^>]*)(?:>.*\n)+/;
-  expect(readme).toMatch(comment);
-  await expect(readme.replace(comment, () => `${quoted}\n`)).toMatchFileSnapshot(join(ROOT, 'README.md'));
+  const comment = stdout.replace(/\n\n<sub>.*\n$/, '').replace(/^.*/gm, (line) => `> ${line}`.trimEnd());
+
+  const errorBlock = /(?<=```text\n)[\s\S]*?(?=\n```)/;
+  const commentBlock = /(?<=## In a pull request\n[^>]*)(?:>.*\n)+/;
+  expect(readme).toMatch(errorBlock);
+  expect(readme).toMatch(commentBlock);
+  const expected = readme.replace(errorBlock, () => error).replace(commentBlock, () => `${comment}\n`);
+  await expect(expected).toMatchFileSnapshot(join(ROOT, 'README.md'));
+});
+
+test('the README links to every page of the manual', () => {
+  const readme = read('README.md');
+  expect(pages.filter((page) => page.startsWith('docs/') && !readme.includes(`](${page})`))).toEqual([]);
 });
 
 test('docs/reference/commands.md has every command, and no other', async () => {
