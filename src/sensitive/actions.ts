@@ -69,24 +69,9 @@ export function analyzeAction(context: TaintContext, summary: StepTaintSummary):
       summary.message = computedFrom(summary.message, taintInContext(context, action.message, 'message'));
       return succeedsWith(makeTaint([], [['data', withSchemaMarks(CLEAN, action.form)]]));
     case 'wait':
-      summary.error = joinTaints(
-        ...action.events.map(({ event, schema }) => taintOfSchemaError(context.eventData(event), schema)),
-      );
-      summary.key = computedFrom(...action.events.map(({ key }) => taintInContext(context, key, 'key')));
-      return succeedsWith(
-        makeTaint(
-          [],
-          [
-            [
-              'data',
-              joinTaints(
-                ...action.events.map(({ event, schema }) => withSchemaMarks(context.eventData(event), schema)),
-              ),
-            ],
-          ],
-        ),
-      );
+      return analyzeWait(context, action, summary);
     case 'check':
+      // A failed check uses the step's `message` as its error message.
       summary.error = summary.message;
       return { value: CLEAN, error: summary.message };
     case 'sleep':
@@ -135,7 +120,7 @@ function analyzeCall(context: TaintContext, action: ActionOf<'call'>, summary: S
     name,
     taintAtKey(writtenArgs, name),
   ]);
-  const args = context.proposed ? withParts(context.proposed, fixed) : writtenArgs;
+  const args = context.modelArguments ? withParts(context.modelArguments, fixed) : writtenArgs;
   const error = substituteInput(callee.error, args);
   summary.input = substituteInput(callee.input, args);
   summary.exposed = substituteInput(suppliedByCaller(callee.exposed), args);
@@ -144,7 +129,17 @@ function analyzeCall(context: TaintContext, action: ActionOf<'call'>, summary: S
   return { value: substituteInput(callee.output, args), error };
 }
 
+function analyzeWait(context: TaintContext, { events }: ActionOf<'wait'>, summary: StepTaintSummary): ExitTaints {
+  summary.error = joinTaints(
+    ...events.map(({ event, schema }) => taintOfSchemaError(context.eventData(event), schema)),
+  );
+  summary.key = computedFrom(...events.map(({ key }) => taintInContext(context, key, 'key')));
+  const data = joinTaints(...events.map(({ event, schema }) => withSchemaMarks(context.eventData(event), schema)));
+  return succeedsWith(makeTaint([], [['data', data]]));
+}
+
 function analyzeStates(context: TaintContext, { steps }: ActionOf<'states'>): ExitTaints {
+  // The store's entry `before ID` holds the results of all the states that can lead to state ID.
   const exits = inVisitOrder(steps).map((state) => {
     const previous = makeTaint([], [['result', context.store.read(`before ${state.id}`)]]);
     const { value, error } = context.analyzeStep(bindTaints(context, { previous }), state);
@@ -178,7 +173,7 @@ function inDependencyOrder(steps: Step[]): Step[] {
 }
 
 /** Analyzes an agent. A model can repeat anything that it has seen, in its answer or in any call that it makes. */
-export function analyzeAgent(outer: TaintContext, action: AgentAction, summary: StepTaintSummary): ExitTaints {
+function analyzeAgent(outer: TaintContext, action: AgentAction, summary: StepTaintSummary): ExitTaints {
   const { store, definition } = outer;
   const args = taintInContext(outer, action.with, 'value');
   const context = action.with ? bindTaints(outer, { input: withSchemaMarks(args, action.input) }) : outer;
@@ -189,7 +184,10 @@ export function analyzeAgent(outer: TaintContext, action: AgentAction, summary: 
   const seen = withProvenance(store.read(action), { type: 'seen', definition, step: summary.step });
 
   const exits = callableStepsOf(action).map((step) =>
-    context.analyzeStep({ ...context, proposed: withProvenance(seen, { type: 'chosen', definition, step }) }, step),
+    context.analyzeStep(
+      { ...context, modelArguments: withProvenance(seen, { type: 'chosen', definition, step }) },
+      step,
+    ),
   );
   const value = withOutputMarks(seen, action.output);
   const judge = judgeOf(action);

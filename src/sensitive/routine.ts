@@ -166,7 +166,7 @@ function analyzeStep(outer: TaintContext, step: Step): ExitTaints {
   const summary: StepTaintSummary = {
     step,
     lock: CLEAN,
-    rationale: outer.proposed ?? CLEAN,
+    rationale: outer.modelArguments ?? CLEAN,
     input: CLEAN,
     result: CLEAN,
     error: CLEAN,

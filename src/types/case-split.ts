@@ -186,8 +186,8 @@ function enumFilter(values: Json[], position: SearchPosition): CaseFilter {
     }
     const own = value.kind === 'null' ? null : literalOf(value);
     if (own !== undefined) return constant(values.includes(own))(value, outcome);
-    const choices = value.among ?? (value.kind === 'boolean' ? [true, false] : undefined);
-    const literal = (each: Scalar): Type => asCase(value, { ...typeOfValue(each), among: undefined });
+    const choices = value.samples ?? (value.kind === 'boolean' ? [true, false] : undefined);
+    const literal = (each: Scalar): Type => asCase(value, { ...typeOfValue(each), samples: undefined });
     if (choices) {
       const kept = choices.filter((each) => values.includes(each) === outcome);
       return kept.length === choices.length ? [value] : kept.map(literal);

@@ -29,12 +29,12 @@ export function formatsOf(type: Type, kind: 'string' | 'number'): string[] {
 export type SizeKind = 'Length' | 'Items' | 'Properties';
 
 /** Returns how long a string or a list may be, or how many fields an object may have. */
-export function sizeBoundsOf(type: Type, measure: SizeKind): { least: number; most: number } {
+export function sizeBoundsOf(type: Type, measure: SizeKind): { min: number; max: number } {
   const isList = type.kind === 'list' && measure === 'Items';
   const fixed = isList && type.item.kind === 'never' ? (type.prefix?.length ?? 0) : Infinity;
   return {
-    least: Math.max(isList ? (type.minItems ?? 0) : 0, ...keywordValues<number>(type, `min${measure}`)),
-    most: Math.min(fixed, ...keywordValues<number>(type, `max${measure}`)),
+    min: Math.max(isList ? (type.minItems ?? 0) : 0, ...keywordValues<number>(type, `min${measure}`)),
+    max: Math.min(fixed, ...keywordValues<number>(type, `max${measure}`)),
   };
 }
 

@@ -38,9 +38,9 @@ export function typeOfSamples(values: Json[]): Type {
   const booleans = [...new Set(values.filter((value) => typeof value === 'boolean'))];
   const lists = values.filter((value) => Array.isArray(value));
   const objects = values.filter(isObject);
-  if (strings.length > 0) members.push({ kind: 'string', among: strings });
-  if (numbers.length > 0) members.push({ kind: 'number', integer: numbers.every(Number.isInteger), among: numbers });
-  if (booleans.length > 0) members.push({ kind: 'boolean', among: booleans });
+  if (strings.length > 0) members.push({ kind: 'string', samples: strings });
+  if (numbers.length > 0) members.push({ kind: 'number', integer: numbers.every(Number.isInteger), samples: numbers });
+  if (booleans.length > 0) members.push({ kind: 'boolean', samples: booleans });
   if (lists.length > 0) {
     const minItems = lists.reduce((least, list) => Math.min(least, list.length), Number.POSITIVE_INFINITY);
     members.push({ kind: 'list', item: typeOfSamples(lists.flat()), minItems });

@@ -114,7 +114,7 @@ function copiesArePossible(
   { fields, copies }: Extract<Type, { kind: 'object' }>,
   onStep: CaseSearch['onStep'],
 ): boolean {
-  const groups = groupBy([...(copies ?? [])], ([, { holder }]) => holder);
+  const groups = groupBy([...(copies ?? [])], ([, { sourceText }]) => sourceText);
   return [...groups.values()].every((group) =>
     objectsIn(group[0][1].type).some((original) => {
       const narrowed = new Map(original.fields);

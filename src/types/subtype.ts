@@ -49,7 +49,7 @@ export interface SubtypeRefinement {
   /** Called for each member of the source. Undefined means that the target has no member of that kind. */
   member(source: Type, target: Type, found: TypeMismatch[] | undefined): TypeMismatch[] | undefined;
   /** Called for a source member and a target member of the same kind, or a target member that is `unknown`. */
-  alike(source: Type, target: Type, found: TypeMismatch[], compare: CompareTypes): TypeMismatch[];
+  sameKind(source: Type, target: Type, found: TypeMismatch[], compare: CompareTypes): TypeMismatch[];
 }
 
 export function prefixPaths(step: PathSegment, found: TypeMismatch[]): TypeMismatch[] {
@@ -114,11 +114,11 @@ function compareMembers(source: Type, target: Type, relation: Relation): TypeMis
 function compareMember(source: Type, target: Type, relation: Relation): TypeMismatch[] | undefined {
   const value = literalOf(source);
   if (value !== undefined && literalsOf(target).has(value)) return [];
-  const values = value !== undefined ? [] : (source.among ?? (source.kind === 'boolean' ? [true, false] : []));
+  const values = value !== undefined ? [] : (source.samples ?? (source.kind === 'boolean' ? [true, false] : []));
   const candidates = membersOf(target).filter((member) => covers(member, source));
-  if (values.length > 0 && (source.among || candidates.length === 0)) {
+  if (values.length > 0 && (source.samples || candidates.length === 0)) {
     const found = values.flatMap((choice) => relation.compare(typeOfValue(choice), target)).slice(0, 1);
-    return found.length > 0 && !source.among ? undefined : found;
+    return found.length > 0 && !source.samples ? undefined : found;
   }
   let best: TypeMismatch[] | undefined;
   for (const candidate of candidates) {
@@ -145,7 +145,7 @@ function covers(target: Type, source: Type): boolean {
 
 function compareRefined(source: Type, target: Type, relation: Relation): TypeMismatch[] {
   const found = compareSameKind(source, target, relation);
-  return relation.refinement?.alike(source, target, found, relation.compare) ?? found;
+  return relation.refinement?.sameKind(source, target, found, relation.compare) ?? found;
 }
 
 function compareSameKind(source: Type, target: Type, { compare, checkLiteral }: Relation): TypeMismatch[] {
@@ -169,7 +169,7 @@ function distance(found: TypeMismatch[]): number {
  */
 function fitsByCases(source: TypeOf<'object'>, candidates: Type[], relation: Relation): boolean {
   return [...source.fields].some(([name, field]) => {
-    const cases = field.among?.map(typeOfValue) ?? membersOf(field);
+    const cases = field.samples?.map(typeOfValue) ?? membersOf(field);
     if (cases.length < 2 || cases.some((choice) => literalOf(choice) === undefined)) return false;
     return cases.every((choice) => {
       const narrowed = { ...source, fields: new Map(source.fields).set(name, choice) };

@@ -8,7 +8,7 @@ export type Type = TypeShape & {
    * The values that a `vars` setting has across all environments. The setting reads as any string or number, but these
    * values can still prove that it fits an enum.
    */
-  among?: Scalar[];
+  samples?: Scalar[];
 };
 
 export type Scalar = string | number | boolean;
@@ -23,6 +23,7 @@ export interface TypeOrigin {
 export type TypeShape =
   /** Any JSON value, but never absent. It may be passed where anything is allowed, but its parts cannot be read. */
   | { kind: 'unknown' }
+  /** The type with no values, as for a step that always fails. */
   | { kind: 'never' }
   /** The result of a mistake that is already reported. It fits everywhere, so one mistake gives one diagnostic. */
   | { kind: 'error' }
@@ -68,7 +69,7 @@ export interface ObjectShape {
 /** Where a field of an object literal was copied from, as in `{ to: input.email }`. */
 export interface CopiedField {
   /** The source text of the object that the field came from: `input` in the example. */
-  holder: string;
+  sourceText: string;
   /** The type of that object. */
   type: Type;
   /** The field's name in that object: `email` in the example. */

@@ -50,7 +50,7 @@ function keyOf(type: Type): unknown {
   if (type.kind === 'object' || type.kind === 'list') return type;
   const value = literalOf(type);
   if (value !== undefined) return `${type.kind}:${value}`;
-  if (type.among) return type;
+  if (type.samples) return type;
   return type.kind === 'number' && type.integer ? 'integer' : type.kind;
 }
 

@@ -113,7 +113,8 @@ export function structuralIds(): (type: Type | undefined) => number {
 
   function partsOf(type: Type): unknown[] {
     if (type.kind === 'list') return ['list', type.prefix?.map(idOf), idOf(type.item), type.minItems ?? 0];
-    if (type.kind !== 'object') return [type.kind, literalOf(type), type.kind === 'number' && type.integer, type.among];
+    if (type.kind !== 'object')
+      return [type.kind, literalOf(type), type.kind === 'number' && type.integer, type.samples];
     const fields = [...type.fields].map(([name, field]) => [name, idOf(field), isUndeclared(type, name)]).sort();
     return ['object', fields, idOf(type.rest), intern(type.restAt), type.inexact ?? false];
   }

@@ -18,7 +18,7 @@ import { describeMismatch, describeMissing, type ValueUse } from './mismatch-mes
 
 /** A value to check. It has the expression that computes it, or else a location to report mismatches at. */
 export type SuppliedValue = { type: Type } & (
-  | { expr: Expr; explain?(finding: RawDiagnostic, part: Expr): RawDiagnostic }
+  | { expr: Expr; explain?(diagnostic: RawDiagnostic, part: Expr): RawDiagnostic }
   | { expr?: undefined; at: Place; note?: string }
 );
 
@@ -57,8 +57,8 @@ export function checkAssignable(
       const key = mismatch.problem === 'undeclared' && located.isExact ? located.entry : undefined;
       const at = origins.of(key ?? located.expr);
       const isYaml = located.isExact && !at.span && (key || exactExpr?.t === 'literal');
-      const finding = { ...text, at, related, replacement: isYaml ? text.replacement : undefined };
-      report(mismatch.problem === 'absent' && value.explain ? value.explain(finding, located.expr) : finding);
+      const diagnostic = { ...text, at, related, replacement: isYaml ? text.replacement : undefined };
+      report(mismatch.problem === 'absent' && value.explain ? value.explain(diagnostic, located.expr) : diagnostic);
     }
   }
 }

@@ -34,17 +34,17 @@ export function checkLoop<T>(
   grow(start);
 
   for (let passes = 1; ; passes++) {
-    const findings: RawDiagnostic[] = [];
-    const { value, produced } = pass({ ...context, report: (finding) => findings.push(finding) }, assumed);
+    const diagnostics: RawDiagnostic[] = [];
+    const { value, produced } = pass({ ...context, report: (diagnostic) => diagnostics.push(diagnostic) }, assumed);
     // An error in this pass may come only from a type that is still too narrow. The `error` type is removed, so that it
     // does not hide real mistakes in later passes.
-    const hasErrors = findings.some(({ severity }) => severity !== 'warning');
+    const hasErrors = diagnostics.some(({ severity }) => severity !== 'warning');
     const grown = grow(
       hasErrors ? new Map([...produced].map(([name, type]) => [name, withoutErrors(type)])) : produced,
     );
     if (grown.length > 0 && passes < MAX_PASSES) continue;
     if (grown.length === 0) {
-      for (const finding of findings) context.report(finding);
+      for (const diagnostic of diagnostics) context.report(diagnostic);
       return value;
     }
     context.report({

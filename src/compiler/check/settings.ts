@@ -81,13 +81,13 @@ export function checkSettingName(
   { plan, origins, report }: CatalogContext,
   kind: 'model' | 'server',
   name: string,
-  referrer: object,
+  referringNode: object,
 ): void {
   const section = plan.settings[`${kind}s`];
   if (Object.hasOwn(section, name) || origins.isBroken(section)) return;
   report({
     code: 'unknown-reference',
-    at: childPlace(origins.of(referrer), kind),
+    at: childPlace(origins.of(referringNode), kind),
     message: `There is no ${kind} \`${name}\`.`,
     hint: `Name it under \`${kind}s\` in tenon.yaml.`,
     ...didYouMean(name, Object.keys(section)),

@@ -16,7 +16,7 @@ export interface TypedExpression {
   expr: Expr;
   type: Type;
   /** Extends a diagnostic about a part of the expression with the reason that the step it reads may be absent. */
-  explain(finding: RawDiagnostic, part: Expr): RawDiagnostic;
+  explain(diagnostic: RawDiagnostic, part: Expr): RawDiagnostic;
 }
 
 const FIRST_ROUND = {
@@ -78,11 +78,11 @@ function prepareExpression(
     },
   });
 
-  const explain: TypedExpression['explain'] = (finding, part) => {
+  const explain: TypedExpression['explain'] = (diagnostic, part) => {
     const absence = absences.get(chainRootOf(part));
-    if (!absence) return finding;
+    if (!absence) return diagnostic;
     const related = [{ at: origins.of(absence.cause.step), message: `\`${absence.cause.step.id}\` is here.` }];
-    return { ...finding, message: `${finding.message} ${absence.reason}`, related };
+    return { ...diagnostic, message: `${diagnostic.message} ${absence.reason}`, related };
   };
   const expressionContext: ExpressionContext = {
     origins,
@@ -90,11 +90,11 @@ function prepareExpression(
       context.onNode?.(expr, type, nodeScope);
       if (expr.t === 'step' && !hasKind(type, 'absent')) absences.delete(expr);
     },
-    report(finding) {
-      const part = subexpressionAt(root, finding, origins);
-      if (part?.t === 'name' && part.name === 'previous' && isAboutAbsence(finding, context.locals.previous)) {
-        context.report({ ...finding, ...FIRST_ROUND, replacement: undefined });
-      } else context.report(part && finding.code === 'possibly-absent' ? explain(finding, part) : finding);
+    report(diagnostic) {
+      const part = subexpressionAt(root, diagnostic, origins);
+      if (part?.t === 'name' && part.name === 'previous' && isAboutAbsence(diagnostic, context.locals.previous)) {
+        context.report({ ...diagnostic, ...FIRST_ROUND, replacement: undefined });
+      } else context.report(part && diagnostic.code === 'possibly-absent' ? explain(diagnostic, part) : diagnostic);
     },
   };
   return { scope, sink: expressionContext, explain };

@@ -86,6 +86,6 @@ function comparedWith(trace: Trace): Named[] {
   const isMarked = (expr: Expr): boolean => expr.t === 'literal' && expr.value === MARK;
   const comparison = [...trace.keys()].find((expr) => expr.t === 'binary' && isMarked(expr.right));
   const type = comparison?.t === 'binary' ? trace.get(comparison.left)?.type : undefined;
-  const values = (type ? membersOf(type) : []).flatMap((member) => member.among ?? literalOf(member) ?? []);
+  const values = (type ? membersOf(type) : []).flatMap((member) => member.samples ?? literalOf(member) ?? []);
   return values.filter((value) => typeof value === 'string').map((name) => ({ name, kind: Kinds.EnumMember }));
 }

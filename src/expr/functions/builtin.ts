@@ -8,16 +8,16 @@ export type BuiltinArgument = Value | Callback;
 
 /** For each kind of parameter, how messages describe it and which values it accepts. */
 export const PARAMETERS = {
-  string: { wanted: 'a string', accepts: (value) => typeof value === 'string' },
-  number: { wanted: 'a number', accepts: (value) => typeof value === 'number' },
-  scalar: { wanted: 'a string, a number or a boolean', accepts: isScalar },
-  null: { wanted: 'null', accepts: (value) => value === null },
-  list: { wanted: 'a list', accepts: Array.isArray },
-  object: { wanted: 'an object', accepts: isObject },
-  json: { wanted: 'a value', accepts: (value) => value !== undefined && typeof value !== 'function' },
-  any: { wanted: 'a value', accepts: (value) => typeof value !== 'function' },
-  callback: { wanted: 'an arrow function', accepts: (value) => typeof value === 'function' },
-} satisfies Record<string, { wanted: string; accepts: (value: BuiltinArgument) => boolean }>;
+  string: { description: 'a string', accepts: (value) => typeof value === 'string' },
+  number: { description: 'a number', accepts: (value) => typeof value === 'number' },
+  scalar: { description: 'a string, a number or a boolean', accepts: isScalar },
+  null: { description: 'null', accepts: (value) => value === null },
+  list: { description: 'a list', accepts: Array.isArray },
+  object: { description: 'an object', accepts: isObject },
+  json: { description: 'a value', accepts: (value) => value !== undefined && typeof value !== 'function' },
+  any: { description: 'a value', accepts: (value) => typeof value !== 'function' },
+  callback: { description: 'an arrow function', accepts: (value) => typeof value === 'function' },
+} satisfies Record<string, { description: string; accepts: (value: BuiltinArgument) => boolean }>;
 
 export type ParameterKind = keyof typeof PARAMETERS;
 
@@ -48,6 +48,6 @@ export function checkArguments(builtin: Builtin, args: BuiltinArgument[]): void 
     if (!parameter) throw new ExpressionError('expected fewer arguments');
     const value = args[position];
     if (PARAMETERS[parameter].accepts(value) || (value === undefined && isOptionalAt(builtin, position))) continue;
-    throw wrongTypeError(`${PARAMETERS[parameter].wanted} as argument ${position + 1}`, value);
+    throw wrongTypeError(`${PARAMETERS[parameter].description} as argument ${position + 1}`, value);
   }
 }

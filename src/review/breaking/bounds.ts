@@ -88,11 +88,8 @@ const NOUNS: Record<SizeKind, string> = { Length: 'character', Items: 'item', Pr
 function unmetSize(source: Type, target: Type, measure: SizeKind): UnmetConstraint[] {
   const [actual, required] = [sizeBoundsOf(source, measure), sizeBoundsOf(target, measure)];
   if (source.kind === 'object') {
-    actual.least = Math.max(
-      actual.least,
-      [...source.fields.values()].filter((type) => !hasKind(type, 'absent')).length,
-    );
-    if (!source.rest && !source.inexact) actual.most = Math.min(actual.most, source.fields.size);
+    actual.min = Math.max(actual.min, [...source.fields.values()].filter((type) => !hasKind(type, 'absent')).length);
+    if (!source.rest && !source.inexact) actual.max = Math.min(actual.max, source.fields.size);
   }
   const constraint = (end: 'min' | 'max', bound: number, sizes: number[]): UnmetConstraint => ({
     requirement: `have at ${end === 'min' ? 'least' : 'most'} ${pluralize(bound, NOUNS[measure])}`,
@@ -100,10 +97,8 @@ function unmetSize(source: Type, target: Type, measure: SizeKind): UnmetConstrai
     sizes,
   });
   return [
-    ...(actual.least < required.least ? [constraint('min', required.least, [actual.least, required.least - 1])] : []),
-    ...(actual.most > required.most
-      ? [constraint('max', required.most, [Math.max(required.most + 1, actual.least)])]
-      : []),
+    ...(actual.min < required.min ? [constraint('min', required.min, [actual.min, required.min - 1])] : []),
+    ...(actual.max > required.max ? [constraint('max', required.max, [Math.max(required.max + 1, actual.min)])] : []),
   ];
 }
 
@@ -133,9 +128,9 @@ function unmetFormats(source: Type, target: Type, kind: 'string' | 'number'): Un
 
 function unmetUniqueness(source: Type, target: Type): UnmetConstraint[] {
   const isUnique = (type: Type): boolean => keywordValues<boolean>(type, 'uniqueItems').includes(true);
-  const { least, most } = sizeBoundsOf(source, 'Items');
-  if (!isUnique(target) || isUnique(source) || most < 2) return [];
+  const { min, max } = sizeBoundsOf(source, 'Items');
+  if (!isUnique(target) || isUnique(source) || max < 2) return [];
   return [
-    { requirement: 'have no item twice', part: { uniqueItems: true }, sizes: [Math.max(2, least), Math.max(3, least)] },
+    { requirement: 'have no item twice', part: { uniqueItems: true }, sizes: [Math.max(2, min), Math.max(3, min)] },
   ];
 }

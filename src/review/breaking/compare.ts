@@ -27,7 +27,7 @@ import { isEnumerated, refineUnionMember } from './unions.ts';
 export function findIncompatibilities(direction: ContractDirection, source: Type, target: Type): Incompatibility[] {
   return typeMismatches(source, target, undefined, {
     member: refineUnionMember,
-    alike(sourcePart, targetPart, found, compare): Incompatibility[] {
+    sameKind(sourcePart, targetPart, found, compare): Incompatibility[] {
       if (sourcePart === targetPart) return found;
       const constraints = [...unmetBounds(sourcePart, targetPart), ...unmetConditions(sourcePart, targetPart)];
       // The subtype relation's own mismatch about a length is dropped, because `unmetBounds` reports it with sizes for
@@ -52,7 +52,7 @@ export function findInferredIncompatibilities(source: Type, target: Type): Incom
       const wasConstant = only !== undefined && others.length === 0 && literalOf(only) !== undefined;
       return wasConstant ? [] : found;
     },
-    alike: (sourcePart, targetPart, found, compare): Incompatibility[] =>
+    sameKind: (sourcePart, targetPart, found, compare): Incompatibility[] =>
       withFields('output', sourcePart, targetPart, found, compare).filter(
         (incompatibility) =>
           failsValidation(incompatibility) &&

@@ -56,7 +56,7 @@ export function isEnumerated(type: Type): boolean {
 /** Returns all the values of a type, or undefined if they cannot be listed. */
 function valuesOf(type: Type): Json[] | undefined {
   const value = type.kind === 'null' ? null : literalOf(type);
-  let values: Json[] | undefined = value === undefined ? type.among : [value];
+  let values: Json[] | undefined = value === undefined ? type.samples : [value];
   if (type.kind === 'boolean') values ??= [true, false];
   if (isEnumerated(type)) values ??= [exampleOf({ ...type, origin: undefined }) ?? null];
   return values?.filter((candidate) => literalProblem(type.origin, candidate) === undefined);

@@ -12,10 +12,10 @@ const WORK_LIMIT = 2_000_000;
  */
 export const patternBudget = {
   /** The serial number of the current validation. */
-  check: 0,
+  validation: 0,
   left: WORK_LIMIT,
   renew(): void {
-    this.check++;
+    this.validation++;
     this.left = WORK_LIMIT;
   },
 };
@@ -80,7 +80,7 @@ export class Scanner {
 
   /** Whether the pattern matches anywhere. Given `found`, it instead sets `bit` at each position where a match ends. */
   scan(text: string, found?: Int32Array, bit = 0): boolean {
-    if (this.#validation !== patternBudget.check) this.#beginValidation();
+    if (this.#validation !== patternBudget.validation) this.#beginValidation();
     const { backward, anchored, usesWordBoundary } = this.#automaton;
     const lookaroundFlags = this.#lookarounds.length > 0 ? this.#lookaroundFlags(text) : undefined;
     const last = backward ? 0 : text.length;
@@ -104,7 +104,7 @@ export class Scanner {
   }
 
   #beginValidation(): void {
-    this.#validation = patternBudget.check;
+    this.#validation = patternBudget.validation;
     if (this.#cached < CACHE_LIMIT) return;
     this.#cached = 0;
     this.#dfaStates.clear();

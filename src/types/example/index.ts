@@ -82,7 +82,7 @@ class Sampler {
   }
 
   #make(type: Type, random: SeededRandom, constraint: ExampleConstraint | undefined, depth: number): Value {
-    const known = literalOf(type) ?? random.pick(type.among ?? []);
+    const known = literalOf(type) ?? random.pick(type.samples ?? []);
     if (known !== undefined) return known;
     switch (type.kind) {
       case 'null':
@@ -110,15 +110,15 @@ class Sampler {
     constraint: ExampleConstraint | undefined,
     depth: number,
   ): Value {
-    const { least, most } = sizeBoundsOf(type, 'Items');
+    const { min, max } = sizeBoundsOf(type, 'Items');
     const prefix = type.prefix ?? [];
     const constrainedKey = constraint?.path.length ? ((constraint.path[0] as number | null) ?? prefix.length) : -1;
     const wanted = Math.max(
-      least,
+      min,
       constrainedKey + 1,
       depth < OPTIONAL_DEPTH ? initialRandom.below(prefix.length + 4) : 0,
     );
-    const length = sizeIn(constraint) ?? Math.min(wanted, most);
+    const length = sizeIn(constraint) ?? Math.min(wanted, max);
     if (length > MAX_EXAMPLE_LENGTH) return undefined;
     const [needed] = keywordValues<JsonObject>(type, 'contains');
     const seen = keywordValues<boolean>(type, 'uniqueItems').includes(true) ? new Set<string>() : undefined;
@@ -133,7 +133,7 @@ class Sampler {
         at === constrainedKey ? oneLevelDown(constraint) : undefined,
         depth + 1,
       );
-      if (item === undefined) return at >= least && at > constrainedKey ? items : undefined;
+      if (item === undefined) return at >= min && at > constrainedKey ? items : undefined;
       if (seen?.has(canonicalJson(item)) && repeats++ < TRIES + length * 8) random = random.moreVaried();
       else items.push(item);
       seen?.add(canonicalJson(item));
@@ -150,7 +150,7 @@ class Sampler {
     const constrainedKey = constraint?.path.length
       ? ((constraint.path[0] as string | null) ?? undeclaredFieldName(type, random, 0))
       : undefined;
-    const size = Math.min(sizeIn(constraint) ?? sizeBoundsOf(type, 'Properties').least, MAX_EXAMPLE_LENGTH);
+    const size = Math.min(sizeIn(constraint) ?? sizeBoundsOf(type, 'Properties').min, MAX_EXAMPLE_LENGTH);
     const entries = new Map<string, Json>();
     const add = (name: string, at?: ExampleConstraint): boolean => {
       const field = type.fields.get(name) ?? restOf(type, name) ?? STRING;

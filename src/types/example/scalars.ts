@@ -39,8 +39,8 @@ const FORMAT_GENERATORS: Record<string, (n: number) => string> = {
 
 /** Returns a string that is likely to fit the type. It has `length` characters if that is given. */
 export function exampleString(type: Type, random: SeededRandom, length?: number): string {
-  const { least, most } = sizeBoundsOf(type, 'Length');
-  const wanted = Math.min(length ?? least, MAX_EXAMPLE_LENGTH);
+  const { min, max } = sizeBoundsOf(type, 'Length');
+  const wanted = Math.min(length ?? min, MAX_EXAMPLE_LENGTH);
   const serial = random.below(10_000);
   const [format = ''] = formatsOf(type, 'string');
   const patterns = keywordValues<string>(type, 'pattern');
@@ -54,7 +54,7 @@ export function exampleString(type: Type, random: SeededRandom, length?: number)
   const pattern = random.pick(patterns);
   if (pattern !== undefined) return textMatching(pattern, Math.max(wanted, length ?? 1), random).padEnd(wanted, 'x');
   const text = `text${serial || ''}`.padEnd(wanted, 'x');
-  return text.slice(Math.max(0, text.length - (length ?? most)));
+  return text.slice(Math.max(0, text.length - (length ?? max)));
 }
 
 /** Returns a number that is likely to fit the type. */

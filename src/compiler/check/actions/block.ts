@@ -71,7 +71,7 @@ function reportUnreachable({ origins, report }: CheckContext, step: Step, termin
 export function checkGroup(context: CheckContext, block: Block): CheckResult {
   switch (context.position.node.step.id) {
     case SKILL_STEPS_ID:
-      return checkWork(context, block);
+      return checkSkillSteps(context, block);
     case SKILL_ENSURES_ID:
       return checkBlock(
         bindLocals(context, 'ensures', { result: context.routine.tree.byId.get(SKILL_STEPS_ID)?.result ?? ERROR }),
@@ -96,7 +96,7 @@ export function checkBody(context: CheckContext, block: Block): { type: Type; af
 }
 
 /** Checks the group that holds a skill's own steps. A `return` leaves this group, and `ensures` still runs. */
-function checkWork(context: CheckContext, block: Block): CheckResult {
+function checkSkillSteps(context: CheckContext, block: Block): CheckResult {
   const { definition, returns } = context.routine;
   const { type, after } = checkBody(context, block);
   const isAbstract = definition.kind === 'skill' && definition.abstract;

@@ -82,7 +82,7 @@ export function checkAgent(outer: CheckContext, action: AgentAction): Type {
   for (const text of [action.instructions, ...(action.constraints ?? [])]) checkAsText(context, text);
   if (action.prompt)
     checkAssignable(context, checkValue(context, action.prompt), PROMPT, { role: 'value', owner: '`prompt`' });
-  for (const offer of callableStepsOf(action)) checkFixedArguments(context, offer);
+  for (const callable of callableStepsOf(action)) checkFixedArguments(context, callable);
   const result = action.output === undefined ? STRING : declaredType(action.output, 'read', context.origins);
   const judge = judgeOf(action);
   if (judge) context.checkStep(bindLocals(context, 'judge', { result }), judge);
@@ -105,14 +105,14 @@ function withOwnInput(context: CheckContext, action: AgentAction): CheckContext 
 }
 
 /** Checks the arguments that the author fixed for an agent's call. The model's arguments are checked at run time. */
-function checkFixedArguments(context: CheckContext, offer: CallableStep): void {
-  const { target, with: args } = offer.action;
+function checkFixedArguments(context: CheckContext, callable: CallableStep): void {
+  const { target, with: args } = callable.action;
   if (!args) return;
   const { origins, plan, typing } = context;
   const supplied = checkValue(context, args);
   const callee = plan.find(target);
   if (!callee || origins.isBroken(callee)) return;
-  const fixed = fixedArgumentNames(offer);
+  const fixed = fixedArgumentNames(callable);
   const expected = membersOf(typing.inputOf(target)).map((member): Type => {
     if (member.kind !== 'object') return member;
     const fields = [...member.fields].map(([name, type]): [string, Type] => [

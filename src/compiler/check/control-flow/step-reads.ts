@@ -14,23 +14,24 @@ export type StepRead = { type: Type; absence?: AbsenceReason } | { unreadable: U
 /** Something between the reader and the step that makes the step's result uncertain or unreadable. */
 type ReadObstacle = { absence: AbsenceReason } | { unreadable: UnreadableReason } | undefined;
 
+type ChildExecution = 'in order' | 'at once' | 'one arm' | 'by transition' | 'by model' | 'none';
+
 /** How each kind of step runs the steps inside it, which decides which of them can read each other. */
-const CHILD_EXECUTION: Record<ActionKind, 'in order' | 'at once' | 'one arm' | 'by transition' | 'by model' | 'none'> =
-  {
-    steps: 'in order',
-    parallel: 'at once',
-    switch: 'one arm',
-    split: 'one arm',
-    states: 'by transition',
-    agent: 'by model',
-    call: 'none',
-    value: 'none',
-    approval: 'none',
-    wait: 'none',
-    sleep: 'none',
-    check: 'none',
-    return: 'none',
-  };
+const CHILD_EXECUTION: Record<ActionKind, ChildExecution> = {
+  steps: 'in order',
+  parallel: 'at once',
+  switch: 'one arm',
+  split: 'one arm',
+  states: 'by transition',
+  agent: 'by model',
+  call: 'none',
+  value: 'none',
+  approval: 'none',
+  wait: 'none',
+  sleep: 'none',
+  check: 'none',
+  return: 'none',
+};
 
 /** How a modifier affects a later read of the step `id`. Each function is called only if the modifier is present. */
 interface ModifierEffect {

@@ -119,7 +119,7 @@ function checkItems(
   hint: string,
 ): Type | undefined {
   if (meetsRequirement(item, REQUIREMENTS[requirement])) return undefined;
-  const message = `\`${expr.name}\` needs each item to be ${REQUIREMENTS[requirement].wanted}, but those of ${quoteExpr(expr.object)} are ${showType(item)}.`;
+  const message = `\`${expr.name}\` needs each item to be ${REQUIREMENTS[requirement].description}, but those of ${quoteExpr(expr.object)} are ${showType(item)}.`;
   return reportAt(typer, expr.args, { code: 'type-mismatch', message, hint });
 }
 

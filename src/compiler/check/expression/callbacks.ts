@@ -70,8 +70,8 @@ function typeOfReduce(arrow: Arrow, start: Type, others: Type[], scope: TypeScop
     },
     onNode: undefined,
   };
-  const body = (accumulator: Type, using: Typer): Type =>
-    using.typeOf(arrow.body, bindParameters(arrow, [accumulator, ...others], scope));
+  const body = (accumulator: Type, bodyTyper: Typer): Type =>
+    bodyTyper.typeOf(arrow.body, bindParameters(arrow, [accumulator, ...others], scope));
   const accumulator = fixpointType(start, (assumed) => {
     const next = body(assumed, trial);
     // Stop at a mistake. Widening the type further could hide the mistake from the last pass, which reports it.

@@ -93,7 +93,7 @@ function checkArgument(name: string, builtin: Builtin, position: number, arg: Ex
     const hint = parameter === 'callback' ? `Write \`${name}(item => …)\`.` : undefined;
     return reportAt(typer, arg, {
       code: 'type-mismatch',
-      message: `Expected ${PARAMETERS[parameter].wanted} ${where}${found}.`,
+      message: `Expected ${PARAMETERS[parameter].description} ${where}${found}.`,
       hint,
     });
   }

@@ -44,8 +44,8 @@ function branchesOfLogic(test: Expr, scope: TypeScope, typer: Typer): BranchScop
  * diagnostic each, not one per operand.
  */
 export function typeOfLogic(expr: Expr, scope: TypeScope, typer: Typer): Type {
-  const findings: RawDiagnostic[] = [];
-  branchesOfLogic(expr, scope, { ...typer, report: (finding) => findings.push(finding) });
+  const diagnostics: RawDiagnostic[] = [];
+  branchesOfLogic(expr, scope, { ...typer, report: (diagnostic) => diagnostics.push(diagnostic) });
   const last = expr.t === 'logical' ? typer.types.get(expr.right) : undefined;
   if (
     expr.t !== 'logical' ||
@@ -53,10 +53,10 @@ export function typeOfLogic(expr: Expr, scope: TypeScope, typer: Typer): Type {
     meetsRequirement(withoutNullish(last), REQUIREMENTS.boolean) ||
     hasKind(last, 'unknown')
   ) {
-    for (const finding of findings) typer.report(finding);
+    for (const diagnostic of diagnostics) typer.report(diagnostic);
     return BOOLEAN;
   }
-  for (const finding of findings) if (finding.code !== 'type-mismatch') typer.report(finding);
+  for (const diagnostic of diagnostics) if (diagnostic.code !== 'type-mismatch') typer.report(diagnostic);
   reportAt(typer, expr, {
     code: 'type-mismatch',
     message: `\`${expr.op}\` takes booleans, ${describeFound(expr.right, last)}.`,

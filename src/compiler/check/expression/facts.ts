@@ -111,7 +111,7 @@ function memoized(cache: WeakMap<Type, Type>, type: Type, work: Narrowing): Type
 
 /** A fact about a computed expression such as `list[0]`. It is dropped when a name or step that it reads changes. */
 interface DerivedFact {
-  form: Expr['t'];
+  nodeKind: Expr['t'];
   fact: NarrowingFact;
   reads: string[];
 }
@@ -139,8 +139,8 @@ export class FactTable {
 
   about(subject: Expr): NarrowingFact | undefined {
     if (isRoot(subject)) return this.#roots.get(showExpr(subject));
-    for (const { form } of this.#derived.values()) {
-      if (form === subject.t) return this.#derived.get(showExpr(subject))?.fact;
+    for (const { nodeKind } of this.#derived.values()) {
+      if (nodeKind === subject.t) return this.#derived.get(showExpr(subject))?.fact;
     }
     return undefined;
   }
@@ -151,7 +151,7 @@ export class FactTable {
     const reads: string[] = [];
     visitExpr(subject, (node) => isRoot(node) && reads.push(showExpr(node)));
     const derived = new Map([...this.#derived].slice(-MAX_DERIVED_FACTS));
-    return new FactTable(this.#roots, derived.set(key, { form: subject.t, fact, reads }));
+    return new FactTable(this.#roots, derived.set(key, { nodeKind: subject.t, fact, reads }));
   }
 
   /** Drops the facts about a name or a step, and about everything computed from it. */

@@ -24,7 +24,7 @@ import { quoteExpr, reportAt, type Typer } from './typer.ts';
 
 type Read = ExprOf<'member' | 'index'>;
 
-const SEQUENCE: TypeRequirement = { wanted: 'a list or an object', kinds: ['list', 'string'] };
+const SEQUENCE: TypeRequirement = { description: 'a list or an object', kinds: ['list', 'string'] };
 /** Other workflow tools put a step's result under these fields, as in `steps.a.outputs`. */
 const RESULT_WRAPPERS = new Set(['output', 'outputs', 'result']);
 
@@ -49,7 +49,7 @@ export function typeOfField(object: Type, name: string, read: Read, typer: Typer
 }
 
 function reportUnknownField(object: Type, name: string, read: Read, typer: Typer): Type {
-  const finding = { code: 'unknown-field', at: placeOfName(read, typer) } as const;
+  const diagnostic = { code: 'unknown-field', at: placeOfName(read, typer) } as const;
   const names = [...new Set(objectsIn(object).flatMap((member) => [...member.fields.keys()]))];
   const hasLength = hasKind(object, 'list') || hasKind(object, 'string');
   const isCount = hasLength && /^(?:size|count|len)$/.test(name);
@@ -59,13 +59,17 @@ function reportUnknownField(object: Type, name: string, read: Read, typer: Typer
     : `${quoteExpr(read.object)} is ${showType(object)}, which`;
   const message = `${subject} has no field \`${name}\`.`;
   if (suggestion && read.t === 'member' && !isIdentifier(suggestion)) {
-    typer.report({ ...finding, message, hint: `Did you mean \`${showBriefly(read.object)}[${quote(suggestion)}]\`?` });
+    typer.report({
+      ...diagnostic,
+      message,
+      hint: `Did you mean \`${showBriefly(read.object)}[${quote(suggestion)}]\`?`,
+    });
   } else {
     const written = suggestion && read.t === 'index' ? quote(suggestion) : suggestion;
     const otherwise = hintFor(object, name, read.object) ?? listNames('Its fields are', names);
     const { hint, replacement } = suggestionOrHint(written, otherwise);
     const isWritten = read.t === 'member' || read.index.t === 'literal';
-    typer.report({ ...finding, message, hint, ...(isWritten && replacement && { replacement }) });
+    typer.report({ ...diagnostic, message, hint, ...(isWritten && replacement && { replacement }) });
   }
   return ERROR;
 }
@@ -114,7 +118,7 @@ function isLastIndex({ object, index }: ExprOf<'index'>): boolean {
 
 function typeOfKey(object: Type, key: Type, read: ExprOf<'index'>, typer: Typer): Type {
   if (requireType(key, REQUIREMENTS.string, read.index, 'as the key', typer).kind === 'error') return ERROR;
-  const names = membersOf(key).flatMap((member) => member.among ?? [literalOf(member)]);
+  const names = membersOf(key).flatMap((member) => member.samples ?? [literalOf(member)]);
   if (names.includes(undefined)) return orAbsent(unionOf(objectsIn(object).map(valuesOf)));
   const isDeclared = (name: string): boolean => objectsIn(object).some((member) => declaredField(member, name));
   // An object that is used as a lookup table need not have a field for every member of an enum.

@@ -175,7 +175,7 @@ export function narrowToEqual(other: Type): Narrowing {
 }
 
 /** Narrows a value that is known to differ from a value of type `other`. That helps only if `other` has one value. */
-export function narrowToUnequal(other: Type): Narrowing {
+function narrowToUnequal(other: Type): Narrowing {
   const others = membersOf(other);
   if (others.length > 0 && others.every(isNullish)) return (type) => filterType(type, (member) => !isNullish(member));
   const value = literalOf(other);

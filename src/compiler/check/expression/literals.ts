@@ -79,7 +79,7 @@ function setField(object: ObjectShape, name: string, type: Type, copy?: CopiedFi
 function copyOf(value: Expr, typer: Typer): CopiedField | undefined {
   if (value.t !== 'member') return undefined;
   const type = typer.types.get(value.object);
-  return type && hasConditions(type) ? { holder: showExpr(value.object), type, name: value.name } : undefined;
+  return type && hasConditions(type) ? { sourceText: showExpr(value.object), type, name: value.name } : undefined;
 }
 
 /**
@@ -113,13 +113,14 @@ function spread(target: ObjectShape, source: ObjectShape, written: Expr): Object
   const result = combineFields([target, source], ([earlier = ABSENT, later = ABSENT]) =>
     hasKind(later, 'absent') ? unionOf([withoutAbsent(later), earlier]) : later,
   );
-  const holder = hasConditions(source) ? showExpr(written) : undefined;
+  const sourceText = hasConditions(source) ? showExpr(written) : undefined;
   result.copies = new Map();
   for (const name of result.fields.keys()) {
     const later = actualField(source, name);
     if (!hasKind(later, 'absent') && !isUndeclared(source, name)) result.undeclared?.delete(name);
-    const isCopy = holder !== undefined && (!hasKind(later, 'absent') || actualField(target, name).kind === 'absent');
-    const copy = later.kind === 'absent' ? target.copies?.get(name) : isCopy && { holder, type: source, name };
+    const isCopy =
+      sourceText !== undefined && (!hasKind(later, 'absent') || actualField(target, name).kind === 'absent');
+    const copy = later.kind === 'absent' ? target.copies?.get(name) : isCopy && { sourceText, type: source, name };
     if (copy) result.copies.set(name, copy);
   }
   return result;

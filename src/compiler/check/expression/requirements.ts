@@ -8,19 +8,22 @@ import { type ExpressionContext, quoteExpr, reportAt } from './typer.ts';
 
 /** The kinds of value that a position in an expression accepts, and how messages describe them. */
 export interface TypeRequirement {
-  wanted: string;
+  description: string;
   kinds: Type['kind'][];
 }
 
 export const REQUIREMENTS = {
-  string: { wanted: PARAMETERS.string.wanted, kinds: ['string'] },
-  number: { wanted: PARAMETERS.number.wanted, kinds: ['number'] },
-  boolean: { wanted: 'a boolean', kinds: ['boolean'] },
-  scalar: { wanted: PARAMETERS.scalar.wanted, kinds: ['string', 'number', 'boolean'] },
-  null: { wanted: PARAMETERS.null.wanted, kinds: ['null'] },
-  list: { wanted: PARAMETERS.list.wanted, kinds: ['list'] },
-  object: { wanted: PARAMETERS.object.wanted, kinds: ['object'] },
-  json: { wanted: PARAMETERS.json.wanted, kinds: ['string', 'number', 'boolean', 'null', 'list', 'object', 'unknown'] },
+  string: { description: PARAMETERS.string.description, kinds: ['string'] },
+  number: { description: PARAMETERS.number.description, kinds: ['number'] },
+  boolean: { description: 'a boolean', kinds: ['boolean'] },
+  scalar: { description: PARAMETERS.scalar.description, kinds: ['string', 'number', 'boolean'] },
+  null: { description: PARAMETERS.null.description, kinds: ['null'] },
+  list: { description: PARAMETERS.list.description, kinds: ['list'] },
+  object: { description: PARAMETERS.object.description, kinds: ['object'] },
+  json: {
+    description: PARAMETERS.json.description,
+    kinds: ['string', 'number', 'boolean', 'null', 'list', 'object', 'unknown'],
+  },
 } satisfies Record<string, TypeRequirement>;
 
 export function meetsRequirement(type: Type, requirement: TypeRequirement): boolean {
@@ -39,7 +42,7 @@ export function requireType(
   context: ExpressionContext,
 ): Type {
   if (meetsRequirement(type, requirement)) return type;
-  const expected = `Expected ${requirement.wanted} ${where}`;
+  const expected = `Expected ${requirement.description} ${where}`;
   const present = withoutNullish(type);
   if (present.kind !== 'never' && meetsRequirement(present, requirement)) {
     const message = `${expected}, but ${quoteExpr(expr)} ${describeAbsence(type)}.`;

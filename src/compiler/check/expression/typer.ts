@@ -29,8 +29,8 @@ export interface BranchScopes {
 }
 
 /** Reports a mistake at a node. Returns the type `error`, which stops the mistake from being reported again. */
-export function reportAt(context: ExpressionContext, node: object, finding: Omit<RawDiagnostic, 'at'>): Type {
-  context.report({ ...finding, at: context.origins.of(node) });
+export function reportAt(context: ExpressionContext, node: object, diagnostic: Omit<RawDiagnostic, 'at'>): Type {
+  context.report({ ...diagnostic, at: context.origins.of(node) });
   return ERROR;
 }
 
