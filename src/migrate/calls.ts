@@ -45,12 +45,12 @@ export function rewriteCalls(context: MigrationContext): void {
     if (agent) noteMentions(context, agent);
     if (agent && dropRedundantOffer(context, agent, written, list, place)) continue;
     if (written === name && fixedArguments.length > 0) {
-      const entry = toYamlItem({ [call.target.kind]: context.request.successor.name });
+      const entry = toYamlItem({ [call.target.kind]: context.request.replacement.name });
       list.value = asItemList(list).map((item) => (item === name ? entry : item));
       moveArguments(entry, place, call, agent !== undefined);
       continue;
     }
-    setText(name, context.request.successor.name);
+    setText(name, context.request.replacement.name);
     if (call.step.expect !== undefined && output.changesShape([]))
       context.ask(
         'output',
@@ -103,7 +103,7 @@ function askForMissing(
       'input',
       path,
       place,
-      `is required by ${context.request.successor.name}, and nothing fills it. Give ${flags}.`,
+      `is required by ${context.request.replacement.name}, and nothing fills it. Give ${flags}.`,
     );
   }
 }
@@ -134,7 +134,7 @@ export function rewriteExtends(context: MigrationContext): void {
   const { input, output } = context.mappings;
   for (const skill of context.derivedSkills) {
     const place = context.compilation.origins.of(skill.extends as Ref);
-    const { name } = context.request.successor;
+    const { name } = context.request.replacement;
     if (input.changesShape([]) || output.changesShape([])) {
       context.ask(
         'input',
@@ -178,7 +178,7 @@ function dropRedundantOffer(
   list: YamlItem,
   place: Place,
 ): boolean {
-  const { successor: replacement } = context.request;
+  const { replacement } = context.request;
   if (!callableStepsOf(agent).some(({ action }) => refKey(action.target) === refKey(replacement))) return false;
   if (fieldsOf(entry)?.has('with')) {
     context.ask(

@@ -16,7 +16,7 @@ import { buildMappings, type ContractTypes } from './options.ts';
 
 export interface MigrationRequest {
   old: Ref;
-  successor: Ref;
+  replacement: Ref;
   /** The values of the `--map` options. */
   maps: string[];
   /** The values of the `--set` options. */
@@ -59,7 +59,7 @@ export class MigrationContext {
     readonly request: MigrationRequest,
   ) {
     const { plan, origins } = compilation;
-    const { old, successor: replacement, maps } = request;
+    const { old, replacement, maps } = request;
     const typing = checkTypes({ plan, origins }, () => {}, { onNode: (expr, type) => this.#types.set(expr, type) });
     const contractOf = (ref: Ref): ContractTypes => ({ input: typing.inputOf(ref), output: typing.outputOf(ref) });
     this.mappings = buildMappings(contractOf(old), contractOf(replacement), maps, request.sets);
@@ -163,7 +163,7 @@ export class MigrationContext {
     const flag = `--map ${side === 'output' ? 'output.' : ''}${showField(path)}=`;
     const options = candidates.length > 0 ? candidates.map((to) => flag + showField(to)) : [`${flag}FIELD`];
 
-    const message = `has no clear place in ${this.request.successor.name}. Give ${options.join(' or ')}, or ${flag} to drop it.`;
+    const message = `has no clear place in ${this.request.replacement.name}. Give ${options.join(' or ')}, or ${flag} to drop it.`;
     this.ask(side, path, place, message, candidates);
   }
 }

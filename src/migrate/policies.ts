@@ -12,7 +12,7 @@ import { rewriteReads } from './reads.ts';
  */
 export function rewritePolicies(context: MigrationContext): void {
   const { plan } = context.compilation;
-  const [old, replacement] = [context.old, plan.find(context.request.successor)];
+  const [old, replacement] = [context.old, plan.find(context.request.replacement)];
   if (old.kind === 'workflow' || old.kind === 'agent') askAboutCallers(context);
   if (old.kind !== 'tool' || replacement?.kind !== 'tool') return;
   const policies = plan.settings.policies.filter((policy) => policyCovers(policy, old));
@@ -32,7 +32,7 @@ export function rewritePolicies(context: MigrationContext): void {
  */
 function askAboutCallers(context: MigrationContext): void {
   const { plan, origins } = context.compilation;
-  const { old, successor: replacement } = context.request;
+  const { old, replacement } = context.request;
   for (const { name, if: condition } of plan.settings.policies) {
     const mentions = new Set<Json>();
     if (!condition) continue;

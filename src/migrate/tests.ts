@@ -36,7 +36,7 @@ export function rewriteTests(context: MigrationContext): void {
     const renamed = (address: string): string =>
       address.replace(/[^/.]+/g, (id, index: number) => {
         const call = callAt(address.slice(0, index) + id);
-        return call && context.agentOf(call) ? context.request.successor.name : id;
+        return call && context.agentOf(call) ? context.request.replacement.name : id;
       });
     for (const test of asItemList(context.files.itemAt({ file, path: [] }))) {
       const [mocks, expect] = [itemAt(test, ['mocks']), itemAt(test, ['expect'])];
@@ -61,12 +61,12 @@ export function rewriteTests(context: MigrationContext): void {
 /** Rewrites a mocked model's turns to call the replacement, with only the arguments that the agent does not fix. */
 function rewriteTurns(context: MigrationContext, { action }: ModelStep, turns: YamlItem[]): void {
   const { entries: choices } = toolsetOf(context.compilation.plan, action);
-  const input = typeOfSchema(context.compilation.plan.find(context.request.successor)?.input ?? true, 'passed');
+  const input = typeOfSchema(context.compilation.plan.find(context.request.replacement)?.input ?? true, 'passed');
   for (const call of turns.flatMap((turn) => asItemList(itemAt(turn, ['calls'])))) {
     const [name, args = toYamlItem({})] = [itemAt(call, ['name']) as YamlItem, itemAt(call, ['with'])];
     const choice = choices.get(name.value as string);
     if (choice?.callee !== context.old) continue;
-    setText(name, context.request.successor.name);
+    setText(name, context.request.replacement.name);
     reshape(args, context.mappings.input, ignore);
     const fields = fieldsOf(args);
     if (!fields || itemAt(call, ['unfit'])?.value) continue;
@@ -116,7 +116,7 @@ function resultTypes(context: MigrationContext): Map<Step | undefined, Type | un
 function reshapeResult(context: MigrationContext, item: YamlItem, part: string[], isComplete: boolean): void {
   const { output } = context.mappings;
   reshape(item, output, ignore, part);
-  const schema = context.compilation.plan.find(context.request.successor)?.output;
+  const schema = context.compilation.plan.find(context.request.replacement)?.output;
   const type = typeAt(
     schema === undefined ? output.after : typeOfSchema(schema, 'passed'),
     output.newPathOf(part) ?? [],

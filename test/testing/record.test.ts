@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { parseYaml } from '../../src/compiler/parse/yaml.ts';
-import { appendTest } from '../../src/testing/record/save.ts';
+import { appendListItem } from '../../src/yaml-edit/append.ts';
 import { catalog, readYaml, tenon, write } from '../support/command.ts';
 import { modelServer } from '../support/model-server.ts';
 import { PERSON, SECRETS, withRuns } from './past-runs.ts';
@@ -155,7 +155,7 @@ test('any value reads back as it was written, after any layout of list', () => {
     .map(Object.fromEntries);
   fc.assert(
     fc.property(fc.constantFrom(...layouts), input, (before, value) => {
-      const { value: after, problems } = parseYaml(appendTest(before, { name: 'b', input: value }));
+      const { value: after, problems } = parseYaml(appendListItem(before, { name: 'b', input: value }));
       expect(problems).toEqual([]);
       expect(JSON.stringify(after)).toBe(
         JSON.stringify([...(parseYaml(before).value ?? []), { name: 'b', input: value }]),

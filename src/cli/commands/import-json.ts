@@ -9,7 +9,7 @@ import { UserError } from '../../plan/user-error.ts';
 import { realPathOf } from '../../source/changes.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { currentCatalogTree } from '../catalog.ts';
-import { mergeSettings } from '../merge-settings.ts';
+import { mergeSettings } from '../edit-settings.ts';
 import { type ImportCommandOptions, printOmissions, printTitledTable, writeImports } from '../write-imports.ts';
 
 const importJson: CommandAction<ImportCommandOptions> = async ([source = ''], options) => {

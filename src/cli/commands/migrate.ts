@@ -19,8 +19,8 @@ interface Options extends WriteChangesOptions {
 const migrate: CommandAction<Options> = async (names, options) => {
   const { json, map: maps = [], set: sets = [] } = options;
   const compilation = await compileAllowingDeprecated({ json });
-  const [old, successor] = findOldAndReplacement(compilation.plan, names, options.kind);
-  const migration = await planMigration(compilation.tree, compilation, { old, successor, maps, sets });
+  const [old, replacement] = findOldAndReplacement(compilation.plan, names, options.kind);
+  const migration = await planMigration(compilation.tree, compilation, { old, replacement, maps, sets });
   const { mapping, callers, questions, notes, changes, outcome } = migration;
   const report = { mapping, callers, questions, notes };
   if (!json) process.stderr.write(mappingText(migration));
@@ -54,13 +54,16 @@ function findOldAndReplacement(plan: Plan, names: string[], kindOption: string |
     );
   }
   const kind = kindOption === undefined ? ((withReplacement[0] ?? named[0])?.kind ?? 'tool') : parseKind(kindOption);
-  const [old, successor] = [requireDefinition(plan, { kind, name: from }), requireDefinition(plan, { kind, name: to })];
-  if (old === successor) throw new UserError(`The old and the new ${kind} are both ${from}.`);
-  if (successor.deprecated) {
-    const { use } = successor.deprecated;
+  const [old, replacement] = [
+    requireDefinition(plan, { kind, name: from }),
+    requireDefinition(plan, { kind, name: to }),
+  ];
+  if (old === replacement) throw new UserError(`The old and the new ${kind} are both ${from}.`);
+  if (replacement.deprecated) {
+    const { use } = replacement.deprecated;
     throw new UserError(`The ${kind} ${to} is deprecated itself.${use ? ` Its replacement is ${use}.` : ''}`);
   }
-  return [old, successor];
+  return [old, replacement];
 }
 
 function mappingText({ mapping }: Migration): string {
