@@ -1,20 +1,23 @@
 const MAX_NODES_SHOWN = 12;
 
 export interface Cycle<Edge> {
-  /** The edge that closes it. */
+  /** The edge that closes the cycle. */
   edge: Edge;
-  /** `a → b → a`, starting with that edge. */
+  /** The cycle as text, such as `a → b → a`. It starts with that edge. */
   route: string;
 }
 
-/** One cycle for each edge that closes one. It keeps its own stack, since a chain may be thousands long. */
+/**
+ * Finds the cycles in a graph by depth-first search, one for each back edge. It does not recurse, because a chain can
+ * be thousands of nodes long.
+ */
 export function findCycles<Edge>(
   nodes: Iterable<string>,
   edgesOf: (node: string) => Edge[],
   targetOf: (edge: Edge) => string,
 ): Cycle<Edge>[] {
   const cycles: Cycle<Edge>[] = [];
-  /** A node's depth while it is on the stack, and -1 once it is done. */
+  /** Holds a node's depth while the node is on the stack, and -1 afterwards. */
   const depths = new Map<string, number>();
   const stack: { node: string; edges: Iterator<Edge> }[] = [];
   const enter = (node: string): void => {

@@ -1,9 +1,11 @@
+// Remembers where in the source each object of the plan came from, and which objects are placeholders for invalid
+// input.
 import type { Place } from './diagnostics/diagnostic.ts';
 
 type Table = Pick<Map<object, Place>, 'get'> & { set(node: object, place: Place): void };
 type Parts = ReadonlyMap<object, { place: Place }>;
 
-/** All that lowering notes of a definition. Compilations that share definitions share this too. */
+/** The tables that lowering fills for `Origins`. Compilations that share lowered definitions must share these too. */
 export class OriginTables {
   readonly nodes: Table;
   readonly marks: Table;
@@ -11,7 +13,10 @@ export class OriginTables {
   readonly broken = new WeakSet<object>();
   readonly withSensitiveMarks = new WeakSet<object>();
 
-  /** Lasting ones are slower: they let go of what no version of the catalog has any more, and keep more detail. */
+  /**
+   * Long-lived tables are slower. They are weak, so that old definitions can be freed, and they also locate subschemas
+   * for the editor.
+   */
   constructor({ isLongLived } = { isLongLived: false }) {
     this.nodes = isLongLived ? new WeakMap() : new Map();
     this.marks = isLongLived ? new WeakMap() : new Map();
@@ -20,10 +25,10 @@ export class OriginTables {
 }
 
 /**
- * Where each object of the plan was written. The plan itself holds no places, so that moving a file or a comment
- * changes no release. Every definition, step, action, target, modifier, expression node and object entry has one:
- * a definition's is its file's top, a step's its mapping, an action's the value of its kind key, a target's its
- * name and an entry's its key.
+ * Maps each object of the plan to the place where it was written. The plan itself holds no places, so that moving a
+ * file or a comment does not change the release. Every definition, step, action, target, modifier, expression node and
+ * object entry has a place. It is the top of the file for a definition, the mapping for a step, the value of the kind's
+ * key for an action, the name for a target, and the key for an entry.
  */
 export class Origins {
   /** Counts the calls of `setSensitiveMark`. */
@@ -50,12 +55,15 @@ export class Origins {
     this.#places.parts?.set(root, parts);
   }
 
-  /** Where a part of a schema is written, in whichever file. Only a compilation with a `Memory` knows. */
+  /**
+   * Returns where a subschema is written, which may be in another file. Only a compilation with an `IncrementalCache`
+   * knows this.
+   */
   ofSubschema(root: object, part: object): Place | undefined {
     return this.#places.parts?.get(root)?.get(part)?.place;
   }
 
-  /** Where a schema that says `x-sensitive: true` is written. */
+  /** Records where a schema that says `x-sensitive: true` is written. */
   setSensitiveMark(schema: object, place: Place): void {
     this.#places.marks.set(schema, place);
     this.sensitiveMarkCount++;
@@ -73,13 +81,16 @@ export class Origins {
     return this.#places.marks.get(schema) ?? this.of(schema);
   }
 
-  /** Marks a definition, action, expression or schema as a stand-in for one whose mistake is already reported. */
+  /** Marks a definition, action, expression or schema as a placeholder for one whose error is already reported. */
   markBroken<T extends object>(node: T): T {
     this.#places.broken.add(node);
     return node;
   }
 
-  /** The same after lowering. It holds for this compilation alone, since the next may judge the node otherwise. */
+  /**
+   * Marks a node as broken after lowering. The mark lasts only for this compilation, because the next one may reuse the
+   * node and accept it.
+   */
   markRejected<T extends object>(node: T): T {
     this.#refused.add(node);
     return node;

@@ -12,9 +12,9 @@ export const precompiler = new Ajv2020({
 });
 
 /**
- * A validator for one of Tenon's own schemas. Call it only in a module named `*.precompiled.ts` that exports nothing
- * but such validators: the package's build puts their finished code in that module's place, so that the command
- * loads neither Ajv's compiler nor the schemas' source.
+ * Compiles a validator for one of Tenon's own schemas. Call it only in a module named `*.precompiled.ts` that exports
+ * nothing but such validators. The package's build replaces that module with the generated code, so that the command
+ * loads neither Ajv's compiler nor the schemas.
  */
 export function precompile(schema: object): ValidateFunction {
   return precompiler.compile(schema);

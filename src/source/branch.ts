@@ -1,3 +1,4 @@
+// Finds and fetches the git branch that a server follows.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { UserError } from '../plan/user-error.ts';
@@ -11,7 +12,10 @@ export interface FollowedBranch {
   name: string;
 }
 
-/** `REMOTE/NAME`, or else that branch of its upstream remote, of `origin` or of the only remote. */
+/**
+ * Resolves `REMOTE/NAME` or a plain branch name. For a plain name, the remote is the branch's upstream, `origin`, or
+ * the only remote there is.
+ */
 export async function findBranch(directory: string, given: string): Promise<FollowedBranch> {
   const git = gitIn(directory);
   const listing = await git.raw(['remote']).catch((error: Error) => {
@@ -31,17 +35,20 @@ export async function findBranch(directory: string, given: string): Promise<Foll
   return { remote: remote ?? remotes[0] ?? null, name: given };
 }
 
-/** The branch's commit, wherever it has been pushed. It is fetched into a ref of our own, so no branch here moves. */
+/**
+ * Fetches the branch and returns its latest commit, even after a force push. It fetches into a ref under `refs/tenon/`,
+ * so no local branch moves.
+ */
 export async function fetchTip(
   directory: string,
   { remote, name }: FollowedBranch,
   signal: AbortSignal,
 ): Promise<string> {
   if (remote === null) return resolveCommit(directory, `refs/heads/${name}`);
-  // One level, so that the branches `a` and `a/b` cannot clash.
+  // The name is encoded as one path segment, so that the branches `a` and `a/b` cannot clash.
   const own = `refs/tenon/${encodeURIComponent(`${remote}/${name}`)}`;
   const quietly = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
-  // Not through simple-git: the user's own GIT_SSH_COMMAND and credential settings must apply.
+  // This does not use simple-git, because the user's own GIT_SSH_COMMAND and credential settings must apply.
   const env = { ...process.env, GIT_TERMINAL_PROMPT: '0' };
   const args = ['fetch', ...quietly, '--end-of-options', remote, `+refs/heads/${name}:${own}`];
   await promisify(execFile)('git', args, { cwd: directory, env, signal, timeout: FETCH_TIMEOUT }).catch((error) => {

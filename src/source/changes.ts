@@ -1,3 +1,4 @@
+// Describes edits to a catalog's files, previews them, and writes either all of them or none.
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
@@ -10,17 +11,20 @@ import { isInside, requireInside } from './paths.ts';
 import { foldersUpFrom } from './root.ts';
 import type { SourceTree } from './tree.ts';
 
-/** One file to write. Its path is from the catalog's root, with `/`. */
+/** One file to write. Its path is from the catalog's root, with `/` as the separator. */
 export interface FileChange {
   path: string;
-  /** What the file must hold now. Absent, there must be no such file. */
+  /** The content that the file must have now. If this is absent, the file must not exist. */
   before?: string | undefined;
   after: string;
-  /** How both are written, for a file that is no text. */
+  /** The encoding of `before` and `after`, for a binary file. */
   encoding?: 'base64';
 }
 
-/** The change that gives a file this text, or none if it has it already. Line ends are the checkout's affair. */
+/**
+ * Returns the change that gives a file this content, or no change if it has that content. Line ends are ignored,
+ * because they depend on the checkout.
+ */
 export function changeToContent(tree: SourceTree, path: string, content: string | Buffer): FileChange[] {
   if (typeof content !== 'string' && !isText(content)) {
     const [before, after] = [tree.read(path)?.toString('base64'), content.toString('base64')];
@@ -31,7 +35,7 @@ export function changeToContent(tree: SourceTree, path: string, content: string 
   return before?.replaceAll('\r\n', '\n') === after.replaceAll('\r\n', '\n') ? [] : [{ path, before, after }];
 }
 
-/** The tree as the changes would leave it, so that it can be compiled before anything is written. */
+/** Returns the tree as the changes would leave it, so that it can be compiled before anything is written. */
 export function withChanges(tree: SourceTree, changes: FileChange[]): SourceTree {
   const changed = memoryTree(
     Object.fromEntries(changes.map(({ path, after, encoding }) => [path, Buffer.from(after, encoding)])),
@@ -44,7 +48,7 @@ export function withChanges(tree: SourceTree, changes: FileChange[]): SourceTree
   };
 }
 
-/** A unified diff, as `git apply` takes it. */
+/** Returns the change as a unified diff that `git apply` accepts. */
 export function showChange({ path, before, after, encoding }: FileChange): string {
   const old = before === undefined ? '/dev/null' : `a/${path}`;
   if (encoding) return `Binary files ${old} and b/${path} differ\n`;
@@ -52,7 +56,7 @@ export function showChange({ path, before, after, encoding }: FileChange): strin
   return createTwoFilesPatch(old, `b/${path}`, before ?? '', after, undefined, undefined, options);
 }
 
-/** Throws unless each file is inside the folder and is as its change expects it. */
+/** Throws unless each file is inside the folder and has the content that its change expects. */
 export function checkChanges(directory: string, changes: FileChange[]): void {
   const root = realPathOf(resolve(directory));
   const problems = changes.flatMap((change) => {
@@ -62,12 +66,14 @@ export function checkChanges(directory: string, changes: FileChange[]): void {
   if (problems.length > 0) throw new UserError(`Nothing was written: ${problems.join('; ')}.`);
 }
 
-/** Writes every file or, putting back what it did, none. The folder is made if it is missing. */
+/**
+ * Writes all the files. If one fails, it restores those that it has written. It creates the folder if that is missing.
+ */
 export function applyChanges(directory: string, changes: FileChange[]): void {
   checkChanges(directory, changes);
   const undo: (() => void)[] = [];
   try {
-    // What can run out of room comes first. The renames that follow each replace a whole file at once.
+    // All writing, which can run out of space, comes first. Each rename that follows replaces a whole file atomically.
     const drafts = changes.map((change) => stage(realPathOf(resolve(directory, change.path)), change, undo));
     for (const commit of drafts) commit();
   } catch (error) {
@@ -83,7 +89,7 @@ function stage(file: string, { before, after, encoding }: FileChange, undo: (() 
     undo.push(() => fs.rmdirSync(folder));
   }
   const written = before === undefined ? file : join(dirname(file), `.${randomUUID()}.tmp`);
-  // `wx` refuses a file that appeared since the check.
+  // The `wx` flag fails if the file has appeared since the check.
   fs.closeSync(fs.openSync(written, 'wx'));
   undo.push(() => fs.rmSync(written, { force: true }));
   fs.writeFileSync(written, after, encoding);
@@ -103,7 +109,7 @@ function problemWith(root: string, { path, before, encoding }: FileChange): stri
   return same ? undefined : 'has changed since it was read, or is not UTF-8';
 }
 
-/** Follows the links in the part of a path that exists. */
+/** Resolves the links in the part of a path that exists. */
 export function realPathOf(path: string): string {
   const existing = foldersUpFrom(path).find((candidate) => fs.existsSync(candidate)) ?? path;
   return join(fs.realpathSync.native(existing), path.slice(existing.length));

@@ -1,4 +1,5 @@
-// Makes a branch out of git's objects alone, so that the working tree, the index and HEAD play no part.
+// Creates a commit and a branch by writing git objects directly, so that the working tree, the index and HEAD are not
+// touched.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { UserError } from '../plan/user-error.ts';
@@ -7,16 +8,16 @@ import type { FileChange } from './changes.ts';
 export interface NewBranch {
   name: string;
   parent: string;
-  /** By their paths from the catalog. Each is a file that the parent has. */
+  /** Their paths are from the catalog's root. Each must be a file that the parent commit has. */
   changes: FileChange[];
   author: string;
   message: string;
 }
 
-/** Names in a tree are bytes, which this encoding carries unchanged. */
+/** File names in a git tree are bytes, and this encoding carries them unchanged. */
 const BYTES = 'latin1';
 
-/** Failures that can be mended, by what git prints in English. */
+/** Maps git's English messages for failures that a user can fix to plainer ones. */
 const CAUSES: [RegExp, string][] = [
   [/name too long/i, "The branch's name is too long for the server's file system. Choose a shorter one."],
   [/\.lock': File exists/, 'Another git command has locked this branch. Try again, or choose another name.'],
@@ -26,7 +27,7 @@ const CAUSES: [RegExp, string][] = [
   [/NUL byte/, 'A commit message cannot hold the character U+0000.'],
 ];
 
-/** Not through simple-git, which takes and gives only UTF-8. */
+/** Runs git without simple-git, which handles only UTF-8 input and output. */
 async function git(cwd: string, args: string[], input?: Buffer | string, env = {}): Promise<string> {
   const options = {
     cwd,
@@ -39,7 +40,7 @@ async function git(cwd: string, args: string[], input?: Buffer | string, env = {
   const { stdout } = await running.catch((error) => {
     const output = (String(error.stderr ?? '') || error.message).trim();
     const [, cause] = CAUSES.find(([pattern]) => pattern.test(output)) ?? [];
-    // Git's own words name paths of the server, so they are for its log and not for whoever proposes.
+    // Git's own message names paths on the server, so it goes to the server's log and not to the user.
     throw cause ? new UserError(`Nothing was saved. ${cause}`) : new Error(`git ${args.join(' ')}: ${output}`);
   });
   return stdout.toString(BYTES).replace(/\n$/, '');
@@ -52,7 +53,7 @@ export function isBranchName(catalog: string, name: string): Promise<boolean> {
   );
 }
 
-/** Gives the commit. A branch that exists, or appears meanwhile, is never moved. */
+/** Creates the branch and returns its commit. A branch that already exists, or appears meanwhile, is never moved. */
 export async function commitToNewBranch(catalog: string, branch: NewBranch): Promise<string> {
   const commit = await writeCommit(catalog, branch);
   const args = ['update-ref', '--no-deref', `refs/heads/${branch.name}`, commit, ''];
@@ -62,7 +63,10 @@ export async function commitToNewBranch(catalog: string, branch: NewBranch): Pro
   return commit;
 }
 
-/** Git keeps branches as files, so `a` and `a/b` cannot both exist. */
+/**
+ * Returns an error if an existing branch rules out this name. Git stores branches as files, so `a` and `a/b` cannot
+ * both exist.
+ */
 async function nameClash(catalog: string, name: string): Promise<UserError | undefined> {
   const listing = await git(catalog, ['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads']);
   const names = Buffer.from(listing, BYTES).toString().split('\n');
@@ -83,7 +87,7 @@ export async function branchTip(catalog: string, name: string): Promise<BranchTi
   const format = '--format=%(objectname)%00%(parent)%00%(authordate:raw)%00%(refname:lstrip=2)';
   const listing = await git(catalog, ['for-each-ref', '--count=1', format, `refs/heads/${name}`]);
   const [commit = '', parent = '', date = '', found] = Buffer.from(listing, BYTES).toString().split('\0');
-  // The pattern also matches the branches below that name.
+  // The pattern also matches branches under that name, such as `name/x`.
   return found === name ? { commit, parent, date } : undefined;
 }
 
@@ -94,7 +98,7 @@ function identityOf({ author }: NewBranch, date = new Date().toISOString()): Rec
   );
 }
 
-/** Gives the commit, and puts it on no branch. With the same date, the same proposal gives the same commit. */
+/** Writes a commit that is on no branch, and returns its id. The same changes and date always give the same commit. */
 export async function writeCommit(catalog: string, branch: NewBranch, date?: string): Promise<string> {
   const { parent, changes, message } = branch;
   const prefix = await git(catalog, ['rev-parse', '--show-prefix']);
@@ -116,6 +120,6 @@ async function withBlob(catalog: string, tree: string, path: string[], blob: str
     throw new UserError(`${shown} is reached through a link. Edit it by hand.`);
   const inner = below.length > 0 ? await withBlob(catalog, id, below, blob, shown) : blob;
   entries[at] = `${mode} ${type} ${inner}\t${name}`;
-  // A partial clone lacks some of what its trees name.
+  // `--missing` is needed because a partial clone lacks some of the objects that its trees name.
   return git(catalog, ['mktree', '-z', '--missing'], Buffer.from(entries.join('\0'), BYTES));
 }

@@ -1,4 +1,5 @@
-// Files as JSON that a person can read and git can compare: text by its lines, and anything else as base64.
+// Encodes a set of files as JSON that a person can read and git can diff. A text file is a list of lines, and any other
+// file is base64.
 import { isUtf8 } from 'node:buffer';
 import { byCodeUnit, isObject, type Value } from '../expr/value.ts';
 
@@ -19,7 +20,7 @@ export function encodeFiles(files: Iterable<[string, Buffer]>): FileSet {
   );
 }
 
-/** Undefined if the value is no set of files. */
+/** Returns undefined if the value is not a valid `FileSet`. */
 export function decodeFiles(value: Value): Map<string, Buffer> | undefined {
   if (!isObject(value)) return undefined;
   const files = new Map<string, Buffer>();

@@ -5,16 +5,16 @@ import { mountOf } from './mounts.ts';
 import { isIgnoredFolder, isInside, requireInside } from './paths.ts';
 import { type SourceTree, UnreadableFile } from './tree.ts';
 
-/** What a path leads to once links are followed. */
+/** What a path leads to after links are followed. */
 interface Entry {
   real: string;
   type: Dirent | Stats;
 }
 
 /**
- * A catalog on disk. Each folder is listed once, so make a new tree to see new files. Names are looked up in those
- * listings, so that a path in the wrong letter case is missing on every system, not only on Linux.
- * `onFolder` is told of each real folder before anything in it is looked at.
+ * Returns the source tree of a catalog on disk. It lists each folder only once, so make a new tree to see new files.
+ * Names are looked up in those listings, so that a path in the wrong letter case is missing on every system, and not
+ * only on Linux. `onFolder` is called with each real folder before anything in it is read.
  */
 export function folderTree(directory: string, onFolder?: (real: string) => void): SourceTree {
   const own = plainFolder(directory, onFolder);
@@ -108,7 +108,7 @@ function plainFolder(directory: string, onFolder?: (real: string) => void): Sour
   };
 }
 
-/** A broken link is listed as a file, so that only whoever reads it is refused. */
+/** A broken link is listed as a file, so that it causes an error only if something reads it. */
 function leadsToFolder(link: string): boolean {
   try {
     return statSync(link).isDirectory();

@@ -19,10 +19,15 @@ interface Entry {
 
 const TYPES: Record<string, Entry['type']> = { 120000: 'link', 160000: 'submodule' };
 const MAX_LINKS = 40;
-/** A catalog may be the root of a large repository. Beyond this, a file is fetched only if it is read. */
+/**
+ * A catalog may be the root of a large repository. Files beyond this total size are fetched only when they are read.
+ */
 const PRELOAD_BYTES = 128 * 1024 * 1024;
 
-/** The catalog's folder as a commit holds it; empty if it has no such folder. The working tree plays no part. */
+/**
+ * Returns the source tree of the catalog's folder at a commit. It is empty if the commit has no such folder. The
+ * working tree is not read.
+ */
 export async function gitTree(catalog: string, ref: string): Promise<GitTree> {
   const directory = realpathSync.native(catalog);
   const commit = await resolveCommit(directory, ref);
@@ -34,14 +39,14 @@ export async function gitTree(catalog: string, ref: string): Promise<GitTree> {
     try {
       return blobs.get(id) ?? readBlobSync(directory, id);
     } catch {
-      // No fault of the catalog's, so it must not pass for one that a change mends.
+      // This is not an error in the catalog, so it must not look like one that a later commit has fixed.
       throw new UserError(
         `Git does not have the content of ${path} at "${ref}". Fetch it with \`git fetch --refetch\`.`,
       );
     }
   }
 
-  /** The path with every link in it followed. */
+  /** Returns the path with every link in it resolved. */
   function follow(path: string, hops = { left: MAX_LINKS }, shown = path): string {
     if (path === '.' || folders.has(path)) return path;
     const real = posix.join(follow(posix.dirname(path), hops, shown), posix.basename(path));
@@ -56,7 +61,7 @@ export async function gitTree(catalog: string, ref: string): Promise<GitTree> {
     return end;
   }
 
-  /** A broken link is listed as a file, so that only whoever reads it is refused. */
+  /** A broken link is listed as a file, so that it causes an error only if something reads it. */
   function followListed(path: string): string {
     try {
       return follow(path);
@@ -98,7 +103,7 @@ function parseListing(listing: string): Map<string, Entry> {
   return entries;
 }
 
-/** The smallest files first, which is what definitions and handlers are. */
+/** Chooses the blobs to load up front. The smallest come first, because definitions and handlers are small. */
 function worthPreloading(entries: Map<string, Entry>): string[] {
   const listed = [...entries].filter(
     ([path, { type }]) => type !== 'submodule' && !path.split('/').some(isIgnoredFolder),
@@ -113,7 +118,7 @@ function worthPreloading(entries: Map<string, Entry>): string[] {
     });
 }
 
-/** The names in each folder. */
+/** Maps each folder to the names in it. */
 function foldersOf(paths: Iterable<string>): Map<string, Set<string>> {
   const folders = new Map<string, Set<string>>();
   for (const file of paths) {

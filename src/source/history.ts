@@ -1,13 +1,14 @@
+// Reads the git history of a definition's files.
 import { gitIn } from './repository.ts';
 
 export interface FileCommit {
   commit: string;
   author: string;
   email: string;
-  /** When it was written, in ISO 8601. */
+  /** The author date, in ISO 8601. */
   date: string;
   subject: string;
-  /** The files that it touched, by their names at the time, from the repository's root. */
+  /** The files that the commit changed, under the names they had then, from the repository's root. */
   files: string[];
 }
 
@@ -19,7 +20,7 @@ export interface FileHistory {
   uncommitted: boolean;
 }
 
-/** Who changed these files when, across renames. Null outside a git repository. */
+/** Returns who changed these files and when, following renames. It returns null outside a git repository. */
 export async function fileHistory(directory: string, paths: string[]): Promise<FileHistory | null> {
   const git = gitIn(directory);
   const literal = paths.map((path) => `:(literal)${path}`);
@@ -35,7 +36,7 @@ export async function fileHistory(directory: string, paths: string[]): Promise<F
   );
   const commits = new Map<string, LogEntry>();
   for (const entry of logs.flatMap(readLog)) {
-    // The commit at the edge of a shallow clone seems to add every file, whoever really wrote them.
+    // The oldest commit of a shallow clone appears to add every file, whoever really wrote them.
     if (entry.isFirst && shallow === 'true') continue;
     const { commit, files } = entry.revision;
     if (commits.has(commit)) commits.get(commit)?.revision.files.push(...files);
@@ -66,7 +67,7 @@ function readLog(log: string): LogEntry[] {
       landed: Number(landed),
       isFirst: !parents,
     });
-    // Git also follows a copy back to its original, which is another definition.
+    // `git log --follow` also follows a copy back to its original, but that is a different definition.
     if (/^\s*[AC]/.test(status)) break;
   }
   return entries;

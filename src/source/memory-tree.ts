@@ -2,7 +2,7 @@ import { byCodeUnit } from '../expr/value.ts';
 import { isIgnoredFolder, requireInside } from './paths.ts';
 import type { SourceTree } from './tree.ts';
 
-/** A catalog given as its files by path. npm packages are looked for from `directory`. */
+/** Returns a source tree that holds the given files, by path. npm packages are looked up from `directory`. */
 export function memoryTree(files: Record<string, string | Buffer>, directory: string = process.cwd()): SourceTree {
   const contents = new Map(Object.entries(files));
   const paths = [...contents.keys()].sort(byCodeUnit);

@@ -1,5 +1,6 @@
-// A pack outside the catalog's folder has paths in the catalog all the same, which say nothing of the install layout:
-// `node_modules/NAME/…` for an npm package wherever it is, and `@parent/common/…` for the folder `../common`.
+// A pack outside the catalog's folder is mounted at a path inside the catalog, which does not depend on how it is
+// installed. An npm package is at `node_modules/NAME/…` wherever it really is, and the folder `../common` is at
+// `@parent/common/…`.
 import { existsSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { foldersUpFrom, SETTINGS_FILE } from './root.ts';
@@ -8,9 +9,9 @@ export const PARENT_SEGMENT = '@parent';
 export const PACKAGE_NAME = /^(@[\w~-][\w.~-]*\/)?[\w~-][\w.~-]*$/;
 
 export interface Mount {
-  /** Its path in the catalog. */
+  /** The path in the catalog at which the pack is mounted. */
   root: string;
-  /** Where it is on disk. */
+  /** The pack's folder on disk. */
   folder: string;
 }
 
@@ -18,7 +19,7 @@ export function isMountPath(path: string): boolean {
   return path.startsWith('node_modules/') || path.startsWith(`${PARENT_SEGMENT}/`);
 }
 
-/** The path in the catalog of a folder that the catalog at `from` names. */
+/** Returns the catalog path of the folder `written`, which is relative to the catalog or pack at `from`. */
 export function mountPathOf(from: string, written: string): string {
   const real = posix
     .join(from.replace(new RegExp(`(?<=^|/)${PARENT_SEGMENT}(?=/)`, 'g'), '..'), written)
@@ -26,13 +27,13 @@ export function mountPathOf(from: string, written: string): string {
   return real.replace(/(?<=^|\/)\.\.(?=\/|$)/g, PARENT_SEGMENT);
 }
 
-/** `node_modules/NAME` for a path in that package. */
+/** Returns `node_modules/NAME` for a path in that package. */
 export function packageRootOf(path: string): string | undefined {
   const name = /^node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1];
   return name !== undefined && PACKAGE_NAME.test(name) ? `node_modules/${name}` : undefined;
 }
 
-/** The other catalog on disk that a path leads into. `onFolder` is told of each folder that is searched for it. */
+/** Returns the mounted pack that a path leads into. `onFolder` is called with each folder that is searched for it. */
 export function mountOf(directory: string, path: string, onFolder?: (folder: string) => void): Mount | undefined {
   if (!isMountPath(path)) return undefined;
   const exists = (file: string): boolean => {
@@ -45,13 +46,13 @@ export function mountOf(directory: string, path: string, onFolder?: (folder: str
   return candidates.find(({ folder }) => exists(join(folder, SETTINGS_FILE)));
 }
 
-/** Where a file of the catalog is on disk, or would be. */
+/** Returns where a file of the catalog is on disk, or where it would be. */
 export function diskPathOf(directory: string, path: string): string {
   const mount = mountOf(directory, path);
   return mount ? join(mount.folder, path.slice(mount.root.length)) : join(directory, path);
 }
 
-/** As Node looks: the nearest one wins. */
+/** Finds an npm package as Node does, so the nearest node_modules folder wins. */
 function packageCandidates(directory: string, path: string, exists: (file: string) => boolean): Mount[] {
   const root = packageRootOf(path);
   if (!root) return [];

@@ -1,5 +1,6 @@
-// Git does not hold an installed package, and only one version of it is installed. So what was used of each pack
-// outside the catalog is committed beside the lock, and a ref reads its packs from there.
+// Reads and writes tenon.packs.json. Git does not hold an installed package, and only one version of it is installed.
+// So the files that are used from each pack outside the catalog are committed in this file, and a git ref reads its
+// packs from there.
 
 import { jsonText } from '../expr/json.ts';
 import { decodeFiles, encodeFiles } from './file-set.ts';
@@ -16,7 +17,7 @@ export function renderPackRecord(files: Iterable<[string, Buffer]>): string {
   return jsonText({ about, format: FORMAT, files: encodeFiles(files) });
 }
 
-/** Empty if there is no record, or none that can be used. */
+/** Returns no files if tenon.packs.json is missing or invalid. */
 export function readPackRecord(tree: SourceTree): Map<string, Buffer> {
   try {
     const record = JSON.parse(new TextDecoder().decode(tree.read(PACK_RECORD_FILE)));
@@ -27,7 +28,7 @@ export function readPackRecord(tree: SourceTree): Map<string, Buffer> {
   }
 }
 
-/** The tree, with its packs as it recorded them. */
+/** Returns a tree that reads the files of packs from its tenon.packs.json. */
 export function withRecordedPacks<T extends SourceTree>(tree: T): T {
   let record: { tree: SourceTree; packages: Set<string | undefined> } | undefined;
   const holderOf = (path: string): SourceTree => {

@@ -1,3 +1,4 @@
+// Works out which two versions of a catalog `tenon diff` compares.
 import { UserError } from '../plan/user-error.ts';
 import { gitIn, resolveCommit, SHALLOW_CLONE_HINT } from './repository.ts';
 
@@ -5,7 +6,7 @@ import { gitIn, resolveCommit, SHALLOW_CLONE_HINT } from './repository.ts';
 export interface CommitRange {
   base: string;
   head?: string;
-  /** What they are, in words. */
+  /** A sentence that describes the two sides. */
   caption: string;
 }
 
@@ -17,9 +18,12 @@ const DEFAULT_BRANCHES = [
   'heads/master',
 ];
 
-/** Takes no refs, `BASE`, `BASE HEAD`, `BASE..HEAD`, or `BASE...HEAD` for where the two parted. */
+/**
+ * Accepts no refs, `BASE`, `BASE HEAD`, `BASE..HEAD`, or `BASE...HEAD`. The last compares with the merge base of the
+ * two.
+ */
 export async function resolveRange(directory: string, given?: string, second?: string): Promise<CommitRange> {
-  // A variable that a script forgot to set must not quietly mean the default.
+  // An empty argument probably comes from a variable that a script forgot to set, so it must not mean the default.
   if (given === '' || second === '') throw new UserError('A ref is empty. Name a commit, or leave it out.');
   const [, left = given, dots, right] = /^(.+?)(\.{2,3})(.*)$/.exec(given ?? '') ?? [];
   if (right && second) throw new UserError(`"${given}" names both sides already. Leave out "${second}".`);
@@ -70,13 +74,13 @@ async function mergeBase(directory: string, name: string, tip: string, head: str
   return found.trim();
 }
 
-/** With part of the history, git may find the wrong merge base, or take the branch for the default one. */
+/** With only part of the history, git may find the wrong merge base, or mistake this branch for the default one. */
 async function rejectShallowClone(directory: string): Promise<void> {
   const shallow = await gitIn(directory).revparse(['--is-shallow-repository']);
   if (shallow === 'true') throw new UserError(`Cannot find the merge base. ${SHALLOW_CLONE_HINT}`);
 }
 
-/** The files that differ below these paths, all from the repository's root. New files that git does not track count. */
+/** Lists the changed files under these paths, including untracked ones. All paths are from the repository's root. */
 export async function changedFiles(directory: string, { base, head }: CommitRange, paths: string[]): Promise<string[]> {
   const git = gitIn(directory);
   const within = ['--', ...paths.map((path) => `:(top,literal)${path}`)];

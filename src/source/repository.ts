@@ -1,3 +1,4 @@
+// Runs the git commands that read a repository.
 import { execFileSync } from 'node:child_process';
 import { type SimpleGit, type SimpleGitOptions, simpleGit } from 'simple-git';
 import { UserError } from '../plan/user-error.ts';
@@ -9,14 +10,14 @@ export const SHALLOW_CLONE_HINT =
 export function gitIn(directory: string, options: Partial<SimpleGitOptions> = {}): SimpleGit {
   return simpleGit({
     baseDir: directory,
-    // By default a result is taken 50 ms after the exit, whether or not all output has arrived.
+    // By default, simple-git returns 50 ms after git exits, whether or not all the output has arrived.
     completion: { onClose: true, onExit: false },
     errors: (error, { exitCode }) => error ?? (exitCode === 0 ? undefined : new Error(`git exited with ${exitCode}`)),
     ...options,
   });
 }
 
-/** The full id of the commit that a branch, a tag or any other ref names. */
+/** Returns the full id of the commit that a branch, a tag or any other ref names. */
 export async function resolveCommit(directory: string, ref: string): Promise<string> {
   const git = gitIn(directory);
   try {
@@ -31,7 +32,10 @@ export async function resolveCommit(directory: string, ref: string): Promise<str
   }
 }
 
-/** HEAD, if a folder holds just what HEAD does, the given paths aside. Null too where there is no git. */
+/**
+ * Returns the id of HEAD if the folder has no uncommitted changes outside the paths in `except`. It returns null
+ * otherwise, and where there is no git.
+ */
 export async function cleanCommit(directory: string, except: string[]): Promise<string | null> {
   const git = gitIn(directory);
   const paths = ['.', ...except.map((path) => `:(exclude,literal)${path}`)];
@@ -39,7 +43,7 @@ export async function cleanCommit(directory: string, except: string[]): Promise<
     const [commit, changes, tracked] = await Promise.all([
       git.revparse(['--verify', '--quiet', 'HEAD']),
       git.raw(['--no-optional-locks', 'status', '--porcelain', '--untracked-files=normal', '--', ...paths]),
-      // An ignored folder shows no changes either.
+      // A folder that git ignores shows no changes either, so this checks that HEAD has the folder.
       git.raw(['ls-tree', '--name-only', 'HEAD']),
     ]);
     return changes === '' && tracked !== '' ? commit : null;
@@ -48,7 +52,7 @@ export async function cleanCommit(directory: string, except: string[]): Promise<
   }
 }
 
-/** The contents of many blobs from one process. One that git lacks is left out. */
+/** Reads many blobs with one git process. A blob that git does not have is left out. */
 export async function readBlobs(directory: string, ids: string[]): Promise<Map<string, Buffer>> {
   const blobs = new Map<string, Buffer>();
   if (ids.length === 0) return blobs;
@@ -64,15 +68,15 @@ export async function readBlobs(directory: string, ids: string[]): Promise<Map<s
   return blobs;
 }
 
-/** For a source tree's `read`, which cannot wait as simple-git does. */
+/** Reads one blob for a source tree's `read`, which is synchronous and so cannot use simple-git. */
 export function readBlobSync(directory: string, id: string): Buffer {
   return execFileSync('git', ['cat-file', 'blob', id], { cwd: directory, maxBuffer: Infinity, stdio: 'pipe' });
 }
 
-/** The files below a folder that are new, changed or gone since HEAD, by their paths from it. */
+/** Lists the files in a folder that were added, changed or deleted since HEAD, relative to that folder. */
 export async function uncommittedFiles(directory: string): Promise<string[]> {
   const git = gitIn(directory);
-  // Unlike `git diff`, this can be kept from writing to the index.
+  // Unlike `git diff`, `git status` can be kept from writing to the index.
   const status = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal'];
   const [prefix, listing] = await Promise.all([git.revparse(['--show-prefix']), git.raw([...status, '--', '.'])]);
   return listing.split('\0').flatMap((entry) => entry.slice('XY '.length + prefix.length) || []);

@@ -1,3 +1,4 @@
+// Describes the code that a catalog's tools run: handlers, the modules they import, and the files that commands use.
 import { hash } from 'node:crypto';
 import type { Loader } from 'esbuild';
 import type { Tool } from '../../plan/definition.ts';
@@ -8,17 +9,17 @@ import type { Pack } from '../packs/pack.ts';
 export interface CatalogCode {
   /** The handlers' paths, sorted. */
   handlers: string[];
-  /** Each handler and all that it reaches by import, by id. A release is bundled from these and nothing else. */
+  /** Holds each handler and every module that it imports, by id. A release is bundled from these and nothing else. */
   modules: Map<string, CodeModule>;
   /** The hash of each `command` file and `files` entry, by path. */
   files: Map<string, string>;
-  /** What each tool starts from, by the tool's name. */
+  /** The handler and files of each tool, by the tool's name. */
   tools: Map<string, ToolCode>;
-  /** What is used of each pack. A pack is locked as a whole, its definitions too. */
+  /** The files that are used from each pack. A pack is locked as a whole, including its definitions. */
   packs: PackContent[];
-  /** Paths and ids whose mistake is reported. */
+  /** The paths and ids for which an error has been reported. */
   broken: Set<string>;
-  /** False if a mistake hides some of the code. */
+  /** False if an error kept the compiler from finding all of the code. */
   complete: boolean;
 }
 
@@ -27,7 +28,7 @@ export type CodeTool = Pick<Tool, 'name' | 'implementation' | 'files'>;
 
 export interface PackContent {
   pack: Pack;
-  /** `pack:NAME@VERSION`: its line in the lock. */
+  /** The pack's name in tenon.lock, which is `pack:NAME@VERSION`. */
   entry: string;
   hash: string;
   files: Map<string, Buffer>;
@@ -39,18 +40,18 @@ export interface ToolCode {
 }
 
 export interface CodeModule extends HashedContent {
-  /** A catalog path, or `npm:NAME@VERSION/PATH`, which does not depend on where the package is installed. */
+  /** A path in the catalog, or `npm:NAME@VERSION/PATH`. It does not depend on where the package is installed. */
   id: string;
   loader: Loader;
-  /** The id that each import leads to, by `importKey`. Node's own modules are not listed. */
+  /** Maps the `importKey` of each import to the id of the imported module. Node's built-in modules are not listed. */
   imports: Map<string, string>;
   npm?: PackageFile;
 }
 
 export interface PackageFile {
-  /** `npm:NAME@VERSION`: its line in the lock. */
+  /** The package's name in tenon.lock, which is `npm:NAME@VERSION`. */
   entry: string;
-  /** Where each installed copy of the file is. */
+  /** The path on disk of each installed copy of the file. */
   copies: string[];
   /** Its package.json says `"type": "module"`. */
   esm: boolean;
@@ -58,12 +59,12 @@ export interface PackageFile {
   pure: boolean;
 }
 
-/** A package may give `import` and `require` different files for one name. */
+/** Identifies an import. The kind matters because a package may give `import` and `require` different files. */
 export function importKey(kind: string, specifier: string): string {
   return `${kind} ${specifier}`;
 }
 
-/** All that decides what a module does in the bundle. */
+/** Returns a text that covers everything that decides how a module behaves in the bundle. */
 export function moduleFingerprint({ id, hash, imports, npm }: CodeModule): string {
   return JSON.stringify([id, hash, [...imports], npm?.esm, npm?.pure]);
 }
@@ -77,7 +78,10 @@ export function sha256(content: Uint8Array | string): string {
   return hash('sha256', content);
 }
 
-/** A file as it is hashed and shipped: text with LF and no BOM, so that a checkout on Windows gives the same release. */
+/**
+ * Returns a file as it is hashed and shipped. Text gets LF line ends and no BOM, so that a checkout on Windows gives
+ * the same release.
+ */
 export function normalizeAndHash(raw: Buffer): HashedContent {
   const bytes = isText(raw) ? Buffer.from(new TextDecoder().decode(raw).replaceAll('\r\n', '\n')) : raw;
   return { bytes, hash: sha256(bytes) };

@@ -13,7 +13,7 @@ const REINSTALL = 'If this is meant, run `tenon lock`. If not, install the packa
 const isPackage = (entry: string): boolean => /^(npm|pack):/.test(entry);
 const lineOf = (line: number): TextPosition => ({ file: LOCK_FILE, line, column: 1 });
 
-/** The gate: the code that tools run is exactly what tenon.lock records. */
+/** Reports `hash-drift` unless the code that the tools run is exactly what tenon.lock records. */
 export function checkLock(tree: SourceTree, draft: DraftPlan, code: CatalogCode, report: Reporter): void {
   const lock = readLock(tree);
   if (lock?.error) {
@@ -22,7 +22,7 @@ export function checkLock(tree: SourceTree, draft: DraftPlan, code: CatalogCode,
     report({ code: 'invalid-lock', at: lineOf(line), message, hint });
     return;
   }
-  // Where a mistake hides imports, the hash of a package and the list of entries are not known.
+  // If an error hides some imports, then neither the hash of a package nor the full list of entries is known.
   const known = ([entry]: [string, string]): boolean => !code.broken.has(entry) && (code.complete || !isPackage(entry));
   const actual = new Map([...lockEntries(code)].filter(known));
   let finder: ((entry: string) => CodeUsage) | undefined;
@@ -73,7 +73,7 @@ function compare(
     const what = was.entry.startsWith('npm:') ? `The code used from ${was.entry}` : was.entry;
     drifts.set(was.entry, { message: `${what} has changed since it was locked.`, was });
   }
-  // An upgraded package or a renamed file is one cause, though it is one entry too few and one too many.
+  // An upgraded package or a renamed file removes one entry and adds another. The pair is reported as one change.
   const identity = (entry: string, hash: string): string =>
     isPackage(entry) ? entry.replace(/(?<!:)@[^@]*$/, '') : hash;
   const former = new Map([...extra].map((was) => [identity(was.entry, was.hash), was]));

@@ -1,9 +1,10 @@
+// Turns esbuild's messages about a tool's code into Tenon's errors.
 import type { Message } from 'esbuild';
 import type { RawDiagnostic } from '../diagnostics/diagnostic.ts';
 
 export type CodeError = Pick<RawDiagnostic, 'code' | 'message' | 'hint'>;
 
-/** A mistake in a source file, before it is known which tools it touches. */
+/** An error in a source file, before it is known which tools use that file. */
 export interface LocatedCodeError extends CodeError {
   /** The file as esbuild names it. */
   file: string;
@@ -16,15 +17,15 @@ export const COMPUTED_IMPORT: CodeError = {
   hint: "Write each path out in full, as in `import('./x.ts')`, or list the file under `files` and read `ctx.file(path)`.",
 };
 
-/** The messages that esbuild keeps to itself unless asked. */
+/** The ids of esbuild's messages about computed imports. esbuild logs them only on request. */
 export const COMPUTED_IDS = ['unsupported-dynamic-import', 'unsupported-require-call', 'indirect-require'];
-/** How esbuild refuses a path that is partly written out, such as `./locales/${name}.js`. */
+/** Matches esbuild's error for a path that is only partly literal, such as `./locales/${name}.js`. */
 const PATTERN_IMPORT = /^Could not resolve (import|require)\(/;
 
 export function fromEsbuildMessage(message: Message): LocatedCodeError {
   const { location } = message;
   if (!location) throw new Error(`esbuild failed: ${message.text}`);
-  // esbuild counts bytes.
+  // esbuild counts columns in bytes, but diagnostics count UTF-16 units.
   const line = Buffer.from(location.lineText);
   const characters = (from: number, to: number): number => line.toString('utf8', from, to).length;
   const position = {

@@ -1,7 +1,7 @@
 import { extname, parse } from 'node:path';
 import type { BuildOptions, Loader } from 'esbuild';
 
-/** What the scan and the bundle share, so that both see the same imports. */
+/** Returns the options that the import scan and the release's bundle share, so that both see the same imports. */
 export function esbuildOptions(directory: string): BuildOptions & { write: false; absWorkingDir: string } {
   return {
     absWorkingDir: parse(directory).root,
@@ -10,7 +10,7 @@ export function esbuildOptions(directory: string): BuildOptions & { write: false
     format: 'esm',
     platform: 'node',
     target: 'node20',
-    // Only Node's own conditions, and no tsconfig.json from any folder.
+    // These two settings leave only Node's own export conditions, and make esbuild ignore every tsconfig.json.
     conditions: [],
     tsconfigRaw: {},
     minify: true,

@@ -1,9 +1,13 @@
+// Computes the hashes of a catalog's code: one for each entry of tenon.lock, and one for each tool in the snapshot.
 import { byCodeUnit } from '../../expr/value.ts';
 import { reachable } from '../../plan/collections.ts';
 import type { CodeHash } from '../../plan/snapshot/write.ts';
 import { type CatalogCode, moduleFingerprint, sha256 } from './catalog-code.ts';
 
-/** What the lock should hold, sorted: a hash for each file of the catalog, and one for all that is used of a package. */
+/**
+ * Returns the entries that tenon.lock should hold, sorted. Each file of the catalog has one. An npm package or a pack
+ * has one for all the files that are used from it.
+ */
 export function lockEntries({ files, modules, packs }: CatalogCode): Map<string, string> {
   const entries = new Map(files);
   const packages = new Map<string, string[]>();
@@ -21,9 +25,11 @@ export function lockEntries({ files, modules, packs }: CatalogCode): Map<string,
   return new Map([...entries].sort(([a], [b]) => byCodeUnit(a, b)));
 }
 
-/** A tool's hash changes when anything that this tool runs does, and only then. */
+/**
+ * Returns a function that hashes a tool's code. The hash changes if and only if something that the tool runs changes.
+ */
 export function codeHasher({ tools, files, modules }: CatalogCode): CodeHash {
-  // Kept by import, since many handlers import the same large library.
+  // Each import's hash is cached, because many handlers import the same large library.
   const closures = new Map<string, string>();
   const fingerprintOf = (id: string): string => {
     const module = modules.get(id);

@@ -15,13 +15,13 @@ export interface InstalledFile {
   root: string;
   /** `npm:NAME@VERSION`. */
   entry: string;
-  /** From `root`, with `/`. */
+  /** The path from `root`, with `/` as the separator. */
   path: string;
   esm: boolean;
   pure: boolean;
 }
 
-/** The npm packages on disk, and a record of each path whose change could alter what was found there. */
+/** Reads npm packages from disk. It collects in `inputs` every path whose change could alter what was read. */
 export class InstalledPackages {
   readonly inputs = new Set<string>();
   readonly #packageJsons = new Map<string, PackageJson | undefined>();
@@ -31,7 +31,7 @@ export class InstalledPackages {
     return readFileSync(file);
   }
 
-  /** Notes where Node's algorithm looks for a package: one installed nearer later on would win. */
+  /** Records each place where Node looks for a package, because a copy that is later installed nearer would win. */
   recordLookup(from: string, specifier: string): void {
     for (const folder of foldersUpFrom(from)) {
       const modules = join(folder, 'node_modules');
@@ -40,7 +40,7 @@ export class InstalledPackages {
     }
   }
 
-  /** Notes each folder on the way to an import, since a new file or package.json there could redirect it. */
+  /** Records each folder on the way to an import, because a new file or package.json there could redirect it. */
   recordImport(from: string, specifier: string): void {
     let path = from;
     for (const part of specifier.split('/')) {

@@ -8,14 +8,14 @@ import { lockEntries } from './hashes.ts';
 import { LOCK_FILE, parseLock, renderLock } from './lock-file.ts';
 
 export interface LockChange {
-  /** Empty if the lock is right as it is. */
+  /** Empty if the lock is already up to date. */
   changes: FileChange[];
   added: string[];
   changed: string[];
   removed: string[];
 }
 
-/** What brings tenon.lock up to date. A catalog without code is not given one. */
+/** Works out what `tenon lock` must write. A catalog without code does not get a tenon.lock. */
 export function lockChange(tree: SourceTree, code: CatalogCode): LockChange {
   const bytes = tree.read(LOCK_FILE);
   const lock = bytes && parseLock(bytes);

@@ -1,3 +1,4 @@
+// Reads and writes the text of tenon.lock.
 import type { CatalogCode } from './catalog-code.ts';
 import { lockEntries } from './hashes.ts';
 
@@ -14,17 +15,19 @@ export interface LockLine {
 
 export interface LockFile {
   lines: LockLine[];
-  /** Why it cannot be used. One in a newer format must not be rewritten either. */
+  /**
+   * Says why the file cannot be used. If its format is `newer` than this Tenon knows, it must not be rewritten either.
+   */
   error?: { line: number; message: string; newer?: true };
 }
 
-/** An empty line stands between entries, because git takes changes to neighbouring lines as a conflict. */
+/** Writes an empty line between entries, because git treats changes to neighbouring lines as a merge conflict. */
 export function renderLock(code: CatalogCode): string {
   const written = (entry: string): string => (/^#|[\s"\p{Cc}]/u.test(entry) ? JSON.stringify(entry) : entry);
   return HEADER + [...lockEntries(code)].map(([entry, hash]) => `\n${written(entry)} sha256:${hash}\n`).join('');
 }
 
-/** Takes entries in any order and more than once, as a union merge leaves them. */
+/** Accepts entries in any order and more than once, because a union merge leaves them that way. */
 export function parseLock(bytes: Buffer): LockFile {
   const rows = new TextDecoder()
     .decode(bytes)

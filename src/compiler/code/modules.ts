@@ -1,3 +1,4 @@
+// Builds the graph of modules from the files that esbuild loaded for the handlers.
 import { dirname, join } from 'node:path';
 import { byCodeUnit } from '../../expr/value.ts';
 import { reachable } from '../../plan/collections.ts';
@@ -7,7 +8,10 @@ import type { InstalledFile } from './installed-packages.ts';
 import type { HandlerScan } from './scan.ts';
 import { esbuildNameOf, type LoadedSource } from './source-loader.ts';
 
-/** A file as it is installed, where one package may have several copies. */
+/**
+ * One file on disk or in the catalog. An npm package may be installed several times, so one module can be several of
+ * these.
+ */
 interface InstalledModule {
   source: LoadedSource;
   npm?: InstalledFile;
@@ -20,7 +24,7 @@ export interface ModuleGraph {
   ids: Map<string, string>;
 }
 
-/** The scanned files under ids that are the same whether packages are hoisted, nested or linked. */
+/** Gives each scanned file an id that is the same whether npm packages are hoisted, nested or linked. */
 export function moduleGraph(scan: HandlerScan, handlers: string[]): ModuleGraph {
   const nodes = linkNodes(scan);
   const entries = handlers.flatMap((path) => nodes.get(esbuildNameOf(path)) ?? []);
@@ -39,7 +43,8 @@ export function moduleGraph(scan: HandlerScan, handlers: string[]): ModuleGraph 
     npm: node.npm && { entry: entryOf(node.npm), copies: [node.source.path], esm: node.npm.esm, pure: node.npm.pure },
   });
 
-  // Copies of one version are one package, unless one is patched or has other dependencies: that one gets a number.
+  // Copies of one version count as one package. A copy that is patched or has other dependencies gets a number instead,
+  // as in `npm:a@1.0.0#2`.
   for (;;) {
     const modules = new Map<string, CodeModule>();
     const odd = [...ordered].find((node) => !mergeModule(modules, moduleOf(node)))?.npm;
@@ -77,7 +82,10 @@ function linkNodes({ sources, inputs }: HandlerScan): Map<string, InstalledModul
   return nodes;
 }
 
-/** esbuild takes `require('./locale/' + name)` in a package as all that it could load, but does not list which. */
+/**
+ * Finds the files that a pattern such as `require('./locale/' + name)` in a package can load. esbuild bundles all of
+ * them, but does not list them as imports.
+ */
 function matchesOf(
   pattern: string,
   importer: InstalledModule,

@@ -1,4 +1,5 @@
-// A command's script is shipped as it is, so each import of it must lead to a file that is shipped too.
+// Checks the scripts that a `command` runs with Node. Such a script is shipped without bundling, so every file that it
+// imports must be shipped too.
 import { isBuiltin } from 'node:module';
 import { posix } from 'node:path';
 import type { BuildFailure } from 'esbuild';
@@ -21,13 +22,16 @@ const NODE = /(^|[/\\])(node|nodejs|tsx|ts-node)(\.exe)?$/;
 const NODE_SHEBANG = /^#!.*\b(node|nodejs|tsx|ts-node)\b/;
 const PRELOADS = ['-r', '--require', '--import', '--loader'];
 const INLINE = ['-e', '--eval', '-p', '--print'];
-/** Matches every import and more, such as one in a comment. */
+/** Matches every import, and also text that only looks like one, such as an import in a comment. */
 const IMPORT_LIKE = /\b(?:from|import|require)\s*\(?\s*(?:\/\*.*?\*\/\s*)?(['"`])([^'"`\n]+)\1/g;
 const LOCAL = /^\.\.?(\/|$)/;
-/** An absolute path, a URL or an alias of package.json. What it leads to cannot be told from the catalog. */
+/** Matches an absolute path, a URL or a package.json alias. The catalog alone does not tell where these lead. */
 const EXTERNAL = /^([/#]|\w+:)/;
 
-/** The files of a command that Node runs. Those after the script are its arguments. */
+/**
+ * Returns the script and the preloads that Node runs for a command. Files named after the script are only its
+ * arguments.
+ */
 export function nodeEntries(tree: SourceTree, words: CommandWord[], files: Set<string>): string[] {
   const fileAt = (word: CommandWord | undefined): string[] =>
     typeof word === 'object' ? [word.file, posix.join(word.file, 'index.js')].filter((path) => files.has(path)) : [];
@@ -44,11 +48,11 @@ export function nodeEntries(tree: SourceTree, words: CommandWord[], files: Set<s
 
 export async function checkNodeScripts(tree: SourceTree, commands: NodeCommand[], report: Reporter): Promise<void> {
   const reported = new Set<string>();
-  // The tools of one server share its command.
+  // The tools of one MCP server share its command, which is checked once.
   const distinct = new Map(commands.map((one) => [JSON.stringify([one.at, one.entries]), one]));
   for (const { entries, files, at } of distinct.values()) {
     const scripts = new Set(entries);
-    // The set grows as it is walked, so that one pass names all that is missing.
+    // The set grows during the loop, so that one pass reports every missing file.
     for (const script of scripts) {
       const loader = esbuildLoaderFor(script);
       if (loader === undefined || loader === 'json' || loader === 'text') continue;
@@ -59,7 +63,7 @@ export async function checkNodeScripts(tree: SourceTree, commands: NodeCommand[]
         .map(([, , specifier]) => specifier as string)
         .filter((specifier) => !isBuiltin(specifier) && !EXTERNAL.test(specifier))
         .map(targetOf);
-      // Starting the parser takes longer than checking a small catalog, so it is asked only in doubt.
+      // Starting esbuild takes longer than checking a small catalog, so it runs only if a likely import is not shipped.
       if (likely.every((target) => typeof target === 'string' && files.has(target))) {
         for (const target of likely) scripts.add(target as string);
         continue;
@@ -96,8 +100,8 @@ function packageImportError(script: string, specifier: string): Pick<LocatedCode
 }
 
 /**
- * The imports without which the script fails. esbuild is given no folder to look in, so it names each import as
- * unresolved, except Node's own modules and those whose failure the script catches.
+ * Returns the imports without which the script would fail. esbuild is given no folder to search, so it reports every
+ * import as unresolved, except for Node's built-in modules and imports whose failure the script catches.
  */
 async function requiredImports(
   tree: SourceTree,
@@ -105,7 +109,8 @@ async function requiredImports(
   text: string,
 ): Promise<{ specifier: string; position: NonNullable<LocatedCodeError['position']> }[]> {
   const { build } = await import('esbuild');
-  // esbuild follows only the global `require`. The other name is as long, so that positions stay right.
+  // esbuild follows only the global `require`, so a local one is renamed. The new name has the same length, to keep
+  // positions right.
   const contents = text.replace(/\brequire(\s*=\s*(?:\w+\.)?createRequire\b)/g, 'requir_$1');
   const options = {
     ...esbuildOptions(tree.directory),
@@ -119,7 +124,7 @@ async function requiredImports(
       const position = specifier && fromEsbuildMessage(error).position;
       return position ? [{ specifier, position }] : [];
     });
-    // Any other error may come from syntax that only the other format allows.
+    // Any other error may come from syntax that only the other module format allows, so that format is tried next.
     if (found.length > 0 || errors.length === 0) return found;
   }
   return [];

@@ -7,7 +7,7 @@ import type { CodeError } from './errors.ts';
 
 const IMPLIED_EXTENSIONS = ['.ts', '.tsx', '.js', '.jsx', '.json'];
 
-/** The catalog file that a relative import means. */
+/** Returns the catalog file that a relative import refers to, or an error if there is none. */
 export function resolveRelativeImport(tree: SourceTree, importer: string, specifier: string): string | CodeError {
   const path = resolveFrom(importer, specifier);
   if (path === undefined || isInOtherPackage(importer, path)) {
@@ -25,14 +25,17 @@ export function resolveRelativeImport(tree: SourceTree, importer: string, specif
   }
 }
 
-/** A package is imported by its name, except by its own files. */
+/** Only a package's own files may import it by a relative path. All others must use its name. */
 function isInOtherPackage(importer: string, path: string): boolean {
   const home = `${packageRootOf(importer)}/`;
   const parts = (`${path}/`.startsWith(home) ? path.slice(home.length) : path).split('/');
   return parts.includes('node_modules') || (parts[0] === PARENT_SEGMENT && !importer.startsWith(`${PARENT_SEGMENT}/`));
 }
 
-/** As TypeScript looks: the path itself, `x.ts` for `x.js`, an implied extension, then a folder's index. */
+/**
+ * Lists the paths that TypeScript tries, in order: the path itself, `x.ts` for `x.js`, an implied extension, and a
+ * folder's index file.
+ */
 function candidates(path: string, specifier: string): string[] {
   const indexes = IMPLIED_EXTENSIONS.map((extension) => posix.join(path, `index${extension}`));
   if (/(^|\/)\.{0,2}$/.test(specifier)) return indexes;
@@ -45,7 +48,10 @@ function missingFileError(tree: SourceTree, path: string, specifier: string): Co
   return { code: 'unresolved-import', message, hint: similarFileHint(tree, path) };
 }
 
-/** Names the file beside a missing one that differs by a slip, its letter case or its extension. */
+/**
+ * Suggests a file in the same folder whose name differs from the missing one by a typo, its letter case or its
+ * extension.
+ */
 export function similarFileHint(tree: SourceTree, path: string): string | undefined {
   const folder = posix.dirname(path);
   const neighbours = tree.list(folder).filter((file) => posix.dirname(file) === folder && !/\.ya?ml$/.test(file));

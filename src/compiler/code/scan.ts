@@ -39,7 +39,10 @@ export async function scanHandlers(tree: SourceTree, handlers: string[]): Promis
   };
 }
 
-/** esbuild gives no graph once a file has an error, so such files are replaced by stand-ins and it is asked again. */
+/**
+ * Runs esbuild until it succeeds. It returns no import graph once a file has an error, so each such file is replaced by
+ * a placeholder for the next run.
+ */
 async function buildSkippingBrokenFiles(
   tree: SourceTree,
   handlers: string[],
@@ -74,12 +77,15 @@ async function buildSkippingBrokenFiles(
   }
 }
 
-/** Packages compute imports for optional features, and their users cannot mend that. */
+/**
+ * A computed import is an error only in the catalog's own files. Packages use them for optional features, and their
+ * users cannot change that.
+ */
 function isError({ id, detail, location }: Message): boolean {
   return detail !== undefined || (COMPUTED_IDS.includes(id) && location?.file.startsWith(esbuildNameOf('')) === true);
 }
 
-/** esbuild does not follow a `require` made by `createRequire`. */
+/** Reports each use of `createRequire` in the catalog, because esbuild does not follow the `require` that it makes. */
 function createRequireErrors({ loaded }: SourceLoader): LocatedCodeError[] {
   return [...loaded].flatMap(([file, { bytes, inPackage }]) => {
     if (inPackage || !bytes.includes('createRequire')) return [];

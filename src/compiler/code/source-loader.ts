@@ -1,3 +1,4 @@
+// The esbuild plugin that resolves and loads files while the handlers' imports are scanned.
 import { isUtf8 } from 'node:buffer';
 import { existsSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
@@ -14,24 +15,30 @@ import { InstalledPackages } from './installed-packages.ts';
 import { resolveRelativeImport } from './resolve-import.ts';
 
 export interface LoadedSource extends HashedContent {
-  /** In the catalog, or on disk for a package's file. */
+  /** The path in the catalog, or the path on disk for a file of an npm package. */
   path: string;
   inPackage: boolean;
   loader: Loader;
 }
 
-/** Gives whatever is imported from it, so that the importers of a broken file report nothing more. */
+/** Replaces a broken file. It appears to export every name, so that its importers cause no further errors. */
 const PLACEHOLDER = "export * from 'tenon:anything'; export default 0";
 const ANYTHING: OnResolveResult = { path: 'anything.cjs', namespace: 'anything' };
 
-/** esbuild searches the disk for a path such as `'../' + name`, past any plugin. From here it finds nothing and says so. */
+/**
+ * A folder that cannot exist. For an import such as `'../' + name`, esbuild searches the disk without asking any
+ * plugin. From this folder it finds nothing, and reports that.
+ */
 const NOWHERE = join(process.execPath, 'nowhere/'.repeat(24));
 
 export const esbuildNameOf = (path: string): string => `catalog:${path}`;
 
-/** Serves esbuild the catalog's files from the source tree and packages from disk, and keeps what it served. */
+/**
+ * Gives esbuild the catalog's files from the source tree and npm packages from disk, and keeps each file that it
+ * loaded.
+ */
 export class SourceLoader {
-  /** By the name that esbuild gives each file. */
+  /** The key is the name that esbuild gives the file. */
   readonly loaded = new Map<string, LoadedSource>();
   readonly broken = new Set<string>();
   readonly problems: LocatedCodeError[] = [];
@@ -72,7 +79,7 @@ export class SourceLoader {
       ? resolveRelativeImport(this.#tree, args.importer, args.path)
       : await this.#findPackage(build, args);
     if (typeof found === 'string') return { path: found, namespace: local ? 'catalog' : 'file' };
-    // As a warning it gets the import's position, and the scan goes on.
+    // The error is returned as a warning, so that esbuild adds the import's position and continues the scan.
     return { ...ANYTHING, warnings: [{ text: found.message, detail: found }] };
   }
 
@@ -82,7 +89,8 @@ export class SourceLoader {
     const lookUp = async (): Promise<string | CodeError> => {
       if (/^(#|[a-z]+:)/.test(path)) return unsupported(path);
       this.installed.recordLookup(from, path);
-      // A git ref may have folders that the working tree has not.
+      // The search starts at the nearest folder that exists, because a git ref may have folders that the working tree
+      // lacks.
       const found = await build.resolve(path, { kind, resolveDir: foldersUpFrom(from).find(existsSync) });
       return found.path && !found.external ? found.path : notInstalled(path, found.errors[0]?.notes[0]?.text);
     };
@@ -91,7 +99,10 @@ export class SourceLoader {
     return found;
   }
 
-  /** A linked pack finds its own dependencies from where it really is, as it would in Node. */
+  /**
+   * Returns a file's path on disk. Links are followed for a pack, so that it finds its dependencies as it would in
+   * Node.
+   */
   #onDisk(file: string): string {
     const path = diskPathOf(this.#tree.directory, file);
     if (!isMountPath(file)) return path;
@@ -127,7 +138,7 @@ export class SourceLoader {
   }
 }
 
-/** Any `node:` name counts, so that the verdict does not depend on the Node that compiles. */
+/** Every `node:` name counts, so that the result does not depend on the version of Node that runs the compiler. */
 function isNodeBuiltin(specifier: string): boolean {
   return specifier.startsWith('node:') || isBuiltin(specifier);
 }

@@ -1,3 +1,4 @@
+// Finds and hashes the files that one tool names: its handler, the files in its command, and those under `files`.
 import type { Tool, ToolKind } from '../../plan/definition.ts';
 import { commandFiles, serverOf } from '../../plan/settings.ts';
 import { PACK_RECORD_FILE } from '../../source/pack-record.ts';
@@ -11,7 +12,7 @@ import { type NodeCommand, nodeEntries } from './node-scripts.ts';
 import { similarFileHint } from './resolve-import.ts';
 import { checkScriptImports, checkUnprefixedScripts, commandWordsOf } from './unlocked-scripts.ts';
 
-/** Left in folders by other programs, differently on each machine. */
+/** Other programs leave these files in folders, and they differ from machine to machine. */
 const IGNORED_FILES = /(^|\/)(__pycache__\/|\.DS_Store$|Thumbs\.db$|\.tenon\/)/;
 
 /** Whether a kind of tool can run files of the catalog, itself or through its server. */
@@ -27,8 +28,8 @@ export function runsCode(tool: Tool, origins: Origins): boolean {
 }
 
 /**
- * Adds to `code` a tool's handler, and the files that its or its server's `command` and `files` name.
- * If Node runs that command, gives what its imports are to be checked against.
+ * Adds a tool's handler to `code`, along with the files named by `command` and `files` of the tool or its MCP server.
+ * If Node runs that command, the result describes it, so that its imports can be checked.
  */
 export function addToolFiles(
   tree: SourceTree,
@@ -41,7 +42,7 @@ export function addToolFiles(
   const { implementation } = tool;
   const files = new Set<string>();
 
-  /** Whether `find` found what the tool names at `node`. If not, that is reported. */
+  /** Calls `find` on a path that the tool names at `node`, and reports an error if the path is not found. */
   function found(path: string, node: object, what: string, find: (path: string) => boolean): boolean {
     try {
       if (find(path)) return true;

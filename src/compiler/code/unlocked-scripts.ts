@@ -1,4 +1,4 @@
-// Code of the catalog that a command would run although the lock and the release leave it out.
+// Finds files of the catalog that a command would run, although neither the lock nor the release includes them.
 import { posix } from 'node:path';
 import { serverOf } from '../../plan/settings.ts';
 import { isIgnoredFolder, resolveFrom } from '../../source/paths.ts';
@@ -11,10 +11,13 @@ const SCRIPT = /\.([cm]?[jt]s|py|sh|bash|rb|pl|php|lua|r|ps1|jar|go)$/i;
 const PYTHON_IMPORT = /^(?:from +(\w+)[\w.]* +import\b|import +(\w+))/gm;
 const NODE_IMPORT = /(?:^(?:import|export|\}).*\bfrom *|^import *|^[^/*\n]*\brequire\()['"](\.\.?\/[^'"\n]+)['"]/gm;
 
-/** A word of a command line: its text, which is empty if a run computes it, or a file of the catalog. */
+/**
+ * A word of a command line. It is either a file of the catalog or text, and the text is empty if an expression computes
+ * it.
+ */
 export type CommandWord = string | { file: string };
 
-/** The command line of the process that does a tool's work, its own or its server's. */
+/** Returns the command line of a `command` tool, or that of an `mcp` tool's server. */
 export function commandWordsOf(tool: CodeTool, { plan }: DraftPlan): CommandWord[] {
   const { implementation } = tool;
   const command = implementation.via === 'command' ? implementation.argv : serverOf(plan.settings, tool)?.command;
@@ -23,7 +26,10 @@ export function commandWordsOf(tool: CodeTool, { plan }: DraftPlan): CommandWord
   );
 }
 
-/** `tools/x.py` without `./` is found from the catalog's root, so it works for its author and nowhere else. */
+/**
+ * Reports a script that is written as `tools/x.py`, without `./`. Such a command works only when it is run from the
+ * catalog's root, as its author probably does.
+ */
 export function checkUnprefixedScripts(tree: SourceTree, tool: CodeTool, draft: DraftPlan, report: Reporter): void {
   const { plan, origins } = draft;
   const server = serverOf(plan.settings, tool);
@@ -47,10 +53,13 @@ export function checkUnprefixedScripts(tree: SourceTree, tool: CodeTool, draft: 
   }
 }
 
-/** For a script that Node does not run. Its imports are found by their looks alone, so one that `files` lacks is only a warning. */
+/**
+ * Warns about imports that `files` lacks, in a script that Node does not run directly. They are found with a regular
+ * expression, which can be wrong, so this is not an error.
+ */
 export function checkScriptImports(tree: SourceTree, files: Set<string>, at: Place, report: Reporter): void {
   const seen = new Set(files);
-  // Grows as it is walked, so that one pass names all that is missing.
+  // The set grows during the loop, so that one pass reports every missing file.
   for (const script of seen) {
     for (const file of importsOf(tree, script).filter((path) => path !== undefined)) {
       if (seen.has(file) || !hasFile(tree, file)) continue;
@@ -79,7 +88,7 @@ function hasFile(tree: SourceTree, path: string | undefined): boolean {
   try {
     return tree.read(path) !== undefined;
   } catch (error) {
-    // A folder, or a link that leaves the catalog, is no script of it.
+    // A folder, or a link that leaves the catalog, does not count as a file of the catalog.
     if (error instanceof UnreadableFile) return false;
     throw error;
   }

@@ -5,17 +5,19 @@ import type { Place } from '../diagnostics/diagnostic.ts';
 import type { DraftPlan } from '../draft.ts';
 import type { CatalogCode } from './catalog-code.ts';
 
-/** Who runs a file or a package. */
+/** Says which tools run a file or an npm package, for use in a diagnostic about it. */
 export interface CodeUsage {
-  /** Where the nearest tool names its code. */
+  /**
+   * The place where the nearest tool names its code. The nearest tool is the one with the shortest chain of imports.
+   */
   at: Place;
-  /** A sentence that names the tools, and the imports that lead from the nearest. */
+  /** A sentence that names the tools, and the chain of imports from the nearest one. */
   sentence: string;
 }
 
 const MAX_NAMES_SHOWN = 5;
 
-/** Looks up the users of a lock entry: a catalog path or `npm:NAME@VERSION`. */
+/** Returns a function that finds the tools that use a lock entry, which is a catalog path or `npm:NAME@VERSION`. */
 export function usageFinder(draft: DraftPlan, code: CatalogCode): (entry: string) => CodeUsage {
   const importers = new Map<string, Set<string>>();
   const owners = new Map<string, Set<string>>();
@@ -30,7 +32,7 @@ export function usageFinder(draft: DraftPlan, code: CatalogCode): (entry: string
   }
 
   return (entry) => {
-    // Each file that reaches the entry, nearest first, with the one that it imports on the way.
+    // Maps each file that leads to the entry, nearest first, to the next file on the way.
     const toward = new Map<string, string | undefined>([[entry, undefined]]);
     const tools = new Map<string, string>();
     for (const path of toward.keys()) {

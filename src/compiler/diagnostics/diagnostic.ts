@@ -1,17 +1,22 @@
+// The types of errors and warnings. A check reports a `RawDiagnostic` at a `Place`, and the compiler turns that into a
+// `Diagnostic` with a line and a column at the end.
 import { suggest } from '../../plan/suggest.ts';
 import type { DiagnosticCode } from './codes.ts';
 
-/** Where in a YAML file, by its data. Lines and columns are worked out only for what is reported. */
+/**
+ * A location in a YAML file, given as the path to a value, such as `['steps', 0, 'with']`. The line and column are
+ * worked out only for places that are reported.
+ */
 export interface Place {
   file: string;
   path: (string | number)[];
-  /** The key at the end of `path`, in place of its value. */
+  /** Points to the last key of `path`, and not to its value. */
   key?: true;
-  /** Start and end within the string at `path`. */
+  /** Narrows the place to these start and end offsets within the string at `path`. */
   span?: [number, number];
 }
 
-/** Where in any text file, counting from 1. */
+/** A location in any text file. Lines and columns count from 1. */
 export interface TextPosition {
   file: string;
   line: number;
@@ -21,14 +26,14 @@ export interface TextPosition {
 
 export interface RawDiagnostic {
   code: DiagnosticCode;
-  /** An error unless it says otherwise. */
+  /** Without this, the diagnostic is an error. */
   severity?: 'warning';
   at: Place | TextPosition;
-  /** What was expected and what was found, as whole sentences. */
+  /** Says in whole sentences what was expected and what was found. */
   message: string;
-  /** How to mend it. */
+  /** Says how to fix the problem. */
   hint?: string;
-  /** The text that mends it when put in place of what `at` points to. */
+  /** Text that fixes the problem when it replaces what `at` points to. */
   replacement?: string;
   related?: { at: Place | TextPosition; message: string }[];
   /** Drops later diagnostics with this code at this place, even if their messages differ. */
@@ -37,15 +42,17 @@ export interface RawDiagnostic {
 
 export type Reporter = (finding: RawDiagnostic) => void;
 
+/** Returns the place of a value that is nested in the one at `place`. */
 export function childPlace(place: Place, ...path: (string | number)[]): Place {
   return { file: place.file, path: [...place.path, ...path] };
 }
 
+/** Returns the place of the key whose value is at `place`. */
 export function keyPlace(place: Place): Place {
   return { file: place.file, path: place.path, key: true };
 }
 
-/** A stretch of one line. Lines and columns count from 1; columns and `length` count UTF-16 units, as editors do. */
+/** A range within one line. Lines and columns count from 1. Columns and `length` count UTF-16 units, as editors do. */
 export interface SourceLocation {
   file: string;
   line: number;
@@ -53,7 +60,7 @@ export interface SourceLocation {
   length: number;
 }
 
-/** A finding with its place worked out, as `validate --json` gives it. */
+/** An error or a warning with its line and column, as `validate --json` prints it. */
 export interface Diagnostic extends SourceLocation {
   code: DiagnosticCode;
   severity: 'error' | 'warning';
@@ -65,7 +72,7 @@ export interface Diagnostic extends SourceLocation {
   related?: (SourceLocation & { message: string })[];
 }
 
-/** All that `validate` says of a catalog. */
+/** Everything that `validate` reports about a catalog. */
 export interface ValidationResult {
   ok: boolean;
   diagnostics: Diagnostic[];
@@ -73,12 +80,12 @@ export interface ValidationResult {
   counts: Record<string, number>;
 }
 
-/** Each suggestion looks through every name, so where very many are wrong only this many get one. */
+/** Each suggestion searches all names, so if very many names are wrong, only this many get a suggestion. */
 export const MAX_SUGGESTIONS = 100;
 
 export type Suggestion = Pick<RawDiagnostic, 'hint' | 'replacement'>;
 
-/** The hint and the mend for a name that is likely a slip for one of these. */
+/** Returns a hint and a replacement if `word` looks like a typo for one of the candidates. */
 export function didYouMean(word: string, candidates: Iterable<string>): Suggestion {
   return suggestReplacement(suggest(word, candidates));
 }

@@ -1,3 +1,4 @@
+// Finds the range of text in a YAML file that a `Place` refers to.
 import type { Scalar } from 'yaml';
 import {
   type Alias,
@@ -16,14 +17,14 @@ import type { Place } from './diagnostic.ts';
 type Range = [number, number];
 type ParsedPair = Pair<ParsedNode, ParsedNode | null>;
 
-/** The path of a place in a file that is plain text, not YAML. Its span counts from the file's start. */
+/** A place in a plain text file has this as its path. Its span then counts from the start of the file. */
 export const PLAIN_TEXT = -1;
 
 export interface LocatedRange {
   range: Range;
-  /** The first alias on the way there, if the place is written under an anchor. */
+  /** The first alias on the path to the place, if the value is written under an anchor. */
   alias?: Range;
-  /** Writes text as it must stand in place of the range. Absent where the range is only near the place. */
+  /** Quotes a replacement so that it can be put in the range. It is absent if the range is only near the place. */
   write?: (text: string) => string;
 }
 
@@ -34,7 +35,9 @@ const QUOTING: Record<string, LocatedRange['write']> = {
   QUOTE_SINGLE: (text) => text.replaceAll("'", "''"),
 };
 
-/** Finds where places are written in one YAML file. A path that leads nowhere gives the last thing that it reached. */
+/**
+ * Finds places in one YAML file. For a path that does not exist, it returns the deepest value on the path that does.
+ */
 export class YamlLocator {
   readonly #root: ParsedNode | null;
   readonly #resolve: ReturnType<typeof aliasResolver>;
@@ -101,7 +104,7 @@ function rangeOf(node: ParsedNode): Range {
   return [node.range[0], node.range[1]];
 }
 
-/** A value that is empty or fills lines of its own is shown by its key. */
+/** A diagnostic points to the key of a value that is empty or that takes up lines of its own. */
 function isShownByKey(node: ParsedNode | null): boolean {
   return !node || node.range[0] === node.range[1] || (isCollection(node) && !node.flow);
 }
@@ -117,8 +120,8 @@ const PIECES: Record<string, RegExp> = {
 };
 
 /**
- * Gives where a span of a scalar's value is written. Folding and indentation change only white space, so the value's
- * other characters are, in order, the source's other characters and escapes.
+ * Returns a function that maps a span of a scalar's value to a range of the source text. Folding and indentation change
+ * only white space, so the value's other characters match the source's other characters and escapes, in order.
  */
 export function spanFinder(scalar: Scalar.Parsed, text: string): (span: [number, number]) => [number, number] {
   const [start, end] = scalar.range;
@@ -129,7 +132,7 @@ export function spanFinder(scalar: Scalar.Parsed, text: string): (span: [number,
   for (const { 0: piece, index } of text.slice(from, end - Number(isQuoted)).matchAll(PIECES[type] ?? /\S/g)) {
     for (let units = visibleUnits(piece); units > 0; units--) written.push([from + index, from + index + piece.length]);
   }
-  // How many of those come before each offset of the value.
+  // For each offset in the value, this counts the characters before it that are not white space.
   const before = new Uint32Array(scalar.source.length + 1);
   for (let at = 0; at < scalar.source.length; at++)
     before[at + 1] = (before[at] ?? 0) + Number(/\S/.test(scalar.source.charAt(at)));
@@ -141,7 +144,7 @@ export function spanFinder(scalar: Scalar.Parsed, text: string): (span: [number,
   };
 }
 
-/** How many UTF-16 units other than white space a piece of source stands for. */
+/** Counts the UTF-16 units, other than white space, that a character or an escape in the source stands for. */
 function visibleUnits(piece: string): number {
   if (piece.length === 1 || piece === "''") return 1;
   if (piece.length === 2) return /[\snrtvf_LP]/.test(piece.charAt(1)) ? 0 : 1;

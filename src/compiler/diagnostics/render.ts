@@ -6,10 +6,10 @@ import type { Diagnostic, SourceLocation } from './diagnostic.ts';
 import { escapeControlCharacters } from './escape.ts';
 
 type Style = Parameters<typeof styleText>[0];
-/** A test's failure is shown in the same way, with a code of its own. */
+/** A failed test is rendered like a diagnostic, but has a code of its own. */
 type Renderable = Omit<Diagnostic, 'code'> & { code: string };
 
-/** Findings for people, each with a frame of its source. Colour follows the stream that they will be written to. */
+/** Renders diagnostics for a terminal, each with its line of source. Colour is used if `stream` supports it. */
 export function renderDiagnostics(diagnostics: Renderable[], tree: SourceTree, stream: NodeJS.WritableStream): string {
   const paint = (style: Style, text: string): string => styleText(style, text, { stream });
   const files = new Map<string, string[]>();
@@ -51,7 +51,7 @@ function formatLocation({ file, line, column }: SourceLocation): string {
   return `${escapeControlCharacters(file)}:${line}:${column}`;
 }
 
-/** Later lines get a bar in front, so that nothing from a catalog can start a line of a CI log. */
+/** Puts a bar before each line but the first, so that text from a catalog can never start a line of a CI log. */
 function prose(text: string, margin: string): string {
   return text.split('\n').map(escapeControlCharacters).join(`\n${margin}| `);
 }
@@ -60,7 +60,9 @@ const CONTEXT = 60;
 const LONGEST_MARK = 80;
 const LONGEST_LINE = 120;
 
-/** A source line, cut down to the location's surroundings if it is long, and the carets that go under it. */
+/**
+ * Returns a line of source and the carets to print under it. A long line is cut down to the part around the location.
+ */
 export function codeFrame(line: string, { column, length }: SourceLocation): { source: string; carets: string } {
   const start = Math.min(column - 1, line.length);
   const end = Math.min(start + Math.min(length, LONGEST_MARK), line.length);

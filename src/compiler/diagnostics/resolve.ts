@@ -1,3 +1,4 @@
+// Turns the places that checks report into lines and columns.
 import { byCodeUnit } from '../../expr/value.ts';
 import type { readText } from '../parse/text.ts';
 import type { Diagnostic, Place, RawDiagnostic, SourceLocation, TextPosition } from './diagnostic.ts';
@@ -5,14 +6,14 @@ import { type LocatedRange, PLAIN_TEXT, verbatim, YamlLocator } from './locate.t
 
 export type LocatedFiles = Map<string, { text: string; lines: LineIndex; yaml?: YamlLocator }>;
 
-/** Works out the lines and columns of places. Only the files that are asked about are parsed for it. */
+/** Works out the line and column of a place. It parses a file for this only when a place in that file is asked for. */
 export class LocationResolver {
   constructor(
     private readonly textOf: (file: string) => ReturnType<typeof readText>,
     private readonly files: LocatedFiles = new Map(),
   ) {}
 
-  /** `alias` is where the value is used, if it is written under an anchor. `write` is as in `LocatedRange`. */
+  /** If the value is written under an anchor, `alias` is where it is used. `write` is described in `LocatedRange`. */
   of(at: Place | TextPosition): { location: SourceLocation; alias?: SourceLocation; write?: LocatedRange['write'] } {
     const { file } = at;
     if ('line' in at)
@@ -35,7 +36,10 @@ export class LocationResolver {
   }
 }
 
-/** Findings with their locations, in the order of the files, and each only once however many aliases lead to it. */
+/**
+ * Resolves, sorts and deduplicates diagnostics. One error can be reported many times, such as once for each alias of a
+ * value or each user of a schema file.
+ */
 export function toDiagnostics(findings: RawDiagnostic[], locations: LocationResolver): Diagnostic[] {
   const unique = new Map<string, Diagnostic>();
   for (const { code, severity, at, message, hint, replacement, related: others = [], oncePerPlace } of findings) {
@@ -63,7 +67,7 @@ export class LineIndex {
 
   constructor(private readonly text: string) {}
 
-  /** A range that runs over several lines is cut at the end of its first. */
+  /** A range that covers several lines is cut at the end of its first line. */
   positionOf([start, end]: [number, number]): Required<Omit<TextPosition, 'file'>> {
     this.#starts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)];
     let [low, high] = [0, this.#starts.length];

@@ -5,12 +5,16 @@ import { clientPath, MCP_CLIENT } from '../../plan/settings.ts';
 import { allSteps } from '../../plan/walk.ts';
 import type { CatalogCode } from '../code/catalog-code.ts';
 
-/** Defines `require` and `__engine`. scripts/build.ts writes it beside the command's own code. */
+/**
+ * The prebuilt engine, which defines `require` and `__engine`. scripts/build.ts writes it beside the command's code.
+ */
 const ENGINE = new URL('./engine.txt', import.meta.url);
 
 const START = 'const __release=await __engine.boot(import.meta.url,__handlers);export const open=__release.open;\n';
 
-/** The text of runtime.mjs: the prebuilt engine, then the handlers in a scope of their own. */
+/**
+ * Returns the text of a release's runtime.mjs: the prebuilt engine, followed by the handlers in a scope of their own.
+ */
 export async function bundleText(plan: Plan, code: CatalogCode, directory: string): Promise<string> {
   const engine = `${readFileSync(ENGINE, 'utf8')}let __handlers={};\n`;
   const end = clientsText(plan) + START;
@@ -23,7 +27,10 @@ export async function bundleText(plan: Plan, code: CatalogCode, directory: strin
   return `${before}${text}})()}\n${end}${SOURCE_MAP_PREFIX}${Buffer.from(JSON.stringify(map)).toString('base64')}\n`;
 }
 
-/** Statements that add to `__handlers` the prebuilt clients that the plan uses. Each runs only when first called. */
+/**
+ * Returns statements that add the prebuilt model and MCP clients that the plan uses to `__handlers`. A client is
+ * evaluated when it is first called.
+ */
 export function clientsText(plan: Plan): string {
   const loaders = [...providersUsed(plan), ...(usesServers(plan) ? [MCP_CLIENT] : [])].map((name) => {
     const text = readFileSync(new URL(`./client-${name}.txt`, import.meta.url), 'utf8');

@@ -4,13 +4,16 @@ import { type CatalogCode, type CodeModule, importKey } from '../code/catalog-co
 import { esbuildOptions } from '../code/esbuild-options.ts';
 
 export interface HandlerBundle {
-  /** Statements without imports or exports that set `__handlers`. */
+  /** Statements that set `__handlers`. They contain no imports or exports. */
   text: string;
   sources: string[];
   mappings: string;
 }
 
-/** Bundles the scanned modules under their ids, so that no path, package.json or later edit on disk has a say. */
+/**
+ * Bundles the modules that were scanned and hashed, under their ids. Paths, package.json files and later edits on disk
+ * therefore cannot affect the bundle.
+ */
 export async function bundleHandlers(code: CatalogCode, directory: string): Promise<HandlerBundle> {
   const loaders = code.handlers.map((path) => `[${JSON.stringify(path)}, () => import(${JSON.stringify(path)})]`);
   const { outputFiles } = await build({
@@ -28,7 +31,10 @@ export async function bundleHandlers(code: CatalogCode, directory: string): Prom
   return { text: output('.js'), sources: sources.map(idOf), mappings };
 }
 
-/** esbuild takes from the extension whether a default import of CommonJS follows Node's rule. */
+/**
+ * Returns the path that esbuild sees. Its extension tells esbuild whether a default import of CommonJS follows Node's
+ * rule.
+ */
 function pathOf({ id, npm }: CodeModule): string {
   return npm?.esm ? `${id}.mjs` : id;
 }
@@ -44,7 +50,8 @@ function scannedModules(modules: Map<string, CodeModule>): Plugin {
       const module = modules.get(id ?? '');
       if (module) return { path: pathOf(module), namespace: 'module', sideEffects: !module.npm?.pure };
       if (path.startsWith('data:')) return undefined;
-      // Left as an import statement, it would load at start-up, and fail the whole release on a Node that lacks it.
+      // A built-in module that stayed an import statement would load at start-up, and the whole release would fail on a
+      // Node that lacks it.
       return kind === 'import-statement' ? { path, namespace: 'node' } : { external: true };
     });
     bundle.onLoad({ filter: /^/, namespace: 'module' }, ({ path }) => {
@@ -53,7 +60,7 @@ function scannedModules(modules: Map<string, CodeModule>): Plugin {
       return { contents: withoutSourceMap(module), loader: module.loader, resolveDir: copy && dirname(copy) };
     });
     bundle.onLoad({ filter: /^/, namespace: 'node' }, ({ path }) => ({ contents: reexport(path) }));
-    // Only a package's pattern, such as `require('./locale/' + name)`, is matched on disk.
+    // esbuild looks on disk only for a pattern in a package, such as `require('./locale/' + name)`.
     bundle.onLoad({ filter: /^/, namespace: 'file' }, ({ path }) => {
       const id = onDisk.get(path);
       return id ? { contents: reexport(id) } : { errors: [{ text: `${path} is not among the locked files` }] };
@@ -62,7 +69,10 @@ function scannedModules(modules: Map<string, CodeModule>): Plugin {
   return { name: 'scanned-modules', setup };
 }
 
-/** A source map is not locked, so it must not shape the bundle. The last such comment is the one that counts. */
+/**
+ * A source map is not locked, so it must not affect the bundle. Only the last `sourceMappingURL` comment counts, so
+ * this appends an empty one.
+ */
 function withoutSourceMap({ bytes, loader }: CodeModule): Buffer {
   const mapped = loader !== 'json' && loader !== 'text' && bytes.includes('sourceMappingURL=');
   return mapped ? Buffer.concat([bytes, Buffer.from('\n//# sourceMappingURL=none:\n')]) : bytes;

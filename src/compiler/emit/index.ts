@@ -1,3 +1,4 @@
+// Builds a release from a compiled catalog: the snapshot, the runtime bundle, the tools' files and the manifest.
 import { byCodeUnit } from '../../expr/value.ts';
 import type { Plan } from '../../plan/plan.ts';
 import {
@@ -19,18 +20,18 @@ import { sqliteAddon } from './addon.ts';
 import { bundleText } from './bundle.ts';
 import { type OutputFile, replaceRelease } from './output.ts';
 
-/** `#!`, ELF and Mach-O. */
+/** Matches the first bytes, in hex, of a script with `#!` and of an ELF or Mach-O program. */
 const PROGRAM_START = /^(2321|7f454c46|cffaedfe)/;
 
 export interface ReleaseOptions {
   commit?: string | null;
-  /** Whose SQLite addon to ship, if not this machine's. */
+  /** The platform whose SQLite addon is shipped. The default is this machine's. */
   platform?: string;
-  /** The text of the declaration file. */
+  /** The text of the release's TypeScript declaration file. */
   types?: string;
 }
 
-/** Writes the release of a catalog that compiled without errors, in place of the one in `outDir` if there is one. */
+/** Writes the release of a catalog that compiled without errors. It replaces any release that is in `outDir`. */
 export async function writeRelease(
   tree: SourceTree,
   { plan, code }: { plan: Plan; code: CatalogCode },
@@ -61,7 +62,10 @@ function outputFile(path: string, bytes: Uint8Array): OutputFile {
   return { path, bytes, hash: sha256(bytes), executable: false };
 }
 
-/** Whether a file is executable follows from the catalog's content, since Windows and many copies lose the bit. */
+/**
+ * Returns the files that tools use. A file's content and use decide whether it is executable, because Windows and many
+ * ways of copying lose that bit.
+ */
 function toolFiles(tree: SourceTree, plan: Plan, code: CatalogCode): OutputFile[] {
   const programs = new Set(
     plan.definitions().flatMap((tool) => {

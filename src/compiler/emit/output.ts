@@ -1,3 +1,4 @@
+// Writes a release's files to the output folder, so that a failed or concurrent build never leaves half a release.
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
@@ -16,7 +17,7 @@ export interface OutputFile {
 
 const STAGING_FOLDER = /^\.tenon-build-(\d+)-/;
 
-/** Everything is written to a staging folder first, and reaches `outDir` only by renames. */
+/** Writes all files to a staging folder first, and then moves them to `outDir` by renaming. */
 export function replaceRelease(outDir: string, files: OutputFile[], manifest: Manifest): void {
   const out = resolve(outDir);
   const bytes = Buffer.from(jsonText(manifest));
@@ -29,7 +30,7 @@ export function replaceRelease(outDir: string, files: OutputFile[], manifest: Ma
   }
 }
 
-/** False if another build made the folder first. */
+/** Creates the output folder. It returns false if another build created the folder first. */
 function create(out: string, files: OutputFile[]): boolean {
   return withStagingFolder(dirname(out), (stage) => {
     writeFiles(stage, files);
@@ -43,11 +44,14 @@ function create(out: string, files: OutputFile[]): boolean {
   });
 }
 
-/** The folder itself stays, since it may be a mount or hold other files, a state folder among them. */
+/**
+ * Replaces the files in an existing folder. The folder itself stays, because it may be a mount point or hold other
+ * things, such as a state folder.
+ */
 function update(out: string, files: OutputFile[]): void {
   withStagingFolder(out, (stage) => {
     const abandoned = abandonedStagingFolders(out, stage);
-    // A build that was killed between its renames left files that only its own manifest lists.
+    // A build that was killed between two renames has left files that only the manifest in its staging folder lists.
     const manifests = [out, ...abandoned.map((folder) => join(folder, 'new'))].map(readManifestFiles);
     const made = new Map(manifests.flatMap((listed) => [...(listed ?? [])]));
     const changed = files.filter((file) => !isWritten(out, file));
@@ -60,7 +64,7 @@ function update(out: string, files: OutputFile[]): void {
     for (const { path } of changed) {
       const found = existingEntry(out, path);
       if (!found || (found.path === path && found.stats.isFile() && mayReplace(path))) continue;
-      // What was a file may become a folder, and the other way round.
+      // A stale file may be in the way of a new folder, or a stale folder in the way of a new file. Both get removed.
       if (stale.some((old) => `${old}/`.startsWith(`${found.path}/`))) continue;
       throw new UserError(
         `${join(out, found.path)} is in the way, and Tenon did not make it. Move it, or choose another folder with --out.`,
@@ -74,7 +78,7 @@ function update(out: string, files: OutputFile[]): void {
 
 function withStagingFolder<T>(parent: string, work: (stage: string) => T): T {
   const stage = join(parent, `.tenon-build-${process.pid}-${randomUUID()}`);
-  // With a listener, a signal waits until this synchronous work is done.
+  // While a signal has a listener, it cannot end the process before this synchronous work is done.
   const hold = (): void => {};
   process.on('SIGINT', hold).on('SIGTERM', hold);
   try {
@@ -89,7 +93,10 @@ function withStagingFolder<T>(parent: string, work: (stage: string) => T): T {
   }
 }
 
-/** Each build makes its stage before it looks for others, so two never go on together. */
+/**
+ * Returns the staging folders of dead builds, and throws if another build is running. Each build creates its own folder
+ * before it looks for others, so two builds never both continue.
+ */
 function abandonedStagingFolders(out: string, own: string): string[] {
   const others = readdirSync(out).filter((name) => STAGING_FOLDER.test(name) && join(out, name) !== own);
   const active = others.find((name) => isRunning(Number(STAGING_FOLDER.exec(name)?.[1])));

@@ -1,3 +1,4 @@
+// Inspects a folder that holds a release, and swaps files in it.
 import {
   existsSync,
   lstatSync,
@@ -19,7 +20,9 @@ import {
   SNAPSHOT_FILE,
 } from '../../plan/release.ts';
 
-/** The files that a release's manifest lists. Undefined if the file is not such a manifest. */
+/**
+ * Returns the hash of each file that the folder's manifest lists, or undefined if the folder has no release manifest.
+ */
 export function readManifestFiles(folder: string): Map<string, string> | undefined {
   try {
     const { release, files }: Manifest = JSON.parse(readFileSync(join(folder, MANIFEST_FILE), 'utf8'));
@@ -36,13 +39,16 @@ function isReleasePath(path: string): boolean {
   return path.startsWith(`${FILES_FOLDER}/`) && !path.split(/[\\/]/).includes('..');
 }
 
-/** `a` and `a/b` for `a/b/c`. */
+/** Returns `a` and `a/b` for `a/b/c`. */
 export function parentFolders(path: string): string[] {
   const parent = posix.dirname(path);
   return parent === '.' ? [] : [...parentFolders(parent), parent];
 }
 
-/** What stands at a path, or in place of one of its folders. Links are never followed out of the release. */
+/**
+ * Returns what exists at a path, or the file or link that is where one of its folders should be. Links are not
+ * followed, so nothing outside the release is touched.
+ */
 export function existingEntry(out: string, path: string): { path: string; stats: Stats } | undefined {
   for (const step of [...parentFolders(path), path]) {
     const stats = lstatSync(join(out, step), { throwIfNoEntry: false });
@@ -54,14 +60,14 @@ export function existingEntry(out: string, path: string): { path: string; stats:
 
 export interface FileSwap {
   out: string;
-  /** Holds the changed files below `new/`. */
+  /** The staging folder, which holds the changed files under `new/`. */
   stage: string;
-  /** The manifest comes last. */
+  /** The manifest must be the last of these. */
   changed: string[];
   stale: string[];
 }
 
-/** Moves the old files out and the new ones in. If a rename fails, those before it are taken back. */
+/** Moves the old files out and the new ones in. If a rename fails, the earlier ones are undone. */
 export function swapFiles({ out, stage, changed, stale }: FileSwap): void {
   const done: [from: string, to: string][] = [];
   const move = (from: string, to: string): void => {

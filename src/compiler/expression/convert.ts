@@ -8,13 +8,15 @@ export type RecordSpan = <T extends object>(node: T, span: SourceSpan) => T;
 
 const MAX_DEPTH = 200;
 const OPERATORS = new Set(['+', '-', '*', '/', '%', '**', '==', '!=', '<', '<=', '>', '>=', 'in']);
-/** `Date` has no functions here, but naming it lets the checker say why. */
+/** `Date` has no functions in this language. It is listed so that the type checker can explain why. */
 const NAMESPACES = new Set(['Math', 'Object', 'JSON', 'Number', 'String', 'Array', 'Date']);
 
 const spanOf = (node: Js.Node): SourceSpan => [node.start, node.end];
 const optionalIn = (node: Js.MemberExpression): { optional?: true } => (node.optional ? { optional: true } : {});
 
-/** Turns JavaScript's syntax tree into ours, and refuses whatever has no place in it. */
+/**
+ * Converts acorn's JavaScript syntax tree to an `Expr`, and throws on any syntax that the expression language lacks.
+ */
 export class AstConverter {
   readonly #source: string;
   readonly #locate: RecordSpan;
@@ -112,7 +114,7 @@ export class AstConverter {
     return { t: 'index', object: base, index: this.convert(property), ...optionalIn(node) };
   }
 
-  /** The list of arguments is given the place of the function's name, for findings about the name. */
+  /** The array of arguments is given the span of the function's name, so that a diagnostic can point to the name. */
   #call(node: Js.CallExpression): Expr {
     const { callee } = node;
     const argumentsAt = (name: Js.Node): Expr[] =>
@@ -178,7 +180,7 @@ export class AstConverter {
   }
 }
 
-/** A template of these parts, or a literal if all of them are text. */
+/** Returns a template with these parts, or a literal if all of them are text. */
 export function templateOrLiteral(parts: (string | Expr)[]): Expr {
   if (parts.every((part) => typeof part === 'string')) return { t: 'literal', value: parts.join('') };
   return { t: 'template', parts: parts.filter((part) => part !== '') };
@@ -189,7 +191,10 @@ function nameOf(key: Js.AnyNode, computed: boolean): string | undefined {
   return key.type === 'Literal' && typeof key.value === 'string' ? key.value : undefined;
 }
 
-/** `{ 1: x }` has the key '1', but in `{ [1]: x }` a number would be coerced. */
+/**
+ * Returns the key if it is a constant. `{ 1: x }` has the key '1', but `{ [1]: x }` would coerce a number, so it is
+ * left to the type checker.
+ */
 function constantKey(key: Expr, computed: boolean): string | undefined {
   return key.t === 'literal' && (!computed || typeof key.value === 'string') ? String(key.value) : undefined;
 }

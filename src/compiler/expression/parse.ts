@@ -1,3 +1,4 @@
+// Finds the `${{ }}` expressions in YAML values and parses them.
 import { type Expression, parseExpressionAt } from 'acorn';
 import type { Expr, ObjectEntry } from '../../expr/tree.ts';
 import { isObject, type Json } from '../../expr/value.ts';
@@ -13,7 +14,10 @@ export interface ParseContext {
 
 const OPENING = '${{';
 
-/** Any YAML value, with `${{ }}` in its strings and keys. A string with a mistake becomes a broken stand-in. */
+/**
+ * Parses any YAML value, with `${{ }}` allowed in its strings and keys. A string with a syntax error is reported and
+ * becomes a placeholder.
+ */
 export function parseValue(value: Json, place: Place, context: ParseContext): Expr {
   const { origins } = context;
   if (Array.isArray(value)) {
@@ -30,7 +34,7 @@ export function parseValue(value: Json, place: Place, context: ParseContext): Ex
   return reportSyntaxErrors(place, context, () => parseText(value, place, origins));
 }
 
-/** A condition, with or without its braces. */
+/** Parses a condition, which may be written with or without `${{ }}`. */
 export function parseCondition(value: Json, place: Place, context: ParseContext): Expr {
   if (typeof value !== 'string') return parseValue(value, place, context);
   return reportSyntaxErrors(place, context, () => {
@@ -70,14 +74,14 @@ function parseText(text: string, place: Place, origins: Origins): Expr {
       continue;
     }
     const { expr, end } = readAt(text, from, '}}', place, origins);
-    // The line break that ends a block scalar does not make a lone expression text.
+    // A string that is one expression keeps that expression's type, even if a block scalar adds a line break after it.
     if (opening === 0 && /^\n*$/.test(text.slice(end))) return expr;
     parts.push(plain + before, expr);
     [plain, from] = ['', end];
   }
 }
 
-/** Reads the expression at `start`, with every position counted from the start of the whole string. */
+/** Parses the expression at `start`. All spans, including those of errors, count from the start of the whole string. */
 function readAt(
   text: string,
   start: number,
@@ -111,15 +115,18 @@ function reportSyntaxErrors(place: Place, { origins, report }: ParseContext, par
 const MAX_LENGTH = 10_000;
 const MAX_CACHED = 1_000;
 
-/** Catalogs repeat their expressions, aliases by the thousand, and setting the parser up costs more than parsing. */
+/**
+ * Caches syntax trees. Catalogs repeat their expressions, thousands of times with aliases, and setting up acorn costs
+ * more than the parsing does.
+ */
 const recent = new Map<string, Expression>();
 
 /**
- * Parses the expression at the start of `text`, which must be followed by `closing`, or by nothing if that is empty.
- * The parser itself finds the end, so that `}}` in a string or a nested object is not taken for it.
+ * Parses the expression at the start of `text`. It must be followed by `closing`, or by nothing if `closing` is empty.
+ * The parser finds the end itself, so that `}}` in a string or a nested object is not mistaken for it.
  */
 export function readExpression(text: string, closing: '}}' | '', locate: RecordSpan): { expr: Expr; end: number } {
-  // The margin leaves room for the closing braces and the space around the expression.
+  // The extra 100 characters leave room for the closing braces and the space around the expression.
   const source = text.slice(0, MAX_LENGTH + 100);
   if (/^\s*(?:\}\}|$)/.test(source)) throw new ExpressionSyntaxError([0, 0], 'The expression is empty.');
   const tooLong = (): ExpressionSyntaxError =>

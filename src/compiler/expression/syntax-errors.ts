@@ -1,6 +1,8 @@
+// The syntax errors of expressions, with hints for people who are used to another language.
+
 export type SourceSpan = [start: number, end: number];
 
-/** Stops the parsing of one string at its first mistake, since what follows a syntax error means little. */
+/** Stops the parsing of one string at its first error, because what follows a syntax error is unreliable. */
 export class ExpressionSyntaxError extends Error {
   readonly span: SourceSpan;
   readonly advice: { hint?: string; replacement?: string };
@@ -12,7 +14,7 @@ export class ExpressionSyntaxError extends Error {
   }
 }
 
-/** What people write where an operator should be, having learnt it elsewhere. */
+/** Syntax from other languages that people write where an operator should be. */
 const FOREIGN_OPERATORS: [pattern: RegExp, hint: string, replacement?: string][] = [
   [/^and\b/i, 'Write `&&`.', '&&'],
   [/^or\b/i, 'Write `||`.', '||'],
@@ -29,7 +31,7 @@ const FOREIGN_OPERATORS: [pattern: RegExp, hint: string, replacement?: string][]
   [/^\.\d+/, 'Write an index in brackets: `list[0]`.'],
 ];
 
-/** The refusal for a token that cannot stand at `at`, in the expression that starts `source`. */
+/** Returns the error for an unexpected token at offset `at` of the expression that `source` starts with. */
 export function unexpectedToken(source: string, at: number): ExpressionSyntaxError {
   const nested = source.lastIndexOf('${{', at);
   const start = nested >= 0 && nested >= at - 2 ? nested : at;
@@ -52,7 +54,10 @@ export function unexpectedToken(source: string, at: number): ExpressionSyntaxErr
 const WITHOUT_DOLLAR = /(?<!\$)\{\{(?=\s*(?:inputs?|steps|vars|secrets|env|run)\.[\p{ID_Start}_][^{}]{0,200}\}\})/u;
 const SINGLE_BRACES = /\$\{\s*((?:input|steps|vars|secrets)\.[\p{ID_Start}_][^{}]{0,200})\}/u;
 
-/** Refuses text that was clearly meant as an expression and would be sent as it stands. */
+/**
+ * Throws on text such as `{{ input.a }}` or `${input.a}`. It was clearly meant as an expression, but would be used as
+ * plain text.
+ */
 export function rejectMistypedExpression(text: string, offset: number): void {
   const match = WITHOUT_DOLLAR.exec(text) ?? SINGLE_BRACES.exec(text);
   if (!match) return;
@@ -85,7 +90,10 @@ const UNSUPPORTED: Record<string, [what: string, hint?: string]> = {
   delete: ['`delete`', `${NO_CHANGE} To leave a field out, write \`{ ...object, field: undefined }\`.`],
 };
 
-/** The refusal for valid JavaScript that the language leaves out, by its operator or its kind of node. */
+/**
+ * Returns the error for valid JavaScript that the expression language leaves out. `form` is an operator or the type of
+ * an acorn node.
+ */
 export function unsupportedSyntax(form: string, span: [number, number]): ExpressionSyntaxError {
   const [what, hint] = UNSUPPORTED[form] ?? [/^[A-Z]/.test(form) ? 'This syntax' : `\`${form}\``];
   return new ExpressionSyntaxError(span, `${what} is not part of the expression language.`, hint);

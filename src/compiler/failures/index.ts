@@ -1,3 +1,4 @@
+// Checks how steps and tools handle failures. The codes under `errors` are checked here, and the rest in retries.ts.
 import { reachable } from '../../plan/collections.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
@@ -38,21 +39,24 @@ function checkDefinition(definition: Definition, draft: DraftPlan, report: Repor
   }
 }
 
-/** Tenon's own codes, apart from those with a number in them. */
+/** The error codes that Tenon itself produces, except for numbered ones such as `http_502` and `exit_1`. */
 const BUILT_IN_CODES =
   `check connection_lost crashed cut_off deadlock denied error expect expression gave_up interrupted
   invalid_input invalid_output invalid_request limit mcp_error missing_env missing_program missing_secret model_error
   model_unavailable no_match rate_limited refused rejected timeout tool_error unreachable unsafe_retry`.split(/\s+/);
 
-/** What a step or a tool can fail with, beyond Tenon's own codes. */
+/** What a step or a tool can fail with, in addition to the built-in codes. */
 export interface PossibleFailures {
-  /** The codes of its checks. */
+  /** The codes of its `check` steps. */
   codes: string[];
-  /** The kinds of tool that it calls. A handler may throw any code. */
+  /** The kinds of tool that it calls. */
   toolKinds: Set<string>;
 }
 
-/** Undefined if it calls something that does not exist. */
+/**
+ * Follows all calls from a step or a definition. It returns undefined if one of them calls something that does not
+ * exist.
+ */
 export function possibleFailures(plan: Plan, source: Step | Definition): PossibleFailures | undefined {
   const own = 'action' in source ? [source, ...flattenSteps(stepsOfAction(source.action))] : [];
   const calleesIn = (steps: Step[]): (Definition | undefined)[] =>
@@ -66,7 +70,7 @@ export function possibleFailures(plan: Plan, source: Step | Definition): Possibl
   };
 }
 
-/** Warns of each code that can never match. */
+/** Warns about each code under `errors` that can never match. */
 export function checkErrorCodes(
   errors: string[],
   at: Place,

@@ -1,4 +1,4 @@
-// Retries that cannot do what their author means.
+// Finds each `retry` and `undo` that cannot do what its author intends.
 import { visitExpr } from '../../expr/tree.ts';
 import { assertNever } from '../../expr/value.ts';
 import { reachable } from '../../plan/collections.ts';
@@ -12,7 +12,10 @@ import { keyPlace, type Reporter } from '../diagnostics/diagnostic.ts';
 import type { DefinitionSummary, DraftPlan, TrackedCatalog } from '../draft.ts';
 import type { EffectAnalysis } from './step-effects.ts';
 
-/** Refuses a `retry` whose later attempts would rely on a write that may be gone, or on an event that is spent. */
+/**
+ * Reports a `retry` whose later attempts would rely on a write that may have been reversed, or would wait for an event
+ * that was already consumed.
+ */
 export function checkRetry(
   step: Step,
   retry: Retry,
@@ -47,7 +50,10 @@ export function checkRetry(
   }
 }
 
-/** A step that a `return` ends has its undo registered, but gives no result for it to read. */
+/**
+ * Reports an `undo` that reads a result which may not exist. If a `return` ends a step early, the step's undo is
+ * registered but the step has no result.
+ */
 export function checkUndo(step: Step, undo: Step, { origins }: DraftPlan, report: Reporter): void {
   const inner = flattenSteps(stepsOfAction(step.action));
   const exit = inner.find(({ action }) => action.kind === 'return');
@@ -66,7 +72,10 @@ export function checkUndo(step: Step, undo: Step, { origins }: DraftPlan, report
   }
 }
 
-/** Each `retry` without `errors` that is around nothing but tool calls and values, with the tools called. */
+/**
+ * Finds each `retry` that has no `errors` and that can only be set off by a failing tool call, and lists the tools
+ * under it.
+ */
 export function plainRetriesOf(definition: Definition): { retry: Retry; tools: Ref[] }[] {
   const isPlain = (retry: Retry | undefined): retry is Retry => !!retry && !retry.errors && retry.attempts > 1;
   if (definition.kind === 'tool') {

@@ -1,30 +1,34 @@
-// What a step does, as far as a `retry` or a `fallback` around it is concerned.
+// Works out which writes and waits a step may perform, and in what order, so that a `retry` around the step can be
+// checked.
 
 import type { Definition, Tool } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Block, Step, StepAction } from '../../plan/step.ts';
 import { SKILL_ATTEMPT_ID } from '../../plan/step.ts';
 
-/** A write is *kept* if a later attempt would not make it again, because no undo takes it back first. */
+/**
+ * What a step may do. A later attempt does not repeat a write that succeeded, unless an `undo` reversed the write
+ * first. A write that would not be repeated is called lasting.
+ */
 export interface StepEffects {
-  /** It may call a tool or wait for an event. */
+  /** The step may call a tool or wait for an event. */
   reachesOutside: boolean;
-  /** A write that it may make. */
+  /** Any write that the step may make. */
   write?: Step;
-  /** A write that stays kept when something after this step fails. */
+  /** A write that is still lasting when something after this step fails. */
   lastingWrite?: Step;
-  /** A kept write after which it may reach outside again. */
+  /** A lasting write after which the step may call a tool or wait again. */
   reliedOnWrite?: Step;
-  /** Such a write in a block whose `finally` writes too. */
+  /** A `reliedOnWrite` in a block whose `finally` also writes, and so may reverse it. */
   cleanedUp?: { write: Step; cleanup: Step };
-  /** It may get to its end without a write. */
+  /** The step may finish without making a write. */
   mayNotWrite: boolean;
-  /** A kept write that may be its last. */
+  /** A lasting write that may be the step's last write. */
   finalLastingWrite?: Step;
-  /** A wait that may come before its first write, and such a wait with a check after it. */
+  /** A wait that may come before the step's first write. `firstCheckedWait` is such a wait that a check follows. */
   firstWait?: Step;
   firstCheckedWait?: Step;
-  /** A wait that follows a kept write, and such a wait with a check after it. */
+  /** A wait that follows a lasting write. `checkedWaitAfterWrite` is such a wait that a check follows. */
   waitAfterWrite?: WaitAfterWrite;
   checkedWaitAfterWrite?: WaitAfterWrite;
   checks: boolean;
@@ -37,7 +41,7 @@ export interface WaitAfterWrite {
 
 const NOTHING: StepEffects = { reachesOutside: false, mayNotWrite: true, checks: false };
 const CHECK: StepEffects = { ...NOTHING, checks: true };
-/** A run fails at this depth, so nothing beyond it can happen. */
+/** A run fails when its steps are nested this deep, so nothing deeper needs to be analysed. */
 const MAX_DEPTH = 250;
 
 function inOrder(a: StepEffects, b: StepEffects): StepEffects {
@@ -80,10 +84,10 @@ function either(a: StepEffects, b: StepEffects): StepEffects {
 
 const inParallel = (a: StepEffects, b: StepEffects): StepEffects => either(inOrder(a, b), inOrder(b, a));
 const optional = (one: StepEffects): StepEffects => (one.mayNotWrite ? one : { ...one, mayNotWrite: true });
-/** Three rounds are enough to show a write, a wait and a check in any order. */
+/** Three rounds of a loop are enough to show a write, a wait and a check in any order. */
 const looped = (one: StepEffects): StepEffects => optional(inOrder(inOrder(one, optional(one)), optional(one)));
 
-/** Works out behaviours, and each definition's only once. */
+/** Computes the effects of steps, and caches those of each action and definition. */
 export class EffectAnalysis {
   readonly #plan: Plan;
   readonly #known = new Map<Definition | StepAction, StepEffects>();
@@ -93,7 +97,7 @@ export class EffectAnalysis {
     this.#plan = plan;
   }
 
-  /** One attempt of a step. */
+  /** Returns the effects of one attempt of a step, without the modifiers that are outside its `retry`. */
   ofAttempt(step: Step): StepEffects {
     const own = this.#once(step.action, () => this.#ofAction(step));
     return step.expect === undefined ? own : inOrder(own, CHECK);
@@ -102,7 +106,7 @@ export class EffectAnalysis {
   #once(key: Definition | StepAction, work: () => StepEffects): StepEffects {
     const known = this.#known.get(key);
     if (known || this.#depth > 2 * MAX_DEPTH) return known ?? NOTHING;
-    // A cycle of calls has its own finding.
+    // This entry ends a cycle of calls, which is reported elsewhere.
     this.#known.set(key, NOTHING);
     this.#depth++;
     const behaviour = work();
@@ -155,7 +159,7 @@ export class EffectAnalysis {
     return steps.map(this.#ofStep).reduce(inOrder, NOTHING);
   }
 
-  /** The writes of a `finally` are made anew in each attempt, so none of them is kept. */
+  /** The writes in a `finally` are repeated in each attempt, so none of them is lasting. */
   #ofBlock(block: Block): StepEffects {
     const body = this.#ofSteps(block.steps);
     if (!block.finally) return body;
@@ -164,7 +168,7 @@ export class EffectAnalysis {
     return { ...body, write: body.write ?? cleanup, cleanedUp: body.cleanedUp ?? own };
   }
 
-  /** A failure inside a skill with a rollback takes back all that the skill did. */
+  /** A failure inside a skill that has a `rollback` reverses everything that the skill did. */
   #ofRolledBack(block: Block): StepEffects {
     return { ...this.#ofSteps(block.steps), checkedWaitAfterWrite: undefined };
   }

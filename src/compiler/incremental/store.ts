@@ -1,3 +1,4 @@
+// The compiler's cache folder in the user's home, and the cache of parsed YAML that is kept there.
 import { hash, randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
@@ -11,19 +12,25 @@ const MAX_ENTRIES = 200;
 const MAX_BYTES = 256 * 1024 * 1024;
 const ENTRY_NAME = /^[0-9a-f]{64}\./;
 
-/** What is cached for one catalog by one build of the toolchain. Whatever goes wrong with it is a miss. */
+/**
+ * The cache entries of one catalog for one build of Tenon. Any failure to read or write an entry counts as a cache
+ * miss.
+ */
 export class CacheStore {
   private constructor(
     private readonly folder: string,
     private readonly slot: string,
-    /** Names the exact toolchain: its build, and the Node that runs it. */
+    /** Identifies the exact build of Tenon and the version of Node that runs it. */
     readonly toolchain: string,
   ) {}
 
-  /** Undefined where there is no cache to trust: one inside the repository could have come with a pull request. */
+  /**
+   * Returns undefined if there is no cache that can be trusted. For example, a cache inside the repository could have
+   * come with a pull request.
+   */
   static open(catalog: string): CacheStore | undefined {
     return tryOrUndefined(() => {
-      // The package's build writes this. Run from source, the toolchain has no identity and nothing is cached.
+      // The package's build writes `build-id`. When Tenon runs from source the file is missing, and nothing is cached.
       const toolchain = `${fs.readFileSync(new URL('build-id', import.meta.url), 'utf8')} ${process.version}`;
       const { XDG_CACHE_HOME: given = '' } = process.env;
       const folder = join(isAbsolute(given) ? given : join(homedir(), '.cache'), 'tenon', 'compile');
@@ -66,7 +73,7 @@ export class CacheStore {
     return `${this.toolchain} ${hash('sha256', body)}\n`;
   }
 
-  /** Removes the entries written longest ago. */
+  /** Removes the oldest entries until the folder is within its limits. */
   #prune(): void {
     const entries = fs.readdirSync(this.folder).flatMap((name) => {
       const stats = ENTRY_NAME.test(name) && fs.statSync(join(this.folder, name), { throwIfNoEntry: false });

@@ -12,7 +12,7 @@ import type { ReferenceChecker } from './references.ts';
 
 type DeprecatedDefinition = Definition & { deprecated: Deprecation };
 
-/** The `deprecated-reference` gate, and the checks on `use` and `allow`. */
+/** Reports each use of a deprecated definition, and checks the `use` and `allow` keys under `deprecated`. */
 export function checkDeprecations(draft: TrackedCatalog, references: ReferenceChecker, report: Reporter): void {
   const { origins } = draft;
   const keys = draft.summaries().flatMap(({ key, isDeprecated }) => (isDeprecated ? key : []));
@@ -125,7 +125,7 @@ function checkAllowed(
   }
 }
 
-/** The first definition along `use` that is not itself deprecated. */
+/** Follows `deprecated.use` to the first definition that is not deprecated, and returns its name. */
 function replacementOf(retired: Definition, plan: Plan): string | undefined {
   const chain = new Set([retired]);
   for (const { kind, name, deprecated } of chain) {

@@ -1,3 +1,5 @@
+// Lowers the action of a step, which is the part that says what the step does: call a tool, wait, run other steps, and
+// so on.
 import type { Expr } from '../../expr/tree.ts';
 import type { RawAwaitedEvent, RawStep, StepKind } from '../../plan/format/step.ts';
 import type { AwaitedEvent, Step, StepAction } from '../../plan/step.ts';
@@ -10,7 +12,9 @@ import { lowerBlock, lowerSteps } from './step.ts';
 
 const GROUPS: string[] = ['steps', 'parallel', 'switch', 'split', 'states'];
 
-/** The one key that says what a step does. Undefined, and reported, if there is none or more than one. */
+/**
+ * Returns the key that gives a step its kind. If there is none or more than one, it reports that and returns undefined.
+ */
 export function kindOfStep(raw: RawStep, place: Place, lowering: Lowering): StepKind | undefined {
   const [kind, ...others] = (Object.keys(raw) as StepKind[]).filter((key) => STEP_KINDS.includes(key));
   if (kind && others.length === 0) return kind;

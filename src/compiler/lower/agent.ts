@@ -1,3 +1,4 @@
+// Lowers an agent, whether it has a file of its own or is written inside a step.
 import type { Expr } from '../../expr/tree.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import { AGENT_STEP_ID, type AgentAction } from '../../plan/agent.ts';
@@ -13,7 +14,7 @@ import type { StepPosition } from './placement.ts';
 import { claimId, lowerSteps } from './step.ts';
 
 interface AgentScope {
-  /** What the ids of the calls and of the judge begin with. */
+  /** The prefix for the ids of the steps that are generated for the agent's callables and its judge. */
   prefix: string;
   standing: Omit<StepPosition, 'under'>;
   output: Schema | undefined;
@@ -53,7 +54,7 @@ export function lowerInlineAgent(
 
 function lowerAgent(raw: RawAgent, place: Place, setting: AgentScope, lowering: Lowering): AgentAction {
   const at = (key: keyof RawAgent): Place => childPlace(place, key);
-  // The judge's steps have the ids that their author gave them, so they are claimed first.
+  // The judge's steps keep the ids that their author gave them, so they are claimed before any id is generated.
   const judge = lowerJudge(raw, at('judge'), setting, lowering);
   const offers = lowerCallables(raw, place, setting, lowering);
   if (offers.length > 0 && raw.max_turns === undefined && !lowering.hasErrorAt(at('max_turns'))) {
@@ -85,11 +86,12 @@ function lowerJudge({ judge }: RawAgent, place: Place, setting: AgentScope, lowe
   const standing: StepPosition = { ...setting.standing, under: 'steps', noReturn: 'in `judge`' };
   const steps = lowerSteps(judge, place, standing, lowering);
   const action = lowering.origins.set({ kind: 'steps' as const, steps }, place);
-  // In a path, a `/` before its steps would read as the way into another definition.
+  // In a step's address, a `/` before the judge's steps would look like a call into another definition.
   const prefix = setting.prefix.replace('/', '.');
   return lowering.origins.set({ id: freeId('judge', 'agent', place, { ...setting, prefix }), action }, place);
 }
 
+/** Makes a call step for each tool, skill and workflow that the agent's model may call. */
 function lowerCallables(raw: RawAgent, agent: Place, setting: AgentScope, lowering: Lowering): Step[] {
   const listed = new Map<string, Place>();
   return (['tool', 'skill', 'workflow'] as const).flatMap((kind) => {
@@ -115,6 +117,7 @@ function lowerCallables(raw: RawAgent, agent: Place, setting: AgentScope, loweri
   });
 }
 
+/** Claims an id for a generated step. If the name is taken, the kind is put before it, as in `tool_search`. */
 function freeId(name: string, kind: string, place: Place, { prefix, standing: { ids } }: AgentScope): string {
   let free = name;
   while (ids.has(prefix + free)) free = `${kind}_${free}`;
@@ -122,7 +125,7 @@ function freeId(name: string, kind: string, place: Place, { prefix, standing: { 
   return prefix + free;
 }
 
-/** A prompt as one expression, with the text of its files put in. */
+/** Lowers a prompt to one expression, which includes the text of the files that the prompt names. */
 export function lowerPrompt(raw: RawAgent['prompt'], place: Place, lowering: Lowering): Expr | undefined {
   if (lowering.hasErrorWithin(place)) return lowering.placeholderExpression(place);
   if (!Array.isArray(raw)) return raw === undefined ? undefined : textOf(raw, place, lowering);

@@ -1,3 +1,4 @@
+// Checks the steps directly inside a `switch`, a `split` or `states`, and orders those inside a `parallel`.
 import { visitExpr } from '../../expr/tree.ts';
 import { expressionsOf } from '../../plan/expressions.ts';
 import type { RawStep } from '../../plan/format/step.ts';
@@ -81,7 +82,7 @@ function checkReached(states: Step[], byId: Map<string, Step>, lowering: Lowerin
       });
       lowering.hasUnknownSteps = true;
     }
-    // What only an unreached state leads to follows from the same mistake.
+    // A state that only an unreachable state leads to is part of the same error, so it is not reported.
     const found = new Set([start]);
     for (const state of found) {
       reached.add(state);
@@ -90,10 +91,10 @@ function checkReached(states: Step[], byId: Map<string, Step>, lowering: Lowerin
   }
 }
 
-/** The siblings that one step waits for, each with the first place that says so. */
+/** The ids of the siblings that one step waits for, each with the first place that makes it wait. */
 type Waits = Map<string, Place>;
 
-/** Gives each step of a `parallel` its `after`: the siblings that it lists and those that it reads from. */
+/** Sets `after` on each step of a `parallel` to the siblings that the step lists or reads from. */
 export function orderParallel(steps: Step[], written: RawStep[], lowering: Lowering): Step[] {
   if (lowering.hasUnknownSteps) return steps;
   const siblings = new Set(steps.map((step) => step.id));

@@ -1,3 +1,5 @@
+// Lowers a catalog's files to a plan. Lowering turns YAML that has the right shape into the plan's simpler form: it
+// parses expressions, resolves schemas, applies defaults and expands skills into ordinary steps.
 import { byCodeUnit } from '../../expr/value.ts';
 import type { Definition, Deprecation } from '../../plan/definition.ts';
 import type { RawAgent } from '../../plan/format/agent.ts';
@@ -21,7 +23,7 @@ import { lowerTriggers } from './triggers.ts';
 
 type RawDefinition = RawFiles[Kind];
 
-/** What is read on every compilation before the definitions are. */
+/** The parts of a catalog that every compilation reads before any definition. */
 interface CatalogLayout {
   discovery: Discovery;
   settingsFile: OpenFile<RawSettings>;
@@ -146,7 +148,10 @@ function lowerKindSpecific(kind: Kind, layers: OpenFile<RawDefinition>[], output
   }
 }
 
-/** A skill, then each base in turn. A base that is missing or leads in a circle is reported by linking. */
+/**
+ * Returns a skill's file followed by the file of each skill that it extends. A missing or circular base ends the list,
+ * and is reported by `checkLinks`.
+ */
 function withBases(own: OpenFile<RawDefinition>, context: DefinitionContext): OpenFile<RawDefinition>[] {
   const layers = [own];
   for (const { raw, top, lowering } of layers as OpenFile[]) {
@@ -160,7 +165,7 @@ function withBases(own: OpenFile<RawDefinition>, context: DefinitionContext): Op
 
 const CALLER_KINDS = KINDS.filter((kind) => kind !== 'tool');
 
-/** `isDefined` takes a `refKey`. It is needed since an entry of `allow` may leave out its kind. */
+/** `isDefined` takes a `refKey`. It is needed because an entry of `allow` may leave out the kind. */
 export function lowerDeprecation(
   raw: RawContract['deprecated'],
   place: Place,
@@ -176,7 +181,7 @@ export function lowerDeprecation(
     reason: lowering.text(raw.reason, childPlace(place, 'reason')),
     allow: allow?.length ? allow : undefined,
   });
-  // The callers that a lost entry was meant to allow are not reported as well.
+  // If an entry of `allow` is invalid, the placeholder keeps the caller that it was meant for from being reported too.
   return lowering.hasErrorWithin(childPlace(place, 'allow'))
     ? lowering.placeholder(deprecation, place)
     : lowering.origins.set(deprecation, place);

@@ -1,3 +1,4 @@
+// The helpers that all lowering uses to turn one YAML value into an expression, a schema, a duration, a path or a text.
 import type { Expr } from '../../expr/tree.ts';
 import type { Json } from '../../expr/value.ts';
 import { parseDuration } from '../../plan/duration.ts';
@@ -16,12 +17,12 @@ import { UNREADABLE } from '../parse/text.ts';
 import { lowerSchema } from '../schema/index.ts';
 import { UnresolvedRef } from '../schema/resolve.ts';
 
-/** What all the files of a catalog are lowered with. */
+/** What the lowering of every file in a catalog shares. */
 export interface LowerContext {
   origins: Origins;
   report: Reporter;
   reader: CatalogReader;
-  /** Whether a file may name a path, which a pack's may only within the pack. */
+  /** Tells whether a file may refer to a path. A pack's files may refer only to paths within the pack. */
   mayReference(file: string, path: string): boolean;
 }
 
@@ -30,13 +31,17 @@ const MAX_DURATION = 36_500 * 86_400_000;
 class InvalidSchemaFile extends Error {}
 
 /**
- * Lowers the values of one file. Each method takes a key's value and that value's place, and gives undefined if the
- * key is not there. Where the value was cut out as a mistake, it gives a broken stand-in.
+ * Lowers the values of one file. Each method takes a key's value and that value's place, and returns undefined if the
+ * key is absent. If the value was removed because it is invalid, the method returns a placeholder, which later checks
+ * skip.
  */
 export class Lowering {
   readonly origins: Origins;
   readonly report: Reporter;
-  /** Set once a step or its id is lost, since reads of it could then not be judged. */
+  /**
+   * Set when an error hides a step or its id. Reads of steps cannot be checked then, so the whole definition is marked
+   * as broken.
+   */
   hasUnknownSteps = false;
 
   constructor(
@@ -51,7 +56,7 @@ export class Lowering {
     return this.damage.isWithin(place.path);
   }
 
-  /** Whether the value itself was cut out, or its key misspelt. */
+  /** Tells whether the value itself was removed as invalid, or its key was misspelt. */
   hasErrorAt(place: Place): boolean {
     return this.damage.isAt(place.path);
   }
@@ -102,7 +107,10 @@ export class Lowering {
     return duration;
   }
 
-  /** A path from the catalog's root. Undefined, and reported, if it is no path inside the catalog. */
+  /**
+   * Returns a path relative to the catalog's root. A path that is not inside the catalog is reported, and gives
+   * undefined.
+   */
   path(written: string, place: Place): string | undefined {
     const inside = resolveFrom(place.file, written);
     const path = inside !== undefined && this.workshop.mayReference(place.file, inside) ? inside : undefined;
@@ -117,14 +125,14 @@ export class Lowering {
     return this.#longText(value, place)?.text;
   }
 
-  /** A long text with expressions in it. */
+  /** Lowers a text that may contain expressions, and may be given as `{ file: … }`. */
   template(value: RawText | undefined, place: Place): Expr | undefined {
     const found = this.#longText(value, place);
     if (found?.file) return parseValue(found.text, { file: found.file, path: [PLAIN_TEXT] }, this.workshop);
     return this.expression(found?.text, place);
   }
 
-  /** Refuses an expression in text that is taken as it stands. */
+  /** Returns text in which expressions are not evaluated, and reports any `${{` in it. */
   literalText<T extends string | string[] | undefined>(value: T, place: Place): T {
     if (Array.isArray(value))
       return value.flatMap((item, index) => this.literalText(item, childPlace(place, index))) as T;
@@ -136,7 +144,7 @@ export class Lowering {
     return value;
   }
 
-  /** Refuses an expression anywhere in a value that is taken as it stands. */
+  /** Does the same as `literalText` for every string in a JSON value. */
   literalValue<T extends Json>(value: T, place: Place): T {
     if (typeof value === 'string') this.literalText(value, place);
     if (typeof value !== 'object' || value === null) return value;
@@ -161,21 +169,24 @@ export class Lowering {
   }
 }
 
-/** The plan is plain JSON, so a key without a value is left out. */
+/** Copies an object without its undefined members, because the plan must be plain JSON. */
 export function omitUndefined<T extends object>(node: T): T {
   const kept: Partial<T> = {};
   for (const key in node) if (node[key] !== undefined) kept[key] = node[key];
   return kept as T;
 }
 
-/** One file of a skill: its own, or one that it extends. */
+/** A file that is ready to be lowered: its valid content, the place of its top level, and its helpers. */
 export interface OpenFile<Raw = RawSkill> {
   raw: Partial<Raw>;
   top: Place;
   lowering: Lowering;
 }
 
-/** A file of which nothing can be used is lowered as an empty one that is damaged at its top. */
+/**
+ * Parses a file and checks its shape. A file that is entirely unusable is treated as empty, with an error at its top
+ * level.
+ */
 export function openFile<K extends FileKind>(kind: K, file: string, workshop: LowerContext): OpenFile<RawFiles[K]> {
   const parsed = workshop.reader.parse(file) ?? { value: {}, reported: new ReportedPaths() };
   const raw = checkShape(kind, file, parsed, workshop.report);

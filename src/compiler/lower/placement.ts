@@ -1,10 +1,12 @@
+// Checks that each key of a step is used where it has an effect. For example, `weight` means something only in a
+// `split`.
 import type { RawStep, StepKind } from '../../plan/format/step.ts';
 import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 import type { Lowering } from './lowering.ts';
 
-/** Where a step stands, which decides the keys that it may have. */
+/** Where a step is written, which decides the keys that it may have. */
 export interface StepPosition {
-  /** The key that holds it. */
+  /** The key that the step is listed under. */
   under:
     | 'steps'
     | 'finally'
@@ -17,7 +19,7 @@ export interface StepPosition {
     | 'requires'
     | 'ensures'
     | 'rollback';
-  /** Why `return` is not allowed here, as the end of a sentence. */
+  /** Set where `return` is not allowed. It completes the sentence "`return` is not allowed …". */
   noReturn?: string;
   /** The ids used so far in the file. */
   ids: Map<string, Place>;
@@ -41,7 +43,7 @@ export const STEP_KINDS: StepKind[] = [
   'return',
 ];
 
-/** Keys that mean something only beside one of some others. */
+/** Keys that have an effect only if the step also has one of the listed keys. */
 export const REQUIRED_SIBLING_KEYS: Partial<Record<keyof RawStep, (keyof RawStep)[]>> = {
   with: ['tool', 'skill', 'workflow', 'agent'],
   result: ['steps'],
@@ -53,7 +55,7 @@ export const REQUIRED_SIBLING_KEYS: Partial<Record<keyof RawStep, (keyof RawStep
   concurrency: ['for_each'],
 };
 
-/** Keys that mean something only in a step directly under some key. */
+/** Keys that have an effect only on a step that is directly under the given key. */
 export const REQUIRED_PARENT_KEY: Partial<Record<keyof RawStep, StepPosition['under']>> = {
   after: 'parallel',
   weight: 'split',

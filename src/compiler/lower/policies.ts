@@ -5,7 +5,7 @@ import type { Policy } from '../../plan/settings.ts';
 import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
 
-/** Their `successors` are filled in by linking. */
+/** Lowers the `policies` of tenon.yaml. Their `successors` are filled in later, by `linkPolicies`. */
 export function lowerPolicies(raw: RawPolicy[] = [], place: Place, lowering: Lowering): Policy[] {
   const named = new Map<string, Place>();
   return raw.flatMap((one, index) => {
@@ -45,11 +45,14 @@ function lowerPolicy(raw: RawPolicy, place: Place, lowering: Lowering): Policy {
   return isUnclear || isAimless ? lowering.placeholder(policy, place) : lowering.origins.set(policy, place);
 }
 
+/** Returns the source of a regular expression that matches the same tool names as the glob. */
 export function globToPattern(glob: string): string {
   return picomatch.makeRe(glob.normalize('NFC'), { nonegate: true, noextglob: true }).source;
 }
 
-/** Whoever holds back writes does not mean to let deletions through. */
+/**
+ * A policy that restricts writes covers destructive tools too, because its author cannot mean to let deletions through.
+ */
 function effectsOf(effect: Effect, raw: RawPolicy): Effect[] {
   return effect === 'write' && raw.then !== 'allow' ? ['write', 'destructive'] : [effect];
 }

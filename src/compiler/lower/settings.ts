@@ -1,3 +1,4 @@
+// Lowers tenon.yaml: its variables, environments, limits, models and MCP servers.
 import { type Expr, fieldsRead } from '../../expr/tree.ts';
 import { byCodeUnit, type JsonObject } from '../../expr/value.ts';
 import type { RawSettings } from '../../plan/format/files.ts';
@@ -72,7 +73,7 @@ function checkEnvironment(name: string, overlay: JsonObject, vars: JsonObject, p
   }
 }
 
-/** A section of tenon.yaml whose entries have names, sorted by them. */
+/** Lowers a section of tenon.yaml that maps names to entries, and sorts it by name. */
 export function lowerNamedEntries<Raw, Entry>(
   raw: Record<string, Raw> | undefined,
   place: Place,
@@ -117,7 +118,7 @@ export function lowerModel(raw: RawModel, place: Place, lowering: Lowering): Mod
   return lowering.origins.set(model, place);
 }
 
-/** The keys that go with each way to reach a server. */
+/** The keys that belong to each way of reaching a server. */
 const TRANSPORT_KEYS = { command: ['env', 'files'], url: ['headers'] } as const;
 
 export function lowerServer(raw: RawServer, place: Place, lowering: Lowering): McpServerSettings {

@@ -1,3 +1,4 @@
+// Lowers a skill, together with the skills that it extends.
 import type { Expr } from '../../expr/tree.ts';
 import type { Skill } from '../../plan/definition.ts';
 import { type Block, SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID, type Step } from '../../plan/step.ts';
@@ -9,14 +10,17 @@ import { lowerRetry, lowerSteps } from './step.ts';
 type SkillParts = Pick<Skill, 'when' | 'limitations' | 'instructions' | 'extends' | 'abstract' | 'body'>;
 type StepsKey = 'requires' | 'steps' | 'ensures' | 'rollback' | 'finally';
 
-/** The nearest layer that has one of these keys, or else the skill's own. `layers` go from the skill to its last base. */
+/**
+ * Returns the first file that has one of the keys, or else the skill's own file. The files are ordered from the skill
+ * to its most distant base.
+ */
 export function nearestFileWith<Raw>(layers: OpenFile<Raw>[], ...keys: (keyof Raw & string)[]): OpenFile<Raw> {
   const has = ({ raw, top, lowering }: OpenFile<Raw>): boolean =>
     keys.some((key) => raw[key] !== undefined || lowering.hasErrorAt(childPlace(top, key)));
   return layers.find(has) ?? (layers[0] as OpenFile<Raw>);
 }
 
-/** Lowers a skill's card to ordinary steps. */
+/** Expands a skill's `requires`, `steps`, `ensures`, `rollback` and `finally` into one block of ordinary steps. */
 export function lowerSkill(layers: OpenFile[]): SkillParts {
   const { raw, top, lowering } = layers[0] as OpenFile;
   const text = (key: 'when' | 'limitations' | 'instructions'): string | undefined => {
@@ -59,7 +63,10 @@ export function lowerSkill(layers: OpenFile[]): SkillParts {
   };
 }
 
-/** A base's `result` reads the base's steps, so it goes with them. A skill that only instructs gives its instructions. */
+/**
+ * `result` comes from the same file as `steps`, because it reads those steps. A skill that has only `instructions`
+ * returns them as its result.
+ */
 function resultOf(layers: OpenFile[], steps: Step[], instructions: string | undefined): Expr | undefined {
   const { raw, top, lowering } = nearestFileWith(layers, 'result', 'steps');
   const written = lowering.expression(raw.result, childPlace(top, 'result'));
@@ -67,7 +74,10 @@ function resultOf(layers: OpenFile[], steps: Step[], instructions: string | unde
   return lowering.origins.set({ t: 'literal', value: instructions }, childPlace(top, 'instructions'));
 }
 
-/** Undefined if the card asks for nothing that the skill's steps do not do by themselves. */
+/**
+ * Wraps a skill's steps in the group that carries its `retry`, `timeout`, `ensures` and `rollback`. It returns
+ * undefined if the skill has none of these.
+ */
 function attemptOf(layers: OpenFile[], work: Block, ensures: Step[], rollback: Step[]): Step | undefined {
   const [retried, timed] = [nearestFileWith(layers, 'retry'), nearestFileWith(layers, 'timeout')];
   const retry = lowerRetry(retried.raw.retry, childPlace(retried.top, 'retry'), retried.lowering);

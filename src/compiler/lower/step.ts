@@ -1,3 +1,4 @@
+// Lowers steps and their modifiers, such as `if`, `for_each` and `retry`. What a step does is lowered in action.ts.
 import type { RawRetry } from '../../plan/format/parts.ts';
 import type { RawBlock, RawStep } from '../../plan/format/step.ts';
 import type { Block, Fallback, ForEach, Repeat, Retry, Step, Transition } from '../../plan/step.ts';
@@ -38,7 +39,7 @@ export function lowerBlock(
   });
 }
 
-/** The steps that `owner` lists under the key that `standing` names. */
+/** Lowers the steps that `owner` lists under the key `position.under`. */
 export function lowerSteps(
   owner: Partial<Record<StepPosition['under'], unknown>>,
   ownerPlace: Place,
@@ -56,6 +57,7 @@ export function lowerSteps(
   return steps;
 }
 
+/** Records that a step id is used in this file, and reports it if it was used before. */
 export function claimId(id: string, place: Place, { ids }: Pick<StepPosition, 'ids'>, lowering: Lowering): void {
   const first = ids.get(id);
   if (!first) return void ids.set(id, place);
@@ -104,7 +106,7 @@ function lowerForEach(raw: RawStep, place: Place, lowering: Lowering): ForEach |
   const items = lowering.expression(raw.for_each, childPlace(place, 'for_each'));
   const { as = 'item', concurrency = 1 } = raw;
   if (!items) {
-    // `as` alone is reported. Reads of the name that it would give are the same mistake.
+    // `as` without `for_each` is already reported. Reads of the name that it would bind must not be reported as well.
     if (raw.as !== undefined) lowering.hasUnknownSteps = true;
     return undefined;
   }
@@ -152,7 +154,7 @@ function lowerTransitions(raw: RawStep['next'], place: Place, lowering: Lowering
 }
 
 export function lowerRetry(raw: RawRetry | undefined, place: Place, lowering: Lowering): Retry | undefined {
-  // What the step reads as `error` must not become a second finding.
+  // An invalid `retry` still gets defaults, so that a read of `error` in the step is not reported as a second error.
   if (!raw && !lowering.hasErrorAt(place)) return undefined;
   const retry = omitUndefined({
     attempts: raw?.attempts ?? 3,

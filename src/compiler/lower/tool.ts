@@ -1,3 +1,4 @@
+// Lowers a tool and its implementation: a handler, a command, an HTTP request or a tool of an MCP server.
 import { type Expr, fieldsRead } from '../../expr/tree.ts';
 import { byCodeUnit } from '../../expr/value.ts';
 import { expressionsOfRequest, type Implementation, type Tool } from '../../plan/definition.ts';
@@ -112,7 +113,10 @@ function lowerFiles(raw: RawTool, place: Place, lowering: Lowering): string[] {
   return raw.mcp && raw.files ? lowering.placeholder([], place) : lowerPaths(raw.files, place, lowering);
 }
 
-/** `lowerWord` takes each argument that is no file of the catalog. Undefined if a path is refused. */
+/**
+ * Lowers a command line. An argument that starts with `./` or `../` is a file of the catalog, and `lowerWord` lowers
+ * each other one. The result is undefined if a path is invalid.
+ */
 export function lowerArguments<Word>(
   command: string[],
   place: Place,

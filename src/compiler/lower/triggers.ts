@@ -1,3 +1,4 @@
+// Lowers a workflow's `triggers`, which are cron schedules and webhooks.
 import { fieldsRead } from '../../expr/tree.ts';
 import type { RawTrigger } from '../../plan/format/trigger.ts';
 import { cronProblem, isTimeZone } from '../../plan/schedule.ts';
@@ -20,7 +21,7 @@ function lowerTrigger(raw: RawTrigger, place: Place, lowering: Lowering): Trigge
     with: lowering.expression(raw.with, at('with')),
     key: lowering.expression(raw.key, at('key')),
   });
-  // Without its `send`, it would be judged as one that starts runs.
+  // If `send` was removed as invalid, later checks would mistake the trigger for one that starts runs.
   return lowering.hasErrorAt(at('send')) ? lowering.placeholder(trigger, place) : lowering.origins.set(trigger, place);
 }
 

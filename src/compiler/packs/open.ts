@@ -1,3 +1,4 @@
+// Finds the packs that tenon.yaml lists, and reads their settings.
 import type { RawSettings } from '../../plan/format/files.ts';
 import type { RawPack } from '../../plan/format/settings.ts';
 import { folderOf, KINDS } from '../../plan/reference.ts';
@@ -22,7 +23,7 @@ export interface OpenPack extends ListedPack {
   settings: OpenFile<RawSettings>;
 }
 
-/** Finds the packs that tenon.yaml lists, and reads their own tenon.yaml. Nothing of theirs is run. */
+/** Reads each pack's own tenon.yaml. None of a pack's code is run. */
 export function openPacks(ours: OpenFile<RawSettings>, workshop: LowerContext): OpenPack[] {
   return packEntries(ours, '.').map(({ raw: entry, at, root = '', isPackage }) => {
     const file = `${root}/${SETTINGS_FILE}`;
@@ -59,12 +60,12 @@ function versionOf(root: string, { reader }: LowerContext): string | undefined {
 export interface PackEntry {
   raw: RawPack;
   at: Place;
-  /** Undefined if it names no pack, which is reported. */
+  /** Undefined if the entry is invalid, which has been reported. */
   root: string | undefined;
   isPackage: boolean;
 }
 
-/** What `packs` lists in the tenon.yaml of the catalog at `home`. */
+/** Checks and returns the entries under `packs` in the tenon.yaml of the catalog whose root is `home`. */
 export function packEntries({ raw, top, lowering }: OpenFile<RawSettings>, home: string): PackEntry[] {
   const seen = new Set<string | undefined>();
   return (raw.packs ?? []).flatMap((written, index) => {

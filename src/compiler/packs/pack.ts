@@ -2,17 +2,17 @@ import { PARENT_SEGMENT } from '../../source/mounts.ts';
 import type { Place } from '../diagnostics/diagnostic.ts';
 import type { Origins } from '../origins.ts';
 
-/** Another catalog whose definitions join this one's. */
+/** A pack is another catalog, in an npm package or a folder, whose definitions are added to this one. */
 export interface Pack {
-  /** As tenon.yaml names it. */
+  /** The name under `packs` in tenon.yaml. */
   name: string;
-  /** That of its package.json. A folder has none. */
+  /** The version in the pack's package.json. A pack that is listed as a folder has none. */
   version?: string;
-  /** The path in this catalog that its files lie below. */
+  /** The path in this catalog under which the pack's files appear. */
   root: string;
-  /** Its entry in tenon.yaml. */
+  /** The place of the pack's entry in tenon.yaml. */
   at: Place;
-  /** False if it cannot be read, which is reported. */
+  /** False if the pack cannot be read, which has been reported. */
   isFound: boolean;
 }
 
@@ -24,14 +24,14 @@ export function isInPack({ root }: Pick<Pack, 'root'>, path: string): boolean {
   return path === root || path.startsWith(`${root}/`);
 }
 
-/** The innermost pack that a file lies in. */
+/** Returns the innermost pack that contains a file. */
 export function packOf<T extends Pick<Pack, 'root'>>(packs: T[], file: string): T | undefined {
   let found: T | undefined;
   for (const pack of packs) if (isInPack(pack, file) && pack.root.length > (found?.root.length ?? 0)) found = pack;
   return found;
 }
 
-/** The file that a part of the plan is written in, and the pack if it is in one. */
+/** Returns the file that an object of the plan is written in, and its pack if there is one. */
 export function originOf(
   node: object,
   { origins, packs }: { origins: Origins; packs: Pack[] },
@@ -41,7 +41,10 @@ export function originOf(
   return pack ? { file, pack: showPack(pack) } : { file };
 }
 
-/** Whether a file may name this path. A pack keeps to its own files, and the catalog to its own and its packs'. */
+/**
+ * Tells whether a file may refer to a path. A pack may refer only to its own files. The catalog may refer to its own
+ * files and to those of its packs.
+ */
 export function mayReference(packs: Pick<Pack, 'root'>[], file: string, path: string): boolean {
   const home = packOf(packs, file);
   return home ? isInPack(home, path) : !path.startsWith(`${PARENT_SEGMENT}/`) || packOf(packs, path) !== undefined;

@@ -1,3 +1,4 @@
+// Hashes the files that a catalog uses from its packs, and compares them with the copy in tenon.packs.json.
 import { byCodeUnit } from '../../expr/value.ts';
 import { listFirstFew } from '../../plan/wording.ts';
 import { isMountPath } from '../../source/mounts.ts';
@@ -9,7 +10,9 @@ import type { Reporter } from '../diagnostics/diagnostic.ts';
 import type { CatalogReader } from '../parse/reader.ts';
 import { isInPack, type Pack, packOf, showPack } from './pack.ts';
 
-/** All that was used of each pack: YAML, schemas, text and code. Its other files have no say in the lock. */
+/**
+ * Collects the YAML, schemas, text and code that were used from each pack. A pack's other files do not affect the lock.
+ */
 export function packContents(
   packs: Pack[],
   filesRead: string[],
@@ -37,7 +40,10 @@ function bytesOf(tree: SourceTree, path: string, { modules }: CatalogCode): Buff
 
 const MAX_NAMES_SHOWN = 5;
 
-/** What tenon.packs.json should hold. A pack in the catalog's folder is in git as it is. */
+/**
+ * Returns the files that tenon.packs.json should hold. A pack inside the catalog's folder is left out, because git
+ * already has it.
+ */
 export function packRecordFiles(contents: PackContent[]): Map<string, Buffer> {
   const outside = contents.filter(({ pack }) => isMountPath(pack.root));
   return new Map(
@@ -48,7 +54,7 @@ export function packRecordFiles(contents: PackContent[]): Map<string, Buffer> {
   );
 }
 
-/** The gate on the record: a ref is built and compared from it, so it must be what is installed. */
+/** Checks that tenon.packs.json matches the installed packs, because a git ref is built and compared from that file. */
 export function checkPackRecord(tree: SourceTree, contents: PackContent[], report: Reporter): void {
   const differing = differences(packRecordFiles(contents), readPackRecord(tree));
   if (differing.length === 0) return;
@@ -60,7 +66,7 @@ export function checkPackRecord(tree: SourceTree, contents: PackContent[], repor
   });
 }
 
-/** A sentence on which files of a pack differ from the record, if that has them. */
+/** Returns a sentence that says which of a pack's files differ from tenon.packs.json, if that file has the pack. */
 export function describePackDrift(tree: SourceTree, content: PackContent): string {
   const recorded = new Map([...readPackRecord(tree)].filter(([path]) => isInPack(content.pack, path)));
   const differing = recorded.size === 0 ? [] : differences(packRecordFiles([content]), recorded);

@@ -1,4 +1,5 @@
-// What becomes of a pack's own tenon.yaml. It may give defaults and tighten its own tools; all else is ours to decide.
+// Merges each pack's tenon.yaml into the catalog's settings. A pack may give defaults for variables and restrict its
+// own tools. Everything else is for the catalog that lists the pack to decide.
 
 import { canonicalJson, type JsonObject, type Value } from '../../expr/value.ts';
 import { varsRead } from '../../plan/expressions.ts';
@@ -41,7 +42,7 @@ function checkRequirements(pack: OpenPack, settings: Settings, packs: OpenPack[]
     for (const name of Object.keys(raw[key] ?? {}).filter((one) => !Object.hasOwn(settings[key], one))) {
       const hint = `Declare it under \`${key}\` here: a pack does not choose where data and secrets are sent.`;
       need(`the ${key.slice(0, -1)} \`${name}\``, hint, childPlace(top, key, name));
-      // Each use of it would say the same again.
+      // This keeps each use of the missing name from being reported again.
       ours.lowering.origins.markBroken(settings[key]);
     }
   }
@@ -88,7 +89,7 @@ function mergePolicies(
       });
       return [];
     }
-    // Its globs and effects were written for the pack's tools, and must not reach ours.
+    // The policy's globs and effects were written for the pack's tools, so they must not match any others.
     const pattern = new RegExp(policy.tools?.pattern ?? '');
     const own = tools.filter((name) => pattern.test(name));
     const scope = { written: policy.tools?.written ?? own, pattern: own.map(globToPattern).join('|') || '(?!)' };
@@ -96,7 +97,9 @@ function mergePolicies(
   });
 }
 
-/** Our settings, with the packs' variables as defaults for those that we do not declare. */
+/**
+ * Returns the catalog's settings, with the packs' variables as defaults for those that the catalog does not declare.
+ */
 export function withPackVars({ raw, lowering }: OpenFile<RawSettings>, packs: OpenPack[]): RawSettings {
   if (packs.length === 0) return raw;
   const environments = Object.keys(raw.environments ?? {});
@@ -121,7 +124,10 @@ export function withPackVars({ raw, lowering }: OpenFile<RawSettings>, packs: Op
   return { ...raw, vars: { ...defaults(0), ...raw.vars }, environments: Object.fromEntries(overlays) };
 }
 
-/** An upgrade must not move the threshold of our policy, or the address that our secret is sent to. */
+/**
+ * Reports a policy, model or server that reads a variable whose value comes from a pack. Upgrading the pack could
+ * otherwise change a policy's threshold, or the address that a secret is sent to.
+ */
 export function checkOwnVars(settings: Settings, own: JsonObject = {}, { origins, report }: Lowering): void {
   const given = new Set(Object.keys(settings.vars).filter((key) => !Object.hasOwn(own, key)));
   if (given.size === 0) return;

@@ -1,4 +1,5 @@
-// Well-formed YAML that does not mean what its author thinks.
+// Detects well-formed YAML that does not mean what its author thinks, such as `007`, or a `#` that cuts an expression
+// short.
 import type { ParsedNode, Scalar } from 'yaml';
 import { roundingOf } from '../../expr/number.ts';
 import { QUOTE_COLON, restOfLine, startOfLine, type YamlProblem } from './syntax-errors.ts';
@@ -17,7 +18,7 @@ export function tagProblem(node: ParsedNode, text: string): YamlProblem {
   };
 }
 
-/** What is wrong with a value written without quotes, if anything. */
+/** Returns the problem with a value that is written without quotes, if it has one. */
 export function plainScalarProblem(node: Scalar.Parsed, text: string): YamlProblem | undefined {
   const message = numberProblem(node);
   if (message) return { code: 'ambiguous-yaml', range: [node.range[0], node.range[1]], message, hint: QUOTE_NUMBER };
@@ -55,7 +56,10 @@ function commentProblem({ value, source, range: [, end] }: Scalar.Parsed, text: 
   };
 }
 
-/** `- ${{ ok ? 1 : 2 }}` is a mapping to YAML, with the key `${{ ok ? 1`. */
+/**
+ * Returns the problem with a key, if it has one. For example, YAML reads `- ${{ ok ? 1 : 2 }}` as a mapping with the
+ * key `${{ ok ? 1`.
+ */
 export function keyProblem({ type, source, range }: Scalar.Parsed): YamlProblem | undefined {
   if (type !== 'PLAIN') return undefined;
   if (/^\s/.test(source)) {

@@ -1,3 +1,4 @@
+// Finds the definition and test files of a catalog and its packs.
 import { folderOf, KINDS, type Kind, type Ref } from '../../plan/reference.ts';
 import { capitalize } from '../../plan/wording.ts';
 import type { SourceTree } from '../../source/tree.ts';
@@ -11,23 +12,27 @@ export interface DefinitionFile extends Ref {
 
 export interface Discovery {
   definitions: DefinitionFile[];
-  /** The NAME.test.yaml files, each with the definition that it is for. */
+  /** The NAME.test.yaml files. The kind and name of each are those of the definition that it tests. */
   tests: DefinitionFile[];
-  /** The kinds whose folders could not be listed, so that any name may be one of theirs. */
+  /** The kinds whose folders could not be listed. A reference to one of these kinds cannot be checked. */
   unlisted: Set<Kind>;
 }
 
 const YAML_FILE = /([^/]*?)(\.test)?\.ya?ml$/i;
-/** Endings that a definition gets by a slip, unlike those of backups and data. */
+/** Matches file endings that are probably typos for `.yaml`, but not those of backups or data files. */
 const WRONG_ENDING = /\.(ya?ml\.txt|ya?ml\s+|yam|yal|ymal|yalm|yaml[a-z]|json)$|\/[^./]+$/i;
-/** A key at the top of the file that only a definition is likely to have. */
+/** Matches a top-level key that only a definition is likely to have. */
 const DEFINITION_KEY = /^\uFEFF?(handler|command|http|mcp|steps):|^\{?\s{0,4}"(handler|command|http|mcp|steps)":/m;
 
-/** Finds the definitions by their folders and endings, and reports the files that just miss being one. */
+/**
+ * Finds definitions by their folder and file ending, and warns about files that look like one but are misnamed or
+ * misplaced.
+ */
 export function discoverFiles(tree: SourceTree, report: Reporter, packs: Pack[] = []): Discovery {
   const isKnown = packs.every(({ isFound }) => isFound);
   const found: Discovery = { definitions: [], tests: [], unlisted: new Set(isKnown ? [] : KINDS) };
-  // Packs come first, so that a clash of names is reported in a file that can be edited. Their tests are their own.
+  // Packs come first, so that a duplicate name is reported in a file that the user can edit. A pack's tests are not
+  // included.
   for (const { root, isFound } of packs) if (isFound) search(tree, `${root}/`, { ...found, tests: [] }, report);
   search(tree, '', found, report);
   return found;
@@ -36,7 +41,7 @@ export function discoverFiles(tree: SourceTree, report: Reporter, packs: Pack[] 
 function search(tree: SourceTree, prefix: string, found: Discovery, report: Reporter): void {
   const list = (folder: string): string[] | undefined => {
     const files = reportIfUnreadable(() => tree.list(prefix + folder), report);
-    // Editors and operating systems leave hidden files beside the real ones.
+    // Hidden files are skipped, because editors and operating systems leave them beside the real ones.
     return files === UNREADABLE ? undefined : files.filter((file) => !file.includes('/.', prefix.length));
   };
   const reportStray = (file: string, cause: string, hint: string): void => {
@@ -52,7 +57,7 @@ function search(tree: SourceTree, prefix: string, found: Discovery, report: Repo
     if (!files) found.unlisted.add(kind);
     for (const file of files ?? []) {
       const [, stem, test] = YAML_FILE.exec(file.slice(file.lastIndexOf('/') + 1)) ?? [];
-      // macOS and Linux spell an accented letter in a file's name differently.
+      // The name is normalized, because macOS and Linux encode an accented letter in a file's name differently.
       if (stem !== undefined) found[test ? 'tests' : 'definitions'].push({ kind, name: stem.normalize('NFC'), file });
       else if (WRONG_ENDING.test(file))
         reportStray(file, 'its ending is not .yaml or .yml', 'Rename it to end in .yaml.');

@@ -1,3 +1,4 @@
+// Wraps the `yaml` library, so that all YAML is parsed with the same options and limits.
 import {
   type Alias,
   Composer,
@@ -13,10 +14,13 @@ import {
   YAMLParseError,
 } from 'yaml';
 
-/** Far past our own limit on nesting. The library would take gigabytes for a file of nothing but `[`. */
+/**
+ * This is far above Tenon's own limit on nesting. Without it, the library would use gigabytes for a file of nothing but
+ * `[`.
+ */
 const MAX_OPEN_COLLECTIONS = 500;
 
-/** Merges, repeated keys and aliases are left to us: the library's take quadratic time. */
+/** Tenon handles merge keys, duplicate keys and aliases itself, because the library takes quadratic time for them. */
 const OPTIONS = {
   schema: 'core',
   merge: false,
@@ -25,7 +29,7 @@ const OPTIONS = {
   resolveKnownTags: false,
 } as const;
 
-/** The one way that YAML is read. It is the library's `parseDocument`, but stops where the nesting is hopeless. */
+/** Works like the library's `parseDocument`, but gives up on a file that is nested far too deeply. */
 export function parseYamlDocument(text: string): Document.Parsed {
   let isTooDeep = false;
   function* tokens(): Generator<CST.Token> {
@@ -44,7 +48,7 @@ export function parseYamlDocument(text: string): Document.Parsed {
   return document;
 }
 
-/** Gives the node that each alias stands for: the latest before it with that anchor. */
+/** Returns a function that finds an alias's target, which is the last node before it with that anchor. */
 export function aliasResolver(document: Document): (alias: Alias) => Node | undefined {
   let targets: Map<Alias, Node | undefined> | undefined;
   return (alias) => {
@@ -63,7 +67,7 @@ export function aliasResolver(document: Document): (alias: Alias) => Node | unde
   };
 }
 
-/** A key as it is written, so that `404`, `1.10` and `null` are those very names. */
+/** Returns a key as it is written, so that `404`, `1.10` and `null` stay exactly those strings. */
 export function keyName(key: unknown): string | undefined {
   return isScalar(key) ? key.source : undefined;
 }

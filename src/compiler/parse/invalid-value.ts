@@ -1,3 +1,4 @@
+// Writes the diagnostic for a value that does not fit the file format.
 import type { ErrorObject } from 'ajv';
 import { isObject, type Json } from '../../expr/value.ts';
 import { suggest } from '../../plan/suggest.ts';
@@ -25,7 +26,7 @@ const BOOLEAN_WORDS: Record<string, string> = {
 
 const SPELT_DURATION = /^(\d+) ?(ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)$/i;
 
-/** How a key that takes a mapping says what its author wrote as a single value. */
+/** For keys that take a mapping, this turns a single value into the mapping that its author probably meant. */
 const LONG_FORMS = new Map<unknown, (value: string) => string>([
   ['retry', (value) => `attempts: ${/^\d+$/.test(value) ? value : 3}`],
   ['repeat', (value) => `max: ${/^\d+$/.test(value) ? value : 3}`],
@@ -38,7 +39,7 @@ const LONG_FORMS = new Map<unknown, (value: string) => string>([
 
 const BACKOFF = 'It multiplies the pause after each attempt: 2, the default, is exponential, and 1 is constant.';
 
-/** Words a missing key, or a value that does not fit the format. */
+/** Turns Ajv's error about a missing key or an invalid value into a diagnostic. */
 export function explainInvalidValue(error: ErrorObject, at: Place): RawDiagnostic {
   const format = error.parentSchema as Format;
   const value = error.data as Json;

@@ -6,14 +6,14 @@ import { DependencyTracker, type Task } from '../incremental/tracker.ts';
 import { readText, UNREADABLE } from './text.ts';
 import { parseYaml } from './yaml.ts';
 
-/** The values of texts that were parsed without a problem before. */
+/** Caches the value of each YAML text that was parsed without a problem. */
 export interface ParseCache {
   get(text: string): Json | undefined;
   set(text: string, value: Json): void;
 }
 
 export interface ParsedFile {
-  /** Undefined if the file could not be read or parsed, which is reported. */
+  /** Undefined if the file could not be read or parsed, which has been reported. */
   value: Json | undefined;
   reported: ReportedPaths;
 }
@@ -76,7 +76,7 @@ export class CatalogReader {
 
 type Path = Place['path'];
 
-/** The places in one file whose mistakes are already reported, so that what follows from them is not. */
+/** The paths in one file at which an error has been reported. Later passes consult them to avoid follow-on errors. */
 export class ReportedPaths {
   readonly #exact = new Set<string>();
   readonly #around = new Set<string>();
@@ -90,7 +90,7 @@ export class ReportedPaths {
     return this.#exact.size > 0 && this.#exact.has(path.join('\0'));
   }
 
-  /** Whether the value at `path`, or anything inside it, is damaged. */
+  /** Tells whether an error was reported for the value at `path` or for anything inside it. */
   isWithin(path: Path): boolean {
     return this.#around.size > 0 && this.#around.has(path.join('\0'));
   }

@@ -8,9 +8,9 @@ import type { ParsedFile } from './reader.ts';
 import { explainUnknownKey } from './unknown-key.ts';
 
 /**
- * Checks a file against the format, and cuts out what does not fit, so that the rest can still be checked. Each cut
- * is noted as damage, and leaves a hole in a list so that the other items keep their places. The top of the file is
- * never cut, so it may lack a required key.
+ * Checks a file against the format, and removes each value that does not fit, so that the rest can still be checked.
+ * Each removal is added to `parsed.reported`. In a list it leaves a hole, so that the other items keep their indexes.
+ * The top level of the file is never removed, so it may lack a required key.
  */
 export function checkShape<K extends FileKind>(
   kind: K,
@@ -31,12 +31,12 @@ export function checkShape<K extends FileKind>(
       removals.push(() => delete (parent as JsonObject)[key]);
   };
 
-  // A cut may take a required key with it, and then its mapping goes in the next round.
+  // Removing a required key makes its mapping invalid, and that mapping is then removed in the next round.
   do {
     for (const remove of removals.splice(0)) remove();
     if (validateFormat(root)) break;
     const errors = validateFormat.errors ?? [];
-    // Keys first, since a misspelt key explains a missing one.
+    // Unknown keys are handled first, because a misspelt key explains a missing one.
     for (const error of errors.toSorted((a, b) => Number(isAboutKey(b)) - Number(isAboutKey(a)))) {
       const path = pathOf(error, root);
       if (isAboutKey(error)) {
@@ -62,7 +62,7 @@ function isAboutKey(error: ErrorObject): boolean {
   return error.keyword === 'additionalProperties';
 }
 
-/** The error's JSON pointer as a path from the top of the file. */
+/** Converts the error's JSON pointer to a path from the top of the file. */
 function pathOf({ instancePath }: ErrorObject, root: JsonObject): Place['path'] {
   let value: Json | undefined = root;
   const path = instancePath

@@ -1,12 +1,13 @@
+// Rewords the YAML parser's syntax errors, so that they say what the author did and how to fix it.
 import { type Document, isCollection, type Range, visit, type YAMLError } from 'yaml';
 import type { RawDiagnostic } from '../diagnostics/diagnostic.ts';
 
-/** A finding of the parser, by its offsets in the text. */
+/** A diagnostic about YAML text, located by offsets in that text. */
 export type YamlProblem = Pick<RawDiagnostic, 'code' | 'message' | 'hint'> & { range: [number, number] };
 
 export const TOO_DEEP = { code: 'file-limit', message: 'The file is nested more than 100 levels deep.' } as const;
 
-/** The text from an offset to the end of its line. */
+/** Returns the text from an offset to the end of its line. */
 export function restOfLine(text: string, offset: number): string {
   const end = text.indexOf('\n', offset);
   return text.slice(offset, end < 0 ? undefined : end);
@@ -21,7 +22,7 @@ export const QUOTE_COLON =
 
 const CLOSINGS: Record<string, string> = { '"': '"', "'": "'", '[': ']', '{': '}' };
 
-/** The library's messages that speak of its grammar, each with what the author did and the mend. */
+/** Each row has a pattern for one of the library's messages, a plainer message, and a hint. */
 const REWORDINGS: [RegExp, string, string][] = [
   [
     /^Sequence item without/,
@@ -45,14 +46,20 @@ const REWORDINGS: [RegExp, string, string][] = [
   ],
 ];
 
-/** What pasting leaves in a line, whichever error the parser makes of it. */
+/**
+ * Each row has a pattern for something that pasting leaves in a line, a message, and a hint. These apply whichever
+ * error the parser gave.
+ */
 const PASTE_ERRORS: [RegExp, string, string][] = [
   [/^```/, 'The line is a Markdown code fence.', 'Remove it, and the one that closes it.'],
   [/^\s*\/[/*]/, 'A comment cannot start with a slash.', 'YAML has `#` comments, and JSON none.'],
   [/^[^:]*:[^\S \t]/, 'The colon is followed by a no-break or wide space.', 'Use a plain space.'],
 ];
 
-/** Words the parser's first error in terms of the mistake that usually causes it. The later ones follow from it. */
+/**
+ * Explains the parser's first error by the mistake that usually causes it. Its later errors are only consequences of
+ * the first.
+ */
 export function explainYamlError(error: YAMLError, document: Document, text: string): YamlProblem {
   const [start, end] = error.pos;
   const problem = (message: string, hint?: string, range: YamlProblem['range'] = [start, end]): YamlProblem => ({
@@ -127,7 +134,7 @@ export function explainYamlError(error: YAMLError, document: Document, text: str
   );
 }
 
-/** Where the last quote or bracket before an offset that lacks its closing one stands. */
+/** Returns the offset of the last quote or bracket before `offset` that is never closed. */
 function openingBefore(document: Document, text: string, offset: number): number | undefined {
   let opening: number | undefined;
   visit(document, {

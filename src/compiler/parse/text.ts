@@ -1,13 +1,14 @@
+// Reads a catalog's files as text, and reports those that are unreadable, too large or not UTF-8.
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
 import type { RawDiagnostic, Reporter } from '../diagnostics/diagnostic.ts';
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** Stands for a file that is there, but whose trouble has been reported. */
+/** Stands for a file that exists but cannot be used. The reason has been reported. */
 export const UNREADABLE = Symbol('refused');
 
-/** A file's text with no byte order mark and with LF line ends. Undefined if there is no such file. */
+/** Returns a file's text with LF line ends and without a byte order mark, or undefined if there is no such file. */
 export function readText(tree: SourceTree, file: string, report: Reporter): string | undefined | typeof UNREADABLE {
   const at = { file, line: 1, column: 1 };
   const bytes = reportIfUnreadable(() => tree.read(file), report);
@@ -23,7 +24,7 @@ export function readText(tree: SourceTree, file: string, report: Reporter): stri
   return UNREADABLE;
 }
 
-/** Undefined unless the bytes are UTF-8 text. */
+/** Returns undefined unless the bytes are UTF-8 text. */
 export function decodeText(bytes: Buffer): string | undefined {
   try {
     return bytes.includes(0) ? undefined : utf8.decode(bytes).replace(/\r\n?/g, '\n');

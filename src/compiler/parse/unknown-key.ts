@@ -1,3 +1,4 @@
+// Writes the diagnostic for a key that the file format does not have, with a guess at what was meant.
 import type { ErrorObject } from 'ajv';
 import type { JsonObject } from '../../expr/value.ts';
 import { KINDS } from '../../plan/reference.ts';
@@ -5,7 +6,7 @@ import { suggest } from '../../plan/suggest.ts';
 import { listChoices, quoteJson } from '../../schema/messages.ts';
 import { childPlace, keyPlace, type Place, type RawDiagnostic } from '../diagnostics/diagnostic.ts';
 
-/** What other tools call our keys. */
+/** Maps the keys of other workflow tools to Tenon's. */
 const SYNONYMS: Record<string, string> = {
   on: 'triggers',
   schedule: 'cron',
@@ -48,7 +49,7 @@ const SYNONYMS: Record<string, string> = {
   returns: 'output',
 };
 
-/** What other tools do with a key of its own, and how a step says it. */
+/** Some keys of other tools have no counterpart. These hints say how a step does the same thing. */
 const BRANCHING = 'To choose between steps, list them under `switch`, each with an `if` but the default.';
 const FOREIGN_KEY_HINTS = new Map([
   ['then', 'A step with `if` does its own work: put the kind, such as `tool` or `steps`, beside the `if`.'],
@@ -60,11 +61,14 @@ const FOREIGN_KEY_HINTS = new Map([
 
 export interface UnknownKey {
   diagnostic: RawDiagnostic;
-  /** The key that the mapping lacks because of this mistake. */
+  /** The key that was probably meant. Its absence is not reported as a second error. */
   meant?: string;
 }
 
-/** Judges a key that the format does not have. Undefined for a free `x-` key. */
+/**
+ * Turns Ajv's error about an unknown key into a diagnostic. It returns undefined for an `x-` key, which users may add
+ * freely.
+ */
 export function explainUnknownKey(error: ErrorObject, place: Place): UnknownKey | undefined {
   const key: string = error.params.additionalProperty;
   const { title, properties } = error.parentSchema as { title: string; properties: object };

@@ -20,14 +20,14 @@ const MAX_ALIASED_NODES = 1_000_000;
 const MAX_ALIASED_TEXT = 16 * 1024 * 1024;
 
 export interface ParsedYaml {
-  /** Undefined if nothing could be made of the text. */
+  /** Undefined if the text could not be parsed at all. */
   value?: Json;
   problems: YamlProblem[];
-  /** Where null stands in for a value that has a problem. */
+  /** The paths at which an invalid value was replaced with null. */
   invalidPaths: Place['path'][];
 }
 
-/** YAML text as plain JSON, with aliases and merges written out. */
+/** Parses YAML text to plain JSON, with aliases and merge keys expanded. */
 export function parseYaml(text: string): ParsedYaml {
   try {
     const document = parseYamlDocument(text);
@@ -41,7 +41,7 @@ export function parseYaml(text: string): ParsedYaml {
     };
   } catch (error) {
     if (error instanceof LimitExceeded) return failure(error.problem);
-    // Thousands of merges, each of the one before, overflow the stack.
+    // A chain of thousands of merge keys overflows the stack.
     if (error instanceof RangeError) return failure({ ...TOO_DEEP, range: [0, 0] });
     throw error;
   }
@@ -60,7 +60,7 @@ class LimitExceeded extends Error {
 type ParsedPair = Pair<ParsedNode, ParsedNode | null>;
 
 class ValueReader {
-  /** By offset, since a node is read again through each alias. */
+  /** The key is the problem's offset, because a node is read again through each alias of it. */
   readonly problems = new Map<number, YamlProblem>();
   readonly damaged: Place['path'][] = [];
   readonly #text: string;
@@ -134,7 +134,7 @@ class ValueReader {
 
   #mergeSources(pair: ParsedPair): JsonObject[] | null {
     const known = this.damaged.length;
-    // The items of a list are read in this mapping's own place, since that is where their keys end up.
+    // The items of a list are read at this mapping's own path, because that is where their keys end up.
     const nodes = isSeq(pair.value) ? (pair.value.items as ParsedNode[]) : [pair.value];
     const sources = nodes.flatMap((node) => this.read(node));
     if (sources.every(isObject)) return sources;

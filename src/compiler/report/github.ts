@@ -13,14 +13,18 @@ const MAX_ANNOTATIONS = 10;
 /** GitHub drops a summary of more than 1 MiB whole. A UTF-16 unit takes at most 3 bytes. */
 const MAX_SUMMARY_LENGTH = 300_000;
 
-/** For GitHub Actions: every finding in the log, the first as annotations, and as many as fit in the step's summary. */
+/**
+ * Prints a result for GitHub Actions. The log gets every diagnostic, the first few become annotations, and the step's
+ * summary gets as many as fit.
+ */
 export function printForGithub({ diagnostics }: ValidationResult, tree: SourceTree, conclusion: string): void {
   const { folder } = locateInRepository(tree.directory);
   const text = renderDiagnostics(diagnostics, tree, process.stdout);
   const annotations = ['error', 'warning']
     .flatMap((severity) => diagnostics.filter((one) => one.severity === severity).slice(0, MAX_ANNOTATIONS))
     .map((diagnostic) => annotationOf(diagnostic, folder));
-  // A frame quotes the catalog, and the runner obeys `##[` anywhere in a line.
+  // Workflow commands are switched off around the log, because it quotes the catalog and the runner obeys `##[`
+  // anywhere in a line.
   const token = randomUUID();
   const log = text && `::stop-commands::${token}\n${text}::${token}::\n`;
   process.stdout.write(`${log}${annotations.join('')}${conclusion}\n`);
@@ -42,7 +46,7 @@ function annotationOf(diagnostic: Diagnostic, folder: string): string {
   return `::${severity} ${properties.join(',')}::${lines.join('\n').replace(/[%\n]/g, encodeURIComponent)}\n`;
 }
 
-/** Indented, so that nothing in the text can end the block. */
+/** The block is indented and not fenced, so that nothing in the text can end it. */
 function codeBlock(text: string): string {
   const block = text.replace(/^(?=.)/gm, '    ');
   if (block.length <= MAX_SUMMARY_LENGTH) return block;

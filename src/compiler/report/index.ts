@@ -1,3 +1,4 @@
+// Prints the result of `validate`. Each renderer is imported on demand, because a valid catalog needs none of them.
 import { printJson } from '../../commands/program.ts';
 import { pluralize } from '../../plan/wording.ts';
 import type { SourceTree } from '../../source/tree.ts';
@@ -5,7 +6,7 @@ import type { ValidationResult } from '../diagnostics/diagnostic.ts';
 
 type Printer = (verdict: ValidationResult, tree: SourceTree) => Promise<void> | void;
 
-/** The ways that `validate --format` can print a verdict. */
+/** The formats that `validate --format` accepts. */
 export const VALIDATION_FORMATS = {
   async text(verdict, tree) {
     await printDiagnostics(verdict, tree, process.stdout);

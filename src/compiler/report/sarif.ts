@@ -6,7 +6,7 @@ import type { SourceTree } from '../../source/tree.ts';
 import { DIAGNOSTIC_CODES } from '../diagnostics/codes.ts';
 import type { Diagnostic, SourceLocation, ValidationResult } from '../diagnostics/diagnostic.ts';
 
-/** The findings as SARIF 2.1.0, with paths from the repository's root, as code scanning expects. */
+/** Returns the diagnostics as SARIF 2.1.0. Paths start from the repository's root, as code scanning expects. */
 export function sarifOf({ diagnostics }: ValidationResult, tree: SourceTree): Log {
   const { folder } = locateInRepository(tree.directory);
   const codes = [...new Set(diagnostics.map(({ code }) => code))];
@@ -46,7 +46,7 @@ function placeOf({ file, line, column, length }: SourceLocation, folder: string)
   };
 }
 
-/** In SARIF's plain text `{0}` is a placeholder and `[a](b)` a link. */
+/** Escapes a message, because in SARIF's plain text `{0}` is a placeholder and `[a](b)` is a link. */
 function messageOf(text: string): Message & { text: string } {
   const literal = text.replace(/[{}]/g, '$&$&');
   return { text: literal.includes('](') ? literal.replace(/[\\[\]]/g, '\\$&') : literal };

@@ -1,3 +1,4 @@
+// Copies a JSON Schema and everything that it refers to into one self-contained schema.
 import { isObject, type Json, type JsonObject, writeField } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { quoteJson } from '../../schema/messages.ts';
@@ -7,23 +8,28 @@ import { checkKeywordValue, checkMisplacedFields, describeValue } from './keywor
 import type { SchemaNode, SchemaReporter } from './node.ts';
 import { suggestType } from './suggestions.ts';
 
-/** A schema that stands alone, with the site that each of its objects was written at, outermost first. */
+/** A self-contained schema. `nodes` maps each object in it, outermost first, to where that object was written. */
 export interface BundledSchema {
   root: Schema;
   nodes: Map<JsonObject, SchemaNode>;
 }
 
-/** Finds the target of the reference written at a site, or reports why there is none. */
+/** Finds the target of a reference, or reports why there is none. */
 export type FollowRef = (ref: SchemaNode) => SchemaNode | undefined;
 
-/** Each reference comes out as a `$ref` with a pointer, or not at all when it leads nowhere. */
+/**
+ * These keywords are not copied. Each reference becomes a `$ref` with a JSON pointer, or is dropped if it leads
+ * nowhere.
+ */
 const RESOLVED = new Set(['$ref', '$dynamicRef', '$id', '$anchor', '$dynamicAnchor', '$vocabulary']);
-/** Ajv nests the code of each subschema in that of the one before, and runs out of stack at some thousands. */
+/**
+ * Ajv nests the code for each subschema inside that for the previous one, and overflows the stack at a few thousand.
+ */
 const WIDTH_LIMIT = 1000;
 
 /**
- * Copies a schema in the words of 2020-12, checking each keyword. What it refers to elsewhere goes under `$defs`,
- * named and ordered by content alone, so that moving a file changes nothing.
+ * Copies a schema as JSON Schema 2020-12, and checks each keyword on the way. Schemas that it refers to elsewhere go
+ * under `$defs`. Their names and order depend only on content, so that moving a file changes nothing.
  */
 export function bundleSchema(top: SchemaNode, follow: FollowRef, complain: SchemaReporter): BundledSchema {
   const sites = new Map<JsonObject, SchemaNode>();

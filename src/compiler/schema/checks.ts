@@ -1,3 +1,5 @@
+// The checks that need a whole bundled schema: cycles of references, misspelt names under `required`, and invalid
+// defaults.
 import type { Json, JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { obviouslyFits } from '../../schema/defaults.ts';
@@ -14,13 +16,16 @@ const CHAIN_LIMIT = 100;
 const CIRCULAR = 'This reference leads back to itself without going into a field or an item.';
 const TOO_LONG = `A chain of more than ${CHAIN_LIMIT} references is not supported.`;
 
-/** A reference must go into a field or an item before it comes back, or a check would never end. */
+/**
+ * Reports a reference that leads back to itself without entering a field or an item, because validating against it
+ * would never end.
+ */
 export function checkRefCycles({ root, nodes: sites }: BundledSchema, complain: SchemaReporter): void {
   const lengths = new Map<Schema, number>();
   const chain: JsonObject[] = [];
   let tooLong = false;
 
-  /** The length of the longest chain of schemas that apply to one value, from here on. */
+  /** Returns the length of the longest chain of schemas that starts here and applies to a single value. */
   function measure(schema: Schema): number {
     if (typeof schema === 'boolean' || tooLong) return 0;
     const known = lengths.get(schema);
@@ -46,7 +51,7 @@ export function checkRefCycles({ root, nodes: sites }: BundledSchema, complain: 
   function refuse(schemas: JsonObject[], message: string): void {
     const written = schemas.map((schema) => sites.get(schema) as SchemaNode);
     const refs = written.flatMap((site) => site.child('$ref') ?? site.child('$dynamicRef') ?? []);
-    // The same one whichever definition enters a shared cycle, and wherever.
+    // The same reference is chosen wherever a definition enters a shared cycle, so that the cycle is reported once.
     const name = (site: SchemaNode): string => JSON.stringify(site.place);
     complain({ at: refs.reduce((a, b) => (name(b) < name(a) ? b : a)).place, message });
   }
@@ -56,7 +61,10 @@ export function checkRefCycles({ root, nodes: sites }: BundledSchema, complain: 
 
 const fieldsOf = (schema: JsonObject | undefined): string[] => Object.keys(schema?.properties ?? {});
 
-/** `required: [emial]` beside `email` demands a field that no caller sends. */
+/**
+ * Reports a likely typo such as `required: [emial]` beside the property `email`. It would demand a field that no caller
+ * sends.
+ */
 export function checkRequired({ nodes: sites }: BundledSchema, complain: SchemaReporter): void {
   let whole: { parents: Map<Schema, JsonObject>; fields: Set<string> } | undefined;
   for (const [schema, site] of sites) {
@@ -71,7 +79,7 @@ export function checkRequired({ nodes: sites }: BundledSchema, complain: SchemaR
         fields: new Set([...sites.keys()].flatMap(fieldsOf)),
       };
       const parent = whole.parents.get(schema);
-      // Another part of a composed schema may be the one that declares it.
+      // Another part of a composed schema may declare the field.
       if ((parent || schema.$ref || inPlaceSchemas(schema).length > 0) && whole.fields.has(name)) continue;
       const optional = [schema, parent].flatMap(fieldsOf).filter((field) => !required.includes(field));
       const meant = suggestField(name, optional);
@@ -82,7 +90,7 @@ export function checkRequired({ nodes: sites }: BundledSchema, complain: SchemaR
   }
 }
 
-/** Takes out each default that does not fit, so that neither the type checker nor a model is misled by it. */
+/** Removes each default that does not fit its own schema, so that it misleads neither the type checker nor a model. */
 export function checkDefaults({ root, nodes: sites }: BundledSchema, complain: SchemaReporter): void {
   let endless: SchemaNode | undefined;
   for (const [schema, site] of sites) {

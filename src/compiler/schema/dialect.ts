@@ -1,3 +1,4 @@
+// Handles the differences between the two supported dialects of JSON Schema, 2020-12 and draft-07.
 import { isObject, type JsonObject } from '../../expr/value.ts';
 import { ANNOTATIONS, ASSERTIONS, type KeywordForm } from '../../schema/keywords.ts';
 import { quoteJson } from '../../schema/messages.ts';
@@ -30,14 +31,14 @@ export function checkDialect(site: SchemaNode, complain: SchemaReporter): void {
   });
 }
 
-/** One keyword under the name that 2020-12 has for it. An unknown one has the form `any`. */
+/** A keyword, under the name that 2020-12 has for it. An unknown keyword has the form `any`. */
 export interface SchemaKeyword {
   name: string;
   form: KeywordForm;
   site: SchemaNode;
 }
 
-/** The keywords of a schema object that are well formed and take effect. The rest are reported. */
+/** Returns the keywords of a schema object that are well formed and have an effect, and reports the others. */
 export function keywordsOf(schema: SchemaNode, draft07: boolean, complain: SchemaReporter): SchemaKeyword[] {
   const written = schema.value as JsonObject;
   const keywords: SchemaKeyword[] = [];
@@ -79,7 +80,7 @@ const OTHER_FORMS = new Map<string, KeywordForm>([
   ['$dynamicRef', 'text'],
 ]);
 
-/** OpenAPI's `nullable: true`, said in JSON Schema. */
+/** Rewrites OpenAPI's `nullable: true` as a `type` that includes null. */
 export function widenNullable(schema: JsonObject): void {
   if (schema.nullable !== true || schema.type === undefined || isObject(schema.type)) return;
   schema.type = [...new Set([schema.type, 'null'].flat())];

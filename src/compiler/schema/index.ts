@@ -11,7 +11,7 @@ import { dynamicTarget, RefResolver } from './resolve.ts';
 export interface SchemaContext {
   origins: Origins;
   report: Reporter;
-  /** The parsed value of a file, by its path from the catalog's root. */
+  /** Returns the parsed value of a file, given its path from the catalog's root. */
   load(path: string): Json | undefined;
 }
 
@@ -19,8 +19,9 @@ export interface SchemaContext {
 const resolvers = new WeakMap<Origins, RefResolver>();
 
 /**
- * The `invalid-schema` gate. Gives a schema that stands alone and that `conform` can run: 2020-12 in meaning, with
- * each `$ref` a pointer into itself.
+ * Checks a JSON Schema that is written in a catalog, and reports its errors as `invalid-schema`. The result is a
+ * self-contained 2020-12 schema that the runtime can validate against, in which each `$ref` points into the schema
+ * itself.
  */
 export function lowerSchema(raw: Json, place: Place, { origins, report, load }: SchemaContext): Schema {
   const resolver = resolvers.get(origins) ?? new RefResolver();
@@ -39,7 +40,8 @@ export function lowerSchema(raw: Json, place: Place, { origins, report, load }: 
     return dynamic ? dynamicTarget(ref, target, top, resolver, complain) : target;
   };
 
-  // A schema that is only a reference is that schema, so that moving one into a file is no change.
+  // A schema that is nothing but a reference is replaced by its target, so that moving a schema into a file changes
+  // nothing.
   const written = new SchemaNode(raw, place);
   const only = isObject(raw) && Object.keys(raw).length === 1 && written.text('$ref') !== undefined;
   const file = only ? resolver.resolve(written.child('$ref') as SchemaNode, load, complain) : undefined;
@@ -50,7 +52,7 @@ export function lowerSchema(raw: Json, place: Place, { origins, report, load }: 
   checkRefCycles(folded, complain);
   if (!broken) checkDefaults(folded, complain);
   if (broken) return origins.markBroken({});
-  // A leak's path begins at its mark, which may be in another file.
+  // The report of a leak starts at the `x-sensitive` mark, which may be in another file.
   for (const [schema, site] of folded.nodes)
     if (schema['x-sensitive'] === true) origins.setSensitiveMark(schema, site.place);
   if (!isObject(folded.root)) return folded.root;

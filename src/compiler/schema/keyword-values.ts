@@ -1,3 +1,4 @@
+// Checks that each keyword of a JSON Schema has the right kind of value.
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import { firstDuplicate } from '../../schema/exact-comparison.ts';
 import { ASSERTIONS, type KeywordForm } from '../../schema/keywords.ts';
@@ -9,7 +10,9 @@ import { isUnrecognizedKey, suggestFormat, suggestType } from './suggestions.ts'
 
 const isFilledList = (value: Json): boolean => Array.isArray(value) && value.length > 0;
 
-/** The meta-schema, as a table: asking it costs far less than loading a validator, and the messages are better. */
+/**
+ * This table does the job of the meta-schema. It costs far less than loading a validator, and gives better messages.
+ */
 const FORMS: Record<KeywordForm, [wanted: string, test: (value: Json) => boolean]> = {
   any: ['', () => true],
   schema: ['', () => true],
@@ -33,7 +36,10 @@ export function describeValue(value: Json): string {
   return typeof value === 'object' ? describeKind(value) : quoteJson(value);
 }
 
-/** Checks a keyword's value, but not the subschemas in it. Tells whether it has the form to be read further. */
+/**
+ * Checks a keyword's value, but not the subschemas in it. It returns whether the value is well formed enough to be read
+ * further.
+ */
 export function checkKeywordValue(
   keyword: string,
   form: KeywordForm,
@@ -130,7 +136,10 @@ function checkFormat(site: SchemaNode, complain: SchemaReporter): void {
 const FIELD_TYPES: unknown[] = ['string', 'number', 'integer', 'boolean', 'array', 'object'];
 const BESIDE_PROPERTIES = ['type', 'required', 'additionalProperties'];
 
-/** Fields written where keywords belong would be ignored, and the schema would allow anything. */
+/**
+ * Reports fields that are written directly in a schema, and not under `properties`. They would be ignored as unknown
+ * keywords, and the schema would allow anything.
+ */
 export function checkMisplacedFields(schema: JsonObject, site: SchemaNode, complain: SchemaReporter): void {
   if (schema.properties !== undefined || (schema.type ?? 'object') !== 'object') return;
   const keys = Object.keys(schema);

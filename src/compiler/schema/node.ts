@@ -2,14 +2,17 @@ import { isObject, type Json } from '../../expr/value.ts';
 import type { RawDiagnostic, Suggestion } from '../diagnostics/diagnostic.ts';
 import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 
-/** A value where it is written: in a schema file, or in a schema within a definition. One place has one site. */
+/**
+ * A value in a JSON Schema as it was written, with its parent and its place. Each place has only one node, so nodes can
+ * be compared by identity.
+ */
 export class SchemaNode {
   readonly value: Json;
   readonly parent: SchemaNode | undefined;
   readonly #from: Place | string | number;
   #children: Map<string, SchemaNode> | undefined;
 
-  /** `from` is a top's place, or the key within `parent`. */
+  /** `from` is the place of a top-level node, or else the node's key within `parent`. */
   constructor(value: Json, from: Place | string | number, parent?: SchemaNode) {
     this.value = value;
     this.#from = from;
@@ -24,7 +27,7 @@ export class SchemaNode {
     return this.parent ? childPlace(this.parent.place, this.#from as string | number) : (this.#from as Place);
   }
 
-  /** The members of an object or a list. */
+  /** The members of an object, or the items of a list. */
   get children(): Map<string, SchemaNode> {
     if (this.#children) return this.#children;
     const { value } = this;
@@ -47,10 +50,10 @@ export class SchemaNode {
   }
 }
 
-/** Reports an `invalid-schema` finding. */
+/** Reports a diagnostic with the code `invalid-schema`. */
 export type SchemaReporter = (mistake: Omit<RawDiagnostic, 'code'>) => void;
 
-/** Findings in a schema quote as JSON does. */
+/** Suggests a replacement in double quotes, which is how diagnostics about schemas quote names. */
 export function suggestQuoted(meant: string | undefined): Suggestion {
   return meant === undefined ? {} : { hint: `Did you mean "${meant}"?`, replacement: meant };
 }

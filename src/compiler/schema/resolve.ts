@@ -1,3 +1,4 @@
+// Resolves `$ref` and `$dynamicRef` in a catalog's JSON Schemas.
 import { posix } from 'node:path';
 import { isObject, type Json } from '../../expr/value.ts';
 import { addToGroup } from '../../plan/collections.ts';
@@ -8,7 +9,7 @@ import { resolveFrom } from '../../source/paths.ts';
 import { checkDialect } from './dialect.ts';
 import { SchemaNode, type SchemaReporter } from './node.ts';
 
-/** The base of a schema without `$id`. No relative reference leads back to it but the empty one. */
+/** The base URI of a schema without `$id`. The only relative reference that resolves to it is the empty one. */
 const NO_ID = 'tenon://schema/?top';
 const ABSOLUTE = /^([a-z][a-z\d+.-]*:|\/)/i;
 const DATA_KEYWORDS = new Set(['const', 'enum', 'default', 'examples']);
@@ -23,12 +24,15 @@ export class UnresolvedRef extends Error {
   }
 }
 
-/** Finds what references point to: within a schema by pointer, `$id` or anchor, else in the catalog's files. */
+/**
+ * Finds a reference's target. It looks in the same schema by pointer, `$id` or anchor, and otherwise in the catalog's
+ * files.
+ */
 export class RefResolver {
   readonly #files = new Map<string, SchemaNode>();
   readonly #names = new WeakMap<SchemaNode, Map<string, SchemaNode[]>>();
 
-  /** `ref` is the site of the reference's text. */
+  /** `ref` is the node of the reference's string. */
   resolve(ref: SchemaNode, load: (path: string) => Json | undefined, complain: SchemaReporter): SchemaNode | undefined {
     try {
       const [address = '', ...rest] = (ref.value as string).split('#');
@@ -46,7 +50,7 @@ export class RefResolver {
     }
   }
 
-  /** The schema with this anchor in the same resource as `site`. */
+  /** Returns the schema with this anchor in the same schema resource as `node`. */
   anchorNear(site: SchemaNode, name: string): SchemaNode | undefined {
     return this.#index(site.top).get(`${baseOf(site)}#${name}`)?.[0];
   }
@@ -65,7 +69,7 @@ export class RefResolver {
       );
     const file = resolveFrom(from.top.place.file, posix.join(folderOf(from), decode(address)));
     if (file === undefined) throw new UnresolvedRef('leads out of the catalog');
-    // Asked each time, since the loader notes which files a definition depends on.
+    // The file is loaded even if its node is cached, because loading is what records the dependency on it.
     const value = load(file);
     if (value === undefined) {
       const fromRoot = resolveFrom('', decode(address));
@@ -120,7 +124,10 @@ function join(base: string, address: string): string {
   return URL.canParse(address, base) ? new URL(address, base).href : `${base} ${address}`;
 }
 
-/** Where relative `$id`s have moved the base to. An absolute one is only a name: files are still found beside it. */
+/**
+ * Returns the folder that relative `$id`s have moved the base to. An absolute `$id` is only a name, and does not affect
+ * where files are found.
+ */
 function folderOf(site: SchemaNode): string {
   const id = idOf(site);
   if (!site.parent) return '.';
@@ -144,7 +151,10 @@ function follow(resource: SchemaNode, pointer: string): SchemaNode {
   }, resource);
 }
 
-/** The target of a `$dynamicRef` where it is the same on every path through the schema. `first` is what a `$ref` finds. */
+/**
+ * Resolves a `$dynamicRef`, which is supported only if its target is the same on every path through the schema. `first`
+ * is the target that a plain `$ref` would have.
+ */
 export function dynamicTarget(
   ref: SchemaNode,
   first: SchemaNode,

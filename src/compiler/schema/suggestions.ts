@@ -1,14 +1,15 @@
+// Guesses which keyword, format, type or field a misspelt word in a JSON Schema was meant to be.
 import { suggest } from '../../plan/suggest.ts';
 import { FORMATS } from '../../schema/formats.ts';
 import { ANNOTATIONS, ASSERTIONS } from '../../schema/keywords.ts';
 
 const KEYWORDS = [...ASSERTIONS.keys(), ...ANNOTATIONS.keys(), 'dependencies', 'additionalItems'];
-/** Other tools' words that happen to be a letter or two from one of ours. */
+/** Other tools use these keywords. They are a letter or two away from standard ones, but are not typos. */
 const FOREIGN_KEYWORDS = new Set(['example', 'id', 'note', 'comment', 'cost', 'when', 'schema', 'x-insensitive']);
 const FOREIGN_FORMATS =
   /^(iri(-reference)?|idn-(email|hostname)|ur[ln]-\w+|urn|u?int\d*|[sf]int\d+|float\d+|uuid-?v?\d|[a-z]?uid|ulid|mime|bytes|ip)$/;
 
-/** Stricter than for the format's own keys, since an unknown word in a schema may well be meant. */
+/** This is stricter than the suggestions for Tenon's own keys, because an unknown word in a schema may be intended. */
 function nearMiss(word: string, candidates: string[]): string | undefined {
   return suggest(
     word,
@@ -21,7 +22,7 @@ export function suggestKeyword(unknown: string): string | undefined {
   return nearMiss(unknown, /^x[-_]/i.test(unknown) ? ['x-sensitive'] : KEYWORDS);
 }
 
-/** Neither a keyword, nor a slip for one, nor another tool's word, nor an extension. */
+/** Tells whether a key is none of these: a keyword, a typo for one, another tool's keyword, or an `x-` extension. */
 export function isUnrecognizedKey(key: string): boolean {
   return !KEYWORDS.includes(key) && !FOREIGN_KEYWORDS.has(key) && !key.startsWith('x-') && !suggestKeyword(key);
 }
@@ -50,7 +51,7 @@ export function suggestType(unknown: string): string | undefined {
 export function suggestField(name: string, fields: string[]): string | undefined {
   const unnumbered = (word: string): string => word.replace(/\d+$/, '');
   const letters = (word: string): string => [...word.toLowerCase()].sort().join('');
-  // `line2` is no slip for `line1`, and among very short words one other letter makes another word.
+  // `line2` is not a typo for `line1`, and in a very short word one different letter makes a different word.
   const plausible = (field: string): boolean =>
     unnumbered(field) !== unnumbered(name) && (name.length > 3 || letters(field) === letters(name));
   return nearMiss(name, fields.filter(plausible));

@@ -1,3 +1,4 @@
+// Reports sensitive data that can reach a public tool or a run's key, with the path that the data takes.
 import { showBriefly } from '../../expr/show.ts';
 import { reachable } from '../../plan/collections.ts';
 import type { Definition } from '../../plan/definition.ts';
@@ -13,10 +14,9 @@ import { asTrackedCatalog, type DefinitionSummary, type DraftPlan, usersByKey } 
 import type { Origins } from '../origins.ts';
 import { findLeaks, type Leak } from './leaks.ts';
 
-/** Of a longer path, this many hops are shown at each end. */
+/** A long path is shortened to this many hops at each end. */
 const AT_EACH_END = 25;
 
-/** The `sensitive-leak` gate. */
 export function checkSensitive(draft: DraftPlan, report: Reporter): void {
   const { plan, origins, tracker, summaries, definition } = asTrackedCatalog(draft);
   // This is a task of its own, so that the analysis is not rerun when an unrelated definition gains a call.
@@ -129,7 +129,10 @@ function describeHop(hop: ProvenanceHop): string {
   }
 }
 
-/** A run's key is never masked, and `run.key` may go anywhere. */
+/**
+ * Reports a webhook whose `key` is computed from sensitive data. A run's key is never masked, and `run.key` may be
+ * passed anywhere.
+ */
 function checkRunKeys(workflow: Definition, origins: Origins, report: Reporter): void {
   if (workflow.kind !== 'workflow') return;
   for (const hook of webhooksOf(workflow)) {

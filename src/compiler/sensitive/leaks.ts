@@ -5,16 +5,19 @@ import { findMark } from '../../sensitive/schema-marks.ts';
 import { TaintSummaries } from '../../sensitive/summaries.ts';
 import { hopsOf, type ProvenanceHop, type Taint } from '../../sensitive/taint.ts';
 
-/** One way from a mark to a public tool. */
+/** A path that data can take from an `x-sensitive` mark to a public tool. */
 export interface Leak {
-  /** The schema with the mark. */
+  /** The schema that has the mark. */
   mark: JsonObject;
   hops: ProvenanceHop[];
-  /** The hop that hands the data to what exposes it. */
+  /** The hop at which the diagnostic is shown. It passes the data to the definition that exposes it. */
   blamed: ProvenanceHop;
 }
 
-/** One leak for each call that hands sensitive data to a public tool, or to something that passes it on to one. */
+/**
+ * Finds one leak for each call that passes sensitive data to a public tool, or to a definition that passes it on to
+ * one.
+ */
 export function findLeaks(plan: Plan, publicTools: Definition[], callers: Definition[]): Leak[] {
   const summaries = new TaintSummaries(plan);
   const leaks = new Map<object, Leak>();
@@ -35,14 +38,17 @@ export function findLeaks(plan: Plan, publicTools: Definition[], callers: Defini
   return byCause(leaks);
 }
 
-/** The call or the public tool where a hop could be blamed. */
+/** Returns the call step or the public tool that a hop can be blamed on. */
 function siteOf(hop: ProvenanceHop): object | undefined {
   if (hop.type === 'exposed') return hop.definition;
   if (hop.type === 'chosen') return hop.step;
   return hop.type === 'read' && hop.use === 'with' ? hop.step : undefined;
 }
 
-/** What leaks by its own marks is one cause, whoever calls it. The callers only make its path more complete. */
+/**
+ * Merges the leaks that have one cause. A definition that leaks its own marked data is reported once, however many
+ * others call it. The callers only make the reported path longer.
+ */
 function byCause(leaks: Map<object, Leak>): Leak[] {
   const causes = new Map<Leak, Leak>();
   for (const leak of leaks.values()) {

@@ -1,3 +1,4 @@
+// Resolves the step addresses in tests, such as `lookup` or `enrich/lookup` for a step inside a called definition.
 import { calleeOf, modelStepsOf, splitAddress, stepNamed, stepsById } from '../../plan/address.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
@@ -7,7 +8,10 @@ import { listChoices } from '../../schema/messages.ts';
 import { type Place, type Reporter, type Suggestion, suggestReplacement } from '../diagnostics/diagnostic.ts';
 import type { DraftPlan } from '../draft.ts';
 
-/** The step that a test names. If there is none, that is reported, unless a mistake in a definition may be why. */
+/**
+ * Returns the step that a test names. If there is none, it reports that, unless an error in a definition may be the
+ * reason.
+ */
 export function requireStep(
   { plan, origins }: DraftPlan,
   root: Definition,
@@ -48,7 +52,10 @@ function idsOf(definition: Definition): string[] {
   return [...stepsById(definition).keys(), ...modelStepsOf(definition).map(({ id }) => id)];
 }
 
-/** Besides slips: the name of what a step calls, and a step inside a call without the way there. */
+/**
+ * Guesses which step was meant. Besides typos, it recognizes the name of what a step calls, and a step inside a call
+ * whose address lacks the calling step.
+ */
 function suggestStep(plan: Plan, definition: Definition, id: string): string | undefined {
   const steps = [...stepsById(definition).values()];
   const [inside] = steps.flatMap((step) => {

@@ -11,7 +11,10 @@ type StepFinder = (address: string, at: Place) => Step | undefined;
 
 const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/;
 
-/** Checks all that a test names. Its values are checked when it runs, since that takes compiling schemas. */
+/**
+ * Checks every step, variable and environment that a test names. The test's values are checked only when it runs,
+ * because that requires compiling schemas.
+ */
 export function checkTestCase(
   test: TestCase,
   place: Place,
@@ -34,7 +37,7 @@ export function checkTestCase(
   if (test.expect) checkExpectation(test.expect, childPlace(place, 'expect'), find, report);
 }
 
-/** One mock or a list of them, each with its place. */
+/** Returns each mock with its place, whether the test gives one mock or a list. */
 export function mocksAt(given: Mock | Mock[], at: Place): [Mock, Place][] {
   return Array.isArray(given) ? given.flatMap((mock, index) => [[mock, childPlace(at, index)]]) : [[given, at]];
 }

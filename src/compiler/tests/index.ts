@@ -8,7 +8,7 @@ import type { CatalogReader } from '../parse/reader.ts';
 import { checkShape } from '../parse/shape.ts';
 import { checkTestCase } from './case.ts';
 
-/** A NAME.test.yaml file. Tests are no part of the plan, so they never change a release. */
+/** A NAME.test.yaml file. Tests are not part of the plan, so they never change a release. */
 export interface TestFile extends DefinitionFile {
   cases: TestCase[];
 }
