@@ -1,4 +1,5 @@
-// Reads and adds to the top-level sections of tenon.yaml, for the commands that import or scaffold something.
+// Reads and adds to the top-level sections of tenon.yaml, for the commands that import or scaffold something. The
+// editing itself is done by `yaml-edit/`.
 
 import { parseYaml } from '../compiler/index.ts';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../expr/value.ts';

@@ -144,6 +144,7 @@ export class MigrationContext {
     return `${file}:${line}`;
   }
 
+  /** Records a question about a field. The same question is asked only once, at the first place that needs it. */
   ask(side: ContractSide, path: FieldPath, place: Place, message: string, candidates: FieldPath[] = []): void {
     const field = showField(path);
     const key = `${side}.${field} ${message}`;

@@ -45,6 +45,7 @@ export function isNullable(type: Type | undefined): boolean {
   return type !== undefined && (hasKind(type, 'absent') || hasKind(type, 'null'));
 }
 
+/** Returns the type of the field at a path, or undefined if the type declares no such field. */
 export function typeAt(type: Type | undefined, path: FieldPath): Type | undefined {
   return path.reduce((outer, name) => {
     const container = containerOf(outer);
@@ -52,6 +53,7 @@ export function typeAt(type: Type | undefined, path: FieldPath): Type | undefine
   }, type);
 }
 
+/** Lists the leaf fields of a type. The walk stops at a recursive type and at `MAX_DEPTH`. */
 export function leafFieldsOf(type: Type, path: FieldPath = [], required = true, ancestors: Type[] = []): LeafField[] {
   const container = containerOf(type);
   const self = path.length === 0 || path.at(-1) === LIST_ITEM ? [] : [{ path, type, required }];

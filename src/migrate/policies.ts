@@ -46,6 +46,7 @@ function askAboutCallers(context: MigrationContext): void {
   }
 }
 
+/** Rewrites one policy that covers the old tool: its `tools` list, and the reads of `input` in its condition. */
 function rewritePolicy(context: MigrationContext, policy: Policy, old: Tool, replacement: Tool): void {
   const place = context.compilation.origins.of(policy);
   const written = context.files.itemAt(place) as YamlItem;

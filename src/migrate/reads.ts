@@ -30,6 +30,7 @@ export function rewriteResultReads(context: MigrationContext): void {
   }
 }
 
+/** Rewrites the reads of moved fields in one expression. */
 export function rewriteReads(context: MigrationContext, root: Expr, target: ReadTarget): void {
   /** `links` are the field accesses that follow `expr`, nearest first: `.a` and `.b` in `expr.a.b`. */
   function visit(expr: Expr, links: ChainLink[], parent?: Expr): void {

@@ -29,6 +29,7 @@ export interface YamlItem {
   dropped?: YamlItem[];
 }
 
+/** Makes an item for a value. For a value that was read from a file, `node` and `pair` say where it is written. */
 export function toYamlItem(value: Json, node?: ParsedNode, pair?: ParsedPair): YamlItem {
   if (Array.isArray(value)) {
     const nodes = isSeq(node) ? (node.items as ParsedNode[]) : [];
@@ -46,6 +47,7 @@ export function toYamlItem(value: Json, node?: ParsedNode, pair?: ParsedPair): Y
   return { value: new Map(entries), node, pair };
 }
 
+/** Returns the value of an item, with all its edits applied. */
 export function itemToJson({ value, splices }: YamlItem): Json {
   if (Array.isArray(value)) return value.map(itemToJson);
   if (value instanceof Map) return Object.fromEntries([...value].map(([name, item]) => [name, itemToJson(item)]));

@@ -149,6 +149,7 @@ export function startOfCommentsAbove(text: string, lineStart: number, earliest: 
   return first;
 }
 
+/** Returns the text that a sticky regular expression matches at an offset, or empty text. */
 export function matchAt(text: string, offset: number, sticky: RegExp): string {
   sticky.lastIndex = offset;
   return sticky.exec(text)?.[0] ?? '';

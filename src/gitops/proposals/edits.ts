@@ -33,6 +33,7 @@ import {
 /** Where a new field is inserted: after the first of these fields that the step has. Any other field goes last. */
 const INSERT_AFTER: Record<string, string[]> = { enabled: ['id'], if: ['enabled', 'id'], weight: ['id'] };
 
+/** Returns a function that finds the file of a definition. It does not find the definitions of packs. */
 export function definitionFileFinder(tree: SourceTree): (definition: Ref) => string | undefined {
   const { definitions } = discoverFiles(tree, () => {});
   return ({ kind, name }) =>

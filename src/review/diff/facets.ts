@@ -17,11 +17,13 @@ export type FacetTable<T> = { [K in keyof Required<T>]: (value: NonNullable<T[K]
 /** The row for a key that other code compares. */
 export const comparedElsewhere = (): Facets => ({});
 
+/** Returns the facets of every key that `part` has. */
 export function facetsOf<T extends object>(part: T, table: FacetTable<T>): Facets {
   const keys = (Object.keys(table) as (keyof T)[]).filter((key) => part[key] != null);
   return Object.assign({}, ...keys.map((key) => table[key](part[key] as NonNullable<T[keyof T]>)));
 }
 
+/** Lists the facets that differ. Two schemas are compared keyword by keyword. */
 export function compareFacets(oldFacets: Facets, newFacets: Facets): ChangeDetail[] {
   return keysOfBoth(oldFacets, newFacets).flatMap((field) => {
     const [before, after] = [oldFacets[field], newFacets[field]];

@@ -48,6 +48,7 @@ export async function diff(
   return compareSides(await compileSides(baseTree, headTree), options);
 }
 
+/** Compares two catalogs that are already compiled. */
 export function compareSides(sides: DiffSides, { gateFiles = [] }: CompareOptions = {}): DiffReport {
   const { base, head } = sides;
   // Settings that cannot be read would look as if all of them were removed.

@@ -145,6 +145,7 @@ function changeOf(
   return [{ kind, name, action, breaking, file: SETTINGS_FILE, details, steps: [], contract: [] }];
 }
 
+/** Lists the differences between two JSON values, with one detail for each field of an object. */
 export function valueDetails(field: string, oldValue: Value, newValue: Value): ChangeDetail[] {
   if (isObject(oldValue) && isObject(newValue)) {
     return keysOfBoth(oldValue, newValue).flatMap((key) =>

@@ -44,6 +44,7 @@ export class ReplayReportBuilder {
   readonly #differences = new Map<string, ReplayedDefinition['differences'][number]>();
   readonly #notes = new Map<string, { count: number; source: ReplaySource; which: string; what: string }>();
 
+  /** Counts one test or run. `label` is its name or id, and `isStale` says that it used a stale mock. */
   add(source: ReplaySource, label: string, { kind, name }: Ref, found: ReplayDifference[], isStale: boolean): void {
     const key = `${source} ${refKey({ kind, name })}`;
     const group = this.#groups.get(key) ?? {
@@ -68,6 +69,7 @@ export class ReplayReportBuilder {
     }
   }
 
+  /** Counts one test or run toward a note such as "3 runs `which` were `what`." */
   note(source: ReplaySource, which: string, what: string): void {
     const key = `${source} ${which} ${what}`;
     this.#notes.set(key, { source, which, what, count: (this.#notes.get(key)?.count ?? 0) + 1 });

@@ -71,6 +71,7 @@ export function walkSplit(
   return term('first', results);
 }
 
+/** Each step is a `branch` region. A `parallel` whose branches run in turn, or only read, is marked as redundant. */
 export function walkParallel(builder: FlowBuilder, position: WalkPosition, steps: Step[]): Term {
   const region = builder.addNode(position, 'parallel');
   /**
@@ -116,6 +117,7 @@ function sortByAfter(steps: Step[]): Step[] {
   return [...new Set([...ordered, ...steps])];
 }
 
+/** Each step is a `state` region, whose `next` setting refers to the other states. */
 export function walkStates(builder: FlowBuilder, position: WalkPosition, { steps, max }: ActionOf<'states'>): Term {
   const machine = builder.addNode(position, 'states', { max: constant(max) });
   const inside = { ...position, region: machine };

@@ -59,6 +59,7 @@ const RESULT_STEP: Step = { id: 'result', action: { kind: 'steps', steps: [] } }
 export abstract class FlowBuilder {
   readonly nodes: FlowNode[] = [];
   readonly disabledSteps = new Map<Step, Term>();
+  /** The latest action so far, not counting a `reveal`. */
   lastAction: FlowNode | undefined;
   inlinedSteps = 0;
 
@@ -87,10 +88,12 @@ export abstract class FlowBuilder {
     });
   }
 
+  /** Returns a node's setting for an expression, if there is one. */
   setting(position: WalkPosition, written: Expr | undefined): NodeSetting | undefined {
     return written && { value: this.compute(position, written), written };
   }
 
+  /** Returns the condition under which a step runs, from its `enabled` and its `if`. */
   conditionOf(position: WalkPosition, step: Step): Term {
     if (step.disabled) return literal(false);
     return step.if ? this.compute(position, step.if) : literal(true);
@@ -100,22 +103,24 @@ export abstract class FlowBuilder {
    * Returns a step's result. Read from outside the region that produced it, the result also depends on whether the step
    * ran.
    */
-  resultOf({ body, region: here }: WalkPosition, id: string): Term {
+  resultOf({ body, region: readerRegion }: WalkPosition, id: string): Term {
     const { value = ABSENT, region, after } = body.results.get(id) ?? {};
-    if (!region || region === here) return value;
-    const outer = reachable(here ? [here] : [], ({ parent }) => parent && [parent]);
-    const known = [...outer].flatMap(({ kind, conditions }) => (kind === 'if' ? conditions : []));
-    const unknown: Term[] = [];
+    if (!region || region === readerRegion) return value;
+    const outer = reachable(readerRegion ? [readerRegion] : [], ({ parent }) => parent && [parent]);
+    const holding = [...outer].flatMap(({ kind, conditions }) => (kind === 'if' ? conditions : []));
+    const required: Term[] = [];
     for (let ancestor: FlowNode | undefined = region; ancestor && !outer.has(ancestor); ancestor = ancestor.parent) {
       if (ancestor.kind === 'if')
-        unknown.unshift(...ancestor.conditions.filter((term) => !known.some((other) => isSameTerm(term, other))));
-      if (ancestor.kind === 'fallback') unknown.unshift(refTo(ancestor));
+        required.unshift(
+          ...ancestor.conditions.filter((condition) => !holding.some((other) => isSameTerm(condition, other))),
+        );
+      if (ancestor.kind === 'fallback') required.unshift(refTo(ancestor));
       if (NODE_TRAITS[ancestor.kind].continuesAfterFailure)
-        unknown.unshift(
+        required.unshift(
           term('reached', [refTo(ancestor), after && after.index > ancestor.index ? refTo(after) : ABSENT]),
         );
     }
-    return presentIf(unknown, value);
+    return presentIf(required, value);
   }
 
   siteOf({ body, site }: WalkPosition, step: Step): FlowSite {

@@ -64,7 +64,7 @@ export function walkAgent(builder: FlowBuilder, outer: WalkPosition, step: Step,
   const { definition } = position.body;
   const isOwnFile = definition.kind === 'agent';
   const outputSource: FlowSource = isOwnFile ? { kind: 'part', definition, part: 'output' } : site;
-  const rules = action.constraints?.map((expr) => builder.compute(position, expr));
+  const constraints = action.constraints?.map((expr) => builder.compute(position, expr));
   const node = builder.addNode(position, 'agent', {
     model: {
       value: literal(builder.version.settingKey('models', action.model)),
@@ -72,7 +72,10 @@ export function walkAgent(builder: FlowBuilder, outer: WalkPosition, step: Step,
     },
     options: literal(action.options ?? {}),
     instructions: builder.setting(position, action.instructions),
-    constraints: rules && { value: term('list', rules), written: { t: 'list', items: action.constraints ?? [] } },
+    constraints: constraints && {
+      value: term('list', constraints),
+      written: { t: 'list', items: action.constraints ?? [] },
+    },
     prompt: builder.setting(position, action.prompt) ?? term('JSON', [position.names.input ?? ABSENT]),
     output: action.output === undefined ? undefined : withSource(outputSource, literal(canonicalJson(action.output))),
     max_turns: constant(action.maxTurns),

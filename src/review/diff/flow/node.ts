@@ -171,6 +171,7 @@ export function enclosingRegions(node: FlowNode): FlowNode[] {
   return regions;
 }
 
+/** Returns all the conditions that must hold for a node to run. */
 export function conditionsOf(node: FlowNode): Term[] {
   return enclosingRegions(node).flatMap(({ kind, conditions }) => (kind === 'if' ? conditions : []));
 }

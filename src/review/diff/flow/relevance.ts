@@ -29,8 +29,12 @@ export interface CallerUsage {
   reads: Map<string | typeof WHOLE_RESULT, EffectNode>;
 }
 
+/**
+ * An `errors` list. Undefined is a fallback or a retry without a list, and `EVERY_ERROR` means that any error matters.
+ */
 type Catcher = string[] | undefined | typeof EVERY_ERROR;
 
+/** The key in `reads` for a read of the whole result. */
 export const WHOLE_RESULT = null;
 const EVERY_ERROR = '*';
 
@@ -108,6 +112,7 @@ export class Relevance {
     return this.#outcomeRead.has(region);
   }
 
+  /** Returns an effect that reads the error with which the node may fail. */
   errorReaderOf(node: FlowNode): EffectNode | undefined {
     return enclosingRegions(node).flatMap((region) => this.#errorReaders.get(region) ?? [])[0] ?? this.usage.readsError;
   }
@@ -227,6 +232,7 @@ function earliestAfter(node: FlowNode, otherwise = node.index + 1): number {
   return enclosingRegions(node).findLast(({ kind }) => NODE_TRAITS[kind].isUnordered)?.index ?? otherwise;
 }
 
+/** Whether a fallback or a retry with this `errors` list may catch a failure of the node. */
 export function catches(catcher: Catcher, node: FlowNode): boolean {
   const codes = errorCodesOf(node);
   if (!codes || (catcher === EVERY_ERROR && codes.length > 0)) return true;
@@ -241,6 +247,7 @@ function errorCodesOf({ kind, codes, site }: FlowNode): string[] | undefined {
   return kind === 'reveal' || kind === 'return' ? [] : undefined;
 }
 
+/** Whether some caller may catch one of these error codes. */
 export function catchesAny({ catchers }: CallerUsage, ...codes: string[]): boolean {
   return catchers.some((catcher) => catcher === EVERY_ERROR || codes.some((code) => catchesCode(catcher, code)));
 }
@@ -254,6 +261,7 @@ export function showEffect(effect: EffectNode, within?: Definition): string {
   return `${showNode(effect)}${isElsewhere ? ` in ${showRef(definition)}` : ''}`;
 }
 
+/** Names a node for a message, such as "the approval `ok`". */
 export function showNode(node: FlowNode): string {
   const { kind, callee, site } = node;
   if (callee) return `the ${isOffer(node) ? 'offer' : `call \`${site.step.id}\``} of ${showRef(callee)}`;

@@ -6,6 +6,10 @@ import { groupBy } from '../../../plan/collections.ts';
 import type { FlowNode, FlowSource } from './node.ts';
 
 export interface Term {
+  /**
+   * The operation: an operator such as `+`, a field read such as `.total`, a literal such as `=5`, a root name such as
+   * `input`, or a word such as `first` or `ref` that the flow builder uses for control flow.
+   */
   op: string;
   args: Term[];
   /** Equal terms have equal hashes. The reverse does not hold, so a hash only suggests what to compare. */
@@ -37,6 +41,7 @@ export interface SourceChain {
 /** Limits on simplification. Beyond them, equal values may look different, but different values never look equal. */
 const [MAX_FIELD_DEPTH, MAX_CONJUNCTS] = [100, 256];
 
+/** FNV-1a of a text, mixed with further hashes. */
 export function hashText(text: string, ...more: number[]): number {
   let hash = 0x811c9dc5;
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
@@ -47,6 +52,7 @@ export function term(op: string, args: Term[] = []): Term {
   return { op, args, hash: args.reduce((hash, arg) => hashText('', hash, arg.hash), hashText(op)) };
 }
 
+/** Returns the term for a constant. A list or an object becomes a term with one argument for each member. */
 export function literal(value: Value): Term {
   if (Array.isArray(value)) return term('list', value.map(literal));
   if (isObject(value)) return objectTerm(Object.entries(value).map(([key, inner]) => [key, literal(inner as Json)]));
@@ -62,6 +68,7 @@ export function objectTerm(entries: [string, Term][]): Term {
   return { ...term(`object ${JSON.stringify(keys)}`, args), fields };
 }
 
+/** Returns a term for the outcome of a node, such as the result of a call. */
 export function refTo(node: FlowNode): Term {
   return { op: 'ref', args: [], hash: hashText(node.kind + node.key), node };
 }
@@ -76,6 +83,7 @@ export function presentIf(conditions: Term[], value: Term): Term {
   return conditions.length === 0 ? value : term('when', [...conditions, value]);
 }
 
+/** Returns the term inside any `via` wrappers. */
 export function stripSources(outer: Term): Term {
   let inner = outer;
   while (inner.source) inner = inner.args[0] as Term;
@@ -94,6 +102,7 @@ export function isLiteral(term: Term): boolean {
   return stripSources(term).op.startsWith('=');
 }
 
+/** Returns a term that is `value`, or `defaultValue` where that is absent. */
 export function withDefault(value: Term, defaultValue: Term): Term {
   const { op, args } = stripSources(value);
   if (op === ABSENT.op) return inheritSources(defaultValue, value);

@@ -188,6 +188,7 @@ function capabilitiesOfStep(step: Step): Capabilities[] {
   return all;
 }
 
+/** Combines capabilities, and keeps the most severe write and the strongest guard. */
 export function mergeCapabilities(all: Capabilities[]): Capabilities {
   const merged: Capabilities = {};
   for (const { writes, guard, callsModel, registersUndo } of all) {

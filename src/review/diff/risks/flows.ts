@@ -46,6 +46,10 @@ export function compareFlows(subject: Routine, oldFlow: Flow, newFlow: Flow, usa
   return new FlowComparison(subject, oldFlow, newFlow, usage).changes;
 }
 
+/**
+ * Pairs the nodes of two flows, and then reports the removed and added actions, the changed ones, any new order, and
+ * changes to the fields of the result that callers read.
+ */
 class FlowComparison {
   readonly changes: RiskyChange[] = [];
   readonly #partners: Map<FlowNode, FlowNode>;
@@ -76,6 +80,7 @@ class FlowComparison {
         .slice(0, MAX_STRUCTURAL_EDITS)
         .flatMap((node) => [node.site, ...this.#disablingSources(node, other)]);
     this.#structuralEdits = [...sourcesAt(oldFlow, newFlow), ...sourcesAt(newFlow, oldFlow)];
+
     for (const node of oldFlow.nodes) if (isAction(node) && !this.#partners.has(node)) this.#reportRemoved(node);
     const kept: [FlowNode, FlowNode][] = [];
     for (const after of newFlow.nodes) {
@@ -83,12 +88,14 @@ class FlowComparison {
       if (before) kept.push([before, after]);
       else if (isAction(after)) this.#reportAdded(after);
     }
+
     for (const [before, after] of kept)
       if (isAction(after) && this.#effectOf(after)) this.#compareAction(before, after);
     for (const [before, after] of kept) {
       if (!isAction(after) && (this.#oldRelevance.isRead(before) || this.#newRelevance.isRead(after)))
         this.#compareRegion(before, after);
     }
+
     const relevant = kept.filter(([, after]) => this.#effectOf(after));
     for (const { pair, phrase, other } of findReorderings(relevant, newFlow, this.#newRelevance)) {
       const [before, after] = pair;
@@ -100,9 +107,8 @@ class FlowComparison {
   }
 
   #effectOf(node: FlowNode): EffectNode | undefined {
-    const both = [node, this.#partners.get(node) ?? node];
-    return both
-      .map((node) => this.#newRelevance.effects.get(node) ?? this.#oldRelevance.effects.get(node))
+    return [node, this.#partners.get(node) ?? node]
+      .map((either) => this.#newRelevance.effects.get(either) ?? this.#oldRelevance.effects.get(either))
       .find(Boolean);
   }
 
@@ -113,11 +119,11 @@ class FlowComparison {
     const effect = this.#effectOf(node);
     const consequence = effect && !isEffect(node) ? `, which bears on ${showEffect(effect, subject)}` : '';
     const name = `${showNode(node)}${isInlined ? ` in ${showRef(definition)}` : ''}`;
-    const who = name === 'the agent' ? showRef(subject) : `In ${showRef(subject)}, ${name}`;
+    const subjectPhrase = name === 'the agent' ? showRef(subject) : `In ${showRef(subject)}, ${name}`;
     const cause = partKey(subject, 'order');
     this.changes.push({
       code,
-      message: `${who} ${what}${consequence}`,
+      message: `${subjectPhrase} ${what}${consequence}`,
       subject,
       sources,
       about: node.site,
@@ -246,6 +252,9 @@ class FlowComparison {
     return this.#codeOf(node, isAction(node) ? 'guard-weakened' : 'guard-bypassed');
   }
 
+  /**
+   * Reports an action that runs under other conditions. Running more often is safe for one that can only stop the run.
+   */
   #compareConditions(before: FlowNode, after: FlowNode): void {
     const [lost, gained] = this.#comparer.unmatched(conditionsOf(before), conditionsOf(after));
     if (gained.length === 0 && (lost.length === 0 || this.#newRelevance.canOnlyStopRun(after))) return;
@@ -254,19 +263,19 @@ class FlowComparison {
       enclosingRegions(node).find(({ conditions }) => conditions.includes(condition))?.conditionText;
     // One edit may shift many conditions, so only as many are paired as both sides have.
     const isPaired = lost.length === gained.length;
-    for (const [index, term] of (gained.length > 0 ? gained : lost).entries()) {
+    for (const [index, condition] of (gained.length > 0 ? gained : lost).entries()) {
       const other = gained.length > 0 ? lost[index] : undefined;
-      const phrase = phraseOf(gained.length > 0 ? after : before, term);
+      const phrase = phraseOf(gained.length > 0 ? after : before, condition);
       const isReworded = !other || phraseOf(before, other) !== phrase;
       const what = gained.length === 0 ? `no longer ${phrase}` : `${isReworded ? 'now ' : ''}${phrase}`;
       const inside = [
-        ...sourcesIn([term]),
+        ...sourcesIn([condition]),
         ...sourcesIn([...lost, ...gained]),
         after.site,
         before.site,
         ...this.#structuralEdits,
       ];
-      const mismatches = isPaired && other ? this.#comparer.mismatches(other, term) : [];
+      const mismatches = isPaired && other ? this.#comparer.mismatches(other, condition) : [];
       for (const sources of mismatches.length > 0
         ? mismatches.map((found) => [...sourcesOfMismatch(found), ...inside])
         : [inside]) {
@@ -285,17 +294,23 @@ class FlowComparison {
     return true;
   }
 
+  /**
+   * Reports the regions, such as a lock or a retry, that an action has entered or left, or that are nested differently.
+   */
   #compareRegions(before: FlowNode, after: FlowNode): void {
     const affects = (region: FlowNode): boolean => {
-      const [node, other] = region.site.isBase
+      const [oldRegion, newRegion] = region.site.isBase
         ? [region, this.#partners.get(region)]
         : [this.#partners.get(region), region];
       return Boolean(
-        (node && this.#regionAffects(node, before, this.#oldRelevance)) ||
-          (other && this.#regionAffects(other, after, this.#newRelevance)),
+        (oldRegion && this.#regionAffects(oldRegion, before, this.#oldRelevance)) ||
+          (newRegion && this.#regionAffects(newRegion, after, this.#newRelevance)),
       );
     };
-    const [oldFlow, newFlow] = [enclosingRegions(before).filter(affects), enclosingRegions(after).filter(affects)];
+    const [oldRegions, newRegions] = [
+      enclosingRegions(before).filter(affects),
+      enclosingRegions(after).filter(affects),
+    ];
     const reportRegion = (region: FlowNode, isLost: boolean): void => {
       // Such a region is added or removed together with a cleanup, a `parallel` or a `return`, which is reported
       // instead.
@@ -319,10 +334,10 @@ class FlowComparison {
       ].flat();
       this.#report(after, code, `${isLost ? 'no longer' : 'now'} runs ${phrase}${lockNote}`, sites);
     };
-    const kept = oldFlow.filter((region) => newFlow.includes(this.#partners.get(region) as FlowNode));
-    const inOrder = newFlow.filter((region) => kept.includes(this.#partners.get(region) as FlowNode));
-    for (const region of oldFlow) if (!kept.includes(region)) reportRegion(region, true);
-    for (const region of newFlow) {
+    const kept = oldRegions.filter((region) => newRegions.includes(this.#partners.get(region) as FlowNode));
+    const inOrder = newRegions.filter((region) => kept.includes(this.#partners.get(region) as FlowNode));
+    for (const region of oldRegions) if (!kept.includes(region)) reportRegion(region, true);
+    for (const region of newRegions) {
       const isStricter =
         (region.kind === 'lock' && !this.#newRelevance.racesWith(region)) ||
         (region.kind === 'timeout' && !after.capabilities.writes && !this.#newRelevance.isCaught(region));
@@ -371,6 +386,7 @@ class FlowComparison {
   }
 }
 
+/** Returns the risk code for a change that influences this effect. `ifGuard` is the code to use if it is a guard. */
 export function riskCodeFor({ kind, capabilities }: EffectNode, ifGuard: RiskCode): RiskCode {
   if (kind === 'reveal') return 'new-reveal';
   if (capabilities.writes && kind === 'call') return 'write-changed';

@@ -52,6 +52,7 @@ export interface RiskyChange {
   cause: string;
 }
 
+/** What every risk rule can read: both versions of the catalog, and the analyses that the rules share. */
 export interface RiskContext extends DiffSides {
   baseVersion: CatalogVersion;
   headVersion: CatalogVersion;
@@ -81,6 +82,7 @@ export function sourcesOfMismatch({ terms, through }: TermMismatch, ...fallbacks
   return [...sources, ...fallbacks, ...sourcesIn(terms)];
 }
 
+/** Lists the places where these terms and their subterms were written. */
 export function sourcesIn(terms: Term[]): FlowSource[] {
   const inside = new Set(terms);
   for (const term of inside) if (inside.size < MAX_TERMS) for (const arg of term.args) inside.add(arg);
@@ -100,6 +102,7 @@ export function riskInPart(
   return { code, message, subject: definition, sources, about, cause: partKey(definition, part) };
 }
 
+/** Returns the key that groups the changes caused by one part of a definition. */
 export function partKey({ kind, name }: Definition, part: string): string {
   return `${kind} ${name} ${part}`;
 }

@@ -36,6 +36,7 @@ const CHANGE_PHRASES: Record<string, string> = {
 const HAS_INSPECTABLE_CODE: Record<ToolKind, boolean> = { handler: true, command: false, http: false, mcp: false };
 const DATA_FILE = /\.(md|txt|json|ya?ml|csv|tsv)$/i;
 
+/** Runs every rule for a tool that both versions have. */
 export function changedToolRisks(before: Tool, after: Tool, context: RiskContext): RiskyChange[] {
   const riskIf = (part: string, code: RiskCode, what: string | false | undefined): RiskyChange[] =>
     what ? [riskInPart(after, part, code, `${showRef(after)} ${what}`)] : [];
