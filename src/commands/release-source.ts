@@ -67,7 +67,7 @@ export interface RemoteBackend extends Omit<ServerBackend, 'grantOf' | 'schedule
   /** The unfinished runs, grouped by the release that they started on. */
   pinned(): Promise<PinnedRuns[]>;
   stats(window: StatsWindow, signal?: AbortSignal): Promise<Stats>;
-  deploy(keep: ReleaseInstaller, activation: ActivationOptions, dryRun: boolean): Promise<DeployReport>;
+  deploy(storeRelease: ReleaseInstaller, activation: ActivationOptions, dryRun: boolean): Promise<DeployReport>;
   /** Switches the active release to another environment. */
   moveTo(environment: string, actor: string): Promise<void>;
 }

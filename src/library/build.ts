@@ -24,14 +24,14 @@ export async function buildCatalog(
 
   const tree = await catalogTreeAt(root, ref);
   const generatedFolders = [join(root, '.tenon'), out].filter((path) => path !== root && isInside(root, path));
-  const [{ result: verdict, compilation }, commit] = await Promise.all([
+  const [{ result: validation, compilation }, commit] = await Promise.all([
     compileCached(tree),
     tree.commit ?? cleanCommit(root, generatedFolders),
   ]);
-  if (!verdict.ok) return { verdict, tree };
+  if (!validation.ok) return { validation, tree };
   refuseSourceFolder(root, compilation, out);
   const manifest = await writeRelease(tree, compilation, out, { commit, platform, types: releaseTypes(compilation) });
-  return { verdict, tree, release: { out, ...manifest } };
+  return { validation, tree, release: { out, ...manifest } };
 }
 
 /** Refuses an output folder inside the sources, because the next build would compile the release as source. */

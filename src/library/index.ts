@@ -5,11 +5,11 @@ import type * as api from './api.ts';
 export { UserError } from '../plan/user-error.ts';
 
 export const validate: typeof api.validate = async (directory = '.', options = {}) =>
-  (await (await import('./validate.ts')).validateCatalog(directory, options)).verdict;
+  (await (await import('./validate.ts')).validateCatalog(directory, options)).validation;
 
 export const build: typeof api.build = async (directory = '.', options = {}) => {
-  const { verdict, release } = await (await import('./build.ts')).buildCatalog(directory, options);
-  return release ? { ...verdict, ...release, ok: true } : { ...verdict, ok: false };
+  const { validation, release } = await (await import('./build.ts')).buildCatalog(directory, options);
+  return release ? { ...validation, ...release, ok: true } : { ...validation, ok: false };
 };
 
 export const diff: typeof api.diff = async (directory = '.', options = {}) => {

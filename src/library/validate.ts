@@ -5,7 +5,7 @@ import type { ValidateOptions } from './api.ts';
 import { catalogTreeAt, findCatalogRoot } from './catalog.ts';
 
 export interface ValidatedCatalog {
-  verdict: ValidationResult;
+  validation: ValidationResult;
   /** The source files that the diagnostics refer to. */
   tree: SourceTree;
 }
@@ -13,5 +13,5 @@ export interface ValidatedCatalog {
 /** Implements `tenon validate` and the library's `validate()`. An unchanged catalog's result comes from the cache. */
 export async function validateCatalog(directory: string, { ref }: ValidateOptions): Promise<ValidatedCatalog> {
   const tree = await catalogTreeAt(findCatalogRoot(directory), ref);
-  return { verdict: (await validateCached(tree)).result, tree };
+  return { validation: (await validateCached(tree)).result, tree };
 }

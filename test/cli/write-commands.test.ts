@@ -170,7 +170,7 @@ describe('types', () => {
     const directory = catalog({
       'tools/a-b.yaml': { input: schema, output: schema, secrets: ['KEY'], handler: './a.ts' },
       'tools/a_b.yaml': { input: schema, handler: './a.ts' },
-      'tools/a.ts': `import type { Handler } from '../../tenon.d.ts';
+      'tools/a.ts': `import type { Handler } from '../tenon.d.ts';
         const handler: Handler<'a-b'> = (input, ctx) => {
           const sum: number = input.size + ctx.secrets.KEY.length + (input.tree.kids[0]?.kids.length ?? 0);
           const flag: boolean | undefined = input.map?.anything;

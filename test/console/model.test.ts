@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { initialDraft, parseDraft } from '../../src/console/form/draft.ts';
 import { describeFieldType, fieldShapeOf } from '../../src/console/form/shape.ts';
-import { RunTrace } from '../../src/console/runs/trace.ts';
+import { TimelineSpans } from '../../src/console/runs/trace.ts';
 
 function sent(schema, given?) {
   const [shape, problems] = [fieldShapeOf(schema), new Map()];
@@ -37,7 +37,7 @@ test('a schema that contains itself, however often, makes a form', () => {
 });
 
 function traceOf(...entries) {
-  const trace = new RunTrace();
+  const trace = new TimelineSpans();
   for (const [path, type, attempt] of entries) {
     trace.add({ at: '2027-01-01T00:00:00Z', step: path.replace(/\[\d+\]/, ''), path, depth: 0, type, attempt });
   }

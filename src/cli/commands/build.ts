@@ -9,10 +9,10 @@ import { isInside } from '../../source/paths.ts';
 import { requireValid } from '../catalog.ts';
 
 export default async function build(_args: string[], options: GlobalOptions & BuildOptions): Promise<number> {
-  const { verdict, tree, release } = await buildCatalog(process.cwd(), options);
-  await requireValid(verdict, tree, options);
+  const { validation, tree, release } = await buildCatalog(process.cwd(), options);
+  await requireValid(validation, tree, options);
   if (!release) return 1;
-  if (options.json) printJson({ ok: true, ...release, diagnostics: verdict.diagnostics });
+  if (options.json) printJson({ ok: true, ...release, diagnostics: validation.diagnostics });
   else {
     const { out } = release;
     const shown = isInside(process.cwd(), out) ? relative(process.cwd(), out) || '.' : out;

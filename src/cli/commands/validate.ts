@@ -6,9 +6,9 @@ import { UserError } from '../../plan/user-error.ts';
 
 const validate: CommandAction<{ format?: keyof typeof VALIDATION_FORMATS }> = async (_args, { json, format }) => {
   if (json && format && format !== 'json') throw new UserError(`--json and --format ${format} exclude each other.`);
-  const { verdict, tree } = await validateCatalog(process.cwd(), {});
-  await VALIDATION_FORMATS[json ? 'json' : (format ?? 'text')](verdict, tree);
-  return verdict.ok ? 0 : 1;
+  const { validation, tree } = await validateCatalog(process.cwd(), {});
+  await VALIDATION_FORMATS[json ? 'json' : (format ?? 'text')](validation, tree);
+  return validation.ok ? 0 : 1;
 };
 
 export default validate;

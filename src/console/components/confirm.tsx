@@ -13,7 +13,7 @@ interface ConfirmProps {
 }
 
 /** A button for an action that cannot be undone. It asks for confirmation in a dialog. */
-export function ConfirmButton({ label, question, children, onConfirm: act }: ConfirmProps): VNode {
+export function ConfirmButton({ label, question, children, onConfirm }: ConfirmProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const action = useAsyncAction();
   const close = (): void => dialog.current?.close();
@@ -26,7 +26,7 @@ export function ConfirmButton({ label, question, children, onConfirm: act }: Con
   }
   function confirm(): void {
     action.run(() =>
-      act().then(close, (error: ApiError) => {
+      onConfirm().then(close, (error: ApiError) => {
         if (!error.isUncertain) throw error;
         setUncertain(true);
       }),

@@ -43,7 +43,8 @@ interface FormState {
   schema: Schema;
   asJson: boolean;
   draft: FieldDraft;
-  unmatched: UnmatchedText[];
+  /** Text that was typed for an earlier schema, and that the current one has no field for. */
+  leftovers: UnmatchedText[];
 }
 
 /** Creates a form for a schema. `name` is the key under which its draft is stored. */
@@ -57,7 +58,7 @@ export function useSchemaForm(name: string, label: string, latestSchema: Schema)
   );
   // The draft is stored again after a schema change, because the new schema may mark a stored field as sensitive.
   useEffect(() => void (stored && stored !== state && store(state)), [state]);
-  const { asJson, draft, unmatched } = state;
+  const { asJson, draft, leftovers } = state;
   const shape = asJson ? AS_JSON : fields;
   const [errors, setErrors] = useState<FieldErrors>(new Map());
   const element = useRef<HTMLDivElement>(null);
@@ -100,10 +101,10 @@ export function useSchemaForm(name: string, label: string, latestSchema: Schema)
         errors={errors}
         onChange={(changed) => store({ ...state, draft: changed })}
       />
-      {unmatched.length > 0 && (
+      {leftovers.length > 0 && (
         <Notice tone="waiting">
           A new release has changed this form. It has no place for these, so they will not be sent:
-          {unmatched.map(([path, text], index) => (
+          {leftovers.map(([path, text], index) => (
             <p key={index}>
               <strong>{path}</strong> <EscapedText>{text}</EscapedText>
             </p>
@@ -117,7 +118,7 @@ export function useSchemaForm(name: string, label: string, latestSchema: Schema)
 
 function initialState(schema: Schema, fields: FieldShape): FormState {
   const draft = initialDraft(fields, true);
-  return { schema, asJson: false, draft: fields.control === 'json' ? draft || '{}' : draft, unmatched: [] };
+  return { schema, asJson: false, draft: fields.control === 'json' ? draft || '{}' : draft, leftovers: [] };
 }
 
 /** Moves the state to the current schema, which a deploy may have changed while the form was open. */
@@ -125,15 +126,15 @@ function migrateToSchema(state: FormState, schema: Schema, fields: FieldShape): 
   if (state.schema === schema) return state;
   const old = fieldShapeOf(state.schema);
   if (state.asJson || old.control === 'json') return { ...state, schema, asJson: fields.control !== 'json' };
-  const unmatched = [...state.unmatched];
+  const leftovers = [...state.leftovers];
   const draft = migrateDraft(
     state.draft,
     { shape: old, required: true },
     { shape: fields, required: true },
     [],
-    unmatched,
+    leftovers,
   );
-  return { schema, asJson: false, draft, unmatched };
+  return { schema, asJson: false, draft, leftovers };
 }
 
 /** Switches between fields and JSON. Also returns errors for whatever the switch would lose. */
@@ -159,5 +160,5 @@ function withoutSensitiveText(state: FormState, fields: FieldShape): FormState {
   const { schema, asJson, draft } = asFields && losses?.size === 0 ? asFields : state;
   const root = { shape: asJson ? AS_JSON : fields, required: true };
   // Unmatched text is never stored, because it is no longer known whether its fields were sensitive.
-  return { schema, asJson, draft: withoutSensitive(draft, root, taint), unmatched: [] };
+  return { schema, asJson, draft: withoutSensitive(draft, root, taint), leftovers: [] };
 }

@@ -53,12 +53,12 @@ export function useClickGuard(element: RefObject<HTMLElement | null>, active: bo
     };
   }, [active]);
 
-  function isAimed(click: MouseEvent): boolean {
+  function isIntended(click: MouseEvent): boolean {
     // A key press goes to the focused button wherever that button is, so it is always intended.
     if (click.detail === 0) return true;
     const pointerWasStill = (click as PointerEvent).pointerType === 'mouse' && pointerMovedAt < movedAt.current;
     pointerMovedAt = performance.now();
     return !hasJustMoved && !pointerWasStill;
   }
-  return { hasJustMoved, isIntended: isAimed };
+  return { hasJustMoved, isIntended };
 }

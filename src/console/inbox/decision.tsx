@@ -55,7 +55,7 @@ export function DecisionForm({ wait, isListed, onClosed }: DecisionProps): VNode
     useLoad<WaitOutcome>(shouldPoll ? path : undefined, UNLISTED_POLL_INTERVAL_MS, isFinal).data ?? knownOutcome;
   const outcome = latest?.status === 'open' ? undefined : latest;
   const element = useRef<HTMLDivElement>(null);
-  const { hasJustMoved: isSettling, isIntended: isAimed } = useClickGuard(element, !outcome);
+  const { hasJustMoved, isIntended } = useClickGuard(element, !outcome);
   useEffect(() => {
     if (!outcome) return;
     onClosed();
@@ -92,12 +92,12 @@ export function DecisionForm({ wait, isListed, onClosed }: DecisionProps): VNode
   const approve = (): Promise<void> =>
     wait.form === undefined ? send('approve') : form.submit((data) => send('approve', data));
   const attributesFor = (work: () => Promise<void>): object => ({
-    'aria-disabled': isSettling,
+    'aria-disabled': hasJustMoved,
     onClick(click: MouseEvent): void {
       // The second click of a double click is ignored. The first may have scrolled to an invalid field, and so moved
       // another card under the pointer.
       if (click.detail > 1) return;
-      action.run(isAimed(click) ? work : () => Promise.reject(new ApiError('moved', MOVED_MESSAGE)));
+      action.run(isIntended(click) ? work : () => Promise.reject(new ApiError('moved', MOVED_MESSAGE)));
     },
   });
 

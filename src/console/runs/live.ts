@@ -5,7 +5,7 @@ import type { TimelineEntry } from '../../runtime/core/timeline.ts';
 import { type ApiError, apiPath, request } from '../api/client.ts';
 import { type LoadState, POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
 import type { QueryParams } from '../routing.ts';
-import { RunTrace } from './trace.ts';
+import { TimelineSpans } from './trace.ts';
 
 /** The page renders at most this often, however fast entries arrive. */
 const RENDER_INTERVAL_MS = 150;
@@ -14,10 +14,10 @@ const RENDER_INTERVAL_MS = 150;
 export function useLiveRun(
   id: string,
   reveal: boolean,
-): { load: LoadState<Run>; trace: RunTrace; streamError?: ApiError } {
+): { load: LoadState<Run>; trace: TimelineSpans; streamError?: ApiError } {
   const query = { reveal: reveal ? 'true' : '' };
   const load = useLoad<Run>(apiPath(['runs', id], query), POLL_INTERVAL_MS, ({ status }) => hasEnded(status));
-  const trace = useMemo(() => new RunTrace(), [id, reveal]);
+  const trace = useMemo(() => new TimelineSpans(), [id, reveal]);
   const [streamError, setStreamError] = useState<ApiError>();
   const [, rerender] = useState({});
   useEffect(() => {

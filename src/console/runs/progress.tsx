@@ -9,11 +9,11 @@ import { LoadBoundary } from '../components/status.tsx';
 import { GraphView } from '../graph/view.tsx';
 import { setQuery } from '../routing.ts';
 import { Timeline } from './timeline.tsx';
-import { isFailureOrigin, type RunTrace } from './trace.ts';
+import { isFailureOrigin, type TimelineSpans } from './trace.ts';
 
 interface ProgressProps {
   run: Run;
-  trace: RunTrace;
+  trace: TimelineSpans;
   step?: string;
 }
 

@@ -18,7 +18,7 @@ import { useSession } from '../shell/session.tsx';
 import { useLiveRun } from './live.ts';
 import { RunGraph, TimelinePanel } from './progress.tsx';
 import { formatRunDuration } from './runs-page.tsx';
-import type { RunTrace } from './trace.ts';
+import type { TimelineSpans } from './trace.ts';
 
 export function RunPage({ parts: [, id = ''], query }: PageLocation): VNode {
   const { me } = useSession();
@@ -76,7 +76,7 @@ export function RunPage({ parts: [, id = ''], query }: PageLocation): VNode {
 
 interface BodyProps {
   run: Run;
-  trace: RunTrace;
+  trace: TimelineSpans;
   query: QueryParams;
   /** Set while the timeline's stream is disconnected. */
   streamError?: ApiError;

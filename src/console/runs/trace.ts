@@ -29,7 +29,7 @@ const OUTCOMES: Partial<Record<TimelineEntry['type'], Tone>> = {
   skipped: 'skipped',
 };
 
-export class RunTrace {
+export class TimelineSpans {
   readonly spans: StepSpan[] = [];
   /** The entries about the run as a whole, such as its start. */
   readonly runEntries: TimelineEntry[] = [];
@@ -111,8 +111,8 @@ export function isFailureOrigin(span: StepSpan): boolean {
 export const spanFailure = ({ entries }: StepSpan): Failure | undefined =>
   entries.findLast((entry) => 'error' in entry)?.error;
 
-export function spanState({ outcome, isWaiting: waits }: StepSpan, status: RunStatus): Tone {
+export function spanState({ outcome, isWaiting }: StepSpan, status: RunStatus): Tone {
   if (outcome) return outcome;
-  if (status === 'running') return waits ? 'waiting' : 'running';
+  if (status === 'running') return isWaiting ? 'waiting' : 'running';
   return status === 'waiting' ? 'waiting' : 'cancelled';
 }

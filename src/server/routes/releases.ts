@@ -27,7 +27,7 @@ const list: Route<{ limit?: number }> = {
   id: 'listReleases',
   method: 'GET',
   path: '/api/releases',
-  summary: 'What is and was active',
+  summary: 'List deployments, newest first',
   requiredRight: 'read',
   query: { limit: PAGE_LIMIT },
   responses: { 200: { description: 'Newest first.', schema: arrayOf(DEPLOYMENT) } },

@@ -13,7 +13,7 @@ export interface WaitQuery {
   wait?: string;
 }
 
-export const WAIT_QUERY = { wait: described(`Holds the reply until the run ends or waits: ${EXPECTED}.`, STRING) };
+export const WAIT_QUERY = { wait: described(`Delays the response until the run ends or waits: ${EXPECTED}.`, STRING) };
 
 export const RUN_ACTION_RESPONSES = {
   200: { description: 'The run, which has ended or waits.', schema: RUN },
@@ -61,7 +61,7 @@ export const PAGE_LIMIT = { ...INTEGER, minimum: 1, maximum: 500, default: 50 };
 export type PageQuery = Pick<RunFilter, 'limit' | 'before'>;
 
 export const PAGE_QUERY = {
-  limit: described('At most so many runs.', PAGE_LIMIT),
+  limit: described('The most runs to return.', PAGE_LIMIT),
   before: described('Only runs older than this one. The Link header has the address of the next page.', STRING),
 };
 

@@ -74,7 +74,7 @@ const start: Route<WaitQuery, StartBody> = {
     object<StartBody>({
       workflow: described('The name of the workflow, or of the definition of another kind.', STRING),
       'kind?': described('Only an administrator may run anything but a workflow.', KIND),
-      'input?': described('Left out: {}.', ANY),
+      'input?': described('The default is {}.', ANY),
       'key?': described('One key has one run: the same request again gives that run.', nullable(STRING)),
       'id?': described(
         'Names this request: a start that you send twice with one id makes one run.',
@@ -131,7 +131,7 @@ const get: Route<WaitQuery & RevealQuery> = {
   id: 'getRun',
   method: 'GET',
   path: '/api/runs/{run}',
-  summary: 'Where a run stands',
+  summary: "Get a run's status and result",
   query: { ...WAIT_QUERY, ...REVEAL_QUERY },
   responses: { 200: { description: 'The run.', schema: RUN } },
   errorCodes: ['forbidden', 'unknown'],
@@ -142,7 +142,7 @@ const timeline: Route<RevealQuery> = {
   id: 'getTimeline',
   method: 'GET',
   path: '/api/runs/{run}/timeline',
-  summary: 'All that has happened in a run',
+  summary: "Get a run's timeline",
   query: REVEAL_QUERY,
   responses: { 200: { description: 'Oldest first.', schema: arrayOf(TIMELINE_ENTRY) } },
   errorCodes: ['forbidden', 'unknown'],
@@ -174,5 +174,5 @@ export const RUN_ROUTES: Route[] = [
   get,
   timeline,
   runActionRoute('cancel', 'Cancel a run, undoing its steps'),
-  runActionRoute('resume', 'Take up a run that was cut off or is due'),
+  runActionRoute('resume', 'Continue a run that was interrupted or is due'),
 ];

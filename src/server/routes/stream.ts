@@ -28,7 +28,7 @@ export function streamRoute(): Route<StreamQuery> {
     path: '/api/runs/{run}/events',
     summary: "A run's timeline as it happens",
     query: {
-      after: described('Leaves out so many entries. The header Last-Event-ID wins over it.', {
+      after: described('How many entries to skip. The Last-Event-ID header overrides this.', {
         ...INTEGER,
         minimum: 0,
       }),

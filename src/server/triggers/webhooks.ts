@@ -32,7 +32,7 @@ export const webhookRoute = (triggers: () => ActiveTriggers): Route => ({
   path: hookPath('{workflow}'),
   summary: "A signed request for a workflow's webhooks",
   responses: {
-    200: { description: 'It changed nothing: it came before, or is for no trigger.', schema: TRIGGER_RESULT },
+    200: { description: 'Nothing changed: the request is a duplicate, or matches no trigger.', schema: TRIGGER_RESULT },
     202: { description: 'Its run or its event is on disk.', schema: TRIGGER_RESULT },
   },
   errorCodes: ['unknown', 'bad-signature', 'unconfigured', 'invalid', 'conflict', 'too-large'],
@@ -43,17 +43,17 @@ export const webhookRoute = (triggers: () => ActiveTriggers): Route => ({
     candidateWebhooks(triggers(), workflow, headers);
     const bytes = await readBody(http.env, server.active().plan.settings.limits.valueBytes);
     // The triggers are looked up again, in case a release was deployed while the body was being read.
-    const hooks = verifiedWebhooks(candidateWebhooks(triggers(), workflow, headers), headers, bytes);
-    const { signature, secret } = hooks[0].trigger;
+    const webhooks = verifiedWebhooks(candidateWebhooks(triggers(), workflow, headers), headers, bytes);
+    const { signature, secret } = webhooks[0].trigger;
     const scheme = SIGNATURE_SCHEMES[signature];
     if (scheme.isPing(headers)) return IGNORED;
 
     const payload = scheme.payloadOf(bytes);
     const visible = Object.fromEntries(Object.entries(headers).filter(([name]) => !CREDENTIAL_HEADERS.test(name)));
-    const match = matchWebhook(hooks, visible, parseBody(payload, 'string'));
+    const match = matchWebhook(webhooks, visible, parseBody(payload, 'string'));
     if (!match) return IGNORED;
     const receipt = JSON.stringify([workflow, secret, scheme.deliveryIdOf(headers, payload)]);
-    const result = await fireTrigger(server.runtime, match.hook, match.event, receipt);
+    const result = await fireTrigger(server.runtime, match.webhook, match.event, receipt);
     if (result.outcome !== 'duplicate') http.status(202);
     return result;
   },
@@ -64,19 +64,19 @@ function headersOf(headers: IncomingHttpHeaders): Headers {
 }
 
 /** The workflow's webhooks that have a usable secret and whose signature headers the request has. Throws if none do. */
-function candidateWebhooks({ webhooks: hooks }: ActiveTriggers, workflow: string, headers: Headers): WebhookWithKey[] {
-  const all = hooks.get(workflow);
+function candidateWebhooks({ webhooks }: ActiveTriggers, workflow: string, headers: Headers): WebhookWithKey[] {
+  const all = webhooks.get(workflow);
   if (!all) throw new HttpError('unknown', `There is no webhook at ${hookPath(workflow)}.`);
   const requiredHeaders = ({ trigger }: ActiveWebhook): string[] => SIGNATURE_SCHEMES[trigger.signature].headers;
-  const signed = all.filter((hook) => requiredHeaders(hook).every((name) => headers[name]));
+  const signed = all.filter((webhook) => requiredHeaders(webhook).every((name) => headers[name]));
   if (signed.length === 0) {
-    const headerSets = new Set(all.map((hook) => requiredHeaders(hook).join(', ')));
+    const headerSets = new Set(all.map((webhook) => requiredHeaders(webhook).join(', ')));
     throw new HttpError(
       'bad-signature',
       `The request is not signed. It needs the headers ${[...headerSets].join('; or ')}.`,
     );
   }
-  const withKey = signed.filter((hook): hook is WebhookWithKey => hook.key !== undefined);
+  const withKey = signed.filter((webhook): webhook is WebhookWithKey => webhook.key !== undefined);
   if (withKey.length > 0) return withKey;
   throw new HttpError('unconfigured', "The server has no usable secret for this webhook. The server's log says which.");
 }
@@ -86,16 +86,16 @@ function candidateWebhooks({ webhooks: hooks }: ActiveTriggers, workflow: string
  * and several webhooks may share it.
  */
 function verifiedWebhooks(
-  hooks: WebhookWithKey[],
+  webhooks: WebhookWithKey[],
   headers: Headers,
   body: Buffer,
 ): [WebhookWithKey, ...WebhookWithKey[]] {
   const senderOf = ({ trigger }: ActiveWebhook): string => `${trigger.signature} ${trigger.secret}`;
   const errors: string[] = [];
-  for (const [sender, { trigger, key }] of new Map(hooks.map((hook) => [senderOf(hook), hook]))) {
+  for (const [sender, { trigger, key }] of new Map(webhooks.map((webhook) => [senderOf(webhook), webhook]))) {
     const error = SIGNATURE_SCHEMES[trigger.signature].verify(key, headers, body, Date.now());
     if (error === undefined)
-      return hooks.filter((hook) => senderOf(hook) === sender) as [WebhookWithKey, ...WebhookWithKey[]];
+      return webhooks.filter((webhook) => senderOf(webhook) === sender) as [WebhookWithKey, ...WebhookWithKey[]];
     errors.push(error);
   }
   throw new HttpError('bad-signature', [...new Set(errors)].join(' '));
@@ -107,22 +107,22 @@ function verifiedWebhooks(
  * no other webhook's schema accepts it.
  */
 function matchWebhook(
-  hooks: ActiveWebhook[],
+  webhooks: ActiveWebhook[],
   headers: JsonObject,
   body: Json,
-): { hook: ActiveWebhook; event: JsonObject } | undefined {
+): { webhook: ActiveWebhook; event: JsonObject } | undefined {
   let matchedASchema = false;
-  const mismatches: { hook: ActiveWebhook; problem: string }[] = [];
-  for (const hook of hooks) {
-    const result = validateWithDefaults(hook.trigger.schema ?? true, body);
+  const mismatches: { webhook: ActiveWebhook; problem: string }[] = [];
+  for (const webhook of webhooks) {
+    const result = validateWithDefaults(webhook.trigger.schema ?? true, body);
     if (result.ok) {
       const event = { headers, body: result.value };
-      if (conditionHolds(hook, event)) return { hook, event };
+      if (conditionHolds(webhook, event)) return { webhook, event };
       matchedASchema = true;
-    } else if (tryCondition(hook, { headers }) !== false) mismatches.push({ hook, problem: result.problem });
+    } else if (tryCondition(webhook, { headers }) !== false) mismatches.push({ webhook, problem: result.problem });
   }
   const intended =
-    mismatches.find(({ hook }) => tryCondition(hook, { headers, body })) ??
+    mismatches.find(({ webhook }) => tryCondition(webhook, { headers, body })) ??
     (matchedASchema ? undefined : mismatches[0]);
   if (intended) throw new Refusal('invalid', `Invalid body: ${intended.problem}`);
   return undefined;
@@ -132,9 +132,9 @@ function matchWebhook(
  * Evaluates a webhook's `if` on an event that is incomplete or failed the schema. Returns undefined if there is no
  * `if`, or it cannot be evaluated.
  */
-function tryCondition(hook: ActiveWebhook, event: JsonObject): boolean | undefined {
+function tryCondition(webhook: ActiveWebhook, event: JsonObject): boolean | undefined {
   try {
-    return hook.trigger.if && conditionHolds(hook, event);
+    return webhook.trigger.if && conditionHolds(webhook, event);
   } catch (error) {
     if (error instanceof Refusal) return undefined;
     throw error;

@@ -53,10 +53,10 @@ function rig() {
     deploy(time, ...crons) {
       vi.setSystemTime(at(time));
       store.deployments.add({ release: 'r', commit: null, environment: null, actor: 'a', via: 'deploy' }, {});
-      const compute = (_, event) => event.time;
+      const evaluateExpr = (_, event) => event.time;
       const armed = (cron) => {
         const trigger = { kind: 'cron', cron, timezone: 'UTC', with: {} };
-        return { id: cron, workflow: 'w', trigger, compute, schedule: new Schedule(trigger) };
+        return { id: cron, workflow: 'w', trigger, evaluateExpr, schedule: new Schedule(trigger) };
       };
       triggers = { crons: crons.map(armed) };
     },
