@@ -17,7 +17,7 @@ const KEY = "dummy: optional(Text, 'A dummy.'),";
 /** Each dummy is added both to the plan and to the YAML format. */
 const DUMMIES: Record<string, Insertion[]> = {
   step: [
-    { file: 'src/plan/step.ts', after: 'export type Action =', line: "| { kind: 'dummy'; expression: Expr }" },
+    { file: 'src/plan/step.ts', after: 'export type StepAction =', line: "| { kind: 'dummy'; expression: Expr }" },
     { file: 'src/plan/format/step.ts', after: 'const kindKeys = {', line: KEY },
   ],
   modifier: [

@@ -1,5 +1,6 @@
-// Tracks what happened earlier in each sequential branch of a run: approvals, which cover later destructive calls of an
-// agent's run, and the latest write, which later `wait` steps belong to.
+// Tracks two things along each sequential branch of a run. An earlier `approval` step lets a routine that an agent
+// called make a destructive call without asking again. The latest write is what a later `wait` step's event is
+// attributed to.
 import type { Value } from '../expr/value.ts';
 import type { WriteRecord } from './write-ledger.ts';
 

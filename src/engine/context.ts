@@ -25,7 +25,7 @@ export interface BlockContext {
   /**
    * Runs a nested step. It is passed here to avoid an import cycle between step.ts and the actions that contain steps.
    */
-  runStep: (context: BlockContext, step: Step, mark?: string) => Task<Value>;
+  runStep: (context: BlockContext, step: Step, pathSuffix?: string) => Task<Value>;
   definition: Ref;
   caller: CallOrigin;
   frame: Frame;
@@ -90,9 +90,9 @@ export function createStepContext(outer: BlockContext, step: Step): StepContext 
   };
 }
 
-/** The context for one item, round or visit of a step. `mark` is appended to the path, such as `[2]`, `#2` or `@2`. */
-export function iterationContext(context: StepContext, mark: string, frame: Frame): StepContext {
-  const path = context.site.path + mark;
+/** The context for one item, round or visit of a step. `pathSuffix` is appended to the path, such as `[2]`, `#2` or `@2`. */
+export function iterationContext(context: StepContext, pathSuffix: string, frame: Frame): StepContext {
+  const path = context.site.path + pathSuffix;
   return { ...context, frame, site: { ...context.site, path }, pathPrefix: `${path}.` };
 }
 

@@ -4,6 +4,7 @@ import type { Failure, Outcome } from './outcome.ts';
 // The ways in which a step can end without a result. They are thrown, but they do not extend `Error`, because capturing
 // a stack trace costs too much.
 
+/** A step failed. */
 export class Failed {
   readonly failure: Failure;
 

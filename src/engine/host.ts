@@ -39,6 +39,7 @@ export interface Host {
 /** The outcome of a mocked attempt. `after` is how long the attempt takes, for which the engine requests a timer. */
 export type MockedOutcome = Outcome & { after?: number };
 
+/** Something that the interpreter needs the host to do. The run waits until the host settles the request. */
 export type HostRequest = RequestBody & RequestAddress;
 
 export interface RequestAddress {
@@ -55,7 +56,7 @@ export type RequestBody =
    * `checkActivePolicy`, and answers with its outcome if it returns one.
    */
   | { kind: 'call'; tool: Tool; input: Json; identity: string; attempt: number; caller: CallOrigin; approved: string[] }
-  /** Answer with a `Reply`. A model request has no side effect, so the host repeats it after a crash. */
+  /** Answer `question` with a `Reply`. A model request has no side effect, so the host repeats it after a crash. */
   | { kind: 'model'; question: ModelRequest }
   /** Answer with null at the time `due`. A `pause` only lets other work run during a long computation. */
   | { kind: 'timer'; due: number; purpose: 'sleep' | 'retry' | 'timeout' | 'pause' }

@@ -2,6 +2,7 @@
 import type { Json, Value } from '../expr/value.ts';
 import type { PolicyResult } from './policy/evaluate.ts';
 
+/** Why a step or a run failed. */
 export interface Failure {
   code: string;
   message: string;

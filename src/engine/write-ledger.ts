@@ -45,10 +45,12 @@ export class WriteRecord {
     this.identity = identity;
   }
 
+  /** Whether it is unknown if the call had its effect. */
   get isUncertain(): boolean {
     return this.uncertainEvent !== undefined || this.outcome?.error !== undefined;
   }
 
+  /** Whether the write had its effect, or may have had it, and has not been reversed. */
   get mayBeInEffect(): boolean {
     return !this.isUndone && (this.outcome !== undefined || this.mayHaveApplied);
   }

@@ -76,6 +76,9 @@ interface LinkEnd extends Point {
   box: Box;
 }
 
+/**
+ * The route of a link through dagre's bend points. `points` is a function because `spreadEnds` moves the ends later.
+ */
 function pathOf(
   link: BoxLink,
   bends: Point[],
@@ -125,6 +128,7 @@ function spreadEnds(ends: LinkEnd[]): void {
   }
 }
 
+/** Joins points with S-shaped cubic curves that leave and arrive vertically. */
 function smooth(points: Point[]): Point[] {
   return points.flatMap((point, index) => {
     const before = points[index - 1];

@@ -132,8 +132,8 @@ function implementationText(implementation: Implementation): string {
 }
 
 function retryText({ attempts, delay, backoff, errors }: Retry): string {
-  const pause = delay > 0 ? `, delay ${showDuration(delay)}${backoff === 1 ? '' : ` ×${backoff}`}` : '';
-  return `${pluralize(attempts, 'attempt')}${pause}${errors ? `, on ${errors.join(', ')}` : ''}`;
+  const delayText = delay > 0 ? `, delay ${showDuration(delay)}${backoff === 1 ? '' : ` ×${backoff}`}` : '';
+  return `${pluralize(attempts, 'attempt')}${delayText}${errors ? `, on ${errors.join(', ')}` : ''}`;
 }
 
 function times(count: number): string {

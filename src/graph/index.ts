@@ -26,7 +26,7 @@ export function graphOf(definition: Definition, catalog: Definition[] = []): Gra
 type Drawing = Pick<Graph, 'nodes' | 'edges'>;
 
 /** Adds a node for each trigger. It points to the start, or to the top-level steps that wait for the event it sends. */
-export function withTriggers(flow: Drawing, routine: Routine): Drawing {
+function withTriggers(flow: Drawing, routine: Routine): Drawing {
   const nodes: GraphNode[] = [];
   const edges: GraphEdge[] = [];
   for (const [index, trigger] of triggersOf(routine).entries()) {
@@ -44,7 +44,7 @@ export function withTriggers(flow: Drawing, routine: Routine): Drawing {
 }
 
 /** The graph of a definition and its direct and indirect callers. Each edge is labelled with the calling steps. */
-export function callerGraph(definition: Definition, calls: CallGraph): Pick<Graph, 'nodes' | 'edges'> {
+function callerGraph(definition: Definition, calls: CallGraph): Pick<Graph, 'nodes' | 'edges'> {
   const found = new Map([[refKey(definition), definition]]);
   const edges: GraphEdge[] = [];
   // Iterating over a map also visits the entries that are added during the loop.

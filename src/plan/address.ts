@@ -70,6 +70,7 @@ export function splitAddress(definition: Definition, address: string): [id: stri
   return [parts.slice(0, length).join('/'), parts.length > length ? parts.slice(length).join('/') : undefined];
 }
 
+/** The definition that a step calls, if the step is a call. */
 export function calleeOf(plan: Plan, { action }: Step): Definition | undefined {
   return action.kind === 'call' ? plan.find(action.target) : undefined;
 }

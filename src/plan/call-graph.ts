@@ -87,6 +87,7 @@ export class CallGraph {
   }
 }
 
+/** Finds the definitions that are reachable from `starts`, and how each was reached. */
 function breadthFirstSearch(starts: Ref[], neighboursOf: (ref: Ref) => Ref[]): ReachedDefinition[] {
   const found = new Map<string, ReachedDefinition>();
   const visit = (from: Ref, via?: Ref): void => {

@@ -27,6 +27,7 @@ export interface Deprecation {
   allow?: Ref[];
 }
 
+/** What calling a tool does to the outside world. */
 export type Effect = 'read' | 'write' | 'destructive';
 
 export interface Tool extends DefinitionBase {

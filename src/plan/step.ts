@@ -37,6 +37,7 @@ export interface Modifiers {
   next?: Transition[];
 }
 
+/** What a step does. `tsc` names every place that must handle a kind that is added here. */
 export type StepAction =
   | { kind: 'call'; target: Ref; with?: Expr }
   | AgentAction

@@ -23,13 +23,13 @@ export function checkMocks(
   test: TestCase,
   place: Place,
 ): TestFailure[] {
-  const contracts: OutputSchemas = { plan, inferred: (ref, value) => problemWith(value, typing.outputOf(ref)) };
+  const schemas: OutputSchemas = { plan, inferred: (ref, value) => problemWith(value, typing.outputOf(ref)) };
   return Object.entries(test.mocks ?? {}).flatMap(([address, given]) =>
     mocksAt(given, childPlace(place, 'mocks', address)).flatMap(([mock, at]) => {
       if (mock.error !== undefined || mock.arm !== undefined || mock.after === 'never') return [];
       const step = stepAt(plan, target, address) as Step;
       if (isModelStep(step) && (mock.calls || mock.text !== undefined)) return checkToolCalls(plan, step, mock, at);
-      const checked = mockedResult(contracts, step, mock.output);
+      const checked = mockedResult(schemas, step, mock.output);
       if (checked.ok) return [];
       return invalidMockFailure(
         address,

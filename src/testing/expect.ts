@@ -100,8 +100,8 @@ function compare(subject: string, expected: Value, found: Value, at: Place, suff
   if (expected === undefined) return [];
   return differences(expected, found).map((difference) => {
     const what = showPath([subject, ...difference.path]) + suffix;
-    const [wanted, got] = showPair(difference.expected, difference.found);
-    const message = `Expected ${what} to be ${wanted}, but found ${got}.`;
+    const [expectedText, foundText] = showPair(difference.expected, difference.found);
+    const message = `Expected ${what} to be ${expectedText}, but found ${foundText}.`;
     return expectationFailure(childPlace(at, ...difference.path), message, difference.expected, difference.found);
   });
 }
@@ -210,7 +210,7 @@ function showPair(expected: Json, found: Value): [string, string] {
   return [show(expected, from), show(found, from)];
 }
 
-export interface ValueDifference {
+interface ValueDifference {
   path: (string | number)[];
   expected: Json;
   found: Value;

@@ -1,3 +1,4 @@
+// The locks of the test host. They detect deadlocks by the same rule as the real hosts.
 import type { RequestOf } from '../engine/host.ts';
 import type { Outcome } from '../engine/outcome.ts';
 import { type LockQueues, type LockRequest, resolveDeadlock } from '../runtime/core/deadlock.ts';

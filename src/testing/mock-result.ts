@@ -28,6 +28,7 @@ export function delayOf(text: string | undefined): number {
   return text === 'never' ? Number.POSITIVE_INFINITY : (parseDuration(text ?? '') ?? 0);
 }
 
+/** The failure that a mock's `error` represents, marked as uncertain if a real call's failure would be. */
 export function mockedFailure(plan: Plan, step: Step, given: NonNullable<Mock['error']>): Failure {
   const error = typeof given === 'string' ? { code: given } : given;
   const { code, message = `The mock failed with ${code}.` } = error;
@@ -56,14 +57,14 @@ function meansNoEffect(tool: Tool, code: string): boolean {
 }
 
 /** Validates a mock's output for a step, and returns it with the defaults that the real step would fill in. */
-export function mockedResult(contracts: OutputSchemas, step: Step, output: Json | undefined): SchemaResult {
+export function mockedResult(schemas: OutputSchemas, step: Step, output: Json | undefined): SchemaResult {
   const { action } = step;
   const value = output ?? null;
   switch (action.kind) {
     case 'call': {
-      const schema = calleeOf(contracts.plan, step)?.output;
+      const schema = calleeOf(schemas.plan, step)?.output;
       if (schema !== undefined) return validateWithDefaults(schema, value);
-      const problem = contracts.inferred?.(action.target, value);
+      const problem = schemas.inferred?.(action.target, value);
       return problem ? { ok: false, problem } : { ok: true, value };
     }
     case 'agent':
@@ -76,21 +77,21 @@ export function mockedResult(contracts: OutputSchemas, step: Step, output: Json 
     case 'check':
       return validateWithDefaults(NOTHING, value);
     case 'steps':
-      return action.result ? { ok: true, value } : resultOfAny(contracts, action.steps.slice(-1), value);
+      return action.result ? { ok: true, value } : resultOfAny(schemas, action.steps.slice(-1), value);
     case 'switch':
       return value === null && action.steps.at(-1)?.if
         ? { ok: true, value }
-        : resultOfAny(contracts, action.steps, value);
+        : resultOfAny(schemas, action.steps, value);
     case 'split':
-      return resultOfAny(contracts, action.steps, value);
+      return resultOfAny(schemas, action.steps, value);
     case 'states':
       return resultOfAny(
-        contracts,
+        schemas,
         action.steps.filter((state) => !state.next),
         value,
       );
     case 'parallel':
-      return resultsById(contracts, action.steps, value);
+      return resultsById(schemas, action.steps, value);
     case 'value':
     case 'return':
       return { ok: true, value };
@@ -148,19 +149,19 @@ const RESULT_CHANGES: Record<Modifier, 'any' | 'null' | 'none'> = {
 };
 
 /** Checks a step's result as the enclosing step sees it. The result of a `for_each` or a `fallback` is not checked. */
-function innerResult(contracts: OutputSchemas, step: Step, value: Json): SchemaResult {
+function innerResult(schemas: OutputSchemas, step: Step, value: Json): SchemaResult {
   const isUnchecked = Object.entries(RESULT_CHANGES).some(
     ([modifier, change]) => step[modifier as Modifier] && (change === 'any' || (change === 'null' && value === null)),
   );
-  return isUnchecked ? { ok: true, value } : mockedResult(contracts, step, value);
+  return isUnchecked ? { ok: true, value } : mockedResult(schemas, step, value);
 }
 
-function resultOfAny(contracts: OutputSchemas, steps: Step[], value: Json): SchemaResult {
-  const checks = steps.map((step) => innerResult(contracts, step, value));
+function resultOfAny(schemas: OutputSchemas, steps: Step[], value: Json): SchemaResult {
+  const checks = steps.map((step) => innerResult(schemas, step, value));
   return checks.find((checked) => checked.ok) ?? checks[0] ?? { ok: true, value };
 }
 
-function resultsById(contracts: OutputSchemas, steps: Step[], value: Json): SchemaResult {
+function resultsById(schemas: OutputSchemas, steps: Step[], value: Json): SchemaResult {
   const ids = steps.map((step) => step.id);
   if (!isObject(value) || Object.keys(value).some((key) => !ids.includes(key))) {
     return {
@@ -171,7 +172,7 @@ function resultsById(contracts: OutputSchemas, steps: Step[], value: Json): Sche
   const entries: [string, Json][] = [];
   for (const step of steps) {
     const isGiven = Object.hasOwn(value, step.id);
-    const checked = innerResult(contracts, step, isGiven ? (value[step.id] as Json) : null);
+    const checked = innerResult(schemas, step, isGiven ? (value[step.id] as Json) : null);
     if (!checked.ok) return { ok: false, problem: `${step.id}: ${checked.problem}` };
     if (isGiven) entries.push([step.id, checked.value]);
   }

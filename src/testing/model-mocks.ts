@@ -41,13 +41,13 @@ export function toolCallProblem(plan: Plan, action: AgentAction, call: ProposedC
 
 /** All the texts in a model request, except the model's own earlier replies. */
 export function textsSentToModel({ system, reminder = '', messages, functions }: ModelRequest): string[] {
-  const said = messages.flatMap((message) => {
+  const messageTexts = messages.flatMap((message) => {
     if (message.role === 'model') return [];
     if (message.role === 'tool') return message.results.map(({ text }) => text);
     const { content } = message;
     return typeof content === 'string' ? content : content.map((part) => ('text' in part ? part.text : part.image));
   });
-  return [system, reminder, ...said, ...functions.map(({ description }) => description)];
+  return [system, reminder, ...messageTexts, ...functions.map(({ description }) => description)];
 }
 
 function toToolCall({ name, with: given = {} }: ProposedCall): Omit<ToolCall, 'id'> {

@@ -27,16 +27,16 @@ export function reportOf(tests: TestResult[], measured: CoverageReport | undefin
 }
 
 /** The percentage is rounded down, so that 100% means that everything is covered. */
-export function showCount(tally: CoverageCount): string {
+function showCount(tally: CoverageCount): string {
   return `${tally.covered}/${tally.total} (${Math.floor(percentOf(tally))}%)`;
 }
 
-export function coverageLine({ steps, branches, minimum, ok }: NonNullable<TestReport['coverage']>): string {
+function coverageLine({ steps, branches, minimum, ok }: NonNullable<TestReport['coverage']>): string {
   const shortfall = ok ? '' : ` That is below the minimum of ${minimum}%.`;
   return `Covered: steps ${showCount(steps)}, branches ${showCount(branches)}.${shortfall}`;
 }
 
-export function byFile(tests: TestResult[]): Map<string, TestResult[]> {
+function byFile(tests: TestResult[]): Map<string, TestResult[]> {
   return groupBy(tests, (test) => test.file);
 }
 

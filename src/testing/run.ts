@@ -39,11 +39,13 @@ export function selectTests({ tests, plan }: Compilation, name: string | undefin
     );
   const matching = all.filter(({ test }) => test.name.toLowerCase().includes(name.toLowerCase()));
   if (matching.length > 0) return matching;
-  const near = suggest(
+  const suggestion = suggest(
     name,
     all.flatMap(({ source, test }) => [source.name, test.name]),
   );
-  throw new UserError(`No definition, file or test is named "${name}".${near ? ` Did you mean "${near}"?` : ''}`);
+  throw new UserError(
+    `No definition, file or test is named "${name}".${suggestion ? ` Did you mean "${suggestion}"?` : ''}`,
+  );
 }
 
 /** Runs one test. It adds to the coverage only if it passes. */
@@ -54,7 +56,7 @@ export async function runTest(
   coverage?: Coverage,
 ): Promise<TestResult> {
   const { kind, name, file } = source;
-  const began = performance.now();
+  const startedAt = performance.now();
   const target = compilation.plan.find(source) as Definition;
   const place = { file, path: [index] };
   let failures = checkMocks(compilation, target, test, place);
@@ -68,7 +70,7 @@ export async function runTest(
     name: test.name,
     file,
     status: failures.length === 0 ? 'passed' : 'failed',
-    duration_ms: Math.round(performance.now() - began),
+    duration_ms: Math.round(performance.now() - startedAt),
     failures: failures.map(({ at, ...rest }) => ({ ...rest, ...compilation.locations.of(at).location })),
   };
 }

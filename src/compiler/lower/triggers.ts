@@ -1,6 +1,6 @@
 // Lowers a workflow's `triggers`, which are cron schedules and webhooks.
 import { fieldsRead } from '../../expr/tree.ts';
-import type { RawTrigger } from '../../plan/format/trigger.ts';
+import type { RawTrigger } from '../../plan/format/files.ts';
 import { cronProblem, isTimeZone } from '../../plan/schedule.ts';
 import type { CronTrigger, Trigger, WebhookTrigger } from '../../plan/trigger.ts';
 import { childPlace, didYouMean, type Place } from '../diagnostics/diagnostic.ts';

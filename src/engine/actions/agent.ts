@@ -1,5 +1,4 @@
-// The `agent` step: builds the prompt, and then alternates between calling the model and running the calls that it asks
-// for.
+// The `agent` step: builds the prompt, then alternates between calling the model and running the calls it asks for.
 import { isObject, type Json, type Value } from '../../expr/value.ts';
 import type { AgentAction } from '../../plan/agent.ts';
 import { AnswerReviewer, failureOfReply } from '../agent/answer.ts';
@@ -87,13 +86,13 @@ function withAgentAsCaller(context: StepContext, rationale: string): StepContext
 }
 
 /** The text that the author gives the model. `reminder` repeats the constraints on every later turn. */
-export interface Prompt {
+interface Prompt {
   system: string;
   reminder: string | undefined;
   opening: PromptMessage[];
 }
 
-export function buildPrompt(context: StepContext, action: AgentAction, toolset: Toolset): Prompt {
+function buildPrompt(context: StepContext, action: AgentAction, toolset: Toolset): Prompt {
   const { instructions, constraints, output } = action;
   const rules = constraints?.map((constraint) => `- ${evaluateText(context, constraint)}`).join('\n');
   const reminder = rules && `These constraints always hold:\n${rules}`;
@@ -108,21 +107,18 @@ export function buildPrompt(context: StepContext, action: AgentAction, toolset: 
 }
 
 function openingMessages(context: StepContext, { prompt }: AgentAction): PromptMessage[] {
-  const written: Json = prompt
+  const value: Json = prompt
     ? (evaluateExpr(context, prompt) ?? '')
     : JSON.stringify(context.frame.name('input') ?? null);
-  return Array.isArray(written) ? (written as PromptMessage[]) : [{ role: 'user', content: String(written) }];
+  return Array.isArray(value) ? (value as PromptMessage[]) : [{ role: 'user', content: String(value) }];
 }
 
 const FIRST_DELAY = 1_000;
-/**
- * A provider that asks for a longer delay is out of quota. The call then fails, so that a person or a fallback can
- * react.
- */
+/** A longer delay means that the quota is used up. The call then fails, so that a person or a fallback can react. */
 const LONGEST_DELAY = 3_600_000;
 
 /** Calls the model, and retries transient failures. The delays are timers of the run, so they survive a restart. */
-export function* callModel(context: StepContext, request: ModelRequest): Task<Reply> {
+function* callModel(context: StepContext, request: ModelRequest): Task<Reply> {
   for (let attempt = 1; ; attempt++) {
     const outcome = yield* sendRequest(context, createRequest(context, 'model', { kind: 'model', question: request }));
     if (!outcome.error) return outcome.value as Reply;

@@ -11,7 +11,7 @@ export function runSwitch(context: StepContext, { steps }: ActionOf<'switch'>): 
   );
 }
 
-export function* runArm(context: StepContext, arm: Step | undefined): Task<Value> {
+function* runArm(context: StepContext, arm: Step | undefined): Task<Value> {
   emitEvent(context, { type: 'chose', arm: arm?.id ?? null });
   return arm && (yield* context.runStep(context, arm));
 }

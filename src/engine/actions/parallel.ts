@@ -18,11 +18,11 @@ interface ParallelStep {
 
 export function* runParallel(context: StepContext, { steps }: ActionOf<'parallel'>): Task<Value> {
   const members = dependencyGraph(steps);
-  const { state: branchState } = context.branch;
+  const { state } = context.branch;
   const group = new TaskGroup(context);
   const start = (member: ParallelStep): void =>
     group.start(function* (inner): Task<Value> {
-      const branch = { state: joinBranches(branchState, member.dependencyStates) };
+      const branch = { state: joinBranches(state, member.dependencyStates) };
       member.result = yield* inner.runStep({ ...inner, branch }, member.step);
       member.endState = branch.state;
       for (const dependent of member.dependents) {
@@ -33,8 +33,8 @@ export function* runParallel(context: StepContext, { steps }: ActionOf<'parallel
   for (const member of members) if (member.dependencyCount === 0) start(member);
   yield* group.join();
   context.branch.state = joinBranches(
-    branchState,
-    members.map(({ endState }) => endState ?? branchState),
+    state,
+    members.map(({ endState }) => endState ?? state),
   );
   return Object.fromEntries(
     members.flatMap(({ step, result }): [string, Json][] => (result === undefined ? [] : [[step.id, result]])),

@@ -32,6 +32,7 @@ export function callTool(context: StepContext, tool: Tool, input: Json, attempt:
   if (!retry) return callOnce(context, { tool, input, attempt, approved });
   const earlierAttempts = (attempt - 1) * retry.attempts;
   return withRetry(context, retry, (inner, number) =>
+    /** One attempt of a call. A write that an earlier attempt already made is reused and not sent again. */
     callOnce(inner, { tool, input, attempt: earlierAttempts + number, approved }),
   );
 }
@@ -80,8 +81,7 @@ export function failureAfterCall(context: StepContext, tool: Tool, thrown: unkno
 }
 
 /**
- * Sends a call. It is sent again if it never started, or once a person approves it after a policy or a crash stopped
- * it.
+ * Sends a call. It is sent again if it never started, or if a person approves it after a policy or a crash stopped it.
  */
 function* dispatch(context: StepContext, call: PendingCall, write: WriteRecord | undefined): Task<Value> {
   const { tool, input } = call;

@@ -14,7 +14,7 @@ import { withUndoScope } from '../undo-scope.ts';
 import type { Reply } from './messages.ts';
 import { STOP_FUNCTION, STOP_PREFIX } from './toolset.ts';
 
-export type AnswerReview = { accepted: Json; feedback?: undefined } | { feedback: string };
+type AnswerReview = { accepted: Json; feedback?: undefined } | { feedback: string };
 
 const CODE_FENCE = /^```[a-z]*[ \t]*\r?\n([\s\S]*)```$/i;
 

@@ -1,3 +1,4 @@
+// Runs the tool calls in a model's reply, and turns their results and failures into text for the model.
 import { canonicalJson, type Value } from '../../expr/value.ts';
 import { MODEL_ARGUMENTS } from '../actions/call.ts';
 import { INITIAL_BRANCH_STATE } from '../branch-state.ts';
@@ -14,13 +15,10 @@ import { validateToolCall } from './toolset.ts';
 
 type AgentCallResult = ToolCallResult & { isPermanent: boolean };
 
-/**
- * The numbers of an agent's calls inside each `retry`. The same call keeps its number, and so its path, across
- * attempts.
- */
+/** The numbers of an agent's calls in each `retry`. A call keeps its number, and so its path, across attempts. */
 const numbersByRetry = new WeakMap<WriteGenerations, Map<string, number>>();
 
-/** Validates and runs the tool calls that a model asks for, during one attempt of an agent. */
+/** One instance serves one attempt of an agent. */
 export class ToolCallRunner {
   readonly #ledger: WriteLedger;
   readonly #toolset: Toolset;
@@ -72,12 +70,12 @@ export class ToolCallRunner {
       return reject('The same call may already have had its effect, so it is not made again.');
 
     const frame = context.frame.nested({ [MODEL_ARGUMENTS]: validated.input });
-    const mark = `[${this.#numberOf(callKey)}]`;
+    const pathSuffix = `[${this.#numberOf(callKey)}]`;
     // An approval before the agent started cannot cover a call that its model has only just chosen.
     const branch = { state: INITIAL_BRANCH_STATE };
     try {
       const output = yield* withUndoScope({ ...context, frame, branch }, (scoped) =>
-        scoped.runStep(scoped, step, mark),
+        scoped.runStep(scoped, step, pathSuffix),
       );
       this.#ledger.finishAgentCall();
       const text = typeof output === 'string' ? output : JSON.stringify(output ?? null);

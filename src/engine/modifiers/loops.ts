@@ -63,9 +63,9 @@ export function* withRepeat(
   // The key is set first, so that it hides the `previous` of an enclosing state even if `from` fails.
   rounds.previous = undefined;
   if (from) rounds.previous = evaluateExpr(context, from);
-  const { state: branchState } = context.branch;
+  const { state } = context.branch;
   for (let index = 0; index < max; index++) {
-    context.branch.state = withApprovalsOf(branchState, context.branch.state);
+    context.branch.state = withApprovalsOf(state, context.branch.state);
     const round = iterationContext(context, `#${index}`, context.frame.nested({ index, previous: rounds.previous }));
     const result = yield* work(round);
     round.frame.setResult(context.site.step.id, result);

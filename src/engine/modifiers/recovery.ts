@@ -19,9 +19,10 @@ const LONGEST_DELAY = 365 * 24 * 60 * 60 * 1000;
 
 type RunAttempt = (context: StepContext, number: number) => Task<Value>;
 
+/** Runs attempts until one succeeds. A failed attempt is undone first, and the next one reuses its other writes. */
 export function withRetry(outer: StepContext, retry: Retry, attempt: RunAttempt): Task<Value> {
   return withLedger(outer, { kind: 'retry', errors: retry.errors ?? [] }, function* (context): Task<Value> {
-    const { state: branchState } = context.branch;
+    const { state } = context.branch;
     let { frame } = context;
     for (let number = 1; ; number++) {
       try {
@@ -37,7 +38,7 @@ export function withRetry(outer: StepContext, retry: Retry, attempt: RunAttempt)
         emitEvent(context, { type: 'retrying', attempt: number + 1, delay: pause, error: failure });
         if (pause > 0) yield* awaitTimer(context, 'retry', pause);
         context.ledger.allowReuse();
-        context.branch.state = branchState;
+        context.branch.state = state;
         for (const inner of flattenSteps(stepsOfAction(context.site.step.action))) frame.setResult(inner.id, undefined);
         frame = context.frame.withBindings({ error: errorValue(failure) });
       }
@@ -45,9 +46,10 @@ export function withRetry(outer: StepContext, retry: Retry, attempt: RunAttempt)
   });
 }
 
+/** Runs work, and the fallback's step if the work fails. `rounds` lets that step read a `repeat`'s `previous`. */
 export function withFallback(outer: StepContext, fallback: Fallback, rounds: RepeatState, work: StepWork): Task<Value> {
   return withLedger(outer, { kind: 'fallback', step: outer.site.address }, function* (context): Task<Value> {
-    const { state: branchState } = context.branch;
+    const { state } = context.branch;
     try {
       return yield* withUndoScope<StepContext>(context, work);
     } catch (thrown) {
@@ -55,7 +57,7 @@ export function withFallback(outer: StepContext, fallback: Fallback, rounds: Rep
       if (!catchesFailure(context, fallback.errors, failed)) throw failed;
       emitEvent(context, { type: 'recovering', error: failed.failure });
       context.ledger.allowReuse();
-      context.branch.state = branchState;
+      context.branch.state = state;
       const frame = context.frame.withBindings({ ...rounds, error: errorValue(failed.failure) });
       return checkExpectation(context, yield* context.runStep({ ...context, frame }, fallback.step));
     }
@@ -66,7 +68,7 @@ export function withFallback(outer: StepContext, fallback: Fallback, rounds: Rep
 const REFUSALS = ['rejected', 'denied'];
 
 /** Whether a `retry` or a `fallback` with these `errors` catches a failure. */
-export function catchesFailure(context: StepContext, errors: string[] | undefined, failed: Failed): boolean {
+function catchesFailure(context: StepContext, errors: string[] | undefined, failed: Failed): boolean {
   const { code, failedUndos } = failed.failure;
   if (failed instanceof Stopped || context.cancelScope.stopped || failedUndos) return false;
   return catchesCode(errors, code);

@@ -54,6 +54,7 @@ export function approversOf({ branch }: StepContext, { approved }: CallToAuthori
   return roles?.length ? [...roles] : undefined;
 }
 
+/** Acts on one policy's decision: returns for `allow`, throws for `deny`, and waits for a person for `approve`. */
 export function* enforcePolicyResult(
   context: StepContext,
   { tool, input, approved }: CallToAuthorize,

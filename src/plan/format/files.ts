@@ -4,10 +4,12 @@ import { type Static, Type } from '@sinclair/typebox';
 import { isObject, type JsonObject } from '../../expr/value.ts';
 import { RATE_PATTERN } from '../duration.ts';
 import { DEFAULT_LIMITS } from '../settings.ts';
+import { SIGNATURES } from '../trigger.ts';
 import { agentKeys, type RawAgent } from './agent.ts';
 import {
   Anything,
   Command,
+  Condition,
   Count,
   choice,
   Duration,
@@ -27,7 +29,24 @@ import {
 import { McpFormat, ModelFormat, PackFormat, PolicyFormat, ServerFormat } from './settings.ts';
 import { blockKeys, type RawBlock, type RawStep, StepFormat } from './step.ts';
 import { type TestCase, TestsFormat } from './test.ts';
-import { type RawTrigger, TriggerFormat } from './trigger.ts';
+
+const Webhook = mapping('a webhook', {
+  secret: required(Text, 'What requests are signed with, as `${{ secrets.NAME }}`.'),
+  signature: required(choice(...SIGNATURES), "How they are signed: GitHub's way, or that of Standard Webhooks."),
+  schema: optional(JsonSchema, 'A JSON Schema for `event.body`.'),
+});
+
+export const TriggerFormat = mapping('a trigger', {
+  cron: optional(Text, 'When to start a run: minute, hour, day, month and weekday, such as "30 9 * * MON-FRI".'),
+  timezone: optional(Text, 'The time zone of `cron`, such as Europe/Berlin. Default: UTC.'),
+  webhook: optional(Webhook, 'Accepts signed requests at POST /hooks/WORKFLOW.'),
+  if: optional(Condition, 'Fires only if this holds. It reads `event`, `vars` and `env`.'),
+  with: optional(Anything, "The run's input, or the event's data. Default: a webhook's body, or `{}`."),
+  key: optional(Text, 'A deduplication key: a workflow has at most one run for each key.'),
+  send: optional(Text, 'For a webhook: delivers this event for `key`, instead of starting a run.'),
+});
+
+export type RawTrigger = Static<typeof TriggerFormat>;
 
 const Deprecation = mapping('deprecated', {
   use: optional(Text, 'The replacement: a definition of the same kind.'),
@@ -156,7 +175,7 @@ export type FileKind = keyof typeof FILE_FORMATS;
 export type RawContract = Static<typeof Contract>;
 export type RawHttp = Static<typeof Http>;
 export type RawTool = Static<typeof ToolFormat>;
-export type RawRoutine = RawContract & RawBlock;
+type RawRoutine = RawContract & RawBlock;
 export type RawSkill = Omit<Static<typeof SkillFormat>, SkillSteps> & { [K in SkillSteps]?: RawStep[] };
 type SkillSteps = 'requires' | 'steps' | 'ensures' | 'rollback' | 'finally';
 export type RawWorkflow = RawRoutine & { triggers?: RawTrigger[]; starters?: string[] };

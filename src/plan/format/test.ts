@@ -1,4 +1,4 @@
-// The format of a NAME.test.yaml file.
+// The YAML format of a NAME.test.yaml file.
 import { type Static, Type } from '@sinclair/typebox';
 import { DURATION_PATTERN } from '../duration.ts';
 import {

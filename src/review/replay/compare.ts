@@ -1,14 +1,12 @@
 // Compares the traces of one test or run, replayed on the base and on the head.
 import type { Compilation } from '../../compiler/index.ts';
 import type { StepSite } from '../../engine/run-event.ts';
-import type { Json, Value } from '../../expr/value.ts';
-import { canonicalJson, isObject, ownField } from '../../expr/value.ts';
-import { stepsById } from '../../plan/address.ts';
+import { canonicalJson, isObject, type Json, ownField, type Value } from '../../expr/value.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { ValuePath } from '../../plan/mask.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
-import { innerSteps } from '../../plan/walk.ts';
+import { stepIndexOf } from '../../plan/walk.ts';
 import { type RunSensitivity, sensitivePaths, type Taint } from '../../sensitive/index.ts';
 import {
   type AttemptStart,
@@ -17,8 +15,7 @@ import {
   type SimulationTrace,
   statusOf,
 } from '../../testing/trace.ts';
-import type { Type } from '../../types/index.ts';
-import { membersOf, showPath } from '../../types/index.ts';
+import { membersOf, showPath, type Type } from '../../types/index.ts';
 import type { ReplayDifference } from './report.ts';
 
 /** One test or run, replayed on one version of the catalog. */
@@ -173,8 +170,7 @@ function stepsOnlyIn(ran: Starts, plan: Plan, others: Starts, other: SimulationT
 /** Returns the address of the step that contains this step, or else of the call that led to it. */
 function parentAddress(plan: Plan, { definition, step, address }: StepSite): string | undefined {
   const prefix = address.slice(0, -step.id.length);
-  const steps = stepsById(plan.find(definition) as Definition).values();
-  const holder = [...steps].find((candidate) => innerSteps(candidate).includes(step));
+  const holder = stepIndexOf(plan.find(definition) as Definition).get(step.id)?.parent?.step;
   return holder ? prefix + holder.id : prefix.slice(0, -1) || undefined;
 }
 

@@ -40,10 +40,10 @@ export async function anonymize(
     template.sensitiveValues.map((sensitive) => [sensitive, candidates(sensitive).next().value as Json | undefined]),
   );
   const kept: SensitiveValue[] = [];
-  let work = 0;
+  let cost = 0;
   const currentRoute = async (): Promise<RunRoute> => {
     const trace = await simulateScenario(template.scenario());
-    work += RUN_COST + trace.events.length + template.sensitiveValues.length;
+    cost += RUN_COST + trace.events.length + template.sensitiveValues.length;
     return new RunRoute(trace);
   };
   let route = await currentRoute();
@@ -73,7 +73,7 @@ export async function anonymize(
     choose: (sensitive: SensitiveValue) => Json,
   ): Promise<boolean> {
     for (const sensitive of sensitiveValues) sensitive.value = choose(sensitive);
-    if (work > MAX_SEARCH_COST || (await keepsRoute())) return true;
+    if (cost > MAX_SEARCH_COST || (await keepsRoute())) return true;
     for (const sensitive of sensitiveValues) sensitive.value = sensitive.real;
     return false;
   }
@@ -93,7 +93,7 @@ export async function anonymize(
   }
 
   async function swapOne(sensitive: SensitiveValue): Promise<void> {
-    for (sensitive.value of candidates(sensitive)) if (work > MAX_SEARCH_COST || (await keepsRoute())) return;
+    for (sensitive.value of candidates(sensitive)) if (cost > MAX_SEARCH_COST || (await keepsRoute())) return;
     sensitive.value = mayKeepRealValue(sensitive, hints) ? sensitive.real : (firstPlaceholders.get(sensitive) as Json);
     if (sensitive.value === sensitive.real) kept.push(sensitive);
     else route = await currentRoute();
@@ -104,11 +104,11 @@ export async function anonymize(
   );
   if (unreplaceable)
     throw new UserError(
-      `No placeholder was found that fits the schema of ${unreplaceable.place}, so nothing was recorded.`,
+      `No placeholder was found that fits the schema of ${unreplaceable.location}, so nothing was recorded.`,
       1,
     );
-  const filled = template.sensitiveValues.filter((one) => firstPlaceholders.get(one) !== undefined);
-  const fields = groupBy(filled, (sensitive) => sensitive.place);
+  const filled = template.sensitiveValues.filter((sensitive) => firstPlaceholders.get(sensitive) !== undefined);
+  const fields = groupBy(filled, (sensitive) => sensitive.location);
   await swap([...fields.values()]);
   return kept;
 }

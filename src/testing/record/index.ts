@@ -84,8 +84,8 @@ export async function recordRun(plan: Plan, past: FinishedRun, name: string): Pr
     ...differences.flatMap(([path, cause]) =>
       path === undefined ? [] : `${cause}: the test ${path ? `takes another route at ${path}` : 'ends differently'}.`,
     ),
-    ...[...new Set(kept.map(({ place }) => place))].map(
-      (place) => `${place} keeps its value, since the route depends on it and the catalog names it.`,
+    ...[...new Set(kept.map(({ location }) => location))].map(
+      (location) => `${location} keeps its value, since the route depends on it and the catalog names it.`,
     ),
   ];
   return {
@@ -97,12 +97,13 @@ export async function recordRun(plan: Plan, past: FinishedRun, name: string): Pr
 
 /** Mocks that make each `split` take the arm that it took in the real run. */
 function splitMocksOf(events: RunEvent[]): Record<string, Mock[]> {
-  const pins = new Map<string, Mock[]>();
+  const mocksByPath = new Map<string, Mock[]>();
   for (const event of events) {
     if (event.type !== 'chose' || event.arm === null || event.site.step.action.kind !== 'split') continue;
-    pins.get(event.site.path)?.push({ arm: event.arm }) ?? pins.set(event.site.path, [{ arm: event.arm }]);
+    mocksByPath.get(event.site.path)?.push({ arm: event.arm }) ??
+      mocksByPath.set(event.site.path, [{ arm: event.arm }]);
   }
-  return Object.fromEntries(pins);
+  return Object.fromEntries(mocksByPath);
 }
 
 /** Simulates a scenario. Where the real run has no valid response for a step, one is generated from the schema. */
@@ -114,7 +115,7 @@ function simulateWithGeneratedMocks(plan: Plan, { target }: FinishedRun, scenari
 }
 
 /** Writes a simulated run as a test. Its mocks are grouped by address in order of use, and it expects what happened. */
-export function testCaseOf(
+function testCaseOf(
   name: string,
   plan: Plan,
   { mocks: _byPath, ...scenario }: Scenario,

@@ -27,7 +27,7 @@ export interface SensitiveValue {
   /** A placeholder must fit all of these types. */
   types: Type[];
   /** The location of its first occurrence, without list indexes. */
-  place: string;
+  location: string;
   /** A number that makes this value's placeholder differ from the others. */
   serial: number;
 }
@@ -125,6 +125,7 @@ export interface CatalogHints {
 
 const MAX_HINTS = 100;
 
+/** Collects the literals, variables and input types of a definition and of everything that it calls. */
 export function hintsFor(plan: Plan, target: Ref): CatalogHints {
   const reached = [target, ...new CallGraph(plan.definitions()).calleesOf(target)].flatMap(
     (ref) => plan.find(ref) ?? [],

@@ -25,8 +25,8 @@ export async function testFileChange(
   const { plan, tests } = compilation;
   const existing = tests.find((one) => refKey(one) === refKey(target));
   const { file, pack } = originOf(plan.find(target) as Definition, compilation);
-  const beside = pack ? `${folderOf(target.kind)}/${target.name}.yaml` : file;
-  const path = existing?.file ?? beside.replace(/\.ya?ml$/i, '.test$&');
+  const definitionFile = pack ? `${folderOf(target.kind)}/${target.name}.yaml` : file;
+  const path = existing?.file ?? definitionFile.replace(/\.ya?ml$/i, '.test$&');
   const earlier = existing?.cases ?? [];
   if (earlier.some(({ name }) => name === test.name)) {
     throw new UserError(`${path} already has a test named "${test.name}". Choose another with --name.`);
@@ -34,14 +34,14 @@ export async function testFileChange(
   const before = tree.read(path)?.toString();
   const change = { path, before, after: appendListItem(before ?? '', test) };
 
-  const refuse = (cause: string): never => {
+  const failToSave = (cause: string): never => {
     throw new UserError(`The run cannot be saved in ${path}, so nothing was written. ${cause}`, 1);
   };
-  const report = ({ message }: RawDiagnostic): void => refuse(message);
+  const report = ({ message }: RawDiagnostic): void => failToSave(message);
   const reader = new CatalogReader(withChanges(tree, [change]), report);
   const source = readTestFile({ ...target, file: path }, compilation, reader, report);
   if (canonicalJson(source.cases) !== canonicalJson([...earlier, test]))
-    return refuse('The file would not read back as it was meant.');
+    return failToSave('The file would not read back as it was meant.');
   const [failure] = (await runTest(compilation, { plan }, { source, index: earlier.length, test })).failures;
-  return failure ? refuse(`The test would fail. ${failure.message}`) : change;
+  return failure ? failToSave(`The test would fail. ${failure.message}`) : change;
 }

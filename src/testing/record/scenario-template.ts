@@ -18,14 +18,12 @@ import type { Scenario } from '../virtual-host.ts';
 import { isEnumerated, type SensitiveValue } from './placeholders.ts';
 import { TemplateBuilder, type ValueTemplate } from './value-template.ts';
 
-/**
- * A value that will be written into the test. `paths` lead to its sensitive parts, and `put` stores it in the scenario.
- */
+/** A value to write into the test. `paths` lead to its sensitive parts, and `put` stores it in the scenario. */
 interface RecordedValue {
   value: Json;
   types: Type[];
   paths: ValuePath[];
-  place: ValuePath;
+  location: ValuePath;
   put(value: Json): void;
 }
 
@@ -53,12 +51,12 @@ export function scenarioTemplateOf(
     value: Json,
     types: Type[],
     taintOf: (one: RunSensitivity) => Taint | undefined,
-    place: ValuePath,
+    location: ValuePath,
     put: RecordedValue['put'],
   ): void => {
     const paths = sensitivities.map(taintOf).flatMap((taint) => (taint ? sensitivePaths(value, taint) : []));
     const hidden = past.scenario.secrets?.scrubber.json(value) ?? value;
-    recorded.push({ value, types, paths: paths.concat(changedPaths(value, hidden)), place, put });
+    recorded.push({ value, types, paths: paths.concat(changedPaths(value, hidden)), location, put });
   };
   const set =
     <T extends object>(owner: T, key: keyof T) =>
@@ -95,11 +93,17 @@ export function scenarioTemplateOf(
     if (mock.text) addValue(mock.text, [STRING], taintOf, [site.address, 'text'], set(mock, 'text'));
     for (const call of mock.calls ?? []) {
       const entry = toolsetOf(plan, (step as ModelStep).action).entries.get(call.name);
-      const place = [site.address, entry ? call.name : 'calls'];
+      const location = [site.address, entry ? call.name : 'calls'];
       const isValid = toolCallProblem(plan, (step as ModelStep).action, call) === undefined;
-      if (!entry) addValue(call.name, [STRING], taintOf, place, set(call, 'name'));
+      if (!entry) addValue(call.name, [STRING], taintOf, location, set(call, 'name'));
       if (call.with === undefined) continue;
-      addValue(call.with, typesOf(isValid ? entry?.parameters.schema : undefined), taintOf, place, set(call, 'with'));
+      addValue(
+        call.with,
+        typesOf(isValid ? entry?.parameters.schema : undefined),
+        taintOf,
+        location,
+        set(call, 'with'),
+      );
     }
     if (typeof error !== 'object') continue;
     if (error.data !== undefined) addValue(error.data, [], taintOf, [address, 'error'], set(error, 'data'));
@@ -130,9 +134,7 @@ export function scenarioTemplateOf(
   };
 }
 
-/**
- * The paths at which removing the secrets changed a value. An object with a changed key counts as changed as a whole.
- */
+/** The paths at which removing the secrets changed a value. An object with a changed key counts as a whole. */
 function changedPaths(real: Json, hidden: Json, path: ValuePath = []): ValuePath[] {
   if (real === hidden) return [];
   if (Array.isArray(real) && Array.isArray(hidden)) {
@@ -145,7 +147,7 @@ function changedPaths(real: Json, hidden: Json, path: ValuePath = []): ValuePath
 
 function templatesOf(recorded: RecordedValue[]): { sensitiveValues: SensitiveValue[]; templates: ValueTemplate[] } {
   const builder = new TemplateBuilder();
-  const templates = recorded.map(({ value, types, paths, place }) => builder.build(value, types, paths, place));
+  const templates = recorded.map(({ value, types, paths, location }) => builder.build(value, types, paths, location));
   return { sensitiveValues: builder.sensitiveValues, templates };
 }
 
@@ -153,8 +155,8 @@ function typesOf(...schemas: (Schema | undefined)[]): Type[] {
   return schemas.flatMap((schema) => (schema === undefined ? [] : typeOfSchema(schema)));
 }
 
-/** The types that a step's mocked result must fit. For a `wait`, `like` is a result that tells which event came. */
-export function resultTypes(plan: Plan, step: Step, like?: Json): Type[] {
+/** The types that a step's mocked result must fit. For a `wait`, `sample` is a result that tells which event came. */
+export function resultTypes(plan: Plan, step: Step, sample?: Json): Type[] {
   const { action, expect } = step;
   switch (action.kind) {
     case 'approval': {
@@ -162,7 +164,7 @@ export function resultTypes(plan: Plan, step: Step, like?: Json): Type[] {
       return [objectOf({ by: STRING, comment: STRING, data })];
     }
     case 'wait': {
-      const { event = '', schema } = action.events.find((one) => !isObject(like) || one.event === like.event) ?? {};
+      const { event = '', schema } = action.events.find((one) => !isObject(sample) || one.event === sample.event) ?? {};
       return [objectOf({ event: typeOfValue(event), data: typesOf(schema)[0] ?? UNKNOWN })];
     }
     case 'agent':
@@ -187,10 +189,7 @@ export function resultTypes(plan: Plan, step: Step, like?: Json): Type[] {
 /** A shorter text would occur in other texts by chance. */
 const MIN_TEXT_LENGTH = 4;
 
-/**
- * The sensitive texts of a run. They are used to find copies that no schema marks, such as in a comment, a key or a
- * reply.
- */
+/** A run's sensitive texts, for finding the copies that no schema marks, such as in a comment, a key or a reply. */
 export class SensitiveTexts {
   readonly texts = new Set<string>();
   readonly #byStart = new Map<string, string[]>();

@@ -15,31 +15,31 @@ export class TemplateBuilder {
   readonly #shared = new Map<string, SensitiveValue>();
   readonly #names = new Map<string, string>();
 
-  build(value: Json, types: Type[], paths: ValuePath[], place: ValuePath): ValueTemplate {
+  build(value: Json, types: Type[], paths: ValuePath[], location: ValuePath): ValueTemplate {
     if (paths.length === 0) return () => value;
-    if (paths.some((path) => path.length === 0)) return this.#sensitive(value, types, place);
+    if (paths.some((path) => path.length === 0)) return this.#sensitive(value, types, location);
     const below = new Map<string | number, ValuePath[]>();
     for (const [key = '', ...rest] of paths) addToGroup(below, key, rest);
     const shapes = shapesOf(value, types);
     return mapParts(value, (part, key) => [
       key,
-      this.build(part, typesAt(shapes, key), below.get(key) ?? [], [...place, key]),
+      this.build(part, typesAt(shapes, key), below.get(key) ?? [], [...location, key]),
     ]);
   }
 
-  #sensitive(value: Json, types: Type[], place: ValuePath): ValueTemplate {
+  #sensitive(value: Json, types: Type[], location: ValuePath): ValueTemplate {
     if (value === null) return () => null;
-    if (typeof value !== 'object') return this.#sensitiveValue(value, types, place);
+    if (typeof value !== 'object') return this.#sensitiveValue(value, types, location);
     const shapes = shapesOf(value, types);
     const isNamed = (key: string): boolean => shapes.some((shape) => shape.kind === 'object' && shape.fields.has(key));
     // A key that no schema declares may itself be sensitive data.
     const nameOf = (key: string | number): string | number =>
       typeof key === 'number' || isNamed(key) ? key : this.#nameFor(key);
     if (!fitsTypes(mapParts(value, (part, key) => [nameOf(key), () => part])(), types))
-      return this.#sensitiveValue(value, types, place);
+      return this.#sensitiveValue(value, types, location);
     return mapParts(value, (part, key) => [
       nameOf(key),
-      this.#sensitive(part, typesAt(shapes, key), [...place, nameOf(key)]),
+      this.#sensitive(part, typesAt(shapes, key), [...location, nameOf(key)]),
     ]);
   }
 
@@ -48,7 +48,7 @@ export class TemplateBuilder {
     return this.#names.get(key) as string;
   }
 
-  #sensitiveValue(real: Json, given: Type[], place: ValuePath): ValueTemplate {
+  #sensitiveValue(real: Json, given: Type[], location: ValuePath): ValueTemplate {
     const types = given.filter(({ kind }) => kind !== 'unknown');
     // Booleans, 0 and 1 are usually equal by chance, so they do not share a placeholder.
     const key = typeof real === 'boolean' || real === 0 || real === 1 ? undefined : canonicalJson(real);
@@ -56,7 +56,7 @@ export class TemplateBuilder {
       real,
       value: real,
       types: [],
-      place: showPath(place.map((key) => (typeof key === 'number' ? null : key))),
+      location: showPath(location.map((key) => (typeof key === 'number' ? null : key))),
       serial: 0,
     };
     sensitive.serial ||= this.sensitiveValues.push(sensitive);
