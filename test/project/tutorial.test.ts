@@ -44,6 +44,11 @@ test("the tutorial's commands do what it says", async () => {
   expect(status, stdout + stderr).toBe(0);
   expect(stdout).toMatch(/Hello, Ada.*"cents": 2400.*"status":"waiting".*guard-bypassed.*"approved_by":"bob"/s);
 
+  // The guide to reviewing a change quotes this diff.
+  const [, report] = /^```text\n([\s\S]*?)^```$/m.exec(read(ROOT, 'docs/guides/diff.md'));
+  const withoutCommit = (text) => text.replace(/From main \(\w+\)/, '');
+  expect(withoutCommit(stdout)).toContain(withoutCommit(report));
+
   const [reverted, raised, first] = (await tenon(cwd, ['releases', '--json'])).json.map(({ release }) => release);
   expect([reverted === first, raised === first]).toEqual([true, false]);
 }, 300_000);
