@@ -27,10 +27,16 @@ const LAYERS: string[][] = [
 const WITHOUT_NODE = new Set(['expr', 'plan', 'graph', 'sensitive', 'engine', 'console']);
 /** The only files of src/compiler/ that other folders may import. */
 const COMPILER_ENTRIES = ['index.ts', 'lazy.ts'];
+/** The sub-folders of src/runtime/ that only some of their siblings may import, each with those siblings. */
+const RUNTIME_IMPORTERS: Record<string, string[]> = {
+  embedded: ['embedded'],
+  observe: ['observe', 'embedded'],
+};
 const IMPORT = /^(?:import|export|\})[^'\n]*\bfrom '([^']+)';|^import '([^']+)';|\bimport\('([^']+)'\)/gm;
 
 const root = process.argv[2] ?? 'src';
 const folderOf = (file: string): string => relative(root, file).split(sep)[0] ?? '';
+const subfolderOf = (file: string): string => relative(root, file).split(sep)[1] ?? '';
 const rankOf = (folder: string): number => LAYERS.findIndex((layer) => layer.includes(folder));
 
 function problemsIn(file: string): string[] {
@@ -48,6 +54,9 @@ function problemsIn(file: string): string[] {
       !COMPILER_ENTRIES.some((entry) => path === join(root, target, entry))
     )
       return [`${file}: may import the compiler only through compiler/index.ts or compiler/lazy.ts`];
+    const importers = folder === 'runtime' && target === folder ? RUNTIME_IMPORTERS[subfolderOf(path)] : undefined;
+    if (importers && !importers.includes(subfolderOf(file)))
+      return [`${file}: may not import from runtime/${subfolderOf(path)}/`];
     return target === folder || rankOf(target) < rankOf(folder) ? [] : [`${file}: may not import from ${target}/`];
   });
 }

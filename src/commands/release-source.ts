@@ -1,11 +1,10 @@
 // Tells the shared commands where releases come from and where runs are stored, and opens those stores: the state
 // folder, or Temporal.
 import { UserError } from '../plan/user-error.ts';
+import type { ActivationOptions, PinnedRuns } from '../runtime/core/releases/deployment.ts';
 import type { ReleaseBuild, ReleaseInstaller } from '../runtime/core/releases/install.ts';
 import type { Runtime } from '../runtime/core/runtime.ts';
-import type { ActivationOptions } from '../runtime/embedded/activation.ts';
 import { type EmbeddedOptions, openEmbedded, type StateFolder, withFolder } from '../runtime/embedded/open.ts';
-import type { PinnedRuns } from '../runtime/embedded/pinned.ts';
 import type { Stats, StatsWindow } from '../runtime/observe/stats/types.ts';
 import type { ActiveRelease, ServerBackend } from '../server/context.ts';
 import type { GlobalOptions } from './program.ts';

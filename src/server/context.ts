@@ -1,9 +1,9 @@
 // What the server needs from its backend, which is either the state folder or Temporal.
 import type { Plan } from '../plan/plan.ts';
+import type { DeploymentHistoryEntry } from '../runtime/core/releases/deployment.ts';
 import type { Runtime } from '../runtime/core/runtime.ts';
 import type { TokenGrant } from '../runtime/core/token.ts';
-import type { DeploymentHistoryEntry } from '../runtime/embedded/history.ts';
-import type { ScheduleTable } from '../runtime/embedded/store/schedules.ts';
+import type { ScheduleTable } from '../runtime/embedded/store/triggers.ts';
 import type { Stats, StatsWindow } from '../runtime/observe/stats/types.ts';
 
 type MaybePromise<T> = T | Promise<T>;

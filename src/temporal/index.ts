@@ -1,14 +1,15 @@
 import type { RemoteBackend } from '../commands/release-source.ts';
-import { withRunCounts } from '../runtime/embedded/history.ts';
-import { withMasking } from '../runtime/observe/mask-runtime.ts';
+import { withRunCounts } from '../runtime/core/releases/deployment.ts';
+import type { ReleaseOptions } from '../runtime/core/releases/release.ts';
+import { withMasking } from '../runtime/observe/masking.ts';
 import { activateOnCluster, deployToCluster, listClusterPinnedRuns } from './client/deploy.ts';
 import { TemporalRuntime } from './client/runtime.ts';
 import { clusterStats } from './client/stats.ts';
-import { type ClusterOptions, openCluster } from './cluster/cluster.ts';
+import { openCluster } from './cluster/cluster.ts';
 import { requireActive } from './cluster/deployments.ts';
 
 /** A namespace of Temporal in the place of a state folder. */
-export async function openTemporal(address: string, options: ClusterOptions): Promise<RemoteBackend> {
+export async function openTemporal(address: string, options: ReleaseOptions): Promise<RemoteBackend> {
   const cluster = await openCluster(address, options);
   const { line, deployments, releases } = cluster;
   return {

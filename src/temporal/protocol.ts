@@ -6,10 +6,9 @@ import type { Json } from '../expr/value.ts';
 import type { Rate } from '../plan/definition.ts';
 import type { CallSite } from '../runtime/calls/context.ts';
 import type { LockRequest } from '../runtime/core/deadlock.ts';
+import type { FormatMark } from '../runtime/core/run-instance.ts';
+import type { RunHead, RunState } from '../runtime/core/run-record.ts';
 import type { RunStatus } from '../runtime/core/runtime.ts';
-import type { FormatMark } from '../runtime/embedded/driver/live-run.ts';
-import type { RunHead } from '../runtime/embedded/store/runs.ts';
-import type { RunState } from '../runtime/embedded/views.ts';
 import type { WithReferences } from '../runtime/secrets/references.ts';
 
 export const TASK_QUEUE = 'tenon';

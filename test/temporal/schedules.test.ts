@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Schedule } from '../../src/plan/schedule.ts';
-import { toScheduleSpec } from '../../src/temporal/schedules/spec.ts';
+import { toScheduleSpec } from '../../src/temporal/schedules/schedules.ts';
 import { releaseOf } from '../runtime/rig.ts';
 import { soon } from './soon.ts';
 import { deploy, openClient, openLibrary, startWorker, useNewNamespace } from './support.ts';

@@ -1,8 +1,11 @@
 // `releases`: lists the deployments, newest first, with the unfinished runs of each release.
 import { pluralize } from '../../plan/wording.ts';
-import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
-import { type DeploymentHistoryEntry, releaseHistory } from '../../runtime/embedded/history.ts';
-import { listPinnedRuns, type PinnedRuns } from '../../runtime/embedded/pinned.ts';
+import {
+  type DeploymentHistoryEntry,
+  type PinnedRuns,
+  shortReleaseId,
+} from '../../runtime/core/releases/deployment.ts';
+import { listPinnedRuns, releaseHistory } from '../../runtime/embedded/activation.ts';
 import { hasStore } from '../../runtime/embedded/store/folder.ts';
 import { printJson } from '../program.ts';
 import { type ReleaseSource, resolveStateFolder, withRemote, withStateFolder } from '../release-source.ts';

@@ -2,7 +2,7 @@
 import { caseFoldName } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { type AccessToken, ADMINISTRATOR, DEFAULT_RIGHTS, RIGHTS, type TokenGrant } from '../../runtime/core/token.ts';
-import { openTokens } from '../../runtime/embedded/open-tokens.ts';
+import { openTokens } from '../../runtime/embedded/open.ts';
 import { hasStore } from '../../runtime/embedded/store/folder.ts';
 import type { TokenTable } from '../../runtime/embedded/store/tokens.ts';
 import { printJson } from '../program.ts';

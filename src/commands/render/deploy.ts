@@ -1,8 +1,7 @@
 // Formats the result of `deploy` as text.
 
 import type { RowChange } from '../../runtime/core/releases/changes.ts';
-import { type Deployment, shortReleaseId } from '../../runtime/core/releases/deployment.ts';
-import type { PinnedRuns } from '../../runtime/embedded/pinned.ts';
+import { type Deployment, type PinnedRuns, shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import { indentedTableLines } from './table.ts';
 
 type ReleaseIdentity = Pick<Deployment, 'release' | 'commit' | 'environment'>;

@@ -1,6 +1,5 @@
 // Formats the result of `stats` as text: a summary, then a set of tables for each workflow.
 import { pluralize } from '../../plan/wording.ts';
-import { releaseLabels, stepActionLabel } from '../../runtime/observe/stats/labels.ts';
 import type {
   ArmStats,
   DurationStats,
@@ -9,7 +8,14 @@ import type {
   StepStats,
   WorkflowStats,
 } from '../../runtime/observe/stats/types.ts';
-import { formatElapsed, formatPercent, TIME_LABELS, totalTokens } from '../../runtime/observe/wording.ts';
+import {
+  formatElapsed,
+  formatPercent,
+  releaseLabels,
+  stepActionLabel,
+  TIME_LABELS,
+  totalTokens,
+} from '../../runtime/observe/wording.ts';
 import { indentedTableLines } from './table.ts';
 import { oneLine } from './terminal.ts';
 

@@ -1,7 +1,6 @@
 // The releases page: the active release, the history of deployments, and the last change that was refused.
 import type { VNode } from 'preact';
-import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
-import type { DeploymentHistoryEntry } from '../../runtime/embedded/history.ts';
+import { type DeploymentHistoryEntry, shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import { apiPath } from '../api/client.ts';
 import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
 import type { HealthResponse, RefusedReleaseResponse } from '../api/types.ts';

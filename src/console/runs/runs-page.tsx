@@ -2,8 +2,7 @@
 import type { VNode } from 'preact';
 import { pluralize } from '../../plan/wording.ts';
 import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
-import { RUN_STATUSES, type Run } from '../../runtime/core/runtime.ts';
-import { parseWaitId } from '../../runtime/core/wait-id.ts';
+import { parseWaitId, RUN_STATUSES, type Run } from '../../runtime/core/runtime.ts';
 import { formatElapsed } from '../../runtime/observe/wording.ts';
 import { apiPath } from '../api/client.ts';
 import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';

@@ -1,9 +1,8 @@
 // The stats page: a table that compares the workflows, or the charts of one workflow.
 import type { VNode } from 'preact';
 import { pluralize } from '../../plan/wording.ts';
-import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import { type DeploymentHistoryEntry, shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import { RUN_STATUSES } from '../../runtime/core/runtime.ts';
-import type { DeploymentHistoryEntry } from '../../runtime/embedded/history.ts';
 import type { Stats, WorkflowStats } from '../../runtime/observe/stats/types.ts';
 import { formatElapsed, formatPercent } from '../../runtime/observe/wording.ts';
 import { apiPath } from '../api/client.ts';

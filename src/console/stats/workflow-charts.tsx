@@ -1,9 +1,15 @@
 // The charts for one workflow on the stats page.
 import type { VNode } from 'preact';
 import { pluralize } from '../../plan/wording.ts';
-import { releaseLabels, stepActionLabel } from '../../runtime/observe/stats/labels.ts';
 import type { ArmStats, PolicyStats, StepStats, WorkflowStats } from '../../runtime/observe/stats/types.ts';
-import { formatElapsed, formatPercent, TIME_LABELS, totalTokens } from '../../runtime/observe/wording.ts';
+import {
+  formatElapsed,
+  formatPercent,
+  releaseLabels,
+  stepActionLabel,
+  TIME_LABELS,
+  totalTokens,
+} from '../../runtime/observe/wording.ts';
 import { Panel, PropertyList } from '../components/page.tsx';
 import { Table, type TableColumn } from '../components/table.tsx';
 import { type Bar, BarChart, DailyRunsChart, StackedBar } from './charts.tsx';

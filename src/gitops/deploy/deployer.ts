@@ -5,13 +5,11 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { printMessage } from '../../commands/render/terminal.ts';
-import type { JsonObject } from '../../expr/value.ts';
-import { canonicalJson } from '../../expr/value.ts';
+import { canonicalJson, type JsonObject } from '../../expr/value.ts';
 import { secretsOfPlan } from '../../plan/plan.ts';
-import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import { type ActivationOptions, shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import { installRelease } from '../../runtime/core/releases/install.ts';
 import { verifyRelease } from '../../runtime/core/releases/verify.ts';
-import type { ActivationOptions } from '../../runtime/embedded/activation.ts';
 import type { ServedFolder } from '../../runtime/embedded/open.ts';
 
 /** Where a server's new releases come from: a branch (`follow.ts`) or the working tree (`watch.ts`). */

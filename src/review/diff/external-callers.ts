@@ -3,7 +3,7 @@
 import type { Definition } from '../../plan/definition.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { hookPath, type WebhookTrigger, webhooksOf } from '../../plan/trigger.ts';
-import { whyCannotStart } from '../../runtime/core/starters.ts';
+import { whyCannotStart } from '../../runtime/core/authorization.ts';
 import { UNKNOWN } from '../../types/index.ts';
 import { type CompatibilityChange, type ContractShape, compareContract } from '../breaking/index.ts';
 import { setText } from './facets.ts';

@@ -1,8 +1,9 @@
 // Compiles the two sides of a diff: the base (the old version) and the head (the new version).
 
-import type { Compilation, CompileOptions } from '../../compiler/index.ts';
 import {
   CacheStore,
+  type Compilation,
+  type CompileOptions,
   compile,
   IncrementalCache,
   LOCK_FILE,
@@ -12,7 +13,7 @@ import {
 } from '../../compiler/index.ts';
 import type { CallGraph } from '../../plan/call-graph.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { callGraphOf } from '../../runtime/core/starters.ts';
+import { callGraphOf } from '../../runtime/core/authorization.ts';
 import { memoryTree } from '../../source/memory-tree.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';

@@ -1,4 +1,9 @@
 import { parseActor } from '../../plan/actor.ts';
+import { CallGraph } from '../../plan/call-graph.ts';
+import type { Definition } from '../../plan/definition.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { refKey } from '../../plan/reference.ts';
+import { allSteps } from '../../plan/walk.ts';
 import type { Actor, Wait } from './runtime.ts';
 
 /** Why this actor may not approve, or reject, a wait of a run that `starter` began. Undefined if they may. */
@@ -29,4 +34,41 @@ export function mayApprove(actor: Actor, starter: string, wait: Wait): boolean {
 
 export function needsHumanDecision({ kind }: { kind: string }): boolean {
   return kind === 'approval' || kind === 'interrupted';
+}
+
+const callGraphs = new WeakMap<Plan, CallGraph>();
+
+export function callGraphOf(plan: Plan): CallGraph {
+  const graph = callGraphs.get(plan) ?? new CallGraph(plan.definitions());
+  callGraphs.set(plan, graph);
+  return graph;
+}
+
+/** Why this actor may not start the definition. Undefined if they may. */
+export function whyCannotStart(plan: Plan, target: Definition, actor: Actor): string | undefined {
+  if (actor.administrator) return undefined;
+  const refused = `${actor.name} may not start the ${target.kind} ${target.name}`;
+  if (target.kind === 'workflow' && target.starters) {
+    if (target.starters.some((role) => actor.roles?.includes(role))) return undefined;
+    return `${refused}. That needs ${[...target.starters.map((role) => `the role ${role}`), 'an administrator'].join(' or ')}.`;
+  }
+  if (callGraphOf(plan).callsTo(target).length === 0) return undefined;
+  // A skill's `when` invites a model to pick it, which must not take away what a caller waits for.
+  if (target.kind === 'skill' && target.when && !isGuarded(plan, target)) return undefined;
+  const remedy = target.kind === 'workflow' ? ', or one of the roles that it lists under `starters`' : '';
+  return `${refused} on its own, because another definition calls it. That needs an administrator${remedy}.`;
+}
+
+/** Whether something that uses the skill names its starters, or waits for a person or an event outside the skill. */
+function isGuarded(plan: Plan, skill: Definition): boolean {
+  const graph = callGraphOf(plan);
+  const callers = graph.callersOf(skill);
+  const inside = new Set([skill, ...graph.calleesOf(skill)].map(refKey));
+  const waits = (definition: Definition): boolean =>
+    allSteps(definition).some(({ action }) => action.kind === 'approval' || action.kind === 'wait');
+  const find = (refs: typeof callers): Definition[] => refs.flatMap((ref) => plan.find(ref) ?? []);
+  return (
+    find(callers).some((one) => (one.kind === 'workflow' && one.starters) || waits(one)) ||
+    find(graph.calleesOf(...callers)).some((one) => !inside.has(refKey(one)) && waits(one))
+  );
 }

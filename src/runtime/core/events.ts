@@ -5,26 +5,11 @@ import type { AwaitedEvent } from '../../plan/step.ts';
 import { suggest } from '../../plan/suggest.ts';
 import { eventsAwaitedBy } from '../../plan/walk.ts';
 import { validateWithDefaults } from '../../schema/validate.ts';
-import type { Store } from '../embedded/store/store.ts';
 import { Refusal } from './refusal.ts';
-import type { Delivery, SentEvent } from './runtime.ts';
+import type { SentEvent } from './runtime.ts';
 import { requireSchemaMatch, validateValue } from './validation.ts';
 
 const awaitedByPlan = new WeakMap<Plan, AwaitedEvent[]>();
-
-/** Hands an event to its wait, or keeps it. Call it inside a transaction. */
-export function deliverEvent(store: Store, plan: Plan, sent: SentEvent, data: Json): Delivery {
-  const idOf = (run: number | null | undefined): string | null => (run ? store.runs.get(run).id : null);
-  const earlier =
-    store.receipts.find(sent.receipt) ?? (sent.id === undefined ? undefined : store.events.sentBefore(sent, sent.id));
-  if (earlier) return { delivery: 'duplicate', run: idOf(earlier.run) };
-
-  const listener = store.events.listenerOf(sent);
-  requireEventSchemaMatch(plan, sent.event, data, listener && JSON.parse(listener.schema));
-  store.events.add(sent, sent.id, data, listener);
-  store.receipts.add(sent.receipt, listener?.run ?? null);
-  return { delivery: listener ? 'delivered' : 'kept', run: idOf(listener?.run) };
-}
 
 /** `waiting` is the schema of the wait that it goes to. An early event is refused only if it fits none of the plan's. */
 export function requireEventSchemaMatch(plan: Plan, event: string, data: Json, waiting: Schema | undefined): void {

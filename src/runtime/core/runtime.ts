@@ -2,6 +2,7 @@ import type { TokenUsage } from '../../engine/agent/messages.ts';
 import type { Failure } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import type { Kind } from '../../plan/reference.ts';
+import { Refusal } from './refusal.ts';
 import type { TimelineEntry } from './timeline.ts';
 
 /**
@@ -184,4 +185,37 @@ export interface Delivery {
   delivery: 'delivered' | 'kept' | 'duplicate';
   /** The run that took it. */
   run: string | null;
+}
+
+/** The requests that a runtime is serving. What they need stays open for each one that has begun. */
+export class RequestTracker {
+  readonly #pending = new Set<Promise<unknown>>();
+  #isClosed = false;
+
+  async serve<T>(request: () => Promise<T>): Promise<T> {
+    if (this.#isClosed) throw new Refusal('conflict', 'The runtime is closed.');
+    const pending = request();
+    this.#pending.add(pending);
+    try {
+      return await pending;
+    } finally {
+      this.#pending.delete(pending);
+    }
+  }
+
+  /** Refuses further requests, and resolves when the others are done. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.allSettled(this.#pending);
+  }
+}
+
+/** A run's requests are numbered as they are opened, and a replay gives each the same number again. */
+export function waitId(run: string, ordinal: number): string {
+  return `${run}.${ordinal}`;
+}
+
+export function parseWaitId(id: string): { run: string; ordinal: number | undefined } {
+  const [, run = id, ordinal] = /^(.+)\.([1-9]\d{0,14})$/.exec(id) ?? [];
+  return { run, ordinal: ordinal === undefined ? undefined : Number(ordinal) };
 }

@@ -1,45 +1,17 @@
-import { randomUUID } from 'node:crypto';
-import type { Json } from '../../expr/value.ts';
+import { hash, randomUUID } from 'node:crypto';
+import { canonicalJson, type Json } from '../../expr/value.ts';
 import { parseActor } from '../../plan/actor.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { isSensitive, sensitivityOf } from '../../sensitive/index.ts';
-import type { CommitBatch } from '../embedded/driver/commit-batch.ts';
-import { inputDigest } from '../embedded/store/pruning.ts';
-import type { RunHead } from '../embedded/store/runs.ts';
-import type { Store } from '../embedded/store/store.ts';
 import { DuplicateStart, Refusal } from './refusal.ts';
 import type { ReleaseBuild } from './releases/install.ts';
-import type { Release } from './releases/release.ts';
+import type { RunHead } from './run-record.ts';
 import type { StartRequest } from './runtime.ts';
 import { validateStart } from './validation.ts';
 
 /** What new runs begin on. */
 export interface StartDefaults extends ReleaseBuild {
   environment?: string | null;
-}
-
-/** Checks a request, and gives the work that starts its run or finds the one with its key. */
-export function prepareStart(
-  store: Store,
-  origin: StartDefaults,
-  release: Release,
-  request: StartRequest,
-): (turn: CommitBatch) => number {
-  const { head, input } = prepareRun(origin, release.plan, request);
-  return (turn) => {
-    const seen = store.receipts.find(request.receipt);
-    if (seen) throw new DuplicateStart(seen.run === null ? null : store.runs.get(seen.run).id);
-    const earlier = head.key === null ? undefined : store.runs.withKey(head, head.key);
-    if (!earlier) {
-      const seq = turn.start(head, release, input);
-      store.receipts.add(request.receipt, seq);
-      return seq;
-    }
-    const digest = earlier.input_digest ?? inputDigest(earlier.id, store.journal.inputOf(earlier.seq));
-    requireKeyUsable(release.plan, earlier, request);
-    requireSameRequest(earlier, digest === inputDigest(earlier.id, input), head, request);
-    return earlier.seq;
-  };
 }
 
 export function prepareRun(origin: StartDefaults, plan: Plan, request: StartRequest): { head: RunHead; input: Json } {
@@ -78,4 +50,9 @@ export function requireSameRequest(earlier: RunHead, isSameInput: boolean, head:
 function newRunId(): string {
   const uuid = randomUUID();
   return uuid.slice(0, 8) + uuid.slice(24);
+}
+
+/** What a pruned run keeps of its input, so that its key still tells the same work from other work. */
+export function inputDigest(run: string, input: Json): string {
+  return hash('sha256', `${run}\n${canonicalJson(input)}`);
 }

@@ -1,5 +1,5 @@
 import type { Failure } from '../../engine/outcome.ts';
-import type { RunEventBody } from '../../engine/run-event.ts';
+import type { RunEvent, RunEventBody, StepSite } from '../../engine/run-event.ts';
 import type { Json } from '../../expr/value.ts';
 import type { Wait } from './runtime.ts';
 
@@ -23,3 +23,7 @@ export type TimelineEvent =
   | { type: 'decided'; wait: string; approved: boolean; by: string; comment: string | null }
   /** An event that came early does not fit the schema of this wait. */
   | { type: 'ignored'; event: string; problem: string };
+
+/** The interpreter's notes, and those that the host adds. */
+export type RecordedEvent =
+  RunEvent | ({ site: StepSite } & Extract<TimelineEvent, { type: 'waiting' | 'decided' | 'ignored' }>);

@@ -6,9 +6,9 @@ import { suggest } from '../../plan/suggest.ts';
 import { validateWithDefaults } from '../../schema/validate.ts';
 import { CallError } from '../calls/failure.ts';
 import { toJsonText } from '../workers/inside/to-json.ts';
+import { whyCannotStart } from './authorization.ts';
 import { Refusal } from './refusal.ts';
 import { RUN_STATUSES, type RunFilter, type SentEvent, type StartRequest } from './runtime.ts';
-import { whyCannotStart } from './starters.ts';
 
 const MAX_LABEL_LENGTH = 1_000;
 const DEFAULT_PAGE_SIZE = 50;

@@ -1,24 +1,23 @@
 // How an open request, and a decision on it, are shown to people.
 import type { Outcome } from '../../engine/outcome.ts';
 import type { JsonObject } from '../../expr/value.ts';
-import { type AnyRun, isWorkRequest, type LiveRequest } from '../embedded/driver/live-run.ts';
-import type { RecordedEvent } from '../observe/timeline-encoding.ts';
-import type { Wait, WaitDetail } from './runtime.ts';
-import { waitId } from './wait-id.ts';
+import { isWorkRequest, type OpenRequest, type RunInstance } from './run-instance.ts';
+import { type Wait, type WaitDetail, waitId } from './runtime.ts';
+import type { RecordedEvent } from './timeline.ts';
 
-export function toWait(run: AnyRun, opened: LiveRequest): Wait {
+export function toWait(run: RunInstance, opened: OpenRequest): Wait {
   const { request, ordinal } = opened;
   const kind = isWorkRequest(request) ? 'sleep' : request.kind;
   return { id: waitId(run.facts.id, ordinal), kind, step: request.site.address, ...toWaitDetail(run, opened) };
 }
 
-export function toWaitDetail({ secrets }: AnyRun, opened: LiveRequest): WaitDetail {
+export function toWaitDetail({ secrets }: RunInstance, opened: OpenRequest): WaitDetail {
   const detail = secrets.scrubData(unscrubbedDetail(opened));
   const events = detail.events?.map((awaited) => ({ ...awaited, key: secrets.scrubber.text(awaited.key) }));
   return events ? { ...detail, events } : detail;
 }
 
-function unscrubbedDetail({ request, due }: LiveRequest): WaitDetail {
+function unscrubbedDetail({ request, due }: OpenRequest): WaitDetail {
   const { path } = request.site;
   const limit = 'deadline' in request && request.deadline !== undefined && { deadline: toIsoTime(request.deadline) };
   switch (request.kind) {
@@ -51,7 +50,7 @@ function unscrubbedDetail({ request, due }: LiveRequest): WaitDetail {
 /** No later than the last moment that a date can hold. */
 const toIsoTime = (due: number): string => new Date(Math.min(due, 8.64e15)).toISOString();
 
-export function decisionEvent(run: AnyRun, { request, ordinal }: LiveRequest, outcome: Outcome): RecordedEvent {
+export function decisionEvent(run: RunInstance, { request, ordinal }: OpenRequest, outcome: Outcome): RecordedEvent {
   const { by, comment } = (outcome.error ? outcome.error.data : outcome.value) as JsonObject;
   const wait = waitId(run.facts.id, ordinal);
   return { site: request.site, type: 'decided', wait, approved: !outcome.error, by, comment } as RecordedEvent;

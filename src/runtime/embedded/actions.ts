@@ -1,3 +1,5 @@
+import type { Json } from '../../expr/value.ts';
+import type { Plan } from '../../plan/plan.ts';
 import {
   authorizeDecision,
   notAWaitError,
@@ -5,8 +7,12 @@ import {
   type ValidDecision,
   waitNotOpenError,
 } from '../core/decisions.ts';
-import { Refusal } from '../core/refusal.ts';
-import { waitId } from '../core/wait-id.ts';
+import { requireEventSchemaMatch } from '../core/events.ts';
+import { DuplicateStart, Refusal } from '../core/refusal.ts';
+import type { Release } from '../core/releases/release.ts';
+import { type Delivery, type SentEvent, type StartRequest, waitId } from '../core/runtime.ts';
+import { inputDigest, prepareRun, requireKeyUsable, requireSameRequest, type StartDefaults } from '../core/start.ts';
+import type { CommitBatch } from './driver/commit-batch.ts';
 import type { RunRow } from './store/runs.ts';
 import type { Store } from './store/store.ts';
 import { CANCELLATION } from './store/waits.ts';
@@ -27,4 +33,42 @@ export function decideWait(store: Store, run: RunRow, ordinal: number | undefine
     wait,
     authorizeDecision(verdict, JSON.parse(run.actor), { ...JSON.parse(wait.detail), kind: wait.kind }),
   );
+}
+
+/** Checks a request, and gives the work that starts its run or finds the one with its key. */
+export function prepareStart(
+  store: Store,
+  origin: StartDefaults,
+  release: Release,
+  request: StartRequest,
+): (turn: CommitBatch) => number {
+  const { head, input } = prepareRun(origin, release.plan, request);
+  return (turn) => {
+    const seen = store.receipts.find(request.receipt);
+    if (seen) throw new DuplicateStart(seen.run === null ? null : store.runs.get(seen.run).id);
+    const earlier = head.key === null ? undefined : store.runs.withKey(head, head.key);
+    if (!earlier) {
+      const seq = turn.start(head, release, input);
+      store.receipts.add(request.receipt, seq);
+      return seq;
+    }
+    const digest = earlier.input_digest ?? inputDigest(earlier.id, store.journal.inputOf(earlier.seq));
+    requireKeyUsable(release.plan, earlier, request);
+    requireSameRequest(earlier, digest === inputDigest(earlier.id, input), head, request);
+    return earlier.seq;
+  };
+}
+
+/** Hands an event to its wait, or keeps it. Call it inside a transaction. */
+export function deliverEvent(store: Store, plan: Plan, sent: SentEvent, data: Json): Delivery {
+  const idOf = (run: number | null | undefined): string | null => (run ? store.runs.get(run).id : null);
+  const earlier =
+    store.receipts.find(sent.receipt) ?? (sent.id === undefined ? undefined : store.events.sentBefore(sent, sent.id));
+  if (earlier) return { delivery: 'duplicate', run: idOf(earlier.run) };
+
+  const listener = store.events.listenerOf(sent);
+  requireEventSchemaMatch(plan, sent.event, data, listener && JSON.parse(listener.schema));
+  store.events.add(sent, sent.id, data, listener);
+  store.receipts.add(sent.receipt, listener?.run ?? null);
+  return { delivery: listener ? 'delivered' : 'kept', run: idOf(listener?.run) };
 }

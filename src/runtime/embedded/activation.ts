@@ -1,20 +1,23 @@
-import type { Deployment, DeploymentSource } from '../core/releases/deployment.ts';
-import type { ReleaseBuild, ReleaseInstaller } from '../core/releases/install.ts';
+import { Refusal } from '../core/refusal.ts';
+import {
+  type ActivationOptions,
+  type Deployment,
+  type DeploymentHistoryEntry,
+  type DeploymentSource,
+  type DeploymentTarget,
+  environmentAfter,
+  isDeployed,
+  MAX_LISTED_RUNS,
+  type PinnedRuns,
+  withRunCounts,
+} from '../core/releases/deployment.ts';
+import { RELEASES_FOLDER, type ReleaseInstaller } from '../core/releases/install.ts';
 import type { Release, ReleaseCache } from '../core/releases/release.ts';
 import { smokeTestRelease } from '../core/releases/smoke-test.ts';
 import { validateEnvironment } from '../core/validation.ts';
-import { holdRelease } from './hold.ts';
-import { collectReleases } from './release-cleanup.ts';
+import { holdRelease, releasesIn, tryCollectReleases } from './release-cleanup.ts';
+import type { ActiveDeployment } from './store/deployments.ts';
 import type { Store } from './store/store.ts';
-
-export interface ActivationOptions {
-  actor: string;
-  via: DeploymentSource;
-  /** Left out, the active release's environment goes on: forgetting `--env` must not change the variables. */
-  environment?: string | null;
-}
-
-type DeploymentTarget = ReleaseBuild & Pick<Deployment, 'environment'>;
 
 export interface ActivationResult {
   deployment: Deployment;
@@ -59,24 +62,37 @@ function isNewToServer({ deployments }: Store, via: DeploymentSource, wanted: De
   return (via === 'serve' || via === 'follow') && !isDeployed(deployments.history(1, via)[0], wanted);
 }
 
-export function isDeployed(active: Deployment | undefined, wanted: DeploymentTarget): boolean {
-  return (
-    active?.release === wanted.release && active.commit === wanted.commit && active.environment === wanted.environment
-  );
-}
-
-export function environmentAfter(
-  active: Deployment | undefined,
-  how: Pick<ActivationOptions, 'environment'>,
-): string | null {
-  return how.environment === undefined ? (active?.environment ?? null) : how.environment;
-}
-
-/** What cannot be removed now is tried again later, and is no reason to fail what was asked for. */
-export function tryCollectReleases(store: Store, own?: string): void {
-  try {
-    collectReleases(store, own);
-  } catch {
-    // `prune` collects too, and reports the cause.
+/** The active release as the store has it at this moment. */
+export function loadActiveRelease(
+  store: Store,
+  releases: ReleaseCache,
+): { active: ActiveDeployment; release: Release } {
+  for (;;) {
+    const active = store.deployments.active();
+    if (!active) throw new Refusal('conflict', 'No release is active. Use `deploy`.');
+    try {
+      return { active, release: releases.get(active.release) };
+    } catch (error) {
+      // Another process may have replaced and collected it meanwhile.
+      if (store.deployments.active() === active) throw error;
+    }
   }
+}
+
+/** What is and was active, newest first. */
+export function releaseHistory(
+  store: Store,
+  limit: number,
+  pinned: PinnedRuns[] = listPinnedRuns(store),
+): DeploymentHistoryEntry[] {
+  return withRunCounts(store.deployments.history(limit), pinned);
+}
+
+export function listPinnedRuns(store: Store): PinnedRuns[] {
+  return store.snapshot(() =>
+    releasesIn(store.state, RELEASES_FOLDER).flatMap((release) => {
+      const { count, newest } = store.runs.unfinishedOn(release, MAX_LISTED_RUNS);
+      return count > 0 ? { release, count, runs: newest.map(({ id, name, status }) => ({ id, name, status })) } : [];
+    }),
+  );
 }

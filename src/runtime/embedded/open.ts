@@ -1,30 +1,23 @@
 import { resolve } from 'node:path';
 import type { Plan } from '../../plan/plan.ts';
-import type { LogEntry } from '../calls/context.ts';
+import type { ActivationOptions } from '../core/releases/deployment.ts';
 import type { ReleaseInstaller } from '../core/releases/install.ts';
-import { ReleaseCache } from '../core/releases/release.ts';
+import { ReleaseCache, type ReleaseOptions } from '../core/releases/release.ts';
 import type { Runtime } from '../core/runtime.ts';
 import { loadSqlite } from '../core/sqlite.ts';
-import { withMasking } from '../observe/mask-runtime.ts';
-import { maskLog } from '../observe/masking.ts';
+import { maskLog, withMasking } from '../observe/masking.ts';
 import { readTraceSettings } from '../observe/traces/settings.ts';
-import { type ActivationOptions, type ActivationResult, activate } from './activation.ts';
-import { loadActiveRelease } from './active.ts';
-import { holdRelease } from './hold.ts';
+import { type ActivationResult, activate, loadActiveRelease } from './activation.ts';
+import { holdRelease } from './release-cleanup.ts';
 import { type EmbeddedMode, EmbeddedRuntime } from './runtime.ts';
 import type { ActiveDeployment } from './store/deployments.ts';
 import { stateFolderError } from './store/folder.ts';
 import { Store } from './store/store.ts';
 
-export interface EmbeddedOptions {
+export interface EmbeddedOptions extends ReleaseOptions {
   state: string;
-  /** The path of the SQLite addon, for a Node that has no SQLite of its own. */
-  addon(): string;
   /** Keeps the release that new runs begin on. Without it, runs can be moved on but not started. */
   release?: ReleaseInstaller;
-  log(entry: LogEntry): void;
-  /** Leaves sensitive data in what tools print. */
-  reveal?: boolean;
 }
 
 export interface StateFolder {
@@ -108,4 +101,20 @@ async function openFolder<T>(options: EmbeddedOptions, use: (folder: StateFolder
 function closeFolder({ store, releases }: StateFolder): Promise<void> {
   store.close();
   return releases.close();
+}
+
+export type TokenStore = Pick<Store, 'tokens' | 'transaction' | 'sync' | 'close'>;
+
+/** The tokens of a state folder, which is made if it is not there. They stay there whatever keeps the runs. */
+export function openTokens(state: string, addon: () => string): TokenStore {
+  loadSqlite(addon);
+  let store: Store | undefined;
+  try {
+    store = new Store(resolve(state));
+    store.prepare();
+    return store;
+  } catch (error) {
+    store?.close();
+    throw stateFolderError(state, error);
+  }
 }

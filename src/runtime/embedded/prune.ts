@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../plan/user-error.ts';
-import { heldReleases } from './hold.ts';
-import { collectPlans, collectReleases } from './release-cleanup.ts';
+import { collectPlans, collectReleases, heldReleases } from './release-cleanup.ts';
 import type { PrunableRows } from './store/pruning.ts';
 import type { Store } from './store/store.ts';
 

@@ -2,15 +2,18 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { MANIFEST_FILE, SNAPSHOT_FILE } from '../../plan/release.ts';
+import { listFolder, makePrivateFolder } from '../core/files.ts';
 import {
   PARTIAL_COPY_PREFIX,
   PLANS_FOLDER,
   planFolder,
   RELEASES_FOLDER,
+  type ReleaseBuild,
+  type ReleaseInstaller,
   releaseFolder,
 } from '../core/releases/install.ts';
-import { heldReleases } from './hold.ts';
-import { listFolder, makePrivateFolder } from './store/folder.ts';
+import { lockFile, sweepLockFiles } from './store/file-lock.ts';
+import { HOLDS_FOLDER } from './store/folder.ts';
 import type { Store } from './store/store.ts';
 
 const TRASH_PREFIX = '.trash-';
@@ -86,4 +89,38 @@ function emptyTrash(state: string): void {
     const isStale = begun !== undefined && Date.now() - begun > STALE_COPY_AGE;
     if (isStale || name.startsWith(TRASH_PREFIX)) rmSync(path, { recursive: true, force: true });
   }
+}
+
+/** What cannot be removed now is tried again later, and is no reason to fail what was asked for. */
+export function tryCollectReleases(store: Store, own?: string): void {
+  try {
+    collectReleases(store, own);
+  } catch {
+    // `prune` collects too, and reports the cause.
+  }
+}
+
+export interface ReleaseHold {
+  build: ReleaseBuild;
+  letGo(): void;
+}
+
+/** Keeps a release that no run needs yet, and stops every process from collecting it while this one lives. */
+export async function holdRelease(store: Store, keep: ReleaseInstaller): Promise<ReleaseHold> {
+  const build = await keep(store.state);
+  const file = join(store.state, HOLDS_FOLDER, `${build.release}.${randomUUID()}`);
+  // Collecting is a transaction too, so it has either taken the release already or will see this.
+  const letGo = store.transaction(() => lockFile(file));
+  try {
+    if (!existsSync(releaseFolder(store.state, build.release))) await keep(store.state);
+    return { build, letGo };
+  } catch (error) {
+    letGo();
+    throw error;
+  }
+}
+
+/** Clears away the holds of dead processes. Call it inside a transaction. */
+export function heldReleases(state: string): string[] {
+  return sweepLockFiles(join(state, HOLDS_FOLDER)).flatMap((name) => name.split('.', 1));
 }

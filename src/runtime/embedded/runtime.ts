@@ -1,38 +1,35 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Plan } from '../../plan/plan.ts';
 import { validateDecision } from '../core/decisions.ts';
-import { deliverEvent, findPlanAwaiting, validateEventData } from '../core/events.ts';
-import { RequestTracker } from '../core/intake.ts';
+import { findPlanAwaiting, validateEventData } from '../core/events.ts';
 import { Refusal } from '../core/refusal.ts';
 import { RELEASES_FOLDER } from '../core/releases/install.ts';
 import type { ReleaseCache } from '../core/releases/release.ts';
-import type {
-  Actor,
-  Delivery,
-  FollowTimeouts,
-  Run,
-  RunFilter,
-  Runtime,
-  SentEvent,
-  StartRequest,
-  WaitDecision,
+import {
+  type Actor,
+  type Delivery,
+  type FollowTimeouts,
+  hasEnded,
+  parseWaitId,
+  RequestTracker,
+  type Run,
+  type RunFilter,
+  type Runtime,
+  type SentEvent,
+  type StartRequest,
+  type WaitDecision,
 } from '../core/runtime.ts';
-import { hasEnded } from '../core/runtime.ts';
-import { prepareStart } from '../core/start.ts';
 import type { TimelineEntry } from '../core/timeline.ts';
 import { validateEventNames, validateFilter } from '../core/validation.ts';
-import { parseWaitId } from '../core/wait-id.ts';
 import { decodeTimeline } from '../observe/timeline-encoding.ts';
-import { decideWait } from './actions.ts';
-import { tryCollectReleases } from './activation.ts';
-import { loadActiveRelease } from './active.ts';
+import { decideWait, deliverEvent, prepareStart } from './actions.ts';
+import { loadActiveRelease } from './activation.ts';
 import type { CommitBatch } from './driver/commit-batch.ts';
 import { Driver, POLL_INTERVAL } from './driver/driver.ts';
 import { claimRun, followRun, isRunnable } from './driver/follow.ts';
 import { RecoveryLoop } from './driver/recovery-loop.ts';
 import { drainRuns, haltDriver } from './driver/shutdown.ts';
-import type { ReleaseHold } from './hold.ts';
-import { releasesIn } from './release-cleanup.ts';
+import { type ReleaseHold, releasesIn, tryCollectReleases } from './release-cleanup.ts';
 import { MAX_CRASHES } from './store/crashes.ts';
 import type { Store } from './store/store.ts';
 import type { Tracer } from './tracer.ts';

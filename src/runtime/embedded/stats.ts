@@ -1,14 +1,14 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Refusal } from '../core/refusal.ts';
 import { ReleaseCache } from '../core/releases/release.ts';
+import { toIsoTimes } from '../core/run-record.ts';
 import type { TimelineEntry } from '../core/timeline.ts';
 import { computeStats, type PastRun } from '../observe/stats/compute.ts';
 import type { Stats, StatsWindow } from '../observe/stats/types.ts';
-import { decodeTimeline } from '../observe/timeline-encoding.ts';
-import { JOURNAL_PAGE_SIZE, type JournalRow } from './store/journal.ts';
+import { decodeTimeline, type JournalRow } from '../observe/timeline-encoding.ts';
+import { JOURNAL_PAGE_SIZE } from './store/journal.ts';
 import type { RunSummaryRow } from './store/runs.ts';
 import type { Store } from './store/store.ts';
-import { toIsoTimes } from './views.ts';
 
 /** The statistics of a state folder. No read is held open, so work on its runs goes on meanwhile. */
 export async function stateFolderStats(store: Store, window: StatsWindow, signal?: AbortSignal): Promise<Stats> {

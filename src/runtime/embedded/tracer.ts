@@ -1,6 +1,6 @@
-import type { Release } from '../core/releases/release.ts';
+import type {} from '../core/run-instance.ts';
 import { decodeTimeline } from '../observe/timeline-encoding.ts';
-import { RunTrace, traceIdOf } from '../observe/traces/run-trace.ts';
+import { type RunTrace, traceIfSampled } from '../observe/traces/run-trace.ts';
 import type { TraceSettings } from '../observe/traces/settings.ts';
 import { SpanQueue } from '../observe/traces/span-queue.ts';
 import type { LiveRun } from './driver/live-run.ts';
@@ -64,12 +64,4 @@ export class Tracer {
     const { ending } = run;
     if (ending) this.#outbox.add(trace.end(ending, run.execution.now));
   }
-}
-
-/** Undefined for a run that is not among the share that is traced. */
-export function traceIfSampled(run: LiveRun<Pick<Release, 'id' | 'plan'>>, ratio: number): RunTrace | undefined {
-  const { facts, target, release, environment } = run;
-  if (Number.parseInt(traceIdOf(facts.id).slice(-8), 16) >= ratio * 2 ** 32) return undefined;
-  const traced = { id: facts.id, started_at: facts.started_at, ...target, release: release.id, environment };
-  return new RunTrace(traced, release.plan);
 }

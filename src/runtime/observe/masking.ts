@@ -1,14 +1,21 @@
 import { STOP_FUNCTION } from '../../engine/agent/toolset.ts';
+import type { Failure } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import { callableStepsOf } from '../../plan/agent.ts';
 import { MASKED } from '../../plan/mask.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { isSensitive, maskSensitive, type RunSensitivity, sensitivityOf, type Taint } from '../../sensitive/index.ts';
+import {
+  ALL_SENSITIVE,
+  isSensitive,
+  maskSensitive,
+  type RunSensitivity,
+  sensitivityOf,
+  type Taint,
+} from '../../sensitive/index.ts';
 import type { LogEntry } from '../calls/context.ts';
 import { mayApprove } from '../core/authorization.ts';
-import type { Run, Viewer, Wait } from '../core/runtime.ts';
+import type { Run, Runtime, Viewer, Wait } from '../core/runtime.ts';
 import type { TimelineEntry } from '../core/timeline.ts';
-import { maskFailure } from './mask-failure.ts';
 
 const maskText = (text: string, taint: Taint): string => (text && isSensitive(taint) ? MASKED : text);
 
@@ -100,4 +107,70 @@ export function maskLog(plan: Plan, entry: LogEntry): LogEntry {
   if (!entry.site) return entry;
   const { target, step } = entry.site;
   return { ...entry, text: maskText(entry.text, sensitivityOf(plan).ofRun(target).step(step).error) };
+}
+
+/** Whole messages of our own that quote no value. A code proves nothing, since a handler may throw any. */
+const SAFE_MESSAGES = [
+  /^The run was cancelled\.$/,
+  /^Timed out after \d+[a-z]+\.$/,
+  /^The tool \S+ did not finish within \d+[a-z]+\.$/,
+  /^(?:The tool \S+|\S+ in tenon\.yaml) needs the secret (\w+)\. Set the environment variable \1\.$/,
+  /^The input of \S+ holds (?:an earlier value of )?the secret \w+\. Set (?:the environment variable \w+|\w+ to that value)\.$/,
+  /^(?:The tool \S+|\S+ in tenon\.yaml) reads env\.\w+\. Set that environment variable\.$/,
+];
+
+/** Nobody can tell which words of a message came from sensitive data, so all of it goes. The code and the step stay. */
+export function maskFailure(marks: RunSensitivity, failure: Failure, step: string | undefined = failure.step): Failure {
+  const { code, message, data, failedUndos } = failure;
+  // These tell of other steps as well.
+  const isCombined = message.includes('\nThen ') || code === 'deadlock';
+  const taint = isCombined ? marks.anyError : step === undefined ? marks.ownError : marks.step(step).error;
+  const shown = { ...failure };
+  if (failedUndos) shown.failedUndos = failedUndos.map((undo) => maskFailure(marks, undo));
+  if (!isSensitive(taint)) return shown;
+  if (!SAFE_MESSAGES.some((pattern) => pattern.test(message))) shown.message = MASKED;
+  if (data !== undefined) shown.data = MASKED;
+  return shown;
+}
+
+/** The same runs with their sensitive data masked. It serves any back end that can give a release's plan. */
+export function withMasking(real: Runtime, planOf: (release: string) => Plan): Runtime {
+  function marksOf(run: Run): RunSensitivity {
+    try {
+      return sensitivityOf(planOf(run.release)).ofRun(run);
+    } catch {
+      // A run can still be looked at when its release is lost, but nothing says what may be shown.
+      return ALL_SENSITIVE;
+    }
+  }
+
+  function show(run: Run, viewer: Viewer = {}): Run {
+    let marks: RunSensitivity | undefined;
+    return viewer.reveal || run.pruned_at ? run : maskRun(() => (marks ??= marksOf(run)), run, viewer);
+  }
+
+  return {
+    start: async (request) => show(await real.start(request), { actor: request.actor }),
+    run: async (request) => show(await real.run(request), { actor: request.actor }),
+    follow: async (run, patience, viewer) => show(await real.follow(run, patience), viewer),
+    get: async (run, viewer) => show(await real.get(run), viewer),
+    list: async (filter, viewer) => (await real.list(filter)).map((run) => show(run, viewer)),
+    async timeline(run, viewer) {
+      if (viewer?.reveal) return real.timeline(run);
+      const found = await real.get(run);
+      const marks = marksOf(found);
+      return (await real.timeline(found.id)).map((entry) => maskEntry(marks, entry));
+    },
+    async *subscribe(run, signal, viewer) {
+      const found = await real.get(run);
+      const marks = viewer?.reveal ? undefined : marksOf(found);
+      for await (const entry of real.subscribe(found.id, signal)) yield marks ? maskEntry(marks, entry) : entry;
+    },
+    approve: async (wait, decision) => show(await real.approve(wait, decision), { actor: decision.actor }),
+    reject: async (wait, decision) => show(await real.reject(wait, decision), { actor: decision.actor }),
+    send: (event) => real.send(event),
+    cancel: async (run, actor) => show(await real.cancel(run, actor), { actor }),
+    resume: async (run, actor) => show(await real.resume(run), { actor }),
+    close: (options) => real.close(options),
+  };
 }

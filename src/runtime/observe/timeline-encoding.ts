@@ -1,13 +1,7 @@
 import type { Failure, Outcome } from '../../engine/outcome.ts';
-import type { RunEvent, StepSite } from '../../engine/run-event.ts';
 import { sizeProblem, startOfJson } from '../../expr/budget.ts';
 import type { Value } from '../../expr/value.ts';
-import type { TimelineEntry, TimelineEvent } from '../core/timeline.ts';
-import type { JournalRow } from '../embedded/store/journal.ts';
-
-/** The interpreter's notes, and those that the host adds. */
-export type RecordedEvent =
-  RunEvent | ({ site: StepSite } & Extract<TimelineEvent, { type: 'waiting' | 'decided' | 'ignored' }>);
+import type { RecordedEvent, TimelineEntry, TimelineEvent } from '../core/timeline.ts';
 
 type Fields = Record<string, unknown>;
 type StoredEvent = [type: string, path: string, depth: number, fields?: Fields];
@@ -67,4 +61,14 @@ export function decodeTimeline(row: JournalRow): TimelineEntry[] {
   if (row.key !== null) return entries;
   const input: TimelineEvent = row.position === 0 ? { type: 'began', input: value } : { type: 'cancelling', by: value };
   return [{ at, ...input, step: '', path: '', depth: 0 }, ...entries];
+}
+
+/** One input to the interpreter. The start's outcome holds the run's input, a cancellation's who asked for it. */
+export interface JournalRow {
+  position: number;
+  at: number;
+  key: string | null;
+  outcome: string;
+  digest: number;
+  notes: string;
 }

@@ -1,6 +1,10 @@
 // Figures and waits in words, for the command line and the console alike.
 import type { TokenUsage } from '../../engine/agent/messages.ts';
+import { groupBy } from '../../plan/collections.ts';
+import { listFirstFew } from '../../plan/wording.ts';
+import { shortReleaseId } from '../core/releases/deployment.ts';
 import type { Wait } from '../core/runtime.ts';
+import type { StepStats } from './stats/types.ts';
 
 const UNITS = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000, s: 1_000 });
 
@@ -41,4 +45,16 @@ export function describeWait({ kind, approvers, events = [], until, lock, holder
     case 'lock':
       return `waits for the lock ${JSON.stringify(lock)}${holder ? `, held by run ${holder}` : ''}`;
   }
+}
+
+const MAX_LISTED_RELEASES = 2;
+
+export const stepActionLabel = ({ kind, target }: StepStats): string => (target === null ? kind : `${kind} ${target}`);
+
+/** For each step that shares its name with another row, the releases that tell it apart. */
+export function releaseLabels(steps: StepStats[]): Map<StepStats, string> {
+  const alike = [...groupBy(steps, ({ step }) => step).values()].filter((rows) => rows.length > 1).flat();
+  return new Map(
+    alike.map((row) => [row, `on ${listFirstFew(row.releases.map(shortReleaseId), MAX_LISTED_RELEASES)}`]),
+  );
 }

@@ -4,7 +4,7 @@ import { type FunctionParameters, functionParametersOf } from '../../engine/agen
 import { describeForModel } from '../../engine/agent/toolset.ts';
 import type { Definition, Skill, Workflow } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { callGraphOf } from '../../runtime/core/starters.ts';
+import { callGraphOf } from '../../runtime/core/authorization.ts';
 import { wireName } from '../../runtime/models/client/names.ts';
 import { RUN_TOOLS, runResultSchema } from './run-tools.ts';
 

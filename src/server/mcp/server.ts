@@ -3,7 +3,7 @@ import type { CallToolRequest, CallToolResult } from '@modelcontextprotocol/serv
 import { version } from '../../../package.json';
 import { JsonError } from '../../expr/json.ts';
 import type { JsonObject } from '../../expr/value.ts';
-import { whyCannotStart } from '../../runtime/core/starters.ts';
+import { whyCannotStart } from '../../runtime/core/authorization.ts';
 import { requireSchemaMatch } from '../../runtime/core/validation.ts';
 import { IDEMPOTENCY_KEY } from '../../runtime/tools/mcp/protocol.ts';
 import { HTTP_ERRORS, isClientFacingError } from '../errors.ts';

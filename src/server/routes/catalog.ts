@@ -13,7 +13,7 @@ import {
 } from '../../plan/overview.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Kind } from '../../plan/reference.ts';
-import { callGraphOf, whyCannotStart } from '../../runtime/core/starters.ts';
+import { callGraphOf, whyCannotStart } from '../../runtime/core/authorization.ts';
 import { findRunTarget, requireSchemaMatch } from '../../runtime/core/validation.ts';
 import type { ApiCaller } from '../auth.ts';
 import type { ApiRequest, Route } from '../route.ts';

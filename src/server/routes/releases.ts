@@ -1,6 +1,6 @@
 // The routes under /api/releases, which list deployments and cancel the runs of a release.
 import { applyToRuns, listUnfinishedRuns } from '../../runtime/core/bulk-actions.ts';
-import type { DeploymentHistoryEntry } from '../../runtime/embedded/history.ts';
+import type { DeploymentHistoryEntry } from '../../runtime/core/releases/deployment.ts';
 import type { Route } from '../route.ts';
 import { arrayOf, BOOLEAN, described, INTEGER, named, nullable, object, STRING, TIME } from '../schemas/builders.ts';
 import { PAGE_LIMIT } from './run-responses.ts';

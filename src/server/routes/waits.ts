@@ -1,9 +1,8 @@
 // The routes that end a run's waits: listing, approving and rejecting under /api/waits, and sending events.
 import { mayApprove, needsHumanDecision } from '../../runtime/core/authorization.ts';
 import { Refusal } from '../../runtime/core/refusal.ts';
-import type { Delivery, Wait, WaitOutcome } from '../../runtime/core/runtime.ts';
+import { type Delivery, parseWaitId, type Wait, type WaitOutcome, waitId } from '../../runtime/core/runtime.ts';
 import { DECIDING_RIGHTS } from '../../runtime/core/token.ts';
-import { parseWaitId, waitId } from '../../runtime/core/wait-id.ts';
 import type { Route } from '../route.ts';
 import { ANY, arrayOf, closed, described, enumOf, nullable, object, STRING } from '../schemas/builders.ts';
 import { OPEN_WAIT, RUN, WAIT_OUTCOME } from '../schemas/run.ts';

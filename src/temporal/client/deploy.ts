@@ -1,11 +1,16 @@
 import type { DeployReport } from '../../commands/render/deploy.ts';
 import { addToGroup } from '../../plan/collections.ts';
 import { diffSnapshots } from '../../runtime/core/releases/changes.ts';
+import {
+  type ActivationOptions,
+  environmentAfter,
+  isDeployed,
+  MAX_LISTED_RUNS,
+  type PinnedRuns,
+} from '../../runtime/core/releases/deployment.ts';
 import { isSameBuild, type ReleaseBuild, type ReleaseInstaller } from '../../runtime/core/releases/install.ts';
 import type { Release } from '../../runtime/core/releases/release.ts';
 import { validateEnvironment } from '../../runtime/core/validation.ts';
-import { type ActivationOptions, environmentAfter, isDeployed } from '../../runtime/embedded/activation.ts';
-import { MAX_LISTED_RUNS, type PinnedRuns } from '../../runtime/embedded/pinned.ts';
 import { activeCronsOf } from '../../server/triggers/active.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { reconcileSchedules } from '../schedules/reconcile.ts';

@@ -7,22 +7,23 @@ import {
   validateDecision,
   waitNotOpenError,
 } from '../../runtime/core/decisions.ts';
-import { RequestTracker } from '../../runtime/core/intake.ts';
 import { Refusal } from '../../runtime/core/refusal.ts';
-import type {
-  Actor,
-  Delivery,
-  FollowTimeouts,
-  Run,
-  RunFilter,
-  Runtime,
-  SentEvent,
-  StartRequest,
-  WaitDecision,
+import {
+  type Actor,
+  type Delivery,
+  type FollowTimeouts,
+  hasEnded,
+  parseWaitId,
+  RequestTracker,
+  type Run,
+  type RunFilter,
+  type Runtime,
+  type SentEvent,
+  type StartRequest,
+  type WaitDecision,
+  waitId,
 } from '../../runtime/core/runtime.ts';
-import { hasEnded } from '../../runtime/core/runtime.ts';
 import type { TimelineEntry } from '../../runtime/core/timeline.ts';
-import { parseWaitId, waitId } from '../../runtime/core/wait-id.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { unlessMissing } from '../cluster/connection.ts';
 import { requireFitsPayload } from '../payload.ts';

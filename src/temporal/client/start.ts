@@ -1,7 +1,6 @@
 import { DuplicateStart } from '../../runtime/core/refusal.ts';
 import type { StartRequest } from '../../runtime/core/runtime.ts';
-import { prepareRun, requireKeyUsable, requireSameRequest } from '../../runtime/core/start.ts';
-import { inputDigest } from '../../runtime/embedded/store/pruning.ts';
+import { inputDigest, prepareRun, requireKeyUsable, requireSameRequest } from '../../runtime/core/start.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { requireActive } from '../cluster/deployments.ts';
 import { requireFitsPayload } from '../payload.ts';

@@ -1,4 +1,4 @@
-import { toIsoTimes } from '../../runtime/embedded/views.ts';
+import { toIsoTimes } from '../../runtime/core/run-record.ts';
 import { computeStats, type PastRun } from '../../runtime/observe/stats/compute.ts';
 import type { Stats, StatsWindow } from '../../runtime/observe/stats/types.ts';
 import { MissingSecretError } from '../../runtime/secrets/run-secrets.ts';

@@ -1,7 +1,7 @@
 import { mayApprove } from '../../runtime/core/authorization.ts';
+import { type RunState, toRun } from '../../runtime/core/run-record.ts';
 import { hasEnded, type Run, type RunFilter, type Wait } from '../../runtime/core/runtime.ts';
 import { validateFilter } from '../../runtime/core/validation.ts';
-import { type RunState, toRun } from '../../runtime/embedded/views.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { LocksMemo, Requester } from '../protocol.ts';
 import { LOCK_COORDINATOR } from '../workflow-ids.ts';

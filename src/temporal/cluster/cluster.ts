@@ -1,5 +1,5 @@
+import type { ReleaseOptions } from '../../runtime/core/releases/release.ts';
 import { loadSqlite } from '../../runtime/core/sqlite.ts';
-import type { EmbeddedOptions } from '../../runtime/embedded/open.ts';
 import { CronSchedules } from '../schedules/schedules.ts';
 import { BlobStore } from './blob-store.ts';
 import { NamespaceConnection } from './connection.ts';
@@ -16,9 +16,7 @@ export interface Cluster {
   close(): Promise<void>;
 }
 
-export type ClusterOptions = Pick<EmbeddedOptions, 'addon' | 'log' | 'reveal'>;
-
-export async function openCluster(address: string, { addon, log, reveal }: ClusterOptions): Promise<Cluster> {
+export async function openCluster(address: string, { addon, log, reveal }: ReleaseOptions): Promise<Cluster> {
   loadSqlite(addon);
   const line = await NamespaceConnection.open(address);
   const shelves = new BlobStore(line);

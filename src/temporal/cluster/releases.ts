@@ -3,6 +3,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Plan } from '../../plan/plan.ts';
 import { isExcludedFromId, MANIFEST_FILE, type Manifest, SNAPSHOT_FILE } from '../../plan/release.ts';
+import { DEFAULT_LIMITS } from '../../plan/settings.ts';
+import { UserError } from '../../plan/user-error.ts';
 import type { LogEntry } from '../../runtime/calls/context.ts';
 import { Refusal } from '../../runtime/core/refusal.ts';
 import {
@@ -15,7 +17,6 @@ import { type Release, ReleaseCache, type ReleaseExtent } from '../../runtime/co
 import { smokeTestRelease } from '../../runtime/core/releases/smoke-test.ts';
 import { maskLog } from '../../runtime/observe/masking.ts';
 import type { BlobStore } from './blob-store.ts';
-import { requireTemporalLimits } from './portable.ts';
 
 type PackedFiles = [path: string, mode: number, base64: string][];
 
@@ -106,4 +107,23 @@ export class ClusterReleases {
       writeFileSync(join(folder, path), content, { encoding: 'base64', mode: mode & 0o700 });
     }
   }
+}
+
+/** A rate's desk remembers the time of each call in its stretch. */
+const MAX_RATE_CALLS = 100_000;
+
+/** Refuses a release that asks for what Temporal cannot give. */
+export function requireTemporalLimits(plan: Plan): void {
+  const problems = plan.definitions().flatMap((each) => {
+    const calls = (each.kind === 'tool' && each.rate?.calls) || 0;
+    return calls > MAX_RATE_CALLS
+      ? `The rate of tool ${each.name} counts ${calls} calls, and the most is ${MAX_RATE_CALLS}. Give it for a shorter time.`
+      : [];
+  });
+  if (plan.settings.limits.valueBytes > DEFAULT_LIMITS.valueBytes) {
+    problems.push(
+      'tenon.yaml raises limits.value_bytes, and no input or result can pass 2 MB. Pass references to large data.',
+    );
+  }
+  if (problems.length > 0) throw new UserError(['This release cannot work on Temporal:', ...problems].join('\n  '));
 }

@@ -1,8 +1,7 @@
 // What each request of the interpreter asks of the workflow.
-import type { RequestOf } from '../../engine/host.ts';
+import type { HostRequest, RequestOf } from '../../engine/host.ts';
 import { isRepeatable } from '../../plan/definition.ts';
-import type { Release } from '../../runtime/core/releases/release.ts';
-import type { LiveRequest, LiveRun } from '../../runtime/embedded/driver/live-run.ts';
+import { type OpenRequest, RunInstance } from '../../runtime/core/run-instance.ts';
 import { jsonByteLength } from '../payload.ts';
 import {
   type CallContext,
@@ -16,7 +15,16 @@ import { eventCoordinatorOf, LOCK_COORDINATOR, rateCoordinatorOf } from '../work
 
 const MAX_LOCK_NAME_LENGTH = 1_000;
 
-export type ReplayedRun = LiveRun<Pick<Release, 'id' | 'plan'>>;
+/** A run's interpreter on Temporal. The workflow keeps the calls and timers, so this class has nothing to abort. */
+export class ReplayedRun extends RunInstance {
+  protected createOpenRequest(ordinal: number, request: HostRequest, due: number | undefined): OpenRequest {
+    return { ordinal, request, due };
+  }
+
+  protected abortRequest(): boolean {
+    return false;
+  }
+}
 
 export const signalCommand = (desk: CoordinatorAddress, message: CoordinatorSignal['message']): WorkflowCommand => ({
   do: 'send',
@@ -24,7 +32,7 @@ export const signalCommand = (desk: CoordinatorAddress, message: CoordinatorSign
 });
 
 /** A call's order is made only when its turn comes, and a wait for a person needs none. */
-export function commandsToOpen(live: ReplayedRun, { request, ordinal }: LiveRequest): WorkflowCommand[] {
+export function commandsToOpen(live: ReplayedRun, { request, ordinal }: OpenRequest): WorkflowCommand[] {
   const run = live.facts.id;
   switch (request.kind) {
     case 'timer':
@@ -51,7 +59,7 @@ export function commandsToOpen(live: ReplayedRun, { request, ordinal }: LiveRequ
 /** `took` is the event that has ended a wait. */
 export function commandsToClose(
   run: string,
-  { request, ordinal }: LiveRequest,
+  { request, ordinal }: OpenRequest,
   took?: { choice: number; seq: number },
 ): WorkflowCommand[] {
   switch (request.kind) {

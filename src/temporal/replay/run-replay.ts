@@ -3,19 +3,16 @@ import { setImmediate } from 'node:timers/promises';
 import type { RequestOf } from '../../engine/host.ts';
 import type { Outcome } from '../../engine/outcome.ts';
 import { needsHumanDecision } from '../../runtime/core/authorization.ts';
+import { keepsRunActive, type OpenRequest, TIME_SLICE } from '../../runtime/core/run-instance.ts';
+import type { RunHead, RunState } from '../../runtime/core/run-record.ts';
 import type { Run, RunStatus } from '../../runtime/core/runtime.ts';
-import type { TimelineEntry } from '../../runtime/core/timeline.ts';
+import type { RecordedEvent, TimelineEntry } from '../../runtime/core/timeline.ts';
 import { decisionEvent, toWait } from '../../runtime/core/waits.ts';
-import { TIME_SLICE } from '../../runtime/embedded/driver/commit-batch.ts';
-import { hasWork } from '../../runtime/embedded/driver/dispatch.ts';
-import { type LiveRequest, LiveRun } from '../../runtime/embedded/driver/live-run.ts';
-import type { RunHead } from '../../runtime/embedded/store/runs.ts';
-import type { RunState } from '../../runtime/embedded/views.ts';
-import { decodeTimeline, encodeEvents, type RecordedEvent } from '../../runtime/observe/timeline-encoding.ts';
+import { decodeTimeline, encodeEvents } from '../../runtime/observe/timeline-encoding.ts';
 import { validateWithDefaults } from '../../schema/validate.ts';
 import type { EventOffer, JournalInput, TimelineDigest, WorkflowCommand } from '../protocol.ts';
 import { eventCoordinatorOf } from '../workflow-ids.ts';
-import { commandsToClose, commandsToOpen, type ReplayedRun, signalCommand, unlockCommand } from './commands.ts';
+import { commandsToClose, commandsToOpen, ReplayedRun, signalCommand, unlockCommand } from './commands.ts';
 
 type RequestedEvent = RequestOf<'event'>['events'][number];
 
@@ -44,7 +41,7 @@ export class RunReplay {
 
   constructor(head: RunHead, release: ReplayedRun['release'], first: JournalInput | undefined) {
     if (first?.kind !== 'start') throw new Error(`The journal of run ${head.id} has no start.`);
-    this.live = new LiveRun(0, head, release, first.input);
+    this.live = new ReplayedRun(head, release, first.input);
   }
 
   /** Says whether the input was wanted. */
@@ -61,7 +58,7 @@ export class RunReplay {
       const opened = live.work.get(input.to) ?? live.waits.get(input.to);
       if (!opened) return false;
       if (input.kind === 'answer') this.#feed(opened, input.outcome);
-      else if (input.kind === 'offer') this.#consider(opened as LiveRequest<RequestOf<'event'>>, input);
+      else if (input.kind === 'offer') this.#consider(opened as OpenRequest<RequestOf<'event'>>, input);
       else if (input.until !== undefined) opened.due = input.until;
       else if (this.#unsettled.delete(input.to)) this.#note('', {} as Outcome, [this.#waiting(opened)]);
     }
@@ -84,7 +81,7 @@ export class RunReplay {
     const { live } = this;
     if (live.execution.ending) return live.execution.ending.status;
     const isAsking = [...this.#unsettled.values()].some(({ silent }) => silent.size > 0);
-    return isAsking || hasWork(live, this.#now) ? 'running' : 'waiting';
+    return isAsking || this.#hasActiveRequest() ? 'running' : 'waiting';
   }
 
   /** How many entries the lists of `standing` may have. */
@@ -94,7 +91,7 @@ export class RunReplay {
 
   get standing(): RunState {
     const { live, status } = this;
-    const isShown = ({ request, ordinal }: LiveRequest): boolean => {
+    const isShown = ({ request, ordinal }: OpenRequest): boolean => {
       if (request.kind === 'lock') return !this.#unsettled.has(ordinal);
       if (request.kind === 'timer') return status === 'waiting' && request.purpose !== 'timeout';
       return request.kind === 'rate' ? status === 'waiting' : live.waits.has(ordinal);
@@ -104,7 +101,12 @@ export class RunReplay {
     return { status, ending, waiting, uncertain: [...this.#uncertain.values()], tokens: this.#tokens };
   }
 
-  #feed(to: LiveRequest | undefined, outcome: Outcome): void {
+  #hasActiveRequest(): boolean {
+    for (const opened of this.live.work.values()) if (keepsRunActive(opened, this.#now)) return true;
+    return false;
+  }
+
+  #feed(to: OpenRequest | undefined, outcome: Outcome): void {
     const { live, watchers } = this;
     const run = live.facts.id;
     const key = to?.request.key ?? null;
@@ -112,7 +114,7 @@ export class RunReplay {
     const { changes, notes, digest } = live.feed(key, outcome, this.#now);
     this.digest = (Math.imul(this.digest, 31) + digest) | 0;
     if (to && needsHumanDecision(to.request)) notes.unshift(decisionEvent(live, to, outcome));
-    const fleeting = new Set<LiveRequest>();
+    const fleeting = new Set<OpenRequest>();
     for (const change of changes) {
       if (change.type === 'unlocked') watchers.order?.(() => [unlockCommand(run, change.key)]);
       else if (change.type === 'withdrawn') {
@@ -124,7 +126,7 @@ export class RunReplay {
     this.#note(key, outcome, notes);
   }
 
-  #open(opened: LiveRequest, notes: RecordedEvent[]): void {
+  #open(opened: OpenRequest, notes: RecordedEvent[]): void {
     const { request, ordinal } = opened;
     this.watchers.order?.(() => commandsToOpen(this.live, opened));
     if (request.kind === 'lock' || request.kind === 'event') {
@@ -135,7 +137,7 @@ export class RunReplay {
   }
 
   #consider(
-    opened: LiveRequest<RequestOf<'event'>>,
+    opened: OpenRequest<RequestOf<'event'>>,
     { choice, offer }: Extract<JournalInput, { kind: 'offer' }>,
   ): void {
     const { request, ordinal } = opened;
@@ -162,7 +164,7 @@ export class RunReplay {
     this.#note('', {} as Outcome, [{ site: request.site, type: 'ignored', event, problem: verdict.problem }]);
   }
 
-  #waiting(opened: LiveRequest): RecordedEvent {
+  #waiting(opened: OpenRequest): RecordedEvent {
     return { site: opened.request.site, type: 'waiting', wait: toWait(this.live, opened) };
   }
 

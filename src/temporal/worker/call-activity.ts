@@ -3,8 +3,7 @@ import { CLOCK_TOLERANCE } from '../../engine/execution.ts';
 import { asRepeatedAfterCrash, type Outcome } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
-import type { ModelSettings } from '../../plan/settings.ts';
-import { varsOf } from '../../plan/settings.ts';
+import { type ModelSettings, varsOf } from '../../plan/settings.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { storeJournalPart } from '../cluster/journal-blobs.ts';
 import { jsonByteLength } from '../payload.ts';
@@ -16,7 +15,7 @@ import {
   TOO_LARGE_MESSAGE,
 } from '../protocol.ts';
 import { type ActivityContext, loadSdk } from '../sdk.ts';
-import { withHeartbeat } from './heartbeat.ts';
+import { withHeartbeat } from './activities.ts';
 import type { WorkerInterpreter } from './interpreter.ts';
 import { runCancellable, ToolDispatcher } from './tool-dispatcher.ts';
 

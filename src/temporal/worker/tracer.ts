@@ -1,5 +1,4 @@
-import { traceIfSampled } from '../../runtime/embedded/tracer.ts';
-import type { RunTrace } from '../../runtime/observe/traces/run-trace.ts';
+import { type RunTrace, traceIfSampled } from '../../runtime/observe/traces/run-trace.ts';
 import type { TraceSettings } from '../../runtime/observe/traces/settings.ts';
 import { SpanQueue } from '../../runtime/observe/traces/span-queue.ts';
 import type { RunReplay } from '../replay/run-replay.ts';

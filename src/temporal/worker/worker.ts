@@ -5,9 +5,8 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { TASK_QUEUE } from '../protocol.ts';
 import { reconcileSchedules } from '../schedules/reconcile.ts';
 import { loadSdk, resolveSdkPath, type SdkLog } from '../sdk.ts';
-import { createActivities } from './activities.ts';
+import { createActivities, HEARTBEAT_INTERVAL } from './activities.ts';
 import { callActivity } from './call-activity.ts';
-import { HEARTBEAT_INTERVAL } from './heartbeat.ts';
 import { WorkerInterpreter } from './interpreter.ts';
 import { WorkerTracer } from './tracer.ts';
 

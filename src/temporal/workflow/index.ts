@@ -1,6 +1,7 @@
 // All that runs in Temporal's sandbox. It knows no plan and no step, so one bundle serves every release.
 // It is loaded once for all workflows, so no module may keep state.
-import { condition, workflowInfo } from '@temporalio/workflow';
+import { condition, continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
+import { SCHEDULE_RETRY_DELAY } from '../../plan/trigger.ts';
 import {
   BLOB_WORKFLOW,
   type CoordinatorAddress,
@@ -8,12 +9,12 @@ import {
   type CronWorkflowInput,
   type RunWorkflowInput,
 } from '../protocol.ts';
+import { localActivities } from './activities.ts';
 import { type Coordinator, runCoordinator } from './coordinator.ts';
 import { eventCoordinator } from './coordinators/events.ts';
 import { lockCoordinator } from './coordinators/locks.ts';
 import { rateCoordinator } from './coordinators/rate.ts';
 import { RunWorkflow } from './run.ts';
-import { cronWorkflow } from './wake.ts';
 
 // Temporal takes a stack trace of every promise, which was a third of a worker's time. None would show a step.
 Error.stackTraceLimit = 0;
@@ -32,4 +33,14 @@ export default function workflow(argument: unknown): Promise<unknown> {
   if (Object.hasOwn(COORDINATORS, type))
     return runCoordinator(COORDINATORS[type as CoordinatorAddress['type']], argument);
   return new RunWorkflow(argument as RunWorkflowInput).main();
+}
+
+const SCHEDULED = { name: 'TemporalScheduledStartTime', type: 'DATETIME' } as const;
+
+/** What a schedule starts. It cannot be the run itself, whose release and input are known only when it fires. */
+export async function cronWorkflow({ cron, time }: CronWorkflowInput): Promise<void> {
+  const wokenFor = time ?? (workflowInfo().typedSearchAttributes.get(SCHEDULED) as Date).getTime();
+  if (await localActivities['tenon:fire'](cron, wokenFor)) return;
+  await sleep(SCHEDULE_RETRY_DELAY);
+  await continueAsNew({ cron, time: wokenFor } satisfies CronWorkflowInput);
 }

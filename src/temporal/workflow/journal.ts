@@ -1,4 +1,4 @@
-import type { RunHead } from '../../runtime/embedded/store/runs.ts';
+import type { RunHead } from '../../runtime/core/run-record.ts';
 import type {
   AdvanceResponse,
   JournalEntry,

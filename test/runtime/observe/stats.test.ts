@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { computeStats } from '../../../src/runtime/observe/stats/compute.ts';
-import { Histogram } from '../../../src/runtime/observe/stats/histogram.ts';
+import { Histogram } from '../../../src/runtime/observe/stats/totals.ts';
 import { parseStatsWindow } from '../../../src/runtime/observe/stats/window.ts';
 import { node, tenon } from '../../support/command.ts';
 import { modelServer } from '../../support/model-server.ts';

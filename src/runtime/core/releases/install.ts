@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isExcludedFromId, MANIFEST_FILE } from '../../../plan/release.ts';
-import { makePrivateFolder, syncFolder } from '../../embedded/store/folder.ts';
+import { makePrivateFolder, syncFolder } from '../files.ts';
 import type { VerifiedRelease } from './verify.ts';
 
 /** A kept release, and the commit that it was built from this time: a revert gives the same release again. */

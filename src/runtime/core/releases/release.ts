@@ -9,6 +9,15 @@ import { planFolder, releaseFolder } from './install.ts';
 import { Snapshot } from './snapshot.ts';
 import { verifyRelease } from './verify.ts';
 
+/** What either host needs in order to load releases and to call their tools. */
+export interface ReleaseOptions {
+  /** Returns the path of the SQLite addon, for a Node that has no SQLite of its own. */
+  addon(): string;
+  log(entry: LogEntry): void;
+  /** Leaves sensitive data in what tools print. */
+  reveal?: boolean;
+}
+
 type Log = (entry: LogEntry, plan: Plan) => void;
 /** Runs that have ended need only their plan, which outlasts the rest of a release. */
 export type ReleaseExtent = 'whole' | 'plan';

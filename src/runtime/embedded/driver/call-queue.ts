@@ -1,5 +1,6 @@
 import type { RequestOf } from '../../../engine/host.ts';
 import { INTERRUPTED, NOT_STARTED, type Outcome } from '../../../engine/outcome.ts';
+import type {} from '../../core/run-instance.ts';
 import { CallSlots } from '../../tools/call-slots.ts';
 import type { WaitTable } from '../store/waits.ts';
 import type { LiveRequest, LiveRun } from './live-run.ts';

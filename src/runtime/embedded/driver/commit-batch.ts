@@ -2,19 +2,18 @@ import type { Outcome } from '../../../engine/outcome.ts';
 import type { Json } from '../../../expr/value.ts';
 import { UserError } from '../../../plan/user-error.ts';
 import type { Release } from '../../core/releases/release.ts';
+import { type FormatMark, type InputEffects, TIME_SLICE } from '../../core/run-instance.ts';
+import type { RunHead } from '../../core/run-record.ts';
 import { MAX_CRASHES } from '../store/crashes.ts';
-import type { RunHead } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { CANCELLATION } from '../store/waits.ts';
 import { answerStoppedCalls } from './call-queue.ts';
-import { hasUnsentEffect, hasWork } from './dispatch.ts';
-import { type FormatMark, type InputEffects, LiveRun, type PendingInput } from './live-run.ts';
+import { hasUnsentEffect } from './dispatch.ts';
+import { type LiveRequest, LiveRun, type PendingInput } from './live-run.ts';
 import { recordInput, storeTimers } from './record.ts';
 
 /** A run whose journal is this long is worth keeping in memory for a moment, in case its wait is a short one. */
 const LONG_JOURNAL = 64;
-/** After about so many milliseconds of computing, the process commits and sees to its requests. */
-export const TIME_SLICE = 20;
 
 /**
  * One transaction, shared by every run that has news. The interpreter runs inside it, so that no other process can
@@ -109,7 +108,7 @@ export class CommitBatch {
       waits.removeCancellations(run.seq);
       this.leaving.set(run, undefined);
       this.mustSync = true;
-    } else if (waits.woken.has(run.seq) || hasWork(run, this.now)) {
+    } else if (waits.woken.has(run.seq) || run.hasWork(this.now)) {
       if (run.phase !== 'working') runs.mark(run.seq, 'running', 'owned');
       run.phase = 'working';
       this.mustSync ||= hasUnsentEffect(run);
@@ -121,7 +120,7 @@ export class CommitBatch {
     const isQueued = this.#store.locks.isAdvancing(run.seq);
     const isWorthKeeping = isQueued || (run.phase === 'working' && run.position >= LONG_JOURNAL);
     const stays = isWorthKeeping && (!this.#isCrowded || run.followers.length > 0);
-    run.phase = isQueued ? 'queued' : 'lingering';
+    run.phase = isQueued ? 'queued' : 'idle';
     this.#store.runs.mark(run.seq, 'waiting', stays ? 'owned' : 'free');
     if (!stays) this.leaving.set(run, undefined);
     this.mustSync ||= !isQueued;
@@ -142,8 +141,8 @@ export class CommitBatch {
 
   #feed(run: LiveRun, input: PendingInput): void {
     const outcome: Outcome & FormatMark = run.execution.isFormat1 ? { ...input.outcome, format: 2 } : input.outcome;
-    const feed = (): InputEffects => run.feed(input.to?.request.key ?? null, outcome, Date.now());
-    let reaction: InputEffects;
+    const feed = (): InputEffects<LiveRequest> => run.feed(input.to?.request.key ?? null, outcome, Date.now());
+    let reaction: InputEffects<LiveRequest>;
     try {
       reaction = run.isSuspect ? this.#store.crashes.watch(run.seq, feed) : feed();
     } catch (cause) {

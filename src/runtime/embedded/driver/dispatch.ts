@@ -7,30 +7,8 @@ import { MAX_TIMER_MS } from '../../calls/context.ts';
 import { needsOwnProcess } from '../../tools/call-slots.ts';
 import type { ActiveDeployment } from '../store/deployments.ts';
 import { isCall, type OpenCall } from './call-queue.ts';
-import type { AnyRun, LiveRequest, LiveRun } from './live-run.ts';
+import type { LiveRequest, LiveRun } from './live-run.ts';
 import type { RateLimiter } from './rate-limiter.ts';
-
-export const MAX_ACTIVE_WAIT = 60_000;
-/** How far off a timer may be for its run to stay at work. A timeout is no work by itself. */
-const MAX_ACTIVE_DELAY = {
-  sleep: 10_000,
-  retry: MAX_ACTIVE_WAIT,
-  rate: MAX_ACTIVE_WAIT,
-  pause: Number.POSITIVE_INFINITY,
-  timeout: Number.NEGATIVE_INFINITY,
-};
-
-/** Whether something will happen in the run soon, and without anyone's help. */
-export function hasWork(run: AnyRun, now: number): boolean {
-  if (run.inputs.length > 0) return true;
-  for (const { request, due = now, isFarBack } of run.work.values()) {
-    if (isFarBack && run.followers.length === 0) continue;
-    if (request.kind === 'call' || request.kind === 'model') return true;
-    const purpose = request.kind === 'timer' ? request.purpose : request.kind === 'rate' && 'rate';
-    if (purpose && due - now <= MAX_ACTIVE_DELAY[purpose]) return true;
-  }
-  return false;
-}
 
 export function hasUnsentEffect({ unsent }: LiveRun): boolean {
   return unsent.some(({ request }) => request.kind === 'call' && request.tool.effect !== 'read');

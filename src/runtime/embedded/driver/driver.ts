@@ -1,6 +1,7 @@
 import { addToGroup } from '../../../plan/collections.ts';
 import { Refusal } from '../../core/refusal.ts';
 import type { ReleaseCache } from '../../core/releases/release.ts';
+import type {} from '../../core/run-instance.ts';
 import { MissingSecretError } from '../../secrets/run-secrets.ts';
 import type { ActiveDeployment } from '../store/deployments.ts';
 import { stateFolderError } from '../store/folder.ts';
@@ -170,7 +171,7 @@ export class Driver {
       this.live.set(run.seq, run);
       dispatchRequests(run, this.#active, this.throttle, this.#touch);
       if (run.inputs.length > 0) this.#touch(run);
-      if (run.phase === 'lingering') run.tell();
+      if (run.phase === 'idle') run.notifyFollowers();
     }
     if (this.#tracer) for (const run of turn.runs) this.#tracer.committed(run);
     for (const seq of turn.claimed.keys()) this.faults.delete(seq);
@@ -211,7 +212,7 @@ export class Driver {
     for (const opened of run.requests.values()) opened.stop?.();
     this.live.delete(run.seq);
     if (error) this.faults.set(run.seq, error);
-    run.tell(error);
+    run.notifyFollowers(error);
   }
 
   /** What is in memory may be ahead of the store, so none of it can be trusted. */
@@ -231,7 +232,7 @@ export class Driver {
       this.#reviewAt = now + IDLE_CHECK_INTERVAL;
       for (const run of this.live.values()) {
         if (run.phase === 'queued' && !locks.isAdvancing(run.seq)) this.#touch(run);
-        if (run.phase === 'lingering' && Math.abs(Date.now() - run.execution.now) > IDLE_TIMEOUT) this.#touch(run);
+        if (run.phase === 'idle' && Math.abs(Date.now() - run.execution.now) > IDLE_TIMEOUT) this.#touch(run);
       }
     } catch (cause) {
       this.#giveUp(cause);

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type {} from '../../core/run-instance.ts';
 import { type FollowTimeouts, hasEnded } from '../../core/runtime.ts';
 import type { RunRow } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -27,7 +28,7 @@ export async function followRun(store: Store, driver: Driver, seq: number, patie
   const began = performance.now();
   for (let waited = 0; waited < timeout && !driver.halted; waited = performance.now() - began) {
     const live = driver.live.get(seq);
-    if (live && live.phase !== 'lingering') {
+    if (live && live.phase !== 'idle') {
       await untilEndedOrWaiting(live, timeout - waited);
       if (live.execution.ending) return;
       continue;

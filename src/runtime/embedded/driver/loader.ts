@@ -1,8 +1,8 @@
 import { UserError } from '../../../plan/user-error.ts';
 import type { ReleaseCache } from '../../core/releases/release.ts';
+import { TIME_SLICE } from '../../core/run-instance.ts';
 import { MAX_CRASHES } from '../store/crashes.ts';
 import type { Store } from '../store/store.ts';
-import { TIME_SLICE } from './commit-batch.ts';
 import { LiveRun } from './live-run.ts';
 import { replayRun } from './replay.ts';
 

@@ -1,6 +1,6 @@
 import type { RequestOf } from '../../../engine/host.ts';
+import { MAX_ACTIVE_WAIT } from '../../core/run-instance.ts';
 import type { RateTable } from '../store/rates.ts';
-import { MAX_ACTIVE_WAIT } from './dispatch.ts';
 import type { LiveRequest, LiveRun } from './live-run.ts';
 
 type RateRequest = LiveRequest<RequestOf<'rate'>>;

@@ -1,11 +1,18 @@
+import { type InputEffects, isWorkRequest } from '../../core/run-instance.ts';
+import type { RecordedEvent } from '../../core/timeline.ts';
 import { decisionEvent, toWait, toWaitDetail } from '../../core/waits.ts';
-import { encodeEvents, type RecordedEvent } from '../../observe/timeline-encoding.ts';
+import { encodeEvents } from '../../observe/timeline-encoding.ts';
 import type { Store } from '../store/store.ts';
 import { queueForDispatch } from './dispatch.ts';
-import { type InputEffects, isWorkRequest, type LiveRequest, type LiveRun, type PendingInput } from './live-run.ts';
+import type { LiveRequest, LiveRun, PendingInput } from './live-run.ts';
 
 /** Writes one input, and all that it caused, to the store. */
-export function recordInput(store: Store, run: LiveRun, { to, outcome }: PendingInput, reaction: InputEffects): void {
+export function recordInput(
+  store: Store,
+  run: LiveRun,
+  { to, outcome }: PendingInput,
+  reaction: InputEffects<LiveRequest>,
+): void {
   const { changes, notes, digest, unbegun } = reaction;
   const position = run.position - 1;
   if (to?.stored) store.waits.remove(to);

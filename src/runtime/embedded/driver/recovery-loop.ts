@@ -1,10 +1,13 @@
 import { CLOCK_TOLERANCE } from '../../../engine/execution.ts';
+import { failedStepOf } from '../../../engine/outcome.ts';
+import { shortenAddress } from '../../../plan/wording.ts';
 import type { ReleaseCache } from '../../core/releases/release.ts';
-import { tryCollectReleases } from '../activation.ts';
+import type {} from '../../core/run-instance.ts';
+import { tryCollectReleases } from '../release-cleanup.ts';
 import type { Store } from '../store/store.ts';
 import { RATE_QUEUE_PREFIX } from '../store/waits.ts';
 import type { Driver } from './driver.ts';
-import { alertFor } from './trouble.ts';
+import type { LiveRun } from './live-run.ts';
 
 const SCAN_INTERVAL = 50;
 const CLEANUP_INTERVAL = 1_000;
@@ -143,4 +146,20 @@ export class RecoveryLoop {
     if (this.#timer && message !== this.#trouble) this.#report(message);
     this.#trouble = message;
   };
+}
+
+/** A log line for a run that needs a person's eye. It has no message and no value, which may be sensitive. */
+export function alertFor({ facts, target, ending, waits }: LiveRun): string | undefined {
+  const title = `Run ${facts.id} of ${target.name}`;
+  if (ending?.status === 'failed') {
+    const { code } = ending.error;
+    const step = failedStepOf(ending.error);
+    // A handler chooses its code, which must not pass for a further line of the log.
+    return `${title} failed${step ? ` at step ${shortenAddress(step)}` : ''} (${code.replace(/\s+/g, ' ')}).`;
+  }
+  for (const { request } of waits.values()) {
+    if (request.kind === 'interrupted')
+      return `${title} waits for a decision on an interrupted call to ${request.target.name}.`;
+  }
+  return undefined;
 }

@@ -1,11 +1,12 @@
 import { INTERRUPTED, type Outcome } from '../../../engine/outcome.ts';
 import { isRepeatable } from '../../../plan/definition.ts';
 import { UserError } from '../../../plan/user-error.ts';
+import { type InputEffects, isWorkRequest } from '../../core/run-instance.ts';
 import { CRASH_THRESHOLDS } from '../../tools/call-slots.ts';
 import type { Store } from '../store/store.ts';
 import { isCancellation, type WaitRow } from '../store/waits.ts';
 import { queueForDispatch } from './dispatch.ts';
-import { type InputEffects, isWorkRequest, type LiveRequest, type LiveRun } from './live-run.ts';
+import type { LiveRequest, LiveRun } from './live-run.ts';
 
 /**
  * Brings a fresh run to where its journal ends, and lines up what has become of its open requests since. It yields after
@@ -34,7 +35,7 @@ export interface ReplayedEntry {
   to: LiveRequest | undefined;
   outcome: Outcome;
   at: number;
-  reaction: InputEffects;
+  reaction: InputEffects<LiveRequest>;
 }
 
 /** Gives a fresh run its whole journal, and acts on nothing. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isRepeatable } from '../../../plan/definition.ts';
+import type {} from '../../core/run-instance.ts';
 import type { Store } from '../store/store.ts';
 import { isCall, type OpenCall, recallCall } from './call-queue.ts';
 import { type Driver, POLL_INTERVAL } from './driver.ts';
@@ -8,7 +9,7 @@ import type { LiveRequest, LiveRun, PendingInput } from './live-run.ts';
 
 /** Resolves once every run in this process has ended or waits, those that they wake included. */
 export async function drainRuns(store: Store, driver: Driver): Promise<void> {
-  const isBusy = (run: LiveRun): boolean => run.phase !== 'lingering' || store.runs.get(run.seq).status === 'running';
+  const isBusy = (run: LiveRun): boolean => run.phase !== 'idle' || store.runs.get(run.seq).status === 'running';
   for (;;) {
     const busy = [...driver.live.values()].filter(isBusy).map((run) => untilEndedOrWaiting(run));
     const loading = driver.loader.runs.map((seq) => driver.loader.finished(seq));

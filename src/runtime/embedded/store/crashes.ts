@@ -1,7 +1,7 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { makePrivateFolder } from '../../core/files.ts';
 import type { Database } from '../../core/sqlite.ts';
-import { makePrivateFolder } from './folder.ts';
 
 /** A run whose own steps have ended its process so often in a row is set aside. */
 export const MAX_CRASHES = 2;

@@ -2,7 +2,7 @@ import type { RequestOf } from '../../../engine/host.ts';
 import type { Json } from '../../../expr/value.ts';
 import { validateWithDefaults } from '../../../schema/validate.ts';
 import type { Database } from '../../core/sqlite.ts';
-import { hashedColumn } from './digest.ts';
+import { hashedColumn } from './schema.ts';
 import type { RequestId, WaitTable } from './waits.ts';
 
 export interface EventTopic {

@@ -1,7 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { listFolder, makePrivateFolder } from '../../core/files.ts';
 import { Database } from '../../core/sqlite.ts';
-import { HOLDS_FOLDER, listFolder, makePrivateFolder, OWNERS_FOLDER, SERVERS_FOLDER } from './folder.ts';
+import { HOLDS_FOLDER, OWNERS_FOLDER, SERVERS_FOLDER } from './folder.ts';
 
 /** Makes a file and keeps it locked. The system frees the lock however the process dies. Gives the way to let go. */
 export function lockFile(path: string): () => void {
@@ -43,4 +45,31 @@ export function hasLiveProcess(state: string): boolean {
   return [OWNERS_FOLDER, SERVERS_FOLDER, HOLDS_FOLDER].some((folder) =>
     listFolder(join(state, folder)).some((name) => isLocked(join(state, folder, name))),
   );
+}
+
+/**
+ * The processes that serve a state folder. While one lives, the others take up no run: it is the server that has the
+ * secrets, and that stays. Call `enter` and `mayTakeUp` inside a transaction.
+ */
+export class ServerRegistry {
+  readonly #folder: string;
+  #unlock: (() => void) | undefined;
+
+  constructor(state: string) {
+    this.#folder = join(state, SERVERS_FOLDER);
+  }
+
+  enter(): void {
+    sweepLockFiles(this.#folder);
+    this.#unlock = lockFile(join(this.#folder, randomUUID()));
+  }
+
+  leave(): void {
+    this.#unlock?.();
+    this.#unlock = undefined;
+  }
+
+  mayTakeUp(): boolean {
+    return this.#unlock !== undefined || sweepLockFiles(this.#folder).length === 0;
+  }
 }

@@ -1,16 +1,7 @@
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  rmdirSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../../plan/user-error.ts';
+import { makePrivateFolder } from '../../core/files.ts';
 import { isBusy } from '../../core/sqlite.ts';
 
 export const STORE_FILE = 'store.db';
@@ -21,14 +12,6 @@ export const HOLDS_FOLDER = 'holds';
 
 export function hasStore(state: string): boolean {
   return existsSync(join(state, STORE_FILE));
-}
-
-export function listFolder(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder) : [];
-}
-
-export function makePrivateFolder(path: string): boolean {
-  return mkdirSync(path, { recursive: true, mode: 0o700 }) !== undefined;
 }
 
 /** SQLite gives its side files the mode of the file that it finds. */
@@ -51,17 +34,6 @@ function keepOutOfGit(state: string): void {
     rmSync(file, { force: true });
     rmdirSync(state);
     throw error;
-  }
-}
-
-/** Puts the names in a folder on disk. Windows has no need to, and no way. */
-export function syncFolder(path: string): void {
-  if (process.platform === 'win32') return;
-  const folder = openSync(path, 'r');
-  try {
-    fsyncSync(folder);
-  } finally {
-    closeSync(folder);
   }
 }
 

@@ -1,15 +1,6 @@
 import type { Json } from '../../../expr/value.ts';
 import type { Database } from '../../core/sqlite.ts';
-
-/** One input to the interpreter. The start's outcome holds the run's input, a cancellation's who asked for it. */
-export interface JournalRow {
-  position: number;
-  at: number;
-  key: string | null;
-  outcome: string;
-  digest: number;
-  notes: string;
-}
+import type { JournalRow } from '../../observe/timeline-encoding.ts';
 
 export const JOURNAL_PAGE_SIZE = 256;
 /** An outcome of more bytes is read by itself, since a page of them could take gigabytes. */

@@ -1,11 +1,10 @@
-import { hash } from 'node:crypto';
 import type { Ending } from '../../../engine/outcome.ts';
-import { canonicalJson, type Json } from '../../../expr/value.ts';
 import type { Database, SqlValue } from '../../core/sqlite.ts';
-import { hashedColumn, isUnhashed } from './digest.ts';
+import { inputDigest } from '../../core/start.ts';
 import { prunedEventTopic } from './events.ts';
 import type { JournalTable } from './journal.ts';
 import type { RunRow } from './runs.ts';
+import { hashedColumn, isUnhashed } from './schema.ts';
 
 /** A sender may deliver again long after the run has ended, whatever age `prune` is given. */
 const RECEIPT_RETENTION = 30 * 86_400_000;
@@ -41,11 +40,6 @@ export interface PrunableRows {
   receipts: string[];
   /** These must still tell a duplicate, so only their text goes. */
   readableReceipts: string[];
-}
-
-/** What a pruned run keeps of its input, so that its key still tells the same work from other work. */
-export function inputDigest(run: string, input: Json): string {
-  return hash('sha256', `${run}\n${canonicalJson(input)}`);
 }
 
 /** Erases what is old. Times are inclusive. */

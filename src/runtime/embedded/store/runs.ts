@@ -1,28 +1,16 @@
 import type { TokenUsage } from '../../../engine/agent/messages.ts';
 import type { Ending } from '../../../engine/outcome.ts';
 import { mcpActor } from '../../../plan/actor.ts';
-import type { Kind, Ref } from '../../../plan/reference.ts';
+import type { Ref } from '../../../plan/reference.ts';
 import { requireSingleRun } from '../../core/refusal.ts';
+import type { RunHead } from '../../core/run-record.ts';
 import { hasEnded, type RunFilter, type RunStatus } from '../../core/runtime.ts';
 import type { Database, SqlValue } from '../../core/sqlite.ts';
 import type { StatsWindow } from '../../observe/stats/types.ts';
 import { MAX_CRASHES } from './crashes.ts';
-import { hashedColumn } from './digest.ts';
 import type { Lease } from './lease.ts';
+import { hashedColumn } from './schema.ts';
 import { CANCELLATION } from './waits.ts';
-
-/** What is fixed when a run starts. `key` and `actor` are JSON. */
-export interface RunHead {
-  id: string;
-  kind: Kind;
-  name: string;
-  key: string | null;
-  release: string;
-  revision: string | null;
-  environment: string | null;
-  actor: string;
-  started_at: number;
-}
 
 export interface RunRow extends RunHead {
   seq: number;

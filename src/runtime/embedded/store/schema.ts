@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+
 /** Times are milliseconds since 1970. `run` is a run's `seq`. */
 const FORMAT_1 = `
 CREATE TABLE owners (
@@ -161,3 +163,13 @@ CREATE INDEX waits_by_queue ON waits (queue, due) WHERE due IS NOT NULL;
  */
 export const MIGRATIONS = [FORMAT_1, FORMAT_2];
 export const STORE_FORMAT = MIGRATIONS.length;
+
+/** What stands in a column for a text that may be looked up, but not read. It is JSON, as those texts are. */
+export function hashedColumn(text: string): string {
+  return `{"sha256":"${hash('sha256', text)}"}`;
+}
+
+/** The SQL test for a column that still has its text. */
+export function isUnhashed(column: string): string {
+  return `${column} NOT LIKE '{"sha256":%'`;
+}

@@ -2,9 +2,7 @@ import type { TokenUsage } from '../../../engine/agent/messages.ts';
 import { kindOfStep } from '../../../plan/step.ts';
 import { hasEnded, type Run, type RunStatus } from '../../core/runtime.ts';
 import type { TimelineEntry } from '../../core/timeline.ts';
-import { enclosingAttempt, iterationSuffix } from '../attempts.ts';
-import type { StepLocation, StepLocator } from '../step-locations.ts';
-import { TimeSplit } from './time-split.ts';
+import { enclosingAttempt, iterationSuffix, type StepLocation, type StepLocator } from '../step-locations.ts';
 import type { ArmTotals, StepTotals, WorkflowTotals } from './totals.ts';
 
 interface Attempt {
@@ -190,5 +188,29 @@ export class RunCounter {
   #await(attempt: Attempt, change: 1 | -1): void {
     if (attempt.works && attempt.awaited === (change > 0 ? 0 : 1)) this.#change(attempt, 'working', -change);
     attempt.awaited += change;
+  }
+}
+
+/** Divides the time of a run, or of an attempt with all inside it, by what is going on. */
+export class TimeSplit {
+  readonly spent = { working: 0, people: 0, other: 0 };
+  /** How many calls to tools and models, and how many waits for a person, are open. */
+  readonly #open = { working: 0, people: 0 };
+  #at: number;
+
+  constructor(start: number) {
+    this.#at = start;
+  }
+
+  /** Work in one branch counts as work, whatever another branch waits for. */
+  advance(now: number): void {
+    const { working, people } = this.#open;
+    this.spent[working > 0 ? 'working' : people > 0 ? 'people' : 'other'] += now - this.#at;
+    this.#at = now;
+  }
+
+  change(now: number, what: 'working' | 'people', by: number): void {
+    this.advance(now);
+    this.#open[what] += by;
   }
 }

@@ -4,8 +4,7 @@ import type { Ref } from '../../../plan/reference.ts';
 import { kindOfStep, SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../../plan/step.ts';
 import { RUN_STATUSES } from '../../core/runtime.ts';
 import { calledName, type StepLocation } from '../step-locations.ts';
-import { Histogram } from './histogram.ts';
-import type { ArmStats, EventCounts, PolicyStats, StepStats, WorkflowStats } from './types.ts';
+import type { ArmStats, DurationStats, EventCounts, PolicyStats, StepStats, WorkflowStats } from './types.ts';
 
 /** A handler may throw a new code each time. */
 const MAX_ERROR_CODES = 20;
@@ -164,4 +163,34 @@ export function valuesByKey<Value>(map: Map<string, Value>): Value[] {
 function bySourceOrder({ site: { order: one } }: StepTotals, { site: { order: other } }: StepTotals): number {
   const at = one.findIndex((index, depth) => index !== other[depth]);
   return at < 0 ? one.length - other.length : (one[at] as number) - (other[at] ?? -1);
+}
+
+/** Durations, rounded to three digits. However many there are, they fill at most 900 buckets for each power of ten. */
+export class Histogram {
+  readonly #buckets = new Map<number, number>();
+  #count = 0;
+  #total = 0;
+
+  add(duration: number): void {
+    // The clock may have been put back meanwhile.
+    const milliseconds = Math.max(0, duration);
+    const unit = milliseconds < 1_000 ? 1 : 10 ** (Math.floor(Math.log10(milliseconds)) - 2);
+    const bucket = Math.round(milliseconds / unit) * unit;
+    this.#buckets.set(bucket, (this.#buckets.get(bucket) ?? 0) + 1);
+    this.#count++;
+    this.#total += milliseconds;
+  }
+
+  spread(): DurationStats {
+    const buckets = [...this.#buckets].sort(([a], [b]) => a - b);
+    const percentile = (percent: number): number | null => {
+      let seen = 0;
+      for (const [bucket, count] of buckets) {
+        seen += count;
+        if (seen * 100 >= percent * this.#count) return bucket;
+      }
+      return null;
+    };
+    return { count: this.#count, total: this.#total, median: percentile(50), p95: percentile(95) };
+  }
 }

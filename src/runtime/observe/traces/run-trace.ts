@@ -1,11 +1,18 @@
 import { hash } from 'node:crypto';
 import type { Ending } from '../../../engine/outcome.ts';
 import type { Plan } from '../../../plan/plan.ts';
+import type { RunInstance } from '../../core/run-instance.ts';
 import type { TimelineEntry } from '../../core/timeline.ts';
-import { enclosingAttempt } from '../attempts.ts';
-import { StepLocator } from '../step-locations.ts';
-import { attemptLabel, eventAttributes, runLabel, type SpanLabel, type TracedRun, turnLabel } from './attributes.ts';
-import type { TraceSpan } from './span.ts';
+import { enclosingAttempt, StepLocator } from '../step-locations.ts';
+import {
+  attemptLabel,
+  eventAttributes,
+  runLabel,
+  type SpanLabel,
+  type TracedRun,
+  type TraceSpan,
+  turnLabel,
+} from './span.ts';
 
 const MAX_EVENTS_PER_SPAN = 128;
 
@@ -85,4 +92,12 @@ export class RunTrace {
 function finish({ span, around }: OpenSpan, end: number, error?: string): TraceSpan {
   if (around) around.freeAt = end;
   return { ...span, end, error };
+}
+
+/** Undefined for a run that is not among the share that is traced. */
+export function traceIfSampled(run: RunInstance, ratio: number): RunTrace | undefined {
+  const { facts, target, release, environment } = run;
+  if (Number.parseInt(traceIdOf(facts.id).slice(-8), 16) >= ratio * 2 ** 32) return undefined;
+  const traced = { id: facts.id, started_at: facts.started_at, ...target, release: release.id, environment };
+  return new RunTrace(traced, release.plan);
 }

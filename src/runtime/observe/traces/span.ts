@@ -1,3 +1,9 @@
+import type { Plan } from '../../../plan/plan.ts';
+import { kindOfStep } from '../../../plan/step.ts';
+import type { Run } from '../../core/runtime.ts';
+import type { TimelineEntry } from '../../core/timeline.ts';
+import { calledName, type StepLocation } from '../step-locations.ts';
+
 export type SpanAttributes = Record<string, string | number | boolean | undefined>;
 
 /** A finished span as plain data. Times are milliseconds since 1970. */
@@ -15,4 +21,86 @@ export interface TraceSpan {
   attributes: SpanAttributes;
   events: { name: string; at: number; attributes: SpanAttributes }[];
   droppedEvents: number;
+}
+
+export type TracedRun = Pick<Run, 'id' | 'kind' | 'name' | 'release' | 'environment' | 'started_at'>;
+export type SpanLabel = Pick<TraceSpan, 'name' | 'attributes'>;
+type Entry<Type> = Extract<TimelineEntry, { type: Type }>;
+
+export function runLabel({ kind, name, release, environment }: TracedRun): SpanLabel {
+  return {
+    name: `${kind} ${name}`,
+    attributes: {
+      'tenon.run.kind': kind,
+      'tenon.run.name': name,
+      'tenon.release': release,
+      'tenon.environment': environment ?? undefined,
+    },
+  };
+}
+
+export function attemptLabel(plan: Plan, site: StepLocation, { path, attempt }: Entry<'started'>): SpanLabel {
+  const { address, step, definition, parent } = site;
+  const target = calledName(step);
+  const attributes = {
+    'tenon.step': address,
+    'tenon.step.path': path,
+    'tenon.step.kind': kindOfStep(step),
+    'tenon.step.target': target,
+    'tenon.step.attempt': attempt,
+  };
+  if (step.action.kind === 'agent') {
+    const agent = definition.kind === 'agent' && parent?.definition !== definition ? definition.name : step.id;
+    const about = { ...modelOf(plan, step.action.model), 'gen_ai.agent.name': agent };
+    return operation('invoke_agent', agent, { ...attributes, ...about });
+  }
+  if (parent?.step.action.kind !== 'agent' || kindOfStep(step) !== 'tool') return { name: address, attributes };
+  return operation('execute_tool', target, { ...attributes, 'gen_ai.tool.name': target });
+}
+
+export function turnLabel(plan: Plan, { step, turn, model, tokens }: Entry<'replied'>): SpanLabel {
+  const about = modelOf(plan, model);
+  return operation('chat', about['gen_ai.request.model'], {
+    ...about,
+    'gen_ai.usage.input_tokens': tokens.input,
+    'gen_ai.usage.output_tokens': tokens.output,
+    'tenon.step': step,
+    'tenon.turn': turn,
+  });
+}
+
+function operation(name: string, subject: SpanAttributes[string], attributes: SpanAttributes): SpanLabel {
+  return { name: `${name} ${subject}`, attributes: { 'gen_ai.operation.name': name, ...attributes } };
+}
+
+/** A model's id that is computed may come from a secret, so its name under `models` stands for it. */
+function modelOf(plan: Plan, name: string): SpanAttributes {
+  const { provider, model } = plan.settings.models[name] ?? {};
+  return {
+    'gen_ai.provider.name': provider === 'openai-compatible' ? 'openai' : provider,
+    'gen_ai.request.model': model?.t === 'literal' ? String(model.value) : name,
+  };
+}
+
+/** For an entry that is an event of the span around it. */
+export function eventAttributes(entry: TimelineEntry): SpanAttributes {
+  const own = entry.path === '' ? {} : { 'tenon.step.path': entry.path };
+  switch (entry.type) {
+    case 'faulted':
+    case 'retrying':
+    case 'recovering':
+      return { ...own, 'error.type': entry.error.code };
+    case 'chose':
+      return { ...own, 'tenon.arm': entry.arm ?? undefined };
+    case 'moved':
+      return { ...own, 'tenon.state': entry.to, 'tenon.visit': entry.visit };
+    case 'ruled':
+      return { ...own, 'tenon.policy': entry.policy ?? undefined, 'tenon.decision': entry.decision };
+    case 'waiting':
+      return { ...own, 'tenon.wait': entry.wait.kind };
+    case 'decided':
+      return { ...own, 'tenon.approved': entry.approved };
+    default:
+      return own;
+  }
 }

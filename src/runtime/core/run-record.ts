@@ -1,0 +1,55 @@
+import type { Ending } from '../../engine/outcome.ts';
+import type { Kind } from '../../plan/reference.ts';
+import type { Run } from './runtime.ts';
+
+/** What is fixed when a run starts. `key` and `actor` are JSON. */
+export interface RunHead {
+  id: string;
+  kind: Kind;
+  name: string;
+  key: string | null;
+  release: string;
+  revision: string | null;
+  environment: string | null;
+  actor: string;
+  started_at: number;
+}
+
+/** All of a run that changes. */
+export interface RunState extends Pick<Run, 'status' | 'waiting' | 'uncertain' | 'tokens'> {
+  ending: Ending | null;
+}
+
+interface RunTimes {
+  started_at: number;
+  ended_at: number | null;
+  pruned_at: number | null;
+}
+
+export function toRun(head: RunHead & RunTimes, { status, ending, waiting, uncertain, tokens }: RunState): Run {
+  return {
+    id: head.id,
+    kind: head.kind,
+    name: head.name,
+    key: head.pruned_at === null ? JSON.parse(head.key ?? 'null') : null,
+    status,
+    output: ending?.status === 'completed' ? ending.output : null,
+    error: ending && ending.status !== 'completed' ? ending.error : null,
+    waiting,
+    uncertain,
+    ...(tokens && { tokens }),
+    release: head.release,
+    commit: head.revision,
+    environment: head.environment,
+    actor: JSON.parse(head.actor),
+    ...toIsoTimes(head),
+  };
+}
+
+export function toIsoTimes(row: RunTimes): Pick<Run, 'started_at' | 'ended_at' | 'pruned_at'> {
+  return {
+    started_at: new Date(row.started_at).toISOString(),
+    ended_at: row.ended_at === null ? null : new Date(row.ended_at).toISOString(),
+    pruned_at: row.pruned_at === null ? null : new Date(row.pruned_at).toISOString(),
+  };
+}
