@@ -8,8 +8,8 @@ type Parts = ReadonlyMap<object, { place: Place }>;
 /** The tables that lowering fills for `Origins`. Compilations that share lowered definitions must share these too. */
 export class OriginTables {
   readonly nodes: Table;
-  readonly marks: Table;
-  readonly parts: WeakMap<object, Parts> | undefined;
+  readonly sensitiveMarks: Table;
+  readonly subschemas: WeakMap<object, Parts> | undefined;
   readonly broken = new WeakSet<object>();
   readonly withSensitiveMarks = new WeakSet<object>();
 
@@ -19,8 +19,8 @@ export class OriginTables {
    */
   constructor({ isLongLived } = { isLongLived: false }) {
     this.nodes = isLongLived ? new WeakMap() : new Map();
-    this.marks = isLongLived ? new WeakMap() : new Map();
-    this.parts = isLongLived ? new WeakMap() : undefined;
+    this.sensitiveMarks = isLongLived ? new WeakMap() : new Map();
+    this.subschemas = isLongLived ? new WeakMap() : undefined;
   }
 }
 
@@ -33,26 +33,26 @@ export class OriginTables {
 export class Origins {
   /** Counts the calls of `setSensitiveMark`. */
   sensitiveMarkCount = 0;
-  readonly #places: OriginTables;
-  readonly #refused = new Set<object>();
+  readonly #tables: OriginTables;
+  readonly #rejected = new Set<object>();
 
-  constructor(places = new OriginTables()) {
-    this.#places = places;
+  constructor(tables = new OriginTables()) {
+    this.#tables = tables;
   }
 
   set<T extends object>(node: T, place: Place): T {
-    this.#places.nodes.set(node, place);
+    this.#tables.nodes.set(node, place);
     return node;
   }
 
   of(node: object): Place {
-    const place = this.#places.nodes.get(node);
+    const place = this.#tables.nodes.get(node);
     if (!place) throw new Error(`No origin for ${JSON.stringify(node).slice(0, 200)}`);
     return place;
   }
 
-  setSubschemas(root: object, parts: Parts): void {
-    this.#places.parts?.set(root, parts);
+  setSubschemas(root: object, subschemas: Parts): void {
+    this.#tables.subschemas?.set(root, subschemas);
   }
 
   /**
@@ -60,30 +60,30 @@ export class Origins {
    * knows this.
    */
   ofSubschema(root: object, part: object): Place | undefined {
-    return this.#places.parts?.get(root)?.get(part)?.place;
+    return this.#tables.subschemas?.get(root)?.get(part)?.place;
   }
 
   /** Records where a schema that says `x-sensitive: true` is written. */
   setSensitiveMark(schema: object, place: Place): void {
-    this.#places.marks.set(schema, place);
+    this.#tables.sensitiveMarks.set(schema, place);
     this.sensitiveMarkCount++;
   }
 
   setHasSensitiveMarks(definition: object): void {
-    this.#places.withSensitiveMarks.add(definition);
+    this.#tables.withSensitiveMarks.add(definition);
   }
 
   hasSensitiveMarks(definition: object): boolean {
-    return this.#places.withSensitiveMarks.has(definition);
+    return this.#tables.withSensitiveMarks.has(definition);
   }
 
   ofSensitiveMark(schema: object): Place {
-    return this.#places.marks.get(schema) ?? this.of(schema);
+    return this.#tables.sensitiveMarks.get(schema) ?? this.of(schema);
   }
 
   /** Marks a definition, action, expression or schema as a placeholder for one whose error is already reported. */
   markBroken<T extends object>(node: T): T {
-    this.#places.broken.add(node);
+    this.#tables.broken.add(node);
     return node;
   }
 
@@ -92,22 +92,22 @@ export class Origins {
    * node and accept it.
    */
   markRejected<T extends object>(node: T): T {
-    this.#refused.add(node);
+    this.#rejected.add(node);
     return node;
   }
 
   isBroken(node: unknown): boolean {
-    return this.isPlaceholder(node) || this.#refused.has(node as object);
+    return this.isPlaceholder(node) || this.#rejected.has(node as object);
   }
 
   isPlaceholder(node: unknown): boolean {
-    return this.#places.broken.has(node as object);
+    return this.#tables.broken.has(node as object);
   }
 
   /** Returns a value with the place and state of each object in it, as JSON. Equal results give equal diagnostics. */
   describe(value: unknown): unknown {
     if (typeof value !== 'object' || value === null) return value ?? null;
     const members = Object.entries(value).map(([key, member]) => [key, this.describe(member)]);
-    return [Array.isArray(value), this.#places.nodes.get(value), this.isPlaceholder(value), members];
+    return [Array.isArray(value), this.#tables.nodes.get(value), this.isPlaceholder(value), members];
   }
 }

@@ -74,8 +74,8 @@ export function applyChanges(directory: string, changes: FileChange[]): void {
   const undo: (() => void)[] = [];
   try {
     // All writing, which can run out of space, comes first. Each rename that follows replaces a whole file atomically.
-    const drafts = changes.map((change) => stage(realPathOf(resolve(directory, change.path)), change, undo));
-    for (const commit of drafts) commit();
+    const commits = changes.map((change) => stage(realPathOf(resolve(directory, change.path)), change, undo));
+    for (const commit of commits) commit();
   } catch (error) {
     for (const step of undo.reverse()) step();
     throw new UserError(`Nothing was written: ${(error as Error).message}.`);

@@ -42,7 +42,7 @@ export async function fileHistory(directory: string, paths: string[]): Promise<F
     if (commits.has(commit)) commits.get(commit)?.revision.files.push(...files);
     else commits.set(commit, entry);
   }
-  const newestFirst = [...commits.values()].sort((a, b) => b.landed - a.landed);
+  const newestFirst = [...commits.values()].sort((a, b) => b.committedAt - a.committedAt);
   return {
     commits: newestFirst.map(({ revision }) => revision),
     shallow: shallow === 'true',
@@ -52,19 +52,19 @@ export async function fileHistory(directory: string, paths: string[]): Promise<F
 
 interface LogEntry {
   revision: FileCommit;
-  landed: number;
+  committedAt: number;
   isFirst: boolean;
 }
 
 function readLog(log: string): LogEntry[] {
   const entries: LogEntry[] = [];
   for (const record of log.split('\0\x01').slice(1)) {
-    const [commit = '', author = '', email = '', date = '', subject = '', parents, landed, status = '', ...names] =
+    const [commit = '', author = '', email = '', date = '', subject = '', parents, committedAt, status = '', ...names] =
       record.split('\0');
     const files = names.filter(Boolean).slice(-1);
     entries.push({
       revision: { commit, author, email, date, subject, files },
-      landed: Number(landed),
+      committedAt: Number(committedAt),
       isFirst: !parents,
     });
     // `git log --follow` also follows a copy back to its original, but that is a different definition.

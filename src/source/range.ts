@@ -33,8 +33,8 @@ export async function resolveRange(directory: string, given?: string, second?: s
     resolveCommit(directory, baseRef),
     headRef && resolveCommit(directory, headRef),
   ]);
-  const fromFork = left === undefined || dots === '...';
-  const base = fromFork
+  const fromMergeBase = left === undefined || dots === '...';
+  const base = fromMergeBase
     ? await mergeBase(directory, baseRef, tip, head ?? (await resolveCommit(directory, 'HEAD')))
     : tip;
   const from = base === tip ? named(baseRef, base) : named(`the merge base with ${baseRef}`, base);

@@ -7,8 +7,8 @@ import { lockEntries } from './hashes.ts';
 import { LOCK_FILE, type LockFile, type LockLine, parseLock } from './lock-file.ts';
 import { type CodeUsage, usageFinder } from './usage.ts';
 
-const RELOCK = 'If this is meant, run `tenon lock` and commit the result.';
-const REINSTALL = 'If this is meant, run `tenon lock`. If not, install the packages that were locked (`npm ci`).';
+const RELOCK_HINT = 'If this is meant, run `tenon lock` and commit the result.';
+const REINSTALL_HINT = 'If this is meant, run `tenon lock`. If not, install the packages that were locked (`npm ci`).';
 
 const isPackage = (entry: string): boolean => /^(npm|pack):/.test(entry);
 const lineOf = (line: number): TextPosition => ({ file: LOCK_FILE, line, column: 1 });
@@ -35,7 +35,7 @@ export function checkLock(tree: SourceTree, draft: DraftPlan, code: CatalogCode,
   if (lock) {
     compare(lock.lines, actual, usageOf, code, report);
     const isLocked = ({ entry, hash }: PackContent): boolean =>
-      lock.lines.some((was) => was.entry === entry && was.hash === hash);
+      lock.lines.some((locked) => locked.entry === entry && locked.hash === hash);
     const count = new Set(lock.lines.flatMap(({ entry }) => (entry.startsWith('pack:') ? entry : []))).size;
     if (code.complete && count === code.packs.length && code.packs.every(isLocked))
       checkPackRecord(tree, code.packs, report);
@@ -65,34 +65,34 @@ function compare(
   code: CatalogCode,
   report: Reporter,
 ): void {
-  const locked = new Set(lines.map(({ entry }) => entry));
+  const lockedEntries = new Set(lines.map(({ entry }) => entry));
   const extra = new Set(lines.filter(({ entry }) => !actual.has(entry)));
-  const drifts = new Map<string, { message: string; was?: LockLine }>();
-  for (const was of lines) {
-    if (extra.has(was) || actual.get(was.entry) === was.hash) continue;
-    const what = was.entry.startsWith('npm:') ? `The code used from ${was.entry}` : was.entry;
-    drifts.set(was.entry, { message: `${what} has changed since it was locked.`, was });
+  const drifts = new Map<string, { message: string; locked?: LockLine }>();
+  for (const locked of lines) {
+    if (extra.has(locked) || actual.get(locked.entry) === locked.hash) continue;
+    const what = locked.entry.startsWith('npm:') ? `The code used from ${locked.entry}` : locked.entry;
+    drifts.set(locked.entry, { message: `${what} has changed since it was locked.`, locked });
   }
   // An upgraded package or a renamed file removes one entry and adds another. The pair is reported as one change.
   const identity = (entry: string, hash: string): string =>
     isPackage(entry) ? entry.replace(/(?<!:)@[^@]*$/, '') : hash;
-  const former = new Map([...extra].map((was) => [identity(was.entry, was.hash), was]));
+  const removed = new Map([...extra].map((locked) => [identity(locked.entry, locked.hash), locked]));
   for (const [entry, hash] of actual) {
-    if (locked.has(entry)) continue;
-    const was = former.get(identity(entry, hash));
-    const instead = was && code.complete && extra.delete(was) ? `, which has ${was.entry} instead` : '';
+    if (lockedEntries.has(entry)) continue;
+    const locked = removed.get(identity(entry, hash));
+    const instead = locked && code.complete && extra.delete(locked) ? `, which has ${locked.entry} instead` : '';
     drifts.set(entry, { message: `${entry} is not in ${LOCK_FILE}${instead}.` });
   }
 
-  for (const [entry, { message, was }] of drifts) {
+  for (const [entry, { message, locked }] of drifts) {
     const { at, sentence } = usageOf(entry);
-    const related = was && [{ at: lineOf(was.line), message: 'It is locked here.' }];
-    const hint = isPackage(entry) ? REINSTALL : RELOCK;
+    const related = locked && [{ at: lineOf(locked.line), message: 'It is locked here.' }];
+    const hint = isPackage(entry) ? REINSTALL_HINT : RELOCK_HINT;
     report({ code: 'hash-drift', at, message: `${message} ${sentence}`, hint, related });
   }
   for (const { entry, line } of code.complete ? extra : []) {
     if (code.broken.has(entry)) continue;
     const cause = entry.startsWith('pack:') ? 'tenon.yaml does not list it' : 'no tool uses it';
-    report({ code: 'hash-drift', at: lineOf(line), message: `${entry} is locked, but ${cause}.`, hint: RELOCK });
+    report({ code: 'hash-drift', at: lineOf(line), message: `${entry} is locked, but ${cause}.`, hint: RELOCK_HINT });
   }
 }

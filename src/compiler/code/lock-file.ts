@@ -34,7 +34,7 @@ export function parseLock(bytes: Buffer): LockFile {
     .split('\n')
     .map((text, index) => ({ text: text.trim(), line: index + 1 }))
     .filter(({ text }) => text !== '' && !text.startsWith('#'));
-  const refuse = (line: number, message: string): LockFile => ({ lines: [], error: { line, message } });
+  const reject = (line: number, message: string): LockFile => ({ lines: [], error: { line, message } });
   const formatOf = (text: string): number => Number(/^format\s+(\d+)$/.exec(text)?.[1]);
 
   const newer = rows.find(({ text }) => formatOf(text) > LOCK_FORMAT);
@@ -43,16 +43,16 @@ export function parseLock(bytes: Buffer): LockFile {
     return { lines: [], error: { line: newer.line, message, newer: true } };
   }
   const marker = rows.find(({ text }) => /^([<=>|])\1{6}(\s|$)/.test(text));
-  if (marker) return refuse(marker.line, `${LOCK_FILE} has a merge conflict marker.`);
+  if (marker) return reject(marker.line, `${LOCK_FILE} has a merge conflict marker.`);
   if (!rows.some(({ text }) => formatOf(text) === LOCK_FORMAT)) {
-    return refuse(rows[0]?.line ?? 1, `Expected ${LOCK_FILE} to start with the line \`format ${LOCK_FORMAT}\`.`);
+    return reject(rows[0]?.line ?? 1, `Expected ${LOCK_FILE} to start with the line \`format ${LOCK_FORMAT}\`.`);
   }
 
   const lines: LockLine[] = [];
   for (const { text, line } of rows) {
     if (formatOf(text) === LOCK_FORMAT) continue;
     const [, entry, hash] = ENTRY.exec(text) ?? [];
-    if (!entry || !hash) return refuse(line, `Expected a path and its sha256 hash on this line of ${LOCK_FILE}.`);
+    if (!entry || !hash) return reject(line, `Expected a path and its sha256 hash on this line of ${LOCK_FILE}.`);
     lines.push({ entry: entry.startsWith('"') ? JSON.parse(entry) : entry, hash, line });
   }
   return { lines };

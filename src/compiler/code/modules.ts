@@ -47,17 +47,17 @@ export function moduleGraph(scan: HandlerScan, handlers: string[]): ModuleGraph 
   // as in `npm:a@1.0.0#2`.
   for (;;) {
     const modules = new Map<string, CodeModule>();
-    const odd = [...ordered].find((node) => !mergeModule(modules, moduleOf(node)))?.npm;
-    if (!odd) return { modules, ids: new Map([...nodes].map(([name, node]) => [name, idOf(node)])) };
-    variants.set(odd.root, (variants.get(odd.root) ?? 1) + 1);
+    const conflicting = [...ordered].find((node) => !mergeModule(modules, moduleOf(node)))?.npm;
+    if (!conflicting) return { modules, ids: new Map([...nodes].map(([name, node]) => [name, idOf(node)])) };
+    variants.set(conflicting.root, (variants.get(conflicting.root) ?? 1) + 1);
   }
 }
 
 function mergeModule(modules: Map<string, CodeModule>, module: CodeModule): boolean {
-  const twin = modules.get(module.id);
-  if (!twin) modules.set(module.id, module);
-  else if (moduleFingerprint(twin) !== moduleFingerprint(module)) return false;
-  else twin.npm?.copies.push(...(module.npm?.copies ?? []));
+  const existing = modules.get(module.id);
+  if (!existing) modules.set(module.id, module);
+  else if (moduleFingerprint(existing) !== moduleFingerprint(module)) return false;
+  else existing.npm?.copies.push(...(module.npm?.copies ?? []));
   return true;
 }
 

@@ -23,7 +23,7 @@ export async function scanHandlers(tree: SourceTree, handlers: string[]): Promis
   const withoutDefault = messages
     .filter(({ id, location }) => id === UNDEFINED_IMPORT && location?.file === ENTRY)
     .map(({ location }) => handlers[Number(location?.line) - 1] as string);
-  const silent = handlers.filter((path) => !inputs[esbuildNameOf(path)]?.format);
+  const withoutExports = handlers.filter((path) => !inputs[esbuildNameOf(path)]?.format);
   const problems = [
     ...sources.problems,
     ...messages.filter(isError).map(fromEsbuildMessage),
@@ -35,7 +35,7 @@ export async function scanHandlers(tree: SourceTree, handlers: string[]): Promis
     sources,
     inputs,
     problems: [...unique.values()],
-    withoutDefault: new Set([...withoutDefault, ...silent]),
+    withoutDefault: new Set([...withoutDefault, ...withoutExports]),
   };
 }
 
@@ -68,9 +68,9 @@ async function buildSkippingBrokenFiles(
   } catch (error) {
     const { errors = [], warnings = [] } = error as BuildFailure;
     const problems = errors.map(fromEsbuildMessage);
-    const fresh = problems.filter(({ file }) => sources.loaded.has(file) && !sources.broken.has(file));
-    if (fresh.length === 0) throw error;
-    for (const { file } of fresh) sources.broken.add(file);
+    const newlyBroken = problems.filter(({ file }) => sources.loaded.has(file) && !sources.broken.has(file));
+    if (newlyBroken.length === 0) throw error;
+    for (const { file } of newlyBroken) sources.broken.add(file);
     for (const problem of problems) sources.problems.push(problem);
     for (const warning of warnings) log.push(warning);
     return buildSkippingBrokenFiles(tree, handlers, sources, log);

@@ -121,17 +121,17 @@ export class SourceLoader {
   #read(name: string, path: string, inPackage: boolean): LoadedSource {
     const loader = esbuildLoaderFor(path);
     let raw: Buffer = Buffer.alloc(0);
-    let complaint: Omit<CodeError, 'code'> | undefined;
+    let codeError: Omit<CodeError, 'code'> | undefined;
     try {
       raw = (inPackage ? this.installed.read(path) : this.#tree.read(path)) ?? raw;
-      if (!loader) complaint = notCode(path);
+      if (!loader) codeError = notCode(path);
       else if (!inPackage && !isUtf8(raw))
-        complaint = { message: 'This file is not UTF-8.', hint: 'Save it as UTF-8.' };
+        codeError = { message: 'This file is not UTF-8.', hint: 'Save it as UTF-8.' };
     } catch (error) {
-      complaint = { message: `This file cannot be read: ${(error as Error).message}.` };
+      codeError = { message: `This file cannot be read: ${(error as Error).message}.` };
     }
-    if (complaint) {
-      this.problems.push({ ...complaint, code: 'invalid-code', file: name });
+    if (codeError) {
+      this.problems.push({ ...codeError, code: 'invalid-code', file: name });
       this.broken.add(name);
     }
     return { ...normalizeAndHash(raw), path, inPackage, loader: loader ?? 'js' };

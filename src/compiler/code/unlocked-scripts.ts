@@ -1,5 +1,9 @@
 // Finds files of the catalog that a command would run, although neither the lock nor the release includes them.
+
 import { posix } from 'node:path';
+import type { Expr } from '../../expr/tree.ts';
+import { assertNever } from '../../expr/value.ts';
+import type { Settings } from '../../plan/settings.ts';
 import { serverOf } from '../../plan/settings.ts';
 import { isIgnoredFolder, resolveFrom } from '../../source/paths.ts';
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
@@ -19,11 +23,24 @@ export type CommandWord = string | { file: string };
 
 /** Returns the command line of a `command` tool, or that of an `mcp` tool's server. */
 export function commandWordsOf(tool: CodeTool, { plan }: DraftPlan): CommandWord[] {
-  const { implementation } = tool;
-  const command = implementation.via === 'command' ? implementation.argv : serverOf(plan.settings, tool)?.command;
-  return (command ?? []).map((word) =>
+  return commandLineOf(tool, plan.settings).map((word) =>
     typeof word === 'string' || 'file' in word ? word : word.t === 'literal' ? String(word.value) : '',
   );
+}
+
+function commandLineOf(tool: CodeTool, settings: Settings): (CommandWord | Expr)[] {
+  const { implementation } = tool;
+  switch (implementation.via) {
+    case 'command':
+      return implementation.argv;
+    case 'mcp':
+      return serverOf(settings, tool)?.command ?? [];
+    case 'handler':
+    case 'http':
+      return [];
+    default:
+      return assertNever(implementation);
+  }
 }
 
 /**

@@ -40,7 +40,7 @@ export interface RawDiagnostic {
   oncePerPlace?: true;
 }
 
-export type Reporter = (finding: RawDiagnostic) => void;
+export type Reporter = (diagnostic: RawDiagnostic) => void;
 
 /** Returns the place of a value that is nested in the one at `place`. */
 export function childPlace(place: Place, ...path: (string | number)[]): Place {

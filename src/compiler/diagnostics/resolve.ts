@@ -40,9 +40,9 @@ export class LocationResolver {
  * Resolves, sorts and deduplicates diagnostics. One error can be reported many times, such as once for each alias of a
  * value or each user of a schema file.
  */
-export function toDiagnostics(findings: RawDiagnostic[], locations: LocationResolver): Diagnostic[] {
+export function toDiagnostics(rawDiagnostics: RawDiagnostic[], locations: LocationResolver): Diagnostic[] {
   const unique = new Map<string, Diagnostic>();
-  for (const { code, severity, at, message, hint, replacement, related: others = [], oncePerPlace } of findings) {
+  for (const { code, severity, at, message, hint, replacement, related: others = [], oncePerPlace } of rawDiagnostics) {
     const { location, alias, write } = locations.of(at);
     const identity = [location.file, location.line, location.column, code, oncePerPlace ? '' : message].join('\0');
     if (unique.has(identity)) continue;

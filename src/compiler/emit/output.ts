@@ -32,10 +32,10 @@ export function replaceRelease(outDir: string, files: OutputFile[], manifest: Ma
 
 /** Creates the output folder. It returns false if another build created the folder first. */
 function create(out: string, files: OutputFile[]): boolean {
-  return withStagingFolder(dirname(out), (stage) => {
-    writeFiles(stage, files);
+  return withStagingFolder(dirname(out), (staging) => {
+    writeFiles(staging, files);
     try {
-      renameSync(stage, out);
+      renameSync(staging, out);
       return true;
     } catch (error) {
       if (existsSync(out)) return false;
@@ -49,18 +49,18 @@ function create(out: string, files: OutputFile[]): boolean {
  * things, such as a state folder.
  */
 function update(out: string, files: OutputFile[]): void {
-  withStagingFolder(out, (stage) => {
-    const abandoned = abandonedStagingFolders(out, stage);
+  withStagingFolder(out, (staging) => {
+    const abandoned = abandonedStagingFolders(out, staging);
     // A build that was killed between two renames has left files that only the manifest in its staging folder lists.
     const manifests = [out, ...abandoned.map((folder) => join(folder, 'new'))].map(readManifestFiles);
-    const made = new Map(manifests.flatMap((listed) => [...(listed ?? [])]));
+    const owned = new Map(manifests.flatMap((listed) => [...(listed ?? [])]));
     const changed = files.filter((file) => !isWritten(out, file));
     const wanted = new Set(files.map(({ path }) => path));
-    const stale = [...made]
+    const stale = [...owned]
       .filter(([path, hash]) => !wanted.has(path) && hashAt(out, path) === hash)
       .map(([path]) => path);
 
-    const mayReplace = (path: string): boolean => (path === MANIFEST_FILE ? !!manifests[0] : made.has(path));
+    const mayReplace = (path: string): boolean => (path === MANIFEST_FILE ? !!manifests[0] : owned.has(path));
     for (const { path } of changed) {
       const found = existingEntry(out, path);
       if (!found || (found.path === path && found.stats.isFile() && mayReplace(path))) continue;
@@ -70,26 +70,26 @@ function update(out: string, files: OutputFile[]): void {
         `${join(out, found.path)} is in the way, and Tenon did not make it. Move it, or choose another folder with --out.`,
       );
     }
-    writeFiles(join(stage, 'new'), changed);
-    swapFiles({ out, stage, stale, changed: changed.map(({ path }) => path) });
+    writeFiles(join(staging, 'new'), changed);
+    swapFiles({ out, staging, stale, changed: changed.map(({ path }) => path) });
     for (const folder of abandoned) rmSync(folder, { recursive: true, force: true });
   });
 }
 
-function withStagingFolder<T>(parent: string, work: (stage: string) => T): T {
-  const stage = join(parent, `.tenon-build-${process.pid}-${randomUUID()}`);
+function withStagingFolder<T>(parent: string, work: (staging: string) => T): T {
+  const staging = join(parent, `.tenon-build-${process.pid}-${randomUUID()}`);
   // While a signal has a listener, it cannot end the process before this synchronous work is done.
-  const hold = (): void => {};
-  process.on('SIGINT', hold).on('SIGTERM', hold);
+  const deferSignal = (): void => {};
+  process.on('SIGINT', deferSignal).on('SIGTERM', deferSignal);
   try {
-    mkdirSync(stage, { recursive: true });
+    mkdirSync(staging, { recursive: true });
     try {
-      return work(stage);
+      return work(staging);
     } finally {
-      rmSync(stage, { recursive: true, force: true });
+      rmSync(staging, { recursive: true, force: true });
     }
   } finally {
-    process.off('SIGINT', hold).off('SIGTERM', hold);
+    process.off('SIGINT', deferSignal).off('SIGTERM', deferSignal);
   }
 }
 

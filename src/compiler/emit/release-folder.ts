@@ -27,8 +27,8 @@ export function readManifestFiles(folder: string): Map<string, string> | undefin
   try {
     const { release, files }: Manifest = JSON.parse(readFileSync(join(folder, MANIFEST_FILE), 'utf8'));
     const paths = Object.keys(files);
-    const genuine = typeof release === 'string' && paths.includes(SNAPSHOT_FILE) && paths.every(isReleasePath);
-    return genuine ? new Map(Object.entries(files)) : undefined;
+    const isManifest = typeof release === 'string' && paths.includes(SNAPSHOT_FILE) && paths.every(isReleasePath);
+    return isManifest ? new Map(Object.entries(files)) : undefined;
   } catch {
     return undefined;
   }
@@ -61,29 +61,29 @@ export function existingEntry(out: string, path: string): { path: string; stats:
 export interface FileSwap {
   out: string;
   /** The staging folder, which holds the changed files under `new/`. */
-  stage: string;
+  staging: string;
   /** The manifest must be the last of these. */
   changed: string[];
   stale: string[];
 }
 
 /** Moves the old files out and the new ones in. If a rename fails, the earlier ones are undone. */
-export function swapFiles({ out, stage, changed, stale }: FileSwap): void {
+export function swapFiles({ out, staging, changed, stale }: FileSwap): void {
   const done: [from: string, to: string][] = [];
   const move = (from: string, to: string): void => {
     mkdirSync(dirname(to), { recursive: true });
     renameSync(from, to);
     done.push([from, to]);
   };
-  const retire = (path: string): void => move(join(out, path), join(stage, 'old', path));
+  const moveOut = (path: string): void => move(join(out, path), join(staging, 'old', path));
   try {
     for (const path of stale) {
-      retire(path);
+      moveOut(path);
       removeEmptyFolders(out, path);
     }
     for (const path of changed) {
-      if (existsSync(join(out, path)) && statSync(join(out, path)).isFile()) retire(path);
-      move(join(stage, 'new', path), join(out, path));
+      if (existsSync(join(out, path)) && statSync(join(out, path)).isFile()) moveOut(path);
+      move(join(staging, 'new', path), join(out, path));
     }
   } catch (error) {
     for (const [from, to] of done.toReversed()) move(to, from);

@@ -97,8 +97,13 @@ function readAt(
     return { expr, end: start + end };
   } catch (error) {
     if (!(error instanceof ExpressionSyntaxError)) throw error;
-    const { span, message, advice } = error;
-    throw new ExpressionSyntaxError([start + span[0], start + span[1]], message, advice.hint, advice.replacement);
+    const { span, message, suggestion } = error;
+    throw new ExpressionSyntaxError(
+      [start + span[0], start + span[1]],
+      message,
+      suggestion.hint,
+      suggestion.replacement,
+    );
   }
 }
 
@@ -107,7 +112,12 @@ function reportSyntaxErrors(place: Place, { origins, report }: ParseContext, par
     return parse();
   } catch (error) {
     if (!(error instanceof ExpressionSyntaxError)) throw error;
-    report({ code: 'invalid-expression', at: { ...place, span: error.span }, message: error.message, ...error.advice });
+    report({
+      code: 'invalid-expression',
+      at: { ...place, span: error.span },
+      message: error.message,
+      ...error.suggestion,
+    });
     return origins.markBroken(origins.set({ t: 'literal', value: null }, place));
   }
 }

@@ -5,12 +5,12 @@ export type SourceSpan = [start: number, end: number];
 /** Stops the parsing of one string at its first error, because what follows a syntax error is unreliable. */
 export class ExpressionSyntaxError extends Error {
   readonly span: SourceSpan;
-  readonly advice: { hint?: string; replacement?: string };
+  readonly suggestion: { hint?: string; replacement?: string };
 
   constructor(span: SourceSpan, message: string, hint?: string, replacement?: string) {
     super(message);
     this.span = span;
-    this.advice = { ...(hint && { hint }), ...(replacement && { replacement }) };
+    this.suggestion = { ...(hint && { hint }), ...(replacement && { replacement }) };
   }
 }
 

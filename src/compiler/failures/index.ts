@@ -1,6 +1,7 @@
 // Checks how steps and tools handle failures. The codes under `errors` are checked here, and the rest in retries.ts.
+
 import { reachable } from '../../plan/collections.ts';
-import type { Definition } from '../../plan/definition.ts';
+import type { Definition, ToolKind } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Fallback, Retry, Step } from '../../plan/step.ts';
 import { looseName, suggest } from '../../plan/suggest.ts';
@@ -45,12 +46,20 @@ const BUILT_IN_CODES =
   invalid_input invalid_output invalid_request limit mcp_error missing_env missing_program missing_secret model_error
   model_unavailable no_match rate_limited refused rejected timeout tool_error unreachable unsafe_retry`.split(/\s+/);
 
+/** The further codes that each kind of tool can fail with: `exit_N`, `http_NNN`, or any code that it likes. */
+const EXTRA_CODES: Record<ToolKind, 'exit' | 'http' | 'any'> = {
+  handler: 'any',
+  command: 'exit',
+  http: 'http',
+  mcp: 'http',
+};
+
 /** What a step or a tool can fail with, in addition to the built-in codes. */
 export interface PossibleFailures {
   /** The codes of its `check` steps. */
   codes: string[];
   /** The kinds of tool that it calls. */
-  toolKinds: Set<string>;
+  toolKinds: Set<ToolKind>;
 }
 
 /**
@@ -80,23 +89,24 @@ export function checkErrorCodes(
   if (errors.every((code) => BUILT_IN_CODES.includes(code))) return;
   const failures = find();
   if (!failures) return;
-  const { codes, toolKinds: vias } = failures;
+  const { codes, toolKinds } = failures;
+  const extraCodes = new Set([...toolKinds].map((kind) => EXTRA_CODES[kind]));
   for (const [index, code] of errors.entries()) {
     const number = /[1-9]\d*/.exec(code)?.[0];
     const numbered = [
-      vias.has('command') && number && `exit_${number}`,
-      (vias.has('http') || vias.has('mcp')) && number?.length === 3 && `http_${number}`,
-    ].filter((one): one is string => typeof one === 'string');
+      extraCodes.has('exit') && number && `exit_${number}`,
+      extraCodes.has('http') && number?.length === 3 && `http_${number}`,
+    ].filter((candidate) => typeof candidate === 'string');
     const known = [...BUILT_IN_CODES, ...codes, ...numbered];
     if (known.includes(code)) continue;
     const spelt = known.find((one) => looseName(one) === looseName(code));
-    if (vias.has('handler') && !spelt) continue;
+    if (extraCodes.has('any') && !spelt) continue;
     const meant = spelt ?? suggest(code, known) ?? numbered[0];
     report({
       code: 'unknown-error-code',
       severity: 'warning',
       at: childPlace(at, 'errors', index),
-      message: vias.has('handler')
+      message: extraCodes.has('any')
         ? `\`${code}\` matches only if a handler throws it with that very spelling.`
         : `Nothing here fails with the code \`${code}\`, so it never matches.`,
       hint: 'A code is matched exactly, so name each one, such as `http_502` or `exit_1`. A timeline shows the code of each failure.',

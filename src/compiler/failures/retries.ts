@@ -1,10 +1,12 @@
 // Finds each `retry` and `undo` that cannot do what its author intends.
+
 import { visitExpr } from '../../expr/tree.ts';
 import { assertNever } from '../../expr/value.ts';
 import { reachable } from '../../plan/collections.ts';
 import type { Definition } from '../../plan/definition.ts';
 import { expressionsOf } from '../../plan/expressions.ts';
 import type { Ref } from '../../plan/reference.ts';
+import type { ActionKind } from '../../plan/step.ts';
 import { type Retry, SKILL_ATTEMPT_ID, type Step } from '../../plan/step.ts';
 import { allSteps, flattenSteps, stepsOfAction } from '../../plan/walk.ts';
 import type { CatalogCode, CodeTool } from '../code/catalog-code.ts';
@@ -19,13 +21,13 @@ import type { EffectAnalysis } from './step-effects.ts';
 export function checkRetry(
   step: Step,
   retry: Retry,
-  behaviours: EffectAnalysis,
+  analysis: EffectAnalysis,
   { origins }: DraftPlan,
   report: Reporter,
 ): void {
   const isRolledBack = step.id === SKILL_ATTEMPT_ID && step.action.kind === 'steps' && step.action.finally;
   if (retry.attempts === 1 || isRolledBack) return;
-  const { cleanedUp, checkedWaitAfterWrite: checkedAnswer } = behaviours.ofAttempt(step);
+  const { cleanedUp, checkedWaitAfterWrite: checkedAnswer } = analysis.ofAttempt(step);
   const at = keyPlace(origins.of(retry));
   const placesOf = (...steps: Step[]): { at: typeof at; message: string }[] =>
     steps.map((one) => ({ at: origins.of(one), message: `\`${one.id}\` is here.` }));
@@ -87,14 +89,28 @@ export function plainRetriesOf(definition: Definition): { retry: Retry; tools: R
     const tools: Ref[] = [];
     for (const { action } of [step, ...flattenSteps(stepsOfAction(step.action))]) {
       if (action.kind === 'call' && action.target.kind === 'tool') tools.push(action.target);
-      else if (!PASSIVE_KINDS.includes(action.kind)) return [];
+      else if (CAN_FAIL_TRANSIENTLY[action.kind]) return [];
     }
     return tools.length > 0 ? { retry: step.retry, tools } : [];
   });
 }
 
-/** The kinds of step that fail only where a step inside them does, or in the same way each time. */
-const PASSIVE_KINDS = ['steps', 'parallel', 'switch', 'split', 'value', 'return', 'sleep'];
+/** Whether a kind of step can fail by itself in a way that another attempt may not. Steps inside it do not count. */
+const CAN_FAIL_TRANSIENTLY: Record<ActionKind, boolean> = {
+  call: true,
+  agent: true,
+  states: true,
+  approval: true,
+  wait: true,
+  check: true,
+  steps: false,
+  parallel: false,
+  switch: false,
+  split: false,
+  value: false,
+  return: false,
+  sleep: false,
+};
 
 /** A `retry` from `plainRetriesOf`: the key of its definition, its index there, and the keys of the tools it repeats. */
 type RetryCandidate = { key: string; index: number; tools: string[] };

@@ -1,9 +1,10 @@
 // Works out which writes and waits a step may perform, and in what order, so that a `retry` around the step can be
 // checked.
 
+import { assertNever } from '../../expr/value.ts';
 import type { Definition, Tool } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
-import type { Block, Step, StepAction } from '../../plan/step.ts';
+import type { Block, Fallback, Modifier, Step, StepAction } from '../../plan/step.ts';
 import { SKILL_ATTEMPT_ID } from '../../plan/step.ts';
 
 /**
@@ -87,6 +88,29 @@ const optional = (one: StepEffects): StepEffects => (one.mayNotWrite ? one : { .
 /** Three rounds of a loop are enough to show a write, a wait and a check in any order. */
 const looped = (one: StepEffects): StepEffects => optional(inOrder(inOrder(one, optional(one)), optional(one)));
 
+type ApplyModifier = (inner: StepEffects, step: Step, ofStep: (step: Step) => StepEffects) => StepEffects;
+
+/** How each modifier changes the effects of what it wraps, from the innermost to the outermost. Null changes nothing. */
+const MODIFIER_EFFECTS: Record<Modifier, ApplyModifier | null> = {
+  undo: (inner) => ({ ...inner, lastingWrite: undefined, finalLastingWrite: undefined }),
+  repeat: looped,
+  fallback: (inner, { fallback }, ofStep) => inOrder(optional(inner), optional(ofStep((fallback as Fallback).step))),
+  forEach: looped,
+  if: optional,
+  // `EffectAnalysis` handles these two itself.
+  expect: null,
+  disabled: null,
+
+  retry: null,
+  timeout: null,
+  lock: null,
+  message: null,
+  after: null,
+  weight: null,
+  next: null,
+};
+const MODIFIERS = Object.keys(MODIFIER_EFFECTS) as Modifier[];
+
 /** Computes the effects of steps, and caches those of each action and definition. */
 export class EffectAnalysis {
   readonly #plan: Plan;
@@ -109,20 +133,19 @@ export class EffectAnalysis {
     // This entry ends a cycle of calls, which is reported elsewhere.
     this.#known.set(key, NOTHING);
     this.#depth++;
-    const behaviour = work();
+    const effects = work();
     this.#depth--;
-    this.#known.set(key, behaviour);
-    return behaviour;
+    this.#known.set(key, effects);
+    return effects;
   }
 
   readonly #ofStep = (step: Step): StepEffects => {
     if (step.disabled) return NOTHING;
-    let all = this.ofAttempt(step);
-    if (step.undo) all = { ...all, lastingWrite: undefined, finalLastingWrite: undefined };
-    if (step.repeat) all = looped(all);
-    if (step.fallback) all = inOrder(optional(all), optional(this.#ofStep(step.fallback.step)));
-    if (step.forEach) all = looped(all);
-    return step.if ? optional(all) : all;
+    let effects = this.ofAttempt(step);
+    for (const modifier of MODIFIERS) {
+      if (step[modifier]) effects = MODIFIER_EFFECTS[modifier]?.(effects, step, this.#ofStep) ?? effects;
+    }
+    return effects;
   };
 
   #ofAction(step: Step): StepEffects {
@@ -152,6 +175,8 @@ export class EffectAnalysis {
       case 'sleep':
       case 'value':
         return NOTHING;
+      default:
+        return assertNever(action);
     }
   }
 

@@ -19,7 +19,7 @@ const ENTRY_NAME = /^[0-9a-f]{64}\./;
 export class CacheStore {
   private constructor(
     private readonly folder: string,
-    private readonly slot: string,
+    private readonly prefix: string,
     /** Identifies the exact build of Tenon and the version of Node that runs it. */
     readonly toolchain: string,
   ) {}
@@ -58,15 +58,15 @@ export class CacheStore {
   write(name: string, text: string): void {
     tryOrUndefined(() => {
       const body = Buffer.from(text);
-      const draft = this.#pathOf(randomUUID());
-      fs.writeFileSync(draft, Buffer.concat([Buffer.from(this.#headerFor(body)), body]), { mode: 0o600 });
-      fs.renameSync(draft, this.#pathOf(name));
+      const temporary = this.#pathOf(randomUUID());
+      fs.writeFileSync(temporary, Buffer.concat([Buffer.from(this.#headerFor(body)), body]), { mode: 0o600 });
+      fs.renameSync(temporary, this.#pathOf(name));
     });
     tryOrUndefined(() => this.#prune());
   }
 
   #pathOf(name: string): string {
-    return join(this.folder, `${this.slot}.${name}`);
+    return join(this.folder, `${this.prefix}.${name}`);
   }
 
   #headerFor(body: Buffer): string {

@@ -13,31 +13,31 @@ import type { ReferenceChecker } from './references.ts';
 type DeprecatedDefinition = Definition & { deprecated: Deprecation };
 
 /** Reports each use of a deprecated definition, and checks the `use` and `allow` keys under `deprecated`. */
-export function checkDeprecations(draft: TrackedCatalog, references: ReferenceChecker, report: Reporter): void {
-  const { origins } = draft;
-  const keys = draft.summaries().flatMap(({ key, isDeprecated }) => (isDeprecated ? key : []));
+export function checkDeprecations(catalog: TrackedCatalog, references: ReferenceChecker, report: Reporter): void {
+  const { origins } = catalog;
+  const keys = catalog.summaries().flatMap(({ key, isDeprecated }) => (isDeprecated ? key : []));
   if (keys.length === 0) return;
-  const retired = keys.map((key) => draft.definition(key) as DeprecatedDefinition);
-  const users = usersByKey(draft.summaries());
+  const old = keys.map((key) => catalog.definition(key) as DeprecatedDefinition);
+  const users = usersByKey(catalog.summaries());
   const userKeys = new Set(keys.flatMap((key) => users.get(key) ?? []));
-  const graph = new CallGraph([...userKeys].sort(byCodeUnit).map(draft.definition));
-  for (const definition of retired) {
+  const graph = new CallGraph([...userKeys].sort(byCodeUnit).map(catalog.definition));
+  for (const definition of old) {
     const { kind, deprecated } = definition;
     if (deprecated.use !== undefined)
       references.check({ kind, name: deprecated.use }, childPlace(origins.of(deprecated), 'use'));
     if (origins.isBroken(deprecated)) continue;
     const calls = graph.usesOf(definition);
-    checkTriggers(definition, draft, report);
+    checkTriggers(definition, catalog, report);
     checkCalls(
       definition,
       calls.filter(({ caller }) => !caller.deprecated),
-      draft,
+      catalog,
       report,
     );
-    checkAllowed(definition, calls, draft, references, report);
+    checkAllowed(definition, calls, catalog, references, report);
   }
 
-  const byKey = new Map(retired.map((definition) => [refKey(definition), definition]));
+  const byKey = new Map(old.map((definition) => [refKey(definition), definition]));
   const edgesOf = (key: string): DeprecatedDefinition[] =>
     [byKey.get(key)].filter((one) => one?.deprecated.use !== undefined) as DeprecatedDefinition[];
   for (const { edge, route } of findCycles(
@@ -56,57 +56,57 @@ export function checkDeprecations(draft: TrackedCatalog, references: ReferenceCh
 }
 
 function checkCalls(
-  retired: DeprecatedDefinition,
+  old: DeprecatedDefinition,
   calls: DefinitionUse[],
   { plan, origins }: DraftPlan,
   report: Reporter,
 ): void {
   if (calls.length === 0) return;
-  const { kind, name, deprecated } = retired;
+  const { kind, name, deprecated } = old;
   const allowed = new Set(deprecated.allow?.map(refKey));
-  const successor = replacementOf(retired, plan);
+  const replacement = replacementOf(old, plan);
   const reason = deprecated.reason?.trim().replace(/\s+/g, ' ');
   for (const { caller, target } of calls) {
     const isAllowed = allowed.has(refKey(caller));
-    const move = successor
-      ? `Use \`${successor}\` instead: \`tenon migrate ${name} ${successor}\` moves the callers.`
+    const fix = replacement
+      ? `Use \`${replacement}\` instead: \`tenon migrate ${name} ${replacement}\` moves the callers.`
       : 'Remove the call.';
     report({
       code: 'deprecated-reference',
       severity: isAllowed ? 'warning' : undefined,
       at: origins.of(target),
-      message: `The ${kind} \`${name}\` is deprecated${successor ? ` in favour of \`${successor}\`` : ''}${reason ? `: ${reason}` : '.'}`,
+      message: `The ${kind} \`${name}\` is deprecated${replacement ? ` in favour of \`${replacement}\`` : ''}${reason ? `: ${reason}` : '.'}`,
       hint: isAllowed
-        ? `${move} Then take \`${caller.name}\` off \`deprecated.allow\`.`
-        : `${move} To move in stages, list \`${caller.name}\` under its \`deprecated.allow\`.`,
-      replacement: successor,
+        ? `${fix} Then take \`${caller.name}\` off \`deprecated.allow\`.`
+        : `${fix} To move in stages, list \`${caller.name}\` under its \`deprecated.allow\`.`,
+      replacement: replacement,
       related: [{ at: origins.of(deprecated), message: 'It is deprecated here.' }],
     });
   }
 }
 
-function checkTriggers(retired: DeprecatedDefinition, { plan, origins }: DraftPlan, report: Reporter): void {
-  const successor = replacementOf(retired, plan);
-  for (const trigger of triggersOf(retired)) {
+function checkTriggers(old: DeprecatedDefinition, { plan, origins }: DraftPlan, report: Reporter): void {
+  const replacement = replacementOf(old, plan);
+  for (const trigger of triggersOf(old)) {
     report({
       code: 'deprecated-reference',
       at: childPlace(origins.of(trigger), trigger.kind),
-      message: `The workflow \`${retired.name}\` is deprecated, but still has a trigger.`,
-      hint: successor ? `Move the trigger to \`${successor}\`.` : 'Remove the trigger.',
-      related: [{ at: origins.of(retired.deprecated), message: 'It is deprecated here.' }],
+      message: `The workflow \`${old.name}\` is deprecated, but still has a trigger.`,
+      hint: replacement ? `Move the trigger to \`${replacement}\`.` : 'Remove the trigger.',
+      related: [{ at: origins.of(old.deprecated), message: 'It is deprecated here.' }],
     });
   }
 }
 
 function checkAllowed(
-  retired: DeprecatedDefinition,
+  old: DeprecatedDefinition,
   calls: DefinitionUse[],
   { plan, origins }: DraftPlan,
   references: ReferenceChecker,
   report: Reporter,
 ): void {
   const callers = new Set(calls.map(({ caller }) => caller));
-  for (const entry of retired.deprecated.allow ?? []) {
+  for (const entry of old.deprecated.allow ?? []) {
     const at = origins.of(entry);
     references.check(
       entry,
@@ -115,7 +115,7 @@ function checkAllowed(
     );
     const caller = plan.find(entry);
     if (!caller || callers.has(caller) || origins.isBroken(caller) || origins.isBroken(entry)) continue;
-    const message = `The ${entry.kind} \`${entry.name}\` no longer calls \`${retired.name}\`.`;
+    const message = `The ${entry.kind} \`${entry.name}\` no longer calls \`${old.name}\`.`;
     report({
       code: 'invalid-deprecation',
       at,
@@ -126,8 +126,8 @@ function checkAllowed(
 }
 
 /** Follows `deprecated.use` to the first definition that is not deprecated, and returns its name. */
-function replacementOf(retired: Definition, plan: Plan): string | undefined {
-  const chain = new Set([retired]);
+function replacementOf(old: Definition, plan: Plan): string | undefined {
+  const chain = new Set([old]);
   for (const { kind, name, deprecated } of chain) {
     if (!deprecated) return name;
     const next = deprecated.use === undefined ? undefined : plan.find({ kind, name: deprecated.use });

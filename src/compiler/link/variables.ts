@@ -1,11 +1,11 @@
 import { type Expr, fieldOf, visitExpr } from '../../expr/tree.ts';
-import { assertNever } from '../../expr/value.ts';
-import { type Definition, expressionsOfRequest } from '../../plan/definition.ts';
+import type { Definition } from '../../plan/definition.ts';
 import { ALWAYS_SECRET } from '../../plan/plan.ts';
 import { expressionsOfModel, expressionsOfServer, secretsOfSettings } from '../../plan/settings.ts';
 import { expressionsOfTrigger, triggersOf } from '../../plan/trigger.ts';
 import type { Reporter } from '../diagnostics/diagnostic.ts';
 import type { TrackedCatalog } from '../draft.ts';
+import { expressionsOfImplementation } from '../lower/tool.ts';
 
 /**
  * Reports `env.NAME` where NAME is declared as a secret anywhere in the catalog. The runtime removes every secret from
@@ -42,16 +42,6 @@ export function checkVariables(catalog: TrackedCatalog, report: Reporter): void 
 
 /** Returns the expressions of a definition that are allowed to read `env`. */
 export function expressionsWithEnv(definition: Definition): (Expr | undefined)[] {
-  if (definition.kind !== 'tool') return triggersOf(definition).flatMap(expressionsOfTrigger);
-  const { implementation } = definition;
-  switch (implementation.via) {
-    case 'http':
-      return expressionsOfRequest(implementation);
-    case 'handler':
-    case 'command':
-    case 'mcp':
-      return [];
-    default:
-      return assertNever(implementation);
-  }
+  if (definition.kind === 'tool') return expressionsOfImplementation(definition.implementation);
+  return triggersOf(definition).flatMap(expressionsOfTrigger);
 }

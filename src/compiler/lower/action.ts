@@ -1,16 +1,19 @@
 // Lowers the action of a step, which is the part that says what the step does: call a tool, wait, run other steps, and
 // so on.
+
 import type { Expr } from '../../expr/tree.ts';
+import { assertNever } from '../../expr/value.ts';
 import type { RawAwaitedEvent, RawStep, StepKind } from '../../plan/format/step.ts';
 import type { AwaitedEvent, Step, StepAction } from '../../plan/step.ts';
 import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 import { lowerInlineAgent } from './agent.ts';
 import { checkSplit, checkStates, checkSwitch, orderParallel } from './branches.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
-import { STEP_KINDS, type StepPosition } from './placement.ts';
+import { HOLDS_STEPS, STEP_KINDS, type StepPosition } from './placement.ts';
 import { lowerBlock, lowerSteps } from './step.ts';
 
-const GROUPS: string[] = ['steps', 'parallel', 'switch', 'split', 'states'];
+/** The keys of a step that belong to its action, and not to a modifier. */
+export type ActionKey = StepKind | 'with' | 'result' | 'finally' | 'by' | 'max' | 'code';
 
 /**
  * Returns the key that gives a step its kind. If there is none or more than one, it reports that and returns undefined.
@@ -26,12 +29,12 @@ export function kindOfStep(raw: RawStep, place: Place, lowering: Lowering): Step
       hint,
     );
   }
-  const cut = STEP_KINDS.filter((key) => lowering.hasErrorAt(childPlace(place, key)));
-  if (!kind && cut.length === 0) {
+  const invalid = STEP_KINDS.filter((key) => lowering.hasErrorAt(childPlace(place, key)));
+  if (!kind && invalid.length === 0) {
     const hint = `Give it one of ${STEP_KINDS.join(', ')}.`;
     lowering.report({ code: 'missing-key', at: place, message: 'The step does not say what to do.', hint });
   }
-  if (cut.length === 0 || cut.some((key) => GROUPS.includes(key))) lowering.hasUnknownSteps = true;
+  if (invalid.length === 0 || invalid.some((key) => HOLDS_STEPS[key])) lowering.hasUnknownSteps = true;
   return undefined;
 }
 
@@ -40,24 +43,24 @@ export function lowerAction(
   id: string,
   kind: StepKind | undefined,
   place: Place,
-  standing: StepPosition,
+  position: StepPosition,
   lowering: Lowering,
 ): StepAction {
   if (!kind) return lowering.placeholder({ kind: 'value', value: lowering.placeholderExpression(place) }, place);
   const lowered =
     typeof raw.agent === 'object'
-      ? lowerInlineAgent(raw, id, place, standing, lowering)
-      : actionOf(raw, kind, place, standing, lowering);
+      ? lowerInlineAgent(raw, id, place, position, lowering)
+      : actionOf(raw, kind, place, position, lowering);
   const action = lowering.origins.set(omitUndefined(lowered), childPlace(place, kind));
   return action.kind === 'wait' && lowering.hasErrorWithin(childPlace(place, kind))
     ? lowering.origins.markBroken(action)
     : action;
 }
 
-function actionOf(raw: RawStep, kind: StepKind, step: Place, standing: StepPosition, lowering: Lowering): StepAction {
+function actionOf(raw: RawStep, kind: StepKind, step: Place, position: StepPosition, lowering: Lowering): StepAction {
   const place = childPlace(step, kind);
-  const inner = (under: StepPosition['under'], noReturn = standing.noReturn): Step[] =>
-    lowerSteps(raw, step, { ...standing, under, noReturn }, lowering);
+  const inner = (under: StepPosition['under'], noReturn = position.noReturn): Step[] =>
+    lowerSteps(raw, step, { ...position, under, noReturn }, lowering);
   switch (kind) {
     case 'tool':
     case 'skill':
@@ -70,7 +73,7 @@ function actionOf(raw: RawStep, kind: StepKind, step: Place, standing: StepPosit
     case 'return':
       return { kind, value: lowering.expression(raw[kind], place) as Expr };
     case 'steps':
-      return { kind, ...lowerBlock(raw, step, standing, lowering) };
+      return { kind, ...lowerBlock(raw, step, position, lowering) };
     case 'parallel':
       return { kind, steps: orderParallel(inner(kind, 'where steps run side by side'), raw.parallel ?? [], lowering) };
     case 'switch':
@@ -108,6 +111,8 @@ function actionOf(raw: RawStep, kind: StepKind, step: Place, standing: StepPosit
         condition: lowering.condition(raw.check, place) as Expr,
         code: lowering.literalText(raw.code, childPlace(step, 'code')),
       };
+    default:
+      return assertNever(kind);
   }
 }
 

@@ -16,14 +16,14 @@ import { claimId, lowerSteps } from './step.ts';
 interface AgentScope {
   /** The prefix for the ids of the steps that are generated for the agent's callables and its judge. */
   prefix: string;
-  standing: Omit<StepPosition, 'under'>;
+  position: Omit<StepPosition, 'under'>;
   output: Schema | undefined;
 }
 
 export function lowerAgentFile(raw: RawAgent, output: Schema | undefined, top: Place, lowering: Lowering): Block {
-  const standing = { ids: new Map() };
-  claimId(AGENT_STEP_ID, top, standing, lowering);
-  const action = lowering.origins.set(lowerAgent(raw, top, { prefix: '', standing, output }, lowering), top);
+  const position = { ids: new Map() };
+  claimId(AGENT_STEP_ID, top, position, lowering);
+  const action = lowering.origins.set(lowerAgent(raw, top, { prefix: '', position, output }, lowering), top);
   return { steps: [lowering.origins.set({ id: AGENT_STEP_ID, action }, top)] };
 }
 
@@ -31,7 +31,7 @@ export function lowerInlineAgent(
   raw: RawStep,
   id: string,
   step: Place,
-  standing: StepPosition,
+  position: StepPosition,
   lowering: Lowering,
 ): AgentAction {
   const [agent, place] = [raw.agent as RawAgent, childPlace(step, 'agent')];
@@ -46,18 +46,18 @@ export function lowerInlineAgent(
   }
   const output = lowering.schema(agent.output, childPlace(place, 'output'));
   return {
-    ...lowerAgent(agent, place, { prefix: `${id}/`, standing, output }, lowering),
+    ...lowerAgent(agent, place, { prefix: `${id}/`, position, output }, lowering),
     with: given,
     input: lowering.schema(agent.input, childPlace(place, 'input')),
   };
 }
 
-function lowerAgent(raw: RawAgent, place: Place, setting: AgentScope, lowering: Lowering): AgentAction {
+function lowerAgent(raw: RawAgent, place: Place, scope: AgentScope, lowering: Lowering): AgentAction {
   const at = (key: keyof RawAgent): Place => childPlace(place, key);
   // The judge's steps keep the ids that their author gave them, so they are claimed before any id is generated.
-  const judge = lowerJudge(raw, at('judge'), setting, lowering);
-  const offers = lowerCallables(raw, place, setting, lowering);
-  if (offers.length > 0 && raw.max_turns === undefined && !lowering.hasErrorAt(at('max_turns'))) {
+  const judge = lowerJudge(raw, at('judge'), scope, lowering);
+  const callables = lowerCallables(raw, place, scope, lowering);
+  if (callables.length > 0 && raw.max_turns === undefined && !lowering.hasErrorAt(at('max_turns'))) {
     const message = 'An agent that can call anything needs `max_turns`.';
     lowering.report({ code: 'missing-key', at: place, message, hint: 'max_turns: The most replies of the model.' });
   }
@@ -71,9 +71,9 @@ function lowerAgent(raw: RawAgent, place: Place, setting: AgentScope, lowering: 
       (one, index) => lowering.template(one, childPlace(at('constraints'), index)) ?? [],
     ),
     prompt: lowerPrompt(raw.prompt, at('prompt'), lowering),
-    steps: judge ? [...offers, judge] : offers,
+    steps: judge ? [...callables, judge] : callables,
     judgeMax: raw.judge?.max,
-    output: setting.output,
+    output: scope.output,
     maxTurns: raw.max_turns,
     maxTokens: raw.max_tokens,
     maxContext: raw.max_context ?? DEFAULT_MAX_CONTEXT,
@@ -81,18 +81,18 @@ function lowerAgent(raw: RawAgent, place: Place, setting: AgentScope, lowering: 
   });
 }
 
-function lowerJudge({ judge }: RawAgent, place: Place, setting: AgentScope, lowering: Lowering): Step | undefined {
+function lowerJudge({ judge }: RawAgent, place: Place, scope: AgentScope, lowering: Lowering): Step | undefined {
   if (!judge) return undefined;
-  const standing: StepPosition = { ...setting.standing, under: 'steps', noReturn: 'in `judge`' };
-  const steps = lowerSteps(judge, place, standing, lowering);
+  const position: StepPosition = { ...scope.position, under: 'steps', noReturn: 'in `judge`' };
+  const steps = lowerSteps(judge, place, position, lowering);
   const action = lowering.origins.set({ kind: 'steps' as const, steps }, place);
   // In a step's address, a `/` before the judge's steps would look like a call into another definition.
-  const prefix = setting.prefix.replace('/', '.');
-  return lowering.origins.set({ id: freeId('judge', 'agent', place, { ...setting, prefix }), action }, place);
+  const prefix = scope.prefix.replace('/', '.');
+  return lowering.origins.set({ id: freeId('judge', 'agent', place, { ...scope, prefix }), action }, place);
 }
 
 /** Makes a call step for each tool, skill and workflow that the agent's model may call. */
-function lowerCallables(raw: RawAgent, agent: Place, setting: AgentScope, lowering: Lowering): Step[] {
+function lowerCallables(raw: RawAgent, agent: Place, scope: AgentScope, lowering: Lowering): Step[] {
   const listed = new Map<string, Place>();
   return (['tool', 'skill', 'workflow'] as const).flatMap((kind) => {
     const entries = (raw[`${kind}s`] ?? []) as (string | Record<string, unknown>)[];
@@ -112,13 +112,13 @@ function lowerCallables(raw: RawAgent, agent: Place, setting: AgentScope, loweri
         ? undefined
         : lowering.expression(entry.with as JsonObject | undefined, childPlace(place, 'with'));
       const action = lowering.origins.set(omitUndefined({ kind: 'call' as const, target, with: fixed }), place);
-      return [lowering.origins.set({ id: freeId(name, kind, place, setting), action }, place)];
+      return [lowering.origins.set({ id: freeId(name, kind, place, scope), action }, place)];
     });
   });
 }
 
 /** Claims an id for a generated step. If the name is taken, the kind is put before it, as in `tool_search`. */
-function freeId(name: string, kind: string, place: Place, { prefix, standing: { ids } }: AgentScope): string {
+function freeId(name: string, kind: string, place: Place, { prefix, position: { ids } }: AgentScope): string {
   let free = name;
   while (ids.has(prefix + free)) free = `${kind}_${free}`;
   ids.set(prefix + free, place);

@@ -141,14 +141,14 @@ function listedWaits(
     : [{ id: after, at: place }];
   for (const { id, at } of listed.filter((one) => !siblings.has(one.id))) {
     const owner = owners.get(id);
-    const advice = owner
+    const suggestion = owner
       ? { hint: `It is inside \`${owner}\`: wait for that.`, replacement: owner }
       : didYouMean(id, siblings);
     lowering.report({
       code: 'unknown-reference',
       at,
       message: `\`${id}\` is not a step of this \`parallel\`.`,
-      ...advice,
+      ...suggestion,
     });
   }
   return new Map(listed.filter(({ id }) => siblings.has(id)).map(({ id, at }) => [id, at]));

@@ -104,19 +104,21 @@ export function lowerCatalog(
 
 function lowerDefinition({ kind, name, file }: DefinitionFile, context: DefinitionContext): Definition {
   const own: OpenFile<RawDefinition> = openFile(kind, file, context);
-  const layers = kind === 'skill' ? withBases(own, context) : [own];
+  const chain = kind === 'skill' ? withBases(own, context) : [own];
   const { raw, top, lowering } = own;
-  const isLost = layers.some((layer) => layer.lowering.hasErrorAt(layer.top));
+  const isUnreadable = chain.some((source) => source.lowering.hasErrorAt(source.top));
   const schema = (key: 'input' | 'output'): Schema | undefined => {
-    const from = nearestFileWith(layers, key);
-    return isLost ? lowering.placeholder({}, top) : from.lowering.schema(from.raw[key], childPlace(from.top, key));
+    const from = nearestFileWith(chain, key);
+    return isUnreadable
+      ? lowering.placeholder({}, top)
+      : from.lowering.schema(from.raw[key], childPlace(from.top, key));
   };
-  const described = nearestFileWith(layers, 'description');
+  const described = nearestFileWith(chain, 'description');
   const contract = {
     name,
     description: described.lowering.text(described.raw.description, childPlace(described.top, 'description')),
-    category: nearestFileWith(layers, 'category').raw.category,
-    owner: nearestFileWith(layers, 'owner').raw.owner,
+    category: nearestFileWith(chain, 'category').raw.category,
+    owner: nearestFileWith(chain, 'owner').raw.owner,
     deprecated: lowerDeprecation(raw.deprecated, childPlace(top, 'deprecated'), context.isDefined, lowering),
     input: schema('input'),
     output: schema('output'),
@@ -124,19 +126,19 @@ function lowerDefinition({ kind, name, file }: DefinitionFile, context: Definiti
   const definition = omitUndefined({
     kind,
     ...contract,
-    ...lowerKindSpecific(kind, layers, contract.output),
+    ...lowerKindSpecific(kind, chain, contract.output),
   }) as Definition;
-  const isBroken = isLost || layers.some((layer) => layer.lowering.hasUnknownSteps);
+  const isBroken = isUnreadable || chain.some((source) => source.lowering.hasUnknownSteps);
   return isBroken ? lowering.placeholder(definition, top) : lowering.origins.set(definition, top);
 }
 
-function lowerKindSpecific(kind: Kind, layers: OpenFile<RawDefinition>[], output: Schema | undefined): object {
-  const { raw, top, lowering } = layers[0] as OpenFile<RawDefinition>;
+function lowerKindSpecific(kind: Kind, chain: OpenFile<RawDefinition>[], output: Schema | undefined): object {
+  const { raw, top, lowering } = chain[0] as OpenFile<RawDefinition>;
   switch (kind) {
     case 'tool':
       return lowerTool(raw, top, lowering);
     case 'skill':
-      return lowerSkill(layers);
+      return lowerSkill(chain);
     case 'workflow':
       return {
         triggers: lowerTriggers((raw as RawWorkflow).triggers, childPlace(top, 'triggers'), lowering),
@@ -153,14 +155,14 @@ function lowerKindSpecific(kind: Kind, layers: OpenFile<RawDefinition>[], output
  * and is reported by `checkLinks`.
  */
 function withBases(own: OpenFile<RawDefinition>, context: DefinitionContext): OpenFile<RawDefinition>[] {
-  const layers = [own];
-  for (const { raw, top, lowering } of layers as OpenFile[]) {
+  const chain = [own];
+  for (const { raw, top, lowering } of chain as OpenFile[]) {
     if (raw.extends === undefined && !lowering.hasErrorAt(childPlace(top, 'extends'))) break;
     const file = context.fileOfSkill(raw.extends?.normalize('NFC') ?? '');
-    if (file && !layers.some((layer) => layer.top.file === file)) layers.push(openFile('skill', file, context));
+    if (file && !chain.some((source) => source.top.file === file)) chain.push(openFile('skill', file, context));
     else lowering.hasUnknownSteps = true;
   }
-  return layers;
+  return chain;
 }
 
 const CALLER_KINDS = KINDS.filter((kind) => kind !== 'tool');

@@ -45,20 +45,20 @@ export class Lowering {
   hasUnknownSteps = false;
 
   constructor(
-    private readonly workshop: LowerContext,
-    private readonly damage: ReportedPaths,
+    private readonly context: LowerContext,
+    private readonly reported: ReportedPaths,
   ) {
-    this.origins = workshop.origins;
-    this.report = workshop.report;
+    this.origins = context.origins;
+    this.report = context.report;
   }
 
   hasErrorWithin(place: Place): boolean {
-    return this.damage.isWithin(place.path);
+    return this.reported.isWithin(place.path);
   }
 
   /** Tells whether the value itself was removed as invalid, or its key was misspelt. */
   hasErrorAt(place: Place): boolean {
-    return this.damage.isAt(place.path);
+    return this.reported.isAt(place.path);
   }
 
   placeholder<T extends object>(node: T, place: Place): T {
@@ -71,7 +71,7 @@ export class Lowering {
 
   expression(value: Json | undefined, place: Place, parse = parseValue): Expr | undefined {
     if (this.hasErrorWithin(place)) return this.placeholderExpression(place);
-    return value === undefined ? undefined : parse(value, place, this.workshop);
+    return value === undefined ? undefined : parse(value, place, this.context);
   }
 
   condition(value: Json | undefined, place: Place): Expr | undefined {
@@ -82,8 +82,8 @@ export class Lowering {
     if (this.hasErrorWithin(place)) return this.placeholder({}, place);
     if (value === undefined) return undefined;
     const load = (path: string): Json | undefined => {
-      if (!this.workshop.mayReference(place.file, path)) throw new UnresolvedRef('leads out of the catalog');
-      const parsed = this.workshop.reader.parseShared(path);
+      if (!this.context.mayReference(place.file, path)) throw new UnresolvedRef('leads out of the catalog');
+      const parsed = this.context.reader.parseShared(path);
       if (parsed && (parsed.value === undefined || parsed.reported.isWithin([]))) throw new InvalidSchemaFile();
       return parsed?.value;
     };
@@ -113,7 +113,7 @@ export class Lowering {
    */
   path(written: string, place: Place): string | undefined {
     const inside = resolveFrom(place.file, written);
-    const path = inside !== undefined && this.workshop.mayReference(place.file, inside) ? inside : undefined;
+    const path = inside !== undefined && this.context.mayReference(place.file, inside) ? inside : undefined;
     if (path !== undefined && !written.includes('\\')) return path;
     const hint = 'Give a path from this file to somewhere in the catalog, with `/` between folders.';
     const message = `The path ${written} ${path === undefined ? 'leaves the catalog' : 'has a backslash'}.`;
@@ -128,7 +128,7 @@ export class Lowering {
   /** Lowers a text that may contain expressions, and may be given as `{ file: … }`. */
   template(value: RawText | undefined, place: Place): Expr | undefined {
     const found = this.#longText(value, place);
-    if (found?.file) return parseValue(found.text, { file: found.file, path: [PLAIN_TEXT] }, this.workshop);
+    if (found?.file) return parseValue(found.text, { file: found.file, path: [PLAIN_TEXT] }, this.context);
     return this.expression(found?.text, place);
   }
 
@@ -163,7 +163,7 @@ export class Lowering {
     const at = childPlace(place, 'file');
     const file = this.path(value.file, at);
     if (file === undefined) return undefined;
-    const text = this.workshop.reader.text(file);
+    const text = this.context.reader.text(file);
     if (text === undefined) this.report({ code: 'invalid-path', at, message: `There is no file ${file}.` });
     return text === undefined || text === UNREADABLE ? undefined : { text, file };
   }
@@ -187,9 +187,15 @@ export interface OpenFile<Raw = RawSkill> {
  * Parses a file and checks its shape. A file that is entirely unusable is treated as empty, with an error at its top
  * level.
  */
-export function openFile<K extends FileKind>(kind: K, file: string, workshop: LowerContext): OpenFile<RawFiles[K]> {
-  const parsed = workshop.reader.parse(file) ?? { value: {}, reported: new ReportedPaths() };
-  const raw = checkShape(kind, file, parsed, workshop.report);
+export function openFile<K extends FileKind>(kind: K, file: string, context: LowerContext): OpenFile<RawFiles[K]> {
+  const parsed = context.reader.parse(file) ?? { value: {}, reported: new ReportedPaths() };
+  const raw = checkShape(kind, file, parsed, context.report);
   if (!raw) parsed.reported.add([]);
-  return { raw: raw ?? {}, top: { file, path: [] }, lowering: new Lowering(workshop, parsed.reported) };
+  return { raw: raw ?? {}, top: { file, path: [] }, lowering: new Lowering(context, parsed.reported) };
 }
+
+/**
+ * `rest satisfies OnlyKeys<typeof rest, K>` fails to compile if `rest` has a key other than `K`. Applied to what is left
+ * after destructuring a YAML mapping, it proves that no key of the format is forgotten.
+ */
+export type OnlyKeys<T, K> = { [Key in keyof T]: Key extends K ? T[Key] : never };

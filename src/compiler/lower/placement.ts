@@ -25,23 +25,26 @@ export interface StepPosition {
   ids: Map<string, Place>;
 }
 
-export const STEP_KINDS: StepKind[] = [
-  'tool',
-  'skill',
-  'workflow',
-  'agent',
-  'value',
-  'steps',
-  'parallel',
-  'switch',
-  'split',
-  'states',
-  'approval',
-  'wait',
-  'sleep',
-  'check',
-  'return',
-];
+/** Every kind of step, and whether its value is a list of steps. */
+export const HOLDS_STEPS: Record<StepKind, boolean> = {
+  tool: false,
+  skill: false,
+  workflow: false,
+  agent: false,
+  value: false,
+  steps: true,
+  parallel: true,
+  switch: true,
+  split: true,
+  states: true,
+  approval: false,
+  wait: false,
+  sleep: false,
+  check: false,
+  return: false,
+};
+
+export const STEP_KINDS = Object.keys(HOLDS_STEPS) as StepKind[];
 
 /** Keys that have an effect only if the step also has one of the listed keys. */
 export const REQUIRED_SIBLING_KEYS: Partial<Record<keyof RawStep, (keyof RawStep)[]>> = {
@@ -74,28 +77,28 @@ const HINTS: Partial<Record<keyof RawStep, string>> = {
 export function checkPlacement(
   raw: RawStep,
   place: Place,
-  standing: StepPosition,
+  position: StepPosition,
   isKindKnown: boolean,
   lowering: Lowering,
 ): void {
   const has = (key: keyof RawStep): boolean => raw[key] !== undefined || lowering.hasErrorAt(childPlace(place, key));
   for (const key of Object.keys(raw) as (keyof RawStep)[]) {
     const [beside, under] = [REQUIRED_SIBLING_KEYS[key], REQUIRED_PARENT_KEY[key]];
-    const refuse = (message: string, hint = HINTS[key]): void =>
+    const reject = (message: string, hint = HINTS[key]): void =>
       lowering.reportMisplaced(childPlace(place, key), message, hint);
     if (beside && isKindKnown && !beside.some(has)) {
-      refuse(`\`${key}\` has no effect without ${key === 'with' ? 'a call' : `\`${beside[0]}\``}.`);
-    } else if (under && standing.under !== under) {
-      refuse(`\`${key}\` has an effect only on a step directly under \`${under}\`.`);
-    } else if (key === 'id' && (standing.under === 'fallback' || standing.under === 'undo')) {
-      refuse(
-        `The step under \`${standing.under}\` takes no \`id\`.`,
-        `Tests and timelines know it as ID.${standing.under}.`,
+      reject(`\`${key}\` has no effect without ${key === 'with' ? 'a call' : `\`${beside[0]}\``}.`);
+    } else if (under && position.under !== under) {
+      reject(`\`${key}\` has an effect only on a step directly under \`${under}\`.`);
+    } else if (key === 'id' && (position.under === 'fallback' || position.under === 'undo')) {
+      reject(
+        `The step under \`${position.under}\` takes no \`id\`.`,
+        `Tests and timelines know it as ID.${position.under}.`,
       );
-    } else if (key === 'return' && standing.noReturn) {
-      refuse(`\`return\` is not allowed ${standing.noReturn}.`, 'Use `value`, and decide in a later step.');
+    } else if (key === 'return' && position.noReturn) {
+      reject(`\`return\` is not allowed ${position.noReturn}.`, 'Use `value`, and decide in a later step.');
     } else if (key === 'undo' && raw.return !== undefined) {
-      refuse('`undo` has no effect on `return`, which does nothing that could be undone.');
+      reject('`undo` has no effect on `return`, which does nothing that could be undone.');
     }
   }
 }

@@ -23,9 +23,9 @@ export function lowerPolicies(raw: RawPolicy[] = [], place: Place, lowering: Low
 function lowerPolicy(raw: RawPolicy, place: Place, lowering: Lowering): Policy {
   const at = (key: keyof RawPolicy): Place => childPlace(place, key);
   const written = raw.tools === undefined ? undefined : [lowering.literalText(raw.tools, at('tools'))].flat();
-  const isUnclear = lowering.hasErrorWithin(at('tools')) || lowering.hasErrorAt(at('effect'));
-  const isAimless = !written && !raw.effect;
-  if (isAimless && !isUnclear) {
+  const hasInvalidTarget = lowering.hasErrorWithin(at('tools')) || lowering.hasErrorAt(at('effect'));
+  const hasNoTarget = !written && !raw.effect;
+  if (hasNoTarget && !hasInvalidTarget) {
     const hint = 'For every tool, write `tools: "*"`.';
     lowering.report({ code: 'missing-key', at: place, message: 'A policy needs `tools` or `effect`.', hint });
   }
@@ -42,7 +42,7 @@ function lowerPolicy(raw: RawPolicy, place: Place, lowering: Lowering): Policy {
     approvers: lowering.literalText(raw.approvers, at('approvers')),
     reason: lowering.literalText(lowering.text(raw.reason, at('reason')), at('reason')),
   });
-  return isUnclear || isAimless ? lowering.placeholder(policy, place) : lowering.origins.set(policy, place);
+  return hasInvalidTarget || hasNoTarget ? lowering.placeholder(policy, place) : lowering.origins.set(policy, place);
 }
 
 /** Returns the source of a regular expression that matches the same tool names as the glob. */

@@ -144,17 +144,17 @@ export function lowerServer(raw: RawServer, place: Place, lowering: Lowering): M
 }
 
 function hasOneTransport(raw: RawServer, place: Place, lowering: Lowering): boolean {
-  const [way, second] = Object.keys(raw).filter((key) => key === 'command' || key === 'url');
-  if (!way) lowering.report({ code: 'missing-key', at: place, message: 'A server needs `command` or `url`.' });
+  const [transport, second] = Object.keys(raw).filter((key) => key === 'command' || key === 'url');
+  if (!transport) lowering.report({ code: 'missing-key', at: place, message: 'A server needs `command` or `url`.' });
   else if (second) lowering.reportMisplaced(childPlace(place, second), 'A server has `command` or `url`, not both.');
   else {
-    const other = way === 'url' ? 'command' : 'url';
+    const other = transport === 'url' ? 'command' : 'url';
     for (const key of TRANSPORT_KEYS[other].filter((one) => raw[one])) {
       lowering.reportMisplaced(
         childPlace(place, key),
-        `\`${key}\` goes with \`${other}\`, but this server has \`${way}\`.`,
+        `\`${key}\` goes with \`${other}\`, but this server has \`${transport}\`.`,
       );
     }
   }
-  return way !== undefined && second === undefined;
+  return transport !== undefined && second === undefined;
 }

@@ -14,38 +14,38 @@ type StepsKey = 'requires' | 'steps' | 'ensures' | 'rollback' | 'finally';
  * Returns the first file that has one of the keys, or else the skill's own file. The files are ordered from the skill
  * to its most distant base.
  */
-export function nearestFileWith<Raw>(layers: OpenFile<Raw>[], ...keys: (keyof Raw & string)[]): OpenFile<Raw> {
+export function nearestFileWith<Raw>(files: OpenFile<Raw>[], ...keys: (keyof Raw & string)[]): OpenFile<Raw> {
   const has = ({ raw, top, lowering }: OpenFile<Raw>): boolean =>
     keys.some((key) => raw[key] !== undefined || lowering.hasErrorAt(childPlace(top, key)));
-  return layers.find(has) ?? (layers[0] as OpenFile<Raw>);
+  return files.find(has) ?? (files[0] as OpenFile<Raw>);
 }
 
 /** Expands a skill's `requires`, `steps`, `ensures`, `rollback` and `finally` into one block of ordinary steps. */
-export function lowerSkill(layers: OpenFile[]): SkillParts {
-  const { raw, top, lowering } = layers[0] as OpenFile;
+export function lowerSkill(files: OpenFile[]): SkillParts {
+  const { raw, top, lowering } = files[0] as OpenFile;
   const text = (key: 'when' | 'limitations' | 'instructions'): string | undefined => {
-    const from = nearestFileWith(layers, key);
+    const from = nearestFileWith(files, key);
     const written = from.raw[key];
     return Array.isArray(written) ? written.join('\n') : from.lowering.text(written, childPlace(from.top, key));
   };
   const instructions = text('instructions');
   const ids: StepPosition['ids'] = new Map();
-  const stepsOf = (key: StepsKey, from = nearestFileWith(layers, key)): Step[] => {
+  const stepsOf = (key: StepsKey, from = nearestFileWith(files, key)): Step[] => {
     const noReturn = key === 'steps' ? undefined : `in \`${key}\``;
     return lowerSteps(from.raw, from.top, { ids, under: key, noReturn }, from.lowering);
   };
-  const inherited = (key: StepsKey): Step[] => layers.toReversed().flatMap((layer) => stepsOf(key, layer));
+  const inherited = (key: StepsKey): Step[] => files.toReversed().flatMap((source) => stepsOf(key, source));
   const [requires, steps, ensures] = [inherited('requires'), stepsOf('steps'), inherited('ensures')];
-  const work = omitUndefined({ steps, result: resultOf(layers, steps, instructions) });
+  const work = omitUndefined({ steps, result: resultOf(files, steps, instructions) });
   const isEmpty = steps.length === 0 && !work.result;
-  const hasErrorWithin = layers.some(
-    (layer) => layer.lowering.hasUnknownSteps || layer.lowering.hasErrorWithin(layer.top),
+  const hasErrorWithin = files.some(
+    (source) => source.lowering.hasUnknownSteps || source.lowering.hasErrorWithin(source.top),
   );
   if (isEmpty && requires.length + ensures.length === 0 && !hasErrorWithin) {
     lowering.report({ code: 'missing-key', at: top, message: 'A skill needs `steps` or `instructions`.' });
   }
 
-  const attempt = attemptOf(layers, work, ensures, stepsOf('rollback'));
+  const attempt = attemptOf(files, work, ensures, stepsOf('rollback'));
   const cleanup = stepsOf('finally');
   const body = {
     steps: [...requires, ...(attempt ? [attempt] : steps)],
@@ -67,8 +67,8 @@ export function lowerSkill(layers: OpenFile[]): SkillParts {
  * `result` comes from the same file as `steps`, because it reads those steps. A skill that has only `instructions`
  * returns them as its result.
  */
-function resultOf(layers: OpenFile[], steps: Step[], instructions: string | undefined): Expr | undefined {
-  const { raw, top, lowering } = nearestFileWith(layers, 'result', 'steps');
+function resultOf(files: OpenFile[], steps: Step[], instructions: string | undefined): Expr | undefined {
+  const { raw, top, lowering } = nearestFileWith(files, 'result', 'steps');
   const written = lowering.expression(raw.result, childPlace(top, 'result'));
   if (written || steps.length > 0 || instructions === undefined) return written;
   return lowering.origins.set({ t: 'literal', value: instructions }, childPlace(top, 'instructions'));
@@ -78,23 +78,23 @@ function resultOf(layers: OpenFile[], steps: Step[], instructions: string | unde
  * Wraps a skill's steps in the group that carries its `retry`, `timeout`, `ensures` and `rollback`. It returns
  * undefined if the skill has none of these.
  */
-function attemptOf(layers: OpenFile[], work: Block, ensures: Step[], rollback: Step[]): Step | undefined {
-  const [retried, timed] = [nearestFileWith(layers, 'retry'), nearestFileWith(layers, 'timeout')];
+function attemptOf(files: OpenFile[], work: Block, ensures: Step[], rollback: Step[]): Step | undefined {
+  const [retried, timed] = [nearestFileWith(files, 'retry'), nearestFileWith(files, 'timeout')];
   const retry = lowerRetry(retried.raw.retry, childPlace(retried.top, 'retry'), retried.lowering);
   const timeout = timed.lowering.duration(timed.raw.timeout, childPlace(timed.top, 'timeout'));
   if (!retry && timeout === undefined && ensures.length + rollback.length === 0) return undefined;
 
-  const { top, lowering } = layers[0] as OpenFile;
+  const { top, lowering } = files[0] as OpenFile;
   const placed = <T extends object>(node: T): T => lowering.origins.set(omitUndefined(node), top);
   const group = (id: string, block: Block, modifiers: Partial<Step> = {}): Step =>
     placed({ id, action: placed({ kind: 'steps' as const, ...block }), ...modifiers });
-  const judged = ensures.length > 0 && {
+  const ensured = ensures.length > 0 && {
     steps: [group(SKILL_ENSURES_ID, { steps: ensures })],
     result: placed<Expr>({ t: 'step', id: SKILL_STEPS_ID }),
   };
   const block = {
-    steps: [group(SKILL_STEPS_ID, work), ...(judged ? judged.steps : [])],
-    result: judged ? judged.result : undefined,
+    steps: [group(SKILL_STEPS_ID, work), ...(ensured ? ensured.steps : [])],
+    result: ensured ? ensured.result : undefined,
     finally: rollback.length > 0 ? rollback : undefined,
   };
   return group(SKILL_ATTEMPT_ID, block, { retry, timeout });

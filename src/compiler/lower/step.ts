@@ -3,8 +3,8 @@ import type { RawRetry } from '../../plan/format/parts.ts';
 import type { RawBlock, RawStep } from '../../plan/format/step.ts';
 import type { Block, Fallback, ForEach, Repeat, Retry, Step, Transition } from '../../plan/step.ts';
 import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
-import { kindOfStep, lowerAction } from './action.ts';
-import { type Lowering, omitUndefined } from './lowering.ts';
+import { type ActionKey, kindOfStep, lowerAction } from './action.ts';
+import { type Lowering, type OnlyKeys, omitUndefined } from './lowering.ts';
 import { checkPlacement, type StepPosition } from './placement.ts';
 
 const RESERVED_NAMES = [
@@ -43,15 +43,15 @@ export function lowerBlock(
 export function lowerSteps(
   owner: Partial<Record<StepPosition['under'], unknown>>,
   ownerPlace: Place,
-  standing: StepPosition,
+  position: StepPosition,
   lowering: Lowering,
 ): Step[] {
-  const place = childPlace(ownerPlace, standing.under);
-  const written = (owner[standing.under] ?? []) as RawStep[];
+  const place = childPlace(ownerPlace, position.under);
+  const written = (owner[position.under] ?? []) as RawStep[];
   const steps = written.flatMap((raw, index) => {
     const id = raw.id as string;
-    claimId(id, childPlace(place, index, 'id'), standing, lowering);
-    return lowerStep(raw, id, childPlace(place, index), standing, lowering);
+    claimId(id, childPlace(place, index, 'id'), position, lowering);
+    return lowerStep(raw, id, childPlace(place, index), position, lowering);
   });
   if (steps.length < written.length || lowering.hasErrorAt(place)) lowering.hasUnknownSteps = true;
   return steps;
@@ -74,31 +74,38 @@ export function claimId(id: string, place: Place, { ids }: Pick<StepPosition, 'i
 function lowerStep(raw: RawStep, id: string, place: Place, outer: StepPosition, lowering: Lowering): Step {
   const at = (key: keyof RawStep): Place => childPlace(place, key);
   const isConcurrent = raw.for_each !== undefined && (raw.concurrency ?? 1) > 1;
-  const standing = isConcurrent ? { ...outer, noReturn: 'where items run side by side' } : outer;
+  const position = isConcurrent ? { ...outer, noReturn: 'where items run side by side' } : outer;
   const kind = kindOfStep(raw, place, lowering);
-  checkPlacement(raw, place, standing, kind !== undefined, lowering);
+  checkPlacement(raw, place, position, kind !== undefined, lowering);
   if ((['as', 'fallback', 'next', 'after'] as const).some((key) => lowering.hasErrorAt(at(key))))
     lowering.hasUnknownSteps = true;
 
+  const { enabled, if: condition, for_each, as, concurrency, lock, fallback, repeat, retry, ...others } = raw;
+  const { timeout, expect, undo, message, weight, next, ...rest } = others;
+  // `id`, `after` and `errors` are lowered by whatever holds this step.
+  rest satisfies OnlyKeys<typeof rest, ActionKey | 'id' | 'after' | 'errors'>;
+
   const step = omitUndefined<Step>({
     id,
-    action: lowerAction(raw, id, kind, place, standing, lowering),
-    disabled: raw.enabled === false || undefined,
-    if: lowering.condition(raw.if, at('if')),
-    forEach: lowerForEach(raw, place, lowering),
-    lock: lowering.expression(raw.lock, at('lock')),
-    fallback: raw.fallback && lowerFallback(raw.fallback, id, at('fallback'), standing, lowering),
-    repeat: lowerRepeat(raw.repeat, at('repeat'), lowering),
-    retry: lowerRetry(raw.retry, at('retry'), lowering),
-    timeout: lowering.duration(raw.timeout, at('timeout')),
-    expect: lowering.schema(raw.expect, at('expect')),
+    action: lowerAction(rest, id, kind, place, position, lowering),
+    disabled: enabled === false || undefined,
+    if: lowering.condition(condition, at('if')),
+    forEach: lowerForEach({ for_each, as, concurrency }, place, lowering),
+    lock: lowering.expression(lock, at('lock')),
+    fallback: fallback && lowerFallback(fallback, id, at('fallback'), position, lowering),
+    repeat: lowerRepeat(repeat, at('repeat'), lowering),
+    retry: lowerRetry(retry, at('retry'), lowering),
+    timeout: lowering.duration(timeout, at('timeout')),
+    expect: lowering.schema(expect, at('expect')),
     undo:
-      raw.undo &&
-      lowerStep(raw.undo, `${id}.undo`, at('undo'), { ...standing, under: 'undo', noReturn: 'in `undo`' }, lowering),
-    message: lowering.template(raw.message, at('message')),
-    weight: standing.under === 'split' ? raw.weight : undefined,
-    next: standing.under === 'states' ? lowerTransitions(raw.next, at('next'), lowering) : undefined,
-  });
+      undo &&
+      lowerStep(undo, `${id}.undo`, at('undo'), { ...position, under: 'undo', noReturn: 'in `undo`' }, lowering),
+    message: lowering.template(message, at('message')),
+    weight: position.under === 'split' ? weight : undefined,
+    next: position.under === 'states' ? lowerTransitions(next, at('next'), lowering) : undefined,
+    // `orderParallel` sets this.
+    after: undefined,
+  } satisfies Record<keyof Step, unknown>);
   return lowering.origins.set(step, place);
 }
 
@@ -122,8 +129,8 @@ function lowerForEach(raw: RawStep, place: Place, lowering: Lowering): ForEach |
   return lowering.origins.set({ items, as, concurrency }, childPlace(place, 'for_each'));
 }
 
-function lowerFallback(raw: RawStep, id: string, place: Place, standing: StepPosition, lowering: Lowering): Fallback {
-  const step = lowerStep(raw, `${id}.fallback`, place, { ...standing, under: 'fallback' }, lowering);
+function lowerFallback(raw: RawStep, id: string, place: Place, position: StepPosition, lowering: Lowering): Fallback {
+  const step = lowerStep(raw, `${id}.fallback`, place, { ...position, under: 'fallback' }, lowering);
   return lowering.origins.set(
     omitUndefined({ step, errors: lowering.literalText(raw.errors, childPlace(place, 'errors')) }),
     place,

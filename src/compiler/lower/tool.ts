@@ -1,15 +1,25 @@
 // Lowers a tool and its implementation: a handler, a command, an HTTP request or a tool of an MCP server.
 import { type Expr, fieldsRead } from '../../expr/tree.ts';
-import { byCodeUnit } from '../../expr/value.ts';
-import { expressionsOfRequest, type Implementation, type Tool } from '../../plan/definition.ts';
+import { assertNever, byCodeUnit } from '../../expr/value.ts';
+import { expressionsOfRequest, type Implementation, type Tool, type ToolKind } from '../../plan/definition.ts';
 import { parseRate } from '../../plan/duration.ts';
-import type { RawHttp, RawTool } from '../../plan/format/files.ts';
+import type { RawContract, RawHttp, RawTool } from '../../plan/format/files.ts';
 import { listChoices } from '../../schema/messages.ts';
 import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
-import { type Lowering, omitUndefined } from './lowering.ts';
+import { type Lowering, type OnlyKeys, omitUndefined } from './lowering.ts';
 import { lowerRetry } from './step.ts';
 
-const IMPLEMENTATIONS = ['handler', 'command', 'http', 'mcp'] as const;
+/** Returns undefined if the value is invalid. `top` is the place of the tool's file. */
+type LowerImplementation = (raw: RawTool, top: Place, lowering: Lowering) => Implementation | undefined;
+
+/** How each kind of tool is lowered. The kind is also the YAML key that holds the implementation. */
+const LOWER_IMPLEMENTATION: Record<ToolKind, LowerImplementation> = {
+  handler: lowerHandler,
+  command: lowerCommand,
+  http: lowerHttp,
+  mcp: lowerMcp,
+};
+const IMPLEMENTATIONS = Object.keys(LOWER_IMPLEMENTATION) as ToolKind[];
 const DEFAULT_TIMEOUT = 30_000;
 
 type ToolParts = Pick<
@@ -18,26 +28,44 @@ type ToolParts = Pick<
 >;
 
 export function lowerTool(raw: RawTool, place: Place, lowering: Lowering): ToolParts {
+  const { effect, idempotent, audience, secrets, files, timeout, retry, lock, rate, ...rest } = raw;
+  // The keys that all definitions have are lowered in catalog.ts.
+  rest satisfies OnlyKeys<typeof rest, ToolKind | keyof RawContract>;
+
   const implementation =
     lowerImplementation(raw, place, lowering) ?? lowering.placeholder({ via: 'handler', path: '' }, place);
-  const secretsRead = implementation.via === 'http' ? fieldsRead('secrets', expressionsOfRequest(implementation)) : [];
-  const rate = raw.rate === undefined ? undefined : parseRate(raw.rate);
+  const secretsRead = fieldsRead('secrets', expressionsOfImplementation(implementation));
+  const parsedRate = rate === undefined ? undefined : parseRate(rate);
   return {
-    effect: raw.effect ?? 'write',
-    idempotent: raw.idempotent ?? false,
-    audience: raw.audience === 'public' ? 'public' : undefined,
+    effect: effect ?? 'write',
+    idempotent: idempotent ?? false,
+    audience: audience === 'public' ? 'public' : undefined,
     implementation,
-    secrets: [...new Set([...(raw.secrets?.flat() ?? []), ...secretsRead])].sort(byCodeUnit),
-    files: lowerFiles(raw, childPlace(place, 'files'), lowering),
-    timeout: lowering.duration(raw.timeout, childPlace(place, 'timeout')) ?? DEFAULT_TIMEOUT,
-    retry: lowerRetry(raw.retry, childPlace(place, 'retry'), lowering),
-    lock: lowering.expression(raw.lock, childPlace(place, 'lock')),
-    rate: rate && lowering.origins.set(rate, childPlace(place, 'rate')),
+    secrets: [...new Set([...(secrets?.flat() ?? []), ...secretsRead])].sort(byCodeUnit),
+    files: lowerFiles(files, raw, childPlace(place, 'files'), lowering),
+    timeout: lowering.duration(timeout, childPlace(place, 'timeout')) ?? DEFAULT_TIMEOUT,
+    retry: lowerRetry(retry, childPlace(place, 'retry'), lowering),
+    lock: lowering.expression(lock, childPlace(place, 'lock')),
+    rate: parsedRate && lowering.origins.set(parsedRate, childPlace(place, 'rate')),
   };
 }
 
+/** Returns the expressions in a tool's implementation. These may read `env` and `secrets`. */
+export function expressionsOfImplementation(implementation: Implementation): (Expr | undefined)[] {
+  switch (implementation.via) {
+    case 'http':
+      return expressionsOfRequest(implementation);
+    case 'handler':
+    case 'command':
+    case 'mcp':
+      return [];
+    default:
+      return assertNever(implementation);
+  }
+}
+
 function lowerImplementation(raw: RawTool, top: Place, lowering: Lowering): Implementation | undefined {
-  const [via, ...others] = Object.keys(raw).filter((key) => IMPLEMENTATIONS.some((one) => one === key));
+  const [via, ...others] = Object.keys(raw).filter((key): key is ToolKind => Object.hasOwn(LOWER_IMPLEMENTATION, key));
   for (const other of others) {
     lowering.reportMisplaced(
       childPlace(top, other),
@@ -56,33 +84,37 @@ function lowerImplementation(raw: RawTool, top: Place, lowering: Lowering): Impl
       hint,
     });
   }
-  if (via === undefined || others.length > 0) return undefined;
+  return via === undefined || others.length > 0 ? undefined : LOWER_IMPLEMENTATION[via](raw, top, lowering);
+}
 
-  const place = childPlace(top, via);
-  if (raw.http) return lowering.origins.set(lowerHttp(raw.http, place, lowering), place);
-  if (lowering.hasErrorWithin(place)) return undefined;
-  if (raw.mcp) return lowerMcp(raw, raw.mcp, top, lowering);
-  if (raw.command) return lowerCommand(raw.command, place, lowering);
-  const path = lowering.path(raw.handler ?? '', place);
+function lowerHandler({ handler = '' }: RawTool, top: Place, lowering: Lowering): Implementation | undefined {
+  const place = childPlace(top, 'handler');
+  const path = lowering.hasErrorWithin(place) ? undefined : lowering.path(handler, place);
   return path === undefined ? undefined : lowering.origins.set({ via: 'handler', path }, place);
 }
 
-function lowerCommand(command: string[], place: Place, lowering: Lowering): Implementation | undefined {
+function lowerCommand({ command = [] }: RawTool, top: Place, lowering: Lowering): Implementation | undefined {
+  const place = childPlace(top, 'command');
+  if (lowering.hasErrorWithin(place)) return undefined;
   const argv = lowerArguments(command, place, lowering, (word, at) => lowering.literalText(word, at));
   return argv && lowering.origins.set({ via: 'command', argv }, place);
 }
 
-function lowerMcp(raw: RawTool, mcp: Required<RawTool>['mcp'], top: Place, lowering: Lowering): Implementation {
+function lowerMcp(raw: RawTool, top: Place, lowering: Lowering): Implementation | undefined {
+  const { mcp } = raw;
+  const place = childPlace(top, 'mcp');
+  if (!mcp || lowering.hasErrorWithin(place)) return undefined;
   for (const key of (['secrets', 'files'] as const).filter((one) => raw[one])) {
     const hint = 'Give them to its server, in tenon.yaml.';
     lowering.reportMisplaced(childPlace(top, key), `An \`mcp\` tool has no \`${key}\` of its own.`, hint);
   }
-  const place = childPlace(top, 'mcp');
   const tool = lowering.literalText(mcp.tool, childPlace(place, 'tool'));
   return lowering.origins.set({ via: 'mcp', server: mcp.server, tool }, place);
 }
 
-function lowerHttp(raw: RawHttp, place: Place, lowering: Lowering): Implementation {
+function lowerHttp({ http: raw }: RawTool, top: Place, lowering: Lowering): Implementation | undefined {
+  if (!raw) return undefined;
+  const place = childPlace(top, 'http');
   const [body, second] = Object.keys(raw).filter((key) => key === 'json' || key === 'form');
   const method = raw.method ?? (body ? 'POST' : 'GET');
   if (second) lowering.reportMisplaced(childPlace(place, second), 'A request has one body: `json` or `form`.');
@@ -94,7 +126,7 @@ function lowerHttp(raw: RawHttp, place: Place, lowering: Lowering): Implementati
     );
   }
   const part = (key: keyof RawHttp): Expr | undefined => lowering.expression(raw[key], childPlace(place, key));
-  return omitUndefined({
+  const request = omitUndefined<Implementation>({
     via: 'http',
     method,
     url: part('url') as Expr,
@@ -103,14 +135,15 @@ function lowerHttp(raw: RawHttp, place: Place, lowering: Lowering): Implementati
     json: part('json'),
     form: part('form'),
   });
+  return lowering.origins.set(request, place);
 }
 
-function lowerFiles(raw: RawTool, place: Place, lowering: Lowering): string[] {
-  if (raw.http && raw.files) {
+function lowerFiles(files: RawTool['files'], raw: RawTool, place: Place, lowering: Lowering): string[] {
+  if (raw.http && files) {
     lowering.reportMisplaced(place, 'An `http` tool runs no code that could read `files`.');
     return lowering.placeholder([], place);
   }
-  return raw.mcp && raw.files ? lowering.placeholder([], place) : lowerPaths(raw.files, place, lowering);
+  return raw.mcp && files ? lowering.placeholder([], place) : lowerPaths(files, place, lowering);
 }
 
 /**

@@ -24,13 +24,13 @@ export interface OpenPack extends ListedPack {
 }
 
 /** Reads each pack's own tenon.yaml. None of a pack's code is run. */
-export function openPacks(ours: OpenFile<RawSettings>, workshop: LowerContext): OpenPack[] {
-  return packEntries(ours, '.').map(({ raw: entry, at, root = '', isPackage }) => {
+export function openPacks(catalogFile: OpenFile<RawSettings>, context: LowerContext): OpenPack[] {
+  return packEntries(catalogFile, '.').map(({ raw: entry, at, root = '', isPackage }) => {
     const file = `${root}/${SETTINGS_FILE}`;
-    const isFound = root !== '' && workshop.reader.text(file) !== undefined;
-    if (root !== '' && !isFound) reportMissing(entry.from, isPackage, { at, workshop });
-    const settings = isFound ? openFile('tenon', file, workshop) : { ...ours, raw: {} };
-    const version = isFound && isPackage ? versionOf(root, workshop) : undefined;
+    const isFound = root !== '' && context.reader.text(file) !== undefined;
+    if (root !== '' && !isFound) reportMissing(entry.from, isPackage, { at, context });
+    const settings = isFound ? openFile('tenon', file, context) : { ...catalogFile, raw: {} };
+    const version = isFound && isPackage ? versionOf(root, context) : undefined;
     return { name: entry.from, version, root, at, isFound, entry, settings, needs: packEntries(settings, root) };
   });
 }
@@ -38,15 +38,15 @@ export function openPacks(ours: OpenFile<RawSettings>, workshop: LowerContext): 
 function reportMissing(
   name: string,
   isPackage: boolean,
-  { at, workshop }: { at: Pack['at']; workshop: LowerContext },
+  { at, context }: { at: Pack['at']; context: LowerContext },
 ): void {
   const what = isPackage ? 'no installed npm package of that name' : 'no such folder';
-  const mend = isPackage ? 'Install it. A folder needs a path that starts with ./ or ../. ' : '';
-  workshop.report({
+  const fix = isPackage ? 'Install it. A folder needs a path that starts with ./ or ../. ' : '';
+  context.report({
     code: 'invalid-pack',
     at,
     message: `Cannot load the pack \`${name}\`: there is ${what} with a ${SETTINGS_FILE}.`,
-    hint: `${mend}A git ref has a pack from outside the catalog only if tenon.packs.json is committed.`,
+    hint: `${fix}A git ref has a pack from outside the catalog only if tenon.packs.json is committed.`,
   });
 }
 
@@ -75,9 +75,9 @@ export function packEntries({ raw, top, lowering }: OpenFile<RawSettings>, home:
     const root = isPackage ? `node_modules/${entry.from}` : mountPathOf(home, entry.from);
     const isRepeated = seen.has(root);
     seen.add(root);
-    const fault = isRepeated ? 'is listed twice' : isPackage ? undefined : folderError(entry.from, root, home);
-    if (fault) lowering.report({ code: 'invalid-pack', at, message: `The pack \`${entry.from}\` ${fault}.` });
-    return isRepeated ? [] : { raw: entry, at, root: fault ? undefined : root, isPackage };
+    const error = isRepeated ? 'is listed twice' : isPackage ? undefined : folderError(entry.from, root, home);
+    if (error) lowering.report({ code: 'invalid-pack', at, message: `The pack \`${entry.from}\` ${error}.` });
+    return isRepeated ? [] : { raw: entry, at, root: error ? undefined : root, isPackage };
   });
 }
 

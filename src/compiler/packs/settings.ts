@@ -14,42 +14,51 @@ import type { DefinitionFile } from '../parse/discover.ts';
 import type { OpenPack } from './open.ts';
 import { isInPack, showPack } from './pack.ts';
 
-export function mergeSettings(ours: OpenFile<RawSettings>, packs: OpenPack[], files: DefinitionFile[]): Settings {
-  const { top, lowering } = ours;
-  const settings = lowerSettings(withPackVars(ours, packs), top, lowering);
-  checkOwnVars(settings, ours.raw.vars, lowering);
+export function mergeSettings(
+  catalogFile: OpenFile<RawSettings>,
+  packs: OpenPack[],
+  files: DefinitionFile[],
+): Settings {
+  const { top, lowering } = catalogFile;
+  const settings = lowerSettings(withPackVars(catalogFile, packs), top, lowering);
+  checkOwnVars(settings, catalogFile.raw.vars, lowering);
   for (const pack of packs) {
-    const { raw, top: theirTop, lowering: theirLowering } = pack.settings;
-    const theirs = pack.isFound && lowerSettings(raw, theirTop, theirLowering);
-    if (!theirs || lowering.origins.isBroken(theirs.vars)) lowering.origins.markBroken(settings.vars);
-    if (!theirs) continue;
-    checkRequirements(pack, settings, packs, ours);
+    const { raw, top: packTop, lowering: packLowering } = pack.settings;
+    const packSettings = pack.isFound && lowerSettings(raw, packTop, packLowering);
+    if (!packSettings || lowering.origins.isBroken(packSettings.vars)) lowering.origins.markBroken(settings.vars);
+    if (!packSettings) continue;
+    checkRequirements(pack, settings, packs, catalogFile);
     const tools = files.flatMap(({ kind, name, file }) => (kind === 'tool' && isInPack(pack, file) ? name : []));
-    settings.policies.push(...mergePolicies(pack, theirs.policies, tools, ours));
+    settings.policies.push(...mergePolicies(pack, packSettings.policies, tools, catalogFile));
   }
   return settings;
 }
 
-function checkRequirements(pack: OpenPack, settings: Settings, packs: OpenPack[], ours: OpenFile<RawSettings>): void {
+function checkRequirements(
+  pack: OpenPack,
+  settings: Settings,
+  packs: OpenPack[],
+  catalogFile: OpenFile<RawSettings>,
+): void {
   const { raw, top } = pack.settings;
   const need = (what: string, hint: string, place: Place): void => {
     const related = [{ at: place, message: 'The pack has it here.' }];
     const message = `The pack ${showPack(pack)} needs ${what}.`;
-    ours.lowering.report({ code: 'pack-setting', at: pack.at, message, hint, related });
+    catalogFile.lowering.report({ code: 'pack-setting', at: pack.at, message, hint, related });
   };
   for (const key of ['models', 'servers'] as const) {
-    if (ours.lowering.hasErrorWithin(childPlace(ours.top, key))) continue;
+    if (catalogFile.lowering.hasErrorWithin(childPlace(catalogFile.top, key))) continue;
     for (const name of Object.keys(raw[key] ?? {}).filter((one) => !Object.hasOwn(settings[key], one))) {
       const hint = `Declare it under \`${key}\` here: a pack does not choose where data and secrets are sent.`;
       need(`the ${key.slice(0, -1)} \`${name}\``, hint, childPlace(top, key, name));
       // This keeps each use of the missing name from being reported again.
-      ours.lowering.origins.markBroken(settings[key]);
+      catalogFile.lowering.origins.markBroken(settings[key]);
     }
   }
   const { steps, valueBytes, expressionWork } = settings.limits;
   for (const [key, limit] of Object.entries({ steps, value_bytes: valueBytes, expression_work: expressionWork })) {
     const asked = raw.limits?.[key as keyof typeof raw.limits] ?? 0;
-    if (asked <= limit || Object.hasOwn(ours.raw.limits ?? {}, key)) continue;
+    if (asked <= limit || Object.hasOwn(catalogFile.raw.limits ?? {}, key)) continue;
     need(
       `\`limits.${key}\` of ${asked}`,
       'Set that limit here, to this value or another.',
@@ -64,12 +73,12 @@ function checkRequirements(pack: OpenPack, settings: Settings, packs: OpenPack[]
 
 function mergePolicies(
   pack: OpenPack,
-  theirs: Policy[],
+  packSettings: Policy[],
   tools: string[],
   { lowering }: OpenFile<RawSettings>,
 ): Policy[] {
   const { origins, report } = lowering;
-  const names = theirs.map(({ name }) => name);
+  const names = packSettings.map(({ name }) => name);
   const declined = pack.entry.without_policies ?? [];
   declined.forEach((name, index) => {
     if (names.includes(name)) return;
@@ -77,7 +86,7 @@ function mergePolicies(
     const at = childPlace(pack.at, 'without_policies', index);
     report({ code: 'unknown-reference', at, message, ...didYouMean(name, names) });
   });
-  return theirs.flatMap((policy) => {
+  return packSettings.flatMap((policy) => {
     if (declined.includes(policy.name) || origins.isBroken(policy)) return [];
     if (policy.decision === 'allow') {
       report({
@@ -103,13 +112,13 @@ function mergePolicies(
 export function withPackVars({ raw, lowering }: OpenFile<RawSettings>, packs: OpenPack[]): RawSettings {
   if (packs.length === 0) return raw;
   const environments = Object.keys(raw.environments ?? {});
-  const givers = new Map<string, { pack: OpenPack; values: Value[] }>();
+  const providers = new Map<string, { pack: OpenPack; values: Value[] }>();
   for (const pack of packs) {
     const { vars = {}, environments: overlays = {} } = pack.settings.raw;
     for (const [key, value] of Object.entries(vars).filter(([one]) => !Object.hasOwn(raw.vars ?? {}, one))) {
       const values = [value, ...environments.map((name) => childOf(childOf(overlays, name), key))];
-      const first = givers.get(key);
-      if (!first) givers.set(key, { pack, values });
+      const first = providers.get(key);
+      if (!first) providers.set(key, { pack, values });
       else if (canonicalJson(first.values) !== canonicalJson(values)) {
         const message = `The packs ${showPack(first.pack)} and ${showPack(pack)} give \`vars.${key}\` different values.`;
         lowering.report({ code: 'pack-setting', at: pack.at, message, hint: 'Set it under `vars` here.' });
@@ -118,7 +127,7 @@ export function withPackVars({ raw, lowering }: OpenFile<RawSettings>, packs: Op
   }
   const defaults = (index: number): JsonObject =>
     Object.fromEntries(
-      [...givers].flatMap(([key, { values }]) => (values[index] === undefined ? [] : [[key, values[index]]])),
+      [...providers].flatMap(([key, { values }]) => (values[index] === undefined ? [] : [[key, values[index]]])),
     );
   const overlays = environments.map((name, index) => [name, { ...defaults(index + 1), ...raw.environments?.[name] }]);
   return { ...raw, vars: { ...defaults(0), ...raw.vars }, environments: Object.fromEntries(overlays) };

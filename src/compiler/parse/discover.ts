@@ -44,7 +44,7 @@ function search(tree: SourceTree, prefix: string, found: Discovery, report: Repo
     // Hidden files are skipped, because editors and operating systems leave them beside the real ones.
     return files === UNREADABLE ? undefined : files.filter((file) => !file.includes('/.', prefix.length));
   };
-  const reportStray = (file: string, cause: string, hint: string): void => {
+  const reportMisplacedFile = (file: string, cause: string, hint: string): void => {
     const bytes = reportIfUnreadable(() => tree.read(file), report);
     if (bytes === UNREADABLE || !DEFINITION_KEY.test(bytes?.toString('utf8', 0, 65_536) ?? '')) return;
     const message = `This looks like a definition, but is not read as one: ${cause}.`;
@@ -60,11 +60,11 @@ function search(tree: SourceTree, prefix: string, found: Discovery, report: Repo
       // The name is normalized, because macOS and Linux encode an accented letter in a file's name differently.
       if (stem !== undefined) found[test ? 'tests' : 'definitions'].push({ kind, name: stem.normalize('NFC'), file });
       else if (WRONG_ENDING.test(file))
-        reportStray(file, 'its ending is not .yaml or .yml', 'Rename it to end in .yaml.');
+        reportMisplacedFile(file, 'its ending is not .yaml or .yml', 'Rename it to end in .yaml.');
     }
-    for (const slip of misspeltFolders(kind)) {
-      for (const file of list(slip)?.filter((path) => YAML_FILE.test(path)) ?? []) {
-        reportStray(file, `it is in ${slip}/`, `Move it to ${folder}/.`);
+    for (const misspelt of misspeltFolders(kind)) {
+      for (const file of list(misspelt)?.filter((path) => YAML_FILE.test(path)) ?? []) {
+        reportMisplacedFile(file, `it is in ${misspelt}/`, `Move it to ${folder}/.`);
       }
     }
   }

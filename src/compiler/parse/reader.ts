@@ -60,17 +60,18 @@ export class CatalogReader {
   parse(file: string): ParsedFile | undefined {
     const text = this.text(file);
     if (text === undefined) return undefined;
-    const damage = new ReportedPaths();
-    if (text === UNREADABLE) return { value: undefined, reported: damage };
+    const reported = new ReportedPaths();
+    if (text === UNREADABLE) return { value: undefined, reported };
     const known = this.cache?.get(text);
-    if (known !== undefined) return { value: known, reported: damage };
+    if (known !== undefined) return { value: known, reported };
 
-    const { value, problems, invalidPaths: damaged } = parseYaml(text);
+    const { value, problems, invalidPaths } = parseYaml(text);
     if (value !== undefined && problems.length === 0) this.cache?.set(text, value);
     const lines = new LineIndex(text);
-    for (const { range, ...finding } of problems) this.report({ ...finding, at: { file, ...lines.positionOf(range) } });
-    for (const path of damaged) damage.add(path);
-    return { value, reported: damage };
+    for (const { range, ...diagnostic } of problems)
+      this.report({ ...diagnostic, at: { file, ...lines.positionOf(range) } });
+    for (const path of invalidPaths) reported.add(path);
+    return { value, reported };
   }
 }
 

@@ -18,11 +18,11 @@ export function checkShape<K extends FileKind>(
   parsed: ParsedFile,
   report: Reporter,
 ): Partial<RawFiles[K]> | undefined {
-  const { reported: damage } = parsed;
+  const { reported } = parsed;
   const root = { [kind]: parsed.value ?? {} };
-  if (parsed.value === undefined || damage.isAt([])) return undefined;
+  if (parsed.value === undefined || reported.isAt([])) return undefined;
   const removals: (() => void)[] = [];
-  const cut = (path: Place['path']): void => {
+  const remove = (path: Place['path']): void => {
     const parent = path
       .slice(0, -1)
       .reduce((value: Json, key) => (value as JsonObject)[key] as Json, root[kind] as Json);
@@ -33,29 +33,29 @@ export function checkShape<K extends FileKind>(
 
   // Removing a required key makes its mapping invalid, and that mapping is then removed in the next round.
   do {
-    for (const remove of removals.splice(0)) remove();
+    for (const applyRemoval of removals.splice(0)) applyRemoval();
     if (validateFormat(root)) break;
     const errors = validateFormat.errors ?? [];
     // Unknown keys are handled first, because a misspelt key explains a missing one.
     for (const error of errors.toSorted((a, b) => Number(isAboutKey(b)) - Number(isAboutKey(a)))) {
       const path = pathOf(error, root);
       if (isAboutKey(error)) {
-        const verdict = explainUnknownKey(error, { file, path });
-        if (!verdict) continue;
-        report(verdict.diagnostic);
-        cut([...path, error.params.additionalProperty]);
-        if (verdict.meant) damage.add([...path, verdict.meant]);
+        const unknownKey = explainUnknownKey(error, { file, path });
+        if (!unknownKey) continue;
+        report(unknownKey.diagnostic);
+        remove([...path, error.params.additionalProperty]);
+        if (unknownKey.meant) reported.add([...path, unknownKey.meant]);
         continue;
       }
       const subject = error.keyword === 'required' ? [...path, error.params.missingProperty] : path;
-      if (!damage.isAt(subject)) report(explainInvalidValue(error, { file, path }));
-      damage.add(subject);
-      if (path.length > 0) damage.add(path);
-      cut(path);
+      if (!reported.isAt(subject)) report(explainInvalidValue(error, { file, path }));
+      reported.add(subject);
+      if (path.length > 0) reported.add(path);
+      remove(path);
     }
   } while (removals.length > 0);
-  const hasItsForm = kind === 'test' ? Array.isArray(root[kind]) : isObject(root[kind]);
-  return hasItsForm ? (root[kind] as Partial<RawFiles[K]>) : undefined;
+  const hasRightType = kind === 'test' ? Array.isArray(root[kind]) : isObject(root[kind]);
+  return hasRightType ? (root[kind] as Partial<RawFiles[K]>) : undefined;
 }
 
 function isAboutKey(error: ErrorObject): boolean {

@@ -83,8 +83,8 @@ export function explainYamlError(error: YAMLError, document: Document, text: str
 
   const lineStart = startOfLine(text, start);
   const line = restOfLine(text, lineStart);
-  const leftover = PASTE_ERRORS.find(([pattern]) => pattern.test(line));
-  if (leftover) return problem(leftover[1], leftover[2], [lineStart, lineStart + line.length]);
+  const pasteError = PASTE_ERRORS.find(([pattern]) => pattern.test(line));
+  if (pasteError) return problem(pasteError[1], pasteError[2], [lineStart, lineStart + line.length]);
   const opening = text.lastIndexOf('${{', start);
   if (opening >= lineStart && start - opening <= 1 && isInFlow(document, opening)) {
     const written = /^.*?\}\}|^.../.exec(restOfLine(text, opening))?.[0] ?? '';
@@ -127,10 +127,10 @@ export function explainYamlError(error: YAMLError, document: Document, text: str
     const first = lineStart + Math.max(0, line.search(/\S/));
     return problem(message, hint, [Math.max(start, first), lineStart + line.length]);
   }
-  const isQuotingSlip = error.code === 'BAD_SCALAR_START' || error.code === 'UNEXPECTED_TOKEN';
+  const isQuotingError = error.code === 'BAD_SCALAR_START' || error.code === 'UNEXPECTED_TOKEN';
   return problem(
     `${error.message.slice(0, 200).replace(/\.$/, '')}.`,
-    isQuotingSlip ? 'If this is text that starts with a quote or a sign, put the whole of it in quotes.' : undefined,
+    isQuotingError ? 'If this is text that starts with a quote or a sign, put the whole of it in quotes.' : undefined,
   );
 }
 

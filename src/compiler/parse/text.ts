@@ -6,7 +6,7 @@ const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** Stands for a file that exists but cannot be used. The reason has been reported. */
-export const UNREADABLE = Symbol('refused');
+export const UNREADABLE = Symbol('unreadable');
 
 /** Returns a file's text with LF line ends and without a byte order mark, or undefined if there is no such file. */
 export function readText(tree: SourceTree, file: string, report: Reporter): string | undefined | typeof UNREADABLE {

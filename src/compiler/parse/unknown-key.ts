@@ -86,13 +86,13 @@ export function explainUnknownKey(error: ErrorObject, place: Place): UnknownKey 
   const guess = known.find((one) => one === SYNONYMS[key]) ?? suggest(key, known);
   const meant = guess !== undefined && !Object.hasOwn(error.data as object, guess) ? guess : undefined;
   const message = `Unknown key \`${name}\` in ${title.includes(' ') ? title : `\`${title}\``}.`;
-  const habit = title === 'a step' && !meant ? FOREIGN_KEY_HINTS.get(key.replaceAll('-', '_')) : undefined;
+  const foreignHint = title === 'a step' && !meant ? FOREIGN_KEY_HINTS.get(key.replaceAll('-', '_')) : undefined;
   const step = error.data as JsonObject;
   if (title === 'a step' && !meant && !step.with && KINDS.some((kind) => kind in step)) {
-    const hint = habit ?? 'If it is an argument, indent it under `with:`.';
+    const hint = foreignHint ?? 'If it is an argument, indent it under `with:`.';
     return { diagnostic: { code: 'unknown-key', at, message, hint }, meant: 'with' };
   }
-  const hint = meant ? `Did you mean \`${meant}\`?` : (habit ?? hintFor(key, known, place));
+  const hint = meant ? `Did you mean \`${meant}\`?` : (foreignHint ?? hintFor(key, known, place));
   return { diagnostic: { code: 'unknown-key', at, message, hint, replacement: meant }, meant };
 }
 

@@ -37,7 +37,7 @@ export function parseYaml(text: string): ParsedYaml {
     return {
       value: reader.read(document.contents),
       problems: [...reader.problems.values()],
-      invalidPaths: reader.damaged,
+      invalidPaths: reader.invalidPaths,
     };
   } catch (error) {
     if (error instanceof LimitExceeded) return failure(error.problem);
@@ -62,7 +62,7 @@ type ParsedPair = Pair<ParsedNode, ParsedNode | null>;
 class ValueReader {
   /** The key is the problem's offset, because a node is read again through each alias of it. */
   readonly problems = new Map<number, YamlProblem>();
-  readonly damaged: Place['path'][] = [];
+  readonly invalidPaths: Place['path'][] = [];
   readonly #text: string;
   readonly #resolve: ReturnType<typeof aliasResolver>;
   readonly #path: Place['path'] = [];
@@ -80,10 +80,10 @@ class ValueReader {
     if (!node) return null;
     this.#count(node);
     if (isAlias(node)) return this.#follow(node);
-    if (node.tag) return this.#damage(tagProblem(node, this.#text));
+    if (node.tag) return this.#invalid(tagProblem(node, this.#text));
     if (isScalar(node)) {
-      const trap = node.type === 'PLAIN' && plainScalarProblem(node, this.#text);
-      if (trap) return this.#damage(trap);
+      const problem = node.type === 'PLAIN' && plainScalarProblem(node, this.#text);
+      if (problem) return this.#invalid(problem);
       // Adding zero turns -0 into 0, as JSON would.
       return typeof node.value === 'bigint' || typeof node.value === 'number'
         ? Number(node.value) + 0
@@ -105,10 +105,10 @@ class ValueReader {
     let merged: Set<string> | undefined;
     for (const pair of map.items) {
       const name = keyName(pair.key);
-      if (name === undefined || !isScalar(pair.key)) return this.#damage(complexKey(map, this.#text));
+      if (name === undefined || !isScalar(pair.key)) return this.#invalid(complexKey(map, this.#text));
       this.#count(pair.key);
-      const trap = pair.key.tag ? tagProblem(pair.key, this.#text) : keyProblem(pair.key);
-      if (trap) return this.#damage(trap);
+      const problem = pair.key.tag ? tagProblem(pair.key, this.#text) : keyProblem(pair.key);
+      if (problem) return this.#invalid(problem);
       if (isMergeKey(pair)) {
         const sources = this.#mergeSources(pair);
         if (!sources) return null;
@@ -126,21 +126,21 @@ class ValueReader {
           message,
           hint: 'Keep one of them. If this starts a new list item, put `- ` before it.',
         });
-        this.damaged.push([...this.#path, name]);
+        this.invalidPaths.push([...this.#path, name]);
       } else writeField(entries, name, this.#readAt(name, pair.value));
     }
     return entries;
   }
 
   #mergeSources(pair: ParsedPair): JsonObject[] | null {
-    const known = this.damaged.length;
+    const known = this.invalidPaths.length;
     // The items of a list are read at this mapping's own path, because that is where their keys end up.
     const nodes = isSeq(pair.value) ? (pair.value.items as ParsedNode[]) : [pair.value];
     const sources = nodes.flatMap((node) => this.read(node));
     if (sources.every(isObject)) return sources;
-    if (this.damaged.length > known) this.damaged.push([...this.#path]);
+    if (this.invalidPaths.length > known) this.invalidPaths.push([...this.#path]);
     else
-      this.#damage({
+      this.#invalid({
         code: 'invalid-yaml',
         range: startOf(pair.key, 2),
         message: '`<<` takes a mapping, or a list of mappings.',
@@ -153,7 +153,7 @@ class ValueReader {
     const range = startOf(alias, alias.source.length + 1);
     if (!target) {
       const message = `There is no anchor \`&${alias.source}\` above this alias.`;
-      return this.#damage({
+      return this.#invalid({
         code: 'invalid-yaml',
         range,
         message,
@@ -161,7 +161,7 @@ class ValueReader {
       });
     }
     if (target.range[0] <= range[0] && range[0] < target.range[1]) {
-      return this.#damage({
+      return this.#invalid({
         code: 'invalid-yaml',
         range,
         message: `The alias \`*${alias.source}\` is inside its own anchor.`,
@@ -187,9 +187,9 @@ class ValueReader {
     this.problems.set(problem.range[0], problem);
   }
 
-  #damage(problem: YamlProblem): null {
+  #invalid(problem: YamlProblem): null {
     this.#note(problem);
-    this.damaged.push([...this.#path]);
+    this.invalidPaths.push([...this.#path]);
     return null;
   }
 }

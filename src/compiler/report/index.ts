@@ -4,18 +4,18 @@ import { pluralize } from '../../plan/wording.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { ValidationResult } from '../diagnostics/diagnostic.ts';
 
-type Printer = (verdict: ValidationResult, tree: SourceTree) => Promise<void> | void;
+type Printer = (result: ValidationResult, tree: SourceTree) => Promise<void> | void;
 
 /** The formats that `validate --format` accepts. */
 export const VALIDATION_FORMATS = {
-  async text(verdict, tree) {
-    await printDiagnostics(verdict, tree, process.stdout);
-    process.stdout.write(`${summarizeValidation(verdict)}\n`);
+  async text(result, tree) {
+    await printDiagnostics(result, tree, process.stdout);
+    process.stdout.write(`${summarizeValidation(result)}\n`);
   },
   json: ({ ok, diagnostics, counts }) => printJson({ ok, diagnostics, counts }),
-  github: async (verdict, tree) =>
-    (await import('./github.ts')).printForGithub(verdict, tree, summarizeValidation(verdict)),
-  sarif: async (verdict, tree) => printJson((await import('./sarif.ts')).sarifOf(verdict, tree)),
+  github: async (result, tree) =>
+    (await import('./github.ts')).printForGithub(result, tree, summarizeValidation(result)),
+  sarif: async (result, tree) => printJson((await import('./sarif.ts')).sarifOf(result, tree)),
 } satisfies Record<string, Printer>;
 
 export async function printDiagnostics(

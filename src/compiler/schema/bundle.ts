@@ -31,56 +31,56 @@ const WIDTH_LIMIT = 1000;
  * Copies a schema as JSON Schema 2020-12, and checks each keyword on the way. Schemas that it refers to elsewhere go
  * under `$defs`. Their names and order depend only on content, so that moving a file changes nothing.
  */
-export function bundleSchema(top: SchemaNode, follow: FollowRef, complain: SchemaReporter): BundledSchema {
-  const sites = new Map<JsonObject, SchemaNode>();
+export function bundleSchema(top: SchemaNode, follow: FollowRef, report: SchemaReporter): BundledSchema {
+  const nodes = new Map<JsonObject, SchemaNode>();
   const paths = new Map<SchemaNode, JsonPath>();
   const refs: { holder: JsonObject; ref: SchemaNode }[] = [];
-  let reworded = false;
+  let isRewritten = false;
 
-  function copy(site: SchemaNode, path: JsonPath, width: number): Schema {
-    const { value } = site;
-    if (!paths.has(site)) paths.set(site, path);
+  function copy(node: SchemaNode, path: JsonPath, width: number): Schema {
+    const { value } = node;
+    if (!paths.has(node)) paths.set(node, path);
     if (typeof value === 'boolean') return value;
     if (!isObject(value)) {
       const type = typeof value === 'string' ? suggestType(value) : undefined;
       const hint = type ? `Write { type: ${type} }.` : 'A schema is an object, or true or false; {} allows any value.';
-      complain({ at: site.place, message: `Expected a schema, but found ${describeValue(value)}.`, hint });
+      report({ at: node.place, message: `Expected a schema, but found ${describeValue(value)}.`, hint });
       return true;
     }
-    checkDialect(site, complain);
-    checkMisplacedFields(value, site, complain);
+    checkDialect(node, report);
+    checkMisplacedFields(value, node, report);
     const schema: JsonObject = {};
-    sites.set(schema, site);
-    for (const keyword of keywordsOf(site, isDraft07(site), complain)) {
+    nodes.set(schema, node);
+    for (const keyword of keywordsOf(node, isDraft07(node), report)) {
       const { name } = keyword;
-      if (name === '$ref' || name === '$dynamicRef') refs.push({ holder: schema, ref: keyword.site });
-      if (RESOLVED.has(name) || (name === '$schema' && site !== top)) continue;
-      if (name === 'dependencies') copyDependencies(keyword.site, schema, path, width);
+      if (name === '$ref' || name === '$dynamicRef') refs.push({ holder: schema, ref: keyword.node });
+      if (RESOLVED.has(name) || (name === '$schema' && node !== top)) continue;
+      if (name === 'dependencies') copyDependencies(keyword.node, schema, path, width);
       else writeField(schema, name, copyValue(keyword, [...path, name], width));
-      reworded ||= name === 'dependencies' || name === 'prefixItems';
+      isRewritten ||= name === 'dependencies' || name === 'prefixItems';
     }
     widenNullable(schema);
     return schema;
   }
 
-  function copyValue({ name, form, site }: SchemaKeyword, path: JsonPath, width: number): Json {
-    if (form === 'schema') return copy(site, path, width + 1);
-    if (form !== 'schemas' && form !== 'named schemas') return site.value;
-    const members = [...site.children];
+  function copyValue({ name, form, node }: SchemaKeyword, path: JsonPath, width: number): Json {
+    if (form === 'schema') return copy(node, path, width + 1);
+    if (form !== 'schemas' && form !== 'named schemas') return node.value;
+    const members = [...node.children];
     const inner = name === '$defs' || name === 'definitions' ? 0 : width + members.length;
     if (inner > WIDTH_LIMIT && width <= WIDTH_LIMIT) {
       const message = `More than ${WIDTH_LIMIT} subschemas here and around here are not supported.`;
-      complain({ at: site.place, message, hint: 'Use "enum" for constants, or move parts under "$defs".' });
+      report({ at: node.place, message, hint: 'Use "enum" for constants, or move parts under "$defs".' });
     }
     const copies = members.map(([key, member]) => [key, copy(member, [...path, key], inner)] as const);
     return form === 'schemas' ? copies.map(([, schema]) => schema) : Object.fromEntries(copies);
   }
 
-  function copyDependencies(site: SchemaNode, schema: JsonObject, path: JsonPath, width: number): void {
-    for (const [name, member] of site.children) {
+  function copyDependencies(node: SchemaNode, schema: JsonObject, path: JsonPath, width: number): void {
+    for (const [name, member] of node.children) {
       const listed = Array.isArray(member.value);
       const keyword = listed ? 'dependentRequired' : 'dependentSchemas';
-      if (listed) checkKeywordValue('dependencies', 'names', member, complain);
+      if (listed) checkKeywordValue('dependencies', 'names', member, report);
       schema[keyword] ??= {};
       const value = listed ? member.value : copy(member, [...path, keyword, name], width + 1);
       writeField(schema[keyword] as JsonObject, name, value);
@@ -93,7 +93,7 @@ export function bundleSchema(top: SchemaNode, follow: FollowRef, complain: Schem
     const target = follow(ref);
     if (!target) continue;
     if (!isSchema(target.value) && !paths.has(target)) {
-      complain({
+      report({
         at: ref.place,
         message: `The reference ${quoteJson(ref.value)} leads to ${describeValue(target.value)}, not to a schema.`,
       });
@@ -103,12 +103,12 @@ export function bundleSchema(top: SchemaNode, follow: FollowRef, complain: Schem
       root.$defs ??= {};
       const name = freeName(target, root.$defs as JsonObject, counts);
       writeField(root.$defs as JsonObject, name, copy(target, ['$defs', name], 0));
-      reworded = true;
+      isRewritten = true;
     }
     holder.$ref = refTo(paths.get(target) as JsonPath);
   }
-  if (reworded && isObject(root) && isDraft07(top)) delete root.$schema;
-  return { root, nodes: sites };
+  if (isRewritten && isObject(root) && isDraft07(top)) delete root.$schema;
+  return { root, nodes };
 }
 
 function freeName(target: SchemaNode, taken: JsonObject, counts: Map<string, number>): string {

@@ -20,7 +20,7 @@ const TOO_LONG = `A chain of more than ${CHAIN_LIMIT} references is not supporte
  * Reports a reference that leads back to itself without entering a field or an item, because validating against it
  * would never end.
  */
-export function checkRefCycles({ root, nodes: sites }: BundledSchema, complain: SchemaReporter): void {
+export function checkRefCycles({ root, nodes }: BundledSchema, report: SchemaReporter): void {
   const lengths = new Map<Schema, number>();
   const chain: JsonObject[] = [];
   let tooLong = false;
@@ -31,7 +31,7 @@ export function checkRefCycles({ root, nodes: sites }: BundledSchema, complain: 
     const known = lengths.get(schema);
     if (known !== undefined) return known;
     if (chain.includes(schema)) {
-      refuse(chain.slice(chain.indexOf(schema)), CIRCULAR);
+      reject(chain.slice(chain.indexOf(schema)), CIRCULAR);
       return 0;
     }
     chain.push(schema);
@@ -41,22 +41,22 @@ export function checkRefCycles({ root, nodes: sites }: BundledSchema, complain: 
       chain.length > CHAIN_LIMIT ? Infinity : 1 + inner.reduce((most, part) => Math.max(most, measure(part)), 0);
     if (length > CHAIN_LIMIT && !tooLong) {
       tooLong = true;
-      refuse(chain, TOO_LONG);
+      reject(chain, TOO_LONG);
     }
     chain.pop();
     lengths.set(schema, length);
     return length;
   }
 
-  function refuse(schemas: JsonObject[], message: string): void {
-    const written = schemas.map((schema) => sites.get(schema) as SchemaNode);
-    const refs = written.flatMap((site) => site.child('$ref') ?? site.child('$dynamicRef') ?? []);
+  function reject(schemas: JsonObject[], message: string): void {
+    const written = schemas.map((schema) => nodes.get(schema) as SchemaNode);
+    const refs = written.flatMap((node) => node.child('$ref') ?? node.child('$dynamicRef') ?? []);
     // The same reference is chosen wherever a definition enters a shared cycle, so that the cycle is reported once.
-    const name = (site: SchemaNode): string => JSON.stringify(site.place);
-    complain({ at: refs.reduce((a, b) => (name(b) < name(a) ? b : a)).place, message });
+    const name = (node: SchemaNode): string => JSON.stringify(node.place);
+    report({ at: refs.reduce((a, b) => (name(b) < name(a) ? b : a)).place, message });
   }
 
-  for (const schema of sites.keys()) if (schema.$ref !== undefined) measure(schema);
+  for (const schema of nodes.keys()) if (schema.$ref !== undefined) measure(schema);
 }
 
 const fieldsOf = (schema: JsonObject | undefined): string[] => Object.keys(schema?.properties ?? {});
@@ -65,57 +65,57 @@ const fieldsOf = (schema: JsonObject | undefined): string[] => Object.keys(schem
  * Reports a likely typo such as `required: [emial]` beside the property `email`. It would demand a field that no caller
  * sends.
  */
-export function checkRequired({ nodes: sites }: BundledSchema, complain: SchemaReporter): void {
+export function checkRequired({ nodes }: BundledSchema, report: SchemaReporter): void {
   let whole: { parents: Map<Schema, JsonObject>; fields: Set<string> } | undefined;
-  for (const [schema, site] of sites) {
+  for (const [schema, node] of nodes) {
     const { required, properties = {} } = schema;
     if (!Array.isArray(required) || schema.patternProperties) continue;
     for (const [index, name] of required.entries()) {
       if (typeof name !== 'string' || Object.hasOwn(properties as JsonObject, name)) continue;
       whole ??= {
         parents: new Map(
-          [...sites.keys()].flatMap((parent) => inPlaceSchemas(parent).map((part) => [part, parent] as const)),
+          [...nodes.keys()].flatMap((parent) => inPlaceSchemas(parent).map((part) => [part, parent] as const)),
         ),
-        fields: new Set([...sites.keys()].flatMap(fieldsOf)),
+        fields: new Set([...nodes.keys()].flatMap(fieldsOf)),
       };
       const parent = whole.parents.get(schema);
       // Another part of a composed schema may declare the field.
       if ((parent || schema.$ref || inPlaceSchemas(schema).length > 0) && whole.fields.has(name)) continue;
       const optional = [schema, parent].flatMap(fieldsOf).filter((field) => !required.includes(field));
       const meant = suggestField(name, optional);
-      const at = site.child('required')?.child(index)?.place;
+      const at = node.child('required')?.child(index)?.place;
       const message = `"required" names ${quoteJson(name)}, which "properties" does not have.`;
-      if (meant !== undefined && at) complain({ at, message, ...suggestQuoted(meant) });
+      if (meant !== undefined && at) report({ at, message, ...suggestQuoted(meant) });
     }
   }
 }
 
 /** Removes each default that does not fit its own schema, so that it misleads neither the type checker nor a model. */
-export function checkDefaults({ root, nodes: sites }: BundledSchema, complain: SchemaReporter): void {
-  let endless: SchemaNode | undefined;
-  for (const [schema, site] of sites) {
+export function checkDefaults({ root, nodes }: BundledSchema, report: SchemaReporter): void {
+  let recursiveDefault: SchemaNode | undefined;
+  for (const [schema, node] of nodes) {
     if (schema.default === undefined || obviouslyFits(schema, schema.default)) continue;
     const result = validateWithDefaults(root, schema.default, schema);
     if (result.ok) {
-      if (growsAgain(root, result.value, schema)) endless = site;
+      if (changesWhenFilledAgain(root, result.value, schema)) recursiveDefault = node;
       continue;
     }
-    complain({
+    report({
       severity: 'warning',
-      at: (site.child('default') as SchemaNode).place,
+      at: (node.child('default') as SchemaNode).place,
       message: `The default ${quoteJson(schema.default)} does not fit its own schema, so it is not applied: ${result.problem}.`,
     });
     delete schema.default;
   }
-  if (!endless) return;
-  complain({
-    at: (endless.child('default') as SchemaNode).place,
+  if (!recursiveDefault) return;
+  report({
+    at: (recursiveDefault.child('default') as SchemaNode).place,
     message: 'This default would be filled into itself without end, since its schema is recursive.',
     hint: 'Remove it, or give a default that ends the recursion, such as null or an empty list.',
   });
 }
 
-function growsAgain(root: Schema, filled: Json, schema: Schema): boolean {
+function changesWhenFilledAgain(root: Schema, filled: Json, schema: Schema): boolean {
   const again = validateWithDefaults(root, filled, schema);
   return again.ok && again.value !== filled;
 }

@@ -15,17 +15,17 @@ const UNSUPPORTED = new Map([
   ['$recursiveRef', 'use "$ref"'],
 ]);
 
-export function isDraft07(site: SchemaNode | undefined): boolean {
-  if (!site) return false;
-  const declared = site.text('$schema');
-  return declared === undefined ? isDraft07(site.parent) : DRAFT_07.test(declared);
+export function isDraft07(node: SchemaNode | undefined): boolean {
+  if (!node) return false;
+  const declared = node.text('$schema');
+  return declared === undefined ? isDraft07(node.parent) : DRAFT_07.test(declared);
 }
 
-export function checkDialect(site: SchemaNode, complain: SchemaReporter): void {
-  const declared = site.text('$schema');
+export function checkDialect(node: SchemaNode, report: SchemaReporter): void {
+  const declared = node.text('$schema');
   if (declared === undefined || DRAFT_07.test(declared) || DRAFT_2020.test(declared)) return;
-  complain({
-    at: (site.child('$schema') as SchemaNode).place,
+  report({
+    at: (node.child('$schema') as SchemaNode).place,
     message: `The dialect ${quoteJson(declared)} is not supported: a schema is JSON Schema 2020-12 or draft-07.`,
     hint: 'Leave "$schema" out for 2020-12.',
   });
@@ -35,37 +35,37 @@ export function checkDialect(site: SchemaNode, complain: SchemaReporter): void {
 export interface SchemaKeyword {
   name: string;
   form: KeywordForm;
-  site: SchemaNode;
+  node: SchemaNode;
 }
 
 /** Returns the keywords of a schema object that are well formed and have an effect, and reports the others. */
-export function keywordsOf(schema: SchemaNode, draft07: boolean, complain: SchemaReporter): SchemaKeyword[] {
+export function keywordsOf(schema: SchemaNode, draft07: boolean, report: SchemaReporter): SchemaKeyword[] {
   const written = schema.value as JsonObject;
   const keywords: SchemaKeyword[] = [];
-  for (const [key, site] of schema.children) {
-    const refuse = (message: string, more = {}): void => complain({ at: keyPlace(site.place), message, ...more });
+  for (const [key, node] of schema.children) {
+    const reject = (message: string, more = {}): void => report({ at: keyPlace(node.place), message, ...more });
     const name = draft07 && Array.isArray(written.items) ? (TUPLE_NAMES.get(key) ?? key) : key;
     const form = ASSERTIONS.get(name) ?? ANNOTATIONS.get(name) ?? OTHER_FORMS.get(name);
     if (UNSUPPORTED.has(key)) {
-      refuse(`"${key}" is not supported: ${UNSUPPORTED.get(key)}.`);
+      reject(`"${key}" is not supported: ${UNSUPPORTED.get(key)}.`);
     } else if (draft07 && NOT_IN_DRAFT_07.test(key)) {
-      refuse(`Draft-07 has no "${key}", so it would be ignored.`, { hint: 'Leave "$schema" out for 2020-12.' });
+      reject(`Draft-07 has no "${key}", so it would be ignored.`, { hint: 'Leave "$schema" out for 2020-12.' });
     } else if (draft07 && '$ref' in written && key !== '$ref' && ASSERTIONS.has(key)) {
-      refuse(`Draft-07 ignores "${key}" beside "$ref".`, { severity: 'warning', hint: 'Put both under "allOf".' });
+      reject(`Draft-07 ignores "${key}" beside "$ref".`, { severity: 'warning', hint: 'Put both under "allOf".' });
     } else if (key === 'dependencies' && ('dependentRequired' in written || 'dependentSchemas' in written)) {
-      refuse('"dependencies" is not supported beside "dependentRequired" or "dependentSchemas", which replace it.');
-    } else if (!draft07 && key === 'items' && Array.isArray(site.value)) {
+      reject('"dependencies" is not supported beside "dependentRequired" or "dependentSchemas", which replace it.');
+    } else if (!draft07 && key === 'items' && Array.isArray(node.value)) {
       const hint = 'Leave out the list for one schema for all items, or write "prefixItems" for one a position.';
-      refuse('"items" must be one schema, but is a list.', { hint });
+      reject('"items" must be one schema, but is a list.', { hint });
     } else if (!draft07 && name === 'additionalItems') {
       if (!Array.isArray(written.items))
-        refuse('2020-12 has no "additionalItems".', { hint: 'After "prefixItems", "items" covers the rest.' });
+        reject('2020-12 has no "additionalItems".', { hint: 'After "prefixItems", "items" covers the rest.' });
     } else if (form) {
-      if (checkKeywordValue(key, form, site, complain)) keywords.push({ name, form, site });
+      if (checkKeywordValue(key, form, node, report)) keywords.push({ name, form, node });
     } else {
       const meant = suggestKeyword(key);
-      if (meant === undefined || meant === key) keywords.push({ name, form: 'any', site });
-      else refuse(`Unknown keyword ${quoteJson(key)}, which would be ignored.`, suggestQuoted(meant));
+      if (meant === undefined || meant === key) keywords.push({ name, form: 'any', node });
+      else reject(`Unknown keyword ${quoteJson(key)}, which would be ignored.`, suggestQuoted(meant));
     }
   }
   return keywords;

@@ -28,34 +28,34 @@ export function lowerSchema(raw: Json, place: Place, { origins, report, load }: 
   resolvers.set(origins, resolver);
   const reported = new Set<string>();
   let broken = false;
-  const complain: SchemaReporter = (mistake) => {
-    broken ||= mistake.severity !== 'warning';
-    const key = JSON.stringify([mistake.at, mistake.message]);
-    if (!reported.has(key)) report({ code: 'invalid-schema', ...mistake });
+  const reportInvalid: SchemaReporter = (diagnostic) => {
+    broken ||= diagnostic.severity !== 'warning';
+    const key = JSON.stringify([diagnostic.at, diagnostic.message]);
+    if (!reported.has(key)) report({ code: 'invalid-schema', ...diagnostic });
     reported.add(key);
   };
   const follow: FollowRef = (ref) => {
-    const target = resolver.resolve(ref, load, complain);
+    const target = resolver.resolve(ref, load, reportInvalid);
     const dynamic = target && ref.parent?.child('$dynamicRef') === ref;
-    return dynamic ? dynamicTarget(ref, target, top, resolver, complain) : target;
+    return dynamic ? dynamicTarget(ref, target, top, resolver, reportInvalid) : target;
   };
 
   // A schema that is nothing but a reference is replaced by its target, so that moving a schema into a file changes
   // nothing.
   const written = new SchemaNode(raw, place);
   const only = isObject(raw) && Object.keys(raw).length === 1 && written.text('$ref') !== undefined;
-  const file = only ? resolver.resolve(written.child('$ref') as SchemaNode, load, complain) : undefined;
+  const file = only ? resolver.resolve(written.child('$ref') as SchemaNode, load, reportInvalid) : undefined;
   const top = file && isObject(file.value) ? file : written;
 
-  const folded = bundleSchema(top, follow, complain);
-  checkRequired(folded, complain);
-  checkRefCycles(folded, complain);
-  if (!broken) checkDefaults(folded, complain);
+  const bundled = bundleSchema(top, follow, reportInvalid);
+  checkRequired(bundled, reportInvalid);
+  checkRefCycles(bundled, reportInvalid);
+  if (!broken) checkDefaults(bundled, reportInvalid);
   if (broken) return origins.markBroken({});
   // The report of a leak starts at the `x-sensitive` mark, which may be in another file.
-  for (const [schema, site] of folded.nodes)
-    if (schema['x-sensitive'] === true) origins.setSensitiveMark(schema, site.place);
-  if (!isObject(folded.root)) return folded.root;
-  origins.setSubschemas(folded.root, folded.nodes);
-  return origins.set(folded.root, place);
+  for (const [schema, node] of bundled.nodes)
+    if (schema['x-sensitive'] === true) origins.setSensitiveMark(schema, node.place);
+  if (!isObject(bundled.root)) return bundled.root;
+  origins.setSubschemas(bundled.root, bundled.nodes);
+  return origins.set(bundled.root, place);
 }

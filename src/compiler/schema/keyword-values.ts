@@ -43,26 +43,26 @@ export function describeValue(value: Json): string {
 export function checkKeywordValue(
   keyword: string,
   form: KeywordForm,
-  site: SchemaNode,
-  complain: SchemaReporter,
+  node: SchemaNode,
+  report: SchemaReporter,
 ): boolean {
-  const { value } = site;
+  const { value } = node;
   const [wanted, test] = FORMS[form];
   if (!test(value)) {
     const message = `"${keyword}" must be ${wanted}, but is ${describeValue(value)}.`;
-    complain({ at: site.place, message, hint: hintFor(keyword, value) });
+    report({ at: node.place, message, hint: hintFor(keyword, value) });
     return false;
   }
-  if (form === 'names') checkNames(keyword, site, complain);
+  if (form === 'names') checkNames(keyword, node, report);
   else if (form === 'named names')
-    for (const [, names] of site.children) checkKeywordValue(keyword, 'names', names, complain);
-  else if (form === 'types') checkTypes(site, complain);
-  else if (keyword === 'pattern') checkPattern(value as string, site.place, complain);
+    for (const [, names] of node.children) checkKeywordValue(keyword, 'names', names, report);
+  else if (form === 'types') checkTypes(node, report);
+  else if (keyword === 'pattern') checkPattern(value as string, node.place, report);
   else if (keyword === 'patternProperties')
-    for (const [pattern, inner] of site.children) checkPattern(pattern, keyPlace(inner.place), complain);
-  else if (keyword === 'format') checkFormat(site, complain);
+    for (const [pattern, inner] of node.children) checkPattern(pattern, keyPlace(inner.place), report);
+  else if (keyword === 'format') checkFormat(node, report);
   else if ((keyword === '$anchor' || keyword === '$dynamicAnchor') && !ANCHOR.test(value as string))
-    complain({ at: site.place, message: `"${keyword}" must be a plain name, but is ${describeValue(value)}.` });
+    report({ at: node.place, message: `"${keyword}" must be a plain name, but is ${describeValue(value)}.` });
   return true;
 }
 
@@ -77,34 +77,34 @@ function hintFor(keyword: string, value: Json): string | undefined {
   return undefined;
 }
 
-function checkNames(keyword: string, list: SchemaNode, complain: SchemaReporter): void {
+function checkNames(keyword: string, list: SchemaNode, report: SchemaReporter): void {
   for (const [index, name] of (list.value as Json[]).entries()) {
     if (typeof name === 'string') continue;
     const message = `"${keyword}" must list field names, but has ${describeValue(name)}.`;
-    complain({ at: (list.child(index) as SchemaNode).place, message, hint: 'Put the name in quotes.' });
+    report({ at: (list.child(index) as SchemaNode).place, message, hint: 'Put the name in quotes.' });
   }
-  checkRepeats(keyword, list, complain);
+  checkRepeats(keyword, list, report);
 }
 
-function checkRepeats(keyword: string, list: SchemaNode, complain: SchemaReporter): void {
+function checkRepeats(keyword: string, list: SchemaNode, report: SchemaReporter): void {
   const repeat = firstDuplicate(list.value as Json[]);
-  const site = repeat && list.child(repeat[1]);
-  if (site) complain({ at: site.place, message: `"${keyword}" lists ${describeValue(site.value)} twice.` });
+  const node = repeat && list.child(repeat[1]);
+  if (node) report({ at: node.place, message: `"${keyword}" lists ${describeValue(node.value)} twice.` });
 }
 
-function checkTypes(types: SchemaNode, complain: SchemaReporter): void {
+function checkTypes(types: SchemaNode, report: SchemaReporter): void {
   const listed = Array.isArray(types.value);
-  if (listed) checkRepeats('type', types, complain);
-  for (const site of listed ? types.children.values() : [types]) {
-    const { value } = site;
+  if (listed) checkRepeats('type', types, report);
+  for (const node of listed ? types.children.values() : [types]) {
+    const { value } = node;
     if (TYPE_NAMES.has(value as string)) continue;
     const message = `Expected the type ${listChoices([...TYPE_NAMES.keys()])}, but found ${describeValue(value)}.`;
     if (value === null) {
       const hint = 'The name of the type needs quotes in YAML: "null".';
-      complain({ at: site.place, message: '"type" must name a type, but has no value.', hint, replacement: '"null"' });
+      report({ at: node.place, message: '"type" must name a type, but has no value.', hint, replacement: '"null"' });
     } else {
-      complain({
-        at: site.place,
+      report({
+        at: node.place,
         message,
         ...suggestQuoted(typeof value === 'string' ? suggestType(value) : undefined),
       });
@@ -112,25 +112,25 @@ function checkTypes(types: SchemaNode, complain: SchemaReporter): void {
   }
 }
 
-const soundPatterns = new Set<string>();
+const validPatterns = new Set<string>();
 
-function checkPattern(pattern: string, at: Place, complain: SchemaReporter): void {
-  if (soundPatterns.has(pattern)) return;
+function checkPattern(pattern: string, at: Place, report: SchemaReporter): void {
+  if (validPatterns.has(pattern)) return;
   try {
     parsePattern(pattern);
-    soundPatterns.add(pattern);
+    validPatterns.add(pattern);
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     const hint = 'Patterns are JavaScript regular expressions, without the slashes or flags.';
-    complain({ at, message: `The pattern ${quoteJson(pattern)} cannot be used: ${error.message}.`, hint });
+    report({ at, message: `The pattern ${quoteJson(pattern)} cannot be used: ${error.message}.`, hint });
   }
 }
 
-function checkFormat(site: SchemaNode, complain: SchemaReporter): void {
-  const meant = suggestFormat(site.value as string);
+function checkFormat(node: SchemaNode, report: SchemaReporter): void {
+  const meant = suggestFormat(node.value as string);
   if (meant === undefined) return;
-  const message = `Unknown format ${quoteJson(site.value)}, so nothing would be checked.`;
-  complain({ at: site.place, message, ...suggestQuoted(meant) });
+  const message = `Unknown format ${quoteJson(node.value)}, so nothing would be checked.`;
+  report({ at: node.place, message, ...suggestQuoted(meant) });
 }
 
 const FIELD_TYPES: unknown[] = ['string', 'number', 'integer', 'boolean', 'array', 'object'];
@@ -140,14 +140,14 @@ const BESIDE_PROPERTIES = ['type', 'required', 'additionalProperties'];
  * Reports fields that are written directly in a schema, and not under `properties`. They would be ignored as unknown
  * keywords, and the schema would allow anything.
  */
-export function checkMisplacedFields(schema: JsonObject, site: SchemaNode, complain: SchemaReporter): void {
+export function checkMisplacedFields(schema: JsonObject, node: SchemaNode, report: SchemaReporter): void {
   if (schema.properties !== undefined || (schema.type ?? 'object') !== 'object') return;
   const keys = Object.keys(schema);
   if (keys.some((key) => ASSERTIONS.has(key) && !BESIDE_PROPERTIES.includes(key))) return;
   for (const key of keys.filter(isUnrecognizedKey)) {
-    const mistake = explainMisplacedField(key, schema[key] as Json);
-    if (!mistake) continue;
-    complain({ at: keyPlace((site.child(key) as SchemaNode).place), ...mistake });
+    const diagnostic = explainMisplacedField(key, schema[key] as Json);
+    if (!diagnostic) continue;
+    report({ at: keyPlace((node.child(key) as SchemaNode).place), ...diagnostic });
     return;
   }
 }

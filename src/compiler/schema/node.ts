@@ -51,7 +51,7 @@ export class SchemaNode {
 }
 
 /** Reports a diagnostic with the code `invalid-schema`. */
-export type SchemaReporter = (mistake: Omit<RawDiagnostic, 'code'>) => void;
+export type SchemaReporter = (diagnostic: Omit<RawDiagnostic, 'code'>) => void;
 
 /** Suggests a replacement in double quotes, which is how diagnostics about schemas quote names. */
 export function suggestQuoted(meant: string | undefined): Suggestion {

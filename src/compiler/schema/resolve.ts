@@ -33,32 +33,32 @@ export class RefResolver {
   readonly #names = new WeakMap<SchemaNode, Map<string, SchemaNode[]>>();
 
   /** `ref` is the node of the reference's string. */
-  resolve(ref: SchemaNode, load: (path: string) => Json | undefined, complain: SchemaReporter): SchemaNode | undefined {
+  resolve(ref: SchemaNode, load: (path: string) => Json | undefined, report: SchemaReporter): SchemaNode | undefined {
     try {
       const [address = '', ...rest] = (ref.value as string).split('#');
       const from = ref.parent as SchemaNode;
       const resource = this.#named(from.top, join(baseOf(from), address)) ?? this.#file(from, address, load);
-      checkDialect(resource, complain);
+      checkDialect(resource, report);
       const fragment = decode(rest.join('#'));
       return fragment === '' || fragment.startsWith('/')
         ? follow(resource, fragment)
         : this.#anchor(resource, fragment);
     } catch (error) {
       if (!(error instanceof UnresolvedRef)) throw error;
-      complain({ at: ref.place, message: `The reference ${quoteJson(ref.value)} ${error.message}.`, hint: error.hint });
+      report({ at: ref.place, message: `The reference ${quoteJson(ref.value)} ${error.message}.`, hint: error.hint });
       return undefined;
     }
   }
 
   /** Returns the schema with this anchor in the same schema resource as `node`. */
-  anchorNear(site: SchemaNode, name: string): SchemaNode | undefined {
-    return this.#index(site.top).get(`${baseOf(site)}#${name}`)?.[0];
+  anchorNear(node: SchemaNode, name: string): SchemaNode | undefined {
+    return this.#index(node.top).get(`${baseOf(node)}#${name}`)?.[0];
   }
 
   #anchor(resource: SchemaNode, name: string): SchemaNode {
-    const site = this.#named(resource.top, `${baseOf(resource)}#${name}`);
-    if (!site) throw new UnresolvedRef('leads nowhere: no schema has that "$anchor"', 'A pointer starts with "#/".');
-    return site;
+    const node = this.#named(resource.top, `${baseOf(resource)}#${name}`);
+    if (!node) throw new UnresolvedRef('leads nowhere: no schema has that "$anchor"', 'A pointer starts with "#/".');
+    return node;
   }
 
   #file(from: SchemaNode, address: string, load: (path: string) => Json | undefined): SchemaNode {
@@ -79,29 +79,29 @@ export class RefResolver {
       throw new UnresolvedRef(`leads nowhere: there is no file ${file}`, hint);
     }
     if (value === null) throw new UnresolvedRef(`leads nowhere: ${file} is empty`);
-    const site = this.#files.get(file) ?? new SchemaNode(value, { file, path: [] });
-    this.#files.set(file, site);
-    return site;
+    const node = this.#files.get(file) ?? new SchemaNode(value, { file, path: [] });
+    this.#files.set(file, node);
+    return node;
   }
 
   #named(top: SchemaNode, uri: string): SchemaNode | undefined {
-    const sites = this.#index(top).get(uri) ?? [];
-    if (sites.length > 1) throw new UnresolvedRef(`is ambiguous: ${sites.length} schemas have that "$id" or anchor`);
-    return sites[0];
+    const nodes = this.#index(top).get(uri) ?? [];
+    if (nodes.length > 1) throw new UnresolvedRef(`is ambiguous: ${nodes.length} schemas have that "$id" or anchor`);
+    return nodes[0];
   }
 
   #index(top: SchemaNode): Map<string, SchemaNode[]> {
     const known = this.#names.get(top);
     if (known) return known;
     const names = new Map<string, SchemaNode[]>();
-    const visit = (site: SchemaNode): void => {
-      const [id, idAnchor] = site.text('$id')?.split('#') ?? [];
-      const anchors = [idAnchor, site.text('$anchor'), site.text('$dynamicAnchor')].filter(Boolean);
-      for (const suffix of new Set([...(id || site === top ? [''] : []), ...anchors.map((name) => `#${name}`)])) {
-        const uri = baseOf(site) + suffix;
-        addToGroup(names, uri, site);
+    const visit = (node: SchemaNode): void => {
+      const [id, idAnchor] = node.text('$id')?.split('#') ?? [];
+      const anchors = [idAnchor, node.text('$anchor'), node.text('$dynamicAnchor')].filter(Boolean);
+      for (const suffix of new Set([...(id || node === top ? [''] : []), ...anchors.map((name) => `#${name}`)])) {
+        const uri = baseOf(node) + suffix;
+        addToGroup(names, uri, node);
       }
-      for (const [key, inner] of site.children) {
+      for (const [key, inner] of node.children) {
         if (DATA_KEYWORDS.has(key) || typeof inner.value !== 'object') continue;
         if (NAME_MAPS.test(key)) for (const [, named] of inner.children) visit(named);
         else visit(inner);
@@ -113,10 +113,10 @@ export class RefResolver {
   }
 }
 
-const idOf = (site: SchemaNode): string => site.text('$id')?.split('#')[0] ?? '';
+const idOf = (node: SchemaNode): string => node.text('$id')?.split('#')[0] ?? '';
 
-function baseOf(site: SchemaNode | undefined): string {
-  return site ? join(baseOf(site.parent), idOf(site)) : NO_ID;
+function baseOf(node: SchemaNode | undefined): string {
+  return node ? join(baseOf(node.parent), idOf(node)) : NO_ID;
 }
 
 function join(base: string, address: string): string {
@@ -128,10 +128,10 @@ function join(base: string, address: string): string {
  * Returns the folder that relative `$id`s have moved the base to. An absolute `$id` is only a name, and does not affect
  * where files are found.
  */
-function folderOf(site: SchemaNode): string {
-  const id = idOf(site);
-  if (!site.parent) return '.';
-  return posix.join(folderOf(site.parent), ABSOLUTE.test(id) ? '.' : id.replace(/[^/]*$/, ''));
+function folderOf(node: SchemaNode): string {
+  const id = idOf(node);
+  if (!node.parent) return '.';
+  return posix.join(folderOf(node.parent), ABSOLUTE.test(id) ? '.' : id.replace(/[^/]*$/, ''));
 }
 
 function decode(text: string): string {
@@ -143,10 +143,10 @@ function decode(text: string): string {
 }
 
 function follow(resource: SchemaNode, pointer: string): SchemaNode {
-  return pointerKeys(pointer).reduce((site, key) => {
-    const child = site.child(key);
+  return pointerKeys(pointer).reduce((node, key) => {
+    const child = node.child(key);
     if (child) return child;
-    const meant = suggest(key, isObject(site.value) ? Object.keys(site.value) : []);
+    const meant = suggest(key, isObject(node.value) ? Object.keys(node.value) : []);
     throw new UnresolvedRef(`leads nowhere: there is no ${quoteJson(key)}`, meant && `Did you mean "${meant}"?`);
   }, resource);
 }
@@ -160,7 +160,7 @@ export function dynamicTarget(
   first: SchemaNode,
   top: SchemaNode,
   resolver: RefResolver,
-  complain: SchemaReporter,
+  report: SchemaReporter,
 ): SchemaNode | undefined {
   const name = (ref.value as string).split('#')[1];
   if (ref.parent?.text('$ref') === undefined) {
@@ -170,6 +170,6 @@ export function dynamicTarget(
   }
   const message =
     'This "$dynamicRef" is not supported: it needs its "$dynamicAnchor" in the outermost schema, and no "$ref" beside it.';
-  complain({ at: ref.place, message, hint: 'Use "$ref".' });
+  report({ at: ref.place, message, hint: 'Use "$ref".' });
   return undefined;
 }

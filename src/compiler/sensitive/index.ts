@@ -15,7 +15,7 @@ import type { Origins } from '../origins.ts';
 import { findLeaks, type Leak } from './leaks.ts';
 
 /** A long path is shortened to this many hops at each end. */
-const AT_EACH_END = 25;
+const HOPS_AT_EACH_END = 25;
 
 export function checkSensitive(draft: DraftPlan, report: Reporter): void {
   const { plan, origins, tracker, summaries, definition } = asTrackedCatalog(draft);
@@ -66,8 +66,8 @@ function toDiagnostic({ mark, hops, blamed }: Leak, origins: Origins): RawDiagno
 }
 
 function shortened<T>(all: T[], gap: (first: T, count: number) => T): T[] {
-  const count = all.length - 2 * AT_EACH_END;
-  return count > 1 ? all.toSpliced(AT_EACH_END, count, gap(all[AT_EACH_END] as T, count)) : all;
+  const count = all.length - 2 * HOPS_AT_EACH_END;
+  return count > 1 ? all.toSpliced(HOPS_AT_EACH_END, count, gap(all[HOPS_AT_EACH_END] as T, count)) : all;
 }
 
 function placeOf(hop: ProvenanceHop, origins: Origins): Place {

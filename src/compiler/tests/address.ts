@@ -20,15 +20,15 @@ export function requireStep(
   report: Reporter,
 ): Step | undefined {
   let definition = root;
-  let way = '';
+  let prefix = '';
   for (;;) {
-    const [id, rest] = splitAddress(definition, address.slice(way.length));
+    const [id, rest] = splitAddress(definition, address.slice(prefix.length));
     const step = stepNamed(definition, id);
     if (!step) {
       if (origins.isBroken(definition)) return undefined;
       const message = `The ${definition.kind} ${definition.name} has no step \`${id}\`.`;
       const meant = suggestStep(plan, definition, id);
-      const replacement = meant && way + meant + address.slice(way.length + id.length);
+      const replacement = meant && prefix + meant + address.slice(prefix.length + id.length);
       report({ code: 'unknown-step', at, message, ...suggestOrListSteps(definition, replacement) });
       return undefined;
     }
@@ -39,12 +39,12 @@ export function requireStep(
       const message = `\`${id}\` calls no workflow or skill, so \`/\` leads nowhere from it.`;
       const inner = rest.split('/')[0] as string;
       const meant = [`${id}.${inner}`, inner].find((other) => stepsById(definition).has(other));
-      const replacement = meant && way + meant + rest.slice(inner.length);
+      const replacement = meant && prefix + meant + rest.slice(inner.length);
       report({ code: 'unknown-step', at, message, ...suggestOrListSteps(definition, replacement) });
       return undefined;
     }
     definition = callee;
-    way += `${id}/`;
+    prefix += `${id}/`;
   }
 }
 

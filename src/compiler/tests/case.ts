@@ -45,12 +45,12 @@ export function mocksAt(given: Mock | Mock[], at: Place): [Mock, Place][] {
 function checkSetup({ env, vars = {}, run }: TestCase, place: Place, { plan }: DraftPlan, report: Reporter): void {
   const { settings } = plan;
   if (env !== undefined && !Object.hasOwn(settings.environments, env)) {
-    const advice = didYouMean(env, Object.keys(settings.environments));
+    const suggestion = didYouMean(env, Object.keys(settings.environments));
     report({
       code: 'invalid-test',
       at: childPlace(place, 'env'),
       message: `There is no environment \`${env}\`.`,
-      ...advice,
+      ...suggestion,
     });
   }
   for (const name of Object.keys(vars).filter((one) => !Object.hasOwn(settings.vars, one))) {
@@ -67,22 +67,22 @@ function checkSetup({ env, vars = {}, run }: TestCase, place: Place, { plan }: D
 
 function checkMock(mock: Mock, place: Place, step: Step, report: Reporter): void {
   const { id, action } = step;
-  const refuse = (key: string, message: string, hint?: string): void =>
+  const reject = (key: string, message: string, hint?: string): void =>
     report({ code: 'invalid-test', at: keyPlace(childPlace(place, key)), message, hint });
   const has = (key: keyof Mock): boolean => mock[key] !== undefined;
   const [first, second] = (['arm', 'output', 'error', mock.calls ? 'calls' : 'text'] as const).filter(has);
-  const spoken = (['calls', 'text', 'tokens'] as const).find(has);
-  if (spoken && !isModelStep(step)) {
+  const modelKey = (['calls', 'text', 'tokens'] as const).find(has);
+  if (modelKey && !isModelStep(step)) {
     const hint = 'Mock `model` in the tests of an agent, and `STEP/model` where a step runs one.';
-    refuse(spoken, `\`${spoken}\` belongs to a turn of an agent's model, and \`${id}\` is none.`, hint);
+    reject(modelKey, `\`${modelKey}\` belongs to a turn of an agent's model, and \`${id}\` is none.`, hint);
   } else if (mock.tokens !== undefined && (has('error') || mock.after === 'never')) {
-    refuse('tokens', '`tokens` has no effect where the model gives no reply.');
+    reject('tokens', '`tokens` has no effect where the model gives no reply.');
   } else if (second) {
-    refuse(second, `A mock has \`${first}\` or \`${second}\`, not both.`, 'A list of mocks gives one a call.');
+    reject(second, `A mock has \`${first}\` or \`${second}\`, not both.`, 'A list of mocks gives one a call.');
   } else if (first === 'arm' && mock.after !== undefined) {
-    refuse('after', '`after` has no effect beside `arm`.', 'Put it on a mock of the arm.');
+    reject('after', '`after` has no effect beside `arm`.', 'Put it on a mock of the arm.');
   } else if (first && mock.after === 'never') {
-    refuse(first, `\`${first}\` has no effect on an answer that never comes.`);
+    reject(first, `\`${first}\` has no effect on an answer that never comes.`);
   } else if (action.kind === 'return') {
     report({
       code: 'invalid-test',
@@ -90,7 +90,7 @@ function checkMock(mock: Mock, place: Place, step: Step, report: Reporter): void
       message: `\`${id}\` is a \`return\`, which cannot be mocked.`,
     });
   } else if (mock.arm !== undefined && action.kind !== 'split') {
-    refuse('arm', `Only a \`split\` has arms to pin, and \`${id}\` is none.`);
+    reject('arm', `Only a \`split\` has arms to pin, and \`${id}\` is none.`);
   } else if (mock.arm !== undefined && action.kind === 'split') {
     const arms = action.steps.filter((arm) => !arm.disabled).map((arm) => arm.id);
     if (arms.includes(mock.arm)) return;
@@ -101,10 +101,10 @@ function checkMock(mock: Mock, place: Place, step: Step, report: Reporter): void
 
 function checkExpectation(expect: Expectation, place: Place, find: StepFinder, report: Reporter): void {
   const { status, error, output, calls = {} } = expect;
-  const refuse = (at: Place, message: string): void => report({ code: 'invalid-test', at, message });
+  const reject = (at: Place, message: string): void => report({ code: 'invalid-test', at, message });
   const findStep = (address: string, at: Place): void => {
     const step = find(address, at);
-    if (step && isModelStep(step)) refuse(at, `\`${address}\` is a model, which only \`mocks\` and \`told\` can name.`);
+    if (step && isModelStep(step)) reject(at, `\`${address}\` is a model, which only \`mocks\` and \`told\` can name.`);
   };
   for (const key of ['ran', 'skipped', 'order'] as const) {
     expect[key]?.forEach((address, index) => void findStep(address, childPlace(place, key, index)));
@@ -113,16 +113,16 @@ function checkExpectation(expect: Expectation, place: Place, find: StepFinder, r
   for (const address of Object.keys(expect.told ?? {})) {
     const at = keyPlace(childPlace(place, 'told', address));
     const step = find(address, at);
-    if (step && !isModelStep(step)) refuse(at, `\`${address}\` is no model. Name \`model\` or \`STEP/model\`.`);
+    if (step && !isModelStep(step)) reject(at, `\`${address}\` is no model. Name \`model\` or \`STEP/model\`.`);
   }
   for (const address of Object.keys(calls)) {
     const at = keyPlace(childPlace(place, 'calls', address));
     const kind = find(address, at)?.action.kind;
-    if (kind && kind !== 'call') refuse(at, `\`${address}\` calls nothing, so it has no arguments.`);
+    if (kind && kind !== 'call') reject(at, `\`${address}\` calls nothing, so it has no arguments.`);
   }
   if (error !== undefined && (status === 'completed' || status === 'waiting')) {
-    refuse(keyPlace(childPlace(place, 'error')), `A run that is ${status} has no error.`);
+    reject(keyPlace(childPlace(place, 'error')), `A run that is ${status} has no error.`);
   } else if (output !== undefined && (error !== undefined || (status ?? 'completed') !== 'completed')) {
-    refuse(keyPlace(childPlace(place, 'output')), 'Only a run that completes has an output.');
+    reject(keyPlace(childPlace(place, 'output')), 'Only a run that completes has an output.');
   }
 }
