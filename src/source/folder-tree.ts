@@ -1,5 +1,5 @@
 import { type Dirent, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
-import { dirname, join, posix, resolve, sep } from 'node:path';
+import { dirname, join, resolve, sep } from 'node:path';
 import { byCodeUnit } from '../expr/value.ts';
 import { mountOf } from './mounts.ts';
 import { isIgnoredFolder, isInside, requireInside } from './paths.ts';
@@ -68,10 +68,11 @@ function plainFolder(directory: string, onFolder?: (real: string) => void): Sour
 
   function find(path: string): Entry | undefined {
     if (path === '.') return folders.get(path);
-    const above = posix.dirname(path);
+    const slash = path.lastIndexOf('/');
+    const above = slash < 0 ? '.' : path.slice(0, slash);
     if (!folders.has(above)) folders.set(above, find(above));
     const folder = folders.get(above);
-    const type = folder?.type.isDirectory() && entriesOf(folder.real, above).get(posix.basename(path));
+    const type = folder?.type.isDirectory() && entriesOf(folder.real, above).get(path.slice(slash + 1));
     if (!folder || !type) return undefined;
     const real = folder.real + sep + type.name;
     return type.isSymbolicLink() ? follow(real, path) : { real, type };

@@ -2,9 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { renderLock } from '../../src/compiler/code/lock-file.ts';
 import { compile, runPasses } from '../../src/compiler/compile.ts';
-import { parseGraph, serializeGraph } from '../../src/compiler/incremental/disk-cache.ts';
 import { InputRecorder } from '../../src/compiler/incremental/inputs.ts';
-import { DependencyTracker } from '../../src/compiler/incremental/tracker.ts';
+import { DependencyTracker, serializeGraph } from '../../src/compiler/incremental/tracker.ts';
 import { folderTree } from '../../src/source/folder-tree.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
 import { ROOT } from '../support/command.ts';
@@ -87,7 +86,7 @@ const REMOVALS = Object.keys(VERSIONS).map((file) => ({ [file]: undefined }));
 /** Validates with a task graph that has been through JSON, as `validate` does, and lists the files that it parsed. */
 async function validateFrom(stored, files) {
   const tree = memoryTree(files);
-  const tracker = new DependencyTracker(new InputRecorder(tree), stored && parseGraph(stored));
+  const tracker = new DependencyTracker(new InputRecorder(tree), stored && JSON.parse(stored));
   const texts = new Set();
   const parseCache = { get: (text) => void texts.add(text), set() {} };
   const { result } = await runPasses(tree, tracker, { parseCache });
@@ -168,7 +167,7 @@ test('an edit parses only the files that it can affect, and a long chain of call
 test('a task reruns exactly when something that it read gives another result', async () => {
   let runs = 0;
   const run = (previous, files) => {
-    const tracker = new DependencyTracker(new InputRecorder(memoryTree(files)), previous && parseGraph(previous));
+    const tracker = new DependencyTracker(new InputRecorder(memoryTree(files)), previous && JSON.parse(previous));
     const { tree } = tracker.trackFiles(memoryTree(files));
     const size = tracker.define('size', (file) => tree.read(file).length, { isJson: true });
     const total = tracker.define(

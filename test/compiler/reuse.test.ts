@@ -94,14 +94,16 @@ test('only the work that an edit bears on is done again', async () => {
   expect((await expectSame(memoryTree(FIRST), memory)).diagnostics).toEqual([]);
   const before = memory.graph;
   await expectSame(memoryTree({ ...FIRST, 'agents/helper.md': 'Hello.' }), memory);
-  const redone = [...memory.graph].filter(([key, work]) => before.get(key) !== work).map(([key]) => key);
-  expect(redone).toEqual([
-    'text agents/helper.md',
+  const redone = memory.graph
+    .filter((record, id) => record !== before[id])
+    .map(({ name, argument }) => `${name} ${argument}`.trim());
+  expect(redone.sort()).toEqual([
+    'check agent:helper',
+    'definitions',
+    'failures agent:helper',
     'lower agent:helper',
     'summary agent:helper',
-    'check agent:helper',
-    'failures agent:helper',
-    'definitions ',
+    'text agents/helper.md',
   ]);
 });
 

@@ -3,10 +3,10 @@
 import { hash } from 'node:crypto';
 import type { SourceTree } from '../../source/tree.ts';
 import type { Compilation, CompileOptions } from '../compile.ts';
-import type { RawDiagnostic, ValidationResult } from '../diagnostics/diagnostic.ts';
+import type { ValidationResult } from '../diagnostics/diagnostic.ts';
 import { InputRecorder, type RecordedInputs } from './inputs.ts';
 import { CacheStore, StoredParseCache } from './store.ts';
-import { DependencyTracker, type TaskGraph, type TaskRecord, taskKey } from './tracker.ts';
+import { DependencyTracker, serializeGraph } from './tracker.ts';
 
 export interface CachedValidation {
   result: ValidationResult;
@@ -41,7 +41,7 @@ export async function validateCached(tree: SourceTree): Promise<CachedValidation
   const { runPasses } = await import('../compile.ts');
   if (!store) return { result: (await runPasses(tree, new DependencyTracker())).result };
   const stored = store.read('graph');
-  const tracker = new DependencyTracker(inputs, stored === undefined ? undefined : parseGraph(stored));
+  const tracker = new DependencyTracker(inputs, stored === undefined ? undefined : JSON.parse(stored));
   const parseCache = new StoredParseCache(store, stored === undefined ? 0 : FEW_FILES);
   const { result } = await runPasses(tree, tracker, { parseCache });
   // Saving keeps only the files that were asked for, and reused tasks ask for none.
@@ -73,56 +73,11 @@ function save(store: CacheStore, tracker: DependencyTracker, result: ValidationR
   const inputs = tracker.inputs?.recorded();
   if (!inputs) return { result };
   store.write('result', JSON.stringify({ inputs, result } satisfies ResultEntry));
-  store.write('graph', serializeGraph(tracker.graph));
+  // An older graph is still correct. It is kept while redoing the work since then costs less than writing a new one.
+  if (tracker.workDone > tracker.graph.length / 100) store.write('graph', serializeGraph(tracker.graph));
   return { result, fingerprint: fingerprintOf(store, inputs) };
 }
 
 function fingerprintOf(store: CacheStore, inputs: RecordedInputs): string {
   return hash('sha256', JSON.stringify([store.toolchain, inputs]));
-}
-
-/** A record as it is stored, with each dependency as the index of its row. */
-type Row = [
-  name: string,
-  argument: string,
-  kind: TaskRecord['kind'],
-  dependencies: number[],
-  diagnostics: RawDiagnostic[],
-  stamp: string | null,
-  digest: string | null,
-  value: unknown,
-];
-
-export function serializeGraph(graph: TaskGraph): string {
-  const indexes = new Map<string, number>();
-  for (const key of graph.keys()) indexes.set(key, indexes.size);
-  const indexOf = (key: string): number => indexes.get(key) as number;
-  const rows: Row[] = [];
-  graph.forEach(({ name, argument, kind, dependencies, diagnostics, stamp = null, digest = null, value }) => {
-    const json = kind === 'json' ? value : null;
-    rows.push([name, argument, kind, dependencies.map(indexOf), diagnostics, stamp, digest, json]);
-  });
-  return JSON.stringify(rows);
-}
-
-export function parseGraph(text: string): TaskGraph {
-  const rows: Row[] = JSON.parse(text);
-  const keys = rows.map((row) => taskKey(row[0], row[1]));
-  const keyAt = (index: number): string => keys[index] as string;
-  const graph: TaskGraph = new Map();
-  // Rows are read by index, because destructuring an array is slow until V8 has optimized the code.
-  rows.forEach((row, index) => {
-    graph.set(keyAt(index), {
-      name: row[0],
-      argument: row[1],
-      kind: row[2],
-      dependencies: row[3].map(keyAt),
-      diagnostics: row[4],
-      stamp: row[5] ?? undefined,
-      digest: row[6] ?? undefined,
-      hasValue: row[2] === 'json',
-      value: row[7] ?? undefined,
-    });
-  });
-  return graph;
 }

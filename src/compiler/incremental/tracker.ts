@@ -9,25 +9,32 @@ import type { SourceTree } from '../../source/tree.ts';
 import type { RawDiagnostic, Reporter } from '../diagnostics/diagnostic.ts';
 import type { InputRecorder } from './inputs.ts';
 
-/** One run of a task for one argument. */
+/** One run of a task for one argument. Fields that would be empty are undefined, to keep the stored graph small. */
 export interface TaskRecord {
   name: string;
   argument: string;
-  kind: 'object' | 'json' | 'async';
-  /** The keys of the tasks that it read, in the order of reading. */
-  dependencies: string[];
-  diagnostics: RawDiagnostic[];
-  stamp: string | undefined;
-  digest: string | undefined;
-  /** False in a record from disk, unless the value is JSON. Such a value is computed again if a task asks for it. */
-  hasValue: boolean;
-  value: unknown;
+  /** The ids of the records that it read, in the order of reading. */
+  dependencies?: number[];
+  diagnostics?: RawDiagnostic[];
+  stamp?: string;
+  digest?: string;
+  kind?: 'json' | 'async';
+  /** A record from disk has a value only if its kind is `json`. Other values are computed again when asked for. */
+  value?: unknown;
 }
 
-/** The records of one compilation by `taskKey`. */
-export type TaskGraph = Map<string, TaskRecord>;
+/**
+ * The records of one compilation. A record's index is its id, which stays the same from one compilation to the next.
+ * The ids of tasks that are no longer run leave gaps, which new tasks fill.
+ */
+export type TaskGraph = (TaskRecord | null | undefined)[];
 
-export const taskKey = (name: string, argument: string): string => `${name} ${argument}`;
+/** Returns a graph as JSON, without the values that JSON cannot hold. */
+export function serializeGraph(graph: TaskGraph): string {
+  return JSON.stringify(
+    graph.map((record) => (record && record.kind !== 'json' ? { ...record, value: undefined } : record)),
+  );
+}
 
 interface TaskOptions<T> {
   /** Describes what the task reads from outside the graph, such as a file's hash. The task reruns if that differs. */
@@ -50,9 +57,11 @@ interface TaskSpec extends TaskOptions<never> {
 }
 
 interface RunningTask {
-  dependencies: Set<string>;
+  dependencies: Set<number>;
   diagnostics: RawDiagnostic[];
 }
+
+const ASYNC_TASK_WEIGHT = 1000;
 
 const newRun = (): RunningTask => ({ dependencies: new Set(), diagnostics: [] });
 
@@ -60,18 +69,29 @@ const newRun = (): RunningTask => ({ dependencies: new Set(), diagnostics: [] })
 export class DependencyTracker {
   /** Every diagnostic so far, in the same order whether tasks ran or were reused. */
   readonly diagnostics: RawDiagnostic[] = [];
-  readonly graph: TaskGraph = new Map();
+  readonly graph: TaskGraph;
+  /** Counts the tasks that were run and not reused. An asynchronous task counts as many, because it is slow. */
+  workDone = 0;
   readonly #specs = new Map<string, TaskSpec>();
-  /** The tasks whose result differs from that in the previous graph. */
-  readonly #changed = new Set<string>();
-  #previous: TaskGraph | undefined;
+  /** The id of each record, by the task's name and then by its argument. */
+  readonly #ids = new Map<string, Map<string, number>>();
+  readonly #freeIds: number[] = [];
+  /** The records whose result differs from that in the previous graph. */
+  readonly #changed = new Set<number>();
+  #previous: TaskGraph;
   #running: RunningTask | undefined;
 
   constructor(
     readonly inputs?: InputRecorder,
-    previous?: TaskGraph,
+    previous: TaskGraph = [],
   ) {
-    this.#previous = previous;
+    this.#previous = previous.slice();
+    this.graph = new Array(previous.length).fill(undefined);
+    for (let id = 0; id < previous.length; id++) {
+      const record = previous[id];
+      if (record) this.#idsOf(record.name).set(record.argument, id);
+      else this.#freeIds.push(id);
+    }
   }
 
   readonly report: Reporter = (diagnostic) => {
@@ -80,11 +100,13 @@ export class DependencyTracker {
 
   /** Defines a task. It must be defined before any task that reads it runs. */
   define<T>(name: string, compute: (argument: string) => T, options: TaskOptions<T> = {}): Task<T> {
-    this.#specs.set(name, { ...options, compute });
+    const spec = { ...options, compute };
+    this.#specs.set(name, spec);
+    const ids = this.#idsOf(name);
     const read = (argument = ''): TaskRecord => {
-      const key = taskKey(name, argument);
-      if (this.inputs) this.#running?.dependencies.add(key);
-      return this.graph.get(key) ?? this.#update(key, name, argument);
+      const id = ids.get(argument) ?? this.#newId(ids, argument);
+      if (this.inputs) this.#running?.dependencies.add(id);
+      return this.graph[id] ?? this.#update(id, name, spec, argument);
     };
     return { get: (argument) => this.#valueOf(read(argument)) as T, run: read };
   }
@@ -132,14 +154,14 @@ export class DependencyTracker {
     compute: () => Promise<T>,
     canReuse: (previous: T | undefined) => boolean = () => true,
   ): Promise<T | undefined> {
-    const key = taskKey(name, '');
-    const [outer, old] = [this.#running, this.#previous?.get(key)];
-    outer?.dependencies.add(key);
-    if (old && canReuse(old.value as T | undefined) && this.#isUnchanged(key)) return old.value as T | undefined;
+    const id = this.#idsOf(name).get('') ?? this.#newId(this.#idsOf(name), '');
+    const [outer, old] = [this.#running, this.#previous[id]];
+    outer?.dependencies.add(id);
+    if (old && canReuse(old.value as T | undefined) && this.#isUnchanged(id)) return old.value as T | undefined;
     const run = newRun();
     this.#running = run;
     try {
-      return this.#record(key, name, '', undefined, run, await compute()).value as T;
+      return this.#record(id, name, '', undefined, run, await compute()).value as T;
     } finally {
       this.#running = outer;
     }
@@ -148,37 +170,48 @@ export class DependencyTracker {
   /** Lists the arguments that a task has had so far. */
   argumentsOf(name: string): string[] {
     const found: string[] = [];
-    for (const record of this.graph.values()) if (record.name === name) found.push(record.argument);
+    this.#idsOf(name).forEach((id, argument) => void (this.graph[id] && found.push(argument)));
     return found;
   }
 
   /** Lets go of the previous graph, so that a result does not keep every earlier one in memory. */
   finish(): void {
-    this.#previous = undefined;
+    this.#previous = [];
   }
 
-  #update(key: string, name: string, argument: string): TaskRecord {
-    const spec = this.#specs.get(name) as TaskSpec;
+  #idsOf(name: string): Map<string, number> {
+    const ids = this.#ids.get(name);
+    return ids ?? (this.#ids.set(name, new Map()).get(name) as Map<string, number>);
+  }
+
+  #newId(ids: Map<string, number>, argument: string): number {
+    const id = this.#freeIds.pop() ?? this.graph.push(undefined) - 1;
+    ids.set(argument, id);
+    return id;
+  }
+
+  /** Reuses the previous record if it is still right, and otherwise runs the task. */
+  #update(id: number, name: string, spec: TaskSpec, argument: string): TaskRecord {
     const stamp = this.inputs && spec.stamp?.(argument);
-    const old = this.#previous?.get(key);
-    if (old && old.stamp === stamp && old.dependencies.every(this.#isUnchanged)) return this.#add(key, old);
+    const old = this.#previous[id];
+    if (old && old.stamp === stamp && (old.dependencies?.every(this.#isUnchanged) ?? true)) return this.#add(id, old);
     const run = newRun();
-    return this.#record(key, name, argument, stamp, run, this.#compute(spec, argument, run));
+    return this.#record(id, name, argument, stamp, run, this.#compute(spec, argument, run));
   }
 
   /**
    * Tells whether a task of the previous graph still has the same result, and reruns it if that is the way to know.
    * Dependencies are checked in the order of reading, so this reruns only what a fresh compilation would run too.
    */
-  readonly #isUnchanged = (key: string): boolean => {
-    if (!this.graph.has(key)) {
-      const old = this.#previous?.get(key);
-      if (!old) return false;
-      if (this.#specs.has(old.name)) this.#update(key, old.name, old.argument);
-      else if (old.kind === 'async' && old.dependencies.every(this.#isUnchanged)) this.#add(key, old);
+  readonly #isUnchanged = (id: number): boolean => {
+    if (!this.graph[id]) {
+      const old = this.#previous[id] as TaskRecord;
+      const spec = this.#specs.get(old.name);
+      if (spec) this.#update(id, old.name, spec, old.argument);
+      else if (old.kind === 'async' && (old.dependencies?.every(this.#isUnchanged) ?? true)) this.#add(id, old);
       else return false;
     }
-    return !this.#changed.has(key);
+    return !this.#changed.has(id);
   };
 
   #compute(spec: TaskSpec, argument: string, run: RunningTask): unknown {
@@ -192,37 +225,31 @@ export class DependencyTracker {
   }
 
   #record(
-    key: string,
+    id: number,
     name: string,
     argument: string,
     stamp: string | undefined,
-    { dependencies, diagnostics }: RunningTask,
+    run: RunningTask,
     value: unknown,
   ): TaskRecord {
     const spec = this.#specs.get(name);
-    const kind = !spec ? 'async' : spec.isJson ? 'json' : 'object';
+    const kind = !spec ? 'async' : spec.isJson && 'json';
     const digest = this.inputs && spec?.digest && hash('sha256', spec.digest(value as never), 'base64');
-    const old = this.#previous?.get(key);
-    const isSame =
-      old && (kind === 'json' ? JSON.stringify(old.value) === JSON.stringify(value) : digest && old.digest === digest);
-    if (this.#previous && !isSame) this.#changed.add(key);
-    const read = [...dependencies];
-    return this.#add(key, {
-      name,
-      argument,
-      kind,
-      dependencies: read,
-      diagnostics,
-      stamp,
-      digest,
-      hasValue: true,
-      value,
-    });
+    const old = this.#previous[id];
+    if (old) {
+      const isSame =
+        kind === 'json' ? JSON.stringify(old.value) === JSON.stringify(value) : digest && old.digest === digest;
+      if (!isSame) this.#changed.add(id);
+    }
+    this.workDone += spec ? 1 : ASYNC_TASK_WEIGHT;
+    const dependencies = run.dependencies.size > 0 ? [...run.dependencies] : undefined;
+    const diagnostics = run.diagnostics.length > 0 ? run.diagnostics : undefined;
+    return this.#add(id, { name, argument, dependencies, diagnostics, stamp, digest, kind, value });
   }
 
-  #add(key: string, record: TaskRecord): TaskRecord {
-    this.graph.set(key, record);
-    for (const diagnostic of record.diagnostics) this.diagnostics.push(diagnostic);
+  #add(id: number, record: TaskRecord): TaskRecord {
+    this.graph[id] = record;
+    if (record.diagnostics) for (const diagnostic of record.diagnostics) this.diagnostics.push(diagnostic);
     return record;
   }
 
@@ -231,18 +258,17 @@ export class DependencyTracker {
    * depends on come first, from an explicit stack, because a chain of calls can be thousands long.
    */
   #valueOf(wanted: TaskRecord): unknown {
-    if (wanted.hasValue) return wanted.value;
+    if ('value' in wanted) return wanted.value;
     const spec = this.#specs.get(wanted.name) as TaskSpec;
     const stack = [wanted];
     for (let top = stack.at(-1); top; top = stack.at(-1)) {
-      const missing = top.dependencies
-        .map((key) => this.graph.get(key) as TaskRecord)
-        .filter(({ name, hasValue }) => name === wanted.name && !hasValue);
+      const missing = (top.dependencies ?? [])
+        .map((id) => this.graph[id] as TaskRecord)
+        .filter((record) => record.name === wanted.name && !('value' in record));
       for (const record of missing) stack.push(record);
       if (missing.length > 0) continue;
       // The diagnostics of this run are dropped, because those of the record are already reported.
-      if (!top.hasValue) top.value = this.#compute(spec, top.argument, newRun());
-      top.hasValue = true;
+      if (!('value' in top)) top.value = this.#compute(spec, top.argument, newRun());
       stack.pop();
     }
     return wanted.value;
