@@ -11,16 +11,16 @@ import { checkExpectation, withTimeout } from './modifiers/guards.ts';
 import { withUndo } from './modifiers/undo.ts';
 import { failureLocation } from './outcome.ts';
 import { awaitTimer } from './requests.ts';
-import type { Task } from './scheduler.ts';
+import type { Coroutine } from './scheduler.ts';
 import { countStep, pauseRun } from './step-limits.ts';
 
-export function runAttempt(context: StepContext, number: number): Task<Value> {
+export function runAttempt(context: StepContext, number: number): Coroutine<Value> {
   const { undo } = context.site.step;
   return undo ? withUndo(context, undo, (scoped) => runAndReport(scoped, number)) : runAndReport(context, number);
 }
 
 /** Runs an attempt, and emits its `started` event and the event that ends it. */
-function* runAndReport(context: StepContext, number: number): Task<Value> {
+function* runAndReport(context: StepContext, number: number): Coroutine<Value> {
   context.cancelScope.throwIfStopped();
   if (countStep(context)) yield* pauseRun(context);
   const { site, machine } = context;
@@ -39,7 +39,7 @@ function* runAndReport(context: StepContext, number: number): Task<Value> {
   }
 }
 
-function runActionOrMock(context: StepContext, attempt: Attempt, mocked: MockedOutcome | undefined): Task<Value> {
+function runActionOrMock(context: StepContext, attempt: Attempt, mocked: MockedOutcome | undefined): Coroutine<Value> {
   return mocked ? runMockedAttempt(context, mocked) : runAction(context, attempt);
 }
 
@@ -88,7 +88,7 @@ function reportExit(context: StepContext, thrown: unknown): unknown {
 }
 
 /** Gives the outcome that the host has mocked, in place of running the action. */
-function* runMockedAttempt(context: StepContext, mocked: MockedOutcome): Task<Value> {
+function* runMockedAttempt(context: StepContext, mocked: MockedOutcome): Coroutine<Value> {
   if (mocked.after) yield* awaitTimer(context, 'sleep', mocked.after);
   const result = unwrapOutcome(mocked);
   recordInnerResults(context.frame, context.site.step, result);

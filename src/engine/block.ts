@@ -8,22 +8,22 @@ import { type BlockContext, evaluateExpr, Frame } from './context.ts';
 import { asFailed, Failed, Returned } from './exits.ts';
 import type { Machine } from './machine.ts';
 import { failedStepOf } from './outcome.ts';
-import type { Task } from './scheduler.ts';
+import type { Coroutine } from './scheduler.ts';
 import { withUndoScope } from './undo-scope.ts';
 import type { WriteRecord } from './write-ledger.ts';
 
 /** Runs the body of a workflow, a skill or a group. */
-export function runBlock(context: BlockContext, block: Block): Task<Value> {
+export function runBlock(context: BlockContext, block: Block): Coroutine<Value> {
   return block.finally ? withFinally(context, block, block.finally) : runBody(context, block);
 }
 
-function* runSequence(context: BlockContext, steps: Step[]): Task<Value> {
+function* runSequence(context: BlockContext, steps: Step[]): Coroutine<Value> {
   let last: Value;
   for (const step of steps) last = yield* context.runStep(context, step);
   return last;
 }
 
-function* runBody(context: BlockContext, block: Block): Task<Value> {
+function* runBody(context: BlockContext, block: Block): Coroutine<Value> {
   const last = yield* runSequence(context, block.steps);
   // At the top level, a cancelled run must be undone before its `finally` runs. In a nested block, work that has
   // finished counts as done, so that its undo gets registered.
@@ -31,11 +31,11 @@ function* runBody(context: BlockContext, block: Block): Task<Value> {
   return block.result ? evaluateExpr(context, block.result) : last;
 }
 
-function* withFinally(context: BlockContext, block: Block, steps: Step[]): Task<Value> {
+function* withFinally(context: BlockContext, block: Block, steps: Step[]): Coroutine<Value> {
   const finallyScopes = context.ledger ? [...context.finallyScopes, { block, staleWrite: undefined }] : [];
   let writes: WriteRecord[] = [];
-  const runFinally = (countsSteps: boolean): Task<Value> =>
-    runCleanup(context, countsSteps, function* (inner): Task<Value> {
+  const runFinally = (countsSteps: boolean): Coroutine<Value> =>
+    runCleanup(context, countsSteps, function* (inner): Coroutine<Value> {
       try {
         return yield* runSequence(inner, steps);
       } finally {
@@ -59,7 +59,7 @@ function* withFinally(context: BlockContext, block: Block, steps: Step[]): Task<
 }
 
 /** Runs a cleanup after a failure. If the cleanup fails too, its message is appended to that of the first failure. */
-function* cleanUpAfterFailure({ machine }: BlockContext, cause: Failed, cleanup: Task<Value>): Task<Failed> {
+function* cleanUpAfterFailure({ machine }: BlockContext, cause: Failed, cleanup: Coroutine<Value>): Coroutine<Failed> {
   try {
     yield* cleanup;
     return cause;
@@ -86,7 +86,7 @@ export function checkOutput(machine: Machine, { kind, name, output }: Definition
 }
 
 /** Runs a workflow, a skill or an agent on input that has already been checked. */
-export function runRoutine(context: BlockContext, routine: Routine, input: Json): Task<Json> {
+export function runRoutine(context: BlockContext, routine: Routine, input: Json): Coroutine<Json> {
   const definition = { kind: routine.kind, name: routine.name };
   const caller = routine.kind === 'workflow' ? { ...context.caller, workflow: routine.name } : context.caller;
   const frame = rootFrame(context.machine, input);
@@ -94,7 +94,7 @@ export function runRoutine(context: BlockContext, routine: Routine, input: Json)
 }
 
 /** Runs the block that produces a definition's output, and checks that output. A `return` step ends the block early. */
-export function* runToResult(context: BlockContext, definition: Definition, block: Block): Task<Json> {
+export function* runToResult(context: BlockContext, definition: Definition, block: Block): Coroutine<Json> {
   let result: Value;
   try {
     result = yield* runBlock(context, block);

@@ -4,7 +4,7 @@ import type { Value } from '../expr/value.ts';
 import type { Block } from '../plan/step.ts';
 import type { BlockContext, StepContext, StepWork } from './context.ts';
 import { fail } from './exits.ts';
-import type { Task } from './scheduler.ts';
+import type { Coroutine } from './scheduler.ts';
 import { CancelScope } from './scheduler.ts';
 import { type WriteRecord, withLedger } from './write-ledger.ts';
 
@@ -19,7 +19,11 @@ export interface FinallyScope {
 }
 
 /** Runs a cleanup. It runs even if the enclosing work was stopped, and it never reuses an earlier attempt's writes. */
-export function runCleanup(context: BlockContext, countsSteps: boolean, work: StepWork<BlockContext>): Task<Value> {
+export function runCleanup(
+  context: BlockContext,
+  countsSteps: boolean,
+  work: StepWork<BlockContext>,
+): Coroutine<Value> {
   const shielded = { ...context, cancelScope: new CancelScope(), countsSteps, finallyScopes: [] };
   return context.ledger ? withLedger(shielded, { kind: 'cleanup' }, work) : work(shielded);
 }

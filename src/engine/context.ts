@@ -15,7 +15,7 @@ import type { Machine } from './machine.ts';
 import { failureLocation } from './outcome.ts';
 import type { CallOrigin } from './policy/evaluate.ts';
 import type { RunEventBody, StepSite } from './run-event.ts';
-import type { CancelScope, Task } from './scheduler.ts';
+import type { CancelScope, Coroutine } from './scheduler.ts';
 import type { UndoScope } from './undo-scope.ts';
 import type { WriteLedger } from './write-ledger.ts';
 
@@ -25,7 +25,7 @@ export interface BlockContext {
   /**
    * Runs a nested step. It is passed here to avoid an import cycle between step.ts and the actions that contain steps.
    */
-  runStep: (context: BlockContext, step: Step, pathSuffix?: string) => Task<Value>;
+  runStep: (context: BlockContext, step: Step, pathSuffix?: string) => Coroutine<Value>;
   definition: Ref;
   caller: CallOrigin;
   frame: Frame;
@@ -53,7 +53,7 @@ export interface StepContext extends BlockContext {
 }
 
 /** The work that a modifier wraps. */
-export type StepWork<C extends BlockContext = StepContext> = (context: C) => Task<Value>;
+export type StepWork<C extends BlockContext = StepContext> = (context: C) => Coroutine<Value>;
 
 /** What an action is told about the current attempt of its step. */
 export interface Attempt {

@@ -9,7 +9,7 @@ import type { BlockContext } from './context.ts';
 import { asFailed } from './exits.ts';
 import { Machine, type MachineOptions } from './machine.ts';
 import { type Ending, type Failure, failedStepOf, type Outcome } from './outcome.ts';
-import type { Task } from './scheduler.ts';
+import type { Coroutine } from './scheduler.ts';
 import { CancelScope } from './scheduler.ts';
 import { runStep } from './step.ts';
 import { UndoScope, withUndoScope } from './undo-scope.ts';
@@ -89,7 +89,7 @@ export class Execution {
     this.#machine.scheduler.drain();
   }
 
-  *#main(): Task<void> {
+  *#main(): Coroutine<void> {
     try {
       const output = yield* withUndoScope(this.#rootContext(), (context) => this.#runTarget(context));
       this.ending = { status: 'completed', output: output ?? null };
@@ -99,7 +99,7 @@ export class Execution {
     }
   }
 
-  *#runTarget(context: BlockContext): Task<Value> {
+  *#runTarget(context: BlockContext): Coroutine<Value> {
     const target = this.#target;
     const output = yield* 'body' in target
       ? runRoutine(context, target, checkInput(this.#machine, target, this.#input))

@@ -4,7 +4,7 @@ import type { BlockContext } from './context.ts';
 import { unwrapOutcome } from './exits.ts';
 import { createRequest, sendRequest } from './requests.ts';
 import type { StepSite } from './run-event.ts';
-import type { Task, Waker } from './scheduler.ts';
+import type { Coroutine, Waker } from './scheduler.ts';
 
 /** The lock that one execution of a step needs. The step's undo needs the same lock again. */
 export interface StepLock {
@@ -31,8 +31,8 @@ export interface HeldLock {
 export function* holdLock<C extends BlockContext>(
   context: C,
   lock: StepLock,
-  work: (holder: C, isReentered: boolean) => Task<Value>,
-): Task<Value> {
+  work: (holder: C, isReentered: boolean) => Coroutine<Value>,
+): Coroutine<Value> {
   const { machine, locks } = context;
   const task = machine.scheduler.waker;
   const outer = locks.findLast((held) => held.lock.name === lock.name);
@@ -58,7 +58,7 @@ export function* holdLock<C extends BlockContext>(
   }
 }
 
-function* enterUnqueued({ unqueued }: HeldLock, work: Task<Value>): Task<Value> {
+function* enterUnqueued({ unqueued }: HeldLock, work: Coroutine<Value>): Coroutine<Value> {
   unqueued.count++;
   try {
     return yield* work;
@@ -68,7 +68,7 @@ function* enterUnqueued({ unqueued }: HeldLock, work: Task<Value>): Task<Value> 
 }
 
 /** The host does not know of tasks that entered under format 1, so after an upgrade new tasks wait for them here. */
-function* awaitUnqueued({ machine, cancelScope }: BlockContext, { unqueued }: HeldLock): Task<void> {
+function* awaitUnqueued({ machine, cancelScope }: BlockContext, { unqueued }: HeldLock): Coroutine<void> {
   cancelScope.throwIfStopped();
   const { waker } = machine.scheduler;
   const wake = (): void => {

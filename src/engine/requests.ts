@@ -5,7 +5,7 @@ import { Stopped, unwrapOutcome } from './exits.ts';
 import type { HostRequest, RequestAddress, RequestBody, RequestOf } from './host.ts';
 import { failureLocation, NOT_STARTED, type Outcome } from './outcome.ts';
 import type { StepSite } from './run-event.ts';
-import type { Stoppable, Task } from './scheduler.ts';
+import type { Coroutine, Stoppable } from './scheduler.ts';
 
 /** A timer in a cleanup survives a second cancellation if it is due within this many milliseconds. */
 const SHORT_DELAY = 60_000;
@@ -23,7 +23,7 @@ export function createRequest<B extends RequestBody>(
 }
 
 /** Opens a request and suspends until the host settles it. Throws `Stopped` if the cancel scope is stopped first. */
-export function* sendRequest({ machine, cancelScope }: BlockContext, request: HostRequest): Task<Outcome> {
+export function* sendRequest({ machine, cancelScope }: BlockContext, request: HostRequest): Coroutine<Outcome> {
   cancelScope.throwIfStopped();
   const waker = machine.scheduler.waker;
   const isWait = endsOnSecondCancel(request, machine.now);
@@ -75,13 +75,13 @@ export function* awaitTimer(
   context: StepContext,
   purpose: RequestOf<'timer'>['purpose'],
   duration: number,
-): Task<void> {
+): Coroutine<void> {
   const due = context.machine.now + duration;
   unwrapOutcome(yield* sendRequest(context, createRequest(context, purpose, { kind: 'timer', due, purpose })));
 }
 
 /** Sends a request that a person must answer. The enclosing timeouts are paused from `since` until the answer. */
-export function* awaitPerson(context: StepContext, request: HostRequest, since: number): Task<Value> {
+export function* awaitPerson(context: StepContext, request: HostRequest, since: number): Coroutine<Value> {
   for (const deadline of context.deadlines) deadline.pause(since);
   try {
     return unwrapOutcome(yield* sendRequest(context, request));

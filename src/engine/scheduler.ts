@@ -2,7 +2,7 @@
 import { Stopped } from './exits.ts';
 
 /** A coroutine. It yields only in order to suspend until something calls its `Waker`. */
-export type Task<T> = Generator<void, T, unknown>;
+export type Coroutine<T> = Generator<void, T, unknown>;
 
 /** Continues a suspended task, either with a value or by throwing inside it. */
 export interface Waker {
@@ -24,7 +24,7 @@ export class Scheduler {
     return this.#running;
   }
 
-  spawn(task: Task<void>): void {
+  spawn(task: Coroutine<void>): void {
     const waker: Waker = {
       resume: (value) => this.#enqueue(waker, () => task.next(value)),
       raise: (thrown) => this.#enqueue(waker, () => task.throw(thrown)),

@@ -2,7 +2,7 @@
 import type { StepContext } from './context.ts';
 import { fail } from './exits.ts';
 import { awaitTimer } from './requests.ts';
-import type { Task } from './scheduler.ts';
+import type { Coroutine } from './scheduler.ts';
 
 /** How deeply steps may nest, including through calls. Each level uses some of the JavaScript stack. */
 const MAX_DEPTH = 250;
@@ -40,6 +40,6 @@ export function countStep(context: StepContext): boolean {
 }
 
 /** Returns control to the host for a moment, through a timer that is due at once. */
-export function pauseRun(context: StepContext): Task<void> {
+export function pauseRun(context: StepContext): Coroutine<void> {
   return awaitTimer(context, 'pause', 0);
 }

@@ -15,11 +15,11 @@ import {
 import { withLock } from './modifiers/guards.ts';
 import { forEachItem, type RepeatState, withRepeat } from './modifiers/loops.ts';
 import { withFallback, withRetry } from './modifiers/recovery.ts';
-import type { Task } from './scheduler.ts';
+import type { Coroutine } from './scheduler.ts';
 import { countStep, pauseRun } from './step-limits.ts';
 
 /** The rest of a step: the modifiers further in, and then the action. */
-type Inner = (context: StepContext, fromOuter?: FromOuter) => Task<Value>;
+type Inner = (context: StepContext, fromOuter?: FromOuter) => Coroutine<Value>;
 
 /** What one modifier passes to the next one in: `fallback` to `repeat`, and `retry` to the attempt. */
 interface FromOuter {
@@ -78,7 +78,7 @@ const runWithModifiers = Object.values(MODIFIERS).reduceRight<Inner>(
  * Runs a step through its modifiers and stores its result for later steps. `pathSuffix` tells apart the executions of
  * a step that its parent runs several times, such as `@2` for the second visit to a state.
  */
-export function* runStep(outer: BlockContext, step: Step, pathSuffix?: string): Task<Value> {
+export function* runStep(outer: BlockContext, step: Step, pathSuffix?: string): Coroutine<Value> {
   outer.cancelScope.throwIfStopped();
   const plain = createStepContext(outer, step);
   const context = pathSuffix ? iterationContext(plain, pathSuffix, outer.frame) : plain;
@@ -91,7 +91,7 @@ export function* runStep(outer: BlockContext, step: Step, pathSuffix?: string): 
   }
 }
 
-function* skip(context: StepContext): Task<Value> {
+function* skip(context: StepContext): Coroutine<Value> {
   if (countStep(context)) yield* pauseRun(context);
   emitEvent(context, { type: 'skipped' });
   return undefined;

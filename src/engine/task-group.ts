@@ -1,6 +1,6 @@
 import type { StepContext, StepWork } from './context.ts';
 import { asFailed, type Failed, Stopped } from './exits.ts';
-import type { Task, Waker } from './scheduler.ts';
+import type { Coroutine, Waker } from './scheduler.ts';
 import { CancelScope } from './scheduler.ts';
 
 /**
@@ -23,7 +23,7 @@ export class TaskGroup {
   }
 
   /** Suspends until all the tasks have ended, and throws the first failure if there was one. */
-  *join(): Task<void> {
+  *join(): Coroutine<void> {
     if (this.#running > 0) {
       this.#waiter = this.#context.machine.scheduler.waker;
       yield;
@@ -32,7 +32,7 @@ export class TaskGroup {
     if (this.#failed) throw this.#failed;
   }
 
-  *#runMember(work: StepWork): Task<void> {
+  *#runMember(work: StepWork): Coroutine<void> {
     try {
       yield* work(this.#context);
     } catch (thrown) {

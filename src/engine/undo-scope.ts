@@ -5,7 +5,7 @@ import type { BlockContext, StepWork } from './context.ts';
 import { asFailed, Failed } from './exits.ts';
 import { holdLock, type StepLock } from './locks.ts';
 import { type Failure, failureLocation } from './outcome.ts';
-import type { Task } from './scheduler.ts';
+import type { Coroutine } from './scheduler.ts';
 import { CancelScope } from './scheduler.ts';
 import type { WriteRecord } from './write-ledger.ts';
 
@@ -15,7 +15,7 @@ export interface RegisteredUndo {
   /** The locks that were held around the step, outermost first. */
   locks: StepLock[];
   /** `outer` is the context that the failure has propagated to. */
-  run(outer: BlockContext): Task<void>;
+  run(outer: BlockContext): Coroutine<void>;
 }
 
 /** The undos that were registered and the writes that were made inside one part of a run. */
@@ -28,7 +28,7 @@ export class UndoScope {
  * Runs work in a new undo scope. If the work fails, its undos run before the failure propagates. Otherwise they pass to
  * the enclosing scope.
  */
-export function* withUndoScope<C extends BlockContext>(context: C, work: StepWork<C>): Task<Value> {
+export function* withUndoScope<C extends BlockContext>(context: C, work: StepWork<C>): Coroutine<Value> {
   const undoScope = new UndoScope();
   try {
     return yield* work({ ...context, undoScope });
@@ -40,7 +40,7 @@ export function* withUndoScope<C extends BlockContext>(context: C, work: StepWor
   }
 }
 
-function* undoAll(context: BlockContext, undos: RegisteredUndo[], cause: Failed): Task<Failed> {
+function* undoAll(context: BlockContext, undos: RegisteredUndo[], cause: Failed): Coroutine<Failed> {
   if (undos.length === 0) return cause;
   const failures: Failure[] = [];
   undos.sort((a, b) => a.order - b.order);
@@ -58,7 +58,7 @@ function* undoWhile(
   undos: RegisteredUndo[],
   shouldContinue: (next: RegisteredUndo) => boolean,
   failures: Failure[],
-): Task<Value> {
+): Coroutine<Value> {
   const isMissing = (needed: StepLock): boolean => !context.locks.some(({ lock }) => lock === needed);
   for (let undo = undos.at(-1); undo && shouldContinue(undo); undo = undos.at(-1)) {
     const lock = context.machine.isFormat1 ? undefined : undo.locks.find(isMissing);

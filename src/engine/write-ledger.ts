@@ -6,7 +6,7 @@ import type { Block } from '../plan/step.ts';
 import type { BlockContext, StepContext, StepWork } from './context.ts';
 import type { Outcome } from './outcome.ts';
 import type { RunEvent, StepSite } from './run-event.ts';
-import type { Task } from './scheduler.ts';
+import type { Coroutine } from './scheduler.ts';
 
 /** A tool call with a side effect, and its outcome. All the attempts that make the same call share one record. */
 export class WriteRecord {
@@ -202,7 +202,7 @@ export function* withLedger<C extends BlockContext>(
   context: C,
   purpose: LedgerPurpose,
   work: StepWork<C & { ledger: WriteLedger }>,
-): Task<Value> {
+): Coroutine<Value> {
   const ledger = new WriteLedger(context.ledger, purpose);
   try {
     return yield* work({ ...context, ledger });

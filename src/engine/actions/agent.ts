@@ -10,17 +10,17 @@ import { emitEvent, evaluateExpr, evaluateText, type StepContext } from '../cont
 import { Failed, fail } from '../exits.ts';
 import type { Failure } from '../outcome.ts';
 import { awaitTimer, createRequest, sendRequest } from '../requests.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 import { countStep, pauseRun } from '../step-limits.ts';
 import { type WriteLedger, withLedger } from '../write-ledger.ts';
 
 /** Runs an agent turn by turn, until one of the model's answers is accepted. */
-export function runAgent(outer: StepContext, action: AgentAction): Task<Value> {
+export function runAgent(outer: StepContext, action: AgentAction): Coroutine<Value> {
   const purpose = { kind: 'agent', step: outer.site.address } as const;
   return withLedger(withOwnInput(outer, action), purpose, (context) => runTurns(context, action));
 }
 
-function* runTurns(context: StepContext & { ledger: WriteLedger }, action: AgentAction): Task<Value> {
+function* runTurns(context: StepContext & { ledger: WriteLedger }, action: AgentAction): Coroutine<Value> {
   const { model, options, maxTurns = Number.POSITIVE_INFINITY, maxTokens = Number.POSITIVE_INFINITY } = action;
   const toolset = toolsetOf(context.machine.plan, action);
   const { system, reminder, opening } = buildPrompt(context, action, toolset);
@@ -118,7 +118,7 @@ const FIRST_DELAY = 1_000;
 const LONGEST_DELAY = 3_600_000;
 
 /** Calls the model, and retries transient failures. The delays are timers of the run, so they survive a restart. */
-function* callModel(context: StepContext, request: ModelRequest): Task<Reply> {
+function* callModel(context: StepContext, request: ModelRequest): Coroutine<Reply> {
   for (let attempt = 1; ; attempt++) {
     const outcome = yield* sendRequest(context, createRequest(context, 'model', { kind: 'model', question: request }));
     if (!outcome.error) return outcome.value as Reply;

@@ -6,7 +6,7 @@ import type { ActionOf } from '../../plan/step.ts';
 import { checkInput, runRoutine } from '../block.ts';
 import { type Attempt, evaluateExpr, type StepContext } from '../context.ts';
 import type { Machine } from '../machine.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 import { callTool } from './tool.ts';
 
 /** The frame binding that holds the arguments from an agent's model. No expression can spell this name. */
@@ -32,7 +32,7 @@ export function runCall(
   context: StepContext,
   action: ActionOf<'call'>,
   { input = null, number }: Attempt,
-): Task<Value> {
+): Coroutine<Value> {
   const callee = findDefinition(context.machine, action.target);
   if (callee.kind === 'tool') return callTool(context, callee, input, number);
   const { address, path } = context.site;

@@ -2,21 +2,21 @@
 import { canonicalJson, type Value } from '../../expr/value.ts';
 import type { ActionOf, Step } from '../../plan/step.ts';
 import { emitEvent, evaluateBounded, evaluateCondition, type StepContext } from '../context.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 
-export function runSwitch(context: StepContext, { steps }: ActionOf<'switch'>): Task<Value> {
+export function runSwitch(context: StepContext, { steps }: ActionOf<'switch'>): Coroutine<Value> {
   return runArm(
     context,
     steps.find((arm) => !arm.disabled && (!arm.if || evaluateCondition(context, arm.if))),
   );
 }
 
-function* runArm(context: StepContext, arm: Step | undefined): Task<Value> {
+function* runArm(context: StepContext, arm: Step | undefined): Coroutine<Value> {
   emitEvent(context, { type: 'chose', arm: arm?.id ?? null });
   return arm && (yield* context.runStep(context, arm));
 }
 
-export function runSplit(context: StepContext, { steps, by }: ActionOf<'split'>): Task<Value> {
+export function runSplit(context: StepContext, { steps, by }: ActionOf<'split'>): Coroutine<Value> {
   const { machine, site } = context;
   const pinned = machine.host.pinnedArm?.(site);
   const subject = by ? evaluateBounded(context, by) : machine.run.id;

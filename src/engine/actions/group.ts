@@ -7,7 +7,7 @@ import { markCleanedUp, runCleanup } from '../cleanup.ts';
 import type { StepContext } from '../context.ts';
 import { asFailed, type Failed, Stopped } from '../exits.ts';
 import { errorValue } from '../modifiers/recovery.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 import { UndoScope, withUndoScope } from '../undo-scope.ts';
 import { markUndone } from '../write-ledger.ts';
 import { findDefinition } from './call.ts';
@@ -15,7 +15,7 @@ import { findDefinition } from './call.ts';
 const TIMED_OUT = { code: 'timeout', message: 'Timed out.' };
 
 /** Runs a group. The groups that the compiler generates for a skill get special handling: see `SKILL_ATTEMPT_ID`. */
-export function runGroup(context: StepContext, block: Block): Task<Value> {
+export function runGroup(context: StepContext, block: Block): Coroutine<Value> {
   const { frame, machine, definition } = context;
   switch (context.site.step.id) {
     case SKILL_STEPS_ID:
@@ -31,7 +31,7 @@ export function runGroup(context: StepContext, block: Block): Task<Value> {
   }
 }
 
-function* withRollback(outer: StepContext, work: Block, rollback: Step[]): Task<Value> {
+function* withRollback(outer: StepContext, work: Block, rollback: Step[]): Coroutine<Value> {
   const context = { ...outer, undoScope: new UndoScope() };
   const entry = context.ledger?.enterSkill(context.site, context.frame.name('input'));
   try {
@@ -51,7 +51,7 @@ function* withRollback(outer: StepContext, work: Block, rollback: Step[]): Task<
 }
 
 /** Runs a skill's rollback. If it fails, that counts as a failed undo, so nothing is retried afterwards. */
-function* rollBack(context: StepContext, steps: Step[], cause: Failed): Task<Failed> {
+function* rollBack(context: StepContext, steps: Step[], cause: Failed): Coroutine<Failed> {
   const isLate = cause instanceof Stopped && context.deadlines.some(({ expired }) => expired);
   const frame = context.frame.withBindings({ error: errorValue(isLate ? TIMED_OUT : cause.failure) });
   try {

@@ -4,7 +4,7 @@ import { assertNever, type Value } from '../../expr/value.ts';
 import type { ActionOf, StepAction } from '../../plan/step.ts';
 import { type Attempt, evaluateCondition, evaluateExpr, type StepContext } from '../context.ts';
 import { fail, Returned } from '../exits.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 import { runAgent } from './agent.ts';
 import { runCall } from './call.ts';
 import { runSplit, runSwitch } from './choice.ts';
@@ -14,7 +14,7 @@ import { runStates } from './states.ts';
 import { awaitApproval, awaitEvent, runSleep } from './waits.ts';
 
 /** Runs one attempt of the action of the step in `context`. */
-export function runAction(context: StepContext, attempt: Attempt): Task<Value> {
+export function runAction(context: StepContext, attempt: Attempt): Coroutine<Value> {
   const { action } = context.site.step;
   switch (action.kind) {
     case 'call':
@@ -73,7 +73,7 @@ export function gathersResults(action: StepAction): boolean {
 }
 
 // biome-ignore lint/correctness/useYield: the task has its result already, so it never suspends
-function* finishedTask(result: Value): Task<Value> {
+function* finishedTask(result: Value): Coroutine<Value> {
   return result;
 }
 

@@ -3,7 +3,7 @@ import type { Json, Value } from '../../expr/value.ts';
 import type { ActionOf, Step } from '../../plan/step.ts';
 import { type BranchState, joinBranches } from '../branch-state.ts';
 import type { StepContext } from '../context.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 import { TaskGroup } from '../task-group.ts';
 
 interface ParallelStep {
@@ -16,12 +16,12 @@ interface ParallelStep {
   result?: Value;
 }
 
-export function* runParallel(context: StepContext, { steps }: ActionOf<'parallel'>): Task<Value> {
+export function* runParallel(context: StepContext, { steps }: ActionOf<'parallel'>): Coroutine<Value> {
   const members = dependencyGraph(steps);
   const { state } = context.branch;
   const group = new TaskGroup(context);
   const start = (member: ParallelStep): void =>
-    group.start(function* (inner): Task<Value> {
+    group.start(function* (inner): Coroutine<Value> {
       const branch = { state: joinBranches(state, member.dependencyStates) };
       member.result = yield* inner.runStep({ ...inner, branch }, member.step);
       member.endState = branch.state;

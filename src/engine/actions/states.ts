@@ -5,9 +5,9 @@ import { flattenSteps, innerSteps } from '../../plan/walk.ts';
 import { type BranchState, withApprovalsOf } from '../branch-state.ts';
 import { emitEvent, evaluateCondition, type StepContext } from '../context.ts';
 import { fail } from '../exits.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 
-export function* runStates(context: StepContext, { steps, max }: ActionOf<'states'>): Task<Value> {
+export function* runStates(context: StepContext, { steps, max }: ActionOf<'states'>): Coroutine<Value> {
   let visits: Record<string, number> = Object.fromEntries(steps.map(({ id }) => [id, 0]));
   const nextVisit = (id: string): number => (visits[id] ?? 0) + 1;
   let previous: JsonObject | undefined;

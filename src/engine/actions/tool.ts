@@ -18,7 +18,7 @@ import {
 } from '../policy/authorize.ts';
 import { awaitPerson, createRequest, sendRequest } from '../requests.ts';
 import type { RunEvent } from '../run-event.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 import type { WriteRecord } from '../write-ledger.ts';
 
 interface PendingCall extends CallToAuthorize {
@@ -26,7 +26,7 @@ interface PendingCall extends CallToAuthorize {
 }
 
 /** Calls a tool through its own `retry`, the policies, its `lock` and its `rate`, outermost first. */
-export function callTool(context: StepContext, tool: Tool, input: Json, attempt: number): Task<Value> {
+export function callTool(context: StepContext, tool: Tool, input: Json, attempt: number): Coroutine<Value> {
   const { retry } = tool;
   const approved: string[] = [];
   if (!retry) return callOnce(context, { tool, input, attempt, approved });
@@ -37,7 +37,7 @@ export function callTool(context: StepContext, tool: Tool, input: Json, attempt:
   );
 }
 
-function* callOnce(context: StepContext, call: PendingCall): Task<Value> {
+function* callOnce(context: StepContext, call: PendingCall): Coroutine<Value> {
   const { tool, input } = call;
   const { machine, ledger, branch } = context;
   const write = tool.effect === 'read' ? undefined : ledger?.enter(context, tool.name, input);
@@ -83,7 +83,7 @@ export function failureAfterCall(context: StepContext, tool: Tool, thrown: unkno
 /**
  * Sends a call. It is sent again if it never started, or if a person approves it after a policy or a crash stopped it.
  */
-function* dispatch(context: StepContext, call: PendingCall, write: WriteRecord | undefined): Task<Value> {
+function* dispatch(context: StepContext, call: PendingCall, write: WriteRecord | undefined): Coroutine<Value> {
   const { tool, input } = call;
   for (;;) {
     if (tool.rate)
@@ -123,7 +123,7 @@ function* dispatch(context: StepContext, call: PendingCall, write: WriteRecord |
 }
 
 /** Sends one request, and stores its outcome in the write's record. */
-function* send(context: StepContext, call: PendingCall, write: WriteRecord | undefined): Task<Outcome> {
+function* send(context: StepContext, call: PendingCall, write: WriteRecord | undefined): Coroutine<Outcome> {
   const { tool } = call;
   const identity = write?.identity ?? context.site.path;
   context.cancelScope.throwIfStopped();

@@ -7,9 +7,9 @@ import { requireNoStaleWrite } from '../cleanup.ts';
 import { type Attempt, emitEvent, evaluateText, type StepContext } from '../context.ts';
 import { unwrapOutcome } from '../exits.ts';
 import { awaitPerson, awaitTimer, createRequest, sendRequest } from '../requests.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 
-export function* awaitApproval(context: StepContext, action: ActionOf<'approval'>, attempt: Attempt): Task<Value> {
+export function* awaitApproval(context: StepContext, action: ActionOf<'approval'>, attempt: Attempt): Coroutine<Value> {
   const { approvers, form } = action;
   const message = action.message ? evaluateText(context, action.message) : attempt.message;
   // The step's own timeout exists to limit this wait, so it is not paused like the enclosing ones.
@@ -21,7 +21,7 @@ export function* awaitApproval(context: StepContext, action: ActionOf<'approval'
   return decision;
 }
 
-export function* awaitEvent(context: StepContext, action: ActionOf<'wait'>, { message }: Attempt): Task<Value> {
+export function* awaitEvent(context: StepContext, action: ActionOf<'wait'>, { message }: Attempt): Coroutine<Value> {
   const events = action.events.map(({ event, key, schema }) => ({
     event,
     key: key ? evaluateText(context, key) : context.machine.run.id,
@@ -47,7 +47,7 @@ export function* awaitEvent(context: StepContext, action: ActionOf<'wait'>, { me
   return received;
 }
 
-export function* runSleep(context: StepContext, { duration }: ActionOf<'sleep'>): Task<Value> {
+export function* runSleep(context: StepContext, { duration }: ActionOf<'sleep'>): Coroutine<Value> {
   yield* awaitTimer(context, 'sleep', duration);
   return null;
 }

@@ -9,7 +9,7 @@ import { asFailed, fail } from '../exits.ts';
 import type { Host } from '../host.ts';
 import { isReportedToModel } from '../modifiers/recovery.ts';
 import type { Failure } from '../outcome.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 import { withUndoScope } from '../undo-scope.ts';
 import type { Reply } from './messages.ts';
 import { STOP_FUNCTION, STOP_PREFIX } from './toolset.ts';
@@ -50,7 +50,7 @@ export class AnswerReviewer {
     this.#action = action;
   }
 
-  *review(context: StepContext, text: string): Task<AnswerReview> {
+  *review(context: StepContext, text: string): Coroutine<AnswerReview> {
     const parsed = parseAnswer(context.machine.host, this.#action, text, context.machine.rounding);
     if (parsed.ok) return yield* this.#judge(context, parsed.value);
     if (this.#repairs++ >= this.#action.maxRepairs)
@@ -59,7 +59,7 @@ export class AnswerReviewer {
     return { feedback: `Your answer is invalid: ${parsed.problem}\nGive the whole answer again, mended.` };
   }
 
-  *#judge(context: StepContext, result: Json): Task<AnswerReview> {
+  *#judge(context: StepContext, result: Json): Coroutine<AnswerReview> {
     const judge = judgeOf(this.#action);
     if (!judge) return { accepted: result };
     const frame = context.frame.nested({ result });

@@ -5,7 +5,7 @@ import { INITIAL_BRANCH_STATE } from '../branch-state.ts';
 import { emitEvent, type StepContext } from '../context.ts';
 import { asFailed } from '../exits.ts';
 import { isReportedToModel } from '../modifiers/recovery.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 import { TaskGroup } from '../task-group.ts';
 import { withUndoScope } from '../undo-scope.ts';
 import type { WriteGenerations, WriteLedger } from '../write-ledger.ts';
@@ -36,7 +36,7 @@ export class ToolCallRunner {
   }
 
   /** Runs the calls of one turn: concurrently if all of them are reads, and otherwise in the order given. */
-  *runAll(context: StepContext, toolCalls: ToolCall[]): Task<AgentCallResult[]> {
+  *runAll(context: StepContext, toolCalls: ToolCall[]): Coroutine<AgentCallResult[]> {
     const results: AgentCallResult[] = [];
     const isRead = ({ name }: ToolCall): boolean => {
       const callee = this.#toolset.entries.get(name)?.callee;
@@ -46,7 +46,7 @@ export class ToolCallRunner {
     if (toolCalls.length > 1 && toolCalls.every(isRead)) {
       const group = new TaskGroup(context);
       for (const [index, toolCall] of toolCalls.entries()) {
-        group.start(function* (member): Task<Value> {
+        group.start(function* (member): Coroutine<Value> {
           results[index] = yield* runOne(member, toolCall);
           return undefined;
         });
@@ -56,7 +56,7 @@ export class ToolCallRunner {
     return results;
   }
 
-  *#runOne(context: StepContext, toolCall: ToolCall): Task<AgentCallResult> {
+  *#runOne(context: StepContext, toolCall: ToolCall): Coroutine<AgentCallResult> {
     const { id, name } = toolCall;
     const reject = (problem: string): AgentCallResult => {
       emitEvent(context, { type: 'unfit', name, problem });

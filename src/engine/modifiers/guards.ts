@@ -7,20 +7,20 @@ import { Deadline } from '../deadline.ts';
 import { Failed, Stopped } from '../exits.ts';
 import { holdLock } from '../locks.ts';
 import { createRequest } from '../requests.ts';
-import { CancelScope, type Task } from '../scheduler.ts';
+import { CancelScope, type Coroutine } from '../scheduler.ts';
 import { withUndoScope } from '../undo-scope.ts';
 
 /**
  * Runs work under a lock. A failure is undone before the lock is released, so the next holder never sees half-done
  * work.
  */
-export function withLock(context: StepContext, purpose: string, name: string, work: StepWork): Task<Value> {
+export function withLock(context: StepContext, purpose: string, name: string, work: StepWork): Coroutine<Value> {
   return holdLock(context, { name, site: context.site, purpose }, (holder, isReentered) =>
     isReentered ? work(holder) : withUndoScope(holder, work),
   );
 }
 
-export function* withTimeout(context: StepContext, duration: number, work: StepWork): Task<Value> {
+export function* withTimeout(context: StepContext, duration: number, work: StepWork): Coroutine<Value> {
   const { machine } = context;
   const cancelScope = new CancelScope(context.cancelScope);
   const timer = createRequest(context, 'timeout', { kind: 'timer', due: machine.now + duration, purpose: 'timeout' });

@@ -11,10 +11,14 @@ import {
   type StepWork,
 } from '../context.ts';
 import { fail } from '../exits.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 import { TaskGroup } from '../task-group.ts';
 
-export function* forEachItem(context: StepContext, { items, as, concurrency }: ForEach, work: StepWork): Task<Value> {
+export function* forEachItem(
+  context: StepContext,
+  { items, as, concurrency }: ForEach,
+  work: StepWork,
+): Coroutine<Value> {
   const list = evaluateExpr(context, items);
   if (!Array.isArray(list)) fail('expression', 'for_each needs a list.');
   const results: Json[] = list.map(() => null);
@@ -23,7 +27,7 @@ export function* forEachItem(context: StepContext, { items, as, concurrency }: F
   // The workers share one iterator, so each item is taken once.
   const remaining = list.entries();
 
-  function* worker(outer: StepContext): Task<Value> {
+  function* worker(outer: StepContext): Coroutine<Value> {
     for (const [index, item] of remaining) {
       outer.cancelScope.throwIfStopped();
       const itemContext = iterationContext(outer, `[${index}]`, outer.frame.nested({ index, [as]: item }));
@@ -59,7 +63,7 @@ export function* withRepeat(
   { max, until, from }: Repeat,
   rounds: RepeatState,
   work: StepWork,
-): Task<Value> {
+): Coroutine<Value> {
   // The key is set first, so that it hides the `previous` of an enclosing state even if `from` fails.
   rounds.previous = undefined;
   if (from) rounds.previous = evaluateExpr(context, from);

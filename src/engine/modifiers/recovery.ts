@@ -7,7 +7,7 @@ import { attributeFailure, emitEvent, type StepContext, type StepWork } from '..
 import { asFailed, type Failed, Stopped } from '../exits.ts';
 import type { Failure } from '../outcome.ts';
 import { awaitTimer } from '../requests.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 import { isOverStepLimit } from '../step-limits.ts';
 import { withUndoScope } from '../undo-scope.ts';
 import { withLedger } from '../write-ledger.ts';
@@ -17,11 +17,11 @@ import type { RepeatState } from './loops.ts';
 /** Caps the backoff, so that the due time is always a valid date. */
 const LONGEST_DELAY = 365 * 24 * 60 * 60 * 1000;
 
-type RunAttempt = (context: StepContext, number: number) => Task<Value>;
+type RunAttempt = (context: StepContext, number: number) => Coroutine<Value>;
 
 /** Runs attempts until one succeeds. A failed attempt is undone first, and the next one reuses its other writes. */
-export function withRetry(outer: StepContext, retry: Retry, attempt: RunAttempt): Task<Value> {
-  return withLedger(outer, { kind: 'retry', errors: retry.errors ?? [] }, function* (context): Task<Value> {
+export function withRetry(outer: StepContext, retry: Retry, attempt: RunAttempt): Coroutine<Value> {
+  return withLedger(outer, { kind: 'retry', errors: retry.errors ?? [] }, function* (context): Coroutine<Value> {
     const { state } = context.branch;
     let { frame } = context;
     for (let number = 1; ; number++) {
@@ -47,8 +47,13 @@ export function withRetry(outer: StepContext, retry: Retry, attempt: RunAttempt)
 }
 
 /** Runs work, and the fallback's step if the work fails. `rounds` lets that step read a `repeat`'s `previous`. */
-export function withFallback(outer: StepContext, fallback: Fallback, rounds: RepeatState, work: StepWork): Task<Value> {
-  return withLedger(outer, { kind: 'fallback', step: outer.site.address }, function* (context): Task<Value> {
+export function withFallback(
+  outer: StepContext,
+  fallback: Fallback,
+  rounds: RepeatState,
+  work: StepWork,
+): Coroutine<Value> {
+  return withLedger(outer, { kind: 'fallback', step: outer.site.address }, function* (context): Coroutine<Value> {
     const { state } = context.branch;
     try {
       return yield* withUndoScope<StepContext>(context, work);

@@ -7,13 +7,13 @@ import { flattenSteps } from '../../plan/walk.ts';
 import { runCleanup } from '../cleanup.ts';
 import type { BlockContext, Frame, StepContext, StepWork } from '../context.ts';
 import { Returned } from '../exits.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 import { UndoScope, withUndoScope } from '../undo-scope.ts';
 import { markUndone, type WriteRecord } from '../write-ledger.ts';
 
 /** Runs work, and registers the undo once the work has finished. */
-export function withUndo(context: StepContext, undo: Step, work: StepWork): Task<Value> {
-  return withUndoScope(context, function* (scoped): Task<Value> {
+export function withUndo(context: StepContext, undo: Step, work: StepWork): Coroutine<Value> {
+  return withUndoScope(context, function* (scoped): Coroutine<Value> {
     try {
       return registerUndo(scoped, undo, yield* work(scoped));
     } catch (thrown) {
@@ -47,7 +47,7 @@ function captureResults(frame: Frame, undo: Step): Frame {
   return copy;
 }
 
-function* runUndo(context: BlockContext, undo: Step, undone: WriteRecord[]): Task<void> {
+function* runUndo(context: BlockContext, undo: Step, undone: WriteRecord[]): Coroutine<void> {
   const undoScope = new UndoScope();
   yield* runCleanup({ ...context, undoScope }, false, (inner) =>
     withUndoScope(inner, (scoped) => scoped.runStep(scoped, undo)),

@@ -9,7 +9,7 @@ import type { RequestOf } from '../host.ts';
 import type { RunMetadata } from '../machine.ts';
 import type { Outcome } from '../outcome.ts';
 import { awaitPerson, createRequest } from '../requests.ts';
-import type { Task } from '../scheduler.ts';
+import type { Coroutine } from '../scheduler.ts';
 import { approvalKey, approversOfKey, evaluatePolicies, type PolicyResult, policiesForTool } from './evaluate.ts';
 
 const ALLOWED: PolicyResult = { policy: null, decision: 'allow' };
@@ -29,7 +29,7 @@ export function needsAuthorization({ machine, caller }: StepContext, tool: Tool)
 }
 
 /** Returns once the policies of the run's own release allow the call, and throws if they deny it. */
-export function* authorize(context: StepContext, call: CallToAuthorize): Task<void> {
+export function* authorize(context: StepContext, call: CallToAuthorize): Coroutine<void> {
   const { machine, caller } = context;
   const { tool, input } = call;
   const results = evaluatePolicies(
@@ -59,7 +59,7 @@ export function* enforcePolicyResult(
   context: StepContext,
   { tool, input, approved }: CallToAuthorize,
   result: PolicyResult,
-): Task<void> {
+): Coroutine<void> {
   const { policy, decision, approvers, reason } = result;
   if (decision === 'approve' && approved.includes(approvalKey(result))) return;
   emitEvent(context, { type: 'ruled', tool: tool.name, policy, decision, reason });
