@@ -8,20 +8,20 @@ import { clusterStats } from './client/stats.ts';
 import { openCluster } from './cluster/cluster.ts';
 import { requireActive } from './cluster/deployments.ts';
 
-/** A namespace of Temporal in the place of a state folder. */
+/** Opens a Temporal namespace, for the commands and the server to use in place of a state folder. */
 export async function openTemporal(address: string, options: ReleaseOptions): Promise<RemoteBackend> {
   const cluster = await openCluster(address, options);
-  const { line, deployments, releases } = cluster;
+  const { connection, deployments, releases } = cluster;
   return {
     runtime: withMasking(new TemporalRuntime(cluster), releases.planOf),
-    hasWorker: () => line.hasWorker(),
+    hasWorker: () => connection.hasWorker(),
     refresh: async () => requireActive(await deployments.active(0)),
-    active: () => requireActive(deployments.known),
+    active: () => requireActive(deployments.cached),
     planOf: async (release) => (await releases.load(release, 'plan')).plan,
     history: async (limit) => withRunCounts(await deployments.history(limit), await listClusterPinnedRuns(cluster)),
     pinned: () => listClusterPinnedRuns(cluster),
     stats: (window, signal) => clusterStats(cluster, window, signal),
-    deploy: (keep, how, isDry) => deployToCluster(cluster, keep, how, isDry),
+    deploy: (install, activation, isDry) => deployToCluster(cluster, install, activation, isDry),
     async moveTo(environment, actor) {
       const { release, commit } = requireActive(await deployments.active(0));
       await activateOnCluster(cluster, { release, commit }, await releases.load(release, 'plan'), {

@@ -1,3 +1,4 @@
+// Checks values against the size that Temporal allows for one payload.
 import { Refusal } from '../runtime/core/refusal.ts';
 import { MAX_VALUE_BYTES, TOO_LARGE_MESSAGE } from './protocol.ts';
 

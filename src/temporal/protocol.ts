@@ -1,4 +1,6 @@
-// What clients, workflows and activities say to each other. It is all kept in histories, so it may only be added to.
+// The messages between clients, workflows and activities. Temporal stores them in histories, so their names and
+// properties must never change, and may only be added to. Some stored names differ from those in the code: a "shelf" is
+// a blob, a "desk" is a coordinator, an "order" is a command, and "posted" is the published status.
 import type { RunMetadata } from '../engine/machine.ts';
 import type { Outcome } from '../engine/outcome.ts';
 import type { CallOrigin } from '../engine/policy/evaluate.ts';
@@ -12,17 +14,26 @@ import type { RunStatus } from '../runtime/core/runtime.ts';
 import type { WithReferences } from '../runtime/secrets/references.ts';
 
 export const TASK_QUEUE = 'tenon';
-/** Starts the id of a run's workflow. */
+/** The prefix of the id of a run's workflow. */
 export const RUN_PREFIX = 'tenon/run/';
-/** A busy worker must be able to replay a full history in this time, or its run could never go on. */
+/** A busy worker must be able to replay a full history in this time, or the run could never continue. */
 export const TASK_TIMEOUT = { first: 30_000, continued: 120_000 };
-/** In bytes of JSON. Temporal stops at 2 MiB a payload, and what goes with a value needs room too. */
+/**
+ * The largest value, in bytes of JSON. Temporal allows 2 MiB for a payload, and the fields around a value need space
+ * too.
+ */
 export const MAX_VALUE_BYTES = 2_000_000;
-/** A worker may begin a call on news of its run that is this old, so a cancellation waits this long before it returns. */
+/**
+ * A worker may start a call based on a status of its run that is this old, so a cancellation waits this long before it
+ * returns.
+ */
 export const STOP_DELAY = 1_000;
 export const TOO_LARGE_MESSAGE = 'is larger than 2 MB, the most that Temporal holds in one piece';
 
-/** Tenon's own workflow types, messages and activities. No step's address has a colon. */
+/**
+ * The names of Tenon's own workflow types, signals, updates and queries. They cannot clash with a step's address, which
+ * has no colon.
+ */
 export const BLOB_WORKFLOW = 'tenon:shelf';
 export const CRON_WORKFLOW = 'tenon:cron';
 export const MESSAGE_SIGNAL = 'tenon:news';
@@ -32,27 +43,36 @@ export const OPEN_CALLS_QUERY = 'tenon:calls';
 export const COORDINATOR_SIGNAL = 'tenon:tell';
 export const COORDINATOR_UPDATE = 'tenon:ask';
 
-/** The activities that are not calls. */
+/** The activities other than tool and model calls. */
 export interface Activities {
-  /** Null if the worker does not have the run at that token, and needs `past`. */
+  /**
+   * Feeds inputs to the interpreter. Returns null if the worker has not cached the run at the cursor's token, and needs
+   * `past`.
+   */
   'tenon:advance'(request: AdvanceRequest): Promise<AdvanceResponse | null>;
-  /** Gives the shelf's name. */
+  /** Stores journal entries in a blob, and returns the blob's name. */
   'tenon:shelve'(run: string, inputs: JournalEntry[]): Promise<string>;
+  /** Lets the blobs of a run that has ended expire. */
   'tenon:clear'(journal: RunJournal): Promise<void>;
+  /** Sends signals to coordinators. */
   'tenon:send'(letters: CoordinatorSignal[]): Promise<void>;
-  /** Says whether it is settled, or should be tried again. */
+  /** Fires a cron trigger. Returns false if it should be tried again. */
   'tenon:fire'(cron: string, wokenFor: number): Promise<boolean>;
+  /** Returns those of the runs whose workflows are no longer running. */
   'tenon:ended'(runs: string[]): Promise<string[]>;
 }
 
-/** What reaches a run. `to` is the ordinal of a request. */
+/** A message to a run. `to` is the ordinal of the request that it is about. */
 export type RunMessage =
   | { kind: 'start'; input: Json }
   | { kind: 'cancel'; by: string }
   | { kind: 'answer'; to: number; outcome: Outcome }
-  /** A lock is held, or a rate has no room before `until`. */
+  /** The request has to wait: the lock is held, or the rate limit allows no call before `until`. */
   | { kind: 'queued'; to: number; until?: number }
-  /** `choice` is the event's place in the wait's list. Null: none has come yet. */
+  /**
+   * Offers an event to a wait. `choice` is the event's index in the wait's list. `offer` is null if no event has been
+   * sent yet.
+   */
   | { kind: 'offer'; to: number; choice: number; offer: EventOffer | null };
 
 export interface EventOffer {
@@ -61,31 +81,31 @@ export interface EventOffer {
   sentAt: number;
 }
 
-/** All else about a run follows from these and its plan. */
+/** A message with its time of arrival. Everything else about a run follows from these inputs and its plan. */
 export type JournalInput = RunMessage & { at: number } & FormatMark;
 
-/** Stands for a call's answer that had no room in the history. */
+/** A call's answer that was too large for the history, and is stored in the blob that `shelf` names. */
 export interface BlobAnswer {
   kind: 'shelved';
   to: number;
   shelf: string;
 }
 
-/** An input as a journal has it. */
+/** An input as it is stored in a journal. */
 export type JournalEntry = (RunMessage | BlobAnswer) & { at: number } & FormatMark;
 
-/** The older inputs, which are kept apart from the run's history, then the rest. */
+/** A run's journal. `shelves` names the blobs that hold the older inputs, and `inputs` has the rest. */
 export interface RunJournal {
   shelves: string[];
-  /** How many inputs the shelves hold. */
+  /** How many inputs the blobs hold. */
   shelved: number;
   inputs: JournalEntry[];
 }
 
-/** The reply to the query for a journal's inputs from some place on. */
+/** The response to the journal query. `isCut` means that more inputs follow. */
 export type JournalPage = RunJournal & { isCut: boolean };
 
-/** What the interpreter wants of the workflow. */
+/** Something that the interpreter needs the run's workflow to do. */
 export type WorkflowCommand =
   | CallCommand
   | { do: 'time'; ordinal: number; due: number }
@@ -96,13 +116,14 @@ export type WorkflowCommand =
 export interface CallCommand {
   do: 'call';
   ordinal: number;
-  /** A tool's arguments, or the question for a model. */
+  /** A tool's arguments, or a model request. */
   input: unknown;
   errand: CallContext;
   repeatable: boolean;
   bytes: number;
 }
 
+/** What an activity needs to know to make a call, other than the input. */
 export interface CallContext {
   release: string;
   environment: string | null;
@@ -119,13 +140,15 @@ export interface CallContext {
   } & WithReferences;
 }
 
-/** Lets a call's activity give its result to the interpreter itself, if its worker has the run at that token. */
+/**
+ * Lets a call's activity feed its result to the interpreter directly, if its worker has cached the run at this token.
+ */
 export interface AdvanceShortcut {
   token: string;
   ordinal: number;
 }
 
-/** What the workflow adds to an errand as it starts the call. */
+/** What the workflow adds to a call's context when it starts the call. */
 export interface CallOptions {
   /** How many bytes the result may take in the history. */
   room: number;
@@ -133,37 +156,46 @@ export interface CallOptions {
   ordinal?: number;
 }
 
-/** `unbegun`: the worker has given the call back, and it is to be scheduled again. */
+/**
+ * The result of a call's activity. `unbegun` means that the worker did not start the call, which must be scheduled
+ * again.
+ */
 export type CallActivityResult = InlineAnswer | Pick<BlobAnswer, 'shelf'> | { unbegun: true };
 
-/** The calls that the workflow has been given and whose work is being stopped. Those that have not begun must not. */
+/**
+ * The calls that the workflow has been given and whose steps are being stopped. Those that have not started must not
+ * start.
+ */
 export interface StoppingCalls {
   calls: number[];
   isCancelled: boolean;
 }
 
-/** The reply to the query that a worker makes before it begins a call that has waited. */
+/** The response to the query that a worker makes before it starts a call that has been delayed. */
 export interface OpenCalls {
   open: number[];
   stopped?: StoppingCalls;
-  /** A cancellation has come, and `stopped` does not show it yet. */
+  /** True if a cancellation has arrived that `stopped` does not reflect yet. */
   isHearingCancel: boolean;
 }
 
 export interface InlineAnswer {
   outcome: Outcome;
-  /** It counts only if the run has had no other input meanwhile. */
+  /**
+   * The interpreter's response, if the activity used the shortcut. It is valid only if the run has had no other input
+   * meanwhile.
+   */
   ahead?: { at: number; progress: AdvanceResponse };
 }
 
-/** Where the workflow and the interpreter last agreed. It has the journal's format as of then. */
+/** The point at which the workflow and the interpreter were last in sync, with the journal's format at that point. */
 export interface ReplayCursor extends FormatMark {
   token: string;
-  /** Of all that the interpreter has asked. */
+  /** A hash of every request that the interpreter has made. */
   digest: number;
-  /** How many orders this execution of the workflow has had, calls aside. */
+  /** How many commands this execution of the workflow has received, not counting calls. */
   taken: number;
-  /** The ordinal of the last call that it has had. */
+  /** The ordinal of the last call that the workflow has received. */
   called: number;
 }
 
@@ -172,9 +204,9 @@ export interface AdvanceRequest {
   cursor: ReplayCursor | null;
   /** How many inputs came before this execution of the workflow. */
   base: number;
-  /** The first of this execution, which begins with no call and no timer. */
+  /** True for the first request of this execution, which begins with no calls and no timers. */
   isFirst: boolean;
-  /** Calls are handed over only as they can be made, since their arguments fill the history. */
+  /** Whether the workflow can start calls now. It gets them only then, since their arguments fill its history. */
   wantsCalls: boolean;
   past?: RunJournal;
   inputs: JournalEntry[];
@@ -184,17 +216,23 @@ export interface AdvanceResponse {
   cursor: ReplayCursor;
   orders: WorkflowCommand[];
   bytes: number;
-  /** There are further orders, calls aside. */
+  /** True if more commands are ready, not counting calls. */
   more: boolean;
   moreCalls: boolean;
-  /** It is no order, because a replay of an older history must count the same orders as then. */
+  /**
+   * This is not one of the commands, because replaying an older history must give the same number of commands as
+   * before.
+   */
   stopped?: StoppingCalls;
-  /** The places of the inputs that answered nothing open. */
+  /** The indexes of the inputs that were ignored because they answered no open request. */
   unheeded: number[];
   posted: PublishedStatus;
 }
 
-/** How a run stands, for whoever looks. Without `details` they are too large, and a replay gives them. */
+/**
+ * The status that a run publishes in its memo. `details` is left out when it is too large, and a replay then supplies
+ * it.
+ */
 export interface PublishedStatus {
   status: RunStatus;
   ended_at: number | null;
@@ -202,7 +240,10 @@ export interface PublishedStatus {
   timeline?: TimelineDigest;
 }
 
-/** Kept once a run's data holds a secret, so that a replay with a stand-in for it can tell whether it shows the same. */
+/**
+ * A hash of the timeline, kept once a run's data holds a secret. A replay with a placeholder for the secret uses it to
+ * check that it shows the same.
+ */
 export interface TimelineDigest {
   parts: number;
   digest: string;
@@ -214,15 +255,18 @@ export type RunMemo = { head: RunHead; inputDigest: string | null; posted: Publi
 export type RunWorkflowInput =
   { head: RunHead; input: Json } | { head: RunHead; shelves: string[]; shelved: number; cursor: ReplayCursor };
 
-/** Its result, or the details of its failure. */
+/** The result of a run's workflow, or the details of its failure. */
 export interface RunWorkflowResult {
   output?: Json;
-  /** Saves whoever waits for the end a look at the memo. */
+  /** The final status, which saves a client that waits for the result from reading the memo. */
   posted: PublishedStatus;
   journal: RunJournal;
 }
 
-/** A desk is a workflow that runs share: the locks, a tool's rate, the events of one name and key. */
+/**
+ * A coordinator is a workflow that runs share. There is one for all locks, one for each tool's rate limit, and one for
+ * each event name and key.
+ */
 export interface CoordinatorAddress {
   type: 'tenon:locks' | 'tenon:rate' | 'tenon:events';
   id: string;
@@ -233,6 +277,7 @@ export interface CoordinatorSignal {
   message: LockMessage | RateMessage | EventMessage;
 }
 
+/** Identifies the request of a run that a coordinator is to answer. */
 export interface Requester {
   run: string;
   ordinal: number;
@@ -254,7 +299,10 @@ export type EventMessage =
   | ({ kind: 'leave'; took?: number } & EventWaitRef)
   | ({ kind: 'unfit'; seq: number } & EventWaitRef)
   | { kind: 'look'; ids: string[] }
-  /** `checkedFor` is the wait that the data was found to fit. If another is first by now, the reply is that of `look`. */
+  /**
+   * Posts an event. `checkedFor` is the wait whose schema the data matched. If another wait is first by now, the
+   * response is that of `look`.
+   */
   | { kind: 'post'; ids: string[]; data: Json; bytes: number; checkedFor: EventWaitRef | null };
 
 export type EventReply =
@@ -262,7 +310,7 @@ export type EventReply =
   | { first: EventWaitRef | null }
   | { isFull: true };
 
-/** The argument of a workflow that wakes a worker for a cron trigger. `time` is absent if a schedule started it. */
+/** The argument of the workflow that fires a cron trigger. `time` is absent if a schedule started the workflow. */
 export interface CronWorkflowInput {
   cron: string;
   time?: number;

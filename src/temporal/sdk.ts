@@ -1,4 +1,4 @@
-// Temporal's packages are not bundled, and are installed only by those who use them.
+// Loads Temporal's packages on demand. They are not bundled, and only those who use Temporal install them.
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
@@ -19,7 +19,7 @@ interface WebpackConfig {
   resolve: { alias: Record<string, string> };
 }
 
-/** What is used of the worker's package, which is too large to install for its types alone. */
+/** The parts of the worker package that Tenon uses. The package is too large to install for its types alone. */
 interface WorkerSdk {
   DefaultLogger: new (level: 'WARN', write: (entry: SdkLog) => void) => object;
   Runtime: { install(options: { logger: object; shutdownSignals: []; telemetryOptions: object }): void };
@@ -41,7 +41,7 @@ interface Packages {
   workflow: never;
 }
 
-/** These come with the worker, which works only with its own copies. */
+/** These packages come with the worker package, which works only with its own copies. */
 const WORKER_DEPENDENCIES = ['activity', 'workflow'];
 const loaded: Partial<Packages> = {};
 
@@ -50,7 +50,7 @@ export function loadSdk<Name extends keyof Packages>(name: Name): Packages[Name]
   return loaded[name] as Packages[Name];
 }
 
-/** Beside Tenon, or else from the working folder. */
+/** Finds a package next to Tenon, or else from the working folder. */
 export function resolveSdkPath(name: keyof Packages): string {
   const origins = WORKER_DEPENDENCIES.includes(name)
     ? [resolveSdkPath('worker')]

@@ -1,7 +1,8 @@
+// The ids of the workflows that runs share.
 import { hash } from 'node:crypto';
 import type { CoordinatorAddress } from './protocol.ts';
 
-/** Users' text can be too long for a workflow's id, and may be sensitive. */
+/** Hashes text for use in a workflow id. Text from users can be too long for an id, and may be sensitive. */
 export function hashForId(...parts: (string | null)[]): string {
   return hash('sha256', JSON.stringify(parts)).slice(0, 32);
 }

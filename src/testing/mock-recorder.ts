@@ -48,7 +48,7 @@ export class MockRecorder {
     if (to) this.#answer(to.request, outcome, at);
     else if (this.#hasStarted) this.#cancellations.push(showDuration(Math.max(1, at - this.#start)));
     this.#hasStarted = true;
-    for (const event of reaction.notes as RunEvent[]) this.events.push(event);
+    for (const event of reaction.events as RunEvent[]) this.events.push(event);
     for (const change of reaction.changes) if (change.type === 'opened') this.#open(change.opened.request, at);
   }
 

@@ -46,7 +46,7 @@ const worker: CommandAction<Options> = async (
         { active: async () => requireActive(await cluster.deployments.active()), log: printMessage },
         true,
       );
-      const { namespace } = cluster.line;
+      const { namespace } = cluster.connection;
       const { commit, environment } = active;
       // The JSON is on one line, because the process keeps running and a reader cannot wait for the output to end.
       if (json) printLines([JSON.stringify({ namespace, release: active.release, commit, environment })]);

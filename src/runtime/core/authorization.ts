@@ -1,12 +1,16 @@
+// Who may decide a wait, and who may start a definition directly.
 import { parseActor } from '../../plan/actor.ts';
 import { CallGraph } from '../../plan/call-graph.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { refKey } from '../../plan/reference.ts';
+import type { ActionKind } from '../../plan/step.ts';
 import { allSteps } from '../../plan/walk.ts';
 import type { Actor, Wait } from './runtime.ts';
 
-/** Why this actor may not approve, or reject, a wait of a run that `starter` began. Undefined if they may. */
+/**
+ * Returns why the actor may not approve (or reject) a wait in a run that `starter` started, or undefined if they may.
+ */
 export function whyCannotDecide(
   actor: Actor,
   approves: boolean,
@@ -19,7 +23,7 @@ export function whyCannotDecide(
   if (actor.decides === false && !isOperator) return `${actor.name} may not decide waits.`;
   if (approves && actor.name === parseActor(starter).person)
     return `${actor.name} started this run, so someone else must approve it.`;
-  // An approval that names no role is open to all. To repeat a call that no role vouched for is not.
+  // Anyone may decide an approval that names no role. An interrupted call without roles needs the right `cancel`.
   if (isOperator || (approvers ? approvers.some((role) => actor.roles?.includes(role)) : !isInterrupted))
     return undefined;
   const roles = approvers?.join(', ');
@@ -36,6 +40,23 @@ export function needsHumanDecision({ kind }: { kind: string }): boolean {
   return kind === 'approval' || kind === 'interrupted';
 }
 
+/** Whether a step of each kind holds its run until a person or another system responds. */
+const WAITS_FOR_OUTSIDER: Record<ActionKind, boolean> = {
+  approval: true,
+  wait: true,
+  call: false,
+  agent: false,
+  value: false,
+  steps: false,
+  parallel: false,
+  switch: false,
+  split: false,
+  states: false,
+  sleep: false,
+  check: false,
+  return: false,
+};
+
 const callGraphs = new WeakMap<Plan, CallGraph>();
 
 export function callGraphOf(plan: Plan): CallGraph {
@@ -44,7 +65,11 @@ export function callGraphOf(plan: Plan): CallGraph {
   return graph;
 }
 
-/** Why this actor may not start the definition. Undefined if they may. */
+/**
+ * Returns why the actor may not start the definition, or undefined if they may. Starting a definition directly bypasses
+ * the approvals and checks that its callers put before it, so by default only an administrator may start one that has
+ * callers.
+ */
 export function whyCannotStart(plan: Plan, target: Definition, actor: Actor): string | undefined {
   if (actor.administrator) return undefined;
   const refused = `${actor.name} may not start the ${target.kind} ${target.name}`;
@@ -53,19 +78,20 @@ export function whyCannotStart(plan: Plan, target: Definition, actor: Actor): st
     return `${refused}. That needs ${[...target.starters.map((role) => `the role ${role}`), 'an administrator'].join(' or ')}.`;
   }
   if (callGraphOf(plan).callsTo(target).length === 0) return undefined;
-  // A skill's `when` invites a model to pick it, which must not take away what a caller waits for.
+  // A skill's `when` invites a model to pick it, but that must not bypass an approval or an event in one of its
+  // callers.
   if (target.kind === 'skill' && target.when && !isGuarded(plan, target)) return undefined;
   const remedy = target.kind === 'workflow' ? ', or one of the roles that it lists under `starters`' : '';
   return `${refused} on its own, because another definition calls it. That needs an administrator${remedy}.`;
 }
 
-/** Whether something that uses the skill names its starters, or waits for a person or an event outside the skill. */
+/** Whether a caller of the skill lists `starters`, or waits for a person or an event anywhere outside the skill. */
 function isGuarded(plan: Plan, skill: Definition): boolean {
   const graph = callGraphOf(plan);
   const callers = graph.callersOf(skill);
   const inside = new Set([skill, ...graph.calleesOf(skill)].map(refKey));
   const waits = (definition: Definition): boolean =>
-    allSteps(definition).some(({ action }) => action.kind === 'approval' || action.kind === 'wait');
+    allSteps(definition).some(({ action }) => WAITS_FOR_OUTSIDER[action.kind]);
   const find = (refs: typeof callers): Definition[] => refs.flatMap((ref) => plan.find(ref) ?? []);
   return (
     find(callers).some((one) => (one.kind === 'workflow' && one.starters) || waits(one)) ||

@@ -1,16 +1,16 @@
-// Moving many runs, for the commands and the server alike.
+// Applies an action, such as cancel or resume, to many runs. The commands and the server both use this.
 import { Refusal } from './refusal.ts';
 import type { Run, RunFilter, Runtime } from './runtime.ts';
 
 const BATCH_SIZE = 100;
 
-/** Oldest first. */
+/** Returns every run that matches one of the filters. The matches of each filter come oldest first. */
 export async function listAllRuns(runtime: Runtime, filters: RunFilter[]): Promise<Run[]> {
   const lists = filters.map((filter) => runtime.list({ ...filter, limit: Number.MAX_SAFE_INTEGER }));
   return (await Promise.all(lists)).flat().reverse();
 }
 
-/** The release is named by its id, or by a start of it. */
+/** Returns the running and waiting runs of a release, which is given by its id or by a prefix of the id. */
 export async function listUnfinishedRuns(runtime: Runtime, release: string): Promise<Run[]> {
   const runs = await listAllRuns(runtime, [
     { release, status: 'waiting' },
@@ -20,17 +20,20 @@ export async function listUnfinishedRuns(runtime: Runtime, release: string): Pro
   throw new Refusal('invalid', `Several releases begin with ${JSON.stringify(release)}. Give more of the id.`);
 }
 
-/** Takes each run through the moves in turn. One that cannot be moved does not hold back the others. */
+/**
+ * Applies the actions to each run in order. A run whose action fails does not hold back the others. `moved` has the
+ * runs for which every action succeeded, and `problems` has the error messages.
+ */
 export async function applyToRuns(
   runs: Run[],
-  ...moves: ((run: Run) => Promise<Run>)[]
+  ...actions: ((run: Run) => Promise<Run>)[]
 ): Promise<{ moved: Run[]; problems: string[] }> {
   const problems = new Set<string>();
   const moved: Run[] = [];
   for (let from = 0; from < runs.length; from += BATCH_SIZE) {
     let batch = runs.slice(from, from + BATCH_SIZE);
-    for (const move of moves) {
-      const results = await Promise.allSettled(batch.map(move));
+    for (const action of actions) {
+      const results = await Promise.allSettled(batch.map(action));
       for (const result of results) if (result.status === 'rejected') problems.add(result.reason.message);
       batch = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
     }

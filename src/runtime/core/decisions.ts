@@ -1,4 +1,4 @@
-// The rules for deciding a wait, whatever keeps the run.
+// The rules for approving or rejecting a wait, which are the same on every host.
 import type { Outcome } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import type { Plan } from '../../plan/plan.ts';
@@ -9,6 +9,7 @@ import type { Actor, Run, Wait, WaitDecision } from './runtime.ts';
 import type { TimelineEntry } from './timeline.ts';
 import { requireSchemaMatch, validateValue } from './validation.ts';
 
+/** An approval or a rejection whose comment and form data have been checked to be JSON. */
 export interface ValidDecision {
   approved: boolean;
   actor: Actor;
@@ -31,15 +32,18 @@ export function requireDecidable(id: string, kind: string): void {
     throw new Refusal('invalid', `The wait ${id} is of kind ${kind}, which no person decides.`);
 }
 
-/** The answer to the wait, if this actor may give it. */
+/**
+ * Returns the outcome that answers the wait. Throws if the actor may not decide it, or the data does not match its
+ * form.
+ */
 export function authorizeDecision(
-  verdict: ValidDecision,
+  decision: ValidDecision,
   starter: string,
   wait: Pick<Wait, 'kind' | 'approvers' | 'form'>,
 ): Outcome {
-  const forbidden = whyCannotDecide(verdict.actor, verdict.approved, starter, wait);
+  const forbidden = whyCannotDecide(decision.actor, decision.approved, starter, wait);
   if (forbidden) throw new Refusal('forbidden', forbidden);
-  return outcomeOf(verdict, wait.form as Schema | undefined);
+  return outcomeOf(decision, wait.form as Schema | undefined);
 }
 
 function outcomeOf({ approved, actor, comment, data }: ValidDecision, form: Schema | undefined): Outcome {
@@ -65,6 +69,10 @@ export function notAWaitError(run: Run): Refusal {
   return new Refusal('invalid', `${run.id} is a run, not a wait. ${describeOpenDecisions(run)}`);
 }
 
+/**
+ * Explains from the timeline why a wait cannot be decided: it was decided already, it was withdrawn, or it never
+ * existed.
+ */
 export function waitNotOpenError(run: Run, timeline: TimelineEntry[], id: string): Refusal {
   let wasOpened = false;
   for (const entry of timeline) {

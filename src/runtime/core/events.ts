@@ -1,3 +1,4 @@
+// Checks an event that is sent to a runtime against the `wait` steps that could receive it.
 import type { Json } from '../../expr/value.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Schema } from '../../plan/reference.ts';
@@ -11,7 +12,10 @@ import { requireSchemaMatch, validateValue } from './validation.ts';
 
 const awaitedByPlan = new WeakMap<Plan, AwaitedEvent[]>();
 
-/** `waiting` is the schema of the wait that it goes to. An early event is refused only if it fits none of the plan's. */
+/**
+ * Throws if the event's data has the wrong shape. `waiting` is the schema of the wait that will receive the event. If
+ * no run waits yet, the data must match at least one of the plan's waits for that event.
+ */
 export function requireEventSchemaMatch(plan: Plan, event: string, data: Json, waiting: Schema | undefined): void {
   const schemas = waiting === undefined ? eventSchemas(plan, event) : [waiting];
   const schema = schemas.find((each) => validateWithDefaults(each, data).ok) ?? schemas[0] ?? true;
@@ -22,7 +26,10 @@ export function validateEventData(plan: Plan, sent: SentEvent): Json {
   return validateValue(plan, "The event's data", sent.data ?? null);
 }
 
-/** The plan to judge an early event by. One that no step waits for is a slip, and would be kept for ever. */
+/**
+ * Returns the plan to check an event against when no run waits for it yet. An event that no step waits for is refused,
+ * because it is most likely a typo and would be stored forever.
+ */
 export function findPlanAwaiting(plans: Iterable<Plan>, sent: SentEvent): Plan {
   const seen: Plan[] = [];
   for (const plan of plans) {

@@ -1,4 +1,4 @@
-// What `open()` gives. This file is the first part of each release's declarations, so it imports nothing.
+// The public types of what `open()` returns. Each release's declarations begin with this file, so it imports nothing.
 
 export type Kind = 'tool' | 'skill' | 'workflow' | 'agent';
 export type Status = 'running' | 'waiting' | 'completed' | 'failed' | 'cancelled';
@@ -7,7 +7,7 @@ export interface OpenOptions<Environment extends string = string> {
   state?: string;
   /** The environment of new runs. */
   env?: Environment;
-  /** Gets what tools print, in place of standard error. */
+  /** Receives what tools print, in place of standard error. */
   log?(entry: { run?: string; tool?: string; text: string }): void;
   /** Masks nothing in timelines, lists and logs. */
   reveal?: boolean;
@@ -22,20 +22,20 @@ export interface Actor {
 }
 
 export interface ActingOptions {
-  /** On whose behalf. Without it, the administrator acts. */
+  /** The person on whose behalf the method acts. The default is the administrator. */
   actor?: Actor;
 }
 
 export interface RunOptions<Environment extends string = string> extends ActingOptions {
   kind?: Kind;
-  /** Names the piece of work: one key has one run. */
+  /** An idempotency key. Starting again with the same key returns the same run. */
   key?: string;
   env?: Environment;
 }
 
 export interface DecisionOptions extends ActingOptions {
   comment?: string;
-  /** For the approval's form. */
+  /** The values for the approval's form. */
   data?: unknown;
 }
 
@@ -46,7 +46,7 @@ export interface RunFacts {
   key: string | null;
   error: { code: string; message: string; step?: string; path?: string; data?: unknown } | null;
   waiting: Wait[];
-  /** The calls that were cut off or timed out, and may have had their effect. */
+  /** The calls that were interrupted or timed out, and may have had their effect. */
   uncertain: { step: string; path: string; tool: string }[];
   release: string;
   commit: string | null;
@@ -62,7 +62,7 @@ export interface Run extends RunFacts {
   output: unknown;
 }
 
-/** It has its output only once `status` is known to be `completed`. */
+/** A run whose `output` is typed once `status` has been narrowed to `completed`. */
 export type RunOf<Output> = RunFacts &
   (
     | { status: 'completed'; output: Output extends undefined ? null : Output }
@@ -85,7 +85,7 @@ export interface Wait {
   input?: unknown;
 }
 
-/** Each `type` has further fields of its own. */
+/** An entry of a run's timeline. Each `type` has further fields of its own. */
 export interface Entry {
   type: string;
   at: string;
@@ -100,16 +100,18 @@ export interface Filter {
   key?: string;
   release?: string;
   actor?: string;
-  /** Only those with an open wait that this actor may approve. */
+  /** Selects the runs with an open wait that this actor may approve. */
   approver?: Actor;
-  /** Only those that `resume` would take up. */
+  /** Selects the runs that `resume` would continue. */
   due?: boolean;
-  /** The last run of the page before. */
+  /** The id of the last run on the previous page. */
   before?: string;
   limit?: number;
 }
 
-/** The methods as they are for any name and any input. One that moves a run resolves when the run ends or waits. */
+/**
+ * The library's methods, for any name and any input. A method that advances a run resolves when the run ends or waits.
+ */
 export interface Client {
   run(name: string, input?: unknown, options?: RunOptions): Promise<Run>;
   /** Resolves as soon as the start is on disk. */

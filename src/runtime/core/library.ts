@@ -4,15 +4,18 @@ import type { ActingOptions, Client, DecisionOptions, OpenOptions, RunOptions } 
 import type { Actor, Delivery, Run, RunFilter, Runtime, StartRequest, Viewer } from './runtime.ts';
 import type { TimelineEntry } from './timeline.ts';
 
-/** The run that the event went to or that its key names, if there is one. */
+/** The result of sending an event, with the run that received it or whose id is its key, if there is one. */
 export type SendResult = Pick<Delivery, 'delivery'> & (Run | { id: null });
 
-/** A process that owns the run takes it from here. We give it this long, so that a quick end is reported. */
-const OTHER_OWNER_TIMEOUT = { elsewhere: 1_000 };
+/** If another process owns the run, that process continues it. Waiting this long lets a quick end still be reported. */
+const OTHER_OWNER_TIMEOUT = { otherOwner: 1_000 };
 
 export const administratorName = (): string => process.env.USER || process.env.USERNAME || 'administrator';
 
-/** What `open()` gives, and what the run commands do. A method that moves a run resolves when the run ends or waits. */
+/**
+ * The object that `open()` returns, which the run commands use too. A method that advances a run resolves when the run
+ * ends or waits.
+ */
 export class Library implements Client {
   readonly #runtime: Runtime;
   readonly #env: string | undefined;
@@ -55,36 +58,39 @@ export class Library implements Client {
   }
 
   async approve(wait: string, { comment, data, ...acting }: DecisionOptions = {}): Promise<Run> {
-    return this.#continue(await this.#runtime.approve(wait, { actor: this.#actor(acting), comment, data }), acting);
+    return this.#followBriefly(
+      await this.#runtime.approve(wait, { actor: this.#actor(acting), comment, data }),
+      acting,
+    );
   }
 
   async reject(wait: string, { comment, ...acting }: Omit<DecisionOptions, 'data'> = {}): Promise<Run> {
-    return this.#continue(await this.#runtime.reject(wait, { actor: this.#actor(acting), comment }), acting);
+    return this.#followBriefly(await this.#runtime.reject(wait, { actor: this.#actor(acting), comment }), acting);
   }
 
   async send(event: string, key: string, { data, id }: { data?: unknown; id?: string } = {}): Promise<SendResult> {
     const { delivery, run } = await this.#runtime.send({ event, key, data, id });
-    if (run !== null) return { ...(await this.#continue({ id: run })), delivery };
+    if (run !== null) return { ...(await this.#followBriefly({ id: run })), delivery };
     const named = await this.get(key).catch(() => undefined);
     return named?.id === key ? { ...named, delivery } : { id: null, delivery };
   }
 
   async cancel(run: string, acting: ActingOptions = {}): Promise<Run> {
-    return this.#continue(await this.#runtime.cancel(run, this.#actor(acting)), acting);
+    return this.#followBriefly(await this.#runtime.cancel(run, this.#actor(acting)), acting);
   }
 
   /** Cancels every unfinished run of a release. */
   async cancelRelease(release: string, acting: ActingOptions = {}): Promise<Run[]> {
     const runs = await listUnfinishedRuns(this.#runtime, release);
-    return this.#moveAll(runs, (id) => this.#runtime.cancel(id, this.#actor(acting)), acting);
+    return this.#applyToRuns(runs, (id) => this.#runtime.cancel(id, this.#actor(acting)), acting);
   }
 
-  /** One run, or every run that has work to do and no owner. */
+  /** Resumes one run, or every run that has work to do and no owner. */
   resume(run: string): Promise<Run>;
   resume(): Promise<Run[]>;
   async resume(run?: string): Promise<Run | Run[]> {
-    if (run !== undefined) return this.#continue(await this.#runtime.resume(run));
-    return this.#moveAll(await listAllRuns(this.#runtime, [{ due: true }]), (id) => this.#runtime.resume(id));
+    if (run !== undefined) return this.#followBriefly(await this.#runtime.resume(run));
+    return this.#applyToRuns(await listAllRuns(this.#runtime, [{ due: true }]), (id) => this.#runtime.resume(id));
   }
 
   close(options?: { grace?: number }): Promise<void> {
@@ -104,15 +110,15 @@ export class Library implements Client {
     return { reveal: this.#reveal, ...viewer, actor: this.#actor(viewer) };
   }
 
-  #continue({ id }: { id: string }, acting: ActingOptions = {}): Promise<Run> {
+  #followBriefly({ id }: { id: string }, acting: ActingOptions = {}): Promise<Run> {
     return this.#runtime.follow(id, OTHER_OWNER_TIMEOUT, this.#viewer(acting));
   }
 
-  async #moveAll(runs: Run[], move: (id: string) => Promise<Run>, acting: ActingOptions = {}): Promise<Run[]> {
+  async #applyToRuns(runs: Run[], action: (id: string) => Promise<Run>, acting: ActingOptions = {}): Promise<Run[]> {
     const { moved, problems } = await applyToRuns(
       runs,
-      ({ id }) => move(id),
-      (run) => this.#continue(run, acting),
+      ({ id }) => action(id),
+      (run) => this.#followBriefly(run, acting),
     );
     if (problems.length > 0) throw new UserError([...problems, `${moved.length} other runs were moved on.`].join('\n'));
     return moved;

@@ -1,6 +1,6 @@
 import { UserError } from '../../plan/user-error.ts';
 
-/** A request that was turned down and has changed nothing. */
+/** The error for a request that the runtime turned down. The request has changed nothing. */
 export class Refusal extends UserError {
   readonly reason: 'unknown' | 'invalid' | 'too-large' | 'forbidden' | 'conflict';
 
@@ -10,7 +10,7 @@ export class Refusal extends UserError {
   }
 }
 
-/** A start that came with a receipt, and whose work was begun before. */
+/** Thrown when a trigger starts a run that was started before. `run` is the id of the earlier run, if there is one. */
 export class DuplicateStart extends Refusal {
   readonly run: string | null;
 
@@ -20,7 +20,7 @@ export class DuplicateStart extends Refusal {
   }
 }
 
-/** The one run among those whose id begins with `prefix`. */
+/** Returns the only run whose id begins with `prefix`. Throws if there is none, or more than one. */
 export function requireSingleRun<R extends { id: string }>(prefix: string, [run, other]: R[]): R {
   if (!run) throw new Refusal('unknown', `There is no run ${JSON.stringify(prefix)}.`);
   if (other) throw new Refusal('invalid', `Several runs begin with ${prefix}, such as ${run.id} and ${other.id}.`);

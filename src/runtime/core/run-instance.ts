@@ -1,3 +1,4 @@
+// The part of running a run that the embedded host and Temporal share.
 import { Execution } from '../../engine/execution.ts';
 import type { Host, HostRequest, RequestOf } from '../../engine/host.ts';
 import type { RunMetadata } from '../../engine/machine.ts';
@@ -14,25 +15,27 @@ import type { Release } from './releases/release.ts';
 import type { RunHead } from './run-record.ts';
 import type { RecordedEvent } from './timeline.ts';
 
-/** After about so many milliseconds of computing, the process commits and sees to its requests. */
+/** A process computes for about this many milliseconds before it commits and serves other requests. */
 export const TIME_SLICE = 20;
 
-/** Marks the first entry of a journal that is not of format 1: the start, or a run's first input after an upgrade. */
+/**
+ * Marks the first journal entry in format 2: the start of a new run, or an older run's first input after an upgrade.
+ */
 export interface FormatMark {
   format?: 2;
 }
 
-/** In the journal, an input lists the calls that it withdrew before they began. */
+/** Lists, in a journal entry, the keys of the calls that the entry's input withdrew before they had started. */
 export interface UnstartedMark {
   unbegun?: string[];
 }
 
 export type RequestChange<Open> = { type: 'opened' | 'withdrawn'; opened: Open } | { type: 'unlocked'; key: string };
 
-/** What one input made the interpreter do. */
+/** What the interpreter did in response to one input. `digest` is a hash of the requests that it opened. */
 export interface InputEffects<Open> {
   changes: RequestChange<Open>[];
-  notes: RecordedEvent[];
+  events: RecordedEvent[];
   digest: number;
   unbegun?: string[];
 }
@@ -59,27 +62,29 @@ export abstract class RunInstance<
   readonly release: R;
   readonly target: Ref;
   readonly facts: RunMetadata;
-  /** As recorded. `facts` has the person behind an MCP client. */
+  /** The actor as it was recorded. For an MCP client, `facts.actor` is the person behind the client. */
   readonly actor: string;
   readonly environment: string | null;
   readonly vars: JsonObject;
   readonly execution: Execution;
   readonly secrets: RunSecrets;
   readonly requests = new Map<string, Open>();
-  /** The same requests by ordinal, apart, so that thousands of waits do not slow the work beside them. */
+  /**
+   * The open requests again, by ordinal. Work and waits are kept apart so that thousands of waits do not slow the work.
+   */
   readonly work = new Map<number, Open>();
   readonly waits = new Map<number, Open>();
   readonly conform = validateWithDefaults;
-  /** The calls whose work is being stopped, until the host has seen to them. */
-  stopped: Open[] = [];
+  /** The open calls whose step is being stopped. The host removes each one when it has dealt with it. */
+  stoppingCalls: Open[] = [];
   isCancelled = false;
-  /** The length of its journal. */
+  /** The number of inputs that the interpreter has been given, which is the length of the journal. */
   position = 0;
-  #opened = 0;
-  #unbegun: Set<string> | undefined;
-  /** The paths of the calls that have been put to a person as interrupted. */
+  #lastOrdinal = 0;
+  #unstarted: Set<string> | undefined;
+  /** The paths of the interrupted calls that a person has been asked to decide. */
   #interrupted: Set<string> | undefined;
-  #reaction: InputEffects<Open> = { changes: [], notes: [], digest: 0 };
+  #effects: InputEffects<Open> = { changes: [], events: [], digest: 0 };
 
   constructor(head: RunHead, release: R, input: Json) {
     const { plan } = release;
@@ -98,22 +103,25 @@ export abstract class RunInstance<
     };
     const target = { kind, name };
     this.target = target;
-    const setting = { plan, host: this, vars: this.vars, run: this.facts, now, isFormat1: true };
-    this.execution = new Execution({ ...setting, target, input, agent });
+    const options = { plan, host: this, vars: this.vars, run: this.facts, now, isFormat1: true };
+    this.execution = new Execution({ ...options, target, input, agent });
   }
 
-  /** As it may be stored and shown. */
+  /** How the run ended, with secrets removed so that it can be stored and shown. */
   get ending(): Ending | undefined {
     return this.secrets.scrubEnding(this.execution.ending);
   }
 
-  /** Gives the interpreter its next input: the start, then an answer or, without a key, a cancellation. */
+  /**
+   * Gives the interpreter its next input. The first input is the start. A later one is the answer to the request with
+   * that key, or a cancellation if the key is null.
+   */
   feed(
     key: string | null,
     outcome: Outcome & FormatMark & UnstartedMark & WithReferences,
     at: number,
   ): InputEffects<Open> {
-    this.#unbegun = outcome.unbegun && new Set(outcome.unbegun);
+    this.#unstarted = outcome.unbegun && new Set(outcome.unbegun);
     if (outcome.format) this.execution.upgrade();
     if (this.position++ === 0) this.execution.start();
     else if (key === null) {
@@ -124,56 +132,59 @@ export abstract class RunInstance<
       this.#close(key);
       this.execution.settle(key, real, at);
     }
-    const reaction = this.#reaction;
+    const effects = this.#effects;
     if (!this.secrets.isEmpty) {
-      for (const change of reaction.changes)
+      for (const change of effects.changes)
         if (change.type === 'opened') this.secrets.requireRealNames(change.opened.request);
     }
-    this.#reaction = { changes: [], notes: [], digest: 0 };
-    return reaction;
+    this.#effects = { changes: [], events: [], digest: 0 };
+    return effects;
   }
 
   isOpen(opened: Open): boolean {
     return this.requests.get(opened.request.key) === opened;
   }
 
-  /** A repeatable call is put to a person only if it keeps ending its process. */
+  /**
+   * Whether a person has retried this call after it kept crashing its process. That is the only reason why a person is
+   * asked about a repeatable call.
+   */
   wasSetAside({ tool, site }: RequestOf<'call'>): boolean {
     return this.#interrupted?.has(site.path) === true && isRepeatable(tool);
   }
 
-  open(asked: HostRequest): void {
-    const request = this.secrets.scrubRequest(asked);
+  open(original: HostRequest): void {
+    const request = this.secrets.scrubRequest(original);
     const due = request.kind === 'timer' ? request.due : undefined;
-    const opened = this.createOpenRequest(++this.#opened, request, due);
+    const opened = this.createOpenRequest(++this.#lastOrdinal, request, due);
     if (request.kind === 'interrupted') this.#interrupted = (this.#interrupted ?? new Set()).add(request.site.path);
     this.requests.set(request.key, opened);
     (isWorkRequest(request) ? this.work : this.waits).set(opened.ordinal, opened);
-    this.#reaction.changes.push({ type: 'opened', opened });
-    this.#reaction.digest = fnv1a(fnv1a(this.#reaction.digest, request.key), digestTextOf(request, this.secrets));
+    this.#effects.changes.push({ type: 'opened', opened });
+    this.#effects.digest = fnv1a(fnv1a(this.#effects.digest, request.key), digestTextOf(request, this.secrets));
   }
 
   withdraw(request: HostRequest): boolean {
     const opened = this.#close(request.key);
-    const isUnbegun = this.abortRequest(opened) || this.#unbegun?.has(request.key) === true;
-    this.#reaction.changes.push({ type: 'withdrawn', opened });
-    if (isUnbegun) {
-      this.#reaction.unbegun ??= [];
-      this.#reaction.unbegun.push(request.key);
+    const isUnstarted = this.abortRequest(opened) || this.#unstarted?.has(request.key) === true;
+    this.#effects.changes.push({ type: 'withdrawn', opened });
+    if (isUnstarted) {
+      this.#effects.unbegun ??= [];
+      this.#effects.unbegun.push(request.key);
     }
-    return isUnbegun;
+    return isUnstarted;
   }
 
   stopping({ key }: RequestOf<'call'>): void {
-    this.stopped.push(this.requests.get(key) as Open);
+    this.stoppingCalls.push(this.requests.get(key) as Open);
   }
 
   unlock({ key }: RequestOf<'lock'>): void {
-    this.#reaction.changes.push({ type: 'unlocked', key });
+    this.#effects.changes.push({ type: 'unlocked', key });
   }
 
-  emit(note: RecordedEvent): void {
-    this.#reaction.notes.push(this.secrets.scrubData(note));
+  emit(event: RecordedEvent): void {
+    this.#effects.events.push(this.secrets.scrubData(event));
   }
 
   protected abstract createOpenRequest(ordinal: number, request: HostRequest, due: number | undefined): Open;
@@ -189,26 +200,32 @@ export abstract class RunInstance<
   }
 }
 
-/** Whether this process answers the request by itself. Any other is a wait, answered through the store. */
+/**
+ * Whether the host answers the request by itself. Any other request is a wait, which a person or another run answers.
+ */
 export function isWorkRequest(request: HostRequest): request is RequestOf<'call' | 'model' | 'timer' | 'rate'> {
   return request.kind === 'call' || request.kind === 'model' || request.kind === 'timer' || request.kind === 'rate';
 }
 
-/** What a replay must ask again to the letter. Secrets are left out, since it may have only a stand-in for one. */
+/**
+ * The part of a request that a replay must repeat exactly. Secrets are left out, since a replay may have placeholders
+ * for them.
+ */
 function digestTextOf(request: HostRequest, { scrubber }: RunSecrets): string {
   if (request.kind === 'call') return request.tool.name + JSON.stringify(scrubber.json(request.input));
   return request.kind === 'lock' ? scrubber.text(request.name) : request.kind;
 }
 
-/** FNV-1a. It has to catch accidents, not attacks, and runs on every step. */
+/** The FNV-1a hash. It only has to catch accidents, not attacks, and it runs on every step. */
 function fnv1a(digest: number, text: string): number {
-  let folded = digest;
-  for (let at = 0; at < text.length; at++) folded = Math.imul(folded ^ text.charCodeAt(at), 0x01000193);
-  return folded;
+  let result = digest;
+  for (let at = 0; at < text.length; at++) result = Math.imul(result ^ text.charCodeAt(at), 0x01000193);
+  return result;
 }
 
+/** The longest wait for a retry or a rate limit, in milliseconds, during which a run still counts as running. */
 export const MAX_ACTIVE_WAIT = 60_000;
-/** How far off a timer may be for its run to stay at work. A timeout is no work by itself. */
+/** A run counts as running while it has a timer that is due within this many milliseconds. A timeout never counts. */
 const MAX_ACTIVE_DELAY = {
   sleep: 10_000,
   retry: MAX_ACTIVE_WAIT,

@@ -1,8 +1,9 @@
+// The parts of a run that every host stores, and the function that joins them into the `Run` that users see.
 import type { Ending } from '../../engine/outcome.ts';
 import type { Kind } from '../../plan/reference.ts';
 import type { Run } from './runtime.ts';
 
-/** What is fixed when a run starts. `key` and `actor` are JSON. */
+/** The fields that are fixed when a run starts. `key` and `actor` are JSON text, and `revision` is the commit. */
 export interface RunHead {
   id: string;
   kind: Kind;
@@ -15,7 +16,7 @@ export interface RunHead {
   started_at: number;
 }
 
-/** All of a run that changes. */
+/** The fields of a run that change while it runs. */
 export interface RunState extends Pick<Run, 'status' | 'waiting' | 'uncertain' | 'tokens'> {
   ending: Ending | null;
 }

@@ -1,3 +1,4 @@
+// The `Runtime` interface that both hosts implement, with the types of its requests and results.
 import type { TokenUsage } from '../../engine/agent/messages.ts';
 import type { Failure } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
@@ -6,53 +7,59 @@ import { Refusal } from './refusal.ts';
 import type { TimelineEntry } from './timeline.ts';
 
 /**
- * All that can be done with runs, whatever keeps them. A run is named by its id or by a start of it that is unique.
- * A method that changes something resolves once the change is on disk, and a `Refusal` has changed nothing.
- * A back end gives real values and takes no notice of a viewer; users get it only behind `withMasking`.
+ * Everything that can be done with runs, on any host. A run is named by its id or by a unique prefix of the id. A
+ * method that changes something resolves once the change is durable, and a method that throws a `Refusal` has changed
+ * nothing.
+ *
+ * A host's implementation returns unmasked values and ignores the viewer, so users only get it wrapped in
+ * `withMasking`.
  */
 export interface Runtime {
-  /** With a key that has a run already, gives that run. */
+  /** Starts a run. If a run already has the request's key, returns that run. */
   start(request: StartRequest): Promise<Run>;
-  /** `start`, then `follow`. */
+  /** Starts a run, and then follows it. */
   run(request: StartRequest): Promise<Run>;
-  /** Resolves when the run has ended or waits. Takes the run up if it has work to do and no owner. */
-  follow(run: string, patience?: FollowTimeouts, viewer?: Viewer): Promise<Run>;
+  /** Resolves when the run has ended or waits. Claims the run if it has work to do and no owner. */
+  follow(run: string, timeouts?: FollowTimeouts, viewer?: Viewer): Promise<Run>;
   get(run: string, viewer?: Viewer): Promise<Run>;
-  /** Newest first. */
+  /** Lists runs, newest first. */
   list(filter?: RunFilter, viewer?: Viewer): Promise<Run[]>;
   timeline(run: string, viewer?: Viewer): Promise<TimelineEntry[]>;
-  /** The timeline so far, then each new entry, until the run ends. */
+  /** Yields the timeline so far, and then each new entry until the run ends. */
   subscribe(run: string, signal?: AbortSignal, viewer?: Viewer): AsyncIterable<TimelineEntry>;
   approve(wait: string, decision: WaitDecision): Promise<Run>;
   reject(wait: string, decision: Omit<WaitDecision, 'data'>): Promise<Run>;
   send(event: SentEvent): Promise<Delivery>;
   cancel(run: string, actor: Actor): Promise<Run>;
-  /** Takes the run up if it has work to do and no owner. */
+  /** Claims the run if it has work to do and no owner. */
   resume(run: string, actor?: Actor): Promise<Run>;
   /**
-   * Lets the runs in this process go on until they end or wait. With `grace` it starts nothing more, and gives calls
-   * that may not be repeated so many milliseconds to finish.
+   * Lets the runs in this process continue until they end or wait. With `grace`, no new call starts, and calls that
+   * cannot be repeated get that many milliseconds to finish.
    */
   close(options?: { grace?: number }): Promise<void>;
 }
 
+/** The person or client on whose behalf a request is made. */
 export interface Actor {
   name: string;
   roles?: string[];
   administrator?: boolean;
-  /** False for one who may decide no wait, not even one that is open to any role. */
+  /** False if the actor may decide no wait, not even one that is open to any role. */
   decides?: boolean;
-  /** Has the right `cancel`, and so decides any interrupted call, whatever `decides` says. */
+  /** True if the actor has the right `cancel`, and so may decide any interrupted call regardless of `decides`. */
   cancels?: boolean;
 }
 
-/** Who looks at a run. Without one, all sensitive data is masked. */
+/** Who is looking at a run. Without a viewer, all sensitive data is masked. */
 export interface Viewer {
-  /** Gets the real output and error of the runs that they started, and the real waits that they may approve. */
+  /**
+   * This actor sees the unmasked output and error of the runs that they started, and the waits that they may approve.
+   */
   actor?: Actor;
   /** Masks the output and the error even for whoever started the run. */
   maskOutcome?: boolean;
-  /** Masks nothing. Only for the administrator. */
+  /** Turns masking off. Only the administrator may set this. */
   reveal?: boolean;
 }
 
@@ -64,17 +71,23 @@ export interface StartRequest {
   key?: string;
   environment?: string;
   actor: Actor;
-  /** Whose roles say whether it may start, if not the actor's: the person behind an MCP client, for example. */
+  /**
+   * The actor whose roles decide whether the run may start, if that is not `actor`. An example is the person behind an
+   * MCP client.
+   */
   authority?: Actor;
-  /** Names a trigger's firing. If it was seen before, or the key has its run already, the start throws `Duplicate`. */
+  /**
+   * Identifies one firing of a trigger. If it was seen before, or the key already has a run, the start throws
+   * `DuplicateStart`.
+   */
   receipt?: string;
 }
 
-/** In milliseconds. When one runs out, `follow` gives the run as it stands. */
+/** How long `follow` waits, in milliseconds. After that it returns the run in its current state. */
 export interface FollowTimeouts {
   timeout?: number;
-  /** For a run that another process is working on. */
-  elsewhere?: number;
+  /** The timeout that applies while another process is working on the run. */
+  otherOwner?: number;
 }
 
 export const RUN_STATUSES = ['running', 'waiting', 'completed', 'failed', 'cancelled'] as const;
@@ -93,9 +106,9 @@ export interface Run {
   output: Json;
   error: Failure | null;
   waiting: Wait[];
-  /** The calls that were cut off or timed out, and may have had their effect. */
+  /** The calls that were interrupted or timed out, and may have had their effect. */
   uncertain: { step: string; path: string; tool: string }[];
-  /** Over all its model turns so far. Left out if there were none. */
+  /** The total of all its model turns so far. It is absent if there were none. */
   tokens?: TokenUsage;
   release: string;
   commit: string | null;
@@ -103,12 +116,12 @@ export interface Run {
   actor: string;
   started_at: string;
   ended_at: string | null;
-  /** From then on it has no timeline, no output, and of an error only the code and the step. */
+  /** A pruned run has no timeline and no output, and its error keeps only the code and the step. */
   pruned_at: string | null;
 }
 
 export interface Wait extends WaitDetail {
-  /** Never used again, not even by a later attempt of the same step. */
+  /** The id is never reused, not even by a later attempt of the same step. */
   id: string;
   kind: 'approval' | 'event' | 'sleep' | 'lock' | 'interrupted';
   step: string;
@@ -117,7 +130,7 @@ export interface Wait extends WaitDetail {
 }
 
 export interface WaitDetail {
-  /** The step with its item, round and visit. */
+  /** The step's address, together with its `for_each` item, `repeat` round and state visit. */
   path: string;
   message?: string;
   approvers?: string[];
@@ -127,7 +140,7 @@ export interface WaitDetail {
   /** The earliest time at which a `timeout` ends an approval or a wait for an event. */
   deadline?: string;
   lock?: string;
-  /** The call that was cut off, or that a policy holds. */
+  /** The tool of a call that was interrupted, or that a policy holds for approval. */
   tool?: string;
   input?: Json;
   policy?: string | null;
@@ -135,11 +148,11 @@ export interface WaitDetail {
   rationale?: string | null;
 }
 
-/** What has become of a wait. While it is `closing`, its run has yet to record how it ended. */
+/** The status of a wait. It is `closing` when the wait is over but its run has not yet recorded how it ended. */
 export interface WaitOutcome {
   id: string;
   status: (typeof WAIT_STATUSES)[number];
-  /** Both are null unless a person has decided it. */
+  /** `by` and `comment` are null unless a person has decided the wait. */
   by: string | null;
   comment: string | null;
 }
@@ -150,15 +163,15 @@ export interface RunFilter {
   status?: RunStatus;
   name?: string;
   key?: string;
-  /** Its id, or a start of it. */
+  /** The release's id, or a prefix of the id. */
   release?: string;
-  /** Who started it. */
+  /** The name of the actor who started the run. */
   actor?: string;
-  /** Only those with an open wait that this actor may approve. */
+  /** Selects the runs with an open wait that this actor may approve. */
   approver?: Actor;
-  /** Only those that `resume` would take up. */
+  /** Selects the runs that `resume` would continue. */
   due?: boolean;
-  /** The last run of the page before. */
+  /** The id of the last run on the previous page. */
   before?: string;
   limit?: number;
 }
@@ -166,7 +179,7 @@ export interface RunFilter {
 export interface WaitDecision {
   actor: Actor;
   comment?: string;
-  /** For the approval's form. */
+  /** The values for the approval's form. */
   data?: unknown;
 }
 
@@ -174,25 +187,25 @@ export interface SentEvent {
   event: string;
   key: string;
   data?: unknown;
-  /** Among events of one name and key, those with one id count once. */
+  /** Deduplicates: of the events with the same name, key and id, only the first counts. */
   id?: string;
-  /** Names a trigger's firing. It counts once among all events and starts. */
+  /** Identifies one firing of a trigger. Each receipt counts once, across all events and starts. */
   receipt?: string;
 }
 
 export interface Delivery {
-  /** `kept`: nothing waits for it yet. */
+  /** `kept` means that no run waits for the event yet, so it was stored. */
   delivery: 'delivered' | 'kept' | 'duplicate';
-  /** The run that took it. */
+  /** The run that received the event. */
   run: string | null;
 }
 
-/** The requests that a runtime is serving. What they need stays open for each one that has begun. */
+/** Tracks the requests that a runtime is serving, so that closing the runtime can wait for them. */
 export class RequestTracker {
   readonly #pending = new Set<Promise<unknown>>();
   #isClosed = false;
 
-  async serve<T>(request: () => Promise<T>): Promise<T> {
+  async track<T>(request: () => Promise<T>): Promise<T> {
     if (this.#isClosed) throw new Refusal('conflict', 'The runtime is closed.');
     const pending = request();
     this.#pending.add(pending);
@@ -203,14 +216,14 @@ export class RequestTracker {
     }
   }
 
-  /** Refuses further requests, and resolves when the others are done. */
+  /** Refuses new requests, and resolves when those in progress are done. */
   async close(): Promise<void> {
     this.#isClosed = true;
     await Promise.allSettled(this.#pending);
   }
 }
 
-/** A run's requests are numbered as they are opened, and a replay gives each the same number again. */
+/** A wait's id is its run's id and its request's ordinal, which a replay reproduces. */
 export function waitId(run: string, ordinal: number): string {
   return `${run}.${ordinal}`;
 }

@@ -1,11 +1,13 @@
+// A thin wrapper over SQLite, which comes from Node itself or from an addon. The run store and release snapshots use
+// it.
 import { UserError } from '../../plan/user-error.ts';
 
-/** Only what both drivers bind alike. Text from users is stored as JSON, since they differ on NUL. */
+/** The values that Node's SQLite and the addon bind alike. They differ on NUL, so text from users is stored as JSON. */
 export type SqlValue = string | number | null;
 
 interface Statement {
-  run(...cells: SqlValue[]): { changes: number; lastInsertRowid: number };
-  all(...cells: SqlValue[]): unknown[];
+  run(...params: SqlValue[]): { changes: number; lastInsertRowid: number };
+  all(...params: SqlValue[]): unknown[];
 }
 
 interface SqliteConnection {
@@ -20,16 +22,16 @@ interface SqliteModule {
 
 /** Two copies of SQLite in one process would release each other's file locks, so all releases share the first. */
 const shared = globalThis as { [key: symbol]: SqliteModule | undefined };
-const DRIVER = Symbol.for('tenon.sqlite');
+const SQLITE_MODULE = Symbol.for('tenon.sqlite');
 
-/** Takes Node's own SQLite, or else the addon at the path given. */
+/** Loads Node's own SQLite, or else the addon at the given path. */
 export function loadSqlite(addon: () => string): void {
-  shared[DRIVER] ??= builtIn() ?? loadAddon(addon());
+  shared[SQLITE_MODULE] ??= builtIn() ?? loadAddon(addon());
 }
 
 function builtIn(): SqliteModule | undefined {
   const { emitWarning } = process;
-  // Loading it warns that it is experimental.
+  // Loading the module would warn that it is experimental.
   process.emitWarning = () => {};
   try {
     return process.getBuiltinModule('node:sqlite') as SqliteModule | undefined;
@@ -61,29 +63,29 @@ export class Database {
   readonly #statements = new Map<string, Statement>();
 
   constructor(path: string, { readOnly = false } = {}) {
-    this.#connection = new (shared[DRIVER] as SqliteModule).DatabaseSync(path, { readOnly });
+    this.#connection = new (shared[SQLITE_MODULE] as SqliteModule).DatabaseSync(path, { readOnly });
   }
 
   exec(sql: string): void {
     this.#connection.exec(sql);
   }
 
-  run(sql: string, ...cells: SqlValue[]): ReturnType<Statement['run']> {
-    return this.#prepared(sql).run(...cells);
+  run(sql: string, ...params: SqlValue[]): ReturnType<Statement['run']> {
+    return this.#prepared(sql).run(...params);
   }
 
-  /** For the statements of every step: the report that `run` gives costs more than they do. */
-  perform(sql: string, ...cells: SqlValue[]): void {
-    this.#prepared(sql).all(...cells);
+  /** Use this for the statements that every step runs. Building the result of `run` costs more than they do. */
+  runWithoutResult(sql: string, ...params: SqlValue[]): void {
+    this.#prepared(sql).all(...params);
   }
 
-  get<Row>(sql: string, ...cells: SqlValue[]): Row | undefined {
-    // `all` steps to the end, so no driver is left holding a read transaction open.
-    return this.all<Row>(sql, ...cells)[0];
+  get<Row>(sql: string, ...params: SqlValue[]): Row | undefined {
+    // `all` reads to the end, so the statement never leaves a read transaction open.
+    return this.all<Row>(sql, ...params)[0];
   }
 
-  all<Row>(sql: string, ...cells: SqlValue[]): Row[] {
-    return this.#prepared(sql).all(...cells) as Row[];
+  all<Row>(sql: string, ...params: SqlValue[]): Row[] {
+    return this.#prepared(sql).all(...params) as Row[];
   }
 
   close(): void {

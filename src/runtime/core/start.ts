@@ -1,3 +1,4 @@
+// The rules for starting a run, and for starting again with the same key, which are the same on every host.
 import { hash, randomUUID } from 'node:crypto';
 import { canonicalJson, type Json } from '../../expr/value.ts';
 import { parseActor } from '../../plan/actor.ts';
@@ -9,35 +10,40 @@ import type { RunHead } from './run-record.ts';
 import type { StartRequest } from './runtime.ts';
 import { validateStart } from './validation.ts';
 
-/** What new runs begin on. */
+/** The release that new runs start on, and their default environment. */
 export interface StartDefaults extends ReleaseBuild {
   environment?: string | null;
 }
 
-export function prepareRun(origin: StartDefaults, plan: Plan, request: StartRequest): { head: RunHead; input: Json } {
+/** Validates a request to start a run, and returns the new run's fixed fields and its input. */
+export function prepareRun(defaults: StartDefaults, plan: Plan, request: StartRequest): { head: RunHead; input: Json } {
   const { target, input } = validateStart(plan, request);
   const head = {
     id: newRunId(),
     kind: target.kind,
     name: target.name,
     key: JSON.stringify(request.key) ?? null,
-    release: origin.release,
-    revision: origin.commit,
-    environment: request.environment ?? origin.environment ?? null,
+    release: defaults.release,
+    revision: defaults.commit,
+    environment: request.environment ?? defaults.environment ?? null,
     actor: JSON.stringify(request.actor.name),
     started_at: Date.now(),
   };
   return { head, input };
 }
 
-/** Being told whether a run has the same input would confirm a guess at what its masks hide. */
+/**
+ * Refuses to reuse someone else's key if the input is sensitive. Saying whether the input matches would confirm a guess
+ * at it.
+ */
 export function requireKeyUsable(plan: Plan, earlier: RunHead, { actor, authority = actor }: StartRequest): void {
-  const [starter, asker] = [JSON.parse(earlier.actor), actor.name].map((name) => parseActor(name).person);
-  if (authority.administrator || starter === asker || !isSensitive(sensitivityOf(plan).ofRun(earlier).input)) return;
+  const [starter, requester] = [JSON.parse(earlier.actor), actor.name].map((name) => parseActor(name).person);
+  if (authority.administrator || starter === requester || !isSensitive(sensitivityOf(plan).ofRun(earlier).input))
+    return;
   throw new Refusal('conflict', `The key ${earlier.key} belongs to run ${earlier.id}, which someone else started.`);
 }
 
-/** Throws, unless the run that has the key already is the answer to this request. */
+/** Throws unless the run that already has the key was started with the same input and environment. */
 export function requireSameRequest(earlier: RunHead, isSameInput: boolean, head: RunHead, request: StartRequest): void {
   if (!isSameInput || earlier.environment !== head.environment) {
     const difference = isSameInput ? 'is in another environment' : 'has other input';
@@ -46,13 +52,18 @@ export function requireSameRequest(earlier: RunHead, isSameInput: boolean, head:
   if (request.receipt !== undefined) throw new DuplicateStart(earlier.id);
 }
 
-/** Eighty random bits: short enough to type, and unique enough to make idempotency keys from. */
+/**
+ * A run's id has eighty random bits. That is short enough to type, and unique enough to derive idempotency keys from.
+ */
 function newRunId(): string {
   const uuid = randomUUID();
   return uuid.slice(0, 8) + uuid.slice(24);
 }
 
-/** What a pruned run keeps of its input, so that its key still tells the same work from other work. */
+/**
+ * A hash of a run's input. It outlives the input, so a later start with the same key can still be compared with a
+ * pruned run.
+ */
 export function inputDigest(run: string, input: Json): string {
   return hash('sha256', `${run}\n${canonicalJson(input)}`);
 }

@@ -3,10 +3,10 @@ import type { RunEvent, RunEventBody, StepSite } from '../../engine/run-event.ts
 import type { Json } from '../../expr/value.ts';
 import type { Wait } from './runtime.ts';
 
-/** One thing that happened in a run. `step` and `path` are empty for what concerns the run as a whole. */
+/** One thing that happened in a run. `step` and `path` are empty if it concerns the run as a whole. */
 export type TimelineEntry = { at: string; step: string; path: string; depth: number } & TimelineEvent;
 
-/** `clipped` says that the value was very large, and that only the start of its JSON text is kept. */
+/** The kinds of entry. `clipped` means that a value was very large, and only the start of its JSON text was kept. */
 export type TimelineEvent =
   | { type: 'began'; input: Json }
   | { type: 'cancelling'; by: string }
@@ -21,9 +21,9 @@ export type TimelineEvent =
   | Extract<RunEventBody, { type: 'replied' | 'unfit' | 'ruled' }>
   | { type: 'waiting'; wait: Wait }
   | { type: 'decided'; wait: string; approved: boolean; by: string; comment: string | null }
-  /** An event that came early does not fit the schema of this wait. */
+  /** An event that was sent before the wait began does not match the wait's schema. */
   | { type: 'ignored'; event: string; problem: string };
 
-/** The interpreter's notes, and those that the host adds. */
+/** An event to record in the timeline: one that the interpreter emitted, or one that the host adds about a wait. */
 export type RecordedEvent =
   RunEvent | ({ site: StepSite } & Extract<TimelineEvent, { type: 'waiting' | 'decided' | 'ignored' }>);

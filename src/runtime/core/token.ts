@@ -1,15 +1,18 @@
+// Access tokens for the server, and the rights that they grant.
 import type { Actor } from './runtime.ts';
 
 /** What a token may do beyond seeing, cancelling and resuming the runs that it started. */
 export const RIGHTS = ['read', 'start', 'decide', 'send', 'cancel', 'propose'] as const;
 export type Right = (typeof RIGHTS)[number];
 
-/** What a person needs. Sending events and cancelling reach into other people's runs, so they must be asked for. */
+/**
+ * The rights that a person needs. `send` and `cancel` affect other people's runs, so they must be granted explicitly.
+ */
 export const DEFAULT_RIGHTS: Right[] = ['read', 'start', 'decide'];
 
 export interface TokenGrant {
   name: string;
-  /** Matched against a wait's `approvers` and a workflow's `starters`. */
+  /** The roles are matched against a wait's `approvers` and a workflow's `starters`. */
   roles: string[];
   can: Right[];
   administrator: boolean;
@@ -20,10 +23,10 @@ export interface AccessToken extends TokenGrant {
   revoked_at: string | null;
 }
 
-/** Who holds TENON_TOKEN. */
+/** The grant of whoever holds the token in TENON_TOKEN. */
 export const ADMINISTRATOR: TokenGrant = { name: 'administrator', roles: [], can: [...RIGHTS], administrator: true };
 
-/** Either right opens the inbox: `cancel` decides interrupted calls. */
+/** Either right gives access to the inbox, because `cancel` allows deciding interrupted calls. */
 export const DECIDING_RIGHTS: Right[] = ['decide', 'cancel'];
 
 export function actorOfGrant({ name, roles, administrator, can }: TokenGrant): Actor {

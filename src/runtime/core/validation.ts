@@ -1,3 +1,4 @@
+// Checks what callers pass to a runtime. Each function throws a `Refusal` that says what is wrong.
 import type { Json } from '../../expr/value.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
@@ -34,19 +35,22 @@ export function validateEnvironment(plan: Plan, environment: string | undefined)
   }
 }
 
+/**
+ * Finds the definition to run. Without a kind, a workflow is preferred, and then the only definition with that name.
+ */
 export function findRunTarget(plan: Plan, name: string, kind: Kind | undefined): Definition {
-  const meant = plan.find({ kind: kind ?? 'workflow', name: String(name) });
-  if (meant) return meant;
+  const exact = plan.find({ kind: kind ?? 'workflow', name: String(name) });
+  if (exact) return exact;
   const [only, other] = kind ? [] : KINDS.flatMap((each) => plan.find({ kind: each, name: String(name) }) ?? []);
   if (only && other) throw new Refusal('invalid', `${name} is both a ${only.kind} and a ${other.kind}. Give the kind.`);
   if (only) return only;
   const names = plan.definitions().flatMap((each) => (each.kind === (kind ?? each.kind) ? each.name : []));
-  const near = suggest(String(name), names);
-  const hint = near ? ` Did you mean ${near}?` : '';
+  const suggestion = suggest(String(name), names);
+  const hint = suggestion ? ` Did you mean ${suggestion}?` : '';
   throw new Refusal('unknown', `There is no ${kind ?? 'workflow'} named ${JSON.stringify(name)}.${hint}`);
 }
 
-/** A private copy of a caller's value, as the journal will give it back. */
+/** Returns a copy of a caller's value, exactly as it will be read back from the journal. */
 export function validateValue(plan: Plan, what: string, value: unknown): Json {
   try {
     return JSON.parse(toJsonText(value, plan.settings.limits.valueBytes, what));
@@ -70,15 +74,15 @@ export function validateEventNames({ event, key, id }: SentEvent): void {
   if (id !== undefined) validateLabel("An event's id", id);
 }
 
-/** An empty key is most often a shell variable that nobody set. */
+/** An empty label is refused, because it most often comes from a shell variable that nobody set. */
 function validateLabel(what: string, label: unknown): void {
   if (typeof label === 'string' && label !== '' && label.length <= MAX_LABEL_LENGTH) return;
   throw new Refusal('invalid', `${what} must be text of 1 to ${MAX_LABEL_LENGTH} characters.`);
 }
 
-/** The value with its defaults filled in. */
-export function requireSchemaMatch(schema: Schema, value: Json, complaint: string): Json {
+/** Returns the value with the schema's defaults filled in. `context` begins the error message. */
+export function requireSchemaMatch(schema: Schema, value: Json, context: string): Json {
   const verdict = validateWithDefaults(schema, value);
   if (verdict.ok) return verdict.value;
-  throw new Refusal('invalid', `${complaint}: ${verdict.problem}`);
+  throw new Refusal('invalid', `${context}: ${verdict.problem}`);
 }

@@ -1,4 +1,4 @@
-// How an open request, and a decision on it, are shown to people.
+// Converts an open request to the `Wait` that users see, and a person's decision to a timeline event.
 import type { Outcome } from '../../engine/outcome.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import { isWorkRequest, type OpenRequest, type RunInstance } from './run-instance.ts';
@@ -19,7 +19,7 @@ export function toWaitDetail({ secrets }: RunInstance, opened: OpenRequest): Wai
 
 function unscrubbedDetail({ request, due }: OpenRequest): WaitDetail {
   const { path } = request.site;
-  const limit = 'deadline' in request && request.deadline !== undefined && { deadline: toIsoTime(request.deadline) };
+  const deadline = 'deadline' in request && request.deadline !== undefined && { deadline: toIsoTime(request.deadline) };
   switch (request.kind) {
     case 'approval':
       return {
@@ -28,7 +28,7 @@ function unscrubbedDetail({ request, due }: OpenRequest): WaitDetail {
         approvers: request.approvers,
         form: request.form,
         ...request.held,
-        ...limit,
+        ...deadline,
       };
     case 'interrupted':
       return {
@@ -39,7 +39,7 @@ function unscrubbedDetail({ request, due }: OpenRequest): WaitDetail {
         input: request.input,
       };
     case 'event':
-      return { path, message: request.message, events: request.events, ...limit };
+      return { path, message: request.message, events: request.events, ...deadline };
     case 'lock':
       return { path, lock: request.name };
     default:
@@ -47,7 +47,7 @@ function unscrubbedDetail({ request, due }: OpenRequest): WaitDetail {
   }
 }
 
-/** No later than the last moment that a date can hold. */
+/** Formats a time, clamped to the latest one that a `Date` can hold. */
 const toIsoTime = (due: number): string => new Date(Math.min(due, 8.64e15)).toISOString();
 
 export function decisionEvent(run: RunInstance, { request, ordinal }: OpenRequest, outcome: Outcome): RecordedEvent {

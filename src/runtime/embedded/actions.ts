@@ -1,3 +1,4 @@
+// The changes that starting a run, deciding a wait and sending an event make to the store.
 import type { Json } from '../../expr/value.ts';
 import type { Plan } from '../../plan/plan.ts';
 import {
@@ -18,8 +19,8 @@ import type { Store } from './store/store.ts';
 import { CANCELLATION } from './store/waits.ts';
 import { readRun, readTimeline } from './views.ts';
 
-/** Answers a wait for a person, once. Call it inside a transaction. */
-export function decideWait(store: Store, run: RunRow, ordinal: number | undefined, verdict: ValidDecision): void {
+/** Answers an approval or an interrupted call, unless it was decided already. Call this inside a transaction. */
+export function decideWait(store: Store, run: RunRow, ordinal: number | undefined, decision: ValidDecision): void {
   if (ordinal === undefined) throw notAWaitError(readRun(store, run));
   const id = waitId(run.id, ordinal);
   const wait = store.waits.get({ run: run.seq, ordinal });
@@ -31,24 +32,24 @@ export function decideWait(store: Store, run: RunRow, ordinal: number | undefine
   }
   store.waits.answer(
     wait,
-    authorizeDecision(verdict, JSON.parse(run.actor), { ...JSON.parse(wait.detail), kind: wait.kind }),
+    authorizeDecision(decision, JSON.parse(run.actor), { ...JSON.parse(wait.detail), kind: wait.kind }),
   );
 }
 
-/** Checks a request, and gives the work that starts its run or finds the one with its key. */
+/** Validates a request, and returns the work that starts its run or finds the earlier run with its key. */
 export function prepareStart(
   store: Store,
-  origin: StartDefaults,
+  defaults: StartDefaults,
   release: Release,
   request: StartRequest,
-): (turn: CommitBatch) => number {
-  const { head, input } = prepareRun(origin, release.plan, request);
-  return (turn) => {
+): (batch: CommitBatch) => number {
+  const { head, input } = prepareRun(defaults, release.plan, request);
+  return (batch) => {
     const seen = store.receipts.find(request.receipt);
     if (seen) throw new DuplicateStart(seen.run === null ? null : store.runs.get(seen.run).id);
     const earlier = head.key === null ? undefined : store.runs.withKey(head, head.key);
     if (!earlier) {
-      const seq = turn.start(head, release, input);
+      const seq = batch.start(head, release, input);
       store.receipts.add(request.receipt, seq);
       return seq;
     }
@@ -59,11 +60,12 @@ export function prepareStart(
   };
 }
 
-/** Hands an event to its wait, or keeps it. Call it inside a transaction. */
+/** Gives an event to the oldest wait for it, or stores it for a later wait. Call this inside a transaction. */
 export function deliverEvent(store: Store, plan: Plan, sent: SentEvent, data: Json): Delivery {
   const idOf = (run: number | null | undefined): string | null => (run ? store.runs.get(run).id : null);
   const earlier =
-    store.receipts.find(sent.receipt) ?? (sent.id === undefined ? undefined : store.events.sentBefore(sent, sent.id));
+    store.receipts.find(sent.receipt) ??
+    (sent.id === undefined ? undefined : store.events.findDuplicate(sent, sent.id));
   if (earlier) return { delivery: 'duplicate', run: idOf(earlier.run) };
 
   const listener = store.events.listenerOf(sent);

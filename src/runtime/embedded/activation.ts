@@ -1,3 +1,4 @@
+// Changes and reads a state folder's active release.
 import { Refusal } from '../core/refusal.ts';
 import {
   type ActivationOptions,
@@ -23,46 +24,49 @@ export interface ActivationResult {
   deployment: Deployment;
   previous: Deployment | undefined;
   release: Release;
-  /** False if that release, commit and environment were active already. */
+  /** False if the same release, commit and environment were active already. */
   changed: boolean;
 }
 
-/** Makes a release the active one, in one commit that is on disk when this resolves. If it throws, nothing has changed. */
+/**
+ * Makes a release the active one, in one commit that is on disk when this resolves. If this throws, nothing has
+ * changed.
+ */
 export async function activate(
   store: Store,
   releases: ReleaseCache,
-  keep: ReleaseInstaller,
-  how: ActivationOptions,
+  install: ReleaseInstaller,
+  options: ActivationOptions,
 ): Promise<ActivationResult> {
-  const { build, letGo } = await holdRelease(store, keep);
+  const { build, unlock } = await holdRelease(store, install);
   try {
     const release = await smokeTestRelease(releases, build.release);
     const activated = store.transaction((): ActivationResult => {
       const [previous] = store.deployments.history(1);
-      const wanted = { ...build, environment: environmentAfter(previous, how) };
+      const wanted = { ...build, environment: environmentAfter(previous, options) };
       validateEnvironment(release.plan, wanted.environment ?? undefined);
       const changed = !isDeployed(previous, wanted);
-      if (previous && !changed && !isNewToServer(store, how.via, wanted)) {
+      if (previous && !changed && !isNewToServer(store, options.via, wanted)) {
         return { deployment: previous, previous, changed, release };
       }
-      const deployment = store.deployments.add({ ...how, ...wanted }, release.plan.settings);
+      const deployment = store.deployments.add({ ...options, ...wanted }, release.plan.settings);
       return { deployment, previous, changed, release };
     });
     store.sync();
-    await store.lease.mailRead();
+    await store.lease.untilOwnersNotified();
     return activated;
   } finally {
-    letGo();
+    unlock();
     tryCollectReleases(store);
   }
 }
 
-/** A server that restarts looks up what it last activated, so that is recorded even if it was active already. */
+/** A server that restarts looks up what it last activated, so its activation is recorded even if it changes nothing. */
 function isNewToServer({ deployments }: Store, via: DeploymentSource, wanted: DeploymentTarget): boolean {
   return (via === 'serve' || via === 'follow') && !isDeployed(deployments.history(1, via)[0], wanted);
 }
 
-/** The active release as the store has it at this moment. */
+/** Loads the release that is active at this moment. */
 export function loadActiveRelease(
   store: Store,
   releases: ReleaseCache,
@@ -73,13 +77,13 @@ export function loadActiveRelease(
     try {
       return { active, release: releases.get(active.release) };
     } catch (error) {
-      // Another process may have replaced and collected it meanwhile.
+      // Another process may have replaced and removed the release in the meantime.
       if (store.deployments.active() === active) throw error;
     }
   }
 }
 
-/** What is and was active, newest first. */
+/** Lists the current and earlier deployments, newest first. */
 export function releaseHistory(
   store: Store,
   limit: number,

@@ -1,3 +1,4 @@
+// The entry points of the embedded host. Each opens a state folder, and creates it if it does not exist.
 import { resolve } from 'node:path';
 import type { Plan } from '../../plan/plan.ts';
 import type { ActivationOptions } from '../core/releases/deployment.ts';
@@ -16,7 +17,7 @@ import { Store } from './store/store.ts';
 
 export interface EmbeddedOptions extends ReleaseOptions {
   state: string;
-  /** Keeps the release that new runs begin on. Without it, runs can be moved on but not started. */
+  /** Installs the release that new runs start on. Without it, runs can be continued but not started. */
   release?: ReleaseInstaller;
 }
 
@@ -25,17 +26,17 @@ export interface StateFolder {
   releases: ReleaseCache;
 }
 
-/** A state folder that a process serves. Closing the runtime closes it all. */
+/** A state folder that this process serves. Closing the runtime closes everything. */
 export interface ServedFolder extends StateFolder {
-  /** Starts runs on the active release, and takes up by itself those that are due or have lost their owner. */
+  /** Starts runs on the active release, and by itself claims the runs that are due or have lost their owner. */
   runtime: Runtime;
-  /** As it is at this moment, whichever process deployed it. Refuses if there is none. */
+  /** Returns the release that is active now, whichever process deployed it. Throws if there is none. */
   active(): ActiveDeployment & { plan: Plan };
   planOf(release: string): Plan;
-  activate(keep: ReleaseInstaller, how: ActivationOptions): Promise<ActivationResult>;
+  activate(install: ReleaseInstaller, options: ActivationOptions): Promise<ActivationResult>;
 }
 
-/** The runtime on a state folder, which is made if it is not there. */
+/** Opens a runtime for a command or for the library. */
 export function openEmbedded(options: EmbeddedOptions): Promise<Runtime> {
   return openFolder(options, async (folder) => {
     const hold = options.release && (await holdRelease(folder.store, options.release));
@@ -43,7 +44,7 @@ export function openEmbedded(options: EmbeddedOptions): Promise<Runtime> {
       if (hold) folder.releases.get(hold.build.release).tools.warm();
       return await createRuntime(folder, options, { hold });
     } catch (error) {
-      hold?.letGo();
+      hold?.unlock();
       throw error;
     }
   });
@@ -59,11 +60,11 @@ export function openServedFolder(options: Omit<EmbeddedOptions, 'release'>): Pro
       return { ...active, plan: release.plan };
     },
     planOf: (id) => releases.planOf(id),
-    activate: (keep, how) => activate(store, releases, keep, how),
+    activate: (install, activation) => activate(store, releases, install, activation),
   }));
 }
 
-/** For work on a state folder that moves no run. */
+/** Opens a state folder for work that advances no run, and closes it afterwards. */
 export function withFolder<T>(options: EmbeddedOptions, work: (folder: StateFolder) => Promise<T>): Promise<T> {
   return openFolder(options, async (folder) => {
     const result = await work(folder);
@@ -105,7 +106,7 @@ function closeFolder({ store, releases }: StateFolder): Promise<void> {
 
 export type TokenStore = Pick<Store, 'tokens' | 'transaction' | 'sync' | 'close'>;
 
-/** The tokens of a state folder, which is made if it is not there. They stay there whatever keeps the runs. */
+/** Opens the access tokens of a state folder. They are stored there even when the runs are on Temporal. */
 export function openTokens(state: string, addon: () => string): TokenStore {
   loadSqlite(addon);
   let store: Store | undefined;

@@ -1,3 +1,5 @@
+// The `prune` command's work: erases the data of old runs, and makes sure that no copy of it stays in the store's
+// files. "The log" here is SQLite's write-ahead log.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../plan/user-error.ts';
 import { collectPlans, collectReleases, heldReleases } from './release-cleanup.ts';
@@ -6,7 +8,7 @@ import type { Store } from './store/store.ts';
 
 /** Bounds how long one transaction holds up other processes, and how much log it needs. */
 const BATCH_BYTES = 512 * 1024;
-/** A store of this size is written anew in a moment. */
+/** A store of up to this size can be rewritten in a moment. */
 const SMALL_STORE = 16 * 1024 * 1024;
 const BATCH_PAGES = 2_000;
 const LOG_TRIES = 200;
@@ -15,26 +17,26 @@ const LOG_PAUSE = 50;
 export interface PruneResult {
   runs: number;
   events: number;
-  /** Whether the store was written anew. Otherwise its pages were cleared in place. */
+  /** Whether the store's file was rewritten. Otherwise its pages were cleared in place. */
   rewritten: boolean;
 }
 
-/** Erases the payloads of the runs that had ended by then, the events that nothing had claimed, and old receipts. */
+/** Erases the payloads of the runs that had ended by `until`, the events that no run had received, and old receipts. */
 export async function pruneStore(store: Store, until: number, isDry: boolean): Promise<PruneResult> {
-  const old = store.pruning.find(until);
+  const old = store.pruner.find(until);
   const rewritten = !isDry && (await erase(store, old));
   return { runs: old.runs.length, events: old.events.length, rewritten };
 }
 
-/** Says whether it wrote the store anew. */
+/** Returns true if the store's file was rewritten. */
 async function erase(store: Store, old: PrunableRows): Promise<boolean> {
-  const { pruning, space } = store;
-  // First, as on a full disk this may make the room that the log needs.
+  const { pruner, space } = store;
+  // This comes first because on a full disk it may free the space that the log needs.
   collectReleases(store);
-  await inBatches(store, pruning.erase(old));
+  await inBatches(store, pruner.erase(old));
   await inBatches(store, space.shrink());
   collectPlans(store);
-  // Also when nothing was erased now: an earlier prune may have left this undone.
+  // This is done even if nothing was erased now, since an earlier prune may have been interrupted before this point.
   const rewritten = space.hasRoomToRewrite() && (space.usedBytes() <= SMALL_STORE || !isInUse(store));
   if (rewritten) space.rewrite();
   else await clearPages(store);
@@ -42,10 +44,13 @@ async function erase(store: Store, old: PrunableRows): Promise<boolean> {
   return rewritten;
 }
 
-/** Zeroes the copies that moved rows have left in the file. The search holds up nobody, and each batch only briefly. */
+/**
+ * Zeroes the stale copies that moved rows have left in the file. The search blocks no other process, and each batch
+ * only briefly.
+ */
 async function clearPages(store: Store): Promise<void> {
   const { space } = store;
-  if (!space.pages.canBeTold) {
+  if (!space.pages.canIdentifyPages) {
     throw new UserError(
       'The store is too large to clear in place, so erased data may remain in its file. Prune again with the server stopped and room on the disk.',
     );
@@ -62,7 +67,9 @@ async function clearPages(store: Store): Promise<void> {
   }
 }
 
-/** `work` yields the bytes that each of its parts has changed. */
+/**
+ * Does the work in several short transactions. `work` yields the number of bytes that each of its steps has changed.
+ */
 async function inBatches(store: Store, work: Iterator<number>): Promise<void> {
   const doBatch = (): boolean => {
     for (let bytes = 0; bytes < BATCH_BYTES; ) {
@@ -72,15 +79,18 @@ async function inBatches(store: Store, work: Iterator<number>): Promise<void> {
     }
     return true;
   };
-  // SQLite has no queue for writers: one that waits only tries again, so the store is left free for half of the time.
+  // SQLite does not queue writers, and a blocked writer only retries. So the store is left unlocked half of the time.
   for (let began = Date.now(); store.transaction(doBatch); began = Date.now()) await sleep(Date.now() - began);
 }
 
 function isInUse(store: Store): boolean {
-  return store.transaction(() => !store.servers.mayTakeUp() || heldReleases(store.state).length > 0);
+  return store.transaction(() => !store.servers.mayClaimRuns() || heldReleases(store.state).length > 0);
 }
 
-/** Empties the log. `then` is called at once, and says whether it was still empty. */
+/**
+ * Empties the log and then calls `then`, which returns false if the log was no longer empty. In that case this tries
+ * again.
+ */
 async function withEmptyLog({ space }: Store, then = (): boolean => true): Promise<void> {
   for (let tries = 0; tries < LOG_TRIES; tries++) {
     if (space.emptyLog() && then()) return;

@@ -1,3 +1,4 @@
+// Garbage collection of the releases in a state folder, and the holds that protect a release from it.
 import { randomUUID } from 'node:crypto';
 import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -17,23 +18,23 @@ import { HOLDS_FOLDER } from './store/folder.ts';
 import type { Store } from './store/store.ts';
 
 const TRASH_PREFIX = '.trash-';
-/** A copy that has been under way for this long belongs to a process that died. */
+/** A partial copy that is this old was left by a process that died. */
 const STALE_COPY_AGE = 3_600_000;
 
-/** The releases below one of the state folder's folders. */
+/** Lists the ids of the releases in a sub-folder of the state folder. */
 export function releasesIn(state: string, folder: string): string[] {
   return listFolder(join(state, folder)).filter((name) => /^[\da-f]{64}$/.test(name));
 }
 
 /**
- * Removes each release that is not active, that no unfinished run is on and that no living process holds. The plan
- * stays for as long as a run of it can be looked at: it says what is sensitive there, and `record` replays it.
+ * Removes each release that is not active, has no unfinished run and is not held by a live process. Its plan is kept
+ * for as long as one of its runs can be viewed, because masking and `record` need it.
  */
 export function collectReleases(store: Store, own?: string): string[] {
   const { state } = store;
   const unneeded = (): string[] =>
     releasesIn(state, RELEASES_FOLDER).filter((id) => id !== own && !isNeeded(store, id));
-  // Most often there is nothing to do, and that is known without the write lock.
+  // Usually there is nothing to remove, and that can be seen without taking the write lock.
   if (unneeded().length === 0) return [];
   const collected = store.transaction(() => {
     const held = heldReleases(state);
@@ -58,26 +59,26 @@ export function collectPlans(store: Store): void {
 function isNeeded({ deployments, runs }: Store, id: string): boolean {
   const active = deployments.active();
   if (id === active?.release || runs.hasUnfinished(id)) return true;
-  // The next `run` most likely begins on the same release as the last, and then need not build it.
+  // The next `run` command most likely uses the same release as the last, and then need not build it.
   const latest = runs.latest();
   return latest?.release === id && (!active || latest.started_at > Date.parse(active.at));
 }
 
-/** One rename takes the release away, so that a crash leaves it whole or not there. */
+/** Removes the release with one rename, so that a crash leaves it either complete or gone. */
 function removeRelease({ state, runs }: Store, id: string): void {
-  const [kept, planOnly] = [releaseFolder(state, id), planFolder(state, id)];
+  const [installed, planOnly] = [releaseFolder(state, id), planFolder(state, id)];
   if (existsSync(planOnly) || !runs.hasUnpruned(id)) {
-    moveToTrash(state, kept);
+    moveToTrash(state, installed);
     return;
   }
   makePrivateFolder(join(state, PLANS_FOLDER));
-  renameSync(kept, planOnly);
+  renameSync(installed, planOnly);
   for (const name of listFolder(planOnly)) {
     if (name !== SNAPSHOT_FILE && name !== MANIFEST_FILE) moveToTrash(state, join(planOnly, name));
   }
 }
 
-/** Deleting may take long, so it waits until the transaction is over. */
+/** Deleting may be slow, so it is put off until the transaction is over. */
 function moveToTrash(state: string, path: string): void {
   renameSync(path, join(state, RELEASES_FOLDER, TRASH_PREFIX + randomUUID()));
 }
@@ -91,36 +92,36 @@ function emptyTrash(state: string): void {
   }
 }
 
-/** What cannot be removed now is tried again later, and is no reason to fail what was asked for. */
+/** Collects releases and ignores errors. What cannot be removed now is tried again later. */
 export function tryCollectReleases(store: Store, own?: string): void {
   try {
     collectReleases(store, own);
   } catch {
-    // `prune` collects too, and reports the cause.
+    // `prune` also collects releases, and reports the error.
   }
 }
 
 export interface ReleaseHold {
   build: ReleaseBuild;
-  letGo(): void;
+  unlock(): void;
 }
 
-/** Keeps a release that no run needs yet, and stops every process from collecting it while this one lives. */
-export async function holdRelease(store: Store, keep: ReleaseInstaller): Promise<ReleaseHold> {
-  const build = await keep(store.state);
+/** Installs a release that no run needs yet, and stops every process from collecting it while this process lives. */
+export async function holdRelease(store: Store, install: ReleaseInstaller): Promise<ReleaseHold> {
+  const build = await install(store.state);
   const file = join(store.state, HOLDS_FOLDER, `${build.release}.${randomUUID()}`);
-  // Collecting is a transaction too, so it has either taken the release already or will see this.
-  const letGo = store.transaction(() => lockFile(file));
+  // Collection also runs in a transaction, so it has either removed the release already or will see this hold.
+  const unlock = store.transaction(() => lockFile(file));
   try {
-    if (!existsSync(releaseFolder(store.state, build.release))) await keep(store.state);
-    return { build, letGo };
+    if (!existsSync(releaseFolder(store.state, build.release))) await install(store.state);
+    return { build, unlock };
   } catch (error) {
-    letGo();
+    unlock();
     throw error;
   }
 }
 
-/** Clears away the holds of dead processes. Call it inside a transaction. */
+/** Lists the held releases, and removes the holds of dead processes. Call this inside a transaction. */
 export function heldReleases(state: string): string[] {
   return sweepLockFiles(join(state, HOLDS_FOLDER)).flatMap((name) => name.split('.', 1));
 }

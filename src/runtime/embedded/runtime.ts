@@ -36,22 +36,25 @@ import type { Tracer } from './tracer.ts';
 import { readRun, readTimeline } from './views.ts';
 
 export interface EmbeddedMode {
-  /** The release that new runs begin on. */
+  /** The release that new runs start on. */
   hold?: ReleaseHold;
-  /** New runs begin on the active release, and due runs are taken up unasked. This is told why one cannot go on. */
-  serving?(trouble: string): void;
+  /**
+   * Set for a server, which starts runs on the active release and claims due runs by itself. The function receives its
+   * log lines.
+   */
+  serving?(alert: string): void;
   tracer?: Tracer;
 }
 
-/** Runs kept in a state folder, and worked on in this process. */
+/** The embedded host's runtime: runs are stored in a state folder and executed in this process. */
 export class EmbeddedRuntime implements Runtime {
   readonly #store: Store;
   readonly #releases: ReleaseCache;
   readonly #hold: ReleaseHold | undefined;
-  readonly #attendant: RecoveryLoop | undefined;
+  readonly #recoveryLoop: RecoveryLoop | undefined;
   readonly #driver: Driver;
   readonly #tracer: Tracer | undefined;
-  readonly #intake = new RequestTracker();
+  readonly #requests = new RequestTracker();
   #halting: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
@@ -61,46 +64,48 @@ export class EmbeddedRuntime implements Runtime {
     this.#hold = hold;
     this.#tracer = tracer;
     this.#driver = new Driver(store, releases, serving !== undefined, tracer);
-    this.#attendant = serving && new RecoveryLoop(store, releases, this.#driver, serving);
+    this.#recoveryLoop = serving && new RecoveryLoop(store, releases, this.#driver, serving);
   }
 
   start(request: StartRequest): Promise<Run> {
-    return this.#intake.serve(async () => this.#view(await this.#begin(request, (work) => this.#acknowledge(work))));
+    return this.#requests.track(async () =>
+      this.#view(await this.#begin(request, (work) => this.#transactDurably(work))),
+    );
   }
 
   run(request: StartRequest): Promise<Run> {
-    // Nothing is acknowledged until the run ends or waits, and that is synced.
-    return this.#intake.serve(async () =>
+    // The start needs no sync of its own, since the caller hears nothing until the run ends or waits, which is synced.
+    return this.#requests.track(async () =>
       this.#follow(await this.#begin(request, (work) => this.#driver.transact(work)), {}),
     );
   }
 
-  follow(run: string, patience: FollowTimeouts = {}): Promise<Run> {
-    return this.#intake.serve(() => this.#follow(this.#seqOf(run), patience));
+  follow(run: string, timeouts: FollowTimeouts = {}): Promise<Run> {
+    return this.#requests.track(() => this.#follow(this.#seqOf(run), timeouts));
   }
 
   get(run: string): Promise<Run> {
-    return this.#intake.serve(async () => this.#view(this.#seqOf(run)));
+    return this.#requests.track(async () => this.#view(this.#seqOf(run)));
   }
 
   list(filter: RunFilter = {}): Promise<Run[]> {
-    return this.#intake.serve(async () => {
-      const admitted = validateFilter(filter);
+    return this.#requests.track(async () => {
+      const validated = validateFilter(filter);
       const store = this.#store;
-      return store.snapshot(() => store.runs.list(admitted).map((row) => readRun(store, row)));
+      return store.snapshot(() => store.runs.list(validated).map((row) => readRun(store, row)));
     });
   }
 
   timeline(run: string): Promise<TimelineEntry[]> {
-    return this.#intake.serve(async () => readTimeline(this.#store, this.#seqOf(run)));
+    return this.#requests.track(async () => readTimeline(this.#store, this.#seqOf(run)));
   }
 
   async *subscribe(run: string, signal?: AbortSignal): AsyncIterable<TimelineEntry> {
-    const seq = await this.#intake.serve(async () => this.#seqOf(run));
+    const seq = await this.#requests.track(async () => this.#seqOf(run));
     const isWanted = (): boolean => !signal?.aborted && !this.#driver.halted;
     for (let position = 0, pause = 0; isWanted(); await sleep(pause)) {
       const { status } = this.#store.runs.get(seq);
-      // A run may wait for days, with many watching it.
+      // Poll a waiting run less often, since it may wait for days with many subscribers.
       pause = status === 'waiting' ? 10 * POLL_INTERVAL : POLL_INTERVAL;
       for (const row of this.#store.journal.read(seq, position)) {
         position++;
@@ -112,15 +117,15 @@ export class EmbeddedRuntime implements Runtime {
   }
 
   approve(wait: string, decision: WaitDecision): Promise<Run> {
-    return this.#intake.serve(() => this.#decide(wait, true, decision));
+    return this.#requests.track(() => this.#decide(wait, true, decision));
   }
 
   reject(wait: string, { actor, comment }: WaitDecision): Promise<Run> {
-    return this.#intake.serve(() => this.#decide(wait, false, { actor, comment }));
+    return this.#requests.track(() => this.#decide(wait, false, { actor, comment }));
   }
 
   send(sent: SentEvent): Promise<Delivery> {
-    return this.#intake.serve(async () => {
+    return this.#requests.track(async () => {
       validateEventNames(sent);
       const { events, runs } = this.#store;
       const listener = events.listenerOf(sent);
@@ -129,36 +134,36 @@ export class EmbeddedRuntime implements Runtime {
         : findPlanAwaiting(this.#plansInUse(), sent);
       const data = validateEventData(plan, sent);
       if (listener) await this.#catchUp(listener.run);
-      return this.#acknowledge(() => deliverEvent(this.#store, plan, sent, data));
+      return this.#transactDurably(() => deliverEvent(this.#store, plan, sent, data));
     });
   }
 
   cancel(run: string, actor: Actor): Promise<Run> {
-    return this.#intake.serve(async () => {
+    return this.#requests.track(async () => {
       const seq = this.#seqOf(run);
-      await this.#acknowledge(() => {
+      await this.#transactDurably(() => {
         const { id, status } = this.#store.runs.get(seq);
         if (status === 'cancelled') return;
         if (hasEnded(status)) throw new Refusal('conflict', `Run ${id} has already ${status}.`);
         this.#store.waits.cancel(seq, actor.name);
       });
-      await this.#store.lease.mailRead(this.#store.runs.get(seq).owner);
+      await this.#store.lease.untilOwnersNotified(this.#store.runs.get(seq).owner);
       return this.#view(seq);
     });
   }
 
   resume(run: string): Promise<Run> {
-    return this.#intake.serve(async () => {
+    return this.#requests.track(async () => {
       const { seq, crashes } = this.#store.runs.find(String(run));
-      if (crashes >= MAX_CRASHES) await this.#acknowledge(() => this.#store.crashes.allowOneMore(seq));
+      if (crashes >= MAX_CRASHES) await this.#transactDurably(() => this.#store.crashes.allowOneMore(seq));
       await this.#catchUp(seq);
       return this.#view(seq);
     });
   }
 
   close({ grace }: { grace?: number } = {}): Promise<void> {
-    this.#attendant?.stop();
-    // A second call may lose patience with the first.
+    this.#recoveryLoop?.stop();
+    // A second call with a grace period cuts short the first call's wait.
     if (grace !== undefined) this.#halt(grace).catch(() => {});
     this.#closing ??= this.#close();
     return this.#closing;
@@ -171,36 +176,37 @@ export class EmbeddedRuntime implements Runtime {
 
   async #close(): Promise<void> {
     try {
-      await this.#intake.close();
+      await this.#requests.close();
       await drainRuns(this.#store, this.#driver);
     } finally {
       await this.#halt(0).finally(() => {
         tryCollectReleases(this.#store, this.#hold?.build.release);
-        this.#hold?.letGo();
+        this.#hold?.unlock();
         this.#store.close();
         return Promise.all([this.#releases.close(), this.#tracer?.close()]);
       });
     }
   }
 
-  #acknowledge<T>(work: (turn: CommitBatch) => T): Promise<T> {
-    return this.#driver.transact((turn) => {
-      turn.mustSync = true;
-      return work(turn);
+  #transactDurably<T>(work: (batch: CommitBatch) => T): Promise<T> {
+    return this.#driver.transact((batch) => {
+      batch.mustSync = true;
+      return work(batch);
     });
   }
 
-  /** `transact` does the work in a turn. */
-  async #begin(request: StartRequest, transact: <T>(work: (turn: CommitBatch) => T) => Promise<T>): Promise<number> {
+  /** Starts a run, and returns its row number. `transact` does the work in a commit batch. */
+  async #begin(request: StartRequest, transact: <T>(work: (batch: CommitBatch) => T) => Promise<T>): Promise<number> {
     const store = this.#store;
     const build = this.#hold?.build;
     if (build) return transact(prepareStart(store, build, this.#releases.get(build.release), request));
-    if (!this.#attendant) throw new Refusal('conflict', 'There is no release to start a run on.');
+    if (!this.#recoveryLoop) throw new Refusal('conflict', 'There is no release to start a run on.');
     for (;;) {
       const { active, release } = loadActiveRelease(store, this.#releases);
       const start = prepareStart(store, active, release, request);
-      // A release that was replaced since may be gone already. Then the request is judged by the new one.
-      const seq = await transact((turn) => store.deployments.active() === active && start(turn));
+      // If another release was deployed meanwhile, the old one may be gone, so the request is checked against the new
+      // one.
+      const seq = await transact((batch) => store.deployments.active() === active && start(batch));
       if (seq !== false) return seq;
     }
   }
@@ -208,19 +214,22 @@ export class EmbeddedRuntime implements Runtime {
   async #decide(wait: string, approved: boolean, decision: WaitDecision): Promise<Run> {
     const { run, ordinal } = parseWaitId(wait);
     const { seq, release } = this.#store.runs.find(run);
-    const verdict = validateDecision(this.#releases.planOf(release), approved, decision);
+    const validated = validateDecision(this.#releases.planOf(release), approved, decision);
     await this.#catchUp(seq);
-    await this.#acknowledge(() => decideWait(this.#store, this.#store.runs.get(seq), ordinal, verdict));
+    await this.#transactDurably(() => decideWait(this.#store, this.#store.runs.get(seq), ordinal, validated));
     return this.#view(seq);
   }
 
-  /** A deadline that passed while no process was running takes effect before whatever comes after it. */
+  /**
+   * Brings a run up to date, so that a deadline that passed while no process ran takes effect before the caller's
+   * request.
+   */
   async #catchUp(seq: number): Promise<void> {
     if (isRunnable(this.#store, this.#store.runs.get(seq))) await claimRun(this.#driver, seq);
   }
 
-  async #follow(seq: number, patience: FollowTimeouts): Promise<Run> {
-    await followRun(this.#store, this.#driver, seq, patience);
+  async #follow(seq: number, timeouts: FollowTimeouts): Promise<Run> {
+    await followRun(this.#store, this.#driver, seq, timeouts);
     return this.#view(seq);
   }
 

@@ -10,14 +10,14 @@ import { JOURNAL_PAGE_SIZE } from './store/journal.ts';
 import type { RunSummaryRow } from './store/runs.ts';
 import type { Store } from './store/store.ts';
 
-/** The statistics of a state folder. No read is held open, so work on its runs goes on meanwhile. */
+/** Computes the statistics of a state folder. No read transaction is held open, so its runs can continue meanwhile. */
 export async function stateFolderStats(store: Store, window: StatsWindow, signal?: AbortSignal): Promise<Stats> {
   const releases = new ReleaseCache(store.state, () => {});
   async function* runs(): AsyncIterable<PastRun> {
     for (const page of store.runs.within(window)) {
       for (const row of page) yield pastRun(store, row);
       await releases.unload(new Set());
-      // A page may be empty, and then the fold has no run to pause at.
+      // A page may be empty, in which case `computeStats` has no run at which to yield.
       await nextTurn();
       signal?.throwIfAborted();
     }
@@ -49,7 +49,7 @@ function* decodeJournal(
     length++;
     yield* decodeTimeline(row);
   }
-  // Only a journal of several pages can be erased between them.
+  // A journal that is read in several pages can be pruned between two of them.
   if (length >= JOURNAL_PAGE_SIZE && store.runs.get(run.seq).pruned_at !== null) {
     throw new Refusal('conflict', `Run ${run.id} was pruned while it was being counted. Ask again.`);
   }

@@ -8,60 +8,62 @@ import type { Store } from './store/store.ts';
 
 interface TraceProgress {
   trace: RunTrace;
-  /** How much of the journal the trace has had. */
+  /** How many journal entries have been added to the trace. */
   position: number;
 }
 
-/** Traces the runs of a state folder. A span is sent by the one process that commits its end, and only after that. */
+/**
+ * Traces the runs of a state folder. A span is sent only after its end is committed, by the process that committed it.
+ */
 export class Tracer {
   readonly #store: Store;
   readonly #ratio: number;
   readonly #warn: (text: string) => void;
-  readonly #outbox: SpanQueue;
-  readonly #followed = new WeakMap<LiveRun, TraceProgress | null>();
+  readonly #spans: SpanQueue;
+  readonly #progress = new WeakMap<LiveRun, TraceProgress | null>();
 
   constructor(store: Store, settings: TraceSettings, warn: (text: string) => void) {
     this.#store = store;
     this.#ratio = settings.ratio;
     this.#warn = warn;
-    this.#outbox = new SpanQueue(settings, warn);
+    this.#spans = new SpanQueue(settings, warn);
   }
 
   committed(run: LiveRun): void {
     if (run.position === run.replayed) return;
     try {
-      if (!this.#followed.has(run)) this.#followed.set(run, this.#follow(run));
-      const followed = this.#followed.get(run);
-      if (followed) this.#advance(run, followed);
+      if (!this.#progress.has(run)) this.#progress.set(run, this.#startTrace(run));
+      const progress = this.#progress.get(run);
+      if (progress) this.#advance(run, progress);
     } catch (error) {
-      this.#followed.set(run, null);
+      this.#progress.set(run, null);
       this.#warn(`Run ${run.facts.id} is traced no further: ${(error as Error).message}`);
     }
   }
 
   close(): Promise<void> {
-    return this.#outbox.close();
+    return this.#spans.close();
   }
 
-  #follow(run: LiveRun): TraceProgress | null {
+  #startTrace(run: LiveRun): TraceProgress | null {
     const trace = traceIfSampled(run, this.#ratio);
     if (!trace) return null;
-    this.#outbox.warm();
+    this.#spans.warm();
     return { trace, position: 0 };
   }
 
-  #advance(run: LiveRun, followed: TraceProgress): void {
-    const { trace } = followed;
-    for (const row of this.#store.journal.read(run.seq, followed.position, 'without outcomes')) {
-      // A run that was just let go may have a new owner already.
+  #advance(run: LiveRun, progress: TraceProgress): void {
+    const { trace } = progress;
+    for (const row of this.#store.journal.read(run.seq, progress.position, 'without outcomes')) {
+      // A run that was just unloaded may have a new owner already, which traces the later entries.
       if (row.position >= run.position) break;
-      followed.position++;
+      progress.position++;
       for (const entry of decodeTimeline(row)) {
         const span = trace.add(entry);
-        if (span && row.position >= run.replayed) this.#outbox.add(span);
+        if (span && row.position >= run.replayed) this.#spans.add(span);
       }
     }
     const { ending } = run;
-    if (ending) this.#outbox.add(trace.end(ending, run.execution.now));
+    if (ending) this.#spans.add(trace.end(ending, run.execution.now));
   }
 }

@@ -1,3 +1,4 @@
+// Reads a run and its timeline from the store, in the form that users see.
 import { toRun } from '../core/run-record.ts';
 import { hasEnded, type Run, type Wait, type WaitDetail, waitId } from '../core/runtime.ts';
 import type { TimelineEntry } from '../core/timeline.ts';
@@ -11,7 +12,9 @@ export function readRun(store: Store, row: RunRow): Run {
     status: row.status,
     ending: JSON.parse(row.ending ?? 'null'),
     waiting: hasEnded(row.status) ? [] : openWaits(store, row),
-    uncertain: store.runs.doubtsOf(row.seq).map(({ path, tool }) => ({ step: addressOfPath(path), path, tool })),
+    uncertain: store.runs
+      .uncertainCallsOf(row.seq)
+      .map(({ path, tool }) => ({ step: addressOfPath(path), path, tool })),
     tokens: row.tokens_in === null ? undefined : { input: row.tokens_in, output: row.tokens_out as number },
   });
 }

@@ -1,90 +1,83 @@
+// Maps the step addresses in a timeline back to the plan, so that statistics and traces know how steps are nested.
 import { splitAddress, stepsById } from '../../plan/address.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Ref } from '../../plan/reference.ts';
 import { SKILL_ATTEMPT_ID, type Step } from '../../plan/step.ts';
-import { innerSteps } from '../../plan/walk.ts';
+import { type StepPosition, stepIndexOf } from '../../plan/walk.ts';
 
-/** What the plan says of an address in a timeline. */
+/** Where a step is in the plan, as reached from the definition that was run. */
 export interface StepLocation {
   address: string;
   step: Step;
   definition: Ref;
-  /** The step that it is written in, or else the call that leads to it. */
+  /** The step that contains this step, or else the call that leads to its definition. */
   parent: StepLocation | undefined;
-  /** Its place in its definition, after that of each call that leads to it. */
+  /** A sort key: the index of each call that leads here, followed by the step's index in its own definition. */
   order: number[];
   role: 'undo' | 'rollback' | undefined;
 }
 
-interface Layout {
-  definition: Definition;
-  places: Map<string, { step: Step; index: number; around: Step | undefined }>;
-}
-
-/** The sites of the runs of one definition, each worked out once. */
+/** Finds and caches the location of each step address in the runs of one definition. */
 export class StepLocator {
   readonly #root: Ref;
   readonly #planOf: () => Plan;
-  readonly #sites = new Map<string, StepLocation>();
-  readonly #layouts = new Map<string, Layout>();
+  readonly #locations = new Map<string, StepLocation>();
 
-  /** A release may be unloaded between two questions, so its plan is asked for each time. */
+  /** A release may be unloaded between two lookups, so the plan is requested each time. */
   constructor({ kind, name }: Ref, planOf: () => Plan) {
     this.#root = { kind, name };
     this.#planOf = planOf;
   }
 
   at(address: string): StepLocation {
-    const site = this.#sites.get(address) ?? this.#find(address, undefined);
-    this.#sites.set(address, site);
-    return site;
+    const location = this.#locations.get(address) ?? this.#find(address, undefined);
+    this.#locations.set(address, location);
+    return location;
   }
 
-  /** Another step of the same definition. */
-  beside({ address, step }: StepLocation, id: string): StepLocation {
+  /** Returns the location of another step in the same definition. */
+  sibling({ address, step }: StepLocation, id: string): StepLocation {
     return this.at(address.slice(0, -step.id.length) + id);
   }
 
   #find(address: string, call: StepLocation | undefined): StepLocation {
     const prefix = call ? `${call.address}/` : '';
     const ref = call?.step.action.kind === 'call' ? call.step.action.target : this.#root;
-    const { definition, places } = this.#layoutOf(ref);
+    const definition = this.#planOf().find(ref);
+    if (!definition) throw new Error(`The release has no ${ref.kind} ${ref.name}.`);
     const [id, rest] = splitAddress(definition, address.slice(prefix.length));
     if (rest !== undefined) return this.#find(address, this.at(prefix + id));
-    const placed = places.get(id);
-    if (!placed) throw new Error(`The ${ref.kind} ${ref.name} has no step ${id}.`);
-    const { step, index, around } = placed;
-    const parent = around ? this.at(prefix + around.id) : call;
+    const step = stepsById(definition).get(id);
+    if (!step) throw new Error(`The ${ref.kind} ${ref.name} has no step ${id}.`);
+    // A tool that is run directly has one step, which is in no tree and so has no position.
+    const position = stepIndexOf(definition).get(id);
+    const parent = position?.parent;
     return {
       address,
       step,
       definition: ref,
-      parent,
-      order: [...(call?.order ?? []), index],
-      role: roleOf(step, around),
+      parent: parent ? this.at(prefix + parent.step.id) : call,
+      order: [...(call?.order ?? []), sourceIndexOf(definition, id)],
+      role: position && roleOf(position),
     };
-  }
-
-  #layoutOf(ref: Ref): Layout {
-    const key = `${ref.kind} ${ref.name}`;
-    const known = this.#layouts.get(key);
-    if (known) return known;
-    const definition = this.#planOf().find(ref);
-    if (!definition) throw new Error(`The release has no ${key}.`);
-    const steps = [...stepsById(definition).values()];
-    const arounds = new Map(steps.flatMap((around) => innerSteps(around).map((inner) => [inner, around])));
-    const places = new Map(steps.map((step, index) => [step.id, { step, index, around: arounds.get(step) }]));
-    this.#layouts.set(key, { definition, places });
-    return { definition, places };
   }
 }
 
-function roleOf(step: Step, around: Step | undefined): StepLocation['role'] {
-  if (around?.undo === step) return 'undo';
-  const isRollback =
-    around?.id === SKILL_ATTEMPT_ID && around.action.kind === 'steps' && around.action.finally?.includes(step);
-  return isRollback ? 'rollback' : undefined;
+const sourceIndexes = new WeakMap<Definition, Map<string, number>>();
+
+/** Counts the steps that are written before this one in its definition. */
+function sourceIndexOf(definition: Definition, id: string): number {
+  const indexes =
+    sourceIndexes.get(definition) ?? new Map([...stepsById(definition).keys()].map((key, index) => [key, index]));
+  sourceIndexes.set(definition, indexes);
+  return indexes.get(id) as number;
+}
+
+/** A rollback is a step in the `finally` block that the compiler generates around a skill's body. */
+function roleOf({ slot, parent }: StepPosition): StepLocation['role'] {
+  if (slot === 'undo') return 'undo';
+  return slot === 'finally' && parent?.step.id === SKILL_ATTEMPT_ID ? 'rollback' : undefined;
 }
 
 export function calledName({ action }: Step): string | undefined {
@@ -93,31 +86,32 @@ export function calledName({ action }: Step): string | undefined {
 
 const ITERATION_SUFFIX = /(?:\[\d+\]|[#@]\d+)*$/;
 
-/** The item, round and visit with which a path ends. */
+/** Returns the item, round and visit at the end of a path. For example, `check[2]#3` gives `[2]#3`. */
 export function iterationSuffix(path: string): string {
   return ITERATION_SUFFIX.exec(path)?.[0] ?? '';
 }
 
 /**
- * The nearest open attempt around a step, from among those given by path. A fallback or an undo outlives the attempt
- * that it is written in, and steps that run side by side have one depth, so only the plan can tell.
+ * Returns the nearest open attempt that encloses a step. `open` holds the open attempts by path. The timeline alone
+ * cannot tell this: a fallback or an undo outlives the attempt of its own step, and parallel steps all have the same
+ * depth.
  */
 export function enclosingAttempt<Attempt>(
   open: Map<string, Attempt>,
-  site: StepLocation,
+  location: StepLocation,
   path: string,
 ): Attempt | undefined {
-  if (!site.parent) return undefined;
-  const prefix = prefixOf(site, path);
-  for (let around: StepLocation | undefined = site.parent; around; around = around.parent) {
-    // A call, an item, a round and a visit lead the paths inside them. A plain group does not.
-    const lead = prefix.slice(0, -1);
-    const leads = prefix.endsWith('/')
-      ? !isInSameDefinition(around, site)
-      : prefix !== '' && pathEndsWithStep(around, lead);
-    const attempt = open.get(leads ? lead : prefix + around.step.id);
+  if (!location.parent) return undefined;
+  const prefix = prefixOf(location, path);
+  for (let parent: StepLocation | undefined = location.parent; parent; parent = parent.parent) {
+    // Calls, items, rounds and visits appear as a prefix in the paths of their inner steps. A plain group does not.
+    const prefixPath = prefix.slice(0, -1);
+    const isInPath = prefix.endsWith('/')
+      ? !isInSameDefinition(parent, location)
+      : prefix !== '' && pathEndsWithStep(parent, prefixPath);
+    const attempt = open.get(isInPath ? prefixPath : prefix + parent.step.id);
     if (attempt !== undefined) return attempt;
-    if (leads) return enclosingAttempt(open, around, lead);
+    if (isInPath) return enclosingAttempt(open, parent, prefixPath);
   }
   return undefined;
 }
@@ -130,7 +124,7 @@ function isInSameDefinition(one: StepLocation, other: StepLocation): boolean {
   return one.order.length === other.order.length;
 }
 
-function pathEndsWithStep(site: StepLocation, path: string): boolean {
-  const prefix = prefixOf(site, path);
-  return path === prefix + site.step.id + iterationSuffix(path) && /(?:^|\/|(?:\]|[#@]\d+)\.)$/.test(prefix);
+function pathEndsWithStep(location: StepLocation, path: string): boolean {
+  const prefix = prefixOf(location, path);
+  return path === prefix + location.step.id + iterationSuffix(path) && /(?:^|\/|(?:\]|[#@]\d+)\.)$/.test(prefix);
 }

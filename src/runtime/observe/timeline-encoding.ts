@@ -1,3 +1,4 @@
+// Encodes the events that one input caused as compact JSON for the journal, and decodes them into timeline entries.
 import type { Failure, Outcome } from '../../engine/outcome.ts';
 import { sizeProblem, startOfJson } from '../../expr/budget.ts';
 import type { Value } from '../../expr/value.ts';
@@ -6,37 +7,41 @@ import type { RecordedEvent, TimelineEntry, TimelineEvent } from '../core/timeli
 type Fields = Record<string, unknown>;
 type StoredEvent = [type: string, path: string, depth: number, fields?: Fields];
 
-/** In characters of JSON. A replay needs only the outcomes, and those are never clipped. */
+/**
+ * Larger values are clipped, counting characters of JSON. A replay needs only the outcomes, and those are never
+ * clipped.
+ */
 const CLIP_ABOVE = 16_384;
 const CLIP_TO = 1_024;
 
-/** A site's address: its path without the items, rounds and visits, and without the loops that they belong to. */
+/** Returns the step address in a path, by removing the items, rounds and visits, and the loops that they belong to. */
 export function addressOfPath(path: string): string {
   return path.replace(/[^/]*(?:\]|[#@]\d+)\.|\[\d+\]|[#@]\d+/g, '');
 }
 
-export function encodeEvents(notes: RecordedEvent[], outcome: Outcome): string {
+/** A result that equals the input's own value is not stored twice, and is marked with `same`. */
+export function encodeEvents(events: RecordedEvent[], outcome: Outcome): string {
   const result = (value: Value): Fields | undefined => {
     if (value === undefined) return undefined;
     return !outcome.error && value === outcome.value ? { same: 1 } : clipField('result', value);
   };
-  const stored = notes.map((note): StoredEvent => {
-    const fields = note.type === 'completed' ? result(note.result) : fieldsOf(note);
-    const { path, depth } = note.site;
-    return fields ? [note.type, path, depth, fields] : [note.type, path, depth];
+  const stored = events.map((event): StoredEvent => {
+    const fields = event.type === 'completed' ? result(event.result) : fieldsOf(event);
+    const { path, depth } = event.site;
+    return fields ? [event.type, path, depth, fields] : [event.type, path, depth];
   });
   return JSON.stringify(stored);
 }
 
-function fieldsOf(note: RecordedEvent): Fields {
-  if (note.type === 'started') {
-    const { action } = note.site.step;
+function fieldsOf(event: RecordedEvent): Fields {
+  if (event.type === 'started') {
+    const { action } = event.site.step;
     const target = action.kind === 'call' ? action.target : undefined;
-    const { attempt, message, input } = note;
+    const { attempt, message, input } = event;
     const given = input === undefined ? undefined : clipField('input', input);
     return { kind: target?.kind ?? action.kind, target: target?.name, attempt, message, ...given };
   }
-  const { site: _site, type: _type, ...fields } = note;
+  const { site: _site, type: _type, ...fields } = event;
   return 'error' in fields ? { ...fields, error: clipFailure(fields.error) } : fields;
 }
 
@@ -44,7 +49,7 @@ function clipField(name: string, value: Value): Fields {
   return sizeProblem(value, CLIP_ABOVE) ? { [name]: startOfJson(value, CLIP_TO), clipped: true } : { [name]: value };
 }
 
-/** A failure is noted again by every step that it passes through. */
+/** Clips a large failure, because every step that a failure passes through records it again. */
 function clipFailure(error: Failure): Failure {
   if (JSON.stringify(error).length <= CLIP_ABOVE) return error;
   const { data: _data, failedUndos: _undos, ...rest } = error;
@@ -63,7 +68,10 @@ export function decodeTimeline(row: JournalRow): TimelineEntry[] {
   return [{ at, ...input, step: '', path: '', depth: 0 }, ...entries];
 }
 
-/** One input to the interpreter. The start's outcome holds the run's input, a cancellation's who asked for it. */
+/**
+ * One input to the interpreter, with the events that it caused in `notes`. For the start, `outcome` holds the run's
+ * input. For a cancellation, it holds who asked.
+ */
 export interface JournalRow {
   position: number;
   at: number;

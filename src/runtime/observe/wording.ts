@@ -1,4 +1,4 @@
-// Figures and waits in words, for the command line and the console alike.
+// Formats statistics and waits as text, for both the command line and the console.
 import type { TokenUsage } from '../../engine/agent/messages.ts';
 import { groupBy } from '../../plan/collections.ts';
 import { listFirstFew } from '../../plan/wording.ts';
@@ -27,7 +27,7 @@ export function formatElapsed(milliseconds: number | null): string {
   return `${Number((milliseconds / size).toPrecision(3))}${unit}`;
 }
 
-/** What a step says as it begins. The message of a check is for its failure, which may not come. */
+/** Returns the message to show as a step starts. A check's message describes its failure, so it is not shown. */
 export function startMessageOf({ kind, message }: { kind: string; message?: string }): string | undefined {
   return kind === 'check' ? undefined : message;
 }
@@ -51,7 +51,7 @@ const MAX_LISTED_RELEASES = 2;
 
 export const stepActionLabel = ({ kind, target }: StepStats): string => (target === null ? kind : `${kind} ${target}`);
 
-/** For each step that shares its name with another row, the releases that tell it apart. */
+/** Labels each step that shares its name with another row with the releases that tell the rows apart. */
 export function releaseLabels(steps: StepStats[]): Map<StepStats, string> {
   const alike = [...groupBy(steps, ({ step }) => step).values()].filter((rows) => rows.length > 1).flat();
   return new Map(

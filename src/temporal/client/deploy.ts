@@ -1,3 +1,4 @@
+// Deploys a release to a Temporal namespace.
 import type { DeployReport } from '../../commands/render/deploy.ts';
 import { addToGroup } from '../../plan/collections.ts';
 import { diffSnapshots } from '../../runtime/core/releases/changes.ts';
@@ -18,42 +19,56 @@ import { IS_OPEN, type RunDescription, scanRuns } from './descriptions.ts';
 
 export async function deployToCluster(
   cluster: Cluster,
-  keep: ReleaseInstaller,
-  how: ActivationOptions,
+  install: ReleaseInstaller,
+  options: ActivationOptions,
   isDry: boolean,
 ): Promise<DeployReport> {
   const { deployments, releases } = cluster;
-  const { build, release } = await releases.admit(keep);
-  const outlook = async (): Promise<Pick<DeployReport, 'missing_secrets' | 'staying'>> => ({
+  const { build, release } = await releases.admit(install);
+  const consequences = async (): Promise<Pick<DeployReport, 'missing_secrets' | 'staying'>> => ({
     missing_secrets: release.snapshot.missingSecrets(),
     staying: (await listClusterPinnedRuns(cluster)).filter((pinned) => pinned.release !== release.id),
   });
   if (!isDry)
-    return { dry_run: false, ...(await activateOnCluster(cluster, build, release, how)), ...(await outlook()) };
+    return {
+      dry_run: false,
+      ...(await activateOnCluster(cluster, build, release, options)),
+      ...(await consequences()),
+    };
 
   const active = await deployments.active(0);
-  const wanted = { ...build, environment: environmentAfter(active, how) };
+  const wanted = { ...build, environment: environmentAfter(active, options) };
   validateEnvironment(release.plan, wanted.environment ?? undefined);
   const changes = diffSnapshots(active && (await releases.load(active.release, 'plan')).snapshot, release.snapshot);
   const previous = active?.release ?? null;
-  return { dry_run: true, changed: !isDeployed(active, wanted), ...wanted, previous, changes, ...(await outlook()) };
+  return {
+    dry_run: true,
+    changed: !isDeployed(active, wanted),
+    ...wanted,
+    previous,
+    changes,
+    ...(await consequences()),
+  };
 }
 
 type Activated = Omit<DeployReport, 'dry_run' | 'missing_secrets' | 'staying'>;
 
-/** A worker that brings the same release as the last one did is a restart, and must not undo what was deployed since. */
+/**
+ * Makes a release the active one. A worker that brings the same release as the previous worker is only restarting, and
+ * must not undo what was deployed in between.
+ */
 export async function activateOnCluster(
   cluster: Cluster,
   build: ReleaseBuild,
   release: Release,
-  how: ActivationOptions,
+  options: ActivationOptions,
 ): Promise<Activated> {
   const { deployments, releases } = cluster;
   for (;;) {
     const active = await deployments.active(0);
-    const wanted = { ...build, environment: environmentAfter(active, how) };
+    const wanted = { ...build, environment: environmentAfter(active, options) };
     const previous = active?.release ?? null;
-    if (active && (how.via === 'worker' ? isSameBuild(build, active.shipped) : isDeployed(active, wanted))) {
+    if (active && (options.via === 'worker' ? isSameBuild(build, active.shipped) : isDeployed(active, wanted))) {
       await reconcileSchedules(cluster, [active]);
       const { plan: _plan, shipped: _shipped, ...deployment } = active;
       return { changed: false, ...deployment, previous };
@@ -61,19 +76,20 @@ export async function activateOnCluster(
     validateEnvironment(release.plan, wanted.environment ?? undefined);
     if (release.id !== previous) await releases.publish(release.id);
     const next = { ...wanted, plan: release.plan };
-    // If Temporal refuses one, nothing is activated. None fires before its release is active.
+    // The schedules come first, so that nothing is activated if Temporal refuses one. None fires before its release is
+    // active.
     for (const cron of activeCronsOf(next)) await cluster.schedules.create(cron);
-    const added = await deployments.add(active, { ...wanted, actor: how.actor, via: how.via });
+    const added = await deployments.add(active, { ...wanted, actor: options.actor, via: options.via });
     if (!added) continue;
     await reconcileSchedules(cluster, active ? [active, next] : [next]);
     return { changed: !isDeployed(active, wanted), ...added, previous };
   }
 }
 
-export async function listClusterPinnedRuns({ line }: Cluster): Promise<PinnedRuns[]> {
+export async function listClusterPinnedRuns({ connection }: Cluster): Promise<PinnedRuns[]> {
   const byRelease = new Map<string, RunDescription[]>();
-  for await (const seen of scanRuns(line, [IS_OPEN])) {
-    addToGroup(byRelease, seen.head.release, seen);
+  for await (const description of scanRuns(connection, [IS_OPEN])) {
+    addToGroup(byRelease, description.head.release, description);
   }
   return [...byRelease].map(([release, all]) => {
     const newest = all.sort((a, b) => b.head.started_at - a.head.started_at).slice(0, MAX_LISTED_RUNS);

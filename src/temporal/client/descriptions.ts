@@ -1,4 +1,4 @@
-// Finding runs. Their memos say how they stand, so it needs no worker.
+// Finds runs in Temporal. Each run publishes its status in its workflow's memo, so this needs no worker.
 import type { WorkflowExecutionInfo } from '@temporalio/client';
 import { requireSingleRun } from '../../runtime/core/refusal.ts';
 import { hasEnded } from '../../runtime/core/runtime.ts';
@@ -8,29 +8,29 @@ import { loadSdk } from '../sdk.ts';
 
 const ID_LENGTH = 20;
 
-/** A run as it was last seen. */
+/** A run as Temporal last described it. */
 export interface RunDescription extends RunMemo {
   /** Null while its workflow is open. */
   closedAt: number | null;
-  /** It was ended from outside, so its journal has no end. */
+  /** True if the workflow was ended from outside Tenon, so that its journal has no end. */
   isTerminated: boolean;
-  /** Changes whenever something happens to it. */
+  /** Changes whenever something happens in the workflow. */
   version: string;
 }
 
-export async function describeRun(line: NamespaceConnection, id: string): Promise<RunDescription | undefined> {
-  const found = await line.describe(RUN_PREFIX + id);
+export async function describeRun(connection: NamespaceConnection, id: string): Promise<RunDescription | undefined> {
+  const found = await connection.describe(RUN_PREFIX + id);
   if (!found) return undefined;
-  const seen = toDescription(found);
-  // It has news that no worker has dealt with yet.
-  const hasNews = seen.closedAt === null && found.raw.pendingWorkflowTask;
-  return hasNews ? { ...seen, posted: { ...seen.posted, status: 'running' } } : seen;
+  const description = toDescription(found);
+  // The run has received something that no worker has processed yet, so it no longer counts as waiting.
+  const hasPendingTask = description.closedAt === null && found.raw.pendingWorkflowTask;
+  return hasPendingTask ? { ...description, posted: { ...description.posted, status: 'running' } } : description;
 }
 
-/** Waits for the end. Rejects if the run was terminated. */
-export async function waitForResult(line: NamespaceConnection, id: string): Promise<RunWorkflowResult> {
+/** Waits for the run to end. Rejects if the run was terminated. */
+export async function waitForResult(connection: NamespaceConnection, id: string): Promise<RunWorkflowResult> {
   try {
-    return await line.client.workflow.getHandle(RUN_PREFIX + id).result();
+    return await connection.client.workflow.getHandle(RUN_PREFIX + id).result();
   } catch (error) {
     const { cause } = error as Error;
     if (cause instanceof loadSdk('client').ApplicationFailure) return cause.details?.[0] as RunWorkflowResult;
@@ -38,24 +38,27 @@ export async function waitForResult(line: NamespaceConnection, id: string): Prom
   }
 }
 
-/** By its id or a start of it. */
-export async function findRun(line: NamespaceConnection, prefix: string): Promise<RunDescription> {
+/** Finds a run by its id or by a prefix of the id. */
+export async function findRun(connection: NamespaceConnection, prefix: string): Promise<RunDescription> {
   const start = String(prefix).toLowerCase();
   const ids = new Set<string>();
   if (/^[\da-f]+$/.test(start) && start.length === ID_LENGTH) ids.add(start);
   else if (/^[\da-f]+$/.test(start) && start.length < ID_LENGTH) {
-    for await (const { head } of scanRuns(line, [], start)) if (ids.add(head.id).size > 1) break;
+    for await (const { head } of scanRuns(connection, [], start)) if (ids.add(head.id).size > 1) break;
   }
-  const seen = await Promise.all([...ids].map((id) => describeRun(line, id)));
+  const description = await Promise.all([...ids].map((id) => describeRun(connection, id)));
   return requireSingleRun(
     prefix,
-    seen.flatMap((each) => (each ? { id: each.head.id, each } : [])),
+    description.flatMap((each) => (each ? { id: each.head.id, each } : [])),
   ).each;
 }
 
-/** From Temporal's index, which lags a little. Those that are open come first, then the latest to close. */
+/**
+ * Lists runs from Temporal's visibility index, which lags a little. Open runs come first, and then the most recently
+ * closed.
+ */
 export async function* scanRuns(
-  line: NamespaceConnection,
+  connection: NamespaceConnection,
   conditions: string[],
   start = '',
 ): AsyncIterable<RunDescription> {
@@ -65,7 +68,7 @@ export async function* scanRuns(
     ...conditions,
   ];
   const ids = new Set<string>();
-  for await (const info of line.client.workflow.list({ query: query.join(' AND '), pageSize: 200 })) {
+  for await (const info of connection.client.workflow.list({ query: query.join(' AND '), pageSize: 200 })) {
     if (!ids.has(info.workflowId)) yield toDescription(info);
     ids.add(info.workflowId);
   }
@@ -84,8 +87,8 @@ function toDescription({
   const isOpen = status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
   const closedAt = isOpen ? null : (closeTime?.getTime() ?? head.started_at);
   const isTerminated = !isOpen && !hasEnded(posted.status);
-  const seen = { head, inputDigest, closedAt, isTerminated, version: `${runId} ${historyLength}` };
-  return { ...seen, posted: isTerminated ? terminatedStatus(posted, closedAt) : posted };
+  const description = { head, inputDigest, closedAt, isTerminated, version: `${runId} ${historyLength}` };
+  return { ...description, posted: isTerminated ? terminatedStatus(posted, closedAt) : posted };
 }
 
 function terminatedStatus({ details }: PublishedStatus, closedAt: number | null): PublishedStatus {

@@ -1,3 +1,4 @@
+// Waits for a run on Temporal to end or to start waiting, and streams its timeline.
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasEnded, type Run, waitId } from '../../runtime/core/runtime.ts';
@@ -8,32 +9,41 @@ import { findRun, type RunDescription, waitForResult } from './descriptions.ts';
 import { TimelineReader } from './timeline-reader.ts';
 import { describeLocks, toRunView } from './views.ts';
 
-/** Temporal tells of an end at once. That a run waits is found by looking, ever less often. */
+/**
+ * Temporal reports a run's end at once. A wait is found only by polling, at an interval that grows between these
+ * bounds.
+ */
 const POLL_INTERVAL = { soonest: 200, latest: 2_000 };
 const WATCH_INTERVAL = 500;
 
-/** Resolves when the run has ended or waits, or else at the signal. `known` saves a look that would find it running. */
+/**
+ * Resolves when the run has ended or waits, or when the signal aborts. Pass `known` for a run that was just seen
+ * running, to save a request.
+ */
 export async function followClusterRun(
   cluster: Cluster,
   id: string,
   signal: AbortSignal,
   known?: RunDescription,
 ): Promise<Run> {
-  const { client } = cluster.line;
+  const { client } = cluster.connection;
   const done = new AbortController();
   setMaxListeners(0, done.signal);
   const began = Date.now();
   let ended: Promise<PublishedStatus | 'unknown'> | undefined;
   try {
-    for (let looks = !known; ; looks = true) {
-      const seen = looks && (await findRun(cluster.line, id));
-      if (seen) [id, known] = [seen.head.id, seen];
-      const run = seen && (seen.posted.status !== 'running' || signal.aborted) && (await toRunView(cluster, seen));
+    for (let shouldDescribe = !known; ; shouldDescribe = true) {
+      const description = shouldDescribe && (await findRun(cluster.connection, id));
+      if (description) [id, known] = [description.head.id, description];
+      const run =
+        description &&
+        (description.posted.status !== 'running' || signal.aborted) &&
+        (await toRunView(cluster, description));
       if (run && (hasEnded(run.status) || signal.aborted || !(await isBehindActiveRun(cluster, run, new Set()))))
         return run;
 
       ended ??= client
-        .withAbortSignal(done.signal, () => waitForResult(cluster.line, id))
+        .withAbortSignal(done.signal, () => waitForResult(cluster.connection, id))
         .then(
           ({ posted }) => posted,
           () => 'unknown',
@@ -43,7 +53,7 @@ export async function followClusterRun(
         Math.min(POLL_INTERVAL.latest, Math.max(POLL_INTERVAL.soonest, Date.now() - began)),
         signal,
       );
-      // A run that was terminated has no result, and is found by looking too.
+      // A terminated run has no result, so only polling finds its end.
       if (posted === 'unknown') ended = new Promise(() => {});
       else if (posted) return toRunView(cluster, { ...(known as RunDescription), posted, closedAt: posted.ended_at });
     }
@@ -52,35 +62,41 @@ export async function followClusterRun(
   }
 }
 
-/** Undefined if the end of the pause or the signal comes first. */
+/** Resolves with the promise's value, or with undefined if the pause ends or the signal aborts first. */
 function raceWithTimeout<T>(promise: Promise<T>, pause: number, signal: AbortSignal): Promise<T | undefined> {
   return new Promise((resolve) => {
     const end = (value?: T): void => {
       clearTimeout(timer);
-      signal.removeEventListener('abort', giveUp);
+      signal.removeEventListener('abort', onTimeout);
       resolve(value);
     };
-    const giveUp = (): void => end();
-    const timer = setTimeout(giveUp, signal.aborted ? 0 : pause);
-    signal.addEventListener('abort', giveUp);
+    const onTimeout = (): void => end();
+    const timer = setTimeout(onTimeout, signal.aborted ? 0 : pause);
+    signal.addEventListener('abort', onTimeout);
     void promise.then(end);
   });
 }
 
-/** Whether the run is in a queue behind work that is going on, so that its turn will come without anyone's help. */
-async function isBehindActiveRun(cluster: Cluster, run: Run, seen: Set<string>): Promise<boolean> {
-  seen.add(run.id);
+/**
+ * Whether the run waits for a lock whose holder is running, directly or through other locks, so that it will get its
+ * turn without outside help.
+ */
+async function isBehindActiveRun(cluster: Cluster, run: Run, description: Set<string>): Promise<boolean> {
+  description.add(run.id);
   const queued = run.waiting.filter(({ lock }) => lock !== undefined);
   if (queued.length === 0) return false;
-  const { holders, hasMail } = await describeLocks(cluster);
-  if (hasMail) return true;
+  const { holders, hasPendingSignals } = await describeLocks(cluster);
+  if (hasPendingSignals) return true;
   for (const { id, lock } of queued) {
     const holder = holders?.get(lock as string);
-    // The grant is on its way.
+    // The lock has been granted, and the run has yet to hear of it.
     if (!holder || waitId(holder.run, holder.ordinal) === id) return true;
-    if (seen.has(holder.run)) continue;
-    const other = await findRun(cluster.line, holder.run);
-    if (other.posted.status !== 'waiting' || (await isBehindActiveRun(cluster, await toRunView(cluster, other), seen)))
+    if (description.has(holder.run)) continue;
+    const other = await findRun(cluster.connection, holder.run);
+    if (
+      other.posted.status !== 'waiting' ||
+      (await isBehindActiveRun(cluster, await toRunView(cluster, other), description))
+    )
       return true;
   }
   return false;
@@ -89,12 +105,12 @@ async function isBehindActiveRun(cluster: Cluster, run: Run, seen: Set<string>):
 export async function* watchTimeline(cluster: Cluster, run: string, signal: AbortSignal): AsyncIterable<TimelineEntry> {
   const replay = new TimelineReader(cluster);
   for (let id = run, version = ''; !signal.aborted; await sleep(WATCH_INTERVAL, null, { signal }).catch(() => {})) {
-    const seen = await findRun(cluster.line, id);
-    for (const entry of seen.version === version ? [] : await replay.catchUp(seen)) {
+    const description = await findRun(cluster.connection, id);
+    for (const entry of description.version === version ? [] : await replay.readNew(description)) {
       if (signal.aborted) return;
       yield entry;
     }
-    if (seen.closedAt !== null) return;
-    [id, version] = [seen.head.id, seen.version];
+    if (description.closedAt !== null) return;
+    [id, version] = [description.head.id, description.version];
   }
 }

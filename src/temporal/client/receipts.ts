@@ -1,22 +1,21 @@
+// Makes each firing of a trigger count once on Temporal.
 import type { Cluster } from '../cluster/cluster.ts';
 import { hashForId } from '../workflow-ids.ts';
 
 const RECEIPT_RETENTION = 30 * 86_400_000;
 
-/** What a trigger's firing was for: a run to start, or the desk of an event. */
+/**
+ * What a trigger's firing was for: a run to start, or an event. `desk` is the workflow id of the event's coordinator.
+ */
 export type ReceiptTarget = { run: string; desk?: undefined } | { desk: string; run?: undefined };
 
 /**
- * Binds a receipt to the first purpose that it comes with, and gives that. The work itself counts once by its own
- * id, so a firing that was cut off between the two can be made again.
+ * Binds a receipt to the first target that it arrives with, and returns that target. The start or the event is
+ * deduplicated by its own id, so a firing that was interrupted after this step can be repeated.
  */
-export async function bindReceipt(
-  { shelves }: Cluster,
-  receipt: string,
-  purpose: ReceiptTarget,
-): Promise<ReceiptTarget> {
+export async function bindReceipt({ blobs }: Cluster, receipt: string, target: ReceiptTarget): Promise<ReceiptTarget> {
   const name = `receipt/${hashForId(receipt)}`;
-  return (await shelves.label(name, purpose, RECEIPT_RETENTION))
-    ? purpose
-    : ((await shelves.labelOf<ReceiptTarget>(name)) ?? purpose);
+  return (await blobs.putSmall(name, target, RECEIPT_RETENTION))
+    ? target
+    : ((await blobs.getSmall<ReceiptTarget>(name)) ?? target);
 }

@@ -35,10 +35,10 @@ import { startRun } from './start.ts';
 import { TimelineReader } from './timeline-reader.ts';
 import { listRuns, toRunView } from './views.ts';
 
-/** Runs kept in Temporal, and worked on by its workers. */
+/** The Temporal host's runtime: runs are stored in Temporal and executed by its workers. */
 export class TemporalRuntime implements Runtime {
   readonly #cluster: Cluster;
-  readonly #intake = new RequestTracker();
+  readonly #requests = new RequestTracker();
   readonly #stopper = new AbortController();
   #closing: Promise<void> | undefined;
 
@@ -48,36 +48,38 @@ export class TemporalRuntime implements Runtime {
   }
 
   start(request: StartRequest): Promise<Run> {
-    return this.#intake.serve(async () => toRunView(this.#cluster, await startRun(this.#cluster, request)));
+    return this.#requests.track(async () => toRunView(this.#cluster, await startRun(this.#cluster, request)));
   }
 
   run(request: StartRequest): Promise<Run> {
-    return this.#intake.serve(async () => {
-      const seen = await startRun(this.#cluster, request);
+    return this.#requests.track(async () => {
+      const description = await startRun(this.#cluster, request);
       return followClusterRun(
         this.#cluster,
-        seen.head.id,
+        description.head.id,
         this.#stopper.signal,
-        seen.posted.status === 'running' ? seen : undefined,
+        description.posted.status === 'running' ? description : undefined,
       );
     });
   }
 
-  /** Every run is worked on elsewhere, so only `timeout` ends the wait. */
+  /** Every run is executed by a worker and never by this process, so only `timeout` applies. */
   follow(run: string, { timeout }: FollowTimeouts = {}): Promise<Run> {
-    return this.#intake.serve(() => this.#until((signal) => followClusterRun(this.#cluster, run, signal), timeout));
+    return this.#requests.track(() =>
+      this.#withTimeout((signal) => followClusterRun(this.#cluster, run, signal), timeout),
+    );
   }
 
   get(run: string): Promise<Run> {
-    return this.#intake.serve(() => this.#view(run));
+    return this.#requests.track(() => this.#view(run));
   }
 
   list(filter: RunFilter = {}): Promise<Run[]> {
-    return this.#intake.serve(() => listRuns(this.#cluster, filter));
+    return this.#requests.track(() => listRuns(this.#cluster, filter));
   }
 
   timeline(run: string): Promise<TimelineEntry[]> {
-    return this.#intake.serve(() => this.#timeline(run));
+    return this.#requests.track(() => this.#timeline(run));
   }
 
   subscribe(run: string, signal?: AbortSignal): AsyncIterable<TimelineEntry> {
@@ -89,27 +91,27 @@ export class TemporalRuntime implements Runtime {
   }
 
   approve(wait: string, decision: WaitDecision): Promise<Run> {
-    return this.#intake.serve(() => this.#decide(wait, true, decision));
+    return this.#requests.track(() => this.#decide(wait, true, decision));
   }
 
   reject(wait: string, { actor, comment }: WaitDecision): Promise<Run> {
-    return this.#intake.serve(() => this.#decide(wait, false, { actor, comment }));
+    return this.#requests.track(() => this.#decide(wait, false, { actor, comment }));
   }
 
   send(event: SentEvent): Promise<Delivery> {
-    return this.#intake.serve(() => sendEvent(this.#cluster, event));
+    return this.#requests.track(() => sendEvent(this.#cluster, event));
   }
 
   cancel(run: string, actor: Actor): Promise<Run> {
-    return this.#intake.serve(async () => {
-      const { line } = this.#cluster;
+    return this.#requests.track(async () => {
+      const { connection } = this.#cluster;
       const {
         head: { id },
         posted,
-      } = await findRun(line, run);
-      const news: RunMessage = { kind: 'cancel', by: actor.name };
-      const handle = line.client.workflow.getHandle(RUN_PREFIX + id);
-      const wasOpen = await unlessMissing(handle.signal(MESSAGE_SIGNAL, news).then(() => true));
+      } = await findRun(connection, run);
+      const message: RunMessage = { kind: 'cancel', by: actor.name };
+      const handle = connection.client.workflow.getHandle(RUN_PREFIX + id);
+      const wasOpen = await unlessMissing(handle.signal(MESSAGE_SIGNAL, message).then(() => true));
       if (wasOpen && posted.status === 'running') await sleep(STOP_DELAY);
       const after = await this.#view(id);
       if (wasOpen || after.status === 'cancelled') return after;
@@ -117,53 +119,57 @@ export class TemporalRuntime implements Runtime {
     });
   }
 
-  /** Temporal takes every run up by itself. */
+  /** Temporal resumes every run by itself. */
   resume(run: string): Promise<Run> {
     return this.get(run);
   }
 
   close({ grace }: { grace?: number } = {}): Promise<void> {
     if (grace !== undefined) this.#stopper.abort();
-    this.#closing ??= this.#intake.close().then(() => {
+    this.#closing ??= this.#requests.close().then(() => {
       this.#stopper.abort();
       return this.#cluster.close();
     });
     return this.#closing;
   }
 
-  /** The signal comes at the timeout, or when the runtime stops. */
-  async #until<T>(work: (signal: AbortSignal) => Promise<T>, timeout: number | undefined): Promise<T> {
+  /** Calls `work` with a signal that aborts at the timeout, or when the runtime stops. */
+  async #withTimeout<T>(work: (signal: AbortSignal) => Promise<T>, timeout: number | undefined): Promise<T> {
     if (timeout === undefined) return work(this.#stopper.signal);
-    const patience = new AbortController();
-    const timer = setTimeout(() => patience.abort(), timeout);
-    return work(AbortSignal.any([patience.signal, this.#stopper.signal])).finally(() => clearTimeout(timer));
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), timeout);
+    return work(AbortSignal.any([deadline.signal, this.#stopper.signal])).finally(() => clearTimeout(timer));
   }
 
   async #decide(given: string, approved: boolean, decision: WaitDecision): Promise<Run> {
-    const { line, releases } = this.#cluster;
+    const { connection, releases } = this.#cluster;
     const { run: prefix, ordinal } = parseWaitId(given);
     const run = await this.#view(prefix);
-    const verdict = validateDecision(releases.planOf(run.release), approved, decision);
+    const validated = validateDecision(releases.planOf(run.release), approved, decision);
     if (ordinal === undefined) throw notAWaitError(run);
     const id = waitId(run.id, ordinal);
     const wait = hasEnded(run.status) ? undefined : run.waiting.find((each) => each.id === id);
     if (wait) {
       requireDecidable(id, wait.kind);
-      const news: RunMessage = { kind: 'answer', to: ordinal, outcome: authorizeDecision(verdict, run.actor, wait) };
-      requireFitsPayload('The decision', news.outcome);
-      const handle = line.client.workflow.getHandle(RUN_PREFIX + run.id);
+      const message: RunMessage = {
+        kind: 'answer',
+        to: ordinal,
+        outcome: authorizeDecision(validated, run.actor, wait),
+      };
+      requireFitsPayload('The decision', message.outcome);
+      const handle = connection.client.workflow.getHandle(RUN_PREFIX + run.id);
       const decide = (): Promise<boolean> =>
-        handle.executeUpdate<boolean, [RunMessage]>(DECIDE_UPDATE, { args: [news] });
-      if (await unlessMissing(line.fromWorker(decide))) return this.#view(run.id);
+        handle.executeUpdate<boolean, [RunMessage]>(DECIDE_UPDATE, { args: [message] });
+      if (await unlessMissing(connection.withWorkerTimeout(decide))) return this.#view(run.id);
     }
     throw waitNotOpenError(await this.#view(run.id), await this.#timeline(run.id), id);
   }
 
   async #view(run: string): Promise<Run> {
-    return toRunView(this.#cluster, await findRun(this.#cluster.line, run));
+    return toRunView(this.#cluster, await findRun(this.#cluster.connection, run));
   }
 
   async #timeline(run: string): Promise<TimelineEntry[]> {
-    return new TimelineReader(this.#cluster).catchUp(await findRun(this.#cluster.line, run));
+    return new TimelineReader(this.#cluster).readNew(await findRun(this.#cluster.connection, run));
   }
 }

@@ -13,22 +13,26 @@ import { describeRun, IS_OPEN, scanRuns } from './descriptions.ts';
 import { bindReceipt } from './receipts.ts';
 import { toRunView } from './views.ts';
 
-/** Asks the event's desk which wait is first, checks the data for that wait, and hands it in. */
+/**
+ * Sends an event. It asks the event's coordinator which wait is first in line, checks the data against that wait's
+ * schema, and posts the event. If another wait has become first meanwhile, it checks again.
+ */
 export async function sendEvent(cluster: Cluster, sent: SentEvent): Promise<Delivery> {
   validateEventNames(sent);
-  const desk = eventCoordinatorOf(sent);
-  const ask = (message: EventMessage): Promise<EventReply> => cluster.line.ask(desk, message);
+  const coordinator = eventCoordinatorOf(sent);
+  const request = (message: EventMessage): Promise<EventReply> =>
+    cluster.connection.askCoordinator(coordinator, message);
   const ids = (['id', 'receipt'] as const).flatMap((name) => (sent[name] ? hashForId(name, sent[name]) : []));
-  let reply = await ask({ kind: 'look', ids });
+  let reply = await request({ kind: 'look', ids });
   while ('first' in reply) {
     const { plan, schema } = (await findAwaitedSchema(cluster, reply.first)) ?? { plan: await planFor(cluster, sent) };
     const data = validateEventData(plan, sent);
     requireFitsPayload("The event's data", data);
     requireEventSchemaMatch(plan, sent.event, data, schema);
-    const purpose =
-      sent.receipt === undefined ? undefined : await bindReceipt(cluster, sent.receipt, { desk: desk.id });
-    if (purpose && purpose.desk !== desk.id) return { delivery: 'duplicate', run: purpose.run ?? null };
-    reply = await ask({ kind: 'post', ids, data, bytes: jsonByteLength(data), checkedFor: reply.first });
+    const target =
+      sent.receipt === undefined ? undefined : await bindReceipt(cluster, sent.receipt, { desk: coordinator.id });
+    if (target && target.desk !== coordinator.id) return { delivery: 'duplicate', run: target.run ?? null };
+    reply = await request({ kind: 'post', ids, data, bytes: jsonByteLength(data), checkedFor: reply.first });
   }
   if ('delivery' in reply) return reply;
   throw new Refusal(
@@ -41,15 +45,18 @@ async function findAwaitedSchema(
   cluster: Cluster,
   listener: EventWaitRef | null,
 ): Promise<{ plan: Plan; schema?: Schema } | undefined> {
-  const seen = listener && (await describeRun(cluster.line, listener.run));
-  if (!listener || !seen) return undefined;
-  const { waiting, release } = await toRunView(cluster, seen);
+  const description = listener && (await describeRun(cluster.connection, listener.run));
+  if (!listener || !description) return undefined;
+  const { waiting, release } = await toRunView(cluster, description);
   const awaited = waiting.find(({ id }) => id === waitId(listener.run, listener.ordinal))?.events?.[listener.choice];
   return awaited && { plan: cluster.releases.planOf(release), schema: (awaited.schema ?? true) as Schema };
 }
 
-/** Finding the releases of unfinished runs is slow, so the active one is tried first. */
-async function planFor({ line, deployments, releases }: Cluster, sent: SentEvent): Promise<Plan> {
+/**
+ * Finds the plan to check an event against when no run waits for it. Listing unfinished runs is slow, so the active
+ * release is tried first.
+ */
+async function planFor({ connection, deployments, releases }: Cluster, sent: SentEvent): Promise<Plan> {
   const { plan, release } = requireActive(await deployments.active());
   try {
     requireEventSchemaMatch(findPlanAwaiting([plan], sent), sent.event, validateEventData(plan, sent), undefined);
@@ -58,7 +65,7 @@ async function planFor({ line, deployments, releases }: Cluster, sent: SentEvent
     if (!(error instanceof Refusal)) throw error;
   }
   const inUse = new Set([release]);
-  for await (const { head } of scanRuns(line, [IS_OPEN])) inUse.add(head.release);
+  for await (const { head } of scanRuns(connection, [IS_OPEN])) inUse.add(head.release);
   const loaded = await Promise.all([...inUse].map((id) => releases.load(id, 'plan')));
   return findPlanAwaiting(
     loaded.map((each) => each.plan),

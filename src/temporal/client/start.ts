@@ -11,21 +11,22 @@ import { bindReceipt } from './receipts.ts';
 
 /** Starts a run on the active release, or finds the one with its key. */
 export async function startRun(cluster: Cluster, request: StartRequest): Promise<RunDescription> {
-  const { line, deployments } = cluster;
+  const { connection, deployments } = cluster;
   const active = requireActive(await deployments.active());
   const { head, input } = prepareRun(active, active.plan, request);
   requireFitsPayload('The input', input);
   const { kind, name, key } = head;
   const { receipt } = request;
-  // Idempotency keys are made from the id, and must differ from one namespace to the next.
+  // The id is derived from the key, so that Temporal rejects a second start. It includes the namespace, because
+  // idempotency keys are made from it.
   if (key !== null || receipt !== undefined) {
-    head.id = hashForId(line.namespace, kind, name, key, key === null ? (receipt as string) : null).slice(
+    head.id = hashForId(connection.namespace, kind, name, key, key === null ? (receipt as string) : null).slice(
       0,
       head.id.length,
     );
   }
-  const purpose = receipt === undefined ? undefined : await bindReceipt(cluster, receipt, { run: head.id });
-  if (purpose && purpose.run !== head.id) throw new DuplicateStart(purpose.run ?? null);
+  const target = receipt === undefined ? undefined : await bindReceipt(cluster, receipt, { run: head.id });
+  if (target && target.run !== head.id) throw new DuplicateStart(target.run ?? null);
 
   const memo: RunMemo = {
     head,
@@ -34,11 +35,13 @@ export async function startRun(cluster: Cluster, request: StartRequest): Promise
   };
   const workflowTaskTimeout = TASK_TIMEOUT.first;
   const args: [RunWorkflowInput] = [{ head, input }];
-  if (await line.startOnce(`${kind} ${name}`, { workflowId: RUN_PREFIX + head.id, args, memo, workflowTaskTimeout })) {
+  if (
+    await connection.startOnce(`${kind} ${name}`, { workflowId: RUN_PREFIX + head.id, args, memo, workflowTaskTimeout })
+  ) {
     return { ...memo, closedAt: null, isTerminated: false, version: '' };
   }
   if (key === null && receipt !== undefined) throw new DuplicateStart(head.id);
-  const earlier = await findRun(line, head.id);
+  const earlier = await findRun(connection, head.id);
   requireKeyUsable(active.plan, earlier.head, request);
   requireSameRequest(earlier.head, earlier.inputDigest === memo.inputDigest, head, request);
   return earlier;

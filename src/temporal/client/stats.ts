@@ -9,15 +9,15 @@ import { matchesFilter } from './views.ts';
 
 const BATCH_SIZE = 16;
 
-/** The statistics of the runs that the namespace still has. */
+/** Computes the statistics of the runs that the namespace still retains. */
 export function clusterStats(cluster: Cluster, window: StatsWindow, signal?: AbortSignal): Promise<Stats> {
   const [since, until] = [window.since === null ? 0 : Date.parse(window.since), Date.parse(window.until)];
   const filter = { name: window.name ?? undefined, release: window.release ?? undefined };
 
-  async function pastRun(seen: RunDescription): Promise<PastRun> {
-    const { head, posted } = seen;
-    const timeline = await new TimelineReader(cluster).catchUp(seen).catch((error) => {
-      // It then counts as a pruned run does.
+  async function pastRun(description: RunDescription): Promise<PastRun> {
+    const { head, posted } = description;
+    const timeline = await new TimelineReader(cluster).readNew(description).catch((error) => {
+      // A run that cannot be replayed without a secret is counted like a pruned run.
       if (error instanceof MissingSecretError) return null;
       throw error;
     });
@@ -31,11 +31,11 @@ export function clusterStats(cluster: Cluster, window: StatsWindow, signal?: Abo
 
   async function* runs(): AsyncIterable<PastRun> {
     const batch: RunDescription[] = [];
-    for await (const seen of scanRuns(cluster.line, [])) {
+    for await (const description of scanRuns(cluster.connection, [])) {
       signal?.throwIfAborted();
-      const { started_at: startedAt } = seen.head;
-      if (seen.closedAt !== null && seen.closedAt < since) break;
-      if (startedAt >= since && startedAt < until && matchesFilter(seen, filter)) batch.push(seen);
+      const { started_at: startedAt } = description.head;
+      if (description.closedAt !== null && description.closedAt < since) break;
+      if (startedAt >= since && startedAt < until && matchesFilter(description, filter)) batch.push(description);
       if (batch.length === BATCH_SIZE) yield* await Promise.all(batch.splice(0).map(pastRun));
     }
     yield* await Promise.all(batch.map(pastRun));

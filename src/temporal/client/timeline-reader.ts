@@ -6,9 +6,12 @@ import { JOURNAL_QUERY, type JournalInput, type JournalPage, RUN_PREFIX } from '
 import { RunReplay } from '../replay/run-replay.ts';
 import { type RunDescription, waitForResult } from './descriptions.ts';
 
-/** A run's timeline, made by giving its journal to the interpreter. */
+/**
+ * Reads the timeline of a run on Temporal. Only the journal is stored there, so the timeline is rebuilt by replaying
+ * it.
+ */
 export class TimelineReader {
-  course: RunReplay | undefined;
+  replay: RunReplay | undefined;
   readonly #cluster: Cluster;
   #length = 0;
 
@@ -16,46 +19,51 @@ export class TimelineReader {
     this.#cluster = cluster;
   }
 
-  /** Gives the entries that are new. */
-  async catchUp(seen: RunDescription): Promise<TimelineEntry[]> {
-    const { head, posted } = seen;
+  /** Returns the entries that are new since the last call. */
+  async readNew(description: RunDescription): Promise<TimelineEntry[]> {
+    const { head, posted } = description;
     const entries: TimelineEntry[] = [];
     const release = await this.#cluster.releases.load(head.release, 'plan');
-    for await (const inputs of this.#pages(seen)) {
-      this.course ??= new RunReplay(head, release, inputs[0]);
-      this.course.live.secrets.isReadOnly = true;
-      this.course.watchers.entry = (entry) => void entries.push(entry);
-      const { course } = this;
-      await course.replay(inputs, () => {
-        const { timeline, live } = course;
+    for await (const inputs of this.#pages(description)) {
+      this.replay ??= new RunReplay(head, release, inputs[0]);
+      this.replay.instance.secrets.isReadOnly = true;
+      this.replay.listeners.onEntry = (entry) => void entries.push(entry);
+      const { replay } = this;
+      await replay.applyAll(inputs, () => {
+        const { timelineDigest: timeline, instance } = replay;
         if (timeline?.parts === posted.timeline?.parts && timeline?.digest !== posted.timeline?.digest)
-          live.secrets.throwIfPlaceholderUsed();
+          instance.secrets.throwIfPlaceholderUsed();
       });
       this.#length += inputs.length;
     }
-    if ((this.course?.timeline?.parts ?? 0) < (posted.timeline?.parts ?? 0))
-      this.course?.live.secrets.throwIfPlaceholderUsed();
-    if (seen.closedAt !== null && !seen.isTerminated && this.course?.status !== posted.status) {
+    if ((this.replay?.timelineDigest?.parts ?? 0) < (posted.timeline?.parts ?? 0))
+      this.replay?.instance.secrets.throwIfPlaceholderUsed();
+    if (description.closedAt !== null && !description.isTerminated && this.replay?.status !== posted.status) {
       throw new UserError(`Run ${head.id} does not match its journal. It needs the version of Tenon that began it.`);
     }
     return entries;
   }
 
-  /** A run that has ended has its journal in its result. Only a worker can give that of any other. */
+  /**
+   * Yields the new part of the journal. A run that has ended has its journal in its result. Any other run must be
+   * queried, which needs a worker.
+   */
   async *#pages({ head, closedAt, isTerminated }: RunDescription): AsyncIterable<JournalInput[]> {
-    const { line, shelves } = this.#cluster;
-    const handle = line.client.workflow.getHandle(RUN_PREFIX + head.id);
+    const { connection, blobs } = this.#cluster;
+    const handle = connection.client.workflow.getHandle(RUN_PREFIX + head.id);
     if (closedAt !== null && !isTerminated) {
-      const { journal } = await waitForResult(line, head.id);
-      yield (await loadJournal(shelves, journal)).slice(this.#length);
+      const { journal } = await waitForResult(connection, head.id);
+      yield (await loadJournal(blobs, journal)).slice(this.#length);
       return;
     }
     for (;;) {
-      const page = await line.fromWorker(() => handle.query<JournalPage, [number]>(JOURNAL_QUERY, this.#length));
+      const page = await connection.withWorkerTimeout(() =>
+        handle.query<JournalPage, [number]>(JOURNAL_QUERY, this.#length),
+      );
       const inputs =
         this.#length < page.shelved
-          ? (await loadJournal(shelves, page)).slice(this.#length)
-          : await loadStoredResults(shelves, page.inputs);
+          ? (await loadJournal(blobs, page)).slice(this.#length)
+          : await loadStoredResults(blobs, page.inputs);
       if (inputs.length > 0) yield inputs;
       if (!page.isCut) return;
     }

@@ -1,3 +1,4 @@
+// Reads and lists the runs on Temporal, in the form that users see.
 import { mayApprove } from '../../runtime/core/authorization.ts';
 import { type RunState, toRun } from '../../runtime/core/run-record.ts';
 import { hasEnded, type Run, type RunFilter, type Wait } from '../../runtime/core/runtime.ts';
@@ -8,11 +9,11 @@ import { LOCK_COORDINATOR } from '../workflow-ids.ts';
 import { findRun, IS_OPEN, type RunDescription, scanRuns } from './descriptions.ts';
 import { TimelineReader } from './timeline-reader.ts';
 
-/** It also loads the run's plan, which masking needs. */
-export async function toRunView(cluster: Cluster, seen: RunDescription): Promise<Run> {
-  const { head, posted } = seen;
+/** Converts a description to a `Run`. It also loads the run's plan, which masking needs. */
+export async function toRunView(cluster: Cluster, description: RunDescription): Promise<Run> {
+  const { head, posted } = description;
   await cluster.releases.load(head.release, 'plan');
-  const details = posted.details ?? (await stateByReplay(cluster, seen));
+  const details = posted.details ?? (await stateByReplay(cluster, description));
   const { holders } = details.waiting.some(({ lock }) => lock !== undefined) ? await describeLocks(cluster) : {};
   const waiting = details.waiting.map((wait): Wait => {
     const holder = wait.lock !== undefined && holders?.get(wait.lock);
@@ -25,17 +26,20 @@ export async function toRunView(cluster: Cluster, seen: RunDescription): Promise
   );
 }
 
-async function stateByReplay(cluster: Cluster, seen: RunDescription): Promise<RunState> {
-  const replay = new TimelineReader(cluster);
-  await replay.catchUp(seen);
-  return replay.course?.standing ?? { status: 'running', ending: null, waiting: [], uncertain: [] };
+async function stateByReplay(cluster: Cluster, description: RunDescription): Promise<RunState> {
+  const reader = new TimelineReader(cluster);
+  await reader.readNew(description);
+  return reader.replay?.state ?? { status: 'running', ending: null, waiting: [], uncertain: [] };
 }
 
 export async function describeLocks({
-  line,
-}: Cluster): Promise<{ holders?: Map<string, Requester>; hasMail?: boolean }> {
-  const desk = await line.describe(LOCK_COORDINATOR.id);
-  return { holders: new Map((desk?.memo as LocksMemo | undefined)?.holders), hasMail: !!desk?.raw.pendingWorkflowTask };
+  connection,
+}: Cluster): Promise<{ holders?: Map<string, Requester>; hasPendingSignals?: boolean }> {
+  const coordinator = await connection.describe(LOCK_COORDINATOR.id);
+  return {
+    holders: new Map((coordinator?.memo as LocksMemo | undefined)?.holders),
+    hasPendingSignals: !!coordinator?.raw.pendingWorkflowTask,
+  };
 }
 
 const newestFirst = ({ head: a }: RunDescription, { head: b }: RunDescription): number =>
@@ -43,26 +47,29 @@ const newestFirst = ({ head: a }: RunDescription, { head: b }: RunDescription): 
 
 export async function listRuns(cluster: Cluster, filter: RunFilter): Promise<Run[]> {
   const { status, approver, due, before, limit } = validateFilter(filter);
-  // Temporal leaves no run unattended.
+  // No run on Temporal ever needs `resume`.
   if (due) return [];
-  const last = before === undefined ? undefined : await findRun(cluster.line, before);
-  const isWanted = async (seen: RunDescription): Promise<boolean> => {
-    if (!matchesFilter(seen, filter) || (last && newestFirst(last, seen) >= 0)) return false;
-    const run = approver && (await toRunView(cluster, seen));
+  const last = before === undefined ? undefined : await findRun(cluster.connection, before);
+  const isWanted = async (description: RunDescription): Promise<boolean> => {
+    if (!matchesFilter(description, filter) || (last && newestFirst(last, description) >= 0)) return false;
+    const run = approver && (await toRunView(cluster, description));
     return !run || run.waiting.some((wait) => mayApprove(approver, run.actor, wait));
   };
 
   let found: RunDescription[] = [];
   let oldest = Number.NEGATIVE_INFINITY;
-  for await (const seen of scanRuns(cluster.line, approver || (status && !hasEnded(status)) ? [IS_OPEN] : [])) {
-    // All that follow closed earlier still, and so started earlier.
-    if (seen.closedAt !== null && seen.closedAt < oldest) break;
-    if (!(await isWanted(seen)) || found.push(seen) < 2 * limit) continue;
+  for await (const description of scanRuns(
+    cluster.connection,
+    approver || (status && !hasEnded(status)) ? [IS_OPEN] : [],
+  )) {
+    // Every later result closed even earlier, and so also started earlier.
+    if (description.closedAt !== null && description.closedAt < oldest) break;
+    if (!(await isWanted(description)) || found.push(description) < 2 * limit) continue;
     found = found.sort(newestFirst).slice(0, limit);
     oldest = (found.at(-1) as RunDescription).head.started_at;
   }
   const runs: Run[] = [];
-  for (const seen of found.sort(newestFirst).slice(0, limit)) runs.push(await toRunView(cluster, seen));
+  for (const description of found.sort(newestFirst).slice(0, limit)) runs.push(await toRunView(cluster, description));
   return runs;
 }
 

@@ -8,44 +8,52 @@ const PART_BYTES = 1_500_000;
 const workflowIdOf = (name: string, part = 0): string => (part === 0 ? `tenon/${name}` : `tenon/${name}/${part}`);
 
 /**
- * Data that must outlast the namespace's retention, which only open workflows do. Each shelf is one that does nothing.
- * The first to fill a shelf wins, and neither filling nor reading one needs a worker.
+ * Write-once storage inside Temporal, for data that must outlive the namespace's retention period. Only open workflows
+ * do that, so each blob is a workflow that does nothing, with the data in its input or its memo. The first writer of a
+ * name wins, and neither writing nor reading needs a worker.
  */
 export class BlobStore {
-  readonly #line: NamespaceConnection;
+  readonly #connection: NamespaceConnection;
 
-  constructor(line: NamespaceConnection) {
-    this.#line = line;
+  constructor(connection: NamespaceConnection) {
+    this.#connection = connection;
   }
 
-  /** For a few bytes. Says whether it was the first. */
-  label(name: string, label: unknown, lifetime?: number): Promise<boolean> {
-    return this.#line.startOnce(BLOB_WORKFLOW, {
+  /** Stores a few bytes in a memo. Returns false if the name was taken already. */
+  putSmall(name: string, label: unknown, lifetime?: number): Promise<boolean> {
+    return this.#connection.startOnce(BLOB_WORKFLOW, {
       workflowId: workflowIdOf(name),
       memo: { label },
       workflowExecutionTimeout: lifetime,
     });
   }
 
-  async labelOf<T>(name: string): Promise<T | undefined> {
-    return (await this.#line.describe(workflowIdOf(name)))?.memo?.label as T | undefined;
+  async getSmall<T>(name: string): Promise<T | undefined> {
+    return (await this.#connection.describe(workflowIdOf(name)))?.memo?.label as T | undefined;
   }
 
-  /** The name must follow from the content. The first part goes last, so a shelf that can be found is whole. */
+  /**
+   * Stores a value of any size, whose name must be derived from its content. Part 0 is written last, so a blob that can
+   * be found is complete.
+   */
   async put(name: string, content: () => unknown): Promise<void> {
-    if (await this.#line.describe(workflowIdOf(name))) return;
+    if (await this.#connection.describe(workflowIdOf(name))) return;
     const bytes = await promisify(gzip)(JSON.stringify(content()));
     const parts = Math.ceil(bytes.length / PART_BYTES);
     for (let part = parts - 1; part >= 0; part--) {
       const args = [new Uint8Array(bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES))];
-      await this.#line.startOnce(BLOB_WORKFLOW, { workflowId: workflowIdOf(name, part), args, memo: { label: parts } });
+      await this.#connection.startOnce(BLOB_WORKFLOW, {
+        workflowId: workflowIdOf(name, part),
+        args,
+        memo: { label: parts },
+      });
     }
   }
 
   async get<T>(name: string): Promise<T | undefined> {
     const pieces: Uint8Array[] = [];
     for (const id of await this.#idsOf(name)) {
-      const history = await unlessMissing(this.#line.client.workflow.getHandle(id).fetchHistory());
+      const history = await unlessMissing(this.#connection.client.workflow.getHandle(id).fetchHistory());
       const piece = history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[0]?.data;
       if (!piece) return undefined;
       pieces.push(piece);
@@ -53,14 +61,14 @@ export class BlobStore {
     return pieces.length === 0 ? undefined : JSON.parse(String(await promisify(gunzip)(Buffer.concat(pieces))));
   }
 
-  /** It can still be read until the namespace's retention is over. */
-  async clear(name: string): Promise<void> {
+  /** Closes a blob's workflows. The blob can still be read until the namespace's retention period is over. */
+  async expire(name: string): Promise<void> {
     for (const id of await this.#idsOf(name)) {
-      await unlessMissing(this.#line.client.workflow.getHandle(id).terminate('Its run has ended.'));
+      await unlessMissing(this.#connection.client.workflow.getHandle(id).terminate('Its run has ended.'));
     }
   }
 
   async #idsOf(name: string): Promise<string[]> {
-    return Array.from({ length: (await this.labelOf<number>(name)) ?? 0 }, (_, part) => workflowIdOf(name, part));
+    return Array.from({ length: (await this.getSmall<number>(name)) ?? 0 }, (_, part) => workflowIdOf(name, part));
   }
 }

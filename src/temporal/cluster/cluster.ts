@@ -6,10 +6,10 @@ import { NamespaceConnection } from './connection.ts';
 import { DeploymentLog } from './deployments.ts';
 import { ClusterReleases } from './releases.ts';
 
-/** What Tenon keeps in a namespace, as workers and clients both need it. */
+/** Everything that Tenon stores in a Temporal namespace. Workers and clients both use it. */
 export interface Cluster {
-  line: NamespaceConnection;
-  shelves: BlobStore;
+  connection: NamespaceConnection;
+  blobs: BlobStore;
   releases: ClusterReleases;
   deployments: DeploymentLog;
   schedules: CronSchedules;
@@ -18,16 +18,17 @@ export interface Cluster {
 
 export async function openCluster(address: string, { addon, log, reveal }: ReleaseOptions): Promise<Cluster> {
   loadSqlite(addon);
-  const line = await NamespaceConnection.open(address);
-  const shelves = new BlobStore(line);
-  const releases = new ClusterReleases(shelves, log, reveal);
-  const close = async (): Promise<void> => void (await Promise.all([releases.close(), line.client.connection.close()]));
+  const connection = await NamespaceConnection.open(address);
+  const blobs = new BlobStore(connection);
+  const releases = new ClusterReleases(blobs, log, reveal);
+  const close = async (): Promise<void> =>
+    void (await Promise.all([releases.close(), connection.client.connection.close()]));
   return {
-    line,
-    shelves,
+    connection: connection,
+    blobs: blobs,
     releases,
-    deployments: new DeploymentLog(shelves, releases),
-    schedules: new CronSchedules(line),
+    deployments: new DeploymentLog(blobs, releases),
+    schedules: new CronSchedules(connection),
     close,
   };
 }

@@ -1,3 +1,4 @@
+// Connects to a Temporal namespace, and explains why a connection fails.
 import type {
   Client,
   Connection,
@@ -37,7 +38,7 @@ export class NamespaceConnection {
     return unlessMissing(this.client.workflow.getHandle(id).describe());
   }
 
-  /** Says whether it was the first with that id. */
+  /** Starts a workflow unless its id has been used. Returns true if this call started it. */
   async startOnce(type: string, options: Omit<WorkflowStartOptions, 'taskQueue'>): Promise<boolean> {
     try {
       await this.client.workflow.start(type, {
@@ -52,16 +53,17 @@ export class NamespaceConnection {
     }
   }
 
-  ask<Reply>({ type, id }: CoordinatorAddress, message: unknown): Promise<Reply> {
+  /** Sends a request to a coordinator, starting its workflow if necessary, and returns the response. */
+  askCoordinator<Reply>({ type, id }: CoordinatorAddress, message: unknown): Promise<Reply> {
     const options = { workflowId: id, taskQueue: TASK_QUEUE, workflowIdConflictPolicy: 'USE_EXISTING' } as const;
     const startWorkflowOperation = new (loadSdk('client').WithStartWorkflowOperation)(type, options);
-    return this.fromWorker(() =>
+    return this.withWorkerTimeout(() =>
       this.client.workflow.executeUpdateWithStart(COORDINATOR_UPDATE, { args: [message], startWorkflowOperation }),
     ) as Promise<Reply>;
   }
 
-  /** For a request that only a worker can answer. */
-  async fromWorker<T>(request: () => Promise<T>): Promise<T> {
+  /** Makes a request that only a worker can answer, and fails with advice if none does in time. */
+  async withWorkerTimeout<T>(request: () => Promise<T>): Promise<T> {
     try {
       return await this.client.withDeadline(Date.now() + WORKER_TIMEOUT, request);
     } catch (error) {
@@ -88,7 +90,7 @@ export function unlessMissing<T>(request: Promise<T>): Promise<T | undefined> {
 }
 
 const PROBE_TIMEOUT = 10_000;
-/** A shared socket that has failed already gives no cause. */
+/** The probe gets a socket of its own, because a shared one that has failed already reports no cause. */
 const OWN_SOCKET = { 'grpc.use_local_subchannel_pool': 1 };
 
 interface ConnectSettings {
@@ -96,7 +98,7 @@ interface ConnectSettings {
   settings: ConnectionOptions;
 }
 
-/** A connection that has been seen to work for its namespace. */
+/** Connects, and checks that the namespace can be used. */
 export async function connect(address: string): Promise<ConnectSettings & { connection: Connection }> {
   if (address.trim() === '') throw new UserError('The address of Temporal is empty. Expected HOST:PORT.');
   const { Connection } = loadSdk('client');
@@ -123,7 +125,7 @@ function settingsFor(address: string): ConnectSettings {
   }
 }
 
-/** Connecting tells only that its time ran out. One bare request tells why, such as a certificate that is not trusted. */
+/** A failed connect reports only a timeout. One plain request reports the cause, such as an untrusted certificate. */
 async function whyUnreachable(settings: ConnectionOptions, error: Error): Promise<string> {
   if (error.cause) return explain(error.cause as Error);
   let probe: Connection | undefined;

@@ -6,12 +6,15 @@ import type { ReleaseBuild } from '../../runtime/core/releases/install.ts';
 import type { BlobStore } from './blob-store.ts';
 import type { ClusterReleases } from './releases.ts';
 
-/** No process acts on an older look at the active release, and a deploy waits that long. So it holds once it returns. */
+/**
+ * No process uses a cached active release that is older than this. A deploy waits as long, so it is in force once it
+ * returns.
+ */
 const MAX_CACHE_AGE = 1_000;
 
 interface StoredDeployment {
   deployment: Deployment;
-  /** What the latest worker to activate anything brought with it. */
+  /** The build that the most recent worker to activate a release was started with. */
   shipped: ReleaseBuild | null;
 }
 
@@ -20,31 +23,31 @@ export interface ClusterDeployment extends Deployment {
   shipped: ReleaseBuild | null;
 }
 
-/** Who activated which release, and when. Each deployment is a shelf with the next number. */
+/** Records who activated which release, and when. Each deployment is a small blob named by its number. */
 export class DeploymentLog {
-  /** As of the last look. */
-  known: ClusterDeployment | undefined;
-  readonly #shelves: BlobStore;
+  /** The active deployment as of the last refresh. */
+  cached: ClusterDeployment | undefined;
+  readonly #blobs: BlobStore;
   readonly #releases: ClusterReleases;
-  #lookedAt = Number.NEGATIVE_INFINITY;
-  #looking: Promise<void> | undefined;
+  #refreshedAt = Number.NEGATIVE_INFINITY;
+  #refreshing: Promise<void> | undefined;
 
-  constructor(shelves: BlobStore, releases: ClusterReleases) {
-    this.#shelves = shelves;
+  constructor(blobs: BlobStore, releases: ClusterReleases) {
+    this.#blobs = blobs;
     this.#releases = releases;
   }
 
-  async active(fresh = MAX_CACHE_AGE): Promise<ClusterDeployment | undefined> {
-    for (const since = performance.now() - fresh; this.#lookedAt < since; ) {
-      this.#looking ??= this.#look().finally(() => {
-        this.#looking = undefined;
+  async active(maxAge = MAX_CACHE_AGE): Promise<ClusterDeployment | undefined> {
+    for (const since = performance.now() - maxAge; this.#refreshedAt < since; ) {
+      this.#refreshing ??= this.#refresh().finally(() => {
+        this.#refreshing = undefined;
       });
-      await this.#looking;
+      await this.#refreshing;
     }
-    return this.known;
+    return this.cached;
   }
 
-  /** Newest first. */
+  /** Lists deployments, newest first. */
   async history(limit: number): Promise<Deployment[]> {
     const history: Deployment[] = [];
     for (let number = (await this.active(0))?.number ?? 0; number > 0 && history.length < limit; number--) {
@@ -54,7 +57,7 @@ export class DeploymentLog {
     return history;
   }
 
-  /** Undefined if another deployment has come after `previous`. */
+  /** Adds a deployment. Returns undefined if another one has been added since `previous`. */
   async add(
     previous: ClusterDeployment | undefined,
     wanted: Omit<Deployment, 'number' | 'at'>,
@@ -65,29 +68,29 @@ export class DeploymentLog {
       deployment,
       shipped: via === 'worker' ? { release, commit } : (previous?.shipped ?? null),
     };
-    if (!(await this.#shelves.label(`deployment/${deployment.number}`, entry))) return undefined;
+    if (!(await this.#blobs.putSmall(`deployment/${deployment.number}`, entry))) return undefined;
     await sleep(MAX_CACHE_AGE);
     return deployment;
   }
 
-  /** Takes ever longer strides, so that a process finds the latest of thousands in a few requests. */
-  async #look(): Promise<void> {
+  /** Finds the latest deployment by exponential search, which takes only a few requests even among thousands. */
+  async #refresh(): Promise<void> {
     const began = performance.now();
     let latest: StoredDeployment | undefined;
-    for (let number = this.known?.number ?? 0, stride = 1; stride >= 1; ) {
+    for (let number = this.cached?.number ?? 0, stride = 1; stride >= 1; ) {
       const entry = await this.#read(number + stride);
       if (entry) [latest, number] = [entry, number + stride];
       stride = entry ? stride * 2 : stride / 2;
     }
     if (latest) {
       const { plan } = await this.#releases.load(latest.deployment.release, 'plan');
-      this.known = { ...latest.deployment, shipped: latest.shipped, plan };
+      this.cached = { ...latest.deployment, shipped: latest.shipped, plan };
     }
-    this.#lookedAt = began;
+    this.#refreshedAt = began;
   }
 
   #read(number: number): Promise<StoredDeployment | undefined> {
-    return this.#shelves.labelOf(`deployment/${number}`);
+    return this.#blobs.getSmall(`deployment/${number}`);
   }
 }
 

@@ -1,3 +1,4 @@
+// Stores the older parts of a run's journal, and its large results, as blobs outside the run's history.
 import type { Outcome } from '../../engine/outcome.ts';
 import { UserError } from '../../plan/user-error.ts';
 import type { JournalEntry, JournalInput, RunJournal } from '../protocol.ts';
@@ -6,29 +7,25 @@ import type { BlobStore } from './blob-store.ts';
 
 const FETCH_BATCH_SIZE = 16;
 
-/** Keeps a part of a run's journal apart from its history, and gives the shelf's name. */
-export async function storeJournalPart(
-  shelves: BlobStore,
-  run: string,
-  part: JournalEntry[] | Outcome,
-): Promise<string> {
+/** Stores some journal entries or one result, and returns the blob's name. */
+export async function storeJournalPart(blobs: BlobStore, run: string, part: JournalEntry[] | Outcome): Promise<string> {
   const name = `journal/${run}/${hashForId(JSON.stringify(part))}`;
-  await shelves.put(name, () => part);
+  await blobs.put(name, () => part);
   return name;
 }
 
-export async function loadJournal(shelves: BlobStore, journal: RunJournal): Promise<JournalInput[]> {
-  return loadStoredResults(shelves, await loadEntries(shelves, journal));
+export async function loadJournal(blobs: BlobStore, journal: RunJournal): Promise<JournalInput[]> {
+  return loadStoredResults(blobs, await loadEntries(blobs, journal));
 }
 
-/** Fetches the results that lie on shelves. */
-export async function loadStoredResults(shelves: BlobStore, entries: JournalEntry[]): Promise<JournalInput[]> {
+/** Replaces each entry that refers to a blob with the result that the blob holds. */
+export async function loadStoredResults(blobs: BlobStore, entries: JournalEntry[]): Promise<JournalInput[]> {
   const inputOf = async (entry: JournalEntry): Promise<JournalInput> =>
     entry.kind === 'shelved'
       ? {
           kind: 'answer',
           to: entry.to,
-          outcome: await loadPart<Outcome>(shelves, entry.shelf),
+          outcome: await loadPart<Outcome>(blobs, entry.shelf),
           at: entry.at,
           format: entry.format,
         }
@@ -40,21 +37,19 @@ export async function loadStoredResults(shelves: BlobStore, entries: JournalEntr
   return inputs;
 }
 
-export async function journalBlobNames(shelves: BlobStore, journal: RunJournal): Promise<Set<string>> {
-  const results = (await loadEntries(shelves, journal)).flatMap((entry) =>
-    entry.kind === 'shelved' ? entry.shelf : [],
-  );
+export async function journalBlobNames(blobs: BlobStore, journal: RunJournal): Promise<Set<string>> {
+  const results = (await loadEntries(blobs, journal)).flatMap((entry) => (entry.kind === 'shelved' ? entry.shelf : []));
   return new Set([...results, ...journal.shelves]);
 }
 
-async function loadEntries(shelves: BlobStore, journal: RunJournal): Promise<JournalEntry[]> {
+async function loadEntries(blobs: BlobStore, journal: RunJournal): Promise<JournalEntry[]> {
   const parts: JournalEntry[][] = [];
-  for (const name of journal.shelves) parts.push(await loadPart(shelves, name));
+  for (const name of journal.shelves) parts.push(await loadPart(blobs, name));
   return [...parts, journal.inputs].flat();
 }
 
-async function loadPart<T>(shelves: BlobStore, name: string): Promise<T> {
-  const part = await shelves.get<T>(name);
+async function loadPart<T>(blobs: BlobStore, name: string): Promise<T> {
+  const part = await blobs.get<T>(name);
   if (!part) throw new UserError(`A part of the run's journal is no longer in Temporal: tenon/${name}.`);
   return part;
 }

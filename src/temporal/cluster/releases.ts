@@ -23,57 +23,57 @@ type PackedFiles = [path: string, mode: number, base64: string][];
 const BLOB_NAMES = { plan: (id: string) => `plan/${id}`, whole: (id: string) => `release/${id}` };
 
 /**
- * The releases of a namespace. They are kept in it, so that any worker can go on with any run. A process unpacks those
- * that it needs into a folder of its own, where each is checked against its id.
+ * The releases of a namespace. They are stored in it as blobs, so that any worker can continue any run. A process
+ * unpacks those that it needs into a temporary folder, where each is checked against its id.
  */
 export class ClusterReleases {
-  readonly #shelves: BlobStore;
+  readonly #blobs: BlobStore;
   readonly #folder = mkdtempSync(join(tmpdir(), 'tenon-'));
   readonly #local: ReleaseCache;
   readonly #fetched = new Map<string, Promise<void>>();
   readonly #busy = new Set<{ id: string }>();
 
-  constructor(shelves: BlobStore, log: (entry: LogEntry) => void, reveal: boolean | undefined) {
-    this.#shelves = shelves;
+  constructor(blobs: BlobStore, log: (entry: LogEntry) => void, reveal: boolean | undefined) {
+    this.#blobs = blobs;
     this.#local = new ReleaseCache(this.#folder, (entry, plan) => log(reveal ? entry : maskLog(plan, entry)));
   }
 
-  /** Refuses a release that could not work. Nothing is put into Temporal. */
-  async admit(keep: ReleaseInstaller): Promise<{ build: ReleaseBuild; release: Release }> {
-    const build = await keep(this.#folder);
+  /** Installs a release locally, and throws if it could not work on Temporal. Nothing is stored in Temporal. */
+  async admit(install: ReleaseInstaller): Promise<{ build: ReleaseBuild; release: Release }> {
+    const build = await install(this.#folder);
     const release = await smokeTestRelease(this.#local, build.release);
     requireTemporalLimits(release.plan);
     return { build, release };
   }
 
-  /** For a release that was admitted. */
+  /** Stores a release in Temporal. Call `admit` for it first. */
   async publish(id: string): Promise<void> {
-    const kept = releaseFolder(this.#folder, id);
-    const { files }: Manifest = JSON.parse(readFileSync(join(kept, MANIFEST_FILE), 'utf8'));
+    const installed = releaseFolder(this.#folder, id);
+    const { files }: Manifest = JSON.parse(readFileSync(join(installed, MANIFEST_FILE), 'utf8'));
     const pack = (paths: string[]): PackedFiles =>
       [MANIFEST_FILE, ...paths].map((path) => [
         path,
-        statSync(join(kept, path)).mode,
-        readFileSync(join(kept, path), 'base64'),
+        statSync(join(installed, path)).mode,
+        readFileSync(join(installed, path), 'base64'),
       ]);
-    await this.#shelves.put(BLOB_NAMES.whole(id), () =>
+    await this.#blobs.put(BLOB_NAMES.whole(id), () =>
       pack(Object.keys(files).filter((path) => !isExcludedFromId(path))),
     );
-    await this.#shelves.put(BLOB_NAMES.plan(id), () => pack([SNAPSHOT_FILE]));
+    await this.#blobs.put(BLOB_NAMES.plan(id), () => pack([SNAPSHOT_FILE]));
   }
 
-  async load(id: string, need: ReleaseExtent): Promise<Release> {
-    const shelf = BLOB_NAMES[need](id);
-    const fetching = this.#fetched.get(shelf) ?? this.#fetch(id, need);
-    this.#fetched.set(shelf, fetching);
+  async load(id: string, extent: ReleaseExtent): Promise<Release> {
+    const blobName = BLOB_NAMES[extent](id);
+    const fetching = this.#fetched.get(blobName) ?? this.#fetch(id, extent);
+    this.#fetched.set(blobName, fetching);
     await fetching.catch((error) => {
-      this.#fetched.delete(shelf);
+      this.#fetched.delete(blobName);
       throw error;
     });
-    return this.#local.get(id, need);
+    return this.#local.get(id, extent);
   }
 
-  /** Only for one that was loaded. */
+  /** Returns the plan of a release that has been loaded. */
   readonly planOf = (id: string): Plan => this.#local.planOf(id);
 
   async using<T>(id: string, work: (release: Release) => Promise<T>): Promise<T> {
@@ -96,11 +96,11 @@ export class ClusterReleases {
     rmSync(this.#folder, { recursive: true, force: true });
   }
 
-  async #fetch(id: string, need: ReleaseExtent): Promise<void> {
+  async #fetch(id: string, extent: ReleaseExtent): Promise<void> {
     if (existsSync(releaseFolder(this.#folder, id))) return;
-    const packed = /^[\da-f]{64}$/.test(id) && (await this.#shelves.get<PackedFiles>(BLOB_NAMES[need](id)));
+    const packed = /^[\da-f]{64}$/.test(id) && (await this.#blobs.get<PackedFiles>(BLOB_NAMES[extent](id)));
     if (!packed) throw new Refusal('unknown', `Temporal does not have the release ${id}.`);
-    const folder = (need === 'plan' ? planFolder : releaseFolder)(this.#folder, id);
+    const folder = (extent === 'plan' ? planFolder : releaseFolder)(this.#folder, id);
     for (const [path, mode, content] of packed) {
       if (path.split(/[/\\]/).includes('..')) throw new Error(`${path} lies outside the release ${id}.`);
       mkdirSync(dirname(join(folder, path)), { recursive: true });
@@ -109,10 +109,10 @@ export class ClusterReleases {
   }
 }
 
-/** A rate's desk remembers the time of each call in its stretch. */
+/** A rate coordinator keeps the time of each call in its window, so the number of calls is limited. */
 const MAX_RATE_CALLS = 100_000;
 
-/** Refuses a release that asks for what Temporal cannot give. */
+/** Throws if a release exceeds one of Temporal's limits. */
 export function requireTemporalLimits(plan: Plan): void {
   const problems = plan.definitions().flatMap((each) => {
     const calls = (each.kind === 'tool' && each.rate?.calls) || 0;

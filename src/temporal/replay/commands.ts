@@ -1,4 +1,4 @@
-// What each request of the interpreter asks of the workflow.
+// Translates the interpreter's requests into commands for the run's workflow.
 import type { HostRequest, RequestOf } from '../../engine/host.ts';
 import { isRepeatable } from '../../plan/definition.ts';
 import { type OpenRequest, RunInstance } from '../../runtime/core/run-instance.ts';
@@ -26,14 +26,20 @@ export class ReplayedRun extends RunInstance {
   }
 }
 
-export const signalCommand = (desk: CoordinatorAddress, message: CoordinatorSignal['message']): WorkflowCommand => ({
+export const signalCommand = (
+  coordinator: CoordinatorAddress,
+  message: CoordinatorSignal['message'],
+): WorkflowCommand => ({
   do: 'send',
-  letter: { desk, message },
+  letter: { desk: coordinator, message },
 });
 
-/** A call's order is made only when its turn comes, and a wait for a person needs none. */
-export function commandsToOpen(live: ReplayedRun, { request, ordinal }: OpenRequest): WorkflowCommand[] {
-  const run = live.facts.id;
+/**
+ * Returns the commands that open a request. A call's command is made later, when its turn comes, and a wait for a
+ * person needs none.
+ */
+export function commandsToOpen(instance: ReplayedRun, { request, ordinal }: OpenRequest): WorkflowCommand[] {
+  const run = instance.facts.id;
   switch (request.kind) {
     case 'timer':
       return [{ do: 'time', ordinal, due: request.due }];
@@ -56,7 +62,7 @@ export function commandsToOpen(live: ReplayedRun, { request, ordinal }: OpenRequ
   }
 }
 
-/** `took` is the event that has ended a wait. */
+/** Returns the commands that close a request. `took` is the event that ended a wait. */
 export function commandsToClose(
   run: string,
   { request, ordinal }: OpenRequest,
@@ -86,16 +92,25 @@ export function unlockCommand(run: string, key: string): WorkflowCommand {
   return signalCommand(LOCK_COORDINATOR, { kind: 'leave', run, key });
 }
 
-export function callCommand(live: ReplayedRun, request: RequestOf<'call' | 'model'>, ordinal: number): WorkflowCommand {
-  const site = { target: live.target, step: request.site.address };
-  const errand: CallContext = { release: live.release.id, environment: live.environment, run: live.facts, site };
+export function callCommand(
+  instance: ReplayedRun,
+  request: RequestOf<'call' | 'model'>,
+  ordinal: number,
+): WorkflowCommand {
+  const site = { target: instance.target, step: request.site.address };
+  const callContext: CallContext = {
+    release: instance.release.id,
+    environment: instance.environment,
+    run: instance.facts,
+    site,
+  };
   const isCall = request.kind === 'call';
   let input: unknown = isCall ? undefined : request.question;
   if (isCall) {
-    const stored = live.secrets.scrubber.inputWithReferences(request.input);
+    const stored = instance.secrets.scrubber.inputWithReferences(request.input);
     input = stored.input;
     const { tool, attempt, identity, caller, approved } = request;
-    errand.call = {
+    callContext.call = {
       tool: tool.name,
       attempt,
       identity,
@@ -103,11 +118,18 @@ export function callCommand(live: ReplayedRun, request: RequestOf<'call' | 'mode
       approved: [...approved],
       references: stored.references,
     };
-    if (live.wasSetAside(request)) errand.call.wasSetAside = true;
+    if (instance.wasSetAside(request)) callContext.call.wasSetAside = true;
   }
-  const bytes = jsonByteLength([input, errand]);
+  const bytes = jsonByteLength([input, callContext]);
   if (bytes <= MAX_VALUE_BYTES) {
-    return { do: 'call', ordinal, input, errand, bytes, repeatable: !isCall || isRepeatable(request.tool) };
+    return {
+      do: 'call',
+      ordinal,
+      input,
+      errand: callContext,
+      bytes,
+      repeatable: !isCall || isRepeatable(request.tool),
+    };
   }
   const what = isCall ? `The input of ${request.tool.name}` : 'The conversation';
   return limitFailureCommand(ordinal, `${what} ${TOO_LARGE_MESSAGE}.`);

@@ -16,60 +16,66 @@ import { commandsToClose, commandsToOpen, ReplayedRun, signalCommand, unlockComm
 
 type RequestedEvent = RequestOf<'event'>['events'][number];
 
-/** A wait whose desks have not all answered. An event is taken only once they have, so that the oldest wins. */
+/**
+ * A wait whose coordinators have not all answered. An event is accepted only once they have, so that the oldest event
+ * wins.
+ */
 interface PendingWait {
-  silent: Set<number>;
+  unanswered: Set<number>;
   offers: (EventOffer & { choice: number })[];
 }
 
 export interface ReplayListeners {
-  order?(make: () => WorkflowCommand[]): void;
-  entry?(entry: TimelineEntry): void;
+  onCommands?(make: () => WorkflowCommand[]): void;
+  onEntry?(entry: TimelineEntry): void;
 }
 
-/** A run as its journal has it. It acts on nothing, so workers and clients alike may replay one. */
+/**
+ * A run's state, built by applying its journal. It only reports commands and timeline entries to its listeners and acts
+ * on nothing, so both workers and clients can use it.
+ */
 export class RunReplay {
-  watchers: ReplayListeners = {};
-  /** Of all that the interpreter has asked. */
+  listeners: ReplayListeners = {};
+  /** A hash of every request that the interpreter has made. */
   digest = 0;
-  timeline: TimelineDigest | undefined;
-  readonly live: ReplayedRun;
-  readonly #unsettled = new Map<number, PendingWait>();
+  timelineDigest: TimelineDigest | undefined;
+  readonly instance: ReplayedRun;
+  readonly #pending = new Map<number, PendingWait>();
   readonly #uncertain = new Map<string, Run['uncertain'][number]>();
   #tokens: Run['tokens'];
   #now = 0;
 
   constructor(head: RunHead, release: ReplayedRun['release'], first: JournalInput | undefined) {
     if (first?.kind !== 'start') throw new Error(`The journal of run ${head.id} has no start.`);
-    this.live = new ReplayedRun(head, release, first.input);
+    this.instance = new ReplayedRun(head, release, first.input);
   }
 
-  /** Says whether the input was wanted. */
-  take(input: JournalInput): boolean {
-    const { live } = this;
-    if (input.format) live.execution.upgrade();
-    if (live.execution.ending) return false;
+  /** Applies one input. Returns false if the input was ignored, as an answer to a withdrawn request is. */
+  apply(input: JournalInput): boolean {
+    const { instance } = this;
+    if (input.format) instance.execution.upgrade();
+    if (instance.execution.ending) return false;
     this.#now = Math.max(this.#now, input.at);
     if (input.kind === 'start') this.#feed(undefined, { value: input.input });
     else if (input.kind === 'cancel') {
-      if (live.isCancelled && live.execution.isFormat1) return false;
+      if (instance.isCancelled && instance.execution.isFormat1) return false;
       this.#feed(undefined, { value: input.by });
     } else {
-      const opened = live.work.get(input.to) ?? live.waits.get(input.to);
+      const opened = instance.work.get(input.to) ?? instance.waits.get(input.to);
       if (!opened) return false;
       if (input.kind === 'answer') this.#feed(opened, input.outcome);
-      else if (input.kind === 'offer') this.#consider(opened as OpenRequest<RequestOf<'event'>>, input);
+      else if (input.kind === 'offer') this.#handleOffer(opened as OpenRequest<RequestOf<'event'>>, input);
       else if (input.until !== undefined) opened.due = input.until;
-      else if (this.#unsettled.delete(input.to)) this.#note('', {} as Outcome, [this.#waiting(opened)]);
+      else if (this.#pending.delete(input.to)) this.#record('', {} as Outcome, [this.#waitingEvent(opened)]);
     }
     return true;
   }
 
-  /** Takes a journal in slices of time, so that a long one holds up neither requests nor a worker's heartbeats. */
-  async replay(inputs: JournalInput[], afterEach?: () => void): Promise<void> {
+  /** Applies inputs in time slices, so that a long journal blocks neither requests nor a worker's heartbeats. */
+  async applyAll(inputs: JournalInput[], afterEach?: () => void): Promise<void> {
     let until = performance.now() + TIME_SLICE;
     for (const input of inputs) {
-      this.take(input);
+      this.apply(input);
       afterEach?.();
       if (performance.now() < until) continue;
       await setImmediate();
@@ -78,112 +84,116 @@ export class RunReplay {
   }
 
   get status(): RunStatus {
-    const { live } = this;
-    if (live.execution.ending) return live.execution.ending.status;
-    const isAsking = [...this.#unsettled.values()].some(({ silent }) => silent.size > 0);
-    return isAsking || this.#hasActiveRequest() ? 'running' : 'waiting';
+    const { instance } = this;
+    if (instance.execution.ending) return instance.execution.ending.status;
+    const awaitsCoordinator = [...this.#pending.values()].some(({ unanswered }) => unanswered.size > 0);
+    return awaitsCoordinator || this.#hasActiveRequest() ? 'running' : 'waiting';
   }
 
-  /** How many entries the lists of `standing` may have. */
-  get breadth(): number {
-    return this.live.requests.size + this.#uncertain.size;
+  /** An upper bound on the number of items in the lists of `state`. */
+  get listSize(): number {
+    return this.instance.requests.size + this.#uncertain.size;
   }
 
-  get standing(): RunState {
-    const { live, status } = this;
+  get state(): RunState {
+    const { instance, status } = this;
     const isShown = ({ request, ordinal }: OpenRequest): boolean => {
-      if (request.kind === 'lock') return !this.#unsettled.has(ordinal);
+      if (request.kind === 'lock') return !this.#pending.has(ordinal);
       if (request.kind === 'timer') return status === 'waiting' && request.purpose !== 'timeout';
-      return request.kind === 'rate' ? status === 'waiting' : live.waits.has(ordinal);
+      return request.kind === 'rate' ? status === 'waiting' : instance.waits.has(ordinal);
     };
-    const waiting = [...live.requests.values()].filter(isShown).map((opened) => toWait(live, opened));
-    const ending = live.ending ?? null;
+    const waiting = [...instance.requests.values()].filter(isShown).map((opened) => toWait(instance, opened));
+    const ending = instance.ending ?? null;
     return { status, ending, waiting, uncertain: [...this.#uncertain.values()], tokens: this.#tokens };
   }
 
   #hasActiveRequest(): boolean {
-    for (const opened of this.live.work.values()) if (keepsRunActive(opened, this.#now)) return true;
+    for (const opened of this.instance.work.values()) if (keepsRunActive(opened, this.#now)) return true;
     return false;
   }
 
   #feed(to: OpenRequest | undefined, outcome: Outcome): void {
-    const { live, watchers } = this;
-    const run = live.facts.id;
+    const { instance, listeners } = this;
+    const run = instance.facts.id;
     const key = to?.request.key ?? null;
-    if (to) this.#unsettled.delete(to.ordinal);
-    const { changes, notes, digest } = live.feed(key, outcome, this.#now);
+    if (to) this.#pending.delete(to.ordinal);
+    const { changes, events, digest } = instance.feed(key, outcome, this.#now);
     this.digest = (Math.imul(this.digest, 31) + digest) | 0;
-    if (to && needsHumanDecision(to.request)) notes.unshift(decisionEvent(live, to, outcome));
-    const fleeting = new Set<OpenRequest>();
+    if (to && needsHumanDecision(to.request)) events.unshift(decisionEvent(instance, to, outcome));
+    const alreadyClosed = new Set<OpenRequest>();
     for (const change of changes) {
-      if (change.type === 'unlocked') watchers.order?.(() => [unlockCommand(run, change.key)]);
+      if (change.type === 'unlocked') listeners.onCommands?.(() => [unlockCommand(run, change.key)]);
       else if (change.type === 'withdrawn') {
-        this.#unsettled.delete(change.opened.ordinal);
-        if (!fleeting.has(change.opened)) watchers.order?.(() => commandsToClose(run, change.opened));
-      } else if (live.isOpen(change.opened)) this.#open(change.opened, notes);
-      else fleeting.add(change.opened);
+        this.#pending.delete(change.opened.ordinal);
+        if (!alreadyClosed.has(change.opened)) listeners.onCommands?.(() => commandsToClose(run, change.opened));
+      } else if (instance.isOpen(change.opened)) this.#open(change.opened, events);
+      else alreadyClosed.add(change.opened);
     }
-    this.#note(key, outcome, notes);
+    this.#record(key, outcome, events);
   }
 
-  #open(opened: OpenRequest, notes: RecordedEvent[]): void {
+  #open(opened: OpenRequest, events: RecordedEvent[]): void {
     const { request, ordinal } = opened;
-    this.watchers.order?.(() => commandsToOpen(this.live, opened));
+    this.listeners.onCommands?.(() => commandsToOpen(this.instance, opened));
     if (request.kind === 'lock' || request.kind === 'event') {
-      const desks = request.kind === 'lock' ? [0] : request.events.keys();
-      this.#unsettled.set(ordinal, { silent: new Set(desks), offers: [] });
+      const coordinators = request.kind === 'lock' ? [0] : request.events.keys();
+      this.#pending.set(ordinal, { unanswered: new Set(coordinators), offers: [] });
     }
-    if (request.kind === 'event' || needsHumanDecision(request)) notes.push(this.#waiting(opened));
+    if (request.kind === 'event' || needsHumanDecision(request)) events.push(this.#waitingEvent(opened));
   }
 
-  #consider(
+  #handleOffer(
     opened: OpenRequest<RequestOf<'event'>>,
     { choice, offer }: Extract<JournalInput, { kind: 'offer' }>,
   ): void {
     const { request, ordinal } = opened;
-    const run = this.live.facts.id;
-    const { silent, offers } = this.#unsettled.get(ordinal) ?? { silent: new Set<number>(), offers: [] };
-    this.#unsettled.set(ordinal, { silent, offers });
-    silent.delete(choice);
+    const run = this.instance.facts.id;
+    const { unanswered, offers } = this.#pending.get(ordinal) ?? { unanswered: new Set<number>(), offers: [] };
+    this.#pending.set(ordinal, { unanswered, offers });
+    unanswered.delete(choice);
     if (offer) offers.push({ ...offer, choice });
-    if (silent.size > 0) return;
+    if (unanswered.size > 0) return;
     const oldest = offers.sort((a, b) => a.sentAt - b.sentAt).shift();
-    if (!oldest) return void this.#unsettled.delete(ordinal);
+    if (!oldest) return void this.#pending.delete(ordinal);
 
     const awaited = request.events[oldest.choice] as RequestedEvent;
-    const verdict = validateWithDefaults(awaited.schema ?? true, oldest.data);
-    if (verdict.ok) {
-      this.watchers.order?.(() => commandsToClose(run, opened, oldest));
-      this.#feed(opened, { value: { event: awaited.event, data: verdict.value } });
+    const validated = validateWithDefaults(awaited.schema ?? true, oldest.data);
+    if (validated.ok) {
+      this.listeners.onCommands?.(() => commandsToClose(run, opened, oldest));
+      this.#feed(opened, { value: { event: awaited.event, data: validated.value } });
       return;
     }
-    silent.add(oldest.choice);
-    const unfit = { kind: 'unfit', run, ordinal, choice: oldest.choice, seq: oldest.seq } as const;
-    this.watchers.order?.(() => [signalCommand(eventCoordinatorOf(awaited), unfit)]);
+    unanswered.add(oldest.choice);
+    const mismatch = { kind: 'unfit', run, ordinal, choice: oldest.choice, seq: oldest.seq } as const;
+    this.listeners.onCommands?.(() => [signalCommand(eventCoordinatorOf(awaited), mismatch)]);
     const { event } = awaited;
-    this.#note('', {} as Outcome, [{ site: request.site, type: 'ignored', event, problem: verdict.problem }]);
+    this.#record('', {} as Outcome, [{ site: request.site, type: 'ignored', event, problem: validated.problem }]);
   }
 
-  #waiting(opened: OpenRequest): RecordedEvent {
-    return { site: opened.request.site, type: 'waiting', wait: toWait(this.live, opened) };
+  #waitingEvent(opened: OpenRequest): RecordedEvent {
+    return { site: opened.request.site, type: 'waiting', wait: toWait(this.instance, opened) };
   }
 
   /** `key` is null for the start and for a cancellation. */
-  #note(key: string | null, outcome: Outcome, notes: RecordedEvent[]): void {
-    for (const note of notes) {
-      const { address: step, path } = note.site;
-      if (note.type === 'uncertain') this.#uncertain.set(path, { step, path, tool: note.tool });
-      if (note.type !== 'replied') continue;
+  #record(key: string | null, outcome: Outcome, events: RecordedEvent[]): void {
+    for (const event of events) {
+      const { address: step, path } = event.site;
+      if (event.type === 'uncertain') this.#uncertain.set(path, { step, path, tool: event.tool });
+      if (event.type !== 'replied') continue;
       const { input = 0, output = 0 } = this.#tokens ?? {};
-      this.#tokens = { input: input + note.tokens.input, output: output + note.tokens.output };
+      this.#tokens = { input: input + event.tokens.input, output: output + event.tokens.output };
     }
-    if (!this.live.secrets.isEmpty) {
-      const { parts = 0, digest = '' } = this.timeline ?? {};
-      this.timeline = { parts: parts + 1, digest: hash('sha256', digest + encodeEvents(notes, outcome)).slice(0, 16) };
+    if (!this.instance.secrets.isEmpty) {
+      const { parts = 0, digest = '' } = this.timelineDigest ?? {};
+      this.timelineDigest = {
+        parts: parts + 1,
+        digest: hash('sha256', digest + encodeEvents(events, outcome)).slice(0, 16),
+      };
     }
-    const { entry } = this.watchers;
+    const { onEntry: entry } = this.listeners;
     if (!entry) return;
-    const stored = { outcome: JSON.stringify(outcome), notes: encodeEvents(notes, outcome), digest: 0 };
-    for (const each of decodeTimeline({ position: this.live.position - 1, at: this.#now, key, ...stored })) entry(each);
+    const stored = { outcome: JSON.stringify(outcome), notes: encodeEvents(events, outcome), digest: 0 };
+    for (const each of decodeTimeline({ position: this.instance.position - 1, at: this.#now, key, ...stored }))
+      entry(each);
   }
 }

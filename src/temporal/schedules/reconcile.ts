@@ -4,14 +4,15 @@ import type { ClusterDeployment } from '../cluster/deployments.ts';
 import { scheduleIdOf } from './schedules.ts';
 
 /**
- * Makes the namespace's schedules those of the active release. Whoever was overtaken by a deploy starts over, so the
- * last to finish leaves them right. `recent` are releases whose schedules may be too new for Temporal's index.
+ * Makes the namespace's schedules match the active release. If another deploy happens meanwhile this starts over, so
+ * the last caller to finish leaves them right. `recent` lists releases whose schedules may be too new for Temporal's
+ * index.
  */
 export async function reconcileSchedules(
   { deployments, schedules }: Cluster,
   recent: Pick<ClusterDeployment, 'plan' | 'environment'>[] = [],
 ): Promise<void> {
-  const unsure = new Set(recent.flatMap(activeCronsOf).map(scheduleIdOf));
+  const unindexed = new Set(recent.flatMap(activeCronsOf).map(scheduleIdOf));
   let done: number | undefined;
   for (
     let active = await deployments.active(0);
@@ -20,19 +21,19 @@ export async function reconcileSchedules(
   ) {
     const wanted = new Map(activeCronsOf(active).map((cron) => [scheduleIdOf(cron), cron]));
     const listed = await schedules.list();
-    for (const id of new Set([...listed.keys(), ...unsure])) {
+    for (const id of new Set([...listed.keys(), ...unindexed])) {
       if (wanted.has(id)) continue;
-      unsure.add(id);
+      unindexed.add(id);
       await schedules.remove(id);
     }
     for (const [id, cron] of wanted) {
-      let found = unsure.has(id) ? undefined : listed.get(id);
+      let found = unindexed.has(id) ? undefined : listed.get(id);
       if (!found) {
-        unsure.add(id);
+        unindexed.add(id);
         await schedules.create(cron);
         found = await schedules.describe(id);
       }
-      if (found) await schedules.coverNext(cron, found, Date.now());
+      if (found) await schedules.ensureNextFiring(cron, found, Date.now());
     }
     done = active.number;
   }

@@ -15,38 +15,41 @@ export interface ScheduleState {
   info: Pick<ScheduleDescription['info'], 'nextActionTimes'>;
 }
 
-/** It follows from the times, so a schedule never has to be changed in place. */
+/** The id is derived from the trigger's times, so a schedule never has to be changed in place. */
 export function scheduleIdOf({ workflow, id }: ActiveCron): string {
   return `${PREFIX}${workflow}/${hashForId(id).slice(0, 12)}`;
 }
 
-/** Tenon's schedules in a namespace. Each only wakes a worker, which works out what is due. */
+/**
+ * Tenon's cron triggers as Temporal schedules. A schedule only starts a small workflow, whose activity works out what
+ * is due.
+ */
 export class CronSchedules {
-  readonly #line: NamespaceConnection;
+  readonly #connection: NamespaceConnection;
 
-  constructor(line: NamespaceConnection) {
-    this.#line = line;
+  constructor(connection: NamespaceConnection) {
+    this.#connection = connection;
   }
 
-  /** From Temporal's index, which lags a little. */
+  /** Lists the schedules from Temporal's index, which lags a little. */
   async list(): Promise<Map<string, ScheduleState>> {
     const listed = new Map<string, ScheduleState>();
-    for await (const each of this.#line.client.schedule.list()) {
+    for await (const each of this.#connection.client.schedule.list()) {
       if (each.scheduleId.startsWith(PREFIX)) listed.set(each.scheduleId, each);
     }
     return listed;
   }
 
   describe(id: string): Promise<ScheduleDescription | undefined> {
-    return unlessScheduleMissing(this.#line.client.schedule.getHandle(id).describe());
+    return unlessScheduleMissing(this.#connection.client.schedule.getHandle(id).describe());
   }
 
-  /** Leaves one that exists as it is. */
+  /** Creates a schedule, unless it exists. */
   async create(cron: ActiveCron): Promise<void> {
     const scheduleId = scheduleIdOf(cron);
-    const wake: CronWorkflowInput = { cron: cron.id };
+    const input: CronWorkflowInput = { cron: cron.id };
     try {
-      await this.#line.client.schedule.create({
+      await this.#connection.client.schedule.create({
         scheduleId,
         spec: toScheduleSpec(cron.trigger),
         action: {
@@ -54,9 +57,9 @@ export class CronSchedules {
           workflowType: CRON_WORKFLOW,
           workflowId: scheduleId,
           taskQueue: TASK_QUEUE,
-          args: [wake],
+          args: [input],
         },
-        // However long nothing could fire, a wake is left to fire the latest time, and no more than two pile up.
+        // After an outage of any length, one workflow remains to fire the latest time, and no more than two pile up.
         policies: { overlap: 'BUFFER_ONE', catchupWindow: '3650 days' },
       });
     } catch (error) {
@@ -67,17 +70,20 @@ export class CronSchedules {
   }
 
   async remove(id: string): Promise<void> {
-    await unlessScheduleMissing(this.#line.client.schedule.getHandle(id).delete());
+    await unlessScheduleMissing(this.#connection.client.schedule.getHandle(id).delete());
   }
 
-  /** Temporal leaves some times out when the clocks change. If the next is one of them, it gets a wake of its own. */
-  async coverNext(cron: ActiveCron, { state, info }: ScheduleState, now: number): Promise<void> {
+  /**
+   * Temporal skips some times when the clocks change. If the next time is one of them, this starts a delayed workflow
+   * for it.
+   */
+  async ensureNextFiring(cron: ActiveCron, { state, info }: ScheduleState, now: number): Promise<void> {
     const time = cron.schedule.after(now);
     if (state.paused || time === Infinity || info.nextActionTimes.some((next) => next.getTime() === time)) return;
-    const wake: CronWorkflowInput = { cron: cron.id, time };
-    await this.#line.startOnce(CRON_WORKFLOW, {
+    const input: CronWorkflowInput = { cron: cron.id, time };
+    await this.#connection.startOnce(CRON_WORKFLOW, {
       workflowId: `${scheduleIdOf(cron)}/${new Date(time).toISOString()}`,
-      args: [wake],
+      args: [input],
       startDelay: Math.max(0, time - Date.now()),
     });
   }
@@ -91,8 +97,9 @@ function unlessScheduleMissing<T>(request: Promise<T>): Promise<T | undefined> {
 }
 
 /**
- * A trigger's times as Temporal's calendars. Its own cron dialect will not do: there the sixth field is a year, and a
- * day and a weekday must both match. A day that no calendar can name, such as the last of a month, becomes any day.
+ * Converts a trigger's times to Temporal's calendars. Temporal's own cron dialect differs: its sixth field is a year,
+ * and a day and a weekday must both match. A day that no calendar can express, such as the last of a month, becomes
+ * every day.
  */
 export function toScheduleSpec({ cron, timezone }: Pick<CronTrigger, 'cron' | 'timezone'>): ScheduleSpec {
   const { DAYS_OF_WEEK, MONTHS } = loadSdk('client');
@@ -101,12 +108,12 @@ export function toScheduleSpec({ cron, timezone }: Pick<CronTrigger, 'cron' | 't
     second: rangesOf(pattern.second, 0),
     minute: rangesOf(pattern.minute, 0),
     hour: rangesOf(pattern.hour, 0),
-    month: MONTHS.filter((_, place) => pattern.month[place]),
+    month: MONTHS.filter((_, index) => pattern.month[index]),
     comment: cron,
   };
   const isMovable = pattern.lastDayOfMonth || pattern.lastWeekday || pattern.nearestWeekdays.some(Boolean);
   const dayOfMonth = isMovable ? '*' : rangesOf(pattern.day, 1);
-  const dayOfWeek = DAYS_OF_WEEK.filter((_, place) => pattern.dayOfWeek[place]);
+  const dayOfWeek = DAYS_OF_WEEK.filter((_, index) => pattern.dayOfWeek[index]);
   const needsBoth = pattern.starDOM || pattern.starDOW || pattern.useAndLogic;
   const days: CalendarSpec[] = needsBoth ? [{ dayOfMonth, dayOfWeek }] : [{ dayOfMonth }, { dayOfWeek }];
   return {
@@ -118,8 +125,8 @@ export function toScheduleSpec({ cron, timezone }: Pick<CronTrigger, 'cron' | 't
 
 function rangesOf(flags: number[], first: number): { start: number; end: number }[] {
   const ranges: { start: number; end: number }[] = [];
-  for (const [place, isSet] of flags.entries()) {
-    const [last, value] = [ranges.at(-1), first + place];
+  for (const [index, isSet] of flags.entries()) {
+    const [last, value] = [ranges.at(-1), first + index];
     if (isSet && last?.end === value - 1) last.end = value;
     else if (isSet) ranges.push({ start: value, end: value });
   }

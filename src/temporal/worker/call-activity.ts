@@ -19,76 +19,82 @@ import { withHeartbeat } from './activities.ts';
 import type { WorkerInterpreter } from './interpreter.ts';
 import { runCancellable, ToolDispatcher } from './tool-dispatcher.ts';
 
-/** A result up to this size leaves room in its payload for the next orders. */
+/** A result up to this size leaves space in its payload for the next commands. */
 const MAX_SHORTCUT_BYTES = 1_000_000;
 
-export type CallActivity = (input: unknown, errand: CallContext & CallOptions) => Promise<CallActivityResult>;
+export type CallActivity = (input: unknown, callContext: CallContext & CallOptions) => Promise<CallActivityResult>;
 
-/** The activity for every call and every turn of a model. */
+/** Creates the activity that makes every tool call and every model request. */
 export function callActivity(cluster: Cluster, interpreter: WorkerInterpreter, stopping: AbortSignal): CallActivity {
   const { ApplicationFailure } = loadSdk('client');
   const { Context } = loadSdk('activity');
-  const gate = new ToolDispatcher(cluster, stopping);
+  const dispatcher = new ToolDispatcher(cluster, stopping);
 
-  const activity: CallActivity = async (input, errand) => {
-    const { run, room, shortcut } = errand;
+  const activity: CallActivity = async (input, callContext) => {
+    const { run, room, shortcut } = callContext;
     const context = Context.current();
     const began = performance.now();
-    let outcome = await performCall(cluster, gate, context, input, errand).catch((error) => {
+    let outcome = await performCall(cluster, dispatcher, context, input, callContext).catch((error) => {
       context.heartbeat(cleanlyEndedAttempts(context) + 1);
       throw error;
     });
     if (!outcome) return { unbegun: true };
     const bytes = jsonByteLength(outcome);
     if (bytes > MAX_VALUE_BYTES) {
-      const message = `The ${errand.call ? `result of ${errand.call.tool}` : "model's reply"} ${TOO_LARGE_MESSAGE}.`;
-      outcome = { error: { code: 'limit', message, ...(errand.call && { uncertain: true }) } };
-    } else if (bytes > room) return { shelf: await storeJournalPart(cluster.shelves, run.id, outcome) };
+      const message = `The ${callContext.call ? `result of ${callContext.call.tool}` : "model's reply"} ${TOO_LARGE_MESSAGE}.`;
+      outcome = { error: { code: 'limit', message, ...(callContext.call && { uncertain: true }) } };
+    } else if (bytes > room) return { shelf: await storeJournalPart(cluster.blobs, run.id, outcome) };
     if (outcome.error)
       throw ApplicationFailure.nonRetryable(outcome.error.message.slice(0, 1_000), outcome.error.code, outcome);
-    // The shortcut gives the run this worker's time, and a run's time on Temporal never goes back.
+    // The shortcut would give the run this worker's time, and a run's time never goes back. So it is skipped if this
+    // clock is ahead.
     const sinceScheduled = Date.now() - context.info.currentAttemptScheduledTimestampMs;
     if (sinceScheduled - (performance.now() - began) > CLOCK_TOLERANCE) return { outcome };
     try {
       return {
         outcome,
-        ahead: shortcut && bytes <= MAX_SHORTCUT_BYTES ? interpreter.ahead(run.id, shortcut, outcome) : undefined,
+        ahead:
+          shortcut && bytes <= MAX_SHORTCUT_BYTES ? interpreter.advanceEarly(run.id, shortcut, outcome) : undefined,
       };
     } catch {
-      // The result must be recorded. The workflow meets the same fault next, and reports it.
+      // The result must still be recorded. The workflow will hit the same error next, and report it.
       return { outcome };
     }
   };
-  return (input, errand) => withHeartbeat(() => activity(input, errand), cleanlyEndedAttempts(Context.current()));
+  return (input, callContext) =>
+    withHeartbeat(() => activity(input, callContext), cleanlyEndedAttempts(Context.current()));
 }
 
-/** How many of the earlier attempts ended while their worker lived, as at a stop. Each says so in its last heartbeat. */
+/**
+ * How many earlier attempts ended without their worker dying, as at a shutdown. Each records the count in its last
+ * heartbeat.
+ */
 function cleanlyEndedAttempts({ info }: ActivityContext): number {
   return (info.heartbeatDetails as number | undefined) ?? 0;
 }
 
-/** Undefined for a call that has not begun, and is to be scheduled again. */
+/** Makes the call. Returns undefined if the call was not started, and must be scheduled again. */
 function performCall(
   cluster: Cluster,
-  gate: ToolDispatcher,
+  dispatcher: ToolDispatcher,
   context: ActivityContext,
   input: unknown,
-  errand: CallContext & CallOptions,
+  callContext: CallContext & CallOptions,
 ): Promise<Outcome | undefined> {
-  const { run, site, environment, call: asked } = errand;
-  return cluster.releases.using(errand.release, async ({ plan, tools }) => {
+  const { run, site, environment, call: toolCall } = callContext;
+  return cluster.releases.using(callContext.release, async ({ plan, tools }) => {
     const vars = varsOf(plan.settings, environment);
-    if (!asked) {
+    if (!toolCall) {
       const model = plan.settings.models[(input as ModelRequest).model] as ModelSettings;
       return runCancellable<Outcome>(context, (done) =>
         tools.ask(model, input as ModelRequest, { vars, run, site }, done),
       );
     }
-    const tool = plan.find({ kind: 'tool', name: asked.tool }) as Tool;
-    const call = { ...asked, tool, input: input as Json, vars, run, site };
+    const tool = plan.find({ kind: 'tool', name: toolCall.tool }) as Tool;
+    const call = { ...toolCall, tool, input: input as Json, vars, run, site };
     const { attempt } = context.info;
     const deaths = attempt - 1 - cleanlyEndedAttempts(context);
-    const outcome = await gate.call({ context, errand: { ...errand, call: asked }, call, tools, deaths });
+    const outcome = await dispatcher.call({ context, errand: { ...callContext, call: toolCall }, call, tools, deaths });
     // A new activity would not know that an earlier attempt may have had its effect.
     if (!outcome && attempt > 1) throw new Error(`The call to ${tool.name} is left for a later attempt.`);
     return outcome && deaths > 0 ? asRepeatedAfterCrash(outcome) : outcome;

@@ -4,55 +4,62 @@ import type { AdvanceResponse, ReplayCursor, WorkflowCommand } from '../protocol
 import { callCommand, commandsToOpen } from '../replay/commands.ts';
 import type { RunReplay } from '../replay/run-replay.ts';
 
-/** Of the orders in one reply, unless the first is larger by itself. */
+/** The size limit for the commands in one response, unless the first is larger by itself. */
 const MAX_BATCH_BYTES = 500_000;
 
 type QueuePosition = Pick<ReplayCursor, 'taken' | 'called'>;
 type CommandBatch = Pick<AdvanceResponse, 'orders' | 'bytes' | 'more' | 'moreCalls' | 'stopped'>;
 
-/** The orders that one execution of a run's workflow has yet to get. A replay makes the same ones again. */
+/**
+ * The commands that one execution of a run's workflow has yet to receive. A replay produces the same commands again.
+ */
 export class CommandQueue {
-  place: QueuePosition = { taken: 0, called: 0 };
-  readonly #course: RunReplay;
-  #orders: WorkflowCommand[];
+  position: QueuePosition = { taken: 0, called: 0 };
+  readonly #replay: RunReplay;
+  #commands: WorkflowCommand[];
 
-  /** An execution begins with no call and no timer. The desks still have what they were told. */
-  constructor(course: RunReplay) {
-    const { live, watchers } = course;
-    this.#course = course;
-    const timers = [...live.work.values()].filter(({ request }) => request.kind === 'timer');
-    this.#orders = timers.flatMap((opened) => commandsToOpen(live, opened));
-    watchers.order = (make) => void this.#orders.push(...make());
+  /**
+   * A new execution has no calls and no timers, so the timers are set again. The coordinators still have their
+   * requests.
+   */
+  constructor(replay: RunReplay) {
+    const { instance, listeners } = replay;
+    this.#replay = replay;
+    const timers = [...instance.work.values()].filter(({ request }) => request.kind === 'timer');
+    this.#commands = timers.flatMap((opened) => commandsToOpen(instance, opened));
+    listeners.onCommands = (make) => void this.#commands.push(...make());
   }
 
   skipTo({ taken, called }: QueuePosition): void {
-    this.#orders = this.#orders.slice(taken);
-    this.place = { taken, called };
+    this.#commands = this.#commands.slice(taken);
+    this.position = { taken, called };
   }
 
   take(wantsCalls: boolean, mayBeLarge: boolean): CommandBatch {
-    const { live } = this.#course;
+    const { instance } = this.#replay;
     const batch: CommandBatch = { orders: [], bytes: 0, more: false, moreCalls: false };
-    const add = (order: WorkflowCommand): boolean => {
-      const bytes = batch.bytes + (order.do === 'call' ? order.bytes : jsonByteLength(order));
+    const add = (command: WorkflowCommand): boolean => {
+      const bytes = batch.bytes + (command.do === 'call' ? command.bytes : jsonByteLength(command));
       if (bytes > MAX_BATCH_BYTES && !(mayBeLarge && batch.bytes === 0)) return false;
-      batch.orders.push(order);
+      batch.orders.push(command);
       batch.bytes = bytes;
       return true;
     };
-    batch.more = !this.#orders.every(add);
-    this.place.taken += this.#orders.splice(0, batch.orders.length).length;
-    live.stopped = live.stopped.filter((opened) => live.isOpen(opened));
-    const stopped = new Set(live.stopped.map(({ ordinal }) => ordinal));
-    const calls = [...stopped].filter((ordinal) => ordinal <= this.place.called);
-    if (calls.length > 0) batch.stopped = { calls, isCancelled: live.isCancelled };
-    for (const { request, ordinal } of live.work.values()) {
-      if (ordinal <= this.place.called || (request.kind !== 'call' && request.kind !== 'model')) continue;
-      const order = (): WorkflowCommand =>
-        stopped.has(ordinal) ? { do: 'answer', ordinal, outcome: NOT_STARTED } : callCommand(live, request, ordinal);
-      batch.moreCalls = !wantsCalls || batch.more || !add(order());
+    batch.more = !this.#commands.every(add);
+    this.position.taken += this.#commands.splice(0, batch.orders.length).length;
+    instance.stoppingCalls = instance.stoppingCalls.filter((opened) => instance.isOpen(opened));
+    const stopped = new Set(instance.stoppingCalls.map(({ ordinal }) => ordinal));
+    const calls = [...stopped].filter((ordinal) => ordinal <= this.position.called);
+    if (calls.length > 0) batch.stopped = { calls, isCancelled: instance.isCancelled };
+    for (const { request, ordinal } of instance.work.values()) {
+      if (ordinal <= this.position.called || (request.kind !== 'call' && request.kind !== 'model')) continue;
+      const command = (): WorkflowCommand =>
+        stopped.has(ordinal)
+          ? { do: 'answer', ordinal, outcome: NOT_STARTED }
+          : callCommand(instance, request, ordinal);
+      batch.moreCalls = !wantsCalls || batch.more || !add(command());
       if (batch.moreCalls) break;
-      this.place.called = ordinal;
+      this.position.called = ordinal;
     }
     return batch;
   }

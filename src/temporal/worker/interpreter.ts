@@ -18,56 +18,60 @@ import { RunReplay } from '../replay/run-replay.ts';
 import { CommandQueue } from './command-queue.ts';
 import type { WorkerTracer } from './tracer.ts';
 
-/** How much of a run's standing is posted. */
+/** The limits on the details that a run publishes in its memo. */
 const MAX_PUBLISHED = { characters: 16_384, entries: 100 };
-/** How long a run stays in memory without news. */
+/** How long a run stays cached without a new input. */
 const CACHE_TIMEOUT = { running: 300_000, waiting: 5_000 };
 
 interface CachedRun {
-  course: RunReplay;
-  outbox: CommandQueue;
+  replay: RunReplay;
+  commands: CommandQueue;
   token: string;
   expiry?: NodeJS.Timeout;
 }
 
 /**
- * Runs the interpreter for the workflows, outside their sandbox. What it holds in memory only saves a replay, so a
- * long journal never has to pass through a history again.
+ * Runs the interpreter on behalf of the workflows, outside their sandbox. It caches runs only to avoid replays, and any
+ * worker can rebuild a run from its journal. A long journal therefore never has to pass through a history again.
  */
 export class WorkerInterpreter {
   readonly #cluster: Cluster;
-  readonly #traces: WorkerTracer | undefined;
-  readonly #held = new Map<string, CachedRun>();
+  readonly #tracer: WorkerTracer | undefined;
+  readonly #cache = new Map<string, CachedRun>();
 
-  constructor(cluster: Cluster, traces: WorkerTracer | undefined) {
+  constructor(cluster: Cluster, tracer: WorkerTracer | undefined) {
     this.#cluster = cluster;
-    this.#traces = traces;
+    this.#tracer = tracer;
   }
 
   async advance(request: AdvanceRequest): Promise<AdvanceResponse | null> {
     const { head, cursor, past, isFirst } = request;
-    let held = this.#take(head.id, cursor?.token);
-    if (held && isFirst) held.outbox = new CommandQueue(held.course);
-    if (!held && cursor && !past) return null;
-    const inputs = await loadStoredResults(this.#cluster.shelves, request.inputs);
-    held ??= await this.#replay(request, inputs[0]);
-    return this.#feed(held, inputs, request.wantsCalls, true);
+    let cached = this.#takeFromCache(head.id, cursor?.token);
+    if (cached && isFirst) cached.commands = new CommandQueue(cached.replay);
+    if (!cached && cursor && !past) return null;
+    const inputs = await loadStoredResults(this.#cluster.blobs, request.inputs);
+    cached ??= await this.#replay(request, inputs[0]);
+    return this.#feed(cached, inputs, request.wantsCalls, true);
   }
 
-  /** Saves the workflow a round trip to this process. */
-  ahead(run: string, { token, ordinal }: AdvanceShortcut, outcome: InlineAnswer['outcome']): InlineAnswer['ahead'] {
-    const held = this.#take(run, token);
+  /** Feeds a call's result straight to a cached run, which saves the workflow a round trip to this process. */
+  advanceEarly(
+    run: string,
+    { token, ordinal }: AdvanceShortcut,
+    outcome: InlineAnswer['outcome'],
+  ): InlineAnswer['ahead'] {
+    const cached = this.#takeFromCache(run, token);
     const at = Date.now();
-    return held && { at, progress: this.#feed(held, [{ kind: 'answer', to: ordinal, outcome, at }], true, false) };
+    return cached && { at, progress: this.#feed(cached, [{ kind: 'answer', to: ordinal, outcome, at }], true, false) };
   }
 
-  /** It is put back only once it has been fed without a fault. */
-  #take(run: string, token: string | undefined): CachedRun | undefined {
-    const held = this.#held.get(run);
-    if (!held || held.token !== token) return undefined;
-    clearTimeout(held.expiry);
-    this.#held.delete(run);
-    return held;
+  /** Removes the run from the cache. It is put back only after it has been fed without an error. */
+  #takeFromCache(run: string, token: string | undefined): CachedRun | undefined {
+    const cached = this.#cache.get(run);
+    if (!cached || cached.token !== token) return undefined;
+    clearTimeout(cached.expiry);
+    this.#cache.delete(run);
+    return cached;
   }
 
   async #replay(
@@ -75,53 +79,54 @@ export class WorkerInterpreter {
     next: JournalInput | undefined,
   ): Promise<CachedRun> {
     const release = await this.#cluster.releases.load(head.release, 'plan');
-    const earlier = past ? await loadJournal(this.#cluster.shelves, past) : [];
-    const course = new RunReplay(head, release, earlier[0] ?? next);
-    const caughtUp = this.#traces?.follow(course);
-    await course.replay(earlier.slice(0, base));
-    const outbox = new CommandQueue(course);
-    await course.replay(earlier.slice(base));
-    if (cursor && cursor.digest !== course.digest) {
-      course.live.secrets.throwIfPlaceholderUsed();
+    const earlier = past ? await loadJournal(this.#cluster.blobs, past) : [];
+    const replay = new RunReplay(head, release, earlier[0] ?? next);
+    const caughtUp = this.#tracer?.follow(replay);
+    await replay.applyAll(earlier.slice(0, base));
+    const commands = new CommandQueue(replay);
+    await replay.applyAll(earlier.slice(base));
+    if (cursor && cursor.digest !== replay.digest) {
+      replay.instance.secrets.throwIfPlaceholderUsed();
       throw new UserError(
         `Run ${head.id} does not match its journal, so it was left as it is. It needs the version of Tenon that began it.`,
       );
     }
-    if (cursor && !isFirst) outbox.skipTo(cursor);
+    if (cursor && !isFirst) commands.skipTo(cursor);
     caughtUp?.();
-    return { course, outbox, token: '' };
+    return { replay, commands, token: '' };
   }
 
-  /** `alone`: the reply has its payload to itself. */
-  #feed(held: CachedRun, inputs: JournalInput[], wantsCalls: boolean, alone: boolean): AdvanceResponse {
-    const { course } = held;
-    const { execution } = course.live;
+  /** `hasOwnPayload` is false if the response shares a payload with a call's result. */
+  #feed(cached: CachedRun, inputs: JournalInput[], wantsCalls: boolean, hasOwnPayload: boolean): AdvanceResponse {
+    const { replay } = cached;
+    const { execution } = replay.instance;
     if (inputs.length > 0) execution.upgrade();
-    const unheeded = inputs.flatMap((input, place) => (course.take(input) ? [] : place));
-    const batch = held.outbox.take(wantsCalls, alone);
-    held.token = randomUUID().slice(-12);
+    const ignored = inputs.flatMap((input, index) => (replay.apply(input) ? [] : index));
+    const batch = cached.commands.take(wantsCalls, hasOwnPayload);
+    cached.token = randomUUID().slice(-12);
 
-    const posted = { ...publishedStatusOf(course), timeline: course.timeline };
-    if (!hasEnded(posted.status) || batch.more) this.#keep(held, posted.status === 'waiting' ? 'waiting' : 'running');
-    this.#traces?.fed(course);
+    const posted = { ...publishedStatusOf(replay), timeline: replay.timelineDigest };
+    if (!hasEnded(posted.status) || batch.more)
+      this.#putInCache(cached, posted.status === 'waiting' ? 'waiting' : 'running');
+    this.#tracer?.onAdvanced(replay);
     const format = execution.isFormat1 ? undefined : 2;
-    const cursor: ReplayCursor = { token: held.token, digest: course.digest, ...held.outbox.place, format };
-    return { cursor, ...batch, unheeded, posted };
+    const cursor: ReplayCursor = { token: cached.token, digest: replay.digest, ...cached.commands.position, format };
+    return { cursor, ...batch, unheeded: ignored, posted };
   }
 
-  #keep(held: CachedRun, status: keyof typeof CACHE_TIMEOUT): void {
-    const { id } = held.course.live.facts;
-    clearTimeout(this.#held.get(id)?.expiry);
-    held.expiry = setTimeout(() => this.#held.delete(id), CACHE_TIMEOUT[status]).unref();
-    this.#held.set(id, held);
+  #putInCache(cached: CachedRun, status: keyof typeof CACHE_TIMEOUT): void {
+    const { id } = cached.replay.instance.facts;
+    clearTimeout(this.#cache.get(id)?.expiry);
+    cached.expiry = setTimeout(() => this.#cache.delete(id), CACHE_TIMEOUT[status]).unref();
+    this.#cache.set(id, cached);
   }
 }
 
-function publishedStatusOf(course: RunReplay): PublishedStatus {
-  const { ending, now } = course.live.execution;
+function publishedStatusOf(replay: RunReplay): PublishedStatus {
+  const { ending, now } = replay.instance.execution;
   const ended_at = ending ? now : null;
-  if (course.breadth > MAX_PUBLISHED.entries) return { status: course.status, ended_at };
-  const { status, ...details } = course.standing;
+  if (replay.listSize > MAX_PUBLISHED.entries) return { status: replay.status, ended_at };
+  const { status, ...details } = replay.state;
   return sizeProblem(details as unknown as Value, MAX_PUBLISHED.characters)
     ? { status, ended_at }
     : { status, ended_at, details };

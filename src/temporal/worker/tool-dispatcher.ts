@@ -17,9 +17,9 @@ import {
 } from '../protocol.ts';
 import type { ActivityContext } from '../sdk.ts';
 
-/** How often a call that waits inside a handlers' worker is judged again. */
+/** How often a call that is queued inside a handler worker is checked again. */
 const RECHECK_INTERVAL = 250;
-/** No call begins on older news of its run. With the time between polls, that makes up `STOP_DELAY`. */
+/** No call starts based on an older status of its run. This and `RECHECK_INTERVAL` add up to `STOP_DELAY`. */
 const MAX_STATUS_AGE = STOP_DELAY - RECHECK_INTERVAL;
 
 /** A tool call that has reached this worker. */
@@ -31,24 +31,27 @@ export interface IncomingCall {
   deaths: number;
 }
 
-/** Makes a worker's tool calls. One that has had to wait anywhere begins only if it is still wanted and allowed. */
+/**
+ * Makes a worker's tool calls. A call that has been delayed starts only if its run still wants it and the policies
+ * still allow it.
+ */
 export class ToolDispatcher {
   readonly #cluster: Cluster;
   readonly #stopping: AbortSignal;
   readonly #slots = new CallSlots<() => void>();
-  /** The latest answer of each run that was asked a moment ago. */
-  readonly #looks = new Map<string, { at: number; calls: Promise<OpenCalls> }>();
+  /** The latest query of each run that was queried a moment ago. */
+  readonly #queries = new Map<string, { at: number; calls: Promise<OpenCalls> }>();
 
   constructor(cluster: Cluster, stopping: AbortSignal) {
     this.#cluster = cluster;
     this.#stopping = stopping;
   }
 
-  /** Undefined if the call has not begun, and should go back to Temporal's queue. */
-  async call(arrived: IncomingCall): Promise<Outcome | undefined> {
-    const { context, errand, call, tools, deaths } = arrived;
+  /** Returns undefined if the call was not started, and should go back to Temporal's queue. */
+  async call(incoming: IncomingCall): Promise<Outcome | undefined> {
+    const { context, errand: callContext, call, tools, deaths } = incoming;
     if (deaths >= CRASH_THRESHOLDS.setAside) return INTERRUPTED;
-    const candidate = { tool: call.tool, run: call.run.id, deaths, wasSetAside: errand.call.wasSetAside === true };
+    const candidate = { tool: call.tool, run: call.run.id, deaths, wasSetAside: callContext.call.wasSetAside === true };
     const scheduledAt = performance.now() - Math.max(0, Date.now() - context.info.currentAttemptScheduledTimestampMs);
     const unwanted = AbortSignal.any([context.cancellationSignal, this.#stopping]);
     let leave: (() => void) | undefined;
@@ -57,27 +60,27 @@ export class ToolDispatcher {
         leave = this.#slots.join(proceed, candidate);
         if (!leave || unwanted.aborted) proceed();
         else unwanted.addEventListener('abort', () => proceed());
-        this.#admit();
+        this.#assignSlots();
       });
-      const refusal = unwanted.aborted ? 'later' : await this.#judge(arrived, scheduledAt);
+      const refusal = unwanted.aborted ? 'later' : await this.#check(incoming, scheduledAt);
       if (refusal || unwanted.aborted) return typeof refusal === 'object' ? refusal : undefined;
       return await runCancellable<Outcome | undefined>(context, (done) => {
         const sent = tools.call({ ...call, isolated: needsOwnProcess(candidate) }, done);
-        if (sent.isQueued) void this.#judgeWhileQueued(arrived, scheduledAt, sent, unwanted, done);
+        if (sent.isQueued) void this.#recheckWhileQueued(incoming, scheduledAt, sent, unwanted, done);
         return sent;
       });
     } finally {
       leave?.();
-      this.#admit();
+      this.#assignSlots();
     }
   }
 
-  #admit(): void {
+  #assignSlots(): void {
     for (let proceed = this.#slots.next(); proceed; proceed = this.#slots.next()) proceed();
   }
 
-  async #judgeWhileQueued(
-    arrived: IncomingCall,
+  async #recheckWhileQueued(
+    incoming: IncomingCall,
     scheduledAt: number,
     sent: CallHandle,
     unwanted: AbortSignal,
@@ -86,29 +89,35 @@ export class ToolDispatcher {
     for (;;) {
       await sleep(RECHECK_INTERVAL, undefined, { ref: false, signal: unwanted }).catch(() => {});
       if (!sent.isQueued?.()) return;
-      const refusal = unwanted.aborted ? 'later' : await this.#judge(arrived, scheduledAt);
+      const refusal = unwanted.aborted ? 'later' : await this.#check(incoming, scheduledAt);
       if (!refusal) continue;
       if (sent.dequeue?.()) done(refusal === 'later' ? undefined : refusal);
       return;
     }
   }
 
-  /** What the call is answered with in place of its tool. `later`: Temporal could not say whether it may begin. */
-  async #judge({ context, errand, call }: IncomingCall, scheduledAt: number): Promise<Outcome | 'later' | undefined> {
-    const { run, release, environment, ordinal } = errand;
+  /**
+   * Returns the outcome to give in place of running the tool, or undefined if the call may start. `later` means that
+   * Temporal could not be asked.
+   */
+  async #check(
+    { context, errand: callContext, call }: IncomingCall,
+    scheduledAt: number,
+  ): Promise<Outcome | 'later' | undefined> {
+    const { run, release, environment, ordinal } = callContext;
     const isRepeat = context.info.attempt > 1;
     try {
       if (ordinal !== undefined && (isRepeat || performance.now() - scheduledAt > MAX_STATUS_AGE)) {
-        const { open, stopped } = await this.#look(run.id, ordinal);
+        const { open, stopped } = await this.#queryOpenCalls(run.id, ordinal);
         if (!open.includes(ordinal)) return NOT_STARTED;
         if (stopped?.calls.includes(ordinal) && !isRepeat) return NOT_STARTED;
-        // After a sibling's failure a call that was cut off is still repeated, so that its effect can be undone.
+        // If a sibling step failed, an interrupted call is still repeated, so that its effect can be undone.
         if (stopped?.calls.includes(ordinal) && stopped.isCancelled) return INTERRUPTED;
       }
       const active = await this.#cluster.deployments.active(MAX_STATUS_AGE);
       if (!active || active.release === release) return undefined;
       return checkActivePolicy(
-        { ...errand.call, ...call, input: inputForPolicies(call) },
+        { ...callContext.call, ...call, input: inputForPolicies(call) },
         active.plan.settings,
         run,
         environment,
@@ -118,21 +127,24 @@ export class ToolDispatcher {
     }
   }
 
-  /** The calls of one run share a look, so a run is asked a few times a second at most. */
-  async #look(run: string, ordinal: number): Promise<OpenCalls> {
-    const { line } = this.#cluster;
+  /** The calls of one run share a query, so a run is queried a few times a second at most. */
+  async #queryOpenCalls(run: string, ordinal: number): Promise<OpenCalls> {
+    const { connection } = this.#cluster;
     for (const since = performance.now(); ; ) {
-      let look = this.#looks.get(run);
-      if (!look || look.at < since - MAX_STATUS_AGE) {
-        const handle = line.client.workflow.getHandle(RUN_PREFIX + run);
-        const made = { at: performance.now(), calls: line.fromWorker(() => handle.query<OpenCalls>(OPEN_CALLS_QUERY)) };
-        setTimeout(() => this.#looks.get(run) === made && this.#looks.delete(run), MAX_STATUS_AGE).unref();
-        this.#looks.set(run, made);
-        look = made;
+      let query = this.#queries.get(run);
+      if (!query || query.at < since - MAX_STATUS_AGE) {
+        const handle = connection.client.workflow.getHandle(RUN_PREFIX + run);
+        const created = {
+          at: performance.now(),
+          calls: connection.withWorkerTimeout(() => handle.query<OpenCalls>(OPEN_CALLS_QUERY)),
+        };
+        setTimeout(() => this.#queries.get(run) === created && this.#queries.delete(run), MAX_STATUS_AGE).unref();
+        this.#queries.set(run, created);
+        query = created;
       }
-      const calls = await look.calls;
-      if (!calls.isHearingCancel && (calls.open.includes(ordinal) || look.at >= since)) return calls;
-      if (this.#looks.get(run) === look) this.#looks.delete(run);
+      const calls = await query.calls;
+      if (!calls.isHearingCancel && (calls.open.includes(ordinal) || query.at >= since)) return calls;
+      if (this.#queries.get(run) === query) this.#queries.delete(run);
       if (calls.isHearingCancel) await sleep(RECHECK_INTERVAL);
     }
   }

@@ -3,40 +3,40 @@ import type { TraceSettings } from '../../runtime/observe/traces/settings.ts';
 import { SpanQueue } from '../../runtime/observe/traces/span-queue.ts';
 import type { RunReplay } from '../replay/run-replay.ts';
 
-/** Traces the runs that a worker interprets. A span that is sent again, after a lost worker, has the same id. */
+/** Traces the runs that a worker interprets. A span that is sent again after a worker was lost has the same id. */
 export class WorkerTracer {
   readonly #ratio: number;
-  readonly #outbox: SpanQueue;
+  readonly #spans: SpanQueue;
   readonly #traces = new WeakMap<RunReplay, RunTrace>();
 
   constructor(settings: TraceSettings, warn: (text: string) => void) {
     this.#ratio = settings.ratio;
-    this.#outbox = new SpanQueue(settings, warn);
-    this.#outbox.warm();
+    this.#spans = new SpanQueue(settings, warn);
+    this.#spans.warm();
   }
 
-  /** Nothing is sent until the function that it gives is called, at the end of the replay. */
-  follow(course: RunReplay): (() => void) | undefined {
-    const trace = traceIfSampled(course.live, this.#ratio);
+  /** Starts tracing a run. No span is sent until the returned function is called, at the end of the replay. */
+  follow(replay: RunReplay): (() => void) | undefined {
+    const trace = traceIfSampled(replay.instance, this.#ratio);
     if (!trace) return undefined;
     let isLive = false;
-    course.watchers.entry = (entry) => {
+    replay.listeners.onEntry = (entry) => {
       const span = trace.add(entry);
-      if (span && isLive) this.#outbox.add(span);
+      if (span && isLive) this.#spans.add(span);
     };
     return () => {
       isLive = true;
-      if (!course.live.execution.ending) this.#traces.set(course, trace);
+      if (!replay.instance.execution.ending) this.#traces.set(replay, trace);
     };
   }
 
-  fed(course: RunReplay): void {
-    const { ending, execution } = course.live;
-    const trace = this.#traces.get(course);
-    if (ending && trace && this.#traces.delete(course)) this.#outbox.add(trace.end(ending, execution.now));
+  onAdvanced(replay: RunReplay): void {
+    const { ending, execution } = replay.instance;
+    const trace = this.#traces.get(replay);
+    if (ending && trace && this.#traces.delete(replay)) this.#spans.add(trace.end(ending, execution.now));
   }
 
   close(): Promise<void> {
-    return this.#outbox.close();
+    return this.#spans.close();
   }
 }

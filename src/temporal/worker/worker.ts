@@ -19,7 +19,7 @@ export interface WorkerOptions {
 }
 
 export interface RunningWorker {
-  /** Rejects if the worker breaks down. */
+  /** Resolves when the worker has stopped, and rejects if it fails. */
   stopped: Promise<void>;
   stop(): Promise<void>;
 }
@@ -27,7 +27,7 @@ export interface RunningWorker {
 const WORKFLOW_BUNDLE = './temporal-workflows.js';
 const CLEANUP_INTERVAL = 60_000;
 
-/** Works on the runs of every release that the namespace has. */
+/** Starts a Temporal worker, which executes the runs of every release in the namespace. */
 export async function startWorker(
   cluster: Cluster,
   { concurrency, grace, log }: WorkerOptions,
@@ -40,20 +40,20 @@ export async function startWorker(
     telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
   });
   const tracing = readTraceSettings(log);
-  const traces = tracing && new WorkerTracer(tracing, log);
-  const interpreter = new WorkerInterpreter(cluster, traces);
+  const tracer = tracing && new WorkerTracer(tracing, log);
+  const interpreter = new WorkerInterpreter(cluster, tracer);
   const stopper = new AbortController();
-  const connection = await NativeConnection.connect(cluster.line.settings);
+  const connection = await NativeConnection.connect(cluster.connection.settings);
   const workflowsPath = fileURLToPath(new URL(WORKFLOW_BUNDLE, import.meta.url));
   const worker = await Worker.create({
     connection,
-    namespace: cluster.line.namespace,
+    namespace: cluster.connection.namespace,
     taskQueue: TASK_QUEUE,
     workflowsPath,
     bundlerOptions: {
       preloadModules: [workflowsPath],
       webpackConfigHook(config) {
-        // Wherever Tenon lies, the workflows must have the same copy as the worker.
+        // The workflows must use the same copy of the package as the worker, wherever Tenon is installed.
         config.resolve.alias['@temporalio/workflow'] = join(resolveSdkPath('workflow'), '../..');
         return config;
       },
@@ -67,12 +67,12 @@ export async function startWorker(
     shutdownGraceTime: Math.max(1, grace),
     stickyQueueScheduleToStartTimeout: '5 seconds',
   });
-  // A deploy may have been cut off before it had seen to the schedules.
-  const tidy = (): Promise<unknown> => Promise.all([cluster.releases.unload(), reconcileSchedules(cluster)]);
-  const tidying = setInterval(() => tidy().catch((error) => log(error.message)), CLEANUP_INTERVAL);
+  // A deploy may have been interrupted before it had updated the schedules.
+  const cleanUp = (): Promise<unknown> => Promise.all([cluster.releases.unload(), reconcileSchedules(cluster)]);
+  const cleanupTimer = setInterval(() => cleanUp().catch((error) => log(error.message)), CLEANUP_INTERVAL);
   const stopped = worker.run().finally(async () => {
-    clearInterval(tidying);
-    await Promise.all([connection.close(), traces?.close()]);
+    clearInterval(cleanupTimer);
+    await Promise.all([connection.close(), tracer?.close()]);
   });
   return {
     stopped,
@@ -84,7 +84,10 @@ export async function startWorker(
   };
 }
 
-/** A tool's failure and a run's are in the timeline, and their messages may be sensitive. */
+/**
+ * Logs a warning from the SDK. Failures of tools and runs are skipped: they are in the timeline, and their messages may
+ * be sensitive.
+ */
 function logSdkEntry({ message, meta = {} }: SdkLog, log: WorkerOptions['log']): void {
   if (message === 'Workflow failed' || meta.error?.nonRetryable || meta.error?.name === 'CancelledFailure') return;
   log([meta.workflowId, message, meta.error?.message].filter(Boolean).join(': '));

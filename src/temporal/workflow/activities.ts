@@ -1,9 +1,13 @@
+// The proxies through which workflows call Tenon's own activities.
 import { proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
 import type { Activities } from '../protocol.ts';
 
 const retry = { maximumInterval: '1 minute' } as const;
 
-/** These run in the same process, and their arguments stay out of the history. They may run again with other ones. */
+/**
+ * Local activities run in the same process, and their arguments stay out of the history. They may run again with other
+ * arguments.
+ */
 export const localActivities = proxyLocalActivities<
   Pick<Activities, 'tenon:advance' | 'tenon:shelve' | 'tenon:fire' | 'tenon:ended'>
 >({
@@ -11,7 +15,7 @@ export const localActivities = proxyLocalActivities<
   retry,
 });
 
-/** These act only on what the history holds. */
+/** This is a regular activity, so that it sends only the signals that the history has recorded. */
 export const signalActivities = proxyActivities<Pick<Activities, 'tenon:send'>>({
   startToCloseTimeout: '20 seconds',
   retry,

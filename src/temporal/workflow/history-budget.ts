@@ -1,11 +1,14 @@
-// Temporal's limits on one workflow task and on one history.
+// Keeps a run within Temporal's limits on one workflow task and on one history.
 import { sleep, workflowInfo } from '@temporalio/workflow';
 
-/** All that one task writes goes in one message of at most 4 MB, and the next piece may be 2 MiB. */
+/** Everything that one task writes goes in one message of at most 4 MB, and the next payload may be 2 MiB. */
 const MAX_TASK_BYTES = 1_500_000;
-/** A history ends at 51,200 events or 50 MB. From here on no call starts, so that those in flight can finish. */
+/**
+ * A history is limited to 51,200 events or 50 MB. Above these sizes no call starts, so that those in flight can finish.
+ */
 const MAX_HISTORY = { events: 20_000, bytes: 16_000_000 };
 
+/** Counts the bytes that the current workflow task has written. */
 export class TaskBudget {
   #task = 0;
   #bytes = 0;
@@ -20,7 +23,7 @@ export class TaskBudget {
     this.#task = historyLength;
   }
 
-  /** Only a later task can see a timer fire. */
+  /** Ends the current task by sleeping, since only a later task can see a timer fire. */
   async renew(): Promise<void> {
     await sleep(1);
   }

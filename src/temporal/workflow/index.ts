@@ -1,5 +1,5 @@
-// All that runs in Temporal's sandbox. It knows no plan and no step, so one bundle serves every release.
-// It is loaded once for all workflows, so no module may keep state.
+// The entry of the code that runs in Temporal's sandbox. It knows nothing of plans or steps, so one bundle serves every
+// release. It is loaded once for all workflows, so no module may keep state.
 import { condition, continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
 import { SCHEDULE_RETRY_DELAY } from '../../plan/trigger.ts';
 import {
@@ -16,7 +16,8 @@ import { lockCoordinator } from './coordinators/locks.ts';
 import { rateCoordinator } from './coordinators/rate.ts';
 import { RunWorkflow } from './run.ts';
 
-// Temporal takes a stack trace of every promise, which was a third of a worker's time. None would show a step.
+// Temporal captures a stack trace for every promise, which costs a third of a worker's time. None of them would show a
+// step.
 Error.stackTraceLimit = 0;
 
 const COORDINATORS: Record<CoordinatorAddress['type'], Coordinator<unknown, never>> = {
@@ -25,7 +26,7 @@ const COORDINATORS: Record<CoordinatorAddress['type'], Coordinator<unknown, neve
   'tenon:events': eventCoordinator,
 };
 
-/** Temporal calls it for every type. A run's type names its definition. */
+/** Temporal calls this for every workflow type. A run's type is the kind and name of its definition. */
 export default function workflow(argument: unknown): Promise<unknown> {
   const type = workflowInfo().workflowType;
   if (type === BLOB_WORKFLOW) return condition(() => false);
@@ -37,10 +38,13 @@ export default function workflow(argument: unknown): Promise<unknown> {
 
 const SCHEDULED = { name: 'TemporalScheduledStartTime', type: 'DATETIME' } as const;
 
-/** What a schedule starts. It cannot be the run itself, whose release and input are known only when it fires. */
+/**
+ * The workflow that a schedule starts. It cannot be the run itself, whose release and input are known only when the
+ * trigger fires.
+ */
 export async function cronWorkflow({ cron, time }: CronWorkflowInput): Promise<void> {
-  const wokenFor = time ?? (workflowInfo().typedSearchAttributes.get(SCHEDULED) as Date).getTime();
-  if (await localActivities['tenon:fire'](cron, wokenFor)) return;
+  const scheduledTime = time ?? (workflowInfo().typedSearchAttributes.get(SCHEDULED) as Date).getTime();
+  if (await localActivities['tenon:fire'](cron, scheduledTime)) return;
   await sleep(SCHEDULE_RETRY_DELAY);
-  await continueAsNew({ cron, time: wokenFor } satisfies CronWorkflowInput);
+  await continueAsNew({ cron, time: scheduledTime } satisfies CronWorkflowInput);
 }

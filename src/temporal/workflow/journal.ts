@@ -9,10 +9,10 @@ import type {
 } from '../protocol.ts';
 import { localActivities, longActivities } from './activities.ts';
 
-/** In characters, each of which takes at most three bytes. */
+/** The size of a journal page in characters, each of which takes at most three bytes. */
 const PAGE_CHARACTERS = 300_000;
 
-/** A run's journal, and the workflow's line to the interpreter that is fed from it. */
+/** A run's journal inside its workflow. It records each input as it sends it to the interpreter in the worker. */
 export class WorkflowJournal {
   readonly head: RunHead;
   journal: RunJournal;
@@ -45,16 +45,16 @@ export class WorkflowJournal {
   }
 
   append(inputs: JournalEntry[], { cursor }: AdvanceResponse): void {
-    // The interpreter says when the format changes, so that a history of an earlier version replays as it was.
+    // The interpreter decides when the format changes, so that a history from an earlier version replays unchanged.
     const { format } = cursor;
     const mark = format === this.cursor?.format ? undefined : { format };
-    for (const [place, input] of inputs.entries())
-      this.journal.inputs.push(mark && place === 0 ? { ...input, ...mark } : input);
+    for (const [index, input] of inputs.entries())
+      this.journal.inputs.push(mark && index === 0 ? { ...input, ...mark } : input);
     this.cursor = cursor;
     this.#isFirst = false;
   }
 
-  /** The inputs from the one at `from` on, as many as fit a payload. */
+  /** Returns as many inputs as fit in a payload, beginning at index `from`. */
   page(from: number): JournalPage {
     const { shelved, inputs } = this.journal;
     const rest = inputs.slice(Math.max(0, from - shelved));
@@ -62,16 +62,16 @@ export class WorkflowJournal {
     return { ...this.journal, inputs: rest.slice(0, count), isCut: count < rest.length };
   }
 
-  async shelve(): Promise<void> {
+  async moveToBlob(): Promise<void> {
     const { shelves, shelved, inputs } = this.journal;
     if (inputs.length === 0) return;
-    const shelf = await localActivities['tenon:shelve'](this.head.id, inputs);
-    this.journal = { shelves: [...shelves, shelf], shelved: shelved + inputs.length, inputs: [] };
+    const blobName = await localActivities['tenon:shelve'](this.head.id, inputs);
+    this.journal = { shelves: [...shelves, blobName], shelved: shelved + inputs.length, inputs: [] };
   }
 
-  /** Makes the journal fit into the run's result. Its shelves then last as long as the namespace keeps the run. */
+  /** Makes the journal fit in the run's result. Its blobs then last as long as the namespace retains the run. */
   async close(): Promise<RunJournal> {
-    if (countFittingPage(this.journal.inputs) < this.journal.inputs.length) await this.shelve();
+    if (countFittingPage(this.journal.inputs) < this.journal.inputs.length) await this.moveToBlob();
     const { shelves, inputs } = this.journal;
     if (shelves.length > 0 || inputs.some(({ kind }) => kind === 'shelved'))
       await longActivities['tenon:clear'](this.journal);

@@ -33,62 +33,70 @@ import { RunTimers } from './timers.ts';
 
 interface InboxItem {
   input: JournalEntry;
-  /** What the interpreter made of it, if it had it right after `token`. */
+  /**
+   * The interpreter's response, if an activity used the shortcut. It is valid only while the cursor is still at
+   * `token`.
+   */
   ahead?: { token: string; progress: AdvanceResponse };
-  heeded?(wasHeeded: boolean): void;
+  onApplied?(wasApplied: boolean): void;
 }
 
-/** A run as a workflow. It puts what happens in order, hands that to the interpreter, and carries out its orders. */
+/**
+ * The workflow of one run. It puts the run's inputs in order, sends them to the interpreter, and carries out the
+ * commands that come back.
+ */
 export class RunWorkflow {
-  readonly #log: WorkflowJournal;
+  readonly #journal: WorkflowJournal;
   readonly #inbox: InboxItem[] = [];
   readonly #budget = new TaskBudget();
-  readonly #mail = new SignalQueue(() => this.#stir());
+  readonly #signals = new SignalQueue(() => this.#requestPass());
   readonly #timers = new RunTimers((to, due) =>
     this.#receive({ kind: 'answer', to, outcome: { value: null } }, { at: Math.max(due, Date.now()) }),
   );
   readonly #calls = new CallScheduler((to, result, shortcut) => {
-    if ('unbegun' in result) return this.#stir();
+    if ('unbegun' in result) return this.#requestPass();
     if ('shelf' in result) return this.#receive({ kind: 'shelved', to, shelf: result.shelf });
     const { outcome, ahead } = result;
     const taken = ahead && shortcut && { at: ahead.at, ahead: { token: shortcut.token, progress: ahead.progress } };
     this.#receive({ kind: 'answer', to, outcome }, taken);
   });
-  #posted = (workflowInfo().memo as RunMemo).posted;
-  #published = JSON.stringify(this.#posted);
+  #status = (workflowInfo().memo as RunMemo).posted;
+  #publishedJson = JSON.stringify(this.#status);
   #hasMore = true;
   #hasMoreCalls = false;
-  #isStirred = false;
-  /** The cancellations that the interpreter has yet to answer. */
-  #unheardCancels = 0;
+  #needsPass = false;
+  /** How many cancellations the interpreter has yet to process. */
+  #pendingCancels = 0;
   #wake: (() => void) | undefined;
 
   constructor(start: RunWorkflowInput) {
-    this.#log = new WorkflowJournal(start);
+    this.#journal = new WorkflowJournal(start);
     if ('input' in start) this.#receive({ kind: 'start', input: start.input }, { at: start.head.started_at });
   }
 
   main(): Promise<RunWorkflowResult> {
-    setHandler(defineQuery<JournalPage, [number]>(JOURNAL_QUERY), (from) => this.#log.page(from));
+    setHandler(defineQuery<JournalPage, [number]>(JOURNAL_QUERY), (from) => this.#journal.page(from));
     setHandler(defineQuery<OpenCalls>(OPEN_CALLS_QUERY), () => ({
-      ...this.#calls.standing,
-      isHearingCancel: this.#unheardCancels > 0,
+      ...this.#calls.openCalls,
+      isHearingCancel: this.#pendingCancels > 0,
     }));
-    setHandler(defineSignal<[RunMessage]>(MESSAGE_SIGNAL), (news) => this.#hear(news));
+    setHandler(defineSignal<[RunMessage]>(MESSAGE_SIGNAL), (message) => this.#receiveFromOutside(message));
     setHandler(
       defineUpdate<boolean, [RunMessage]>(DECIDE_UPDATE),
-      (news) => !this.#hasEnded && new Promise<boolean>((heeded) => this.#hear(news, heeded)),
+      (message) => !this.#hasEnded && new Promise<boolean>((onApplied) => this.#receiveFromOutside(message, onApplied)),
     );
-    // Temporal's own cancellation is one like any other: calls finish, and steps are undone.
-    CancellationScope.current().cancelRequested.catch(() => this.#hear({ kind: 'cancel', by: 'temporal' }));
-    return CancellationScope.nonCancellable(() => this.#work());
+    // A cancellation through Temporal is handled like any other: calls finish, and steps are undone.
+    CancellationScope.current().cancelRequested.catch(() =>
+      this.#receiveFromOutside({ kind: 'cancel', by: 'temporal' }),
+    );
+    return CancellationScope.nonCancellable(() => this.#loop());
   }
 
   get #hasEnded(): boolean {
-    return this.#posted.ended_at !== null;
+    return this.#status.ended_at !== null;
   }
 
-  get #hasNews(): boolean {
+  get #needsInterpreter(): boolean {
     return this.#hasMore || this.#inbox.length > 0 || (this.#hasMoreCalls && this.#wantsCalls);
   }
 
@@ -96,39 +104,41 @@ export class RunWorkflow {
     return !this.#calls.hasBacklog && !isHistoryFull();
   }
 
-  #stir(): void {
-    this.#isStirred = true;
+  #requestPass(): void {
+    this.#needsPass = true;
     this.#wake?.();
   }
 
-  /** A deadline that passed while no worker was there takes effect before what came after it. */
-  #hear(news: RunMessage, heeded?: InboxItem['heeded']): void {
-    if (news.kind === 'cancel') this.#unheardCancels++;
-    if (news.kind === 'offer' && news.offer) this.#timers.fireUntil(news.offer.sentAt);
-    else if (heeded) this.#timers.fireUntil(Date.now());
-    this.#receive(news, { heeded });
+  /** A deadline that passed while no worker was running takes effect before the messages that came after it. */
+  #receiveFromOutside(message: RunMessage, onApplied?: InboxItem['onApplied']): void {
+    if (message.kind === 'cancel') this.#pendingCancels++;
+    if (message.kind === 'offer' && message.offer) this.#timers.fireUntil(message.offer.sentAt);
+    else if (onApplied) this.#timers.fireUntil(Date.now());
+    this.#receive(message, { onApplied });
   }
 
   #receive(
-    news: RunMessage | BlobAnswer,
+    message: RunMessage | BlobAnswer,
     { at = Date.now(), ...rest }: Omit<InboxItem, 'input'> & { at?: number } = {},
   ): void {
-    this.#inbox.push({ input: { ...news, at }, ...rest });
+    this.#inbox.push({ input: { ...message, at }, ...rest });
     this.#wake?.();
   }
 
-  async #work(): Promise<RunWorkflowResult> {
+  async #loop(): Promise<RunWorkflowResult> {
     for (;;) {
-      this.#isStirred = false;
+      this.#needsPass = false;
       if (this.#budget.isSpent) await this.#budget.renew();
-      if (this.#hasNews) await this.#advance();
-      if (this.#hasEnded && !this.#hasNews && this.#mail.isEmpty) return this.#end();
-      if (isHistoryLong() && this.#isQuiet) await this.#continueAsNew();
-      this.#mail.send();
+      if (this.#needsInterpreter) await this.#advance();
+      if (this.#hasEnded && !this.#needsInterpreter && this.#signals.isEmpty) return this.#end();
+      if (isHistoryLong() && this.#isIdle) await this.#continueAsNew();
+      this.#signals.send();
       this.#timers.arm();
-      this.#launch();
-      this.#publish(this.#hasEnded || this.#hasNews || !this.#mail.isEmpty ? this.#busy : this.#posted);
-      if (this.#hasNews || this.#isStirred) continue;
+      this.#startCalls();
+      this.#publish(
+        this.#hasEnded || this.#needsInterpreter || !this.#signals.isEmpty ? this.#runningStatus : this.#status,
+      );
+      if (this.#needsInterpreter || this.#needsPass) continue;
       // A `condition` would cost each step one more entry into the sandbox.
       await new Promise<void>((wake) => {
         this.#wake = wake;
@@ -138,65 +148,76 @@ export class RunWorkflow {
 
   async #advance(): Promise<void> {
     const ahead = this.#inbox[0]?.ahead;
-    const known = ahead?.token === this.#log.cursor?.token ? ahead?.progress : undefined;
-    const arrivals = this.#inbox.splice(0, known ? 1 : this.#inbox.length);
-    const inputs = arrivals.map(({ input }) => input);
-    if (known) this.#log.append(inputs, known);
-    const { orders, bytes, more, moreCalls, stopped, unheeded, posted } =
-      known ?? (await this.#log.advance(inputs, this.#wantsCalls));
+    const known = ahead?.token === this.#journal.cursor?.token ? ahead?.progress : undefined;
+    const items = this.#inbox.splice(0, known ? 1 : this.#inbox.length);
+    const inputs = items.map(({ input }) => input);
+    if (known) this.#journal.append(inputs, known);
+    const {
+      orders: commands,
+      bytes,
+      more,
+      moreCalls,
+      stopped,
+      unheeded: ignored,
+      posted,
+    } = known ?? (await this.#journal.advance(inputs, this.#wantsCalls));
     if (!known) this.#budget.spend(bytes);
     this.#hasMore = more;
     this.#hasMoreCalls = moreCalls;
-    this.#posted = posted;
-    for (const [place, { heeded }] of arrivals.entries()) heeded?.(!unheeded.includes(place));
-    for (const order of orders) {
-      if (order.do === 'call') this.#calls.add(order);
-      else if (order.do === 'time') this.#timers.set(order.ordinal, order.due);
-      else if (order.do === 'send') this.#mail.add(order.letter);
-      else if (order.do === 'answer') this.#receive({ kind: 'answer', to: order.ordinal, outcome: order.outcome });
+    this.#status = posted;
+    for (const [index, { onApplied }] of items.entries()) onApplied?.(!ignored.includes(index));
+    for (const command of commands) {
+      if (command.do === 'call') this.#calls.add(command);
+      else if (command.do === 'time') this.#timers.set(command.ordinal, command.due);
+      else if (command.do === 'send') this.#signals.add(command.letter);
+      else if (command.do === 'answer')
+        this.#receive({ kind: 'answer', to: command.ordinal, outcome: command.outcome });
       else {
-        this.#calls.stop(order.ordinal);
-        this.#timers.clear(order.ordinal);
+        this.#calls.stop(command.ordinal);
+        this.#timers.clear(command.ordinal);
       }
     }
-    this.#calls.withhold(stopped);
-    this.#unheardCancels -= inputs.filter(({ kind }) => kind === 'cancel').length;
+    this.#calls.answerStopped(stopped);
+    this.#pendingCancels -= inputs.filter(({ kind }) => kind === 'cancel').length;
   }
 
-  #launch(): void {
-    // An order that is yet to come may take a call back.
+  #startCalls(): void {
+    // No call starts while more commands are pending, since one of them may withdraw it.
     for (let call = this.#calls.next(); call && !this.#hasMore && !isHistoryFull(); call = this.#calls.next()) {
       if (this.#budget.isSpent) {
-        this.#isStirred = true;
+        this.#needsPass = true;
         return;
       }
       this.#budget.spend(call.bytes);
-      this.#calls.launch(call, this.#hasNews || this.#hasMoreCalls ? undefined : this.#log.cursor?.token);
+      this.#calls.start(call, this.#needsInterpreter || this.#hasMoreCalls ? undefined : this.#journal.cursor?.token);
     }
   }
 
-  /** An end is told only as the workflow closes. */
-  get #busy(): PublishedStatus {
-    const { details } = this.#posted;
+  /** The status to publish while there is work left. An ending is published only when the workflow closes. */
+  get #runningStatus(): PublishedStatus {
+    const { details } = this.#status;
     return { status: 'running', ended_at: null, details: details && { ...details, ending: null } };
   }
 
   #publish(posted: PublishedStatus): void {
     const text = JSON.stringify(posted);
-    if (text !== this.#published) upsertMemo({ posted });
-    this.#published = text;
+    if (text !== this.#publishedJson) upsertMemo({ posted });
+    this.#publishedJson = text;
   }
 
-  get #isQuiet(): boolean {
-    return !this.#hasNews && this.#calls.inFlight === 0 && this.#mail.isEmpty;
+  get #isIdle(): boolean {
+    return !this.#needsInterpreter && this.#calls.inFlight === 0 && this.#signals.isEmpty;
   }
 
-  /** Returns if something happens meanwhile. Calls that have not started, and timers, are ordered again afterwards. */
+  /**
+   * Returns without continuing if something happens meanwhile. The next execution is sent the unstarted calls and the
+   * timers again.
+   */
   async #continueAsNew(): Promise<void> {
-    await this.#log.shelve();
-    await condition(() => allHandlersFinished() || !this.#isQuiet);
-    if (!this.#isQuiet) return;
-    const { head, journal, cursor } = this.#log;
+    await this.#journal.moveToBlob();
+    await condition(() => allHandlersFinished() || !this.#isIdle);
+    if (!this.#isIdle) return;
+    const { head, journal, cursor } = this.#journal;
     const next: RunWorkflowInput = {
       head,
       shelves: journal.shelves,
@@ -207,12 +228,12 @@ export class RunWorkflow {
   }
 
   async #end(): Promise<RunWorkflowResult> {
-    this.#publish(this.#busy);
-    const journal = await this.#log.close();
+    this.#publish(this.#runningStatus);
+    const journal = await this.#journal.close();
     await condition(allHandlersFinished);
-    this.#publish(this.#posted);
-    const end: RunWorkflowResult = { posted: this.#posted, journal };
-    const { status, details } = this.#posted;
+    this.#publish(this.#status);
+    const end: RunWorkflowResult = { posted: this.#status, journal };
+    const { status, details } = this.#status;
     const ending = details?.ending;
     if (status === 'completed') return { output: ending?.status === status ? ending.output : undefined, ...end };
     const message = ending && 'error' in ending ? ending.error.message : `The run has ${status}.`;

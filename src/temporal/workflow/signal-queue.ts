@@ -3,30 +3,30 @@ import { signalActivities } from './activities.ts';
 
 const BATCH_SIZE = 50;
 
-/** A run's letters to the desks, sent in order. */
+/** A run's signals to the coordinators, sent in order. */
 export class SignalQueue {
-  readonly #letters: CoordinatorSignal[] = [];
-  readonly #sent: () => void;
+  readonly #signals: CoordinatorSignal[] = [];
+  readonly #onSent: () => void;
   #isSending = false;
 
-  constructor(sent: () => void) {
-    this.#sent = sent;
+  constructor(onSent: () => void) {
+    this.#onSent = onSent;
   }
 
   get isEmpty(): boolean {
-    return !this.#isSending && this.#letters.length === 0;
+    return !this.#isSending && this.#signals.length === 0;
   }
 
-  add(letter: CoordinatorSignal): void {
-    this.#letters.push(letter);
+  add(signal: CoordinatorSignal): void {
+    this.#signals.push(signal);
   }
 
   send(): void {
-    if (this.#isSending || this.#letters.length === 0) return;
+    if (this.#isSending || this.#signals.length === 0) return;
     this.#isSending = true;
-    void signalActivities['tenon:send'](this.#letters.splice(0, BATCH_SIZE)).then(() => {
+    void signalActivities['tenon:send'](this.#signals.splice(0, BATCH_SIZE)).then(() => {
       this.#isSending = false;
-      this.#sent();
+      this.#onSent();
     });
   }
 }

@@ -2,7 +2,7 @@ import { sleep } from '@temporalio/workflow';
 
 const MAX_SLEEP = 365 * 86_400_000;
 
-/** A run's timers. Temporal has a timer only for the soonest, so most timeouts cost its history nothing. */
+/** A run's timers. Only the earliest gets a timer in Temporal, so most timeouts add nothing to the history. */
 export class RunTimers {
   readonly #dues = new Map<number, number>();
   readonly #alarms = new Set<number>();

@@ -155,7 +155,7 @@ test('a median and a p95 are within half a percent of the exact ones', () => {
   const property = fc.property(durations, (values) => {
     const histogram = new Histogram();
     for (const value of values) histogram.add(value);
-    const { median, p95 } = histogram.spread();
+    const { median, p95 } = histogram.summary();
     for (const [found, percent] of [
       [median, 50],
       [p95, 95],

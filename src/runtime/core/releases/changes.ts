@@ -9,12 +9,15 @@ export interface RowChange {
   action: 'added' | 'removed' | 'changed';
 }
 
-/** What differs between two snapshots, row for row. A tool's row holds the hash of its code. */
+/**
+ * Lists the definitions and settings that differ between two snapshots. A tool's row holds a hash of its code, so code
+ * changes count.
+ */
 export function diffSnapshots(before: Snapshot | undefined, after: Snapshot): RowChange[] {
   return ([...KINDS, 'setting', 'environment'] as const).flatMap((kind) => {
     const [old, now] = [before ? rowsByName(before, kind) : new Map<string, string>(), rowsByName(after, kind)];
     const names = [...new Set([...old.keys(), ...now.keys()])].sort(byCodeUnit);
-    // Every snapshot has every setting, so a first one adds none.
+    // Every snapshot has every setting, so a first deployment does not report them as added.
     if (kind === 'setting' && !before) return [];
     return names.flatMap((name): RowChange | [] => {
       if (old.get(name) === now.get(name)) return [];

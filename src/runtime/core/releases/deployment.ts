@@ -1,22 +1,26 @@
+// Deployments: the record of which release was made active, when and by whom. Each host stores them in its own way.
 import type { ReleaseBuild } from './install.ts';
 
-/** `deploy`, or `serve` by itself, with `--follow` or with `--watch`; on Temporal also `worker`. */
+/**
+ * The command that activated a release: `deploy`, plain `serve`, `serve --follow`, `serve --watch` or Temporal's
+ * `worker`.
+ */
 export type DeploymentSource = 'deploy' | 'serve' | 'follow' | 'watch' | 'worker';
 
-/** One activation of a release in a state folder. */
+/** One activation of a release. */
 export interface Deployment {
-  /** Counts from 1. */
+  /** Deployments are numbered from 1. */
   number: number;
   release: string;
   commit: string | null;
-  /** That of the runs which a server starts. */
+  /** The environment of the runs that a server starts. */
   environment: string | null;
   actor: string;
   via: DeploymentSource;
   at: string;
 }
 
-/** A release in brief, as people read and type it. */
+/** The short form of a release's id, which people read and type. */
 export function shortReleaseId(id: string): string {
   return id.slice(0, 12);
 }
@@ -24,38 +28,44 @@ export function shortReleaseId(id: string): string {
 export interface ActivationOptions {
   actor: string;
   via: DeploymentSource;
-  /** Left out, the active release's environment goes on: forgetting `--env` must not change the variables. */
+  /**
+   * If this is left out, the active deployment's environment is kept, so that forgetting `--env` does not change the
+   * variables.
+   */
   environment?: string | null;
 }
 
 export type DeploymentTarget = ReleaseBuild & Pick<Deployment, 'environment'>;
 
-export function isDeployed(active: Deployment | undefined, wanted: DeploymentTarget): boolean {
+export function isDeployed(active: Deployment | undefined, target: DeploymentTarget): boolean {
   return (
-    active?.release === wanted.release && active.commit === wanted.commit && active.environment === wanted.environment
+    active?.release === target.release && active.commit === target.commit && active.environment === target.environment
   );
 }
 
 export function environmentAfter(
   active: Deployment | undefined,
-  how: Pick<ActivationOptions, 'environment'>,
+  options: Pick<ActivationOptions, 'environment'>,
 ): string | null {
-  return how.environment === undefined ? (active?.environment ?? null) : how.environment;
+  return options.environment === undefined ? (active?.environment ?? null) : options.environment;
 }
 
 export const MAX_LISTED_RUNS = 20;
 
-/** The unfinished runs of one release. */
+/** The unfinished runs of one release. They stay on that release when another one is deployed. */
 export interface PinnedRuns {
   release: string;
   count: number;
-  /** The newest of them. */
+  /** The newest of those runs. */
   runs: { id: string; name: string; status: string }[];
 }
 
 export interface DeploymentHistoryEntry extends Deployment {
   active: boolean;
-  /** Of its release, whichever deployment they began under. Only the latest deployment of a release counts them. */
+  /**
+   * The unfinished runs of this release, whichever deployment they began under. Only a release's latest deployment
+   * counts them.
+   */
   unfinished_runs: number;
 }
 

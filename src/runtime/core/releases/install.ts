@@ -1,10 +1,14 @@
+// Installs a release: copies it into a state folder, where runs can use it for as long as they need.
 import { existsSync, mkdtempSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isExcludedFromId, MANIFEST_FILE } from '../../../plan/release.ts';
 import { makePrivateFolder, syncFolder } from '../files.ts';
 import type { VerifiedRelease } from './verify.ts';
 
-/** A kept release, and the commit that it was built from this time: a revert gives the same release again. */
+/**
+ * An installed release, and the commit that it was built from this time. A revert gives the same release from a new
+ * commit.
+ */
 export interface ReleaseBuild {
   release: string;
   commit: string | null;
@@ -14,14 +18,14 @@ export function isSameBuild(one: ReleaseBuild, other: ReleaseBuild | null | unde
   return one.release === other?.release && one.commit === other.commit;
 }
 
-/** Puts a release into a state folder, unless it is there. */
+/** Installs a release in the given state folder, unless it is there already. */
 export type ReleaseInstaller = (state: string) => ReleaseBuild | Promise<ReleaseBuild>;
 
 export const RELEASES_FOLDER = 'releases';
 export const PLANS_FOLDER = 'plans';
 export const PARTIAL_COPY_PREFIX = '.draft-';
 
-/** What is left of a release once all its runs have ended: the snapshot and the manifest. */
+/** The folder for what remains of a release once all its runs have ended: the snapshot and the manifest. */
 export function planFolder(state: string, release: string): string {
   return join(state, PLANS_FOLDER, release);
 }
@@ -30,20 +34,20 @@ export function releaseFolder(state: string, release: string): string {
   return join(state, RELEASES_FOLDER, release);
 }
 
-/** Copies a release into the state folder, whole or not at all. Runs use that copy, which no later build touches. */
+/** Copies a release into the state folder atomically. Runs use that copy, which no later build touches. */
 export function installRelease(state: string, release: VerifiedRelease): ReleaseBuild {
   const { manifest } = release;
   const target = releaseFolder(state, manifest.release);
   if (!existsSync(target)) {
     makePrivateFolder(dirname(target));
-    const draft = mkdtempSync(join(dirname(target), PARTIAL_COPY_PREFIX));
+    const partialCopy = mkdtempSync(join(dirname(target), PARTIAL_COPY_PREFIX));
     try {
-      writeCopy(release, draft);
-      renameSync(draft, target);
+      writeCopy(release, partialCopy);
+      renameSync(partialCopy, target);
       syncFolder(dirname(target));
     } catch (error) {
-      rmSync(draft, { recursive: true, force: true });
-      // Another process may have kept it meanwhile.
+      rmSync(partialCopy, { recursive: true, force: true });
+      // Another process may have installed the release in the meantime.
       if (!existsSync(target)) throw error;
     }
   }

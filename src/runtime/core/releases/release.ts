@@ -19,10 +19,13 @@ export interface ReleaseOptions {
 }
 
 type Log = (entry: LogEntry, plan: Plan) => void;
-/** Runs that have ended need only their plan, which outlasts the rest of a release. */
+/** How much of a release is needed. Runs that have ended need only the plan, which is kept longer than the rest. */
 export type ReleaseExtent = 'whole' | 'plan';
 
-/** A kept release in use. This process's engine interprets its plan; its bundle serves only as a worker. */
+/**
+ * An installed release that has been loaded. This process's engine interprets its plan. Its bundle is used only to run
+ * handlers.
+ */
 export class Release {
   readonly id: string;
   readonly plan: Plan;
@@ -32,20 +35,20 @@ export class Release {
   readonly #log: Log;
   #tools: ToolRunner | undefined;
 
-  constructor(state: string, id: string, need: ReleaseExtent, log: Log) {
-    const [kept, planOnly] = [releaseFolder(state, id), planFolder(state, id)];
+  constructor(state: string, id: string, extent: ReleaseExtent, log: Log) {
+    const [installed, planOnly] = [releaseFolder(state, id), planFolder(state, id)];
     try {
-      verifyRelease(kept, { id, has: (path) => !isExcludedFromId(path) });
+      verifyRelease(installed, { id, has: (path) => !isExcludedFromId(path) });
       this.isWhole = true;
     } catch (error) {
-      if (need === 'whole' || existsSync(kept) || !existsSync(planOnly)) throw error;
+      if (extent === 'whole' || existsSync(installed) || !existsSync(planOnly)) throw error;
       verifyRelease(planOnly, { id, has: (path) => path === SNAPSHOT_FILE });
       this.isWhole = false;
     }
     this.id = id;
-    this.snapshot = new Snapshot(kept, planOnly);
+    this.snapshot = new Snapshot(installed, planOnly);
     this.plan = this.snapshot.plan;
-    this.location = { directory: kept, url: pathToFileURL(join(kept, BUNDLE_FILE)).href };
+    this.location = { directory: installed, url: pathToFileURL(join(installed, BUNDLE_FILE)).href };
     this.#log = log;
   }
 
@@ -65,23 +68,23 @@ export class Release {
   }
 }
 
-/** The kept releases of a state folder, each loaded when a run first needs it. */
+/** The installed releases of a state folder. Each is loaded when a run first needs it. */
 export class ReleaseCache {
   readonly #state: string;
   readonly #log: Log;
   readonly #loaded = new Map<string, Release>();
-  readonly #asked = new Set<string>();
+  readonly #recentlyUsed = new Set<string>();
 
   constructor(state: string, log: Log) {
     this.#state = state;
     this.#log = log;
   }
 
-  get(id: string, need: ReleaseExtent = 'whole'): Release {
-    this.#asked.add(id);
+  get(id: string, extent: ReleaseExtent = 'whole'): Release {
+    this.#recentlyUsed.add(id);
     const loaded = this.#loaded.get(id);
-    if (loaded && (loaded.isWhole || need === 'plan')) return loaded;
-    const release = new Release(this.#state, id, need, this.#log);
+    if (loaded && (loaded.isWhole || extent === 'plan')) return loaded;
+    const release = new Release(this.#state, id, extent, this.#log);
     loaded?.snapshot.close();
     this.#loaded.set(id, release);
     return release;
@@ -91,16 +94,16 @@ export class ReleaseCache {
     return this.get(id, 'plan').plan;
   }
 
-  /** Frees the worker and the plan of each release that is not busy, and was not asked for since the last call. */
+  /** Frees the worker and the plan of each release that is not busy and has not been used since the last call. */
   async unload(busy: Set<string | undefined>): Promise<void> {
-    const idle = [...this.#loaded.values()].filter(({ id }) => !busy.has(id) && !this.#asked.has(id));
-    this.#asked.clear();
+    const idle = [...this.#loaded.values()].filter(({ id }) => !busy.has(id) && !this.#recentlyUsed.has(id));
+    this.#recentlyUsed.clear();
     for (const { id } of idle) this.#loaded.delete(id);
     await Promise.all(idle.map((release) => release.close()));
   }
 
   close(): Promise<void> {
-    this.#asked.clear();
+    this.#recentlyUsed.clear();
     return this.unload(new Set());
   }
 }

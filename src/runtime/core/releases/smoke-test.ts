@@ -7,11 +7,11 @@ import type { Release, ReleaseCache } from './release.ts';
 
 const WORKER_START_TIMEOUT = 30_000;
 
-/** Refuses a release that matches its manifest and still could not serve. No handler is loaded. */
+/** Checks that a release can serve, by reading its whole plan and starting its worker. No handler is loaded. */
 export async function smokeTestRelease(releases: ReleaseCache, id: string): Promise<Release> {
   try {
     const release = releases.get(id);
-    release.snapshot.requireSound();
+    release.snapshot.requireReadable();
     await startWorker(release);
     return release;
   } catch (error) {
@@ -22,15 +22,15 @@ export async function smokeTestRelease(releases: ReleaseCache, id: string): Prom
 
 function startWorker({ location, plan, snapshot }: Release): Promise<void> {
   const environment = readEnvironment(snapshot.secrets());
-  const surroundings = { release: location, files: location.directory, limits: plan.settings.limits, environment };
+  const context = { release: location, files: location.directory, limits: plan.settings.limits, environment };
   return new Promise((resolve, reject) => {
-    const end = (fault?: string): void => {
+    const end = (problem?: string): void => {
       clearTimeout(timer);
       connection.terminate();
-      if (fault) reject(new Error(`its ${BUNDLE_FILE} ${fault}`));
+      if (problem) reject(new Error(`its ${BUNDLE_FILE} ${problem}`));
       else resolve();
     };
-    const connection = new WorkerConnection(surroundings, {
+    const connection = new WorkerConnection(context, {
       exited: end,
       receive(message) {
         if (message.kind === 'ready') end(message.version > PROTOCOL_VERSION ? 'needs a newer Tenon' : undefined);

@@ -11,13 +11,16 @@ const SECRETS_QUERY = `SELECT secret.value FROM tools, json_each(tools.details, 
   SELECT hook.value ->> 'secret' FROM workflows, json_each(workflows.details, '$.triggers') AS hook
   WHERE hook.value ->> 'kind' = 'webhook'`;
 
-/** A release's tenon.db. Its plan is read lazily, and can still be read after `close` by whoever has held on to it. */
+/**
+ * A release's tenon.db. Its plan is read lazily, and can still be read after `close`, by reopening the file for each
+ * query.
+ */
 export class Snapshot {
   readonly plan: Plan;
   readonly #folders: string[];
   #db: Database | undefined;
 
-  /** `folders`: where it is, then where it may be moved to. */
+  /** `folders` lists where the file is now, followed by where it may be moved to. */
   constructor(...folders: string[]) {
     this.#folders = folders;
     this.#db = this.#open();
@@ -29,26 +32,26 @@ export class Snapshot {
     }
   }
 
-  /** The names of all that the release declares. */
+  /** Returns the names of all the secrets that the release declares. */
   secrets(): string[] {
     const declared = this.query<{ value: string }>(SECRETS_QUERY).map(({ value }) => value);
     return [...new Set([...declared, ...secretsOfSettings(this.plan.settings)])];
   }
 
-  /** Those that are not set in this process. */
+  /** Returns the declared secrets that are not set in this process. */
   missingSecrets(): string[] {
     return missingVariables(this.secrets());
   }
 
-  /** Reads every definition, and keeps none. */
-  requireSound(): void {
+  /** Reads every definition without caching it, and throws if one cannot be read. */
+  requireReadable(): void {
     readPlan((sql, ...params) => this.query(sql, ...params)).definitions();
   }
 
-  query<Row>(sql: string, ...cells: SqlValue[]): Row[] {
+  query<Row>(sql: string, ...params: SqlValue[]): Row[] {
     const db = this.#db ?? this.#open();
     try {
-      return db.all(sql, ...cells);
+      return db.all(sql, ...params);
     } finally {
       if (db !== this.#db) db.close();
     }

@@ -8,20 +8,22 @@ import { UserError } from '../../../plan/user-error.ts';
 export interface VerifiedRelease {
   directory: string;
   manifest: Manifest;
-  /** The very bytes that were checked, by path. */
+  /** The exact bytes that were checked, by path. */
   contents: Map<string, Buffer>;
 }
 
-/** A copy in the state folder: which release it must be, and which of the files it has. */
+/** Describes a copy in a state folder: which release it must be, and which of the files it should have. */
 interface InstalledCopy {
   id: string;
   has(path: string): boolean;
 }
 
-/** Refuses a release that differs from its manifest. */
-export function verifyRelease(directory: string, keptAs?: InstalledCopy): VerifiedRelease {
+/** Checks a release's files against the hashes in its manifest, and throws if any differs. */
+export function verifyRelease(directory: string, installed?: InstalledCopy): VerifiedRelease {
   const refuse = (cause: string): never => {
-    const advice = keptAs ? 'Delete that folder, then use the release again to restore it.' : 'Build or copy it again.';
+    const advice = installed
+      ? 'Delete that folder, then use the release again to restore it.'
+      : 'Build or copy it again.';
     throw new UserError(`The release in ${directory} was altered: ${cause}. ${advice}`);
   };
   const read = (path: string): Buffer => {
@@ -35,11 +37,11 @@ export function verifyRelease(directory: string, keptAs?: InstalledCopy): Verifi
 
   const manifest = parseManifest(read(MANIFEST_FILE)) ?? refuse(`${MANIFEST_FILE} is not a manifest`);
   const id = hash('sha256', releaseIdText(manifest.files));
-  if (id !== manifest.release || id !== (keptAs?.id ?? id))
+  if (id !== manifest.release || id !== (installed?.id ?? id))
     refuse(`the id in ${MANIFEST_FILE} is not that of its files`);
   const contents = new Map<string, Buffer>();
   for (const [path, expected] of Object.entries(manifest.files)) {
-    if (keptAs && !keptAs.has(path)) continue;
+    if (installed && !installed.has(path)) continue;
     if (path.split(/[/\\]/).includes('..')) refuse(`${path} lies outside it`);
     const content = read(path);
     if (hash('sha256', content) !== expected) refuse(`${path} does not have the hash that ${MANIFEST_FILE} lists`);

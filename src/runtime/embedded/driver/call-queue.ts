@@ -10,8 +10,8 @@ export type OpenCall = LiveRequest<RequestOf<'call'>>;
 export const isCall = (opened: LiveRequest): opened is OpenCall => opened.request.kind === 'call';
 
 /**
- * The calls of this process that wait for a slot. Each has a row in the store until the transaction that lets it begin,
- * so a call that never began is not taken for one that a crash cut off.
+ * The calls of this process that wait for a slot. A queued call has a row in the store until the transaction that
+ * starts it, so that after a crash it is not mistaken for a call that was interrupted.
  */
 export class CallQueue {
   readonly #slots = new CallSlots<{ run: LiveRun; call: OpenCall }>();
@@ -23,8 +23,11 @@ export class CallQueue {
     this.#wake = wake;
   }
 
-  /** Leaves among the runs' `unsent` only the calls that may begin, and adds the runs whose turn has come. */
-  admit(runs: Set<LiveRun>): void {
+  /**
+   * Leaves in each run's `unsent` only the calls that may start now, and adds to `runs` those whose queued call got a
+   * slot.
+   */
+  assignSlots(runs: Set<LiveRun>): void {
     const joined = new Set<OpenCall>();
     for (const run of runs) {
       run.unsent = run.unsent.filter((opened) => {
@@ -45,7 +48,7 @@ export class CallQueue {
     }
     for (const call of joined) {
       this.#waits.putCall(call, 'queued', call.deaths);
-      call.stored = true;
+      call.isStored = true;
     }
   }
 
@@ -63,12 +66,12 @@ export class CallQueue {
 
   #begin(call: OpenCall): void {
     if (call.deaths > 0) this.#waits.putCall(call, 'repeated', call.deaths);
-    else if (call.stored) this.#waits.remove(call);
-    call.stored = call.deaths > 0;
+    else if (call.isStored) this.#waits.remove(call);
+    call.isStored = call.deaths > 0;
   }
 }
 
-/** Says whether the call had not begun. If so, this process will not begin it. */
+/** Takes back a call that has not started, so that this process will not start it. Returns false if it is too late. */
 export function recallCall(call: LiveRequest): boolean {
   if (!call.recall?.()) return false;
   call.recall = undefined;
@@ -76,17 +79,17 @@ export function recallCall(call: LiveRequest): boolean {
   return true;
 }
 
-/** Answers a call in place of its tool, unless it has begun. */
+/** Answers a call without running its tool, unless the call has started. */
 export function answerIfUnstarted(run: LiveRun, call: LiveRequest, outcome: Outcome): void {
   if (recallCall(call)) run.inputs.push({ to: call, outcome, due: Date.now() });
 }
 
-/** Withholds the calls whose work is being stopped. */
+/** Answers the unstarted calls of the steps that are being stopped. */
 export function answerStoppedCalls(run: LiveRun): void {
-  for (const call of run.stopped.splice(0)) {
+  for (const call of run.stoppingCalls.splice(0)) {
     if (!run.isOpen(call)) continue;
     if (call.deaths === 0) answerIfUnstarted(run, call, NOT_STARTED);
-    // After a sibling's failure a call that was cut off is still repeated, so that its effect is known and can be undone.
+    // If a sibling step failed, an interrupted call is still repeated, so that its effect is known and can be undone.
     else if (run.isCancelled) answerIfUnstarted(run, call, INTERRUPTED);
   }
 }

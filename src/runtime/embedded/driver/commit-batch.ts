@@ -12,29 +12,29 @@ import { hasUnsentEffect } from './dispatch.ts';
 import { type LiveRequest, LiveRun, type PendingInput } from './live-run.ts';
 import { recordInput, storeTimers } from './record.ts';
 
-/** A run whose journal is this long is worth keeping in memory for a moment, in case its wait is a short one. */
+/** A run with a journal this long is costly to replay, so it stays in memory for a moment in case its wait is short. */
 const LONG_JOURNAL = 64;
 
 /**
- * One transaction, shared by every run that has news. The interpreter runs inside it, so that no other process can
- * answer a wait between our look at it and our withdrawing it.
+ * One transaction, shared by every run that has new inputs. The interpreter runs inside it, so that no other process
+ * can answer a wait between this process reading it and withdrawing it.
  */
 export class CommitBatch {
   readonly now = Date.now();
-  /** The runs that it concerns. */
+  /** The runs that this batch changes. */
   readonly runs: Set<LiveRun>;
-  /** Runs taken up in it, to be replayed after it. Each says whether its last owner died. */
+  /** The runs claimed in this batch, to be replayed after it. Each maps to whether its last owner died. */
   readonly claimed = new Map<number, boolean>();
-  /** Runs that leave memory after it, each with its error if it cannot go on. */
-  readonly leaving = new Map<LiveRun, Error | undefined>();
-  /** Runs that there was no time for. They come first in the next turn. */
-  readonly passedOver = new Set<LiveRun>();
+  /** The runs to unload after this batch, each with its error if it cannot continue. */
+  readonly unloading = new Map<LiveRun, Error | undefined>();
+  /** The runs that this batch had no time for. They come first in the next one. */
+  readonly deferred = new Set<LiveRun>();
   mustSync = false;
   readonly #store: Store;
   readonly #isCrowded: boolean;
   #mayClaim: boolean | undefined;
 
-  /** `isCrowded`: the process has so many runs in memory that those which only wait for a lock should leave. */
+  /** `isCrowded` means that the process has so many runs in memory that those that only wait should be unloaded. */
   constructor(store: Store, runs: Set<LiveRun>, isCrowded: boolean) {
     this.#isCrowded = isCrowded;
     this.#store = store;
@@ -50,23 +50,26 @@ export class CommitBatch {
 
   claim(seq: number): void {
     const { servers, runs, crashes, waits } = this.#store;
-    this.#mayClaim ??= servers.mayTakeUp();
+    this.#mayClaim ??= servers.mayClaimRuns();
     const taken = this.#mayClaim && runs.claim(seq);
     if (!taken) return;
     const ownerDied = taken.owner !== null;
     if (ownerDied) crashes.count(seq);
     const isCancelled = waits.get({ run: seq, ordinal: CANCELLATION }) !== undefined;
-    if (isCancelled && runs.get(seq).crashes >= MAX_CRASHES) this.endUnreplayed(seq, 'kept ending its process');
+    if (isCancelled && runs.get(seq).crashes >= MAX_CRASHES) this.cancelWithoutReplay(seq, 'kept ending its process');
     else this.claimed.set(seq, ownerDied);
   }
 
-  /** Advances the runs for a slice of time. Those that have paused in a long computation get a slice after the others. */
+  /**
+   * Advances the runs for one time slice. The runs that paused in a long computation get a second slice after the
+   * others.
+   */
   advanceAll(): void {
     const hasPaused = ({ to }: PendingInput): boolean => to?.request.kind === 'timer' && to.request.purpose === 'pause';
     const paused: LiveRun[] = [];
     let until = performance.now() + TIME_SLICE;
     for (const run of this.runs) {
-      // A cancellation, and all that happened while a run had no owner, must take effect before any call begins.
+      // A cancellation, and everything that happened while a run had no owner, must take effect before any call starts.
       if (run.position === run.replayed || run.inputs.some(({ to }) => !to)) this.advance(run);
       else if (run.inputs.some(hasPaused)) paused.push(run);
       else this.advance(run, until);
@@ -75,16 +78,18 @@ export class CommitBatch {
     for (const run of paused) this.advance(run, until);
   }
 
-  /** Gives the run its inputs. Those that it has not had at `until`, by `performance.now`, are left to a later turn. */
+  /**
+   * Feeds the run its inputs. Those that remain when `performance.now()` reaches `until` are left for a later batch.
+   */
   advance(run: LiveRun, until = Number.POSITIVE_INFINITY): void {
     answerStoppedCalls(run);
     while (run.inputs.length > 0) {
       const inputs = run.inputs.splice(0).sort((a, b) => a.due - b.due);
-      for (const [place, input] of inputs.entries()) {
-        if (run.execution.ending || this.leaving.has(run)) return;
+      for (const [index, input] of inputs.entries()) {
+        if (run.execution.ending || this.unloading.has(run)) return;
         if (performance.now() >= until) {
-          run.inputs = inputs.slice(place).concat(run.inputs);
-          if (place === 0) this.passedOver.add(run);
+          run.inputs = inputs.slice(index).concat(run.inputs);
+          if (index === 0) this.deferred.add(run);
           return;
         }
         if (!input.to || run.isOpen(input.to)) this.#feed(run, input);
@@ -93,41 +98,43 @@ export class CommitBatch {
     }
   }
 
-  /** Decides whether the run has ended, is at work or waits. */
-  conclude(run: LiveRun): void {
-    if (this.leaving.has(run)) return;
+  /** Stores whether the run has ended, is running or waits. */
+  updateStatus(run: LiveRun): void {
+    if (this.unloading.has(run)) return;
     const { runs, waits } = this.#store;
     const { ending } = run;
     const { now } = run.execution;
-    if (run.isSuspect && run.position > run.replayed) {
-      run.isSuspect = false;
+    if (run.isCrashSuspect && run.position > run.replayed) {
+      run.isCrashSuspect = false;
       this.#store.crashes.clear(run.seq);
     }
     if (ending) {
       runs.end(run.seq, ending, now);
       waits.removeCancellations(run.seq);
-      this.leaving.set(run, undefined);
+      this.unloading.set(run, undefined);
       this.mustSync = true;
     } else if (waits.woken.has(run.seq) || run.hasWork(this.now)) {
-      if (run.phase !== 'working') runs.mark(run.seq, 'running', 'owned');
+      if (run.phase !== 'working') runs.setStatus(run.seq, 'running', 'owned');
       run.phase = 'working';
       this.mustSync ||= hasUnsentEffect(run);
-    } else this.#rest(run);
+    } else this.#markWaiting(run);
   }
 
-  #rest(run: LiveRun): void {
+  #markWaiting(run: LiveRun): void {
     storeTimers(this.#store, run);
-    const isQueued = this.#store.locks.isAdvancing(run.seq);
+    const isQueued = this.#store.locks.isBehindActiveRun(run.seq);
     const isWorthKeeping = isQueued || (run.phase === 'working' && run.position >= LONG_JOURNAL);
     const stays = isWorthKeeping && (!this.#isCrowded || run.followers.length > 0);
     run.phase = isQueued ? 'queued' : 'idle';
-    this.#store.runs.mark(run.seq, 'waiting', stays ? 'owned' : 'free');
-    if (!stays) this.leaving.set(run, undefined);
+    this.#store.runs.setStatus(run.seq, 'waiting', stays ? 'owned' : 'free');
+    if (!stays) this.unloading.set(run, undefined);
     this.mustSync ||= !isQueued;
   }
 
-  /** Ends a cancelled run that cannot be replayed. Without a replay, nothing is known of its undos. */
-  endUnreplayed(seq: number, cause: string): void {
+  /**
+   * Ends a cancelled run that cannot be replayed. Without a replay its undo steps are unknown, so none of them runs.
+   */
+  cancelWithoutReplay(seq: number, cause: string): void {
     const { runs, waits, events, locks } = this.#store;
     for (const wait of waits.of(seq)) {
       waits.remove(wait);
@@ -142,16 +149,16 @@ export class CommitBatch {
   #feed(run: LiveRun, input: PendingInput): void {
     const outcome: Outcome & FormatMark = run.execution.isFormat1 ? { ...input.outcome, format: 2 } : input.outcome;
     const feed = (): InputEffects<LiveRequest> => run.feed(input.to?.request.key ?? null, outcome, Date.now());
-    let reaction: InputEffects<LiveRequest>;
+    let effects: InputEffects<LiveRequest>;
     try {
-      reaction = run.isSuspect ? this.#store.crashes.watch(run.seq, feed) : feed();
+      effects = run.isCrashSuspect ? this.#store.crashes.watch(run.seq, feed) : feed();
     } catch (cause) {
-      // The other runs of this turn are not to blame. This one stays as its journal has it.
+      // The error must not fail the other runs in this batch. This run stays as its journal has it.
       const error = new UserError(`Run ${run.facts.id} cannot go on: ${(cause as Error).message}`);
-      this.leaving.set(run, Object.assign(error, { cause }));
-      this.#store.runs.mark(run.seq, 'running', 'free');
+      this.unloading.set(run, Object.assign(error, { cause }));
+      this.#store.runs.setStatus(run.seq, 'running', 'free');
       return;
     }
-    recordInput(this.#store, run, { ...input, outcome }, reaction);
+    recordInput(this.#store, run, { ...input, outcome }, effects);
   }
 }

@@ -1,3 +1,4 @@
+// Acts on a run's requests after they are committed: starts tool and model calls, and sets timers.
 import { CLOCK_TOLERANCE } from '../../../engine/execution.ts';
 import type { RequestOf } from '../../../engine/host.ts';
 import { asRepeatedAfterCrash, type Outcome } from '../../../engine/outcome.ts';
@@ -16,13 +17,13 @@ export function hasUnsentEffect({ unsent }: LiveRun): boolean {
 
 const always = (): boolean => true;
 
-/** Lines a request up to be acted on once the transaction is committed. */
+/** Queues a request to be acted on once the transaction is committed. */
 export function queueForDispatch(run: LiveRun, opened: LiveRequest): void {
   if (isCall(opened)) opened.recall = always;
   run.unsent.push(opened);
 }
 
-/** What the active release has against a call of a run on another release. */
+/** Returns the failure for a call that the active release's policies forbid, when the run is on another release. */
 export function activePolicyFailure(
   active: ActiveDeployment | undefined,
   run: LiveRun,
@@ -32,11 +33,11 @@ export function activePolicyFailure(
   return checkActivePolicy(request, active.settings, run.facts, run.environment);
 }
 
-/** Makes the run's new calls and sets its timers. `arrived` is told when the run has a new input. */
+/** Starts the run's new calls and sets its timers. `arrived` is called when the run has a new input. */
 export function dispatchRequests(
   run: LiveRun,
   active: ActiveDeployment | undefined,
-  throttle: RateLimiter,
+  rateLimiter: RateLimiter,
   arrived: (run: LiveRun) => void,
 ): void {
   for (const opened of run.unsent.splice(0)) {
@@ -49,11 +50,11 @@ export function dispatchRequests(
       run.inputs.push({ to: opened, outcome: known, due: opened.due ?? Date.now() });
       arrived(run);
     };
-    const objection = isCall(opened) && activePolicyFailure(active, run, opened);
-    if (objection) answer(objection);
+    const policyFailure = isCall(opened) && activePolicyFailure(active, run, opened);
+    if (policyFailure) answer(policyFailure);
     else if (request.kind === 'call') {
       const { tool, attempt, identity } = request;
-      // The runner puts the secrets back, and refuses a stand-in for one.
+      // The tool runner restores the secrets, and fails a call that holds only a placeholder for one.
       const { input, references } = run.secrets.scrubber.inputWithReferences(request.input);
       const isolated = needsOwnProcess({ tool, deaths: opened.deaths, wasSetAside: run.wasSetAside(request) });
       const { abort, dequeue: recall } = run.release.tools.call(
@@ -70,13 +71,13 @@ export function dispatchRequests(
       const model = plan.settings.models[request.question.model] as ModelSettings;
       opened.stop = tools.ask(model, request.question, { vars: run.vars, run: run.facts, site }, answer).abort;
     } else if (request.kind === 'timer') setTimer(opened, request.purpose === 'pause' ? 0 : request.due, answer);
-    else throttle.join(run, opened as LiveRequest<RequestOf<'rate'>>);
+    else rateLimiter.enqueue(run, opened as LiveRequest<RequestOf<'rate'>>);
   }
 }
 
 /**
- * Node's timers cannot be very long, and may fire a moment early. If the clock is set back meanwhile, the timer still
- * fires once its time has really passed.
+ * Node's timers have a maximum length and may fire slightly early, so this sets a new one until the time has come. If
+ * the clock is set back meanwhile, the timer still fires once its duration has really passed.
  */
 function setTimer(opened: LiveRequest, due: number, answer: (outcome: Outcome) => void): void {
   const latest = performance.now() + (due - Date.now()) + CLOCK_TOLERANCE;

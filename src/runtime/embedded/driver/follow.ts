@@ -1,3 +1,4 @@
+// Waits for a run to end or to start waiting, and claims it on the way if no other process works on it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type {} from '../../core/run-instance.ts';
 import { type FollowTimeouts, hasEnded } from '../../core/runtime.ts';
@@ -10,21 +11,24 @@ export function isRunnable(store: Store, { status, seq }: RunRow): boolean {
   return status === 'running' || (status === 'waiting' && store.waits.isDue(seq));
 }
 
-/** Takes the run up, unless it has a living owner or is left to a server. Says whether it did. */
+/**
+ * Claims and replays the run, unless it has a live owner or a server is responsible for it. Returns whether it was
+ * claimed.
+ */
 export async function claimRun(driver: Driver, seq: number): Promise<boolean> {
-  const isClaimed = await driver.transact((turn) => {
-    turn.claim(seq);
-    return turn.claimed.has(seq);
+  const isClaimed = await driver.transact((batch) => {
+    batch.claim(seq);
+    return batch.claimed.has(seq);
   });
-  await driver.loader.finished(seq);
-  const fault = isClaimed && driver.faults.get(seq);
-  if (fault) throw fault;
+  await driver.loader.untilLoaded(seq);
+  const error = isClaimed && driver.errors.get(seq);
+  if (error) throw error;
   return isClaimed;
 }
 
-/** Resolves when the run has ended or waits, wherever it is being worked on, or when patience runs out. */
-export async function followRun(store: Store, driver: Driver, seq: number, patience: FollowTimeouts): Promise<void> {
-  const { timeout = Number.POSITIVE_INFINITY, elsewhere = timeout } = patience;
+/** Resolves when the run has ended or waits, whichever process works on it, or when a timeout is reached. */
+export async function followRun(store: Store, driver: Driver, seq: number, timeouts: FollowTimeouts): Promise<void> {
+  const { timeout = Number.POSITIVE_INFINITY, otherOwner = timeout } = timeouts;
   const began = performance.now();
   for (let waited = 0; waited < timeout && !driver.halted; waited = performance.now() - began) {
     const live = driver.live.get(seq);
@@ -36,9 +40,9 @@ export async function followRun(store: Store, driver: Driver, seq: number, patie
     const row = store.runs.get(seq);
     if (hasEnded(row.status)) return;
     const hasWork = isRunnable(store, row);
-    if (!hasWork && !store.locks.isAdvancing(seq)) return;
+    if (!hasWork && !store.locks.isBehindActiveRun(seq)) return;
     if (hasWork && !store.lease.isAlive(row.owner) && (await claimRun(driver, seq))) continue;
-    if (live || driver.loader.has(seq) || waited < elsewhere) await sleep(POLL_INTERVAL);
+    if (live || driver.loader.has(seq) || waited < otherOwner) await sleep(POLL_INTERVAL);
     else return;
   }
 }

@@ -8,19 +8,19 @@ import type { RequestId } from '../store/waits.ts';
 
 /** An open request, with what the embedded host tracks about it. */
 export interface LiveRequest<R extends HostRequest = HostRequest> extends OpenRequest<R>, RequestId {
-  /** Whether it has a row in `waits`. */
-  stored: boolean;
+  /** Whether the request has a row in the `waits` table. */
+  isStored: boolean;
   /** Aborts the call or clears the timer. */
   stop: (() => void) | undefined;
-  /** For a call that has not been answered: keeps it from beginning, and says whether that was in time. */
+  /** Keeps an unanswered call from starting. Returns false if the call has started already. */
   recall: (() => boolean) | undefined;
-  /** How often a call's process has died while it was in flight. */
+  /** How often the process has died while this call was in flight. */
   deaths: number;
-  /** For a rate: so many runs are ahead that this one need not stay in memory. */
-  isFarBack?: boolean;
+  /** Set on a request for a rate limit when so many runs are ahead that this run need not stay in memory. */
+  isBacklogged?: boolean;
 }
 
-/** An answer on its way to the interpreter. Without `to`, it is a cancellation. */
+/** An answer that the interpreter has yet to get. Without `to`, it is a cancellation. */
 export interface PendingInput {
   to: LiveRequest | undefined;
   outcome: Outcome;
@@ -35,7 +35,7 @@ export class LiveRun extends RunInstance<LiveRequest, Release> {
   /** The requests to act on once the transaction is committed. */
   unsent: LiveRequest[] = [];
   /** True if the run's last owner died, and the run has made no progress since. */
-  isSuspect = false;
+  isCrashSuspect = false;
   /** How many journal entries existed when this process claimed the run. */
   replayed = 0;
   /** A `queued` run waits only for locks whose holders are running. An `idle` run waits, and will soon be unloaded. */
@@ -52,7 +52,7 @@ export class LiveRun extends RunInstance<LiveRequest, Release> {
   hasWork(now: number): boolean {
     if (this.inputs.length > 0) return true;
     for (const opened of this.work.values()) {
-      if (opened.isFarBack && this.followers.length === 0) continue;
+      if (opened.isBacklogged && this.followers.length === 0) continue;
       if (keepsRunActive(opened, now)) return true;
     }
     return false;
@@ -63,7 +63,7 @@ export class LiveRun extends RunInstance<LiveRequest, Release> {
   }
 
   protected createOpenRequest(ordinal: number, request: HostRequest, due: number | undefined): LiveRequest {
-    return { run: this.seq, ordinal, request, stored: false, due, stop: undefined, recall: undefined, deaths: 0 };
+    return { run: this.seq, ordinal, request, isStored: false, due, stop: undefined, recall: undefined, deaths: 0 };
   }
 
   protected abortRequest(opened: LiveRequest): boolean {

@@ -7,10 +7,10 @@ import { LiveRun } from './live-run.ts';
 import { replayRun } from './replay.ts';
 
 interface Loading {
-  isSuspect: boolean;
+  isCrashSuspect: boolean;
   run?: LiveRun;
   entries?: Iterator<unknown>;
-  /** Told when it is in memory, or will not be. */
+  /** Callbacks for when the run has been loaded, or has failed to load. */
   waiters: (() => void)[];
 }
 
@@ -19,12 +19,15 @@ export interface LoadListener {
   failed(seq: number, error: Error): void;
 }
 
-/** Replays the runs that this process has claimed, a slice of time each, so that a long journal holds nothing up. */
+/**
+ * Replays the runs that this process has claimed. They take turns in short time slices, so that a long journal blocks
+ * nothing.
+ */
 export class RunLoader {
   readonly #store: Store;
   readonly #releases: ReleaseCache;
   readonly #listener: LoadListener;
-  /** The first is next. */
+  /** The runs being replayed, in the order of their next turns. */
   readonly #loading = new Map<number, Loading>();
   #next: NodeJS.Immediate | undefined;
 
@@ -46,17 +49,17 @@ export class RunLoader {
     return this.#loading.has(seq);
   }
 
-  /** `claimed` says of each run whether its last owner died. */
+  /** Starts replaying runs. `claimed` maps each run to whether its last owner died. */
   load(claimed: Map<number, boolean>): void {
-    const longer = [...this.#loading];
+    const earlier = [...this.#loading];
     this.#loading.clear();
-    for (const [seq, isSuspect] of claimed) this.#loading.set(seq, { isSuspect, waiters: [] });
-    for (const [seq, loading] of longer) this.#loading.set(seq, loading);
+    for (const [seq, isCrashSuspect] of claimed) this.#loading.set(seq, { isCrashSuspect, waiters: [] });
+    for (const [seq, loading] of earlier) this.#loading.set(seq, loading);
     this.#work();
   }
 
   /** Resolves once the run is not being replayed. */
-  async finished(seq: number): Promise<void> {
+  async untilLoaded(seq: number): Promise<void> {
     const loading = this.#loading.get(seq);
     if (loading) await new Promise<void>((resolve) => loading.waiters.push(resolve));
   }
@@ -78,18 +81,18 @@ export class RunLoader {
     if (this.#loading.size > 0) this.#next = setImmediate(this.#work);
   };
 
-  /** Says whether the replay is over. */
+  /** Replays a run until the given time. Returns true if the replay has finished or failed. */
   #advance(seq: number, loading: Loading, until: number): boolean {
     const store = this.#store;
     try {
-      loading.run ??= this.#open(seq, loading.isSuspect);
+      loading.run ??= this.#open(seq, loading.isCrashSuspect);
       loading.entries ??= replayRun(store, loading.run);
       const { run, entries } = loading;
       const slice = (): boolean => {
         while (!entries.next().done) if (performance.now() >= until) return false;
         return true;
       };
-      if (!(run.isSuspect ? store.crashes.watch(seq, slice) : slice())) return false;
+      if (!(run.isCrashSuspect ? store.crashes.watch(seq, slice) : slice())) return false;
       this.#listener.loaded(run);
     } catch (error) {
       this.#listener.failed(seq, error as Error);
@@ -97,7 +100,7 @@ export class RunLoader {
     return true;
   }
 
-  #open(seq: number, isSuspect: boolean): LiveRun {
+  #open(seq: number, isCrashSuspect: boolean): LiveRun {
     const row = this.#store.runs.get(seq);
     if (row.crashes >= MAX_CRASHES) {
       throw new UserError(
@@ -106,7 +109,7 @@ export class RunLoader {
       );
     }
     const run = new LiveRun(seq, row, this.#releases.get(row.release), this.#store.journal.inputOf(seq));
-    run.isSuspect = isSuspect || row.crashes > 0;
+    run.isCrashSuspect = isCrashSuspect || row.crashes > 0;
     return run;
   }
 }

@@ -5,47 +5,47 @@ import type { LiveRequest, LiveRun } from './live-run.ts';
 
 type RateRequest = LiveRequest<RequestOf<'rate'>>;
 
-/** A server keeps so many runs in memory for one tool's rate. The others wait in the store. */
+/** A server keeps at most this many runs in memory for one tool's rate limit. The others wait in the store. */
 const MAX_RUNS_PER_TOOL = 200;
 
 interface ToolQueue {
-  asked: Map<RateRequest, LiveRun>;
-  /** Those that have not been told when there will be room. */
-  untold: Set<RateRequest>;
-  /** The runs that stay in memory for it, each with the number of its calls. */
+  requests: Map<RateRequest, LiveRun>;
+  /** The requests that have not yet been given an expected time. */
+  withoutDueTime: Set<RateRequest>;
+  /** The runs that stay in memory for this tool, each with its number of queued calls. */
   runs: Map<LiveRun, number>;
-  roomAt: number | undefined;
+  availableAt: number | undefined;
 }
 
-/** The calls of this process that wait for room under a tool's rate, in the order that they came. */
+/** The calls of this process that wait for a tool's rate limit, in order of arrival. */
 export class RateLimiter {
   readonly #queues = new Map<string, ToolQueue>();
   readonly #wake: () => void;
-  readonly #mostRuns: number;
+  readonly #maxRuns: number;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(wake: () => void, isServing: boolean) {
     this.#wake = wake;
-    this.#mostRuns = isServing ? MAX_RUNS_PER_TOOL : Number.POSITIVE_INFINITY;
+    this.#maxRuns = isServing ? MAX_RUNS_PER_TOOL : Number.POSITIVE_INFINITY;
   }
 
-  join(run: LiveRun, asked: RateRequest): void {
-    const { tool } = asked.request;
+  enqueue(run: LiveRun, waiting: RateRequest): void {
+    const { tool } = waiting.request;
     const queue: ToolQueue = this.#queues.get(tool) ?? {
-      asked: new Map(),
-      untold: new Set(),
+      requests: new Map(),
+      withoutDueTime: new Set(),
       runs: new Map(),
-      roomAt: 0,
+      availableAt: 0,
     };
     const { runs } = queue;
     this.#queues.set(tool, queue);
-    queue.asked.set(asked, run);
-    queue.untold.add(asked);
-    asked.isFarBack = !runs.has(run) && runs.size >= this.#mostRuns;
-    if (!asked.isFarBack) runs.set(run, (runs.get(run) ?? 0) + 1);
-    asked.stop = () => {
-      queue.untold.delete(asked);
-      if (!queue.asked.delete(asked) || asked.isFarBack) return;
+    queue.requests.set(waiting, run);
+    queue.withoutDueTime.add(waiting);
+    waiting.isBacklogged = !runs.has(run) && runs.size >= this.#maxRuns;
+    if (!waiting.isBacklogged) runs.set(run, (runs.get(run) ?? 0) + 1);
+    waiting.stop = () => {
+      queue.withoutDueTime.delete(waiting);
+      if (!queue.requests.delete(waiting) || waiting.isBacklogged) return;
       const left = (runs.get(run) as number) - 1;
       if (left > 0) runs.set(run, left);
       else runs.delete(run);
@@ -53,44 +53,44 @@ export class RateLimiter {
     this.#wake();
   }
 
-  /** How many of the runs that wait in the store for this tool's rate are worth waking. */
-  roomFor(tool: string, now: number): number {
+  /** Returns how many of the runs that wait in the store for this tool's rate limit are worth loading. */
+  capacityFor(tool: string, now: number): number {
     const queue = this.#queues.get(tool);
-    return (queue?.roomAt ?? now) > now + MAX_ACTIVE_WAIT ? 0 : MAX_RUNS_PER_TOOL - (queue?.runs.size ?? 0);
+    return (queue?.availableAt ?? now) > now + MAX_ACTIVE_WAIT ? 0 : MAX_RUNS_PER_TOOL - (queue?.runs.size ?? 0);
   }
 
-  /** Forgets when each rate will have room. */
-  forgetTimes(): void {
+  /** Discards the expected times, after the clock has been set back. */
+  resetDueTimes(): void {
     for (const queue of this.#queues.values()) {
-      queue.roomAt = undefined;
-      queue.untold = new Set(queue.asked.keys());
+      queue.availableAt = undefined;
+      queue.withoutDueTime = new Set(queue.requests.keys());
     }
     this.#wake();
   }
 
-  /** Lets through as many as there is room for. Gives back the runs that have news. */
-  admit(rates: RateTable, now: number): LiveRun[] {
+  /** Grants as many requests as the limits allow. Returns the runs that got an answer or a new expected time. */
+  grant(rates: RateTable, now: number): LiveRun[] {
     if (this.#queues.size === 0) return [];
     const affected: LiveRun[] = [];
     let soonest = Number.POSITIVE_INFINITY;
     for (const [tool, queue] of this.#queues) {
-      for (const [asked, run] of queue.asked) {
-        queue.roomAt = rates.take(tool, asked.request.rate, now);
-        if (queue.roomAt !== undefined) {
-          soonest = Math.min(soonest, queue.roomAt);
+      for (const [waiting, run] of queue.requests) {
+        queue.availableAt = rates.take(tool, waiting.request.rate, now);
+        if (queue.availableAt !== undefined) {
+          soonest = Math.min(soonest, queue.availableAt);
           break;
         }
-        asked.stop?.();
-        asked.due = undefined;
-        run.inputs.push({ to: asked, outcome: { value: null }, due: now });
+        waiting.stop?.();
+        waiting.due = undefined;
+        run.inputs.push({ to: waiting, outcome: { value: null }, due: now });
         affected.push(run);
       }
-      for (const asked of queue.untold) {
-        asked.due = queue.roomAt;
-        affected.push(queue.asked.get(asked) as LiveRun);
+      for (const waiting of queue.withoutDueTime) {
+        waiting.due = queue.availableAt;
+        affected.push(queue.requests.get(waiting) as LiveRun);
       }
-      queue.untold.clear();
-      if (queue.asked.size === 0 && (queue.roomAt ?? now) <= now) this.#queues.delete(tool);
+      queue.withoutDueTime.clear();
+      if (queue.requests.size === 0 && (queue.availableAt ?? now) <= now) this.#queues.delete(tool);
     }
     clearTimeout(this.#timer);
     // The driver keeps the process alive for as long as it holds a run.

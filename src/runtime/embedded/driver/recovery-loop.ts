@@ -11,150 +11,156 @@ import type { LiveRun } from './live-run.ts';
 
 const SCAN_INTERVAL = 50;
 const CLEANUP_INTERVAL = 1_000;
-/** Runs taken up in one turn. Requests are answered between turns. */
+/** The most runs that are claimed in one batch. Requests are served between batches. */
 const CLAIM_BATCH_SIZE = 50;
 /**
- * However many runs fall due together, only so many of them are in memory. Once those places are taken, each queue may
- * still fill a few of its own, so that no backlog holds up the runs that wait at another step.
+ * Limits how many claimed runs are in memory, however many fall due together. Once the `shared` capacity is used up,
+ * each queue may still load its `own` number, so that a backlog at one step does not hold up the runs that wait at
+ * another.
  */
 const MAX_LOADED_RUNS = { shared: 500, own: 50 };
 const RETRY_DELAY = 30_000;
 
-/** What a serving process does unasked: it takes up the runs that are due or lost their owner, and lets old releases go. */
+/**
+ * A server's background loop. It claims the runs that are due or have lost their owner, and unloads and removes old
+ * releases.
+ */
 export class RecoveryLoop {
   readonly #store: Store;
   readonly #releases: ReleaseCache;
   readonly #driver: Driver;
   readonly #report: (text: string) => void;
-  /** The queue that each run was taken from. */
-  readonly #taken = new Map<number, string>();
-  /** The runs that could not go on, and when each is tried again. */
-  readonly #shelved = new Map<number, number>();
+  /** The queue that each claimed run came from. */
+  readonly #claimed = new Map<number, string>();
+  /** The runs that could not continue, and when each will be tried again. */
+  readonly #retryAt = new Map<number, number>();
   #timer: NodeJS.Timeout | undefined;
-  #tidyAt = 0;
-  /** How far the clock was ahead of the monotonic one, at the last tidying. */
+  #nextCleanupAt = 0;
+  /** How far the wall clock was ahead of the monotonic clock at the last cleanup. A drop means that it was set back. */
   #clockOffset = Number.POSITIVE_INFINITY;
-  #trouble: string | undefined;
+  #lastError: string | undefined;
 
   constructor(store: Store, releases: ReleaseCache, driver: Driver, report: (text: string) => void) {
     this.#store = store;
     this.#releases = releases;
     this.#driver = driver;
     this.#report = report;
-    driver.onRest = (run) => {
-      const trouble = alertFor(run);
-      if (trouble) report(trouble);
+    driver.onUnload = (run) => {
+      const alert = alertFor(run);
+      if (alert) report(alert);
     };
-    store.transaction(() => store.servers.enter());
-    this.#timer = setTimeout(this.#look, 0);
+    store.transaction(() => store.servers.register());
+    this.#timer = setTimeout(this.#scan, 0);
   }
 
   stop(): void {
-    this.#store.servers.leave();
+    this.#store.servers.unregister();
     clearTimeout(this.#timer);
     this.#timer = undefined;
   }
 
-  readonly #look = async (): Promise<void> => {
+  readonly #scan = async (): Promise<void> => {
     let pause = SCAN_INTERVAL;
     try {
-      if (performance.now() >= this.#tidyAt) this.#tidy();
-      this.#shelveFaults();
-      if ((await this.#takeUp()) >= CLAIM_BATCH_SIZE / 2) pause = 0;
-      this.#trouble = undefined;
+      if (performance.now() >= this.#nextCleanupAt) this.#cleanUp();
+      this.#postponeFailedRuns();
+      if ((await this.#claimDueRuns()) >= CLAIM_BATCH_SIZE / 2) pause = 0;
+      this.#lastError = undefined;
     } catch (error) {
-      this.#complain(error as Error);
+      this.#reportError(error as Error);
       pause = CLEANUP_INTERVAL;
     }
-    this.#timer &&= setTimeout(this.#look, pause);
+    this.#timer &&= setTimeout(this.#scan, pause);
   };
 
-  async #takeUp(): Promise<number> {
+  async #claimDueRuns(): Promise<number> {
     const due = this.#choose();
     if (due.size === 0) return 0;
-    const orphans = await this.#driver.transact((turn) => {
-      for (const seq of due.keys()) turn.claim(seq);
-      return [...due.keys()].filter((seq) => turn.claimed.get(seq)).map((seq) => this.#store.runs.get(seq));
+    const orphans = await this.#driver.transact((batch) => {
+      for (const seq of due.keys()) batch.claim(seq);
+      return [...due.keys()].filter((seq) => batch.claimed.get(seq)).map((seq) => this.#store.runs.get(seq));
     });
     for (const { id, name } of orphans) this.#report(`Run ${id} of ${name} is taken over from a process that stopped.`);
-    for (const [seq, queue] of due) this.#taken.set(seq, queue);
+    for (const [seq, queue] of due) this.#claimed.set(seq, queue);
     return due.size;
   }
 
-  /** The runs to take up next, each with its queue. Every queue that has room gets an equal share. */
+  /** Chooses the runs to claim next, each with its queue. Every queue with spare capacity gets an equal share. */
   #choose(): Map<number, string> {
-    const { live, loader, throttle } = this.#driver;
+    const { live, loader, rateLimiter } = this.#driver;
     const now = Date.now();
     const counts = new Map<string, number>();
-    for (const [seq, queue] of this.#taken) {
+    for (const [seq, queue] of this.#claimed) {
       if (live.has(seq) || loader.has(seq)) counts.set(queue, (counts.get(queue) ?? 0) + 1);
-      else this.#taken.delete(seq);
+      else this.#claimed.delete(seq);
     }
     const chosen = new Map<number, string>();
-    const roomIn = (queue: string): number => {
-      const room = Math.max(
-        MAX_LOADED_RUNS.shared - this.#taken.size - chosen.size,
+    const capacityOf = (queue: string): number => {
+      const capacity = Math.max(
+        MAX_LOADED_RUNS.shared - this.#claimed.size - chosen.size,
         MAX_LOADED_RUNS.own - (counts.get(queue) ?? 0),
       );
       return queue.startsWith(RATE_QUEUE_PREFIX)
-        ? Math.min(room, throttle.roomFor(queue.slice(RATE_QUEUE_PREFIX.length), now))
-        : room;
+        ? Math.min(capacity, rateLimiter.capacityFor(queue.slice(RATE_QUEUE_PREFIX.length), now))
+        : capacity;
     };
     const choose = (seq: number, queue: string): void => {
-      if (chosen.has(seq) || roomIn(queue) <= 0) return;
+      if (chosen.has(seq) || capacityOf(queue) <= 0) return;
       chosen.set(seq, queue);
       counts.set(queue, (counts.get(queue) ?? 0) + 1);
     };
 
-    const unattended = this.#store.runs.unattended([...this.#shelved.keys()]);
-    const queues = this.#store.waits.dueQueues(now).filter((queue) => roomIn(queue) > 0);
+    const unowned = this.#store.runs.unowned([...this.#retryAt.keys()]);
+    const queues = this.#store.waits.dueQueues(now).filter((queue) => capacityOf(queue) > 0);
     const share = Math.ceil(CLAIM_BATCH_SIZE / Math.max(1, queues.length));
     for (const queue of queues) {
-      for (const seq of unattended.dueIn(queue, now, Math.min(share, roomIn(queue)))) choose(seq, queue);
+      for (const seq of unowned.dueIn(queue, now, Math.min(share, capacityOf(queue)))) choose(seq, queue);
     }
-    // The runs that were cut off at work have a queue for each workflow.
-    const full = [...counts.keys()].filter((queue) => roomIn(queue) <= 0);
-    for (const { seq, name } of unattended.cutOff(full, share)) choose(seq, name);
+    // Runs that were interrupted while running have one queue for each workflow.
+    const full = [...counts.keys()].filter((queue) => capacityOf(queue) <= 0);
+    for (const { seq, name } of unowned.interrupted(full, share)) choose(seq, name);
     return chosen;
   }
 
-  #shelveFaults(): void {
-    const { faults } = this.#driver;
-    for (const seq of faults.keys()) this.#shelved.set(seq, performance.now() + RETRY_DELAY);
-    for (const message of new Set([...faults.values()].map((fault) => fault.message))) this.#report(message);
-    faults.clear();
+  #postponeFailedRuns(): void {
+    const { errors } = this.#driver;
+    for (const seq of errors.keys()) this.#retryAt.set(seq, performance.now() + RETRY_DELAY);
+    for (const message of new Set([...errors.values()].map((error) => error.message))) this.#report(message);
+    errors.clear();
   }
 
-  #tidy(): void {
+  #cleanUp(): void {
     const now = performance.now();
-    this.#tidyAt = now + CLEANUP_INTERVAL;
-    for (const [seq, retryAt] of this.#shelved) if (retryAt <= now) this.#shelved.delete(seq);
+    this.#nextCleanupAt = now + CLEANUP_INTERVAL;
+    for (const [seq, retryAt] of this.#retryAt) if (retryAt <= now) this.#retryAt.delete(seq);
     const offset = Date.now() - now;
     if (offset < this.#clockOffset - CLOCK_TOLERANCE) {
       this.#store.transaction(() => this.#store.rates.rewind(Date.now()));
-      this.#driver.throttle.forgetTimes();
+      this.#driver.rateLimiter.resetDueTimes();
     }
     this.#clockOffset = offset;
     const busy = [...this.#driver.live.values()].map((run) => run.release.id);
     this.#releases
       .unload(new Set([...busy, ...this.#driver.loader.releases, this.#store.deployments.active()?.release]))
-      .catch(this.#complain);
+      .catch(this.#reportError);
     tryCollectReleases(this.#store);
   }
 
-  readonly #complain = ({ message }: Error): void => {
-    if (this.#timer && message !== this.#trouble) this.#report(message);
-    this.#trouble = message;
+  readonly #reportError = ({ message }: Error): void => {
+    if (this.#timer && message !== this.#lastError) this.#report(message);
+    this.#lastError = message;
   };
 }
 
-/** A log line for a run that needs a person's eye. It has no message and no value, which may be sensitive. */
+/**
+ * Returns a log line for a run that needs attention. It quotes no message and no value, since those may be sensitive.
+ */
 export function alertFor({ facts, target, ending, waits }: LiveRun): string | undefined {
   const title = `Run ${facts.id} of ${target.name}`;
   if (ending?.status === 'failed') {
     const { code } = ending.error;
     const step = failedStepOf(ending.error);
-    // A handler chooses its code, which must not pass for a further line of the log.
+    // A handler chooses its error code, so a line break in the code must not forge another log line.
     return `${title} failed${step ? ` at step ${shortenAddress(step)}` : ''} (${code.replace(/\s+/g, ' ')}).`;
   }
   for (const { request } of waits.values()) {

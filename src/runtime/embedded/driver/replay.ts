@@ -9,8 +9,8 @@ import { queueForDispatch } from './dispatch.ts';
 import type { LiveRequest, LiveRun } from './live-run.ts';
 
 /**
- * Brings a fresh run to where its journal ends, and lines up what has become of its open requests since. It yields after
- * each entry, and needs no transaction, since nobody else writes to the journal of a run that this process owns.
+ * Replays a run's journal into a new `LiveRun`, and then recovers the requests that were left open. It yields after
+ * each entry. It needs no transaction, since no other process writes to the journal of a run that this one owns.
  */
 export function* replayRun(store: Store, run: LiveRun): Generator<unknown> {
   yield* feedJournal(store, run);
@@ -26,11 +26,13 @@ export function* replayRun(store: Store, run: LiveRun): Generator<unknown> {
     recoverRequest(run, opened, waits.get(opened.ordinal));
     waits.delete(opened.ordinal);
   }
-  // A wait that the journal does not lead to shows that its end is gone.
+  // A stored wait that the replay did not open means that the end of the journal is missing.
   if (waits.size > 0) throw journalMismatch(run, run.position, 'is missing');
 }
 
-/** One entry of a journal, as the interpreter took it. `to` is what it answers, unless it is the start or a cancellation. */
+/**
+ * One replayed journal entry. `to` is the request that it answers, and is undefined for the start or a cancellation.
+ */
 export interface ReplayedEntry {
   to: LiveRequest | undefined;
   outcome: Outcome;
@@ -38,7 +40,7 @@ export interface ReplayedEntry {
   reaction: InputEffects<LiveRequest>;
 }
 
-/** Gives a fresh run its whole journal, and acts on nothing. */
+/** Feeds a run's whole journal to a new `LiveRun`, without acting on any request. */
 export function* feedJournal(store: Store, run: LiveRun): Generator<ReplayedEntry> {
   for (const { position, key, outcome: text, at, digest } of store.journal.read(run.seq)) {
     if (position !== run.position) throw journalMismatch(run, run.position, 'is missing');
@@ -54,14 +56,14 @@ export function* feedJournal(store: Store, run: LiveRun): Generator<ReplayedEntr
 
 function recoverRequest(run: LiveRun, opened: LiveRequest, row: WaitRow | undefined): void {
   const { request } = opened;
-  opened.stored = row !== undefined;
+  opened.isStored = row !== undefined;
   if (row?.answer) return;
   if (request.kind === 'call') {
     const wasInFlight = row?.kind !== 'queued';
     opened.deaths = (row?.deaths ?? 0) + Number(wasInFlight);
-    const mostDeaths = isRepeatable(request.tool) ? CRASH_THRESHOLDS.setAside : 1;
-    if (opened.deaths < mostDeaths) queueForDispatch(run, opened);
-    // Before all else: a timeout must not count the time that the process was down against this call.
+    const maxDeaths = isRepeatable(request.tool) ? CRASH_THRESHOLDS.setAside : 1;
+    if (opened.deaths < maxDeaths) queueForDispatch(run, opened);
+    // This input sorts first, so that a timeout does not count the process's downtime against the call.
     else run.inputs.push({ to: opened, outcome: INTERRUPTED, due: -1 });
   } else if (request.kind === 'timer' && request.due <= Date.now()) {
     run.inputs.push({ to: opened, outcome: { value: null }, due: request.due });
@@ -70,7 +72,7 @@ function recoverRequest(run: LiveRun, opened: LiveRequest, row: WaitRow | undefi
     throw journalMismatch(run, run.position - 1, `leaves ${request.key} open, and the store has no such wait`);
 }
 
-/** Turns answers in the store into the run's next inputs. */
+/** Queues the answers that are in the store as the run's next inputs. */
 export function queueAnswers(run: LiveRun, answered: WaitRow[]): void {
   for (const row of answered) {
     const to = run.waits.get(row.ordinal) ?? run.work.get(row.ordinal);

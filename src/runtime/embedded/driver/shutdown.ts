@@ -1,3 +1,4 @@
+// The two ways to stop the driver: letting its runs continue until they end or wait, or halting them.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isRepeatable } from '../../../plan/definition.ts';
 import type {} from '../../core/run-instance.ts';
@@ -7,45 +8,46 @@ import { type Driver, POLL_INTERVAL } from './driver.ts';
 import { untilEndedOrWaiting } from './follow.ts';
 import type { LiveRequest, LiveRun, PendingInput } from './live-run.ts';
 
-/** Resolves once every run in this process has ended or waits, those that they wake included. */
+/** Resolves once every run in this process has ended or waits, including the runs that those wake. */
 export async function drainRuns(store: Store, driver: Driver): Promise<void> {
   const isBusy = (run: LiveRun): boolean => run.phase !== 'idle' || store.runs.get(run.seq).status === 'running';
   for (;;) {
     const busy = [...driver.live.values()].filter(isBusy).map((run) => untilEndedOrWaiting(run));
-    const loading = driver.loader.runs.map((seq) => driver.loader.finished(seq));
+    const loading = driver.loader.runs.map((seq) => driver.loader.untilLoaded(seq));
     if (busy.length + loading.length === 0) return;
     await Promise.all([...busy, ...loading]);
   }
 }
 
 /**
- * Starts nothing more, and waits a while for the calls that could not be made again. Their results are left in the
- * store for the next owner: giving them to the interpreter would open new calls, which would then count as cut off.
+ * Starts nothing more, and waits up to `grace` for the calls that cannot be repeated. Their results are left in the
+ * store for the next owner. Feeding them to the interpreter would open new calls, which would then count as
+ * interrupted.
  */
 export async function haltDriver(store: Store, driver: Driver, grace: number): Promise<void> {
   driver.halted = true;
   driver.loader.dropAll();
   const runs = [...driver.live.values()];
   const calls = runs.flatMap((run) => [...run.work.values()].filter(isCall));
-  const unbegun = new Set<LiveRequest>(calls.filter(recallCall));
+  const unstarted = new Set<LiveRequest>(calls.filter(recallCall));
   const results = (): PendingInput[] => runs.flatMap((run) => run.inputs.filter(({ to }) => to && isCall(to)));
   const inFlight = (): OpenCall[] => {
     const answered = new Set(results().map(({ to }) => to));
-    return calls.filter((call) => call.stop && !unbegun.has(call) && !answered.has(call));
+    return calls.filter((call) => call.stop && !unstarted.has(call) && !answered.has(call));
   };
   const awaitsEffect = (): boolean => inFlight().some(({ request }) => !isRepeatable(request.tool));
   for (const deadline = performance.now() + grace; performance.now() < deadline && awaitsEffect(); ) {
     await sleep(POLL_INTERVAL);
   }
-  // This stop is no death, and must not count as one against a call that has been cut off before.
-  const queued = [...unbegun, ...inFlight().filter(({ deaths }) => deaths > 0)];
+  // A clean stop must not count as another crash against a call that has been interrupted before.
+  const queued = [...unstarted, ...inFlight().filter(({ deaths }) => deaths > 0)];
   const answers = results();
   driver.dropAll();
   if (queued.length + answers.length === 0) return;
   store.transaction(() => {
-    if (store.lease.standing() === 'lost') return;
+    if (store.lease.status() === 'lost') return;
     for (const call of queued) store.waits.putCall(call, 'queued', call.deaths);
-    for (const { to, outcome } of answers) store.waits.leave(to as LiveRequest, 'call', outcome);
+    for (const { to, outcome } of answers) store.waits.putAnswered(to as LiveRequest, 'call', outcome);
   });
   store.sync();
 }

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { makePrivateFolder } from '../../core/files.ts';
 import type { Database } from '../../core/sqlite.ts';
 
-/** A run whose own steps have ended its process so often in a row is set aside. */
+/** A run whose own steps have crashed its process this many times in a row is not resumed automatically. */
 export const MAX_CRASHES = 2;
 
 /**
- * Counts how often a process died while the interpreter worked on a run, as it does when the run's values fill the
- * memory. A file marks that work, since a transaction would die with the process.
+ * Counts how often a process died while the interpreter was working on a run, as happens when the run's values fill the
+ * memory. A marker file records that work, since a transaction would be lost with the process.
  */
 export class CrashCounter {
   readonly #db: Database;
@@ -19,25 +19,25 @@ export class CrashCounter {
     this.#folder = join(state, 'computing');
   }
 
-  /** If the process dies during the work, the run is to blame. */
+  /** Does the work with the marker in place, so that a crash during it is counted against the run. */
   watch<T>(run: number, work: () => T): T {
     makePrivateFolder(this.#folder);
-    writeFileSync(this.#markOf(run), '', { mode: 0o600 });
+    writeFileSync(this.#markerOf(run), '', { mode: 0o600 });
     try {
       return work();
     } finally {
-      rmSync(this.#markOf(run), { force: true });
+      rmSync(this.#markerOf(run), { force: true });
     }
   }
 
-  /** For a run that has just been taken from a dead owner. */
+  /** Counts a crash if the marker is there. Call this for a run that has just been claimed from a dead owner. */
   count(run: number): void {
-    if (!existsSync(this.#markOf(run))) return;
-    rmSync(this.#markOf(run), { force: true });
+    if (!existsSync(this.#markerOf(run))) return;
+    rmSync(this.#markerOf(run), { force: true });
     this.#db.run('UPDATE runs SET crashes = crashes + 1 WHERE seq = ?', run);
   }
 
-  /** For a run that has moved on. */
+  /** Resets the count of a run that has made progress. */
   clear(run: number): void {
     this.#db.run('UPDATE runs SET crashes = 0 WHERE seq = ? AND crashes > 0', run);
   }
@@ -46,7 +46,7 @@ export class CrashCounter {
     this.#db.run('UPDATE runs SET crashes = min(crashes, ?) WHERE seq = ?', MAX_CRASHES - 1, run);
   }
 
-  #markOf(run: number): string {
+  #markerOf(run: number): string {
     return join(this.#folder, String(run));
   }
 }

@@ -2,7 +2,10 @@ import type { Settings } from '../../../plan/settings.ts';
 import type { Deployment, DeploymentSource } from '../../core/releases/deployment.ts';
 import type { Database } from '../../core/sqlite.ts';
 
-/** The latest deployment. Its release's settings are in the store, so that its policies hold whatever befalls its files. */
+/**
+ * The latest deployment. Its release's settings are copied into the store, so its policies apply even if its files are
+ * lost.
+ */
 export interface ActiveDeployment extends Deployment {
   settings: Settings;
 }
@@ -11,7 +14,7 @@ type Row = Omit<Deployment, 'at'> & { at: number };
 
 const COLUMNS = 'seq AS number, release, revision AS "commit", environment, actor, via, at';
 
-/** Who activated which release, and when. The latest row is the active release. */
+/** Records who activated which release, and when. The latest row is the active release. */
 export class DeploymentTable {
   readonly #db: Database;
   #active: ActiveDeployment | undefined;
@@ -20,7 +23,7 @@ export class DeploymentTable {
     this.#db = db;
   }
 
-  /** The same object for as long as nothing else is deployed. */
+  /** Returns the same object until something else is deployed. */
   active(): ActiveDeployment | undefined {
     const sql = `SELECT ${COLUMNS}, settings FROM deployments WHERE seq = (SELECT max(seq) FROM deployments) AND seq != ?`;
     const row = this.#db.get<Row & { settings: string }>(sql, this.#active?.number ?? 0);
@@ -28,7 +31,7 @@ export class DeploymentTable {
     return this.#active;
   }
 
-  /** Newest first. */
+  /** Lists deployments, newest first. */
   history(limit: number, via?: DeploymentSource): Deployment[] {
     const sql = `SELECT ${COLUMNS} FROM deployments WHERE via = ifnull(?, via) ORDER BY seq DESC LIMIT ?`;
     return this.#db.all<Row>(sql, via ?? null, limit).map(deploymentOf);
@@ -40,7 +43,7 @@ export class DeploymentTable {
       'INSERT INTO deployments (release, revision, environment, actor, via, at, settings) VALUES (?, ?, ?, ?, ?, ?, ?)',
       ...[release, commit, environment, JSON.stringify(actor), via, Date.now(), JSON.stringify(settings)],
     );
-    // Every process that moves runs looks at its mail first, so none has to ask for the active release at each step.
+    // Notify every owner. Owners check this flag in each batch, so they need not read the active release at each step.
     this.#db.run('UPDATE owners SET mail = 1');
     return this.history(1)[0] as Deployment;
   }

@@ -4,10 +4,10 @@ import type { Database } from '../../core/sqlite.ts';
 import { STORE_FILE } from './folder.ts';
 import { PageFile } from './pages.ts';
 
-/** How long writers may be held up while the log waits for a reader. */
+/** How many milliseconds writers may be blocked while emptying the write-ahead log waits for a reader. */
 const READER_WAIT = 20;
 
-/** The store's files, as room on the disk and as a place where deleted text can linger. */
+/** Maintains the store's files for `prune`: gives free space back, and removes leftover copies of deleted data. */
 export class DiskSpace {
   readonly #db: Database;
   readonly #state: string;
@@ -37,7 +37,7 @@ export class DiskSpace {
     return bavail * bsize > 3 * this.usedBytes();
   }
 
-  /** It leaves no copies of deleted rows, and holds up every other process until it is done. */
+  /** Rewrites the file. This leaves no copies of deleted rows, but blocks every other process until it is done. */
   rewrite(): void {
     this.#db.exec('VACUUM');
   }
@@ -47,7 +47,7 @@ export class DiskSpace {
     return this.#pages;
   }
 
-  /** Call it inside a transaction. False if the log has newer pages than the file, so that nothing could be done. */
+  /** Call this inside a transaction. Returns false, having done nothing, if the log has newer pages than the file. */
   clearResidue(numbers: number[]): boolean {
     if (statSync(join(this.#state, `${STORE_FILE}-wal`)).size > 0) return false;
     for (const number of numbers) this.pages.clear(number);
@@ -56,12 +56,12 @@ export class DiskSpace {
     return true;
   }
 
-  /** Call it after the connection is closed. */
+  /** Call this after the connection is closed. */
   close(): void {
     this.#pages?.close();
   }
 
-  /** False if another process is using the log. */
+  /** Empties the write-ahead log. Returns false if another process is using it. */
   emptyLog(): boolean {
     const usual = this.#pragma('busy_timeout');
     this.#db.exec(`PRAGMA busy_timeout = ${READER_WAIT}`);

@@ -18,16 +18,16 @@ interface EventRow {
 }
 
 export interface ListenerRow extends RequestId {
-  /** JSON. */
+  /** The wait's schema, as JSON text. */
   schema: string;
 }
 
 const topicText = ({ event, key }: EventTopic): string => JSON.stringify([event, key]);
 
-/** The topic of an event that was pruned, whose id is then empty. Both arguments are JSON. */
+/** What replaces the topic of a pruned event, whose id is then emptied. Both arguments are JSON text. */
 export const prunedEventTopic = (topic: string, id: string): string => hashedColumn(topic + id);
 
-/** Events, and the waits that listen for them. Each event goes to one wait: the oldest. */
+/** Stores events and the waits that listen for them. Each event goes to one wait, the oldest. */
 export class EventTable {
   readonly #db: Database;
   readonly #waits: WaitTable;
@@ -37,29 +37,34 @@ export class EventTable {
     this.#waits = waits;
   }
 
-  /** Answers the wait if an event came early. Gives back those that came early and do not fit. */
-  listen(place: RequestId, { events }: RequestOf<'event'>): { event: string; problem: string }[] {
+  /**
+   * Registers a wait, and answers it if a matching event was sent earlier. Returns the earlier events that failed its
+   * schema.
+   */
+  listen(id: RequestId, { events }: RequestOf<'event'>): { event: string; problem: string }[] {
     const early = events.flatMap((awaited) => {
       const schema = JSON.stringify(awaited.schema ?? true);
       const sql = 'INSERT INTO listeners (topic, run, ordinal, schema) VALUES (?, ?, ?, ?)';
-      // A key may have been computed from a secret.
-      this.#db.run(sql, hashedColumn(topicText(awaited)), place.run, place.ordinal, schema);
+      // The topic is hashed because its key may have been computed from a secret.
+      this.#db.run(sql, hashedColumn(topicText(awaited)), id.run, id.ordinal, schema);
       return this.#kept(topicText(awaited)).map(({ seq }) => ({ seq, event: awaited.event, schema }));
     });
-    const unfit = [];
+    const mismatches = [];
     for (const { seq, event, schema } of early.sort((a, b) => a.seq - b.seq)) {
-      const problem = this.#offer(seq, { ...place, schema });
+      const problem = this.#offer(seq, { ...id, schema });
       if (problem === undefined) break;
-      unfit.push({ event, problem });
+      mismatches.push({ event, problem });
     }
-    return unfit;
+    return mismatches;
   }
 
-  /** An event that the wait took and its run never saw goes to the next wait, or is kept. */
-  withdraw(place: RequestId): void {
-    this.#stopListening(place);
+  /**
+   * Removes a wait. If it had been given an event that its run never saw, the event goes to the next wait or is kept.
+   */
+  withdraw(id: RequestId): void {
+    this.#stopListening(id);
     const sql = 'UPDATE events SET run = NULL, ordinal = NULL WHERE run = ? AND ordinal = ? RETURNING seq, topic';
-    const freed = this.#db.get<EventRow>(sql, place.run, place.ordinal);
+    const freed = this.#db.get<EventRow>(sql, id.run, id.ordinal);
     const next = freed && this.#firstListener(freed.topic);
     if (next) this.#offer(freed.seq, next);
   }
@@ -68,7 +73,7 @@ export class EventTable {
     return this.#firstListener(topicText(topic));
   }
 
-  sentBefore(topic: EventTopic, id: string): { run: number | null } | undefined {
+  findDuplicate(topic: EventTopic, id: string): { run: number | null } | undefined {
     const sql = 'SELECT run FROM events WHERE topic = ? AND id = ?';
     const sent = [topicText(topic), JSON.stringify(id)] as const;
     return this.#db.get(sql, ...sent) ?? this.#db.get(sql, prunedEventTopic(...sent), '');
@@ -85,7 +90,7 @@ export class EventTable {
   }
 
   #firstListener(topic: string): ListenerRow | undefined {
-    // Format 1 has the topic itself. Those waits are the older ones.
+    // Rows from store format 1 hold the topic unhashed. Those waits are older, so they come first.
     const sql = 'SELECT run, ordinal, schema FROM listeners WHERE topic = ? ORDER BY seq LIMIT 1';
     return this.#db.get(sql, topic) ?? this.#db.get(sql, hashedColumn(topic));
   }
@@ -94,14 +99,14 @@ export class EventTable {
     this.#db.run('DELETE FROM listeners WHERE run = ? AND ordinal = ?', run, ordinal);
   }
 
-  /** Hands the event over, or says why it does not fit. */
+  /** Gives the event to the wait, or returns why it does not match the wait's schema. */
   #offer(seq: number, listener: ListenerRow): string | undefined {
     const row = this.#db.get('SELECT topic, data, sent_at FROM events WHERE seq = ?', seq) as EventRow;
-    const verdict = validateWithDefaults(JSON.parse(listener.schema), JSON.parse(row.data));
-    if (!verdict.ok) return verdict.problem;
+    const decision = validateWithDefaults(JSON.parse(listener.schema), JSON.parse(row.data));
+    if (!decision.ok) return decision.problem;
     this.#stopListening(listener);
     this.#db.run('UPDATE events SET run = ?, ordinal = ? WHERE seq = ?', listener.run, listener.ordinal, seq);
-    this.#waits.answer(listener, { value: { event: JSON.parse(row.topic)[0], data: verdict.value } }, row.sent_at);
+    this.#waits.answer(listener, { value: { event: JSON.parse(row.topic)[0], data: decision.value } }, row.sent_at);
     return undefined;
   }
 }

@@ -1,3 +1,4 @@
+// Lock files, by which processes that share a state folder know which of them are alive.
 import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -5,7 +6,10 @@ import { listFolder, makePrivateFolder } from '../../core/files.ts';
 import { Database } from '../../core/sqlite.ts';
 import { HOLDS_FOLDER, OWNERS_FOLDER, SERVERS_FOLDER } from './folder.ts';
 
-/** Makes a file and keeps it locked. The system frees the lock however the process dies. Gives the way to let go. */
+/**
+ * Creates a file and locks it. The operating system frees the lock however the process dies. Returns the function that
+ * unlocks it.
+ */
 export function lockFile(path: string): () => void {
   makePrivateFolder(dirname(path));
   writeFileSync(path, '', { mode: 0o600 });
@@ -30,7 +34,9 @@ export function isLocked(path: string): boolean {
   }
 }
 
-/** The files in a folder that a living process has locked. It removes the others, so call it inside a transaction. */
+/**
+ * Lists the files in a folder that a live process has locked, and removes the others. Call this inside a transaction.
+ */
 export function sweepLockFiles(folder: string): string[] {
   return listFolder(folder).filter((name) => {
     const file = join(folder, name);
@@ -40,7 +46,7 @@ export function sweepLockFiles(folder: string): string[] {
   });
 }
 
-/** Whether any process serves the state folder, moves its runs or has opened it to start some. */
+/** Whether any process serves the state folder, owns one of its runs or has opened it to start runs. */
 export function hasLiveProcess(state: string): boolean {
   return [OWNERS_FOLDER, SERVERS_FOLDER, HOLDS_FOLDER].some((folder) =>
     listFolder(join(state, folder)).some((name) => isLocked(join(state, folder, name))),
@@ -48,8 +54,8 @@ export function hasLiveProcess(state: string): boolean {
 }
 
 /**
- * The processes that serve a state folder. While one lives, the others take up no run: it is the server that has the
- * secrets, and that stays. Call `enter` and `mayTakeUp` inside a transaction.
+ * The processes that serve a state folder. While a server is alive, other processes claim no runs, because the server
+ * has the secrets and stays up. Call `register` and `mayClaimRuns` inside a transaction.
  */
 export class ServerRegistry {
   readonly #folder: string;
@@ -59,17 +65,17 @@ export class ServerRegistry {
     this.#folder = join(state, SERVERS_FOLDER);
   }
 
-  enter(): void {
+  register(): void {
     sweepLockFiles(this.#folder);
     this.#unlock = lockFile(join(this.#folder, randomUUID()));
   }
 
-  leave(): void {
+  unregister(): void {
     this.#unlock?.();
     this.#unlock = undefined;
   }
 
-  mayTakeUp(): boolean {
+  mayClaimRuns(): boolean {
     return this.#unlock !== undefined || sweepLockFiles(this.#folder).length === 0;
   }
 }

@@ -1,3 +1,4 @@
+// The layout of a state folder, and how one is created.
 import { existsSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../../plan/user-error.ts';
@@ -5,7 +6,9 @@ import { makePrivateFolder } from '../../core/files.ts';
 import { isBusy } from '../../core/sqlite.ts';
 
 export const STORE_FILE = 'store.db';
-/** These hold one locked file for each process at work, each server, and each release that a process has opened. */
+/**
+ * These folders hold one lock file for each process that owns runs, each server, and each release that a process holds.
+ */
 export const OWNERS_FOLDER = 'owners';
 export const SERVERS_FOLDER = 'servers';
 export const HOLDS_FOLDER = 'holds';
@@ -14,18 +17,21 @@ export function hasStore(state: string): boolean {
   return existsSync(join(state, STORE_FILE));
 }
 
-/** SQLite gives its side files the mode of the file that it finds. */
+/** Creates the folder and an empty, private store file. SQLite gives its side files the same mode as that file. */
 export function makeStateFolder(state: string): void {
   if (makePrivateFolder(state)) keepOutOfGit(state);
   try {
-    // Never opens a store that exists: closing it would release this process's locks on it.
+    // An existing store must not be opened here, because closing it would release this process's locks on it.
     writeFileSync(join(state, STORE_FILE), '', { flag: 'wx', mode: 0o600 });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
   }
 }
 
-/** A folder left behind without this file, as on a full disk, would later be taken for one that the user made. */
+/**
+ * If the file cannot be written, as on a full disk, the folder is removed. Otherwise it would later be taken for one
+ * that the user made.
+ */
 function keepOutOfGit(state: string): void {
   const file = join(state, '.gitignore');
   try {

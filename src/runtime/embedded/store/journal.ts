@@ -3,9 +3,13 @@ import type { Database } from '../../core/sqlite.ts';
 import type { JournalRow } from '../../observe/timeline-encoding.ts';
 
 export const JOURNAL_PAGE_SIZE = 256;
-/** An outcome of more bytes is read by itself, since a page of them could take gigabytes. */
+/** A larger outcome is read with a query of its own, since a page of such outcomes could take gigabytes. */
 const LARGE_OUTCOME_BYTES = 65_536;
 
+/**
+ * The journals of all runs. A journal lists every input that the run's interpreter has had, which is enough to replay
+ * it.
+ */
 export class JournalTable {
   readonly #db: Database;
 
@@ -15,10 +19,10 @@ export class JournalTable {
 
   append(run: number, { position, at, key, outcome, digest, notes }: JournalRow): void {
     const sql = 'INSERT INTO journal VALUES (? << 32 | ?, ?, ?, ?, ?, ?)';
-    this.#db.perform(sql, run, position, at, key, outcome, digest, notes);
+    this.#db.runWithoutResult(sql, run, position, at, key, outcome, digest, notes);
   }
 
-  /** A page at a time, so that a long run is never in memory as text. */
+  /** Reads a journal a page at a time, so that a long one is never in memory as a whole. */
   *read(run: number, from = 0, part?: 'without outcomes'): Generator<JournalRow> {
     const wanted = part ? "'{}'" : `iif(octet_length(outcome) > ${LARGE_OUTCOME_BYTES}, '', outcome)`;
     const sql = `SELECT place & 0xffffffff AS position, at, key, ${wanted} AS outcome, digest, notes FROM journal

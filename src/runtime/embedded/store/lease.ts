@@ -15,12 +15,16 @@ const HAS_RUNNING_RUN = "EXISTS (SELECT 1 FROM runs WHERE status = 'running' AND
 /** All processes of a machine share this clock, and setting the date does not move it. */
 const monotonic = (): number => Number(process.hrtime.bigint() / 1_000_000n);
 
-type LeaseStatus = 'lost' | 'mail' | 'quiet';
+/**
+ * `notified` means that the lease is held and that its `mail` flag is set: a wait was answered, or a release was
+ * deployed.
+ */
+type LeaseStatus = 'lost' | 'notified' | 'held';
 
 /**
- * This process's right to the runs that it owns: one row in `owners`, which whoever takes a run over deletes.
- * An owner also keeps a file locked. The system frees that lock however the process dies, so a death is known at
- * once, whatever has become of the process id. The term is for a process that lives but is stuck.
+ * This process's claim on the runs that it owns. It is one row in `owners`, which a process that takes over a run
+ * deletes. An owner also keeps a file locked. The operating system frees that lock however the process dies, so a death
+ * is noticed at once, even if the process id is reused. The lease's expiry is for a process that is alive but stuck.
  */
 export class Lease {
   id: string | undefined;
@@ -34,26 +38,29 @@ export class Lease {
     this.#folder = folder;
   }
 
-  standing(): LeaseStatus {
+  status(): LeaseStatus {
     const row = this.#db.get<{ mail: number }>('SELECT mail FROM owners WHERE id = ?', this.id ?? null);
-    return row ? (row.mail ? 'mail' : 'quiet') : 'lost';
+    return row ? (row.mail ? 'notified' : 'held') : 'lost';
   }
 
   isStale(): boolean {
     return monotonic() >= this.#renewAt;
   }
 
-  /** Every transaction that moves runs begins with this. After `lost`, the process has a new lease and no runs. */
+  /**
+   * Renews the lease. Every transaction that advances runs begins with this. After `lost`, the process has a new lease
+   * and no runs.
+   */
   confirm(): LeaseStatus {
-    const standing = this.standing();
-    if (standing === 'lost') this.#take();
-    if (standing !== 'quiet' || this.isStale()) {
+    const status = this.status();
+    if (status === 'lost') this.#take();
+    if (status !== 'held' || this.isStale()) {
       const now = monotonic();
       const sql = 'INSERT OR REPLACE INTO owners (id, expires, format, watchdogs) VALUES (?, ?, ?, ?)';
       this.#db.run(sql, this.id as string, now + LEASE_DURATION, STORE_FORMAT, WATCHDOG_PIPE_PREFIX);
       this.#renewAt = now + RENEW_AFTER;
     }
-    return standing;
+    return status;
   }
 
   isAlive(owner: string | null): boolean {
@@ -64,10 +71,11 @@ export class Lease {
   }
 
   /**
-   * Resolves once the processes that have runs at work have read their mail, and so have taken back the calls that a
-   * cancellation or a deployment stops. It gives up on one that is stuck, which reads its mail when it next commits.
+   * Resolves once the owners of running runs (or only the owner `of`) have seen their notification, and so have taken
+   * back the calls that a cancellation or a deployment stops. It gives up on a stuck owner, which sees it at its next
+   * commit.
    */
-  async mailRead(of?: string | null): Promise<void> {
+  async untilOwnersNotified(of?: string | null): Promise<void> {
     const sql = `SELECT id FROM owners WHERE mail AND ${HAS_RUNNING_RUN}`;
     let unread = this.#db.all<{ id: string }>(sql).filter(({ id }) => of === undefined || id === of);
     for (const deadline = monotonic() + NOTIFICATION_TIMEOUT; unread.length > 0 && monotonic() < deadline; ) {
@@ -76,11 +84,14 @@ export class Lease {
     }
   }
 
-  /** Its commands are ended first, so that none runs beside its repeat, or after its lock has passed on. */
+  /**
+   * Ends another process's lease. Its commands are killed first, so that none runs beside its own repeat, or after its
+   * lock has passed on.
+   */
   revoke(owner: string): void {
     const sql = `SELECT watchdogs FROM owners WHERE id = ? AND watchdogs != ? AND ${HAS_RUNNING_RUN}`;
-    const atWork = this.#db.get<{ watchdogs: string }>(sql, owner, WATCHDOG_PIPE_PREFIX);
-    if (atWork) endProgramsOf(atWork.watchdogs);
+    const running = this.#db.get<{ watchdogs: string }>(sql, owner, WATCHDOG_PIPE_PREFIX);
+    if (running) endProgramsOf(running.watchdogs);
     this.#db.run('DELETE FROM owners WHERE id = ?', owner);
     rmSync(join(this.#folder, owner), { force: true });
   }

@@ -15,7 +15,10 @@ interface LockRow extends RequestId {
 
 const GRANTED = { value: null };
 
-/** Named locks, first come first served. A grant or a deadlock is the answer to the request's wait. */
+/**
+ * Named locks, granted first come, first served. A request's wait is answered with the grant or with a deadlock
+ * failure.
+ */
 export class LockTable {
   readonly #db: Database;
   readonly #waits: WaitTable;
@@ -29,9 +32,9 @@ export class LockTable {
         holding: JSON.parse(row.holding),
         isCleanup: row.is_cleanup === 1,
       })),
-    refuse: (claim, outcome) => {
-      this.leave(claim.run, claim.key);
-      this.#waits.answer(claim, outcome);
+    refuse: (request, outcome) => {
+      this.leave(request.run, request.key);
+      this.#waits.answer(request, outcome);
     },
   };
 
@@ -41,24 +44,24 @@ export class LockTable {
     this.#lease = lease;
   }
 
-  /** Says whether the request has to wait. */
-  request(place: RequestId, { name: plainName, key, holding, isCleanup }: RequestOf<'lock'>): boolean {
+  /** Queues a request for a lock. Returns true if the request has to wait. */
+  request(id: RequestId, { name: plainName, key, holding, isCleanup }: RequestOf<'lock'>): boolean {
     const name = JSON.stringify(plainName);
-    const { run, ordinal } = place;
+    const { run, ordinal } = id;
     const isHeld = this.#holder(name) !== undefined;
     const deadlock =
       isHeld && resolveDeadlock(this.#queues, { run, ordinal, name: plainName, key, holding, isCleanup });
     if (deadlock) {
-      this.#waits.answer(place, deadlock);
+      this.#waits.answer(id, deadlock);
       return false;
     }
     const sql = 'INSERT INTO locks (name, run, ordinal, key, holding, is_cleanup) VALUES (?, ?, ?, ?, ?, ?)';
     this.#db.run(sql, name, run, ordinal, key, JSON.stringify(holding), Number(isCleanup));
-    if (!isHeld) this.#waits.answer(place, GRANTED);
+    if (!isHeld) this.#waits.answer(id, GRANTED);
     return isHeld;
   }
 
-  /** Gives back the lock, or the place in its queue. */
+  /** Releases the lock, or leaves its queue. */
   leave(run: number, key: string): void {
     const left = this.#db.get<LockRow>('DELETE FROM locks WHERE run = ? AND key = ? RETURNING *', run, key);
     const next = left && this.#holder(left.name);
@@ -70,18 +73,21 @@ export class LockTable {
       this.leave(run, key);
   }
 
-  /** Whether the run is in a queue behind work that is going on, so that its turn will come without anyone's help. */
-  isAdvancing(run: number, seen = new Set<number>()): boolean {
+  /**
+   * Whether the run waits for a lock whose holder is running, directly or through other locks, so that it will get its
+   * turn without outside help.
+   */
+  isBehindActiveRun(run: number, seen = new Set<number>()): boolean {
     seen.add(run);
     return this.#queued(run).some(({ holder }) => {
       if (seen.has(holder.run)) return false;
       const sql = 'SELECT status, owner FROM runs WHERE seq = ?';
       const state = this.#db.get<{ status: RunStatus; owner: string | null }>(sql, holder.run);
-      return state?.status === 'running' ? this.#lease.isAlive(state.owner) : this.isAdvancing(holder.run, seen);
+      return state?.status === 'running' ? this.#lease.isAlive(state.owner) : this.isBehindActiveRun(holder.run, seen);
     });
   }
 
-  /** The run that holds the lock. */
+  /** Returns the run that holds the lock. */
   holderOf(name: string): number | undefined {
     return this.#holder(JSON.stringify(name))?.run;
   }

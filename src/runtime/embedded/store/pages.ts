@@ -1,16 +1,19 @@
 import { closeSync, fdatasyncSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
 
-/** By the first byte of a b-tree page, the length of its header. See https://www.sqlite.org/fileformat2.html. */
+/** The length of a b-tree page's header, by the page's first byte. See https://www.sqlite.org/fileformat2.html. */
 const HEADER_BYTES: Record<number, number> = { 2: 12, 5: 12, 10: 8, 13: 8 };
-/** Other pages begin with the number of a page. From this many on, that could be taken for a b-tree page's first byte. */
+/**
+ * Other pages begin with a page number. With this many pages, its first byte could be mistaken for that of a b-tree
+ * page.
+ */
 const MAX_PAGES = 2 ** 25;
 const LOCK_BYTE = 2 ** 30;
 const PAGES_PER_READ = 256;
 
 /**
- * The pages of the store's file. SQLite zeroes a row that it deletes, but when it moves rows between pages it leaves
- * their old bytes in the unallocated space between a page's cell pointers and its cells. It never reads that space, and
- * has no statement that clears it, short of writing the whole store anew.
+ * Direct access to the pages of the store's file, to clear residue. SQLite zeroes a row that it deletes, but when it
+ * moves rows between pages it leaves their old bytes in the unallocated space between a page's cell pointers and its
+ * cells. It never reads that space, and has no statement that clears it short of rewriting the whole file.
  */
 export class PageFile {
   readonly #file: number;
@@ -23,11 +26,11 @@ export class PageFile {
     this.#zeros = Buffer.alloc(pageSize);
   }
 
-  get canBeTold(): boolean {
+  get canIdentifyPages(): boolean {
     return fstatSync(this.#file).size / this.#size < MAX_PAGES;
   }
 
-  /** The numbers of the pages with something in their unallocated space. It needs no lock, since `clear` looks again. */
+  /** Yields the numbers of the pages that have residue. This needs no lock, since `clear` checks each page again. */
   *withResidue(): Generator<number> {
     const size = this.#size;
     const buffer = Buffer.alloc(PAGES_PER_READ * size);
@@ -40,7 +43,10 @@ export class PageFile {
     }
   }
 
-  /** Only while nothing else can write to the file: inside a transaction that began on an empty log. */
+  /**
+   * Call this only while nothing else can write to the file: inside a transaction that began on an empty write-ahead
+   * log.
+   */
   clear(number: number): void {
     const page = Buffer.alloc(this.#size);
     const start = (number - 1) * this.#size;
@@ -53,12 +59,17 @@ export class PageFile {
     fdatasyncSync(this.#file);
   }
 
-  /** Only after the connection is closed: closing any descriptor of the file releases this process's locks on it. */
+  /**
+   * Call this only after the connection is closed. Closing any descriptor of the file releases this process's locks on
+   * it.
+   */
   close(): void {
     closeSync(this.#file);
   }
 
-  /** The first page, which has only the tables' definitions, begins with no such byte. */
+  /**
+   * The first page, which holds only the table definitions, is skipped because it does not begin with a b-tree header.
+   */
   #residueIn(page: Buffer, number: number): { from: number; to: number } | undefined {
     const header = HEADER_BYTES[page[0] as number];
     if (header === undefined || this.#isPointerMap(number)) return undefined;
@@ -68,7 +79,7 @@ export class PageFile {
     return page.compare(this.#zeros, from, to, from, to) === 0 ? undefined : { from, to };
   }
 
-  /** The pages that `auto_vacuum` keeps at fixed places. They may begin with any of those bytes. */
+  /** `auto_vacuum` keeps pointer-map pages at fixed positions. Their first byte can look like that of a b-tree page. */
   #isPointerMap(number: number): boolean {
     const interval = Math.floor(this.#size / 5) + 1;
     const place = number - ((number - 2) % interval);

@@ -6,9 +6,12 @@ import type { JournalTable } from './journal.ts';
 import type { RunRow } from './runs.ts';
 import { hashedColumn, isUnhashed } from './schema.ts';
 
-/** A sender may deliver again long after the run has ended, whatever age `prune` is given. */
+/**
+ * Receipts are kept at least this long, whatever age `prune` is given, since a sender may deliver again long after the
+ * run has ended.
+ */
 const RECEIPT_RETENTION = 30 * 86_400_000;
-/** What a row counts for beside its payload, so that a batch of small rows ends too. */
+/** The size that a row counts for in addition to its payload, so that a batch of small rows is bounded too. */
 const ROW_BYTES = 1024;
 
 const journalRangeOf = (run: string): string => `place >= ${run} << 32 AND place < (${run} + 1) << 32`;
@@ -17,7 +20,10 @@ const OLD_RUNS = 'runs WHERE ended_at <= ? AND pruned_at IS NULL';
 const HALF_ERASED_RUNS = `runs WHERE pruned_at IS NOT NULL AND (${isUnhashed('key')}
   OR EXISTS (SELECT 1 FROM journal WHERE ${journalRangeOf('seq')})
   OR EXISTS (SELECT 1 FROM events WHERE run = runs.seq AND ${isUnhashed('topic')}))`;
-/** An event sent with the id or the key of an unfinished run is most likely for a wait that it has yet to reach. */
+/**
+ * An event whose key is the id or key of an unfinished run is kept, since it is most likely for a wait that the run has
+ * yet to reach.
+ */
 const OLD_EVENTS = `events WHERE run IS NULL AND sent_at <= ?
   AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = topic ->> 1 AND ended_at IS NULL)
   AND NOT EXISTS (SELECT 1 FROM runs WHERE key = topic -> 1 AND ended_at IS NULL)`;
@@ -34,15 +40,15 @@ interface TakenEvent {
 
 export interface PrunableRows {
   runs: number[];
-  /** By a prune that was cut off, or by an older Tenon, which kept keys. */
+  /** The runs that were partly erased, by an interrupted prune or by an older Tenon that kept keys. */
   halfErased: number[];
   events: number[];
   receipts: string[];
-  /** These must still tell a duplicate, so only their text goes. */
+  /** These receipts must still detect a duplicate, so they are replaced with their hashes. */
   readableReceipts: string[];
 }
 
-/** Erases what is old. Times are inclusive. */
+/** Finds and erases the rows that `prune` removes. Time limits are inclusive. */
 export class Pruner {
   readonly #db: Database;
   readonly #journal: JournalTable;
@@ -52,10 +58,10 @@ export class Pruner {
     this.#journal = journal;
   }
 
-  /** It only reads, so however long it takes it holds up nobody. */
+  /** This only reads, so it blocks no other process however long it takes. */
   find(until: number): PrunableRows {
-    const list = <T>(column: string, from: string, ...cells: SqlValue[]): T[] => {
-      const row = this.#db.get(`SELECT json_group_array(${column}) AS list FROM ${from}`, ...cells);
+    const list = <T>(column: string, from: string, ...params: SqlValue[]): T[] => {
+      const row = this.#db.get(`SELECT json_group_array(${column}) AS list FROM ${from}`, ...params);
       return JSON.parse((row as { list: string }).list);
     };
     return {
@@ -67,7 +73,10 @@ export class Pruner {
     };
   }
 
-  /** Yields about how many bytes each part has changed. The transaction may end between any two. */
+  /**
+   * Erases the rows in small steps, and yields roughly how many bytes each step changed. The transaction may end
+   * between any two.
+   */
   *erase({ runs, halfErased, events, receipts, readableReceipts }: PrunableRows): Generator<number> {
     for (const seq of halfErased) yield* this.#eraseRest(seq);
     for (const seq of runs) {
@@ -95,7 +104,10 @@ export class Pruner {
     return (ending as string).length + ROW_BYTES;
   }
 
-  /** The run's key, the events that it took and its journal. A key, and an event with an id, must still count once. */
+  /**
+   * Erases the run's key, the events that it received and its journal. Keys and event ids leave a hash, so duplicates
+   * are still detected.
+   */
   *#eraseRest(run: number): Generator<number> {
     const keyed = this.#db.get<{ key: string }>(`SELECT key FROM runs WHERE seq = ? AND ${isUnhashed('key')}`, run);
     if (keyed) this.#db.run('UPDATE runs SET key = ? WHERE seq = ?', hashedColumn(keyed.key), run);
@@ -114,11 +126,11 @@ export class Pruner {
     for (let bytes = 1; bytes > 0; yield bytes) bytes = this.#delete(first, 'outcome || notes', run, run);
   }
 
-  /** Gives about how many bytes the row held, or 0 if there was none. */
-  #delete(from: string, payload: string, ...cells: SqlValue[]): number {
+  /** Deletes a row. Returns roughly how many bytes it held, or 0 if there was none. */
+  #delete(from: string, payload: string, ...params: SqlValue[]): number {
     const row = this.#db.get<{ bytes: number }>(
       `DELETE FROM ${from} RETURNING octet_length(${payload}) AS bytes`,
-      ...cells,
+      ...params,
     );
     return row ? row.bytes + ROW_BYTES : 0;
   }

@@ -2,7 +2,10 @@ import type { Rate } from '../../../plan/definition.ts';
 import type { Database } from '../../core/sqlite.ts';
 import { RATE_QUEUE_PREFIX } from './waits.ts';
 
-/** No stretch of `per` milliseconds holds more than `calls` calls of a tool, whichever runs and processes make them. */
+/**
+ * Rate limits as sliding windows: no period of `per` milliseconds has more than `calls` calls of a tool, across all
+ * runs and processes.
+ */
 export class RateTable {
   readonly #db: Database;
 
@@ -10,7 +13,7 @@ export class RateTable {
     this.#db = db;
   }
 
-  /** Counts a call made now, or says when there will be room for one. */
+  /** Counts a call that is made now, or returns the time at which the limit will allow one. */
   take(tool: string, { calls, per }: Rate, now: number): number | undefined {
     const last = this.#db.get<{ last: number | null }>('SELECT max(number) AS last FROM rates WHERE tool = ?', tool);
     const number = (last?.last ?? 0) + 1;
@@ -23,7 +26,10 @@ export class RateTable {
     return undefined;
   }
 
-  /** Calls that were counted while the clock was ahead count as made now. The runs that wait behind them ask again. */
+  /**
+   * Handles a clock that was set back. Calls recorded in the future count as made now, and the runs that wait behind
+   * them ask again.
+   */
   rewind(now: number): void {
     if (this.#db.run('UPDATE rates SET at = ? WHERE at > ?', now, now).changes === 0) return;
     this.#db.run('UPDATE waits SET due = ? WHERE queue GLOB ? AND due > ?', now, `${RATE_QUEUE_PREFIX}*`, now);

@@ -1,3 +1,4 @@
+// The `runs` table, with one row for each run. Inside the store a run is identified by its row number, `seq`.
 import type { TokenUsage } from '../../../engine/agent/messages.ts';
 import type { Ending } from '../../../engine/outcome.ts';
 import { mcpActor } from '../../../plan/actor.ts';
@@ -25,12 +26,12 @@ export interface RunRow extends RunHead {
   crashes: number;
 }
 
-/** The runs that have work to do and no living owner. */
+/** Finds the runs that have work to do and no live owner. */
 export interface UnownedRuns {
-  /** Those that have been due longest. */
+  /** Returns the runs of a queue that have been due longest. */
   dueIn(queue: string, now: number, limit: number): number[];
-  /** Those that were at work, of any workflow but these. */
-  cutOff(except: string[], limit: number): Pick<RunRow, 'seq' | 'name'>[];
+  /** Returns the runs that were running when they lost their owner, except those of the named workflows. */
+  interrupted(except: string[], limit: number): Pick<RunRow, 'seq' | 'name'>[];
 }
 
 export type RunSummaryRow = Pick<
@@ -47,7 +48,7 @@ const ON_RELEASE = 'release = ? AND pruned_at IS NULL';
 const PAST_HEX = 'g';
 const SCAN_PAGE_SIZE = 500;
 
-/** `mayApprove` as SQL. Its cells say whether the actor cancels, whether they decide, and what their roles are. */
+/** `mayApprove` as SQL. Its parameters are whether the actor may cancel, whether they may decide, and their roles. */
 const MAY_APPROVE = `((? AND waits.kind = 'interrupted') OR (? AND (
   (waits.kind = 'approval' AND json_type(detail, '$.approvers') IS NULL) OR
   EXISTS (SELECT 1 FROM json_each(detail, '$.approvers') WHERE value IN (SELECT value FROM json_each(?))))))`;
@@ -74,7 +75,7 @@ export class RunTable {
     return this.#db.get('SELECT * FROM runs WHERE seq = ?', seq) as RunRow;
   }
 
-  /** By its id or a start of it. */
+  /** Finds a run by its id or by a prefix of the id. */
   find(prefix: string): RunRow {
     const from = prefix.toLowerCase();
     const sql = 'SELECT * FROM runs WHERE id >= ? AND id < ? LIMIT 2';
@@ -93,33 +94,33 @@ export class RunTable {
   }
 
   list({ status, name, key, release, actor, approver, due, before, limit }: RunFilter & { limit: number }): RunRow[] {
-    const tests: [string, ...SqlValue[]][] = [['TRUE']];
-    if (status !== undefined) tests.push(['status = ?', status]);
-    if (name !== undefined) tests.push(['name = ?', name]);
-    if (key !== undefined) tests.push(['key IN (?, ?)', JSON.stringify(key), hashedColumn(JSON.stringify(key))]);
-    if (release !== undefined) tests.push(['instr(release, ?) = 1', release]);
-    if (actor !== undefined) tests.push(['actor = ?', JSON.stringify(actor)]);
+    const conditions: [string, ...SqlValue[]][] = [['TRUE']];
+    if (status !== undefined) conditions.push(['status = ?', status]);
+    if (name !== undefined) conditions.push(['name = ?', name]);
+    if (key !== undefined) conditions.push(['key IN (?, ?)', JSON.stringify(key), hashedColumn(JSON.stringify(key))]);
+    if (release !== undefined) conditions.push(['instr(release, ?) = 1', release]);
+    if (actor !== undefined) conditions.push(['actor = ?', JSON.stringify(actor)]);
     if (approver && !approver.administrator) {
       const { roles = [], cancels, decides } = approver;
-      tests.push(['actor NOT IN (?, ?)', JSON.stringify(approver.name), JSON.stringify(mcpActor(approver.name))]);
-      tests.push([MAY_APPROVE, Number(cancels === true), Number(decides !== false), JSON.stringify(roles)]);
+      conditions.push(['actor NOT IN (?, ?)', JSON.stringify(approver.name), JSON.stringify(mcpActor(approver.name))]);
+      conditions.push([MAY_APPROVE, Number(cancels === true), Number(decides !== false), JSON.stringify(roles)]);
     }
-    if (before !== undefined) tests.push(['seq < ?', this.find(before).seq]);
+    if (before !== undefined) conditions.push(['seq < ?', this.find(before).seq]);
     if (due) {
       const withWork = "SELECT seq FROM runs WHERE status = 'running' UNION ALL SELECT run FROM waits WHERE due <= ?";
-      tests.push([`seq IN (${withWork})`, Date.now()]);
-      tests.push([UNOWNED, JSON.stringify(this.#livingOwners())], [NOT_SET_ASIDE]);
+      conditions.push([`seq IN (${withWork})`, Date.now()]);
+      conditions.push([UNOWNED, JSON.stringify(this.#livingOwners())], [NOT_SET_ASIDE]);
     }
-    const where = tests.map(([sql]) => sql).join(' AND ');
-    const cells = tests.flatMap(([, ...own]) => own);
+    const where = conditions.map(([sql]) => sql).join(' AND ');
+    const params = conditions.flatMap(([, ...own]) => own);
     const sql = approver
       ? `SELECT runs.* FROM waits INDEXED BY waits_for_people CROSS JOIN runs ON seq = run
          WHERE waits.kind IN ('approval', 'interrupted') AND answer IS NULL AND ${where} GROUP BY run ORDER BY run DESC`
       : `SELECT * FROM runs WHERE ${where} ORDER BY seq DESC`;
-    return this.#db.all(`${sql} LIMIT ?`, ...cells, limit);
+    return this.#db.all(`${sql} LIMIT ?`, ...params, limit);
   }
 
-  /** Oldest first. A page is what fits among so many runs, so none takes long to find. */
+  /** Yields the runs in a window, oldest first. Each page scans a fixed range of rows, so no query takes long. */
   *within({ name, release, since, until }: StatsWindow): Generator<RunSummaryRow[]> {
     const sql = `SELECT seq, id, kind, name, release, status, started_at, ended_at, pruned_at FROM runs
                  WHERE seq > ? AND seq <= ? AND started_at >= ? AND started_at < ?
@@ -131,16 +132,18 @@ export class RunTable {
     }
   }
 
-  /** Makes this process the run's owner, unless it has ended or has a living owner. Gives the run as it was. */
+  /**
+   * Makes this process the run's owner, unless the run has ended or has a live owner. Returns the row as it was before.
+   */
   claim(seq: number): RunRow | undefined {
     const row = this.get(seq);
     if (hasEnded(row.status) || this.#lease.isAlive(row.owner)) return undefined;
     if (row.owner !== null) this.#lease.revoke(row.owner);
-    this.mark(seq, 'running', 'owned');
+    this.setStatus(seq, 'running', 'owned');
     return row;
   }
 
-  mark(seq: number, status: 'running' | 'waiting', hold: 'owned' | 'free'): void {
+  setStatus(seq: number, status: 'running' | 'waiting', hold: 'owned' | 'free'): void {
     const owner = hold === 'owned' ? (this.#lease.id as string) : null;
     this.#db.run('UPDATE runs SET status = ?, owner = ? WHERE seq = ?', status, owner, seq);
   }
@@ -150,16 +153,17 @@ export class RunTable {
     this.#db.run(sql, ending.status, at, JSON.stringify(ending), seq);
   }
 
-  spend(seq: number, { input, output }: TokenUsage): void {
+  addTokens(seq: number, { input, output }: TokenUsage): void {
     const sums = 'tokens_in = ifnull(tokens_in, 0) + ?, tokens_out = ifnull(tokens_out, 0) + ?';
     this.#db.run(`UPDATE runs SET ${sums} WHERE seq = ?`, input, output, seq);
   }
 
-  doubt(seq: number, path: string, tool: string): void {
+  /** Records a call that may or may not have had its effect. The table of such calls is named `doubts`. */
+  addUncertainCall(seq: number, path: string, tool: string): void {
     this.#db.run('INSERT OR IGNORE INTO doubts VALUES (?, ?, ?)', seq, path, tool);
   }
 
-  doubtsOf(seq: number): { path: string; tool: string }[] {
+  uncertainCallsOf(seq: number): { path: string; tool: string }[] {
     return this.#db.all('SELECT path, tool FROM doubts WHERE run = ?', seq);
   }
 
@@ -181,7 +185,7 @@ export class RunTable {
     return this.#db.get(`SELECT 1 FROM runs WHERE ${ON_RELEASE} LIMIT 1`, release) !== undefined;
   }
 
-  unattended(except: number[]): UnownedRuns {
+  unowned(except: number[]): UnownedRuns {
     const isFree = `${UNOWNED} AND seq NOT IN (SELECT value FROM json_each(?)) AND ${NOT_SET_ASIDE}`;
     const others = [JSON.stringify(this.#livingOwners()), JSON.stringify(except)];
     return {
@@ -190,7 +194,7 @@ export class RunTable {
                      WHERE queue = ? AND due <= ? AND ended_at IS NULL AND ${isFree} ORDER BY due LIMIT ?`;
         return this.#db.all<{ seq: number }>(sql, queue, now, ...others, limit).map(({ seq }) => seq);
       },
-      cutOff: (names, limit) => {
+      interrupted: (names, limit) => {
         const sql = `SELECT seq, name FROM runs WHERE status = 'running'
                      AND name NOT IN (SELECT value FROM json_each(?)) AND ${isFree} LIMIT ?`;
         return this.#db.all(sql, JSON.stringify(names), ...others, limit);

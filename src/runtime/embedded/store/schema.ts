@@ -1,3 +1,4 @@
+// The store's tables and their migrations. Times are milliseconds since 1970, and a `run` column holds a run's `seq`.
 import { hash } from 'node:crypto';
 
 /** Times are milliseconds since 1970. `run` is a run's `seq`. */
@@ -158,18 +159,21 @@ CREATE INDEX waits_by_queue ON waits (queue, due) WHERE due IS NOT NULL;
 `;
 
 /**
- * The statements that take a store from each format to the next, beginning with an empty one. A format is added
- * whenever an older Tenon would misread the store or its journals. One that has been released is never edited.
+ * The statements that take a store from each format to the next, beginning with an empty store. Add a format whenever
+ * an older Tenon would misread the store or its journals. Never edit a format that has been released.
  */
 export const MIGRATIONS = [FORMAT_1, FORMAT_2];
 export const STORE_FORMAT = MIGRATIONS.length;
 
-/** What stands in a column for a text that may be looked up, but not read. It is JSON, as those texts are. */
+/**
+ * Returns what a column holds in place of text that may be looked up but not read. Like the text that it replaces, it
+ * is JSON.
+ */
 export function hashedColumn(text: string): string {
   return `{"sha256":"${hash('sha256', text)}"}`;
 }
 
-/** The SQL test for a column that still has its text. */
+/** Returns the SQL condition that a column still holds its text and not a hash. */
 export function isUnhashed(column: string): string {
   return `${column} NOT LIKE '{"sha256":%'`;
 }

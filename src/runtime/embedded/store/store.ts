@@ -20,10 +20,16 @@ import { ReceiptTable, ScheduleTable } from './triggers.ts';
 import { WaitTable } from './waits.ts';
 
 const BUSY_TIMEOUT = 60_000;
-/** A short log is soon written over, and syncing a file is much cheaper when it has not grown. */
+/**
+ * The write-ahead log is kept short so that it is soon overwritten, because syncing a file is much cheaper when it has
+ * not grown.
+ */
 const LOG_PAGES = 256;
 
-/** The run store of a state folder. Whatever changes it does so inside `transaction`. */
+/**
+ * The SQLite database of a state folder, with one member for each group of tables. Make every change inside
+ * `transaction`.
+ */
 export class Store {
   readonly state: string;
   readonly lease: Lease;
@@ -34,7 +40,7 @@ export class Store {
   readonly locks: LockTable;
   readonly deployments: DeploymentTable;
   readonly events: EventTable;
-  readonly pruning: Pruner;
+  readonly pruner: Pruner;
   readonly space: DiskSpace;
   readonly rates: RateTable;
   readonly servers: ServerRegistry;
@@ -44,7 +50,7 @@ export class Store {
   readonly #db: Database;
   #log: number | undefined;
 
-  /** Changes nothing in a store that exists. Call `prepare` next. */
+  /** Opens the store without changing an existing one. Call `prepare` next. */
   constructor(state: string) {
     makeStateFolder(state);
     const db = new Database(join(state, STORE_FILE));
@@ -58,7 +64,7 @@ export class Store {
     this.locks = new LockTable(db, this.waits, this.lease);
     this.deployments = new DeploymentTable(db);
     this.events = new EventTable(db, this.waits);
-    this.pruning = new Pruner(db, this.journal);
+    this.pruner = new Pruner(db, this.journal);
     this.space = new DiskSpace(db, state);
     this.rates = new RateTable(db);
     this.servers = new ServerRegistry(state);
@@ -74,22 +80,25 @@ export class Store {
     }
   }
 
-  /** Makes the tables of a new store, and migrates an older one. */
+  /** Creates the tables of a new store, or migrates an older one. */
   prepare(): void {
     this.#db.exec('PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 33554432');
     this.#db.exec(`PRAGMA wal_autocheckpoint = ${LOG_PAGES}`);
-    // What is deleted or replaced at any time is zeroed, or `prune` would have to find it in the free pages.
+    // Deleted and replaced data is always zeroed. Otherwise `prune` would have to find it in the free pages.
     this.#db.exec('PRAGMA secure_delete = ON');
     this.#useWriteAheadLog();
     if (this.#format() < STORE_FORMAT) this.transaction(() => this.#migrate());
   }
 
-  /** Once it returns, the change survives the process. It survives the machine after `sync`. */
+  /**
+   * Does the work atomically. Once this returns, the change survives a crash of the process. After `sync`, it survives
+   * a power failure.
+   */
   transaction<T>(work: () => T): T {
-    this.#db.perform('BEGIN IMMEDIATE');
+    this.#db.runWithoutResult('BEGIN IMMEDIATE');
     try {
       const result = work();
-      this.#db.perform('COMMIT');
+      this.#db.runWithoutResult('COMMIT');
       return result;
     } catch (error) {
       this.#rollBack();
@@ -97,7 +106,7 @@ export class Store {
     }
   }
 
-  /** Reads that see one moment. */
+  /** Does several reads that all see the same state. */
   snapshot<T>(read: () => T): T {
     this.#db.run('BEGIN');
     try {
@@ -108,8 +117,8 @@ export class Store {
   }
 
   /**
-   * What `synchronous = FULL` would do at every commit. That setting cannot change inside a transaction, which is
-   * where we learn whether it is needed. SQLite holds no lock on the log, so it is safe to open.
+   * Flushes the write-ahead log, as `synchronous = FULL` would at every commit. That setting cannot change inside a
+   * transaction, which is where the need becomes known. SQLite holds no lock on the log, so opening it here is safe.
    */
   sync(): void {
     this.#log ??= openSync(join(this.state, `${STORE_FILE}-wal`), 'r+');
@@ -159,7 +168,7 @@ export class Store {
   #useWriteAheadLog(): void {
     for (const deadline = Date.now() + BUSY_TIMEOUT; ; ) {
       try {
-        // It lets `prune` shrink the file bit by bit, and can be set only before the first page is written.
+        // This lets `prune` shrink the file gradually. It can be set only before the first page is written.
         if (this.#format() === 0) this.#db.exec('PRAGMA auto_vacuum = INCREMENTAL');
         this.#db.exec('PRAGMA journal_mode = WAL');
         return;

@@ -13,7 +13,7 @@ interface TokenRow {
 /** A token has 256 random bits, so a fast hash is as safe as a slow one. */
 export const hashToken = (secret: string): string => hash('sha256', secret);
 
-/** Access tokens. Only their hashes are kept. */
+/** Access tokens. Only their hashes are stored. */
 export class TokenTable {
   readonly #db: Database;
 
@@ -21,7 +21,7 @@ export class TokenTable {
     this.#db = db;
   }
 
-  /** Gives the secret, which cannot be had again. */
+  /** Creates a token. The result has its secret, which cannot be retrieved again. */
   create(grant: TokenGrant): AccessToken & { token: string } {
     const secret = `tenon_${randomBytes(32).toString('base64url')}`;
     const [row] = this.#db.all<TokenRow>(
@@ -32,7 +32,7 @@ export class TokenTable {
     throw new Refusal('conflict', `${grant.name} already has a token. To replace it, revoke it first.`);
   }
 
-  /** Oldest first, the revoked ones too. */
+  /** Lists all tokens, oldest first, including the revoked ones. */
   list(): AccessToken[] {
     return this.#db.all<TokenRow>('SELECT * FROM tokens ORDER BY rowid').map(tokenOf);
   }

@@ -1,7 +1,11 @@
+// What the store remembers about triggers, so that each firing counts once.
 import type { Database } from '../../core/sqlite.ts';
 import { hashedColumn } from './schema.ts';
 
-/** The deliveries and firings that have had their effect. Each is added in the transaction of that effect. */
+/**
+ * The receipts of the webhook deliveries and cron firings that have had their effect. Each is added in the same
+ * transaction as its effect.
+ */
 export class ReceiptTable {
   readonly #db: Database;
 
@@ -19,7 +23,7 @@ export class ReceiptTable {
   }
 }
 
-/** For each cron trigger of the active release, the time up to which nothing is left to fire. */
+/** Stores, for each cron trigger of the active release, the time up to which it has been fired. */
 export class ScheduleTable {
   readonly #db: Database;
 
@@ -27,7 +31,10 @@ export class ScheduleTable {
     this.#db = db;
   }
 
-  /** Forgets all others. One that is new counts from the latest deployment. */
+  /**
+   * Keeps only these triggers, and returns the time of each. A new trigger starts from the time of the latest
+   * deployment.
+   */
   adopt(ids: string[]): Map<string, number> {
     const list = JSON.stringify(ids);
     this.#db.run('DELETE FROM schedules WHERE id NOT IN (SELECT value FROM json_each(?))', list);
@@ -37,7 +44,7 @@ export class ScheduleTable {
     return new Map(rows.map(({ id, done }) => [id, done]));
   }
 
-  /** The time is earlier than the last if the clock has gone back. */
+  /** The new time is earlier than the stored one if the clock was set back. */
   advance(id: string, time: number): void {
     this.#db.run('UPDATE schedules SET done = ? WHERE id = ?', time, id);
   }

@@ -3,15 +3,16 @@ import type { Wait, WaitDetail } from '../../core/runtime.ts';
 import type { Database } from '../../core/sqlite.ts';
 import { addressOfPath } from '../../observe/timeline-encoding.ts';
 
-/** Names a request of a run. */
+/** Identifies a request by its run's row number and its ordinal. */
 export interface RequestId {
   run: number;
   ordinal: number;
 }
 
 /**
- * Beside those that people see: a step's timeout, a cancellation, a call that finished as its process stopped, one that
- * is not in flight, and one that is in flight again after it was cut off.
+ * The kinds of wait that users see, and five internal ones: a step's `timeout`, a `cancel` request, the result of a
+ * `call` that finished as its process stopped, a `queued` call that has not started, and a `repeated` call that is in
+ * flight again after an interruption.
  */
 export type WaitRowKind = Wait['kind'] | 'timeout' | 'cancel' | 'call' | 'queued' | 'repeated';
 
@@ -23,13 +24,13 @@ export interface WaitRow extends RequestId {
   deaths: number;
 }
 
-/** A cancellation answers no request, and those count from 1. Further ones that the run has yet to get count down. */
+/** The ordinal of a cancellation. Requests count up from 1, and further pending cancellations count down from here. */
 export const CANCELLATION = 0;
 export const isCancellation = ({ ordinal }: RequestId): boolean => ordinal <= CANCELLATION;
-/** With a tool's name, the queue of the runs that wait for its rate. */
+/** This prefix and a tool's name make the name of the queue of runs that wait for the tool's rate limit. */
 export const RATE_QUEUE_PREFIX = 'rate:';
 
-/** What runs wait for. Any process may answer a wait; only the run's owner moves the answer to the journal. */
+/** What runs wait for. Any process may answer a wait, but only the run's owner moves the answer to the journal. */
 export class WaitTable {
   /** The runs that got an answer in this transaction. */
   readonly woken = new Set<number>();
@@ -39,7 +40,7 @@ export class WaitTable {
     this.#db = db;
   }
 
-  /** `rateOf` is the tool whose rate it waits for. */
+  /** Stores a wait. For a wait on a rate limit, `rateOf` is the tool's name. */
   put(
     { run, ordinal }: RequestId,
     kind: WaitRowKind,
@@ -53,7 +54,7 @@ export class WaitTable {
     this.#db.run(sql, run, ordinal, kind, due, JSON.stringify(detail), rate, run, addressOfPath(detail.path));
   }
 
-  /** An open call without such a row is in flight for the first time. */
+  /** Stores the state of a call. An open call without such a row is in flight for the first time. */
   putCall({ run, ordinal }: RequestId, kind: 'queued' | 'repeated', deaths: number): void {
     const sql = `INSERT OR REPLACE INTO waits (run, ordinal, kind, deaths, detail) VALUES (?, ?, ?, ?, '{"path":""}')`;
     this.#db.run(sql, run, ordinal, kind, deaths);
@@ -62,7 +63,7 @@ export class WaitTable {
   cancel(run: number, by: string): void {
     const sql = 'SELECT count(*) AS earlier FROM waits WHERE run = ? AND ordinal <= ?';
     const { earlier } = this.#db.get(sql, run, CANCELLATION) as { earlier: number };
-    this.leave({ run, ordinal: CANCELLATION - earlier }, 'cancel', { value: by });
+    this.putAnswered({ run, ordinal: CANCELLATION - earlier }, 'cancel', { value: by });
   }
 
   removeCancellations(run: number): void {
@@ -73,7 +74,7 @@ export class WaitTable {
     this.#db.run('DELETE FROM waits WHERE run = ? AND ordinal = ?', run, ordinal);
   }
 
-  /** Answers and timers reach the run in the order of their `due`. */
+  /** Answers a wait, and notifies the run's owner. Answers and timers reach the run in the order of their `due`. */
   answer({ run, ordinal }: RequestId, outcome: Outcome, due = Date.now()): void {
     const sql = 'UPDATE waits SET answer = ?, due = ? WHERE run = ? AND ordinal = ?';
     this.#db.run(sql, JSON.stringify(outcome), due, run, ordinal);
@@ -82,10 +83,10 @@ export class WaitTable {
     this.woken.add(run);
   }
 
-  /** Leaves the run an input that nothing was waiting for in the store. It goes before all others. */
-  leave(place: RequestId, kind: 'cancel' | 'call', outcome: Outcome): void {
-    this.put(place, kind, { path: '' });
-    this.answer(place, outcome, 0);
+  /** Stores an input that answers no stored wait. The run gets it before all other inputs. */
+  putAnswered(id: RequestId, kind: 'cancel' | 'call', outcome: Outcome): void {
+    this.put(id, kind, { path: '' });
+    this.answer(id, outcome, 0);
   }
 
   get({ run, ordinal }: RequestId): WaitRow | undefined {
@@ -104,7 +105,10 @@ export class WaitTable {
     );
   }
 
-  /** It steps from each queue to the next, so its time does not depend on their lengths. */
+  /**
+   * Lists the queues that have a due wait. The query skips from one queue to the next, so its time does not depend on
+   * their lengths.
+   */
   dueQueues(now: number): string[] {
     if (!this.#db.get('SELECT 1 FROM waits WHERE due <= ? LIMIT 1', now)) return [];
     const timed = 'waits INDEXED BY waits_by_queue WHERE due IS NOT NULL';

@@ -1,3 +1,4 @@
+// Computes statistics from the timelines of past runs, on any host.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Plan } from '../../../plan/plan.ts';
 import type { Run } from '../../core/runtime.ts';
@@ -7,25 +8,25 @@ import { RunCounter } from './run-counter.ts';
 import { getOrCreate, valuesByKey, WorkflowTotals } from './totals.ts';
 import type { Stats, StatsWindow } from './types.ts';
 
-/** In milliseconds: how long the fold keeps the event loop to itself. */
+/** How many milliseconds the computation runs before it yields to the event loop. */
 const TIME_SLICE = 2;
 const ENTRIES_PER_CLOCK_CHECK = 64;
-/** Runs of one release lie close together, so few are in use at a time. */
+/** The runs of one release are close together in time, so few locators are in use at once. */
 const MAX_CACHED_LOCATORS = 1_000;
 
 export interface PastRun extends Pick<Run, 'kind' | 'name' | 'release' | 'status' | 'started_at' | 'ended_at'> {
-  /** Null if it was pruned. Its inputs and results are not looked at, and may be left out. */
+  /** Null if the run was pruned. Inputs and results are not read, so a host may leave them out. */
   timeline: Iterable<TimelineEntry> | null;
 }
 
-/** What a back end gives, to have statistics. */
+/** What a host must supply to have statistics. */
 export interface StatsSource {
   runs(window: StatsWindow): Iterable<PastRun> | AsyncIterable<PastRun>;
   /** Throws if the release is lost. */
   planOf(release: string): Plan;
 }
 
-export async function computeStats(history: StatsSource, window: StatsWindow, signal?: AbortSignal): Promise<Stats> {
+export async function computeStats(source: StatsSource, window: StatsWindow, signal?: AbortSignal): Promise<Stats> {
   const stats: Stats = {
     window,
     first: null,
@@ -35,7 +36,7 @@ export async function computeStats(history: StatsSource, window: StatsWindow, si
     workflows: [],
   };
   const workflows = new Map<string, WorkflowTotals>();
-  const siteSets = new Map<string, StepLocator | null>();
+  const locators = new Map<string, StepLocator | null>();
   let pauseAt = performance.now() + TIME_SLICE;
   const pause = async (): Promise<void> => {
     await nextTurn();
@@ -44,33 +45,33 @@ export async function computeStats(history: StatsSource, window: StatsWindow, si
   };
 
   let entries = 0;
-  for await (const run of history.runs(window)) {
+  for await (const run of source.runs(window)) {
     const { timeline, status } = run;
     const key = `${run.name} ${run.kind}`;
-    if (siteSets.size > MAX_CACHED_LOCATORS) siteSets.clear();
-    const sites = timeline && getOrCreate(siteSets, `${key} ${run.release}`, () => locatorFor(history, run));
-    if (sites) {
+    if (locators.size > MAX_CACHED_LOCATORS) locators.clear();
+    const locator = timeline && getOrCreate(locators, `${key} ${run.release}`, () => locatorFor(source, run));
+    if (locator) {
       const totals = getOrCreate(workflows, key, () => new WorkflowTotals(run));
-      const fold = new RunCounter(totals, sites, run);
+      const counter = new RunCounter(totals, locator, run);
       for (const entry of timeline) {
-        fold.add(entry);
+        counter.add(entry);
         if (++entries % ENTRIES_PER_CLOCK_CHECK === 0 && performance.now() > pauseAt) await pause();
       }
-      fold.end(status, run.ended_at);
+      counter.end(status, run.ended_at);
       countRun(stats, totals, run);
     } else stats.left_out[timeline ? 'unreadable' : 'pruned']++;
     if (performance.now() > pauseAt) await pause();
   }
-  return { ...stats, workflows: valuesByKey(workflows).map((totals) => totals.figures()) };
+  return { ...stats, workflows: valuesByKey(workflows).map((totals) => totals.toStats()) };
 }
 
-function locatorFor(history: StatsSource, { kind, name, release }: PastRun): StepLocator | null {
+function locatorFor(source: StatsSource, { kind, name, release }: PastRun): StepLocator | null {
   try {
-    history.planOf(release);
+    source.planOf(release);
   } catch {
     return null;
   }
-  return new StepLocator({ kind, name }, () => history.planOf(release));
+  return new StepLocator({ kind, name }, () => source.planOf(release));
 }
 
 function countRun(stats: Stats, totals: WorkflowTotals, { status, started_at: startedAt }: PastRun): void {

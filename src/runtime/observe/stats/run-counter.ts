@@ -1,30 +1,55 @@
 import type { TokenUsage } from '../../../engine/agent/messages.ts';
-import { kindOfStep } from '../../../plan/step.ts';
+import { assertNever } from '../../../expr/value.ts';
+import type { Step } from '../../../plan/step.ts';
 import { hasEnded, type Run, type RunStatus } from '../../core/runtime.ts';
 import type { TimelineEntry } from '../../core/timeline.ts';
 import { enclosingAttempt, iterationSuffix, type StepLocation, type StepLocator } from '../step-locations.ts';
 import type { ArmTotals, StepTotals, WorkflowTotals } from './totals.ts';
 
 interface Attempt {
-  tally: StepTotals;
-  around: Attempt | undefined;
+  totals: StepTotals;
+  parent: Attempt | undefined;
   startedAt: number;
-  /** Whether it calls a tool or a model itself. */
-  works: boolean;
-  /** How many attempts inside it, and people, it is waiting for. */
+  /** Whether the attempt itself calls a tool or a model. */
+  isCall: boolean;
+  /** How many inner attempts and people this attempt is waiting for. */
   awaited: number;
-  askedAt: number | undefined;
+  humanWaitStartedAt: number | undefined;
   time: TimeSplit;
-  /** The time of its own waits for a person, which are in its tally already. */
-  asked: number;
+  /** The time of the attempt's own waits for a person, which has been added to the step's totals already. */
+  humanWaitTime: number;
   arm: ArmTotals | undefined;
   rolledBack: boolean;
+}
+
+/** Whether a step itself calls a tool or a model, so that its time counts as working time. */
+function callsToolOrModel({ action }: Step): boolean {
+  switch (action.kind) {
+    case 'agent':
+      return true;
+    case 'call':
+      return action.target.kind === 'tool';
+    case 'value':
+    case 'steps':
+    case 'parallel':
+    case 'switch':
+    case 'split':
+    case 'states':
+    case 'approval':
+    case 'wait':
+    case 'sleep':
+    case 'check':
+    case 'return':
+      return false;
+    default:
+      return assertNever(action);
+  }
 }
 
 /** Adds one run's timeline to the totals of its workflow. It holds only the attempts that are open. */
 export class RunCounter {
   readonly #totals: WorkflowTotals;
-  readonly #sites: StepLocator;
+  readonly #locator: StepLocator;
   readonly #release: string;
   readonly #open = new Map<string, Attempt>();
   readonly #arms = new Set<ArmTotals>();
@@ -34,12 +59,12 @@ export class RunCounter {
 
   constructor(
     totals: WorkflowTotals,
-    sites: StepLocator,
+    locator: StepLocator,
     { release, started_at: startedAt }: Pick<Run, 'release' | 'started_at'>,
   ) {
     this.#release = release;
     this.#totals = totals;
-    this.#sites = sites;
+    this.#locator = locator;
     this.#at = startedAt;
     this.#now = Date.parse(startedAt);
     this.#time = new TimeSplit(this.#now);
@@ -49,16 +74,17 @@ export class RunCounter {
     if (entry.at !== this.#at) [this.#at, this.#now] = [entry.at, Date.parse(entry.at)];
     if (entry.step === '') return;
     const totals = this.#totals;
-    const site = this.#sites.at(entry.step);
+    const location = this.#locator.at(entry.step);
     const attempt = this.#open.get(entry.path);
-    if (entry.type === 'started') this.#start(site, entry.path, entry.attempt);
-    else if (entry.type === 'skipped') this.#reach(site).outcomes.skipped++;
-    else if (entry.type === 'faulted') this.#reach(site).fail(entry.error.code);
-    else if (entry.type === 'retrying') totals.count(site, 'retries');
-    else if (entry.type === 'recovering') totals.count(site, 'fallbacks');
+    if (entry.type === 'started') this.#start(location, entry.path, entry.attempt);
+    else if (entry.type === 'skipped') this.#totalsFor(location).outcomes.skipped++;
+    else if (entry.type === 'faulted') this.#totalsFor(location).fail(entry.error.code);
+    else if (entry.type === 'retrying') totals.count(location, 'retries');
+    else if (entry.type === 'recovering') totals.count(location, 'fallbacks');
     else if (entry.type === 'ruled') totals.policy(entry.policy, entry.tool)[entry.decision]++;
-    else if (entry.type === 'moved' && entry.visit > 1) totals.count(this.#sites.beside(site, entry.to), 'reopened');
-    else if (attempt) this.#addTo(attempt, site, entry);
+    else if (entry.type === 'moved' && entry.visit > 1)
+      totals.count(this.#locator.sibling(location, entry.to), 'reopened');
+    else if (attempt) this.#addTo(attempt, location, entry);
   }
 
   end(status: RunStatus, endedAt: string | null): void {
@@ -73,51 +99,54 @@ export class RunCounter {
     time.other.add(other);
   }
 
-  /** What goes on in an attempt also goes on in each attempt around it, and in the run. */
+  /**
+   * Records that work, or a wait for a person, began or ended. That also applies to every enclosing attempt and to the
+   * run.
+   */
   #change(attempt: Attempt, what: 'working' | 'people', by: number): void {
-    for (let each: Attempt | undefined = attempt; each; each = each.around) each.time.change(this.#now, what, by);
+    for (let each: Attempt | undefined = attempt; each; each = each.parent) each.time.change(this.#now, what, by);
     this.#time.change(this.#now, what, by);
   }
 
-  #reach(site: StepLocation): StepTotals {
-    const tally = this.#totals.step(site);
-    tally.releases.add(this.#release);
-    return tally;
+  #totalsFor(location: StepLocation): StepTotals {
+    const totals = this.#totals.step(location);
+    totals.releases.add(this.#release);
+    return totals;
   }
 
-  #start(site: StepLocation, path: string, number: number): void {
-    const tally = this.#reach(site);
-    const around = enclosingAttempt(this.#open, site, path);
-    const works = site.step.action.kind === 'agent' || kindOfStep(site.step) === 'tool';
-    const fresh = { awaited: 0, asked: 0, askedAt: undefined, arm: undefined, rolledBack: false };
-    const attempt = { tally, around, startedAt: this.#now, time: new TimeSplit(this.#now), works, ...fresh };
+  #start(location: StepLocation, path: string, number: number): void {
+    const totals = this.#totalsFor(location);
+    const parent = enclosingAttempt(this.#open, location, path);
+    const isCall = callsToolOrModel(location.step);
+    const fresh = { awaited: 0, humanWaitTime: 0, humanWaitStartedAt: undefined, arm: undefined, rolledBack: false };
+    const attempt = { totals, parent, startedAt: this.#now, time: new TimeSplit(this.#now), isCall, ...fresh };
     this.#open.set(path, attempt);
-    tally.outcomes.attempts++;
-    if (works) this.#change(attempt, 'working', 1);
-    if (around) this.#await(around, 1);
+    totals.outcomes.attempts++;
+    if (isCall) this.#change(attempt, 'working', 1);
+    if (parent) this.#changeAwaited(parent, 1);
     // An undo that is retried, or that loops, is still one undo.
-    if (site.role === 'undo' && number === 1 && !/[1-9]/.test(iterationSuffix(path)))
-      this.#totals.count(site.parent, 'undos');
-    if (site.role === 'rollback' && around && !around.rolledBack) {
-      around.rolledBack = true;
-      this.#totals.count(site.parent, 'rollbacks');
+    if (location.role === 'undo' && number === 1 && !/[1-9]/.test(iterationSuffix(path)))
+      this.#totals.count(location.parent, 'undos');
+    if (location.role === 'rollback' && parent && !parent.rolledBack) {
+      parent.rolledBack = true;
+      this.#totals.count(location.parent, 'rollbacks');
     }
   }
 
-  #addTo(attempt: Attempt, site: StepLocation, entry: TimelineEntry): void {
+  #addTo(attempt: Attempt, location: StepLocation, entry: TimelineEntry): void {
     switch (entry.type) {
       case 'chose':
-        if (entry.arm !== null) this.#choose(attempt, site, entry.arm);
+        if (entry.arm !== null) this.#choose(attempt, location, entry.arm);
         break;
       case 'replied':
-        this.#totals.count(site, 'turns');
-        this.#spend(attempt, entry.tokens);
+        this.#totals.count(location, 'turns');
+        this.#addTokens(attempt, entry.tokens);
         break;
       case 'waiting':
-        if (entry.wait.kind === 'approval' || entry.wait.kind === 'interrupted') this.#ask(attempt);
+        if (entry.wait.kind === 'approval' || entry.wait.kind === 'interrupted') this.#startHumanWait(attempt);
         break;
       case 'decided':
-        this.#stopAsking(attempt);
+        this.#endHumanWait(attempt);
         break;
       case 'completed':
       case 'failed':
@@ -128,70 +157,72 @@ export class RunCounter {
   }
 
   #close(attempt: Attempt, entry: TimelineEntry): void {
-    const { tally, arm, around } = attempt;
-    this.#stopAsking(attempt);
-    if (attempt.works && attempt.awaited === 0) this.#change(attempt, 'working', -1);
-    attempt.works = false;
-    if (around) this.#await(around, -1);
+    const { totals, arm, parent } = attempt;
+    this.#endHumanWait(attempt);
+    if (attempt.isCall && attempt.awaited === 0) this.#change(attempt, 'working', -1);
+    attempt.isCall = false;
+    if (parent) this.#changeAwaited(parent, -1);
     attempt.time.advance(this.#now);
     const { working, people, other } = attempt.time.spent;
-    if (people > attempt.asked) tally.people.add(people - attempt.asked);
+    if (people > attempt.humanWaitTime) totals.people.add(people - attempt.humanWaitTime);
     if (entry.type === 'stopped') {
-      tally.outcomes.stopped++;
+      totals.outcomes.stopped++;
       return;
     }
-    tally.time.add(this.#now - attempt.startedAt);
-    tally.timeWithoutPeople.add(working + other);
+    totals.time.add(this.#now - attempt.startedAt);
+    totals.timeWithoutPeople.add(working + other);
     arm?.time.add(this.#now - attempt.startedAt);
     if (entry.type === 'failed') {
-      tally.fail(entry.error.code);
+      totals.fail(entry.error.code);
       if (arm) arm.failed++;
-    } else tally.outcomes.completed++;
+    } else totals.outcomes.completed++;
   }
 
   #choose(attempt: Attempt, { step: { action } }: StepLocation, id: string): void {
     if (action.kind !== 'split') return;
-    // An arm that nobody has taken is listed too.
-    for (const arm of action.steps) attempt.tally.arm(arm.id);
-    const arm = attempt.tally.arm(id);
+    // Arms that no run has taken are listed too.
+    for (const arm of action.steps) attempt.totals.arm(arm.id);
+    const arm = attempt.totals.arm(id);
     attempt.arm = arm;
     arm.taken++;
     if (!this.#arms.has(arm)) arm.runs++;
     this.#arms.add(arm);
   }
 
-  #spend(attempt: Attempt, { input, output }: TokenUsage): void {
-    const sums = [this.#totals.counts.tokens, attempt.tally.counts.tokens];
-    for (let { around } = attempt; around; around = around.around) if (around.arm) sums.push(around.arm.tokens);
+  #addTokens(attempt: Attempt, { input, output }: TokenUsage): void {
+    const sums = [this.#totals.counts.tokens, attempt.totals.counts.tokens];
+    for (let { parent } = attempt; parent; parent = parent.parent) if (parent.arm) sums.push(parent.arm.tokens);
     for (const sum of sums) {
       sum.input += input;
       sum.output += output;
     }
   }
 
-  #ask(attempt: Attempt): void {
-    this.#stopAsking(attempt);
-    attempt.askedAt = this.#now;
+  #startHumanWait(attempt: Attempt): void {
+    this.#endHumanWait(attempt);
+    attempt.humanWaitStartedAt = this.#now;
     this.#change(attempt, 'people', 1);
-    this.#await(attempt, 1);
+    this.#changeAwaited(attempt, 1);
   }
 
-  #stopAsking(attempt: Attempt): void {
-    if (attempt.askedAt === undefined) return;
-    attempt.tally.people.add(this.#now - attempt.askedAt);
-    attempt.asked += this.#now - attempt.askedAt;
-    attempt.askedAt = undefined;
+  #endHumanWait(attempt: Attempt): void {
+    if (attempt.humanWaitStartedAt === undefined) return;
+    attempt.totals.people.add(this.#now - attempt.humanWaitStartedAt);
+    attempt.humanWaitTime += this.#now - attempt.humanWaitStartedAt;
+    attempt.humanWaitStartedAt = undefined;
     this.#change(attempt, 'people', -1);
-    this.#await(attempt, -1);
+    this.#changeAwaited(attempt, -1);
   }
 
-  #await(attempt: Attempt, change: 1 | -1): void {
-    if (attempt.works && attempt.awaited === (change > 0 ? 0 : 1)) this.#change(attempt, 'working', -change);
+  #changeAwaited(attempt: Attempt, change: 1 | -1): void {
+    if (attempt.isCall && attempt.awaited === (change > 0 ? 0 : 1)) this.#change(attempt, 'working', -change);
     attempt.awaited += change;
   }
 }
 
-/** Divides the time of a run, or of an attempt with all inside it, by what is going on. */
+/**
+ * Divides the time of a run, or of an attempt with its inner steps, into working, waiting for people and other waiting.
+ */
 export class TimeSplit {
   readonly spent = { working: 0, people: 0, other: 0 };
   /** How many calls to tools and models, and how many waits for a person, are open. */
@@ -202,7 +233,7 @@ export class TimeSplit {
     this.#at = start;
   }
 
-  /** Work in one branch counts as work, whatever another branch waits for. */
+  /** Counts the time up to `now`. Work in any branch makes it working time, whatever the other branches wait for. */
   advance(now: number): void {
     const { working, people } = this.#open;
     this.spent[working > 0 ? 'working' : people > 0 ? 'people' : 'other'] += now - this.#at;

@@ -1,4 +1,4 @@
-// The running totals of one workflow. They grow with its plan, and not with its runs.
+// The running totals of one workflow's statistics. Their size depends on the plan, not on the number of runs.
 
 import type { Ref } from '../../../plan/reference.ts';
 import { kindOfStep, SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../../plan/step.ts';
@@ -6,9 +6,10 @@ import { RUN_STATUSES } from '../../core/runtime.ts';
 import { calledName, type StepLocation } from '../step-locations.ts';
 import type { ArmStats, DurationStats, EventCounts, PolicyStats, StepStats, WorkflowStats } from './types.ts';
 
-/** A handler may throw a new code each time. */
+/** The number of error codes for a step is capped, because a handler may throw a new code each time. */
 const MAX_ERROR_CODES = 20;
 const OTHER_CODES = '(other)';
+/** The steps that the compiler generates around a skill's body. Users did not write them, so they are not listed. */
 const CARD_STEP_IDS = new Set([SKILL_ATTEMPT_ID, SKILL_STEPS_ID, SKILL_ENSURES_ID]);
 
 export type ArmTotals = Omit<ArmStats, 'time'> & { time: Histogram };
@@ -29,7 +30,7 @@ export function getOrCreate<Key, Value>(map: Map<Key, Value>, key: Key, make: ()
 }
 
 export class StepTotals {
-  readonly site: StepLocation;
+  readonly location: StepLocation;
   readonly counts = zeroCounts();
   readonly outcomes = { attempts: 0, completed: 0, failed: 0, stopped: 0, skipped: 0 };
   readonly time = new Histogram();
@@ -39,8 +40,8 @@ export class StepTotals {
   readonly arms = new Map<string, ArmTotals>();
   readonly #codes = new Map<string, number>();
 
-  constructor(site: StepLocation) {
-    this.site = site;
+  constructor(location: StepLocation) {
+    this.location = location;
   }
 
   fail(code: string): void {
@@ -59,8 +60,8 @@ export class StepTotals {
     }));
   }
 
-  figures(): StepStats {
-    const { address, step } = this.site;
+  toStats(): StepStats {
+    const { address, step } = this.location;
     return {
       step: address,
       kind: kindOfStep(step),
@@ -69,9 +70,9 @@ export class StepTotals {
       ...this.outcomes,
       ...this.counts,
       errors: [...this.#codes].map(([code, count]) => ({ code, count })).sort((a, b) => b.count - a.count),
-      time: this.time.spread(),
-      time_without_people: this.timeWithoutPeople.spread(),
-      people: this.people.spread(),
+      time: this.time.summary(),
+      time_without_people: this.timeWithoutPeople.summary(),
+      people: this.people.summary(),
     };
   }
 }
@@ -89,28 +90,30 @@ export class WorkflowTotals {
   readonly #days = new Map<string, WorkflowStats['days'][number]>();
   readonly #policies = new Map<string, PolicyStats>();
   readonly #steps = new Map<string, StepTotals>();
-  readonly #bySite = new WeakMap<StepLocation, StepTotals>();
+  readonly #byLocation = new WeakMap<StepLocation, StepTotals>();
 
   constructor({ kind, name }: Ref) {
     this.#target = { kind, name };
   }
 
-  /** A step that does something else in another release has figures of its own. */
-  step(site: StepLocation): StepTotals {
-    const known = this.#bySite.get(site);
+  /**
+   * Returns a step's totals. A step with the same address that does something else in another release is counted apart.
+   */
+  step(location: StepLocation): StepTotals {
+    const known = this.#byLocation.get(location);
     if (known) return known;
-    const key = `${site.address} ${kindOfStep(site.step)} ${calledName(site.step)}`;
-    const tally = getOrCreate(this.#steps, key, () => new StepTotals(site));
-    this.#bySite.set(site, tally);
-    return tally;
+    const key = `${location.address} ${kindOfStep(location.step)} ${calledName(location.step)}`;
+    const totals = getOrCreate(this.#steps, key, () => new StepTotals(location));
+    this.#byLocation.set(location, totals);
+    return totals;
   }
 
-  /** What a skill's card does is counted at the step that calls the skill. */
-  count(site: StepLocation | undefined, what: Exclude<keyof EventCounts, 'tokens'>): void {
-    if (site && CARD_STEP_IDS.has(site.step.id)) this.count(site.parent, what);
+  /** Counts an event. An event in a skill's generated steps is counted at the step that calls the skill. */
+  count(location: StepLocation | undefined, what: Exclude<keyof EventCounts, 'tokens'>): void {
+    if (location && CARD_STEP_IDS.has(location.step.id)) this.count(location.parent, what);
     else {
       this.counts[what]++;
-      if (site) this.step(site).counts[what]++;
+      if (location) this.step(location).counts[what]++;
     }
   }
 
@@ -128,28 +131,33 @@ export class WorkflowTotals {
     }));
   }
 
-  figures(): WorkflowStats {
-    const tallies = [...this.#steps.values()]
-      .filter(({ site }) => !CARD_STEP_IDS.has(site.step.id))
+  toStats(): WorkflowStats {
+    const stepTotals = [...this.#steps.values()]
+      .filter(({ location }) => !CARD_STEP_IDS.has(location.step.id))
       .sort(bySourceOrder);
-    const steps = tallies.map((tally) => tally.figures());
+    const steps = stepTotals.map((totals) => totals.toStats());
     const { elapsed, working, people, other } = this.time;
     return {
       ...this.#target,
       runs: Object.values(this.statuses).reduce((sum, count) => sum + count),
       statuses: this.statuses,
       ...this.counts,
-      time: { elapsed: elapsed.spread(), working: working.spread(), people: people.spread(), other: other.spread() },
+      time: {
+        elapsed: elapsed.summary(),
+        working: working.summary(),
+        people: people.summary(),
+        other: other.summary(),
+      },
       days: valuesByKey(this.#days),
       steps,
       checks_never_failed: steps
         .filter(({ kind, completed, failed }) => kind === 'check' && completed > 0 && failed === 0)
         .map(({ step, completed }) => ({ step, passed: completed })),
-      splits: tallies
+      splits: stepTotals
         .filter(({ arms }) => arms.size > 0)
-        .map(({ site, arms }) => ({
-          step: site.address,
-          arms: Array.from(arms.values(), (arm) => ({ ...arm, time: arm.time.spread() })),
+        .map(({ location, arms }) => ({
+          step: location.address,
+          arms: Array.from(arms.values(), (arm) => ({ ...arm, time: arm.time.summary() })),
         })),
       policies: valuesByKey(this.#policies),
     };
@@ -160,19 +168,19 @@ export function valuesByKey<Value>(map: Map<string, Value>): Value[] {
   return [...map.keys()].sort().map((key) => map.get(key) as Value);
 }
 
-function bySourceOrder({ site: { order: one } }: StepTotals, { site: { order: other } }: StepTotals): number {
+function bySourceOrder({ location: { order: one } }: StepTotals, { location: { order: other } }: StepTotals): number {
   const at = one.findIndex((index, depth) => index !== other[depth]);
   return at < 0 ? one.length - other.length : (one[at] as number) - (other[at] ?? -1);
 }
 
-/** Durations, rounded to three digits. However many there are, they fill at most 900 buckets for each power of ten. */
+/** A histogram of durations, rounded to three digits. It needs at most 900 buckets for each power of ten. */
 export class Histogram {
   readonly #buckets = new Map<number, number>();
   #count = 0;
   #total = 0;
 
   add(duration: number): void {
-    // The clock may have been put back meanwhile.
+    // A duration is negative if the clock was set back.
     const milliseconds = Math.max(0, duration);
     const unit = milliseconds < 1_000 ? 1 : 10 ** (Math.floor(Math.log10(milliseconds)) - 2);
     const bucket = Math.round(milliseconds / unit) * unit;
@@ -181,7 +189,7 @@ export class Histogram {
     this.#total += milliseconds;
   }
 
-  spread(): DurationStats {
+  summary(): DurationStats {
     const buckets = [...this.#buckets].sort(([a], [b]) => a - b);
     const percentile = (percent: number): number | null => {
       let seen = 0;

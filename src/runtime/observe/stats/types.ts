@@ -1,3 +1,4 @@
+// The statistics that `stats` reports. These types are also its JSON output.
 import type { TokenUsage } from '../../../engine/agent/messages.ts';
 import type { Kind } from '../../../plan/reference.ts';
 import type { Decision } from '../../../plan/settings.ts';
@@ -6,10 +7,10 @@ import type { RunStatus } from '../../core/runtime.ts';
 /** Which runs to count. Times are ISO 8601, and concern when a run started. */
 export interface StatsWindow {
   name: string | null;
-  /** Its id, or a start of it. */
+  /** The release's id, or a prefix of the id. */
   release: string | null;
   since: string | null;
-  /** Runs that started at this very moment are outside. */
+  /** The end is exclusive. */
   until: string;
 }
 
@@ -19,12 +20,15 @@ export interface Stats {
   first: string | null;
   last: string | null;
   runs: number;
-  /** Runs in the window that are in no figure: their timeline was erased, or their release is lost. */
+  /** The runs in the window that could not be counted, because their timeline was erased or their release is lost. */
   left_out: { pruned: number; unreadable: number };
   workflows: WorkflowStats[];
 }
 
-/** In milliseconds. The median and p95 are by nearest rank, to three digits, and null where the count is 0. */
+/**
+ * A summary of durations in milliseconds. The median and p95 use the nearest rank and three digits, and are null if the
+ * count is 0.
+ */
 export interface DurationStats {
   count: number;
   total: number;
@@ -49,9 +53,9 @@ export interface WorkflowStats extends EventCounts {
   name: string;
   runs: number;
   statuses: Record<RunStatus, number>;
-  /** Of the runs that have ended. Each moment of a run is in one of the last three. */
+  /** The time of the runs that have ended. `elapsed` is divided into `working`, `people` and `other`. */
   time: { elapsed: DurationStats; working: DurationStats; people: DurationStats; other: DurationStats };
-  /** By the day, in UTC, on which they started. */
+  /** The runs by the UTC day on which they started. */
   days: { day: string; runs: number; failed: number }[];
   steps: StepStats[];
   checks_never_failed: { step: string; passed: number }[];
@@ -63,7 +67,7 @@ export interface StepStats extends EventCounts {
   step: string;
   kind: string;
   target: string | null;
-  /** Those of the counted runs that reached it. */
+  /** The releases of the counted runs that reached this step. */
   releases: string[];
   attempts: number;
   completed: number;
@@ -71,20 +75,20 @@ export interface StepStats extends EventCounts {
   stopped: number;
   skipped: number;
   errors: { code: string; count: number }[];
-  /** Of the attempts that completed or failed. */
+  /** The durations of the attempts that completed or failed. */
   time: DurationStats;
-  /** Of the same attempts, less the time in which they only waited for people. */
+  /** The same durations, less the time in which the attempts only waited for people. */
   time_without_people: DurationStats;
-  /** Of its waits for a person that are over. The waits inside an attempt count as one. */
+  /** The durations of the step's finished waits for a person. The waits inside one attempt count as one. */
   people: DurationStats;
 }
 
 export interface ArmStats {
   arm: string;
   runs: number;
-  /** Those of its runs that failed, wherever they did. */
+  /** How many of the runs that took this arm failed, at any step. */
   failed_runs: number;
-  /** More than `runs` where the split is in a loop or is retried. */
+  /** How often the arm was taken. This exceeds `runs` if the split is in a loop or is retried. */
   taken: number;
   failed: number;
   time: DurationStats;

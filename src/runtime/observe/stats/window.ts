@@ -8,7 +8,10 @@ export const TIME_FORMAT_HINT = 'a time ago such as 7d, a day such as 2027-01-31
 
 const DATE_AND_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/i;
 
-/** It ends now at the latest, so runs that start while it is read are outside it. */
+/**
+ * Parses the filters of `stats`. The window ends now at the latest, so runs that start during the computation are left
+ * out.
+ */
 export function parseStatsWindow({ name, release, since, until }: StatsFilter, now = Date.now()): StatsWindow {
   const from = since === undefined ? undefined : parseTime('since', since, now);
   const to = Math.min(now + 1, until === undefined ? Number.POSITIVE_INFINITY : parseTime('until', until, now));
@@ -27,7 +30,7 @@ function parseTime(name: string, text: string, now: number): number {
   if (ago !== undefined) return Math.max(0, now - ago);
   const [, day, time = '00:00', zone = 'Z'] = DATE_AND_TIME.exec(text) ?? [];
   const moment = Date.parse(`${day}T${time}${zone.toUpperCase()}`);
-  // A day past the end of its month would be read as one of the next.
+  // `Date` would read a day past the end of its month, such as February 30, as a day of the next month.
   if (day && !Number.isNaN(moment) && new Date(day).toISOString().startsWith(day)) return moment;
   throw new Refusal('invalid', `Invalid ${name}: ${JSON.stringify(text)}. Expected ${TIME_FORMAT_HINT}.`);
 }

@@ -1,4 +1,5 @@
-// The thread that sends spans. scripts/build.ts bundles it by itself; see outbox.ts.
+// The worker thread that sends spans to an OpenTelemetry collector. scripts/build.ts bundles it separately; see
+// span-queue.ts.
 import { subscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
 import { parentPort, workerData } from 'node:worker_threads';
@@ -10,7 +11,7 @@ import type { ReadableSpan } from '@opentelemetry/sdk-trace';
 import type { TraceSettings } from './settings.ts';
 import type { SpanAttributes, TraceSpan } from './span.ts';
 
-/** What became of a batch. Until it is settled, the exporter goes on trying. */
+/** The result of sending a batch. While `settled` is false, the exporter is still retrying. */
 export interface ExportResult {
   settled: boolean;
   problem?: string;
@@ -23,7 +24,7 @@ const resource = defaultResource()
   .merge(resourceFromAttributes({ 'service.name': 'tenon' }))
   .merge(detectResources({ detectors: [envDetector] }));
 
-const report = (receipt: ExportResult): void => parentPort?.postMessage(receipt);
+const report = (result: ExportResult): void => parentPort?.postMessage(result);
 
 parentPort?.on('message', (spans: TraceSpan[]) => {
   exporter.export(spans.map(toReadableSpan), ({ error }) =>
@@ -31,11 +32,11 @@ parentPort?.on('message', (spans: TraceSpan[]) => {
   );
 });
 
-// The exporter tells of a refused connection only after its retries, which a command should not sit through.
+// The exporter reports a refused connection only after its retries, and a command should not wait that long to exit.
 subscribe('net.client.socket', (message) => {
   const { socket } = message as { socket: Socket };
-  const tellOf = (error: Error): void => report({ settled: false, problem: describeError(error) });
-  socket.once('error', tellOf).once('connect', () => socket.off('error', tellOf));
+  const reportError = (error: Error): void => report({ settled: false, problem: describeError(error) });
+  socket.once('error', reportError).once('connect', () => socket.off('error', reportError));
 });
 
 function describeError({ code, message }: Error & { code?: string | number }): string {

@@ -18,9 +18,11 @@ const MAX_EVENTS_PER_SPAN = 128;
 
 interface OpenSpan {
   span: TraceSpan;
-  around: OpenSpan | undefined;
-  /** When it last stopped waiting for something else, which is when an agent asks its model. */
-  freeAt: number;
+  parent: OpenSpan | undefined;
+  /**
+   * When the step last stopped waiting for something else. For an agent, that is when it sent its next model request.
+   */
+  resumedAt: number;
 }
 
 export function traceIdOf(run: string): string {
@@ -28,13 +30,13 @@ export function traceIdOf(run: string): string {
 }
 
 /**
- * Turns a run's timeline into spans. An id comes from the run's id and the span's place in the timeline, so whichever
- * process reads the timeline gives each span the same one.
+ * Turns a run's timeline into spans. A span's id is derived from the run's id and the span's position in the timeline,
+ * so every process that reads the timeline computes the same ids.
  */
 export class RunTrace {
   readonly #run: TracedRun;
   readonly #plan: Plan;
-  readonly #sites: StepLocator;
+  readonly #locator: StepLocator;
   readonly #trace: string;
   readonly #root: OpenSpan;
   readonly #open = new Map<string, OpenSpan>();
@@ -43,58 +45,58 @@ export class RunTrace {
   constructor(run: TracedRun, plan: Plan) {
     this.#run = run;
     this.#plan = plan;
-    this.#sites = new StepLocator(run, () => plan);
+    this.#locator = new StepLocator(run, () => plan);
     this.#trace = traceIdOf(run.id);
     this.#root = this.#begin(runLabel(run), undefined, Date.parse(run.started_at));
   }
 
-  /** Gives the span that the entry ends, if it ends one. */
+  /** Adds a timeline entry, and returns the span that it ends, if any. */
   add(entry: TimelineEntry): TraceSpan | undefined {
     const at = Date.parse(entry.at);
     const own = this.#open.get(entry.path);
     if (entry.type === 'started') {
-      const label = attemptLabel(this.#plan, this.#sites.at(entry.step), entry);
-      this.#open.set(entry.path, this.#begin(label, this.#around(entry), at));
+      const label = attemptLabel(this.#plan, this.#locator.at(entry.step), entry);
+      this.#open.set(entry.path, this.#begin(label, this.#parentOf(entry), at));
     } else if (own && entry.type === 'replied') {
-      const turn = this.#begin(turnLabel(this.#plan, entry), own, Math.min(own.freeAt, at));
+      const turn = this.#begin(turnLabel(this.#plan, entry), own, Math.min(own.resumedAt, at));
       return { ...finish(turn, at), isClient: true };
     } else if (own && (entry.type === 'completed' || entry.type === 'failed' || entry.type === 'stopped')) {
       this.#open.delete(entry.path);
       own.span.attributes['tenon.step.outcome'] = entry.type;
       return finish(own, at, entry.type === 'failed' ? entry.error.code : undefined);
     } else if (entry.type !== 'began') {
-      if (own && entry.type === 'retrying') own.freeAt = at + entry.delay;
-      const { span } = own ?? this.#around(entry);
+      if (own && entry.type === 'retrying') own.resumedAt = at + entry.delay;
+      const { span } = own ?? this.#parentOf(entry);
       if (span.events.length >= MAX_EVENTS_PER_SPAN) span.droppedEvents++;
       else span.events.push({ name: `tenon.${entry.type}`, at, attributes: eventAttributes(entry) });
     }
     return undefined;
   }
 
-  /** The span of the whole run. */
+  /** Returns the span of the whole run. */
   end(ending: Ending, at: number): TraceSpan {
     this.#root.span.attributes['tenon.run.status'] = ending.status;
     return finish(this.#root, at, ending.status === 'failed' ? ending.error.code : undefined);
   }
 
-  #around({ step, path }: TimelineEntry): OpenSpan {
-    return (step !== '' && enclosingAttempt(this.#open, this.#sites.at(step), path)) || this.#root;
+  #parentOf({ step, path }: TimelineEntry): OpenSpan {
+    return (step !== '' && enclosingAttempt(this.#open, this.#locator.at(step), path)) || this.#root;
   }
 
-  #begin({ name, attributes }: SpanLabel, around: OpenSpan | undefined, at: number): OpenSpan {
+  #begin({ name, attributes }: SpanLabel, parent: OpenSpan | undefined, at: number): OpenSpan {
     const id = hash('sha256', `${this.#run.id} ${this.#spans++}`).slice(0, 16);
     attributes['tenon.run.id'] = this.#run.id;
-    const span = { trace: this.#trace, id, parent: around?.span.id, name, start: at, end: at, attributes };
-    return { span: { ...span, events: [], droppedEvents: 0 }, around, freeAt: at };
+    const span = { trace: this.#trace, id, parent: parent?.span.id, name, start: at, end: at, attributes };
+    return { span: { ...span, events: [], droppedEvents: 0 }, parent, resumedAt: at };
   }
 }
 
-function finish({ span, around }: OpenSpan, end: number, error?: string): TraceSpan {
-  if (around) around.freeAt = end;
+function finish({ span, parent }: OpenSpan, end: number, error?: string): TraceSpan {
+  if (parent) parent.resumedAt = end;
   return { ...span, end, error };
 }
 
-/** Undefined for a run that is not among the share that is traced. */
+/** Returns a trace for the run, or undefined if the run is not in the sampled share. */
 export function traceIfSampled(run: RunInstance, ratio: number): RunTrace | undefined {
   const { facts, target, release, environment } = run;
   if (Number.parseInt(traceIdOf(facts.id).slice(-8), 16) >= ratio * 2 ** 32) return undefined;

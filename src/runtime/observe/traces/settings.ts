@@ -1,6 +1,6 @@
 const PROTOCOLS = ['http/protobuf', 'http/json'] as const;
 
-/** What Tenon itself reads of the standard variables. The exporter reads the rest. */
+/** The settings that Tenon itself reads from OpenTelemetry's standard variables. The exporter reads the rest. */
 export interface TraceSettings {
   protocol: (typeof PROTOCOLS)[number];
   /** The collector, without a path or credentials. */
@@ -13,14 +13,14 @@ const read = (name: string): string | undefined => process.env[`OTEL_${name}`]?.
 const otlp = (name: string): string | undefined =>
   read(`EXPORTER_OTLP_TRACES_${name}`) ?? read(`EXPORTER_OTLP_${name}`);
 
-/** Undefined if no traces are to be sent. A setting that cannot work is reported, and stops no run. */
+/** Returns undefined if no traces are to be sent. An invalid setting causes a warning, and stops no run. */
 export function readTraceSettings(warn: (text: string) => void): TraceSettings | undefined {
   const endpoint = otlp('ENDPOINT');
   if (endpoint === undefined || read('SDK_DISABLED')?.toLowerCase() === 'true') return undefined;
   if (!/\botlp\b/i.test(read('TRACES_EXPORTER') ?? 'otlp')) return undefined;
   const refuse = (cause: string): undefined => void warn(`No traces are sent: ${cause}.`);
 
-  // The exporter would put its own default in the place of a URL that it cannot read.
+  // The exporter would silently use its default endpoint in place of a URL that it cannot parse.
   if (!/^https?:\/\//i.test(endpoint) || !URL.canParse(endpoint)) {
     return refuse('the OTLP endpoint must be a URL that begins with http:// or https://');
   }

@@ -3,48 +3,50 @@ import type { ExportResult } from './exporter.ts';
 import type { TraceSettings } from './settings.ts';
 import type { TraceSpan } from './span.ts';
 
-/** exporter.ts with its packages, as a script. It is text so that a process without traces never compiles it. */
+/** The bundled source of exporter.ts. It is a string so that a process without traces never compiles it. */
 declare const EXPORTER_SCRIPT: string;
 
 const BATCH_SIZE = 512;
 const MAX_QUEUED = 32_768;
 const SEND_DELAY = 1_000;
-/** At the close: how long the collector may take over one batch, and over all. */
+/** On closing, how long the collector may take for one batch, and for all of them. */
 const CLOSE_BATCH_TIMEOUT = 2_000;
 const CLOSE_TIMEOUT = 10_000;
 
-/** Sends spans from a thread of its own, which can be ended however long the exporter would go on trying. */
+/**
+ * Sends spans in batches from a worker thread, which can be terminated however long the exporter would keep retrying.
+ */
 export class SpanQueue {
   readonly #settings: TraceSettings;
   readonly #warn: (text: string) => void;
   #queue: TraceSpan[] = [];
   #worker: Worker | undefined;
   #timer: NodeJS.Timeout | undefined;
-  /** The size of the batch that is on its way. */
+  /** The size of the batch that is being sent. */
   #sending = 0;
-  #isTroubled = false;
-  #isOver = false;
-  #whenAnswered: ((problem?: string) => void) | undefined;
+  #hasWarned = false;
+  #isClosed = false;
+  #onAnswer: ((problem?: string) => void) | undefined;
 
   constructor(settings: TraceSettings, warn: (text: string) => void) {
     this.#settings = settings;
     this.#warn = warn;
   }
 
-  /** Starts the thread while the run is at work, so that the close does not wait for it. */
+  /** Starts the thread while the run is still working, so that closing does not have to wait for it to start. */
   warm(): void {
     if (this.#worker) return;
     this.#worker = new Worker(EXPORTER_SCRIPT, { eval: true, execArgv: [], workerData: this.#settings });
-    this.#worker.on('message', (receipt: ExportResult) => this.#hear(receipt));
+    this.#worker.on('message', (result: ExportResult) => this.#onResult(result));
     this.#worker.on('error', ({ message }) => {
-      this.#isOver = true;
-      this.#hear({ settled: true, problem: message });
+      this.#isClosed = true;
+      this.#onResult({ settled: true, problem: message });
     });
     this.#worker.unref();
   }
 
   add(span: TraceSpan): void {
-    if (this.#isOver) return;
+    if (this.#isClosed) return;
     if (this.#queue.length < MAX_QUEUED) this.#queue.push(span);
     else this.#report('it takes them more slowly than they are made');
     this.#schedule();
@@ -52,21 +54,21 @@ export class SpanQueue {
 
   async close(): Promise<void> {
     const deadline = performance.now() + CLOSE_TIMEOUT;
-    while (!this.#isOver && this.#sending + this.#queue.length > 0) {
+    while (!this.#isClosed && this.#sending + this.#queue.length > 0) {
       const problem = await this.#sendAndWait(Math.min(CLOSE_BATCH_TIMEOUT, deadline - performance.now()));
       if (problem === undefined) continue;
       this.#report(problem);
       break;
     }
-    this.#isOver = true;
+    this.#isClosed = true;
     clearTimeout(this.#timer);
     await this.#worker?.terminate();
   }
 
-  #sendAndWait(patience: number): Promise<string | undefined> {
+  #sendAndWait(timeout: number): Promise<string | undefined> {
     return new Promise((resolve) => {
-      const timer = setTimeout(resolve, Math.max(patience, 0), 'it did not answer in time');
-      this.#whenAnswered = (problem) => {
+      const timer = setTimeout(resolve, Math.max(timeout, 0), 'it did not answer in time');
+      this.#onAnswer = (problem) => {
         clearTimeout(timer);
         resolve(problem);
       };
@@ -82,25 +84,24 @@ export class SpanQueue {
   #send(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    if (this.#sending > 0 || this.#isOver) return;
+    if (this.#sending > 0 || this.#isClosed) return;
     const batch = this.#queue.splice(0, BATCH_SIZE);
     this.#sending = batch.length;
     this.#worker?.postMessage(batch);
   }
 
-  #hear({ settled, problem }: ExportResult): void {
-    this.#whenAnswered?.(problem);
+  #onResult({ settled, problem }: ExportResult): void {
+    this.#onAnswer?.(problem);
     if (!settled) return;
     this.#sending = 0;
     if (problem !== undefined) this.#report(problem);
-    else if (this.#queue.length < MAX_QUEUED / 2) this.#isTroubled = false;
+    else if (this.#queue.length < MAX_QUEUED / 2) this.#hasWarned = false;
     this.#schedule();
   }
 
-  /** Once, until spans get through again. */
+  /** Warns once, and not again until spans have got through. */
   #report(problem: string): void {
-    if (!this.#isTroubled)
-      this.#warn(`Some spans did not reach the collector at ${this.#settings.origin}: ${problem}.`);
-    this.#isTroubled = true;
+    if (!this.#hasWarned) this.#warn(`Some spans did not reach the collector at ${this.#settings.origin}: ${problem}.`);
+    this.#hasWarned = true;
   }
 }

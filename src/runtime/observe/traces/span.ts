@@ -1,3 +1,5 @@
+// Spans as plain data, and everything that a trace says about a run: names from the catalog, codes and numbers, but
+// never a value.
 import type { Plan } from '../../../plan/plan.ts';
 import { kindOfStep } from '../../../plan/step.ts';
 import type { Run } from '../../core/runtime.ts';
@@ -12,7 +14,7 @@ export interface TraceSpan {
   id: string;
   parent: string | undefined;
   name: string;
-  /** A request to a model. Every other span is internal. */
+  /** True for a request to a model. Every other span is internal. */
   isClient?: true;
   start: number;
   end: number;
@@ -39,8 +41,8 @@ export function runLabel({ kind, name, release, environment }: TracedRun): SpanL
   };
 }
 
-export function attemptLabel(plan: Plan, site: StepLocation, { path, attempt }: Entry<'started'>): SpanLabel {
-  const { address, step, definition, parent } = site;
+export function attemptLabel(plan: Plan, location: StepLocation, { path, attempt }: Entry<'started'>): SpanLabel {
+  const { address, step, definition, parent } = location;
   const target = calledName(step);
   const attributes = {
     'tenon.step': address,
@@ -73,7 +75,7 @@ function operation(name: string, subject: SpanAttributes[string], attributes: Sp
   return { name: `${name} ${subject}`, attributes: { 'gen_ai.operation.name': name, ...attributes } };
 }
 
-/** A model's id that is computed may come from a secret, so its name under `models` stands for it. */
+/** A computed model id may come from a secret, so the model's name under `models` is reported in its place. */
 function modelOf(plan: Plan, name: string): SpanAttributes {
   const { provider, model } = plan.settings.models[name] ?? {};
   return {
@@ -82,7 +84,7 @@ function modelOf(plan: Plan, name: string): SpanAttributes {
   };
 }
 
-/** For an entry that is an event of the span around it. */
+/** Returns the attributes for a timeline entry that becomes an event on the enclosing span. */
 export function eventAttributes(entry: TimelineEntry): SpanAttributes {
   const own = entry.path === '' ? {} : { 'tenon.step.path': entry.path };
   switch (entry.type) {

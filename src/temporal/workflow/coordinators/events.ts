@@ -8,38 +8,38 @@ import {
 import type { Coordinator, Notify } from '../coordinator.ts';
 
 interface Waiter extends EventWaitRef {
-  /** The event that its run is looking at. */
+  /** The event that has been offered to this wait. */
   offered?: number;
-  /** The events that do not fit its schema. */
+  /** The events that do not match this wait's schema. */
   unfit: number[];
-  /** Its run has yet to hear whether an event came early. */
+  /** True until the run has been told whether an event is available. */
   isNew: boolean;
 }
 
 interface State {
   waiters: Waiter[];
   events: (EventOffer & { bytes: number })[];
-  /** The latest events that had an id, and the run that took each. */
+  /** The latest events that had an id, each with the run that received it. */
   seen: { ids: string[]; seq: number; at: number; run: string | null }[];
   count: number;
 }
 
 const DEDUPLICATION = { ids: 500, time: 30 * 86_400_000 };
-/** What is kept beside an event's data. */
+/** The approximate size of the fields that are stored with an event's data. */
 const EVENT_OVERHEAD_BYTES = 80;
 
 const isSameWait = (a: EventWaitRef | null, b: EventWaitRef | null): boolean =>
   a?.run === b?.run && a?.ordinal === b?.ordinal && a?.choice === b?.choice;
 
 /**
- * The events of one name and key. Each is offered to the oldest wait and stays here until that run says that it took
- * it, since the wait may have ended meanwhile, or have taken an event of another name.
+ * Coordinates the events of one name and key. Each event is offered to the oldest wait, and stays here until that run
+ * confirms it, since the wait may have ended or accepted another event meanwhile.
  */
 export const eventCoordinator: Coordinator<State, EventMessage> = {
-  empty: () => ({ waiters: [], events: [], seen: [], count: 0 }),
+  initialState: () => ({ waiters: [], events: [], seen: [], count: 0 }),
 
-  take(state, message, tell) {
-    if (message.kind === 'look' || message.kind === 'post') return handleSender(state, message, tell);
+  handle(state, message, notify) {
+    if (message.kind === 'look' || message.kind === 'post') return handleSender(state, message, notify);
     const { run, ordinal, choice } = message;
     const waiter = state.waiters.find((each) => isSameWait(each, message));
     if (message.kind === 'listen' && !waiter) state.waiters.push({ run, ordinal, choice, unfit: [], isNew: true });
@@ -54,12 +54,12 @@ export const eventCoordinator: Coordinator<State, EventMessage> = {
     return undefined;
   },
 
-  forget(state, run) {
+  removeRun(state, run) {
     state.waiters = state.waiters.filter((waiter) => waiter.run !== run);
   },
 
-  review(state, tell) {
-    offerEvents(state, tell);
+  update(state, notify) {
+    offerEvents(state, notify);
     state.seen = state.seen.filter(({ at }) => at + DEDUPLICATION.time > Date.now()).slice(-DEDUPLICATION.ids);
     if (state.waiters.length + state.events.length > 0) return Number.POSITIVE_INFINITY;
     const latest = state.seen.at(-1);
@@ -67,11 +67,15 @@ export const eventCoordinator: Coordinator<State, EventMessage> = {
   },
 };
 
-function handleSender(state: State, message: Extract<EventMessage, { ids: string[] }>, tell: Notify): () => EventReply {
-  const takerOf = (seq: number): string | null => state.waiters.find(({ offered }) => offered === seq)?.run ?? null;
+function handleSender(
+  state: State,
+  message: Extract<EventMessage, { ids: string[] }>,
+  notify: Notify,
+): () => EventReply {
+  const receiverOf = (seq: number): string | null => state.waiters.find(({ offered }) => offered === seq)?.run ?? null;
   const earlier = state.seen.find(({ ids }) => ids.some((id) => message.ids.includes(id)));
-  if (earlier) return () => ({ delivery: 'duplicate', run: earlier.run ?? takerOf(earlier.seq) });
-  offerEvents(state, tell);
+  if (earlier) return () => ({ delivery: 'duplicate', run: earlier.run ?? receiverOf(earlier.seq) });
+  offerEvents(state, notify);
   const first = state.waiters.find(({ offered }) => offered === undefined) ?? null;
   if (message.kind === 'look' || !isSameWait(first, message.checkedFor)) return () => ({ first });
 
@@ -81,16 +85,16 @@ function handleSender(state: State, message: Extract<EventMessage, { ids: string
   const seq = ++state.count;
   state.events.push({ seq, data, bytes, sentAt: Date.now() });
   if (ids.length > 0) state.seen.push({ ids, seq, at: Date.now(), run: null });
-  return () => ({ delivery: takerOf(seq) ? 'delivered' : 'kept', run: takerOf(seq) });
+  return () => ({ delivery: receiverOf(seq) ? 'delivered' : 'kept', run: receiverOf(seq) });
 }
 
-function offerEvents({ waiters, events: kept }: State, tell: Notify): void {
+function offerEvents({ waiters, events: kept }: State, notify: Notify): void {
   const offered = new Set(waiters.map((waiter) => waiter.offered));
   for (const waiter of waiters.filter((each) => each.offered === undefined)) {
     const event = kept.find(({ seq }) => !offered.has(seq) && !waiter.unfit.includes(seq));
     if (!event && !waiter.isNew) continue;
     offered.add(event?.seq);
     Object.assign(waiter, { offered: event?.seq, isNew: false });
-    tell(waiter.run, { kind: 'offer', to: waiter.ordinal, choice: waiter.choice, offer: event ?? null });
+    notify(waiter.run, { kind: 'offer', to: waiter.ordinal, choice: waiter.choice, offer: event ?? null });
   }
 }

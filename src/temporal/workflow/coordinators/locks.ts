@@ -7,15 +7,15 @@ import type { Coordinator, Notify } from '../coordinator.ts';
 type QueuedLock = LockRequest<string> & Requester;
 
 interface State {
-  /** In the order that they came. The first with a name holds that lock. */
+  /** The requests in order of arrival. The first with a given name holds that lock. */
   entries: QueuedLock[];
-  /** In characters of JSON. */
+  /** The size of `entries`, in characters of JSON. */
   size: number;
   checkedAt: number;
 }
 
 const MAX_STATE_SIZE = 600_000;
-/** How often the holders that others wait for are checked, since a run that is terminated gives nothing back. */
+/** How often the holders of contested locks are checked, since a terminated run never releases its locks. */
 const CHECK_INTERVAL = 30_000;
 const GRANTED: Outcome = { value: null };
 const FULL: Outcome = {
@@ -27,30 +27,30 @@ const FULL: Outcome = {
 
 const holderOf = ({ entries }: State, name: string): QueuedLock | undefined =>
   entries.find((each) => each.name === name);
-const answer = (tell: Notify, { run, ordinal }: Requester, outcome: Outcome): void =>
-  tell(run, { kind: 'answer', to: ordinal, outcome });
+const answer = (notify: Notify, { run, ordinal }: Requester, outcome: Outcome): void =>
+  notify(run, { kind: 'answer', to: ordinal, outcome });
 
-/** One desk has all the locks, since a deadlock may run through any of them. */
+/** One coordinator has all the locks, since a deadlock can involve any of them. */
 export const lockCoordinator: Coordinator<State, LockMessage> = {
-  empty: () => ({ entries: [], size: 0, checkedAt: Date.now() }),
+  initialState: () => ({ entries: [], size: 0, checkedAt: Date.now() }),
 
-  take(state, message, tell): undefined {
+  handle(state, message, notify): undefined {
     const own = state.entries.find(({ run, key }) => run === message.run && key === message.key);
-    if (message.kind === 'leave' && own) remove(state, own, tell);
+    if (message.kind === 'leave' && own) remove(state, own, notify);
     if (message.kind !== 'claim' || own) return;
     const { kind: _, ...entry } = message;
-    requestLock(state, entry, tell);
+    requestLock(state, entry, notify);
   },
 
-  forget: removeRun,
+  removeRun: removeRun,
 
-  async review(state, tell) {
+  async update(state, notify) {
     if (state.entries.length === 0) return null;
     const holders = [...contestedLocks(state).values()].map(({ run }) => run);
     if (holders.length === 0) return Number.POSITIVE_INFINITY;
     if (Date.now() >= state.checkedAt + CHECK_INTERVAL) {
       state.checkedAt = Date.now();
-      for (const run of await localActivities['tenon:ended']([...new Set(holders)])) removeRun(state, run, tell);
+      for (const run of await localActivities['tenon:ended']([...new Set(holders)])) removeRun(state, run, notify);
     }
     return state.checkedAt + CHECK_INTERVAL;
   },
@@ -60,37 +60,37 @@ export const lockCoordinator: Coordinator<State, LockMessage> = {
   }),
 };
 
-function requestLock(state: State, entry: QueuedLock, tell: Notify): void {
+function requestLock(state: State, entry: QueuedLock, notify: Notify): void {
   const queues = {
     holderOf: (name: string) => holderOf(state, name),
     queuedBy: (run: string) => state.entries.filter((each) => each.run === run && holderOf(state, each.name) !== each),
     refuse(queued: QueuedLock, outcome: Outcome): void {
-      remove(state, queued, tell);
-      answer(tell, queued, outcome);
+      remove(state, queued, notify);
+      answer(notify, queued, outcome);
     },
   };
   const size = JSON.stringify(entry).length;
   const refusal = state.size + size > MAX_STATE_SIZE ? FULL : resolveDeadlock(queues, entry);
-  if (refusal || !holderOf(state, entry.name)) answer(tell, entry, refusal ?? GRANTED);
-  else tell(entry.run, { kind: 'queued', to: entry.ordinal });
+  if (refusal || !holderOf(state, entry.name)) answer(notify, entry, refusal ?? GRANTED);
+  else notify(entry.run, { kind: 'queued', to: entry.ordinal });
   if (refusal) return;
   state.entries.push(entry);
   state.size += size;
 }
 
-function remove(state: State, entry: QueuedLock, tell: Notify): void {
+function remove(state: State, entry: QueuedLock, notify: Notify): void {
   const wasHolder = holderOf(state, entry.name) === entry;
   state.entries.splice(state.entries.indexOf(entry), 1);
   state.size -= JSON.stringify(entry).length;
   const next = wasHolder && holderOf(state, entry.name);
-  if (next) answer(tell, next, GRANTED);
+  if (next) answer(notify, next, GRANTED);
 }
 
-function removeRun(state: State, run: string, tell: Notify): void {
-  for (const entry of state.entries.filter((each) => each.run === run).reverse()) remove(state, entry, tell);
+function removeRun(state: State, run: string, notify: Notify): void {
+  for (const entry of state.entries.filter((each) => each.run === run).reverse()) remove(state, entry, notify);
 }
 
-/** The holders of the locks that someone waits for. */
+/** Returns the holder of each lock that another request waits for. */
 function contestedLocks({ entries }: State): Map<string, QueuedLock> {
   const [holders, wanted] = [new Map<string, QueuedLock>(), new Map<string, QueuedLock>()];
   for (const entry of entries) {
