@@ -49,7 +49,7 @@ export function rootTypesOf(
 }
 
 /** The fields that a root name has, given as its type or as a set of names. */
-type RootNames = Type | { has(name: string): boolean };
+export type RootNames = Type | { has(name: string): boolean };
 
 const BARE_PATH = /^(input|steps|vars|event)\.([\p{L}\p{Nd}_]+)(\??\.[\p{L}\p{Nd}_]+)*$/u;
 
@@ -60,12 +60,12 @@ const BARE_PATH = /^(input|steps|vars|event)\.([\p{L}\p{Nd}_]+)(\??\.[\p{L}\p{Nd
 export function reportBarePaths(
   { origins, report }: CatalogContext,
   expr: Expr,
-  roots: Record<string, RootNames>,
+  getRoots: () => Record<string, RootNames>,
 ): void {
   visitExpr(expr, (node) => {
     const [text, root, name] =
       (node.t === 'literal' && typeof node.value === 'string' && BARE_PATH.exec(node.value)) || [];
-    if (!root || !name || !declares(roots[root], name) || origins.of(node).span) return;
+    if (!root || !name || !declares(getRoots()[root], name) || origins.of(node).span) return;
     report({
       code: 'invalid-expression',
       at: origins.of(origins.markRejected(node)),

@@ -9,7 +9,7 @@ import type { CheckContext, FlowFacts } from './context.ts';
 import type { KnownConditions } from './control-flow/known-conditions.ts';
 import { type AbsenceReason, readStep } from './control-flow/step-reads.ts';
 import { checkCondition, checkText, type ExpressionContext, type TypeScope, typeOfExpr } from './expression/index.ts';
-import { reportBarePaths } from './root-names.ts';
+import { type RootNames, reportBarePaths } from './root-names.ts';
 
 /** An expression of a step, with its type. */
 export interface TypedExpression {
@@ -27,7 +27,7 @@ const FIRST_ROUND = {
 
 /** Checks an expression that may have any type. */
 export function checkValue(context: CheckContext, expr: Expr): TypedExpression {
-  reportBarePaths(context, expr, pathRoots(context));
+  reportBarePaths(context, expr, () => pathRoots(context));
   const { scope, sink: expressionContext, explain } = prepareExpression(context, expr);
   return { expr, type: typeOfExpr(expr, scope, expressionContext), explain };
 }
@@ -35,7 +35,7 @@ export function checkValue(context: CheckContext, expr: Expr): TypedExpression {
 /** Checks an expression that is converted to text, such as a message, a key or the name of a lock. */
 export function checkAsText(context: CheckContext, expr: Expr | undefined): void {
   if (!expr) return;
-  reportBarePaths(context, expr, pathRoots(context));
+  reportBarePaths(context, expr, () => pathRoots(context));
   const { scope, sink: expressionContext } = prepareExpression(context, expr);
   checkText(typeOfExpr(expr, scope, expressionContext), expr, expressionContext);
 }
@@ -49,7 +49,7 @@ export function checkStepCondition(context: CheckContext, test: Expr): { whenTru
   return { whenTrue: { scope: whenTrue, known: known(true) }, whenFalse: { scope: whenFalse, known: known(false) } };
 }
 
-function pathRoots({ routine, typing, vars }: CheckContext): Parameters<typeof reportBarePaths>[2] {
+function pathRoots({ routine, typing, vars }: CheckContext): Record<string, RootNames> {
   return { input: typing.inputOf(routine.definition), steps: routine.tree.byId, vars };
 }
 

@@ -46,7 +46,7 @@ function checkTrigger(catalog: CatalogContext, workflow: Workflow, trigger: Trig
     run: UNREADABLE_BEFORE_RUN,
   });
   if (trigger.if) scope = checkCondition(trigger.if, scope, catalog).whenTrue;
-  for (const expr of [trigger.key, trigger.with]) if (expr) reportBarePaths(catalog, expr, { event, vars });
+  for (const expr of [trigger.key, trigger.with]) if (expr) reportBarePaths(catalog, expr, () => ({ event, vars }));
   if (trigger.key) checkText(typeOfExpr(trigger.key, scope, catalog), trigger.key, catalog);
 
   const note = `Without \`with\`, the trigger passes ${body ? 'the whole body' : '`{}`'}.`;
