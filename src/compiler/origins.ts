@@ -3,13 +3,13 @@
 import type { Place } from './diagnostics/diagnostic.ts';
 
 type Table = Pick<Map<object, Place>, 'get'> & { set(node: object, place: Place): void };
-type Parts = ReadonlyMap<object, { place: Place }>;
+type SubschemaPlaces = ReadonlyMap<object, { place: Place }>;
 
 /** The tables that lowering fills for `Origins`. Compilations that share lowered definitions must share these too. */
 export class OriginTables {
   readonly nodes: Table;
   readonly sensitiveMarks: Table;
-  readonly subschemas: WeakMap<object, Parts> | undefined;
+  readonly subschemas: WeakMap<object, SubschemaPlaces> | undefined;
   readonly broken = new WeakSet<object>();
   readonly withSensitiveMarks = new WeakSet<object>();
 
@@ -51,7 +51,7 @@ export class Origins {
     return place;
   }
 
-  setSubschemas(root: object, subschemas: Parts): void {
+  setSubschemas(root: object, subschemas: SubschemaPlaces): void {
     this.#tables.subschemas?.set(root, subschemas);
   }
 
@@ -59,8 +59,8 @@ export class Origins {
    * Returns where a subschema is written, which may be in another file. Only a compilation with an `IncrementalCache`
    * knows this.
    */
-  ofSubschema(root: object, part: object): Place | undefined {
-    return this.#tables.subschemas?.get(root)?.get(part)?.place;
+  ofSubschema(root: object, subschema: object): Place | undefined {
+    return this.#tables.subschemas?.get(root)?.get(subschema)?.place;
   }
 
   /** Records where a schema that says `x-sensitive: true` is written. */
@@ -96,6 +96,7 @@ export class Origins {
     return node;
   }
 
+  /** Tells whether a node's error is already reported. Checks skip such a node, to avoid follow-on errors. */
   isBroken(node: unknown): boolean {
     return this.isPlaceholder(node) || this.#rejected.has(node as object);
   }

@@ -23,7 +23,7 @@ import { type OutputFile, replaceRelease } from './output.ts';
 /** Matches the first bytes, in hex, of a script with `#!` and of an ELF or Mach-O program. */
 const PROGRAM_START = /^(2321|7f454c46|cffaedfe)/;
 
-export interface ReleaseOptions {
+export interface WriteReleaseOptions {
   commit?: string | null;
   /** The platform whose SQLite addon is shipped. The default is this machine's. */
   platform?: string;
@@ -36,7 +36,7 @@ export async function writeRelease(
   tree: SourceTree,
   { plan, code }: { plan: Plan; code: CatalogCode },
   outDir: string,
-  { commit = null, platform, types }: ReleaseOptions = {},
+  { commit = null, platform, types }: WriteReleaseOptions = {},
 ): Promise<Manifest> {
   const addon = sqliteAddon(platform);
   // Only a build needs sql.js, so importing the compiler does not load it.

@@ -2,8 +2,8 @@
 // types". Whatever a task reads through another task is recorded as a dependency, so no rule declares what it depends
 // on. The next compilation reuses a task's result and diagnostics if none of its dependencies has changed.
 //
-// There is one thing to observe when writing a task: it must get all that can differ between two compilations from
-// other tasks (`catalog.plan`, `catalog.summaries()`, the reader), and not from a variable that it closes over.
+// A task must get everything that can differ between two compilations from other tasks, such as through `catalog.plan`,
+// `catalog.summaries()` or the reader. It must not take such data from a variable or a cache that it shares with others.
 import { hash } from 'node:crypto';
 import type { SourceTree } from '../../source/tree.ts';
 import type { RawDiagnostic, Reporter } from '../diagnostics/diagnostic.ts';
@@ -45,7 +45,7 @@ interface TaskOptions<T> {
   isJson?: true;
 }
 
-export interface Task<T> {
+export interface TrackedTask<T> {
   /** Returns the task's value. Callers share it, so they must not change it. */
   get(argument?: string): T;
   /** Makes sure that the task's diagnostics are reported. Unlike `get`, this never recomputes a value from disk. */
@@ -99,7 +99,7 @@ export class DependencyTracker {
   };
 
   /** Defines a task. It must be defined before any task that reads it runs. */
-  define<T>(name: string, compute: (argument: string) => T, options: TaskOptions<T> = {}): Task<T> {
+  define<T>(name: string, compute: (argument: string) => T, options: TaskOptions<T> = {}): TrackedTask<T> {
     const spec = { ...options, compute };
     this.#specs.set(name, spec);
     const ids = this.#idsOf(name);

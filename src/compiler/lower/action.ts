@@ -9,7 +9,7 @@ import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 import { lowerInlineAgent } from './agent.ts';
 import { checkSplit, checkStates, checkSwitch, orderParallel } from './branches.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
-import { HOLDS_STEPS, STEP_KINDS, type StepPosition } from './placement.ts';
+import { HOLDS_STEPS, STEP_KINDS, type StepPlacement } from './placement.ts';
 import { lowerBlock, lowerSteps } from './step.ts';
 
 /** The keys of a step that belong to its action, and not to a modifier. */
@@ -43,7 +43,7 @@ export function lowerAction(
   id: string,
   kind: StepKind | undefined,
   place: Place,
-  position: StepPosition,
+  position: StepPlacement,
   lowering: Lowering,
 ): StepAction {
   if (!kind) return lowering.placeholder({ kind: 'value', value: lowering.placeholderExpression(place) }, place);
@@ -57,9 +57,9 @@ export function lowerAction(
     : action;
 }
 
-function actionOf(raw: RawStep, kind: StepKind, step: Place, position: StepPosition, lowering: Lowering): StepAction {
+function actionOf(raw: RawStep, kind: StepKind, step: Place, position: StepPlacement, lowering: Lowering): StepAction {
   const place = childPlace(step, kind);
-  const inner = (under: StepPosition['under'], noReturn = position.noReturn): Step[] =>
+  const inner = (under: StepPlacement['under'], noReturn = position.noReturn): Step[] =>
     lowerSteps(raw, step, { ...position, under, noReturn }, lowering);
   switch (kind) {
     case 'tool':

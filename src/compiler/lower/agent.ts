@@ -10,13 +10,13 @@ import type { Block, Step } from '../../plan/step.ts';
 import { childPlace, keyPlace, type Place } from '../diagnostics/diagnostic.ts';
 import type { Lowering } from './lowering.ts';
 import { omitUndefined } from './lowering.ts';
-import type { StepPosition } from './placement.ts';
+import type { StepPlacement } from './placement.ts';
 import { claimId, lowerSteps } from './step.ts';
 
 interface AgentScope {
   /** The prefix for the ids of the steps that are generated for the agent's callables and its judge. */
   prefix: string;
-  position: Omit<StepPosition, 'under'>;
+  position: Omit<StepPlacement, 'under'>;
   output: Schema | undefined;
 }
 
@@ -31,7 +31,7 @@ export function lowerInlineAgent(
   raw: RawStep,
   id: string,
   step: Place,
-  position: StepPosition,
+  position: StepPlacement,
   lowering: Lowering,
 ): AgentAction {
   const [agent, place] = [raw.agent as RawAgent, childPlace(step, 'agent')];
@@ -83,7 +83,7 @@ function lowerAgent(raw: RawAgent, place: Place, scope: AgentScope, lowering: Lo
 
 function lowerJudge({ judge }: RawAgent, place: Place, scope: AgentScope, lowering: Lowering): Step | undefined {
   if (!judge) return undefined;
-  const position: StepPosition = { ...scope.position, under: 'steps', noReturn: 'in `judge`' };
+  const position: StepPlacement = { ...scope.position, under: 'steps', noReturn: 'in `judge`' };
   const steps = lowerSteps(judge, place, position, lowering);
   const action = lowering.origins.set({ kind: 'steps' as const, steps }, place);
   // In a step's address, a `/` before the judge's steps would look like a call into another definition.

@@ -52,6 +52,7 @@ export class Lowering {
     this.report = context.report;
   }
 
+  /** Tells whether an error was reported for the value or for anything inside it. */
   hasErrorWithin(place: Place): boolean {
     return this.reported.isWithin(place.path);
   }
@@ -61,6 +62,7 @@ export class Lowering {
     return this.reported.isAt(place.path);
   }
 
+  /** Records a node's place, and marks the node as standing in for something invalid. */
   placeholder<T extends object>(node: T, place: Place): T {
     return this.origins.markBroken(this.origins.set(node, place));
   }

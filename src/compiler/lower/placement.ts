@@ -5,7 +5,7 @@ import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 import type { Lowering } from './lowering.ts';
 
 /** Where a step is written, which decides the keys that it may have. */
-export interface StepPosition {
+export interface StepPlacement {
   /** The key that the step is listed under. */
   under:
     | 'steps'
@@ -59,7 +59,7 @@ export const REQUIRED_SIBLING_KEYS: Partial<Record<keyof RawStep, (keyof RawStep
 };
 
 /** Keys that have an effect only on a step that is directly under the given key. */
-export const REQUIRED_PARENT_KEY: Partial<Record<keyof RawStep, StepPosition['under']>> = {
+export const REQUIRED_PARENT_KEY: Partial<Record<keyof RawStep, StepPlacement['under']>> = {
   after: 'parallel',
   weight: 'split',
   next: 'states',
@@ -77,7 +77,7 @@ const HINTS: Partial<Record<keyof RawStep, string>> = {
 export function checkPlacement(
   raw: RawStep,
   place: Place,
-  position: StepPosition,
+  position: StepPlacement,
   isKindKnown: boolean,
   lowering: Lowering,
 ): void {

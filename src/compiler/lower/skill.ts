@@ -4,7 +4,7 @@ import type { Skill } from '../../plan/definition.ts';
 import { type Block, SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID, type Step } from '../../plan/step.ts';
 import { childPlace } from '../diagnostics/diagnostic.ts';
 import { type OpenFile, omitUndefined } from './lowering.ts';
-import type { StepPosition } from './placement.ts';
+import type { StepPlacement } from './placement.ts';
 import { lowerRetry, lowerSteps } from './step.ts';
 
 type SkillParts = Pick<Skill, 'when' | 'limitations' | 'instructions' | 'extends' | 'abstract' | 'body'>;
@@ -29,19 +29,17 @@ export function lowerSkill(files: OpenFile[]): SkillParts {
     return Array.isArray(written) ? written.join('\n') : from.lowering.text(written, childPlace(from.top, key));
   };
   const instructions = text('instructions');
-  const ids: StepPosition['ids'] = new Map();
+  const ids: StepPlacement['ids'] = new Map();
   const stepsOf = (key: StepsKey, from = nearestFileWith(files, key)): Step[] => {
     const noReturn = key === 'steps' ? undefined : `in \`${key}\``;
     return lowerSteps(from.raw, from.top, { ids, under: key, noReturn }, from.lowering);
   };
-  const inherited = (key: StepsKey): Step[] => files.toReversed().flatMap((source) => stepsOf(key, source));
+  const inherited = (key: StepsKey): Step[] => files.toReversed().flatMap((file) => stepsOf(key, file));
   const [requires, steps, ensures] = [inherited('requires'), stepsOf('steps'), inherited('ensures')];
   const work = omitUndefined({ steps, result: resultOf(files, steps, instructions) });
   const isEmpty = steps.length === 0 && !work.result;
-  const hasErrorWithin = files.some(
-    (source) => source.lowering.hasUnknownSteps || source.lowering.hasErrorWithin(source.top),
-  );
-  if (isEmpty && requires.length + ensures.length === 0 && !hasErrorWithin) {
+  const hasErrors = files.some((file) => file.lowering.hasUnknownSteps || file.lowering.hasErrorWithin(file.top));
+  if (isEmpty && requires.length + ensures.length === 0 && !hasErrors) {
     lowering.report({ code: 'missing-key', at: top, message: 'A skill needs `steps` or `instructions`.' });
   }
 

@@ -5,7 +5,7 @@ import type { Block, Fallback, ForEach, Repeat, Retry, Step, Transition } from '
 import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 import { type ActionKey, kindOfStep, lowerAction } from './action.ts';
 import { type Lowering, type OnlyKeys, omitUndefined } from './lowering.ts';
-import { checkPlacement, type StepPosition } from './placement.ts';
+import { checkPlacement, type StepPlacement } from './placement.ts';
 
 const RESERVED_NAMES = [
   'input',
@@ -27,7 +27,7 @@ const RESERVED_NAMES = [
 export function lowerBlock(
   raw: RawBlock,
   place: Place,
-  around: Omit<StepPosition, 'under'>,
+  around: Omit<StepPlacement, 'under'>,
   lowering: Lowering,
 ): Block {
   const steps = lowerSteps(raw, place, { ...around, under: 'steps' }, lowering);
@@ -41,9 +41,9 @@ export function lowerBlock(
 
 /** Lowers the steps that `owner` lists under the key `position.under`. */
 export function lowerSteps(
-  owner: Partial<Record<StepPosition['under'], unknown>>,
+  owner: Partial<Record<StepPlacement['under'], unknown>>,
   ownerPlace: Place,
-  position: StepPosition,
+  position: StepPlacement,
   lowering: Lowering,
 ): Step[] {
   const place = childPlace(ownerPlace, position.under);
@@ -58,7 +58,7 @@ export function lowerSteps(
 }
 
 /** Records that a step id is used in this file, and reports it if it was used before. */
-export function claimId(id: string, place: Place, { ids }: Pick<StepPosition, 'ids'>, lowering: Lowering): void {
+export function claimId(id: string, place: Place, { ids }: Pick<StepPlacement, 'ids'>, lowering: Lowering): void {
   const first = ids.get(id);
   if (!first) return void ids.set(id, place);
   const related = [{ at: first, message: 'It is first used here.' }];
@@ -71,7 +71,7 @@ export function claimId(id: string, place: Place, { ids }: Pick<StepPosition, 'i
   lowering.hasUnknownSteps = true;
 }
 
-function lowerStep(raw: RawStep, id: string, place: Place, outer: StepPosition, lowering: Lowering): Step {
+function lowerStep(raw: RawStep, id: string, place: Place, outer: StepPlacement, lowering: Lowering): Step {
   const at = (key: keyof RawStep): Place => childPlace(place, key);
   const isConcurrent = raw.for_each !== undefined && (raw.concurrency ?? 1) > 1;
   const position = isConcurrent ? { ...outer, noReturn: 'where items run side by side' } : outer;
@@ -129,7 +129,7 @@ function lowerForEach(raw: RawStep, place: Place, lowering: Lowering): ForEach |
   return lowering.origins.set({ items, as, concurrency }, childPlace(place, 'for_each'));
 }
 
-function lowerFallback(raw: RawStep, id: string, place: Place, position: StepPosition, lowering: Lowering): Fallback {
+function lowerFallback(raw: RawStep, id: string, place: Place, position: StepPlacement, lowering: Lowering): Fallback {
   const step = lowerStep(raw, `${id}.fallback`, place, { ...position, under: 'fallback' }, lowering);
   return lowering.origins.set(
     omitUndefined({ step, errors: lowering.literalText(raw.errors, childPlace(place, 'errors')) }),

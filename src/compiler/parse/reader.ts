@@ -2,7 +2,7 @@ import type { Json } from '../../expr/value.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { Place, Reporter } from '../diagnostics/diagnostic.ts';
 import { LineIndex } from '../diagnostics/resolve.ts';
-import { DependencyTracker, type Task } from '../incremental/tracker.ts';
+import { DependencyTracker, type TrackedTask } from '../incremental/tracker.ts';
 import { readText, UNREADABLE } from './text.ts';
 import { parseYaml } from './yaml.ts';
 
@@ -22,8 +22,8 @@ type FileText = ReturnType<typeof readText>;
 
 /** Reads a catalog's YAML and text files, each once. Its methods return undefined if there is no such file. */
 export class CatalogReader {
-  readonly #texts: Task<FileText>;
-  readonly #sharedValues: Task<ParsedFile | undefined>;
+  readonly #texts: TrackedTask<FileText>;
+  readonly #sharedValues: TrackedTask<ParsedFile | undefined>;
 
   constructor(
     readonly tree: SourceTree,
