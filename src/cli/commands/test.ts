@@ -30,12 +30,12 @@ const test: CommandAction<Options> = async ([name], options) => {
   const coverage = options.coverage || minimum !== undefined ? new Coverage() : undefined;
 
   const tools = new RealTools(tree, compilation, printLog);
-  const stage: SimulationOptions = { plan, environment: env, callTool: (call) => tools.call(call) };
+  const simulation: SimulationOptions = { plan, environment: env, callTool: (call) => tools.call(call) };
   const results: TestResult[] = [];
   try {
     for (const each of selected) {
       if (process.stderr.isTTY) showProgress(`${results.length}/${selected.length} ${each.test.name}`);
-      results.push(await runTest(compilation, stage, each, coverage));
+      results.push(await runTest(compilation, simulation, each, coverage));
     }
   } finally {
     showProgress('');
