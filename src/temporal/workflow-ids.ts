@@ -2,12 +2,12 @@
 import { hash } from 'node:crypto';
 import type { CoordinatorAddress } from './protocol.ts';
 
+export const LOCK_COORDINATOR: CoordinatorAddress = { type: 'tenon:locks', id: 'tenon/locks' };
+
 /** Hashes text for use in a workflow id. Text from users can be too long for an id, and may be sensitive. */
 export function hashForId(...parts: (string | null)[]): string {
   return hash('sha256', JSON.stringify(parts)).slice(0, 32);
 }
-
-export const LOCK_COORDINATOR: CoordinatorAddress = { type: 'tenon:locks', id: 'tenon/locks' };
 
 export function rateCoordinatorOf(tool: string): CoordinatorAddress {
   return { type: 'tenon:rate', id: `tenon/rate/${tool}` };

@@ -44,12 +44,12 @@ export class MockRecorder {
     this.#start = start;
   }
 
-  add({ to, outcome, at, reaction }: ReplayedEntry): void {
+  add({ to, outcome, at, effects }: ReplayedEntry): void {
     if (to) this.#answer(to.request, outcome, at);
     else if (this.#hasStarted) this.#cancellations.push(showDuration(Math.max(1, at - this.#start)));
     this.#hasStarted = true;
-    for (const event of reaction.events as RunEvent[]) this.events.push(event);
-    for (const change of reaction.changes) if (change.type === 'opened') this.#open(change.opened.request, at);
+    for (const event of effects.events as RunEvent[]) this.events.push(event);
+    for (const change of effects.changes) if (change.type === 'opened') this.#open(change.opened.request, at);
   }
 
   toScenario(): Pick<Scenario, 'mocks' | 'locks' | 'cancel_after'> {

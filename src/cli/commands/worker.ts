@@ -29,7 +29,7 @@ const worker: CommandAction<Options> = async (
   resolveSdkPath('worker');
   const cluster = await openCluster(temporal, { addon: installedAddon, log: printLog, reveal });
   try {
-    const { build, release } = await cluster.releases.admit(storeRelease);
+    const { build, release } = await cluster.releases.install(storeRelease);
     const signalled = waitForStopSignal();
     const running = await startWorker(cluster, { concurrency, grace, log: printMessage });
     let stopWatching: (() => void) | undefined;

@@ -8,6 +8,23 @@ import type { ActionKind } from '../../plan/step.ts';
 import { allSteps } from '../../plan/walk.ts';
 import type { Actor, Wait } from './runtime.ts';
 
+/** Whether a step of each kind holds its run until a person or another system responds. */
+const WAITS_FOR_OUTSIDER: Record<ActionKind, boolean> = {
+  approval: true,
+  wait: true,
+  call: false,
+  agent: false,
+  value: false,
+  steps: false,
+  parallel: false,
+  switch: false,
+  split: false,
+  states: false,
+  sleep: false,
+  check: false,
+  return: false,
+};
+
 /**
  * Returns why the actor may not approve (or reject) a wait in a run that `starter` started, or undefined if they may.
  */
@@ -39,23 +56,6 @@ export function mayApprove(actor: Actor, starter: string, wait: Wait): boolean {
 export function needsHumanDecision({ kind }: { kind: string }): boolean {
   return kind === 'approval' || kind === 'interrupted';
 }
-
-/** Whether a step of each kind holds its run until a person or another system responds. */
-const WAITS_FOR_OUTSIDER: Record<ActionKind, boolean> = {
-  approval: true,
-  wait: true,
-  call: false,
-  agent: false,
-  value: false,
-  steps: false,
-  parallel: false,
-  switch: false,
-  split: false,
-  states: false,
-  sleep: false,
-  check: false,
-  return: false,
-};
 
 const callGraphs = new WeakMap<Plan, CallGraph>();
 

@@ -1,3 +1,4 @@
+// The errors with which a runtime turns down a request. The server maps each `reason` to an HTTP status.
 import { UserError } from '../../plan/user-error.ts';
 
 /** The error for a request that the runtime turned down. The request has changed nothing. */

@@ -49,6 +49,17 @@ export interface OpenRequest<R extends HostRequest = HostRequest> {
   due: number | undefined;
 }
 
+/** The longest wait for a retry or a rate limit, in milliseconds, during which a run still counts as running. */
+export const MAX_ACTIVE_WAIT = 60_000;
+/** A run counts as running while it has a timer that is due within this many milliseconds. A timeout never counts. */
+const MAX_ACTIVE_DELAY = {
+  sleep: 10_000,
+  retry: MAX_ACTIVE_WAIT,
+  rate: MAX_ACTIVE_WAIT,
+  pause: Number.POSITIVE_INFINITY,
+  timeout: Number.NEGATIVE_INFINITY,
+};
+
 /**
  * One run's interpreter and its open requests, in memory. This class is the interpreter's `Host`, but it only records
  * what the interpreter asks for and returns that from `feed`. Storing those effects and acting on them is left to the
@@ -222,17 +233,6 @@ function fnv1a(digest: number, text: string): number {
   for (let at = 0; at < text.length; at++) result = Math.imul(result ^ text.charCodeAt(at), 0x01000193);
   return result;
 }
-
-/** The longest wait for a retry or a rate limit, in milliseconds, during which a run still counts as running. */
-export const MAX_ACTIVE_WAIT = 60_000;
-/** A run counts as running while it has a timer that is due within this many milliseconds. A timeout never counts. */
-const MAX_ACTIVE_DELAY = {
-  sleep: 10_000,
-  retry: MAX_ACTIVE_WAIT,
-  rate: MAX_ACTIVE_WAIT,
-  pause: Number.POSITIVE_INFINITY,
-  timeout: Number.NEGATIVE_INFINITY,
-};
 
 /** Whether the request will be answered soon without outside help, so that its run counts as running and not as waiting. */
 export function keepsRunActive({ request, due }: OpenRequest, now: number): boolean {

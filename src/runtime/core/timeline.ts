@@ -1,3 +1,5 @@
+// The types of a run's timeline. The `type` names are stored, and engine/run-event.ts describes those that the
+// interpreter emits.
 import type { Failure } from '../../engine/outcome.ts';
 import type { RunEvent, RunEventBody, StepSite } from '../../engine/run-event.ts';
 import type { Json } from '../../expr/value.ts';
@@ -15,9 +17,13 @@ export type TimelineEvent =
   | { type: 'completed'; result?: Json; clipped?: true }
   | { type: 'failed' | 'faulted' | 'recovering'; error: Failure }
   | { type: 'retrying'; attempt: number; delay: number; error: Failure }
+  /** A `switch` or a `split` chose an arm. */
   | { type: 'chose'; arm: string | null }
+  /** A `states` step moved to another state. */
   | { type: 'moved'; index: number; to: string; visit: number }
+  /** A call may or may not have had its effect. */
   | { type: 'uncertain'; tool: string }
+  /** A model replied, its reply was invalid, or a policy ruled on a call. */
   | Extract<RunEventBody, { type: 'replied' | 'unfit' | 'ruled' }>
   | { type: 'waiting'; wait: Wait }
   | { type: 'decided'; wait: string; approved: boolean; by: string; comment: string | null }

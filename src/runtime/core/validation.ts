@@ -82,7 +82,7 @@ function validateLabel(what: string, label: unknown): void {
 
 /** Returns the value with the schema's defaults filled in. `context` begins the error message. */
 export function requireSchemaMatch(schema: Schema, value: Json, context: string): Json {
-  const verdict = validateWithDefaults(schema, value);
-  if (verdict.ok) return verdict.value;
-  throw new Refusal('invalid', `${context}: ${verdict.problem}`);
+  const validated = validateWithDefaults(schema, value);
+  if (validated.ok) return validated.value;
+  throw new Refusal('invalid', `${context}: ${validated.problem}`);
 }

@@ -7,6 +7,8 @@ import type { RunRow } from './store/runs.ts';
 import type { Store } from './store/store.ts';
 import type { WaitRowKind } from './store/waits.ts';
 
+const INTERNAL_KINDS: WaitRowKind[] = ['timeout', 'cancel', 'call', 'queued', 'repeated'];
+
 export function readRun(store: Store, row: RunRow): Run {
   return toRun(row, {
     status: row.status,
@@ -18,8 +20,6 @@ export function readRun(store: Store, row: RunRow): Run {
     tokens: row.tokens_in === null ? undefined : { input: row.tokens_in, output: row.tokens_out as number },
   });
 }
-
-const INTERNAL_KINDS: WaitRowKind[] = ['timeout', 'cancel', 'call', 'queued', 'repeated'];
 const isShown = (kind: WaitRowKind): kind is Wait['kind'] => !INTERNAL_KINDS.includes(kind);
 
 function openWaits(store: Store, run: RunRow): Wait[] {

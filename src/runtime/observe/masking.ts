@@ -20,6 +20,19 @@ import type { TimelineEntry } from '../core/timeline.ts';
 
 const maskText = (text: string, taint: Taint): string => (text && isSensitive(taint) ? MASKED : text);
 
+/**
+ * Tenon's own messages that quote no value. They are matched by text and not by code, since a handler can throw any
+ * code.
+ */
+const SAFE_MESSAGES = [
+  /^The run was cancelled\.$/,
+  /^Timed out after \d+[a-z]+\.$/,
+  /^The tool \S+ did not finish within \d+[a-z]+\.$/,
+  /^(?:The tool \S+|\S+ in tenon\.yaml) needs the secret (\w+)\. Set the environment variable \1\.$/,
+  /^The input of \S+ holds (?:an earlier value of )?the secret \w+\. Set (?:the environment variable \w+|\w+ to that value)\.$/,
+  /^(?:The tool \S+|\S+ in tenon\.yaml) reads env\.\w+\. Set that environment variable\.$/,
+];
+
 /** Masks a run. Whoever started it sees its real outcome, and whoever may approve a wait sees that wait unmasked. */
 export function maskRun(sensitivityOfRun: () => RunSensitivity, run: Run, { actor, maskOutcome }: Viewer): Run {
   const waiting = run.waiting.map((wait) =>
@@ -112,19 +125,6 @@ export function maskLog(plan: Plan, entry: LogEntry): LogEntry {
   const { target, step } = entry.site;
   return { ...entry, text: maskText(entry.text, sensitivityOf(plan).ofRun(target).step(step).error) };
 }
-
-/**
- * Tenon's own messages that quote no value. They are matched by text and not by code, since a handler can throw any
- * code.
- */
-const SAFE_MESSAGES = [
-  /^The run was cancelled\.$/,
-  /^Timed out after \d+[a-z]+\.$/,
-  /^The tool \S+ did not finish within \d+[a-z]+\.$/,
-  /^(?:The tool \S+|\S+ in tenon\.yaml) needs the secret (\w+)\. Set the environment variable \1\.$/,
-  /^The input of \S+ holds (?:an earlier value of )?the secret \w+\. Set (?:the environment variable \w+|\w+ to that value)\.$/,
-  /^(?:The tool \S+|\S+ in tenon\.yaml) reads env\.\w+\. Set that environment variable\.$/,
-];
 
 /** Masks a failure's whole message, since any word of it may come from sensitive data. The code and the step stay. */
 export function maskFailure(

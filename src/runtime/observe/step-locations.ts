@@ -18,6 +18,8 @@ export interface StepLocation {
   role: 'undo' | 'rollback' | undefined;
 }
 
+const ITERATION_SUFFIX = /(?:\[\d+\]|[#@]\d+)*$/;
+
 /** Finds and caches the location of each step address in the runs of one definition. */
 export class StepLocator {
   readonly #root: Ref;
@@ -83,8 +85,6 @@ function roleOf({ slot, parent }: StepPosition): StepLocation['role'] {
 export function calledName({ action }: Step): string | undefined {
   return action.kind === 'call' ? action.target.name : undefined;
 }
-
-const ITERATION_SUFFIX = /(?:\[\d+\]|[#@]\d+)*$/;
 
 /** Returns the item, round and visit at the end of a path. For example, `check[2]#3` gives `[2]#3`. */
 export function iterationSuffix(path: string): string {

@@ -14,6 +14,19 @@ type StoredEvent = [type: string, path: string, depth: number, fields?: Fields];
 const CLIP_ABOVE = 16_384;
 const CLIP_TO = 1_024;
 
+/**
+ * One input to the interpreter, with the events that it caused in `notes`. For the start, `outcome` holds the run's
+ * input. For a cancellation, it holds who asked.
+ */
+export interface JournalRow {
+  position: number;
+  at: number;
+  key: string | null;
+  outcome: string;
+  digest: number;
+  notes: string;
+}
+
 /** Returns the step address in a path, by removing the items, rounds and visits, and the loops that they belong to. */
 export function addressOfPath(path: string): string {
   return path.replace(/[^/]*(?:\]|[#@]\d+)\.|\[\d+\]|[#@]\d+/g, '');
@@ -66,17 +79,4 @@ export function decodeTimeline(row: JournalRow): TimelineEntry[] {
   if (row.key !== null) return entries;
   const input: TimelineEvent = row.position === 0 ? { type: 'began', input: value } : { type: 'cancelling', by: value };
   return [{ at, ...input, step: '', path: '', depth: 0 }, ...entries];
-}
-
-/**
- * One input to the interpreter, with the events that it caused in `notes`. For the start, `outcome` holds the run's
- * input. For a cancellation, it holds who asked.
- */
-export interface JournalRow {
-  position: number;
-  at: number;
-  key: string | null;
-  outcome: string;
-  digest: number;
-  notes: string;
 }

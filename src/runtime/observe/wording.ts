@@ -17,6 +17,8 @@ export const TIME_LABELS = {
 
 export const totalTokens = ({ input, output }: TokenUsage): number => input + output;
 
+const MAX_LISTED_RELEASES = 2;
+
 export function formatPercent(part: number, whole: number): string {
   return whole > 0 ? `${Number(((100 * part) / whole).toPrecision(3))}%` : '-';
 }
@@ -47,14 +49,12 @@ export function describeWait({ kind, approvers, events = [], until, lock, holder
   }
 }
 
-const MAX_LISTED_RELEASES = 2;
-
 export const stepActionLabel = ({ kind, target }: StepStats): string => (target === null ? kind : `${kind} ${target}`);
 
 /** Labels each step that shares its name with another row with the releases that tell the rows apart. */
 export function releaseLabels(steps: StepStats[]): Map<StepStats, string> {
-  const alike = [...groupBy(steps, ({ step }) => step).values()].filter((rows) => rows.length > 1).flat();
+  const sameNamed = [...groupBy(steps, ({ step }) => step).values()].filter((rows) => rows.length > 1).flat();
   return new Map(
-    alike.map((row) => [row, `on ${listFirstFew(row.releases.map(shortReleaseId), MAX_LISTED_RELEASES)}`]),
+    sameNamed.map((row) => [row, `on ${listFirstFew(row.releases.map(shortReleaseId), MAX_LISTED_RELEASES)}`]),
   );
 }

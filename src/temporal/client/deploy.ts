@@ -24,7 +24,7 @@ export async function deployToCluster(
   isDry: boolean,
 ): Promise<DeployReport> {
   const { deployments, releases } = cluster;
-  const { build, release } = await releases.admit(install);
+  const { build, release } = await releases.install(install);
   const consequences = async (): Promise<Pick<DeployReport, 'missing_secrets' | 'staying'>> => ({
     missing_secrets: release.snapshot.missingSecrets(),
     staying: (await listClusterPinnedRuns(cluster)).filter((pinned) => pinned.release !== release.id),

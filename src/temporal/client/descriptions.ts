@@ -18,6 +18,8 @@ export interface RunDescription extends RunMemo {
   version: string;
 }
 
+export const IS_OPEN = "ExecutionStatus = 'Running'";
+
 export async function describeRun(connection: NamespaceConnection, id: string): Promise<RunDescription | undefined> {
   const found = await connection.describe(RUN_PREFIX + id);
   if (!found) return undefined;
@@ -73,8 +75,6 @@ export async function* scanRuns(
     ids.add(info.workflowId);
   }
 }
-
-export const IS_OPEN = "ExecutionStatus = 'Running'";
 
 function toDescription({
   memo,

@@ -30,8 +30,7 @@ import { requireFitsPayload } from '../payload.ts';
 import { DECIDE_UPDATE, MESSAGE_SIGNAL, RUN_PREFIX, type RunMessage, STOP_DELAY } from '../protocol.ts';
 import { findRun } from './descriptions.ts';
 import { followClusterRun, watchTimeline } from './follow.ts';
-import { sendEvent } from './send.ts';
-import { startRun } from './start.ts';
+import { sendEvent, startRun } from './submit.ts';
 import { TimelineReader } from './timeline-reader.ts';
 import { listRuns, toRunView } from './views.ts';
 

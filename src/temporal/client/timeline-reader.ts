@@ -60,6 +60,7 @@ export class TimelineReader {
       const page = await connection.withWorkerTimeout(() =>
         handle.query<JournalPage, [number]>(JOURNAL_QUERY, this.#length),
       );
+      // `shelved` counts the older inputs, which are stored in blobs.
       const inputs =
         this.#length < page.shelved
           ? (await loadJournal(blobs, page)).slice(this.#length)

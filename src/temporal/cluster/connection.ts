@@ -21,6 +21,15 @@ const GRPC = {
   unauthenticated: 16,
 };
 
+const PROBE_TIMEOUT = 10_000;
+/** The probe gets a socket of its own, because a shared one that has failed already reports no cause. */
+const OWN_SOCKET = { 'grpc.use_local_subchannel_pool': 1 };
+
+interface ConnectSettings {
+  namespace: string;
+  settings: ConnectionOptions;
+}
+
 /** The connection to one namespace. */
 export class NamespaceConnection {
   constructor(
@@ -87,15 +96,6 @@ export function unlessMissing<T>(request: Promise<T>): Promise<T | undefined> {
     if (error instanceof loadSdk('client').WorkflowNotFoundError) return undefined;
     throw error;
   });
-}
-
-const PROBE_TIMEOUT = 10_000;
-/** The probe gets a socket of its own, because a shared one that has failed already reports no cause. */
-const OWN_SOCKET = { 'grpc.use_local_subchannel_pool': 1 };
-
-interface ConnectSettings {
-  namespace: string;
-  settings: ConnectionOptions;
 }
 
 /** Connects, and checks that the namespace can be used. */

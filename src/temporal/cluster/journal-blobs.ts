@@ -1,4 +1,5 @@
-// Stores the older parts of a run's journal, and its large results, as blobs outside the run's history.
+// Stores the older parts of a run's journal, and its large results, as blobs outside the run's history. In stored data
+// a blob is called a `shelf`, and an entry of kind `shelved` refers to a result in a blob.
 import type { Outcome } from '../../engine/outcome.ts';
 import { UserError } from '../../plan/user-error.ts';
 import type { JournalEntry, JournalInput, RunJournal } from '../protocol.ts';

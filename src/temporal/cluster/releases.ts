@@ -22,6 +22,9 @@ type PackedFiles = [path: string, mode: number, base64: string][];
 
 const BLOB_NAMES = { plan: (id: string) => `plan/${id}`, whole: (id: string) => `release/${id}` };
 
+/** A rate coordinator keeps the time of each call in its window, so the number of calls is limited. */
+const MAX_RATE_CALLS = 100_000;
+
 /**
  * The releases of a namespace. They are stored in it as blobs, so that any worker can continue any run. A process
  * unpacks those that it needs into a temporary folder, where each is checked against its id.
@@ -39,14 +42,14 @@ export class ClusterReleases {
   }
 
   /** Installs a release locally, and throws if it could not work on Temporal. Nothing is stored in Temporal. */
-  async admit(install: ReleaseInstaller): Promise<{ build: ReleaseBuild; release: Release }> {
+  async install(install: ReleaseInstaller): Promise<{ build: ReleaseBuild; release: Release }> {
     const build = await install(this.#folder);
     const release = await smokeTestRelease(this.#local, build.release);
     requireTemporalLimits(release.plan);
     return { build, release };
   }
 
-  /** Stores a release in Temporal. Call `admit` for it first. */
+  /** Stores a release in Temporal. Call `install` for it first. */
   async publish(id: string): Promise<void> {
     const installed = releaseFolder(this.#folder, id);
     const { files }: Manifest = JSON.parse(readFileSync(join(installed, MANIFEST_FILE), 'utf8'));
@@ -108,9 +111,6 @@ export class ClusterReleases {
     }
   }
 }
-
-/** A rate coordinator keeps the time of each call in its window, so the number of calls is limited. */
-const MAX_RATE_CALLS = 100_000;
 
 /** Throws if a release exceeds one of Temporal's limits. */
 export function requireTemporalLimits(plan: Plan): void {

@@ -1,4 +1,5 @@
-// Translates the interpreter's requests into commands for the run's workflow.
+// Translates the interpreter's requests into commands for the run's workflow. The property names are stored in
+// histories: `letter` is a signal, `desk` is the coordinator that it goes to, and `errand` is a call's context.
 import type { HostRequest, RequestOf } from '../../engine/host.ts';
 import { isRepeatable } from '../../plan/definition.ts';
 import { type OpenRequest, RunInstance } from '../../runtime/core/run-instance.ts';

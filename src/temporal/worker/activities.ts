@@ -11,6 +11,11 @@ import { scheduleIdOf } from '../schedules/schedules.ts';
 import { loadSdk } from '../sdk.ts';
 import type { WorkerInterpreter } from './interpreter.ts';
 
+/** An activity learns that it is no longer wanted only from the reply to a heartbeat. */
+export const HEARTBEAT_INTERVAL = 1_000;
+/** Each heartbeat is a write in Temporal, so after the first tick only one tick in this many sends one. */
+const TICKS_PER_HEARTBEAT = 4;
+
 export function createActivities(
   cluster: Cluster,
   interpreter: WorkerInterpreter,
@@ -25,6 +30,7 @@ export function createActivities(
         for (const name of await journalBlobNames(blobs, journal)) await blobs.expire(name);
       }),
     async 'tenon:send'(signals) {
+      // `desk` is the stored name for a coordinator's address.
       for (const { desk: coordinator, message } of signals) {
         const options = {
           workflowId: coordinator.id,
@@ -67,11 +73,6 @@ export function fireCronActivity(cluster: Cluster, log: (text: string) => void):
     return due > now || fireCron({ runtime, log }, cron, due, cron.schedule.latest(now));
   };
 }
-
-/** An activity learns that it is no longer wanted only from the reply to a heartbeat. */
-export const HEARTBEAT_INTERVAL = 1_000;
-/** Each heartbeat is a write in Temporal, so after the first tick only one tick in this many sends one. */
-const TICKS_PER_HEARTBEAT = 4;
 
 /** Sends heartbeats for as long as the work takes. Later attempts of the activity receive `details`. */
 export function withHeartbeat<T>(work: () => Promise<T>, details?: unknown): Promise<T> {

@@ -1,3 +1,5 @@
+// The activity that makes tool and model calls. `room` is how many bytes the result may take in the history. A larger
+// result is stored in a blob, whose name is returned as `shelf`.
 import type { ModelRequest } from '../../engine/agent/messages.ts';
 import { CLOCK_TOLERANCE } from '../../engine/execution.ts';
 import { asRepeatedAfterCrash, type Outcome } from '../../engine/outcome.ts';
@@ -31,7 +33,7 @@ export function callActivity(cluster: Cluster, interpreter: WorkerInterpreter, s
   const dispatcher = new ToolDispatcher(cluster, stopping);
 
   const activity: CallActivity = async (input, callContext) => {
-    const { run, room, shortcut } = callContext;
+    const { run, room: maxBytes, shortcut } = callContext;
     const context = Context.current();
     const began = performance.now();
     let outcome = await performCall(cluster, dispatcher, context, input, callContext).catch((error) => {
@@ -43,7 +45,7 @@ export function callActivity(cluster: Cluster, interpreter: WorkerInterpreter, s
     if (bytes > MAX_VALUE_BYTES) {
       const message = `The ${callContext.call ? `result of ${callContext.call.tool}` : "model's reply"} ${TOO_LARGE_MESSAGE}.`;
       outcome = { error: { code: 'limit', message, ...(callContext.call && { uncertain: true }) } };
-    } else if (bytes > room) return { shelf: await storeJournalPart(cluster.blobs, run.id, outcome) };
+    } else if (bytes > maxBytes) return { shelf: await storeJournalPart(cluster.blobs, run.id, outcome) };
     if (outcome.error)
       throw ApplicationFailure.nonRetryable(outcome.error.message.slice(0, 1_000), outcome.error.code, outcome);
     // The shortcut would give the run this worker's time, and a run's time never goes back. So it is skipped if this

@@ -8,6 +8,7 @@ import type { RunReplay } from '../replay/run-replay.ts';
 const MAX_BATCH_BYTES = 500_000;
 
 type QueuePosition = Pick<ReplayCursor, 'taken' | 'called'>;
+/** The commands for one response. `orders` is their name in stored histories. */
 type CommandBatch = Pick<AdvanceResponse, 'orders' | 'bytes' | 'more' | 'moreCalls' | 'stopped'>;
 
 /**

@@ -11,9 +11,9 @@ import { WorkerInterpreter } from './interpreter.ts';
 import { WorkerTracer } from './tracer.ts';
 
 export interface WorkerOptions {
-  /** How many calls it makes at a time. */
+  /** How many calls the worker makes at a time. */
   concurrency: number;
-  /** How long calls get to finish at a stop. */
+  /** How many milliseconds calls get to finish when the worker stops. */
   grace: number;
   log(text: string): void;
 }

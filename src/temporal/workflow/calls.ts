@@ -68,16 +68,16 @@ export class CallScheduler {
   start(command: CallCommand, token: string | undefined): void {
     const { ordinal, input, errand: callContext, repeatable } = command;
     const share = RESULT_BUDGET.shared / Math.min(MAX_IN_FLIGHT, this.inFlight + this.#backlog.size);
-    const room = Math.floor(
+    const maxBytes = Math.floor(
       Math.max(RESULT_BUDGET.least, Math.min(MAX_VALUE_BYTES, share, RESULT_BUDGET.shared - this.#reserved)),
     );
-    this.#reserved += room;
+    this.#reserved += maxBytes;
     this.#backlog.delete(ordinal);
     const shortcut = token && this.inFlight + this.#backlog.size === 0 ? { token, ordinal } : undefined;
     const scope = new CancellationScope();
     this.#running.set(ordinal, scope);
     const activity = (): Promise<CallActivityResult> =>
-      scheduleActivity(callContext.site.step, [input, { ...callContext, room, shortcut, ordinal }], {
+      scheduleActivity(callContext.site.step, [input, { ...callContext, room: maxBytes, shortcut, ordinal }], {
         // The worker enforces the tool's own timeout, and the heartbeat shows whether the worker is still alive.
         startToCloseTimeout: '30 days',
         heartbeatTimeout: '30 seconds',
@@ -86,7 +86,7 @@ export class CallScheduler {
         cancellationType: 'TRY_CANCEL',
       });
     const finish = (result: CallActivityResult): void => {
-      this.#reserved -= room;
+      this.#reserved -= maxBytes;
       if (!this.#running.delete(ordinal)) return;
       if ('unbegun' in result) {
         this.add(command);

@@ -38,8 +38,8 @@ export async function runCoordinator<State, Message>(
 ): Promise<void> {
   const state = carried ?? coordinator.initialState();
   const inbox: { message: Message; reply?(reply: unknown): void }[] = [];
-  const outbox: [string, RunMessage][] = [];
-  const notify: Notify = (run, message) => void outbox.push([run, message]);
+  const notifications: [string, RunMessage][] = [];
+  const notify: Notify = (run, message) => void notifications.push([run, message]);
   setHandler(defineSignal<[Message]>(COORDINATOR_SIGNAL), (message) => void inbox.push({ message }));
   setHandler(
     defineUpdate<unknown, [Message]>(COORDINATOR_UPDATE),
@@ -58,7 +58,7 @@ export async function runCoordinator<State, Message>(
       if (memo && JSON.stringify(memo) !== published) upsertMemo(memo);
       published = JSON.stringify(memo);
     } while (
-      await signalRuns(outbox.splice(0, SIGNAL_BATCH_SIZE), (run) => coordinator.removeRun?.(state, run, notify))
+      await signalRuns(notifications.splice(0, SIGNAL_BATCH_SIZE), (run) => coordinator.removeRun?.(state, run, notify))
     );
     for (const { reply, work } of replies) reply?.(work?.());
 

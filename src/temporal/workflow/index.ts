@@ -26,6 +26,8 @@ const COORDINATORS: Record<CoordinatorAddress['type'], Coordinator<unknown, neve
   'tenon:events': eventCoordinator,
 };
 
+const SCHEDULED = { name: 'TemporalScheduledStartTime', type: 'DATETIME' } as const;
+
 /** Temporal calls this for every workflow type. A run's type is the kind and name of its definition. */
 export default function workflow(argument: unknown): Promise<unknown> {
   const type = workflowInfo().workflowType;
@@ -35,8 +37,6 @@ export default function workflow(argument: unknown): Promise<unknown> {
     return runCoordinator(COORDINATORS[type as CoordinatorAddress['type']], argument);
   return new RunWorkflow(argument as RunWorkflowInput).main();
 }
-
-const SCHEDULED = { name: 'TemporalScheduledStartTime', type: 'DATETIME' } as const;
 
 /**
  * The workflow that a schedule starts. It cannot be the run itself, whose release and input are known only when the

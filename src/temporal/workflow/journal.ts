@@ -1,3 +1,5 @@
+// A run's journal inside its workflow. The stored property `shelves` names the blobs that hold the older inputs, and
+// `shelved` counts those inputs.
 import type { RunHead } from '../../runtime/core/run-record.ts';
 import type {
   AdvanceResponse,
@@ -12,7 +14,7 @@ import { localActivities, longActivities } from './activities.ts';
 /** The size of a journal page in characters, each of which takes at most three bytes. */
 const PAGE_CHARACTERS = 300_000;
 
-/** A run's journal inside its workflow. It records each input as it sends it to the interpreter in the worker. */
+/** Records each input of a run as it sends that input to the interpreter in the worker. */
 export class WorkflowJournal {
   readonly head: RunHead;
   journal: RunJournal;

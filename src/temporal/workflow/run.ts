@@ -1,3 +1,4 @@
+// The workflow of a run. protocol.ts describes the messages that it exchanges, and their stored names such as `shelf`.
 import {
   ApplicationFailure,
   allHandlersFinished,

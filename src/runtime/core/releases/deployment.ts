@@ -20,11 +20,6 @@ export interface Deployment {
   at: string;
 }
 
-/** The short form of a release's id, which people read and type. */
-export function shortReleaseId(id: string): string {
-  return id.slice(0, 12);
-}
-
 export interface ActivationOptions {
   actor: string;
   via: DeploymentSource;
@@ -33,21 +28,6 @@ export interface ActivationOptions {
    * variables.
    */
   environment?: string | null;
-}
-
-export type DeploymentTarget = ReleaseBuild & Pick<Deployment, 'environment'>;
-
-export function isDeployed(active: Deployment | undefined, target: DeploymentTarget): boolean {
-  return (
-    active?.release === target.release && active.commit === target.commit && active.environment === target.environment
-  );
-}
-
-export function environmentAfter(
-  active: Deployment | undefined,
-  options: Pick<ActivationOptions, 'environment'>,
-): string | null {
-  return options.environment === undefined ? (active?.environment ?? null) : options.environment;
 }
 
 export const MAX_LISTED_RUNS = 20;
@@ -67,6 +47,26 @@ export interface DeploymentHistoryEntry extends Deployment {
    * counts them.
    */
   unfinished_runs: number;
+}
+
+/** The short form of a release's id, which people read and type. */
+export function shortReleaseId(id: string): string {
+  return id.slice(0, 12);
+}
+
+export type DeploymentTarget = ReleaseBuild & Pick<Deployment, 'environment'>;
+
+export function isDeployed(active: Deployment | undefined, target: DeploymentTarget): boolean {
+  return (
+    active?.release === target.release && active.commit === target.commit && active.environment === target.environment
+  );
+}
+
+export function environmentAfter(
+  active: Deployment | undefined,
+  options: Pick<ActivationOptions, 'environment'>,
+): string | null {
+  return options.environment === undefined ? (active?.environment ?? null) : options.environment;
 }
 
 export function withRunCounts(history: Deployment[], pinned: PinnedRuns[]): DeploymentHistoryEntry[] {

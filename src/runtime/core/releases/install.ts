@@ -14,16 +14,16 @@ export interface ReleaseBuild {
   commit: string | null;
 }
 
+export const RELEASES_FOLDER = 'releases';
+export const PLANS_FOLDER = 'plans';
+export const PARTIAL_COPY_PREFIX = '.draft-';
+
 export function isSameBuild(one: ReleaseBuild, other: ReleaseBuild | null | undefined): boolean {
   return one.release === other?.release && one.commit === other.commit;
 }
 
 /** Installs a release in the given state folder, unless it is there already. */
 export type ReleaseInstaller = (state: string) => ReleaseBuild | Promise<ReleaseBuild>;
-
-export const RELEASES_FOLDER = 'releases';
-export const PLANS_FOLDER = 'plans';
-export const PARTIAL_COPY_PREFIX = '.draft-';
 
 /** The folder for what remains of a release once all its runs have ended: the snapshot and the manifest. */
 export function planFolder(state: string, release: string): string {

@@ -1,3 +1,4 @@
+// Loads installed releases, and caches them while runs use them.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';

@@ -1,3 +1,4 @@
+// Checks that a release's files are those that were built, before anything in them is used.
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';

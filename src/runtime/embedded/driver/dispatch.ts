@@ -11,6 +11,7 @@ import { isCall, type OpenCall } from './call-queue.ts';
 import type { LiveRequest, LiveRun } from './live-run.ts';
 import type { RateLimiter } from './rate-limiter.ts';
 
+/** Whether the run is about to make a call that changes something, so that the journal must be synced to disk first. */
 export function hasUnsentEffect({ unsent }: LiveRun): boolean {
   return unsent.some(({ request }) => request.kind === 'call' && request.tool.effect !== 'read');
 }

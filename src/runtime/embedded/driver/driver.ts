@@ -117,6 +117,9 @@ export class Driver {
     }
   };
 
+  /**
+   * The part of a batch that runs inside the transaction. Returns the callbacks that settle the tasks after the commit.
+   */
   #write(batch: CommitBatch, tasks: Task[]): (() => void)[] {
     const { lease, waits, rates } = this.#store;
     waits.woken.clear();
@@ -164,6 +167,7 @@ export class Driver {
     }
   }
 
+  /** The part of a batch that runs after the commit: starts calls and timers, and loads and unloads runs. */
   #act(batch: CommitBatch): void {
     for (const run of batch.runs) {
       if (batch.unloading.has(run)) {

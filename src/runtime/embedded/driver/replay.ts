@@ -37,7 +37,7 @@ export interface ReplayedEntry {
   to: LiveRequest | undefined;
   outcome: Outcome;
   at: number;
-  reaction: InputEffects<LiveRequest>;
+  effects: InputEffects<LiveRequest>;
 }
 
 /** Feeds a run's whole journal to a new `LiveRun`, without acting on any request. */
@@ -47,9 +47,9 @@ export function* feedJournal(store: Store, run: LiveRun): Generator<ReplayedEntr
     const to = key === null ? undefined : run.requests.get(key);
     if (key !== null && !to) throw journalMismatch(run, position, `answers ${key}, which was not asked`);
     const outcome: Outcome = JSON.parse(text);
-    const reaction = run.feed(key, outcome, at);
-    if (reaction.digest !== digest) throw journalMismatch(run, position, 'now leads to other requests than it did');
-    yield { to, outcome, at, reaction };
+    const effects = run.feed(key, outcome, at);
+    if (effects.digest !== digest) throw journalMismatch(run, position, 'now leads to other requests than it did');
+    yield { to, outcome, at, effects };
   }
   if (run.position === 0) throw journalMismatch(run, 0, 'is missing');
 }

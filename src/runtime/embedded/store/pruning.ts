@@ -96,9 +96,9 @@ export class Pruner {
     const { id, key, ending, pruned_at } = this.#db.get('SELECT * FROM runs WHERE seq = ?', seq) as RunRow;
     if (pruned_at !== null) return ROW_BYTES;
     const digest = key === null ? null : inputDigest(id, this.#journal.inputOf(seq));
-    const bare = JSON.stringify(withoutPayload(JSON.parse(ending as string)));
+    const prunedEnding = JSON.stringify(withoutPayload(JSON.parse(ending as string)));
     const sql = 'UPDATE runs SET ending = ?, input_digest = ?, pruned_at = ? WHERE seq = ?';
-    this.#db.run(sql, bare, digest, Date.now(), seq);
+    this.#db.run(sql, prunedEnding, digest, Date.now(), seq);
     this.#db.run('DELETE FROM doubts WHERE run = ?', seq);
     this.#db.run('DELETE FROM waits WHERE run = ?', seq);
     return (ending as string).length + ROW_BYTES;

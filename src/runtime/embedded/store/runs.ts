@@ -13,6 +13,7 @@ import type { Lease } from './lease.ts';
 import { hashedColumn } from './schema.ts';
 import { CANCELLATION } from './waits.ts';
 
+/** A run's row. `owner` is the lease of the process that works on it, and `ending` is JSON text. */
 export interface RunRow extends RunHead {
   seq: number;
   status: RunStatus;

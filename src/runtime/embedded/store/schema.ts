@@ -1,7 +1,6 @@
 // The store's tables and their migrations. Times are milliseconds since 1970, and a `run` column holds a run's `seq`.
 import { hash } from 'node:crypto';
 
-/** Times are milliseconds since 1970. `run` is a run's `seq`. */
 const FORMAT_1 = `
 CREATE TABLE owners (
   id TEXT PRIMARY KEY,

@@ -141,7 +141,7 @@ export class Store {
   }
 
   #migrate(): void {
-    // Another process may have done it while this one waited for the transaction.
+    // Another process may have migrated the store while this one waited for the transaction.
     const format = this.#format();
     if (format === STORE_FORMAT) return;
     if (format > 0 && hasLiveProcess(this.state)) {

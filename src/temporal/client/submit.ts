@@ -1,17 +1,68 @@
+// Starts runs and sends events on Temporal. A trigger's receipt makes each firing count once, whichever of the two it
+// does.
+
 import type { Plan } from '../../plan/plan.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { findPlanAwaiting, requireEventSchemaMatch, validateEventData } from '../../runtime/core/events.ts';
-import { Refusal } from '../../runtime/core/refusal.ts';
-import { type Delivery, type SentEvent, waitId } from '../../runtime/core/runtime.ts';
+import { DuplicateStart, Refusal } from '../../runtime/core/refusal.ts';
+import { type Delivery, type SentEvent, type StartRequest, waitId } from '../../runtime/core/runtime.ts';
+import { inputDigest, prepareRun, requireKeyUsable, requireSameRequest } from '../../runtime/core/start.ts';
 import { validateEventNames } from '../../runtime/core/validation.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { requireActive } from '../cluster/deployments.ts';
 import { jsonByteLength, requireFitsPayload } from '../payload.ts';
-import type { EventMessage, EventReply, EventWaitRef } from '../protocol.ts';
+import {
+  type EventMessage,
+  type EventReply,
+  type EventWaitRef,
+  RUN_PREFIX,
+  type RunMemo,
+  type RunWorkflowInput,
+  TASK_TIMEOUT,
+} from '../protocol.ts';
 import { eventCoordinatorOf, hashForId } from '../workflow-ids.ts';
-import { describeRun, IS_OPEN, scanRuns } from './descriptions.ts';
-import { bindReceipt } from './receipts.ts';
+import { describeRun, findRun, IS_OPEN, type RunDescription, scanRuns } from './descriptions.ts';
 import { toRunView } from './views.ts';
+
+const RECEIPT_RETENTION = 30 * 86_400_000;
+
+/** Starts a run on the active release, or finds the one with its key. */
+export async function startRun(cluster: Cluster, request: StartRequest): Promise<RunDescription> {
+  const { connection, deployments } = cluster;
+  const active = requireActive(await deployments.active());
+  const { head, input } = prepareRun(active, active.plan, request);
+  requireFitsPayload('The input', input);
+  const { kind, name, key } = head;
+  const { receipt } = request;
+  // The id is derived from the key, so that Temporal rejects a second start. It includes the namespace, because
+  // idempotency keys are made from it.
+  if (key !== null || receipt !== undefined) {
+    head.id = hashForId(connection.namespace, kind, name, key, key === null ? (receipt as string) : null).slice(
+      0,
+      head.id.length,
+    );
+  }
+  const target = receipt === undefined ? undefined : await bindReceipt(cluster, receipt, { run: head.id });
+  if (target && target.run !== head.id) throw new DuplicateStart(target.run ?? null);
+
+  const memo: RunMemo = {
+    head,
+    inputDigest: key === null ? null : inputDigest(head.id, input),
+    posted: { status: 'running', ended_at: null, details: { ending: null, waiting: [], uncertain: [] } },
+  };
+  const workflowTaskTimeout = TASK_TIMEOUT.first;
+  const args: [RunWorkflowInput] = [{ head, input }];
+  if (
+    await connection.startOnce(`${kind} ${name}`, { workflowId: RUN_PREFIX + head.id, args, memo, workflowTaskTimeout })
+  ) {
+    return { ...memo, closedAt: null, isTerminated: false, version: '' };
+  }
+  if (key === null && receipt !== undefined) throw new DuplicateStart(head.id);
+  const earlier = await findRun(connection, head.id);
+  requireKeyUsable(active.plan, earlier.head, request);
+  requireSameRequest(earlier.head, earlier.inputDigest === memo.inputDigest, head, request);
+  return earlier;
+}
 
 /**
  * Sends an event. It asks the event's coordinator which wait is first in line, checks the data against that wait's
@@ -71,4 +122,20 @@ async function planFor({ connection, deployments, releases }: Cluster, sent: Sen
     loaded.map((each) => each.plan),
     sent,
   );
+}
+
+/**
+ * What a trigger's firing was for: a run to start, or an event. `desk` is the workflow id of the event's coordinator.
+ */
+export type ReceiptTarget = { run: string; desk?: undefined } | { desk: string; run?: undefined };
+
+/**
+ * Binds a receipt to the first target that it arrives with, and returns that target. The start or the event is
+ * deduplicated by its own id, so a firing that was interrupted after this step can be repeated.
+ */
+export async function bindReceipt({ blobs }: Cluster, receipt: string, target: ReceiptTarget): Promise<ReceiptTarget> {
+  const name = `receipt/${hashForId(receipt)}`;
+  return (await blobs.putSmall(name, target, RECEIPT_RETENTION))
+    ? target
+    : ((await blobs.getSmall<ReceiptTarget>(name)) ?? target);
 }
