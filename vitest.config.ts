@@ -1,30 +1,76 @@
-import { configDefaults, defineConfig } from 'vitest/config';
+// Which test files run: `--mode fast`, `--mode standard` or `--mode slow`, as package.json's scripts say. Without a
+// mode, every file that does not need Temporal can be named.
+import { availableParallelism } from 'node:os';
+import { relative } from 'node:path';
+import picomatch from 'picomatch';
+import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-/** What must hold on every host. */
+const ALL = 'test/**/*.test.ts';
+const INSTALLED = '**/node_modules/**';
+const TEMPORAL = 'test/temporal/*.test.ts';
+
+/** What must hold on every host, and so runs again on Temporal. */
 const CONTRACT = [
   'test/engine/{card,exclusion,failures,kept-writes,steps,uncertain-calls,waits}.test.ts',
   'test/engine/agent/{loop,policies}.test.ts',
 ];
-const TEMPORAL = 'test/temporal/*.test.ts';
-const SETUP = 'test/support/setup.ts';
 
-// `npm run test:temporal` sets TEST_TEMPORAL to the address of a server that it has started.
-const host = process.env.TEST_TEMPORAL
-  ? {
-      include: [...CONTRACT, TEMPORAL],
-      globalSetup: [SETUP, 'test/temporal/setup.ts'],
-      // The files share one worker, and each deploys its own release.
-      fileParallelism: false,
-    }
-  : { include: ['test/**/*.test.ts'], exclude: [...configDefaults.exclude, TEMPORAL], globalSetup: [SETUP] };
+/** Slow by nature: installing the package, and catalogs of thousands of files. */
+const SLOW = ['test/project/package.test.ts', 'test/compiler/large.test.ts'];
 
-export default defineConfig({
+/** Files that check thousands of generated cases. */
+const GENERATED = [
+  'test/compiler/{fuzz,reuse,recheck}.test.ts',
+  'test/compiler/check/{contract,expression}-properties.test.ts',
+  'test/engine/{executions,step-combinations}.test.ts',
+  'test/review/diff/{data-flow,generated,library}.test.ts',
+];
+
+/** Files that spend their time starting processes, servers and browsers. */
+const END_TO_END = [
+  'test/{commands,console,editor,project,runtime,server}/**',
+  'test/cli/{closed-pipes,every-command,templates}.test.ts',
+  'test/compiler/cache.test.ts',
+  'test/engine/agent/{crashes,providers}.test.ts',
+  'test/gitops/**/{api,browser,conflicts,follow}.test.ts',
+  'test/interop/handler.test.ts',
+  'test/sensitive/{masks,canary/leaks}.test.ts',
+  'test/testing/recorded-secrets.test.ts',
+];
+
+function filesOf(mode: string): { include: string[]; exclude?: string[] } {
+  // `npm run test:temporal` sets TEST_TEMPORAL to the address of a server that it has started.
+  if (process.env.TEST_TEMPORAL) return { include: [...CONTRACT, TEMPORAL] };
+  if (mode === 'slow') return { include: SLOW };
+  if (mode === 'fast') return { include: [ALL], exclude: [INSTALLED, TEMPORAL, ...SLOW, ...GENERATED, ...END_TO_END] };
+  return { include: [ALL], exclude: mode === 'standard' ? [INSTALLED, TEMPORAL, ...SLOW] : [INSTALLED, TEMPORAL] };
+}
+
+/** Starts the longest files first, so that none of them is left to run alone at the end. */
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const isLong = picomatch([...SLOW, ...GENERATED, 'test/temporal/{workers,stored-runs,queues,authority}.test.ts']);
+    const rank = ({ moduleId }: TestSpecification): number => (isLong(relative(import.meta.dirname, moduleId)) ? 0 : 1);
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
+
+export default defineConfig(({ mode }) => ({
   test: {
-    ...host,
+    ...filesOf(mode),
+    globalSetup: ['test/support/setup.ts'],
+    // A worker loads and optimises the sources once, for all the files that it runs.
+    isolate: false,
+    setupFiles: ['test/support/each-file.ts'],
+    // One more than there are cores, since many tests wait for a timer or for another process.
+    maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: LongestFirst },
     // Generous, since a test starts real processes and must not fail on a busy machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    expect: { poll: { timeout: 60_000 } },
     // Node imports a release and the package as they were built.
     server: { deps: { external: [/runtime\.mjs$/, /\/lib\/[^/]+\.js$/] } },
   },
-});
+}));

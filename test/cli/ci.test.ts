@@ -2,16 +2,16 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { catalog, folder, git, ROOT, read, tenon, write } from '../support/command.ts';
+import { catalog, folder, git, ROOT, read, tenon, tenonProcess, write } from '../support/command.ts';
 import { commandsIn } from '../support/github.ts';
 
 const WORKFLOW = '.github/workflows/tenon.yml';
 const misspelt = (id) => `  - id: ${id}\n    value: \${{ run.idd }}\n`;
 
-async function forGithub(directory, env = {}) {
+async function forGithub(directory, env = {}, run = tenon) {
   const scratch = folder({ summary: '' });
   const options = { env: { GITHUB_STEP_SUMMARY: join(scratch, 'summary'), ...env } };
-  const result = await tenon(directory, ['validate', '--format', 'github'], options);
+  const result = await run(directory, ['validate', '--format', 'github'], options);
   return {
     code: result.code,
     log: result.stdout,
@@ -39,7 +39,7 @@ describe('validate --format github', () => {
   test("keeps a catalog's text from being a command or markup", async () => {
     const key = '"##[notice]a\\n::notice::b\\r```\\n# c %0A"';
     const directory = catalog({ 'workflows/w.yaml': `${key}: 1\nsteps:\n  - { id: a, value: 1 }\n` });
-    const { commands, summary } = await forGithub(directory, { NO_COLOR: undefined, FORCE_COLOR: '1' });
+    const { commands, summary } = await forGithub(directory, { NO_COLOR: undefined, FORCE_COLOR: '1' }, tenonProcess);
     expect(commands).toMatchObject([{ name: 'error', message: expect.stringContaining('# c %0A') }]);
     expect(summary.split(/[\r\n]/).filter((line) => /^ {0,3}\S/.test(line))).toHaveLength(1);
     expect(summary).not.toContain('\u001b');

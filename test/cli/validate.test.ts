@@ -1,7 +1,7 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { catalog, folder, tenon } from '../support/command.ts';
+import { catalog, folder, tenon, tenonProcess } from '../support/command.ts';
 
 const VALID = 'steps:\n  - id: a\n    value: 1\n';
 
@@ -63,7 +63,9 @@ test('a definition that cannot be read is an error, not a gap', async () => {
 
 test("the YAML library's debugging variables do not reach the output", async () => {
   const env = { LOG_STREAM: '1', LOG_TOKENS: '1' };
-  expect((await tenon(catalog({ 'workflows/a.yaml': VALID }), ['validate', '--json'], { env })).json.ok).toBe(true);
+  expect((await tenonProcess(catalog({ 'workflows/a.yaml': VALID }), ['validate', '--json'], { env })).json.ok).toBe(
+    true,
+  );
 });
 
 test('only running a tool runs its code', async () => {

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { releaseOf } from '../runtime/rig.ts';
-import { folder, tenon } from '../support/command.ts';
+import { folder, tenonProcess } from '../support/command.ts';
 
 test("without Temporal's worker package, the message says how to install it", async () => {
   const args = ['worker', await releaseOf({}), '--temporal', ''];
-  expect(await tenon(folder(), args, { env: { NODE_PATH: '' } })).toMatchObject({
+  expect(await tenonProcess(folder(), args, { env: { NODE_PATH: '' } })).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/needs @temporalio\/worker.*\n {2}npm install .*@temporalio\/worker@\d/),
   });
@@ -12,7 +12,7 @@ test("without Temporal's worker package, the message says how to install it", as
 
 test('what cannot go with --temporal is refused', async () => {
   for (const args of [['runs', '--state', 'here'], ['serve', '--watch'], ['prune']]) {
-    const { code, stderr } = await tenon(folder(), [...args, '--temporal', '']);
+    const { code, stderr } = await tenonProcess(folder(), [...args, '--temporal', '']);
     expect({ code, stderr }).toMatchObject({ code: 2, stderr: expect.stringContaining('--temporal') });
   }
 });

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { catalog, folder, git, tenon, write } from '../support/command.ts';
+import { catalog, folder, git, tenonProcess, write } from '../support/command.ts';
 import { npmPackage } from '../support/release.ts';
 
 const FILES = {
@@ -19,7 +19,9 @@ const FILES = {
 const INVALID = { 'workflows/w.yaml': 'steps: [{ id: a, tool: missing }]' };
 
 async function codesIn(directory, cache) {
-  const { json, code, stderr } = await tenon(directory, ['validate', '--json'], { env: { XDG_CACHE_HOME: cache } });
+  const { json, code, stderr } = await tenonProcess(directory, ['validate', '--json'], {
+    env: { XDG_CACHE_HOME: cache },
+  });
   expect([code, stderr]).toEqual([json.ok ? 0 : 1, '']);
   return [...new Set(json.diagnostics.map((one) => one.code))].join();
 }
@@ -37,7 +39,7 @@ function makePass(cache) {
 
 test('a change to any input is seen, even with its size and time kept', { timeout: 180_000 }, async () => {
   const [directory, cache] = [catalog(FILES), folder()];
-  await tenon(directory, ['lock']);
+  await tenonProcess(directory, ['lock']);
   expect(await codesIn(directory, cache)).toBe('');
   const passing = entriesIn(cache).map((path) => [path, fs.readFileSync(path)]);
   const written = fs.statSync(verdictIn(cache)).ino;
@@ -77,7 +79,8 @@ test('a change to any input is seen, even with its size and time kept', { timeou
 test('an edit is checked without the rest of the catalog, and `run` follows it', async () => {
   const workflow = (value) => ({ 'workflows/w.yaml': `steps: [{ id: a, value: ${value} }]` });
   const [directory, cache] = [catalog(workflow(1)), folder()];
-  const run = async () => (await tenon(directory, ['run', 'w', '--json'], { env: { XDG_CACHE_HOME: cache } })).json;
+  const run = async () =>
+    (await tenonProcess(directory, ['run', 'w', '--json'], { env: { XDG_CACHE_HOME: cache } })).json;
   const stamp = (ending) => fs.statSync(entriesIn(cache).find((path) => path.endsWith(ending))).mtimeMs;
   expect((await run()).output).toBe(1);
   const [values, verdict] = [stamp('.values'), stamp('.result')];

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { object, repository } from '../review/diff/support.ts';
-import { catalog, tenon } from '../support/command.ts';
+import { catalog, tenonProcess } from '../support/command.ts';
 
 const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
 const VIEWS = [['validate'], ['diff'], ['viz', 'w0'], ['describe', 'w0']];
@@ -19,7 +19,7 @@ const chain = (length) =>
   );
 
 async function expectToWork(directory, commands) {
-  for (const args of commands) expect([args, (await tenon(directory, args)).code]).toEqual([args, 0]);
+  for (const args of commands) expect([args, (await tenonProcess(directory, args)).code]).toEqual([args, 0]);
 }
 
 test('one workflow may make 2,000 calls', async () => {
@@ -34,7 +34,7 @@ test('calls nest 250 deep, and a deeper run fails with the limit in plain sight'
   const directory = changed(chain(2000));
   await expectToWork(directory, VIEWS);
   for (const args of [['test'], ['run', 'w0']]) {
-    const { code, stdout, stderr } = await tenon(directory, args);
+    const { code, stdout, stderr } = await tenonProcess(directory, args);
     expect(code).toBe(1);
     expect(stdout + stderr).toMatch(/[ `](next\/){3}…(\/next){3}.{0,20}Steps and calls are nested more than 250 deep/);
   }
@@ -42,7 +42,7 @@ test('calls nest 250 deep, and a deeper run fails with the limit in plain sight'
 
 test('a list with more items than a call can take arguments builds', async () => {
   const directory = catalog({ 'workflows/w.yaml': `steps:\n  - id: a\n    value: [${'1,'.repeat(200_000)}]\n` });
-  expect(await tenon(directory, ['build'])).toMatchObject({ code: 0 });
+  expect(await tenonProcess(directory, ['build'])).toMatchObject({ code: 0 });
 }, 120_000);
 
 test('diff finds the one value that an enum of 20,000 has lost', async () => {
@@ -51,6 +51,6 @@ test('diff finds the one value that an enum of 20,000 has lost', async () => {
     'workflows/w.yaml': { input: object({ name: { enum: values } }), steps: [{ id: 'a', value: 1 }] },
   });
   const directory = repository({ 'tenon.yaml': '', ...taking(names) }, taking(names.toSpliced(9000, 1)));
-  const { changes } = (await tenon(directory, ['diff', '--json'])).json;
+  const { changes } = (await tenonProcess(directory, ['diff', '--json'])).json;
   expect(changes[0].contract).toMatchObject([{ level: 'breaking', example: { name: 'n9000' } }]);
 }, 120_000);

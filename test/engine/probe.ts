@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll } from 'vitest';
-import { catalog, folder, tenon } from '../support/command.ts';
+import { catalog, folder } from '../support/command.ts';
+import { lockAndBuild } from '../support/release.ts';
 
 const openOnTemporal = async (release) => (await import('../temporal/support.ts')).libraryOn(release);
 
@@ -11,25 +12,32 @@ async function openEmbedded(release) {
   return open({ state: folder() });
 }
 
-/** Logs each call, then waits for a while or for the call that it `meets`, fails for its first `fails` calls or the one at `failsAt`, or gives `n` back. */
+/**
+ * Logs each call, and gives `n` back. Before that, a call waits until the call that it `meets` has begun, the call that
+ * it `outlasts` is done, the test has released it if it is `held`, and `wait` milliseconds have passed. It fails for
+ * its first `fails` calls, or for the one at `failsAt`.
+ */
 const HANDLER = `
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 const counts = new Map();
-export default async ({ name, n = 0, wait = 0, fails = 0, code = 'boom', uncertain = false, failsAt, meets }, ctx) => {
+const done = new Set();
+export default async ({ name, n = 0, wait = 0, fails = 0, code = 'boom', uncertain = false, failsAt, meets, outlasts, held }, ctx) => {
   const log = (event) => appendFileSync(LOG + ctx.runId, JSON.stringify({ event, name, n, key: ctx.idempotencyKey }) + '\\n');
   const count = (counts.get(ctx.runId + name) ?? 0) + 1;
   counts.set(ctx.runId + name, count);
   log('call');
-  while (meets && !counts.has(ctx.runId + meets)) await sleep(5, null, { signal: ctx.signal });
+  const isWaiting = () =>
+    (meets && !counts.has(ctx.runId + meets)) ||
+    (outlasts && !done.has(ctx.runId + outlasts)) ||
+    (held && !existsSync(LOG + ctx.runId + '.released'));
+  while (isWaiting()) await sleep(5, null, { signal: ctx.signal });
   if (wait) await sleep(wait, null, { signal: ctx.signal });
   if (count <= fails || count === failsAt) throw Object.assign(new Error(name + ' failed'), { code, uncertain });
   log('done');
+  done.add(ctx.runId + name);
   return { n };
 };`;
-
-/** In milliseconds: a call this long outlasts several quick ones. */
-export const SLOW = process.env.TEST_TEMPORAL ? 3_000 : 300;
 
 /** A timeout that leaves a call the time to begin. */
 export const BRIEF = process.env.TEST_TEMPORAL ? '4s' : '1s';
@@ -49,6 +57,8 @@ const tool = (extra) => ({
       code: { type: 'string' },
       uncertain: { type: 'boolean' },
       meets: { type: 'string' },
+      outlasts: { type: 'string' },
+      held: { type: 'boolean' },
     },
   },
   output: { type: 'object', required: ['n'], properties: { n: integer } },
@@ -69,10 +79,7 @@ export function probeCatalog(files = {}) {
       'tools/guarded.yaml': tool({ lock: 'guard' }),
       ...files,
     });
-    for (const command of ['lock', 'build']) {
-      const { code, stdout, stderr } = await tenon(directory, [command]);
-      if (code !== 0) throw new Error(stdout + stderr);
-    }
+    await lockAndBuild(directory);
     const release = join(directory, 'dist');
     library = process.env.TEST_TEMPORAL ? await openOnTemporal(release) : await openEmbedded(release);
   });
@@ -90,10 +97,13 @@ export function probeCatalog(files = {}) {
   return {
     library: () => library,
     withLog,
+    /** Lets a run's `held` calls go on. */
+    release: ({ id }) => writeFileSync(`${logs}${id}.released`, ''),
     workflow(yaml) {
       const name = `w${Object.keys(files).length}`;
       files[`workflows/${name}.yaml`] = yaml.replaceAll('{{', '${{');
-      return async (input = {}) => withLog(await library.run(name, input));
+      const run = async (input = {}) => withLog(await library.run(name, input));
+      return Object.assign(run, { start: (input = {}) => library.start(name, input) });
     },
   };
 }

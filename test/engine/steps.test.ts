@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { probeCatalog, SLOW } from './probe.ts';
+import { until } from '../support/wait.ts';
+import { probeCatalog } from './probe.ts';
 
-const { workflow } = probeCatalog({
+const { workflow, library, withLog, release } = probeCatalog({
   'skills/double.yaml': `
 input: { type: object, required: [n], properties: { n: { type: integer, minimum: 0 } } }
 steps:
@@ -57,7 +58,7 @@ steps:
     parallel:
       - { id: sum, value: "{{ steps.slow.n + steps.quick.n }}" }
       - { id: last, after: [slow], tool: read, with: { name: last } }
-      - { id: slow, tool: read, with: { name: slow, n: 1, wait: ${SLOW} } }
+      - { id: slow, tool: read, with: { name: slow, n: 1, outlasts: quick } }
       - { id: quick, tool: read, with: { name: quick, n: 2 } }`);
   test('each step starts once those that it needs are done', async () => {
     const run = await graph();
@@ -71,12 +72,16 @@ steps:
 steps:
   - id: all
     parallel:
-      - { id: slow, tool: write, with: { name: slow, wait: ${SLOW} }, undo: { tool: write, with: { name: unslow } } }
+      - { id: slow, tool: write, with: { name: slow, held: true }, undo: { tool: write, with: { name: unslow } } }
       - { id: bad, tool: read, with: { name: bad, fails: 1, meets: slow } }
       - { id: nap, sleep: 3d }
       - { id: later, after: [slow], tool: read, with: { name: later } }`);
   test('a failure lets calls finish, withdraws waits and starts no more', async () => {
-    const run = await failing();
+    const started = await failing.start();
+    const failure = expect.objectContaining({ type: 'failed', step: 'bad' });
+    await until(async () => expect(await library().timeline(started.id)).toContainEqual(failure));
+    release(started);
+    const run = withLog(await library().follow(started.id));
     expect(run).toMatchObject({ status: 'failed', error: { code: 'boom', step: 'bad' }, waiting: [] });
     expect([...run.names.slice(0, 2).sort(), ...run.names.slice(2)]).toEqual(['bad', 'slow', 'unslow']);
   });
@@ -125,11 +130,11 @@ describe('loops', () => {
   const items = workflow(`
 steps:
   - id: each
-    for_each: [${SLOW}, 0, 1, 2]
-    as: ms
+    for_each: [item3, '', '', '']
+    as: other
     concurrency: 2
     tool: put
-    with: { name: "item{{ index }}", n: "{{ index }}", wait: "{{ ms }}" }`);
+    with: { name: "item{{ index }}", n: "{{ index }}", outlasts: "{{ other }}" }`);
   test('results keep the order of the items, and each item has its own key', async () => {
     const run = await items();
     expect(run.output).toEqual([{ n: 0 }, { n: 1 }, { n: 2 }, { n: 3 }]);

@@ -4,7 +4,7 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
-import { folder, git, node, ROOT, tenon, write } from '../support/command.ts';
+import { folder, git, node, ROOT, tenonProcess, write } from '../support/command.ts';
 import { commentsApi, REPOSITORY, runWorkflow } from '../support/github.ts';
 
 const REFUND = `input:
@@ -24,7 +24,7 @@ async function team(where, file) {
   const api = await commentsApi();
   onTestFinished(api.close);
   git(origin, 'init');
-  await tenon(origin, ['init', where]);
+  await tenonProcess(origin, ['init', where]);
   const directory = join(origin, where);
   const run = (eventName, event) =>
     runWorkflow({ origin, commit: git(origin, 'rev-parse', 'HEAD'), file, eventName, event, api });

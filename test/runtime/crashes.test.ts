@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { node, write } from '../support/command.ts';
-import { act, place, releaseOf, step, storeOf, until } from './rig.ts';
+import { stateOf, until } from '../support/wait.ts';
+import { act, place, releaseOf, step, storeOf } from './rig.ts';
 
 const around = (using) => [step('a'), { id: 'b', ...act('b', {}, using) }, step('c')];
 let release = '';
@@ -236,7 +236,7 @@ describe('one owner a run', () => {
     // Holding the store's lock makes sure that the owner is not frozen while it has it.
     store.exec('PRAGMA busy_timeout = 10000; BEGIN IMMEDIATE');
     first.child.kill('SIGSTOP');
-    await sleep(100);
+    await until(() => expect(stateOf(first.child.pid)).toBe('T'));
     store.exec('UPDATE owners SET expires = 0; COMMIT');
     here.clear('hold-b');
     const [run] = (await here.call('resume')).json;

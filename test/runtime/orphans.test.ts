@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { place, releaseOf, storeOf, until } from './rig.ts';
+import { isAlive, until } from '../support/wait.ts';
+import { place, releaseOf, storeOf } from './rig.ts';
 
 /**
  * The first call stays at work with three processes, of which one is in a group of its own, and notes their ids. A
@@ -41,7 +42,6 @@ beforeAll(async () => {
 
 const pidsIn = ({ cwd }) =>
   existsSync(join(cwd, 'pids')) ? readFileSync(join(cwd, 'pids'), 'utf8').trim().split(',') : [];
-const isAlive = (pid) => new RegExp(`^ *${pid} +[^Z ]`, 'm').test(`${execFileSync('ps', ['-A', '-o', 'pid=,stat='])}`);
 
 async function atWork() {
   const here = place(release);

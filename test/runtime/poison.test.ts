@@ -3,8 +3,9 @@ import { dirname, join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { node } from '../support/command.ts';
 import { ADMIN, serve } from '../support/server.ts';
+import { until } from '../support/wait.ts';
 import { begunIn, queuesRelease } from './queues.ts';
-import { place, releaseOf, until } from './rig.ts';
+import { place, releaseOf } from './rig.ts';
 
 let release;
 beforeAll(async () => {

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { appendFileSync, cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { onTestFinished, vi } from 'vitest';
+import { onTestFinished } from 'vitest';
 import { catalog, folder, node } from '../support/command.ts';
 import { lockAndBuild } from '../support/release.ts';
 
@@ -40,7 +40,6 @@ const TOOLS = {
 /** A call whose effect has the given name. */
 export const act = (name, more = {}, using = 'write') => ({ tool: using, with: { name, ...more } });
 export const step = (id, fields = {}) => ({ id, ...act(id), ...fields });
-export const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 20 });
 
 /** Workflows by name: a list of steps, or the whole definition. */
 export function catalogOf(workflows, files = {}) {

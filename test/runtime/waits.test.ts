@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { strings } from '../support/schemas.ts';
-import { act, place, releaseOf, step, tool, until } from './rig.ts';
+import { until } from '../support/wait.ts';
+import { act, place, releaseOf, step, tool } from './rig.ts';
 
 const ASK = { id: 'ask', approval: {} };
 const RESULT = { type: 'object', required: ['ok'], properties: { ok: { type: 'boolean' } } };
@@ -27,7 +27,7 @@ beforeAll(async () => {
       build: { input: strings('key'), steps: [CI] },
       twice: { input: strings('key'), steps: [ASK, { id: 'both', for_each: [1, 2], steps: [CI] }] },
       hurried: [{ ...ASK, timeout: '300ms', fallback: { value: 'too late' } }],
-      patient: [{ id: 'group', timeout: '1s', steps: [ASK] }],
+      patient: [{ id: 'group', timeout: '1h', steps: [ASK] }],
       asleep: [{ id: 'nap', sleep: '2d' }],
       held: [{ id: 'guard', lock: 'door', steps: [ASK, { id: 'again', lock: 'door', value: 1 }] }],
       queued: { input: strings('name'), steps: [{ id: 'a', lock: 'door', ...act('${{ input.name }}') }] },
@@ -157,7 +157,8 @@ describe('approvals', () => {
   test('come too late after a deadline that passed while no process ran', async () => {
     const here = place(release);
     const run = (await here.call('run', 'hurried')).json;
-    await sleep(350);
+    const deadline = Date.now() + 300;
+    await until(() => expect(Date.now()).toBeGreaterThan(deadline));
     expect(await here.call('approve', waitOf(run))).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('no longer open'),
@@ -166,11 +167,13 @@ describe('approvals', () => {
   });
 
   test('stop the clock of a timeout further out', async () => {
-    const tenon = await place(release).open();
-    const run = await tenon.run('patient');
-    await sleep(1100);
-    expect(await tenon.resume()).toEqual([]);
-    expect((await tenon.approve(waitOf(run))).status).toBe('completed');
+    const here = place(release);
+    const run = (await here.call('run', 'patient')).json;
+    const inTwoHours = `const now = Date.now; Date.now = () => now() + 2 * 3_600_000;
+      return [await tenon.resume(), await tenon.approve('${waitOf(run)}')];`;
+    const [[resumed, approved]] = await here.race(1, inTwoHours);
+    expect(resumed).toEqual([]);
+    expect(approved.status).toBe('completed');
   });
 });
 

@@ -1,9 +1,9 @@
 import { request } from 'node:http';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { until } from '../runtime/rig.ts';
 import { checkReplies } from '../support/openapi.ts';
 import { strings } from '../support/schemas.ts';
 import { ADMIN, refusal } from '../support/server.ts';
+import { until } from '../support/wait.ts';
 import { asGithub } from '../support/webhooks.ts';
 import { ACCESS_OPERATIONS, LIMIT, serveCatalog } from './catalog.ts';
 

@@ -1,8 +1,9 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { act, place, releaseOf, storeOf, until } from '../runtime/rig.ts';
+import { act, place, releaseOf, storeOf } from '../runtime/rig.ts';
 import { ADMIN, serve } from '../support/server.ts';
+import { until } from '../support/wait.ts';
 
 const BACKLOG = 600;
 const HOUR = 3_600_000;

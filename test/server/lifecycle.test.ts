@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { connect } from 'node:net';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { place, releaseOf, step, until } from '../runtime/rig.ts';
+import { place, releaseOf, step } from '../runtime/rig.ts';
 import { catalog, TENON, tenon, write } from '../support/command.ts';
 import { serve } from '../support/server.ts';
+import { until } from '../support/wait.ts';
 
 const SETTINGS = { vars: { where: 'home' }, environments: { staging: { where: 'staging' } } };
 const FILES = {

@@ -1,8 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { shortReleaseId } from '../../src/runtime/core/releases/deployment.ts';
-import { act, place, releaseOf, step, until } from '../runtime/rig.ts';
+import { act, place, releaseOf, step } from '../runtime/rig.ts';
 import { write } from '../support/command.ts';
 import { ADMIN, serve } from '../support/server.ts';
+import { until } from '../support/wait.ts';
 
 test('the log names each run that is taken over, is interrupted or fails, and a masked failure says how to read it', async () => {
   const input = { type: 'object', required: ['iban'], properties: { iban: { type: 'string', 'x-sensitive': true } } };

@@ -2,6 +2,7 @@ import { execFile, execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { parse } from 'yaml';
+import { runInProcess } from './in-process.ts';
 
 export const ROOT = resolve(import.meta.dirname, '../..');
 export const TENON = join(ROOT, 'lib/tenon.js');
@@ -22,27 +23,36 @@ export const readYaml = (...path) => parse(read(...path));
 export const folder = (files = {}) => write(mkdtempSync(join(process.env.TEST_SCRATCH, 'case-')), files);
 export const catalog = (files = {}) => folder({ 'tenon.yaml': '', ...files });
 
-/** Runs Node to its end. `json` parses the standard output. */
+/** Runs Node to its end. */
 export function node(cwd, args, { env = {}, input = '' } = {}) {
   return new Promise((done) => {
     const options = { cwd, env: { ...process.env, NO_COLOR: '1', ...env }, maxBuffer: 2 ** 28 };
     const child = execFile(process.execPath, args, options, (_error, stdout, stderr) =>
-      done({
-        code: child.exitCode,
-        signal: child.signalCode,
-        stdout,
-        stderr,
-        get json() {
-          if (!stdout) throw new Error(`No output. Exit code ${child.exitCode}: ${stderr}`);
-          return JSON.parse(stdout);
-        },
-      }),
+      done(withJson({ code: child.exitCode, signal: child.signalCode, stdout, stderr })),
     );
     child.stdin.on('error', () => {}).end(input);
   });
 }
 
-export const tenon = (cwd, args, options = {}) => node(cwd, [TENON, ...args], options);
+/** Runs a command of the built package in this process, one command at a time. Most tests want this. */
+export const tenon = async (cwd, args, { env = {} } = {}) =>
+  withJson(await runInProcess(join(ROOT, 'lib/main.js'), cwd, args, { NO_COLOR: '1', ...env }));
+
+/**
+ * Runs a command in a process of its own. A test needs that for standard input, signals, Node's own variables and
+ * commands that overlap, and where nothing may be remembered from an earlier command.
+ */
+export const tenonProcess = (cwd, args, options = {}) => node(cwd, [TENON, ...args], options);
+
+/** Adds `json`, which parses the standard output. */
+const withJson = (result) => ({
+  ...result,
+  get json() {
+    if (!result.stdout) throw new Error(`No output. Exit code ${result.code}: ${result.stderr}`);
+    return JSON.parse(result.stdout);
+  },
+});
+
 export const findings = async (cwd) => (await tenon(cwd, ['validate', '--json'])).json.diagnostics;
 
 export function git(cwd, ...args) {

@@ -11,9 +11,12 @@ export default function setup() {
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'tenon-test-')));
   process.env.TEST_SCRATCH = scratch;
   process.env.XDG_CACHE_HOME = join(scratch, 'cache');
+  // Node reads these certificates at every start, which can triple the time that a start takes. Only npm needs them.
+  if (process.env.NODE_EXTRA_CA_CERTS) process.env.npm_config_cafile ??= process.env.NODE_EXTRA_CA_CERTS;
+  delete process.env.NODE_EXTRA_CA_CERTS;
   return () => {
     rmSync(scratch, { recursive: true, force: true });
     if (!process.env.TEST_TEMPORAL)
-      console.log('Skipped the tests that need Temporal: `npm run test:temporal` runs them.');
+      console.log('`npm test`, `npm run test:slow` and `npm run test:temporal` together run every test.');
   };
 }

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { place, releaseOf, step } from '../runtime/rig.ts';
-import { folder, TENON, tenon } from '../support/command.ts';
+import { folder, TENON, tenonProcess } from '../support/command.ts';
 import { strings } from '../support/schemas.ts';
 import { ADMIN, serve } from '../support/server.ts';
 import { asGithub, GITHUB_SECRET } from '../support/webhooks.ts';
@@ -121,7 +121,7 @@ test('a run that is terminated has failed, and its lock goes to the next', async
 });
 
 test('a wrong address or namespace is named', async () => {
-  const runs = (address, env) => tenon(folder(), ['runs', '--temporal', address], { env });
+  const runs = (address, env) => tenonProcess(folder(), ['runs', '--temporal', address], { env });
   expect(await runs('')).toMatchObject({ code: 2, stderr: expect.stringContaining('is empty') });
   expect((await runs(ADDRESS, { TEMPORAL_NAMESPACE: 'nowhere' })).stderr).toContain('namespace nowhere');
 });

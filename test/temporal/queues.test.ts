@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { AT_ONCE, begunIn, CALLS, DENY, isBackedUp, queuesRelease } from '../runtime/queues.ts';
-import { place, until } from '../runtime/rig.ts';
+import { place } from '../runtime/rig.ts';
+import { until } from '../support/wait.ts';
 import { deploy, openClient, openLibrary, openRemote, startWorker, useNewNamespace } from './support.ts';
 
 let release, denying;

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { WORKER_ENV } from '../../scripts/temporal-server.ts';
 import { releaseOf } from '../runtime/rig.ts';
 import { KEY, PART_OF_KEY, ROW, SECRETS, SHOWN, secretData } from '../runtime/tools/secret-data.ts';
-import { folder, tenon } from '../support/command.ts';
+import { folder, tenonProcess } from '../support/command.ts';
 import { soon } from './soon.ts';
 import { ADDRESS, call, deploy, openClient, startWorker, text, useNewNamespace } from './support.ts';
 
@@ -52,7 +52,7 @@ test('another worker goes on with the real data, which no history or client has'
   expect((await text('runs', unused.id)).stdout).toContain('[secret API_KEY]');
   expect(await text('runs', word.id)).toMatchObject({ code: 2, stderr: expect.stringContaining('variable DB_USER') });
   expect((await call('stats')).code).toBe(0);
-  const knowing = await tenon(folder(), ['runs', word.id, '--temporal', ADDRESS], {
+  const knowing = await tenonProcess(folder(), ['runs', word.id, '--temporal', ADDRESS], {
     env: { ...WORKER_ENV, ...SECRETS },
   });
   expect(knowing.stdout).toContain(SHOWN.email);

@@ -5,7 +5,7 @@ import { createNamespace, WORKER_ENV } from '../../scripts/temporal-server.ts';
 import { installedAddon } from '../../src/compiler/emit/addon.ts';
 import { Library } from '../../src/runtime/core/library.ts';
 import { openTemporal } from '../../src/temporal/index.ts';
-import { folder, TENON, tenon } from '../support/command.ts';
+import { folder, TENON, tenonProcess } from '../support/command.ts';
 
 export const ADDRESS = process.env.TEST_TEMPORAL;
 
@@ -36,7 +36,7 @@ export async function startWorker(release, { address = ADDRESS, cwd = folder(), 
 
 /** A run command, from a folder that has no catalog. */
 export const text = (...args) =>
-  tenon(folder(), [...args, '--temporal', ADDRESS], { env: { USER: 'admin', ...WORKER_ENV } });
+  tenonProcess(folder(), [...args, '--temporal', ADDRESS], { env: { USER: 'admin', ...WORKER_ENV } });
 export const call = (...args) => text(...args, '--json');
 
 export async function deploy(release) {
@@ -52,7 +52,15 @@ export const openClient = async () =>
 export const openRemote = () => openTemporal(ADDRESS, { addon: installedAddon, log() {} });
 export const openLibrary = async () => new Library((await openRemote()).runtime, {});
 
+/** A release with a namespace and a worker of its own. Closing the library stops the worker. */
 export async function libraryOn(release) {
-  await deploy(release);
-  return openLibrary();
+  await useNewNamespace();
+  const worker = await startWorker(release);
+  const library = await openLibrary();
+  const closeLibrary = library.close.bind(library);
+  library.close = async (options?) => {
+    await closeLibrary(options);
+    process.stderr.write((await worker.stop()).stderr);
+  };
+  return library;
 }

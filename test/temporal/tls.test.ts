@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { releaseOf } from '../runtime/rig.ts';
-import { folder, tenon } from '../support/command.ts';
+import { folder, tenonProcess } from '../support/command.ts';
 import { startFront } from './front.ts';
 import { startWorker, useNewNamespace } from './support.ts';
 
@@ -17,7 +17,7 @@ beforeAll(async () => {
 afterAll(() => front?.stop());
 
 const trusting = (env) => ({ TEMPORAL_TLS_SERVER_CA_CERT_PATH: front.ca, ...env });
-const run = (env) => tenon(folder(), ['run', 'peek', '--temporal', front.address, '--json'], { env });
+const run = (env) => tenonProcess(folder(), ['run', 'peek', '--temporal', front.address, '--json'], { env });
 
 test.each([
   ['an API key', () => ({ TEMPORAL_API_KEY: KEY })],

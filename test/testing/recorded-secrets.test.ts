@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { catalog, git, read, readYaml, tenon, write } from '../support/command.ts';
+import { catalog, git, read, readYaml, tenonProcess, write } from '../support/command.ts';
 
 const env = { DB_USER: 'admin', API_KEY: 'sk9Xa81bQ7zLm20PwErT55' };
 const GET = { id: 'get', tool: 'get' };
@@ -11,7 +11,7 @@ const saving = (condition) => ({
 
 let directory;
 let saved;
-const run = (...args) => tenon(directory, args, { env });
+const run = (...args) => tenonProcess(directory, args, { env });
 
 beforeAll(async () => {
   directory = catalog({
@@ -45,7 +45,7 @@ test('a result that holds secrets is recorded with stand-ins that fit its schema
   const [recorded] = readYaml(directory, 'workflows/save.test.yaml');
   expect(recorded.expect).toMatchObject({ status: 'completed', ran: ['get', 'save'] });
   expect(read(directory, 'workflows/save.test.yaml')).not.toMatch(/admin@|Xa81bQ7z/);
-  expect((await tenon(directory, ['test', '--json'])).json).toMatchObject({ passed: 1, failed: 0 });
+  expect((await tenonProcess(directory, ['test', '--json'])).json).toMatchObject({ passed: 1, failed: 0 });
 });
 
 test('a replay goes past such a result, and quotes no secret', async () => {
@@ -58,7 +58,7 @@ test('a replay goes past such a result, and quotes no secret', async () => {
 
 test('a replay that needs a secret which is not set names its variable', async () => {
   await run('run', 'branch');
-  const { json } = await tenon(directory, ['diff', 'HEAD', '--replay', '--json']);
+  const { json } = await tenonProcess(directory, ['diff', 'HEAD', '--replay', '--json']);
   expect(json.replay.notes).toEqual([expect.stringContaining('Set the environment variable DB_USER.')]);
 });
 

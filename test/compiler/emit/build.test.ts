@@ -77,7 +77,7 @@ describe('--out', () => {
     await lockAndBuild(dir);
     expect(hashesBelow(join(dir, 'dist'))).toEqual(whole);
 
-    mkdirSync(join(dir, `dist/.tenon-build-${process.pid}-x`));
+    mkdirSync(join(dir, `dist/.tenon-build-${process.ppid}-x`));
     expect(await tenon(dir, ['build'])).toMatchObject({ code: 2, stderr: expect.stringContaining('Another build') });
   });
 

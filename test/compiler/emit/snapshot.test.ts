@@ -73,7 +73,7 @@ test('the rows give back the plan', () => {
 });
 
 test('fields that no column knows pass through', async () => {
-  const step = { id: 'a', later: 1, action: { kind: 'novel', steps: [], extra: [2] } };
+  const step = { id: 'a', later: 1, action: { kind: 'steps', steps: [], finally: [], extra: [2] } };
   const definitions = [
     { kind: 'workflow', name: 'w', triggers: [{ cron: '*' }], body: { steps: [step], finally: [] } },
   ];

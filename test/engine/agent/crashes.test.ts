@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { place, releaseOf, tool, until } from '../../runtime/rig.ts';
+import { place, releaseOf, tool } from '../../runtime/rig.ts';
 import { modelServer } from '../../support/model-server.ts';
 import { strings } from '../../support/schemas.ts';
+import { until } from '../../support/wait.ts';
 
 const model = await modelServer();
 afterAll(() => model.close());

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { modelServer } from '../../support/model-server.ts';
-import { probeCatalog, SLOW } from '../probe.ts';
+import { probeCatalog } from '../probe.ts';
 
 const model = await modelServer();
 afterAll(() => model.close());
@@ -137,12 +137,13 @@ describe('the loop', () => {
   });
 
   test('runs reads side by side, and anything else in order', async () => {
-    const events = async (second) => {
-      model.script({ calls: [['read', { name: 'a', wait: SLOW }], second] }, 'Done.');
+    const events = async (first, second) => {
+      model.script({ calls: [['read', { name: 'a', ...first }], second] }, 'Done.');
       return (await agent('worker')).log.map(({ event }) => event);
     };
-    expect((await events(['read', { name: 'b', meets: 'a' }])).slice(0, 2)).toEqual(['call', 'call']);
-    expect(await events(['write', {}])).toEqual(['call', 'done', 'call', 'done']);
+    expect((await events({ meets: 'b' }, ['read', { name: 'b', meets: 'a' }])).slice(0, 2)).toEqual(['call', 'call']);
+    // The read takes long enough for a write that wrongly began beside it to show.
+    expect(await events({ wait: 300 }, ['write', {}])).toEqual(['call', 'done', 'call', 'done']);
   });
 
   test('ends at max_turns, with a key of its own for each call', async () => {

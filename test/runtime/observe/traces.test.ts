@@ -7,7 +7,8 @@ import { readTraceSettings } from '../../../src/runtime/observe/traces/settings.
 import { catalog, node, tenon } from '../../support/command.ts';
 import { modelServer } from '../../support/model-server.ts';
 import { ADMIN, serve } from '../../support/server.ts';
-import { place, until } from '../rig.ts';
+import { until } from '../../support/wait.ts';
+import { place } from '../rig.ts';
 import { observedRelease, SECRET, TURNS } from './catalog.ts';
 
 let release: string;

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { folder, tenon, write } from '../../support/command.ts';
 import { serve } from '../../support/server.ts';
-import { act, catalogOf, place, releaseOf, tool, until } from '../rig.ts';
+import { until } from '../../support/wait.ts';
+import { act, catalogOf, place, releaseOf, tool } from '../rig.ts';
 import { below, idOf, resealed, steadyRequests, versioned } from './support.ts';
 
 const ENVIRONMENTS = { vars: { site: 'test' }, environments: { live: { site: 'live' } } };

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { serve } from '../../support/server.ts';
-import { place, releaseOf, step, tool, until } from '../rig.ts';
+import { until } from '../../support/wait.ts';
+import { place, releaseOf, step, tool } from '../rig.ts';
 
 const WORKFLOWS = {
   pay: [{ id: 'go', wait: { event: 'go' } }, step('pay')],

@@ -4,8 +4,9 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { node } from '../../support/command.ts';
 import { strings } from '../../support/schemas.ts';
 import { serve } from '../../support/server.ts';
+import { until } from '../../support/wait.ts';
 import { asGithub, GITHUB_SECRET } from '../../support/webhooks.ts';
-import { place, releaseOf, storeOf, until } from '../rig.ts';
+import { place, releaseOf, storeOf } from '../rig.ts';
 import { below, steadyRequests } from './support.ts';
 
 const input = strings('text');

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { folder, ROOT, tenon } from '../../support/command.ts';
 import { modelServer } from '../../support/model-server.ts';
 import { hashesBelow, lockAndBuild } from '../../support/release.ts';
-import { until } from '../rig.ts';
+import { until } from '../../support/wait.ts';
 import { idOf, resealed } from './support.ts';
 
 const FIXTURE = join(ROOT, 'test/fixtures/state');

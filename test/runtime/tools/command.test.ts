@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, expect, test } from 'vitest';
 import { buildTools, callEach, callTools } from '../../support/tools.ts';
+import { isAlive, until } from '../../support/wait.ts';
 
 const shell = (script, more = {}) => ({ ...more, command: ['sh', '-c', script] });
 
@@ -26,8 +26,11 @@ beforeAll(async () => {
       large_id: shell(`echo '{"id": 12345678901234567890}'; echo working >&2`),
       silent: { command: ['true'] },
       leaves_child: shell('sleep 600 & echo 1'),
-      family: shell('(while :; do echo . >> beats; sleep 0.02; done) & echo waiting >&2; wait', { timeout: '1s' }),
-      counted: shell('echo + >> turns; sleep 1; echo - >> turns'),
+      family: shell('sleep 600 & echo $! > child; echo waiting >&2; wait', { timeout: '1s' }),
+      // The first 32 wait for each other, and then leave a 33rd a moment in which to begin wrongly.
+      counted: shell(
+        'echo + >> turns; until [ $(wc -l < turns) -ge 32 ]; do sleep 0.2; done; sleep 0.2; echo - >> turns',
+      ),
       bad_write: shell('echo . >> writes; echo done', { retry: { attempts: 3, delay: '1ms' } }),
     },
     {
@@ -69,9 +72,7 @@ test('a write whose output is refused is not retried', async () => {
 test('a timeout ends the whole process group', async () => {
   const { runs } = await callEach(directory, ['family']);
   expect(runs.family.error).toMatchObject({ code: 'timeout', data: { stderr: 'waiting' } });
-  const beats = read('beats');
-  await sleep(300);
-  expect(read('beats')).toBe(beats);
+  await until(() => expect(isAlive(read('child').trim())).toBe(false));
 });
 
 test('at most 32 run at once, and the rest wait their turn', async () => {

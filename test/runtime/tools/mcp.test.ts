@@ -1,19 +1,18 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text as bodyOf } from 'node:stream/consumers';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { catalog, folder, git, node, tenon, write } from '../../support/command.ts';
 import { must, ODD_SERVER, realServer } from '../../support/mcp.ts';
+import { isAlive, until } from '../../support/wait.ts';
 
 const KEY = 'the-key-of-this-server';
-const SOON = { timeout: 30_000 };
 const data = folder({ 'note.txt': 'héllo\n' });
 const notes = join(data, 'notes');
 const tool = (server, name, more = {}) => ({ mcp: { server, tool: name }, ...more });
-const isAlive = (pid) => new RegExp(`^ *${pid} +[^Z ]`, 'm').test(`${execFileSync('ps', ['-A', '-o', 'pid=,stat='])}`);
 
 const seen = [];
 let session = 'first';
@@ -142,7 +141,7 @@ test('no integer is rounded, over either transport or in text', async () => {
 test('a timeout cancels the request and keeps the connection', async () => {
   const { pid } = (await call('about')).output;
   expect((await call('hang')).error.code).toBe('timeout');
-  await vi.waitFor(() => expect(readFileSync(notes, 'utf8')).toContain('notifications/cancelled'), SOON);
+  await until(() => expect(readFileSync(notes, 'utf8')).toContain('notifications/cancelled'));
   expect((await call('about')).output.pid).toBe(pid);
 });
 
@@ -175,11 +174,11 @@ test('a server that will not leave is ended with its children, even after SIGKIL
 
   writeFileSync(notes, '');
   const running = spawn(process.execPath, ['runtime.mjs', 'run', 'stuck'], { cwd: release, stdio: 'ignore' });
-  await vi.waitFor(() => expect(readFileSync(notes, 'utf8')).toContain('tools/call hang'), SOON);
+  await until(() => expect(readFileSync(notes, 'utf8')).toContain('tools/call hang'));
   const clinging = /clings (.*)/.exec(readFileSync(notes, 'utf8'))[1].split(',');
   expect(clinging.filter(isAlive)).toHaveLength(2);
   running.kill('SIGKILL');
-  await vi.waitFor(() => expect(clinging.filter(isAlive)).toEqual([]), SOON);
+  await until(() => expect(clinging.filter(isAlive)).toEqual([]));
 });
 
 test("a server's files are locked, its changes are in the diff, and only a release that needs the client has it", async () => {

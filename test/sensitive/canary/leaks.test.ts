@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { catalog, git, node, tenon, write } from '../../support/command.ts';
+import { catalog, git, node, tenonProcess, write } from '../../support/command.ts';
 import { modelServer } from '../../support/model-server.ts';
 import { lockAndBuild } from '../../support/release.ts';
 import { ADMIN, serve } from '../../support/server.ts';
@@ -99,7 +99,7 @@ beforeAll(async () => {
   shown.log = (await server.stop('SIGTERM')).stderr;
 
   const printed = async (...args) => {
-    const { stdout, stderr } = await tenon(root, args);
+    const { stdout, stderr } = await tenonProcess(root, args);
     shown[args.join(' ')] = stdout + stderr;
     return stdout + stderr;
   };

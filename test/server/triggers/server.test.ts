@@ -1,10 +1,11 @@
 import { request } from 'node:http';
 import { dirname } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { place, releaseOf, until } from '../../runtime/rig.ts';
+import { place, releaseOf } from '../../runtime/rig.ts';
 import { node } from '../../support/command.ts';
 import { strings } from '../../support/schemas.ts';
 import { ADMIN, refusal, serve } from '../../support/server.ts';
+import { until } from '../../support/wait.ts';
 import { asGithub, asStandard, GITHUB_SECRET, STANDARD_SECRET } from '../../support/webhooks.ts';
 
 const LIMIT = 50_000;
