@@ -1,7 +1,7 @@
 // The engine's concurrency primitives: tasks, a deterministic scheduler for them, and scopes that cancel them.
 import { Stopped } from './exits.ts';
 
-/** A coroutine. It yields only in order to suspend until something calls its `Waker`. */
+/** Work that can suspend. It yields only to wait until something calls its `Waker`. A spawned one is a task. */
 export type Coroutine<T> = Generator<void, T, unknown>;
 
 /** Continues a suspended task, either with a value or by throwing inside it. */
