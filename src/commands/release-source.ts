@@ -4,7 +4,7 @@ import { UserError } from '../plan/user-error.ts';
 import type { ActivationOptions, PinnedRuns } from '../runtime/core/releases/deployment.ts';
 import type { ReleaseBuild, ReleaseInstaller } from '../runtime/core/releases/install.ts';
 import type { Runtime } from '../runtime/core/runtime.ts';
-import { type EmbeddedOptions, openEmbedded, type StateFolder, withFolder } from '../runtime/embedded/open.ts';
+import { type EmbeddedOptions, openEmbedded, type StateFolder, withOpenFolder } from '../runtime/embedded/open.ts';
 import type { Stats, StatsWindow } from '../runtime/observe/stats/types.ts';
 import type { ActiveRelease, ServerBackend } from '../server/context.ts';
 import type { GlobalOptions } from './program.ts';
@@ -37,7 +37,7 @@ export function withStateFolder<T>(
   state: string,
   action: (folder: StateFolder) => Promise<T>,
 ): Promise<T> {
-  return withFolder({ state, addon: source.addon, log: printLog }, action);
+  return withOpenFolder({ state, addon: source.addon, log: printLog }, action);
 }
 
 /** Chooses the state folder: `--state` if it was given, else `TENON_STATE`, else the program's default. */

@@ -1,6 +1,6 @@
 import type { RemoteBackend } from '../commands/release-source.ts';
 import { withRunCounts } from '../runtime/core/releases/deployment.ts';
-import type { ReleaseOptions } from '../runtime/core/releases/release.ts';
+import type { HostOptions } from '../runtime/core/releases/release.ts';
 import { withMasking } from '../runtime/observe/masking.ts';
 import { activateOnCluster, deployToCluster, listClusterPinnedRuns } from './client/deploy.ts';
 import { TemporalRuntime } from './client/runtime.ts';
@@ -9,7 +9,7 @@ import { openCluster } from './cluster/cluster.ts';
 import { requireActive } from './cluster/deployments.ts';
 
 /** Opens a Temporal namespace, for the commands and the server to use in place of a state folder. */
-export async function openTemporal(address: string, options: ReleaseOptions): Promise<RemoteBackend> {
+export async function openTemporal(address: string, options: HostOptions): Promise<RemoteBackend> {
   const cluster = await openCluster(address, options);
   const { connection, deployments, releases } = cluster;
   return {

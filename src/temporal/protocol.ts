@@ -118,13 +118,13 @@ export interface CallCommand {
   ordinal: number;
   /** A tool's arguments, or a model request. */
   input: unknown;
-  errand: CallContext;
+  errand: ActivityCallContext;
   repeatable: boolean;
   bytes: number;
 }
 
 /** What an activity needs to know to make a call, other than the input. */
-export interface CallContext {
+export interface ActivityCallContext {
   release: string;
   environment: string | null;
   run: RunMetadata;

@@ -8,11 +8,11 @@ import { administratorName } from '../../runtime/core/library.ts';
 import { diffSnapshots } from '../../runtime/core/releases/changes.ts';
 import { type ActivationOptions, environmentAfter, isDeployed } from '../../runtime/core/releases/deployment.ts';
 import { installRelease, type ReleaseInstaller } from '../../runtime/core/releases/install.ts';
-import type { Release } from '../../runtime/core/releases/release.ts';
+import type { LoadedRelease } from '../../runtime/core/releases/release.ts';
 import { smokeTestRelease } from '../../runtime/core/releases/smoke-test.ts';
 import { verifyRelease } from '../../runtime/core/releases/verify.ts';
 import { validateEnvironment } from '../../runtime/core/validation.ts';
-import { activate, listPinnedRuns } from '../../runtime/embedded/activation.ts';
+import { activateInFolder, listPinnedRuns } from '../../runtime/embedded/activation.ts';
 import type { StateFolder } from '../../runtime/embedded/open.ts';
 import { hasStore } from '../../runtime/embedded/store/folder.ts';
 import { printJson } from '../program.ts';
@@ -55,7 +55,7 @@ function activateRelease(
   activation: ActivationOptions,
 ): Promise<DeployReport> {
   return withStateFolder(source, state, async (folder) => {
-    const { deployment, previous, changed, release } = await activate(
+    const { deployment, previous, changed, release } = await activateInFolder(
       folder.store,
       folder.releases,
       storeRelease,
@@ -100,7 +100,10 @@ async function previewDeploy(
 }
 
 /** Lists the release's secrets that are not set, and the unfinished runs that stay on older releases. */
-function deployWarnings({ store }: StateFolder, release: Release): Pick<DeployReport, 'missing_secrets' | 'staying'> {
+function deployWarnings(
+  { store }: StateFolder,
+  release: LoadedRelease,
+): Pick<DeployReport, 'missing_secrets' | 'staying'> {
   return {
     missing_secrets: release.snapshot.missingSecrets(),
     staying: listPinnedRuns(store).filter((pinned) => pinned.release !== release.id),

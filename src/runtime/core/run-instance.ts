@@ -11,7 +11,7 @@ import { varsOf } from '../../plan/settings.ts';
 import { validateWithDefaults } from '../../schema/validate.ts';
 import type { WithReferences } from '../secrets/references.ts';
 import { RunSecrets } from '../secrets/run-secrets.ts';
-import type { Release } from './releases/release.ts';
+import type { LoadedRelease } from './releases/release.ts';
 import type { RunHead } from './run-record.ts';
 import type { RecordedEvent } from './timeline.ts';
 
@@ -67,7 +67,7 @@ const MAX_ACTIVE_DELAY = {
  */
 export abstract class RunInstance<
   Open extends OpenRequest = OpenRequest,
-  R extends Pick<Release, 'id' | 'plan'> = Pick<Release, 'id' | 'plan'>,
+  R extends Pick<LoadedRelease, 'id' | 'plan'> = Pick<LoadedRelease, 'id' | 'plan'>,
 > implements Host
 {
   readonly release: R;

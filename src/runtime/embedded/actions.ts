@@ -10,7 +10,7 @@ import {
 } from '../core/decisions.ts';
 import { requireEventSchemaMatch } from '../core/events.ts';
 import { DuplicateStart, Refusal } from '../core/refusal.ts';
-import type { Release } from '../core/releases/release.ts';
+import type { LoadedRelease } from '../core/releases/release.ts';
 import { type Delivery, type SentEvent, type StartRequest, waitId } from '../core/runtime.ts';
 import { inputDigest, prepareRun, requireKeyUsable, requireSameRequest, type StartDefaults } from '../core/start.ts';
 import type { CommitBatch } from './driver/commit-batch.ts';
@@ -40,7 +40,7 @@ export function decideWait(store: Store, run: RunRow, ordinal: number | undefine
 export function prepareStart(
   store: Store,
   defaults: StartDefaults,
-  release: Release,
+  release: LoadedRelease,
   request: StartRequest,
 ): (batch: CommitBatch) => number {
   const { head, input } = prepareRun(defaults, release.plan, request);

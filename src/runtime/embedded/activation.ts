@@ -13,7 +13,7 @@ import {
   withRunCounts,
 } from '../core/releases/deployment.ts';
 import { RELEASES_FOLDER, type ReleaseInstaller } from '../core/releases/install.ts';
-import type { Release, ReleaseCache } from '../core/releases/release.ts';
+import type { LoadedRelease, ReleaseCache } from '../core/releases/release.ts';
 import { smokeTestRelease } from '../core/releases/smoke-test.ts';
 import { validateEnvironment } from '../core/validation.ts';
 import { holdRelease, releasesIn, tryCollectReleases } from './release-cleanup.ts';
@@ -23,7 +23,7 @@ import type { Store } from './store/store.ts';
 export interface ActivationResult {
   deployment: Deployment;
   previous: Deployment | undefined;
-  release: Release;
+  release: LoadedRelease;
   /** False if the same release, commit and environment were active already. */
   changed: boolean;
 }
@@ -32,7 +32,7 @@ export interface ActivationResult {
  * Makes a release the active one, in one commit that is on disk when this resolves. If this throws, nothing has
  * changed.
  */
-export async function activate(
+export async function activateInFolder(
   store: Store,
   releases: ReleaseCache,
   install: ReleaseInstaller,
@@ -70,7 +70,7 @@ function isNewToServer({ deployments }: Store, via: DeploymentSource, wanted: De
 export function loadActiveRelease(
   store: Store,
   releases: ReleaseCache,
-): { active: ActiveDeployment; release: Release } {
+): { active: ActiveDeployment; release: LoadedRelease } {
   for (;;) {
     const active = store.deployments.active();
     if (!active) throw new Refusal('conflict', 'No release is active. Use `deploy`.');

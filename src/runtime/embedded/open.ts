@@ -3,19 +3,19 @@ import { resolve } from 'node:path';
 import type { Plan } from '../../plan/plan.ts';
 import type { ActivationOptions } from '../core/releases/deployment.ts';
 import type { ReleaseInstaller } from '../core/releases/install.ts';
-import { ReleaseCache, type ReleaseOptions } from '../core/releases/release.ts';
+import { type HostOptions, ReleaseCache } from '../core/releases/release.ts';
 import type { Runtime } from '../core/runtime.ts';
 import { loadSqlite } from '../core/sqlite.ts';
 import { maskLog, withMasking } from '../observe/masking.ts';
 import { readTraceSettings } from '../observe/traces/settings.ts';
-import { type ActivationResult, activate, loadActiveRelease } from './activation.ts';
+import { type ActivationResult, activateInFolder, loadActiveRelease } from './activation.ts';
 import { holdRelease } from './release-cleanup.ts';
 import { type EmbeddedMode, EmbeddedRuntime } from './runtime.ts';
 import type { ActiveDeployment } from './store/deployments.ts';
 import { stateFolderError } from './store/folder.ts';
 import { Store } from './store/store.ts';
 
-export interface EmbeddedOptions extends ReleaseOptions {
+export interface EmbeddedOptions extends HostOptions {
   state: string;
   /** Installs the release that new runs start on. Without it, runs can be continued but not started. */
   release?: ReleaseInstaller;
@@ -60,12 +60,12 @@ export function openServedFolder(options: Omit<EmbeddedOptions, 'release'>): Pro
       return { ...active, plan: release.plan };
     },
     planOf: (id) => releases.planOf(id),
-    activate: (install, activation) => activate(store, releases, install, activation),
+    activate: (install, activation) => activateInFolder(store, releases, install, activation),
   }));
 }
 
 /** Opens a state folder for work that advances no run, and closes it afterwards. */
-export function withFolder<T>(options: EmbeddedOptions, work: (folder: StateFolder) => Promise<T>): Promise<T> {
+export function withOpenFolder<T>(options: EmbeddedOptions, work: (folder: StateFolder) => Promise<T>): Promise<T> {
   return openFolder(options, async (folder) => {
     const result = await work(folder);
     await closeFolder(folder);

@@ -10,7 +10,7 @@ import {
   type PinnedRuns,
 } from '../../runtime/core/releases/deployment.ts';
 import { isSameBuild, type ReleaseBuild, type ReleaseInstaller } from '../../runtime/core/releases/install.ts';
-import type { Release } from '../../runtime/core/releases/release.ts';
+import type { LoadedRelease } from '../../runtime/core/releases/release.ts';
 import { validateEnvironment } from '../../runtime/core/validation.ts';
 import { activeCronsOf } from '../../server/triggers/active.ts';
 import type { Cluster } from '../cluster/cluster.ts';
@@ -60,7 +60,7 @@ type Activated = Omit<DeployReport, 'dry_run' | 'missing_secrets' | 'staying'>;
 export async function activateOnCluster(
   cluster: Cluster,
   build: ReleaseBuild,
-  release: Release,
+  release: LoadedRelease,
   options: ActivationOptions,
 ): Promise<Activated> {
   const { deployments, releases } = cluster;

@@ -1,4 +1,4 @@
-import type { ReleaseOptions } from '../../runtime/core/releases/release.ts';
+import type { HostOptions } from '../../runtime/core/releases/release.ts';
 import { loadSqlite } from '../../runtime/core/sqlite.ts';
 import { CronSchedules } from '../schedules/schedules.ts';
 import { BlobStore } from './blob-store.ts';
@@ -16,7 +16,7 @@ export interface Cluster {
   close(): Promise<void>;
 }
 
-export async function openCluster(address: string, { addon, log, reveal }: ReleaseOptions): Promise<Cluster> {
+export async function openCluster(address: string, { addon, log, reveal }: HostOptions): Promise<Cluster> {
   loadSqlite(addon);
   const connection = await NamespaceConnection.open(address);
   const blobs = new BlobStore(connection);

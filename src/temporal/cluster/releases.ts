@@ -13,7 +13,7 @@ import {
   type ReleaseInstaller,
   releaseFolder,
 } from '../../runtime/core/releases/install.ts';
-import { type Release, ReleaseCache, type ReleaseExtent } from '../../runtime/core/releases/release.ts';
+import { type LoadedRelease, ReleaseCache, type ReleaseExtent } from '../../runtime/core/releases/release.ts';
 import { smokeTestRelease } from '../../runtime/core/releases/smoke-test.ts';
 import { maskLog } from '../../runtime/observe/masking.ts';
 import type { BlobStore } from './blob-store.ts';
@@ -42,7 +42,7 @@ export class ClusterReleases {
   }
 
   /** Installs a release locally, and throws if it could not work on Temporal. Nothing is stored in Temporal. */
-  async install(install: ReleaseInstaller): Promise<{ build: ReleaseBuild; release: Release }> {
+  async install(install: ReleaseInstaller): Promise<{ build: ReleaseBuild; release: LoadedRelease }> {
     const build = await install(this.#folder);
     const release = await smokeTestRelease(this.#local, build.release);
     requireTemporalLimits(release.plan);
@@ -65,7 +65,7 @@ export class ClusterReleases {
     await this.#blobs.put(BLOB_NAMES.plan(id), () => pack([SNAPSHOT_FILE]));
   }
 
-  async load(id: string, extent: ReleaseExtent): Promise<Release> {
+  async load(id: string, extent: ReleaseExtent): Promise<LoadedRelease> {
     const blobName = BLOB_NAMES[extent](id);
     const fetching = this.#fetched.get(blobName) ?? this.#fetch(id, extent);
     this.#fetched.set(blobName, fetching);
@@ -79,7 +79,7 @@ export class ClusterReleases {
   /** Returns the plan of a release that has been loaded. */
   readonly planOf = (id: string): Plan => this.#local.planOf(id);
 
-  async using<T>(id: string, work: (release: Release) => Promise<T>): Promise<T> {
+  async using<T>(id: string, work: (release: LoadedRelease) => Promise<T>): Promise<T> {
     const use = { id };
     this.#busy.add(use);
     try {

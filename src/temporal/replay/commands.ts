@@ -5,7 +5,7 @@ import { isRepeatable } from '../../plan/definition.ts';
 import { type OpenRequest, RunInstance } from '../../runtime/core/run-instance.ts';
 import { jsonByteLength } from '../payload.ts';
 import {
-  type CallContext,
+  type ActivityCallContext,
   type CoordinatorAddress,
   type CoordinatorSignal,
   MAX_VALUE_BYTES,
@@ -99,7 +99,7 @@ export function callCommand(
   ordinal: number,
 ): WorkflowCommand {
   const site = { target: instance.target, step: request.site.address };
-  const callContext: CallContext = {
+  const callContext: ActivityCallContext = {
     release: instance.release.id,
     environment: instance.environment,
     run: instance.facts,

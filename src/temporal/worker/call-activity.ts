@@ -10,8 +10,8 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { storeJournalPart } from '../cluster/journal-blobs.ts';
 import { jsonByteLength } from '../payload.ts';
 import {
+  type ActivityCallContext,
   type CallActivityResult,
-  type CallContext,
   type CallOptions,
   MAX_VALUE_BYTES,
   TOO_LARGE_MESSAGE,
@@ -24,7 +24,10 @@ import { runCancellable, ToolDispatcher } from './tool-dispatcher.ts';
 /** A result up to this size leaves space in its payload for the next commands. */
 const MAX_SHORTCUT_BYTES = 1_000_000;
 
-export type CallActivity = (input: unknown, callContext: CallContext & CallOptions) => Promise<CallActivityResult>;
+export type CallActivity = (
+  input: unknown,
+  callContext: ActivityCallContext & CallOptions,
+) => Promise<CallActivityResult>;
 
 /** Creates the activity that makes every tool call and every model request. */
 export function callActivity(cluster: Cluster, interpreter: WorkerInterpreter, stopping: AbortSignal): CallActivity {
@@ -81,7 +84,7 @@ function performCall(
   dispatcher: ToolDispatcher,
   context: ActivityContext,
   input: unknown,
-  callContext: CallContext & CallOptions,
+  callContext: ActivityCallContext & CallOptions,
 ): Promise<Outcome | undefined> {
   const { run, site, environment, call: toolCall } = callContext;
   return cluster.releases.using(callContext.release, async ({ plan, tools }) => {

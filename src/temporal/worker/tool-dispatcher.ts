@@ -8,7 +8,7 @@ import { CallSlots, CRASH_THRESHOLDS, needsOwnProcess } from '../../runtime/tool
 import type { ToolRunner } from '../../runtime/tools/runner.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import {
-  type CallContext,
+  type ActivityCallContext,
   type CallOptions,
   OPEN_CALLS_QUERY,
   type OpenCalls,
@@ -25,7 +25,7 @@ const MAX_STATUS_AGE = STOP_DELAY - RECHECK_INTERVAL;
 /** A tool call that has reached this worker. */
 export interface IncomingCall {
   context: ActivityContext;
-  errand: Required<CallContext> & CallOptions;
+  errand: Required<ActivityCallContext> & CallOptions;
   call: ToolRequest;
   tools: ToolRunner;
   deaths: number;

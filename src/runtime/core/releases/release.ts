@@ -11,7 +11,7 @@ import { Snapshot } from './snapshot.ts';
 import { verifyRelease } from './verify.ts';
 
 /** What either host needs in order to load releases and to call their tools. */
-export interface ReleaseOptions {
+export interface HostOptions {
   /** Returns the path of the SQLite addon, for a Node that has no SQLite of its own. */
   addon(): string;
   log(entry: LogEntry): void;
@@ -27,7 +27,7 @@ export type ReleaseExtent = 'whole' | 'plan';
  * An installed release that has been loaded. This process's engine interprets its plan. Its bundle is used only to run
  * handlers.
  */
-export class Release {
+export class LoadedRelease {
   readonly id: string;
   readonly plan: Plan;
   readonly snapshot: Snapshot;
@@ -73,7 +73,7 @@ export class Release {
 export class ReleaseCache {
   readonly #state: string;
   readonly #log: Log;
-  readonly #loaded = new Map<string, Release>();
+  readonly #loaded = new Map<string, LoadedRelease>();
   readonly #recentlyUsed = new Set<string>();
 
   constructor(state: string, log: Log) {
@@ -81,11 +81,11 @@ export class ReleaseCache {
     this.#log = log;
   }
 
-  get(id: string, extent: ReleaseExtent = 'whole'): Release {
+  get(id: string, extent: ReleaseExtent = 'whole'): LoadedRelease {
     this.#recentlyUsed.add(id);
     const loaded = this.#loaded.get(id);
     if (loaded && (loaded.isWhole || extent === 'plan')) return loaded;
-    const release = new Release(this.#state, id, extent, this.#log);
+    const release = new LoadedRelease(this.#state, id, extent, this.#log);
     loaded?.snapshot.close();
     this.#loaded.set(id, release);
     return release;

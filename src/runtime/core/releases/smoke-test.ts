@@ -3,12 +3,12 @@ import { UserError } from '../../../plan/user-error.ts';
 import { readEnvironment } from '../../calls/environment.ts';
 import { WorkerConnection } from '../../workers/connection.ts';
 import { PROTOCOL_VERSION } from '../../workers/protocol.ts';
-import type { Release, ReleaseCache } from './release.ts';
+import type { LoadedRelease, ReleaseCache } from './release.ts';
 
 const WORKER_START_TIMEOUT = 30_000;
 
 /** Checks that a release can serve, by reading its whole plan and starting its worker. No handler is loaded. */
-export async function smokeTestRelease(releases: ReleaseCache, id: string): Promise<Release> {
+export async function smokeTestRelease(releases: ReleaseCache, id: string): Promise<LoadedRelease> {
   try {
     const release = releases.get(id);
     release.snapshot.requireReadable();
@@ -20,7 +20,7 @@ export async function smokeTestRelease(releases: ReleaseCache, id: string): Prom
   }
 }
 
-function startWorker({ location, plan, snapshot }: Release): Promise<void> {
+function startWorker({ location, plan, snapshot }: LoadedRelease): Promise<void> {
   const environment = readEnvironment(snapshot.secrets());
   const context = { release: location, files: location.directory, limits: plan.settings.limits, environment };
   return new Promise((resolve, reject) => {

@@ -1,7 +1,7 @@
 import type { Outcome } from '../../../engine/outcome.ts';
 import type { Json } from '../../../expr/value.ts';
 import { UserError } from '../../../plan/user-error.ts';
-import type { Release } from '../../core/releases/release.ts';
+import type { LoadedRelease } from '../../core/releases/release.ts';
 import { type FormatMark, type InputEffects, TIME_SLICE } from '../../core/run-instance.ts';
 import type { RunHead } from '../../core/run-record.ts';
 import { MAX_CRASHES } from '../store/crashes.ts';
@@ -41,7 +41,7 @@ export class CommitBatch {
     this.runs = runs;
   }
 
-  start(head: RunHead, release: Release, input: Json): number {
+  start(head: RunHead, release: LoadedRelease, input: Json): number {
     const run = new LiveRun(this.#store.runs.add(head), head, release, input);
     this.runs.add(run);
     this.#feed(run, { to: undefined, outcome: { value: input }, due: 0 });

@@ -1,7 +1,7 @@
 import type { HostRequest } from '../../../engine/host.ts';
 import type { Outcome } from '../../../engine/outcome.ts';
 import type { Json } from '../../../expr/value.ts';
-import type { Release } from '../../core/releases/release.ts';
+import type { LoadedRelease } from '../../core/releases/release.ts';
 import { keepsRunActive, type OpenRequest, RunInstance } from '../../core/run-instance.ts';
 import type { RunHead } from '../../core/run-record.ts';
 import type { RequestId } from '../store/waits.ts';
@@ -28,7 +28,7 @@ export interface PendingInput {
 }
 
 /** A run that this process owns and has in memory. The driver stores what the run asks for, and then acts on it. */
-export class LiveRun extends RunInstance<LiveRequest, Release> {
+export class LiveRun extends RunInstance<LiveRequest, LoadedRelease> {
   /** The run's row number in the store. */
   readonly seq: number;
   inputs: PendingInput[] = [];
@@ -43,7 +43,7 @@ export class LiveRun extends RunInstance<LiveRequest, Release> {
   /** Callbacks for when the run ends, starts to wait or is unloaded. */
   followers: ((error?: Error) => void)[] = [];
 
-  constructor(seq: number, head: RunHead, release: Release, input: Json) {
+  constructor(seq: number, head: RunHead, release: LoadedRelease, input: Json) {
     super(head, release, input);
     this.seq = seq;
   }
