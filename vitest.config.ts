@@ -31,7 +31,7 @@ const GENERATED = [
 const END_TO_END = [
   'test/{commands,console,editor,project,runtime,server}/**',
   'test/cli/{closed-pipes,every-command,templates}.test.ts',
-  'test/compiler/cache.test.ts',
+  'test/compiler/incremental/cache.test.ts',
   'test/engine/agent/{crashes,providers}.test.ts',
   'test/gitops/**/{api,browser,conflicts,follow}.test.ts',
   'test/interop/handler.test.ts',

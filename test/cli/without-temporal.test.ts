@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { releaseOf } from '../runtime/rig.ts';
 import { folder, tenonProcess } from '../support/command.ts';
+import { releaseOf } from '../support/runtime.ts';
 
 test("without Temporal's worker package, the message says how to install it", async () => {
   const args = ['worker', await releaseOf({}), '--temporal', ''];

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { act, place, releaseOf, step, storeOf } from '../runtime/rig.ts';
 import { catalog, node, tenon, write } from '../support/command.ts';
+import { act, place, releaseOf, step, storeOf } from '../support/runtime.ts';
 import { strings } from '../support/schemas.ts';
 
 const ASK = { id: 'ask', approval: { message: 'Ship it?' } };

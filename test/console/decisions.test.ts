@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { act, step } from '../runtime/rig.ts';
 import { hasBrowser } from '../support/browser.ts';
+import { act, step } from '../support/runtime.ts';
 import { strings } from '../support/schemas.ts';
 import { button, field, idOf, loseReply, PHONE, reaches, refresh, useConsole } from './page.ts';
 

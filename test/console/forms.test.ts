@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { releaseOf } from '../runtime/rig.ts';
 import { hasBrowser } from '../support/browser.ts';
+import { releaseOf } from '../support/runtime.ts';
 import { button, field, idOf, problemOf, reaches, refresh, useConsole } from './page.ts';
 
 const TEXT = { type: 'string' };

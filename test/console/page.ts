@@ -1,7 +1,7 @@
 // Ways to use a page of the console.
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
-import { place, releaseOf } from '../runtime/rig.ts';
 import { openBrowser } from '../support/browser.ts';
+import { place, releaseOf } from '../support/runtime.ts';
 import { serve } from '../support/server.ts';
 
 export const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };

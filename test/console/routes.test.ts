@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { place, releaseOf } from '../runtime/rig.ts';
 import { node } from '../support/command.ts';
+import { place, releaseOf } from '../support/runtime.ts';
 import { serve } from '../support/server.ts';
 import { testRoutes, WORKFLOWS } from './routes.ts';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { act, releaseOf, step } from '../runtime/rig.ts';
 import { hasBrowser } from '../support/browser.ts';
+import { act, releaseOf, step } from '../support/runtime.ts';
 import { button, field, PHONE, useConsole } from './page.ts';
 
 const WORKFLOWS = {

@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { place, releaseOf } from '../runtime/rig.ts';
 import { node } from '../support/command.ts';
 import { modelServer } from '../support/model-server.ts';
+import { place, releaseOf } from '../support/runtime.ts';
 import { strings } from '../support/schemas.ts';
 
 const SSN = 'zq-078-05-1120';

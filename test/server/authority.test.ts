@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { unpack } from '../../scripts/state-fixture/files.ts';
-import { place, releaseOf } from '../runtime/rig.ts';
 import { hasBrowser, openBrowser } from '../support/browser.ts';
+import { place, releaseOf } from '../support/runtime.ts';
 import { serve } from '../support/server.ts';
 import { ENV, FILES, testAuthority, WORKFLOWS } from './authority.ts';
 

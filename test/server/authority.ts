@@ -1,7 +1,7 @@
 // Who may start a workflow and decide an interrupted call. The same tests run on the embedded host and on Temporal.
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { expect, onTestFinished, test } from 'vitest';
-import { step, tool } from '../runtime/rig.ts';
+import { step, tool } from '../support/runtime.ts';
 import { ADMIN, refusal } from '../support/server.ts';
 import { until } from '../support/wait.ts';
 import { asGithub, GITHUB_SECRET } from '../support/webhooks.ts';

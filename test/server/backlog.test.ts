@@ -1,7 +1,7 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { act, place, releaseOf, storeOf } from '../runtime/rig.ts';
+import { act, place, releaseOf, storeOf } from '../support/runtime.ts';
 import { ADMIN, serve } from '../support/server.ts';
 import { until } from '../support/wait.ts';
 

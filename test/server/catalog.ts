@@ -1,4 +1,4 @@
-import { place, releaseOf, step } from '../runtime/rig.ts';
+import { place, releaseOf, step } from '../support/runtime.ts';
 import { strings } from '../support/schemas.ts';
 import { ADMIN, serve } from '../support/server.ts';
 import { GITHUB_SECRET } from '../support/webhooks.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { connect } from 'node:net';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { place, releaseOf, step } from '../runtime/rig.ts';
 import { catalog, TENON, tenon, write } from '../support/command.ts';
+import { place, releaseOf, step } from '../support/runtime.ts';
 import { serve } from '../support/server.ts';
 import { until } from '../support/wait.ts';
 

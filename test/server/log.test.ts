@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { shortReleaseId } from '../../src/runtime/core/releases/deployment.ts';
-import { act, place, releaseOf, step } from '../runtime/rig.ts';
 import { write } from '../support/command.ts';
+import { act, place, releaseOf, step } from '../support/runtime.ts';
 import { ADMIN, serve } from '../support/server.ts';
 import { until } from '../support/wait.ts';
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { place, releaseOf } from '../runtime/rig.ts';
 import { ENV, FILES, testAuthority, WORKFLOWS } from '../server/authority.ts';
 import { folder, TENON } from '../support/command.ts';
+import { place, releaseOf } from '../support/runtime.ts';
 import { serve } from '../support/server.ts';
 import { ADDRESS, openLibrary, startWorker, useNewNamespace } from './support.ts';
 

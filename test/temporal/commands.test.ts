@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { place, releaseOf, step } from '../runtime/rig.ts';
 import { folder, TENON, tenonProcess } from '../support/command.ts';
+import { place, releaseOf, step } from '../support/runtime.ts';
 import { strings } from '../support/schemas.ts';
 import { ADMIN, serve } from '../support/server.ts';
 import { asGithub, GITHUB_SECRET } from '../support/webhooks.ts';

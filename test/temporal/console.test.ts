@@ -1,7 +1,7 @@
 import { afterAll, beforeAll } from 'vitest';
 import { testRoutes, WORKFLOWS } from '../console/routes.ts';
-import { releaseOf } from '../runtime/rig.ts';
 import { folder, TENON } from '../support/command.ts';
+import { releaseOf } from '../support/runtime.ts';
 import { serve } from '../support/server.ts';
 import { ADDRESS, startWorker, useNewNamespace } from './support.ts';
 

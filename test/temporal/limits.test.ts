@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { releaseOf } from '../runtime/rig.ts';
+import { releaseOf } from '../support/runtime.ts';
 import { soon } from './soon.ts';
 import { call, libraryOn, openClient } from './support.ts';
 

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { AT_ONCE, begunIn, CALLS, DENY, isBackedUp, queuesRelease } from '../runtime/queues.ts';
-import { place } from '../runtime/rig.ts';
+import { AT_ONCE, begunIn, CALLS, DENY, isBackedUp, queuesRelease } from '../runtime/embedded/queues.ts';
+import { place } from '../support/runtime.ts';
 import { until } from '../support/wait.ts';
 import { deploy, openClient, openLibrary, openRemote, startWorker, useNewNamespace } from './support.ts';
 

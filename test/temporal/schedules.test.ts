@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Schedule } from '../../src/plan/schedule.ts';
 import { toScheduleSpec } from '../../src/temporal/schedules/schedules.ts';
-import { releaseOf } from '../runtime/rig.ts';
+import { releaseOf } from '../support/runtime.ts';
 import { soon } from './soon.ts';
 import { deploy, openClient, openLibrary, startWorker, useNewNamespace } from './support.ts';
 

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { WORKER_ENV } from '../../scripts/temporal-server.ts';
-import { releaseOf } from '../runtime/rig.ts';
-import { KEY, PART_OF_KEY, ROW, SECRETS, SHOWN, secretData } from '../runtime/tools/secret-data.ts';
+import { KEY, PART_OF_KEY, ROW, SECRETS, SHOWN, secretData } from '../runtime/secrets/secret-data.ts';
 import { folder, tenonProcess } from '../support/command.ts';
+import { releaseOf } from '../support/runtime.ts';
 import { soon } from './soon.ts';
 import { ADDRESS, call, deploy, openClient, startWorker, text, useNewNamespace } from './support.ts';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { WORKER_ENV, withTemporal } from '../../scripts/temporal-server.ts';
-import { storedCatalog, testStoredRuns } from '../runtime/releases/stored-runs.ts';
+import { storedCatalog, testStoredRuns } from '../runtime/core/releases/stored-runs.ts';
 import { TENON } from '../support/command.ts';
 import { lockAndBuild } from '../support/release.ts';
 import { ADMIN, serve } from '../support/server.ts';

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { releaseOf } from '../runtime/rig.ts';
 import { folder, tenonProcess } from '../support/command.ts';
-import { startFront } from './front.ts';
+import { releaseOf } from '../support/runtime.ts';
 import { startWorker, useNewNamespace } from './support.ts';
+import { startFront } from './tls-proxy.ts';
 
 const KEY = 'the-key-to-temporal';
 const FILES = {

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { act, place, releaseOf, step } from '../runtime/rig.ts';
+import { act, place, releaseOf, step } from '../support/runtime.ts';
 import { strings } from '../support/schemas.ts';
 import { until } from '../support/wait.ts';
 import { call, deploy, openLibrary, startWorker, useNewNamespace } from './support.ts';

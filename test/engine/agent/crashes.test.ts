@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { place, releaseOf, tool } from '../../runtime/rig.ts';
 import { modelServer } from '../../support/model-server.ts';
+import { place, releaseOf, tool } from '../../support/runtime.ts';
 import { strings } from '../../support/schemas.ts';
 import { until } from '../../support/wait.ts';
 

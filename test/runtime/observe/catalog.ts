@@ -1,4 +1,4 @@
-import { act, releaseOf, step } from '../rig.ts';
+import { act, releaseOf, step } from '../../support/runtime.ts';
 
 export const SECRET = 'ada-lovelace-1815';
 const broken = (name) => act(name, { fail: true });

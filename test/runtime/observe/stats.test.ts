@@ -7,7 +7,7 @@ import { Histogram } from '../../../src/runtime/observe/stats/totals.ts';
 import { parseStatsWindow } from '../../../src/runtime/observe/stats/window.ts';
 import { node, tenon } from '../../support/command.ts';
 import { modelServer } from '../../support/model-server.ts';
-import { place } from '../rig.ts';
+import { place } from '../../support/runtime.ts';
 import { observedRelease, SECRET, TURNS } from './catalog.ts';
 
 let release: string;

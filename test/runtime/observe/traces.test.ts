@@ -6,9 +6,9 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { readTraceSettings } from '../../../src/runtime/observe/traces/settings.ts';
 import { catalog, node, tenon } from '../../support/command.ts';
 import { modelServer } from '../../support/model-server.ts';
+import { place } from '../../support/runtime.ts';
 import { ADMIN, serve } from '../../support/server.ts';
 import { until } from '../../support/wait.ts';
-import { place } from '../rig.ts';
 import { observedRelease, SECRET, TURNS } from './catalog.ts';
 
 let release: string;

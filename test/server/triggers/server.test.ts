@@ -1,8 +1,8 @@
 import { request } from 'node:http';
 import { dirname } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { place, releaseOf } from '../../runtime/rig.ts';
 import { node } from '../../support/command.ts';
+import { place, releaseOf } from '../../support/runtime.ts';
 import { strings } from '../../support/schemas.ts';
 import { ADMIN, refusal, serve } from '../../support/server.ts';
 import { until } from '../../support/wait.ts';

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { act, place, releaseOf, step } from './rig.ts';
+import { act, place, releaseOf, step } from '../../support/runtime.ts';
 
 /** Forty steps that each hold the one before twice: tiny in memory, and a million million items as text. */
 const doubling = (double) => [

@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { catalog, folder, git, tenonProcess, write } from '../support/command.ts';
-import { npmPackage } from '../support/release.ts';
+import { catalog, folder, git, tenonProcess, write } from '../../support/command.ts';
+import { npmPackage } from '../../support/release.ts';
 
 const FILES = {
   'tenon.yaml': 'vars: { n: 1 }',

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { unpack } from '../../../scripts/state-fixture/files.ts';
-import { folder, git, read, TENON, tenon, write } from '../../support/command.ts';
-import { ADMIN, serve } from '../../support/server.ts';
+import { unpack } from '../../../../scripts/state-fixture/files.ts';
+import { folder, git, read, TENON, tenon, write } from '../../../support/command.ts';
+import { ADMIN, serve } from '../../../support/server.ts';
 import { storedCatalog, testStoredRuns } from './stored-runs.ts';
 
 // If these fail, users' runs would too. scripts/make-state-fixture.ts says when the fixture may be remade.

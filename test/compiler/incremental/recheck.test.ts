@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { renderLock } from '../../src/compiler/code/lock-file.ts';
-import { compile, runPasses } from '../../src/compiler/compile.ts';
-import { InputRecorder } from '../../src/compiler/incremental/inputs.ts';
-import { DependencyTracker, serializeGraph } from '../../src/compiler/incremental/tracker.ts';
-import { folderTree } from '../../src/source/folder-tree.ts';
-import { memoryTree } from '../../src/source/memory-tree.ts';
-import { ROOT } from '../support/command.ts';
+import { renderLock } from '../../../src/compiler/code/lock-file.ts';
+import { compile, runPasses } from '../../../src/compiler/compile.ts';
+import { InputRecorder } from '../../../src/compiler/incremental/inputs.ts';
+import { DependencyTracker, serializeGraph } from '../../../src/compiler/incremental/tracker.ts';
+import { folderTree } from '../../../src/source/folder-tree.ts';
+import { memoryTree } from '../../../src/source/memory-tree.ts';
+import { ROOT } from '../../support/command.ts';
 
 const HTTP = 'http: { url: "https://example.com/" }\n';
 const object = (field) => `{ type: object, required: [to], properties: { to: ${field} } }`;

@@ -3,11 +3,11 @@ import { renameSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { steadyRequests, versioned } from '../runtime/releases/support.ts';
-import { act, catalogOf } from '../runtime/rig.ts';
-import { folder, git, TENON, tenon, write } from '../support/command.ts';
-import { ADMIN, serve } from '../support/server.ts';
-import { until } from '../support/wait.ts';
+import { steadyRequests, versioned } from '../../runtime/core/releases/support.ts';
+import { folder, git, TENON, tenon, write } from '../../support/command.ts';
+import { act, catalogOf } from '../../support/runtime.ts';
+import { ADMIN, serve } from '../../support/server.ts';
+import { until } from '../../support/wait.ts';
 
 const filesOf = (version) =>
   Object.fromEntries(Object.entries(versioned(version)).map(([name, steps]) => [`workflows/${name}.yaml`, { steps }]));

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { strings } from '../support/schemas.ts';
-import { until } from '../support/wait.ts';
-import { act, place, releaseOf, step, tool } from './rig.ts';
+import { act, place, releaseOf, step, tool } from '../../support/runtime.ts';
+import { strings } from '../../support/schemas.ts';
+import { until } from '../../support/wait.ts';
 
 const ASK = { id: 'ask', approval: {} };
 const RESULT = { type: 'object', required: ['ok'], properties: { ok: { type: 'boolean' } } };

@@ -2,10 +2,10 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import initSqlJs from 'sql.js';
 import { expect, onTestFinished, test } from 'vitest';
-import { folder, ROOT, tenon } from '../../support/command.ts';
-import { modelServer } from '../../support/model-server.ts';
-import { hashesBelow, lockAndBuild } from '../../support/release.ts';
-import { until } from '../../support/wait.ts';
+import { folder, ROOT, tenon } from '../../../support/command.ts';
+import { modelServer } from '../../../support/model-server.ts';
+import { hashesBelow, lockAndBuild } from '../../../support/release.ts';
+import { until } from '../../../support/wait.ts';
 import { idOf, resealed } from './support.ts';
 
 const FIXTURE = join(ROOT, 'test/fixtures/state');

@@ -1,8 +1,8 @@
 import { appendFileSync, existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { catalog, findings, git, tenon, write } from '../support/command.ts';
-import { npmPackage } from '../support/release.ts';
+import { catalog, findings, git, tenon, write } from '../../support/command.ts';
+import { npmPackage } from '../../support/release.ts';
 
 const FILES = {
   'tools/a.yaml': { handler: './a.ts' },

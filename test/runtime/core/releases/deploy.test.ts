@@ -1,10 +1,10 @@
 import { appendFileSync, cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { folder, tenon, write } from '../../support/command.ts';
-import { serve } from '../../support/server.ts';
-import { until } from '../../support/wait.ts';
-import { act, catalogOf, place, releaseOf, tool } from '../rig.ts';
+import { folder, tenon, write } from '../../../support/command.ts';
+import { act, catalogOf, place, releaseOf, tool } from '../../../support/runtime.ts';
+import { serve } from '../../../support/server.ts';
+import { until } from '../../../support/wait.ts';
 import { below, idOf, resealed, steadyRequests, versioned } from './support.ts';
 
 const ENVIRONMENTS = { vars: { site: 'test' }, environments: { live: { site: 'live' } } };

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { isAlive, until } from '../support/wait.ts';
-import { place, releaseOf, storeOf } from './rig.ts';
+import { place, releaseOf, storeOf } from '../../support/runtime.ts';
+import { isAlive, until } from '../../support/wait.ts';
 
 /**
  * The first call stays at work with three processes, of which one is in a group of its own, and notes their ids. A

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { serve } from '../../support/server.ts';
-import { until } from '../../support/wait.ts';
-import { place, releaseOf, step, tool } from '../rig.ts';
+import { place, releaseOf, step, tool } from '../../../support/runtime.ts';
+import { serve } from '../../../support/server.ts';
+import { until } from '../../../support/wait.ts';
 
 const WORKFLOWS = {
   pay: [{ id: 'go', wait: { event: 'go' } }, step('pay')],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { act, place, releaseOf } from './rig.ts';
+import { act, place, releaseOf } from '../../support/runtime.ts';
 
 test('large results among small ones come back whole and in order, in a replay and in the timeline', async () => {
   const sizes = [1, 70_000, 2, 200_000, 3];

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { modelServer } from '../../support/model-server.ts';
-import { releaseOf } from '../rig.ts';
+import { releaseOf } from '../../support/runtime.ts';
 
 export const KEY = 'Qk7fW2mZx9Lr4Tb8Vn3Hc6Jd1Ys5Pg0AeUo4Ri8Kw2Xq7Nf3Mz9Bt6Dv1Gh5Cj0Ly8Sa4Ep2Wu7';
 export const SECRETS = { DB_USER: 'admin', API_KEY: KEY };

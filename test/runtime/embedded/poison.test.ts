@@ -1,11 +1,11 @@
 import { cpSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { node } from '../support/command.ts';
-import { ADMIN, serve } from '../support/server.ts';
-import { until } from '../support/wait.ts';
+import { node } from '../../support/command.ts';
+import { place, releaseOf } from '../../support/runtime.ts';
+import { ADMIN, serve } from '../../support/server.ts';
+import { until } from '../../support/wait.ts';
 import { begunIn, queuesRelease } from './queues.ts';
-import { place, releaseOf } from './rig.ts';
 
 let release;
 beforeAll(async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { compile } from '../../src/compiler/compile.ts';
-import { parseYaml } from '../../src/compiler/parse/yaml.ts';
-import { memoryTree } from '../../src/source/memory-tree.ts';
+import { compile } from '../../../src/compiler/compile.ts';
+import { parseYaml } from '../../../src/compiler/parse/yaml.ts';
+import { memoryTree } from '../../../src/source/memory-tree.ts';
 
 const compileFile = (content) => compile(memoryTree({ 'tenon.yaml': '', 'workflows/w.yaml': content }));
 /** The lines of a step, which start on line 3. */

@@ -1,8 +1,8 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { serve } from '../support/server.ts';
-import { until } from '../support/wait.ts';
+import { place } from '../../support/runtime.ts';
+import { serve } from '../../support/server.ts';
+import { until } from '../../support/wait.ts';
 import { AT_ONCE, begunIn, CALLS, DENY, isBackedUp, queuesRelease } from './queues.ts';
-import { place } from './rig.ts';
 
 let release, denying;
 beforeAll(async () => {

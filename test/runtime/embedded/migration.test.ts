@@ -1,11 +1,11 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { installedAddon } from '../../src/compiler/emit/addon.ts';
-import { Database, loadSqlite } from '../../src/runtime/core/sqlite.ts';
-import { lockFile } from '../../src/runtime/embedded/store/file-lock.ts';
-import { STORE_FORMAT } from '../../src/runtime/embedded/store/schema.ts';
-import { folder, ROOT, tenon } from '../support/command.ts';
+import { installedAddon } from '../../../src/compiler/emit/addon.ts';
+import { Database, loadSqlite } from '../../../src/runtime/core/sqlite.ts';
+import { lockFile } from '../../../src/runtime/embedded/store/file-lock.ts';
+import { STORE_FORMAT } from '../../../src/runtime/embedded/store/schema.ts';
+import { folder, ROOT, tenon } from '../../support/command.ts';
 
 loadSqlite(installedAddon);
 

@@ -3,9 +3,9 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { FIXTURE, TOKEN_FILE, unpack } from '../../../scripts/state-fixture/files.ts';
-import { openWorld, proposes, says } from '../../../scripts/state-fixture/world.ts';
-import { folder, read, write } from '../../support/command.ts';
+import { FIXTURE, TOKEN_FILE, unpack } from '../../../../scripts/state-fixture/files.ts';
+import { openWorld, proposes, says } from '../../../../scripts/state-fixture/world.ts';
+import { folder, read, write } from '../../../support/command.ts';
 
 const list = (...items) => ({ body: items });
 const soon = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 });

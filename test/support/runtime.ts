@@ -3,8 +3,8 @@ import { appendFileSync, cpSync, existsSync, readFileSync, rmSync } from 'node:f
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { onTestFinished } from 'vitest';
-import { catalog, folder, node } from '../support/command.ts';
-import { lockAndBuild } from '../support/release.ts';
+import { catalog, folder, node } from './command.ts';
+import { lockAndBuild } from './release.ts';
 
 /**
  * The one handler. Its effect is a line in the file `effects`. Other files in the working folder steer it:

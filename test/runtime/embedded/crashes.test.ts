@@ -1,8 +1,8 @@
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { node, write } from '../support/command.ts';
-import { stateOf, until } from '../support/wait.ts';
-import { act, place, releaseOf, step, storeOf } from './rig.ts';
+import { node, write } from '../../support/command.ts';
+import { act, place, releaseOf, step, storeOf } from '../../support/runtime.ts';
+import { stateOf, until } from '../../support/wait.ts';
 
 const around = (using) => [step('a'), { id: 'b', ...act('b', {}, using) }, step('c')];
 let release = '';

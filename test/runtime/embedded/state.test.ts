@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { folder, git, node, tenon, write } from '../support/command.ts';
-import { hashesBelow } from '../support/release.ts';
-import { act, catalogOf, place, releaseOf, step, storeOf, tool } from './rig.ts';
+import { folder, git, node, tenon, write } from '../../support/command.ts';
+import { hashesBelow } from '../../support/release.ts';
+import { act, catalogOf, place, releaseOf, step, storeOf, tool } from '../../support/runtime.ts';
 
 const ASK = { id: 'ask', approval: {} };
 let release = '';

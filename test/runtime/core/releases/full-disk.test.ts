@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { catalog, TENON, tenon, write } from '../../support/command.ts';
-import { hashesBelow, lockAndBuild } from '../../support/release.ts';
+import { catalog, TENON, tenon, write } from '../../../support/command.ts';
+import { hashesBelow, lockAndBuild } from '../../../support/release.ts';
 
 /** No file may pass so many blocks: writes fail part of the way, as they do when the disk fills. */
 function cramped(cwd, blocks, ...args) {

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { releaseIdText } from '../../../src/plan/release.ts';
-import { folder, write } from '../../support/command.ts';
-import { act } from '../rig.ts';
+import { releaseIdText } from '../../../../src/plan/release.ts';
+import { folder, write } from '../../../support/command.ts';
+import { act } from '../../../support/runtime.ts';
 
 /** Workflows whose results say which version ran them. */
 export const versioned = (version) => ({

@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { node } from '../../support/command.ts';
-import { strings } from '../../support/schemas.ts';
-import { serve } from '../../support/server.ts';
-import { until } from '../../support/wait.ts';
-import { asGithub, GITHUB_SECRET } from '../../support/webhooks.ts';
-import { place, releaseOf, storeOf } from '../rig.ts';
+import { node } from '../../../support/command.ts';
+import { place, releaseOf, storeOf } from '../../../support/runtime.ts';
+import { strings } from '../../../support/schemas.ts';
+import { serve } from '../../../support/server.ts';
+import { until } from '../../../support/wait.ts';
+import { asGithub, GITHUB_SECRET } from '../../../support/webhooks.ts';
 import { below, steadyRequests } from './support.ts';
 
 const input = strings('text');

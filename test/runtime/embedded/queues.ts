@@ -1,7 +1,7 @@
 // A catalog whose calls wait in each kind of queue, for the tests of every host.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { releaseOf, step } from './rig.ts';
+import { releaseOf, step } from '../../support/runtime.ts';
 
 /** Each call notes that it began, and stays at work until the file `go` exists. */
 const SHELL = 'echo $TENON_IDEMPOTENCY_KEY >> begun; while [ -e begun ] && [ ! -e go ]; do sleep 0.2; done';

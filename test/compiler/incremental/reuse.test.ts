@@ -2,10 +2,10 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compile, IncrementalCache } from '../../src/compiler/compile.ts';
-import { folderTree } from '../../src/source/folder-tree.ts';
-import { memoryTree } from '../../src/source/memory-tree.ts';
-import { catalog, ROOT, write } from '../support/command.ts';
+import { compile, IncrementalCache } from '../../../src/compiler/compile.ts';
+import { folderTree } from '../../../src/source/folder-tree.ts';
+import { memoryTree } from '../../../src/source/memory-tree.ts';
+import { catalog, ROOT, write } from '../../support/command.ts';
 
 const HTTP = 'http: { url: "https://example.com/" }\n';
 const SHARED = (pointer) => `input: { $ref: "../schemas/shared.yaml#/$defs/${pointer}" }\n`;
