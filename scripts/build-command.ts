@@ -10,7 +10,7 @@ import { unicodeEscape } from '../src/plan/wording.ts';
 const withoutLongCommands: Plugin = {
   name: 'without long commands',
   setup({ onResolve }) {
-    const filter = new RegExp(`/commands/(actions/)?(${LONG_COMMANDS.join('|')})(-\\w+)?\\.ts$`);
+    const filter = new RegExp(`/(commands|actions)/(${LONG_COMMANDS.join('|')})(-\\w+)?\\.ts$`);
     onResolve({ filter }, ({ kind }) => (kind === 'dynamic-import' ? { external: true } : undefined));
   },
 };

@@ -12,7 +12,7 @@ const FILES = {
   'tools/c.yaml': { command: ['node', './c.js'], files: ['../data'] },
   'tools/c.js': 'console.log(1)\n',
   'data/two words.txt': 'one\n',
-  'lib/words.ts': "import type { T } from '../types';\nexport { deep as word } from './deep';\n",
+  'lib/words.ts': "import type { T } from '../../types';\nexport { deep as word } from './deep';\n",
   'lib/types.ts': 'export type T = 1;\n',
   'lib/deep/index.ts': "export const deep = 'x';\n",
   ...npmPackage('node_modules/pad', {
