@@ -2,8 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
-import type { Run } from '../../src/runtime/core/runtime.ts';
-import type { TimelineEntry } from '../../src/runtime/core/timeline.ts';
+import type { Run, TimelineEntry } from '../../src/runtime/core/runtime.ts';
 import type { Call } from './world.ts';
 
 export const FIXTURE = join(import.meta.dirname, '../../test/fixtures/state-0.1.0');

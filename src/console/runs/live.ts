@@ -1,7 +1,6 @@
 // Keeps a run and its timeline up to date, by reading the server's event stream.
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import { hasEnded, type Run } from '../../runtime/core/runtime.ts';
-import type { TimelineEntry } from '../../runtime/core/timeline.ts';
+import { hasEnded, type Run, type TimelineEntry } from '../../runtime/core/runtime.ts';
 import { type ApiError, apiPath, request } from '../api/client.ts';
 import { type LoadState, POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
 import type { QueryParams } from '../routing.ts';

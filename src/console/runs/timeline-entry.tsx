@@ -1,7 +1,7 @@
 import type { ComponentChild, VNode } from 'preact';
 import { showDuration } from '../../plan/duration.ts';
 import { pluralize } from '../../plan/wording.ts';
-import type { TimelineEntry } from '../../runtime/core/timeline.ts';
+import type { TimelineEntry } from '../../runtime/core/runtime.ts';
 import { describeWait, startMessageOf } from '../../runtime/observe/wording.ts';
 import { Badge, Notice, type Tone } from '../components/status.tsx';
 import { EscapedText, FailureNotice, ValueView } from '../components/value.tsx';

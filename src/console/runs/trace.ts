@@ -1,7 +1,6 @@
 // Groups the entries of a run's timeline into spans. A span is one execution of a step, including its retries.
 import type { Failure } from '../../engine/outcome.ts';
-import type { RunStatus } from '../../runtime/core/runtime.ts';
-import type { TimelineEntry } from '../../runtime/core/timeline.ts';
+import type { RunStatus, TimelineEntry } from '../../runtime/core/runtime.ts';
 import type { Tone } from '../components/status.tsx';
 
 export interface StepSpan {

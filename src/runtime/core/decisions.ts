@@ -5,8 +5,7 @@ import type { Plan } from '../../plan/plan.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { needsHumanDecision, whyCannotDecide } from './authorization.ts';
 import { Refusal } from './refusal.ts';
-import type { Actor, Run, Wait, WaitDecision } from './runtime.ts';
-import type { TimelineEntry } from './timeline.ts';
+import type { Actor, Run, TimelineEntry, Wait, WaitDecision } from './runtime.ts';
 import { requireSchemaMatch, validateValue } from './validation.ts';
 
 /** An approval or a rejection whose comment and form data have been checked to be JSON. */

@@ -1,8 +1,7 @@
 import { UserError } from '../../plan/user-error.ts';
 import { applyToRuns, listAllRuns, listUnfinishedRuns } from './bulk-actions.ts';
 import type { ActingOptions, Client, DecisionOptions, OpenOptions, RunOptions } from './library-types.ts';
-import type { Actor, Delivery, Run, RunFilter, Runtime, StartRequest, Viewer } from './runtime.ts';
-import type { TimelineEntry } from './timeline.ts';
+import type { Actor, Delivery, Run, RunFilter, Runtime, StartRequest, TimelineEntry, Viewer } from './runtime.ts';
 
 /** The result of sending an event, with the run that received it or whose id is its key, if there is one. */
 export type SendResult = Pick<Delivery, 'delivery'> & (Run | { id: null });

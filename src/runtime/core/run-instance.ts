@@ -13,7 +13,7 @@ import type { WithReferences } from '../secrets/references.ts';
 import { RunSecrets } from '../secrets/run-secrets.ts';
 import type { LoadedRelease } from './releases/release.ts';
 import type { RunHead } from './run-record.ts';
-import type { RecordedEvent } from './timeline.ts';
+import type { RecordedEvent } from './runtime.ts';
 
 /** A process computes for about this many milliseconds before it commits and serves other requests. */
 export const TIME_SLICE = 20;

@@ -2,8 +2,7 @@
 import type { Outcome } from '../../engine/outcome.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import { isWorkRequest, type OpenRequest, type RunInstance } from './run-instance.ts';
-import { type Wait, type WaitDetail, waitId } from './runtime.ts';
-import type { RecordedEvent } from './timeline.ts';
+import { type RecordedEvent, type Wait, type WaitDetail, waitId } from './runtime.ts';
 
 export function toWait(run: RunInstance, opened: OpenRequest): Wait {
   const { request, ordinal } = opened;

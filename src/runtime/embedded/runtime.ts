@@ -17,9 +17,9 @@ import {
   type Runtime,
   type SentEvent,
   type StartRequest,
+  type TimelineEntry,
   type WaitDecision,
 } from '../core/runtime.ts';
-import type { TimelineEntry } from '../core/timeline.ts';
 import { validateEventNames, validateFilter } from '../core/validation.ts';
 import { decodeTimeline } from '../observe/timeline-encoding.ts';
 import { decideWait, deliverEvent, prepareStart } from './actions.ts';

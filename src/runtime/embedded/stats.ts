@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Refusal } from '../core/refusal.ts';
 import { ReleaseCache } from '../core/releases/release.ts';
 import { toIsoTimes } from '../core/run-record.ts';
-import type { TimelineEntry } from '../core/timeline.ts';
+import type { TimelineEntry } from '../core/runtime.ts';
 import { computeStats, type PastRun } from '../observe/stats/compute.ts';
 import type { Stats, StatsWindow } from '../observe/stats/types.ts';
 import { decodeTimeline, type JournalRow } from '../observe/timeline-encoding.ts';

@@ -1,7 +1,6 @@
 // Reads a run and its timeline from the store, in the form that users see.
 import { toRun } from '../core/run-record.ts';
-import { hasEnded, type Run, type Wait, type WaitDetail, waitId } from '../core/runtime.ts';
-import type { TimelineEntry } from '../core/timeline.ts';
+import { hasEnded, type Run, type TimelineEntry, type Wait, type WaitDetail, waitId } from '../core/runtime.ts';
 import { addressOfPath, decodeTimeline } from '../observe/timeline-encoding.ts';
 import type { RunRow } from './store/runs.ts';
 import type { Store } from './store/store.ts';

@@ -15,8 +15,7 @@ import {
 } from '../../sensitive/index.ts';
 import type { LogEntry } from '../calls/context.ts';
 import { mayApprove } from '../core/authorization.ts';
-import type { Run, Runtime, Viewer, Wait } from '../core/runtime.ts';
-import type { TimelineEntry } from '../core/timeline.ts';
+import type { Run, Runtime, TimelineEntry, Viewer, Wait } from '../core/runtime.ts';
 
 const maskText = (text: string, taint: Taint): string => (text && isSensitive(taint) ? MASKED : text);
 

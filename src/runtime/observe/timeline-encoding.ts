@@ -2,7 +2,7 @@
 import type { Failure, Outcome } from '../../engine/outcome.ts';
 import { sizeProblem, startOfJson } from '../../expr/budget.ts';
 import type { Value } from '../../expr/value.ts';
-import type { RecordedEvent, TimelineEntry, TimelineEvent } from '../core/timeline.ts';
+import type { RecordedEvent, TimelineEntry, TimelineEvent } from '../core/runtime.ts';
 
 type Fields = Record<string, unknown>;
 type StoredEvent = [type: string, path: string, depth: number, fields?: Fields];

@@ -1,8 +1,14 @@
 // The JSON Schemas of runs, waits and timeline entries in the API's responses.
 import type { Failure } from '../../engine/outcome.ts';
 import { KINDS } from '../../plan/reference.ts';
-import { RUN_STATUSES, type Run, WAIT_STATUSES, type Wait, type WaitOutcome } from '../../runtime/core/runtime.ts';
-import type { TimelineEvent } from '../../runtime/core/timeline.ts';
+import {
+  RUN_STATUSES,
+  type Run,
+  type TimelineEvent,
+  WAIT_STATUSES,
+  type Wait,
+  type WaitOutcome,
+} from '../../runtime/core/runtime.ts';
 import {
   ANY,
   arrayOf,

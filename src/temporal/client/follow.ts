@@ -1,8 +1,7 @@
 // Waits for a run on Temporal to end or to start waiting, and streams its timeline.
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasEnded, type Run, waitId } from '../../runtime/core/runtime.ts';
-import type { TimelineEntry } from '../../runtime/core/timeline.ts';
+import { hasEnded, type Run, type TimelineEntry, waitId } from '../../runtime/core/runtime.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { PublishedStatus } from '../protocol.ts';
 import { findRun, type RunDescription, waitForResult } from './descriptions.ts';

@@ -20,10 +20,10 @@ import {
   type Runtime,
   type SentEvent,
   type StartRequest,
+  type TimelineEntry,
   type WaitDecision,
   waitId,
 } from '../../runtime/core/runtime.ts';
-import type { TimelineEntry } from '../../runtime/core/timeline.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { unlessMissing } from '../cluster/connection.ts';
 import { requireFitsPayload } from '../payload.ts';

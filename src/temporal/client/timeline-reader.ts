@@ -1,5 +1,5 @@
 import { UserError } from '../../plan/user-error.ts';
-import type { TimelineEntry } from '../../runtime/core/timeline.ts';
+import type { TimelineEntry } from '../../runtime/core/runtime.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { loadJournal, loadStoredResults } from '../cluster/journal-blobs.ts';
 import { JOURNAL_QUERY, type JournalInput, type JournalPage, RUN_PREFIX } from '../protocol.ts';

@@ -1,5 +1,5 @@
 import { type InputEffects, isWorkRequest } from '../../core/run-instance.ts';
-import type { RecordedEvent } from '../../core/timeline.ts';
+import type { RecordedEvent } from '../../core/runtime.ts';
 import { decisionEvent, toWait, toWaitDetail } from '../../core/waits.ts';
 import { encodeEvents } from '../../observe/timeline-encoding.ts';
 import type { Store } from '../store/store.ts';

@@ -1,8 +1,7 @@
 // Computes statistics from the timelines of past runs, on any host.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Plan } from '../../../plan/plan.ts';
-import type { Run } from '../../core/runtime.ts';
-import type { TimelineEntry } from '../../core/timeline.ts';
+import type { Run, TimelineEntry } from '../../core/runtime.ts';
 import { StepLocator } from '../step-locations.ts';
 import { RunCounter } from './run-counter.ts';
 import { getOrCreate, valuesByKey, WorkflowTotals } from './totals.ts';

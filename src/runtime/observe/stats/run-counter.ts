@@ -1,8 +1,7 @@
 import type { TokenUsage } from '../../../engine/agent/messages.ts';
 import { assertNever } from '../../../expr/value.ts';
 import type { Step } from '../../../plan/step.ts';
-import { hasEnded, type Run, type RunStatus } from '../../core/runtime.ts';
-import type { TimelineEntry } from '../../core/timeline.ts';
+import { hasEnded, type Run, type RunStatus, type TimelineEntry } from '../../core/runtime.ts';
 import { enclosingAttempt, iterationSuffix, type StepLocation, type StepLocator } from '../step-locations.ts';
 import type { ArmTotals, StepTotals, WorkflowTotals } from './totals.ts';
 

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { Ending } from '../../../engine/outcome.ts';
 import type { Plan } from '../../../plan/plan.ts';
 import type { RunInstance } from '../../core/run-instance.ts';
-import type { TimelineEntry } from '../../core/timeline.ts';
+import type { TimelineEntry } from '../../core/runtime.ts';
 import { enclosingAttempt, StepLocator } from '../step-locations.ts';
 import {
   attemptLabel,

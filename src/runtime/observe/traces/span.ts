@@ -2,8 +2,7 @@
 // never a value.
 import type { Plan } from '../../../plan/plan.ts';
 import { kindOfStep } from '../../../plan/step.ts';
-import type { Run } from '../../core/runtime.ts';
-import type { TimelineEntry } from '../../core/timeline.ts';
+import type { Run, TimelineEntry } from '../../core/runtime.ts';
 import { calledName, type StepLocation } from '../step-locations.ts';
 
 export type SpanAttributes = Record<string, string | number | boolean | undefined>;
