@@ -1,3 +1,4 @@
+// The request for a migration, and the state that all its rewrites share.
 import type { Compilation, Place } from '../compiler/index.ts';
 import { checkTypes, originOf } from '../compiler/index.ts';
 import type { Expr } from '../expr/tree.ts';

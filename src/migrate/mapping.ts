@@ -1,3 +1,4 @@
+// Decides which field of the replacement takes the place of each field of the old definition.
 import type { Type } from '../types/index.ts';
 import {
   enclosingListItem,

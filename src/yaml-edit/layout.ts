@@ -1,3 +1,4 @@
+// Finds where the members, comments and indentation of a YAML file are, for the code that rewrites it.
 import { isCollection, isMap, isPair, isScalar, type ParsedNode } from 'yaml';
 import type { ParsedPair } from './item.ts';
 

@@ -1,3 +1,4 @@
+// Turns an edited tree of items back into the text of its YAML file.
 import {
   type Document,
   isAlias,

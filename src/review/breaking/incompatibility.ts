@@ -1,3 +1,4 @@
+// The record of one way in which a schema change may break callers, which the other files here create and read.
 import type { Json, JsonObject } from '../../expr/value.ts';
 import type { PathSegment, Type, TypeMismatch } from '../../types/index.ts';
 

@@ -1,3 +1,4 @@
+// Adds the steps that choose between or combine other steps to a flow: `switch`, `split`, `parallel` and `states`.
 import { addToGroup, reachable } from '../../../plan/collections.ts';
 import type { ActionOf, Step } from '../../../plan/step.ts';
 import { flattenSteps } from '../../../plan/walk.ts';

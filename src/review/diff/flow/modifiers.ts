@@ -1,3 +1,4 @@
+// Adds the modifiers of a step to a flow, each as a region around the step's action.
 import type { Modifier, Step } from '../../../plan/step.ts';
 import { setText } from '../facets.ts';
 import { constant, type FlowBuilder, type Walk, type WalkPosition, withNames } from './builder.ts';

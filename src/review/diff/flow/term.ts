@@ -98,8 +98,8 @@ export function inheritSources(result: Term, ...origins: Term[]): Term {
   return [...sources].slice(-MAX_FIELD_DEPTH).reduceRight((inner, source) => withSource(source, inner), result);
 }
 
-export function isLiteral(term: Term): boolean {
-  return stripSources(term).op.startsWith('=');
+export function isLiteral(candidate: Term): boolean {
+  return stripSources(candidate).op.startsWith('=');
 }
 
 /** Returns a term that is `value`, or `defaultValue` where that is absent. */
@@ -211,8 +211,8 @@ export class TermComparer {
   unmatched(oldTerms: Term[], newTerms: Term[]): [lost: Term[], gained: Term[]] {
     const candidates = groupBy(newTerms, ({ hash }) => hash);
     const gained = new Set(newTerms);
-    const lost = oldTerms.filter((term) => {
-      const equal = candidates.get(term.hash)?.filter((other) => this.isEqual(term, other)) ?? [];
+    const lost = oldTerms.filter((oldTerm) => {
+      const equal = candidates.get(oldTerm.hash)?.filter((other) => this.isEqual(oldTerm, other)) ?? [];
       for (const other of equal) gained.delete(other);
       return equal.length === 0;
     });

@@ -244,7 +244,7 @@ class CauseFinder {
       (a, b) => a.length - b.length,
     );
     if (!fewer.every((value) => more.includes(value))) return undefined;
-    const phrase = `the callers of the deprecated ${showRef(oldAction.target)} move to its successor`;
+    const phrase = `the callers of the deprecated ${showRef(oldAction.target)} move to its replacement`;
     return { key: `migration ${showRef(oldAction.target)}`, phrase, source, isShared: true };
   }
 
