@@ -21,7 +21,7 @@ const SLOW = ['test/project/package.test.ts', 'test/compiler/large.test.ts'];
 
 /** Files that check thousands of generated cases. */
 const GENERATED = [
-  'test/compiler/{fuzz,reuse,recheck}.test.ts',
+  'test/compiler/{fuzz,incremental/reuse,incremental/recheck}.test.ts',
   'test/compiler/check/{contract,expression}-properties.test.ts',
   'test/engine/{executions,step-combinations}.test.ts',
   'test/review/diff/{data-flow,generated,library}.test.ts',
@@ -32,7 +32,7 @@ const END_TO_END = [
   'test/{commands,console,editor,project,runtime,server}/**',
   'test/cli/{closed-pipes,every-command,templates}.test.ts',
   'test/compiler/incremental/cache.test.ts',
-  'test/engine/agent/{crashes,providers}.test.ts',
+  'test/engine/agent/crashes.test.ts',
   'test/gitops/**/{api,browser,conflicts,follow}.test.ts',
   'test/interop/handler.test.ts',
   'test/sensitive/{masks,canary/leaks}.test.ts',

@@ -16,11 +16,11 @@ const card = (page, name) => page.getByRole('article').filter({ hasText: `Pay ${
 const placesOf = (page) => page.getByRole('article').evaluateAll((all) => all.map((each) => each.offsetTop));
 
 describe.skipIf(!hasBrowser)('deciding and starting in a browser', () => {
-  const rig = useConsole(WORKFLOWS);
-  const pay = (to) => rig.admin.run('pay', { to });
-  const openIn = async ({ id }) => (await rig.admin.get(`/api/runs/${id}?wait=1m`)).body.waiting.length;
+  const app = useConsole(WORKFLOWS);
+  const pay = (to) => app.admin.run('pay', { to });
+  const openIn = async ({ id }) => (await app.admin.get(`/api/runs/${id}?wait=1m`)).body.waiting.length;
   const deciderOf = async ({ id }) =>
-    (await rig.admin.get(`/api/runs/${id}/timeline`)).body.find(({ type }) => type === 'decided')?.by;
+    (await app.admin.get(`/api/runs/${id}/timeline`)).body.find(({ type }) => type === 'decided')?.by;
   /** Puts the mouse on the button once it takes clicks. */
   const pointAt = (target) => target.click({ trial: true });
   async function clickInPlace({ mouse }) {
@@ -33,11 +33,11 @@ describe.skipIf(!hasBrowser)('deciding and starting in a browser', () => {
     ['a phone', PHONE],
   ])('on %s, a card that someone else decides keeps its place in the inbox', async (_, options) => {
     const [bob, ann] = [await pay('Bob'), await pay('Ann')];
-    const page = await rig.browser.signIn(rig.ada.token, 'inbox', options);
+    const page = await app.browser.signIn(app.ada.token, 'inbox', options);
     await card(page, 'Ann').getByLabel('Comment').fill('Not sure.');
     await pointAt(button(card(page, 'Ann'), 'Approve'));
     const places = await placesOf(page);
-    await rig.grace.post(`/api/waits/${ann.waiting[0].id}/reject?wait=1m`, { comment: 'No.\n'.repeat(30) });
+    await app.grace.post(`/api/waits/${ann.waiting[0].id}/reject?wait=1m`, { comment: 'No.\n'.repeat(30) });
     await pay('Cy');
     await refresh(page);
     await card(page, 'Cy').waitFor();
@@ -48,7 +48,7 @@ describe.skipIf(!hasBrowser)('deciding and starting in a browser', () => {
     expect((await placesOf(page)).slice(0, 2)).toEqual(places);
     expect(await card(page, 'Bob').locator(`time[datetime="${bob.waiting[0].deadline}"]`).count()).toBe(1);
 
-    await rig.admin.post(`/api/runs/${bob.id}/cancel?wait=1m`);
+    await app.admin.post(`/api/runs/${bob.id}/cancel?wait=1m`);
     await refresh(page);
     await card(page, 'Bob').getByText('Withdrawn').waitFor();
     await button(page, 'Hide the closed cards').click();
@@ -56,11 +56,11 @@ describe.skipIf(!hasBrowser)('deciding and starting in a browser', () => {
   });
 
   test("on a run's page too, and a lost connection moves nothing", async () => {
-    const run = await rig.admin.run('batch');
-    const page = await rig.browser.signIn(rig.ada.token, `runs/${run.id}`);
+    const run = await app.admin.run('batch');
+    const page = await app.browser.signIn(app.ada.token, `runs/${run.id}`);
     await pointAt(button(card(page, 'Ann'), 'Approve'));
     const places = await placesOf(page);
-    await rig.grace.post(`/api/waits/${run.waiting[0].id}/approve?wait=1m`);
+    await app.grace.post(`/api/waits/${run.waiting[0].id}/approve?wait=1m`);
     await page.getByRole('button', { name: /review\[0\].*approved by grace/ }).waitFor();
     await card(page, 'Ann').getByText('Approved by grace.').waitFor();
     await clickInPlace(page);
@@ -74,7 +74,7 @@ describe.skipIf(!hasBrowser)('deciding and starting in a browser', () => {
   test('a button that comes under a resting pointer takes no click, until it is pressed again', async () => {
     const bob = await pay('Bob');
     await pay('Ann');
-    const page = await rig.browser.signIn(rig.ada.token, 'inbox', { viewport: { width: 1280, height: 1100 } });
+    const page = await app.browser.signIn(app.ada.token, 'inbox', { viewport: { width: 1280, height: 1100 } });
     const [comment, approve] = [card(page, 'Ann').getByLabel('Comment'), button(card(page, 'Bob'), 'Approve')];
     await comment.fill('\n'.repeat(4));
     await pointAt(approve);
@@ -97,12 +97,12 @@ describe.skipIf(!hasBrowser)('deciding and starting in a browser', () => {
       await button(page, 'Sign in').click();
       await button(page, 'Sign out').waitFor();
     }
-    const first = await rig.browser.visit('runs');
-    await staySignedIn(first, rig.ada);
-    const second = await rig.browser.visit('inbox', { beside: first });
+    const first = await app.browser.visit('runs');
+    await staySignedIn(first, app.ada);
+    const second = await app.browser.visit('inbox', { beside: first });
     await second.getByLabel('Comment').fill('From Ada.');
     await button(first, 'Sign out').click();
-    await staySignedIn(first, rig.grace);
+    await staySignedIn(first, app.grace);
     await second.getByText('The sign-in has changed in another tab.').waitFor();
 
     await second.reload();
@@ -113,16 +113,16 @@ describe.skipIf(!hasBrowser)('deciding and starting in a browser', () => {
     await button(second, 'Approve').evaluate((approve, token) => {
       localStorage.setItem('tenon-token', token);
       approve.click();
-    }, rig.ada.token);
+    }, app.ada.token);
     await second.getByText('The sign-in has changed in another tab.').waitFor();
     expect(await deciderOf(run)).toBeUndefined();
   });
 
   test('a start whose reply is lost makes one run, across a reload and an edit too', async () => {
-    const count = async () => (await rig.admin.get('/api/runs?name=note')).body.length;
-    const page = await rig.browser.signIn(rig.ada.token, 'runs/new?name=note');
+    const count = async () => (await app.admin.get('/api/runs?name=note')).body.length;
+    const page = await app.browser.signIn(app.ada.token, 'runs/new?name=note');
     async function startUnanswered(reply?) {
-      await page.goto(`${rig.server.url}/#/runs/new?name=note`);
+      await page.goto(`${app.server.url}/#/runs/new?name=note`);
       await field(page, 'text').fill('Hello');
       await loseReply(page, '**/api/runs', reply);
       await button(page, 'Start').click();
@@ -141,13 +141,13 @@ describe.skipIf(!hasBrowser)('deciding and starting in a browser', () => {
     expect(await count()).toBe(2);
     await button(page, 'Start').click();
     await reaches(page, 'completed');
-    expect((await rig.ada.get(`/api/runs/${idOf(page)}`)).body.output).toEqual({ text: 'Hello again' });
+    expect((await app.ada.get(`/api/runs/${idOf(page)}`)).body.output).toEqual({ text: 'Hello again' });
     expect(await count()).toBe(3);
   });
 
   test('a decision whose reply is lost is reported as it was recorded', async () => {
     const [, , cy] = [await pay('Ann'), await pay('Bob'), await pay('Cy')];
-    const page = await rig.browser.signIn(rig.ada.token, 'inbox');
+    const page = await app.browser.signIn(app.ada.token, 'inbox');
     await loseReply(page, '**/approve');
     await button(card(page, 'Ann'), 'Approve').click();
     await card(page, 'Ann').getByText('Approved by ada.').waitFor();
@@ -162,15 +162,15 @@ describe.skipIf(!hasBrowser)('deciding and starting in a browser', () => {
     await card(page, 'Bob').getByText('Rejected by ada. That was recorded earlier').waitFor();
     expect(await page.getByRole('alert').count()).toBe(0);
 
-    await rig.grace.post(`/api/waits/${cy.waiting[0].id}/approve?wait=1m`);
+    await app.grace.post(`/api/waits/${cy.waiting[0].id}/approve?wait=1m`);
     await button(card(page, 'Cy'), 'Approve').press('Enter');
     await card(page, 'Cy').getByText('Approved by grace. Your approval was not recorded.').waitFor();
   });
 
   test('a cancellation whose reply is lost is not sent twice', async () => {
-    rig.here.set('hold-free');
-    const run = await rig.ada.run('book');
-    const page = await rig.browser.signIn(rig.ada.token, `runs/${run.id}`);
+    app.here.set('hold-free');
+    const run = await app.ada.run('book');
+    const page = await app.browser.signIn(app.ada.token, `runs/${run.id}`);
     await page.route('**/events*', (route) => route.abort());
     await page.reload();
     await loseReply(page, '**/cancel');
@@ -183,7 +183,7 @@ describe.skipIf(!hasBrowser)('deciding and starting in a browser', () => {
     await page.getByText('ada has cancelled this run').waitFor();
     expect(await dialog.count()).toBe(0);
     await button(page, 'Cancel again').waitFor();
-    rig.here.clear('hold-free');
+    app.here.clear('hold-free');
     await reaches(page, 'cancelled');
   });
 });

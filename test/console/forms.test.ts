@@ -39,15 +39,15 @@ const storageOf = (page) => page.evaluate(() => JSON.stringify([{ ...sessionStor
 const valuesOf = (scope, ...names) => Promise.all(names.map((name) => field(scope, name).inputValue()));
 
 describe.skipIf(!hasBrowser)('forms in a browser', () => {
-  const rig = useConsole(WORKFLOWS);
+  const app = useConsole(WORKFLOWS);
   async function started(page) {
     await button(page, 'Start').click();
     await reaches(page, 'completed');
-    return (await rig.ada.get(`/api/runs/${idOf(page)}`)).body.output;
+    return (await app.ada.get(`/api/runs/${idOf(page)}`)).body.output;
   }
 
   test('a start form outlasts Back and a reload, and its sensitive fields are never stored', async () => {
-    const page = await rig.browser.signIn(rig.ada.token, 'runs/new?name=order');
+    const page = await app.browser.signIn(app.ada.token, 'runs/new?name=order');
     await field(page, 'item').fill('Lamp');
     await field(page, 'card').fill('card-4111');
     await button(page, 'Add to pins').click();
@@ -79,32 +79,32 @@ describe.skipIf(!hasBrowser)('forms in a browser', () => {
   });
 
   test('a draft reaches nobody else, and waits for a person whose token is replaced', async () => {
-    const brief = await rig.server.user('brief');
-    const page = await rig.browser.signIn(brief.token, 'runs/new?name=order');
+    const brief = await app.server.user('brief');
+    const page = await app.browser.signIn(brief.token, 'runs/new?name=order');
     async function signInAs({ token }) {
       await page.getByLabel('Token').fill(token);
       expect(await storageOf(page)).toBe('[{},{}]');
       await button(page, 'Sign in').click();
     }
     await field(page, 'item').fill('Lamp');
-    await rig.here.call('token', 'revoke', 'brief');
+    await app.here.call('token', 'revoke', 'brief');
     await refresh(page);
-    await signInAs(await rig.server.user('brief'));
+    await signInAs(await app.server.user('brief'));
     expect(await valuesOf(page, 'item')).toEqual(['Lamp']);
     await button(page, 'Sign out').click();
-    await signInAs(rig.grace);
+    await signInAs(app.grace);
     expect(await valuesOf(page, 'item')).toEqual(['']);
   });
 
   test('an approval keeps its form and comment when new waits push it off the page, and over a reload', async () => {
-    const run = await rig.admin.run('ask', {}, { key: 'first' });
-    const page = await rig.browser.signIn(rig.ada.token, 'inbox');
+    const run = await app.admin.run('ask', {}, { key: 'first' });
+    const page = await app.browser.signIn(app.ada.token, 'inbox');
     const card = page.getByRole('article').filter({ hasText: 'Is first right?' });
     await field(card, 'ref').fill('R-1');
     await field(card, 'pin').fill('pin-9876');
     await card.getByLabel('Comment').fill('Half a th');
     const keys = Array.from({ length: 50 }, (_, index) => `later ${index}`);
-    await Promise.all(keys.map((key) => rig.admin.run('ask', {}, { key })));
+    await Promise.all(keys.map((key) => app.admin.run('ask', {}, { key })));
     await refresh(page);
     await page.getByRole('link', { name: 'Older' }).waitFor();
     await page.keyboard.type('ought');
@@ -116,7 +116,7 @@ describe.skipIf(!hasBrowser)('forms in a browser', () => {
     await field(card, 'pin').fill('1');
     await button(card, 'Approve').click();
     await card.getByText('Approved by ada.').waitFor();
-    const { output } = (await rig.admin.get(`/api/runs/${run.id}?wait=1m&reveal=true`)).body;
+    const { output } = (await app.admin.get(`/api/runs/${run.id}?wait=1m&reveal=true`)).body;
     expect(output).toEqual({ by: 'ada', comment: 'Half a thought', data: { ref: 'R-1', pin: '1' } });
 
     await page.reload();
@@ -126,7 +126,7 @@ describe.skipIf(!hasBrowser)('forms in a browser', () => {
 
   test('the tool gets what the form shows: no stray line break, and no default that was removed', async () => {
     const permissions = ['clipboard-read', 'clipboard-write'];
-    const page = await rig.browser.signIn(rig.ada.token, 'runs/new?name=mail', { permissions });
+    const page = await app.browser.signIn(app.ada.token, 'runs/new?name=mail', { permissions });
     await field(page, 'to').focus();
     await page.evaluate(() => navigator.clipboard.writeText('kim\r\n'));
     await page.keyboard.press('ControlOrMeta+V');
@@ -150,13 +150,13 @@ describe.skipIf(!hasBrowser)('forms in a browser', () => {
   });
 
   test('a deploy that changes the form keeps what fits, and shows what does not', async () => {
-    const page = await rig.browser.signIn(rig.ada.token, 'runs/new?name=ship');
+    const page = await app.browser.signIn(app.ada.token, 'runs/new?name=ship');
     await field(page, 'to').fill('Oslo');
     await field(page, 'note').fill('Ring twice.');
     await field(page, 'speed').selectOption('fast');
     await field(page, 'phone').fill('phone-555');
     const ship = echo(object({ from: { ...TEXT, default: 'Rome' }, phone: SECRET, speed: TEXT, to: TEXT }));
-    expect((await rig.here.text('deploy', await releaseOf({ ...WORKFLOWS, ship }))).code).toBe(0);
+    expect((await app.here.text('deploy', await releaseOf({ ...WORKFLOWS, ship }))).code).toBe(0);
     await field(page, 'from').waitFor();
     await page.getByText('note Ring twice.').waitFor();
     await expect.poll(() => storageOf(page)).not.toContain('phone-555');

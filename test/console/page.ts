@@ -32,21 +32,21 @@ export function loseReply(page, url, reply?) {
 
 /** Serves the workflows to a browser, for the tests of one `describe`. Ada and Grace are in finance. */
 export function useConsole(workflows) {
-  const rig = {};
+  const app = {};
   beforeAll(async () => {
-    rig.here = place(await releaseOf(workflows));
-    rig.server = await serve(rig.here.cwd, rig.here.bundle);
-    rig.admin = rig.server.admin;
-    rig.browser = await openBrowser(rig.server.url);
-    for (const name of ['ada', 'grace']) rig[name] = await rig.server.user(name, '--role', 'finance');
+    app.here = place(await releaseOf(workflows));
+    app.server = await serve(app.here.cwd, app.here.bundle);
+    app.admin = app.server.admin;
+    app.browser = await openBrowser(app.server.url);
+    for (const name of ['ada', 'grace']) app[name] = await app.server.user(name, '--role', 'finance');
   });
   afterEach(async () => {
-    await rig.browser.closePages();
-    for (const { id } of (await rig.admin.get('/api/runs?status=waiting&limit=500')).body) {
-      await rig.admin.post(`/api/runs/${id}/cancel?wait=1m`);
+    await app.browser.closePages();
+    for (const { id } of (await app.admin.get('/api/runs?status=waiting&limit=500')).body) {
+      await app.admin.post(`/api/runs/${id}/cancel?wait=1m`);
     }
-    expect(rig.browser.faults.splice(0)).toEqual([]);
+    expect(app.browser.faults.splice(0)).toEqual([]);
   });
-  afterAll(() => Promise.all([rig.browser?.close(), rig.server?.stop()]));
-  return rig;
+  afterAll(() => Promise.all([app.browser?.close(), app.server?.stop()]));
+  return app;
 }

@@ -23,11 +23,11 @@ const WORKFLOWS = {
 };
 
 describe.skipIf(!hasBrowser)('finding things in a browser', () => {
-  const rig = useConsole(WORKFLOWS);
+  const app = useConsole(WORKFLOWS);
 
   test('the one item that failed among hundreds is a tap away', async () => {
-    const run = await rig.ada.run('many', { items: Array.from({ length: 400 }, (_, index) => index + 1) });
-    const page = await rig.browser.signIn(rig.ada.token, `runs/${run.id}`, PHONE);
+    const run = await app.ada.run('many', { items: Array.from({ length: 400 }, (_, index) => index + 1) });
+    const page = await app.browser.signIn(app.ada.token, `runs/${run.id}`, PHONE);
     await page.getByRole('alert').locator('code', { hasText: 'price' }).waitFor();
     await button(page, 'Show each[349] in the timeline').tap();
     await page.reload();
@@ -43,16 +43,16 @@ describe.skipIf(!hasBrowser)('finding things in a browser', () => {
   });
 
   test('the command line gives the message of a check only for the attempt that failed', async () => {
-    const run = await rig.ada.run('again');
+    const run = await app.ada.run('again');
     expect(run.status).toBe('completed');
-    expect((await rig.here.text('runs', run.id)).stdout.match(/It went wrong/g)).toHaveLength(1);
+    expect((await app.here.text('runs', run.id)).stdout.match(/It went wrong/g)).toHaveLength(1);
   });
 
   test('runs are found by id, by a name that is not on the page, and by a workflow that is gone', async () => {
-    const run = await rig.grace.run('stuck');
-    await Promise.all(Array.from({ length: 50 }, () => rig.admin.run('plain')));
-    expect((await rig.here.text('deploy', await releaseOf({ plain: WORKFLOWS.plain }))).code).toBe(0);
-    const page = await rig.browser.signIn(rig.ada.token);
+    const run = await app.grace.run('stuck');
+    await Promise.all(Array.from({ length: 50 }, () => app.admin.run('plain')));
+    expect((await app.here.text('deploy', await releaseOf({ plain: WORKFLOWS.plain }))).code).toBe(0);
+    const page = await app.browser.signIn(app.ada.token);
     const rows = page.locator('tbody tr');
     for (const [label, text] of [
       ['Run id or key', run.id.slice(0, 8)],
@@ -68,6 +68,6 @@ describe.skipIf(!hasBrowser)('finding things in a browser', () => {
       expect(await rows.count()).toBe(1);
       await field(page, label).fill('');
     }
-    expect((await rig.here.text('runs', '--name', 'stuck')).stdout).toContain('1 undo failed');
+    expect((await app.here.text('runs', '--name', 'stuck')).stdout).toContain('1 undo failed');
   });
 });

@@ -1,17 +1,15 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
+import { until } from '../support/wait.ts';
 import { probeCatalog } from './probe.ts';
 
 const { workflow, library, withLog } = probeCatalog();
 const events = ({ log }) => log.map(({ event }) => event).join(' ');
 const ended = (id) =>
-  vi.waitFor(
-    async () => {
-      const run = withLog(await library().get(id));
-      expect(['running', 'waiting']).not.toContain(run.status);
-      return run;
-    },
-    { timeout: 60_000 },
-  );
+  until(async () => {
+    const run = withLog(await library().get(id));
+    expect(['running', 'waiting']).not.toContain(run.status);
+    return run;
+  });
 
 const credits = workflow(`
 steps:

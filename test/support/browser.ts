@@ -6,9 +6,20 @@ const executablePath = chromiumPath();
 /** Without a browser its tests are skipped, with a warning from setup.ts. */
 export const hasBrowser = executablePath !== undefined;
 
+/**
+ * Chromium loads the address bar's pop-ups as pages of their own for each window, which costs more than most tests do.
+ * The option that turns them off replaces Playwright's, so Playwright's features follow them.
+ */
+const DISABLED_FEATURES = [
+  'WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup',
+  'AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose',
+  'HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints',
+  'PaintHolding,PreconnectToSearch,SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning',
+].join();
+
 /** A browser on a server's console. `faults` gathers what its pages must never do. */
 export async function openBrowser(url) {
-  const browser = await chromium.launch({ executablePath });
+  const browser = await chromium.launch({ executablePath, args: [`--disable-features=${DISABLED_FEATURES}`] });
   const faults = [];
   /** With `beside`, it is another tab of that page's browser profile. */
   async function visit(address, { beside, ...options } = {}) {

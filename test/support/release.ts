@@ -9,10 +9,10 @@ export function npmPackage(directory, files, fields = {}) {
   return Object.fromEntries(Object.entries(all).map(([path, content]) => [`${directory}/${path}`, content]));
 }
 
-/** Locks and builds a catalog, and gives what `build --json` printed. */
-export async function lockAndBuild(directory, args = [], options = {}) {
+/** Locks and builds a catalog, and gives what `build --json` printed. `run` is `tenon` or `tenonProcess`. */
+export async function lockAndBuild(directory, args = [], { run = tenon, ...options } = {}) {
   for (const command of [['lock'], ['build', '--json', ...args]]) {
-    const result = await tenon(directory, command, options);
+    const result = await run(directory, command, options);
     if (result.code !== 0) throw new Error(`${command[0]} failed: ${result.stdout}${result.stderr}`);
     if (command[0] === 'build') return result.json;
   }

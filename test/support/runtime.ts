@@ -1,3 +1,4 @@
+// Builds small releases, and runs them in processes that a test can hold, race and kill.
 import { spawn } from 'node:child_process';
 import { appendFileSync, cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';

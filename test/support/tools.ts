@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { catalog, node, tenon } from './command.ts';
+import { catalog, node } from './command.ts';
+import { lockAndBuild } from './release.ts';
 
 /** Builds a catalog of tools. A `code` key holds the source of the tool's handler. */
 export async function buildTools(tools, files = {}) {
@@ -12,10 +13,7 @@ export async function buildTools(tools, files = {}) {
         ],
   );
   const directory = catalog({ ...Object.fromEntries(written), ...files });
-  for (const command of ['lock', 'build']) {
-    const { code, stdout, stderr } = await tenon(directory, [command]);
-    if (code !== 0) throw new Error(stdout + stderr);
-  }
+  await lockAndBuild(directory);
   return directory;
 }
 

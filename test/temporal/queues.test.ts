@@ -29,10 +29,10 @@ describe.each([
   ["a handlers' worker", 'blocking', AT_ONCE.blocking, []],
 ])('a call that waits in %s', (_, tool, atOnce, args) => {
   async function backedUp() {
-    const rig = await setUp(args);
-    const { id } = await rig.tenon.start(`many_${tool}`);
-    await until(() => expect(begunIn(rig.here)).toHaveLength(atOnce));
-    return { ...rig, id };
+    const started = await setUp(args);
+    const { id } = await started.tenon.start(`many_${tool}`);
+    await until(() => expect(begunIn(started.here)).toHaveLength(atOnce));
+    return { ...started, id };
   }
 
   test('does not begin once a cancel has returned', async () => {

@@ -1,7 +1,7 @@
 import { chmodSync, cpSync, mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { catalog, folder, node, write } from '../../support/command.ts';
+import { catalog, folder, node, tenonProcess, write } from '../../support/command.ts';
 import { hashesBelow, lockAndBuild, npmPackage } from '../../support/release.ts';
 
 const BINARY = Buffer.from([0xef, 0xbb, 0xbf, 0, 13, 10, 255]);
@@ -78,7 +78,7 @@ beforeAll(async () => {
 
 describe('the same bytes', () => {
   async function expectSame(directory, env = {}) {
-    await lockAndBuild(directory, [], { env });
+    await lockAndBuild(directory, [], { env, run: tenonProcess });
     expect(readFileSync(join(directory, 'tenon.lock'), 'utf8')).toBe(readFileSync(join(plain, 'tenon.lock'), 'utf8'));
     expect(hashesBelow(join(directory, 'dist'))).toEqual(hashesBelow(join(plain, 'dist')));
   }

@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { readTraceSettings } from '../../../src/runtime/observe/traces/settings.ts';
-import { catalog, node, tenon } from '../../support/command.ts';
+import { catalog, node, tenonProcess } from '../../support/command.ts';
 import { modelServer } from '../../support/model-server.ts';
 import { place } from '../../support/runtime.ts';
 import { ADMIN, serve } from '../../support/server.ts';
@@ -154,7 +154,7 @@ test('tenon itself sends protobuf by default, as the standard variables say', as
     OTEL_RESOURCE_ATTRIBUTES: 'team=people',
   };
   const cwd = catalog({ 'workflows/w.yaml': { steps: [{ id: 'only_step', value: 1 }] } });
-  expect(await tenon(cwd, ['run', 'w', '--json'], { env })).toMatchObject({ code: 0, stderr: '' });
+  expect(await tenonProcess(cwd, ['run', 'w', '--json'], { env })).toMatchObject({ code: 0, stderr: '' });
   expect(requests).toMatchObject([
     { url: '/own', headers: { authorization: 'Bearer abc', 'content-type': 'application/x-protobuf' } },
   ]);

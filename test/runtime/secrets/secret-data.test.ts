@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { catalog, folder, node, tenon } from '../../support/command.ts';
+import { catalog, folder, node, tenonProcess } from '../../support/command.ts';
 import { KEY, PART_OF_KEY, ROW, SECRETS, SHOWN, secretData } from './secret-data.ts';
 
 const { release, received, model, login, close } = await secretData();
@@ -98,5 +98,5 @@ test('in a test, steps get what a real tool gave, and the report does not', asyn
     'workflows/w.yaml': { steps: [{ id: 'a', tool: 'row' }], result: `\${{ [steps.a, steps.a == '${ROW.email}'] }}` },
     'workflows/w.test.yaml': [{ name: 'compares', expect: { output: [SHOWN.email, true] } }],
   });
-  expect((await tenon(directory, ['test'], { env: SECRETS })).stdout).toContain('1 passed, 0 failed');
+  expect((await tenonProcess(directory, ['test'], { env: SECRETS })).stdout).toContain('1 passed, 0 failed');
 });

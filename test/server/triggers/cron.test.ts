@@ -30,7 +30,7 @@ test.each([
 });
 
 /** A real store, a clock that the test moves, and a list in place of runs. */
-function rig() {
+function setUp() {
   loadSqlite(installedAddon);
   const store = new Store(folder());
   store.prepare();
@@ -72,7 +72,7 @@ function rig() {
 }
 
 test('of the times that no server saw, the latest fires once', async () => {
-  const { deploy, server, fired, log } = rig();
+  const { deploy, server, fired, log } = setUp();
   deploy('01-01T10:00', '0 9 * * *');
   const tick = server();
   expect(await tick('01-01T10:01')).toBe(at('01-02T09:00'));
@@ -86,7 +86,7 @@ test('of the times that no server saw, the latest fires once', async () => {
 });
 
 test('a schedule lives through deploys, and one that is new or back counts from its deploy', async () => {
-  const { deploy, server, fired } = rig();
+  const { deploy, server, fired } = setUp();
   deploy('01-01T08:00', '0 9 * * *');
   await server()('01-01T08:00');
   deploy('01-01T09:30', '15 9 * * *', '0 9 * * *');
@@ -100,7 +100,7 @@ test('a schedule lives through deploys, and one that is new or back counts from 
 });
 
 test('a firing is tried again after a fault of the machine, but not after a refusal', async () => {
-  const { deploy, server, fired, log, failures } = rig();
+  const { deploy, server, fired, log, failures } = setUp();
   deploy('01-01T08:00', '0 9 * * *');
   const tick = server();
   failures.push(new Error('The disk is full.'));
@@ -115,7 +115,7 @@ test('a firing is tried again after a fault of the machine, but not after a refu
 test.each(['goes on', 'is restarted'])(
   'a schedule fires again once the clock is right, if the server %s',
   async (how) => {
-    const { deploy, server, fired } = rig();
+    const { deploy, server, fired } = setUp();
     deploy('01-01T08:30', '0 * * * *');
     const first = server();
     await first('01-01T09:00');
@@ -129,7 +129,7 @@ test.each(['goes on', 'is restarted'])(
 );
 
 test('a clock that was briefly behind makes no time before the deploy fire', async () => {
-  const { deploy, server, fired } = rig();
+  const { deploy, server, fired } = setUp();
   deploy('01-05T10:00', '0 9 * * *');
   const tick = server();
   for (const time of ['01-05T10:01', '01-01T12:00']) await tick(time);
