@@ -15,6 +15,8 @@ export function findCycles<Edge>(
   nodes: Iterable<string>,
   edgesOf: (node: string) => Edge[],
   targetOf: (edge: Edge) => string,
+  /** Called for each node after all the nodes that it leads to, unless those are on a cycle with it. */
+  onDone?: (node: string) => void,
 ): Cycle<Edge>[] {
   const cycles: Cycle<Edge>[] = [];
   /** Holds a node's depth while the node is on the stack, and -1 afterwards. */
@@ -31,6 +33,7 @@ export function findCycles<Edge>(
       if (done) {
         depths.set(top.node, -1);
         stack.pop();
+        onDone?.(top.node);
         continue;
       }
       const depth = depths.get(targetOf(edge));

@@ -28,7 +28,7 @@ export interface TrackedCatalog extends DraftPlan {
   tracker: DependencyTracker;
   /** One for each definition, in the order of `plan.definitions()`. */
   summaries(): DefinitionSummary[];
-  /** Returns the definition with this `refKey`, which must exist. */
+  /** Returns the definition with this `refKey`. The result is undefined for a key that no summary has. */
   definition(key: string): Definition;
 }
 

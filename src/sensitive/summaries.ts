@@ -39,17 +39,23 @@ export class TaintSummaries {
   }
 
   #summarize(definition: Definition): TaintSummary {
-    return definition.kind === 'tool'
-      ? summarizeTool(definition)
-      : summarizeRoutine(definition, {
-          summaryOf: (ref) => this.#cached(ref),
-          eventData: (event) => this.#eventData(event),
-        });
+    const withWebhooks = (): Definition[] => {
+      this.#withWebhooks ??= this.#plan.definitions().filter((other) => webhooksOf(other).length > 0);
+      return this.#withWebhooks;
+    };
+    return summarizeTaint(definition, (ref) => this.#cached(ref), withWebhooks);
   }
+}
 
-  /** Returns the taint of the data that any webhook in the plan sends as this event. */
-  #eventData(event: string): Taint {
-    this.#withWebhooks ??= this.#plan.definitions().filter((definition) => webhooksOf(definition).length > 0);
-    return joinTaints(...this.#withWebhooks.map((workflow) => taintFromWebhooks(workflow, event)));
-  }
+/** Summarizes one definition, given the summaries of its callees and the workflows whose webhooks can send events. */
+export function summarizeTaint(
+  definition: Definition | undefined,
+  summaryOf: (ref: Ref) => TaintSummary,
+  withWebhooks: () => Definition[],
+): TaintSummary {
+  if (!definition) return EMPTY_SUMMARY;
+  if (definition.kind === 'tool') return summarizeTool(definition);
+  const eventData = (event: string): Taint =>
+    joinTaints(...withWebhooks().map((workflow) => taintFromWebhooks(workflow, event)));
+  return summarizeRoutine(definition, { summaryOf, eventData });
 }

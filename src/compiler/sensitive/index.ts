@@ -1,16 +1,22 @@
 // Reports sensitive data that can reach a public tool or a run's key, with the path that the data takes.
+
 import { showBriefly } from '../../expr/show.ts';
 import { reachable } from '../../plan/collections.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Ref } from '../../plan/reference.ts';
+import { refKey } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
 import { webhooksOf } from '../../plan/trigger.ts';
 import { taintInWebhook } from '../../sensitive/routine.ts';
 import { findMark } from '../../sensitive/schema-marks.ts';
 import { SENSITIVE_KEYWORD } from '../../sensitive/subschemas.ts';
+import { summarizeTaint, TaintSummaries } from '../../sensitive/summaries.ts';
+import type { TaintSummary } from '../../sensitive/summary.ts';
 import { computedFrom, type ExpressionRole, type ProvenanceHop } from '../../sensitive/taint.ts';
+import { findCycles } from '../cycles.ts';
 import { childPlace, keyPlace, type Place, type RawDiagnostic, type Reporter } from '../diagnostics/diagnostic.ts';
-import { asTrackedCatalog, type DefinitionSummary, type DraftPlan, usersByKey } from '../draft.ts';
+import type { TrackedCatalog } from '../draft.ts';
+import { asTrackedCatalog, type DraftPlan, usersByKey } from '../draft.ts';
 import type { Origins } from '../origins.ts';
 import { findLeaks, type Leak } from './leaks.ts';
 
@@ -18,28 +24,46 @@ import { findLeaks, type Leak } from './leaks.ts';
 const HOPS_AT_EACH_END = 25;
 
 export function checkSensitive(draft: DraftPlan, report: Reporter): void {
-  const { plan, origins, tracker, summaries, definition } = asTrackedCatalog(draft);
-  // This is a task of its own, so that the analysis is not rerun when an unrelated definition gains a call.
-  const scope = tracker.define('leak scope', () => leakScope(summaries()), { isJson: true });
-  const task = tracker.define('leaks', () => {
-    const { withWebhooks, publicTools, callers } = scope.get();
-    for (const key of withWebhooks) checkRunKeys(definition(key), origins, report);
-    const leaks = findLeaks(plan, publicTools.map(definition), callers.map(definition));
-    for (const leak of leaks) report(toDiagnostic(leak, origins));
-  });
-  task.run();
+  const catalog = asTrackedCatalog(draft);
+  const { origins, tracker, summaries, definition } = catalog;
+  if (!summaries().some(({ hasSensitiveMarks }) => hasSensitiveMarks)) return;
+  const keysWhere = (flag: 'hasWebhooks' | 'isPublic'): string[] =>
+    summaries().flatMap((summary) => (summary[flag] ? summary.key : []));
+  const withWebhooks = tracker.define('workflows with webhooks', () => keysWhere('hasWebhooks'), { isJson: true });
+  const runKeys = tracker.define('run keys', (key) => checkRunKeys(definition(key), origins, report));
+  for (const key of withWebhooks.get()) runKeys.run(key);
+
+  const publicTools = keysWhere('isPublic');
+  const users = usersByKey(summaries());
+  const exposing = [...reachable(publicTools, (key) => users.get(key))];
+  for (const leak of leaksOf(catalog, exposing, () => withWebhooks.get().map(definition)))
+    report(toDiagnostic(leak, origins));
 }
 
-/** Returns the keys of the definitions in which a leak can end. The callers of public tools come nearest first. */
-function leakScope(summaries: DefinitionSummary[]): Record<'withWebhooks' | 'publicTools' | 'callers', string[]> {
-  const candidates = summaries.some(({ hasSensitiveMarks }) => hasSensitiveMarks) ? summaries : [];
-  const publicTools = candidates.flatMap(({ key, isPublic }) => (isPublic ? key : []));
-  const users = usersByKey(candidates);
-  return {
-    withWebhooks: candidates.flatMap(({ key, hasWebhooks }) => (hasWebhooks ? key : [])),
-    publicTools,
-    callers: [...reachable(publicTools, (key) => users.get(key))].slice(publicTools.length),
-  };
+/** `exposing` holds the keys of the public tools, and then those of their callers, nearest first. */
+function leaksOf(catalog: TrackedCatalog, exposing: string[], withWebhooks: () => Definition[]): Leak[] {
+  const { plan, tracker, definition } = catalog;
+  const calls = new Map(catalog.summaries().map((summary) => [summary.key, summary.calls]));
+  const calleesFirst: string[] = [];
+  const cycles = findCycles(
+    exposing,
+    (key) => calls.get(key) ?? [],
+    (key) => key,
+    (key) => calleesFirst.push(key),
+  );
+  if (cycles.length > 0) {
+    // Tasks cannot depend on each other in a cycle, so such a catalog, which is invalid anyway, is analysed as a whole.
+    const whole = new TaintSummaries(plan);
+    return findLeaks(exposing.map(definition), (ref) => whole.of(ref));
+  }
+
+  const summaryOf = (ref: Ref): TaintSummary => taint.get(refKey(ref));
+  const taint = tracker.define('taint', (key) => summarizeTaint(definition(key), summaryOf, withWebhooks));
+  const hasLeak = tracker.define('has leak', (key) => findLeaks([definition(key)], summaryOf).length > 0, {
+    isJson: true,
+  });
+  for (const key of calleesFirst) taint.run(key);
+  return findLeaks(exposing.filter((key) => hasLeak.get(key)).map(definition), summaryOf);
 }
 
 function toDiagnostic({ mark, hops, blamed }: Leak, origins: Origins): RawDiagnostic {

@@ -1,8 +1,8 @@
 import type { JsonObject } from '../../expr/value.ts';
 import type { Definition } from '../../plan/definition.ts';
-import type { Plan } from '../../plan/plan.ts';
+import type { Ref } from '../../plan/reference.ts';
 import { findMark } from '../../sensitive/schema-marks.ts';
-import { TaintSummaries } from '../../sensitive/summaries.ts';
+import type { TaintSummary } from '../../sensitive/summary.ts';
 import { hopsOf, type ProvenanceHop, type Taint } from '../../sensitive/taint.ts';
 
 /** A path that data can take from an `x-sensitive` mark to a public tool. */
@@ -18,8 +18,7 @@ export interface Leak {
  * Finds one leak for each call that passes sensitive data to a public tool, or to a definition that passes it on to
  * one.
  */
-export function findLeaks(plan: Plan, publicTools: Definition[], callers: Definition[]): Leak[] {
-  const summaries = new TaintSummaries(plan);
+export function findLeaks(definitions: Definition[], summaryOf: (ref: Ref) => TaintSummary): Leak[] {
   const leaks = new Map<object, Leak>();
   const examine = (site: object, exposed: Taint): void => {
     const source = findMark(exposed);
@@ -31,9 +30,10 @@ export function findLeaks(plan: Plan, publicTools: Definition[], callers: Defini
       blamed: hops.findLast((hop) => siteOf(hop) === site) as ProvenanceHop,
     });
   };
-  for (const tool of publicTools) examine(tool, summaries.of(tool).exposed);
-  for (const caller of callers) {
-    for (const { step, exposed } of summaries.of(caller).steps.values()) examine(step, exposed);
+  for (const definition of definitions) {
+    const summary = summaryOf(definition);
+    if (definition.kind === 'tool') examine(definition, summary.exposed);
+    else for (const { step, exposed } of summary.steps.values()) examine(step, exposed);
   }
   return byCause(leaks);
 }

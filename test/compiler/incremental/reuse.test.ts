@@ -2,7 +2,9 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compile, IncrementalCache } from '../../../src/compiler/compile.ts';
+import { compile, IncrementalCache, runPasses } from '../../../src/compiler/compile.ts';
+import { InputRecorder } from '../../../src/compiler/incremental/inputs.ts';
+import { DependencyTracker, serializeGraph } from '../../../src/compiler/incremental/tracker.ts';
 import { folderTree } from '../../../src/source/folder-tree.ts';
 import { memoryTree } from '../../../src/source/memory-tree.ts';
 import { catalog, ROOT, write } from '../../support/command.ts';
@@ -116,9 +118,15 @@ test('after any changes to files that rest on each other, reused work gives what
     fc.array(fc.constantFrom(...changes), { minLength: 12, maxLength: 12 }),
     async (edits) => {
       const [memory, files] = [new IncrementalCache(), { ...FIRST }];
+      let stored = '[]';
       for (const edit of [{}, ...edits]) {
         const present = Object.entries(Object.assign(files, edit)).filter(([, content]) => content !== undefined);
-        const { diagnostics } = await expectSame(memoryTree(Object.fromEntries(present)), memory);
+        const tree = memoryTree(Object.fromEntries(present));
+        const { diagnostics } = await expectSame(tree, memory);
+        // The cache on disk holds the same graph, but as JSON.
+        const tracker = new DependencyTracker(new InputRecorder(tree), JSON.parse(stored));
+        expect((await runPasses(tree, tracker, { lock: false })).result.diagnostics).toEqual(diagnostics);
+        stored = serializeGraph(tracker.graph);
         for (const { code } of diagnostics) codes.add(code);
       }
     },
