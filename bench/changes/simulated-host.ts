@@ -14,7 +14,7 @@ import { type HttpImplementation, isRepeatable } from '../../src/plan/definition
 import type { Plan } from '../../src/plan/plan.ts';
 import type { Ref } from '../../src/plan/reference.ts';
 import { flattenSteps } from '../../src/plan/walk.ts';
-import { buildUrl } from '../../src/runtime/tools/http/url.ts';
+import { buildUrl } from '../../src/runtime/tools/http/request.ts';
 import { validateWithDefaults } from '../../src/schema/validate.ts';
 
 /** What the host observed during one run. */
@@ -94,7 +94,7 @@ export class SimulatedHost implements Host {
         this.#call(request);
         break;
       case 'model':
-        this.#respond(request, { value: this.#reply(request.question) });
+        this.#respond(request, { value: this.#reply(request.modelRequest) });
         break;
       case 'timer':
         this.#respond(request, { value: null }, request.due - this.#execution.now);

@@ -202,7 +202,7 @@ class Run {
         }
         break;
       case 'model':
-        this.respond(request, { value: this.#reply(request.question) }, latency);
+        this.respond(request, { value: this.#reply(request.modelRequest) }, latency);
         break;
       case 'approval':
       case 'interrupted':

@@ -56,8 +56,8 @@ export type RequestBody =
    * `checkActivePolicy`, and answers with its outcome if it returns one.
    */
   | { kind: 'call'; tool: Tool; input: Json; identity: string; attempt: number; caller: CallOrigin; approved: string[] }
-  /** Answer `question` with a `Reply`. A model request has no side effect, so the host repeats it after a crash. */
-  | { kind: 'model'; question: ModelRequest }
+  /** Answer `modelRequest` with a `Reply`. A model request has no side effect, so the host repeats it after a crash. */
+  | { kind: 'model'; modelRequest: ModelRequest }
   /** Answer with null at the time `due`. A `pause` only lets other work run during a long computation. */
   | { kind: 'timer'; due: number; purpose: 'sleep' | 'retry' | 'timeout' | 'pause' }
   /**

@@ -90,7 +90,7 @@ export class MockRecorder {
       const turn = outcome.error
         ? mockOf(outcome)
         : replyToMock(site.step.action as AgentAction, outcome.value as Reply);
-      this.#settle(site, turn, at, this.#plan.settings.models[request.question.model]?.timeout);
+      this.#settle(site, turn, at, this.#plan.settings.models[request.modelRequest.model]?.timeout);
     } else if (kind === 'approval' || kind === 'event') this.#settle(site, mockOf(outcome), at);
     else if (kind === 'interrupted' && outcome.error) {
       this.#addPending(site, at);

@@ -8,7 +8,7 @@ import type { Mock } from '../plan/format/test.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Ref, Schema } from '../plan/reference.ts';
 import type { ActionOf, Modifier, Step } from '../plan/step.ts';
-import { markUncertain } from '../runtime/calls/failure.ts';
+import { markUncertain } from '../runtime/tools/runner.ts';
 import { listChoices, quoteJson } from '../schema/messages.ts';
 import { type SchemaResult, validateWithDefaults } from '../schema/validate.ts';
 

@@ -6,14 +6,15 @@ import type { Compilation } from '../compiler/index.ts';
 import type { Outcome } from '../engine/outcome.ts';
 import { secretsOfPlan } from '../plan/plan.ts';
 import { BUNDLE_FILE } from '../plan/release.ts';
-import type { LogEntry, ToolRequest } from '../runtime/calls/context.ts';
-import type { ToolRunner } from '../runtime/tools/runner.ts';
+import type { LogEntry } from '../runtime/calls/context.ts';
+import type { Runners } from '../runtime/core/runners.ts';
+import type { ToolRequest } from '../runtime/tools/caller.ts';
 import type { SourceTree } from '../source/tree.ts';
 
 /** Runs real tools for tests that leave read-only calls unmocked. It builds a temporary release on the first call. */
 export class RealTools {
   #scratch: string | undefined;
-  #runner: Promise<ToolRunner> | undefined;
+  #runners: Promise<Runners> | undefined;
 
   constructor(
     private readonly tree: SourceTree,
@@ -22,26 +23,26 @@ export class RealTools {
   ) {}
 
   async call(call: ToolRequest): Promise<Outcome> {
-    this.#runner ??= this.#build();
-    const runner = await this.#runner;
-    return new Promise((done) => runner.call(call, done));
+    this.#runners ??= this.#build();
+    const runners = await this.#runners;
+    return new Promise((done) => runners.tools.call(call, done));
   }
 
   async close(): Promise<void> {
     // A failed build has already been reported to the call that triggered it.
-    await (await this.#runner?.catch(() => undefined))?.close();
+    await (await this.#runners?.catch(() => undefined))?.close();
     if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true });
   }
 
-  async #build(): Promise<ToolRunner> {
+  async #build(): Promise<Runners> {
     const { writeRelease } = await import('../compiler/index.ts');
-    const { createToolRunner } = await import('../runtime/tools/runner.ts');
+    const { Runners } = await import('../runtime/core/runners.ts');
     const { plan } = this.compilation;
     this.#scratch = mkdtempSync(join(tmpdir(), 'tenon-'));
     const directory = join(this.#scratch, 'release');
     await writeRelease(this.tree, this.compilation, directory);
     const secrets = secretsOfPlan(plan);
     const url = pathToFileURL(join(directory, BUNDLE_FILE)).href;
-    return createToolRunner({ directory, url }, { ...plan.settings, secrets, log: this.log });
+    return new Runners({ directory, url }, { ...plan.settings, secrets, log: this.log });
   }
 }

@@ -11,10 +11,10 @@ import type { Plan } from '../plan/plan.ts';
 import type { Ref } from '../plan/reference.ts';
 import type { ModelSettings } from '../plan/settings.ts';
 import type { Step, StepAction } from '../plan/step.ts';
-import type { ToolRequest } from '../runtime/calls/context.ts';
 import { timeoutFailure } from '../runtime/calls/failure.ts';
 import { modelTimedOut } from '../runtime/models/runner.ts';
 import { RunSecrets } from '../runtime/secrets/run-secrets.ts';
+import type { ToolRequest } from '../runtime/tools/caller.ts';
 import { validateWithDefaults } from '../schema/validate.ts';
 import { EventQueue } from './event-queue.ts';
 import { DEADLOCK, MemoryLocks } from './locks.ts';
@@ -191,7 +191,7 @@ class VirtualHost implements Host {
   }
 
   #modelTurn(request: RequestOf<'model'>): DelayedResponse | null {
-    const { question: modelRequest } = request;
+    const { modelRequest } = request;
     const site = mockSiteOf(request);
     const told = this.#modelTexts.get(site.address) ?? new Set();
     for (const text of textsSentToModel(this.#secrets.scrubber.modelRequest(modelRequest))) told.add(text);
@@ -208,7 +208,9 @@ class VirtualHost implements Host {
     const { callTool } = this.#options;
     const mocked = this.#mocked(site);
     if (mocked)
-      return mocked.after > tool.timeout ? { outcome: { error: timeoutFailure(tool) }, after: tool.timeout } : mocked;
+      return mocked.after > tool.timeout
+        ? { outcome: { error: timeoutFailure(tool.name, tool.timeout) }, after: tool.timeout }
+        : mocked;
     if (tool.effect !== 'read' || !callTool) return this.#halt(request, `calls the ${tool.effect} tool ${tool.name}`);
     return {
       outcome: () => callTool({ tool, input, attempt, identity, vars: this.#vars, run: this.#runMetadata }),

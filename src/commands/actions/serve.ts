@@ -58,7 +58,7 @@ export async function serveUntilStopped(
       await served.runtime.close({ grace });
       throw error;
     });
-    served.releases.get(served.active().release).tools.warm();
+    served.releases.get(served.active().release).runners.warm();
     return embeddedBackend(served, store);
   };
   const signalled = waitForStopSignal();

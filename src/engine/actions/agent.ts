@@ -120,7 +120,10 @@ const LONGEST_DELAY = 3_600_000;
 /** Calls the model, and retries transient failures. The delays are timers of the run, so they survive a restart. */
 function* callModel(context: StepContext, request: ModelRequest): Coroutine<Reply> {
   for (let attempt = 1; ; attempt++) {
-    const outcome = yield* sendRequest(context, createRequest(context, 'model', { kind: 'model', question: request }));
+    const outcome = yield* sendRequest(
+      context,
+      createRequest(context, 'model', { kind: 'model', modelRequest: request }),
+    );
     if (!outcome.error) return outcome.value as Reply;
     const { error } = outcome;
     const pause = retryAfterOf(error) ?? FIRST_DELAY * 2 ** (attempt - 1);

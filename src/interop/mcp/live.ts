@@ -6,8 +6,8 @@ import { UserError } from '../../plan/user-error.ts';
 import { readEnvironment } from '../../runtime/calls/environment.ts';
 import { toCallFailure } from '../../runtime/calls/failure.ts';
 import { validateEnvironment } from '../../runtime/core/validation.ts';
+import { resolveMcpEndpoint } from '../../runtime/tools/mcp/caller.ts';
 import { McpConnection } from '../../runtime/tools/mcp/client/connection.ts';
-import { resolveMcpEndpoint } from '../../runtime/tools/mcp/endpoint.ts';
 
 export type { ServerTool };
 

@@ -1,23 +1,25 @@
+import { evaluate } from '../../expr/evaluate.ts';
 import { type Expr, fieldsNeeded, fieldsRead } from '../../expr/tree.ts';
+import type { JsonObject } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { ALWAYS_SECRET } from '../../plan/plan.ts';
 import { PREVIOUS_SECRET_PREFIX } from '../secrets/references.ts';
 import { Scrubber } from '../secrets/scrubber.ts';
 import { CallError } from './failure.ts';
 
-/** The process's environment, parted into what any tool may see and the secrets. */
+/** The environment variables of this process, split into the secrets and those that any tool may see. */
 export interface ProcessEnvironment {
   visible: Record<string, string>;
   scrubber: Scrubber;
   secretsOf(tool: Tool): Record<string, string>;
-  /** The roots `env` and `secrets` for these expressions. Throws, naming their owner, if one that they need is not set. */
+  /** Returns `env` and `secrets` for these expressions. If a variable is missing, it throws an error that names `owner`. */
   readBy(owner: string, expressions: (Expr | undefined)[]): Record<'env' | 'secrets', Record<string, string>>;
 }
 
 export function readEnvironment(declared: string[]): ProcessEnvironment {
   const hidden = new Set([...declared, ...ALWAYS_SECRET]);
   const all = Object.entries(process.env) as [string, string][];
-  // CI systems give an empty text for a secret that nobody has set.
+  // An empty value counts as missing, because CI systems pass an empty string for a secret that was never set.
   const secrets = new Map(all.filter(([name, value]) => hidden.has(name) && value !== ''));
   const visible = Object.fromEntries(
     all.filter(([name]) => !hidden.has(name) && !name.startsWith(PREVIOUS_SECRET_PREFIX)),
@@ -43,7 +45,28 @@ export function readEnvironment(declared: string[]): ProcessEnvironment {
   };
 }
 
-/** Those of these variables that this process lacks. */
+/** Returns the names that are not set in this process's environment. */
 export function missingVariables(names: string[]): string[] {
   return names.filter((name) => !process.env[name]).sort();
+}
+
+/** Evaluates the settings of one model or MCP server. Its errors name the key in tenon.yaml. */
+export interface SettingReader {
+  value<T>(key: string, expr: Expr | undefined): T;
+  url(expr: Expr | undefined): string | undefined;
+}
+
+export function settingReader(owner: string, vars: JsonObject, environment: ProcessEnvironment): SettingReader {
+  const value = <T>(key: string, expr: Expr | undefined): T => {
+    const roots: JsonObject = { vars, ...environment.readBy(`${owner}.${key} in tenon.yaml`, [expr]) };
+    return (expr && evaluate(expr, { name: (name) => roots[name], step: () => undefined })) as T;
+  };
+  return {
+    value,
+    url(expr) {
+      const url = value<string | undefined>('url', expr);
+      if (url === undefined || (/^https?:\/\//i.test(url) && URL.canParse(url))) return url;
+      throw new CallError('invalid_request', `${owner}.url in tenon.yaml must be an http or https URL, not "${url}".`);
+    },
+  };
 }

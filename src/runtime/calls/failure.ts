@@ -1,37 +1,20 @@
+// How calls fail: the error that is thrown, and the failures that several kinds of call share.
 import type { Failure } from '../../engine/outcome.ts';
 import { ExpressionError } from '../../expr/error.ts';
-import { isObject } from '../../expr/value.ts';
-import type { Tool } from '../../plan/definition.ts';
 import { showDuration } from '../../plan/duration.ts';
 
-/** A failure as a caller reports it. Where it does not say whether it is `uncertain`, its code decides. */
+/**
+ * A failure as a tool's caller reports it. `uncertain` means that the call may have had an effect. When it is absent,
+ * the tool runner decides from the error code.
+ */
 export type CallFailure = Omit<Failure, 'uncertain'> & { uncertain?: boolean };
 
-/** The codes of calls that did not start or made no connection, and of requests that the server refused. */
-const WITHOUT_EFFECT = /^(missing_(secret|env|program)|invalid_(input|request)|unreachable|http_4\d\d)$/;
-/** JSON-RPC's codes for a request that cannot be read, or that has an unknown method or bad parameters. */
-const REFUSED_BY_MCP: unknown[] = [-32700, -32600, -32601, -32602];
-/** The MCP SDKs also give those codes when the result of a tool that has run does not fit its schema. */
-const ABOUT_RESULT = /output|structured content/i;
-
-/** Marks a failure as uncertain, unless it proves that the call had no effect. */
-export function markUncertain(tool: Tool, { uncertain, ...failure }: CallFailure): Failure {
-  return (uncertain ?? !provesNoEffect(tool, failure)) ? { ...failure, uncertain: true } : failure;
-}
-
-function provesNoEffect(tool: Tool, { code, message, data }: Failure): boolean {
-  // A handler may throw any code, at any point in its work.
-  if (tool.implementation.via === 'handler') return false;
-  if (code === 'mcp_error') return isObject(data) && REFUSED_BY_MCP.includes(data.code) && !ABOUT_RESULT.test(message);
-  return WITHOUT_EFFECT.test(code);
-}
-
-/** Whether a reply says that the server did not act on the request. */
+/** Whether an HTTP response proves that the server did not act on the request. */
 export function isRefusal({ status, headers }: Response): boolean {
   return (status >= 400 && status < 500) || (status === 503 && headers.has('retry-after'));
 }
 
-/** A call's failure, on its way to becoming the outcome. */
+/** Thrown to fail a call with a given error code. */
 export class CallError extends Error {
   readonly failure: CallFailure;
 
@@ -47,9 +30,9 @@ export function toCallFailure(error: unknown): CallFailure {
   return { code: 'error', message: error instanceof Error ? error.message : String(error) };
 }
 
-export function timeoutFailure(tool: Tool): Failure {
-  const limit = showDuration(tool.timeout);
-  return { code: 'timeout', message: `The tool ${tool.name} did not finish within ${limit}.`, uncertain: true };
+export function timeoutFailure(tool: string, timeout: number): Failure {
+  const limit = showDuration(timeout);
+  return { code: 'timeout', message: `The tool ${tool} did not finish within ${limit}.`, uncertain: true };
 }
 
 export function sizeLimitError(what: string, maxBytes: number): CallError {
@@ -57,8 +40,31 @@ export function sizeLimitError(what: string, maxBytes: number): CallError {
   return new CallError('limit', `${what} is larger than the limit of ${limit}.`);
 }
 
+/** Returns the text, or throws if it takes more than `maxBytes` as UTF-8. */
 export function checkSize(what: string, text: string, maxBytes: number): string {
   // A character takes at most three bytes, so most texts need not be measured.
   if (text.length * 3 > maxBytes && Buffer.byteLength(text) > maxBytes) throw sizeLimitError(what, maxBytes);
   return text;
+}
+
+/** The system calls and error codes that can only fail before any byte of a request is sent. */
+const BEFORE_SENDING =
+  /^(connect|getaddrinfo|UND_ERR_CONNECT_TIMEOUT|bad port)$|CERT|^UNABLE_TO_|^ERR_SSL_WRONG_VERSION/;
+
+/** Unwraps the network error that made `fetch` fail. */
+export function networkCause(error: Error): { message: string; isBeforeSending: boolean } {
+  const outer = error.cause ?? error;
+  // With several addresses to try, there is an error for each.
+  const { syscall, code, message }: NodeJS.ErrnoException = outer instanceof AggregateError ? outer.errors[0] : outer;
+  return { message, isBeforeSending: [syscall, code, message].some((sign) => BEFORE_SENDING.test(`${sign}`)) };
+}
+
+/** Explains why a program could not be started. `owner` is the subject of the message, such as "The tool x". */
+export function cannotStart(owner: string, program: string, error: NodeJS.ErrnoException): CallError {
+  const causes: Record<string, string> = {
+    ENOENT: program.includes('/') ? 'it, or the program on its #! line, does not exist' : 'it is not on the PATH',
+    EACCES: 'it is not executable',
+  };
+  const cause = causes[error.code ?? ''] ?? error.message;
+  return new CallError('missing_program', `${owner} cannot start ${program}: ${cause}.`);
 }

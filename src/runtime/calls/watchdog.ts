@@ -1,4 +1,5 @@
-// Nothing that a process does can follow its own SIGKILL, so a small shell beside it ends the programs that it started.
+// Makes sure that child processes do not outlive Tenon. A process cannot clean up after its own SIGKILL, so a small
+// shell script, the watchdog, runs beside it and kills its children when it has gone.
 import type { ChildProcess, ChildProcessWithoutNullStreams, SpawnOptions, StdioOptions } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -8,9 +9,9 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
 
-/** On Windows a child ends with its parent, and has no group. */
+/** Windows has no process groups, and ends a child together with its parent. */
 const HAS_GROUPS = process.platform !== 'win32';
-const PATIENCE_MS = 5_000;
+const MAX_WAIT_MS = 5_000;
 
 type Streams = Exclude<StdioOptions, string>;
 const PIPES: Streams = ['pipe', 'pipe', 'pipe'];
@@ -21,8 +22,9 @@ export const WATCHDOG_PIPE_PREFIX =
 setEnvironmentData('tenon.watchdogs', WATCHDOG_PIPE_PREFIX);
 
 /**
- * Each program leads a session. `signal` reaches its group, and on Linux the session's other groups too, such as the
- * one that `timeout` makes. It succeeds if it found a living process there. `end` returns once none is left.
+ * Shell functions. Each child is the leader of a Unix session. `signal` sends a signal to the child's process group and,
+ * on Linux, to the session's other groups too, such as the one that the `timeout` command makes. It succeeds if it
+ * found a living process. `end` kills them, and returns once none is left.
  */
 const FUNCTIONS = `
 signal() {
@@ -35,8 +37,9 @@ end() { n=0; while signal KILL "$@" && [ $((n += 1)) -lt 100 ]; do sleep 0.01; d
 `;
 
 /**
- * It keeps the list of sessions until its input ends, or `end` comes through its named pipe. A program that was being
- * started at that moment is not in the list yet, and is known by the file that it was given as descriptor 9.
+ * The watchdog's script. It reads `add ID` and `remove ID` lines until its input closes or `end` arrives on its named
+ * pipe, and then kills the children still listed. A child that was being started at that moment is not listed yet, so
+ * the script finds it by a marker file that the child has open as descriptor 9.
  */
 const WATCH = `
 umask 077; pipe=$0.$$; ids=' '
@@ -59,14 +62,14 @@ fi
 rm -f "$pipe" "$pipe.new"
 `;
 
-/** Starts programs that end when this thread does, however that comes about. */
+/** Starts child processes that are killed when this thread ends, for whatever reason. */
 export class Watchdog {
   #shell: ChildProcess | undefined;
 
-  /** `gently` gives the programs half a second after SIGTERM. */
-  constructor(private readonly manner: 'at once' | 'gently') {}
+  /** With `gently`, the children get SIGTERM and half a second before they are killed. */
+  constructor(private readonly killMode: 'at once' | 'gently') {}
 
-  /** The child has no `pid` if it could not start. Call `release` or `end` for any other. */
+  /** The child has no `pid` if it could not start. If it has one, the caller must later call `release` or `end`. */
   spawn(
     program: string,
     args: string[],
@@ -90,12 +93,12 @@ export class Watchdog {
     }
   }
 
-  /** For a program that has ended. The system may give its id to another. */
+  /** Stops watching a child that has exited, since the system may give its id to another process. */
   release({ pid }: ChildProcess): void {
     this.#shell?.stdin?.write(`remove ${pid}\n`);
   }
 
-  /** Ends a program and all that it has started. */
+  /** Kills a child and every process that it has started. */
   async end(child: ChildProcess): Promise<void> {
     killGroup(child);
     if (process.platform === 'linux')
@@ -103,7 +106,7 @@ export class Watchdog {
     this.release(child);
   }
 
-  /** A worker thread must wait for this, since no other thread can collect the shell's process. */
+  /** A worker thread must wait for this, since no other thread can reap the shell's process. */
   async close(): Promise<void> {
     const shell = this.#shell;
     if (!shell) return;
@@ -114,8 +117,8 @@ export class Watchdog {
 
   #ensureShell(): ChildProcess | undefined {
     if (this.#shell || !HAS_GROUPS) return this.#shell;
-    // Where there is no shell, a program is still ended unless Tenon is killed.
-    const shell = startShell(WATCH, [WATCHDOG_PIPE_PREFIX, this.manner], 'pipe').on('error', () => {});
+    // On a system without /bin/sh, children are still killed at a normal exit, but not when Tenon itself is killed.
+    const shell = startShell(WATCH, [WATCHDOG_PIPE_PREFIX, this.killMode], 'pipe').on('error', () => {});
     if (shell.pid === undefined) return undefined;
     (shell.stdin as Socket).on('error', () => {}).unref();
     shell.on('exit', () => (this.#shell = undefined)).unref();
@@ -124,9 +127,9 @@ export class Watchdog {
   }
 }
 
-/** Has the watchdogs of a dead or frozen process end its programs, and blocks until they have. */
+/** Tells the watchdogs of a dead or frozen process to kill its children, and blocks until they have done so. */
 export function endProgramsOf(watchdogs: string): void {
-  const deadline = performance.now() + PATIENCE_MS;
+  const deadline = performance.now() + MAX_WAIT_MS;
   // Opening a pipe to write fails once nothing reads it.
   const tell = (pipe: string): boolean => {
     const file = tryOpen(pipe, constants.O_WRONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
@@ -144,11 +147,14 @@ export function endProgramsOf(watchdogs: string): void {
   }
 }
 
+/** Watches the command tools and isolated handlers of this process. */
+export const toolWatchdog = new Watchdog('at once');
+
 export function killGroup(child: ChildProcess, signal: NodeJS.Signals = 'SIGKILL'): void {
   try {
     process.kill(HAS_GROUPS ? -Number(child.pid) : Number(child.pid), signal);
   } catch {
-    // All of it has ended already.
+    // Every process of the group has exited already.
   }
 }
 

@@ -1,3 +1,4 @@
+// The entry of the client that is bundled into releases with a model whose provider is `openai-compatible`.
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { createModelClient } from '../models/client/generate.ts';
 

@@ -41,7 +41,7 @@ export function openEmbedded(options: EmbeddedOptions): Promise<Runtime> {
   return openFolder(options, async (folder) => {
     const hold = options.release && (await holdRelease(folder.store, options.release));
     try {
-      if (hold) folder.releases.get(hold.build.release).tools.warm();
+      if (hold) folder.releases.get(hold.build.release).runners.warm();
       return await createRuntime(folder, options, { hold });
     } catch (error) {
       hold?.unlock();

@@ -1,9 +1,10 @@
+// The forms in which a secret can appear in data: as it is, percent-encoded, JSON-escaped or in base64.
 import { unicodeEscape } from '../../plan/wording.ts';
 
-/** How a secret is written in a text: a place in the list of its encodings, or the start and the end of a part of it. */
+/** How a secret appears in a text: an index into the list of its encodings, or the start and the end of a part of it. */
 export type SecretEncoding = number | [from: number, to: number];
 
-/** Anything shorter turns up in most data. */
+/** A shorter secret is not searched for, since it would occur in most data by chance. */
 const MIN_SECRET_LENGTH = 4;
 export const MIN_PART_LENGTH = 8;
 const RANDOM_PART = /[\w+/=-]{16,}/g;
@@ -13,12 +14,12 @@ function randomPartsOf(value: string): RegExpExecArray[] {
   return [...value.matchAll(RANDOM_PART)].filter(([part]) => /\d/.test(part) && /[a-z]/i.test(part));
 }
 
-/** A key is random, as an API key is. Any other secret, such as a user's name, may also turn up in ordinary data. */
+/** Whether a secret is random, as an API key is. Any other secret, such as a user name, may also occur in ordinary data. */
 export function isRandomKey(value: string): boolean {
   return randomPartsOf(value).length > 0;
 }
 
-/** The stretches of a secret of which even a part must be hidden. The rest of a URL is shared with many other URLs. */
+/** Returns the sections of a secret of which even a part must be hidden. In a URL, those are only the random sections. */
 export function hiddenPartsOf(value: string): { text: string; from: number }[] {
   if (!value.includes('://')) return [{ text: value, from: 0 }];
   return randomPartsOf(value).map(({ 0: text, index: from }) => ({ text, from }));
@@ -28,7 +29,7 @@ export function encodeSecret(value: string, spelling: SecretEncoding): string {
   return typeof spelling === 'number' ? (encodingsOf(value)[spelling] as string) : value.slice(...spelling);
 }
 
-/** The texts by which a secret is known, the plainest first. */
+/** Returns every text that reveals a secret, starting with the value itself. */
 export function searchTextsOf(value: string): [text: string, spelling: SecretEncoding][] {
   if (value.trim().length < MIN_SECRET_LENGTH) return [];
   const encodings = encodingsOf(value).flatMap((text, place): [string, SecretEncoding][] =>
@@ -42,7 +43,7 @@ export function searchTextsOf(value: string): [text: string, spelling: SecretEnc
   return [...encodings, ...lines];
 }
 
-/** Journals name these by their place, so new ones go at the end. One that does not apply is empty. */
+/** Journals refer to these by index, so new encodings must go at the end. An encoding that does not apply is empty. */
 function encodingsOf(secret: string): string[] {
   const trimmed = secret.trim();
   const cases = [trimmed.toUpperCase(), trimmed.toLowerCase()].map((text) => (isRandomKey(secret) ? text : ''));
@@ -60,14 +61,14 @@ function inUrls(value: string): string[] {
   return forms.flatMap((form) => [form, form.replace(/%[0-9A-F]{2}/g, (code) => code.toLowerCase())]);
 }
 
-/** As JavaScript, Python and PHP write it. */
+/** Escapes the value in the ways that the JSON libraries of JavaScript, Python and PHP do. */
 function inJson(value: string): string[] {
   const plain = JSON.stringify(value).slice(1, -1);
   const ascii = plain.replace(/[\u0080-\uffff]/g, unicodeEscape);
   return [plain, ascii, ascii.replaceAll('/', '\\/')];
 }
 
-/** Alone, and inside a longer text such as `user:password`, where it may begin at any of three offsets. */
+/** Encodes the value alone, and as a part of a longer text such as `user:password`, where it may begin at any of three offsets. */
 function inBase64(value: string): string[] {
   const bytes = Buffer.from(value);
   return (['base64', 'base64url'] as const).flatMap((alphabet) => {

@@ -1,35 +1,35 @@
-// What is stored in the place of a secret's value, so that a process which has the secret can put it back.
+// A secret's value is never stored. Where it occurs in a run's data, the journal gets a marker such as
+// `[secret API_KEY 3f9a…]` and a reference, from which a process that has the secret can restore the text.
 import { randomBytes, scryptSync } from 'node:crypto';
 import type { Json } from '../../expr/value.ts';
-import type { Tool } from '../../plan/definition.ts';
-import { CallError } from '../calls/failure.ts';
 import { encodeSecret, isRandomKey, type SecretEncoding } from './encodings.ts';
 
 export interface Secret {
   name: string;
   value: string;
-  /** Set where this process lacks the real value, and `value` only stands in for it. */
-  standsFor?: SecretIdentity;
+  /** Set if this process lacks the real value, so that `value` is only a placeholder. */
+  placeholderFor?: SecretIdentity;
 }
 
-/** It is in journals: its fields may never change their meaning. */
+/** Identifies one value of a secret. This is stored in journals, so its fields may never change their meaning. */
 export interface SecretIdentity {
   name: string;
   /** Tells one value of the secret from another. */
   fingerprint: string;
+  /** Whether the value is random, as an API key is. */
   isKey: boolean;
 }
 
 export interface SecretReference extends SecretIdentity {
-  /** Absent if what was taken out was only a stand-in, so that nothing can be put back. */
+  /** How the value was encoded. This is absent if the text was only a placeholder, so that nothing can be restored. */
   spelling?: SecretEncoding;
-  /** It was a whole JSON number. */
+  /** The secret was a JSON number, not part of a string. */
   isNumber?: true;
 }
 
 /**
- * Beside a value, by the marker that stands in it. Markers are random, and only those listed count, so no text from
- * outside can pass for one.
+ * The references that are stored beside a value, by their markers. Markers are random and only those listed here are
+ * replaced, so text from outside cannot forge one.
  */
 export type SecretReferences = Record<string, SecretReference>;
 
@@ -37,18 +37,18 @@ export interface WithReferences {
   references?: SecretReferences;
 }
 
-/** Starts the variable that has a secret's value from before it was changed. */
+/** After a secret is rotated, the environment variable with this prefix holds its earlier value. */
 export const PREVIOUS_SECRET_PREFIX = 'TENON_PREVIOUS_';
 
 const MARKER = /\[secret \S+ [\da-f]{16}\]/g;
 
-/** The values that this process has met. They outlast a change of its environment. */
+/** The values that this process has seen, by the secret's name. They are kept even if the environment changes. */
 const knownValues = new Map<string, Map<string, SecretIdentity>>();
 
-export function identityOf({ name, value, standsFor }: Secret): SecretIdentity {
-  if (standsFor) return standsFor;
+export function identityOf({ name, value, placeholderFor }: Secret): SecretIdentity {
+  if (placeholderFor) return placeholderFor;
   const values = knownValues.get(name) ?? new Map<string, SecretIdentity>();
-  // Slow, so that a weak password is hard to find by trying.
+  // scrypt is slow on purpose, so that a weak password is hard to guess from its fingerprint.
   const identity = values.get(value) ?? {
     name,
     fingerprint: scryptSync(value, `tenon ${name}`, 4).toString('hex'),
@@ -68,7 +68,7 @@ export function findSecret({ name, fingerprint }: SecretIdentity): Secret | unde
   return value === undefined ? undefined : { name, value };
 }
 
-/** Says what to do about a secret that `findSecret` does not find. It continues "… holds". */
+/** Says what to do about a secret that `findSecret` does not find. The text completes a sentence that ends in "holds". */
 export function describeMissingSecret({ name }: SecretIdentity): string {
   return process.env[name]
     ? `an earlier value of the secret ${name}. Set ${PREVIOUS_SECRET_PREFIX}${name} to that value.`
@@ -79,23 +79,16 @@ export function newMarker(name: string): string {
   return `[secret ${name} ${randomBytes(8).toString('hex')}]`;
 }
 
-/** What a reference stood for. */
-export function referencedText({ value, standsFor }: Secret, { spelling, isNumber }: SecretReference): string | number {
-  const text = standsFor || spelling === undefined ? value : encodeSecret(value, spelling);
+/** Returns the original text or number that a reference replaced. */
+export function referencedText(
+  { value, placeholderFor }: Secret,
+  { spelling, isNumber }: SecretReference,
+): string | number {
+  const text = placeholderFor || spelling === undefined ? value : encodeSecret(value, spelling);
   return isNumber ? Number(text) : text;
 }
 
-/** A call's real arguments. Throws `CallError` if this process lacks a value. */
-export function restoreInput({ input, references, tool }: { input: Json; tool: Tool } & WithReferences): Json {
-  if (!references) return input;
-  return resolveReferences(input, references, (reference) => {
-    const secret = reference.spelling !== undefined && findSecret(reference);
-    if (secret) return referencedText(secret, reference);
-    throw new CallError('missing_secret', `The input of ${tool.name} holds ${describeMissingSecret(reference)}`);
-  });
-}
-
-/** The value with each marker replaced. */
+/** Returns the value with each marker replaced by what `read` gives for its reference. */
 export function resolveReferences<T>(
   value: T,
   references: SecretReferences,
@@ -115,7 +108,7 @@ export interface JsonMapper {
   scalar(value: string | number, field: string | undefined): string | number;
 }
 
-/** What does not change is not copied. */
+/** Maps every key, string and number of a JSON value. Parts that do not change are not copied. */
 export function mapJson(value: Json, mapper: JsonMapper, field?: string): Json {
   if (typeof value === 'string' || typeof value === 'number') return mapper.scalar(value, field);
   if (typeof value !== 'object' || value === null) return value;

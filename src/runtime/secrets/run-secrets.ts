@@ -15,25 +15,25 @@ import { Scrubber } from './scrubber.ts';
 
 /** A run needs the value of a secret that this process lacks. */
 export class MissingSecretError extends UserError {
-  /** Names the secret and says what to set, in words that continue "… holds". */
+  /** Names the secret and says what to set, in words that complete a sentence ending in "holds". */
   readonly remedy: string;
 
-  constructor(trouble: string, remedy: string) {
-    super(`${trouble}, since its data holds ${remedy}`);
+  constructor(problem: string, remedy: string) {
+    super(`${problem}, since its data holds ${remedy}`);
     this.remedy = remedy;
   }
 }
 
 const NO_SECRETS = new Scrubber([]);
-/** The fields of notes and waits that hold data. */
+/** The fields of run events and waits that can hold a run's data. */
 const DATA_FIELDS = ['input', 'result', 'message', 'text', 'proposals', 'problem', 'reason', 'rationale', 'lock'];
 
 /**
- * The secrets that have turned up in one run's data. The interpreter gets their values, and they are taken out of all
- * that comes from it. Which secrets those are follows from the journal, so every replay takes out the same.
+ * Tracks the secrets that have appeared in one run's data. The interpreter works with their real values, so they are
+ * removed from everything that it emits. The journal determines which secrets these are, so every replay removes the same.
  */
 export class RunSecrets {
-  /** The run is only looked at, so a stand-in can do no harm. */
+  /** The run is replayed only to be shown, so a placeholder for a missing secret can do no harm. */
   isReadOnly = false;
   scrubber = NO_SECRETS;
   readonly #run: string;
@@ -47,20 +47,20 @@ export class RunSecrets {
     return this.#secrets.length === 0;
   }
 
-  /** An outcome as the tool gave it. Throws if the run cannot go on without a value that this process lacks. */
+  /** Restores a stored outcome to what the tool returned. Throws if the run cannot go on without a value that this process lacks. */
   restore(stored: Outcome & WithReferences): Outcome {
     if (!stored.references) return stored;
     const { references, ...outcome } = stored;
     return resolveReferences(outcome, references, (reference) => referencedText(this.#secretOf(reference), reference));
   }
 
-  /** Call it where a replay goes astray. It throws if a stand-in may be the cause. */
+  /** Call this when a replay differs from the journal. It throws if a placeholder may be the cause. */
   throwIfPlaceholderUsed(): void {
-    const missing = this.#secrets.find(({ standsFor }) => standsFor)?.standsFor;
-    if (missing) throw this.#lack(missing);
+    const missing = this.#secrets.find(({ placeholderFor }) => placeholderFor)?.placeholderFor;
+    if (missing) throw this.#missingError(missing);
   }
 
-  /** A request as it may leave the run. A lock's name and an event's key must match those of others, so they stay. */
+  /** Removes secrets from a request to a model or a public tool. Lock names and event keys must match other runs', so they stay. */
   scrubRequest(request: HostRequest): HostRequest {
     if (this.isEmpty) return request;
     const { scrubber } = this;
@@ -68,23 +68,23 @@ export class RunSecrets {
       case 'call':
         return request.tool.audience === 'public' ? { ...request, input: scrubber.json(request.input) } : request;
       case 'model':
-        return { ...request, question: scrubber.modelRequest(request.question) };
+        return { ...request, modelRequest: scrubber.modelRequest(request.modelRequest) };
       default:
         return request;
     }
   }
 
-  /** Throws if the request would wait under another name than the real one. */
+  /** Throws if the name of a lock or the key of an event contains a placeholder, since it would not match the real one. */
   requireRealNames(request: HostRequest): void {
     if (this.isReadOnly) return;
     const names =
       request.kind === 'lock' ? [request.name] : request.kind === 'event' ? request.events.map(({ key }) => key) : [];
-    for (const { value, standsFor } of this.#secrets) {
-      if (standsFor && names.some((name) => name.includes(value))) throw this.#lack(standsFor);
+    for (const { value, placeholderFor } of this.#secrets) {
+      if (placeholderFor && names.some((name) => name.includes(value))) throw this.#missingError(placeholderFor);
     }
   }
 
-  /** A note or a wait with the secrets taken out of its data. The names of steps, roles and tools stay. */
+  /** Removes secrets from the data of a run event or a wait. The names of steps, roles and tools stay. */
   scrubData<T extends object>(holder: T): T {
     if (this.isEmpty) return holder;
     const shown = { ...holder } as Record<string, unknown>;
@@ -101,10 +101,11 @@ export class RunSecrets {
 
   #secretOf({ name, fingerprint, isKey }: SecretIdentity): Secret {
     const identity = { name, fingerprint, isKey };
-    const standIn = { name, value: placeholderValue(identity), standsFor: identity };
-    const secret = findSecret(identity) ?? standIn;
-    // Steps compute on names and addresses. A key they only pass on, and a call that would get its stand-in fails.
-    if (secret === standIn && !isKey && !this.isReadOnly) throw this.#lack(identity);
+    const placeholder = { name, value: placeholderValue(identity), placeholderFor: identity };
+    const secret = findSecret(identity) ?? placeholder;
+    // Steps may compute with a secret such as a user name, so a placeholder could change the result. A random key is
+    // only passed along, and a call that would receive its placeholder fails.
+    if (secret === placeholder && !isKey && !this.isReadOnly) throw this.#missingError(identity);
     if (!this.#secrets.some(({ value }) => value === secret.value)) {
       this.#secrets.push(secret);
       this.scrubber = new Scrubber(this.#secrets, { withParts: true });
@@ -112,13 +113,13 @@ export class RunSecrets {
     return secret;
   }
 
-  #lack(identity: SecretIdentity): UserError {
-    const trouble = this.isReadOnly ? 'cannot be replayed here' : 'was left as it is';
-    return new MissingSecretError(`Run ${this.#run} ${trouble}`, describeMissingSecret(identity));
+  #missingError(identity: SecretIdentity): UserError {
+    const problem = this.isReadOnly ? 'cannot be replayed here' : 'was left as it is';
+    return new MissingSecretError(`Run ${this.#run} ${problem}`, describeMissingSecret(identity));
   }
 }
 
-/** Letters and digits, or digits alone, which most schemas take wherever the real value stood. */
+/** A placeholder consists of letters and digits, or of digits alone, so that most schemas accept it as they did the real value. */
 function placeholderValue({ name, fingerprint, isKey }: SecretIdentity): string {
   const digest = hash('sha256', `${name} ${fingerprint}`);
   return isKey ? `k0${digest.slice(0, 30)}` : String(10 ** 14 + Number.parseInt(digest.slice(0, 11), 16));

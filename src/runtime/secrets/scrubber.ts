@@ -19,9 +19,9 @@ interface SecretMatch {
 
 type Substitute = (found: SecretMatch, isNumber?: true) => string;
 
-/** A secret such as `admin` is not looked for in names and codes: it is there by chance, and programs depend on them. */
+/** A secret that is a plain word, such as `admin`, is left in keys and error codes: it is there by chance, and code reads them. */
 const WORD = /^[A-Za-z][a-z_]{0,14}$/;
-/** The fields of a question to a model that hold no prose. */
+/** The fields of a model request that hold identifiers, not prose. */
 const NAMING_FIELDS = new Set<string | undefined>(['role', 'id', 'name', 'image']);
 
 const byName: Substitute = ({ secret }) => `[secret ${secret.name}]`;
@@ -30,10 +30,10 @@ const byName: Substitute = ({ secret }) => `[secret ${secret.name}]`;
 export class Scrubber {
   readonly #whole = new Map<string, SecretMatch>();
   readonly #pattern: RegExp | undefined;
-  /** By their first characters, the places in secrets where a part may begin. */
+  /** For finding parts of secrets: maps each run of eight characters to the secret and the offset that it comes from. */
   readonly #parts = new Map<string, { secret: Secret; from: number }>();
 
-  /** `withParts`: it also finds the parts of secrets, which a text that was cut short or taken apart has. */
+  /** With `withParts`, it also finds parts of secrets, which remain when a text is truncated or split. */
   constructor(secrets: Secret[], { withParts = false } = {}) {
     for (const secret of secrets) {
       for (const [text, spelling] of searchTextsOf(secret.value)) {
@@ -62,42 +62,42 @@ export class Scrubber {
     return this.#mapFailure(failure, this.#mapper(byName));
   }
 
-  /** The functions and the options are the catalog's own text, and a reply is the model's own, perhaps signed. */
-  modelRequest(question: ModelRequest): ModelRequest {
-    if (!this.#pattern) return question;
+  /** Scrubs the messages. Functions and options come from the catalog, and earlier replies may be signed, so those change least. */
+  modelRequest(request: ModelRequest): ModelRequest {
+    if (!this.#pattern) return request;
     const mapper = this.#mapper(byName);
     const naming = (isName: (field: string | undefined) => boolean): JsonMapper => ({
       name: mapper.name,
       scalar: (part, field) => (typeof part !== 'string' ? part : isName(field) ? mapper.name(part) : this.text(part)),
     });
     const [inReply, inOther] = [naming(() => true), naming((field) => NAMING_FIELDS.has(field))];
-    const messages = question.messages.map((one) => this.#map(one, one.role === 'model' ? inReply : inOther));
-    const { system, reminder } = question;
-    return { ...question, messages, system: this.text(system), reminder: reminder && this.text(reminder) };
+    const messages = request.messages.map((one) => this.#map(one, one.role === 'model' ? inReply : inOther));
+    const { system, reminder } = request;
+    return { ...request, messages, system: this.text(system), reminder: reminder && this.text(reminder) };
   }
 
-  /** For storing a call's arguments. */
+  /** Prepares a call's input for storing: each secret becomes a reference. */
   inputWithReferences(input: Json): { input: Json } & WithReferences {
     if (!this.#pattern) return { input };
-    return this.#refer((mapper) => ({ input: this.#map(input, mapper) }));
+    return this.#withReferences((mapper) => ({ input: this.#map(input, mapper) }));
   }
 
-  /** For storing what came of a call. */
+  /** Prepares a call's outcome for storing: each secret becomes a reference. */
   outcomeWithReferences(outcome: Outcome): Outcome & WithReferences {
     if (!this.#pattern) return outcome;
-    return this.#refer((mapper) =>
+    return this.#withReferences((mapper) =>
       outcome.error
         ? { error: this.#mapFailure(outcome.error, mapper) }
         : { value: this.#map(outcome.value ?? null, mapper) },
     );
   }
 
-  #refer<T extends object>(map: (mapper: JsonMapper) => T): T & WithReferences {
+  #withReferences<T extends object>(map: (mapper: JsonMapper) => T): T & WithReferences {
     let references: SecretReferences | undefined;
     let markers: Map<string, string> | undefined;
     const mapped = map(
       this.#mapper(({ secret, spelling }, isNumber) => {
-        const reference = { ...identityOf(secret), spelling: secret.standsFor ? undefined : spelling, isNumber };
+        const reference = { ...identityOf(secret), spelling: secret.placeholderFor ? undefined : spelling, isNumber };
         const key = JSON.stringify(reference);
         markers ??= new Map();
         references ??= {};
@@ -112,7 +112,7 @@ export class Scrubber {
 
   #mapper(substitute: Substitute): JsonMapper {
     return {
-      name: (name) => this.#replace(name, substitute, 'but words'),
+      name: (name) => this.#replace(name, substitute, 'keep words'),
       scalar: (part) => {
         if (typeof part === 'string') return this.#replace(part, substitute);
         const found = this.#whole.get(String(part));
@@ -136,12 +136,12 @@ export class Scrubber {
     };
   }
 
-  #replace(text: string, substitute: Substitute, but?: 'but words'): string {
+  #replace(text: string, substitute: Substitute, mode?: 'keep words'): string {
     if (!this.#pattern || (this.#parts.size === 0 && !this.#pattern.test(text))) return text;
     // Every second piece is a match.
     const pieces = text.split(this.#pattern).map((piece, index) => {
       if (index % 2 === 0) return this.#replaceParts(piece, substitute);
-      return but && WORD.test(piece) ? piece : substitute(this.#whole.get(piece) as SecretMatch);
+      return mode && WORD.test(piece) ? piece : substitute(this.#whole.get(piece) as SecretMatch);
     });
     return pieces.join('');
   }

@@ -1,20 +1,21 @@
-import type { Tool } from '../../plan/definition.ts';
-import { FairQueue } from './slots.ts';
+import type { Tool, ToolKind } from '../../plan/definition.ts';
 
 /**
- * Any call that was in flight when its process died may be the cause. The more often that happens to a call, the more
- * carefully it is repeated: a handler gets a process of its own, then any call waits until it is the only suspect at
- * work, and then it is set aside for a person.
+ * Any call that was in flight when its process crashed may have caused the crash, so the more crashes a call has seen,
+ * the more carefully it is repeated. After two, a handler gets a process of its own. After three, only one such call
+ * runs at a time. After four, the call is set aside until a person decides what to do.
  */
 export const CRASH_THRESHOLDS = { isolated: 2, alone: 3, setAside: 4 };
 const MAX_PROCESSES = 32;
+/** Whether each call of this kind of tool starts a process. */
+const STARTS_PROCESS: Record<ToolKind, boolean> = { handler: false, command: true, http: false, mcp: false };
 
 export interface QueuedCall {
   tool: Tool;
   run: string;
-  /** How often its process has died while it was in flight. */
+  /** How many times the process has crashed while this call was in flight. */
   deaths: number;
-  /** It was set aside, and a person has asked for it again. */
+  /** The call was set aside, and a person has asked to repeat it. */
   wasSetAside: boolean;
 }
 
@@ -22,20 +23,77 @@ export function needsOwnProcess({ tool, deaths, wasSetAside }: Omit<QueuedCall, 
   return (wasSetAside || deaths >= CRASH_THRESHOLDS.isolated) && tool.implementation.via === 'handler';
 }
 
-/** The calls that must wait their turn: those that start a process, and those that are repeated one at a time. */
+/** Queues the calls that are limited in number: those that start a process, and those suspected of causing crashes. */
 export class CallSlots<T> {
   readonly #processes = new FairQueue<T>(MAX_PROCESSES);
   readonly #suspects = new FairQueue<T>(1);
 
-  /** Gives the way to leave, or undefined for a call that can begin at once. */
+  /** Queues a call and returns the function that frees its place. Returns undefined if the call can start at once. */
   join(call: T, candidate: QueuedCall): (() => void) | undefined {
     const { tool, run, deaths } = candidate;
     if (deaths >= CRASH_THRESHOLDS.alone) return this.#suspects.join(call, '', run);
-    const startsProcess = tool.implementation.via === 'command' || needsOwnProcess(candidate);
+    const startsProcess = STARTS_PROCESS[tool.implementation.via] || needsOwnProcess(candidate);
     return startsProcess ? this.#processes.join(call, tool.name, run) : undefined;
   }
 
   next(): T | undefined {
     return this.#processes.next() ?? this.#suspects.next();
+  }
+}
+
+interface ToolQueue<T> {
+  running: number;
+  /** The waiting calls, by run. The first run in the map goes next. */
+  waiting: Map<string, Set<T>>;
+}
+
+/**
+ * Limits how many calls run at once. Free slots go to the tools in turn, and within one tool to its runs in turn.
+ * A tool may always run one call, so long calls of other tools never hold it up.
+ */
+class FairQueue<T> {
+  readonly #max: number;
+  readonly #tools = new Map<string, ToolQueue<T>>();
+  #running = 0;
+
+  constructor(max: number) {
+    this.#max = max;
+  }
+
+  /** Returns a function that removes the call from the queue, or frees its slot. Calling that twice does no harm. */
+  join(call: T, tool: string, run: string): () => void {
+    const queue = this.#tools.get(tool) ?? { running: 0, waiting: new Map<string, Set<T>>() };
+    const calls = queue.waiting.get(run) ?? new Set<T>();
+    this.#tools.set(tool, queue);
+    queue.waiting.set(run, calls.add(call));
+    let hasLeft = false;
+    return () => {
+      if (hasLeft) return;
+      hasLeft = true;
+      if (!calls.delete(call)) this.#count(queue, -1);
+      else if (calls.size === 0) queue.waiting.delete(run);
+      if (queue.running === 0 && queue.waiting.size === 0) this.#tools.delete(tool);
+    };
+  }
+
+  /** Gives a slot to the next call and returns it, if a call is waiting and a slot is free. */
+  next(): T | undefined {
+    let leastBusy: ToolQueue<T> | undefined;
+    for (const queue of this.#tools.values()) {
+      if (queue.waiting.size > 0 && queue.running < (leastBusy?.running ?? Number.POSITIVE_INFINITY)) leastBusy = queue;
+    }
+    if (!leastBusy || (leastBusy.running > 0 && this.#running >= this.#max)) return undefined;
+    const [run, calls] = leastBusy.waiting.entries().next().value as [string, Set<T>];
+    const call = calls.values().next().value as T;
+    calls.delete(call);
+    leastBusy.waiting.delete(run);
+    if (calls.size > 0) leastBusy.waiting.set(run, calls);
+    this.#count(leastBusy, 1);
+    return call;
+  }
+
+  #count(queue: ToolQueue<T>, change: number): void {
+    queue.running += change;
+    this.#running += change;
   }
 }

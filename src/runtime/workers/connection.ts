@@ -16,24 +16,30 @@ export const OUT_OF_MEMORY = 'ran out of memory';
 
 export interface WorkerListener {
   receive(message: FromWorker): void;
-  /** `cause` continues "The handler …". */
+  /** `cause` completes the sentence "The handler …", as in "exited with code 1". */
   exited(cause: string): void;
 }
 
-/** A release's bundle, started as a worker thread. It does not keep the process alive. */
+/** Starts a release's bundle as a worker thread, and exchanges messages with it. The thread does not keep the process alive. */
 export class WorkerConnection {
   private readonly worker: Worker;
   private readonly port: MessagePort;
-  private readonly cells = new Int32Array(new SharedArrayBuffer(8));
+  private readonly sharedState = new Int32Array(new SharedArrayBuffer(8));
   private readonly listener: WorkerListener;
-  private readonly vigil = new SpinWait();
+  private readonly spinWait = new SpinWait();
   private sealedAt: number | undefined;
 
   constructor({ release, files, limits, environment }: Omit<CallContext, 'log'>, listener: WorkerListener) {
     // A port of our own, since a handler may write to `parentPort`.
     const { port1, port2 } = new MessageChannel();
-    const { cells } = this;
-    const tenon: WorkerSetup = { version: PROTOCOL_VERSION, port: port2, cells, files, valueBytes: limits.valueBytes };
+    const { sharedState } = this;
+    const tenon: WorkerSetup = {
+      version: PROTOCOL_VERSION,
+      port: port2,
+      cells: sharedState,
+      files,
+      valueBytes: limits.valueBytes,
+    };
     this.listener = listener;
     this.port = port1;
     this.worker = new Worker(new URL(release.url), {
@@ -57,42 +63,42 @@ export class WorkerConnection {
 
   /** The id of the request whose code ran last. */
   get running(): number {
-    return Atomics.load(this.cells, RUNNING);
+    return Atomics.load(this.sharedState, RUNNING);
   }
 
   get lastStarted(): number {
-    return this.sealedAt ?? Atomics.load(this.cells, LAST_STARTED);
+    return this.sealedAt ?? Atomics.load(this.sharedState, LAST_STARTED);
   }
 
-  /** From now on the worker begins no request, so those above `lastStarted` are safe to send elsewhere. */
+  /** Stops the worker from starting any more requests, so that those above `lastStarted` are safe to send elsewhere. */
   seal(): void {
-    this.sealedAt ??= Atomics.exchange(this.cells, LAST_STARTED, SEALED);
+    this.sealedAt ??= Atomics.exchange(this.sharedState, LAST_STARTED, SEALED);
   }
 
-  /** The worker will pass over the requests up to this one that it has not begun. Gives the last that it has begun. */
+  /** Makes the worker skip every request up to `id` that it has not started. Returns the id of the last one started. */
   skipTo(id: number): number {
-    return Atomics.exchange(this.cells, LAST_STARTED, id);
+    return Atomics.exchange(this.sharedState, LAST_STARTED, id);
   }
 
   post(messages: ToWorker[]): void {
     this.port.postMessage(messages);
-    this.vigil.start();
+    this.spinWait.start();
   }
 
-  /** Takes in what has arrived, so that the worker is not blamed for this thread's own delay. */
+  /** Handles the messages that have already arrived, so that a delay of this thread is not taken for one of the worker. */
   drain(): void {
     for (let next = receiveMessageOnPort(this.port); next; next = receiveMessageOnPort(this.port)) {
       this.deliver(next.message);
     }
   }
 
-  /** Not waited for: a thread inside a system call ends only when that returns. */
+  /** This does not wait, because a thread inside a system call ends only when that call returns. */
   terminate(): void {
     void this.worker.terminate();
   }
 
   private deliver(messages: FromWorker[]): void {
-    this.vigil.stop();
+    this.spinWait.stop();
     for (const message of messages) this.listener.receive(message);
   }
 }

@@ -4,58 +4,58 @@ const MIB = 2 ** 20;
 
 /**
  * V8 ends the whole process when one large allocation passes a worker's heap limit, and does not count buffers at
- * all. So its limit is set high, and we end the worker ourselves well before that.
+ * all. So this limit is set high, and `WorkerHealth` stops the worker well before it is reached.
  */
 export const HEAP_MIB = 4096;
 
-/** For how many checks in a row a thread may be blocked: by code that no open call owns, and by the worker's own. */
-const PATIENCE = { handler: 2, worker: 40 };
+/** For how many checks in a row a thread may be blocked by the code of a call that has ended, or by Tenon's own code. */
+const MAX_BLOCKED_CHECKS = { handler: 2, worker: 40 };
 
 /** How much memory a worker may hold. */
 export function maxWorkerBytes(): number {
   return Math.min(HEAP_MIB * MIB, totalmem(), process.constrainedMemory() || totalmem()) / 2;
 }
 
-/** What a worker's answers to pings, and its silences, say about its health. */
+/** Judges from a worker's answers to pings whether it is blocked or uses too much memory. */
 export class WorkerHealth {
-  private readonly mostBytes = maxWorkerBytes();
+  private readonly maxBytes = maxWorkerBytes();
   private reportedBytes = 0;
-  private bytesWhenAsked: number | undefined;
+  private bytesAtPing: number | undefined;
   private blocker = { id: 0, checks: 0 };
-  private position = { running: 0, lastBegun: 0 };
+  private position = { running: 0, lastStarted: 0 };
 
-  asked(): void {
-    this.bytesWhenAsked = bytesOfOtherThreads();
+  onPing(): void {
+    this.bytesAtPing = bytesOfOtherThreads();
   }
 
-  answered(bytes: number): void {
+  onPong(bytes: number): void {
     this.reportedBytes = bytes;
-    this.bytesWhenAsked = undefined;
+    this.bytesAtPing = undefined;
     this.blocker.checks = 0;
   }
 
-  get isSilent(): boolean {
-    return this.bytesWhenAsked !== undefined;
+  get isAwaitingPong(): boolean {
+    return this.bytesAtPing !== undefined;
   }
 
-  /** Judged by what it last reported, and by what the process has gained while it was silent. */
-  get holdsTooMuch(): boolean {
-    const gained = this.bytesWhenAsked === undefined ? 0 : bytesOfOtherThreads() - this.bytesWhenAsked;
-    return this.reportedBytes + gained > this.mostBytes;
+  /** A blocked worker cannot report its memory, so the growth of the process since the last ping counts as its own. */
+  get usesTooMuchMemory(): boolean {
+    const gained = this.bytesAtPing === undefined ? 0 : bytesOfOtherThreads() - this.bytesAtPing;
+    return this.reportedBytes + gained > this.maxBytes;
   }
 
-  /** Called once a check: whether the worker has turned to another request since the last. */
-  hasMoved(running: number, lastBegun: number): boolean {
+  /** Whether the worker has moved to another request since the last check. Call this once for each check. */
+  hasProgressed(running: number, lastStarted: number): boolean {
     const before = this.position;
-    this.position = { running, lastBegun };
-    return running !== before.running || lastBegun !== before.lastBegun;
+    this.position = { running, lastStarted };
+    return running !== before.running || lastStarted !== before.lastStarted;
   }
 
-  /** Called once a check, with the request that is running. One still open may compute until its time is up. */
+  /** Call this once for each check, with the running request. An open request may block the thread until its timeout. */
   isStuck(id: number, isOpen: boolean): boolean {
     const before = id === this.blocker.id ? this.blocker.checks : 0;
-    this.blocker = { id, checks: this.isSilent && !isOpen ? before + 1 : 0 };
-    return this.blocker.checks >= (id === 0 ? PATIENCE.worker : PATIENCE.handler);
+    this.blocker = { id, checks: this.isAwaitingPong && !isOpen ? before + 1 : 0 };
+    return this.blocker.checks >= (id === 0 ? MAX_BLOCKED_CHECKS.worker : MAX_BLOCKED_CHECKS.handler);
   }
 }
 

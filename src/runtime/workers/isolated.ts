@@ -1,14 +1,19 @@
 import { INTERRUPTED } from '../../engine/outcome.ts';
-import { type CallContext, type CallHandle, type CallOutcome, startDeadline } from '../calls/context.ts';
-import { timeoutFailure } from '../calls/failure.ts';
-import { cannotStart, watchdog } from '../tools/command.ts';
+import {
+  type CallCallback,
+  type CallContext,
+  type CallHandle,
+  type CallOutcome,
+  startDeadline,
+} from '../calls/context.ts';
+import { cannotStart, timeoutFailure } from '../calls/failure.ts';
+import { toolWatchdog } from '../calls/watchdog.ts';
 import { maxWorkerBytes } from './health.ts';
-import type { WorkerJob } from './job.ts';
 import { withSourcePosition } from './locate.ts';
-import { type FromWorker, PROTOCOL_VERSION, type ToWorker } from './protocol.ts';
+import { type FromWorker, PROTOCOL_VERSION, type ToWorker, type WorkRequest } from './protocol.ts';
 import { GRACE_MS } from './thread.ts';
 
-/** Starts a release's worker, and passes messages between it and the parent process. */
+/** The child process's script. It starts the release's worker thread, and relays messages to and from the parent. */
 const RELAY = `
 const { MessageChannel, Worker } = require('node:worker_threads');
 const { port1, port2 } = new MessageChannel();
@@ -20,13 +25,15 @@ process.once('message', ({ url, setup, resourceLimits }) => {
   process.on('message', (messages) => port1.postMessage(messages));
 });`;
 
-/** Calls a handler in a process of its own. If that process dies, this call alone is to blame, and is `INTERRUPTED`. */
-export function callIsolated({ tool, request, done }: WorkerJob, surroundings: CallContext): CallHandle {
-  const { release, files, limits, environment, log } = surroundings;
-  const child = watchdog.spawn(process.execPath, ['-e', RELAY], environment.visible, ['ignore', 2, 2, 'ipc']);
+/** Calls a handler in a process of its own. If that process dies, only this call is affected: it fails as `INTERRUPTED`. */
+export function runIsolated(request: WorkRequest, done: CallCallback, context: CallContext): CallHandle {
+  const { release, files, limits, environment, log } = context;
+  const child = toolWatchdog.spawn(process.execPath, ['-e', RELAY], environment.visible, ['ignore', 2, 2, 'ipc']);
   if (child.pid === undefined) {
     child.on('error', (error) => {
-      done({ error: { ...cannotStart(`The tool ${tool.name}`, process.execPath, error).failure, uncertain: false } });
+      done({
+        error: { ...cannotStart(`The tool ${request.tool}`, process.execPath, error).failure, uncertain: false },
+      });
     });
     return { abort() {} };
   }
@@ -34,15 +41,15 @@ export function callIsolated({ tool, request, done }: WorkerJob, surroundings: C
   const id = 1;
   let outcome: CallOutcome | undefined;
   let timer: NodeJS.Timeout | undefined;
-  // That the process has gone is learnt from its exit.
+  // Errors in sending are ignored: if the process has died, its `close` event reports that.
   const send = (message: ToWorker[] | object): void => void child.send(message, () => {});
   const finish = (result: CallOutcome): void => {
     outcome ??= result;
     child.kill('SIGKILL');
   };
-  const cutShort = (result: CallOutcome, isLate: boolean): void => {
+  const abortWith = (result: CallOutcome, timedOut: boolean): void => {
     outcome ??= result;
-    send([{ kind: 'abort', id, timedOut: isLate }]);
+    send([{ kind: 'abort', id, timedOut }]);
     clearTimeout(timer);
     timer = setTimeout(finish, GRACE_MS, result);
   };
@@ -50,18 +57,20 @@ export function callIsolated({ tool, request, done }: WorkerJob, surroundings: C
     for (const message of messages) {
       if (message.kind === 'ready' && !outcome) {
         send([{ ...request, id }]);
-        timer = startDeadline(tool, () => cutShort({ error: timeoutFailure(tool) }, true));
+        timer = startDeadline(request.timeout, () =>
+          abortWith({ error: timeoutFailure(request.tool, request.timeout) }, true),
+        );
       } else if (message.kind === 'value') finish({ value: JSON.parse(message.json) });
       else if (message.kind === 'error') finish({ error: withSourcePosition(message, release) });
       else if (message.kind === 'stray')
-        cutShort({ error: { ...withSourcePosition(message, release), uncertain: true } }, false);
+        abortWith({ error: { ...withSourcePosition(message, release), uncertain: true } }, false);
       else if (message.kind === 'log') log(message.entry);
     }
   });
   child.on('close', async () => {
     clearTimeout(timer);
-    if (outcome && !outcome.error) watchdog.release(child);
-    else await watchdog.end(child);
+    if (outcome && !outcome.error) toolWatchdog.release(child);
+    else await toolWatchdog.end(child);
     done(outcome ?? INTERRUPTED);
   });
   send({
@@ -69,5 +78,5 @@ export function callIsolated({ tool, request, done }: WorkerJob, surroundings: C
     setup: { version: PROTOCOL_VERSION, files, valueBytes: limits.valueBytes },
     resourceLimits: { maxOldGenerationSizeMb: maxWorkerBytes() / 2 ** 20 },
   });
-  return { abort: () => cutShort(INTERRUPTED, false) };
+  return { abort: () => abortWith(INTERRUPTED, false) };
 }

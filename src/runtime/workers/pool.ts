@@ -1,55 +1,73 @@
-import type { CallCallback, CallContext, CallHandle, PreparedCall, ToolCaller } from '../calls/context.ts';
+import type { CallCallback, CallContext, CallHandle, CallSite } from '../calls/context.ts';
 import { checkSize } from '../calls/failure.ts';
-import { callIsolated } from './isolated.ts';
-import type { WorkerJob } from './job.ts';
+import { runIsolated } from './isolated.ts';
 import type { HandlerRequest } from './protocol.ts';
-import { WorkerThread } from './thread.ts';
+import { type WorkerJob, WorkerThread } from './thread.ts';
 
-/** One takes new calls. The others are in trouble, and only finish what they have begun. */
-const MOST_THREADS = 5;
+/** One thread takes new jobs. The others have been retired, and only finish the jobs that they have started. */
+const MAX_THREADS = 5;
 
-/** Runs a release's handlers in a worker thread, and replaces the thread when it is lost or in trouble. */
-export class HandlerCaller implements ToolCaller {
-  private readonly surroundings: CallContext;
+/** A call of one module in a release's bundle: a tool's handler, a model's client or the MCP client. */
+export interface ModuleCall {
+  /** The key of the module in the bundle's table of handlers. */
+  path: string;
+  /** What messages and logs call it, such as the tool's name. */
+  name: string;
+  input: unknown;
+  timeout: number;
+  /** Whether the call may be started again if its thread is lost. */
+  isRepeatable: boolean;
+  run: string;
+  site?: CallSite;
+  attempt?: number;
+  idempotencyKey?: string;
+  secrets?: Record<string, string>;
+  files?: string[];
+  /** Runs the call in a process of its own. */
+  isolated?: boolean;
+}
+
+/** Runs the modules of one release in a worker thread, and replaces the thread when it exits or stops responding. */
+export class WorkerPool {
+  private readonly context: CallContext;
   private readonly threads = new Set<WorkerThread>();
   private current: WorkerThread | undefined;
 
-  constructor(surroundings: CallContext) {
-    this.surroundings = surroundings;
+  constructor(context: CallContext) {
+    this.context = context;
   }
 
-  call(
-    { tool, input, run, site, attempt, idempotencyKey, secrets, isolated }: PreparedCall,
-    done: CallCallback,
-  ): CallHandle {
+  /** Throws `CallError` if the input is too large. */
+  run(call: ModuleCall, done: CallCallback): CallHandle {
     const request: HandlerRequest = {
       kind: 'handler',
       id: 0,
-      path: (tool.implementation as { path: string }).path,
-      input: checkSize(`The input of ${tool.name}`, JSON.stringify(input), this.surroundings.limits.valueBytes),
-      tool: tool.name,
-      run: run.id,
-      site,
-      attempt,
-      key: idempotencyKey,
-      timeout: tool.timeout,
+      path: call.path,
+      input: checkSize(`The input of ${call.name}`, JSON.stringify(call.input), this.context.limits.valueBytes),
+      tool: call.name,
+      run: call.run,
+      site: call.site,
+      attempt: call.attempt ?? 1,
+      key: call.idempotencyKey ?? '',
+      timeout: call.timeout,
     };
-    if (tool.secrets.length > 0) request.secrets = secrets;
-    if (tool.files.length > 0) request.files = tool.files;
-    const job: WorkerJob = { tool, request, done, due: 0, losses: 0 };
-    if (isolated) return callIsolated(job, this.surroundings);
+    if (call.secrets) request.secrets = call.secrets;
+    if (call.files) request.files = call.files;
+    if (call.isolated) return runIsolated(request, done, this.context);
+    const job: WorkerJob = { request, isRepeatable: call.isRepeatable, done, deadline: 0, lostThreads: 0 };
     this.warm().add(job);
     return {
-      abort: () => job.thread?.abandon(job, false),
-      isQueued: () => !job.isRepeat && job.thread?.isUnbegun(job) === true,
-      dequeue: () => !job.isRepeat && job.thread?.takeBack(job) === true,
+      abort: () => job.thread?.abort(job, false),
+      isQueued: () => !job.wasRestarted && job.thread?.isQueued(job) === true,
+      dequeue: () => !job.wasRestarted && job.thread?.dequeue(job) === true,
     };
   }
 
+  /** Returns the thread that takes new jobs, and starts one if there is none. */
   warm(): WorkerThread {
     if (this.current?.takesJobs) return this.current;
-    const thread: WorkerThread = new WorkerThread(this.surroundings, {
-      mayRetire: () => this.threads.size < MOST_THREADS,
+    const thread: WorkerThread = new WorkerThread(this.context, {
+      mayRetire: () => this.threads.size < MAX_THREADS,
       resubmit: (job) => this.warm().add(job),
       ended: () => this.threads.delete(thread),
     });

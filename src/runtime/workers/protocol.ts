@@ -3,8 +3,9 @@ import type { CallSite, LogEntry } from '../calls/context.ts';
 import type { CallFailure } from '../calls/failure.ts';
 
 /**
- * What an engine and a release's worker say to each other, in lists of messages. The worker may be much older than
- * the engine. It states its version when it is ready, and fails a request of a kind that it does not know.
+ * The version of the messages between the engine and a release's worker thread, which are sent in batches. The worker
+ * may be much older than the engine, so no field may be renamed. The worker states its version when it is ready, and
+ * fails a request of a kind that it does not know.
  */
 export const PROTOCOL_VERSION = 1;
 
@@ -12,17 +13,17 @@ export const PROTOCOL_VERSION = 1;
 export interface WorkerSetup {
   version: number;
   port: MessagePort;
-  /** Shared memory, which the engine can read even while the worker spins. */
+  /** Shared memory, which the engine can read even while the worker is blocked. See `LAST_STARTED` and `RUNNING`. */
   cells: Int32Array;
   files: string;
   valueBytes: number;
 }
 
-/** The cell with the id of the last request begun. Ids count from 1, and the worker claims each in turn. */
+/** The index in `cells` of the id of the last request started. Ids count from 1, and the worker claims them in order. */
 export const LAST_STARTED = 0;
-/** Written to `LAST_STARTED` by the engine, to take back all requests that have not begun. */
+/** Written to `LAST_STARTED` by the engine, to stop the worker from starting any more requests. */
 export const SEALED = -1;
-/** The cell with the id of the request whose code ran last, or 0 for the worker's own. */
+/** The index in `cells` of the id of the request whose code ran last. The id is 0 for the worker's own code. */
 export const RUNNING = 1;
 
 /** Values travel as JSON text, which is quicker to pass between threads than objects are. */
@@ -47,11 +48,11 @@ export type ToWorker = WorkRequest | { kind: 'abort'; id: number; timedOut: bool
 
 export type FromWorker =
   | { kind: 'ready'; version: number }
-  /** With the memory that the worker holds. */
+  /** Answers a ping, and says how much memory the worker uses. */
   | { kind: 'pong'; bytes: number }
   | { kind: 'log'; entry: LogEntry }
-  /** The request's code has ended, one way or the other. */
+  /** `value` and `error` say that the handler has returned or thrown. */
   | { kind: 'value'; id: number; json: string }
   | { kind: 'error'; id: number; failure: CallFailure; stack?: string }
-  /** An error that nothing caught. The code that it came from may still be at work. */
+  /** An uncaught exception or unhandled rejection. The handler that it came from may still be running. */
   | { kind: 'stray'; id: number; failure: CallFailure; stack?: string; source: Omit<LogEntry, 'text'> };

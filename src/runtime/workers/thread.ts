@@ -1,49 +1,65 @@
 import { type Failure, INTERRUPTED } from '../../engine/outcome.ts';
-import { isRepeatable } from '../../plan/definition.ts';
-import type { CallContext, CallOutcome } from '../calls/context.ts';
+import type { CallCallback, CallContext, CallOutcome } from '../calls/context.ts';
 import { timeoutFailure } from '../calls/failure.ts';
 import { OUT_OF_MEMORY, WorkerConnection } from './connection.ts';
 import { WorkerHealth } from './health.ts';
-import type { WorkerJob } from './job.ts';
 import { withSourcePosition } from './locate.ts';
-import { type FromWorker, PROTOCOL_VERSION, type ToWorker } from './protocol.ts';
+import { type FromWorker, PROTOCOL_VERSION, type ToWorker, type WorkRequest } from './protocol.ts';
 
+/** One call on its way through the pool. If its thread is lost, the job may move to another. */
+export interface WorkerJob {
+  /** The thread that sends the request sets its `id`. */
+  request: WorkRequest;
+  isRepeatable: boolean;
+  done: CallCallback;
+  thread?: WorkerThread;
+  /** When the job times out, by `performance.now`. This is set when the job is sent. */
+  deadline: number;
+  timer?: NodeJS.Timeout;
+  /** How many threads have died under this job when no job could be identified as the cause. */
+  lostThreads: number;
+  /** The job had already started in a thread that was lost, so it may have had an effect. */
+  wasRestarted?: boolean;
+}
+
+/** What a thread needs from its pool. */
 export interface ThreadOwner {
   mayRetire(): boolean;
   resubmit(job: WorkerJob): void;
   ended(): void;
 }
 
-const CHECK_MS = 250;
+const CHECK_INTERVAL_MS = 250;
 /** How long an aborted handler has to clean up. */
 export const GRACE_MS = 500;
-const MOST_LOSSES = 3;
-/** Ids are kept in 32 bits. */
+const MAX_LOST_THREADS = 3;
+/** Request ids are stored in 32 bits of shared memory, so a thread is retired before they overflow. */
 const LAST_ID = 2 ** 30;
-/** What waits for it runs as a microtask, for a fraction of what `queueMicrotask` costs. */
-const NOW = Promise.resolve();
+/** `RESOLVED.then(f)` schedules a microtask, at a fraction of the cost of `queueMicrotask(f)`. */
+const RESOLVED = Promise.resolve();
 
 /**
- * The calls in one worker. A worker in trouble is retired where that is enough: it takes no more calls, and is ended
- * when its last is answered. Only when it is blocked by code that nobody waits for is it ended with calls in flight.
+ * Sends jobs to one worker thread, times them out, and checks the thread's health. An unhealthy thread is retired if
+ * that is enough: it takes no more jobs, and is terminated when its last job ends. It is terminated with jobs still
+ * running only if it uses too much memory, or is blocked by code whose call has already ended.
  */
 export class WorkerThread {
-  private readonly surroundings: CallContext;
+  private readonly context: CallContext;
   private readonly pool: ThreadOwner;
   private readonly connection: WorkerConnection;
   private state: 'starting' | 'serving' | 'retired' | 'ended' = 'starting';
   private readonly unsent = new Set<WorkerJob>();
   private readonly sent = new Map<number, WorkerJob>();
-  /** When each call was aborted whose handler has not yet ended. */
-  private readonly abandoned = new Map<number, number>();
+  /** The aborted jobs whose handlers are still running, with the time of each abort. */
+  private readonly aborted = new Map<number, number>();
   private lastId = 0;
-  private watch: NodeJS.Timeout | undefined;
-  private readonly pulse = new WorkerHealth();
+  private checkTimer: NodeJS.Timeout | undefined;
+  private readonly health = new WorkerHealth();
 
-  constructor(surroundings: CallContext, pool: ThreadOwner) {
-    this.surroundings = surroundings;
+  constructor(context: CallContext, pool: ThreadOwner) {
+    this.context = context;
     this.pool = pool;
-    this.connection = new WorkerConnection(surroundings, {
+    this.connection = new WorkerConnection(context, {
       receive: (message) => this.receive(message),
       exited: (cause) => this.end(cause),
     });
@@ -55,49 +71,52 @@ export class WorkerThread {
 
   add(job: WorkerJob): void {
     job.thread = this;
-    if (this.unsent.add(job).size === 1) void NOW.then(() => this.send());
-    this.watch ??= setInterval(() => this.check(), CHECK_MS);
-    this.watch.ref();
+    if (this.unsent.add(job).size === 1) void RESOLVED.then(() => this.send());
+    this.checkTimer ??= setInterval(() => this.check(), CHECK_INTERVAL_MS);
+    this.checkTimer.ref();
   }
 
-  isUnbegun(job: WorkerJob): boolean {
+  isQueued(job: WorkerJob): boolean {
     const { id } = job.request;
     return this.unsent.has(job) || (this.sent.get(id) === job && id > this.connection.lastStarted);
   }
 
-  /** Says whether the job will never begin. The worker begins jobs in order, so the others that wait are sent anew. */
-  takeBack(job: WorkerJob): boolean {
-    if (!this.unsent.has(job) && this.isUnbegun(job)) {
-      const lastBegun = this.connection.skipTo(this.lastId);
-      for (const id of this.sent.keys()) if (id > lastBegun) this.add(this.take(id) as WorkerJob);
+  /**
+   * Removes a job that has not started, and returns whether it did. The worker can only skip all of its queued jobs, so
+   * the others are sent again.
+   */
+  dequeue(job: WorkerJob): boolean {
+    if (!this.unsent.has(job) && this.isQueued(job)) {
+      const lastStarted = this.connection.skipTo(this.lastId);
+      for (const id of this.sent.keys()) if (id > lastStarted) this.add(this.remove(id) as WorkerJob);
     }
     return this.unsent.delete(job);
   }
 
-  abandon(job: WorkerJob, timedOut: boolean): void {
+  abort(job: WorkerJob, timedOut: boolean): void {
     const { id } = job.request;
-    if (this.takeBack(job) || this.sent.get(id) !== job) return;
-    this.take(id);
-    this.abandoned.set(id, performance.now());
+    if (this.dequeue(job) || this.sent.get(id) !== job) return;
+    this.remove(id);
+    this.aborted.set(id, performance.now());
     this.connection.post([{ kind: 'abort', id, timedOut }]);
   }
 
   /** Aborts the open calls, and gives their handlers a moment to clean up. */
   async close(): Promise<void> {
-    for (const job of [...this.unsent, ...this.sent.values()]) this.abandon(job, false);
-    const isCleaningUp = (): boolean => [...this.abandoned.values()].some((at) => performance.now() - at < GRACE_MS);
+    for (const job of [...this.unsent, ...this.sent.values()]) this.abort(job, false);
+    const isCleaningUp = (): boolean => [...this.aborted.values()].some((at) => performance.now() - at < GRACE_MS);
     while (this.state !== 'ended' && isCleaningUp()) await new Promise((resolve) => setTimeout(resolve, 5));
     this.end();
   }
 
-  /** A call's time counts from here, so that the worker's start is not charged to it. */
+  /** A job's timeout counts from here, so that it does not include the time that the thread took to start. */
   private send(): void {
     if (this.state !== 'serving' || this.unsent.size === 0) return;
     const batch: ToWorker[] = [];
     const now = performance.now();
     for (const job of this.unsent) {
       job.request.id = ++this.lastId;
-      this.startClock(job, now);
+      this.setDeadline(job, now);
       this.sent.set(job.request.id, job);
       batch.push(job.request);
     }
@@ -105,33 +124,34 @@ export class WorkerThread {
     this.connection.post(batch);
   }
 
-  private startClock(job: WorkerJob, now: number): void {
-    job.due = now + job.tool.timeout;
+  private setDeadline(job: WorkerJob, now: number): void {
+    job.deadline = now + job.request.timeout;
     job.timer = undefined;
     this.setTimerIfNear(job, now);
   }
 
-  /** Most calls end long before their time is up, and so never pay for a timer. */
+  /** Most jobs end long before their deadline, so a timer is only created when the deadline is near. */
   private setTimerIfNear(job: WorkerJob, now: number): void {
-    if (job.due - now < 2 * CHECK_MS) job.timer ??= setTimeout(() => this.expire(job), Math.max(0, job.due - now));
+    if (job.deadline - now < 2 * CHECK_INTERVAL_MS)
+      job.timer ??= setTimeout(() => this.expire(job), Math.max(0, job.deadline - now));
   }
 
-  private take(id: number): WorkerJob | undefined {
+  private remove(id: number): WorkerJob | undefined {
     const job = this.sent.get(id);
     this.sent.delete(id);
     clearTimeout(job?.timer);
-    // It is what keeps the process alive for an open call.
-    if (this.sent.size === 0 && this.unsent.size === 0) this.watch?.unref();
+    // This timer is what keeps the process alive while a job is open.
+    if (this.sent.size === 0 && this.unsent.size === 0) this.checkTimer?.unref();
     return job;
   }
 
   private receive(message: FromWorker): void {
     if (message.kind === 'value') this.settle(message.id, { value: JSON.parse(message.json) });
     else if (message.kind === 'error')
-      this.settle(message.id, { error: withSourcePosition(message, this.surroundings.release) });
-    else if (message.kind === 'stray') this.reportStray(message);
-    else if (message.kind === 'log') this.surroundings.log(message.entry);
-    else if (message.kind === 'pong') this.pulse.answered(message.bytes);
+      this.settle(message.id, { error: withSourcePosition(message, this.context.release) });
+    else if (message.kind === 'stray') this.reportUncaught(message);
+    else if (message.kind === 'log') this.context.log(message.entry);
+    else if (message.kind === 'pong') this.health.onPong(message.bytes);
     else if (message.version > PROTOCOL_VERSION) this.end('was built by a newer version of Tenon');
     else if (this.state === 'starting') {
       this.state = 'serving';
@@ -140,54 +160,54 @@ export class WorkerThread {
   }
 
   private settle(id: number, outcome: CallOutcome): void {
-    this.abandoned.delete(id);
-    this.take(id)?.done(outcome);
+    this.aborted.delete(id);
+    this.remove(id)?.done(outcome);
   }
 
-  private reportStray(message: Extract<FromWorker, { kind: 'stray' }>): void {
+  private reportUncaught(message: Extract<FromWorker, { kind: 'stray' }>): void {
     const job = this.sent.get(message.id);
-    const failure = withSourcePosition(message, this.surroundings.release);
-    if (job) this.cutShort(job, { ...failure, uncertain: true });
-    else this.surroundings.log({ ...message.source, text: `Uncaught after the call had ended: ${failure.message}` });
+    const failure = withSourcePosition(message, this.context.release);
+    if (job) this.abortWithError(job, { ...failure, uncertain: true });
+    else this.context.log({ ...message.source, text: `Uncaught after the call had ended: ${failure.message}` });
   }
 
   private expire(job: WorkerJob): void {
     this.connection.drain();
     if (this.sent.get(job.request.id) !== job) return;
-    if (job.request.id > this.connection.lastStarted) this.startClock(job, performance.now());
-    else this.cutShort(job, timeoutFailure(job.tool));
+    if (job.request.id > this.connection.lastStarted) this.setDeadline(job, performance.now());
+    else this.abortWithError(job, timeoutFailure(job.request.tool, job.request.timeout));
   }
 
-  private cutShort(job: WorkerJob, error: Failure): void {
-    this.abandon(job, error.code === 'timeout');
+  private abortWithError(job: WorkerJob, error: Failure): void {
+    this.abort(job, error.code === 'timeout');
     job.done({ error });
   }
 
   private check(): void {
     this.connection.drain();
     if (this.state === 'starting' || this.state === 'ended') return;
-    const { connection, pulse } = this;
+    const { connection, health } = this;
     const now = performance.now();
     for (const job of this.sent.values()) this.setTimerIfNear(job, now);
-    const [oldest = Number.POSITIVE_INFINITY] = this.abandoned.values();
+    const [oldest = Number.POSITIVE_INFINITY] = this.aborted.values();
     const ignoresAbort = now - oldest >= GRACE_MS;
-    // A worker that goes from call to call is only busy, and one more would compete with it.
-    const isStalled = !pulse.hasMoved(connection.running, connection.lastStarted);
-    const holdsUpCalls = pulse.isSilent && isStalled && connection.lastStarted < this.lastId;
-    if (ignoresAbort || holdsUpCalls || this.lastId > LAST_ID) this.retire();
+    // A thread that keeps moving from job to job is only busy, and a second thread would just compete with it.
+    const isStalled = !health.hasProgressed(connection.running, connection.lastStarted);
+    const delaysQueue = health.isAwaitingPong && isStalled && connection.lastStarted < this.lastId;
+    if (ignoresAbort || delaysQueue || this.lastId > LAST_ID) this.retire();
 
-    const unneeded = this.sent.size === 0 && this.unsent.size === 0;
-    const idle = unneeded && this.abandoned.size === 0;
+    const hasNoJobs = this.sent.size === 0 && this.unsent.size === 0;
+    const idle = hasNoJobs && this.aborted.size === 0;
     const { running } = connection;
-    if (pulse.holdsTooMuch) this.end(OUT_OF_MEMORY);
-    else if (pulse.isStuck(running, this.sent.has(running))) this.end();
-    else if (this.state === 'retired' && (idle || (unneeded && ignoresAbort))) this.end();
-    else if (pulse.isSilent) return;
+    if (health.usesTooMuchMemory) this.end(OUT_OF_MEMORY);
+    else if (health.isStuck(running, this.sent.has(running))) this.end();
+    else if (this.state === 'retired' && (idle || (hasNoJobs && ignoresAbort))) this.end();
+    else if (health.isAwaitingPong) return;
     else if (idle) {
-      clearInterval(this.watch);
-      this.watch = undefined;
+      clearInterval(this.checkTimer);
+      this.checkTimer = undefined;
     } else {
-      pulse.asked();
+      health.onPing();
       connection.post([{ kind: 'ping' }]);
     }
   }
@@ -195,31 +215,31 @@ export class WorkerThread {
   private retire(): void {
     if (this.state !== 'serving' || !this.pool.mayRetire()) return;
     this.state = 'retired';
-    for (const job of this.takeUnbegun()) this.pool.resubmit(job);
+    for (const job of this.takeQueued()) this.pool.resubmit(job);
   }
 
-  private takeUnbegun(): WorkerJob[] {
+  private takeQueued(): WorkerJob[] {
     this.connection.seal();
-    const { lastStarted: lastBegun } = this.connection;
-    const jobs = [...this.sent.values()].filter((job) => job.request.id > lastBegun);
-    for (const job of jobs) this.take(job.request.id);
+    const { lastStarted } = this.connection;
+    const jobs = [...this.sent.values()].filter((job) => job.request.id > lastStarted);
+    for (const job of jobs) this.remove(job.request.id);
     const unsent = [...this.unsent];
     this.unsent.clear();
     return [...jobs, ...unsent];
   }
 
-  /** With a `cause`, the call whose code ran last is to blame. */
+  /** Terminates the thread. With a `cause`, the job whose code ran last fails with it, and the others are restarted if safe. */
   private end(cause?: string): void {
     if (this.state === 'ended') return;
     const started = this.state !== 'starting';
     this.state = 'ended';
     this.pool.ended();
     this.connection.drain();
-    clearInterval(this.watch);
-    const unbegun = this.takeUnbegun();
+    clearInterval(this.checkTimer);
+    const queued = this.takeQueued();
     this.connection.terminate();
-    const culprit = cause === undefined ? undefined : this.sent.get(this.connection.running);
-    for (const job of unbegun) {
+    const crashedJob = cause === undefined ? undefined : this.sent.get(this.connection.running);
+    for (const job of queued) {
       if (started) this.pool.resubmit(job);
       else {
         const message = `The release's worker could not start: it ${cause}.`;
@@ -227,13 +247,15 @@ export class WorkerThread {
       }
     }
     for (const job of this.sent.values()) {
-      this.take(job.request.id);
-      job.isRepeat = true;
-      if (cause !== undefined && !culprit) job.losses++;
-      if (job === culprit || job.losses >= MOST_LOSSES) {
-        const who = job === culprit ? 'handler' : 'worker';
-        job.done({ error: { code: 'crashed', message: `The ${who} of ${job.tool.name} ${cause}.`, uncertain: true } });
-      } else if (isRepeatable(job.tool)) this.pool.resubmit(job);
+      this.remove(job.request.id);
+      job.wasRestarted = true;
+      if (cause !== undefined && !crashedJob) job.lostThreads++;
+      if (job === crashedJob || job.lostThreads >= MAX_LOST_THREADS) {
+        const who = job === crashedJob ? 'handler' : 'worker';
+        job.done({
+          error: { code: 'crashed', message: `The ${who} of ${job.request.tool} ${cause}.`, uncertain: true },
+        });
+      } else if (job.isRepeatable) this.pool.resubmit(job);
       else job.done(INTERRUPTED);
     }
   }

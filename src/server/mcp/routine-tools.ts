@@ -5,7 +5,7 @@ import { describeForModel } from '../../engine/agent/toolset.ts';
 import type { Definition, Skill, Workflow } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { callGraphOf } from '../../runtime/core/authorization.ts';
-import { wireName } from '../../runtime/models/client/names.ts';
+import { wireName } from '../../runtime/models/client/functions.ts';
 import { RUN_TOOLS, runResultSchema } from './run-tools.ts';
 
 /** A workflow or a skill as an MCP client sees it. */

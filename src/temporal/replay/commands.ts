@@ -106,7 +106,7 @@ export function callCommand(
     site,
   };
   const isCall = request.kind === 'call';
-  let input: unknown = isCall ? undefined : request.question;
+  let input: unknown = isCall ? undefined : request.modelRequest;
   if (isCall) {
     const stored = instance.secrets.scrubber.inputWithReferences(request.input);
     input = stored.input;

@@ -87,19 +87,25 @@ function performCall(
   callContext: ActivityCallContext & CallOptions,
 ): Promise<Outcome | undefined> {
   const { run, site, environment, call: toolCall } = callContext;
-  return cluster.releases.using(callContext.release, async ({ plan, tools }) => {
+  return cluster.releases.using(callContext.release, async ({ plan, runners }) => {
     const vars = varsOf(plan.settings, environment);
     if (!toolCall) {
       const model = plan.settings.models[(input as ModelRequest).model] as ModelSettings;
       return runCancellable<Outcome>(context, (done) =>
-        tools.ask(model, input as ModelRequest, { vars, run, site }, done),
+        runners.models.send(model, input as ModelRequest, { vars, run, site }, done),
       );
     }
     const tool = plan.find({ kind: 'tool', name: toolCall.tool }) as Tool;
     const call = { ...toolCall, tool, input: input as Json, vars, run, site };
     const { attempt } = context.info;
     const deaths = attempt - 1 - cleanlyEndedAttempts(context);
-    const outcome = await dispatcher.call({ context, errand: { ...callContext, call: toolCall }, call, tools, deaths });
+    const outcome = await dispatcher.call({
+      context,
+      callContext: { ...callContext, call: toolCall },
+      call,
+      tools: runners.tools,
+      deaths,
+    });
     // A new activity would not know that an earlier attempt may have had its effect.
     if (!outcome && attempt > 1) throw new Error(`The call to ${tool.name} is left for a later attempt.`);
     return outcome && deaths > 0 ? asRepeatedAfterCrash(outcome) : outcome;

@@ -2,10 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { INTERRUPTED, NOT_STARTED, type Outcome } from '../../engine/outcome.ts';
 import { checkActivePolicy } from '../../engine/policy/authorize.ts';
 import type { Json } from '../../expr/value.ts';
-import type { CallHandle, ToolRequest } from '../../runtime/calls/context.ts';
-import { restoreInput } from '../../runtime/secrets/references.ts';
+import type { CallHandle } from '../../runtime/calls/context.ts';
 import { CallSlots, CRASH_THRESHOLDS, needsOwnProcess } from '../../runtime/tools/call-slots.ts';
+import type { ToolRequest } from '../../runtime/tools/caller.ts';
 import type { ToolRunner } from '../../runtime/tools/runner.ts';
+import { restoreInput } from '../../runtime/tools/runner.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import {
   type ActivityCallContext,
@@ -25,7 +26,7 @@ const MAX_STATUS_AGE = STOP_DELAY - RECHECK_INTERVAL;
 /** A tool call that has reached this worker. */
 export interface IncomingCall {
   context: ActivityContext;
-  errand: Required<ActivityCallContext> & CallOptions;
+  callContext: Required<ActivityCallContext> & CallOptions;
   call: ToolRequest;
   tools: ToolRunner;
   deaths: number;
@@ -49,7 +50,7 @@ export class ToolDispatcher {
 
   /** Returns undefined if the call was not started, and should go back to Temporal's queue. */
   async call(incoming: IncomingCall): Promise<Outcome | undefined> {
-    const { context, errand: callContext, call, tools, deaths } = incoming;
+    const { context, callContext, call, tools, deaths } = incoming;
     if (deaths >= CRASH_THRESHOLDS.setAside) return INTERRUPTED;
     const candidate = { tool: call.tool, run: call.run.id, deaths, wasSetAside: callContext.call.wasSetAside === true };
     const scheduledAt = performance.now() - Math.max(0, Date.now() - context.info.currentAttemptScheduledTimestampMs);
@@ -101,7 +102,7 @@ export class ToolDispatcher {
    * Temporal could not be asked.
    */
   async #check(
-    { context, errand: callContext, call }: IncomingCall,
+    { context, callContext, call }: IncomingCall,
     scheduledAt: number,
   ): Promise<Outcome | 'later' | undefined> {
     const { run, release, environment, ordinal } = callContext;

@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import type { Plan } from '../../../plan/plan.ts';
 import { BUNDLE_FILE, isExcludedFromId, SNAPSHOT_FILE } from '../../../plan/release.ts';
 import type { LogEntry, ReleaseLocation } from '../../calls/context.ts';
-import { createToolRunner, type ToolRunner } from '../../tools/runner.ts';
+import { Runners } from '../runners.ts';
 import { planFolder, releaseFolder } from './install.ts';
 import { Snapshot } from './snapshot.ts';
 import { verifyRelease } from './verify.ts';
@@ -34,7 +34,7 @@ export class LoadedRelease {
   readonly isWhole: boolean;
   readonly location: ReleaseLocation;
   readonly #log: Log;
-  #tools: ToolRunner | undefined;
+  #runners: Runners | undefined;
 
   constructor(state: string, id: string, extent: ReleaseExtent, log: Log) {
     const [installed, planOnly] = [releaseFolder(state, id), planFolder(state, id)];
@@ -53,19 +53,19 @@ export class LoadedRelease {
     this.#log = log;
   }
 
-  get tools(): ToolRunner {
-    this.#tools ??= createToolRunner(this.location, {
+  get runners(): Runners {
+    this.#runners ??= new Runners(this.location, {
       limits: this.plan.settings.limits,
       servers: this.plan.settings.servers,
       secrets: this.snapshot.secrets(),
       log: (entry) => this.#log(entry, this.plan),
     });
-    return this.#tools;
+    return this.#runners;
   }
 
   async close(): Promise<void> {
     this.snapshot.close();
-    await this.#tools?.close();
+    await this.#runners?.close();
   }
 }
 

@@ -33,7 +33,7 @@ export class CallQueue {
       run.unsent = run.unsent.filter((opened) => {
         if (!run.isOpen(opened)) return false;
         if (!isCall(opened)) return true;
-        if (!opened.recall) return false;
+        if (!opened.dequeue) return false;
         if (this.#join(run, opened)) joined.add(opened);
         else this.#begin(opened);
         return !joined.has(opened);
@@ -72,16 +72,16 @@ export class CallQueue {
 }
 
 /** Takes back a call that has not started, so that this process will not start it. Returns false if it is too late. */
-export function recallCall(call: LiveRequest): boolean {
-  if (!call.recall?.()) return false;
-  call.recall = undefined;
+export function dequeueCall(call: LiveRequest): boolean {
+  if (!call.dequeue?.()) return false;
+  call.dequeue = undefined;
   call.stop?.();
   return true;
 }
 
 /** Answers a call without running its tool, unless the call has started. */
 export function answerIfUnstarted(run: LiveRun, call: LiveRequest, outcome: Outcome): void {
-  if (recallCall(call)) run.inputs.push({ to: call, outcome, due: Date.now() });
+  if (dequeueCall(call)) run.inputs.push({ to: call, outcome, due: Date.now() });
 }
 
 /** Answers the unstarted calls of the steps that are being stopped. */

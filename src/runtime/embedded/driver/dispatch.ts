@@ -20,7 +20,7 @@ const always = (): boolean => true;
 
 /** Queues a request to be acted on once the transaction is committed. */
 export function queueForDispatch(run: LiveRun, opened: LiveRequest): void {
-  if (isCall(opened)) opened.recall = always;
+  if (isCall(opened)) opened.dequeue = always;
   run.unsent.push(opened);
 }
 
@@ -45,7 +45,7 @@ export function dispatchRequests(
     const { request, stop: freeSlot } = opened;
     const site = { target: run.target, step: request.site.address };
     const answer = (outcome: Outcome): void => {
-      opened.recall = undefined;
+      opened.dequeue = undefined;
       freeSlot?.();
       const known = opened.deaths > 0 ? asRepeatedAfterCrash(outcome) : outcome;
       run.inputs.push({ to: opened, outcome: known, due: opened.due ?? Date.now() });
@@ -58,19 +58,24 @@ export function dispatchRequests(
       // The tool runner restores the secrets, and fails a call that holds only a placeholder for one.
       const { input, references } = run.secrets.scrubber.inputWithReferences(request.input);
       const isolated = needsOwnProcess({ tool, deaths: opened.deaths, wasSetAside: run.wasSetAside(request) });
-      const { abort, dequeue: recall } = run.release.tools.call(
+      const { abort, dequeue } = run.release.runners.tools.call(
         { tool, input, references, attempt, identity, vars: run.vars, run: run.facts, site, isolated },
         answer,
       );
-      opened.recall = recall;
+      opened.dequeue = dequeue;
       opened.stop = () => {
         abort();
         freeSlot?.();
       };
     } else if (request.kind === 'model') {
-      const { plan, tools } = run.release;
-      const model = plan.settings.models[request.question.model] as ModelSettings;
-      opened.stop = tools.ask(model, request.question, { vars: run.vars, run: run.facts, site }, answer).abort;
+      const { plan, runners } = run.release;
+      const model = plan.settings.models[request.modelRequest.model] as ModelSettings;
+      opened.stop = runners.models.send(
+        model,
+        request.modelRequest,
+        { vars: run.vars, run: run.facts, site },
+        answer,
+      ).abort;
     } else if (request.kind === 'timer') setTimer(opened, request.purpose === 'pause' ? 0 : request.due, answer);
     else rateLimiter.enqueue(run, opened as LiveRequest<RequestOf<'rate'>>);
   }

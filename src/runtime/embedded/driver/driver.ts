@@ -148,7 +148,7 @@ export class Driver {
     this.#active = active;
     for (const run of this.live.values()) {
       for (const opened of run.work.values()) {
-        const policyFailure = isCall(opened) && opened.recall && activePolicyFailure(active, run, opened);
+        const policyFailure = isCall(opened) && opened.dequeue && activePolicyFailure(active, run, opened);
         if (!policyFailure) continue;
         answerIfUnstarted(run, opened, policyFailure);
         batch.runs.add(run);

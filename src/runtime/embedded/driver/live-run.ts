@@ -13,7 +13,7 @@ export interface LiveRequest<R extends HostRequest = HostRequest> extends OpenRe
   /** Aborts the call or clears the timer. */
   stop: (() => void) | undefined;
   /** Keeps an unanswered call from starting. Returns false if the call has started already. */
-  recall: (() => boolean) | undefined;
+  dequeue: (() => boolean) | undefined;
   /** How often the process has died while this call was in flight. */
   deaths: number;
   /** Set on a request for a rate limit when so many runs are ahead that this run need not stay in memory. */
@@ -63,11 +63,11 @@ export class LiveRun extends RunInstance<LiveRequest, LoadedRelease> {
   }
 
   protected createOpenRequest(ordinal: number, request: HostRequest, due: number | undefined): LiveRequest {
-    return { run: this.seq, ordinal, request, isStored: false, due, stop: undefined, recall: undefined, deaths: 0 };
+    return { run: this.seq, ordinal, request, isStored: false, due, stop: undefined, dequeue: undefined, deaths: 0 };
   }
 
   protected abortRequest(opened: LiveRequest): boolean {
-    const isUnstarted = opened.deaths === 0 && opened.recall?.() === true;
+    const isUnstarted = opened.deaths === 0 && opened.dequeue?.() === true;
     opened.stop?.();
     return isUnstarted;
   }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isRepeatable } from '../../../plan/definition.ts';
 import type {} from '../../core/run-instance.ts';
 import type { Store } from '../store/store.ts';
-import { isCall, type OpenCall, recallCall } from './call-queue.ts';
+import { dequeueCall, isCall, type OpenCall } from './call-queue.ts';
 import { type Driver, POLL_INTERVAL } from './driver.ts';
 import { untilEndedOrWaiting } from './follow.ts';
 import type { LiveRequest, LiveRun, PendingInput } from './live-run.ts';
@@ -29,7 +29,7 @@ export async function haltDriver(store: Store, driver: Driver, grace: number): P
   driver.loader.dropAll();
   const runs = [...driver.live.values()];
   const calls = runs.flatMap((run) => [...run.work.values()].filter(isCall));
-  const unstarted = new Set<LiveRequest>(calls.filter(recallCall));
+  const unstarted = new Set<LiveRequest>(calls.filter(dequeueCall));
   const results = (): PendingInput[] => runs.flatMap((run) => run.inputs.filter(({ to }) => to && isCall(to)));
   const inFlight = (): OpenCall[] => {
     const answered = new Set(results().map(({ to }) => to));

@@ -1,6 +1,6 @@
 import { APICallError } from '@ai-sdk/provider';
 import type { JsonObject } from '../../../expr/value.ts';
-import type { ModelClientRequest } from '../protocol.ts';
+import type { ModelClientRequest } from '../runner.ts';
 
 /** Thrown as a handler's error is, with the step's error code. */
 export class ModelError extends Error {
@@ -10,7 +10,7 @@ export class ModelError extends Error {
     readonly data?: JsonObject,
   ) {
     super(message);
-    // The place in a client is of no use to the author of a catalog.
+    // A stack trace of the client is of no use to the author of a catalog.
     this.stack = undefined;
   }
 }
@@ -18,8 +18,8 @@ export class ModelError extends Error {
 const QUOTED_CHARACTERS = 1_000;
 
 /** Statuses that both providers' docs say to try again. 529 is Anthropic's "overloaded". */
-const isPassing = (status: number): boolean => status === 408 || status === 409 || status >= 500;
-/** A 429 that no pause will mend. */
+const isTransient = (status: number): boolean => status === 408 || status === 409 || status >= 500;
+/** Matches a 429 that waiting will not fix. */
 const OUT_OF_CREDIT = /insufficient_quota/;
 
 /** Says what went wrong, and which setting is the likely cause. */
@@ -38,9 +38,9 @@ export function explainModelError(error: unknown, { model }: ModelClientRequest)
     return new ModelError('model_unavailable', `${origin} could not be reached. Check ${setting('url')}. ${cause}`);
   }
   const lead = `The model ${model} at ${origin} gave status ${status}: ${cause}`;
-  const data = { status, ...pauseIn(error.responseHeaders ?? {}) };
+  const data = { status, ...retryAfter(error.responseHeaders ?? {}) };
   if (status === 429 && !OUT_OF_CREDIT.test(responseBody)) return new ModelError('rate_limited', lead, data);
-  if (isPassing(status)) return new ModelError('model_unavailable', lead, data);
+  if (isTransient(status)) return new ModelError('model_unavailable', lead, data);
   if (status === 401 || status === 403)
     return new ModelError('model_error', `${lead}\nCheck ${setting('api_key')}.`, data);
   const hint = status < 400 || status === 404 ? `\nCheck ${setting('url')} and ${setting('model')}.` : '';
@@ -48,7 +48,7 @@ export function explainModelError(error: unknown, { model }: ModelClientRequest)
 }
 
 /** `Retry-After` holds seconds or a date. OpenAI and Azure add milliseconds. */
-function pauseIn(headers: Record<string, string>): JsonObject {
+function retryAfter(headers: Record<string, string>): JsonObject {
   const after = headers['retry-after'] ?? '';
   const pause = [
     Number.parseFloat(headers['retry-after-ms'] ?? ''),

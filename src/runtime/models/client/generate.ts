@@ -4,10 +4,9 @@ import type { Reply } from '../../../engine/agent/messages.ts';
 import type { Json } from '../../../expr/value.ts';
 import type { RawOptions } from '../../../plan/format/agent.ts';
 import type { HandlerContext } from '../../workers/handler-context.ts';
-import type { ModelClientRequest } from '../protocol.ts';
+import type { ModelClientRequest } from '../runner.ts';
 import { explainModelError } from './failure.ts';
-import { toTool } from './functions.ts';
-import { wireName } from './names.ts';
+import { toTool, wireName } from './functions.ts';
 import { post } from './post.ts';
 import { toPrompt } from './prompt.ts';
 
@@ -18,17 +17,17 @@ export interface ProviderSettings {
   fetch: typeof fetch;
 }
 
-export type ModelClient = (errand: ModelClientRequest, context: HandlerContext) => Promise<Reply>;
+export type ModelClient = (request: ModelClientRequest, context: HandlerContext) => Promise<Reply>;
 
 /**
- * One request, straight through the AI SDK's provider. Its `generateText` would retry, run tools and download images,
- * all behind the journal's back.
+ * Creates a client that makes one request through an AI SDK provider. The SDK's `generateText` is not used because it
+ * would retry, run tools and download images without the journal recording any of it.
  */
 export function createModelClient(
   connect: (connection: ProviderSettings, model: string) => LanguageModelV3,
   defaultUrl = '',
 ): ModelClient {
-  // Making one builds its schemas, which costs more than a request. A release has only so many settings.
+  // Models are cached because creating one costs more than a request. A release has few different settings.
   const models = new Map<string, LanguageModelV3>();
   function modelFor({ endpoint }: ModelClientRequest, body: RawOptions['body']): LanguageModelV3 {
     const { url = defaultUrl, apiKey, headers, model } = endpoint;
@@ -37,13 +36,13 @@ export function createModelClient(
     return models.get(key) as LanguageModelV3;
   }
 
-  return async (errand, { signal, log }) => {
-    const { model } = errand.endpoint;
-    const options: RawOptions = errand.options ?? {};
+  return async (request, { signal, log }) => {
+    const { model } = request.endpoint;
+    const options: RawOptions = request.options ?? {};
     try {
-      const result = await modelFor(errand, options.body).doGenerate({
-        prompt: toPrompt(errand),
-        tools: errand.functions.map(toTool),
+      const result = await modelFor(request, options.body).doGenerate({
+        prompt: toPrompt(request),
+        tools: request.functions.map(toTool),
         temperature: options.temperature,
         topP: options.top_p,
         topK: options.top_k,
@@ -57,9 +56,9 @@ export function createModelClient(
       for (const warning of result.warnings) {
         if (warning.type === 'unsupported') log(warning.details ?? `${model} does not take ${warning.feature}.`);
       }
-      return replyOf(result, errand);
+      return replyOf(result, request);
     } catch (error) {
-      throw explainModelError(error, errand);
+      throw explainModelError(error, request);
     }
   };
 }
@@ -72,10 +71,10 @@ function sender(extra: RawOptions['body']): typeof fetch {
 }
 
 function replyOf(
-  { content, finishReason, usage, request }: LanguageModelV3GenerateResult,
-  errand: ModelClientRequest,
+  { content, finishReason, usage, request: sent }: LanguageModelV3GenerateResult,
+  request: ModelClientRequest,
 ): Reply {
-  const names = new Map(errand.functions.map(({ name }) => [wireName(name), name]));
+  const names = new Map(request.functions.map(({ name }) => [wireName(name), name]));
   const text = content.map((part) => (part.type === 'text' ? part.text : '')).join('');
   const calls = content.flatMap((part) =>
     part.type === 'tool-call'
@@ -83,9 +82,9 @@ function replyOf(
       : [],
   );
   const { unified } = finishReason;
-  // A server that counts nothing must not lift max_tokens.
+  // If a server reports no usage, the tokens are estimated, so that max_tokens still applies.
   const tokens = {
-    input: usage.inputTokens.total ?? estimateTokens(JSON.stringify(request?.body ?? '')),
+    input: usage.inputTokens.total ?? estimateTokens(JSON.stringify(sent?.body ?? '')),
     output: usage.outputTokens.total ?? estimateTokens(JSON.stringify(content)),
   };
   const finish = unified === 'length' ? 'cut_off' : unified === 'content-filter' ? 'refused' : 'done';

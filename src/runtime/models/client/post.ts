@@ -2,7 +2,7 @@ import { request as http } from 'node:http';
 import { request as https } from 'node:https';
 import { APICallError } from '@ai-sdk/provider';
 import { parseJson } from '../../../expr/json.ts';
-import { networkCause } from '../../tools/http/send.ts';
+import { networkCause } from '../../calls/failure.ts';
 
 /**
  * The `fetch` that a provider is given. Node's own gives up after five minutes whatever the model's `timeout` is, and

@@ -1,3 +1,4 @@
+// Converts an agent's messages to the format of the AI SDK's providers.
 import type {
   LanguageModelV3Content,
   LanguageModelV3FilePart,
@@ -7,7 +8,7 @@ import type {
 import type { Message, MessagePart, ModelRequest, PromptMessage, Reply } from '../../../engine/agent/messages.ts';
 import { isObject } from '../../../expr/value.ts';
 import { ModelError } from './failure.ts';
-import { wireName } from './names.ts';
+import { wireName } from './functions.ts';
 
 type AssistantParts = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'];
 
@@ -15,11 +16,11 @@ const DATA_URL = /^data:(image\/[\w.+-]+)(?:;[\w=-]+)*;base64,/i;
 
 export function toPrompt({ system, messages, reminder }: ModelRequest): LanguageModelV3Message[] {
   // Many endpoints take one system message, and only at the start.
-  const said = messages.flatMap((message) => (message.role === 'system' ? textOf(message) : []));
-  const standing = [...said, system].filter((text) => text !== '').join('\n\n');
+  const systemMessages = messages.flatMap((message) => (message.role === 'system' ? textOf(message) : []));
+  const systemText = [...systemMessages, system].filter((text) => text !== '').join('\n\n');
   const closing: Message[] = reminder ? [{ role: 'user', content: reminder }] : [];
   const rest = [...messages, ...closing].flatMap(toMessage);
-  return standing ? [{ role: 'system', content: standing }, ...rest] : rest;
+  return systemText ? [{ role: 'system', content: systemText }, ...rest] : rest;
 }
 
 function toMessage(message: Message): LanguageModelV3Message | [] {
@@ -80,8 +81,8 @@ function echoOf({ text, calls, echo }: Reply): AssistantParts {
       const { toolCallId, toolName, input } = part;
       return [{ type: part.type, toolCallId, toolName: wireName(toolName), input: objectIn(input), providerOptions }];
     }
-    const isSaid = part.type === 'reasoning' || (part.type === 'text' && part.text.trim() !== '');
-    return isSaid ? [{ type: part.type, text: part.text, providerOptions }] : [];
+    const hasContent = part.type === 'reasoning' || (part.type === 'text' && part.text.trim() !== '');
+    return hasContent ? [{ type: part.type, text: part.text, providerOptions }] : [];
   });
   // Anthropic refuses an empty message.
   return sent.length > 0 ? sent : [{ type: 'text', text: '(no answer)' }];

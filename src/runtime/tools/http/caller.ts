@@ -1,36 +1,30 @@
 import type { Json } from '../../../expr/value.ts';
 import { hasStructuredOutput, type Tool } from '../../../plan/definition.ts';
-import {
-  type CallCallback,
-  type CallContext,
-  type CallHandle,
-  type PreparedCall,
-  startDeadline,
-  type ToolCaller,
-} from '../../calls/context.ts';
+import { type CallCallback, type CallContext, type CallHandle, startDeadline } from '../../calls/context.ts';
 import { CallError, isRefusal, sizeLimitError, timeoutFailure, toCallFailure } from '../../calls/failure.ts';
-import { decodeText, excerpt, readJsonReply } from '../reply.ts';
+import type { PreparedCall, ToolCaller } from '../caller.ts';
+import { decodeText, excerpt, readJsonReply } from '../caller.ts';
 import { buildRequest, type HttpRequest } from './request.ts';
 import { connectionFailure, sendRequest, showRequest } from './send.ts';
 
-/** Makes a release's HTTP requests. */
+/** Calls tools with `http`: sends the request, and turns the response into the tool's output or an error. */
 export class HttpCaller implements ToolCaller {
-  private readonly surroundings: CallContext;
+  private readonly context: CallContext;
   private readonly open = new Set<AbortController>();
 
-  constructor(surroundings: CallContext) {
-    this.surroundings = surroundings;
+  constructor(context: CallContext) {
+    this.context = context;
   }
 
   call(call: PreparedCall, done: CallCallback): CallHandle {
-    const request = buildRequest(call, this.surroundings);
+    const request = buildRequest(call, this.context);
     const controller = new AbortController();
     const finish: CallCallback = (outcome) => {
       clearTimeout(deadline);
       this.open.delete(controller);
-      done(controller.signal.aborted ? { error: timeoutFailure(call.tool) } : outcome);
+      done(controller.signal.aborted ? { error: timeoutFailure(call.tool.name, call.tool.timeout) } : outcome);
     };
-    const deadline = startDeadline(call.tool, () => controller.abort());
+    const deadline = startDeadline(call.tool.timeout, () => controller.abort());
     this.open.add(controller);
     this.exchange(call.tool, request, controller.signal).then(
       (value) => finish({ value }),
@@ -45,7 +39,7 @@ export class HttpCaller implements ToolCaller {
 
   private async exchange(tool: Tool, request: HttpRequest, signal: AbortSignal): Promise<Json> {
     const what = `The reply to ${tool.name}`;
-    const { scrubber } = this.surroundings.environment;
+    const { scrubber } = this.context.environment;
     const { response, isRedirected } = await sendRequest(request, scrubber, signal);
     const { status } = response;
     const type = response.headers.get('content-type') ?? '';
@@ -53,9 +47,9 @@ export class HttpCaller implements ToolCaller {
       decodeText(what, bytes, /charset="?([\w-]+)/i.exec(type)?.[1]),
     );
     const read = (text: string): Json => {
-      const labelled = /^[^;]*[/+]json\s*(;|$)/i.test(type);
-      const likely = (type === '' || hasStructuredOutput(tool)) && /^\s*[[{]/.test(text);
-      return labelled || likely ? readJsonReply(what, text, scrubber) : text || null;
+      const isLabelledJson = /^[^;]*[/+]json\s*(;|$)/i.test(type);
+      const looksLikeJson = (type === '' || hasStructuredOutput(tool)) && /^\s*[[{]/.test(text);
+      return isLabelledJson || looksLikeJson ? readJsonReply(what, text, scrubber) : text || null;
     };
     if (status < 400) return reading.then(read);
 
@@ -63,12 +57,12 @@ export class HttpCaller implements ToolCaller {
     const text = await reading.catch(() => '');
     const data = await reading.then(read).catch(() => text || null);
     const message = `${showRequest(request)} gave status ${status}${text ? `: ${excerpt(text, scrubber)}` : '.'}`;
-    // A server that redirects may have acted first, whatever the next request comes to.
+    // A server that redirects may have acted first, whatever the status of the next request is.
     throw new CallError(`http_${status}`, message, { data, uncertain: isRedirected || !isRefusal(response) });
   }
 
   private async readBytes(request: HttpRequest, response: Response, what: string): Promise<Buffer> {
-    const { valueBytes } = this.surroundings.limits;
+    const { valueBytes } = this.context.limits;
     const chunks: Uint8Array[] = [];
     let size = 0;
     try {

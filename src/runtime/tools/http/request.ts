@@ -1,10 +1,13 @@
+// Builds the HTTP request of a tool from the expressions under its `http` key.
+
 import { type EvaluationScope, evaluate } from '../../../expr/evaluate.ts';
 import type { Expr } from '../../../expr/tree.ts';
+import { childrenOf } from '../../../expr/tree.ts';
 import { asText, isObject, type JsonObject, type Value } from '../../../expr/value.ts';
 import { expressionsOfRequest, type HttpImplementation } from '../../../plan/definition.ts';
-import type { CallContext, PreparedCall } from '../../calls/context.ts';
+import type { CallContext } from '../../calls/context.ts';
 import { CallError, checkSize } from '../../calls/failure.ts';
-import { buildUrl } from './url.ts';
+import type { PreparedCall } from '../caller.ts';
 
 export interface HttpRequest {
   method: string;
@@ -50,7 +53,7 @@ export function buildRequest(call: PreparedCall, { environment, limits }: CallCo
   return { method: http.method.toUpperCase(), url, headers, body };
 }
 
-/** A list repeats its name. Null is left out, as an absent value is. */
+/** Turns an object into name and value pairs. A list gives one pair for each item, and null is left out. */
 function pairsOf(key: string, fields: Value): [string, string][] {
   if (fields == null) return [];
   if (!isObject(fields)) throw new CallError('invalid_request', `\`${key}\` must be an object.`);
@@ -67,4 +70,58 @@ function addHeader(headers: Headers, name: string, value: string): void {
     throw new CallError('invalid_request', `The header ${JSON.stringify(name)} has a bad name, or holds ${cause}.`);
   }
   headers.append(name, value.trim());
+}
+
+const BASE_ROOTS = new Set(['vars', 'env', 'secrets']);
+
+/** Builds a URL from its template. Values are percent-encoded, so that an input cannot change the host or the path. */
+export function buildUrl(expr: Expr, compute: (expr: Expr) => Value): URL {
+  let text = '';
+  let baseEnd = 0;
+  const valueStarts: number[] = [];
+  for (const part of partsOf(expr)) {
+    if (typeof part === 'string') {
+      text += text.length === baseEnd && text.endsWith('/') ? part.replace(/^\//, '') : part;
+    } else if (text === '' && isBase(part)) {
+      text = asText(compute(part)).trim();
+      baseEnd = text.length;
+    } else {
+      const value = asText(compute(part));
+      if (text.length === baseEnd && /^[^/]*\/\/[^/?#]+$/.test(text)) text += '/';
+      valueStarts.push(text.length);
+      text += encodeURIComponent(value);
+    }
+  }
+  for (const start of valueStarts) checkSegment(text, start);
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
+  const hint = valueStarts[0] === 0 ? ' Only a base from `vars`, `env` or `secrets` is not percent-encoded.' : '';
+  throw new CallError('invalid_request', `"${text}" is not an http or https URL.${hint}`);
+}
+
+function partsOf(expr: Expr): (string | Expr)[] {
+  if (expr.t === 'literal' && typeof expr.value === 'string') return [expr.value];
+  if (expr.t !== 'template') return [expr];
+  return expr.parts.flatMap((part) => (typeof part === 'object' && part.t === 'template' ? partsOf(part) : [part]));
+}
+
+/** Whether an expression can only give text from the catalog or the environment, which is trusted as a base URL. */
+function isBase(expr: Expr): boolean {
+  if (expr.t === 'name') return BASE_ROOTS.has(expr.name);
+  if (expr.t === 'index') return isBase(expr.object);
+  if (expr.t === 'conditional') return isBase(expr.yes) && isBase(expr.no);
+  return childrenOf(expr).every(isBase);
+}
+
+/** Refuses path segments that encoding cannot make safe: `/users/%2E%2E` means `/`, and `/users/` means all users. */
+function checkSegment(text: string, at: number): void {
+  const before = text.slice(0, at);
+  if (/[?#]/.test(before) || !/\/\/.*\//.test(before)) return;
+  const [segment = ''] = text.slice(before.lastIndexOf('/') + 1).split(/[/?#]/, 1);
+  if (/^(\.|%2e){0,2}$/i.test(segment)) {
+    throw new CallError(
+      'invalid_request',
+      `The value "${segment}" cannot be a part of a URL's path: it would change it.`,
+    );
+  }
 }

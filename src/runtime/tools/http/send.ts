@@ -1,12 +1,9 @@
-import { CallError } from '../../calls/failure.ts';
+import { CallError, networkCause } from '../../calls/failure.ts';
 import type { Scrubber } from '../../secrets/scrubber.ts';
 import type { HttpRequest } from './request.ts';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const MOST_REDIRECTS = 10;
-const BEFORE_SENDING =
-  /^(connect|getaddrinfo|UND_ERR_CONNECT_TIMEOUT|bad port)$|CERT|^UNABLE_TO_|^ERR_SSL_WRONG_VERSION/;
-
+const MAX_REDIRECTS = 10;
 /** Sends a request and follows the redirects that are safe to follow. */
 export async function sendRequest(
   first: HttpRequest,
@@ -22,7 +19,7 @@ export async function sendRequest(
     const { status } = response;
     if (!REDIRECTS.has(status)) return { response, isRedirected: redirects > 0 };
     await response.body?.cancel();
-    const next = redirects < MOST_REDIRECTS ? redirected(request, response, scrubber) : 'there are too many';
+    const next = redirects < MAX_REDIRECTS ? redirected(request, response, scrubber) : 'there are too many';
     if (typeof next === 'string') {
       const data = { location: response.headers.get('location') };
       const message = `${showRequest(first)} gave a redirect (${status}) that is not followed: ${next}.`;
@@ -32,7 +29,7 @@ export async function sendRequest(
   }
 }
 
-/** The next request, or why there is none. */
+/** Returns the request that follows a redirect, or the reason why the redirect is not followed. */
 function redirected(request: HttpRequest, { status, headers }: Response, scrubber: Scrubber): HttpRequest | string {
   const location = headers.get('location');
   const url = location && URL.canParse(location, request.url.href) ? new URL(location, request.url) : undefined;
@@ -47,7 +44,7 @@ function redirected(request: HttpRequest, { status, headers }: Response, scrubbe
   return { method: next.method, url, headers: new Headers({ 'user-agent': 'tenon' }) };
 }
 
-/** `reached`: a server has seen the request, whatever the error is. */
+/** Describes a network error. `reached` says that a server has already seen the request, so it may have acted. */
 export function connectionFailure(request: HttpRequest, error: Error, reached: boolean): CallError {
   const cause = networkCause(error);
   if (!reached && cause.isBeforeSending)
@@ -56,15 +53,7 @@ export function connectionFailure(request: HttpRequest, error: Error, reached: b
   return new CallError('connection_lost', message, { uncertain: true });
 }
 
-/** What lies behind an error of `fetch`. */
-export function networkCause(error: Error): { message: string; isBeforeSending: boolean } {
-  const outer = error.cause ?? error;
-  // With several addresses to try, there is an error for each.
-  const { syscall, code, message }: NodeJS.ErrnoException = outer instanceof AggregateError ? outer.errors[0] : outer;
-  return { message, isBeforeSending: [syscall, code, message].some((sign) => BEFORE_SENDING.test(`${sign}`)) };
-}
-
-/** Without the path and the query, which may hold a part of a secret or a sensitive value. */
+/** Names a request in an error message. The path and the query are left out, since they may hold sensitive data. */
 export function showRequest({ method, url }: HttpRequest): string {
   return `The ${method} to ${url.origin}`;
 }

@@ -1,76 +1,105 @@
-import { isObject, type Json } from '../../../expr/value.ts';
-import { hasStructuredOutput, type McpImplementation } from '../../../plan/definition.ts';
+import { join } from 'node:path';
+import type { JsonObject } from '../../../expr/value.ts';
+import { isObject } from '../../../expr/value.ts';
+import { hasStructuredOutput, isRepeatable, type McpImplementation } from '../../../plan/definition.ts';
 import { clientPath, MCP_CLIENT, type McpServerSettings } from '../../../plan/settings.ts';
-import type {
-  CallCallback,
-  CallContext,
-  CallHandle,
-  CallOutcome,
-  PreparedCall,
-  ToolCaller,
-} from '../../calls/context.ts';
+import type { CallCallback, CallContext, CallHandle, CallOutcome } from '../../calls/context.ts';
+import { settingReader } from '../../calls/environment.ts';
 import { CallError } from '../../calls/failure.ts';
-import { HandlerCaller } from '../../workers/pool.ts';
-import { resolveMcpEndpoint } from './endpoint.ts';
-import type { McpClientRequest } from './protocol.ts';
+import { WorkerPool } from '../../workers/pool.ts';
+import type { PreparedCall, ToolCaller } from '../caller.ts';
+import type { McpClientRequest, McpEndpoint } from './protocol.ts';
 
-const CLOSING_MS = 5_000;
+const CLOSE_TIMEOUT_MS = 5_000;
 
 /**
- * Calls the tools of a release's servers through the release's own client. The client has a worker to itself, so that
- * a handler that spins or exits takes no connection with it.
+ * Calls the tools of a release's servers through the release's own client. The client has a worker thread to itself, so that
+ * a handler that hangs or exits does not break the connections.
  */
 export class McpCaller implements ToolCaller {
-  private readonly worker: HandlerCaller;
-  private latest: PreparedCall | undefined;
+  private readonly workers: WorkerPool;
+  private lastCall: PreparedCall | undefined;
 
   constructor(
-    private readonly surroundings: CallContext,
+    private readonly context: CallContext,
     private readonly servers: Record<string, McpServerSettings>,
   ) {
-    this.worker = new HandlerCaller(surroundings);
+    this.workers = new WorkerPool(context);
   }
 
-  /** A server may take long to start. The call is sent only once it has, so that it can be taken back until then. */
+  /** A server may be slow to start. The call is sent only after connecting, so that it can be dequeued until then. */
   call(call: PreparedCall, done: CallCallback): CallHandle {
     const { tool, input, vars } = call;
     const { server, tool: name } = tool.implementation as McpImplementation;
     if (!isObject(input)) throw new CallError('invalid_input', `The input of ${tool.name} must be an object.`);
-    const endpoint = resolveMcpEndpoint(server, this.servers[server] as McpServerSettings, vars, this.surroundings);
-    this.latest = { ...call, input: null };
+    const endpoint = resolveMcpEndpoint(server, this.servers[server] as McpServerSettings, vars, this.context);
+    this.lastCall = { ...call, input: null };
     let isConnecting = true;
-    let sent = this.send(call, { connect: endpoint }, ({ error }) => {
+    let handle = this.send(call, { connect: endpoint }, ({ error }) => {
       isConnecting = false;
-      // The client of an older release fails this errand with the code `error`, and connects when it gets the call.
+      // The client of an older release fails the `connect` request with the code `error`, and connects when it gets the call.
       if (error && error.code !== 'error' && error.code !== 'interrupted')
         done({ error: { ...error, uncertain: false } });
-      else sent = this.send(call, { endpoint, tool: name, input, structured: hasStructuredOutput(tool) }, done);
+      else handle = this.send(call, { endpoint, tool: name, input, structured: hasStructuredOutput(tool) }, done);
     });
     return {
-      abort: () => sent.abort(),
-      isQueued: () => isConnecting || sent.isQueued?.() === true,
+      abort: () => handle.abort(),
+      isQueued: () => isConnecting || handle.isQueued?.() === true,
       dequeue(): boolean {
-        if (isConnecting) sent.abort();
-        return isConnecting || sent.dequeue?.() === true;
+        if (isConnecting) handle.abort();
+        return isConnecting || handle.dequeue?.() === true;
       },
     };
   }
 
-  /** The worker ends its servers before it is ended itself, since no other thread can collect their processes. */
+  /** The worker stops its servers before it is terminated, since no other thread can reap their processes. */
   async close(): Promise<void> {
-    const { latest } = this;
-    this.latest = undefined;
-    if (latest) {
-      const tool = { ...latest.tool, timeout: CLOSING_MS };
-      await new Promise((done) => this.send({ ...latest, tool }, 'close', done));
+    const { lastCall } = this;
+    this.lastCall = undefined;
+    if (lastCall) {
+      const tool = { ...lastCall.tool, timeout: CLOSE_TIMEOUT_MS };
+      await new Promise((done) => this.send({ ...lastCall, tool }, 'close', done));
     }
-    await this.worker.close();
+    await this.workers.close();
   }
 
-  private send(call: PreparedCall, errand: McpClientRequest, done: CallCallback): CallHandle {
-    const tool = { ...call.tool, implementation: { via: 'handler', path: clientPath(MCP_CLIENT) } as const };
-    return this.worker.call({ ...call, tool, input: errand as Json, isolated: false }, (outcome) =>
-      done(outcome.error ? outcome : (outcome.value as unknown as CallOutcome)),
+  private send(
+    { tool, run, site, attempt, idempotencyKey }: PreparedCall,
+    input: McpClientRequest,
+    done: CallCallback,
+  ): CallHandle {
+    const { name, timeout } = tool;
+    return this.workers.run(
+      {
+        path: clientPath(MCP_CLIENT),
+        name,
+        input,
+        timeout,
+        isRepeatable: isRepeatable(tool),
+        run: run.id,
+        site,
+        attempt,
+        idempotencyKey,
+      },
+      (outcome) => done(outcome.error ? outcome : (outcome.value as unknown as CallOutcome)),
     );
   }
+}
+
+/** Evaluates a server's settings. Throws `CallError` if a variable that they read is not set. */
+export function resolveMcpEndpoint(
+  name: string,
+  server: McpServerSettings,
+  vars: JsonObject,
+  { environment, files, limits }: Pick<CallContext, 'environment' | 'files' | 'limits'>,
+): McpEndpoint {
+  const { value, url } = settingReader(`servers.${name}`, vars, environment);
+  return {
+    name,
+    argv: server.command?.map((word) => ('file' in word ? join(files, word.file) : value('command', word))),
+    env: value('env', server.env),
+    url: url(server.url),
+    headers: value('headers', server.headers),
+    valueBytes: limits.valueBytes,
+  };
 }

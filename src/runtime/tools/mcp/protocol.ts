@@ -1,7 +1,8 @@
-// What a release's MCP client is given. The client may be much older than the engine, so fields keep their meaning.
+// The requests that a release's MCP client receives. The client may be much older than the engine, so no field may
+// change its meaning.
 import type { JsonObject } from '../../../expr/value.ts';
 
-/** A server with its expressions computed. */
+/** The settings of an MCP server, with their expressions evaluated. */
 export interface McpEndpoint {
   name: string;
   argv?: string[];
@@ -15,7 +16,7 @@ export interface McpCall {
   endpoint: McpEndpoint;
   tool: string;
   input: JsonObject;
-  /** The tool's `output` is an object or a list, so text that is JSON is read as such. */
+  /** The tool declares an object or a list as its `output`, so a text result is parsed as JSON. */
   structured: boolean;
 }
 

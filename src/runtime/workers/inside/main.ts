@@ -1,35 +1,33 @@
 import { workerData } from 'node:worker_threads';
 import { LAST_STARTED, PROTOCOL_VERSION, type ToWorker, type WorkerSetup, type WorkRequest } from '../protocol.ts';
 import { SpinWait } from '../spin-wait.ts';
-import { createHandlerRunner, type Handlers } from './handlers.ts';
-import { MessageBatcher } from './outbox.ts';
-import { capturePrinting } from './printing.ts';
-import { protectStandardOutput } from './standard-output.ts';
+import { createHandlerRunner, describeThrown, type Handlers } from './handlers.ts';
+import { capturePrinting, MessageBatcher, protectStandardOutput } from './printing.ts';
 import { trackTasks, WorkerTask } from './task.ts';
-import { describeThrown } from './thrown.ts';
 
+/** The main loop of a worker thread: it receives requests from the engine, runs their handlers and sends the results. */
 export function serveHandlers(handlers: Handlers): void {
   const setup: WorkerSetup = workerData.tenon;
   // A handler may itself import a release as a library.
   delete workerData.tenon;
-  const vigil = new SpinWait();
-  const outbox = new MessageBatcher(setup.port, vigil);
+  const spinWait = new SpinWait();
+  const batcher = new MessageBatcher(setup.port, spinWait);
   const tracker = trackTasks(setup.cells);
-  const print = capturePrinting(outbox, tracker);
+  const print = capturePrinting(batcher, tracker);
   const runHandler = createHandlerRunner(handlers, setup, print);
   const tasks = new Map<number, WorkerTask>();
   protectStandardOutput(tracker);
 
-  /** Not `async`: under the tracker's hooks, each promise costs as much as a small handler. */
+  /** This is not `async`, because with the tracker's async hooks on, each promise costs as much as a small handler. */
   function perform(request: WorkRequest, task: WorkerTask): void {
     const { id } = request;
     const succeed = (json: string): void => {
       tasks.delete(id);
-      outbox.add({ kind: 'value', id, json });
+      batcher.add({ kind: 'value', id, json });
     };
     const fail = (error: unknown): void => {
       tasks.delete(id);
-      outbox.add({ kind: 'error', id, ...describeThrown(error, setup.valueBytes) });
+      batcher.add({ kind: 'error', id, ...describeThrown(error, setup.valueBytes) });
     };
     tasks.set(id, task);
     try {
@@ -44,26 +42,26 @@ export function serveHandlers(handlers: Handlers): void {
 
   const called = new Set<string>();
   /** The messages that wait for a handler's module to load. */
-  let held: ToWorker[] | undefined;
+  let deferred: ToWorker[] | undefined;
 
-  /** Requests that were begun now would queue up behind the import, where the engine could not take them back. */
-  function holdForImport(messages: ToWorker[]): void {
-    held = messages;
+  /** Requests started now would wait behind the import, and the engine could no longer dequeue them. */
+  function deferUntilImported(messages: ToWorker[]): void {
+    deferred = messages;
     setImmediate(() => {
-      const waiting = held as ToWorker[];
-      held = undefined;
+      const waiting = deferred as ToWorker[];
+      deferred = undefined;
       void receive(waiting);
     });
   }
 
   async function receive(messages: ToWorker[]): Promise<void> {
-    vigil.stop();
-    if (held) {
-      held = held.concat(messages);
+    spinWait.stop();
+    if (deferred) {
+      deferred = deferred.concat(messages);
       return;
     }
     for (const message of messages) {
-      if (message.kind === 'ping') outbox.add({ kind: 'pong', bytes: bytesHeld() });
+      if (message.kind === 'ping') batcher.add({ kind: 'pong', bytes: memoryInUse() });
       else if (message.kind === 'abort') {
         const task = tasks.get(message.id);
         if (task) tracker.enter(task, () => task.abort(message.timedOut));
@@ -72,33 +70,33 @@ export function serveHandlers(handlers: Handlers): void {
         tracker.enter(task, () => perform(message, task));
         if (!called.has(message.path)) {
           called.add(message.path);
-          return holdForImport(messages.slice(messages.indexOf(message) + 1));
+          return deferUntilImported(messages.slice(messages.indexOf(message) + 1));
         }
         if (message === messages.at(-1)) return;
-        // Handlers that compute for long must not hold back the answers of those before them.
+        // Send the results so far, so that a slow handler does not delay those that have already finished.
         await undefined;
-        outbox.sendIfOverdue();
+        batcher.sendIfOverdue();
       }
     }
   }
 
-  let lastStray: { error: unknown } | undefined;
-  function reportStray(error: unknown): void {
+  let lastUncaught: { error: unknown } | undefined;
+  function reportUncaught(error: unknown): void {
     const task = tracker.current();
-    // Node 24 tells of an uncaught error twice, the second time outside its task, where it could not be masked.
-    if (!task && lastStray && lastStray.error === error) return;
-    lastStray = { error };
+    // Node 24 reports an uncaught error twice. The second report has no task, so its text could not be masked.
+    if (!task && lastUncaught && lastUncaught.error === error) return;
+    lastUncaught = { error };
     const described = describeThrown(error, setup.valueBytes);
-    outbox.add({ kind: 'stray', id: task?.id ?? 0, ...described, source: task?.source ?? {} });
+    batcher.add({ kind: 'stray', id: task?.id ?? 0, ...described, source: task?.source ?? {} });
   }
 
-  process.on('uncaughtException', reportStray).on('unhandledRejection', reportStray);
-  process.on('exit', () => outbox.send());
+  process.on('uncaughtException', reportUncaught).on('unhandledRejection', reportUncaught);
+  process.on('exit', () => batcher.send());
   setup.port.on('message', receive);
-  outbox.add({ kind: 'ready', version: PROTOCOL_VERSION });
+  batcher.add({ kind: 'ready', version: PROTOCOL_VERSION });
 }
 
-function bytesHeld(): number {
+function memoryInUse(): number {
   const { heapUsed, external } = process.memoryUsage();
   return heapUsed + external;
 }

@@ -15,7 +15,7 @@ export class WorkerTask {
     this.timeout = request.timeout;
   }
 
-  /** Made on demand: it costs as much as the rest of a call. */
+  /** The signal is created on demand, because that costs as much as the rest of a call. */
   get signal(): AbortSignal {
     this.controller ??= new AbortController();
     return this.controller.signal;
@@ -29,7 +29,7 @@ export class WorkerTask {
 }
 
 export interface TaskTracker {
-  /** Runs `work`, and all that follows from it, as the task's. */
+  /** Runs `work`, and attributes it and all of its asynchronous callbacks to the task. */
   enter(task: WorkerTask, work: () => unknown): void;
   current(): WorkerTask | undefined;
 }
@@ -39,8 +39,8 @@ type Resource = { [TASK]?: WorkerTask };
 
 /**
  * Follows each task through its callbacks and promises, and keeps the running one's id in shared memory. That is how
- * the engine knows whom to blame when the thread spins, exits or runs out of memory, which `AsyncLocalStorage` could
- * not tell it.
+ * the engine knows which call was running when the thread hangs, exits or runs out of memory. `AsyncLocalStorage`
+ * could not tell it that.
  */
 export function trackTasks(cells: Int32Array): TaskTracker {
   const resource = executionAsyncResource as () => Resource;

@@ -1,20 +1,20 @@
 import { MAX_DEPTH, showJsonLocation } from '../../../expr/json.ts';
 import { CallError, checkSize, sizeLimitError } from '../../calls/failure.ts';
 
-/** JSON text for any value. Where `JSON.stringify` would write null or `{}` for what it cannot hold, this refuses. */
+/** Serialises a handler's output. It throws for values such as NaN or a Map, which `JSON.stringify` would silently change. */
 export function toJsonText(root: unknown, maxBytes: number, what = 'The value'): string {
   const path: (string | number)[] = [];
   const parents: object[] = [];
-  // Counted on the way, since a small value that shares its parts can be endless as text.
-  let room = maxBytes;
+  // The size is counted while copying, since a small value that repeats its parts can be huge as text.
+  let bytesLeft = maxBytes;
 
   const refuse = (found: string): never => {
     throw new CallError('invalid_output', `${what} is not JSON: found ${found} at ${showJsonLocation(path)}.`);
   };
 
   function copy(value: unknown): unknown {
-    room -= typeof value === 'string' ? value.length + 2 : 1;
-    if (room < 0) throw sizeLimitError(what, maxBytes);
+    bytesLeft -= typeof value === 'string' ? value.length + 2 : 1;
+    if (bytesLeft < 0) throw sizeLimitError(what, maxBytes);
     switch (typeof value) {
       case 'string':
       case 'boolean':
@@ -68,7 +68,7 @@ export function toJsonText(root: unknown, maxBytes: number, what = 'The value'):
     for (const key of Object.keys(value)) {
       const field = (value as Record<string, unknown>)[key];
       if (field === undefined) continue;
-      room -= key.length;
+      bytesLeft -= key.length;
       if (key === '__proto__') Object.defineProperty(result, key, { value: copyAt(key, field), enumerable: true });
       else result[key] = copyAt(key, field);
     }

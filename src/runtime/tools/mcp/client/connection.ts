@@ -9,16 +9,16 @@ import { HttpTransport } from './http.ts';
 import { StdioTransport } from './stdio.ts';
 import type { McpTransport } from './transport.ts';
 
-/** How long a server may take to say which revision it speaks, or that it is still there. */
-const PATIENCE_MS = 10_000;
-const MOST_PAGES = 10_000;
+/** How long a server may take to answer the request for its protocol version, or a check that it is alive. */
+const PROBE_TIMEOUT_MS = 10_000;
+const MAX_PAGES = 10_000;
 
-/** The server no longer knows the session, and did nothing. The call can be made on a new connection. */
+/** The server no longer knows the session, so it did not run the call. The call can be made on a new connection. */
 export class SessionExpiredError extends CallError {}
 
 /** One session with a server. Its methods throw `CallError`. */
 export class McpConnection {
-  private wire: McpTransport | undefined;
+  private transport: McpTransport | undefined;
   private readonly opening: Promise<Client>;
   private closing: Promise<void> | undefined;
   private isRetired = false;
@@ -46,31 +46,31 @@ export class McpConnection {
     { signal, idempotencyKey }: Pick<HandlerContext, 'signal' | 'idempotencyKey'>,
   ): Promise<CallToolResult> {
     const client = await this.opened(signal);
-    const wire = this.wire as McpTransport;
-    wire.onCallStart?.(this.calls++ === 0);
+    const transport = this.transport as McpTransport;
+    transport.onCallStart?.(this.calls++ === 0);
     try {
       const request = { name, arguments: input, _meta: { [IDEMPOTENCY_KEY]: idempotencyKey } };
-      // The engine keeps the deadline.
+      // The engine enforces the tool's timeout, so the SDK's own is turned off.
       return await client.callTool(request, { signal, timeout: MAX_TIMER_MS });
     } catch (error) {
-      if (signal.reason?.name === 'TimeoutError') this.retireIfSilent(client);
-      const { code, message, ...more } = callFailure(this.endpoint, wire, error);
+      if (signal.reason?.name === 'TimeoutError') this.retireIfUnresponsive(client);
+      const { code, message, ...more } = callFailure(this.endpoint, transport, error);
       // The specification asks for 404, but servers that follow the SDK's examples give 400.
-      const isForgotten = wire.sessionId && error instanceof SdkHttpError && [400, 404].includes(error.status);
-      if (isForgotten) this.retire();
-      throw new (isForgotten ? SessionExpiredError : CallError)(code, message, more);
+      const isExpired = transport.sessionId && error instanceof SdkHttpError && [400, 404].includes(error.status);
+      if (isExpired) this.retire();
+      throw new (isExpired ? SessionExpiredError : CallError)(code, message, more);
     } finally {
       if (--this.calls === 0 && this.isRetired) void this.close();
     }
   }
 
-  /** From every page. */
+  /** Lists the server's tools, from all pages. */
   async listTools(): Promise<Tool[]> {
     const client = await this.opening;
     try {
       return (await client.listTools()).tools;
     } catch (error) {
-      const { code, message } = callFailure(this.endpoint, this.wire as McpTransport, error);
+      const { code, message } = callFailure(this.endpoint, this.transport as McpTransport, error);
       throw new CallError(code, message);
     }
   }
@@ -78,7 +78,7 @@ export class McpConnection {
   close(): Promise<void> {
     this.isRetired = true;
     this.closing ??= Promise.resolve()
-      .then(() => this.wire?.close())
+      .then(() => this.transport?.close())
       .finally(this.onClosed);
     return this.closing;
   }
@@ -88,8 +88,8 @@ export class McpConnection {
     const client = new Client(
       { name: 'tenon', version },
       {
-        versionNegotiation: { mode, probe: endpoint.argv && { timeoutMs: PATIENCE_MS } },
-        listMaxPages: MOST_PAGES,
+        versionNegotiation: { mode, probe: endpoint.argv && { timeoutMs: PROBE_TIMEOUT_MS } },
+        listMaxPages: MAX_PAGES,
         // The engine checks a result against the schema in the catalog, which is the one that was reviewed.
         jsonSchemaValidator: {
           getValidator: () => (data) => ({ valid: true, data: data as never, errorMessage: undefined }),
@@ -97,28 +97,28 @@ export class McpConnection {
         logger: {},
       },
     );
-    const wire: McpTransport = endpoint.argv ? new StdioTransport(endpoint) : new HttpTransport(endpoint);
-    this.wire = wire;
+    const transport: McpTransport = endpoint.argv ? new StdioTransport(endpoint) : new HttpTransport(endpoint);
+    this.transport = transport;
     try {
-      await client.connect(wire);
+      await client.connect(transport);
     } catch (error) {
-      await wire.close();
-      // Some servers of an older revision exit on any request that comes before their handshake.
-      if (mode === 'auto' && wire.exit && !wire.closeReason && !this.isRetired) return this.open('legacy');
-      throw openingFailure(endpoint, wire, error);
+      await transport.close();
+      // Some servers of an older protocol version exit on any request that comes before their handshake.
+      if (mode === 'auto' && transport.exit && !transport.closeReason && !this.isRetired) return this.open('legacy');
+      throw openingFailure(endpoint, transport, error);
     }
     client.onclose = () => void this.close();
     return client;
   }
 
-  /** It takes no more calls, and is closed when the last one ends. */
+  /** A retired connection takes no more calls, and is closed when its last call ends. */
   private retire(): void {
     this.isRetired = true;
     if (this.calls === 0) void this.close();
   }
 
   /** A server that hangs would otherwise time out every call from now on. */
-  private retireIfSilent(client: Client): void {
-    client.request({ method: 'tools/list' }, { timeout: PATIENCE_MS }).catch(() => this.retire());
+  private retireIfUnresponsive(client: Client): void {
+    client.request({ method: 'tools/list' }, { timeout: PROBE_TIMEOUT_MS }).catch(() => this.retire());
   }
 }

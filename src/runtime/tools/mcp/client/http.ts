@@ -11,13 +11,13 @@ import { asLimitError, linesOf, type McpTransport, parseExactJson } from './tran
 
 type Send = StreamableHTTPClientTransport['send'];
 
-/** How long a server gets to hear that its session is over. */
-const FAREWELL_MS = 1_000;
+/** How long to wait for a server to acknowledge the end of its session. */
+const CLOSE_TIMEOUT_MS = 1_000;
 
 /** A 503 with `Retry-After`. The SDK's own error does not keep the header. */
 export class RetryLaterError extends SdkHttpError {}
 
-/** A server at a URL. The SDK follows no redirect to another origin, so the headers go nowhere else. */
+/** Connects to a server at a URL. The SDK follows no redirect to another origin, so the headers are sent nowhere else. */
 export class HttpTransport extends StreamableHTTPClientTransport implements McpTransport {
   closeReason?: CallError;
   isRedirected = false;
@@ -41,29 +41,29 @@ export class HttpTransport extends StreamableHTTPClientTransport implements McpT
   }
 
   override async close(): Promise<void> {
-    const impatience = setTimeout(() => super.close(), FAREWELL_MS);
-    // A session that we cannot end is the server's to expire.
+    const timer = setTimeout(() => super.close(), CLOSE_TIMEOUT_MS);
+    // If the session cannot be ended, the server will expire it.
     await this.terminateSession().catch(() => {});
-    clearTimeout(impatience);
+    clearTimeout(timer);
     await super.close();
   }
 
   private async request(url: string | URL, init: RequestInit | undefined): Promise<Response> {
     const response = await fetch(url, init);
     const { status, statusText } = response;
-    if (init?.method !== 'POST') return this.guarded(response);
+    if (init?.method !== 'POST') return this.withLimits(response);
     this.isRedirected ||= status >= 300 && status < 400;
-    if (status !== 503 || !isRefusal(response)) return this.guarded(response);
+    if (status !== 503 || !isRefusal(response)) return this.withLimits(response);
     await response.body?.cancel();
     throw new RetryLaterError(SdkErrorCode.ClientHttpNotImplemented, statusText, { status, statusText });
   }
 
-  /** The same response, with its messages bounded and their inexact numbers as strings. */
-  private guarded(response: Response): Response {
+  /** Wraps a response so that its messages are limited in size, and numbers that JavaScript would round become strings. */
+  private withLimits(response: Response): Response {
     if (!response.body) return response;
     const isEventStream = /^text\/event-stream/i.test(response.headers.get('content-type') ?? '');
     const lines = linesOf(response.body, this.endpoint, (line) => isEventStream && line === '');
-    const texts = isEventStream ? eventsOf(lines) : wholeOf(lines);
+    const texts = isEventStream ? eventsOf(lines) : wholeBody(lines);
     const body = new ReadableStream<Uint8Array>({
       pull: async (controller) => {
         const { value, done } = await texts.next().catch((error) => {
@@ -80,7 +80,7 @@ export class HttpTransport extends StreamableHTTPClientTransport implements McpT
   }
 }
 
-async function* wholeOf(lines: AsyncIterable<string>): AsyncGenerator<string> {
+async function* wholeBody(lines: AsyncIterable<string>): AsyncGenerator<string> {
   const all: string[] = [];
   for await (const line of lines) all.push(line);
   yield exactText(all);

@@ -4,31 +4,31 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isSpecType, type JSONRPCMessage, serializeMessage } from '@modelcontextprotocol/client';
 import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
 import type { CallError } from '../../../calls/failure.ts';
+import { cannotStart } from '../../../calls/failure.ts';
 import { killGroup, Watchdog } from '../../../calls/watchdog.ts';
-import { cannotStart } from '../../command.ts';
 import type { McpEndpoint } from '../protocol.ts';
 import { asLimitError, linesOf, type McpTransport, parseExactJson } from './transport.ts';
 
-/** How long a server gets to leave at the end of its input, and again after SIGTERM. */
+/** How long a server has to exit after its input is closed, and again after SIGTERM. */
 const GRACE_MS = 500;
 const QUOTED_CHARACTERS = 2000;
 
 /**
- * A server as a process. The SDK's own transport rounds large integers, starts a server twice to learn its revision,
- * and leaves behind whatever a wrapper such as npx started.
+ * Runs a server as a child process. The SDK's own transport is not used because it rounds large integers, starts a
+ * server twice to learn its protocol version, and leaves behind the processes that a wrapper such as npx started.
  */
 export class StdioTransport implements McpTransport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
   closeReason?: CallError;
   exit?: string;
-  /** The SDK knows a transport to a process by these two. */
+  /** The SDK recognises a stdio transport by its `stderr` and `pid` properties. */
   readonly stderr = null;
   pid: number | undefined;
   private child: ChildProcessWithoutNullStreams | undefined;
   private readonly watchdog = new Watchdog('gently');
   private ended: Promise<void> | undefined;
-  /** Undefined while calls overlap: what it prints then may be of another run, with other rules for masking. */
+  /** The end of the server's standard error. It is undefined while calls overlap, since it could then show another run's data. */
   private printed: string | undefined = '';
 
   constructor(private readonly endpoint: McpEndpoint) {}
@@ -42,12 +42,12 @@ export class StdioTransport implements McpTransport {
     }
     this.child = child;
     this.pid = child.pid;
-    // That it has gone is learnt from its exit.
+    // Errors in writing are ignored: if the server has died, its `exit` event reports that.
     child.stdin.on('error', () => {});
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       if (this.printed !== undefined) this.printed = (this.printed + text).slice(-QUOTED_CHARACTERS);
     });
-    this.ended = this.attend(child);
+    this.ended = this.waitForExit(child);
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
@@ -69,17 +69,17 @@ export class StdioTransport implements McpTransport {
     for (const timer of timers) clearTimeout(timer);
   }
 
-  /** Resolves when none of its processes is left. */
-  private async attend(child: ChildProcessWithoutNullStreams): Promise<void> {
+  /** Resolves when the server and every process that it started have exited. */
+  private async waitForExit(child: ChildProcessWithoutNullStreams): Promise<void> {
     const drained = Promise.all([this.read(child), once(child, 'close')]);
     const [code, signal] = await once(child, 'exit');
     await this.watchdog.end(child);
     await Promise.race([drained, sleep(GRACE_MS, undefined, { ref: false })]);
     for (const stream of [child.stdout, child.stderr]) stream.destroy();
-    // The first line of a tail may begin in the middle of a secret.
+    // When only the end of the text was kept, its first line may start in the middle of a secret, so that line is dropped.
     const { printed = '' } = this;
-    const words = (printed.length < QUOTED_CHARACTERS ? printed : printed.replace(/^.*/, '…')).trim();
-    this.exit = `${signal ? `was ended by ${signal}` : `exited with code ${code}`}.${words && `\n${words}`}`;
+    const stderr = (printed.length < QUOTED_CHARACTERS ? printed : printed.replace(/^.*/, '…')).trim();
+    this.exit = `${signal ? `was ended by ${signal}` : `exited with code ${code}`}.${stderr && `\n${stderr}`}`;
     this.onclose?.();
     await this.watchdog.close();
   }
@@ -94,7 +94,7 @@ export class StdioTransport implements McpTransport {
     } catch (error) {
       this.closeReason = asLimitError(this.endpoint, error);
     }
-    // Nothing more can come from it.
+    // The server's output has ended, so no more replies can arrive.
     void this.close();
   }
 }

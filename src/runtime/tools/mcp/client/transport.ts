@@ -6,24 +6,24 @@ import type { McpEndpoint } from '../protocol.ts';
 
 /** A transport that can say why it closed. */
 export interface McpTransport extends Transport {
-  /** Why we closed it ourselves. */
+  /** Set if Tenon closed the transport, because a message was over a limit. */
   closeReason?: CallError;
-  /** How its process ended, with its last words. It continues "The server …". */
+  /** How the server's process exited, with the end of its standard error. It completes the sentence "The server …". */
   exit?: string;
-  /** Its URL has answered with a redirect, so a later status does not prove that nothing happened. */
+  /** The server has answered with a redirect, so a later status does not prove that nothing happened. */
   isRedirected?: boolean;
-  /** A call begins, alone or beside others. */
+  /** Called when a call starts. `isAlone` is false if other calls are in progress. */
   onCallStart?(isAlone: boolean): void;
 }
 
-/** A result is often given twice, as structure and as text, and the text is escaped once more. */
-const MESSAGE_TO_VALUE = 3;
-/** Room for a list of tools, however low the limit on a value is. */
-const LEAST_BYTES = 2 ** 22;
+/** A message may be this many times the limit on a value. A result is often given twice, as structure and as text, and the text is escaped once more. */
+const MESSAGE_SIZE_FACTOR = 3;
+/** This leaves room for a list of tools, however low the limit on a value is. */
+const MIN_MESSAGE_LIMIT = 2 ** 22;
 const NEWLINE = 10;
 
 /**
- * The lines of a stream. It throws when a message passes the limit: `isEnd` says whether a line ends its message.
+ * Splits a stream into lines. It throws when a message passes the limit: `isEnd` says whether a line ends its message.
  */
 export async function* linesOf(
   chunks: AsyncIterable<Uint8Array>,
@@ -38,7 +38,7 @@ export async function* linesOf(
       parts.push(chunk.subarray(start, end));
       size += end - start;
       start = end;
-      if (size > Math.max(MESSAGE_TO_VALUE * valueBytes, LEAST_BYTES)) {
+      if (size > Math.max(MESSAGE_SIZE_FACTOR * valueBytes, MIN_MESSAGE_LIMIT)) {
         throw sizeLimitError(`A reply of the server ${name}`, valueBytes);
       }
       if (chunk[end - 1] !== NEWLINE) break;
@@ -53,7 +53,7 @@ export async function* linesOf(
   if (parts.length > 0) yield Buffer.concat(parts).toString();
 }
 
-/** The SDK would round a number that cannot be held exactly. Undefined for what is not JSON. */
+/** Parses JSON, and keeps as strings the numbers that JavaScript would round. Returns undefined if the text is not JSON. */
 export function parseExactJson(text: string): Json | undefined {
   try {
     return parseJson(text, 'string');
@@ -63,7 +63,7 @@ export function parseExactJson(text: string): Json | undefined {
   }
 }
 
-/** Of the errors that end the reading of a stream, those that are about a limit of ours. */
+/** Returns the error if reading a stream failed because of a limit on size or depth, and undefined otherwise. */
 export function asLimitError({ name }: McpEndpoint, error: unknown): CallError | undefined {
   if (error instanceof JsonError)
     return new CallError('limit', `A reply of the server ${name} is refused. ${error.message}`);
