@@ -76,6 +76,21 @@ describe.each(pages)('%s', (page) => {
   });
 });
 
+test('the paths of the source that the pages name exist', () => {
+  // The changelog describes earlier versions too. A path with capitals in it is a pattern, such as `scripts/SCRIPT`.
+  const paths = pages
+    .filter((page) => page !== 'CHANGELOG.md')
+    .flatMap((page) => read(page).match(/(?<=[` ])(?:src|test|bench|scripts)\/[a-z\d./-]*(?=[` ])/g) ?? []);
+  expect(paths).toContain('src/compiler/compile.ts');
+  expect(paths.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
+});
+
+test('docs/internals/architecture.md has each folder of src/, and no other', () => {
+  const [, section] = read('docs/internals/architecture.md').split('## Folders');
+  const documented = section.match(/^\| [^|]+/gm).flatMap((cell) => cell.match(/[a-z-]+(?=\/`)/g) ?? []);
+  expect(documented.sort()).toEqual(readdirSync(join(ROOT, 'src')).sort());
+});
+
 // After a change to the commands' wording, `npx vitest run test/project/docs.test.ts --update` rewrites the README.
 test('the error and the comment in the README are what Tenon prints for the edits that it describes', async () => {
   const readme = read('README.md');
