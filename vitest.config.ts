@@ -16,8 +16,8 @@ const CONTRACT = [
   'test/engine/agent/{loop,policies}.test.ts',
 ];
 
-/** Slow by nature: installing the package, and catalogs of thousands of files. */
-const SLOW = ['test/project/package.test.ts', 'test/compiler/large.test.ts'];
+/** Slow by nature: installing the package, type-checking copies of the source, and catalogs of thousands of files. */
+const SLOW = ['test/project/{docs-extending,package}.test.ts', 'test/compiler/large.test.ts'];
 
 /** Files that check thousands of generated cases. */
 const GENERATED = [
