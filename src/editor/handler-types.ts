@@ -1,3 +1,4 @@
+// Generates tenon.d.ts, which gives the authors of handlers the input and output types of each tool.
 import { readFileSync } from 'node:fs';
 import type { Tool } from '../plan/definition.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -27,7 +28,7 @@ export function updateHandlerTypes(tree: SourceTree, plan: Plan): FileChange[] {
   const tools = plan
     .definitions()
     .flatMap((tool) => (tool.kind === 'tool' && tool.implementation.via === 'handler' ? [declare(tool)] : []));
-  // The build puts the runtime's own declaration beside this code.
+  // Tenon's build copies the runtime's declaration next to this module.
   const context = readFileSync(new URL('./handler-context.d.ts', import.meta.url), 'utf8');
   const parts = [
     `${HEADER}\n`,

@@ -1,10 +1,11 @@
+// Generates the TypeScript declarations that ship with a release.
 import { readFileSync } from 'node:fs';
 import type { Compilation } from '../compiler/index.ts';
 import type { Definition } from '../plan/definition.ts';
 import { KINDS } from '../plan/reference.ts';
 import { docComment, keyText, typeText } from './type-text.ts';
 
-const OPEN = `export type Input<Name extends keyof Named> = Named[Name]['input'];
+const OPEN_DECLARATIONS = `export type Input<Name extends keyof Named> = Named[Name]['input'];
 export type Output<Name extends keyof Named> = Named[Name]['output'];
 
 type Contract<K extends Kind, Name extends keyof Definitions[K]> = Definitions[K][Name] & { input: unknown; output: unknown };
@@ -55,12 +56,12 @@ export function releaseTypes({ plan, typing }: Pick<Compilation, 'plan' | 'typin
   const environments = Object.keys(plan.settings.environments).sort();
   return [
     '// Written by `tenon build`. Do not edit it.\n',
-    // The build puts the runtime's own declarations beside this code.
+    // Tenon's build copies the runtime's declarations next to this module.
     readFileSync(new URL('./client.d.ts', import.meta.url), 'utf8').replace(/^.*\n\n/, ''),
     `export type Environment = ${environments.map((name) => JSON.stringify(name)).join(' | ') || 'never'};\n`,
     `export interface Definitions {\n${kinds.join('')}}\n`,
     `/** What a name means without \`kind\`: the workflow, or else the one definition that has it. */\nexport interface Named {\n${named.join('')}}\n`,
     ...aliases.map((alias) => `${alias}\n`),
-    OPEN,
+    OPEN_DECLARATIONS,
   ].join('\n');
 }

@@ -1,3 +1,4 @@
+// Writes the JSON Schemas of Tenon's YAML formats into a catalog, for editors that do not use the language server.
 import { posix } from 'node:path';
 import { jsonText } from '../expr/json.ts';
 import { editorSchemas } from '../plan/format/files.ts';
@@ -15,14 +16,14 @@ export function hasSchemaFiles(tree: SourceTree): boolean {
   return tree.list(FOLDER).length > 0;
 }
 
-/** The changes that give the catalog this version's JSON Schema of each kind of file. */
+/** The changes that bring the catalog's JSON Schema of each kind of file up to date with this version of Tenon. */
 export function updateSchemaFiles(tree: SourceTree): FileChange[] {
   return Object.entries(editorSchemas()).flatMap(([kind, schema]) =>
     changeToContent(tree, fileOf(kind), jsonText(schema)),
   );
 }
 
-/** Puts above a new YAML file the line that tells any editor its schema. */
+/** Adds a first line to a new YAML file, which tells editors the file's schema. */
 export function withSchemaLine(change: FileChange): FileChange {
   const { path, after } = change;
   const inFolder = (kind: Kind): boolean => path.startsWith(`${folderOf(kind)}/`) && path.endsWith('.yaml');
@@ -33,7 +34,7 @@ export function withSchemaLine(change: FileChange): FileChange {
   return { path, after: `# yaml-language-server: $schema=${schema}\n${after}` };
 }
 
-/** Covers in VS Code the files without that line. Settings that are there already are left alone. */
+/** VS Code settings that assign schemas to the files without that line. An existing settings file is left alone. */
 export function vscodeSettings(tree: SourceTree): FileChange[] {
   if (tree.read(VSCODE_SETTINGS)) return [];
   const globs = KINDS.map((kind) => [

@@ -1,3 +1,4 @@
+// Prints Tenon's types as TypeScript source.
 import {
   annotationOf,
   hasKind,
@@ -24,32 +25,32 @@ export function typeText(root: Type, prefix: string, indent = ''): TypeText {
   const aliases: string[] = [];
 
   function write(type: Type, indent: string): string {
-    if (!shared.has(type)) return spell(type, indent);
+    if (!shared.has(type)) return writeInline(type, indent);
     const known = names.get(type);
     if (known) return known;
     const name = `${prefix}${names.size + 1}`;
     names.set(type, name);
-    aliases.push(`type ${name} = ${spell(type, '')};`);
+    aliases.push(`type ${name} = ${writeInline(type, '')};`);
     return name;
   }
 
-  function spell(type: Type, indent: string): string {
+  function writeInline(type: Type, indent: string): string {
     const literal = literalOf(type);
     if (literal !== undefined) return JSON.stringify(literal);
     if (type.kind === 'union') return [...new Set(type.members.map((member) => write(member, indent)))].join(' | ');
-    if (type.kind === 'list') return spellList(type, indent);
-    if (type.kind === 'object') return spellObject(type, indent);
+    if (type.kind === 'list') return writeList(type, indent);
+    if (type.kind === 'object') return writeObject(type, indent);
     return type.kind === 'absent' ? 'undefined' : type.kind === 'error' ? 'unknown' : type.kind;
   }
 
-  function spellList({ prefix = [], item, minItems = 0 }: ListShape, indent: string): string {
+  function writeList({ prefix = [], item, minItems = 0 }: ListShape, indent: string): string {
     const wrapped = (type: Type): string => (type.kind === 'union' ? `(${write(type, indent)})` : write(type, indent));
     if (prefix.length === 0) return `${wrapped(item)}[]`;
     const items = prefix.map((type, at) => (at < minItems ? write(type, indent) : `${wrapped(type)}?`));
     return `[${[...items, ...(item.kind === 'never' ? [] : [`...${wrapped(item)}[]`])].join(', ')}]`;
   }
 
-  function spellObject({ fields, rest }: ObjectShape, indent: string): string {
+  function writeObject({ fields, rest }: ObjectShape, indent: string): string {
     if (fields.size === 0) return `{ [key: string]: ${rest ? write(rest, indent) : 'never'} }`;
     const inner = `${indent}  `;
     const lines = [...fields].map(([name, type]) => {
@@ -57,7 +58,7 @@ export function typeText(root: Type, prefix: string, indent = ''): TypeText {
       const text = [...new Set(present.map((member) => write(member, inner)))].join(' | ') || 'never';
       return `${docComment(annotationOf(type, 'description'), inner)}${inner}${keyText(name)}${hasKind(type, 'absent') ? '?' : ''}: ${text};\n`;
     });
-    // TypeScript holds the named fields to the index signature too, so it cannot be any narrower.
+    // TypeScript checks the named fields against the index signature too, so its type has to be `unknown`.
     return `{\n${lines.join('')}${rest ? `${inner}[key: string]: unknown;\n` : ''}${indent}}`;
   }
 

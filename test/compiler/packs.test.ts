@@ -214,5 +214,5 @@ test("the editor's watched tree and kept work see a hoisted pack come and change
   await expect.poll(codes, { timeout: 20_000 }).toEqual([]);
   write(top, { [`${AT}/lib/comma.ts`]: 'export const other = 1;' });
   await expect.poll(codes, { timeout: 20_000 }).toEqual(['unresolved-import']);
-  disk.forget();
+  disk.clear();
 });

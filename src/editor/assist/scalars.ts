@@ -1,18 +1,19 @@
+// Lists the scalars of a YAML text with their paths and positions.
 import { isMap, isScalar, isSeq, type Scalar } from 'yaml';
 import { isMergeKey, keyName, parseYamlDocument } from '../../compiler/index.ts';
-import type { Path } from './view.ts';
+import type { Path } from './file-view.ts';
 
-/** A key or a value, where it is written. A key's path is that of its mapping. */
-export interface Written {
+/** A key or a value in a YAML text. A key has the path of the mapping that contains it. */
+export interface YamlScalar {
   text: string;
   path: Path;
   isKey: boolean;
   node: Scalar.Parsed;
 }
 
-/** Every key and plain value of a YAML text, in order. */
-export function scalarsIn(text: string): Written[] {
-  const found: Written[] = [];
+/** Lists every key and scalar value, in source order. */
+export function scalarsIn(text: string): YamlScalar[] {
+  const found: YamlScalar[] = [];
   const visit = (node: unknown, path: Path, isKey = false): void => {
     if (isScalar(node)) found.push({ text: node.source ?? '', path, isKey, node: node as Scalar.Parsed });
     if (isSeq(node)) for (const [index, item] of node.items.entries()) visit(item, [...path, index]);

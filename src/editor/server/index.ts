@@ -1,10 +1,10 @@
+// The language server behind `tenon lsp`. It routes each request of the editor to the catalog that contains the file.
 import * as lsp from 'vscode-languageserver/node.js';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { complete } from '../assist/complete.ts';
-import { hover } from '../assist/hover.ts';
-import { definitionAt, referencesAt } from '../assist/navigate.ts';
-import type { Subject } from '../assist/view.ts';
-import { quickFixes } from './findings.ts';
+import type { EditorRequest } from '../assist/file-view.ts';
+import { definitionAt, hover, referencesAt } from '../assist/navigate.ts';
+import { quickFixes } from './diagnostics.ts';
 import type { OpenCatalog } from './open-catalog.ts';
 import { Workspace } from './workspace.ts';
 
@@ -25,16 +25,19 @@ export function serveEditor(version: string): void {
   const log = (error: unknown): void => connection.console.error((error as Error).stack ?? String(error));
   const workspace = new Workspace(documents, (params) => void connection.sendDiagnostics(params), log);
 
-  /** An editor shows a failed request in a box, on each key press. So a fault is logged, and the answer is none. */
-  async function answer<T>(
+  /**
+   * Runs a request's handler. An editor would show a failure in a dialog at every key press, so errors are logged and
+   * the response is null.
+   */
+  async function respond<T>(
     { textDocument }: { textDocument: lsp.TextDocumentIdentifier },
     position: lsp.Position,
-    work: (subject: Subject, catalog: OpenCatalog) => Promise<T | undefined>,
+    handler: (request: EditorRequest, catalog: OpenCatalog) => Promise<T | undefined>,
   ): Promise<T | null> {
     try {
       const found = workspace.find(textDocument.uri);
-      const subject = found?.catalog.subjectAt(found.file, position);
-      return (found && subject && (await work(subject, found.catalog))) ?? null;
+      const request = found?.catalog.requestAt(found.file, position);
+      return (found && request && (await handler(request, found.catalog))) ?? null;
     } catch (error) {
       log(error);
       return null;
@@ -54,30 +57,32 @@ export function serveEditor(version: string): void {
   documents.onDidClose(({ document }) => workspace.reread(document.uri));
 
   connection.onCompletion((params) =>
-    answer(params, params.position, async (subject, catalog) =>
-      (await complete(subject)).map(({ replaces, newText, ...item }) => ({
+    respond(params, params.position, async (request, catalog) =>
+      (await complete(request)).map(({ replaces, newText, ...item }) => ({
         ...item,
-        textEdit: { range: catalog.place(replaces).range, newText },
+        textEdit: { range: catalog.toLspLocation(replaces).range, newText },
       })),
     ),
   );
   connection.onHover((params) =>
-    answer(params, params.position, async (subject, catalog) => {
-      const found = await hover(subject);
-      return found && { contents: found.about, range: catalog.place(found.at).range };
+    respond(params, params.position, async (request, catalog) => {
+      const found = await hover(request);
+      return found && { contents: found.documentation, range: catalog.toLspLocation(found.at).range };
     }),
   );
   connection.onDefinition((params) =>
-    answer(params, params.position, async (subject, catalog) => (await definitionAt(subject)).map(catalog.place)),
+    respond(params, params.position, async (request, catalog) =>
+      (await definitionAt(request)).map(catalog.toLspLocation),
+    ),
   );
   connection.onReferences((params) =>
-    answer(params, params.position, async (subject, catalog) =>
-      (await referencesAt(subject, params.context.includeDeclaration)).map(catalog.place),
+    respond(params, params.position, async (request, catalog) =>
+      (await referencesAt(request, params.context.includeDeclaration)).map(catalog.toLspLocation),
     ),
   );
   connection.onCodeAction((params) =>
-    answer(params, params.range.start, async ({ file, text, compile }, catalog) =>
-      quickFixes((await compile(text)).diagnostics, file, params.range, catalog.place),
+    respond(params, params.range.start, async ({ file, text, compile }, catalog) =>
+      quickFixes((await compile(text)).diagnostics, file, params.range, catalog.toLspLocation),
     ),
   );
 

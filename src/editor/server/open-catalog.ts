@@ -1,3 +1,4 @@
+// Compiles one catalog for the language server, and converts positions between the compiler and the editor.
 import { relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type * as lsp from 'vscode-languageserver';
@@ -9,47 +10,47 @@ import { diskPathOf } from '../../source/mounts.ts';
 import { isInside } from '../../source/paths.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import type { Subject } from '../assist/view.ts';
-import { toProtocol } from './findings.ts';
+import type { EditorRequest } from '../assist/file-view.ts';
+import { toLspDiagnostic } from './diagnostics.ts';
 import { WatchedFolder } from './watched-folder.ts';
 
-export interface Surroundings {
+export interface OpenCatalogOptions {
   /** The editor's open files, by their paths on disk. */
   buffers(): Map<string, TextDocument>;
   onDiskChange(): void;
   log(error: unknown): void;
 }
 
-interface Version {
+interface CatalogVersion {
   tree: SourceTree;
   compilation?: Promise<Compilation>;
 }
 
-/** One catalog as the editor has it: the files on disk, under those that are open. */
+/** A catalog as the editor sees it: the files on disk, overlaid with the text of the open files. */
 export class OpenCatalog {
-  readonly #memory = new IncrementalCache();
+  readonly #cache = new IncrementalCache();
   readonly #disk: WatchedFolder;
-  #version: Version | undefined;
-  /** By path in the catalog, as of the latest version. */
+  #version: CatalogVersion | undefined;
+  /** The open files of the latest version, by their paths in the catalog. */
   #buffers = new Map<string, TextDocument>();
 
   constructor(
     readonly root: string,
-    private readonly around: Surroundings,
+    private readonly options: OpenCatalogOptions,
   ) {
     const changed = (): void => {
       this.edited();
-      around.onDiskChange();
+      options.onDiskChange();
     };
-    this.#disk = new WatchedFolder(root, changed, around.log);
+    this.#disk = new WatchedFolder(root, changed, options.log);
   }
 
   edited(): void {
     this.#version = undefined;
   }
 
-  forgetDisk(): void {
-    this.#disk.forget();
+  clearDiskCache(): void {
+    this.#disk.clear();
     this.edited();
   }
 
@@ -57,28 +58,28 @@ export class OpenCatalog {
     return relative(this.root, path).replaceAll(sep, '/');
   }
 
-  /** Each finding, with the URI of its file. If the catalog cannot be checked at all, that is the one finding. */
-  async findings(): Promise<[string, lsp.Diagnostic][]> {
+  /** Each diagnostic, with the URI of its file. If compiling throws, that error is reported as the only diagnostic. */
+  async diagnostics(): Promise<[string, lsp.Diagnostic][]> {
     try {
       const { diagnostics } = await this.#compile(this.#current());
-      return diagnostics.map((one) => [this.place(one).uri, toProtocol(one, this.place)]);
+      return diagnostics.map((one) => [this.toLspLocation(one).uri, toLspDiagnostic(one, this.toLspLocation)]);
     } catch (error) {
-      this.around.log(error);
-      const { uri, range } = this.place({ file: SETTINGS_FILE, line: 1, column: 1, length: 0 });
+      this.options.log(error);
+      const { uri, range } = this.toLspLocation({ file: SETTINGS_FILE, line: 1, column: 1, length: 0 });
       const message = `The catalog could not be checked: ${(error as Error).message}`;
       return [[uri, { range, severity: 1, source: 'tenon', message }]];
     }
   }
 
-  /** A location as the editor counts it. The compiler drops a byte order mark, which an open file may still have. */
-  readonly place = ({ file, line, column, length }: SourceLocation): lsp.Location => {
+  /** Converts a location for the editor. The compiler drops a byte order mark, which an open file may still have. */
+  readonly toLspLocation = ({ file, line, column, length }: SourceLocation): lsp.Location => {
     const uri = this.#buffers.get(file)?.uri ?? pathToFileURL(diskPathOf(this.root, file)).href;
-    const start = { line: line - 1, character: column - 1 + this.#marginOf(file, line - 1) };
+    const start = { line: line - 1, character: column - 1 + this.#bomWidth(file, line - 1) };
     return { uri, range: { start, end: { line: start.line, character: start.character + length } } };
   };
 
-  /** Undefined if the file is no text that the compiler would read. */
-  subjectAt(file: string, { line, character }: lsp.Position): Subject | undefined {
+  /** Returns undefined if the compiler would not read the file as text. */
+  requestAt(file: string, { line, character }: lsp.Position): EditorRequest | undefined {
     const version = this.#current();
     const text = readText(version.tree, file, () => {});
     if (typeof text !== 'string') return undefined;
@@ -86,27 +87,27 @@ export class OpenCatalog {
       file,
       text,
       tree: version.tree,
-      cursor: { line: line + 1, column: Math.max(1, character + 1 - this.#marginOf(file, line)) },
+      cursor: { line: line + 1, column: Math.max(1, character + 1 - this.#bomWidth(file, line)) },
       compile: (after) =>
         this.#compile(after === text ? version : { tree: withChanges(version.tree, [{ path: file, after }]) }),
     };
   }
 
-  #marginOf(file: string, line: number): number {
+  #bomWidth(file: string, line: number): number {
     return Number(line === 0 && this.#buffers.get(file)?.getText().startsWith('\uFEFF') === true);
   }
 
-  #current(): Version {
+  #current(): CatalogVersion {
     if (this.#version) return this.#version;
-    const open = [...this.around.buffers()].filter(([path]) => isInside(this.root, path));
+    const open = [...this.options.buffers()].filter(([path]) => isInside(this.root, path));
     this.#buffers = new Map(open.map(([path, document]) => [this.fileAt(path), document]));
     const changes = [...this.#buffers].map(([path, document]) => ({ path, after: document.getText() }));
     this.#version = { tree: withChanges(this.#disk.tree, changes) };
     return this.#version;
   }
 
-  #compile(version: Version): Promise<Compilation> {
-    version.compilation ??= compile(version.tree, { cache: this.#memory });
+  #compile(version: CatalogVersion): Promise<Compilation> {
+    version.compilation ??= compile(version.tree, { cache: this.#cache });
     return version.compilation;
   }
 }

@@ -1,10 +1,11 @@
+// Caches a catalog's files on disk for the language server, and watches them for changes.
 import { type FSWatcher, watch } from 'node:fs';
 import { folderTree } from '../../source/folder-tree.ts';
 import type { SourceTree } from '../../source/tree.ts';
 
 /**
- * A catalog on disk, read once and kept until a folder that was looked into changes. It watches by itself, since
- * several editors do not. A watcher is set before its folder is read, so no change falls between the two.
+ * Files are read once and cached until one of the folders that were read changes. The server watches the folders
+ * itself, because several editors do not. A watcher is started before its folder is read, so that no change is missed.
  */
 export class WatchedFolder {
   readonly #watchers = new Map<string, FSWatcher | undefined>();
@@ -17,12 +18,12 @@ export class WatchedFolder {
   ) {}
 
   get tree(): SourceTree {
-    this.#tree ??= remembering(folderTree(this.root, (folder) => this.#watch(folder)));
+    this.#tree ??= withCache(folderTree(this.root, (folder) => this.#watch(folder)));
     return this.#tree;
   }
 
-  /** Drops all that was read, and stops watching until it is read again. */
-  forget(): void {
+  /** Clears the cache, and stops watching until the files are read again. */
+  clear(): void {
     for (const watcher of this.#watchers.values()) watcher?.close();
     this.#watchers.clear();
     this.#tree = undefined;
@@ -31,23 +32,23 @@ export class WatchedFolder {
   #watch(folder: string): void {
     if (this.#watchers.has(folder)) return;
     const changed = (): void => {
-      this.forget();
+      this.clear();
       this.onChange();
     };
     try {
       this.#watchers.set(folder, watch(folder, { persistent: false }, changed).on('error', changed));
     } catch (error) {
-      // The system may be out of watchers. A save in the editor is still seen.
+      // The system may have run out of watchers. A save in the editor is still noticed.
       this.#watchers.set(folder, undefined);
       this.log(error);
     }
   }
 }
 
-function remembering(tree: SourceTree): SourceTree {
-  const once = <T>(get: (path: string) => T): ((path: string) => T) => {
+function withCache(tree: SourceTree): SourceTree {
+  const memoize = <T>(get: (path: string) => T): ((path: string) => T) => {
     const known = new Map<string, T>();
     return (path) => (known.has(path) ? known : known.set(path, get(path))).get(path) as T;
   };
-  return { ...tree, list: once(tree.list), read: once(tree.read) };
+  return { ...tree, list: memoize(tree.list), read: memoize(tree.read) };
 }

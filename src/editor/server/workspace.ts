@@ -1,3 +1,4 @@
+// Tracks the catalogs that the editor has open, checks them after each change and publishes their diagnostics.
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type * as lsp from 'vscode-languageserver';
@@ -8,23 +9,23 @@ import { isInside } from '../../source/paths.ts';
 import { findCatalog } from '../../source/root.ts';
 import { OpenCatalog } from './open-catalog.ts';
 
-/** In milliseconds. Edits that come together are checked once, and a checkout gets time to write its files. */
+/** Delays in milliseconds, so that a burst of edits is checked once and a checkout has time to write its files. */
 const AFTER_EDIT = 1;
 const AFTER_DISK_CHANGE = 40;
 
 const pathOf = (uri: string): string | undefined => tryOrUndefined(() => fileURLToPath(uri));
-const rootAround = (folder: string): string | undefined => tryOrUndefined(() => findCatalog(folder));
+const catalogRootOf = (folder: string): string | undefined => tryOrUndefined(() => findCatalog(folder));
 
-/** The catalogs around the editor's folders and open files. It keeps the editor's findings in step with them. */
+/** The catalogs that contain the editor's folders and open files. */
 export class Workspace {
   readonly #catalogs = new Map<string, OpenCatalog>();
   readonly #folders = new Set<string>();
-  /** What the editor was last told of each file that has findings, by URI. */
-  #shown = new Map<string, string>();
-  /** Files whose findings are sent even if they are the same, since the editor may have moved or dropped them. */
-  readonly #touched = new Set<string>();
+  /** The diagnostics that were last published for each file that has any, as JSON and by URI. */
+  #published = new Map<string, string>();
+  /** Edited files. Their diagnostics are sent even if unchanged, since the editor may have moved or dropped them. */
+  readonly #edited = new Set<string>();
   #timer: NodeJS.Timeout | undefined;
-  #round = 0;
+  #changeCount = 0;
 
   constructor(
     private readonly documents: lsp.TextDocuments<TextDocument>,
@@ -35,31 +36,31 @@ export class Workspace {
   changeFolders(added: { uri: string }[], removed: { uri: string }[]): void {
     for (const { uri } of removed) this.#folders.delete(uri);
     for (const { uri } of added) this.#folders.add(uri);
-    this.#checkSoon(AFTER_EDIT);
+    this.#scheduleCheck(AFTER_EDIT);
   }
 
   edited(uri: string): void {
-    const catalogs = this.#holding(uri);
+    const catalogs = this.#catalogsContaining(uri);
     for (const catalog of catalogs) catalog.edited();
     if (catalogs.length === 0 && !this.find(uri)) return;
-    this.#touched.add(uri);
-    this.#checkSoon(AFTER_EDIT);
+    this.#edited.add(uri);
+    this.#scheduleCheck(AFTER_EDIT);
   }
 
   reread(uri: string): void {
-    for (const catalog of this.#holding(uri)) catalog.forgetDisk();
-    this.#checkSoon(AFTER_DISK_CHANGE);
+    for (const catalog of this.#catalogsContaining(uri)) catalog.clearDiskCache();
+    this.#scheduleCheck(AFTER_DISK_CHANGE);
   }
 
-  /** The nearest catalog around a file, and the file's path in it. */
+  /** The nearest catalog that contains a file, and the file's path in it. */
   find(uri: string): { catalog: OpenCatalog; file: string } | undefined {
     const path = pathOf(uri);
-    const root = path && rootAround(dirname(path));
+    const root = path && catalogRootOf(dirname(path));
     const catalog = root && this.#open(root);
     return catalog ? { catalog, file: catalog.fileAt(path) } : undefined;
   }
 
-  #holding(uri: string): OpenCatalog[] {
+  #catalogsContaining(uri: string): OpenCatalog[] {
     const path = pathOf(uri);
     return [...this.#catalogs.values()].filter(({ root }) => path && isInside(root, path));
   }
@@ -70,18 +71,18 @@ export class Workspace {
   }
 
   #open(root: string): OpenCatalog {
-    const around = {
+    const options = {
       buffers: () => this.#buffers(),
-      onDiskChange: () => this.#checkSoon(AFTER_DISK_CHANGE),
+      onDiskChange: () => this.#scheduleCheck(AFTER_DISK_CHANGE),
       log: this.log,
     };
-    const catalog = this.#catalogs.get(root) ?? new OpenCatalog(root, around);
+    const catalog = this.#catalogs.get(root) ?? new OpenCatalog(root, options);
     this.#catalogs.set(root, catalog);
     return catalog;
   }
 
-  #checkSoon(delay: number): void {
-    this.#round++;
+  #scheduleCheck(delay: number): void {
+    this.#changeCount++;
     if (delay === AFTER_EDIT) clearTimeout(this.#timer);
     else if (this.#timer) return;
     this.#timer = setTimeout(() => {
@@ -91,33 +92,35 @@ export class Workspace {
   }
 
   async #check(): Promise<void> {
-    const round = this.#round;
+    const changeCount = this.#changeCount;
     const folders = [
       ...[...this.#folders].flatMap((uri) => pathOf(uri) ?? []),
       ...[...this.#buffers().keys()].map(dirname),
     ];
-    const roots = new Set([...new Set(folders)].flatMap((folder) => rootAround(folder) ?? []));
+    const roots = new Set([...new Set(folders)].flatMap((folder) => catalogRootOf(folder) ?? []));
     for (const [root, catalog] of this.#catalogs) {
       if (roots.has(root)) continue;
-      catalog.forgetDisk();
+      catalog.clearDiskCache();
       this.#catalogs.delete(root);
     }
-    const findings = await Promise.all([...roots].map((root) => this.#open(root).findings()));
-    // Otherwise they are of text that has changed meanwhile, and another check follows.
-    if (round === this.#round) this.#publish(findings.flat());
+    const results = await Promise.all([...roots].map((root) => this.#open(root).diagnostics()));
+    // If something changed during the check, these diagnostics are stale and another check will follow.
+    if (changeCount === this.#changeCount) this.#publish(results.flat());
   }
 
-  #publish(findings: [string, lsp.Diagnostic][]): void {
-    const byUri = new Map<string, lsp.Diagnostic[]>([...this.#shown.keys(), ...this.#touched].map((uri) => [uri, []]));
-    for (const [uri, diagnostic] of findings) addToGroup(byUri, uri, diagnostic);
-    const shown = new Map<string, string>();
+  #publish(results: [string, lsp.Diagnostic][]): void {
+    const byUri = new Map<string, lsp.Diagnostic[]>(
+      [...this.#published.keys(), ...this.#edited].map((uri) => [uri, []]),
+    );
+    for (const [uri, diagnostic] of results) addToGroup(byUri, uri, diagnostic);
+    const published = new Map<string, string>();
     for (const [uri, diagnostics] of byUri) {
       const state = JSON.stringify(diagnostics);
-      if (diagnostics.length > 0) shown.set(uri, state);
-      if (state === this.#shown.get(uri) && !this.#touched.has(uri)) continue;
+      if (diagnostics.length > 0) published.set(uri, state);
+      if (state === this.#published.get(uri) && !this.#edited.has(uri)) continue;
       this.send({ uri, version: this.documents.get(uri)?.version, diagnostics });
     }
-    this.#shown = shown;
-    this.#touched.clear();
+    this.#published = published;
+    this.#edited.clear();
   }
 }

@@ -1,21 +1,25 @@
+// Finds where names occur inside expressions, and what each one refers to.
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
 import type { SourceLocation } from '../../compiler/index.ts';
 import { FUNCTIONS, isReceiver, METHODS } from '../../expr/functions/table.ts';
 import { showBriefly } from '../../expr/show.ts';
 import type { Expr } from '../../expr/tree.ts';
 import { membersOf, showType, type Type } from '../../types/index.ts';
-import { about, aboutValue, signatureOf } from './about.ts';
-import type { Mention } from './mentions.ts';
-import { fieldsOf, type Named, stepsOf, variablesOf } from './named.ts';
-import { type Trace, traceOf } from './trace.ts';
-import type { View } from './view.ts';
+import { markdownDoc, signatureOf, valueDoc } from './documentation.ts';
+import type { FileView } from './file-view.ts';
+import { type TypeTrace, traceTypes } from './file-view.ts';
+import type { Occurrence } from './occurrences.ts';
+import { type CatalogSymbol, fieldsOf, stepsOf, variablesOf } from './symbols.ts';
 
 type Span = [number, number];
 
 /** The names, steps, fields and functions in a file's expressions. */
-export function expressionMentions(view: View, isWanted: (at: SourceLocation, text: string) => boolean): Mention[] {
+export function expressionOccurrences(
+  view: FileView,
+  isWanted: (at: SourceLocation, text: string) => boolean,
+): Occurrence[] {
   const { origins } = view.compilation;
-  const trace = traceOf(view);
+  const trace = traceTypes(view);
   return [...trace].flatMap(([expr, { type }]) => {
     const name = nameIn(expr);
     const place = name === undefined ? undefined : origins.of(expr);
@@ -25,8 +29,8 @@ export function expressionMentions(view: View, isWanted: (at: SourceLocation, te
     return {
       name,
       kind: Kinds.Variable,
-      about: () => aboutValue(showBriefly(expr), type),
-      ...meaningOf(view, expr, type, trace),
+      documentation: () => valueDoc(showBriefly(expr), type),
+      ...symbolOf(view, expr, type, trace),
       at,
     };
   });
@@ -38,7 +42,7 @@ function nameIn(expr: Expr): string | undefined {
   return expr.t === 'step' ? expr.id : 'name' in expr ? expr.name : undefined;
 }
 
-function spanOfName(view: View, expr: Expr, name: string, [start, end]: Span): Span {
+function spanOfName(view: FileView, expr: Expr, name: string, [start, end]: Span): Span {
   const { origins } = view.compilation;
   if (expr.t === 'member') return [end - name.length, end];
   if (expr.t === 'call') return [start, start + name.length];
@@ -48,9 +52,9 @@ function spanOfName(view: View, expr: Expr, name: string, [start, end]: Span): S
   return [from, from + name.length];
 }
 
-function meaningOf(view: View, expr: Expr, type: Type, trace: Trace): Partial<Named> {
+function symbolOf(view: FileView, expr: Expr, type: Type, trace: TypeTrace): Partial<CatalogSymbol> {
   const { compilation, definition } = view;
-  const targetAmong = (names: Named[]): Partial<Named> => ({
+  const targetAmong = (names: CatalogSymbol[]): Partial<CatalogSymbol> => ({
     target: names.find(({ name }) => name === nameIn(expr))?.target,
   });
   const object = 'object' in expr ? trace.get(expr.object)?.type : undefined;
@@ -60,7 +64,7 @@ function meaningOf(view: View, expr: Expr, type: Type, trace: Trace): Partial<Na
       ? membersOf(object).flatMap(({ kind }) => (isReceiver(kind) ? METHODS[kind] : []))
       : [FUNCTIONS];
     const [builtin] = tables.flatMap((table) => table.get(expr.name) ?? []);
-    return builtin ? { about: () => about(signatureOf(expr.name, builtin, showType(type))) } : {};
+    return builtin ? { documentation: () => markdownDoc(signatureOf(expr.name, builtin, showType(type))) } : {};
   }
   if (!object || !('object' in expr)) return {};
   if (expr.object.t !== 'name' || expr.object.name !== 'vars') return targetAmong(fieldsOf(compilation, object));

@@ -1,22 +1,22 @@
-// What a test can name in the definition that it is for.
+// Lists what a test can name in the definition that it tests: steps, the arms of a split and the tools of an agent.
 import { CompletionItemKind as Kinds } from 'vscode-languageserver';
 import { childPlace } from '../../compiler/index.ts';
 import { calleeOf, modelStepsOf, stepAt } from '../../plan/address.ts';
 import { callableStepsOf } from '../../plan/agent.ts';
 import type { Ref } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
-import { definitionsOf, type Named, stepsOf } from './named.ts';
-import type { View } from './view.ts';
+import type { FileView } from './file-view.ts';
+import { type CatalogSymbol, definitionsOf, stepsOf } from './symbols.ts';
 
-export function stepTested({ compilation, definition }: View, address: string): Step | undefined {
+export function testedStepAt({ compilation, definition }: FileView, address: string): Step | undefined {
   return definition && stepAt(compilation.plan, definition, address);
 }
 
-/** The steps inside a call are reached as `call/id`. */
-export function addressesOf(view: View, written: string, withModels = false): Named[] {
+/** The step addresses that can complete `written`. A step inside a called definition has the address `call/id`. */
+export function addressesOf(view: FileView, written: string, withModels = false): CatalogSymbol[] {
   const { compilation } = view;
   const end = written.lastIndexOf('/');
-  const call = end > 0 ? stepTested(view, written.slice(0, end)) : undefined;
+  const call = end > 0 ? testedStepAt(view, written.slice(0, end)) : undefined;
   const callee = call && calleeOf(compilation.plan, call);
   const [definition, prefix] =
     callee && callee.kind !== 'tool' ? [callee, written.slice(0, end + 1)] : [view.definition, ''];
@@ -30,8 +30,8 @@ export function addressesOf(view: View, written: string, withModels = false): Na
   return [...stepsOf(compilation, definition, prefix), ...models];
 }
 
-export function armsAt(view: View, address: string): Named[] {
-  const action = stepTested(view, address)?.action;
+export function armsAt(view: FileView, address: string): CatalogSymbol[] {
+  const action = testedStepAt(view, address)?.action;
   return (action?.kind === 'split' ? action.steps : []).map((arm) => ({
     name: arm.id,
     kind: Kinds.Reference,
@@ -39,14 +39,14 @@ export function armsAt(view: View, address: string): Named[] {
   }));
 }
 
-/** What the model at an address may call. */
-export function offeredAt(view: View, address: string): Ref[] {
-  const action = stepTested(view, address)?.action;
-  return action?.kind === 'agent' ? callableStepsOf(action).map((offer) => offer.action.target) : [];
+/** The definitions that the agent step at an address may call. */
+export function callablesAt(view: FileView, address: string): Ref[] {
+  const action = testedStepAt(view, address)?.action;
+  return action?.kind === 'agent' ? callableStepsOf(action).map((callable) => callable.action.target) : [];
 }
 
-export function offersAt(view: View, address: string): Named[] {
-  return offeredAt(view, address).flatMap(({ kind, name }) =>
+export function callableSymbolsAt(view: FileView, address: string): CatalogSymbol[] {
+  return callablesAt(view, address).flatMap(({ kind, name }) =>
     definitionsOf(view.compilation, kind).filter((one) => one.name === name),
   );
 }

@@ -1,4 +1,4 @@
-// The things in a catalog that have names, each with where it is declared.
+// Lists a catalog's symbols, such as definitions, steps, variables and fields, each with the place that declares it.
 import { CompletionItemKind as Kinds, type MarkupContent } from 'vscode-languageserver';
 import type { Compilation, Place } from '../../compiler/index.ts';
 import { childPlace, keyPlace } from '../../compiler/index.ts';
@@ -10,21 +10,21 @@ import type { Kind } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import { objectsIn, showType, type Type, unionOf } from '../../types/index.ts';
-import { about, aboutDefinition, aboutValue } from './about.ts';
+import { definitionDoc, markdownDoc, valueDoc } from './documentation.ts';
 
-export interface Named {
+export interface CatalogSymbol {
   name: string;
   kind: Kinds;
-  /** Where it is declared, if anywhere. */
+  /** Where the symbol is declared. A built-in symbol has no such place. */
   target?: Place | undefined;
-  /** A few words beside its name in a list. */
+  /** A few words to show beside the name in a completion list. */
   detail?: string | undefined;
-  about?: (() => MarkupContent) | undefined;
+  documentation?: (() => MarkupContent) | undefined;
   isDeprecated?: boolean;
   isRequired?: boolean;
 }
 
-export function definitionsOf({ plan, origins, typing }: Compilation, ...kinds: Kind[]): Named[] {
+export function definitionsOf({ plan, origins, typing }: Compilation, ...kinds: Kind[]): CatalogSymbol[] {
   return plan
     .definitions()
     .filter(({ kind }) => kinds.includes(kind))
@@ -33,13 +33,13 @@ export function definitionsOf({ plan, origins, typing }: Compilation, ...kinds: 
       kind: Kinds.Function,
       target: origins.of(definition),
       detail: definition.description?.split('\n', 1)[0],
-      about: () => aboutDefinition(definition, typing),
+      documentation: () => definitionDoc(definition, typing),
       isDeprecated: definition.deprecated !== undefined,
     }));
 }
 
-/** Less those that the compiler adds for a skill's card. */
-export function stepsOf({ origins }: Compilation, definition: Definition, prefix = ''): Named[] {
+/** A definition's steps, without those that the compiler generates for a skill. */
+export function stepsOf({ origins }: Compilation, definition: Definition, prefix = ''): CatalogSymbol[] {
   const placeOf = (step: Step): Place => origins.of(definition.kind === 'tool' ? definition : step);
   return [...stepsById(definition).values()]
     .filter((step) => definition.kind !== 'skill' || placeOf(step).path.length > 0)
@@ -47,53 +47,59 @@ export function stepsOf({ origins }: Compilation, definition: Definition, prefix
       const { id, action } = step;
       const detail = action.kind === 'call' ? `${action.target.kind} ${action.target.name}` : action.kind;
       const target = childPlace(placeOf(step), 'id');
-      return { name: prefix + id, kind: Kinds.Reference, target, detail, about: () => about(`step ${id}: ${detail}`) };
+      return {
+        name: prefix + id,
+        kind: Kinds.Reference,
+        target,
+        detail,
+        documentation: () => markdownDoc(`step ${id}: ${detail}`),
+      };
     });
 }
 
-function settingsOf<T>(
+function settingSymbols<T>(
   key: string,
   all: Record<string, T>,
   describe: (name: string, one: T) => MarkupContent,
-): Named[] {
+): CatalogSymbol[] {
   return Object.entries(all).map(([name, one]) => ({
     name,
     kind: Kinds.Variable,
     target: keyPlace({ file: SETTINGS_FILE, path: [key, name] }),
-    about: () => describe(name, one),
+    documentation: () => describe(name, one),
   }));
 }
 
-export function variablesOf({ plan: { settings } }: Compilation): Named[] {
-  return settingsOf('vars', settings.vars, (name, value) => {
+export function variablesOf({ plan: { settings } }: Compilation): CatalogSymbol[] {
+  return settingSymbols('vars', settings.vars, (name, value) => {
     const shown = JSON.stringify(value);
     const overlays = Object.entries(settings.environments)
       .filter(([, vars]) => JSON.stringify(vars[name]) !== shown)
       .map(([environment, vars]) => `\n// ${environment}: ${JSON.stringify(vars[name])}`);
-    return about(`vars.${name} = ${shown}${overlays.join('')}`);
+    return markdownDoc(`vars.${name} = ${shown}${overlays.join('')}`);
   });
 }
 
-export function environmentsOf({ plan }: Compilation): Named[] {
-  return settingsOf('environments', plan.settings.environments, (name, vars) =>
-    about(`environment ${name} = ${JSON.stringify(vars, null, 2)}`),
+export function environmentsOf({ plan }: Compilation): CatalogSymbol[] {
+  return settingSymbols('environments', plan.settings.environments, (name, vars) =>
+    markdownDoc(`environment ${name} = ${JSON.stringify(vars, null, 2)}`),
   );
 }
 
-export function modelsOf({ plan }: Compilation): Named[] {
-  return settingsOf('models', plan.settings.models, (name, { provider, model }) =>
-    about(`model ${name}: ${provider} ${showBriefly(model)}`),
+export function modelsOf({ plan }: Compilation): CatalogSymbol[] {
+  return settingSymbols('models', plan.settings.models, (name, { provider, model }) =>
+    markdownDoc(`model ${name}: ${provider} ${showBriefly(model)}`),
   );
 }
 
-export function serversOf({ plan }: Compilation): Named[] {
-  return settingsOf('servers', plan.settings.servers, (name, { url }) =>
-    about(`server ${name}: ${url ? showBriefly(url) : 'a process'}`),
+export function serversOf({ plan }: Compilation): CatalogSymbol[] {
+  return settingSymbols('servers', plan.settings.servers, (name, { url }) =>
+    markdownDoc(`server ${name}: ${url ? showBriefly(url) : 'a process'}`),
   );
 }
 
 /** The fields of each object that a value may be. */
-export function fieldsOf({ origins }: Compilation, type: Type): (Named & { type: Type })[] {
+export function fieldsOf({ origins }: Compilation, type: Type): (CatalogSymbol & { type: Type })[] {
   const objects = objectsIn(type) as (Type & { kind: 'object' })[];
   const placeOf = (name: string): Place | undefined => {
     for (const { root, schemas } of objects.flatMap(({ origin }) => origin ?? [])) {
@@ -114,7 +120,7 @@ export function fieldsOf({ origins }: Compilation, type: Type): (Named & { type:
       type: field,
       target: placeOf(name),
       detail,
-      about: () => aboutValue(name, field),
+      documentation: () => valueDoc(name, field),
     };
   });
 }
