@@ -3,8 +3,8 @@
 
 import { parseYaml } from '../compiler/index.ts';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../expr/value.ts';
-import { definitionText } from '../interop/imported.ts';
-import type { CarriedSettings } from '../interop/json/format.ts';
+import { definitionText } from '../interop/definitions.ts';
+import type { ExportedSettings } from '../interop/json/format.ts';
 import type { Omission } from '../interop/omission.ts';
 import { UserError } from '../plan/user-error.ts';
 import { childOf } from '../schema/pointer.ts';
@@ -53,7 +53,7 @@ export function addToSettingsSection(tree: SourceTree, key: string, entries: Jso
  */
 export function mergeSettings(
   tree: SourceTree,
-  imported: CarriedSettings,
+  imported: ExportedSettings,
 ): { changes: FileChange[]; omissions: Omission[] } {
   const omissions: Omission[] = [];
   const isNew = (at: string, ours: Json | undefined, theirs: Json): boolean => {

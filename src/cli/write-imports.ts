@@ -1,7 +1,7 @@
 // What the `import` commands share: writing the imported definitions, and reporting what was left out.
 import { indentedTableLines } from '../commands/render/table.ts';
 import { hasSchemaFiles, withSchemaLine } from '../editor/schema-files.ts';
-import { type Imported, type ImportOptions, importChanges } from '../interop/imported.ts';
+import { type ImportedDefinition, type ImportOptions, importChanges } from '../interop/definitions.ts';
 import type { Omission } from '../interop/omission.ts';
 import { checkChanges, type FileChange } from '../source/changes.ts';
 import type { SourceTree } from '../source/tree.ts';
@@ -16,7 +16,7 @@ export interface ImportCommandOptions extends WriteChangesOptions {
 /** Writes all of the imported definitions or none of them, and only if the catalog is valid afterwards. */
 export async function writeImports(
   tree: SourceTree,
-  imports: Imported[],
+  imports: ImportedDefinition[],
   options: ImportCommandOptions,
   extraFields?: object,
   { shared, settings = [] }: { shared?: ImportOptions['shared']; settings?: FileChange[] } = {},

@@ -1,4 +1,4 @@
-// Reading the file that an import is given, and saying what it seems to be when it is of the wrong kind.
+// Reads the file that an import is given. If the file is of the wrong kind, the error says what it seems to be.
 import { readFileSync, statSync } from 'node:fs';
 import type { YamlProblem } from '../compiler/index.ts';
 import { decodeText, LineIndex } from '../compiler/index.ts';
@@ -7,8 +7,8 @@ import { UserError } from '../plan/user-error.ts';
 export const MAX_BYTES = 32 * 1024 * 1024;
 const ZIP_OR_GZIP = /^(504b0304|1f8b)/;
 
-/** The first that matches names the kind. */
-const SIGNS: [RegExp, kind: string, advice?: string][] = [
+/** Patterns that identify kinds of file. The first match wins. */
+const FILE_SIGNATURES: [RegExp, kind: string, advice?: string][] = [
   [/^\s*$/, 'empty'],
   [/^\s*<(!doctype html|html)/i, 'a web page', 'Download the raw file, not the page that shows it.'],
   [/^\s*</, 'XML'],
@@ -42,15 +42,15 @@ export function readSource(path: string): string {
   throw new UserError(`${path} is not UTF-8 text. If it is text in another encoding, save it as UTF-8.`);
 }
 
-/** Refuses a file for what it seems to be. Returns if it gives no sign of being anything but `wanted`. */
+/** Throws if the text looks like a known kind of file other than `wanted`. */
 export function refuseOtherKind(path: string, text: string, wanted: string): void {
   const head = text.slice(0, 65_536);
-  const [, kind, advice] = SIGNS.find(([sign]) => sign.test(head)) ?? [];
+  const [, kind, advice] = FILE_SIGNATURES.find(([signature]) => signature.test(head)) ?? [];
   if (kind && kind !== wanted)
     throw new UserError(`${path} is not ${wanted}: it seems to be ${kind}.${advice ? ` ${advice}` : ''}`);
 }
 
-export function refuseProblem(path: string, text: string, { range, message }: YamlProblem): never {
+export function throwYamlProblem(path: string, text: string, { range, message }: YamlProblem): never {
   const { line, column } = new LineIndex(text).positionOf(range);
   throw new UserError(`${path}:${line}:${column}: ${message}`);
 }

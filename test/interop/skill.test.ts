@@ -49,8 +49,8 @@ test.each([
   ['description: `git` helper\nopen: true', { description: '`git` helper', open: true }],
   ['description:\n  On the next line', { description: 'On the next line' }],
   ['hooks:\n  - run: |\n      key: a: b\n    at: 1', { hooks: [{ run: 'key: a: b\n', at: 1 }] }],
-])('front matter is read as its author meant it: %j', (yaml, front) => {
-  expect(readSkillFile('SKILL.md', `---\n${yaml}\n---\nText`)).toEqual({ front, body: 'Text' });
+])('front matter is read as its author meant it: %j', (yaml, frontMatter) => {
+  expect(readSkillFile('SKILL.md', `---\n${yaml}\n---\nText`)).toEqual({ frontMatter, body: 'Text' });
 });
 
 const CARDS = {
@@ -95,10 +95,10 @@ test('export then import gives an empty diff', async () => {
     const { json } = await tenon(directory, ['export', 'skill', name, '--format', 'skill', '--out', out, '--json']);
     const [{ path }] = json.changes;
     texts[name] = read(out, path);
-    const front = frontOf(texts[name]);
-    expect(`${front.name}/SKILL.md`).toBe(path);
-    expect(front.name).toMatch(/^[a-z\d]+(-[a-z\d]+)*$/);
-    expect(front.description).toMatch(/^.{1,1024}$/s);
+    const frontMatter = frontOf(texts[name]);
+    expect(`${frontMatter.name}/SKILL.md`).toBe(path);
+    expect(frontMatter.name).toMatch(/^[a-z\d]+(-[a-z\d]+)*$/);
+    expect(frontMatter.description).toMatch(/^.{1,1024}$/s);
     rmSync(join(directory, `skills/${name}.yaml`));
     expect((await tenon(directory, ['import', 'skill', join(out, path), '--json'])).json).toMatchObject({
       skill: name,

@@ -3,8 +3,7 @@ import { relative, sep } from 'node:path';
 import type { CommandAction } from '../../commands/program.ts';
 import type { Pack } from '../../compiler/index.ts';
 import { compile, normalizeAndHash, packOf } from '../../compiler/index.ts';
-import { readExport } from '../../interop/json/format.ts';
-import { faultOfPath } from '../../interop/json/paths.ts';
+import { pathProblem, readExport } from '../../interop/json/format.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { realPathOf } from '../../source/changes.ts';
 import type { SourceTree } from '../../source/tree.ts';
@@ -46,7 +45,7 @@ export default importJson;
 function checkPaths(paths: string[], { directory }: SourceTree, packs: Pack[]): void {
   const seen = new Set<string>();
   const problemWith = (path: string): string | undefined =>
-    faultOfPath(path) ?? (packOf(packs, path) && 'lies in a pack of this catalog');
+    pathProblem(path) ?? (packOf(packs, path) && 'lies in a pack of this catalog');
   for (const path of paths) {
     const caseFolded = path.normalize('NFC').toLowerCase();
     const resolvedPath = (): string => relative(directory, realPathOf(`${directory}/${path}`)).replaceAll(sep, '/');

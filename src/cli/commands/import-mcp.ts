@@ -2,9 +2,9 @@
 // the server's tools now differ from the definitions that were imported earlier.
 import { type CommandAction, printJson } from '../../commands/program.ts';
 import { printLines, printMessage } from '../../commands/render/terminal.ts';
-import { chosenOf } from '../../interop/imported.ts';
-import { localNames, newTools, type Standing, standingTools, updatedTool } from '../../interop/mcp/index.ts';
-import { liveTools } from '../../interop/mcp/live.ts';
+import { filterByOnly } from '../../interop/definitions.ts';
+import { type ExistingMcpTool, existingMcpTools, localNames, newTools, updatedTool } from '../../interop/mcp/index.ts';
+import { listServerTools } from '../../interop/mcp/list-tools.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { findDrift, type ToolDrift } from '../../review/drift.ts';
 import { compileValidCatalog } from '../catalog.ts';
@@ -16,7 +16,7 @@ interface Options extends ImportCommandOptions {
   check?: boolean;
 }
 
-type ComparedTool = Standing & { drifts: ToolDrift[] };
+type ComparedTool = ExistingMcpTool & { drifts: ToolDrift[] };
 
 const MAX_VALUE_LENGTH = 100;
 
@@ -25,17 +25,19 @@ const importMcp: CommandAction<Options> = async ([server = ''], options) => {
   if (check && force) throw new UserError('--check writes nothing, so it does not go with --force.');
   const catalog = await compileValidCatalog({ json, lock: false });
   const { tree, plan } = catalog;
-  const serverTools = await liveTools(tree.directory, plan, server, env);
-  const importedTools = standingTools(tree, catalog, server, serverTools).map(
-    (entry): ComparedTool => ({ ...entry, drifts: findDrift(entry.tool, entry.stated) }),
+  const serverTools = await listServerTools(tree.directory, plan, server, env);
+  const importedTools = existingMcpTools(tree, catalog, server, serverTools).map(
+    (entry): ComparedTool => ({ ...entry, drifts: findDrift(entry.tool, entry.advertised) }),
   );
   const nameOf = localNames(serverTools, prefix);
-  const known = new Set(importedTools.map(({ remote }) => remote));
-  const chosen = chosenOf([...importedTools, ...serverTools.filter(({ name }) => !known.has(name))], only, (entry) =>
-    'remote' in entry ? [entry.remote, entry.tool.name] : [entry.name, nameOf(entry)],
+  const known = new Set(importedTools.map(({ remoteName }) => remoteName));
+  const chosen = filterByOnly(
+    [...importedTools, ...serverTools.filter(({ name }) => !known.has(name))],
+    only,
+    (entry) => ('remoteName' in entry ? [entry.remoteName, entry.tool.name] : [entry.name, nameOf(entry)]),
   );
-  const compared = chosen.filter((entry) => 'remote' in entry);
-  const notImported = chosen.filter((entry) => !('remote' in entry)) as typeof serverTools;
+  const compared = chosen.filter((entry) => 'remoteName' in entry);
+  const notImported = chosen.filter((entry) => !('remoteName' in entry)) as typeof serverTools;
   if (check)
     return reportDrift(
       server,
@@ -52,7 +54,7 @@ const importMcp: CommandAction<Options> = async ([server = ''], options) => {
         entry.drifts.map(({ key }) => key),
       ),
     );
-  const removed = compared.filter(({ live }) => !live);
+  const removed = compared.filter(({ serverTool }) => !serverTool);
   await writeImports(tree, [...newTools(catalog, server, notImported, nameOf), ...updates], options, {
     gone: removed.map(({ tool }) => tool.name),
   });
@@ -62,32 +64,32 @@ const importMcp: CommandAction<Options> = async ([server = ''], options) => {
 export default importMcp;
 
 function reportDrift(server: string, compared: ComparedTool[], notImportedNames: string[], json?: boolean): number {
-  const drifted = compared.filter(({ live, drifts }) => !live || drifts.length > 0);
+  const drifted = compared.filter(({ serverTool, drifts }) => !serverTool || drifts.length > 0);
   const ok = drifted.length === 0;
   if (json) {
-    const drift = drifted.map(({ tool, file, live, drifts }) => ({
+    const drift = drifted.map(({ tool, file, serverTool, drifts }) => ({
       tool: tool.name,
       file,
-      action: live ? 'changed' : 'removed',
+      action: serverTool ? 'changed' : 'removed',
       details: drifts.map(({ field, before = null, after = null }) => ({ field, catalog: before, server: after })),
     }));
     printJson({ ok, server, checked: compared.length, drift, not_imported: notImportedNames });
   } else {
     printLines([
       ...drifted.flatMap((entry) =>
-        entry.live ? [entry.file, ...entry.drifts.map(driftLine)] : removedLine(server, entry),
+        entry.serverTool ? [entry.file, ...entry.drifts.map(driftLine)] : removedLine(server, entry),
       ),
       ...(notImportedNames.length > 0 ? [`Not imported: ${notImportedNames.join(', ')}`] : []),
       `${drifted.length} of ${compared.length} tools of ${server} drifted.`,
     ]);
-    if (drifted.some(({ live }) => live))
+    if (drifted.some(({ serverTool }) => serverTool))
       printMessage('Import again with --force to take the changes. Add --dry-run to see them.');
   }
   return ok ? 0 : 1;
 }
 
-function removedLine(server: string, { file, remote }: Standing): string {
-  return `${file}: the server ${server} no longer has the tool ${remote}.`;
+function removedLine(server: string, { file, remoteName }: ExistingMcpTool): string {
+  return `${file}: the server ${server} no longer has the tool ${remoteName}.`;
 }
 
 /** Formats one difference. Two long texts with a common start are shown from just before the first difference. */

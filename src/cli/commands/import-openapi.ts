@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import type { CommandAction } from '../../commands/program.ts';
 import type { JsonObject } from '../../expr/value.ts';
-import { placesIn } from '../../interop/imported.ts';
+import { definitionFileResolver } from '../../interop/definitions.ts';
 import { importOpenApi, type OpenApiOptions } from '../../interop/openapi/index.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { currentCatalogTree } from '../catalog.ts';
@@ -15,12 +15,12 @@ const importDocument: CommandAction<Options> = async ([path = ''], options) => {
   const tree = currentCatalogTree();
   const {
     tools,
-    offered,
+    allToolNames,
     schemas,
     vars: wanted,
     secrets,
     omissions,
-  } = await importOpenApi(path, options, placesIn(tree));
+  } = await importOpenApi(path, options, definitionFileResolver(tree));
   if (tools.length === 0) {
     printOmissions(omissions);
     throw new UserError(`Nothing was written: ${path} has no operation that can be imported.`);
@@ -30,7 +30,7 @@ const importDocument: CommandAction<Options> = async ([path = ''], options) => {
   const changed = varsToSet(
     wanted,
     existing,
-    offered.some((name) => files.has(name)),
+    allToolNames.some((name) => files.has(name)),
     options,
   );
   const vars = Object.fromEntries(Object.keys(wanted).map((name) => [name, changed[name] ?? existing[name]]));

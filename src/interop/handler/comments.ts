@@ -1,26 +1,26 @@
-// What doc comments say: a description, and tags such as `@format email`.
+// Reads a handler's doc comments: the description, and tags such as `@format email`.
 import { ts } from 'ts-morph';
 import { parseYaml } from '../../compiler/index.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import { suggest } from '../../plan/suggest.ts';
 import { ASSERTIONS } from '../../schema/keywords.ts';
-import { namesCredential } from '../omission.ts';
+import { isCredentialName } from '../omission.ts';
 
-export interface Comment {
+export interface DocComment {
   text: string;
   tags: [name: string, text: string][];
 }
 
-type Skip = (reason: string) => void;
+type OnOmit = (reason: string) => void;
 
 const CONSTRAINTS = [...ASSERTIONS].flatMap(([name, form]) =>
   ['text', 'flag', 'number', 'positive', 'count'].includes(form) && name !== '$ref' ? [name] : [],
 );
 const SCHEMA_TAGS = [...CONSTRAINTS, 'default', 'integer', 'sensitive', 'deprecated'];
-/** Other generators' words for a constraint. */
-const HABITS = new Map(Object.entries({ min: 'minimum', max: 'maximum', regex: 'pattern', int: 'integer' }));
+/** The names that other schema generators use for some constraints. */
+const TAG_SYNONYMS = new Map(Object.entries({ min: 'minimum', max: 'maximum', regex: 'pattern', int: 'integer' }));
 
-export function commentOf(owner: ts.Symbol | ts.Signature, checker: ts.TypeChecker): Comment {
+export function commentOf(owner: ts.Symbol | ts.Signature, checker: ts.TypeChecker): DocComment {
   const plain = (parts: ts.SymbolDisplayPart[] | undefined): string =>
     ts.displayPartsToString(parts).replaceAll('\r', '').trim();
   return {
@@ -29,8 +29,11 @@ export function commentOf(owner: ts.Symbol | ts.Signature, checker: ts.TypeCheck
   };
 }
 
-/** TypeScript gives no field a comment that follows other code on its line, as in a type written on one line. */
-export function commentBefore(symbol: ts.Symbol): Comment | undefined {
+/**
+ * Reads the doc comment before a field on the same line. TypeScript ignores a comment that follows other code on its
+ * line, as in a type that is written on one line.
+ */
+export function commentBefore(symbol: ts.Symbol): DocComment | undefined {
   const [field] = symbol.declarations ?? [];
   if (!field || !ts.isPropertySignature(field)) return undefined;
   const { text } = field.getSourceFile();
@@ -53,18 +56,19 @@ export function valueOfTag(text: string): Json {
   return text === '' ? true : problems.length === 0 && value !== undefined ? value : text;
 }
 
-export function noteSlip(tag: string, known: string[], omit: Skip): void {
-  const meant = [HABITS.get(tag), suggest(tag, known)].find((name) => name && known.includes(name));
+/** Reports an unknown tag if it looks like a misspelling of a known one. */
+export function reportMisspelledTag(tag: string, known: string[], omit: OnOmit): void {
+  const meant = [TAG_SYNONYMS.get(tag), suggest(tag, known)].find((name) => name && known.includes(name));
   if (meant) omit(`the tag @${tag} (did you mean @${meant}?)`);
 }
 
-/** A schema with what the comment on its field or its type adds. */
-export function withComment(schema: JsonObject, { text, tags }: Comment, name: string, omit: Skip): JsonObject {
+/** Adds a comment's description and tags to a schema. */
+export function withComment(schema: JsonObject, { text, tags }: DocComment, name: string, omit: OnOmit): JsonObject {
   const result: JsonObject = { ...(text && { description: text }), ...schema, ...(text && { description: text }) };
-  const isSecret = namesCredential(name) || tags.some(([tag]) => tag === 'sensitive');
+  const isSecret = isCredentialName(name) || tags.some(([tag]) => tag === 'sensitive');
   for (const [tag, written] of tags) {
     const value = valueOfTag(written);
-    if (!SCHEMA_TAGS.includes(tag)) noteSlip(tag, SCHEMA_TAGS, omit);
+    if (!SCHEMA_TAGS.includes(tag)) reportMisspelledTag(tag, SCHEMA_TAGS, omit);
     else if (tag === 'sensitive') result['x-sensitive'] = value;
     else if (tag === 'deprecated') result.deprecated = true;
     else if (tag === 'default' && isSecret && typeof value === 'string')

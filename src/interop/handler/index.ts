@@ -1,4 +1,4 @@
-// A typed function as a tool.
+// Imports a typed function as a tool, with schemas derived from its parameter and return types.
 import { realpathSync } from 'node:fs';
 import { basename, dirname, parse, posix, relative, sep } from 'node:path';
 import { ts } from 'ts-morph';
@@ -7,12 +7,12 @@ import type { JsonObject } from '../../expr/value.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { isInside } from '../../source/paths.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import { type Imported, placesIn } from '../imported.ts';
+import { definitionFileResolver, type ImportedDefinition } from '../definitions.ts';
 import { safeName } from '../names.ts';
 import type { Omission } from '../omission.ts';
 import { readSource, refuseOtherKind } from '../source-file.ts';
-import { type Comment, commentOf, noteSlip, valueOfTag } from './comments.ts';
-import { findHandler, type Handler } from './program.ts';
+import { commentOf, type DocComment, reportMisspelledTag, valueOfTag } from './comments.ts';
+import { findHandler, type HandlerFunction } from './program.ts';
 import { SchemaWriter } from './schema.ts';
 
 const TOOL_TAGS = ['category', 'owner', 'deprecated', 'effect', 'idempotent', 'audience', 'timeout', 'rate', 'secrets'];
@@ -26,7 +26,7 @@ export function importHandler(
   tree: SourceTree,
   path: string,
   options: HandlerOptions,
-): { tool: Imported; omissions: Omission[] } {
+): { tool: ImportedDefinition; omissions: Omission[] } {
   const text = readSource(path);
   if (!/\.[cm]?[jt]sx?$/.test(path) || /\.d\.[cm]?ts$/.test(path)) {
     refuseOtherKind(path, text, 'TypeScript or JavaScript');
@@ -45,7 +45,7 @@ export function importHandler(
   const name = options.name?.normalize('NFC') ?? safeName(exported === 'default' ? stem : exported);
 
   const inCatalog = relative(tree.directory, file).split(sep).join('/');
-  const folder = posix.dirname(placesIn(tree)({ kind: 'tool', name }));
+  const folder = posix.dirname(definitionFileResolver(tree)({ kind: 'tool', name }));
   const module = posix.relative(folder, inCatalog).replace(/^(?!\.\.\/)/, './');
   const omissions: Omission[] = [];
   const comments = [commentOf(symbol, checker), commentOf(signature, checker)];
@@ -58,16 +58,17 @@ export function importHandler(
     handler: module,
   };
   if (exported === 'default') return { tool: { kind: 'tool', name, content }, omissions };
-  // A tool runs a module's default export.
-  const bridge = `${name}.handler.ts`;
-  const files = { [bridge]: `export { ${exported} as default } from ${quote(module)};\n` };
-  return { tool: { kind: 'tool', name, content: { ...content, handler: `./${bridge}` }, files }, omissions };
+  // A tool runs a module's default export, so a named export needs a module that re-exports it.
+  const reexportFile = `${name}.handler.ts`;
+  const files = { [reexportFile]: `export { ${exported} as default } from ${quote(module)};\n` };
+  return { tool: { kind: 'tool', name, content: { ...content, handler: `./${reexportFile}` }, files }, omissions };
 }
 
-function keysOf({ tags }: Comment, omissions: Omission[]): JsonObject {
+function keysOf({ tags }: DocComment, omissions: Omission[]): JsonObject {
   const keys: JsonObject = {};
   for (const [tag, text] of tags) {
-    if (!TOOL_TAGS.includes(tag)) noteSlip(tag, TOOL_TAGS, (reason) => omissions.push({ at: 'the function', reason }));
+    if (!TOOL_TAGS.includes(tag))
+      reportMisspelledTag(tag, TOOL_TAGS, (reason) => omissions.push({ at: 'the function', reason }));
     else if (tag === 'secrets') keys.secrets = [...((keys.secrets ?? []) as string[]), ...text.split(/[\s,]+/)];
     else if (tag === 'deprecated') keys.deprecated = text ? { reason: text } : true;
     else keys[tag] = tag === 'idempotent' ? valueOfTag(text) : text;
@@ -77,7 +78,7 @@ function keysOf({ tags }: Comment, omissions: Omission[]): JsonObject {
 
 function contractOf(
   path: string,
-  handler: Handler,
+  handler: HandlerFunction,
   omissions: Omission[],
 ): { input?: JsonObject; output?: JsonObject } {
   const { checker, signature } = handler;

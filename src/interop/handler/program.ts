@@ -1,5 +1,4 @@
-// A handler's function, as the type checker sees it. Nothing is run.
-
+// Finds a handler's function with the TypeScript type checker. None of its code is run.
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { Project, ts } from 'ts-morph';
@@ -7,7 +6,7 @@ import { UserError } from '../../plan/user-error.ts';
 import { isInside } from '../../source/paths.ts';
 import { foldersUpFrom } from '../../source/root.ts';
 
-export interface Handler {
+export interface HandlerFunction {
   checker: ts.TypeChecker;
   /** The name that it is exported under. */
   exported: string;
@@ -15,7 +14,7 @@ export interface Handler {
   signature: ts.Signature;
 }
 
-/** Whatever the project's own settings, null and undefined must be told apart from other values. */
+/** These override the project's own settings, because null and undefined must be distinct from other types. */
 const OPTIONS: ts.CompilerOptions = {
   strict: true,
   strictNullChecks: true,
@@ -30,7 +29,7 @@ const OPTIONS: ts.CompilerOptions = {
   types: ['node'],
 };
 
-export function findHandler(file: string, root: string, wanted: string | undefined): Handler {
+export function findHandler(file: string, root: string, wanted: string | undefined): HandlerFunction {
   const shown = relative('.', file);
   const configs = foldersUpFrom(dirname(file)).map((folder) => join(folder, 'tsconfig.json'));
   const tsConfigFilePath = configs.find((config) => isInside(root, config) && existsSync(config));
@@ -38,11 +37,11 @@ export function findHandler(file: string, root: string, wanted: string | undefin
   const added = project.addSourceFileAtPath(file);
   const program = project.getProgram().compilerObject;
   const source = program.getSourceFile(added.getFilePath()) as ts.SourceFile;
-  const [mistake] = program.getSyntacticDiagnostics(source);
-  if (mistake) {
-    const { line, character } = source.getLineAndCharacterOfPosition(mistake.start);
+  const [syntaxError] = program.getSyntacticDiagnostics(source);
+  if (syntaxError) {
+    const { line, character } = source.getLineAndCharacterOfPosition(syntaxError.start);
     throw new UserError(
-      `${shown}:${line + 1}:${character + 1}: ${ts.flattenDiagnosticMessageText(mistake.messageText, ' ')}`,
+      `${shown}:${line + 1}:${character + 1}: ${ts.flattenDiagnosticMessageText(syntaxError.messageText, ' ')}`,
     );
   }
 

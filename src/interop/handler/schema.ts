@@ -1,28 +1,30 @@
-// A TypeScript type as the JSON Schema of what crosses the handler's border.
+// Converts the TypeScript type of a handler's input or output to JSON Schema.
 import { ts } from 'ts-morph';
-import type { JsonObject } from '../../expr/value.ts';
+import { canonicalJson, type Json, type JsonObject } from '../../expr/value.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { safeName } from '../names.ts';
 import type { Omission } from '../omission.ts';
 import { commentBefore, commentOf, withComment } from './comments.ts';
-import type { Handler } from './program.ts';
-import { unionOf } from './union.ts';
+import type { HandlerFunction } from './program.ts';
 
-const { TypeFlags: Is } = ts;
-const ABSENT = Is.Undefined | Is.Void;
+const { TypeFlags } = ts;
+const ABSENT = TypeFlags.Undefined | TypeFlags.Void;
 const MAX_DEPTH = 30;
 const MAX_PARTS = 50_000;
 
 export class SchemaWriter {
   readonly #checker: ts.TypeChecker;
-  /** The types being written, outermost first. One that is met again goes under `$defs`. */
-  readonly #open: ts.Type[] = [];
+  /**
+   * The types that are being converted, outermost first. One that is reached again is recursive, and goes under
+   * `$defs`.
+   */
+  readonly #stack: ts.Type[] = [];
   readonly #recursive = new Map<ts.Type, string>();
   readonly #defs: JsonObject = {};
   #parts = 0;
 
   constructor(
-    handler: Handler,
+    handler: HandlerFunction,
     private readonly side: 'input' | 'output',
     private readonly omissions: Omission[],
   ) {
@@ -40,10 +42,10 @@ export class SchemaWriter {
   }
 
   #schemaOf(type: ts.Type, at: string): JsonObject {
-    if (this.#open.length > MAX_DEPTH || ++this.#parts > MAX_PARTS)
+    if (this.#stack.length > MAX_DEPTH || ++this.#parts > MAX_PARTS)
       this.#refuse(type, at, 'which is too large or has no end');
     const named = type.aliasSymbol ?? (type.isClassOrInterface() ? type.symbol : undefined);
-    if (this.#open.includes(type) && !this.#recursive.has(type)) {
+    if (this.#stack.includes(type) && !this.#recursive.has(type)) {
       const name = safeName(named?.name ?? 'part');
       this.#recursive.set(
         type,
@@ -51,9 +53,9 @@ export class SchemaWriter {
       );
     }
     if (!this.#recursive.has(type)) {
-      this.#open.push(type);
-      const schema = this.#commented(this.#structureOf(type, at), named, at);
-      this.#open.pop();
+      this.#stack.push(type);
+      const schema = this.#withComments(this.#structureOf(type, at), named, at);
+      this.#stack.pop();
       if (!this.#recursive.has(type)) return schema;
       this.#defs[this.#recursive.get(type) as string] = schema;
     }
@@ -63,27 +65,28 @@ export class SchemaWriter {
   #structureOf(type: ts.Type, at: string): JsonObject {
     const checker = this.#checker;
     const { flags } = type;
-    if (flags & Is.Any && type !== checker.getAnyType()) {
+    if (flags & TypeFlags.Any && type !== checker.getAnyType()) {
       if (this.side === 'input')
         throw new UserError(`The type of ${at} cannot be found. Is its file or package there?`);
       this.omissions.push({ at, reason: 'its type, which cannot be found, so any value is allowed' });
     }
-    if (flags & (Is.Any | Is.Unknown)) return {};
-    if (flags & (Is.Never | ABSENT)) return { not: {} };
-    if (flags & Is.Null) return { type: 'null' };
+    if (flags & (TypeFlags.Any | TypeFlags.Unknown)) return {};
+    if (flags & (TypeFlags.Never | ABSENT)) return { not: {} };
+    if (flags & TypeFlags.Null) return { type: 'null' };
     if (type.isUnion()) return this.#unionOf(type, at);
-    if (flags & Is.BooleanLiteral) return { type: 'boolean', enum: [checker.typeToString(type) === 'true'] };
+    if (flags & TypeFlags.BooleanLiteral) return { type: 'boolean', enum: [checker.typeToString(type) === 'true'] };
     if (type.isStringLiteral() || type.isNumberLiteral()) return { type: typeof type.value, enum: [type.value] };
-    if (flags & Is.StringLike) return { type: 'string' };
-    if (flags & Is.NumberLike) return { type: 'number' };
-    if (flags & Is.BigIntLike && this.side === 'output') return { type: ['integer', 'string'] };
-    if (flags & Is.NonPrimitive) return { type: 'object' };
-    if (flags & Is.Instantiable)
+    if (flags & TypeFlags.StringLike) return { type: 'string' };
+    if (flags & TypeFlags.NumberLike) return { type: 'number' };
+    if (flags & TypeFlags.BigIntLike && this.side === 'output') return { type: ['integer', 'string'] };
+    if (flags & TypeFlags.NonPrimitive) return { type: 'object' };
+    if (flags & TypeFlags.Instantiable)
       return this.#schemaOf(checker.getBaseConstraintOfType(type) ?? checker.getAnyType(), at);
     // A brand, as in `string & { __brand: 'Id' }`, exists only for the checker.
-    const branded = type.isIntersection() && type.types.find((part) => part.flags & (Is.StringLike | Is.NumberLike));
+    const branded =
+      type.isIntersection() && type.types.find((part) => part.flags & (TypeFlags.StringLike | TypeFlags.NumberLike));
     if (branded) return this.#schemaOf(branded, at);
-    if (!(flags & (Is.Object | Is.Intersection)) || type.getCallSignatures().length > 0)
+    if (!(flags & (TypeFlags.Object | TypeFlags.Intersection)) || type.getCallSignatures().length > 0)
       this.#refuse(type, at, 'which JSON cannot hold');
     if (checker.isArrayType(type) || checker.isTupleType(type)) return this.#listOf(type as ts.TypeReference, at);
 
@@ -94,11 +97,13 @@ export class SchemaWriter {
   }
 
   #unionOf(type: ts.UnionType, at: string): JsonObject {
-    // `Status | undefined` has lost the alias, and with it the comment, which the checker can give back.
+    // The type `Status | undefined` has lost the alias `Status` and its comment. Removing `undefined` gets them back.
     const core = this.#checker.getNonNullableType(type);
-    const hasNull = type.types.some(({ flags }) => flags & Is.Null);
+    const hasNull = type.types.some(({ flags }) => flags & TypeFlags.Null);
     const members =
-      core === type || core.flags & Is.Never ? type.types.filter(({ flags }) => !(flags & (ABSENT | Is.Null))) : [core];
+      core === type || core.flags & TypeFlags.Never
+        ? type.types.filter(({ flags }) => !(flags & (ABSENT | TypeFlags.Null)))
+        : [core];
     return unionOf([...members.map((member) => this.#schemaOf(member, at)), ...(hasNull ? [{ type: 'null' }] : [])]);
   }
 
@@ -118,7 +123,7 @@ export class SchemaWriter {
     const properties: [string, JsonObject][] = [];
     const required: string[] = [];
     for (const field of checker.getPropertiesOfType(type)) {
-      // Methods, getters and private names are on no JSON value.
+      // A JSON value has no methods, getters or private fields.
       if (
         field.flags & (ts.SymbolFlags.Method | ts.SymbolFlags.Accessor) ||
         /^__[@#]/.test(String(field.escapedName))
@@ -127,8 +132,8 @@ export class SchemaWriter {
         continue;
       }
       const [fieldType, place] = [checker.getTypeOfSymbol(field), `${at}.${field.name}`];
-      if (fieldType.flags & (ABSENT | Is.Never)) continue;
-      properties.push([field.name, this.#commented(this.#schemaOf(fieldType, place), field, place)]);
+      if (fieldType.flags & (ABSENT | TypeFlags.Never)) continue;
+      properties.push([field.name, this.#withComments(this.#schemaOf(fieldType, place), field, place)]);
       if (!(field.flags & ts.SymbolFlags.Optional) && !membersOf(fieldType).some(({ flags }) => flags & ABSENT))
         required.push(field.name);
     }
@@ -142,36 +147,41 @@ export class SchemaWriter {
     };
   }
 
-  /** The comment on a field, after those on the aliases that it is declared with: the checker forgets `type Id = string`. */
-  #commented(schema: JsonObject, symbol: ts.Symbol | undefined, at: string): JsonObject {
+  /**
+   * Applies the comments on the aliases that a symbol is declared with, and then its own comment. The aliases are read
+   * from the syntax, because the checker does not keep one such as `type Id = string`.
+   */
+  #withComments(schema: JsonObject, symbol: ts.Symbol | undefined, at: string): JsonObject {
     if (!symbol || this.#isBuiltIn(symbol)) return schema;
     const omit = (reason: string): void => void this.omissions.push({ at, reason });
     const written = (symbol.declarations?.[0] as { type?: ts.TypeNode } | undefined)?.type;
     return withComment(
-      this.#aliased(schema, written, at),
+      this.#withAliasComments(schema, written, at),
       commentBefore(symbol) ?? commentOf(symbol, this.#checker),
       symbol.name,
       omit,
     );
   }
 
-  #aliased(schema: JsonObject, node: ts.TypeNode | undefined, at: string): JsonObject {
+  #withAliasComments(schema: JsonObject, node: ts.TypeNode | undefined, at: string): JsonObject {
     if (!node) return schema;
     if (ts.isUnionTypeNode(node)) {
       const [only, other] = node.types.filter(
-        (one) => !(this.#checker.getTypeFromTypeNode(one).flags & (ABSENT | Is.Null)),
+        (one) => !(this.#checker.getTypeFromTypeNode(one).flags & (ABSENT | TypeFlags.Null)),
       );
-      return other ? schema : this.#aliased(schema, only, at);
+      return other ? schema : this.#withAliasComments(schema, only, at);
     }
-    if (ts.isParenthesizedTypeNode(node) || ts.isTypeOperatorNode(node)) return this.#aliased(schema, node.type, at);
+    if (ts.isParenthesizedTypeNode(node) || ts.isTypeOperatorNode(node))
+      return this.#withAliasComments(schema, node.type, at);
     const isList = ts.isTypeReferenceNode(node) && /^(Readonly)?Array$/.test(node.typeName.getText());
     const item = ts.isArrayTypeNode(node) ? node.elementType : isList ? node.typeArguments?.[0] : undefined;
-    if (item && schema.items) return { ...schema, items: this.#aliased(schema.items as JsonObject, item, `${at}[]`) };
+    if (item && schema.items)
+      return { ...schema, items: this.#withAliasComments(schema.items as JsonObject, item, `${at}[]`) };
     const found = ts.isTypeReferenceNode(node) ? this.#checker.getSymbolAtLocation(node.typeName) : undefined;
     const symbol = found && found.flags & ts.SymbolFlags.Alias ? this.#checker.getAliasedSymbol(found) : found;
-    const isForgotten =
+    const isErasedAlias =
       symbol && symbol.flags & ts.SymbolFlags.TypeAlias && !this.#checker.getTypeFromTypeNode(node).aliasSymbol;
-    return isForgotten ? this.#commented(schema, symbol, at) : schema;
+    return isErasedAlias ? this.#withComments(schema, symbol, at) : schema;
   }
 
   #isBuiltIn(symbol: ts.Symbol | undefined): boolean {
@@ -186,4 +196,34 @@ export class SchemaWriter {
 
 function membersOf(type: ts.Type): readonly ts.Type[] {
   return type.isUnion() ? type.types : [type];
+}
+
+/**
+ * Merges alternatives into one schema. It uses `enum` or a list of types where that is equivalent, and otherwise
+ * `anyOf`.
+ */
+function unionOf(alternatives: JsonObject[]): JsonObject {
+  const schemas = [...new Map(alternatives.map((one) => [canonicalJson(one), one])).values()];
+  if (schemas.length === 1) return schemas[0] as JsonObject;
+  const listed = (schema: JsonObject): Json[] | undefined =>
+    schema.type === 'null' ? [null] : (schema.enum as Json[] | undefined);
+  const types = [...new Set(schemas.flatMap((one) => one.type ?? []))];
+  const type = types.length === 1 ? (types[0] as Json) : types;
+  const typed = schemas.every((one) => one.type !== undefined);
+  const merged = { ...Object.assign({}, ...schemas), type };
+  if (schemas.every(listed)) {
+    const values = schemas.flatMap((one) => listed(one) ?? []);
+    const { enum: _values, ...open } = merged;
+    const isBoolean =
+      values.includes(true) &&
+      values.includes(false) &&
+      values.every((one) => typeof one !== 'string' && typeof one !== 'number');
+    return isBoolean ? open : { ...open, enum: values };
+  }
+  const values = schemas.flatMap((one) => (one.type === 'boolean' ? (listed(one) ?? []) : []));
+  if (values.length === 2) return unionOf([...schemas.filter((one) => one.type !== 'boolean'), { type: 'boolean' }]);
+  // A keyword constrains only values of its own type, so schemas of different types can share one mapping.
+  const haveDistinctTypes =
+    typed && types.length === schemas.flatMap((one) => one.type).length && !schemas.some((one) => one.enum);
+  return haveDistinctTypes ? merged : { anyOf: schemas };
 }

@@ -1,20 +1,30 @@
-import type { Compilation } from '../../compiler/index.ts';
-import { normalizeAndHash, originOf, packOf, parseYaml } from '../../compiler/index.ts';
+// `tenon export --format json`: writes one definition, with everything that it depends on, as a single JSON file.
+import {
+  CacheStore,
+  type Compilation,
+  compile,
+  normalizeAndHash,
+  originOf,
+  packOf,
+  parseYaml,
+  StoredParseCache,
+} from '../../compiler/index.ts';
 import { jsonText } from '../../expr/json.ts';
-import type { JsonObject } from '../../expr/value.ts';
+import { byCodeUnit, type JsonObject } from '../../expr/value.ts';
+import { definitionsNamedBy } from '../../plan/call-graph.ts';
 import type { Definition } from '../../plan/definition.ts';
-import { secretsOfPlan } from '../../plan/plan.ts';
+import { type Plan, secretsOfPlan } from '../../plan/plan.ts';
+import { refKey } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
+import { withChanges } from '../../source/changes.ts';
 import { encodeFiles } from '../../source/file-set.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import { MAX_BYTES } from '../source-file.ts';
-import { closureOf, materialOf } from './closure.ts';
-import { type Export, FORMAT, VERSION } from './format.ts';
-import { faultOfPath } from './paths.ts';
-import { carriedSettings, settingsUsed } from './settings.ts';
+import { FORMAT, type JsonExport, pathProblem, VERSION } from './format.ts';
+import { exportedSettings, settingsUsed } from './settings.ts';
 
-/** One definition with all that it needs. The same catalog always gives the same text. */
+/** Builds the export's file name and text. The same catalog always gives the same text. */
 export async function exportJson(
   root: Definition,
   catalog: Compilation & { tree: SourceTree },
@@ -29,14 +39,14 @@ export async function exportJson(
 
   const definitions = closureOf(root, plan);
   const written = (parseYaml(texts.get(SETTINGS_FILE) as string).value ?? {}) as JsonObject;
-  const { paths, packages } = await materialOf(definitions, catalog, written);
+  const { paths, packages } = await dependenciesOf(definitions, catalog, written);
   const own = paths.filter((path) => !packOf(packs, path));
-  for (const path of own) if (faultOfPath(path)) refuse(`it needs ${path}, which ${faultOfPath(path)}`);
+  for (const path of own) if (pathProblem(path)) refuse(`it needs ${path}, which ${pathProblem(path)}`);
   const used = settingsUsed(definitions, plan.settings);
   const needed = packs.filter((one) =>
     paths.some((path) => packOf(packs, path) === one && path !== `${one.root}/${SETTINGS_FILE}`),
   );
-  const exported: Export = {
+  const exported: JsonExport = {
     format: FORMAT,
     version: VERSION,
     kind,
@@ -47,10 +57,46 @@ export async function exportJson(
       packages,
       packs: needed.map((one) => one.name),
     },
-    settings: carriedSettings(definitions, used, written, catalog),
+    settings: exportedSettings(definitions, used, written, catalog),
     files: encodeFiles(own.map((path) => [path, normalizeAndHash(tree.read(path) as Buffer).bytes])),
   };
   const text = jsonText(exported);
   if (Buffer.byteLength(text) > MAX_BYTES) refuse('with its files it is over the 32 MiB that an import reads');
   return { path: `${name}.${kind}.json`, text };
+}
+
+/** A definition and all those that it refers to, directly or not. It would not validate without them. */
+function closureOf(root: Definition, plan: Plan): Definition[] {
+  const found = new Set([root]);
+  // Iterating over a set also visits the entries that are added during the loop.
+  for (const definition of found)
+    for (const ref of definitionsNamedBy(definition)) found.add(plan.find(ref) as Definition);
+  return plan.definitions().filter((definition) => found.has(definition));
+}
+
+/**
+ * The files and packages that some definitions need. They are found by compiling the catalog without the other
+ * definitions and noting what the compiler reads.
+ */
+async function dependenciesOf(
+  definitions: Definition[],
+  { tree, discovery }: Compilation & { tree: SourceTree },
+  settings: JsonObject,
+): Promise<{ paths: string[]; packages: string[] }> {
+  const wanted = new Set(definitions.map(refKey));
+  const all = [...discovery.definitions, ...discovery.tests];
+  const hidden = new Set(all.filter((one) => !wanted.has(refKey(one))).map(({ file }) => file));
+  const base = withChanges(tree, [{ path: SETTINGS_FILE, after: JSON.stringify({ ...settings, policies: [] }) }]);
+  const narrowed = { ...base, list: (folder: string) => base.list(folder).filter((file) => !hidden.has(file)) };
+  const { texts, code } = await compile(narrowed, {
+    lock: false,
+    parseCache: new StoredParseCache(CacheStore.open(tree.directory)),
+  });
+
+  const local = [...code.modules.values()].filter(({ npm }) => !npm);
+  const read = [...texts].flatMap(([path, text]) => (typeof text === 'string' && path !== SETTINGS_FILE ? path : []));
+  const imported = local.flatMap(({ imports }) => [...imports.values()]);
+  const packages = imported.flatMap((id) => code.modules.get(id)?.npm?.entry.replace(/^npm:|#\d+$/g, '') ?? []);
+  const sorted = (names: string[]): string[] => [...new Set(names)].sort(byCodeUnit);
+  return { paths: sorted([...read, ...code.files.keys(), ...local.map(({ id }) => id)]), packages: sorted(packages) };
 }

@@ -1,16 +1,18 @@
+// The format of a JSON export: its types, how one is read, and which file paths it may contain.
 import { parseJson } from '../../expr/json.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Ref } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { decodeFiles, type FileSet } from '../../source/file-set.ts';
+import { PARENT_SEGMENT } from '../../source/mounts.ts';
 import { readSource, refuseOtherKind } from '../source-file.ts';
 
 export const FORMAT = 'tenon-export';
 export const VERSION = 1;
 const EXPORT_KIND = 'an export of Tenon';
 
-/** The part of tenon.yaml that travels with the definitions. */
-export interface CarriedSettings {
+/** The part of tenon.yaml that is exported with the definitions. */
+export interface ExportedSettings {
   vars: JsonObject;
   environments: Record<string, JsonObject>;
   models: JsonObject;
@@ -19,19 +21,19 @@ export interface CarriedSettings {
 }
 
 /** One definition with all that it needs. */
-export interface Export extends Ref {
+export interface JsonExport extends Ref {
   format: typeof FORMAT;
   version: typeof VERSION;
   definitions: Ref[];
-  settings: CarriedSettings;
-  /** What does not travel. Of a secret there is only the name. */
+  settings: ExportedSettings;
+  /** What the importing catalog must provide. Secrets are listed by name only. */
   requires: { secrets: string[]; packages: string[]; packs: string[] };
   files: FileSet;
 }
 
-export type Importable = Pick<Export, 'settings' | 'requires'> & { files: Map<string, Buffer> };
+export type ParsedExport = Pick<JsonExport, 'settings' | 'requires'> & { files: Map<string, Buffer> };
 
-export function readExport(path: string): Importable {
+export function readExport(path: string): ParsedExport {
   const text = readSource(path);
   const refuse = (cause: string): never => {
     throw new UserError(`${path} cannot be imported: ${cause}.`);
@@ -77,4 +79,18 @@ function parse(text: string): Json | Error {
   } catch (error) {
     return error as Error;
   }
+}
+
+const UNPORTABLE = /[\\:*?"<>|\p{Cc}\p{Cf}]|[. ]$|^git~\d/iu;
+const TOOLING_FOLDER = new RegExp(`^(dist|${PARENT_SEGMENT})/|(^|/)node_modules(/|$)`, 'i');
+const TOOLING_FILE =
+  /^(tenon\.(ya?ml|lock|packs\.json|d\.ts)|package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-[\w-]+\.yaml|(docs\/)?CODEOWNERS)$/i;
+
+/** The reason why a file with this path may not be exported or imported, or undefined if it may. */
+export function pathProblem(path: string): string | undefined {
+  const parts = path.split('/');
+  if (parts.some((part) => part === '' || part === '.' || part === '..')) return 'is no plain path inside the catalog';
+  if (parts.some((part) => part.startsWith('.'))) return 'is hidden, as .git, .github and .env are';
+  if (parts.some((part) => UNPORTABLE.test(part))) return 'is no name on every system';
+  return TOOLING_FOLDER.test(path) || TOOLING_FILE.test(path) ? "belongs to the catalog's own tooling" : undefined;
 }

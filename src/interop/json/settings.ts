@@ -1,3 +1,4 @@
+// Selects the parts of tenon.yaml that an export needs.
 import type { Compilation } from '../../compiler/index.ts';
 import { globToPattern } from '../../compiler/index.ts';
 import type { JsonObject } from '../../expr/value.ts';
@@ -7,28 +8,31 @@ import { refKey } from '../../plan/reference.ts';
 import type { Settings } from '../../plan/settings.ts';
 import { expressionsOfModel, expressionsOfServer, type Policy, policyCovers } from '../../plan/settings.ts';
 import { allSteps } from '../../plan/walk.ts';
-import type { CarriedSettings } from './format.ts';
+import type { ExportedSettings } from './format.ts';
 
-/** The models, servers and policies that bear on some definitions. */
+/** The models and servers that some definitions use, and the policies that cover them. */
 export function settingsUsed(definitions: Definition[], settings: Settings): Settings {
   const tools = definitions.filter((one) => one.kind === 'tool');
   const models = definitions.flatMap(allSteps).flatMap(({ action }) => (action.kind === 'agent' ? action.model : []));
   const servers = tools.flatMap(({ implementation: run }) => (run.via === 'mcp' ? run.server : []));
   return {
     ...settings,
-    models: only(settings.models, models),
-    servers: only(settings.servers, servers),
+    models: pick(settings.models, models),
+    servers: pick(settings.servers, servers),
     policies: settings.policies.filter((policy) => tools.some((tool) => policyCovers(policy, tool))),
   };
 }
 
-/** Those as tenon.yaml writes them, with the variables that they, the definitions and their tests read. */
-export function carriedSettings(
+/**
+ * The used settings as they are written in tenon.yaml, with the variables that they, the definitions and their tests
+ * read.
+ */
+export function exportedSettings(
   definitions: Definition[],
   used: Settings,
-  written: Partial<CarriedSettings>,
+  written: Partial<ExportedSettings>,
   { tests }: Compilation,
-): CarriedSettings {
+): ExportedSettings {
   const keys = new Set(definitions.map(refKey));
   const cases = tests.filter((one) => keys.has(refKey(one))).flatMap((one) => one.cases);
   const declared = new Set(Object.keys(used.vars));
@@ -40,36 +44,39 @@ export function carriedSettings(
   ].flatMap((expr) => (expr ? varsRead(expr, declared) : []));
   const vars = [...read, ...cases.flatMap((test) => Object.keys(test.vars ?? {}))];
   const overlays = Object.entries(written.environments ?? {})
-    .map(([name, overlay]) => [name, only(overlay, vars)] as const)
+    .map(([name, overlay]) => [name, pick(overlay, vars)] as const)
     .filter(([name, overlay]) => Object.keys(overlay).length > 0 || cases.some(({ env }) => env === name));
   const tools = definitions.filter((one) => one.kind === 'tool');
   return {
-    vars: only(written.vars, vars),
+    vars: pick(written.vars, vars),
     environments: Object.fromEntries(overlays),
-    models: only(written.models, Object.keys(used.models)),
-    servers: only(written.servers, Object.keys(used.servers)),
+    models: pick(written.models, Object.keys(used.models)),
+    servers: pick(written.servers, Object.keys(used.servers)),
     policies: (written.policies ?? []).flatMap((raw) => {
       const policy = used.policies.find(({ name }) => name === raw.name);
-      return policy ? [narrowed(raw, policy, tools)] : [];
+      return policy ? [restrictPolicy(raw, policy, tools)] : [];
     }),
   };
 }
 
-/** A name that matches no tool is an error, so those of tools that stay behind go. A successor is named outright. */
-function narrowed(raw: JsonObject, policy: Policy, tools: Tool[]): JsonObject {
+/**
+ * Restricts a policy to the exported tools, because a name that matches no tool is an error. If the policy covers a
+ * tool only as the replacement of a deprecated tool that is not exported, the covered tools are listed by name.
+ */
+function restrictPolicy(raw: JsonObject, policy: Policy, tools: Tool[]): JsonObject {
   const whole = { ...raw, ...(policy.reason !== undefined && { reason: policy.reason }) };
   const names = tools.map(({ name }) => name);
   const written = policy.tools?.written ?? [];
   const matching = written.filter((glob) => names.some((name) => new RegExp(globToPattern(glob)).test(name)));
   const direct = tools.filter((tool) => policyCovers({ ...policy, successors: [] }, tool));
-  const isOrphan = ({ name }: Tool): boolean =>
+  const losesCoverage = ({ name }: Tool): boolean =>
     policy.successors.includes(name) && !direct.some(({ deprecated }) => deprecated?.use === name);
-  if (!tools.some(isOrphan)) return matching.length === written.length ? whole : { ...whole, tools: matching };
+  if (!tools.some(losesCoverage)) return matching.length === written.length ? whole : { ...whole, tools: matching };
   const { effect: _effect, ...named } = whole as JsonObject;
   return { ...named, tools: tools.filter((tool) => policyCovers(policy, tool)).map(({ name }) => name) };
 }
 
-function only<T>(entries: Record<string, T> = {}, names: string[]): Record<string, T> {
+function pick<T>(entries: Record<string, T> = {}, names: string[]): Record<string, T> {
   const wanted = new Set(names);
   return Object.fromEntries(Object.entries(entries).filter(([name]) => wanted.has(name)));
 }

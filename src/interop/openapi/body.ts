@@ -1,15 +1,16 @@
+// Converts an operation's request body, JSON or a form, to a tool's input field and request.
 import { quote } from '../../expr/show.ts';
 import { isObject, type JsonObject } from '../../expr/value.ts';
 import { childOf } from '../../schema/pointer.ts';
-import { Inexpressible } from '../omission.ts';
-import { addPart, described, isJson, type Media, mediaOf, type Request } from './request.ts';
+import { UnsupportedError } from '../omission.ts';
+import { addPart, isJson, type MediaType, mediaTypesOf, type RequestParts, withDescription } from './request.ts';
 import { shapeOf } from './shape.ts';
 import {
   asJsonText,
   embed,
   fieldOf,
   fieldsOf,
-  type Operand,
+  type InputValue,
   type Pair,
   pairsOf,
   spreadOf,
@@ -18,30 +19,36 @@ import {
 
 const FORM = 'application/x-www-form-urlencoded';
 
-/** The body is the input's field `body`. A write whose body cannot be sent is not the same write, even if it is optional. */
-export function addBody(request: Request, body: JsonObject, method: string): void {
-  const media = mediaOf(body.content);
+/**
+ * Adds the body as the input field `body`. If it cannot be sent, a write is unsupported even when the body is optional,
+ * since the write would then do something else.
+ */
+export function addBody(request: RequestParts, body: JsonObject, method: string): void {
+  const media = mediaTypesOf(body.content);
   const required = body.required === true;
   const takesNone = method === 'GET' || method === 'HEAD';
   if (media.length === 0) return;
   addPart(request, 'its body', required || !takesNone, () => {
-    if (takesNone) throw new Inexpressible(`a ${method} request has none`);
-    const medium = media.find(isJson) ?? media.find(({ type }) => type === FORM);
-    if (!medium || childOf(medium.schema, 'format') === 'binary')
-      throw new Inexpressible(`that is ${media.map(({ type }) => type).join(' or ')}, not JSON or a plain form`);
-    if (medium.type === FORM) addForm(request, medium, required);
+    if (takesNone) throw new UnsupportedError(`a ${method} request has none`);
+    const mediaType = media.find(isJson) ?? media.find(({ type }) => type === FORM);
+    if (!mediaType || childOf(mediaType.schema, 'format') === 'binary')
+      throw new UnsupportedError(`that is ${media.map(({ type }) => type).join(' or ')}, not JSON or a plain form`);
+    if (mediaType.type === FORM) addForm(request, mediaType, required);
     else {
       request.json = embed('input.body');
-      if (medium.type !== 'application/json' && !medium.type.includes('*'))
-        request.headers.push({ name: 'Content-Type', code: quote(medium.type) });
+      if (mediaType.type !== 'application/json' && !mediaType.type.includes('*'))
+        request.headers.push({ name: 'Content-Type', code: quote(mediaType.type) });
     }
-    request.fields.set('body', { schema: described(request.convert(medium.schema, 'request'), body), required });
+    request.fields.set('body', {
+      schema: withDescription(request.convert(mediaType.schema, 'request'), body),
+      required,
+    });
   });
 }
 
-function addForm(request: Request, { schema, encoding }: Media, required: boolean): void {
+function addForm(request: RequestParts, { schema, encoding }: MediaType, required: boolean): void {
   const shape = shapeOf(request.document, schema);
-  if (shape.kind !== 'object') throw new Inexpressible('the schema of its form is not that of one object');
+  if (shape.kind !== 'object') throw new UnsupportedError('the schema of its form is not that of one object');
   const body = fieldOf({ code: 'input', optional: false }, 'body', shape, required);
   if (shape.rest && (shape.fields.size === 0 || shape.rest.kind !== 'untyped')) {
     request.form.push(...spreadOf(body, '', '', {}));
@@ -55,14 +62,14 @@ function addForm(request: Request, { schema, encoding }: Media, required: boolea
   }
 }
 
-/** Without a style, a plain value is sent as it is and any other as JSON. */
-function formPairs(name: string, field: Operand, rule: JsonObject): Pair[] {
+/** Without a style, a scalar is sent as it is, and any other value as JSON. */
+function formPairs(name: string, field: InputValue, rule: JsonObject): Pair[] {
   const { shape, code, optional } = field;
   if (rule.style !== undefined || rule.explode !== undefined) return pairsOf(name, field, rule);
-  if (mediaOf({ [String(rule.contentType)]: {} }).some(isJson) || shape.kind === 'object')
+  if (mediaTypesOf({ [String(rule.contentType)]: {} }).some(isJson) || shape.kind === 'object')
     return [{ name, code: asJsonText(field) }];
   if (shape.kind === 'scalar' || (shape.kind === 'list' && shape.item.kind === 'scalar')) return [{ name, code }];
-  if (shape.kind !== 'list' || shape.orOne) return [{ name, code: textOrJson(code) }];
+  if (shape.kind !== 'list' || shape.allowsSingle) return [{ name, code: textOrJson(code) }];
   const item = shape.item.kind === 'object' ? 'JSON.stringify(item)' : textOrJson('item');
   return [{ name, code: `${code}${optional ? '?' : ''}.map(item => ${item})` }];
 }

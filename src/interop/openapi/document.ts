@@ -1,43 +1,48 @@
-// An OpenAPI description, with the files that it refers to.
+// Loads an OpenAPI document and the local files that it refers to, and resolves its `$ref`s.
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { $RefParser, type FileInfo } from '@apidevtools/json-schema-ref-parser';
+import { parseYaml } from '../../compiler/index.ts';
 import { isObject, type Json, type JsonObject, type Value } from '../../expr/value.ts';
 import { UserError } from '../../plan/user-error.ts';
-import { childOf, pointerKeys } from '../../schema/pointer.ts';
+import { showJsonPath } from '../../schema/messages.ts';
+import { childOf, type JsonPath, pointerKeys } from '../../schema/pointer.ts';
 import { isInside } from '../../source/paths.ts';
-import { Inexpressible, type Omission } from '../omission.ts';
-import { readSource, refuseOtherKind } from '../source-file.ts';
-import { parseFile } from './parse.ts';
+import { type Omission, UnsupportedError } from '../omission.ts';
+import { readSource, refuseOtherKind, throwYamlProblem } from '../source-file.ts';
 
 const KIND = 'an OpenAPI document';
-/** The parser rewrites `file:` URLs, so it knows files under a scheme that it leaves alone. */
+/** The `$ref` parser rewrites `file:` URLs, so files are given to it under a scheme that it leaves alone. */
 const SCHEME = 'source:';
 
-export interface Document {
+export interface OpenApiDocument {
   root: JsonObject;
-  /** What a `$ref` names. */
+  /** The value that a `$ref` points to. */
   target(ref: string): Json;
-  /** An object that may be given by reference. */
+  /** Resolves an object that may be given as a `$ref`. `what` names it in errors. */
   object(value: Value, what: string): JsonObject;
 }
 
-export async function openDocument(path: string, within: string | undefined, omissions: Omission[]): Promise<Document> {
+export async function openDocument(
+  path: string,
+  within: string | undefined,
+  omissions: Omission[],
+): Promise<OpenApiDocument> {
   const root = readRoot(path, omissions);
   const real = realpathSync(path);
   const base = pathToFileURL(real).href.replace('file:', SCHEME);
   if (within !== undefined && !existsSync(within)) throw new UserError(`There is no folder ${within}.`);
   const folder = within === undefined ? dirname(real) : realpathSync(within);
 
-  // A file that cannot be read costs only the operations that need it.
+  // The error for an unreadable file is kept, so that only the operations that need the file fail.
   const files = new Map<string, Json | Error>([[base, root]]);
   const read = ({ url }: FileInfo): JsonObject => {
     try {
       const file = permittedFile(url, folder);
       const value = parseFile(file, readSource(file), omissions);
-      anchorRefs(value, url, false);
+      makeRefsAbsolute(value, url, false);
       files.set(url, value);
       return { value };
     } catch (error) {
@@ -45,10 +50,10 @@ export async function openDocument(path: string, within: string | undefined, omi
       return {};
     }
   };
-  anchorRefs(root, base, true);
+  makeRefsAbsolute(root, base, true);
   await new $RefParser().resolve(base, root, {
     resolve: { file: false, http: false, folder: { order: 1, canRead: true, read } },
-    parse: { json: false, yaml: false, text: false, binary: false, parsed: PARSED },
+    parse: { json: false, yaml: false, text: false, binary: false, parsed: PASS_THROUGH_PARSER },
   });
 
   const targets = new Map<string, Json>();
@@ -57,16 +62,21 @@ export async function openDocument(path: string, within: string | undefined, omi
     return targets.get(ref) as Json;
   };
   const object = (value: Value, what: string, hops = 0): JsonObject => {
-    if (!isObject(value)) throw new Inexpressible(`${what} is not a mapping`);
+    if (!isObject(value)) throw new UnsupportedError(`${what} is not a mapping`);
     const { $ref, ...own } = value;
     if (typeof $ref !== 'string') return value;
-    if (hops > 20) throw new Inexpressible(`${what} refers to itself`);
+    if (hops > 20) throw new UnsupportedError(`${what} refers to itself`);
     return { ...object(target($ref), what, hops + 1), ...own };
   };
   return { root, target, object };
 }
 
-const PARSED = { order: 1, canParse: true, allowEmpty: true, parse: ({ data }: FileInfo): unknown => data };
+const PASS_THROUGH_PARSER = {
+  order: 1,
+  canParse: true,
+  allowEmpty: true,
+  parse: ({ data }: FileInfo): unknown => data,
+};
 
 function readRoot(path: string, omissions: Omission[]): JsonObject {
   const text = readSource(path);
@@ -92,14 +102,14 @@ function permittedFile(url: string, folder: string): string {
 }
 
 /**
- * Makes a file's references absolute, so that a part of it means the same wherever it is used. Those within the main
- * file stay short. One that is no URL at all becomes one that leads nowhere.
+ * Makes a file's references absolute, so that a part of it means the same wherever it is used. References within the
+ * main file stay relative. One that is not a valid URL is replaced by one that resolves to nothing.
  */
-function anchorRefs(value: Json, url: string, isMain: boolean): void {
+function makeRefsAbsolute(value: Json, url: string, isMain: boolean): void {
   if (typeof value !== 'object' || value === null) return;
   if (isObject(value) && typeof value.$ref === 'string' && !(isMain && value.$ref.startsWith('#')))
     value.$ref = URL.canParse(value.$ref, url) ? new URL(value.$ref, url).href : `#${encodeURIComponent(value.$ref)}`;
-  for (const inner of Object.values(value)) anchorRefs(inner, url, isMain);
+  for (const inner of Object.values(value)) makeRefsAbsolute(inner, url, isMain);
 }
 
 function lookUp(files: Map<string, Json | Error>, ref: string, base: string): Json {
@@ -110,10 +120,10 @@ function lookUp(files: Map<string, Json | Error>, ref: string, base: string): Js
     url.protocol === SCHEME
       ? percentDecode(ref.replace(new URL('.', base).href, '').replace(`${SCHEME}//`, ''))
       : `${url.protocol}//${url.host}${url.pathname}`;
-  if (file instanceof Error) throw new Inexpressible(`${shown} is not read: ${file.message.replace(/\.$/, '')}`);
+  if (file instanceof Error) throw new UnsupportedError(`${shown} is not read: ${file.message.replace(/\.$/, '')}`);
   const pointer = percentDecode(url.hash.slice(1));
   const found = /^(\/|$)/.test(pointer) ? pointerKeys(pointer).reduce(childOf, file) : undefined;
-  if (found == null) throw new Inexpressible(`there is nothing at ${shown}`);
+  if (found == null) throw new UnsupportedError(`there is nothing at ${shown}`);
   return found;
 }
 
@@ -122,12 +132,47 @@ export function textOf(value: Value): string | undefined {
 }
 
 export function itemsOf(value: Value, what: string): Json[] {
-  if (value != null && !Array.isArray(value)) throw new Inexpressible(`${what} is not a list`);
+  if (value != null && !Array.isArray(value)) throw new UnsupportedError(`${what} is not a list`);
   return value ?? [];
 }
 
-/** A mapping's entries, less its extensions. */
+/** A mapping's entries, without its `x-` extensions. */
 export function entriesOf(value: Value, what: string): [string, Json][] {
-  if (value != null && !isObject(value)) throw new Inexpressible(`${what} is not a mapping`);
+  if (value != null && !isObject(value)) throw new UnsupportedError(`${what} is not a mapping`);
   return Object.entries(value ?? {}).filter(([key]) => !key.startsWith('x-'));
+}
+
+/** Keys that can be dropped without a warning. A bound that cannot be read exactly is beyond any possible value. */
+const DROPPABLE_KEY = /^(examples?|default|info|x-.*|(exclusiveM|m)(in|ax)imum)$/;
+
+function parseFile(path: string, text: string, omissions: Omission[]): Json {
+  const json = tryParseJson(text);
+  if (json !== undefined) return json;
+  const { value, problems, invalidPaths } = parseYaml(text);
+  const fatal = problems.find(({ code }) => value === undefined || code !== 'ambiguous-yaml');
+  if (fatal) throwYamlProblem(path, text, fatal);
+  // OpenAPI documents often have values such as 9223372036854775807 and 007, which are errors in a catalog. Their keys
+  // are dropped.
+  for (const place of invalidPaths) {
+    const keyed: JsonPath = place.slice(0, place.findLastIndex((step) => typeof step === 'string') + 1);
+    const holder = keyed.slice(0, -1).reduce(childOf, value);
+    const key = String(keyed.at(-1));
+    if (!isObject(holder) || !Object.hasOwn(holder, key)) continue;
+    delete holder[key];
+    if (keyed.some((step, at) => DROPPABLE_KEY.test(String(step)) && keyed[at - 1] !== 'properties')) continue;
+    omissions.push({
+      at: `${path}: ${showJsonPath(keyed)}`,
+      reason: 'YAML does not read it as it is written; quote it',
+    });
+  }
+  return value ?? null;
+}
+
+/** Large documents tend to be JSON, which Node parses far faster. If that fails, the YAML parser locates the error. */
+function tryParseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }

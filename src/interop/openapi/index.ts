@@ -1,20 +1,20 @@
-// An OpenAPI description as tools: one an operation.
+// Imports an OpenAPI document as tools, one for each operation.
 import { parse, posix } from 'node:path';
 import type { Value } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { childOf } from '../../schema/pointer.ts';
-import { chosenOf, definitionText, type Imported } from '../imported.ts';
+import { definitionText, filterByOnly, type ImportedDefinition } from '../definitions.ts';
 import { safeName } from '../names.ts';
-import { type Omission, unlessInexpressible } from '../omission.ts';
+import { catchUnsupported, type Omission } from '../omission.ts';
+import type { Direction } from './direction.ts';
 import { openDocument, textOf } from './document.ts';
 import { type Operation, operationsOf } from './operations.ts';
-import { placeOf } from './parameters.ts';
+import { parameterKey } from './parameters.ts';
 import { convertSchema } from './schema.ts';
 import { Security } from './security.ts';
 import { Servers } from './servers.ts';
 import { SharedSchemas } from './shared-schemas.ts';
-import type { Side } from './sides.ts';
 import { toolOf } from './tool.ts';
 
 export interface OpenApiOptions {
@@ -27,9 +27,9 @@ export interface OpenApiOptions {
 }
 
 export interface OpenApiImport {
-  tools: Imported[];
-  /** The name of each operation's tool, chosen or not. */
-  offered: string[];
+  tools: ImportedDefinition[];
+  /** The name of every operation's tool, including those that `--only` left out. */
+  allToolNames: string[];
   /** The text of the shared schemas, by their paths from the catalog's root. */
   schemas: Record<string, string>;
   vars: Record<string, string>;
@@ -38,11 +38,11 @@ export interface OpenApiImport {
   omissions: Omission[];
 }
 
-/** `fileOf` tells where a tool's file goes, since its references are relative to that. */
+/** `fileOf` gives the path of a tool's file, which its `$ref`s are relative to. */
 export async function importOpenApi(
   path: string,
   options: OpenApiOptions,
-  fileOf: (tool: Omit<Imported, 'content'>) => string,
+  fileOf: (tool: Omit<ImportedDefinition, 'content'>) => string,
 ): Promise<OpenApiImport> {
   const omissions: Omission[] = [];
   const document = await openDocument(path, options.root, omissions);
@@ -53,36 +53,41 @@ export async function importOpenApi(
       `${path} has no security scheme ${options.auth}. It has: ${security.schemes.join(', ') || 'none'}.`,
     );
   const servers = new Servers(group, document.root.servers, options.server);
-  const api = { security, servers, guarded: new Set(security.all().map(placeOf)) };
+  const api = { security, servers, credentialKeys: new Set(security.all().map(parameterKey)) };
   const shared = new SharedSchemas(document);
   const folder = `schemas/${group}`;
   const used = new Set<string>();
   const secrets: Record<string, string> = {};
 
-  const importOne = (operation: Operation): Imported => {
+  const importOne = (operation: Operation): ImportedDefinition => {
     const tool = { kind: 'tool' as const, name: operation.name, group };
     const toSchemas = posix.relative(posix.dirname(fileOf(tool)), folder);
-    // Nothing is kept of an operation that turns out to be impossible.
+    // These are collected separately, so that nothing is kept if the operation turns out to be unsupported.
     const [files, reasons]: [string[], string[]] = [[], []];
     const omit = (reason: string): void => void reasons.push(reason);
-    const convert = (schema: Value, side: Side, name?: string): Schema => {
+    const convert = (schema: Value, direction: Direction, name?: string): Schema => {
       const refer = (ref: string): string => {
-        files.push(shared.fileOf(ref, side));
+        files.push(shared.fileOf(ref, direction));
         return `${toSchemas}/${files.at(-1)}`;
       };
-      return convertSchema(schema, { document, side, refer, omit }, name);
+      return convertSchema(schema, { document, direction, refer, omit }, name);
     };
     const { content, credentials } = toolOf(operation, api, { document, convert, omit });
     for (const file of files) used.add(file);
-    for (const { secret, holds } of credentials) secrets[secret] = holds;
+    for (const { secret, description } of credentials) secrets[secret] = description;
     omissions.push(...reasons.map((reason) => ({ at: operation.route, reason })));
     return { ...tool, content };
   };
 
-  const offered = operationsOf(document, options.prefix ?? '', omissions);
-  const tools = chosenOf(offered, options.only, ({ id, name, route, tags }) => [id, name, route, ...tags]).flatMap(
+  const operations = operationsOf(document, options.prefix ?? '', omissions);
+  const tools = filterByOnly(operations, options.only, ({ id, name, route, tags }) => [
+    id,
+    name,
+    route,
+    ...tags,
+  ]).flatMap(
     (operation) =>
-      unlessInexpressible(
+      catchUnsupported(
         () => importOne(operation),
         (reason) => omissions.push({ at: operation.route, reason: `the whole operation, since ${reason}` }),
       ) ?? [],
@@ -101,7 +106,7 @@ export async function importOpenApi(
   const distinct = new Map(omissions.map((one) => [`${one.at} ${one.reason}`, one]));
   return {
     tools,
-    offered: offered.map(({ name }) => name),
+    allToolNames: operations.map(({ name }) => name),
     schemas: Object.fromEntries(schemas),
     vars: servers.vars(),
     secrets,
@@ -112,6 +117,6 @@ export async function importOpenApi(
 /** "Swagger Petstore - OpenAPI 3.0" is `swagger_petstore`. */
 function shortName(title: string): string {
   const words = title.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-  const telling = words.filter((word) => !/^(the|api|apis|openapi|rest|v?\d+)$/.test(word));
-  return telling.slice(0, 3).join('_') || 'api';
+  const significant = words.filter((word) => !/^(the|api|apis|openapi|rest|v?\d+)$/.test(word));
+  return significant.slice(0, 3).join('_') || 'api';
 }

@@ -1,8 +1,8 @@
-// The operations of a document, each with the name that its tool gets.
+// Lists the operations of an OpenAPI document, and names the tool for each.
 import type { JsonObject } from '../../expr/value.ts';
 import { safeNames } from '../names.ts';
-import { Inexpressible, type Omission, unlessInexpressible } from '../omission.ts';
-import { type Document, entriesOf, textOf } from './document.ts';
+import { catchUnsupported, type Omission, UnsupportedError } from '../omission.ts';
+import { entriesOf, type OpenApiDocument, textOf } from './document.ts';
 
 const METHODS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace'];
 
@@ -19,12 +19,12 @@ export interface Operation {
   pathItem: JsonObject;
 }
 
-export function operationsOf(document: Document, prefix: string, omissions: Omission[]): Operation[] {
+export function operationsOf(document: OpenApiDocument, prefix: string, omissions: Omission[]): Operation[] {
   const attempt = <T>(at: string, work: () => T[]): T[] =>
-    unlessInexpressible(work, (reason) => omissions.push({ at, reason: `all of it, since ${reason}` })) ?? [];
+    catchUnsupported(work, (reason) => omissions.push({ at, reason: `all of it, since ${reason}` })) ?? [];
   const found = attempt('paths', () => entriesOf(document.root.paths, 'it')).flatMap(([path, item]) =>
     attempt(path, () => {
-      if (!path.startsWith('/')) throw new Inexpressible('a path must start with /');
+      if (!path.startsWith('/')) throw new UnsupportedError('a path must start with /');
       const pathItem = document.object(item ?? {}, 'it');
       return Object.keys(pathItem)
         .filter((key) => METHODS.includes(key.toLowerCase()))
@@ -33,19 +33,21 @@ export function operationsOf(document: Document, prefix: string, omissions: Omis
           return attempt(route, () => {
             const own = document.object(pathItem[key], 'it');
             const tags = Array.isArray(own.tags) ? own.tags.flatMap((tag) => textOf(tag) ?? []) : [];
-            return [{ id: textOf(own.operationId) ?? wordsOf(method, path), route, method, path, tags, own, pathItem }];
+            return [
+              { id: textOf(own.operationId) ?? idFromRoute(method, path), route, method, path, tags, own, pathItem },
+            ];
           });
         });
     }),
   );
   const uses = new Map<string, number>();
   for (const { id } of found) uses.set(id, (uses.get(id) ?? 0) + 1);
-  const wish = ({ id, route }: { id: string; route: string }): string =>
+  const preferredName = ({ id, route }: { id: string; route: string }): string =>
     prefix + (uses.get(id) === 1 ? id : `${id} ${route}`);
-  const names = safeNames(found.map(wish));
-  return found.map((one) => ({ ...one, name: names.get(wish(one)) as string }));
+  const names = safeNames(found.map(preferredName));
+  return found.map((one) => ({ ...one, name: names.get(preferredName(one)) as string }));
 }
 
-function wordsOf(method: string, path: string): string {
+function idFromRoute(method: string, path: string): string {
   return [method.toLowerCase(), ...path.replaceAll('{', 'by/').split(/[/}]+/)].filter(Boolean).join('_');
 }

@@ -1,43 +1,52 @@
-// An OpenAPI schema, of either version, as JSON Schema that passes the gate.
+// Converts an OpenAPI 3.0 or 3.1 schema to a JSON Schema that the compiler accepts.
 import { checkKeywordValue, SchemaNode, suggestField } from '../../compiler/index.ts';
 import { isObject, type Json, type JsonObject, type Value } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { ASSERTIONS, type KeywordForm, mapSubschemas } from '../../schema/keywords.ts';
-import { Inexpressible, namesCredential } from '../omission.ts';
-import { type Document, textOf } from './document.ts';
-import { hiddenFields, partsOf, type Side } from './sides.ts';
+import { isCredentialName, UnsupportedError } from '../omission.ts';
+import { type Direction, hiddenFields, partsOf } from './direction.ts';
+import { type OpenApiDocument, textOf } from './document.ts';
 
-/** A catalog file may be 100 levels deep, and a schema in a schema takes two. */
+/** A catalog file may be 100 levels deep, and each nested schema takes two levels. */
 const MAX_DEPTH = 45;
 
 export interface Conversion {
-  document: Document;
-  side: Side;
-  /** The `$ref` to write for one of the document's. */
+  document: OpenApiDocument;
+  direction: Direction;
+  /** Maps one of the document's `$ref`s to the one to write. */
   refer(ref: string): string;
   omit(reason: string): void;
 }
 
-/** `name` is that of the field or parameter, and `hidden` the fields that the schema around it leaves out. */
-export function convertSchema(raw: Value, job: Conversion, name = '', depth = 0, hidden: string[] = []): Schema {
+/** `name` is the name of the field or parameter. `hidden` lists the fields that the enclosing schema leaves out. */
+export function convertSchema(raw: Value, conversion: Conversion, name = '', depth = 0, hidden: string[] = []): Schema {
   if (!isObject(raw)) return typeof raw === 'boolean' ? raw : {};
-  if (depth > MAX_DEPTH) throw new Inexpressible(`a schema is nested more than ${MAX_DEPTH} levels deep`);
-  const left = [...hidden, ...hiddenFields(job.document, partsOf(job.document, raw), job.side)];
+  if (depth > MAX_DEPTH) throw new UnsupportedError(`a schema is nested more than ${MAX_DEPTH} levels deep`);
+  const omitted = [
+    ...hidden,
+    ...hiddenFields(conversion.document, partsOf(conversion.document, raw), conversion.direction),
+  ];
   const schema: JsonObject = {};
-  for (const [key, value] of Object.entries(modernised(raw))) {
+  for (const [key, value] of Object.entries(normalizeKeywords(raw))) {
     const form = ASSERTIONS.get(key);
-    if (!form || !isSound(key, form, value, job)) continue;
-    if (key === '$ref') schema.$ref = job.refer(value as string);
-    else if (key === 'required') schema.required = (value as string[]).filter((field) => !left.includes(field));
+    if (!form || !isValidKeyword(key, form, value, conversion)) continue;
+    if (key === '$ref') schema.$ref = conversion.refer(value as string);
+    else if (key === 'required') schema.required = (value as string[]).filter((field) => !omitted.includes(field));
     else if (key === 'properties') {
-      const fields = Object.entries(value as JsonObject).filter(([field]) => !left.includes(field));
+      const fields = Object.entries(value as JsonObject).filter(([field]) => !omitted.includes(field));
       schema.properties = Object.fromEntries(
-        fields.map(([field, one]) => [field, convertSchema(one, job, field, depth + 1)]),
+        fields.map(([field, one]) => [field, convertSchema(one, conversion, field, depth + 1)]),
       );
     } else {
       const inPlace = form === 'schemas' && key !== 'prefixItems';
       schema[key] = mapSubschemas(form, value, (inner) =>
-        convertSchema(key === 'allOf' ? asBaseOf(raw, inner, job) : inner, job, name, depth + 1, inPlace ? left : []),
+        convertSchema(
+          key === 'allOf' ? asBaseOf(raw, inner, conversion) : inner,
+          conversion,
+          name,
+          depth + 1,
+          inPlace ? omitted : [],
+        ),
       );
     }
   }
@@ -46,8 +55,8 @@ export function convertSchema(raw: Value, job: Conversion, name = '', depth = 0,
   return { ...annotationsOf(raw, name), ...(raw.nullable === true ? orNull(schema) : schema) };
 }
 
-/** The keywords that 3.0 has its own way, and the slips that documents commonly make. */
-function modernised(raw: JsonObject): JsonObject {
+/** Rewrites the keywords that OpenAPI 3.0 defines differently, and corrects mistakes that documents commonly make. */
+function normalizeKeywords(raw: JsonObject): JsonObject {
   const schema = { ...raw };
   for (const [flag, bound] of Object.entries({ exclusiveMinimum: 'minimum', exclusiveMaximum: 'maximum' })) {
     if (typeof raw[flag] !== 'boolean') continue;
@@ -56,7 +65,7 @@ function modernised(raw: JsonObject): JsonObject {
     schema[flag] = raw[bound];
     delete schema[bound];
   }
-  // The discriminator tells the branches apart, though a value may well fit several.
+  // With a discriminator, a value may match several branches, which `oneOf` would reject.
   if (raw.discriminator && raw.oneOf && !raw.anyOf) {
     schema.anyOf = raw.oneOf;
     delete schema.oneOf;
@@ -69,9 +78,9 @@ function modernised(raw: JsonObject): JsonObject {
   return schema;
 }
 
-function isSound(key: string, form: KeywordForm, value: Json, { omit }: Conversion): boolean {
+function isValidKeyword(key: string, form: KeywordForm, value: Json, { omit }: Conversion): boolean {
   const inexact = (one: Json): boolean => typeof one === 'number' && Math.abs(one) > Number.MAX_SAFE_INTEGER;
-  // No value can pass such a bound, so nothing is lost.
+  // No value can exceed such a bound, so it is dropped without a warning.
   if (inexact(value) && key !== 'const') return false;
   let mistake = [value].flat().some(inexact) ? 'It has a number that is too large to hold exactly.' : undefined;
   checkKeywordValue(key, form, new SchemaNode(value, { file: '', path: [] }), ({ message }) => {
@@ -82,18 +91,23 @@ function isSound(key: string, form: KeywordForm, value: Json, { omit }: Conversi
   return !mistake;
 }
 
-/** A base that lists its heirs, which each include it, would be checked without end. An heir takes it less the list. */
-function asBaseOf(heir: JsonObject, member: Schema, { document }: Conversion): Schema {
+/**
+ * A base schema may list its subtypes in `oneOf` while each includes the base in `allOf`. Validation would then never
+ * end, so a subtype includes the base without that list.
+ */
+function asBaseOf(subtype: JsonObject, member: Schema, { document }: Conversion): Schema {
   const targetOf = (one: Value): Value =>
     isObject(one) && typeof one.$ref === 'string' ? document.target(one.$ref) : one;
   const base = targetOf(member);
   if (!isObject(base)) return member;
   const { oneOf, anyOf, ...rest } = base;
-  const listsHeir = [oneOf, anyOf].flat().some((branch) => targetOf(branch) === heir);
-  return listsHeir ? rest : member;
+  const listsSubtype = [oneOf, anyOf].flat().some((branch) => targetOf(branch) === subtype);
+  return listsSubtype ? rest : member;
 }
 
-/** The gate takes a required name that is near a declared one for a slip. Here it is meant. */
+/**
+ * The compiler treats a required name that resembles a declared one as a typo. Here it is intended, so it is declared.
+ */
 function declareRequired(schema: JsonObject): void {
   const required = (schema.required ?? []) as string[];
   const declared = Object.keys(schema.properties ?? {});
@@ -103,7 +117,10 @@ function declareRequired(schema: JsonObject): void {
   if (required.length === 0) delete schema.required;
 }
 
-/** An integer too large to hold arrives as its digits. Requests take those too, so that an id can be sent back. */
+/**
+ * An integer that is too large for a number arrives as a string of digits. Requests accept those too, so that an id can
+ * be sent back.
+ */
 function allowDigits(schema: JsonObject): void {
   const types = [schema.type ?? []].flat();
   const isBounded = ['maximum', 'exclusiveMaximum', 'enum', 'const'].some((key) => key in schema);
@@ -125,14 +142,15 @@ function orNull(schema: JsonObject): JsonObject {
 }
 
 /**
- * A default is the server's to apply: filled in here, it would overwrite a field that an update meant to leave alone.
- * Examples are left behind, since they are where credentials turn up.
+ * A default is only mentioned in the description, because the server should apply it. Filled in here, it would
+ * overwrite a field that an update meant to leave alone. Examples are dropped, since they often contain credentials.
  */
 function annotationsOf(raw: JsonObject, name: string): JsonObject {
   const sensitive = raw.format === 'password' || raw['x-sensitive'] === true;
-  const told = ['string', 'number', 'boolean'].includes(typeof raw.default) && !sensitive && !namesCredential(name);
-  const fallback = told && `Default: ${JSON.stringify(raw.default)}.`;
-  const description = [textOf(raw.description) ?? textOf(raw.title), fallback].filter(Boolean).join('\n');
+  const showsDefault =
+    ['string', 'number', 'boolean'].includes(typeof raw.default) && !sensitive && !isCredentialName(name);
+  const defaultText = showsDefault && `Default: ${JSON.stringify(raw.default)}.`;
+  const description = [textOf(raw.description) ?? textOf(raw.title), defaultText].filter(Boolean).join('\n');
   return {
     ...(description && { description }),
     ...(raw.deprecated === true && { deprecated: true }),

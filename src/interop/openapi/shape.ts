@@ -1,13 +1,13 @@
-// As much of a schema as decides how its values are written into a URL, a header or a form.
+// Reduces a schema to its shape: the part that decides how a value is written into a URL, a header or a form.
 import { isObject, type Json, type JsonObject, type Value } from '../../expr/value.ts';
-import type { Document } from './document.ts';
-import { hiddenFields, partsOf, propertiesOf } from './sides.ts';
+import { hiddenFields, partsOf, propertiesOf } from './direction.ts';
+import type { OpenApiDocument } from './document.ts';
 
 export type Shape = { nullable: boolean } & (
   | { kind: 'scalar' | 'untyped' | 'mixed' }
-  /** With `orOne`, a single item may stand for the list. */
-  | { kind: 'list'; item: Shape; orOne: boolean }
-  /** `rest` is the shape of the fields that are not named, if the schema asks for such. */
+  /** With `allowsSingle`, a single item is accepted in place of the list. */
+  | { kind: 'list'; item: Shape; allowsSingle: boolean }
+  /** `rest` is the shape of additional fields, if the schema provides for them. */
   | { kind: 'object'; fields: Map<string, Field>; rest: Shape | undefined }
 );
 
@@ -18,7 +18,7 @@ export interface Field {
 
 const MAX_DEPTH = 8;
 
-export function shapeOf(document: Document, schema: Value, depth = 0): Shape {
+export function shapeOf(document: OpenApiDocument, schema: Value, depth = 0): Shape {
   if (depth > MAX_DEPTH) return { kind: 'mixed', nullable: true };
   const inner = (one: Value): Shape => shapeOf(document, one, depth + 1);
   const parts = partsOf(document, schema);
@@ -36,7 +36,7 @@ export function shapeOf(document: Document, schema: Value, depth = 0): Shape {
   }
   if (types.every(isScalar)) return { kind: 'scalar', nullable };
   if (types.every((type) => type === 'array' || isScalar(type)))
-    return { kind: 'list', item: inner(first('items')), orOne: types.some(isScalar), nullable };
+    return { kind: 'list', item: inner(first('items')), allowsSingle: types.some(isScalar), nullable };
   if (types.some((type) => type !== 'object') || first('anyOf') || first('oneOf')) return { kind: 'mixed', nullable };
 
   const hidden = hiddenFields(document, parts, 'request');
@@ -65,5 +65,7 @@ function unionOf(shapes: Shape[], nullable: boolean): Shape {
   const [only, ...others] = shapes.filter((shape) => shape.kind !== 'scalar');
   if (!only) return { kind: 'scalar', nullable };
   if (shapes.length === 1) return { ...only, nullable };
-  return only.kind === 'list' && others.length === 0 ? { ...only, orOne: true, nullable } : { kind: 'mixed', nullable };
+  return only.kind === 'list' && others.length === 0
+    ? { ...only, allowsSingle: true, nullable }
+    : { kind: 'mixed', nullable };
 }

@@ -1,62 +1,64 @@
-// The schemas that a document refers to, each as a file of its own.
+// Writes each schema that a document refers to with `$ref` as a file of its own.
 import { unescape as percentDecode } from 'node:querystring';
 import { isObject, type Json } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { caseFoldName } from '../../plan/reference.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { safeName, safeNames } from '../names.ts';
-import { type Omission, unlessInexpressible } from '../omission.ts';
-import type { Document } from './document.ts';
+import { catchUnsupported, type Omission } from '../omission.ts';
+import { type Direction, directionTest } from './direction.ts';
+import type { OpenApiDocument } from './document.ts';
 import { convertSchema } from './schema.ts';
-import { type Side, sidedness } from './sides.ts';
 
 export class SharedSchemas {
   readonly #names = new Map<Json, string>();
   readonly #taken = new Set<string>();
-  readonly #wanted = new Map<string, { schema: Json; side: Side }>();
-  readonly #isSided: (schema: Json) => boolean;
+  readonly #requested = new Map<string, { schema: Json; direction: Direction }>();
+  readonly #dependsOnDirection: (schema: Json) => boolean;
 
-  constructor(private readonly document: Document) {
-    this.#isSided = sidedness(document);
+  constructor(private readonly document: OpenApiDocument) {
+    this.#dependsOnDirection = directionTest(document);
     const components = childOf(document.root.components, 'schemas');
     for (const [given, name] of safeNames(isObject(components) ? Object.keys(components) : [])) {
-      this.#claim(childOf(components, given) as Json, name);
+      this.#assignName(childOf(components, given) as Json, name);
     }
   }
 
-  /** The name of the file that holds the target of a reference. Requests get their own only where they differ. */
-  fileOf(ref: string, side: Side): string {
+  /**
+   * The name of the file for a reference's target. Requests get a separate file only if the schema differs for them.
+   */
+  fileOf(ref: string, direction: Direction): string {
     const schema = this.document.target(ref);
     const lastPart = (): string =>
       percentDecode(ref.replace(/#$/, '').replace(/^.*\//, '')).replace(/\.(ya?ml|json)$/i, '');
-    const name = this.#names.get(schema) ?? this.#claim(schema, safeName(lastPart()));
-    const file = `${name}${side === 'request' && this.#isSided(schema) ? '.request' : ''}.yaml`;
-    if (!this.#wanted.has(file)) this.#wanted.set(file, { schema, side });
+    const name = this.#names.get(schema) ?? this.#assignName(schema, safeName(lastPart()));
+    const file = `${name}${direction === 'request' && this.#dependsOnDirection(schema) ? '.request' : ''}.yaml`;
+    if (!this.#requested.has(file)) this.#requested.set(file, { schema, direction });
     return file;
   }
 
-  /** These files, and all that they lead to. A schema that cannot be had allows anything. */
+  /** Converts these files and all that they refer to. An unsupported schema becomes one that allows anything. */
   files(used: Iterable<string>, omissions: Omission[]): Map<string, Schema> {
     const files = new Map<string, Schema>();
-    const waiting = new Set(used);
-    for (const file of waiting) {
-      const { schema, side } = this.#wanted.get(file) as { schema: Json; side: Side };
+    const queue = new Set(used);
+    for (const file of queue) {
+      const { schema, direction } = this.#requested.get(file) as { schema: Json; direction: Direction };
       const omit = (reason: string): void => void omissions.push({ at: `schema ${this.#names.get(schema)}`, reason });
       const refer = (ref: string): string => {
-        const next = this.fileOf(ref, side);
-        waiting.add(next);
+        const next = this.fileOf(ref, direction);
+        queue.add(next);
         return `./${next}`;
       };
       const convert = (): Schema =>
-        convertSchema(schema, { document: this.document, side, refer, omit }, file.split('.')[0]);
-      files.set(file, unlessInexpressible(convert, (reason) => omit(`all of its constraints, since ${reason}`)) ?? {});
+        convertSchema(schema, { document: this.document, direction, refer, omit }, file.split('.')[0]);
+      files.set(file, catchUnsupported(convert, (reason) => omit(`all of its constraints, since ${reason}`)) ?? {});
     }
     return files;
   }
 
-  #claim(schema: Json, wish: string): string {
-    let name = wish;
-    for (let count = 2; this.#taken.has(caseFoldName(name)); count++) name = `${wish}_${count}`;
+  #assignName(schema: Json, preferred: string): string {
+    let name = preferred;
+    for (let count = 2; this.#taken.has(caseFoldName(name)); count++) name = `${preferred}_${count}`;
     this.#taken.add(caseFoldName(name));
     this.#names.set(schema, name);
     return name;

@@ -1,33 +1,36 @@
-// A SKILL.md: YAML between two lines of dashes, then Markdown.
+// Reads and writes a SKILL.md: YAML front matter between two lines of dashes, followed by Markdown. An export keeps the
+// skill's own YAML, called its card, in the front matter.
 import { hash } from 'node:crypto';
 import { stringify } from 'yaml';
 import { parseYaml } from '../../compiler/index.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import { definitionText } from '../imported.ts';
-import { refuseProblem } from '../source-file.ts';
+import { definitionText } from '../definitions.ts';
+import { throwYamlProblem } from '../source-file.ts';
 
-/** The keys under `metadata` in which an export carries the card, and the digest of the prose that was made of it. */
+/**
+ * The keys under `metadata` where an export stores the card, and the digest of the prose that was generated from it.
+ */
 export const CARD_KEY = 'tenon-card';
 export const DIGEST_KEY = 'tenon-digest';
-/** Parts that prose from the card's own instructions. */
+/** Separates the generated prose from the skill's own instructions. */
 export const INSTRUCTIONS_MARK = '<!-- tenon:instructions -->\n';
-/** The key of a card that keeps what a SKILL.md has and a card does not. */
+/** The key under which a card keeps the front matter that Tenon has no key for. */
 export const EXTRAS_KEY = 'x-agent-skill';
 
 export interface SkillFile {
-  front: JsonObject;
+  frontMatter: JsonObject;
   body: string;
 }
 
-export function writeSkillFile({ front, body }: { front: object; body: string }): string {
-  const yaml = definitionText(front);
+export function writeSkillFile({ frontMatter, body }: { frontMatter: object; body: string }): string {
+  const yaml = definitionText(frontMatter);
   if (!yaml.includes('---')) return `---\n${yaml}---\n\n${body}`;
   // Many readers cut the file at the first three dashes, wherever they are. In double quotes a dash can be escaped.
-  const quoted = stringify(front, { defaultStringType: 'QUOTE_DOUBLE', doubleQuotedAsJSON: true, lineWidth: 0 });
+  const quoted = stringify(frontMatter, { defaultStringType: 'QUOTE_DOUBLE', doubleQuotedAsJSON: true, lineWidth: 0 });
   return `---\n${quoted.replaceAll('---', '--\\u002d')}---\n\n${body}`;
 }
 
-/** Undefined if the text has no front matter. */
+/** Returns undefined if the text has no front matter. */
 export function readSkillFile(path: string, text: string): SkillFile | undefined {
   const match = /^(\s*---[ \t]*\n)((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)/.exec(text.replace(/[\u2028\u2029]/g, ' '));
   if (!match) return undefined;
@@ -37,16 +40,16 @@ export function readSkillFile(path: string, text: string): SkillFile | undefined
   const { value, problems } = parseYaml(withPlainTextQuoted(yaml));
   const [problem] = problems;
   if (problem)
-    refuseProblem(path, opening + withPlainTextQuoted(yaml), {
+    throwYamlProblem(path, opening + withPlainTextQuoted(yaml), {
       ...problem,
       range: [opening.length + problem.range[0], text.length],
     });
-  return { front: isObject(value) ? value : {}, body };
+  return { frontMatter: isObject(value) ? value : {}, body };
 }
 
 /**
  * Agents read a value as the rest of its line, so real files have `description: Use when: asked` and `version: 1.10`,
- * which YAML refuses or changes. Such a value, with the lines that continue it, becomes a quoted one.
+ * which YAML rejects or changes. This quotes such a value, together with the lines that continue it.
  */
 function withPlainTextQuoted(yaml: string): string {
   const entry = /^( *)([\w-]+):[ \t]+([^\s|>&#].*(?:\n+\1[ \t]+\S.*)*)|^( *)\S.*[|>][-+\d]*[ \t]*(?:\n+\4 .*)*/gm;
@@ -64,4 +67,25 @@ function withPlainTextQuoted(yaml: string): string {
 
 export function digestOf(description: string, prose: string): string {
   return hash('sha256', `${description}\n${prose}`.replace(/\s+/g, ' ').trim()).slice(0, 16);
+}
+
+const SCHEMA_KEYS = new Set(['input', 'output', 'expect', 'form', 'schema']);
+/** The values of these keys are the author's data, so a `file` key inside them is not a reference to a file. */
+const DATA_KEY = /^(with|value|result|return|from|for_each|by|key|options|x-.*)$/;
+
+interface Replacer {
+  text(path: string): Json;
+  schema(value: JsonObject): Json;
+}
+
+/** Replaces each text that a card includes from a file, and each schema that refers to a file. */
+export function replaceFileParts(value: Json, replacer: Replacer, key = ''): Json {
+  if (DATA_KEY.test(key)) return value;
+  if (Array.isArray(value)) return value.map((item) => replaceFileParts(item, replacer, key));
+  if (!isObject(value)) return value;
+  if (SCHEMA_KEYS.has(key)) return /"\$ref":"[^#]/.test(JSON.stringify(value)) ? replacer.schema(value) : value;
+  if (typeof value.file === 'string') return replacer.text(value.file);
+  return Object.fromEntries(
+    Object.entries(value).map(([name, inner]) => [name, replaceFileParts(inner, replacer, name)]),
+  );
 }

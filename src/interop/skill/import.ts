@@ -1,13 +1,13 @@
-// An Agent Skills folder as a skill.
+// Imports an Agent Skills folder, or its SKILL.md, as a skill.
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import { parseYaml } from '../../compiler/index.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { childOf } from '../../schema/pointer.ts';
-import type { Imported } from '../imported.ts';
+import type { ImportedDefinition } from '../definitions.ts';
 import { safeName } from '../names.ts';
-import { namesCredential, type Omission } from '../omission.ts';
+import { isCredentialName, type Omission } from '../omission.ts';
 import { readSource, refuseOtherKind } from '../source-file.ts';
 import {
   CARD_KEY,
@@ -16,15 +16,15 @@ import {
   EXTRAS_KEY,
   INSTRUCTIONS_MARK,
   readSkillFile,
+  replaceFileParts,
   type SkillFile,
 } from './file.ts';
-import { replaceFileParts } from './file-parts.ts';
 
 const SKILL_FILE = /^skill\.md$/i;
 
 export interface SkillOptions {
   name?: string;
-  /** Take an exported skill as instructions, and leave its steps. */
+  /** Import only the text of an exported skill, as instructions, and ignore its steps. */
   asText?: boolean;
 }
 
@@ -34,7 +34,10 @@ interface Card {
   instructions?: string;
 }
 
-export function importSkill(source: string, options: SkillOptions): { skill: Imported; omissions: Omission[] } {
+export function importSkill(
+  source: string,
+  options: SkillOptions,
+): { skill: ImportedDefinition; omissions: Omission[] } {
   const path = skillFileIn(source);
   const text = readSource(path);
   const isMarkdown = /\.(md|markdown)$/i.test(path);
@@ -46,20 +49,20 @@ export function importSkill(source: string, options: SkillOptions): { skill: Imp
       `${path} is not a SKILL.md: it seems to be ${isMarkdown ? 'Markdown' : 'text'} without front matter.`,
     );
 
-  const file = found ?? { front: {}, body: text };
+  const file = found ?? { frontMatter: {}, body: text };
   const omissions: Omission[] = [];
   const omit = (at: string, reason: string): void => void omissions.push({ at, reason });
   const card = (options.asText ? undefined : exportedCard(path, file, omit)) ?? plainCard(path, file, omit);
   const inFolder = SKILL_FILE.test(basename(path));
   const given =
-    card.name ?? wordsOf(file.front.name) ?? (inFolder ? basename(dirname(resolve(path))) : parse(path).name);
+    card.name ?? textOf(file.frontMatter.name) ?? (inFolder ? basename(dirname(resolve(path))) : parse(path).name);
   const name = options.name?.normalize('NFC') ?? safeName(given);
   for (const other of inFolder ? readdirSync(dirname(path)).sort() : []) {
     if (other !== basename(path) && !/^(\.|licen[cs]e)/i.test(other))
       omit(other, 'an agent loads only the instructions');
   }
   const { content, instructions } = card;
-  const skill: Imported = { kind: 'skill', name, content };
+  const skill: ImportedDefinition = { kind: 'skill', name, content };
   if (instructions === undefined) return { skill, omissions };
   const inFile = {
     content: { ...content, instructions: { file: `./${name}.md` } },
@@ -78,40 +81,43 @@ function skillFileIn(source: string): string {
   throw new UserError(`${source} has no SKILL.md.${hint}`);
 }
 
-function plainCard(path: string, { front, body }: SkillFile, omit: (at: string, reason: string) => void): Card {
-  const { name: _name, description, when_to_use: when, ...rest } = front;
-  if (body.trim() === '' && !wordsOf(description))
+function plainCard(path: string, { frontMatter, body }: SkillFile, omit: (at: string, reason: string) => void): Card {
+  const { name: _name, description, when_to_use: when, ...rest } = frontMatter;
+  if (body.trim() === '' && !textOf(description))
     throw new UserError(`${path} has neither instructions nor a description.`);
   if (rest['allowed-tools']) omit('allowed-tools', "it grants nothing: an agent's tools are those that it lists");
-  const kept = (value: Json, at: string[]): Json => {
-    if (Array.isArray(value)) return value.map((item) => kept(item, at));
+  const withoutCredentials = (value: Json, at: string[]): Json => {
+    if (Array.isArray(value)) return value.map((item) => withoutCredentials(item, at));
     if (!isObject(value)) return value;
     const entries = Object.entries(value).flatMap(([key, inner]) => {
       if (key === CARD_KEY || key === DIGEST_KEY) return [];
-      if (typeof inner !== 'string' || !namesCredential(key)) return [[key, kept(inner, [...at, key])]];
+      if (typeof inner !== 'string' || !isCredentialName(key)) return [[key, withoutCredentials(inner, [...at, key])]];
       omit([...at, key].join('.'), 'it may be a credential');
       return [];
     });
     return Object.fromEntries(entries);
   };
-  const extras = kept(rest, []) as JsonObject;
+  const extras = withoutCredentials(rest, []) as JsonObject;
   const content = {
-    description: wordsOf(description),
-    when: wordsOf(when),
+    description: textOf(description),
+    when: textOf(when),
     [EXTRAS_KEY]: Object.keys(extras).length > 0 ? extras : undefined,
   };
-  return { content: content as JsonObject, instructions: body.trim() === '' ? wordsOf(description) : body };
+  return { content: content as JsonObject, instructions: body.trim() === '' ? textOf(description) : body };
 }
 
-/** The card that `tenon export` put into the file. The instructions come from the text, so that edits to them count. */
+/**
+ * The card that `tenon export` put into the file. The instructions are taken from the body, so that edits to them are
+ * kept.
+ */
 function exportedCard(
   path: string,
-  { front, body }: SkillFile,
+  { frontMatter, body }: SkillFile,
   omit: (at: string, reason: string) => void,
 ): Card | undefined {
-  const carried = childOf(front.metadata, CARD_KEY);
-  if (carried === undefined) return undefined;
-  const { value, problems } = parseYaml(String(carried));
+  const cardText = childOf(frontMatter.metadata, CARD_KEY);
+  if (cardText === undefined) return undefined;
+  const { value, problems } = parseYaml(String(cardText));
   if (!isObject(value) || problems.length > 0)
     throw new UserError(`${path}: metadata.${CARD_KEY} is not a card. With --as-text, the text alone is imported.`);
   const refuse = (): never => {
@@ -120,21 +126,21 @@ function exportedCard(
   const { name, ...content } = replaceFileParts(value, { text: refuse, schema: refuse }) as JsonObject;
   const mark = `\n${body}`.indexOf(`\n${INSTRUCTIONS_MARK}`);
   if (
-    digestOf(wordsOf(front.description) ?? '', mark < 0 ? body : body.slice(0, mark)) !==
-    childOf(front.metadata, DIGEST_KEY)
+    digestOf(textOf(frontMatter.description) ?? '', mark < 0 ? body : body.slice(0, mark)) !==
+    childOf(frontMatter.metadata, DIGEST_KEY)
   )
     omit(
       'the description, constraints and checklist',
       'they were edited after the export, and the card has none of that; --as-text takes the text instead',
     );
   return {
-    name: wordsOf(name),
+    name: textOf(name),
     content,
     instructions: mark < 0 ? undefined : body.slice(mark + INSTRUCTIONS_MARK.length),
   };
 }
 
-function wordsOf(value: Json | undefined): string | undefined {
+function textOf(value: Json | undefined): string | undefined {
   const text = [value ?? []]
     .flat()
     .map((part) => (typeof part === 'object' ? JSON.stringify(part) : String(part)))

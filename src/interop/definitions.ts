@@ -1,4 +1,4 @@
-// What every import shares: from definitions that were made of something outside, to changes of the catalog's files.
+// The last stage of every import: turns the imported definitions into changes to the catalog's files.
 import { posix } from 'node:path';
 import { stringify } from 'yaml';
 import { discoverFiles } from '../compiler/index.ts';
@@ -9,13 +9,13 @@ import { changeToContent, type FileChange } from '../source/changes.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { safeName } from './names.ts';
 
-/** One definition to write. A name from outside goes through `safeName` first. */
-export interface Imported extends Ref {
-  /** A subfolder of its kind's folder. A definition that is there already stays where it is. */
+/** One definition to write. A name that comes from the source must have been passed through `safeName`. */
+export interface ImportedDefinition extends Ref {
+  /** A subfolder of its kind's folder. A definition that already exists stays where it is. */
   group?: string;
   /** The file's keys, in order. Those without a value are left out. */
   content: object;
-  /** The text of further files, by their paths from the definition's folder, which they may not leave. */
+  /** The text of additional files, by their paths from the definition's folder. They must be inside that folder. */
   files?: Record<string, string>;
 }
 
@@ -24,27 +24,28 @@ export interface ImportOptions {
   force?: boolean;
   /** The files that several definitions share, by their paths from the catalog's root. */
   shared?: Record<string, string | Buffer>;
-  /** The last word on each definition's file. */
+  /** Adjusts each definition's file before it is written. */
   finish?(change: FileChange): FileChange;
 }
 
 const keyOf = (ref: Ref): string => caseFoldName(refKey(ref));
 
-/** Tells the file that a definition would be written to. */
-export function placesIn(tree: SourceTree): (imported: Omit<Imported, 'content'>) => string {
+/** Returns a function that gives the file that a definition would be written to. */
+export function definitionFileResolver(tree: SourceTree): (imported: Omit<ImportedDefinition, 'content'>) => string {
   const existing = new Map(discoverFiles(tree, () => {}).definitions.map((one) => [keyOf(one), one]));
   return ({ kind, name, group }) => {
     if (!NAME_PATTERN.test(name)) refuse(`${JSON.stringify(name)} cannot be a name. Use letters, digits, _ and -`);
-    const there = existing.get(keyOf({ kind, name }));
-    if (there && there.name !== name) refuse(`the ${kind} ${name} differs from ${there.file} only in letter case`);
-    return there?.file ?? posix.join(folderOf(kind), group ? safeName(group) : '', `${name}.yaml`);
+    const current = existing.get(keyOf({ kind, name }));
+    if (current && current.name !== name)
+      refuse(`the ${kind} ${name} differs from ${current.file} only in letter case`);
+    return current?.file ?? posix.join(folderOf(kind), group ? safeName(group) : '', `${name}.yaml`);
   };
 }
 
-/** The changes that write the definitions. Refuses them all if one would replace a file unasked. */
-export function importChanges(tree: SourceTree, imports: Imported[], options: ImportOptions): FileChange[] {
+/** The changes that write the definitions. Without `force`, it throws if any of them would replace a file. */
+export function importChanges(tree: SourceTree, imports: ImportedDefinition[], options: ImportOptions): FileChange[] {
   const { force, finish, shared = {} } = options;
-  const fileOf = placesIn(tree);
+  const fileOf = definitionFileResolver(tree);
   const seen = new Set<string>();
   const texts = new Map(Object.entries(shared));
   for (const imported of imports) {
@@ -53,7 +54,7 @@ export function importChanges(tree: SourceTree, imports: Imported[], options: Im
     if (seen.has(keyOf(imported))) refuse(`two ${kind}s would be named ${name}`);
     seen.add(keyOf(imported));
     const change = { path, after: definitionText(content) };
-    const own = Object.entries(files).map(([file, text]) => [beside(path, file), text] as const);
+    const own = Object.entries(files).map(([file, text]) => [pathNextTo(path, file), text] as const);
     for (const [file, text] of [[path, (finish?.(change) ?? change).after] as const, ...own]) {
       if ((texts.get(file) ?? text) !== text) refuse(`two different files would be written to ${file}`);
       texts.set(file, text);
@@ -66,21 +67,21 @@ export function importChanges(tree: SourceTree, imports: Imported[], options: Im
   throw new UserError(`Nothing was written, because these files are there and differ:${replaced.join('')}\n${advice}`);
 }
 
-/** What `--only` leaves of the things that a source offers. A name that it does not offer is refused. */
-export function chosenOf<T>(offered: T[], only: string[] | undefined, namesOf: (one: T) => string[]): T[] {
-  if (!only) return offered;
-  const known = offered.flatMap(namesOf);
+/** Filters a source's items by `--only`. It throws for a name that the source does not have. */
+export function filterByOnly<T>(items: T[], only: string[] | undefined, namesOf: (one: T) => string[]): T[] {
+  if (!only) return items;
+  const known = items.flatMap(namesOf);
   for (const name of only.filter((one) => !known.includes(one))) {
     const near = suggest(name, known);
     refuse(
       `--only names ${JSON.stringify(name)}, which the source does not have${near ? ` (did you mean ${near}?)` : ''}`,
     );
   }
-  return offered.filter((one) => namesOf(one).some((name) => only.includes(name)));
+  return items.filter((one) => namesOf(one).some((name) => only.includes(name)));
 }
 
 export function definitionText(content: object | boolean): string {
-  // What YAML 1.1 would misread is quoted too, the key `<<` among it.
+  // Strings that a YAML 1.1 parser would misread are quoted too, including the key `<<`.
   return stringify(content, {
     compat: 'yaml-1.1',
     aliasDuplicateObjects: false,
@@ -90,7 +91,7 @@ export function definitionText(content: object | boolean): string {
   });
 }
 
-function beside(definition: string, file: string): string {
+function pathNextTo(definition: string, file: string): string {
   const folder = posix.dirname(definition);
   const path = posix.join(folder, file);
   if (!path.startsWith(`${folder}/`) || /[\\:\0]/.test(file))

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { chosenOf, importChanges } from '../../src/interop/imported.ts';
+import { filterByOnly, importChanges } from '../../src/interop/definitions.ts';
 import { safeName, safeNames } from '../../src/interop/names.ts';
 import { caseFoldName, NAME_PATTERN } from '../../src/plan/reference.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
@@ -39,6 +39,6 @@ test('an import replaces a file only when told, and where it lies', () => {
 });
 
 test('--only refuses what is not offered', () => {
-  expect(chosenOf(['read', 'write'], ['write'], (name) => [name])).toEqual(['write']);
-  expect(() => chosenOf(['read', 'write'], ['wriet'], (name) => [name])).toThrow('did you mean write?');
+  expect(filterByOnly(['read', 'write'], ['write'], (name) => [name])).toEqual(['write']);
+  expect(() => filterByOnly(['read', 'write'], ['wriet'], (name) => [name])).toThrow('did you mean write?');
 });

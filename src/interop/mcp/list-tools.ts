@@ -1,3 +1,4 @@
+// Connects to one of the catalog's MCP servers to list its tools.
 import type { Tool as ServerTool } from '@modelcontextprotocol/client';
 import type { JsonObject } from '../../expr/value.ts';
 import { type Plan, secretsOfPlan } from '../../plan/plan.ts';
@@ -11,8 +12,16 @@ import { McpConnection } from '../../runtime/tools/mcp/client/connection.ts';
 
 export type { ServerTool };
 
-/** Starts or reaches a server of the catalog in `directory`, and asks for its tools. No secret is in what it gives. */
-export async function liveTools(directory: string, plan: Plan, name: string, env?: string): Promise<ServerTool[]> {
+/**
+ * Starts or connects to a server of the catalog in `directory`, and lists its tools. Secrets are scrubbed from the
+ * result.
+ */
+export async function listServerTools(
+  directory: string,
+  plan: Plan,
+  name: string,
+  env?: string,
+): Promise<ServerTool[]> {
   const { settings } = plan;
   const server = serverNamed(settings, name);
   if (!server) {
