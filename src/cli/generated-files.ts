@@ -1,3 +1,4 @@
+// Keeps tenon.lock and tenon.d.ts up to date when a command edits the catalog.
 import { compile, LOCK_FILE, lockChange } from '../compiler/index.ts';
 import { updateHandlerTypes } from '../editor/handler-types.ts';
 import { UserError } from '../plan/user-error.ts';

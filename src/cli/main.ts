@@ -1,3 +1,4 @@
+// Assembles the `tenon` command from its groups of subcommands.
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { runProgram } from '../commands/program.ts';

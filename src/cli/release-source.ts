@@ -1,3 +1,4 @@
+// Tells the run commands where the `tenon` command finds its state and its release.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ReleaseSource, STATE_FOLDER } from '../commands/release-source.ts';

@@ -1,3 +1,4 @@
+// Writes or previews the changes that a command makes to a catalog's files.
 import { type GlobalOptions, printJson } from '../commands/program.ts';
 import { applyChanges, checkChanges, type FileChange, showChange } from '../source/changes.ts';
 

@@ -1,3 +1,4 @@
+// The errors that evaluating an expression can throw.
 /** Thrown when an expression cannot be evaluated. Its message never quotes a value, since values may be secret. */
 export class ExpressionError extends Error {
   readonly code: 'expression' | 'limit';

@@ -1,3 +1,4 @@
+// Builds a catalog's release, for both the command and the library.
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Compilation } from '../compiler/index.ts';

@@ -1,3 +1,4 @@
+// Compares two versions of a catalog, for both the command and the library.
 import { compareSides, compileSides, type DiffSides } from '../review/diff/index.ts';
 import type { DiffReport } from '../review/diff/report.ts';
 import { GATE_PATHS } from '../review/diff/risks/gate.ts';

@@ -1,3 +1,4 @@
+// Validates a catalog, for both the command and the library.
 import type { ValidationResult } from '../compiler/index.ts';
 import { validateCached } from '../compiler/lazy.ts';
 import type { SourceTree } from '../source/tree.ts';

@@ -1,3 +1,4 @@
+// Defines the types that the checker gives to values.
 import type { Json } from '../expr/value.ts';
 import type { Schema } from '../plan/reference.ts';
 

@@ -1,3 +1,4 @@
+// The `--replay` option of `tenon diff`.
 import { resolveStateFolder } from '../../commands/release-source.ts';
 import { UserError } from '../../plan/user-error.ts';
 import type { DiffSides } from '../../review/diff/index.ts';

@@ -1,3 +1,4 @@
+// The `tenon lsp` command.
 import manifest from '../../../package.json' with { type: 'json' };
 import type { CommandAction } from '../../commands/program.ts';
 import { serveEditor } from '../../editor/server/index.ts';

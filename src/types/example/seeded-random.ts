@@ -1,3 +1,5 @@
+// Makes the random choices for example values, repeatably.
+
 /**
  * A repeatable source of random choices for example values. The first option is always the simplest one. `variety` is
  * the probability of choosing at random instead of taking the first.
