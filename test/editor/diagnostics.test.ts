@@ -12,7 +12,7 @@ const CALLER = 'steps:\n  - id: a\n    tool: get\nresult: ${{ steps.a.name }}\n'
 const FILES = { 'tools/get.yaml': tool('name'), 'workflows/größe.yaml': CALLER };
 const shows = (editor, expected) => expect.poll(editor.shown, { timeout: 30_000, interval: 10 }).toEqual(expected);
 
-test('an unsaved edit gives findings in the files that it concerns, until it is mended or dropped', async () => {
+test('an unsaved edit gives diagnostics in the files that it concerns, until it is fixed or dropped', async () => {
   const editor = await editorOn(catalog(FILES));
   expect(await editor.check('tools/get.yaml', tool('title'))).toEqual([]);
   await shows(editor, { 'workflows/größe.yaml': ['unknown-field'] });
@@ -108,7 +108,7 @@ test('each file belongs to the nearest catalog, and one outside any is left alon
   await editor.stop();
 });
 
-test('bad input gets a finding or no answer, and the server goes on', async () => {
+test('bad input gets a diagnostic or no answer, and the server goes on', async () => {
   const directory = catalog({ ...FILES, 'tools/binary.yaml': Buffer.from([0xff, 0xfe, 0]) });
   const editor = await editorOn(directory);
   const codes = async (text) => (await editor.check('workflows/a.yaml', text)).map(({ code }) => code);
