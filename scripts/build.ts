@@ -4,20 +4,21 @@ import { hash } from 'node:crypto';
 import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { parse } from 'node:path';
 import { type BuildOptions, type BuildResult, build, type Metafile } from 'esbuild';
-import { buildCommandScript, saveBytecode } from './build-command.ts';
+import { buildCommandScript } from './build-command.ts';
 import { buildTemplates } from './build-templates.ts';
 import { consolePage } from './console-page.ts';
 import { licenceNotices } from './licence-notices.ts';
 import { packed } from './packed.ts';
 import { precompiled } from './precompile.ts';
 
+/** Defines `require` in an ES module, for the CommonJS packages that are bundled into it. */
 const REQUIRE =
   "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);";
 
 /** Each file here goes into a release only if its catalog uses that client. */
 const CLIENTS = 'src/runtime/clients';
 
-/** The same parser, less a look at process.env for each token, which takes a sixth of its time. */
+/** The browser build of `yaml`. The Node build reads process.env for each token, which takes a sixth of its time. */
 const YAML = './node_modules/yaml/browser/index.js';
 
 const common = {
@@ -30,7 +31,7 @@ const common = {
   plugins: [precompiled],
 } satisfies BuildOptions;
 
-/** A part of runtime.mjs, kept as text. */
+/** The options for the scripts that `tenon build` joins into runtime.mjs. They are stored in lib/ as text files. */
 const script = {
   ...common,
   write: false,
@@ -44,24 +45,36 @@ function writeScript(file: string, { outputFiles, metafile }: BuildResult<typeof
 }
 
 rmSync('lib', { recursive: true, force: true });
-// The thread that sends traces. Both bundles hold it as a string.
+// The worker thread that sends traces. The command and the engine each contain its code as a string.
 const exporter = await build({
   ...script,
   entryPoints: ['src/runtime/observe/traces/exporter.ts'],
-  // Only as ES modules can the packages be cut down to what is used.
+  // esbuild can remove unused code only from the packages' ES module builds.
   mainFields: ['module', 'main'],
   supported: { 'dynamic-import': false },
 });
 const page = await consolePage();
 const define = { ...page.define, EXPORTER_SCRIPT: JSON.stringify(exporter.outputFiles[0]?.text) };
 
-const packedModules: Metafile[] = [];
+const packedInEngine: Metafile[] = [];
+const packedInCommand: Metafile[] = [];
 
+// TypeScript looks up `__filename` with its case swapped, to learn whether file names are case-sensitive. A packed
+// module is not a file, so it is given the name of one that exists.
+const packedOptions = { ...script, define: { ...define, __filename: 'process.execPath' } };
+
+/** The options for the `tenon` command and the library, which are not part of a release. */
 const toolchain = {
   ...common,
-  define,
-  external: ['esbuild', 'sql.js', 'ts-morph'],
-  // The reference parser is only given files that are parsed already, so its own YAML parser stays out.
+  // sql.js reads sql-wasm.wasm from `__dirname`.
+  define: { ...define, __dirname: 'import.meta.dirname' },
+  external: ['esbuild'],
+  // Names are kept, so that stack traces can be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  plugins: [...common.plugins, packed(packedOptions, packedInCommand)],
+  // The `$ref` resolver is only given documents that are already parsed, so its own YAML parser is left out.
   alias: { yaml: YAML, 'js-yaml': YAML },
 } satisfies BuildOptions;
 
@@ -74,18 +87,19 @@ const [command, engine] = await Promise.all([
     splitting: true,
     banner: { js: REQUIRE },
   }),
-  // The start of every runtime.mjs. As a script it loads each of Node's modules only when the code that needs it runs.
+  // The engine is the first part of every runtime.mjs. It is a script rather than a module, so that each of Node's
+  // modules is loaded only when the code that needs it runs.
   build({
     ...script,
     entryPoints: ['src/bundle/entry.ts'],
     globalName: '__engine',
-    plugins: [...script.plugins, packed({ ...script, define }, packedModules)],
+    plugins: [...script.plugins, packed({ ...script, define }, packedInEngine)],
     banner: { js: `${REQUIRE}const __meta=import.meta;` },
   }),
   buildCommandScript(toolchain),
 ]);
 
-// A worker bundles it once more, with Temporal's own package, for the sandbox.
+// The workflow code for Temporal. `tenon worker` bundles it again, together with @temporalio/workflow.
 await build({
   ...common,
   entryPoints: { 'temporal-workflows': 'src/temporal/workflow/index.ts' },
@@ -103,18 +117,25 @@ const clients = await Promise.all(
   }),
 );
 
-writeScript('lib/engine.txt', engine, exporter.metafile, page.metafile, ...packedModules);
+writeScript('lib/engine.txt', engine, exporter.metafile, page.metafile, ...packedInEngine);
 writeFileSync(
   'lib/THIRD-PARTY-NOTICES.txt',
-  licenceNotices(command.metafile, engine.metafile, exporter.metafile, page.metafile, ...clients),
+  licenceNotices(
+    command.metafile,
+    engine.metafile,
+    exporter.metafile,
+    page.metafile,
+    ...clients,
+    ...packedInCommand,
+    ...packedInEngine,
+  ),
 );
 writeFileSync('lib/templates.json', JSON.stringify(await buildTemplates()));
+copyFileSync('node_modules/sql.js/dist/sql-wasm.wasm', 'lib/sql-wasm.wasm');
 copyFileSync('src/library/api.ts', 'lib/index.d.ts');
 copyFileSync('src/runtime/core/library-types.ts', 'lib/client.d.ts');
 copyFileSync('src/runtime/workers/handler-context.ts', 'lib/handler-context.d.ts');
 
-// The compiler's cache holds only for the very build that filled it.
+// Cache entries carry this id, so that no build of Tenon reads what another has cached.
 const built = [...readdirSync('lib').map((name) => `lib/${name}`), 'package.json'].sort();
 writeFileSync('lib/build-id', hash('sha256', built.map((file) => hash('sha256', readFileSync(file))).join()));
-
-saveBytecode();

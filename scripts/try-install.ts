@@ -1,5 +1,5 @@
 // Installs the package outside the checkout as a user would, then uses it: tsx scripts/try-install.ts pack|git
-// `pack` takes the working tree and `git` takes HEAD. Prints the install's time and the run's result as JSON.
+// `pack` takes the working tree and `git` takes HEAD. It prints the install's time, its size and the results as JSON.
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -9,7 +9,7 @@ import manifest from '../package.json' with { type: 'json' };
 
 const ROOT = resolve(import.meta.dirname, '..');
 const scratch = mkdtempSync(join(tmpdir(), 'tenon-install-'));
-// What `npm run` sets would point the inner npm back at the checkout.
+// `npm run` sets this variable, which would make the npm that is started here work in the checkout.
 const env = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^npm_config_local_prefix$/i.test(name)),
 );
@@ -19,7 +19,7 @@ function run(cwd: string, program: string, ...args: string[]): string {
 }
 
 /** Packs a copy, since packing builds lib/ afresh and something else may be using the checkout's. */
-function packed(): string {
+function packCopy(): string {
   const copy = join(scratch, 'source');
   const shipped = manifest.files.filter((path) => path !== 'lib');
   const catalog = ['tenon.yaml', 'agents', 'schemas', 'skills', 'tools', 'workflows'];
@@ -39,6 +39,14 @@ function useFromTypeScript(project: string): object {
   return { fromTypeScript: JSON.parse(run(project, process.execPath, 'program.mjs')) };
 }
 
+/** Imports a typed function as a tool, which needs the bundled TypeScript and its standard library's types. */
+function importHandler(project: string): string {
+  const code = 'export default async (input: Record<"text", string>) => input.text.split(" ").length;';
+  writeFileSync(join(project, 'tools/count.ts'), code);
+  run(project, join(project, 'node_modules/.bin/tenon'), 'import', 'handler', 'tools/count.ts');
+  return readFileSync(join(project, 'tools/count.yaml'), 'utf8');
+}
+
 function tryInstall(source: string): object {
   const project = join(scratch, 'project');
   mkdirSync(project);
@@ -46,6 +54,7 @@ function tryInstall(source: string): object {
   const start = performance.now();
   run(project, 'npm', 'install', '--save-dev', '--no-audit', '--no-fund', '--prefer-offline', source);
   const installSeconds = Math.round((performance.now() - start) / 100) / 10;
+  const installBytes = Number.parseInt(run(project, 'du', '-sk', 'node_modules'), 10) * 1024;
 
   const tenon = (...args: string[]): string => run(project, join(project, 'node_modules/.bin/tenon'), ...args);
   const release = join(scratch, 'release');
@@ -64,12 +73,14 @@ function tryInstall(source: string): object {
   const built = JSON.parse(tenon('build', '--out', release, '--json'));
   return {
     installSeconds,
+    installBytes,
     ...useFromTypeScript(project),
     templates,
     release: built.release,
     shipped: readdirSync(join(project, 'node_modules', manifest.name, 'lib')).filter((name) => name.endsWith('.txt')),
     fromCommand: JSON.parse(tenon('run', 'hello', '--json')).output,
     fromRelease: JSON.parse(run(release, process.execPath, 'runtime.mjs', 'run', 'hello', '--json')).output,
+    importedTool: importHandler(project),
   };
 }
 
@@ -77,7 +88,7 @@ try {
   const how = process.argv[2];
   if (how !== 'pack' && how !== 'git') throw new Error('Usage: tsx scripts/try-install.ts pack|git');
   const head = (): string => `git+${pathToFileURL(ROOT)}#${run(ROOT, 'git', 'rev-parse', 'HEAD').trim()}`;
-  console.log(JSON.stringify(tryInstall(how === 'pack' ? packed() : head()), null, 2));
+  console.log(JSON.stringify(tryInstall(how === 'pack' ? packCopy() : head()), null, 2));
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

@@ -16,11 +16,15 @@ test('installed from npm pack, it starts, builds and runs a catalog, also from T
     shipped: expect.arrayContaining(['THIRD-PARTY-NOTICES.txt']),
     fromCommand: greeting,
     fromRelease: greeting,
+    importedTool: expect.stringMatching(/text:.*string.*output:.*number/s),
   });
+  expect(installed.json.installBytes).toBeLessThan(60_000_000);
 });
 
 test('the package and the engine carry the licences of what they bundle', () => {
   const read = (name) => readFileSync(join(ROOT, 'lib', name), 'utf8');
   expect(read('THIRD-PARTY-NOTICES.txt')).toMatch(/== yaml \S+ \(ISC\) ==\s+Copyright/);
+  for (const name of ['sql.js', 'ts-morph', 'TypeScript,'])
+    expect(read('THIRD-PARTY-NOTICES.txt')).toContain(`== ${name} `);
   expect(read('engine.txt')).toMatch(/== commander \S+ \(MIT\) ==[^=]+Copyright/);
 });

@@ -3,6 +3,7 @@ import { createStatement, type SnapshotRows, type TableName } from '../../plan/s
 
 /** The rows as a SQLite file. sql.js is one build of SQLite on every platform, so the bytes are the same everywhere. */
 export async function snapshotBytes(rows: SnapshotRows): Promise<Uint8Array> {
+  // In the package, sql.js finds its WebAssembly in lib/, where scripts/build.ts copies it.
   const { Database } = await initSqlJs();
   const database = new Database();
   try {

@@ -1,6 +1,7 @@
 // Compiles with the help of the cache on disk, which holds the last result and the task graph that led to it.
 // The compiler is imported only on a miss, so that a hit loads no parser, validator or bundler.
 import { hash } from 'node:crypto';
+import { channel } from 'node:diagnostics_channel';
 import type { SourceTree } from '../../source/tree.ts';
 import type { Compilation, CompileOptions } from '../compile.ts';
 import type { ValidationResult } from '../diagnostics/diagnostic.ts';
@@ -25,6 +26,9 @@ interface ResultEntry {
 /** Parsing this many files is quicker than loading the parsed values of a whole catalog. */
 const FEW_FILES = 30;
 
+/** Tells the launcher (cli/script.ts) that every pass has run, so that V8's bytecode is now worth saving. */
+const fullCompilation = channel('tenon:full-compilation');
+
 /** Returns the last result if no input has changed since. */
 export function cachedValidation(tree: SourceTree): CachedValidation | undefined {
   const store = CacheStore.open(tree.directory);
@@ -44,8 +48,11 @@ export async function validateCached(tree: SourceTree): Promise<CachedValidation
   const tracker = new DependencyTracker(inputs, stored === undefined ? undefined : JSON.parse(stored));
   const parseCache = new StoredParseCache(store, stored === undefined ? 0 : FEW_FILES);
   const { result } = await runPasses(tree, tracker, { parseCache });
-  // Saving keeps only the files that were asked for, and reused tasks ask for none.
-  if (stored === undefined) parseCache.save();
+  if (stored === undefined) {
+    // Saving keeps only the files that were asked for, and reused tasks ask for none.
+    parseCache.save();
+    fullCompilation.publish({});
+  }
   return save(store, tracker, result);
 }
 
@@ -60,6 +67,7 @@ export async function compileCached(
   const tracker = new DependencyTracker(store && lock !== false ? new InputRecorder(tree) : undefined);
   const { result, compilation } = await runPasses(tree, tracker, { lock, parseCache });
   parseCache?.save();
+  fullCompilation.publish({});
   return { ...(store ? save(store, tracker, result) : { result }), compilation: compilation() };
 }
 

@@ -1,10 +1,11 @@
 // Reads a handler's doc comments: the description, and tags such as `@format email`.
-import { ts } from 'ts-morph';
+
 import { parseYaml } from '../../compiler/index.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import { suggest } from '../../plan/suggest.ts';
 import { ASSERTIONS } from '../../schema/keywords.ts';
 import { isCredentialName } from '../omission.ts';
+import { ts } from './typescript.packed.ts';
 
 export interface DocComment {
   text: string;

@@ -1,7 +1,6 @@
 // Imports a typed function as a tool, with schemas derived from its parameter and return types.
 import { realpathSync } from 'node:fs';
 import { basename, dirname, parse, posix, relative, sep } from 'node:path';
-import { ts } from 'ts-morph';
 import { quote } from '../../expr/show.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import { UserError } from '../../plan/user-error.ts';
@@ -14,6 +13,7 @@ import { readSource, refuseOtherKind } from '../source-file.ts';
 import { commentOf, type DocComment, reportMisspelledTag, valueOfTag } from './comments.ts';
 import { findHandler, type HandlerFunction } from './program.ts';
 import { SchemaWriter } from './schema.ts';
+import { ts } from './typescript.packed.ts';
 
 const TOOL_TAGS = ['category', 'owner', 'deprecated', 'effect', 'idempotent', 'audience', 'timeout', 'rate', 'secrets'];
 

@@ -1,10 +1,10 @@
 // Finds a handler's function with the TypeScript type checker. None of its code is run.
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { Project, ts } from 'ts-morph';
 import { UserError } from '../../plan/user-error.ts';
 import { isInside } from '../../source/paths.ts';
 import { foldersUpFrom } from '../../source/root.ts';
+import { Project, ts } from './typescript.packed.ts';
 
 export interface HandlerFunction {
   checker: ts.TypeChecker;

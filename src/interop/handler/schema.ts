@@ -1,11 +1,12 @@
 // Converts the TypeScript type of a handler's input or output to JSON Schema.
-import { ts } from 'ts-morph';
+
 import { canonicalJson, type Json, type JsonObject } from '../../expr/value.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { safeName } from '../names.ts';
 import type { Omission } from '../omission.ts';
 import { commentBefore, commentOf, withComment } from './comments.ts';
 import type { HandlerFunction } from './program.ts';
+import { ts } from './typescript.packed.ts';
 
 const { TypeFlags } = ts;
 const ABSENT = TypeFlags.Undefined | TypeFlags.Void;
