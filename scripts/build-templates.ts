@@ -1,4 +1,4 @@
-// Puts the templates of `tenon init` together, so that none keeps a copy of a file of the root catalog.
+// Assembles the templates of `tenon init`. They take some files from the root catalog, so that no file is kept twice.
 import { readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { posix } from 'node:path';
@@ -9,7 +9,7 @@ import type { CatalogTemplate } from '../src/cli/templates.ts';
 import { folderTree } from '../src/source/folder-tree.ts';
 import { licenceNotices } from './licence-notices.ts';
 
-interface Recipe {
+interface TemplateSpec {
   next: string;
   ignore?: string[];
   settings?: string[];
@@ -22,30 +22,30 @@ const root = folderTree('.');
 const textOf = (path: string): string => readFileSync(path, 'utf8').replaceAll('\r\n', '\n');
 
 export async function buildTemplates(): Promise<Record<string, CatalogTemplate>> {
-  const recipes: Record<string, Recipe> = parse(textOf('templates/catalogs.yaml'));
+  const specs: Record<string, TemplateSpec> = parse(textOf('templates/catalogs.yaml'));
   const templates: Record<string, CatalogTemplate> = {};
-  for (const [name, { next, ignore = [], settings, files: globs = [] }] of Object.entries(recipes)) {
+  for (const [name, { next, ignore = [], settings, files: globs = [] }] of Object.entries(specs)) {
     const folder = `templates/catalogs/${name}`;
     const files: Files = Object.fromEntries([
-      ...globs.flatMap(matching).map((path) => [path, textOf(path)]),
+      ...globs.flatMap(filesMatching).map((path) => [path, textOf(path)]),
       ...root.list(folder).map((path) => [posix.relative(folder, path), textOf(path)]),
     ]);
-    if (settings) files['tenon.yaml'] = settingsOnly(settings);
+    if (settings) files['tenon.yaml'] = pickSettings(settings);
     await vendorPackages(files);
     templates[name] = { next, ignore, files };
   }
   return templates;
 }
 
-function matching(glob: string): string[] {
+function filesMatching(glob: string): string[] {
   const isMatch = picomatch(glob);
   const paths = root.list(picomatch.scan(glob).base.split('/')[0] ?? '.').filter((path) => isMatch(path));
   if (paths.length === 0) throw new Error(`templates/catalogs.yaml: no file matches ${glob}.`);
   return paths;
 }
 
-/** The root's tenon.yaml, with its comments, less every key and variable that is not named. */
-function settingsOnly(kept: string[]): string {
+/** Returns the root's tenon.yaml with only the given keys and variables. Their comments are kept. */
+function pickSettings(kept: string[]): string {
   const document = parseDocument(textOf('tenon.yaml'));
   const vars = document.get('vars');
   if (!isMap(vars) || !isMap(document.contents)) throw new Error('tenon.yaml has no vars.');
@@ -54,7 +54,7 @@ function settingsOnly(kept: string[]): string {
   return document.toString({ lineWidth: 0, flowCollectionPadding: false });
 }
 
-/** A new catalog has no npm package but Tenon, so what its handlers import goes along in vendor/. */
+/** A new catalog has no npm package except Tenon, so the packages that its handlers import are copied to vendor/. */
 async function vendorPackages(files: Files): Promise<void> {
   for (const [path, text] of Object.entries(files)) {
     if (!path.endsWith('.ts')) continue;

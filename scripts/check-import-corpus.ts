@@ -1,5 +1,5 @@
 // Imports real OpenAPI documents and skills with the built command, validates and builds them, exports each skill and
-// imports it again, and has the tools of a document named petstore call a loopback server.
+// imports it again. If a document is named petstore, its tools are run against a loopback server.
 // Usage: tsx scripts/check-import-corpus.ts FOLDER   (with openapi/*.yaml and skills/NAME/SKILL.md)
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
@@ -15,7 +15,7 @@ const ORDER = { id: 1, petId: 7 };
 const USER = { username: 'ada' };
 const TOKEN = 'Bearer petstore-secret';
 
-/** A tool, its input and the server's reply; then the request, less its base, and the credential that must arrive. */
+/** Each row has a tool, its input, the server's reply, the expected request line and the expected credential. */
 const CALLS: [string, { body?: object; [name: string]: unknown }, unknown, string, string?][] = [
   ['addPet', { body: PET }, PET, 'POST /pet', TOKEN],
   ['updatePet', { body: PET }, PET, 'PUT /pet', TOKEN],
@@ -107,7 +107,7 @@ try {
   importSkills(resolve(corpus, 'skills'));
   assert.deepEqual(run<{ diagnostics: unknown[] }>('validate').diagnostics, []);
   run('build');
-  console.log('validate has no findings, and build passes');
+  console.log('validate has no diagnostics, and build passes');
   await callPetstore();
 } finally {
   server.close();

@@ -1,4 +1,4 @@
-// Imports run one way: a folder of src/ may import only from the rows above its own.
+// Checks that imports run one way: a folder of src/ may import only from the rows above its own in LAYERS.
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 
@@ -23,7 +23,7 @@ const LAYERS: string[][] = [
   ['library'],
   ['cli'],
 ];
-/** These must run in any JavaScript sandbox. */
+/** These folders may not import Node's modules, because they also run in a browser or in Temporal's sandbox. */
 const WITHOUT_NODE = new Set(['expr', 'plan', 'graph', 'sensitive', 'engine', 'console']);
 /** The only files of src/compiler/ that other folders may import. */
 const COMPILER_ENTRIES = ['index.ts', 'lazy.ts'];

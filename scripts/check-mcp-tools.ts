@@ -8,12 +8,12 @@ import { basename, join, resolve } from 'node:path';
 const TENON = resolve(import.meta.dirname, '../lib/tenon.js');
 const SERVER = resolve(import.meta.dirname, '../test/support/odd-server.mjs');
 
-/** Gives the names of the servers, each of which offers one file's tools. */
+/** Writes a catalog with one MCP server for each file of tools, and returns the servers' names. */
 function writeCatalog(source: string, catalog: string): string[] {
   const servers: Record<string, object> = {};
   for (const file of readdirSync(source).filter((name) => name.endsWith('.json'))) {
     const { tools } = JSON.parse(readFileSync(join(source, file), 'utf8'));
-    // Captures made in Python have null for what the server left out.
+    // Tool lists saved by a Python client have null for each field that the server left out.
     const sent = tools
       .map(withoutNulls)
       .map((tool: Record<string, object>) => ({ ...tool, annotations: withoutNulls(tool.annotations ?? {}) }));

@@ -1,12 +1,12 @@
-// Judges real schema changes, as inputs and as outputs, and checks each verdict with an Ajv that shares none of our code.
+// Classifies real schema changes as breaking or not, for inputs and for outputs, and checks each verdict with plain Ajv.
 // Usage: tsx scripts/check-schema-changes.ts FOLDER [--verbose]   (each line of its .jsonl files has id, before and after)
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Json, JsonObject } from '../src/expr/value.ts';
 import { judgeChange } from './schema-changes/judge.ts';
 
-const VALUES_A_SEARCH = 2000;
-const UNDECIDED_SHARE = 0.05;
+const VALUES_PER_SEARCH = 2000;
+const MAX_UNDECIDED_SHARE = 0.05;
 const [folder, verbose] = process.argv.slice(2);
 if (!folder) throw new Error('Give the folder of schema changes.');
 
@@ -20,7 +20,7 @@ let passed = pairs.length > 0;
 const table: Record<string, Record<string, number>> = {};
 for (const direction of ['input', 'output'] as const) {
   const results = pairs.map(({ id, before, after }) => {
-    const result = judgeChange(direction, before, after, VALUES_A_SEARCH);
+    const result = judgeChange(direction, before, after, VALUES_PER_SEARCH);
     for (const { level, field, message, example } of verbose ? result.verdicts : [])
       console.log(`${direction} ${id}: ${level}: ${field} ${message} ${show(example)}`);
     for (const value of result.refuted) console.log(`WRONG EXAMPLE ${direction} ${id}: ${show(value)}`);
@@ -43,7 +43,7 @@ for (const direction of ['input', 'output'] as const) {
   };
   for (const [row, amount] of Object.entries(counts)) table[row] = { ...table[row], [direction]: amount };
   passed &&= counts['examples that Ajv refutes'] + counts.contradictions === 0;
-  passed &&= counts.undecided < pairs.length * UNDECIDED_SHARE;
+  passed &&= counts.undecided < pairs.length * MAX_UNDECIDED_SHARE;
 }
 console.table(table);
 process.exitCode = passed ? 0 : 1;

@@ -1,4 +1,4 @@
-// Runs the JSON Schema Test Suite through the compiler's gate and the runtime's check.
+// Runs the JSON Schema Test Suite through the compiler's checks of a schema and the runtime's validation of values.
 // Usage: tsx scripts/check-schema-suite.ts SUITE_FOLDER [--verbose]   (the folder holds draft2020-12/ and remotes/)
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -13,7 +13,7 @@ interface Group {
   tests: { description: string; data: Json; valid: boolean }[];
 }
 
-const REFUSED_SHARE = 0.05;
+const MAX_REFUSED_SHARE = 0.05;
 const REMOTE = /"\$(ref|dynamicRef)":"http:\/\/localhost:1234\//g;
 const [suite, verbose] = process.argv.slice(2);
 if (!suite) throw new Error('Give the folder of the suite.');
@@ -24,7 +24,10 @@ function load(path: string): Json | undefined {
   return existsSync(join(suite as string, 'remotes', path)) ? read(join('remotes', path)) : undefined;
 }
 
-/** The remotes are the catalog's files. A schema lies where its `$id` says, and reaches them by relative paths. */
+/**
+ * Compiles a schema as if the suite's remote schemas were files of a catalog. The schema's own path comes from its
+ * `$id`. If it does not compile as written, its remote URLs are replaced by relative paths.
+ */
 function lower(schema: Json): { lowered: ReturnType<typeof lowerSchema>; errors: string[] } {
   const id = isObject(schema) && typeof schema.$id === 'string' ? schema.$id : '';
   const file = /^http:\/\/localhost:1234\/(.*)$/.exec(id)?.[1]?.replace(/[^/]*$/, 'case.json') ?? 'case.json';
@@ -54,10 +57,10 @@ function run(folder: string): Record<'passed' | 'refused' | 'format asserted' | 
       const { lowered, errors } = lower(group.schema);
       if (errors.length > 0) {
         // A valid schema may be refused only as unsupported, never as malformed.
-        const honest = errors.some((message) => message.includes('not supported'));
-        counts[honest ? 'refused' : 'wrong'] += group.tests.length;
-        if (verbose || !honest)
-          console.log(`${honest ? 'refused' : 'WRONG'} ${file}: ${group.description}: ${errors[0]}`);
+        const isUnsupported = errors.some((message) => message.includes('not supported'));
+        counts[isUnsupported ? 'refused' : 'wrong'] += group.tests.length;
+        if (verbose || !isUnsupported)
+          console.log(`${isUnsupported ? 'refused' : 'WRONG'} ${file}: ${group.description}: ${errors[0]}`);
         continue;
       }
       for (const test of group.tests) {
@@ -76,4 +79,4 @@ function run(folder: string): Record<'passed' | 'refused' | 'format asserted' | 
 const required = run('draft2020-12');
 run('draft2020-12/optional/format');
 const total = Object.values(required).reduce((sum, count) => sum + count);
-process.exitCode = required.wrong === 0 && required.passed > 0 && required.refused <= total * REFUSED_SHARE ? 0 : 1;
+process.exitCode = required.wrong === 0 && required.passed > 0 && required.refused <= total * MAX_REFUSED_SHARE ? 0 : 1;

@@ -5,7 +5,7 @@ import { GRAPH_CSS } from '../src/graph/theme.ts';
 
 const ICON = `<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'><rect width='16' height='16' rx='4' fill='#4f46e5'/><path d='M3.5 4h9v3h-3v5.5h-3V7h-3z' fill='#fff'/></svg>`;
 
-/** The console as one compressed HTML file, and the policy that lets only its own script and style apply. */
+/** Builds the console as one compressed HTML file, with a Content Security Policy that allows only its own code. */
 export async function consolePage(): Promise<{ define: Record<string, string>; metafile: Metafile }> {
   const { outputFiles, metafile } = await build({
     entryPoints: ['src/console/main.tsx', 'src/console/styles/index.css'],
@@ -39,7 +39,7 @@ export async function consolePage(): Promise<{ define: Record<string, string>; m
     "trusted-types 'none'",
   ].join('; ');
   const compressed = gzipSync(html, { level: 9 });
-  // The header names the system that wrote it, and a release must be the same everywhere.
+  // This byte of the gzip header names the operating system. It is set to "unknown" to keep releases reproducible.
   compressed[9] = 255;
   const define = {
     CONSOLE_PAGE: JSON.stringify(compressed.toString('base64')),

@@ -39,7 +39,7 @@ const ROOT = resolve(import.meta.dirname, '..');
 function insert(copy: string, { file, after, line }: Insertion): void {
   const text = readFileSync(join(copy, file), 'utf8');
   if (!text.includes(after)) throw new Error(`${file} no longer contains "${after}".`);
-  // On the same line, so that the line numbers printed are those of the real file.
+  // The text is added on the same line, so that the printed line numbers match the real file.
   writeFileSync(join(copy, file), text.replace(after, `${after} ${line}`));
 }
 

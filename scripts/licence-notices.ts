@@ -10,7 +10,7 @@ interface Notice {
   text: string;
 }
 
-/** The licence of each npm package that went into these bundles. A text that several share is given once. */
+/** Returns the notices for these bundles. A licence text that several packages share appears once. */
 export function licenceNotices(...bundles: Metafile[]): string {
   const folders = bundles
     .flatMap(({ inputs }) => Object.keys(inputs))

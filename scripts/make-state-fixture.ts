@@ -1,6 +1,6 @@
 // Makes test/fixtures/state-0.1.0 with a built checkout of 0.1.0, which is commit c36628a:
 //   npx tsx scripts/make-state-fixture.ts CHECKOUT [embedded|temporal]
-// The fixture stands for the state that users have. Remake it to add runs, and never to make a test pass.
+// The fixture represents the state that users have stored. Remake it to add runs, and never to make a test pass.
 // Wait two minutes before testing a new one, so that its timers are due.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -10,9 +10,17 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { Run } from '../src/runtime/core/runtime.ts';
-import { FIXTURE, filesBelow, type Host, pack, SEEN_FILE, type Seen, TOKEN_FILE } from './state-fixture/files.ts';
-import { INTERRUPTED, STOPS, type Stop, TIMED } from './state-fixture/stops.ts';
-import { type Call, openWorld } from './state-fixture/world.ts';
+import {
+  CAPTURED_RUNS_FILE,
+  type CapturedRun,
+  FIXTURE,
+  filesBelow,
+  type Host,
+  pack,
+  TOKEN_FILE,
+} from './state-fixture/files.ts';
+import { type Call, startMockServer } from './state-fixture/mock-server.ts';
+import { INTERRUPTED, SCENARIOS, type Scenario, TIMED } from './state-fixture/scenarios.ts';
 import { createNamespace, WORKER_ENV, withTemporal } from './temporal-server.ts';
 
 const [checkout, only] = process.argv.slice(2);
@@ -20,31 +28,31 @@ if (!checkout) throw new Error('Give the path of a built checkout of 0.1.0.');
 const TENON = resolve(checkout, 'lib/tenon.js');
 const TOKEN = 'the-token-of-the-administrator';
 const RECORDED = ['ended_plain', 'ended_retry', 'ended_reentered', 'ended_undone', 'ended_held', 'ended_agent'];
-/** Temporal's SDK would store this machine's name, and its paths in stack traces. */
-const ANONYMOUS = `import os from 'node:os';
+/** Preloaded into each process, so that Temporal's SDK stores neither the host's name nor its paths in stack traces. */
+const ANONYMIZE = `import os from 'node:os';
 import { isMainThread } from 'node:worker_threads';
 os.hostname = () => 'machine';
 if (isMainThread) Error.stackTraceLimit = 0;`;
 const SERVER_SETTINGS = [
-  // So that a run of fifty calls continues as new.
+  // This makes a run of fifty calls use Temporal's continue-as-new.
   'limit.historyCount.suggestContinueAsNew=200',
-  // The server's own workflows would store this machine's name too.
+  // The server's own workflows would also store the host's name.
   'worker.taskQueueScannerEnabled=false',
   'worker.historyScannerEnabled=false',
 ];
 
 const scratch = mkdtempSync(join(tmpdir(), 'tenon-'));
 const cwd = join(scratch, 'catalog');
-const world = await openWorld();
-const env = { ...process.env, ...world.env, ...WORKER_ENV, USER: 'admin', TENON_TOKEN: TOKEN, TMPDIR: scratch };
-const argumentsOf = (args: string[]): string[] => ['--import', `data:text/javascript,${ANONYMOUS}`, TENON, ...args];
+const mockServer = await startMockServer();
+const env = { ...process.env, ...mockServer.env, ...WORKER_ENV, USER: 'admin', TENON_TOKEN: TOKEN, TMPDIR: scratch };
+const argumentsOf = (args: string[]): string[] => ['--import', `data:text/javascript,${ANONYMIZE}`, TENON, ...args];
 const tenon = (...args: string[]): Promise<{ stdout: string }> =>
   promisify(execFile)(process.execPath, argumentsOf(args), { cwd, env });
 
 const kills: (() => Promise<unknown>)[] = [];
 const killAll = (): Promise<unknown> => Promise.all(kills.splice(0).map((kill) => kill()));
 
-/** Starts a server or a worker, and gives the line that says that it is ready. */
+/** Starts a server or a worker, and returns the first line that it prints once it is ready. */
 function launch(...args: string[]): Promise<string> {
   const child = spawn(process.execPath, argumentsOf(args), { cwd, env });
   const ended = once(child, 'exit');
@@ -57,9 +65,12 @@ function launch(...args: string[]): Promise<string> {
   });
 }
 
-/** Brings every run to its stop, and kills the processes there. `start` starts them, and gives the server's line. */
-async function makeRuns(start: () => Promise<string>): Promise<Record<string, Seen>> {
-  const runs = new Map<string, { id: string; stop: Stop; calls: Call[] }>();
+/**
+ * Takes each scenario's run to its expected state, then kills the processes. `start` starts those processes, and
+ * returns the line in which the server prints its URL.
+ */
+async function makeRuns(start: () => Promise<string>): Promise<Record<string, CapturedRun>> {
+  const runs = new Map<string, { id: string; scenario: Scenario; calls: Call[] }>();
   let url: string | undefined;
 
   async function restart(): Promise<void> {
@@ -74,57 +85,61 @@ async function makeRuns(start: () => Promise<string>): Promise<Record<string, Se
     return (await response.json()) as T;
   }
 
-  async function until(id: string, holds: (run: Run) => boolean): Promise<Run> {
+  async function waitForRun(id: string, holds: (run: Run) => boolean): Promise<Run> {
     for (const deadline = Date.now() + 120_000; ; await sleep(100)) {
       const run = await api(`runs/${id}`);
       if (holds(run)) return run;
-      if (Date.now() > deadline) throw new Error(`A run has not reached its place: ${JSON.stringify(run)}`);
+      if (Date.now() > deadline) throw new Error(`A run has not reached its expected state: ${JSON.stringify(run)}`);
     }
   }
 
-  function reach(id: string, { answers = {}, at = '' }: Stop, calls: Call[]): Promise<Run> {
+  function waitForState(id: string, { answers = {}, at = '' }: Scenario, calls: Call[]): Promise<Run> {
     const isAnswered = (): boolean =>
       Object.entries(answers).every(([what, all]) => calls.filter((call) => call.what === what).length >= all.length);
-    const placeOf = ({ ended_at, status, waiting }: Run): string =>
+    const stateOf = ({ ended_at, status, waiting }: Run): string =>
       ended_at
         ? status
         : waiting
             .map(({ kind }) => kind)
             .sort()
             .join(' ');
-    return until(id, (run) => isAnswered() && placeOf(run) === at);
+    return waitForRun(id, (run) => isAnswered() && stateOf(run) === at);
   }
 
-  async function begin(key: string, stop: Stop): Promise<void> {
-    const { id } = await api('runs', { workflow: stop.workflow, input: stop.input, key });
-    const calls = world.script(id, stop.answers);
-    runs.set(key, { id, stop, calls });
-    for (const act of stop.acts ?? []) {
-      if (act === 'send') await api('events', { event: 'done', key: id, data: 'early' });
+  async function startScenario(key: string, scenario: Scenario): Promise<void> {
+    const { id } = await api('runs', { workflow: scenario.workflow, input: scenario.input, key });
+    const calls = mockServer.script(id, scenario.answers);
+    runs.set(key, { id, scenario, calls });
+    for (const action of scenario.actions ?? []) {
+      if (action === 'send') await api('events', { event: 'done', key: id, data: 'early' });
       else {
-        const { waiting } = await until(id, ({ status }) => status === 'waiting');
-        await api(`${act === 'cancel' ? `runs/${id}` : `waits/${waiting[0]?.id}`}/${act}?wait=1s`, {});
+        const { waiting } = await waitForRun(id, ({ status }) => status === 'waiting');
+        await api(`${action === 'cancel' ? `runs/${id}` : `waits/${waiting[0]?.id}`}/${action}?wait=1s`, {});
       }
     }
-    await reach(id, key in INTERRUPTED ? { ...stop, at: '' } : stop, calls);
+    await waitForState(id, key in INTERRUPTED ? { ...scenario, at: '' } : scenario, calls);
   }
 
   try {
     await restart();
-    for (const [key, stop] of Object.entries(INTERRUPTED)) await begin(key, stop);
+    for (const [key, scenario] of Object.entries(INTERRUPTED)) await startScenario(key, scenario);
     await restart();
-    for (const [key, stop] of Object.entries({ ...STOPS, ...TIMED })) await begin(key, stop);
-    const seen: Record<string, Seen> = {};
-    for (const [key, { id, stop, calls }] of runs) {
-      seen[key] = { run: await reach(id, stop, calls), timeline: await api(`runs/${id}/timeline`), calls };
+    for (const [key, scenario] of Object.entries({ ...SCENARIOS, ...TIMED })) await startScenario(key, scenario);
+    const captured: Record<string, CapturedRun> = {};
+    for (const [key, { id, scenario, calls }] of runs) {
+      captured[key] = {
+        run: await waitForState(id, scenario, calls),
+        timeline: await api(`runs/${id}/timeline`),
+        calls,
+      };
     }
-    return seen;
+    return captured;
   } finally {
     await killAll();
   }
 }
 
-/** Makes the folder that is kept for a host, with a token in its state folder. Gives the options that name that one. */
+/** Creates a host's fixture folder and a token in its state folder. Returns the `--state` option for that folder. */
 async function prepare(folder: string): Promise<string[]> {
   const state = ['--state', join(folder, '.tenon')];
   const { stdout } = await tenon('token', 'create', 'ada', '--role', 'cfo', '--json', ...state);
@@ -132,12 +147,12 @@ async function prepare(folder: string): Promise<string[]> {
   return state;
 }
 
-function keep(host: Host, folder: string, seen: Record<string, Seen>): void {
-  writeFileSync(join(folder, SEEN_FILE), JSON.stringify(seen));
-  const traces = [`@${hostname()}`, scratch, resolve(checkout as string), process.cwd(), `${homedir()}/`];
+function saveFixture(host: Host, folder: string, captured: Record<string, CapturedRun>): void {
+  writeFileSync(join(folder, CAPTURED_RUNS_FILE), JSON.stringify(captured));
+  const localNames = [`@${hostname()}`, scratch, resolve(checkout as string), process.cwd(), `${homedir()}/`];
   for (const path of filesBelow(folder)) {
     const text = readFileSync(join(folder, path), 'latin1');
-    const at = Math.max(...traces.map((trace) => text.indexOf(trace)));
+    const at = Math.max(...localNames.map((name) => text.indexOf(name)));
     if (at >= 0) throw new Error(`${path} names this machine: ${JSON.stringify(text.slice(at - 200, at + 200))}`);
   }
   pack(folder, host);
@@ -147,10 +162,10 @@ async function makeEmbedded(): Promise<void> {
   const folder = join(scratch, 'embedded');
   const state = await prepare(folder);
   await tenon('deploy', ...state);
-  const seen = await makeRuns(() => launch('serve', '--port', '0', ...state));
-  // Before any command opens the store again, so that it is kept as the kill left it.
-  keep('embedded', folder, seen);
-  for (const key of RECORDED) await tenon('record', seen[key]?.run.id as string, '--name', key, ...state);
+  const captured = await makeRuns(() => launch('serve', '--port', '0', ...state));
+  // The store is saved before any command opens it again, so that it is exactly as the kill left it.
+  saveFixture('embedded', folder, captured);
+  for (const key of RECORDED) await tenon('record', captured[key]?.run.id as string, '--name', key, ...state);
   for (const path of filesBelow(cwd).filter((each) => each.endsWith('.test.yaml') || each === 'tenon.lock')) {
     cpSync(join(cwd, path), join(FIXTURE, 'catalog', path));
   }
@@ -159,9 +174,9 @@ async function makeEmbedded(): Promise<void> {
 async function makeTemporal(): Promise<void> {
   const folder = join(scratch, 'temporal');
   const state = await prepare(folder);
-  const seen = await withTemporal(
+  const captured = await withTemporal(
     async (address) => {
-      // The runs that have ended must outlast every test.
+      // Temporal deletes ended runs after the retention period, and the tests need them.
       await createNamespace(address, 'stored', '--retention', '36500d');
       Object.assign(env, { TEMPORAL_NAMESPACE: 'stored' });
       return makeRuns(async () => {
@@ -171,7 +186,7 @@ async function makeTemporal(): Promise<void> {
     },
     { folder, settings: SERVER_SETTINGS },
   );
-  keep('temporal', folder, seen);
+  saveFixture('temporal', folder, captured);
 }
 
 try {
@@ -180,6 +195,6 @@ try {
   if (only !== 'temporal') await makeEmbedded();
   if (only !== 'embedded') await makeTemporal();
 } finally {
-  world.close();
+  mockServer.close();
   rmSync(scratch, { recursive: true, force: true });
 }

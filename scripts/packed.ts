@@ -7,15 +7,15 @@ export function packedText(code: string): string {
 }
 
 /**
- * Bundles each `*.packed.ts` module apart, and holds it as compressed text that is compiled when it is first imported.
- * A process that never imports it then has less to read, hash and parse. It has its own copy of all that it imports,
- * so it shares no class and no state with the code that imports it.
+ * Bundles each `*.packed.ts` module separately, and stores it as compressed text that is compiled on its first import.
+ * The bundle is then smaller, and quicker to read, hash and parse. A packed module has its own copy of everything that
+ * it imports, so it shares no class and no state with the code that imports it.
  */
 export function packed(options: BuildOptions, metafiles: Metafile[]): Plugin {
   const plugin: Plugin = {
     name: 'packed',
     setup({ onResolve, onLoad }) {
-      // Outside the package's files it counts as CommonJS, whose exports need not be known before it runs.
+      // In its own namespace, esbuild treats the module as CommonJS, whose exports need not be known before it runs.
       onResolve({ filter: /\.packed\.ts$/ }, ({ path, resolveDir, kind }) =>
         kind === 'entry-point' ? undefined : { path: relative('.', join(resolveDir, path)), namespace: 'packed' },
       );

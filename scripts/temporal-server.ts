@@ -1,17 +1,17 @@
-// Temporal's development server and its worker package, for the tests and the benchmark.
+// Starts Temporal's development server and installs its worker package, for the tests and the benchmark.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { installApart } from './install-apart.ts';
+import { installPackagesIn } from './install-packages.ts';
 
 const PACKAGES = join(import.meta.dirname, '../test/temporal');
 /** Lets `tenon worker` find its package. */
 export const WORKER_ENV = { NODE_PATH: join(PACKAGES, 'node_modules') };
 
-/** By default it hands out tasks twenty times a second, so that every activity takes 100 ms whatever else it costs. */
+/** By default the server hands out tasks only twenty times a second, which makes every activity take 100 ms. */
 const UNTHROTTLED = 'history.transferProcessorMaxPollRPS=10000';
 
 const temporal = (...args: string[]): Promise<unknown> => promisify(execFile)('temporal', args);
@@ -21,7 +21,7 @@ export async function createNamespace(address: string, namespace: string, ...opt
 }
 
 interface ServerOptions {
-  /** Where it keeps its database, as `temporal.db`. Without it, the database is in memory. */
+  /** The folder for the server's database, `temporal.db`. Without a folder, the database is in memory. */
   folder?: string;
   /** Dynamic configuration, as `KEY=VALUE`. */
   settings?: string[];
@@ -35,12 +35,12 @@ export async function withTemporal<T>(
   await temporal('--version').catch(() => {
     throw new Error("This needs the `temporal` command on the PATH. It is conda-forge's temporalio-cli.");
   });
-  installApart(PACKAGES, "Installing Temporal's worker in test/temporal.");
+  installPackagesIn(PACKAGES, "Installing Temporal's worker in test/temporal.");
   const port = await freePort();
   const address = `127.0.0.1:${port}`;
   const args = ['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', `${port}`, '--log-level', 'never'];
   for (const setting of [UNTHROTTLED, ...settings]) args.push('--dynamic-config-value', setting);
-  // The database holds its own name as it is given here, so a relative one lets it be moved.
+  // The database stores the file name that is given here. A relative name lets the file be moved later.
   if (folder) args.push('--db-filename', 'temporal.db');
   const server = spawn('temporal', args, { cwd: folder, stdio: ['ignore', 'ignore', 'inherit'] });
   const ended = once(server, 'close');

@@ -20,18 +20,19 @@ export interface Judgement {
   examples: number;
   /** Examples that do not show what they claim. */
   refuted: Json[];
-  /** How many different valid values were tried against a "not breaking", and those that break after all. */
+  /** The number of distinct valid values that were tried against a verdict of "not breaking". */
   searched: number;
+  /** The tried values that the change does break. */
   contradictions: Json[];
 }
 
 const DRAFT_7 = 'http://json-schema.org/draft-07/schema#';
 const options = { strict: false, logger: false, addUsedSchema: false, validateSchema: false } as const;
-const instances = (useDefaults: boolean): Record<'modern' | 'older', Ajv> => ({
-  modern: addFormats(new Ajv2020({ ...options, useDefaults })),
-  older: addFormats(new Ajv({ ...options, useDefaults })),
+const createValidators = (useDefaults: boolean): Record<'draft2020' | 'draft7', Ajv> => ({
+  draft2020: addFormats(new Ajv2020({ ...options, useDefaults })),
+  draft7: addFormats(new Ajv({ ...options, useDefaults })),
 });
-const [plain, filling] = [instances(false), instances(true)];
+const [plain, withDefaults] = [createValidators(false), createValidators(true)];
 
 /** Some schemas use draft-07's list under `items` without saying so. */
 function withDialect(schema: JsonObject): JsonObject {
@@ -53,7 +54,7 @@ function contractOf(raw: JsonObject): ContractShape {
   return { schema, type: typeOfSchema(schema) };
 }
 
-/** Gives the verdicts on a change, and holds them against plain Ajv. */
+/** Returns Tenon's verdicts on a schema change, and checks them with plain Ajv. */
 export function judgeChange(
   direction: ContractDirection,
   old: JsonObject,
@@ -64,26 +65,26 @@ export function judgeChange(
   const verdicts = compareContract(direction, contractOf(before), contractOf(after));
   const [source, target] = direction === 'input' ? [before, after] : [after, before];
   const validator = (schema: JsonObject, ajv = plain): ((value: Json) => boolean) =>
-    ajv[schema.$schema === DRAFT_7 ? 'older' : 'modern'].compile(schema);
+    ajv[schema.$schema === DRAFT_7 ? 'draft7' : 'draft2020'].compile(schema);
   // A run fills in the new schema's defaults, before a tool sees its input and before a caller sees an output.
   const filled = (value: Json): Json => {
     const copy = structuredClone(value);
-    return validator(after, filling)(copy) ? copy : value;
+    return validator(after, withDefaults)(copy) ? copy : value;
   };
-  const [isGiven, isTaken] = [validator(source), validator(target)];
+  const [fitsSource, fitsTarget] = [validator(source), validator(target)];
   const levels = verdicts.map(({ level }) => level);
   const level = (['breaking', 'possibly-breaking'] as const).find((one) => levels.includes(one)) ?? 'compatible';
   const examples = verdicts.flatMap(({ example }) => (example === undefined ? [] : [example]));
   const values = level === 'compatible' ? fc.sample(valuesNear(source, target), { seed: 1, numRuns: tries }) : [];
   const valid = [...new Map(values.map((value) => [JSON.stringify(value), value])).values()].filter((value) =>
-    isGiven(value),
+    fitsSource(value),
   );
   return {
     verdicts,
     level,
     examples: examples.length,
-    refuted: examples.filter((value) => !isGiven(value) || isTaken(value)),
+    refuted: examples.filter((value) => !fitsSource(value) || fitsTarget(value)),
     searched: valid.length,
-    contradictions: valid.filter((value) => !isTaken(value) && !isTaken(filled(value))),
+    contradictions: valid.filter((value) => !fitsTarget(value) && !fitsTarget(filled(value))),
   };
 }

@@ -4,29 +4,29 @@ import { resolveRef } from '../../src/schema/pointer.ts';
 
 type Values = fc.Arbitrary<Json>;
 
-const MOST_DEPTH = 5;
+const MAX_DEPTH = 5;
 const FORMATTED = ['a@example.com', 'https://example.com/a', '2024-02-29', '2024-02-29T10:00:00Z', '192.0.2.7'];
 
-function everythingIn(value: Json): Json[] {
+function nestedValues(value: Json): Json[] {
   const inner = typeof value === 'object' && value !== null ? Object.values(value) : [];
-  return [value, ...inner.flatMap(everythingIn)];
+  return [value, ...inner.flatMap(nestedValues)];
 }
 
 /**
- * Values that use only the fields that `source` declares, with the constants and bounds of both schemas among them.
- * Not all are valid. This reads the schemas as written, so that it shares no blind spot with the verdicts.
+ * Generates values that use only the fields that `source` declares, and that include the constants and bounds of both
+ * schemas. Not all are valid. It reads the schemas as written, so that a bug in Tenon's compiler cannot affect it too.
  */
 export function valuesNear(source: JsonObject, target: JsonObject): Values {
-  const parts = [source, target].flatMap(everythingIn);
-  const edges = [0, ...parts.filter((part) => typeof part === 'number')].flatMap((at) =>
+  const parts = [source, target].flatMap(nestedValues);
+  const boundaries = [0, ...parts.filter((part) => typeof part === 'number')].flatMap((at) =>
     [-1, -0.25, 0, 0.25, 1].map((by) => at + by),
   );
-  const lengths = edges.filter((length) => Number.isInteger(length) && length >= 0 && length <= 70_000);
+  const lengths = boundaries.filter((length) => Number.isInteger(length) && length >= 0 && length <= 70_000);
   const constants = parts
     .filter(isObject)
     .flatMap((part) => [part.const ?? null, ...(Array.isArray(part.enum) ? part.enum : [])]);
   const numbers = fc.oneof(
-    fc.constantFrom(...edges),
+    fc.constantFrom(...boundaries),
     fc.integer({ min: -20, max: 200 }),
     fc.integer().map((n) => n / 8),
   );
@@ -63,7 +63,7 @@ export function valuesNear(source: JsonObject, target: JsonObject): Values {
   }
 
   function valuesOf(schema: Json, depth: number): Values {
-    if (!isObject(schema) || depth > MOST_DEPTH) return anything;
+    if (!isObject(schema) || depth > MAX_DEPTH) return anything;
     const { $ref, anyOf, oneOf, allOf, ...own } = schema;
     const merge = (outer: JsonObject, inner: Json): JsonObject => {
       if (!isObject(inner)) return outer;

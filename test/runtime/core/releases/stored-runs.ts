@@ -1,10 +1,10 @@
-// What must become of the runs that 0.1.0 left, on either host. scripts/state-fixture/stops.ts says where each one is.
+// What must become of the runs that 0.1.0 left, on either host. scripts/state-fixture/scenarios.ts says where each one is.
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { FIXTURE, TOKEN_FILE, unpack } from '../../../../scripts/state-fixture/files.ts';
-import { openWorld, proposes, says } from '../../../../scripts/state-fixture/world.ts';
+import { proposes, says, startMockServer } from '../../../../scripts/state-fixture/mock-server.ts';
 import { folder, read, write } from '../../../support/command.ts';
 
 const list = (...items) => ({ body: items });
@@ -244,7 +244,7 @@ export function testStoredRuns(host, start) {
   const runs = {};
   let world, started;
   beforeAll(async () => {
-    world = await openWorld();
+    world = await startMockServer();
     for (const [key, { run }] of Object.entries(seen)) {
       runs[key] = storedRun(run.id, world.script(run.id, CASES[key]?.answers), () => started.server.admin);
     }

@@ -1,4 +1,4 @@
-// The outside world of the stored runs: one loopback server that answers their tools and their model.
+// A loopback server that answers the tool calls and the model requests of the fixture's runs.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -18,10 +18,10 @@ export interface Call {
   messages?: { role: string; content: string | null }[];
 }
 
-export interface World {
+export interface MockServer {
   /** What a Tenon process needs in its environment. */
   env: Record<string, string>;
-  /** Sets the answers that a run gets, and gives the list that its calls go to. Until then its calls are held. */
+  /** Sets a run's answers, and returns the list in which its calls are recorded. Calls made before this wait for it. */
   script(run: string, answers?: Answers): Call[];
   close(): void;
 }
@@ -32,7 +32,7 @@ const turn = (message: object, finish_reason: string): Answer => ({
 
 export const says = (content: string): Answer => turn({ role: 'assistant', content }, 'stop');
 
-/** A model's turn with calls, each written as the function's name and then its `what`. */
+/** Returns a model's reply with tool calls. Each call is given as the tool's name, a space and its `what` argument. */
 export function proposes(...calls: string[]): Answer {
   const tool_calls = calls.map((call, index) => {
     const [name, what] = call.split(' ');
@@ -42,7 +42,7 @@ export function proposes(...calls: string[]): Answer {
   return turn({ role: 'assistant', tool_calls }, 'tool_calls');
 }
 
-export async function openWorld(): Promise<World> {
+export async function startMockServer(): Promise<MockServer> {
   const scripts = new Map<string, { answers: Answers; calls: Call[] }>();
   const server = createServer(async (request, response) => {
     const { messages, ...sent } = (await json(request)) as Call & { run: string };

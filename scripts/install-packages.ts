@@ -2,8 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** Installs the packages of a folder that has a package.json of its own, so that only those who need them pay. */
-export function installApart(folder: string, notice: string): void {
+/**
+ * Runs `npm install` in a folder with its own package.json, unless its packages are already there. Large packages that
+ * few contributors need are listed in such folders, which keeps the main install small.
+ */
+export function installPackagesIn(folder: string, notice: string): void {
   const wanted = Object.entries(manifestIn(folder)?.dependencies ?? {});
   if (wanted.every(([name, version]) => manifestIn(join(folder, 'node_modules', name))?.version === version)) return;
   console.error(notice);

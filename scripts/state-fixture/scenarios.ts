@@ -1,14 +1,14 @@
-// The runs that 0.1.0 makes for the fixture, by their keys, and where each of them is when its process is killed.
-import { type Answer, type Answers, proposes, says } from './world.ts';
+// The runs that 0.1.0 makes for the fixture, listed by key, and the state that each is in when its process is killed.
+import { type Answer, type Answers, proposes, says } from './mock-server.ts';
 
-export interface Stop {
+export interface Scenario {
   workflow: string;
   input?: object;
-  /** The run has not reached its place before it has had all of these. */
+  /** The mock server's answers. The run counts as ready only when it has made a call for each of them. */
   answers?: Answers;
-  /** What a person does meanwhile. Each but `send` is done once the run waits. */
-  acts?: ('approve' | 'reject' | 'cancel' | 'send')[];
-  /** The kinds of its open waits, or how it has ended. Left out for a run that is at work. */
+  /** What a person does during the run. Every action except `send` is taken once the run is waiting. */
+  actions?: ('approve' | 'reject' | 'cancel' | 'send')[];
+  /** The expected state: the kinds of the run's open waits, or its final status. Omitted if it is still running. */
   at?: string;
 }
 
@@ -16,33 +16,33 @@ const list = (...items: number[]): Answer => ({ body: items });
 const GIVES_UP = proposes('stop_and_report');
 const ACCOUNT = { account: 'DE02-1203-0000' };
 
-/** These are cut off by an earlier kill, so that their journals already hold the interruption. */
-export const INTERRUPTED: Record<string, Stop> = {
+/** An earlier kill interrupts these runs, so that their journals already record the interruption. */
+export const INTERRUPTED: Record<string, Scenario> = {
   interrupted_write: { workflow: 'each_tool', answers: { write: ['hang'] }, at: 'interrupted' },
   interrupted_wire: {
     workflow: 'pay',
     input: ACCOUNT,
     answers: { wire: ['hang'] },
-    acts: ['approve'],
+    actions: ['approve'],
     at: 'interrupted',
   },
 };
 
-/** They are started in this order, which is also that of the queues for locks. */
-export const STOPS: Record<string, Stop> = {
+/** The runs are started in this order, so they also queue for locks in this order. */
+export const SCENARIOS: Record<string, Scenario> = {
   ended_plain: { workflow: 'each_tool', at: 'completed' },
   ended_retry: { workflow: 'retry_group', answers: { check: [500] }, at: 'completed' },
   ended_list: { workflow: 'retry_list', answers: { list: [list(1, 2), list(2, 3)], check: [500] }, at: 'completed' },
   ended_finally: { workflow: 'retry_finally', answers: { check: [500] }, at: 'completed' },
   ended_repeated: { workflow: 'retry_writes', answers: { request: [504, 504] }, at: 'completed' },
   ended_reentered: { workflow: 'lock_reentered', at: 'completed' },
-  ended_undone: { workflow: 'undo_three', acts: ['reject'], at: 'failed' },
-  ended_cancelled: { workflow: 'clean_up', acts: ['cancel', 'send'], at: 'cancelled' },
-  ended_held: { workflow: 'pay', input: ACCOUNT, acts: ['approve'], at: 'completed' },
+  ended_undone: { workflow: 'undo_three', actions: ['reject'], at: 'failed' },
+  ended_cancelled: { workflow: 'clean_up', actions: ['cancel', 'send'], at: 'cancelled' },
+  ended_held: { workflow: 'pay', input: ACCOUNT, actions: ['approve'], at: 'completed' },
   ended_agent: {
     workflow: 'agent_plain',
     answers: { model: [proposes('guarded'), says('Wiped.')] },
-    acts: ['approve', 'approve'],
+    actions: ['approve', 'approve'],
     at: 'completed',
   },
   ended_fallback: {
@@ -70,7 +70,7 @@ export const STOPS: Record<string, Stop> = {
   retry_list_held: {
     workflow: 'retry_list_held',
     answers: { list: [list(1), list(2, 1)], check: [500] },
-    acts: ['approve', 'approve'],
+    actions: ['approve', 'approve'],
     at: 'approval',
   },
   retry_finally_first: { workflow: 'retry_finally', answers: { check: ['hang'] } },
@@ -84,7 +84,7 @@ export const STOPS: Record<string, Stop> = {
     workflow: 'retry_writes',
     answers: { request: [504, 504], handler: [504], command: [504], last: ['hang'] },
   },
-  retry_approved: { workflow: 'retry_held', answers: { gate: [200, 'hang'], check: [500] }, acts: ['approve'] },
+  retry_approved: { workflow: 'retry_held', answers: { gate: [200, 'hang'], check: [500] }, actions: ['approve'] },
   retry_rollback: { workflow: 'retry_skill', answers: { check: [500], unbook: ['hang'] } },
   fallback_after_write: { workflow: 'fall_back', answers: { 'check 2': [500], gate: ['hang'] } },
   fallback_message: { workflow: 'fall_back_finally', answers: { check: [500], close: [500], gate: ['hang'] } },
@@ -103,8 +103,8 @@ export const STOPS: Record<string, Stop> = {
   undo_in_lock: { workflow: 'undo_in_lock', at: 'approval' },
   undo_needs_lock: { workflow: 'undo_ledger', at: 'approval' },
   undo_lock_holder: { workflow: 'lock_ledger', at: 'approval' },
-  undo_midway: { workflow: 'undo_three', answers: { 'undo b': ['hang'] }, acts: ['reject'] },
-  undo_cut_off: { workflow: 'undo_three', answers: { 'undo c': ['hang'] }, acts: ['cancel'] },
+  undo_midway: { workflow: 'undo_three', answers: { 'undo b': ['hang'] }, actions: ['reject'] },
+  undo_cut_off: { workflow: 'undo_three', answers: { 'undo c': ['hang'] }, actions: ['cancel'] },
 
   held_by_policy: { workflow: 'pay', input: ACCOUNT, at: 'approval' },
   held_destructive: { workflow: 'agent_plain', answers: { model: [proposes('wipe all')] }, at: 'approval' },
@@ -112,18 +112,18 @@ export const STOPS: Record<string, Stop> = {
   held_between: {
     workflow: 'agent_plain',
     answers: { model: [proposes('guarded')], gate: ['hang'] },
-    acts: ['approve'],
+    actions: ['approve'],
   },
   held_second: {
     workflow: 'agent_plain',
     answers: { model: [proposes('guarded')] },
-    acts: ['approve'],
+    actions: ['approve'],
     at: 'approval',
   },
   held_past_both: {
     workflow: 'agent_plain',
     answers: { model: [proposes('guarded'), 'hang'] },
-    acts: ['approve', 'approve'],
+    actions: ['approve', 'approve'],
   },
 
   killed_read: { workflow: 'each_tool', answers: { read: ['hang'] } },
@@ -132,13 +132,13 @@ export const STOPS: Record<string, Stop> = {
   killed_post: { workflow: 'each_tool', answers: { post: ['hang'] } },
   killed_script: { workflow: 'each_tool', answers: { script: ['hang'] } },
 
-  cancelled_once: { workflow: 'clean_up', acts: ['cancel'], at: 'event' },
-  cancelled_to_end: { workflow: 'clean_up', acts: ['cancel'], at: 'event' },
-  cancelled_twice: { workflow: 'clean_up', acts: ['cancel', 'cancel'], at: 'event' },
+  cancelled_once: { workflow: 'clean_up', actions: ['cancel'], at: 'event' },
+  cancelled_to_end: { workflow: 'clean_up', actions: ['cancel'], at: 'event' },
+  cancelled_twice: { workflow: 'clean_up', actions: ['cancel', 'cancel'], at: 'event' },
 
   long_loop: { workflow: 'long_loop', answers: { 'a 11000': ['hang'] } },
   many_calls: { workflow: 'many_calls', at: 'approval' },
-  machine: { workflow: 'machine', acts: ['send', 'approve'], at: 'approval' },
+  machine: { workflow: 'machine', actions: ['send', 'approve'], at: 'approval' },
   open_input: { workflow: 'pass_on', input: { what: 'a', ...ACCOUNT }, answers: { gate: ['hang'] } },
   secret_in_result: { workflow: 'use_secret', answers: { user: [{ body: 'operator@example.com' }], gate: ['hang'] } },
 
@@ -155,8 +155,8 @@ export const STOPS: Record<string, Stop> = {
   },
 };
 
-/** These have timers of two minutes, which must be pending at the kill and due in any test. So they start last. */
-export const TIMED: Record<string, Stop> = {
+/** These runs start last, because their two-minute timers must still be pending at the kill. Tests find them due. */
+export const TIMED: Record<string, Scenario> = {
   retry_delay: { workflow: 'retry_delay', answers: { check: [500] }, at: 'sleep' },
   retry_finally_delay: { workflow: 'retry_finally_delay', answers: { check: [500] }, at: 'sleep' },
   retry_tool_delay: { workflow: 'retry_tool', answers: { b: [409] }, at: 'sleep' },
