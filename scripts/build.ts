@@ -69,9 +69,8 @@ const toolchain = {
   // sql.js reads sql-wasm.wasm from `__dirname`.
   define: { ...define, __dirname: 'import.meta.dirname' },
   external: ['esbuild'],
-  // Names are kept, so that stack traces can be read.
-  minifyWhitespace: true,
-  minifySyntax: true,
+  minify: true,
+  // Node prints the whole source line of an uncaught error.
   lineLimit: 200,
   plugins: [...common.plugins, packed(packedOptions, packedInCommand)],
   // The `$ref` resolver is only given documents that are already parsed, so its own YAML parser is left out.
