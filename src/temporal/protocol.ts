@@ -8,8 +8,8 @@ import type { Json } from '../expr/value.ts';
 import type { Rate } from '../plan/definition.ts';
 import type { CallSite } from '../runtime/calls/context.ts';
 import type { LockRequest } from '../runtime/core/deadlock.ts';
-import type { FormatMark } from '../runtime/core/run-instance.ts';
-import type { RunHead, RunState } from '../runtime/core/run-record.ts';
+import type { FormatField } from '../runtime/core/run-instance.ts';
+import type { RunHeader, RunState } from '../runtime/core/run-record.ts';
 import type { RunStatus } from '../runtime/core/runtime.ts';
 import type { WithReferences } from '../runtime/secrets/references.ts';
 
@@ -82,7 +82,7 @@ export interface EventOffer {
 }
 
 /** A message with its time of arrival. Everything else about a run follows from these inputs and its plan. */
-export type JournalInput = RunMessage & { at: number } & FormatMark;
+export type JournalInput = RunMessage & { at: number } & FormatField;
 
 /** A call's answer that was too large for the history, and is stored in the blob that `shelf` names. */
 export interface BlobAnswer {
@@ -92,7 +92,7 @@ export interface BlobAnswer {
 }
 
 /** An input as it is stored in a journal. */
-export type JournalEntry = (RunMessage | BlobAnswer) & { at: number } & FormatMark;
+export type JournalEntry = (RunMessage | BlobAnswer) & { at: number } & FormatField;
 
 /** A run's journal. `shelves` names the blobs that hold the older inputs, and `inputs` has the rest. */
 export interface RunJournal {
@@ -189,7 +189,7 @@ export interface InlineAnswer {
 }
 
 /** The point at which the workflow and the interpreter were last in sync, with the journal's format at that point. */
-export interface ReplayCursor extends FormatMark {
+export interface ReplayCursor extends FormatField {
   token: string;
   /** A hash of every request that the interpreter has made. */
   digest: number;
@@ -200,7 +200,7 @@ export interface ReplayCursor extends FormatMark {
 }
 
 export interface AdvanceRequest {
-  head: RunHead;
+  head: RunHeader;
   cursor: ReplayCursor | null;
   /** How many inputs came before this execution of the workflow. */
   base: number;
@@ -249,11 +249,11 @@ export interface TimelineDigest {
   digest: string;
 }
 
-export type RunMemo = { head: RunHead; inputDigest: string | null; posted: PublishedStatus };
+export type RunMemo = { head: RunHeader; inputDigest: string | null; posted: PublishedStatus };
 
 /** The argument of a run's workflow. */
 export type RunWorkflowInput =
-  { head: RunHead; input: Json } | { head: RunHead; shelves: string[]; shelved: number; cursor: ReplayCursor };
+  { head: RunHeader; input: Json } | { head: RunHeader; shelves: string[]; shelved: number; cursor: ReplayCursor };
 
 /** The result of a run's workflow, or the details of its failure. */
 export interface RunWorkflowResult {

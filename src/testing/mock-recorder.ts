@@ -49,7 +49,7 @@ export class MockRecorder {
     else if (this.#hasStarted) this.#cancellations.push(showDuration(Math.max(1, at - this.#start)));
     this.#hasStarted = true;
     for (const event of effects.events as RunEvent[]) this.events.push(event);
-    for (const change of effects.changes) if (change.type === 'opened') this.#open(change.opened.request, at);
+    for (const change of effects.changes) if (change.type === 'opened') this.#open(change.openRequest.request, at);
   }
 
   toScenario(): Pick<Scenario, 'mocks' | 'locks' | 'cancel_after'> {

@@ -85,7 +85,7 @@ export class RunHistory {
     const { ending } = run;
     const { locks = {}, ...recorded } = recorder.toScenario();
     if (!ending) throw new UserError(`The journal of run ${id} stops before its end.`);
-    const { key, ...facts } = run.facts;
+    const { key, ...facts } = run.metadata;
     const scenario = {
       input,
       env: environment ?? undefined,

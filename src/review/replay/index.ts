@@ -104,7 +104,7 @@ function* casesOf(
       if (!(error instanceof UserError)) throw error;
       const why =
         error instanceof MissingSecretError
-          ? `its data holds ${error.remedy}`
+          ? `its data holds ${error.secretDescription}`
           : 'the journal or the release is erased or altered';
       builder.note('runs', 'in the state folder', `not replayed: ${why}`);
     }

@@ -9,11 +9,11 @@ import { CallError } from './failure.ts';
 
 /** The environment variables of this process, split into the secrets and those that any tool may see. */
 export interface ProcessEnvironment {
-  visible: Record<string, string>;
+  nonSecretVariables: Record<string, string>;
   scrubber: Scrubber;
   secretsOf(tool: Tool): Record<string, string>;
   /** Returns `env` and `secrets` for these expressions. If a variable is missing, it throws an error that names `owner`. */
-  readBy(owner: string, expressions: (Expr | undefined)[]): Record<'env' | 'secrets', Record<string, string>>;
+  variablesFor(owner: string, expressions: (Expr | undefined)[]): Record<'env' | 'secrets', Record<string, string>>;
 }
 
 export function readEnvironment(declared: string[]): ProcessEnvironment {
@@ -21,7 +21,7 @@ export function readEnvironment(declared: string[]): ProcessEnvironment {
   const all = Object.entries(process.env) as [string, string][];
   // An empty value counts as missing, because CI systems pass an empty string for a secret that was never set.
   const secrets = new Map(all.filter(([name, value]) => hidden.has(name) && value !== ''));
-  const visible = Object.fromEntries(
+  const nonSecretVariables = Object.fromEntries(
     all.filter(([name]) => !hidden.has(name) && !name.startsWith(PREVIOUS_SECRET_PREFIX)),
   );
   const previous = all.flatMap(([name, value]) =>
@@ -34,13 +34,13 @@ export function readEnvironment(declared: string[]): ProcessEnvironment {
     throw new CallError('missing_secret', message);
   };
   return {
-    visible,
+    nonSecretVariables,
     scrubber: new Scrubber([...[...secrets].map(([name, value]) => ({ name, value })), ...previous]),
     secretsOf: (tool) => secretsNamed(`The tool ${tool.name}`, tool.secrets),
-    readBy(owner, expressions) {
-      const missing = fieldsNeeded('env', expressions).find((name) => !Object.hasOwn(visible, name));
+    variablesFor(owner, expressions) {
+      const missing = fieldsNeeded('env', expressions).find((name) => !Object.hasOwn(nonSecretVariables, name));
       if (missing) throw new CallError('missing_env', `${owner} reads env.${missing}. Set that environment variable.`);
-      return { env: visible, secrets: secretsNamed(owner, fieldsRead('secrets', expressions)) };
+      return { env: nonSecretVariables, secrets: secretsNamed(owner, fieldsRead('secrets', expressions)) };
     },
   };
 }
@@ -58,7 +58,7 @@ export interface SettingReader {
 
 export function settingReader(owner: string, vars: JsonObject, environment: ProcessEnvironment): SettingReader {
   const value = <T>(key: string, expr: Expr | undefined): T => {
-    const roots: JsonObject = { vars, ...environment.readBy(`${owner}.${key} in tenon.yaml`, [expr]) };
+    const roots: JsonObject = { vars, ...environment.variablesFor(`${owner}.${key} in tenon.yaml`, [expr]) };
     return (expr && evaluate(expr, { name: (name) => roots[name], step: () => undefined })) as T;
   };
   return {

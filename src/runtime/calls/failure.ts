@@ -61,10 +61,10 @@ export function networkCause(error: Error): { message: string; isBeforeSending: 
 
 /** Explains why a program could not be started. `owner` is the subject of the message, such as "The tool x". */
 export function cannotStart(owner: string, program: string, error: NodeJS.ErrnoException): CallError {
-  const causes: Record<string, string> = {
+  const reasons: Record<string, string> = {
     ENOENT: program.includes('/') ? 'it, or the program on its #! line, does not exist' : 'it is not on the PATH',
     EACCES: 'it is not executable',
   };
-  const cause = causes[error.code ?? ''] ?? error.message;
-  return new CallError('missing_program', `${owner} cannot start ${program}: ${cause}.`);
+  const reason = reasons[error.code ?? ''] ?? error.message;
+  return new CallError('missing_program', `${owner} cannot start ${program}: ${reason}.`);
 }

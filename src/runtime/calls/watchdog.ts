@@ -69,7 +69,7 @@ export class Watchdog {
   /** With `gently`, the children get SIGTERM and half a second before they are killed. */
   constructor(private readonly killMode: 'at once' | 'gently') {}
 
-  /** The child has no `pid` if it could not start. If it has one, the caller must later call `release` or `end`. */
+  /** The child has no `pid` if it could not start. If it has one, the caller must later call `unwatch` or `kill`. */
   spawn(
     program: string,
     args: string[],
@@ -94,16 +94,16 @@ export class Watchdog {
   }
 
   /** Stops watching a child that has exited, since the system may give its id to another process. */
-  release({ pid }: ChildProcess): void {
+  unwatch({ pid }: ChildProcess): void {
     this.#shell?.stdin?.write(`remove ${pid}\n`);
   }
 
   /** Kills a child and every process that it has started. */
-  async end(child: ChildProcess): Promise<void> {
+  async kill(child: ChildProcess): Promise<void> {
     killGroup(child);
     if (process.platform === 'linux')
       await once(startShell('end $0', [String(child.pid)], 'ignore'), 'close').catch(() => {});
-    this.release(child);
+    this.unwatch(child);
   }
 
   /** A worker thread must wait for this, since no other thread can reap the shell's process. */
@@ -128,10 +128,10 @@ export class Watchdog {
 }
 
 /** Tells the watchdogs of a dead or frozen process to kill its children, and blocks until they have done so. */
-export function endProgramsOf(watchdogs: string): void {
+export function killChildrenOf(pipePrefix: string): void {
   const deadline = performance.now() + MAX_WAIT_MS;
   // Opening a pipe to write fails once nothing reads it.
-  const tell = (pipe: string): boolean => {
+  const sendEnd = (pipe: string): boolean => {
     const file = tryOpen(pipe, constants.O_WRONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
     if (file === undefined) return false;
     try {
@@ -142,7 +142,11 @@ export function endProgramsOf(watchdogs: string): void {
       closeSync(file);
     }
   };
-  for (let pipes = pipesOf(watchdogs); pipes.length > 0 && performance.now() < deadline; pipes = pipes.filter(tell)) {
+  for (
+    let pipes = pipesOf(pipePrefix);
+    pipes.length > 0 && performance.now() < deadline;
+    pipes = pipes.filter(sendEnd)
+  ) {
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
   }
 }
@@ -158,8 +162,8 @@ export function killGroup(child: ChildProcess, signal: NodeJS.Signals = 'SIGKILL
   }
 }
 
-function pipesOf(watchdogs: string): string[] {
-  const [folder, prefix] = [dirname(watchdogs), basename(watchdogs)];
+function pipesOf(pipePrefix: string): string[] {
+  const [folder, prefix] = [dirname(pipePrefix), basename(pipePrefix)];
   try {
     const entries = readdirSync(folder, { withFileTypes: true });
     return entries

@@ -9,7 +9,7 @@ import { allSteps } from '../../plan/walk.ts';
 import type { Actor, Wait } from './runtime.ts';
 
 /** Whether a step of each kind holds its run until a person or another system responds. */
-const WAITS_FOR_OUTSIDER: Record<ActionKind, boolean> = {
+const WAITS_FOR_RESPONSE: Record<ActionKind, boolean> = {
   approval: true,
   wait: true,
   call: false,
@@ -30,18 +30,18 @@ const WAITS_FOR_OUTSIDER: Record<ActionKind, boolean> = {
  */
 export function whyCannotDecide(
   actor: Actor,
-  approves: boolean,
+  isApproving: boolean,
   starter: string,
   { kind, approvers }: Pick<Wait, 'kind' | 'approvers'>,
 ): string | undefined {
   if (actor.administrator) return undefined;
   const isInterrupted = kind === 'interrupted';
-  const isOperator = isInterrupted && actor.cancels === true;
-  if (actor.decides === false && !isOperator) return `${actor.name} may not decide waits.`;
-  if (approves && actor.name === parseActor(starter).person)
+  const mayDecideInterrupted = isInterrupted && actor.cancels === true;
+  if (actor.decides === false && !mayDecideInterrupted) return `${actor.name} may not decide waits.`;
+  if (isApproving && actor.name === parseActor(starter).person)
     return `${actor.name} started this run, so someone else must approve it.`;
   // Anyone may decide an approval that names no role. An interrupted call without roles needs the right `cancel`.
-  if (isOperator || (approvers ? approvers.some((role) => actor.roles?.includes(role)) : !isInterrupted))
+  if (mayDecideInterrupted || (approvers ? approvers.some((role) => actor.roles?.includes(role)) : !isInterrupted))
     return undefined;
   const roles = approvers?.join(', ');
   if (!isInterrupted) return `${actor.name} has none of the roles that decide this: ${roles}.`;
@@ -91,7 +91,7 @@ function isGuarded(plan: Plan, skill: Definition): boolean {
   const callers = graph.callersOf(skill);
   const inside = new Set([skill, ...graph.calleesOf(skill)].map(refKey));
   const waits = (definition: Definition): boolean =>
-    allSteps(definition).some(({ action }) => WAITS_FOR_OUTSIDER[action.kind]);
+    allSteps(definition).some(({ action }) => WAITS_FOR_RESPONSE[action.kind]);
   const find = (refs: typeof callers): Definition[] => refs.flatMap((ref) => plan.find(ref) ?? []);
   return (
     find(callers).some((one) => (one.kind === 'workflow' && one.starters) || waits(one)) ||

@@ -21,15 +21,15 @@ export async function listUnfinishedRuns(runtime: Runtime, release: string): Pro
 }
 
 /**
- * Applies the actions to each run in order. A run whose action fails does not hold back the others. `moved` has the
+ * Applies the actions to each run in order. A run whose action fails does not hold back the others. `succeeded` has the
  * runs for which every action succeeded, and `problems` has the error messages.
  */
 export async function applyToRuns(
   runs: Run[],
   ...actions: ((run: Run) => Promise<Run>)[]
-): Promise<{ moved: Run[]; problems: string[] }> {
+): Promise<{ succeeded: Run[]; problems: string[] }> {
   const problems = new Set<string>();
-  const moved: Run[] = [];
+  const succeeded: Run[] = [];
   for (let from = 0; from < runs.length; from += BATCH_SIZE) {
     let batch = runs.slice(from, from + BATCH_SIZE);
     for (const action of actions) {
@@ -37,7 +37,7 @@ export async function applyToRuns(
       for (const result of results) if (result.status === 'rejected') problems.add(result.reason.message);
       batch = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
     }
-    moved.push(...batch);
+    succeeded.push(...batch);
   }
-  return { moved, problems: [...problems] };
+  return { succeeded, problems: [...problems] };
 }

@@ -13,11 +13,11 @@ import { requireSchemaMatch, validateValue } from './validation.ts';
 const awaitedByPlan = new WeakMap<Plan, AwaitedEvent[]>();
 
 /**
- * Throws if the event's data has the wrong shape. `waiting` is the schema of the wait that will receive the event. If
+ * Throws if the event's data has the wrong shape. `waitSchema` is the schema of the wait that will receive the event. If
  * no run waits yet, the data must match at least one of the plan's waits for that event.
  */
-export function requireEventSchemaMatch(plan: Plan, event: string, data: Json, waiting: Schema | undefined): void {
-  const schemas = waiting === undefined ? eventSchemas(plan, event) : [waiting];
+export function requireEventSchemaMatch(plan: Plan, event: string, data: Json, waitSchema: Schema | undefined): void {
+  const schemas = waitSchema === undefined ? eventSchemas(plan, event) : [waitSchema];
   const schema = schemas.find((each) => validateWithDefaults(each, data).ok) ?? schemas[0] ?? true;
   requireSchemaMatch(schema, data, `Invalid data for event ${event}`);
 }
@@ -40,8 +40,8 @@ export function findPlanAwaiting(plans: Iterable<Plan>, sent: SentEvent): Plan {
   const awaiting = seen.find((plan) => eventSchemas(plan, sent.event).length > 0);
   if (awaiting) return awaiting;
   const names = seen.flatMap(awaitedEvents).map(({ event }) => event);
-  const near = suggest(sent.event, names);
-  const hint = near ? ` Did you mean ${near}?` : '';
+  const suggestion = suggest(sent.event, names);
+  const hint = suggestion ? ` Did you mean ${suggestion}?` : '';
   throw new Refusal('unknown', `No step waits for an event named ${JSON.stringify(sent.event)}.${hint}`);
 }
 

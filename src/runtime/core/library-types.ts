@@ -39,6 +39,7 @@ export interface DecisionOptions extends ActingOptions {
   data?: unknown;
 }
 
+/** The fields of a run other than its status and its output. */
 export interface RunFacts {
   id: string;
   kind: Kind;
@@ -72,7 +73,9 @@ export type RunOf<Output> = RunFacts &
 export interface Wait {
   id: string;
   kind: 'approval' | 'event' | 'sleep' | 'lock' | 'interrupted';
+  /** The step's address in its definition. */
   step: string;
+  /** The step's address, together with its `for_each` item, `repeat` round and state visit. */
   path: string;
   message?: string;
   approvers?: string[];
@@ -80,6 +83,7 @@ export interface Wait {
   events?: { event: string; key: string }[];
   until?: string;
   lock?: string;
+  /** The run that holds the lock. */
   holder?: string;
   tool?: string;
   input?: unknown;
@@ -123,6 +127,7 @@ export interface Client {
   subscribe(run: string, signal?: AbortSignal): AsyncIterable<Entry>;
   approve(wait: string, options?: DecisionOptions): Promise<Run>;
   reject(wait: string, options?: Omit<DecisionOptions, 'data'>): Promise<Run>;
+  /** The delivery is `kept` if no run waits for the event yet, so that it was stored for a later wait. */
   send(
     event: string,
     key: string,

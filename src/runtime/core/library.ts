@@ -114,12 +114,13 @@ export class Library implements Client {
   }
 
   async #applyToRuns(runs: Run[], action: (id: string) => Promise<Run>, acting: ActingOptions = {}): Promise<Run[]> {
-    const { moved, problems } = await applyToRuns(
+    const { succeeded, problems } = await applyToRuns(
       runs,
       ({ id }) => action(id),
       (run) => this.#followBriefly(run, acting),
     );
-    if (problems.length > 0) throw new UserError([...problems, `${moved.length} other runs were moved on.`].join('\n'));
-    return moved;
+    if (problems.length > 0)
+      throw new UserError([...problems, `${succeeded.length} other runs were moved on.`].join('\n'));
+    return succeeded;
   }
 }

@@ -3,6 +3,7 @@ import { UserError } from '../../plan/user-error.ts';
 
 /** The error for a request that the runtime turned down. The request has changed nothing. */
 export class Refusal extends UserError {
+  /** `unknown` means that the run, wait or other thing that the request names does not exist. */
   readonly reason: 'unknown' | 'invalid' | 'too-large' | 'forbidden' | 'conflict';
 
   constructor(reason: Refusal['reason'], message: string) {

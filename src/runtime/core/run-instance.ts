@@ -12,7 +12,7 @@ import { validateWithDefaults } from '../../schema/validate.ts';
 import type { WithReferences } from '../secrets/references.ts';
 import { RunSecrets } from '../secrets/run-secrets.ts';
 import type { LoadedRelease } from './releases/release.ts';
-import type { RunHead } from './run-record.ts';
+import type { RunHeader } from './run-record.ts';
 import type { RecordedEvent } from './runtime.ts';
 
 /** A process computes for about this many milliseconds before it commits and serves other requests. */
@@ -21,22 +21,24 @@ export const TIME_SLICE = 20;
 /**
  * Marks the first journal entry in format 2: the start of a new run, or an older run's first input after an upgrade.
  */
-export interface FormatMark {
+export interface FormatField {
   format?: 2;
 }
 
 /** Lists, in a journal entry, the keys of the calls that the entry's input withdrew before they had started. */
-export interface UnstartedMark {
+export interface UnstartedCallsField {
   unbegun?: string[];
 }
 
-export type RequestChange<Open> = { type: 'opened' | 'withdrawn'; opened: Open } | { type: 'unlocked'; key: string };
+export type RequestChange<Open> =
+  { type: 'opened' | 'withdrawn'; openRequest: Open } | { type: 'unlocked'; key: string };
 
 /** What the interpreter did in response to one input. `digest` is a hash of the requests that it opened. */
 export interface InputEffects<Open> {
   changes: RequestChange<Open>[];
   events: RecordedEvent[];
   digest: number;
+  /** The keys of the calls that were withdrawn before they had started. The journal stores them under this name. */
   unbegun?: string[];
 }
 
@@ -72,19 +74,24 @@ export abstract class RunInstance<
 {
   readonly release: R;
   readonly target: Ref;
-  readonly facts: RunMetadata;
-  /** The actor as it was recorded. For an MCP client, `facts.actor` is the person behind the client. */
+  /** What an expression reads as `run`. */
+  readonly metadata: RunMetadata;
+  /** The actor as it was recorded. For an MCP client, `metadata.actor` is the person behind the client. */
   readonly actor: string;
   readonly environment: string | null;
   readonly vars: JsonObject;
   readonly execution: Execution;
   readonly secrets: RunSecrets;
+  /** Every open request, by its key. Each is also in either `workRequests` or `waits`. */
   readonly requests = new Map<string, Open>();
   /**
-   * The open requests again, by ordinal. Work and waits are kept apart so that thousands of waits do not slow the work.
+   * The open requests that the host answers by itself (calls, model requests, timers and rate limits), by ordinal. They
+   * are kept apart from `waits`, so that going through them stays fast in a run with thousands of waits.
    */
-  readonly work = new Map<number, Open>();
+  readonly workRequests = new Map<number, Open>();
+  /** The open requests that a person, an event or another run answers, by ordinal. */
   readonly waits = new Map<number, Open>();
+  /** Validates a value against a schema for the interpreter, and fills in its defaults. */
   readonly conform = validateWithDefaults;
   /** The open calls whose step is being stopped. The host removes each one when it has dealt with it. */
   stoppingCalls: Open[] = [];
@@ -97,24 +104,24 @@ export abstract class RunInstance<
   #interrupted: Set<string> | undefined;
   #effects: InputEffects<Open> = { changes: [], events: [], digest: 0 };
 
-  constructor(head: RunHead, release: R, input: Json) {
+  constructor(header: RunHeader, release: R, input: Json) {
     const { plan } = release;
-    const { id, kind, name, environment, started_at: now } = head;
+    const { id, kind, name, environment, started_at: now } = header;
     this.secrets = new RunSecrets(id);
     this.release = release;
     this.environment = environment;
     this.vars = varsOf(plan.settings, environment);
-    this.actor = JSON.parse(head.actor);
+    this.actor = JSON.parse(header.actor);
     const { person, agent } = parseActor(this.actor);
-    this.facts = {
+    this.metadata = {
       id,
-      key: JSON.parse(head.key ?? 'null'),
+      key: JSON.parse(header.key ?? 'null'),
       started_at: new Date(now).toISOString(),
       actor: person,
     };
     const target = { kind, name };
     this.target = target;
-    const options = { plan, host: this, vars: this.vars, run: this.facts, now, isFormat1: true };
+    const options = { plan, host: this, vars: this.vars, run: this.metadata, now, isFormat1: true };
     this.execution = new Execution({ ...options, target, input, agent });
   }
 
@@ -129,7 +136,7 @@ export abstract class RunInstance<
    */
   feed(
     key: string | null,
-    outcome: Outcome & FormatMark & UnstartedMark & WithReferences,
+    outcome: Outcome & FormatField & UnstartedCallsField & WithReferences,
     at: number,
   ): InputEffects<Open> {
     this.#unstarted = outcome.unbegun && new Set(outcome.unbegun);
@@ -139,26 +146,26 @@ export abstract class RunInstance<
       this.isCancelled = true;
       this.execution.cancel(at);
     } else {
-      const real = this.secrets.restore(outcome);
+      const restored = this.secrets.restore(outcome);
       this.#close(key);
-      this.execution.settle(key, real, at);
+      this.execution.settle(key, restored, at);
     }
     const effects = this.#effects;
     if (!this.secrets.isEmpty) {
       for (const change of effects.changes)
-        if (change.type === 'opened') this.secrets.requireRealNames(change.opened.request);
+        if (change.type === 'opened') this.secrets.requireRealNames(change.openRequest.request);
     }
     this.#effects = { changes: [], events: [], digest: 0 };
     return effects;
   }
 
-  isOpen(opened: Open): boolean {
-    return this.requests.get(opened.request.key) === opened;
+  isOpen(openRequest: Open): boolean {
+    return this.requests.get(openRequest.request.key) === openRequest;
   }
 
   /**
-   * Whether a person has retried this call after it kept crashing its process. That is the only reason why a person is
-   * asked about a repeatable call.
+   * Whether the call was set aside (held for a decision because it kept crashing its process) and then retried by a
+   * person. That is the only reason why a person is asked about a repeatable call.
    */
   wasSetAside({ tool, site }: RequestOf<'call'>): boolean {
     return this.#interrupted?.has(site.path) === true && isRepeatable(tool);
@@ -167,18 +174,18 @@ export abstract class RunInstance<
   open(original: HostRequest): void {
     const request = this.secrets.scrubRequest(original);
     const due = request.kind === 'timer' ? request.due : undefined;
-    const opened = this.createOpenRequest(++this.#lastOrdinal, request, due);
+    const openRequest = this.createOpenRequest(++this.#lastOrdinal, request, due);
     if (request.kind === 'interrupted') this.#interrupted = (this.#interrupted ?? new Set()).add(request.site.path);
-    this.requests.set(request.key, opened);
-    (isWorkRequest(request) ? this.work : this.waits).set(opened.ordinal, opened);
-    this.#effects.changes.push({ type: 'opened', opened });
+    this.requests.set(request.key, openRequest);
+    (isWorkRequest(request) ? this.workRequests : this.waits).set(openRequest.ordinal, openRequest);
+    this.#effects.changes.push({ type: 'opened', openRequest });
     this.#effects.digest = fnv1a(fnv1a(this.#effects.digest, request.key), digestTextOf(request, this.secrets));
   }
 
   withdraw(request: HostRequest): boolean {
-    const opened = this.#close(request.key);
-    const isUnstarted = this.abortRequest(opened) || this.#unstarted?.has(request.key) === true;
-    this.#effects.changes.push({ type: 'withdrawn', opened });
+    const openRequest = this.#close(request.key);
+    const isUnstarted = this.abortRequest(openRequest) || this.#unstarted?.has(request.key) === true;
+    this.#effects.changes.push({ type: 'withdrawn', openRequest });
     if (isUnstarted) {
       this.#effects.unbegun ??= [];
       this.#effects.unbegun.push(request.key);
@@ -201,13 +208,13 @@ export abstract class RunInstance<
   protected abstract createOpenRequest(ordinal: number, request: HostRequest, due: number | undefined): Open;
 
   /** Stops the work for a withdrawn request. Returns true if the request was a call that had not started. */
-  protected abstract abortRequest(opened: Open): boolean;
+  protected abstract abortRequest(openRequest: Open): boolean;
 
   #close(key: string): Open {
-    const opened = this.requests.get(key) as Open;
+    const openRequest = this.requests.get(key) as Open;
     this.requests.delete(key);
-    (isWorkRequest(opened.request) ? this.work : this.waits).delete(opened.ordinal);
-    return opened;
+    (isWorkRequest(openRequest.request) ? this.workRequests : this.waits).delete(openRequest.ordinal);
+    return openRequest;
   }
 }
 

@@ -3,8 +3,11 @@ import type { Ending } from '../../engine/outcome.ts';
 import type { Kind } from '../../plan/reference.ts';
 import type { Run } from './runtime.ts';
 
-/** The fields that are fixed when a run starts. `key` and `actor` are JSON text, and `revision` is the commit. */
-export interface RunHead {
+/**
+ * The fields that are fixed when a run starts. `key` and `actor` are JSON text, and `revision` is the commit. Temporal
+ * stores these fields under the name `head`.
+ */
+export interface RunHeader {
   id: string;
   kind: Kind;
   name: string;
@@ -27,23 +30,23 @@ interface RunTimes {
   pruned_at: number | null;
 }
 
-export function toRun(head: RunHead & RunTimes, { status, ending, waiting, uncertain, tokens }: RunState): Run {
+export function toRun(header: RunHeader & RunTimes, { status, ending, waiting, uncertain, tokens }: RunState): Run {
   return {
-    id: head.id,
-    kind: head.kind,
-    name: head.name,
-    key: head.pruned_at === null ? JSON.parse(head.key ?? 'null') : null,
+    id: header.id,
+    kind: header.kind,
+    name: header.name,
+    key: header.pruned_at === null ? JSON.parse(header.key ?? 'null') : null,
     status,
     output: ending?.status === 'completed' ? ending.output : null,
     error: ending && ending.status !== 'completed' ? ending.error : null,
     waiting,
     uncertain,
     ...(tokens && { tokens }),
-    release: head.release,
-    commit: head.revision,
-    environment: head.environment,
-    actor: JSON.parse(head.actor),
-    ...toIsoTimes(head),
+    release: header.release,
+    commit: header.revision,
+    environment: header.environment,
+    actor: JSON.parse(header.actor),
+    ...toIsoTimes(header),
   };
 }
 

@@ -124,6 +124,7 @@ export interface Wait extends WaitDetail {
   /** The id is never reused, not even by a later attempt of the same step. */
   id: string;
   kind: 'approval' | 'event' | 'sleep' | 'lock' | 'interrupted';
+  /** The step's address. Unlike `path`, it is the same for every item, round and visit. */
   step: string;
   /** The run that holds the lock. */
   holder?: string;
@@ -241,7 +242,9 @@ export type TimelineEntry = { at: string; step: string; path: string; depth: num
  * interpreter emits. `clipped` means that a value was very large, and only the start of its JSON text was kept.
  */
 export type TimelineEvent =
+  /** The run started. */
   | { type: 'began'; input: Json }
+  /** Someone asked to cancel the run. */
   | { type: 'cancelling'; by: string }
   | { type: 'skipped' | 'stopped' | 'kept' }
   | { type: 'started'; kind: string; target?: string; attempt: number; input?: Json; message?: string; clipped?: true }

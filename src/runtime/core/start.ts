@@ -6,7 +6,7 @@ import type { Plan } from '../../plan/plan.ts';
 import { isSensitive, sensitivityOf } from '../../sensitive/index.ts';
 import { DuplicateStart, Refusal } from './refusal.ts';
 import type { ReleaseBuild } from './releases/install.ts';
-import type { RunHead } from './run-record.ts';
+import type { RunHeader } from './run-record.ts';
 import type { StartRequest } from './runtime.ts';
 import { validateStart } from './validation.ts';
 
@@ -16,9 +16,13 @@ export interface StartDefaults extends ReleaseBuild {
 }
 
 /** Validates a request to start a run, and returns the new run's fixed fields and its input. */
-export function prepareRun(defaults: StartDefaults, plan: Plan, request: StartRequest): { head: RunHead; input: Json } {
+export function prepareRun(
+  defaults: StartDefaults,
+  plan: Plan,
+  request: StartRequest,
+): { header: RunHeader; input: Json } {
   const { target, input } = validateStart(plan, request);
-  const head = {
+  const header = {
     id: newRunId(),
     kind: target.kind,
     name: target.name,
@@ -29,14 +33,14 @@ export function prepareRun(defaults: StartDefaults, plan: Plan, request: StartRe
     actor: JSON.stringify(request.actor.name),
     started_at: Date.now(),
   };
-  return { head, input };
+  return { header, input };
 }
 
 /**
  * Refuses to reuse someone else's key if the input is sensitive. Saying whether the input matches would confirm a guess
  * at it.
  */
-export function requireKeyUsable(plan: Plan, earlier: RunHead, { actor, authority = actor }: StartRequest): void {
+export function requireKeyUsable(plan: Plan, earlier: RunHeader, { actor, authority = actor }: StartRequest): void {
   const [starter, requester] = [JSON.parse(earlier.actor), actor.name].map((name) => parseActor(name).person);
   if (authority.administrator || starter === requester || !isSensitive(sensitivityOf(plan).ofRun(earlier).input))
     return;
@@ -44,10 +48,15 @@ export function requireKeyUsable(plan: Plan, earlier: RunHead, { actor, authorit
 }
 
 /** Throws unless the run that already has the key was started with the same input and environment. */
-export function requireSameRequest(earlier: RunHead, isSameInput: boolean, head: RunHead, request: StartRequest): void {
-  if (!isSameInput || earlier.environment !== head.environment) {
+export function requireSameRequest(
+  earlier: RunHeader,
+  isSameInput: boolean,
+  header: RunHeader,
+  request: StartRequest,
+): void {
+  if (!isSameInput || earlier.environment !== header.environment) {
     const difference = isSameInput ? 'is in another environment' : 'has other input';
-    throw new Refusal('conflict', `The key ${head.key} belongs to run ${earlier.id}, which ${difference}.`);
+    throw new Refusal('conflict', `The key ${header.key} belongs to run ${earlier.id}, which ${difference}.`);
   }
   if (request.receipt !== undefined) throw new DuplicateStart(earlier.id);
 }

@@ -14,6 +14,7 @@ export interface TokenGrant {
   name: string;
   /** The roles are matched against a wait's `approvers` and a workflow's `starters`. */
   roles: string[];
+  /** The rights that the token grants. */
   can: Right[];
   administrator: boolean;
 }

@@ -4,14 +4,14 @@ import type { JsonObject } from '../../expr/value.ts';
 import { isWorkRequest, type OpenRequest, type RunInstance } from './run-instance.ts';
 import { type RecordedEvent, type Wait, type WaitDetail, waitId } from './runtime.ts';
 
-export function toWait(run: RunInstance, opened: OpenRequest): Wait {
-  const { request, ordinal } = opened;
+export function toWait(run: RunInstance, openRequest: OpenRequest): Wait {
+  const { request, ordinal } = openRequest;
   const kind = isWorkRequest(request) ? 'sleep' : request.kind;
-  return { id: waitId(run.facts.id, ordinal), kind, step: request.site.address, ...toWaitDetail(run, opened) };
+  return { id: waitId(run.metadata.id, ordinal), kind, step: request.site.address, ...toWaitDetail(run, openRequest) };
 }
 
-export function toWaitDetail({ secrets }: RunInstance, opened: OpenRequest): WaitDetail {
-  const detail = secrets.scrubData(unscrubbedDetail(opened));
+export function toWaitDetail({ secrets }: RunInstance, openRequest: OpenRequest): WaitDetail {
+  const detail = secrets.scrubData(unscrubbedDetail(openRequest));
   const events = detail.events?.map((awaited) => ({ ...awaited, key: secrets.scrubber.text(awaited.key) }));
   return events ? { ...detail, events } : detail;
 }
@@ -51,6 +51,6 @@ const toIsoTime = (due: number): string => new Date(Math.min(due, 8.64e15)).toIS
 
 export function decisionEvent(run: RunInstance, { request, ordinal }: OpenRequest, outcome: Outcome): RecordedEvent {
   const { by, comment } = (outcome.error ? outcome.error.data : outcome.value) as JsonObject;
-  const wait = waitId(run.facts.id, ordinal);
+  const wait = waitId(run.metadata.id, ordinal);
   return { site: request.site, type: 'decided', wait, approved: !outcome.error, by, comment } as RecordedEvent;
 }

@@ -1,4 +1,6 @@
-// The changes that starting a run, deciding a wait and sending an event make to the store.
+// The changes that starting a run, deciding a wait and sending an event make to the store. A receipt is the id of one
+// firing of a trigger, which is stored so that a repeated firing has no effect. An ordinal is the number of a request
+// within its run, and `seq` is a run's row number.
 import type { Json } from '../../expr/value.ts';
 import type { Plan } from '../../plan/plan.ts';
 import {
@@ -16,7 +18,6 @@ import { inputDigest, prepareRun, requireKeyUsable, requireSameRequest, type Sta
 import type { CommitBatch } from './driver/commit-batch.ts';
 import type { RunRow } from './store/runs.ts';
 import type { Store } from './store/store.ts';
-import { CANCELLATION } from './store/waits.ts';
 import { readRun, readTimeline } from './views.ts';
 
 /** Answers an approval or an interrupted call, unless it was decided already. Call this inside a transaction. */
@@ -27,7 +28,7 @@ export function decideWait(store: Store, run: RunRow, ordinal: number | undefine
   if (!wait) throw waitNotOpenError(readRun(store, run), readTimeline(store, run.seq), id);
   requireDecidable(id, wait.kind);
   if (wait.answer !== null) throw new Refusal('conflict', `The wait ${id} is already decided.`);
-  if (store.waits.get({ run: run.seq, ordinal: CANCELLATION })) {
+  if (store.waits.hasCancellation(run.seq)) {
     throw new Refusal('conflict', `Run ${run.id} is being cancelled.`);
   }
   store.waits.answer(
@@ -36,26 +37,27 @@ export function decideWait(store: Store, run: RunRow, ordinal: number | undefine
   );
 }
 
-/** Validates a request, and returns the work that starts its run or finds the earlier run with its key. */
+/** Validates a request, and returns the function that starts its run or finds the earlier run with its key. */
 export function prepareStart(
   store: Store,
   defaults: StartDefaults,
   release: LoadedRelease,
   request: StartRequest,
 ): (batch: CommitBatch) => number {
-  const { head, input } = prepareRun(defaults, release.plan, request);
+  const { header, input } = prepareRun(defaults, release.plan, request);
   return (batch) => {
-    const seen = store.receipts.find(request.receipt);
-    if (seen) throw new DuplicateStart(seen.run === null ? null : store.runs.get(seen.run).id);
-    const earlier = head.key === null ? undefined : store.runs.withKey(head, head.key);
+    const earlierFiring = store.receipts.find(request.receipt);
+    if (earlierFiring)
+      throw new DuplicateStart(earlierFiring.run === null ? null : store.runs.get(earlierFiring.run).id);
+    const earlier = header.key === null ? undefined : store.runs.withKey(header, header.key);
     if (!earlier) {
-      const seq = batch.start(head, release, input);
+      const seq = batch.start(header, release, input);
       store.receipts.add(request.receipt, seq);
       return seq;
     }
     const digest = earlier.input_digest ?? inputDigest(earlier.id, store.journal.inputOf(earlier.seq));
     requireKeyUsable(release.plan, earlier, request);
-    requireSameRequest(earlier, digest === inputDigest(earlier.id, input), head, request);
+    requireSameRequest(earlier, digest === inputDigest(earlier.id, input), header, request);
     return earlier.seq;
   };
 }

@@ -54,7 +54,7 @@ export function openServedFolder(options: Omit<EmbeddedOptions, 'release'>): Pro
   return openFolder(options, async ({ store, releases }) => ({
     store,
     releases,
-    runtime: await createRuntime({ store, releases }, options, { serving: (text) => options.log({ text }) }),
+    runtime: await createRuntime({ store, releases }, options, { serverLog: (text) => options.log({ text }) }),
     active() {
       const { active, release } = loadActiveRelease(store, releases);
       return { ...active, plan: release.plan };

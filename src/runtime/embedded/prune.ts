@@ -22,9 +22,9 @@ export interface PruneResult {
 }
 
 /** Erases the payloads of the runs that had ended by `until`, the events that no run had received, and old receipts. */
-export async function pruneStore(store: Store, until: number, isDry: boolean): Promise<PruneResult> {
+export async function pruneStore(store: Store, until: number, isDryRun: boolean): Promise<PruneResult> {
   const old = store.pruner.find(until);
-  const rewritten = !isDry && (await erase(store, old));
+  const rewritten = !isDryRun && (await erase(store, old));
   return { runs: old.runs.length, events: old.events.length, rewritten };
 }
 
@@ -67,13 +67,11 @@ async function clearPages(store: Store): Promise<void> {
   }
 }
 
-/**
- * Does the work in several short transactions. `work` yields the number of bytes that each of its steps has changed.
- */
-async function inBatches(store: Store, work: Iterator<number>): Promise<void> {
+/** Runs the steps in several short transactions. Each step yields the number of bytes that it has changed. */
+async function inBatches(store: Store, steps: Iterator<number>): Promise<void> {
   const doBatch = (): boolean => {
     for (let bytes = 0; bytes < BATCH_BYTES; ) {
-      const part = work.next();
+      const part = steps.next();
       if (part.done) return false;
       bytes += part.value;
     }

@@ -1,4 +1,5 @@
-// Garbage collection of the releases in a state folder, and the holds that protect a release from it.
+// Garbage collection of the releases in a state folder, and the holds that protect a release from it. A hold is a lock
+// file by which a live process shows that it uses a release.
 import { randomUUID } from 'node:crypto';
 import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -30,10 +31,10 @@ export function releasesIn(state: string, folder: string): string[] {
  * Removes each release that is not active, has no unfinished run and is not held by a live process. Its plan is kept
  * for as long as one of its runs can be viewed, because masking and `record` need it.
  */
-export function collectReleases(store: Store, own?: string): string[] {
+export function collectReleases(store: Store, releaseToKeep?: string): string[] {
   const { state } = store;
   const unneeded = (): string[] =>
-    releasesIn(state, RELEASES_FOLDER).filter((id) => id !== own && !isNeeded(store, id));
+    releasesIn(state, RELEASES_FOLDER).filter((id) => id !== releaseToKeep && !isNeeded(store, id));
   // Usually there is nothing to remove, and that can be seen without taking the write lock.
   if (unneeded().length === 0) return [];
   const collected = store.transaction(() => {
@@ -86,16 +87,18 @@ function moveToTrash(state: string, path: string): void {
 function emptyTrash(state: string): void {
   for (const name of listFolder(join(state, RELEASES_FOLDER))) {
     const path = join(state, RELEASES_FOLDER, name);
-    const begun = name.startsWith(PARTIAL_COPY_PREFIX) ? statSync(path, { throwIfNoEntry: false })?.mtimeMs : undefined;
-    const isStale = begun !== undefined && Date.now() - begun > STALE_COPY_AGE;
+    const modifiedAt = name.startsWith(PARTIAL_COPY_PREFIX)
+      ? statSync(path, { throwIfNoEntry: false })?.mtimeMs
+      : undefined;
+    const isStale = modifiedAt !== undefined && Date.now() - modifiedAt > STALE_COPY_AGE;
     if (isStale || name.startsWith(TRASH_PREFIX)) rmSync(path, { recursive: true, force: true });
   }
 }
 
 /** Collects releases and ignores errors. What cannot be removed now is tried again later. */
-export function tryCollectReleases(store: Store, own?: string): void {
+export function tryCollectReleases(store: Store, releaseToKeep?: string): void {
   try {
-    collectReleases(store, own);
+    collectReleases(store, releaseToKeep);
   } catch {
     // `prune` also collects releases, and reports the error.
   }

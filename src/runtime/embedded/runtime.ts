@@ -36,13 +36,13 @@ import type { Tracer } from './tracer.ts';
 import { readRun, readTimeline } from './views.ts';
 
 export interface EmbeddedMode {
-  /** The release that new runs start on. */
+  /** The release that new runs start on, which is locked so that no process removes it. */
   hold?: ReleaseHold;
   /**
    * Set for a server, which starts runs on the active release and claims due runs by itself. The function receives its
    * log lines.
    */
-  serving?(alert: string): void;
+  serverLog?(alert: string): void;
   tracer?: Tracer;
 }
 
@@ -58,13 +58,13 @@ export class EmbeddedRuntime implements Runtime {
   #halting: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(store: Store, releases: ReleaseCache, { hold, serving, tracer }: EmbeddedMode) {
+  constructor(store: Store, releases: ReleaseCache, { hold, serverLog, tracer }: EmbeddedMode) {
     this.#store = store;
     this.#releases = releases;
     this.#hold = hold;
     this.#tracer = tracer;
-    this.#driver = new Driver(store, releases, serving !== undefined, tracer);
-    this.#recoveryLoop = serving && new RecoveryLoop(store, releases, this.#driver, serving);
+    this.#driver = new Driver(store, releases, serverLog !== undefined, tracer);
+    this.#recoveryLoop = serverLog && new RecoveryLoop(store, releases, this.#driver, serverLog);
   }
 
   start(request: StartRequest): Promise<Run> {
@@ -102,7 +102,7 @@ export class EmbeddedRuntime implements Runtime {
 
   async *subscribe(run: string, signal?: AbortSignal): AsyncIterable<TimelineEntry> {
     const seq = await this.#requests.track(async () => this.#seqOf(run));
-    const isWanted = (): boolean => !signal?.aborted && !this.#driver.halted;
+    const isWanted = (): boolean => !signal?.aborted && !this.#driver.isHalted;
     for (let position = 0, pause = 0; isWanted(); await sleep(pause)) {
       const { status } = this.#store.runs.get(seq);
       // Poll a waiting run less often, since it may wait for days with many subscribers.

@@ -30,14 +30,14 @@ export class Tracer {
   }
 
   committed(run: LiveRun): void {
-    if (run.position === run.replayed) return;
+    if (run.position === run.replayedEntries) return;
     try {
       if (!this.#progress.has(run)) this.#progress.set(run, this.#startTrace(run));
       const progress = this.#progress.get(run);
       if (progress) this.#advance(run, progress);
     } catch (error) {
       this.#progress.set(run, null);
-      this.#warn(`Run ${run.facts.id} is traced no further: ${(error as Error).message}`);
+      this.#warn(`Run ${run.metadata.id} is traced no further: ${(error as Error).message}`);
     }
   }
 
@@ -60,7 +60,7 @@ export class Tracer {
       progress.position++;
       for (const entry of decodeTimeline(row)) {
         const span = trace.add(entry);
-        if (span && row.position >= run.replayed) this.#spans.add(span);
+        if (span && row.position >= run.replayedEntries) this.#spans.add(span);
       }
     }
     const { ending } = run;

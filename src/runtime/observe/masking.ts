@@ -77,12 +77,12 @@ export function maskEntry(sensitivity: RunSensitivity, entry: TimelineEntry): Ti
     case 'waiting':
       return { ...entry, wait: maskWait(sensitivity, entry.wait) };
     case 'replied': {
-      const { error: seen } = sensitivity.step(entry.step);
+      const { error: inputTaint } = sensitivity.step(entry.step);
       const proposals = entry.proposals.map((one) => ({
         name: maskToolName(sensitivity, entry.step, one.name),
-        arguments: maskText(one.arguments, seen),
+        arguments: maskText(one.arguments, inputTaint),
       }));
-      return { ...entry, text: maskText(entry.text, seen), proposals };
+      return { ...entry, text: maskText(entry.text, inputTaint), proposals };
     }
     case 'unfit': {
       const shown = { ...entry, problem: maskText(entry.problem, sensitivity.step(entry.step).error) };
@@ -105,9 +105,10 @@ export function maskEntry(sensitivity: RunSensitivity, entry: TimelineEntry): Ti
 
 /** Masks a tool name that the model made up, since such a name could contain anything that the model has seen. */
 function maskToolName(sensitivity: RunSensitivity, agent: string, name: string): string {
-  const { action, error: seen } = sensitivity.step(agent);
-  const offered = action?.kind === 'agent' ? callableStepsOf(action).map((offer) => offer.action.target.name) : [];
-  return name === STOP_FUNCTION.name || offered.includes(name) ? name : maskText(name, seen);
+  const { action, error: inputTaint } = sensitivity.step(agent);
+  const offered =
+    action?.kind === 'agent' ? callableStepsOf(action).map((callable) => callable.action.target.name) : [];
+  return name === STOP_FUNCTION.name || offered.includes(name) ? name : maskText(name, inputTaint);
 }
 
 /** A clipped value is only the start of its JSON text. Its fields cannot be told apart, so it is masked as a whole. */

@@ -25,12 +25,12 @@ export function hiddenPartsOf(value: string): { text: string; from: number }[] {
   return randomPartsOf(value).map(({ 0: text, index: from }) => ({ text, from }));
 }
 
-export function encodeSecret(value: string, spelling: SecretEncoding): string {
-  return typeof spelling === 'number' ? (encodingsOf(value)[spelling] as string) : value.slice(...spelling);
+export function encodeSecret(value: string, encoding: SecretEncoding): string {
+  return typeof encoding === 'number' ? (encodingsOf(value)[encoding] as string) : value.slice(...encoding);
 }
 
 /** Returns every text that reveals a secret, starting with the value itself. */
-export function searchTextsOf(value: string): [text: string, spelling: SecretEncoding][] {
+export function searchTextsOf(value: string): [text: string, encoding: SecretEncoding][] {
   if (value.trim().length < MIN_SECRET_LENGTH) return [];
   const encodings = encodingsOf(value).flatMap((text, place): [string, SecretEncoding][] =>
     text ? [[text, place]] : [],

@@ -16,11 +16,11 @@ import { Scrubber } from './scrubber.ts';
 /** A run needs the value of a secret that this process lacks. */
 export class MissingSecretError extends UserError {
   /** Names the secret and says what to set, in words that complete a sentence ending in "holds". */
-  readonly remedy: string;
+  readonly secretDescription: string;
 
-  constructor(problem: string, remedy: string) {
-    super(`${problem}, since its data holds ${remedy}`);
-    this.remedy = remedy;
+  constructor(problem: string, secretDescription: string) {
+    super(`${problem}, since its data holds ${secretDescription}`);
+    this.secretDescription = secretDescription;
   }
 }
 
@@ -85,9 +85,9 @@ export class RunSecrets {
   }
 
   /** Removes secrets from the data of a run event or a wait. The names of steps, roles and tools stay. */
-  scrubData<T extends object>(holder: T): T {
-    if (this.isEmpty) return holder;
-    const shown = { ...holder } as Record<string, unknown>;
+  scrubData<T extends object>(record: T): T {
+    if (this.isEmpty) return record;
+    const shown = { ...record } as Record<string, unknown>;
     for (const field of DATA_FIELDS) if (field in shown) shown[field] = this.scrubber.json(shown[field]);
     if (shown.error) shown.error = this.scrubber.failure(shown.error as Failure);
     return shown as T;

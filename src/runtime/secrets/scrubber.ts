@@ -14,6 +14,7 @@ import {
 
 interface SecretMatch {
   secret: Secret;
+  /** How the secret is encoded in the text. Stored references use this name. */
   spelling: SecretEncoding;
 }
 
@@ -66,11 +67,11 @@ export class Scrubber {
   modelRequest(request: ModelRequest): ModelRequest {
     if (!this.#pattern) return request;
     const mapper = this.#mapper(byName);
-    const naming = (isName: (field: string | undefined) => boolean): JsonMapper => ({
+    const mapperWithNames = (isName: (field: string | undefined) => boolean): JsonMapper => ({
       name: mapper.name,
       scalar: (part, field) => (typeof part !== 'string' ? part : isName(field) ? mapper.name(part) : this.text(part)),
     });
-    const [inReply, inOther] = [naming(() => true), naming((field) => NAMING_FIELDS.has(field))];
+    const [inReply, inOther] = [mapperWithNames(() => true), mapperWithNames((field) => NAMING_FIELDS.has(field))];
     const messages = request.messages.map((one) => this.#map(one, one.role === 'model' ? inReply : inOther));
     const { system, reminder } = request;
     return { ...request, messages, system: this.text(system), reminder: reminder && this.text(reminder) };

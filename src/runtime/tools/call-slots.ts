@@ -42,7 +42,7 @@ export class CallSlots<T> {
 }
 
 interface ToolQueue<T> {
-  running: number;
+  runningCount: number;
   /** The waiting calls, by run. The first run in the map goes next. */
   waiting: Map<string, Set<T>>;
 }
@@ -54,7 +54,7 @@ interface ToolQueue<T> {
 class FairQueue<T> {
   readonly #max: number;
   readonly #tools = new Map<string, ToolQueue<T>>();
-  #running = 0;
+  #runningCount = 0;
 
   constructor(max: number) {
     this.#max = max;
@@ -62,7 +62,7 @@ class FairQueue<T> {
 
   /** Returns a function that removes the call from the queue, or frees its slot. Calling that twice does no harm. */
   join(call: T, tool: string, run: string): () => void {
-    const queue = this.#tools.get(tool) ?? { running: 0, waiting: new Map<string, Set<T>>() };
+    const queue = this.#tools.get(tool) ?? { runningCount: 0, waiting: new Map<string, Set<T>>() };
     const calls = queue.waiting.get(run) ?? new Set<T>();
     this.#tools.set(tool, queue);
     queue.waiting.set(run, calls.add(call));
@@ -72,7 +72,7 @@ class FairQueue<T> {
       hasLeft = true;
       if (!calls.delete(call)) this.#count(queue, -1);
       else if (calls.size === 0) queue.waiting.delete(run);
-      if (queue.running === 0 && queue.waiting.size === 0) this.#tools.delete(tool);
+      if (queue.runningCount === 0 && queue.waiting.size === 0) this.#tools.delete(tool);
     };
   }
 
@@ -80,9 +80,10 @@ class FairQueue<T> {
   next(): T | undefined {
     let leastBusy: ToolQueue<T> | undefined;
     for (const queue of this.#tools.values()) {
-      if (queue.waiting.size > 0 && queue.running < (leastBusy?.running ?? Number.POSITIVE_INFINITY)) leastBusy = queue;
+      if (queue.waiting.size > 0 && queue.runningCount < (leastBusy?.runningCount ?? Number.POSITIVE_INFINITY))
+        leastBusy = queue;
     }
-    if (!leastBusy || (leastBusy.running > 0 && this.#running >= this.#max)) return undefined;
+    if (!leastBusy || (leastBusy.runningCount > 0 && this.#runningCount >= this.#max)) return undefined;
     const [run, calls] = leastBusy.waiting.entries().next().value as [string, Set<T>];
     const call = calls.values().next().value as T;
     calls.delete(call);
@@ -93,7 +94,7 @@ class FairQueue<T> {
   }
 
   #count(queue: ToolQueue<T>, change: number): void {
-    queue.running += change;
-    this.#running += change;
+    queue.runningCount += change;
+    this.#runningCount += change;
   }
 }

@@ -60,7 +60,7 @@ async function runProcess(
   const { argv } = tool.implementation as Extract<Implementation, { via: 'command' }>;
   const [program = '', ...args] = argv.map((arg) => (typeof arg === 'string' ? arg : join(files, arg.file)));
   const env = {
-    ...environment.visible,
+    ...environment.nonSecretVariables,
     ...call.secrets,
     TENON_IDEMPOTENCY_KEY: call.idempotencyKey,
     TENON_RUN_ID: call.run.id,
@@ -72,9 +72,9 @@ async function runProcess(
     throw cannotStart(`The tool ${tool.name}`, program, await new Promise((resolve) => child.on('error', resolve)));
   }
 
-  let stopped: Failure | undefined;
+  let stopFailure: Failure | undefined;
   const stop = (failure?: Failure): void => {
-    stopped ??= failure;
+    stopFailure ??= failure;
     killGroup(child);
     child.stdout.destroy();
     child.stderr.destroy();
@@ -92,7 +92,7 @@ async function runProcess(
     errorBytes = Buffer.concat([errorBytes, chunk]).subarray(-LOGGED_BYTES);
   });
   child.on('exit', () => {
-    linger = setTimeout(() => void toolWatchdog.end(child), LINGER_MS);
+    linger = setTimeout(() => void toolWatchdog.kill(child), LINGER_MS);
   });
   // A command need not read its input.
   child.stdin.on('error', () => {}).end(`${input}\n`);
@@ -101,10 +101,10 @@ async function runProcess(
   await new Promise((resolve) => child.on('close', resolve));
   clearTimeout(deadline);
   clearTimeout(linger);
-  const failure = stopped ?? failureOfExit(tool.name, child);
+  const failure = stopFailure ?? failureOfExit(tool.name, child);
   // A failed call may be retried, so none of its processes may keep running.
-  if (failure || signal.aborted) await toolWatchdog.end(child);
-  else toolWatchdog.release(child);
+  if (failure || signal.aborted) await toolWatchdog.kill(child);
+  else toolWatchdog.unwatch(child);
 
   const printed = errorBytes.toString();
   // When only the end of the text was kept, its first line may start in the middle of a secret, so that line is dropped.

@@ -120,7 +120,7 @@ const WITHOUT_EFFECT = /^(missing_(secret|env|program)|invalid_(input|request)|u
 /** JSON-RPC's codes for a request that cannot be read, or that has an unknown method or bad parameters. */
 const REFUSED_BY_MCP: unknown[] = [-32700, -32600, -32601, -32602];
 /** The MCP SDKs also give those codes when the result of a tool that has run does not fit its schema. */
-const ABOUT_RESULT = /output|structured content/i;
+const MENTIONS_RESULT = /output|structured content/i;
 
 /** Whether Tenon itself chooses the error codes. A handler may throw any code, at any point in its work. */
 const HAS_RELIABLE_CODES: Record<ToolKind, boolean> = { handler: false, command: true, http: true, mcp: true };
@@ -132,6 +132,7 @@ export function markUncertain(tool: Tool, { uncertain, ...failure }: CallFailure
 
 function provesNoEffect(tool: Tool, { code, message, data }: Failure): boolean {
   if (!HAS_RELIABLE_CODES[tool.implementation.via]) return false;
-  if (code === 'mcp_error') return isObject(data) && REFUSED_BY_MCP.includes(data.code) && !ABOUT_RESULT.test(message);
+  if (code === 'mcp_error')
+    return isObject(data) && REFUSED_BY_MCP.includes(data.code) && !MENTIONS_RESULT.test(message);
   return WITHOUT_EFFECT.test(code);
 }

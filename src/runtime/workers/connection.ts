@@ -4,9 +4,9 @@ import { HEAP_MIB } from './health.ts';
 import {
   type FromWorker,
   LAST_STARTED,
+  NO_MORE_STARTS,
   PROTOCOL_VERSION,
   RUNNING,
-  SEALED,
   type ToWorker,
   type WorkerSetup,
 } from './protocol.ts';
@@ -16,8 +16,8 @@ export const OUT_OF_MEMORY = 'ran out of memory';
 
 export interface WorkerListener {
   receive(message: FromWorker): void;
-  /** `cause` completes the sentence "The handler …", as in "exited with code 1". */
-  exited(cause: string): void;
+  /** `exitReason` completes the sentence "The handler …", as in "exited with code 1". */
+  exited(exitReason: string): void;
 }
 
 /** Starts a release's bundle as a worker thread, and exchanges messages with it. The thread does not keep the process alive. */
@@ -27,7 +27,7 @@ export class WorkerConnection {
   private readonly sharedState = new Int32Array(new SharedArrayBuffer(8));
   private readonly listener: WorkerListener;
   private readonly spinWait = new SpinWait();
-  private sealedAt: number | undefined;
+  private finalStartedId: number | undefined;
 
   constructor({ release, files, limits, environment }: Omit<CallContext, 'log'>, listener: WorkerListener) {
     // A port of our own, since a handler may write to `parentPort`.
@@ -45,34 +45,34 @@ export class WorkerConnection {
     this.worker = new Worker(new URL(release.url), {
       workerData: { tenon },
       transferList: [port2],
-      env: environment.visible,
+      env: environment.nonSecretVariables,
       // The host's own flags, such as `--input-type`, can keep a worker from starting.
       execArgv: [],
       stdout: true,
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB },
     });
-    let cause: string | undefined;
+    let exitReason: string | undefined;
     this.worker.on('error', (error: NodeJS.ErrnoException) => {
-      cause = error?.code === 'ERR_WORKER_OUT_OF_MEMORY' ? OUT_OF_MEMORY : `failed: ${error?.message ?? error}`;
+      exitReason = error?.code === 'ERR_WORKER_OUT_OF_MEMORY' ? OUT_OF_MEMORY : `failed: ${error?.message ?? error}`;
     });
-    this.worker.on('exit', (code) => listener.exited(cause ?? `exited with code ${code}`));
+    this.worker.on('exit', (code) => listener.exited(exitReason ?? `exited with code ${code}`));
     port1.on('message', (messages: FromWorker[]) => this.deliver(messages));
     port1.unref();
     this.worker.unref();
   }
 
   /** The id of the request whose code ran last. */
-  get running(): number {
+  get runningJobId(): number {
     return Atomics.load(this.sharedState, RUNNING);
   }
 
-  get lastStarted(): number {
-    return this.sealedAt ?? Atomics.load(this.sharedState, LAST_STARTED);
+  get lastStartedId(): number {
+    return this.finalStartedId ?? Atomics.load(this.sharedState, LAST_STARTED);
   }
 
-  /** Stops the worker from starting any more requests, so that those above `lastStarted` are safe to send elsewhere. */
-  seal(): void {
-    this.sealedAt ??= Atomics.exchange(this.sharedState, LAST_STARTED, SEALED);
+  /** Stops the worker from starting any more requests, so that those above `lastStartedId` are safe to send elsewhere. */
+  stopStartingJobs(): void {
+    this.finalStartedId ??= Atomics.exchange(this.sharedState, LAST_STARTED, NO_MORE_STARTS);
   }
 
   /** Makes the worker skip every request up to `id` that it has not started. Returns the id of the last one started. */
@@ -86,7 +86,7 @@ export class WorkerConnection {
   }
 
   /** Handles the messages that have already arrived, so that a delay of this thread is not taken for one of the worker. */
-  drain(): void {
+  deliverPending(): void {
     for (let next = receiveMessageOnPort(this.port); next; next = receiveMessageOnPort(this.port)) {
       this.deliver(next.message);
     }

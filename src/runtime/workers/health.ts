@@ -22,7 +22,7 @@ export class WorkerHealth {
   private reportedBytes = 0;
   private bytesAtPing: number | undefined;
   private blocker = { id: 0, checks: 0 };
-  private position = { running: 0, lastStarted: 0 };
+  private position = { runningJobId: 0, lastStartedId: 0 };
 
   onPing(): void {
     this.bytesAtPing = bytesOfOtherThreads();
@@ -45,10 +45,10 @@ export class WorkerHealth {
   }
 
   /** Whether the worker has moved to another request since the last check. Call this once for each check. */
-  hasProgressed(running: number, lastStarted: number): boolean {
+  hasProgressed(runningJobId: number, lastStartedId: number): boolean {
     const before = this.position;
-    this.position = { running, lastStarted };
-    return running !== before.running || lastStarted !== before.lastStarted;
+    this.position = { runningJobId, lastStartedId };
+    return runningJobId !== before.runningJobId || lastStartedId !== before.lastStartedId;
   }
 
   /** Call this once for each check, with the running request. An open request may block the thread until its timeout. */

@@ -13,7 +13,10 @@ import { withSourcePosition } from './locate.ts';
 import { type FromWorker, PROTOCOL_VERSION, type ToWorker, type WorkRequest } from './protocol.ts';
 import { GRACE_MS } from './thread.ts';
 
-/** The child process's script. It starts the release's worker thread, and relays messages to and from the parent. */
+/**
+ * The child process's script. It starts the release's worker thread, and relays messages to and from the parent.
+ * `cells` is the worker's shared memory, which nothing reads here.
+ */
 const RELAY = `
 const { MessageChannel, Worker } = require('node:worker_threads');
 const { port1, port2 } = new MessageChannel();
@@ -28,7 +31,12 @@ process.once('message', ({ url, setup, resourceLimits }) => {
 /** Calls a handler in a process of its own. If that process dies, only this call is affected: it fails as `INTERRUPTED`. */
 export function runIsolated(request: WorkRequest, done: CallCallback, context: CallContext): CallHandle {
   const { release, files, limits, environment, log } = context;
-  const child = toolWatchdog.spawn(process.execPath, ['-e', RELAY], environment.visible, ['ignore', 2, 2, 'ipc']);
+  const child = toolWatchdog.spawn(process.execPath, ['-e', RELAY], environment.nonSecretVariables, [
+    'ignore',
+    2,
+    2,
+    'ipc',
+  ]);
   if (child.pid === undefined) {
     child.on('error', (error) => {
       done({
@@ -62,6 +70,7 @@ export function runIsolated(request: WorkRequest, done: CallCallback, context: C
         );
       } else if (message.kind === 'value') finish({ value: JSON.parse(message.json) });
       else if (message.kind === 'error') finish({ error: withSourcePosition(message, release) });
+      // A `stray` message reports an uncaught exception or an unhandled rejection.
       else if (message.kind === 'stray')
         abortWith({ error: { ...withSourcePosition(message, release), uncertain: true } }, false);
       else if (message.kind === 'log') log(message.entry);
@@ -69,8 +78,8 @@ export function runIsolated(request: WorkRequest, done: CallCallback, context: C
   });
   child.on('close', async () => {
     clearTimeout(timer);
-    if (outcome && !outcome.error) toolWatchdog.release(child);
-    else await toolWatchdog.end(child);
+    if (outcome && !outcome.error) toolWatchdog.unwatch(child);
+    else await toolWatchdog.kill(child);
     done(outcome ?? INTERRUPTED);
   });
   send({

@@ -21,8 +21,8 @@ const maps = new Map<string, SourceMap | undefined>();
 
 /** Rewrites the frames of a stack that lie in a release's handlers to the catalog's file, line and column. */
 export function mapStack(stack: string, bundleUrl: string): string {
-  const [head, ...frames] = stack.split(`${bundleUrl}:`);
-  return head + frames.map((frame) => mapFrame(frame, bundleUrl)).join('');
+  const [beforeFrames, ...frames] = stack.split(`${bundleUrl}:`);
+  return beforeFrames + frames.map((frame) => mapFrame(frame, bundleUrl)).join('');
 }
 
 /** `frame` is what follows the bundle's URL: the line, the column and the text up to the next frame in it. */

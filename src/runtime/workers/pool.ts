@@ -4,7 +4,7 @@ import { runIsolated } from './isolated.ts';
 import type { HandlerRequest } from './protocol.ts';
 import { type WorkerJob, WorkerThread } from './thread.ts';
 
-/** One thread takes new jobs. The others have been retired, and only finish the jobs that they have started. */
+/** One thread takes new jobs. The others are draining: they only finish the jobs that they have started. */
 const MAX_THREADS = 5;
 
 /** A call of one module in a release's bundle: a tool's handler, a model's client or the MCP client. */
@@ -54,7 +54,7 @@ export class WorkerPool {
     if (call.secrets) request.secrets = call.secrets;
     if (call.files) request.files = call.files;
     if (call.isolated) return runIsolated(request, done, this.context);
-    const job: WorkerJob = { request, isRepeatable: call.isRepeatable, done, deadline: 0, lostThreads: 0 };
+    const job: WorkerJob = { request, isRepeatable: call.isRepeatable, done, deadline: 0, unexplainedCrashes: 0 };
     this.warm().add(job);
     return {
       abort: () => job.thread?.abort(job, false),
@@ -65,9 +65,9 @@ export class WorkerPool {
 
   /** Returns the thread that takes new jobs, and starts one if there is none. */
   warm(): WorkerThread {
-    if (this.current?.takesJobs) return this.current;
+    if (this.current?.acceptsJobs) return this.current;
     const thread: WorkerThread = new WorkerThread(this.context, {
-      mayRetire: () => this.threads.size < MAX_THREADS,
+      mayDrain: () => this.threads.size < MAX_THREADS,
       resubmit: (job) => this.warm().add(job),
       ended: () => this.threads.delete(thread),
     });

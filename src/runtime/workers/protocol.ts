@@ -22,7 +22,7 @@ export interface WorkerSetup {
 /** The index in `cells` of the id of the last request started. Ids count from 1, and the worker claims them in order. */
 export const LAST_STARTED = 0;
 /** Written to `LAST_STARTED` by the engine, to stop the worker from starting any more requests. */
-export const SEALED = -1;
+export const NO_MORE_STARTS = -1;
 /** The index in `cells` of the id of the request whose code ran last. The id is 0 for the worker's own code. */
 export const RUNNING = 1;
 
@@ -30,12 +30,14 @@ export const RUNNING = 1;
 export interface HandlerRequest {
   kind: 'handler';
   id: number;
+  /** The key of the module in the bundle's table of handlers. */
   path: string;
   input: string;
   tool: string;
   run: string;
   site?: CallSite;
   attempt: number;
+  /** The idempotency key. */
   key: string;
   timeout: number;
   secrets?: Record<string, string>;

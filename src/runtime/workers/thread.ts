@@ -6,7 +6,7 @@ import { WorkerHealth } from './health.ts';
 import { withSourcePosition } from './locate.ts';
 import { type FromWorker, PROTOCOL_VERSION, type ToWorker, type WorkRequest } from './protocol.ts';
 
-/** One call on its way through the pool. If its thread is lost, the job may move to another. */
+/** One call on its way through the pool. If its thread crashes or is terminated, the job may move to another. */
 export interface WorkerJob {
   /** The thread that sends the request sets its `id`. */
   request: WorkRequest;
@@ -16,15 +16,16 @@ export interface WorkerJob {
   /** When the job times out, by `performance.now`. This is set when the job is sent. */
   deadline: number;
   timer?: NodeJS.Timeout;
-  /** How many threads have died under this job when no job could be identified as the cause. */
-  lostThreads: number;
+  /** How often a thread crashed while this job was running in it, with no sign of which job caused the crash. */
+  unexplainedCrashes: number;
   /** The job had already started in a thread that was lost, so it may have had an effect. */
   wasRestarted?: boolean;
 }
 
 /** What a thread needs from its pool. */
 export interface ThreadOwner {
-  mayRetire(): boolean;
+  /** Whether the pool has room for a thread to replace this one. */
+  mayDrain(): boolean;
   resubmit(job: WorkerJob): void;
   ended(): void;
 }
@@ -32,22 +33,22 @@ export interface ThreadOwner {
 const CHECK_INTERVAL_MS = 250;
 /** How long an aborted handler has to clean up. */
 export const GRACE_MS = 500;
-const MAX_LOST_THREADS = 3;
-/** Request ids are stored in 32 bits of shared memory, so a thread is retired before they overflow. */
+const MAX_UNEXPLAINED_CRASHES = 3;
+/** Request ids are stored in 32 bits of shared memory, so a thread is replaced before they overflow. */
 const LAST_ID = 2 ** 30;
 /** `RESOLVED.then(f)` schedules a microtask, at a fraction of the cost of `queueMicrotask(f)`. */
 const RESOLVED = Promise.resolve();
 
 /**
- * Sends jobs to one worker thread, times them out, and checks the thread's health. An unhealthy thread is retired if
- * that is enough: it takes no more jobs, and is terminated when its last job ends. It is terminated with jobs still
+ * Sends jobs to one worker thread, times them out, and checks the thread's health. A thread that stalls or ignores an
+ * abort is drained: it takes no more jobs, and is terminated when its last job ends. It is terminated with jobs still
  * running only if it uses too much memory, or is blocked by code whose call has already ended.
  */
 export class WorkerThread {
   private readonly context: CallContext;
   private readonly pool: ThreadOwner;
   private readonly connection: WorkerConnection;
-  private state: 'starting' | 'serving' | 'retired' | 'ended' = 'starting';
+  private state: 'starting' | 'serving' | 'draining' | 'ended' = 'starting';
   private readonly unsent = new Set<WorkerJob>();
   private readonly sent = new Map<number, WorkerJob>();
   /** The aborted jobs whose handlers are still running, with the time of each abort. */
@@ -61,11 +62,11 @@ export class WorkerThread {
     this.pool = pool;
     this.connection = new WorkerConnection(context, {
       receive: (message) => this.receive(message),
-      exited: (cause) => this.end(cause),
+      exited: (exitReason) => this.end(exitReason),
     });
   }
 
-  get takesJobs(): boolean {
+  get acceptsJobs(): boolean {
     return this.state === 'starting' || this.state === 'serving';
   }
 
@@ -78,7 +79,7 @@ export class WorkerThread {
 
   isQueued(job: WorkerJob): boolean {
     const { id } = job.request;
-    return this.unsent.has(job) || (this.sent.get(id) === job && id > this.connection.lastStarted);
+    return this.unsent.has(job) || (this.sent.get(id) === job && id > this.connection.lastStartedId);
   }
 
   /**
@@ -87,8 +88,8 @@ export class WorkerThread {
    */
   dequeue(job: WorkerJob): boolean {
     if (!this.unsent.has(job) && this.isQueued(job)) {
-      const lastStarted = this.connection.skipTo(this.lastId);
-      for (const id of this.sent.keys()) if (id > lastStarted) this.add(this.remove(id) as WorkerJob);
+      const lastStartedId = this.connection.skipTo(this.lastId);
+      for (const id of this.sent.keys()) if (id > lastStartedId) this.add(this.remove(id) as WorkerJob);
     }
     return this.unsent.delete(job);
   }
@@ -172,9 +173,9 @@ export class WorkerThread {
   }
 
   private expire(job: WorkerJob): void {
-    this.connection.drain();
+    this.connection.deliverPending();
     if (this.sent.get(job.request.id) !== job) return;
-    if (job.request.id > this.connection.lastStarted) this.setDeadline(job, performance.now());
+    if (job.request.id > this.connection.lastStartedId) this.setDeadline(job, performance.now());
     else this.abortWithError(job, timeoutFailure(job.request.tool, job.request.timeout));
   }
 
@@ -184,26 +185,26 @@ export class WorkerThread {
   }
 
   private check(): void {
-    this.connection.drain();
+    this.connection.deliverPending();
     if (this.state === 'starting' || this.state === 'ended') return;
     const { connection, health } = this;
     const now = performance.now();
     for (const job of this.sent.values()) this.setTimerIfNear(job, now);
-    const [oldest = Number.POSITIVE_INFINITY] = this.aborted.values();
-    const ignoresAbort = now - oldest >= GRACE_MS;
+    const [oldestAbortAt = Number.POSITIVE_INFINITY] = this.aborted.values();
+    const ignoresAbort = now - oldestAbortAt >= GRACE_MS;
     // A thread that keeps moving from job to job is only busy, and a second thread would just compete with it.
-    const isStalled = !health.hasProgressed(connection.running, connection.lastStarted);
-    const delaysQueue = health.isAwaitingPong && isStalled && connection.lastStarted < this.lastId;
-    if (ignoresAbort || delaysQueue || this.lastId > LAST_ID) this.retire();
+    const isStalled = !health.hasProgressed(connection.runningJobId, connection.lastStartedId);
+    const delaysQueue = health.isAwaitingPong && isStalled && connection.lastStartedId < this.lastId;
+    if (ignoresAbort || delaysQueue || this.lastId > LAST_ID) this.startDraining();
 
     const hasNoJobs = this.sent.size === 0 && this.unsent.size === 0;
-    const idle = hasNoJobs && this.aborted.size === 0;
-    const { running } = connection;
+    const isIdle = hasNoJobs && this.aborted.size === 0;
+    const { runningJobId } = connection;
     if (health.usesTooMuchMemory) this.end(OUT_OF_MEMORY);
-    else if (health.isStuck(running, this.sent.has(running))) this.end();
-    else if (this.state === 'retired' && (idle || (hasNoJobs && ignoresAbort))) this.end();
+    else if (health.isStuck(runningJobId, this.sent.has(runningJobId))) this.end();
+    else if (this.state === 'draining' && (isIdle || (hasNoJobs && ignoresAbort))) this.end();
     else if (health.isAwaitingPong) return;
-    else if (idle) {
+    else if (isIdle) {
       clearInterval(this.checkTimer);
       this.checkTimer = undefined;
     } else {
@@ -212,48 +213,51 @@ export class WorkerThread {
     }
   }
 
-  private retire(): void {
-    if (this.state !== 'serving' || !this.pool.mayRetire()) return;
-    this.state = 'retired';
+  private startDraining(): void {
+    if (this.state !== 'serving' || !this.pool.mayDrain()) return;
+    this.state = 'draining';
     for (const job of this.takeQueued()) this.pool.resubmit(job);
   }
 
   private takeQueued(): WorkerJob[] {
-    this.connection.seal();
-    const { lastStarted } = this.connection;
-    const jobs = [...this.sent.values()].filter((job) => job.request.id > lastStarted);
+    this.connection.stopStartingJobs();
+    const { lastStartedId } = this.connection;
+    const jobs = [...this.sent.values()].filter((job) => job.request.id > lastStartedId);
     for (const job of jobs) this.remove(job.request.id);
     const unsent = [...this.unsent];
     this.unsent.clear();
     return [...jobs, ...unsent];
   }
 
-  /** Terminates the thread. With a `cause`, the job whose code ran last fails with it, and the others are restarted if safe. */
-  private end(cause?: string): void {
+  /**
+   * Terminates the thread. With an `exitReason`, the job whose code ran last fails with it, and the others are
+   * restarted if safe.
+   */
+  private end(exitReason?: string): void {
     if (this.state === 'ended') return;
-    const started = this.state !== 'starting';
+    const hadStarted = this.state !== 'starting';
     this.state = 'ended';
     this.pool.ended();
-    this.connection.drain();
+    this.connection.deliverPending();
     clearInterval(this.checkTimer);
     const queued = this.takeQueued();
     this.connection.terminate();
-    const crashedJob = cause === undefined ? undefined : this.sent.get(this.connection.running);
+    const crashedJob = exitReason === undefined ? undefined : this.sent.get(this.connection.runningJobId);
     for (const job of queued) {
-      if (started) this.pool.resubmit(job);
+      if (hadStarted) this.pool.resubmit(job);
       else {
-        const message = `The release's worker could not start: it ${cause}.`;
+        const message = `The release's worker could not start: it ${exitReason}.`;
         job.done({ error: { code: 'crashed', message, uncertain: false } });
       }
     }
     for (const job of this.sent.values()) {
       this.remove(job.request.id);
       job.wasRestarted = true;
-      if (cause !== undefined && !crashedJob) job.lostThreads++;
-      if (job === crashedJob || job.lostThreads >= MAX_LOST_THREADS) {
+      if (exitReason !== undefined && !crashedJob) job.unexplainedCrashes++;
+      if (job === crashedJob || job.unexplainedCrashes >= MAX_UNEXPLAINED_CRASHES) {
         const who = job === crashedJob ? 'handler' : 'worker';
         job.done({
-          error: { code: 'crashed', message: `The ${who} of ${job.request.tool} ${cause}.`, uncertain: true },
+          error: { code: 'crashed', message: `The ${who} of ${job.request.tool} ${exitReason}.`, uncertain: true },
         });
       } else if (job.isRepeatable) this.pool.resubmit(job);
       else job.done(INTERRUPTED);

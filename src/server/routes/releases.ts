@@ -52,8 +52,8 @@ const cancel: Route = {
   },
   async handle({ server: { runtime }, caller, param }) {
     const runs = await listUnfinishedRuns(runtime, param('release'));
-    const { moved, problems } = await applyToRuns(runs, ({ id }) => runtime.cancel(id, caller.actor));
-    return { runs: moved.map(({ id }) => id), problems };
+    const { succeeded, problems } = await applyToRuns(runs, ({ id }) => runtime.cancel(id, caller.actor));
+    return { runs: succeeded.map(({ id }) => id), problems };
   },
 };
 

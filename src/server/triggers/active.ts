@@ -89,7 +89,11 @@ function createEvaluator(plan: Plan, environment: string | null): ActiveTrigger[
   const vars = environment === null ? plan.settings.vars : environments[environment];
   const processEnvironment = readEnvironment(secretsOfPlan(plan));
   return (expr, event) => {
-    const roots: Record<string, Value> = { event, vars, env: processEnvironment.readBy('The trigger', [expr]).env };
+    const roots: Record<string, Value> = {
+      event,
+      vars,
+      env: processEnvironment.variablesFor('The trigger', [expr]).env,
+    };
     const scope = { name: (name: string): Value => roots[name], step: (): Value => undefined };
     return evaluate(expr, scope, limits.expressionWork, limits.valueBytes);
   };

@@ -30,7 +30,7 @@ const RECEIPT_RETENTION = 30 * 86_400_000;
 export async function startRun(cluster: Cluster, request: StartRequest): Promise<RunDescription> {
   const { connection, deployments } = cluster;
   const active = requireActive(await deployments.active());
-  const { head, input } = prepareRun(active, active.plan, request);
+  const { header: head, input } = prepareRun(active, active.plan, request);
   requireFitsPayload('The input', input);
   const { kind, name, key } = head;
   const { receipt } = request;

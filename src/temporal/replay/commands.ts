@@ -40,7 +40,7 @@ export const signalCommand = (
  * person needs none.
  */
 export function commandsToOpen(instance: ReplayedRun, { request, ordinal }: OpenRequest): WorkflowCommand[] {
-  const run = instance.facts.id;
+  const run = instance.metadata.id;
   switch (request.kind) {
     case 'timer':
       return [{ do: 'time', ordinal, due: request.due }];
@@ -102,7 +102,7 @@ export function callCommand(
   const callContext: ActivityCallContext = {
     release: instance.release.id,
     environment: instance.environment,
-    run: instance.facts,
+    run: instance.metadata,
     site,
   };
   const isCall = request.kind === 'call';

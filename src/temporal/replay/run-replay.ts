@@ -4,7 +4,7 @@ import type { RequestOf } from '../../engine/host.ts';
 import type { Outcome } from '../../engine/outcome.ts';
 import { needsHumanDecision } from '../../runtime/core/authorization.ts';
 import { keepsRunActive, type OpenRequest, TIME_SLICE } from '../../runtime/core/run-instance.ts';
-import type { RunHead, RunState } from '../../runtime/core/run-record.ts';
+import type { RunHeader, RunState } from '../../runtime/core/run-record.ts';
 import type { RecordedEvent, Run, RunStatus, TimelineEntry } from '../../runtime/core/runtime.ts';
 import { decisionEvent, toWait } from '../../runtime/core/waits.ts';
 import { decodeTimeline, encodeEvents } from '../../runtime/observe/timeline-encoding.ts';
@@ -44,7 +44,7 @@ export class RunReplay {
   #tokens: Run['tokens'];
   #now = 0;
 
-  constructor(head: RunHead, release: ReplayedRun['release'], first: JournalInput | undefined) {
+  constructor(head: RunHeader, release: ReplayedRun['release'], first: JournalInput | undefined) {
     if (first?.kind !== 'start') throw new Error(`The journal of run ${head.id} has no start.`);
     this.instance = new ReplayedRun(head, release, first.input);
   }
@@ -60,7 +60,7 @@ export class RunReplay {
       if (instance.isCancelled && instance.execution.isFormat1) return false;
       this.#feed(undefined, { value: input.by });
     } else {
-      const opened = instance.work.get(input.to) ?? instance.waits.get(input.to);
+      const opened = instance.workRequests.get(input.to) ?? instance.waits.get(input.to);
       if (!opened) return false;
       if (input.kind === 'answer') this.#feed(opened, input.outcome);
       else if (input.kind === 'offer') this.#handleOffer(opened as OpenRequest<RequestOf<'event'>>, input);
@@ -107,13 +107,13 @@ export class RunReplay {
   }
 
   #hasActiveRequest(): boolean {
-    for (const opened of this.instance.work.values()) if (keepsRunActive(opened, this.#now)) return true;
+    for (const opened of this.instance.workRequests.values()) if (keepsRunActive(opened, this.#now)) return true;
     return false;
   }
 
   #feed(to: OpenRequest | undefined, outcome: Outcome): void {
     const { instance, listeners } = this;
-    const run = instance.facts.id;
+    const run = instance.metadata.id;
     const key = to?.request.key ?? null;
     if (to) this.#pending.delete(to.ordinal);
     const { changes, events, digest } = instance.feed(key, outcome, this.#now);
@@ -123,10 +123,11 @@ export class RunReplay {
     for (const change of changes) {
       if (change.type === 'unlocked') listeners.onCommands?.(() => [unlockCommand(run, change.key)]);
       else if (change.type === 'withdrawn') {
-        this.#pending.delete(change.opened.ordinal);
-        if (!alreadyClosed.has(change.opened)) listeners.onCommands?.(() => commandsToClose(run, change.opened));
-      } else if (instance.isOpen(change.opened)) this.#open(change.opened, events);
-      else alreadyClosed.add(change.opened);
+        this.#pending.delete(change.openRequest.ordinal);
+        if (!alreadyClosed.has(change.openRequest))
+          listeners.onCommands?.(() => commandsToClose(run, change.openRequest));
+      } else if (instance.isOpen(change.openRequest)) this.#open(change.openRequest, events);
+      else alreadyClosed.add(change.openRequest);
     }
     this.#record(key, outcome, events);
   }
@@ -146,7 +147,7 @@ export class RunReplay {
     { choice, offer }: Extract<JournalInput, { kind: 'offer' }>,
   ): void {
     const { request, ordinal } = opened;
-    const run = this.instance.facts.id;
+    const run = this.instance.metadata.id;
     const { unanswered, offers } = this.#pending.get(ordinal) ?? { unanswered: new Set<number>(), offers: [] };
     this.#pending.set(ordinal, { unanswered, offers });
     unanswered.delete(choice);

@@ -26,7 +26,7 @@ export class CommandQueue {
   constructor(replay: RunReplay) {
     const { instance, listeners } = replay;
     this.#replay = replay;
-    const timers = [...instance.work.values()].filter(({ request }) => request.kind === 'timer');
+    const timers = [...instance.workRequests.values()].filter(({ request }) => request.kind === 'timer');
     this.#commands = timers.flatMap((opened) => commandsToOpen(instance, opened));
     listeners.onCommands = (make) => void this.#commands.push(...make());
   }
@@ -52,7 +52,7 @@ export class CommandQueue {
     const stopped = new Set(instance.stoppingCalls.map(({ ordinal }) => ordinal));
     const calls = [...stopped].filter((ordinal) => ordinal <= this.position.called);
     if (calls.length > 0) batch.stopped = { calls, isCancelled: instance.isCancelled };
-    for (const { request, ordinal } of instance.work.values()) {
+    for (const { request, ordinal } of instance.workRequests.values()) {
       if (ordinal <= this.position.called || (request.kind !== 'call' && request.kind !== 'model')) continue;
       const command = (): WorkflowCommand =>
         stopped.has(ordinal)

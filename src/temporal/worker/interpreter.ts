@@ -115,7 +115,7 @@ export class WorkerInterpreter {
   }
 
   #putInCache(cached: CachedRun, status: keyof typeof CACHE_TIMEOUT): void {
-    const { id } = cached.replay.instance.facts;
+    const { id } = cached.replay.instance.metadata;
     clearTimeout(this.#cache.get(id)?.expiry);
     cached.expiry = setTimeout(() => this.#cache.delete(id), CACHE_TIMEOUT[status]).unref();
     this.#cache.set(id, cached);

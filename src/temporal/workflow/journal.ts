@@ -1,6 +1,6 @@
 // A run's journal inside its workflow. The stored property `shelves` names the blobs that hold the older inputs, and
 // `shelved` counts those inputs.
-import type { RunHead } from '../../runtime/core/run-record.ts';
+import type { RunHeader } from '../../runtime/core/run-record.ts';
 import type {
   AdvanceResponse,
   JournalEntry,
@@ -16,7 +16,7 @@ const PAGE_CHARACTERS = 300_000;
 
 /** Records each input of a run as it sends that input to the interpreter in the worker. */
 export class WorkflowJournal {
-  readonly head: RunHead;
+  readonly head: RunHeader;
   journal: RunJournal;
   cursor: ReplayCursor | null;
   readonly #base: number;

@@ -1,3 +1,4 @@
+// Compares the snapshots of two releases, to report what a deployment changes.
 import { byCodeUnit } from '../../../expr/value.ts';
 import { KINDS, type Kind } from '../../../plan/reference.ts';
 import { type SnapshotRow, TABLES } from '../../../plan/snapshot/tables.ts';

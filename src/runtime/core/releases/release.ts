@@ -31,6 +31,7 @@ export class LoadedRelease {
   readonly id: string;
   readonly plan: Plan;
   readonly snapshot: Snapshot;
+  /** False if only the plan and the manifest remain, so that the release can show runs but not continue them. */
   readonly isWhole: boolean;
   readonly location: ReleaseLocation;
   readonly #log: Log;

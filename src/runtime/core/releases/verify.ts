@@ -21,11 +21,11 @@ interface InstalledCopy {
 
 /** Checks a release's files against the hashes in its manifest, and throws if any differs. */
 export function verifyRelease(directory: string, installed?: InstalledCopy): VerifiedRelease {
-  const refuse = (cause: string): never => {
+  const refuse = (reason: string): never => {
     const advice = installed
       ? 'Delete that folder, then use the release again to restore it.'
       : 'Build or copy it again.';
-    throw new UserError(`The release in ${directory} was altered: ${cause}. ${advice}`);
+    throw new UserError(`The release in ${directory} was altered: ${reason}. ${advice}`);
   };
   const read = (path: string): Buffer => {
     try {

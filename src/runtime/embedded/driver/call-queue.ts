@@ -7,7 +7,7 @@ import type { LiveRequest, LiveRun } from './live-run.ts';
 
 export type OpenCall = LiveRequest<RequestOf<'call'>>;
 
-export const isCall = (opened: LiveRequest): opened is OpenCall => opened.request.kind === 'call';
+export const isCall = (openRequest: LiveRequest): openRequest is OpenCall => openRequest.request.kind === 'call';
 
 /**
  * The calls of this process that wait for a slot. A queued call has a row in the store until the transaction that
@@ -28,43 +28,43 @@ export class CallQueue {
    * slot.
    */
   assignSlots(runs: Set<LiveRun>): void {
-    const joined = new Set<OpenCall>();
+    const enqueued = new Set<OpenCall>();
     for (const run of runs) {
-      run.unsent = run.unsent.filter((opened) => {
-        if (!run.isOpen(opened)) return false;
-        if (!isCall(opened)) return true;
-        if (!opened.dequeue) return false;
-        if (this.#join(run, opened)) joined.add(opened);
-        else this.#begin(opened);
-        return !joined.has(opened);
+      run.unsent = run.unsent.filter((openRequest) => {
+        if (!run.isOpen(openRequest)) return false;
+        if (!isCall(openRequest)) return true;
+        if (!openRequest.dequeue) return false;
+        if (this.#enqueue(run, openRequest)) enqueued.add(openRequest);
+        else this.#recordStart(openRequest);
+        return !enqueued.has(openRequest);
       });
     }
     for (let next = this.#slots.next(); next; next = this.#slots.next()) {
       const { run, call } = next;
-      joined.delete(call);
-      this.#begin(call);
+      enqueued.delete(call);
+      this.#recordStart(call);
       run.unsent.push(call);
       runs.add(run);
     }
-    for (const call of joined) {
+    for (const call of enqueued) {
       this.#waits.putCall(call, 'queued', call.deaths);
       call.isStored = true;
     }
   }
 
-  #join(run: LiveRun, call: OpenCall): boolean {
+  #enqueue(run: LiveRun, call: OpenCall): boolean {
     const { deaths, request } = call;
-    const candidate = { tool: request.tool, run: run.facts.id, deaths, wasSetAside: run.wasSetAside(request) };
-    const leave = this.#slots.join({ run, call }, candidate);
-    if (!leave) return false;
+    const candidate = { tool: request.tool, run: run.metadata.id, deaths, wasSetAside: run.wasSetAside(request) };
+    const freeSlot = this.#slots.join({ run, call }, candidate);
+    if (!freeSlot) return false;
     call.stop = () => {
-      leave();
+      freeSlot();
       this.#wake();
     };
     return true;
   }
 
-  #begin(call: OpenCall): void {
+  #recordStart(call: OpenCall): void {
     if (call.deaths > 0) this.#waits.putCall(call, 'repeated', call.deaths);
     else if (call.isStored) this.#waits.remove(call);
     call.isStored = call.deaths > 0;

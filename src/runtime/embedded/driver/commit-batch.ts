@@ -2,13 +2,12 @@ import type { Outcome } from '../../../engine/outcome.ts';
 import type { Json } from '../../../expr/value.ts';
 import { UserError } from '../../../plan/user-error.ts';
 import type { LoadedRelease } from '../../core/releases/release.ts';
-import { type FormatMark, type InputEffects, TIME_SLICE } from '../../core/run-instance.ts';
-import type { RunHead } from '../../core/run-record.ts';
+import { type FormatField, type InputEffects, TIME_SLICE } from '../../core/run-instance.ts';
+import type { RunHeader } from '../../core/run-record.ts';
 import { MAX_CRASHES } from '../store/crashes.ts';
 import type { Store } from '../store/store.ts';
-import { CANCELLATION } from '../store/waits.ts';
 import { answerStoppedCalls } from './call-queue.ts';
-import { hasUnsentEffect } from './dispatch.ts';
+import { hasUnsentWrite } from './dispatch.ts';
 import { type LiveRequest, LiveRun, type PendingInput } from './live-run.ts';
 import { recordInput, storeTimers } from './record.ts';
 
@@ -29,20 +28,21 @@ export class CommitBatch {
   readonly unloading = new Map<LiveRun, Error | undefined>();
   /** The runs that this batch had no time for. They come first in the next one. */
   readonly deferred = new Set<LiveRun>();
+  /** Whether the commit must be flushed to disk before anything acts on it. */
   mustSync = false;
   readonly #store: Store;
-  readonly #isCrowded: boolean;
+  readonly #hasTooManyRuns: boolean;
   #mayClaim: boolean | undefined;
 
-  /** `isCrowded` means that the process has so many runs in memory that those that only wait should be unloaded. */
-  constructor(store: Store, runs: Set<LiveRun>, isCrowded: boolean) {
-    this.#isCrowded = isCrowded;
+  /** `hasTooManyRuns` means that the process has so many runs in memory that those that only wait should be unloaded. */
+  constructor(store: Store, runs: Set<LiveRun>, hasTooManyRuns: boolean) {
+    this.#hasTooManyRuns = hasTooManyRuns;
     this.#store = store;
     this.runs = runs;
   }
 
-  start(head: RunHead, release: LoadedRelease, input: Json): number {
-    const run = new LiveRun(this.#store.runs.add(head), head, release, input);
+  start(header: RunHeader, release: LoadedRelease, input: Json): number {
+    const run = new LiveRun(this.#store.runs.add(header), header, release, input);
     this.runs.add(run);
     this.#feed(run, { to: undefined, outcome: { value: input }, due: 0 });
     return run.seq;
@@ -51,11 +51,11 @@ export class CommitBatch {
   claim(seq: number): void {
     const { servers, runs, crashes, waits } = this.#store;
     this.#mayClaim ??= servers.mayClaimRuns();
-    const taken = this.#mayClaim && runs.claim(seq);
-    if (!taken) return;
-    const ownerDied = taken.owner !== null;
+    const rowBeforeClaim = this.#mayClaim && runs.claim(seq);
+    if (!rowBeforeClaim) return;
+    const ownerDied = rowBeforeClaim.owner !== null;
     if (ownerDied) crashes.count(seq);
-    const isCancelled = waits.get({ run: seq, ordinal: CANCELLATION }) !== undefined;
+    const isCancelled = waits.hasCancellation(seq);
     if (isCancelled && runs.get(seq).crashes >= MAX_CRASHES) this.cancelWithoutReplay(seq, 'kept ending its process');
     else this.claimed.set(seq, ownerDied);
   }
@@ -70,7 +70,7 @@ export class CommitBatch {
     let until = performance.now() + TIME_SLICE;
     for (const run of this.runs) {
       // A cancellation, and everything that happened while a run had no owner, must take effect before any call starts.
-      if (run.position === run.replayed || run.inputs.some(({ to }) => !to)) this.advance(run);
+      if (run.position === run.replayedEntries || run.inputs.some(({ to }) => !to)) this.advance(run);
       else if (run.inputs.some(hasPaused)) paused.push(run);
       else this.advance(run, until);
     }
@@ -104,7 +104,7 @@ export class CommitBatch {
     const { runs, waits } = this.#store;
     const { ending } = run;
     const { now } = run.execution;
-    if (run.isCrashSuspect && run.position > run.replayed) {
+    if (run.isCrashSuspect && run.position > run.replayedEntries) {
       run.isCrashSuspect = false;
       this.#store.crashes.clear(run.seq);
     }
@@ -113,10 +113,10 @@ export class CommitBatch {
       waits.removeCancellations(run.seq);
       this.unloading.set(run, undefined);
       this.mustSync = true;
-    } else if (waits.woken.has(run.seq) || run.hasWork(this.now)) {
+    } else if (waits.answeredRuns.has(run.seq) || run.hasWork(this.now)) {
       if (run.phase !== 'working') runs.setStatus(run.seq, 'running', 'owned');
       run.phase = 'working';
-      this.mustSync ||= hasUnsentEffect(run);
+      this.mustSync ||= hasUnsentWrite(run);
     } else this.#markWaiting(run);
   }
 
@@ -124,37 +124,38 @@ export class CommitBatch {
     storeTimers(this.#store, run);
     const isQueued = this.#store.locks.isBehindActiveRun(run.seq);
     const isWorthKeeping = isQueued || (run.phase === 'working' && run.position >= LONG_JOURNAL);
-    const stays = isWorthKeeping && (!this.#isCrowded || run.followers.length > 0);
+    const staysLoaded = isWorthKeeping && (!this.#hasTooManyRuns || run.waiters.length > 0);
     run.phase = isQueued ? 'queued' : 'idle';
-    this.#store.runs.setStatus(run.seq, 'waiting', stays ? 'owned' : 'free');
-    if (!stays) this.unloading.set(run, undefined);
+    this.#store.runs.setStatus(run.seq, 'waiting', staysLoaded ? 'owned' : 'free');
+    if (!staysLoaded) this.unloading.set(run, undefined);
     this.mustSync ||= !isQueued;
   }
 
   /**
    * Ends a cancelled run that cannot be replayed. Without a replay its undo steps are unknown, so none of them runs.
    */
-  cancelWithoutReplay(seq: number, cause: string): void {
+  cancelWithoutReplay(seq: number, reason: string): void {
     const { runs, waits, events, locks } = this.#store;
     for (const wait of waits.of(seq)) {
       waits.remove(wait);
       if (wait.kind === 'event') events.withdraw(wait);
     }
     locks.leaveAll(seq);
-    const message = `The run ${cause}, so it was cancelled without its \`undo\` and \`finally\` steps.`;
+    const message = `The run ${reason}, so it was cancelled without its \`undo\` and \`finally\` steps.`;
     runs.end(seq, { status: 'cancelled', error: { code: 'cancelled', message } }, this.now);
     this.mustSync = true;
   }
 
   #feed(run: LiveRun, input: PendingInput): void {
-    const outcome: Outcome & FormatMark = run.execution.isFormat1 ? { ...input.outcome, format: 2 } : input.outcome;
+    const outcome: Outcome & FormatField = run.execution.isFormat1 ? { ...input.outcome, format: 2 } : input.outcome;
     const feed = (): InputEffects<LiveRequest> => run.feed(input.to?.request.key ?? null, outcome, Date.now());
     let effects: InputEffects<LiveRequest>;
     try {
       effects = run.isCrashSuspect ? this.#store.crashes.watch(run.seq, feed) : feed();
     } catch (cause) {
-      // The error must not fail the other runs in this batch. This run stays as its journal has it.
-      const error = new UserError(`Run ${run.facts.id} cannot go on: ${(cause as Error).message}`);
+      // The error must not fail the other runs in this batch. Nothing of this input is stored, so the run's journal is
+      // unchanged.
+      const error = new UserError(`Run ${run.metadata.id} cannot go on: ${(cause as Error).message}`);
       this.unloading.set(run, Object.assign(error, { cause }));
       this.#store.runs.setStatus(run.seq, 'running', 'free');
       return;

@@ -12,16 +12,16 @@ import type { LiveRequest, LiveRun } from './live-run.ts';
 import type { RateLimiter } from './rate-limiter.ts';
 
 /** Whether the run is about to make a call that changes something, so that the journal must be synced to disk first. */
-export function hasUnsentEffect({ unsent }: LiveRun): boolean {
+export function hasUnsentWrite({ unsent }: LiveRun): boolean {
   return unsent.some(({ request }) => request.kind === 'call' && request.tool.effect !== 'read');
 }
 
-const always = (): boolean => true;
+const alwaysDequeues = (): boolean => true;
 
 /** Queues a request to be acted on once the transaction is committed. */
-export function queueForDispatch(run: LiveRun, opened: LiveRequest): void {
-  if (isCall(opened)) opened.dequeue = always;
-  run.unsent.push(opened);
+export function queueForDispatch(run: LiveRun, openRequest: LiveRequest): void {
+  if (isCall(openRequest)) openRequest.dequeue = alwaysDequeues;
+  run.unsent.push(openRequest);
 }
 
 /** Returns the failure for a call that the active release's policies forbid, when the run is on another release. */
@@ -31,53 +31,53 @@ export function activePolicyFailure(
   { request }: OpenCall,
 ): Outcome | undefined {
   if (!active || active.release === run.release.id) return undefined;
-  return checkActivePolicy(request, active.settings, run.facts, run.environment);
+  return checkActivePolicy(request, active.settings, run.metadata, run.environment);
 }
 
-/** Starts the run's new calls and sets its timers. `arrived` is called when the run has a new input. */
+/** Starts the run's new calls and sets its timers. `onInput` is called when the run has a new input. */
 export function dispatchRequests(
   run: LiveRun,
   active: ActiveDeployment | undefined,
   rateLimiter: RateLimiter,
-  arrived: (run: LiveRun) => void,
+  onInput: (run: LiveRun) => void,
 ): void {
-  for (const opened of run.unsent.splice(0)) {
-    const { request, stop: freeSlot } = opened;
+  for (const openRequest of run.unsent.splice(0)) {
+    const { request, stop: freeSlot } = openRequest;
     const site = { target: run.target, step: request.site.address };
     const answer = (outcome: Outcome): void => {
-      opened.dequeue = undefined;
+      openRequest.dequeue = undefined;
       freeSlot?.();
-      const known = opened.deaths > 0 ? asRepeatedAfterCrash(outcome) : outcome;
-      run.inputs.push({ to: opened, outcome: known, due: opened.due ?? Date.now() });
-      arrived(run);
+      const finalOutcome = openRequest.deaths > 0 ? asRepeatedAfterCrash(outcome) : outcome;
+      run.inputs.push({ to: openRequest, outcome: finalOutcome, due: openRequest.due ?? Date.now() });
+      onInput(run);
     };
-    const policyFailure = isCall(opened) && activePolicyFailure(active, run, opened);
+    const policyFailure = isCall(openRequest) && activePolicyFailure(active, run, openRequest);
     if (policyFailure) answer(policyFailure);
     else if (request.kind === 'call') {
       const { tool, attempt, identity } = request;
       // The tool runner restores the secrets, and fails a call that holds only a placeholder for one.
       const { input, references } = run.secrets.scrubber.inputWithReferences(request.input);
-      const isolated = needsOwnProcess({ tool, deaths: opened.deaths, wasSetAside: run.wasSetAside(request) });
+      const isolated = needsOwnProcess({ tool, deaths: openRequest.deaths, wasSetAside: run.wasSetAside(request) });
       const { abort, dequeue } = run.release.runners.tools.call(
-        { tool, input, references, attempt, identity, vars: run.vars, run: run.facts, site, isolated },
+        { tool, input, references, attempt, identity, vars: run.vars, run: run.metadata, site, isolated },
         answer,
       );
-      opened.dequeue = dequeue;
-      opened.stop = () => {
+      openRequest.dequeue = dequeue;
+      openRequest.stop = () => {
         abort();
         freeSlot?.();
       };
     } else if (request.kind === 'model') {
       const { plan, runners } = run.release;
       const model = plan.settings.models[request.modelRequest.model] as ModelSettings;
-      opened.stop = runners.models.send(
+      openRequest.stop = runners.models.send(
         model,
         request.modelRequest,
-        { vars: run.vars, run: run.facts, site },
+        { vars: run.vars, run: run.metadata, site },
         answer,
       ).abort;
-    } else if (request.kind === 'timer') setTimer(opened, request.purpose === 'pause' ? 0 : request.due, answer);
-    else rateLimiter.enqueue(run, opened as LiveRequest<RequestOf<'rate'>>);
+    } else if (request.kind === 'timer') setTimer(openRequest, request.purpose === 'pause' ? 0 : request.due, answer);
+    else rateLimiter.enqueue(run, openRequest as LiveRequest<RequestOf<'rate'>>);
   }
 }
 
@@ -85,12 +85,12 @@ export function dispatchRequests(
  * Node's timers have a maximum length and may fire slightly early, so this sets a new one until the time has come. If
  * the clock is set back meanwhile, the timer still fires once its duration has really passed.
  */
-function setTimer(opened: LiveRequest, due: number, answer: (outcome: Outcome) => void): void {
+function setTimer(openRequest: LiveRequest, due: number, answer: (outcome: Outcome) => void): void {
   const latest = performance.now() + (due - Date.now()) + CLOCK_TOLERANCE;
   const left = (): number => Math.min(due - Date.now(), latest - performance.now());
   const wait = (): void => {
     const timer = setTimeout(fire, Math.max(0, Math.min(left(), MAX_TIMER_MS)));
-    opened.stop = () => clearTimeout(timer);
+    openRequest.stop = () => clearTimeout(timer);
   };
   const fire = (): void => (left() <= 0 ? answer({ value: null }) : wait());
   wait();

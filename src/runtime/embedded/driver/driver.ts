@@ -21,24 +21,26 @@ export const POLL_INTERVAL = 25;
 const IDLE_CHECK_INTERVAL = 500;
 const IDLE_TIMEOUT = 5_000;
 /** With more runs than this in memory, a server unloads every run that only waits. */
-const CROWDED_RUN_COUNT = 500;
+const MAX_RUNS_IN_MEMORY = 500;
 
 interface Task {
   /** Runs inside the transaction. It may throw a `Refusal`, but only before it has written anything. */
-  work(batch: CommitBatch): unknown;
+  action(batch: CommitBatch): unknown;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
 
 /**
- * Advances the runs that this process owns. It gathers their new inputs, commits them in one batch, and only then acts.
+ * Advances the runs that this process owns. It gathers their new inputs, commits them in one batch, and only then
+ * starts the calls and timers that they ask for.
  */
 export class Driver {
+  /** The runs in memory, by row number. */
   readonly live = new Map<number, LiveRun>();
   /** Why each claimed run could not continue. An error is kept until the run is claimed again. */
   readonly errors = new Map<number, Error>();
   /** Once this is set, no more batches are committed. */
-  halted = false;
+  isHalted = false;
   /** Called after the commit for each run that is unloaded because it has ended or waits. */
   onUnload: ((run: LiveRun) => void) | undefined;
   readonly loader: RunLoader;
@@ -50,7 +52,7 @@ export class Driver {
   #changed = new Set<LiveRun>();
   #tasks: Task[] = [];
   #active: ActiveDeployment | undefined;
-  #scheduled = false;
+  #isScheduled = false;
   #hasReplayed = false;
   #poller: NodeJS.Timeout | undefined;
   #nextIdleCheckAt = 0;
@@ -71,15 +73,21 @@ export class Driver {
     });
   }
 
-  /** Does the work in the next batch, after the runs have had their inputs. Resolves once that batch is committed. */
-  transact<T>(work: (batch: CommitBatch) => T): Promise<T> {
+  /**
+   * Calls `action` in the next batch's transaction, after the pending inputs have been given to the runs. Resolves once
+   * that batch is committed.
+   */
+  transact<T>(action: (batch: CommitBatch) => T): Promise<T> {
     return new Promise((resolve, reject) => {
-      this.#tasks.push({ work, resolve, reject });
+      this.#tasks.push({ action, resolve, reject });
       this.#schedule();
     });
   }
 
-  /** Drops every run from memory. Each stays as its journal has it, for the next process that claims it. */
+  /**
+   * Drops every run from memory. What they have committed stays in the store, and the next process that claims a run
+   * continues it from there.
+   */
   dropAll(error?: Error): void {
     for (const run of this.live.values()) this.#drop(run, error);
     this.#changed.clear();
@@ -93,23 +101,23 @@ export class Driver {
   };
 
   #schedule(): void {
-    if (!this.#scheduled) setImmediate(this.#commitBatch);
-    this.#scheduled = true;
+    if (!this.#isScheduled) setImmediate(this.#commitBatch);
+    this.#isScheduled = true;
   }
 
   readonly #commitBatch = (): void => {
-    this.#scheduled = false;
+    this.#isScheduled = false;
     const tasks = this.#tasks.splice(0);
-    if (this.halted) {
+    if (this.isHalted) {
       for (const task of tasks) task.reject(new Refusal('conflict', 'The runtime is closed.'));
       return;
     }
-    const batch = new CommitBatch(this.#store, this.#changed, this.#isServing && this.live.size > CROWDED_RUN_COUNT);
+    const batch = new CommitBatch(this.#store, this.#changed, this.#isServing && this.live.size > MAX_RUNS_IN_MEMORY);
     try {
-      const replies = this.#store.transaction(() => this.#write(batch, tasks));
+      const replies = this.#store.transaction(() => this.#inTransaction(batch, tasks));
       if (batch.mustSync) this.#store.sync();
       this.#changed = new Set(batch.deferred);
-      this.#act(batch);
+      this.#afterCommit(batch);
       for (const reply of replies) reply();
     } catch (cause) {
       const error = this.#abandonAll(cause);
@@ -120,12 +128,12 @@ export class Driver {
   /**
    * The part of a batch that runs inside the transaction. Returns the callbacks that settle the tasks after the commit.
    */
-  #write(batch: CommitBatch, tasks: Task[]): (() => void)[] {
+  #inTransaction(batch: CommitBatch, tasks: Task[]): (() => void)[] {
     const { lease, waits, rates } = this.#store;
-    waits.woken.clear();
+    waits.answeredRuns.clear();
     const status = lease.confirm();
     if (status === 'lost') this.dropAll();
-    else if (status === 'notified' || this.#hasReplayed)
+    else if (status === 'held with changes' || this.#hasReplayed)
       this.#deliverAnswers(waits.answeredFor(lease.id as string), batch);
     this.#hasReplayed = false;
     if (status !== 'held') this.#applyDeployment(this.#store.deployments.active(), batch);
@@ -136,7 +144,7 @@ export class Driver {
       batch.advance(run);
     }
     const replies = tasks.map((task) => runTask(task, batch));
-    for (const seq of waits.woken) if (!this.live.has(seq)) batch.claim(seq);
+    for (const seq of waits.answeredRuns) if (!this.live.has(seq)) batch.claim(seq);
     this.#calls.assignSlots(batch.runs);
     for (const run of batch.runs) batch.updateStatus(run);
     return replies;
@@ -147,10 +155,11 @@ export class Driver {
     if (active === this.#active) return;
     this.#active = active;
     for (const run of this.live.values()) {
-      for (const opened of run.work.values()) {
-        const policyFailure = isCall(opened) && opened.dequeue && activePolicyFailure(active, run, opened);
+      for (const openRequest of run.workRequests.values()) {
+        const policyFailure =
+          isCall(openRequest) && openRequest.dequeue && activePolicyFailure(active, run, openRequest);
         if (!policyFailure) continue;
-        answerIfUnstarted(run, opened, policyFailure);
+        answerIfUnstarted(run, openRequest, policyFailure);
         batch.runs.add(run);
       }
     }
@@ -168,7 +177,7 @@ export class Driver {
   }
 
   /** The part of a batch that runs after the commit: starts calls and timers, and loads and unloads runs. */
-  #act(batch: CommitBatch): void {
+  #afterCommit(batch: CommitBatch): void {
     for (const run of batch.runs) {
       if (batch.unloading.has(run)) {
         if (!batch.unloading.get(run)) this.onUnload?.(run);
@@ -178,12 +187,12 @@ export class Driver {
       this.live.set(run.seq, run);
       dispatchRequests(run, this.#active, this.rateLimiter, this.#markChanged);
       if (run.inputs.length > 0) this.#markChanged(run);
-      if (run.phase === 'idle') run.notifyFollowers();
+      if (run.phase === 'idle') run.notifyWaiters();
     }
     if (this.#tracer) for (const run of batch.runs) this.#tracer.committed(run);
     for (const seq of batch.claimed.keys()) this.errors.delete(seq);
     if (batch.claimed.size > 0) this.loader.load(batch.claimed);
-    if (this.#store.waits.woken.size > 0) this.#schedule();
+    if (this.#store.waits.answeredRuns.size > 0) this.#schedule();
     this.#pollWhileBusy();
   }
 
@@ -200,8 +209,8 @@ export class Driver {
   #onLoadFailed(seq: number, error: Error): void {
     const { lease, runs, waits } = this.#store;
     try {
-      // The secret's old value may be gone for good. The first cancellation has reported what the cleanup needs, so a
-      // second one ends the run without it.
+      // The secret's old value may be gone for good. The first attempt to cancel the run failed with an error that
+      // named the secret. If the user cancels again, the run ends without its `undo` and `finally` steps.
       if (error instanceof MissingSecretError && waits.of(seq).filter(isCancellation).length > 1) {
         const end = (batch: CommitBatch): unknown =>
           runs.get(seq).owner === lease.id && batch.cancelWithoutReplay(seq, 'needed a secret that was not set');
@@ -217,10 +226,10 @@ export class Driver {
   }
 
   #drop(run: LiveRun, error: Error | undefined): void {
-    for (const opened of run.requests.values()) opened.stop?.();
+    for (const openRequest of run.requests.values()) openRequest.stop?.();
     this.live.delete(run.seq);
     if (error) this.errors.set(run.seq, error);
-    run.notifyFollowers(error);
+    run.notifyWaiters(error);
   }
 
   /**
@@ -237,7 +246,7 @@ export class Driver {
     const now = performance.now();
     const { lease, locks } = this.#store;
     try {
-      if (lease.isStale() || lease.status() !== 'held') this.#schedule();
+      if (lease.needsRenewal() || lease.status() !== 'held') this.#schedule();
       if (now < this.#nextIdleCheckAt) return;
       this.#nextIdleCheckAt = now + IDLE_CHECK_INTERVAL;
       for (const run of this.live.values()) {
@@ -250,9 +259,9 @@ export class Driver {
   }
 }
 
-function runTask({ work, resolve, reject }: Task, batch: CommitBatch): () => void {
+function runTask({ action, resolve, reject }: Task, batch: CommitBatch): () => void {
   try {
-    const result = work(batch);
+    const result = action(batch);
     return () => resolve(result);
   } catch (error) {
     if (error instanceof Refusal) return () => reject(error);

@@ -30,7 +30,7 @@ export async function claimRun(driver: Driver, seq: number): Promise<boolean> {
 export async function followRun(store: Store, driver: Driver, seq: number, timeouts: FollowTimeouts): Promise<void> {
   const { timeout = Number.POSITIVE_INFINITY, otherOwner = timeout } = timeouts;
   const began = performance.now();
-  for (let waited = 0; waited < timeout && !driver.halted; waited = performance.now() - began) {
+  for (let waited = 0; waited < timeout && !driver.isHalted; waited = performance.now() - began) {
     const live = driver.live.get(seq);
     if (live && live.phase !== 'idle') {
       await untilEndedOrWaiting(live, timeout - waited);
@@ -50,7 +50,7 @@ export async function followRun(store: Store, driver: Driver, seq: number, timeo
 export function untilEndedOrWaiting(run: LiveRun, timeout = Number.POSITIVE_INFINITY): Promise<void> {
   return new Promise((resolve, reject) => {
     const timer = timeout < 2 ** 31 ? setTimeout(resolve, timeout) : undefined;
-    run.followers.push((error) => {
+    run.waiters.push((error) => {
       clearTimeout(timer);
       if (error) reject(error);
       else resolve();

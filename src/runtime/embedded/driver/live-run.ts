@@ -3,7 +3,7 @@ import type { Outcome } from '../../../engine/outcome.ts';
 import type { Json } from '../../../expr/value.ts';
 import type { LoadedRelease } from '../../core/releases/release.ts';
 import { keepsRunActive, type OpenRequest, RunInstance } from '../../core/run-instance.ts';
-import type { RunHead } from '../../core/run-record.ts';
+import type { RunHeader } from '../../core/run-record.ts';
 import type { RequestId } from '../store/waits.ts';
 
 /** An open request, with what the embedded host tracks about it. */
@@ -20,7 +20,10 @@ export interface LiveRequest<R extends HostRequest = HostRequest> extends OpenRe
   isBacklogged?: boolean;
 }
 
-/** An answer that the interpreter has yet to get. Without `to`, it is a cancellation. */
+/**
+ * An answer that the interpreter has yet to get. `to` is the request that it answers, and is undefined for the start or
+ * a cancellation. Inputs are given in the order of `due`.
+ */
 export interface PendingInput {
   to: LiveRequest | undefined;
   outcome: Outcome;
@@ -37,38 +40,38 @@ export class LiveRun extends RunInstance<LiveRequest, LoadedRelease> {
   /** True if the run's last owner died, and the run has made no progress since. */
   isCrashSuspect = false;
   /** How many journal entries existed when this process claimed the run. */
-  replayed = 0;
+  replayedEntries = 0;
   /** A `queued` run waits only for locks whose holders are running. An `idle` run waits, and will soon be unloaded. */
   phase: 'working' | 'queued' | 'idle' = 'working';
   /** Callbacks for when the run ends, starts to wait or is unloaded. */
-  followers: ((error?: Error) => void)[] = [];
+  waiters: ((error?: Error) => void)[] = [];
 
-  constructor(seq: number, head: RunHead, release: LoadedRelease, input: Json) {
-    super(head, release, input);
+  constructor(seq: number, header: RunHeader, release: LoadedRelease, input: Json) {
+    super(header, release, input);
     this.seq = seq;
   }
 
   /** Whether something will happen in the run soon, and without outside help. */
   hasWork(now: number): boolean {
     if (this.inputs.length > 0) return true;
-    for (const opened of this.work.values()) {
-      if (opened.isBacklogged && this.followers.length === 0) continue;
-      if (keepsRunActive(opened, now)) return true;
+    for (const openRequest of this.workRequests.values()) {
+      if (openRequest.isBacklogged && this.waiters.length === 0) continue;
+      if (keepsRunActive(openRequest, now)) return true;
     }
     return false;
   }
 
-  notifyFollowers(error?: Error): void {
-    for (const follower of this.followers.splice(0)) follower(error);
+  notifyWaiters(error?: Error): void {
+    for (const waiter of this.waiters.splice(0)) waiter(error);
   }
 
   protected createOpenRequest(ordinal: number, request: HostRequest, due: number | undefined): LiveRequest {
     return { run: this.seq, ordinal, request, isStored: false, due, stop: undefined, dequeue: undefined, deaths: 0 };
   }
 
-  protected abortRequest(opened: LiveRequest): boolean {
-    const isUnstarted = opened.deaths === 0 && opened.dequeue?.() === true;
-    opened.stop?.();
+  protected abortRequest(openRequest: LiveRequest): boolean {
+    const isUnstarted = openRequest.deaths === 0 && openRequest.dequeue?.() === true;
+    openRequest.stop?.();
     return isUnstarted;
   }
 }

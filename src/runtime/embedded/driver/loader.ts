@@ -55,7 +55,7 @@ export class RunLoader {
     this.#loading.clear();
     for (const [seq, isCrashSuspect] of claimed) this.#loading.set(seq, { isCrashSuspect, waiters: [] });
     for (const [seq, loading] of earlier) this.#loading.set(seq, loading);
-    this.#work();
+    this.#replayTimeSlice();
   }
 
   /** Resolves once the run is not being replayed. */
@@ -69,7 +69,7 @@ export class RunLoader {
     this.#loading.clear();
   }
 
-  readonly #work = (): void => {
+  readonly #replayTimeSlice = (): void => {
     clearImmediate(this.#next);
     const until = performance.now() + TIME_SLICE;
     for (const [seq, loading] of this.#loading) {
@@ -78,7 +78,7 @@ export class RunLoader {
       else this.#loading.set(seq, loading);
       if (performance.now() >= until) break;
     }
-    if (this.#loading.size > 0) this.#next = setImmediate(this.#work);
+    if (this.#loading.size > 0) this.#next = setImmediate(this.#replayTimeSlice);
   };
 
   /** Replays a run until the given time. Returns true if the replay has finished or failed. */

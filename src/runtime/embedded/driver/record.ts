@@ -1,3 +1,4 @@
+// Writes what a run has done to the store: its journal entries, waits, locks and timers.
 import { type InputEffects, isWorkRequest } from '../../core/run-instance.ts';
 import type { RecordedEvent } from '../../core/runtime.ts';
 import { decisionEvent, toWait, toWaitDetail } from '../../core/waits.ts';
@@ -22,8 +23,8 @@ export function recordInput(
 
   for (const change of changes) {
     if (change.type === 'unlocked') store.locks.leave(run.seq, change.key);
-    else if (change.type === 'withdrawn') recordWithdrawn(store, change.opened);
-    else if (run.isOpen(change.opened)) recordOpened(store, run, change.opened, events);
+    else if (change.type === 'withdrawn') recordWithdrawn(store, change.openRequest);
+    else if (run.isOpen(change.openRequest)) recordOpened(store, run, change.openRequest, events);
   }
   for (const event of events) {
     if (event.type === 'uncertain') store.runs.addUncertainCall(run.seq, event.site.path, event.tool);
@@ -39,42 +40,42 @@ export function recordInput(
   });
 }
 
-function recordWithdrawn(store: Store, opened: LiveRequest): void {
-  if (!opened.isStored) return;
-  store.waits.remove(opened);
-  if (opened.request.kind === 'lock') store.locks.leave(opened.run, opened.request.key);
-  if (opened.request.kind === 'event') store.events.withdraw(opened);
+function recordWithdrawn(store: Store, openRequest: LiveRequest): void {
+  if (!openRequest.isStored) return;
+  store.waits.remove(openRequest);
+  if (openRequest.request.kind === 'lock') store.locks.leave(openRequest.run, openRequest.request.key);
+  if (openRequest.request.kind === 'event') store.events.withdraw(openRequest);
 }
 
-function recordOpened(store: Store, run: LiveRun, opened: LiveRequest, events: RecordedEvent[]): void {
-  const { request } = opened;
+function recordOpened(store: Store, run: LiveRun, openRequest: LiveRequest, events: RecordedEvent[]): void {
+  const { request } = openRequest;
   // A replay recreates these requests, so they need no row while their run is running.
   if (isWorkRequest(request)) {
-    queueForDispatch(run, opened);
+    queueForDispatch(run, openRequest);
     return;
   }
   const { site, kind } = request;
-  store.waits.put(opened, kind, toWaitDetail(run, opened));
-  opened.isStored = true;
-  if (request.kind === 'lock' && !store.locks.request(opened, request)) return;
-  events.push({ site, type: 'waiting', wait: toWait(run, opened) });
+  store.waits.put(openRequest, kind, toWaitDetail(run, openRequest));
+  openRequest.isStored = true;
+  if (request.kind === 'lock' && !store.locks.request(openRequest, request)) return;
+  events.push({ site, type: 'waiting', wait: toWait(run, openRequest) });
   if (request.kind !== 'event') return;
-  for (const mismatch of store.events.listen(opened, request)) events.push({ site, type: 'ignored', ...mismatch });
+  for (const mismatch of store.events.listen(openRequest, request)) events.push({ site, type: 'ignored', ...mismatch });
 }
 
 /** Stores a row for each timer, so that a run that is unloaded can be found when it is due. */
 export function storeTimers(store: Store, run: LiveRun): void {
-  for (const opened of run.work.values()) {
-    const { request, due, isStored } = opened;
+  for (const openRequest of run.workRequests.values()) {
+    const { request, due, isStored } = openRequest;
     if (due === undefined || (isStored && request.kind === 'timer')) continue;
     const isTimeout = request.kind === 'timer' && request.purpose === 'timeout';
     store.waits.put(
-      opened,
+      openRequest,
       isTimeout ? 'timeout' : 'sleep',
-      toWaitDetail(run, opened),
+      toWaitDetail(run, openRequest),
       due,
       request.kind === 'rate' ? request.tool : undefined,
     );
-    opened.isStored = true;
+    openRequest.isStored = true;
   }
 }

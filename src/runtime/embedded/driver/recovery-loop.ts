@@ -15,10 +15,10 @@ const CLEANUP_INTERVAL = 1_000;
 const CLAIM_BATCH_SIZE = 50;
 /**
  * Limits how many claimed runs are in memory, however many fall due together. Once the `shared` capacity is used up,
- * each queue may still load its `own` number, so that a backlog at one step does not hold up the runs that wait at
+ * each queue may still load its `perQueue` number, so that a backlog at one step does not hold up the runs that wait at
  * another.
  */
-const MAX_LOADED_RUNS = { shared: 500, own: 50 };
+const MAX_LOADED_RUNS = { shared: 500, perQueue: 50 };
 const RETRY_DELAY = 30_000;
 
 /**
@@ -30,7 +30,10 @@ export class RecoveryLoop {
   readonly #releases: ReleaseCache;
   readonly #driver: Driver;
   readonly #report: (text: string) => void;
-  /** The queue that each claimed run came from. */
+  /**
+   * The queue that each claimed run came from. A queue groups the runs that wait at one step, or for one tool's rate
+   * limit.
+   */
   readonly #claimed = new Map<number, string>();
   /** The runs that could not continue, and when each will be tried again. */
   readonly #retryAt = new Map<number, number>();
@@ -76,11 +79,12 @@ export class RecoveryLoop {
   async #claimDueRuns(): Promise<number> {
     const due = this.#choose();
     if (due.size === 0) return 0;
-    const orphans = await this.#driver.transact((batch) => {
+    const takenOver = await this.#driver.transact((batch) => {
       for (const seq of due.keys()) batch.claim(seq);
       return [...due.keys()].filter((seq) => batch.claimed.get(seq)).map((seq) => this.#store.runs.get(seq));
     });
-    for (const { id, name } of orphans) this.#report(`Run ${id} of ${name} is taken over from a process that stopped.`);
+    for (const { id, name } of takenOver)
+      this.#report(`Run ${id} of ${name} is taken over from a process that stopped.`);
     for (const [seq, queue] of due) this.#claimed.set(seq, queue);
     return due.size;
   }
@@ -98,7 +102,7 @@ export class RecoveryLoop {
     const capacityOf = (queue: string): number => {
       const capacity = Math.max(
         MAX_LOADED_RUNS.shared - this.#claimed.size - chosen.size,
-        MAX_LOADED_RUNS.own - (counts.get(queue) ?? 0),
+        MAX_LOADED_RUNS.perQueue - (counts.get(queue) ?? 0),
       );
       return queue.startsWith(RATE_QUEUE_PREFIX)
         ? Math.min(capacity, rateLimiter.capacityFor(queue.slice(RATE_QUEUE_PREFIX.length), now))
@@ -155,8 +159,8 @@ export class RecoveryLoop {
 /**
  * Returns a log line for a run that needs attention. It quotes no message and no value, since those may be sensitive.
  */
-export function alertFor({ facts, target, ending, waits }: LiveRun): string | undefined {
-  const title = `Run ${facts.id} of ${target.name}`;
+export function alertFor({ metadata, target, ending, waits }: LiveRun): string | undefined {
+  const title = `Run ${metadata.id} of ${target.name}`;
   if (ending?.status === 'failed') {
     const { code } = ending.error;
     const step = failedStepOf(ending.error);

@@ -14,7 +14,7 @@ import type { LiveRequest, LiveRun } from './live-run.ts';
  */
 export function* replayRun(store: Store, run: LiveRun): Generator<unknown> {
   yield* feedJournal(store, run);
-  run.replayed = run.position;
+  run.replayedEntries = run.position;
 
   const waits = new Map(
     store.waits
@@ -22,9 +22,9 @@ export function* replayRun(store: Store, run: LiveRun): Generator<unknown> {
       .filter((row) => !isCancellation(row))
       .map((row) => [row.ordinal, row]),
   );
-  for (const opened of run.requests.values()) {
-    recoverRequest(run, opened, waits.get(opened.ordinal));
-    waits.delete(opened.ordinal);
+  for (const openRequest of run.requests.values()) {
+    recoverRequest(run, openRequest, waits.get(openRequest.ordinal));
+    waits.delete(openRequest.ordinal);
   }
   // A stored wait that the replay did not open means that the end of the journal is missing.
   if (waits.size > 0) throw journalMismatch(run, run.position, 'is missing');
@@ -54,20 +54,20 @@ export function* feedJournal(store: Store, run: LiveRun): Generator<ReplayedEntr
   if (run.position === 0) throw journalMismatch(run, 0, 'is missing');
 }
 
-function recoverRequest(run: LiveRun, opened: LiveRequest, row: WaitRow | undefined): void {
-  const { request } = opened;
-  opened.isStored = row !== undefined;
+function recoverRequest(run: LiveRun, openRequest: LiveRequest, row: WaitRow | undefined): void {
+  const { request } = openRequest;
+  openRequest.isStored = row !== undefined;
   if (row?.answer) return;
   if (request.kind === 'call') {
     const wasInFlight = row?.kind !== 'queued';
-    opened.deaths = (row?.deaths ?? 0) + Number(wasInFlight);
+    openRequest.deaths = (row?.deaths ?? 0) + Number(wasInFlight);
     const maxDeaths = isRepeatable(request.tool) ? CRASH_THRESHOLDS.setAside : 1;
-    if (opened.deaths < maxDeaths) queueForDispatch(run, opened);
+    if (openRequest.deaths < maxDeaths) queueForDispatch(run, openRequest);
     // This input sorts first, so that a timeout does not count the process's downtime against the call.
-    else run.inputs.push({ to: opened, outcome: INTERRUPTED, due: -1 });
+    else run.inputs.push({ to: openRequest, outcome: INTERRUPTED, due: -1 });
   } else if (request.kind === 'timer' && request.due <= Date.now()) {
-    run.inputs.push({ to: opened, outcome: { value: null }, due: request.due });
-  } else if (isWorkRequest(request)) queueForDispatch(run, opened);
+    run.inputs.push({ to: openRequest, outcome: { value: null }, due: request.due });
+  } else if (isWorkRequest(request)) queueForDispatch(run, openRequest);
   else if (!row)
     throw journalMismatch(run, run.position - 1, `leaves ${request.key} open, and the store has no such wait`);
 }
@@ -75,7 +75,7 @@ function recoverRequest(run: LiveRun, opened: LiveRequest, row: WaitRow | undefi
 /** Queues the answers that are in the store as the run's next inputs. */
 export function queueAnswers(run: LiveRun, answered: WaitRow[]): void {
   for (const row of answered) {
-    const to = run.waits.get(row.ordinal) ?? run.work.get(row.ordinal);
+    const to = run.waits.get(row.ordinal) ?? run.workRequests.get(row.ordinal);
     if (to || isCancellation(row))
       run.inputs.push({ to, outcome: JSON.parse(row.answer as string), due: row.due ?? 0 });
   }
@@ -84,7 +84,7 @@ export function queueAnswers(run: LiveRun, answered: WaitRow[]): void {
 function journalMismatch(run: LiveRun, position: number, what: string): UserError {
   run.secrets.throwIfPlaceholderUsed();
   return new UserError(
-    `Run ${run.facts.id} does not match its journal, so it was left as it is: entry ${position} ${what}. ` +
+    `Run ${run.metadata.id} does not match its journal, so it was left as it is: entry ${position} ${what}. ` +
       'Either the store was edited, or the run needs the version of Tenon that began it.',
   );
 }

@@ -8,7 +8,7 @@ import { type Driver, POLL_INTERVAL } from './driver.ts';
 import { untilEndedOrWaiting } from './follow.ts';
 import type { LiveRequest, LiveRun, PendingInput } from './live-run.ts';
 
-/** Resolves once every run in this process has ended or waits, including the runs that those wake. */
+/** Resolves once every run in this process has ended or waits, including the runs whose waits they answer. */
 export async function drainRuns(store: Store, driver: Driver): Promise<void> {
   const isBusy = (run: LiveRun): boolean => run.phase !== 'idle' || store.runs.get(run.seq).status === 'running';
   for (;;) {
@@ -25,18 +25,18 @@ export async function drainRuns(store: Store, driver: Driver): Promise<void> {
  * interrupted.
  */
 export async function haltDriver(store: Store, driver: Driver, grace: number): Promise<void> {
-  driver.halted = true;
+  driver.isHalted = true;
   driver.loader.dropAll();
   const runs = [...driver.live.values()];
-  const calls = runs.flatMap((run) => [...run.work.values()].filter(isCall));
+  const calls = runs.flatMap((run) => [...run.workRequests.values()].filter(isCall));
   const unstarted = new Set<LiveRequest>(calls.filter(dequeueCall));
   const results = (): PendingInput[] => runs.flatMap((run) => run.inputs.filter(({ to }) => to && isCall(to)));
   const inFlight = (): OpenCall[] => {
     const answered = new Set(results().map(({ to }) => to));
     return calls.filter((call) => call.stop && !unstarted.has(call) && !answered.has(call));
   };
-  const awaitsEffect = (): boolean => inFlight().some(({ request }) => !isRepeatable(request.tool));
-  for (const deadline = performance.now() + grace; performance.now() < deadline && awaitsEffect(); ) {
+  const hasUnrepeatableCall = (): boolean => inFlight().some(({ request }) => !isRepeatable(request.tool));
+  for (const deadline = performance.now() + grace; performance.now() < deadline && hasUnrepeatableCall(); ) {
     await sleep(POLL_INTERVAL);
   }
   // A clean stop must not count as another crash against a call that has been interrupted before.

@@ -43,7 +43,8 @@ export class DeploymentTable {
       'INSERT INTO deployments (release, revision, environment, actor, via, at, settings) VALUES (?, ?, ?, ?, ?, ?, ?)',
       ...[release, commit, environment, JSON.stringify(actor), via, Date.now(), JSON.stringify(settings)],
     );
-    // Notify every owner. Owners check this flag in each batch, so they need not read the active release at each step.
+    // Notify every owner by setting its `mail` flag. Owners check this flag in each batch, so they need not read the
+    // active release at each step.
     this.#db.run('UPDATE owners SET mail = 1');
     return this.history(1)[0] as Deployment;
   }

@@ -47,7 +47,10 @@ export class DiskSpace {
     return this.#pages;
   }
 
-  /** Call this inside a transaction. Returns false, having done nothing, if the log has newer pages than the file. */
+  /**
+   * Zeroes the leftover copies of deleted data in these pages. Call this inside a transaction. Returns false, having
+   * done nothing, if the log has newer pages than the file.
+   */
   clearResidue(numbers: number[]): boolean {
     if (statSync(join(this.#state, `${STORE_FILE}-wal`)).size > 0) return false;
     for (const number of numbers) this.pages.clear(number);

@@ -5,6 +5,7 @@ import type { Database } from '../../core/sqlite.ts';
 import { hashedColumn } from './schema.ts';
 import type { RequestId, WaitTable } from './waits.ts';
 
+/** An event's name and key, which together select the waits that may receive it. */
 export interface EventTopic {
   event: string;
   key: string;
@@ -47,11 +48,11 @@ export class EventTable {
       const sql = 'INSERT INTO listeners (topic, run, ordinal, schema) VALUES (?, ?, ?, ?)';
       // The topic is hashed because its key may have been computed from a secret.
       this.#db.run(sql, hashedColumn(topicText(awaited)), id.run, id.ordinal, schema);
-      return this.#kept(topicText(awaited)).map(({ seq }) => ({ seq, event: awaited.event, schema }));
+      return this.#undelivered(topicText(awaited)).map(({ seq }) => ({ seq, event: awaited.event, schema }));
     });
     const mismatches = [];
     for (const { seq, event, schema } of early.sort((a, b) => a.seq - b.seq)) {
-      const problem = this.#offer(seq, { ...id, schema });
+      const problem = this.#tryDeliver(seq, { ...id, schema });
       if (problem === undefined) break;
       mismatches.push({ event, problem });
     }
@@ -66,7 +67,7 @@ export class EventTable {
     const sql = 'UPDATE events SET run = NULL, ordinal = NULL WHERE run = ? AND ordinal = ? RETURNING seq, topic';
     const freed = this.#db.get<EventRow>(sql, id.run, id.ordinal);
     const next = freed && this.#firstListener(freed.topic);
-    if (next) this.#offer(freed.seq, next);
+    if (next) this.#tryDeliver(freed.seq, next);
   }
 
   listenerOf(topic: EventTopic): ListenerRow | undefined {
@@ -82,10 +83,10 @@ export class EventTable {
   add(topic: EventTopic, id: string | undefined, data: Json, listener: ListenerRow | undefined): void {
     const sql = 'INSERT INTO events (topic, id, sent_at, data) VALUES (?, ?, ?, ?)';
     const added = this.#db.run(sql, topicText(topic), JSON.stringify(id) ?? null, Date.now(), JSON.stringify(data));
-    if (listener) this.#offer(added.lastInsertRowid, listener);
+    if (listener) this.#tryDeliver(added.lastInsertRowid, listener);
   }
 
-  #kept(topic: string): { seq: number }[] {
+  #undelivered(topic: string): { seq: number }[] {
     return this.#db.all('SELECT seq FROM events WHERE run IS NULL AND ordinal IS NULL AND topic = ?', topic);
   }
 
@@ -100,13 +101,13 @@ export class EventTable {
   }
 
   /** Gives the event to the wait, or returns why it does not match the wait's schema. */
-  #offer(seq: number, listener: ListenerRow): string | undefined {
+  #tryDeliver(seq: number, listener: ListenerRow): string | undefined {
     const row = this.#db.get('SELECT topic, data, sent_at FROM events WHERE seq = ?', seq) as EventRow;
-    const decision = validateWithDefaults(JSON.parse(listener.schema), JSON.parse(row.data));
-    if (!decision.ok) return decision.problem;
+    const validated = validateWithDefaults(JSON.parse(listener.schema), JSON.parse(row.data));
+    if (!validated.ok) return validated.problem;
     this.#stopListening(listener);
     this.#db.run('UPDATE events SET run = ?, ordinal = ? WHERE seq = ?', listener.run, listener.ordinal, seq);
-    this.#waits.answer(listener, { value: { event: JSON.parse(row.topic)[0], data: decision.value } }, row.sent_at);
+    this.#waits.answer(listener, { value: { event: JSON.parse(row.topic)[0], data: validated.value } }, row.sent_at);
     return undefined;
   }
 }

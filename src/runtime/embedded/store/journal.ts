@@ -8,7 +8,8 @@ const LARGE_OUTCOME_BYTES = 65_536;
 
 /**
  * The journals of all runs. A journal lists every input that the run's interpreter has had, which is enough to replay
- * it.
+ * it. The column `place` combines the run's row number and the entry's position, and `notes` holds the entry's timeline
+ * events.
  */
 export class JournalTable {
   readonly #db: Database;

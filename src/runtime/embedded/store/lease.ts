@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { endProgramsOf, WATCHDOG_PIPE_PREFIX } from '../../calls/watchdog.ts';
+import { killChildrenOf, WATCHDOG_PIPE_PREFIX } from '../../calls/watchdog.ts';
 import type { Database } from '../../core/sqlite.ts';
 import { isLocked, lockFile } from './file-lock.ts';
 import { STORE_FORMAT } from './schema.ts';
@@ -16,10 +16,10 @@ const HAS_RUNNING_RUN = "EXISTS (SELECT 1 FROM runs WHERE status = 'running' AND
 const monotonic = (): number => Number(process.hrtime.bigint() / 1_000_000n);
 
 /**
- * `notified` means that the lease is held and that its `mail` flag is set: a wait was answered, or a release was
- * deployed.
+ * `held with changes` means that the lease is held and that the owner has been notified of a change: a wait was
+ * answered, or a release was deployed. The notification is the column `mail`.
  */
-type LeaseStatus = 'lost' | 'notified' | 'held';
+type LeaseStatus = 'lost' | 'held with changes' | 'held';
 
 /**
  * This process's claim on the runs that it owns. It is one row in `owners`, which a process that takes over a run
@@ -40,10 +40,10 @@ export class Lease {
 
   status(): LeaseStatus {
     const row = this.#db.get<{ mail: number }>('SELECT mail FROM owners WHERE id = ?', this.id ?? null);
-    return row ? (row.mail ? 'notified' : 'held') : 'lost';
+    return row ? (row.mail ? 'held with changes' : 'held') : 'lost';
   }
 
-  isStale(): boolean {
+  needsRenewal(): boolean {
     return monotonic() >= this.#renewAt;
   }
 
@@ -54,7 +54,7 @@ export class Lease {
   confirm(): LeaseStatus {
     const status = this.status();
     if (status === 'lost') this.#take();
-    if (status !== 'held' || this.isStale()) {
+    if (status !== 'held' || this.needsRenewal()) {
       const now = monotonic();
       const sql = 'INSERT OR REPLACE INTO owners (id, expires, format, watchdogs) VALUES (?, ?, ?, ?)';
       this.#db.run(sql, this.id as string, now + LEASE_DURATION, STORE_FORMAT, WATCHDOG_PIPE_PREFIX);
@@ -71,13 +71,12 @@ export class Lease {
   }
 
   /**
-   * Resolves once the owners of running runs (or only the owner `of`) have seen their notification, and so have taken
-   * back the calls that a cancellation or a deployment stops. It gives up on a stuck owner, which sees it at its next
-   * commit.
+   * Resolves once the owners of running runs (or only `owner`) have seen their notification, and so have taken back the
+   * calls that a cancellation or a deployment stops. It gives up on a stuck owner, which sees it at its next commit.
    */
-  async untilOwnersNotified(of?: string | null): Promise<void> {
+  async untilOwnersNotified(owner?: string | null): Promise<void> {
     const sql = `SELECT id FROM owners WHERE mail AND ${HAS_RUNNING_RUN}`;
-    let unread = this.#db.all<{ id: string }>(sql).filter(({ id }) => of === undefined || id === of);
+    let unread = this.#db.all<{ id: string }>(sql).filter(({ id }) => owner === undefined || id === owner);
     for (const deadline = monotonic() + NOTIFICATION_TIMEOUT; unread.length > 0 && monotonic() < deadline; ) {
       await sleep(2);
       unread = unread.filter(({ id }) => this.#db.get(`${sql} AND id = ?`, id) && this.isAlive(id));
@@ -85,13 +84,13 @@ export class Lease {
   }
 
   /**
-   * Ends another process's lease. Its commands are killed first, so that none runs beside its own repeat, or after its
-   * lock has passed on.
+   * Ends another process's lease. Its commands are killed first, so that none is still running when the new owner
+   * repeats its call, or when another run gets its lock.
    */
   revoke(owner: string): void {
     const sql = `SELECT watchdogs FROM owners WHERE id = ? AND watchdogs != ? AND ${HAS_RUNNING_RUN}`;
     const running = this.#db.get<{ watchdogs: string }>(sql, owner, WATCHDOG_PIPE_PREFIX);
-    if (running) endProgramsOf(running.watchdogs);
+    if (running) killChildrenOf(running.watchdogs);
     this.#db.run('DELETE FROM owners WHERE id = ?', owner);
     rmSync(join(this.#folder, owner), { force: true });
   }

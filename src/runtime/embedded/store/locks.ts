@@ -9,6 +9,7 @@ interface LockRow extends RequestId {
   seq: number;
   name: string;
   key: string;
+  /** The keys of the lock requests that enclose this one, as JSON text. */
   holding: string;
   is_cleanup: number;
 }

@@ -48,7 +48,10 @@ export interface PrunableRows {
   readableReceipts: string[];
 }
 
-/** Finds and erases the rows that `prune` removes. Time limits are inclusive. */
+/**
+ * Finds and erases the rows that `prune` removes. Time limits are inclusive. The table `doubts` lists the calls that
+ * may or may not have had their effect.
+ */
 export class Pruner {
   readonly #db: Database;
   readonly #journal: JournalTable;

@@ -4,7 +4,7 @@ import type { Ending } from '../../../engine/outcome.ts';
 import { mcpActor } from '../../../plan/actor.ts';
 import type { Ref } from '../../../plan/reference.ts';
 import { requireSingleRun } from '../../core/refusal.ts';
-import type { RunHead } from '../../core/run-record.ts';
+import type { RunHeader } from '../../core/run-record.ts';
 import { hasEnded, type RunFilter, type RunStatus } from '../../core/runtime.ts';
 import type { Database, SqlValue } from '../../core/sqlite.ts';
 import type { StatsWindow } from '../../observe/stats/types.ts';
@@ -14,7 +14,7 @@ import { hashedColumn } from './schema.ts';
 import { CANCELLATION } from './waits.ts';
 
 /** A run's row. `owner` is the lease of the process that works on it, and `ending` is JSON text. */
-export interface RunRow extends RunHead {
+export interface RunRow extends RunHeader {
   seq: number;
   status: RunStatus;
   owner: string | null;
@@ -41,6 +41,7 @@ export type RunSummaryRow = Pick<
 >;
 
 const UNOWNED = "ifnull(owner, '') NOT IN (SELECT value FROM json_each(?))";
+/** A run that keeps crashing its process is set aside: no process claims it, unless it is being cancelled. */
 const NOT_SET_ASIDE = `(crashes < ${MAX_CRASHES} OR EXISTS (
   SELECT 1 FROM waits WHERE run = runs.seq AND ordinal = ${CANCELLATION}))`;
 const ON_RELEASE = 'release = ? AND pruned_at IS NULL';
@@ -63,8 +64,8 @@ export class RunTable {
     this.#lease = lease;
   }
 
-  add(head: RunHead): number {
-    const { id, kind, name, key, release, revision, environment, actor, started_at } = head;
+  add(header: RunHeader): number {
+    const { id, kind, name, key, release, revision, environment, actor, started_at } = header;
     return this.#db.run(
       `INSERT INTO runs (id, kind, name, key, release, revision, environment, actor, started_at, owner, status)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'running')`,
@@ -113,7 +114,7 @@ export class RunTable {
       conditions.push([UNOWNED, JSON.stringify(this.#livingOwners())], [NOT_SET_ASIDE]);
     }
     const where = conditions.map(([sql]) => sql).join(' AND ');
-    const params = conditions.flatMap(([, ...own]) => own);
+    const params = conditions.flatMap(([, ...values]) => values);
     const sql = approver
       ? `SELECT runs.* FROM waits INDEXED BY waits_for_people CROSS JOIN runs ON seq = run
          WHERE waits.kind IN ('approval', 'interrupted') AND answer IS NULL AND ${where} GROUP BY run ORDER BY run DESC`
@@ -144,8 +145,8 @@ export class RunTable {
     return row;
   }
 
-  setStatus(seq: number, status: 'running' | 'waiting', hold: 'owned' | 'free'): void {
-    const owner = hold === 'owned' ? (this.#lease.id as string) : null;
+  setStatus(seq: number, status: 'running' | 'waiting', ownership: 'owned' | 'free'): void {
+    const owner = ownership === 'owned' ? (this.#lease.id as string) : null;
     this.#db.run('UPDATE runs SET status = ?, owner = ? WHERE seq = ?', status, owner, seq);
   }
 

@@ -5,6 +5,7 @@ import type { Database } from '../../core/sqlite.ts';
 import type { AccessToken, TokenGrant } from '../../core/token.ts';
 
 interface TokenRow {
+  /** The token's `TokenGrant`, as JSON text. */
   holder: string;
   created_at: number;
   revoked_at: number | null;

@@ -3,8 +3,8 @@ import type { Database } from '../../core/sqlite.ts';
 import { hashedColumn } from './schema.ts';
 
 /**
- * The receipts of the webhook deliveries and cron firings that have had their effect. Each is added in the same
- * transaction as its effect.
+ * The receipts, or ids, of the webhook deliveries and cron firings that have had their effect. Each is added in the
+ * same transaction as its effect.
  */
 export class ReceiptTable {
   readonly #db: Database;

@@ -18,9 +18,11 @@ export type WaitRowKind = Wait['kind'] | 'timeout' | 'cancel' | 'call' | 'queued
 
 export interface WaitRow extends RequestId {
   kind: WaitRowKind;
+  /** The time from which the wait gives its run work to do. */
   due: number | null;
   answer: string | null;
   detail: string;
+  /** How often a call's process has died while the call was in flight. */
   deaths: number;
 }
 
@@ -33,24 +35,24 @@ export const RATE_QUEUE_PREFIX = 'rate:';
 /** What runs wait for. Any process may answer a wait, but only the run's owner moves the answer to the journal. */
 export class WaitTable {
   /** The runs that got an answer in this transaction. */
-  readonly woken = new Set<number>();
+  readonly answeredRuns = new Set<number>();
   readonly #db: Database;
 
   constructor(db: Database) {
     this.#db = db;
   }
 
-  /** Stores a wait. For a wait on a rate limit, `rateOf` is the tool's name. */
+  /** Stores a wait. For a wait on a rate limit, `rateLimitedTool` is the tool's name. */
   put(
     { run, ordinal }: RequestId,
     kind: WaitRowKind,
     detail: WaitDetail,
     due: number | null = null,
-    rateOf?: string,
+    rateLimitedTool?: string,
   ): void {
     const sql = `INSERT OR REPLACE INTO waits (run, ordinal, kind, due, detail, queue)
                  VALUES (?, ?, ?, ?, ?, ifnull(?, (SELECT name FROM runs WHERE seq = ?) || '/' || ?))`;
-    const rate = rateOf === undefined ? null : RATE_QUEUE_PREFIX + rateOf;
+    const rate = rateLimitedTool === undefined ? null : RATE_QUEUE_PREFIX + rateLimitedTool;
     this.#db.run(sql, run, ordinal, kind, due, JSON.stringify(detail), rate, run, addressOfPath(detail.path));
   }
 
@@ -66,6 +68,11 @@ export class WaitTable {
     this.putAnswered({ run, ordinal: CANCELLATION - earlier }, 'cancel', { value: by });
   }
 
+  /** Whether someone has asked to cancel the run, and its owner has not yet acted on that. */
+  hasCancellation(run: number): boolean {
+    return this.get({ run, ordinal: CANCELLATION }) !== undefined;
+  }
+
   removeCancellations(run: number): void {
     this.#db.run('DELETE FROM waits WHERE run = ? AND ordinal <= ?', run, CANCELLATION);
   }
@@ -74,13 +81,16 @@ export class WaitTable {
     this.#db.run('DELETE FROM waits WHERE run = ? AND ordinal = ?', run, ordinal);
   }
 
-  /** Answers a wait, and notifies the run's owner. Answers and timers reach the run in the order of their `due`. */
+  /**
+   * Answers a wait, and notifies the run's owner by setting its `mail` flag. Answers and timers reach the run in the
+   * order of their `due`.
+   */
   answer({ run, ordinal }: RequestId, outcome: Outcome, due = Date.now()): void {
     const sql = 'UPDATE waits SET answer = ?, due = ? WHERE run = ? AND ordinal = ?';
     this.#db.run(sql, JSON.stringify(outcome), due, run, ordinal);
     this.#db.run("UPDATE runs SET status = 'running' WHERE seq = ? AND status = 'waiting'", run);
     this.#db.run('UPDATE owners SET mail = 1 WHERE id = (SELECT owner FROM runs WHERE seq = ?)', run);
-    this.woken.add(run);
+    this.answeredRuns.add(run);
   }
 
   /** Stores an input that answers no stored wait. The run gets it before all other inputs. */

@@ -12,13 +12,13 @@ interface Attempt {
   /** Whether the attempt itself calls a tool or a model. */
   isCall: boolean;
   /** How many inner attempts and people this attempt is waiting for. */
-  awaited: number;
+  awaitedCount: number;
   humanWaitStartedAt: number | undefined;
   time: TimeSplit;
   /** The time of the attempt's own waits for a person, which has been added to the step's totals already. */
   humanWaitTime: number;
   arm: ArmTotals | undefined;
-  rolledBack: boolean;
+  isRolledBack: boolean;
 }
 
 /** Whether a step itself calls a tool or a model, so that its time counts as working time. */
@@ -45,7 +45,10 @@ function callsToolOrModel({ action }: Step): boolean {
   }
 }
 
-/** Adds one run's timeline to the totals of its workflow. It holds only the attempts that are open. */
+/**
+ * Adds one run's timeline to the totals of its workflow. It holds only the attempts that are open. The types of
+ * timeline entry are described in core/runtime.ts and engine/run-event.ts.
+ */
 export class RunCounter {
   readonly #totals: WorkflowTotals;
   readonly #locator: StepLocator;
@@ -117,7 +120,13 @@ export class RunCounter {
     const totals = this.#totalsFor(location);
     const parent = enclosingAttempt(this.#open, location, path);
     const isCall = callsToolOrModel(location.step);
-    const fresh = { awaited: 0, humanWaitTime: 0, humanWaitStartedAt: undefined, arm: undefined, rolledBack: false };
+    const fresh = {
+      awaitedCount: 0,
+      humanWaitTime: 0,
+      humanWaitStartedAt: undefined,
+      arm: undefined,
+      isRolledBack: false,
+    };
     const attempt = { totals, parent, startedAt: this.#now, time: new TimeSplit(this.#now), isCall, ...fresh };
     this.#open.set(path, attempt);
     totals.outcomes.attempts++;
@@ -126,8 +135,8 @@ export class RunCounter {
     // An undo that is retried, or that loops, is still one undo.
     if (location.role === 'undo' && number === 1 && !/[1-9]/.test(iterationSuffix(path)))
       this.#totals.count(location.parent, 'undos');
-    if (location.role === 'rollback' && parent && !parent.rolledBack) {
-      parent.rolledBack = true;
+    if (location.role === 'rollback' && parent && !parent.isRolledBack) {
+      parent.isRolledBack = true;
       this.#totals.count(location.parent, 'rollbacks');
     }
   }
@@ -158,7 +167,7 @@ export class RunCounter {
   #close(attempt: Attempt, entry: TimelineEntry): void {
     const { totals, arm, parent } = attempt;
     this.#endHumanWait(attempt);
-    if (attempt.isCall && attempt.awaited === 0) this.#change(attempt, 'working', -1);
+    if (attempt.isCall && attempt.awaitedCount === 0) this.#change(attempt, 'working', -1);
     attempt.isCall = false;
     if (parent) this.#changeAwaited(parent, -1);
     attempt.time.advance(this.#now);
@@ -214,8 +223,8 @@ export class RunCounter {
   }
 
   #changeAwaited(attempt: Attempt, change: 1 | -1): void {
-    if (attempt.isCall && attempt.awaited === (change > 0 ? 0 : 1)) this.#change(attempt, 'working', -change);
-    attempt.awaited += change;
+    if (attempt.isCall && attempt.awaitedCount === (change > 0 ? 0 : 1)) this.#change(attempt, 'working', -change);
+    attempt.awaitedCount += change;
   }
 }
 

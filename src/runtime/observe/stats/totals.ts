@@ -10,7 +10,7 @@ import type { ArmStats, DurationStats, EventCounts, PolicyStats, StepStats, Work
 const MAX_ERROR_CODES = 20;
 const OTHER_CODES = '(other)';
 /** The steps that the compiler generates around a skill's body. Users did not write them, so they are not listed. */
-const CARD_STEP_IDS = new Set([SKILL_ATTEMPT_ID, SKILL_STEPS_ID, SKILL_ENSURES_ID]);
+const GENERATED_STEP_IDS = new Set([SKILL_ATTEMPT_ID, SKILL_STEPS_ID, SKILL_ENSURES_ID]);
 
 export type ArmTotals = Omit<ArmStats, 'time'> & { time: Histogram };
 
@@ -110,7 +110,7 @@ export class WorkflowTotals {
 
   /** Counts an event. An event in a skill's generated steps is counted at the step that calls the skill. */
   count(location: StepLocation | undefined, what: Exclude<keyof EventCounts, 'tokens'>): void {
-    if (location && CARD_STEP_IDS.has(location.step.id)) this.count(location.parent, what);
+    if (location && GENERATED_STEP_IDS.has(location.step.id)) this.count(location.parent, what);
     else {
       this.counts[what]++;
       if (location) this.step(location).counts[what]++;
@@ -133,7 +133,7 @@ export class WorkflowTotals {
 
   toStats(): WorkflowStats {
     const stepTotals = [...this.#steps.values()]
-      .filter(({ location }) => !CARD_STEP_IDS.has(location.step.id))
+      .filter(({ location }) => !GENERATED_STEP_IDS.has(location.step.id))
       .sort(bySourceOrder);
     const steps = stepTotals.map((totals) => totals.toStats());
     const { elapsed, working, people, other } = this.time;

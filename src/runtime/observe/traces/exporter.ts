@@ -11,9 +11,9 @@ import type { ReadableSpan } from '@opentelemetry/sdk-trace';
 import type { TraceSettings } from './settings.ts';
 import type { SpanAttributes, TraceSpan } from './span.ts';
 
-/** The result of sending a batch. While `settled` is false, the exporter is still retrying. */
+/** The result of sending a batch. While `isFinal` is false, the exporter is still retrying. */
 export interface ExportResult {
-  settled: boolean;
+  isFinal: boolean;
   problem?: string;
 }
 
@@ -28,14 +28,14 @@ const report = (result: ExportResult): void => parentPort?.postMessage(result);
 
 parentPort?.on('message', (spans: TraceSpan[]) => {
   exporter.export(spans.map(toReadableSpan), ({ error }) =>
-    report({ settled: true, problem: error && describeError(error) }),
+    report({ isFinal: true, problem: error && describeError(error) }),
   );
 });
 
 // The exporter reports a refused connection only after its retries, and a command should not wait that long to exit.
 subscribe('net.client.socket', (message) => {
   const { socket } = message as { socket: Socket };
-  const reportError = (error: Error): void => report({ settled: false, problem: describeError(error) });
+  const reportError = (error: Error): void => report({ isFinal: false, problem: describeError(error) });
   socket.once('error', reportError).once('connect', () => socket.off('error', reportError));
 });
 

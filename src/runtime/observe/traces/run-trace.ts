@@ -53,20 +53,20 @@ export class RunTrace {
   /** Adds a timeline entry, and returns the span that it ends, if any. */
   add(entry: TimelineEntry): TraceSpan | undefined {
     const at = Date.parse(entry.at);
-    const own = this.#open.get(entry.path);
+    const stepSpan = this.#open.get(entry.path);
     if (entry.type === 'started') {
       const label = attemptLabel(this.#plan, this.#locator.at(entry.step), entry);
       this.#open.set(entry.path, this.#begin(label, this.#parentOf(entry), at));
-    } else if (own && entry.type === 'replied') {
-      const turn = this.#begin(turnLabel(this.#plan, entry), own, Math.min(own.resumedAt, at));
+    } else if (stepSpan && entry.type === 'replied') {
+      const turn = this.#begin(turnLabel(this.#plan, entry), stepSpan, Math.min(stepSpan.resumedAt, at));
       return { ...finish(turn, at), isClient: true };
-    } else if (own && (entry.type === 'completed' || entry.type === 'failed' || entry.type === 'stopped')) {
+    } else if (stepSpan && (entry.type === 'completed' || entry.type === 'failed' || entry.type === 'stopped')) {
       this.#open.delete(entry.path);
-      own.span.attributes['tenon.step.outcome'] = entry.type;
-      return finish(own, at, entry.type === 'failed' ? entry.error.code : undefined);
+      stepSpan.span.attributes['tenon.step.outcome'] = entry.type;
+      return finish(stepSpan, at, entry.type === 'failed' ? entry.error.code : undefined);
     } else if (entry.type !== 'began') {
-      if (own && entry.type === 'retrying') own.resumedAt = at + entry.delay;
-      const { span } = own ?? this.#parentOf(entry);
+      if (stepSpan && entry.type === 'retrying') stepSpan.resumedAt = at + entry.delay;
+      const { span } = stepSpan ?? this.#parentOf(entry);
       if (span.events.length >= MAX_EVENTS_PER_SPAN) span.droppedEvents++;
       else span.events.push({ name: `tenon.${entry.type}`, at, attributes: eventAttributes(entry) });
     }
@@ -98,8 +98,8 @@ function finish({ span, parent }: OpenSpan, end: number, error?: string): TraceS
 
 /** Returns a trace for the run, or undefined if the run is not in the sampled share. */
 export function traceIfSampled(run: RunInstance, ratio: number): RunTrace | undefined {
-  const { facts, target, release, environment } = run;
-  if (Number.parseInt(traceIdOf(facts.id).slice(-8), 16) >= ratio * 2 ** 32) return undefined;
-  const traced = { id: facts.id, started_at: facts.started_at, ...target, release: release.id, environment };
+  const { metadata, target, release, environment } = run;
+  if (Number.parseInt(traceIdOf(metadata.id).slice(-8), 16) >= ratio * 2 ** 32) return undefined;
+  const traced = { id: metadata.id, started_at: metadata.started_at, ...target, release: release.id, environment };
   return new RunTrace(traced, release.plan);
 }

@@ -18,7 +18,7 @@ export function readTraceSettings(warn: (text: string) => void): TraceSettings |
   const endpoint = otlp('ENDPOINT');
   if (endpoint === undefined || read('SDK_DISABLED')?.toLowerCase() === 'true') return undefined;
   if (!/\botlp\b/i.test(read('TRACES_EXPORTER') ?? 'otlp')) return undefined;
-  const refuse = (cause: string): undefined => void warn(`No traces are sent: ${cause}.`);
+  const refuse = (reason: string): undefined => void warn(`No traces are sent: ${reason}.`);
 
   // The exporter would silently use its default endpoint in place of a URL that it cannot parse.
   if (!/^https?:\/\//i.test(endpoint) || !URL.canParse(endpoint)) {

@@ -40,7 +40,7 @@ export class SpanQueue {
     this.#worker.on('message', (result: ExportResult) => this.#onResult(result));
     this.#worker.on('error', ({ message }) => {
       this.#isClosed = true;
-      this.#onResult({ settled: true, problem: message });
+      this.#onResult({ isFinal: true, problem: message });
     });
     this.#worker.unref();
   }
@@ -90,9 +90,9 @@ export class SpanQueue {
     this.#worker?.postMessage(batch);
   }
 
-  #onResult({ settled, problem }: ExportResult): void {
+  #onResult({ isFinal, problem }: ExportResult): void {
     this.#onAnswer?.(problem);
-    if (!settled) return;
+    if (!isFinal) return;
     this.#sending = 0;
     if (problem !== undefined) this.#report(problem);
     else if (this.#queue.length < MAX_QUEUED / 2) this.#hasWarned = false;

@@ -52,17 +52,17 @@ export function attemptLabel(plan: Plan, location: StepLocation, { path, attempt
   };
   if (step.action.kind === 'agent') {
     const agent = definition.kind === 'agent' && parent?.definition !== definition ? definition.name : step.id;
-    const about = { ...modelOf(plan, step.action.model), 'gen_ai.agent.name': agent };
-    return operation('invoke_agent', agent, { ...attributes, ...about });
+    const modelAttributes = { ...modelOf(plan, step.action.model), 'gen_ai.agent.name': agent };
+    return operation('invoke_agent', agent, { ...attributes, ...modelAttributes });
   }
   if (parent?.step.action.kind !== 'agent' || kindOfStep(step) !== 'tool') return { name: address, attributes };
   return operation('execute_tool', target, { ...attributes, 'gen_ai.tool.name': target });
 }
 
 export function turnLabel(plan: Plan, { step, turn, model, tokens }: Entry<'replied'>): SpanLabel {
-  const about = modelOf(plan, model);
-  return operation('chat', about['gen_ai.request.model'], {
-    ...about,
+  const modelAttributes = modelOf(plan, model);
+  return operation('chat', modelAttributes['gen_ai.request.model'], {
+    ...modelAttributes,
     'gen_ai.usage.input_tokens': tokens.input,
     'gen_ai.usage.output_tokens': tokens.output,
     'tenon.step': step,
@@ -85,23 +85,23 @@ function modelOf(plan: Plan, name: string): SpanAttributes {
 
 /** Returns the attributes for a timeline entry that becomes an event on the enclosing span. */
 export function eventAttributes(entry: TimelineEntry): SpanAttributes {
-  const own = entry.path === '' ? {} : { 'tenon.step.path': entry.path };
+  const pathAttribute = entry.path === '' ? {} : { 'tenon.step.path': entry.path };
   switch (entry.type) {
     case 'faulted':
     case 'retrying':
     case 'recovering':
-      return { ...own, 'error.type': entry.error.code };
+      return { ...pathAttribute, 'error.type': entry.error.code };
     case 'chose':
-      return { ...own, 'tenon.arm': entry.arm ?? undefined };
+      return { ...pathAttribute, 'tenon.arm': entry.arm ?? undefined };
     case 'moved':
-      return { ...own, 'tenon.state': entry.to, 'tenon.visit': entry.visit };
+      return { ...pathAttribute, 'tenon.state': entry.to, 'tenon.visit': entry.visit };
     case 'ruled':
-      return { ...own, 'tenon.policy': entry.policy ?? undefined, 'tenon.decision': entry.decision };
+      return { ...pathAttribute, 'tenon.policy': entry.policy ?? undefined, 'tenon.decision': entry.decision };
     case 'waiting':
-      return { ...own, 'tenon.wait': entry.wait.kind };
+      return { ...pathAttribute, 'tenon.wait': entry.wait.kind };
     case 'decided':
-      return { ...own, 'tenon.approved': entry.approved };
+      return { ...pathAttribute, 'tenon.approved': entry.approved };
     default:
-      return own;
+      return pathAttribute;
   }
 }

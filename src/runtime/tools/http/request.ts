@@ -19,7 +19,7 @@ export interface HttpRequest {
 export function buildRequest(call: PreparedCall, { environment, limits }: CallContext): HttpRequest {
   const { tool, input, vars, run, secrets } = call;
   const http = tool.implementation as HttpImplementation;
-  const { env } = environment.readBy(`The tool ${tool.name}`, expressionsOfRequest(http));
+  const { env } = environment.variablesFor(`The tool ${tool.name}`, expressionsOfRequest(http));
   const roots: JsonObject = { input, vars, run, secrets, env };
   const scope: EvaluationScope = { name: (name) => roots[name], step: () => undefined };
   const compute = (expr: Expr | undefined): Value =>

@@ -5,7 +5,10 @@ import { createHandlerRunner, describeThrown, type Handlers } from './handlers.t
 import { capturePrinting, MessageBatcher, protectStandardOutput } from './printing.ts';
 import { trackTasks, WorkerTask } from './task.ts';
 
-/** The main loop of a worker thread: it receives requests from the engine, runs their handlers and sends the results. */
+/**
+ * The main loop of a worker thread: it receives requests from the engine, runs their handlers and sends the results.
+ * `setup.cells` is memory that it shares with the engine, and a `stray` message reports an uncaught error.
+ */
 export function serveHandlers(handlers: Handlers): void {
   const setup: WorkerSetup = workerData.tenon;
   // A handler may itself import a release as a library.

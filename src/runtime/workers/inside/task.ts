@@ -29,8 +29,8 @@ export class WorkerTask {
 }
 
 export interface TaskTracker {
-  /** Runs `work`, and attributes it and all of its asynchronous callbacks to the task. */
-  enter(task: WorkerTask, work: () => unknown): void;
+  /** Runs `action`, and attributes it and all of its asynchronous callbacks to the task. */
+  enter(task: WorkerTask, action: () => unknown): void;
   current(): WorkerTask | undefined;
 }
 
@@ -42,24 +42,24 @@ type Resource = { [TASK]?: WorkerTask };
  * the engine knows which call was running when the thread hangs, exits or runs out of memory. `AsyncLocalStorage`
  * could not tell it that.
  */
-export function trackTasks(cells: Int32Array): TaskTracker {
+export function trackTasks(sharedState: Int32Array): TaskTracker {
   const resource = executionAsyncResource as () => Resource;
   createHook({
     init(_id, _type, _trigger, created: Resource): void {
       created[TASK] = resource()[TASK];
     },
     before(): void {
-      cells[RUNNING] = resource()[TASK]?.id ?? 0;
+      sharedState[RUNNING] = resource()[TASK]?.id ?? 0;
     },
   }).enable();
   return {
-    enter(task, work): void {
+    enter(task, action): void {
       const outer = resource();
       outer[TASK] = task;
-      cells[RUNNING] = task.id;
-      work();
+      sharedState[RUNNING] = task.id;
+      action();
       outer[TASK] = undefined;
-      cells[RUNNING] = 0;
+      sharedState[RUNNING] = 0;
     },
     current: () => resource()[TASK],
   };

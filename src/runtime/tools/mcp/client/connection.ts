@@ -21,22 +21,22 @@ export class McpConnection {
   private transport: McpTransport | undefined;
   private readonly opening: Promise<Client>;
   private closing: Promise<void> | undefined;
-  private isRetired = false;
-  private calls = 0;
+  private isDraining = false;
+  private callCount = 0;
 
   constructor(
     private readonly endpoint: McpEndpoint,
     private readonly onClosed?: () => void,
   ) {
     this.opening = this.open('auto');
-    this.opening.catch(() => this.retire());
+    this.opening.catch(() => this.drain());
   }
 
-  get takesCalls(): boolean {
-    return !this.isRetired;
+  get acceptsCalls(): boolean {
+    return !this.isDraining;
   }
 
-  opened(signal: AbortSignal): Promise<Client> {
+  untilOpen(signal: AbortSignal): Promise<Client> {
     const aborted = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
     return Promise.race([this.opening, aborted]);
   }
@@ -45,22 +45,22 @@ export class McpConnection {
     { tool: name, input }: McpCall,
     { signal, idempotencyKey }: Pick<HandlerContext, 'signal' | 'idempotencyKey'>,
   ): Promise<CallToolResult> {
-    const client = await this.opened(signal);
+    const client = await this.untilOpen(signal);
     const transport = this.transport as McpTransport;
-    transport.onCallStart?.(this.calls++ === 0);
+    transport.onCallStart?.(this.callCount++ === 0);
     try {
       const request = { name, arguments: input, _meta: { [IDEMPOTENCY_KEY]: idempotencyKey } };
       // The engine enforces the tool's timeout, so the SDK's own is turned off.
       return await client.callTool(request, { signal, timeout: MAX_TIMER_MS });
     } catch (error) {
-      if (signal.reason?.name === 'TimeoutError') this.retireIfUnresponsive(client);
+      if (signal.reason?.name === 'TimeoutError') this.drainIfUnresponsive(client);
       const { code, message, ...more } = callFailure(this.endpoint, transport, error);
       // The specification asks for 404, but servers that follow the SDK's examples give 400.
       const isExpired = transport.sessionId && error instanceof SdkHttpError && [400, 404].includes(error.status);
-      if (isExpired) this.retire();
+      if (isExpired) this.drain();
       throw new (isExpired ? SessionExpiredError : CallError)(code, message, more);
     } finally {
-      if (--this.calls === 0 && this.isRetired) void this.close();
+      if (--this.callCount === 0 && this.isDraining) void this.close();
     }
   }
 
@@ -76,7 +76,7 @@ export class McpConnection {
   }
 
   close(): Promise<void> {
-    this.isRetired = true;
+    this.isDraining = true;
     this.closing ??= Promise.resolve()
       .then(() => this.transport?.close())
       .finally(this.onClosed);
@@ -104,21 +104,21 @@ export class McpConnection {
     } catch (error) {
       await transport.close();
       // Some servers of an older protocol version exit on any request that comes before their handshake.
-      if (mode === 'auto' && transport.exit && !transport.closeReason && !this.isRetired) return this.open('legacy');
+      if (mode === 'auto' && transport.exit && !transport.closeReason && !this.isDraining) return this.open('legacy');
       throw openingFailure(endpoint, transport, error);
     }
     client.onclose = () => void this.close();
     return client;
   }
 
-  /** A retired connection takes no more calls, and is closed when its last call ends. */
-  private retire(): void {
-    this.isRetired = true;
-    if (this.calls === 0) void this.close();
+  /** Stops accepting calls, and closes the connection when its last call ends. */
+  private drain(): void {
+    this.isDraining = true;
+    if (this.callCount === 0) void this.close();
   }
 
   /** A server that hangs would otherwise time out every call from now on. */
-  private retireIfUnresponsive(client: Client): void {
-    client.request({ method: 'tools/list' }, { timeout: PROBE_TIMEOUT_MS }).catch(() => this.retire());
+  private drainIfUnresponsive(client: Client): void {
+    client.request({ method: 'tools/list' }, { timeout: PROBE_TIMEOUT_MS }).catch(() => this.drain());
   }
 }

@@ -21,7 +21,7 @@ export class McpConnectionPool {
   }
 
   async connect(endpoint: McpEndpoint, signal: AbortSignal): Promise<null> {
-    await this.connectionFor(endpoint).opened(signal);
+    await this.connectionFor(endpoint).untilOpen(signal);
     return null;
   }
 
@@ -32,7 +32,7 @@ export class McpConnectionPool {
   private connectionFor(endpoint: McpEndpoint): McpConnection {
     const key = JSON.stringify(endpoint);
     const known = this.current.get(key);
-    if (known?.takesCalls) return known;
+    if (known?.acceptsCalls) return known;
     const connection: McpConnection = new McpConnection(endpoint, () => this.open.delete(connection));
     this.current.set(key, connection);
     this.open.add(connection);

@@ -73,7 +73,7 @@ export class StdioTransport implements McpTransport {
   private async waitForExit(child: ChildProcessWithoutNullStreams): Promise<void> {
     const drained = Promise.all([this.read(child), once(child, 'close')]);
     const [code, signal] = await once(child, 'exit');
-    await this.watchdog.end(child);
+    await this.watchdog.kill(child);
     await Promise.race([drained, sleep(GRACE_MS, undefined, { ref: false })]);
     for (const stream of [child.stdout, child.stderr]) stream.destroy();
     // When only the end of the text was kept, its first line may start in the middle of a secret, so that line is dropped.
