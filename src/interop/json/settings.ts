@@ -1,26 +1,62 @@
 // Selects the parts of tenon.yaml that an export needs.
 import type { Compilation } from '../../compiler/index.ts';
 import { globToPattern } from '../../compiler/index.ts';
-import type { JsonObject } from '../../expr/value.ts';
-import type { Definition, Tool } from '../../plan/definition.ts';
+import { assertNever, type JsonObject } from '../../expr/value.ts';
+import type { Definition, Implementation, Tool } from '../../plan/definition.ts';
 import { expressionsIn, varsRead } from '../../plan/expressions.ts';
 import { refKey } from '../../plan/reference.ts';
 import type { Settings } from '../../plan/settings.ts';
 import { expressionsOfModel, expressionsOfServer, type Policy, policyCovers } from '../../plan/settings.ts';
+import type { StepAction } from '../../plan/step.ts';
 import { allSteps } from '../../plan/walk.ts';
 import type { ExportedSettings } from './format.ts';
 
 /** The models and servers that some definitions use, and the policies that cover them. */
 export function settingsUsed(definitions: Definition[], settings: Settings): Settings {
   const tools = definitions.filter((one) => one.kind === 'tool');
-  const models = definitions.flatMap(allSteps).flatMap(({ action }) => (action.kind === 'agent' ? action.model : []));
-  const servers = tools.flatMap(({ implementation: run }) => (run.via === 'mcp' ? run.server : []));
+  const models = definitions.flatMap(allSteps).flatMap(({ action }) => modelsUsedBy(action));
+  const servers = tools.flatMap(({ implementation }) => serversUsedBy(implementation));
   return {
     ...settings,
     models: pick(settings.models, models),
     servers: pick(settings.servers, servers),
     policies: settings.policies.filter((policy) => tools.some((tool) => policyCovers(policy, tool))),
   };
+}
+
+function modelsUsedBy(action: StepAction): string[] {
+  switch (action.kind) {
+    case 'agent':
+      return [action.model];
+    case 'call':
+    case 'value':
+    case 'steps':
+    case 'parallel':
+    case 'switch':
+    case 'split':
+    case 'states':
+    case 'approval':
+    case 'wait':
+    case 'sleep':
+    case 'check':
+    case 'return':
+      return [];
+    default:
+      return assertNever(action);
+  }
+}
+
+function serversUsedBy(implementation: Implementation): string[] {
+  switch (implementation.via) {
+    case 'mcp':
+      return [implementation.server];
+    case 'handler':
+    case 'command':
+    case 'http':
+      return [];
+    default:
+      return assertNever(implementation);
+  }
 }
 
 /**
