@@ -6,7 +6,7 @@ import { AS_REPLACEMENT, compileCached } from '../compiler/index.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { type CompileCatalogOptions, currentCatalogTree, requireValid } from './catalog.ts';
 
-/** Keeps only the errors, less the references to deprecated definitions and the errors that `isAllowed` accepts. */
+/** Keeps only the errors, except for references to deprecated definitions and the errors that `isAllowed` accepts. */
 export function withoutDeprecationErrors(
   result: ValidationResult,
   isAllowed: (diagnostic: Diagnostic) => boolean = () => false,

@@ -13,7 +13,10 @@ export interface ImportCommandOptions extends WriteChangesOptions {
   only?: string[];
 }
 
-/** Writes all of the imported definitions or none of them, and only if the catalog is valid afterwards. */
+/**
+ * Writes all of the imported definitions or none of them, and only if the catalog is valid afterwards. `shared` holds
+ * the other files that they need, such as schemas, and `settings` the changes to tenon.yaml.
+ */
 export async function writeImports(
   tree: SourceTree,
   imports: ImportedDefinition[],
@@ -32,6 +35,7 @@ export function printTitledTable(title: string, rows: string[][]): void {
   if (rows.length > 0) process.stderr.write(`\n${title}:\n${indentedTableLines(rows).join('\n')}\n`);
 }
 
+/** Prints the parts of the source that were not imported, each with the reason. */
 export function printOmissions(omissions: Omission[]): void {
   printTitledTable(
     'Left out',

@@ -38,7 +38,7 @@ async function readText(source: string, stream: AsyncIterable<Buffer>): Promise<
     return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    const cause = code === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? 'it is not UTF-8 text. Save it as UTF-8' : message;
-    throw new UserError(`Cannot read ${source}: ${cause}.`);
+    const reason = code === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? 'it is not UTF-8 text. Save it as UTF-8' : message;
+    throw new UserError(`Cannot read ${source}: ${reason}.`);
   }
 }

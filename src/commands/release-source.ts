@@ -68,7 +68,7 @@ export interface RemoteBackend extends Omit<ServerBackend, 'grantOf' | 'schedule
   stats(window: StatsWindow, signal?: AbortSignal): Promise<Stats>;
   deploy(storeRelease: ReleaseInstaller, activation: ActivationOptions, dryRun: boolean): Promise<DeployReport>;
   /** Switches the active release to another environment. */
-  moveTo(environment: string, actor: string): Promise<void>;
+  switchEnvironment(environment: string, actor: string): Promise<void>;
 }
 
 export function openRemote({ temporal, addon }: ReleaseSource, address: string): Promise<RemoteBackend> {

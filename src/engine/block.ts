@@ -59,16 +59,20 @@ function* withFinally(context: BlockContext, block: Block, steps: Step[]): Corou
 }
 
 /** Runs a cleanup after a failure. If the cleanup fails too, its message is appended to that of the first failure. */
-function* cleanUpAfterFailure({ machine }: BlockContext, cause: Failed, cleanup: Coroutine<Value>): Coroutine<Failed> {
+function* cleanUpAfterFailure(
+  { machine }: BlockContext,
+  original: Failed,
+  cleanup: Coroutine<Value>,
+): Coroutine<Failed> {
   try {
     yield* cleanup;
-    return cause;
+    return original;
   } catch (thrown) {
     const second = asFailed(thrown);
     // Later steps can pass this message on to a call, so a replay must produce exactly the same text.
     const place = machine.isFormat1 ? second.failure.step : failedStepOf(second.failure);
-    const message = `${cause.failure.message}\nThen ${place} failed too: ${second.failure.message}`;
-    return cause.mergedWith(second).with({ message });
+    const message = `${original.failure.message}\nThen ${place} failed too: ${second.failure.message}`;
+    return original.mergedWith(second).with({ message });
   }
 }
 

@@ -40,7 +40,10 @@ export interface BlockContext {
   deadlines: readonly Deadline[];
   locks: readonly HeldLock[];
   branch: RunBranch;
-  /** It is set only inside a `retry`, a step with a `fallback` or an agent, where a write may be reached twice. */
+  /**
+   * The record of the writes made so far. It is set only inside a `retry`, a step with a `fallback` or an agent, where
+   * a write may be reached twice.
+   */
   ledger: WriteLedger | undefined;
   finallyScopes: readonly FinallyScope[];
   /** Whether steps count toward `limits.steps`. The steps of a cleanup after a failure do not. */

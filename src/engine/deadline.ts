@@ -4,7 +4,7 @@ import type { StepSite } from './run-event.ts';
 
 /** The timer behind a step's `timeout`. It is paused while a step inside waits for a person. */
 export class Deadline {
-  expired = false;
+  hasExpired = false;
   readonly #machine: Machine;
   readonly #expire: () => void;
   #timer: RequestOf<'timer'>;
@@ -37,7 +37,7 @@ export class Deadline {
   }
 
   resume(): void {
-    if (--this.#pauses > 0 || this.expired) return;
+    if (--this.#pauses > 0 || this.hasExpired) return;
     this.#setAt = this.#machine.now;
     this.#timer = { ...this.#timer, due: this.#setAt + this.#remaining };
     this.#set();
@@ -49,7 +49,7 @@ export class Deadline {
 
   #set(): void {
     this.#machine.open(this.#timer, () => {
-      this.expired = true;
+      this.hasExpired = true;
       this.#expire();
     });
   }

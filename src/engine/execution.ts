@@ -76,7 +76,7 @@ export class Execution {
    * cancellation ends the waits that those steps have open.
    */
   cancel(at: number): void {
-    if (!this.#cancelScope.stopped) this.#cancelScope.stop('gently');
+    if (!this.#cancelScope.isStopped) this.#cancelScope.stop('gently');
     else if (!this.#machine.isFormat1) for (const wait of this.#machine.waits) wait.stop('gently');
     this.#advance(at);
   }
@@ -95,7 +95,7 @@ export class Execution {
       this.ending = { status: 'completed', output: output ?? null };
     } catch (thrown) {
       const error = appendUndoFailures(asFailed(thrown).failure);
-      this.ending = { status: this.#cancelScope.stopped ? 'cancelled' : 'failed', error };
+      this.ending = { status: this.#cancelScope.isStopped ? 'cancelled' : 'failed', error };
     }
   }
 

@@ -25,7 +25,10 @@ export class Failed {
   }
 }
 
-/** The work was stopped from outside, such as by a cancellation. No `retry` or `fallback` catches this. */
+/**
+ * The work was stopped by a cancellation, a sibling's failure or an enclosing timeout. No `retry` or `fallback` catches
+ * this.
+ */
 export class Stopped extends Failed {
   constructor(failure: Failure = { code: 'cancelled', message: 'The run was cancelled.' }) {
     super(failure);

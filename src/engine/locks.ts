@@ -19,7 +19,10 @@ export interface HeldLock {
   /** The task that holds the lock, and the key of the request that was granted. */
   task: Waker;
   key: string;
-  /** The nested tasks that entered under journal format 1, which let them in without a request to the host. */
+  /**
+   * The nested tasks that entered the lock under journal format 1 (see `Machine.isFormat1`), which let them in without
+   * a request to the host.
+   */
   unqueued: { count: number; onAllLeft: Set<() => void> };
 }
 
@@ -31,15 +34,16 @@ export interface HeldLock {
 export function* holdLock<C extends BlockContext>(
   context: C,
   lock: StepLock,
-  work: (holder: C, isReentered: boolean) => Coroutine<Value>,
+  work: (lockedContext: C, isReentered: boolean) => Coroutine<Value>,
 ): Coroutine<Value> {
   const { machine, locks } = context;
   const task = machine.scheduler.waker;
   const outer = locks.findLast((held) => held.lock.name === lock.name);
-  const inside = (held: HeldLock): C => ({ ...context, locks: [...locks, held] });
-  const own = (key: string): HeldLock => ({ lock, task, key, unqueued: { count: 0, onAllLeft: new Set() } });
-  if (outer?.task === task) return yield* work(inside({ ...outer, lock }), true);
-  if (outer && machine.isFormat1) return yield* enterUnqueued(outer, work(inside(own(outer.key)), true));
+  const contextHolding = (held: HeldLock): C => ({ ...context, locks: [...locks, held] });
+  const heldByThisTask = (key: string): HeldLock => ({ lock, task, key, unqueued: { count: 0, onAllLeft: new Set() } });
+  if (outer?.task === task) return yield* work(contextHolding({ ...outer, lock }), true);
+  if (outer && machine.isFormat1)
+    return yield* enterUnqueued(outer, work(contextHolding(heldByThisTask(outer.key)), true));
   if (outer?.unqueued.count) yield* awaitUnqueued(context, outer);
 
   const name = outer ? `${lock.name} (inside ${outer.key} of run ${machine.run.id})` : lock.name;
@@ -52,7 +56,7 @@ export function* holdLock<C extends BlockContext>(
   });
   unwrapOutcome(yield* sendRequest(context, request));
   try {
-    return yield* work(inside(own(request.key)), false);
+    return yield* work(contextHolding(heldByThisTask(request.key)), false);
   } finally {
     machine.host.unlock(request);
   }

@@ -27,22 +27,22 @@ export function* sendRequest({ machine, cancelScope }: BlockContext, request: Ho
   cancelScope.throwIfStopped();
   const waker = machine.scheduler.waker;
   const isWait = endsOnSecondCancel(request, machine.now);
-  const leave = (): void => {
+  const unregister = (): void => {
     cancelScope.members.delete(member);
     if (isWait) machine.waits.delete(member);
   };
   const member: Stoppable = {
-    stop(urgency) {
-      if (urgency === 'gently' && request.kind === 'call') return machine.host.stopping?.(request);
-      leave();
+    stop(mode) {
+      if (mode === 'gently' && request.kind === 'call') return machine.host.stopping?.(request);
+      unregister();
       if (machine.withdraw(request)) waker.resume(NOT_STARTED);
-      else waker.raise(cancelScope.stopped ? new Stopped() : new Stopped().with(failureLocation(request.site)));
+      else waker.raise(cancelScope.isStopped ? new Stopped() : new Stopped().with(failureLocation(request.site)));
     },
   };
   cancelScope.members.add(member);
   if (isWait) machine.waits.add(member);
   machine.open(request, (outcome) => {
-    leave();
+    unregister();
     waker.resume(outcome);
   });
   return (yield) as Outcome;

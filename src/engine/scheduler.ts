@@ -50,13 +50,13 @@ export class Scheduler {
 export type StopMode = 'gently' | 'now';
 
 export interface Stoppable {
-  stop(urgency: StopMode): void;
+  stop(mode: StopMode): void;
 }
 
 /** A part of a run that can be stopped as a whole. Its members are its open requests and its nested scopes. */
 export class CancelScope implements Stoppable {
   readonly members = new Set<Stoppable>();
-  stopped = false;
+  isStopped = false;
   readonly #parent: CancelScope | undefined;
 
   constructor(parent?: CancelScope) {
@@ -65,13 +65,13 @@ export class CancelScope implements Stoppable {
     parent?.members.add(this);
   }
 
-  stop(urgency: StopMode): void {
-    this.stopped = true;
-    for (const member of this.members) member.stop(urgency);
+  stop(mode: StopMode): void {
+    this.isStopped = true;
+    for (const member of this.members) member.stop(mode);
   }
 
   throwIfStopped(): void {
-    if (this.stopped) throw new Stopped();
+    if (this.isStopped) throw new Stopped();
   }
 
   close(): void {

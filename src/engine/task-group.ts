@@ -41,7 +41,7 @@ export class TaskGroup {
     if (--this.#running === 0) this.#waiter?.resume();
   }
 
-  /** Keeps the first failure as the cause, except that a real failure replaces a mere stop. */
+  /** Keeps the first failure to throw from `join`, except that a failure replaces an earlier `Stopped`. */
   #record(failed: Failed): void {
     const first = this.#failed;
     if (!first) this.#context.cancelScope.stop('gently');

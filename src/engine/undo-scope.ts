@@ -40,12 +40,14 @@ export function* withUndoScope<C extends BlockContext>(context: C, work: StepWor
   }
 }
 
-function* undoAll(context: BlockContext, undos: RegisteredUndo[], cause: Failed): Coroutine<Failed> {
-  if (undos.length === 0) return cause;
+function* undoAll(context: BlockContext, undos: RegisteredUndo[], original: Failed): Coroutine<Failed> {
+  if (undos.length === 0) return original;
   const failures: Failure[] = [];
   undos.sort((a, b) => a.order - b.order);
   yield* undoWhile({ ...context, cancelScope: new CancelScope(), countsSteps: false }, undos, () => true, failures);
-  return failures.length > 0 ? cause.with({ failedUndos: [...(cause.failure.failedUndos ?? []), ...failures] }) : cause;
+  return failures.length > 0
+    ? original.with({ failedUndos: [...(original.failure.failedUndos ?? []), ...failures] })
+    : original;
 }
 
 /**
@@ -66,7 +68,7 @@ function* undoWhile(
       if (!lock) yield* (undos.pop() as RegisteredUndo).run(context);
       else {
         const needsIt = (next: RegisteredUndo): boolean => next.locks.includes(lock);
-        yield* holdLock(context, lock, (holder) => undoWhile(holder, undos, needsIt, failures));
+        yield* holdLock(context, lock, (lockedContext) => undoWhile(lockedContext, undos, needsIt, failures));
       }
     } catch (thrown) {
       const { failure } = asFailed(thrown);

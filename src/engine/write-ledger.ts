@@ -76,7 +76,7 @@ export class WriteLedger {
   readonly #parent: WriteLedger | undefined;
   readonly #errors: string[];
   /** If different steps may reach the same call, this one address is used in the keys of all the writes. */
-  private readonly owner: string | undefined;
+  private readonly sharedAddress: string | undefined;
   /** The writes of earlier attempts, by key. The last of a list is reused first. */
   readonly #reusable = new Map<string, WriteRecord[]>();
   /** The writes that no later attempt in this ledger may reuse. */
@@ -89,7 +89,7 @@ export class WriteLedger {
     this.#parent = kind === 'cleanup' ? undefined : outer;
     this.#errors = kind === 'retry' ? purpose.errors : [];
     this.generations = outer?.generations ?? (kind === 'retry' ? new WriteGenerations() : undefined);
-    this.owner = this.#parent?.owner ?? ('step' in purpose ? purpose.step : undefined);
+    this.sharedAddress = this.#parent?.sharedAddress ?? ('step' in purpose ? purpose.step : undefined);
   }
 
   /** The writes of the current attempt. */
@@ -100,7 +100,7 @@ export class WriteLedger {
   /** Returns the record for a call that is about to be made. If its `outcome` is set, the call must not be sent. */
   enter({ site, machine }: StepContext, tool: string, input: Json): WriteRecord {
     const text = canonicalJson(input);
-    const key = `${this.owner ?? site.address}\n${tool}\n${text}`;
+    const key = `${this.sharedAddress ?? site.address}\n${tool}\n${text}`;
     const make = (identity: string): WriteRecord => new WriteRecord(key, site, identity);
     const write = machine.isFormat1
       ? (this.generations?.enterByPath(site.path, text, this.#enclosingErrorCodes(), make) ?? make(site.path))
@@ -129,7 +129,7 @@ export class WriteLedger {
 
   /** Returns the record for one execution of a skill that has a rollback. */
   enterSkill(site: StepSite, input: Value): WriteRecord {
-    const key = `${this.owner ?? site.address}\nskill ${site.definition.name}\n${canonicalJson(input)}`;
+    const key = `${this.sharedAddress ?? site.address}\nskill ${site.definition.name}\n${canonicalJson(input)}`;
     return this.#add(this.take(key, []) ?? new WriteRecord(key, site, site.path));
   }
 

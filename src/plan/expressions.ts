@@ -8,14 +8,14 @@ import { allSteps } from './walk.ts';
 
 /** Every expression of a definition, with the id of the step that holds it. */
 export function expressionsIn(definition: Definition): { expr: Expr; step?: string }[] {
-  const own = ownExpressions(definition).flatMap((expr) => (expr ? [{ expr }] : []));
+  const outsideSteps = expressionsOutsideSteps(definition).flatMap((expr) => (expr ? [{ expr }] : []));
   return [
-    ...own,
+    ...outsideSteps,
     ...allSteps(definition).flatMap((step) => expressionsOf(step).map((expr) => ({ expr, step: step.id }))),
   ];
 }
 
-function ownExpressions(definition: Definition): (Expr | undefined)[] {
+function expressionsOutsideSteps(definition: Definition): (Expr | undefined)[] {
   switch (definition.kind) {
     case 'tool':
       return [definition.lock, ...expressionsOfImplementation(definition.implementation)];
@@ -100,11 +100,11 @@ function expressionsOfAction(action: StepAction): (Expr | undefined)[] {
 /**
  * Which of these variables an expression reads. Reading `vars` as a whole, or by a computed key, counts as all of them.
  */
-export function varsRead(expr: Expr, among: Set<string>): string[] {
+export function varsRead(expr: Expr, candidates: Set<string>): string[] {
   const isVars = (node: Expr): boolean => node.t === 'name' && node.name === 'vars';
-  const only = (name: string): string[] => (among.has(name) ? [name] : []);
-  if (isVars(expr)) return [...among];
+  const only = (name: string): string[] => (candidates.has(name) ? [name] : []);
+  if (isVars(expr)) return [...candidates];
   if (expr.t === 'member' && isVars(expr.object)) return only(expr.name);
   if (expr.t === 'index' && isVars(expr.object) && expr.index.t === 'literal') return only(String(expr.index.value));
-  return childrenOf(expr).flatMap((child) => varsRead(child, among));
+  return childrenOf(expr).flatMap((child) => varsRead(child, candidates));
 }

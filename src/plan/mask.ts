@@ -14,9 +14,9 @@ export function mask(
   paths: ValuePath[],
   placeholder: (real: Json, path: ValuePath) => Json = () => MASKED,
 ): Json {
-  const replace = (part: Json, leading: ValuePath[], depth: number): Json => {
+  const replace = (part: Json, matchingPaths: ValuePath[], depth: number): Json => {
     const byKey = new Map<string | number, ValuePath[]>();
-    for (const path of leading) {
+    for (const path of matchingPaths) {
       const key = path[depth];
       if (key === undefined) return placeholder(part, path);
       addToGroup(byKey, key, path);

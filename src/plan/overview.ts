@@ -19,6 +19,7 @@ export interface ToolOverview {
   effect: Effect;
   idempotent: boolean;
   audience?: 'public';
+  /** How the tool is run, such as `handler tools/send.ts` or `http`. */
   runs: string;
   timeout: string;
   secrets: string[];
@@ -84,5 +85,5 @@ export function callLinksOf(graph: CallGraph, ref: Ref): { calls: CallLink[]; us
 function toCallLinks(reached: ReachedDefinition[], calls: StepCall[], otherEnd: (call: StepCall) => Ref): CallLink[] {
   const steps = new Map<string, string[]>();
   for (const call of calls) addToGroup(steps, refKey(otherEnd(call)), call.step.id);
-  return reached.map((reach) => ({ ...reach, direct: !reach.via, steps: steps.get(refKey(reach)) ?? [] }));
+  return reached.map((other) => ({ ...other, direct: !other.via, steps: steps.get(refKey(other)) ?? [] }));
 }

@@ -21,8 +21,8 @@ export async function openTemporal(address: string, options: HostOptions): Promi
     history: async (limit) => withRunCounts(await deployments.history(limit), await listClusterPinnedRuns(cluster)),
     pinned: () => listClusterPinnedRuns(cluster),
     stats: (window, signal) => clusterStats(cluster, window, signal),
-    deploy: (install, activation, isDry) => deployToCluster(cluster, install, activation, isDry),
-    async moveTo(environment, actor) {
+    deploy: (install, activation, isDryRun) => deployToCluster(cluster, install, activation, isDryRun),
+    async switchEnvironment(environment, actor) {
       const { release, commit } = requireActive(await deployments.active(0));
       await activateOnCluster(cluster, { release, commit }, await releases.load(release, 'plan'), {
         actor,

@@ -1,6 +1,7 @@
 // The messages between clients, workflows and activities. Temporal stores them in histories, so their names and
 // properties must never change, and may only be added to. Some stored names differ from those in the code: a "shelf" is
-// a blob, a "desk" is a coordinator, an "order" is a command, and "posted" is the published status.
+// a blob, a "desk" is a coordinator, an "order" is a command, a "letter" is a signal, an "errand" is a call's context,
+// and "posted" is the published status. An "ordinal" is the number of a request within its run.
 import type { RunMetadata } from '../engine/machine.ts';
 import type { Outcome } from '../engine/outcome.ts';
 import type { CallOrigin } from '../engine/policy/evaluate.ts';
@@ -55,9 +56,9 @@ export interface Activities {
   /** Lets the blobs of a run that has ended expire. */
   'tenon:clear'(journal: RunJournal): Promise<void>;
   /** Sends signals to coordinators. */
-  'tenon:send'(letters: CoordinatorSignal[]): Promise<void>;
+  'tenon:send'(signals: CoordinatorSignal[]): Promise<void>;
   /** Fires a cron trigger. Returns false if it should be tried again. */
-  'tenon:fire'(cron: string, wokenFor: number): Promise<boolean>;
+  'tenon:fire'(cron: string, scheduledTime: number): Promise<boolean>;
   /** Returns those of the runs whose workflows are no longer running. */
   'tenon:ended'(runs: string[]): Promise<string[]>;
 }
@@ -75,6 +76,7 @@ export type RunMessage =
    */
   | { kind: 'offer'; to: number; choice: number; offer: EventOffer | null };
 
+/** An event that a coordinator offers to a wait. `seq` is its number within that coordinator. */
 export interface EventOffer {
   seq: number;
   data: Json;
@@ -119,6 +121,7 @@ export interface CallCommand {
   /** A tool's arguments, or a model request. */
   input: unknown;
   errand: ActivityCallContext;
+  /** Whether Temporal may make the call again after a worker was lost. */
   repeatable: boolean;
   bytes: number;
 }
@@ -136,6 +139,7 @@ export interface ActivityCallContext {
     identity: string;
     caller: CallOrigin;
     approved: string[];
+    /** Set if a person has retried this call after it kept crashing its process. */
     wasSetAside?: true;
   } & WithReferences;
 }
@@ -208,6 +212,7 @@ export interface AdvanceRequest {
   isFirst: boolean;
   /** Whether the workflow can start calls now. It gets them only then, since their arguments fill its history. */
   wantsCalls: boolean;
+  /** The whole journal so far. It is sent only when the worker has to replay the run. */
   past?: RunJournal;
   inputs: JournalEntry[];
 }
@@ -241,8 +246,8 @@ export interface PublishedStatus {
 }
 
 /**
- * A hash of the timeline, kept once a run's data holds a secret. A replay with a placeholder for the secret uses it to
- * check that it shows the same.
+ * A hash of the first `parts` batches of timeline events, kept once a run's data holds a secret. A replay with a
+ * placeholder for the secret uses it to check that it produces the same timeline.
  */
 export interface TimelineDigest {
   parts: number;
@@ -283,21 +288,28 @@ export interface Requester {
   ordinal: number;
 }
 
+/** `claim` asks for a lock. `leave` releases the lock, or withdraws the request for it. */
 export type LockMessage =
   ({ kind: 'claim' } & LockRequest<string> & Requester) | { kind: 'leave'; run: string; key: string };
 /** For each lock that is waited for, the request that holds it. */
 export type LocksMemo = { holders?: [name: string, holder: Requester][] };
 
+/** `join` asks for a turn to call the tool, and `leave` withdraws that request. */
 export type RateMessage = ({ kind: 'join'; rate: Rate } | { kind: 'leave' }) & Requester;
 
+/** Identifies one of the events that a wait accepts. `choice` is the event's index in the wait's list. */
 export interface EventWaitRef extends Requester {
   choice: number;
 }
 
 export type EventMessage =
+  /** A wait has begun. */
   | ({ kind: 'listen' } & EventWaitRef)
+  /** A wait has ended. `took` is the `seq` of the event that it accepted. */
   | ({ kind: 'leave'; took?: number } & EventWaitRef)
+  /** The offered event does not match the wait's schema. */
   | ({ kind: 'unfit'; seq: number } & EventWaitRef)
+  /** A sender asks which wait is first in line, and whether an event with one of these ids was already sent. */
   | { kind: 'look'; ids: string[] }
   /**
    * Posts an event. `checkedFor` is the wait whose schema the data matched. If another wait is first by now, the
@@ -305,6 +317,7 @@ export type EventMessage =
    */
   | { kind: 'post'; ids: string[]; data: Json; bytes: number; checkedFor: EventWaitRef | null };
 
+/** The response to `look` or `post`. `kept` means that the event is stored until a wait accepts it. */
 export type EventReply =
   | { delivery: 'delivered' | 'kept' | 'duplicate'; run: string | null }
   | { first: EventWaitRef | null }

@@ -115,7 +115,7 @@ function propertyRows(definition: Definition): string[][] {
   return rowsOf(properties);
 }
 
-/** The sections on the definition's card, its agent steps and the policies that apply to it. */
+/** The sections on a skill's card (keys such as `when` and `requires`), on agent steps and on policies. */
 function behaviourSections({ agents = [], card, policies }: DefinitionDetails, { kind }: Definition): string[][] {
   const cardRows = rowsOf({ ...card });
   const policyRows = policies?.map(({ name, decision, approvers, if: condition, reason }) => [

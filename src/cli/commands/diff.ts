@@ -17,7 +17,7 @@ interface Options extends GlobalOptions {
   runs?: string;
 }
 
-const GATE_FAILURE_REASONS: Record<DiffGate, string> = {
+const FAIL_ON_REASONS: Record<DiffGate, string> = {
   breaking: 'the change is breaking',
   risk: 'the change has a risk',
 };
@@ -31,8 +31,9 @@ export default async function diff([baseRef, headRef]: string[], options: Option
   if (options.replay) report.replay = await (await import('./diff-replay.ts')).replayForDiff(sides, options);
   await PRINTERS[output](report, sides, range);
 
-  const failed = [...new Set(options.failOn)].filter((gate) => GATES[gate](report));
-  for (const gate of failed) printMessage(`Failed, as --fail-on ${gate} asks: ${GATE_FAILURE_REASONS[gate]}.`);
+  const failed = [...new Set(options.failOn)].filter((condition) => GATES[condition](report));
+  for (const condition of failed)
+    printMessage(`Failed, as --fail-on ${condition} asks: ${FAIL_ON_REASONS[condition]}.`);
   return report.ok && failed.length === 0 ? 0 : 1;
 }
 

@@ -46,14 +46,15 @@ export default migrate;
 
 function findOldAndReplacement(plan: Plan, names: string[], kindOption: string | undefined): [Definition, Definition] {
   const [from = '', to = ''] = names.map((name) => name.normalize('NFC'));
-  const named = plan.definitions().filter(({ name }) => name === from);
-  const withReplacement = named.filter(({ kind }) => plan.find({ kind, name: to }));
+  const withOldName = plan.definitions().filter(({ name }) => name === from);
+  const withReplacement = withOldName.filter(({ kind }) => plan.find({ kind, name: to }));
   if (kindOption === undefined && withReplacement.length > 1) {
     throw new UserError(
       `Several kinds have these names. Give ${withReplacement.map(({ kind }) => `--kind ${kind}`).join(' or ')}.`,
     );
   }
-  const kind = kindOption === undefined ? ((withReplacement[0] ?? named[0])?.kind ?? 'tool') : parseKind(kindOption);
+  const kind =
+    kindOption === undefined ? ((withReplacement[0] ?? withOldName[0])?.kind ?? 'tool') : parseKind(kindOption);
   const [old, replacement] = [
     requireDefinition(plan, { kind, name: from }),
     requireDefinition(plan, { kind, name: to }),

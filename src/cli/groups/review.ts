@@ -55,7 +55,11 @@ export function addReviewCommands(program: Command): void {
     .option('--replay', "play the base's tests and recent runs on both sides, and report which turn out differently")
     .option('--state <dir>', STATE_HELP)
     .option('--runs <count>', 'how many of the latest runs to replay (default: 100)')
-    .option('--fail-on <gates>', 'exit with 1 on `breaking`, on `risk`, or on either with `breaking,risk`', addGates)
+    .option(
+      '--fail-on <gates>',
+      'exit with 1 on `breaking`, on `risk`, or on either with `breaking,risk`',
+      parseFailOnOption,
+    )
     .action(onDemand(() => import('../commands/diff.ts')));
   program
     .command('audit')
@@ -98,8 +102,8 @@ function collect(text: string, previous: string[] = []): string[] {
   return [...previous, text];
 }
 
-function addGates(text: string, previous: string[] = []): string[] {
-  const gates = text.split(',').map((gate) => gate.trim());
-  if (gates.every((gate) => Object.hasOwn(GATES, gate))) return [...previous, ...gates];
+function parseFailOnOption(text: string, previous: string[] = []): string[] {
+  const conditions = text.split(',').map((condition) => condition.trim());
+  if (conditions.every((condition) => Object.hasOwn(GATES, condition))) return [...previous, ...conditions];
   throw new InvalidArgumentError(`Allowed are ${Object.keys(GATES).join(', ')}.`);
 }

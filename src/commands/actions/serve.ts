@@ -125,7 +125,7 @@ async function remoteBackend(
 ): Promise<ServerBackend> {
   const remote = await openRemote(source, address);
   try {
-    if (env !== undefined) await remote.moveTo(env, administratorName());
+    if (env !== undefined) await remote.switchEnvironment(env, administratorName());
     await pollActiveRelease(remote);
     return { ...remote, grantOf: (digest) => tokens.grantOf(digest) };
   } catch (error) {

@@ -61,7 +61,8 @@ export function timelineLines(session: CommandSession, run: Run, timeline: Timel
     if (entry.type === 'started') startedAt.set(entry.path, at);
     if (isRedundantStart(entry)) continue;
     const text = describeEntry(entry, formatElapsed(at - (startedAt.get(entry.path) ?? at)));
-    // An undo is indented like its step. Any deeper, it would seem to belong to the step that failed just above it.
+    // An undo is indented like its step. If it were indented further, it would seem to belong to the step that failed
+    // just above it.
     const indent = '  '.repeat(entry.step.endsWith('.undo') ? entry.depth - 1 : entry.depth);
     lines.push(`${entry.at.slice(11, 23)}  ${indent}${entry.path && `${entry.path}: `}${oneLine(text)}`);
   }
@@ -74,7 +75,8 @@ function isRedundantStart(entry: TimelineEntry): boolean {
   return !startMessageOf(entry) && SHOWS_START[entry.kind] === false;
 }
 
-function describeEntry(entry: TimelineEntry, took: string): string {
+/** Words one entry. engine/run-event.ts explains types such as `kept`, `ruled` and `unfit`. */
+function describeEntry(entry: TimelineEntry, elapsed: string): string {
   switch (entry.type) {
     case 'began':
       return `began with ${formatValue(entry.input)}`;
@@ -88,9 +90,9 @@ function describeEntry(entry: TimelineEntry, took: string): string {
       return `${what}${attempt}${input}${note ? `: ${note}` : ''}`.replace(/,$/, '');
     }
     case 'completed':
-      return `completed${took}${entry.result === undefined ? '' : `: ${formatValue(entry.result, entry.clipped)}`}`;
+      return `completed${elapsed}${entry.result === undefined ? '' : `: ${formatValue(entry.result, entry.clipped)}`}`;
     case 'failed':
-      return `failed${took} ${formatFailure(entry.error)}`;
+      return `failed${elapsed} ${formatFailure(entry.error)}`;
     case 'faulted':
       return `failed ${formatFailure(entry.error)}`;
     case 'retrying':

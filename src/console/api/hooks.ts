@@ -29,9 +29,9 @@ export function useLoad<T>(
     if (path === undefined) return;
     const controller = new AbortController();
     const { signal } = controller;
-    let [busy, reloadRequested] = [false, false];
+    let [busy, isReloadRequested] = [false, false];
     const load = async (): Promise<void> => {
-      reloadRequested = busy;
+      isReloadRequested = busy;
       if (busy || signal.aborted) return;
       busy = true;
       try {
@@ -44,7 +44,7 @@ export function useLoad<T>(
         if (!signal.aborted) setState((old) => ({ ...(old.path === path && old), path, error: error as ApiError }));
       }
       busy = false;
-      if (reloadRequested) await load();
+      if (isReloadRequested) await load();
     };
     const refresh = (): unknown => document.hidden || load();
     const timer = pollInterval && setInterval(refresh, pollInterval);
@@ -62,18 +62,18 @@ export function useLoad<T>(
 export interface AsyncAction {
   busy: boolean;
   error?: ApiError;
-  /** Runs `work`, unless the previous work is still running. */
-  run(work: () => Promise<unknown>): Promise<void>;
+  /** Runs `action`, unless the previous action is still running. */
+  run(action: () => Promise<unknown>): Promise<void>;
 }
 
 export function useAsyncAction(): AsyncAction {
   const [state, setState] = useState<Omit<AsyncAction, 'run'>>({ busy: false });
   const busy = useRef(false);
-  async function run(work: () => Promise<unknown>): Promise<void> {
+  async function run(action: () => Promise<unknown>): Promise<void> {
     if (busy.current) return;
     busy.current = true;
     setState({ busy: true });
-    const error = await work().then(
+    const error = await action().then(
       () => undefined,
       (thrown: ApiError) => thrown,
     );

@@ -88,7 +88,7 @@ function DefinitionBody({
               graph={graph}
               selected={step}
               release={release}
-              followed={refKey(definition)}
+              keptInView={refKey(definition)}
               onSelect={({ id }) => setQuery({ step: id === step ? '' : id })}
             />
           </Panel>

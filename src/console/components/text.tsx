@@ -13,13 +13,13 @@ const UNITS = Object.entries({ day: 86_400_000, hour: 3_600_000, minute: 60_000 
 const RELATIVE = new Intl.RelativeTimeFormat('en', { style: 'short' });
 const EXACT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'long' });
 
-/** Returns the current time, and renders the component again each second while `ticking` is true. */
-export function useNow(ticking: boolean): number {
+/** Returns the current time, and renders the component again each second while `isTicking` is true. */
+export function useNow(isTicking: boolean): number {
   const [, tick] = useState(0);
   useEffect(() => {
-    const timer = ticking ? setInterval(() => tick(Date.now()), 1_000) : undefined;
+    const timer = isTicking ? setInterval(() => tick(Date.now()), 1_000) : undefined;
     return () => clearInterval(timer);
-  }, [ticking]);
+  }, [isTicking]);
   return Date.now();
 }
 

@@ -8,7 +8,7 @@ const PREFIX = 'tenon-draft:';
 const memory = new Map<string, unknown>();
 const changes = new EventTarget();
 /** The user whose drafts are in memory. */
-let owner: string | undefined;
+let currentUser: string | undefined;
 let isSignedIn = false;
 
 /** A new value, or a function of the latest value, which may be newer than the one last rendered. */
@@ -33,7 +33,7 @@ export function useStoredDraft<T>(name: string, storable: (value: T) => T = (val
 
   function setValue(next: Update<T>): void {
     // A response may arrive after the user who sent the request has signed out.
-    if (!isSignedIn || user !== owner) return;
+    if (!isSignedIn || user !== currentUser) return;
     const value = next instanceof Function ? next(memory.get(key) as T | undefined) : next;
     memory.set(key, value);
     store(key, value === undefined ? undefined : storable(value));
@@ -56,8 +56,8 @@ function store(key: string, value: unknown): void {
 
 /** Called at sign-in. Deletes the drafts of all other users. */
 export function openDrafts(user: string): void {
-  if (user !== owner) memory.clear();
-  [owner, isSignedIn] = [user, true];
+  if (user !== currentUser) memory.clear();
+  [currentUser, isSignedIn] = [user, true];
   eraseStored((key) => !key.startsWith(prefixOf(user)));
 }
 

@@ -65,9 +65,9 @@ export function useSchemaForm(name: string, label: string, latestSchema: Schema)
   useEffect(() => element.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus(), [errors]);
 
   function toggle(): void {
-    const [next, losses] = toggleJsonMode(state, fields);
-    setErrors(losses);
-    if (losses.size === 0) store(next);
+    const [next, lossErrors] = toggleJsonMode(state, fields);
+    setErrors(lossErrors);
+    if (lossErrors.size === 0) store(next);
   }
 
   async function submit(send: (value: Json) => Promise<unknown>): Promise<void> {
@@ -156,8 +156,8 @@ function toggleJsonMode(state: FormState, fields: FieldShape): [FormState, Field
 function withoutSensitiveText(state: FormState, fields: FieldShape): FormState {
   const taint = marksOf(state.schema);
   // JSON text is converted to fields if possible, so that its non-sensitive parts can be stored.
-  const [asFields, losses] = state.asJson && isSensitive(taint) ? toggleJsonMode(state, fields) : [];
-  const { schema, asJson, draft } = asFields && losses?.size === 0 ? asFields : state;
+  const [asFields, lossErrors] = state.asJson && isSensitive(taint) ? toggleJsonMode(state, fields) : [];
+  const { schema, asJson, draft } = asFields && lossErrors?.size === 0 ? asFields : state;
   const root = { shape: asJson ? AS_JSON : fields, required: true };
   // Unmatched text is never stored, because it is no longer known whether its fields were sensitive.
   return { schema, asJson, draft: withoutSensitive(draft, root, taint), leftovers: [] };

@@ -55,13 +55,13 @@ export function fieldShapeOf(root: Schema, part: Json = root, ancestors: Json[] 
 /** Resolves a `$ref`, and unwraps a union of one schema with null. */
 function unwrapSchema(root: Schema, part: Json): { schema: JsonObject; nullable: boolean } {
   if (!isObject(part)) return { schema: {}, nullable: false };
-  const { $ref, anyOf, oneOf, ...own } = part;
+  const { $ref, anyOf, oneOf, ...otherKeywords } = part;
   const branches = [anyOf ?? [], oneOf ?? []].flat();
   const nonNull = branches.filter((branch) => !isObject(branch) || branch.type !== 'null');
   const targets = typeof $ref === 'string' ? [resolveRef(root, $ref), ...nonNull] : nonNull;
-  if (targets.length !== 1 || 'properties' in own) return { schema: part, nullable: false };
+  if (targets.length !== 1 || 'properties' in otherKeywords) return { schema: part, nullable: false };
   const { schema, nullable } = unwrapSchema(root, targets[0] as Json);
-  return { schema: { ...schema, ...own }, nullable: nullable || nonNull.length < branches.length };
+  return { schema: { ...schema, ...otherKeywords }, nullable: nullable || nonNull.length < branches.length };
 }
 
 /** Names a type for the user, such as `list of string` or `integer or null`. */

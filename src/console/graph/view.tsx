@@ -23,7 +23,7 @@ export interface GraphViewProps {
   /** The id of the node that is outlined, and kept in view. */
   selected?: string;
   /** The id of the node to keep in view while none is selected. */
-  followed?: string;
+  keptInView?: string;
   /** The release that links to called definitions point to. The default is the active release. */
   release?: string;
   /** Called when a step or a definition is clicked. If that node is already selected, the parent should deselect it. */
@@ -56,7 +56,7 @@ function Canvas({
   layout,
   states,
   selected,
-  followed,
+  keptInView,
   release,
   onSelect,
 }: GraphViewProps & { layout: GraphLayout }): VNode {
@@ -83,13 +83,13 @@ function Canvas({
   const chosen = nodeOf(inspected ?? selected);
   useEffect(() => setInspected(undefined), [selected]);
   useEffect(() => {
-    const node = chosen ?? nodeOf(followed);
+    const node = chosen ?? nodeOf(keptInView);
     if (node) show(node);
     // On a phone, the details would open below the screen. Scroll only for a click in the graph: a selection made
     // elsewhere must not move the page.
     if (chosen && chosen === clickedNode.current) container.current?.scrollIntoView({ block: 'nearest' });
     clickedNode.current = undefined;
-  }, [chosen?.id ?? followed, chosen === undefined]);
+  }, [chosen?.id ?? keptInView, chosen === undefined]);
 
   function choose(node: PlacedNode): void {
     clickedNode.current = node;
@@ -98,12 +98,12 @@ function Canvas({
     if (isReportedToParent && (node.id !== selected || node === chosen)) onSelect(node);
   }
 
-  function chooseOwner({ target }: MouseEvent): void {
+  function chooseNodeOfLabel({ target }: MouseEvent): void {
     const node = nodeOf((target as Element).closest<SVGElement>('[data-owner]')?.dataset.owner);
     if (node && node !== chosen) choose(node);
   }
 
-  function interactive(node: PlacedNode, card: ComponentChild): ComponentChild {
+  function renderInteractiveNode(node: PlacedNode, card: ComponentChild): ComponentChild {
     const state = states?.get(node.id);
     const stateClass = state ? `has-state is-${state}` : states ? 'unreached' : '';
     return (
@@ -171,10 +171,10 @@ function Canvas({
           font-size={METRICS.text.size}
         >
           {layout.nodes.map((node, index) =>
-            node.step || node.shape === 'card' ? interactive(node, cards[index]) : cards[index],
+            node.step || node.shape === 'card' ? renderInteractiveNode(node, cards[index]) : cards[index],
           )}
           {/* biome-ignore lint/a11y/noStaticElementInteractions: a label is a short way to its node, which has the keys. */}
-          <g class="edges" onClick={chooseOwner}>
+          <g class="edges" onClick={chooseNodeOfLabel}>
             {edges}
           </g>
         </svg>

@@ -17,11 +17,11 @@ export interface Viewport {
   show(box: Box): void;
 }
 
-/** The view opens at the top with `first` centred, because the middle of a lopsided drawing may be empty. */
-export function useViewport(size: Size, first?: Box): Viewport {
+/** The view opens at the top with `firstNode` centred, because the middle of a lopsided drawing may be empty. */
+export function useViewport(size: Size, firstNode?: Box): Viewport {
   const frame = useRef<HTMLElement>(null);
   const [scale, setScale] = useState(1);
-  const current = useRef(1);
+  const latestScale = useRef(1);
   const element = (): HTMLElement => frame.current as HTMLElement;
   const drawing = (): SVGSVGElement => element().querySelector('svg') as SVGSVGElement;
 
@@ -30,11 +30,11 @@ export function useViewport(size: Size, first?: Box): Viewport {
     const next = Math.min(MAX_SCALE, Math.max(MIN_SCALE, wanted));
     const [outer, before] = [element().getBoundingClientRect(), drawing().getBoundingClientRect()];
     const [atX, atY] = [x ?? outer.left + outer.width / 2, y ?? outer.top + outer.height / 2];
-    const ratio = next / current.current;
+    const ratio = next / latestScale.current;
     drawing().style.setProperty('--scale', String(next));
     const after = drawing().getBoundingClientRect();
     element().scrollBy(after.left + (atX - before.left) * ratio - atX, after.top + (atY - before.top) * ratio - atY);
-    current.current = next;
+    latestScale.current = next;
     setScale(next);
   }
 
@@ -48,8 +48,8 @@ export function useViewport(size: Size, first?: Box): Viewport {
     const { clientWidth } = element();
     scaleTo(Math.max(MIN_INITIAL_SCALE, Math.min(1, (clientWidth - 16) / size.width)));
     element().scrollTo(0, 0);
-    if (!first) return;
-    const [{ left }, [from, to]] = [element().getBoundingClientRect(), cornersOf(first)];
+    if (!firstNode) return;
+    const [{ left }, [from, to]] = [element().getBoundingClientRect(), cornersOf(firstNode)];
     element().scrollBy((from.x + to.x) / 2 - left - clientWidth / 2, 0);
   }, []);
 
@@ -59,7 +59,7 @@ export function useViewport(size: Size, first?: Box): Viewport {
       if (!event.ctrlKey && !event.metaKey) return;
       event.preventDefault();
       const delta = Math.max(-30, Math.min(30, event.deltaY));
-      scaleTo(current.current * Math.exp(-delta / 150), event.clientX, event.clientY);
+      scaleTo(latestScale.current * Math.exp(-delta / 150), event.clientX, event.clientY);
     };
     element().addEventListener('wheel', wheel, { passive: false });
     element().addEventListener('mousedown', (event) => startDrag(element(), event));
@@ -68,7 +68,7 @@ export function useViewport(size: Size, first?: Box): Viewport {
   return {
     frame,
     scale,
-    zoom: (factor) => scaleTo(current.current * factor),
+    zoom: (factor) => scaleTo(latestScale.current * factor),
     fit: () => scaleTo(Math.min(1, element().offsetWidth / size.width, element().offsetHeight / size.height) * 0.98),
     show(box) {
       const [from, to] = cornersOf(box);

@@ -22,13 +22,13 @@ export interface ClickGuard {
   isIntended(click: MouseEvent): boolean;
 }
 
-/** Watches the element's position on the page while `active` is true. Scrolling does not count as moving. */
-export function useClickGuard(element: RefObject<HTMLElement | null>, active: boolean): ClickGuard {
+/** Watches the element's position on the page while `isActive` is true. Scrolling does not count as moving. */
+export function useClickGuard(element: RefObject<HTMLElement | null>, isActive: boolean): ClickGuard {
   const [hasJustMoved, setJustMoved] = useState(true);
   const movedAt = useRef(0);
   useLayoutEffect(() => {
     const watched = element.current;
-    if (!watched || !active) return;
+    if (!watched || !isActive) return;
     let position = { x: Number.NaN, y: Number.NaN };
     let timer: ReturnType<typeof setTimeout> | undefined;
     const checkPosition = (): void => {
@@ -51,7 +51,7 @@ export function useClickGuard(element: RefObject<HTMLElement | null>, active: bo
       sizes.disconnect();
       clearTimeout(timer);
     };
-  }, [active]);
+  }, [isActive]);
 
   function isIntended(click: MouseEvent): boolean {
     // A key press goes to the focused button wherever that button is, so it is always intended.

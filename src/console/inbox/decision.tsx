@@ -91,13 +91,13 @@ export function DecisionForm({ wait, isListed, onClosed }: DecisionProps): VNode
   }
   const approve = (): Promise<void> =>
     wait.form === undefined ? send('approve') : form.submit((data) => send('approve', data));
-  const attributesFor = (work: () => Promise<void>): object => ({
+  const attributesFor = (decide: () => Promise<void>): object => ({
     'aria-disabled': hasJustMoved,
     onClick(click: MouseEvent): void {
       // The second click of a double click is ignored. The first may have scrolled to an invalid field, and so moved
       // another card under the pointer.
       if (click.detail > 1) return;
-      action.run(isIntended(click) ? work : () => Promise.reject(new ApiError('moved', MOVED_MESSAGE)));
+      action.run(isIntended(click) ? decide : () => Promise.reject(new ApiError('moved', MOVED_MESSAGE)));
     },
   });
 
@@ -136,17 +136,25 @@ export function DecisionForm({ wait, isListed, onClosed }: DecisionProps): VNode
           </>
         )}
       </div>
-      {outcome && <OutcomeNotice outcome={outcome} sent={sent} typed={comment} />}
+      {outcome && <OutcomeNotice outcome={outcome} sent={sent} typedComment={comment} />}
     </div>
   );
 }
 
 /** Says how the wait ended. It is drawn over the controls, which keep their space so that the card keeps its height. */
-function OutcomeNotice({ outcome, sent, typed }: { outcome: WaitOutcome; sent?: SentDecision; typed: string }): VNode {
+function OutcomeNotice({
+  outcome,
+  sent,
+  typedComment,
+}: {
+  outcome: WaitOutcome;
+  sent?: SentDecision;
+  typedComment: string;
+}): VNode {
   const { status, by, comment } = outcome;
   const { me } = useSession();
-  const isOwn = sent && by === me.name && status === DECISIONS[sent.verb].status;
-  const wasNotRecorded = sent && !isOwn && isFinal(outcome);
+  const isOwnDecision = sent && by === me.name && status === DECISIONS[sent.verb].status;
+  const wasNotRecorded = sent && !isOwnDecision && isFinal(outcome);
   const headline = {
     approved: `Approved by ${by}.`,
     rejected: `Rejected by ${by}.`,
@@ -157,15 +165,15 @@ function OutcomeNotice({ outcome, sent, typed }: { outcome: WaitOutcome; sent?: 
     <Notice tone={wasNotRecorded ? 'failed' : status === 'approved' ? 'completed' : 'cancelled'}>
       <strong>{headline}</strong>
       {wasNotRecorded && ` Your ${DECISIONS[sent.verb].noun} was not recorded.`}
-      {isOwn && sent.wasLate && ' That was recorded earlier, and your last press changed nothing.'}
+      {isOwnDecision && sent.wasLate && ' That was recorded earlier, and your last press changed nothing.'}
       {comment && (
         <blockquote>
           <EscapedText>{comment}</EscapedText>
         </blockquote>
       )}
-      {typed && typed !== comment && isFinal(outcome) && (
+      {typedComment && typedComment !== comment && isFinal(outcome) && (
         <p class="hint">
-          Your comment was not recorded: <EscapedText>{typed}</EscapedText>
+          Your comment was not recorded: <EscapedText>{typedComment}</EscapedText>
         </p>
       )}
     </Notice>

@@ -48,7 +48,9 @@ export function ProposePage({ parts: [, kind, name = ''], query }: PageLocation)
           </p>
         </EmptyState>
       ) : (
-        <LoadBoundary load={load}>{(base) => <Editor routine={routine} base={base} open={query.step} />}</LoadBoundary>
+        <LoadBoundary load={load}>
+          {(base) => <Editor routine={routine} base={base} openStep={query.step} />}
+        </LoadBoundary>
       )}
     </Page>
   );
@@ -61,7 +63,7 @@ function trackHeight(element: HTMLElement | null): () => void {
   return () => observer.disconnect();
 }
 
-function Editor({ routine, base, open }: { routine: Ref; base: ProposalBase; open?: string }): VNode {
+function Editor({ routine, base, openStep }: { routine: Ref; base: ProposalBase; openStep?: string }): VNode {
   const { commit, uncommitted } = base;
   const draft = useProposalDraft();
   const previewState = usePreview(commit, draft);
@@ -90,7 +92,11 @@ function Editor({ routine, base, open }: { routine: Ref; base: ProposalBase; ope
           <LoadBoundary load={{ ...steps, data: shown.current }}>
             {({ file, lists }) =>
               lists.length > 0 ? (
-                <StepLists lists={lists} owner={routine.name} editor={{ draft, previewState, routine, file, open }} />
+                <StepLists
+                  lists={lists}
+                  parentName={routine.name}
+                  editor={{ draft, previewState, routine, file, openStep }}
+                />
               ) : (
                 <p class="hint">Its file has no steps.</p>
               )

@@ -4,12 +4,12 @@ import { Icon } from '../components/icon.tsx';
 
 /** A drag scrolls the page when it comes within this many pixels of the window's top or bottom. */
 const AUTOSCROLL_MARGIN = 72;
-const KEYS: Record<string, number> = { ArrowUp: -1, ArrowDown: 1 };
+const OFFSET_BY_KEY: Record<string, number> = { ArrowUp: -1, ArrowDown: 1 };
 
 interface SortableProps {
   label: string;
   order: string[];
-  onOrder(order: string[]): void;
+  onReorder(order: string[]): void;
   children(id: string, handle: VNode): ComponentChildren;
 }
 
@@ -23,13 +23,13 @@ interface Drag {
 }
 
 /** A list that the user reorders by its handles, with a mouse, a finger or the arrow keys. */
-export function SortableList({ label, order, onOrder, children }: SortableProps): VNode {
+export function SortableList({ label, order, onReorder, children }: SortableProps): VNode {
   const list = useRef<HTMLOListElement>(null);
   const drag = useRef<Drag | undefined>(undefined);
   const [shown, setShown] = useState<Drag>();
-  const [moved, setMoved] = useState<{ id: string; handle: HTMLElement }>();
+  const [lastMoved, setLastMoved] = useState<{ id: string; handle: HTMLElement }>();
   // An element loses the focus when it is moved in the DOM, so the focus is restored here.
-  useLayoutEffect(() => moved?.handle.focus(), [moved]);
+  useLayoutEffect(() => lastMoved?.handle.focus(), [lastMoved]);
 
   function setDrag(next?: Drag): void {
     drag.current = next;
@@ -39,8 +39,8 @@ export function SortableList({ label, order, onOrder, children }: SortableProps)
   function move(from: number, to: number, handle: HTMLElement): void {
     if (to === from || to < 0 || to >= order.length) return;
     const id = order[from] as string;
-    onOrder(order.toSpliced(from, 1).toSpliced(to, 0, id));
-    setMoved({ id, handle });
+    onReorder(order.toSpliced(from, 1).toSpliced(to, 0, id));
+    setLastMoved({ id, handle });
   }
 
   function onDragMove({ clientY }: PointerEvent): void {
@@ -71,7 +71,7 @@ export function SortableList({ label, order, onOrder, children }: SortableProps)
       onLostPointerCapture={() => setDrag()}
       onKeyDown={(event) => {
         if (event.key === 'Escape') setDrag();
-        const step = KEYS[event.key];
+        const step = OFFSET_BY_KEY[event.key];
         if (!step || drag.current) return;
         event.preventDefault();
         move(from, from + step, event.currentTarget);
@@ -95,7 +95,7 @@ export function SortableList({ label, order, onOrder, children }: SortableProps)
         ))}
       </ol>
       <span class="screen-reader-only" aria-live="polite">
-        {moved && `${moved.id} is now ${order.indexOf(moved.id) + 1} of ${order.length}.`}
+        {lastMoved && `${lastMoved.id} is now ${order.indexOf(lastMoved.id) + 1} of ${order.length}.`}
       </span>
     </>
   );

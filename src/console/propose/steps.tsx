@@ -13,7 +13,7 @@ interface StepEditorContext extends EditingProps {
   routine: Ref;
   file: string;
   /** The id of the step whose fields are shown. */
-  open?: string;
+  openStep?: string;
 }
 
 const FIELD_LABELS: Record<string, [label: string, placeholder: string]> = {
@@ -33,11 +33,11 @@ function labelAndPlaceholder({ field, to }: FieldEdit): [label: string, placehol
 
 export function StepLists({
   lists,
-  owner,
+  parentName,
   editor,
 }: {
   lists: StepList[];
-  owner: string;
+  parentName: string;
   editor: StepEditorContext;
 }): VNode {
   const { draft, routine } = editor;
@@ -50,9 +50,9 @@ export function StepLists({
           <div key={key} class="edit-list">
             {lists.length > 1 && <h3>{key}</h3>}
             <SortableList
-              label={`${key} of ${owner}`}
+              label={`${key} of ${parentName}`}
               order={draft.current(original).order}
-              onOrder={(order) => draft.change(original, { order })}
+              onReorder={(order) => draft.change(original, { order })}
             >
               {(id, handle) => <StepCard step={byId.get(id) as EditableStep} handle={handle} editor={editor} />}
             </SortableList>
@@ -65,7 +65,7 @@ export function StepLists({
 
 function StepCard({ step, handle, editor }: { step: EditableStep; handle: VNode; editor: StepEditorContext }): VNode {
   const { id, kind, target, fields, transitions, lists } = step;
-  const { draft, previewState, routine, file, open } = editor;
+  const { draft, previewState, routine, file, openStep } = editor;
   const originalOf = (field: string): FieldEdit => ({
     ...routine,
     step: id,
@@ -91,8 +91,8 @@ function StepCard({ step, handle, editor }: { step: EditableStep; handle: VNode;
           type="button"
           class="edit-title"
           aria-label={`Edit ${id}`}
-          aria-expanded={open === id}
-          onClick={() => setQuery({ step: open === id ? '' : id })}
+          aria-expanded={openStep === id}
+          onClick={() => setQuery({ step: openStep === id ? '' : id })}
         >
           <KindIcon kind={kind} />
           <span class="edit-summary">
@@ -104,7 +104,7 @@ function StepCard({ step, handle, editor }: { step: EditableStep; handle: VNode;
                 <Badge tone="running">edited</Badge>
               )}
             </span>
-            {(open === id ? [] : names.filter(textOf)).map((field) => (
+            {(openStep === id ? [] : names.filter(textOf)).map((field) => (
               <code key={field}>
                 <span class="color-muted">{field}</span> {textOf(field)}
               </code>
@@ -121,7 +121,7 @@ function StepCard({ step, handle, editor }: { step: EditableStep; handle: VNode;
           />
         </label>
       </div>
-      {open === id && (
+      {openStep === id && (
         <div class="edit-fields">
           {names.map((field) => {
             const [label, placeholder] = labelAndPlaceholder(originalOf(field));
@@ -135,7 +135,7 @@ function StepCard({ step, handle, editor }: { step: EditableStep; handle: VNode;
           <TextWithCode text={message} />
         </p>
       ))}
-      <StepLists lists={lists} owner={id} editor={editor} />
+      <StepLists lists={lists} parentName={id} editor={editor} />
     </div>
   );
 }

@@ -40,15 +40,15 @@ export function useLiveRun(
 }
 
 /**
- * Runs `work` while the tab is visible, and aborts it when the tab is hidden. A browser opens at most six connections
+ * Runs `task` while the tab is visible, and aborts it when the tab is hidden. A browser opens at most six connections
  * to a server, so streams in hidden tabs would block the visible one.
  */
-function whileTabIsVisible(work: (signal: AbortSignal) => unknown): () => void {
+function whileTabIsVisible(task: (signal: AbortSignal) => unknown): () => void {
   let current = new AbortController();
   const update = (): void => {
     current.abort();
     current = new AbortController();
-    if (!document.hidden) work(current.signal);
+    if (!document.hidden) task(current.signal);
   };
   addEventListener('visibilitychange', update);
   update();

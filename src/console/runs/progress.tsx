@@ -30,7 +30,7 @@ export function RunGraph({ run, trace, step }: ProgressProps): VNode {
             states={run.kind === 'tool' || run.pruned_at ? undefined : states}
             selected={step}
             release={run.release}
-            followed={graph.nodes.findLast(({ id }) => isWithin(current ?? '', id))?.id}
+            keptInView={graph.nodes.findLast(({ id }) => isWithin(current ?? '', id))?.id}
             onSelect={({ id }) => setQuery({ step: id === step ? '' : id })}
           />
         )}
@@ -52,9 +52,9 @@ export function TimelinePanel({
   const all = step ? trace.spans.filter((span) => isWithin(span.step, step)) : trace.spans;
   const failures = all.filter(({ outcome }) => outcome === 'failed');
   const spans = failed ? failures : all;
-  const cause = trace.causeOf(run.error);
+  const errorSpan = trace.spanOfError(run.error);
   const open = failed
-    ? (failures.find((span) => span === cause) ?? failures.find(isFailureOrigin))
+    ? (failures.find((span) => span === errorSpan) ?? failures.find(isFailureOrigin))
     : step
       ? spans[0]
       : undefined;

@@ -144,7 +144,7 @@ function RunBody({ run, trace, query: { step, failed }, streamError }: BodyProps
 }
 
 function Notices({ run, trace }: Pick<BodyProps, 'run' | 'trace'>): VNode {
-  const cause = trace.causeOf(run.error);
+  const errorSpan = trace.spanOfError(run.error);
   const cancelling = trace.runEntries.find((entry) => entry.type === 'cancelling');
   function showFailures(): void {
     setQuery({ failed: 'true', step: '' });
@@ -156,9 +156,9 @@ function Notices({ run, trace }: Pick<BodyProps, 'run' | 'trace'>): VNode {
     <>
       {run.error && (
         <FailureNotice failure={run.error}>
-          {cause && (
+          {errorSpan && (
             <button type="button" class="small" onClick={showFailures}>
-              Show {cause.path} in the timeline
+              Show {errorSpan.path} in the timeline
             </button>
           )}
         </FailureNotice>

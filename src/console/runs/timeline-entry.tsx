@@ -35,7 +35,10 @@ export function TimelineEntryView({ entry }: { entry: TimelineEntry }): VNode {
   );
 }
 
-/** The first item of the result is the entry's headline, and the rest are shown below it. */
+/**
+ * The first item of the result is the entry's headline, and the rest are shown below it. engine/run-event.ts explains
+ * types such as `kept`, `ruled` and `unfit`.
+ */
 function renderEntry(entry: TimelineEntry): ComponentChild[] {
   switch (entry.type) {
     case 'began':

@@ -5,6 +5,7 @@ import type { Tone } from '../components/status.tsx';
 
 export interface StepSpan {
   index: number;
+  /** The step's address. `path` adds the item, round and visit, such as `pay[2]`. */
   step: string;
   path: string;
   depth: number;
@@ -15,6 +16,7 @@ export interface StepSpan {
   outcome?: Tone;
   /** Whether the step itself is waiting, as opposed to a step inside it. */
   isWaiting: boolean;
+  /** The times of the span's first and latest entries, in milliseconds since 1970. */
   from: number;
   to: number;
   entries: TimelineEntry[];
@@ -55,8 +57,8 @@ export class TimelineSpans {
     const { step, path, depth, at, type } = entry;
     const known = this.#latest.get(path);
     // When an enclosing step is retried, the same path runs again and gets a new span.
-    const begins = type === 'skipped' || type === 'waiting' || (type === 'started' && entry.attempt === 1);
-    if (known && !(begins && known.outcome)) return known;
+    const beginsExecution = type === 'skipped' || type === 'waiting' || (type === 'started' && entry.attempt === 1);
+    if (known && !(beginsExecution && known.outcome)) return known;
     const from = Date.parse(at);
     const span: StepSpan = {
       index: this.spans.length,
@@ -77,14 +79,14 @@ export class TimelineSpans {
   /**
    * Finds the span in which a run's error arose. In a loop, other items of the same step may have failed differently.
    */
-  causeOf(error: Failure | null): StepSpan | undefined {
+  spanOfError(error: Failure | null): StepSpan | undefined {
     if (!error) return undefined;
-    const causes = this.spans.filter((span) => span.step === error.step && isFailureOrigin(span));
+    const candidates = this.spans.filter((span) => span.step === error.step && isFailureOrigin(span));
     const isSame = (span: StepSpan): boolean => {
       const spanError = spanFailure(span);
       return spanError?.code === error.code && error.message.includes(spanError.message);
     };
-    return causes.findLast(isSame) ?? causes.at(-1);
+    return candidates.findLast(isSame) ?? candidates.at(-1);
   }
 
   /**

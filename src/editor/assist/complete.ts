@@ -11,7 +11,7 @@ import { CURSOR_MARKER, scalarAtCursor } from './cursor-scalar.ts';
 import { markdownDoc } from './documentation.ts';
 import { expectedTypeAt } from './expected-type.ts';
 import { type EditorRequest, FileView, isDataFile, type Path } from './file-view.ts';
-import { type FormatPosition, formatPositionAt } from './format-position.ts';
+import { type FormatPosition, positionInFormat } from './format-position.ts';
 import { expressionInText, expressionInValue } from './partial-expression.ts';
 import type { CatalogSymbol } from './symbols.ts';
 import { keySymbols, valueSymbols } from './symbols-by-key.ts';
@@ -60,7 +60,7 @@ async function suggestionsAt(request: EditorRequest): Promise<Suggestion[]> {
 
   const { before, after, isKey, needsColon, node, path } = found;
   if (node.type?.startsWith('BLOCK')) return [];
-  const position = formatPositionAt(view, path);
+  const position = positionInFormat(view, path);
   const suggest = (symbol: CatalogSymbol, newText: string): Suggestion => ({
     ...symbol,
     newText,

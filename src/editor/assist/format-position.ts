@@ -32,29 +32,30 @@ export interface FormatPosition {
   subPath: Path;
 }
 
-export function formatPositionAt({ kind, file, compilation }: FileView, path: Path): FormatPosition {
+/** Finds the part of the YAML format that describes the value at a path in a file. */
+export function positionInFormat({ kind, file, compilation }: FileView, path: Path): FormatPosition {
   // If the compiler reads a data file that is in none of Tenon's formats, the file is a JSON Schema.
-  const isRead = compilation.texts.has(file);
+  const isReadByCompiler = compilation.texts.has(file);
   let position: FormatPosition = {
-    format: kind ? (FILE_FORMATS[kind] as FormatSchema) : isRead ? SCHEMA_FORMAT : {},
+    format: kind ? (FILE_FORMATS[kind] as FormatSchema) : isReadByCompiler ? SCHEMA_FORMAT : {},
     formatKey: '',
     mappingPath: [],
     subPath: [],
   };
   for (const [depth, key] of path.entries()) {
     const { format } = position;
-    const own = propertyOf(format, key);
-    const other = typeof key === 'number' ? format.items : format.additionalProperties;
-    position = own
+    const namedKeyFormat = propertyOf(format, key);
+    const anyKeyFormat = typeof key === 'number' ? format.items : format.additionalProperties;
+    position = namedKeyFormat
       ? {
-          format: resolveRecursive(own),
+          format: resolveRecursive(namedKeyFormat),
           formatKey: `${format.title}.${key}`,
           mappingPath: path.slice(0, depth),
           subPath: [],
         }
       : {
           ...position,
-          format: typeof other === 'object' ? resolveRecursive(other) : {},
+          format: typeof anyKeyFormat === 'object' ? resolveRecursive(anyKeyFormat) : {},
           subPath: [...position.subPath, key],
         };
   }

@@ -5,7 +5,7 @@ import { keyPlace, LineIndex } from '../../compiler/index.ts';
 import { markdownDoc } from './documentation.ts';
 import { expressionOccurrences } from './expression-occurrences.ts';
 import { containsCursor, type EditorRequest, FileView } from './file-view.ts';
-import { type FormatPosition, formatPositionAt, propertyOf } from './format-position.ts';
+import { type FormatPosition, positionInFormat, propertyOf } from './format-position.ts';
 import { scalarsIn, type YamlScalar } from './scalars.ts';
 import type { CatalogSymbol } from './symbols.ts';
 import { declaredSymbols, keySymbols, valueSymbols } from './symbols-by-key.ts';
@@ -38,7 +38,7 @@ export async function occurrenceAt(
 }
 
 function symbolOf(view: FileView, { text, path, isKey }: YamlScalar): CatalogSymbol | undefined {
-  const position = formatPositionAt(view, path);
+  const position = positionInFormat(view, path);
   const name = text.normalize('NFC');
   const find = (names: CatalogSymbol[]): CatalogSymbol | undefined =>
     names.find((one) => one.name === text || one.name === name);

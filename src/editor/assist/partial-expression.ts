@@ -3,7 +3,7 @@ import { Origins, parseValue } from '../../compiler/index.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import { CURSOR_MARKER, type CursorScalar } from './cursor-scalar.ts';
 import type { EditorRequest, FileView, Path } from './file-view.ts';
-import { formatPositionAt, isCondition } from './format-position.ts';
+import { isCondition, positionInFormat } from './format-position.ts';
 
 const OPENING = '${{';
 
@@ -21,7 +21,7 @@ export function expressionInValue(
   view: FileView,
   { path, node, before, after, isKey }: CursorScalar,
 ): PartialExpression | undefined {
-  const start = isCondition(formatPositionAt(view, path)) && !before.includes(OPENING) ? 0 : expressionStart(before);
+  const start = isCondition(positionInFormat(view, path)) && !before.includes(OPENING) ? 0 : expressionStart(before);
   if (isKey || start === undefined) return undefined;
   const rewrite = (value: string): string => JSON.stringify(withValueAt(view, [], path, value));
   return { before: before.slice(start), after, rewrite, isInSingleQuotes: node.type === 'QUOTE_SINGLE' };
@@ -35,7 +35,7 @@ function withValueAt(view: FileView, path: Path, [key, ...rest]: Path, value: st
   if (key === undefined) return value;
   const [container, inner] = [view.valueAt(path), withValueAt(view, [...path, key], rest, value)];
   if (Array.isArray(container)) return container.with(Number(key), inner);
-  const { required = [], properties = {} } = formatPositionAt(view, path).format;
+  const { required = [], properties = {} } = positionInFormat(view, path).format;
   const placeholders = required.map((name) => {
     const { enum: listed, type } = properties[name] ?? {};
     return [name, listed?.[0] ?? (type === 'integer' ? 1 : `${CURSOR_MARKER}${path.length}`)];

@@ -51,14 +51,14 @@ function* withRollback(outer: StepContext, work: Block, rollback: Step[]): Corou
 }
 
 /** Runs a skill's rollback. If it fails, that counts as a failed undo, so nothing is retried afterwards. */
-function* rollBack(context: StepContext, steps: Step[], cause: Failed): Coroutine<Failed> {
-  const isLate = cause instanceof Stopped && context.deadlines.some(({ expired }) => expired);
-  const frame = context.frame.withBindings({ error: errorValue(isLate ? TIMED_OUT : cause.failure) });
+function* rollBack(context: StepContext, steps: Step[], original: Failed): Coroutine<Failed> {
+  const hasTimedOut = original instanceof Stopped && context.deadlines.some(({ hasExpired }) => hasExpired);
+  const frame = context.frame.withBindings({ error: errorValue(hasTimedOut ? TIMED_OUT : original.failure) });
   try {
     yield* runCleanup({ ...context, frame }, false, (inner) => runBlock(inner, { steps }));
-    return cause;
+    return original;
   } catch (thrown) {
-    return cause.with({ failedUndos: [...(cause.failure.failedUndos ?? []), asFailed(thrown).failure] });
+    return original.with({ failedUndos: [...(original.failure.failedUndos ?? []), asFailed(thrown).failure] });
   } finally {
     // The steps of a rollback are never undone themselves.
     context.undoScope.undos.length = 0;

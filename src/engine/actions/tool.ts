@@ -32,11 +32,11 @@ export function callTool(context: StepContext, tool: Tool, input: Json, attempt:
   if (!retry) return callOnce(context, { tool, input, attempt, approved });
   const earlierAttempts = (attempt - 1) * retry.attempts;
   return withRetry(context, retry, (inner, number) =>
-    /** One attempt of a call. A write that an earlier attempt already made is reused and not sent again. */
     callOnce(inner, { tool, input, attempt: earlierAttempts + number, approved }),
   );
 }
 
+/** One attempt of a call. A write that an earlier attempt already made is reused and not sent again. */
 function* callOnce(context: StepContext, call: PendingCall): Coroutine<Value> {
   const { tool, input } = call;
   const { machine, ledger, branch } = context;
@@ -54,7 +54,7 @@ function* callOnce(context: StepContext, call: PendingCall): Coroutine<Value> {
     if (needsAuthorization(context, tool)) yield* authorize(context, call);
     if (tool.lock) {
       const name = evaluateText({ ...context, frame: rootFrame(machine, input) }, tool.lock);
-      output = yield* withLock(context, 'tool-lock', name, (holder) => dispatch(holder, call, write));
+      output = yield* withLock(context, 'tool-lock', name, (lockedContext) => dispatch(lockedContext, call, write));
     } else output = yield* dispatch(context, call, write);
   }
   if (write) branch.state = afterWrite(branch.state, write);

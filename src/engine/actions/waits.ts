@@ -13,9 +13,15 @@ export function* awaitApproval(context: StepContext, action: ActionOf<'approval'
   const { approvers, form } = action;
   const message = action.message ? evaluateText(context, action.message) : attempt.message;
   // The step's own timeout exists to limit this wait, so it is not paused like the enclosing ones.
-  const own = context.deadlines.find((deadline) => deadline.site === context.site);
-  const request = createRequest(context, '', { kind: 'approval', message, approvers, form, deadline: own?.due });
-  const deadlines = context.deadlines.filter((deadline) => deadline !== own);
+  const ownDeadline = context.deadlines.find((deadline) => deadline.site === context.site);
+  const request = createRequest(context, '', {
+    kind: 'approval',
+    message,
+    approvers,
+    form,
+    deadline: ownDeadline?.due,
+  });
+  const deadlines = context.deadlines.filter((deadline) => deadline !== ownDeadline);
   const decision = yield* awaitPerson({ ...context, deadlines }, request, context.machine.now);
   context.branch.state = afterApproval(context.branch.state, approvers);
   return decision;
@@ -27,10 +33,10 @@ export function* awaitEvent(context: StepContext, action: ActionOf<'wait'>, { me
     key: key ? evaluateText(context, key) : context.machine.run.id,
     schema,
   }));
-  const { write, events: kept } = context.branch.state;
+  const { write, events: reusableEvents } = context.branch.state;
   const wait = JSON.stringify(events);
   // The preceding write was reused and not sent again, so the event that it caused will not arrive again either.
-  const earlier = kept?.get(wait)?.shift();
+  const earlier = reusableEvents?.get(wait)?.shift();
   if (earlier !== undefined && !context.machine.isFormat1) {
     emitEvent(context, { type: 'kept' });
     return earlier;

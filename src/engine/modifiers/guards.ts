@@ -15,8 +15,8 @@ import { withUndoScope } from '../undo-scope.ts';
  * work.
  */
 export function withLock(context: StepContext, purpose: string, name: string, work: StepWork): Coroutine<Value> {
-  return holdLock(context, { name, site: context.site, purpose }, (holder, isReentered) =>
-    isReentered ? work(holder) : withUndoScope(holder, work),
+  return holdLock(context, { name, site: context.site, purpose }, (lockedContext, isReentered) =>
+    isReentered ? work(lockedContext) : withUndoScope(lockedContext, work),
   );
 }
 
@@ -28,7 +28,7 @@ export function* withTimeout(context: StepContext, duration: number, work: StepW
   try {
     return yield* work({ ...context, cancelScope, deadlines: [...context.deadlines, deadline] });
   } catch (thrown) {
-    if (!(thrown instanceof Stopped) || context.cancelScope.stopped || !deadline.expired) throw thrown;
+    if (!(thrown instanceof Stopped) || context.cancelScope.isStopped || !deadline.hasExpired) throw thrown;
     throw new Failed({ code: 'timeout', message: `Timed out after ${showDuration(duration)}.` }).mergedWith(thrown);
   } finally {
     deadline.clear();

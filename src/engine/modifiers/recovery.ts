@@ -75,10 +75,11 @@ const REFUSALS = ['rejected', 'denied'];
 /** Whether a `retry` or a `fallback` with these `errors` catches a failure. */
 function catchesFailure(context: StepContext, errors: string[] | undefined, failed: Failed): boolean {
   const { code, failedUndos } = failed.failure;
-  if (failed instanceof Stopped || context.cancelScope.stopped || failedUndos) return false;
+  if (failed instanceof Stopped || context.cancelScope.isStopped || failedUndos) return false;
   return catchesCode(errors, code);
 }
 
+/** Whether a list of `errors`, or the default if there is no list, covers an error code. */
 export function catchesCode(errors: string[] | undefined, code: string): boolean {
   return errors ? errors.includes(code) : !REFUSALS.includes(code);
 }

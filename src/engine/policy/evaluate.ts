@@ -53,10 +53,10 @@ export function policiesForTool(tool: Tool, policies: Policy[]): Policy[] {
 export function evaluatePolicies(
   { policies, limits }: Settings,
   tool: Tool,
-  facts: PolicyInput,
+  policyInput: PolicyInput,
   rounding?: RoundingTest,
 ): PolicyResult[] {
-  const scope: EvaluationScope = { name: (name) => facts[name as keyof PolicyInput], step: () => undefined };
+  const scope: EvaluationScope = { name: (name) => policyInput[name as keyof PolicyInput], step: () => undefined };
   const results = policiesForTool(tool, policies).flatMap((policy): PolicyResult | [] => {
     const { name, decision, approvers, reason } = policy;
     try {

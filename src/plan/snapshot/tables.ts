@@ -14,7 +14,7 @@ export interface SnapshotTable {
 const REQUIRED_TEXT = 'TEXT NOT NULL';
 
 /** The table for one kind of definition. `details` is JSON, and holds every field that has no column of its own. */
-function definitionTable(own: SnapshotTable['columns'] = {}): SnapshotTable {
+function definitionTable(extraColumns: SnapshotTable['columns'] = {}): SnapshotTable {
   return {
     key: ['name'],
     columns: {
@@ -24,7 +24,7 @@ function definitionTable(own: SnapshotTable['columns'] = {}): SnapshotTable {
       owner: 'TEXT',
       input_schema: 'TEXT',
       output_schema: 'TEXT',
-      ...own,
+      ...extraColumns,
       is_active: 'INTEGER NOT NULL',
       details: REQUIRED_TEXT,
     },

@@ -55,8 +55,9 @@ export function textContent(text: string): { type: 'text'; text: string } {
 
 function unfinishedRunHint({ id, waiting }: Run): string {
   const decisions = waiting.filter(({ kind }) => kind === 'approval' || kind === 'interrupted').map((wait) => wait.id);
-  const cause = decisions.length > 0 ? ` A person must approve or reject ${decisions.join(' and ')}; you cannot.` : '';
-  return `The run has not ended.${cause} Do not start it again: follow it by calling ${GET_RUN} with the run ${id}.`;
+  const approvalHint =
+    decisions.length > 0 ? ` A person must approve or reject ${decisions.join(' and ')}; you cannot.` : '';
+  return `The run has not ended.${approvalHint} Do not start it again: follow it by calling ${GET_RUN} with the run ${id}.`;
 }
 
 interface RunTool {

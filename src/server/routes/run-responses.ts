@@ -7,13 +7,15 @@ import { described, INTEGER, STRING } from '../schemas/builders.ts';
 import { RUN } from '../schemas/run.ts';
 
 const MAX_WAIT_MS = 5 * 60_000;
-const EXPECTED = `a duration such as 500ms or 30s, at most ${showDuration(MAX_WAIT_MS)}`;
+const WAIT_FORMAT_HINT = `a duration such as 500ms or 30s, at most ${showDuration(MAX_WAIT_MS)}`;
 
 export interface WaitQuery {
   wait?: string;
 }
 
-export const WAIT_QUERY = { wait: described(`Delays the response until the run ends or waits: ${EXPECTED}.`, STRING) };
+export const WAIT_QUERY = {
+  wait: described(`Delays the response until the run ends or waits: ${WAIT_FORMAT_HINT}.`, STRING),
+};
 
 export const RUN_ACTION_RESPONSES = {
   200: { description: 'The run, which has ended or waits.', schema: RUN },
@@ -28,7 +30,10 @@ export function createRunWaiter(request: ApiRequest<WaitQuery, unknown>, reveal?
   const { server, caller, query } = request;
   const timeout = parseDuration(query.wait ?? '0s');
   if (timeout === undefined || timeout > MAX_WAIT_MS) {
-    throw new Refusal('invalid', `Invalid parameter wait: expected ${EXPECTED}, found ${JSON.stringify(query.wait)}.`);
+    throw new Refusal(
+      'invalid',
+      `Invalid parameter wait: expected ${WAIT_FORMAT_HINT}, found ${JSON.stringify(query.wait)}.`,
+    );
   }
   return async (run) => {
     if (timeout === 0 || run.status !== 'running') return run;

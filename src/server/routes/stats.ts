@@ -26,7 +26,7 @@ import {
 } from '../schemas/builders.ts';
 import { KIND, TOKENS } from '../schemas/run.ts';
 
-const SPREAD = named(
+const DURATION_STATS = named(
   'Spread',
   described(
     'Durations in milliseconds. The median and p95 have three digits, and are null where the count is 0.',
@@ -56,9 +56,9 @@ const STEP = object<StepStats>({
   skipped: INTEGER,
   ...COUNTS,
   errors: arrayOf(object({ code: STRING, count: INTEGER })),
-  time: SPREAD,
-  time_without_people: SPREAD,
-  people: SPREAD,
+  time: DURATION_STATS,
+  time_without_people: DURATION_STATS,
+  people: DURATION_STATS,
 });
 
 const ARM = object<ArmStats>({
@@ -67,7 +67,7 @@ const ARM = object<ArmStats>({
   failed_runs: described('Those of its runs that failed, wherever they did.', INTEGER),
   taken: described('More than runs where the split is in a loop or is retried.', INTEGER),
   failed: INTEGER,
-  time: SPREAD,
+  time: DURATION_STATS,
   tokens: TOKENS,
 });
 
@@ -79,7 +79,7 @@ const WORKFLOW = object<WorkflowStats>({
   ...COUNTS,
   time: described(
     'Of the runs that have ended.',
-    object({ elapsed: SPREAD, working: SPREAD, people: SPREAD, other: SPREAD }),
+    object({ elapsed: DURATION_STATS, working: DURATION_STATS, people: DURATION_STATS, other: DURATION_STATS }),
   ),
   days: described(
     'By the day, in UTC, on which they started.',

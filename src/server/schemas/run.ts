@@ -121,7 +121,8 @@ export const RUN = named(
 
 const CLIPPED = described('The value was very large, and is given as the start of its JSON text.', BOOLEAN);
 
-const ENTRY_FIELDS: { [H in TimelineEvent as H['type']]: FieldSchemas<Omit<H, 'type'>> } = {
+/** The fields of each type of timeline entry. engine/run-event.ts explains types such as `kept` and `unfit`. */
+const ENTRY_FIELDS: { [E in TimelineEvent as E['type']]: FieldSchemas<Omit<E, 'type'>> } = {
   began: { input: ANY },
   cancelling: { by: STRING },
   skipped: {},

@@ -75,8 +75,9 @@ function loadTriggers({ plan, environment }: ActiveRelease, log: (text: string) 
       const { keyOf, secretFormat } = SIGNATURE_SCHEMES[trigger.signature];
       const secret = Object.hasOwn(process.env, trigger.secret) ? (process.env[trigger.secret] as string) : '';
       const key = keyOf(secret);
-      const cause = secret.trim() === '' ? 'is not set' : `must be ${secretFormat}`;
-      if (!key) warnings.add(`A webhook of ${workflow} refuses every request: its secret ${trigger.secret} ${cause}.`);
+      const problem = secret.trim() === '' ? 'is not set' : `must be ${secretFormat}`;
+      if (!key)
+        warnings.add(`A webhook of ${workflow} refuses every request: its secret ${trigger.secret} ${problem}.`);
       addToGroup(triggers.webhooks, workflow, { workflow, trigger, evaluateExpr, key });
     }
   }

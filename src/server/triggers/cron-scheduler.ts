@@ -10,7 +10,7 @@ interface CronState {
   /** The first scheduled time that has not been fired or skipped. */
   nextDue: number;
   /** When to try again after a transient failure. */
-  notBefore: number;
+  retryAt: number;
 }
 
 type SchedulerContext = Required<Pick<ServerContext, 'runtime' | 'schedules' | 'log'>>;
@@ -28,22 +28,22 @@ export class CronScheduler {
 
   /** Fires the triggers that are due, and returns the time at which the next one will be. */
   async tick(triggers: ActiveTriggers, now: number): Promise<number> {
-    if (triggers !== this.#triggers) this.#adopt(triggers);
-    const wentBack = now < this.#lastTick;
+    if (triggers !== this.#triggers) this.#switchTriggers(triggers);
+    const hasClockGoneBack = now < this.#lastTick;
     this.#lastTick = now;
-    for (const entry of this.#entries) adjustToClock(entry, now, wentBack);
-    const readyAt = ({ nextDue, notBefore }: CronState): number => Math.max(nextDue, notBefore);
+    for (const entry of this.#entries) adjustToClock(entry, now, hasClockGoneBack);
+    const readyAt = ({ nextDue, retryAt }: CronState): number => Math.max(nextDue, retryAt);
     await Promise.all(this.#entries.filter((entry) => readyAt(entry) <= now).map((entry) => this.#fire(entry, now)));
     return this.#entries.reduce((soonest, entry) => Math.min(soonest, readyAt(entry)), Infinity);
   }
 
   /** Switches to another release's triggers. One that the last release had too continues from where it was. */
-  #adopt(triggers: ActiveTriggers): void {
+  #switchTriggers(triggers: ActiveTriggers): void {
     const { crons } = triggers;
     const lastHandledById = this.#server.schedules.adopt(crons.map(({ id }) => id));
     this.#entries = crons.map((cron) => {
       const time = lastHandledById.get(cron.id) as number;
-      return { cron, lastHandled: time, nextDue: cron.schedule.after(time), notBefore: 0 };
+      return { cron, lastHandled: time, nextDue: cron.schedule.after(time), retryAt: 0 };
     });
     this.#lastTick = Number.POSITIVE_INFINITY;
     this.#triggers = triggers;
@@ -58,19 +58,19 @@ export class CronScheduler {
       entry.nextDue = time > nextDue ? schedule.after(time) : next;
       entry.lastHandled = time;
       this.#server.schedules.advance(id, time);
-    } else entry.notBefore = now + SCHEDULE_RETRY_DELAY;
+    } else entry.retryAt = now + SCHEDULE_RETRY_DELAY;
   }
 }
 
 /**
  * Handles a clock that was set back. There is no telling whether the clock was wrong before or is wrong now. So the
  * schedule fires each time that the clock reaches from here on, and a time that fired before is recognized by its
- * receipt and starts no second run. If the clock jumps forward past `lastHandled` again before anything has fired, the
- * schedule continues from `lastHandled`, and does not catch up on earlier times.
+ * idempotency key and starts no second run. If the clock jumps forward past `lastHandled` again before anything has
+ * fired, the schedule continues from `lastHandled`, and does not catch up on earlier times.
  */
-function adjustToClock(entry: CronState, now: number, wentBack: boolean): void {
+function adjustToClock(entry: CronState, now: number, hasClockGoneBack: boolean): void {
   const { cron, lastHandled, nextDue } = entry;
-  if (wentBack) entry.notBefore = 0;
-  if (wentBack && now < lastHandled) entry.nextDue = cron.schedule.after(now);
+  if (hasClockGoneBack) entry.retryAt = 0;
+  if (hasClockGoneBack && now < lastHandled) entry.nextDue = cron.schedule.after(now);
   else if (nextDue <= lastHandled && lastHandled <= now) entry.nextDue = cron.schedule.after(lastHandled);
 }

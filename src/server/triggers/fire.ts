@@ -9,6 +9,7 @@ import type { Runtime } from '../../runtime/core/runtime.ts';
 import type { ServerContext } from '../context.ts';
 import type { ActiveCron, ActiveTrigger } from './active.ts';
 
+/** The API reports these. `kept` means that the event is stored until a wait accepts it. */
 export const TRIGGER_OUTCOMES = ['started', 'delivered', 'kept', 'duplicate', 'ignored'] as const;
 
 export interface TriggerResult {

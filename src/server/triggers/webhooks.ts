@@ -49,8 +49,10 @@ export const webhookRoute = (triggers: () => ActiveTriggers): Route => ({
     if (scheme.isPing(headers)) return IGNORED;
 
     const payload = scheme.payloadOf(bytes);
-    const visible = Object.fromEntries(Object.entries(headers).filter(([name]) => !CREDENTIAL_HEADERS.test(name)));
-    const match = matchWebhook(webhooks, visible, parseBody(payload, 'string'));
+    const visibleHeaders = Object.fromEntries(
+      Object.entries(headers).filter(([name]) => !CREDENTIAL_HEADERS.test(name)),
+    );
+    const match = matchWebhook(webhooks, visibleHeaders, parseBody(payload, 'string'));
     if (!match) return IGNORED;
     const receipt = JSON.stringify([workflow, secret, scheme.deliveryIdOf(headers, payload)]);
     const result = await fireTrigger(server.runtime, match.webhook, match.event, receipt);
@@ -111,19 +113,19 @@ function matchWebhook(
   headers: JsonObject,
   body: Json,
 ): { webhook: ActiveWebhook; event: JsonObject } | undefined {
-  let matchedASchema = false;
+  let hasMatchedSchema = false;
   const mismatches: { webhook: ActiveWebhook; problem: string }[] = [];
   for (const webhook of webhooks) {
     const result = validateWithDefaults(webhook.trigger.schema ?? true, body);
     if (result.ok) {
       const event = { headers, body: result.value };
       if (conditionHolds(webhook, event)) return { webhook, event };
-      matchedASchema = true;
+      hasMatchedSchema = true;
     } else if (tryCondition(webhook, { headers }) !== false) mismatches.push({ webhook, problem: result.problem });
   }
   const intended =
     mismatches.find(({ webhook }) => tryCondition(webhook, { headers, body })) ??
-    (matchedASchema ? undefined : mismatches[0]);
+    (hasMatchedSchema ? undefined : mismatches[0]);
   if (intended) throw new Refusal('invalid', `Invalid body: ${intended.problem}`);
   return undefined;
 }

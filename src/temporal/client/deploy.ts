@@ -21,19 +21,19 @@ export async function deployToCluster(
   cluster: Cluster,
   install: ReleaseInstaller,
   options: ActivationOptions,
-  isDry: boolean,
+  isDryRun: boolean,
 ): Promise<DeployReport> {
   const { deployments, releases } = cluster;
   const { build, release } = await releases.install(install);
-  const consequences = async (): Promise<Pick<DeployReport, 'missing_secrets' | 'staying'>> => ({
+  const warnings = async (): Promise<Pick<DeployReport, 'missing_secrets' | 'staying'>> => ({
     missing_secrets: release.snapshot.missingSecrets(),
     staying: (await listClusterPinnedRuns(cluster)).filter((pinned) => pinned.release !== release.id),
   });
-  if (!isDry)
+  if (!isDryRun)
     return {
       dry_run: false,
       ...(await activateOnCluster(cluster, build, release, options)),
-      ...(await consequences()),
+      ...(await warnings()),
     };
 
   const active = await deployments.active(0);
@@ -47,15 +47,15 @@ export async function deployToCluster(
     ...wanted,
     previous,
     changes,
-    ...(await consequences()),
+    ...(await warnings()),
   };
 }
 
 type Activated = Omit<DeployReport, 'dry_run' | 'missing_secrets' | 'staying'>;
 
 /**
- * Makes a release the active one. A worker that brings the same release as the previous worker is only restarting, and
- * must not undo what was deployed in between.
+ * Makes a release the active one. A worker that is started with the same release as the previous worker is only
+ * restarting, and must not undo what was deployed in between.
  */
 export async function activateOnCluster(
   cluster: Cluster,

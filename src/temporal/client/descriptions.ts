@@ -12,7 +12,7 @@ const ID_LENGTH = 20;
 export interface RunDescription extends RunMemo {
   /** Null while its workflow is open. */
   closedAt: number | null;
-  /** True if the workflow was ended from outside Tenon, so that its journal has no end. */
+  /** True if the workflow was terminated or timed out in Temporal, so that its journal has no end. */
   isTerminated: boolean;
   /** Changes whenever something happens in the workflow. */
   version: string;
@@ -42,16 +42,16 @@ export async function waitForResult(connection: NamespaceConnection, id: string)
 
 /** Finds a run by its id or by a prefix of the id. */
 export async function findRun(connection: NamespaceConnection, prefix: string): Promise<RunDescription> {
-  const start = String(prefix).toLowerCase();
+  const idPrefix = String(prefix).toLowerCase();
   const ids = new Set<string>();
-  if (/^[\da-f]+$/.test(start) && start.length === ID_LENGTH) ids.add(start);
-  else if (/^[\da-f]+$/.test(start) && start.length < ID_LENGTH) {
-    for await (const { head } of scanRuns(connection, [], start)) if (ids.add(head.id).size > 1) break;
+  if (/^[\da-f]+$/.test(idPrefix) && idPrefix.length === ID_LENGTH) ids.add(idPrefix);
+  else if (/^[\da-f]+$/.test(idPrefix) && idPrefix.length < ID_LENGTH) {
+    for await (const { head } of scanRuns(connection, [], idPrefix)) if (ids.add(head.id).size > 1) break;
   }
-  const description = await Promise.all([...ids].map((id) => describeRun(connection, id)));
+  const descriptions = await Promise.all([...ids].map((id) => describeRun(connection, id)));
   return requireSingleRun(
     prefix,
-    description.flatMap((each) => (each ? { id: each.head.id, each } : [])),
+    descriptions.flatMap((each) => (each ? { id: each.head.id, each } : [])),
   ).each;
 }
 
@@ -62,10 +62,10 @@ export async function findRun(connection: NamespaceConnection, prefix: string): 
 export async function* scanRuns(
   connection: NamespaceConnection,
   conditions: string[],
-  start = '',
+  idPrefix = '',
 ): AsyncIterable<RunDescription> {
   const query = [
-    `WorkflowId STARTS_WITH '${RUN_PREFIX}${start}'`,
+    `WorkflowId STARTS_WITH '${RUN_PREFIX}${idPrefix}'`,
     "ExecutionStatus != 'ContinuedAsNew'",
     ...conditions,
   ];

@@ -28,7 +28,7 @@ export async function followClusterRun(
   const { client } = cluster.connection;
   const done = new AbortController();
   setMaxListeners(0, done.signal);
-  const began = Date.now();
+  const startedAt = Date.now();
   let ended: Promise<PublishedStatus | 'unknown'> | undefined;
   try {
     for (let shouldDescribe = !known; ; shouldDescribe = true) {
@@ -49,7 +49,7 @@ export async function followClusterRun(
         );
       const posted = await raceWithTimeout(
         ended,
-        Math.min(POLL_INTERVAL.latest, Math.max(POLL_INTERVAL.soonest, Date.now() - began)),
+        Math.min(POLL_INTERVAL.latest, Math.max(POLL_INTERVAL.soonest, Date.now() - startedAt)),
         signal,
       );
       // A terminated run has no result, so only polling finds its end.
@@ -80,21 +80,21 @@ function raceWithTimeout<T>(promise: Promise<T>, pause: number, signal: AbortSig
  * Whether the run waits for a lock whose holder is running, directly or through other locks, so that it will get its
  * turn without outside help.
  */
-async function isBehindActiveRun(cluster: Cluster, run: Run, description: Set<string>): Promise<boolean> {
-  description.add(run.id);
+async function isBehindActiveRun(cluster: Cluster, run: Run, visited: Set<string>): Promise<boolean> {
+  visited.add(run.id);
   const queued = run.waiting.filter(({ lock }) => lock !== undefined);
   if (queued.length === 0) return false;
   const { holders, hasPendingSignals } = await describeLocks(cluster);
   if (hasPendingSignals) return true;
   for (const { id, lock } of queued) {
     const holder = holders?.get(lock as string);
-    // The lock has been granted, and the run has yet to hear of it.
+    // The lock has been granted, and the run has not been told yet.
     if (!holder || waitId(holder.run, holder.ordinal) === id) return true;
-    if (description.has(holder.run)) continue;
+    if (visited.has(holder.run)) continue;
     const other = await findRun(cluster.connection, holder.run);
     if (
       other.posted.status !== 'waiting' ||
-      (await isBehindActiveRun(cluster, await toRunView(cluster, other), description))
+      (await isBehindActiveRun(cluster, await toRunView(cluster, other), visited))
     )
       return true;
   }
@@ -102,10 +102,10 @@ async function isBehindActiveRun(cluster: Cluster, run: Run, description: Set<st
 }
 
 export async function* watchTimeline(cluster: Cluster, run: string, signal: AbortSignal): AsyncIterable<TimelineEntry> {
-  const replay = new TimelineReader(cluster);
+  const reader = new TimelineReader(cluster);
   for (let id = run, version = ''; !signal.aborted; await sleep(WATCH_INTERVAL, null, { signal }).catch(() => {})) {
     const description = await findRun(cluster.connection, id);
-    for (const entry of description.version === version ? [] : await replay.readNew(description)) {
+    for (const entry of description.version === version ? [] : await reader.readNew(description)) {
       if (signal.aborted) return;
       yield entry;
     }

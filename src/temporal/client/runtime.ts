@@ -38,12 +38,12 @@ import { listRuns, toRunView } from './views.ts';
 export class TemporalRuntime implements Runtime {
   readonly #cluster: Cluster;
   readonly #requests = new RequestTracker();
-  readonly #stopper = new AbortController();
+  readonly #stopController = new AbortController();
   #closing: Promise<void> | undefined;
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
-    setMaxListeners(0, this.#stopper.signal);
+    setMaxListeners(0, this.#stopController.signal);
   }
 
   start(request: StartRequest): Promise<Run> {
@@ -56,7 +56,7 @@ export class TemporalRuntime implements Runtime {
       return followClusterRun(
         this.#cluster,
         description.head.id,
-        this.#stopper.signal,
+        this.#stopController.signal,
         description.posted.status === 'running' ? description : undefined,
       );
     });
@@ -85,7 +85,7 @@ export class TemporalRuntime implements Runtime {
     return watchTimeline(
       this.#cluster,
       run,
-      signal ? AbortSignal.any([signal, this.#stopper.signal]) : this.#stopper.signal,
+      signal ? AbortSignal.any([signal, this.#stopController.signal]) : this.#stopController.signal,
     );
   }
 
@@ -124,9 +124,9 @@ export class TemporalRuntime implements Runtime {
   }
 
   close({ grace }: { grace?: number } = {}): Promise<void> {
-    if (grace !== undefined) this.#stopper.abort();
+    if (grace !== undefined) this.#stopController.abort();
     this.#closing ??= this.#requests.close().then(() => {
-      this.#stopper.abort();
+      this.#stopController.abort();
       return this.#cluster.close();
     });
     return this.#closing;
@@ -134,10 +134,10 @@ export class TemporalRuntime implements Runtime {
 
   /** Calls `work` with a signal that aborts at the timeout, or when the runtime stops. */
   async #withTimeout<T>(work: (signal: AbortSignal) => Promise<T>, timeout: number | undefined): Promise<T> {
-    if (timeout === undefined) return work(this.#stopper.signal);
+    if (timeout === undefined) return work(this.#stopController.signal);
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), timeout);
-    return work(AbortSignal.any([deadline.signal, this.#stopper.signal])).finally(() => clearTimeout(timer));
+    return work(AbortSignal.any([deadline.signal, this.#stopController.signal])).finally(() => clearTimeout(timer));
   }
 
   async #decide(given: string, approved: boolean, decision: WaitDecision): Promise<Run> {

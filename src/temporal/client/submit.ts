@@ -1,5 +1,5 @@
-// Starts runs and sends events on Temporal. A trigger's receipt makes each firing count once, whichever of the two it
-// does.
+// Starts runs and sends events on Temporal. A receipt is the idempotency key of one firing of a trigger: a second
+// request with the same receipt neither starts a run nor sends an event.
 
 import type { Plan } from '../../plan/plan.ts';
 import type { Schema } from '../../plan/reference.ts';

@@ -13,7 +13,7 @@ import { type RunDescription, waitForResult } from './descriptions.ts';
 export class TimelineReader {
   replay: RunReplay | undefined;
   readonly #cluster: Cluster;
-  #length = 0;
+  #inputsRead = 0;
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
@@ -34,7 +34,7 @@ export class TimelineReader {
         if (timeline?.parts === posted.timeline?.parts && timeline?.digest !== posted.timeline?.digest)
           instance.secrets.throwIfPlaceholderUsed();
       });
-      this.#length += inputs.length;
+      this.#inputsRead += inputs.length;
     }
     if ((this.replay?.timelineDigest?.parts ?? 0) < (posted.timeline?.parts ?? 0))
       this.replay?.instance.secrets.throwIfPlaceholderUsed();
@@ -53,17 +53,17 @@ export class TimelineReader {
     const handle = connection.client.workflow.getHandle(RUN_PREFIX + head.id);
     if (closedAt !== null && !isTerminated) {
       const { journal } = await waitForResult(connection, head.id);
-      yield (await loadJournal(blobs, journal)).slice(this.#length);
+      yield (await loadJournal(blobs, journal)).slice(this.#inputsRead);
       return;
     }
     for (;;) {
       const page = await connection.withWorkerTimeout(() =>
-        handle.query<JournalPage, [number]>(JOURNAL_QUERY, this.#length),
+        handle.query<JournalPage, [number]>(JOURNAL_QUERY, this.#inputsRead),
       );
       // `shelved` counts the older inputs, which are stored in blobs.
       const inputs =
-        this.#length < page.shelved
-          ? (await loadJournal(blobs, page)).slice(this.#length)
+        this.#inputsRead < page.shelved
+          ? (await loadJournal(blobs, page)).slice(this.#inputsRead)
           : await loadStoredResults(blobs, page.inputs);
       if (inputs.length > 0) yield inputs;
       if (!page.isCut) return;

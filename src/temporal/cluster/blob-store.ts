@@ -9,8 +9,8 @@ const workflowIdOf = (name: string, part = 0): string => (part === 0 ? `tenon/${
 
 /**
  * Write-once storage inside Temporal, for data that must outlive the namespace's retention period. Only open workflows
- * do that, so each blob is a workflow that does nothing, with the data in its input or its memo. The first writer of a
- * name wins, and neither writing nor reading needs a worker.
+ * are kept that long, so each blob is a workflow that does nothing, with the data in its input or its memo. The first
+ * writer of a name wins, and neither writing nor reading needs a worker.
  */
 export class BlobStore {
   readonly #connection: NamespaceConnection;

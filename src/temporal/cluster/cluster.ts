@@ -24,8 +24,8 @@ export async function openCluster(address: string, { addon, log, reveal }: HostO
   const close = async (): Promise<void> =>
     void (await Promise.all([releases.close(), connection.client.connection.close()]));
   return {
-    connection: connection,
-    blobs: blobs,
+    connection,
+    blobs,
     releases,
     deployments: new DeploymentLog(blobs, releases),
     schedules: new CronSchedules(connection),

@@ -108,8 +108,8 @@ export async function connect(address: string): Promise<ConnectSettings & { conn
   });
   await connection.workflowService.describeNamespace({ namespace }).catch(async (error) => {
     await connection.close();
-    const cause = error.code === GRPC.notFound ? 'it does not exist. See TEMPORAL_NAMESPACE.' : explain(error);
-    throw new UserError(`Cannot use the namespace ${namespace} of Temporal at ${address}: ${cause}`);
+    const reason = error.code === GRPC.notFound ? 'it does not exist. See TEMPORAL_NAMESPACE.' : explain(error);
+    throw new UserError(`Cannot use the namespace ${namespace} of Temporal at ${address}: ${reason}`);
   });
   return { connection, namespace, settings };
 }

@@ -75,7 +75,7 @@ export class DeploymentLog {
 
   /** Finds the latest deployment by exponential search, which takes only a few requests even among thousands. */
   async #refresh(): Promise<void> {
-    const began = performance.now();
+    const startedAt = performance.now();
     let latest: StoredDeployment | undefined;
     for (let number = this.cached?.number ?? 0, stride = 1; stride >= 1; ) {
       const entry = await this.#read(number + stride);
@@ -86,7 +86,7 @@ export class DeploymentLog {
       const { plan } = await this.#releases.load(latest.deployment.release, 'plan');
       this.cached = { ...latest.deployment, shipped: latest.shipped, plan };
     }
-    this.#refreshedAt = began;
+    this.#refreshedAt = startedAt;
   }
 
   #read(number: number): Promise<StoredDeployment | undefined> {

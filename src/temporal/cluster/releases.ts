@@ -34,7 +34,7 @@ export class ClusterReleases {
   readonly #folder = mkdtempSync(join(tmpdir(), 'tenon-'));
   readonly #local: ReleaseCache;
   readonly #fetched = new Map<string, Promise<void>>();
-  readonly #busy = new Set<{ id: string }>();
+  readonly #inUse = new Set<{ id: string }>();
 
   constructor(blobs: BlobStore, log: (entry: LogEntry) => void, reveal: boolean | undefined) {
     this.#blobs = blobs;
@@ -81,17 +81,17 @@ export class ClusterReleases {
 
   async using<T>(id: string, work: (release: LoadedRelease) => Promise<T>): Promise<T> {
     const use = { id };
-    this.#busy.add(use);
+    this.#inUse.add(use);
     try {
       return await work(await this.load(id, 'whole'));
     } finally {
-      this.#busy.delete(use);
+      this.#inUse.delete(use);
     }
   }
 
   /** Frees the handlers of the releases that nobody has asked for since the last call. */
   unload(): Promise<void> {
-    return this.#local.unload(new Set([...this.#busy].map(({ id }) => id)));
+    return this.#local.unload(new Set([...this.#inUse].map(({ id }) => id)));
   }
 
   async close(): Promise<void> {

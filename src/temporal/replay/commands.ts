@@ -36,8 +36,8 @@ export const signalCommand = (
 });
 
 /**
- * Returns the commands that open a request. A call's command is made later, when its turn comes, and a wait for a
- * person needs none.
+ * Returns the commands that open a request. A call's command is made later, when the workflow can start calls, and a
+ * wait for a person needs none.
  */
 export function commandsToOpen(instance: ReplayedRun, { request, ordinal }: OpenRequest): WorkflowCommand[] {
   const run = instance.metadata.id;

@@ -39,7 +39,7 @@ export class RunReplay {
   digest = 0;
   timelineDigest: TimelineDigest | undefined;
   readonly instance: ReplayedRun;
-  readonly #pending = new Map<number, PendingWait>();
+  readonly #awaitingCoordinator = new Map<number, PendingWait>();
   readonly #uncertain = new Map<string, Run['uncertain'][number]>();
   #tokens: Run['tokens'];
   #now = 0;
@@ -55,17 +55,18 @@ export class RunReplay {
     if (input.format) instance.execution.upgrade();
     if (instance.execution.ending) return false;
     this.#now = Math.max(this.#now, input.at);
-    if (input.kind === 'start') this.#feed(undefined, { value: input.input });
+    if (input.kind === 'start') this.#feedInterpreter(undefined, { value: input.input });
     else if (input.kind === 'cancel') {
       if (instance.isCancelled && instance.execution.isFormat1) return false;
-      this.#feed(undefined, { value: input.by });
+      this.#feedInterpreter(undefined, { value: input.by });
     } else {
-      const opened = instance.workRequests.get(input.to) ?? instance.waits.get(input.to);
-      if (!opened) return false;
-      if (input.kind === 'answer') this.#feed(opened, input.outcome);
-      else if (input.kind === 'offer') this.#handleOffer(opened as OpenRequest<RequestOf<'event'>>, input);
-      else if (input.until !== undefined) opened.due = input.until;
-      else if (this.#pending.delete(input.to)) this.#record('', {} as Outcome, [this.#waitingEvent(opened)]);
+      const openRequest = instance.workRequests.get(input.to) ?? instance.waits.get(input.to);
+      if (!openRequest) return false;
+      if (input.kind === 'answer') this.#feedInterpreter(openRequest, input.outcome);
+      else if (input.kind === 'offer') this.#handleOffer(openRequest as OpenRequest<RequestOf<'event'>>, input);
+      else if (input.until !== undefined) openRequest.due = input.until;
+      else if (this.#awaitingCoordinator.delete(input.to))
+        this.#record('', {} as Outcome, [this.#waitingEvent(openRequest)]);
     }
     return true;
   }
@@ -85,7 +86,7 @@ export class RunReplay {
   get status(): RunStatus {
     const { instance } = this;
     if (instance.execution.ending) return instance.execution.ending.status;
-    const awaitsCoordinator = [...this.#pending.values()].some(({ unanswered }) => unanswered.size > 0);
+    const awaitsCoordinator = [...this.#awaitingCoordinator.values()].some(({ unanswered }) => unanswered.size > 0);
     return awaitsCoordinator || this.#hasActiveRequest() ? 'running' : 'waiting';
   }
 
@@ -97,25 +98,26 @@ export class RunReplay {
   get state(): RunState {
     const { instance, status } = this;
     const isShown = ({ request, ordinal }: OpenRequest): boolean => {
-      if (request.kind === 'lock') return !this.#pending.has(ordinal);
+      if (request.kind === 'lock') return !this.#awaitingCoordinator.has(ordinal);
       if (request.kind === 'timer') return status === 'waiting' && request.purpose !== 'timeout';
       return request.kind === 'rate' ? status === 'waiting' : instance.waits.has(ordinal);
     };
-    const waiting = [...instance.requests.values()].filter(isShown).map((opened) => toWait(instance, opened));
+    const waiting = [...instance.requests.values()].filter(isShown).map((openRequest) => toWait(instance, openRequest));
     const ending = instance.ending ?? null;
     return { status, ending, waiting, uncertain: [...this.#uncertain.values()], tokens: this.#tokens };
   }
 
   #hasActiveRequest(): boolean {
-    for (const opened of this.instance.workRequests.values()) if (keepsRunActive(opened, this.#now)) return true;
+    for (const openRequest of this.instance.workRequests.values())
+      if (keepsRunActive(openRequest, this.#now)) return true;
     return false;
   }
 
-  #feed(to: OpenRequest | undefined, outcome: Outcome): void {
+  #feedInterpreter(to: OpenRequest | undefined, outcome: Outcome): void {
     const { instance, listeners } = this;
     const run = instance.metadata.id;
     const key = to?.request.key ?? null;
-    if (to) this.#pending.delete(to.ordinal);
+    if (to) this.#awaitingCoordinator.delete(to.ordinal);
     const { changes, events, digest } = instance.feed(key, outcome, this.#now);
     this.digest = (Math.imul(this.digest, 31) + digest) | 0;
     if (to && needsHumanDecision(to.request)) events.unshift(decisionEvent(instance, to, outcome));
@@ -123,7 +125,7 @@ export class RunReplay {
     for (const change of changes) {
       if (change.type === 'unlocked') listeners.onCommands?.(() => [unlockCommand(run, change.key)]);
       else if (change.type === 'withdrawn') {
-        this.#pending.delete(change.openRequest.ordinal);
+        this.#awaitingCoordinator.delete(change.openRequest.ordinal);
         if (!alreadyClosed.has(change.openRequest))
           listeners.onCommands?.(() => commandsToClose(run, change.openRequest));
       } else if (instance.isOpen(change.openRequest)) this.#open(change.openRequest, events);
@@ -132,35 +134,38 @@ export class RunReplay {
     this.#record(key, outcome, events);
   }
 
-  #open(opened: OpenRequest, events: RecordedEvent[]): void {
-    const { request, ordinal } = opened;
-    this.listeners.onCommands?.(() => commandsToOpen(this.instance, opened));
+  #open(openRequest: OpenRequest, events: RecordedEvent[]): void {
+    const { request, ordinal } = openRequest;
+    this.listeners.onCommands?.(() => commandsToOpen(this.instance, openRequest));
     if (request.kind === 'lock' || request.kind === 'event') {
       const coordinators = request.kind === 'lock' ? [0] : request.events.keys();
-      this.#pending.set(ordinal, { unanswered: new Set(coordinators), offers: [] });
+      this.#awaitingCoordinator.set(ordinal, { unanswered: new Set(coordinators), offers: [] });
     }
-    if (request.kind === 'event' || needsHumanDecision(request)) events.push(this.#waitingEvent(opened));
+    if (request.kind === 'event' || needsHumanDecision(request)) events.push(this.#waitingEvent(openRequest));
   }
 
   #handleOffer(
-    opened: OpenRequest<RequestOf<'event'>>,
+    openRequest: OpenRequest<RequestOf<'event'>>,
     { choice, offer }: Extract<JournalInput, { kind: 'offer' }>,
   ): void {
-    const { request, ordinal } = opened;
+    const { request, ordinal } = openRequest;
     const run = this.instance.metadata.id;
-    const { unanswered, offers } = this.#pending.get(ordinal) ?? { unanswered: new Set<number>(), offers: [] };
-    this.#pending.set(ordinal, { unanswered, offers });
+    const { unanswered, offers } = this.#awaitingCoordinator.get(ordinal) ?? {
+      unanswered: new Set<number>(),
+      offers: [],
+    };
+    this.#awaitingCoordinator.set(ordinal, { unanswered, offers });
     unanswered.delete(choice);
     if (offer) offers.push({ ...offer, choice });
     if (unanswered.size > 0) return;
     const oldest = offers.sort((a, b) => a.sentAt - b.sentAt).shift();
-    if (!oldest) return void this.#pending.delete(ordinal);
+    if (!oldest) return void this.#awaitingCoordinator.delete(ordinal);
 
     const awaited = request.events[oldest.choice] as RequestedEvent;
     const validated = validateWithDefaults(awaited.schema ?? true, oldest.data);
     if (validated.ok) {
-      this.listeners.onCommands?.(() => commandsToClose(run, opened, oldest));
-      this.#feed(opened, { value: { event: awaited.event, data: validated.value } });
+      this.listeners.onCommands?.(() => commandsToClose(run, openRequest, oldest));
+      this.#feedInterpreter(openRequest, { value: { event: awaited.event, data: validated.value } });
       return;
     }
     unanswered.add(oldest.choice);
@@ -170,8 +175,8 @@ export class RunReplay {
     this.#record('', {} as Outcome, [{ site: request.site, type: 'ignored', event, problem: validated.problem }]);
   }
 
-  #waitingEvent(opened: OpenRequest): RecordedEvent {
-    return { site: opened.request.site, type: 'waiting', wait: toWait(this.instance, opened) };
+  #waitingEvent(openRequest: OpenRequest): RecordedEvent {
+    return { site: openRequest.request.site, type: 'waiting', wait: toWait(this.instance, openRequest) };
   }
 
   /** `key` is null for the start and for a cancellation. */
@@ -190,10 +195,10 @@ export class RunReplay {
         digest: hash('sha256', digest + encodeEvents(events, outcome)).slice(0, 16),
       };
     }
-    const { onEntry: entry } = this.listeners;
-    if (!entry) return;
+    const { onEntry } = this.listeners;
+    if (!onEntry) return;
     const stored = { outcome: JSON.stringify(outcome), notes: encodeEvents(events, outcome), digest: 0 };
     for (const each of decodeTimeline({ position: this.instance.position - 1, at: this.#now, key, ...stored }))
-      entry(each);
+      onEntry(each);
   }
 }

@@ -5,18 +5,18 @@ import { scheduleIdOf } from './schedules.ts';
 
 /**
  * Makes the namespace's schedules match the active release. If another deploy happens meanwhile this starts over, so
- * the last caller to finish leaves them right. `recent` lists releases whose schedules may be too new for Temporal's
- * index.
+ * the last caller to finish leaves them matching the latest release. `recent` lists releases whose schedules may be too
+ * new for Temporal's index.
  */
 export async function reconcileSchedules(
   { deployments, schedules }: Cluster,
   recent: Pick<ClusterDeployment, 'plan' | 'environment'>[] = [],
 ): Promise<void> {
   const unindexed = new Set(recent.flatMap(activeCronsOf).map(scheduleIdOf));
-  let done: number | undefined;
+  let reconciledNumber: number | undefined;
   for (
     let active = await deployments.active(0);
-    active && active.number !== done;
+    active && active.number !== reconciledNumber;
     active = await deployments.active(0)
   ) {
     const wanted = new Map(activeCronsOf(active).map((cron) => [scheduleIdOf(cron), cron]));
@@ -35,6 +35,6 @@ export async function reconcileSchedules(
       }
       if (found) await schedules.ensureNextFiring(cron, found, Date.now());
     }
-    done = active.number;
+    reconciledNumber = active.number;
   }
 }

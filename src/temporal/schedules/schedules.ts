@@ -111,11 +111,11 @@ export function toScheduleSpec({ cron, timezone }: Pick<CronTrigger, 'cron' | 't
     month: MONTHS.filter((_, index) => pattern.month[index]),
     comment: cron,
   };
-  const isMovable = pattern.lastDayOfMonth || pattern.lastWeekday || pattern.nearestWeekdays.some(Boolean);
-  const dayOfMonth = isMovable ? '*' : rangesOf(pattern.day, 1);
+  const hasRelativeDay = pattern.lastDayOfMonth || pattern.lastWeekday || pattern.nearestWeekdays.some(Boolean);
+  const dayOfMonth = hasRelativeDay ? '*' : rangesOf(pattern.day, 1);
   const dayOfWeek = DAYS_OF_WEEK.filter((_, index) => pattern.dayOfWeek[index]);
-  const needsBoth = pattern.starDOM || pattern.starDOW || pattern.useAndLogic;
-  const days: CalendarSpec[] = needsBoth ? [{ dayOfMonth, dayOfWeek }] : [{ dayOfMonth }, { dayOfWeek }];
+  const mustMatchBothDays = pattern.starDOM || pattern.starDOW || pattern.useAndLogic;
+  const days: CalendarSpec[] = mustMatchBothDays ? [{ dayOfMonth, dayOfWeek }] : [{ dayOfMonth }, { dayOfWeek }];
   return {
     calendars: days.map((day) => ({ ...shared, ...day })),
     // Temporal knows a zone only by its exact spelling.

@@ -38,7 +38,7 @@ export function callActivity(cluster: Cluster, interpreter: WorkerInterpreter, s
   const activity: CallActivity = async (input, callContext) => {
     const { run, room: maxBytes, shortcut } = callContext;
     const context = Context.current();
-    const began = performance.now();
+    const startedAt = performance.now();
     let outcome = await performCall(cluster, dispatcher, context, input, callContext).catch((error) => {
       context.heartbeat(cleanlyEndedAttempts(context) + 1);
       throw error;
@@ -51,10 +51,10 @@ export function callActivity(cluster: Cluster, interpreter: WorkerInterpreter, s
     } else if (bytes > maxBytes) return { shelf: await storeJournalPart(cluster.blobs, run.id, outcome) };
     if (outcome.error)
       throw ApplicationFailure.nonRetryable(outcome.error.message.slice(0, 1_000), outcome.error.code, outcome);
-    // The shortcut would give the run this worker's time, and a run's time never goes back. So it is skipped if this
-    // clock is ahead.
+    // The shortcut (see `AdvanceShortcut`) would give the run this worker's time, and a run's time never goes back. So
+    // it is skipped if this clock is ahead.
     const sinceScheduled = Date.now() - context.info.currentAttemptScheduledTimestampMs;
-    if (sinceScheduled - (performance.now() - began) > CLOCK_TOLERANCE) return { outcome };
+    if (sinceScheduled - (performance.now() - startedAt) > CLOCK_TOLERANCE) return { outcome };
     try {
       return {
         outcome,
@@ -98,6 +98,7 @@ function performCall(
     const tool = plan.find({ kind: 'tool', name: toolCall.tool }) as Tool;
     const call = { ...toolCall, tool, input: input as Json, vars, run, site };
     const { attempt } = context.info;
+    // How many earlier attempts of this activity lost their worker.
     const deaths = attempt - 1 - cleanlyEndedAttempts(context);
     const outcome = await dispatcher.call({
       context,

@@ -27,7 +27,7 @@ export class CommandQueue {
     const { instance, listeners } = replay;
     this.#replay = replay;
     const timers = [...instance.workRequests.values()].filter(({ request }) => request.kind === 'timer');
-    this.#commands = timers.flatMap((opened) => commandsToOpen(instance, opened));
+    this.#commands = timers.flatMap((openRequest) => commandsToOpen(instance, openRequest));
     listeners.onCommands = (make) => void this.#commands.push(...make());
   }
 
@@ -36,19 +36,20 @@ export class CommandQueue {
     this.position = { taken, called };
   }
 
-  take(wantsCalls: boolean, mayBeLarge: boolean): CommandBatch {
+  /** Removes the commands for the next response. With `mayExceedLimit`, the first may be larger than the limit. */
+  take(wantsCalls: boolean, mayExceedLimit: boolean): CommandBatch {
     const { instance } = this.#replay;
     const batch: CommandBatch = { orders: [], bytes: 0, more: false, moreCalls: false };
     const add = (command: WorkflowCommand): boolean => {
       const bytes = batch.bytes + (command.do === 'call' ? command.bytes : jsonByteLength(command));
-      if (bytes > MAX_BATCH_BYTES && !(mayBeLarge && batch.bytes === 0)) return false;
+      if (bytes > MAX_BATCH_BYTES && !(mayExceedLimit && batch.bytes === 0)) return false;
       batch.orders.push(command);
       batch.bytes = bytes;
       return true;
     };
     batch.more = !this.#commands.every(add);
     this.position.taken += this.#commands.splice(0, batch.orders.length).length;
-    instance.stoppingCalls = instance.stoppingCalls.filter((opened) => instance.isOpen(opened));
+    instance.stoppingCalls = instance.stoppingCalls.filter((openRequest) => instance.isOpen(openRequest));
     const stopped = new Set(instance.stoppingCalls.map(({ ordinal }) => ordinal));
     const calls = [...stopped].filter((ordinal) => ordinal <= this.position.called);
     if (calls.length > 0) batch.stopped = { calls, isCancelled: instance.isCancelled };

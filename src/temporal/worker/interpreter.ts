@@ -26,6 +26,7 @@ const CACHE_TIMEOUT = { running: 300_000, waiting: 5_000 };
 interface CachedRun {
   replay: RunReplay;
   commands: CommandQueue;
+  /** Changes with each input. A workflow whose cursor has this token is in sync with the cached run. */
   token: string;
   expiry?: NodeJS.Timeout;
 }
@@ -81,7 +82,7 @@ export class WorkerInterpreter {
     const release = await this.#cluster.releases.load(head.release, 'plan');
     const earlier = past ? await loadJournal(this.#cluster.blobs, past) : [];
     const replay = new RunReplay(head, release, earlier[0] ?? next);
-    const caughtUp = this.#tracer?.follow(replay);
+    const onReplayEnd = this.#tracer?.follow(replay);
     await replay.applyAll(earlier.slice(0, base));
     const commands = new CommandQueue(replay);
     await replay.applyAll(earlier.slice(base));
@@ -92,7 +93,7 @@ export class WorkerInterpreter {
       );
     }
     if (cursor && !isFirst) commands.skipTo(cursor);
-    caughtUp?.();
+    onReplayEnd?.();
     return { replay, commands, token: '' };
   }
 

@@ -20,7 +20,10 @@ import type { ActivityContext } from '../sdk.ts';
 
 /** How often a call that is queued inside a handler worker is checked again. */
 const RECHECK_INTERVAL = 250;
-/** No call starts based on an older status of its run. This and `RECHECK_INTERVAL` add up to `STOP_DELAY`. */
+/**
+ * A call starts only if its run's status was read at most this long ago. This and `RECHECK_INTERVAL` add up to
+ * `STOP_DELAY`.
+ */
 const MAX_STATUS_AGE = STOP_DELAY - RECHECK_INTERVAL;
 
 /** A tool call that has reached this worker. */
@@ -29,6 +32,7 @@ export interface IncomingCall {
   callContext: Required<ActivityCallContext> & CallOptions;
   call: ToolRequest;
   tools: ToolRunner;
+  /** How many earlier attempts of the call lost their worker. */
   deaths: number;
 }
 
@@ -54,24 +58,24 @@ export class ToolDispatcher {
     if (deaths >= CRASH_THRESHOLDS.setAside) return INTERRUPTED;
     const candidate = { tool: call.tool, run: call.run.id, deaths, wasSetAside: callContext.call.wasSetAside === true };
     const scheduledAt = performance.now() - Math.max(0, Date.now() - context.info.currentAttemptScheduledTimestampMs);
-    const unwanted = AbortSignal.any([context.cancellationSignal, this.#stopping]);
-    let leave: (() => void) | undefined;
+    const abortSignal = AbortSignal.any([context.cancellationSignal, this.#stopping]);
+    let freeSlot: (() => void) | undefined;
     try {
       await new Promise<void>((proceed) => {
-        leave = this.#slots.join(proceed, candidate);
-        if (!leave || unwanted.aborted) proceed();
-        else unwanted.addEventListener('abort', () => proceed());
+        freeSlot = this.#slots.join(proceed, candidate);
+        if (!freeSlot || abortSignal.aborted) proceed();
+        else abortSignal.addEventListener('abort', () => proceed());
         this.#assignSlots();
       });
-      const refusal = unwanted.aborted ? 'later' : await this.#check(incoming, scheduledAt);
-      if (refusal || unwanted.aborted) return typeof refusal === 'object' ? refusal : undefined;
+      const refusal = abortSignal.aborted ? 'later' : await this.#check(incoming, scheduledAt);
+      if (refusal || abortSignal.aborted) return typeof refusal === 'object' ? refusal : undefined;
       return await runCancellable<Outcome | undefined>(context, (done) => {
-        const sent = tools.call({ ...call, isolated: needsOwnProcess(candidate) }, done);
-        if (sent.isQueued) void this.#recheckWhileQueued(incoming, scheduledAt, sent, unwanted, done);
-        return sent;
+        const callHandle = tools.call({ ...call, isolated: needsOwnProcess(candidate) }, done);
+        if (callHandle.isQueued) void this.#recheckWhileQueued(incoming, scheduledAt, callHandle, abortSignal, done);
+        return callHandle;
       });
     } finally {
-      leave?.();
+      freeSlot?.();
       this.#assignSlots();
     }
   }
@@ -83,16 +87,16 @@ export class ToolDispatcher {
   async #recheckWhileQueued(
     incoming: IncomingCall,
     scheduledAt: number,
-    sent: CallHandle,
-    unwanted: AbortSignal,
+    callHandle: CallHandle,
+    abortSignal: AbortSignal,
     done: (outcome: Outcome | undefined) => void,
   ): Promise<void> {
     for (;;) {
-      await sleep(RECHECK_INTERVAL, undefined, { ref: false, signal: unwanted }).catch(() => {});
-      if (!sent.isQueued?.()) return;
-      const refusal = unwanted.aborted ? 'later' : await this.#check(incoming, scheduledAt);
+      await sleep(RECHECK_INTERVAL, undefined, { ref: false, signal: abortSignal }).catch(() => {});
+      if (!callHandle.isQueued?.()) return;
+      const refusal = abortSignal.aborted ? 'later' : await this.#check(incoming, scheduledAt);
       if (!refusal) continue;
-      if (sent.dequeue?.()) done(refusal === 'later' ? undefined : refusal);
+      if (callHandle.dequeue?.()) done(refusal === 'later' ? undefined : refusal);
       return;
     }
   }

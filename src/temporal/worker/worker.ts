@@ -42,7 +42,7 @@ export async function startWorker(
   const tracing = readTraceSettings(log);
   const tracer = tracing && new WorkerTracer(tracing, log);
   const interpreter = new WorkerInterpreter(cluster, tracer);
-  const stopper = new AbortController();
+  const stopController = new AbortController();
   const connection = await NativeConnection.connect(cluster.connection.settings);
   const workflowsPath = fileURLToPath(new URL(WORKFLOW_BUNDLE, import.meta.url));
   const worker = await Worker.create({
@@ -60,7 +60,7 @@ export async function startWorker(
     },
     activities: {
       ...createActivities(cluster, interpreter, log),
-      default: callActivity(cluster, interpreter, stopper.signal),
+      default: callActivity(cluster, interpreter, stopController.signal),
     },
     maxConcurrentActivityTaskExecutions: concurrency,
     maxHeartbeatThrottleInterval: HEARTBEAT_INTERVAL,
@@ -77,7 +77,7 @@ export async function startWorker(
   return {
     stopped,
     stop() {
-      stopper.abort();
+      stopController.abort();
       if (worker.getState() === 'RUNNING') worker.shutdown();
       return stopped;
     },

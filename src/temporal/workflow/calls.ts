@@ -21,7 +21,7 @@ export class CallScheduler {
   readonly #backlog = new Map<number, CallCommand>();
   readonly #running = new Map<number, CancellationScope>();
   readonly #onResult: (ordinal: number, result: CallActivityResult, shortcut: AdvanceShortcut | undefined) => void;
-  #reserved = 0;
+  #reservedBytes = 0;
   #stopped: StoppingCalls | undefined;
 
   constructor(onResult: (ordinal: number, result: CallActivityResult, shortcut: AdvanceShortcut | undefined) => void) {
@@ -69,9 +69,9 @@ export class CallScheduler {
     const { ordinal, input, errand: callContext, repeatable } = command;
     const share = RESULT_BUDGET.shared / Math.min(MAX_IN_FLIGHT, this.inFlight + this.#backlog.size);
     const maxBytes = Math.floor(
-      Math.max(RESULT_BUDGET.least, Math.min(MAX_VALUE_BYTES, share, RESULT_BUDGET.shared - this.#reserved)),
+      Math.max(RESULT_BUDGET.least, Math.min(MAX_VALUE_BYTES, share, RESULT_BUDGET.shared - this.#reservedBytes)),
     );
-    this.#reserved += maxBytes;
+    this.#reservedBytes += maxBytes;
     this.#backlog.delete(ordinal);
     const shortcut = token && this.inFlight + this.#backlog.size === 0 ? { token, ordinal } : undefined;
     const scope = new CancellationScope();
@@ -86,7 +86,7 @@ export class CallScheduler {
         cancellationType: 'TRY_CANCEL',
       });
     const finish = (result: CallActivityResult): void => {
-      this.#reserved -= maxBytes;
+      this.#reservedBytes -= maxBytes;
       if (!this.#running.delete(ordinal)) return;
       if ('unbegun' in result) {
         this.add(command);

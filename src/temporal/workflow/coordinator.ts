@@ -22,7 +22,10 @@ export interface Coordinator<State, Message> {
   initialState(): State;
   /** Handles a message. The returned function computes the response, and is called once the runs have been notified. */
   handle(state: State, message: Message, notify: Notify): (() => unknown) | undefined;
-  /** Called for a run that was ended from outside, and so will never release what it holds. */
+  /**
+   * Called for a run whose workflow no longer exists, as after a termination, and which therefore will never release
+   * what it holds.
+   */
   removeRun?(state: State, run: string, notify: Notify): void;
   /**
    * Called after each batch of messages. Returns when to be called again, or null to close the workflow until it is
@@ -34,9 +37,9 @@ export interface Coordinator<State, Message> {
 
 export async function runCoordinator<State, Message>(
   coordinator: Coordinator<State, Message>,
-  carried: State | undefined,
+  carriedState: State | undefined,
 ): Promise<void> {
-  const state = carried ?? coordinator.initialState();
+  const state = carriedState ?? coordinator.initialState();
   const inbox: { message: Message; reply?(reply: unknown): void }[] = [];
   const notifications: [string, RunMessage][] = [];
   const notify: Notify = (run, message) => void notifications.push([run, message]);
@@ -47,34 +50,38 @@ export async function runCoordinator<State, Message>(
   );
   const hasMessages = (): boolean => inbox.length > 0;
 
-  for (let published: string | undefined; ; ) {
+  for (let publishedMemo: string | undefined; ; ) {
     const replies = inbox
       .splice(0)
-      .map(({ message, reply }) => ({ reply, work: coordinator.handle(state, message, notify) }));
-    let next: number | null;
+      .map(({ message, reply }) => ({ reply, computeReply: coordinator.handle(state, message, notify) }));
+    let nextUpdateAt: number | null;
     do {
-      next = await coordinator.update(state, notify);
+      nextUpdateAt = await coordinator.update(state, notify);
       const memo = coordinator.memo?.(state);
-      if (memo && JSON.stringify(memo) !== published) upsertMemo(memo);
-      published = JSON.stringify(memo);
+      if (memo && JSON.stringify(memo) !== publishedMemo) upsertMemo(memo);
+      publishedMemo = JSON.stringify(memo);
     } while (
       await signalRuns(notifications.splice(0, SIGNAL_BATCH_SIZE), (run) => coordinator.removeRun?.(state, run, notify))
     );
-    for (const { reply, work } of replies) reply?.(work?.());
+    for (const { reply, computeReply } of replies) reply?.(computeReply?.());
 
     await condition(() => allHandlersFinished() || hasMessages());
     if (hasMessages()) continue;
-    if (next === null) return;
+    if (nextUpdateAt === null) return;
     if (isHistoryLong()) await continueAsNew(state);
-    await (Number.isFinite(next) ? condition(hasMessages, Math.max(1, next - Date.now())) : condition(hasMessages));
+    await (Number.isFinite(nextUpdateAt)
+      ? condition(hasMessages, Math.max(1, nextUpdateAt - Date.now()))
+      : condition(hasMessages));
   }
 }
 
-/** Signals each run. Returns false if the batch was empty. */
-async function signalRuns(batch: [string, RunMessage][], isGone: (run: string) => void): Promise<boolean> {
+/**
+ * Signals each run, and calls `onRunMissing` for each that cannot be signalled. Returns false if the batch was empty.
+ */
+async function signalRuns(batch: [string, RunMessage][], onRunMissing: (run: string) => void): Promise<boolean> {
   const send = ([run, message]: [string, RunMessage]): Promise<void> =>
     getExternalWorkflowHandle(RUN_PREFIX + run)
       .signal(MESSAGE_SIGNAL, message)
-      .catch(() => isGone(run));
+      .catch(() => onRunMissing(run));
   return (await Promise.all(batch.map(send))).length > 0;
 }

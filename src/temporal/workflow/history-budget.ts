@@ -10,17 +10,17 @@ const MAX_HISTORY = { events: 20_000, bytes: 16_000_000 };
 
 /** Counts the bytes that the current workflow task has written. */
 export class TaskBudget {
-  #task = 0;
+  #historyLengthAtTask = 0;
   #bytes = 0;
 
   get isSpent(): boolean {
-    return this.#task === workflowInfo().historyLength && this.#bytes > MAX_TASK_BYTES;
+    return this.#historyLengthAtTask === workflowInfo().historyLength && this.#bytes > MAX_TASK_BYTES;
   }
 
   spend(bytes: number): void {
     const { historyLength } = workflowInfo();
-    this.#bytes = (historyLength === this.#task ? this.#bytes : 0) + bytes;
-    this.#task = historyLength;
+    this.#bytes = (historyLength === this.#historyLengthAtTask ? this.#bytes : 0) + bytes;
+    this.#historyLengthAtTask = historyLength;
   }
 
   /** Ends the current task by sleeping, since only a later task can see a timer fire. */

@@ -19,41 +19,41 @@ export class WorkflowJournal {
   readonly head: RunHeader;
   journal: RunJournal;
   cursor: ReplayCursor | null;
-  readonly #base: number;
-  #isFirst = true;
+  readonly #earlierInputCount: number;
+  #isFirstRequest = true;
 
   constructor(start: RunWorkflowInput) {
     const { shelves = [], shelved = 0, cursor = null } = 'cursor' in start ? start : {};
     this.head = start.head;
     this.journal = { shelves, shelved, inputs: [] };
     this.cursor = cursor;
-    this.#base = shelved;
+    this.#earlierInputCount = shelved;
   }
 
   async advance(inputs: JournalEntry[], wantsCalls: boolean): Promise<AdvanceResponse> {
     const request = {
       head: this.head,
       cursor: this.cursor,
-      base: this.#base,
-      isFirst: this.#isFirst,
+      base: this.#earlierInputCount,
+      isFirst: this.#isFirstRequest,
       wantsCalls,
       inputs,
     };
-    const progress =
+    const response =
       (await localActivities['tenon:advance'](request)) ??
       (await localActivities['tenon:advance']({ ...request, past: this.journal }));
-    this.append(inputs, progress as AdvanceResponse);
-    return progress as AdvanceResponse;
+    this.append(inputs, response as AdvanceResponse);
+    return response as AdvanceResponse;
   }
 
   append(inputs: JournalEntry[], { cursor }: AdvanceResponse): void {
     // The interpreter decides when the format changes, so that a history from an earlier version replays unchanged.
     const { format } = cursor;
-    const mark = format === this.cursor?.format ? undefined : { format };
+    const formatMark = format === this.cursor?.format ? undefined : { format };
     for (const [index, input] of inputs.entries())
-      this.journal.inputs.push(mark && index === 0 ? { ...input, ...mark } : input);
+      this.journal.inputs.push(formatMark && index === 0 ? { ...input, ...formatMark } : input);
     this.cursor = cursor;
-    this.#isFirst = false;
+    this.#isFirstRequest = false;
   }
 
   /** Returns as many inputs as fit in a payload, beginning at index `from`. */

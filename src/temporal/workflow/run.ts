@@ -50,22 +50,22 @@ export class RunWorkflow {
   readonly #journal: WorkflowJournal;
   readonly #inbox: InboxItem[] = [];
   readonly #budget = new TaskBudget();
-  readonly #signals = new SignalQueue(() => this.#requestPass());
+  readonly #signals = new SignalQueue(() => this.#requestIteration());
   readonly #timers = new RunTimers((to, due) =>
     this.#receive({ kind: 'answer', to, outcome: { value: null } }, { at: Math.max(due, Date.now()) }),
   );
   readonly #calls = new CallScheduler((to, result, shortcut) => {
-    if ('unbegun' in result) return this.#requestPass();
+    if ('unbegun' in result) return this.#requestIteration();
     if ('shelf' in result) return this.#receive({ kind: 'shelved', to, shelf: result.shelf });
     const { outcome, ahead } = result;
-    const taken = ahead && shortcut && { at: ahead.at, ahead: { token: shortcut.token, progress: ahead.progress } };
-    this.#receive({ kind: 'answer', to, outcome }, taken);
+    const early = ahead && shortcut && { at: ahead.at, ahead: { token: shortcut.token, progress: ahead.progress } };
+    this.#receive({ kind: 'answer', to, outcome }, early);
   });
   #status = (workflowInfo().memo as RunMemo).posted;
   #publishedJson = JSON.stringify(this.#status);
-  #hasMore = true;
+  #hasMoreCommands = true;
   #hasMoreCalls = false;
-  #needsPass = false;
+  #needsIteration = false;
   /** How many cancellations the interpreter has yet to process. */
   #pendingCancels = 0;
   #wake: (() => void) | undefined;
@@ -98,15 +98,15 @@ export class RunWorkflow {
   }
 
   get #needsInterpreter(): boolean {
-    return this.#hasMore || this.#inbox.length > 0 || (this.#hasMoreCalls && this.#wantsCalls);
+    return this.#hasMoreCommands || this.#inbox.length > 0 || (this.#hasMoreCalls && this.#wantsCalls);
   }
 
   get #wantsCalls(): boolean {
     return !this.#calls.hasBacklog && !isHistoryFull();
   }
 
-  #requestPass(): void {
-    this.#needsPass = true;
+  #requestIteration(): void {
+    this.#needsIteration = true;
     this.#wake?.();
   }
 
@@ -128,7 +128,7 @@ export class RunWorkflow {
 
   async #loop(): Promise<RunWorkflowResult> {
     for (;;) {
-      this.#needsPass = false;
+      this.#needsIteration = false;
       if (this.#budget.isSpent) await this.#budget.renew();
       if (this.#needsInterpreter) await this.#advance();
       if (this.#hasEnded && !this.#needsInterpreter && this.#signals.isEmpty) return this.#end();
@@ -139,7 +139,7 @@ export class RunWorkflow {
       this.#publish(
         this.#hasEnded || this.#needsInterpreter || !this.#signals.isEmpty ? this.#runningStatus : this.#status,
       );
-      if (this.#needsInterpreter || this.#needsPass) continue;
+      if (this.#needsInterpreter || this.#needsIteration) continue;
       // A `condition` would cost each step one more entry into the sandbox.
       await new Promise<void>((wake) => {
         this.#wake = wake;
@@ -149,10 +149,10 @@ export class RunWorkflow {
 
   async #advance(): Promise<void> {
     const ahead = this.#inbox[0]?.ahead;
-    const known = ahead?.token === this.#journal.cursor?.token ? ahead?.progress : undefined;
-    const items = this.#inbox.splice(0, known ? 1 : this.#inbox.length);
+    const earlyResponse = ahead?.token === this.#journal.cursor?.token ? ahead?.progress : undefined;
+    const items = this.#inbox.splice(0, earlyResponse ? 1 : this.#inbox.length);
     const inputs = items.map(({ input }) => input);
-    if (known) this.#journal.append(inputs, known);
+    if (earlyResponse) this.#journal.append(inputs, earlyResponse);
     const {
       orders: commands,
       bytes,
@@ -161,9 +161,9 @@ export class RunWorkflow {
       stopped,
       unheeded: ignored,
       posted,
-    } = known ?? (await this.#journal.advance(inputs, this.#wantsCalls));
-    if (!known) this.#budget.spend(bytes);
-    this.#hasMore = more;
+    } = earlyResponse ?? (await this.#journal.advance(inputs, this.#wantsCalls));
+    if (!earlyResponse) this.#budget.spend(bytes);
+    this.#hasMoreCommands = more;
     this.#hasMoreCalls = moreCalls;
     this.#status = posted;
     for (const [index, { onApplied }] of items.entries()) onApplied?.(!ignored.includes(index));
@@ -184,9 +184,9 @@ export class RunWorkflow {
 
   #startCalls(): void {
     // No call starts while more commands are pending, since one of them may withdraw it.
-    for (let call = this.#calls.next(); call && !this.#hasMore && !isHistoryFull(); call = this.#calls.next()) {
+    for (let call = this.#calls.next(); call && !this.#hasMoreCommands && !isHistoryFull(); call = this.#calls.next()) {
       if (this.#budget.isSpent) {
-        this.#needsPass = true;
+        this.#needsIteration = true;
         return;
       }
       this.#budget.spend(call.bytes);

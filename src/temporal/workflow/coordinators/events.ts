@@ -21,6 +21,7 @@ interface State {
   events: (EventOffer & { bytes: number })[];
   /** The latest events that had an id, each with the run that received it. */
   seen: { ids: string[]; seq: number; at: number; run: string | null }[];
+  /** How many events have been posted. It gives each event its `seq`. */
   count: number;
 }
 
@@ -80,18 +81,18 @@ function handleSender(
   if (message.kind === 'look' || !isSameWait(first, message.checkedFor)) return () => ({ first });
 
   const { ids, data, bytes } = message;
-  const kept = state.events.reduce((sum, event) => sum + event.bytes + EVENT_OVERHEAD_BYTES, 0);
-  if (kept + bytes > MAX_VALUE_BYTES) return () => ({ isFull: true });
+  const storedBytes = state.events.reduce((sum, event) => sum + event.bytes + EVENT_OVERHEAD_BYTES, 0);
+  if (storedBytes + bytes > MAX_VALUE_BYTES) return () => ({ isFull: true });
   const seq = ++state.count;
   state.events.push({ seq, data, bytes, sentAt: Date.now() });
   if (ids.length > 0) state.seen.push({ ids, seq, at: Date.now(), run: null });
   return () => ({ delivery: receiverOf(seq) ? 'delivered' : 'kept', run: receiverOf(seq) });
 }
 
-function offerEvents({ waiters, events: kept }: State, notify: Notify): void {
+function offerEvents({ waiters, events }: State, notify: Notify): void {
   const offered = new Set(waiters.map((waiter) => waiter.offered));
   for (const waiter of waiters.filter((each) => each.offered === undefined)) {
-    const event = kept.find(({ seq }) => !offered.has(seq) && !waiter.unfit.includes(seq));
+    const event = events.find(({ seq }) => !offered.has(seq) && !waiter.unfit.includes(seq));
     if (!event && !waiter.isNew) continue;
     offered.add(event?.seq);
     Object.assign(waiter, { offered: event?.seq, isNew: false });

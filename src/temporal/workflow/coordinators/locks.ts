@@ -35,14 +35,14 @@ export const lockCoordinator: Coordinator<State, LockMessage> = {
   initialState: () => ({ entries: [], size: 0, checkedAt: Date.now() }),
 
   handle(state, message, notify): undefined {
-    const own = state.entries.find(({ run, key }) => run === message.run && key === message.key);
-    if (message.kind === 'leave' && own) remove(state, own, notify);
-    if (message.kind !== 'claim' || own) return;
+    const existing = state.entries.find(({ run, key }) => run === message.run && key === message.key);
+    if (message.kind === 'leave' && existing) remove(state, existing, notify);
+    if (message.kind !== 'claim' || existing) return;
     const { kind: _, ...entry } = message;
     requestLock(state, entry, notify);
   },
 
-  removeRun: removeRun,
+  removeRun,
 
   async update(state, notify) {
     if (state.entries.length === 0) return null;
@@ -92,11 +92,11 @@ function removeRun(state: State, run: string, notify: Notify): void {
 
 /** Returns the holder of each lock that another request waits for. */
 function contestedLocks({ entries }: State): Map<string, QueuedLock> {
-  const [holders, wanted] = [new Map<string, QueuedLock>(), new Map<string, QueuedLock>()];
+  const [holders, contested] = [new Map<string, QueuedLock>(), new Map<string, QueuedLock>()];
   for (const entry of entries) {
     const holder = holders.get(entry.name);
-    if (holder) wanted.set(entry.name, holder);
+    if (holder) contested.set(entry.name, holder);
     else holders.set(entry.name, entry);
   }
-  return wanted;
+  return contested;
 }

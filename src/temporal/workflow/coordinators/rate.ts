@@ -7,6 +7,7 @@ interface State {
   times: number[];
   /** When the last of those calls leaves the window. */
   idleAt: number;
+  /** The waiting requests, oldest first. `wasTold` is set once the run has been told that it has to wait. */
   queue: (Requester & { rate: Rate; wasTold?: true })[];
 }
 
