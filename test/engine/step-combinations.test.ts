@@ -80,8 +80,8 @@ function workflowOf([keys, read], modifiers) {
 }
 
 /** A model that makes one call, and then answers. */
-function replyTo({ question }) {
-  const calls = question.messages.length === 1 ? [{ id: '1', name: 'count', arguments: '{}' }] : [];
+function replyTo({ modelRequest }) {
+  const calls = modelRequest.messages.length === 1 ? [{ id: '1', name: 'count', arguments: '{}' }] : [];
   return { text: '{"n": 1}', calls, finish: 'done', tokens: { input: 1, output: 1 } };
 }
 
