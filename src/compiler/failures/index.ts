@@ -3,7 +3,7 @@
 import { reachable } from '../../plan/collections.ts';
 import type { Definition, ToolKind } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
-import type { Fallback, Retry, Step } from '../../plan/step.ts';
+import type { Fallback, Modifier, Retry, Step } from '../../plan/step.ts';
 import { looseName, suggest } from '../../plan/suggest.ts';
 import { allSteps, flattenSteps, stepsOfAction } from '../../plan/walk.ts';
 import { childPlace, type Place, type Reporter, suggestReplacement } from '../diagnostics/diagnostic.ts';
@@ -23,21 +23,57 @@ export function checkFailureHandling(catalog: TrackedCatalog, report: Reporter):
   }
 }
 
+interface FailureContext {
+  draft: DraftPlan;
+  effects: EffectAnalysis;
+  report: Reporter;
+}
+
+type ModifierCheck<Value> = (step: Step, value: Value, context: FailureContext) => void;
+
+/** The check of each modifier that reacts to a failure. The others have null. */
+const MODIFIER_CHECKS: { [K in Modifier]: ModifierCheck<NonNullable<Step[K]>> | null } = {
+  retry(step, retry, context) {
+    checkRetry(step, retry, context.effects, context.draft, context.report);
+    checkListedCodes(step, retry, context);
+  },
+  undo: (step, undo, { draft, report }) => checkUndo(step, undo, draft, report),
+  fallback: checkListedCodes,
+
+  disabled: null,
+  if: null,
+  forEach: null,
+  lock: null,
+  repeat: null,
+  timeout: null,
+  expect: null,
+  message: null,
+  after: null,
+  weight: null,
+  next: null,
+};
+const MODIFIERS = Object.keys(MODIFIER_CHECKS) as Modifier[];
+
 function checkDefinition(definition: Definition, draft: DraftPlan, report: Reporter): void {
-  const { plan, origins } = draft;
-  const effects = new EffectAnalysis(plan);
-  const checkCodes = (handler: Retry | Fallback | undefined, source: Step | Definition): void => {
-    if (handler?.errors)
-      checkErrorCodes(handler.errors, origins.of(handler), () => possibleFailures(plan, source), report);
-  };
-  if (definition.kind === 'tool' && !origins.isBroken(definition.implementation))
-    checkCodes(definition.retry, definition);
+  const context: FailureContext = { draft, effects: new EffectAnalysis(draft.plan), report };
+  if (definition.kind === 'tool' && definition.retry && !draft.origins.isBroken(definition.implementation))
+    checkListedCodes(definition, definition.retry, context);
   for (const step of allSteps(definition)) {
-    if (step.retry) checkRetry(step, step.retry, effects, draft, report);
-    if (step.undo) checkUndo(step, step.undo, draft, report);
-    checkCodes(step.retry, step);
-    checkCodes(step.fallback, step);
+    for (const modifier of MODIFIERS) {
+      const check = MODIFIER_CHECKS[modifier] as ModifierCheck<unknown> | null;
+      if (check && step[modifier] !== undefined) check(step, step[modifier], context);
+    }
   }
+}
+
+/** Checks the codes that a `retry` or a `fallback` lists under `errors` against what `source` can fail with. */
+function checkListedCodes(
+  source: Step | Definition,
+  modifier: Retry | Fallback,
+  { draft, report }: FailureContext,
+): void {
+  if (modifier.errors)
+    checkErrorCodes(modifier.errors, draft.origins.of(modifier), () => possibleFailures(draft.plan, source), report);
 }
 
 /** The error codes that Tenon itself produces, except for numbered ones such as `http_502` and `exit_1`. */
@@ -46,7 +82,7 @@ const BUILT_IN_CODES =
   invalid_input invalid_output invalid_request limit mcp_error missing_env missing_program missing_secret model_error
   model_unavailable no_match rate_limited refused rejected timeout tool_error unreachable unsafe_retry`.split(/\s+/);
 
-/** The further codes that each kind of tool can fail with: `exit_N`, `http_NNN`, or any code that it likes. */
+/** The further codes that each kind of tool can fail with: `exit_N`, `http_NNN`, or any code at all. */
 const EXTRA_CODES: Record<ToolKind, 'exit' | 'http' | 'any'> = {
   handler: 'any',
   command: 'exit',
@@ -67,15 +103,17 @@ export interface PossibleFailures {
  * exist.
  */
 export function possibleFailures(plan: Plan, source: Step | Definition): PossibleFailures | undefined {
-  const own = 'action' in source ? [source, ...flattenSteps(stepsOfAction(source.action))] : [];
+  const sourceSteps = 'action' in source ? [source, ...flattenSteps(stepsOfAction(source.action))] : [];
   const calleesIn = (steps: Step[]): (Definition | undefined)[] =>
     steps.flatMap(({ action }) => (action.kind === 'call' ? [plan.find(action.target)] : []));
-  const all = [...reachable('action' in source ? calleesIn(own) : [source], (one) => one && calleesIn(allSteps(one)))];
-  if (!all.every((one) => one !== undefined)) return undefined;
-  const steps = [...own, ...all.flatMap(allSteps)];
+  const callees = [
+    ...reachable('action' in source ? calleesIn(sourceSteps) : [source], (one) => one && calleesIn(allSteps(one))),
+  ];
+  if (!callees.every((one) => one !== undefined)) return undefined;
+  const steps = [...sourceSteps, ...callees.flatMap(allSteps)];
   return {
     codes: steps.flatMap(({ action }) => (action.kind === 'check' && action.code) || []),
-    toolKinds: new Set(all.flatMap((one) => (one.kind === 'tool' ? one.implementation.via : []))),
+    toolKinds: new Set(callees.flatMap((one) => (one.kind === 'tool' ? one.implementation.via : []))),
   };
 }
 
@@ -83,11 +121,11 @@ export function possibleFailures(plan: Plan, source: Step | Definition): Possibl
 export function checkErrorCodes(
   errors: string[],
   at: Place,
-  find: () => PossibleFailures | undefined,
+  findFailures: () => PossibleFailures | undefined,
   report: Reporter,
 ): void {
   if (errors.every((code) => BUILT_IN_CODES.includes(code))) return;
-  const failures = find();
+  const failures = findFailures();
   if (!failures) return;
   const { codes, toolKinds } = failures;
   const extraCodes = new Set([...toolKinds].map((kind) => EXTRA_CODES[kind]));
@@ -99,9 +137,9 @@ export function checkErrorCodes(
     ].filter((candidate) => typeof candidate === 'string');
     const known = [...BUILT_IN_CODES, ...codes, ...numbered];
     if (known.includes(code)) continue;
-    const spelt = known.find((one) => looseName(one) === looseName(code));
-    if (extraCodes.has('any') && !spelt) continue;
-    const meant = spelt ?? suggest(code, known) ?? numbered[0];
+    const respelled = known.find((one) => looseName(one) === looseName(code));
+    if (extraCodes.has('any') && !respelled) continue;
+    const meant = respelled ?? suggest(code, known) ?? numbered[0];
     report({
       code: 'unknown-error-code',
       severity: 'warning',
