@@ -23,7 +23,7 @@ import { CatalogReader, type ParseCache } from './parse/reader.ts';
 import { checkSensitive } from './sensitive/index.ts';
 import { checkTests, type TestFile } from './tests/index.ts';
 
-/** Holds the work of the last compilation of a catalog, so that the next one in this process redoes only a part. */
+/** Holds the results of the last compilation of a catalog, so that the next one in this process redoes only a part. */
 export class IncrementalCache {
   graph: TaskGraph | undefined;
   readonly origins = new OriginTables({ isLongLived: true });
@@ -62,7 +62,7 @@ export async function compile(tree: SourceTree, options: CompileOptions = {}): P
   // A compilation that starts while this one waits for esbuild, as in `diff`, reuses the work done by then.
   if (cache) cache.graph = tracker.graph;
   const { compilation } = await runPasses(tree, tracker, options);
-  if (cache && inputs?.hasRace) cache.graph = previous;
+  if (cache && inputs?.hasConcurrentChange) cache.graph = previous;
   return compilation();
 }
 
@@ -85,12 +85,14 @@ export async function runPasses(
     mayReference: (file, path) => mayReference(packs(), file, path),
   };
   const settingsFile = openFile('tenon', SETTINGS_FILE, context);
-  const opened = openPacks(settingsFile, context);
-  const packs = tracker.input<ListedPack[]>('packs', opened, () => opened.map(({ settings: _, ...listed }) => listed));
-  const discovery = discoverFiles(tree, report, opened);
-  checkFileNames(discovery.definitions, opened, report);
+  const openedPacks = openPacks(settingsFile, context);
+  const packs = tracker.input<ListedPack[]>('packs', openedPacks, () =>
+    openedPacks.map(({ settings: _, ...listed }) => listed),
+  );
+  const discovery = discoverFiles(tree, report, openedPacks);
+  checkFileNames(discovery.definitions, openedPacks, report);
 
-  const catalog = lowerCatalog({ discovery, settingsFile, opened, packs }, context, tracker);
+  const catalog = lowerCatalog({ discovery, settingsFile, openedPacks, packs }, context, tracker);
   checkLinks(catalog, tracker.input('unlisted kinds', [...discovery.unlisted]), report);
   const typing = checkTypes(catalog, report);
   checkFailureHandling(catalog, report);
@@ -101,7 +103,7 @@ export async function runPasses(
 
   const locations = new LocationResolver((file) => reader.text(file), cache?.locatedFiles);
   const diagnostics = toDiagnostics(tracker.diagnostics, locations).map((diagnostic) => {
-    const pack = packOf(opened, diagnostic.file);
+    const pack = packOf(openedPacks, diagnostic.file);
     return pack ? { ...diagnostic, pack: showPack(pack) } : diagnostic;
   });
   tracker.finish();
@@ -113,7 +115,7 @@ export async function runPasses(
   const compilation = (): Compilation => ({
     ...result,
     discovery,
-    packs: opened,
+    packs: openedPacks,
     texts: reader.texts(),
     plan: untrackedPlan(catalog.plan),
     origins,

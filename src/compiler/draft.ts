@@ -33,7 +33,7 @@ export interface TrackedCatalog extends DraftPlan {
 }
 
 /**
- * The facts about a definition that checks over the whole catalog search by. It is plain JSON, so the disk cache can
+ * The properties of a definition that checks over the whole catalog search by. It is plain JSON, so the disk cache can
  * supply it without the definition being parsed. Other definitions are named by `refKey`. What is false or empty is
  * left out.
  */
@@ -55,7 +55,7 @@ export interface DefinitionSummary extends Ref {
   /** One of its schemas says `x-sensitive: true`. */
   hasSensitiveMarks?: true;
   hasWebhooks?: true;
-  /** The tools called under each `retry` that `plainRetriesOf` finds. */
+  /** The tools called under each `retry` that has no `errors`. See `plainRetriesOf`. */
   plainRetries?: string[][];
   /** This field and those below it are for tools only. */
   effect?: Effect;

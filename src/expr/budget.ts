@@ -40,14 +40,14 @@ export class EvaluationBudget {
   }
 
   /** Charges for reading this many characters. */
-  readText(length: number): void {
+  chargeForReading(length: number): void {
     this.spend(length / CHARACTERS_PER_UNIT);
   }
 
   /** Charges for making a string of this length, and throws if it would be too large. */
-  makeText(length: number): void {
+  chargeForNewText(length: number): void {
     this.#checkSize(length);
-    this.readText(length);
+    this.chargeForReading(length);
   }
 
   /**
@@ -55,9 +55,9 @@ export class EvaluationBudget {
    * the size limit is passed, because a value that holds the same part many times is cheap to make but may be enormous
    * as text.
    */
-  measure(value: Value, indent = 0, depth = 0, before = 0): number {
+  measure(value: Value, indent = 0, depth = 0, sizeSoFar = 0): number {
     this.#measured++;
-    let size = before + 1 + indent * depth;
+    let size = sizeSoFar + 1 + indent * depth;
     if (typeof value === 'string') size += value.length;
     else if (typeof value === 'object' && value !== null) {
       checkDepth(depth);

@@ -25,7 +25,7 @@ export interface EvaluationScope {
 }
 
 /** The result of each remaining link in a chain, once a `?.` has met null or an absent value. */
-const SHORT_CIRCUIT = Symbol('cut');
+const SHORT_CIRCUIT = Symbol('short circuit');
 
 /** Evaluates an expression with a fresh budget. Throws `ExpressionError`. */
 export function evaluate(
@@ -192,7 +192,7 @@ function computeObject(entries: ObjectEntry[], scope: EvaluationScope, budget: E
 
 function computeTemplate(parts: (string | Expr)[], scope: EvaluationScope, budget: EvaluationBudget): string {
   const texts = parts.map((part) => (typeof part === 'string' ? part : textOf(part, scope, budget)));
-  budget.makeText(texts.reduce((length, text) => length + text.length, 0));
+  budget.chargeForNewText(texts.reduce((length, text) => length + text.length, 0));
   return texts.join('');
 }
 

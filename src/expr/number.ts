@@ -17,7 +17,7 @@ export type RoundingTest = (written: string) => Rounding | undefined;
 
 const DECIMAL = /^[-+]?(\d*)\.?(\d*)(?:e([-+]?\d+))?$/i;
 /** A float always holds 15 digits, programs print a float with up to 17, and `toPrecision` takes up to 100. */
-const DIGITS = { held: 15, float: 17, printable: 100 };
+const DIGITS = { exact: 15, float: 17, printable: 100 };
 /** Money, quantities and times use up to nine decimal places. Digits of a float beyond those are noise. */
 const LAST_COUNTED_PLACE = -9;
 
@@ -25,7 +25,7 @@ const LAST_COUNTED_PLACE = -9;
 export function roundingOf(written: string): Rounding | undefined {
   const value = Number(written);
   const hasExponent = /e/i.test(written);
-  if (!hasExponent && written.length <= DIGITS.held) return undefined;
+  if (!hasExponent && written.length <= DIGITS.exact) return undefined;
   const isLarge = Math.abs(value) > Number.MAX_SAFE_INTEGER;
   // A large number with an exponent, such as `6.02e23`, may be a measurement and not an exact count.
   if (!Number.isFinite(value) || (isLarge && !hasExponent)) return 'too large';

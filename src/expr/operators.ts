@@ -44,7 +44,7 @@ export function applyBinary(op: BinaryOperator, left: Value, right: Value, budge
       return readField(right, asString(left)) !== undefined;
     case '+':
       if (typeof left !== 'string') return exactNumber(asNumber(left) + asNumber(right));
-      budget.makeText(left.length + asString(right).length);
+      budget.chargeForNewText(left.length + asString(right).length);
       return left + right;
     case '-':
       return exactNumber(asNumber(left) - asNumber(right));
@@ -63,7 +63,7 @@ export function applyBinary(op: BinaryOperator, left: Value, right: Value, budge
 export function compare(left: Value, right: Value, budget: EvaluationBudget): number {
   if (typeof left !== 'string') return asNumber(left) - asNumber(right);
   const other = asString(right);
-  budget.readText(Math.min(left.length, other.length));
+  budget.chargeForReading(Math.min(left.length, other.length));
   return byCodeUnit(left, other);
 }
 
@@ -71,7 +71,7 @@ export function compare(left: Value, right: Value, budget: EvaluationBudget): nu
 export function equal(left: Value, right: Value, budget: EvaluationBudget, depth = 0): boolean {
   budget.spend(1);
   if (typeof left === 'string' && typeof right === 'string' && left.length === right.length) {
-    budget.readText(left.length);
+    budget.chargeForReading(left.length);
   }
   if ((left ?? null) === (right ?? null)) return true;
   checkDepth(depth);
@@ -81,8 +81,8 @@ export function equal(left: Value, right: Value, budget: EvaluationBudget, depth
   }
   if (!isObject(left) || !isObject(right)) return false;
   const keys = Object.keys(left);
-  const others = Object.keys(right).length;
-  budget.spend((keys.length + others) * FIELD_WORK);
-  if (keys.length !== others) return false;
+  const rightKeyCount = Object.keys(right).length;
+  budget.spend((keys.length + rightKeyCount) * FIELD_WORK);
+  if (keys.length !== rightKeyCount) return false;
   return keys.every((key) => Object.hasOwn(right, key) && equal(left[key], right[key], budget, depth + 1));
 }

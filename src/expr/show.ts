@@ -111,8 +111,8 @@ function showOperation({ op, left, right }: ExprOf<'binary' | 'logical'>): strin
 }
 
 function showObject({ object }: ChainLink): string {
-  const bracketed = object.t === 'chain' || (object.t === 'literal' && typeof object.value === 'number');
-  return bracketed ? `(${showExpr(object)})` : operand(object, TIGHTEST);
+  const needsBrackets = object.t === 'chain' || (object.t === 'literal' && typeof object.value === 'number');
+  return needsBrackets ? `(${showExpr(object)})` : operand(object, TIGHTEST);
 }
 
 function showAll(items: Expr[]): string {

@@ -100,8 +100,8 @@ export class DefaultFiller {
  */
 export function obviouslyFits(schema: Schema, value: Json): boolean {
   if (typeof schema === 'boolean') return schema;
-  const empty = Array.isArray(value) && value.length === 0;
-  const type = value === null ? 'null' : empty ? 'array' : typeof value;
+  const isEmptyList = Array.isArray(value) && value.length === 0;
+  const type = value === null ? 'null' : isEmptyList ? 'array' : typeof value;
   if (type === 'object') return false;
   return Object.entries(schema).every(([keyword, rule]) => {
     switch (keyword) {

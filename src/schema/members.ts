@@ -9,8 +9,8 @@ import type { SchemaValidator } from './validator.ts';
 /** Returns the subschemas that the schema directly applies to a field, or to an item if `key` is a number. */
 export function memberSchemas(schema: JsonObject, key: string | number): Schema[] {
   const isItem = typeof key === 'number';
-  const own = isItem ? listedSchemas(schema.prefixItems)[key] : childOf(schema.properties, key);
-  const found = own === undefined ? [] : [own as Schema];
+  const declared = isItem ? listedSchemas(schema.prefixItems)[key] : childOf(schema.properties, key);
+  const found = declared === undefined ? [] : [declared as Schema];
   if (!isItem && schema.patternProperties)
     for (const [pattern, inner] of namedSchemas(schema.patternProperties))
       if (patternOf(pattern).test(key)) found.push(inner);

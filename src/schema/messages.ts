@@ -54,7 +54,7 @@ export function showJsonPath(path: JsonPath): string {
   return path.map(show).join('');
 }
 
-const AS_DIGITS =
+const LARGE_INTEGER_FOUND =
   'a string of digits. An integer beyond 2^53 − 1 arrives as one; to take it, declare `type: [integer, string]`';
 const isLargeInteger = (value: Json): boolean =>
   typeof value === 'string' && /^-?\d+$/.test(value) && !Number.isSafeInteger(Number(value));
@@ -82,9 +82,9 @@ export function expectedAndFound(error: ErrorObject): { expected: string[]; foun
     case 'type': {
       const expected = [rule].flat().map((type) => TYPE_NAMES.get(type as string) as string);
       if (isLargeInteger(value) && expected.some((type) => type === 'an integer' || type === 'a number'))
-        return { expected, found: AS_DIGITS };
-      const fraction = typeof value === 'number' && expected.includes('an integer');
-      return { expected, found: fraction ? 'a number with a fraction' : describeKind(value) };
+        return { expected, found: LARGE_INTEGER_FOUND };
+      const isFraction = typeof value === 'number' && expected.includes('an integer');
+      return { expected, found: isFraction ? 'a number with a fraction' : describeKind(value) };
     }
     case 'const':
     case 'enum': {

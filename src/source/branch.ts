@@ -46,14 +46,14 @@ export async function fetchTip(
 ): Promise<string> {
   if (remote === null) return resolveCommit(directory, `refs/heads/${name}`);
   // The name is encoded as one path segment, so that the branches `a` and `a/b` cannot clash.
-  const own = `refs/tenon/${encodeURIComponent(`${remote}/${name}`)}`;
-  const quietly = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
+  const localRef = `refs/tenon/${encodeURIComponent(`${remote}/${name}`)}`;
+  const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
   // This does not use simple-git, because the user's own GIT_SSH_COMMAND and credential settings must apply.
   const env = { ...process.env, GIT_TERMINAL_PROMPT: '0' };
-  const args = ['fetch', ...quietly, '--end-of-options', remote, `+refs/heads/${name}:${own}`];
+  const args = ['fetch', ...flags, '--end-of-options', remote, `+refs/heads/${name}:${localRef}`];
   await promisify(execFile)('git', args, { cwd: directory, env, signal, timeout: FETCH_TIMEOUT }).catch((error) => {
-    const cause = error.killed ? 'it did not answer in time' : (error.stderr || error.message).trim().split('\n')[0];
-    throw new UserError(`Cannot fetch ${name} from ${remote}: ${cause.replace(/\/\/[^/\s]*@/g, '//')}`);
+    const reason = error.killed ? 'it did not answer in time' : (error.stderr || error.message).trim().split('\n')[0];
+    throw new UserError(`Cannot fetch ${name} from ${remote}: ${reason.replace(/\/\/[^/\s]*@/g, '//')}`);
   });
-  return resolveCommit(directory, own);
+  return resolveCommit(directory, localRef);
 }

@@ -74,8 +74,8 @@ export function applyChanges(directory: string, changes: FileChange[]): void {
   const undo: (() => void)[] = [];
   try {
     // All writing, which can run out of space, comes first. Each rename that follows replaces a whole file atomically.
-    const commits = changes.map((change) => stage(realPathOf(resolve(directory, change.path)), change, undo));
-    for (const commit of commits) commit();
+    const replacements = changes.map((change) => stage(realPathOf(resolve(directory, change.path)), change, undo));
+    for (const replace of replacements) replace();
   } catch (error) {
     for (const step of undo.reverse()) step();
     throw new UserError(`Nothing was written: ${(error as Error).message}.`);
@@ -105,8 +105,8 @@ function problemWith(root: string, { path, before, encoding }: FileChange): stri
   const file = join(root, requireInside(path));
   if (!isInside(root, realPathOf(file))) return 'is behind a link that leaves the catalog';
   if (before === undefined) return fs.existsSync(file) ? 'is already there' : undefined;
-  const same = fs.existsSync(file) && fs.readFileSync(file).equals(Buffer.from(before, encoding));
-  return same ? undefined : 'has changed since it was read, or is not UTF-8';
+  const isSame = fs.existsSync(file) && fs.readFileSync(file).equals(Buffer.from(before, encoding));
+  return isSame ? undefined : 'has changed since it was read, or is not UTF-8';
 }
 
 /** Resolves the links in the part of a path that exists. */

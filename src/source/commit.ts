@@ -15,10 +15,10 @@ export interface NewBranch {
 }
 
 /** File names in a git tree are bytes, and this encoding carries them unchanged. */
-const BYTES = 'latin1';
+const BYTE_ENCODING = 'latin1';
 
 /** Maps git's English messages for failures that a user can fix to plainer ones. */
-const CAUSES: [RegExp, string][] = [
+const PLAIN_MESSAGES: [RegExp, string][] = [
   [/name too long/i, "The branch's name is too long for the server's file system. Choose a shorter one."],
   [/\.lock': File exists/, 'Another git command has locked this branch. Try again, or choose another name.'],
   [/permission|read-only file system/i, 'The server is not allowed to write to its git repository.'],
@@ -39,11 +39,11 @@ async function git(cwd: string, args: string[], input?: Buffer | string, env = {
   running.child.stdin?.on('error', () => {}).end(input);
   const { stdout } = await running.catch((error) => {
     const output = (String(error.stderr ?? '') || error.message).trim();
-    const [, cause] = CAUSES.find(([pattern]) => pattern.test(output)) ?? [];
+    const [, message] = PLAIN_MESSAGES.find(([pattern]) => pattern.test(output)) ?? [];
     // Git's own message names paths on the server, so it goes to the server's log and not to the user.
-    throw cause ? new UserError(`Nothing was saved. ${cause}`) : new Error(`git ${args.join(' ')}: ${output}`);
+    throw message ? new UserError(`Nothing was saved. ${message}`) : new Error(`git ${args.join(' ')}: ${output}`);
   });
-  return stdout.toString(BYTES).replace(/\n$/, '');
+  return stdout.toString(BYTE_ENCODING).replace(/\n$/, '');
 }
 
 export function isBranchName(catalog: string, name: string): Promise<boolean> {
@@ -69,12 +69,12 @@ export async function commitToNewBranch(catalog: string, branch: NewBranch): Pro
  */
 async function nameClash(catalog: string, name: string): Promise<UserError | undefined> {
   const listing = await git(catalog, ['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads']);
-  const names = Buffer.from(listing, BYTES).toString().split('\n');
+  const names = Buffer.from(listing, BYTE_ENCODING).toString().split('\n');
   const other = names.find((one) => `${name}/`.startsWith(`${one}/`) || one.startsWith(`${name}/`));
   if (other === undefined) return undefined;
   if (other === name) return new UserError(`There is already a branch ${name}. Choose another name.`);
-  const remedy = name.startsWith(`${other}/`) && !other.includes('/') ? `Rename ${other} first` : 'Choose another name';
-  return new UserError(`There is a branch ${other}, and git cannot have ${name} beside it. ${remedy}.`);
+  const hint = name.startsWith(`${other}/`) && !other.includes('/') ? `Rename ${other} first` : 'Choose another name';
+  return new UserError(`There is a branch ${other}, and git cannot have ${name} beside it. ${hint}.`);
 }
 
 export interface BranchTip {
@@ -86,7 +86,7 @@ export interface BranchTip {
 export async function branchTip(catalog: string, name: string): Promise<BranchTip | undefined> {
   const format = '--format=%(objectname)%00%(parent)%00%(authordate:raw)%00%(refname:lstrip=2)';
   const listing = await git(catalog, ['for-each-ref', '--count=1', format, `refs/heads/${name}`]);
-  const [commit = '', parent = '', date = '', found] = Buffer.from(listing, BYTES).toString().split('\0');
+  const [commit = '', parent = '', date = '', found] = Buffer.from(listing, BYTE_ENCODING).toString().split('\0');
   // The pattern also matches branches under that name, such as `name/x`.
   return found === name ? { commit, parent, date } : undefined;
 }
@@ -105,7 +105,7 @@ export async function writeCommit(catalog: string, branch: NewBranch, date?: str
   let tree = `${parent}^{tree}`;
   for (const { path, after } of changes) {
     const blob = await git(catalog, ['hash-object', '-w', '--no-filters', '--stdin'], after);
-    tree = await withBlob(catalog, tree, (prefix + Buffer.from(path).toString(BYTES)).split('/'), blob, path);
+    tree = await withBlob(catalog, tree, (prefix + Buffer.from(path).toString(BYTE_ENCODING)).split('/'), blob, path);
   }
   const args = ['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', '-p', parent, tree];
   return git(catalog, args, `${message.trim()}\n`, identityOf(branch, date));
@@ -121,5 +121,5 @@ async function withBlob(catalog: string, tree: string, path: string[], blob: str
   const inner = below.length > 0 ? await withBlob(catalog, id, below, blob, shown) : blob;
   entries[at] = `${mode} ${type} ${inner}\t${name}`;
   // `--missing` is needed because a partial clone lacks some of the objects that its trees name.
-  return git(catalog, ['mktree', '-z', '--missing'], Buffer.from(entries.join('\0'), BYTES));
+  return git(catalog, ['mktree', '-z', '--missing'], Buffer.from(entries.join('\0'), BYTE_ENCODING));
 }

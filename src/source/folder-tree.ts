@@ -17,28 +17,28 @@ interface Entry {
  * only on Linux. `onFolder` is called with each real folder before anything in it is read.
  */
 export function folderTree(directory: string, onFolder?: (real: string) => void): SourceTree {
-  const own = plainFolder(directory, onFolder);
+  const catalogTree = plainFolder(directory, onFolder);
   const mounted = new Map<string, SourceTree>();
-  function holderOf(written: string): { tree: SourceTree; prefix: string; path: string } {
+  function locate(written: string): { tree: SourceTree; prefix: string; path: string } {
     const path = requireInside(written);
-    const mount = mountOf(own.directory, path, onFolder);
-    if (!mount) return { tree: own, prefix: '', path };
+    const mount = mountOf(catalogTree.directory, path, onFolder);
+    if (!mount) return { tree: catalogTree, prefix: '', path };
     if (!mounted.has(mount.root)) mounted.set(mount.root, plainFolder(mount.folder, onFolder));
     const prefix = `${mount.root}/`;
     return { tree: mounted.get(mount.root) as SourceTree, prefix, path: path.slice(prefix.length) || '.' };
   }
-  function within<T>(written: string, use: (holder: ReturnType<typeof holderOf>) => T): T {
-    const holder = holderOf(written);
+  function inTreeOf<T>(written: string, use: (located: ReturnType<typeof locate>) => T): T {
+    const located = locate(written);
     try {
-      return use(holder);
+      return use(located);
     } catch (error) {
-      throw error instanceof UnreadableFile ? new UnreadableFile(holder.prefix + error.path, error.message) : error;
+      throw error instanceof UnreadableFile ? new UnreadableFile(located.prefix + error.path, error.message) : error;
     }
   }
   return {
-    ...own,
-    list: (folder) => within(folder, ({ tree, prefix, path }) => tree.list(path).map((file) => prefix + file)),
-    read: (file) => within(file, ({ tree, path }) => tree.read(path)),
+    ...catalogTree,
+    list: (folder) => inTreeOf(folder, ({ tree, prefix, path }) => tree.list(path).map((file) => prefix + file)),
+    read: (file) => inTreeOf(file, ({ tree, path }) => tree.read(path)),
   };
 }
 
@@ -50,7 +50,7 @@ function plainFolder(directory: string, onFolder?: (real: string) => void): Sour
     let entries = listings.get(real);
     if (!entries) {
       onFolder?.(real);
-      const found = attempt(path, () => readdirSync(real, { withFileTypes: true }));
+      const found = orUnreadable(path, () => readdirSync(real, { withFileTypes: true }));
       entries = new Map(found.map((entry) => [entry.name, entry]));
       listings.set(real, entries);
     }
@@ -58,10 +58,10 @@ function plainFolder(directory: string, onFolder?: (real: string) => void): Sour
   }
 
   function follow(link: string, path: string): Entry {
-    const real = attempt(path, () => realpathSync.native(link));
+    const real = orUnreadable(path, () => realpathSync.native(link));
     if (!isInside(root, real)) throw new UnreadableFile(path, 'it is a link that leaves the catalog');
     onFolder?.(real === root ? root : dirname(real));
-    return { real, type: attempt(path, () => statSync(real)) };
+    return { real, type: orUnreadable(path, () => statSync(real)) };
   }
 
   const folders = new Map<string, Entry | undefined>([['.', { real: root, type: statSync(root) }]]);
@@ -69,23 +69,23 @@ function plainFolder(directory: string, onFolder?: (real: string) => void): Sour
   function find(path: string): Entry | undefined {
     if (path === '.') return folders.get(path);
     const slash = path.lastIndexOf('/');
-    const above = slash < 0 ? '.' : path.slice(0, slash);
-    if (!folders.has(above)) folders.set(above, find(above));
-    const folder = folders.get(above);
-    const type = folder?.type.isDirectory() && entriesOf(folder.real, above).get(path.slice(slash + 1));
+    const parent = slash < 0 ? '.' : path.slice(0, slash);
+    if (!folders.has(parent)) folders.set(parent, find(parent));
+    const folder = folders.get(parent);
+    const type = folder?.type.isDirectory() && entriesOf(folder.real, parent).get(path.slice(slash + 1));
     if (!folder || !type) return undefined;
     const real = folder.real + sep + type.name;
     return type.isSymbolicLink() ? follow(real, path) : { real, type };
   }
 
-  function collect(folder: string, real: string, around: string[], files: string[]): void {
-    if (around.includes(real)) throw new UnreadableFile(folder, 'it is a link to a folder that holds it');
+  function collect(folder: string, real: string, ancestors: string[], files: string[]): void {
+    if (ancestors.includes(real)) throw new UnreadableFile(folder, 'it is a link to a folder that holds it');
     for (const [name, type] of entriesOf(real, folder)) {
       if (isIgnoredFolder(name)) continue;
       const path = folder === '.' ? name : `${folder}/${name}`;
-      if (type.isDirectory()) collect(path, join(real, name), [...around, real], files);
+      if (type.isDirectory()) collect(path, join(real, name), [...ancestors, real], files);
       else if (type.isSymbolicLink() && leadsToFolder(join(real, name))) {
-        collect(path, follow(join(real, name), path).real, [...around, real], files);
+        collect(path, follow(join(real, name), path).real, [...ancestors, real], files);
       } else files.push(path);
     }
   }
@@ -104,7 +104,7 @@ function plainFolder(directory: string, onFolder?: (real: string) => void): Sour
       if (!entry || entry.type.isDirectory()) return undefined;
       // Reading a pipe or a device might never end.
       if (!entry.type.isFile()) throw new UnreadableFile(path, 'it is not a regular file');
-      return attempt(path, () => readFileSync(entry.real));
+      return orUnreadable(path, () => readFileSync(entry.real));
     },
   };
 }
@@ -118,17 +118,17 @@ function leadsToFolder(link: string): boolean {
   }
 }
 
-const CAUSES: Record<string, string> = {
+const REASONS: Record<string, string> = {
   EACCES: 'permission is denied',
   ENOENT: 'it is a link to nothing, or was removed just now',
   ELOOP: 'it is a link that leads back to itself',
 };
 
-function attempt<T>(path: string, action: () => T): T {
+function orUnreadable<T>(path: string, action: () => T): T {
   try {
     return action();
   } catch (error) {
     const { code = '', message } = error as NodeJS.ErrnoException;
-    throw new UnreadableFile(path, CAUSES[code] ?? message);
+    throw new UnreadableFile(path, REASONS[code] ?? message);
   }
 }

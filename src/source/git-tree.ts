@@ -71,12 +71,12 @@ export async function gitTree(catalog: string, ref: string): Promise<GitTree> {
     }
   }
 
-  function collect(folder: string, real: string, around: string[]): string[] {
-    if (around.includes(real)) throw new UnreadableFile(folder, 'it is a link to a folder that holds it');
+  function collect(folder: string, real: string, ancestors: string[]): string[] {
+    if (ancestors.includes(real)) throw new UnreadableFile(folder, 'it is a link to a folder that holds it');
     return [...(folders.get(real) ?? [])].flatMap((name) => {
       if (isIgnoredFolder(name)) return [];
       const [path, inner] = [posix.join(folder, name), followListed(posix.join(real, name))];
-      return folders.has(inner) ? collect(path, inner, [...around, real]) : [path];
+      return folders.has(inner) ? collect(path, inner, [...ancestors, real]) : [path];
     });
   }
 

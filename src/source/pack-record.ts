@@ -31,7 +31,7 @@ export function readPackRecord(tree: SourceTree): Map<string, Buffer> {
 /** Returns a tree that reads the files of packs from its tenon.packs.json. */
 export function withRecordedPacks<T extends SourceTree>(tree: T): T {
   let record: { tree: SourceTree; packages: Set<string | undefined> } | undefined;
-  const holderOf = (path: string): SourceTree => {
+  const treeOf = (path: string): SourceTree => {
     if (!isMountPath(path)) return tree;
     if (!record) {
       const files = readPackRecord(tree);
@@ -41,7 +41,7 @@ export function withRecordedPacks<T extends SourceTree>(tree: T): T {
   };
   return {
     ...tree,
-    list: (folder: string) => holderOf(requireInside(folder)).list(folder),
-    read: (path: string) => holderOf(requireInside(path)).read(path),
+    list: (folder: string) => treeOf(requireInside(folder)).list(folder),
+    read: (path: string) => treeOf(requireInside(path)).read(path),
   };
 }

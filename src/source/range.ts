@@ -83,7 +83,7 @@ async function rejectShallowClone(directory: string): Promise<void> {
 /** Lists the changed files under these paths, including untracked ones. All paths are from the repository's root. */
 export async function changedFiles(directory: string, { base, head }: CommitRange, paths: string[]): Promise<string[]> {
   const git = gitIn(directory);
-  const within = ['--', ...paths.map((path) => `:(top,literal)${path}`)];
+  const pathArguments = ['--', ...paths.map((path) => `:(top,literal)${path}`)];
   const listings = await Promise.all([
     git.raw([
       '--no-optional-locks',
@@ -94,9 +94,9 @@ export async function changedFiles(directory: string, { base, head }: CommitRang
       '-z',
       base,
       ...(head ? [head] : []),
-      ...within,
+      ...pathArguments,
     ]),
-    head ? '' : git.raw(['ls-files', '--others', '--exclude-standard', '--full-name', '-z', ...within]),
+    head ? '' : git.raw(['ls-files', '--others', '--exclude-standard', '--full-name', '-z', ...pathArguments]),
   ]);
   return [...new Set(listings.flatMap((listing) => listing.split('\0')))].filter(Boolean).sort();
 }

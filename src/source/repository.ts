@@ -27,8 +27,8 @@ export async function resolveCommit(directory: string, ref: string): Promise<str
     const shallow = await git.revparse(['--is-shallow-repository']).catch((error: Error) => {
       throw new UserError(`Cannot read "${ref}" from git in ${directory}: ${error.message.trim().split('\n')[0]}`);
     });
-    const remedy = shallow === 'true' ? SHALLOW_CLONE_HINT : 'Check the name, or fetch it with `git fetch`.';
-    throw new UserError(`Git has no commit "${ref}". ${remedy}`);
+    const hint = shallow === 'true' ? SHALLOW_CLONE_HINT : 'Check the name, or fetch it with `git fetch`.';
+    throw new UserError(`Git has no commit "${ref}". ${hint}`);
   }
 }
 

@@ -17,8 +17,8 @@ export interface SourceTree {
 export class UnreadableFile extends Error {
   readonly path: string;
 
-  constructor(path: string, cause: string) {
-    super(cause);
+  constructor(path: string, reason: string) {
+    super(reason);
     this.path = path;
   }
 }

@@ -34,12 +34,12 @@ interface SearchPosition extends CaseSearch {
   /** The type that the target expects here. Validation fills in its defaults before it checks conditions. */
   expected: Type | undefined;
   /** The pairs in progress. Without this list, a recursive type and a recursive schema would recurse for ever. */
-  open: [Type, Schema][];
+  inProgress: [Type, Schema][];
 }
 
 /** Returns the cases of a type that match the schema, or that break it if `outcome` is false. */
 export function casesOf(type: Type, schema: Schema, outcome: boolean, search: CaseSearch, expected?: Type): Type[] {
-  return schemaFilter(schema, { ...search, expected, open: [] })(type, outcome);
+  return schemaFilter(schema, { ...search, expected, inProgress: [] })(type, outcome);
 }
 
 export const asCase = (value: Type, change: object = {}): Type => ({ ...value, ...change, isCase: true }) as Case;
@@ -96,7 +96,7 @@ function schemaFilter(schema: Schema, position: SearchPosition): CaseFilter {
   if (!isObject(schema)) return constant(schema !== false);
   const test: CaseFilter = (value: Case, outcome) => {
     if (value.kind === 'error') return undecided(position)(value, outcome);
-    const isAssumed = position.open.some((pair) => pair[0] === value && pair[1] === schema);
+    const isAssumed = position.inProgress.some((pair) => pair[0] === value && pair[1] === schema);
     if (isAssumed || (!value.isCase && value.origin?.schemas.includes(schema))) return constant(true)(value, outcome);
     const keywords = Object.keys(schema).filter((keyword) => ASSERTIONS.has(keyword));
     if (value.kind === 'unknown' && keywords.length > 0) {
@@ -104,7 +104,7 @@ function schemaFilter(schema: Schema, position: SearchPosition): CaseFilter {
       return kinds.flatMap((kind) => test(kind, outcome));
     }
     position.onStep();
-    const inner: SearchPosition = { ...position, open: [...position.open, [value, schema]] };
+    const inner: SearchPosition = { ...position, inProgress: [...position.inProgress, [value, schema]] };
     return all(keywords.map((keyword) => (each, wanted) => keywordFilter(keyword, schema, each, inner)(each, wanted)))(
       value,
       outcome,
@@ -148,7 +148,7 @@ function keywordFilter(keyword: string, schema: JsonObject, value: Type, positio
   // `minContains`, `maxContains` and the `unevaluated` keywords depend on the keywords beside them, so they cannot be
   // checked alone.
   if (knownValue === undefined || /^unevaluated|Contains$/.test(keyword)) {
-    const isStated = value.origin?.schemas.some((own) => isObject(own) && own[keyword] === rule);
+    const isStated = value.origin?.schemas.some((stated) => isObject(stated) && stated[keyword] === rule);
     return isStated ? constant(true) : undecided(position);
   }
   const toCheck = keyword === 'contains' ? schema : { [keyword]: rule };
@@ -184,8 +184,8 @@ function enumFilter(values: Json[], position: SearchPosition): CaseFilter {
         outcome,
       );
     }
-    const own = value.kind === 'null' ? null : literalOf(value);
-    if (own !== undefined) return constant(values.includes(own))(value, outcome);
+    const literalValue = value.kind === 'null' ? null : literalOf(value);
+    if (literalValue !== undefined) return constant(values.includes(literalValue))(value, outcome);
     const choices = value.samples ?? (value.kind === 'boolean' ? [true, false] : undefined);
     const literal = (each: Scalar): Type => asCase(value, { ...typeOfValue(each), samples: undefined });
     if (choices) {
@@ -232,8 +232,8 @@ function objectFilter(
     case 'additionalProperties': {
       const others = names.filter((name) => !Object.hasOwn((schema.properties ?? {}) as object, name));
       const tests = others.flatMap((name) => memberSchemas(schema, name).map((inner) => fits(name, inner)));
-      const isFree = keyword === 'additionalProperties' && rule === true;
-      return all(isOpen && !isFree ? [...tests, undecided(position)] : tests);
+      const allowsAnyField = keyword === 'additionalProperties' && rule === true;
+      return all(isOpen && !allowsAnyField ? [...tests, undecided(position)] : tests);
     }
     case 'propertyNames': {
       const isAllowed = (name: string): boolean =>

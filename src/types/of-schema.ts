@@ -97,11 +97,11 @@ function typeNames(schemas: JsonObject[]): Json[] | undefined {
   let names: Json[] | undefined;
   for (const { type } of schemas) {
     if (type === undefined) continue;
-    const own = [type].flat();
+    const listed = [type].flat();
     const earlier = names;
     names = earlier
-      ? [...new Set([...earlier, ...own])].filter((name) => allows(earlier, name) && allows(own, name))
-      : own;
+      ? [...new Set([...earlier, ...listed])].filter((name) => allows(earlier, name) && allows(listed, name))
+      : listed;
   }
   return names;
 }

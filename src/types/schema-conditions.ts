@@ -82,7 +82,7 @@ export function counterexampleFinder(): CounterexampleFinder {
 function hasSameCondition(value: Type, condition: JsonObject, root: Schema, expected: Type): boolean {
   const text = JSON.stringify(condition);
   const { origin } = value;
-  if (!origin || !conditionsIn(origin.schemas, true).some((own) => JSON.stringify(own) === text)) return false;
+  if (!origin || !conditionsIn(origin.schemas, true).some((passed) => JSON.stringify(passed) === text)) return false;
   if (text.includes('"$ref"') && JSON.stringify(origin.root) !== JSON.stringify(root)) return false;
   const [target] = objectsIn(expected);
   return (

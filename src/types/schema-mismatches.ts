@@ -74,9 +74,12 @@ function isRuledOut(value: Type, candidate: Type): boolean {
   return [...candidate.fields].some(([name, wanted]) => {
     const given = actualField(value, name);
     if (hasKind(given, 'absent') && hasKind(wanted, 'absent')) return false;
-    const [own, allowed] = [given, wanted].map((type) => membersOf(withoutAbsent(type)).map(literalOf));
-    if (own?.length === 0) return true;
-    return !allowed?.includes(undefined) && own?.every((member) => member !== undefined && !allowed?.includes(member));
+    const [givenValues, allowedValues] = [given, wanted].map((type) => membersOf(withoutAbsent(type)).map(literalOf));
+    if (givenValues?.length === 0) return true;
+    return (
+      !allowedValues?.includes(undefined) &&
+      givenValues?.every((member) => member !== undefined && !allowedValues?.includes(member))
+    );
   });
 }
 

@@ -51,10 +51,10 @@ function mergeObjects(objects: TypeOf<'object'>[], first: TypeOf<'object'>): Typ
 }
 
 /** Replaces `error` with `never` throughout the type. */
-export function withoutErrors(type: Type, done: Map<Type, Type> = new Map()): Type {
+export function withoutErrors(type: Type, cache: Map<Type, Type> = new Map()): Type {
   if (type.origin) return type;
-  const clean = (inner: Type): Type => withoutErrors(inner, done);
-  let result = done.get(type);
+  const clean = (inner: Type): Type => withoutErrors(inner, cache);
+  let result = cache.get(type);
   if (result) return result;
   if (type.kind === 'union') result = unionOf(type.members.map(clean));
   else if (type.kind === 'list') result = { ...type, prefix: type.prefix?.map(clean), item: clean(type.item) };
@@ -62,7 +62,7 @@ export function withoutErrors(type: Type, done: Map<Type, Type> = new Map()): Ty
     const fields = new Map([...type.fields].map(([name, field]) => [name, clean(field)]));
     result = { ...type, fields, rest: type.rest && clean(type.rest) };
   } else result = type.kind === 'error' ? NEVER : type;
-  done.set(type, result);
+  cache.set(type, result);
   return result;
 }
 

@@ -42,7 +42,7 @@ export function checkAssignable(
   const found = [...typeMismatches(value.type, expected, literalProblem), ...undeclaredBesideSpread(value, expected)];
   if (found.length === 0) found.push(...schemaMismatches(value.type, expected));
   const distinct = new Map(found.map((mismatch) => [`${mismatch.problem} ${showPath(mismatch.path)}`, mismatch]));
-  for (const group of groupByCause([...distinct.values()])) {
+  for (const group of groupMissingFields([...distinct.values()])) {
     const [mismatch] = group;
     const isMissing = mismatch.problem === 'missing';
     const path = isMissing ? mismatch.path.slice(0, -1) : mismatch.path;
@@ -69,12 +69,12 @@ export function checkAssignable(
 function undeclaredBesideSpread({ expr, type }: SuppliedValue, expected: Type): TypeMismatch[] {
   if (expr?.t !== 'object' || type.kind !== 'object' || !type.inexact || expected.kind !== 'object') return [];
   const keys = new Set(expr.entries.map(({ key }) => key));
-  const exactExpr = objectOf(new Map([...type.fields].filter(([name]) => keys.has(name))));
-  return typeMismatches(exactExpr, expected).filter(({ problem }) => problem === 'undeclared');
+  const writtenFields = objectOf(new Map([...type.fields].filter(([name]) => keys.has(name))));
+  return typeMismatches(writtenFields, expected).filter(({ problem }) => problem === 'undeclared');
 }
 
 /** Groups the missing fields of one object, so that they are reported together. */
-function groupByCause(found: TypeMismatch[]): [TypeMismatch, ...TypeMismatch[]][] {
+function groupMissingFields(found: TypeMismatch[]): [TypeMismatch, ...TypeMismatch[]][] {
   const groups = groupBy(found, (mismatch) =>
     mismatch.problem === 'missing' ? showPath(mismatch.path.slice(0, -1)) : mismatch,
   );

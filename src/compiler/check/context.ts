@@ -38,7 +38,7 @@ export interface RoutineState {
   suggestionCount: number;
 }
 
-/** What the conditions on the way to one point have proven: narrowed types, and which conditions hold. */
+/** The facts at one point of a routine: the narrowed types and the conditions that the path to it has proven. */
 export interface FlowFacts {
   scope: TypeScope;
   known: KnownConditions;

@@ -37,7 +37,7 @@ export function checkTypes(
   const { order, cycleCalls } = calleesFirst(catalog.summaries());
   const getCycleCalls = tracker.input('cycle calls', cycleCalls, () => [...cycleCalls]);
   /** The key of the definition that is being checked. */
-  let checking: string | undefined;
+  let currentKey: string | undefined;
 
   const find = (ref: Ref): Definition | undefined => {
     const definition = plan.find(ref);
@@ -53,7 +53,7 @@ export function checkTypes(
       if (!definition) return ERROR;
       if (!hasInferredOutput(definition)) return declaredType(definition.output, 'read', origins);
       const key = refKey(ref);
-      return getCycleCalls().has(`${checking} ${key}`) ? ERROR : (definitionTask.get(key) ?? ERROR);
+      return getCycleCalls().has(`${currentKey} ${key}`) ? ERROR : (definitionTask.get(key) ?? ERROR);
     },
     trace(definition, listener): void {
       const silent = { ...newContext(), report: () => undefined, onNode: listener };
@@ -77,10 +77,10 @@ export function checkTypes(
   };
 
   const definitionTask = tracker.define('check', (key) => {
-    const outer = checking;
-    checking = key;
+    const outer = currentKey;
+    currentKey = key;
     const type = checkDefinition(newContext(), catalog.definition(key));
-    checking = outer;
+    currentKey = outer;
     return type;
   });
   // The argument is the policy's index, a space and the tool's key.

@@ -110,8 +110,8 @@ function describeOpen(
   const target = describeTarget(path, use);
   const subject = written && written.t !== 'object' ? `\`${showBriefly(written)}\`` : 'This value';
   const prefix = `${subject} may hold fields that it does not declare`;
-  const own = objectsIn(found).flatMap(({ fields }) => [...fields.keys()]);
-  const wanted = own.filter((name) => !names.includes(name) && objectsIn(expected)[0]?.fields.has(name));
+  const declared = objectsIn(found).flatMap(({ fields }) => [...fields.keys()]);
+  const wanted = declared.filter((name) => !names.includes(name) && objectsIn(expected)[0]?.fields.has(name));
   const advice = `${listNames('pass its fields one by one:', wanted) || 'pass its fields one by one.'}`;
   const hint = `Give the schema that it comes from \`additionalProperties: false\`, or ${advice}`;
   if (names.length === 0) return { code: 'open-object', message: `${prefix}, which ${target} would refuse.`, hint };

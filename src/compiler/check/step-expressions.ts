@@ -28,7 +28,7 @@ const FIRST_ROUND = {
 /** Checks an expression that may have any type. */
 export function checkValue(context: CheckContext, expr: Expr): TypedExpression {
   reportBarePaths(context, expr, () => pathRoots(context));
-  const { scope, sink: expressionContext, explain } = prepareExpression(context, expr);
+  const { scope, expressionContext, explain } = prepareExpression(context, expr);
   return { expr, type: typeOfExpr(expr, scope, expressionContext), explain };
 }
 
@@ -36,13 +36,13 @@ export function checkValue(context: CheckContext, expr: Expr): TypedExpression {
 export function checkAsText(context: CheckContext, expr: Expr | undefined): void {
   if (!expr) return;
   reportBarePaths(context, expr, () => pathRoots(context));
-  const { scope, sink: expressionContext } = prepareExpression(context, expr);
+  const { scope, expressionContext } = prepareExpression(context, expr);
   checkText(typeOfExpr(expr, scope, expressionContext), expr, expressionContext);
 }
 
 /** Checks a condition, and returns what is known when it is true and when it is false. */
 export function checkStepCondition(context: CheckContext, test: Expr): { whenTrue: FlowFacts; whenFalse: FlowFacts } {
-  const { scope, sink: expressionContext } = prepareExpression(context, test);
+  const { scope, expressionContext } = prepareExpression(context, test);
   const { whenTrue, whenFalse } = checkCondition(test, scope, expressionContext);
   const known = (outcome: boolean): KnownConditions =>
     context.routine.conditions.assume(context.known, test, outcome, context.binders);
@@ -57,7 +57,7 @@ function pathRoots({ routine, typing, vars }: CheckContext): Record<string, Root
 function prepareExpression(
   context: CheckContext,
   root: Expr,
-): { scope: TypeScope; sink: ExpressionContext; explain: TypedExpression['explain'] } {
+): { scope: TypeScope; expressionContext: ExpressionContext; explain: TypedExpression['explain'] } {
   const { origins, position, routine } = context;
   const absences = new Map<Expr, AbsenceReason>();
   let knownInside: Map<Expr, KnownConditions> | undefined;
@@ -81,7 +81,9 @@ function prepareExpression(
   const explain: TypedExpression['explain'] = (diagnostic, part) => {
     const absence = absences.get(chainRootOf(part));
     if (!absence) return diagnostic;
-    const related = [{ at: origins.of(absence.cause.step), message: `\`${absence.cause.step.id}\` is here.` }];
+    const related = [
+      { at: origins.of(absence.causingStep.step), message: `\`${absence.causingStep.step.id}\` is here.` },
+    ];
     return { ...diagnostic, message: `${diagnostic.message} ${absence.reason}`, related };
   };
   const expressionContext: ExpressionContext = {
@@ -97,7 +99,7 @@ function prepareExpression(
       } else context.report(part && diagnostic.code === 'possibly-absent' ? explain(diagnostic, part) : diagnostic);
     },
   };
-  return { scope, sink: expressionContext, explain };
+  return { scope, expressionContext, explain };
 }
 
 /** Finds the part of an expression that a diagnostic points to. */

@@ -82,8 +82,8 @@ function checkWaitKeys(
 ): void {
   const [wait] = waits;
   if (!key || !wait || waits.some((each) => each.key)) return;
-  const starters = triggersOf(workflow).filter((each) => eventSentBy(each) === undefined);
-  if (!starters.some((each) => each.key && showExpr(each.key) === showExpr(key))) return;
+  const startingTriggers = triggersOf(workflow).filter((each) => eventSentBy(each) === undefined);
+  if (!startingTriggers.some((each) => each.key && showExpr(each.key) === showExpr(key))) return;
   report({
     code: 'missing-key',
     at: origins.of(wait),

@@ -20,7 +20,7 @@ export interface CatalogCode {
   /** The paths and ids for which an error has been reported. */
   broken: Set<string>;
   /** False if an error kept the compiler from finding all of the code. */
-  complete: boolean;
+  isComplete: boolean;
 }
 
 /** The parts of a tool that decide which code it runs. */
@@ -54,9 +54,9 @@ export interface PackageFile {
   /** The path on disk of each installed copy of the file. */
   copies: string[];
   /** Its package.json says `"type": "module"`. */
-  esm: boolean;
+  isEsm: boolean;
   /** Its package.json says `"sideEffects": false`. */
-  pure: boolean;
+  isSideEffectFree: boolean;
 }
 
 /** Identifies an import. The kind matters because a package may give `import` and `require` different files. */
@@ -66,7 +66,7 @@ export function importKey(kind: string, specifier: string): string {
 
 /** Returns a text that covers everything that decides how a module behaves in the bundle. */
 export function moduleFingerprint({ id, hash, imports, npm }: CodeModule): string {
-  return JSON.stringify([id, hash, [...imports], npm?.esm, npm?.pure]);
+  return JSON.stringify([id, hash, [...imports], npm?.isEsm, npm?.isSideEffectFree]);
 }
 
 export interface HashedContent {

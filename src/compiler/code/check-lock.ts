@@ -17,14 +17,15 @@ const lineOf = (line: number): TextPosition => ({ file: LOCK_FILE, line, column:
 export function checkLock(tree: SourceTree, draft: DraftPlan, code: CatalogCode, report: Reporter): void {
   const lock = readLock(tree);
   if (lock?.error) {
-    const { line, message, newer } = lock.error;
-    const hint = newer ? 'Upgrade Tenon.' : 'Run `tenon lock` to write it again.';
+    const { line, message, isNewerFormat } = lock.error;
+    const hint = isNewerFormat ? 'Upgrade Tenon.' : 'Run `tenon lock` to write it again.';
     report({ code: 'invalid-lock', at: lineOf(line), message, hint });
     return;
   }
   // If an error hides some imports, then neither the hash of a package nor the full list of entries is known.
-  const known = ([entry]: [string, string]): boolean => !code.broken.has(entry) && (code.complete || !isPackage(entry));
-  const actual = new Map([...lockEntries(code)].filter(known));
+  const hasKnownHash = ([entry]: [string, string]): boolean =>
+    !code.broken.has(entry) && (code.isComplete || !isPackage(entry));
+  const actual = new Map([...lockEntries(code)].filter(hasKnownHash));
   let finder: ((entry: string) => CodeUsage) | undefined;
   const usageOf = (entry: string): CodeUsage => {
     const content = code.packs.find((one) => one.entry === entry);
@@ -37,7 +38,7 @@ export function checkLock(tree: SourceTree, draft: DraftPlan, code: CatalogCode,
     const isLocked = ({ entry, hash }: PackContent): boolean =>
       lock.lines.some((locked) => locked.entry === entry && locked.hash === hash);
     const count = new Set(lock.lines.flatMap(({ entry }) => (entry.startsWith('pack:') ? entry : []))).size;
-    if (code.complete && count === code.packs.length && code.packs.every(isLocked))
+    if (code.isComplete && count === code.packs.length && code.packs.every(isLocked))
       checkPackRecord(tree, code.packs, report);
   } else if (actual.size > 0 && code.broken.size === 0) {
     const [first = ''] = actual.keys();
@@ -80,7 +81,7 @@ function compare(
   for (const [entry, hash] of actual) {
     if (lockedEntries.has(entry)) continue;
     const locked = removed.get(identity(entry, hash));
-    const instead = locked && code.complete && extra.delete(locked) ? `, which has ${locked.entry} instead` : '';
+    const instead = locked && code.isComplete && extra.delete(locked) ? `, which has ${locked.entry} instead` : '';
     drifts.set(entry, { message: `${entry} is not in ${LOCK_FILE}${instead}.` });
   }
 
@@ -90,9 +91,9 @@ function compare(
     const hint = isPackage(entry) ? REINSTALL_HINT : RELOCK_HINT;
     report({ code: 'hash-drift', at, message: `${message} ${sentence}`, hint, related });
   }
-  for (const { entry, line } of code.complete ? extra : []) {
+  for (const { entry, line } of code.isComplete ? extra : []) {
     if (code.broken.has(entry)) continue;
-    const cause = entry.startsWith('pack:') ? 'tenon.yaml does not list it' : 'no tool uses it';
-    report({ code: 'hash-drift', at: lineOf(line), message: `${entry} is locked, but ${cause}.`, hint: RELOCK_HINT });
+    const reason = entry.startsWith('pack:') ? 'tenon.yaml does not list it' : 'no tool uses it';
+    report({ code: 'hash-drift', at: lineOf(line), message: `${entry} is locked, but ${reason}.`, hint: RELOCK_HINT });
   }
 }

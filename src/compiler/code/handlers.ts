@@ -25,7 +25,7 @@ export async function addHandlerModules(
   for (const { file, position, ...error } of scan.problems) {
     const id = ids.get(file) ?? file;
     const module = modules.get(id);
-    code.complete = false;
+    code.isComplete = false;
     code.broken.add(id);
     if (position && !scan.sources.loaded.get(file)?.inPackage && ids.has(file)) {
       report({ ...error, at: { file: id, ...position } });

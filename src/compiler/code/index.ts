@@ -63,7 +63,7 @@ export function checkCode(
     checkIdleRetries(catalog, retries.get(), tools, code, report);
     checkPackImports(code, packs(), report);
     code.packs = packContents(packs(), packFiles(), reader, code);
-    code.complete &&= packs().every(({ isFound }) => isFound);
+    code.isComplete &&= packs().every(({ isFound }) => isFound);
     if (options().lock) checkLock(tree, catalog, code, report);
     return code;
   });
@@ -84,7 +84,7 @@ async function scanCode(
     tools: new Map(),
     packs: [],
     broken: new Set(),
-    complete: true,
+    isComplete: true,
   };
   const hasUnusableServer = (tool: CodeTool): boolean => {
     const server = serverOf(catalog.plan.settings, tool);
@@ -92,7 +92,7 @@ async function scanCode(
   };
   const commands: NodeCommand[] = [];
   for (const tool of tools) {
-    if (!tool || hasUnusableServer(tool)) code.complete = false;
+    if (!tool || hasUnusableServer(tool)) code.isComplete = false;
     else commands.push(...[addToolFiles(tree, tool, catalog, code, report) ?? []].flat());
   }
   await checkNodeScripts(tree, commands, report);

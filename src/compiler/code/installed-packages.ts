@@ -17,8 +17,8 @@ export interface InstalledFile {
   entry: string;
   /** The path from `root`, with `/` as the separator. */
   path: string;
-  esm: boolean;
-  pure: boolean;
+  isEsm: boolean;
+  isSideEffectFree: boolean;
 }
 
 /** Reads npm packages from disk. It collects in `inputs` every path whose change could alter what was read. */
@@ -54,15 +54,15 @@ export class InstalledPackages {
   describe(file: string): InstalledFile {
     const folders = foldersUpFrom(dirname(file));
     const root = folders.find((folder) => this.#packageJson(folder)?.name || installedName(folder)) ?? dirname(file);
-    const own = folders.slice(0, folders.indexOf(root) + 1);
-    const nearest = own.map((folder) => this.#packageJson(folder)).find(Boolean);
+    const packageFolders = folders.slice(0, folders.indexOf(root) + 1);
+    const nearest = packageFolders.map((folder) => this.#packageJson(folder)).find(Boolean);
     const { name = installedName(root) ?? basename(root), version = '0.0.0' } = this.#packageJson(root) ?? {};
     return {
       root,
       entry: `npm:${name}@${version}`,
       path: relative(root, file).replaceAll(sep, '/'),
-      esm: nearest?.type === 'module' && /\.[jt]sx?$/.test(file),
-      pure: nearest?.sideEffects === false,
+      isEsm: nearest?.type === 'module' && /\.[jt]sx?$/.test(file),
+      isSideEffectFree: nearest?.sideEffects === false,
     };
   }
 

@@ -19,7 +19,7 @@ export interface LockChange {
 export function lockChange(tree: SourceTree, code: CatalogCode): LockChange {
   const bytes = tree.read(LOCK_FILE);
   const lock = bytes && parseLock(bytes);
-  if (lock?.error?.newer) throw new UserError(`${lock.error.message} Upgrade Tenon.`);
+  if (lock?.error?.isNewerFormat) throw new UserError(`${lock.error.message} Upgrade Tenon.`);
   const before = new Map(lock?.lines.map(({ entry, hash }) => [entry, hash]));
   const after = lockEntries(code);
   const record = packRecordFiles(code.packs);

@@ -16,9 +16,9 @@ export interface LockLine {
 export interface LockFile {
   lines: LockLine[];
   /**
-   * Says why the file cannot be used. If its format is `newer` than this Tenon knows, it must not be rewritten either.
+   * Says why the file cannot be used. A file in a newer format than this Tenon knows must not be rewritten either.
    */
-  error?: { line: number; message: string; newer?: true };
+  error?: { line: number; message: string; isNewerFormat?: true };
 }
 
 /** Writes an empty line between entries, because git treats changes to neighbouring lines as a merge conflict. */
@@ -40,7 +40,7 @@ export function parseLock(bytes: Buffer): LockFile {
   const newer = rows.find(({ text }) => formatOf(text) > LOCK_FORMAT);
   if (newer) {
     const message = `${LOCK_FILE} has format ${formatOf(newer.text)}, and this Tenon knows only format ${LOCK_FORMAT}.`;
-    return { lines: [], error: { line: newer.line, message, newer: true } };
+    return { lines: [], error: { line: newer.line, message, isNewerFormat: true } };
   }
   const marker = rows.find(({ text }) => /^([<=>|])\1{6}(\s|$)/.test(text));
   if (marker) return reject(marker.line, `${LOCK_FILE} has a merge conflict marker.`);

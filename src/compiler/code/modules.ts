@@ -40,7 +40,12 @@ export function moduleGraph(scan: HandlerScan, handlers: string[]): ModuleGraph 
     hash: node.source.hash,
     loader: node.source.loader,
     imports: new Map([...node.imports].map(([key, imported]) => [key, idOf(imported)])),
-    npm: node.npm && { entry: entryOf(node.npm), copies: [node.source.path], esm: node.npm.esm, pure: node.npm.pure },
+    npm: node.npm && {
+      entry: entryOf(node.npm),
+      copies: [node.source.path],
+      isEsm: node.npm.isEsm,
+      isSideEffectFree: node.npm.isSideEffectFree,
+    },
   });
 
   // Copies of one version count as one package. A copy that is patched or has other dependencies gets a number instead,

@@ -7,8 +7,10 @@ import { esbuildNameOf, SourceLoader } from './source-loader.ts';
 export interface HandlerScan {
   handlers: Set<string>;
   sources: SourceLoader;
+  /** Each file that esbuild read, with its imports. */
   inputs: Metafile['inputs'];
   problems: LocatedCodeError[];
+  /** The handlers that have no default export. */
   withoutDefault: Set<string>;
 }
 

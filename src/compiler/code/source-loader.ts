@@ -23,13 +23,13 @@ export interface LoadedSource extends HashedContent {
 
 /** Replaces a broken file. It appears to export every name, so that its importers cause no further errors. */
 const PLACEHOLDER = "export * from 'tenon:anything'; export default 0";
-const ANYTHING: OnResolveResult = { path: 'anything.cjs', namespace: 'anything' };
+const ANY_EXPORTS: OnResolveResult = { path: 'anything.cjs', namespace: 'anything' };
 
 /**
  * A folder that cannot exist. For an import such as `'../' + name`, esbuild searches the disk without asking any
  * plugin. From this folder it finds nothing, and reports that.
  */
-const NOWHERE = join(process.execPath, 'nowhere/'.repeat(24));
+const NONEXISTENT_FOLDER = join(process.execPath, 'nowhere/'.repeat(24));
 
 export const esbuildNameOf = (path: string): string => `catalog:${path}`;
 
@@ -52,7 +52,7 @@ export class SourceLoader {
 
   plugin(workingDirectory: string): Plugin {
     const setup = (build: PluginBuild): void => {
-      build.onResolve({ filter: /^tenon:anything$/ }, () => ANYTHING);
+      build.onResolve({ filter: /^tenon:anything$/ }, () => ANY_EXPORTS);
       build.onResolve({ filter: /^/, namespace: 'catalog' }, (args) => this.#resolve(build, args));
       build.onResolve({ filter: /^catalog:/ }, ({ path }) => ({
         path: path.slice('catalog:'.length),
@@ -74,13 +74,13 @@ export class SourceLoader {
 
   async #resolve(build: PluginBuild, args: OnResolveArgs): Promise<OnResolveResult> {
     if (isNodeBuiltin(args.path)) return { external: true };
-    const local = /^(\.\.?(\/|$)|\/|[A-Za-z]:[\\/])/.test(args.path);
-    const found = local
+    const isLocal = /^(\.\.?(\/|$)|\/|[A-Za-z]:[\\/])/.test(args.path);
+    const found = isLocal
       ? resolveRelativeImport(this.#tree, args.importer, args.path)
       : await this.#findPackage(build, args);
-    if (typeof found === 'string') return { path: found, namespace: local ? 'catalog' : 'file' };
+    if (typeof found === 'string') return { path: found, namespace: isLocal ? 'catalog' : 'file' };
     // The error is returned as a warning, so that esbuild adds the import's position and continues the scan.
-    return { ...ANYTHING, warnings: [{ text: found.message, detail: found }] };
+    return { ...ANY_EXPORTS, warnings: [{ text: found.message, detail: found }] };
   }
 
   #findPackage(build: PluginBuild, { importer, path, kind }: OnResolveArgs): Promise<string | CodeError> {
@@ -115,7 +115,11 @@ export class SourceLoader {
     const source = this.loaded.get(name) ?? this.#read(name, path, inPackage);
     this.loaded.set(name, source);
     if (this.broken.has(name)) return { contents: PLACEHOLDER };
-    return { contents: source.bytes, loader: source.loader, resolveDir: inPackage ? dirname(path) : NOWHERE };
+    return {
+      contents: source.bytes,
+      loader: source.loader,
+      resolveDir: inPackage ? dirname(path) : NONEXISTENT_FOLDER,
+    };
   }
 
   #read(name: string, path: string, inPackage: boolean): LoadedSource {
@@ -124,7 +128,7 @@ export class SourceLoader {
     let codeError: Omit<CodeError, 'code'> | undefined;
     try {
       raw = (inPackage ? this.installed.read(path) : this.#tree.read(path)) ?? raw;
-      if (!loader) codeError = notCode(path);
+      if (!loader) codeError = notImportable(path);
       else if (!inPackage && !isUtf8(raw))
         codeError = { message: 'This file is not UTF-8.', hint: 'Save it as UTF-8.' };
     } catch (error) {
@@ -143,7 +147,7 @@ function isNodeBuiltin(specifier: string): boolean {
   return specifier.startsWith('node:') || isBuiltin(specifier);
 }
 
-function notCode(path: string): Omit<CodeError, 'code'> {
+function notImportable(path: string): Omit<CodeError, 'code'> {
   return path.endsWith('.node')
     ? { message: 'A native addon cannot be bundled.', hint: 'Use a package without one, or a `command` tool.' }
     : {
@@ -161,10 +165,10 @@ function unsupported(specifier: string): CodeError {
 }
 
 function notInstalled(specifier: string, note = ''): CodeError {
-  const cause = note.includes('not exported') ? 'its package does not export it' : 'no installed npm package has it';
+  const reason = note.includes('not exported') ? 'its package does not export it' : 'no installed npm package has it';
   return {
     code: 'unresolved-import',
-    message: `Cannot import "${specifier}": ${cause}.`,
+    message: `Cannot import "${specifier}": ${reason}.`,
     hint: 'Run `npm install` for a package. A file of the catalog needs a path that starts with ./ or ../.',
   };
 }

@@ -43,7 +43,7 @@ export function addToolFiles(
   const files = new Set<string>();
 
   /** Calls `find` on a path that the tool names at `node`, and reports an error if the path is not found. */
-  function found(path: string, node: object, what: string, find: (path: string) => boolean): boolean {
+  function findOrReport(path: string, node: object, what: string, find: (path: string) => boolean): boolean {
     try {
       if (find(path)) return true;
       const message = `Expected the ${what} ${path}, but the catalog has none.`;
@@ -52,7 +52,7 @@ export function addToolFiles(
       if (!(error instanceof UnreadableFile)) throw error;
       report({ code: 'invalid-code', at: origins.of(node), message: `Cannot read ${error.path}: ${error.message}.` });
     }
-    code.complete = false;
+    code.isComplete = false;
     return false;
   }
 
@@ -74,17 +74,17 @@ export function addToolFiles(
   }
 
   for (const argument of commandFiles(plan.settings, tool)) {
-    if (argument) found(argument.file, argument, 'file', addFileOrFolder);
+    if (argument) findOrReport(argument.file, argument, 'file', addFileOrFolder);
   }
   const { files: listed } = serverOf(plan.settings, tool) ?? tool;
-  for (const path of listed) found(path, listed, 'file or non-empty folder', addFileOrFolder);
+  for (const path of listed) findOrReport(path, listed, 'file or non-empty folder', addFileOrFolder);
   checkUnprefixedScripts(tree, tool, draft, report);
   const script = commandFiles(plan.settings, tool).find(Boolean);
   const entries = nodeEntries(tree, commandWordsOf(tool, draft), files);
   if (script && entries.length === 0) checkScriptImports(tree, files, origins.of(script), report);
   const hasHandler =
     implementation.via === 'handler' &&
-    found(implementation.path, implementation, 'handler', (path) => !!tree.read(path));
+    findOrReport(implementation.path, implementation, 'handler', (path) => !!tree.read(path));
   const handler = hasHandler ? implementation.path : undefined;
   if (handler || files.size > 0) code.tools.set(tool.name, { handler, files: [...files].sort() });
   return script && entries.length > 0 ? { entries, files, at: origins.of(script) } : undefined;

@@ -111,7 +111,7 @@ function hasFile(tree: SourceTree, path: string | undefined): boolean {
   }
 }
 
-export function relativePathFrom({ file: holder }: Place, file: string): string {
-  const path = posix.relative(posix.dirname(holder), file);
+export function relativePathFrom({ file: referringFile }: Place, file: string): string {
+  const path = posix.relative(posix.dirname(referringFile), file);
   return path.startsWith('../') ? path : `./${path}`;
 }

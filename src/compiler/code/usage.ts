@@ -20,7 +20,7 @@ const MAX_NAMES_SHOWN = 5;
 /** Returns a function that finds the tools that use a lock entry, which is a catalog path or `npm:NAME@VERSION`. */
 export function usageFinder(draft: DraftPlan, code: CatalogCode): (entry: string) => CodeUsage {
   const importers = new Map<string, Set<string>>();
-  const owners = new Map<string, Set<string>>();
+  const toolsByPath = new Map<string, Set<string>>();
   const add = (map: Map<string, Set<string>>, key: string, value: string): unknown =>
     map.get(key)?.add(value) ?? map.set(key, new Set([value]));
   const entryOf = (id: string): string => code.modules.get(id)?.npm?.entry ?? id;
@@ -28,26 +28,26 @@ export function usageFinder(draft: DraftPlan, code: CatalogCode): (entry: string
     for (const imported of imports.values()) add(importers, entryOf(imported), entryOf(id));
   }
   for (const [name, { handler, files }] of code.tools) {
-    for (const path of handler ? [handler, ...files] : files) add(owners, path, name);
+    for (const path of handler ? [handler, ...files] : files) add(toolsByPath, path, name);
   }
 
   return (entry) => {
     // Maps each file that leads to the entry, nearest first, to the next file on the way.
-    const toward = new Map<string, string | undefined>([[entry, undefined]]);
+    const nextImport = new Map<string, string | undefined>([[entry, undefined]]);
     const tools = new Map<string, string>();
-    for (const path of toward.keys()) {
-      for (const name of owners.get(path) ?? []) if (!tools.has(name)) tools.set(name, path);
-      for (const importer of importers.get(path) ?? []) if (!toward.has(importer)) toward.set(importer, path);
+    for (const path of nextImport.keys()) {
+      for (const name of toolsByPath.get(path) ?? []) if (!tools.has(name)) tools.set(name, path);
+      for (const importer of importers.get(path) ?? []) if (!nextImport.has(importer)) nextImport.set(importer, path);
     }
     const [name, start] = tools.entries().next().value as [string, string];
     const chain: string[] = [];
-    for (let path: string | undefined = start; path !== undefined; path = toward.get(path)) chain.push(path);
+    for (let path: string | undefined = start; path !== undefined; path = nextImport.get(path)) chain.push(path);
     const tool = draft.plan.find({ kind: 'tool', name }) as Tool;
-    const listed = tool.files.some((path) => path === '.' || `${start}/`.startsWith(`${path}/`));
-    const through = chain.length > 1 ? `, through ${chain.join(' -> ')}` : '';
+    const isListed = tool.files.some((path) => path === '.' || `${start}/`.startsWith(`${path}/`));
+    const importChain = chain.length > 1 ? `, through ${chain.join(' -> ')}` : '';
     return {
-      at: draft.origins.of(listed && chain.length === 1 ? tool.files : tool.implementation),
-      sentence: `It is used by ${showTools([...tools.keys()].sort(byCodeUnit))}${through}.`,
+      at: draft.origins.of(isListed && chain.length === 1 ? tool.files : tool.implementation),
+      sentence: `It is used by ${showTools([...tools.keys()].sort(byCodeUnit))}${importChain}.`,
     };
   };
 }

@@ -64,13 +64,14 @@ export class YamlLocator {
       const parent = this.#target(node);
       const entry = isMap(parent) ? this.#entriesOf(parent).get(String(segment)) : undefined;
       const item = isSeq(parent) ? (parent.items[Number(segment)] as ParsedNode | undefined) : undefined;
-      if (!entry && !item) return located(headOf(node, key));
+      if (!entry && !item) return located(shownRangeOf(node, key));
       alias ??= isAlias(node) ? node : entry?.alias;
       [node, key] = [item ?? entry?.pair.value ?? null, entry?.pair.key];
     }
     if (place.key && key) return located(rangeOf(key), place.span ? undefined : verbatim);
     const scalar = this.#target(node);
-    if (!place.span || !isScalar(scalar)) return located(headOf(node, key), isShownByKey(node) ? undefined : verbatim);
+    if (!place.span || !isScalar(scalar))
+      return located(shownRangeOf(node, key), isShownByKey(node) ? undefined : verbatim);
     if (isAlias(node)) alias ??= node;
     const find = this.#spanFinders.get(scalar) ?? spanFinder(scalar, this.text);
     this.#spanFinders.set(scalar, find);
@@ -109,7 +110,7 @@ function isShownByKey(node: ParsedNode | null): boolean {
   return !node || node.range[0] === node.range[1] || (isCollection(node) && !node.flow);
 }
 
-function headOf(node: ParsedNode | null, key: ParsedNode | undefined): Range {
+function shownRangeOf(node: ParsedNode | null, key: ParsedNode | undefined): Range {
   const shown = isShownByKey(node) ? (key ?? node) : node;
   return shown ? rangeOf(shown) : [0, 0];
 }

@@ -36,7 +36,7 @@ export async function bundleHandlers(code: CatalogCode, directory: string): Prom
  * rule.
  */
 function pathOf({ id, npm }: CodeModule): string {
-  return npm?.esm ? `${id}.mjs` : id;
+  return npm?.isEsm ? `${id}.mjs` : id;
 }
 
 function scannedModules(modules: Map<string, CodeModule>): Plugin {
@@ -48,7 +48,7 @@ function scannedModules(modules: Map<string, CodeModule>): Plugin {
       if (namespace === 'node') return { external: true };
       const id = namespace === 'module' ? byPath.get(importer)?.imports.get(importKey(kind, path)) : path;
       const module = modules.get(id ?? '');
-      if (module) return { path: pathOf(module), namespace: 'module', sideEffects: !module.npm?.pure };
+      if (module) return { path: pathOf(module), namespace: 'module', sideEffects: !module.npm?.isSideEffectFree };
       if (path.startsWith('data:')) return undefined;
       // A built-in module that stayed an import statement would load at start-up, and the whole release would fail on a
       // Node that lacks it.
@@ -74,8 +74,8 @@ function scannedModules(modules: Map<string, CodeModule>): Plugin {
  * this appends an empty one.
  */
 function withoutSourceMap({ bytes, loader }: CodeModule): Buffer {
-  const mapped = loader !== 'json' && loader !== 'text' && bytes.includes('sourceMappingURL=');
-  return mapped ? Buffer.concat([bytes, Buffer.from('\n//# sourceMappingURL=none:\n')]) : bytes;
+  const hasSourceMap = loader !== 'json' && loader !== 'text' && bytes.includes('sourceMappingURL=');
+  return hasSourceMap ? Buffer.concat([bytes, Buffer.from('\n//# sourceMappingURL=none:\n')]) : bytes;
 }
 
 function reexport(specifier: string): string {

@@ -73,10 +73,10 @@ function toolFiles(tree: SourceTree, plan: Plan, code: CatalogCode): OutputFile[
       return program?.file ?? [];
     }),
   );
-  return [...code.files].map(([path, checked]) => {
+  return [...code.files].map(([path, checkedHash]) => {
     const raw = tree.read(path);
     const content = raw && normalizeAndHash(raw);
-    if (content?.hash !== checked) throw new UserError(`${path} changed during the build. Build again.`);
+    if (content?.hash !== checkedHash) throw new UserError(`${path} changed during the build. Build again.`);
     const executable = programs.has(path) || PROGRAM_START.test(content.bytes.toString('hex', 0, 4));
     return { ...content, path: `${FILES_FOLDER}/${path}`, executable };
   });

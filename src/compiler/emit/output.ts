@@ -53,14 +53,14 @@ function update(out: string, files: OutputFile[]): void {
     const abandoned = abandonedStagingFolders(out, staging);
     // A build that was killed between two renames has left files that only the manifest in its staging folder lists.
     const manifests = [out, ...abandoned.map((folder) => join(folder, 'new'))].map(readManifestFiles);
-    const owned = new Map(manifests.flatMap((listed) => [...(listed ?? [])]));
+    const previousFiles = new Map(manifests.flatMap((listed) => [...(listed ?? [])]));
     const changed = files.filter((file) => !isWritten(out, file));
     const wanted = new Set(files.map(({ path }) => path));
-    const stale = [...owned]
+    const stale = [...previousFiles]
       .filter(([path, hash]) => !wanted.has(path) && hashAt(out, path) === hash)
       .map(([path]) => path);
 
-    const mayReplace = (path: string): boolean => (path === MANIFEST_FILE ? !!manifests[0] : owned.has(path));
+    const mayReplace = (path: string): boolean => (path === MANIFEST_FILE ? !!manifests[0] : previousFiles.has(path));
     for (const { path } of changed) {
       const found = existingEntry(out, path);
       if (!found || (found.path === path && found.stats.isFile() && mayReplace(path))) continue;
@@ -76,7 +76,7 @@ function update(out: string, files: OutputFile[]): void {
   });
 }
 
-function withStagingFolder<T>(parent: string, work: (staging: string) => T): T {
+function withStagingFolder<T>(parent: string, use: (staging: string) => T): T {
   const staging = join(parent, `.tenon-build-${process.pid}-${randomUUID()}`);
   // While a signal has a listener, it cannot end the process before this synchronous work is done.
   const deferSignal = (): void => {};
@@ -84,7 +84,7 @@ function withStagingFolder<T>(parent: string, work: (staging: string) => T): T {
   try {
     mkdirSync(staging, { recursive: true });
     try {
-      return work(staging);
+      return use(staging);
     } finally {
       rmSync(staging, { recursive: true, force: true });
     }
@@ -94,11 +94,11 @@ function withStagingFolder<T>(parent: string, work: (staging: string) => T): T {
 }
 
 /**
- * Returns the staging folders of dead builds, and throws if another build is running. Each build creates its own folder
- * before it looks for others, so two builds never both continue.
+ * Returns the staging folders of killed builds, and throws if another build is running. Each build creates its own
+ * folder before it looks for others, so two builds never both continue.
  */
-function abandonedStagingFolders(out: string, own: string): string[] {
-  const others = readdirSync(out).filter((name) => STAGING_FOLDER.test(name) && join(out, name) !== own);
+function abandonedStagingFolders(out: string, ownFolder: string): string[] {
+  const others = readdirSync(out).filter((name) => STAGING_FOLDER.test(name) && join(out, name) !== ownFolder);
   const active = others.find((name) => isRunning(Number(STAGING_FOLDER.exec(name)?.[1])));
   if (active) throw new UserError(`Another build is writing to ${out}. If none is, delete ${active} there.`);
   return others.map((name) => join(out, name));

@@ -50,10 +50,10 @@ export function parentFolders(path: string): string[] {
  * followed, so nothing outside the release is touched.
  */
 export function existingEntry(out: string, path: string): { path: string; stats: Stats } | undefined {
-  for (const step of [...parentFolders(path), path]) {
-    const stats = lstatSync(join(out, step), { throwIfNoEntry: false });
+  for (const partialPath of [...parentFolders(path), path]) {
+    const stats = lstatSync(join(out, partialPath), { throwIfNoEntry: false });
     if (!stats) return undefined;
-    if (step === path || !stats.isDirectory()) return { path: step, stats };
+    if (partialPath === path || !stats.isDirectory()) return { path: partialPath, stats };
   }
   return undefined;
 }

@@ -32,13 +32,13 @@ export class AstConverter {
       const message = `The expression is nested more than ${MAX_DEPTH} levels deep.`;
       throw new ExpressionSyntaxError(spanOf(node), message, 'Split it into `value` steps.');
     }
-    const bracketed = node.type === 'ParenthesizedExpression';
-    const expr = bracketed ? this.convert(node.expression) : this.#locate(this.#form(node), spanOf(node));
+    const isBracketed = node.type === 'ParenthesizedExpression';
+    const expr = isBracketed ? this.convert(node.expression) : this.#locate(this.#convertNode(node), spanOf(node));
     this.#depth--;
     return expr;
   }
 
-  #form(node: Js.AnyNode): Expr {
+  #convertNode(node: Js.AnyNode): Expr {
     switch (node.type) {
       case 'Literal':
         return { t: 'literal', value: literalValue(node) };

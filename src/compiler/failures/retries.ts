@@ -27,12 +27,12 @@ export function checkRetry(
 ): void {
   const isRolledBack = step.id === SKILL_ATTEMPT_ID && step.action.kind === 'steps' && step.action.finally;
   if (retry.attempts === 1 || isRolledBack) return;
-  const { cleanedUp, checkedWaitAfterWrite: checkedAnswer } = analysis.ofAttempt(step);
+  const { writeWithCleanup, checkedWaitAfterWrite } = analysis.ofAttempt(step);
   const at = keyPlace(origins.of(retry));
   const placesOf = (...steps: Step[]): { at: typeof at; message: string }[] =>
     steps.map((one) => ({ at: origins.of(one), message: `\`${one.id}\` is here.` }));
-  if (cleanedUp) {
-    const { write, cleanup } = cleanedUp;
+  if (writeWithCleanup) {
+    const { write, cleanup } = writeWithCleanup;
     report({
       code: 'unsafe-retry',
       at,
@@ -40,8 +40,8 @@ export function checkRetry(
       hint: `Move the \`retry\` inside, to the steps that may fail, so that \`finally\` runs once after all attempts. Or give \`${write.id}\` an \`undo\`, so that each attempt makes it anew.`,
       related: placesOf(write, cleanup),
     });
-  } else if (checkedAnswer) {
-    const { write, wait } = checkedAnswer;
+  } else if (checkedWaitAfterWrite) {
+    const { write, wait } = checkedWaitAfterWrite;
     report({
       code: 'unsafe-retry',
       at,
@@ -58,16 +58,16 @@ export function checkRetry(
  */
 export function checkUndo(step: Step, undo: Step, { origins }: DraftPlan, report: Reporter): void {
   const inner = flattenSteps(stepsOfAction(step.action));
-  const exit = inner.find(({ action }) => action.kind === 'return');
-  if (!exit) return;
-  const unfinished = new Set([step, ...inner.slice(inner.indexOf(exit))].map(({ id }) => id));
+  const returnStep = inner.find(({ action }) => action.kind === 'return');
+  if (!returnStep) return;
+  const unfinished = new Set([step, ...inner.slice(inner.indexOf(returnStep))].map(({ id }) => id));
   for (const expr of flattenSteps([undo]).flatMap(expressionsOf)) {
     visitExpr(expr, (node) => {
       if (node.t !== 'step' || !unfinished.has(node.id)) return;
       report({
         code: 'unreadable-step',
         at: origins.of(node),
-        message: `\`${node.id}\` has no result when \`${exit.id}\` returns, and this undo must run then too.`,
+        message: `\`${node.id}\` has no result when \`${returnStep.id}\` returns, and this undo must run then too.`,
         hint: 'Put the `undo` on the step that writes, or move the `return` out of this step.',
       });
     });
@@ -75,7 +75,7 @@ export function checkUndo(step: Step, undo: Step, { origins }: DraftPlan, report
 }
 
 /**
- * Finds each `retry` that has no `errors` and that can only be set off by a failing tool call, and lists the tools
+ * Finds each `retry` that has no `errors` and that can only be triggered by a failing tool call, and lists the tools
  * under it.
  */
 export function plainRetriesOf(definition: Definition): { retry: Retry; tools: Ref[] }[] {
@@ -129,7 +129,10 @@ export function idleRetryCandidates(summaries: DefinitionSummary[]): RetryCandid
   return candidates;
 }
 
-/** Warns about a `retry` that can never repeat anything, because each failure under it leaves an uncertain call. */
+/**
+ * Warns about an idle `retry`, which can never repeat anything. Each failure under it is uncertain: the call may have
+ * had its effect, so it is not made again.
+ */
 export function checkIdleRetries(
   catalog: TrackedCatalog,
   candidates: RetryCandidate[],
@@ -159,14 +162,14 @@ export function checkIdleRetries(
     if (!found.every((tool) => tool && isAlwaysUncertain(tool))) continue;
     const { retry } = plainRetriesOf(catalog.definition(key))[index] as { retry: Retry };
     const { name, implementation } = found[0] as CodeTool;
-    const proof =
+    const handlerHint =
       implementation.via === 'handler' ? ' Or throw an error with `uncertain: false` where nothing has happened.' : '';
     report({
       code: 'idle-retry',
       severity: 'warning',
       at: keyPlace(origins.of(retry)),
       message: `This \`retry\` has nothing to repeat: when the tool \`${name}\` fails, it may have had its effect.`,
-      hint: `Name the codes that are safe to repeat under \`errors\`, or mark the tool \`idempotent: true\` or \`effect: read\` if it is.${proof}`,
+      hint: `Name the codes that are safe to repeat under \`errors\`, or mark the tool \`idempotent: true\` or \`effect: read\` if it is.${handlerHint}`,
     });
   }
 }

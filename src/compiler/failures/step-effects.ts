@@ -13,7 +13,7 @@ import { SKILL_ATTEMPT_ID } from '../../plan/step.ts';
  */
 export interface StepEffects {
   /** The step may call a tool or wait for an event. */
-  reachesOutside: boolean;
+  callsOrWaits: boolean;
   /** Any write that the step may make. */
   write?: Step;
   /** A write that is still lasting when something after this step fails. */
@@ -21,7 +21,7 @@ export interface StepEffects {
   /** A lasting write after which the step may call a tool or wait again. */
   reliedOnWrite?: Step;
   /** A `reliedOnWrite` in a block whose `finally` also writes, and so may reverse it. */
-  cleanedUp?: { write: Step; cleanup: Step };
+  writeWithCleanup?: { write: Step; cleanup: Step };
   /** The step may finish without making a write. */
   mayNotWrite: boolean;
   /** A lasting write that may be the step's last write. */
@@ -32,7 +32,8 @@ export interface StepEffects {
   /** A wait that follows a lasting write. `checkedWaitAfterWrite` is such a wait that a check follows. */
   waitAfterWrite?: WaitAfterWrite;
   checkedWaitAfterWrite?: WaitAfterWrite;
-  checks: boolean;
+  /** The step has a `check` or an `expect`, which may fail on a value. */
+  hasCheck: boolean;
 }
 
 export interface WaitAfterWrite {
@@ -40,8 +41,8 @@ export interface WaitAfterWrite {
   wait: Step;
 }
 
-const NOTHING: StepEffects = { reachesOutside: false, mayNotWrite: true, checks: false };
-const CHECK: StepEffects = { ...NOTHING, checks: true };
+const NOTHING: StepEffects = { callsOrWaits: false, mayNotWrite: true, hasCheck: false };
+const CHECK: StepEffects = { ...NOTHING, hasCheck: true };
 /** A run fails when its steps are nested this deep, so nothing deeper needs to be analysed. */
 const MAX_DEPTH = 250;
 
@@ -49,18 +50,19 @@ function inOrder(a: StepEffects, b: StepEffects): StepEffects {
   if (a === NOTHING || b === NOTHING) return a === NOTHING ? b : a;
   const pair = (wait: Step | undefined): WaitAfterWrite | undefined =>
     a.finalLastingWrite && wait && { write: a.finalLastingWrite, wait };
-  const ifUnwritten = (wait: Step | undefined): Step | undefined => (a.mayNotWrite ? wait : undefined);
+  const ifNoWriteBefore = (wait: Step | undefined): Step | undefined => (a.mayNotWrite ? wait : undefined);
   return {
     ...either(a, b),
-    reliedOnWrite: a.reliedOnWrite ?? (b.reachesOutside ? a.lastingWrite : undefined) ?? b.reliedOnWrite,
+    reliedOnWrite: a.reliedOnWrite ?? (b.callsOrWaits ? a.lastingWrite : undefined) ?? b.reliedOnWrite,
     mayNotWrite: a.mayNotWrite && b.mayNotWrite,
     finalLastingWrite: b.finalLastingWrite ?? (b.mayNotWrite ? a.finalLastingWrite : undefined),
-    firstWait: a.firstWait ?? ifUnwritten(b.firstWait),
-    firstCheckedWait: a.firstCheckedWait ?? (b.checks ? a.firstWait : undefined) ?? ifUnwritten(b.firstCheckedWait),
+    firstWait: a.firstWait ?? ifNoWriteBefore(b.firstWait),
+    firstCheckedWait:
+      a.firstCheckedWait ?? (b.hasCheck ? a.firstWait : undefined) ?? ifNoWriteBefore(b.firstCheckedWait),
     waitAfterWrite: a.waitAfterWrite ?? pair(b.firstWait) ?? b.waitAfterWrite,
     checkedWaitAfterWrite:
       a.checkedWaitAfterWrite ??
-      (b.checks ? a.waitAfterWrite : undefined) ??
+      (b.hasCheck ? a.waitAfterWrite : undefined) ??
       pair(b.firstCheckedWait) ??
       b.checkedWaitAfterWrite,
   };
@@ -68,18 +70,18 @@ function inOrder(a: StepEffects, b: StepEffects): StepEffects {
 
 function either(a: StepEffects, b: StepEffects): StepEffects {
   return {
-    reachesOutside: a.reachesOutside || b.reachesOutside,
+    callsOrWaits: a.callsOrWaits || b.callsOrWaits,
     write: a.write ?? b.write,
     lastingWrite: a.lastingWrite ?? b.lastingWrite,
     reliedOnWrite: a.reliedOnWrite ?? b.reliedOnWrite,
-    cleanedUp: a.cleanedUp ?? b.cleanedUp,
+    writeWithCleanup: a.writeWithCleanup ?? b.writeWithCleanup,
     mayNotWrite: a.mayNotWrite || b.mayNotWrite,
     finalLastingWrite: a.finalLastingWrite ?? b.finalLastingWrite,
     firstWait: a.firstWait ?? b.firstWait,
     firstCheckedWait: a.firstCheckedWait ?? b.firstCheckedWait,
     waitAfterWrite: a.waitAfterWrite ?? b.waitAfterWrite,
     checkedWaitAfterWrite: a.checkedWaitAfterWrite ?? b.checkedWaitAfterWrite,
-    checks: a.checks || b.checks,
+    hasCheck: a.hasCheck || b.hasCheck,
   };
 }
 
@@ -114,7 +116,7 @@ const MODIFIERS = Object.keys(MODIFIER_EFFECTS) as Modifier[];
 /** Computes the effects of steps, and caches those of each action and definition. */
 export class EffectAnalysis {
   readonly #plan: Plan;
-  readonly #known = new Map<Definition | StepAction, StepEffects>();
+  readonly #cache = new Map<Definition | StepAction, StepEffects>();
   #depth = 0;
 
   constructor(plan: Plan) {
@@ -123,19 +125,19 @@ export class EffectAnalysis {
 
   /** Returns the effects of one attempt of a step, without the modifiers that are outside its `retry`. */
   ofAttempt(step: Step): StepEffects {
-    const own = this.#once(step.action, () => this.#ofAction(step));
-    return step.expect === undefined ? own : inOrder(own, CHECK);
+    const effects = this.#cached(step.action, () => this.#ofAction(step));
+    return step.expect === undefined ? effects : inOrder(effects, CHECK);
   }
 
-  #once(key: Definition | StepAction, work: () => StepEffects): StepEffects {
-    const known = this.#known.get(key);
+  #cached(key: Definition | StepAction, compute: () => StepEffects): StepEffects {
+    const known = this.#cache.get(key);
     if (known || this.#depth > 2 * MAX_DEPTH) return known ?? NOTHING;
     // This entry ends a cycle of calls, which is reported elsewhere.
-    this.#known.set(key, NOTHING);
+    this.#cache.set(key, NOTHING);
     this.#depth++;
-    const effects = work();
+    const effects = compute();
     this.#depth--;
-    this.#known.set(key, effects);
+    this.#cache.set(key, effects);
     return effects;
   }
 
@@ -154,7 +156,7 @@ export class EffectAnalysis {
       case 'call': {
         const callee = this.#plan.find(action.target);
         if (!callee) return NOTHING;
-        return callee.kind === 'tool' ? ofCall(step, callee) : this.#once(callee, () => this.#ofBlock(callee.body));
+        return callee.kind === 'tool' ? ofCall(step, callee) : this.#cached(callee, () => this.#ofBlock(callee.body));
       }
       case 'steps':
         return step.id === SKILL_ATTEMPT_ID && action.finally ? this.#ofRolledBack(action) : this.#ofBlock(action);
@@ -167,7 +169,7 @@ export class EffectAnalysis {
       case 'states':
         return looped(action.steps.map(this.#ofStep).reduce(either, NOTHING));
       case 'wait':
-        return { ...NOTHING, reachesOutside: true, firstWait: step };
+        return { ...NOTHING, callsOrWaits: true, firstWait: step };
       case 'check':
         return CHECK;
       case 'approval':
@@ -189,8 +191,8 @@ export class EffectAnalysis {
     const body = this.#ofSteps(block.steps);
     if (!block.finally) return body;
     const { write: cleanup } = this.#ofSteps(block.finally);
-    const own = body.reliedOnWrite && cleanup && { write: body.reliedOnWrite, cleanup };
-    return { ...body, write: body.write ?? cleanup, cleanedUp: body.cleanedUp ?? own };
+    const inThisBlock = body.reliedOnWrite && cleanup && { write: body.reliedOnWrite, cleanup };
+    return { ...body, write: body.write ?? cleanup, writeWithCleanup: body.writeWithCleanup ?? inThisBlock };
   }
 
   /** A failure inside a skill that has a `rollback` reverses everything that the skill did. */
@@ -200,13 +202,13 @@ export class EffectAnalysis {
 }
 
 function ofCall(step: Step, { effect }: Tool): StepEffects {
-  if (effect === 'read') return { ...NOTHING, reachesOutside: true };
+  if (effect === 'read') return { ...NOTHING, callsOrWaits: true };
   return {
-    reachesOutside: true,
+    callsOrWaits: true,
     write: step,
     lastingWrite: step,
     finalLastingWrite: step,
     mayNotWrite: false,
-    checks: false,
+    hasCheck: false,
   };
 }

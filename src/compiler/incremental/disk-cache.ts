@@ -82,7 +82,7 @@ function save(store: CacheStore, tracker: DependencyTracker, result: ValidationR
   if (!inputs) return { result };
   store.write('result', JSON.stringify({ inputs, result } satisfies ResultEntry));
   // An older graph is still correct. It is kept while redoing the work since then costs less than writing a new one.
-  if (tracker.workDone > tracker.graph.length / 100) store.write('graph', serializeGraph(tracker.graph));
+  if (tracker.tasksRun > tracker.graph.length / 100) store.write('graph', serializeGraph(tracker.graph));
   return { result, fingerprint: fingerprintOf(store, inputs) };
 }
 

@@ -23,9 +23,9 @@ export class InputRecorder implements SourceTree {
   readonly directory: string;
   readonly onDisk: boolean;
   /** Set if a path changed during the compilation. Its results must then not be cached. */
-  hasRace = false;
+  hasConcurrentChange = false;
   #hasUnreadable = false;
-  readonly #started = Date.now();
+  readonly #startedAt = Date.now();
   /** The stamps that were worked out, by `matches` too. */
   readonly #known = newStamps();
   /** The stamps that the compilation asked for. */
@@ -34,10 +34,10 @@ export class InputRecorder implements SourceTree {
   #lastFile: { path: string; bytes: Buffer | undefined } | undefined;
   readonly #listings = new Map<string, string[]>();
 
-  /** With `outsideBy: 'metadata'` packages are not read, because they are too large to hash on each keystroke. */
+  /** With `'metadata'`, packages are not read, because they are too large to hash on each keystroke. */
   constructor(
     private readonly tree: SourceTree,
-    private readonly outsideBy: 'content' | 'metadata' = 'content',
+    private readonly stampOutsideBy: 'content' | 'metadata' = 'content',
   ) {
     this.directory = tree.directory;
     this.onDisk = tree.onDisk;
@@ -53,13 +53,13 @@ export class InputRecorder implements SourceTree {
     if (this.#lastFile?.path === path) return this.#lastFile.bytes;
     const bytes = this.tree.read(path);
     const stamp = hashContent(bytes);
-    if ((this.#known.files.get(path) ?? stamp) !== stamp) this.hasRace = true;
+    if ((this.#known.files.get(path) ?? stamp) !== stamp) this.hasConcurrentChange = true;
     this.#known.files.set(path, stamp);
     this.#lastFile = { path, bytes };
     return bytes;
   }
 
-  /** Returns a path's stamp and records the path as an input. A path that cannot be read gets a stamp like no other. */
+  /** Returns a path's stamp and records the path as an input. A path that cannot be read gets a random stamp. */
   stamp(kind: InputKind, path: string): string {
     const stamp = this.#currentStamp(kind, path);
     if (stamp === undefined) this.#hasUnreadable = true;
@@ -74,7 +74,7 @@ export class InputRecorder implements SourceTree {
 
   /** Returns the recorded inputs, or undefined if they do not describe what the compilation saw. */
   recorded(): RecordedInputs | undefined {
-    if (this.hasRace || this.#hasUnreadable) return undefined;
+    if (this.hasConcurrentChange || this.#hasUnreadable) return undefined;
     const { folders, outside, files } = this.#used;
     return { folders: [...folders], outside: [...outside], files: [...files] };
   }
@@ -96,8 +96,8 @@ export class InputRecorder implements SourceTree {
     const stats = existsSync(path) && statSync(path);
     if (!stats) return hashContent(undefined);
     // An outside path is stamped only after it was used, so a change in between would go unnoticed.
-    if (stats.ctimeMs >= this.#started) this.hasRace = true;
-    if (this.outsideBy === 'metadata') return `${stats.ino} ${stats.ctimeMs}`;
+    if (stats.ctimeMs >= this.#startedAt) this.hasConcurrentChange = true;
+    if (this.stampOutsideBy === 'metadata') return `${stats.ino} ${stats.ctimeMs}`;
     const content = stats.isFile() ? hashContent(readFileSync(path)) : hashListing(readdirSync(path).sort());
     return `${realpathSync.native(path)} ${content}`;
   }

@@ -35,9 +35,9 @@ export class CacheStore {
       const { XDG_CACHE_HOME: given = '' } = process.env;
       const folder = join(isAbsolute(given) ? given : join(homedir(), '.cache'), 'tenon', 'compile');
       const repository = foldersUpFrom(catalog).findLast((one) => fs.existsSync(join(one, '.git'))) ?? catalog;
-      const passesThrough = (path: string): boolean =>
+      const isInRepository = (path: string): boolean =>
         fs.existsSync(path) && isInside(repository, fs.realpathSync.native(path));
-      if (foldersUpFrom(folder).some(passesThrough)) return undefined;
+      if (foldersUpFrom(folder).some(isInRepository)) return undefined;
       fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
       const { uid, mode } = fs.statSync(folder);
       if (process.getuid && (uid !== process.getuid() || (mode & 0o022) !== 0)) return undefined;
@@ -103,14 +103,14 @@ export class StoredParseCache implements ParseCache {
   readonly #used = new Map<string, string>();
   #hasNew = false;
 
-  /** The first `skipped` lookups miss without loading the entry, which is large. */
+  /** The first `lookupsToSkip` lookups miss without loading the entry, which is large. */
   constructor(
     private readonly store?: CacheStore,
-    private skipped = 0,
+    private lookupsToSkip = 0,
   ) {}
 
   get(text: string): Json | undefined {
-    if (this.skipped-- > 0) return undefined;
+    if (this.lookupsToSkip-- > 0) return undefined;
     this.#stored ??= this.#load();
     const key = hash('sha256', text, 'base64');
     const json = this.#stored.get(key) ?? this.#used.get(key);

@@ -71,7 +71,7 @@ export class DependencyTracker {
   readonly diagnostics: RawDiagnostic[] = [];
   readonly graph: TaskGraph;
   /** Counts the tasks that were run and not reused. An asynchronous task counts as many, because it is slow. */
-  workDone = 0;
+  tasksRun = 0;
   readonly #specs = new Map<string, TaskSpec>();
   /** The id of each record, by the task's name and then by its argument. */
   readonly #ids = new Map<string, Map<string, number>>();
@@ -241,7 +241,7 @@ export class DependencyTracker {
         kind === 'json' ? JSON.stringify(old.value) === JSON.stringify(value) : digest && old.digest === digest;
       if (!isSame) this.#changed.add(id);
     }
-    this.workDone += spec ? 1 : ASYNC_TASK_WEIGHT;
+    this.tasksRun += spec ? 1 : ASYNC_TASK_WEIGHT;
     const dependencies = run.dependencies.size > 0 ? [...run.dependencies] : undefined;
     const diagnostics = run.diagnostics.length > 0 ? run.diagnostics : undefined;
     return this.#add(id, { name, argument, dependencies, diagnostics, stamp, digest, kind, value });

@@ -50,7 +50,7 @@ export function checkDeprecations(catalog: TrackedCatalog, references: Reference
       code: 'invalid-deprecation',
       at,
       message: `\`use\` leads in a circle: ${route}.`,
-      hint: 'Name a successor that is not deprecated.',
+      hint: 'Name a replacement that is not deprecated.',
     });
   }
 }

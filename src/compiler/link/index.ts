@@ -33,9 +33,9 @@ function checkCalls(
   report: Reporter,
 ): void {
   const { origins } = catalog;
-  const isSuspect = (target: string): boolean => !byKey.has(target) || !!byKey.get(target)?.isAbstract;
+  const isMissingOrAbstract = (target: string): boolean => !byKey.has(target) || !!byKey.get(target)?.isAbstract;
   for (const { key, calls } of byKey.values()) {
-    if (!calls?.some(isSuspect)) continue;
+    if (!calls?.some(isMissingOrAbstract)) continue;
     for (const { target } of callsOf(catalog.definition(key))) {
       references.check(target, origins.of(target));
       const callee = byKey.get(refKey(target));

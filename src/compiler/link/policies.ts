@@ -12,7 +12,7 @@ export type ToolSummary = DefinitionSummary & { effect: Effect };
 export const isToolSummary = (summary: DefinitionSummary): summary is ToolSummary => summary.kind === 'tool';
 
 /**
- * Extends each policy to the replacements of the deprecated tools that it covers, by filling in `successors`.
+ * Extends each policy to the replacements of the deprecated tools that it covers, and stores them as `successors`.
  * It also reports a policy that matches no tool.
  */
 export function linkPolicies(

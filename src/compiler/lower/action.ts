@@ -43,24 +43,24 @@ export function lowerAction(
   id: string,
   kind: StepKind | undefined,
   place: Place,
-  position: StepPlacement,
+  placement: StepPlacement,
   lowering: Lowering,
 ): StepAction {
   if (!kind) return lowering.placeholder({ kind: 'value', value: lowering.placeholderExpression(place) }, place);
   const lowered =
     typeof raw.agent === 'object'
-      ? lowerInlineAgent(raw, id, place, position, lowering)
-      : actionOf(raw, kind, place, position, lowering);
+      ? lowerInlineAgent(raw, id, place, placement, lowering)
+      : actionOf(raw, kind, place, placement, lowering);
   const action = lowering.origins.set(omitUndefined(lowered), childPlace(place, kind));
   return action.kind === 'wait' && lowering.hasErrorWithin(childPlace(place, kind))
     ? lowering.origins.markBroken(action)
     : action;
 }
 
-function actionOf(raw: RawStep, kind: StepKind, step: Place, position: StepPlacement, lowering: Lowering): StepAction {
+function actionOf(raw: RawStep, kind: StepKind, step: Place, placement: StepPlacement, lowering: Lowering): StepAction {
   const place = childPlace(step, kind);
-  const inner = (under: StepPlacement['under'], noReturn = position.noReturn): Step[] =>
-    lowerSteps(raw, step, { ...position, under, noReturn }, lowering);
+  const inner = (under: StepPlacement['under'], noReturn = placement.noReturn): Step[] =>
+    lowerSteps(raw, step, { ...placement, under, noReturn }, lowering);
   switch (kind) {
     case 'tool':
     case 'skill':
@@ -73,7 +73,7 @@ function actionOf(raw: RawStep, kind: StepKind, step: Place, position: StepPlace
     case 'return':
       return { kind, value: lowering.expression(raw[kind], place) as Expr };
     case 'steps':
-      return { kind, ...lowerBlock(raw, step, position, lowering) };
+      return { kind, ...lowerBlock(raw, step, placement, lowering) };
     case 'parallel':
       return { kind, steps: orderParallel(inner(kind, 'where steps run side by side'), raw.parallel ?? [], lowering) };
     case 'switch':

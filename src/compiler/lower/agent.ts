@@ -16,14 +16,14 @@ import { claimId, lowerSteps } from './step.ts';
 interface AgentScope {
   /** The prefix for the ids of the steps that are generated for the agent's callables and its judge. */
   prefix: string;
-  position: Omit<StepPlacement, 'under'>;
+  placement: Omit<StepPlacement, 'under'>;
   output: Schema | undefined;
 }
 
 export function lowerAgentFile(raw: RawAgent, output: Schema | undefined, top: Place, lowering: Lowering): Block {
-  const position = { ids: new Map() };
-  claimId(AGENT_STEP_ID, top, position, lowering);
-  const action = lowering.origins.set(lowerAgent(raw, top, { prefix: '', position, output }, lowering), top);
+  const placement = { ids: new Map() };
+  claimId(AGENT_STEP_ID, top, placement, lowering);
+  const action = lowering.origins.set(lowerAgent(raw, top, { prefix: '', placement, output }, lowering), top);
   return { steps: [lowering.origins.set({ id: AGENT_STEP_ID, action }, top)] };
 }
 
@@ -31,7 +31,7 @@ export function lowerInlineAgent(
   raw: RawStep,
   id: string,
   step: Place,
-  position: StepPlacement,
+  placement: StepPlacement,
   lowering: Lowering,
 ): AgentAction {
   const [agent, place] = [raw.agent as RawAgent, childPlace(step, 'agent')];
@@ -46,7 +46,7 @@ export function lowerInlineAgent(
   }
   const output = lowering.schema(agent.output, childPlace(place, 'output'));
   return {
-    ...lowerAgent(agent, place, { prefix: `${id}/`, position, output }, lowering),
+    ...lowerAgent(agent, place, { prefix: `${id}/`, placement, output }, lowering),
     with: given,
     input: lowering.schema(agent.input, childPlace(place, 'input')),
   };
@@ -83,8 +83,8 @@ function lowerAgent(raw: RawAgent, place: Place, scope: AgentScope, lowering: Lo
 
 function lowerJudge({ judge }: RawAgent, place: Place, scope: AgentScope, lowering: Lowering): Step | undefined {
   if (!judge) return undefined;
-  const position: StepPlacement = { ...scope.position, under: 'steps', noReturn: 'in `judge`' };
-  const steps = lowerSteps(judge, place, position, lowering);
+  const placement: StepPlacement = { ...scope.placement, under: 'steps', noReturn: 'in `judge`' };
+  const steps = lowerSteps(judge, place, placement, lowering);
   const action = lowering.origins.set({ kind: 'steps' as const, steps }, place);
   // In a step's address, a `/` before the judge's steps would look like a call into another definition.
   const prefix = scope.prefix.replace('/', '.');
@@ -118,7 +118,7 @@ function lowerCallables(raw: RawAgent, agent: Place, scope: AgentScope, lowering
 }
 
 /** Claims an id for a generated step. If the name is taken, the kind is put before it, as in `tool_search`. */
-function freeId(name: string, kind: string, place: Place, { prefix, position: { ids } }: AgentScope): string {
+function freeId(name: string, kind: string, place: Place, { prefix, placement: { ids } }: AgentScope): string {
   let free = name;
   while (ids.has(prefix + free)) free = `${kind}_${free}`;
   ids.set(prefix + free, place);

@@ -9,12 +9,12 @@ import { childPlace, didYouMean, type Place } from '../diagnostics/diagnostic.ts
 import type { Lowering } from './lowering.ts';
 
 export function checkSwitch(arms: Step[], lowering: Lowering): Step[] {
-  const early = arms.slice(0, -1).find((arm) => !arm.if && !arm.disabled);
-  if (early) {
-    const message = `\`${early.id}\` has no \`if\`, so the steps after it in the \`switch\` never run.`;
+  const earlyDefault = arms.slice(0, -1).find((arm) => !arm.if && !arm.disabled);
+  if (earlyDefault) {
+    const message = `\`${earlyDefault.id}\` has no \`if\`, so the steps after it in the \`switch\` never run.`;
     lowering.report({
       code: 'dead-branch',
-      at: lowering.origins.of(early),
+      at: lowering.origins.of(earlyDefault),
       message,
       hint: 'Give it an `if`, or move it last to make it the default.',
     });

@@ -27,8 +27,8 @@ type RawDefinition = RawFiles[Kind];
 interface CatalogLayout {
   discovery: Discovery;
   settingsFile: OpenFile<RawSettings>;
-  opened: OpenPack[];
-  /** The same packs as `opened`, for use inside tasks. */
+  openedPacks: OpenPack[];
+  /** The same packs as `openedPacks`, for use inside tasks. */
   packs: () => ListedPack[];
 }
 
@@ -44,9 +44,9 @@ export function lowerCatalog(
   lowerContext: LowerContext,
   tracker: DependencyTracker,
 ): TrackedCatalog {
-  const { discovery, settingsFile, opened, packs } = layout;
+  const { discovery, settingsFile, openedPacks, packs } = layout;
   const { origins, report } = lowerContext;
-  const settings = mergeSettings(settingsFile, opened, discovery.definitions);
+  const settings = mergeSettings(settingsFile, openedPacks, discovery.definitions);
 
   const files = new Map<string, DefinitionFile>();
   const duplicates = new Map<string, DefinitionFile>();
@@ -103,9 +103,9 @@ export function lowerCatalog(
 }
 
 function lowerDefinition({ kind, name, file }: DefinitionFile, context: DefinitionContext): Definition {
-  const own: OpenFile<RawDefinition> = openFile(kind, file, context);
-  const chain = kind === 'skill' ? withBases(own, context) : [own];
-  const { raw, top, lowering } = own;
+  const ownFile: OpenFile<RawDefinition> = openFile(kind, file, context);
+  const chain = kind === 'skill' ? withBases(ownFile, context) : [ownFile];
+  const { raw, top, lowering } = ownFile;
   const isUnreadable = chain.some((source) => source.lowering.hasErrorAt(source.top));
   const schema = (key: 'input' | 'output'): Schema | undefined => {
     const from = nearestFileWith(chain, key);
@@ -113,10 +113,13 @@ function lowerDefinition({ kind, name, file }: DefinitionFile, context: Definiti
       ? lowering.placeholder({}, top)
       : from.lowering.schema(from.raw[key], childPlace(from.top, key));
   };
-  const described = nearestFileWith(chain, 'description');
+  const descriptionFile = nearestFileWith(chain, 'description');
   const contract = {
     name,
-    description: described.lowering.text(described.raw.description, childPlace(described.top, 'description')),
+    description: descriptionFile.lowering.text(
+      descriptionFile.raw.description,
+      childPlace(descriptionFile.top, 'description'),
+    ),
     category: nearestFileWith(chain, 'category').raw.category,
     owner: nearestFileWith(chain, 'owner').raw.owner,
     deprecated: lowerDeprecation(raw.deprecated, childPlace(top, 'deprecated'), context.isDefined, lowering),
@@ -154,8 +157,8 @@ function lowerKindSpecific(kind: Kind, chain: OpenFile<RawDefinition>[], output:
  * Returns a skill's file followed by the file of each skill that it extends. A missing or circular base ends the list,
  * and is reported by `checkLinks`.
  */
-function withBases(own: OpenFile<RawDefinition>, context: DefinitionContext): OpenFile<RawDefinition>[] {
-  const chain = [own];
+function withBases(ownFile: OpenFile<RawDefinition>, context: DefinitionContext): OpenFile<RawDefinition>[] {
+  const chain = [ownFile];
   for (const { raw, top, lowering } of chain as OpenFile[]) {
     if (raw.extends === undefined && !lowering.hasErrorAt(childPlace(top, 'extends'))) break;
     const file = context.fileOfSkill(raw.extends?.normalize('NFC') ?? '');

@@ -97,13 +97,13 @@ export class Lowering {
     }
   }
 
-  duration(value: string | undefined, place: Place, least = 1): number | undefined {
+  duration(value: string | undefined, place: Place, minimum = 1): number | undefined {
     const duration = value === undefined ? undefined : parseDuration(value);
-    if (duration !== undefined && (duration < least || duration > MAX_DURATION)) {
+    if (duration !== undefined && (duration < minimum || duration > MAX_DURATION)) {
       this.report({
         code: 'invalid-value',
         at: place,
-        message: `Expected a duration from ${least}ms to 100 years, but found ${value}.`,
+        message: `Expected a duration from ${minimum}ms to 100 years, but found ${value}.`,
       });
     }
     return duration;

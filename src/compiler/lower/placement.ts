@@ -77,7 +77,7 @@ const HINTS: Partial<Record<keyof RawStep, string>> = {
 export function checkPlacement(
   raw: RawStep,
   place: Place,
-  position: StepPlacement,
+  placement: StepPlacement,
   isKindKnown: boolean,
   lowering: Lowering,
 ): void {
@@ -88,15 +88,15 @@ export function checkPlacement(
       lowering.reportMisplaced(childPlace(place, key), message, hint);
     if (beside && isKindKnown && !beside.some(has)) {
       reject(`\`${key}\` has no effect without ${key === 'with' ? 'a call' : `\`${beside[0]}\``}.`);
-    } else if (under && position.under !== under) {
+    } else if (under && placement.under !== under) {
       reject(`\`${key}\` has an effect only on a step directly under \`${under}\`.`);
-    } else if (key === 'id' && (position.under === 'fallback' || position.under === 'undo')) {
+    } else if (key === 'id' && (placement.under === 'fallback' || placement.under === 'undo')) {
       reject(
-        `The step under \`${position.under}\` takes no \`id\`.`,
-        `Tests and timelines know it as ID.${position.under}.`,
+        `The step under \`${placement.under}\` takes no \`id\`.`,
+        `Tests and timelines know it as ID.${placement.under}.`,
       );
-    } else if (key === 'return' && position.noReturn) {
-      reject(`\`return\` is not allowed ${position.noReturn}.`, 'Use `value`, and decide in a later step.');
+    } else if (key === 'return' && placement.noReturn) {
+      reject(`\`return\` is not allowed ${placement.noReturn}.`, 'Use `value`, and decide in a later step.');
     } else if (key === 'undo' && raw.return !== undefined) {
       reject('`undo` has no effect on `return`, which does nothing that could be undone.');
     }

@@ -5,7 +5,10 @@ import type { Policy } from '../../plan/settings.ts';
 import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
 
-/** Lowers the `policies` of tenon.yaml. Their `successors` are filled in later, by `linkPolicies`. */
+/**
+ * Lowers the `policies` of tenon.yaml. `linkPolicies` later fills in their `successors`, which are the replacements of
+ * the deprecated tools that they name.
+ */
 export function lowerPolicies(raw: RawPolicy[] = [], place: Place, lowering: Lowering): Policy[] {
   const named = new Map<string, Place>();
   return raw.flatMap((one, index) => {

@@ -36,18 +36,18 @@ export function lowerSkill(files: OpenFile[]): SkillParts {
   };
   const inherited = (key: StepsKey): Step[] => files.toReversed().flatMap((file) => stepsOf(key, file));
   const [requires, steps, ensures] = [inherited('requires'), stepsOf('steps'), inherited('ensures')];
-  const work = omitUndefined({ steps, result: resultOf(files, steps, instructions) });
-  const isEmpty = steps.length === 0 && !work.result;
+  const mainBlock = omitUndefined({ steps, result: resultOf(files, steps, instructions) });
+  const isEmpty = steps.length === 0 && !mainBlock.result;
   const hasErrors = files.some((file) => file.lowering.hasUnknownSteps || file.lowering.hasErrorWithin(file.top));
   if (isEmpty && requires.length + ensures.length === 0 && !hasErrors) {
     lowering.report({ code: 'missing-key', at: top, message: 'A skill needs `steps` or `instructions`.' });
   }
 
-  const attempt = attemptOf(files, work, ensures, stepsOf('rollback'));
+  const attempt = attemptOf(files, mainBlock, ensures, stepsOf('rollback'));
   const cleanup = stepsOf('finally');
   const body = {
     steps: [...requires, ...(attempt ? [attempt] : steps)],
-    result: attempt ? undefined : work.result,
+    result: attempt ? undefined : mainBlock.result,
     finally: cleanup.length > 0 ? cleanup : undefined,
   };
   const base = raw.extends === undefined ? undefined : { kind: 'skill' as const, name: raw.extends.normalize('NFC') };
@@ -76,10 +76,10 @@ function resultOf(files: OpenFile[], steps: Step[], instructions: string | undef
  * Wraps a skill's steps in the group that carries its `retry`, `timeout`, `ensures` and `rollback`. It returns
  * undefined if the skill has none of these.
  */
-function attemptOf(files: OpenFile[], work: Block, ensures: Step[], rollback: Step[]): Step | undefined {
-  const [retried, timed] = [nearestFileWith(files, 'retry'), nearestFileWith(files, 'timeout')];
-  const retry = lowerRetry(retried.raw.retry, childPlace(retried.top, 'retry'), retried.lowering);
-  const timeout = timed.lowering.duration(timed.raw.timeout, childPlace(timed.top, 'timeout'));
+function attemptOf(files: OpenFile[], mainBlock: Block, ensures: Step[], rollback: Step[]): Step | undefined {
+  const [retryFile, timeoutFile] = [nearestFileWith(files, 'retry'), nearestFileWith(files, 'timeout')];
+  const retry = lowerRetry(retryFile.raw.retry, childPlace(retryFile.top, 'retry'), retryFile.lowering);
+  const timeout = timeoutFile.lowering.duration(timeoutFile.raw.timeout, childPlace(timeoutFile.top, 'timeout'));
   if (!retry && timeout === undefined && ensures.length + rollback.length === 0) return undefined;
 
   const { top, lowering } = files[0] as OpenFile;
@@ -91,7 +91,7 @@ function attemptOf(files: OpenFile[], work: Block, ensures: Step[], rollback: St
     result: placed<Expr>({ t: 'step', id: SKILL_STEPS_ID }),
   };
   const block = {
-    steps: [group(SKILL_STEPS_ID, work), ...(ensured ? ensured.steps : [])],
+    steps: [group(SKILL_STEPS_ID, mainBlock), ...(ensured ? ensured.steps : [])],
     result: ensured ? ensured.result : undefined,
     finally: rollback.length > 0 ? rollback : undefined,
   };

@@ -27,31 +27,31 @@ const RESERVED_NAMES = [
 export function lowerBlock(
   raw: RawBlock,
   place: Place,
-  around: Omit<StepPlacement, 'under'>,
+  outer: Omit<StepPlacement, 'under'>,
   lowering: Lowering,
 ): Block {
-  const steps = lowerSteps(raw, place, { ...around, under: 'steps' }, lowering);
-  const last = lowerSteps(raw, place, { ...around, under: 'finally', noReturn: 'in `finally`' }, lowering);
+  const steps = lowerSteps(raw, place, { ...outer, under: 'steps' }, lowering);
+  const finallySteps = lowerSteps(raw, place, { ...outer, under: 'finally', noReturn: 'in `finally`' }, lowering);
   return omitUndefined({
     steps,
     result: lowering.expression(raw.result, childPlace(place, 'result')),
-    finally: last.length > 0 ? last : undefined,
+    finally: finallySteps.length > 0 ? finallySteps : undefined,
   });
 }
 
-/** Lowers the steps that `owner` lists under the key `position.under`. */
+/** Lowers the steps that `owner` lists under the key `placement.under`. */
 export function lowerSteps(
   owner: Partial<Record<StepPlacement['under'], unknown>>,
   ownerPlace: Place,
-  position: StepPlacement,
+  placement: StepPlacement,
   lowering: Lowering,
 ): Step[] {
-  const place = childPlace(ownerPlace, position.under);
-  const written = (owner[position.under] ?? []) as RawStep[];
+  const place = childPlace(ownerPlace, placement.under);
+  const written = (owner[placement.under] ?? []) as RawStep[];
   const steps = written.flatMap((raw, index) => {
     const id = raw.id as string;
-    claimId(id, childPlace(place, index, 'id'), position, lowering);
-    return lowerStep(raw, id, childPlace(place, index), position, lowering);
+    claimId(id, childPlace(place, index, 'id'), placement, lowering);
+    return lowerStep(raw, id, childPlace(place, index), placement, lowering);
   });
   if (steps.length < written.length || lowering.hasErrorAt(place)) lowering.hasUnknownSteps = true;
   return steps;
@@ -74,9 +74,9 @@ export function claimId(id: string, place: Place, { ids }: Pick<StepPlacement, '
 function lowerStep(raw: RawStep, id: string, place: Place, outer: StepPlacement, lowering: Lowering): Step {
   const at = (key: keyof RawStep): Place => childPlace(place, key);
   const isConcurrent = raw.for_each !== undefined && (raw.concurrency ?? 1) > 1;
-  const position = isConcurrent ? { ...outer, noReturn: 'where items run side by side' } : outer;
+  const placement = isConcurrent ? { ...outer, noReturn: 'where items run side by side' } : outer;
   const kind = kindOfStep(raw, place, lowering);
-  checkPlacement(raw, place, position, kind !== undefined, lowering);
+  checkPlacement(raw, place, placement, kind !== undefined, lowering);
   if ((['as', 'fallback', 'next', 'after'] as const).some((key) => lowering.hasErrorAt(at(key))))
     lowering.hasUnknownSteps = true;
 
@@ -87,22 +87,22 @@ function lowerStep(raw: RawStep, id: string, place: Place, outer: StepPlacement,
 
   const step = omitUndefined<Step>({
     id,
-    action: lowerAction(rest, id, kind, place, position, lowering),
+    action: lowerAction(rest, id, kind, place, placement, lowering),
     disabled: enabled === false || undefined,
     if: lowering.condition(condition, at('if')),
     forEach: lowerForEach({ for_each, as, concurrency }, place, lowering),
     lock: lowering.expression(lock, at('lock')),
-    fallback: fallback && lowerFallback(fallback, id, at('fallback'), position, lowering),
+    fallback: fallback && lowerFallback(fallback, id, at('fallback'), placement, lowering),
     repeat: lowerRepeat(repeat, at('repeat'), lowering),
     retry: lowerRetry(retry, at('retry'), lowering),
     timeout: lowering.duration(timeout, at('timeout')),
     expect: lowering.schema(expect, at('expect')),
     undo:
       undo &&
-      lowerStep(undo, `${id}.undo`, at('undo'), { ...position, under: 'undo', noReturn: 'in `undo`' }, lowering),
+      lowerStep(undo, `${id}.undo`, at('undo'), { ...placement, under: 'undo', noReturn: 'in `undo`' }, lowering),
     message: lowering.template(message, at('message')),
-    weight: position.under === 'split' ? weight : undefined,
-    next: position.under === 'states' ? lowerTransitions(next, at('next'), lowering) : undefined,
+    weight: placement.under === 'split' ? weight : undefined,
+    next: placement.under === 'states' ? lowerTransitions(next, at('next'), lowering) : undefined,
     // `orderParallel` sets this.
     after: undefined,
   } satisfies Record<keyof Step, unknown>);
@@ -129,8 +129,8 @@ function lowerForEach(raw: RawStep, place: Place, lowering: Lowering): ForEach |
   return lowering.origins.set({ items, as, concurrency }, childPlace(place, 'for_each'));
 }
 
-function lowerFallback(raw: RawStep, id: string, place: Place, position: StepPlacement, lowering: Lowering): Fallback {
-  const step = lowerStep(raw, `${id}.fallback`, place, { ...position, under: 'fallback' }, lowering);
+function lowerFallback(raw: RawStep, id: string, place: Place, placement: StepPlacement, lowering: Lowering): Fallback {
+  const step = lowerStep(raw, `${id}.fallback`, place, { ...placement, under: 'fallback' }, lowering);
   return lowering.origins.set(
     omitUndefined({ step, errors: lowering.literalText(raw.errors, childPlace(place, 'errors')) }),
     place,

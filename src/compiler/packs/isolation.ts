@@ -22,8 +22,9 @@ export function checkPackReferences(catalog: TrackedCatalog, packs: () => Listed
     if (!pack) return;
     for (const [ref, at] of referencesOf(definition, catalog)) {
       const target = plan.find(ref);
-      const home = target && packOf(packs(), origins.of(target).file);
-      if (!target || home === pack || pack.needs.some(({ root }) => home && root === home.root)) continue;
+      const targetPack = target && packOf(packs(), origins.of(target).file);
+      if (!target || targetPack === pack || pack.needs.some(({ root }) => targetPack && root === targetPack.root))
+        continue;
       // A step that is inherited from a skill in another pack is checked with that skill.
       if (!isInPack(pack, at.file)) continue;
       const message = `The pack ${showPack(pack)} uses the ${ref.kind} \`${ref.name}\`, which is neither its own nor of a pack that it lists.`;
@@ -92,14 +93,14 @@ export function checkPackTriggers(
   { origins, report }: LowerContext,
 ): void {
   for (const pack of packs) {
-    const isTriggered = (workflow: Definition | undefined): workflow is Definition =>
+    const hasTriggers = (workflow: Definition | undefined): workflow is Definition =>
       !!workflow &&
       packOf(packs, origins.of(workflow).file) === pack &&
       (triggersOf(workflow).length > 0 || origins.isBroken(workflow));
     for (const name of pack.isFound ? Object.keys(pack.entry.triggers ?? {}) : []) {
-      if (isTriggered(declared(`workflow:${name}`))) continue;
+      if (hasTriggers(declared(`workflow:${name}`))) continue;
       const workflows = keys.filter((key) => key.startsWith('workflow:')).map(declared);
-      const names = workflows.filter(isTriggered).map((workflow) => workflow.name);
+      const names = workflows.filter(hasTriggers).map((workflow) => workflow.name);
       const message = `The pack ${showPack(pack)} has no workflow \`${name}\` with triggers.`;
       const at = keyPlace(childPlace(pack.at, 'triggers', name));
       report({ code: 'unknown-reference', at, message, ...didYouMean(name, names) });

@@ -65,27 +65,27 @@ export interface PackEntry {
   isPackage: boolean;
 }
 
-/** Checks and returns the entries under `packs` in the tenon.yaml of the catalog whose root is `home`. */
-export function packEntries({ raw, top, lowering }: OpenFile<RawSettings>, home: string): PackEntry[] {
+/** Checks and returns the entries under `packs` in the tenon.yaml of the catalog whose root is `catalogRoot`. */
+export function packEntries({ raw, top, lowering }: OpenFile<RawSettings>, catalogRoot: string): PackEntry[] {
   const seen = new Set<string | undefined>();
   return (raw.packs ?? []).flatMap((written, index) => {
     const entry = typeof written === 'string' ? { from: written } : written;
     const at = childPlace(top, 'packs', index);
     const isPackage = PACKAGE_NAME.test(entry.from);
-    const root = isPackage ? `node_modules/${entry.from}` : mountPathOf(home, entry.from);
+    const root = isPackage ? `node_modules/${entry.from}` : mountPathOf(catalogRoot, entry.from);
     const isRepeated = seen.has(root);
     seen.add(root);
-    const error = isRepeated ? 'is listed twice' : isPackage ? undefined : folderError(entry.from, root, home);
+    const error = isRepeated ? 'is listed twice' : isPackage ? undefined : folderError(entry.from, root, catalogRoot);
     if (error) lowering.report({ code: 'invalid-pack', at, message: `The pack \`${entry.from}\` ${error}.` });
     return isRepeated ? [] : { raw: entry, at, root: error ? undefined : root, isPackage };
   });
 }
 
-function folderError(written: string, root: string, home: string): string | undefined {
+function folderError(written: string, root: string, catalogRoot: string): string | undefined {
   if (!/^\.\.?(\/|$)/.test(written) || written.includes('\\')) {
     return 'is neither the name of an npm package, without a version, nor a folder that starts with ./ or ../';
   }
-  if (root === home || root === '.' || root.endsWith(PARENT_SEGMENT)) return 'is this catalog, or holds it';
-  const taken = KINDS.map(folderOf).find((folder) => isInPack({ root: mountPathOf(home, folder) }, root));
+  if (root === catalogRoot || root === '.' || root.endsWith(PARENT_SEGMENT)) return 'is this catalog, or holds it';
+  const taken = KINDS.map(folderOf).find((folder) => isInPack({ root: mountPathOf(catalogRoot, folder) }, root));
   return taken && `lies in ${taken}/, whose files are this catalog's own`;
 }

@@ -46,6 +46,6 @@ export function originOf(
  * files and to those of its packs.
  */
 export function mayReference(packs: Pick<Pack, 'root'>[], file: string, path: string): boolean {
-  const home = packOf(packs, file);
-  return home ? isInPack(home, path) : !path.startsWith(`${PARENT_SEGMENT}/`) || packOf(packs, path) !== undefined;
+  const pack = packOf(packs, file);
+  return pack ? isInPack(pack, path) : !path.startsWith(`${PARENT_SEGMENT}/`) || packOf(packs, path) !== undefined;
 }

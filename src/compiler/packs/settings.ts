@@ -100,8 +100,11 @@ function mergePolicies(
     }
     // The policy's globs and effects were written for the pack's tools, so they must not match any others.
     const pattern = new RegExp(policy.tools?.pattern ?? '');
-    const own = tools.filter((name) => pattern.test(name));
-    const scope = { written: policy.tools?.written ?? own, pattern: own.map(globToPattern).join('|') || '(?!)' };
+    const matching = tools.filter((name) => pattern.test(name));
+    const scope = {
+      written: policy.tools?.written ?? matching,
+      pattern: matching.map(globToPattern).join('|') || '(?!)',
+    };
     return origins.set({ ...policy, name: `${pack.name}:${policy.name}`, tools: scope }, origins.of(policy));
   });
 }
@@ -137,8 +140,8 @@ export function withPackVars({ raw, lowering }: OpenFile<RawSettings>, packs: Op
  * Reports a policy, model or server that reads a variable whose value comes from a pack. Upgrading the pack could
  * otherwise change a policy's threshold, or the address that a secret is sent to.
  */
-export function checkOwnVars(settings: Settings, own: JsonObject = {}, { origins, report }: Lowering): void {
-  const given = new Set(Object.keys(settings.vars).filter((key) => !Object.hasOwn(own, key)));
+export function checkOwnVars(settings: Settings, catalogVars: JsonObject = {}, { origins, report }: Lowering): void {
+  const given = new Set(Object.keys(settings.vars).filter((key) => !Object.hasOwn(catalogVars, key)));
   if (given.size === 0) return;
   for (const expr of [
     ...settings.policies.map((policy) => policy.if),

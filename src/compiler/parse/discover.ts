@@ -29,8 +29,8 @@ const DEFINITION_KEY = /^\uFEFF?(handler|command|http|mcp|steps):|^\{?\s{0,4}"(h
  * misplaced.
  */
 export function discoverFiles(tree: SourceTree, report: Reporter, packs: Pack[] = []): Discovery {
-  const isKnown = packs.every(({ isFound }) => isFound);
-  const found: Discovery = { definitions: [], tests: [], unlisted: new Set(isKnown ? [] : KINDS) };
+  const areAllPacksFound = packs.every(({ isFound }) => isFound);
+  const found: Discovery = { definitions: [], tests: [], unlisted: new Set(areAllPacksFound ? [] : KINDS) };
   // Packs come first, so that a duplicate name is reported in a file that the user can edit. A pack's tests are not
   // included.
   for (const { root, isFound } of packs) if (isFound) search(tree, `${root}/`, { ...found, tests: [] }, report);
@@ -44,10 +44,10 @@ function search(tree: SourceTree, prefix: string, found: Discovery, report: Repo
     // Hidden files are skipped, because editors and operating systems leave them beside the real ones.
     return files === UNREADABLE ? undefined : files.filter((file) => !file.includes('/.', prefix.length));
   };
-  const reportMisplacedFile = (file: string, cause: string, hint: string): void => {
+  const reportMisplacedFile = (file: string, reason: string, hint: string): void => {
     const bytes = reportIfUnreadable(() => tree.read(file), report);
     if (bytes === UNREADABLE || !DEFINITION_KEY.test(bytes?.toString('utf8', 0, 65_536) ?? '')) return;
-    const message = `This looks like a definition, but is not read as one: ${cause}.`;
+    const message = `This looks like a definition, but is not read as one: ${reason}.`;
     report({ code: 'stray-file', severity: 'warning', at: { file, line: 1, column: 1 }, message, hint });
   };
 

@@ -46,9 +46,9 @@ export function explainInvalidValue(error: ErrorObject, at: Place): RawDiagnosti
   if (error.keyword === 'required') {
     const key: string = error.params.missingProperty;
     const owner = format.title?.includes(' ') ? format.title.replace('a', 'A') : `\`${format.title}\``;
-    const { description: about, enum: choices } = format.properties?.[key] ?? {};
-    const hint = about
-      ? `${key}: ${about}${choices ? ` Write ${listChoices(choices)}.` : ''}`
+    const { description, enum: choices } = format.properties?.[key] ?? {};
+    const hint = description
+      ? `${key}: ${description}${choices ? ` Write ${listChoices(choices)}.` : ''}`
       : 'Later steps, tests and timelines refer to it by that name.';
     return { code: 'missing-key', at, message: `${owner} needs \`${key}\`.`, hint };
   }

@@ -80,11 +80,11 @@ type Path = Place['path'];
 /** The paths in one file at which an error has been reported. Later passes consult them to avoid follow-on errors. */
 export class ReportedPaths {
   readonly #exact = new Set<string>();
-  readonly #around = new Set<string>();
+  readonly #enclosing = new Set<string>();
 
   add(path: Path): void {
     this.#exact.add(path.join('\0'));
-    for (let length = path.length; length >= 0; length--) this.#around.add(path.slice(0, length).join('\0'));
+    for (let length = path.length; length >= 0; length--) this.#enclosing.add(path.slice(0, length).join('\0'));
   }
 
   isAt(path: Path): boolean {
@@ -93,6 +93,6 @@ export class ReportedPaths {
 
   /** Tells whether an error was reported for the value at `path` or for anything inside it. */
   isWithin(path: Path): boolean {
-    return this.#around.size > 0 && this.#around.has(path.join('\0'));
+    return this.#enclosing.size > 0 && this.#enclosing.has(path.join('\0'));
   }
 }

@@ -100,7 +100,7 @@ function hintFor(key: string, known: string[], { path }: Place): string {
   const isDefinition = path.length === 0 && known.includes('deprecated');
   if (isDefinition && ['name', 'id'].includes(key)) return "A definition takes its name from its file's name.";
   if (isDefinition && ['kind', 'type'].includes(key)) return 'A definition takes its kind from its folder.';
-  if (isDefinition && key === 'version') return 'Versions are commits in git. A successor is a new file.';
+  if (isDefinition && key === 'version') return 'Versions are commits in git. A replacement is a new file.';
   if (['wait', 'approval'].includes(path.at(-1) as string) && ['timeout', 'retry', 'fallback', 'if'].includes(key))
     return `\`${key}\` belongs to the step: put it beside \`${path.at(-1)}\`, not under it.`;
   if (known.includes('options') && /^(temperature|top_p|seed)$/.test(key)) return 'Put it under `options`.';

@@ -120,7 +120,7 @@ class ValueReader {
         }
       } else if (Object.hasOwn(entries, name) && !merged?.delete(name)) {
         const message = `The key \`${name}\` is given twice.`;
-        this.#note({
+        this.#addProblem({
           code: 'duplicate-key',
           range: startOf(pair.key, name.length),
           message,
@@ -133,12 +133,12 @@ class ValueReader {
   }
 
   #mergeSources(pair: ParsedPair): JsonObject[] | null {
-    const known = this.invalidPaths.length;
+    const invalidCount = this.invalidPaths.length;
     // The items of a list are read at this mapping's own path, because that is where their keys end up.
     const nodes = isSeq(pair.value) ? (pair.value.items as ParsedNode[]) : [pair.value];
     const sources = nodes.flatMap((node) => this.read(node));
     if (sources.every(isObject)) return sources;
-    if (this.invalidPaths.length > known) this.invalidPaths.push([...this.#path]);
+    if (this.invalidPaths.length > invalidCount) this.invalidPaths.push([...this.#path]);
     else
       this.#invalid({
         code: 'invalid-yaml',
@@ -183,12 +183,12 @@ class ValueReader {
     throw new LimitExceeded({ code: 'file-limit', range: startOf(outermost, outermost.source.length + 1), message });
   }
 
-  #note(problem: YamlProblem): void {
+  #addProblem(problem: YamlProblem): void {
     this.problems.set(problem.range[0], problem);
   }
 
   #invalid(problem: YamlProblem): null {
-    this.#note(problem);
+    this.#addProblem(problem);
     this.invalidPaths.push([...this.#path]);
     return null;
   }

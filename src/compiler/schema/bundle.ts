@@ -34,7 +34,7 @@ const WIDTH_LIMIT = 1000;
 export function bundleSchema(top: SchemaNode, follow: FollowRef, report: SchemaReporter): BundledSchema {
   const nodes = new Map<JsonObject, SchemaNode>();
   const paths = new Map<SchemaNode, JsonPath>();
-  const refs: { holder: JsonObject; ref: SchemaNode }[] = [];
+  const refs: { referrer: JsonObject; ref: SchemaNode }[] = [];
   let isRewritten = false;
 
   function copy(node: SchemaNode, path: JsonPath, width: number): Schema {
@@ -53,7 +53,7 @@ export function bundleSchema(top: SchemaNode, follow: FollowRef, report: SchemaR
     nodes.set(schema, node);
     for (const keyword of keywordsOf(node, isDraft07(node), report)) {
       const { name } = keyword;
-      if (name === '$ref' || name === '$dynamicRef') refs.push({ holder: schema, ref: keyword.node });
+      if (name === '$ref' || name === '$dynamicRef') refs.push({ referrer: schema, ref: keyword.node });
       if (RESOLVED.has(name) || (name === '$schema' && node !== top)) continue;
       if (name === 'dependencies') copyDependencies(keyword.node, schema, path, width);
       else writeField(schema, name, copyValue(keyword, [...path, name], width));
@@ -78,18 +78,18 @@ export function bundleSchema(top: SchemaNode, follow: FollowRef, report: SchemaR
 
   function copyDependencies(node: SchemaNode, schema: JsonObject, path: JsonPath, width: number): void {
     for (const [name, member] of node.children) {
-      const listed = Array.isArray(member.value);
-      const keyword = listed ? 'dependentRequired' : 'dependentSchemas';
-      if (listed) checkKeywordValue('dependencies', 'names', member, report);
+      const isList = Array.isArray(member.value);
+      const keyword = isList ? 'dependentRequired' : 'dependentSchemas';
+      if (isList) checkKeywordValue('dependencies', 'names', member, report);
       schema[keyword] ??= {};
-      const value = listed ? member.value : copy(member, [...path, keyword, name], width + 1);
+      const value = isList ? member.value : copy(member, [...path, keyword, name], width + 1);
       writeField(schema[keyword] as JsonObject, name, value);
     }
   }
 
   const root = copy(top, [], 0);
   const counts = new Map<string, number>();
-  for (const { holder, ref } of refs) {
+  for (const { referrer, ref } of refs) {
     const target = follow(ref);
     if (!target) continue;
     if (!isSchema(target.value) && !paths.has(target)) {
@@ -105,7 +105,7 @@ export function bundleSchema(top: SchemaNode, follow: FollowRef, report: SchemaR
       writeField(root.$defs as JsonObject, name, copy(target, ['$defs', name], 0));
       isRewritten = true;
     }
-    holder.$ref = refTo(paths.get(target) as JsonPath);
+    referrer.$ref = refTo(paths.get(target) as JsonPath);
   }
   if (isRewritten && isObject(root) && isDraft07(top)) delete root.$schema;
   return { root, nodes };

@@ -23,11 +23,11 @@ const TOO_LONG = `A chain of more than ${CHAIN_LIMIT} references is not supporte
 export function checkRefCycles({ root, nodes }: BundledSchema, report: SchemaReporter): void {
   const lengths = new Map<Schema, number>();
   const chain: JsonObject[] = [];
-  let tooLong = false;
+  let isTooLong = false;
 
   /** Returns the length of the longest chain of schemas that starts here and applies to a single value. */
   function measure(schema: Schema): number {
-    if (typeof schema === 'boolean' || tooLong) return 0;
+    if (typeof schema === 'boolean' || isTooLong) return 0;
     const known = lengths.get(schema);
     if (known !== undefined) return known;
     if (chain.includes(schema)) {
@@ -39,8 +39,8 @@ export function checkRefCycles({ root, nodes }: BundledSchema, report: SchemaRep
     if (typeof schema.$ref === 'string') inner.push(resolveRef(root, schema.$ref));
     const length =
       chain.length > CHAIN_LIMIT ? Infinity : 1 + inner.reduce((most, part) => Math.max(most, measure(part)), 0);
-    if (length > CHAIN_LIMIT && !tooLong) {
-      tooLong = true;
+    if (length > CHAIN_LIMIT && !isTooLong) {
+      isTooLong = true;
       reject(chain, TOO_LONG);
     }
     chain.pop();

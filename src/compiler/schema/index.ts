@@ -27,31 +27,31 @@ export function lowerSchema(raw: Json, place: Place, { origins, report, load }: 
   const resolver = resolvers.get(origins) ?? new RefResolver();
   resolvers.set(origins, resolver);
   const reported = new Set<string>();
-  let broken = false;
+  let isBroken = false;
   const reportInvalid: SchemaReporter = (diagnostic) => {
-    broken ||= diagnostic.severity !== 'warning';
+    isBroken ||= diagnostic.severity !== 'warning';
     const key = JSON.stringify([diagnostic.at, diagnostic.message]);
     if (!reported.has(key)) report({ code: 'invalid-schema', ...diagnostic });
     reported.add(key);
   };
   const follow: FollowRef = (ref) => {
     const target = resolver.resolve(ref, load, reportInvalid);
-    const dynamic = target && ref.parent?.child('$dynamicRef') === ref;
-    return dynamic ? dynamicTarget(ref, target, top, resolver, reportInvalid) : target;
+    const isDynamic = target && ref.parent?.child('$dynamicRef') === ref;
+    return isDynamic ? dynamicTarget(ref, target, top, resolver, reportInvalid) : target;
   };
 
   // A schema that is nothing but a reference is replaced by its target, so that moving a schema into a file changes
   // nothing.
   const written = new SchemaNode(raw, place);
-  const only = isObject(raw) && Object.keys(raw).length === 1 && written.text('$ref') !== undefined;
-  const file = only ? resolver.resolve(written.child('$ref') as SchemaNode, load, reportInvalid) : undefined;
+  const isOnlyRef = isObject(raw) && Object.keys(raw).length === 1 && written.text('$ref') !== undefined;
+  const file = isOnlyRef ? resolver.resolve(written.child('$ref') as SchemaNode, load, reportInvalid) : undefined;
   const top = file && isObject(file.value) ? file : written;
 
   const bundled = bundleSchema(top, follow, reportInvalid);
   checkRequired(bundled, reportInvalid);
   checkRefCycles(bundled, reportInvalid);
-  if (!broken) checkDefaults(bundled, reportInvalid);
-  if (broken) return origins.markBroken({});
+  if (!isBroken) checkDefaults(bundled, reportInvalid);
+  if (isBroken) return origins.markBroken({});
   // The report of a leak starts at the `x-sensitive` mark, which may be in another file.
   for (const [schema, node] of bundled.nodes)
     if (schema['x-sensitive'] === true) origins.setSensitiveMark(schema, node.place);

@@ -8,7 +8,7 @@ import { keyPlace, type Place } from '../diagnostics/diagnostic.ts';
 import { type SchemaNode, type SchemaReporter, suggestQuoted } from './node.ts';
 import { isUnrecognizedKey, suggestFormat, suggestType } from './suggestions.ts';
 
-const isFilledList = (value: Json): boolean => Array.isArray(value) && value.length > 0;
+const isNonEmptyList = (value: Json): boolean => Array.isArray(value) && value.length > 0;
 
 /**
  * This table does the job of the meta-schema. It costs far less than loading a validator, and gives better messages.
@@ -16,7 +16,7 @@ const isFilledList = (value: Json): boolean => Array.isArray(value) && value.len
 const FORMS: Record<KeywordForm, [wanted: string, test: (value: Json) => boolean]> = {
   any: ['', () => true],
   schema: ['', () => true],
-  schemas: ['a list of one schema or more', isFilledList],
+  schemas: ['a list of one schema or more', isNonEmptyList],
   'named schemas': ['an object with a schema for each name', isObject],
   text: ['a string', (value) => typeof value === 'string'],
   flag: ['true or false', (value) => typeof value === 'boolean'],
@@ -93,9 +93,9 @@ function checkRepeats(keyword: string, list: SchemaNode, report: SchemaReporter)
 }
 
 function checkTypes(types: SchemaNode, report: SchemaReporter): void {
-  const listed = Array.isArray(types.value);
-  if (listed) checkRepeats('type', types, report);
-  for (const node of listed ? types.children.values() : [types]) {
+  const isList = Array.isArray(types.value);
+  if (isList) checkRepeats('type', types, report);
+  for (const node of isList ? types.children.values() : [types]) {
     const { value } = node;
     if (TYPE_NAMES.has(value as string)) continue;
     const message = `Expected the type ${listChoices([...TYPE_NAMES.keys()])}, but found ${describeValue(value)}.`;

@@ -1,4 +1,5 @@
-// Reports sensitive data that can reach a public tool or a run's key, with the path that the data takes.
+// Reports sensitive data that can reach a public tool or a run's key, with the path that the data takes. A hop is
+// one step of that path, and a mark is an `x-sensitive: true` in a schema.
 
 import { showBriefly } from '../../expr/show.ts';
 import { reachable } from '../../plan/collections.ts';

@@ -35,7 +35,7 @@ export function findLeaks(definitions: Definition[], summaryOf: (ref: Ref) => Ta
     if (definition.kind === 'tool') examine(definition, summary.exposed);
     else for (const { step, exposed } of summary.steps.values()) examine(step, exposed);
   }
-  return byCause(leaks);
+  return mergeByRootLeak(leaks);
 }
 
 /** Returns the call step or the public tool that a hop can be blamed on. */
@@ -49,12 +49,12 @@ function siteOf(hop: ProvenanceHop): object | undefined {
  * Merges the leaks that have one cause. A definition that leaks its own marked data is reported once, however many
  * others call it. The callers only make the reported path longer.
  */
-function byCause(leaks: Map<object, Leak>): Leak[] {
-  const causes = new Map<Leak, Leak>();
+function mergeByRootLeak(leaks: Map<object, Leak>): Leak[] {
+  const byRoot = new Map<Leak, Leak>();
   for (const leak of leaks.values()) {
     const onward = leak.hops.slice(leak.hops.indexOf(leak.blamed));
-    const cause = onward.flatMap((hop) => leaks.get(siteOf(hop) ?? hop) ?? []).at(-1) ?? leak;
-    if (leak.hops.length > (causes.get(cause)?.hops.length ?? 0)) causes.set(cause, { ...leak, blamed: cause.blamed });
+    const root = onward.flatMap((hop) => leaks.get(siteOf(hop) ?? hop) ?? []).at(-1) ?? leak;
+    if (leak.hops.length > (byRoot.get(root)?.hops.length ?? 0)) byRoot.set(root, { ...leak, blamed: root.blamed });
   }
-  return [...causes.values()];
+  return [...byRoot.values()];
 }

@@ -30,14 +30,14 @@ function textEncoder(convert: (text: string) => string, reason: string): Builtin
     takes: ['string'],
     returns: 'string',
     run([text]: [string], budget) {
-      budget.readText(text.length);
+      budget.chargeForReading(text.length);
       let result: string;
       try {
         result = convert(text);
       } catch {
         throw new ExpressionError(reason);
       }
-      budget.makeText(result.length);
+      budget.chargeForNewText(result.length);
       return result;
     },
   };
@@ -86,14 +86,14 @@ export const DATA_FUNCTIONS = {
       }
       budget.spend(budget.measure(value, indent) / 4);
       const text = JSON.stringify(value, null, indent);
-      budget.makeText(text.length);
+      budget.chargeForNewText(text.length);
       return text;
     },
   },
   'JSON.parse': {
     takes: ['string'],
     run([text]: [string], budget) {
-      budget.readText(text.length);
+      budget.chargeForReading(text.length);
       const value = parse(text, budget);
       chargeForParts(value, budget);
       return value;

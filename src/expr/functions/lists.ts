@@ -86,7 +86,7 @@ export const LIST_METHODS = {
     run([list, separator = ',']: [Json[], string?], budget) {
       const texts = chargeForItems(list, budget).map(scalarText);
       const between = separator.length * Math.max(0, texts.length - 1);
-      budget.makeText(texts.reduce((length, text) => length + text.length, between));
+      budget.chargeForNewText(texts.reduce((length, text) => length + text.length, between));
       return texts.join(separator);
     },
   },

@@ -38,7 +38,7 @@ export const NUMBER_FUNCTIONS = {
     returns: 'number',
     run([value]: [string | number | boolean], budget) {
       if (typeof value === 'string') {
-        budget.readText(value.length);
+        budget.chargeForReading(value.length);
         if (!DECIMAL.test(value.trim())) throw new ExpressionError('the text is not a decimal number');
       }
       return exactNumber(Number(value));
@@ -53,7 +53,7 @@ export const NUMBER_METHODS = {
     returns: 'string',
     run([value, digits = 0]: [number, number?], budget) {
       if (digits < 0 || digits > 100) throw new ExpressionError('the number of digits is not from 0 to 100');
-      budget.makeText(digits);
+      budget.chargeForNewText(digits);
       return value.toFixed(digits);
     },
   },

@@ -6,7 +6,7 @@ import type { Builtin } from './builtin.ts';
 
 /** In the worst case a search compares much of `part` at every position, so a long `part` costs more. */
 function chargeForSearch(text: string, part: string, budget: EvaluationBudget): void {
-  budget.readText(text.length + Math.max(0, text.length - part.length) * Math.floor(part.length / 256));
+  budget.chargeForReading(text.length + Math.max(0, text.length - part.length) * Math.floor(part.length / 256));
 }
 
 function searchMethod(
@@ -29,7 +29,7 @@ function affixMethod(name: 'startsWith' | 'endsWith'): Builtin {
     takes: ['string'],
     returns: 'boolean',
     run([text, part]: [string, string], budget) {
-      budget.readText(part.length);
+      budget.chargeForReading(part.length);
       return text[name](part);
     },
   };
@@ -41,7 +41,7 @@ function transformMethod(name: 'toLowerCase' | 'toUpperCase' | 'trim' | 'trimSta
     returns: 'string',
     run([text]: [string], budget) {
       const result = text[name]();
-      budget.makeText(Math.max(text.length, result.length));
+      budget.chargeForNewText(Math.max(text.length, result.length));
       return result;
     },
   };
@@ -54,7 +54,7 @@ function sliceMethod(name: 'slice' | 'substring'): Builtin {
     returns: 'string',
     run([text, start, end]: [string, number, number?], budget) {
       const part = text[name](start, end);
-      budget.readText(part.length);
+      budget.chargeForReading(part.length);
       return part;
     },
   };
@@ -66,7 +66,7 @@ function padMethod(name: 'padStart' | 'padEnd'): Builtin {
     optional: ['string'],
     returns: 'string',
     run([text, length, filler]: [string, number, string?], budget) {
-      budget.makeText(Math.max(text.length, length));
+      budget.chargeForNewText(Math.max(text.length, length));
       return text[name](length, filler);
     },
   };
@@ -79,7 +79,7 @@ function replaceMethod(name: 'replace' | 'replaceAll'): Builtin {
     run([text, part, replacement]: [string, string, string], budget) {
       chargeForSearch(text, part, budget);
       const count = countOccurrences(text, part, name === 'replace' ? 1 : Infinity, budget);
-      budget.makeText(text.length + count * (replacement.length - part.length));
+      budget.chargeForNewText(text.length + count * (replacement.length - part.length));
       // The replacement is passed as a function, so that `$&` in it stays plain text.
       return text[name](part, () => replacement);
     },
@@ -120,7 +120,7 @@ export const STRING_METHODS = {
     returns: 'string',
     run([text, count]: [string, number], budget) {
       if (count < 0) throw new ExpressionError('the count is negative');
-      budget.makeText(text.length * Math.trunc(count));
+      budget.chargeForNewText(text.length * Math.trunc(count));
       return text.repeat(count);
     },
   },

@@ -22,9 +22,9 @@ export interface Automaton {
   states: AutomatonState[];
   start: number;
   /** Whether the automaton reads the text from the end to the start. */
-  backward: boolean;
+  isBackward: boolean;
   /** Whether a match can begin only at the position where reading begins. */
-  anchored: boolean;
+  isAnchored: boolean;
   /** The source text of each character set, such as `[a-z]`. */
   sets: string[];
   usesWordBoundary: boolean;
@@ -34,7 +34,7 @@ export interface Automaton {
 
 /** Builds the NFA by Thompson's construction, working from the accepting state back to the start. */
 export function automatonOf(root: AST.Pattern | AST.LookaroundAssertion): Automaton {
-  const backward = root.type === 'Assertion' && root.kind === 'lookahead';
+  const isBackward = root.type === 'Assertion' && root.kind === 'lookahead';
   const states: AutomatonState[] = [{ next: [] }];
   const sets = new Map<string, number>();
   const lookarounds = new Map<AST.Node, Automaton['lookarounds'][number]>();
@@ -43,7 +43,7 @@ export function automatonOf(root: AST.Pattern | AST.LookaroundAssertion): Automa
 
   function choice(alternatives: AST.Alternative[], next: number): number {
     const entries = alternatives.map(({ elements }) =>
-      (backward ? elements : elements.toReversed()).reduce((after, node) => element(node, after), next),
+      (isBackward ? elements : elements.toReversed()).reduce((after, node) => element(node, after), next),
     );
     return add({ next: entries });
   }
@@ -83,14 +83,14 @@ export function automatonOf(root: AST.Pattern | AST.LookaroundAssertion): Automa
   }
 
   const start = choice(root.alternatives, ACCEPT);
-  const anchored = root.alternatives.every(
-    ({ elements }) => elements.at(backward ? -1 : 0)?.raw === (backward ? '$' : '^'),
+  const isAnchored = root.alternatives.every(
+    ({ elements }) => elements.at(isBackward ? -1 : 0)?.raw === (isBackward ? '$' : '^'),
   );
   return {
     states,
     start,
-    backward,
-    anchored,
+    isBackward,
+    isAnchored,
     sets: [...sets.keys()],
     usesWordBoundary,
     lookarounds: [...lookarounds.values()],

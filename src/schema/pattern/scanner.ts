@@ -81,9 +81,9 @@ export class Scanner {
   /** Whether the pattern matches anywhere. Given `found`, it instead sets `bit` at each position where a match ends. */
   scan(text: string, found?: Int32Array, bit = 0): boolean {
     if (this.#validation !== patternBudget.validation) this.#beginValidation();
-    const { backward, anchored, usesWordBoundary } = this.#automaton;
+    const { isBackward, isAnchored, usesWordBoundary } = this.#automaton;
     const lookaroundFlags = this.#lookarounds.length > 0 ? this.#lookaroundFlags(text) : undefined;
-    const last = backward ? 0 : text.length;
+    const last = isBackward ? 0 : text.length;
     let current = this.#initial;
     for (let at = text.length - last; ; ) {
       let flags = (at === 0 ? AT_START : 0) | (at === text.length ? AT_END : 0) | (lookaroundFlags?.[at] ?? 0);
@@ -98,8 +98,8 @@ export class Scanner {
         found[at] = (found[at] as number) | bit;
       }
       current = transition.to;
-      if (code < 0 || (anchored && current.states.length === 0)) return false;
-      at += (backward ? -1 : 1) * (code > 0xffff ? 2 : 1);
+      if (code < 0 || (isAnchored && current.states.length === 0)) return false;
+      at += (isBackward ? -1 : 1) * (code > 0xffff ? 2 : 1);
     }
   }
 
@@ -119,7 +119,7 @@ export class Scanner {
   }
 
   #codeAt(text: string, at: number): number {
-    if (!this.#automaton.backward) return this.#unicode ? (text.codePointAt(at) as number) : text.charCodeAt(at);
+    if (!this.#automaton.isBackward) return this.#unicode ? (text.codePointAt(at) as number) : text.charCodeAt(at);
     const pair = this.#unicode ? (text.codePointAt(at - 2) ?? 0) : 0;
     return pair > 0xffff ? pair : text.charCodeAt(at - 1);
   }

@@ -145,8 +145,8 @@ const RESULT_MODIFIERS = (Object.keys(CHANGES_RESULT) as Modifier[]).filter((key
 function checkLastStep(context: CheckContext, { step }: StepNode, type: Type): void {
   const { action, if: condition, disabled } = step;
   const isPlainValue = action.kind === 'value' && RESULT_MODIFIERS.every((key) => step[key] === undefined);
-  const skips = condition || disabled ? ', and it may be skipped' : '';
-  const note = `Without \`result\`, the last step \`${step.id}\` gives the result${skips}.`;
+  const skipNote = condition || disabled ? ', and it may be skipped' : '';
+  const note = `Without \`result\`, the last step \`${step.id}\` gives the result${skipNote}.`;
   const at = context.origins.of(action.kind === 'call' ? action.target : step);
   checkResult(context, isPlainValue ? { type, expr: action.value } : { type, at, note });
 }

@@ -9,21 +9,24 @@ import { checkValue } from '../step-expressions.ts';
 /** Checks a `switch`. Each arm knows that the conditions of the arms before it were false. */
 export function checkSwitch(outer: CheckContext, { steps }: ActionOf<'switch'>): CheckResult {
   let context = outer;
-  let failed: StepGuard | undefined;
+  let earlierArmsFalse: StepGuard | undefined;
   let isExhaustive = false;
   const types: Type[] = [];
   const exits: { from: FlowFacts; after: FlowFacts }[] = [];
   for (const arm of steps) {
     const { taken, skipped, ...unconditional } = context.checkStep(context, arm);
     const node = context.routine.tree.of(arm);
-    node.guard = { conditions: node.guard?.conditions ?? [], earlier: failed };
+    node.guard = { conditions: node.guard?.conditions ?? [], earlier: earlierArmsFalse };
     if (arm.disabled || isExhaustive) continue;
     const { type, after } = taken ?? unconditional;
     if (after) exits.push({ from: context, after });
     types.push(type);
     isExhaustive = !arm.if;
     if (arm.if)
-      failed = { conditions: context.routine.conditions.partsOf(arm.if, false, context.binders), earlier: failed };
+      earlierArmsFalse = {
+        conditions: context.routine.conditions.partsOf(arm.if, false, context.binders),
+        earlier: earlierArmsFalse,
+      };
     if (skipped) context = withFacts(context, skipped);
     isExhaustive ||= arm.if !== undefined && isExhausted({ ...context, position: { node, slot: 'start' } }, arm.if);
   }
@@ -73,15 +76,15 @@ export function checkParallel(context: CheckContext, { steps }: ActionOf<'parall
 
 /** Puts each step after those that it waits for. Steps in a cycle, which is already reported, come last. */
 function inDependencyOrder(steps: Step[]): Set<Step> {
-  const awaited = new Map(steps.map((step) => [step, step.after?.length ?? 0]));
-  const followers = new Map(steps.map(({ id }): [string, Step[]] => [id, []]));
-  for (const step of steps) for (const id of step.after ?? []) followers.get(id)?.push(step);
-  const order = new Set(steps.filter((step) => awaited.get(step) === 0));
+  const pendingCounts = new Map(steps.map((step) => [step, step.after?.length ?? 0]));
+  const dependents = new Map(steps.map(({ id }): [string, Step[]] => [id, []]));
+  for (const step of steps) for (const id of step.after ?? []) dependents.get(id)?.push(step);
+  const order = new Set(steps.filter((step) => pendingCounts.get(step) === 0));
   // Iterating over a set also visits the entries that are added during the loop.
   for (const { id } of order) {
-    for (const follower of followers.get(id) ?? []) {
-      awaited.set(follower, (awaited.get(follower) ?? 0) - 1);
-      if (awaited.get(follower) === 0) order.add(follower);
+    for (const dependent of dependents.get(id) ?? []) {
+      pendingCounts.set(dependent, (pendingCounts.get(dependent) ?? 0) - 1);
+      if (pendingCounts.get(dependent) === 0) order.add(dependent);
     }
   }
   return new Set([...order, ...steps]);

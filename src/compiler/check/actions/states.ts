@@ -26,7 +26,7 @@ export function checkStates(context: CheckContext, action: ActionOf<'states'>): 
 
   return checkLoop(context, action, new Map(), (inner, assumed): { value: CheckResult; produced: LoopTypes } => {
     for (const member of members) member.result = assumed.get(member.step.id) ?? NEVER;
-    const arrivals = new Map<string, FlowFacts>();
+    const factsOnEntry = new Map<string, FlowFacts>();
     const ends: CheckResult[] = [];
     for (const state of new Set([...graph.order, ...action.steps])) {
       const sources = graph.sourcesOf(state);
@@ -35,12 +35,12 @@ export function checkStates(context: CheckContext, action: ActionOf<'states'>): 
         [...new Set(sources)].map((source) => previousTypeAfter(tree.of(source))).concat(isStart ? ABSENT : []),
       );
       // Only a state with a single incoming transition knows what that transition's condition proved.
-      const facts = (!isStart && sources.length === 1 && arrivals.get(state.id)) || inner;
+      const facts = (!isStart && sources.length === 1 && factsOnEntry.get(state.id)) || inner;
       const here = { ...withFacts(inner, facts), position: { node: tree.of(state), slot: 'start' as const } };
       const rerunIds = flattenSteps(innerSteps(state)).map(({ id }) => id);
       const visit = forgetStateResults(bindLocals(here, 'visit', { previous, visits }), 'visit', rerunIds);
       const outcome = visit.checkStep(visit, state);
-      if (state.next) checkTransitions(withFacts(visit, outcome.after ?? visit), state, arrivals);
+      if (state.next) checkTransitions(withFacts(visit, outcome.after ?? visit), state, factsOnEntry);
       else ends.push(outcome);
     }
     const value = {
@@ -56,14 +56,14 @@ function previousTypeAfter({ step, result }: StepNode): Type {
   return objectOf({ id: typeOfValue(step.id), result: step.if || step.disabled ? unionOf([result, ABSENT]) : result });
 }
 
-/** Checks the conditions under a state's `next`, and records in `arrivals` what each target state knows. */
-function checkTransitions(visit: CheckContext, state: Step, arrivals: Map<string, FlowFacts>): void {
+/** Checks the conditions under a state's `next`, and records in `factsOnEntry` what each target state knows. */
+function checkTransitions(visit: CheckContext, state: Step, factsOnEntry: Map<string, FlowFacts>): void {
   let context = forgetStateResults({ ...visit, position: { node: visit.position.node, slot: 'next' } }, 'next', [
     state.id,
   ]);
   for (const transition of state.next ?? []) {
     const branches = transition.if && checkStepCondition(context, transition.if);
-    arrivals.set(transition.to, branches?.whenTrue ?? context);
+    factsOnEntry.set(transition.to, branches?.whenTrue ?? context);
     if (branches) context = withFacts(context, branches.whenFalse);
   }
 }

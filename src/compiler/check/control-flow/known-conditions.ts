@@ -19,10 +19,10 @@ export const STATE_BINDER = '<state>';
  */
 export class ConditionTable {
   readonly #numbers = new Map<string, number>();
-  readonly #outline: StepTree;
+  readonly #tree: StepTree;
 
   constructor(tree: StepTree) {
-    this.#outline = tree;
+    this.#tree = tree;
   }
 
   /** Returns the numbers of the simple conditions that all hold when `condition` evaluates to `outcome`. */
@@ -38,7 +38,7 @@ export class ConditionTable {
     const numbers = this.partsOf(condition, outcome, binders);
     for (const [expr, value] of conjunctsOf(condition, outcome)) {
       const id = value ? undefined : stepComparedWithNull(expr);
-      let node = id === undefined ? undefined : this.#outline.byId.get(id);
+      let node = id === undefined ? undefined : this.#tree.byId.get(id);
       // A state's conditions were evaluated in an earlier visit, so they may no longer hold.
       if (node && isInStates(node)) continue;
       for (; node; node = node.parent) numbers.push(...(node.guard?.conditions ?? []), ...this.#earlier(node));
@@ -56,7 +56,7 @@ export class ConditionTable {
     let key = `${value} ${JSON.stringify(expr)}`;
     visitExpr(expr, (inner) => {
       if (inner.t === 'name' && Object.hasOwn(binders, inner.name)) key += ` ${binders[inner.name]}`;
-      if (inner.t === 'step' && isInStates(this.#outline.byId.get(inner.id))) key += ` ${binders[STATE_BINDER]}`;
+      if (inner.t === 'step' && isInStates(this.#tree.byId.get(inner.id))) key += ` ${binders[STATE_BINDER]}`;
     });
     const number = this.#numbers.get(key) ?? this.#numbers.size;
     this.#numbers.set(key, number);

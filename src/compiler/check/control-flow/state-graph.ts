@@ -53,12 +53,12 @@ export class StateGraph {
     const byId = new Map(states.map((state) => [state.id, state]));
     const finished: Step[] = [];
     const seen = new Set(states.slice(0, 1));
-    const stack = [...seen].map((state) => ({ state, taken: 0 }));
+    const stack = [...seen].map((state) => ({ state, transitionsSeen: 0 }));
     for (let top = stack.at(-1); top; top = stack.at(-1)) {
-      const transition = top.state.next?.[top.taken++];
+      const transition = top.state.next?.[top.transitionsSeen++];
       const to = transition && byId.get(transition.to);
       if (to) addToGroup(this.#sources, to, top.state);
-      if (to && !seen.has(to)) stack.push({ state: to, taken: 0 });
+      if (to && !seen.has(to)) stack.push({ state: to, transitionsSeen: 0 });
       if (to) seen.add(to);
       if (transition) continue;
       finished.push(top.state);

@@ -97,8 +97,8 @@ export function readStep(target: StepNode, from: ExpressionPosition, known: Know
     obstacleIfSkipped(id, node, known),
   ]);
   if (position.slot === 'next') obstacles.push(obstacleIfSkipped(id, position.node, known));
-  const fatal = obstacles.findLast((obstacle) => obstacle && 'unreadable' in obstacle);
-  const obstacle = fatal ?? obstacles.find((each) => each);
+  const blocking = obstacles.findLast((obstacle) => obstacle && 'unreadable' in obstacle);
+  const obstacle = blocking ?? obstacles.find((each) => each);
   if (!obstacle)
     return mayMatchNoArm(target)
       ? { type: target.result, absence: absenceReasons.noArm(id, target) }
@@ -119,7 +119,7 @@ function readOwnResult(node: StepNode, { slot }: ExpressionPosition): StepRead {
   const { id } = node.step;
   if (slot === 'until' || slot === 'undo') return { type: node.attemptResult };
   if (node.parent?.step.action.kind !== 'states' || node.slot !== 'steps')
-    return { unreadable: unreadableReasons.own(node) };
+    return { unreadable: unreadableReasons.ownResult(node) };
   const absence = slot === 'next' ? obstacleIfSkipped(id, node, 0n)?.absence : absenceReasons.firstVisit(id, node);
   return absence ? { type: orAbsent(node.result), absence } : { type: node.result };
 }
@@ -197,7 +197,7 @@ function obstacleIfBypassed(id: string, state: StepNode, reader?: StepNode): Rea
 /** Why a step's result may be absent, and the step that causes it. */
 export interface AbsenceReason {
   reason: string;
-  cause: StepNode;
+  causingStep: StepNode;
 }
 
 /** Why a step cannot be read at all. */
@@ -214,50 +214,50 @@ function subject(id: string, node: StepNode): string {
 }
 
 const absenceReasons = {
-  conditional: (id: string, cause: StepNode): AbsenceReason => ({
-    reason: `\`${id}\` may be skipped: ${subject(id, cause)} has an \`if\`.`,
-    cause,
+  conditional: (id: string, causingStep: StepNode): AbsenceReason => ({
+    reason: `\`${id}\` may be skipped: ${subject(id, causingStep)} has an \`if\`.`,
+    causingStep,
   }),
-  disabled: (id: string, cause: StepNode): AbsenceReason => ({
-    reason: `\`${id}\` is skipped: ${subject(id, cause)} has \`enabled: false\`.`,
-    cause,
+  disabled: (id: string, causingStep: StepNode): AbsenceReason => ({
+    reason: `\`${id}\` is skipped: ${subject(id, causingStep)} has \`enabled: false\`.`,
+    causingStep,
   }),
-  arm: (id: string, cause: StepNode): AbsenceReason => ({
-    reason: `\`${id}\` may not run: ${subject(id, cause)} is one arm of ${quotedId(cause.parent as StepNode)}.`,
-    cause,
+  arm: (id: string, causingStep: StepNode): AbsenceReason => ({
+    reason: `\`${id}\` may not run: ${subject(id, causingStep)} is one arm of ${quotedId(causingStep.parent as StepNode)}.`,
+    causingStep,
   }),
-  noArm: (id: string, cause: StepNode): AbsenceReason => ({
+  noArm: (id: string, causingStep: StepNode): AbsenceReason => ({
     reason: `\`${id}\` may have no result: no arm may match, and the last one has an \`if\`.`,
-    cause,
+    causingStep,
   }),
-  inFallback: (id: string, cause: StepNode): AbsenceReason => ({
-    reason: `\`${id}\` runs only if ${quotedId(cause)} fails.`,
-    cause,
+  inFallback: (id: string, causingStep: StepNode): AbsenceReason => ({
+    reason: `\`${id}\` runs only if ${quotedId(causingStep)} fails.`,
+    causingStep,
   }),
-  recovered: (id: string, cause: StepNode): AbsenceReason => ({
-    reason: `\`${id}\` may not have run: ${quotedId(cause)} may fail before it and go on with its fallback.`,
-    cause,
+  recovered: (id: string, causingStep: StepNode): AbsenceReason => ({
+    reason: `\`${id}\` may not have run: ${quotedId(causingStep)} may fail before it and go on with its fallback.`,
+    causingStep,
   }),
-  returned: (id: string, cause: StepNode): AbsenceReason => ({
+  returned: (id: string, causingStep: StepNode): AbsenceReason => ({
     reason: `\`${id}\` may not have run: a \`return\` may come before it.`,
-    cause,
+    causingStep,
   }),
-  interrupted: (id: string, cause: StepNode, slot: string): AbsenceReason => ({
-    reason: `\`${id}\` may not have run: \`${cause.parent?.step.id === SKILL_ATTEMPT_ID ? 'rollback' : slot}\` follows a failure of any step.`,
-    cause,
+  interrupted: (id: string, causingStep: StepNode, slot: string): AbsenceReason => ({
+    reason: `\`${id}\` may not have run: \`${causingStep.parent?.step.id === SKILL_ATTEMPT_ID ? 'rollback' : slot}\` follows a failure of any step.`,
+    causingStep,
   }),
-  bypassed: (id: string, cause: StepNode, reader: StepNode | undefined): AbsenceReason => ({
-    reason: `\`${id}\` may not have run: a path reaches ${reader ? quotedId(reader) : 'the end'} without passing through ${quotedId(cause)}.`,
-    cause,
+  bypassed: (id: string, causingStep: StepNode, reader: StepNode | undefined): AbsenceReason => ({
+    reason: `\`${id}\` may not have run: a path reaches ${reader ? quotedId(reader) : 'the end'} without passing through ${quotedId(causingStep)}.`,
+    causingStep,
   }),
-  firstVisit: (id: string, cause: StepNode): AbsenceReason => ({
+  firstVisit: (id: string, causingStep: StepNode): AbsenceReason => ({
     reason: `\`${id}\` has no result yet in its first visit.`,
-    cause,
+    causingStep,
   }),
 };
 
 const unreadableReasons = {
-  own: (node: StepNode): UnreadableReason => ({
+  ownResult: (node: StepNode): UnreadableReason => ({
     message: `${quotedId(node)} has no result yet: this is part of it.`,
     hint: node.step.repeat
       ? 'The round before is `previous`.'

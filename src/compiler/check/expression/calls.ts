@@ -50,8 +50,8 @@ export function typeOfMethod(expr: ExprOf<'method'>, receiver: Type, scope: Type
   if (![...builtins.values()].every((builtin) => checkArgumentList(expr, builtin, args, typer))) return ERROR;
   const call: TypedCall<'method'> = { expr, args, typer };
   const results = [...builtins].map(([kind, { returns }]) => {
-    const own = filterType(receiver, (member) => member.kind === kind);
-    const result = typeOfCallbackMethod(call, own, scope) ?? methodResult(call, own);
+    const receiverOfKind = filterType(receiver, (member) => member.kind === kind);
+    const result = typeOfCallbackMethod(call, receiverOfKind, scope) ?? methodResult(call, receiverOfKind);
     return returns ? RESULT_TYPES[returns] : (result ?? ERROR);
   });
   return unionOf(results);

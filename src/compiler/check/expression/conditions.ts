@@ -96,19 +96,20 @@ function reportNonBoolean(test: Expr, type: Type, typer: Typer): void {
 
 /** Returns the comparison that the author probably meant by using a non-boolean as a condition. */
 function explicitTest(left: Expr, type: Type, isOptionalBoolean: boolean): Expr | undefined {
-  const versus = (op: '==' | '!=', value: null | boolean | number | string, subject: Expr = left): Expr => ({
+  const comparison = (op: '==' | '!=', value: null | boolean | number | string, subject: Expr = left): Expr => ({
     t: 'binary',
     op,
     left: subject,
     right: { t: 'literal', value },
   });
   if (left.t === 'literal') return undefined;
-  if (isOptionalBoolean) return versus('==', true);
-  if (membersOf(type).some(isNullish)) return versus('!=', null);
-  if (meetsRequirement(type, REQUIREMENTS.list)) return versus('!=', 0, { t: 'member', object: left, name: 'length' });
+  if (isOptionalBoolean) return comparison('==', true);
+  if (membersOf(type).some(isNullish)) return comparison('!=', null);
+  if (meetsRequirement(type, REQUIREMENTS.list))
+    return comparison('!=', 0, { t: 'member', object: left, name: 'length' });
   return meetsRequirement(type, REQUIREMENTS.string)
-    ? versus('!=', '')
+    ? comparison('!=', '')
     : meetsRequirement(type, REQUIREMENTS.number)
-      ? versus('!=', 0)
+      ? comparison('!=', 0)
       : undefined;
 }

@@ -51,7 +51,7 @@ export class NarrowingFact {
 
   /** Whether no value of this type satisfies the fact. */
   excludes(type: Type): boolean {
-    return this.#strictly(type).kind === 'never';
+    return this.#applyStrictly(type).kind === 'never';
   }
 
   /**
@@ -59,18 +59,18 @@ export class NarrowingFact {
    * are still checked.
    */
   apply(type: Type): Type {
-    const narrowed = this.#strictly(type);
+    const narrowed = this.#applyStrictly(type);
     if (narrowed.kind !== 'never') return narrowed;
     return mapMembers(this.#refine(type), (member) =>
-      isNullish(member) ? NEVER : this.#rewrite(member, (fact, field) => fact.apply(field)),
+      isNullish(member) ? NEVER : this.#narrowFields(member, (fact, field) => fact.apply(field)),
     );
   }
 
   /** Drops each union member that has a field which contradicts the fact. This is how a tag selects a member. */
-  #strictly(type: Type): Type {
+  #applyStrictly(type: Type): Type {
     return memoized(this.#applied, type, () =>
       mapMembers(this.#refine(type), (member) =>
-        this.#rulesOut(member) ? NEVER : this.#rewrite(member, (fact, field) => fact.#strictly(field)),
+        this.#rulesOut(member) ? NEVER : this.#narrowFields(member, (fact, field) => fact.#applyStrictly(field)),
       ),
     );
   }
@@ -82,7 +82,7 @@ export class NarrowingFact {
     });
   }
 
-  #rewrite(member: Type, narrow: (fact: NarrowingFact, field: Type) => Type): Type {
+  #narrowFields(member: Type, narrow: (fact: NarrowingFact, field: Type) => Type): Type {
     if (member.kind !== 'object') return member;
     let fields: Map<string, Type> | undefined;
     for (const [name, fact] of this.#fields) {
@@ -103,8 +103,8 @@ export function mapMembers(type: Type, change: (member: Type) => Type): Type {
   return fromMembers([...new Set(changed.flatMap(membersOf))]);
 }
 
-function memoized(cache: WeakMap<Type, Type>, type: Type, work: Narrowing): Type {
-  const result = cache.get(type) ?? work(type);
+function memoized(cache: WeakMap<Type, Type>, type: Type, compute: Narrowing): Type {
+  const result = cache.get(type) ?? compute(type);
   cache.set(type, result);
   return result;
 }
@@ -137,7 +137,7 @@ export class FactTable {
     this.#derived = derived;
   }
 
-  about(subject: Expr): NarrowingFact | undefined {
+  get(subject: Expr): NarrowingFact | undefined {
     if (isRoot(subject)) return this.#roots.get(showExpr(subject));
     for (const { nodeKind } of this.#derived.values()) {
       if (nodeKind === subject.t) return this.#derived.get(showExpr(subject))?.fact;
@@ -170,8 +170,8 @@ export class FactTable {
     if (this === start) return other;
     let roots = this.#roots;
     for (const [key, fact] of other.#roots.changesSince(start.#roots)) {
-      const own = roots.get(key);
-      roots = roots.with(key, own && own !== start.#roots.get(key) ? own.both(fact) : fact);
+      const existing = roots.get(key);
+      roots = roots.with(key, existing && existing !== start.#roots.get(key) ? existing.both(fact) : fact);
     }
     return new FactTable(roots, new Map([...this.#derived, ...other.#derived].slice(-MAX_DERIVED_FACTS)));
   }

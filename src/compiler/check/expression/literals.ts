@@ -103,8 +103,8 @@ function setComputed(object: ObjectShape, key: Type, type: Type): void {
 }
 
 function spreadAll(targets: ObjectShape[], sources: ObjectShape[], written: Expr): ObjectShape[] {
-  const isFew = targets.length * sources.length <= MAX_VARIANTS;
-  if (!isFew) return [spread(mergeVariants(targets), mergeVariants(sources), written)];
+  const isWithinLimit = targets.length * sources.length <= MAX_VARIANTS;
+  if (!isWithinLimit) return [spread(mergeVariants(targets), mergeVariants(sources), written)];
   return targets.flatMap((target) => sources.map((source) => spread(target, source, written)));
 }
 
@@ -130,7 +130,7 @@ function mergeVariants(objects: ObjectShape[]): ObjectShape {
   return combineFields(objects, unionOf);
 }
 
-function combineFields(objects: ObjectShape[], pick: (held: Type[]) => Type): ObjectShape {
+function combineFields(objects: ObjectShape[], pick: (fieldTypes: Type[]) => Type): ObjectShape {
   const fields = new Map<string, Type>();
   for (const name of new Set(objects.flatMap((object) => [...object.fields.keys()]))) {
     fields.set(name, pick(objects.map((object) => actualField(object, name))));

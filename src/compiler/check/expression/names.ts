@@ -10,7 +10,7 @@ import { type Suggestion, suggestReplacement } from '../../diagnostics/diagnosti
 import type { TypeScope, Unreadable } from './scope.ts';
 import { reportAt, type Typer } from './typer.ts';
 
-/** Names from other languages and common slips, with what to write instead. */
+/** Names from other languages and common typos, with what to write instead. */
 const FOREIGN_NAMES = new Map([
   ['True', 'true'],
   ['False', 'false'],
@@ -79,10 +79,10 @@ export function checkHyphenated(expr: ExprOf<'binary'>, scope: TypeScope, typer:
   let left: Expr = expr;
   let end = 0;
   while (left.t === 'binary' && left.op === '-') {
-    const head = leftmostOperand(left.right);
-    const [before, word] = [typer.origins.of(left.left).span, typer.origins.of(head).span];
-    if (head.t !== 'name' || !before || !word || before[1] + 1 !== word[0]) return undefined;
-    words.unshift(head.name);
+    const operand = leftmostOperand(left.right);
+    const [before, word] = [typer.origins.of(left.left).span, typer.origins.of(operand).span];
+    if (operand.t !== 'name' || !before || !word || before[1] + 1 !== word[0]) return undefined;
+    words.unshift(operand.name);
     end ||= word[1];
     left = left.left;
   }

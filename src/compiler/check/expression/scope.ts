@@ -78,7 +78,7 @@ export class TypeScope {
   /** Returns a scope in which the type of `expr` is narrowed by `refine`. */
   assume(expr: Expr, refine: Narrowing): TypeScope {
     const { subject, path } = pathOf(expr);
-    const fact = (this.#facts.about(subject) ?? new NarrowingFact()).and(path, refine);
+    const fact = (this.#facts.get(subject) ?? new NarrowingFact()).and(path, refine);
     const scope = new TypeScope(this.names, this.steps, this.#facts.with(subject, fact));
     // If `a?.at(0)` is present, then `a` is too.
     return isLink(subject) && fact.excludes(ABSENT) ? scope.assume(subject.object, withoutNullish) : scope;
@@ -86,7 +86,7 @@ export class TypeScope {
 
   /** Narrows the type of `expr` by what is known. Facts about a field were already applied to its object. */
   narrow(expr: Expr, type: Type): Type {
-    return this.#facts.about(expr)?.apply(type) ?? type;
+    return this.#facts.get(expr)?.apply(type) ?? type;
   }
 }
 

@@ -2,7 +2,7 @@ const SHARDS = 64;
 
 /**
  * An immutable map that is cheap to copy with one change, because the copy shares all shards but one. A long workflow
- * makes such a copy of its facts at every condition.
+ * makes such a copy of its narrowed types at every condition.
  */
 export class ShardedMap<V> {
   readonly #shards: (ReadonlyMap<string, V> | undefined)[];
@@ -35,7 +35,7 @@ export class ShardedMap<V> {
     }
   }
 
-  intersect(other: ShardedMap<V>, merge: (own: V, others: V) => V): ShardedMap<V> {
+  intersect(other: ShardedMap<V>, merge: (a: V, b: V) => V): ShardedMap<V> {
     return new ShardedMap(this.#shards.map((shard, at) => shard && intersect(shard, other.#shards[at], merge)));
   }
 }
