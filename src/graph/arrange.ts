@@ -23,12 +23,12 @@ export type LayoutPattern = keyof typeof PATTERNS;
 
 /**
  * The dagre options for each shape of graph. A sequence stays in one column, with fallbacks and undos on its right.
- * Only a `net`, whose paths split and meet again, may be reordered to reduce crossings.
+ * Only a `network`, whose paths split and meet again, may be reordered to reduce crossings.
  */
 const PATTERNS = {
   sequence: { ranksep: 36, align: 'UL' },
   tree: { ranksep: 48 },
-  net: { ranksep: 60 },
+  network: { ranksep: 60 },
 } satisfies Record<string, GraphLabel>;
 const ARROW_LENGTH = 7;
 const LOOP_WIDTH = 26;
@@ -53,7 +53,7 @@ export function arrangeBoxes(boxes: Box[], links: BoxLink[], pattern: LayoutPatt
     return route;
   });
   // With `useDynamic`, the previous layout would influence this one.
-  layout(graph, { useDynamic: false, disableOptimalOrderHeuristic: pattern !== 'net' });
+  layout(graph, { useDynamic: false, disableOptimalOrderHeuristic: pattern !== 'network' });
 
   // Maps the top of each row of boxes or labels to the bottom of its tallest member.
   const rows = new Map<number, number>();
@@ -66,7 +66,7 @@ export function arrangeBoxes(boxes: Box[], links: BoxLink[], pattern: LayoutPatt
   const paths = betweenBoxes.map((link, index) => pathOf(link, routes[index]?.points?.slice(1, -1) ?? [], rows));
   spreadEnds(paths.flatMap((path) => path.ends));
   for (const { link, points } of paths) link.curve = smooth(points());
-  for (const [box, own] of loops) drawLoops(box, own);
+  for (const [box, ofBox] of loops) drawLoops(box, ofBox);
   const { width = 0, height = 0 } = graph.graph();
   return { width, height };
 }
@@ -113,9 +113,9 @@ function pathOf(
 
 /** Moves each link's end to the nearest free position on the side of its box. */
 function spreadEnds(ends: LinkEnd[]): void {
-  for (const [box, own] of groupBy(ends, (end) => end.box)) {
+  for (const [box, ofBox] of groupBy(ends, (end) => end.box)) {
     const margin = box.width < CLEARANCE ? box.width / 2 : Math.min(CLEARANCE, box.width / 4);
-    for (const side of groupBy(own, (end) => end.y).values()) {
+    for (const side of groupBy(ofBox, (end) => end.y).values()) {
       const gap = Math.min(CLEARANCE, (box.width - 2 * margin) / side.length);
       let minX = box.x + margin;
       for (const [index, end] of side.sort((a, b) => a.x - b.x).entries()) {

@@ -25,7 +25,10 @@ const MODIFIERS: { [K in keyof Required<Step>]: ((value: NonNullable<Step[K]>, s
   ],
   lock: (name) => ['lock', showUnquoted(name)],
   fallback: null,
-  repeat: ({ max, until }) => ['repeat', until ? `until ${showExpr(until)}, at most ${times(max)}` : times(max)],
+  repeat: ({ max, until }) => [
+    'repeat',
+    until ? `until ${showExpr(until)}, at most ${formatTimes(max)}` : formatTimes(max),
+  ],
   retry: (retry) => ['retry', retryText(retry)],
   timeout: (timeout) => ['timeout', showDuration(timeout)],
   expect: () => ['expect', 'a schema'],
@@ -136,7 +139,7 @@ function retryText({ attempts, delay, backoff, errors }: Retry): string {
   return `${pluralize(attempts, 'attempt')}${delayText}${errors ? `, on ${errors.join(', ')}` : ''}`;
 }
 
-function times(count: number): string {
+function formatTimes(count: number): string {
   return count === 1 ? 'once' : `${count} times`;
 }
 

@@ -141,8 +141,8 @@ function addArms(builder: GraphBuilder, arms: Step[], labels: (string | undefine
   const fork = addPoint(builder, 'fork');
   const exits = arms.flatMap((arm, index) => {
     connect(builder, [fork], arm.id, labels[index]);
-    const own = addStep(builder, arm);
-    return arm.disabled ? [] : own;
+    const armExits = addStep(builder, arm);
+    return arm.disabled ? [] : armExits;
   });
   return exits.length > 0;
 }

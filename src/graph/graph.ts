@@ -54,9 +54,9 @@ export interface GraphEdge {
   label?: string;
 }
 
-export type ChangeMark = 'added' | 'removed' | 'changed';
+export type StepChangeKind = 'added' | 'removed' | 'changed';
 /** How each step has changed between two versions, by step id. */
-export type ChangeMarks = ReadonlyMap<string, ChangeMark>;
+export type ChangedSteps = ReadonlyMap<string, StepChangeKind>;
 
 /**
  * Prepares text for a diagram: puts it on one line, truncates it, and removes the characters that XML forbids or that

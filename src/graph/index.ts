@@ -50,8 +50,8 @@ function callerGraph(definition: Definition, calls: CallGraph): Pick<Graph, 'nod
   // Iterating over a map also visits the entries that are added during the loop.
   for (const [to, callee] of found) {
     for (const { caller } of calls.callsTo(callee)) found.set(refKey(caller), caller);
-    for (const [from, made] of groupBy(calls.callsTo(callee), (call) => refKey(call.caller))) {
-      edges.push({ from, to, kind: 'flow', label: made.map((call) => call.step.id).join(', ') });
+    for (const [from, callsByCaller] of groupBy(calls.callsTo(callee), (call) => refKey(call.caller))) {
+      edges.push({ from, to, kind: 'flow', label: callsByCaller.map((call) => call.step.id).join(', ') });
     }
   }
   return { nodes: [...found.values()].map(definitionNode), edges };

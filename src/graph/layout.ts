@@ -52,15 +52,15 @@ export function layoutOf(graph: Graph): GraphLayout {
   const innerEdges = groupBy(flowEdgesFirst, (edge) => nodeOf(edge.from).parent);
 
   const arrangeInside = (parent?: string): Size => {
-    const [boxes, own] = [children.get(parent) ?? [], innerEdges.get(parent) ?? []];
+    const [boxes, groupEdges] = [children.get(parent) ?? [], innerEdges.get(parent) ?? []];
     if (boxes.length === 0) return { width: 0, height: 0 };
-    const links = own.map(
+    const links = groupEdges.map(
       (edge): BoxLink => ({ from: nodeOf(edge.from), to: nodeOf(edge.to), label: edge.caption, curve: [] }),
     );
-    const pattern = patternOf(boxes, own);
-    if (pattern === 'net') requireAtMost(NETWORK_EDGE_LIMIT, own, `edges in the step ${parent}`);
+    const pattern = patternOf(boxes, groupEdges);
+    if (pattern === 'network') requireAtMost(NETWORK_EDGE_LIMIT, groupEdges, `edges in the step ${parent}`);
     const size = graph.direction === 'right' ? arrangeLeftToRight(boxes, links) : arrangeBoxes(boxes, links, pattern);
-    for (const [index, edge] of own.entries()) edge.curve = links[index]?.curve ?? [];
+    for (const [index, edge] of groupEdges.entries()) edge.curve = links[index]?.curve ?? [];
     return size;
   };
   const insets = new Map<PlacedNode, Point>();
@@ -85,7 +85,7 @@ export function layoutOf(graph: Graph): GraphLayout {
 
 function patternOf(nodes: GraphNode[], edges: GraphEdge[]): LayoutPattern {
   if (!nodes.some((node) => node.kind === 'fork')) return 'sequence';
-  return new Set(edges.map((edge) => edge.to)).size === edges.length ? 'tree' : 'net';
+  return new Set(edges.map((edge) => edge.to)).size === edges.length ? 'tree' : 'network';
 }
 
 /** Lays out from left to right, by swapping x and y before and after a top-to-bottom layout. */
@@ -96,7 +96,7 @@ function arrangeLeftToRight(boxes: Box[], links: BoxLink[]): Size {
     }
   };
   mirror();
-  const { width, height } = arrangeBoxes(boxes, links, 'net');
+  const { width, height } = arrangeBoxes(boxes, links, 'network');
   mirror();
   for (const link of links) link.curve = link.curve.map(({ x, y }) => ({ x: y, y: x }));
   return { width: height, height: width };

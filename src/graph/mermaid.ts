@@ -1,13 +1,13 @@
 // Renders a graph as a Mermaid flowchart.
 import { groupBy } from '../plan/collections.ts';
 import {
-  type ChangeMark,
-  type ChangeMarks,
+  type ChangedSteps,
   type Graph,
   type GraphEdge,
   type GraphNode,
   kindLabel,
   type NodeKind,
+  type StepChangeKind,
   toSingleLine,
 } from './graph.ts';
 import { collapseGraph } from './transform.ts';
@@ -17,7 +17,7 @@ const MERMAID_LIMITS = { characters: 50_000, edges: 500 };
 
 const ARROWS: Record<GraphEdge['kind'], string> = { flow: '-->', fallback: '-.->', undo: '-.-o', removed: '-.-' };
 /** The fills are translucent, so that they suit both light and dark pages. */
-const CLASSES: Record<ChangeMark | 'group' | 'note' | 'faint' | 'point', string> = {
+const CLASSES: Record<StepChangeKind | 'group' | 'note' | 'faint' | 'point', string> = {
   group: 'fill:#8888880f,stroke:#8c959f',
   note: 'fill:none,stroke:none',
   faint: 'fill:none,stroke:#8c959f,stroke-dasharray:4 4',
@@ -29,17 +29,21 @@ const CLASSES: Record<ChangeMark | 'group' | 'note' | 'faint' | 'point', string>
 type Class = keyof typeof CLASSES;
 
 /** A flowchart within Mermaid's limits and `maxLength`. A larger graph is collapsed around its changed nodes. */
-export function toMermaid(graph: Graph, marks: ChangeMarks = new Map(), maxLength = MERMAID_LIMITS.characters): string {
+export function toMermaid(
+  graph: Graph,
+  changedSteps: ChangedSteps = new Map(),
+  maxLength = MERMAID_LIMITS.characters,
+): string {
   let shown = graph;
   for (let size = Math.min(graph.nodes.length, MERMAID_LIMITS.edges); ; size = Math.floor(size * 0.8)) {
-    const { text, edges } = flowchart(shown, marks);
+    const { text, edges } = flowchart(shown, changedSteps);
     const fits = edges <= MERMAID_LIMITS.edges && text.length <= Math.min(maxLength, MERMAID_LIMITS.characters);
     if (fits || size === 0) return text;
-    shown = collapseGraph(graph, size, marks);
+    shown = collapseGraph(graph, size, changedSteps);
   }
 }
 
-function flowchart(graph: Graph, marks: ChangeMarks): { text: string; edges: number } {
+function flowchart(graph: Graph, changedSteps: ChangedSteps): { text: string; edges: number } {
   // Node names are generated, because a step's id may be a Mermaid keyword such as `end` or `style`.
   const names = new Map(graph.nodes.map((node, index) => [node.id, `n${index}`]));
   const parents = new Map(graph.nodes.map((node) => [node.id, node.parent]));
@@ -56,11 +60,11 @@ function flowchart(graph: Graph, marks: ChangeMarks): { text: string; edges: num
     ),
   ];
   const linesOf = (node: GraphNode): string[] => {
-    const [name = '', mark, kindText] = [names.get(node.id), marks.get(node.id), kindLabel(node)];
-    const title = `<b>${escapeLabel(node.title)}</b>${kindText ? ` · ${kindText}` : ''}${mark ? ` <i>(${mark})</i>` : ''}`;
+    const [name = '', change, kindText] = [names.get(node.id), changedSteps.get(node.id), kindLabel(node)];
+    const title = `<b>${escapeLabel(node.title)}</b>${kindText ? ` · ${kindText}` : ''}${change ? ` <i>(${change})</i>` : ''}`;
     const details = node.details.map(({ key, text }) => `${key} ${escapeLabel(text)}`);
     const first = children.get(node.id)?.[0];
-    classes.push([name, mark ?? classOf(node)]);
+    classes.push([name, change ?? classOf(node)]);
     if (!first) return [name + withShape(node, [title, ...details].join('<br>'))];
     const lines = ['direction TB', ...inside(node.id)];
     // A subgraph's title has room for only one line, so its details go in a borderless node above the first child.
@@ -73,8 +77,9 @@ function flowchart(graph: Graph, marks: ChangeMarks): { text: string; edges: num
 
   const lines = inside();
   const members = groupBy(classes, ([, style]) => style);
-  for (const [style, own] of members) {
-    if (style) lines.push(`classDef ${style}Node ${CLASSES[style]}`, `class ${own.map(([name]) => name)} ${style}Node`);
+  for (const [style, entries] of members) {
+    if (style)
+      lines.push(`classDef ${style}Node ${CLASSES[style]}`, `class ${entries.map(([name]) => name)} ${style}Node`);
   }
   const text = `flowchart ${graph.direction === 'down' ? 'TD' : 'LR'}\n${lines.map(indented).join('\n')}\n`;
   return { text, edges: graph.edges.length + (members.get('note')?.length ?? 0) };

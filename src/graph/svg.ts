@@ -15,11 +15,15 @@ const MARGIN = 28;
 export function toSvg(graph: Graph): string {
   const layout = layoutOf(graph);
   const title = toSingleLine(`${graph.kind} ${graph.name}`);
-  const about = graph.description
+  const descriptionLines = graph.description
     ? wrapText(graph.description, Math.max(56, layout.width / METRICS.text.characterWidth))
     : [];
-  const inner = Math.max(layout.width, maxTextWidth([title]) * 9.7, maxTextWidth(about) * METRICS.text.characterWidth);
-  const top = MARGIN + 40 + about.length * METRICS.line;
+  const inner = Math.max(
+    layout.width,
+    maxTextWidth([title]) * 9.7,
+    maxTextWidth(descriptionLines) * METRICS.text.characterWidth,
+  );
+  const top = MARGIN + 40 + descriptionLines.length * METRICS.line;
   const [width, height] = [Math.ceil(inner + 2 * MARGIN), Math.ceil(top + layout.height + MARGIN)];
   const left = Math.round((width - layout.width) / 2);
   const root = { xmlns: 'http://www.w3.org/2000/svg', class: 'tenon', role: 'img', 'font-size': METRICS.text.size };
@@ -28,7 +32,9 @@ export function toSvg(graph: Graph): string {
     svgElement('style', {}, [GRAPH_CSS]),
     svgElement('rect', { class: 'page', width, height, rx: 12 }),
     svgText(title, { x: MARGIN, y: MARGIN + 12, 'font-size': 16, 'font-weight': 700 }),
-    ...about.map((line, index) => svgText(line, { class: 'key', x: MARGIN, y: MARGIN + 34 + index * METRICS.line })),
+    ...descriptionLines.map((line, index) =>
+      svgText(line, { class: 'key', x: MARGIN, y: MARGIN + 34 + index * METRICS.line }),
+    ),
     svgElement('g', { transform: `translate(${left} ${top})` }, [
       ...layout.nodes.map(drawNode),
       ...layout.edges.map(drawEdge),

@@ -1,6 +1,6 @@
 // Derives one graph from another: adds the steps that a change removed, or collapses a graph that is too large to show.
 import { groupBy } from '../plan/collections.ts';
-import type { ChangeMarks, Graph, GraphEdge, GraphNode } from './graph.ts';
+import type { ChangedSteps, Graph, GraphEdge, GraphNode } from './graph.ts';
 
 /** The graph after a change, with the steps that the change removed drawn where they were. */
 export function withRemovedSteps(after: Graph, before: Graph): Graph {
@@ -25,31 +25,31 @@ export function withRemovedSteps(after: Graph, before: Graph): Graph {
 }
 
 /** Reduces a graph to about `size` nodes. Each sequence of omitted siblings becomes one node that shows their count. */
-export function collapseGraph(graph: Graph, size: number, marks: ChangeMarks): Graph {
-  const kept = nodesToKeep(graph, size, marks);
+export function collapseGraph(graph: Graph, size: number, changedSteps: ChangedSteps): Graph {
+  const kept = nodesToKeep(graph, size, changedSteps);
   const children = groupBy(graph.nodes, (node) => node.parent);
   const count = (node: GraphNode): number =>
     (children.get(node.id) ?? []).reduce((sum, child) => sum + count(child), node.step || node.target ? 1 : 0);
   const nodes: GraphNode[] = [];
   const shownAs = new Map<string, string>();
   const visit = (parent: string | undefined): void => {
-    let gap: { node: GraphNode; count: number } | undefined;
+    let omittedGroup: { node: GraphNode; count: number } | undefined;
     for (const node of children.get(parent) ?? []) {
       if (kept.has(node.id) || (node.shape === 'terminal' && parent === undefined)) {
-        gap = undefined;
+        omittedGroup = undefined;
         nodes.push(node);
         shownAs.set(node.id, node.id);
         visit(node.id);
         continue;
       }
-      if (!gap) {
+      if (!omittedGroup) {
         const id = `${node.id}#omitted`;
-        gap = { node: { id, shape: 'card', kind: 'omitted', title: '', details: [], parent }, count: 0 };
-        nodes.push(gap.node);
+        omittedGroup = { node: { id, shape: 'card', kind: 'omitted', title: '', details: [], parent }, count: 0 };
+        nodes.push(omittedGroup.node);
       }
-      gap.count += count(node);
-      gap.node.title = gap.count > 0 ? `${gap.count} not shown` : '…';
-      shownAs.set(node.id, gap.node.id);
+      omittedGroup.count += count(node);
+      omittedGroup.node.title = omittedGroup.count > 0 ? `${omittedGroup.count} not shown` : '…';
+      shownAs.set(node.id, omittedGroup.node.id);
     }
   };
   visit(undefined);
@@ -68,15 +68,15 @@ export function collapseGraph(graph: Graph, size: number, marks: ChangeMarks): G
  * Chooses the nodes to keep: changed nodes, then their neighbours, then the rest from the outermost in. Each one also
  * keeps the groups that contain it.
  */
-function nodesToKeep({ nodes, edges }: Graph, size: number, marks: ChangeMarks): Set<string> {
+function nodesToKeep({ nodes, edges }: Graph, size: number, changedSteps: ChangedSteps): Set<string> {
   const parents = new Map(nodes.map((node) => [node.id, node.parent]));
   const depths = new Map<string | undefined, number>();
   for (const { id, parent } of nodes) depths.set(id, (depths.get(parent) ?? 0) + 1);
   const ids = [...parents.keys()];
   const kept = new Set<string>();
   for (const id of [
-    ...ids.filter((one) => marks.has(one)),
-    ...edges.flatMap(({ from, to }) => (marks.has(from) || marks.has(to) ? [from, to] : [])),
+    ...ids.filter((one) => changedSteps.has(one)),
+    ...edges.flatMap(({ from, to }) => (changedSteps.has(from) || changedSteps.has(to) ? [from, to] : [])),
     ...ids.sort((a, b) => (depths.get(a) ?? 0) - (depths.get(b) ?? 0)),
   ]) {
     if (kept.size >= size) break;

@@ -1,7 +1,7 @@
 // Compares two versions of a catalog, for both the command and the library.
 import { compareSides, compileSides, type DiffSides } from '../review/diff/index.ts';
 import type { DiffReport } from '../review/diff/report.ts';
-import { GATE_PATHS } from '../review/diff/risks/gate.ts';
+import { CI_PATHS } from '../review/diff/risks/gate.ts';
 import { folderTree } from '../source/folder-tree.ts';
 import { gitTree } from '../source/git-tree.ts';
 import { type CommitRange, changedFiles, resolveRange } from '../source/range.ts';
@@ -18,13 +18,13 @@ export interface CatalogComparison {
 export async function diffCatalog(directory: string, { base, head }: DiffOptions): Promise<CatalogComparison> {
   const root = findCatalogRoot(directory);
   const range = await resolveRange(root, base, head);
-  const [baseTree, headTree, gateFiles] = await Promise.all([
+  const [baseTree, headTree, changedCiFiles] = await Promise.all([
     gitTree(root, range.base),
     range.head ? gitTree(root, range.head) : folderTree(root),
-    changedFiles(root, range, GATE_PATHS),
+    changedFiles(root, range, CI_PATHS),
   ]);
   const sides = await compileSides(baseTree, headTree);
-  return { report: compareSides(sides, { gateFiles }), sides, range };
+  return { report: compareSides(sides, { changedCiFiles }), sides, range };
 }
 
 /** Converts a comparison to what `diff()` returns and `tenon diff --json` prints. */

@@ -153,13 +153,17 @@ export function pruneAllowedCallers(context: MigrationContext): void {
   const { plan, origins } = context.compilation;
   const { deprecated } = context.old;
   if (!deprecated?.allow || context.isInPack(deprecated)) return;
-  const moved = new Set(context.calls.map(({ caller }) => caller));
+  const migratedCallers = new Set(context.calls.map(({ caller }) => caller));
   const isStillCaller = deprecated.allow.map((entry) => {
     const caller = plan.find(entry);
     if (caller?.kind === 'skill' && caller.extends?.name === context.old.name && context.old.kind === 'skill') {
       return !context.derivedSkills.includes(caller);
     }
-    return caller && !moved.has(caller) && callsOf(caller).some(({ target }) => refKey(target) === refKey(context.old));
+    return (
+      caller &&
+      !migratedCallers.has(caller) &&
+      callsOf(caller).some(({ target }) => refKey(target) === refKey(context.old))
+    );
   });
   const list = context.files.itemAt(childPlace(origins.of(deprecated), 'allow'));
   if (!Array.isArray(list?.value)) return;

@@ -35,8 +35,8 @@ export interface MigrationQuestion {
 }
 
 /**
- * The state of one pass of a migration: facts about the compiled catalog, and the edits, questions and notes collected
- * so far.
+ * The state of one pass of a migration: what is known of the compiled catalog, and the edits, questions and notes
+ * collected so far.
  */
 export class MigrationContext {
   readonly files: YamlEditor;

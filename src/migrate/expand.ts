@@ -19,8 +19,8 @@ import type { FieldMapping } from './mapping.ts';
  */
 export function expandWholeObjects(context: MigrationContext): void {
   for (const routine of context.transitiveCallers) {
-    const work = stepsById(routine).get(SKILL_STEPS_ID)?.action;
-    const { result, steps } = work?.kind === 'steps' ? work : routine.body;
+    const skillSteps = stepsById(routine).get(SKILL_STEPS_ID)?.action;
+    const { result, steps } = skillSteps?.kind === 'steps' ? skillSteps : routine.body;
     const passed = allSteps(routine).flatMap(valuesPassedOn);
     for (const expr of [...passed, ...(result ? [result] : [])]) expandResults(context, routine, expr);
     const last = context.calls.find(({ step }) => step === steps.at(-1))?.step;
@@ -88,8 +88,8 @@ function expandResults(context: MigrationContext, routine: Routine, expr: Expr):
 
 function expandArguments(context: MigrationContext, expr: Expr, path: FieldPath): void {
   const { input } = context.mappings;
-  const isSet = context.request.sets.length > 0 && path.length === 0;
-  if ((!input.changesShape(path) && !isSet) || (expr.t === 'literal' && expr.value === null)) return;
+  const hasSetOption = context.request.sets.length > 0 && path.length === 0;
+  if ((!input.changesShape(path) && !hasSetOption) || (expr.t === 'literal' && expr.value === null)) return;
   const place = context.compilation.origins.of(expr);
   const parts = yamlChildren(context, expr);
   if (parts?.some(([name]) => name === ''))

@@ -23,7 +23,7 @@ export interface FieldMove {
 
 /**
  * Maps each field of the old input or output to a field of the new one. It applies the `--map` options first, then
- * keeps equal names, and then guesses by similarity.
+ * matches equal names, and then guesses by similarity.
  */
 export class FieldMapping {
   readonly moves: FieldMove[] = [];
@@ -68,10 +68,10 @@ export class FieldMapping {
   changesShape(path: FieldPath): boolean {
     const isInside = (inner: FieldPath): boolean => inner.length > path.length && startsWith(inner, path);
     const base = this.newPathOf(path) ?? path;
-    const stays = ({ from, to }: FieldMove): boolean =>
+    const keepsRelativePath = ({ from, to }: FieldMove): boolean =>
       to !== null && showField(to) === showField([...base, ...from.slice(path.length)]);
     return (
-      this.moves.some((move) => isInside(move.from) && !stays(move)) ||
+      this.moves.some((move) => isInside(move.from) && !keepsRelativePath(move)) ||
       this.#unmapped.some((leaf) => isInside(leaf.path))
     );
   }
@@ -167,9 +167,9 @@ export class FieldMapping {
     const { from, to } = move;
     this.moves.push(move);
     this.#byField.set(showField(from), move);
-    const fills = (path: FieldPath, whole: FieldPath): boolean =>
+    const movesWith = (path: FieldPath, whole: FieldPath): boolean =>
       startsWith(path, whole) && enclosingListItem(path).length <= whole.length;
-    this.#unmapped = this.#unmapped.filter(({ path }) => !(to ? fills(path, from) : startsWith(path, from)));
-    if (to) this.#unfilled = this.#unfilled.filter(({ path }) => !fills(path, to));
+    this.#unmapped = this.#unmapped.filter(({ path }) => !(to ? movesWith(path, from) : startsWith(path, from)));
+    if (to) this.#unfilled = this.#unfilled.filter(({ path }) => !movesWith(path, to));
   }
 }

@@ -97,7 +97,7 @@ function splitAtEquals(option: string, text: string, form: string): [string, str
 }
 
 /** Throws if the type has no such field. Any name is accepted inside an object whose schema declares no fields. */
-function requireField(option: string, locationOf: string, type: Type, path: FieldPath): void {
+function requireField(option: string, sideName: string, type: Type, path: FieldPath): void {
   const leaves = leafFieldsOf(type).map((leaf) => leaf.path);
   if (leaves.length === 0 || typeAt(type, path)) return;
   const isInsideOpenObject = (leaf: FieldPath): boolean =>
@@ -105,5 +105,5 @@ function requireField(option: string, locationOf: string, type: Type, path: Fiel
   if (leaves.some(isInsideOpenObject)) return;
   const suggestion = suggest(showField(path), leaves.map(showField));
   const hint = suggestion ? `Did you mean ${suggestion}?` : `It has: ${leaves.map(showField).join(', ')}.`;
-  throw new UserError(`${option}: the ${locationOf} has no field ${showField(path)}. ${hint}`);
+  throw new UserError(`${option}: the ${sideName} has no field ${showField(path)}. ${hint}`);
 }

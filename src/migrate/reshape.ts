@@ -30,11 +30,11 @@ export function reshape(
     if (inner && !move && mapping.changesShape(path)) {
       // If the new schema has this object too, the object keeps its style and comments.
       const relativePath = path.slice(scope.length);
-      const isKept =
+      const isInNewSchema =
         containerOf(typeAt(mapping.after, [...(mapping.newPathOf(scope) ?? []), ...relativePath]))?.kind === 'object';
-      if (isKept) setFieldAt(result, relativePath, { ...field, value: new Map() });
+      if (isInNewSchema) setFieldAt(result, relativePath, { ...field, value: new Map() });
       for (const [name, value] of inner) moveField(value, [...path, name]);
-      if (isKept && inner.size > 0) dropIfEmpty(result, relativePath);
+      if (isInNewSchema && inner.size > 0) dropIfEmpty(result, relativePath);
     } else if (newPath) {
       if (Array.isArray(field.value)) reshape(field, mapping, onUnmapped, path);
       setFieldAt(result, newPath.slice(depth), field);

@@ -19,13 +19,18 @@ import { annotationOf, hasKind, showType, type Type, withoutAbsent } from '../ty
 export interface AgentSummary {
   step: string;
   model: { name: string; provider: string; id: string };
+  /** The calls that the model may choose. `fixed` names the arguments that the author sets, and the model cannot. */
   may_call: (Ref & { fixed: string[] })[];
+  /** The ids of the steps that check the model's answer. */
   judge: string[];
   max_turns?: number;
   max_tokens?: number;
 }
 
-/** A skill's card, including what the skill inherits. The lists hold step ids. */
+/**
+ * A skill's card: when to use the skill, and what it requires, ensures and rolls back. It includes what the skill
+ * inherits. The lists hold step ids.
+ */
 export interface CardSummary extends Pick<Skill, 'when' | 'limitations' | 'instructions'> {
   extends?: string;
   requires: string[];

@@ -13,11 +13,11 @@ export interface ToolDrift extends ChangeDetail {
 }
 
 /**
- * Compares a tool with its server's description, on the keys that `stated` has. A tool that is more cautious than the
+ * Compares a tool with its server's description, on the keys that `advertised` has. A tool that is more cautious than the
  * server says, such as `write` for `read`, has not drifted.
  */
-export function findDrift(tool: Tool, stated: AdvertisedTool): ToolDrift[] {
-  const { description, effect, idempotent = false, input, output } = stated;
+export function findDrift(tool: Tool, advertised: AdvertisedTool): ToolDrift[] {
+  const { description, effect, idempotent = false, input, output } = advertised;
   const pairs: Record<keyof AdvertisedTool, [Json | undefined, Json | undefined] | false> = {
     description: [tool.description?.trim(), description],
     effect: effect !== undefined && EFFECT_RANK[effect] > EFFECT_RANK[tool.effect] && [tool.effect, effect],
@@ -25,7 +25,7 @@ export function findDrift(tool: Tool, stated: AdvertisedTool): ToolDrift[] {
     input: [normalize(tool.input), normalize(lowerIfValid(input))],
     output: [normalize(tool.output), normalize(lowerIfValid(output))],
   };
-  return (Object.keys(stated) as (keyof AdvertisedTool)[]).flatMap((key) => {
+  return (Object.keys(advertised) as (keyof AdvertisedTool)[]).flatMap((key) => {
     const pair = pairs[key];
     return pair ? valueDetails(key, ...pair).map((detail) => ({ key, ...detail })) : [];
   });

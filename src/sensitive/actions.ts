@@ -1,4 +1,5 @@
 // The taint analysis of each kind of step: what its result and its errors may contain. `routine.ts` handles modifiers.
+// A taint says which parts of a value are sensitive (see `taint.ts`).
 import { assertNever } from '../expr/value.ts';
 import { type AgentAction, callableStepsOf, fixedArgumentNames, judgeOf } from '../plan/agent.ts';
 import { reachable } from '../plan/collections.ts';
@@ -181,18 +182,22 @@ function analyzeAgent(outer: TaintContext, action: AgentAction, summary: StepTai
     taintInContext(context, text, 'prompt'),
   );
   store.add(action, computedFrom(...prompts, action.prompt ? CLEAN : (context.names.get('input') ?? CLEAN)));
-  const seen = withProvenance(store.read(action), { type: 'seen', definition, step: summary.step });
+  const seenByModel = withProvenance(store.read(action), { type: 'seen', definition, step: summary.step });
 
   const exits = callableStepsOf(action).map((step) =>
     context.analyzeStep(
-      { ...context, modelArguments: withProvenance(seen, { type: 'chosen', definition, step }) },
+      { ...context, modelArguments: withProvenance(seenByModel, { type: 'chosen', definition, step }) },
       step,
     ),
   );
-  const value = withOutputMarks(seen, action.output);
+  const value = withOutputMarks(seenByModel, action.output);
   const judge = judgeOf(action);
   const feedback = judge ? context.analyzeStep(bindTaints(context, { result: value }), judge).error : CLEAN;
   store.add(action, computedFrom(feedback, ...exits.flatMap((exit) => [exit.value, exit.error])));
-  summary.error = computedFrom(seen, withSchemaMarks(CLEAN, action.output), taintOfSchemaError(args, action.input));
+  summary.error = computedFrom(
+    seenByModel,
+    withSchemaMarks(CLEAN, action.output),
+    taintOfSchemaError(args, action.input),
+  );
   return { value, error: summary.error };
 }

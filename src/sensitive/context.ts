@@ -1,4 +1,5 @@
-// The state that the taint analysis carries through a routine, and the store that lets it analyze loops.
+// The state that the taint analysis carries through a routine, and the store that lets it analyze loops. A taint says
+// which parts of a value are sensitive (see `taint.ts`).
 import type { Expr } from '../expr/tree.ts';
 import type { Routine } from '../plan/definition.ts';
 import type { Ref } from '../plan/reference.ts';
@@ -119,12 +120,12 @@ export class FixpointStore {
     this.#isStale ||= entry.lastReadPass === this.#pass;
   }
 
-  /** Repeats `work` until a pass finishes in which nothing grew after it was read. */
-  iterate<T>(work: () => T): T {
+  /** Repeats `analyze` until a pass finishes in which nothing grew after it was read. */
+  iterate<T>(analyze: () => T): T {
     for (;;) {
       this.#pass++;
       this.#isStale = false;
-      const result = work();
+      const result = analyze();
       if (!this.#isStale) return result;
     }
   }

@@ -1,4 +1,5 @@
-// Says what is sensitive at each step of a run, so that the runtime can mask it in logs, traces and the console.
+// Says what is sensitive at each step of a run, so that the runtime can mask it in logs, traces and the console. A
+// taint says which parts of a value are sensitive (see `taint.ts`).
 import type { Ref } from '../plan/reference.ts';
 import type { StepAction } from '../plan/step.ts';
 import { marksOf } from './schema-marks.ts';

@@ -13,7 +13,7 @@ export interface ChildSchema {
   key: PartKey;
   schema: JsonObject;
   /** For a wildcard key, says which field names or positions the subschema applies to. */
-  fits?: (key: PartKey) => boolean;
+  matchesKey?: (key: PartKey) => boolean;
 }
 
 export const schemasIn = (value: Json | undefined): JsonObject[] => [value].flat().filter(isObject);
@@ -34,8 +34,8 @@ function inPlaceSchemasOf(root: Schema, schema: JsonObject): JsonObject[] {
 /** Returns the subschemas for the value's fields, items and field names. */
 export function childSchemasOf(schema: JsonObject): ChildSchema[] {
   const children: ChildSchema[] = [];
-  const add = (key: PartKey, value: Json | undefined, fits?: ChildSchema['fits']): void => {
-    if (isObject(value)) children.push({ key, schema: value, fits });
+  const add = (key: PartKey, value: Json | undefined, matchesKey?: ChildSchema['matchesKey']): void => {
+    if (isObject(value)) children.push({ key, schema: value, matchesKey });
   };
   const prefix = Array.isArray(schema.prefixItems) ? schema.prefixItems : [];
   const isUndeclared = (key: PartKey): boolean => !Object.hasOwn((schema.properties ?? {}) as object, key);
@@ -54,7 +54,7 @@ export function childSchemasOf(schema: JsonObject): ChildSchema[] {
 /** Whether the subschema may apply to the part of the value at `key`. */
 export function appliesAt(child: ChildSchema, key: PartKey): boolean {
   if (child.key === key || wildcardOf(child.key) === key) return true;
-  return child.key === wildcardOf(key) && (child.fits?.(key) ?? true);
+  return child.key === wildcardOf(key) && (child.matchesKey?.(key) ?? true);
 }
 
 /** Returns `starts` and every schema that `next` leads to, each once. */

@@ -19,17 +19,17 @@ export class TaintSummaries {
 
   /** Summarizes callees before callers. It keeps its own stack, since a chain of calls may be thousands long. */
   of(ref: Ref): TaintSummary {
-    const stack: { ref: Ref; ready?: Definition }[] = [{ ref }];
+    const stack: { ref: Ref; definition?: Definition }[] = [{ ref }];
     const started = new Set<string>();
     for (let next = stack.pop(); next; next = stack.pop()) {
       const key = refKey(next.ref);
-      if (next.ready) this.#cache.set(key, this.#summarize(next.ready));
+      if (next.definition) this.#cache.set(key, this.#summarize(next.definition));
       if (this.#cache.has(key) || started.has(key)) continue;
       started.add(key);
-      const ready = this.#plan.find(next.ref);
-      if (!ready) continue;
-      stack.push({ ref: ready, ready });
-      for (const { target } of callsOf(ready)) stack.push({ ref: target });
+      const definition = this.#plan.find(next.ref);
+      if (!definition) continue;
+      stack.push({ ref: definition, definition });
+      for (const { target } of callsOf(definition)) stack.push({ ref: target });
     }
     return this.#cached(ref);
   }

@@ -68,13 +68,13 @@ export const EMPTY_SUMMARY: TaintSummary = {
 /** Summarizes a tool. Its output and its errors may be made from any data that it sees. */
 export function summarizeTool(definition: Tool): TaintSummary {
   const input = withSchemaMarks(SYMBOLIC_INPUT, definition.input);
-  const seen = dataSeenBy(definition, input);
-  const output = withOutputMarks(withProvenance(seen, { type: 'through', definition }), definition.output);
-  const error = withProvenance(computedFrom(seen, withSchemaMarks(CLEAN, definition.output)), {
+  const received = dataSeenBy(definition, input);
+  const output = withOutputMarks(withProvenance(received, { type: 'output', definition }), definition.output);
+  const error = withProvenance(computedFrom(received, withSchemaMarks(CLEAN, definition.output)), {
     type: 'failure',
     definition,
   });
-  const exposed = definition.audience === 'public' ? withProvenance(seen, { type: 'exposed', definition }) : CLEAN;
+  const exposed = definition.audience === 'public' ? withProvenance(received, { type: 'exposed', definition }) : CLEAN;
   return { ...EMPTY_SUMMARY, input, output, error, ownError: error, anyError: error, exposed };
 }
 

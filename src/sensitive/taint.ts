@@ -112,9 +112,9 @@ export function makeTaint(list: readonly TaintSource[], newParts: Iterable<reado
 
 /** Returns the taint of one part of a value. For a wildcard, it joins all the parts that the wildcard matches. */
 export function taintAtKey(taint: Taint, key: PartKey): Taint {
-  const own = taint.parts.get(key) ?? taint.parts.get(wildcardOf(key) ?? key) ?? partFromSources(taint, key);
-  if (typeof key !== 'symbol') return own;
-  return joinTaints(own, ...[...taint.parts].flatMap(([name, part]) => (wildcardOf(name) === key ? part : [])));
+  const atKey = taint.parts.get(key) ?? taint.parts.get(wildcardOf(key) ?? key) ?? partFromSources(taint, key);
+  if (typeof key !== 'symbol') return atKey;
+  return joinTaints(atKey, ...[...taint.parts].flatMap(([name, part]) => (wildcardOf(name) === key ? part : [])));
 }
 
 function partFromSources({ sources }: Taint, key: PartKey): Taint {
@@ -193,10 +193,11 @@ export type ExpressionRole = 'with' | 'value' | 'result' | 'for_each' | 'from' |
  */
 export type ProvenanceHop =
   | { type: 'read'; expr: Expr; use: ExpressionRole; definition: Routine; step?: Step }
-  /** The data passes from the input of a tool to its output (`through`) or to its errors (`failure`). */
-  | { type: 'through' | 'failure'; definition: Definition }
+  /** The data passes from the input of a tool to its `output` or to its errors (`failure`). */
+  | { type: 'output' | 'failure'; definition: Definition }
   /** An agent's model sees the data (`seen`), and may pass it to a call that the model picks (`chosen`). */
   | { type: 'seen' | 'chosen'; definition: Routine; step: Step }
+  /** The data reaches a tool with `audience: public`. */
   | { type: 'exposed'; definition: Tool };
 
 /** The hops that data took, in order. It is a tree, so that joining two routes takes constant time. */

@@ -52,6 +52,7 @@ export class Coverage {
   add(events: RunEvent[]): void {
     for (const event of events) {
       const { step } = event.site;
+      // A `ruled` event says that a policy decided on a call.
       if (event.type === 'ruled') this.#appliedPolicies.add(event.policy);
       this.#seen.set(step, (this.#seen.get(step) ?? new Set<string>()).add(eventKey(event)));
     }
@@ -107,6 +108,10 @@ export function percentOf({ covered, total }: CoverageCount): number {
   return total === 0 ? 100 : (100 * covered) / total;
 }
 
+/**
+ * Returns the key under which an event counts. A `chose` event says which arm of a `switch` or a `split` ran, and a
+ * `moved` event which transition a state took.
+ */
 function eventKey(event: RunEvent): string {
   if (event.type === 'chose') return `chose ${event.arm ?? ''}`;
   return event.type === 'moved' ? `moved ${event.index}` : event.type;

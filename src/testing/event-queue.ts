@@ -9,12 +9,12 @@ export interface ScheduledEvent<T> {
  */
 export class EventQueue<T> {
   readonly #entries: ScheduledEvent<T>[] = [];
-  #taken = 0;
+  #takenCount = 0;
 
   /** Schedules an event. One that is due at infinity is dropped. */
   add(due: number, event: T): void {
     if (due === Number.POSITIVE_INFINITY) return;
-    let [low, high] = [this.#taken, this.#entries.length];
+    let [low, high] = [this.#takenCount, this.#entries.length];
     while (low < high) {
       const middle = (low + high) >>> 1;
       if ((this.#entries[middle] as ScheduledEvent<T>).due <= due) low = middle + 1;
@@ -24,10 +24,10 @@ export class EventQueue<T> {
   }
 
   take(): ScheduledEvent<T> | undefined {
-    if (this.#taken * 2 > this.#entries.length) {
-      this.#entries.splice(0, this.#taken);
-      this.#taken = 0;
+    if (this.#takenCount * 2 > this.#entries.length) {
+      this.#entries.splice(0, this.#takenCount);
+      this.#takenCount = 0;
     }
-    return this.#taken < this.#entries.length ? this.#entries[this.#taken++] : undefined;
+    return this.#takenCount < this.#entries.length ? this.#entries[this.#takenCount++] : undefined;
   }
 }

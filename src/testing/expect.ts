@@ -12,7 +12,7 @@ import {
   type AttemptStart,
   attemptStartOf,
   attemptsByAddress,
-  type Halt,
+  type MockProblem,
   type SimulationTrace,
   statusOf,
 } from './trace.ts';
@@ -34,7 +34,7 @@ const LONGEST_VALUE = 400;
  * reported, because the other differences follow from it.
  */
 export function checkExpectations(expect: Expectation, trace: SimulationTrace, test: Place): TestFailure[] {
-  if (trace.halt) return [haltFailure(trace.halt, test)];
+  if (trace.mockProblem) return [mockProblemFailure(trace.mockProblem, test)];
   const at = childPlace(test, 'expect');
   const { ending } = trace;
   const status = expect.status ?? (expect.error === undefined ? 'completed' : 'failed');
@@ -62,12 +62,12 @@ function expectationFailure(at: Place, message: string, expected: Json, found: V
   return { code: 'expectation', at, message, expected, found };
 }
 
-function haltFailure(halt: Halt, test: Place): TestFailure {
-  const { address } = halt.site;
+function mockProblemFailure(mockProblem: MockProblem, test: Place): TestFailure {
+  const { address } = mockProblem.site;
   const at = keyPlace(childPlace(test, 'mocks', address));
-  switch (halt.cause) {
+  switch (mockProblem.kind) {
     case 'unmocked': {
-      const message = `The run reached \`${address}\`, which ${halt.what} and has no mock.`;
+      const message = `The run reached \`${address}\`, which ${mockProblem.stepDescription} and has no mock.`;
       return {
         code: 'missing-mock',
         at: childPlace(test, 'name'),
@@ -76,11 +76,11 @@ function haltFailure(halt: Halt, test: Place): TestFailure {
       };
     }
     case 'used-up': {
-      const message = `\`${address}\` needs mock number ${halt.count + 1}, but its list has only ${halt.count}.`;
+      const message = `\`${address}\` needs mock number ${mockProblem.count + 1}, but its list has only ${mockProblem.count}.`;
       return { code: 'missing-mock', at, message, hint: 'A single mock, in place of a list, answers every call.' };
     }
     case 'invalid':
-      return invalidMockFailure(address, halt.problem, at);
+      return invalidMockFailure(address, mockProblem.problem, at);
   }
 }
 
@@ -178,9 +178,13 @@ function checkCalls(address: string, expected: Json, starts: AttemptStart[], at:
   return [];
 }
 
-function checkTold(expected: Expectation['told'] = {}, { told }: SimulationTrace, at: Place): TestFailure[] {
+function checkTold(
+  expected: Expectation['told'] = {},
+  { textsSentToModels }: SimulationTrace,
+  at: Place,
+): TestFailure[] {
   return Object.entries(expected).flatMap(([address, parts]) => {
-    const texts = [...(told.get(address) ?? [])].filter((text) => text !== '');
+    const texts = [...(textsSentToModels.get(address) ?? [])].filter((text) => text !== '');
     return parts.flatMap((part, index) => {
       if (texts.some((text) => text.includes(part))) return [];
       const message = `Expected \`${address}\` to be told ${show(part)}, but it was told ${show(texts)}.`;

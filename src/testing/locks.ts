@@ -16,18 +16,18 @@ export const DEADLOCK: Outcome = {
 export class MemoryLocks<Run = void> {
   /** The queue for each lock name. Its first entry holds the lock. */
   readonly #byName = new Map<string, Queued<Run>[]>();
-  readonly #answer: (request: Lock, outcome: Outcome, run: Run) => void;
+  readonly #respond: (request: Lock, outcome: Outcome, run: Run) => void;
   readonly #queues: LockQueues<Queued<Run>> = {
     holderOf: (name) => this.#byName.get(name)?.[0],
     queuedBy: (run) => [...this.#byName.values()].flatMap((queue) => queue.slice(1).filter((one) => one.run === run)),
     refuse: ({ request, run }, outcome) => {
       this.leave(request, run);
-      this.#answer(request, outcome, run);
+      this.#respond(request, outcome, run);
     },
   };
 
-  constructor(answer: (request: Lock, outcome: Outcome, run: Run) => void) {
-    this.#answer = answer;
+  constructor(respond: (request: Lock, outcome: Outcome, run: Run) => void) {
+    this.#respond = respond;
   }
 
   get isEmpty(): boolean {
@@ -35,21 +35,21 @@ export class MemoryLocks<Run = void> {
   }
 
   request(request: Lock, run: Run): void {
-    const claim = { ...request, request, run };
-    const deadlock = resolveDeadlock(this.#queues, claim);
-    if (deadlock) return void this.#answer(request, deadlock, run);
+    const queued = { ...request, request, run };
+    const deadlock = resolveDeadlock(this.#queues, queued);
+    if (deadlock) return void this.#respond(request, deadlock, run);
     const queue = this.#byName.get(request.name) ?? [];
     this.#byName.set(request.name, queue);
-    if (queue.push(claim) === 1) this.#answer(request, { value: null }, run);
+    if (queue.push(queued) === 1) this.#respond(request, { value: null }, run);
   }
 
   /** Releases a lock, or stops waiting for it. */
   leave({ name, key }: Lock, run: Run): void {
     const queue = this.#byName.get(name) ?? [];
-    const index = queue.findIndex((claim) => claim.key === key && claim.run === run);
+    const index = queue.findIndex((queued) => queued.key === key && queued.run === run);
     if (index >= 0) queue.splice(index, 1);
     const [next] = queue;
     if (!next) this.#byName.delete(name);
-    else if (index === 0) this.#answer(next.request, { value: null }, next.run);
+    else if (index === 0) this.#respond(next.request, { value: null }, next.run);
   }
 }

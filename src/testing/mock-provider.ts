@@ -6,7 +6,7 @@ import type { Plan } from '../plan/plan.ts';
 import type { Step } from '../plan/step.ts';
 import { delayOf, mockedFailure, mockedResult } from './mock-result.ts';
 import { mockToReply } from './model-mocks.ts';
-import type { Halt, SimulationTrace } from './trace.ts';
+import type { MockProblem, SimulationTrace } from './trace.ts';
 
 const NEVER: Mock = { after: 'never' };
 
@@ -15,12 +15,12 @@ const NEVER: Mock = { after: 'never' };
  * precedence over one keyed by its address, such as `pay`. The mocks of a real run are keyed by path.
  */
 export class MockProvider {
-  readonly used: SimulationTrace['used'] = [];
+  readonly usedMocks: SimulationTrace['usedMocks'] = [];
   /** The first reason why the run cannot continue, if there is one. */
-  halt: Halt | undefined;
+  mockProblem: MockProblem | undefined;
   readonly #plan: Plan;
   readonly #mocks: Map<string, Mock | Mock[]>;
-  readonly #taken = new Map<string, number>();
+  readonly #takenCounts = new Map<string, number>();
   readonly #generateMock: ((step: Step) => Mock) | undefined;
 
   constructor(plan: Plan, mocks: TestCase['mocks'] = {}, generateMock?: (step: Step) => Mock) {
@@ -33,13 +33,13 @@ export class MockProvider {
   take(site: StepSite, isNeeded: boolean): Mock | undefined {
     const key = this.#keyOf(site);
     const given = this.#mocks.get(key);
-    const count = this.#taken.get(key) ?? 0;
-    this.#taken.set(key, count + 1);
+    const count = this.#takenCounts.get(key) ?? 0;
+    this.#takenCounts.set(key, count + 1);
     let mock = Array.isArray(given) ? given[count] : given;
     if (this.#generateMock && isNeeded && !this.#fits(mock, site.step)) mock = this.#generateMock(site.step);
-    if (mock) this.used.push({ site, mock });
+    if (mock) this.usedMocks.push({ site, mock });
     if (mock || !given) return mock;
-    this.halt ??= { site, cause: 'used-up', count };
+    this.mockProblem ??= { site, kind: 'used-up', count };
     return NEVER;
   }
 
@@ -47,7 +47,7 @@ export class MockProvider {
   peek(site: StepSite): Mock | undefined {
     const key = this.#keyOf(site);
     const given = this.#mocks.get(key);
-    return Array.isArray(given) ? given[this.#taken.get(key) ?? 0] : undefined;
+    return Array.isArray(given) ? given[this.#takenCounts.get(key) ?? 0] : undefined;
   }
 
   outcomeOf(site: StepSite, mock: Mock): MockedOutcome {
@@ -59,7 +59,7 @@ export class MockProvider {
     if (isModelStep(step)) return { value: mockToReply(step.action, mock), after };
     const result = mockedResult({ plan: this.#plan }, step, mock.output);
     if (result.ok) return { value: result.value, after };
-    this.halt ??= { site, cause: 'invalid', problem: result.problem };
+    this.mockProblem ??= { site, kind: 'invalid', problem: result.problem };
     return this.outcomeOf(site, NEVER);
   }
 

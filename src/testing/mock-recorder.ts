@@ -24,7 +24,7 @@ const INVALID_OUTPUT: Outcome = {
  */
 interface PendingMock {
   mock: Mock;
-  since: number;
+  openedAt: number;
 }
 
 /** Collects every response in a run's journal, with its timing, as the mocks, locks and cancellations of a scenario. */
@@ -83,18 +83,18 @@ export class MockRecorder {
     const site = mockSiteOf(request);
     if (kind === 'call') {
       // A call cannot outlast its timeout, so any further time passed while no process was running.
-      const longest = outcome.error?.code === INTERRUPTED.error?.code ? 0 : request.tool.timeout;
-      const fits = outcome.error || validateWithDefaults(request.tool.output ?? true, outcome.value ?? null).ok;
-      this.#settle(site, mockOf(fits ? outcome : INVALID_OUTPUT), at, longest);
+      const maxDelay = outcome.error?.code === INTERRUPTED.error?.code ? 0 : request.tool.timeout;
+      const isValid = outcome.error || validateWithDefaults(request.tool.output ?? true, outcome.value ?? null).ok;
+      this.#completePending(site, mockOf(isValid ? outcome : INVALID_OUTPUT), at, maxDelay);
     } else if (kind === 'model') {
       const turn = outcome.error
         ? mockOf(outcome)
         : replyToMock(site.step.action as AgentAction, outcome.value as Reply);
-      this.#settle(site, turn, at, this.#plan.settings.models[request.modelRequest.model]?.timeout);
-    } else if (kind === 'approval' || kind === 'event') this.#settle(site, mockOf(outcome), at);
+      this.#completePending(site, turn, at, this.#plan.settings.models[request.modelRequest.model]?.timeout);
+    } else if (kind === 'approval' || kind === 'event') this.#completePending(site, mockOf(outcome), at);
     else if (kind === 'interrupted' && outcome.error) {
       this.#addPending(site, at);
-      this.#settle(site, mockOf(outcome), at);
+      this.#completePending(site, mockOf(outcome), at);
     } else if (kind === 'lock' && this.#locks.get(request.name) === 'never') {
       this.#locks.set(request.name, outcome.error ? 'deadlock' : showDuration(at - this.#start));
     }
@@ -102,13 +102,13 @@ export class MockRecorder {
 
   #addPending({ path }: StepSite, at: number): void {
     const mock: Mock = { after: 'never' };
-    this.#pending.set(path, { mock, since: at });
+    this.#pending.set(path, { mock, openedAt: at });
     addToGroup(this.#mocks, path, mock);
   }
 
-  #settle({ path }: StepSite, answer: Mock, at: number, longest = Number.POSITIVE_INFINITY): void {
-    const { mock, since } = this.#pending.get(path) as PendingMock;
-    Object.assign(mock, answer, { after: showDuration(Math.min(at - since, longest)) });
+  #completePending({ path }: StepSite, answer: Mock, at: number, maxDelay = Number.POSITIVE_INFINITY): void {
+    const { mock, openedAt } = this.#pending.get(path) as PendingMock;
+    Object.assign(mock, answer, { after: showDuration(Math.min(at - openedAt, maxDelay)) });
   }
 }
 

@@ -123,10 +123,10 @@ function eventResult({ events }: ActionOf<'wait'>, output: Json): SchemaResult {
   return { ok: false, problem: `event: expected ${listChoices(events.map((one) => one.event))}, found ${found}` };
 }
 
-function withData(head: JsonObject, schema: Schema, data: Json): SchemaResult {
+function withData(fields: JsonObject, schema: Schema, data: Json): SchemaResult {
   const checked = validateWithDefaults(schema, data);
   return checked.ok
-    ? { ok: true, value: { ...head, data: checked.value } }
+    ? { ok: true, value: { ...fields, data: checked.value } }
     : { ok: false, problem: `data: ${checked.problem}` };
 }
 

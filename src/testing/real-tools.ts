@@ -13,7 +13,7 @@ import type { SourceTree } from '../source/tree.ts';
 
 /** Runs real tools for tests that leave read-only calls unmocked. It builds a temporary release on the first call. */
 export class RealTools {
-  #scratch: string | undefined;
+  #tempFolder: string | undefined;
   #runners: Promise<Runners> | undefined;
 
   constructor(
@@ -31,15 +31,15 @@ export class RealTools {
   async close(): Promise<void> {
     // A failed build has already been reported to the call that triggered it.
     await (await this.#runners?.catch(() => undefined))?.close();
-    if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true });
+    if (this.#tempFolder) rmSync(this.#tempFolder, { recursive: true, force: true });
   }
 
   async #build(): Promise<Runners> {
     const { writeRelease } = await import('../compiler/index.ts');
     const { Runners } = await import('../runtime/core/runners.ts');
     const { plan } = this.compilation;
-    this.#scratch = mkdtempSync(join(tmpdir(), 'tenon-'));
-    const directory = join(this.#scratch, 'release');
+    this.#tempFolder = mkdtempSync(join(tmpdir(), 'tenon-'));
+    const directory = join(this.#tempFolder, 'release');
     await writeRelease(this.tree, this.compilation, directory);
     const secrets = secretsOfPlan(plan);
     const url = pathToFileURL(join(directory, BUNDLE_FILE)).href;

@@ -42,18 +42,18 @@ function byFile(tests: TestResult[]): Map<string, TestResult[]> {
 
 export function renderText(report: TestReport, tree: SourceTree, stream: NodeJS.WritableStream): string {
   const { tests, passed, failed, coverage } = report;
-  const mark = (ok: boolean): string => styleText(ok ? 'green' : 'red', ok ? 'pass' : 'FAIL', { stream });
+  const statusLabel = (ok: boolean): string => styleText(ok ? 'green' : 'red', ok ? 'pass' : 'FAIL', { stream });
   const lines: string[] = [];
   for (const [file, results] of byFile(tests)) {
     const failures = results.filter(({ status }) => status === 'failed');
     lines.push(
-      `${mark(failures.length === 0)} ${escapeControlCharacters(file)} (${results.length - failures.length}/${results.length})`,
+      `${statusLabel(failures.length === 0)} ${escapeControlCharacters(file)} (${results.length - failures.length}/${results.length})`,
     );
     for (const test of failures) {
       const findings = test.failures.map((failure) => ({ ...failure, severity: 'error' as const }));
       lines.push(
         '',
-        `${mark(false)} ${escapeControlCharacters(test.name)}`,
+        `${statusLabel(false)} ${escapeControlCharacters(test.name)}`,
         renderDiagnostics(findings, tree, stream).trimEnd(),
       );
     }
@@ -87,8 +87,12 @@ function escapeXml(value: string | number): string {
 }
 
 function element(name: string, attributes: Record<string, string | number>, inner: string[] = []): string[] {
-  const head = [name, ...Object.entries(attributes).map(([key, value]) => `${key}="${escapeXml(value)}"`)].join(' ');
-  return inner.length === 0 ? [`<${head}/>`] : [`<${head}>`, ...inner.map((line) => `  ${line}`), `</${name}>`];
+  const openingTag = [name, ...Object.entries(attributes).map(([key, value]) => `${key}="${escapeXml(value)}"`)].join(
+    ' ',
+  );
+  return inner.length === 0
+    ? [`<${openingTag}/>`]
+    : [`<${openingTag}>`, ...inner.map((line) => `  ${line}`), `</${name}>`];
 }
 
 function failure(type: string, message: string, detail: string): string[] {

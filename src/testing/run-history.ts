@@ -85,11 +85,11 @@ export class RunHistory {
     const { ending } = run;
     const { locks = {}, ...recorded } = recorder.toScenario();
     if (!ending) throw new UserError(`The journal of run ${id} stops before its end.`);
-    const { key, ...facts } = run.metadata;
+    const { key, ...metadata } = run.metadata;
     const scenario = {
       input,
       env: environment ?? undefined,
-      run: { ...facts, actor: run.actor, key: key ?? undefined },
+      run: { ...metadata, actor: run.actor, key: key ?? undefined },
       ...recorded,
       locks: secrets.scrubber.json(locks),
       secrets,

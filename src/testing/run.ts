@@ -30,8 +30,8 @@ export function selectTests({ tests, plan }: Compilation, name: string | undefin
   const all = tests.flatMap((source) => source.cases.map((test, index) => ({ source, index, test })));
   if (name === undefined) return all;
   const isNamed = (ref: Ref): boolean => ref.name === name || refKey(ref) === name;
-  const owned = all.filter(({ source }) => isNamed(source) || source.file === name.replace(/^\.\//, ''));
-  if (owned.length > 0) return owned;
+  const ofDefinition = all.filter(({ source }) => isNamed(source) || source.file === name.replace(/^\.\//, ''));
+  if (ofDefinition.length > 0) return ofDefinition;
   const untested = plan.definitions().find(isNamed);
   if (untested)
     throw new UserError(

@@ -1,4 +1,5 @@
-// The record of a simulated run, and helpers for reading it.
+// The record of a simulated run, and helpers for reading it. A step's address names it in the catalog, such as `pay`.
+// Its path names one execution of it, such as `pay[2]` in a loop. A site holds the step and both names.
 import type { HostRequest } from '../engine/host.ts';
 import type { Ending } from '../engine/outcome.ts';
 import type { RunEvent, StepSite } from '../engine/run-event.ts';
@@ -11,22 +12,25 @@ import type { Step } from '../plan/step.ts';
  * Why a simulated run could not continue: a step has no mock (`unmocked`), its list of mocks has run out (`used-up`),
  * or its mock does not match the step's schema (`invalid`).
  */
-export type Halt = { site: StepSite } & (
-  | { cause: 'unmocked'; what: string }
-  | { cause: 'used-up'; count: number }
-  | { cause: 'invalid'; problem: string }
+export type MockProblem = { site: StepSite } & (
+  | { kind: 'unmocked'; stepDescription: string }
+  | { kind: 'used-up'; count: number }
+  | { kind: 'invalid'; problem: string }
 );
 
 /** Everything that happened in a simulated run. */
 export interface SimulationTrace {
-  /** It is undefined if the run halted, or is waiting for something that never comes. */
+  /**
+   * How the run ended. It is undefined if `mockProblem` stopped the simulation first, or if the run is waiting for
+   * something that never comes.
+   */
   ending: Ending | undefined;
-  halt: Halt | undefined;
+  mockProblem: MockProblem | undefined;
   events: RunEvent[];
   /** The mocks in the order that they were used. */
-  used: { site: StepSite; mock: Mock }[];
+  usedMocks: { site: StepSite; mock: Mock }[];
   /** The texts that were sent to each agent's model, keyed by the model's address. */
-  told: Map<string, Set<string>>;
+  textsSentToModels: Map<string, Set<string>>;
   elapsed: number;
 }
 
@@ -61,11 +65,14 @@ export function statusOf({ ending }: Pick<SimulationTrace, 'ending'>): Ending['s
   return ending?.status ?? 'waiting';
 }
 
-/** The start of an attempt that an event represents, if any. A policy's approval counts as a step. */
+/**
+ * The start of an attempt that an event represents, if any. A policy's approval counts as a step, which starts with the
+ * policy's decision (the `ruled` event).
+ */
 export function attemptStartOf(event: RunEvent): AttemptStart | undefined {
   if (event.type === 'started') return event;
-  const isHeld = event.type === 'ruled' && event.decision === 'approve';
-  return isHeld ? { type: 'started', attempt: 1, site: policyApprovalSite(event.site) } : undefined;
+  const needsApproval = event.type === 'ruled' && event.decision === 'approve';
+  return needsApproval ? { type: 'started', attempt: 1, site: policyApprovalSite(event.site) } : undefined;
 }
 
 /** The attempts of each step that ran, by its address, in the order that the steps began. */

@@ -29,7 +29,10 @@ export interface SimulationOptions {
   environment?: string;
   /** Really calls a read-only tool that has no mock. If this is absent, none of the catalog's code runs. */
   callTool?(call: ToolRequest): Promise<Outcome>;
-  /** Generates a mock for a step that needs one and has no valid one. If this is absent, the run halts at that step. */
+  /**
+   * Generates a mock for a step that needs one and has no valid one. If this is absent, the simulation stops at that
+   * step.
+   */
   generateMock?(step: Step): Mock;
 }
 
@@ -62,13 +65,13 @@ class VirtualHost implements Host {
   readonly #start: number;
   readonly #secrets: RunSecrets;
   readonly #events: RunEvent[] = [];
-  readonly #modelTexts: SimulationTrace['told'] = new Map();
-  readonly #open = new Set<HostRequest>();
+  readonly #modelTexts: SimulationTrace['textsSentToModels'] = new Map();
+  readonly #openRequests = new Set<HostRequest>();
   readonly #queue = new EventQueue<QueuedInput>();
   readonly #locks = new MemoryLocks((request, outcome) => this.#grant(request, outcome));
   readonly #pinnedArms = new Map<string, string | undefined>();
   /** The times at which each tool's rate limit admitted a call. */
-  readonly #rateAdmissions = new Map<string, number[]>();
+  readonly #callTimesByTool = new Map<string, number[]>();
 
   constructor(options: SimulationOptions, target: Ref, scenario: Scenario) {
     const { plan } = options;
@@ -104,19 +107,26 @@ class VirtualHost implements Host {
     const { cancel_after = [] } = this.#scenario;
     for (const time of [cancel_after].flat()) this.#queue.add(this.#start + delayOf(time), 'cancel');
     execution.start();
-    while (!execution.ending && !this.#mocks.halt) {
+    while (!execution.ending && !this.#mocks.mockProblem) {
       const next = this.#queue.take();
       if (!next) break;
       const { due, event } = next;
       if (event === 'cancel') execution.cancel(due);
-      else if (this.#open.delete(event.request)) {
+      else if (this.#openRequests.delete(event.request)) {
         const outcome = typeof event.outcome === 'function' ? await event.outcome() : event.outcome;
         execution.settle(event.request.key, this.#secrets.restore(outcome), due);
       }
     }
-    const { halt, used } = this.#mocks;
-    const ending = halt ? undefined : this.#secrets.scrubEnding(execution.ending);
-    return { ending, halt, used, events: this.#events, told: this.#modelTexts, elapsed: execution.now - this.#start };
+    const { mockProblem, usedMocks } = this.#mocks;
+    const ending = mockProblem ? undefined : this.#secrets.scrubEnding(execution.ending);
+    return {
+      ending,
+      mockProblem,
+      usedMocks,
+      events: this.#events,
+      textsSentToModels: this.#modelTexts,
+      elapsed: execution.now - this.#start,
+    };
   }
 
   emit(event: RunEvent): void {
@@ -135,13 +145,13 @@ class VirtualHost implements Host {
   }
 
   open(request: HostRequest): void {
-    this.#open.add(request);
+    this.#openRequests.add(request);
     const response = this.#responseTo(request);
     if (response) this.#queue.add(this.#execution.now + response.after, { request, outcome: response.outcome });
   }
 
   withdraw(request: HostRequest): void {
-    this.#open.delete(request);
+    this.#openRequests.delete(request);
     if (request.kind === 'lock') this.#locks.leave(request);
   }
 
@@ -158,7 +168,7 @@ class VirtualHost implements Host {
       case 'approval':
         return this.#approval(request);
       case 'event':
-        return this.#mocked(request.site) ?? this.#halt(request, 'waits for an event');
+        return this.#mocked(request.site) ?? this.#reportUnmocked(request, 'waits for an event');
       case 'model':
         return this.#modelTurn(request);
       case 'interrupted':
@@ -166,7 +176,7 @@ class VirtualHost implements Host {
       case 'timer':
         return { outcome: DONE, after: request.due - now };
       case 'rate':
-        return { outcome: DONE, after: this.#admit(request) - now };
+        return { outcome: DONE, after: this.#reserveRateSlot(request) - now };
       case 'lock':
         this.#locks.request(request);
         return null;
@@ -180,27 +190,29 @@ class VirtualHost implements Host {
     return { outcome, after };
   }
 
-  #halt(request: HostRequest, what: string): null {
-    this.#mocks.halt ??= { site: mockSiteOf(request), cause: 'unmocked', what };
+  #reportUnmocked(request: HostRequest, stepDescription: string): null {
+    this.#mocks.mockProblem ??= { site: mockSiteOf(request), kind: 'unmocked', stepDescription };
     return null;
   }
 
   #approval(request: RequestOf<'approval'>): DelayedResponse | null {
-    const what = request.held ? `is asked for by the policy ${request.held.policy}` : 'waits for an approval';
-    return this.#mocked(mockSiteOf(request)) ?? this.#halt(request, what);
+    const stepDescription = request.held
+      ? `is asked for by the policy ${request.held.policy}`
+      : 'waits for an approval';
+    return this.#mocked(mockSiteOf(request)) ?? this.#reportUnmocked(request, stepDescription);
   }
 
   #modelTurn(request: RequestOf<'model'>): DelayedResponse | null {
     const { modelRequest } = request;
     const site = mockSiteOf(request);
-    const told = this.#modelTexts.get(site.address) ?? new Set();
-    for (const text of textsSentToModel(this.#secrets.scrubber.modelRequest(modelRequest))) told.add(text);
-    this.#modelTexts.set(site.address, told);
+    const texts = this.#modelTexts.get(site.address) ?? new Set();
+    for (const text of textsSentToModel(this.#secrets.scrubber.modelRequest(modelRequest))) texts.add(text);
+    this.#modelTexts.set(site.address, texts);
     const mocked = this.#mocked(site);
-    if (!mocked) return this.#halt(request, `asks the model ${modelRequest.model}`);
+    if (!mocked) return this.#reportUnmocked(request, `asks the model ${modelRequest.model}`);
     const model = this.#options.plan.settings.models[modelRequest.model] as ModelSettings;
-    const late = { outcome: { error: modelTimedOut(modelRequest.model, model) }, after: model.timeout };
-    return mocked.after > model.timeout ? late : mocked;
+    const timedOut = { outcome: { error: modelTimedOut(modelRequest.model, model) }, after: model.timeout };
+    return mocked.after > model.timeout ? timedOut : mocked;
   }
 
   #call(request: RequestOf<'call'>): DelayedResponse | null {
@@ -211,7 +223,8 @@ class VirtualHost implements Host {
       return mocked.after > tool.timeout
         ? { outcome: { error: timeoutFailure(tool.name, tool.timeout) }, after: tool.timeout }
         : mocked;
-    if (tool.effect !== 'read' || !callTool) return this.#halt(request, `calls the ${tool.effect} tool ${tool.name}`);
+    if (tool.effect !== 'read' || !callTool)
+      return this.#reportUnmocked(request, `calls the ${tool.effect} tool ${tool.name}`);
     return {
       outcome: () => callTool({ tool, input, attempt, identity, vars: this.#vars, run: this.#runMetadata }),
       after: 0,
@@ -229,10 +242,10 @@ class VirtualHost implements Host {
     return code === 'rejected' ? (this.#mocked(site) ?? null) : { outcome: DONE, after: 0 };
   }
 
-  #admit({ tool, rate }: RequestOf<'rate'>): number {
-    const times = this.#rateAdmissions.get(tool) ?? [];
+  #reserveRateSlot({ tool, rate }: RequestOf<'rate'>): number {
+    const times = this.#callTimesByTool.get(tool) ?? [];
     const at = Math.max(this.#execution.now, (times.at(-rate.calls) ?? Number.NEGATIVE_INFINITY) + rate.per);
-    this.#rateAdmissions.set(tool, times);
+    this.#callTimesByTool.set(tool, times);
     times.push(at);
     return at;
   }

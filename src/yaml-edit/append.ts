@@ -23,11 +23,11 @@ export function appendListItem(text: string, value: unknown): string {
   }
   // A line with `...` ends the document, so the item goes before it.
   const end = /(?<=\n)\.\.\.(\s|$)/.exec(text)?.index ?? text.length;
-  const head = text.slice(0, end);
+  const documentText = text.slice(0, end);
   const indent = isSeq(list) ? (/ *$/.exec(text.slice(0, list.range[0]))?.[0] ?? '') : '';
-  const lineBreak = head.trim() === '' || head.endsWith('\n') ? '' : '\n';
+  const lineBreak = documentText.trim() === '' || documentText.endsWith('\n') ? '' : '\n';
   // Items are separated by an empty line, except after a `|+` or `>+` scalar, which would take that line as its own.
-  const emptyLine = isSeq(list) && !/[|>]\d?\+/.test(head) ? '\n' : '';
+  const emptyLine = isSeq(list) && !/[|>]\d?\+/.test(documentText) ? '\n' : '';
   return insert(end, lineBreak + emptyLine + writeBlockItem(value).replace(/[^\n]+/g, `${indent}$&`));
 }
 

@@ -15,18 +15,18 @@ export function withNewValue(old: YamlItem | undefined, value: Json): YamlItem {
   if (Array.isArray(old.value) && Array.isArray(value)) return { ...old, ...withNewItems(old.value, value) };
   // An empty value, as in `key:`, has no text that could be replaced.
   if (isScalar(old.node) && old.node.source === '' && old.value === null) return toYamlItem(value);
-  return { ...old, value: toYamlItem(value).value, isReplaced: true, dropped: childItems(old) };
+  return { ...old, value: toYamlItem(value).value, isReplaced: true, removedMembers: childItems(old) };
 }
 
-type Members = Pick<YamlItem, 'value' | 'dropped'>;
+type Members = Pick<YamlItem, 'value' | 'removedMembers'>;
 
 function withNewFields(old: Map<string, YamlItem>, value: JsonObject): Members {
   const wanted = new Map(Object.entries(value));
   const names = new Set([...[...old.keys()].filter((name) => wanted.has(name)), ...wanted.keys()]);
-  const dropped = [...old].flatMap(([name, item]) => (wanted.has(name) ? [] : item));
+  const removedMembers = [...old].flatMap(([name, item]) => (wanted.has(name) ? [] : item));
   return {
     value: new Map([...names].map((name) => [name, withNewValue(old.get(name), wanted.get(name) as Json)])),
-    ...((dropped.length > 0 || wanted.size !== old.size) && { dropped }),
+    ...((removedMembers.length > 0 || wanted.size !== old.size) && { removedMembers }),
   };
 }
 
@@ -37,7 +37,7 @@ function withNewFields(old: Map<string, YamlItem>, value: JsonObject): Members {
  */
 function withNewItems(old: YamlItem[], values: Json[]): Members {
   const unused = new Set(old);
-  const kept: (YamlItem | undefined)[] = [];
+  const matchedItems: (YamlItem | undefined)[] = [];
   const key = identifyingField(old);
   const identity = (value: Json): string | undefined =>
     key !== undefined && isObject(value) && Object.hasOwn(value, key) ? canonicalJson(value[key]) : undefined;
@@ -45,15 +45,15 @@ function withNewItems(old: YamlItem[], values: Json[]): Members {
     const candidates = groupBy([...unused].reverse(), (item) => keyOf(itemToJson(item)));
     candidates.delete(undefined);
     for (const [index, value] of values.entries()) {
-      kept[index] ??= candidates.get(keyOf(value))?.pop();
-      unused.delete(kept[index] as YamlItem);
+      matchedItems[index] ??= candidates.get(keyOf(value))?.pop();
+      unused.delete(matchedItems[index] as YamlItem);
     }
   }
   const removed = [...unused].reverse();
-  const isInPlace = old.length === values.length && old.every((item, index) => item === kept[index]);
+  const isInPlace = old.length === values.length && old.every((item, index) => item === matchedItems[index]);
   return {
-    value: values.map((value, index) => withNewValue(kept[index] ?? removed.pop(), value)),
-    ...(!isInPlace && { dropped: [...unused] }),
+    value: values.map((value, index) => withNewValue(matchedItems[index] ?? removed.pop(), value)),
+    ...(!isInPlace && { removedMembers: [...unused] }),
   };
 }
 

@@ -11,7 +11,7 @@ import { itemAt, itemToJson, toYamlItem, type YamlItem } from './item.ts';
 import { withItemsMoved } from './reorder.ts';
 import { YamlWriter } from './writer.ts';
 
-interface OpenFile {
+interface ParsedFile {
   before: string;
   value: Json;
   document: ReturnType<typeof parseYamlDocument>;
@@ -26,24 +26,24 @@ function parseValue(text: string): Json | undefined {
 
 /** Edits the YAML files of a catalog in memory. A value is addressed by its file and path, as in a diagnostic. */
 export class YamlEditor {
-  readonly #open = new Map<string, OpenFile>();
+  readonly #parsedFiles = new Map<string, ParsedFile>();
 
   constructor(private readonly tree: SourceTree) {}
 
   /** Returns the editable item at a place. Each file is parsed when it is first used. */
   itemAt({ file, path }: Place): YamlItem | undefined {
-    let open = this.#open.get(file);
-    if (!open) {
+    let parsed = this.#parsedFiles.get(file);
+    if (!parsed) {
       const bytes = this.tree.read(file) ?? Buffer.alloc(0);
       const before = bytes.toString();
       const value = isUtf8(bytes) ? parseValue(before) : undefined;
       if (value === undefined)
         throw new UserError(`Nothing was changed: ${file} is not valid YAML in UTF-8 with LF or CRLF line ends.`, 1);
       const document = parseYamlDocument(before);
-      open = { before, value, document, root: toYamlItem(value, document.contents ?? undefined) };
-      this.#open.set(file, open);
+      parsed = { before, value, document, root: toYamlItem(value, document.contents ?? undefined) };
+      this.#parsedFiles.set(file, parsed);
     }
-    return itemAt(open.root, path);
+    return itemAt(parsed.root, path);
   }
 
   /**
@@ -51,7 +51,7 @@ export class YamlEditor {
    * writer gets wrong causes an error and is never saved.
    */
   changes(): FileChange[] {
-    return [...this.#open].flatMap(([path, { before, value, document, root }]) => {
+    return [...this.#parsedFiles].flatMap(([path, { before, value, document, root }]) => {
       const expected = canonicalJson(itemToJson(root));
       if (expected === canonicalJson(value)) return [];
       return [verifyChange({ path, before, after: new YamlWriter(before, document).write(root) }, expected)];
@@ -64,7 +64,7 @@ export class YamlEditor {
    */
   reorderList(place: Place, order: number[]): FileChange {
     const list = this.itemAt(place) as YamlItem & { value: YamlItem[] };
-    const { before, root } = this.#open.get(place.file) as OpenFile;
+    const { before, root } = this.#parsedFiles.get(place.file) as ParsedFile;
     const after = withItemsMoved(before, list, order);
     list.value = order.map((from) => list.value[from] as YamlItem);
     return verifyChange({ path: place.file, before, after }, canonicalJson(itemToJson(root)));

@@ -26,7 +26,7 @@ export interface YamlItem {
    * possibly to an empty list, whenever members were added, moved, removed or replaced, which tells the writer to keep
    * each comment with its own member.
    */
-  dropped?: YamlItem[];
+  removedMembers?: YamlItem[];
 }
 
 /** Makes an item for a value. For a value that was read from a file, `node` and `pair` say where it is written. */

@@ -1,4 +1,5 @@
-// Turns an edited tree of items back into the text of its YAML file.
+// Turns an edited tree of items back into the text of its YAML file. `flow` here means YAML's flow style, between `[ ]`
+// or `{ }`, as opposed to its indented block style.
 import {
   type Document,
   isAlias,
@@ -50,7 +51,7 @@ export class YamlWriter {
   readonly #comments: CommentTracker;
   /** The comments above and after each member, which move with the member. */
   readonly #memberComments = new Map<MemberSpan | undefined, { above: string; after: string }>();
-  #placesComments = false;
+  #isPlacingComments = false;
 
   constructor(text: string, document: Document.Parsed) {
     this.#text = text;
@@ -71,7 +72,7 @@ export class YamlWriter {
     // The first pass marks the comments that are copied along with their values. The second pass finds a line for each
     // remaining comment.
     render();
-    this.#placesComments = true;
+    this.#isPlacingComments = true;
     const body = render();
     const above = this.#comments.take(start, end).map((comment) => comment + this.#eol);
     return this.#copy(0, start) + above.join('') + body + this.#copy(end, this.#text.length);
@@ -86,10 +87,10 @@ export class YamlWriter {
    * member.
    */
   #cutComments(item: YamlItem): void {
-    const { node, dropped } = item;
-    if (node && dropped) {
+    const { node, removedMembers } = item;
+    if (node && removedMembers) {
       const ranges = this.#layout.rangesWithComments(node);
-      const removed = new Set(dropped.map((member) => this.#layout.spanOf(member.pair ?? member.node)));
+      const removed = new Set(removedMembers.map((member) => this.#layout.spanOf(member.pair ?? member.node)));
       for (const [index, span] of this.#layout.memberSpans(node).entries()) {
         const [from, to] = ranges[index] as TextRange;
         if (removed.has(span)) this.#comments.cut(from, to);
@@ -146,7 +147,10 @@ export class YamlWriter {
       (span) => this.#memberComments.get(span)?.above || this.#memberComments.get(span)?.after,
     );
     const [opening, closing] = [this.#copy(start, first.start), this.#copy(last.end, end)];
-    if (hasComments || (item.dropped && opening.includes('\n') && spans.every((span) => this.#layout.startsLine(span))))
+    if (
+      hasComments ||
+      (item.removedMembers && opening.includes('\n') && spans.every((span) => this.#layout.startsLine(span)))
+    )
       return this.#writeFlowLines(members, { ...style, column: this.#layout.columnOf(first.start) }, opening, closing);
     // The gaps between members stay where they are, with their commas, line breaks and comments.
     const parts = members.map((member, index) => {
@@ -178,7 +182,7 @@ export class YamlWriter {
     let from = spans[0]?.start ?? Infinity;
     const commentsBefore = (offset: number): string => {
       const to = Math.min(offset, spans.at(-1)?.end ?? 0);
-      const comments = this.#placesComments ? this.#comments.take(from, to) : [];
+      const comments = this.#isPlacingComments ? this.#comments.take(from, to) : [];
       from = Math.max(from, to);
       return comments.map((comment) => lineBreak + comment).join('');
     };
@@ -220,16 +224,16 @@ export class YamlWriter {
       return style.flow ? text : this.#reindent(text, span, style);
     }
     const anchor = item.node?.anchor && !isAlias(item.node) ? `&${item.node.anchor} ` : '';
-    const head = name === undefined ? (style.flow ? '' : '- ') : `${key}: `;
+    const prefix = name === undefined ? (style.flow ? '' : '- ') : `${key}: `;
     if (!style.flow && name === undefined && !span && fieldsOf(item)?.size)
       return (
-        head + this.#writeBlock(this.#membersOf(item), { ...style, column: style.column + head.length }).trimStart()
+        prefix + this.#writeBlock(this.#membersOf(item), { ...style, column: style.column + prefix.length }).trimStart()
       );
     if (style.flow || name === undefined || !fieldsOf(item)?.size)
-      return head + anchor + this.#writeValue(item, style) + trailing;
+      return prefix + anchor + this.#writeValue(item, style) + trailing;
     if (anchor) this.#anchors.set(item.node, item);
     const inner = { ...style, column: style.column + this.#indentWidth };
-    return (head + anchor).trimEnd() + trailing + this.#writeBlock(this.#membersOf(item), inner);
+    return (prefix + anchor).trimEnd() + trailing + this.#writeBlock(this.#membersOf(item), inner);
   }
 
   /** Re-indents the text of a member that has moved to another depth. */
@@ -238,7 +242,8 @@ export class YamlWriter {
   }
 
   #membersOf(item: YamlItem, node?: ParsedNode): Member[] {
-    const spanOf = ({ pair, node: own }: YamlItem): MemberSpan | undefined => this.#layout.spanOf(pair ?? own);
+    const spanOf = ({ pair, node: itemNode }: YamlItem): MemberSpan | undefined =>
+      this.#layout.spanOf(pair ?? itemNode);
     if (Array.isArray(item.value)) return item.value.map((inner) => ({ item: inner, span: spanOf(inner) }));
     const fields = fieldsOf(item) ?? new Map<string, YamlItem>();
     const merges = isMap(node) ? (node.items as ParsedPair[]).filter(isMergeKey) : [];
@@ -280,11 +285,11 @@ function firstOffset(item: YamlItem | undefined): number {
 }
 
 /**
- * Writes a scalar on one line. It uses the same quotes as the node `like`, and otherwise only the quotes that the value
+ * Writes a scalar on one line. It uses the same quotes as the node `styleNode`, and otherwise only the quotes that the value
  * needs.
  */
-export function writeScalar(value: Json, flow: boolean, like?: ParsedNode): string {
-  const type = isScalar(like) ? like.type : undefined;
+export function writeScalar(value: Json, flow: boolean, styleNode?: ParsedNode): string {
+  const type = isScalar(styleNode) ? styleNode.type : undefined;
   if (typeof value !== 'string' || type === 'QUOTE_DOUBLE' || /\p{Cc}/u.test(value)) return JSON.stringify(value);
   const needsQuotes = stringify(value, { lineWidth: 0 }) !== `${value}\n` || (flow && /[[\]{},]/.test(value));
   return needsQuotes || type === 'QUOTE_SINGLE' ? `'${value.replaceAll("'", "''")}'` : value;

@@ -4,20 +4,20 @@ import { printMessage } from '../../commands/render/terminal.ts';
 import { diffCatalog, toDiffResult } from '../../library/diff.ts';
 import { UserError } from '../../plan/user-error.ts';
 import type { DiffSides } from '../../review/diff/index.ts';
-import { type DiffGate, type DiffReport, GATES } from '../../review/diff/report.ts';
+import { type DiffReport, FAIL_CONDITIONS, type FailCondition } from '../../review/diff/report.ts';
 import type { CommitRange } from '../../source/range.ts';
 import { requireValid } from '../catalog.ts';
 
 interface Options extends GlobalOptions {
   format?: 'text' | 'json' | 'markdown';
   sql?: boolean;
-  failOn?: DiffGate[];
+  failOn?: FailCondition[];
   replay?: boolean;
   state?: string;
   runs?: string;
 }
 
-const FAIL_ON_REASONS: Record<DiffGate, string> = {
+const FAIL_ON_REASONS: Record<FailCondition, string> = {
   breaking: 'the change is breaking',
   risk: 'the change has a risk',
 };
@@ -31,7 +31,7 @@ export default async function diff([baseRef, headRef]: string[], options: Option
   if (options.replay) report.replay = await (await import('./diff-replay.ts')).replayForDiff(sides, options);
   await PRINTERS[output](report, sides, range);
 
-  const failed = [...new Set(options.failOn)].filter((condition) => GATES[condition](report));
+  const failed = [...new Set(options.failOn)].filter((condition) => FAIL_CONDITIONS[condition](report));
   for (const condition of failed)
     printMessage(`Failed, as --fail-on ${condition} asks: ${FAIL_ON_REASONS[condition]}.`);
   return report.ok && failed.length === 0 ? 0 : 1;

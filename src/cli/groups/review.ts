@@ -3,7 +3,7 @@
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
 import { onDemand } from '../../commands/program.ts';
 import { VALIDATION_FORMATS } from '../../compiler/lazy.ts';
-import { GATES } from '../../review/diff/report.ts';
+import { FAIL_CONDITIONS } from '../../review/diff/report.ts';
 
 const STATE_HELP = 'the state folder (default: TENON_STATE, else .tenon)';
 
@@ -104,6 +104,6 @@ function collect(text: string, previous: string[] = []): string[] {
 
 function parseFailOnOption(text: string, previous: string[] = []): string[] {
   const conditions = text.split(',').map((condition) => condition.trim());
-  if (conditions.every((condition) => Object.hasOwn(GATES, condition))) return [...previous, ...conditions];
-  throw new InvalidArgumentError(`Allowed are ${Object.keys(GATES).join(', ')}.`);
+  if (conditions.every((condition) => Object.hasOwn(FAIL_CONDITIONS, condition))) return [...previous, ...conditions];
+  throw new InvalidArgumentError(`Allowed are ${Object.keys(FAIL_CONDITIONS).join(', ')}.`);
 }

@@ -145,7 +145,7 @@ function describeHop(hop: ProvenanceHop): string {
       return `The model of ${agentOf(hop)} sees it.`;
     case 'chosen':
       return `The model may pass it to ${named(calleeOf(hop.step) as Ref)}.`;
-    case 'through':
+    case 'output':
       return `The output of ${definition} is sensitive because its input is.`;
     case 'failure':
       return `An error of ${definition} may quote it.`;

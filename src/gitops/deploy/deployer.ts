@@ -1,5 +1,5 @@
-// Deploys one version of the catalog: runs the gate (`gate.ts`) in a child process, and activates the release that it
-// builds. `loop.ts` describes the whole of automatic deployment.
+// Deploys one version of the catalog: validates, tests and builds it in a child process (`gate.ts`), and activates the
+// resulting release. `loop.ts` describes the whole of automatic deployment.
 import { fork } from 'node:child_process';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -23,31 +23,31 @@ export interface ChangeSource {
   close?(): Promise<void>;
 }
 
-/** What the server sends to the gate's process. */
-export interface GateRequest {
+/** What the server sends to the build process. */
+export interface BuildRequest {
   root: string;
   /** The commit to build, or null for the working tree. */
   commit: string | null;
   /** The folder to write the release to. */
-  out: string;
+  releaseFolder: string;
   /** The names of the active release's secrets, which stay secret even if the commit no longer declares them. */
   secrets: string[];
 }
 
 /** Why a version of the catalog may not be deployed. The API names the diagnostics `findings`. */
-export type GateFailure = { message: string; findings: GateDiagnostic[] };
-export type GateDiagnostic = { code: string; file: string; line: number; column: number; message: string };
+export type BuildFailure = { message: string; findings: BuildDiagnostic[] };
+export type BuildDiagnostic = { code: string; file: string; line: number; column: number; message: string };
 
-/** The gate's response. If there is no failure, the release is in the folder `out`. */
-export interface GateResult {
-  failure?: GateFailure;
+/** The build process's response. If there is no failure, the release is in `releaseFolder`. */
+export interface BuildResult {
+  failure?: BuildFailure;
 }
 
 const BUILD_TIMEOUT = 600_000;
 
-export type RefusedChange = GateFailure & { commit: string | null };
+export type RefusedChange = BuildFailure & { commit: string | null };
 
-/** Runs the gate on a commit or on the working tree, and activates the release if it passes. */
+/** Checks and builds a commit or the working tree, and activates the release if it passes. */
 export class Deployer {
   /** The latest change, if it was refused. */
   refused: RefusedChange | null = null;
@@ -75,14 +75,14 @@ export class Deployer {
     return !refused;
   }
 
-  async #deploy(commit: string | null): Promise<GateFailure | undefined> {
+  async #deploy(commit: string | null): Promise<BuildFailure | undefined> {
     const tempFolder = await mkdtemp(join(tmpdir(), 'tenon-'));
     try {
-      const out = join(tempFolder, 'release');
+      const releaseFolder = join(tempFolder, 'release');
       const secrets = commit === null ? [] : this.#activeSecrets();
-      const { failure } = await runGateProcess({ root: this.root, commit, out, secrets }, this.signal);
+      const { failure } = await runBuildProcess({ root: this.root, commit, releaseFolder, secrets }, this.signal);
       if (failure) return failure;
-      const release = verifyRelease(out);
+      const release = verifyRelease(releaseFolder);
       await this.served.activate((state) => installRelease(state, release), this.activation);
       return undefined;
     } finally {
@@ -100,16 +100,16 @@ export class Deployer {
   }
 }
 
-function runGateProcess(request: GateRequest, signal: AbortSignal): Promise<GateResult> {
+function runBuildProcess(request: BuildRequest, signal: AbortSignal): Promise<BuildResult> {
   return new Promise((resolve, reject) => {
-    const gate = fork(new URL('./gate.js', import.meta.url), [JSON.stringify(request)], {
+    const child = fork(new URL('./gate.js', import.meta.url), [JSON.stringify(request)], {
       execArgv: [],
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
       timeout: BUILD_TIMEOUT,
       signal,
     });
-    gate.on('message', (result) => resolve(result as GateResult)).on('error', reject);
-    gate.on('close', (code, killedBy) =>
+    child.on('message', (result) => resolve(result as BuildResult)).on('error', reject);
+    child.on('close', (code, killedBy) =>
       reject(new Error(`The build ended early, with ${killedBy ?? `code ${code}`}.`)),
     );
   });

@@ -1,6 +1,6 @@
-// The deploy gate: validates, tests and builds one version of the catalog for the `Deployer`. This file is the entry of
-// lib/gate.js. It runs as a child process, so that it neither delays the server's requests nor leaves the compiler's
-// memory in the server.
+// Validates, tests and builds one version of the catalog for the `Deployer`. This file is the entry of lib/gate.js. It
+// runs as a child process, so that it neither delays the server's requests nor leaves the compiler's memory in the
+// server.
 
 import type { Compilation } from '../../compiler/index.ts';
 import { compileCached, summarizeValidation, writeRelease } from '../../compiler/index.ts';
@@ -17,7 +17,7 @@ import type { SourceTree } from '../../source/tree.ts';
 import { RealTools } from '../../testing/real-tools.ts';
 import { runTest, selectTests } from '../../testing/run.ts';
 import type { SimulationOptions } from '../../testing/virtual-host.ts';
-import type { GateDiagnostic, GateRequest, GateResult } from './deployer.ts';
+import type { BuildDiagnostic, BuildRequest, BuildResult } from './deployer.ts';
 import { checkInstalledPackages, packageHint } from './packages.ts';
 
 /** The environment variables that programs need in order to start, on Unix and on Windows. */
@@ -48,17 +48,18 @@ const NO_SECRETS_HINT =
 /**
  * Builds the release if the catalog passes. A commit must also pass its tests; the working tree only has to be valid.
  */
-async function runGate({ root, commit, out, secrets }: GateRequest): Promise<GateResult> {
+async function checkAndBuild({ root, commit, releaseFolder, secrets }: BuildRequest): Promise<BuildResult> {
   const tree = commit === null ? folderTree(root) : await gitTree(root, commit);
   if (!tree.read(SETTINGS_FILE)) return refusal(`The catalog has no ${SETTINGS_FILE}.`);
   const { compilation } = await compileCached(tree);
   const errors = compilation.diagnostics.filter(({ severity }) => severity === 'error');
   if (!compilation.ok)
     return refusal(summarizeValidation(compilation) + (commit === null ? '' : packageHint(compilation)), errors);
-  const stale = commit && (await checkInstalledPackages(compilation, tree.directory, commit));
-  if (stale) return refusal(stale);
+  const packageProblem = commit && (await checkInstalledPackages(compilation, tree.directory, commit));
+  if (packageProblem) return refusal(packageProblem);
   const failed = commit === null ? undefined : await runTests(tree, compilation, secrets);
-  if (!failed) await writeRelease(tree, compilation, out, { commit: commit ?? (await cleanCommit(root, [])) });
+  if (!failed)
+    await writeRelease(tree, compilation, releaseFolder, { commit: commit ?? (await cleanCommit(root, [])) });
   return failed ?? {};
 }
 
@@ -70,11 +71,11 @@ async function runTests(
   tree: SourceTree,
   compilation: Compilation,
   secrets: string[],
-): Promise<GateResult | undefined> {
+): Promise<BuildResult | undefined> {
   const { plan } = compilation;
   keepOnlyTestVariables(plan, secrets);
   const tools = new RealTools(tree, compilation, () => {});
-  const diagnostics: GateDiagnostic[] = [];
+  const diagnostics: BuildDiagnostic[] = [];
   let [failed, hint] = [0, ''];
   try {
     for (const test of selectTests(compilation, undefined)) {
@@ -98,12 +99,14 @@ async function runTests(
   return failed > 0 ? refusal(`${pluralize(failed, 'test')} failed.${hint}`, diagnostics) : undefined;
 }
 
-function refusal(summary: string, all: GateDiagnostic[] = []): GateResult {
+function refusal(summary: string, all: BuildDiagnostic[] = []): BuildResult {
   const diagnostics = all
     .slice(0, MAX_DIAGNOSTICS)
     .map(({ code, file, line, column, message }) => ({ code, file, line, column, message }));
   return { failure: { message: summary, findings: diagnostics } };
 }
 
-const result = await runGate(JSON.parse(process.argv[2] as string)).catch((error: Error) => refusal(error.message));
+const result = await checkAndBuild(JSON.parse(process.argv[2] as string)).catch((error: Error) =>
+  refusal(error.message),
+);
 process.send?.(result, () => process.exit());

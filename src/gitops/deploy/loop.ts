@@ -7,7 +7,7 @@ import { administratorName } from '../../runtime/core/library.ts';
 import type { ServedFolder } from '../../runtime/embedded/open.ts';
 import type { Route, RunningExtension } from '../../server/route.ts';
 import { arrayOf, described, INTEGER, nullable, object, STRING } from '../../server/schemas/builders.ts';
-import type { ChangeSource, Deployer, GateDiagnostic, RefusedChange } from './deployer.ts';
+import type { BuildDiagnostic, ChangeSource, Deployer, RefusedChange } from './deployer.ts';
 
 export interface DeployLoopOptions {
   /** The catalog's folder. */
@@ -87,7 +87,7 @@ const REFUSED_CHANGE_SCHEMA = object<RefusedChange>({
   commit: described('Null for the working tree.', nullable(STRING)),
   message: STRING,
   findings: arrayOf(
-    object<GateDiagnostic>({ code: STRING, file: STRING, line: INTEGER, column: INTEGER, message: STRING }),
+    object<BuildDiagnostic>({ code: STRING, file: STRING, line: INTEGER, column: INTEGER, message: STRING }),
   ),
 });
 

@@ -120,7 +120,7 @@ function setField({ id, item, path }: YamlStep, { field, text }: FieldEdit): voi
   if (!allowed.includes(field) || !parent || !fields)
     throw new UserError(`Of step \`${id}\`, these can be edited: ${allowed.join(', ')}.`);
   if (text.trim() === '') {
-    parent.dropped = [fields.get(key) ?? []].flat();
+    parent.removedMembers = [fields.get(key) ?? []].flat();
     return void fields.delete(key);
   }
   const value = YAML_FIELDS.has(field) ? parseYamlInput(text) : text.trim();

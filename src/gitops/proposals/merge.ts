@@ -21,7 +21,7 @@ interface Hunk {
   /**
    * The range of the old list that the hunk depends on. It is wider than the hunk if an item is moved or occurs twice.
    */
-  span: [from: number, to: number];
+  dependsOn: [from: number, to: number];
 }
 
 /**
@@ -62,13 +62,16 @@ function mergeLists(old: Json[], mine: Json[], theirs: Json[]): Json[] | undefin
   const onlyTheirs = theirHunks.filter((hunk) => !myHunkKeys.has(canonicalJson(hunk)));
   const addedByThem = new Set(theirHunks.flatMap(({ items }) => items.map(canonicalJson)));
   const overlaps = (some: Hunk[], others: Hunk[]): boolean =>
-    some.some(({ span: [from, to] }) => others.some(({ span }) => from < span[1] && span[0] < to));
+    some.some(({ dependsOn: [from, to] }) => others.some(({ dependsOn }) => from < dependsOn[1] && dependsOn[0] < to));
   const addsTwice = onlyMine.some(({ items }) => items.some((item) => addedByThem.has(canonicalJson(item))));
   if (addsTwice || overlaps(onlyMine, theirHunks) || overlaps(onlyTheirs, myHunks)) return undefined;
   let next = 0;
   // When two insertions are at the same place, a moved item stays on the side that it came from.
   const parts = [...theirHunks, ...onlyMine]
-    .sort((a, b) => a.start - b.start || a.end - b.end || a.span[0] - b.span[0] || a.span[1] - b.span[1])
+    .sort(
+      (a, b) =>
+        a.start - b.start || a.end - b.end || a.dependsOn[0] - b.dependsOn[0] || a.dependsOn[1] - b.dependsOn[1],
+    )
     .flatMap(({ start, end, items }) => {
       const unchanged = old.slice(next, start);
       next = end;
@@ -87,15 +90,15 @@ function hunksOf(old: Json[], edited: Json[]): Hunk[] | undefined {
   for (const { added, removed, value, count } of changes) {
     if (added || removed) {
       if (hunks.at(-1)?.end !== oldIndex)
-        hunks.push({ start: oldIndex, end: oldIndex, items: [], span: [oldIndex, oldIndex] });
+        hunks.push({ start: oldIndex, end: oldIndex, items: [], dependsOn: [oldIndex, oldIndex] });
       const hunk = hunks.at(-1) as Hunk;
       if (added) hunk.items.push(...edited.slice(editedIndex, editedIndex + count));
       else hunk.end += count;
       for (const equal of value.map((key) => positions.get(key)))
         if (equal)
-          hunk.span = [
-            Math.min(hunk.span[0], equal[0] as number),
-            Math.max(hunk.span[1], (equal.at(-1) as number) + 1),
+          hunk.dependsOn = [
+            Math.min(hunk.dependsOn[0], equal[0] as number),
+            Math.max(hunk.dependsOn[1], (equal.at(-1) as number) + 1),
           ];
     }
     if (!added) oldIndex += count;

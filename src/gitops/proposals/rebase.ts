@@ -54,11 +54,11 @@ export function rebaseOrderEdit(edit: OrderEdit, steps: YamlStep[]): OrderEdit {
   // The edit's order can be kept only among the steps that still exist. New steps stay in their positions.
   const [present, ordered] = [new Set(theirs), new Set(order)];
   const remaining = order.filter((id) => present.has(id)).reverse();
-  const kept = theirs.map((id) => (ordered.has(id) ? (remaining.pop() as string) : id));
+  const overridingOrder = theirs.map((id) => (ordered.has(id) ? (remaining.pop() as string) : id));
   throw new ConflictError(`the list of steps with \`${theirs[0]}\``, {
     mine: order.join(', '),
     theirs: theirs.join(', '),
-    override: { ...edit, order: kept, was: theirs },
+    override: { ...edit, order: overridingOrder, was: theirs },
   });
 }
 

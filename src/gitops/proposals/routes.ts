@@ -15,9 +15,9 @@ import type { PreviewRequest, ProposalService } from './service.ts';
  */
 export function proposalRoutes(root: string): Route[] {
   let loading: Promise<ProposalService> | undefined;
-  async function withService<T>(work: (service: ProposalService) => Promise<T>): Promise<T> {
+  async function withService<T>(action: (service: ProposalService) => Promise<T>): Promise<T> {
     loading ??= import('./service.ts').then(({ ProposalService }) => new ProposalService(root));
-    return work(await loading).catch((error) => {
+    return action(await loading).catch((error) => {
       // The request was valid and the problem is in the repository, so this is reported as a conflict.
       throw error instanceof UserError && !(error instanceof Refusal) ? new Refusal('conflict', error.message) : error;
     });

@@ -36,7 +36,7 @@ export type PreviewRequest = Pick<Proposal, 'base' | 'edits'>;
  * change that was previewed.
  */
 export class ProposalService {
-  readonly #memory = new IncrementalCache();
+  readonly #cache = new IncrementalCache();
   #tree: GitTree | undefined;
 
   constructor(private readonly root: string) {}
@@ -58,7 +58,7 @@ export class ProposalService {
   }
 
   async preview({ base, edits }: PreviewRequest): Promise<PreviewResult> {
-    return previewEdits(await this.#headTree(base), edits, this.#memory);
+    return previewEdits(await this.#headTree(base), edits, this.#cache);
   }
 
   /** Commits a proposal to a new branch. A repeated request gets the same response, so a client can safely retry. */
@@ -80,10 +80,10 @@ export class ProposalService {
     const { changes, preview } = await this.preview(proposal);
     if (!preview.ok) {
       const error = preview.findings.find(({ severity }) => severity === 'error');
-      const cause = preview.rejected[0]?.message ?? (error && `${error.file}:${error.line}: ${error.message}`);
+      const reason = preview.rejected[0]?.message ?? (error && `${error.file}:${error.line}: ${error.message}`);
       throw new Refusal(
         preview.rejected[0]?.conflict ? 'conflict' : 'invalid',
-        `Nothing was saved. ${cause ?? 'The edits change nothing.'}`,
+        `Nothing was saved. ${reason ?? 'The edits change nothing.'}`,
       );
     }
     return commitToNewBranch(this.root, { name, parent, changes, author, message });
@@ -133,9 +133,9 @@ export interface PreviewResult {
 }
 
 /** Applies edits in memory, and returns what `validate` and `diff` would report for the result. */
-async function previewEdits(base: SourceTree, edits: Edit[], memory: IncrementalCache): Promise<PreviewResult> {
+async function previewEdits(base: SourceTree, edits: Edit[], cache: IncrementalCache): Promise<PreviewResult> {
   const { changes, rejected, merged } = applyEdits(base, edits);
-  const sides = await compileSides(base, withChanges(base, changes), memory);
+  const sides = await compileSides(base, withChanges(base, changes), cache);
   const report = compareSides(sides);
   const locators = new Map(changes.map(({ path, after }) => [path, stepLocator(after)]));
   const diagnostics = sides.head.diagnostics

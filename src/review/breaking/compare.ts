@@ -86,9 +86,9 @@ function compareFields(
   found: Incompatibility[],
   compare: CompareTypes,
 ): Incompatibility[] {
-  const isAboutOwnField = ({ path, problem }: Incompatibility): boolean =>
+  const concernsDirectField = ({ path, problem }: Incompatibility): boolean =>
     path.length === 1 && (problem === 'undeclared' || problem === 'missing');
-  const incompatibilities = found.filter((incompatibility) => !isAboutOwnField(incompatibility));
+  const incompatibilities = found.filter((incompatibility) => !concernsDirectField(incompatibility));
   const [before, after] = direction === 'input' ? [source, target] : [target, source];
   const isClosed = target.origin !== undefined && !target.inexact;
 
@@ -99,7 +99,7 @@ function compareFields(
     const removal = toIncompatibility(
       hasCounterexample ? field : NEVER,
       NEVER,
-      { message: 'was removed', certain: true },
+      { message: 'was removed', isRejectedByValidate: true },
       [name],
     );
     incompatibilities.push(hasCounterexample && direction === 'output' ? { ...removal, problem: 'missing' } : removal);
@@ -116,7 +116,7 @@ function compareFields(
 
   if (allowsOtherFields(before) && !after.rest && (direction === 'output' || !isClosed)) {
     const message = `no longer ${direction === 'input' ? 'takes' : 'gives'} fields that it does not declare`;
-    incompatibilities.push(toIncompatibility(NEVER, NEVER, { message, certain: true }));
+    incompatibilities.push(toIncompatibility(NEVER, NEVER, { message, isRejectedByValidate: true }));
   }
   if (isClosed && !target.rest && (allowsOtherFields(source) || source.inexact)) {
     const requirement = 'have only the fields that it declares';
@@ -124,7 +124,7 @@ function compareFields(
       toIncompatibility(
         source.rest ?? STRING,
         NEVER,
-        { requirement, certain: direction === 'input' && allowsOtherFields(source) },
+        { requirement, isRejectedByValidate: direction === 'input' && allowsOtherFields(source) },
         [null],
       ),
     );

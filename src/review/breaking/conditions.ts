@@ -11,12 +11,12 @@ import type { UnmetConstraint } from './incompatibility.ts';
 
 /**
  * The keywords that a `Type` does not represent. One is known to hold if the source has the same keyword, with the same
- * `partners`.
+ * `relatedKeywords`.
  */
-const OPAQUE_KEYWORDS: { keyword: string; partners?: string[]; kind?: Type['kind'] }[] = [
+const OPAQUE_KEYWORDS: { keyword: string; relatedKeywords?: string[]; kind?: Type['kind'] }[] = [
   { keyword: 'not' },
-  { keyword: 'if', partners: ['then', 'else'] },
-  { keyword: 'contains', partners: ['minContains', 'maxContains'], kind: 'list' },
+  { keyword: 'if', relatedKeywords: ['then', 'else'] },
+  { keyword: 'contains', relatedKeywords: ['minContains', 'maxContains'], kind: 'list' },
   { keyword: 'propertyNames', kind: 'object' },
   { keyword: 'dependentSchemas', kind: 'object' },
 ];
@@ -28,13 +28,14 @@ export function unmetConditions(source: Type, target: Type): UnmetConstraint[] {
   const isShared = (schema: JsonObject, keywords: string[]): boolean => {
     const fingerprint = schemaFingerprint(root, pickKeywords(schema, keywords));
     return schemasOf(source).some(
-      (own) => schemaFingerprint(source.origin?.root ?? true, pickKeywords(own, keywords)) === fingerprint,
+      (sourceSchema) =>
+        schemaFingerprint(source.origin?.root ?? true, pickKeywords(sourceSchema, keywords)) === fingerprint,
     );
   };
 
   function unmetIn(schema: JsonObject): UnmetConstraint[] {
-    const keywords = OPAQUE_KEYWORDS.filter(({ keyword, partners = [], kind }) => {
-      if (!(keyword in schema) || !mayBe(kind) || isShared(schema, [keyword, ...partners])) return false;
+    const keywords = OPAQUE_KEYWORDS.filter(({ keyword, relatedKeywords = [], kind }) => {
+      if (!(keyword in schema) || !mayBe(kind) || isShared(schema, [keyword, ...relatedKeywords])) return false;
       return !cannotReject(keyword, schema[keyword] as Schema, source, root);
     }).map(({ keyword }) => keyword);
     for (const [keyword, kind] of [
@@ -46,7 +47,7 @@ export function unmetConditions(source: Type, target: Type): UnmetConstraint[] {
     }
     const constraints: UnmetConstraint[] = keywords.map((keyword) => {
       const opaque = OPAQUE_KEYWORDS.find((entry) => entry.keyword === keyword);
-      const part = opaque ? pickKeywords(schema, [keyword, ...(opaque.partners ?? [])]) : schema;
+      const part = opaque ? pickKeywords(schema, [keyword, ...(opaque.relatedKeywords ?? [])]) : schema;
       return { requirement: `meet the condition under ${keyword}`, part };
     });
     for (const choice of ['anyOf', 'oneOf']) {
@@ -153,9 +154,9 @@ function membersDisjoint(a: Type, b: Type, depth: number): boolean {
     return false;
   const hasDistinguishingField = (object: typeof a, other: typeof a): boolean =>
     [...object.fields].some(([name, field]) => {
-      const theirs = other.fields.get(name);
+      const otherField = other.fields.get(name);
       if (hasKind(field, 'absent')) return false;
-      return theirs ? areDisjoint(field, withoutAbsent(theirs), depth + 1) : !other.inexact && !other.rest;
+      return otherField ? areDisjoint(field, withoutAbsent(otherField), depth + 1) : !other.inexact && !other.rest;
     });
   return hasDistinguishingField(a, b) || hasDistinguishingField(b, a);
 }

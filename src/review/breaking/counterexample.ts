@@ -56,11 +56,11 @@ function* candidates({ found, rule }: Incompatibility): Generator<Json> {
   yield* examplesOf(found, TRIES_FOR_FIELD);
 }
 
-/** Removes the fields of an object that `holds` does not need. */
-function shrink(value: Json, holds: (value: Json) => boolean): Json {
+/** Removes the fields of an object that `isStillRejected` does not need. */
+function shrink(value: Json, isStillRejected: (value: Json) => boolean): Json {
   if (!isObject(value)) return value;
   return Object.keys(value).reduce((kept, name) => {
     const { [name]: _dropped, ...rest } = kept;
-    return holds(rest) ? rest : kept;
+    return isStillRejected(rest) ? rest : kept;
   }, value);
 }

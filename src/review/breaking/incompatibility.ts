@@ -19,7 +19,7 @@ export interface UnmetConstraint {
   /** The whole message, for a change that has no `requirement`. */
   message?: string;
   /** Set if `validate` rejects callers for this, so that it breaks them even if every value fits. */
-  certain?: boolean;
+  isRejectedByValidate?: boolean;
   /** The schema keywords of this constraint, so that a counterexample violates this constraint and not another. */
   part?: JsonObject;
   /** Values that are likely to violate the constraint. */
@@ -35,7 +35,7 @@ export function toIncompatibility(
   path: PathSegment[] = [],
 ): Incompatibility {
   return {
-    problem: rule.certain ? 'undeclared' : 'literal',
+    problem: rule.isRejectedByValidate ? 'undeclared' : 'literal',
     path,
     found,
     expected,
@@ -46,5 +46,5 @@ export function toIncompatibility(
 
 /** Whether `validate` rejects callers for this incompatibility. */
 export function failsValidation({ rule }: Incompatibility): boolean {
-  return !rule || rule.certain === true;
+  return !rule || rule.isRejectedByValidate === true;
 }

@@ -48,8 +48,8 @@ export function findAffected(
 
   // A new definition affects nobody: each of its callers had to change in order to call it.
   const starts: Ref[] = [...changes.filter(({ action }) => action !== 'added'), ...affected.values()];
-  const causes = new Map([...starts, ...head.calls.callersOf(...starts)].map((ref) => [refKey(ref), ref]));
-  for (const { kind, name } of causes.values()) {
+  const changedOrAffected = new Map([...starts, ...head.calls.callersOf(...starts)].map((ref) => [refKey(ref), ref]));
+  for (const { kind, name } of changedOrAffected.values()) {
     for (const { caller, step } of head.calls.callsTo({ kind, name })) {
       if (!base.plan.find(caller)) continue;
       const entry = entryOf(caller);

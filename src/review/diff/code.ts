@@ -20,6 +20,19 @@ interface CodeSummary {
 const [MAX_FILE_BYTES, MAX_EDITED_LINES] = [1_000_000, 2000];
 const PACKAGE = /^npm:(.+)@([^@]+)$/;
 
+const FIELD_PREFIX = 'code ';
+const PACKAGE_PREFIX = 'npm:';
+
+/** Returns the file or package that a detail's field names: `lib/pay.ts` for `code lib/pay.ts`. */
+export function codePartOf(field: string): string {
+  return field.startsWith(FIELD_PREFIX) ? field.slice(FIELD_PREFIX.length) : field;
+}
+
+/** Whether a part of a tool's code is an npm package, such as `npm:zod`, and not a file of the catalog. */
+export function isPackagePart(part: string): boolean {
+  return part.startsWith(PACKAGE_PREFIX);
+}
+
 /** Returns a function that lists the files and packages that differ between two versions of a tool. */
 export function codeComparer({ base, head }: DiffSides): (before: Tool, after: Tool) => ChangeDetail[] {
   const [oldPackages, newPackages] = [packagesOf(base), packagesOf(head)];
@@ -27,17 +40,17 @@ export function codeComparer({ base, head }: DiffSides): (before: Tool, after: T
     canonicalJson([[...base.actualHashes], [...oldPackages]]) ===
     canonicalJson([[...head.actualHashes], [...newPackages]]);
   return (before, after) => {
-    const [oldStart, newStart] = [base.code.tools.get(before.name), head.code.tools.get(after.name)];
-    if (!oldStart && !newStart) return [];
+    const [oldEntry, newEntry] = [base.code.tools.get(before.name), head.code.tools.get(after.name)];
+    if (!oldEntry && !newEntry) return [];
     if (
       isAllSame &&
-      canonicalJson([oldStart, before.implementation]) === canonicalJson([newStart, after.implementation])
+      canonicalJson([oldEntry, before.implementation]) === canonicalJson([newEntry, after.implementation])
     )
       return [];
     const [oldCode, newCode] = [summarizeCode(before, base, oldPackages), summarizeCode(after, head, newPackages)];
     if (oldCode.identity === newCode.identity) return [];
     const details = [...new Set([...newCode.parts.keys(), ...oldCode.parts.keys()])]
-      .map((part) => ({ field: `code ${part}`, before: oldCode.parts.get(part), after: newCode.parts.get(part) }))
+      .map((part) => ({ field: FIELD_PREFIX + part, before: oldCode.parts.get(part), after: newCode.parts.get(part) }))
       .filter((detail) => detail.before !== detail.after);
     return details.length > 0 ? details : [{ field: 'code', after: 'the same files, put to other use' }];
   };
@@ -47,9 +60,9 @@ export function codeComparer({ base, head }: DiffSides): (before: Tool, after: T
 export function withPatches(changes: CatalogChange[], { base, head }: DiffSides): CatalogChange[] {
   const seen = new Set<string>();
   const withPatch = (detail: ChangeDetail): ChangeDetail => {
-    const path = detail.field.slice('code '.length);
+    const path = codePartOf(detail.field);
     // A hidden file may hold secrets, and the report may be public.
-    if (!detail.field.startsWith('code ') || seen.has(path) || /(^|\/)\./.test(path)) return detail;
+    if (!detail.field.startsWith(FIELD_PREFIX) || seen.has(path) || /(^|\/)\./.test(path)) return detail;
     seen.add(path);
     const [before, after] = [textOf(path, base), textOf(path, head)];
     if (before === undefined || after === undefined || before === after) return detail;
@@ -100,9 +113,9 @@ function summarizeCode({ name, implementation }: Tool, { code }: DiffSide, packa
     const { hash, npm, imports = new Map<string, string>() } = code.modules.get(id) ?? {};
     for (const imported of imports.values())
       if (!moduleNumbers.has(imported)) moduleNumbers.set(imported, moduleNumbers.size);
-    const inPackage = npm && PACKAGE.exec(npm.entry)?.[1];
-    const version = inPackage && packages.get(inPackage);
-    parts.set(inPackage ? `npm:${inPackage}` : id, version ?? shortHash(hash));
+    const packageName = npm && PACKAGE.exec(npm.entry)?.[1];
+    const version = packageName && packages.get(packageName);
+    parts.set(packageName ? PACKAGE_PREFIX + packageName : id, version ?? shortHash(hash));
     modules.push([version ?? hash, [...imports].map(([key, imported]) => [key, moduleNumbers.get(imported)])]);
   }
   const fileArguments = filesNamedIn(implementation).map((file) => files.indexOf(file));

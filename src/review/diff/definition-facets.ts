@@ -1,4 +1,5 @@
-// The facets of each kind of definition and of its triggers. See `facets.ts`.
+// The facets of each kind of definition and of its triggers. A facet is a labelled text that `diff` compares, such as
+// `retry.attempts: 3` (see `facets.ts`).
 
 import { posix } from 'node:path';
 import { assertNever } from '../../expr/value.ts';
@@ -90,19 +91,19 @@ const SKILL: FacetTable<Skill> = {
  * For each kind of tool, the word that the labels of its `implementationFacets` start with, and the one facet that is
  * shown when such a tool is added or removed.
  */
-const IMPLEMENTATION_LABELS: Record<ToolKind, { prefix?: string; headline?: string }> = {
+const IMPLEMENTATION_LABELS: Record<ToolKind, { prefix?: string; summaryFacet?: string }> = {
   handler: {},
-  http: { prefix: 'http', headline: 'http.url' },
-  command: { prefix: 'command', headline: 'command' },
+  http: { prefix: 'http', summaryFacet: 'http.url' },
+  command: { prefix: 'command', summaryFacet: 'command' },
   mcp: { prefix: 'mcp' },
 };
 
-const implementationLabels = (key: 'prefix' | 'headline'): string[] =>
+const implementationLabels = (key: 'prefix' | 'summaryFacet'): string[] =>
   Object.values(IMPLEMENTATION_LABELS).flatMap((labels) => labels[key] ?? []);
 
 /** Matches the label of each facet that says what a tool runs. */
 export const IMPLEMENTATION_FACET = new RegExp(`^(runs|${implementationLabels('prefix').join('|')})\\b`);
-export const IMPLEMENTATION_HEADLINES = ['runs', ...implementationLabels('headline')];
+export const IMPLEMENTATION_SUMMARY_FACETS = ['runs', ...implementationLabels('summaryFacet')];
 
 /** Files are compared by their content in `code.ts`, so only their base names appear here. */
 function implementationFacets(implementation: Implementation): Facets {
@@ -160,7 +161,7 @@ const WEBHOOK: FacetTable<WebhookTrigger> = {
 };
 
 /** Matches the labels of the facets that identify a trigger. */
-export const TRIGGER_HEADLINE = /^triggers\[\d+\]\.(cron|timezone|webhook\.signature|send)$/;
+export const TRIGGER_SUMMARY_FACET = /^triggers\[\d+\]\.(cron|timezone|webhook\.signature|send)$/;
 
 /** Triggers are labelled by position, because the first webhook that matches a request handles it. */
 function triggerFacets(triggers: Trigger[]): Facets {

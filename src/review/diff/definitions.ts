@@ -6,7 +6,7 @@ import { type Ref, refKey } from '../../plan/reference.ts';
 import { showType, type Type } from '../../types/index.ts';
 import { compareContract } from '../breaking/index.ts';
 import { codeComparer } from './code.ts';
-import { definitionFacets, IMPLEMENTATION_HEADLINES, TRIGGER_HEADLINE } from './definition-facets.ts';
+import { definitionFacets, IMPLEMENTATION_SUMMARY_FACETS, TRIGGER_SUMMARY_FACET } from './definition-facets.ts';
 import { compareStarters, compareWebhookContracts, routinesToCheckForStarters } from './external-callers.ts';
 import { compareFacets } from './facets.ts';
 import { type CallerImpact, type CatalogChange, type ChangeDetail, changeActionOf } from './report.ts';
@@ -16,7 +16,7 @@ import { compareSteps } from './steps.ts';
 export type DefinitionChange = CatalogChange & Ref;
 
 /** The facets that are shown for a definition that was added or removed. */
-const HEADLINES = ['description', 'effect', 'audience', 'secrets', ...IMPLEMENTATION_HEADLINES, 'deprecated'];
+const SUMMARY_FACETS = ['description', 'effect', 'audience', 'secrets', ...IMPLEMENTATION_SUMMARY_FACETS, 'deprecated'];
 
 /** Lists the definitions that were added, removed or changed themselves, and not only through what they use. */
 export function compareDefinitions(sides: DiffSides): DefinitionChange[] {
@@ -92,9 +92,9 @@ function addedOrRemoved(
   side: DiffSide,
 ): DefinitionChange {
   const facets = side.origins.isBroken(definition) ? {} : definitionFacets(definition);
-  const fields = [...HEADLINES, ...Object.keys(facets).filter((field) => TRIGGER_HEADLINE.test(field))];
-  const headlines = Object.fromEntries(fields.map((field) => [field, facets[field]]));
-  const details = after ? compareFacets({}, headlines) : compareFacets(headlines, {});
+  const fields = [...SUMMARY_FACETS, ...Object.keys(facets).filter((field) => TRIGGER_SUMMARY_FACET.test(field))];
+  const summaryFacets = Object.fromEntries(fields.map((field) => [field, facets[field]]));
+  const details = after ? compareFacets({}, summaryFacets) : compareFacets(summaryFacets, {});
   return changeOf(definition, side, {
     action: changeActionOf(before, after),
     details,

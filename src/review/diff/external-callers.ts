@@ -58,10 +58,10 @@ export function compareWebhookContracts(
     }
     if (base.origins.isBroken(oldHook.schema) || candidates.some(({ schema }) => head.origins.isBroken(schema)))
       return [];
-    const [mildest = []] = candidates
+    const [fewestBreaks = []] = candidates
       .map((candidate) => compareBodies(oldHook, candidate))
       .sort((a, b) => a.length - b.length);
-    return mildest.map(
+    return fewestBreaks.map(
       (change): CallerImpact => ({ ...change, direction: 'input', field: `${path} ${change.field || 'body'}` }),
     );
   });

@@ -56,12 +56,12 @@ function withSortedKeys(node: unknown): unknown {
 
 /** A spread or a computed key may override the entries before it, so entries are sorted only between those. */
 function sortEntries(entries: ObjectEntry[]): ObjectEntry[] {
-  const runs: ObjectEntry[][] = [[]];
+  const groups: ObjectEntry[][] = [[]];
   for (const entry of entries) {
-    if (typeof entry.key === 'string') runs.at(-1)?.push(entry);
-    else runs.push([entry], []);
+    if (typeof entry.key === 'string') groups.at(-1)?.push(entry);
+    else groups.push([entry], []);
   }
-  return runs.flatMap((run) => run.sort((a, b) => byCodeUnit(a.key as string, b.key as string)));
+  return groups.flatMap((group) => group.sort((a, b) => byCodeUnit(a.key as string, b.key as string)));
 }
 
 /** Returns the facets of a value. An object gets one facet for each key, such as `with.to`. */

@@ -18,10 +18,10 @@ export { compileSides, type DiffSides } from './sides.ts';
 
 export interface CompareOptions {
   /**
-   * The changed files that configure the gate, such as CI workflows. Their paths are from the repository's root, not
-   * the catalog's.
+   * The changed files that decide whether a pull request may be merged, such as CI workflows and CODEOWNERS. Their
+   * paths are from the repository's root, not the catalog's.
    */
-  gateFiles?: string[];
+  changedCiFiles?: string[];
 }
 
 /** The order of changes in the report: settings first, then callers before what they call. */
@@ -49,7 +49,7 @@ export async function diff(
 }
 
 /** Compares two catalogs that are already compiled. */
-export function compareSides(sides: DiffSides, { gateFiles = [] }: CompareOptions = {}): DiffReport {
+export function compareSides(sides: DiffSides, { changedCiFiles = [] }: CompareOptions = {}): DiffReport {
   const { base, head } = sides;
   // Settings that cannot be read would look as if all of them were removed.
   const [oldSettings, newSettings] = [
@@ -73,7 +73,7 @@ export function compareSides(sides: DiffSides, { gateFiles = [] }: CompareOption
     ok: head.ok,
     changes: withPatches(changes, sides),
     affected,
-    risks: findRisks(sides, changes, gateFiles),
+    risks: findRisks(sides, changes, changedCiFiles),
     notes: [...notesOn(sides), ...notesOnPacks(sides)],
     diagnostics: head.diagnostics.filter(({ severity }) => severity === 'error'),
   };

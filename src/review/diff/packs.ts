@@ -36,8 +36,8 @@ export function notesOnPacks({ base }: DiffSides): string[] {
 /** Whether a version lacks the content of a pack that its lock file records. */
 function isContentMissing(pack: Pack, side: DiffSide): boolean {
   const content = contentOf(pack, side);
-  const isFromRecord = isMountPath(pack.root) && !side.tree.onDisk;
-  return !content || (isFromRecord && side.lockedHashes.get(content.entry) !== content.hash);
+  const mustMatchLock = isMountPath(pack.root) && !side.tree.onDisk;
+  return !content || (mustMatchLock && side.lockedHashes.get(content.entry) !== content.hash);
 }
 
 function contentOf(pack: Pack | undefined, { code }: DiffSide): PackContent | undefined {

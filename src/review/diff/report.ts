@@ -35,6 +35,7 @@ export interface CatalogChange {
   pack?: string;
   details: ChangeDetail[];
   steps: StepChange[];
+  /** What the change means for callers: for the input, the output and who may start the definition. */
   contract: CallerImpact[];
 }
 
@@ -78,12 +79,12 @@ export interface ReportedRisk {
 }
 
 /** The conditions that `--fail-on` can name. */
-export const GATES = {
+export const FAIL_CONDITIONS = {
   breaking: ({ changes }) => changes.some((change) => change.breaking),
   risk: ({ risks }) => risks.length > 0,
 } satisfies Record<string, (report: DiffReport) => boolean>;
 
-export type DiffGate = keyof typeof GATES;
+export type FailCondition = keyof typeof FAIL_CONDITIONS;
 
 export function changeActionOf(before: unknown, after: unknown): ChangeAction {
   return before === undefined ? 'added' : after === undefined ? 'removed' : 'changed';

@@ -13,7 +13,7 @@ export interface SchemaPair {
   before?: Schema;
   after?: Schema;
   /** Whether both versions have the parent of this place. */
-  parentKept: boolean;
+  isParentInBoth: boolean;
 }
 
 /** Keywords that say nothing about which values fit. `$defs` are compared where they are referenced. */
@@ -37,12 +37,12 @@ export function pairSchemas(path: string, beforeRoot: Schema | undefined, afterR
     seen.set(before, partners.add(after));
     pairs.push({ ...pair, before, after });
   };
-  add({ path, before: beforeRoot, after: afterRoot, parentKept: true });
+  add({ path, before: beforeRoot, after: afterRoot, isParentInBoth: true });
   for (const { path: parentPath, before, after } of pairs) {
     const [oldSubschemas, newSubschemas] = [subschemasOf(before), subschemasOf(after)];
-    const parentKept = isObject(before) && isObject(after);
+    const isParentInBoth = isObject(before) && isObject(after);
     for (const key of keysOfBoth(oldSubschemas, newSubschemas))
-      add({ path: parentPath + key, before: oldSubschemas[key], after: newSubschemas[key], parentKept });
+      add({ path: parentPath + key, before: oldSubschemas[key], after: newSubschemas[key], isParentInBoth });
   }
   return pairs;
 }
@@ -69,11 +69,14 @@ function refResolver(root: Schema = true): (schema: Schema | undefined) => Schem
   return function follow(schema): Schema | undefined {
     if (!isObject(schema) || typeof schema.$ref !== 'string') return schema;
     if (!resolved.has(schema)) {
-      const { $ref, ...own } = schema;
+      const { $ref, ...siblings } = schema;
       const target = follow(resolveRef(root, $ref)) as Schema;
-      const keywords = Object.keys(own).filter((keyword) => !IGNORED_KEYWORDS.has(keyword));
-      const merges = isObject(target) && !keywords.some((keyword) => Object.hasOwn(target, keyword));
-      resolved.set(schema, keywords.length === 0 ? target : merges ? { ...target, ...own } : { ...own, $ref: target });
+      const keywords = Object.keys(siblings).filter((keyword) => !IGNORED_KEYWORDS.has(keyword));
+      const canMerge = isObject(target) && !keywords.some((keyword) => Object.hasOwn(target, keyword));
+      resolved.set(
+        schema,
+        keywords.length === 0 ? target : canMerge ? { ...target, ...siblings } : { ...siblings, $ref: target },
+      );
     }
     return resolved.get(schema);
   };
@@ -108,12 +111,12 @@ export function schemaDetails(
   newSchema: Schema | undefined,
 ): ChangeDetail[] {
   return pairSchemas(path, oldSchema, newSchema).flatMap(
-    ({ path: field, before, after, parentKept }): ChangeDetail[] => {
-      if (!parentKept || before === after) return [];
+    ({ path: field, before, after, isParentInBoth }): ChangeDetail[] => {
+      if (!isParentInBoth || before === after) return [];
       if (!isObject(before) || !isObject(after))
         return [{ field, before: schemaText(before), after: schemaText(after) }];
       return keysOfBoth(before, after)
-        .filter((keyword) => !IGNORED_KEYWORDS.has(keyword) && isOwnValue(keyword, before, after))
+        .filter((keyword) => !IGNORED_KEYWORDS.has(keyword) && isComparedDirectly(keyword, before, after))
         .map((keyword) => ({
           field: `${field} (${keyword})`,
           before: keywordText(before, keyword),
@@ -128,7 +131,7 @@ export function schemaDetails(
  * Whether a keyword must be compared here because no subschema would show its change. An empty `properties` has no
  * subschemas, but it still closes an object.
  */
-function isOwnValue(keyword: string, ...sides: JsonObject[]): boolean {
+function isComparedDirectly(keyword: string, ...sides: JsonObject[]): boolean {
   if (keyword !== 'properties') return !holdsSchemas(keyword);
   return sides.every(({ properties }) => Object.keys(properties ?? {}).length === 0);
 }

@@ -102,9 +102,13 @@ export function compareSettings(oldSettings: Settings, newSettings: Settings): C
 
 /** Returns the variables whose value changed, either by default or in an environment that both versions have. */
 export function changedVars(oldSettings: Settings, newSettings: Settings): Set<string> {
-  const kept = Object.keys(newSettings.environments).filter((name) => Object.hasOwn(oldSettings.environments, name));
+  const commonEnvironments = Object.keys(newSettings.environments).filter((name) =>
+    Object.hasOwn(oldSettings.environments, name),
+  );
   const valuesOf = ({ vars, environments }: Settings, key: string): string =>
-    canonicalJson([vars, ...kept.map((name) => environments[name])].map((values) => [childOf(values, key)]));
+    canonicalJson(
+      [vars, ...commonEnvironments.map((name) => environments[name])].map((values) => [childOf(values, key)]),
+    );
   return new Set(
     keysOfBoth(oldSettings.vars, newSettings.vars).filter(
       (key) => valuesOf(oldSettings, key) !== valuesOf(newSettings, key),

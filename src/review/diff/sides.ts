@@ -39,14 +39,14 @@ export interface DiffSides {
 export async function compileSides(
   baseTree: SourceTree,
   headTree: SourceTree,
-  memory = new IncrementalCache(),
+  cache = new IncrementalCache(),
 ): Promise<DiffSides> {
-  const values = new StoredParseCache(CacheStore.open(headTree.directory));
-  const shared = { parseCache: values, cache: memory };
+  const parseCache = new StoredParseCache(CacheStore.open(headTree.directory));
+  const shared = { parseCache, cache };
   const [base, head] = await Promise.all([compileSide(baseTree, shared), compileSide(headTree, shared)]);
   if (!base.exists && !head.exists)
     throw new UserError(`Neither side has a ${SETTINGS_FILE} in ${headTree.directory}.`);
-  values.save();
+  parseCache.save();
   return { base, head };
 }
 

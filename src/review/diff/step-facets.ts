@@ -1,4 +1,5 @@
-// The facets of every step kind and modifier. See `facets.ts`.
+// The facets of every step kind and modifier. A facet is a labelled text that `diff` compares, such as `retry.attempts:
+// 3` (see `facets.ts`).
 import { showDuration } from '../../plan/duration.ts';
 import { type ActionOf, kindOfStep, type Step, type StepAction } from '../../plan/step.ts';
 import {

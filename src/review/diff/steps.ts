@@ -17,7 +17,7 @@ const MAX_MOVES = 1000;
 /** Steps are matched by id. The steps of the new version come first, in the order in which they are written. */
 export function compareSteps(oldDefinition?: Definition, newDefinition?: Definition): StepChange[] {
   const [oldSteps, newSteps] = [indexOrEmpty(oldDefinition), indexOrEmpty(newDefinition)];
-  const moved = movedSteps(oldSteps, newSteps);
+  const movedIds = movedSteps(oldSteps, newSteps);
   return [...new Set([...newSteps.keys(), ...oldSteps.keys()])].flatMap((id): StepChange[] => {
     const [before, after] = [oldSteps.get(id), newSteps.get(id)];
     const describe = (position?: StepPosition): Facets => {
@@ -27,7 +27,7 @@ export function compareSteps(oldDefinition?: Definition, newDefinition?: Definit
       return {
         kind: kindOfStep(position.step),
         ...facets,
-        position: moved.has(id) ? describePosition(position) : undefined,
+        position: movedIds.has(id) ? describePosition(position) : undefined,
       };
     };
     const details = compareFacets(describe(before), describe(after));
@@ -61,19 +61,19 @@ function describePosition(position: StepPosition): string {
  * each list.
  */
 function movedSteps(oldSteps: StepIndex, newSteps: StepIndex): Set<string> {
-  const stays = (id: string): boolean => {
+  const isInSameList = (id: string): boolean => {
     const [before, after] = [oldSteps.get(id), newSteps.get(id)];
     return before !== undefined && after !== undefined && listOf(before) === listOf(after);
   };
-  const moved = new Set([...newSteps.keys()].filter((id) => !stays(id)));
+  const movedIds = new Set([...newSteps.keys()].filter((id) => !isInSameList(id)));
   for (const { siblings, index, parent, slot } of newSteps.values()) {
     // Each list is compared once, at its first step. The order of states does not matter, except for the first.
     if (index > 0 || (slot === 'steps' && parent?.step.action.kind === 'states')) continue;
-    const after = siblings.map(({ id }) => id).filter(stays);
-    const before = (oldSteps.get(after[0] ?? '')?.siblings ?? []).map(({ id }) => id).filter(stays);
+    const after = siblings.map(({ id }) => id).filter(isInSameList);
+    const before = (oldSteps.get(after[0] ?? '')?.siblings ?? []).map(({ id }) => id).filter(isInSameList);
     const fewest = diffArrays(before, after, { maxEditLength: 2 * MAX_MOVES });
     const ids = fewest?.flatMap(({ added, value }) => (added ? value : []));
-    for (const id of ids ?? after.filter((stepId, index) => stepId !== before[index])) moved.add(id);
+    for (const id of ids ?? after.filter((stepId, index) => stepId !== before[index])) movedIds.add(id);
   }
-  return moved;
+  return movedIds;
 }

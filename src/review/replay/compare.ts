@@ -1,4 +1,5 @@
-// Compares the traces of one test or run, replayed on the base and on the head.
+// Compares the traces of one test or run, replayed on the old version of the catalog (the base) and on the new one (the
+// head).
 import type { Compilation } from '../../compiler/index.ts';
 import type { StepSite } from '../../engine/run-event.ts';
 import { canonicalJson, isObject, type Json, ownField, type Value } from '../../expr/value.ts';
@@ -11,7 +12,7 @@ import { type RunSensitivity, sensitivePaths, type Taint } from '../../sensitive
 import {
   type AttemptStart,
   attemptsByAddress,
-  type Halt,
+  type MockProblem,
   type SimulationTrace,
   statusOf,
 } from '../../testing/trace.ts';
@@ -25,14 +26,14 @@ export interface ReplayedSide {
 }
 
 /**
- * Decides which values the report may quote: those that `isShown` accepts and that no entry of `marks` calls sensitive.
+ * Decides which values the report may quote: those that `mayQuote` accepts and that no entry of `sensitivities` calls sensitive.
  */
 export interface QuotePolicy {
-  marks: RunSensitivity[];
-  isShown(value: Value): boolean;
+  sensitivities: RunSensitivity[];
+  mayQuote(value: Value): boolean;
 }
 
-type Starts = Map<string, AttemptStart[]>;
+type AttemptsByAddress = Map<string, AttemptStart[]>;
 
 /**
  * Lists how the head's trace differs from the base's. If one side stops early, only the part that it reached is
@@ -50,18 +51,18 @@ export function compareTraces(
     oldValue: Json,
     newValue: Json,
     types: Type[],
-    taintOf: (marks: RunSensitivity) => Taint,
+    taintOf: (sensitivity: RunSensitivity) => Taint,
   ): DescribedField[] => {
     const found = changedFields(oldValue, newValue, types);
     const hidden =
       found.length === 0
         ? []
-        : quotePolicy.marks.flatMap((marks) =>
-            [oldValue, newValue].flatMap((value) => sensitivePaths(value, taintOf(marks))),
+        : quotePolicy.sensitivities.flatMap((sensitivity) =>
+            [oldValue, newValue].flatMap((value) => sensitivePaths(value, taintOf(sensitivity))),
           );
     return found.map(({ field, path, before, after }) => {
       const isHidden = hidden.some((prefix) => prefix.every((key, index) => key === path[index]));
-      const isQuoted = !isHidden && quotePolicy.isShown(before) && quotePolicy.isShown(after);
+      const isQuoted = !isHidden && quotePolicy.mayQuote(before) && quotePolicy.mayQuote(after);
       const values = isQuoted ? ` (\`${JSON.stringify(before)}\` to \`${JSON.stringify(after)}\`)` : '';
       return { field, ...(isQuoted && { before, after }), text: `${field ? `\`${field}\`` : subject}${values}` };
     });
@@ -89,7 +90,7 @@ export function compareTraces(
       continue;
     }
     const isMore = newStarts.length > oldStarts.length;
-    if (newStarts.length !== oldStarts.length && !(isMore ? base : head).trace.halt) {
+    if (newStarts.length !== oldStarts.length && !(isMore ? base : head).trace.mockProblem) {
       differences.push({ type: 'repeats', step, message: `make ${isMore ? 'more' : 'fewer'} calls in \`${step}\`` });
     }
     const types = [base, head].map(({ side }) => side.typing.inputOf(tool));
@@ -102,7 +103,7 @@ export function compareTraces(
         before,
         input,
         types,
-        (marks) => marks.step(step).input,
+        (sensitivity) => sensitivity.step(step).input,
       )) {
         differences.push({ type: 'arguments', step, ...rest, message: `call \`${step}\` with another ${text}` });
       }
@@ -116,7 +117,7 @@ export function compareTraces(
     oldEnding.output,
     newEnding.output,
     types,
-    (marks) => marks.output,
+    (sensitivity) => sensitivity.output,
   )) {
     differences.push({ type: 'output', ...rest, message: `return another ${text}` });
   }
@@ -130,18 +131,21 @@ function toolOf(start: AttemptStart | undefined): Ref | undefined {
   return action?.kind === 'call' && action.target.kind === 'tool' ? action.target : undefined;
 }
 
-export function describeHalt({ site, cause }: Halt): string {
-  const why = cause === 'invalid' ? 'whose known result does not fit its schema' : 'whose result is not known';
+/** Names the step at which a replay stopped. The "known result" is the test's mock, or what the real run recorded. */
+export function describeMockProblem({ site, kind }: MockProblem): string {
+  const why = kind === 'invalid' ? 'whose known result does not fit its schema' : 'whose result is not known';
   return `\`${site.address}\`, ${why}`;
 }
 
 function endingDifferences(base: SimulationTrace, head: SimulationTrace): ReplayDifference[] {
-  const { halt, ending } = head;
-  if (halt) {
-    return base.halt ? [] : [{ type: 'unknown', step: halt.site.address, message: `stop at ${describeHalt(halt)}` }];
+  const { mockProblem, ending } = head;
+  if (mockProblem) {
+    return base.mockProblem
+      ? []
+      : [{ type: 'unknown', step: mockProblem.site.address, message: `stop at ${describeMockProblem(mockProblem)}` }];
   }
   const message = describeEnd(head);
-  if (base.halt ? statusOf(head) === 'completed' : message === describeEnd(base)) return [];
+  if (base.mockProblem ? statusOf(head) === 'completed' : message === describeEnd(base)) return [];
   return [{ type: 'ending', step: ending?.status === 'failed' ? ending.error.step : undefined, message }];
 }
 
@@ -156,7 +160,7 @@ function describeEnd({ ending }: SimulationTrace): string {
  * Returns the outermost steps that one side ran and the other did not. Steps that were not reached because of a failure
  * are left out.
  */
-function stepsOnlyIn(ran: Starts, plan: Plan, others: Starts, other: SimulationTrace): string[] {
+function stepsOnlyIn(ran: AttemptsByAddress, plan: Plan, others: AttemptsByAddress, other: SimulationTrace): string[] {
   const absent = [...ran].filter(([address]) => !others.has(address));
   if (absent.length === 0) return [];
   const skipped = new Set(other.events.flatMap(({ type, site }) => (type === 'skipped' ? site.address : [])));
@@ -170,8 +174,8 @@ function stepsOnlyIn(ran: Starts, plan: Plan, others: Starts, other: SimulationT
 /** Returns the address of the step that contains this step, or else of the call that led to it. */
 function parentAddress(plan: Plan, { definition, step, address }: StepSite): string | undefined {
   const prefix = address.slice(0, -step.id.length);
-  const holder = stepIndexOf(plan.find(definition) as Definition).get(step.id)?.parent?.step;
-  return holder ? prefix + holder.id : prefix.slice(0, -1) || undefined;
+  const enclosingStep = stepIndexOf(plan.find(definition) as Definition).get(step.id)?.parent?.step;
+  return enclosingStep ? prefix + enclosingStep.id : prefix.slice(0, -1) || undefined;
 }
 
 interface ChangedField {

@@ -10,7 +10,7 @@ import { sensitivityOf } from '../../sensitive/index.ts';
 import type { RunHistory } from '../../testing/run-history.ts';
 import { type Scenario, simulate } from '../../testing/virtual-host.ts';
 import type { DiffSides } from '../diff/sides.ts';
-import { compareTraces, describeHalt } from './compare.ts';
+import { compareTraces, describeMockProblem } from './compare.ts';
 import type { ReplayReport, ReplaySource } from './report.ts';
 import { ReplayReportBuilder } from './report.ts';
 import { StaleMockFinder } from './stale-mocks.ts';
@@ -64,12 +64,16 @@ export async function replay(sides: DiffSides, options: ReplayOptions): Promise<
     }
     const before = await simulate({ plan: base.plan }, target, scenario);
     const after = await simulate({ plan: head.plan }, target, scenario);
-    if (before.halt)
-      builder.note(source, `of ${target.kind} \`${target.name}\``, `compared only up to ${describeHalt(before.halt)}`);
-    const marks = [base.plan, head.plan, replayCase.plan].flatMap((plan) =>
+    if (before.mockProblem)
+      builder.note(
+        source,
+        `of ${target.kind} \`${target.name}\``,
+        `compared only up to ${describeMockProblem(before.mockProblem)}`,
+      );
+    const sensitivities = [base.plan, head.plan, replayCase.plan].flatMap((plan) =>
       plan ? sensitivityOf(plan).ofRun(target) : [],
     );
-    const quotePolicy = { marks, isShown: MAY_QUOTE[source] };
+    const quotePolicy = { sensitivities, mayQuote: MAY_QUOTE[source] };
     const reasons = staleMocks.reasons(before, after);
     for (const reason of reasons)
       builder.note(source, `of ${target.kind} \`${target.name}\``, `not evaluated in full: ${reason}`);

@@ -28,6 +28,10 @@ export interface ReplayedDefinition extends Ref, ReplayCounts {
 }
 
 export interface ReplayDifference {
+  /**
+   * What the new version does differently: it `skips` or `runs` a step, `repeats` a call more or less often, passes
+   * other `arguments`, has another `ending` or `output`, or reaches a step whose result is `unknown`.
+   */
   type: 'skips' | 'runs' | 'repeats' | 'arguments' | 'ending' | 'output' | 'unknown';
   step?: string;
   field?: string;
@@ -42,7 +46,7 @@ export interface ReplayDifference {
 export class ReplayReportBuilder {
   readonly #groups = new Map<string, ReplayedDefinition>();
   readonly #differences = new Map<string, ReplayedDefinition['differences'][number]>();
-  readonly #notes = new Map<string, { count: number; source: ReplaySource; which: string; what: string }>();
+  readonly #notes = new Map<string, { count: number; source: ReplaySource; qualifier: string; outcome: string }>();
 
   /** Counts one test or run. `label` is its name or id, and `isStale` says that it used a stale mock. */
   add(source: ReplaySource, label: string, { kind, name }: Ref, found: ReplayDifference[], isStale: boolean): void {
@@ -62,17 +66,17 @@ export class ReplayReportBuilder {
     else if (isStale) group.unevaluated++;
     for (const difference of found) {
       const identity = `${key} ${difference.message}`;
-      const known = this.#differences.get(identity) ?? { ...difference, count: 0, cases: [] };
-      if (known.count === 0) group.differences.push(known);
-      if (known.cases.at(-1) !== label) known.count = known.cases.push(label);
-      this.#differences.set(identity, known);
+      const entry = this.#differences.get(identity) ?? { ...difference, count: 0, cases: [] };
+      if (entry.count === 0) group.differences.push(entry);
+      if (entry.cases.at(-1) !== label) entry.count = entry.cases.push(label);
+      this.#differences.set(identity, entry);
     }
   }
 
-  /** Counts one test or run toward a note such as "3 runs `which` were `what`." */
-  note(source: ReplaySource, which: string, what: string): void {
-    const key = `${source} ${which} ${what}`;
-    this.#notes.set(key, { source, which, what, count: (this.#notes.get(key)?.count ?? 0) + 1 });
+  /** Counts one test or run toward a note such as "3 runs `qualifier` were `outcome`." */
+  note(source: ReplaySource, qualifier: string, outcome: string): void {
+    const key = `${source} ${qualifier} ${outcome}`;
+    this.#notes.set(key, { source, qualifier, outcome, count: (this.#notes.get(key)?.count ?? 0) + 1 });
   }
 
   report(): ReplayReport {
@@ -83,8 +87,8 @@ export class ReplayReportBuilder {
       return { total: of('total'), changed: of('changed'), unevaluated: of('unevaluated') };
     };
     const notes = [...this.#notes.values()].map(
-      ({ count, source, which, what }) =>
-        `${count === 1 ? `1 ${source.slice(0, -1)} ${which} was` : `${count} ${source} ${which} were`} ${what}.`,
+      ({ count, source, qualifier, outcome }) =>
+        `${count === 1 ? `1 ${source.slice(0, -1)} ${qualifier} was` : `${count} ${source} ${qualifier} were`} ${outcome}.`,
     );
     return { tests: sum('tests'), runs: sum('runs'), definitions, notes };
   }

@@ -35,7 +35,9 @@ export class StaleMockFinder {
   reasons(before: SimulationTrace, after: SimulationTrace): string[] {
     const { calls } = this.sides.head;
     const [oldStarts, newStarts] = [attemptsByAddress(before.events), attemptsByAddress(after.events)];
-    const entered = new Set([...newStarts.values()].map(([first]) => first && refKey(first.site.definition)));
+    const replayedDefinitions = new Set(
+      [...newStarts.values()].map(([first]) => first && refKey(first.site.definition)),
+    );
     const found = [...newStarts].flatMap(([address, starts]) => {
       const [first] = starts;
       if (!first) return [];
@@ -43,14 +45,16 @@ export class StaleMockFinder {
       switch (step.action.kind) {
         case 'agent': {
           const hasOtherMessages =
-            !after.halt && !before.halt && messagesSentBy(before, first.site) !== messagesSentBy(after, first.site);
+            !after.mockProblem &&
+            !before.mockProblem &&
+            messagesSentBy(before, first.site) !== messagesSentBy(after, first.site);
           return (
             this.#changesIn(definition).get(step.id) ??
             (hasOtherMessages ? changedRequestReason(definition, step.id) : [])
           );
         }
         case 'call': {
-          if (entered.has(refKey(step.action.target))) return [];
+          if (replayedDefinitions.has(refKey(step.action.target))) return [];
           // The replay does not enter a tool or a call that is mocked as a whole, so a change in anything behind it counts.
           const reached = [step.action.target, ...calls.calleesOf(step.action.target)];
           const inputs = (some = starts): string => canonicalJson(some.map(({ input }) => input));
@@ -120,11 +124,16 @@ function changedRequestReason(definition: Ref, id?: string): string {
   return `${agent} has another model or reads something else, and the replay asks no model`;
 }
 
-function messagesSentBy({ told }: SimulationTrace, agent: StepSite): string {
-  return canonicalJson([...(told.get(siblingAddress(agent, modelStepOf(agent.definition, agent.step))) ?? [])]);
+function messagesSentBy({ textsSentToModels }: SimulationTrace, agent: StepSite): string {
+  return canonicalJson([
+    ...(textsSentToModels.get(siblingAddress(agent, modelStepOf(agent.definition, agent.step))) ?? []),
+  ]);
 }
 
-/** Returns a term for each agent step of a routine, which covers the model and all that is sent to it. */
+/**
+ * Returns a term (a symbolic value) for each agent step of a routine, which covers the model and all that is sent to
+ * it.
+ */
 function modelRequestsOf(routine: Routine, version: CatalogVersion): Map<string, Term> {
   const { nodes } = buildFlow(routine, version);
   return new Map(

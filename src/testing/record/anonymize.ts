@@ -23,6 +23,7 @@ import type { ScenarioTemplate } from './scenario-template.ts';
 const MAX_SEARCH_COST = 2_000_000;
 /** The fixed cost of one simulation, counted in events. */
 const RUN_COST = 50;
+/** A group of at most this many values is always bisected. */
 const SMALL_GROUP = 8;
 
 /**
@@ -39,7 +40,7 @@ export async function anonymize(
   const firstPlaceholders = new Map(
     template.sensitiveValues.map((sensitive) => [sensitive, candidates(sensitive).next().value as Json | undefined]),
   );
-  const kept: SensitiveValue[] = [];
+  const unreplaced: SensitiveValue[] = [];
   let cost = 0;
   const currentRoute = async (): Promise<RunRoute> => {
     const trace = await simulateScenario(template.scenario());
@@ -50,22 +51,22 @@ export async function anonymize(
   const keepsRoute = async (): Promise<boolean> => (await currentRoute()).firstDifference(route) === undefined;
 
   /** Each group holds the values of one field across all the items of a list. */
-  async function swap(groups: SensitiveValue[][]): Promise<void> {
+  async function replaceGroups(groups: SensitiveValue[][]): Promise<void> {
     const sensitiveValues = groups.flat();
     if (await tryAll(sensitiveValues, (sensitive) => firstPlaceholders.get(sensitive) as Json)) return;
-    if (sensitiveValues.length === 1) return swapOne(sensitiveValues[0] as SensitiveValue);
+    if (sensitiveValues.length === 1) return replaceOne(sensitiveValues[0] as SensitiveValue);
     // Replacing the values one by one would take a simulation for each item of a long list.
     if (
       groups.length === 1 &&
       sensitiveValues.length > SMALL_GROUP &&
       (await tryAll(sensitiveValues, similarPlaceholder()))
     ) {
-      for (const sensitive of sensitiveValues) if (sensitive.value === sensitive.real) kept.push(sensitive);
+      for (const sensitive of sensitiveValues) if (sensitive.value === sensitive.real) unreplaced.push(sensitive);
       return;
     }
     const parts = groups.length > 1 ? groups : sensitiveValues.map((sensitive) => [sensitive]);
-    await swap(parts.slice(0, parts.length >> 1));
-    await swap(parts.slice(parts.length >> 1));
+    await replaceGroups(parts.slice(0, parts.length >> 1));
+    await replaceGroups(parts.slice(parts.length >> 1));
   }
 
   async function tryAll(
@@ -92,10 +93,10 @@ export async function anonymize(
     };
   }
 
-  async function swapOne(sensitive: SensitiveValue): Promise<void> {
+  async function replaceOne(sensitive: SensitiveValue): Promise<void> {
     for (sensitive.value of candidates(sensitive)) if (cost > MAX_SEARCH_COST || (await keepsRoute())) return;
     sensitive.value = mayKeepRealValue(sensitive, hints) ? sensitive.real : (firstPlaceholders.get(sensitive) as Json);
-    if (sensitive.value === sensitive.real) kept.push(sensitive);
+    if (sensitive.value === sensitive.real) unreplaced.push(sensitive);
     else route = await currentRoute();
   }
 
@@ -109,8 +110,8 @@ export async function anonymize(
     );
   const filled = template.sensitiveValues.filter((sensitive) => firstPlaceholders.get(sensitive) !== undefined);
   const fields = groupBy(filled, (sensitive) => sensitive.location);
-  await swap([...fields.values()]);
-  return kept;
+  await replaceGroups([...fields.values()]);
+  return unreplaced;
 }
 
 /** The route of a run: how each attempt of each step ended, regardless of the values and of the order of the steps. */
@@ -132,11 +133,16 @@ export class RunRoute {
   firstDifference(other: RunRoute): string | undefined {
     const paths = [...new Set([...this.#events.keys(), ...other.#events.keys()])];
     const differing = paths.filter((path) => this.#events.get(path) !== other.#events.get(path));
-    const began = (route: RunRoute, path: string): boolean => route.#events.get(path)?.startsWith(' started') ?? false;
-    return differing.find((path) => began(this, path) !== began(other, path)) ?? differing[0];
+    const hasStarted = (route: RunRoute, path: string): boolean =>
+      route.#events.get(path)?.startsWith(' started') ?? false;
+    return differing.find((path) => hasStarted(this, path) !== hasStarted(other, path)) ?? differing[0];
   }
 }
 
+/**
+ * Returns what an event adds to a route. `faulted` is a modifier's failure, and `unfit` is a model's reply that
+ * the agent rejected.
+ */
 function routeEntryOf(event: RunEvent): string | undefined {
   if (event.type === 'failed' || event.type === 'faulted') return `${event.type}:${event.error.code}`;
   return ['started', 'skipped', 'completed', 'stopped', 'unfit'].includes(event.type) ? event.type : undefined;

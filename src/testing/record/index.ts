@@ -27,7 +27,10 @@ export interface Recording {
 
 type Simulate = (scenario: Scenario) => Promise<SimulationTrace>;
 
-/** Each of these removes a detail that makes a test harder to read. It is applied if the run's route stays the same. */
+/**
+ * Each of these removes a detail that makes a test harder to read. It is applied if the run's route (its steps and
+ * their outcomes) stays the same.
+ */
 const SIMPLIFICATIONS: ((scenario: Scenario) => Scenario)[] = [
   (scenario) => ({ ...scenario, locks: undefined }),
   (scenario) => ({ ...scenario, run: undefined }),
@@ -43,14 +46,14 @@ function withEachMock(change: (mock: Mock) => Mock): (scenario: Scenario) => Sce
 }
 
 /** Converts a run to a test of the current catalog that contains no sensitive value. */
-export async function recordRun(plan: Plan, past: FinishedRun, name: string): Promise<Recording> {
-  const { kind, name: targetName } = past.target;
-  if (!plan.find(past.target)) throw new UserError(`The catalog no longer has the ${kind} ${targetName}.`);
-  const simulateScenario: Simulate = (scenario) => simulateWithGeneratedMocks(plan, past, scenario);
-  const { env } = past.scenario;
-  const mocks = { ...past.scenario.mocks, ...splitMocksOf(past.events) };
+export async function recordRun(plan: Plan, pastRun: FinishedRun, name: string): Promise<Recording> {
+  const { kind, name: targetName } = pastRun.target;
+  if (!plan.find(pastRun.target)) throw new UserError(`The catalog no longer has the ${kind} ${targetName}.`);
+  const simulateScenario: Simulate = (scenario) => simulateWithGeneratedMocks(plan, pastRun, scenario);
+  const { env } = pastRun.scenario;
+  const mocks = { ...pastRun.scenario.mocks, ...splitMocksOf(pastRun.events) };
   let real: Scenario = {
-    ...past.scenario,
+    ...pastRun.scenario,
     // The test has placeholders instead of the secrets, and must expect the results that the placeholders produce.
     secrets: undefined,
     env: env !== undefined && Object.hasOwn(plan.settings.environments, env) ? env : undefined,
@@ -62,35 +65,37 @@ export async function recordRun(plan: Plan, past: FinishedRun, name: string): Pr
     if (route.firstDifference(new RunRoute(await simulateScenario(simpler))) === undefined) real = simpler;
   }
 
-  const template = scenarioTemplateOf(plan, past, real, (await simulateScenario(real)).used);
-  const kept = await anonymize(template, hintsFor(plan, past.target), simulateScenario);
+  const template = scenarioTemplateOf(plan, pastRun, real, (await simulateScenario(real)).usedMocks);
+  const unreplaced = await anonymize(template, hintsFor(plan, pastRun.target), simulateScenario);
   const trace = await simulateScenario(template.scenario());
-  const realRoute = new RunRoute(past);
+  const realRoute = new RunRoute(pastRun);
   const difference = realRoute.firstDifference(route);
   // Mocks cannot express everything, such as a lock that another run took in the middle of this one.
-  const isBeyondMocks =
+  const mocksCannotRepeatRun =
     difference !== undefined &&
     realRoute.firstDifference(
-      new RunRoute(await simulateWithGeneratedMocks(past.plan, past, { ...past.scenario, mocks })),
+      new RunRoute(await simulateWithGeneratedMocks(pastRun.plan, pastRun, { ...pastRun.scenario, mocks })),
     ) !== undefined;
   const differences: [string | undefined, string][] = [
     [
       difference,
-      isBeyondMocks ? 'Mocks cannot repeat all that the run met' : 'The catalog as it is now does not repeat the run',
+      mocksCannotRepeatRun
+        ? 'Mocks cannot repeat all that the run met'
+        : 'The catalog as it is now does not repeat the run',
     ],
     [route.firstDifference(new RunRoute(trace)), 'No placeholders were found that lead where the real values did'],
   ];
   const warnings = [
-    ...differences.flatMap(([path, cause]) =>
-      path === undefined ? [] : `${cause}: the test ${path ? `takes another route at ${path}` : 'ends differently'}.`,
+    ...differences.flatMap(([path, reason]) =>
+      path === undefined ? [] : `${reason}: the test ${path ? `takes another route at ${path}` : 'ends differently'}.`,
     ),
-    ...[...new Set(kept.map(({ location }) => location))].map(
+    ...[...new Set(unreplaced.map(({ location }) => location))].map(
       (location) => `${location} keeps its value, since the route depends on it and the catalog names it.`,
     ),
   ];
   return {
     test: testCaseOf(name, plan, template.scenario(), trace),
-    placeholders: template.sensitiveValues.length - kept.length,
+    placeholders: template.sensitiveValues.length - unreplaced.length,
     warnings,
   };
 }
@@ -122,7 +127,7 @@ function testCaseOf(
   trace: SimulationTrace,
 ): TestCase {
   const lists = new Map<string, Mock[]>();
-  for (const { site, mock } of trace.used) {
+  for (const { site, mock } of trace.usedMocks) {
     const minimal = {
       ...mock,
       calls: mock.calls?.map((call) =>

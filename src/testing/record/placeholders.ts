@@ -51,8 +51,8 @@ export function isEnumerated({ real, types }: Pick<SensitiveValue, 'real' | 'typ
 }
 
 /**
- * Whether the real value may be kept if the route depends on it. It may if it is empty, zero or a constant of the
- * catalog, because the route alone would then reveal it.
+ * Whether the real value may be kept if the run's route (its steps and their outcomes) depends on it. It may if it is
+ * empty, zero or a constant of the catalog, because the route alone would then reveal it.
  */
 export function mayKeepRealValue(sensitive: SensitiveValue, hints: CatalogHints): boolean {
   const { real } = sensitive;
@@ -69,11 +69,11 @@ export function* placeholdersFor(
 ): Generator<Json> {
   const { real, types } = sensitive;
   const seen = new Set(typeof real === 'boolean' ? [] : [canonicalJson(real)]);
-  const isFree = !isEnumerated(sensitive);
+  const isFreeText = !isEnumerated(sensitive);
   for (const value of candidateValues(sensitive, hints)) {
     if (value === undefined || kindOf(value) !== kindOf(real) || seen.has(canonicalJson(value))) continue;
     seen.add(canonicalJson(value));
-    if (!(isFree && typeof value === 'string' && secrets.has(value)) && fitsTypes(value, types)) yield value;
+    if (!(isFreeText && typeof value === 'string' && secrets.has(value)) && fitsTypes(value, types)) yield value;
   }
 }
 

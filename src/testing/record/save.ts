@@ -34,8 +34,8 @@ export async function testFileChange(
   const before = tree.read(path)?.toString();
   const change = { path, before, after: appendListItem(before ?? '', test) };
 
-  const failToSave = (cause: string): never => {
-    throw new UserError(`The run cannot be saved in ${path}, so nothing was written. ${cause}`, 1);
+  const failToSave = (reason: string): never => {
+    throw new UserError(`The run cannot be saved in ${path}, so nothing was written. ${reason}`, 1);
   };
   const report = ({ message }: RawDiagnostic): void => failToSave(message);
   const reader = new CatalogReader(withChanges(tree, [change]), report);

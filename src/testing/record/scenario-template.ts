@@ -36,16 +36,16 @@ export interface ScenarioTemplate {
 }
 
 /**
- * Keeps only the mocks in `used`. Data that the run's own release marks as sensitive stays sensitive, even if the
+ * Keeps only the mocks in `usedMocks`. Data that the run's own release marks as sensitive stays sensitive, even if the
  * current catalog no longer marks it.
  */
 export function scenarioTemplateOf(
   plan: Plan,
-  past: FinishedRun,
+  pastRun: FinishedRun,
   real: Scenario,
-  used: SimulationTrace['used'],
+  usedMocks: SimulationTrace['usedMocks'],
 ): ScenarioTemplate {
-  const sensitivities = [plan, past.plan].map((one) => sensitivityOf(one).ofRun(past.target));
+  const sensitivities = [plan, pastRun.plan].map((one) => sensitivityOf(one).ofRun(pastRun.target));
   const recorded: RecordedValue[] = [];
   const addValue = (
     value: Json,
@@ -55,8 +55,8 @@ export function scenarioTemplateOf(
     put: RecordedValue['put'],
   ): void => {
     const paths = sensitivities.map(taintOf).flatMap((taint) => (taint ? sensitivePaths(value, taint) : []));
-    const hidden = past.scenario.secrets?.scrubber.json(value) ?? value;
-    recorded.push({ value, types, paths: paths.concat(changedPaths(value, hidden)), location, put });
+    const scrubbed = pastRun.scenario.secrets?.scrubber.json(value) ?? value;
+    recorded.push({ value, types, paths: paths.concat(changedPaths(value, scrubbed)), location, put });
   };
   const set =
     <T extends object>(owner: T, key: keyof T) =>
@@ -67,16 +67,16 @@ export function scenarioTemplateOf(
   const scenario: Scenario = { ...real, run: real.run && { ...real.run } };
   addValue(
     real.input ?? {},
-    typesOf(plan.find(past.target)?.input),
+    typesOf(plan.find(pastRun.target)?.input),
     (one) => one.input,
     ['input'],
     set(scenario, 'input'),
   );
-  for (const fact of ['key', 'actor'] as const) {
+  for (const field of ['key', 'actor'] as const) {
     const { run } = scenario;
-    if (run?.[fact]) addValue(run[fact], [STRING], () => undefined, ['run', fact], set(run, fact));
+    if (run?.[field]) addValue(run[field], [STRING], () => undefined, ['run', field], set(run, field));
   }
-  for (const { site, mock: original } of used) {
+  for (const { site, mock: original } of usedMocks) {
     const mock = structuredClone(original);
     const { path, step } = site;
     const address = isModelStep(step) ? siblingAddress(site, step.agent) : site.address;
@@ -116,11 +116,11 @@ export function scenarioTemplateOf(
     if (!isEnumerated(sensitive)) sensitiveTexts.add(sensitive.real);
   for (const one of recorded) one.paths = one.paths.concat(sensitiveTexts.pathsIn(one.value));
   const hasSecretLock = ({ address, step }: StepSite): boolean => {
-    const callee = calleeOf(past.plan, step);
+    const callee = calleeOf(pastRun.plan, step);
     const isLocked = step.lock !== undefined || (callee?.kind === 'tool' && callee.lock !== undefined);
     return isLocked && sensitivities.some((one) => isSensitive(one.step(address).lock));
   };
-  if (past.events.some(({ site }) => hasSecretLock(site)) || sensitiveTexts.pathsIn(real.locks ?? {}).length > 0) {
+  if (pastRun.events.some(({ site }) => hasSecretLock(site)) || sensitiveTexts.pathsIn(real.locks ?? {}).length > 0) {
     scenario.locks = undefined;
   }
   const { sensitiveValues, templates } = templatesOf(recorded);
@@ -135,14 +135,14 @@ export function scenarioTemplateOf(
 }
 
 /** The paths at which removing the secrets changed a value. An object with a changed key counts as a whole. */
-function changedPaths(real: Json, hidden: Json, path: ValuePath = []): ValuePath[] {
-  if (real === hidden) return [];
-  if (Array.isArray(real) && Array.isArray(hidden)) {
-    return real.flatMap((item, index) => changedPaths(item, hidden[index] as Json, [...path, index]));
+function changedPaths(real: Json, scrubbed: Json, path: ValuePath = []): ValuePath[] {
+  if (real === scrubbed) return [];
+  if (Array.isArray(real) && Array.isArray(scrubbed)) {
+    return real.flatMap((item, index) => changedPaths(item, scrubbed[index] as Json, [...path, index]));
   }
-  if (!isObject(real) || !isObject(hidden) || Object.keys(real).some((key) => !Object.hasOwn(hidden, key)))
+  if (!isObject(real) || !isObject(scrubbed) || Object.keys(real).some((key) => !Object.hasOwn(scrubbed, key)))
     return [path];
-  return Object.entries(real).flatMap(([key, part]) => changedPaths(part, hidden[key] as Json, [...path, key]));
+  return Object.entries(real).flatMap(([key, part]) => changedPaths(part, scrubbed[key] as Json, [...path, key]));
 }
 
 function templatesOf(recorded: RecordedValue[]): { sensitiveValues: SensitiveValue[]; templates: ValueTemplate[] } {

@@ -50,24 +50,30 @@ export function walkSplit(
   step: Step,
   { steps, by }: ActionOf<'split'>,
 ): Term {
-  const pinned = builder.options.pins?.get(step);
-  if (pinned) return builder.walkStep(position, pinned);
+  const assumedArm = builder.options.assumedArms?.get(step);
+  if (assumedArm) return builder.walkStep(position, assumedArm);
   const shares = steps.map((arm) => (arm.disabled ? 0 : (arm.weight ?? 0)));
   const total = shares.reduce((sum, share) => sum + share, 0);
   // The step's id is hashed together with `by`, so a new id sends the same people to other arms.
   const subject = by ? [literal(step.id), builder.compute(position, by)] : [];
   const draw = refTo(builder.addNode(position, 'split', { by: term('list', subject) }));
 
-  let below = 0;
+  let earlierShares = 0;
   const results = steps.map((arm, index) => {
     const share = shares[index] as number;
-    const range = withSource(position.site as FlowSite, literal([below / total, (below + share) / total]));
-    below += share;
+    const range = withSource(
+      position.site as FlowSite,
+      literal([earlierShares / total, (earlierShares + share) / total]),
+    );
+    earlierShares += share;
     const condition =
       share === 0 || share === total ? inheritSources(literal(share > 0), range) : term('drawn', [draw, range]);
-    const own = conjunctsOf(builder.conditionOf({ ...position, site: builder.siteOf(position, arm) }, arm));
+    const armConditions = conjunctsOf(builder.conditionOf({ ...position, site: builder.siteOf(position, arm) }, arm));
     const conditionText = `runs only in an arm that ${Number(((100 * share) / total).toFixed(2))}% of runs take`;
-    return builder.walkStep(position, arm, { conditions: [...conjunctsOf(condition), ...own], conditionText });
+    return builder.walkStep(position, arm, {
+      conditions: [...conjunctsOf(condition), ...armConditions],
+      conditionText,
+    });
   });
   return term('first', results);
 }
@@ -79,17 +85,17 @@ export function walkParallel(builder: FlowBuilder, position: WalkPosition, steps
    * For each step, the branches that a later step must wait for: its own branch or, if that has no actions, the
    * branches that it waits for.
    */
-  const ends = new Map<string, FlowNode[]>();
+  const branchesToAwait = new Map<string, FlowNode[]>();
   const branches = new Map<FlowNode, FlowNode[]>();
   builder.walkInside(position, region, (inner) => {
     for (const step of sortByAfter(steps)) {
       const branch = builder.addNode({ ...inner, site: builder.siteOf(inner, step) }, 'branch');
-      const awaited = [...new Set((step.after ?? []).flatMap((id) => ends.get(id) ?? []))];
+      const awaited = [...new Set((step.after ?? []).flatMap((id) => branchesToAwait.get(id) ?? []))];
       branch.conditions = awaited.map(refTo);
       builder.walkInside(inner, branch, (inner) => builder.walkStep(inner, step));
       branch.isRedundant = actionsIn(branch, builder.nodes).length === 0;
       if (!branch.isRedundant) branches.set(branch, awaited);
-      ends.set(step.id, branch.isRedundant ? awaited : [branch]);
+      branchesToAwait.set(step.id, branch.isRedundant ? awaited : [branch]);
     }
     return ABSENT;
   });

@@ -1,5 +1,5 @@
-// Builds the flow of a routine. It walks the steps as the engine would, but computes terms instead of values and
-// records nodes instead of making calls.
+// Builds the flow of a routine. It walks the steps as the engine would, but computes terms (symbolic values) instead of
+// real values and records nodes instead of making calls.
 
 import { assertNever, canonicalJson } from '../../../expr/value.ts';
 import type { Routine } from '../../../plan/definition.ts';

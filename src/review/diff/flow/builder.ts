@@ -15,7 +15,7 @@ export interface FlowOptions {
   /** Whether a call to this routine is replaced by the routine's steps. */
   inlines?(callee: Routine): boolean;
   /** For some `split` steps, the arm that is assumed to be chosen. */
-  pins?: Map<Step, Step>;
+  assumedArms?: Map<Step, Step>;
 }
 
 /** The position of the walk: the routine, the names in scope, and the enclosing region and step. */
@@ -107,12 +107,12 @@ export abstract class FlowBuilder {
     const { value = ABSENT, region, after } = body.results.get(id) ?? {};
     if (!region || region === readerRegion) return value;
     const outer = reachable(readerRegion ? [readerRegion] : [], ({ parent }) => parent && [parent]);
-    const holding = [...outer].flatMap(({ kind, conditions }) => (kind === 'if' ? conditions : []));
+    const knownTrue = [...outer].flatMap(({ kind, conditions }) => (kind === 'if' ? conditions : []));
     const required: Term[] = [];
     for (let ancestor: FlowNode | undefined = region; ancestor && !outer.has(ancestor); ancestor = ancestor.parent) {
       if (ancestor.kind === 'if')
         required.unshift(
-          ...ancestor.conditions.filter((condition) => !holding.some((other) => isSameTerm(condition, other))),
+          ...ancestor.conditions.filter((condition) => !knownTrue.some((other) => isSameTerm(condition, other))),
         );
       if (ancestor.kind === 'fallback') required.unshift(refTo(ancestor));
       if (NODE_TRAITS[ancestor.kind].continuesAfterFailure)

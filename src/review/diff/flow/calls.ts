@@ -1,4 +1,4 @@
-// Adds calls and agents to a flow.
+// Adds calls and agents to a flow (see `node.ts`). An offer is a call that an agent lets its model choose.
 import { functionParametersOf } from '../../../engine/agent/parameters.ts';
 import { describeForModel } from '../../../engine/agent/toolset.ts';
 import { canonicalJson } from '../../../expr/value.ts';
@@ -38,8 +38,8 @@ export function walkCall(builder: FlowBuilder, position: WalkPosition, step: Ste
   if (callee && callee.kind !== 'tool' && shouldInline(builder, position, callee)) {
     const walk: Walk = (inner) => builder.walkRoutine(callee, args, inner);
     // A policy that reads `caller.workflow` can tell workflows apart, so the workflow's name is then kept.
-    const isNamed = callee.kind === 'workflow' && policiesRead(builder, 'workflow');
-    return isNamed
+    const keepsName = callee.kind === 'workflow' && policiesRead(builder, 'workflow');
+    return keepsName
       ? builder.addRegion(position, 'routine', { workflow: literal(builder.version.keyOf(callee)) }, walk)
       : walk(position);
   }
@@ -62,8 +62,8 @@ export function walkAgent(builder: FlowBuilder, outer: WalkPosition, step: Step,
   const position = input ? withNames(outer, { input }) : outer;
   if (input && limitsValues(action.input)) builder.addSchemaCheck(outer, action.input, input);
   const { definition } = position.body;
-  const isOwnFile = definition.kind === 'agent';
-  const outputSource: FlowSource = isOwnFile ? { kind: 'part', definition, part: 'output' } : site;
+  const isAgentDefinition = definition.kind === 'agent';
+  const outputSource: FlowSource = isAgentDefinition ? { kind: 'part', definition, part: 'output' } : site;
   const constraints = action.constraints?.map((expr) => builder.compute(position, expr));
   const node = builder.addNode(position, 'agent', {
     model: {
@@ -84,7 +84,7 @@ export function walkAgent(builder: FlowBuilder, outer: WalkPosition, step: Step,
     max_repairs: constant(action.maxRepairs),
     'judge.max': constant(action.judgeMax),
     // A policy identifies an inline agent by the id of its step.
-    id: !isOwnFile && policiesRead(builder, 'agent', step.id) ? constant(step.id) : undefined,
+    id: !isAgentDefinition && policiesRead(builder, 'agent', step.id) ? constant(step.id) : undefined,
   });
   builder.walkInside(position, node, (inner) => {
     for (const offer of callableStepsOf(action)) {

@@ -1,4 +1,4 @@
-// Turns expressions into terms, and applies the defaults of a schema to a term.
+// Turns expressions into terms (symbolic values), and applies the defaults of a schema to a term.
 
 import { ABSENT_NAME, childrenOf, type Expr, type ExprOf } from '../../../expr/tree.ts';
 import { isObject, isScalar, type Json } from '../../../expr/value.ts';

@@ -144,6 +144,7 @@ export interface Capabilities {
    * caller chooses.
    */
   writes?: Tool;
+  /** Set if it can stop the run before a write: by a test (`check`) or by asking a person (`approval`). */
   guard?: 'check' | 'approval';
   callsModel?: boolean;
   /** Whether it registers an undo, which a later failure would run. */

@@ -22,9 +22,9 @@ export interface CallerUsage {
    */
   catchers: Catcher[];
   /** An effect that reads the message of the call's error. */
-  readsError?: EffectNode;
+  errorReader?: EffectNode;
   /** A write that may be running, or about to start, while the call runs. */
-  racesWith?: EffectNode;
+  concurrentWrite?: EffectNode;
   /** For each field of the result, an effect that reads it. */
   reads: Map<string | typeof WHOLE_RESULT, EffectNode>;
 }
@@ -63,8 +63,8 @@ export class Relevance {
         node.capabilities.writes || node.capabilities.guard === 'approval' ? node : this.#nextEffect[node.index + 1];
     }
     const actions = nodes.filter(isAction);
-    for (const node of actions) if (isEffect(node)) this.#mark(node, node);
-    for (const node of actions) if (isOffer(node)) this.#mark(node, node.parent as FlowNode);
+    for (const node of actions) if (isEffect(node)) this.#markRelevant(node, node);
+    for (const node of actions) if (isOffer(node)) this.#markRelevant(node, node.parent as FlowNode);
     this.#followPendingTerms();
     for (const [field, effect] of usage.reads)
       this.#pending.push([field === WHOLE_RESULT ? result : fieldTerm(result, field), effect]);
@@ -82,7 +82,7 @@ export class Relevance {
     const last = actions.findLast((node) => this.effects.has(node) && node.kind !== 'return' && node.kind !== 'reveal');
     for (const node of actions) {
       if (node.kind === 'return' && last && last.index >= earliestAfter(node))
-        this.#mark(node, this.effects.get(last) as EffectNode);
+        this.#markRelevant(node, this.effects.get(last) as EffectNode);
     }
     this.#followPendingTerms();
   }
@@ -93,8 +93,8 @@ export class Relevance {
     return {
       dependsOnSuccess: this.#successMatters.get(node) ?? agent ?? (node.capabilities.guard && node),
       catchers: this.#catchersOf(node),
-      readsError: agent ?? this.errorReaderOf(node),
-      racesWith: this.racesWith(node),
+      errorReader: agent ?? this.errorReaderOf(node),
+      concurrentWrite: this.concurrentWrite(node),
       reads: agent ? new Map([[WHOLE_RESULT, agent]]) : (this.#reads.get(node) ?? new Map()),
     };
   }
@@ -114,7 +114,9 @@ export class Relevance {
 
   /** Returns an effect that reads the error with which the node may fail. */
   errorReaderOf(node: FlowNode): EffectNode | undefined {
-    return enclosingRegions(node).flatMap((region) => this.#errorReaders.get(region) ?? [])[0] ?? this.usage.readsError;
+    return (
+      enclosingRegions(node).flatMap((region) => this.#errorReaders.get(region) ?? [])[0] ?? this.usage.errorReader
+    );
   }
 
   /** Whether a failure of the node may be caught, so that it does more than stop the run. */
@@ -131,9 +133,9 @@ export class Relevance {
    * Returns a write in the parallel branches or concurrent items around a node. A failure in one of them stops the
    * others.
    */
-  racesWith(node: FlowNode): EffectNode | undefined {
+  concurrentWrite(node: FlowNode): EffectNode | undefined {
     const region = enclosingRegions(node).findLast(isConcurrent);
-    return (region && this.writeIn(region)) ?? this.usage.racesWith;
+    return (region && this.writeIn(region)) ?? this.usage.concurrentWrite;
   }
 
   writeIn(region: FlowNode): EffectNode | undefined {
@@ -174,10 +176,10 @@ export class Relevance {
 
   #markOutcome(node: FlowNode, effect: EffectNode): void {
     if (!this.#successMatters.has(node)) this.#successMatters.set(node, effect);
-    this.#mark(node, effect);
+    this.#markRelevant(node, effect);
   }
 
-  #mark(start: FlowNode, reason: EffectNode): void {
+  #markRelevant(start: FlowNode, reason: EffectNode): void {
     for (let node: FlowNode | undefined = start; node && !this.effects.has(node); node = node.parent) {
       const effect = isEffect(node) ? node : reason;
       this.effects.set(node, effect);
@@ -204,7 +206,7 @@ export class Relevance {
   #markRead(node: FlowNode, field: string | typeof WHOLE_RESULT, effect: EffectNode): void {
     const reads: CallerUsage['reads'] = this.#reads.get(node) ?? new Map();
     if (!reads.has(field)) this.#reads.set(node, reads.set(field, effect));
-    this.#mark(node, effect);
+    this.#markRelevant(node, effect);
     if (!NODE_TRAITS[node.kind].exposesFailure || this.#outcomeRead.has(node)) return;
     this.#outcomeRead.add(node);
     for (const action of actionsIn(node, this.flow.nodes)) this.#markOutcome(action, effect);
@@ -255,8 +257,8 @@ export function catchesAny({ catchers }: CallerUsage, ...codes: string[]): boole
 /** Names an effect for a message, such as "the call `charge` of tool `pay` in workflow `refund`". */
 export function showEffect(effect: EffectNode, within?: Definition): string {
   const { definition } = effect.site;
-  const isOwn = definition.kind === 'agent' && effect.kind === 'agent';
-  if (isOwn) return `what ${showRef(definition)} reads`;
+  const isAgentDefinition = definition.kind === 'agent' && effect.kind === 'agent';
+  if (isAgentDefinition) return `what ${showRef(definition)} reads`;
   const isElsewhere = definition.kind !== within?.kind || definition.name !== within.name;
   return `${showNode(effect)}${isElsewhere ? ` in ${showRef(definition)}` : ''}`;
 }
@@ -321,8 +323,8 @@ function mergeUsages(usages: CallerUsage[]): CallerUsage {
   return {
     dependsOnSuccess: usages.find((usage) => usage.dependsOnSuccess)?.dependsOnSuccess,
     catchers: [...catchers.values()],
-    readsError: usages.find((usage) => usage.readsError)?.readsError,
-    racesWith: usages.find((usage) => usage.racesWith)?.racesWith,
+    errorReader: usages.find((usage) => usage.errorReader)?.errorReader,
+    concurrentWrite: usages.find((usage) => usage.concurrentWrite)?.concurrentWrite,
     reads: new Map(usages.flatMap((usage) => [...usage.reads])),
   };
 }

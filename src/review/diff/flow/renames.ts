@@ -75,8 +75,8 @@ export class Renames {
     if (unpairedOld.size * unpairedNew.size > MAX_PAIRS) return;
     const candidates = [...unpairedOld].flatMap(([before, oldFeatures]) =>
       [...unpairedNew].map(([after, newFeatures]) => {
-        const shared = [...oldFeatures].filter((feature) => newFeatures.has(feature)).length;
-        return { before, after, similarity: shared / Math.max(oldFeatures.size, newFeatures.size) };
+        const sharedCount = [...oldFeatures].filter((feature) => newFeatures.has(feature)).length;
+        return { before, after, similarity: sharedCount / Math.max(oldFeatures.size, newFeatures.size) };
       }),
     );
     for (const { before, after, similarity } of candidates.sort((a, b) => b.similarity - a.similarity)) {

@@ -18,19 +18,19 @@ export interface Term {
   value?: Value;
   /** The fields that are known, by name. */
   fields?: Map<string, Term>;
-  /** For a `ref`, the node whose outcome the term stands for. */
+  /** If `op` is `ref`, the node whose outcome the term stands for. */
   node?: FlowNode;
   /**
-   * For a `via`, where its argument was written. A `via` has the same value as its argument, and only helps to find the
-   * edit behind a difference.
+   * If `op` is `via`, where its argument was written. Such a term has the same value as its argument, and only helps to
+   * find the edit behind a difference.
    */
   source?: FlowSource;
 }
 
-/** Two terms that differ, and the sources that were passed on the way to them, innermost first. */
+/** Two terms that differ, and the places where they and the terms around them were written, innermost first. */
 export interface TermMismatch {
   terms: [Term, Term];
-  through?: SourceChain;
+  enclosingSources?: SourceChain;
 }
 
 export interface SourceChain {
@@ -190,17 +190,21 @@ export class TermComparer {
     const seen = new Map<Term, Set<Term>>();
     const pending: TermMismatch[] = [{ terms: [oldTerm, newTerm] }];
     for (let next = pending.pop(); next; next = pending.pop()) {
-      let { through } = next;
+      let { enclosingSources } = next;
       const [a, b] = next.terms.map((outer) => {
         let inner = outer;
-        for (; inner.source; inner = inner.args[0] as Term) through = { source: inner.source, outer: through };
+        for (; inner.source; inner = inner.args[0] as Term)
+          enclosingSources = { source: inner.source, outer: enclosingSources };
         return inner;
       }) as [Term, Term];
       if (this.#equal.get(a)?.has(b) || seen.get(a)?.has(b)) continue;
       seen.set(a, (seen.get(a) ?? new Set<Term>()).add(b));
       const isAlike = a.op === b.op && a.args.length === b.args.length;
-      if (!isAlike || (a.node && !this.isSameNode(a.node, b.node as FlowNode))) found.push({ terms: [a, b], through });
-      else for (const [index, arg] of a.args.entries()) pending.push({ terms: [arg, b.args[index] as Term], through });
+      if (!isAlike || (a.node && !this.isSameNode(a.node, b.node as FlowNode)))
+        found.push({ terms: [a, b], enclosingSources });
+      else
+        for (const [index, arg] of a.args.entries())
+          pending.push({ terms: [arg, b.args[index] as Term], enclosingSources });
     }
     if (found.length > 0) return found;
     for (const [a, partners] of seen) this.#equal.set(a, new Set([...(this.#equal.get(a) ?? []), ...partners]));

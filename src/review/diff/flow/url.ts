@@ -1,4 +1,4 @@
-// Turns the URL of an HTTP tool into a term, and finds the part of it that decides the host.
+// Turns the URL of an HTTP tool into a term (a symbolic value), and finds the part of it that decides the host.
 
 import type { Expr } from '../../../expr/tree.ts';
 import { isScalar } from '../../../expr/value.ts';
@@ -33,11 +33,11 @@ export function hostTerm(url: Term): Term {
   const [first, second] = args as [Term, Term | undefined];
   const [start, next] = [stripSources(first).value, second && stripSources(second).value];
   // Until a `/`, a `?` or a `#` has ended the host, whatever follows may be part of it.
-  const isEnded =
+  const isHostComplete =
     typeof start === 'string'
       ? /^[a-z]+:\/\/[^/?#]+[/?#]/i.test(start)
       : typeof next === 'string' && /^[/?#]/.test(next);
-  return isEnded ? inheritSources(hostTerm(first), url) : url;
+  return isHostComplete ? inheritSources(hostTerm(first), url) : url;
 }
 
 /** Whether the arguments of a call can decide its host. */

@@ -1,4 +1,5 @@
-// One version of the catalog as the flow analysis sees it: its variables as terms, and what each definition may do.
+// One version of the catalog as the flow analysis sees it: its variables as terms (symbolic values), and what each
+// definition may do.
 import { policiesForTool } from '../../../engine/policy/evaluate.ts';
 import { fieldsRead, visitExpr } from '../../../expr/tree.ts';
 import { assertNever, ownField } from '../../../expr/value.ts';

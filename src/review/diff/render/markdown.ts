@@ -2,7 +2,7 @@
 import { escapeLogLine, escapeMarkdownProse, fencedCodeBlock } from '../../../compiler/index.ts';
 import { graphOf, toMermaid, withRemovedSteps } from '../../../graph/index.ts';
 import { pluralize } from '../../../plan/wording.ts';
-import { type DiffReport, GATES } from '../report.ts';
+import { type DiffReport, FAIL_CONDITIONS } from '../report.ts';
 import type { DiffSides } from '../sides.ts';
 import { clip, type ReportEntry, type ReportSection, reportHeadline, reportSections } from './sections.ts';
 
@@ -23,9 +23,9 @@ export function toMarkdown(report: DiffReport, sides: DiffSides, caption: string
   const blocks = sections.flatMap(({ title, entries }) => {
     const kept = entries.filter((entry) => shown.has(entry));
     const texts = kept.map((entry) => `${shown.get(entry)}${diagrams.get(entry) ?? ''}`);
-    const cut =
+    const omissionNote =
       entries.length > kept.length ? [`_… and ${entries.length - kept.length} more. \`tenon diff\` shows all._`] : [];
-    return [`#### ${title}`, texts.join(kept[0]?.action ? '\n\n' : '\n'), ...cut];
+    return [`#### ${title}`, texts.join(kept[0]?.action ? '\n\n' : '\n'), ...omissionNote];
   });
   const undrawn = [...shown.keys()].filter((entry) => entry.action && entry.diagram && !diagrams.has(entry)).length;
   const footer = `${escapeMarkdownProse(clip(caption))}${undrawn > 0 ? ` ${pluralize(undrawn, 'drawing')} left out.` : ''}`;
@@ -33,8 +33,8 @@ export function toMarkdown(report: DiffReport, sides: DiffSides, caption: string
 }
 
 function iconOf(report: DiffReport): string {
-  if (!report.ok || GATES.breaking(report)) return '🛑';
-  return GATES.risk(report) ? '⚠️' : '✅';
+  if (!report.ok || FAIL_CONDITIONS.breaking(report)) return '🛑';
+  return FAIL_CONDITIONS.risk(report) ? '⚠️' : '✅';
 }
 
 /**
@@ -97,7 +97,7 @@ function drawDiagrams(entries: ReportEntry[], { base, head }: DiffSides, maxByte
       before && !base.origins.isBroken(before) ? withRemovedSteps(graphOf(after), graphOf(before)) : graphOf(after);
     const block = fencedCodeBlock(
       'mermaid',
-      toMermaid(graph, entry.diagram.marks, Math.min(bytesLeft, MAX_DIAGRAM_BYTES) - 200),
+      toMermaid(graph, entry.diagram.changedSteps, Math.min(bytesLeft, MAX_DIAGRAM_BYTES) - 200),
     );
     const collapsed = `\n  <details><summary>Where</summary>\n\n${block.replace(/^/gm, '  ')}\n\n  </details>\n`;
     const text = entry.action ? `\n\n${block}` : collapsed;

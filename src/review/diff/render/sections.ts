@@ -24,7 +24,7 @@ export interface ReportEntry {
   action?: ChangeAction;
   lines?: PatchLine[];
   /** A routine to draw with this entry, and the steps to highlight in it. */
-  diagram?: { of: Ref; marks: Map<string, ChangeAction> };
+  diagram?: { of: Ref; changedSteps: Map<string, ChangeAction> };
 }
 
 export interface PatchLine {
@@ -100,16 +100,16 @@ function changeEntry(change: CatalogChange, affectedSteps: string[] = []): Repor
     ...details.flatMap((detail) => detailLines(detail, '')),
     ...steps.flatMap((step) => stepLines(step, kind === 'agent')),
   ];
-  const marks = new Map([...allChanged(affectedSteps), ...steps.map((step) => [step.id, step.action] as const)]);
+  const changedSteps = new Map([...allChanged(affectedSteps), ...steps.map((step) => [step.id, step.action] as const)]);
   const isDrawn =
     (kind === 'workflow' || kind === 'skill' || kind === 'agent') &&
     action !== 'removed' &&
-    (kind === 'workflow' || marks.size > 0);
+    (kind === 'workflow' || changedSteps.size > 0);
   return {
     text: `${titleOf(change)} ${action}${change.pack ? `, in the pack \`${change.pack}\`` : ''}`,
     action,
     lines,
-    ...(isDrawn && { diagram: { of: { kind, name }, marks } }),
+    ...(isDrawn && { diagram: { of: { kind, name }, changedSteps } }),
   };
 }
 
@@ -135,7 +135,9 @@ function affectedEntry({ kind, name, via, vars, settings, steps }: AffectedDefin
       ? `, in ${steps.length > 1 ? 'steps' : 'step'} ${steps.map((id) => `\`${id}\``).join(', ')}`
       : '';
   const diagram =
-    kind === 'workflow' && steps.length > 0 ? { of: { kind, name }, marks: new Map(allChanged(steps)) } : undefined;
+    kind === 'workflow' && steps.length > 0
+      ? { of: { kind, name }, changedSteps: new Map(allChanged(steps)) }
+      : undefined;
   return { text: `${titleOf({ kind, name })} ${why}${where}.`, diagram };
 }
 
@@ -162,11 +164,11 @@ function patchLines(patch: string[], indent: string): PatchLine[] {
 }
 
 function fromDifference(value: string, other: string | undefined): string {
-  let same = 0;
+  let commonLength = 0;
   if (other !== undefined && Math.max(value.length, other.length) > MAX_VALUE_LENGTH) {
-    while (same < value.length && value[same] === other[same]) same++;
+    while (commonLength < value.length && value[commonLength] === other[commonLength]) commonLength++;
   }
-  return same > CONTEXT_LENGTH ? `…${value.slice(same - CONTEXT_LENGTH)}` : value;
+  return commonLength > CONTEXT_LENGTH ? `…${value.slice(commonLength - CONTEXT_LENGTH)}` : value;
 }
 
 export function clip(text: string, length = MAX_VALUE_LENGTH): string {

@@ -4,7 +4,7 @@ import type { DiffReport } from '../report.ts';
 import { type ReportEntry, reportHeadline, reportSections } from './sections.ts';
 
 const COLOURS = { '+': 'green', '-': 'red', ' ': 'reset' } as const;
-const MARKS = { added: '+', removed: '-', changed: '~' } as const;
+const BULLETS = { added: '+', removed: '-', changed: '~' } as const;
 
 /**
  * Renders a diff report for a terminal. `caption` says what was compared. The text is coloured if `stream` supports
@@ -13,7 +13,7 @@ const MARKS = { added: '+', removed: '-', changed: '~' } as const;
 export function toText(report: DiffReport, caption: string, stream: NodeJS.WritableStream): string {
   const paint = (style: Parameters<typeof styleText>[0], text: string): string => styleText(style, text, { stream });
   const show = ({ text, action, lines = [] }: ReportEntry): string[] => [
-    `  ${action ? MARKS[action] : '*'} ${escapeLogLine(text)}`,
+    `  ${action ? BULLETS[action] : '*'} ${escapeLogLine(text)}`,
     ...lines.map((line) => `      ${paint(COLOURS[line.sign], `${line.sign} ${escapeLogLine(line.text)}`)}`),
   ];
   const sections = reportSections(report).flatMap(({ title, entries }) => [

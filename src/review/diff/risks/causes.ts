@@ -43,12 +43,12 @@ export function groupByCause(changes: RiskyChange[], context: RiskContext): Repo
   const causes = new CauseFinder(context);
   const rank = ({ code }: RiskyChange): number => RISK_CODES.indexOf(code);
   const found = changes.toSorted((a, b) => rank(a) - rank(b)).map((change) => ({ change, cause: causes.of(change) }));
-  const groups = groupBy(found, ({ change, cause }) => cause?.key ?? change.cause);
+  const groups = groupBy(found, ({ change, cause }) => cause?.key ?? change.groupKey);
   return [...groups.values()].map((group) => {
     const [{ change, cause }] = group;
     const [first, ...others] = new Set(group.map((member) => member.change.message));
     const because =
-      cause?.source && (cause.isShared || !isAbout(change, cause.source)) ? `, because ${cause.phrase}` : '';
+      cause?.source && (cause.isShared || !isNamedInMessage(change, cause.source)) ? `, because ${cause.phrase}` : '';
     const place = change.subject ? `In ${showRef(change.subject)}, ` : '';
     const rest = others.length - (MAX_SENTENCES - 1);
     const sentences = [
@@ -64,10 +64,10 @@ export function groupByCause(changes: RiskyChange[], context: RiskContext): Repo
 }
 
 /** Whether the message already names this source, so that "because …" would add nothing. */
-function isAbout({ about }: RiskyChange, source: FlowSource): boolean {
-  if (about?.kind === 'part' && source.kind === 'part') return about.part === source.part;
+function isNamedInMessage({ namedSource }: RiskyChange, source: FlowSource): boolean {
+  if (namedSource?.kind === 'part' && source.kind === 'part') return namedSource.part === source.part;
   for (
-    let ancestor = about?.kind === 'step' ? about : undefined;
+    let ancestor = namedSource?.kind === 'step' ? namedSource : undefined;
     ancestor && source.kind === 'step';
     ancestor = ancestor.parent
   ) {
@@ -105,31 +105,31 @@ function layoutOf({ action }: Step): string | undefined {
 
 class CauseFinder {
   readonly #stepCauses = new Map<FlowSite, Cause | undefined>();
-  readonly #otherCauses = new Map<string, Cause | undefined>();
+  readonly #variableAndPartCauses = new Map<string, Cause | undefined>();
   #changedIncludes: string[] | undefined;
 
   constructor(private readonly context: RiskContext) {}
 
-  of({ sources = [], subject, about, part }: RiskyChange): Cause | undefined {
+  of({ sources = [], subject, namedSource, part }: RiskyChange): Cause | undefined {
     // Everything that a new definition does is one risk.
     if (subject && !this.context.headVersion.counterpartOf(subject)) return { key: partKey(subject, 'added') };
     for (const source of sources) {
-      const cause = source.kind === 'step' ? this.#ofStep(source) : this.#ofOther(source);
+      const cause = source.kind === 'step' ? this.#ofStep(source) : this.#ofVariableOrPart(source);
       if (!cause) continue;
-      if (part === undefined || source !== about || cause.source !== source || cause.isShared) return cause;
+      if (part === undefined || source !== namedSource || cause.source !== source || cause.isShared) return cause;
       // Each edited key of an agent is a cause of its own, unless the key differs only because the agent's input
       // changed.
-      const isOwnKey = this.#editsOf(source as FlowSite)?.some(({ field }) => field.startsWith(part));
-      return isOwnKey ? { ...cause, key: `${cause.key} ${part}` } : cause;
+      const isKeyEdited = this.#editsOf(source as FlowSite)?.some(({ field }) => field.startsWith(part));
+      return isKeyEdited ? { ...cause, key: `${cause.key} ${part}` } : cause;
     }
     return undefined;
   }
 
-  #ofOther(source: Exclude<FlowSource, FlowSite>): Cause | undefined {
+  #ofVariableOrPart(source: Exclude<FlowSource, FlowSite>): Cause | undefined {
     const key = source.kind === 'var' ? source.name : ` ${partKey(source.definition, source.part)}`;
-    if (!this.#otherCauses.has(key))
-      this.#otherCauses.set(key, source.kind === 'var' ? this.#ofVariable(source) : this.#ofPart(source));
-    return this.#otherCauses.get(key);
+    if (!this.#variableAndPartCauses.has(key))
+      this.#variableAndPartCauses.set(key, source.kind === 'var' ? this.#ofVariable(source) : this.#ofPart(source));
+    return this.#variableAndPartCauses.get(key);
   }
 
   #ofVariable(source: FlowSource & { kind: 'var' }): Cause | undefined {
@@ -165,7 +165,7 @@ class CauseFinder {
   /** Finds the outermost edited step around a site, because adding or removing a group is one edit. */
   #ofStep(site: FlowSite): Cause | undefined {
     if (!this.#stepCauses.has(site))
-      this.#stepCauses.set(site, (site.parent && this.#ofStep(site.parent)) ?? this.#ofOwnStep(site));
+      this.#stepCauses.set(site, (site.parent && this.#ofStep(site.parent)) ?? this.#ofSingleStep(site));
     return this.#stepCauses.get(site);
   }
 
@@ -188,7 +188,7 @@ class CauseFinder {
     return compareFacets(facetsOf(oldStep), facetsOf(newStep));
   }
 
-  #ofOwnStep(site: FlowSite): Cause | undefined {
+  #ofSingleStep(site: FlowSite): Cause | undefined {
     const { definition, step, isBase } = site;
     const { base, head, renames } = this.context;
     const edits = this.#editsOf(site);
@@ -222,12 +222,12 @@ class CauseFinder {
         ? `${site.parent.step.id} offers`
         : step.id;
     // One edit of a YAML anchor shows as the same edit in each step that uses it.
-    const own = {
+    const unshared = {
       key: definingFile ? `${definingFile} ${edits ? JSON.stringify(edits) : id}` : partKey(definition, 'removed'),
       phrase,
       source: site,
     };
-    return shared || (before && after && this.#ofIncludedFile(before, after, site)) || own;
+    return shared || (before && after && this.#ofIncludedFile(before, after, site)) || unshared;
   }
 
   /**
@@ -257,9 +257,9 @@ class CauseFinder {
     if (base.texts.get(base.origins.of(before).file) !== head.texts.get(head.origins.of(after).file)) return undefined;
     if (!this.#changedIncludes) {
       const { definitions, tests } = head.discovery;
-      const own = new Set([SETTINGS_FILE, ...[...definitions, ...tests].map(({ file }) => file)]);
+      const catalogFiles = new Set([SETTINGS_FILE, ...[...definitions, ...tests].map(({ file }) => file)]);
       this.#changedIncludes = [...head.texts].flatMap(([file, text]) =>
-        own.has(file) || (base.texts.get(file) ?? text) === text ? [] : file,
+        catalogFiles.has(file) || (base.texts.get(file) ?? text) === text ? [] : file,
       );
     }
     const [file, another] = this.#changedIncludes;

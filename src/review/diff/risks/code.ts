@@ -7,7 +7,7 @@ import type { CodeModule } from '../../../compiler/index.ts';
 import { assertNever } from '../../../expr/value.ts';
 import { reachable } from '../../../plan/collections.ts';
 import type { Implementation, Tool } from '../../../plan/definition.ts';
-import { codeComparer } from '../code.ts';
+import { codeComparer, codePartOf, isPackagePart } from '../code.ts';
 import type { DiffSide, DiffSides } from '../sides.ts';
 import { IMPLEMENTATION, partKey } from './risky-change.ts';
 
@@ -31,13 +31,11 @@ export function changedCode(before: Tool, after: Tool, sides: DiffSides): string
   const compare = comparers.get(sides.head) ?? codeComparer(sides);
   comparers.set(sides.head, compare);
   const files = compare(before, after).filter(({ field }) => {
-    const [oldScript, newScript] = [sides.base, sides.head].map((side) =>
-      strippedScript(field.slice('code '.length), side),
-    );
+    const [oldScript, newScript] = [sides.base, sides.head].map((side) => strippedScript(codePartOf(field), side));
     return oldScript === undefined || oldScript !== newScript;
   });
-  const paths = files.map(({ field }) => field.replace(/^code /, ''));
-  const isOnlyLocalFiles = paths.length > 0 && !paths.some((path) => path.startsWith('npm:'));
+  const paths = files.map(({ field }) => codePartOf(field));
+  const isOnlyLocalFiles = paths.length > 0 && !paths.some(isPackagePart);
   const content = isOnlyLocalFiles ? pathFreeCode(before, sides.base) : undefined;
   return content !== undefined && content === pathFreeCode(after, sides.head) ? [] : paths;
 }
@@ -48,9 +46,11 @@ export function changedCode(before: Tool, after: Tool, sides: DiffSides): string
  */
 function pathFreeCode({ name, implementation }: Tool, side: DiffSide): string | undefined {
   const { handler, files: [file, another] = [] } = side.code.tools.get(name) ?? {};
-  const isNamed = commandLineOf(implementation, side).some((word) => typeof word === 'object' && 'file' in word);
+  const isOnCommandLine = commandLineOf(implementation, side).some(
+    (word) => typeof word === 'object' && 'file' in word,
+  );
   // If the command line does not name the file, the program finds it by its name, so the name matters.
-  if (another || (file && !isNamed)) return undefined;
+  if (another || (file && !isOnCommandLine)) return undefined;
   if (file) return `${posix.extname(file)} ${side.code.files.get(file)}`;
   const moduleNumbers = new Map(handler === undefined ? [] : [[handler, 0]]);
   const texts: unknown[] = [];
@@ -64,7 +64,7 @@ function pathFreeCode({ name, implementation }: Tool, side: DiffSide): string | 
     const targets = new Map<string, number>();
     for (const [key, imported] of module.imports) {
       if (!moduleNumbers.has(imported)) moduleNumbers.set(imported, moduleNumbers.size);
-      targets.set(key.slice(key.indexOf(' ') + 1), moduleNumbers.get(imported) as number);
+      targets.set(specifierOf(key), moduleNumbers.get(imported) as number);
     }
     const script = strippedScript(id, side)?.replace(IMPORT, (all, word, path) =>
       targets.has(path) ? `${word}#${targets.get(path)}` : all,
@@ -75,20 +75,20 @@ function pathFreeCode({ name, implementation }: Tool, side: DiffSide): string | 
 }
 
 /**
- * Returns the cause of a change to `file`. A file is added or removed because another file, or the tool itself, was
- * edited, so that edit is the cause.
+ * Returns the key that groups a change to `file` with the others that the same edit caused. A file is added or removed
+ * because another file, or the tool itself, was edited, so that edit is the cause.
  */
-export function causeOfCodeChange(file: string, changed: string[], tool: Tool, { base, head }: DiffSides): string {
-  const isKept = (path: string): boolean =>
-    path.startsWith('npm:') || [base, head].every(({ code }) => code.modules.has(path) || code.files.has(path));
-  const edited = [file, ...changed].find((path) => changed.includes(path) && isKept(path));
+export function groupKeyOfCodeChange(file: string, changed: string[], tool: Tool, { base, head }: DiffSides): string {
+  const isInBothVersions = (path: string): boolean =>
+    isPackagePart(path) || [base, head].every(({ code }) => code.modules.has(path) || code.files.has(path));
+  const edited = [file, ...changed].find((path) => changed.includes(path) && isInBothVersions(path));
   if (edited) return `file ${edited}`;
   return tool.implementation.via === 'mcp' ? `server \`${tool.implementation.server}\`` : partKey(tool, IMPLEMENTATION);
 }
 
 /**
- * Maps each module, global and write function through which a handler reaches outside to the first file that uses it.
- * An npm package counts as one entry, and its code is not searched.
+ * Finds the modules, globals and write functions that give a handler access to files, processes or the network, and
+ * maps each to the first file that uses it. An npm package counts as one entry, and its code is not searched.
  */
 export function findExternalAccess({ name }: Tool, side: DiffSide): Map<string, string> {
   const { tools, modules } = side.code;
@@ -100,14 +100,24 @@ export function findExternalAccess({ name }: Tool, side: DiffSide): Map<string, 
     const code = module.loader === 'js' || module.loader === 'ts' ? (strippedScript(id, side) ?? '') : '';
     const matchesOf = (pattern: RegExp): string[] =>
       [...code.matchAll(pattern)].map((found) => found[1] ?? found[2] ?? '');
-    const packages = [...module.imports.values()].flatMap(
-      (name) => modules.get(name)?.npm?.entry.replace(/@[^@]+$/, '') ?? [],
-    );
+    const packages = [...module.imports.values()].flatMap((imported) => packageOf(modules.get(imported)) ?? []);
     const direct = [...matchesOf(IO_MODULES).map((name) => `node:${name}`), ...matchesOf(IO_GLOBALS), ...packages];
     for (const access of [...direct, ...(direct.length > 0 ? matchesOf(WRITE_CALLS) : [])])
       if (!accesses.has(access)) accesses.set(access, id);
   }
   return accesses;
+}
+
+/**
+ * Returns the path that an import names. Its key in `CodeModule.imports` is the kind of import, a space and that path.
+ */
+function specifierOf(importKey: string): string {
+  return importKey.slice(importKey.indexOf(' ') + 1);
+}
+
+/** Returns the package that a module belongs to, as `npm:NAME` without the version. */
+function packageOf(module: CodeModule | undefined): string | undefined {
+  return module?.npm?.entry.replace(/@[^@]+$/, '');
 }
 
 /** Returns a script without its comments, types and formatting, or undefined for any other file. */

@@ -40,8 +40,8 @@ export function findLoosenedField(
   // An added or removed field is reported where it is read. The exception is a removed field with a limit, which an
   // open schema now accepts without that limit.
   const fields = pairSchemas('', oldSchema, newSchema).filter(
-    ({ path, before, after, parentKept }) =>
-      parentKept && path.startsWith('.') && !path.endsWith(')') && (before === undefined) !== (after === undefined),
+    ({ path, before, after, isParentInBoth }) =>
+      isParentInBoth && path.startsWith('.') && !path.endsWith(')') && (before === undefined) !== (after === undefined),
   );
   const isClosed = isObject(newSchema) && newSchema.additionalProperties === false;
   const unlimited = fields.find(({ before }) => hasLimit(before));

@@ -1,5 +1,6 @@
-// Compares the old and the new flow of a routine, and reports each difference that can influence a write, a guard or
-// what a model reads.
+// Compares the old and the new flow of a routine, and reports each difference that can influence a write, a guard (a
+// check or an approval) or what a model reads. `../flow/node.ts` explains flows, and `../flow/term.ts` the symbolic
+// values in them.
 
 import type { Routine } from '../../../plan/definition.ts';
 import { matchNodes } from '../flow/match.ts';
@@ -82,27 +83,27 @@ class FlowComparison {
     this.#structuralEdits = [...sourcesAt(oldFlow, newFlow), ...sourcesAt(newFlow, oldFlow)];
 
     for (const node of oldFlow.nodes) if (isAction(node) && !this.#partners.has(node)) this.#reportRemoved(node);
-    const kept: [FlowNode, FlowNode][] = [];
+    const paired: [FlowNode, FlowNode][] = [];
     for (const after of newFlow.nodes) {
       const before = this.#partners.get(after);
-      if (before) kept.push([before, after]);
+      if (before) paired.push([before, after]);
       else if (isAction(after)) this.#reportAdded(after);
     }
 
-    for (const [before, after] of kept)
+    for (const [before, after] of paired)
       if (isAction(after) && this.#effectOf(after)) this.#compareAction(before, after);
-    for (const [before, after] of kept) {
+    for (const [before, after] of paired) {
       if (!isAction(after) && (this.#oldRelevance.isRead(before) || this.#newRelevance.isRead(after)))
         this.#compareRegion(before, after);
     }
 
-    const relevant = kept.filter(([, after]) => this.#effectOf(after));
+    const relevant = paired.filter(([, after]) => this.#effectOf(after));
     for (const { pair, phrase, other } of findReorderings(relevant, newFlow, this.#newRelevance)) {
       const [before, after] = pair;
       const sources = [after.site, before.site, other.site];
       this.#report(after, this.#codeOf(after, 'guard-bypassed'), `${phrase} ${showNode(other)}`, sources);
     }
-    for (const [first, second] of findSwappedBranches(kept, this.#newRelevance)) this.#reportSwapped(first, second);
+    for (const [first, second] of findSwappedBranches(paired, this.#newRelevance)) this.#reportSwapped(first, second);
     for (const [field, effect] of usage.reads) this.#compareResult(field, effect);
   }
 
@@ -120,14 +121,14 @@ class FlowComparison {
     const consequence = effect && !isEffect(node) ? `, which bears on ${showEffect(effect, subject)}` : '';
     const name = `${showNode(node)}${isInlined ? ` in ${showRef(definition)}` : ''}`;
     const subjectPhrase = name === 'the agent' ? showRef(subject) : `In ${showRef(subject)}, ${name}`;
-    const cause = partKey(subject, 'order');
+    const groupKey = partKey(subject, 'order');
     this.changes.push({
       code,
       message: `${subjectPhrase} ${what}${consequence}`,
       subject,
       sources,
-      about: node.site,
-      cause,
+      namedSource: node.site,
+      groupKey,
       part,
     });
   }
@@ -186,10 +187,10 @@ class FlowComparison {
   }
 
   #compareAction(before: FlowNode, after: FlowNode): void {
-    const ownSites = [after.site, before.site];
+    const sites = [after.site, before.site];
     if (before.key !== after.key && before.callee) {
       const code = after.capabilities.writes ? 'new-reach' : this.#codeOf(after, 'guard-weakened');
-      this.#report(after, code, `takes the place of one of ${showRef(before.callee)}`, ownSites);
+      this.#report(after, code, `takes the place of one of ${showRef(before.callee)}`, sites);
       return;
     }
     this.#compareSettings(before, after);
@@ -200,7 +201,7 @@ class FlowComparison {
       newAction.kind === 'approval' &&
       widenedRoles(oldAction.approvers, newAction.approvers);
     if (widened && after.kind === 'approval')
-      this.#report(after, 'guard-weakened', `may now be decided by ${widened}`, ownSites);
+      this.#report(after, 'guard-weakened', `may now be decided by ${widened}`, sites);
     // An offer has the same conditions as its agent, which reports them.
     if (!isOffer(after)) this.#compareConditions(before, after);
     this.#compareRegions(before, after);
@@ -268,7 +269,7 @@ class FlowComparison {
       const phrase = phraseOf(gained.length > 0 ? after : before, condition);
       const isReworded = !other || phraseOf(before, other) !== phrase;
       const what = gained.length === 0 ? `no longer ${phrase}` : `${isReworded ? 'now ' : ''}${phrase}`;
-      const inside = [
+      const candidateSources = [
         ...sourcesIn([condition]),
         ...sourcesIn([...lost, ...gained]),
         after.site,
@@ -277,8 +278,8 @@ class FlowComparison {
       ];
       const mismatches = isPaired && other ? this.#comparer.mismatches(other, condition) : [];
       for (const sources of mismatches.length > 0
-        ? mismatches.map((found) => [...sourcesOfMismatch(found), ...inside])
-        : [inside]) {
+        ? mismatches.map((found) => [...sourcesOfMismatch(found), ...candidateSources])
+        : [candidateSources]) {
         this.#report(after, code, what, sources);
       }
     }
@@ -334,16 +335,16 @@ class FlowComparison {
       ].flat();
       this.#report(after, code, `${isLost ? 'no longer' : 'now'} runs ${phrase}${lockNote}`, sites);
     };
-    const kept = oldRegions.filter((region) => newRegions.includes(this.#partners.get(region) as FlowNode));
-    const inOrder = newRegions.filter((region) => kept.includes(this.#partners.get(region) as FlowNode));
-    for (const region of oldRegions) if (!kept.includes(region)) reportRegion(region, true);
+    const paired = oldRegions.filter((region) => newRegions.includes(this.#partners.get(region) as FlowNode));
+    const inOrder = newRegions.filter((region) => paired.includes(this.#partners.get(region) as FlowNode));
+    for (const region of oldRegions) if (!paired.includes(region)) reportRegion(region, true);
     for (const region of newRegions) {
       const isStricter =
-        (region.kind === 'lock' && !this.#newRelevance.racesWith(region)) ||
+        (region.kind === 'lock' && !this.#newRelevance.concurrentWrite(region)) ||
         (region.kind === 'timeout' && !after.capabilities.writes && !this.#newRelevance.isCaught(region));
       if (!inOrder.includes(region) && !isStricter) reportRegion(region, false);
     }
-    for (const [index, region] of kept.entries()) {
+    for (const [index, region] of paired.entries()) {
       const partner = this.#partners.get(region) as FlowNode;
       if (partner !== inOrder[index]) reportRegion(partner, false);
       if (!isAction(region)) this.#compareRegion(region, partner);
@@ -361,10 +362,10 @@ class FlowComparison {
   }
 
   #reportSwapped(first: FlowNode, second: FlowNode): void {
-    const whole = first.parent as FlowNode;
+    const parallel = first.parent as FlowNode;
     const order = `\`${first.site.step.id}\` before \`${second.site.step.id}\``;
     const what = `now starts ${order}, and a branch that fails at once keeps later ones from starting`;
-    this.#report(whole, 'write-changed', what, [whole.site, second.site, first.site, ...this.#structuralEdits]);
+    this.#report(parallel, 'write-changed', what, [parallel.site, second.site, first.site, ...this.#structuralEdits]);
   }
 
   #compareResult(field: string | typeof WHOLE_RESULT, effect: EffectNode): void {
@@ -374,13 +375,13 @@ class FlowComparison {
     );
     const message = `${showRef(subject)} gives another result, which bears on ${showEffect(effect)}`;
     for (const mismatch of this.#comparer.mismatches(oldTerm as Term, newTerm as Term)) {
-      const cause = partKey(subject, 'order');
+      const groupKey = partKey(subject, 'order');
       this.changes.push({
         code: riskCodeFor(effect, 'guard-weakened'),
         message,
         subject,
         sources: [...sourcesOfMismatch(mismatch), ...this.#structuralEdits],
-        cause,
+        groupKey,
       });
     }
   }

@@ -1,5 +1,5 @@
-// The `gate-changed` risks: edits that weaken the checks on a pull request, such as CI files, limits, tests and
-// exemptions.
+// The `gate-changed` risks. The gate is the set of checks that a pull request must pass, and these are edits that
+// weaken it, such as edits of CI files, limits, tests and `deprecated.allow`.
 import type { TestFile } from '../../../compiler/index.ts';
 import { isObject } from '../../../expr/value.ts';
 import type { Definition } from '../../../plan/definition.ts';
@@ -9,21 +9,15 @@ import { showRef } from '../report.ts';
 import { partKey, type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 
 /** The files that decide whether a pull request may be merged, from the repository's root. */
-export const GATE_PATHS = [
-  '.github/workflows',
-  '.github/actions',
-  '.github/CODEOWNERS',
-  'CODEOWNERS',
-  'docs/CODEOWNERS',
-];
+export const CI_PATHS = ['.github/workflows', '.github/actions', '.github/CODEOWNERS', 'CODEOWNERS', 'docs/CODEOWNERS'];
 
-/** A pull request is checked by its own version of the gate, so a person must review any change to that gate. */
-export function gateRisks({ base, head, changes, gateFiles, renames }: RiskContext): RiskyChange[] {
+/** A pull request is checked by its own version of these checks, so a person must review any change to them. */
+export function mergeCheckRisks({ base, head, changes, changedCiFiles, renames }: RiskContext): RiskyChange[] {
   const tests = new Map(head.tests.map((file) => [refKey(file), file]));
   const edited = changes.filter(({ kind }) => (KINDS as readonly string[]).includes(kind)) as Ref[];
   const touched = new Set([...edited, ...head.calls.callersOf(...edited)].map(refKey));
   const messages = [
-    ...gateFiles.map((path) => `\`${path}\` changed, which is part of the gate itself`),
+    ...changedCiFiles.map((path) => `\`${path}\` changed, which is part of the gate itself`),
     ...changes
       .filter(({ kind }) => kind === 'limit')
       .flatMap(({ details }) =>
@@ -31,7 +25,7 @@ export function gateRisks({ base, head, changes, gateFiles, renames }: RiskConte
       ),
   ];
   return [
-    ...messages.map((message): RiskyChange => ({ code: 'gate-changed', message, cause: message })),
+    ...messages.map((message): RiskyChange => ({ code: 'gate-changed', message, groupKey: message })),
     ...base.tests.flatMap((file) => {
       const subject = renames.inHead(file);
       if (!subject) return [];
@@ -40,7 +34,7 @@ export function gateRisks({ base, head, changes, gateFiles, renames }: RiskConte
           code: 'gate-changed',
           message: `${showRef(subject)} ${what}`,
           subject,
-          cause: partKey(subject, 'tests'),
+          groupKey: partKey(subject, 'tests'),
         }),
       );
     }),
@@ -106,12 +100,12 @@ function subjectsOf(value: unknown, path: string): string[] {
 export function exemptionRisks(
   before: Definition | undefined,
   after: Definition,
-  { base, headVersion: newTests }: RiskContext,
+  { base, renames }: RiskContext,
 ): RiskyChange[] {
   const callers: Ref[] = base.calls.callsTo(before ?? after).map(({ caller }) => caller);
   const known = new Set((before?.deprecated ? before.deprecated.allow : callers)?.map(refKey));
   return (after.deprecated?.allow ?? [])
-    .filter((caller) => !known.has(refKey(newTests.renames.inBase(caller) ?? caller)))
+    .filter((caller) => !known.has(refKey(renames.inBase(caller) ?? caller)))
     .map((caller) =>
       riskInPart(
         after,

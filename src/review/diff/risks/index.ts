@@ -13,7 +13,7 @@ import { type CatalogChange, type ReportedRisk, showRef } from '../report.ts';
 import type { DiffSides } from '../sides.ts';
 import { groupByCause } from './causes.ts';
 import { schemaRisks } from './contracts.ts';
-import { exemptionRisks, gateRisks } from './gate.ts';
+import { exemptionRisks, mergeCheckRisks } from './gate.ts';
 import { policyRisks } from './policies.ts';
 import { type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 import { changedRoutineRisks, newRoutineRisks } from './routines.ts';
@@ -23,7 +23,7 @@ import { changedToolRisks, newCapabilityRisks } from './tools.ts';
 import { starterRisks, triggerRisks } from './triggers.ts';
 
 /** Finds what a change does to writes, guards, secrets and what models read. */
-export function findRisks(sides: DiffSides, changes: CatalogChange[], gateFiles: string[]): ReportedRisk[] {
+export function findRisks(sides: DiffSides, changes: CatalogChange[], changedCiFiles: string[]): ReportedRisk[] {
   const { base, head } = sides;
   const renames = new Renames(sides);
   const [baseVersion, headVersion] = [
@@ -37,12 +37,12 @@ export function findRisks(sides: DiffSides, changes: CatalogChange[], gateFiles:
     renames,
     usage: new UsageAnalysis(headVersion),
     changes,
-    gateFiles,
+    changedCiFiles,
   };
   // Settings that cannot be read would look as if all of them were removed.
-  if (head.origins.isBroken(head.plan.settings.vars)) return groupByCause(gateRisks(context), context);
+  if (head.origins.isBroken(head.plan.settings.vars)) return groupByCause(mergeCheckRisks(context), context);
 
-  const risky = [...gateRisks(context), ...policyRisks(context), ...settingsRisks(context)];
+  const risky = [...mergeCheckRisks(context), ...policyRisks(context), ...settingsRisks(context)];
   const isTouched = touchedDefinitions(context);
   const inlined = new Set<Definition>();
   const added: Definition[] = [];

@@ -41,15 +41,15 @@ export function findReorderings(pairs: NodePair[], newFlow: Flow, relevance: Rel
         return;
       }
       const unfixed: NodePair[] = [];
-      let passed = 0;
+      let fixedSeen = 0;
       for (const pair of rest) {
-        if (fixed[passed] === pair) {
-          passed++;
+        if (fixed[fixedSeen] === pair) {
+          fixedSeen++;
           continue;
         }
         unfixed.push(pair);
         const [before, after] = pair;
-        const [previous, next] = [fixed[passed - 1], fixed[passed]];
+        const [previous, next] = [fixed[fixedSeen - 1], fixed[fixedSeen]];
         const isEarlier = next !== undefined && next[0].index < before.index;
         if (previous && previous[0].index > before.index)
           yield { pair, phrase: 'no longer comes before', other: previous[1] };
@@ -79,9 +79,13 @@ export function findSwappedBranches(pairs: NodePair[], relevance: Relevance): [f
     for (const pair of siblings) {
       const [before, after] = pair;
       const writes = relevance.writeIn(after) !== undefined;
-      const overtaken = writes || relevance.isCaught(after) ? last : lastWriter;
-      if (overtaken && overtaken[0].index > before.index && overtaken[0].parent === before.parent)
-        return [[overtaken[1], after]];
+      const startedLaterInBase = writes || relevance.isCaught(after) ? last : lastWriter;
+      if (
+        startedLaterInBase &&
+        startedLaterInBase[0].index > before.index &&
+        startedLaterInBase[0].parent === before.parent
+      )
+        return [[startedLaterInBase[1], after]];
       if (!last || last[0].index < before.index) last = pair;
       if (writes && (!lastWriter || lastWriter[0].index < before.index)) lastWriter = pair;
     }

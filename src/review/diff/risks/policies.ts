@@ -1,4 +1,5 @@
-// The risks in a change to the policies, or to which tools a policy covers.
+// The risks in a change to the policies, or to which tools a policy covers. Expressions are compared as terms, which
+// are symbolic values (see `../flow/term.ts`).
 import { type Expr, fieldsRead, visitExpr } from '../../../expr/tree.ts';
 import type { Tool } from '../../../plan/definition.ts';
 import { DECISIONS, type Policy, policyCovers } from '../../../plan/settings.ts';
@@ -51,7 +52,7 @@ export function policyRisks(context: RiskContext): RiskyChange[] {
   const policyChange = ({ name }: Policy, code: RiskCode, what: string): RiskyChange => ({
     code,
     message: `The policy \`${name}\` ${what}`,
-    cause: `policy ${name}`,
+    groupKey: `policy ${name}`,
   });
   const addForTool = (change: RiskyChange, { name }: Tool): void => {
     const entry = byMessage.get(change.message) ?? { change, tools: [] };
@@ -71,9 +72,9 @@ export function policyRisks(context: RiskContext): RiskyChange[] {
       const { policy } = rule;
       const sameName = newRules.find((other) => other.policy.name === policy.name);
       // Each policy needs its own approval, so a new policy can count as the rename of only one removed policy.
-      const kept = (sameName ? [sameName] : [...renamed]).find((other) => subsumes(other, rule));
-      if (kept) renamed.delete(kept);
-      if (kept) continue;
+      const equivalent = (sameName ? [sameName] : [...renamed]).find((other) => subsumes(other, rule));
+      if (equivalent) renamed.delete(equivalent);
+      if (equivalent) continue;
       if (sameName)
         changes.push(
           ...weakenings(rule, sameName, comparer).map(([what, sources]) => ({
@@ -187,6 +188,6 @@ function renamedCallerRisks({ renames, headVersion }: RiskContext): RiskyChange[
       );
     if (text === undefined) return [];
     const message = `A policy that looks for \`${text}\` in a caller's name may judge \`${newDefinition.name}\` otherwise than \`${oldDefinition.name}\``;
-    return { code: 'guard-bypassed', message, subject: newDefinition, cause: partKey(newDefinition, 'name') };
+    return { code: 'guard-bypassed', message, subject: newDefinition, groupKey: partKey(newDefinition, 'name') };
   });
 }

@@ -37,9 +37,9 @@ export function changedRoutineRisks(
 ): RiskyChange[] {
   const { baseVersion, headVersion, usage } = context;
   const keysToInline = new Set<string>();
-  const build = (routine: Routine, version: CatalogVersion, pins?: Map<Step, Step>): Flow =>
+  const build = (routine: Routine, version: CatalogVersion, assumedArms?: Map<Step, Step>): Flow =>
     buildFlow(routine, version, {
-      pins,
+      assumedArms,
       inlines(callee) {
         const inlines = keysToInline.has(version.keyOf(callee)) || !version.counterpartOf(callee);
         if (inlines) inlined.add(callee);
@@ -62,10 +62,10 @@ export function changedRoutineRisks(
   const isSameInEveryArm = (baseSplits: Split[], headSplits: Split[]): boolean =>
     [...baseSplits, ...headSplits].reduce((count, { action }) => count * action.steps.length, 1) <= MAX_CHOICES &&
     armChoices([...baseSplits, ...headSplits]).length > 0 &&
-    armChoices(baseSplits).every((oldPins) =>
+    armChoices(baseSplits).every((oldArms) =>
       armChoices(headSplits).every(
-        (newPins) =>
-          compareFlows(after, build(before, baseVersion, oldPins), build(after, headVersion, newPins), callerUsage)
+        (newArms) =>
+          compareFlows(after, build(before, baseVersion, oldArms), build(after, headVersion, newArms), callerUsage)
             .length === 0,
       ),
     );
@@ -90,9 +90,9 @@ export function newRoutineRisks(routine: Routine, { headVersion, head, usage }: 
   if (!writes || (triggersOf(routine).length === 0 && startersOf(routine, head)?.length === 0)) return reveals;
 
   const callee = flow.nodes.find(({ kind, capabilities }) => kind === 'call' && capabilities.writes === writes)?.callee;
-  const through = callee && callee !== writes ? `, through ${showRef(callee)}` : '';
-  const message = `${showRef(routine)} is new, and can reach ${showRef(writes)}, which is ${describeWrite(writes)}${through}`;
-  return [...reveals, { code: 'new-reach', message, subject: routine, cause: partKey(routine, 'added') }];
+  const calleePhrase = callee && callee !== writes ? `, through ${showRef(callee)}` : '';
+  const message = `${showRef(routine)} is new, and can reach ${showRef(writes)}, which is ${describeWrite(writes)}${calleePhrase}`;
+  return [...reveals, { code: 'new-reach', message, subject: routine, groupKey: partKey(routine, 'added') }];
 }
 
 /** Returns the keys of the routines that the two flows call a different number of times. */
@@ -113,15 +113,15 @@ function unevenCallees(oldFlow: Flow, newFlow: Flow): string[] {
 function changedSplits(routine: Routine, other: Routine): Split[] {
   const splitsOf = (routine: Routine): Split[] =>
     allSteps(routine).filter((step): step is Split => step.action.kind === 'split');
-  const formOf = ({ id, action }: Split): string =>
+  const fingerprintOf = ({ id, action }: Split): string =>
     JSON.stringify([id, exprText(action.by), action.steps.map((arm) => [arm.id, arm.weight, arm.disabled])]);
-  const known = new Set(splitsOf(other).map(formOf));
-  return splitsOf(routine).filter((split) => !known.has(formOf(split)));
+  const known = new Set(splitsOf(other).map(fingerprintOf));
+  return splitsOf(routine).filter((split) => !known.has(fingerprintOf(split)));
 }
 
 /** Returns every combination of one arm from each split. */
 function armChoices([split, ...others]: Split[]): Map<Step, Step>[] {
   if (!split) return [new Map()];
   const arms = split.action.steps.filter((arm) => arm.weight && !arm.disabled);
-  return armChoices(others).flatMap((pins) => arms.map((arm) => new Map(pins).set(split, arm)));
+  return armChoices(others).flatMap((assumedArms) => arms.map((arm) => new Map(assumedArms).set(split, arm)));
 }

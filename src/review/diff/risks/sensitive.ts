@@ -57,11 +57,11 @@ export function sensitiveMarkRisks(
           oldSchema === undefined || (declares(oldSchema) && !declares(newSchema) && newSchema !== undefined),
       ) || !newSchemas.has(label);
     return pairs.flatMap(({ path, before: oldSchema, after: newSchema }) => {
-      const lifted = markOf(newSchema) === false && markOf(oldSchema) !== false;
-      const lost =
+      const isDeclassified = markOf(newSchema) === false && markOf(oldSchema) !== false;
+      const hasLostMark =
         markOf(oldSchema) === true && markOf(newSchema) !== true && (newSchema !== undefined || mayStillArrive);
-      const what = lifted ? 'is now marked `x-sensitive: false`' : 'has lost its mark `x-sensitive: true`';
-      return lifted || lost
+      const what = isDeclassified ? 'is now marked `x-sensitive: false`' : 'has lost its mark `x-sensitive: true`';
+      return isDeclassified || hasLostMark
         ? riskInPart(after, part, 'sensitive-lifted', `In ${showRef(after)}, \`${path}\` ${what}`)
         : [];
     });

@@ -1,3 +1,5 @@
+// The risks in a change to the models and MCP servers in tenon.yaml. Their settings are compared as terms (symbolic
+// values), so that moving a value into a variable is not a change.
 import type { Expr } from '../../../expr/tree.ts';
 import { ownField } from '../../../expr/value.ts';
 import type { McpServerSettings, ModelSettings } from '../../../plan/settings.ts';
@@ -53,14 +55,14 @@ function compareSection<T extends ModelSettings | McpServerSettings>(
   const comparer = new TermComparer(() => true);
   return Object.entries(all(headVersion)).flatMap(([name, after]) => {
     const before = ownField(all(baseVersion), headVersion.settingKey(section, name));
-    const cause = `${section.slice(0, -1)} \`${name}\``;
+    const settingName = `${section.slice(0, -1)} \`${name}\``;
     const secrets = after.secrets
       .filter((secret) => !before?.secrets.includes(secret))
       .map(
         (secret): RiskyChange => ({
           code: 'new-secret',
-          message: `${cause} is now given the secret \`${secret}\``,
-          cause,
+          message: `${settingName} is now given the secret \`${secret}\``,
+          groupKey: settingName,
         }),
       );
     if (!before) return secrets;
@@ -69,9 +71,9 @@ function compareSection<T extends ModelSettings | McpServerSettings>(
       comparer.mismatches(oldTerms[key] as Term, value).map(
         (mismatch): RiskyChange => ({
           code: codeOf(after),
-          message: `${cause} has another \`${key}\``,
+          message: `${settingName} has another \`${key}\``,
           sources: sourcesOfMismatch(mismatch),
-          cause,
+          groupKey: settingName,
         }),
       ),
     );

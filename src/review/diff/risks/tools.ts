@@ -1,5 +1,5 @@
 // The risks in a new or changed tool: its declared effect, its secrets, the request that it sends and the code that it
-// runs.
+// runs. Expressions are compared as terms, which are symbolic values (see `../flow/term.ts`).
 
 import type { Expr } from '../../../expr/tree.ts';
 import { assertNever, canonicalJson } from '../../../expr/value.ts';
@@ -14,7 +14,7 @@ import { ABSENT, fieldTerm, isSameTerm, literal, type Term, TermComparer, term }
 import { hostTerm, urlTerm } from '../flow/url.ts';
 import { type CatalogVersion, EFFECT_RANK, writeSeverity } from '../flow/version.ts';
 import { showRef } from '../report.ts';
-import { causeOfCodeChange, changedCode, findExternalAccess } from './code.ts';
+import { changedCode, findExternalAccess, groupKeyOfCodeChange } from './code.ts';
 import { riskCodeFor } from './flows.ts';
 import { LOCK_RACE } from './messages.ts';
 import {
@@ -106,7 +106,7 @@ export function newCapabilityRisks(before: Tool | undefined, after: Tool, contex
       code: 'new-import',
       message,
       subject: after,
-      cause: before ? causeOfCodeChange(file, files, after, context) : partKey(after, 'added'),
+      groupKey: before ? groupKeyOfCodeChange(file, files, after, context) : partKey(after, 'added'),
     });
   }
   return changes;
@@ -162,7 +162,7 @@ function callRisks(before: Tool, after: Tool, context: RiskContext): RiskyChange
   const isUnderPolicy = context.headVersion.capabilitiesOf(after).guard !== undefined;
   const assess = (label: string, oldTerm: Term, newTerm: Term): Assessment => {
     if (label === 'lock' && oldTerm === ABSENT)
-      return context.usage.of(after).racesWith && ['write-changed', `, ${LOCK_RACE}`];
+      return context.usage.of(after).concurrentWrite && ['write-changed', `, ${LOCK_RACE}`];
     if (label === 'lock') return writes || dependentEffect(after, context) ? ['protection-weakened', ''] : undefined;
     if (label === 'host')
       return after.secrets.length > 0 ? ['secret-redirected', ` for \`${setText(after.secrets)}\``] : undefined;
@@ -210,7 +210,7 @@ function codeRisks(before: Tool, after: Tool, context: RiskContext): RiskyChange
   return files.flatMap((file): RiskyChange | [] => {
     const [code, suffix] = assess(file) ?? [];
     const message = `${showRef(after)} runs with another \`${file}\`${suffix}`;
-    return code ? { code, message, subject: after, cause: causeOfCodeChange(file, files, after, context) } : [];
+    return code ? { code, message, subject: after, groupKey: groupKeyOfCodeChange(file, files, after, context) } : [];
   });
 }
 

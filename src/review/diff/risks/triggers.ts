@@ -1,4 +1,5 @@
-// The risks in a change to how a routine is started: by a webhook, on a schedule or by a person.
+// The risks in a change to how a routine is started: by a webhook, on a schedule or by a person. Expressions are
+// compared as terms, which are symbolic values (see `../flow/term.ts`).
 import type { Expr } from '../../../expr/tree.ts';
 import type { Definition, Workflow } from '../../../plan/definition.ts';
 import {
@@ -60,12 +61,12 @@ export function triggerRisks(
   function compareWebhooks(oldTrigger: WebhookTrigger, hook: WebhookTrigger): TriggerRisk[] {
     if (oldTrigger.secret !== hook.secret) return [['new-webhook', `now trusts the secret \`${hook.secret}\``]];
     // A webhook that sends an event always matters, because any workflow may wait for that event.
-    const matters = writes || hook.send !== undefined;
-    const risks: TriggerRisk[] = matters ? differences(oldTrigger, hook, ['if', 'with', 'key']) : [];
+    const isRelevant = writes || hook.send !== undefined;
+    const risks: TriggerRisk[] = isRelevant ? differences(oldTrigger, hook, ['if', 'with', 'key']) : [];
     if (hook.signature === 'github' && oldTrigger.signature === 'standard') {
       risks.push(['signature-weakened', 'went from `standard` to `github`, which signs neither a time nor an id']);
     }
-    if (matters && findLoosenedField(oldTrigger.schema, hook.schema))
+    if (isRelevant && findLoosenedField(oldTrigger.schema, hook.schema))
       risks.push(['new-webhook', 'takes bodies that it refused']);
     const [lost, gained] = comparer.unmatched(conditionsOf(oldTrigger, baseVersion), conditionsOf(hook, headVersion));
     if (lost.length === 0) return risks;
@@ -82,12 +83,12 @@ export function triggerRisks(
     options.sort((a, b) => a.length - b.length)[0];
 
   const hooks = webhooksOf(after).flatMap((hook) => {
-    const does = hook.send === undefined ? 'starts runs' : `sends \`${hook.send}\``;
+    const actionPhrase = hook.send === undefined ? 'starts runs' : `sends \`${hook.send}\``;
     const earlier = webhooksOf(before).filter(({ send }) => send === hook.send);
     // A webhook's path changes when the workflow is renamed, but its secret still decides who may call it, so paths are
     // not compared.
     const risks = fewest(earlier.map((oldTrigger) => compareWebhooks(oldTrigger, hook))) ?? [['new-webhook', 'is new']];
-    return toChanges(`a webhook at \`${hookPath(after.name)}\` that ${does}`, risks);
+    return toChanges(`a webhook at \`${hookPath(after.name)}\` that ${actionPhrase}`, risks);
   });
   if (!writes) return hooks;
   // The first webhook that matches a request handles it, so their order matters.
@@ -103,10 +104,10 @@ export function triggerRisks(
     triggersOf(workflow).filter((trigger) => trigger.kind === 'cron');
   const timeOf = ({ cron, timezone }: CronTrigger): string =>
     `the schedule \`${cron}\`${timezone === 'UTC' ? '' : ` in \`${timezone}\``}`;
-  const unused = cronsOf(before);
+  const unmatchedCrons = cronsOf(before);
   const crons = cronsOf(after).flatMap((cron) => {
-    const index = unused.findIndex((oldTrigger) => timeOf(oldTrigger) === timeOf(cron));
-    const [oldTrigger] = index < 0 ? [] : unused.splice(index, 1);
+    const index = unmatchedCrons.findIndex((oldTrigger) => timeOf(oldTrigger) === timeOf(cron));
+    const [oldTrigger] = index < 0 ? [] : unmatchedCrons.splice(index, 1);
     return toChanges(
       timeOf(cron),
       oldTrigger
@@ -117,7 +118,7 @@ export function triggerRisks(
   return [
     ...hooks,
     ...crons,
-    ...unused.flatMap((oldTrigger) => toChanges(timeOf(oldTrigger), [['trigger-changed', 'is removed']])),
+    ...unmatchedCrons.flatMap((oldTrigger) => toChanges(timeOf(oldTrigger), [['trigger-changed', 'is removed']])),
   ];
 }
 
@@ -138,5 +139,5 @@ export function starterRisks(after: Definition, { base, head, headVersion }: Ris
       position && { kind: 'step', definition, step: position.step, parent: siteOf(position.parent), isBase: true };
     return siteOf(stepIndexOf(definition).get(step.id)) ?? [];
   });
-  return [{ ...change, sources: calls, about: calls[0] }];
+  return [{ ...change, sources: calls, namedSource: calls[0] }];
 }
