@@ -17,7 +17,7 @@ export interface HandlerContext<Secret extends string = string> {
   /** Counts from 1. */
   readonly attempt: number;
   readonly runId: string;
-  /** The values of those that the tool lists under `secrets`. */
+  /** The values of the secrets that the tool lists under `secrets`. */
   readonly secrets: Readonly<Record<Secret, string>>;
   /** Writes to the log, as `console.log` would. */
   readonly log: (...values: unknown[]) => void;
@@ -27,11 +27,11 @@ export interface HandlerContext<Secret extends string = string> {
 
 /** What a handler may add to an error that it throws. */
 export interface HandlerError extends Error {
-  /** What `retry` and `fallback` know it by. */
+  /** The error code that `retry` and `fallback` match on. */
   code?: string;
   /** What expressions read as `error.data`. */
   data?: unknown;
-  /** False says that the call had no effect, so that it is safe to make again. */
+  /** Set this to false if the call had no effect, so that it is safe to repeat. */
   uncertain?: boolean;
 }
 

@@ -16,11 +16,10 @@ const CONTRACT = [
   'test/engine/agent/{loop,policies}.test.ts',
 ];
 
-/** Slow by nature: installing the package, type-checking copies of the source, and catalogs of thousands of files. */
-const SLOW = ['test/project/{docs-extending,package}.test.ts', 'test/compiler/large.test.ts'];
-
-/** Files that check thousands of generated cases. */
-const GENERATED = [
+/** Installing the package, type-checking copies of the source, very large catalogs, and thousands of generated cases. */
+const SLOW = [
+  'test/project/{docs-extending,package}.test.ts',
+  'test/compiler/large.test.ts',
   'test/compiler/{fuzz,incremental/reuse,incremental/recheck}.test.ts',
   'test/compiler/check/{contract,expression}-properties.test.ts',
   'test/engine/{executions,step-combinations}.test.ts',
@@ -43,14 +42,14 @@ function filesOf(mode: string): { include: string[]; exclude?: string[] } {
   // `npm run test:temporal` sets TEST_TEMPORAL to the address of a server that it has started.
   if (process.env.TEST_TEMPORAL) return { include: [...CONTRACT, TEMPORAL] };
   if (mode === 'slow') return { include: SLOW };
-  if (mode === 'fast') return { include: [ALL], exclude: [INSTALLED, TEMPORAL, ...SLOW, ...GENERATED, ...END_TO_END] };
+  if (mode === 'fast') return { include: [ALL], exclude: [INSTALLED, TEMPORAL, ...SLOW, ...END_TO_END] };
   return { include: [ALL], exclude: mode === 'standard' ? [INSTALLED, TEMPORAL, ...SLOW] : [INSTALLED, TEMPORAL] };
 }
 
 /** Starts the longest files first, so that none of them is left to run alone at the end. */
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const isLong = picomatch([...SLOW, ...GENERATED, 'test/temporal/{workers,stored-runs,queues,authority}.test.ts']);
+    const isLong = picomatch([...SLOW, 'test/temporal/{workers,stored-runs,queues,authority}.test.ts']);
     const rank = ({ moduleId }: TestSpecification): number => (isLong(relative(import.meta.dirname, moduleId)) ? 0 : 1);
     return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
   }

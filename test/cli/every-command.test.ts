@@ -1,7 +1,7 @@
 // Most tests call commands in their own process. This file runs each command as a user does, so that it is known to
 // load, print and exit in a process of its own.
 import { expect, test } from 'vitest';
-import { folder, git, tenon, tenonProcess, write } from '../support/command.ts';
+import { catalog, folder, git, tenon, tenonProcess, write } from '../support/command.ts';
 import { ODD_SERVER } from '../support/mcp.ts';
 
 /** These go on until they are stopped. Their own tests always start them as processes. */
@@ -16,6 +16,7 @@ const FILES = {
   'tools/twice.ts': '/** Doubles. */\nexport default (input: { n: number }): { n: number } => ({ n: input.n * 2 });\n',
 };
 const SOURCES = {
+  'tools.json': [{ name: 'about', inputSchema: { type: 'object' } }],
   'api.json': {
     openapi: '3.1.0',
     info: { title: 'Shop', version: '1' },
@@ -44,14 +45,18 @@ test('each command works in a process of its own', async () => {
   await expectOutput(['import', 'openapi', `${sources}/api.json`, '--dry-run'], 'ping');
   await expectOutput(['import', 'skill', `${sources}/tidy`, '--dry-run'], 'Put things away.');
   await expectOutput(['import', 'handler', 'tools/twice.ts', '--dry-run'], 'Doubles.');
-  const settings = { servers: { odd: { command: ['node', './server.mjs'] } } };
+  const settings = { servers: { odd: { command: ['node', './server.mjs'], env: { TOOLS: `${sources}/tools.json` } } } };
   const withServer = folder({ 'tenon.yaml': settings, 'server.mjs': ODD_SERVER });
-  await expectOutput(['lock'], 'tenon.lock', { cwd: withServer });
+  const withHandler = catalog({
+    'tools/one.yaml': { handler: './one.ts' },
+    'tools/one.ts': 'export default () => 1;\n',
+  });
+  await expectOutput(['lock'], 'tenon.lock', { cwd: withHandler });
   await expectOutput(['import', 'mcp', 'odd', '--dry-run'], 'server: odd', { cwd: withServer });
   const exported = await expectOutput(['export', 'workflow', 'ask', '--format', 'json'], 'approval');
   write(sources, { 'ask.json': exported.stdout });
   await expectOutput(['import', 'json', `${sources}/ask.json`], 'workflows/ask.yaml', { cwd: withServer });
-  await expectOutput(['types'], 'tenon.d.ts');
+  await expectOutput(['types'], 'tenon.d.ts', { cwd: withHandler });
   await expectOutput(['list'], 'fresh');
   await expectOutput(['describe', 'hello'], 'greet');
   await expectOutput(['viz', 'hello'], 'flowchart');

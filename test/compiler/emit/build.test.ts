@@ -62,8 +62,8 @@ describe('--out', () => {
   test('a rename that fails takes back those before it', () => {
     const out = folder({ a: 'old a', b: 'old b', 'files/stale': 'stale' });
     const before = hashesBelow(out);
-    const stage = folder({ 'new/a': 'new a', 'new/added': 'added' });
-    expect(() => swapFiles({ out, stage, changed: ['a', 'added', 'b'], stale: ['files/stale'] })).toThrow('ENOENT');
+    const staging = folder({ 'new/a': 'new a', 'new/added': 'added' });
+    expect(() => swapFiles({ out, staging, changed: ['a', 'added', 'b'], stale: ['files/stale'] })).toThrow('ENOENT');
     expect(hashesBelow(out)).toEqual(before);
   });
 

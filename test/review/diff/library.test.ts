@@ -25,7 +25,11 @@ test('no phase changes a definition that two compilations share', async () => {
   const options = { cache: new IncrementalCache(), lock: false };
   const first = await compile(folderTree(ROOT), options);
   freeze(first.plan.definitions());
-  for (const key of options.memory.work.keys()) if (!key.startsWith('lower ')) options.memory.work.delete(key);
+  // Only the lowered definitions and what they read are reused, so every later phase runs again on frozen values.
+  const { graph } = options.cache;
+  const kept = new Set(graph.flatMap((task, id) => (task?.name === 'lower' ? [id] : [])));
+  for (const id of kept) for (const dependency of graph[id].dependencies ?? []) kept.add(dependency);
+  options.cache.graph = graph.map((task, id) => (kept.has(id) ? task : undefined));
   const second = await compile(folderTree(ROOT), options);
   expect([first.ok, second.ok]).toEqual([true, true]);
   expect(second.plan.definitions().some((one) => one === first.plan.find(one))).toBe(true);
