@@ -64,7 +64,16 @@ export class SimulatedHost implements Host {
     private readonly trial: Trial,
   ) {
     const run = { id: 'run', key: null, started_at: '2030-01-01T00:00:00Z', actor: 'tester' };
-    this.#execution = new Execution({ plan, target, input: trial.input, vars: trial.vars, run, now: 0, host: this });
+    this.#execution = new Execution({
+      environment: null,
+      plan,
+      target,
+      input: trial.input,
+      vars: trial.vars,
+      run,
+      now: 0,
+      host: this,
+    });
   }
 
   run(): Observation {

@@ -119,7 +119,8 @@ class Run {
     const target = { kind: 'workflow', name: 'main' } as const;
     this.#shared = shared;
     this.#invariants = new InvariantChecker(id, plan, shared.inFlight);
-    this.#begin = (host) => interpret({ plan, host, target, input: { at: id }, vars: {}, run, now: 0 });
+    this.#begin = (host) =>
+      interpret({ plan, host, target, input: { at: id }, vars: {}, environment: null, run, now: 0 });
     this.execution = this.#begin(this.#host);
   }
 

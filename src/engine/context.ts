@@ -6,6 +6,8 @@ import { asText, type Json, type Value } from '../expr/value.ts';
 import { AGENT_STEP_ID } from '../plan/agent.ts';
 import type { Ref } from '../plan/reference.ts';
 import type { Step } from '../plan/step.ts';
+import type { Message } from './agent/messages.ts';
+import type { Budget } from './agent/spending.ts';
 import type { RunBranch } from './branch-state.ts';
 import type { FinallyScope } from './cleanup.ts';
 import type { Deadline } from './deadline.ts';
@@ -46,6 +48,10 @@ export interface BlockContext {
    */
   ledger: WriteLedger | undefined;
   finallyScopes: readonly FinallyScope[];
+  /** The budgets of the run and of the enclosing agents, outermost first. */
+  budgets: readonly Budget[];
+  /** The messages so far, for an agent that another agent hands its conversation to. */
+  handedOver: readonly Message[] | undefined;
   /** Whether steps count toward `limits.steps`. The steps of a cleanup after a failure do not. */
   countsSteps: boolean;
 }
@@ -88,6 +94,8 @@ export function createStepContext(outer: BlockContext, step: Step): StepContext 
     branch: outer.branch,
     ledger: outer.ledger,
     finallyScopes: outer.finallyScopes,
+    budgets: outer.budgets,
+    handedOver: outer.handedOver,
     countsSteps: outer.countsSteps,
     site: { definition, step, address: addressPrefix + step.id, path: pathPrefix + step.id, depth },
   };

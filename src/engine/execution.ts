@@ -3,6 +3,7 @@ import type { Json, Value } from '../expr/value.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { Ref } from '../plan/reference.ts';
 import { findDefinition } from './actions/call.ts';
+import { Budget } from './agent/spending.ts';
 import { checkInput, rootFrame, runRoutine } from './block.ts';
 import { INITIAL_BRANCH_STATE } from './branch-state.ts';
 import type { BlockContext } from './context.ts';
@@ -39,12 +40,19 @@ export class Execution {
   readonly #target: Definition;
   readonly #input: Json;
   readonly #agent: string | null;
+  readonly #budget: Budget;
 
   constructor(start: ExecutionOptions) {
     this.#machine = new Machine(start);
     this.#target = findDefinition(this.#machine, start.target);
     this.#input = start.input;
     this.#agent = start.agent ?? null;
+    this.#budget = new Budget('run', { cost: start.plan.settings.limits.costPerRun });
+  }
+
+  /** What the run's models have cost so far. A model without a price counts as free. */
+  get cost(): number {
+    return this.#budget.spent.cost;
   }
 
   get now(): number {
@@ -128,6 +136,8 @@ export class Execution {
       branch: { state: INITIAL_BRANCH_STATE },
       ledger: undefined,
       finallyScopes: [],
+      budgets: [this.#budget],
+      handedOver: undefined,
       countsSteps: true,
     };
   }

@@ -5,6 +5,7 @@ import { type EvaluationScope, evaluateWithin } from '../expr/evaluate.ts';
 import { type RoundingTest, roundingInFormat1, roundingOf } from '../expr/number.ts';
 import type { Expr } from '../expr/tree.ts';
 import type { Json, JsonObject, Value } from '../expr/value.ts';
+import { type ModelSettings, modelIn } from '../plan/model.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Schema } from '../plan/reference.ts';
 import { fail } from './exits.ts';
@@ -19,6 +20,8 @@ export interface MachineOptions {
   plan: Plan;
   host: Host;
   vars: JsonObject;
+  /** The environment that the run is in, which may replace models. */
+  environment: string | null;
   run: RunMetadata;
   /** When the run started, in milliseconds since 1970. */
   now: number;
@@ -30,6 +33,7 @@ export class Machine {
   readonly plan: Plan;
   readonly host: Host;
   readonly vars: JsonObject;
+  readonly environment: string | null;
   readonly run: RunMetadata;
   readonly scheduler = new Scheduler();
   /** The time of the latest input. The interpreter has no other clock. */
@@ -49,10 +53,11 @@ export class Machine {
   undosRegistered = 0;
   readonly #pending = new Map<string, (outcome: Outcome) => void>();
 
-  constructor({ plan, host, vars, run, now, isFormat1 = false }: MachineOptions) {
+  constructor({ plan, host, vars, environment, run, now, isFormat1 = false }: MachineOptions) {
     this.plan = plan;
     this.host = host;
     this.vars = vars;
+    this.environment = environment;
     this.run = run;
     this.now = now;
     this.isFormat1 = isFormat1;
@@ -73,6 +78,10 @@ export class Machine {
     if (!onOutcome) throw new Error(`The run is not waiting for "${key}".`);
     this.#pending.delete(key);
     onOutcome(outcome);
+  }
+
+  model(name: string): ModelSettings {
+    return modelIn(this.plan.settings.models, name, this.environment);
   }
 
   get rounding(): RoundingTest {

@@ -35,7 +35,8 @@ export type RunEventBody =
    * A modifier failed outside any attempt, such as by an error in a condition, a deadlock or a `repeat` past its `max`.
    */
   | { type: 'faulted'; error: Failure }
-  | { type: 'retrying'; attempt: number; delay: number; error: Failure }
+  /** `model` names the model that is asked next, if an agent's model has a fallback. */
+  | { type: 'retrying'; attempt: number; delay: number; error: Failure; model?: string }
   /** The fallback is about to run. */
   | { type: 'recovering'; error: Failure }
   /** A `switch` or a `split` chose an arm. `arm` is null if a `switch` chose none. */
@@ -44,7 +45,8 @@ export type RunEventBody =
   | { type: 'moved'; index: number; to: string; visit: number }
   /**
    * An agent's model replied. `proposals` are the tool calls in the reply. `shortened` counts the earlier results that
-   * were dropped or truncated to fit the context.
+   * were dropped or truncated to fit the context. `cost` includes the turn's failed attempts, and is absent if no
+   * model that was asked has a price.
    */
   | {
       type: 'replied';
@@ -53,6 +55,7 @@ export type RunEventBody =
       text: string;
       proposals: { name: string; arguments: string }[];
       tokens: TokenUsage;
+      cost?: number;
       shortened?: number;
     }
   /** A tool call, or an answer if there is no `name`, was invalid and was sent back to the model. */

@@ -26,12 +26,21 @@ export interface AgentAction {
   judgeMax?: number;
   output?: Schema;
   maxTurns?: number;
+  /** The two budgets cover the agents that this one calls too. */
   maxTokens?: number;
-  /** The maximum size of the conversation, in estimated tokens. */
-  maxContext: number;
+  maxCost?: number;
+  /** The maximum size of the conversation, in estimated tokens. The model may have a maximum of its own. */
+  maxContext?: number;
+  /** Unless this is false, an agent with nothing to call is told how to give up. */
+  canGiveUp?: boolean;
+  /** The ids of the steps that call an agent whose answer becomes this agent's answer. */
+  handoffs?: string[];
   /** How many times an answer that does not match `output` is sent back to the model. */
   maxRepairs: number;
 }
+
+/** The size of the conversation, in tokens, if neither the agent nor its model gives `max_context`. */
+export const DEFAULT_MAX_CONTEXT = 100_000;
 
 /** The id of the single step that an agent's file is compiled to. */
 export const AGENT_STEP_ID = 'agent';

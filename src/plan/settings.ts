@@ -3,6 +3,7 @@ import { SIZE_LIMIT, WORK_LIMIT } from '../expr/budget.ts';
 import type { Expr } from '../expr/tree.ts';
 import { assertNever, type JsonObject, ownField } from '../expr/value.ts';
 import type { Effect, Implementation, Tool } from './definition.ts';
+import { type ModelSettings, variantsOf } from './model.ts';
 
 export interface Settings {
   vars: JsonObject;
@@ -21,6 +22,10 @@ export interface Limits {
   valueBytes: number;
   /** The work that one expression may do. */
   expressionWork: number;
+  /** The most that the models of one run may cost, in the currency of their prices. */
+  costPerRun?: number;
+  /** The most that the models of all runs may cost in one day, which starts at midnight UTC. */
+  costPerDay?: number;
 }
 
 export const DEFAULT_LIMITS: Limits = { steps: 1_000_000, valueBytes: SIZE_LIMIT, expressionWork: WORK_LIMIT };
@@ -31,24 +36,7 @@ export function varsOf({ vars, environments }: Settings, environment: string | n
 
 /** The secrets that tenon.yaml reads. */
 export function secretsOfSettings({ models, servers }: Settings): string[] {
-  return [...Object.values(models), ...Object.values(servers)].flatMap(({ secrets }) => secrets);
-}
-
-export const PROVIDERS = ['openai-compatible', 'anthropic'] as const;
-export type Provider = (typeof PROVIDERS)[number];
-
-/** An entry of `models`. Its expressions can read `vars`, `env` and `secrets`. */
-export interface ModelSettings {
-  provider: Provider;
-  model: Expr;
-  url?: Expr;
-  apiKey?: Expr;
-  headers?: Expr;
-  options?: JsonObject;
-  timeout: number;
-  /** The maximum number of attempts for a request that keeps failing with a transient error. */
-  attempts: number;
-  secrets: string[];
+  return [...Object.values(models).flatMap(variantsOf), ...Object.values(servers)].flatMap(({ secrets }) => secrets);
 }
 
 /**
@@ -56,10 +44,6 @@ export interface ModelSettings {
  */
 export function clientPath(name: string): string {
   return `/${name}`;
-}
-
-export function expressionsOfModel({ model, url, apiKey, headers }: ModelSettings): (Expr | undefined)[] {
-  return [model, url, apiKey, headers];
 }
 
 /**

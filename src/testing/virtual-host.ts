@@ -7,9 +7,9 @@ import type { RunEvent, StepSite } from '../engine/run-event.ts';
 import { assertNever, type JsonObject, ownField } from '../expr/value.ts';
 import { parseActor } from '../plan/actor.ts';
 import type { Mock, TestCase } from '../plan/format/test.ts';
+import { modelIn } from '../plan/model.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Ref } from '../plan/reference.ts';
-import type { ModelSettings } from '../plan/settings.ts';
 import type { Step, StepAction } from '../plan/step.ts';
 import { timeoutFailure } from '../runtime/calls/failure.ts';
 import { modelTimedOut } from '../runtime/models/runner.ts';
@@ -62,6 +62,7 @@ class VirtualHost implements Host {
   readonly #execution: Execution;
   readonly #vars: JsonObject;
   readonly #runMetadata: RunMetadata;
+  readonly #environment: string | null;
   readonly #start: number;
   readonly #secrets: RunSecrets;
   readonly #events: RunEvent[] = [];
@@ -90,6 +91,7 @@ class VirtualHost implements Host {
     const { person, agent } = parseActor(actor);
     this.#runMetadata = { id, key, actor: person, started_at: new Date(now).toISOString() };
     this.#start = now;
+    this.#environment = env ?? null;
     this.#execution = new Execution({
       plan,
       host: this,
@@ -97,6 +99,7 @@ class VirtualHost implements Host {
       input,
       agent,
       vars: this.#vars,
+      environment: this.#environment,
       run: this.#runMetadata,
       now,
     });
@@ -210,9 +213,11 @@ class VirtualHost implements Host {
     this.#modelTexts.set(site.address, texts);
     const mocked = this.#mocked(site);
     if (!mocked) return this.#reportUnmocked(request, `asks the model ${modelRequest.model}`);
-    const model = this.#options.plan.settings.models[modelRequest.model] as ModelSettings;
-    const timedOut = { outcome: { error: modelTimedOut(modelRequest.model, model) }, after: model.timeout };
-    return mocked.after > model.timeout ? timedOut : mocked;
+    const model = modelIn(this.#options.plan.settings.models, modelRequest.model, this.#environment);
+    // A mocked reply comes all at once, so the model is silent until then.
+    const timeout = model.idleTimeout ?? model.timeout;
+    const timedOut = { outcome: { error: modelTimedOut(modelRequest.model, timeout) }, after: timeout };
+    return mocked.after > timeout ? timedOut : mocked;
   }
 
   #call(request: RequestOf<'call'>): DelayedResponse | null {

@@ -73,8 +73,8 @@ test("scripted turns run an agent's calls, policies, judge and budgets, and a sk
     told: { model: [Settle it., A reply is due., rash denies, no function "wipe", receipt 7, not JSON, Say more.] }
     elapsed: 1s
 - { name: gives up, input: *input, mocks: { model: { error: gave_up } }, expect: { error: gave_up } }
-- { name: tokens, input: *input, mocks: { model: { tokens: 600, text: x } }, expect: { error: { message: 1200 tokens } } }
-- { name: silence, input: *input, mocks: { model: { after: never } }, expect: { error: timeout, elapsed: 315s } }`,
+- { name: tokens, input: *input, mocks: { model: { tokens: 600, text: x } }, expect: { error: { message: used 600 tokens } } }
+- { name: silence, input: *input, mocks: { model: { after: never } }, expect: { error: timeout, elapsed: 1m } }`,
     'skills/draft.test.yaml': `
 - name: rolled back
   mocks: { skill.steps: { output: No. } }

@@ -1,7 +1,8 @@
 import { type Expr, fieldOf, visitExpr } from '../../expr/tree.ts';
 import type { Definition } from '../../plan/definition.ts';
+import { expressionsOfModel } from '../../plan/model.ts';
 import { ALWAYS_SECRET } from '../../plan/plan.ts';
-import { expressionsOfModel, expressionsOfServer, secretsOfSettings } from '../../plan/settings.ts';
+import { expressionsOfServer, secretsOfSettings } from '../../plan/settings.ts';
 import { expressionsOfTrigger, triggersOf } from '../../plan/trigger.ts';
 import type { Reporter } from '../diagnostics/diagnostic.ts';
 import type { TrackedCatalog } from '../draft.ts';

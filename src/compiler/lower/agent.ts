@@ -3,7 +3,7 @@ import type { Expr } from '../../expr/tree.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import { AGENT_STEP_ID, type AgentAction } from '../../plan/agent.ts';
 import type { RawAgent, RawMessage } from '../../plan/format/agent.ts';
-import { DEFAULT_MAX_CONTEXT, DEFAULT_MAX_REPAIRS } from '../../plan/format/agent.ts';
+import { DEFAULT_MAX_REPAIRS } from '../../plan/format/agent.ts';
 import type { RawStep } from '../../plan/format/step.ts';
 import { refKey, type Schema } from '../../plan/reference.ts';
 import type { Block, Step } from '../../plan/step.ts';
@@ -56,7 +56,7 @@ function lowerAgent(raw: RawAgent, place: Place, scope: AgentScope, lowering: Lo
   const at = (key: keyof RawAgent): Place => childPlace(place, key);
   // The judge's steps keep the ids that their author gave them, so they are claimed before any id is generated.
   const judge = lowerJudge(raw, at('judge'), scope, lowering);
-  const callables = lowerCallables(raw, place, scope, lowering);
+  const { callables, handoffs } = lowerCallables(raw, place, scope, lowering);
   if (callables.length > 0 && raw.max_turns === undefined && !lowering.hasErrorAt(at('max_turns'))) {
     const message = 'An agent that can call anything needs `max_turns`.';
     lowering.report({ code: 'missing-key', at: place, message, hint: 'max_turns: The most replies of the model.' });
@@ -76,7 +76,10 @@ function lowerAgent(raw: RawAgent, place: Place, scope: AgentScope, lowering: Lo
     output: scope.output,
     maxTurns: raw.max_turns,
     maxTokens: raw.max_tokens,
-    maxContext: raw.max_context ?? DEFAULT_MAX_CONTEXT,
+    maxCost: raw.max_cost,
+    maxContext: raw.max_context,
+    canGiveUp: raw.can_give_up ?? false,
+    handoffs: handoffs.length > 0 ? handoffs : undefined,
     maxRepairs: raw.max_repairs ?? DEFAULT_MAX_REPAIRS,
   });
 }
@@ -91,10 +94,16 @@ function lowerJudge({ judge }: RawAgent, place: Place, scope: AgentScope, loweri
   return lowering.origins.set({ id: freeId('judge', 'agent', place, { ...scope, prefix }), action }, place);
 }
 
-/** Makes a call step for each tool, skill and workflow that the agent's model may call. */
-function lowerCallables(raw: RawAgent, agent: Place, scope: AgentScope, lowering: Lowering): Step[] {
+/** Makes a call step for each definition that the agent's model may call, and lists the ids of the handoffs. */
+function lowerCallables(
+  raw: RawAgent,
+  agent: Place,
+  scope: AgentScope,
+  lowering: Lowering,
+): { callables: Step[]; handoffs: string[] } {
+  const handoffs: string[] = [];
   const listed = new Map<string, Place>();
-  return (['tool', 'skill', 'workflow'] as const).flatMap((kind) => {
+  const callables = (['tool', 'skill', 'workflow', 'agent'] as const).flatMap((kind) => {
     const entries = (raw[`${kind}s`] ?? []) as (string | Record<string, unknown>)[];
     return entries.flatMap((entry, index): Step[] => {
       const place = childPlace(agent, `${kind}s`, index);
@@ -112,9 +121,12 @@ function lowerCallables(raw: RawAgent, agent: Place, scope: AgentScope, lowering
         ? undefined
         : lowering.expression(entry.with as JsonObject | undefined, childPlace(place, 'with'));
       const action = lowering.origins.set(omitUndefined({ kind: 'call' as const, target, with: fixed }), place);
-      return [lowering.origins.set({ id: freeId(name, kind, place, scope), action }, place)];
+      const id = freeId(name, kind, place, scope);
+      if (!isBare && entry.handoff) handoffs.push(id);
+      return [lowering.origins.set({ id, action }, place)];
     });
   });
+  return { callables, handoffs };
 }
 
 /** Claims an id for a generated step. If the name is taken, the kind is put before it, as in `tool_search`. */

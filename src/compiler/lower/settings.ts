@@ -3,14 +3,9 @@ import { type Expr, fieldsRead } from '../../expr/tree.ts';
 import { byCodeUnit, type JsonObject } from '../../expr/value.ts';
 import type { RawSettings } from '../../plan/format/files.ts';
 import type { RawModel, RawServer } from '../../plan/format/settings.ts';
+import type { ModelSettings } from '../../plan/model.ts';
 import { NAME_PATTERN } from '../../plan/reference.ts';
-import {
-  DEFAULT_LIMITS,
-  expressionsOfServer,
-  type McpServerSettings,
-  type ModelSettings,
-  type Settings,
-} from '../../plan/settings.ts';
+import { DEFAULT_LIMITS, expressionsOfServer, type McpServerSettings, type Settings } from '../../plan/settings.ts';
 import { childPlace, didYouMean, keyPlace, type Place } from '../diagnostics/diagnostic.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
 import { lowerPolicies } from './policies.ts';
@@ -26,11 +21,13 @@ export function lowerSettings(raw: RawSettings, top: Place, lowering: Lowering):
     const known = Object.entries(overlay).filter(([key]) => Object.hasOwn(vars, key));
     return [name, lowering.origins.set({ ...vars, ...Object.fromEntries(known) }, at)];
   });
-  const limits = {
+  const limits = omitUndefined({
     steps: raw.limits?.steps ?? DEFAULT_LIMITS.steps,
     valueBytes: raw.limits?.value_bytes ?? DEFAULT_LIMITS.valueBytes,
     expressionWork: raw.limits?.expression_work ?? DEFAULT_LIMITS.expressionWork,
-  };
+    costPerRun: raw.limits?.cost_per_run,
+    costPerDay: raw.limits?.cost_per_day,
+  });
   const models = lowerNamedEntries(raw.models, childPlace(top, 'models'), lowering, lowerModel);
   const servers = lowerNamedEntries(raw.servers, childPlace(top, 'servers'), lowering, lowerServer);
   const policies = lowerPolicies(raw.policies, childPlace(top, 'policies'), lowering);
@@ -88,16 +85,22 @@ export function lowerNamedEntries<Raw, Entry>(
   return mayLackEntries ? lowering.placeholder(all, place) : lowering.origins.set(all, place);
 }
 
-const DEFAULT_TIMEOUT = 300_000;
+const DEFAULT_IDLE_TIMEOUT = 300_000;
+/** A reply that never ends is given up after this long, even if the model keeps sending. */
+const LONGEST_REPLY = 3_600_000;
+/** What Anthropic charges for writing to its cache, against plain input. */
+const CACHE_WRITE_FACTOR = 1.25;
 const DEFAULT_ATTEMPTS = 5;
 
 export function lowerModel(raw: RawModel, place: Place, lowering: Lowering): ModelSettings {
   const part = (key: 'model' | 'url' | 'api_key' | 'headers'): Expr | undefined =>
     lowering.expression(raw[key], childPlace(place, key));
   const parts = { model: part('model') as Expr, url: part('url'), apiKey: part('api_key'), headers: part('headers') };
-  const needed = raw.provider === 'anthropic' ? 'api_key' : 'url';
-  if (raw[needed] === undefined && !lowering.hasErrorAt(childPlace(place, needed))) {
-    lowering.report({ code: 'missing-key', at: place, message: `An ${raw.provider} model needs \`${needed}\`.` });
+  // A provider's own endpoint needs a key. A server of one's own may not.
+  const needed = raw.provider === 'openai-compatible' ? 'url' : 'api_key';
+  if (raw.url === undefined && raw[needed] === undefined && !lowering.hasErrorAt(childPlace(place, needed))) {
+    const message = `A model whose provider is ${raw.provider} needs \`${needed}\`.`;
+    lowering.report({ code: 'missing-key', at: place, message });
   }
   if (parts.apiKey && !lowering.origins.isBroken(parts.apiKey) && fieldsRead('secrets', [parts.apiKey]).length === 0) {
     lowering.report({
@@ -107,12 +110,25 @@ export function lowerModel(raw: RawModel, place: Place, lowering: Lowering): Mod
       hint: 'Write `${{ secrets.MODEL_KEY }}`, and set that environment variable. Leave it out if the server needs none.',
     });
   }
+  const { price, environments } = raw;
+  const idleTimeout = lowering.duration(raw.timeout, childPlace(place, 'timeout')) ?? DEFAULT_IDLE_TIMEOUT;
   const model = omitUndefined({
     provider: raw.provider,
     ...parts,
     options: raw.options && lowering.literalValue(raw.options as JsonObject, childPlace(place, 'options')),
-    timeout: lowering.duration(raw.timeout, childPlace(place, 'timeout')) ?? DEFAULT_TIMEOUT,
+    timeout: Math.max(LONGEST_REPLY, 2 * idleTimeout),
+    idleTimeout,
     attempts: raw.attempts ?? DEFAULT_ATTEMPTS,
+    maxContext: raw.max_context,
+    price: price && {
+      input: price.input,
+      cachedInput: price.cached_input ?? price.input,
+      cacheWrite: price.cache_write ?? price.input * CACHE_WRITE_FACTOR,
+      output: price.output,
+    },
+    fallback: lowering.literalText(raw.fallback, childPlace(place, 'fallback')),
+    environments:
+      environments && lowerNamedEntries(environments, childPlace(place, 'environments'), lowering, lowerModel),
     secrets: fieldsRead('secrets', Object.values(parts)).sort(byCodeUnit),
   });
   return lowering.origins.set(model, place);

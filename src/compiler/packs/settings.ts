@@ -4,7 +4,8 @@
 import { canonicalJson, type JsonObject, type Value } from '../../expr/value.ts';
 import { varsRead } from '../../plan/expressions.ts';
 import type { RawSettings } from '../../plan/format/files.ts';
-import { expressionsOfModel, expressionsOfServer, type Policy, type Settings } from '../../plan/settings.ts';
+import { expressionsOfModel } from '../../plan/model.ts';
+import { expressionsOfServer, type Policy, type Settings } from '../../plan/settings.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { childPlace, didYouMean, type Place } from '../diagnostics/diagnostic.ts';
 import type { Lowering, OpenFile } from '../lower/lowering.ts';

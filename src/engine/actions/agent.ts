@@ -1,15 +1,17 @@
 // The `agent` step: builds the prompt, then alternates between calling the model and running the calls it asks for.
-import { isObject, type Json, type Value } from '../../expr/value.ts';
+import type { Json, Value } from '../../expr/value.ts';
 import type { AgentAction } from '../../plan/agent.ts';
+import { DEFAULT_MAX_CONTEXT } from '../../plan/agent.ts';
+import type { Schema } from '../../plan/reference.ts';
 import { AnswerReviewer, failureOfReply } from '../agent/answer.ts';
 import { Conversation } from '../agent/conversation.ts';
-import { type ModelRequest, type PromptMessage, type Reply, TRANSIENT_FAILURES } from '../agent/messages.ts';
+import type { Message, ModelRequest, PromptMessage, Reply } from '../agent/messages.ts';
+import { ModelTurn } from '../agent/model-turn.ts';
+import { Budget } from '../agent/spending.ts';
 import { ToolCallRunner } from '../agent/tool-calls.ts';
 import { STOP_PREFIX, type Toolset, toolsetOf } from '../agent/toolset.ts';
 import { emitEvent, evaluateExpr, evaluateText, type StepContext } from '../context.ts';
-import { Failed, fail } from '../exits.ts';
-import type { Failure } from '../outcome.ts';
-import { awaitTimer, createRequest, sendRequest } from '../requests.ts';
+import { fail } from '../exits.ts';
 import type { Coroutine } from '../scheduler.ts';
 import { countStep, pauseRun } from '../step-limits.ts';
 import { type WriteLedger, withLedger } from '../write-ledger.ts';
@@ -20,49 +22,94 @@ export function runAgent(outer: StepContext, action: AgentAction): Coroutine<Val
   return withLedger(withOwnInput(outer, action), purpose, (context) => runTurns(context, action));
 }
 
-function* runTurns(context: StepContext & { ledger: WriteLedger }, action: AgentAction): Coroutine<Value> {
-  const { model, options, maxTurns = Number.POSITIVE_INFINITY, maxTokens = Number.POSITIVE_INFINITY } = action;
+function* runTurns(outer: StepContext & { ledger: WriteLedger }, action: AgentAction): Coroutine<Value> {
+  const { model, options, maxTurns = Number.POSITIVE_INFINITY } = action;
+  const budget = new Budget('agent', { tokens: action.maxTokens, cost: action.maxCost });
+  const context = { ...outer, budgets: [...outer.budgets, budget], handedOver: undefined };
   const toolset = toolsetOf(context.machine.plan, action);
-  const { system, reminder, opening } = buildPrompt(context, action, toolset);
-  const conversation = new Conversation(action.maxContext, system + toolset.text + (reminder ?? ''));
-  for (const message of opening) conversation.addMessage(message);
+  const { system, reminder, output } = buildPrompt(context, action, toolset);
+  const conversation = new Conversation(maxContextOf(context, action), system + toolset.text + (reminder ?? ''));
+  for (const message of openingMessages(outer, action)) conversation.addEarlier(message);
   const { messages } = conversation;
+  const request = {
+    model,
+    options,
+    system,
+    messages,
+    openingLength: messages.length,
+    functions: toolset.functions,
+    output,
+  };
   const runner = new ToolCallRunner(context.ledger, toolset);
   const reviewer = new AnswerReviewer(action);
-  let tokensUsed = 0;
 
   for (let turn = 1; ; turn++) {
     if (countStep(context)) yield* pauseRun(context);
-    const shortened = conversation.trimToBudget();
-    const request = { model, options, system, messages, functions: toolset.functions };
     // The first turn needs no reminder, as the constraints are in the system prompt just before it.
-    const reply = yield* callModel(context, turn > 1 ? { ...request, reminder } : request);
-    const { text, tokens } = reply;
-    const toolCalls = reply.calls.map(({ name, arguments: given }) => ({ name, arguments: given }));
-    emitEvent(context, {
-      type: 'replied',
-      turn,
-      model,
-      text,
-      proposals: toolCalls,
-      tokens,
-      ...(shortened > 0 && { shortened }),
-    });
-    tokensUsed += tokens.input + tokens.output;
-    if (tokensUsed > maxTokens) fail('limit', `The agent used ${tokensUsed} tokens, and max_tokens is ${maxTokens}.`);
-    const failure = failureOfReply(reply);
-    if (failure) fail(failure.code, failure.message);
-    conversation.addReply(reply);
+    if (turn > 2 && reminder && !context.machine.isFormat1) conversation.addText(reminder);
+    const reply = yield* takeTurn(context, conversation, turn > 1 ? { ...request, reminder } : request, turn);
+    const { text, calls } = reply;
 
-    const review = reply.calls.length === 0 ? yield* reviewer.review(context, text) : undefined;
+    const review = calls.length === 0 ? yield* reviewer.review(context, text) : undefined;
     // The judge makes its writes again for each answer, so they must not be reused.
     context.ledger.finishAgentCall();
     if (review && review.feedback === undefined) return review.accepted;
-    // The calls of the last turn are not run, because the model would never see their results.
-    if (turn >= maxTurns) fail('limit', `The agent had no accepted answer after ${turn} turns, which is max_turns.`);
-    if (review) conversation.addMessage({ role: 'user', content: review.feedback });
-    else conversation.addResults(yield* runner.runAll(withAgentAsCaller(context, text), reply.calls));
+    const handoff = calls.find(({ name }) => toolset.entries.get(name)?.isHandoff);
+    const failIfLast = (): void => {
+      if (turn >= maxTurns) fail('limit', `The agent had no accepted answer after ${turn} turns, which is max_turns.`);
+    };
+    // The calls of the last turn are not run, because no model would see their results.
+    if (!handoff) failIfLast();
+    if (review) {
+      conversation.addMessage({ role: 'user', content: review.feedback });
+      continue;
+    }
+    const caller = withAgentAsCaller(context, text);
+    const results = yield* runner.runAll(caller, calls, handoff);
+    if (handoff) {
+      const handedOver: Message[] = [...messages.filter(({ role }) => role !== 'system'), { role: 'tool', results }];
+      const result = yield* runner.run({ ...caller, handedOver }, handoff);
+      const answer = result.isError ? { feedback: result.text } : yield* reviewer.reviewHandoff(context, result.output);
+      context.ledger.finishAgentCall();
+      if (answer.feedback === undefined) return answer.accepted;
+      failIfLast();
+      results[calls.indexOf(handoff)] = { ...result, text: answer.feedback, isError: true };
+    }
+    conversation.addResults(results);
   }
+}
+
+/** Gets the model's next reply, records it, and fails if it exceeds a budget or ends the agent. */
+function* takeTurn(
+  context: StepContext,
+  conversation: Conversation,
+  request: ModelRequest,
+  turn: number,
+): Coroutine<Reply> {
+  const modelTurn = new ModelTurn(context, conversation, request);
+  const reply = yield* modelTurn.reply();
+  const { model, cost, shortened } = modelTurn;
+  emitEvent(context, {
+    type: 'replied',
+    turn,
+    model,
+    text: reply.text,
+    proposals: reply.calls.map(({ name, arguments: given }) => ({ name, arguments: given })),
+    tokens: reply.tokens,
+    ...(cost !== undefined && { cost }),
+    ...(shortened > 0 && { shortened }),
+  });
+  modelTurn.checkBudgets();
+  const failure = failureOfReply(reply);
+  if (failure) fail(failure.code, failure.message);
+  conversation.addReply(reply);
+  return reply;
+}
+
+/** The smaller of the agent's and the model's `max_context`. */
+function maxContextOf({ machine }: StepContext, { model, maxContext }: AgentAction): number {
+  const stated = [maxContext, machine.model(model).maxContext].filter((size) => size !== undefined);
+  return stated.length > 0 ? Math.min(...stated) : DEFAULT_MAX_CONTEXT;
 }
 
 /** An inline agent that has `with` reads that value as `input`. */
@@ -89,52 +136,32 @@ function withAgentAsCaller(context: StepContext, rationale: string): StepContext
 interface Prompt {
   system: string;
   reminder: string | undefined;
-  opening: PromptMessage[];
+  /** The schema that the provider may enforce. */
+  output: Schema | undefined;
 }
 
 function buildPrompt(context: StepContext, action: AgentAction, toolset: Toolset): Prompt {
   const { instructions, constraints, output } = action;
   const rules = constraints?.map((constraint) => `- ${evaluateText(context, constraint)}`).join('\n');
   const reminder = rules && `These constraints always hold:\n${rules}`;
+  // A model with functions gives up by calling one.
+  const givesUpInText = toolset.functions.length === 0 && action.canGiveUp !== false;
   const system = [
     instructions && evaluateText(context, instructions).trimEnd(),
     reminder,
     output !== undefined &&
       `Give your final answer as JSON alone, with no other text. It must fit this JSON Schema:\n${JSON.stringify(output)}`,
-    toolset.functions.length === 0 && `If you cannot do the task, answer only "${STOP_PREFIX}" followed by the reason.`,
+    givesUpInText && `If you cannot do the task, answer only "${STOP_PREFIX}" followed by the reason.`,
   ];
-  return { system: system.filter((part) => part).join('\n\n'), reminder, opening: openingMessages(context, action) };
+  // A provider that enforced the schema would leave the model no way to say that it gives up.
+  return { system: system.filter((part) => part).join('\n\n'), reminder, output: givesUpInText ? undefined : output };
 }
 
-function openingMessages(context: StepContext, { prompt }: AgentAction): PromptMessage[] {
-  const value: Json = prompt
-    ? (evaluateExpr(context, prompt) ?? '')
-    : JSON.stringify(context.frame.name('input') ?? null);
-  return Array.isArray(value) ? (value as PromptMessage[]) : [{ role: 'user', content: String(value) }];
-}
-
-const FIRST_DELAY = 1_000;
-/** A longer delay means that the quota is used up. The call then fails, so that a person or a fallback can react. */
-const LONGEST_DELAY = 3_600_000;
-
-/** Calls the model, and retries transient failures. The delays are timers of the run, so they survive a restart. */
-function* callModel(context: StepContext, request: ModelRequest): Coroutine<Reply> {
-  for (let attempt = 1; ; attempt++) {
-    const outcome = yield* sendRequest(
-      context,
-      createRequest(context, 'model', { kind: 'model', modelRequest: request }),
-    );
-    if (!outcome.error) return outcome.value as Reply;
-    const { error } = outcome;
-    const pause = retryAfterOf(error) ?? FIRST_DELAY * 2 ** (attempt - 1);
-    const attempts = context.machine.plan.settings.models[request.model]?.attempts ?? 1;
-    if (attempt >= attempts || !TRANSIENT_FAILURES.includes(error.code) || pause > LONGEST_DELAY)
-      throw new Failed(error);
-    emitEvent(context, { type: 'retrying', attempt: attempt + 1, delay: pause, error });
-    yield* awaitTimer(context, 'retry', pause);
-  }
-}
-
-function retryAfterOf({ data }: Failure): number | undefined {
-  return isObject(data) && typeof data.retry_after === 'number' ? data.retry_after : undefined;
+/** The messages before the first turn: those of the agent that handed over, if any, and then the prompt. */
+function openingMessages(context: StepContext, { prompt }: AgentAction): readonly Message[] {
+  const { handedOver = [], frame } = context;
+  const value: Json = prompt ? (evaluateExpr(context, prompt) ?? '') : JSON.stringify(frame.name('input') ?? null);
+  if (handedOver.length > 0 && !prompt && value === '{}') return handedOver;
+  const own = Array.isArray(value) ? (value as PromptMessage[]) : [{ role: 'user' as const, content: String(value) }];
+  return [...handedOver, ...own];
 }

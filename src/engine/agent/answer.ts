@@ -1,12 +1,12 @@
 // Decides what a model's reply means: a valid answer, an answer to correct, or a failure of the agent.
 import { JsonError, parseJson } from '../../expr/json.ts';
-import type { RoundingTest } from '../../expr/number.ts';
-import { isObject, type Json } from '../../expr/value.ts';
+import { isObject, type Json, type Value } from '../../expr/value.ts';
 import { type AgentAction, judgeOf } from '../../plan/agent.ts';
 import type { SchemaResult } from '../../schema/validate.ts';
 import { emitEvent, type StepContext } from '../context.ts';
 import { asFailed, fail } from '../exits.ts';
 import type { Host } from '../host.ts';
+import type { Machine } from '../machine.ts';
 import { isReportedToModel } from '../modifiers/recovery.ts';
 import type { Failure } from '../outcome.ts';
 import type { Coroutine } from '../scheduler.ts';
@@ -21,21 +21,31 @@ const CODE_FENCE = /^```[a-z]*[ \t]*\r?\n([\s\S]*)```$/i;
 /** Parses a model's answer, and validates it against the agent's `output` schema if there is one. */
 export function parseAnswer(
   host: Pick<Host, 'conform'>,
-  { output }: AgentAction,
+  { output }: Pick<AgentAction, 'output'>,
   rawText: string,
-  rounding?: RoundingTest,
+  rules?: Pick<Machine, 'rounding' | 'isFormat1'>,
 ): SchemaResult {
   const text = rawText.trim();
   if (text === '') return { ok: false, problem: 'it is empty.' };
   if (output === undefined) return { ok: true, value: text };
   try {
-    return host.conform(output, parseJson(CODE_FENCE.exec(text)?.[1] ?? text, 'string', rounding));
+    return host.conform(output, parseJson(CODE_FENCE.exec(text)?.[1] ?? text, 'string', rules?.rounding));
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
     // Models tend to leave out the quotes when they are asked for a JSON string.
     const asText = host.conform(output, text);
-    return asText.ok ? asText : { ok: false, problem: `it is not JSON. ${error.message}` };
+    if (asText.ok) return asText;
+    const fenced = rules?.isFormat1 ? undefined : onlyFencedBlock(text);
+    if (fenced !== undefined && fenced !== text) return parseAnswer(host, { output }, fenced, rules);
+    return { ok: false, problem: `it is not JSON. ${error.message}` };
   }
+}
+
+/** The code block in a text, with its fences. If there are several, it is unclear which is the answer. */
+function onlyFencedBlock(text: string): string | undefined {
+  const start = text.search(/^```/m);
+  const hasOne = start >= 0 && text.match(/^```/gm)?.length === 2;
+  return hasOne ? text.slice(start, text.lastIndexOf('\n```') + 4) : undefined;
 }
 
 /**
@@ -51,12 +61,18 @@ export class AnswerReviewer {
   }
 
   *review(context: StepContext, text: string): Coroutine<AnswerReview> {
-    const parsed = parseAnswer(context.machine.host, this.#action, text, context.machine.rounding);
+    const parsed = parseAnswer(context.machine.host, this.#action, text, context.machine);
     if (parsed.ok) return yield* this.#judge(context, parsed.value);
     if (this.#repairs++ >= this.#action.maxRepairs)
       fail('invalid_output', `The model's answer is invalid: ${parsed.problem}`);
     emitEvent(context, { type: 'unfit', problem: parsed.problem });
     return { feedback: `Your answer is invalid: ${parsed.problem}\nGive the whole answer again, mended.` };
+  }
+
+  /** Reviews the answer of an agent that this one handed over to. */
+  reviewHandoff(context: StepContext, answer: Value): Coroutine<AnswerReview> {
+    const describe = (): string => 'The answer of the agent that took over is invalid';
+    return this.#judge(context, context.machine.conform(this.#action.output, answer, 'invalid_output', describe));
   }
 
   *#judge(context: StepContext, result: Json): Coroutine<AnswerReview> {

@@ -5,6 +5,12 @@ import type { Message, MessagePart, PromptMessage, Reply, ToolCallResult } from 
 const DROPPED = '[Dropped to save room. Call again only if it has no effect and you still need it.]';
 const CUT = '\n[Cut short to save room.]';
 const IMAGE_TOKENS = 1_500;
+const MOST_CHARACTERS_A_TOKEN = 5;
+/**
+ * The share of the budget that a conversation is trimmed to. Dropping a result empties the provider's prompt cache from
+ * there on, so it is better to drop several at once than one in every turn.
+ */
+const ROOM_LEFT = 0.8;
 /** A result is never truncated to fewer tokens than this. */
 const MIN_RESULT_TOKENS = 50;
 
@@ -22,8 +28,13 @@ export function estimateTokens(text: string): number {
  */
 export class Conversation {
   readonly messages: Message[] = [];
-  readonly #budget: number;
+  /** The input tokens that the provider's cache served in the last turn, and will probably serve again. */
+  cachedTokens = 0;
+  #budget: number;
   #size: number;
+  /** The provider's count of the last request's input, and the characters that were added to it since. */
+  #counted = 0;
+  #uncounted: number;
   /** The results that may still be dropped, oldest first. */
   #old: ToolCallResult[] = [];
   #latest: ToolCallResult[] = [];
@@ -32,25 +43,56 @@ export class Conversation {
   constructor(budget: number, fixedText: string) {
     this.#budget = budget;
     this.#size = estimateTokens(fixedText);
+    this.#uncounted = fixedText.length;
+  }
+
+  /** A low estimate of the next request's input, so that a budget does not refuse a request that would fit it. */
+  get leastInputTokens(): number {
+    return Math.max(0, this.#counted + Math.floor(this.#uncounted / MOST_CHARACTERS_A_TOKEN));
+  }
+
+  /** Adds a message from another agent's conversation. */
+  addEarlier(message: Message): void {
+    if (message.role === 'model') this.#addReply(message.reply);
+    else if (message.role === 'tool') this.addResults(message.results.map((one) => ({ ...one, isPermanent: false })));
+    else this.addMessage(message);
+  }
+
+  /** Counts text that is sent with a message, but is not part of it. */
+  addText(text: string): void {
+    this.#size += estimateTokens(text);
+    this.#uncounted += text.length;
   }
 
   addMessage(message: PromptMessage): void {
     const parts: MessagePart[] = typeof message.content === 'string' ? [{ text: message.content }] : message.content;
-    for (const part of parts) this.#size += 'text' in part ? estimateTokens(part.text) : IMAGE_TOKENS;
+    for (const part of parts) {
+      if ('text' in part) this.addText(part.text);
+      else this.#size += IMAGE_TOKENS;
+    }
     this.messages.push(message);
   }
 
   addReply(reply: Reply): void {
-    this.#size += estimateTokens(reply.text);
-    for (const call of reply.calls) this.#size += estimateTokens(call.name + call.arguments);
+    const { input, cached = 0, cacheWrite = 0 } = reply.tokens;
+    this.#counted = input;
+    this.#uncounted = 0;
+    this.cachedTokens = cached + cacheWrite;
+    this.#addReply(reply);
+  }
+
+  #addReply(reply: Reply): void {
+    this.addText(reply.text);
+    for (const call of reply.calls) this.addText(call.name + call.arguments);
     this.messages.push({ role: 'model', reply });
     this.#old.push(...this.#latest.splice(0));
   }
 
   /** Adds the results of a turn's calls. A permanent result, such as a skill's instructions, is never dropped. */
   addResults(results: (ToolCallResult & { isPermanent: boolean })[]): void {
-    const plain = results.map(({ isPermanent, ...result }) => {
-      this.#size += estimateTokens(result.text);
+    const plain = results.map(({ id, name, text, isError, isPermanent }) => {
+      const result = { id, name, text, isError };
+      this.addText(result.text);
       if (!isPermanent) this.#latest.push(result);
       return result;
     });
@@ -59,15 +101,32 @@ export class Conversation {
 
   /** Makes room for the next turn, and returns the number of results that were dropped or truncated. */
   trimToBudget(): number {
-    let shortened = 0;
-    while (this.#size > this.#budget && this.#old.length > 0) {
-      shortened += this.#replace(this.#old.shift() as ToolCallResult, DROPPED);
-    }
-    if (this.#size > this.#budget) shortened += this.#cutLatest();
+    const shortened = this.#trim();
     if (this.#size > this.#budget) {
       fail('limit', `The conversation takes about ${this.#size} tokens, and max_context is ${this.#budget}.`);
     }
     return shortened;
+  }
+
+  /**
+   * Lowers the budget after the provider found the conversation too long. `share` is the part of it that would fit.
+   * Returns the number of results that were dropped or truncated.
+   */
+  shrink(share: number): number {
+    this.#budget = Math.floor(this.#size * share * ROOM_LEFT);
+    const shortened = this.#trim();
+    // Whether the rest fits is for the provider to say, since the estimate has just proved wrong.
+    this.#budget = Math.max(this.#budget, this.#size);
+    return shortened;
+  }
+
+  #trim(): number {
+    if (this.#size <= this.#budget) return 0;
+    let shortened = 0;
+    while (this.#size > this.#budget * ROOM_LEFT && this.#old.length > 0) {
+      shortened += this.#replace(this.#old.shift() as ToolCallResult, DROPPED);
+    }
+    return shortened + this.#cutLatest();
   }
 
   /** Truncates the latest results, longest first. The model has not seen them yet, so each one keeps its beginning. */
@@ -86,6 +145,9 @@ export class Conversation {
     const saved = estimateTokens(result.text) - estimateTokens(text);
     if (saved <= 0) return 0;
     this.#size -= saved;
+    // The provider's count no longer says how large the rest is.
+    this.#counted = 0;
+    this.#uncounted = 0;
     result.text = text;
     return 1;
   }

@@ -13,7 +13,7 @@ import type { ToolCall, ToolCallResult } from './messages.ts';
 import type { Toolset } from './toolset.ts';
 import { validateToolCall } from './toolset.ts';
 
-type AgentCallResult = ToolCallResult & { isPermanent: boolean };
+type AgentCallResult = ToolCallResult & { isPermanent: boolean; output?: Value };
 
 /** The numbers of an agent's calls in each `retry`. A call keeps its number, and so its path, across attempts. */
 const numbersByRetry = new WeakMap<WriteGenerations, Map<string, number>>();
@@ -35,14 +35,17 @@ export class ToolCallRunner {
     if (generations) numbersByRetry.set(generations, this.#numbers);
   }
 
-  /** Runs the calls of one turn: concurrently if all of them are reads, and otherwise in the order given. */
-  *runAll(context: StepContext, toolCalls: ToolCall[]): Coroutine<AgentCallResult[]> {
+  /**
+   * Runs the calls of one turn: concurrently if all of them are reads, and otherwise in the order given. Handoffs are
+   * not run. `handoff` is the one that will follow, and its result is what the agent that takes over reads.
+   */
+  *runAll(context: StepContext, toolCalls: ToolCall[], handoff: ToolCall | undefined): Coroutine<AgentCallResult[]> {
     const results: AgentCallResult[] = [];
     const isRead = ({ name }: ToolCall): boolean => {
       const callee = this.#toolset.entries.get(name)?.callee;
       return callee?.kind === 'tool' && callee.effect === 'read';
     };
-    const runOne = this.#runOne.bind(this);
+    const runOne = this.run.bind(this);
     if (toolCalls.length > 1 && toolCalls.every(isRead)) {
       const group = new TaskGroup(context);
       for (const [index, toolCall] of toolCalls.entries()) {
@@ -52,11 +55,16 @@ export class ToolCallRunner {
         });
       }
       yield* group.join();
-    } else for (const toolCall of toolCalls) results.push(yield* runOne(context, toolCall));
+      return results;
+    }
+    for (const toolCall of toolCalls) {
+      const isHandoff = this.#toolset.entries.get(toolCall.name)?.isHandoff;
+      results.push(isHandoff ? handoffResult(toolCall, toolCall === handoff) : yield* runOne(context, toolCall));
+    }
     return results;
   }
 
-  *#runOne(context: StepContext, toolCall: ToolCall): Coroutine<AgentCallResult> {
+  *run(context: StepContext, toolCall: ToolCall): Coroutine<AgentCallResult> {
     const { id, name } = toolCall;
     const reject = (problem: string): AgentCallResult => {
       emitEvent(context, { type: 'unfit', name, problem });
@@ -80,7 +88,7 @@ export class ToolCallRunner {
       this.#ledger.finishAgentCall();
       const text = typeof output === 'string' ? output : JSON.stringify(output ?? null);
       const instructions = callee.kind === 'skill' ? callee.instructions : undefined;
-      if (instructions === undefined) return { id, name, text, isError: false, isPermanent: false };
+      if (instructions === undefined) return { id, name, text, isError: false, isPermanent: false, output };
       const resultText = text !== instructions ? `\n\nResult:\n${text}` : '';
       return { id, name, text: instructions + resultText, isError: false, isPermanent: true };
     } catch (thrown) {
@@ -106,4 +114,9 @@ export class ToolCallRunner {
     this.#numbers.set(key, number);
     return number;
   }
+}
+
+function handoffResult({ id, name }: ToolCall, isTaken: boolean): AgentCallResult {
+  const text = isTaken ? `The conversation is now with ${name}.` : 'Only the first handoff of a turn is made.';
+  return { id, name, text, isError: !isTaken, isPermanent: false };
 }

@@ -11,11 +11,12 @@ import type { Host } from '../host.ts';
 import type { FunctionSpec, ToolCall } from './messages.ts';
 import { type FunctionParameters, functionParametersOf } from './parameters.ts';
 
-/** A tool, a skill or a workflow that the model may call. */
+/** A definition that the model may call. */
 export interface ToolsetEntry {
   step: CallableStep;
   callee: Definition;
   parameters: FunctionParameters;
+  isHandoff: boolean;
 }
 
 /**
@@ -59,7 +60,7 @@ function buildToolset(plan: Plan, action: AgentAction): Toolset {
     let { name } = callee;
     while (entries.has(name) || name === STOP_FUNCTION.name) name = `${callee.kind}_${name}`;
     const parameters = functionParametersOf(callee.input, fixedArgumentNames(step));
-    entries.set(name, { step, callee, parameters });
+    entries.set(name, { step, callee, parameters, isHandoff: action.handoffs?.includes(step.id) === true });
     functions.push({ name, description: describeForModel(callee), parameters: parameters.schema });
   }
   if (functions.length > 0) functions.push(STOP_FUNCTION);

@@ -1,5 +1,7 @@
 // The YAML format of an agent, whether it has its own file or is written inline in a step.
 import { type Static, Type } from '@sinclair/typebox';
+import { DEFAULT_MAX_CONTEXT } from '../agent.ts';
+import type { Kind } from '../reference.ts';
 import {
   Anything,
   Count,
@@ -17,8 +19,9 @@ import {
   TextFile,
 } from './parts.ts';
 
-export const DEFAULT_MAX_CONTEXT = 100_000;
 export const DEFAULT_MAX_REPAIRS = 2;
+
+export const Cost = Type.Number({ exclusiveMinimum: 0 });
 
 export const ModelOptions = mapping('options', {
   temperature: optional(Type.Number({ minimum: 0 }), 'How random the replies are.'),
@@ -42,10 +45,12 @@ const Message = mapping('a message', {
   content: required(either(Type.String(), TextFile, listOf(Part)), 'Text, or a list of `text` and `image` parts.'),
 });
 
-function callableList<K extends 'tool' | 'skill' | 'workflow'>(kind: K) {
+function callableList<K extends Kind>(kind: K) {
+  const handoff = optional(Type.Boolean(), 'The called agent sees the conversation, and its answer is the answer.');
   const fixed = mapping(`an entry of ${kind}s`, {
     ...({ [kind]: required(Text, `The ${kind}'s name.`) } as Record<K, typeof Text>),
     with: optional(mapOf(Anything), 'Arguments that you fix. The model neither sees nor gives them.'),
+    ...(kind === 'agent' && { handoff }),
   });
   return optional(Type.Array(either(Text, fixed)), `The ${kind}s that the model may call.`);
 }
@@ -67,9 +72,12 @@ export const agentKeys = {
   tools: callableList('tool'),
   skills: callableList('skill'),
   workflows: callableList('workflow'),
+  agents: callableList('agent'),
   judge: optional(Judge, 'Decides whether an answer is accepted.'),
   max_turns: optional(Count, 'The maximum number of model replies. Required if the agent can call anything.'),
-  max_tokens: optional(Count, 'The maximum number of input and output tokens over all turns.'),
+  max_tokens: optional(Count, 'The most input and output tokens over all turns, with those of the agents it calls.'),
+  max_cost: optional(Cost, 'The most that all turns may cost, with those of the agents it calls.'),
+  can_give_up: optional(Type.Boolean(), 'Tells a model that has nothing to call how to give up. Default: false.'),
   max_context: optional(Count, `Past this many tokens, old results are dropped. Default: ${DEFAULT_MAX_CONTEXT}.`),
   max_repairs: optional(
     Type.Integer({ minimum: 0 }),

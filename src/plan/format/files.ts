@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from '../../expr/value.ts';
 import { RATE_PATTERN } from '../duration.ts';
 import { DEFAULT_LIMITS } from '../settings.ts';
 import { SIGNATURES } from '../trigger.ts';
-import { agentKeys, type RawAgent } from './agent.ts';
+import { agentKeys, Cost, type RawAgent } from './agent.ts';
 import {
   Anything,
   Command,
@@ -131,6 +131,8 @@ const Limits = mapping('limits', {
   steps: optional(Count, `The maximum number of steps in a run. Default: ${DEFAULT_LIMITS.steps}.`),
   value_bytes: optional(Count, `The largest input, result or body, in bytes. Default: ${DEFAULT_LIMITS.valueBytes}.`),
   expression_work: optional(Count, `The work that one expression may do. Default: ${DEFAULT_LIMITS.expressionWork}.`),
+  cost_per_run: optional(Cost, 'The most that the models of one run may cost.'),
+  cost_per_day: optional(Cost, 'The most that the models of all runs may cost in a day, from midnight UTC.'),
 });
 
 const SettingsFormat = mapping('tenon.yaml', {

@@ -1,6 +1,7 @@
 // The YAML format of the entries of tenon.yaml: models, MCP servers, policies and packs.
 import { type Static, Type } from '@sinclair/typebox';
-import { DECISIONS, PROVIDERS } from '../settings.ts';
+import { PROVIDERS } from '../model.ts';
+import { DECISIONS } from '../settings.ts';
 import { ModelOptions } from './agent.ts';
 import {
   Command,
@@ -18,15 +19,32 @@ import {
   Text,
 } from './parts.ts';
 
-export const ModelFormat = mapping('a model', {
+const Rate = Type.Number({ minimum: 0 });
+
+const PriceFormat = mapping('a price', {
+  input: required(Rate, 'The price of a million input tokens.'),
+  cached_input: optional(Rate, "The same, when read from the provider's cache. Default: `input`."),
+  cache_write: optional(Rate, 'The same, when written to that cache. Default: 1.25 times `input`.'),
+  output: required(Rate, 'The price of a million output tokens, including reasoning.'),
+});
+
+const modelKeys = {
   provider: required(choice(...PROVIDERS), 'The wire format that the endpoint speaks.'),
   model: required(Text, "The provider's name for the model."),
-  url: optional(Text, "The endpoint's base, such as http://localhost:11434/v1. Anthropic has a default."),
+  url: optional(Text, "The endpoint's base, such as http://localhost:11434/v1. Only `openai-compatible` needs one."),
   api_key: optional(Text, 'The key, read from `secrets`.'),
   headers: optional(mapOf(Text), 'Extra headers by name.'),
   options: optional(ModelOptions, 'Settings for every agent that uses it.'),
-  timeout: optional(Duration, 'How long one reply may take. Default: 5m.'),
+  timeout: optional(Duration, 'How long the model may send nothing. Default: 5m.'),
   attempts: optional(Count, 'The maximum attempts for a request that meets rate limits or outages. Default: 5.'),
+  max_context: optional(Count, "The size of the model's context, in tokens. Agents keep within it."),
+  price: optional(PriceFormat, 'What its tokens cost, so that runs have a `cost`.'),
+  fallback: optional(Text, 'The model that takes a turn when this one is unavailable or rate-limited.'),
+};
+
+export const ModelFormat = mapping('a model', {
+  ...modelKeys,
+  environments: optional(mapOf(mapping('a model', modelKeys)), 'For each environment, the model that replaces it.'),
 });
 
 export type RawModel = Static<typeof ModelFormat>;

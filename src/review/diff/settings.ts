@@ -1,7 +1,8 @@
 // Compares the settings in tenon.yaml: variables, environments, limits, models, servers and policies.
 import { canonicalJson, isObject, type JsonObject, ownField, type Value } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
-import type { Limits, McpServerSettings, ModelSettings, Policy, Settings } from '../../plan/settings.ts';
+import type { ModelSettings } from '../../plan/model.ts';
+import type { Limits, McpServerSettings, Policy, Settings } from '../../plan/settings.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import {
@@ -21,6 +22,8 @@ const LIMIT_KEYS: Record<keyof Limits, string> = {
   steps: 'steps',
   valueBytes: 'value_bytes',
   expressionWork: 'expression_work',
+  costPerRun: 'cost_per_run',
+  costPerDay: 'cost_per_day',
 };
 
 const MODEL: FacetTable<ModelSettings> = {
@@ -30,7 +33,18 @@ const MODEL: FacetTable<ModelSettings> = {
   apiKey: (key) => ({ api_key: exprText(key) }),
   headers: (headers) => valueFacets('headers', headers),
   options: optionFacets,
-  timeout: (timeout) => ({ timeout: showDuration(timeout) }),
+  // The limit on a whole request follows from the limit on silence.
+  timeout: comparedElsewhere,
+  idleTimeout: (timeout) => ({ timeout: showDuration(timeout) }),
+  maxContext: (max) => ({ max_context: String(max) }),
+  price: (price) => ({
+    'price.input': String(price.input),
+    'price.cached_input': String(price.cachedInput),
+    'price.cache_write': String(price.cacheWrite),
+    'price.output': String(price.output),
+  }),
+  fallback: (fallback) => ({ fallback }),
+  environments: comparedElsewhere,
   attempts: (attempts) => ({ attempts: String(attempts) }),
   secrets: comparedElsewhere,
 };

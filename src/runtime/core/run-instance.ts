@@ -121,7 +121,15 @@ export abstract class RunInstance<
     };
     const target = { kind, name };
     this.target = target;
-    const options = { plan, host: this, vars: this.vars, run: this.metadata, now, isFormat1: true };
+    const options = {
+      plan,
+      host: this,
+      vars: this.vars,
+      environment: this.environment,
+      run: this.metadata,
+      now,
+      isFormat1: true,
+    };
     this.execution = new Execution({ ...options, target, input, agent });
   }
 

@@ -250,7 +250,7 @@ export type TimelineEvent =
   | { type: 'started'; kind: string; target?: string; attempt: number; input?: Json; message?: string; clipped?: true }
   | { type: 'completed'; result?: Json; clipped?: true }
   | { type: 'failed' | 'faulted' | 'recovering'; error: Failure }
-  | { type: 'retrying'; attempt: number; delay: number; error: Failure }
+  | { type: 'retrying'; attempt: number; delay: number; error: Failure; model?: string }
   /** A `switch` or a `split` chose an arm. */
   | { type: 'chose'; arm: string | null }
   /** A `states` step moved to another state. */

@@ -2,7 +2,8 @@
 import type { ModelRequest } from '../../engine/agent/messages.ts';
 import type { Failure } from '../../engine/outcome.ts';
 import { showDuration } from '../../plan/duration.ts';
-import { clientPath, type ModelSettings } from '../../plan/settings.ts';
+import type { ModelSettings } from '../../plan/model.ts';
+import { clientPath } from '../../plan/settings.ts';
 import type { CallCallback, CallContext, CallHandle, CallOrigin, OutcomeCallback } from '../calls/context.ts';
 import { settingReader } from '../calls/environment.ts';
 import { type CallFailure, toCallFailure } from '../calls/failure.ts';
@@ -85,10 +86,10 @@ export class ModelRunner {
 /** A request to a model changes nothing in the outside world, so its failure is never uncertain. */
 function modelFailure({ uncertain: _, ...failure }: CallFailure, name: string, model: ModelSettings): Failure {
   if (failure.code === 'crashed') return { ...failure, code: 'model_unavailable' };
-  return failure.code === 'timeout' ? modelTimedOut(name, model) : failure;
+  return failure.code === 'timeout' ? modelTimedOut(name, model.timeout) : failure;
 }
 
-export function modelTimedOut(name: string, { timeout }: ModelSettings): Failure {
+export function modelTimedOut(name: string, timeout: number): Failure {
   const message = `The model ${name} gave no reply within ${showDuration(timeout)}, which is models.${name}.timeout.`;
   return { code: 'timeout', message };
 }

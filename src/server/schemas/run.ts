@@ -27,7 +27,7 @@ import {
 export const KIND = enumOf(KINDS);
 export const STATUS = enumOf(RUN_STATUSES);
 
-export const TOKENS = object({ input: INTEGER, output: INTEGER });
+export const TOKENS = object({ input: INTEGER, output: INTEGER, 'cached?': INTEGER, 'cacheWrite?': INTEGER });
 
 export const FAILURE = named(
   'Failure',
@@ -140,7 +140,12 @@ const ENTRY_FIELDS: { [E in TimelineEvent as E['type']]: FieldSchemas<Omit<E, 't
   failed: { error: FAILURE },
   faulted: { error: FAILURE },
   recovering: { error: FAILURE },
-  retrying: { attempt: INTEGER, delay: described('In milliseconds.', { type: 'number' }), error: FAILURE },
+  retrying: {
+    attempt: INTEGER,
+    delay: described('In milliseconds.', { type: 'number' }),
+    error: FAILURE,
+    'model?': STRING,
+  },
   chose: { arm: nullable(STRING) },
   moved: { index: INTEGER, to: STRING, visit: INTEGER },
   uncertain: { tool: STRING },
@@ -150,6 +155,7 @@ const ENTRY_FIELDS: { [E in TimelineEvent as E['type']]: FieldSchemas<Omit<E, 't
     text: STRING,
     proposals: arrayOf(object({ name: STRING, arguments: STRING })),
     tokens: TOKENS,
+    'cost?': { type: 'number' },
     'shortened?': INTEGER,
   },
   unfit: { 'name?': STRING, problem: STRING },

@@ -5,7 +5,8 @@ import { CLOCK_TOLERANCE } from '../../engine/execution.ts';
 import { asRepeatedAfterCrash, type Outcome } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
-import { type ModelSettings, varsOf } from '../../plan/settings.ts';
+import { modelIn } from '../../plan/model.ts';
+import { varsOf } from '../../plan/settings.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { storeJournalPart } from '../cluster/journal-blobs.ts';
 import { jsonByteLength } from '../payload.ts';
@@ -90,7 +91,7 @@ function performCall(
   return cluster.releases.using(callContext.release, async ({ plan, runners }) => {
     const vars = varsOf(plan.settings, environment);
     if (!toolCall) {
-      const model = plan.settings.models[(input as ModelRequest).model] as ModelSettings;
+      const model = modelIn(plan.settings.models, (input as ModelRequest).model, environment);
       return runCancellable<Outcome>(context, (done) =>
         runners.models.send(model, input as ModelRequest, { vars, run, site }, done),
       );

@@ -38,7 +38,7 @@ describe('one call', () => {
     const requests = model.script('Hello.');
     expect(await agent('plain')).toMatchObject({ status: 'completed', output: 'Hello.' });
     expect(requests[0].messages).toMatchObject([
-      { role: 'system', content: expect.stringMatching(/^Greet Ada\.\n\n/) },
+      { role: 'system', content: 'Greet Ada.' },
       { role: 'user', content: '{"who":"Ada"}' },
     ]);
     expect(requests[0].tools).toBeUndefined();
@@ -80,7 +80,7 @@ steps:
       { type: 'text', text: 'Is this a kitchen?' },
       { type: 'image_url', image_url: { url: 'data:image/png;base64,AAAA' } },
     ]);
-    expect(requests[1].messages[1].content).toBe('Fine: true');
+    expect(requests[1].messages).toEqual([{ role: 'user', content: 'Fine: true' }]);
     expect((await inPlace({ photo: '/etc/passwd' })).error.code).toBe('invalid_request');
   });
 });
@@ -178,7 +178,7 @@ describe('the loop', () => {
     const requests = model.script(shout('a'), shout('b'), shout('c'), 'Done.');
     expect((await small()).status).toBe('completed');
     expect(results(requests[2]).map((text) => text[0])).toEqual(['A', 'B']);
-    expect(results(requests[3]).map((text) => text.slice(0, 8))).toEqual(['[Dropped', 'BBBBBBBB', 'CCCCCCCC']);
+    expect(results(requests[3]).map((text) => text.slice(0, 8))).toEqual(['[Dropped', '[Dropped', 'CCCCCCCC']);
   });
 
   const retried = workflow(

@@ -2,7 +2,8 @@
 // values), so that moving a value into a variable is not a change.
 import type { Expr } from '../../../expr/tree.ts';
 import { ownField } from '../../../expr/value.ts';
-import type { McpServerSettings, ModelSettings } from '../../../plan/settings.ts';
+import type { ModelSettings } from '../../../plan/model.ts';
+import type { McpServerSettings } from '../../../plan/settings.ts';
 import { exprToTerm } from '../flow/expression.ts';
 import { literal, type Term, TermComparer, term } from '../flow/term.ts';
 import type { CatalogVersion } from '../flow/version.ts';

@@ -3,7 +3,7 @@ import { CLOCK_TOLERANCE } from '../../../engine/execution.ts';
 import type { RequestOf } from '../../../engine/host.ts';
 import { asRepeatedAfterCrash, type Outcome } from '../../../engine/outcome.ts';
 import { checkActivePolicy } from '../../../engine/policy/authorize.ts';
-import type { ModelSettings } from '../../../plan/settings.ts';
+import { modelIn } from '../../../plan/model.ts';
 import { MAX_TIMER_MS } from '../../calls/context.ts';
 import { needsOwnProcess } from '../../tools/call-slots.ts';
 import type { ActiveDeployment } from '../store/deployments.ts';
@@ -69,7 +69,7 @@ export function dispatchRequests(
       };
     } else if (request.kind === 'model') {
       const { plan, runners } = run.release;
-      const model = plan.settings.models[request.modelRequest.model] as ModelSettings;
+      const model = modelIn(plan.settings.models, request.modelRequest.model, run.environment);
       openRequest.stop = runners.models.send(
         model,
         request.modelRequest,

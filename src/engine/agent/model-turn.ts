@@ -1,0 +1,155 @@
+// Gets one reply from an agent's model: checks the budgets, retries, falls back, and shortens a request that is too long.
+import { isObject, type JsonObject } from '../../expr/value.ts';
+import { fallbackChain, type ModelSettings } from '../../plan/model.ts';
+import { emitEvent, type StepContext } from '../context.ts';
+import { Failed, fail } from '../exits.ts';
+import type { Failure, Outcome } from '../outcome.ts';
+import { awaitTimer, createRequest, sendRequest } from '../requests.ts';
+import type { Coroutine } from '../scheduler.ts';
+import type { Conversation } from './conversation.ts';
+import {
+  CONTEXT_OVERFLOW,
+  type ModelFailureData,
+  type ModelRequest,
+  type Reply,
+  TRANSIENT_FAILURES,
+} from './messages.ts';
+import { addCost, type Budget, costOf, usageOf } from './spending.ts';
+
+const FIRST_DELAY = 1_000;
+/** A longer delay means that the quota is used up. The call then fails, so that a person or a fallback can react. */
+const LONGEST_DELAY = 3_600_000;
+
+/** A model that may still be asked in this turn. */
+interface Candidate {
+  name: string;
+  settings: ModelSettings;
+  attempts: number;
+  /** The time before which it is not asked again. */
+  readyAt: number;
+}
+
+/** One turn of an agent. Its delays are timers of the run, so they survive a restart. */
+export class ModelTurn {
+  /** The name of the model that was asked last. */
+  model: string;
+  /** The cost of all attempts so far, if any of their models has a price. */
+  cost: number | undefined;
+  /** How many earlier results were dropped or truncated to make room. */
+  shortened: number;
+  readonly #context: StepContext;
+  readonly #conversation: Conversation;
+  readonly #request: ModelRequest;
+
+  constructor(context: StepContext, conversation: Conversation, request: ModelRequest) {
+    this.#context = context;
+    this.#conversation = conversation;
+    this.#request = request;
+    this.model = request.model;
+    this.shortened = conversation.trimToBudget();
+  }
+
+  /** Asks the model, and its fallback at once if it is unavailable. A pause comes only when every model has failed. */
+  *reply(): Coroutine<Reply> {
+    const context = this.#context;
+    const { machine } = context;
+    const chain = fallbackChain(machine.plan.settings.models, this.model, machine.environment);
+    let candidates = chain.map((name): Candidate => ({ name, settings: machine.model(name), attempts: 0, readyAt: 0 }));
+    let candidate = candidates[0] as Candidate;
+    for (let attempt = 2; ; attempt++) {
+      const outcome = yield* this.#send(candidate);
+      const { error } = outcome;
+      if (!error) return outcome.value as Reply;
+      if (error.code === CONTEXT_OVERFLOW) this.#shorten(error);
+      else if (!TRANSIENT_FAILURES.includes(error.code)) throw new Failed(error);
+      else {
+        const delay = delayAfter(error, ++candidate.attempts, machine.isFormat1);
+        candidate.readyAt = machine.now + delay;
+        if (delay > LONGEST_DELAY || candidate.attempts >= candidate.settings.attempts) {
+          candidates = candidates.filter((other) => other !== candidate);
+        }
+        if (candidates.length === 0) throw new Failed(error);
+        candidate = candidates.reduce((first, other) => (other.readyAt < first.readyAt ? other : first));
+      }
+      const delay = Math.max(0, candidate.readyAt - machine.now);
+      emitEvent(context, {
+        type: 'retrying',
+        attempt,
+        delay,
+        error,
+        ...(chain.length > 1 && { model: candidate.name }),
+      });
+      if (candidate.attempts > 0) yield* awaitTimer(context, 'retry', delay);
+    }
+  }
+
+  /** Fails if the replies so far have exceeded a budget. */
+  checkBudgets(): void {
+    for (const budget of this.#budgets()) budget.checkAfter();
+  }
+
+  *#send({ name, settings }: Candidate): Coroutine<Outcome> {
+    const context = this.#context;
+    const { price } = settings;
+    const tokens = this.#conversation.leastInputTokens;
+    const input = {
+      tokens,
+      cost: price ? costOf(price, { input: tokens, output: 0, cached: this.#conversation.cachedTokens }) : 0,
+    };
+    if (!context.machine.isFormat1) for (const budget of context.budgets) budget.checkBefore(input);
+    this.model = name;
+    const modelRequest = name === this.#request.model ? this.#request : this.#forFallback(name, settings);
+    let outcome: Outcome;
+    for (const budget of context.budgets) budget.reserve(input, 1);
+    try {
+      outcome = yield* sendRequest(context, createRequest(context, 'model', { kind: 'model', modelRequest }));
+    } finally {
+      for (const budget of context.budgets) budget.reserve(input, -1);
+    }
+    const usage = usageOf(outcome);
+    if (!usage) return outcome;
+    const cost = price ? costOf(price, usage) : 0;
+    if (price) this.cost = addCost(this.cost ?? 0, cost);
+    for (const budget of this.#budgets()) budget.charge({ tokens: usage.input + usage.output, cost });
+    return outcome;
+  }
+
+  /** In journal format 1, an agent's budget did not cover the agents that it called. */
+  #budgets(): readonly Budget[] {
+    const { machine, budgets } = this.#context;
+    return machine.isFormat1 ? budgets.slice(-1) : budgets;
+  }
+
+  /** The agent's `options.body` is in the words of its own model's provider, which another provider would refuse. */
+  #forFallback(model: string, { provider }: ModelSettings): ModelRequest {
+    const request = this.#request;
+    if (provider === this.#context.machine.model(request.model).provider) return { ...request, model };
+    const { body: _, ...options }: JsonObject = request.options ?? {};
+    return { ...request, model, options };
+  }
+
+  #shorten(error: Failure): void {
+    const { context_tokens: room, request_tokens: needed } = dataOf(error);
+    const shortened = this.#conversation.shrink(room && needed && room < needed ? room / needed : 0.5);
+    if (shortened === 0) {
+      const advice = `No result of a call is left to drop. Shorten the prompt, or use a model with a larger context and give its size as models.${this.model}.max_context.`;
+      fail('limit', `${error.message}\n${advice}`);
+    }
+    this.shortened += shortened;
+  }
+}
+
+function dataOf({ data }: Failure): ModelFailureData {
+  return isObject(data) ? data : {};
+}
+
+/** How long to wait before a model is asked again, after it has failed `failures` times in this turn. */
+function delayAfter(error: Failure, failures: number, isFormat1: boolean): number {
+  const { retry_after: asked, partial } = dataOf(error);
+  // A request that timed out is paid for, and a model that was too slow to begin will be as slow again. A reply that
+  // stalled midway gets one more try.
+  if (error.code === 'timeout' && !isFormat1 && !(partial && failures === 1)) return Number.POSITIVE_INFINITY;
+  // Quotas are counted by the minute, so the default attempts must outlast one.
+  const factor = error.code === 'rate_limited' && !isFormat1 ? 4 : 2;
+  return typeof asked === 'number' ? asked : FIRST_DELAY * factor ** (failures - 1);
+}
