@@ -10,6 +10,7 @@ import { consolePage } from './console-page.ts';
 import { licenceNotices } from './licence-notices.ts';
 import { packed } from './packed.ts';
 import { precompiled } from './precompile.ts';
+import { trimmedProxyAgents } from './proxy-agents.ts';
 
 /** Defines `require` in an ES module, for the CommonJS packages that are bundled into it. */
 const REQUIRE =
@@ -28,7 +29,7 @@ const common = {
   logLevel: 'warning',
   legalComments: 'none',
   metafile: true,
-  plugins: [precompiled],
+  plugins: [precompiled, trimmedProxyAgents],
 } satisfies BuildOptions;
 
 /** The options for the scripts that `tenon build` joins into runtime.mjs. They are stored in lib/ as text files. */

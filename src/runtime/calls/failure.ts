@@ -1,4 +1,5 @@
 // How calls fail: the error that is thrown, and the failures that several kinds of call share.
+import type { IncomingHttpHeaders } from 'node:http';
 import type { Failure } from '../../engine/outcome.ts';
 import { ExpressionError } from '../../expr/error.ts';
 import { showDuration } from '../../plan/duration.ts';
@@ -10,8 +11,8 @@ import { showDuration } from '../../plan/duration.ts';
 export type CallFailure = Omit<Failure, 'uncertain'> & { uncertain?: boolean };
 
 /** Whether an HTTP response proves that the server did not act on the request. */
-export function isRefusal({ status, headers }: Response): boolean {
-  return (status >= 400 && status < 500) || (status === 503 && headers.has('retry-after'));
+export function isRefusal({ status, headers }: { status: number; headers: IncomingHttpHeaders }): boolean {
+  return (status >= 400 && status < 500) || (status === 503 && 'retry-after' in headers);
 }
 
 /** Thrown to fail a call with a given error code. */
@@ -47,16 +48,16 @@ export function checkSize(what: string, text: string, maxBytes: number): string 
   return text;
 }
 
-/** The system calls and error codes that can only fail before any byte of a request is sent. */
-const BEFORE_SENDING =
-  /^(connect|getaddrinfo|UND_ERR_CONNECT_TIMEOUT|bad port)$|CERT|^UNABLE_TO_|^ERR_SSL_WRONG_VERSION/;
+/** A request failed before it had a connection to send on, so it had no effect. */
+export class ConnectError extends Error {}
 
-/** Unwraps the network error that made `fetch` fail. */
+/** Describes the network error that made a request fail. */
 export function networkCause(error: Error): { message: string; isBeforeSending: boolean } {
   const outer = error.cause ?? error;
   // With several addresses to try, there is an error for each.
-  const { syscall, code, message }: NodeJS.ErrnoException = outer instanceof AggregateError ? outer.errors[0] : outer;
-  return { message, isBeforeSending: [syscall, code, message].some((sign) => BEFORE_SENDING.test(`${sign}`)) };
+  const { code, message }: NodeJS.ErrnoException = outer instanceof AggregateError ? outer.errors[0] : outer;
+  // In TLS 1.3, a server refuses a client for its certificate after the client has seen the handshake end.
+  return { message, isBeforeSending: outer instanceof ConnectError || /^ERR_SSL_.*CERT/.test(`${code}`) };
 }
 
 /** Explains why a program could not be started. `owner` is the subject of the message, such as "The tool x". */

@@ -1,14 +1,18 @@
 // The worker thread that sends spans to an OpenTelemetry collector. scripts/build.ts bundles it separately; see
 // span-queue.ts.
 import { subscribe } from 'node:diagnostics_channel';
+import { readFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import type { SecureContextOptions } from 'node:tls';
 import { parentPort, workerData } from 'node:worker_threads';
 import { type HrTime, type SpanContext, SpanKind, SpanStatusCode, TraceFlags } from '@opentelemetry/api';
 import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace';
-import type { TraceSettings } from './settings.ts';
+import { proxyFor } from '../../network/proxy.ts';
+import { proxyAgent } from '../../network/send.ts';
+import { otlp, type TraceSettings } from './settings.ts';
 import type { SpanAttributes, TraceSpan } from './span.ts';
 
 /** The result of sending a batch. While `isFinal` is false, the exporter is still retrying. */
@@ -17,8 +21,11 @@ export interface ExportResult {
   problem?: string;
 }
 
-const { protocol }: TraceSettings = workerData;
-const exporter = protocol === 'http/json' ? new JsonExporter() : new ProtobufExporter();
+const { protocol, origin }: TraceSettings = workerData;
+const collector = new URL(origin);
+const proxy = proxyFor(collector);
+const options = { httpAgentOptions: proxy && (() => proxyAgent(proxy, collector, readCertificates())) };
+const exporter = protocol === 'http/json' ? new JsonExporter(options) : new ProtobufExporter(options);
 const instrumentationScope = { name: 'tenon' };
 const resource = defaultResource()
   .merge(resourceFromAttributes({ 'service.name': 'tenon' }))
@@ -38,6 +45,14 @@ subscribe('net.client.socket', (message) => {
   const reportError = (error: Error): void => report({ isFinal: false, problem: describeError(error) });
   socket.once('error', reportError).once('connect', () => socket.off('error', reportError));
 });
+
+/** The exporter reads these files only for an agent that it makes itself. */
+function readCertificates(): SecureContextOptions {
+  const [ca, cert, key] = ['CERTIFICATE', 'CLIENT_CERTIFICATE', 'CLIENT_KEY']
+    .map(otlp)
+    .map((path) => path && readFileSync(path));
+  return { ca, cert, key };
+}
 
 function describeError({ code, message }: Error & { code?: string | number }): string {
   return typeof code === 'number' ? `it answered ${code}` : (code ?? message);

@@ -1,3 +1,5 @@
+import { proxyFor } from '../../network/proxy.ts';
+
 const PROTOCOLS = ['http/protobuf', 'http/json'] as const;
 
 /** The settings that Tenon itself reads from OpenTelemetry's standard variables. The exporter reads the rest. */
@@ -10,7 +12,7 @@ export interface TraceSettings {
 }
 
 const read = (name: string): string | undefined => process.env[`OTEL_${name}`]?.trim() || undefined;
-const otlp = (name: string): string | undefined =>
+export const otlp = (name: string): string | undefined =>
   read(`EXPORTER_OTLP_TRACES_${name}`) ?? read(`EXPORTER_OTLP_${name}`);
 
 /** Returns undefined if no traces are to be sent. An invalid setting causes a warning, and stops no run. */
@@ -23,6 +25,11 @@ export function readTraceSettings(warn: (text: string) => void): TraceSettings |
   // The exporter would silently use its default endpoint in place of a URL that it cannot parse.
   if (!/^https?:\/\//i.test(endpoint) || !URL.canParse(endpoint)) {
     return refuse('the OTLP endpoint must be a URL that begins with http:// or https://');
+  }
+  try {
+    proxyFor(new URL(endpoint));
+  } catch (error) {
+    return void warn(`No traces are sent. ${(error as Error).message}`);
   }
   const asked = otlp('PROTOCOL')?.toLowerCase() ?? PROTOCOLS[0];
   const protocol = PROTOCOLS.find((each) => each === asked);

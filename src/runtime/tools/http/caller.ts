@@ -2,6 +2,7 @@ import type { Json } from '../../../expr/value.ts';
 import { hasStructuredOutput, type Tool } from '../../../plan/definition.ts';
 import { type CallCallback, type CallContext, type CallHandle, startDeadline } from '../../calls/context.ts';
 import { CallError, isRefusal, sizeLimitError, timeoutFailure, toCallFailure } from '../../calls/failure.ts';
+import type { Reply } from '../../network/send.ts';
 import type { PreparedCall, ToolCaller } from '../caller.ts';
 import { decodeText, excerpt, readJsonReply } from '../caller.ts';
 import { buildRequest, type HttpRequest } from './request.ts';
@@ -42,7 +43,7 @@ export class HttpCaller implements ToolCaller {
     const { scrubber } = this.context.environment;
     const { response, isRedirected } = await sendRequest(request, scrubber, signal);
     const { status } = response;
-    const type = response.headers.get('content-type') ?? '';
+    const type = response.headers['content-type'] ?? '';
     const reading = this.readBytes(request, response, what).then((bytes) =>
       decodeText(what, bytes, /charset="?([\w-]+)/i.exec(type)?.[1]),
     );
@@ -61,12 +62,12 @@ export class HttpCaller implements ToolCaller {
     throw new CallError(`http_${status}`, message, { data, uncertain: isRedirected || !isRefusal(response) });
   }
 
-  private async readBytes(request: HttpRequest, response: Response, what: string): Promise<Buffer> {
+  private async readBytes(request: HttpRequest, response: Reply, what: string): Promise<Buffer> {
     const { valueBytes } = this.context.limits;
     const chunks: Uint8Array[] = [];
     let size = 0;
     try {
-      for await (const chunk of response.body ?? []) {
+      for await (const chunk of response.body) {
         size += chunk.length;
         if (size > valueBytes) break;
         chunks.push(chunk);

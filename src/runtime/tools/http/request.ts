@@ -35,7 +35,6 @@ export function buildRequest(call: PreparedCall, { environment, limits }: CallCo
     if (!headers.has(name)) headers.set(name, value);
   };
   byDefault('accept', 'application/json, */*;q=0.8');
-  byDefault('user-agent', 'tenon');
   if (tool.idempotent && tool.effect !== 'read') byDefault('idempotency-key', call.idempotencyKey);
   if (url.username || url.password) {
     const credentials = decodeURIComponent(`${url.username}:${url.password}`);

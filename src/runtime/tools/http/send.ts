@@ -1,4 +1,5 @@
 import { CallError, networkCause } from '../../calls/failure.ts';
+import { type Reply, send } from '../../network/send.ts';
 import type { Scrubber } from '../../secrets/scrubber.ts';
 import type { HttpRequest } from './request.ts';
 
@@ -9,19 +10,21 @@ export async function sendRequest(
   first: HttpRequest,
   scrubber: Scrubber,
   signal: AbortSignal,
-): Promise<{ response: Response; isRedirected: boolean }> {
+): Promise<{ response: Reply; isRedirected: boolean }> {
   let request = first;
   for (let redirects = 0; ; redirects++) {
-    const { url, ...init } = request;
-    const response = await fetch(url, { ...init, redirect: 'manual', signal }).catch((error) => {
+    const { url, method, headers, body } = request;
+    const response = await send(url, { method, headers: Object.fromEntries(headers), body, signal }).catch((error) => {
+      if (error instanceof CallError)
+        throw new CallError(error.failure.code, error.message, { uncertain: redirects > 0 });
       throw connectionFailure(request, error, redirects > 0);
     });
     const { status } = response;
     if (!REDIRECTS.has(status)) return { response, isRedirected: redirects > 0 };
-    await response.body?.cancel();
+    response.body.destroy();
     const next = redirects < MAX_REDIRECTS ? redirected(request, response, scrubber) : 'there are too many';
     if (typeof next === 'string') {
-      const data = { location: response.headers.get('location') };
+      const data = { location: response.headers.location ?? null };
       const message = `${showRequest(first)} gave a redirect (${status}) that is not followed: ${next}.`;
       throw new CallError(`http_${status}`, message, { data });
     }
@@ -30,8 +33,8 @@ export async function sendRequest(
 }
 
 /** Returns the request that follows a redirect, or the reason why the redirect is not followed. */
-function redirected(request: HttpRequest, { status, headers }: Response, scrubber: Scrubber): HttpRequest | string {
-  const location = headers.get('location');
+function redirected(request: HttpRequest, { status, headers }: Reply, scrubber: Scrubber): HttpRequest | string {
+  const { location } = headers;
   const url = location && URL.canParse(location, request.url.href) ? new URL(location, request.url) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) return 'it names no http or https URL';
   const reads = request.method === 'GET' || request.method === 'HEAD';
@@ -41,7 +44,7 @@ function redirected(request: HttpRequest, { status, headers }: Response, scrubbe
   if (url.origin === request.url.origin) return next;
   if (!reads && status !== 303) return `it would send the ${request.method} to another origin, ${url.origin}`;
   if (scrubber.text(url.href) !== url.href) return `it would send a secret to another origin, ${url.origin}`;
-  return { method: next.method, url, headers: new Headers({ 'user-agent': 'tenon' }) };
+  return { method: next.method, url, headers: new Headers() };
 }
 
 /** Describes a network error. `reached` says that a server has already seen the request, so it may have acted. */

@@ -6,6 +6,7 @@ import {
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
 import { CallError, isRefusal } from '../../../calls/failure.ts';
+import { type Reply, send } from '../../../network/send.ts';
 import type { McpEndpoint } from '../protocol.ts';
 import { asLimitError, linesOf, type McpTransport, parseExactJson } from './transport.ts';
 
@@ -13,6 +14,8 @@ type Send = StreamableHTTPClientTransport['send'];
 
 /** How long to wait for a server to acknowledge the end of its session. */
 const CLOSE_TIMEOUT_MS = 1_000;
+/** `Response` refuses a body with these. */
+const BODILESS_STATUSES = [204, 205, 304];
 
 /** A 503 with `Retry-After`. The SDK's own error does not keep the header. */
 export class RetryLaterError extends SdkHttpError {}
@@ -49,20 +52,30 @@ export class HttpTransport extends StreamableHTTPClientTransport implements McpT
   }
 
   private async request(url: string | URL, init: RequestInit | undefined): Promise<Response> {
-    const response = await fetch(url, init);
-    const { status, statusText } = response;
-    if (init?.method !== 'POST') return this.withLimits(response);
+    const { method = 'GET', headers, body, signal } = init ?? {};
+    const reply = await send(new URL(url), {
+      method,
+      headers: Object.fromEntries(new Headers(headers)),
+      body: body?.toString(),
+      signal: signal ?? undefined,
+    });
+    const { status, statusText } = reply;
+    if (method !== 'POST') return this.withLimits(reply);
     this.isRedirected ||= status >= 300 && status < 400;
-    if (status !== 503 || !isRefusal(response)) return this.withLimits(response);
-    await response.body?.cancel();
+    if (status !== 503 || !isRefusal(reply)) return this.withLimits(reply);
+    reply.body.destroy();
     throw new RetryLaterError(SdkErrorCode.ClientHttpNotImplemented, statusText, { status, statusText });
   }
 
-  /** Wraps a response so that its messages are limited in size, and numbers that JavaScript would round become strings. */
-  private withLimits(response: Response): Response {
-    if (!response.body) return response;
-    const isEventStream = /^text\/event-stream/i.test(response.headers.get('content-type') ?? '');
-    const lines = linesOf(response.body, this.endpoint, (line) => isEventStream && line === '');
+  /** Makes a response whose messages are limited in size, and in which numbers that JavaScript would round are strings. */
+  private withLimits(reply: Reply): Response {
+    const init = { ...reply, headers: reply.headers as Record<string, string> };
+    if (BODILESS_STATUSES.includes(reply.status)) {
+      reply.body.resume();
+      return new Response(null, init);
+    }
+    const isEventStream = /^text\/event-stream/i.test(reply.headers['content-type'] ?? '');
+    const lines = linesOf(reply.body, this.endpoint, (line) => isEventStream && line === '');
     const texts = isEventStream ? eventsOf(lines) : wholeBody(lines);
     const body = new ReadableStream<Uint8Array>({
       pull: async (controller) => {
@@ -76,7 +89,7 @@ export class HttpTransport extends StreamableHTTPClientTransport implements McpT
       },
       cancel: () => void texts.return(undefined),
     });
-    return new Response(body, response);
+    return new Response(body, init);
   }
 }
 
