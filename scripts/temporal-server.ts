@@ -1,10 +1,10 @@
 // Starts Temporal's development server and installs its worker package, for the tests and the benchmark.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { freePort } from './free-port.ts';
 import { installPackagesIn } from './install-packages.ts';
 
 const PACKAGES = join(import.meta.dirname, '../test/temporal');
@@ -55,12 +55,4 @@ export async function withTemporal<T>(
     server.kill('SIGKILL');
     await ended;
   }
-}
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
 }
