@@ -13,7 +13,7 @@ const TEMPORAL = 'test/temporal/*.test.ts';
 /** What must hold on every host, and so runs again on Temporal. */
 const CONTRACT = [
   'test/engine/{card,exclusion,failures,kept-writes,steps,uncertain-calls,waits}.test.ts',
-  'test/engine/agent/{loop,policies}.test.ts',
+  'test/engine/agent/{budgets,handoffs,loop,policies}.test.ts',
 ];
 
 /** Installing the package, type-checking copies of the source, very large catalogs, and thousands of generated cases. */

@@ -1,11 +1,12 @@
 import type { MockedOutcome } from '../engine/host.ts';
 import type { StepSite } from '../engine/run-event.ts';
+import { isObject } from '../expr/value.ts';
 import { isModelStep } from '../plan/address.ts';
 import type { Mock, TestCase } from '../plan/format/test.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Step } from '../plan/step.ts';
 import { delayOf, mockedFailure, mockedResult } from './mock-result.ts';
-import { mockToReply } from './model-mocks.ts';
+import { mockedUsage, mockToReply } from './model-mocks.ts';
 import type { MockProblem, SimulationTrace } from './trace.ts';
 
 const NEVER: Mock = { after: 'never' };
@@ -53,7 +54,13 @@ export class MockProvider {
   outcomeOf(site: StepSite, mock: Mock): MockedOutcome {
     const after = delayOf(mock.after);
     if (mock.after === 'never') return { value: null, after };
-    if (mock.error !== undefined) return { error: mockedFailure(this.#plan, site.step, mock.error), after };
+    if (mock.error !== undefined) {
+      const error = mockedFailure(this.#plan, site.step, mock.error);
+      if (mock.tokens === undefined) return { error, after };
+      // A turn that fails, as when the model gives up, has used its tokens all the same.
+      const data = { ...(isObject(error.data) && error.data), tokens: mockedUsage(mock.tokens) };
+      return { error: { ...error, data }, after };
+    }
     const { step } = site;
     // A model's answer is not validated here. An invalid one goes back to the model, as in a real run.
     if (isModelStep(step)) return { value: mockToReply(step.action, mock), after };

@@ -7,6 +7,7 @@ import type { AgentAction } from '../plan/agent.ts';
 import { addToGroup } from '../plan/collections.ts';
 import { showDuration } from '../plan/duration.ts';
 import type { Mock } from '../plan/format/test.ts';
+import { modelIn } from '../plan/model.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { ReplayedEntry } from '../runtime/embedded/driver/replay.ts';
 import { validateWithDefaults } from '../schema/validate.ts';
@@ -31,6 +32,7 @@ interface PendingMock {
 export class MockRecorder {
   readonly events: RunEvent[] = [];
   readonly #plan: Plan;
+  readonly #environment: string | null;
   readonly #start: number;
   readonly #mocks = new Map<string, Mock[]>();
   readonly #locks = new Map<string, string>();
@@ -39,8 +41,9 @@ export class MockRecorder {
   readonly #cancellations: string[] = [];
   #hasStarted = false;
 
-  constructor(plan: Plan, start: number) {
+  constructor(plan: Plan, environment: string | null, start: number) {
     this.#plan = plan;
+    this.#environment = environment;
     this.#start = start;
   }
 
@@ -90,7 +93,9 @@ export class MockRecorder {
       const turn = outcome.error
         ? mockOf(outcome)
         : replyToMock(site.step.action as AgentAction, outcome.value as Reply);
-      this.#completePending(site, turn, at, this.#plan.settings.models[request.modelRequest.model]?.timeout);
+      // A real reply may stream for longer than its model may be silent, but a mocked one comes all at once.
+      const model = modelIn(this.#plan.settings.models, request.modelRequest.model, this.#environment);
+      this.#completePending(site, turn, at, model.idleTimeout ?? model.timeout);
     } else if (kind === 'approval' || kind === 'event') this.#completePending(site, mockOf(outcome), at);
     else if (kind === 'interrupted' && outcome.error) {
       this.#addPending(site, at);

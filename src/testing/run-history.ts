@@ -76,7 +76,7 @@ export class RunHistory {
     if (input === undefined) throw new UserError(`The journal of run ${id} has been erased.`);
     const run = new LiveRun(seq, row, this.#releases.get(row.release, 'plan'), input);
     run.secrets.isReadOnly = true;
-    const recorder = new MockRecorder(run.release.plan, started_at);
+    const recorder = new MockRecorder(run.release.plan, environment, started_at);
     const { secrets } = run;
     for (const entry of feedJournal(this.#store, run)) {
       const outcome = secrets.restore(entry.outcome);

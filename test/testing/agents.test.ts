@@ -73,7 +73,7 @@ test("scripted turns run an agent's calls, policies, judge and budgets, and a sk
     told: { model: [Settle it., A reply is due., rash denies, no function "wipe", receipt 7, not JSON, Say more.] }
     elapsed: 1s
 - { name: gives up, input: *input, mocks: { model: { error: gave_up } }, expect: { error: gave_up } }
-- { name: tokens, input: *input, mocks: { model: { tokens: 600, text: x } }, expect: { error: { message: used 600 tokens } } }
+- { name: tokens, input: *input, mocks: { model: { tokens: 600, text: x } }, expect: { error: { message: used 1200 tokens } } }
 - { name: silence, input: *input, mocks: { model: { after: never } }, expect: { error: timeout, elapsed: 1m } }`,
     'skills/draft.test.yaml': `
 - name: rolled back
@@ -173,4 +173,95 @@ test('a run is recorded turn by turn without what is sensitive, and replayed aga
   const { stdout } = await tenon(directory, ['diff', 'HEAD', '--replay']);
   expect(stdout).toContain('In the runs of agent `support`, 1 of 1 now stop at `pay.approval`');
   expect(stdout).toContain('1 of 2 runs and');
+});
+
+const TEAM = {
+  '.gitignore': '.tenon\n',
+  'tenon.yaml': `
+environments: { dev: {} }
+models:
+  default: &model { provider: openai-compatible, model: m, url: "\${{ env.MODEL_URL }}", timeout: 1m, price: { input: 1000, output: 10000 } }
+  main:
+    { provider: openai-compatible, model: m, url: "\${{ env.MODEL_URL }}", price: { input: 1000, cached_input: 0, output: 10000 },
+      fallback: default, environments: { dev: *model } }`,
+  'agents/billing.yaml': 'instructions: You bill.',
+  'agents/expert.yaml': 'prompt: Think.',
+  'agents/reader.yaml': 'workflows: [long]\nmax_turns: 5',
+  'workflows/long.yaml': { steps: [{ id: 'a', value: 'word '.repeat(2000) }] },
+  'agents/desk.yaml': `
+model: main
+prompt: My bill is wrong.
+agents: [expert, { agent: billing, handoff: true }]
+max_turns: 4
+max_cost: 0.7`,
+};
+
+test('mocks script called agents, handoffs, fallbacks, costs, retries and overflows', async () => {
+  const directory = catalog({
+    ...TEAM,
+    'agents/desk.test.yaml': `
+- name: whole agents
+  mocks:
+    model: [&ask { calls: [{ name: expert }] }, &hand { calls: [{ name: billing }] }]
+    expert: { output: A tenth. }
+    billing: { output: Refunded. }
+  expect: { output: Refunded., order: [expert, billing], told: { model: [A tenth.] } }
+- name: their turns
+  mocks: { model: [*ask, *hand], expert/model: { output: A tenth. }, billing/model: { output: Refunded. } }
+  expect: { output: Refunded., told: { billing/model: [My bill is wrong., A tenth.] } }
+- name: falls back at once
+  mocks: { model: &limited [{ error: rate_limited }, &done { output: Done. }] }
+  expect: { output: Done., elapsed: 0s }
+- { name: no fallback in dev, env: dev, mocks: { model: *limited }, expect: { output: Done., elapsed: 1s } }
+- name: the fallback gives up
+  mocks: { model: [{ error: rate_limited }, { error: gave_up }] }
+  expect: { error: gave_up }
+- name: cached input is free
+  mocks: { model: { output: Done., tokens: { input: 5000, cached: 4400, output: 10 } } }
+  expect: { output: Done. }
+- name: an agent that gave up has spent
+  mocks: { model: *ask, expert/model: { error: gave_up, tokens: 80 } }
+  expect: { error: { message: "cost 0.8, and max_cost is 0.7" } }`,
+    'agents/reader.test.yaml': `
+- { name: outlasts a quota, mocks: { model: { error: rate_limited } }, expect: { error: rate_limited, elapsed: 85s } }
+- { name: a timeout is paid once, mocks: { model: [{ after: never }] }, expect: { error: timeout, elapsed: 1m } }
+- name: a stall gets one more try
+  mocks: { model: [&stall { error: { code: timeout, data: { partial: true } } }, *stall] }
+  expect: { error: timeout, elapsed: 1s }
+- name: overflow
+  mocks: { model: [&read { calls: [{ name: long }] }, &full { error: context_overflow }, { output: Done. }] }
+  expect: { output: Done., elapsed: 0s, told: { model: [Cut short to save room] } }
+- name: room that an overflow took is no limit
+  mocks:
+    model: [*read, { error: { code: context_overflow, data: { context_tokens: 1, request_tokens: 99 } } }, *read, { output: Done. }]
+  expect: { output: Done. }
+- { name: nothing to drop, mocks: { model: *full }, expect: { error: { code: limit, message: models.default.max_context } } }`,
+  });
+  const result = await tenon(directory, ['test', '--json']);
+  expect([failures(result), result.json.passed]).toEqual([[], 13]);
+});
+
+test('a fallback, a handoff and a run that its budget ended are recorded as tests that pass', async () => {
+  const directory = catalog(TEAM);
+  const model = await modelServer();
+  const [ask, hand] = ['expert', 'billing'].map((name) => ({ calls: [[name, {}]] }));
+  const down = { status: 503, body: { error: { message: 'Down.' } } };
+  model.script(down, hand, 'Refunded.', ask, 'STOP_AND_REPORT: No idea.', hand, 'Refunded.');
+  for (const name of ['handed', 'spent']) {
+    const { json } = await tenon(directory, ['run', 'desk', '--json'], { env: { MODEL_URL: model.url } });
+    expect((await tenon(directory, ['record', json.id, '--name', name, '--json'])).json.warnings).toEqual([]);
+  }
+  model.close();
+  const [handed, spent] = parse(readFileSync(join(directory, 'agents/desk.test.yaml'), 'utf8'));
+  expect(handed.mocks).toEqual({
+    model: [
+      { error: expect.objectContaining({ code: 'model_unavailable' }) },
+      { calls: [{ name: 'billing', with: {} }] },
+    ],
+    'billing/model': { output: 'Refunded.' },
+  });
+  expect(spent.mocks['expert/model']).toMatchObject({ error: { code: 'gave_up' }, tokens: { input: 100, output: 10 } });
+  expect(spent.expect.error.code).toBe('limit');
+  const result = await tenon(directory, ['test', '--json']);
+  expect([failures(result), result.json.passed]).toEqual([[], 2]);
 });

@@ -75,7 +75,7 @@ function checkMock(mock: Mock, place: Place, step: Step, report: Reporter): void
   if (modelKey && !isModelStep(step)) {
     const hint = 'Mock `model` in the tests of an agent, and `STEP/model` where a step runs one.';
     reject(modelKey, `\`${modelKey}\` belongs to a turn of an agent's model, and \`${id}\` is none.`, hint);
-  } else if (mock.tokens !== undefined && (has('error') || mock.after === 'never')) {
+  } else if (mock.tokens !== undefined && mock.after === 'never') {
     reject('tokens', '`tokens` has no effect where the model gives no reply.');
   } else if (second) {
     reject(second, `A mock has \`${first}\` or \`${second}\`, not both.`, 'A list of mocks gives one a call.');

@@ -5,6 +5,7 @@ import { DEFAULT_MAX_CONTEXT } from '../../plan/agent.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { AnswerReviewer, failureOfReply } from '../agent/answer.ts';
 import { Conversation } from '../agent/conversation.ts';
+import { handOff } from '../agent/handoff.ts';
 import type { Message, ModelRequest, PromptMessage, Reply } from '../agent/messages.ts';
 import { ModelTurn } from '../agent/model-turn.ts';
 import { Budget } from '../agent/spending.ts';
@@ -64,16 +65,17 @@ function* runTurns(outer: StepContext & { ledger: WriteLedger }, action: AgentAc
       conversation.addMessage({ role: 'user', content: review.feedback });
       continue;
     }
-    const caller = withAgentAsCaller(context, text);
-    const results = yield* runner.runAll(caller, calls, handoff);
+    const results = yield* runner.runAll(withAgentAsCaller(context, text), calls, handoff);
     if (handoff) {
       const handedOver: Message[] = [...messages.filter(({ role }) => role !== 'system'), { role: 'tool', results }];
-      const result = yield* runner.run({ ...caller, handedOver }, handoff);
-      const answer = result.isError ? { feedback: result.text } : yield* reviewer.reviewHandoff(context, result.output);
-      context.ledger.finishAgentCall();
+      const answer = yield* handOff(
+        context,
+        (scoped) => runner.run({ ...withAgentAsCaller(scoped, text), handedOver }, handoff),
+        (scoped, given) => reviewer.reviewHandoff(scoped, given),
+      );
       if (answer.feedback === undefined) return answer.accepted;
       failIfLast();
-      results[calls.indexOf(handoff)] = { ...result, text: answer.feedback, isError: true };
+      results[calls.indexOf(handoff)] = { ...handoff, text: answer.feedback, isError: true, isPermanent: false };
     }
     conversation.addResults(results);
   }

@@ -12,9 +12,10 @@ import type { Failure } from '../outcome.ts';
 import type { Coroutine } from '../scheduler.ts';
 import { withUndoScope } from '../undo-scope.ts';
 import type { Reply } from './messages.ts';
+import { enforceBudgets } from './spending.ts';
 import { STOP_FUNCTION, STOP_PREFIX } from './toolset.ts';
 
-type AnswerReview = { accepted: Json; feedback?: undefined } | { feedback: string };
+export type AnswerReview = { accepted: Json; feedback?: undefined } | { feedback: string };
 
 const CODE_FENCE = /^```[a-z]*[ \t]*\r?\n([\s\S]*)```$/i;
 
@@ -70,9 +71,13 @@ export class AnswerReviewer {
   }
 
   /** Reviews the answer of an agent that this one handed over to. */
-  reviewHandoff(context: StepContext, answer: Value): Coroutine<AnswerReview> {
+  *reviewHandoff(context: StepContext, answer: Value): Coroutine<AnswerReview> {
     const describe = (): string => 'The answer of the agent that took over is invalid';
-    return this.#judge(context, context.machine.conform(this.#action.output, answer, 'invalid_output', describe));
+    const result = context.machine.conform(this.#action.output, answer, 'invalid_output', describe);
+    const review = yield* this.#judge(context, result);
+    if (review.feedback === undefined) return review;
+    // This agent's model has not seen the answer that it is asked to mend.
+    return { feedback: `The agent that took over answered for you: ${JSON.stringify(result)}\n${review.feedback}` };
   }
 
   *#judge(context: StepContext, result: Json): Coroutine<AnswerReview> {
@@ -84,6 +89,7 @@ export class AnswerReviewer {
       yield* withUndoScope({ ...context, frame, branch }, (scoped) =>
         scoped.runStep(scoped, judge, `#${this.#judgedCount++}`),
       );
+      enforceBudgets(context.budgets);
       return { accepted: result };
     } catch (thrown) {
       const failed = asFailed(thrown);

@@ -30,6 +30,8 @@ export class Conversation {
   readonly messages: Message[] = [];
   /** The input tokens that the provider's cache served in the last turn, and will probably serve again. */
   cachedTokens = 0;
+  readonly #max: number;
+  /** The size that the messages are trimmed to. It is less than `#max` after an overflow. */
   #budget: number;
   #size: number;
   /** The provider's count of the last request's input, and the characters that were added to it since. */
@@ -41,6 +43,7 @@ export class Conversation {
 
   /** `fixedText` is the text that is sent with every turn, such as the system prompt. */
   constructor(budget: number, fixedText: string) {
+    this.#max = budget;
     this.#budget = budget;
     this.#size = estimateTokens(fixedText);
     this.#uncounted = fixedText.length;
@@ -102,9 +105,23 @@ export class Conversation {
   /** Makes room for the next turn, and returns the number of results that were dropped or truncated. */
   trimToBudget(): number {
     const shortened = this.#trim();
-    if (this.#size > this.#budget) {
-      fail('limit', `The conversation takes about ${this.#size} tokens, and max_context is ${this.#budget}.`);
+    if (this.#size > this.#max) {
+      fail('limit', `The conversation takes about ${this.#size} tokens, and max_context is ${this.#max}.`);
     }
+    return shortened;
+  }
+
+  /** Like `trimToBudget`, for one request with less room. If it could not fit, nothing changes and this is undefined. */
+  fitWithin(tokens: number): number | undefined {
+    if (this.#size <= tokens) return 0;
+    const spareOf = ({ text }: ToolCallResult): number =>
+      Math.max(0, estimateTokens(text) - MIN_RESULT_TOKENS - estimateTokens(CUT));
+    const least = [...this.#old, ...this.#latest].reduce((size, result) => size - spareOf(result), this.#size);
+    if (least > tokens) return undefined;
+    const budget = this.#budget;
+    this.#budget = tokens;
+    const shortened = this.#trim();
+    this.#budget = budget;
     return shortened;
   }
 

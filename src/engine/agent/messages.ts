@@ -65,6 +65,9 @@ export interface ToolCallResult {
 /** The codes of the failures after which the same model, or its fallback, may be asked again. */
 export const TRANSIENT_FAILURES = ['rate_limited', 'model_unavailable', 'timeout'];
 
+/** The codes of the failures that are the model's reply, so that no other model is asked in its place. */
+export const FINAL_FAILURES = ['gave_up', 'refused', 'cut_off'];
+
 /** The code of the failure for a request that does not fit the model's context. The agent shortens it and asks again. */
 export const CONTEXT_OVERFLOW = 'context_overflow';
 

@@ -2,19 +2,20 @@
 import { isObject, type JsonObject } from '../../expr/value.ts';
 import { fallbackChain, type ModelSettings } from '../../plan/model.ts';
 import { emitEvent, type StepContext } from '../context.ts';
-import { Failed, fail } from '../exits.ts';
+import { Failed } from '../exits.ts';
 import type { Failure, Outcome } from '../outcome.ts';
 import { awaitTimer, createRequest, sendRequest } from '../requests.ts';
 import type { Coroutine } from '../scheduler.ts';
 import type { Conversation } from './conversation.ts';
 import {
   CONTEXT_OVERFLOW,
+  FINAL_FAILURES,
   type ModelFailureData,
   type ModelRequest,
   type Reply,
   TRANSIENT_FAILURES,
 } from './messages.ts';
-import { addCost, type Budget, costOf, usageOf } from './spending.ts';
+import { addCost, type Budget, costOf, enforceBudgets, usageOf } from './spending.ts';
 
 const FIRST_DELAY = 1_000;
 /** A longer delay means that the quota is used up. The call then fails, so that a person or a fallback can react. */
@@ -58,12 +59,17 @@ export class ModelTurn {
     let candidate = candidates[0] as Candidate;
     for (let attempt = 2; ; attempt++) {
       const outcome = yield* this.#send(candidate);
-      const { error } = outcome;
-      if (!error) return outcome.value as Reply;
-      if (error.code === CONTEXT_OVERFLOW) this.#shorten(error);
-      else if (!TRANSIENT_FAILURES.includes(error.code)) throw new Failed(error);
-      else {
-        const delay = delayAfter(error, ++candidate.attempts, machine.isFormat1);
+      if (!outcome.error) return outcome.value as Reply;
+      if (usageOf(outcome)) this.checkBudgets();
+      const error = outcome.error.code === CONTEXT_OVERFLOW ? this.#shorten(outcome.error) : outcome.error;
+      if (error.code !== CONTEXT_OVERFLOW) {
+        const isTransient = TRANSIENT_FAILURES.includes(error.code);
+        // A fallback that cannot be used, as when its key is wrong, must not cost the other models their attempts.
+        if (!isTransient && (candidate.name === chain[0] || FINAL_FAILURES.includes(error.code)))
+          throw new Failed(error);
+        const delay = isTransient
+          ? delayAfter(error, ++candidate.attempts, machine.isFormat1)
+          : Number.POSITIVE_INFINITY;
         candidate.readyAt = machine.now + delay;
         if (delay > LONGEST_DELAY || candidate.attempts >= candidate.settings.attempts) {
           candidates = candidates.filter((other) => other !== candidate);
@@ -85,18 +91,23 @@ export class ModelTurn {
 
   /** Fails if the replies so far have exceeded a budget. */
   checkBudgets(): void {
-    for (const budget of this.#budgets()) budget.checkAfter();
+    enforceBudgets(this.#budgets(), (budget) => budget.problemAfter());
   }
 
   *#send({ name, settings }: Candidate): Coroutine<Outcome> {
     const context = this.#context;
-    const { price } = settings;
+    const { price, maxContext } = settings;
+    // A fallback may have less room than the agent's model, and some servers cut a long request without a word.
+    const shortened = maxContext === undefined ? 0 : this.#conversation.fitWithin(maxContext);
+    if (shortened === undefined) {
+      const message = `The conversation does not fit models.${name}.max_context, which is ${maxContext}.`;
+      return { error: { code: 'limit', message } };
+    }
+    this.shortened += shortened;
     const tokens = this.#conversation.leastInputTokens;
-    const input = {
-      tokens,
-      cost: price ? costOf(price, { input: tokens, output: 0, cached: this.#conversation.cachedTokens }) : 0,
-    };
-    if (!context.machine.isFormat1) for (const budget of context.budgets) budget.checkBefore(input);
+    const cached = Math.min(tokens, this.#conversation.cachedTokens);
+    const input = { tokens, cost: price ? costOf(price, { input: tokens, output: 0, cached }) : 0 };
+    if (!context.machine.isFormat1) enforceBudgets(context.budgets, (budget) => budget.problemBefore(input));
     this.model = name;
     const modelRequest = name === this.#request.model ? this.#request : this.#forFallback(name, settings);
     let outcome: Outcome;
@@ -128,14 +139,14 @@ export class ModelTurn {
     return { ...request, model, options };
   }
 
-  #shorten(error: Failure): void {
-    const { context_tokens: room, request_tokens: needed } = dataOf(error);
+  /** Makes room after an overflow and returns it, or returns a `limit` failure if there is nothing left to drop. */
+  #shorten(overflow: Failure): Failure {
+    const { context_tokens: room, request_tokens: needed } = dataOf(overflow);
     const shortened = this.#conversation.shrink(room && needed && room < needed ? room / needed : 0.5);
-    if (shortened === 0) {
-      const advice = `No result of a call is left to drop. Shorten the prompt, or use a model with a larger context and give its size as models.${this.model}.max_context.`;
-      fail('limit', `${error.message}\n${advice}`);
-    }
     this.shortened += shortened;
+    if (shortened > 0) return overflow;
+    const advice = `No result of a call is left to drop. Shorten the prompt, or use a model with a larger context and give its size as models.${this.model}.max_context.`;
+    return { code: 'limit', message: `${overflow.message}\n${advice}` };
   }
 }
 

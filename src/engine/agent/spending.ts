@@ -31,34 +31,36 @@ export function usageOf(outcome: Outcome): TokenUsage | undefined {
 /** The spending of one agent, including the agents that it calls, or of a whole run. */
 export class Budget {
   readonly spent: Spending = { tokens: 0, cost: 0 };
+  /** Why the agent must end. It is set when this budget, or one around it, has stopped a request or a reply. */
+  exhausted: string | undefined;
   /** The estimated input of the requests in flight, so that agents in parallel cannot each take the same remainder. */
   readonly #reserved: Spending = { tokens: 0, cost: 0 };
-  readonly #owner: 'agent' | 'run';
+  readonly owner: 'agent' | 'run';
   readonly #max: Partial<Spending>;
 
   constructor(owner: 'agent' | 'run', max: Partial<Spending>) {
-    this.#owner = owner;
+    this.owner = owner;
     this.#max = max;
   }
 
-  /** Fails if a request whose input is about `next` would exceed the budget. */
-  checkBefore(next: Spending): void {
+  /** Why the budget cannot afford a request whose input is about `next`, if it cannot. */
+  problemBefore(next: Spending): string | undefined {
     for (const unit of UNITS) {
       const [used, max] = [addCost(this.spent[unit], this.#reserved[unit]), this.#max[unit]];
       if (max === undefined || addCost(used, next[unit]) < max) continue;
-      const need = `its next request needs at least ${unit === 'tokens' ? next.tokens : next.cost} more`;
-      fail('limit', `${this.#describe(unit, used)}, ${need}, and ${this.#settingOf(unit)} is ${max}.`);
+      return `${this.#describe(unit, used)}, its next request needs at least ${next[unit]} more, and ${this.#settingOf(unit)} is ${max}.`;
     }
+    return undefined;
   }
 
-  /** Fails if the budget has been exceeded. */
-  checkAfter(): void {
+  /** How the budget has been exceeded, if it has. */
+  problemAfter(): string | undefined {
     for (const unit of UNITS) {
       const [used, max] = [this.spent[unit], this.#max[unit]];
-      if (max !== undefined && used > max) {
-        fail('limit', `${this.#describe(unit, used)}, and ${this.#settingOf(unit)} is ${max}.`);
-      }
+      if (max === undefined || used <= max) continue;
+      return `${this.#describe(unit, used)}, and ${this.#settingOf(unit)} is ${max}.`;
     }
+    return undefined;
   }
 
   /** Sets aside the input of a request, or with `sign` -1 gives it back. */
@@ -71,12 +73,29 @@ export class Budget {
   }
 
   #describe(unit: keyof Spending, used: number): string {
-    return `The ${this.#owner} ${unit === 'tokens' ? `used ${used} tokens` : `cost ${used}`}`;
+    return `The ${this.owner} ${unit === 'tokens' ? `used ${used} tokens` : `cost ${used}`}`;
   }
 
   #settingOf(unit: keyof Spending): string {
-    return this.#owner === 'run' ? 'limits.cost_per_run' : `max_${unit}`;
+    return this.owner === 'run' ? 'limits.cost_per_run' : `max_${unit}`;
   }
+}
+
+/**
+ * Fails if one of the budgets, which are listed outermost first, has a problem. Every agent within that budget then
+ * ends too. The run itself may go on, since its `fallback` may need no model or a cheaper one.
+ */
+export function enforceBudgets(budgets: readonly Budget[], problemOf?: (budget: Budget) => string | undefined): void {
+  for (const [index, budget] of budgets.entries()) {
+    const problem = budget.exhausted ?? problemOf?.(budget);
+    if (problem === undefined) continue;
+    for (const inner of budgets.slice(index)) if (inner.owner === 'agent') inner.exhausted ??= problem;
+    fail('limit', problem);
+  }
+}
+
+export function isOverBudget(budgets: readonly Budget[]): boolean {
+  return budgets.some(({ exhausted }) => exhausted !== undefined);
 }
 
 const UNITS = ['tokens', 'cost'] as const;

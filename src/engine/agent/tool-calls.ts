@@ -10,6 +10,7 @@ import { TaskGroup } from '../task-group.ts';
 import { withUndoScope } from '../undo-scope.ts';
 import type { WriteGenerations, WriteLedger } from '../write-ledger.ts';
 import type { ToolCall, ToolCallResult } from './messages.ts';
+import { enforceBudgets } from './spending.ts';
 import type { Toolset } from './toolset.ts';
 import { validateToolCall } from './toolset.ts';
 
@@ -85,7 +86,10 @@ export class ToolCallRunner {
       const output = yield* withUndoScope({ ...context, frame, branch }, (scoped) =>
         scoped.runStep(scoped, step, pathSuffix),
       );
-      this.#ledger.finishAgentCall();
+      // A handoff is finished only when its answer is accepted.
+      if (!validated.entry.isHandoff) this.#ledger.finishAgentCall();
+      // A `fallback` inside the call may have caught the failure of this agent's budget.
+      enforceBudgets(context.budgets);
       const text = typeof output === 'string' ? output : JSON.stringify(output ?? null);
       const instructions = callee.kind === 'skill' ? callee.instructions : undefined;
       if (instructions === undefined) return { id, name, text, isError: false, isPermanent: false, output };

@@ -2,6 +2,7 @@
 import type { Json, Value } from '../../expr/value.ts';
 import type { Fallback, Retry } from '../../plan/step.ts';
 import { flattenSteps, stepsOfAction } from '../../plan/walk.ts';
+import { isOverBudget } from '../agent/spending.ts';
 import { UNSAFE_RETRY } from '../cleanup.ts';
 import { attributeFailure, emitEvent, type StepContext, type StepWork } from '../context.ts';
 import { asFailed, type Failed, Stopped } from '../exits.ts';
@@ -31,7 +32,7 @@ export function withRetry(outer: StepContext, retry: Retry, attempt: RunAttempt)
         const failed = asFailed(thrown);
         const { failure } = failed;
         const isUnsafe = (failure.uncertain || failure.code === UNSAFE_RETRY) && !retry.errors;
-        const isExhausted = number >= retry.attempts || isOverStepLimit(context);
+        const isExhausted = number >= retry.attempts || isOverLimit(context);
         if (isExhausted || isUnsafe || !catchesFailure(context, retry.errors, failed)) throw failed;
 
         const pause = retry.delay && Math.min(Math.round(retry.delay * retry.backoff ** (number - 1)), LONGEST_DELAY);
@@ -94,5 +95,10 @@ export function errorValue({ code, message, data }: Failure): Json {
  * catch.
  */
 export function isReportedToModel(context: StepContext, failed: Failed): boolean {
-  return catchesFailure(context, [failed.failure.code], failed) && !isOverStepLimit(context);
+  return catchesFailure(context, [failed.failure.code], failed) && !isOverLimit(context);
+}
+
+/** Whether the run has no steps left, or an enclosing agent no budget. A cleanup must finish its work in both cases. */
+function isOverLimit(context: StepContext): boolean {
+  return isOverStepLimit(context) || (context.countsSteps && isOverBudget(context.budgets));
 }

@@ -40,6 +40,15 @@ const ProposedCall = mapping('a call', {
   ),
 });
 
+const Tokens = Type.Integer({ minimum: 0 });
+
+const MockedTokens = mapping('tokens', {
+  input: optional(Tokens, 'The tokens of the request, including those that are cached.'),
+  output: optional(Tokens, 'The tokens of the reply.'),
+  cached: optional(Tokens, "The input tokens that were read from the provider's cache."),
+  cache_write: optional(Tokens, 'The input tokens that were written to that cache.'),
+});
+
 const Mock = mapping('a mock', {
   output: optional(Anything, "The step's result."),
   error: optional(either(Text, MockedError), 'The code that the step fails with, or the whole error.'),
@@ -49,7 +58,10 @@ const Mock = mapping('a mock', {
     Type.String(),
     'What the model writes: its explanation of `calls`, or else an answer that is not checked.',
   ),
-  tokens: optional(Count, 'The tokens that this turn counts toward `max_tokens`. Default: none.'),
+  tokens: optional(
+    either(Count, MockedTokens),
+    'What this turn counts toward budgets. A number is output. Default: none.',
+  ),
   after: optional(durationOr('never'), 'How long the answer takes on the virtual clock. Default: no time.'),
 });
 

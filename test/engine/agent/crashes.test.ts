@@ -7,6 +7,8 @@ import { until } from '../../support/wait.ts';
 const model = await modelServer();
 afterAll(() => model.close());
 
+const named = (name) => ({ provider: 'openai-compatible', model: name, url: model.url });
+
 let release;
 beforeAll(async () => {
   release = await releaseOf(
@@ -22,7 +24,17 @@ beforeAll(async () => {
       ],
     },
     {
-      'tenon.yaml': `models: { default: { provider: openai-compatible, model: m, url: "${model.url}" } }`,
+      'tenon.yaml': {
+        environments: { dev: {} },
+        models: {
+          default: {
+            ...named('m'),
+            fallback: 'backup',
+            environments: { dev: { ...named('local'), fallback: 'backup' } },
+          },
+          backup: named('backup'),
+        },
+      },
       'tools/wipe.yaml': tool({ effect: 'destructive', input: strings('name') }),
       'tools/note.yaml': tool({ input: strings('name', 'owner') }),
       'agents/worker.yaml': {
@@ -61,6 +73,27 @@ test('killed in a call and while the model thinks, an agent asks again only for 
   expect(turnsOf(requests)).toEqual([1, 2, 3, 3, 4]);
   expect(requests[3].messages).toEqual(requests[2].messages);
   expect(here.names()).toEqual(['one', 'two', 'two', 'three']);
+});
+
+test("killed in a fallback's turn, an agent goes on with that model, and then with its environment's own", async () => {
+  const here = place(release);
+  const down = { status: 503, body: { error: { message: 'Down.' } } };
+  const requests = model.script(
+    calling('write', 'one'),
+    down,
+    () => new Promise(() => {}),
+    calling('write', 'two'),
+    'Done.',
+  );
+  const thinking = here.launch('run', 'worker', '--env', 'dev');
+  await until(() => expect(requests).toHaveLength(3));
+  await thinking.stop();
+  await here.call('resume');
+
+  expect(await only(here)).toMatchObject({ status: 'completed', output: 'Done.' });
+  expect(requests.map((request) => request.model)).toEqual(['local', 'local', 'backup', 'backup', 'local']);
+  expect(requests[3].messages).toEqual(requests[1].messages);
+  expect(here.names()).toEqual(['one', 'two']);
 });
 
 test('killed during its approval and after it, exactly the approved arguments run', async () => {

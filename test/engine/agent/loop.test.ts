@@ -21,6 +21,7 @@ const { workflow, library, withLog } = probeCatalog({
   },
   'agents/plain.md': 'Greet ${{ input.who }}.\r\n',
   'agents/typed.yaml': { prompt: 'Is it?', output: verdict },
+  'agents/wary.yaml': { prompt: 'Is it?', can_give_up: true },
   'agents/worker.yaml': {
     prompt: 'Work.',
     constraints: ['Never guess.'],
@@ -37,7 +38,7 @@ describe('one call', () => {
   test('gives text, and is prompted with its input', async () => {
     const requests = model.script('Hello.');
     expect(await agent('plain')).toMatchObject({ status: 'completed', output: 'Hello.' });
-    expect(requests[0].messages).toMatchObject([
+    expect(requests[0].messages).toEqual([
       { role: 'system', content: 'Greet Ada.' },
       { role: 'user', content: '{"who":"Ada"}' },
     ]);
@@ -53,9 +54,20 @@ describe('one call', () => {
     expect(spent).toHaveLength(3);
   });
 
-  test('can stop and report', async () => {
-    model.script('STOP_AND_REPORT: no data');
-    expect((await agent('typed')).error).toMatchObject({ code: 'gave_up', message: 'no data' });
+  test('finds JSON in a fence beside a sentence, unless there are two', async () => {
+    const fenced = (ok) => `\`\`\`json\r\n{"ok": ${ok}}\r\n\`\`\``;
+    const requests = model.script(
+      `${fenced(false)}\nOr:\n${fenced(false)}`,
+      `Here it is:\n${fenced(true)}\nAnything else?`,
+    );
+    expect((await agent('typed')).output).toEqual({ ok: true });
+    expect(requests).toHaveLength(2);
+  });
+
+  test('is told how to stop and report if it has can_give_up', async () => {
+    const requests = model.script('STOP_AND_REPORT: no data');
+    expect((await agent('wary')).error).toMatchObject({ code: 'gave_up', message: 'no data' });
+    expect(requests[0].messages[0].content).toContain('STOP_AND_REPORT:');
   });
 
   const inPlace = workflow(`
