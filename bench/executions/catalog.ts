@@ -13,6 +13,10 @@ export const REFUSED = 'http_429';
 /** The timeout of the steps that have one, in milliseconds. A stalled call takes longer than this. */
 export const TIMEOUT = 100;
 
+/** What one reply of each model costs. */
+export const REPLY_COSTS: Record<string, number> = { default: 1, backed: 1, backup: 2 };
+export const REPLY_TOKENS = 1_000;
+
 const INPUT = {
   type: 'object',
   required: ['at'],
@@ -95,12 +99,18 @@ class CatalogGenerator {
       const http = { method: 'POST', url: `https://example.com/${name}` };
       this.#files[`tools/${name}.yaml`] = { input: INPUT, output: OUTPUT, http, ...keys };
     }
-    this.#files['tenon.yaml'] = {
-      models: { default: { provider: 'openai-compatible', model: 'm', url: 'https://example.com', attempts: 2 } },
-      policies: [{ name: 'wires', tools: ['wire'], ['then' as string]: 'approve', approvers: ['cfo'] }],
-    };
     const top = { at: '${{ input.at }}', depth: 2 + this.#random.below(2), mayReturn: true, isUndoneWhole: false };
     this.#files['workflows/main.yaml'] = { input: INPUT, ...this.#block(top) };
+    const models = Object.entries(REPLY_COSTS).map(([name, cost]) => {
+      const price = { input: 0, output: (cost * 1e6) / REPLY_TOKENS };
+      const model = { provider: 'openai-compatible', model: 'm', url: 'https://example.com', attempts: 2, price };
+      return [name, { ...model, ...(name === 'backed' && { fallback: 'backup' }) }];
+    });
+    this.#files['tenon.yaml'] = {
+      models: Object.fromEntries(models),
+      policies: [{ name: 'wires', tools: ['wire'], ['then' as string]: 'approve', approvers: ['cfo'] }],
+      ...(this.#chance(20) && { limits: { cost_per_run: 3 + this.#random.below(20) } }),
+    };
     return Object.fromEntries(Object.entries(this.#files).map(([file, value]) => [file, JSON.stringify(value)]));
   }
 
@@ -329,7 +339,7 @@ class CatalogGenerator {
     return name;
   }
 
-  #agent(enclosing: Enclosing): string {
+  #agent(enclosing: Enclosing, nesting = 0): string {
     const name = this.#id();
     const offer = (kind: string, callee: string): JsonObject => ({
       [kind]: callee,
@@ -340,9 +350,20 @@ class CatalogGenerator {
     );
     const kind = this.#pick(['workflow', 'skill'] as const);
     const routines = this.#chance(60) && { [`${kind}s`]: [offer(kind, this.#routine(kind, enclosing))] };
+    const helper = (): string => this.#agent({ ...enclosing, depth: Math.max(0, enclosing.depth - 1) }, nesting + 1);
+    const agents: JsonObject[] = [];
+    if (nesting < 2 && this.#chance(30)) agents.push(offer('agent', helper()));
+    if (nesting < 2 && this.#chance(30)) {
+      agents.push({ agent: helper(), handoff: true, with: { at: '${{ input.at }}/chosen:handoff' } });
+    }
     const look = { id: this.#id(), tool: 'look', with: { at: '${{ input.at }}/judge' } };
     const judge = this.#chance(25) && { judge: { max: 2, steps: [look] } };
-    this.#files[`agents/${name}.yaml`] = { input: INPUT, prompt: 'Go.', max_turns: 8, tools, ...routines, ...judge };
+    const replies = 2 + this.#random.below(10);
+    const budget: JsonObject | false =
+      this.#chance(35) && (this.#chance(50) ? { max_tokens: replies * REPLY_TOKENS } : { max_cost: replies });
+    const model = this.#pick(['default', 'backed']);
+    const keys = { model, prompt: 'Go.', max_turns: 8, tools, agents, ...routines, ...judge, ...budget };
+    this.#files[`agents/${name}.yaml`] = { input: INPUT, ...keys };
     return name;
   }
 }

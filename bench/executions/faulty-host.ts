@@ -9,7 +9,7 @@ import { validateWithDefaults } from '../../src/schema/validate.ts';
 import { EventQueue } from '../../src/testing/event-queue.ts';
 import { MemoryLocks } from '../../src/testing/locks.ts';
 import { SeededRandom } from '../../src/types/example/seeded-random.ts';
-import { REFUSED, RETRIED_UNCERTAIN, TIMEOUT } from './catalog.ts';
+import { REFUSED, REPLY_TOKENS, RETRIED_UNCERTAIN, TIMEOUT } from './catalog.ts';
 import { CallsInFlight, InvariantChecker, placeOf, Violation } from './invariants.ts';
 
 export type Interpreter = Pick<Execution, 'start' | 'settle' | 'cancel' | 'ending'>;
@@ -49,6 +49,13 @@ const FAILURES: CallBehaviour[] = [
   { hasEffect: true, outcome: uncertainFailure(RETRIED_UNCERTAIN) },
   { hasEffect: true, outcome: { value: { ok: 'unfit' } } },
   { hasEffect: true, outcome: { value: { ok: false } } },
+];
+
+const USAGE = { input: 0, output: REPLY_TOKENS };
+const MODEL_FAILURES: Outcome[] = [
+  { error: { code: 'rate_limited', message: 'Later.', data: { retry_after: 5 } } },
+  { error: { code: 'model_unavailable', message: 'Broke off.', data: { retry_after: 5, tokens: USAGE } } },
+  ...['timeout', 'context_overflow', 'http_401'].map((code) => ({ error: { code, message: 'No reply.' } })),
 ];
 
 /**
@@ -203,7 +210,9 @@ class Run {
         }
         break;
       case 'model':
-        this.respond(request, { value: this.#reply(request.modelRequest) }, latency);
+        this.#invariants.onModelRequested(request);
+        if (shared.goesWrong()) this.respond(request, shared.random.pick(MODEL_FAILURES) as Outcome, latency);
+        else this.respond(request, { value: this.#reply(request.modelRequest) }, latency);
         break;
       case 'approval':
       case 'interrupted':
@@ -244,8 +253,10 @@ class Run {
   }
 
   /** The model calls each function until one call to it has succeeded or two have failed. It sometimes gives up. */
-  #reply({ messages, functions }: ModelRequest): Reply {
-    const results = messages.flatMap((message) => (message.role === 'tool' ? message.results : []));
+  #reply({ messages, openingLength, functions }: ModelRequest): Reply {
+    const results = messages
+      .slice(openingLength)
+      .flatMap((message) => (message.role === 'tool' ? message.results : []));
     const isOpen = ({ name }: { name: string }): boolean => {
       const own = results.filter((result) => result.name === name);
       return own.length < 2 && own.every(({ isError }) => isError);
@@ -253,7 +264,7 @@ class Run {
     const open = functions.slice(0, -1).filter(isOpen);
     const name = this.#shared.goesWrong() ? 'stop_and_report' : this.#shared.random.pick(open)?.name;
     const calls = name ? [{ id: `${results.length}`, name, arguments: '{}' }] : [];
-    return { text: 'Done.', calls, finish: 'done', tokens: { input: 1, output: 1 } };
+    return { text: 'Done.', calls, finish: 'done', tokens: USAGE };
   }
 
   #cancel(): void {

@@ -1,5 +1,6 @@
 // The invariants that every execution must satisfy, such as that no write is doubled or lost. They are checked against
 // the simulated outside world's own records. See catalog.ts for *places*.
+import { usageOf } from '../../src/engine/agent/spending.ts';
 import type { HostRequest, RequestOf } from '../../src/engine/host.ts';
 import type { Ending, Outcome } from '../../src/engine/outcome.ts';
 import type { RunEvent, StepSite } from '../../src/engine/run-event.ts';
@@ -7,7 +8,7 @@ import type { JsonObject } from '../../src/expr/value.ts';
 import type { Plan } from '../../src/plan/plan.ts';
 import type { Block } from '../../src/plan/step.ts';
 import { SKILL_ATTEMPT_ID } from '../../src/plan/step.ts';
-import { RETRIED_UNCERTAIN } from './catalog.ts';
+import { REPLY_COSTS, REPLY_TOKENS, RETRIED_UNCERTAIN } from './catalog.ts';
 
 type Call = RequestOf<'call'>;
 
@@ -54,6 +55,35 @@ export class CallsInFlight {
   }
 }
 
+/** What is left of each budget in one run, by the prefix of the paths that it covers. The run's own prefix is empty. */
+class Remainders {
+  readonly #left = new Map<string, { tokens: number; cost: number }>();
+
+  open(prefix: string, tokens = Number.POSITIVE_INFINITY, cost = Number.POSITIVE_INFINITY): void {
+    this.#left.set(prefix, { tokens, cost });
+  }
+
+  charge({ path }: StepSite, model: string): void {
+    for (const [prefix, left] of this.#left) {
+      if (!path.startsWith(prefix)) continue;
+      left.tokens -= REPLY_TOKENS;
+      left.cost -= REPLY_COSTS[model] as number;
+    }
+  }
+
+  /** The smallest remainder, in either unit, of the budgets around a step. */
+  around({ path }: StepSite): number {
+    return Math.min(...[...this.#left.keys()].filter((prefix) => path.startsWith(prefix)).map((one) => this.of(one)));
+  }
+
+  of(prefix: string): number {
+    return Math.min(...Object.values(this.#left.get(prefix) ?? {}));
+  }
+}
+
+/** The prefix of the paths in the definition that a step is in. */
+const prefixOf = ({ path }: StepSite): string => `${parentOf(path)}/`;
+
 /** Checks the invariants for one run, and throws a `Violation` when one is broken. */
 export class InvariantChecker {
   readonly #plan: Plan;
@@ -82,11 +112,13 @@ export class InvariantChecker {
   readonly #sessions = new Set<string>();
   readonly #events = new Map<string, number>();
   readonly #approved = new Set<string>();
+  readonly #remainders = new Remainders();
   #isCancelled = false;
 
   constructor(id: string, plan: Plan, inFlight: CallsInFlight) {
     this.#plan = plan;
     this.#inFlight = inFlight;
+    this.#remainders.open('', undefined, plan.settings.limits.costPerRun);
     if (this.#bodyOf('workflow', 'main')?.finally) this.#finallies.add(id);
   }
 
@@ -103,10 +135,15 @@ export class InvariantChecker {
       ensure(isCovered, 'approval', () => `an agent's ${place} was not approved`);
     }
     if (isCleanup(place)) return;
+    if (call.site.definition.kind === 'agent') this.#ensureWithinBudget(call.site);
     for (let at = place.indexOf('/inside/'); at >= 0; at = place.indexOf('/inside/', at + 1)) {
       const session = place.slice(0, at);
       ensure(this.#sessions.has(session), 'finally', () => `${place} runs on a write that was taken back`);
     }
+  }
+
+  onModelRequested({ site }: RequestOf<'model'>): void {
+    ensure(this.#remainders.around(site) > 0, 'budget', () => `${site.path} asks its model with nothing left`);
   }
 
   onCallStarted(call: Call, hasEffect: boolean): void {
@@ -130,6 +167,7 @@ export class InvariantChecker {
 
   onSettled(request: HostRequest, outcome: Outcome): void {
     this.#inFlight.end(request);
+    if (request.kind === 'model' && usageOf(outcome)) this.#remainders.charge(request.site, request.modelRequest.model);
     if (request.kind === 'call') {
       if (outcome.error?.code === RETRIED_UNCERTAIN) add(this.#allowed, placeOf(request), 1);
       if (!outcome.error && (outcome.value as JsonObject).ok !== 'unfit') this.#untracked.delete(request.identity);
@@ -153,6 +191,10 @@ export class InvariantChecker {
     const { site } = event;
     if (event.type === 'started')
       this.#started(site, event.message ?? (event.input && placeOf(event)) ?? '', event.attempt);
+    const { action } = site.step;
+    if (action.kind === 'agent' && event.type === 'started')
+      this.#remainders.open(prefixOf(site), action.maxTokens, action.maxCost);
+    if (action.kind === 'agent' && event.type === 'completed') this.#ensureWithinBudget(site);
     if (event.type === 'uncertain') this.#listed.add(site.path);
     // A skill's own retry has the same place as the call to the skill.
     const place = this.#places.get(site.step.id === SKILL_ATTEMPT_ID ? parentOf(site.path) : site.path);
@@ -160,6 +202,8 @@ export class InvariantChecker {
     if (event.type === 'completed') this.#finished(site, place);
     else if (event.type === 'failed' || event.type === 'stopped') {
       this.#forgetCompleted(place);
+      // A handoff whose answer the judge sends back has failed.
+      if (place.endsWith('/judge')) this.#forgetCompleted(`${parentOf(place)}/chosen:handoff`);
     } else if ((event.type === 'retrying' && site.step.action.kind !== 'agent') || event.type === 'recovering') {
       this.#ensureUndone(place);
       this.#forgetCompleted(place);
@@ -223,6 +267,10 @@ export class InvariantChecker {
     if (!tool || tool === 'open' || tool === 'look' || tool === 'list') return;
     if (!isCleanup(place)) this.#completed.add(place);
     this.#ensureInEffect(place);
+  }
+
+  #ensureWithinBudget(site: StepSite): void {
+    ensure(this.#remainders.of(prefixOf(site)) >= 0, 'budget', () => `${site.path} goes on past its agent's budget`);
   }
 
   #forgetCompleted(outer: string): void {

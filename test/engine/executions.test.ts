@@ -18,7 +18,7 @@ test('a finally whose write was cut off, approved and then refused may still hav
 test('the rules catch the faults of journal format 1, whose interpreter doubled writes and shared locks', async () => {
   const { violations } = await sweep(1, 6_000, (start) => new Execution({ ...start, isFormat1: true }));
   expect(violations.map(({ rule }) => rule)).toEqual(
-    expect.arrayContaining(['doubled', 'lost', 'finally', 'lock', 'untracked', 'hang', 'cancel']),
+    expect.arrayContaining(['doubled', 'lost', 'finally', 'lock', 'untracked', 'hang', 'cancel', 'budget']),
   );
 });
 
