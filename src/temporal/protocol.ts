@@ -269,11 +269,11 @@ export interface RunWorkflowResult {
 }
 
 /**
- * A coordinator is a workflow that runs share. There is one for all locks, one for each tool's rate limit, and one for
- * each event name and key.
+ * A coordinator is a workflow that runs share. There is one for all locks, one for each tool's rate limit, one for
+ * each event name and key, and one for each day's cost.
  */
 export interface CoordinatorAddress {
-  type: 'tenon:locks' | 'tenon:rate' | 'tenon:events';
+  type: 'tenon:locks' | 'tenon:rate' | 'tenon:events' | 'tenon:cost';
   id: string;
 }
 
@@ -296,6 +296,12 @@ export type LocksMemo = { holders?: [name: string, holder: Requester][] };
 
 /** `join` asks for a turn to call the tool, and `leave` withdraws that request. */
 export type RateMessage = ({ kind: 'join'; rate: Rate } | { kind: 'leave' }) & Requester;
+
+/** What the models that one worker process has asked have cost so far that day. */
+export interface CostMessage {
+  worker: string;
+  total: number;
+}
 
 /** Identifies one of the events that a wait accepts. `choice` is the event's index in the wait's list. */
 export interface EventWaitRef extends Requester {

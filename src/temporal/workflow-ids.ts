@@ -13,6 +13,10 @@ export function rateCoordinatorOf(tool: string): CoordinatorAddress {
   return { type: 'tenon:rate', id: `tenon/rate/${tool}` };
 }
 
+export function costCoordinatorOf(day: string): CoordinatorAddress {
+  return { type: 'tenon:cost', id: `tenon/cost/${day}` };
+}
+
 export function eventCoordinatorOf({ event, key }: { event: string; key: string }): CoordinatorAddress {
   return { type: 'tenon:events', id: `tenon/events/${hashForId(event, key)}` };
 }

@@ -2,6 +2,7 @@
 import { pluralize, shortenAddress } from '../../plan/wording.ts';
 import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import type { Run } from '../../runtime/core/runtime.ts';
+import { formatCost } from '../../runtime/observe/wording.ts';
 import { printJson } from '../program.ts';
 import { tableLines } from './table.ts';
 import { oneLine, printLines, printMessage } from './terminal.ts';
@@ -18,7 +19,7 @@ function rowOf(run: Run): string[] {
   return [run.id, run.status, `${run.started_at.slice(0, 19)}Z`, shortReleaseId(run.release), run.name, runNotes(run)];
 }
 
-function runNotes({ key, status, error, uncertain, tokens, waiting }: Run): string {
+function runNotes({ key, status, error, uncertain, tokens, cost, waiting }: Run): string {
   // A wait for a person is shown first, because the other waits may be queued behind it.
   const wait = waiting.find(({ kind }) => kind === 'approval' || kind === 'interrupted') ?? waiting[0];
   const parts = [
@@ -29,6 +30,7 @@ function runNotes({ key, status, error, uncertain, tokens, waiting }: Run): stri
     error?.failedUndos?.length && `${pluralize(error.failedUndos.length, 'undo')} failed`,
     uncertain.length > 0 && `${uncertain.length} uncertain`,
     tokens && `${tokens.input + tokens.output} tokens`,
+    cost !== undefined && `cost ${formatCost(cost)}`,
     key !== null && `key ${JSON.stringify(key)}`,
   ];
   return oneLine(parts.filter(Boolean).join(', '), 120);

@@ -3,7 +3,7 @@ import { failedStepOf } from '../../engine/outcome.ts';
 import { MASKED } from '../../plan/mask.ts';
 import { shortenAddress } from '../../plan/wording.ts';
 import { hasEnded, type Run, type Wait } from '../../runtime/core/runtime.ts';
-import { describeWait } from '../../runtime/observe/wording.ts';
+import { describeWait, formatCost } from '../../runtime/observe/wording.ts';
 import { printJson } from '../program.ts';
 import type { CommandSession } from '../session.ts';
 import { printLines, printMessage } from './terminal.ts';
@@ -33,6 +33,8 @@ export function reportRun(session: CommandSession, run: Run, exitCode = exitCode
     printMessage(`${title} ${outcome}: ${message}\n${hint}`);
   } else printLines([`${title} is ${run.status}.`, ...waitLines(session, run)]);
   if (!session.json && hasEnded(run.status)) for (const line of uncertainCallLines(run)) printMessage(line);
+  if (!session.json && run.cost !== undefined)
+    printMessage(`Cost${hasEnded(run.status) ? '' : ' so far'}: ${formatCost(run.cost)}`);
   return exitCode(run);
 }
 

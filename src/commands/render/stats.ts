@@ -1,5 +1,6 @@
 // Formats the result of `stats` as text: a summary, then a set of tables for each workflow.
 import { pluralize } from '../../plan/wording.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import type {
   ArmStats,
   DurationStats,
@@ -9,6 +10,7 @@ import type {
   WorkflowStats,
 } from '../../runtime/observe/stats/types.ts';
 import {
+  formatCost,
   formatElapsed,
   formatPercent,
   releaseLabels,
@@ -26,7 +28,7 @@ export function statsLines(stats: Stats): string[] {
   return [...windowLines(stats), ...stats.workflows.flatMap((workflow) => ['', ...workflowLines(workflow)])];
 }
 
-function windowLines({ window, first, last, runs, left_out: { pruned, unreadable } }: Stats): string[] {
+function windowLines({ window, first, last, runs, cost, left_out: { pruned, unreadable } }: Stats): string[] {
   const { name, release, since, until } = window;
   const filters = `${name === null ? '' : ` of ${name}`}${release === null ? '' : ` on release ${release}`}`;
   const span = `${since === null ? '' : `from ${formatTime(since)} `}until ${formatTime(until)}`;
@@ -34,6 +36,7 @@ function windowLines({ window, first, last, runs, left_out: { pruned, unreadable
   return [
     oneLine(`Window: runs${filters} that started ${span}`),
     `Counted: ${pluralize(runs, 'run')}${starts}`,
+    ...(cost === undefined ? [] : [`Cost: ${formatCost(cost)}`]),
     ...(pruned > 0 ? [`Left out: ${pluralize(pruned, 'pruned run')}`] : []),
     ...(unreadable > 0 ? [`Left out: ${pluralize(unreadable, 'run')} whose release cannot be read`] : []),
   ];
@@ -49,21 +52,42 @@ function workflowLines(workflow: WorkflowStats): string[] {
     formatPercent(durations.total, time.elapsed.total),
   ]);
   const notes = releaseLabels(steps);
+  const hasCost = workflow.cost !== undefined;
   const tables = [
     table(['TIME OF ENDED RUNS', 'MEDIAN', 'P95', 'SHARE'], time.elapsed.count > 0 ? times : []),
     table(
       ['STEP', 'KIND', 'ATTEMPTS', 'FAILED', 'MEDIAN', 'P95', ''],
       steps.map((step) => stepRow(step, notes.get(step))),
     ),
+    table(
+      ['RELEASE', 'RUNS', 'COST', 'COST EACH'],
+      (hasCost ? workflow.releases : []).map(({ release, runs: count, cost }) => [
+        shortReleaseId(release),
+        count,
+        costEach(cost, 1),
+        costEach(cost, count),
+      ]),
+    ),
     ...splits.map(({ step, arms }) =>
       table(
-        [`ARM OF ${step}`, 'RUNS', 'RUNS FAILED', 'TAKEN', 'FAILED', 'MEDIAN', 'P95', 'TOKENS EACH'],
-        arms.map((arm) =>
-          armRow(
+        [
+          `ARM OF ${step}`,
+          'RUNS',
+          'RUNS FAILED',
+          'TAKEN',
+          'FAILED',
+          'MEDIAN',
+          'P95',
+          'TOKENS EACH',
+          hasCost ? 'COST EACH' : '',
+        ],
+        arms.map((arm) => [
+          ...armRow(
             arm,
             arms.reduce((sum, { taken }) => sum + taken, 0),
           ),
-        ),
+          hasCost ? costEach(arm.cost, arm.taken) : '',
+        ]),
       ),
     ),
     table(
@@ -127,7 +151,7 @@ function armRow(
 }
 
 function countsOf(counts: EventCounts): string[] {
-  const { reopened, tokens } = counts;
+  const { reopened, tokens, cost } = counts;
   const named = Object.entries(NOUNS).flatMap(([plural, noun]) => {
     const count = counts[plural as keyof typeof NOUNS];
     return count > 0 ? pluralize(count, noun, plural) : [];
@@ -136,8 +160,11 @@ function countsOf(counts: EventCounts): string[] {
     ...(reopened > 0 ? [`${reopened} reopened`] : []),
     ...named,
     ...(totalTokens(tokens) > 0 ? [`${tokens.input} tokens in, ${tokens.output} out`] : []),
+    ...(cost === undefined ? [] : [`cost ${formatCost(cost)}`]),
   ];
 }
 
+const costEach = (cost: number | undefined, count: number): string =>
+  cost === undefined ? '-' : formatCost(cost / count);
 const formatTime = (time: string): string => `${time.slice(0, 19)}Z`;
 const medianAndP95 = ({ median, p95 }: DurationStats): string[] => [formatElapsed(median), formatElapsed(p95)];

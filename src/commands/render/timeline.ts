@@ -4,7 +4,7 @@ import type { Json } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
 import type { ActionKind } from '../../plan/step.ts';
 import type { Run, TimelineEntry } from '../../runtime/core/runtime.ts';
-import { describeWait, startMessageOf } from '../../runtime/observe/wording.ts';
+import { describeWait, formatCost, startMessageOf, turnFacts } from '../../runtime/observe/wording.ts';
 import type { CommandSession } from '../session.ts';
 import { revealHintLines, uncertainCallLines, waitLines } from './run-status.ts';
 import { oneLine } from './terminal.ts';
@@ -43,6 +43,7 @@ export function timelineLines(session: CommandSession, run: Run, timeline: Timel
     commit: run.commit ?? 'none: not built from a clean commit',
     env: run.environment,
     tokens: run.tokens ? `${run.tokens.input} in, ${run.tokens.output} out` : null,
+    cost: run.cost === undefined ? null : formatCost(run.cost),
     pruned: run.pruned_at,
   };
   const lines = Object.entries(header).flatMap(([name, text]) =>
@@ -111,11 +112,13 @@ function describeEntry(entry: TimelineEntry, elapsed: string): string {
     case 'uncertain':
       return `uncertain: the call to ${entry.tool} may have had its effect`;
     case 'replied': {
-      const { turn, text, proposals, tokens } = entry;
+      const { turn, text, proposals } = entry;
       const proposed = proposals.map(({ name, arguments: given }) => `proposes ${name} ${given}`);
       const replies = [...(text ? [JSON.stringify(text)] : []), ...proposed].map((one) => oneLine(one, VALUE_WIDTH));
-      return `turn ${turn} (${tokens.input} tokens in, ${tokens.output} out): ${replies.join('; ')}`;
+      return `turn ${turn} (${turnFacts(entry).join(', ')}): ${replies.join('; ')}`;
     }
+    case 'unanswered':
+      return `turn ${entry.turn} (${turnFacts(entry).join(', ')}) got no reply`;
     case 'ruled': {
       const verb = { allow: 'allows', approve: 'holds', deny: 'denies' }[entry.decision];
       const by = entry.policy === null ? 'the default' : `policy ${entry.policy}`;

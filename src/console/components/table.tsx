@@ -1,6 +1,7 @@
 // A table, and the "Show more" button that keeps long lists quick to render.
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { formatCost } from '../../runtime/observe/wording.ts';
 
 export interface TableColumn<T> {
   title: string;
@@ -51,4 +52,14 @@ export function useShowMore<T>(items: T[], initialCount = 200): [T[], VNode | fa
     </button>
   );
   return [items.slice(0, count), button];
+}
+
+/** Adds a column for the rows' cost, if any of them has one. */
+export function withCostColumn<Row extends { cost?: number }>(
+  columns: TableColumn<Row>[],
+  rows: Row[],
+): TableColumn<Row>[] {
+  if (rows.every(({ cost }) => cost === undefined)) return columns;
+  const cell = ({ cost }: Row): string => (cost === undefined ? '' : formatCost(cost));
+  return [...columns, { title: 'Cost', class: 'desktop-only number', cell }];
 }

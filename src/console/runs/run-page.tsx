@@ -5,6 +5,7 @@ import { parseActor } from '../../plan/actor.ts';
 import { needsHumanDecision } from '../../runtime/core/authorization.ts';
 import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import { hasEnded, type Run } from '../../runtime/core/runtime.ts';
+import { formatCost } from '../../runtime/observe/wording.ts';
 import { type ApiError, apiPath, post } from '../api/client.ts';
 import { ConfirmButton } from '../components/confirm.tsx';
 import { Page, PropertyList } from '../components/page.tsx';
@@ -102,6 +103,7 @@ function RunBody({ run, trace, query: { step, failed }, streamError }: BodyProps
           By: run.actor,
           Duration: formatRunDuration(run),
           Tokens: run.tokens && `${run.tokens.input} in, ${run.tokens.output} out`,
+          Cost: run.cost !== undefined && formatCost(run.cost),
           Release: mayRead ? <a href={definitionHref(run, run.release)}>{release}</a> : release,
           Commit: run.commit && <code>{shortReleaseId(run.commit)}</code>,
           Environment: run.environment,

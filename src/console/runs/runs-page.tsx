@@ -11,7 +11,7 @@ import { Pager, SearchFilter, TabFilter } from '../components/filters.tsx';
 import { Icon } from '../components/icon.tsx';
 import { Page } from '../components/page.tsx';
 import { Badge, EmptyState, LoadBoundary } from '../components/status.tsx';
-import { Table, type TableColumn } from '../components/table.tsx';
+import { Table, type TableColumn, withCostColumn } from '../components/table.tsx';
 import { Timestamp } from '../components/text.tsx';
 import { type PageLocation, pageHref, setQuery } from '../routing.ts';
 import { useSession } from '../shell/session.tsx';
@@ -112,7 +112,13 @@ export function RunsPage(location: PageLocation): VNode {
       </div>
       <div class="panel">
         <LoadBoundary load={load}>
-          {() => (rows.length > 0 ? <Table rows={rows} columns={COLUMNS} keyOf={({ id }) => id} /> : empty)}
+          {() =>
+            rows.length > 0 ? (
+              <Table rows={rows} columns={withCostColumn(COLUMNS, rows)} keyOf={({ id }) => id} />
+            ) : (
+              empty
+            )
+          }
         </LoadBoundary>
       </div>
       <Pager {...location} next={load.next} />

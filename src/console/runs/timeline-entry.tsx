@@ -2,7 +2,7 @@ import type { ComponentChild, VNode } from 'preact';
 import { showDuration } from '../../plan/duration.ts';
 import { pluralize } from '../../plan/wording.ts';
 import type { TimelineEntry } from '../../runtime/core/runtime.ts';
-import { describeWait, startMessageOf } from '../../runtime/observe/wording.ts';
+import { describeWait, startMessageOf, turnFacts } from '../../runtime/observe/wording.ts';
 import { Badge, Notice, type Tone } from '../components/status.tsx';
 import { EscapedText, FailureNotice, ValueView } from '../components/value.tsx';
 
@@ -80,13 +80,10 @@ function renderEntry(entry: TimelineEntry): ComponentChild[] {
     case 'moved':
       return [`Moved to ${entry.to}, visit ${entry.visit}`];
     case 'replied': {
-      const { turn, model, tokens, text, proposals, shortened } = entry;
+      const { turn, text, proposals, shortened } = entry;
       const cut = shortened ? ` · ${pluralize(shortened, 'result')} shortened` : '';
       return [
-        [
-          <strong key="turn">Turn {turn} </strong>,
-          <small key="cost">{`${model} · ${tokens.input} tokens in, ${tokens.output} out${cut}`}</small>,
-        ],
+        [<strong key="turn">Turn {turn} </strong>, <small key="cost">{turnFacts(entry).join(' · ') + cut}</small>],
         quote(text),
         ...proposals.map(({ name, arguments: given }, index) => (
           <pre key={index} class="tool-call">
@@ -95,6 +92,13 @@ function renderEntry(entry: TimelineEntry): ComponentChild[] {
         )),
       ];
     }
+    case 'unanswered':
+      return [
+        [
+          <strong key="turn">Turn {entry.turn} got no reply </strong>,
+          <small key="cost">{turnFacts(entry).join(' · ')}</small>,
+        ],
+      ];
     case 'unfit':
       return [
         `${entry.name ? `The call to ${entry.name}` : 'The answer'} went back to the model`,

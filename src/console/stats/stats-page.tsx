@@ -10,7 +10,7 @@ import { useLoad } from '../api/hooks.ts';
 import { SelectFilter, TabFilter } from '../components/filters.tsx';
 import { Page } from '../components/page.tsx';
 import { EmptyState, LoadBoundary, Notice } from '../components/status.tsx';
-import { Table, type TableColumn } from '../components/table.tsx';
+import { Table, type TableColumn, withCostColumn } from '../components/table.tsx';
 import { type PageLocation, pageHref, type QueryParams } from '../routing.ts';
 import { useWorkflowNames } from '../runs/runs-page.tsx';
 import { StackedBar } from './charts.tsx';
@@ -54,7 +54,7 @@ export function StatsPage({ query }: PageLocation): VNode {
   return (
     <Page
       title={name ? `Stats of ${name}` : 'Stats'}
-      subtitle="Where time and failures go."
+      subtitle="Where time, money and failures go."
       actions={
         <button type="button" onClick={load.reload}>
           Refresh
@@ -96,7 +96,7 @@ function StatsBody({ stats: { workflows, left_out }, query }: { stats: Stats; qu
         workflows.map((workflow) => <WorkflowCharts key={keyOf(workflow)} stats={workflow} />)
       ) : (
         <div class="panel">
-          <Table rows={workflows} columns={columnsFor(query)} keyOf={keyOf} />
+          <Table rows={workflows} columns={withCostColumn(columnsFor(query), workflows)} keyOf={keyOf} />
         </div>
       )}
     </>

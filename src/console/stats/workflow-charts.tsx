@@ -1,8 +1,10 @@
 // The charts for one workflow on the stats page.
 import type { VNode } from 'preact';
 import { pluralize } from '../../plan/wording.ts';
+import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import type { ArmStats, PolicyStats, StepStats, WorkflowStats } from '../../runtime/observe/stats/types.ts';
 import {
+  formatCost,
   formatElapsed,
   formatPercent,
   releaseLabels,
@@ -50,8 +52,13 @@ function failureBar(label: string, { failed, attempts, errors }: StepStats): Bar
   return { label, value: failed, text: `${failed} of ${pluralize(attempts, 'attempt')}`, note };
 }
 
+function costBar(label: string, cost: number | undefined, count = 1): Bar {
+  const value = (cost ?? 0) / (count || 1);
+  return { label, value, text: cost === undefined ? '-' : formatCost(value) };
+}
+
 export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {
-  const { runs, statuses, time, steps, splits, policies } = stats;
+  const { runs, statuses, time, steps, splits, policies, releases, cost } = stats;
   const notes = releaseLabels(steps);
   const labelOf = (row: StepStats): string =>
     notes.has(row) ? `${row.step} (${stepActionLabel(row)}, ${notes.get(row)})` : row.step;
@@ -70,6 +77,7 @@ export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {
             Retries: stats.retries,
             Fallbacks: stats.fallbacks,
             Tokens: stats.turns > 0 && totalTokens(stats.tokens).toLocaleString('en'),
+            Cost: cost !== undefined && formatCost(cost),
           }}
         />
       </div>
@@ -101,6 +109,26 @@ export function WorkflowCharts({ stats }: { stats: WorkflowStats }): VNode {
             emptyMessage="No step failed."
           />
         </Panel>
+        {cost !== undefined && (
+          <>
+            <Panel title="Cost by step">
+              <BarChart
+                tone="running"
+                bars={longestFirst(steps.map((row) => costBar(labelOf(row), row.cost)))}
+                emptyMessage="No step cost anything."
+              />
+            </Panel>
+            <Panel title="Cost of a run, by release" aside={<small>mean, newest first</small>}>
+              <BarChart
+                tone="running"
+                bars={releases.toReversed().map((row) => ({
+                  ...costBar(shortReleaseId(row.release), row.cost, row.runs),
+                  note: pluralize(row.runs, 'run'),
+                }))}
+              />
+            </Panel>
+          </>
+        )}
       </div>
       {splits.map(({ step, arms }) => (
         <SplitCharts key={step} step={step} arms={arms} />
@@ -132,6 +160,9 @@ function SplitCharts({ step, arms }: { step: string; arms: ArmStats[] }): VNode 
     ['Time, median · p95', 'running', arms.map(({ arm, time }) => durationBar(arm, time))],
     ...(arms.some((arm) => totalTokens(arm.tokens) > 0)
       ? [['Tokens each time', 'running', arms.map(tokens)] as const]
+      : []),
+    ...(arms.some(({ cost }) => cost !== undefined)
+      ? [['Cost each time', 'running', arms.map(({ arm, cost, taken }) => costBar(arm, cost, taken))] as const]
       : []),
   ] as const;
   return (

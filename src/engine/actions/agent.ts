@@ -89,7 +89,14 @@ function* takeTurn(
   turn: number,
 ): Coroutine<Reply> {
   const modelTurn = new ModelTurn(context, conversation, request);
-  const reply = yield* modelTurn.reply();
+  let reply: Reply;
+  try {
+    reply = yield* modelTurn.reply();
+  } catch (thrown) {
+    const { model, cost } = modelTurn;
+    if (cost !== undefined) emitEvent(context, { type: 'unanswered', turn, model, cost });
+    throw thrown;
+  }
   const { model, cost, shortened } = modelTurn;
   emitEvent(context, {
     type: 'replied',

@@ -1,6 +1,6 @@
 // What models' replies cost, and the budgets that limit an agent's or a run's tokens and cost.
 import { isObject } from '../../expr/value.ts';
-import type { Price } from '../../plan/model.ts';
+import type { ModelSettings, Price } from '../../plan/model.ts';
 import { fail } from '../exits.ts';
 import type { Outcome } from '../outcome.ts';
 import type { ModelFailureData, Reply, TokenUsage } from './messages.ts';
@@ -26,6 +26,12 @@ export function usageOf(outcome: Outcome): TokenUsage | undefined {
   if (!outcome.error) return (outcome.value as Reply).tokens;
   const { data } = outcome.error;
   return isObject(data) ? (data as ModelFailureData).tokens : undefined;
+}
+
+/** What a request cost, or undefined if its model has no price or counted no tokens. */
+export function costOfOutcome({ price }: ModelSettings, outcome: Outcome): number | undefined {
+  const usage = price && usageOf(outcome);
+  return usage && costOf(price, usage);
 }
 
 /** The spending of one agent, including the agents that it calls, or of a whole run. */

@@ -49,6 +49,10 @@ export interface RunFacts {
   waiting: Wait[];
   /** The calls that were interrupted or timed out, and may have had their effect. */
   uncertain: { step: string; path: string; tool: string }[];
+  /** The total of all its model turns so far. It is absent if there were none. */
+  tokens?: { input: number; output: number };
+  /** What its models have cost so far. It is absent if none of them has a price. */
+  cost?: number;
   release: string;
   commit: string | null;
   environment: string | null;

@@ -1,4 +1,5 @@
 // The part of running a run that the embedded host and Temporal share.
+import { costOfOutcome } from '../../engine/agent/spending.ts';
 import { Execution } from '../../engine/execution.ts';
 import type { Host, HostRequest, RequestOf } from '../../engine/host.ts';
 import type { RunMetadata } from '../../engine/machine.ts';
@@ -6,6 +7,7 @@ import type { Ending, Outcome } from '../../engine/outcome.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import { parseActor } from '../../plan/actor.ts';
 import { isRepeatable } from '../../plan/definition.ts';
+import { type ModelSettings, modelIn } from '../../plan/model.ts';
 import type { Ref } from '../../plan/reference.ts';
 import { varsOf } from '../../plan/settings.ts';
 import { validateWithDefaults } from '../../schema/validate.ts';
@@ -38,6 +40,8 @@ export interface InputEffects<Open> {
   changes: RequestChange<Open>[];
   events: RecordedEvent[];
   digest: number;
+  /** What the input cost, if it is the answer of a model that has a price. */
+  cost?: number;
   /** The keys of the calls that were withdrawn before they had started. The journal stores them under this name. */
   unbegun?: string[];
 }
@@ -98,6 +102,8 @@ export abstract class RunInstance<
   isCancelled = false;
   /** The number of inputs that the interpreter has been given, which is the length of the journal. */
   position = 0;
+  /** What the run's models have cost so far. It is undefined until a model that has a price has counted tokens. */
+  cost: number | undefined;
   #lastOrdinal = 0;
   #unstarted: Set<string> | undefined;
   /** The paths of the interrupted calls that a person has been asked to decide. */
@@ -155,8 +161,10 @@ export abstract class RunInstance<
       this.execution.cancel(at);
     } else {
       const restored = this.secrets.restore(outcome);
-      this.#close(key);
+      const { request } = this.#close(key);
       this.execution.settle(key, restored, at);
+      if (request.kind === 'model') this.#effects.cost = costOfOutcome(this.modelOf(request), restored);
+      if (this.#effects.cost !== undefined) this.cost = this.execution.cost;
     }
     const effects = this.#effects;
     if (!this.secrets.isEmpty) {
@@ -165,6 +173,10 @@ export abstract class RunInstance<
     }
     this.#effects = { changes: [], events: [], digest: 0 };
     return effects;
+  }
+
+  modelOf({ modelRequest }: RequestOf<'model'>): ModelSettings {
+    return modelIn(this.release.plan.settings.models, modelRequest.model, this.environment);
   }
 
   isOpen(openRequest: Open): boolean {

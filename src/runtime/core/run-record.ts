@@ -20,7 +20,7 @@ export interface RunHeader {
 }
 
 /** The fields of a run that change while it runs. */
-export interface RunState extends Pick<Run, 'status' | 'waiting' | 'uncertain' | 'tokens'> {
+export interface RunState extends Pick<Run, 'status' | 'waiting' | 'uncertain' | 'tokens' | 'cost'> {
   ending: Ending | null;
 }
 
@@ -30,7 +30,10 @@ interface RunTimes {
   pruned_at: number | null;
 }
 
-export function toRun(header: RunHeader & RunTimes, { status, ending, waiting, uncertain, tokens }: RunState): Run {
+export function toRun(
+  header: RunHeader & RunTimes,
+  { status, ending, waiting, uncertain, tokens, cost }: RunState,
+): Run {
   return {
     id: header.id,
     kind: header.kind,
@@ -42,6 +45,7 @@ export function toRun(header: RunHeader & RunTimes, { status, ending, waiting, u
     waiting,
     uncertain,
     ...(tokens && { tokens }),
+    ...(cost !== undefined && { cost }),
     release: header.release,
     commit: header.revision,
     environment: header.environment,

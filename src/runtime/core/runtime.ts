@@ -110,6 +110,8 @@ export interface Run {
   uncertain: { step: string; path: string; tool: string }[];
   /** The total of all its model turns so far. It is absent if there were none. */
   tokens?: TokenUsage;
+  /** What its models have cost so far, with failed attempts. It is absent if none of them has a price. */
+  cost?: number;
   release: string;
   commit: string | null;
   environment: string | null;
@@ -257,8 +259,8 @@ export type TimelineEvent =
   | { type: 'moved'; index: number; to: string; visit: number }
   /** A call may or may not have had its effect. */
   | { type: 'uncertain'; tool: string }
-  /** A model replied, its reply was invalid, or a policy ruled on a call. */
-  | Extract<RunEventBody, { type: 'replied' | 'unfit' | 'ruled' }>
+  /** A model replied or did not, its reply was invalid, or a policy ruled on a call. */
+  | Extract<RunEventBody, { type: 'replied' | 'unanswered' | 'unfit' | 'ruled' }>
   | { type: 'waiting'; wait: Wait }
   | { type: 'decided'; wait: string; approved: boolean; by: string; comment: string | null }
   /** An event that was sent before the wait began does not match the wait's schema. */

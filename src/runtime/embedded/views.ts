@@ -17,6 +17,7 @@ export function readRun(store: Store, row: RunRow): Run {
       .uncertainCallsOf(row.seq)
       .map(({ path, tool }) => ({ step: addressOfPath(path), path, tool })),
     tokens: row.tokens_in === null ? undefined : { input: row.tokens_in, output: row.tokens_out as number },
+    cost: row.cost ?? undefined,
   });
 }
 const isShown = (kind: WaitRowKind): kind is Wait['kind'] => !INTERNAL_KINDS.includes(kind);

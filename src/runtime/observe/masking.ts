@@ -30,6 +30,7 @@ const SAFE_MESSAGES = [
   /^(?:The tool \S+|\S+ in tenon\.yaml) needs the secret (\w+)\. Set the environment variable \1\.$/,
   /^The input of \S+ holds (?:an earlier value of )?the secret \w+\. Set (?:the environment variable \w+|\w+ to that value)\.$/,
   /^(?:The tool \S+|\S+ in tenon\.yaml) reads env\.\w+\. Set that environment variable\.$/,
+  /^Today's cost has reached (?:the active release's )?limits\.cost_per_day, which is [\d.e+-]+\. It resets at [\d-]{10}T00:00:00Z\.$/,
 ];
 
 /** Masks a run. Whoever started it sees its real outcome, and whoever may approve a wait sees that wait unmasked. */
@@ -97,6 +98,7 @@ export function maskEntry(sensitivity: RunSensitivity, entry: TimelineEntry): Ti
     case 'chose':
     case 'moved':
     case 'uncertain':
+    case 'unanswered':
     case 'ruled':
     case 'decided':
       return entry;

@@ -17,6 +17,23 @@ export const TIME_LABELS = {
 
 export const totalTokens = ({ input, output }: TokenUsage): number => input + output;
 
+/** Shows a cost to the hundredth, or to three digits if it is small. Prices name no currency, so it has none. */
+export function formatCost(cost: number): string {
+  const digits = cost > 0 && cost < 1 ? Math.min(12, 2 - Math.floor(Math.log10(cost))) : 2;
+  return cost.toFixed(digits).replace(/(\.\d\d\d*?)0+$/, '$1');
+}
+
+/** Says which model took a turn, and what the turn used. */
+export function turnFacts(turn: { model: string; tokens?: TokenUsage; cost?: number }): string[] {
+  const { model, tokens, cost } = turn;
+  const cached = tokens?.cached ? ` (${tokens.cached} cached)` : '';
+  return [
+    model,
+    ...(tokens ? [`${tokens.input} tokens in${cached}, ${tokens.output} out`] : []),
+    ...(cost === undefined ? [] : [`cost ${formatCost(cost)}`]),
+  ];
+}
+
 const MAX_LISTED_RELEASES = 2;
 
 export function formatPercent(part: number, whole: number): string {

@@ -6,6 +6,7 @@ import type {
   DurationStats,
   EventCounts,
   PolicyStats,
+  ReleaseStats,
   Stats,
   StatsWindow,
   StepStats,
@@ -24,7 +25,7 @@ import {
   STRING,
   TIME,
 } from '../schemas/builders.ts';
-import { KIND, TOKENS } from '../schemas/run.ts';
+import { COST, KIND, TOKENS } from '../schemas/run.ts';
 
 const DURATION_STATS = named(
   'Spread',
@@ -42,6 +43,7 @@ const COUNTS: FieldSchemas<EventCounts> = {
   reopened: described('Visits to a state after the first.', INTEGER),
   turns: described('Replies of models.', INTEGER),
   tokens: TOKENS,
+  'cost?': COST,
 };
 
 const STEP = object<StepStats>({
@@ -69,6 +71,7 @@ const ARM = object<ArmStats>({
   failed: INTEGER,
   time: DURATION_STATS,
   tokens: TOKENS,
+  'cost?': COST,
 });
 
 const WORKFLOW = object<WorkflowStats>({
@@ -85,6 +88,7 @@ const WORKFLOW = object<WorkflowStats>({
     'By the day, in UTC, on which they started.',
     arrayOf(object({ day: STRING, runs: INTEGER, failed: INTEGER })),
   ),
+  releases: arrayOf(object<ReleaseStats>({ release: STRING, runs: INTEGER, 'cost?': COST })),
   steps: arrayOf(named('StepStats', STEP)),
   checks_never_failed: arrayOf(object({ step: STRING, passed: INTEGER })),
   splits: arrayOf(object({ step: STRING, arms: arrayOf(named('ArmStats', ARM)) })),
@@ -106,6 +110,7 @@ const STATS = named(
     last: nullable(TIME),
     runs: INTEGER,
     left_out: described('Runs in the window that are in no figure.', object({ pruned: INTEGER, unreadable: INTEGER })),
+    'cost?': COST,
     workflows: arrayOf(named('WorkflowStats', WORKFLOW)),
   }),
 );
@@ -117,7 +122,7 @@ export function statsRoute(): Route<StatsFilter> {
     id: 'getStats',
     method: 'GET',
     path: '/api/stats',
-    summary: 'Where time and failures go, by workflow and step',
+    summary: 'Where time, money and failures go, by workflow and step',
     requiredRight: 'read',
     query: {
       name: described('Only runs of this workflow.', STRING),

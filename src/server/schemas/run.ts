@@ -29,6 +29,10 @@ export const STATUS = enumOf(RUN_STATUSES);
 
 export const TOKENS = object({ input: INTEGER, output: INTEGER, 'cached?': INTEGER, 'cacheWrite?': INTEGER });
 
+export const COST = described("In the currency of the models' prices. Left out if no model had a price.", {
+  type: 'number',
+});
+
 export const FAILURE = named(
   'Failure',
   object<Omit<Failure, 'objection' | 'notStarted'>>({
@@ -109,6 +113,7 @@ export const RUN = named(
       arrayOf(object({ step: STRING, path: STRING, tool: STRING })),
     ),
     'tokens?': described('Over all its model turns so far. Left out if there were none.', TOKENS),
+    'cost?': COST,
     release: STRING,
     commit: nullable(STRING),
     environment: nullable(STRING),
@@ -155,9 +160,10 @@ const ENTRY_FIELDS: { [E in TimelineEvent as E['type']]: FieldSchemas<Omit<E, 't
     text: STRING,
     proposals: arrayOf(object({ name: STRING, arguments: STRING })),
     tokens: TOKENS,
-    'cost?': { type: 'number' },
+    'cost?': COST,
     'shortened?': INTEGER,
   },
+  unanswered: { turn: INTEGER, model: STRING, cost: { type: 'number' } },
   unfit: { 'name?': STRING, problem: STRING },
   ruled: { tool: STRING, policy: nullable(STRING), decision: STRING, 'reason?': STRING },
   waiting: { wait: WAIT },

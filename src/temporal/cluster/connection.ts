@@ -7,7 +7,7 @@ import type {
   WorkflowStartOptions,
 } from '@temporalio/client';
 import { UserError } from '../../plan/user-error.ts';
-import { COORDINATOR_UPDATE, type CoordinatorAddress, TASK_QUEUE } from '../protocol.ts';
+import { COORDINATOR_SIGNAL, COORDINATOR_UPDATE, type CoordinatorAddress, TASK_QUEUE } from '../protocol.ts';
 import { loadSdk } from '../sdk.ts';
 
 /** How long a request waits for a worker. */
@@ -60,6 +60,12 @@ export class NamespaceConnection {
       if (error instanceof loadSdk('client').WorkflowExecutionAlreadyStartedError) return false;
       throw error;
     }
+  }
+
+  /** Sends a message to a coordinator, starting its workflow if necessary. This needs no worker. */
+  async signalCoordinator({ type, id }: CoordinatorAddress, message: unknown): Promise<void> {
+    const options = { workflowId: id, taskQueue: TASK_QUEUE, signal: COORDINATOR_SIGNAL, signalArgs: [message] };
+    await this.client.workflow.signalWithStart(type, options);
   }
 
   /** Sends a request to a coordinator, starting its workflow if necessary, and returns the response. */

@@ -104,7 +104,14 @@ export class RunReplay {
     };
     const waiting = [...instance.requests.values()].filter(isShown).map((openRequest) => toWait(instance, openRequest));
     const ending = instance.ending ?? null;
-    return { status, ending, waiting, uncertain: [...this.#uncertain.values()], tokens: this.#tokens };
+    return {
+      status,
+      ending,
+      waiting,
+      uncertain: [...this.#uncertain.values()],
+      tokens: this.#tokens,
+      cost: instance.cost,
+    };
   }
 
   #hasActiveRequest(): boolean {

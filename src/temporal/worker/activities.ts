@@ -6,7 +6,7 @@ import { TemporalRuntime } from '../client/runtime.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { type ClusterDeployment, requireActive } from '../cluster/deployments.ts';
 import { journalBlobNames, storeJournalPart } from '../cluster/journal-blobs.ts';
-import { type Activities, COORDINATOR_SIGNAL, RUN_PREFIX, TASK_QUEUE } from '../protocol.ts';
+import { type Activities, RUN_PREFIX } from '../protocol.ts';
 import { scheduleIdOf } from '../schedules/schedules.ts';
 import { loadSdk } from '../sdk.ts';
 import type { WorkerInterpreter } from './interpreter.ts';
@@ -31,15 +31,7 @@ export function createActivities(
       }),
     async 'tenon:send'(signals) {
       // `desk` is the stored name for a coordinator's address.
-      for (const { desk: coordinator, message } of signals) {
-        const options = {
-          workflowId: coordinator.id,
-          taskQueue: TASK_QUEUE,
-          signal: COORDINATOR_SIGNAL,
-          signalArgs: [message],
-        };
-        await connection.client.workflow.signalWithStart(coordinator.type, options);
-      }
+      for (const { desk: coordinator, message } of signals) await connection.signalCoordinator(coordinator, message);
     },
     'tenon:fire': fireCronActivity(cluster, log),
     async 'tenon:ended'(runs) {

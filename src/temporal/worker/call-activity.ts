@@ -20,6 +20,7 @@ import {
 import { type ActivityContext, loadSdk } from '../sdk.ts';
 import { withHeartbeat } from './activities.ts';
 import type { WorkerInterpreter } from './interpreter.ts';
+import { ModelDispatcher } from './model-dispatcher.ts';
 import { runCancellable, ToolDispatcher } from './tool-dispatcher.ts';
 
 /** A result up to this size leaves space in its payload for the next commands. */
@@ -34,13 +35,13 @@ export type CallActivity = (
 export function callActivity(cluster: Cluster, interpreter: WorkerInterpreter, stopping: AbortSignal): CallActivity {
   const { ApplicationFailure } = loadSdk('client');
   const { Context } = loadSdk('activity');
-  const dispatcher = new ToolDispatcher(cluster, stopping);
+  const dispatchers = { tools: new ToolDispatcher(cluster, stopping), models: new ModelDispatcher(cluster, stopping) };
 
   const activity: CallActivity = async (input, callContext) => {
     const { run, room: maxBytes, shortcut } = callContext;
     const context = Context.current();
     const startedAt = performance.now();
-    let outcome = await performCall(cluster, dispatcher, context, input, callContext).catch((error) => {
+    let outcome = await performCall(cluster, dispatchers, context, input, callContext).catch((error) => {
       context.heartbeat(cleanlyEndedAttempts(context) + 1);
       throw error;
     });
@@ -82,7 +83,7 @@ function cleanlyEndedAttempts({ info }: ActivityContext): number {
 /** Makes the call. Returns undefined if the call was not started, and must be scheduled again. */
 function performCall(
   cluster: Cluster,
-  dispatcher: ToolDispatcher,
+  dispatchers: { tools: ToolDispatcher; models: ModelDispatcher },
   context: ActivityContext,
   input: unknown,
   callContext: ActivityCallContext & CallOptions,
@@ -92,8 +93,10 @@ function performCall(
     const vars = varsOf(plan.settings, environment);
     if (!toolCall) {
       const model = modelIn(plan.settings.models, (input as ModelRequest).model, environment);
-      return runCancellable<Outcome>(context, (done) =>
-        runners.models.send(model, input as ModelRequest, { vars, run, site }, done),
+      return dispatchers.models.request(plan.settings, model, () =>
+        runCancellable<Outcome>(context, (done) =>
+          runners.models.send(model, input as ModelRequest, { vars, run, site }, done),
+        ),
       );
     }
     const tool = plan.find({ kind: 'tool', name: toolCall.tool }) as Tool;
@@ -101,7 +104,7 @@ function performCall(
     const { attempt } = context.info;
     // How many earlier attempts of this activity lost their worker.
     const deaths = attempt - 1 - cleanlyEndedAttempts(context);
-    const outcome = await dispatcher.call({
+    const outcome = await dispatchers.tools.call({
       context,
       callContext: { ...callContext, call: toolCall },
       call,

@@ -11,6 +11,7 @@ import {
 } from '../protocol.ts';
 import { localActivities } from './activities.ts';
 import { type Coordinator, runCoordinator } from './coordinator.ts';
+import { costCoordinator } from './coordinators/cost.ts';
 import { eventCoordinator } from './coordinators/events.ts';
 import { lockCoordinator } from './coordinators/locks.ts';
 import { rateCoordinator } from './coordinators/rate.ts';
@@ -24,6 +25,7 @@ const COORDINATORS: Record<CoordinatorAddress['type'], Coordinator<unknown, neve
   'tenon:locks': lockCoordinator,
   'tenon:rate': rateCoordinator,
   'tenon:events': eventCoordinator,
+  'tenon:cost': costCoordinator,
 };
 
 const SCHEDULED = { name: 'TemporalScheduledStartTime', type: 'DATETIME' } as const;

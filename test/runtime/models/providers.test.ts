@@ -58,7 +58,7 @@ describe.each(['openai-compatible', 'anthropic'])('%s', (provider) => {
         ]
       : [{ tool_call_id: 'call_0', content: 'x' }, { tool_call_id: 'call_1' }, { role: 'user' }];
     expect(second.messages.slice(-told.length)).toMatchObject(told);
-    expect((await bundle(['runs', id])).stdout).toMatch(/turn 1 \(100 tokens in, 10 out\): proposes 查找/);
+    expect((await bundle(['runs', id])).stdout).toMatch(/turn 1 \(\w+, 100 tokens in, 10 out\): proposes 查找/);
   });
 
   test('waits as long as Retry-After says, and no more often than it may', async () => {

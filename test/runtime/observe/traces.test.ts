@@ -9,6 +9,7 @@ import { modelServer } from '../../support/model-server.ts';
 import { place } from '../../support/runtime.ts';
 import { ADMIN, serve } from '../../support/server.ts';
 import { until } from '../../support/wait.ts';
+import { pricedRelease } from '../core/cost.ts';
 import { observedRelease, SECRET, TURNS } from './catalog.ts';
 
 let release: string;
@@ -118,6 +119,18 @@ test('attempts, model turns and chosen tools are spans that hold no value', asyn
   });
   expect(plain(put.events[0].attributes)).toMatchObject({ 'tenon.policy': 'no_writes', 'tenon.decision': 'deny' });
   expect(requests.map(({ body }) => body).join()).not.toContain(SECRET);
+});
+
+test('spans have a cost, and name the model that answered in their environment', async () => {
+  const { here, env, spans } = await traced();
+  const { bundle } = place(await pricedRelease(model.url));
+  model.script({ status: 503, body: {} }, 'From the fallback.');
+  await node(here.cwd, [bundle, 'run', 'once', '--env', 'dev'], { env });
+  expect(spans()).toMatchObject([
+    { name: 'chat small', attributes: { 'gen_ai.response.model': 'small', 'tenon.cost': 0.02 } },
+    { attributes: { 'gen_ai.request.model': 'local', 'gen_ai.response.model': 'small', 'tenon.step.cost': 0.02 } },
+    { name: 'workflow once', attributes: { 'tenon.run.cost': 0.02 } },
+  ]);
 });
 
 test('an agent written in place has its calls and its judge inside it, in the trace and in the statistics', async () => {

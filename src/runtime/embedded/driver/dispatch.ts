@@ -3,9 +3,10 @@ import { CLOCK_TOLERANCE } from '../../../engine/execution.ts';
 import type { RequestOf } from '../../../engine/host.ts';
 import { asRepeatedAfterCrash, type Outcome } from '../../../engine/outcome.ts';
 import { checkActivePolicy } from '../../../engine/policy/authorize.ts';
-import { modelIn } from '../../../plan/model.ts';
 import { MAX_TIMER_MS } from '../../calls/context.ts';
+import { checkDailyLimit, dailyLimitOf, dayOf, isPaid } from '../../core/daily-cost.ts';
 import { needsOwnProcess } from '../../tools/call-slots.ts';
+import type { DailyCostTable } from '../store/daily-costs.ts';
 import type { ActiveDeployment } from '../store/deployments.ts';
 import { isCall, type OpenCall } from './call-queue.ts';
 import type { LiveRequest, LiveRun } from './live-run.ts';
@@ -34,11 +35,25 @@ export function activePolicyFailure(
   return checkActivePolicy(request, active.settings, run.metadata, run.environment);
 }
 
+/** Returns the failure for a request to a model that `limits.cost_per_day` forbids. */
+function dailyLimitFailure(
+  active: ActiveDeployment | undefined,
+  run: LiveRun,
+  request: RequestOf<'model'>,
+  dailyCosts: DailyCostTable,
+): Outcome | undefined {
+  const limit = dailyLimitOf(run.release.plan.settings, active?.settings);
+  if (!limit || !isPaid(run.modelOf(request))) return undefined;
+  const now = Date.now();
+  return checkDailyLimit(limit, dailyCosts.on(dayOf(now)), now);
+}
+
 /** Starts the run's new calls and sets its timers. `onInput` is called when the run has a new input. */
 export function dispatchRequests(
   run: LiveRun,
   active: ActiveDeployment | undefined,
   rateLimiter: RateLimiter,
+  dailyCosts: DailyCostTable,
   onInput: (run: LiveRun) => void,
 ): void {
   for (const openRequest of run.unsent.splice(0)) {
@@ -51,8 +66,10 @@ export function dispatchRequests(
       run.inputs.push({ to: openRequest, outcome: finalOutcome, due: openRequest.due ?? Date.now() });
       onInput(run);
     };
-    const policyFailure = isCall(openRequest) && activePolicyFailure(active, run, openRequest);
-    if (policyFailure) answer(policyFailure);
+    const refusal = isCall(openRequest)
+      ? activePolicyFailure(active, run, openRequest)
+      : request.kind === 'model' && dailyLimitFailure(active, run, request, dailyCosts);
+    if (refusal) answer(refusal);
     else if (request.kind === 'call') {
       const { tool, attempt, identity } = request;
       // The tool runner restores the secrets, and fails a call that holds only a placeholder for one.
@@ -68,10 +85,8 @@ export function dispatchRequests(
         freeSlot?.();
       };
     } else if (request.kind === 'model') {
-      const { plan, runners } = run.release;
-      const model = modelIn(plan.settings.models, request.modelRequest.model, run.environment);
-      openRequest.stop = runners.models.send(
-        model,
+      openRequest.stop = run.release.runners.models.send(
+        run.modelOf(request),
         request.modelRequest,
         { vars: run.vars, run: run.metadata, site },
         answer,

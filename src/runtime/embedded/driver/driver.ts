@@ -185,7 +185,7 @@ export class Driver {
         continue;
       }
       this.live.set(run.seq, run);
-      dispatchRequests(run, this.#active, this.rateLimiter, this.#markChanged);
+      dispatchRequests(run, this.#active, this.rateLimiter, this.#store.dailyCosts, this.#markChanged);
       if (run.inputs.length > 0) this.#markChanged(run);
       if (run.phase === 'idle') run.notifyWaiters();
     }

@@ -1,4 +1,5 @@
 // Writes what a run has done to the store: its journal entries, waits, locks and timers.
+import { dayOf } from '../../core/daily-cost.ts';
 import { type InputEffects, isWorkRequest } from '../../core/run-instance.ts';
 import type { RecordedEvent } from '../../core/runtime.ts';
 import { decisionEvent, toWait, toWaitDetail } from '../../core/waits.ts';
@@ -14,7 +15,7 @@ export function recordInput(
   { to, outcome }: PendingInput,
   effects: InputEffects<LiveRequest>,
 ): void {
-  const { changes, events, digest, unbegun: unstarted } = effects;
+  const { changes, events, digest, cost, unbegun: unstarted } = effects;
   const position = run.position - 1;
   if (to?.isStored) store.waits.remove(to);
   if (!to && position > 0) store.waits.removeCancellations(run.seq);
@@ -30,6 +31,8 @@ export function recordInput(
     if (event.type === 'uncertain') store.runs.addUncertainCall(run.seq, event.site.path, event.tool);
     else if (event.type === 'replied') store.runs.addTokens(run.seq, event.tokens);
   }
+  if (cost !== undefined) store.runs.setCost(run.seq, run.cost as number);
+  if (cost) store.dailyCosts.add(dayOf(Date.now()), cost);
   store.journal.append(run.seq, {
     position,
     at: run.execution.now,

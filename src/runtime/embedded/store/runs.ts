@@ -25,6 +25,7 @@ export interface RunRow extends RunHeader {
   pruned_at: number | null;
   input_digest: string | null;
   crashes: number;
+  cost: number | null;
 }
 
 /** Finds the runs that have work to do and no live owner. */
@@ -158,6 +159,10 @@ export class RunTable {
   addTokens(seq: number, { input, output }: TokenUsage): void {
     const sums = 'tokens_in = ifnull(tokens_in, 0) + ?, tokens_out = ifnull(tokens_out, 0) + ?';
     this.#db.run(`UPDATE runs SET ${sums} WHERE seq = ?`, input, output, seq);
+  }
+
+  setCost(seq: number, cost: number): void {
+    this.#db.run('UPDATE runs SET cost = ? WHERE seq = ?', cost, seq);
   }
 
   /** Records a call that may or may not have had its effect. The table of such calls is named `doubts`. */

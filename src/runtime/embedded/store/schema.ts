@@ -150,11 +150,18 @@ CREATE TRIGGER owners_know_format BEFORE INSERT ON owners WHEN NEW.format IS NOT
 END;
 
 ALTER TABLE runs ADD COLUMN crashes INTEGER NOT NULL DEFAULT 0; -- how often in a row its own steps ended its process
+ALTER TABLE runs ADD COLUMN cost REAL; -- null until a model that has a price has counted tokens
 ALTER TABLE locks ADD COLUMN is_cleanup INTEGER NOT NULL DEFAULT 0; -- a deadlock fails other requests first
 ALTER TABLE waits ADD COLUMN deaths INTEGER NOT NULL DEFAULT 0; -- how often a call's process died with it in flight
 ALTER TABLE waits ADD COLUMN queue TEXT; -- its workflow and step, or its rate; a server takes due runs from each in turn
 UPDATE waits SET queue = (SELECT name FROM runs WHERE seq = run) || '/';
 CREATE INDEX waits_by_queue ON waits (queue, due) WHERE due IS NOT NULL;
+
+-- What the models of all runs have cost.
+CREATE TABLE daily_costs (
+  day TEXT PRIMARY KEY, -- the date in UTC
+  cost REAL NOT NULL
+) WITHOUT ROWID;
 `;
 
 /**

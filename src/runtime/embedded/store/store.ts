@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { UserError } from '../../../plan/user-error.ts';
 import { Database, isBusy } from '../../core/sqlite.ts';
 import { CrashCounter } from './crashes.ts';
+import { DailyCostTable } from './daily-costs.ts';
 import { DeploymentTable } from './deployments.ts';
 import { DiskSpace } from './disk-space.ts';
 import { EventTable } from './events.ts';
@@ -43,6 +44,7 @@ export class Store {
   readonly pruner: Pruner;
   readonly space: DiskSpace;
   readonly rates: RateTable;
+  readonly dailyCosts: DailyCostTable;
   readonly servers: ServerRegistry;
   readonly receipts: ReceiptTable;
   readonly schedules: ScheduleTable;
@@ -67,6 +69,7 @@ export class Store {
     this.pruner = new Pruner(db, this.journal);
     this.space = new DiskSpace(db, state);
     this.rates = new RateTable(db);
+    this.dailyCosts = new DailyCostTable(db);
     this.servers = new ServerRegistry(state);
     this.receipts = new ReceiptTable(db);
     this.schedules = new ScheduleTable(db);

@@ -1,5 +1,6 @@
 // Computes statistics from the timelines of past runs, on any host.
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { addCost } from '../../../engine/agent/spending.ts';
 import type { Plan } from '../../../plan/plan.ts';
 import type { Run, TimelineEntry } from '../../core/runtime.ts';
 import { StepLocator } from '../step-locations.ts';
@@ -61,6 +62,8 @@ export async function computeStats(source: StatsSource, window: StatsWindow, sig
     } else stats.left_out[timeline ? 'unreadable' : 'pruned']++;
     if (performance.now() > pauseAt) await pause();
   }
+  for (const { counts } of workflows.values())
+    if (counts.cost !== undefined) stats.cost = addCost(stats.cost ?? 0, counts.cost);
   return { ...stats, workflows: valuesByKey(workflows).map((totals) => totals.toStats()) };
 }
 
@@ -73,11 +76,12 @@ function locatorFor(source: StatsSource, { kind, name, release }: PastRun): Step
   return new StepLocator({ kind, name }, () => source.planOf(release));
 }
 
-function countRun(stats: Stats, totals: WorkflowTotals, { status, started_at: startedAt }: PastRun): void {
+function countRun(stats: Stats, totals: WorkflowTotals, { status, release, started_at: startedAt }: PastRun): void {
   stats.runs++;
   if (stats.first === null || startedAt < stats.first) stats.first = startedAt;
   if (stats.last === null || startedAt > stats.last) stats.last = startedAt;
   totals.statuses[status]++;
+  totals.release(release, startedAt).runs++;
   const day = totals.day(startedAt.slice(0, 10));
   day.runs++;
   if (status === 'failed') day.failed++;

@@ -1,9 +1,11 @@
 import type { TokenUsage } from '../../../engine/agent/messages.ts';
+import { addCost } from '../../../engine/agent/spending.ts';
 import { assertNever } from '../../../expr/value.ts';
 import type { Step } from '../../../plan/step.ts';
 import { hasEnded, type Run, type RunStatus, type TimelineEntry } from '../../core/runtime.ts';
 import { enclosingAttempt, iterationSuffix, type StepLocation, type StepLocator } from '../step-locations.ts';
 import type { ArmTotals, StepTotals, WorkflowTotals } from './totals.ts';
+import type { ReleaseStats } from './types.ts';
 
 interface Attempt {
   totals: StepTotals;
@@ -52,7 +54,7 @@ function callsToolOrModel({ action }: Step): boolean {
 export class RunCounter {
   readonly #totals: WorkflowTotals;
   readonly #locator: StepLocator;
-  readonly #release: string;
+  readonly #release: ReleaseStats;
   readonly #open = new Map<string, Attempt>();
   readonly #arms = new Set<ArmTotals>();
   readonly #time: TimeSplit;
@@ -64,7 +66,7 @@ export class RunCounter {
     locator: StepLocator,
     { release, started_at: startedAt }: Pick<Run, 'release' | 'started_at'>,
   ) {
-    this.#release = release;
+    this.#release = totals.release(release, startedAt);
     this.#totals = totals;
     this.#locator = locator;
     this.#at = startedAt;
@@ -112,7 +114,7 @@ export class RunCounter {
 
   #totalsFor(location: StepLocation): StepTotals {
     const totals = this.#totals.step(location);
-    totals.releases.add(this.#release);
+    totals.releases.add(this.#release.release);
     return totals;
   }
 
@@ -148,7 +150,10 @@ export class RunCounter {
         break;
       case 'replied':
         this.#totals.count(location, 'turns');
-        this.#addTokens(attempt, entry.tokens);
+        this.#addUsage(attempt, entry);
+        break;
+      case 'unanswered':
+        this.#addUsage(attempt, entry);
         break;
       case 'waiting':
         if (entry.wait.kind === 'approval' || entry.wait.kind === 'interrupted') this.#startHumanWait(attempt);
@@ -197,13 +202,14 @@ export class RunCounter {
     this.#arms.add(arm);
   }
 
-  #addTokens(attempt: Attempt, { input, output }: TokenUsage): void {
-    const sums = [this.#totals.counts.tokens, attempt.totals.counts.tokens];
-    for (let { parent } = attempt; parent; parent = parent.parent) if (parent.arm) sums.push(parent.arm.tokens);
+  #addUsage(attempt: Attempt, { tokens, cost }: { tokens?: TokenUsage; cost?: number }): void {
+    const sums: { tokens: TokenUsage; cost?: number }[] = [this.#totals.counts, attempt.totals.counts];
+    for (let { parent } = attempt; parent; parent = parent.parent) if (parent.arm) sums.push(parent.arm);
     for (const sum of sums) {
-      sum.input += input;
-      sum.output += output;
+      sum.tokens.input += tokens?.input ?? 0;
+      sum.tokens.output += tokens?.output ?? 0;
     }
+    if (cost !== undefined) for (const sum of [...sums, this.#release]) sum.cost = addCost(sum.cost ?? 0, cost);
   }
 
   #startHumanWait(attempt: Attempt): void {

@@ -4,7 +4,15 @@ import type { Ref } from '../../../plan/reference.ts';
 import { kindOfStep, SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../../plan/step.ts';
 import { RUN_STATUSES } from '../../core/runtime.ts';
 import { calledName, type StepLocation } from '../step-locations.ts';
-import type { ArmStats, DurationStats, EventCounts, PolicyStats, StepStats, WorkflowStats } from './types.ts';
+import type {
+  ArmStats,
+  DurationStats,
+  EventCounts,
+  PolicyStats,
+  ReleaseStats,
+  StepStats,
+  WorkflowStats,
+} from './types.ts';
 
 /** The number of error codes for a step is capped, because a handler may throw a new code each time. */
 const MAX_ERROR_CODES = 20;
@@ -88,6 +96,7 @@ export class WorkflowTotals {
   };
   readonly #target: Ref;
   readonly #days = new Map<string, WorkflowStats['days'][number]>();
+  readonly #releases = new Map<string, { first: string; totals: ReleaseStats }>();
   readonly #policies = new Map<string, PolicyStats>();
   readonly #steps = new Map<string, StepTotals>();
   readonly #byLocation = new WeakMap<StepLocation, StepTotals>();
@@ -109,7 +118,7 @@ export class WorkflowTotals {
   }
 
   /** Counts an event. An event in a skill's generated steps is counted at the step that calls the skill. */
-  count(location: StepLocation | undefined, what: Exclude<keyof EventCounts, 'tokens'>): void {
+  count(location: StepLocation | undefined, what: Exclude<keyof EventCounts, 'tokens' | 'cost'>): void {
     if (location && GENERATED_STEP_IDS.has(location.step.id)) this.count(location.parent, what);
     else {
       this.counts[what]++;
@@ -119,6 +128,13 @@ export class WorkflowTotals {
 
   day(day: string): WorkflowStats['days'][number] {
     return getOrCreate(this.#days, day, () => ({ day, runs: 0, failed: 0 }));
+  }
+
+  /** Hosts give runs in different orders, so each release keeps the start of its first run to be sorted by. */
+  release(release: string, startedAt: string): ReleaseStats {
+    const known = getOrCreate(this.#releases, release, () => ({ first: startedAt, totals: { release, runs: 0 } }));
+    if (startedAt < known.first) known.first = startedAt;
+    return known.totals;
   }
 
   policy(policy: string | null, tool: string): PolicyStats {
@@ -149,6 +165,9 @@ export class WorkflowTotals {
         other: other.summary(),
       },
       days: valuesByKey(this.#days),
+      releases: [...this.#releases.values()]
+        .sort((a, b) => Date.parse(a.first) - Date.parse(b.first))
+        .map(({ totals }) => totals),
       steps,
       checks_never_failed: steps
         .filter(({ kind, completed, failed }) => kind === 'check' && completed > 0 && failed === 0)

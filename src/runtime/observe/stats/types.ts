@@ -22,6 +22,8 @@ export interface Stats {
   runs: number;
   /** The runs in the window that could not be counted, because their timeline was erased or their release is lost. */
   left_out: { pruned: number; unreadable: number };
+  /** What the counted runs have cost. Here and below, it is absent if no model had a price. */
+  cost?: number;
   workflows: WorkflowStats[];
 }
 
@@ -46,6 +48,7 @@ export interface EventCounts {
   reopened: number;
   turns: number;
   tokens: TokenUsage;
+  cost?: number;
 }
 
 export interface WorkflowStats extends EventCounts {
@@ -57,10 +60,18 @@ export interface WorkflowStats extends EventCounts {
   time: { elapsed: DurationStats; working: DurationStats; people: DurationStats; other: DurationStats };
   /** The runs by the UTC day on which they started. */
   days: { day: string; runs: number; failed: number }[];
+  /** The runs by their release, in the order in which the releases were first used. */
+  releases: ReleaseStats[];
   steps: StepStats[];
   checks_never_failed: { step: string; passed: number }[];
   splits: { step: string; arms: ArmStats[] }[];
   policies: PolicyStats[];
+}
+
+export interface ReleaseStats {
+  release: string;
+  runs: number;
+  cost?: number;
 }
 
 export interface StepStats extends EventCounts {
@@ -93,6 +104,7 @@ export interface ArmStats {
   failed: number;
   time: DurationStats;
   tokens: TokenUsage;
+  cost?: number;
 }
 
 export interface PolicyStats extends Record<Decision, number> {

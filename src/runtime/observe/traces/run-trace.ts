@@ -1,5 +1,7 @@
 import { hash } from 'node:crypto';
+import { addCost } from '../../../engine/agent/spending.ts';
 import type { Ending } from '../../../engine/outcome.ts';
+import { modelIn } from '../../../plan/model.ts';
 import type { Plan } from '../../../plan/plan.ts';
 import type { RunInstance } from '../../core/run-instance.ts';
 import type { TimelineEntry } from '../../core/runtime.ts';
@@ -7,6 +9,7 @@ import { enclosingAttempt, StepLocator } from '../step-locations.ts';
 import {
   attemptLabel,
   eventAttributes,
+  type ModelLookup,
   runLabel,
   type SpanLabel,
   type TracedRun,
@@ -35,7 +38,7 @@ export function traceIdOf(run: string): string {
  */
 export class RunTrace {
   readonly #run: TracedRun;
-  readonly #plan: Plan;
+  readonly #models: ModelLookup;
   readonly #locator: StepLocator;
   readonly #trace: string;
   readonly #root: OpenSpan;
@@ -44,7 +47,7 @@ export class RunTrace {
 
   constructor(run: TracedRun, plan: Plan) {
     this.#run = run;
-    this.#plan = plan;
+    this.#models = (name) => modelIn(plan.settings.models, name, run.environment);
     this.#locator = new StepLocator(run, () => plan);
     this.#trace = traceIdOf(run.id);
     this.#root = this.#begin(runLabel(run), undefined, Date.parse(run.started_at));
@@ -54,11 +57,13 @@ export class RunTrace {
   add(entry: TimelineEntry): TraceSpan | undefined {
     const at = Date.parse(entry.at);
     const stepSpan = this.#open.get(entry.path);
+    if ('cost' in entry && entry.cost !== undefined) addCostFrom(stepSpan, entry.cost);
     if (entry.type === 'started') {
-      const label = attemptLabel(this.#plan, this.#locator.at(entry.step), entry);
+      const label = attemptLabel(this.#models, this.#locator.at(entry.step), entry);
       this.#open.set(entry.path, this.#begin(label, this.#parentOf(entry), at));
     } else if (stepSpan && entry.type === 'replied') {
-      const turn = this.#begin(turnLabel(this.#plan, entry), stepSpan, Math.min(stepSpan.resumedAt, at));
+      const turn = this.#begin(turnLabel(this.#models, entry), stepSpan, Math.min(stepSpan.resumedAt, at));
+      stepSpan.span.attributes['gen_ai.response.model'] = turn.span.attributes['gen_ai.response.model'];
       return { ...finish(turn, at), isClient: true };
     } else if (stepSpan && (entry.type === 'completed' || entry.type === 'failed' || entry.type === 'stopped')) {
       this.#open.delete(entry.path);
@@ -88,6 +93,14 @@ export class RunTrace {
     attributes['tenon.run.id'] = this.#run.id;
     const span = { trace: this.#trace, id, parent: parent?.span.id, name, start: at, end: at, attributes };
     return { span: { ...span, events: [], droppedEvents: 0 }, parent, resumedAt: at };
+  }
+}
+
+/** Adds a turn's cost to the spans around it. Each level has a name of its own, so that no sum counts a cost twice. */
+function addCostFrom(innermost: OpenSpan | undefined, cost: number): void {
+  for (let each = innermost; each; each = each.parent) {
+    const name = each.parent ? 'tenon.step.cost' : 'tenon.run.cost';
+    each.span.attributes[name] = addCost(Number(each.span.attributes[name] ?? 0), cost);
   }
 }
 

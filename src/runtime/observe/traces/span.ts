@@ -1,6 +1,6 @@
 // Spans as plain data, and everything that a trace says about a run: names from the catalog, codes and numbers, but
 // never a value.
-import type { Plan } from '../../../plan/plan.ts';
+import type { ModelSettings, Provider } from '../../../plan/model.ts';
 import { kindOfStep } from '../../../plan/step.ts';
 import type { Run, TimelineEntry } from '../../core/runtime.ts';
 import { calledName, type StepLocation } from '../step-locations.ts';
@@ -26,7 +26,17 @@ export interface TraceSpan {
 
 export type TracedRun = Pick<Run, 'id' | 'kind' | 'name' | 'release' | 'environment' | 'started_at'>;
 export type SpanLabel = Pick<TraceSpan, 'name' | 'attributes'>;
+/** Returns the model that a name stands for in the run's environment. */
+export type ModelLookup = (name: string) => ModelSettings;
 type Entry<Type> = Extract<TimelineEntry, { type: Type }>;
+
+/** OpenTelemetry's names for the providers. */
+const PROVIDER_NAMES: Record<Provider, string> = {
+  openai: 'openai',
+  'openai-compatible': 'openai',
+  anthropic: 'anthropic',
+  google: 'gcp.gemini',
+};
 
 export function runLabel({ kind, name, release, environment }: TracedRun): SpanLabel {
   return {
@@ -40,7 +50,11 @@ export function runLabel({ kind, name, release, environment }: TracedRun): SpanL
   };
 }
 
-export function attemptLabel(plan: Plan, location: StepLocation, { path, attempt }: Entry<'started'>): SpanLabel {
+export function attemptLabel(
+  models: ModelLookup,
+  location: StepLocation,
+  { path, attempt }: Entry<'started'>,
+): SpanLabel {
   const { address, step, definition, parent } = location;
   const target = calledName(step);
   const attributes = {
@@ -52,19 +66,23 @@ export function attemptLabel(plan: Plan, location: StepLocation, { path, attempt
   };
   if (step.action.kind === 'agent') {
     const agent = definition.kind === 'agent' && parent?.definition !== definition ? definition.name : step.id;
-    const modelAttributes = { ...modelOf(plan, step.action.model), 'gen_ai.agent.name': agent };
+    const modelAttributes = { ...modelOf(models, step.action.model), 'gen_ai.agent.name': agent };
     return operation('invoke_agent', agent, { ...attributes, ...modelAttributes });
   }
   if (parent?.step.action.kind !== 'agent' || kindOfStep(step) !== 'tool') return { name: address, attributes };
   return operation('execute_tool', target, { ...attributes, 'gen_ai.tool.name': target });
 }
 
-export function turnLabel(plan: Plan, { step, turn, model, tokens }: Entry<'replied'>): SpanLabel {
-  const modelAttributes = modelOf(plan, model);
+export function turnLabel(models: ModelLookup, { step, turn, model, tokens, cost }: Entry<'replied'>): SpanLabel {
+  const modelAttributes = modelOf(models, model);
   return operation('chat', modelAttributes['gen_ai.request.model'], {
     ...modelAttributes,
+    'gen_ai.response.model': modelAttributes['gen_ai.request.model'],
     'gen_ai.usage.input_tokens': tokens.input,
     'gen_ai.usage.output_tokens': tokens.output,
+    'gen_ai.usage.cache_read.input_tokens': tokens.cached,
+    'gen_ai.usage.cache_creation.input_tokens': tokens.cacheWrite,
+    'tenon.cost': cost,
     'tenon.step': step,
     'tenon.turn': turn,
   });
@@ -75,11 +93,11 @@ function operation(name: string, subject: SpanAttributes[string], attributes: Sp
 }
 
 /** A computed model id may come from a secret, so the model's name under `models` is reported in its place. */
-function modelOf(plan: Plan, name: string): SpanAttributes {
-  const { provider, model } = plan.settings.models[name] ?? {};
+function modelOf(models: ModelLookup, name: string): SpanAttributes {
+  const { provider, model } = models(name);
   return {
-    'gen_ai.provider.name': provider === 'openai-compatible' ? 'openai' : provider,
-    'gen_ai.request.model': model?.t === 'literal' ? String(model.value) : name,
+    'gen_ai.provider.name': PROVIDER_NAMES[provider],
+    'gen_ai.request.model': model.t === 'literal' ? String(model.value) : name,
   };
 }
 
@@ -97,6 +115,8 @@ export function eventAttributes(entry: TimelineEntry): SpanAttributes {
       return { ...pathAttribute, 'tenon.state': entry.to, 'tenon.visit': entry.visit };
     case 'ruled':
       return { ...pathAttribute, 'tenon.policy': entry.policy ?? undefined, 'tenon.decision': entry.decision };
+    case 'unanswered':
+      return { ...pathAttribute, 'tenon.turn': entry.turn, 'tenon.cost': entry.cost };
     case 'waiting':
       return { ...pathAttribute, 'tenon.wait': entry.wait.kind };
     case 'decided':
