@@ -3,6 +3,7 @@ import { type Expr, fieldsNeeded, fieldsRead } from '../../expr/tree.ts';
 import type { JsonObject } from '../../expr/value.ts';
 import type { Tool } from '../../plan/definition.ts';
 import { ALWAYS_SECRET } from '../../plan/plan.ts';
+import { PROXY_VARIABLES, proxyPasswordsIn } from '../secrets/proxy-password.ts';
 import { PREVIOUS_SECRET_PREFIX } from '../secrets/references.ts';
 import { Scrubber } from '../secrets/scrubber.ts';
 import { CallError } from './failure.ts';
@@ -21,12 +22,15 @@ export function readEnvironment(declared: string[]): ProcessEnvironment {
   const all = Object.entries(process.env) as [string, string][];
   // An empty value counts as missing, because CI systems pass an empty string for a secret that was never set.
   const secrets = new Map(all.filter(([name, value]) => hidden.has(name) && value !== ''));
+  // Models and MCP servers are called from worker threads, which would bypass the proxy without its variables.
+  for (const name of PROXY_VARIABLES) hidden.delete(name);
   const nonSecretVariables = Object.fromEntries(
     all.filter(([name]) => !hidden.has(name) && !name.startsWith(PREVIOUS_SECRET_PREFIX)),
   );
   const previous = all.flatMap(([name, value]) =>
     name.startsWith(PREVIOUS_SECRET_PREFIX) ? { name: name.slice(PREVIOUS_SECRET_PREFIX.length), value } : [],
   );
+  const passwords = all.flatMap(([name, url]) => proxyPasswordsIn(name, url).map((value) => ({ name, value })));
   const secretsNamed = (owner: string, names: string[]): Record<string, string> => {
     const missing = names.find((name) => !secrets.has(name));
     if (missing === undefined) return Object.fromEntries(names.map((name) => [name, secrets.get(name) as string]));
@@ -35,7 +39,7 @@ export function readEnvironment(declared: string[]): ProcessEnvironment {
   };
   return {
     nonSecretVariables,
-    scrubber: new Scrubber([...[...secrets].map(([name, value]) => ({ name, value })), ...previous]),
+    scrubber: new Scrubber([...[...secrets].map(([name, value]) => ({ name, value })), ...previous, ...passwords]),
     secretsOf: (tool) => secretsNamed(`The tool ${tool.name}`, tool.secrets),
     variablesFor(owner, expressions) {
       const missing = fieldsNeeded('env', expressions).find((name) => !Object.hasOwn(nonSecretVariables, name));

@@ -64,8 +64,7 @@ export async function send(url: URL, { method, headers, body, signal }: SendOpti
 /** Makes an agent that reaches `target`, or any host with its protocol, through the proxy. */
 export async function proxyAgent(proxy: ProxyServer, target: URL, tls?: SecureContextOptions): Promise<Agent> {
   const { createProxyAgent } = await import('./proxy-agent.ts');
-  const options = { connectTimeout: CONNECT_TIMEOUT_MS, idleTimeout: IDLE_TIMEOUT_MS, tls };
-  return createProxyAgent(proxy.url, target.protocol, options);
+  return createProxyAgent(proxy.url, target.protocol, { timeout: IDLE_TIMEOUT_MS, ...tls });
 }
 
 function replyTo(
@@ -80,6 +79,7 @@ function replyTo(
     const stop = (error: Error): void => {
       release();
       reject(error);
+      if (!isConnected) request.emit('abandon');
       (message ?? request).destroy(error);
     };
     const fail = (error: Error): void => {

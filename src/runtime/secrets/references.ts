@@ -3,6 +3,7 @@
 import { randomBytes, scryptSync } from 'node:crypto';
 import type { Json } from '../../expr/value.ts';
 import { encodeSecret, isRandomKey, type SecretEncoding } from './encodings.ts';
+import { proxyPasswordsIn } from './proxy-password.ts';
 
 export interface Secret {
   name: string;
@@ -59,11 +60,9 @@ export function identityOf({ name, value, placeholderFor }: Secret): SecretIdent
 }
 
 export function findSecret({ name, fingerprint }: SecretIdentity): Secret | undefined {
-  const values = [
-    ...(knownValues.get(name)?.keys() ?? []),
-    process.env[name],
-    process.env[PREVIOUS_SECRET_PREFIX + name],
-  ];
+  const given = [process.env[name], process.env[PREVIOUS_SECRET_PREFIX + name]];
+  const passwords = given.flatMap((value) => proxyPasswordsIn(name, value));
+  const values = [...(knownValues.get(name)?.keys() ?? []), ...given, ...passwords];
   const value = values.find((value) => value && identityOf({ name, value }).fingerprint === fingerprint);
   return value === undefined ? undefined : { name, value };
 }

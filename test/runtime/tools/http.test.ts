@@ -1,13 +1,25 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { strings } from '../../support/schemas.ts';
 import { buildTools, callTools } from '../../support/tools.ts';
 
 const JSON_TYPE = { 'content-type': 'application/json' };
 const seen = [];
+const encoded = (encoding, body) => (reply) =>
+  reply.writeHead(200, { ...JSON_TYPE, 'content-encoding': encoding }).end(body);
 const ROUTES = {
+  gzip: encoded('gzip', gzipSync('[1]')),
+  deflate: encoded('deflate', deflateSync('[1]')),
+  raw_deflate: encoded('deflate', deflateRawSync('[1]')),
+  br: encoded('br', brotliCompressSync('[1]')),
+  twice: encoded('deflate, GZIP', gzipSync(deflateSync('[1]'))),
+  empty_gzip: encoded('gzip', ''),
+  corrupt: encoded('gzip', 'not gzip'),
+  // A megabyte that holds a gigabyte.
+  bomb: encoded('gzip', Buffer.concat(Array(1_024).fill(gzipSync(Buffer.alloc(2 ** 20))))),
   large_id: (reply) => reply.writeHead(200, JSON_TYPE).end('{"id": 12345678901234567890}'),
   text: (reply) => reply.writeHead(200, { 'content-type': 'text/plain; charset=iso-8859-1' }).end('[é]', 'latin1'),
   untyped: (reply) => reply.end('{"a": 1}'),
@@ -113,6 +125,18 @@ test('a value that would change the request is refused before it is sent', async
 test('replies are JSON, text or null', async () => {
   const runs = await call(routes('get', 'large_id', 'text', 'untyped', 'empty'));
   expect(runs.map((run) => run.error ?? run.output)).toEqual([{ id: '12345678901234567890' }, '[é]', { a: 1 }, null]);
+});
+
+test('a compressed reply is read, and the limit applies to what it holds', async () => {
+  const runs = await call(
+    routes('get', 'gzip', 'deflate', 'raw_deflate', 'br', 'twice', 'empty_gzip', 'corrupt', 'bomb'),
+  );
+  expect(runs.map((run) => run.error?.code ?? run.output)).toEqual([
+    ...Array(5).fill([1]),
+    null,
+    'connection_lost',
+    'limit',
+  ]);
 });
 
 test('each failure has its code', async () => {
