@@ -60,6 +60,8 @@ export type RunEventBody =
     }
   /** A turn ended without a reply, but its failed attempts have a cost. `model` is the one that was asked last. */
   | { type: 'unanswered'; turn: number; model: string; cost: number }
+  /** This text was sent to the user, by a `say` step or by an agent that speaks. */
+  | { type: 'said'; text: string }
   /** A tool call, or an answer if there is no `name`, was invalid and was sent back to the model. */
   | { type: 'unfit'; name?: string; problem: string }
   /** A policy decided on a call. `policy` is null if an agent chose the call and no policy applies. */

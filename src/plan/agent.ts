@@ -35,6 +35,10 @@ export interface AgentAction {
   canGiveUp?: boolean;
   /** The ids of the steps that call an agent whose answer becomes this agent's answer. */
   handoffs?: string[];
+  /** Whether the agent sees the conversation's earlier messages, or how many of the latest. */
+  history?: true | number;
+  /** The agent's text goes to the user. */
+  speak?: true;
   /** How many times an answer that does not match `output` is sent back to the model. */
   maxRepairs: number;
 }

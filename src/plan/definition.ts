@@ -95,20 +95,35 @@ export interface Skill extends DefinitionBase {
   body: Block;
 }
 
-export interface Workflow extends DefinitionBase {
+/** What workflows and agents have in common, as the definitions that people start or talk to. */
+interface EntryPoint extends DefinitionBase {
+  /** The roles that may start it. If this is absent and another definition calls it, only administrators may. */
+  starters?: string[];
+  chat?: ChatSettings;
+}
+
+/** Makes a definition conversational. The compiler has already added `message` and `attachments` to its input. */
+export interface ChatSettings {
+  /** The schema of the conversation's state, which is an object. A new conversation has its defaults. */
+  state?: Schema;
+  /** Evaluates to the fields of the state that a completed run replaces. It can read `steps` and `result`. */
+  remember?: Expr;
+}
+
+export interface Workflow extends EntryPoint {
   kind: 'workflow';
   triggers?: Trigger[];
-  /**
-   * The roles that may start it. If this is absent and another definition calls the workflow, only administrators may.
-   */
-  starters?: string[];
   body: Block;
 }
 
-export interface Agent extends DefinitionBase {
+export interface Agent extends EntryPoint {
   kind: 'agent';
   /** A single step, whose action is an `AgentAction`. */
   body: Block;
+}
+
+export function chatOf(definition: Definition): ChatSettings | undefined {
+  return 'chat' in definition ? definition.chat : undefined;
 }
 
 /** Whether a call with an unknown outcome may be made again. */

@@ -49,6 +49,7 @@ export type StepAction =
   | { kind: 'states'; steps: Step[]; max: number }
   | { kind: 'approval'; message?: Expr; approvers?: string[]; form?: Schema }
   | { kind: 'wait'; events: AwaitedEvent[] }
+  | { kind: 'say'; text: Expr }
   | { kind: 'sleep'; duration: number }
   | { kind: 'check'; condition: Expr; code?: string }
   | { kind: 'return'; value: Expr };

@@ -2,7 +2,8 @@
 import { showExpr } from '../../expr/show.ts';
 import { assertNever, type Value } from '../../expr/value.ts';
 import type { ActionOf, StepAction } from '../../plan/step.ts';
-import { type Attempt, evaluateCondition, evaluateExpr, type StepContext } from '../context.ts';
+import { type Attempt, evaluateCondition, evaluateExpr, evaluateText, type StepContext } from '../context.ts';
+import { say } from '../chat/speech.ts';
 import { fail, Returned } from '../exits.ts';
 import type { Coroutine } from '../scheduler.ts';
 import { runAgent } from './agent.ts';
@@ -37,6 +38,8 @@ export function runAction(context: StepContext, attempt: Attempt): Coroutine<Val
       return awaitApproval(context, action, attempt);
     case 'wait':
       return awaitEvent(context, action, attempt);
+    case 'say':
+      return finishedTask(say(context, evaluateText(context, action.text)));
     case 'sleep':
       return runSleep(context, action);
     case 'check':
@@ -63,6 +66,7 @@ export function gathersResults(action: StepAction): boolean {
     case 'value':
     case 'approval':
     case 'wait':
+    case 'say':
     case 'sleep':
     case 'check':
     case 'return':

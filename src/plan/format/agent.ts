@@ -73,6 +73,11 @@ export const agentKeys = {
   skills: callableList('skill'),
   workflows: callableList('workflow'),
   agents: callableList('agent'),
+  history: optional(
+    either(Type.Boolean(), Count),
+    "Shows it the conversation's earlier messages, or this many of the latest. Default: true with `chat`.",
+  ),
+  speak: optional(Type.Boolean(), 'Sends its text to the user as it is written. Default: true with `chat`.'),
   judge: optional(Judge, 'Decides whether an answer is accepted.'),
   max_turns: optional(Count, 'The maximum number of model replies. Required if the agent can call anything.'),
   max_tokens: optional(Count, 'The most input and output tokens over all turns, with those of the agents it calls.'),

@@ -154,18 +154,28 @@ const SettingsFormat = mapping('tenon.yaml', {
   limits: optional(Limits, 'Limits on a run.'),
 });
 
+const ChatFormat = mapping('chat', {
+  state: optional(JsonSchema, 'A JSON Schema for an object that lasts from one message to the next.'),
+  remember: optional(mapOf(Anything), 'The fields of the state to replace when a run completes.'),
+});
+
+const entryPointKeys = {
+  chat: optional(either(Type.Boolean(), ChatFormat), 'Lets people hold a conversation with it.'),
+  starters: optional(
+    listOf(Text),
+    'The roles that may start it. Default: any, but only administrators if another definition calls it.',
+  ),
+};
+
 export const FILE_FORMATS = {
   tool: ToolFormat,
   skill: SkillFormat,
   workflow: mapping('a workflow', {
     ...routineKeys,
     triggers: optional(Type.Array(TriggerFormat), 'The schedules and webhooks that start it.'),
-    starters: optional(
-      listOf(Text),
-      'The roles that may start it. Default: any, but only administrators if another definition calls it.',
-    ),
+    ...entryPointKeys,
   }),
-  agent: mapping('an agent', { ...Contract.properties, ...agentKeys }),
+  agent: mapping('an agent', { ...Contract.properties, ...entryPointKeys, ...agentKeys }),
   tenon: SettingsFormat,
   test: TestsFormat,
 };
@@ -180,14 +190,15 @@ export type RawTool = Static<typeof ToolFormat>;
 type RawRoutine = RawContract & RawBlock;
 export type RawSkill = Omit<Static<typeof SkillFormat>, SkillSteps> & { [K in SkillSteps]?: RawStep[] };
 type SkillSteps = 'requires' | 'steps' | 'ensures' | 'rollback' | 'finally';
-export type RawWorkflow = RawRoutine & { triggers?: RawTrigger[]; starters?: string[] };
+export type RawEntryPoint = { chat?: boolean | Static<typeof ChatFormat>; starters?: string[] };
+export type RawWorkflow = RawRoutine & RawEntryPoint & { triggers?: RawTrigger[] };
 export type RawSettings = Static<typeof SettingsFormat>;
 
 export interface RawFiles {
   tool: RawTool;
   skill: RawSkill;
   workflow: RawWorkflow;
-  agent: RawContract & RawAgent;
+  agent: RawContract & RawEntryPoint & RawAgent;
   tenon: RawSettings;
   test: TestCase[];
 }

@@ -58,6 +58,7 @@ const kindKeys = {
     either(Text, listOf(AwaitedEventFormat), AwaitedEventFormat),
     'Waits for an external event, or the first of several.',
   ),
+  say: optional(LongText, 'Sends this text to the user of the conversation.'),
   sleep: optional(Duration, 'Waits this long, across restarts.'),
   check: optional(Condition, 'Fails with `message` and `code` unless this holds.'),
   return: optional(Anything, 'Ends the workflow or skill with this result.'),

@@ -259,8 +259,8 @@ export type TimelineEvent =
   | { type: 'moved'; index: number; to: string; visit: number }
   /** A call may or may not have had its effect. */
   | { type: 'uncertain'; tool: string }
-  /** A model replied or did not, its reply was invalid, or a policy ruled on a call. */
-  | Extract<RunEventBody, { type: 'replied' | 'unanswered' | 'unfit' | 'ruled' }>
+  /** A model replied or did not, its reply was invalid, a policy ruled on a call, or the user was sent text. */
+  | Extract<RunEventBody, { type: 'replied' | 'unanswered' | 'unfit' | 'ruled' | 'said' }>
   | { type: 'waiting'; wait: Wait }
   | { type: 'decided'; wait: string; approved: boolean; by: string; comment: string | null }
   /** An event that was sent before the wait began does not match the wait's schema. */
