@@ -45,7 +45,19 @@ const TOOLS: Record<string, JsonObject> = {
 /** A condition that is true in only one of the two runs. */
 const IS_FIRST = "run.id.includes('a')";
 const WRITES = ['write', 'write', 'write', 'put', 'stubborn', 'guarded', 'wire', 'erase'];
-const LEAVES = ['write', 'write', 'write', 'write', 'look', 'approval', 'sleep', 'check', 'value', 'return'] as const;
+const LEAVES = [
+  'write',
+  'write',
+  'write',
+  'write',
+  'look',
+  'approval',
+  'say',
+  'sleep',
+  'check',
+  'value',
+  'return',
+] as const;
 const CONTAINERS = ['steps', 'steps', 'session', 'session', 'event', 'parallel', 'switch', 'split', 'states'] as const;
 const CALLS = ['workflow', 'skill', 'agent'] as const;
 
@@ -64,6 +76,7 @@ const FORMS = {
   split: ['split'],
   states: ['states'],
   approval: ['approval'],
+  say: ['say'],
   sleep: ['sleep'],
   check: ['check'],
   return: ['return'],
@@ -269,6 +282,8 @@ class CatalogGenerator {
         return { tool: 'look', with: { at } };
       case 'approval':
         return { approval: { approvers: ['finance'] } };
+      case 'say':
+        return { say: `At ${at}` };
       case 'sleep':
         return { sleep: this.#pick(['5ms', '200ms']) };
       case 'check':

@@ -2,7 +2,7 @@
 import { fieldsRead } from '../expr/tree.ts';
 import { callsOf } from '../plan/call-graph.ts';
 import { addToGroup } from '../plan/collections.ts';
-import { type Definition, type Effect, hasInferredOutput, isRepeatable } from '../plan/definition.ts';
+import { chatOf, type Definition, type Effect, hasInferredOutput, isRepeatable } from '../plan/definition.ts';
 import { type Plan, secretsOfDefinition } from '../plan/plan.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
 import { webhooksOf } from '../plan/trigger.ts';
@@ -55,6 +55,8 @@ export interface DefinitionSummary extends Ref {
   /** One of its schemas says `x-sensitive: true`. */
   hasSensitiveMarks?: true;
   hasWebhooks?: true;
+  hasChat?: true;
+  hasChatState?: true;
   /** The tools called under each `retry` that has no `errors`. See `plainRetriesOf`. */
   plainRetries?: string[][];
   /** This field and those below it are for tools only. */
@@ -85,6 +87,8 @@ export function summarizeDefinition(definition: Definition, origins: Origins): D
     envReads: nonEmpty(fieldsRead('env', expressionsWithEnv(definition))),
     hasSensitiveMarks: origins.hasSensitiveMarks(definition) || undefined,
     hasWebhooks: webhooksOf(definition).length > 0 || undefined,
+    hasChat: chatOf(definition) && true,
+    hasChatState: chatOf(definition)?.state !== undefined || undefined,
     plainRetries: nonEmpty(plainRetriesOf(definition).map(({ tools }) => tools.map(refKey))),
     effect: tool?.effect,
     isPublic: tool?.audience === 'public' || undefined,

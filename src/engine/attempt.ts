@@ -137,6 +137,7 @@ function splitResult(action: StepAction, result: Value): [Step, Value][] {
     case 'states':
     case 'approval':
     case 'wait':
+    case 'say':
     case 'sleep':
     case 'check':
     case 'return':

@@ -105,6 +105,8 @@ function actionLines(action: StepAction): Line[] {
         index === 0 ? 'wait' : 'or',
         key ? `${event}, key ${showUnquoted(key)}` : event,
       ]);
+    case 'say':
+      return [['say', showUnquoted(action.text)]];
     case 'sleep':
       return [['sleep', showDuration(action.duration)]];
     case 'check':

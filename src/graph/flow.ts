@@ -114,6 +114,7 @@ function addInside(builder: GraphBuilder, action: StepAction): boolean {
     case 'value':
     case 'approval':
     case 'wait':
+    case 'say':
     case 'sleep':
     case 'check':
       return true;

@@ -108,6 +108,7 @@ const SHAPES: Record<NodeKind, keyof typeof BRACKETS> = {
   sleep: 'hexagon',
   tool: 'rounded',
   agent: 'rounded',
+  say: 'rounded',
   value: 'rounded',
   steps: 'rounded',
   parallel: 'rounded',

@@ -32,6 +32,7 @@ export const NODE_STYLES: Record<NodeKind, { colour: keyof typeof COLOURS; icon?
   states: { colour: 'teal', icon: 'M13.3 9.5A5.5 5.5 0 1 1 12.5 5M13 1.5v4H9' },
   approval: { colour: 'pink', icon: 'M8 2a2.7 2.7 0 1 0 0 5.4A2.7 2.7 0 0 0 8 2M2.5 14c1-5.5 10-5.5 11 0' },
   wait: { colour: 'pink', icon: 'M2 3.5h12v9H2zM2 4l6 5 6-5' },
+  say: { colour: 'pink', icon: 'M2 3h12v8H7.5L4.5 14v-3H2z' },
   sleep: { colour: 'pink', icon: 'M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M8 5v3l2 2' },
   check: { colour: 'green', icon: 'M3 8.5 6.5 12 13 4.5' },
   return: { colour: 'green', icon: 'M13 3v6.5H3M6.5 6 3 9.5 6.5 13' },

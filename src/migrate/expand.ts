@@ -70,6 +70,7 @@ function valuesPassedOn({ action }: Step): Expr[] {
     case 'states':
     case 'approval':
     case 'wait':
+    case 'say':
     case 'sleep':
     case 'check':
       return [];

@@ -1,7 +1,7 @@
 // Lists the expressions in a step or a definition, for the analyses that must see all of them.
 import { childrenOf, type Expr } from '../expr/tree.ts';
 import { assertNever } from '../expr/value.ts';
-import { type Definition, expressionsOfRequest, type Implementation } from './definition.ts';
+import { chatOf, type Definition, expressionsOfRequest, type Implementation } from './definition.ts';
 import type { Modifier, Step, StepAction } from './step.ts';
 import { expressionsOfTrigger, triggersOf } from './trigger.ts';
 import { allSteps } from './walk.ts';
@@ -22,7 +22,11 @@ function expressionsOutsideSteps(definition: Definition): (Expr | undefined)[] {
     case 'skill':
     case 'workflow':
     case 'agent':
-      return [definition.body.result, ...triggersOf(definition).flatMap(expressionsOfTrigger)];
+      return [
+        definition.body.result,
+        chatOf(definition)?.remember,
+        ...triggersOf(definition).flatMap(expressionsOfTrigger),
+      ];
   }
 }
 
@@ -85,6 +89,8 @@ function expressionsOfAction(action: StepAction): (Expr | undefined)[] {
       return [action.message];
     case 'wait':
       return action.events.map((event) => event.key);
+    case 'say':
+      return [action.text];
     case 'check':
       return [action.condition];
     case 'parallel':

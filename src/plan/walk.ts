@@ -40,6 +40,7 @@ export function blockOfAction(action: StepAction): Block | undefined {
     case 'value':
     case 'approval':
     case 'wait':
+    case 'say':
     case 'sleep':
     case 'check':
     case 'return':

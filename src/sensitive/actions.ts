@@ -75,6 +75,9 @@ export function analyzeAction(context: TaintContext, summary: StepTaintSummary):
       // A failed check uses the step's `message` as its error message.
       summary.error = summary.message;
       return { value: CLEAN, error: summary.message };
+    case 'say':
+      summary.said = computedFrom(taintInContext(context, action.text, 'say'));
+      return succeedsWith(summary.said);
     case 'sleep':
       return succeedsWith(CLEAN);
     default:
@@ -199,5 +202,6 @@ function analyzeAgent(outer: TaintContext, action: AgentAction, summary: StepTai
     withSchemaMarks(CLEAN, action.output),
     taintOfSchemaError(args, action.input),
   );
+  summary.said = summary.error;
   return { value, error: summary.error };
 }

@@ -172,6 +172,7 @@ function analyzeStep(outer: TaintContext, step: Step): ExitTaints {
     error: CLEAN,
     message: CLEAN,
     key: CLEAN,
+    said: CLEAN,
     exposed: CLEAN,
   };
   outer.steps.set(step.id, summary);

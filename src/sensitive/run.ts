@@ -39,6 +39,7 @@ const UNKNOWN_STEP: ResolvedStep = {
   key: FULLY_SENSITIVE,
   lock: FULLY_SENSITIVE,
   rationale: FULLY_SENSITIVE,
+  said: FULLY_SENSITIVE,
 };
 
 /** What is sensitive in every run of one definition. */
@@ -87,6 +88,7 @@ export class SummarizedRun implements RunSensitivity {
       lock: input,
       message: CLEAN,
       key: CLEAN,
+      said: this.output,
       rationale: CLEAN,
       callee: { summary, input, prefix: '', rationale: CLEAN },
     };
@@ -118,6 +120,7 @@ export class SummarizedRun implements RunSensitivity {
       error: specialize('error'),
       message: specialize('message'),
       key: specialize('key'),
+      said: specialize('said'),
       rationale,
       // The name of a tool's own lock is computed from its input.
       lock: target?.kind === 'tool' ? joinTaints(specialize('lock'), input) : specialize('lock'),

@@ -46,6 +46,8 @@ export interface StepTaints {
   lock: Taint;
   /** What a model said when it chose this call, or a call that contains this one. */
   rationale: Taint;
+  /** The text that a `say` step or an agent sends to the user. */
+  said: Taint;
 }
 
 export interface StepTaintSummary extends StepTaints {

@@ -185,7 +185,8 @@ export function isUnchanged(before: Taint, after: Taint): boolean {
 }
 
 /** What an expression is used for. Diagnostics name the role when they show how data travelled. */
-export type ExpressionRole = 'with' | 'value' | 'result' | 'for_each' | 'from' | 'message' | 'lock' | 'key' | 'prompt';
+export type ExpressionRole =
+  'with' | 'value' | 'result' | 'for_each' | 'from' | 'message' | 'lock' | 'key' | 'prompt' | 'say';
 
 /**
  * One move of data on its way from where it is marked sensitive. A `read` without a `step` is in the definition's

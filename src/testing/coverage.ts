@@ -184,6 +184,7 @@ function branchesOf(action: StepAction): Branch[] {
     case 'states':
     case 'approval':
     case 'wait':
+    case 'say':
     case 'sleep':
     case 'return':
       return [];

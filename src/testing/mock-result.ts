@@ -73,6 +73,8 @@ export function mockedResult(schemas: OutputSchemas, step: Step, output: Json | 
       return approvalResult(action, output ?? {});
     case 'wait':
       return eventResult(action, output ?? {});
+    case 'say':
+      return validateWithDefaults(TEXT, value);
     case 'sleep':
     case 'check':
       return validateWithDefaults(NOTHING, value);

@@ -288,6 +288,7 @@ function isMockedAtRequest(action: StepAction): boolean {
     case 'switch':
     case 'split':
     case 'states':
+    case 'say':
     case 'sleep':
     case 'check':
     case 'return':

@@ -25,6 +25,7 @@ const SHOWS_START: Partial<Record<string, boolean>> = {
   states: true,
   sleep: true,
   value: false,
+  say: false,
   approval: false,
   wait: false,
   check: false,
@@ -119,6 +120,8 @@ function describeEntry(entry: TimelineEntry, elapsed: string): string {
     }
     case 'unanswered':
       return `turn ${entry.turn} (${turnFacts(entry).join(', ')}) got no reply`;
+    case 'said':
+      return `says ${formatValue(entry.text)}`;
     case 'ruled': {
       const verb = { allow: 'allows', approve: 'holds', deny: 'denies' }[entry.decision];
       const by = entry.policy === null ? 'the default' : `policy ${entry.policy}`;

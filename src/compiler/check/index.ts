@@ -8,6 +8,7 @@ import type { RawDiagnostic, Reporter } from '../diagnostics/diagnostic.ts';
 import { asTrackedCatalog, type DefinitionSummary, type DraftPlan } from '../draft.ts';
 import { isToolSummary } from '../link/policies.ts';
 import { checkBody } from './actions/block.ts';
+import { checkRemember } from './chat.ts';
 import {
   type CatalogContext,
   type CatalogTypes,
@@ -154,5 +155,7 @@ function checkRoutine(catalog: CatalogContext, definition: Routine): Type {
     locals: {},
     checkStep,
   };
-  return checkBody(context, definition.body).type;
+  const body = checkBody(context, definition.body);
+  checkRemember(context, body);
+  return body.type;
 }

@@ -1,12 +1,26 @@
 // The names that an expression can start with, such as `input` and `vars`, and the check for such a name written
 // without `${{ }}`.
 import { type Expr, visitExpr } from '../../expr/tree.ts';
-import type { Definition } from '../../plan/definition.ts';
-import { ERROR, membersOf, NULL, objectOf, orAbsent, STRING, type Type, UNKNOWN, unionOf } from '../../types/index.ts';
+import { chatOf, type Definition } from '../../plan/definition.ts';
+import {
+  ERROR,
+  listOf,
+  membersOf,
+  NULL,
+  objectOf,
+  orAbsent,
+  STRING,
+  type Type,
+  typeOfValue,
+  UNKNOWN,
+  unionOf,
+} from '../../types/index.ts';
 import { type CatalogContext, declaredType } from './context.ts';
 import type { Unreadable } from './expression/index.ts';
 
-const RUN = objectOf({ id: STRING, key: unionOf([STRING, NULL]), started_at: STRING, actor: STRING });
+const RUN = objectOf({ id: STRING, key: unionOf([STRING, NULL]), started_at: STRING, actor: STRING, user: STRING });
+
+const MESSAGE = objectOf({ role: unionOf([typeOfValue('user'), typeOfValue('assistant')]), text: STRING });
 
 /** The type of the name `error`. */
 export const ERROR_OBJECT = objectOf({ code: STRING, message: STRING, data: orAbsent(UNKNOWN) });
@@ -27,9 +41,13 @@ const UNAVAILABLE_NAMES = {
   error: unreadable('There is no `error` here.', 'It is set in a `fallback` and a `rollback`, and under `retry`.'),
   result: unreadable(
     'There is no `result` here.',
-    "It is set in a skill's `ensures` and an agent's `judge`. A step's result is `steps.ID`, in its own `undo` and `until` too.",
+    "It is set in a skill's `ensures`, an agent's `judge` and a chat's `remember`. A step's result is `steps.ID`, in its own `undo` and `until` too.",
   ),
   event: unreadable('There is no `event` here.', 'It is set in a trigger, whose `with` makes the input from it.'),
+  conversation: unreadable(
+    'There is no `conversation` here.',
+    'It is set in a workflow or an agent that has `chat`, which can pass on what others need.',
+  ),
   visits: unreadable('There is no `visits` here.', 'It is set in the steps under `states`.'),
 };
 
@@ -40,11 +58,14 @@ export function rootTypesOf(
 ): Record<string, Type | Unreadable> {
   // An abstract skill may read an input that only its extending skills declare. It is checked again in each one.
   const isAbstractBase = definition.input === undefined && 'abstract' in definition;
+  const chat = chatOf(definition);
+  const state = chat?.state === undefined ? objectOf({}) : declaredType(chat.state, 'read', origins);
   return {
     ...UNAVAILABLE_NAMES,
     input: isAbstractBase ? ERROR : declaredType(definition.input, 'read', origins),
     vars,
     run: RUN,
+    ...(chat && { conversation: objectOf({ id: STRING, messages: listOf(MESSAGE), state }) }),
   };
 }
 

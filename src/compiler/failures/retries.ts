@@ -109,6 +109,7 @@ const CAN_FAIL_TRANSIENTLY: Record<ActionKind, boolean> = {
   split: false,
   value: false,
   return: false,
+  say: false,
   sleep: false,
 };
 

@@ -174,6 +174,7 @@ export class EffectAnalysis {
         return CHECK;
       case 'approval':
       case 'return':
+      case 'say':
       case 'sleep':
       case 'value':
         return NOTHING;

@@ -103,6 +103,8 @@ function actionOf(raw: RawStep, kind: StepKind, step: Place, placement: StepPlac
       };
     case 'wait':
       return { kind, events: lowerWait(raw.wait ?? [], place, lowering) };
+    case 'say':
+      return { kind, text: lowering.template(raw.say, place) ?? lowering.placeholderExpression(place) };
     case 'sleep':
       return { kind, duration: lowering.duration(raw.sleep, place, 0) ?? 0 };
     case 'check':

@@ -4,6 +4,7 @@ import type { JsonObject } from '../../expr/value.ts';
 import { AGENT_STEP_ID, type AgentAction } from '../../plan/agent.ts';
 import type { RawAgent, RawMessage } from '../../plan/format/agent.ts';
 import { DEFAULT_MAX_REPAIRS } from '../../plan/format/agent.ts';
+import type { RawEntryPoint } from '../../plan/format/files.ts';
 import type { RawStep } from '../../plan/format/step.ts';
 import { refKey, type Schema } from '../../plan/reference.ts';
 import type { Block, Step } from '../../plan/step.ts';
@@ -20,7 +21,13 @@ interface AgentScope {
   output: Schema | undefined;
 }
 
-export function lowerAgentFile(raw: RawAgent, output: Schema | undefined, top: Place, lowering: Lowering): Block {
+export function lowerAgentFile(
+  file: RawAgent & RawEntryPoint,
+  output: Schema | undefined,
+  top: Place,
+  lowering: Lowering,
+): Block {
+  const raw = file.chat ? { history: true, speak: true, ...file } : file;
   const placement = { ids: new Map() };
   claimId(AGENT_STEP_ID, top, placement, lowering);
   const action = lowering.origins.set(lowerAgent(raw, top, { prefix: '', placement, output }, lowering), top);
@@ -80,6 +87,8 @@ function lowerAgent(raw: RawAgent, place: Place, scope: AgentScope, lowering: Lo
     maxContext: raw.max_context,
     canGiveUp: raw.can_give_up ?? false,
     handoffs: handoffs.length > 0 ? handoffs : undefined,
+    history: raw.history || undefined,
+    speak: raw.speak || undefined,
     maxRepairs: raw.max_repairs ?? DEFAULT_MAX_REPAIRS,
   });
 }

@@ -3,7 +3,7 @@
 import { byCodeUnit } from '../../expr/value.ts';
 import type { Definition, Deprecation } from '../../plan/definition.ts';
 import type { RawAgent } from '../../plan/format/agent.ts';
-import type { RawContract, RawFiles, RawSettings, RawWorkflow } from '../../plan/format/files.ts';
+import type { RawContract, RawEntryPoint, RawFiles, RawSettings, RawWorkflow } from '../../plan/format/files.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { KINDS, type Kind, type Ref, refKey, type Schema } from '../../plan/reference.ts';
 import { childPlace, type Place } from '../diagnostics/diagnostic.ts';
@@ -15,6 +15,7 @@ import type { ListedPack, OpenPack } from '../packs/open.ts';
 import { mergeSettings } from '../packs/settings.ts';
 import type { DefinitionFile, Discovery } from '../parse/discover.ts';
 import { lowerAgentFile } from './agent.ts';
+import { lowerChat, lowerChatInput } from './chat.ts';
 import { type LowerContext, type Lowering, type OpenFile, omitUndefined, openFile } from './lowering.ts';
 import { lowerSkill, nearestFileWith } from './skill.ts';
 import { lowerBlock } from './step.ts';
@@ -113,6 +114,7 @@ function lowerDefinition({ kind, name, file }: DefinitionFile, context: Definiti
       ? lowering.placeholder({}, top)
       : from.lowering.schema(from.raw[key], childPlace(from.top, key));
   };
+  const chat = lowerChat(raw as RawEntryPoint, top, lowering);
   const descriptionFile = nearestFileWith(chain, 'description');
   const contract = {
     name,
@@ -123,12 +125,14 @@ function lowerDefinition({ kind, name, file }: DefinitionFile, context: Definiti
     category: nearestFileWith(chain, 'category').raw.category,
     owner: nearestFileWith(chain, 'owner').raw.owner,
     deprecated: lowerDeprecation(raw.deprecated, childPlace(top, 'deprecated'), context.isDefined, lowering),
-    input: schema('input'),
+    input: chat && !isUnreadable ? lowerChatInput(raw.input, chat, top, lowering) : schema('input'),
     output: schema('output'),
   };
   const definition = omitUndefined({
     kind,
     ...contract,
+    starters: lowering.literalText((raw as RawEntryPoint).starters, childPlace(top, 'starters')),
+    chat,
     ...lowerKindSpecific(kind, chain, contract.output),
   }) as Definition;
   const isBroken = isUnreadable || chain.some((source) => source.lowering.hasUnknownSteps);
@@ -145,7 +149,6 @@ function lowerKindSpecific(kind: Kind, chain: OpenFile<RawDefinition>[], output:
     case 'workflow':
       return {
         triggers: lowerTriggers((raw as RawWorkflow).triggers, childPlace(top, 'triggers'), lowering),
-        starters: lowering.literalText((raw as RawWorkflow).starters, childPlace(top, 'starters')),
         body: lowering.origins.set(lowerBlock(raw as RawWorkflow, top, { ids: new Map() }, lowering), top),
       };
     case 'agent':

@@ -14,7 +14,7 @@ import type { CatalogReader } from '../parse/reader.ts';
 import { ReportedPaths } from '../parse/reader.ts';
 import { checkShape } from '../parse/shape.ts';
 import { UNREADABLE } from '../parse/text.ts';
-import { lowerSchema } from '../schema/index.ts';
+import { lowerSchema, type SchemaContext } from '../schema/index.ts';
 import { UnresolvedRef } from '../schema/resolve.ts';
 
 /** What the lowering of every file in a catalog shares. */
@@ -80,7 +80,7 @@ export class Lowering {
     return this.expression(value, place, parseCondition);
   }
 
-  schema(value: Schema | undefined, place: Place): Schema | undefined {
+  schema(value: Schema | undefined, place: Place, extend?: SchemaContext['extend']): Schema | undefined {
     if (this.hasErrorWithin(place)) return this.placeholder({}, place);
     if (value === undefined) return undefined;
     const load = (path: string): Json | undefined => {
@@ -90,7 +90,7 @@ export class Lowering {
       return parsed?.value;
     };
     try {
-      return lowerSchema(value, place, { origins: this.origins, report: this.report, load });
+      return lowerSchema(value, place, { origins: this.origins, report: this.report, load, extend });
     } catch (error) {
       if (error instanceof InvalidSchemaFile) return this.placeholder({}, place);
       throw error;

@@ -39,6 +39,7 @@ export const HOLDS_STEPS: Record<StepKind, boolean> = {
   states: true,
   approval: false,
   wait: false,
+  say: false,
   sleep: false,
   check: false,
   return: false,

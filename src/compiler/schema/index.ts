@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../../expr/value.ts';
+import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
 import type { Schema } from '../../plan/reference.ts';
 import type { Place, Reporter } from '../diagnostics/diagnostic.ts';
 import type { Origins } from '../origins.ts';
@@ -13,6 +13,8 @@ export interface SchemaContext {
   report: Reporter;
   /** Returns the parsed value of a file, given its path from the catalog's root. */
   load(path: string): Json | undefined;
+  /** Adds to the top of the bundled schema, before that is checked. */
+  extend?(root: JsonObject): void;
 }
 
 /** The schemas of one compilation share a resolver, so that a shared file is indexed once. */
@@ -23,7 +25,7 @@ const resolvers = new WeakMap<Origins, RefResolver>();
  * self-contained 2020-12 schema that the runtime can validate against, in which each `$ref` points into the schema
  * itself.
  */
-export function lowerSchema(raw: Json, place: Place, { origins, report, load }: SchemaContext): Schema {
+export function lowerSchema(raw: Json, place: Place, { origins, report, load, extend }: SchemaContext): Schema {
   const resolver = resolvers.get(origins) ?? new RefResolver();
   resolvers.set(origins, resolver);
   const reported = new Set<string>();
@@ -48,6 +50,7 @@ export function lowerSchema(raw: Json, place: Place, { origins, report, load }: 
   const top = file && isObject(file.value) ? file : written;
 
   const bundled = bundleSchema(top, follow, reportInvalid);
+  if (!isBroken && isObject(bundled.root)) extend?.(bundled.root);
   checkRequired(bundled, reportInvalid);
   checkRefCycles(bundled, reportInvalid);
   if (!isBroken) checkDefaults(bundled, reportInvalid);

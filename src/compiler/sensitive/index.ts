@@ -127,6 +127,7 @@ const USES: Record<ExpressionRole, string> = {
   from: 'starts its rounds from',
   message: 'makes its message from',
   prompt: 'tells its model',
+  say: 'says',
   lock: 'names its lock from',
   key: "makes an event's key from",
 };

@@ -99,6 +99,8 @@ function renderEntry(entry: TimelineEntry): ComponentChild[] {
           <small key="cost">{turnFacts(entry).join(' · ')}</small>,
         ],
       ];
+    case 'said':
+      return ['Said to the user', quote(entry.text)];
     case 'unfit':
       return [
         `${entry.name ? `The call to ${entry.name}` : 'The answer'} went back to the model`,

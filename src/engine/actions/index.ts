@@ -2,8 +2,8 @@
 import { showExpr } from '../../expr/show.ts';
 import { assertNever, type Value } from '../../expr/value.ts';
 import type { ActionOf, StepAction } from '../../plan/step.ts';
-import { type Attempt, evaluateCondition, evaluateExpr, evaluateText, type StepContext } from '../context.ts';
 import { say } from '../chat/speech.ts';
+import { type Attempt, evaluateCondition, evaluateExpr, evaluateText, type StepContext } from '../context.ts';
 import { fail, Returned } from '../exits.ts';
 import type { Coroutine } from '../scheduler.ts';
 import { runAgent } from './agent.ts';

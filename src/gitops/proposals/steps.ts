@@ -25,6 +25,7 @@ const HOLDS_STEPS: Record<StepKind, boolean> = {
   states: true,
   approval: false,
   wait: false,
+  say: false,
   sleep: false,
   check: false,
   return: false,

@@ -38,6 +38,7 @@ function modelsUsedBy(action: StepAction): string[] {
     case 'states':
     case 'approval':
     case 'wait':
+    case 'say':
     case 'sleep':
     case 'check':
     case 'return':

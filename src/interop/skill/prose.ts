@@ -19,6 +19,7 @@ const CHILD_ORDER: Record<ActionKind, string | null> = {
   value: null,
   approval: null,
   wait: null,
+  say: null,
   sleep: null,
   check: null,
   return: null,

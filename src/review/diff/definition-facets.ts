@@ -4,10 +4,11 @@
 import { posix } from 'node:path';
 import { assertNever } from '../../expr/value.ts';
 import type {
+  Agent,
+  ChatSettings,
   Definition,
   HttpImplementation,
   Implementation,
-  Routine,
   Skill,
   Tool,
   ToolKind,
@@ -15,6 +16,7 @@ import type {
 } from '../../plan/definition.ts';
 import { showDuration } from '../../plan/duration.ts';
 import { refKey } from '../../plan/reference.ts';
+import type { Block } from '../../plan/step.ts';
 import type { CronTrigger, Trigger, WebhookTrigger } from '../../plan/trigger.ts';
 import {
   comparedElsewhere,
@@ -68,18 +70,25 @@ const TOOL: FacetTable<Tool> = {
   rate: ({ calls, per }) => ({ rate: `${calls}/${showDuration(per)}` }),
 };
 
-const ROUTINE: FacetTable<Routine> = { ...CONTRACT, body: ({ result }) => valueFacets('result', result) };
+const resultFacets = ({ result }: Block): Facets => valueFacets('result', result);
 
-const WORKFLOW: FacetTable<Workflow> = {
-  ...CONTRACT,
-  triggers: triggerFacets,
-  starters: (roles) => ({ starters: setText(roles) }),
-  body: ROUTINE.body,
+const CHAT: FacetTable<ChatSettings> = {
+  state: (state) => ({ 'chat.state': schemaFacet(state) }),
+  remember: (fields) => valueFacets('chat.remember', fields),
 };
+
+const AGENT: FacetTable<Agent> = {
+  ...CONTRACT,
+  starters: (roles) => ({ starters: setText(roles) }),
+  chat: (chat) => ({ chat: 'true', ...facetsOf(chat, CHAT) }),
+  body: resultFacets,
+};
+
+const WORKFLOW: FacetTable<Workflow> = { ...AGENT, kind: comparedElsewhere, triggers: triggerFacets };
 
 const SKILL: FacetTable<Skill> = {
   ...CONTRACT,
-  body: ROUTINE.body,
+  body: resultFacets,
   when: (when) => ({ when }),
   limitations: (limitations) => ({ limitations }),
   instructions: (instructions) => ({ instructions }),
@@ -135,7 +144,7 @@ export function definitionFacets(definition: Definition): Facets {
     case 'workflow':
       return facetsOf(definition, WORKFLOW);
     case 'agent':
-      return facetsOf(definition, ROUTINE);
+      return facetsOf(definition, AGENT);
   }
 }
 

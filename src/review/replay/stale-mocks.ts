@@ -76,6 +76,7 @@ export class StaleMockFinder {
         case 'states':
         case 'approval':
         case 'wait':
+        case 'say':
         case 'sleep':
         case 'check':
         case 'return':

@@ -20,6 +20,7 @@ const WAITS_FOR_RESPONSE: Record<ActionKind, boolean> = {
   switch: false,
   split: false,
   states: false,
+  say: false,
   sleep: false,
   check: false,
   return: false,

@@ -85,6 +85,8 @@ export function maskEntry(sensitivity: RunSensitivity, entry: TimelineEntry): Ti
       }));
       return { ...entry, text: maskText(entry.text, inputTaint), proposals };
     }
+    case 'said':
+      return { ...entry, text: maskText(entry.text, sensitivity.step(entry.step).said) };
     case 'unfit': {
       const shown = { ...entry, problem: maskText(entry.problem, sensitivity.step(entry.step).error) };
       return entry.name === undefined ? shown : { ...shown, name: maskToolName(sensitivity, entry.step, entry.name) };

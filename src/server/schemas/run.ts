@@ -164,6 +164,7 @@ const ENTRY_FIELDS: { [E in TimelineEvent as E['type']]: FieldSchemas<Omit<E, 't
     'shortened?': INTEGER,
   },
   unanswered: { turn: INTEGER, model: STRING, cost: { type: 'number' } },
+  said: { text: STRING },
   unfit: { 'name?': STRING, problem: STRING },
   ruled: { tool: STRING, policy: nullable(STRING), decision: STRING, 'reason?': STRING },
   waiting: { wait: WAIT },

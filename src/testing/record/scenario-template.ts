@@ -167,6 +167,8 @@ export function resultTypes(plan: Plan, step: Step, sample?: Json): Type[] {
       const { event = '', schema } = action.events.find((one) => !isObject(sample) || one.event === sample.event) ?? {};
       return [objectOf({ event: typeOfValue(event), data: typesOf(schema)[0] ?? UNKNOWN })];
     }
+    case 'say':
+      return typesOf(expect, { type: 'string' });
     case 'agent':
       return typesOf(expect, action.output ?? { type: 'string' });
     case 'call':

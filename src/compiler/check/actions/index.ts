@@ -37,6 +37,9 @@ export function checkAction(context: CheckContext): CheckResult {
       return { type: checkApproval(context, action), after: context };
     case 'wait':
       return { type: checkWait(context, action), after: context };
+    case 'say':
+      checkAsText(context, action.text);
+      return { type: STRING, after: context };
     case 'sleep':
       return { type: NULL, after: context };
     case 'check': {

@@ -28,6 +28,7 @@ const CHILD_EXECUTION: Record<ActionKind, ChildExecution> = {
   value: 'none',
   approval: 'none',
   wait: 'none',
+  say: 'none',
   sleep: 'none',
   check: 'none',
   return: 'none',
@@ -166,6 +167,10 @@ function obstacleFromSibling(
     return execution === 'at once' || node.index < child.index
       ? undefined
       : { unreadable: unreadableReasons.later(id) };
+  }
+  if (slot === 'remember') {
+    const mayBeCutShort = node.slot === 'steps' && mayHaveReturned(node);
+    return mayBeCutShort ? { absence: absenceReasons.returned(id, node) } : undefined;
   }
   if (node.slot === 'undo') return { unreadable: unreadableReasons.undo(id, owner) };
   if (

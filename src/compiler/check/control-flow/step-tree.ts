@@ -33,7 +33,7 @@ export interface StepGuard {
 export interface ExpressionPosition {
   node: StepNode;
   /** The key that the expression is under. `start` is any key that is evaluated before the step's action runs. */
-  slot: StepSlot | 'start' | 'result' | 'until' | 'next';
+  slot: StepSlot | 'start' | 'result' | 'until' | 'next' | 'remember';
   /** The step directly inside `node` that contains the expression, if there is one. */
   child?: StepNode;
 }

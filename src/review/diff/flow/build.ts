@@ -177,6 +177,8 @@ class RoutineWalker extends FlowBuilder {
         });
         return refTo(this.addNode(position, 'wait', Object.fromEntries(settings)));
       }
+      case 'say':
+        return this.compute(position, action.text);
       case 'sleep':
         this.addNode(position, 'sleep', { sleep: literal(action.duration) });
         return literal(null);

@@ -156,6 +156,7 @@ const ACTION_CAPABILITIES: Record<ActionKind, Capabilities> = {
   states: {},
   approval: { guard: 'approval' },
   wait: {},
+  say: {},
   sleep: {},
   check: { guard: 'check' },
   return: {},

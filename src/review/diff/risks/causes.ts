@@ -94,6 +94,7 @@ function layoutOf({ action }: Step): string | undefined {
     case 'states':
     case 'approval':
     case 'wait':
+    case 'say':
     case 'sleep':
     case 'check':
     case 'return':

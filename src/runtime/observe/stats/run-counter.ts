@@ -38,6 +38,7 @@ function callsToolOrModel({ action }: Step): boolean {
     case 'states':
     case 'approval':
     case 'wait':
+    case 'say':
     case 'sleep':
     case 'check':
     case 'return':
