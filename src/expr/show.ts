@@ -71,6 +71,11 @@ export function showExpr(expr: Expr): string {
   }
 }
 
+/** Returns a value as it would be written in YAML: a literal as it is, and anything else inside `${{ }}`. */
+export function asWritten(expr: Expr): string {
+  return expr.t === 'literal' ? String(expr.value) : `\${{ ${showExpr(expr)} }}`;
+}
+
 /** Like `showExpr`, but abbreviates a long expression such as a whole prompt, for use in a message. */
 export function showBriefly(expr: Expr): string {
   const text = showExpr(expr);

@@ -2,8 +2,7 @@
 // policies that cover it.
 import type { Compilation, Origins } from '../compiler/index.ts';
 import { policiesForTool } from '../engine/policy/evaluate.ts';
-import { showExpr } from '../expr/show.ts';
-import type { Expr } from '../expr/tree.ts';
+import { asWritten, showExpr } from '../expr/show.ts';
 import type { Json } from '../expr/value.ts';
 import { stepsById } from '../plan/address.ts';
 import { type AgentAction, callableStepsOf, fixedArgumentNames, judgeOf } from '../plan/agent.ts';
@@ -73,10 +72,6 @@ function summarizeAgent(step: string, action: AgentAction, { provider, model }: 
     max_turns: action.maxTurns,
     max_tokens: action.maxTokens,
   };
-}
-
-function asWritten(expr: Expr): string {
-  return expr.t === 'literal' ? String(expr.value) : `\${{ ${showExpr(expr)} }}`;
 }
 
 function summarizeCard(skill: Skill, origins: Compiled['origins']): CardSummary {

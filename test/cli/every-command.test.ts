@@ -59,6 +59,10 @@ test('each command works in a process of its own', async () => {
   await expectOutput(['types'], 'tenon.d.ts', { cwd: withHandler });
   await expectOutput(['list'], 'fresh');
   await expectOutput(['describe', 'hello'], 'greet');
+  const withModel = folder({
+    'tenon.yaml': { models: { a: { provider: 'openai-compatible', model: 'm', url: '${{ env.UNSET_URL }}' } } },
+  });
+  await expectOutput(['models', '--check'], 'reads env.UNSET_URL', { code: 1, cwd: withModel });
   await expectOutput(['viz', 'hello'], 'flowchart');
 
   await expectOutput(['validate'], 'The catalog is valid');

@@ -6,9 +6,9 @@ import { refKey } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { validateEnvironment } from '../../runtime/core/validation.ts';
 import { Coverage } from '../../testing/coverage.ts';
-import { RealTools } from '../../testing/real-tools.ts';
 import { renderJunit, renderText, reportOf } from '../../testing/report.ts';
 import { runTest, selectTests, type TestResult } from '../../testing/run.ts';
+import { TemporaryRelease } from '../../testing/temporary-release.ts';
 import type { SimulationOptions } from '../../testing/virtual-host.ts';
 import { compileValidCatalog } from '../catalog.ts';
 
@@ -29,7 +29,7 @@ const test: CommandAction<Options> = async ([name], options) => {
   const selected = selectTests(compilation, name);
   const coverage = options.coverage || minimum !== undefined ? new Coverage() : undefined;
 
-  const tools = new RealTools(tree, compilation, printLog);
+  const tools = new TemporaryRelease(tree, compilation, printLog);
   const simulation: SimulationOptions = { plan, environment: env, callTool: (call) => tools.call(call) };
   const results: TestResult[] = [];
   try {

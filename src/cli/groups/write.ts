@@ -35,6 +35,11 @@ export function addWriteCommands(program: Command): void {
     .argument('[name]')
     .addOption(new Option('--format <format>', 'what to print (default: mermaid)').choices(['mermaid', 'svg']))
     .action(onDemand(() => import('../commands/viz.ts')));
+  addCommand('models', 'list the models of tenon.yaml, or check that they work')
+    .argument('[name]', 'only this model')
+    .option('--check', 'ask each for an answer, a tool call and structured output')
+    .option('--env <name>', 'an environment of tenon.yaml')
+    .action(onDemand(() => import('../commands/models.ts')));
   addEditingCommand('types', 'write TypeScript types for the handlers to tenon.d.ts')
     .option('--check', 'write nothing, and fail if they are out of date')
     .action(onDemand(() => import('../commands/types.ts')));

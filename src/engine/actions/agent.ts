@@ -3,7 +3,7 @@ import type { Json, Value } from '../../expr/value.ts';
 import type { AgentAction } from '../../plan/agent.ts';
 import { DEFAULT_MAX_CONTEXT } from '../../plan/agent.ts';
 import type { Schema } from '../../plan/reference.ts';
-import { AnswerReviewer, failureOfReply } from '../agent/answer.ts';
+import { AnswerReviewer, failureOfReply, outputInstruction } from '../agent/answer.ts';
 import { Conversation } from '../agent/conversation.ts';
 import { handOff } from '../agent/handoff.ts';
 import type { Message, ModelRequest, PromptMessage, Reply } from '../agent/messages.ts';
@@ -158,8 +158,7 @@ function buildPrompt(context: StepContext, action: AgentAction, toolset: Toolset
   const system = [
     instructions && evaluateText(context, instructions).trimEnd(),
     reminder,
-    output !== undefined &&
-      `Give your final answer as JSON alone, with no other text. It must fit this JSON Schema:\n${JSON.stringify(output)}`,
+    output !== undefined && outputInstruction(output),
     givesUpInText && `If you cannot do the task, answer only "${STOP_PREFIX}" followed by the reason.`,
   ];
   // A provider that enforced the schema would leave the model no way to say that it gives up.

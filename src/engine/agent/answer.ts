@@ -2,6 +2,7 @@
 import { JsonError, parseJson } from '../../expr/json.ts';
 import { isObject, type Json, type Value } from '../../expr/value.ts';
 import { type AgentAction, judgeOf } from '../../plan/agent.ts';
+import type { Schema } from '../../plan/reference.ts';
 import type { SchemaResult } from '../../schema/validate.ts';
 import { emitEvent, type StepContext } from '../context.ts';
 import { asFailed, fail } from '../exits.ts';
@@ -18,6 +19,11 @@ import { STOP_FUNCTION, STOP_PREFIX } from './toolset.ts';
 export type AnswerReview = { accepted: Json; feedback?: undefined } | { feedback: string };
 
 const CODE_FENCE = /^```[a-z]*[ \t]*\r?\n([\s\S]*)```$/i;
+
+/** The part of the system prompt that asks for an answer of a given shape. */
+export function outputInstruction(output: Schema): string {
+  return `Give your final answer as JSON alone, with no other text. It must fit this JSON Schema:\n${JSON.stringify(output)}`;
+}
 
 /** Parses a model's answer, and validates it against the agent's `output` schema if there is one. */
 export function parseAnswer(

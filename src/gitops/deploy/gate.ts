@@ -14,8 +14,8 @@ import { gitTree } from '../../source/git-tree.ts';
 import { cleanCommit } from '../../source/repository.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import type { SourceTree } from '../../source/tree.ts';
-import { RealTools } from '../../testing/real-tools.ts';
 import { runTest, selectTests } from '../../testing/run.ts';
+import { TemporaryRelease } from '../../testing/temporary-release.ts';
 import type { SimulationOptions } from '../../testing/virtual-host.ts';
 import type { BuildDiagnostic, BuildRequest, BuildResult } from './deployer.ts';
 import { checkInstalledPackages, packageHint } from './packages.ts';
@@ -74,7 +74,7 @@ async function runTests(
 ): Promise<BuildResult | undefined> {
   const { plan } = compilation;
   keepOnlyTestVariables(plan, secrets);
-  const tools = new RealTools(tree, compilation, () => {});
+  const tools = new TemporaryRelease(tree, compilation, () => {});
   const diagnostics: BuildDiagnostic[] = [];
   let [failed, hint] = [0, ''];
   try {

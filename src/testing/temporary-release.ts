@@ -1,18 +1,21 @@
+// Makes real calls without a run or a state folder: for tests that leave a read-only tool unmocked, and to check models.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Compilation } from '../compiler/index.ts';
+import type { ModelRequest } from '../engine/agent/messages.ts';
 import type { Outcome } from '../engine/outcome.ts';
+import type { ModelSettings } from '../plan/model.ts';
 import { secretsOfPlan } from '../plan/plan.ts';
 import { BUNDLE_FILE } from '../plan/release.ts';
-import type { LogEntry } from '../runtime/calls/context.ts';
+import type { CallOrigin, LogEntry } from '../runtime/calls/context.ts';
 import type { Runners } from '../runtime/core/runners.ts';
 import type { ToolRequest } from '../runtime/tools/caller.ts';
 import type { SourceTree } from '../source/tree.ts';
 
-/** Runs real tools for tests that leave read-only calls unmocked. It builds a temporary release on the first call. */
-export class RealTools {
+/** A release that is built in a temporary folder on the first call, and removed by `close`. */
+export class TemporaryRelease {
   #tempFolder: string | undefined;
   #runners: Promise<Runners> | undefined;
 
@@ -26,6 +29,12 @@ export class RealTools {
     this.#runners ??= this.#build();
     const runners = await this.#runners;
     return new Promise((done) => runners.tools.call(call, done));
+  }
+
+  async ask(model: ModelSettings, request: ModelRequest, origin: CallOrigin): Promise<Outcome> {
+    this.#runners ??= this.#build();
+    const runners = await this.#runners;
+    return new Promise((done) => runners.models.send(model, request, origin, done));
   }
 
   async close(): Promise<void> {
