@@ -37,6 +37,10 @@ async function origin(request, reply) {
   served.push({ url, headers, body });
   const answer = (value) => reply.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(value));
   if (url === '/drop') return reply.destroy();
+  if (url === '/v1/chat/completions') {
+    const choices = [{ index: 0, message: { role: 'assistant', content: 'from the model' }, finish_reason: 'stop' }];
+    return answer({ choices, usage: { prompt_tokens: 1, completion_tokens: 1 } });
+  }
   if (url !== '/mcp') return answer({ host: headers.host });
   const { id, method } = JSON.parse(body || '{}');
   if (id === undefined) return reply.writeHead(method ? 202 : 405).end();
@@ -100,7 +104,11 @@ describe('requests', () => {
         },
       },
       {
-        'tenon.yaml': { servers: { remote: { url: `${SECURE}/mcp` } } },
+        'tenon.yaml': {
+          servers: { remote: { url: `${SECURE}/mcp` } },
+          models: { default: { provider: 'openai-compatible', model: 'm', url: `${SECURE}/v1` } },
+        },
+        'agents/ask.yaml': { prompt: 'Hello.' },
         'workflows/later.yaml': {
           steps: [
             { id: 'seen', tool: 'prints' },
@@ -132,6 +140,13 @@ describe('requests', () => {
       expect(log).toBe('');
     },
   );
+
+  test('a model is asked through the proxy, and a malformed variable is named', async () => {
+    const ask = async (env) => (await runBundle(directory, ['run', 'ask', '--json'], { env: environment(env) })).json;
+    expect((await ask({})).output).toBe('from the model');
+    expect((await ask({ https_proxy: 'socks5://127.0.0.1' })).error.message).toContain('https_proxy must be a URL');
+    expect(proxied).toEqual(['CONNECT api.example.test:443']);
+  });
 
   test('a tunnel is used again, and localhost and NO_PROXY go direct whatever Node is told', async () => {
     const env = {

@@ -1,41 +1,26 @@
-import { request as http } from 'node:http';
-import { request as https } from 'node:https';
+import { text } from 'node:stream/consumers';
 import { APICallError } from '@ai-sdk/provider';
 import { parseJson } from '../../../expr/json.ts';
-import { networkCause } from '../../calls/failure.ts';
+import { CallError, networkCause } from '../../calls/failure.ts';
+import { send } from '../../network/send.ts';
 
 /**
  * The `fetch` that a provider is given. Node's own gives up after five minutes whatever the model's `timeout` is, and
  * costs more than the rest of a turn. A redirect is not followed, since it would take the key along.
  */
-export function post(url: string, body: string, init: RequestInit | undefined): Promise<Response> {
+export async function post(url: string, body: string, init: RequestInit | undefined): Promise<Response> {
   const signal = init?.signal ?? undefined;
-  const options = { method: 'POST', headers: init?.headers as Record<string, string>, signal };
-  return new Promise((resolve, reject) => {
-    const lost = (error: Error): void => {
-      const { message } = networkCause(error);
-      reject(signal?.aborted ? signal.reason : new APICallError({ message, url, requestBodyValues: undefined }));
-    };
-    const request = (/^https:/i.test(url) ? https : http)(url, options, (reply) => {
-      const chunks: Buffer[] = [];
-      reply.on('data', (chunk) => chunks.push(chunk)).on('error', lost);
-      reply.on('end', () => {
-        const { statusCode: status, statusMessage: statusText } = reply;
-        const headers = reply.headers as Record<string, string>;
-        try {
-          resolve(
-            new Response(chunks.length > 0 ? exactBody(Buffer.concat(chunks).toString()) : null, {
-              status,
-              statusText,
-              headers,
-            }),
-          );
-        } catch (error) {
-          reject(error);
-        }
-      });
-    });
-    request.on('error', lost).end(body);
+  const lost = (error: Error): never => {
+    if (signal?.aborted) throw signal.reason;
+    if (error instanceof CallError) throw error;
+    throw new APICallError({ message: networkCause(error).message, url, requestBodyValues: undefined });
+  };
+  const headers = init?.headers as Record<string, string>;
+  const reply = await send(new URL(url), { method: 'POST', headers, body, signal }).catch(lost);
+  const answer = await text(reply.body).catch(lost);
+  return new Response(answer ? exactBody(answer) : null, {
+    ...reply,
+    headers: reply.headers as Record<string, string>,
   });
 }
 
