@@ -4,7 +4,7 @@ import type { Json } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
 import type { ActionKind } from '../../plan/step.ts';
 import type { Run, TimelineEntry } from '../../runtime/core/runtime.ts';
-import { describeWait, formatCost, startMessageOf, turnFacts } from '../../runtime/observe/wording.ts';
+import { describeRetry, describeWait, formatCost, startMessageOf, turnFacts } from '../../runtime/observe/wording.ts';
 import type { CommandSession } from '../session.ts';
 import { revealHintLines, uncertainCallLines, waitLines } from './run-status.ts';
 import { oneLine } from './terminal.ts';
@@ -98,7 +98,7 @@ function describeEntry(entry: TimelineEntry, elapsed: string): string {
     case 'faulted':
       return `failed ${formatFailure(entry.error)}`;
     case 'retrying':
-      return `attempt ${entry.attempt} follows${entry.delay > 0 ? ` in ${showDuration(entry.delay)}` : ''}`;
+      return `attempt ${entry.attempt} ${describeRetry(entry)}`;
     case 'recovering':
       return `falls back after ${entry.error.code}`;
     case 'chose':

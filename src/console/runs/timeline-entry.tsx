@@ -1,8 +1,7 @@
 import type { ComponentChild, VNode } from 'preact';
-import { showDuration } from '../../plan/duration.ts';
 import { pluralize } from '../../plan/wording.ts';
 import type { TimelineEntry } from '../../runtime/core/runtime.ts';
-import { describeWait, startMessageOf, turnFacts } from '../../runtime/observe/wording.ts';
+import { describeRetry, describeWait, startMessageOf, turnFacts } from '../../runtime/observe/wording.ts';
 import { Badge, Notice, type Tone } from '../components/status.tsx';
 import { EscapedText, FailureNotice, ValueView } from '../components/value.tsx';
 
@@ -64,7 +63,7 @@ function renderEntry(entry: TimelineEntry): ComponentChild[] {
     case 'faulted':
       return ['Failed', <FailureNotice key="error" failure={entry.error} />];
     case 'retrying':
-      return [`Attempt ${entry.attempt} follows after ${showDuration(Math.round(entry.delay))}`];
+      return [`Attempt ${entry.attempt} ${describeRetry(entry)}`];
     case 'recovering':
       return ['Its fallback takes over'];
     case 'skipped':

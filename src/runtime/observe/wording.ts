@@ -1,6 +1,7 @@
 // Formats statistics and waits as text, for both the command line and the console.
 import type { TokenUsage } from '../../engine/agent/messages.ts';
 import { groupBy } from '../../plan/collections.ts';
+import { showDuration } from '../../plan/duration.ts';
 import { listFirstFew } from '../../plan/wording.ts';
 import { shortReleaseId } from '../core/releases/deployment.ts';
 import type { Wait } from '../core/runtime.ts';
@@ -49,6 +50,11 @@ export function formatElapsed(milliseconds: number | null): string {
 /** Returns the message to show as a step starts. A check's message describes its failure, so it is not shown. */
 export function startMessageOf({ kind, message }: { kind: string; message?: string }): string | undefined {
   return kind === 'check' ? undefined : message;
+}
+
+/** Says when the next attempt follows, and which model it asks if there is a choice. */
+export function describeRetry({ delay, model }: { delay: number; model?: string }): string {
+  return `follows${delay > 0 ? ` in ${showDuration(Math.round(delay))}` : ''}${model ? `, with the model ${model}` : ''}`;
 }
 
 export function describeWait({ kind, approvers, events = [], until, lock, holder, tool }: Wait): string {

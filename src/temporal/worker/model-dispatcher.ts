@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { addAbortListener } from 'node:events';
 import { addCost, costOfOutcome } from '../../engine/agent/spending.ts';
 import type { Outcome } from '../../engine/outcome.ts';
 import type { ModelSettings } from '../../plan/model.ts';
@@ -61,7 +62,12 @@ export class ModelDispatcher {
   async #askForOthers({ coordinator, message }: DayTotal): Promise<number> {
     const { connection } = this.#cluster;
     this.#stopping.throwIfAborted();
-    return connection.client.withAbortSignal(this.#stopping, () => connection.askCoordinator(coordinator, message));
+    // Temporal's client never removes its listener from a signal, so each request gets a signal of its own.
+    const request = new AbortController();
+    const listener = addAbortListener(this.#stopping, () => request.abort());
+    return connection.client
+      .withAbortSignal(request.signal, () => connection.askCoordinator<number>(coordinator, message))
+      .finally(() => listener[Symbol.dispose]());
   }
 
   async #charge({ coordinator, message }: DayTotal, cost: number): Promise<void> {

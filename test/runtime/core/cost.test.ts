@@ -49,6 +49,8 @@ describe('limits.cost_per_day', () => {
     const refused = await library.run('stubborn');
     expect(refused.error).toMatchObject(limitError('limits.cost_per_day', 0.3));
     expect(refused).not.toHaveProperty('cost');
+    const masked = await library.get((await library.run('confidential', { name: 'Ada' })).id, { maskOutcome: true });
+    expect(masked.error).toMatchObject(limitError('limits.cost_per_day', 0.3));
     expect(requests).toEqual([]);
     expect((await library.run('gratis')).output).toBe('Free.');
 

@@ -22,6 +22,10 @@ export function pricedRelease(url, limits = {}) {
   };
   const workflows = {
     once: [ask('ask')],
+    confidential: {
+      input: { type: 'object', required: ['name'], properties: { name: { type: 'string', 'x-sensitive': true } } },
+      steps: [{ id: 'ask', agent: { prompt: 'Greet ${{ input.name }}.' } }],
+    },
     gratis: [ask('ask', 'free')],
     twice: [ask('first'), { id: 'ok', approval: { message: 'Go on?' } }, ask('second')],
     stubborn: [{ ...ask('ask'), fallback: { agent: { prompt: 'Say it.', model: 'backup' } } }],
@@ -52,6 +56,7 @@ export async function expectCostShown({ call, text }, model) {
   const { stdout } = await text('runs', waiting.id);
   expect(stdout).toMatch(/^cost {6}0\.12$/m);
   expect(stdout).toContain('first: turn 1 (default, 100 tokens in, 10 out, cost 0.10)');
+  expect(stdout).toContain('second: attempt 2 follows, with the model backup');
   expect(stdout).toContain('second: turn 1 (backup, 100 tokens in, 10 out, cost 0.02)');
 
   model.script({ text: 'Half a', finish: 'length' }, 'Free.', 'Unknown.');
