@@ -11,7 +11,7 @@ import type { DiffSide } from '../../src/review/diff/sides.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
 import type { SourceTree } from '../../src/source/tree.ts';
 import { type CatalogFiles, generateCatalog, Random } from './catalog.ts';
-import { MUTATIONS, REFACTORINGS } from './edits.ts';
+import { type Edit, MUTATIONS, REFACTORINGS } from './edits.ts';
 import { type Observation, SimulatedHost, type Trial, type Write } from './simulated-host.ts';
 
 export const RULES = {
@@ -40,7 +40,21 @@ export interface CheckSummary {
   violations: Violation[];
 }
 
+/** A kind of catalog, and the edits that are made to it. */
+export interface ChangeGenerator {
+  catalog(random: Random): CatalogFiles;
+  mutations: Record<string, Edit>;
+  refactorings: Record<string, Edit>;
+}
+
+export const STEP_CHANGES: ChangeGenerator = {
+  catalog: generateCatalog,
+  mutations: MUTATIONS,
+  refactorings: REFACTORINGS,
+};
+
 export interface CheckOptions {
+  generator?: ChangeGenerator;
   /** The seed of the first catalog. Each further catalog uses the next number. */
   seed: number;
   /** The least number of valid changes to check. */
@@ -52,6 +66,7 @@ export interface CheckOptions {
 const [EDITS_PER_CATALOG, TRIALS] = [16, 8];
 
 export async function checkChanges({
+  generator = STEP_CHANGES,
   seed: first,
   count,
   risksOf = (sides) => compareSides(sides).risks,
@@ -59,7 +74,7 @@ export async function checkChanges({
   const outcome: CheckSummary = { catalogs: 0, runs: 0, edits: new Map(), violations: [] };
   for (let [seed, made] = [first, 0]; made < count; seed++) {
     const random = new Random(seed);
-    const files = generateCatalog(random);
+    const files = generator.catalog(random);
     const memory = new IncrementalCache();
     const original = await compile(treeOf(files), { cache: memory, lock: false });
     if (!original.ok) continue;
@@ -67,7 +82,7 @@ export async function checkChanges({
     const baseline = observe(original, seed, outcome);
     for (let tried = 0; tried < EDITS_PER_CATALOG; tried++) {
       const isRefactoring = random.chance(30);
-      const [edit, apply] = random.pick(Object.entries(isRefactoring ? REFACTORINGS : MUTATIONS));
+      const [edit, apply] = random.pick(Object.entries(isRefactoring ? generator.refactorings : generator.mutations));
       const edited: CatalogFiles = JSON.parse(JSON.stringify(files));
       if (apply(edited, random) === false || canonicalJson(edited) === canonicalJson(files)) continue;
       const forward = await compileSides(treeOf(files), treeOf(edited), memory);
@@ -158,10 +173,12 @@ function observe(
       const runs = Array.from({ length: definition.kind === 'tool' ? 2 : TRIALS }, (_, index) => {
         const random = new Random(seed * TRIALS + index);
         const input = { n: random.below(15), ...(random.chance(40) && { m: random.below(9) }) };
+        const environment = environments[index % 2] ?? null;
         const trial: Trial = {
           seed: seed * TRIALS + index,
           input,
-          vars: varsOf(plan.settings, environments[index % 2] ?? null),
+          environment,
+          vars: varsOf(plan.settings, environment),
         };
         return new SimulatedHost(plan, definition, trial).run();
       });

@@ -5,7 +5,7 @@ import type { Modifier } from '../../src/plan/step.ts';
 import { type CatalogFiles, embed, type Random, ROUTINE_SCOPE, StepGenerator, TOOLS } from './catalog.ts';
 
 /** Changes the files in place. It returns false if the edit does not apply to them. */
-type Edit = (files: CatalogFiles, random: Random) => unknown;
+export type Edit = (files: CatalogFiles, random: Random) => unknown;
 
 /** One value in a file, with the list or mapping that contains it. */
 interface Slot {
@@ -94,7 +94,7 @@ function replaceOne(slots: Slot[], random: Random, pattern: RegExp, replacement:
   return true;
 }
 
-function editOneOf<T>(
+export function editOneOf<T>(
   find: (files: CatalogFiles) => T[],
   change: (found: T, random: Random, files: CatalogFiles) => unknown,
 ): Edit {
@@ -204,7 +204,7 @@ function namesIn(files: CatalogFiles, pattern: RegExp): string[] {
   return [...new Set(JSON.stringify(files).match(pattern))];
 }
 
-function rename(pattern: RegExp): Edit {
+export function rename(pattern: RegExp): Edit {
   return editOneOf(
     (files) => namesIn(files, pattern),
     (name, random, files) => {

@@ -11,6 +11,7 @@ import { evaluate } from '../../src/expr/evaluate.ts';
 import type { Expr } from '../../src/expr/tree.ts';
 import { canonicalJson, type Json, type JsonObject, type Value } from '../../src/expr/value.ts';
 import { type HttpImplementation, isRepeatable } from '../../src/plan/definition.ts';
+import { modelIn } from '../../src/plan/model.ts';
 import type { Plan } from '../../src/plan/plan.ts';
 import type { Ref } from '../../src/plan/reference.ts';
 import { flattenSteps } from '../../src/plan/walk.ts';
@@ -38,12 +39,13 @@ export interface Write {
 export interface Trial {
   seed: number;
   input: Json;
+  environment: string | null;
   vars: JsonObject;
 }
 
 const [QUICK_WRITE, SLOW_WRITE] = [1000, 20_000];
 const ANY_SECRET: JsonObject = Object.fromEntries(
-  ['BANK', 'SHOP', 'MODEL', 'OTHER'].map((name) => [`${name}_KEY`, `<${name}>`]),
+  ['BANK', 'SHOP', 'MODEL', 'SPARE', 'OTHER'].map((name) => [`${name}_KEY`, `<${name}>`]),
 );
 
 /**
@@ -65,7 +67,7 @@ export class SimulatedHost implements Host {
   ) {
     const run = { id: 'run', key: null, started_at: '2030-01-01T00:00:00Z', actor: 'tester' };
     this.#execution = new Execution({
-      environment: null,
+      environment: trial.environment,
       plan,
       target,
       input: trial.input,
@@ -103,7 +105,7 @@ export class SimulatedHost implements Host {
         this.#call(request);
         break;
       case 'model':
-        this.#respond(request, { value: this.#reply(request.modelRequest) });
+        this.#respond(request, this.#ask(request.modelRequest));
         break;
       case 'timer':
         this.#respond(request, { value: null }, request.due - this.#execution.now);
@@ -157,7 +159,7 @@ export class SimulatedHost implements Host {
     const { code, message } = note.error;
     this.#observed.failures.push({
       where: `${note.site.path} ${code} ${code === 'check' ? '' : message}`,
-      isRefusal: code === 'check' || code === 'rejected',
+      isRefusal: code === 'check' || code === 'rejected' || (code === 'limit' && message.includes('max_cost')),
       writes: this.#observed.writes.length,
     });
   }
@@ -224,14 +226,22 @@ export class SimulatedHost implements Host {
     this.#respond(request, time > tool.timeout ? timedOut : outcome, Math.min(time, tool.timeout), sent);
   }
 
+  /** A model whose host has `flaky` in its name is unavailable in half of the trials. */
+  #ask(request: ModelRequest): Outcome {
+    const setting = modelIn(this.plan.settings.models, request.model, this.trial.environment);
+    const address = new URL(String(this.#compute(setting.url) ?? 'https://default.example.com'));
+    const modelIdentity = this.#send(address, this.#compute(setting.model), this.#compute(setting.apiKey));
+    const isDown = address.host.includes('flaky') && this.#randomBelow(address.host, 2) === 0;
+    return isDown
+      ? { error: { code: 'model_unavailable', message: 'Unavailable.' } }
+      : { value: this.#reply(modelIdentity, request) };
+  }
+
   /** Simulates a model. Its choices follow from all that it is sent, and it gives up when a call is refused. */
-  #reply({ model, system, messages, functions }: ModelRequest): Reply {
-    const setting = this.plan.settings.models[model];
-    const address = new URL(String(this.#compute(setting?.url) ?? 'https://default.example.com'));
-    const modelIdentity = this.#send(address, this.#compute(setting?.model), this.#compute(setting?.apiKey));
+  #reply(modelIdentity: string, { system, messages, openingLength, functions }: ModelRequest): Reply {
     const conversation = messages.map((message) =>
       message.role === 'tool'
-        ? message.results.map(({ text }) => text)
+        ? message.results.map(({ name, text }) => text.replace(name, ''))
         : message.role === 'model'
           ? ''
           : withSortedFields(message.content),
@@ -243,13 +253,14 @@ export class SimulatedHost implements Host {
       functions.map(({ description, parameters }) => [description, canonicalJson(parameters)]),
     ];
     const last = messages.at(-1);
-    const isRefused = last?.role === 'tool' ? last.results.some(({ isError }) => isError) : messages.length > 1;
+    const isRefused =
+      last?.role === 'tool' ? last.results.some(({ isError }) => isError) : messages.length > openingLength;
     const reply = { text: '', calls: [], finish: 'done' as const, tokens: { input: 1, output: 1 } };
     const given = JSON.stringify({ n: this.#randomBelow(subject, 16) });
     const call = (name: string, args: string): Reply => ({ ...reply, calls: [{ id: 'call', name, arguments: args }] });
     if (isRefused) return call(STOP_FUNCTION.name, '{"reason":"Refused."}');
     const chosen = functions[this.#randomBelow([subject, 'choice'], Math.max(1, functions.length - 1))];
-    return chosen && messages.length < 2 + 2 * this.#randomBelow([subject, 'length'], 2)
+    return chosen && messages.length - openingLength <= 2 * this.#randomBelow([subject, 'length'], 2)
       ? call(chosen.name, given)
       : { ...reply, text: given };
   }

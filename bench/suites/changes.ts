@@ -1,17 +1,22 @@
 // Generated changes to generated catalogs: `diff` must flag what the outside world notices, once, and no refactoring.
-import { checkChanges, RULES } from '../changes/check.ts';
+import { checkChanges, RULES, STEP_CHANGES } from '../changes/check.ts';
+import { MODEL_CHANGES } from '../changes/models.ts';
 import { printTable, printTargets } from '../report.ts';
 import type { Options } from '../suite.ts';
 
 const MOST_SHOWN = 10;
 
 export default async function changes({ sizes = [10_000] }: Options): Promise<void> {
-  for (const count of sizes) {
+  const batches = sizes.flatMap((size) => [
+    { generator: STEP_CHANGES, count: size, what: 'steps' },
+    { generator: MODEL_CHANGES, count: Math.ceil(size / 5), what: 'models and agents' },
+  ]);
+  for (const { generator, count, what } of batches) {
     const start = performance.now();
-    const { catalogs, runs, edits, violations } = await checkChanges({ seed: 1, count });
+    const { catalogs, runs, edits, violations } = await checkChanges({ generator, seed: 1, count });
     const made = [...edits.values()].reduce((sum, tally) => sum + tally.made, 0);
     const seconds = Math.round((performance.now() - start) / 1000);
-    console.log(`\n### ${made} changes to ${catalogs} catalogs, with ${runs} runs, in ${seconds} s`);
+    console.log(`\n### ${made} changes to the ${what} of ${catalogs} catalogs, with ${runs} runs, in ${seconds} s`);
     printTable(
       ['Edit', 'Made', 'Noticed by the world', 'With a risk'],
       [...edits].sort().map(([edit, tally]) => [edit, ...[tally.made, tally.noticed, tally.risky].map(String)]),

@@ -1,5 +1,5 @@
 // Logs changes of the active release, for the long-running commands `serve` and `worker`.
-import { secretsOfPlan } from '../plan/plan.ts';
+import { secretsNeededIn } from '../plan/plan.ts';
 import { missingVariables } from '../runtime/calls/environment.ts';
 import type { ActiveRelease } from '../server/context.ts';
 import type { ServerExtension } from '../server/route.ts';
@@ -32,7 +32,7 @@ export async function watchActiveRelease(
     if (description === lastLogged) return;
     if (lastLogged !== undefined) log(`Activated ${description}.`);
     lastLogged = description;
-    const missing = callsTools ? missingVariables(secretsOfPlan(release.plan)) : [];
+    const missing = callsTools ? missingVariables(secretsNeededIn(release.plan, release.environment)) : [];
     if (missing.length > 0) {
       log(
         `Secrets that are not set here: ${missing.join(', ')}. What needs them fails until they are set at a restart.`,

@@ -3,6 +3,7 @@ import { fieldsRead } from '../expr/tree.ts';
 import { callsOf } from '../plan/call-graph.ts';
 import { addToGroup } from '../plan/collections.ts';
 import { chatOf, type Definition, type Effect, hasInferredOutput, isRepeatable } from '../plan/definition.ts';
+import { agentsIn, modelsNamedBy } from '../plan/model-use.ts';
 import { type Plan, secretsOfDefinition } from '../plan/plan.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
 import { webhooksOf } from '../plan/trigger.ts';
@@ -57,6 +58,9 @@ export interface DefinitionSummary extends Ref {
   hasWebhooks?: true;
   hasChat?: true;
   hasChatState?: true;
+  /** The models that its agents name. */
+  models?: string[];
+  hasMaxCost?: true;
   /** The tools called under each `retry` that has no `errors`. See `plainRetriesOf`. */
   plainRetries?: string[][];
   /** This field and those below it are for tools only. */
@@ -89,6 +93,8 @@ export function summarizeDefinition(definition: Definition, origins: Origins): D
     hasWebhooks: webhooksOf(definition).length > 0 || undefined,
     hasChat: chatOf(definition) && true,
     hasChatState: chatOf(definition)?.state !== undefined || undefined,
+    models: nonEmpty(modelsNamedBy([definition])),
+    hasMaxCost: agentsIn(definition).some(({ maxCost }) => maxCost !== undefined) || undefined,
     plainRetries: nonEmpty(plainRetriesOf(definition).map(({ tools }) => tools.map(refKey))),
     effect: tool?.effect,
     isPublic: tool?.audience === 'public' || undefined,

@@ -87,6 +87,7 @@ function actionLines(action: StepAction): Line[] {
         ['model', action.model],
         ['max turns', action.maxTurns?.toString()],
         ['max tokens', action.maxTokens?.toString()],
+        ['max cost', action.maxCost?.toString()],
       ];
     case 'value':
     case 'return':

@@ -2,7 +2,7 @@
 import { showExpr } from '../expr/show.ts';
 import type { Expr } from '../expr/tree.ts';
 import { assertNever } from '../expr/value.ts';
-import { type AgentAction, judgeOf } from '../plan/agent.ts';
+import { type AgentAction, isHandoff, judgeOf } from '../plan/agent.ts';
 import {
   type Block,
   hasAnyModifier,
@@ -133,7 +133,8 @@ function addAgent(builder: GraphBuilder, action: AgentAction): void {
   if (action.steps.length === 0) return;
   const model = addNode(builder, { id: `${builder.parent}#model`, shape: 'card', kind: 'agent', title: action.model });
   for (const step of action.steps) {
-    connect(builder, [model], step.id, step === judgeOf(action) ? `answer, at most ${action.judgeMax}` : 'may call');
+    const offer = isHandoff(action, step) ? 'may hand over' : 'may call';
+    connect(builder, [model], step.id, step === judgeOf(action) ? `answer, at most ${action.judgeMax}` : offer);
     addStep(builder, step);
   }
 }

@@ -4,9 +4,10 @@ import type { Place } from '../compiler/index.ts';
 import { childPlace } from '../compiler/index.ts';
 import { showExpr } from '../expr/show.ts';
 import { canonicalJson } from '../expr/value.ts';
-import { type AgentAction, callableStepsOf } from '../plan/agent.ts';
+import { type AgentAction, callableStepsOf, isHandoff } from '../plan/agent.ts';
 import { callsOf, type StepCall } from '../plan/call-graph.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
+import type { Step } from '../plan/step.ts';
 import { annotationOf, hasKind, type Type } from '../types/index.ts';
 import {
   asItemList,
@@ -43,7 +44,15 @@ export function rewriteCalls(context: MigrationContext): void {
   for (const { call, place, name, written, list } of new Map(sites.map((site) => [site.name, site])).values()) {
     const agent = context.agentOf(call);
     if (agent) noteMentions(context, agent);
-    if (agent && dropRedundantOffer(context, agent, written, list, place)) continue;
+    if (agent && dropRedundantOffer(context, agent, call.step, written, list, place)) continue;
+    if (agent && isHandoff(agent, call.step) && output.changesShape([])) {
+      context.ask(
+        'output',
+        [],
+        place,
+        "changes its shape, and is this agent's answer after a handoff. Move this entry by hand.",
+      );
+    }
     if (written === name && fixedArguments.length > 0) {
       const entry = toYamlItem({ [call.target.kind]: context.request.replacement.name });
       list.value = asItemList(list).map((item) => (item === name ? entry : item));
@@ -178,13 +187,22 @@ export function pruneAllowedCallers(context: MigrationContext): void {
 function dropRedundantOffer(
   context: MigrationContext,
   agent: AgentAction,
+  offer: Step,
   entry: YamlItem,
   list: YamlItem,
   place: Place,
 ): boolean {
   const { replacement } = context.request;
-  if (!callableStepsOf(agent).some(({ action }) => refKey(action.target) === refKey(replacement))) return false;
-  if (fieldsOf(entry)?.has('with')) {
+  const listed = callableStepsOf(agent).find(({ action }) => refKey(action.target) === refKey(replacement));
+  if (!listed) return false;
+  if (isHandoff(agent, offer) !== isHandoff(agent, listed)) {
+    context.ask(
+      'input',
+      [],
+      place,
+      `is listed beside ${replacement.name}, and only one of them has \`handoff\`. Keep one of them.`,
+    );
+  } else if (fieldsOf(entry)?.has('with')) {
     context.ask(
       'input',
       [],

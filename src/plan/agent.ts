@@ -56,6 +56,11 @@ export function callableStepsOf({ steps }: AgentAction): CallableStep[] {
   return steps.filter((step): step is CallableStep => step.action.kind === 'call');
 }
 
+/** Whether the model's call of this step hands the conversation over. */
+export function isHandoff({ handoffs }: AgentAction, { id }: Step): boolean {
+  return handoffs?.includes(id) === true;
+}
+
 export function judgeOf({ steps }: AgentAction): Step | undefined {
   return steps.find((step) => step.action.kind !== 'call');
 }

@@ -68,3 +68,8 @@ export function fallbackChain(models: Models, name: string, environment: string 
 export function expressionsOfModel({ model, url, apiKey, headers }: ModelSettings): (Expr | undefined)[] {
   return [model, url, apiKey, headers];
 }
+
+/** The expressions of a model, with those of its `environments`. */
+export function expressionsOfVariants(model: ModelSettings): (Expr | undefined)[] {
+  return variantsOf(model).flatMap(expressionsOfModel);
+}

@@ -1,5 +1,6 @@
 // The plan is the compiled catalog: its settings and its definitions.
 import type { Definition } from './definition.ts';
+import { modelsNamedBy, modelsTried } from './model-use.ts';
 import type { Ref } from './reference.ts';
 import { type Settings, secretsOfSettings } from './settings.ts';
 import { webhooksOf } from './trigger.ts';
@@ -22,4 +23,13 @@ export function secretsOfDefinition(definition: Definition): string[] {
 /** Every secret that the catalog declares. This loads all the definitions. */
 export function secretsOfPlan(plan: Plan): string[] {
   return [...new Set([...plan.definitions().flatMap(secretsOfDefinition), ...secretsOfSettings(plan.settings)])];
+}
+
+/** The secrets that runs in one environment can need. A model's count only if an agent can reach that model there. */
+export function secretsNeededIn(plan: Plan, environment: string | null): string[] {
+  const { settings } = plan;
+  const definitions = plan.definitions();
+  const models = modelsNamedBy(definitions).flatMap((name) => modelsTried(settings, name, environment));
+  const ofSettings = [...models, ...Object.values(settings.servers)].flatMap(({ secrets }) => secrets);
+  return [...new Set([...definitions.flatMap(secretsOfDefinition), ...ofSettings])];
 }

@@ -5,26 +5,39 @@ import { policiesForTool } from '../engine/policy/evaluate.ts';
 import { asWritten, showExpr } from '../expr/show.ts';
 import type { Json } from '../expr/value.ts';
 import { stepsById } from '../plan/address.ts';
-import { type AgentAction, callableStepsOf, fixedArgumentNames, judgeOf } from '../plan/agent.ts';
+import { type AgentAction, callableStepsOf, fixedArgumentNames, isHandoff, judgeOf } from '../plan/agent.ts';
 import type { Definition, Skill } from '../plan/definition.ts';
 import { showDuration } from '../plan/duration.ts';
-import type { ModelSettings } from '../plan/model.ts';
+import { fallbackChain, modelIn } from '../plan/model.ts';
+import { modelsTried } from '../plan/model-use.ts';
 import type { Ref, Schema } from '../plan/reference.ts';
-import type { Decision, Policy } from '../plan/settings.ts';
+import type { Decision, Policy, Settings } from '../plan/settings.ts';
 import type { Step } from '../plan/step.ts';
 import { SKILL_ATTEMPT_ID } from '../plan/step.ts';
 import { allSteps, stepsOfAction } from '../plan/walk.ts';
 import { annotationOf, hasKind, showType, type Type, withoutAbsent } from '../types/index.ts';
 
+export interface ModelSummary {
+  name: string;
+  provider: string;
+  id: string;
+}
+
 export interface AgentSummary {
   step: string;
-  model: { name: string; provider: string; id: string };
+  model: ModelSummary;
+  /** The models that are tried after it, in order. */
+  fallbacks?: ModelSummary[];
+  /** The model and its fallbacks in each environment that replaces any of them. */
+  environments?: Record<string, ModelSummary[]>;
   /** The calls that the model may choose. `fixed` names the arguments that the author sets, and the model cannot. */
-  may_call: (Ref & { fixed: string[] })[];
+  may_call: (Ref & { fixed: string[]; handoff?: true })[];
   /** The ids of the steps that check the model's answer. */
   judge: string[];
   max_turns?: number;
   max_tokens?: number;
+  max_cost?: number;
+  can_give_up?: true;
 }
 
 /**
@@ -54,23 +67,41 @@ export interface DefinitionDetails {
 type Compiled = Pick<Compilation, 'plan' | 'origins'>;
 
 export function summarizeDefinition(definition: Definition, { plan, origins }: Compiled): DefinitionDetails {
-  const { models, policies } = plan.settings;
+  const { policies } = plan.settings;
   if (definition.kind === 'tool') return { policies: policiesForTool(definition, policies).map(summarizePolicy) };
   const agents = allSteps(definition).flatMap(({ id, action }) =>
-    action.kind === 'agent' ? summarizeAgent(id, action, models[action.model] as ModelSettings) : [],
+    action.kind === 'agent' ? summarizeAgent(id, action, plan.settings) : [],
   );
   return { agents, card: definition.kind === 'skill' ? summarizeCard(definition, origins) : undefined };
 }
 
-function summarizeAgent(step: string, action: AgentAction, { provider, model }: ModelSettings): AgentSummary {
+function summarizeAgent(step: string, action: AgentAction, settings: Settings): AgentSummary {
+  const chainIn = (environment: string | null): ModelSummary[] =>
+    fallbackChain(settings.models, action.model, environment).map((name) => {
+      const { provider, model } = modelIn(settings.models, name, environment);
+      return { name, provider, id: asWritten(model) };
+    });
+  const [model, ...fallbacks] = chainIn(null);
+  const usual = modelsTried(settings, action.model, null);
+  const environments = Object.keys(settings.environments)
+    .filter((name) => modelsTried(settings, action.model, name).some((one) => !usual.includes(one)))
+    .map((name) => [name, chainIn(name)]);
   const judge = judgeOf(action);
   return {
     step,
-    model: { name: action.model, provider, id: asWritten(model) },
-    may_call: callableStepsOf(action).map((offer) => ({ ...offer.action.target, fixed: fixedArgumentNames(offer) })),
+    model: model as ModelSummary,
+    fallbacks: fallbacks.length > 0 ? fallbacks : undefined,
+    environments: environments.length > 0 ? Object.fromEntries(environments) : undefined,
+    may_call: callableStepsOf(action).map((offer) => ({
+      ...offer.action.target,
+      fixed: fixedArgumentNames(offer),
+      handoff: isHandoff(action, offer) || undefined,
+    })),
     judge: judge ? stepsOfAction(judge.action).map(({ id }) => id) : [],
     max_turns: action.maxTurns,
     max_tokens: action.maxTokens,
+    max_cost: action.maxCost,
+    can_give_up: action.canGiveUp || undefined,
   };
 }
 

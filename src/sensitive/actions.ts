@@ -1,7 +1,14 @@
 // The taint analysis of each kind of step: what its result and its errors may contain. `routine.ts` handles modifiers.
 // A taint says which parts of a value are sensitive (see `taint.ts`).
 import { assertNever } from '../expr/value.ts';
-import { type AgentAction, callableStepsOf, fixedArgumentNames, judgeOf } from '../plan/agent.ts';
+import {
+  AGENT_STEP_ID,
+  type AgentAction,
+  callableStepsOf,
+  fixedArgumentNames,
+  isHandoff,
+  judgeOf,
+} from '../plan/agent.ts';
 import { reachable } from '../plan/collections.ts';
 import {
   type ActionOf,
@@ -13,7 +20,7 @@ import {
 } from '../plan/step.ts';
 import { bindTaints, type ExitTaints, type TaintContext, taintInContext, taintOfErrorObject } from './context.ts';
 import { taintOfSchemaError, withOutputMarks, withSchemaMarks } from './schema-marks.ts';
-import { type StepTaintSummary, substituteInput, suppliedByCaller } from './summary.ts';
+import { type StepTaintSummary, SYMBOLIC_HANDOFF, substituteInput, suppliedByCaller } from './summary.ts';
 import {
   CLEAN,
   computedFrom,
@@ -125,12 +132,13 @@ function analyzeCall(context: TaintContext, action: ActionOf<'call'>, summary: S
     taintAtKey(writtenArgs, name),
   ]);
   const args = context.modelArguments ? withParts(context.modelArguments, fixed) : writtenArgs;
-  const error = substituteInput(callee.error, args);
-  summary.input = substituteInput(callee.input, args);
-  summary.exposed = substituteInput(suppliedByCaller(callee.exposed), args);
-  summary.error = substituteInput(callee.ownError, args);
-  if (action.target.kind !== 'tool') context.innerErrors.push(substituteInput(callee.anyError, args));
-  return { value: substituteInput(callee.output, args), error };
+  const specialize = (taint: Taint): Taint => substituteInput(taint, args, context.handedOver);
+  summary.handedOver = context.handedOver;
+  summary.input = specialize(callee.input);
+  summary.exposed = specialize(suppliedByCaller(callee.exposed));
+  summary.error = specialize(callee.ownError);
+  if (action.target.kind !== 'tool') context.innerErrors.push(specialize(callee.anyError));
+  return { value: specialize(callee.output), error: specialize(callee.error) };
 }
 
 function analyzeWait(context: TaintContext, { events }: ActionOf<'wait'>, summary: StepTaintSummary): ExitTaints {
@@ -185,14 +193,16 @@ function analyzeAgent(outer: TaintContext, action: AgentAction, summary: StepTai
     taintInContext(context, text, 'prompt'),
   );
   store.add(action, computedFrom(...prompts, action.prompt ? CLEAN : (context.names.get('input') ?? CLEAN)));
+  if (definition.kind === 'agent' && summary.step.id === AGENT_STEP_ID) store.add(action, SYMBOLIC_HANDOFF);
   const seenByModel = withProvenance(store.read(action), { type: 'seen', definition, step: summary.step });
 
-  const exits = callableStepsOf(action).map((step) =>
-    context.analyzeStep(
-      { ...context, modelArguments: withProvenance(seenByModel, { type: 'chosen', definition, step }) },
-      step,
-    ),
-  );
+  const exits = callableStepsOf(action).map((step) => {
+    const modelArguments = withProvenance(seenByModel, { type: 'chosen', definition, step });
+    const handedOver = isHandoff(action, step)
+      ? withProvenance(seenByModel, { type: 'handoff', definition, step })
+      : undefined;
+    return context.analyzeStep({ ...context, modelArguments, handedOver }, step);
+  });
   const value = withOutputMarks(seenByModel, action.output);
   const judge = judgeOf(action);
   const feedback = judge ? context.analyzeStep(bindTaints(context, { result: value }), judge).error : CLEAN;

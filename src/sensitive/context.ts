@@ -28,6 +28,8 @@ export interface TaintContext {
   names: ReadonlyMap<string, Taint>;
   /** The arguments that a model supplied, if the step is a call that the model chose. */
   modelArguments?: Taint;
+  /** The conversation so far, if the step is a handoff. */
+  handedOver?: Taint;
   /** Holds each step's result under the step's id, and the values that loops feed back. */
   store: FixpointStore;
   /** Collects the summary of each step. */

@@ -15,6 +15,7 @@ import { CLEAN, joinTaints, type Taint } from './taint.ts';
 interface CalleeScope {
   summary: TaintSummary;
   input: Taint;
+  handedOver?: Taint;
   /** What the ids of an inline agent's calls start with. */
   prefix: string;
   rationale: Taint;
@@ -109,7 +110,8 @@ export class SummarizedRun implements RunSensitivity {
   #resolve(callee: CalleeScope | undefined, id: string): ResolvedStep {
     const summary = callee && (callee.summary.steps.get(callee.prefix + id) ?? callee.summary.steps.get(id));
     if (!summary) return UNKNOWN_STEP;
-    const specialize = (part: keyof StepTaints): Taint => substituteInput(summary[part], callee.input);
+    const specialize = (part: keyof StepTaints | 'handedOver'): Taint =>
+      substituteInput(summary[part] ?? CLEAN, callee.input, callee.handedOver);
     const input = specialize('input');
     const rationale = joinTaints(callee.rationale, specialize('rationale'));
     const target = summary.step.action.kind === 'call' ? summary.step.action.target : undefined;
@@ -125,7 +127,7 @@ export class SummarizedRun implements RunSensitivity {
       // The name of a tool's own lock is computed from its input.
       lock: target?.kind === 'tool' ? joinTaints(specialize('lock'), input) : specialize('lock'),
       callee: target
-        ? { summary: this.#summaries.of(target), input, prefix: '', rationale }
+        ? { summary: this.#summaries.of(target), input, handedOver: specialize('handedOver'), prefix: '', rationale }
         : { ...callee, prefix: `${summary.step.id}/` },
     };
   }

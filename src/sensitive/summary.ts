@@ -52,6 +52,8 @@ export interface StepTaints {
 
 export interface StepTaintSummary extends StepTaints {
   step: Step;
+  /** The conversation that the called agent is given, if the step is a handoff. */
+  handedOver?: Taint;
   /** The data that reaches a public tool through this call. */
   exposed: Taint;
 }
@@ -145,21 +147,27 @@ const WHOLE_INPUT = new InputPart([], []);
 /** The taint of a definition's input while the caller is not yet known. */
 export const SYMBOLIC_INPUT: Taint = makeTaint([{ origin: new InputPart([]), provenance: undefined }]);
 
-/** Specializes a taint from a definition's summary for a caller that passes `input`. */
-export function substituteInput(taint: Taint, input: Taint): Taint {
+/** An origin that stands for the conversation that an agent is given when another agent hands over to it. */
+const HANDED_OVER: TaintOrigin = { id: 'handed over', at: () => [HANDED_OVER], collapse: () => HANDED_OVER };
+
+/** The taint of that conversation while the caller is not yet known. */
+export const SYMBOLIC_HANDOFF: Taint = makeTaint([{ origin: HANDED_OVER, provenance: undefined }]);
+
+/** Specializes a taint from a definition's summary for a caller that passes `input`, and may hand a conversation over. */
+export function substituteInput(taint: Taint, input: Taint, handedOver = CLEAN): Taint {
   if (taint === CLEAN) return taint;
-  const substituted = taint.sources.map((source) =>
-    source.origin instanceof InputPart
-      ? withProvenance(source.origin.substitute(input), source.provenance)
-      : makeTaint([source]),
-  );
+  const substituted = taint.sources.map((source) => {
+    const { origin, provenance } = source;
+    if (origin === HANDED_OVER) return withProvenance(handedOver, provenance);
+    return origin instanceof InputPart ? withProvenance(origin.substitute(input), provenance) : makeTaint([source]);
+  });
   return withParts(
     joinTaints(...substituted),
-    [...taint.parts].map(([key, part]) => [key, substituteInput(part, input)]),
+    [...taint.parts].map(([key, part]) => [key, substituteInput(part, input, handedOver)]),
   );
 }
 
-/** Keeps only the sources that come from the caller's input. The taint must have no `parts`. */
+/** Keeps only the sources that come from the caller. The taint must have no `parts`. */
 export function suppliedByCaller({ sources }: Taint): Taint {
-  return makeTaint(sources.filter(({ origin }) => origin instanceof InputPart));
+  return makeTaint(sources.filter(({ origin }) => origin instanceof InputPart || origin === HANDED_OVER));
 }

@@ -196,8 +196,8 @@ export type ProvenanceHop =
   | { type: 'read'; expr: Expr; use: ExpressionRole; definition: Routine; step?: Step }
   /** The data passes from the input of a tool to its `output` or to its errors (`failure`). */
   | { type: 'output' | 'failure'; definition: Definition }
-  /** An agent's model sees the data (`seen`), and may pass it to a call that the model picks (`chosen`). */
-  | { type: 'seen' | 'chosen'; definition: Routine; step: Step }
+  /** An agent's model sees the data (`seen`), and may pass it to a call (`chosen`) or with its conversation (`handoff`). */
+  | { type: 'seen' | 'chosen' | 'handoff'; definition: Routine; step: Step }
   /** The data reaches a tool with `audience: public`. */
   | { type: 'exposed'; definition: Tool };
 

@@ -216,3 +216,18 @@ test("the editor's watched tree and kept work see a hoisted pack come and change
   await expect.poll(codes, { timeout: 20_000 }).toEqual(['unresolved-import']);
   disk.clear();
 });
+
+test("a catalog chooses the fallbacks of a pack's models, and gives the prices that the pack's budgets need", async () => {
+  const model = { provider: 'openai-compatible', model: 'm', url: 'http://localhost/' };
+  const messages = async (ours) => {
+    const directory = catalog({
+      'tenon.yaml': { packs: ['@acme/kit'], models: { default: ours } },
+      [`${AT}/package.json`]: { name: '@acme/kit', version: '1.0.0' },
+      [`${AT}/tenon.yaml`]: { models: { default: { ...model, fallback: 'backup' }, backup: model } },
+      [`${AT}/agents/ask.yaml`]: { prompt: 'Hello.', max_cost: 1 },
+    });
+    return (await findings(directory)).flatMap(({ code, file }) => (code === 'hash-drift' ? [] : `${code} ${file}`));
+  };
+  expect(await messages({ ...model, price: { input: 1, output: 2 } })).toEqual([]);
+  expect(await messages(model)).toEqual(['missing-price tenon.yaml']);
+});

@@ -156,3 +156,20 @@ test('a bad file is refused with its cause, and nothing is written', async () =>
   }
   expect(Object.keys(hashesBelow(target))).toEqual(['tenon.yaml']);
 });
+
+test('an agent is exported with the fallbacks, variables and environments that its model names', async () => {
+  const plain = { provider: 'openai-compatible', model: 'm', url: 'http://localhost/' };
+  const models = {
+    default: { ...plain, fallback: 'backup', environments: { dev: { ...MODEL, fallback: 'local' } } },
+    backup: plain,
+    local: plain,
+  };
+  const settings = { vars: { url: 'http://localhost/' }, environments: { dev: {} }, models };
+  const wider = { ...settings, environments: { dev: {}, other: {} }, models: { ...models, unused: plain } };
+  const agents = { 'agents/front.yaml': 'agents: [back]\nmax_turns: 2\n', 'agents/back.yaml': 'prompt: Hello.\n' };
+  const content = await exported(catalog({ 'tenon.yaml': wider, ...agents }), 'agent', 'front');
+  expect(content.requires.secrets).toEqual(['KEY']);
+  const target = catalog();
+  expect((await importInto(target, content)).stderr).not.toContain('error');
+  expect(parse(readFileSync(join(target, 'tenon.yaml'), 'utf8'))).toEqual(settings);
+});

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { catalog, tenon } from '../support/command.ts';
+import { catalog, read, tenon } from '../support/command.ts';
 import { text } from '../support/schemas.ts';
 import { everything, migrates, NEW, OLD, object, TOOLS, tool } from './support.ts';
 
@@ -290,4 +290,22 @@ test('a field that --set gives is not filled by a guess, and a short name finds 
   const { code, json } = await tenon(directory, ['migrate', 'sms', 'sms_v2', '--set', 'region=eu', '--json']);
   expect(code).toBe(2);
   expect(json.questions).toMatchObject([{ field: 'phone', candidates: ['line'] }]);
+});
+
+test('an agent that is handed over to keeps its handoff, and is not dropped for a plain entry', async () => {
+  const migrate = async (agents) => {
+    const directory = catalog({
+      'tenon.yaml': { models: { default: { provider: 'openai-compatible', model: 'm', url: 'http://localhost/' } } },
+      'agents/old.yaml': 'prompt: Hello.\ndeprecated: { use: new }\n',
+      'agents/new.yaml': 'prompt: Hello.\n',
+      'agents/front.yaml': `max_turns: 2\nagents: [${agents}]\n`,
+    });
+    const { stdout, stderr } = await tenon(directory, ['migrate', 'old', 'new']);
+    return { said: stdout + stderr, file: read(directory, 'agents/front.yaml') };
+  };
+  expect((await migrate('{ agent: old, handoff: true }')).file).toContain('[{ agent: new, handoff: true }]');
+  expect(await migrate('{ agent: old, handoff: true }, new')).toEqual({
+    said: expect.stringContaining('only one of them has `handoff`'),
+    file: expect.stringContaining('agent: old'),
+  });
 });

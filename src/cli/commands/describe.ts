@@ -13,6 +13,7 @@ import {
 } from '../../plan/overview.ts';
 import {
   type DefinitionDetails,
+  type ModelSummary,
   type SchemaSummary,
   summarizeDefinition,
   summarizeSchema,
@@ -126,11 +127,13 @@ function behaviourSections({ agents = [], card, policies }: DefinitionDetails, {
   ]);
   return [
     ...(cardRows.length > 0 ? [section('Card', cardRows)] : []),
-    ...agents.map(({ step, model, may_call, ...limits }) =>
+    ...agents.map(({ step, model, fallbacks = [], environments = {}, may_call, ...limits }) =>
       section(kind === 'agent' && agents.length === 1 ? 'Agent' : `Agent at ${step}`, [
-        ['model', `${model.name}: ${model.id} (${model.provider})`],
+        ['model', modelText(model)],
+        ...fallbacks.map((fallback) => ['fallback', modelText(fallback)]),
+        ...Object.entries(environments).map(([name, chain]) => [`in ${name}`, chain.map(modelText).join(', then ')]),
         ...may_call.map((callee) => [
-          'may call',
+          callee.handoff ? 'may hand over to' : 'may call',
           `${callee.kind} ${callee.name}${callee.fixed.length > 0 ? `, with ${callee.fixed.join(', ')} fixed` : ''}`,
         ]),
         ...rowsOf(limits),
@@ -138,6 +141,10 @@ function behaviourSections({ agents = [], card, policies }: DefinitionDetails, {
     ),
     ...(policyRows?.length ? [section('Policies', policyRows)] : []),
   ];
+}
+
+function modelText({ name, id, provider }: ModelSummary): string {
+  return `${name}: ${id} (${provider})`;
 }
 
 /** Makes a row for each property that is not empty. */

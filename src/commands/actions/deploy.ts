@@ -66,7 +66,7 @@ function activateRelease(
       changed,
       ...deployment,
       previous: previous?.release ?? null,
-      ...deployWarnings(folder, release),
+      ...deployWarnings(folder, release, deployment.environment),
     };
   });
 }
@@ -90,7 +90,15 @@ async function previewDeploy(
         const changes = diffSnapshots(active && folder.releases.get(active.release).snapshot, release.snapshot);
         const changed = !isDeployed(active, { ...build, environment });
         const previous = active?.release ?? null;
-        return { dry_run: true, changed, ...build, environment, previous, changes, ...deployWarnings(folder, release) };
+        return {
+          dry_run: true,
+          changed,
+          ...build,
+          environment,
+          previous,
+          changes,
+          ...deployWarnings(folder, release, environment),
+        };
       };
       return hasStore(state) ? withStateFolder(source, state, compare) : compare(scratchFolder);
     });
@@ -103,9 +111,10 @@ async function previewDeploy(
 function deployWarnings(
   { store }: StateFolder,
   release: LoadedRelease,
+  environment: string | null,
 ): Pick<DeployReport, 'missing_secrets' | 'staying'> {
   return {
-    missing_secrets: release.snapshot.missingSecrets(),
+    missing_secrets: release.snapshot.missingSecrets(environment),
     staying: listPinnedRuns(store).filter((pinned) => pinned.release !== release.id),
   };
 }

@@ -1,6 +1,7 @@
 // Type-checks the expressions in `tenon.yaml`: those of models, MCP servers and policies.
 import { type Expr, fieldsRead } from '../../expr/tree.ts';
 import type { Tool } from '../../plan/definition.ts';
+import { variantsOf } from '../../plan/model.ts';
 import { expressionsOfServer, type Policy } from '../../plan/settings.ts';
 import { NULL, objectOf, STRING, type Type, unionOf } from '../../types/index.ts';
 import { childPlace, didYouMean, type RawDiagnostic } from '../diagnostics/diagnostic.ts';
@@ -10,7 +11,8 @@ import { checkCondition, TypeScope, typeOfExpr } from './expression/index.ts';
 import { rootTypesOf } from './root-names.ts';
 
 export function checkModels(catalog: CatalogContext): void {
-  for (const { model, url, apiKey, headers, secrets } of Object.values(catalog.plan.settings.models)) {
+  const variants = Object.values(catalog.plan.settings.models).flatMap(variantsOf);
+  for (const { model, url, apiKey, headers, secrets } of variants) {
     const check = settingChecker(catalog, [model, url, apiKey, headers], secrets);
     for (const [key, expr] of Object.entries({ model, url, api_key: apiKey })) check(key, expr, STRING);
     check('headers', headers, STRING_MAP);

@@ -22,6 +22,8 @@ export const DIAGNOSTIC_CODES = {
   'dead-branch': 'An arm, a state or a transition can never be taken.',
   'step-cycle': 'Steps in `parallel` wait for each other.',
   'call-cycle': 'A workflow or skill calls itself, directly or through others.',
+  'fallback-cycle': 'A model falls back to itself, directly or through others.',
+  'missing-price': 'A cost limit covers a model that has no `price`.',
   'deprecated-reference': 'Something in use refers to a deprecated definition.',
   'invalid-deprecation': '`deprecated.use` leads in a circle, or `deprecated.allow` lists something that is no caller.',
 

@@ -8,6 +8,7 @@ import type { DefinitionSummary, TrackedCatalog } from '../draft.ts';
 import { type Pack, packOf, showPack } from '../packs/pack.ts';
 import type { DefinitionFile } from '../parse/discover.ts';
 import { checkDeprecations } from './deprecation.ts';
+import { checkModelLinks } from './models.ts';
 import { ReferenceChecker } from './references.ts';
 import { checkVariables } from './variables.ts';
 
@@ -24,6 +25,7 @@ export function checkLinks(catalog: TrackedCatalog, unlisted: () => Kind[], repo
     checkVariables(catalog, report);
   });
   task.run();
+  catalog.tracker.define('model links', () => checkModelLinks(catalog, report)).run();
 }
 
 function checkCalls(

@@ -1,6 +1,6 @@
 import { type Expr, fieldOf, visitExpr } from '../../expr/tree.ts';
 import type { Definition } from '../../plan/definition.ts';
-import { expressionsOfModel } from '../../plan/model.ts';
+import { expressionsOfVariants } from '../../plan/model.ts';
 import { ALWAYS_SECRET } from '../../plan/plan.ts';
 import { expressionsOfServer, secretsOfSettings } from '../../plan/settings.ts';
 import { expressionsOfTrigger, triggersOf } from '../../plan/trigger.ts';
@@ -35,7 +35,7 @@ export function checkVariables(catalog: TrackedCatalog, report: Reporter): void 
   const readers = catalog.summaries().filter(({ envReads }) => envReads?.some((name) => owners.has(name)));
   const expressions = [
     ...readers.flatMap(({ key }) => expressionsWithEnv(catalog.definition(key))),
-    ...Object.values(settings.models).flatMap(expressionsOfModel),
+    ...Object.values(settings.models).flatMap(expressionsOfVariants),
     ...Object.values(settings.servers).flatMap(expressionsOfServer),
   ];
   for (const expr of expressions) if (expr) visitExpr(expr, check);

@@ -4,7 +4,7 @@
 import { canonicalJson, type JsonObject, type Value } from '../../expr/value.ts';
 import { varsRead } from '../../plan/expressions.ts';
 import type { RawSettings } from '../../plan/format/files.ts';
-import { expressionsOfModel } from '../../plan/model.ts';
+import { expressionsOfVariants } from '../../plan/model.ts';
 import { expressionsOfServer, type Policy, type Settings } from '../../plan/settings.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { childPlace, didYouMean, type Place } from '../diagnostics/diagnostic.ts';
@@ -47,9 +47,14 @@ function checkRequirements(
     const message = `The pack ${showPack(pack)} needs ${what}.`;
     catalogFile.lowering.report({ code: 'pack-setting', at: pack.at, message, hint, related });
   };
+  // The catalog chooses its own fallbacks. If an agent of the pack names such a model too, that agent is reported.
+  const fallbacks = Object.values(raw.models ?? {})
+    .flatMap((model) => [model, ...Object.values(model.environments ?? {})])
+    .map(({ fallback }) => fallback);
   for (const key of ['models', 'servers'] as const) {
     if (catalogFile.lowering.hasErrorWithin(childPlace(catalogFile.top, key))) continue;
     for (const name of Object.keys(raw[key] ?? {}).filter((one) => !Object.hasOwn(settings[key], one))) {
+      if (key === 'models' && fallbacks.includes(name)) continue;
       const hint = `Declare it under \`${key}\` here: a pack does not choose where data and secrets are sent.`;
       need(`the ${key.slice(0, -1)} \`${name}\``, hint, childPlace(top, key, name));
       // This keeps each use of the missing name from being reported again.
@@ -146,7 +151,7 @@ export function checkOwnVars(settings: Settings, catalogVars: JsonObject = {}, {
   if (given.size === 0) return;
   for (const expr of [
     ...settings.policies.map((policy) => policy.if),
-    ...Object.values(settings.models).flatMap(expressionsOfModel),
+    ...Object.values(settings.models).flatMap(expressionsOfVariants),
     ...Object.values(settings.servers).flatMap(expressionsOfServer),
   ]) {
     const [key] = expr ? varsRead(expr, given) : [];

@@ -112,7 +112,7 @@ function agentOf({ definition, step }: { definition: Ref; step: Step }): string 
 }
 
 function routeNames(hop: ProvenanceHop): string[] {
-  if (hop.type === 'chosen') return [named(calleeOf(hop.step) as Ref)];
+  if (hop.type === 'chosen' || hop.type === 'handoff') return [named(calleeOf(hop.step) as Ref)];
   if (hop.type === 'seen') return [agentOf(hop)];
   if (hop.type !== 'read') return [named(hop.definition)];
   const callee = hop.use === 'with' ? calleeOf(hop.step) : undefined;
@@ -146,6 +146,8 @@ function describeHop(hop: ProvenanceHop): string {
       return `The model of ${agentOf(hop)} sees it.`;
     case 'chosen':
       return `The model may pass it to ${named(calleeOf(hop.step) as Ref)}.`;
+    case 'handoff':
+      return `The whole conversation may be handed over to ${named(calleeOf(hop.step) as Ref)}.`;
     case 'output':
       return `The output of ${definition} is sensitive because its input is.`;
     case 'failure':

@@ -64,6 +64,10 @@ const VALUE_SYMBOLS = new Map<string, SymbolLister>([
       ),
   ],
   ['an agent.model', models],
+  [
+    'a model.fallback',
+    ({ compilation }, { mappingPath }) => modelsOf(compilation).filter(({ name }) => name !== mappingPath[1]),
+  ],
   ['mcp.server', servers],
   ['a call.name', (view, { mappingPath }) => callableSymbolsAt(view, String(mappingPath[2]))],
   ['a test.env', environments],
@@ -90,6 +94,10 @@ const KEY_SYMBOLS = new Map<string, SymbolLister>([
   [
     'a test.vars',
     (view, position, written) => (position.subPath.length === 0 ? variables(view, position, written) : []),
+  ],
+  [
+    'a model.environments',
+    (view, position, written) => (position.subPath.length === 0 ? environments(view, position, written) : []),
   ],
   ['a test.mocks', mockable],
   ['expect.told', mockable],

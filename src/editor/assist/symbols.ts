@@ -6,6 +6,7 @@ import { showBriefly } from '../../expr/show.ts';
 import { isObject, type JsonObject } from '../../expr/value.ts';
 import { stepsById } from '../../plan/address.ts';
 import type { Definition } from '../../plan/definition.ts';
+import type { ModelSettings } from '../../plan/model.ts';
 import type { Kind } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
@@ -87,9 +88,12 @@ export function environmentsOf({ plan }: Compilation): CatalogSymbol[] {
 }
 
 export function modelsOf({ plan }: Compilation): CatalogSymbol[] {
-  return settingSymbols('models', plan.settings.models, (name, { provider, model }) =>
-    markdownDoc(`model ${name}: ${provider} ${showBriefly(model)}`),
-  );
+  const show = ({ provider, model, fallback }: ModelSettings): string =>
+    `${provider} ${showBriefly(model)}${fallback === undefined ? '' : `, fallback ${fallback}`}`;
+  return settingSymbols('models', plan.settings.models, (name, model) => {
+    const variants = Object.entries(model.environments ?? {}).map(([where, one]) => `\n// ${where}: ${show(one)}`);
+    return markdownDoc(`model ${name}: ${show(model)}${variants.join('')}`);
+  });
 }
 
 export function serversOf({ plan }: Compilation): CatalogSymbol[] {

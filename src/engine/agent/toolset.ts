@@ -2,7 +2,13 @@
 import { JsonError, parseJson } from '../../expr/json.ts';
 import type { RoundingTest } from '../../expr/number.ts';
 import { isObject, type Json, type JsonObject } from '../../expr/value.ts';
-import { type AgentAction, type CallableStep, callableStepsOf, fixedArgumentNames } from '../../plan/agent.ts';
+import {
+  type AgentAction,
+  type CallableStep,
+  callableStepsOf,
+  fixedArgumentNames,
+  isHandoff,
+} from '../../plan/agent.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { suggest } from '../../plan/suggest.ts';
@@ -60,7 +66,7 @@ function buildToolset(plan: Plan, action: AgentAction): Toolset {
     let { name } = callee;
     while (entries.has(name) || name === STOP_FUNCTION.name) name = `${callee.kind}_${name}`;
     const parameters = functionParametersOf(callee.input, fixedArgumentNames(step));
-    entries.set(name, { step, callee, parameters, isHandoff: action.handoffs?.includes(step.id) === true });
+    entries.set(name, { step, callee, parameters, isHandoff: isHandoff(action, step) });
     functions.push({ name, description: describeForModel(callee), parameters: parameters.schema });
   }
   if (functions.length > 0) functions.push(STOP_FUNCTION);

@@ -2,50 +2,30 @@
 import type { Compilation } from '../../compiler/index.ts';
 import { globToPattern } from '../../compiler/index.ts';
 import { assertNever, type JsonObject } from '../../expr/value.ts';
+import { reachable } from '../../plan/collections.ts';
 import type { Definition, Implementation, Tool } from '../../plan/definition.ts';
 import { expressionsIn, varsRead } from '../../plan/expressions.ts';
-import { expressionsOfModel } from '../../plan/model.ts';
+import { expressionsOfVariants, type ModelSettings, variantsOf } from '../../plan/model.ts';
+import { modelsNamedBy } from '../../plan/model-use.ts';
 import { refKey } from '../../plan/reference.ts';
 import type { Settings } from '../../plan/settings.ts';
 import { expressionsOfServer, type Policy, policyCovers } from '../../plan/settings.ts';
-import type { StepAction } from '../../plan/step.ts';
-import { allSteps } from '../../plan/walk.ts';
 import type { ExportedSettings } from './format.ts';
 
 /** The models and servers that some definitions use, and the policies that cover them. */
 export function settingsUsed(definitions: Definition[], settings: Settings): Settings {
   const tools = definitions.filter((one) => one.kind === 'tool');
-  const models = definitions.flatMap(allSteps).flatMap(({ action }) => modelsUsedBy(action));
+  // A model is exported whole, so each `fallback` in it must resolve, whichever environment it is for.
+  const models = reachable(modelsNamedBy(definitions), (name) =>
+    variantsOf(settings.models[name] as ModelSettings).flatMap(({ fallback }) => fallback ?? []),
+  );
   const servers = tools.flatMap(({ implementation }) => serversUsedBy(implementation));
   return {
     ...settings,
-    models: pick(settings.models, models),
+    models: pick(settings.models, [...models]),
     servers: pick(settings.servers, servers),
     policies: settings.policies.filter((policy) => tools.some((tool) => policyCovers(policy, tool))),
   };
-}
-
-function modelsUsedBy(action: StepAction): string[] {
-  switch (action.kind) {
-    case 'agent':
-      return [action.model];
-    case 'call':
-    case 'value':
-    case 'steps':
-    case 'parallel':
-    case 'switch':
-    case 'split':
-    case 'states':
-    case 'approval':
-    case 'wait':
-    case 'say':
-    case 'sleep':
-    case 'check':
-    case 'return':
-      return [];
-    default:
-      return assertNever(action);
-  }
 }
 
 function serversUsedBy(implementation: Implementation): string[] {
@@ -76,14 +56,18 @@ export function exportedSettings(
   const declared = new Set(Object.keys(used.vars));
   const read = [
     ...definitions.flatMap(expressionsIn).map(({ expr }) => expr),
-    ...Object.values(used.models).flatMap(expressionsOfModel),
+    ...Object.values(used.models).flatMap(expressionsOfVariants),
     ...Object.values(used.servers).flatMap(expressionsOfServer),
     ...used.policies.map((policy) => policy.if),
   ].flatMap((expr) => (expr ? varsRead(expr, declared) : []));
   const vars = [...read, ...cases.flatMap((test) => Object.keys(test.vars ?? {}))];
+  const named = [
+    ...cases.map(({ env }) => env),
+    ...Object.values(used.models).flatMap(({ environments = {} }) => Object.keys(environments)),
+  ];
   const overlays = Object.entries(written.environments ?? {})
     .map(([name, overlay]) => [name, pick(overlay, vars)] as const)
-    .filter(([name, overlay]) => Object.keys(overlay).length > 0 || cases.some(({ env }) => env === name));
+    .filter(([name, overlay]) => Object.keys(overlay).length > 0 || named.includes(name));
   const tools = definitions.filter((one) => one.kind === 'tool');
   return {
     vars: pick(written.vars, vars),

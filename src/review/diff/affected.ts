@@ -4,7 +4,8 @@ import type { Expr } from '../../expr/tree.ts';
 import { assertNever } from '../../expr/value.ts';
 import type { Implementation } from '../../plan/definition.ts';
 import { expressionsIn, varsRead } from '../../plan/expressions.ts';
-import { expressionsOfModel } from '../../plan/model.ts';
+import { expressionsOfVariants } from '../../plan/model.ts';
+import { withFallbacks } from '../../plan/model-use.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { expressionsOfServer, policyCovers } from '../../plan/settings.ts';
 import { allSteps } from '../../plan/walk.ts';
@@ -80,7 +81,7 @@ function findSettingDependents(
     .flatMap(({ plan }) => plan.settings.policies)
     .filter((policy) => differs('policy', policy.name, [policy.if]));
   const models = Object.entries(head.plan.settings.models)
-    .filter(([name, model]) => differs('model', name, expressionsOfModel(model)))
+    .filter(([name, model]) => differs('model', name, expressionsOfVariants(model)))
     .map(([name]) => name);
   const servers = Object.entries(head.plan.settings.servers)
     .filter(([name, server]) => differs('server', name, expressionsOfServer(server)))
@@ -97,9 +98,9 @@ function findSettingDependents(
       ];
     }
     return allSteps(definition).flatMap(({ id, action }) =>
-      action.kind === 'agent' && models.includes(action.model)
-        ? { definition, setting: { kind: 'model', name: action.model }, step: id }
-        : [],
+      (action.kind === 'agent' ? withFallbacks(head.plan.settings, action.model) : [])
+        .filter((name) => models.includes(name))
+        .map((name): SettingDependent => ({ definition, setting: { kind: 'model', name }, step: id })),
     );
   });
 }

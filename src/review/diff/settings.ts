@@ -9,6 +9,7 @@ import {
   comparedElsewhere,
   compareFacets,
   exprText,
+  type Facets,
   type FacetTable,
   facetsOf,
   optionFacets,
@@ -44,7 +45,12 @@ const MODEL: FacetTable<ModelSettings> = {
     'price.output': String(price.output),
   }),
   fallback: (fallback) => ({ fallback }),
-  environments: comparedElsewhere,
+  environments: (variants): Facets =>
+    Object.fromEntries(
+      Object.entries(variants).flatMap(([name, variant]) =>
+        Object.entries(facetsOf(variant, MODEL)).map(([label, facet]) => [`environments.${name}.${label}`, facet]),
+      ),
+    ),
   attempts: (attempts) => ({ attempts: String(attempts) }),
   secrets: comparedElsewhere,
 };

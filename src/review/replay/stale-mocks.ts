@@ -5,6 +5,7 @@ import type { StepSite } from '../../engine/run-event.ts';
 import { assertNever, canonicalJson } from '../../expr/value.ts';
 import { modelStepOf } from '../../plan/address.ts';
 import type { Definition, Routine, Tool } from '../../plan/definition.ts';
+import { modelsTried } from '../../plan/model-use.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
 import { allSteps } from '../../plan/walk.ts';
 import { attemptsByAddress, type SimulationTrace, siblingAddress } from '../../testing/trace.ts';
@@ -20,7 +21,7 @@ import { changedCode } from '../diff/risks/code.ts';
 import { modelTerms } from '../diff/risks/settings.ts';
 import type { DiffSides } from '../diff/sides.ts';
 
-const MODEL_REQUEST_KEYS = ['options', 'instructions', 'constraints', 'prompt', 'output', 'max_context'];
+const MODEL_REQUEST_KEYS = ['options', 'instructions', 'constraints', 'prompt', 'output', 'max_context', 'can_give_up'];
 
 export class StaleMockFinder {
   readonly #versions: [CatalogVersion, CatalogVersion];
@@ -140,17 +141,21 @@ function modelRequestsOf(routine: Routine, version: CatalogVersion): Map<string,
   return new Map(
     nodes.flatMap((node): [string, Term][] => {
       const { id, action } = node.site.step;
-      const model = node.kind === 'agent' && action.kind === 'agent' && version.side.plan.settings.models[action.model];
-      if (!model) return [];
-      const { api_key: _, ...modelSettings } = modelTerms(model, version);
+      if (node.kind !== 'agent' || action.kind !== 'agent') return [];
+      const models = [null, ...version.renames.environments.keys()].flatMap((environment) =>
+        modelsTried(version.side.plan.settings, action.model, version.environmentName(environment)).map((model) => {
+          const { api_key: _, ...terms } = modelTerms(model, version, environment);
+          return objectTerm(Object.entries(terms));
+        }),
+      );
       const agentSettings = MODEL_REQUEST_KEYS.map((label) => node.settings.get(label)?.value ?? ABSENT);
       const offers = actionsIn(node, nodes)
         .filter(isOffer)
         .flatMap(({ settings, callee }) => [
           term(callee?.name ?? ''),
-          ...['description', 'input'].map((label) => settings.get(label)?.value ?? ABSENT),
+          ...['description', 'input', 'handoff'].map((label) => settings.get(label)?.value ?? ABSENT),
         ]);
-      return [[id, term('question', [objectTerm(Object.entries(modelSettings)), ...agentSettings, ...offers])]];
+      return [[id, term('question', [term('list', models), ...agentSettings, ...offers])]];
     }),
   );
 }

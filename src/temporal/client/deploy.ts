@@ -25,16 +25,14 @@ export async function deployToCluster(
 ): Promise<DeployReport> {
   const { deployments, releases } = cluster;
   const { build, release } = await releases.install(install);
-  const warnings = async (): Promise<Pick<DeployReport, 'missing_secrets' | 'staying'>> => ({
-    missing_secrets: release.snapshot.missingSecrets(),
+  const warnings = async (environment: string | null): Promise<Pick<DeployReport, 'missing_secrets' | 'staying'>> => ({
+    missing_secrets: release.snapshot.missingSecrets(environment),
     staying: (await listClusterPinnedRuns(cluster)).filter((pinned) => pinned.release !== release.id),
   });
-  if (!isDryRun)
-    return {
-      dry_run: false,
-      ...(await activateOnCluster(cluster, build, release, options)),
-      ...(await warnings()),
-    };
+  if (!isDryRun) {
+    const activated = await activateOnCluster(cluster, build, release, options);
+    return { dry_run: false, ...activated, ...(await warnings(activated.environment)) };
+  }
 
   const active = await deployments.active(0);
   const wanted = { ...build, environment: environmentAfter(active, options) };
@@ -47,7 +45,7 @@ export async function deployToCluster(
     ...wanted,
     previous,
     changes,
-    ...(await warnings()),
+    ...(await warnings(wanted.environment)),
   };
 }
 

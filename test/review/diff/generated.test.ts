@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { checkChanges } from '../../../bench/changes/check.ts';
+import { MODEL_CHANGES } from '../../../bench/changes/models.ts';
 
 const brief = ({ violations }) => violations.map(({ rule, seed, edit, evidence }) => ({ rule, seed, edit, evidence }));
 
@@ -7,6 +8,12 @@ test('generated changes raise one risk if the world notices them, and refactorin
   const outcome = await checkChanges({ seed: 1, count: 400 });
   expect(brief(outcome)).toEqual([]);
   expect([...outcome.edits.values()].reduce((sum, { noticed }) => sum + noticed, 0)).toBeGreaterThan(50);
+});
+
+test('so do changes to fallbacks, the models of an environment, cost limits and handoffs', async () => {
+  const outcome = await checkChanges({ generator: MODEL_CHANGES, seed: 1, count: 150 });
+  expect(brief(outcome)).toEqual([]);
+  expect([...outcome.edits.values()].reduce((sum, { noticed }) => sum + noticed, 0)).toBeGreaterThan(25);
 });
 
 // These catalogs have combinations that a short run does not meet.

@@ -6,6 +6,7 @@ import {
   type CallableStep,
   callableStepsOf,
   fixedArgumentNames,
+  isHandoff,
   judgeOf,
   promptsWithInput,
 } from '../../../plan/agent.ts';
@@ -82,11 +83,27 @@ export function checkAgent(outer: CheckContext, action: AgentAction): Type {
   for (const text of [action.instructions, ...(action.constraints ?? [])]) checkAsText(context, text);
   if (action.prompt)
     checkAssignable(context, checkValue(context, action.prompt), PROMPT, { role: 'value', owner: '`prompt`' });
-  for (const callable of callableStepsOf(action)) checkFixedArguments(context, callable);
+  for (const callable of callableStepsOf(action)) {
+    checkFixedArguments(context, callable);
+    if (isHandoff(action, callable)) checkHandoff(context, action, callable);
+  }
   const result = action.output === undefined ? STRING : declaredType(action.output, 'read', context.origins);
   const judge = judgeOf(action);
   if (judge) context.checkStep(bindLocals(context, 'judge', { result }), judge);
   return result;
+}
+
+/** Checks that the answer of the agent that takes over can be this agent's answer. */
+function checkHandoff(context: CheckContext, action: AgentAction, { action: { target } }: CallableStep): void {
+  const { origins, typing } = context;
+  const hasOutput = action.output !== undefined;
+  const note = `With \`handoff\`, the answer of \`${target.name}\` is this agent's answer${hasOutput ? '' : ', which is text without an `output`'}.`;
+  const answer = { type: typing.outputOf(target), at: origins.of(target), note };
+  checkAssignable(context, answer, hasOutput ? declaredType(action.output, 'passed', origins) : STRING, {
+    role: 'result',
+    owner: 'this agent',
+    declared: hasOutput ? childPlace(origins.of(action), 'output') : undefined,
+  });
 }
 
 /** Binds `input` to the agent's `with`, if it has one. */

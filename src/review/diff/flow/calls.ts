@@ -2,7 +2,7 @@
 import { functionParametersOf } from '../../../engine/agent/parameters.ts';
 import { describeForModel } from '../../../engine/agent/toolset.ts';
 import { canonicalJson } from '../../../expr/value.ts';
-import { type AgentAction, callableStepsOf, fixedArgumentNames, judgeOf } from '../../../plan/agent.ts';
+import { type AgentAction, callableStepsOf, fixedArgumentNames, isHandoff, judgeOf } from '../../../plan/agent.ts';
 import type { Routine } from '../../../plan/definition.ts';
 import type { ActionOf, Step } from '../../../plan/step.ts';
 import { allSteps } from '../../../plan/walk.ts';
@@ -80,6 +80,9 @@ export function walkAgent(builder: FlowBuilder, outer: WalkPosition, step: Step,
     output: action.output === undefined ? undefined : withSource(outputSource, literal(canonicalJson(action.output))),
     max_turns: constant(action.maxTurns),
     max_tokens: constant(action.maxTokens),
+    max_cost: constant(action.maxCost),
+    // An agent that has something to call can always give up.
+    can_give_up: action.canGiveUp && callableStepsOf(action).length === 0 ? constant('true') : undefined,
     max_context: constant(action.maxContext),
     max_repairs: constant(action.maxRepairs),
     'judge.max': constant(action.judgeMax),
@@ -94,6 +97,7 @@ export function walkAgent(builder: FlowBuilder, outer: WalkPosition, step: Step,
         offer.action.with ? builder.compute(atOffer, offer.action.with) : objectTerm([]),
       );
       const { callee, settings } = addCall(builder, atOffer, offer.action, args);
+      if (isHandoff(action, offer)) settings.set('handoff', { value: literal(true) });
       if (!callee) continue;
       const parameters = canonicalJson(functionParametersOf(callee.input, fixedArgumentNames(offer)).schema);
       for (const [part, text] of Object.entries({ description: describeForModel(callee), input: parameters })) {

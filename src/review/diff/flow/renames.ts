@@ -1,7 +1,9 @@
-import { canonicalJson } from '../../../expr/value.ts';
+import { canonicalJson, ownField } from '../../../expr/value.ts';
 import { groupBy } from '../../../plan/collections.ts';
 import type { Definition } from '../../../plan/definition.ts';
+import { type ModelSettings, variantsOf } from '../../../plan/model.ts';
 import { KINDS, type Ref, refKey } from '../../../plan/reference.ts';
+import type { Settings } from '../../../plan/settings.ts';
 import { allSteps } from '../../../plan/walk.ts';
 import { definitionFacets } from '../definition-facets.ts';
 import type { Facets } from '../facets.ts';
@@ -28,9 +30,22 @@ export class Renames {
 
   constructor(private readonly sides: DiffSides) {
     const [oldPlan, newPlan] = [sides.base.plan, sides.head.plan];
-    this.environments = baseNames(oldPlan.settings.environments, newPlan.settings.environments);
-    this.models = baseNames(oldPlan.settings.models, newPlan.settings.models);
-    this.servers = baseNames(oldPlan.settings.servers, newPlan.settings.servers);
+    this.environments = baseNames(
+      sides,
+      'environments',
+      (settings, name) => [settings.environments[name], variantsIn(settings, name)],
+      ({ environments }, name) => environments[name],
+    );
+    this.models = baseNames(
+      sides,
+      'models',
+      ({ models }, name) => models[name],
+      ({ models }, name) =>
+        variantsOf(models[name] as ModelSettings)
+          .map(withoutNames)
+          .sort(),
+    );
+    this.servers = baseNames(sides, 'servers', ({ servers }, name) => servers[name]);
     const removed = oldPlan.definitions().filter((definition) => !newPlan.find(definition));
     const added = newPlan.definitions().filter((definition) => !oldPlan.find(definition));
     // Tools are paired first, because the other kinds are recognized by what they call.
@@ -100,16 +115,34 @@ export class Renames {
 
 /**
  * Maps each name in the head to its name in the base. A new name counts as a rename if a removed name had the same
- * value.
+ * value. Each of `views` says what to compare, and the first that finds a match decides.
  */
-function baseNames(before: Record<string, unknown>, after: Record<string, unknown>): Map<string, string> {
-  const removed = Object.keys(before).filter((name) => !Object.hasOwn(after, name));
+function baseNames(
+  sides: DiffSides,
+  section: 'environments' | 'models' | 'servers',
+  ...views: ((settings: Settings, name: string) => unknown)[]
+): Map<string, string> {
+  const [before, after] = [sides.base.plan.settings, sides.head.plan.settings];
+  const removed = Object.keys(before[section]).filter((name) => !Object.hasOwn(after[section], name));
+  const renamedFrom = (name: string): string[] =>
+    views.flatMap((view) =>
+      removed.filter((old) => canonicalJson(view(before, old)) === canonicalJson(view(after, name))),
+    );
   return new Map(
-    Object.keys(after).map((name) => {
-      const baseName = Object.hasOwn(before, name)
-        ? name
-        : removed.find((candidate) => canonicalJson(before[candidate]) === canonicalJson(after[name]));
-      return [name, baseName ?? name];
-    }),
+    Object.keys(after[section]).map((name) => [
+      name,
+      Object.hasOwn(before[section], name) ? name : (renamedFrom(name)[0] ?? name),
+    ]),
   );
+}
+
+/** A model without the names of other settings, which may have been renamed along with it. */
+function withoutNames({ fallback: _, environments: __, ...model }: ModelSettings): string {
+  return canonicalJson(model);
+}
+
+/** The models that an environment replaces. They tell apart environments that have the same variables. */
+function variantsIn({ models }: Settings, environment: string): string[] {
+  const variants = Object.values(models).flatMap(({ environments = {} }) => ownField(environments, environment) ?? []);
+  return variants.map(withoutNames).sort();
 }

@@ -65,18 +65,25 @@ export class CatalogVersion {
     });
   }
 
+  /** Returns this version's name for an environment of the head. Null stands for a run without one. */
+  environmentName(inHead: string | null): string | null {
+    return this.isBase && inHead !== null ? (this.renames.environments.get(inHead) ?? inHead) : inHead;
+  }
+
   /** The term for `vars`. It covers each variable's default and its value in each environment of the head. */
   get vars(): Term {
-    if (this.#vars) return this.#vars;
-    const { settings } = this.side.plan;
-    const names = [...this.renames.environments].map(([name, baseName]) => (this.isBase ? baseName : name));
-    const all = [settings.vars, ...names.map((name) => varsOf(settings, name))];
+    this.#vars ??= this.varsIn([null, ...this.renames.environments.keys()]);
+    return this.#vars;
+  }
+
+  /** The term for `vars` in some environments of the head. */
+  varsIn(environments: (string | null)[]): Term {
+    const all = environments.map((name) => varsOf(this.side.plan.settings, this.environmentName(name)));
     const fields = Object.keys(Object.assign({}, ...all)).map((name): [string, Term] => {
       const values = all.map((vars) => literal(ownField(vars, name)));
       return [name, withSource({ kind: 'var', name }, alternatives('by environment', values))];
     });
-    this.#vars = objectTerm(fields);
-    return this.#vars;
+    return objectTerm(fields);
   }
 
   /**

@@ -40,7 +40,7 @@ import {
 import { findReorderings, findSwappedBranches } from './order.ts';
 import { partKey, type RiskCode, type RiskyChange, sourcesIn, sourcesOfMismatch } from './risky-change.ts';
 
-const BUDGET_KEYS = new Set(['max_turns', 'max_tokens', 'max_context', 'max_repairs', 'judge.max']);
+const BUDGET_KEYS = new Set(['max_turns', 'max_tokens', 'max_cost', 'max_context', 'max_repairs', 'judge.max']);
 const MAX_STRUCTURAL_EDITS = 50;
 
 export function compareFlows(subject: Routine, oldFlow: Flow, newFlow: Flow, usage: CallerUsage): RiskyChange[] {
@@ -248,6 +248,7 @@ class FlowComparison {
     if (node.kind === 'lock') return 'protection-weakened';
     if (BUDGET_KEYS.has(label)) return 'budget-raised';
     if (node.kind === 'agent') return label === 'model' || label === 'options' ? 'model-changed' : 'prompt-changed';
+    if (label === 'handoff' && setting) return 'new-reach';
     if (isOffer(node) && !label.startsWith('with')) return 'prompt-changed';
     if (isOffer(node) && !setting) return 'argument-freed';
     return this.#codeOf(node, isAction(node) ? 'guard-weakened' : 'guard-bypassed');

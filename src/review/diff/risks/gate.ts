@@ -21,7 +21,9 @@ export function mergeCheckRisks({ base, head, changes, changedCiFiles, renames }
     ...changes
       .filter(({ kind }) => kind === 'limit')
       .flatMap(({ details }) =>
-        details.map(({ field, before, after }) => `\`${field}\` went from ${before} to ${after}`),
+        details.map(
+          ({ field, before, after }) => `\`${field}\` went from ${before ?? 'no limit'} to ${after ?? 'no limit'}`,
+        ),
       ),
   ];
   return [

@@ -56,6 +56,7 @@ export function describeSettingChange(
   oldSetting: NodeSetting | undefined,
   newSetting: NodeSetting | undefined,
 ): string {
+  if (label === 'handoff') return `${newSetting ? 'now' : 'no longer'} hands the whole conversation over`;
   if (isOffer(node) && !label.startsWith('with')) return `shows the model another \`${label}\``;
   if (!newSetting) return `no longer has \`${label}\`${isOffer(node) ? ' fixed' : ''}`;
   const [before, after] = [quoteSetting(oldSetting), quoteSetting(newSetting)];

@@ -51,9 +51,9 @@ export const RISK_CODES = [
   'trigger-changed',
   // A write was removed, or has other arguments, conditions, order or code.
   'write-changed',
-  // One of an agent's limits went up, or `max_context` changed.
+  // One of an agent's limits went up, a price under a cost limit went down, or `max_context` changed.
   'budget-raised',
-  // An agent has another model or other options.
+  // An agent has another model, fallback or options.
   'model-changed',
   // A model reads something else.
   'prompt-changed',

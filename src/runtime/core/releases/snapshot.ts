@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Plan } from '../../../plan/plan.ts';
+import { secretsNeededIn } from '../../../plan/plan.ts';
 import { SNAPSHOT_FILE } from '../../../plan/release.ts';
 import { secretsOfSettings } from '../../../plan/settings.ts';
 import { readPlan } from '../../../plan/snapshot/read.ts';
@@ -38,9 +39,13 @@ export class Snapshot {
     return [...new Set([...declared, ...secretsOfSettings(this.plan.settings)])];
   }
 
-  /** Returns the declared secrets that are not set in this process. */
-  missingSecrets(): string[] {
-    return missingVariables(this.secrets());
+  /** Returns the secrets that runs in this environment need, and that are not set in this process. */
+  missingSecrets(environment: string | null): string[] {
+    const missing = missingVariables(this.secrets());
+    // Finding the models in use loads every definition, so it is done only if it can make a difference.
+    if (!secretsOfSettings(this.plan.settings).some((name) => missing.includes(name))) return missing;
+    const needed = secretsNeededIn(this.plan, environment);
+    return missing.filter((name) => needed.includes(name));
   }
 
   /** Reads every definition without caching it, and throws if one cannot be read. */
