@@ -5,7 +5,7 @@ import { DEFAULT_MAX_CONTEXT } from '../../plan/agent.ts';
 import type { Schema } from '../../plan/reference.ts';
 import { AnswerReviewer, failureOfReply, outputInstruction } from '../agent/answer.ts';
 import { Conversation } from '../agent/conversation.ts';
-import { handOff } from '../agent/handoff.ts';
+import { handOff, messagesToHandOver } from '../agent/handoff.ts';
 import type { Message, ModelRequest, PromptMessage, Reply } from '../agent/messages.ts';
 import { ModelTurn } from '../agent/model-turn.ts';
 import { Budget } from '../agent/spending.ts';
@@ -67,7 +67,7 @@ function* runTurns(outer: StepContext & { ledger: WriteLedger }, action: AgentAc
     }
     const results = yield* runner.runAll(withAgentAsCaller(context, text), calls, handoff);
     if (handoff) {
-      const handedOver: Message[] = [...messages.filter(({ role }) => role !== 'system'), { role: 'tool', results }];
+      const handedOver: Message[] = [...messagesToHandOver(messages), { role: 'tool', results }];
       const answer = yield* handOff(
         context,
         (scoped) => runner.run({ ...withAgentAsCaller(scoped, text), handedOver }, handoff),

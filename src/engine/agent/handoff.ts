@@ -6,6 +6,14 @@ import type { Coroutine } from '../scheduler.ts';
 import { withUndoScope } from '../undo-scope.ts';
 import type { WriteLedger } from '../write-ledger.ts';
 import type { AnswerReview } from './answer.ts';
+import type { Message } from './messages.ts';
+
+/** Leaves out the caller's system messages, and its reasoning, whose signature is void under other instructions. */
+export function messagesToHandOver(messages: readonly Message[]): Message[] {
+  return messages
+    .filter(({ role }) => role !== 'system')
+    .map((one) => (one.role === 'model' ? { ...one, reply: { ...one.reply, echo: undefined } } : one));
+}
 
 /**
  * Makes the call and reviews its answer. An answer that is sent back counts as a failed call: its steps are undone, and

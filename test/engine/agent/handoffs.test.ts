@@ -6,10 +6,14 @@ import { probeCatalog } from '../probe.ts';
 const model = await modelServer();
 afterAll(() => model.close());
 
+process.env.HANDOFF_KEY = 'a-key-for-tests';
+
 const handoff = (agent, more = {}) => ({ agent, handoff: true, ...more });
 const { library, withLog } = probeCatalog({
   'tenon.yaml': `
-models: { default: { provider: openai-compatible, model: m, url: "${model.url}" } }
+models:
+  default: { provider: openai-compatible, model: m, url: "${model.url}" }
+  claude: { provider: anthropic, model: m, api_key: "\${{ secrets.HANDOFF_KEY }}", url: "${model.url}" }
 policies: [{ name: not_billing, tools: write, if: "caller.agent == 'billing'", then: deny, reason: Not you. }]`,
   'tools/wipe.yaml': { handler: './probe.js', effect: 'destructive', input: strings('name') },
   'agents/billing.yaml': {
@@ -37,6 +41,8 @@ policies: [{ name: not_billing, tools: write, if: "caller.agent == 'billing'", t
     agents: [handoff('billing'), handoff('legal'), handoff('expert', { with: { topic: 'tax' } })],
     max_turns: 2,
   },
+  'agents/thinker.yaml': { model: 'claude', agents: [handoff('doer')], max_turns: 1 },
+  'agents/doer.yaml': { model: 'claude', instructions: 'You do.' },
   'agents/booker.yaml': { tools: ['write'], workflows: ['book'], max_turns: 2 },
   'workflows/book.yaml': {
     steps: [{ id: 'a', tool: 'write', with: { name: 'book' }, undo: { tool: 'write', with: { name: 'unbook' } } }],
@@ -75,6 +81,12 @@ describe('a handoff', () => {
       'tool: The conversation is now with billing.',
     ]);
     expect(JSON.stringify(requests[2])).not.toContain('fixed-by-author');
+  });
+
+  test("leaves out the caller's signed reasoning", async () => {
+    const requests = model.script({ thinking: 'My instructions say so.', ...calling('doer') }, 'Done.');
+    expect(await run('thinker')).toMatchObject({ error: null, output: 'Done.' });
+    expect(requests[1].messages[1].content.map(({ type }) => type)).toEqual(['tool_use']);
   });
 
   test("adds the callee's own prompt", async () => {
