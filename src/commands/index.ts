@@ -109,7 +109,11 @@ export function addRuntimeCommands(program: Command, config: RuntimeCommandsConf
       )
       .option('--dry-run', 'count what would be erased, and change nothing'),
   ];
-  const stats = add('stats', 'show where time and failures go', async () => (await import('./actions/stats.ts')).stats)
+  const stats = add(
+    'stats',
+    'show where time, money and failures go',
+    async () => (await import('./actions/stats.ts')).stats,
+  )
     .option('--name <name>', 'only runs of this workflow')
     .option('--release <id>', 'only runs on this release')
     .option('--since <when>', 'only runs that started from then on: 7d, 2027-01-31 or 2027-01-31T09:00Z')

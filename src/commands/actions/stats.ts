@@ -1,4 +1,4 @@
-// `stats`: reads the timelines of the matching runs, and prints where time and failures go.
+// `stats`: reads the timelines of the matching runs, and prints where time, money and failures go.
 import { stateFolderStats } from '../../runtime/embedded/stats.ts';
 import { parseStatsWindow, type StatsFilter } from '../../runtime/observe/stats/window.ts';
 import { printJson } from '../program.ts';

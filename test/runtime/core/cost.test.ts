@@ -1,5 +1,9 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { Snapshot } from '../../../src/runtime/core/releases/snapshot.ts';
+import { computeStats } from '../../../src/runtime/observe/stats/compute.ts';
+import { traceIfSampled } from '../../../src/runtime/observe/traces/run-trace.ts';
 import { formatCost } from '../../../src/runtime/observe/wording.ts';
+import { RunReplay } from '../../../src/temporal/replay/run-replay.ts';
 import { tenon } from '../../support/command.ts';
 import { modelServer } from '../../support/model-server.ts';
 import { place, storeOf } from '../../support/runtime.ts';
@@ -23,6 +27,31 @@ test('runs, their turns and stats have a cost, which outlasts pruning', async ()
   expect(await (await here.open()).runs({ name: 'twice' })).toMatchObject([
     { pruned_at: expect.any(String), cost: 0.12 },
   ]);
+});
+
+test('a turn that is paid for but gets no reply counts in the run, its stats and its trace', async () => {
+  // Opening the library loads SQLite.
+  await place(unlimited).open();
+  const snapshot = new Snapshot(unlimited);
+  onTestFinished(() => snapshot.close());
+  const { plan } = snapshot;
+  const run = { id: 'a', kind: 'workflow', name: 'once', release: 'r', environment: null, actor: '"ada"' };
+  const start = { kind: 'start', input: {}, at: 0, format: 2 };
+  const replay = new RunReplay({ ...run, started_at: 0 }, { id: 'r', plan }, start);
+  const timeline = [];
+  replay.listeners.onEntry = (entry) => timeline.push(entry);
+  const data = { tokens: { input: 100, output: 10 } };
+  const failure = (to, code) => ({ kind: 'answer', to, outcome: { error: { code, message: 'No.', data } }, at: 0 });
+  await replay.applyAll([start, failure(1, 'model_unavailable'), failure(2, 'refused')]);
+  expect(replay.state).toMatchObject({ status: 'failed', cost: 0.12 });
+  expect(timeline.at(-2)).toMatchObject({ type: 'unanswered', turn: 1, model: 'backup', cost: 0.12 });
+
+  const past = { ...run, status: 'failed', started_at: timeline[0].at, ended_at: timeline[0].at, timeline };
+  const { workflows } = await computeStats({ runs: () => [past], planOf: () => plan }, {});
+  expect(workflows).toMatchObject([{ cost: 0.12, turns: 0, steps: [{ cost: 0.12 }] }]);
+  const trace = traceIfSampled(replay.instance, 1);
+  for (const entry of timeline) trace.add(entry);
+  expect(trace.end(replay.state.ending, 0).attributes['tenon.run.cost']).toBe(0.12);
 });
 
 test('a cost is shown to the hundredth, or with three digits if it is small', () => {
