@@ -236,6 +236,28 @@ test('a pointer, and a name in a file that does not parse, lead to their definit
   expect(await editor.definition(NEW, second('tool: no‸ne'))).toEqual([]);
 });
 
+test("a fallback, a model's environment and an agent to call lead to their definitions", async () => {
+  const settings = `environments: { dev: {} }
+models:
+  backup:
+    provider: openai
+    model: large
+    environments:
+      dev: { provider: google, model: small }
+  main: { provider: openai, model: m, fallback: backup }
+`;
+  const atFallback = settings.replace('fallback: backup', 'fallback: back‸up');
+  expect(await editor.definition('tenon.yaml', atFallback)).toEqual(['tenon.yaml:3 backup']);
+  expect(await editor.hover('tenon.yaml', atFallback)).toContain("// dev: google 'small'");
+  expect(await editor.references('tenon.yaml', settings.replace('backup:', 'back‸up:'))).toEqual([
+    'tenon.yaml:8 backup',
+  ]);
+  expect(await editor.definition('tenon.yaml', settings.replace('  dev:', '  d‸ev:'))).toEqual(['tenon.yaml:1 dev']);
+  expect(await editor.definition('agents/new.yaml', 'agents: [{ agent: cl‸erk, handoff: true }]')).toEqual([
+    expect.stringMatching(/^agents\/clerk.yaml:1/),
+  ]);
+});
+
 const SEND = [
   'agents/clerk.yaml:3 send',
   'tenon.yaml:12 send',

@@ -127,3 +127,38 @@ describe('migrate', () => {
     expect(readYaml(directory, 'skills/old.yaml').deprecated.allow).toEqual(['next']);
   });
 });
+
+test('describe and viz show fallbacks, budgets and handoffs', async () => {
+  const model = (id, more) => ({
+    provider: 'openai-compatible',
+    model: id,
+    url: 'http://localhost/',
+    price: { input: 1, output: 1 },
+    ...more,
+  });
+  const directory = catalog({
+    'tenon.yaml': {
+      environments: { dev: {}, live: {} },
+      models: {
+        default: model('a', { fallback: 'backup' }),
+        backup: model('b', { environments: { dev: model('c') } }),
+      },
+    },
+    'agents/back.yaml': { prompt: 'Bill.' },
+    'agents/front.yaml': { agents: [{ agent: 'back', handoff: true }], max_turns: 2, max_cost: 0.5 },
+  });
+  const described = (await tenon(directory, ['describe', 'front'])).stdout
+    .replaceAll(' (openai-compatible)', '')
+    .replace(/ +/g, ' ');
+  expect(described.split('\n').map((line) => line.trim())).toEqual(
+    expect.arrayContaining([
+      'fallback backup: b',
+      'in dev default: a, then backup: c',
+      'may hand over to agent back',
+      'max_cost 0.5',
+    ]),
+  );
+  expect(described).not.toContain('in live');
+  const { stdout } = await tenon(directory, ['viz', 'front', '--format', 'mermaid']);
+  expect(stdout).toMatch(/may hand over.*max cost 0\.5/s);
+});
