@@ -1,4 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { reachable } from '../../plan/collections.ts';
+import { type ModelSettings, variantsOf } from '../../plan/model.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { SOURCE_MAP_PREFIX } from '../../plan/release.ts';
 import { clientPath, MCP_CLIENT } from '../../plan/settings.ts';
@@ -47,6 +49,8 @@ function providersUsed(plan: Plan): string[] {
   const { models } = plan.settings;
   if (Object.keys(models).length === 0) return [];
   const actions = plan.definitions().flatMap((definition) => allSteps(definition).map(({ action }) => action));
-  const providers = actions.flatMap((action) => (action.kind === 'agent' && models[action.model]?.provider) || []);
-  return [...new Set(providers)].sort();
+  const named = actions.flatMap((action) => (action.kind === 'agent' ? action.model : []));
+  const variants = (name: string): ModelSettings[] => (models[name] ? variantsOf(models[name]) : []);
+  const used = reachable(named, (name) => variants(name).flatMap(({ fallback }) => fallback ?? []));
+  return [...new Set([...used].flatMap(variants).map(({ provider }) => provider))].sort();
 }

@@ -25,6 +25,8 @@ export interface ModuleCall {
   files?: string[];
   /** Runs the call in a process of its own. */
   isolated?: boolean;
+  /** Receives a model's answer as it is written. */
+  onText?: (delta: string) => void;
 }
 
 /** Runs the modules of one release in a worker thread, and replaces the thread when it exits or stops responding. */
@@ -55,6 +57,10 @@ export class WorkerPool {
     if (call.files) request.files = call.files;
     if (call.isolated) return runIsolated(request, done, this.context);
     const job: WorkerJob = { request, isRepeatable: call.isRepeatable, done, deadline: 0, unexplainedCrashes: 0 };
+    if (call.onText) {
+      request.streamsText = true;
+      job.onText = call.onText;
+    }
     this.warm().add(job);
     return {
       abort: () => job.thread?.abort(job, false),

@@ -1,6 +1,7 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { CallSite, LogEntry } from '../calls/context.ts';
 import type { CallFailure } from '../calls/failure.ts';
+import type { HandlerContext } from './handler-context.ts';
 
 /**
  * The version of the messages between the engine and a release's worker thread, which are sent in batches. The worker
@@ -42,6 +43,13 @@ export interface HandlerRequest {
   timeout: number;
   secrets?: Record<string, string>;
   files?: string[];
+  /** The engine wants `text` messages while the call runs. An older worker sends none. */
+  streamsText?: true;
+}
+
+/** A model client's second argument. It has `sendText` only if the request has `streamsText`. */
+export interface ClientContext extends HandlerContext {
+  sendText?: (delta: string) => void;
 }
 
 export type WorkRequest = HandlerRequest;
@@ -53,6 +61,8 @@ export type FromWorker =
   /** Answers a ping, and says how much memory the worker uses. */
   | { kind: 'pong'; bytes: number }
   | { kind: 'log'; entry: LogEntry }
+  /** The next piece of a model's answer. */
+  | { kind: 'text'; id: number; text: string }
   /** `value` and `error` say that the handler has returned or thrown. */
   | { kind: 'value'; id: number; json: string }
   | { kind: 'error'; id: number; failure: CallFailure; stack?: string }

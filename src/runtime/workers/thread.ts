@@ -12,6 +12,7 @@ export interface WorkerJob {
   request: WorkRequest;
   isRepeatable: boolean;
   done: CallCallback;
+  onText?: (delta: string) => void;
   thread?: WorkerThread;
   /** When the job times out, by `performance.now`. This is set when the job is sent. */
   deadline: number;
@@ -148,6 +149,7 @@ export class WorkerThread {
 
   private receive(message: FromWorker): void {
     if (message.kind === 'value') this.settle(message.id, { value: JSON.parse(message.json) });
+    else if (message.kind === 'text') this.passText(message.id, message.text);
     else if (message.kind === 'error')
       this.settle(message.id, { error: withSourcePosition(message, this.context.release) });
     else if (message.kind === 'stray') this.reportUncaught(message);
@@ -158,6 +160,14 @@ export class WorkerThread {
       this.state = 'serving';
       this.send();
     }
+  }
+
+  private passText(id: number, text: string): void {
+    const job = this.sent.get(id);
+    if (!job) return;
+    // In another thread, the job would send its text again from the start.
+    job.isRepeatable = false;
+    job.onText?.(text);
   }
 
   private settle(id: number, outcome: CallOutcome): void {

@@ -128,7 +128,7 @@ describe('a handoff', () => {
     const gaveUp = calling('stop_and_report', { reason: 'No access.' });
     const requests = model.script(calling('billing'), put, gaveUp, calling('billing'), put, 'Done.');
     expect(await run('desk')).toMatchObject({ output: 'Done.', names: ['once'] });
-    expect(results(requests[3])).toEqual(['Error (gave_up): No access.']);
+    expect(results(requests[3])).toEqual([expect.stringMatching(/^Error \(gave_up\): No access\.\n/)]);
   });
 
   test('with invalid arguments is not made, and counts as a turn', async () => {

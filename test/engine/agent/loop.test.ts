@@ -107,7 +107,8 @@ describe('the loop', () => {
     const requests = model.script({ calls: [['write', { n: 1 }]] }, { calls }, 'Done.');
     const run = await agent('worker');
     expect(run).toMatchObject({ output: 'Done.', names: ['fixed', 'double'] });
-    expect(results(requests[2])).toEqual(['{"n":1}', '{"n":4}', 'HI', 'polite']);
+    const reminder = '\n\nThese constraints always hold:\n- Never guess.';
+    expect(results(requests[2])).toEqual([`{"n":1}${reminder}`, '{"n":4}', 'HI', `polite${reminder}`]);
     for (const { messages } of requests.slice(1)) {
       expect(messages.at(-1).content).toContain('Never guess.');
       expect(JSON.stringify(messages).match(/Never guess/g)).toHaveLength(2);

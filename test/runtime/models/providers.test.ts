@@ -56,7 +56,7 @@ describe.each(['openai-compatible', 'anthropic'])('%s', (provider) => {
           { content: [{ type: 'thinking', signature: 'signed' }, { id: 'toolu_0' }, { id: 'toolu_1' }] },
           { content: [{ tool_use_id: 'toolu_0', content: 'x' }, { tool_use_id: 'toolu_1' }, { type: 'text' }] },
         ]
-      : [{ tool_call_id: 'call_0', content: 'x' }, { tool_call_id: 'call_1' }, { role: 'user' }];
+      : [{ tool_call_id: 'call_0', content: 'x' }, { tool_call_id: 'call_1' }];
     expect(second.messages.slice(-told.length)).toMatchObject(told);
     expect((await bundle(['runs', id])).stdout).toMatch(/turn 1 \(\w+, 100 tokens in, 10 out\): proposes 查找/);
   });

@@ -1,22 +1,22 @@
 import { join, posix } from 'node:path';
 import { format, inspect } from 'node:util';
 import { CallError, type CallFailure, checkSize, toCallFailure } from '../../calls/failure.ts';
-import type { HandlerContext } from '../handler-context.ts';
-import type { HandlerRequest, WorkerSetup } from '../protocol.ts';
-import type { Print } from './printing.ts';
+import type { ClientContext, HandlerRequest, WorkerSetup } from '../protocol.ts';
+import type { MessageBatcher, Print } from './printing.ts';
 import type { WorkerTask } from './task.ts';
 import { toJsonText } from './to-json.ts';
 
 /** A release's handler modules, by their path in the catalog. */
 export type Handlers = Record<string, () => Promise<{ default?: unknown }>>;
 
-type Handler = (input: unknown, context: HandlerContext) => unknown;
+type Handler = (input: unknown, context: ClientContext) => unknown;
 
 /** Returns a function that loads a request's handler, calls it, and gives its output as JSON text. */
 export function createHandlerRunner(
   handlers: Handlers,
   setup: WorkerSetup,
   print: Print,
+  batcher: MessageBatcher,
 ): (request: HandlerRequest, task: WorkerTask) => Promise<string> | string {
   // A failed import is cached too, because a second try would find the bundled module half initialised.
   const loading = new Map<string, Promise<Handler>>();
@@ -44,6 +44,7 @@ export function createHandlerRunner(
       secrets: request.secrets ?? {},
       log: (...values) => print(format(...values), task),
       file: (path) => join(setup.files, findFile(request, path)),
+      ...(request.streamsText && { sendText: batcher.textSender(request.id) }),
     });
     const encode = (value: unknown): string => {
       try {

@@ -17,7 +17,7 @@ export function serveHandlers(handlers: Handlers): void {
   const batcher = new MessageBatcher(setup.port, spinWait);
   const tracker = trackTasks(setup.cells);
   const print = capturePrinting(batcher, tracker);
-  const runHandler = createHandlerRunner(handlers, setup, print);
+  const runHandler = createHandlerRunner(handlers, setup, print, batcher);
   const tasks = new Map<number, WorkerTask>();
   protectStandardOutput(tracker);
 

@@ -48,6 +48,7 @@ export class MessageBatcher {
   private readonly spinWait: SpinWait;
   private messages: FromWorker[] = [];
   private lastSent = 0;
+  private isDue = false;
 
   constructor(port: MessagePort, spinWait: SpinWait) {
     this.spinWait = spinWait;
@@ -55,15 +56,31 @@ export class MessageBatcher {
   }
 
   add(message: FromWorker): void {
-    if (this.messages.push(message) === 1) process.nextTick(this.send);
+    this.messages.push(message);
+    if (!this.isDue) process.nextTick(this.send);
+    this.isDue = true;
+  }
+
+  /** Returns a function that sends a call's text: the first piece at once, and later ones after all pending reads. */
+  textSender(id: number): (text: string) => void {
+    let isFirst = true;
+    return (text) => {
+      const last = this.messages.at(-1);
+      if (last?.kind === 'text' && last.id === id) last.text += text;
+      else if (isFirst) this.add({ kind: 'text', id, text });
+      else if (this.messages.push({ kind: 'text', id, text }) === 1) setImmediate(this.send);
+      isFirst = false;
+    };
   }
 
   readonly send = (): void => {
     if (this.messages.length === 0) return;
     this.port.postMessage(this.messages);
+    // Nothing answers a piece of text.
+    if (this.messages.some(({ kind }) => kind !== 'text')) this.spinWait.start();
     this.messages = [];
+    this.isDue = false;
     this.lastSent = Date.now();
-    this.spinWait.start();
   };
 
   sendIfOverdue(): void {
