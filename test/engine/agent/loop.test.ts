@@ -109,9 +109,9 @@ describe('the loop', () => {
     expect(run).toMatchObject({ output: 'Done.', names: ['fixed', 'double'] });
     const reminder = '\n\nThese constraints always hold:\n- Never guess.';
     expect(results(requests[2])).toEqual([`{"n":1}${reminder}`, '{"n":4}', 'HI', `polite${reminder}`]);
-    for (const { messages } of requests.slice(1)) {
+    for (const [index, { messages }] of requests.slice(1).entries()) {
       expect(messages.at(-1).content).toContain('Never guess.');
-      expect(JSON.stringify(messages).match(/Never guess/g)).toHaveLength(2);
+      expect(JSON.stringify(messages).match(/Never guess/g)).toHaveLength(index + 2);
     }
     const write = requests[0].tools.find((tool) => tool.function.name === 'write').function.parameters;
     expect(Object.keys(write.properties)).not.toContain('name');
