@@ -1,7 +1,7 @@
 // Runs a block of steps with its `finally`, and a whole routine (a workflow, a skill or an agent) with its input and
 // output checks.
 import type { Json, Value } from '../expr/value.ts';
-import type { Definition, Routine } from '../plan/definition.ts';
+import { chatOf, type Definition, type Routine } from '../plan/definition.ts';
 import type { Block, Step } from '../plan/step.ts';
 import { markCleanedUp, runCleanup } from './cleanup.ts';
 import { type BlockContext, evaluateExpr, Frame } from './context.ts';
@@ -89,11 +89,23 @@ export function checkOutput(machine: Machine, { kind, name, output }: Definition
   return machine.conform(output, value, 'invalid_output', () => `Invalid output from ${kind} ${name}`);
 }
 
+/** The frame at the top of a routine. One that has `chat` can also read `conversation`. */
+export function routineFrame(machine: Machine, routine: Routine, input: Json): Frame {
+  const frame = rootFrame(machine, input);
+  if (!chatOf(routine)) return frame;
+  const conversation = machine.exchange?.valueFor(routine) ?? { id: machine.run.id, state: {}, messages: [] };
+  return frame.withBindings({ conversation });
+}
+
 /** Runs a workflow, a skill or an agent on input that has already been checked. */
-export function runRoutine(context: BlockContext, routine: Routine, input: Json): Coroutine<Json> {
+export function runRoutine(
+  context: BlockContext,
+  routine: Routine,
+  input: Json,
+  frame = routineFrame(context.machine, routine, input),
+): Coroutine<Json> {
   const definition = { kind: routine.kind, name: routine.name };
   const caller = routine.kind === 'workflow' ? { ...context.caller, workflow: routine.name } : context.caller;
-  const frame = rootFrame(context.machine, input);
   return runToResult({ ...context, definition, caller, frame }, routine, routine.body);
 }
 

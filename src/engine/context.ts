@@ -6,7 +6,7 @@ import { asText, type Json, type Value } from '../expr/value.ts';
 import { AGENT_STEP_ID } from '../plan/agent.ts';
 import type { Ref } from '../plan/reference.ts';
 import type { Step } from '../plan/step.ts';
-import type { Message } from './agent/messages.ts';
+import type { Handover } from './agent/handoff.ts';
 import type { Budget } from './agent/spending.ts';
 import type { RunBranch } from './branch-state.ts';
 import type { FinallyScope } from './cleanup.ts';
@@ -50,8 +50,8 @@ export interface BlockContext {
   finallyScopes: readonly FinallyScope[];
   /** The budgets of the run and of the enclosing agents, outermost first. */
   budgets: readonly Budget[];
-  /** The messages so far, for an agent that another agent hands its conversation to. */
-  handedOver: readonly Message[] | undefined;
+  /** Set for an agent that takes over from another. */
+  handedOver: Handover | undefined;
   /** Whether steps count toward `limits.steps`. The steps of a cleanup after a failure do not. */
   countsSteps: boolean;
 }

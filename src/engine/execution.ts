@@ -1,11 +1,13 @@
 // The interpreter's entry point. A host creates one `Execution` for each run.
-import type { Json, Value } from '../expr/value.ts';
-import type { Definition } from '../plan/definition.ts';
+import type { Json, JsonObject, Value } from '../expr/value.ts';
+import { type ChatSettings, chatOf, type Definition, type Routine } from '../plan/definition.ts';
 import type { Ref } from '../plan/reference.ts';
 import { findDefinition } from './actions/call.ts';
 import { Budget } from './agent/spending.ts';
-import { checkInput, rootFrame, runRoutine } from './block.ts';
+import { checkInput, rootFrame, routineFrame, runRoutine } from './block.ts';
 import { INITIAL_BRANCH_STATE } from './branch-state.ts';
+import { type ChatMessage, HISTORY_FIELD } from './chat/conversation.ts';
+import { Exchange, type StoredConversation } from './chat/exchange.ts';
 import type { BlockContext } from './context.ts';
 import { asFailed } from './exits.ts';
 import { Machine, type MachineOptions } from './machine.ts';
@@ -27,6 +29,8 @@ export interface ExecutionOptions extends MachineOptions {
   input: Json;
   /** The external agent, such as an MCP client, that started the run. Policies treat it as having chosen every call. */
   agent?: string | null;
+  /** The stored conversation that the run's input is a message of. */
+  conversation?: StoredConversation;
 }
 
 /**
@@ -41,12 +45,14 @@ export class Execution {
   readonly #input: Json;
   readonly #agent: string | null;
   readonly #budget: Budget;
+  readonly #conversation: StoredConversation | undefined;
 
   constructor(start: ExecutionOptions) {
     this.#machine = new Machine(start);
     this.#target = findDefinition(this.#machine, start.target);
     this.#input = start.input;
     this.#agent = start.agent ?? null;
+    this.#conversation = start.conversation;
     this.#budget = new Budget('run', { cost: start.plan.settings.limits.costPerRun });
   }
 
@@ -61,7 +67,7 @@ export class Execution {
 
   start(): void {
     this.#machine.scheduler.spawn(this.#main());
-    this.#machine.scheduler.drain();
+    this.#drain();
   }
 
   /** Gives the outcome of an open request, at the time `at`. Throws if no request with that key is open. */
@@ -94,21 +100,38 @@ export class Execution {
     if (at > now || at < now - CLOCK_TOLERANCE) this.#machine.now = at;
     this.#machine.stepsSinceInput = 0;
     this.#machine.effortSinceInput = 0;
-    this.#machine.scheduler.drain();
+    this.#drain();
+  }
+
+  #drain(): void {
+    const machine = this.#machine;
+    machine.scheduler.drain();
+    if (!machine.exchange || this.ending || !machine.isIdle) return;
+    machine.exchange.onIdle();
+    machine.scheduler.drain();
   }
 
   *#main(): Coroutine<void> {
+    let ending: Ending;
     try {
       const output = yield* withUndoScope(this.#rootContext(), (context) => this.#runTarget(context));
-      this.ending = { status: 'completed', output: output ?? null };
+      ending = { status: 'completed', output: output ?? null };
     } catch (thrown) {
       const error = appendUndoFailures(asFailed(thrown).failure);
-      this.ending = { status: this.#cancelScope.isStopped ? 'cancelled' : 'failed', error };
+      ending = { status: this.#cancelScope.isStopped ? 'cancelled' : 'failed', error };
     }
+    try {
+      if (this.#machine.exchange) yield* this.#machine.exchange.finish(ending.status);
+    } catch (thrown) {
+      if (ending.status === 'completed') ending = { status: 'failed', error: asFailed(thrown).failure };
+    }
+    this.ending = ending;
   }
 
   *#runTarget(context: BlockContext): Coroutine<Value> {
     const target = this.#target;
+    const chat = chatOf(target);
+    if (chat) return yield* this.#runChat(context, target as Routine, chat);
     const output = yield* 'body' in target
       ? runRoutine(context, target, checkInput(this.#machine, target, this.#input))
       : runStep(context, {
@@ -116,6 +139,20 @@ export class Execution {
           action: { kind: 'call', target: context.definition, with: { t: 'name', name: 'input' } },
         });
     context.cancelScope.throwIfStopped();
+    return output;
+  }
+
+  *#runChat(context: BlockContext, target: Routine, chat: ChatSettings): Coroutine<Value> {
+    const machine = this.#machine;
+    const { [HISTORY_FIELD]: history = [], ...given } = this.#input as JsonObject;
+    const input = checkInput(machine, target, given) as JsonObject;
+    const exchange = new Exchange(context, chat, this.#conversation, history as ChatMessage[]);
+    machine.exchange = exchange;
+    yield* exchange.begin(context, input.message as string);
+    const frame = routineFrame(machine, target, input);
+    const output = yield* runRoutine(context, target, input, frame);
+    context.cancelScope.throwIfStopped();
+    yield* exchange.complete({ ...context, frame }, output);
     return output;
   }
 

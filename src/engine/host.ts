@@ -4,6 +4,7 @@ import type { Rate, Tool } from '../plan/definition.ts';
 import type { Ref, Schema } from '../plan/reference.ts';
 import type { SchemaResult } from '../schema/validate.ts';
 import type { ModelRequest } from './agent/messages.ts';
+import type { ConversationEntry, ConversationUpdate } from './chat/conversation.ts';
 import type { Outcome } from './outcome.ts';
 import type { CallOrigin } from './policy/evaluate.ts';
 import type { RunEvent, StepSite } from './run-event.ts';
@@ -30,6 +31,8 @@ export interface Host {
   emit(event: RunEvent): void;
   /** Validates a value, and returns it with the schema's defaults filled in. It must not mutate the value. */
   conform(schema: Schema, value: Json): SchemaResult;
+  /** Yields the first `length` entries of the run's conversation, newest first. Every replay must get the same ones. */
+  history?(length: number): Iterable<ConversationEntry>;
   /** Mocks one attempt of a step of any kind. `input` holds the validated arguments if the step is a call. */
   mock?(site: StepSite, input: Value): MockedOutcome | undefined;
   /** Overrides the arm that a `split` takes. */
@@ -56,8 +59,16 @@ export type RequestBody =
    * `checkActivePolicy`, and answers with its outcome if it returns one.
    */
   | { kind: 'call'; tool: Tool; input: Json; identity: string; attempt: number; caller: CallOrigin; approved: string[] }
-  /** Answer `modelRequest` with a `Reply`. A model request has no side effect, so the host repeats it after a crash. */
-  | { kind: 'model'; modelRequest: ModelRequest }
+  /**
+   * Answer `modelRequest` with a `Reply`. A model request has no side effect, so the host repeats it after a crash.
+   * If `isSpoken`, the host may show the reply's text to the user as it arrives.
+   */
+  | { kind: 'model'; modelRequest: ModelRequest; isSpoken: boolean }
+  /**
+   * Apply the update to the run's conversation exactly once, and answer with the `ConversationHead` from before it. The
+   * request is never withdrawn, and the run has the conversation's lock unless it only reads.
+   */
+  | { kind: 'conversation'; update: ConversationUpdate }
   /** Answer with null at the time `due`. A `pause` only lets other work run during a long computation. */
   | { kind: 'timer'; due: number; purpose: 'sleep' | 'retry' | 'timeout' | 'pause' }
   /**

@@ -8,13 +8,15 @@ import type { Json, JsonObject, Value } from '../expr/value.ts';
 import { type ModelSettings, modelIn } from '../plan/model.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Schema } from '../plan/reference.ts';
+import type { Exchange } from './chat/exchange.ts';
 import { fail } from './exits.ts';
 import type { Host, HostRequest } from './host.ts';
 import type { Outcome } from './outcome.ts';
+import { isLongWait } from './requests.ts';
 import { Scheduler, type Stoppable } from './scheduler.ts';
 
-/** What expressions read as `run`. */
-export type RunMetadata = { id: string; key: string | null; started_at: string; actor: string };
+/** What expressions read as `run`. A run that began in journal format 1 has no `user`, as it may pass `run` on whole. */
+export type RunMetadata = { id: string; key: string | null; started_at: string; actor: string; user?: string };
 
 export interface MachineOptions {
   plan: Plan;
@@ -51,7 +53,9 @@ export class Machine {
   /** The open requests that a second cancellation ends, even inside a cleanup. */
   readonly waits = new Set<Stoppable>();
   undosRegistered = 0;
-  readonly #pending = new Map<string, (outcome: Outcome) => void>();
+  /** Set if the run is of a definition that has `chat`. */
+  exchange: Exchange | undefined;
+  readonly #pending = new Map<string, { request: HostRequest; onOutcome(outcome: Outcome): void }>();
 
   constructor({ plan, host, vars, environment, run, now, isFormat1 = false }: MachineOptions) {
     this.plan = plan;
@@ -64,7 +68,7 @@ export class Machine {
   }
 
   open(request: HostRequest, onOutcome: (outcome: Outcome) => void): void {
-    this.#pending.set(request.key, onOutcome);
+    this.#pending.set(request.key, { request, onOutcome });
     this.host.open(request);
   }
 
@@ -74,10 +78,16 @@ export class Machine {
   }
 
   settle(key: string, outcome: Outcome): void {
-    const onOutcome = this.#pending.get(key);
+    const onOutcome = this.#pending.get(key)?.onOutcome;
     if (!onOutcome) throw new Error(`The run is not waiting for "${key}".`);
     this.#pending.delete(key);
     onOutcome(outcome);
+  }
+
+  /** Whether nothing more will happen in the run until a person, an event or a distant time comes. */
+  get isIdle(): boolean {
+    for (const { request } of this.#pending.values()) if (!isLongWait(request, this.now)) return false;
+    return true;
   }
 
   model(name: string): ModelSettings {

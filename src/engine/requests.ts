@@ -62,12 +62,30 @@ function endsOnSecondCancel(request: HostRequest, now: number): boolean {
       return true;
     case 'call':
     case 'model':
+    case 'conversation':
     case 'lock':
     case 'rate':
       return false;
     default:
       return assertNever(request);
   }
+}
+
+/** The longest wait for a retry or a rate limit, in milliseconds, during which a run still counts as running. */
+export const MAX_ACTIVE_WAIT = 60_000;
+/** A run counts as running while it has a timer that is due within this many milliseconds. A timeout never counts. */
+export const MAX_ACTIVE_DELAY = {
+  sleep: 10_000,
+  retry: MAX_ACTIVE_WAIT,
+  rate: MAX_ACTIVE_WAIT,
+  pause: Number.POSITIVE_INFINITY,
+  timeout: Number.NEGATIVE_INFINITY,
+};
+
+/** Whether a request waits for a person, an event or a distant time. */
+export function isLongWait(request: HostRequest, now: number): boolean {
+  if (request.kind === 'timer') return request.due - now > MAX_ACTIVE_DELAY[request.purpose];
+  return request.kind === 'approval' || request.kind === 'interrupted' || request.kind === 'event';
 }
 
 /** Suspends for `duration` milliseconds on the host's clock. */

@@ -126,6 +126,11 @@ export function chatOf(definition: Definition): ChatSettings | undefined {
   return 'chat' in definition ? definition.chat : undefined;
 }
 
+export function isChat(plan: { find(ref: Ref): Definition | undefined }, ref: Ref): boolean {
+  const definition = plan.find(ref);
+  return definition !== undefined && chatOf(definition) !== undefined;
+}
+
 /** Whether a call with an unknown outcome may be made again. */
 export function isRepeatable(tool: Tool): boolean {
   return tool.effect === 'read' || tool.idempotent;

@@ -125,3 +125,6 @@ export function kindOfStep({ action }: Step): string {
 export const SKILL_ATTEMPT_ID = 'skill.attempt';
 export const SKILL_STEPS_ID = 'skill.steps';
 export const SKILL_ENSURES_ID = 'skill.ensures';
+
+/** The step at which a chat's run waits for its turn, and says its result. No plan has it, and no author can write it. */
+export const CHAT_TURN_ID = 'chat.turn';

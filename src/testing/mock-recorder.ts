@@ -72,6 +72,7 @@ export class MockRecorder {
       case 'lock':
         if (!this.#locks.has(request.name)) this.#locks.set(request.name, 'never');
         break;
+      case 'conversation':
       case 'interrupted':
       case 'timer':
       case 'rate':

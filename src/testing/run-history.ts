@@ -74,7 +74,7 @@ export class RunHistory {
     if (row.crashes >= MAX_CRASHES) throw new UserError(`Run ${id} was set aside, and cannot be replayed.`);
     const input = this.#store.journal.inputOf(seq);
     if (input === undefined) throw new UserError(`The journal of run ${id} has been erased.`);
-    const run = new LiveRun(seq, row, this.#releases.get(row.release, 'plan'), input);
+    const run = new LiveRun(this.#store, seq, row, this.#releases.get(row.release, 'plan'), input);
     run.secrets.isReadOnly = true;
     const recorder = new MockRecorder(run.release.plan, environment, started_at);
     const { secrets } = run;

@@ -1,4 +1,5 @@
 // The host that tests run on. It answers the interpreter's requests from mocks, on a virtual clock.
+import { EMPTY_CONVERSATION } from '../engine/chat/conversation.ts';
 import { Execution } from '../engine/execution.ts';
 import type { Host, HostRequest, MockedOutcome, RequestOf } from '../engine/host.ts';
 import type { RunMetadata } from '../engine/machine.ts';
@@ -174,6 +175,8 @@ class VirtualHost implements Host {
         return this.#mocked(request.site) ?? this.#reportUnmocked(request, 'waits for an event');
       case 'model':
         return this.#modelTurn(request);
+      case 'conversation':
+        return { outcome: { value: EMPTY_CONVERSATION }, after: 0 };
       case 'interrupted':
         return this.#decideInterrupted(request);
       case 'timer':

@@ -34,6 +34,17 @@ const FORMATS = {
   }),
 };
 
+/** Streams `pieces` as chat completion chunks. A promise among them holds the stream until it resolves. */
+async function streamPieces(response, { pieces, isDropped }) {
+  const send = (choice) =>
+    new Promise((sent) => response.write(`data: ${JSON.stringify({ choices: [choice] })}\n\n`, sent));
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  for (const piece of pieces) await (typeof piece === 'string' ? send({ delta: { content: piece } }) : piece);
+  if (isDropped) return response.destroy();
+  await send({ delta: {}, finish_reason: 'stop' });
+  response.end('data: [DONE]\n\n');
+}
+
 /** A loopback server that speaks OpenAI's and Anthropic's formats. A turn may be a function of the request. */
 export async function modelServer() {
   const state = { turns: [], requests: [] };
@@ -43,6 +54,7 @@ export async function modelServer() {
     const next = state.turns.shift() ?? { status: 400, body: { error: { message: 'The script has no more turns.' } } };
     const given = typeof next === 'function' ? await next(seen) : next;
     const turn = typeof given === 'string' ? { text: given } : given;
+    if (turn.pieces) return streamPieces(response, turn);
     response.writeHead(turn.status ?? 200, { 'content-type': 'application/json', ...turn.headers });
     if (turn.isDropped) return response.write('{', () => response.destroy());
     response.end(turn.raw ?? JSON.stringify(turn.body ?? FORMATS[request.url](turn)));

@@ -103,7 +103,7 @@ export function DecisionForm({ wait, isListed, onClosed }: DecisionProps): VNode
 
   const actor = actorOfGrant(me);
   const [whyNotApprove, whyNotReject] = [true, false].map((approves) =>
-    whyCannotDecide(actor, approves, wait.run.actor, wait),
+    whyCannotDecide(actor, approves, wait.run, wait),
   );
   return (
     <div class="decision" ref={element}>

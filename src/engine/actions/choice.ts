@@ -40,7 +40,7 @@ function armAt(steps: Step[], fraction: number): Step | undefined {
 }
 
 /** FNV-1a followed by MurmurHash3's finaliser. Changing the hash would move subjects between arms and break replay. */
-function hashToFraction(text: string): number {
+export function hashToFraction(text: string): number {
   let hash = 0x811c9dc5;
   for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
   hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);

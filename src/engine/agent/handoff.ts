@@ -1,5 +1,6 @@
 // Hands an agent's conversation to another agent, whose answer becomes the first agent's answer.
 import type { Json, Value } from '../../expr/value.ts';
+import type { AgentAction } from '../../plan/agent.ts';
 import type { StepContext } from '../context.ts';
 import { asFailed, fail } from '../exits.ts';
 import type { Coroutine } from '../scheduler.ts';
@@ -7,6 +8,15 @@ import { withUndoScope } from '../undo-scope.ts';
 import type { WriteLedger } from '../write-ledger.ts';
 import type { AnswerReview } from './answer.ts';
 import type { Message } from './messages.ts';
+
+/** What an agent passes to the agent that takes over. */
+export interface Handover {
+  /** The messages of this run so far. */
+  messages: readonly Message[];
+  history: AgentAction['history'];
+  /** Whether the answer would have gone to the user as it was written. */
+  isSpoken: boolean;
+}
 
 /** Leaves out the caller's system messages, and its reasoning, whose signature is void under other instructions. */
 export function messagesToHandOver(messages: readonly Message[]): Message[] {

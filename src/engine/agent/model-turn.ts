@@ -6,7 +6,6 @@ import { Failed } from '../exits.ts';
 import type { Failure, Outcome } from '../outcome.ts';
 import { awaitTimer, createRequest, sendRequest } from '../requests.ts';
 import type { Coroutine } from '../scheduler.ts';
-import type { Conversation } from './conversation.ts';
 import {
   CONTEXT_OVERFLOW,
   FINAL_FAILURES,
@@ -16,10 +15,17 @@ import {
   TRANSIENT_FAILURES,
 } from './messages.ts';
 import { addCost, type Budget, costOf, enforceBudgets, usageOf } from './spending.ts';
+import type { Transcript } from './transcript.ts';
 
 const FIRST_DELAY = 1_000;
 /** A longer delay means that the quota is used up. The call then fails, so that a person or a fallback can react. */
 const LONGEST_DELAY = 3_600_000;
+
+/** A request without its messages, which may be shortened between attempts. */
+export interface TurnRequest extends Omit<ModelRequest, 'messages' | 'openingLength'> {
+  /** Whether the user of a conversation sees the reply's text as it is written. */
+  isSpoken: boolean;
+}
 
 /** A model that may still be asked in this turn. */
 interface Candidate {
@@ -39,15 +45,15 @@ export class ModelTurn {
   /** How many earlier results were dropped or truncated to make room. */
   shortened: number;
   readonly #context: StepContext;
-  readonly #conversation: Conversation;
-  readonly #request: ModelRequest;
+  readonly #transcript: Transcript;
+  readonly #request: TurnRequest;
 
-  constructor(context: StepContext, conversation: Conversation, request: ModelRequest) {
+  constructor(context: StepContext, transcript: Transcript, request: TurnRequest) {
     this.#context = context;
-    this.#conversation = conversation;
+    this.#transcript = transcript;
     this.#request = request;
     this.model = request.model;
-    this.shortened = conversation.trimToBudget();
+    this.shortened = transcript.trimToBudget();
   }
 
   /** Asks the model, and its fallback at once if it is unavailable. A pause comes only when every model has failed. */
@@ -98,22 +104,24 @@ export class ModelTurn {
     const context = this.#context;
     const { price, maxContext } = settings;
     // A fallback may have less room than the agent's model, and some servers cut a long request without a word.
-    const shortened = maxContext === undefined ? 0 : this.#conversation.fitWithin(maxContext);
+    const shortened = maxContext === undefined ? 0 : this.#transcript.fitWithin(maxContext);
     if (shortened === undefined) {
       const message = `The conversation does not fit models.${name}.max_context, which is ${maxContext}.`;
       return { error: { code: 'limit', message } };
     }
     this.shortened += shortened;
-    const tokens = this.#conversation.leastInputTokens;
-    const cached = Math.min(tokens, this.#conversation.cachedTokens);
+    const tokens = this.#transcript.leastInputTokens;
+    const cached = Math.min(tokens, this.#transcript.cachedTokens);
     const input = { tokens, cost: price ? costOf(price, { input: tokens, output: 0, cached }) : 0 };
     if (!context.machine.isFormat1) enforceBudgets(context.budgets, (budget) => budget.problemBefore(input));
     this.model = name;
-    const modelRequest = name === this.#request.model ? this.#request : this.#forFallback(name, settings);
+    const { isSpoken, ...request } = name === this.#request.model ? this.#request : this.#forFallback(name, settings);
+    const { messages, openingLength } = this.#transcript;
+    const modelRequest = { ...request, messages, openingLength };
     let outcome: Outcome;
     for (const budget of context.budgets) budget.reserve(input, 1);
     try {
-      outcome = yield* sendRequest(context, createRequest(context, 'model', { kind: 'model', modelRequest }));
+      outcome = yield* sendRequest(context, createRequest(context, 'model', { kind: 'model', modelRequest, isSpoken }));
     } finally {
       for (const budget of context.budgets) budget.reserve(input, -1);
     }
@@ -132,7 +140,7 @@ export class ModelTurn {
   }
 
   /** The agent's `options.body` is in the words of its own model's provider, which another provider would refuse. */
-  #forFallback(model: string, { provider }: ModelSettings): ModelRequest {
+  #forFallback(model: string, { provider }: ModelSettings): TurnRequest {
     const request = this.#request;
     if (provider === this.#context.machine.model(request.model).provider) return { ...request, model };
     const { body: _, ...options }: JsonObject = request.options ?? {};
@@ -142,7 +150,7 @@ export class ModelTurn {
   /** Makes room after an overflow and returns it, or returns a `limit` failure if there is nothing left to drop. */
   #shorten(overflow: Failure): Failure {
     const { context_tokens: room, request_tokens: needed } = dataOf(overflow);
-    const shortened = this.#conversation.shrink(room && needed && room < needed ? room / needed : 0.5);
+    const shortened = this.#transcript.shrink(room && needed && room < needed ? room / needed : 0.5);
     this.shortened += shortened;
     if (shortened > 0) return overflow;
     const advice = `No result of a call is left to drop. Shorten the prompt, or use a model with a larger context and give its size as models.${this.model}.max_context.`;

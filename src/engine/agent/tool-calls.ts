@@ -1,20 +1,24 @@
 // Runs the tool calls in a model's reply, and turns their results and failures into text for the model.
-import { canonicalJson, type Value } from '../../expr/value.ts';
+import { canonicalJson, isObject, type Json, ownField, type Value } from '../../expr/value.ts';
+import type { Definition } from '../../plan/definition.ts';
+import { refKey } from '../../plan/reference.ts';
 import { MODEL_ARGUMENTS } from '../actions/call.ts';
+import { hashToFraction } from '../actions/choice.ts';
 import { INITIAL_BRANCH_STATE } from '../branch-state.ts';
 import { emitEvent, type StepContext } from '../context.ts';
 import { asFailed } from '../exits.ts';
 import { isReportedToModel } from '../modifiers/recovery.ts';
+import type { Failure } from '../outcome.ts';
 import type { Coroutine } from '../scheduler.ts';
 import { TaskGroup } from '../task-group.ts';
 import { withUndoScope } from '../undo-scope.ts';
 import type { WriteGenerations, WriteLedger } from '../write-ledger.ts';
 import type { ToolCall, ToolCallResult } from './messages.ts';
 import { enforceBudgets } from './spending.ts';
-import type { Toolset } from './toolset.ts';
+import type { Toolset, ToolsetEntry } from './toolset.ts';
 import { validateToolCall } from './toolset.ts';
 
-type AgentCallResult = ToolCallResult & { isPermanent: boolean; output?: Value };
+type AgentCallResult = ToolCallResult & { isPermanent: boolean; isUncertain?: boolean; output?: Value };
 
 /** The numbers of an agent's calls in each `retry`. A call keeps its number, and so its path, across attempts. */
 const numbersByRetry = new WeakMap<WriteGenerations, Map<string, number>>();
@@ -23,15 +27,18 @@ const numbersByRetry = new WeakMap<WriteGenerations, Map<string, number>>();
 export class ToolCallRunner {
   readonly #ledger: WriteLedger;
   readonly #toolset: Toolset;
+  readonly #agentId: string | undefined;
   readonly #numbers: Map<string, number>;
   /** How often each call was made, keyed by its step and arguments. */
   readonly #callCounts = new Map<string, number>();
   readonly #uncertainCalls = new Set<string>();
 
-  constructor(ledger: WriteLedger, toolset: Toolset) {
+  /** `agentId` is given for an agent with `history`, whose calls are kept in the conversation. */
+  constructor(ledger: WriteLedger, toolset: Toolset, agentId: string | undefined) {
     const { generations } = ledger;
     this.#ledger = ledger;
     this.#toolset = toolset;
+    this.#agentId = agentId;
     this.#numbers = (generations && numbersByRetry.get(generations)) ?? new Map();
     if (generations) numbersByRetry.set(generations, this.#numbers);
   }
@@ -42,10 +49,7 @@ export class ToolCallRunner {
    */
   *runAll(context: StepContext, toolCalls: ToolCall[], handoff: ToolCall | undefined): Coroutine<AgentCallResult[]> {
     const results: AgentCallResult[] = [];
-    const isRead = ({ name }: ToolCall): boolean => {
-      const callee = this.#toolset.entries.get(name)?.callee;
-      return callee?.kind === 'tool' && callee.effect === 'read';
-    };
+    const isRead = ({ name }: ToolCall): boolean => isReadTool(this.#toolset.entries.get(name)?.callee);
     const runOne = this.run.bind(this);
     if (toolCalls.length > 1 && toolCalls.every(isRead)) {
       const group = new TaskGroup(context);
@@ -73,12 +77,45 @@ export class ToolCallRunner {
     };
     const validated = validateToolCall(context.machine.host, this.#toolset, toolCall, context.machine.rounding);
     if (validated.problem !== undefined) return reject(validated.problem);
-    const { step, callee } = validated.entry;
-    const callKey = `${context.site.path}\n${step.id}\n${canonicalJson(validated.input)}`;
+    const { entry, input } = validated;
+    const callKey = `${context.site.path}\n${entry.step.id}\n${canonicalJson(input)}`;
     if (this.#uncertainCalls.has(callKey))
       return reject('The same call may already have had its effect, so it is not made again.');
+    const { exchange } = context.machine;
+    const work = this.#runStep(context, toolCall, entry, input, callKey);
+    if (!exchange) return yield* work;
 
-    const frame = context.frame.nested({ [MODEL_ARGUMENTS]: validated.input });
+    const digest = digestOf(entry, input);
+    if (digest && (yield* exchange.isUnsettled(context, digest)))
+      return reject(
+        'The same call is pending from an earlier message, or may have had its effect. It is not made again.',
+      );
+    const part =
+      this.#agentId === undefined ? undefined : { agent: this.#agentId, name, arguments: toolCall.arguments };
+    const call = exchange.beginCall({ part, digest });
+    // The agent that takes over adds its own text and calls.
+    if (entry.isHandoff) exchange.endCall(call, handoffResult(toolCall, true));
+    let result: AgentCallResult | undefined;
+    try {
+      result = yield* work;
+      return result;
+    } catch (thrown) {
+      result = this.#resultOfFailure(context, toolCall, asFailed(thrown).failure);
+      throw thrown;
+    } finally {
+      if (result && !entry.isHandoff) exchange.endCall(call, result);
+    }
+  }
+
+  *#runStep(
+    context: StepContext,
+    toolCall: ToolCall,
+    { step, callee, isHandoff }: ToolsetEntry,
+    input: Json,
+    callKey: string,
+  ): Coroutine<AgentCallResult> {
+    const { id, name } = toolCall;
+    const frame = context.frame.nested({ [MODEL_ARGUMENTS]: input });
     const pathSuffix = `[${this.#numberOf(callKey)}]`;
     // An approval before the agent started cannot cover a call that its model has only just chosen.
     const branch = { state: INITIAL_BRANCH_STATE };
@@ -87,7 +124,7 @@ export class ToolCallRunner {
         scoped.runStep(scoped, step, pathSuffix),
       );
       // A handoff is finished only when its answer is accepted.
-      if (!validated.entry.isHandoff) this.#ledger.finishAgentCall();
+      if (!isHandoff) this.#ledger.finishAgentCall();
       // A `fallback` inside the call may have caught the failure of this agent's budget.
       enforceBudgets(context.budgets);
       const text = typeof output === 'string' ? output : JSON.stringify(output ?? null);
@@ -97,16 +134,20 @@ export class ToolCallRunner {
       return { id, name, text: instructions + resultText, isError: false, isPermanent: true };
     } catch (thrown) {
       const failed = asFailed(thrown);
-      const { code, message } = failed.failure;
       if (!isReportedToModel(context, failed)) throw failed;
-      const hasUncertainWrite = this.#ledger.current.some(({ isUncertain, isUndone }) => isUncertain && !isUndone);
-      const uncertain = failed.failure.uncertain || (hasUncertainWrite && !context.machine.isFormat1);
+      const result = this.#resultOfFailure(context, toolCall, failed.failure);
       // If the model tries again, the writes that the failed call completed are reused.
       this.#ledger.allowReuse();
-      if (uncertain) this.#uncertainCalls.add(callKey);
-      const text = `Error (${code}): ${message}${uncertain ? ' The call may have had its effect.' : ''}`;
-      return { id, name, text, isError: true, isPermanent: false };
+      if (result.isUncertain) this.#uncertainCalls.add(callKey);
+      return result;
     }
+  }
+
+  #resultOfFailure({ machine }: StepContext, { id, name }: ToolCall, failure: Failure): AgentCallResult {
+    const hasUncertainWrite = this.#ledger.current.some(({ isUncertain, isUndone }) => isUncertain && !isUndone);
+    const isUncertain = failure.uncertain || (hasUncertainWrite && !machine.isFormat1);
+    const text = `Error (${failure.code}): ${failure.message}${isUncertain ? ' The call may have had its effect.' : ''}`;
+    return { id, name, text, isError: true, isPermanent: false, isUncertain };
   }
 
   /** The number that identifies this occurrence of a call in its path, such as the 3 in `search[3]`. */
@@ -118,6 +159,27 @@ export class ToolCallRunner {
     this.#numbers.set(key, number);
     return number;
   }
+}
+
+function isReadTool(callee: Definition | undefined): boolean {
+  return callee?.kind === 'tool' && callee.effect === 'read';
+}
+
+/**
+ * Identifies a call that can have an effect, across the messages of a conversation. Fixed arguments are left out: if
+ * one of them held the run's id, no two calls would ever be equal.
+ */
+function digestOf({ callee, isHandoff }: ToolsetEntry, input: Json): string | undefined {
+  if (isHandoff || isReadTool(callee)) return undefined;
+  // An argument that has its default value counts as left out.
+  const properties = isObject(callee.input) && isObject(callee.input.properties) ? callee.input.properties : {};
+  const isDefault = ([field, value]: [string, Json]): boolean => {
+    const schema = ownField(properties, field);
+    return isObject(schema) && canonicalJson(schema.default) === canonicalJson(value);
+  };
+  const chosen = isObject(input) ? Object.fromEntries(Object.entries(input).filter((one) => !isDefault(one))) : input;
+  const text = `${refKey(callee)}\n${canonicalJson(chosen)}`;
+  return [text, `${text.length}${text}`].map((one) => hashToFraction(one).toString(36).slice(2)).join('');
 }
 
 function handoffResult({ id, name }: ToolCall, isTaken: boolean): AgentCallResult {

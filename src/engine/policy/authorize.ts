@@ -87,7 +87,7 @@ export function checkActivePolicy(
   environment: string | null,
 ): Outcome | undefined {
   const vars = varsOf(active, environment);
-  const objection = evaluatePolicies(active, tool, { input, vars, run, caller }).find(
+  const objection = evaluatePolicies(active, tool, { input, vars, run: { user: run.actor, ...run }, caller }).find(
     (result) =>
       result.decision === 'deny' || (result.decision === 'approve' && !approved.includes(approvalKey(result))),
   );

@@ -5,8 +5,8 @@ import type { Value } from '../../expr/value.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Ref } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
+import { sensitivityForOthers } from '../../runtime/observe/masking.ts';
 import { MissingSecretError } from '../../runtime/secrets/run-secrets.ts';
-import { sensitivityOf } from '../../sensitive/index.ts';
 import type { RunHistory } from '../../testing/run-history.ts';
 import { type Scenario, simulate } from '../../testing/virtual-host.ts';
 import type { DiffSides } from '../diff/sides.ts';
@@ -71,7 +71,7 @@ export async function replay(sides: DiffSides, options: ReplayOptions): Promise<
         `compared only up to ${describeMockProblem(before.mockProblem)}`,
       );
     const sensitivities = [base.plan, head.plan, replayCase.plan].flatMap((plan) =>
-      plan ? sensitivityOf(plan).ofRun(target) : [],
+      plan ? sensitivityForOthers(plan, target) : [],
     );
     const quotePolicy = { sensitivities, mayQuote: MAY_QUOTE[source] };
     const reasons = staleMocks.reasons(before, after);

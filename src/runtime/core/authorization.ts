@@ -1,12 +1,12 @@
 // Who may decide a wait, and who may start a definition directly.
 import { parseActor } from '../../plan/actor.ts';
 import { CallGraph } from '../../plan/call-graph.ts';
-import type { Definition } from '../../plan/definition.ts';
+import { chatOf, type Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { refKey } from '../../plan/reference.ts';
 import type { ActionKind } from '../../plan/step.ts';
 import { allSteps } from '../../plan/walk.ts';
-import type { Actor, Wait } from './runtime.ts';
+import type { Actor, Run, Wait } from './runtime.ts';
 
 /** Whether a step of each kind holds its run until a person or another system responds. */
 const WAITS_FOR_RESPONSE: Record<ActionKind, boolean> = {
@@ -26,21 +26,24 @@ const WAITS_FOR_RESPONSE: Record<ActionKind, boolean> = {
   return: false,
 };
 
-/**
- * Returns why the actor may not approve (or reject) a wait in a run that `starter` started, or undefined if they may.
- */
+/** Who started a run, and for whom. */
+export type RunStarter = Pick<Run, 'actor' | 'user'>;
+
+/** Returns why the actor may not approve (or reject) a wait of a run, or undefined if they may. */
 export function whyCannotDecide(
   actor: Actor,
   isApproving: boolean,
-  starter: string,
+  run: RunStarter,
   { kind, approvers }: Pick<Wait, 'kind' | 'approvers'>,
 ): string | undefined {
   if (actor.administrator) return undefined;
   const isInterrupted = kind === 'interrupted';
   const mayDecideInterrupted = isInterrupted && actor.cancels === true;
   if (actor.decides === false && !mayDecideInterrupted) return `${actor.name} may not decide waits.`;
-  if (isApproving && actor.name === parseActor(starter).person)
+  if (isApproving && actor.name === parseActor(run.actor).person)
     return `${actor.name} started this run, so someone else must approve it.`;
+  if (isApproving && actor.name === run.user)
+    return `${actor.name} is the user of this run, so someone else must approve it.`;
   // Anyone may decide an approval that names no role. An interrupted call without roles needs the right `cancel`.
   if (mayDecideInterrupted || (approvers ? approvers.some((role) => actor.roles?.includes(role)) : !isInterrupted))
     return undefined;
@@ -50,8 +53,8 @@ export function whyCannotDecide(
   return `${actor.name} may not decide this interrupted call. That needs ${needed}.`;
 }
 
-export function mayApprove(actor: Actor, starter: string, wait: Wait): boolean {
-  return needsHumanDecision(wait) && !whyCannotDecide(actor, true, starter, wait);
+export function mayApprove(actor: Actor, run: RunStarter, wait: Wait): boolean {
+  return needsHumanDecision(wait) && !whyCannotDecide(actor, true, run, wait);
 }
 
 export function needsHumanDecision({ kind }: { kind: string }): boolean {
@@ -74,7 +77,7 @@ export function callGraphOf(plan: Plan): CallGraph {
 export function whyCannotStart(plan: Plan, target: Definition, actor: Actor): string | undefined {
   if (actor.administrator) return undefined;
   const refused = `${actor.name} may not start the ${target.kind} ${target.name}`;
-  if (target.kind === 'workflow' && target.starters) {
+  if ('starters' in target && target.starters) {
     if (target.starters.some((role) => actor.roles?.includes(role))) return undefined;
     return `${refused}. That needs ${[...target.starters.map((role) => `the role ${role}`), 'an administrator'].join(' or ')}.`;
   }
@@ -82,7 +85,8 @@ export function whyCannotStart(plan: Plan, target: Definition, actor: Actor): st
   // A skill's `when` invites a model to pick it, but that must not bypass an approval or an event in one of its
   // callers.
   if (target.kind === 'skill' && target.when && !isGuarded(plan, target)) return undefined;
-  const remedy = target.kind === 'workflow' ? ', or one of the roles that it lists under `starters`' : '';
+  const remedy =
+    target.kind === 'workflow' || chatOf(target) ? ', or one of the roles that it lists under `starters`' : '';
   return `${refused} on its own, because another definition calls it. That needs an administrator${remedy}.`;
 }
 
@@ -95,7 +99,7 @@ function isGuarded(plan: Plan, skill: Definition): boolean {
     allSteps(definition).some(({ action }) => WAITS_FOR_RESPONSE[action.kind]);
   const find = (refs: typeof callers): Definition[] => refs.flatMap((ref) => plan.find(ref) ?? []);
   return (
-    find(callers).some((one) => (one.kind === 'workflow' && one.starters) || waits(one)) ||
+    find(callers).some((one) => ('starters' in one && one.starters) || waits(one)) ||
     find(graph.calleesOf(...callers)).some((one) => !inside.has(refKey(one)) && waits(one))
   );
 }

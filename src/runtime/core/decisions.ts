@@ -3,7 +3,7 @@ import type { Outcome } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Schema } from '../../plan/reference.ts';
-import { needsHumanDecision, whyCannotDecide } from './authorization.ts';
+import { needsHumanDecision, type RunStarter, whyCannotDecide } from './authorization.ts';
 import { Refusal } from './refusal.ts';
 import type { Actor, Run, TimelineEntry, Wait, WaitDecision } from './runtime.ts';
 import { requireSchemaMatch, validateValue } from './validation.ts';
@@ -37,7 +37,7 @@ export function requireDecidable(id: string, kind: string): void {
  */
 export function authorizeDecision(
   decision: ValidDecision,
-  starter: string,
+  starter: RunStarter,
   wait: Pick<Wait, 'kind' | 'approvers' | 'form'>,
 ): Outcome {
   const forbidden = whyCannotDecide(decision.actor, decision.approved, starter, wait);

@@ -19,6 +19,8 @@ export interface Actor {
   administrator?: boolean;
   /** May decide any interrupted call, as a token with the right `cancel` may. */
   cancels?: boolean;
+  /** The end user for whom the actor starts runs and holds conversations, if that is not the actor. */
+  user?: string;
 }
 
 export interface ActingOptions {
@@ -57,6 +59,10 @@ export interface RunFacts {
   commit: string | null;
   environment: string | null;
   actor: string;
+  /** The end user, if that is not the actor. */
+  user?: string;
+  /** The id of the conversation that the run answers a message of. */
+  conversation?: string;
   started_at: string;
   ended_at: string | null;
   pruned_at: string | null;
@@ -117,6 +123,74 @@ export interface Filter {
   limit?: number;
 }
 
+export interface ChatOptions<Environment extends string = string> extends ActingOptions {
+  /** The id of one of the user's conversations. A new id starts one, and so does leaving it out. */
+  conversation?: string;
+  /** Messages of one conversation that have the same id count once. */
+  id?: string;
+  /** The other fields of the definition's input. */
+  input?: unknown;
+  env?: Environment;
+}
+
+export type CallStatus = 'running' | 'waiting' | 'completed' | 'failed';
+
+/** A reply begins with `start` and ends with `end`. It never holds a call's arguments, its result or an error's details. */
+export type ChatEvent =
+  | { type: 'start'; run: string; conversation: string | null }
+  /** More text. `part` counts the `say` steps and the agents' turns that came before. */
+  | { type: 'text'; part: number; text: string }
+  | { type: 'call'; id: string; name: string; status: CallStatus }
+  | ReplyEnd;
+
+export interface ReplyEnd {
+  type: 'end';
+  /**
+   * After `waiting` and `interrupted` the run goes on, and its reply joins the conversation later. `interrupted` means
+   * that a model broke off after some of its text was sent, or that the process is stopping.
+   */
+  status: 'completed' | 'failed' | 'cancelled' | 'waiting' | 'interrupted';
+  /** All that was said, without text that broke off. */
+  text: string;
+  waits_for?: 'person' | 'other';
+  tokens?: { input: number; output: number };
+}
+
+export interface ConversationSummary {
+  id: string;
+  /** The workflow or agent. */
+  name: string;
+  /** The beginning of the first message. */
+  title: string;
+  created_at: string;
+  updated_at: string;
+}
+
+export interface Conversation extends ConversationSummary {
+  /** Oldest first. */
+  messages: ConversationMessage[];
+  /** What to give as `before` to read earlier messages, or null if there are none. */
+  earlier: number | null;
+  /** Whether a reply is being made now. */
+  replying: boolean;
+}
+
+export interface ConversationMessage {
+  position: number;
+  role: 'user' | 'assistant';
+  text: string;
+  run: string;
+  at: string;
+  /** For a reply. When a run that waited goes on, the rest of its reply is a new message. */
+  status?: 'completed' | 'failed' | 'cancelled' | 'waiting';
+  waits_for?: 'person' | 'other';
+}
+
+/** `name` is needed only if the user has the same id with several definitions. */
+export interface ConversationOptions extends ActingOptions {
+  name?: string;
+}
+
 /**
  * The library's methods, for any name and any input. A method that advances a run resolves when the run ends or waits.
  */
@@ -139,6 +213,13 @@ export interface Client {
   ): Promise<{ delivery: 'delivered' | 'kept' | 'duplicate' } & (Run | { id: null })>;
   cancel(run: string, options?: ActingOptions): Promise<Run>;
   cancelRelease(release: string, options?: ActingOptions): Promise<Run[]>;
+  /** Sends a message when the iteration begins. The reply goes on even if the iteration is left. */
+  chat(name: string, message: string, options?: ChatOptions): AsyncIterable<ChatEvent>;
+  /** Lists the user's conversations, the most recently changed first. */
+  conversations(options?: ConversationOptions & { offset?: number; limit?: number }): Promise<ConversationSummary[]>;
+  conversation(id: string, options?: ConversationOptions & { before?: number; limit?: number }): Promise<Conversation>;
+  /** Erases a conversation's messages, and the payloads of their runs. */
+  deleteConversation(id: string, options?: ConversationOptions): Promise<void>;
   resume(run: string): Promise<Run>;
   resume(): Promise<Run[]>;
   close(options?: { grace?: number }): Promise<void>;

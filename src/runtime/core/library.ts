@@ -1,6 +1,19 @@
+import { randomUUID } from 'node:crypto';
 import { UserError } from '../../plan/user-error.ts';
+import { Chat } from '../chat/chat.ts';
 import { applyToRuns, listAllRuns, listUnfinishedRuns } from './bulk-actions.ts';
-import type { ActingOptions, Client, DecisionOptions, OpenOptions, RunOptions } from './library-types.ts';
+import type {
+  ActingOptions,
+  ChatEvent,
+  ChatOptions,
+  Client,
+  Conversation,
+  ConversationOptions,
+  ConversationSummary,
+  DecisionOptions,
+  OpenOptions,
+  RunOptions,
+} from './library-types.ts';
 import type { Actor, Delivery, Run, RunFilter, Runtime, StartRequest, TimelineEntry, Viewer } from './runtime.ts';
 
 /** The result of sending an event, with the run that received it or whose id is its key, if there is one. */
@@ -45,15 +58,15 @@ export class Library implements Client {
   }
 
   runs(filter?: RunFilter): Promise<Run[]> {
-    return this.#runtime.list(filter, { reveal: this.#reveal });
+    return this.#runtime.list(filter, { reveal: this.#reveal, seesMessages: true });
   }
 
   timeline(run: string, { reveal = this.#reveal }: Pick<Viewer, 'reveal'> = {}): Promise<TimelineEntry[]> {
-    return this.#runtime.timeline(run, { reveal });
+    return this.#runtime.timeline(run, { reveal, seesMessages: true });
   }
 
   subscribe(run: string, signal?: AbortSignal): AsyncIterable<TimelineEntry> {
-    return this.#runtime.subscribe(run, signal, { reveal: this.#reveal });
+    return this.#runtime.subscribe(run, signal, { reveal: this.#reveal, seesMessages: true });
   }
 
   async approve(wait: string, { comment, data, ...acting }: DecisionOptions = {}): Promise<Run> {
@@ -84,6 +97,28 @@ export class Library implements Client {
     return this.#applyToRuns(runs, (id) => this.#runtime.cancel(id, this.#actor(acting)), acting);
   }
 
+  async *chat(name: string, message: string, options: ChatOptions = {}): AsyncIterable<ChatEvent> {
+    const { conversation = randomUUID(), id, input, env: environment = this.#env } = options;
+    yield* await this.#chat(options).send({ name, conversation, id, message, input, environment });
+  }
+
+  async conversations(
+    options: ConversationOptions & { offset?: number; limit?: number } = {},
+  ): Promise<ConversationSummary[]> {
+    return this.#chat(options).list(options);
+  }
+
+  async conversation(
+    id: string,
+    options: ConversationOptions & { before?: number; limit?: number } = {},
+  ): Promise<Conversation> {
+    return this.#chat(options).read({ id, name: options.name }, options);
+  }
+
+  async deleteConversation(id: string, options: ConversationOptions = {}): Promise<void> {
+    return this.#chat(options).delete({ id, name: options.name });
+  }
+
   /** Resumes one run, or every run that has work to do and no owner. */
   resume(run: string): Promise<Run>;
   resume(): Promise<Run[]>;
@@ -99,6 +134,10 @@ export class Library implements Client {
   #actor({ actor = this.#administrator }: ActingOptions): Actor {
     if (typeof actor?.name === 'string' && Array.isArray(actor.roles ?? [])) return actor;
     throw new UserError('An actor is { name, roles }: a text, and a list of texts.');
+  }
+
+  #chat(acting: ActingOptions): Chat {
+    return new Chat(this.#runtime, this.#actor(acting));
   }
 
   #request(name: string, input: unknown, { kind, key, env = this.#env, ...acting }: RunOptions): StartRequest {

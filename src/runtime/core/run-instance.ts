@@ -4,6 +4,7 @@ import { Execution } from '../../engine/execution.ts';
 import type { Host, HostRequest, RequestOf } from '../../engine/host.ts';
 import type { RunMetadata } from '../../engine/machine.ts';
 import type { Ending, Outcome } from '../../engine/outcome.ts';
+import { MAX_ACTIVE_DELAY } from '../../engine/requests.ts';
 import type { Json, JsonObject } from '../../expr/value.ts';
 import { parseActor } from '../../plan/actor.ts';
 import { isRepeatable } from '../../plan/definition.ts';
@@ -13,6 +14,7 @@ import { varsOf } from '../../plan/settings.ts';
 import { validateWithDefaults } from '../../schema/validate.ts';
 import type { WithReferences } from '../secrets/references.ts';
 import { RunSecrets } from '../secrets/run-secrets.ts';
+import { type ConversationAddress, conversationKey, conversationOf } from './conversations.ts';
 import type { LoadedRelease } from './releases/release.ts';
 import type { RunHeader } from './run-record.ts';
 import type { RecordedEvent } from './runtime.ts';
@@ -55,17 +57,6 @@ export interface OpenRequest<R extends HostRequest = HostRequest> {
   due: number | undefined;
 }
 
-/** The longest wait for a retry or a rate limit, in milliseconds, during which a run still counts as running. */
-export const MAX_ACTIVE_WAIT = 60_000;
-/** A run counts as running while it has a timer that is due within this many milliseconds. A timeout never counts. */
-const MAX_ACTIVE_DELAY = {
-  sleep: 10_000,
-  retry: MAX_ACTIVE_WAIT,
-  rate: MAX_ACTIVE_WAIT,
-  pause: Number.POSITIVE_INFINITY,
-  timeout: Number.NEGATIVE_INFINITY,
-};
-
 /**
  * One run's interpreter and its open requests, in memory. This class is the interpreter's `Host`, but it only records
  * what the interpreter asks for and returns that from `feed`. Storing those effects and acting on them is left to the
@@ -83,13 +74,14 @@ export abstract class RunInstance<
   /** The actor as it was recorded. For an MCP client, `metadata.actor` is the person behind the client. */
   readonly actor: string;
   readonly environment: string | null;
+  readonly conversation: ConversationAddress | undefined;
   readonly vars: JsonObject;
   readonly execution: Execution;
   readonly secrets: RunSecrets;
   /** Every open request, by its key. Each is also in either `workRequests` or `waits`. */
   readonly requests = new Map<string, Open>();
   /**
-   * The open requests that the host answers by itself (calls, model requests, timers and rate limits), by ordinal. They
+   * The open requests that the host answers by itself (such as calls, model requests and timers), by ordinal. They
    * are kept apart from `waits`, so that going through them stays fast in a run with thousands of waits.
    */
   readonly workRequests = new Map<number, Open>();
@@ -104,6 +96,7 @@ export abstract class RunInstance<
   position = 0;
   /** What the run's models have cost so far. It is undefined until a model that has a price has counted tokens. */
   cost: number | undefined;
+  readonly #user: string;
   #lastOrdinal = 0;
   #unstarted: Set<string> | undefined;
   /** The paths of the interrupted calls that a person has been asked to decide. */
@@ -125,6 +118,8 @@ export abstract class RunInstance<
       started_at: new Date(now).toISOString(),
       actor: person,
     };
+    this.#user = header.user ? JSON.parse(header.user) : person;
+    this.conversation = conversationOf(header);
     const target = { kind, name };
     this.target = target;
     const options = {
@@ -133,6 +128,7 @@ export abstract class RunInstance<
       vars: this.vars,
       environment: this.environment,
       run: this.metadata,
+      conversation: this.conversation && { id: this.conversation.id, key: conversationKey(this.conversation) },
       now,
       isFormat1: true,
     };
@@ -155,8 +151,10 @@ export abstract class RunInstance<
   ): InputEffects<Open> {
     this.#unstarted = outcome.unbegun && new Set(outcome.unbegun);
     if (outcome.format) this.execution.upgrade();
-    if (this.position++ === 0) this.execution.start();
-    else if (key === null) {
+    if (this.position++ === 0) {
+      if (!this.execution.isFormat1) this.metadata.user = this.#user;
+      this.execution.start();
+    } else if (key === null) {
       this.isCancelled = true;
       this.execution.cancel(at);
     } else {
@@ -241,8 +239,11 @@ export abstract class RunInstance<
 /**
  * Whether the host answers the request by itself. Any other request is a wait, which a person or another run answers.
  */
-export function isWorkRequest(request: HostRequest): request is RequestOf<'call' | 'model' | 'timer' | 'rate'> {
-  return request.kind === 'call' || request.kind === 'model' || request.kind === 'timer' || request.kind === 'rate';
+export function isWorkRequest(
+  request: HostRequest,
+): request is RequestOf<'call' | 'model' | 'conversation' | 'timer' | 'rate'> {
+  const { kind } = request;
+  return kind === 'call' || kind === 'model' || kind === 'conversation' || kind === 'timer' || kind === 'rate';
 }
 
 /**
@@ -263,7 +264,7 @@ function fnv1a(digest: number, text: string): number {
 
 /** Whether the request will be answered soon without outside help, so that its run counts as running and not as waiting. */
 export function keepsRunActive({ request, due }: OpenRequest, now: number): boolean {
-  if (request.kind === 'call' || request.kind === 'model') return true;
+  if (request.kind === 'call' || request.kind === 'model' || request.kind === 'conversation') return true;
   const purpose = request.kind === 'timer' ? request.purpose : request.kind === 'rate' && 'rate';
   return purpose !== false && (due ?? now) - now <= MAX_ACTIVE_DELAY[purpose];
 }

@@ -4,7 +4,7 @@ import type { Kind } from '../../plan/reference.ts';
 import type { Run } from './runtime.ts';
 
 /**
- * The fields that are fixed when a run starts. `key` and `actor` are JSON text, and `revision` is the commit. Temporal
+ * The fields that are fixed when a run starts. `key`, `actor`, `user` and `conversation` are JSON text, and `revision` is the commit. Temporal
  * stores these fields under the name `head`.
  */
 export interface RunHeader {
@@ -16,6 +16,10 @@ export interface RunHeader {
   revision: string | null;
   environment: string | null;
   actor: string;
+  /** The end user, if that is not the actor. */
+  user?: string | null;
+  /** The id of the stored conversation that the run answers a message of. */
+  conversation?: string | null;
   started_at: number;
 }
 
@@ -50,6 +54,8 @@ export function toRun(
     commit: header.revision,
     environment: header.environment,
     actor: JSON.parse(header.actor),
+    ...(header.user && { user: JSON.parse(header.user) }),
+    ...(header.conversation && { conversation: JSON.parse(header.conversation) }),
     ...toIsoTimes(header),
   };
 }

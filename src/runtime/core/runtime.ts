@@ -1,9 +1,11 @@
 // The `Runtime` interface that both hosts implement, with the types of its requests and results.
 import type { TokenUsage } from '../../engine/agent/messages.ts';
+import type { ChatMessage } from '../../engine/chat/conversation.ts';
 import type { Failure } from '../../engine/outcome.ts';
 import type { RunEvent, RunEventBody, StepSite } from '../../engine/run-event.ts';
 import type { Json } from '../../expr/value.ts';
 import type { Kind } from '../../plan/reference.ts';
+import type { ConversationStore } from './conversations.ts';
 import { Refusal } from './refusal.ts';
 
 /**
@@ -15,6 +17,7 @@ import { Refusal } from './refusal.ts';
  * `withMasking`.
  */
 export interface Runtime {
+  readonly conversations: ConversationStore;
   /** Starts a run. If a run already has the request's key, returns that run. */
   start(request: StartRequest): Promise<Run>;
   /** Starts a run, and then follows it. */
@@ -49,6 +52,8 @@ export interface Actor {
   decides?: boolean;
   /** True if the actor has the right `cancel`, and so may decide any interrupted call regardless of `decides`. */
   cancels?: boolean;
+  /** The end user for whom the actor starts runs and holds conversations, if that is not the actor. */
+  user?: string;
 }
 
 /** Who is looking at a run. Without a viewer, all sensitive data is masked. */
@@ -59,6 +64,8 @@ export interface Viewer {
   actor?: Actor;
   /** Masks the output and the error even for whoever started the run. */
   maskOutcome?: boolean;
+  /** Shows a chat's messages, as their user and administrators see them. Sensitive data in them stays masked. */
+  seesMessages?: boolean;
   /** Turns masking off. Only the administrator may set this. */
   reveal?: boolean;
 }
@@ -81,6 +88,8 @@ export interface StartRequest {
    * `DuplicateStart`.
    */
   receipt?: string;
+  /** Set if the input is a message to a chat, in a stored conversation or after messages that the client keeps. */
+  chat?: { conversation: string; history?: undefined } | { history: ChatMessage[]; conversation?: undefined };
 }
 
 /** How long `follow` waits, in milliseconds. After that it returns the run in its current state. */
@@ -116,6 +125,10 @@ export interface Run {
   commit: string | null;
   environment: string | null;
   actor: string;
+  /** The end user, if that is not the actor. */
+  user?: string;
+  /** The id of the stored conversation that the run answers a message of. */
+  conversation?: string;
   started_at: string;
   ended_at: string | null;
   /** A pruned run has no timeline and no output, and its error keeps only the code and the step. */

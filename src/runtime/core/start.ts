@@ -2,6 +2,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import { canonicalJson, type Json } from '../../expr/value.ts';
 import { parseActor } from '../../plan/actor.ts';
+import { isChat } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { isSensitive, sensitivityOf } from '../../sensitive/index.ts';
 import { DuplicateStart, Refusal } from './refusal.ts';
@@ -31,6 +32,8 @@ export function prepareRun(
     revision: defaults.commit,
     environment: request.environment ?? defaults.environment ?? null,
     actor: JSON.stringify(request.actor.name),
+    ...(request.actor.user !== undefined && { user: JSON.stringify(request.actor.user) }),
+    ...(request.chat?.conversation !== undefined && { conversation: JSON.stringify(request.chat.conversation) }),
     started_at: Date.now(),
   };
   return { header, input };
@@ -42,8 +45,14 @@ export function prepareRun(
  */
 export function requireKeyUsable(plan: Plan, earlier: RunHeader, { actor, authority = actor }: StartRequest): void {
   const [starter, requester] = [JSON.parse(earlier.actor), actor.name].map((name) => parseActor(name).person);
-  if (authority.administrator || starter === requester || !isSensitive(sensitivityOf(plan).ofRun(earlier).input))
-    return;
+  // A delegated user is the same person through whichever back end.
+  const isSamePerson = earlier.user
+    ? earlier.user === JSON.stringify(actor.user)
+    : starter === requester && actor.user === undefined;
+  if (authority.administrator || isSamePerson) return;
+  // A run that was started for one user must not be taken for another's, whatever its input.
+  const isPersonal = !!earlier.user || actor.user !== undefined || isChat(plan, earlier);
+  if (!isPersonal && !isSensitive(sensitivityOf(plan).ofRun(earlier).input)) return;
   throw new Refusal('conflict', `The key ${earlier.key} belongs to run ${earlier.id}, which someone else started.`);
 }
 
@@ -55,6 +64,7 @@ export function requireSameRequest(
   request: StartRequest,
 ): void {
   if (!isSameInput || earlier.environment !== header.environment) {
+    if (request.chat) throw new Refusal('conflict', 'An earlier message had this id, and it was a different message.');
     const difference = isSameInput ? 'is in another environment' : 'has other input';
     throw new Refusal('conflict', `The key ${header.key} belongs to run ${earlier.id}, which ${difference}.`);
   }

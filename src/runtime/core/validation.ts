@@ -1,6 +1,7 @@
 // Checks what callers pass to a runtime. Each function throws a `Refusal` that says what is wrong.
-import type { Json } from '../../expr/value.ts';
-import type { Definition } from '../../plan/definition.ts';
+import { HISTORY_FIELD } from '../../engine/chat/conversation.ts';
+import type { Json, JsonObject } from '../../expr/value.ts';
+import { chatOf, type Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { KINDS, type Kind, type Schema } from '../../plan/reference.ts';
 import { suggest } from '../../plan/suggest.ts';
@@ -8,23 +9,49 @@ import { validateWithDefaults } from '../../schema/validate.ts';
 import { CallError } from '../calls/failure.ts';
 import { toJsonText } from '../workers/inside/to-json.ts';
 import { whyCannotStart } from './authorization.ts';
+import { MESSAGE_KEY_PREFIX } from './conversations.ts';
 import { Refusal } from './refusal.ts';
 import { RUN_STATUSES, type RunFilter, type SentEvent, type StartRequest } from './runtime.ts';
 
 const MAX_LABEL_LENGTH = 1_000;
 const DEFAULT_PAGE_SIZE = 50;
+const MAX_MESSAGE_LENGTH = 100_000;
+const CHAT_KINDS = ['workflow', 'agent'] as const;
 
 /** Checks a request to start a run against the plan. */
 export function validateStart(plan: Plan, request: StartRequest): { target: Definition; input: Json } {
-  const target = findRunTarget(plan, request.name, request.kind);
-  const { environment, key } = request;
-  const forbidden = whyCannotStart(plan, target, request.authority ?? request.actor);
+  const { environment, key, chat, actor } = request;
+  const target = chat ? findChat(plan, request.name) : findRunTarget(plan, request.name, request.kind);
+  const forbidden = whyCannotStart(plan, target, request.authority ?? actor);
   if (forbidden) throw new Refusal('forbidden', forbidden);
   validateEnvironment(plan, environment);
   if (key !== undefined) validateLabel("A run's key", key);
+  if (actor.user !== undefined) validateLabel("A user's name", actor.user);
   const input = validateValue(plan, 'The input', request.input);
   requireSchemaMatch(target.input ?? true, input, `Invalid input for ${target.kind} ${target.name}`);
-  return { target, input };
+  return { target, input: chatOf(target) ? validateMessage(plan, target, input as JsonObject, request) : input };
+}
+
+/** Finds the workflow, or else the agent, that has this name and `chat`. */
+export function findChat(plan: Plan, name: string): Definition {
+  const found = CHAT_KINDS.map((kind) => plan.find({ kind, name: String(name) })).find((one) => one && chatOf(one));
+  if (found) return found;
+  throw new Refusal('unknown', `There is no workflow or agent named ${JSON.stringify(name)} that has \`chat\`.`);
+}
+
+/** Checks the input of a chat, and returns it with the history that its client gave. */
+function validateMessage(plan: Plan, target: Definition, input: JsonObject, { chat, key }: StartRequest): Json {
+  const message = input.message as string;
+  if (message.trim() === '') throw new Refusal('invalid', 'The message is empty.');
+  if (message.length > MAX_MESSAGE_LENGTH)
+    throw new Refusal('too-large', `A message may have at most ${MAX_MESSAGE_LENGTH} characters.`);
+  if (Object.hasOwn(input, HISTORY_FIELD)) throw new Refusal('invalid', `The input may not have ${HISTORY_FIELD}.`);
+  if (!chat && key?.startsWith(MESSAGE_KEY_PREFIX))
+    throw new Refusal('invalid', `Keys that begin with ${MESSAGE_KEY_PREFIX} belong to conversations.`);
+  if (!chat?.history) return input;
+  if (chatOf(target)?.state !== undefined)
+    throw new Refusal('invalid', `${target.name} has a state, so it needs a conversation that Tenon stores.`);
+  return validateValue(plan, 'The message with its history', { ...input, [HISTORY_FIELD]: chat.history });
 }
 
 export function validateEnvironment(plan: Plan, environment: string | undefined): void {
@@ -75,7 +102,7 @@ export function validateEventNames({ event, key, id }: SentEvent): void {
 }
 
 /** An empty label is refused, because it most often comes from a shell variable that nobody set. */
-function validateLabel(what: string, label: unknown): void {
+export function validateLabel(what: string, label: unknown): void {
   if (typeof label === 'string' && label !== '' && label.length <= MAX_LABEL_LENGTH) return;
   throw new Refusal('invalid', `${what} must be text of 1 to ${MAX_LABEL_LENGTH} characters.`);
 }

@@ -1,8 +1,11 @@
 // The changes that starting a run, deciding a wait and sending an event make to the store. A receipt is the id of one
 // firing of a trigger, which is stored so that a repeated firing has no effect. An ordinal is the number of a request
 // within its run, and `seq` is a run's row number.
+
+import { turnLockOf } from '../../engine/chat/conversation.ts';
 import type { Json } from '../../expr/value.ts';
 import type { Plan } from '../../plan/plan.ts';
+import { conversationKey, conversationOf, MAX_QUEUED_MESSAGES, tooManyMessagesError } from '../core/conversations.ts';
 import {
   authorizeDecision,
   notAWaitError,
@@ -33,7 +36,7 @@ export function decideWait(store: Store, run: RunRow, ordinal: number | undefine
   }
   store.waits.answer(
     wait,
-    authorizeDecision(decision, JSON.parse(run.actor), { ...JSON.parse(wait.detail), kind: wait.kind }),
+    authorizeDecision(decision, readRun(store, run), { ...JSON.parse(wait.detail), kind: wait.kind }),
   );
 }
 
@@ -51,6 +54,9 @@ export function prepareStart(
       throw new DuplicateStart(earlierFiring.run === null ? null : store.runs.get(earlierFiring.run).id);
     const earlier = header.key === null ? undefined : store.runs.withKey(header, header.key);
     if (!earlier) {
+      const conversation = conversationOf(header);
+      if (conversation && store.locks.queueLength(turnLockOf(conversationKey(conversation))) > MAX_QUEUED_MESSAGES)
+        throw tooManyMessagesError();
       const seq = batch.start(header, release, input);
       store.receipts.add(request.receipt, seq);
       return seq;

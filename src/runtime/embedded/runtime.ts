@@ -24,6 +24,7 @@ import { validateEventNames, validateFilter } from '../core/validation.ts';
 import { decodeTimeline } from '../observe/timeline-encoding.ts';
 import { decideWait, deliverEvent, prepareStart } from './actions.ts';
 import { loadActiveRelease } from './activation.ts';
+import { EmbeddedConversations } from './conversations.ts';
 import type { CommitBatch } from './driver/commit-batch.ts';
 import { Driver, POLL_INTERVAL } from './driver/driver.ts';
 import { claimRun, followRun, isRunnable } from './driver/follow.ts';
@@ -48,6 +49,7 @@ export interface EmbeddedMode {
 
 /** The embedded host's runtime: runs are stored in a state folder and executed in this process. */
 export class EmbeddedRuntime implements Runtime {
+  readonly conversations: EmbeddedConversations;
   readonly #store: Store;
   readonly #releases: ReleaseCache;
   readonly #hold: ReleaseHold | undefined;
@@ -64,6 +66,7 @@ export class EmbeddedRuntime implements Runtime {
     this.#hold = hold;
     this.#tracer = tracer;
     this.#driver = new Driver(store, releases, serverLog !== undefined, tracer);
+    this.conversations = new EmbeddedConversations(store, this.#driver, this.#requests);
     this.#recoveryLoop = serverLog && new RecoveryLoop(store, releases, this.#driver, serverLog);
   }
 

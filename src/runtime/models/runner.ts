@@ -31,7 +31,7 @@ export class ModelRunner {
   /**
    * `done` is called once, asynchronously, unless the request is aborted or the runner is closed first. Before that,
    * `onText` gets the answer as it is written, without reasoning. If the request succeeds, the pieces add up to the
-   * reply's `text`, except that secrets in them are not replaced: one may be split between two pieces.
+   * reply's `text` with secrets replaced, but without an end that could have been the beginning of one.
    */
   send(
     model: ModelSettings,
@@ -44,9 +44,10 @@ export class ModelRunner {
     let isPending = !this.#isClosed;
     let handle: CallHandle | undefined;
     let hasSentText = false;
+    const scrubText = onText && scrubber.stream(onText);
     const passText = (delta: string): void => {
       hasSentText = true;
-      if (isPending && !this.#isClosed) onText?.(delta);
+      if (isPending && !this.#isClosed) scrubText?.(delta);
     };
     const finish: CallCallback = (outcome) => {
       // The client of an older release gives its text only with the whole reply.

@@ -3,8 +3,10 @@ import { STOP_FUNCTION } from '../../engine/agent/toolset.ts';
 import type { Failure } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
 import { callableStepsOf } from '../../plan/agent.ts';
+import { isChat } from '../../plan/definition.ts';
 import { MASKED } from '../../plan/mask.ts';
 import type { Plan } from '../../plan/plan.ts';
+import type { Ref } from '../../plan/reference.ts';
 import {
   ALL_SENSITIVE,
   isSensitive,
@@ -15,6 +17,7 @@ import {
 } from '../../sensitive/index.ts';
 import type { LogEntry } from '../calls/context.ts';
 import { mayApprove } from '../core/authorization.ts';
+import { ownerOf } from '../core/conversations.ts';
 import type { Run, Runtime, TimelineEntry, Viewer, Wait } from '../core/runtime.ts';
 
 const maskText = (text: string, taint: Taint): string => (text && isSensitive(taint) ? MASKED : text);
@@ -33,12 +36,31 @@ const SAFE_MESSAGES = [
   /^Today's cost has reached (?:the active release's )?limits\.cost_per_day, which is [\d.e+-]+\. It resets at [\d-]{10}T00:00:00Z\.$/,
 ];
 
+/** What is hidden from people other than a run's user. Anything in a chat's run may come from its messages. */
+export function sensitivityForOthers(plan: Plan, target: Ref): RunSensitivity {
+  const marked = sensitivityOf(plan).ofRun(target);
+  if (!isChat(plan, target)) return marked;
+  return {
+    ...ALL_SENSITIVE,
+    step: (address) => ({ ...ALL_SENSITIVE.step(address), action: marked.step(address).action }),
+  };
+}
+
+function seesMessages(run: Run, viewer: Viewer): boolean {
+  const { actor } = viewer;
+  const owner = ownerOf({ name: run.actor, user: run.user });
+  return (
+    viewer.seesMessages === true || (actor !== undefined && (actor.administrator === true || ownerOf(actor) === owner))
+  );
+}
+
 /** Masks a run. Whoever started it sees its real outcome, and whoever may approve a wait sees that wait unmasked. */
 export function maskRun(sensitivityOfRun: () => RunSensitivity, run: Run, { actor, maskOutcome }: Viewer): Run {
   const waiting = run.waiting.map((wait) =>
-    actor && mayApprove(actor, run.actor, wait) ? wait : maskWait(sensitivityOfRun(), wait),
+    actor && mayApprove(actor, run, wait) ? wait : maskWait(sensitivityOfRun(), wait),
   );
-  if (actor?.name === run.actor && !maskOutcome) return { ...run, waiting };
+  // A back end sees the outcome of a run that it started for a user only when it asks for that user.
+  if (actor?.name === run.actor && actor.user === run.user && !maskOutcome) return { ...run, waiting };
   const output = run.status === 'completed' ? maskSensitive(run.output, sensitivityOfRun().output) : null;
   return { ...run, waiting, output, error: run.error && maskFailure(sensitivityOfRun(), run.error) };
 }
@@ -127,7 +149,7 @@ function maskStored(value: Json, clipped: true | undefined, taint: Taint): Json 
 export function maskLog(plan: Plan, entry: LogEntry): LogEntry {
   if (!entry.site) return entry;
   const { target, step } = entry.site;
-  return { ...entry, text: maskText(entry.text, sensitivityOf(plan).ofRun(target).step(step).error) };
+  return { ...entry, text: maskText(entry.text, sensitivityForOthers(plan, target).step(step).error) };
 }
 
 /** Masks a failure's whole message, since any word of it may come from sensitive data. The code and the step stay. */
@@ -154,9 +176,10 @@ export function maskFailure(
 
 /** Wraps a runtime so that everything it returns is masked. It works for any host that can supply a release's plan. */
 export function withMasking(unmasked: Runtime, planOf: (release: string) => Plan): Runtime {
-  function sensitivityOfRun(run: Run): RunSensitivity {
+  function sensitivityOfRun(run: Run, viewer: Viewer = {}): RunSensitivity {
     try {
-      return sensitivityOf(planOf(run.release)).ofRun(run);
+      const plan = planOf(run.release);
+      return seesMessages(run, viewer) ? sensitivityOf(plan).ofRun(run) : sensitivityForOthers(plan, run);
     } catch {
       // If the release is lost, nothing says what may be shown, so everything is masked.
       return ALL_SENSITIVE;
@@ -165,10 +188,15 @@ export function withMasking(unmasked: Runtime, planOf: (release: string) => Plan
 
   function show(run: Run, viewer: Viewer = {}): Run {
     let sensitivity: RunSensitivity | undefined;
-    return viewer.reveal || run.pruned_at ? run : maskRun(() => (sensitivity ??= sensitivityOfRun(run)), run, viewer);
+    return viewer.reveal || run.pruned_at
+      ? run
+      : maskRun(() => (sensitivity ??= sensitivityOfRun(run, viewer)), run, viewer);
   }
 
   return {
+    get conversations() {
+      return unmasked.conversations;
+    },
     start: async (request) => show(await unmasked.start(request), { actor: request.actor }),
     run: async (request) => show(await unmasked.run(request), { actor: request.actor }),
     follow: async (run, timeouts, viewer) => show(await unmasked.follow(run, timeouts), viewer),
@@ -177,12 +205,12 @@ export function withMasking(unmasked: Runtime, planOf: (release: string) => Plan
     async timeline(run, viewer) {
       if (viewer?.reveal) return unmasked.timeline(run);
       const found = await unmasked.get(run);
-      const sensitivity = sensitivityOfRun(found);
+      const sensitivity = sensitivityOfRun(found, viewer);
       return (await unmasked.timeline(found.id)).map((entry) => maskEntry(sensitivity, entry));
     },
     async *subscribe(run, signal, viewer) {
       const found = await unmasked.get(run);
-      const sensitivity = viewer?.reveal ? undefined : sensitivityOfRun(found);
+      const sensitivity = viewer?.reveal ? undefined : sensitivityOfRun(found, viewer);
       for await (const entry of unmasked.subscribe(found.id, signal))
         yield sensitivity ? maskEntry(sensitivity, entry) : entry;
     },

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import type { ConversationUpdate, ReplyPart } from '../../engine/chat/conversation.ts';
 import type { HostRequest } from '../../engine/host.ts';
 import type { Ending, Failure, Outcome } from '../../engine/outcome.ts';
 import { UserError } from '../../plan/user-error.ts';
@@ -60,7 +61,7 @@ export class RunSecrets {
     if (missing) throw this.#missingError(missing);
   }
 
-  /** Removes secrets from a request to a model or a public tool. Lock names and event keys must match other runs', so they stay. */
+  /** Removes secrets from a request to a model, a public tool or a conversation. Lock names and event keys must match other runs', so they stay. */
   scrubRequest(request: HostRequest): HostRequest {
     if (this.isEmpty) return request;
     const { scrubber } = this;
@@ -69,6 +70,8 @@ export class RunSecrets {
         return request.tool.audience === 'public' ? { ...request, input: scrubber.json(request.input) } : request;
       case 'model':
         return { ...request, modelRequest: scrubber.modelRequest(request.modelRequest) };
+      case 'conversation':
+        return { ...request, update: scrubbedUpdate(scrubber, request.update) };
       default:
         return request;
     }
@@ -117,6 +120,19 @@ export class RunSecrets {
     const problem = this.isReadOnly ? 'cannot be replayed here' : 'was left as it is';
     return new MissingSecretError(`Run ${this.#run} ${problem}`, describeMissingSecret(identity));
   }
+}
+
+/** A conversation outlasts its secrets' values, so it holds their names and never a reference. */
+function scrubbedUpdate(scrubber: Scrubber, { entry, state, unsettled }: ConversationUpdate): ConversationUpdate {
+  const scrubPart = (part: ReplyPart): ReplyPart =>
+    'text' in part
+      ? { text: scrubber.text(part.text) }
+      : { ...part, arguments: scrubber.text(part.arguments), result: part.result && scrubber.text(part.result) };
+  return {
+    entry: entry?.role === 'assistant' ? { ...entry, parts: entry.parts.map(scrubPart) } : entry,
+    state: state && scrubber.json(state),
+    unsettled,
+  };
 }
 
 /** A placeholder consists of letters and digits, or of digits alone, so that most schemas accept it as they did the real value. */

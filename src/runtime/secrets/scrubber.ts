@@ -1,6 +1,7 @@
 import type { ModelRequest } from '../../engine/agent/messages.ts';
 import type { Failure, Outcome } from '../../engine/outcome.ts';
 import type { Json } from '../../expr/value.ts';
+import { addToGroup } from '../../plan/collections.ts';
 import { hiddenPartsOf, MIN_PART_LENGTH, type SecretEncoding, searchTextsOf } from './encodings.ts';
 import {
   identityOf,
@@ -31,6 +32,7 @@ const byName: Substitute = ({ secret }) => `[secret ${secret.name}]`;
 export class Scrubber {
   readonly #whole = new Map<string, SecretMatch>();
   readonly #pattern: RegExp | undefined;
+  readonly #byFirstCharacter = new Map<string, string[]>();
   /** For finding parts of secrets: maps each run of eight characters to the secret and the offset that it comes from. */
   readonly #parts = new Map<string, { secret: Secret; from: number }>();
 
@@ -47,12 +49,40 @@ export class Scrubber {
       }
     }
     const longestFirst = [...this.#whole.keys()].sort((a, b) => b.length - a.length);
+    for (const text of longestFirst) addToGroup(this.#byFirstCharacter, text[0] as string, text);
     const escaped = longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
     this.#pattern = escaped.length > 0 ? new RegExp(`(${escaped.join('|')})`) : undefined;
   }
 
   text(text: string): string {
     return this.#replace(text, byName);
+  }
+
+  /**
+   * Scrubs text that comes in pieces. Returns a function that takes each piece, and passes on all that cannot be the
+   * beginning of a secret. What is held back at the end is never passed on.
+   */
+  stream(onText: (text: string) => void): (piece: string) => void {
+    if (!this.#pattern) return onText;
+    let held = '';
+    return (piece) => {
+      const text = held + piece;
+      const safeLength = this.#startOfUnfinishedSecret(text);
+      held = text.slice(safeLength);
+      if (safeLength > 0) onText(this.text(text.slice(0, safeLength)));
+    };
+  }
+
+  #startOfUnfinishedSecret(text: string): number {
+    for (let at = 0; at < text.length; at++) {
+      for (const secret of this.#byFirstCharacter.get(text[at] as string) ?? []) {
+        if (secret.length > text.length - at && secret.startsWith(text.slice(at))) return at;
+        if (!text.startsWith(secret, at)) continue;
+        at += secret.length - 1;
+        break;
+      }
+    }
+    return text.length;
   }
 
   json<T>(value: T): T {

@@ -41,9 +41,9 @@ const listWaits: Route<PageQuery> = {
   async handle(request) {
     const { actor } = request.caller;
     const runs = await listRunsPage(request, { approver: actor });
-    return runs.flatMap(({ id, kind, name, key, release, actor: starter, started_at, waiting }) => {
-      const run = { id, kind, name, key, release, actor: starter, started_at };
-      return waiting.filter((wait) => mayApprove(actor, starter, wait)).map((wait) => ({ ...wait, run }));
+    return runs.flatMap(({ id, kind, name, key, release, actor: starter, user, started_at, waiting }) => {
+      const run = { id, kind, name, key, release, actor: starter, user, started_at };
+      return waiting.filter((wait) => mayApprove(actor, run, wait)).map((wait) => ({ ...wait, run }));
     });
   },
 };
@@ -64,7 +64,7 @@ const getWait: Route = {
     const timeline = open ? [] : await server.runtime.timeline(run.id);
     const openedAt = timeline.findIndex((entry) => entry.type === 'waiting' && entry.wait.id === id);
     const wait = open ?? (timeline[openedAt] as { wait: Wait } | undefined)?.wait;
-    if (!wait || !mayApprove(caller.actor, run.actor, wait)) caller.requireForRun(run, 'read', 'see');
+    if (!wait || !mayApprove(caller.actor, run, wait)) caller.requireForRun(run, 'read', 'see');
     if (!wait || !needsHumanDecision(wait))
       throw new Refusal('unknown', `There is no wait ${param('wait')} for a person.`);
     if (open) return { id, status: 'open', by: null, comment: null };

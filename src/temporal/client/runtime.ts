@@ -36,6 +36,10 @@ import { listRuns, toRunView } from './views.ts';
 
 /** The Temporal host's runtime: runs are stored in Temporal and executed by its workers. */
 export class TemporalRuntime implements Runtime {
+  get conversations(): never {
+    throw new Refusal('invalid', 'Conversations need a state folder.');
+  }
+
   readonly #cluster: Cluster;
   readonly #requests = new RequestTracker();
   readonly #stopController = new AbortController();
@@ -47,6 +51,7 @@ export class TemporalRuntime implements Runtime {
   }
 
   start(request: StartRequest): Promise<Run> {
+    if (request.chat) return this.conversations;
     return this.#requests.track(async () => toRunView(this.#cluster, await startRun(this.#cluster, request)));
   }
 
@@ -153,7 +158,7 @@ export class TemporalRuntime implements Runtime {
       const message: RunMessage = {
         kind: 'answer',
         to: ordinal,
-        outcome: authorizeDecision(validated, run.actor, wait),
+        outcome: authorizeDecision(validated, run, wait),
       };
       requireFitsPayload('The decision', message.outcome);
       const handle = connection.client.workflow.getHandle(RUN_PREFIX + run.id);

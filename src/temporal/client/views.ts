@@ -53,7 +53,7 @@ export async function listRuns(cluster: Cluster, filter: RunFilter): Promise<Run
   const isWanted = async (description: RunDescription): Promise<boolean> => {
     if (!matchesFilter(description, filter) || (last && newestFirst(last, description) >= 0)) return false;
     const run = approver && (await toRunView(cluster, description));
-    return !run || run.waiting.some((wait) => mayApprove(approver, run.actor, wait));
+    return !run || run.waiting.some((wait) => mayApprove(approver, run, wait));
   };
 
   let found: RunDescription[] = [];

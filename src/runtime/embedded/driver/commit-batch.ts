@@ -42,7 +42,7 @@ export class CommitBatch {
   }
 
   start(header: RunHeader, release: LoadedRelease, input: Json): number {
-    const run = new LiveRun(this.#store.runs.add(header), header, release, input);
+    const run = new LiveRun(this.#store, this.#store.runs.add(header), header, release, input);
     this.runs.add(run);
     this.#feed(run, { to: undefined, outcome: { value: input }, due: 0 });
     return run.seq;
@@ -147,7 +147,11 @@ export class CommitBatch {
   }
 
   #feed(run: LiveRun, input: PendingInput): void {
-    const outcome: Outcome & FormatField = run.execution.isFormat1 ? { ...input.outcome, format: 2 } : input.outcome;
+    const { conversation } = run;
+    // The update is made in the same transaction as its journal entry, so a crash cannot make it twice.
+    const isUpdate = conversation && input.to?.request.kind === 'conversation';
+    const given = isUpdate ? { value: this.#store.conversations.head(conversation) } : input.outcome;
+    const outcome: Outcome & FormatField = run.execution.isFormat1 ? { ...given, format: 2 } : given;
     const feed = (): InputEffects<LiveRequest> => run.feed(input.to?.request.key ?? null, outcome, Date.now());
     let effects: InputEffects<LiveRequest>;
     try {

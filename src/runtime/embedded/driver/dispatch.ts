@@ -11,6 +11,7 @@ import type { ActiveDeployment } from '../store/deployments.ts';
 import { isCall, type OpenCall } from './call-queue.ts';
 import type { LiveRequest, LiveRun } from './live-run.ts';
 import type { RateLimiter } from './rate-limiter.ts';
+import type { RunWatchers } from './watchers.ts';
 
 /** Whether the run is about to make a call that changes something, so that the journal must be synced to disk first. */
 export function hasUnsentWrite({ unsent }: LiveRun): boolean {
@@ -22,7 +23,10 @@ const alwaysDequeues = (): boolean => true;
 /** Queues a request to be acted on once the transaction is committed. */
 export function queueForDispatch(run: LiveRun, openRequest: LiveRequest): void {
   if (isCall(openRequest)) openRequest.dequeue = alwaysDequeues;
-  run.unsent.push(openRequest);
+  // The store itself answers a conversation's request, as the commit batch gives this input to the run.
+  if (openRequest.request.kind === 'conversation')
+    run.inputs.push({ to: openRequest, outcome: { value: null }, due: 0 });
+  else run.unsent.push(openRequest);
 }
 
 /** Returns the failure for a call that the active release's policies forbid, when the run is on another release. */
@@ -55,6 +59,7 @@ export function dispatchRequests(
   rateLimiter: RateLimiter,
   dailyCosts: DailyCostTable,
   onInput: (run: LiveRun) => void,
+  watchers: RunWatchers,
 ): void {
   for (const openRequest of run.unsent.splice(0)) {
     const { request, stop: freeSlot } = openRequest;
@@ -90,6 +95,7 @@ export function dispatchRequests(
         request.modelRequest,
         { vars: run.vars, run: run.metadata, site },
         answer,
+        request.isSpoken ? (text) => watchers.addToDraft(openRequest, text) : undefined,
       ).abort;
     } else if (request.kind === 'timer') setTimer(openRequest, request.purpose === 'pause' ? 0 : request.due, answer);
     else rateLimiter.enqueue(run, openRequest as LiveRequest<RequestOf<'rate'>>);

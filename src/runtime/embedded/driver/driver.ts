@@ -15,6 +15,7 @@ import type { LiveRun } from './live-run.ts';
 import { RunLoader } from './loader.ts';
 import { RateLimiter } from './rate-limiter.ts';
 import { queueAnswers } from './replay.ts';
+import { RunWatchers } from './watchers.ts';
 
 /** How often, in milliseconds, a process checks the store for what other processes have done. */
 export const POLL_INTERVAL = 25;
@@ -45,6 +46,7 @@ export class Driver {
   onUnload: ((run: LiveRun) => void) | undefined;
   readonly loader: RunLoader;
   readonly rateLimiter: RateLimiter;
+  readonly watchers: RunWatchers;
   readonly #store: Store;
   readonly #isServing: boolean;
   readonly #calls: CallQueue;
@@ -62,6 +64,7 @@ export class Driver {
     this.#store = store;
     this.#isServing = isServing;
     this.rateLimiter = new RateLimiter(() => this.#schedule(), isServing);
+    this.watchers = new RunWatchers(store.journal);
     this.#calls = new CallQueue(store.waits, () => this.#schedule());
     this.loader = new RunLoader(store, releases, {
       loaded: (run) => {
@@ -179,13 +182,14 @@ export class Driver {
   /** The part of a batch that runs after the commit: starts calls and timers, and loads and unloads runs. */
   #afterCommit(batch: CommitBatch): void {
     for (const run of batch.runs) {
+      this.watchers.sendNewEntries(run.seq);
       if (batch.unloading.has(run)) {
         if (!batch.unloading.get(run)) this.onUnload?.(run);
         this.#drop(run, batch.unloading.get(run));
         continue;
       }
       this.live.set(run.seq, run);
-      dispatchRequests(run, this.#active, this.rateLimiter, this.#store.dailyCosts, this.#markChanged);
+      dispatchRequests(run, this.#active, this.rateLimiter, this.#store.dailyCosts, this.#markChanged, this.watchers);
       if (run.inputs.length > 0) this.#markChanged(run);
       if (run.phase === 'idle') run.notifyWaiters();
     }

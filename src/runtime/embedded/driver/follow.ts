@@ -38,6 +38,8 @@ export async function followRun(store: Store, driver: Driver, seq: number, timeo
       continue;
     }
     const row = store.runs.get(seq);
+    // Another process may have committed something.
+    driver.watchers.sendNewEntries(seq);
     if (hasEnded(row.status)) return;
     const hasWork = isRunnable(store, row);
     if (!hasWork && !store.locks.isBehindActiveRun(seq)) return;

@@ -1,9 +1,12 @@
+import type { ConversationEntry } from '../../../engine/chat/conversation.ts';
 import type { HostRequest } from '../../../engine/host.ts';
 import type { Outcome } from '../../../engine/outcome.ts';
 import type { Json } from '../../../expr/value.ts';
 import type { LoadedRelease } from '../../core/releases/release.ts';
 import { keepsRunActive, type OpenRequest, RunInstance } from '../../core/run-instance.ts';
 import type { RunHeader } from '../../core/run-record.ts';
+import type { ConversationTable } from '../store/conversations.ts';
+import type { Store } from '../store/store.ts';
 import type { RequestId } from '../store/waits.ts';
 
 /** An open request, with what the embedded host tracks about it. */
@@ -18,6 +21,8 @@ export interface LiveRequest<R extends HostRequest = HostRequest> extends OpenRe
   deaths: number;
   /** Set on a request for a rate limit when so many runs are ahead that this run need not stay in memory. */
   isBacklogged?: boolean;
+  /** For a request to a model that speaks: its text so far, for those who begin to watch midway. */
+  draft?: string;
 }
 
 /**
@@ -46,9 +51,16 @@ export class LiveRun extends RunInstance<LiveRequest, LoadedRelease> {
   /** Callbacks for when the run ends, starts to wait or is unloaded. */
   waiters: ((error?: Error) => void)[] = [];
 
-  constructor(seq: number, header: RunHeader, release: LoadedRelease, input: Json) {
+  readonly #conversations: ConversationTable;
+
+  constructor({ conversations }: Store, seq: number, header: RunHeader, release: LoadedRelease, input: Json) {
     super(header, release, input);
     this.seq = seq;
+    this.#conversations = conversations;
+  }
+
+  history(length: number): Iterable<ConversationEntry> {
+    return this.conversation ? this.#conversations.newestFirst(this.conversation, length) : [];
   }
 
   /** Whether something will happen in the run soon, and without outside help. */

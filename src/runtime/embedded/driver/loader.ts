@@ -108,7 +108,7 @@ export class RunLoader {
           `It may need more memory. \`resume ${row.id}\` tries it once more, and \`cancel ${row.id}\` ends it without its cleanup.`,
       );
     }
-    const run = new LiveRun(seq, row, this.#releases.get(row.release), this.#store.journal.inputOf(seq));
+    const run = new LiveRun(this.#store, seq, row, this.#releases.get(row.release), this.#store.journal.inputOf(seq));
     run.isCrashSuspect = isCrashSuspect || row.crashes > 0;
     return run;
   }

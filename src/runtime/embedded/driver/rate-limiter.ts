@@ -1,5 +1,5 @@
 import type { RequestOf } from '../../../engine/host.ts';
-import { MAX_ACTIVE_WAIT } from '../../core/run-instance.ts';
+import { MAX_ACTIVE_WAIT } from '../../../engine/requests.ts';
 import type { RateTable } from '../store/rates.ts';
 import type { LiveRequest, LiveRun } from './live-run.ts';
 

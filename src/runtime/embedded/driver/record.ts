@@ -1,4 +1,5 @@
 // Writes what a run has done to the store: its journal entries, waits, locks and timers.
+import type { ConversationHead } from '../../../engine/chat/conversation.ts';
 import { dayOf } from '../../core/daily-cost.ts';
 import { type InputEffects, isWorkRequest } from '../../core/run-instance.ts';
 import type { RecordedEvent } from '../../core/runtime.ts';
@@ -18,6 +19,8 @@ export function recordInput(
   const { changes, events, digest, cost, unbegun: unstarted } = effects;
   const position = run.position - 1;
   if (to?.isStored) store.waits.remove(to);
+  if (to?.request.kind === 'conversation' && run.conversation)
+    store.conversations.update(run.conversation, (outcome as { value: ConversationHead }).value, to.request.update);
   if (!to && position > 0) store.waits.removeCancellations(run.seq);
   if (to?.request.kind === 'approval' || to?.request.kind === 'interrupted')
     events.unshift(decisionEvent(run, to, outcome));

@@ -88,6 +88,12 @@ export class LockTable {
     });
   }
 
+  /** The number of requests that hold the lock or wait for it. */
+  queueLength(name: string): number {
+    const sql = 'SELECT count(*) AS count FROM locks WHERE name = ?';
+    return (this.#db.get(sql, JSON.stringify(name)) as { count: number }).count;
+  }
+
   /** Returns the run that holds the lock. */
   holderOf(name: string): number | undefined {
     return this.#holder(JSON.stringify(name))?.run;

@@ -3,6 +3,7 @@ import type { TokenUsage } from '../../../engine/agent/messages.ts';
 import type { Ending } from '../../../engine/outcome.ts';
 import { mcpActor } from '../../../plan/actor.ts';
 import type { Ref } from '../../../plan/reference.ts';
+import { type ConversationAddress, runKeyPrefix } from '../../core/conversations.ts';
 import { requireSingleRun } from '../../core/refusal.ts';
 import type { RunHeader } from '../../core/run-record.ts';
 import { hasEnded, type RunFilter, type RunStatus } from '../../core/runtime.ts';
@@ -67,10 +68,24 @@ export class RunTable {
 
   add(header: RunHeader): number {
     const { id, kind, name, key, release, revision, environment, actor, started_at } = header;
+    const { user = null, conversation = null } = header;
     return this.#db.run(
-      `INSERT INTO runs (id, kind, name, key, release, revision, environment, actor, started_at, owner, status)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'running')`,
-      ...[id, kind, name, key, release, revision, environment, actor, started_at, this.#lease.id as string],
+      `INSERT INTO runs (id, kind, name, key, release, revision, environment, actor, user, conversation, started_at, owner, status)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'running')`,
+      ...[
+        id,
+        kind,
+        name,
+        key,
+        release,
+        revision,
+        environment,
+        actor,
+        user,
+        conversation,
+        started_at,
+        this.#lease.id as string,
+      ],
     ).lastInsertRowid;
   }
 
@@ -96,6 +111,20 @@ export class RunTable {
     );
   }
 
+  /** Returns the runs of a conversation's messages that have not been pruned, or only the unfinished ones. */
+  ofConversation(address: ConversationAddress, which: 'all' | 'unfinished'): RunRow[] {
+    const from = JSON.stringify(runKeyPrefix(address)).slice(0, -1);
+    const sql = `SELECT * FROM runs INDEXED BY ${which === 'all' ? 'runs_by_key' : 'runs_unfinished_messages'}
+                 WHERE key > ? AND key < ? AND conversation IS NOT NULL
+                 ${which === 'all' ? '' : 'AND ended_at IS NULL'} ORDER BY seq`;
+    return this.#db.all(sql, from, from + PAST_HEX);
+  }
+
+  /** Frees a run's key, so that it can start a new run. */
+  detachFromConversation(seq: number): void {
+    this.#db.run('UPDATE runs SET key = NULL, input_digest = NULL, conversation = NULL WHERE seq = ?', seq);
+  }
+
   list({ status, name, key, release, actor, approver, due, before, limit }: RunFilter & { limit: number }): RunRow[] {
     const conditions: [string, ...SqlValue[]][] = [['TRUE']];
     if (status !== undefined) conditions.push(['status = ?', status]);
@@ -106,6 +135,7 @@ export class RunTable {
     if (approver && !approver.administrator) {
       const { roles = [], cancels, decides } = approver;
       conditions.push(['actor NOT IN (?, ?)', JSON.stringify(approver.name), JSON.stringify(mcpActor(approver.name))]);
+      conditions.push(['user IS NOT ?', JSON.stringify(approver.name)]);
       conditions.push([MAY_APPROVE, Number(cancels === true), Number(decides !== false), JSON.stringify(roles)]);
     }
     if (before !== undefined) conditions.push(['seq < ?', this.find(before).seq]);

@@ -151,11 +151,32 @@ END;
 
 ALTER TABLE runs ADD COLUMN crashes INTEGER NOT NULL DEFAULT 0; -- how often in a row its own steps ended its process
 ALTER TABLE runs ADD COLUMN cost REAL; -- null until a model that has a price has counted tokens
+ALTER TABLE runs ADD COLUMN user TEXT; -- JSON; null unless the actor started the run for someone else
+ALTER TABLE runs ADD COLUMN conversation TEXT; -- JSON; the run's key says whose conversation has this id
+CREATE INDEX runs_unfinished_messages ON runs (key) WHERE conversation IS NOT NULL AND ended_at IS NULL;
 ALTER TABLE locks ADD COLUMN is_cleanup INTEGER NOT NULL DEFAULT 0; -- a deadlock fails other requests first
 ALTER TABLE waits ADD COLUMN deaths INTEGER NOT NULL DEFAULT 0; -- how often a call's process died with it in flight
 ALTER TABLE waits ADD COLUMN queue TEXT; -- its workflow and step, or its rate; a server takes due runs from each in turn
 UPDATE waits SET queue = (SELECT name FROM runs WHERE seq = run) || '/';
 CREATE INDEX waits_by_queue ON waits (queue, due) WHERE due IS NOT NULL;
+
+CREATE TABLE conversations (
+  seq INTEGER PRIMARY KEY,
+  owner TEXT NOT NULL, -- JSON, like id, name, title and head
+  id TEXT NOT NULL,
+  name TEXT NOT NULL,
+  title TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  updated_at INTEGER NOT NULL,
+  head TEXT NOT NULL,
+  UNIQUE (owner, id, name)
+);
+CREATE INDEX conversations_by_time ON conversations (owner, updated_at);
+
+CREATE TABLE entries (
+  place INTEGER PRIMARY KEY, -- conversation << 32 | position
+  entry TEXT NOT NULL -- JSON
+);
 
 -- What the models of all runs have cost.
 CREATE TABLE daily_costs (

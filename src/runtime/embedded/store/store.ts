@@ -2,6 +2,7 @@ import { closeSync, fdatasyncSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../../plan/user-error.ts';
 import { Database, isBusy } from '../../core/sqlite.ts';
+import { ConversationTable } from './conversations.ts';
 import { CrashCounter } from './crashes.ts';
 import { DailyCostTable } from './daily-costs.ts';
 import { DeploymentTable } from './deployments.ts';
@@ -44,6 +45,7 @@ export class Store {
   readonly pruner: Pruner;
   readonly space: DiskSpace;
   readonly rates: RateTable;
+  readonly conversations: ConversationTable;
   readonly dailyCosts: DailyCostTable;
   readonly servers: ServerRegistry;
   readonly receipts: ReceiptTable;
@@ -69,6 +71,7 @@ export class Store {
     this.pruner = new Pruner(db, this.journal);
     this.space = new DiskSpace(db, state);
     this.rates = new RateTable(db);
+    this.conversations = new ConversationTable(db);
     this.dailyCosts = new DailyCostTable(db);
     this.servers = new ServerRegistry(state);
     this.receipts = new ReceiptTable(db);

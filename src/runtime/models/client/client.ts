@@ -1,7 +1,7 @@
 // What every provider's client does for one request: builds it, sends it, and checks that the reply is whole.
 import { hash } from 'node:crypto';
-import { estimateTokens } from '../../../engine/agent/conversation.ts';
 import type { Reply } from '../../../engine/agent/messages.ts';
+import { estimateTokens } from '../../../engine/agent/transcript.ts';
 import type { JsonObject } from '../../../expr/value.ts';
 import type { ClientContext } from '../../workers/protocol.ts';
 import { mergeBodies } from '../options.ts';

@@ -1,7 +1,7 @@
 // Turns whatever went wrong with a request into an error code, the provider's own words, and the setting to check.
 import type { IncomingHttpHeaders } from 'node:http';
-import { estimateTokens } from '../../../engine/agent/conversation.ts';
 import { CONTEXT_OVERFLOW, type ModelFailureData } from '../../../engine/agent/messages.ts';
+import { estimateTokens } from '../../../engine/agent/transcript.ts';
 import { isObject, type Json, type JsonObject } from '../../../expr/value.ts';
 import { showDuration } from '../../../plan/duration.ts';
 import { CallError } from '../../calls/failure.ts';

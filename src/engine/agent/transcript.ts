@@ -1,9 +1,9 @@
-// An agent's message history, kept within its `max_context`.
+// The messages that an agent sends to its model, kept within its `max_context`.
 import { fail } from '../exits.ts';
-import type { Message, MessagePart, PromptMessage, Reply, ToolCallResult } from './messages.ts';
+import type { Message, PromptMessage, Reply, ToolCallResult } from './messages.ts';
 
-const DROPPED = '[Dropped to save room. Call again only if it has no effect and you still need it.]';
-const CUT = '\n[Cut short to save room.]';
+export const DROPPED = '[Dropped to save room. Call again only if it has no effect and you still need it.]';
+export const CUT = '\n[Cut short to save room.]';
 const IMAGE_TOKENS = 1_500;
 const MOST_CHARACTERS_A_TOKEN = 5;
 /**
@@ -23,11 +23,31 @@ export function estimateTokens(text: string): number {
   return Math.ceil(quarters / 4);
 }
 
+/** The texts of a message that take up room. An image has none, and is undefined. */
+function textsOf(message: Message): (string | undefined)[] {
+  if (message.role === 'tool') return message.results.map(({ text }) => text);
+  if (message.role === 'model')
+    return [message.reply.text, ...message.reply.calls.map((call) => call.name + call.arguments)];
+  const { content } = message;
+  return typeof content === 'string' ? [content] : content.map((part) => ('text' in part ? part.text : undefined));
+}
+
+export function tokensOfMessages(messages: readonly Message[]): number {
+  let tokens = 0;
+  for (const message of messages) {
+    for (const text of textsOf(message)) tokens += text === undefined ? IMAGE_TOKENS : estimateTokens(text);
+  }
+  return tokens;
+}
+
 /**
- * The messages between an agent and its model. When they exceed the budget, the oldest call results are dropped first.
+ * The messages between an agent and its model. When they exceed the budget, the oldest rounds of a conversation's
+ * history are dropped first, and then the oldest call results.
  */
-export class Conversation {
+export class Transcript {
   readonly messages: Message[] = [];
+  /** How many of the messages came before the agent's first turn. */
+  openingLength = 0;
   /** The input tokens that the provider's cache served in the last turn, and will probably serve again. */
   cachedTokens = 0;
   readonly #max: number;
@@ -40,6 +60,9 @@ export class Conversation {
   /** The results that may still be dropped, oldest first. */
   #old: ToolCallResult[] = [];
   #latest: ToolCallResult[] = [];
+  /** The rounds of the history, oldest first, and the index of their first message. */
+  #history: Message[][] = [];
+  #historyStart = 0;
 
   /** `fixedText` is the text that is sent with every turn, such as the system prompt. */
   constructor(budget: number, fixedText: string) {
@@ -54,11 +77,35 @@ export class Conversation {
     return Math.max(0, this.#counted + Math.floor(this.#uncounted / MOST_CHARACTERS_A_TOKEN));
   }
 
-  /** Adds a message from another agent's conversation. */
-  addEarlier(message: Message): void {
+  /** How many tokens of history can be added with room to spare. */
+  get roomForHistory(): number {
+    return this.#budget * ROOM_LEFT - this.#size;
+  }
+
+  /** The messages of this run alone. */
+  get withoutHistory(): Message[] {
+    return this.messages.toSpliced(this.#historyStart, this.#history.flat().length);
+  }
+
+  /** Adds a message before the agent's first turn: its prompt, or one from the agent that handed over. */
+  addOpening(message: Message): void {
     if (message.role === 'model') this.#addReply(message.reply);
     else if (message.role === 'tool') this.addResults(message.results.map((one) => ({ ...one, isPermanent: false })));
     else this.addMessage(message);
+    this.openingLength++;
+  }
+
+  /** Puts a conversation's earlier rounds before the opening messages, but after those of the system. */
+  addHistory(rounds: Message[][]): void {
+    const start = this.messages.findIndex(({ role }) => role !== 'system');
+    this.#history = rounds;
+    this.#historyStart = start < 0 ? this.messages.length : start;
+    const later = this.messages.splice(this.#historyStart);
+    for (const message of rounds.flat()) {
+      this.#append(message);
+      this.openingLength++;
+    }
+    this.messages.push(...later);
   }
 
   /** Counts text that is sent with a message, but is not part of it. */
@@ -68,10 +115,13 @@ export class Conversation {
   }
 
   addMessage(message: PromptMessage): void {
-    const parts: MessagePart[] = typeof message.content === 'string' ? [{ text: message.content }] : message.content;
-    for (const part of parts) {
-      if ('text' in part) this.addText(part.text);
-      else this.#size += IMAGE_TOKENS;
+    this.#append(message);
+  }
+
+  #append(message: Message): void {
+    for (const text of textsOf(message)) {
+      if (text === undefined) this.#size += IMAGE_TOKENS;
+      else this.addText(text);
     }
     this.messages.push(message);
   }
@@ -85,9 +135,7 @@ export class Conversation {
   }
 
   #addReply(reply: Reply): void {
-    this.addText(reply.text);
-    for (const call of reply.calls) this.addText(call.name + call.arguments);
-    this.messages.push({ role: 'model', reply });
+    this.#append({ role: 'model', reply });
     this.#old.push(...this.#latest.splice(0));
   }
 
@@ -116,7 +164,8 @@ export class Conversation {
     if (this.#size <= tokens) return 0;
     const spareOf = ({ text }: ToolCallResult): number =>
       Math.max(0, estimateTokens(text) - MIN_RESULT_TOKENS - estimateTokens(CUT));
-    const least = [...this.#old, ...this.#latest].reduce((size, result) => size - spareOf(result), this.#size);
+    const ownSize = this.#size - tokensOfMessages(this.#history.flat());
+    const least = [...this.#old, ...this.#latest].reduce((size, result) => size - spareOf(result), ownSize);
     if (least > tokens) return undefined;
     const budget = this.#budget;
     this.#budget = tokens;
@@ -139,11 +188,33 @@ export class Conversation {
 
   #trim(): number {
     if (this.#size <= this.#budget) return 0;
-    let shortened = 0;
+    let shortened = this.#dropHistory();
     while (this.#size > this.#budget * ROOM_LEFT && this.#old.length > 0) {
       shortened += this.#replace(this.#old.shift() as ToolCallResult, DROPPED);
     }
     return shortened + this.#cutLatest();
+  }
+
+  /** Drops the oldest rounds until there is room to spare, and returns their number. */
+  #dropHistory(): number {
+    let [rounds, messages] = [0, 0];
+    for (const round of this.#history) {
+      if (this.#size <= this.#budget * ROOM_LEFT) break;
+      this.#reduceSize(tokensOfMessages(round));
+      rounds++;
+      messages += round.length;
+    }
+    this.#history.splice(0, rounds);
+    this.messages.splice(this.#historyStart, messages);
+    this.openingLength -= messages;
+    return rounds;
+  }
+
+  #reduceSize(tokens: number): void {
+    this.#size -= tokens;
+    // The provider's count no longer says how large the rest is.
+    this.#counted = 0;
+    this.#uncounted = 0;
   }
 
   /** Truncates the latest results, longest first. The model has not seen them yet, so each one keeps its beginning. */
@@ -161,10 +232,7 @@ export class Conversation {
   #replace(result: ToolCallResult, text: string): 0 | 1 {
     const saved = estimateTokens(result.text) - estimateTokens(text);
     if (saved <= 0) return 0;
-    this.#size -= saved;
-    // The provider's count no longer says how large the rest is.
-    this.#counted = 0;
-    this.#uncounted = 0;
+    this.#reduceSize(saved);
     result.text = text;
     return 1;
   }
