@@ -2,6 +2,7 @@
 import { fieldsRead } from '../expr/tree.ts';
 import { callsOf } from '../plan/call-graph.ts';
 import { addToGroup } from '../plan/collections.ts';
+import { conversationUsesOf } from '../plan/conversation-use.ts';
 import { chatOf, type Definition, type Effect, hasInferredOutput, isRepeatable } from '../plan/definition.ts';
 import { agentsIn, modelsNamedBy } from '../plan/model-use.ts';
 import { type Plan, secretsOfDefinition } from '../plan/plan.ts';
@@ -61,6 +62,8 @@ export interface DefinitionSummary extends Ref {
   /** The models that its agents name. */
   models?: string[];
   hasMaxCost?: true;
+  /** It has a `say` step, or an agent with `speak` or `history`. */
+  usesConversation?: true;
   /** The tools called under each `retry` that has no `errors`. See `plainRetriesOf`. */
   plainRetries?: string[][];
   /** This field and those below it are for tools only. */
@@ -76,6 +79,7 @@ const nonEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : un
 export function summarizeDefinition(definition: Definition, origins: Origins): DefinitionSummary {
   const tool = definition.kind === 'tool' ? definition : undefined;
   const skill = definition.kind === 'skill' ? definition : undefined;
+  const state = chatOf(definition)?.state;
   return {
     kind: definition.kind,
     name: definition.name,
@@ -92,9 +96,10 @@ export function summarizeDefinition(definition: Definition, origins: Origins): D
     hasSensitiveMarks: origins.hasSensitiveMarks(definition) || undefined,
     hasWebhooks: webhooksOf(definition).length > 0 || undefined,
     hasChat: chatOf(definition) && true,
-    hasChatState: chatOf(definition)?.state !== undefined || undefined,
     models: nonEmpty(modelsNamedBy([definition])),
     hasMaxCost: agentsIn(definition).some(({ maxCost }) => maxCost !== undefined) || undefined,
+    hasChatState: (state !== undefined && !origins.isBroken(state)) || undefined,
+    usesConversation: conversationUsesOf(definition).length > 0 || undefined,
     plainRetries: nonEmpty(plainRetriesOf(definition).map(({ tools }) => tools.map(refKey))),
     effect: tool?.effect,
     isPublic: tool?.audience === 'public' || undefined,

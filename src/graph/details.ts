@@ -1,8 +1,8 @@
 // The lines of detail on a node, such as `timeout 30s`. They use the same words as the YAML format.
 import { showExpr } from '../expr/show.ts';
-import type { Expr } from '../expr/tree.ts';
+import type { Expr, ObjectEntry } from '../expr/tree.ts';
 import { assertNever } from '../expr/value.ts';
-import type { Definition, Implementation } from '../plan/definition.ts';
+import type { ChatSettings, Definition, Implementation } from '../plan/definition.ts';
 import { showDuration } from '../plan/duration.ts';
 import type { Retry, Step, StepAction } from '../plan/step.ts';
 import type { Trigger } from '../plan/trigger.ts';
@@ -63,6 +63,12 @@ export function definitionDetails(definition: Definition): NodeDetail[] {
   ]);
 }
 
+export function chatDetails({ remember }: ChatSettings): NodeDetail[] {
+  const fields = remember?.t === 'object' ? remember.entries : [];
+  const nameOf = ({ key }: ObjectEntry): string => (typeof key === 'object' ? showExpr(key) : String(key));
+  return toDetails(fields.map((field) => ['remember', `${nameOf(field)}: ${showExpr(field.value)}`]));
+}
+
 export function triggerDetails(trigger: Trigger): NodeDetail[] {
   const source: Line[] =
     trigger.kind === 'cron'
@@ -85,6 +91,8 @@ function actionLines(action: StepAction): Line[] {
     case 'agent':
       return [
         ['model', action.model],
+        ['history', action.history?.toString()],
+        ['speak', action.speak?.toString()],
         ['max turns', action.maxTurns?.toString()],
         ['max tokens', action.maxTokens?.toString()],
         ['max cost', action.maxCost?.toString()],

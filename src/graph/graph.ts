@@ -34,6 +34,7 @@ export type NodeKind =
   | Kind
   | Exclude<StepAction['kind'], 'call'>
   | Trigger['kind']
+  | 'chat'
   | 'finally'
   | 'start'
   | 'end'

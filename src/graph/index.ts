@@ -2,11 +2,11 @@
 // layout library.
 import { CallGraph } from '../plan/call-graph.ts';
 import { groupBy } from '../plan/collections.ts';
-import type { Definition, Routine } from '../plan/definition.ts';
+import { chatOf, type Definition, type Routine } from '../plan/definition.ts';
 import { refKey } from '../plan/reference.ts';
 import { eventSentBy, hookPath, triggersOf } from '../plan/trigger.ts';
 import { eventsAwaitedByStep, flattenSteps } from '../plan/walk.ts';
-import { definitionDetails, triggerDetails } from './details.ts';
+import { chatDetails, definitionDetails, triggerDetails } from './details.ts';
 import { flowGraph } from './flow.ts';
 import type { Graph, GraphEdge, GraphNode } from './graph.ts';
 
@@ -25,10 +25,18 @@ export function graphOf(definition: Definition, catalog: Definition[] = []): Gra
 
 type Drawing = Pick<Graph, 'nodes' | 'edges'>;
 
-/** Adds a node for each trigger. It points to the start, or to the top-level steps that wait for the event it sends. */
+/**
+ * Adds a node for the chat and for each trigger. It points to the start, or to the top-level steps that wait for the
+ * event that the trigger sends.
+ */
 function withTriggers(flow: Drawing, routine: Routine): Drawing {
   const nodes: GraphNode[] = [];
   const edges: GraphEdge[] = [];
+  const chat = chatOf(routine);
+  if (chat) {
+    nodes.push({ id: '#chat', shape: 'card', kind: 'chat', title: 'chat', details: chatDetails(chat) });
+    edges.push({ from: '#chat', to: '#start', kind: 'flow', label: 'each message' });
+  }
   for (const [index, trigger] of triggersOf(routine).entries()) {
     const from = `#trigger${index}`;
     const title = trigger.kind === 'cron' ? trigger.cron : `POST ${hookPath(routine.name)}`;

@@ -109,6 +109,7 @@ const SHAPES: Record<NodeKind, keyof typeof BRACKETS> = {
   tool: 'rounded',
   agent: 'rounded',
   say: 'rounded',
+  chat: 'rounded',
   value: 'rounded',
   steps: 'rounded',
   parallel: 'rounded',

@@ -18,6 +18,8 @@ const COLOURS = {
   red: ['#cf222e', '#ff7b72'],
 };
 
+const SPEECH_BUBBLE = 'M2 3h12v8H7.5L4.5 14v-3H2z';
+
 /** The colour and icon of each kind of node. An icon is an SVG path, drawn as an outline in a square of 16 pixels. */
 export const NODE_STYLES: Record<NodeKind, { colour: keyof typeof COLOURS; icon?: string }> = {
   tool: { colour: 'blue', icon: 'M9 1.5 3 9h4.5L7 14.5 13 7H8.5z' },
@@ -32,11 +34,12 @@ export const NODE_STYLES: Record<NodeKind, { colour: keyof typeof COLOURS; icon?
   states: { colour: 'teal', icon: 'M13.3 9.5A5.5 5.5 0 1 1 12.5 5M13 1.5v4H9' },
   approval: { colour: 'pink', icon: 'M8 2a2.7 2.7 0 1 0 0 5.4A2.7 2.7 0 0 0 8 2M2.5 14c1-5.5 10-5.5 11 0' },
   wait: { colour: 'pink', icon: 'M2 3.5h12v9H2zM2 4l6 5 6-5' },
-  say: { colour: 'pink', icon: 'M2 3h12v8H7.5L4.5 14v-3H2z' },
+  say: { colour: 'pink', icon: SPEECH_BUBBLE },
   sleep: { colour: 'pink', icon: 'M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M8 5v3l2 2' },
   check: { colour: 'green', icon: 'M3 8.5 6.5 12 13 4.5' },
   return: { colour: 'green', icon: 'M13 3v6.5H3M6.5 6 3 9.5 6.5 13' },
   finally: { colour: 'muted', icon: 'M4 14.5V2.5h9l-2.5 3 2.5 3H4' },
+  chat: { colour: 'green', icon: SPEECH_BUBBLE },
   cron: { colour: 'green', icon: 'M2.5 3.5h11v10h-11zM2.5 7h11M5.5 2v3M10.5 2v3' },
   webhook: { colour: 'green', icon: 'M1.5 8H10M7 5l3 3-3 3M9 2.5h5v11H9' },
   omitted: { colour: 'muted' },

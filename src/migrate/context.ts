@@ -5,7 +5,7 @@ import type { Expr } from '../expr/tree.ts';
 import type { AgentAction } from '../plan/agent.ts';
 import { CallGraph, type StepCall } from '../plan/call-graph.ts';
 import type { Definition, Routine, Skill } from '../plan/definition.ts';
-import { expressionsOf } from '../plan/expressions.ts';
+import { expressionsIn } from '../plan/expressions.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
 import { allSteps } from '../plan/walk.ts';
 import type { SourceTree } from '../source/tree.ts';
@@ -171,5 +171,5 @@ export class MigrationContext {
 }
 
 export function allExpressions(routine: Routine): Expr[] {
-  return [...allSteps(routine).flatMap(expressionsOf), ...(routine.body.result ? [routine.body.result] : [])];
+  return expressionsIn(routine).map(({ expr }) => expr);
 }

@@ -3,7 +3,7 @@ import type { Expr } from '../expr/tree.ts';
 import type { Json } from '../expr/value.ts';
 import { assertNever } from '../expr/value.ts';
 import { stepsById } from '../plan/address.ts';
-import type { Routine } from '../plan/definition.ts';
+import { chatOf, type Routine } from '../plan/definition.ts';
 import { SKILL_STEPS_ID, type Step } from '../plan/step.ts';
 import { allSteps } from '../plan/walk.ts';
 import type { Type } from '../types/index.ts';
@@ -21,8 +21,8 @@ export function expandWholeObjects(context: MigrationContext): void {
   for (const routine of context.transitiveCallers) {
     const skillSteps = stepsById(routine).get(SKILL_STEPS_ID)?.action;
     const { result, steps } = skillSteps?.kind === 'steps' ? skillSteps : routine.body;
-    const passed = allSteps(routine).flatMap(valuesPassedOn);
-    for (const expr of [...passed, ...(result ? [result] : [])]) expandResults(context, routine, expr);
+    const passed = [...allSteps(routine).flatMap(valuesPassedOn), result, chatOf(routine)?.remember];
+    for (const expr of passed) if (expr) expandResults(context, routine, expr);
     const last = context.calls.find(({ step }) => step === steps.at(-1))?.step;
     if (result || !last || last.if || last.disabled || last.forEach || !context.mappings.output.changesShape([]))
       continue;

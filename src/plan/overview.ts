@@ -3,7 +3,7 @@ import { showExpr } from '../expr/show.ts';
 import { assertNever } from '../expr/value.ts';
 import type { CallGraph, ReachedDefinition, StepCall } from './call-graph.ts';
 import { addToGroup } from './collections.ts';
-import type { Definition, Effect, Implementation, Tool } from './definition.ts';
+import { chatOf, type Definition, type Effect, type Implementation, type Tool } from './definition.ts';
 import { showDuration } from './duration.ts';
 import { type Ref, refKey } from './reference.ts';
 import { hookPath, type Trigger, triggersOf } from './trigger.ts';
@@ -13,6 +13,8 @@ export interface DefinitionHeading extends Ref {
   description: string | null;
   category: string | null;
   owner: string | null;
+  /** Present if people can hold a conversation with it. */
+  chat?: true;
 }
 
 export interface ToolOverview {
@@ -42,7 +44,16 @@ export type CallLink = ReachedDefinition & { direct: boolean; steps: string[] };
 
 export function headingOf(definition: Definition): DefinitionHeading {
   const { kind, name, deprecated, description = null, category = null, owner = null } = definition;
-  return { kind, name, status: deprecated ? 'deprecated' : 'active', description, category, owner };
+  const status = deprecated ? 'deprecated' : 'active';
+  return { kind, name, status, description, category, owner, ...(chatOf(definition) && { chat: true }) };
+}
+
+/** Says how a workflow or an agent is started. */
+export function startOverview(definition: Definition): { triggers?: TriggerOverview[]; starters?: string[] } {
+  return {
+    ...(definition.kind === 'workflow' && { triggers: triggerOverviews(definition) }),
+    ...('starters' in definition && { starters: definition.starters }),
+  };
 }
 
 export function toolOverview({ effect, idempotent, audience, implementation, timeout, secrets }: Tool): ToolOverview {
@@ -50,7 +61,7 @@ export function toolOverview({ effect, idempotent, audience, implementation, tim
   return { effect, idempotent, ...(audience && { audience }), runs, timeout: showDuration(timeout), secrets };
 }
 
-export function triggerOverviews(definition: Definition): TriggerOverview[] {
+function triggerOverviews(definition: Definition): TriggerOverview[] {
   return triggersOf(definition).map((trigger) => ({
     kind: trigger.kind,
     ...(trigger.kind === 'cron'

@@ -34,6 +34,8 @@ export interface AgentSummary {
   may_call: (Ref & { fixed: string[]; handoff?: true })[];
   /** The ids of the steps that check the model's answer. */
   judge: string[];
+  history?: true | number;
+  speak?: true;
   max_turns?: number;
   max_tokens?: number;
   max_cost?: number;
@@ -98,6 +100,8 @@ function summarizeAgent(step: string, action: AgentAction, settings: Settings): 
       handoff: isHandoff(action, offer) || undefined,
     })),
     judge: judge ? stepsOfAction(judge.action).map(({ id }) => id) : [],
+    history: action.history,
+    speak: action.speak,
     max_turns: action.maxTurns,
     max_tokens: action.maxTokens,
     max_cost: action.maxCost,

@@ -22,6 +22,7 @@ const FIRST = 'steps:\n  - id: order\n    tool: find_order\n    with: { id: x }\
 /** A workflow whose second step has these lines. */
 const second = (...lines) =>
   `${FIRST}  - id: next\n${lines.map((line) => `    ${line}\n`).join('')}  - id: later\n    sleep: 1s\n`;
+const CHAT = 'chat:\n  state: { type: object, properties: { topic: { type: string }, asked: { type: integer } } }\n';
 const ORDER = ['id', 'state', 'note', 'gift-wrap', 'lines'];
 
 describe('completion', () => {
@@ -83,6 +84,9 @@ describe('completion', () => {
       ['one/order', 'one/tell'],
     ],
     ["a mock's fields", TESTS, '- name: a\n  mocks:\n    order:\n      output:\n        ‸', ORDER],
+    ['the fields of a state', NEW, `${CHAT}  remember:\n    ‸\n${FIRST}`, ['topic', 'asked']],
+    ['steps in `remember`', NEW, `${CHAT}  remember:\n    topic: \${{ steps.order.‸\n${FIRST}`, ORDER],
+    ['a conversation', NEW, CHAT + second('say: ${{ conversation.state.‸'), ['topic', 'asked']],
     ['nothing in a comment', NEW, second('tool: send # ‸'), []],
     ['nothing in plain text', NEW, second('value: steps.‸'), []],
     ['nothing after an expression', NEW, second('value: ${{ 1 }} steps.‸'), []],

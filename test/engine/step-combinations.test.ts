@@ -44,6 +44,7 @@ const KINDS = {
   states: [{ max: 2, states: [inner('a', { next: [{ to: 'b' }] }), inner('b')] }, '@.n'],
   approval: [{ approval: { form: COUNTED } }, '@.data.n + @.by.length'],
   wait: [{ wait: { event: 'e', schema: COUNTED } }, '@.data.n + @.event.length'],
+  say: [{ say: 'Hello.' }, "(@ == 'Hello.' ? 0 : 1)"],
   sleep: [{ sleep: '1s' }, '(@ == null ? 0 : 1)'],
   check: [{ check: 'input.on' }, '(@ == null ? 0 : 1)'],
   return: [{ return: { n: 1 } }, '0'],

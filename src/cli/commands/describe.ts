@@ -3,14 +3,8 @@ import { type CommandAction, printJson } from '../../commands/program.ts';
 import { tableLines } from '../../commands/render/table.ts';
 import { assertNever } from '../../expr/value.ts';
 import { CallGraph } from '../../plan/call-graph.ts';
-import { type Definition, type Deprecation, hasInferredOutput } from '../../plan/definition.ts';
-import {
-  type CallLink,
-  callLinksOf,
-  type TriggerOverview,
-  toolOverview,
-  triggerOverviews,
-} from '../../plan/overview.ts';
+import { chatOf, type Definition, type Deprecation, hasInferredOutput } from '../../plan/definition.ts';
+import { type CallLink, callLinksOf, startOverview, type TriggerOverview, toolOverview } from '../../plan/overview.ts';
 import {
   type DefinitionDetails,
   type ModelSummary,
@@ -21,6 +15,7 @@ import {
 import { type FileHistory, fileHistory } from '../../source/history.ts';
 import { isMountPath } from '../../source/mounts.ts';
 import { PACK_RECORD_FILE } from '../../source/pack-record.ts';
+import { typeOfSchema } from '../../types/index.ts';
 import { compileValidCatalog } from '../catalog.ts';
 import { definitionFromArguments, listingOf } from '../lookup.ts';
 
@@ -33,17 +28,19 @@ const describe: CommandAction<object> = async (args, { json }) => {
   const { kind } = definition;
   const graph = new CallGraph(plan.definitions());
   const { file } = origins.of(definition);
+  const state = chatOf(definition)?.state;
   const report = {
     ...listingOf(definition, compilation),
     deprecated: definition.deprecated ?? null,
     ...(definition.kind === 'tool' && toolOverview(definition)),
-    ...(definition.kind === 'workflow' && { triggers: triggerOverviews(definition), starters: definition.starters }),
+    ...startOverview(definition),
     ...summarizeDefinition(definition, { plan, origins }),
     input: summarizeSchema(typing.inputOf(definition), definition.input),
     output: {
       ...summarizeSchema(typing.outputOf(definition), definition.output),
       inferred: hasInferredOutput(definition),
     },
+    ...(state !== undefined && { state: summarizeSchema(typeOfSchema(state, 'read'), state) }),
     ...callLinksOf(graph, definition),
     history: await fileHistory(
       tree.directory,
@@ -60,6 +57,7 @@ const describe: CommandAction<object> = async (args, { json }) => {
       ...(report.triggers?.length ? [section('Triggers', report.triggers.map(triggerRow))] : []),
       ...behaviourSections(report, definition),
       section('Input', contractRows(report.input)),
+      ...(report.state ? [section('State', contractRows(report.state))] : []),
       section(report.output.inferred ? 'Output (inferred)' : 'Output', contractRows(report.output)),
       ...(kind === 'tool' ? [] : [section('Calls', report.calls.map(linkRow))]),
       section('Used by', report.used_by.map(linkRow)),
@@ -110,7 +108,8 @@ function propertyRows(definition: Definition): string[][] {
     category,
     owner,
     deprecated: deprecated && deprecationText(deprecated),
-    ...(definition.kind === 'workflow' && { starters: definition.starters }),
+    chat: chatOf(definition) && 'yes',
+    starters: startOverview(definition).starters,
     ...(definition.kind === 'tool' && toolOverview(definition)),
   };
   return rowsOf(properties);

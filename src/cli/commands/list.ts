@@ -22,7 +22,7 @@ const list: CommandAction<{ category?: string; status?: string }> = async (
   else {
     const hasPacks = found.some((entry) => entry.pack);
     const rows = found.map((entry) => [
-      entry.kind,
+      entry.chat ? `${entry.kind} (chat)` : entry.kind,
       entry.name,
       entry.category ?? '',
       entry.status,

@@ -24,6 +24,7 @@ export const DIAGNOSTIC_CODES = {
   'call-cycle': 'A workflow or skill calls itself, directly or through others.',
   'fallback-cycle': 'A model falls back to itself, directly or through others.',
   'missing-price': 'A cost limit covers a model that has no `price`.',
+  'outside-chat': 'A step uses a conversation, but no definition with `chat` reaches it.',
   'deprecated-reference': 'Something in use refers to a deprecated definition.',
   'invalid-deprecation': '`deprecated.use` leads in a circle, or `deprecated.allow` lists something that is no caller.',
 

@@ -7,6 +7,7 @@ import type { Reporter } from '../diagnostics/diagnostic.ts';
 import type { DefinitionSummary, TrackedCatalog } from '../draft.ts';
 import { type Pack, packOf, showPack } from '../packs/pack.ts';
 import type { DefinitionFile } from '../parse/discover.ts';
+import { checkChatLinks } from './chats.ts';
 import { checkDeprecations } from './deprecation.ts';
 import { checkModelLinks } from './models.ts';
 import { ReferenceChecker } from './references.ts';
@@ -21,6 +22,7 @@ export function checkLinks(catalog: TrackedCatalog, unlisted: () => Kind[], repo
     const references = new ReferenceChecker(byKey, unlisted(), report);
     checkCalls(catalog, byKey, references, report);
     checkBases(catalog, byKey, references, report);
+    checkChatLinks(catalog, report);
     checkDeprecations(catalog, references, report);
     checkVariables(catalog, report);
   });

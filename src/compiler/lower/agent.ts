@@ -28,6 +28,10 @@ export function lowerAgentFile(
   lowering: Lowering,
 ): Block {
   const raw = file.chat ? { history: true, speak: true, ...file } : file;
+  if (file.starters && !file.chat && !lowering.hasErrorAt(childPlace(top, 'chat'))) {
+    const hint = 'Add `chat: true`, or call the agent from a workflow that has `starters`.';
+    lowering.reportMisplaced(childPlace(top, 'starters'), 'An agent can have `starters` only with `chat`.', hint);
+  }
   const placement = { ids: new Map() };
   claimId(AGENT_STEP_ID, top, placement, lowering);
   const action = lowering.origins.set(lowerAgent(raw, top, { prefix: '', placement, output }, lowering), top);

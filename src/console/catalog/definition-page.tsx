@@ -69,6 +69,7 @@ function DefinitionBody({
         of={{
           Category: definition.category,
           Owner: definition.owner,
+          Chat: definition.chat && 'yes',
           Starters: definition.starters?.join(', '),
           Effect: definition.effect,
           Idempotent: idempotent !== undefined && (idempotent ? 'yes' : 'no'),

@@ -1,8 +1,9 @@
 // Works out the type that a value in a YAML file must have, so that completion can suggest its fields and constants.
 import { declaredField, itemsOf } from '../../compiler/index.ts';
 import { calleeOf } from '../../plan/address.ts';
+import { chatOf } from '../../plan/definition.ts';
 import { KINDS, type Ref } from '../../plan/reference.ts';
-import { membersOf, type Type, unionOf } from '../../types/index.ts';
+import { membersOf, type Type, typeOfSchema, unionOf } from '../../types/index.ts';
 import type { FileView, Path } from './file-view.ts';
 import type { FormatPosition } from './format-position.ts';
 import { callablesAt, testedStepAt } from './test-symbols.ts';
@@ -42,6 +43,10 @@ function enclosingType(
     case 'a skill.result':
     case 'a step.return':
       return definition?.output === undefined ? [] : [outputOf(definition)];
+    case 'chat.remember': {
+      const state = definition && chatOf(definition)?.state;
+      return state === undefined ? [] : [typeOfSchema(state, 'passed')];
+    }
     case 'a mock.output':
       return [outputOf(calledAt(mappingPath[2]))];
     case 'a call.with':

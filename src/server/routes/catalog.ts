@@ -6,10 +6,10 @@ import {
   callLinksOf,
   type DefinitionHeading,
   headingOf,
+  startOverview,
   type ToolOverview,
   type TriggerOverview,
   toolOverview,
-  triggerOverviews,
 } from '../../plan/overview.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Kind } from '../../plan/reference.ts';
@@ -44,6 +44,7 @@ const HEADING_FIELDS: FieldSchemas<DefinitionHeading> = {
   description: nullable(STRING),
   category: nullable(STRING),
   owner: nullable(STRING),
+  'chat?': described('Present if people can hold a conversation with it.', BOOLEAN),
 };
 
 const TOOL_FIELDS: FieldSchemas<Partial<ToolOverview>> = {
@@ -174,7 +175,7 @@ const get: Route<ReleaseQuery> = {
       ...headingOf(definition),
       may_start: mayStart(request.caller, plan, definition),
       ...(definition.kind === 'tool' && toolOverview(definition)),
-      ...(definition.kind === 'workflow' && { triggers: triggerOverviews(definition), starters: definition.starters }),
+      ...startOverview(definition),
       deprecated,
       input,
       output,
