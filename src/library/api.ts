@@ -122,7 +122,7 @@ export interface Detail {
 
 export interface ContractChange {
   /** The part of the contract that changed. `start` means who may start a workflow. */
-  direction: 'input' | 'output' | 'start';
+  direction: 'input' | 'output' | 'start' | 'state';
   level: 'breaking' | 'possibly-breaking' | 'compatible';
   /** The field that changed, or an empty string for the whole value. */
   field: string;

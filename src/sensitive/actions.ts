@@ -10,6 +10,7 @@ import {
   judgeOf,
 } from '../plan/agent.ts';
 import { reachable } from '../plan/collections.ts';
+import { chatOf } from '../plan/definition.ts';
 import {
   type ActionOf,
   type Block,
@@ -83,8 +84,7 @@ export function analyzeAction(context: TaintContext, summary: StepTaintSummary):
       summary.error = summary.message;
       return { value: CLEAN, error: summary.message };
     case 'say':
-      summary.said = computedFrom(taintInContext(context, action.text, 'say'));
-      return succeedsWith(summary.said);
+      return analyzeSay(context, action, summary);
     case 'sleep':
       return succeedsWith(CLEAN);
     default:
@@ -132,13 +132,30 @@ function analyzeCall(context: TaintContext, action: ActionOf<'call'>, summary: S
     taintAtKey(writtenArgs, name),
   ]);
   const args = context.modelArguments ? withParts(context.modelArguments, fixed) : writtenArgs;
-  const specialize = (taint: Taint): Taint => substituteInput(taint, args, context.handedOver);
+  const specialize = (taint: Taint): Taint => substituteInput(taint, args, summary);
   summary.handedOver = context.handedOver;
+  if (action.target.kind !== 'tool') {
+    summary.history = withProvenance(context.history, {
+      type: 'history',
+      definition: context.definition,
+      step: summary.step,
+    });
+    summary.spoken = [specialize(suppliedByCaller(callee.spoken))];
+    context.addedToHistory.push(specialize(callee.addedToHistory));
+    context.innerErrors.push(specialize(callee.anyError));
+  }
   summary.input = specialize(callee.input);
   summary.exposed = specialize(suppliedByCaller(callee.exposed));
   summary.error = specialize(callee.ownError);
-  if (action.target.kind !== 'tool') context.innerErrors.push(specialize(callee.anyError));
   return { value: specialize(callee.output), error: specialize(callee.error) };
+}
+
+function analyzeSay(context: TaintContext, { text }: ActionOf<'say'>, summary: StepTaintSummary): ExitTaints {
+  const parts = text.t === 'template' ? text.parts.filter((part) => typeof part !== 'string') : [text];
+  summary.spoken = parts.map((part) => computedFrom(taintInContext(context, part, 'say')));
+  summary.said = joinTaints(...summary.spoken);
+  context.addedToHistory.push(summary.said);
+  return succeedsWith(summary.said);
 }
 
 function analyzeWait(context: TaintContext, { events }: ActionOf<'wait'>, summary: StepTaintSummary): ExitTaints {
@@ -192,11 +209,18 @@ function analyzeAgent(outer: TaintContext, action: AgentAction, summary: StepTai
   const prompts = [action.prompt, action.instructions, ...(action.constraints ?? [])].map((text) =>
     taintInContext(context, text, 'prompt'),
   );
-  store.add(action, computedFrom(...prompts, action.prompt ? CLEAN : (context.names.get('input') ?? CLEAN)));
+  const input = context.names.get('input') ?? CLEAN;
+  const promptsWithMessage = action.history && !action.with && chatOf(definition);
+  const defaultPrompt = promptsWithMessage ? taintAtKey(input, 'message') : input;
+  store.add(
+    action,
+    computedFrom(...prompts, action.prompt ? CLEAN : defaultPrompt, action.history ? context.history : CLEAN),
+  );
   if (definition.kind === 'agent' && summary.step.id === AGENT_STEP_ID) store.add(action, SYMBOLIC_HANDOFF);
   const seenByModel = withProvenance(store.read(action), { type: 'seen', definition, step: summary.step });
 
-  const exits = callableStepsOf(action).map((step) => {
+  const callables = callableStepsOf(action);
+  const exits = callables.map((step) => {
     const modelArguments = withProvenance(seenByModel, { type: 'chosen', definition, step });
     const handedOver = isHandoff(action, step)
       ? withProvenance(seenByModel, { type: 'handoff', definition, step })
@@ -212,6 +236,11 @@ function analyzeAgent(outer: TaintContext, action: AgentAction, summary: StepTai
     withSchemaMarks(CLEAN, action.output),
     taintOfSchemaError(args, action.input),
   );
-  summary.said = summary.error;
+  // An agent without `speak` of its own speaks when one that has it hands over to it.
+  const handedBack = exits.filter((_, index) => isHandoff(action, callables[index] as Step));
+  summary.said = computedFrom(value, ...handedBack.map((exit) => exit.value));
+  if (action.speak) summary.spoken = [summary.said];
+  // The history keeps the calls of an agent that reads it, with their arguments and results.
+  context.addedToHistory.push(...summary.spoken, action.history && exits.length > 0 ? seenByModel : CLEAN);
   return { value, error: summary.error };
 }

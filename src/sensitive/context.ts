@@ -30,6 +30,10 @@ export interface TaintContext {
   modelArguments?: Taint;
   /** The conversation so far, if the step is a handoff. */
   handedOver?: Taint;
+  /** The earlier messages of the user's conversation. */
+  history: Taint;
+  /** Collects what the steps add to it. */
+  addedToHistory: Taint[];
   /** Holds each step's result under the step's id, and the values that loops feed back. */
   store: FixpointStore;
   /** Collects the summary of each step. */

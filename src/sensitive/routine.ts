@@ -1,9 +1,11 @@
 // The taint analysis of a skill, a workflow or an agent: follows data from its input through each step's modifiers.
 import type { Expr } from '../expr/tree.ts';
+import { maySayResult } from '../plan/conversation-use.ts';
 import type { Definition, Routine } from '../plan/definition.ts';
 import type { Modifier, Step } from '../plan/step.ts';
 import { type WebhookTrigger, webhooksOf } from '../plan/trigger.ts';
 import { analyzeAction, analyzeBlock } from './actions.ts';
+import { conversationAtStart, leaveForLaterMessages } from './chat.ts';
 import {
   bindTaints,
   type ExitTaints,
@@ -25,7 +27,8 @@ export function summarizeRoutine(
   const input = withSchemaMarks(joinTaints(SYMBOLIC_INPUT, taintFromWebhooks(definition)), definition.input);
   const store = new FixpointStore();
   return store.iterate(() => {
-    const names = new Map([['input', input]]);
+    const { history, conversation } = conversationAtStart(definition, store);
+    const names = new Map(Object.entries({ input, conversation }));
     const context: TaintContext = {
       definition,
       names,
@@ -33,13 +36,18 @@ export function summarizeRoutine(
       steps: new Map(),
       returned: [],
       innerErrors: [],
+      history,
+      addedToHistory: [],
       ...catalog,
       analyzeStep,
     };
     const { value, error } = analyzeBlock(context, definition.body);
     const steps = [...context.steps.values()];
     const result = joinTaints(value, ...context.returned);
+    const output = withOutputMarks(result, definition.output);
+    const stateError = leaveForLaterMessages(context, output);
     const schemaErrors = joinTaints(
+      stateError,
       taintOfSchemaError(input, definition.input),
       taintOfSchemaError(result, definition.output),
     );
@@ -47,11 +55,14 @@ export function summarizeRoutine(
     const ownError = definition.kind === 'agent' ? joinTaints(schemaErrors, error) : schemaErrors;
     return {
       input,
-      output: withOutputMarks(result, definition.output),
+      output,
       ownError,
       error: joinTaints(error, ownError),
       anyError: joinTaints(ownError, ...context.innerErrors, ...steps.map((step) => step.error)),
       exposed: joinTaints(...steps.map((step) => step.exposed)),
+      spoken: joinTaints(...steps.flatMap((step) => step.spoken)),
+      addedToHistory: joinTaints(...context.addedToHistory),
+      saidResult: maySayResult(definition) ? output : CLEAN,
       steps: context.steps,
     };
   });
@@ -173,6 +184,7 @@ function analyzeStep(outer: TaintContext, step: Step): ExitTaints {
     message: CLEAN,
     key: CLEAN,
     said: CLEAN,
+    spoken: [],
     exposed: CLEAN,
   };
   outer.steps.set(step.id, summary);

@@ -1,21 +1,20 @@
 // Says what is sensitive at each step of a run, so that the runtime can mask it in logs, traces and the console. A
 // taint says which parts of a value are sensitive (see `taint.ts`).
 import type { Ref } from '../plan/reference.ts';
-import type { StepAction } from '../plan/step.ts';
+import { CHAT_TURN_ID, type StepAction } from '../plan/step.ts';
 import { marksOf } from './schema-marks.ts';
 import { SENSITIVE_KEYWORD } from './subschemas.ts';
 import type { TaintSummaries } from './summaries.ts';
-import { type StepTaints, substituteInput, type TaintSummary } from './summary.ts';
+import { type GivenConversations, type StepTaints, substituteInput, type TaintSummary } from './summary.ts';
 import { CLEAN, joinTaints, type Taint } from './taint.ts';
 
 /**
  * Where to look up the part of a step address that follows a `/`. That is the definition which the step calls, or the
  * calls of an agent that is written inline.
  */
-interface CalleeScope {
+interface CalleeScope extends GivenConversations {
   summary: TaintSummary;
   input: Taint;
-  handedOver?: Taint;
   /** What the ids of an inline agent's calls start with. */
   prefix: string;
   rationale: Taint;
@@ -95,6 +94,7 @@ export class SummarizedRun implements RunSensitivity {
     };
     // A run of a single tool has one step, which is named after the tool.
     if (target.kind === 'tool') this.#steps.set(target.name, this.#top);
+    this.#steps.set(CHAT_TURN_ID, { ...this.#top, lock: this.output, callee: undefined });
   }
 
   step(address: string): StepSensitivity {
@@ -110,8 +110,8 @@ export class SummarizedRun implements RunSensitivity {
   #resolve(callee: CalleeScope | undefined, id: string): ResolvedStep {
     const summary = callee && (callee.summary.steps.get(callee.prefix + id) ?? callee.summary.steps.get(id));
     if (!summary) return UNKNOWN_STEP;
-    const specialize = (part: keyof StepTaints | 'handedOver'): Taint =>
-      substituteInput(summary[part] ?? CLEAN, callee.input, callee.handedOver);
+    const specialize = (part: keyof StepTaints | keyof GivenConversations): Taint =>
+      substituteInput(summary[part] ?? CLEAN, callee.input, callee);
     const input = specialize('input');
     const rationale = joinTaints(callee.rationale, specialize('rationale'));
     const target = summary.step.action.kind === 'call' ? summary.step.action.target : undefined;
@@ -127,7 +127,14 @@ export class SummarizedRun implements RunSensitivity {
       // The name of a tool's own lock is computed from its input.
       lock: target?.kind === 'tool' ? joinTaints(specialize('lock'), input) : specialize('lock'),
       callee: target
-        ? { summary: this.#summaries.of(target), input, handedOver: specialize('handedOver'), prefix: '', rationale }
+        ? {
+            summary: this.#summaries.of(target),
+            input,
+            handedOver: specialize('handedOver'),
+            history: specialize('history'),
+            prefix: '',
+            rationale,
+          }
         : { ...callee, prefix: `${summary.step.id}/` },
     };
   }

@@ -30,6 +30,11 @@ export interface TaintSummary {
   anyError: Taint;
   /** The data that reaches a public tool. The provenance of each source ends at that tool. */
   exposed: Taint;
+  /** What its steps send to the user, and what they add to the history, which includes that. */
+  spoken: Taint;
+  addedToHistory: Taint;
+  /** The output, if it is a chat that may end without having said anything. */
+  saidResult: Taint;
   steps: ReadonlyMap<string, StepTaintSummary>;
 }
 
@@ -50,10 +55,10 @@ export interface StepTaints {
   said: Taint;
 }
 
-export interface StepTaintSummary extends StepTaints {
+export interface StepTaintSummary extends StepTaints, GivenConversations {
   step: Step;
-  /** The conversation that the called agent is given, if the step is a handoff. */
-  handedOver?: Taint;
+  /** Each piece of data that the step sends to the user. For a call, only the data that the caller supplies counts. */
+  spoken: Taint[];
   /** The data that reaches a public tool through this call. */
   exposed: Taint;
 }
@@ -66,6 +71,9 @@ export const EMPTY_SUMMARY: TaintSummary = {
   ownError: CLEAN,
   anyError: CLEAN,
   exposed: CLEAN,
+  spoken: CLEAN,
+  addedToHistory: CLEAN,
+  saidResult: CLEAN,
   steps: new Map(),
 };
 
@@ -147,27 +155,48 @@ const WHOLE_INPUT = new InputPart([], []);
 /** The taint of a definition's input while the caller is not yet known. */
 export const SYMBOLIC_INPUT: Taint = makeTaint([{ origin: new InputPart([]), provenance: undefined }]);
 
-/** An origin that stands for the conversation that an agent is given when another agent hands over to it. */
-const HANDED_OVER: TaintOrigin = { id: 'handed over', at: () => [HANDED_OVER], collapse: () => HANDED_OVER };
+/** The conversations that a callee gets beside its input. */
+export interface GivenConversations {
+  /** The messages of the agent that hands over to it. */
+  handedOver?: Taint;
+  /** The earlier messages of the user's conversation. */
+  history?: Taint;
+}
 
-/** The taint of that conversation while the caller is not yet known. */
-export const SYMBOLIC_HANDOFF: Taint = makeTaint([{ origin: HANDED_OVER, provenance: undefined }]);
+/** An origin that stands for one of those conversations. Whether it is sensitive depends on the caller. */
+class GivenConversation implements TaintOrigin {
+  constructor(readonly id: keyof GivenConversations) {}
 
-/** Specializes a taint from a definition's summary for a caller that passes `input`, and may hand a conversation over. */
-export function substituteInput(taint: Taint, input: Taint, handedOver = CLEAN): Taint {
+  at(): TaintOrigin[] {
+    return [this];
+  }
+
+  collapse(): TaintOrigin {
+    return this;
+  }
+}
+
+/** The taints of those conversations while the caller is not yet known. */
+export const SYMBOLIC_HANDOFF: Taint = makeTaint([
+  { origin: new GivenConversation('handedOver'), provenance: undefined },
+]);
+export const SYMBOLIC_HISTORY: Taint = makeTaint([{ origin: new GivenConversation('history'), provenance: undefined }]);
+
+/** Specializes a taint from a definition's summary for a caller that passes `input`, and may give it conversations. */
+export function substituteInput(taint: Taint, input: Taint, given: GivenConversations = {}): Taint {
   if (taint === CLEAN) return taint;
   const substituted = taint.sources.map((source) => {
     const { origin, provenance } = source;
-    if (origin === HANDED_OVER) return withProvenance(handedOver, provenance);
+    if (origin instanceof GivenConversation) return withProvenance(given[origin.id] ?? CLEAN, provenance);
     return origin instanceof InputPart ? withProvenance(origin.substitute(input), provenance) : makeTaint([source]);
   });
   return withParts(
     joinTaints(...substituted),
-    [...taint.parts].map(([key, part]) => [key, substituteInput(part, input, handedOver)]),
+    [...taint.parts].map(([key, part]) => [key, substituteInput(part, input, given)]),
   );
 }
 
 /** Keeps only the sources that come from the caller. The taint must have no `parts`. */
 export function suppliedByCaller({ sources }: Taint): Taint {
-  return makeTaint(sources.filter(({ origin }) => origin instanceof InputPart || origin === HANDED_OVER));
+  return makeTaint(sources.filter(({ origin }) => origin instanceof InputPart || origin instanceof GivenConversation));
 }

@@ -186,7 +186,7 @@ export function isUnchanged(before: Taint, after: Taint): boolean {
 
 /** What an expression is used for. Diagnostics name the role when they show how data travelled. */
 export type ExpressionRole =
-  'with' | 'value' | 'result' | 'for_each' | 'from' | 'message' | 'lock' | 'key' | 'prompt' | 'say';
+  'with' | 'value' | 'result' | 'for_each' | 'from' | 'message' | 'lock' | 'key' | 'prompt' | 'say' | 'remember';
 
 /**
  * One move of data on its way from where it is marked sensitive. A `read` without a `step` is in the definition's
@@ -198,6 +198,10 @@ export type ProvenanceHop =
   | { type: 'output' | 'failure'; definition: Definition }
   /** An agent's model sees the data (`seen`), and may pass it to a call (`chosen`) or with its conversation (`handoff`). */
   | { type: 'seen' | 'chosen' | 'handoff'; definition: Routine; step: Step }
+  /** The data stays in a chat's history for later messages. */
+  | { type: 'kept'; definition: Routine }
+  /** A step calls a definition that may read that history. */
+  | { type: 'history'; definition: Routine; step: Step }
   /** The data reaches a tool with `audience: public`. */
   | { type: 'exposed'; definition: Tool };
 

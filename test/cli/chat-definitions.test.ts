@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { migrates } from '../migrate/support.ts';
-import { catalog, tenon } from '../support/command.ts';
+import { catalog, folder, tenon } from '../support/command.ts';
 
 const MODELS = { default: { provider: 'openai-compatible', model: 'm', url: 'http://localhost/' } };
 const directory = catalog({
@@ -48,9 +48,9 @@ test('viz shows where messages enter, and what is said and remembered', async ()
 });
 
 test('an export takes along the variables of `remember` and the text of `say`', async () => {
-  expect((await tenon(directory, ['export', 'workflow', 'intake', '--format', 'json'])).code).toBe(0);
+  const { stdout } = await tenon(directory, ['export', 'workflow', 'intake', '--format', 'json']);
   const other = catalog({});
-  expect((await tenon(other, ['import', 'json', join(directory, 'intake.workflow.json')])).code).toBe(0);
+  expect((await tenon(other, ['import', 'json', join(folder({ 'x.json': stdout }), 'x.json')])).code).toBe(0);
   expect((await tenon(other, ['describe', 'intake', '--json'])).json).toMatchObject({ chat: true });
 });
 

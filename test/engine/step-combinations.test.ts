@@ -138,7 +138,8 @@ test.each(Object.keys(KINDS))('%s with any two modifiers passes, and gives the i
   );
   const sides = await compileSides(memoryTree({ ...files, ...plain }), memoryTree(files));
   const { diagnostics, plan, typing } = sides.head;
-  expect(diagnostics.map(({ file, message }) => `${file} ${message}`)).toEqual([]);
+  const unexpected = diagnostics.filter(({ code }) => code !== 'outside-chat');
+  expect(unexpected.map(({ file, message }) => `${file} ${message}`)).toEqual([]);
   const report = compareSides(sides);
   expect(report.changes).toHaveLength(choices.length - 1);
   expect(toMarkdown(report, sides, '')).toContain('w-');

@@ -99,6 +99,7 @@ function placeOf(hop: ProvenanceHop, origins: Origins): Place {
   if (hop.type === 'read') return origins.of(hop.expr);
   if ('step' in hop) return origins.of(hop.step);
   const top = origins.of(hop.definition);
+  if (hop.type === 'kept') return keyPlace(childPlace(top, 'chat'));
   if (hop.type === 'exposed') return childPlace(top, 'audience');
   return hop.definition.output === undefined ? top : keyPlace(childPlace(top, 'output'));
 }
@@ -112,7 +113,9 @@ function agentOf({ definition, step }: { definition: Ref; step: Step }): string 
 }
 
 function routeNames(hop: ProvenanceHop): string[] {
-  if (hop.type === 'chosen' || hop.type === 'handoff') return [named(calleeOf(hop.step) as Ref)];
+  if (hop.type === 'chosen' || hop.type === 'handoff' || hop.type === 'history')
+    return [named(calleeOf(hop.step) as Ref)];
+  if (hop.type === 'kept') return ['the history'];
   if (hop.type === 'seen') return [agentOf(hop)];
   if (hop.type !== 'read') return [named(hop.definition)];
   const callee = hop.use === 'with' ? calleeOf(hop.step) : undefined;
@@ -128,6 +131,7 @@ const USES: Record<ExpressionRole, string> = {
   message: 'makes its message from',
   prompt: 'tells its model',
   say: 'says',
+  remember: 'remembers',
   lock: 'names its lock from',
   key: "makes an event's key from",
 };
@@ -148,6 +152,10 @@ function describeHop(hop: ProvenanceHop): string {
       return `The model may pass it to ${named(calleeOf(hop.step) as Ref)}.`;
     case 'handoff':
       return `The whole conversation may be handed over to ${named(calleeOf(hop.step) as Ref)}.`;
+    case 'kept':
+      return `It stays in the history of ${definition} for later messages.`;
+    case 'history':
+      return `The history is open to ${named(calleeOf(hop.step) as Ref)}.`;
     case 'output':
       return `The output of ${definition} is sensitive because its input is.`;
     case 'failure':

@@ -41,7 +41,7 @@ export function findLeaks(definitions: Definition[], summaryOf: (ref: Ref) => Ta
 /** Returns the call step or the public tool that a hop can be blamed on. */
 function siteOf(hop: ProvenanceHop): object | undefined {
   if (hop.type === 'exposed') return hop.definition;
-  if (hop.type === 'chosen' || hop.type === 'handoff') return hop.step;
+  if (hop.type === 'chosen' || hop.type === 'handoff' || hop.type === 'history') return hop.step;
   return hop.type === 'read' && hop.use === 'with' ? hop.step : undefined;
 }
 

@@ -7,7 +7,12 @@ import { showType, type Type } from '../../types/index.ts';
 import { compareContract } from '../breaking/index.ts';
 import { codeComparer } from './code.ts';
 import { definitionFacets, IMPLEMENTATION_SUMMARY_FACETS, TRIGGER_SUMMARY_FACET } from './definition-facets.ts';
-import { compareStarters, compareWebhookContracts, routinesToCheckForStarters } from './external-callers.ts';
+import {
+  compareChats,
+  compareStarters,
+  compareWebhookContracts,
+  routinesToCheckForStarters,
+} from './external-callers.ts';
 import { compareFacets } from './facets.ts';
 import { type CallerImpact, type CatalogChange, type ChangeDetail, changeActionOf } from './report.ts';
 import type { DiffSide, DiffSides } from './sides.ts';
@@ -16,7 +21,15 @@ import { compareSteps } from './steps.ts';
 export type DefinitionChange = CatalogChange & Ref;
 
 /** The facets that are shown for a definition that was added or removed. */
-const SUMMARY_FACETS = ['description', 'effect', 'audience', 'secrets', ...IMPLEMENTATION_SUMMARY_FACETS, 'deprecated'];
+const SUMMARY_FACETS = [
+  'description',
+  'effect',
+  'audience',
+  'secrets',
+  'chat',
+  ...IMPLEMENTATION_SUMMARY_FACETS,
+  'deprecated',
+];
 
 /** Lists the definitions that were added, removed or changed themselves, and not only through what they use. */
 export function compareDefinitions(sides: DiffSides): DefinitionChange[] {
@@ -38,7 +51,7 @@ export function compareDefinitions(sides: DiffSides): DefinitionChange[] {
     const contract = (['input', 'output'] as const).flatMap((direction) =>
       compareSchemas(direction, before, after, sides),
     );
-    contract.push(...compareWebhookContracts(before, after, sides));
+    contract.push(...compareWebhookContracts(before, after, sides), ...compareChats(before, after, sides));
     return [changeOf(after, head, { details, steps, contract })];
   });
 }

@@ -1,7 +1,7 @@
-// Finds the changes that break callers outside the catalog: the people who start a routine and the services that post
-// to its webhooks.
-import type { Definition } from '../../plan/definition.ts';
-import { type Ref, refKey } from '../../plan/reference.ts';
+// Finds the changes that break callers outside the catalog: the people who start a routine or talk to it, and the
+// services that post to its webhooks.
+import { chatOf, type Definition } from '../../plan/definition.ts';
+import { type Ref, refKey, type Schema } from '../../plan/reference.ts';
 import { hookPath, type WebhookTrigger, webhooksOf } from '../../plan/trigger.ts';
 import { whyCannotStart } from '../../runtime/core/authorization.ts';
 import { UNKNOWN } from '../../types/index.ts';
@@ -12,7 +12,7 @@ import type { DiffSide, DiffSides } from './sides.ts';
 
 /** Returns the roles that may start a definition directly, besides administrators, or undefined if anyone may. */
 export function startersOf(definition: Definition, { plan }: DiffSide): string[] | undefined {
-  if (definition.kind === 'workflow' && definition.starters) return definition.starters;
+  if ('starters' in definition) return definition.starters;
   return whyCannotStart(plan, definition, { name: '' }) ? [] : undefined;
 }
 
@@ -38,6 +38,26 @@ export function compareStarters(before: Definition, after: Definition, { base, h
   if (lost) message = `may no longer be started by the roles \`${setText(lost)}\``;
   if (newRoles.length === 0) message = 'may now be started only by administrators, since another definition calls it';
   return [{ direction: 'start', level: 'breaking', field: '', message }];
+}
+
+/** Lists what a change means for the users of a chat, and for the states that their conversations have stored. */
+export function compareChats(before: Definition, after: Definition, { base, head }: DiffSides): CallerImpact[] {
+  const [oldChat, newChat] = [chatOf(before), chatOf(after)];
+  const breaks = (message: string): CallerImpact[] => [{ direction: 'start', level: 'breaking', field: '', message }];
+  if (!oldChat) return [];
+  if (!newChat) return breaks('no longer has `chat`, so its conversations cannot go on');
+  const [oldState, newState] = [oldChat.state, newChat.state];
+  if (base.origins.isBroken(oldState) || head.origins.isBroken(newState)) return [];
+  if (oldState === undefined)
+    return newState === undefined ? [] : breaks('now has a `state`, so clients of `/v1/chat/completions` are refused');
+  const contractOf = (schema: Schema = { type: 'object', properties: {} }): ContractShape => ({
+    schema,
+    type: UNKNOWN,
+  });
+  return compareContract('input', contractOf(oldState), contractOf(newState)).map((change) => ({
+    ...change,
+    direction: 'state',
+  }));
 }
 
 /** Lists the changes that break the senders of a workflow's webhooks. */

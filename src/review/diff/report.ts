@@ -57,8 +57,8 @@ export interface StepChange {
 }
 
 export interface CallerImpact extends CompatibilityChange {
-  /** `start` is about who may start a workflow. */
-  direction: 'input' | 'output' | 'start';
+  /** `start` is about who may start the definition, and `state` about what its conversations have stored. */
+  direction: 'input' | 'output' | 'start' | 'state';
 }
 
 /** A definition that behaves differently because of a change elsewhere. */

@@ -2,7 +2,8 @@
 // real values and records nodes instead of making calls.
 
 import { assertNever, canonicalJson } from '../../../expr/value.ts';
-import type { Routine } from '../../../plan/definition.ts';
+import { maySayResult } from '../../../plan/conversation-use.ts';
+import { chatOf, type Routine } from '../../../plan/definition.ts';
 import type { Block, Step } from '../../../plan/step.ts';
 import { SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../../plan/step.ts';
 import { flattenSteps } from '../../../plan/walk.ts';
@@ -21,7 +22,8 @@ import {
   withNames,
 } from './builder.ts';
 import { walkAgent, walkCall } from './calls.ts';
-import { withSchemaDefaults } from './expression.ts';
+import { ConversationTerm, dataIn } from './conversation.ts';
+import { concatTerms, withSchemaDefaults } from './expression.ts';
 import { walkModifiers } from './modifiers.ts';
 import type { Flow, FlowSite, FlowSource } from './node.ts';
 import {
@@ -41,7 +43,7 @@ import type { CatalogVersion } from './version.ts';
 export function buildFlow(routine: Routine, version: CatalogVersion, options: FlowOptions = {}): Flow {
   const builder = new RoutineWalker(version, options);
   const result = builder.walkRoutine(routine, term('input'));
-  return { nodes: builder.nodes, result, disabledSteps: builder.disabledSteps };
+  return { nodes: builder.nodes, result, said: builder.said, disabledSteps: builder.disabledSteps };
 }
 
 class RoutineWalker extends FlowBuilder {
@@ -54,11 +56,24 @@ class RoutineWalker extends FlowBuilder {
       returns: [],
     };
     const names = { vars: this.version.vars, input: withSchemaDefaults(args, definition.input, part('input')) };
-    const position: WalkPosition = { ...caller, body, names };
+    const conversation = chatOf(definition) && new ConversationTerm(definition);
+    const position: WalkPosition = {
+      ...caller,
+      body,
+      names: { ...names, ...(conversation && { conversation: conversation.value }) },
+    };
     if (caller && limitsValues(definition.input)) this.addSchemaCheck(position, definition.input, args);
     const result = withSource(part('result'), this.#returnScope(position, definition.body));
     if (caller && limitsValues(definition.output)) this.addSchemaCheck(position, definition.output, result);
-    return withSchemaDefaults(result, definition.output, part('output'));
+    const output = withSchemaDefaults(result, definition.output, part('output'));
+    conversation?.remember(this, position, output);
+    if (!caller && maySayResult(definition)) this.#say(result, part('result'));
+    return output;
+  }
+
+  #say(text: Term, source: FlowSource): Term {
+    for (const value of dataIn(text)) this.said.push({ value, source });
+    return text;
   }
 
   walkStep(outer: WalkPosition, step: Step, arm?: ArmCondition): Term {
@@ -134,8 +149,10 @@ class RoutineWalker extends FlowBuilder {
         return this.compute(position, action.value);
       case 'call':
         return walkCall(this, position, step, action);
-      case 'agent':
-        return walkAgent(this, position, step, action);
+      case 'agent': {
+        const answer = walkAgent(this, position, step, action);
+        return action.speak ? this.#say(answer, position.site as FlowSite) : answer;
+      }
       case 'steps':
         if (step.id === SKILL_STEPS_ID) return this.#returnScope(position, action);
         if (step.id === SKILL_ENSURES_ID)
@@ -178,7 +195,7 @@ class RoutineWalker extends FlowBuilder {
         return refTo(this.addNode(position, 'wait', Object.fromEntries(settings)));
       }
       case 'say':
-        return this.compute(position, action.text);
+        return this.#say(concatTerms([this.compute(position, action.text)]), position.site as FlowSite);
       case 'sleep':
         this.addNode(position, 'sleep', { sleep: literal(action.duration) });
         return literal(null);

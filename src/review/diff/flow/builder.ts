@@ -7,7 +7,7 @@ import type { Schema } from '../../../plan/reference.ts';
 import type { Step } from '../../../plan/step.ts';
 import { schemaFingerprint } from '../../breaking/fingerprint.ts';
 import { exprToTerm } from './expression.ts';
-import { type FlowNode, type FlowSite, isAction, NODE_TRAITS, type NodeSetting } from './node.ts';
+import { type FlowNode, type FlowSite, isAction, NODE_TRAITS, type NodeSetting, type SaidData } from './node.ts';
 import { ABSENT, isSameTerm, literal, presentIf, refTo, type Term, term } from './term.ts';
 import type { CatalogVersion } from './version.ts';
 
@@ -59,6 +59,7 @@ const RESULT_STEP: Step = { id: 'result', action: { kind: 'steps', steps: [] } }
 export abstract class FlowBuilder {
   readonly nodes: FlowNode[] = [];
   readonly disabledSteps = new Map<Step, Term>();
+  readonly said: SaidData[] = [];
   /** The latest action so far, not counting a `reveal`. */
   lastAction: FlowNode | undefined;
   inlinedSteps = 0;

@@ -3,12 +3,13 @@ import { functionParametersOf } from '../../../engine/agent/parameters.ts';
 import { describeForModel } from '../../../engine/agent/toolset.ts';
 import { canonicalJson } from '../../../expr/value.ts';
 import { type AgentAction, callableStepsOf, fixedArgumentNames, isHandoff, judgeOf } from '../../../plan/agent.ts';
-import type { Routine } from '../../../plan/definition.ts';
+import { chatOf, type Routine } from '../../../plan/definition.ts';
 import type { ActionOf, Step } from '../../../plan/step.ts';
 import { allSteps } from '../../../plan/walk.ts';
 import { cardPartOf } from '../../describe.ts';
 import { limitsValues } from '../schemas.ts';
 import { constant, type FlowBuilder, type Walk, type WalkPosition, withNames } from './builder.ts';
+import { HISTORY } from './conversation.ts';
 import { fieldDefault, withSchemaDefaults } from './expression.ts';
 import { actionsIn, type FlowNode, type FlowSite, type FlowSource } from './node.ts';
 import {
@@ -64,6 +65,9 @@ export function walkAgent(builder: FlowBuilder, outer: WalkPosition, step: Step,
   const { definition } = position.body;
   const isAgentDefinition = definition.kind === 'agent';
   const outputSource: FlowSource = isAgentDefinition ? { kind: 'part', definition, part: 'output' } : site;
+  // An agent's `chat` turns `history` on, so adding it is one edit.
+  const historySource: FlowSource = isAgentDefinition ? { kind: 'part', definition, part: 'chat' } : site;
+  const history = action.history ? term('latest', [literal(action.history), HISTORY]) : undefined;
   const constraints = action.constraints?.map((expr) => builder.compute(position, expr));
   const node = builder.addNode(position, 'agent', {
     model: {
@@ -76,7 +80,8 @@ export function walkAgent(builder: FlowBuilder, outer: WalkPosition, step: Step,
       value: term('list', constraints),
       written: { t: 'list', items: action.constraints ?? [] },
     },
-    prompt: builder.setting(position, action.prompt) ?? term('JSON', [position.names.input ?? ABSENT]),
+    prompt: builder.setting(position, action.prompt) ?? defaultPrompt(position, action),
+    history: history && { value: withSource(historySource, history), written: String(action.history) },
     output: action.output === undefined ? undefined : withSource(outputSource, literal(canonicalJson(action.output))),
     max_turns: constant(action.maxTurns),
     max_tokens: constant(action.maxTokens),
@@ -119,6 +124,12 @@ export function walkAgent(builder: FlowBuilder, outer: WalkPosition, step: Step,
     callsModel: true,
   };
   return refTo(node);
+}
+
+function defaultPrompt({ names: { input = ABSENT }, body }: WalkPosition, action: AgentAction): Term {
+  if (!action.history) return term('JSON', [input]);
+  // The default depends on the whole input, unless that is known to have a message.
+  return chatOf(body.definition) && !action.with ? fieldTerm(input, 'message') : term('message', [input]);
 }
 
 function addCall(

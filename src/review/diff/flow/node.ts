@@ -147,8 +147,15 @@ export interface Capabilities {
   /** Set if it can stop the run before a write: by a test (`check`) or by asking a person (`approval`). */
   guard?: 'check' | 'approval';
   callsModel?: boolean;
+  /** Whether an agent or an expression reads the conversation's earlier messages. */
+  readsHistory?: boolean;
   /** Whether it registers an undo, which a later failure would run. */
   registersUndo?: boolean;
+}
+
+export interface SaidData {
+  value: Term;
+  source: FlowSource;
 }
 
 /** What a workflow, a skill or an agent does. */
@@ -156,6 +163,8 @@ export interface Flow {
   /** The nodes in the order in which they run, each region before its contents. */
   nodes: FlowNode[];
   result: Term;
+  /** The data that it sends to the user, which later messages may read in the history. */
+  said: SaidData[];
   /** The steps that never run, each with the condition that is always false. */
   disabledSteps: Map<Step, Term>;
 }

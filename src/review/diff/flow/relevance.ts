@@ -5,6 +5,7 @@ import { catchesCode } from '../../../engine/modifiers/recovery.ts';
 import type { Definition, Routine } from '../../../plan/definition.ts';
 import { showRef } from '../report.ts';
 import { buildFlow } from './build.ts';
+import { HISTORY, STORED } from './conversation.ts';
 import { actionsIn, enclosingRegions, type Flow, type FlowNode, isAction, isOffer, NODE_TRAITS } from './node.ts';
 import { fieldTerm, stripSources, type Term } from './term.ts';
 import type { CatalogVersion } from './version.ts';
@@ -25,6 +26,8 @@ export interface CallerUsage {
   errorReader?: EffectNode;
   /** A write that may be running, or about to start, while the call runs. */
   concurrentWrite?: EffectNode;
+  /** An effect that reads the conversation's history, and so what the call says. */
+  historyReader?: EffectNode;
   /** For each field of the result, an effect that reads it. */
   reads: Map<string | typeof WHOLE_RESULT, EffectNode>;
 }
@@ -42,6 +45,10 @@ const EVERY_ERROR = '*';
 export class Relevance {
   /** Each node that matters, with the effect that it influences. */
   readonly effects = new Map<FlowNode, EffectNode>();
+  /** An effect that reads the conversation's history, and so all that was said in earlier messages. */
+  historyReader: EffectNode | undefined;
+  /** An effect that reads a field of the state, which only a run that completes replaces. */
+  #stateReader: EffectNode | undefined;
   /** The nodes whose success or failure matters, even if nothing reads their results. */
   readonly #successMatters = new Map<FlowNode, EffectNode>();
   readonly #reads = new Map<FlowNode, CallerUsage['reads']>();
@@ -68,17 +75,12 @@ export class Relevance {
     this.#followPendingTerms();
     for (const [field, effect] of usage.reads)
       this.#pending.push([field === WHOLE_RESULT ? result : fieldTerm(result, field), effect]);
-    // Once an undo is registered, any later failure runs it, so every later action matters.
-    const firstUndoable = actions.find(
-      (node) => node.capabilities.writes && (node.capabilities.registersUndo || this.#isInside(node, 'undo')),
-    );
-    for (const node of actions) {
-      const effect =
-        this.#nextEffect[earliestAfter(node)] ??
-        (firstUndoable && firstUndoable.index < node.index ? firstUndoable : usage.dependsOnSuccess);
-      if (effect && node.kind !== 'return') this.#markOutcome(node, effect);
-    }
+    const calledReader = actions.find((node) => node.capabilities.readsHistory && isEffect(node));
+    this.#markHistoryRead(usage.historyReader ?? calledReader);
     this.#followPendingTerms();
+    const hadStateReader = this.#stateReader !== undefined;
+    this.#markOutcomes(actions);
+    if (this.#stateReader && !hadStateReader) this.#markOutcomes(actions);
     const last = actions.findLast((node) => this.effects.has(node) && node.kind !== 'return' && node.kind !== 'reveal');
     for (const node of actions) {
       if (node.kind === 'return' && last && last.index >= earliestAfter(node))
@@ -95,6 +97,7 @@ export class Relevance {
       catchers: this.#catchersOf(node),
       errorReader: agent ?? this.errorReaderOf(node),
       concurrentWrite: this.concurrentWrite(node),
+      historyReader: this.historyReader,
       reads: agent ? new Map([[WHOLE_RESULT, agent]]) : (this.#reads.get(node) ?? new Map()),
     };
   }
@@ -158,7 +161,8 @@ export class Relevance {
         kind === 'try'
           ? this.#outcomeRead.has(region) ||
             this.#nextEffect[earliestAfter(region, index)] ||
-            this.usage.dependsOnSuccess
+            this.usage.dependsOnSuccess ||
+            this.#stateReader
           : kind === 'retry' && this.containsEffect(region);
       if (catchMatters) catchers = [...catchers, codes];
       // A cleanup that fails halfway leaves writes in place, and an agent turns any failure into an error of its own.
@@ -172,6 +176,28 @@ export class Relevance {
 
   #isInside(node: FlowNode, kind: FlowNode['kind']): boolean {
     return enclosingRegions(node).some((region) => region.kind === kind);
+  }
+
+  /** Marks each action whose failure would keep an effect from happening, or make one happen. */
+  #markOutcomes(actions: FlowNode[]): void {
+    // Once an undo is registered, any later failure runs it, so every later action matters.
+    const firstUndoable = actions.find(
+      (node) => node.capabilities.writes && (node.capabilities.registersUndo || this.#isInside(node, 'undo')),
+    );
+    const afterRun = this.usage.dependsOnSuccess ?? this.#stateReader;
+    for (const node of actions) {
+      const effect =
+        this.#nextEffect[earliestAfter(node)] ??
+        (firstUndoable && firstUndoable.index < node.index ? firstUndoable : afterRun);
+      if (effect && node.kind !== 'return') this.#markOutcome(node, effect);
+    }
+    this.#followPendingTerms();
+  }
+
+  #markHistoryRead(effect: EffectNode | undefined): void {
+    if (this.historyReader || !effect) return;
+    this.historyReader = effect;
+    for (const { value } of this.flow.said) this.#pending.push([value, effect]);
   }
 
   #markOutcome(node: FlowNode, effect: EffectNode): void {
@@ -199,6 +225,8 @@ export class Relevance {
       if (term.node) this.#markRead(term.node, WHOLE_RESULT, effect);
       else if (subject && term.op.startsWith('.')) this.#markRead(subject, term.op.slice(1), effect);
       else for (const arg of term.args) this.#pending.push([arg, effect]);
+      if (term === HISTORY) this.#markHistoryRead(effect);
+      if (term.op === STORED) this.#stateReader ??= effect;
       if (term.op === 'error' && subject) this.#markErrorRead(subject, effect);
     }
   }
@@ -325,6 +353,7 @@ function mergeUsages(usages: CallerUsage[]): CallerUsage {
     catchers: [...catchers.values()],
     errorReader: usages.find((usage) => usage.errorReader)?.errorReader,
     concurrentWrite: usages.find((usage) => usage.concurrentWrite)?.concurrentWrite,
+    historyReader: usages.find((usage) => usage.historyReader)?.historyReader,
     reads: new Map(usages.flatMap((usage) => [...usage.reads])),
   };
 }

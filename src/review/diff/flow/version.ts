@@ -3,6 +3,7 @@
 import { policiesForTool } from '../../../engine/policy/evaluate.ts';
 import { fieldsRead, visitExpr } from '../../../expr/tree.ts';
 import { assertNever, ownField } from '../../../expr/value.ts';
+import { readsHistory } from '../../../plan/conversation-use.ts';
 import type { Definition, Effect, Implementation, Tool } from '../../../plan/definition.ts';
 import type { Ref } from '../../../plan/reference.ts';
 import { varsOf } from '../../../plan/settings.ts';
@@ -97,8 +98,9 @@ export class CatalogVersion {
     for (let top = stack.pop(); top; top = stack.pop()) {
       const { definition, steps } = top;
       if (steps) {
+        const own = { readsHistory: readsHistory(definition) };
         const called = steps.flatMap(calleeOf).map((callee) => this.#capabilities.get(callee) ?? {});
-        this.#capabilities.set(definition, mergeCapabilities([...steps.flatMap(capabilitiesOfStep), ...called]));
+        this.#capabilities.set(definition, mergeCapabilities([own, ...steps.flatMap(capabilitiesOfStep), ...called]));
       }
       if (this.#capabilities.has(definition)) continue;
       this.#capabilities.set(definition, definition.kind === 'tool' ? this.#capabilitiesOfTool(definition) : {});
@@ -201,10 +203,11 @@ function capabilitiesOfStep(step: Step): Capabilities[] {
 /** Combines capabilities, and keeps the most severe write and the strongest guard. */
 export function mergeCapabilities(all: Capabilities[]): Capabilities {
   const merged: Capabilities = {};
-  for (const { writes, guard, callsModel, registersUndo } of all) {
+  for (const { writes, guard, callsModel, readsHistory, registersUndo } of all) {
     if (writes && (!merged.writes || writeSeverity(writes) > writeSeverity(merged.writes))) merged.writes = writes;
     if (guard && merged.guard !== 'approval') merged.guard = guard;
     merged.callsModel ||= callsModel;
+    merged.readsHistory ||= readsHistory;
     merged.registersUndo ||= registersUndo;
   }
   return merged;

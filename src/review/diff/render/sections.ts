@@ -80,6 +80,12 @@ function titleOf({ kind, name }: Pick<CatalogChange, 'kind' | 'name'>): string {
   return `${capitalize(kind === 'var' ? 'variable' : kind)} \`${name}\``;
 }
 
+const EXAMPLE_LABELS = {
+  input: 'No longer accepted',
+  output: 'May now be returned',
+  state: 'A stored field that no longer fits reads as its default, as in',
+};
+
 function breakingEntries(change: CatalogChange): ReportEntry[] {
   if (change.action === 'removed') return [{ text: `${titleOf(change)} is removed.` }];
   if (change.kind === 'pack') return [{ text: `${titleOf(change)} cannot be compared with the base's.` }];
@@ -88,7 +94,7 @@ function breakingEntries(change: CatalogChange): ReportEntry[] {
     .map(({ level, direction, field, message, example }) => {
       if (direction === 'start') return { text: `${titleOf(change)} ${message}.` };
       const qualifier = level === 'possibly-breaking' ? ' (possibly breaking)' : '';
-      const exampleLabel = direction === 'input' ? 'No longer accepted' : 'May now be returned';
+      const exampleLabel = EXAMPLE_LABELS[direction];
       const shown = example === undefined ? '' : ` ${exampleLabel}: \`${clip(JSON.stringify(example))}\``;
       return { text: `${titleOf(change)}: ${direction}${field && ` \`${field}\``} ${message}${qualifier}.${shown}` };
     });

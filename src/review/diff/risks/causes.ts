@@ -4,7 +4,7 @@ import type { Expr } from '../../../expr/tree.ts';
 import { assertNever, canonicalJson, ownField } from '../../../expr/value.ts';
 import { stepsById } from '../../../plan/address.ts';
 import { groupBy } from '../../../plan/collections.ts';
-import type { Definition } from '../../../plan/definition.ts';
+import { chatOf, type Definition } from '../../../plan/definition.ts';
 import { varsOf } from '../../../plan/settings.ts';
 import type { Step } from '../../../plan/step.ts';
 import { stepsOfAction } from '../../../plan/walk.ts';
@@ -24,6 +24,7 @@ const LAYOUT = 'layout';
 const PART_FACETS: Record<string, RegExp> = {
   [IMPLEMENTATION]: new RegExp(`${IMPLEMENTATION_FACET.source}|^secrets\\b`),
   description: /^(description|when|limitations|instructions)\b/,
+  chat: /^chat$/,
   result: /^(result|instructions)\b/,
 };
 
@@ -152,6 +153,8 @@ class CauseFinder {
     const { renames } = this.context;
     const [before, after] = [renames.inBase(definition), renames.inHead(definition)];
     if (!before || !after) return undefined;
+    // Adding or removing `chat` changes the input too.
+    if (part === 'input' && !chatOf(before) !== !chatOf(after)) return this.#ofPart({ ...source, part: 'chat' });
     const isEdited =
       part === 'name'
         ? before.name !== after.name

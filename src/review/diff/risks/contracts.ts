@@ -1,5 +1,5 @@
 import { isObject } from '../../../expr/value.ts';
-import type { Definition } from '../../../plan/definition.ts';
+import { chatOf, type Definition } from '../../../plan/definition.ts';
 import type { Schema } from '../../../plan/reference.ts';
 import { UNKNOWN } from '../../../types/index.ts';
 import { compareContract } from '../../breaking/index.ts';
@@ -29,6 +29,16 @@ export function schemaRisks(before: Definition, after: Definition, { headVersion
     const message = `${showRef(after)} refuses more as its \`${part}\`, and a caller then goes on in another way`;
     return riskInPart(after, part, 'write-changed', message);
   });
+}
+
+/** A limit in a chat's state guards later messages, since a run that would break it remembers nothing. */
+export function stateRisks(before: Definition, after: Definition, { headVersion }: RiskContext): RiskyChange[] {
+  const [oldState, newState] = [chatOf(before)?.state, chatOf(after)?.state];
+  if (oldState === undefined || newState === undefined) return [];
+  const { writes, guard } = headVersion.capabilitiesOf(after);
+  const loosened = (writes || guard) && findLoosenedField(oldState, newState, 'chat.state');
+  const message = `In ${showRef(after)}, \`${loosened}\` takes values that it refused`;
+  return loosened ? [riskInPart(after, 'chat.state', 'protection-weakened', message)] : [];
 }
 
 /** Returns a field that accepts a value in the new schema that the old one rejected, such as `input.cents`. */

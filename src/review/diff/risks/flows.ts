@@ -3,6 +3,7 @@
 // values in them.
 
 import type { Routine } from '../../../plan/definition.ts';
+import { readsUser } from '../flow/conversation.ts';
 import { matchNodes } from '../flow/match.ts';
 import {
   conditionsOf,
@@ -90,8 +91,10 @@ class FlowComparison {
       else if (isAction(after)) this.#reportAdded(after);
     }
 
-    for (const [before, after] of paired)
+    for (const [before, after] of paired) {
+      if (after.kind === 'call') this.#compareUserArguments(before, after);
       if (isAction(after) && this.#effectOf(after)) this.#compareAction(before, after);
+    }
     for (const [before, after] of paired) {
       if (!isAction(after) && (this.#oldRelevance.isRead(before) || this.#newRelevance.isRead(after)))
         this.#compareRegion(before, after);
@@ -105,6 +108,7 @@ class FlowComparison {
     }
     for (const [first, second] of findSwappedBranches(paired, this.#newRelevance)) this.#reportSwapped(first, second);
     for (const [field, effect] of usage.reads) this.#compareResult(field, effect);
+    this.#compareSaid();
   }
 
   #effectOf(node: FlowNode): EffectNode | undefined {
@@ -225,6 +229,42 @@ class FlowComparison {
           after.kind === 'agent' ? label : undefined,
         );
       }
+    }
+  }
+
+  /**
+   * An argument that is made from `run.user` keeps a call to that user's own data, so it is a guard even in a read. The
+   * arguments of a write are reported anyway, as is one that a model is now free to choose.
+   */
+  #compareUserArguments(before: FlowNode, after: FlowNode): void {
+    for (const [label, oldSetting] of before.settings) {
+      const newSetting = after.settings.get(label);
+      if (!readsUser(oldSetting.value) || (isOffer(after) ? !newSetting : after.capabilities.writes)) continue;
+      for (const mismatch of this.#comparer.mismatches(oldSetting.value, newSetting?.value ?? ABSENT)) {
+        const what = describeSettingChange(after, label, oldSetting, newSetting);
+        this.#report(after, 'guard-weakened', what, sourcesOfMismatch(mismatch, after.site, before.site));
+      }
+    }
+  }
+
+  /** Reports data that is newly said, if an effect reads it in the history of a later message. */
+  #compareSaid(): void {
+    const { subject, oldFlow, newFlow } = this;
+    const effect = this.#newRelevance.historyReader;
+    if (!effect || !this.#oldRelevance.historyReader) return;
+    const valuesOf = ({ said }: Flow): Term[] => said.map(({ value }) => value);
+    const [, gained] = this.#comparer.unmatched(valuesOf(oldFlow), valuesOf(newFlow));
+    for (const { value, source } of newFlow.said) {
+      if (!gained.includes(value)) continue;
+      const speaker = source.kind === 'step' ? `In ${showRef(subject)}, step \`${source.step.id}\`` : showRef(subject);
+      this.changes.push({
+        code: riskCodeFor(effect, 'guard-weakened'),
+        message: `${speaker} says other data, which through the history bears on ${showEffect(effect, subject)}`,
+        subject,
+        sources: [source, ...sourcesIn([value]), ...this.#structuralEdits],
+        namedSource: source,
+        groupKey: partKey(subject, 'order'),
+      });
     }
   }
 

@@ -12,7 +12,8 @@ import { CatalogVersion } from '../flow/version.ts';
 import { type CatalogChange, type ReportedRisk, showRef } from '../report.ts';
 import type { DiffSides } from '../sides.ts';
 import { groupByCause } from './causes.ts';
-import { schemaRisks } from './contracts.ts';
+import { newChatRisks, speechRisks, userInRequestRisks } from './chat.ts';
+import { schemaRisks, stateRisks } from './contracts.ts';
 import { exemptionRisks, mergeCheckRisks } from './gate.ts';
 import { policyRisks } from './policies.ts';
 import { type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
@@ -56,6 +57,7 @@ export function findRisks(sides: DiffSides, changes: CatalogChange[], changedCiF
     (KINDS as readonly string[]).includes(change.kind),
   );
   risky.push(...routinesToCheckForStarters(changed, sides).flatMap((routine) => starterRisks(routine, context)));
+  risky.push(...speechRisks(changed, context));
   for (const after of added) {
     risky.push(...optOutRisks(undefined, after, context));
     if (after.kind === 'workflow') risky.push(...triggerRisks(undefined, after, context));
@@ -79,12 +81,13 @@ function changedDefinitionRisks(
 ): RiskyChange[] {
   const common = optOutRisks(before, after, context);
   const isBaseValid = !context.base.origins.isBroken(before);
-  const schemas = isBaseValid ? schemaRisks(before, after, context) : [];
+  const schemas = isBaseValid ? [schemaRisks, stateRisks].flatMap((find) => find(before, after, context)) : [];
   if (after.kind === 'tool') {
     const oldTool = before.kind === 'tool' && isBaseValid ? before : undefined;
     return [
       ...common,
       ...schemas,
+      ...(oldTool ? userInRequestRisks(oldTool, after) : []),
       ...(oldTool ? changedToolRisks(oldTool, after, context) : newCapabilityRisks(undefined, after, context)),
     ];
   }
@@ -98,6 +101,7 @@ function changedDefinitionRisks(
     ...changedRoutineRisks(before as Routine, after, context, inlined),
     ...schemas,
     ...triggers,
+    ...(isBaseValid ? newChatRisks(before, after, context) : []),
     ...promptRisks,
   ];
 }

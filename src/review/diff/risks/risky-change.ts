@@ -35,6 +35,8 @@ export const RISK_CODES = [
   'new-reveal',
   // A field is no longer sensitive.
   'sensitive-lifted',
+  // A chat may say sensitive data that it did not say before.
+  'sensitive-said',
   // A tool, a model or a server gets a new secret.
   'new-secret',
   // A secret goes to another place, or to changed code.

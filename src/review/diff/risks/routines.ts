@@ -22,7 +22,7 @@ import { partKey, type RiskContext, type RiskyChange } from './risky-change.ts';
 const [MAX_ROUNDS, MAX_SPLITS, MAX_CHOICES] = [8, 4, 32];
 type Split = Step & { action: ActionOf<'split'> };
 
-const EMPTY_FLOW: Flow = { nodes: [], result: ABSENT, disabledSteps: new Map() };
+const EMPTY_FLOW: Flow = { nodes: [], result: ABSENT, said: [], disabledSteps: new Map() };
 
 /**
  * Compares two versions of a routine. A callee that both versions call equally often stays a call, so that a change

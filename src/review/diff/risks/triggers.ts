@@ -1,7 +1,7 @@
 // The risks in a change to how a routine is started: by a webhook, on a schedule or by a person. Expressions are
 // compared as terms, which are symbolic values (see `../flow/term.ts`).
 import type { Expr } from '../../../expr/tree.ts';
-import type { Definition, Workflow } from '../../../plan/definition.ts';
+import { chatOf, type Definition, type Workflow } from '../../../plan/definition.ts';
 import {
   type CronTrigger,
   hookPath,
@@ -128,8 +128,8 @@ export function triggerRisks(
 export function starterRisks(after: Definition, { base, head, headVersion }: RiskContext): RiskyChange[] {
   const before = headVersion.counterpartOf(after);
   const roles = before && widenedRoles(startersOf(before, base), startersOf(after, head));
-  if (!roles || (after.kind !== 'workflow' && !headVersion.capabilitiesOf(after).writes)) return [];
-  const isListed = [before, after].some((definition) => definition.kind === 'workflow' && definition.starters);
+  if (!roles || (after.kind !== 'workflow' && !chatOf(after) && !headVersion.capabilitiesOf(after).writes)) return [];
+  const isListed = [before, after].some((definition) => 'starters' in definition);
   const isUncalled = !isListed && head.calls.callsTo(after).length === 0;
   const message = `${showRef(after)} may now be started by ${roles}${isUncalled ? ', since nothing calls it any more' : ''}`;
   const change = riskInPart(after, 'starters', 'starters-widened', message);
