@@ -178,7 +178,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
     expect(value.calls).toMatchObject([{ name: '查找', arguments: '{"$top":1,"beds[]":1,"城市":1}' }]);
     expect((await ask(provider, { functions: odd, prompt, later: afterCalls(value) })).value.text).toBe('Done.');
     expect(bodyOf(requests[1])).toMatch(/Rose \ufffd, C:\\\\ud83c.*AAAA/);
-    expect(bodyOf(requests[1]).includes('"$top"')).toBe(provider !== 'anthropic');
+    expect(bodyOf(requests[1]).includes('"$top":')).toBe(provider !== 'anthropic');
   });
 
   test("merges the agent's options over the model's, and leaves out one that is not taken", async () => {
