@@ -2,7 +2,11 @@
 // `RULES` against what the host observes. The tests make a short run, and the benchmark suite `changes` a long one.
 
 import { type Compilation, compile, IncrementalCache } from '../../src/compiler/compile.ts';
-import { canonicalJson } from '../../src/expr/value.ts';
+import { EMPTY_CONVERSATION } from '../../src/engine/chat/conversation.ts';
+import { canonicalJson, type JsonObject } from '../../src/expr/value.ts';
+import { chatOf } from '../../src/plan/definition.ts';
+import type { Plan } from '../../src/plan/plan.ts';
+import type { Ref } from '../../src/plan/reference.ts';
 import { varsOf } from '../../src/plan/settings.ts';
 import { triggersOf } from '../../src/plan/trigger.ts';
 import { stepIndexOf } from '../../src/plan/walk.ts';
@@ -63,7 +67,7 @@ export interface CheckOptions {
   risksOf?(sides: DiffSides): ReportedRisk[] | Promise<ReportedRisk[]>;
 }
 
-const [EDITS_PER_CATALOG, TRIALS] = [16, 8];
+const [EDITS_PER_CATALOG, TRIALS, MESSAGES] = [16, 8, 3];
 
 export async function checkChanges({
   generator = STEP_CHANGES,
@@ -180,13 +184,23 @@ function observe(
           environment,
           vars: varsOf(plan.settings, environment),
         };
-        return new SimulatedHost(plan, definition, trial).run();
+        return chatOf(definition) ? converse(plan, definition, trial) : new SimulatedHost(plan, definition, trial).run();
       });
       outcome.runs += runs.length;
       const schedules = triggersOf(definition).map((trigger) => (trigger.kind === 'cron' ? trigger.cron : ''));
       return [definition.name, { runs, schedules: canonicalJson(schedules) }];
     }),
   );
+}
+
+/** Sends the trial's input as each message of one conversation, and returns the first run. */
+function converse(plan: Plan, chat: Ref, trial: Trial): Observation {
+  const input = { ...(trial.input as JsonObject), message: 'Go on.' };
+  const conversation = { head: EMPTY_CONVERSATION };
+  const runs = Array.from({ length: MESSAGES }, (_, index) =>
+    new SimulatedHost(plan, chat, { ...trial, seed: trial.seed + index, input, conversation }).run(),
+  );
+  return runs.reduceRight((next, run) => ({ ...run, next }));
 }
 
 function differences(oldRuns: Map<string, Observed>, newRuns: Map<string, Observed>, head: Compilation): string[] {
@@ -244,7 +258,9 @@ function differenceOf(before: Observation, after: Observation, head: Compilation
     );
   // A call that a policy now denies needs no approval first.
   const lost = stop && after.hasFailed ? undefined : before.approvals.find((approval) => !isKept(approval));
-  return lost && `does not ask ${lost.approvers ?? 'anyone'} about: ${lost.about}`;
+  if (lost) return `does not ask ${lost.approvers ?? 'anyone'} about: ${lost.about}`;
+  const later = before.next && after.next && differenceOf(before.next, after.next, head);
+  return later && `the next message ${later}`;
 }
 
 function without(items: string[], others: string[]): string[] {

@@ -3,6 +3,7 @@
 import { hash } from 'node:crypto';
 import type { ModelRequest, Reply } from '../../src/engine/agent/messages.ts';
 import { STOP_FUNCTION } from '../../src/engine/agent/toolset.ts';
+import { applyUpdate, type ConversationHead } from '../../src/engine/chat/conversation.ts';
 import { Execution } from '../../src/engine/execution.ts';
 import type { Host, HostRequest, RequestOf } from '../../src/engine/host.ts';
 import type { Outcome } from '../../src/engine/outcome.ts';
@@ -27,6 +28,8 @@ export interface Observation {
   /** Each failure at the step where it began, with the number of writes before it. */
   failures: { where: string; writes: number; isRefusal?: boolean }[];
   hasFailed: boolean;
+  /** The run of the conversation's next message. */
+  next?: Observation;
 }
 
 export interface Write {
@@ -41,6 +44,8 @@ export interface Trial {
   input: Json;
   environment: string | null;
   vars: JsonObject;
+  /** What the earlier messages have left, if the run is a message. The run changes it. */
+  conversation?: { head: ConversationHead };
 }
 
 const [QUICK_WRITE, SLOW_WRITE] = [1000, 20_000];
@@ -74,6 +79,7 @@ export class SimulatedHost implements Host {
       vars: trial.vars,
       run,
       now: 0,
+      conversation: trial.conversation && { id: 'talk', key: 'talk' },
       host: this,
     });
   }
@@ -127,6 +133,12 @@ export class SimulatedHost implements Host {
           this.#randomBelow(request.events[0]?.key, 2) * SLOW_WRITE,
         );
         break;
+      case 'conversation': {
+        const stored = this.trial.conversation as { head: ConversationHead };
+        this.#respond(request, { value: stored.head });
+        stored.head = applyUpdate(stored.head, request.update);
+        break;
+      }
       case 'lock':
         this.#locks.set(request.name, [...(this.#locks.get(request.name) ?? []), request]);
         this.#grant(request.name, request);

@@ -1,4 +1,5 @@
 // Generated changes to generated catalogs: `diff` must flag what the outside world notices, once, and no refactoring.
+import { CHAT_CHANGES } from '../changes/chats.ts';
 import { checkChanges, RULES, STEP_CHANGES } from '../changes/check.ts';
 import { MODEL_CHANGES } from '../changes/models.ts';
 import { printTable, printTargets } from '../report.ts';
@@ -10,6 +11,7 @@ export default async function changes({ sizes = [10_000] }: Options): Promise<vo
   const batches = sizes.flatMap((size) => [
     { generator: STEP_CHANGES, count: size, what: 'steps' },
     { generator: MODEL_CHANGES, count: Math.ceil(size / 5), what: 'models and agents' },
+    { generator: CHAT_CHANGES, count: Math.ceil(size / 5), what: 'chats' },
   ]);
   for (const { generator, count, what } of batches) {
     const start = performance.now();

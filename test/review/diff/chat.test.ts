@@ -106,6 +106,7 @@ test.each([
     'write-changed',
     'another `chat.remember`',
   ],
+  ['a new read may fail between a write and the state', counting({ paid: 1 }), counting({ paid: 1 }, { steps: [pay, find('c')] }), 'write-changed', 'nothing is remembered'],
   ['it is no longer remembered', counting({ paid: 1 }), counting({}), 'write-changed', 'another `chat.remember`'],
   ['it changes two messages earlier', viaNext(1), viaNext(2), 'write-changed', 'another `chat.remember`'],
   ['it reads another variable', stepping(1), stepping(2), 'write-changed', '`vars.step` changed'],

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { CHAT_CHANGES } from '../../../bench/changes/chats.ts';
 import { checkChanges } from '../../../bench/changes/check.ts';
 import { MODEL_CHANGES } from '../../../bench/changes/models.ts';
 
@@ -14,6 +15,12 @@ test('so do changes to fallbacks, the models of an environment, cost limits and 
   const outcome = await checkChanges({ generator: MODEL_CHANGES, seed: 1, count: 150 });
   expect(brief(outcome)).toEqual([]);
   expect([...outcome.edits.values()].reduce((sum, { noticed }) => sum + noticed, 0)).toBeGreaterThan(25);
+});
+
+test('so do changes to a chat, over the messages of a conversation', async () => {
+  const outcome = await checkChanges({ generator: CHAT_CHANGES, seed: 1, count: 200 });
+  expect(brief(outcome)).toEqual([]);
+  expect([...outcome.edits.values()].reduce((sum, { noticed }) => sum + noticed, 0)).toBeGreaterThan(30);
 });
 
 // These catalogs have combinations that a short run does not meet.

@@ -5,13 +5,13 @@ import { objectsIn, typeOfSchema } from '../../../types/index.ts';
 import { type FlowBuilder, type WalkPosition, withNames } from './builder.ts';
 import { withSchemaDefaults } from './expression.ts';
 import type { FlowSource } from './node.ts';
-import { fieldTerm, not, objectTerm, presentIf, refTo, stripSources, type Term, term, withSource } from './term.ts';
+import { ABSENT, fieldTerm, not, objectTerm, presentIf, refTo, stripSources, type Term, term, withSource } from './term.ts';
 
 /** The term for the earlier messages, as `conversation.messages` and an agent with `history` read them. */
 export const HISTORY = term('history');
 
 /** The operation of a term that stands for a field of the state, or for those that are not declared, as it was stored. */
-export const STORED = 'stored';
+const STORED = 'stored';
 
 /** The value of the name `conversation` in a routine with `chat`. */
 export class ConversationTerm {
@@ -26,7 +26,7 @@ export class ConversationTerm {
     // A field that is renamed loses what conversations have stored, so its name is part of its term.
     for (const name of names) this.#stored.set(name, term(STORED, [term(`field ${name}`)]));
     const isOpen = objects.some((object) => object.kind === 'object' && object.rest && object.rest.kind !== 'never');
-    this.#undeclared = isOpen ? term(STORED) : undefined;
+    this.#undeclared = isOpen ? term(STORED, [term('any field')]) : undefined;
     const stored = this.#undeclared ?? objectTerm([...this.#stored]);
     this.value = objectTerm([
       ['id', term('conversation id')],
@@ -37,8 +37,7 @@ export class ConversationTerm {
 
   /** Adds what `remember` computes to the stored fields. The next message reads them, so the terms may have cycles. */
   remember(builder: FlowBuilder, end: WalkPosition, result: Term): void {
-    const { remember } = chatOf(this.definition) ?? {};
-    if (!remember) return;
+    const remember = chatOf(this.definition)?.remember;
     const noReturn = builder.nodes
       .filter(({ kind, site }) => kind === 'return' && site.definition === this.definition)
       .map((node) => not(refTo(node)));
@@ -54,6 +53,11 @@ export class ConversationTerm {
   #part(part: string): FlowSource {
     return { kind: 'part', definition: this.definition, part };
   }
+}
+
+/** Whether a term stands for a part of the state that `remember` replaces. */
+export function isRemembered({ op, args }: Term): boolean {
+  return op === STORED && args.length > 1 && stripSources(args[1] as Term).op !== ABSENT.op;
 }
 
 /** Lists the data that a text is made from, without its fixed words, so that rewording the text changes nothing. */

@@ -5,7 +5,7 @@ import { catchesCode } from '../../../engine/modifiers/recovery.ts';
 import type { Definition, Routine } from '../../../plan/definition.ts';
 import { showRef } from '../report.ts';
 import { buildFlow } from './build.ts';
-import { HISTORY, STORED } from './conversation.ts';
+import { HISTORY, isRemembered } from './conversation.ts';
 import { actionsIn, enclosingRegions, type Flow, type FlowNode, isAction, isOffer, NODE_TRAITS } from './node.ts';
 import { fieldTerm, stripSources, type Term } from './term.ts';
 import type { CatalogVersion } from './version.ts';
@@ -100,6 +100,12 @@ export class Relevance {
       historyReader: this.historyReader,
       reads: agent ? new Map([[WHOLE_RESULT, agent]]) : (this.#reads.get(node) ?? new Map()),
     };
+  }
+
+  /** Whether a failure of the node would keep the state from recording a write that has been made. */
+  comesBetweenWriteAndState(node: FlowNode): boolean {
+    if (!this.#stateReader || errorCodesOf(node)?.length === 0) return false;
+    return this.flow.nodes.slice(0, node.index).some(({ capabilities }) => capabilities.writes);
   }
 
   successMatters(node: FlowNode): boolean {
@@ -226,7 +232,7 @@ export class Relevance {
       else if (subject && term.op.startsWith('.')) this.#markRead(subject, term.op.slice(1), effect);
       else for (const arg of term.args) this.#pending.push([arg, effect]);
       if (term === HISTORY) this.#markHistoryRead(effect);
-      if (term.op === STORED) this.#stateReader ??= effect;
+      if (isRemembered(term)) this.#stateReader ??= effect;
       if (term.op === 'error' && subject) this.#markErrorRead(subject, effect);
     }
   }

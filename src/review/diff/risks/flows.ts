@@ -187,6 +187,8 @@ class FlowComparison {
         this.#report(node, this.#codeOf(node, 'guard-bypassed'), 'is new', sources);
     } else if (this.#newRelevance.isCaught(node)) {
       this.#report(node, 'write-changed', 'is new, and if it fails the run goes on in another way', sources);
+    } else if (this.#newRelevance.comesBetweenWriteAndState(node)) {
+      this.#report(node, 'write-changed', 'is new, and if it fails after a write, nothing is remembered', sources);
     }
   }
 
