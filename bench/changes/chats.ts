@@ -17,7 +17,8 @@ function catalog(random: Random): CatalogFiles {
   // A `return` may come before any step, so `remember` must allow for its absence.
   const results = scope.numbers.flatMap((read) => /steps\.\w+(?=\??\.n)/.exec(read) ?? []);
   const numbers = ['input.n', 'result.n', ...STATE_READS, ...results.map((read) => `(${read}?.n ?? 0)`)];
-  const each = (make: () => JsonObject | string): JsonObject => Object.fromEntries(FIELDS.map((field) => [field, make()]));
+  const each = (make: () => JsonObject | string): JsonObject =>
+    Object.fromEntries(FIELDS.map((field) => [field, make()]));
   const field = (): JsonObject => ({ type: 'integer', default: random.below(9) });
   return {
     ...Object.fromEntries(Object.entries(general).filter(([file]) => !/^(skill|agent|workflow)s\//.test(file))),

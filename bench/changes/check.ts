@@ -184,7 +184,9 @@ function observe(
           environment,
           vars: varsOf(plan.settings, environment),
         };
-        return chatOf(definition) ? converse(plan, definition, trial) : new SimulatedHost(plan, definition, trial).run();
+        return chatOf(definition)
+          ? converse(plan, definition, trial)
+          : new SimulatedHost(plan, definition, trial).run();
       });
       outcome.runs += runs.length;
       const schedules = triggersOf(definition).map((trigger) => (trigger.kind === 'cron' ? trigger.cron : ''));

@@ -106,7 +106,13 @@ test.each([
     'write-changed',
     'another `chat.remember`',
   ],
-  ['a new read may fail between a write and the state', counting({ paid: 1 }), counting({ paid: 1 }, { steps: [pay, find('c')] }), 'write-changed', 'nothing is remembered'],
+  [
+    'a new read may fail between a write and the state',
+    counting({ paid: 1 }),
+    counting({ paid: 1 }, { steps: [pay, find('c')] }),
+    'write-changed',
+    'nothing is remembered',
+  ],
   ['it is no longer remembered', counting({ paid: 1 }), counting({}), 'write-changed', 'another `chat.remember`'],
   ['it changes two messages earlier', viaNext(1), viaNext(2), 'write-changed', 'another `chat.remember`'],
   ['it reads another variable', stepping(1), stepping(2), 'write-changed', '`vars.step` changed'],
@@ -211,6 +217,8 @@ test.each([
     counting({ paid: 1, mood: 'a' }),
     counting({ paid: 1, mood: 'b' }),
   ],
+  ['a read comes before the write', counting({ paid: 1 }), counting({ paid: 1 }, { steps: [find('c'), pay] })],
+  ['an empty `remember` is removed', counting({}), counting(undefined)],
   [
     'the state gains a field',
     counting({ paid: 1 }),

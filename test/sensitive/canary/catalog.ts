@@ -39,6 +39,7 @@ export const WORKFLOWS = {
       max: 2,
       states: named({ h: { value: ssn, next: [{ to: 'i' }] }, i: { value: '${{ previous }}' } }),
     },
+    told: { say: ssn },
     nap: { sleep: '1ms', message: ssn },
     items: { for_each: [ssn], ...echo('${{ item }}') },
     locked: { lock: ssn, ...echo() },
@@ -107,6 +108,21 @@ export const WORKFLOWS = {
   },
 };
 
+/** Each chat gets the value with its first message only, and passes it to the second in one way of its own. */
+const recalling = (steps, more) => ({
+  ...flow({ recall: { skill: 'recall' }, read: echo('${{ JSON.stringify(conversation) }}'), ...steps }),
+  chat: true,
+  result: 'Done.',
+  ...more,
+});
+export const CHATS = {
+  marked: recalling({}, { input: object({ message: marked }) }),
+  said: recalling({ tell: calling('skill', 'tell') }),
+  returned: recalling({}, { result: ssn }),
+  spoken: recalling({ tell: { agent: { prompt: ssn, speak: true } } }),
+  remembered: recalling({}, { chat: { state: { properties: { kept: text } }, remember: { kept: ssn } } }),
+};
+
 const call = (name) => [name, { text: PRIVATE }];
 /** What the model says in a run of `agents`. */
 export const TURNS = [
@@ -173,12 +189,16 @@ export function filesOf({ modelUrl, echoUrl }) {
   const takes = { input: { ...object({ text }), properties: { text, code: text, how: text } } };
   const handler = { ...takes, handler: './echo.js', secrets: ['CANARY'], output: object({ text }) };
   const definitions = {
-    ...Object.fromEntries(Object.entries(WORKFLOWS).map(([name, body]) => [`workflows/${name}`, body])),
+    ...Object.fromEntries(
+      Object.entries({ ...WORKFLOWS, ...CHATS }).map(([name, body]) => [`workflows/${name}`, body]),
+    ),
     'workflows/inner': skill({ a: echo(own) }),
     'workflows/inner_failing': skill({ a: { skill: 'failing', with: { text: own } } }),
     'skills/tabular': { input: table, steps: named({ a: { value: 1 } }) },
     'skills/tabulating': skill(tabulating, { output: table }),
     'skills/tabulating_card': skill(tabulating, { output: table, rollback: named({ b: retell }) }),
+    'skills/tell': skill({ a: { say: own } }),
+    'skills/recall': { steps: named({ a: { agent: { prompt: 'Recall.', history: true } } }) },
     'skills/relay': skill({ a: echo(own) }),
     'skills/failing': skill({ a: { ...echo(own), undo: echo(own) }, b: broken(own) }),
     'skills/carded': skill(

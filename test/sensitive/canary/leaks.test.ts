@@ -3,13 +3,14 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { readReply } from '../../support/chat.ts';
 import { catalog, git, node, tenonProcess, write } from '../../support/command.ts';
 import { modelServer } from '../../support/model-server.ts';
 import { lockAndBuild } from '../../support/release.ts';
 import { ADMIN, serve } from '../../support/server.ts';
 import { asGithub } from '../../support/webhooks.ts';
-import { answer, filesOf, PRIVATE, SECRET, TURNS, WORKFLOWS } from './catalog.ts';
+import { answer, CHATS, filesOf, PRIVATE, SECRET, TURNS, WORKFLOWS } from './catalog.ts';
 
 /** Any eight characters in a row count, since a message may be cut in the middle of a value. */
 function leaks(canary, outputs) {
@@ -43,6 +44,24 @@ async function listen(handler) {
 const shown = {};
 const trusted = {};
 const runs = {};
+
+/** Sends each chat two messages. The library is an administrator, so only the analysis masks what it is shown. */
+async function converse(root, bundle, model) {
+  vi.stubEnv('CANARY', SECRET);
+  const library = await (await import(bundle)).open({ state: join(root, '.tenon'), log: () => {} });
+  // The model repeats all that it is sent.
+  model.script(...Array(20).fill(({ messages }) => messages.map(({ content }) => content).join(' ')));
+  for (const name of Object.keys(CHATS)) {
+    for (const value of [PRIVATE, 'plain']) {
+      const [message, input] = name === 'marked' ? [value, {}] : ['Hello.', { id: 'c7', ssn: value }];
+      const { run } = await readReply(library.chat(name, message, { conversation: name, input }));
+      shown[`message ${value === PRIVATE ? 1 : 2} to ${name}`] = await library.timeline(run);
+      trusted[`last message to ${name}`] = await library.timeline(run, { reveal: true });
+    }
+  }
+  await library.close();
+  vi.unstubAllEnvs();
+}
 
 beforeAll(async () => {
   const model = await modelServer();
@@ -98,6 +117,8 @@ beforeAll(async () => {
   shown["another's run over MCP"] = await mcp('tenon_get_run', { run: runs.kinds });
   shown.log = (await server.stop('SIGTERM')).stderr;
 
+  await converse(root, bundle, model);
+
   const printed = async (...args) => {
     const { stdout, stderr } = await tenonProcess(root, args);
     shown[args.join(' ')] = stdout + stderr;
@@ -122,6 +143,15 @@ test('both values go everywhere', () => {
   for (const { id } of WORKFLOWS.failures.steps.filter((step) => step.with?.how === 'fine')) {
     const { result } = trusted.failures.find(({ type, step }) => type === 'completed' && step === id);
     expect(JSON.stringify(result), id).toContain('[secret CANARY]');
+  }
+  for (const name of Object.keys(CHATS)) {
+    const results = trusted[`last message to ${name}`].filter(({ result }) =>
+      JSON.stringify([result]).includes(PRIVATE),
+    );
+    expect(
+      results.map(({ step }) => step),
+      name,
+    ).toEqual(name === 'remembered' ? ['read'] : ['recall/a', 'recall', 'read']);
   }
   const { proposals } = shown['timeline of agents'].find(({ type }) => type === 'replied');
   expect(proposals.map(({ name }) => name)).toEqual(['echo', 'failing', '[sensitive]', 'echo']);

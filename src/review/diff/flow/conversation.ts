@@ -5,7 +5,18 @@ import { objectsIn, typeOfSchema } from '../../../types/index.ts';
 import { type FlowBuilder, type WalkPosition, withNames } from './builder.ts';
 import { withSchemaDefaults } from './expression.ts';
 import type { FlowSource } from './node.ts';
-import { ABSENT, fieldTerm, not, objectTerm, presentIf, refTo, stripSources, type Term, term, withSource } from './term.ts';
+import {
+  ABSENT,
+  fieldTerm,
+  not,
+  objectTerm,
+  presentIf,
+  refTo,
+  stripSources,
+  type Term,
+  term,
+  withSource,
+} from './term.ts';
 
 /** The term for the earlier messages, as `conversation.messages` and an agent with `history` read them. */
 export const HISTORY = term('history');
