@@ -1,8 +1,9 @@
 // Generates the TypeScript declarations that ship with a release.
 import { readFileSync } from 'node:fs';
 import type { Compilation } from '../compiler/index.ts';
-import type { Definition } from '../plan/definition.ts';
+import { chatOf, type Definition } from '../plan/definition.ts';
 import { KINDS } from '../plan/reference.ts';
+import { findChat } from '../runtime/core/validation.ts';
 import { docComment, keyText, typeText } from './type-text.ts';
 
 const OPEN_DECLARATIONS = `export type Input<Name extends keyof Named> = Named[Name]['input'];
@@ -23,11 +24,17 @@ export interface Starter {
   ): Promise<RunOf<Output<Name>>>;
 }
 
-export interface Tenon extends Omit<Client, 'run' | 'start'> {
+export interface Tenon extends Omit<Client, 'run' | 'start' | 'chat'> {
   /** Resolves when the run ends or waits. A failed run is a result, not an exception. */
   run: Starter;
   /** Resolves as soon as the start is on disk. */
   start: Starter;
+  /** Sends a message when the iteration begins. The reply goes on even if the iteration is left. */
+  chat<Name extends keyof Chats>(
+    name: Name,
+    message: string,
+    options?: Omit<ChatOptions<Environment>, 'input'> & { input?: Omit<Chats[Name]['input'], 'message' | 'attachments'> },
+  ): AsyncIterable<ChatEvent>;
 }
 
 export declare function open(options?: OpenOptions<Environment>): Promise<Tenon>;
@@ -47,12 +54,15 @@ export function releaseTypes({ plan, typing }: Pick<Compilation, 'plan' | 'typin
   };
   const ofKind = (kind: string): Definition[] => all.filter((definition) => definition.kind === kind);
   const kinds = KINDS.map((kind) => `  ${kind}: {\n${ofKind(kind).map(declare).join('')}  };\n`);
+  const entryOf = ({ kind, name }: Definition): string =>
+    `  ${keyText(name)}: Definitions['${kind}'][${JSON.stringify(name)}];\n`;
   const named = all
     .filter(
       ({ kind, name }) =>
         kind === 'workflow' || KINDS.every((other) => other === kind || !plan.find({ kind: other, name })),
     )
-    .map(({ kind, name }) => `  ${keyText(name)}: Definitions['${kind}'][${JSON.stringify(name)}];\n`);
+    .map(entryOf);
+  const chats = all.filter((one) => chatOf(one) && findChat(plan, one.name) === one).map(entryOf);
   const environments = Object.keys(plan.settings.environments).sort();
   return [
     '// Written by `tenon build`. Do not edit it.\n',
@@ -61,6 +71,7 @@ export function releaseTypes({ plan, typing }: Pick<Compilation, 'plan' | 'typin
     `export type Environment = ${environments.map((name) => JSON.stringify(name)).join(' | ') || 'never'};\n`,
     `export interface Definitions {\n${kinds.join('')}}\n`,
     `/** What a name means without \`kind\`: the workflow, or else the one definition that has it. */\nexport interface Named {\n${named.join('')}}\n`,
+    `/** The workflows and agents that have \`chat\`. */\nexport interface Chats {\n${chats.join('')}}\n`,
     ...aliases.map((alias) => `${alias}\n`),
     OPEN_DECLARATIONS,
   ].join('\n');
