@@ -44,6 +44,12 @@ export function addRuntimeCommands(program: Command, config: RuntimeCommandsConf
       .option('--input <json>', `${JSON_VALUE_HELP} (default: {})`)
       .option('--key <key>', 'names the piece of work: one key has one run')
       .option('--env <name>', 'an environment of tenon.yaml'),
+    add('chat <name>', 'talk to an agent or a workflow', async () => (await import('./actions/chat.ts')).chat)
+      .option('--conversation <id>', 'go on with this conversation, or start one with this id')
+      .option('--message <text>', 'send only this (default: each line of standard input)')
+      .option('--input <json>', `the input's other fields: ${JSON_VALUE_HELP}`)
+      .option('--user <name>', 'talk as this end user')
+      .option('--env <name>', 'an environment of tenon.yaml'),
     add('runs [run]', "list runs, or show one run's timeline", async () => (await import('./actions/runs.ts')).runs)
       .addOption(new Option('--status <status>', 'only runs with this status').choices(RUN_STATUSES))
       .option('--name <name>', 'only runs of this workflow')

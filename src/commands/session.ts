@@ -2,18 +2,23 @@
 import { resolve } from 'node:path';
 import { UserError } from '../plan/user-error.ts';
 import { Library } from '../runtime/core/library.ts';
+import type { ReleaseBuild } from '../runtime/core/releases/install.ts';
+import { ReleaseCache } from '../runtime/core/releases/release.ts';
 import type { Runtime } from '../runtime/core/runtime.ts';
+import { validateEnvironment } from '../runtime/core/validation.ts';
 import type { EmbeddedOptions } from '../runtime/embedded/open.ts';
 import { hasStore } from '../runtime/embedded/store/folder.ts';
+import type { ActiveRelease } from '../server/context.ts';
 import type { CommandAction, GlobalOptions } from './program.ts';
 import {
   openRemote,
   openRuntime,
+  pollActiveRelease,
   type ReleaseSource,
   type RemoteBackend,
   resolveStateFolder,
 } from './release-source.ts';
-import { printMessage, shellQuote } from './render/terminal.ts';
+import { printLog, printMessage, shellQuote } from './render/terminal.ts';
 
 /** The options that choose where runs are stored, and whether sensitive data is shown. */
 export interface StateOptions extends GlobalOptions {
@@ -33,6 +38,9 @@ export interface CommandSession {
   runtime: Runtime;
   remote: RemoteBackend | undefined;
   json: boolean;
+  reveal: boolean | undefined;
+  /** Aborts when the process is told to stop. */
+  stopping: AbortSignal;
   /** Formats a command for the user to type next, such as `tenon resume 3f9c --state ./data`. */
   commandLine(...words: string[]): string;
 }
@@ -78,10 +86,12 @@ export async function withSession(
   const library = new Library(runtime, { reveal });
   const commandLine = commandLineFormatter(source, options);
 
+  const stopping = new AbortController();
   let signalExitCode: number | undefined;
   const stop = (signal: keyof typeof SIGNAL_EXIT_CODES): void => {
     if (signalExitCode) process.exit(SIGNAL_EXIT_CODES[signal]);
     signalExitCode = SIGNAL_EXIT_CODES[signal];
+    stopping.abort();
     if (remote) printMessage(`The workers go on with what was begun. See: ${commandLine('runs')}`);
     else
       printMessage(
@@ -93,7 +103,8 @@ export async function withSession(
   for (const signal of Object.keys(SIGNAL_EXIT_CODES)) process.on(signal, stop);
   let exitCode = 0;
   try {
-    exitCode = await action({ library, runtime, remote, json: options.json ?? false, commandLine });
+    const json = options.json ?? false;
+    exitCode = await action({ library, runtime, remote, json, reveal, stopping: stopping.signal, commandLine });
   } catch (error) {
     if (!signalExitCode) throw error;
   } finally {
@@ -101,6 +112,38 @@ export async function withSession(
     for (const signal of Object.keys(SIGNAL_EXIT_CODES)) process.off(signal, stop);
   }
   return signalExitCode ?? exitCode;
+}
+
+/**
+ * Like `withSession`, for a command that starts many runs. They start on the same release as they would with `run`, and
+ * `active` returns its plan and their environment.
+ */
+export async function withStartingSession(
+  source: ReleaseSource,
+  options: StateOptions & { env?: string },
+  action: (session: CommandSession, active: () => Pick<ActiveRelease, 'plan' | 'environment'>) => Promise<number>,
+): Promise<number> {
+  const storeRelease = options.temporal === undefined ? await source.prepareRelease(options) : undefined;
+  let build: ReleaseBuild | undefined;
+  const act = async (session: CommandSession): Promise<number> => {
+    const { remote } = session;
+    const releases = new ReleaseCache(resolveStateFolder(source, options.state), printLog);
+    const active: Parameters<typeof action>[1] = () => {
+      const { plan, environment } = remote?.active() ?? {
+        plan: releases.planOf((build as ReleaseBuild).release),
+        environment: null,
+      };
+      return { plan, environment: options.env ?? environment };
+    };
+    try {
+      if (remote) await pollActiveRelease(remote);
+      validateEnvironment(active().plan, options.env);
+      return await action(session, active);
+    } finally {
+      await releases.close();
+    }
+  };
+  return withSession(source, options, act, storeRelease && (async (state) => (build = await storeRelease(state))));
 }
 
 /** Resolves at the first SIGINT or SIGTERM. A second signal ends the process at once. */

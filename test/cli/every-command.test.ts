@@ -12,6 +12,7 @@ const FILES = {
   'tools/old.yaml': { deprecated: { use: 'current' }, http },
   'tools/current.yaml': { http },
   'workflows/ask.yaml': { steps: [{ id: 'ok', approval: {} }] },
+  'workflows/welcome.yaml': { chat: true, steps: [{ id: 'greet', say: 'Welcome, ${{ input.message }}.' }] },
   'workflows/await_payment.yaml': { steps: [{ id: 'paid', wait: { event: 'paid', key: 'k' } }] },
   'tools/twice.ts': '/** Doubles. */\nexport default (input: { n: number }): { n: number } => ({ n: input.n * 2 });\n',
 };
@@ -79,6 +80,7 @@ test('each command works in a process of its own', async () => {
   await expectOutput(['cancel', cancelled.id], 'cancelled');
   await start('await_payment');
   await expectOutput(['send', 'paid', 'k'], 'completed');
+  await expectOutput(['chat', 'welcome', '--message', 'Ada'], 'Welcome, Ada.');
   await expectOutput(['resume', '--json'], '[]');
   await expectOutput(['runs'], 'await_payment');
   await expectOutput(['stats'], 'await_payment');

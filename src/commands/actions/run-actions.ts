@@ -4,7 +4,7 @@ import { Refusal } from '../../runtime/core/refusal.ts';
 import type { Run } from '../../runtime/core/runtime.ts';
 import { readJsonArgument } from '../json-argument.ts';
 import { printJson } from '../program.ts';
-import { exitCodeOfRun, reportRun } from '../render/run-status.ts';
+import { exitCodeOfRun, reportRun, worstExitCode } from '../render/run-status.ts';
 import { printMessage } from '../render/terminal.ts';
 import { type CommandSession, hasRunStore, type RunCommand, withSession } from '../session.ts';
 
@@ -79,9 +79,8 @@ export const resume: RunCommand<object> =
     );
   };
 
-/** Prints several runs. The exit code is 1 if any failed, else 3 if any has not ended, else 0. */
+/** Prints several runs, and returns the exit code. */
 async function reportRuns(json: boolean | undefined, runs: Run[], exitCode = exitCodeOfRun): Promise<number> {
   (await import('../render/run-list.ts')).printRuns(json, runs, 'There was no run to move.');
-  const codes = new Set(runs.map(exitCode));
-  return [1, 3].find((code) => codes.has(code)) ?? 0;
+  return worstExitCode(runs.map(exitCode));
 }

@@ -1,5 +1,5 @@
 // Prints how a run ended or what it waits for, with the commands that the user can type next.
-import { failedStepOf } from '../../engine/outcome.ts';
+import { type Failure, failedStepOf } from '../../engine/outcome.ts';
 import { MASKED } from '../../plan/mask.ts';
 import { shortenAddress } from '../../plan/wording.ts';
 import { hasEnded, type Run, type Wait } from '../../runtime/core/runtime.ts';
@@ -16,6 +16,11 @@ export function exitCodeOfRun({ status }: Run): number {
   return status === 'completed' ? 0 : 1;
 }
 
+/** The exit code for several runs is 1 if any failed, else 3 if any has not ended, else 0. */
+export function worstExitCode(codes: number[]): number {
+  return [1, 3].find((code) => codes.includes(code)) ?? 0;
+}
+
 /** Prints the status of a run, and returns the exit code. */
 export function reportRun(session: CommandSession, run: Run, exitCode = exitCodeOfRun): number {
   const title = `Run ${run.id} of ${run.name}`;
@@ -24,18 +29,23 @@ export function reportRun(session: CommandSession, run: Run, exitCode = exitCode
   else if (run.status === 'completed') {
     printMessage(`${title} completed.`);
     printLines([JSON.stringify(run.output, null, 2)]);
-  } else if (run.error) {
-    const { code, message } = run.error;
-    const step = failedStepOf(run.error);
-    const outcome =
-      run.status === 'failed' ? `failed${step ? ` at step ${shortenAddress(step)}` : ''} (${code})` : 'was cancelled';
-    const hint = revealHintLines(session, run)[0] ?? `For its timeline: ${session.commandLine('runs', run.id)}`;
-    printMessage(`${title} ${outcome}: ${message}\n${hint}`);
-  } else printLines([`${title} is ${run.status}.`, ...waitLines(session, run)]);
+  } else if (run.error) printMessage(describeFailure(session, run, run.error));
+  else printLines([`${title} is ${run.status}.`, ...waitLines(session, run)]);
   if (!session.json && hasEnded(run.status)) for (const line of uncertainCallLines(run)) printMessage(line);
   if (!session.json && run.cost !== undefined)
     printMessage(`Cost${hasEnded(run.status) ? '' : ' so far'}: ${formatCost(run.cost)}`);
   return exitCode(run);
+}
+
+/** Says why a run failed or that it was cancelled, and where to read more. */
+export function describeFailure(session: CommandSession, run: Run, error: Failure): string {
+  const step = failedStepOf(error);
+  const outcome =
+    run.status === 'failed'
+      ? `failed${step ? ` at step ${shortenAddress(step)}` : ''} (${error.code})`
+      : 'was cancelled';
+  const hint = revealHintLines(session, run)[0] ?? `For its timeline: ${session.commandLine('runs', run.id)}`;
+  return `Run ${run.id} of ${run.name} ${outcome}: ${error.message}\n${hint}`;
 }
 
 /** If the run's error message is masked, tells the user how to read it. */

@@ -28,6 +28,12 @@ export function printLines(lines: string[]): void {
   process.stdout.write(`${escapeControls(lines.join('\n'))}\n`);
 }
 
+/** Prints a piece of a command's result, without ending the line. */
+export function printText(text: string): void {
+  showProgress('');
+  process.stdout.write(escapeControls(text));
+}
+
 /** Prints to standard error, where everything but the command's result goes. */
 export function printMessage(text: string): void {
   showProgress('');
