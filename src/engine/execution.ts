@@ -65,6 +65,11 @@ export class Execution {
     return this.#machine.now;
   }
 
+  /** Whether the run has ended, or only waits for a person, an event or a distant time. */
+  get isIdle(): boolean {
+    return this.#machine.isIdle;
+  }
+
   start(): void {
     this.#machine.scheduler.spawn(this.#main());
     this.#drain();

@@ -39,7 +39,7 @@ export function rewriteTests(context: MigrationContext): void {
         return call && context.agentOf(call) ? context.request.replacement.name : id;
       });
     for (const test of asItemList(context.files.itemAt({ file, path: [] }))) {
-      const [mocks, expect] = [itemAt(test, ['mocks']), itemAt(test, ['expect'])];
+      const mocks = itemAt(test, ['mocks']);
       for (const [address, mock] of fieldsOf(mocks) ?? []) {
         const step = stepAt(plan, tested, address);
         if (step && isModelStep(step)) rewriteTurns(context, step, asItemList(mock));
@@ -48,11 +48,13 @@ export function rewriteTests(context: MigrationContext): void {
           else if (step) reshapeWithin(context, output, results.get(step), true);
         }
       }
-      for (const [address, expected] of fieldsOf(itemAt(expect, ['calls'])) ?? []) {
-        for (const item of callAt(address) ? asItemList(expected) : []) reshape(item, context.mappings.input, ignore);
+      for (const expect of expectationItems(test)) {
+        for (const [address, expected] of fieldsOf(itemAt(expect, ['calls'])) ?? []) {
+          for (const item of callAt(address) ? asItemList(expected) : []) reshape(item, context.mappings.input, ignore);
+        }
+        const output = itemAt(expect, ['output']);
+        if (output) reshapeWithin(context, output, context.compilation.typing.outputOf(tested), false);
       }
-      const output = itemAt(expect, ['output']);
-      if (output) reshapeWithin(context, output, context.compilation.typing.outputOf(tested), false);
       renameAddresses(test, renamed);
     }
   }
@@ -82,13 +84,20 @@ function newFixedNames({ mappings: { input }, request }: MigrationContext, offer
   return [...moved, ...parseSetOptions(request.sets, input).map(({ path }) => path)].map(([name]) => name as string);
 }
 
+/** The test's own `expect`, and those of its messages. */
+function expectationItems(test: YamlItem): YamlItem[] {
+  return [test, ...asItemList(itemAt(test, ['messages']))].flatMap((owner) => itemAt(owner, ['expect']) ?? []);
+}
+
 function renameAddresses(test: YamlItem, renamed: (address: string) => string): void {
-  for (const item of [itemAt(test, ['mocks']), itemAt(test, ['expect', 'calls']), itemAt(test, ['expect', 'told'])]) {
+  const expectedAt = (path: string[]): (YamlItem | undefined)[] =>
+    expectationItems(test).map((one) => itemAt(one, path));
+  for (const item of [itemAt(test, ['mocks']), ...expectedAt(['calls']), ...expectedAt(['told'])]) {
     const fields = fieldsOf(item);
     if (item && fields) item.value = new Map([...fields].map(([address, inner]) => [renamed(address), inner]));
   }
   const lists = [['ran'], ['skipped'], ['order'], ['error', 'step']];
-  for (const item of lists.flatMap((path) => asItemList(itemAt(test, ['expect', ...path])))) {
+  for (const item of lists.flatMap(expectedAt).flatMap((one) => asItemList(one))) {
     if (typeof item.value === 'string' && renamed(item.value) !== item.value) setText(item, renamed(item.value));
   }
 }

@@ -1,14 +1,15 @@
-// Checks a test's mocks against the catalog before the test runs.
+// Checks a test's mocks and its first state against the catalog before the test runs.
 import type { Compilation, Place } from '../compiler/index.ts';
 import { childPlace, keyPlace, mocksAt } from '../compiler/index.ts';
 import { STOP_FUNCTION } from '../engine/agent/toolset.ts';
 import type { Json } from '../expr/value.ts';
 import { isModelStep, type ModelStep, stepAt } from '../plan/address.ts';
-import type { Definition } from '../plan/definition.ts';
+import { chatOf, type Definition } from '../plan/definition.ts';
 import type { Mock, TestCase } from '../plan/format/test.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Step } from '../plan/step.ts';
 import { quoteJson } from '../schema/messages.ts';
+import { validateWithDefaults } from '../schema/validate.ts';
 import { showPath, showType, type Type, typeMismatches, typeOfValue } from '../types/index.ts';
 import { invalidMockFailure, type TestFailure } from './expect.ts';
 import { mockedResult, type OutputSchemas } from './mock-result.ts';
@@ -38,6 +39,14 @@ export function checkMocks(
       );
     }),
   );
+}
+
+/** A run ignores a stored field that does not fit, so a mistake in a test's state would otherwise go unnoticed. */
+export function checkState(target: Definition, { conversation }: TestCase, place: Place): TestFailure[] {
+  const checked = validateWithDefaults(chatOf(target)?.state ?? true, conversation?.state ?? {});
+  if (checked.ok) return [];
+  const message = `This does not fit \`chat.state\`: ${checked.problem}`;
+  return [{ code: 'invalid-mock', at: childPlace(place, 'conversation', 'state'), message }];
 }
 
 /**

@@ -23,6 +23,11 @@ export class EventQueue<T> {
     this.#entries.splice(low, 0, { due, event });
   }
 
+  /** When the next event is due, which is at infinity if there is none. */
+  get nextDue(): number {
+    return this.#entries[this.#takenCount]?.due ?? Number.POSITIVE_INFINITY;
+  }
+
   take(): ScheduledEvent<T> | undefined {
     if (this.#takenCount * 2 > this.#entries.length) {
       this.#entries.splice(0, this.#takenCount);

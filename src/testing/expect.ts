@@ -4,7 +4,8 @@ import { childPlace, keyPlace } from '../compiler/index.ts';
 import type { Failure } from '../engine/outcome.ts';
 import { isObject, type Json, ownField, type Value } from '../expr/value.ts';
 import { showDuration } from '../plan/duration.ts';
-import type { Expectation } from '../plan/format/test.ts';
+import type { Expectation, TestCase } from '../plan/format/test.ts';
+import { messagesOf } from '../plan/test-messages.ts';
 import { pluralize, shortenAddress } from '../plan/wording.ts';
 import { showPath } from '../types/index.ts';
 import { delayOf } from './mock-result.ts';
@@ -29,19 +30,41 @@ export interface TestFailure {
 
 const LONGEST_VALUE = 400;
 
+/** Lists how a simulation differs from what the test at `place` expects. */
+export function checkTest(test: TestCase, trace: SimulationTrace, place: Place): TestFailure[] {
+  if (trace.mockProblem) return [mockProblemFailure(trace.mockProblem, place)];
+  const { expect = {} } = test;
+  const { messages: traces } = trace;
+  if (!traces) return checkExpectations(expect, trace, place, childPlace(place, 'name'));
+  // The test's own `expect` or that of the last message may say how the last run ends. The other then has no default.
+  const withoutDefault = (one: Expectation): Expectation =>
+    statesEnding(one) ? one : { ...one, status: statusOf(trace) };
+  for (const [index, { expect: own = {} }] of messagesOf(test).entries()) {
+    const at = childPlace(place, 'messages', index);
+    const expected = index === traces.length - 1 && statesEnding(expect) ? withoutDefault(own) : own;
+    const failures = checkExpectations(expected, traces[index] as SimulationTrace, at, at);
+    // What goes wrong with later messages may only follow from this.
+    if (failures.length > 0) return failures;
+  }
+  return checkExpectations(withoutDefault(expect), trace, place, childPlace(place, 'name'));
+}
+
+function statesEnding({ status, error, output }: Expectation): boolean {
+  return status !== undefined || error !== undefined || output !== undefined;
+}
+
 /**
- * Lists how a run differs from what the test at the location `test` expects. If the run's status is wrong, only that is
- * reported, because the other differences follow from it.
+ * Lists how a run differs from the `expect` of the test or message at `owner`. If the run's status is wrong, only that
+ * is reported, because the other differences follow from it. That is at `heading` if the status is only the default.
  */
-export function checkExpectations(expect: Expectation, trace: SimulationTrace, test: Place): TestFailure[] {
-  if (trace.mockProblem) return [mockProblemFailure(trace.mockProblem, test)];
-  const at = childPlace(test, 'expect');
+function checkExpectations(expect: Expectation, trace: SimulationTrace, owner: Place, heading: Place): TestFailure[] {
+  const at = childPlace(owner, 'expect');
   const { ending } = trace;
   const status = expect.status ?? (expect.error === undefined ? 'completed' : 'failed');
   if (statusOf(trace) !== status) {
     const key = (['status', 'error'] as const).find((one) => expect[one] !== undefined);
     const message = `Expected the status ${status}, but ${describeEnding(trace)}`;
-    return [expectationFailure(key ? childPlace(at, key) : childPlace(test, 'name'), message, status, statusOf(trace))];
+    return [expectationFailure(key ? childPlace(at, key) : heading, message, status, statusOf(trace))];
   }
   const starts = attemptsByAddress(trace.events);
   return [
@@ -49,6 +72,8 @@ export function checkExpectations(expect: Expectation, trace: SimulationTrace, t
       ? compare('output', expect.output, ending.output, childPlace(at, 'output'))
       : []),
     ...(ending && 'error' in ending ? checkError(expect.error, ending.error, childPlace(at, 'error')) : []),
+    ...checkReply(expect.reply, trace.reply ?? '', childPlace(at, 'reply')),
+    ...compare('state', expect.state, trace.state, childPlace(at, 'state')),
     ...checkStepsRun(expect, trace, starts, at),
     ...Object.entries(expect.calls ?? {}).flatMap(([address, expected]) =>
       checkCalls(address, expected, starts.get(address) ?? [], childPlace(at, 'calls', address)),
@@ -103,6 +128,14 @@ function compare(subject: string, expected: Value, found: Value, at: Place, suff
     const [expectedText, foundText] = showPair(difference.expected, difference.found);
     const message = `Expected ${what} to be ${expectedText}, but found ${foundText}.`;
     return expectationFailure(childPlace(at, ...difference.path), message, difference.expected, difference.found);
+  });
+}
+
+function checkReply(expected: Expectation['reply'], reply: string, at: Place): TestFailure[] {
+  if (!Array.isArray(expected)) return compare('reply', expected, reply, at);
+  return expected.flatMap((part, index) => {
+    const message = `Expected reply to contain ${show(part)}, but found ${show(reply)}.`;
+    return reply.includes(part) ? [] : expectationFailure(childPlace(at, index), message, part, reply);
   });
 }
 

@@ -11,9 +11,9 @@ export const DEADLOCK: Outcome = {
 };
 
 /**
- * In-memory locks, granted in order of request. `Run` identifies the requesting run; a test has only one and omits it.
+ * In-memory locks, granted in order of request. `Run` identifies the requesting run.
  */
-export class MemoryLocks<Run = void> {
+export class MemoryLocks<Run> {
   /** The queue for each lock name. Its first entry holds the lock. */
   readonly #byName = new Map<string, Queued<Run>[]>();
   readonly #respond: (request: Lock, outcome: Outcome, run: Run) => void;

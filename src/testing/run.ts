@@ -5,10 +5,11 @@ import type { TestCase } from '../plan/format/test.ts';
 import { type Ref, refKey } from '../plan/reference.ts';
 import { suggest } from '../plan/suggest.ts';
 import { UserError } from '../plan/user-error.ts';
-import { checkMocks } from './check-mocks.ts';
+import { checkMocks, checkState } from './check-mocks.ts';
 import type { Coverage } from './coverage.ts';
-import { checkExpectations, type TestFailure } from './expect.ts';
-import { type SimulationOptions, simulate } from './virtual-host.ts';
+import { checkTest, type TestFailure } from './expect.ts';
+import { simulate } from './simulate.ts';
+import type { SimulationOptions } from './virtual-host.ts';
 
 export interface SelectedTest {
   source: TestFile;
@@ -59,10 +60,10 @@ export async function runTest(
   const startedAt = performance.now();
   const target = compilation.plan.find(source) as Definition;
   const place = { file, path: [index] };
-  let failures = checkMocks(compilation, target, test, place);
+  let failures = [...checkMocks(compilation, target, test, place), ...checkState(target, test, place)];
   if (failures.length === 0) {
     const trace = await simulate(options, target, test);
-    failures = checkExpectations(test.expect ?? {}, trace, place);
+    failures = checkTest(test, trace, place);
     if (failures.length === 0) coverage?.add(trace.events);
   }
   return {

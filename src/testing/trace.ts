@@ -3,6 +3,7 @@
 import type { HostRequest } from '../engine/host.ts';
 import type { Ending } from '../engine/outcome.ts';
 import type { RunEvent, StepSite } from '../engine/run-event.ts';
+import type { JsonObject } from '../expr/value.ts';
 import { APPROVAL_SUFFIX, modelStepOf, policyApprovalStep } from '../plan/address.ts';
 import { groupBy } from '../plan/collections.ts';
 import type { Mock } from '../plan/format/test.ts';
@@ -32,6 +33,14 @@ export interface SimulationTrace {
   /** The texts that were sent to each agent's model, keyed by the model's address. */
   textsSentToModels: Map<string, Set<string>>;
   elapsed: number;
+  /** For a chat: all that the run said, and the conversation's state after the run's last entry. */
+  reply?: string;
+  state?: JsonObject;
+  /**
+   * For a test with `messages`: the trace of each one that was sent. This trace then has the events of them all, the
+   * ending and the reply of the last, and the final state.
+   */
+  messages?: SimulationTrace[];
 }
 
 export type AttemptStart = Extract<RunEvent, { type: 'started' }>;

@@ -1,12 +1,14 @@
 // The host that tests run on. It answers the interpreter's requests from mocks, on a virtual clock.
-import { EMPTY_CONVERSATION } from '../engine/chat/conversation.ts';
+import { type ConversationEntry, type ConversationHead, TEXT_SEPARATOR } from '../engine/chat/conversation.ts';
+import { stateOf } from '../engine/chat/exchange.ts';
 import { Execution } from '../engine/execution.ts';
 import type { Host, HostRequest, MockedOutcome, RequestOf } from '../engine/host.ts';
 import type { RunMetadata } from '../engine/machine.ts';
 import type { Outcome } from '../engine/outcome.ts';
 import type { RunEvent, StepSite } from '../engine/run-event.ts';
-import { assertNever, type JsonObject, ownField } from '../expr/value.ts';
+import { assertNever, type Json, type JsonObject } from '../expr/value.ts';
 import { parseActor } from '../plan/actor.ts';
+import { type ChatSettings, chatOf } from '../plan/definition.ts';
 import type { Mock, TestCase } from '../plan/format/test.ts';
 import { modelIn } from '../plan/model.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -17,12 +19,12 @@ import { modelTimedOut } from '../runtime/models/runner.ts';
 import { RunSecrets } from '../runtime/secrets/run-secrets.ts';
 import type { ToolRequest } from '../runtime/tools/caller.ts';
 import { validateWithDefaults } from '../schema/validate.ts';
-import { EventQueue } from './event-queue.ts';
-import { DEADLOCK, MemoryLocks } from './locks.ts';
-import { MockProvider } from './mock-provider.ts';
-import { delayOf } from './mock-result.ts';
+import type { EventQueue } from './event-queue.ts';
+import type { MemoryLocks } from './locks.ts';
+import { type ConversationStart, type MemoryConversation, TEST_CONVERSATION } from './memory-conversation.ts';
+import type { MockProvider } from './mock-provider.ts';
 import { textsSentToModel } from './model-mocks.ts';
-import { mockSiteOf, type SimulationTrace } from './trace.ts';
+import { type MockProblem, mockSiteOf, type SimulationTrace } from './trace.ts';
 
 export interface SimulationOptions {
   plan: Plan;
@@ -41,24 +43,31 @@ export interface SimulationOptions {
 export interface Scenario extends Omit<TestCase, 'name' | 'expect'> {
   /** The secrets in the mocks of a real run. They are removed from the trace's events and ending. */
   secrets?: RunSecrets;
+  /** The conversation that a real run met, with the calls that `conversation` cannot express. It replaces that. */
+  storedConversation?: ConversationStart;
 }
 
-type QueuedInput = { request: HostRequest; outcome: Outcome | (() => Promise<Outcome>) } | 'cancel';
+/** What the runs of one simulation share. */
+export interface SharedState {
+  readonly options: SimulationOptions;
+  readonly scenario: Scenario;
+  readonly mocks: MockProvider;
+  readonly conversation: MemoryConversation;
+  readonly queue: EventQueue<(due: number) => Promise<void> | void>;
+  readonly locks: MemoryLocks<VirtualHost>;
+  /** The times at which each tool's rate limit admitted a call. */
+  readonly callTimesByTool: Map<string, number[]>;
+  /** The time of the latest input to any of the runs. */
+  now: number;
+}
 
-const START = '2030-01-01T00:00:00Z';
 const DONE: Outcome = { value: null };
 
-/**
- * Runs a definition on the interpreter, with mocks for the outside world and a clock that jumps to the next due event.
- */
-export function simulate(options: SimulationOptions, target: Ref, scenario: Scenario): Promise<SimulationTrace> {
-  return new VirtualHost(options, target, scenario).run();
-}
-
-class VirtualHost implements Host {
+/** The host of one simulated run. */
+export class VirtualHost implements Host {
   readonly conform = validateWithDefaults;
+  readonly #shared: SharedState;
   readonly #options: SimulationOptions;
-  readonly #scenario: Scenario;
   readonly #mocks: MockProvider;
   readonly #execution: Execution;
   readonly #vars: JsonObject;
@@ -66,31 +75,33 @@ class VirtualHost implements Host {
   readonly #environment: string | null;
   readonly #start: number;
   readonly #secrets: RunSecrets;
+  readonly #chat: ChatSettings | undefined;
   readonly #events: RunEvent[] = [];
   readonly #modelTexts: SimulationTrace['textsSentToModels'] = new Map();
   readonly #openRequests = new Set<HostRequest>();
-  readonly #queue = new EventQueue<QueuedInput>();
-  readonly #locks = new MemoryLocks((request, outcome) => this.#grant(request, outcome));
   readonly #pinnedArms = new Map<string, string | undefined>();
-  /** The times at which each tool's rate limit admitted a call. */
-  readonly #callTimesByTool = new Map<string, number[]>();
+  /** The conversation's head as the run last left it. */
+  #head: ConversationHead;
 
-  constructor(options: SimulationOptions, target: Ref, scenario: Scenario) {
+  constructor(shared: SharedState, target: Ref, id: string, input: Json) {
+    const { options, scenario, conversation, now } = shared;
     const { plan } = options;
-    const { input = {}, env = options.environment, run = {} } = scenario;
-    const { id = 'test', key = null, actor = 'tester', started_at = START } = run;
-    const now = Date.parse(started_at);
+    const { env = options.environment, run = {} } = scenario;
+    const { key = null, actor = 'tester' } = run;
     const { vars, environments } = plan.settings;
+    const definition = plan.find(target);
+    this.#shared = shared;
     this.#options = options;
-    this.#scenario = scenario;
     this.#secrets = scenario.secrets ?? new RunSecrets('test');
-    this.#mocks = new MockProvider(plan, scenario.mocks, options.generateMock);
+    this.#mocks = shared.mocks;
+    this.#chat = definition && chatOf(definition);
+    this.#head = conversation.head;
     this.#vars = {
       ...(env !== undefined && Object.hasOwn(environments, env) ? environments[env] : vars),
       ...scenario.vars,
     };
     const { person, agent } = parseActor(actor);
-    this.#runMetadata = { id, key, actor: person, started_at: new Date(now).toISOString() };
+    this.#runMetadata = { id, key, actor: person, user: run.user ?? person, started_at: new Date(now).toISOString() };
     this.#start = now;
     this.#environment = env ?? null;
     this.#execution = new Execution({
@@ -102,35 +113,62 @@ class VirtualHost implements Host {
       vars: this.#vars,
       environment: this.#environment,
       run: this.#runMetadata,
+      conversation: { id: conversation.id, key: TEST_CONVERSATION },
       now,
     });
   }
 
-  async run(): Promise<SimulationTrace> {
-    const execution = this.#execution;
-    const { cancel_after = [] } = this.#scenario;
-    for (const time of [cancel_after].flat()) this.#queue.add(this.#start + delayOf(time), 'cancel');
-    execution.start();
-    while (!execution.ending && !this.#mocks.mockProblem) {
-      const next = this.#queue.take();
-      if (!next) break;
-      const { due, event } = next;
-      if (event === 'cancel') execution.cancel(due);
-      else if (this.#openRequests.delete(event.request)) {
-        const outcome = typeof event.outcome === 'function' ? await event.outcome() : event.outcome;
-        execution.settle(event.request.key, this.#secrets.restore(outcome), due);
-      }
-    }
-    const { mockProblem, usedMocks } = this.#mocks;
-    const ending = mockProblem ? undefined : this.#secrets.scrubEnding(execution.ending);
+  get hasEnded(): boolean {
+    return this.#execution.ending !== undefined;
+  }
+
+  get isIdle(): boolean {
+    return this.#execution.isIdle;
+  }
+
+  start(): void {
+    this.#execution.start();
+  }
+
+  cancel(at: number): void {
+    if (this.hasEnded) return;
+    this.#shared.now = at;
+    this.#execution.cancel(at);
+  }
+
+  /** Schedules a response. It is dropped if the request is withdrawn before then. */
+  respond(request: HostRequest, { outcome, after }: DelayedResponse): void {
+    const shared = this.#shared;
+    shared.queue.add(shared.now + after, async (due) => {
+      if (!this.#openRequests.delete(request)) return;
+      const given = typeof outcome === 'function' ? await outcome() : outcome;
+      shared.now = due;
+      this.#execution.settle(request.key, this.#secrets.restore(given), due);
+    });
+  }
+
+  /** `mockProblem` is what stopped the simulation before this run could end, if anything did. */
+  trace(mockProblem: MockProblem | undefined): SimulationTrace {
+    const said = this.#events.flatMap((event) => (event.type === 'said' ? event.text : []));
     return {
-      ending,
+      ending: mockProblem ? undefined : this.#secrets.scrubEnding(this.#execution.ending),
       mockProblem,
-      usedMocks,
+      usedMocks: this.#mocks.usedMocks,
       events: this.#events,
       textsSentToModels: this.#modelTexts,
-      elapsed: execution.now - this.#start,
+      elapsed: this.#execution.now - this.#start,
+      reply: this.#chat && said.join(TEXT_SEPARATOR),
+      state: this.readState(this.#head),
     };
+  }
+
+  /** The state as an expression of the next message would read it. */
+  readState({ state }: ConversationHead): JsonObject | undefined {
+    return this.#chat && stateOf(this, this.#chat, state);
+  }
+
+  history(length: number): Iterable<ConversationEntry> {
+    return this.#shared.conversation.history(length);
   }
 
   emit(event: RunEvent): void {
@@ -151,16 +189,16 @@ class VirtualHost implements Host {
   open(request: HostRequest): void {
     this.#openRequests.add(request);
     const response = this.#responseTo(request);
-    if (response) this.#queue.add(this.#execution.now + response.after, { request, outcome: response.outcome });
+    if (response) this.respond(request, response);
   }
 
   withdraw(request: HostRequest): void {
     this.#openRequests.delete(request);
-    if (request.kind === 'lock') this.#locks.leave(request);
+    if (request.kind === 'lock') this.#shared.locks.leave(request, this);
   }
 
   unlock(request: RequestOf<'lock'>): void {
-    this.#locks.leave(request);
+    this.#shared.locks.leave(request, this);
   }
 
   /** The response to a request, or null if there is none yet. */
@@ -176,7 +214,7 @@ class VirtualHost implements Host {
       case 'model':
         return this.#modelTurn(request);
       case 'conversation':
-        return { outcome: { value: EMPTY_CONVERSATION }, after: 0 };
+        return this.#updateConversation(request);
       case 'interrupted':
         return this.#decideInterrupted(request);
       case 'timer':
@@ -184,7 +222,7 @@ class VirtualHost implements Host {
       case 'rate':
         return { outcome: DONE, after: this.#reserveRateSlot(request) - now };
       case 'lock':
-        this.#locks.request(request);
+        this.#shared.locks.request(request, this);
         return null;
     }
   }
@@ -251,25 +289,23 @@ class VirtualHost implements Host {
   }
 
   #reserveRateSlot({ tool, rate }: RequestOf<'rate'>): number {
-    const times = this.#callTimesByTool.get(tool) ?? [];
+    const times = this.#shared.callTimesByTool.get(tool) ?? [];
     const at = Math.max(this.#execution.now, (times.at(-rate.calls) ?? Number.NEGATIVE_INFINITY) + rate.per);
-    this.#callTimesByTool.set(tool, times);
+    this.#shared.callTimesByTool.set(tool, times);
     times.push(at);
     return at;
   }
 
-  /** Schedules the grant of a lock. The test's `locks` may say that another run holds it for a while first. */
-  #grant(request: RequestOf<'lock'>, outcome: Outcome): void {
-    const { locks = {} } = this.#scenario;
-    const held = ownField(locks, request.name);
-    if (held === 'deadlock') this.#locks.leave(request);
-    const due = Math.max(this.#execution.now, this.#start + delayOf(held));
-    this.#queue.add(due, { request, outcome: held === 'deadlock' ? DEADLOCK : outcome });
+  #updateConversation({ update }: RequestOf<'conversation'>): DelayedResponse {
+    const { conversation } = this.#shared;
+    const before = conversation.update(update);
+    this.#head = conversation.head;
+    return { outcome: { value: before }, after: 0 };
   }
 }
 
 interface DelayedResponse {
-  outcome: Exclude<QueuedInput, 'cancel'>['outcome'];
+  outcome: Outcome | (() => Promise<Outcome>);
   after: number;
 }
 

@@ -5,7 +5,7 @@ import { compareSides, compileSides } from '../../src/review/diff/index.ts';
 import { toMarkdown } from '../../src/review/diff/render/markdown.ts';
 import { validateWithDefaults } from '../../src/schema/validate.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
-import { simulate } from '../../src/testing/virtual-host.ts';
+import { simulate } from '../../src/testing/simulate.ts';
 import { isSubtype, showType, typeOfValue } from '../../src/types/index.ts';
 import { object } from '../support/schemas.ts';
 

@@ -1,7 +1,9 @@
+import { isObject } from '../../expr/value.ts';
 import { isModelStep } from '../../plan/address.ts';
-import type { Definition } from '../../plan/definition.ts';
+import { chatOf, type Definition } from '../../plan/definition.ts';
 import type { Expectation, Mock, TestCase } from '../../plan/format/test.ts';
 import type { Step } from '../../plan/step.ts';
+import { expectationsOf } from '../../plan/test-messages.ts';
 import { listChoices } from '../../schema/messages.ts';
 import { childPlace, didYouMean, keyPlace, type Place, type Reporter } from '../diagnostics/diagnostic.ts';
 import type { DraftPlan } from '../draft.ts';
@@ -34,7 +36,33 @@ export function checkTestCase(
     if (!step || draft.origins.isBroken(step.action)) continue;
     for (const [mock, where] of mocksAt(given, at)) checkMock(mock, where, step, report);
   }
-  if (test.expect) checkExpectation(test.expect, childPlace(place, 'expect'), find, report);
+  for (const [expect, path] of expectationsOf(test)) checkExpectation(expect, childPlace(place, ...path), find, report);
+  if (!draft.origins.isBroken(target)) checkChatKeys(test, place, target, report);
+}
+
+/** Checks the keys that only the tests of a chat may have. */
+function checkChatKeys(test: TestCase, place: Place, target: Definition, report: Reporter): void {
+  const chat = chatOf(target);
+  const reject = (path: (string | number)[], message: string): void =>
+    report({ code: 'invalid-test', at: keyPlace(childPlace(place, ...path)), message });
+  const need = (key: string, value: unknown, ...path: (string | number)[]): void => {
+    if (value !== undefined)
+      reject(path, `\`${path.at(-1)}\` needs \`${key}\`, which the ${target.kind} ${target.name} does not have.`);
+  };
+  const { input, messages, conversation } = test;
+  if (!chat) {
+    need('chat', messages, 'messages');
+    need('chat', conversation, 'conversation');
+    need('chat', test.expect?.reply, 'expect', 'reply');
+    need('chat', test.expect?.state, 'expect', 'state');
+    return;
+  }
+  if (chat.state === undefined) {
+    need('chat.state', conversation?.state, 'conversation', 'state');
+    for (const [{ state }, path] of expectationsOf(test)) need('chat.state', state, ...path, 'state');
+  }
+  if (messages && input !== undefined && (!isObject(input) || Object.hasOwn(input, 'message')))
+    reject(['input'], 'Beside `messages`, `input` holds only the fields other than `message`.');
 }
 
 /** Returns each mock with its place, whether the test gives one mock or a list. */

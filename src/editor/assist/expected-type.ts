@@ -43,6 +43,8 @@ function enclosingType(
     case 'a skill.result':
     case 'a step.return':
       return definition?.output === undefined ? [] : [outputOf(definition)];
+    case 'expect.state':
+    case 'conversation.state':
     case 'chat.remember': {
       const state = definition && chatOf(definition)?.state;
       return state === undefined ? [] : [typeOfSchema(state, 'passed')];

@@ -6,8 +6,7 @@ import { CHAT_TURN_ID } from '../../plan/step.ts';
 import type { ToolCallResult } from '../agent/messages.ts';
 import { type BlockContext, createStepContext, emitEvent, evaluateExpr, type StepContext } from '../context.ts';
 import { asFailed, unwrapOutcome } from '../exits.ts';
-import type { RequestOf } from '../host.ts';
-import type { Machine } from '../machine.ts';
+import type { Host, RequestOf } from '../host.ts';
 import { createRequest, sendRequest } from '../requests.ts';
 import { CancelScope, type Coroutine, type Waker } from '../scheduler.ts';
 import {
@@ -102,7 +101,7 @@ export class Exchange {
     const readMessages = (): ChatMessage[] => (messages ??= this.#latestMessages());
     return {
       id: this.#stored?.id ?? machine.run.id,
-      state: isStarted ? stateOf(machine, this.#chat, this.#head.state) : {},
+      state: isStarted ? stateOf(machine.host, this.#chat, this.#head.state) : {},
       get messages(): ChatMessage[] {
         return readMessages();
       },
@@ -244,7 +243,7 @@ export class Exchange {
  * Fills in the defaults. A deploy may have changed the schema, and that must not end the conversation, so a stored
  * field that no longer fits reads as if it were not there.
  */
-function stateOf({ host }: Machine, { state: schema }: ChatSettings, stored: JsonObject): JsonObject {
+export function stateOf(host: Pick<Host, 'conform'>, { state: schema }: ChatSettings, stored: JsonObject): JsonObject {
   if (schema === undefined) return {};
   const whole = host.conform(schema, stored);
   if (whole.ok) return whole.value as JsonObject;

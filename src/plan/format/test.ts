@@ -84,6 +84,11 @@ const Expectation = mapping('expect', {
   order: optional(Type.Array(Text), 'Steps that start in this order. Others may come between them.'),
   calls: optional(mapOf(Anything), 'By step: the arguments of every call, or a list with those of each.'),
   told: optional(mapOf(listOf(Text)), "For each agent's model: texts that must occur in what it is sent."),
+  reply: optional(
+    either(Type.String(), listOf(Text)),
+    'For a chat: all that the run says to the user, or a list of texts that must occur in it.',
+  ),
+  state: optional(mapOf(Anything), "For a chat: the conversation's state afterwards. It matches on the keys given."),
   elapsed: optional(Duration, 'How long the run takes on the virtual clock.'),
 });
 
@@ -91,12 +96,34 @@ const Run = mapping('run', {
   id: optional(Text, 'Default: test.'),
   key: optional(Text, 'Default: none.'),
   actor: optional(Text, 'Default: tester.'),
+  user: optional(Text, 'The end user. Default: the actor.'),
   started_at: optional(Text, 'Where the virtual clock starts. Default: 2030-01-01T00:00:00Z.'),
+});
+
+const Message = mapping('a message', {
+  text: required(Text, 'What the user writes.'),
+  expect: optional(Expectation, "What must hold of this message's run. Without it, the run must complete."),
+});
+
+const EarlierMessage = mapping('an earlier message', {
+  role: required(choice('user', 'assistant'), 'Who wrote it.'),
+  text: required(Type.String(), 'What it says.'),
+});
+
+const Conversation = mapping('conversation', {
+  id: optional(Text, 'Default: test.'),
+  messages: optional(Type.Array(EarlierMessage), 'The earlier messages, oldest first. Default: none.'),
+  state: optional(mapOf(Anything), 'The state that they have left. Default: the defaults of `chat.state`.'),
 });
 
 const Test = mapping('a test', {
   name: required(Text, 'What the test checks. Unique in the file.'),
-  input: optional(Anything, "The run's input. Default: {}."),
+  input: optional(Anything, "The run's input, or beside `messages` its other fields. Default: {}."),
+  messages: optional(
+    listOf(either(Text, Message)),
+    'For a chat: what the user writes. Each message is sent once the reply before it has ended or waits.',
+  ),
+  conversation: optional(Conversation, 'For a chat: the conversation before the test begins.'),
   env: optional(Text, 'The environment to run in, whatever --env says.'),
   vars: optional(mapOf(Anything), 'Variables to replace for this test.'),
   run: optional(Run, 'What expressions read as `run`.'),
@@ -121,3 +148,4 @@ export type TestCase = Static<typeof Test>;
 export type Mock = Static<typeof Mock>;
 export type ProposedCall = Static<typeof ProposedCall>;
 export type Expectation = Static<typeof Expectation>;
+export type TestMessage = Static<typeof Message>;

@@ -3,8 +3,9 @@
 import type { TestFile } from '../../../compiler/index.ts';
 import { isObject } from '../../../expr/value.ts';
 import type { Definition } from '../../../plan/definition.ts';
-import type { TestCase } from '../../../plan/format/test.ts';
+import type { Expectation, TestCase } from '../../../plan/format/test.ts';
 import { KINDS, type Ref, refKey } from '../../../plan/reference.ts';
+import { messagesOf } from '../../../plan/test-messages.ts';
 import { showRef } from '../report.ts';
 import { partKey, type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
 
@@ -64,11 +65,19 @@ function testsWeakened(before: TestFile, after: TestFile | undefined, isTouched:
   });
 }
 
-function lostExpectations(
-  { expect: oldExpect = {} }: TestCase,
-  { expect: newExpect = {} }: TestCase,
-  isTouched: boolean,
-): string[] {
+/** Messages are matched in order with the next one that expects as much, so that new ones may be inserted. */
+function lostExpectations(before: TestCase, after: TestCase, isTouched: boolean): string[] {
+  const lost = lostKeys(before.expect, after.expect, isTouched);
+  const remaining = messagesOf(after);
+  for (const { expect } of messagesOf(before)) {
+    const index = remaining.findIndex((other) => lostKeys(expect, other.expect, isTouched).length === 0);
+    if (index < 0) return [...lost, 'messages'];
+    remaining.splice(0, index + 1);
+  }
+  return lost;
+}
+
+function lostKeys(oldExpect: Expectation = {}, newExpect: Expectation = {}, isTouched = false): string[] {
   // This counts assertions. An empty list asserts that nothing is there, whereas an empty object matches any object.
   const countAssertions = (value: unknown, key: string): number => {
     if (isObject(value))
