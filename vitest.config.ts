@@ -1,5 +1,5 @@
 // Which test files run: `--mode fast`, `--mode standard` or `--mode slow`, as package.json's scripts say. Without a
-// mode, every file that does not need Temporal can be named.
+// mode, every file that needs neither Temporal nor a real model can be named.
 import { availableParallelism } from 'node:os';
 import { relative } from 'node:path';
 import picomatch from 'picomatch';
@@ -9,6 +9,9 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 const ALL = 'test/**/*.test.ts';
 const INSTALLED = '**/node_modules/**';
 const TEMPORAL = 'test/temporal/*.test.ts';
+const REAL_MODEL = 'test/model/*.test.ts';
+/** These have a command of their own, which starts what they need. */
+const SEPARATE = [TEMPORAL, REAL_MODEL];
 
 /** What must hold on every host, and so runs again on Temporal. */
 const CONTRACT = [
@@ -41,9 +44,16 @@ const END_TO_END = [
 function filesOf(mode: string): { include: string[]; exclude?: string[] } {
   // `npm run test:temporal` sets TEST_TEMPORAL to the address of a server that it has started.
   if (process.env.TEST_TEMPORAL) return { include: [...CONTRACT, TEMPORAL] };
+  // `npm run test:model` sets TEST_MODEL. Its short form leaves out the tests of the larger model.
+  if (process.env.TEST_MODEL === 'short')
+    return { include: [REAL_MODEL], exclude: ['test/model/default-model.test.ts'] };
+  if (process.env.TEST_MODEL) return { include: [REAL_MODEL] };
   if (mode === 'slow') return { include: SLOW };
-  if (mode === 'fast') return { include: [ALL], exclude: [INSTALLED, TEMPORAL, ...SLOW, ...END_TO_END] };
-  return { include: [ALL], exclude: mode === 'standard' ? [INSTALLED, TEMPORAL, ...SLOW] : [INSTALLED, TEMPORAL] };
+  if (mode === 'fast') return { include: [ALL], exclude: [INSTALLED, ...SEPARATE, ...SLOW, ...END_TO_END] };
+  return {
+    include: [ALL],
+    exclude: mode === 'standard' ? [INSTALLED, ...SEPARATE, ...SLOW] : [INSTALLED, ...SEPARATE],
+  };
 }
 
 /** Starts the longest files first, so that none of them is left to run alone at the end. */
@@ -63,7 +73,8 @@ export default defineConfig(({ mode }) => ({
     isolate: false,
     setupFiles: ['test/support/each-file.ts'],
     // One more than there are cores, since many tests wait for a timer or for another process.
-    maxWorkers: availableParallelism() + 1,
+    // A real model takes every core by itself.
+    maxWorkers: process.env.TEST_MODEL ? 1 : availableParallelism() + 1,
     sequence: { sequencer: LongestFirst },
     // Generous, since a test starts real processes and must not fail on a busy machine.
     testTimeout: 120_000,

@@ -7,6 +7,10 @@ import { promisify } from 'node:util';
 import { CONFIG_FILES, convertToGguf, readModel, WEIGHTS_FILE } from './gguf.ts';
 import { assetsFolder, cacheHome, download } from './hub.ts';
 
+/** The smallest SmolLM2 that was trained to call tools. */
+export const DEFAULT_MODEL = 'HuggingFaceTB/SmolLM2-1.7B-Instruct';
+/** Most tests use this one, which is a fifth of the size. */
+export const SMALL_MODEL = 'HuggingFaceTB/SmolLM2-360M-Instruct';
 const LLAMA_BUILD = 9222;
 
 const run = promisify(execFile);

@@ -1,10 +1,8 @@
 // Serves a model on this machine, and prints the settings that use it: npm run model -- --help
 import { Command, InvalidArgumentError } from 'commander';
 import { stringify } from 'yaml';
+import { DEFAULT_MODEL } from './files.ts';
 import { startLocalModel } from './server.ts';
-
-/** The smallest SmolLM2 that was trained to call tools. */
-const DEFAULT_MODEL = 'HuggingFaceTB/SmolLM2-1.7B-Instruct';
 
 const wholeNumber =
   (least: number, most: number) =>

@@ -28,7 +28,7 @@ export default function setup() {
   }
   return () => {
     rmSync(scratch, { recursive: true, force: true });
-    if (!process.env.TEST_TEMPORAL)
-      console.log('`npm test`, `npm run test:slow` and `npm run test:temporal` together run every test.');
+    if (!process.env.TEST_TEMPORAL && !process.env.TEST_MODEL)
+      console.log('`npm test`, `test:slow`, `test:temporal` and `test:model` together run every test.');
   };
 }
