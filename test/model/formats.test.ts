@@ -9,7 +9,8 @@ import { until } from '../support/wait.ts';
 const CONTEXT = 512;
 const model = await realModel({ context: CONTEXT });
 const forced = await withForcedCall(model);
-afterAll(() => Promise.all([forced.stop(), model.stop()]));
+const endless = await realModel({ context: 256, args: ['--ignore-eos'] });
+afterAll(() => Promise.all([forced.stop(), model.stop(), endless.stop()]));
 
 const object = (properties) => ({
   type: 'object',
@@ -57,6 +58,7 @@ const FILES = {
   },
   'agents/ask.yaml': { input: object({ text: { type: 'string' } }), instructions: BRIEF, prompt: '${{ input.text }}' },
   'agents/terse.yaml': { prompt: 'Tell a long story.', options: { max_output_tokens: 3 } },
+  'agents/endless.yaml': { model: 'small', instructions: BRIEF, prompt: digits(190) },
   'agents/alone.yaml': { model: 'alone', instructions: BRIEF, prompt: QUESTION },
   'agents/backed.yaml': { model: 'backed', instructions: BRIEF, prompt: QUESTION },
 };
@@ -67,6 +69,7 @@ describe.each(LOCAL_PROVIDERS)('%s', (provider) => {
   const models = {
     default: realSettings(provider),
     alone: doomed,
+    small: { ...doomed, max_context: 256 },
     backed: { ...doomed, fallback: 'spare' },
     spare: realSettings(other),
   };
@@ -94,9 +97,12 @@ describe.each(LOCAL_PROVIDERS)('%s', (provider) => {
     expect(events('replied').map(({ proposals }) => proposals.length)).toEqual([1, 0]);
   });
 
-  test('gives a typed answer at the first try, since the server enforces the schema', async () => {
+  test('gives a typed answer, or none', async () => {
     const { error, output, events } = await run('typed');
-    expect([error, output, events('unfit')]).toEqual([null, { city: expect.stringMatching(/^(Paris|Rome)$/) }, []]);
+    // The server enforces the schema in this format alone.
+    if (provider === 'openai-compatible') expect(events('unfit')).toEqual([]);
+    if (error) expect([error.code, output, events('unfit').length]).toEqual(['invalid_output', null, 2]);
+    else expect(output).toEqual({ city: expect.stringMatching(/^(Paris|Rome)$/) });
   });
 
   test('answers again when a judge, which asks the model too, sends the answer back', async () => {
@@ -125,6 +131,11 @@ describe.each(LOCAL_PROVIDERS)('%s', (provider) => {
 
   test('does not take a reply that was cut off for an answer', async () => {
     const { error, output } = await run('terse');
+    expect([error?.code, output]).toEqual(['cut_off', null]);
+  });
+
+  test('does not take a reply that filled the context for an answer', async () => {
+    const { error, output } = await run('endless', {}, { DOOMED_URL: endless.url });
     expect([error?.code, output]).toEqual(['cut_off', null]);
   });
 

@@ -15,6 +15,7 @@ export interface ModelClientRequest extends ModelRequest {
   endpoint: { model: string; url?: string; apiKey?: string; headers?: Record<string, string> };
   /** How long the model may send nothing. */
   idleTimeout: number;
+  maxContext?: number;
 }
 
 /** No secret reaches a model, and one that comes back in a reply leaves the runner only as a reference. */
@@ -93,6 +94,7 @@ export class ModelRunner {
       ...environment.scrubber.modelRequest(request),
       options: mergeBodies(model.options ?? {}, request.options ?? {}),
       idleTimeout: model.idleTimeout ?? model.timeout,
+      maxContext: model.maxContext,
       endpoint: {
         model: value('model', model.model),
         // A client that cannot stream takes only the base of a URL.

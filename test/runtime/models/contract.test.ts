@@ -304,6 +304,16 @@ describe('anthropic alone', () => {
   });
 });
 
+test('openai takes a completed reply that used its last token for one that was cut off', async () => {
+  const finish = async (more) => {
+    server.script({ text: 'Half', usage: { input: 100, output: 10 } });
+    return (await ask('openai', more)).value.finish;
+  };
+  expect(await finish({ options: { max_output_tokens: 10 } })).toBe('cut_off');
+  expect(await finish({ settings: { maxContext: 110 } })).toBe('cut_off');
+  expect(await finish({ options: { max_output_tokens: 11 }, settings: { maxContext: 111 } })).toBe('done');
+});
+
 describe('openai-compatible alone', () => {
   const chat = (more) => ask('openai-compatible', { functions, ...more });
   const stream = (...deltas) => ({

@@ -37,7 +37,7 @@ export const openAi: WireFormat = {
       }),
       ...(prompt.streams && { stream: true }),
     } satisfies Api.ResponseCreateParams;
-    return { fields, reader: new ResponseReader(text, prompt.request.output !== undefined) };
+    return { fields, reader: new ResponseReader(text, prompt) };
   },
 };
 
@@ -82,13 +82,13 @@ function toPart(part: Part): Api.ResponseInputContent {
 const FINISHES = finishTable({ done: 'completed', cut_off: 'max_output_tokens', refused: 'content_filter' });
 
 class ResponseReader extends ReplyReader<Api.ResponseStreamEvent, Api.Response> {
-  readonly #wantsJson: boolean;
+  readonly #prompt: Prompt;
   #items: Api.ResponseOutputItem[] = [];
   #isSkipping = false;
 
-  constructor(text: AnswerText, wantsJson: boolean) {
+  constructor(text: AnswerText, prompt: Prompt) {
     super(text);
-    this.#wantsJson = wantsJson;
+    this.#prompt = prompt;
   }
 
   readEvent(event: Api.ResponseStreamEvent): void {
@@ -149,10 +149,20 @@ class ResponseReader extends ReplyReader<Api.ResponseStreamEvent, Api.Response> 
     if (this.finish === 'done' && parts.some(({ type }) => type === 'refusal')) this.finish = 'refused';
     const cache = usage?.input_tokens_details;
     this.setTokens(usage?.input_tokens, usage?.output_tokens, cache?.cached_tokens, cache?.cache_write_tokens);
+    if (this.finish === 'done' && this.#isAtLimit()) this.finish = 'cut_off';
+  }
+
+  /** llama.cpp calls every reply completed, so only the count shows that one ran out of tokens or of context. */
+  #isAtLimit(): boolean {
+    const { options, request } = this.#prompt;
+    if (!this.tokens) return false;
+    const { input, output } = this.tokens;
+    const most = options.body?.max_output_tokens ?? options.max_output_tokens;
+    return output === most || input + output === request.maxContext;
   }
 
   /** A remark on the model's progress would spoil an answer in JSON. */
   #isAside(item: Api.ResponseOutputItem): boolean {
-    return this.#wantsJson && item.type === 'message' && item.phase === 'commentary';
+    return this.#prompt.request.output !== undefined && item.type === 'message' && item.phase === 'commentary';
   }
 }
