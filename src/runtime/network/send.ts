@@ -31,6 +31,8 @@ const IDLE_TIMEOUT_MS = 4_000;
 const DERIVED_HEADERS = ['host', 'content-length', 'transfer-encoding'];
 
 const agents = new Map<string, Agent>();
+/** Node's modules by protocol, since even an `import` of a loaded module goes through the loader. */
+const clients = new Map<string, Pick<typeof import('node:http'), 'Agent' | 'request'>>();
 
 /**
  * Resolves when the reply's headers have come, and follows no redirect. It rejects with a `ConnectError` if nothing was
@@ -38,7 +40,9 @@ const agents = new Map<string, Agent>();
  */
 export async function send(url: URL, { method, headers, body, signal }: SendOptions): Promise<Reply> {
   const proxy = proxyFor(url);
-  const client = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
+  const client =
+    clients.get(url.protocol) ?? (await (url.protocol === 'https:' ? import('node:https') : import('node:http')));
+  clients.set(url.protocol, client);
   const key = `${url.protocol}${proxy?.url ?? ''}`;
   // These are not Node's global agents, which Node 24 may send through a proxy by rules of its own.
   const agent =
