@@ -55,6 +55,8 @@ export function addRuntimeCommands(program: Command, config: RuntimeCommandsConf
       .option('--name <name>', 'only runs of this workflow')
       .option('--key <key>', 'only runs with this key')
       .option('--release <id>', 'only runs on this release')
+      .option('--user <name>', 'only runs for this end user')
+      .option('--conversation <id>', 'only runs of conversations with this id')
       .option('--limit <count>', 'at most so many, newest first (default: 50)', parseCountOption)
       .option('--before <run>', 'only runs older than this one'),
     add('approve <wait>', 'approve what a run waits for', async () => (await loadRunActions()).approve)
@@ -107,7 +109,7 @@ export function addRuntimeCommands(program: Command, config: RuntimeCommandsConf
       'at most so many, newest first (default: 50)',
       parseCountOption,
     ),
-    add('prune', 'erase the payloads of old runs and events', async () => (await import('./actions/prune.ts')).prune)
+    add('prune', 'erase old payloads and conversations', async () => (await import('./actions/prune.ts')).prune)
       .option(
         '--older-than <duration>',
         'only what ended or was sent this long ago (default: 30d)',

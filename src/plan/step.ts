@@ -128,3 +128,4 @@ export const SKILL_ENSURES_ID = 'skill.ensures';
 
 /** The step at which a chat's run waits for its turn, and says its result. No plan has it, and no author can write it. */
 export const CHAT_TURN_ID = 'chat.turn';
+export const CHAT_TURN_STEP: Step = { id: CHAT_TURN_ID, action: { kind: 'steps', steps: [] } };

@@ -1,4 +1,4 @@
-// `prune`: erases the payloads of runs that ended long ago, and of events that no run received.
+// `prune`: erases the payloads of runs that ended long ago, old conversations, and events that no run received.
 import { pluralize } from '../../plan/wording.ts';
 import { pruneStore } from '../../runtime/embedded/prune.ts';
 import { hasStore } from '../../runtime/embedded/store/folder.ts';
@@ -14,12 +14,13 @@ export const prune: RunCommand<{ olderThan?: number; dryRun?: boolean }> =
   async (_, { olderThan = THIRTY_DAYS, dryRun = false, json, ...options }) => {
     const state = resolveStateFolder(source, options.state);
     const until = Math.max(0, Date.now() - olderThan);
-    const { runs, events, rewritten } = hasStore(state)
+    const { runs, conversations, events, rewritten } = hasStore(state)
       ? await withStateFolder(source, state, ({ store }) => pruneStore(store, until, dryRun))
-      : { runs: 0, events: 0, rewritten: false };
+      : { runs: 0, conversations: 0, events: 0, rewritten: false };
     const before = new Date(until).toISOString();
-    const summary = `the payloads of ${pluralize(runs, 'ended run')} and ${pluralize(events, 'unclaimed event')}`;
-    if (json) printJson({ dry_run: dryRun, before, runs, events, rewritten });
+    const whole = conversations > 0 ? `${pluralize(conversations, 'conversation')}, and ` : '';
+    const summary = `${whole}the payloads of ${pluralize(runs, 'ended run')} and ${pluralize(events, 'unclaimed event')}`;
+    if (json) printJson({ dry_run: dryRun, before, runs, conversations, events, rewritten });
     else printLines([`${dryRun ? 'Would erase' : 'Erased'} ${summary} from before ${before.slice(0, 19)}Z.`]);
     return 0;
   };

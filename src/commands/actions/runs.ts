@@ -12,18 +12,19 @@ const DEFAULT_LIMIT = 50;
 export const runs: RunCommand<RunFilter> =
   (source) =>
   ([id], options) => {
-    const { status, name, key, release, before, limit = DEFAULT_LIMIT, json } = options;
+    const { status, name, key, release, user, conversation, before, limit = DEFAULT_LIMIT, json } = options;
+    const filter = { status, name, key, release, user, conversation, before };
     if (id === undefined) {
       if (!hasRunStore(source, options)) return printList([], json);
       return withSession(source, options, async ({ library }) => {
-        const found = await library.runs({ status, name, key, release, before, limit: limit + 1 });
+        const found = await library.runs({ ...filter, limit: limit + 1 });
         printList(found.slice(0, limit), json);
         if (found.length > limit)
           printMessage(`There are more. For the next page, add --before ${found[limit - 1]?.id}`);
         return 0;
       });
     }
-    if ([status, name, key, release, before, options.limit].some((filter) => filter !== undefined)) {
+    if ([...Object.values(filter), options.limit].some((value) => value !== undefined)) {
       throw new UserError('Give either a run or filters for the list, not both.');
     }
     return withSession(source, options, async (session) => {

@@ -19,7 +19,7 @@ function rowOf(run: Run): string[] {
   return [run.id, run.status, `${run.started_at.slice(0, 19)}Z`, shortReleaseId(run.release), run.name, runNotes(run)];
 }
 
-function runNotes({ key, status, error, uncertain, tokens, cost, waiting }: Run): string {
+function runNotes({ key, status, error, uncertain, tokens, cost, waiting, user, conversation }: Run): string {
   // A wait for a person is shown first, because the other waits may be queued behind it.
   const wait = waiting.find(({ kind }) => kind === 'approval' || kind === 'interrupted') ?? waiting[0];
   const parts = [
@@ -31,7 +31,11 @@ function runNotes({ key, status, error, uncertain, tokens, cost, waiting }: Run)
     uncertain.length > 0 && `${uncertain.length} uncertain`,
     tokens && `${tokens.input + tokens.output} tokens`,
     cost !== undefined && `cost ${formatCost(cost)}`,
-    key !== null && `key ${JSON.stringify(key)}`,
+    user !== undefined && `user ${JSON.stringify(user)}`,
+    // A message's key is a hash, which tells a reader nothing.
+    conversation !== undefined
+      ? `conversation ${JSON.stringify(conversation)}`
+      : key !== null && `key ${JSON.stringify(key)}`,
   ];
   return oneLine(parts.filter(Boolean).join(', '), 120);
 }

@@ -3,6 +3,7 @@ import { pluralize } from '../../plan/wording.ts';
 import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import type {
   ArmStats,
+  ConversationCounts,
   DurationStats,
   EventCounts,
   Stats,
@@ -45,7 +46,7 @@ function windowLines({ window, first, last, runs, cost, left_out: { pruned, unre
 function workflowLines(workflow: WorkflowStats): string[] {
   const { kind, name, runs, statuses, time, steps, splits, policies, checks_never_failed: checks } = workflow;
   const statusCounts = Object.entries(statuses).flatMap(([status, count]) => (count > 0 ? `${count} ${status}` : []));
-  const counts = countsOf(workflow);
+  const counts = [...conversationCounts(workflow), ...countsOf(workflow)];
   const times = Object.entries(time).map(([key, durations]) => [
     TIME_LABELS[key as keyof typeof TIME_LABELS],
     ...medianAndP95(durations),
@@ -148,6 +149,10 @@ function armRow(
     ...medianAndP95(time),
     tokensEach,
   ];
+}
+
+function conversationCounts({ conversations = 0, messages = 0 }: ConversationCounts): string[] {
+  return messages > 0 ? [`${pluralize(messages, 'message')} in ${pluralize(conversations, 'conversation')}`] : [];
 }
 
 function countsOf(counts: EventCounts): string[] {

@@ -2,7 +2,7 @@
 import { asText, type Json, type JsonObject } from '../../expr/value.ts';
 import type { ChatSettings } from '../../plan/definition.ts';
 import type { Ref } from '../../plan/reference.ts';
-import { CHAT_TURN_ID } from '../../plan/step.ts';
+import { CHAT_TURN_STEP } from '../../plan/step.ts';
 import type { ToolCallResult } from '../agent/messages.ts';
 import { type BlockContext, createStepContext, emitEvent, evaluateExpr, type StepContext } from '../context.ts';
 import { asFailed, unwrapOutcome } from '../exits.ts';
@@ -67,8 +67,7 @@ export class Exchange {
   /** Without `stored`, the conversation has only the messages in `history`, and nothing is kept. */
   constructor(root: BlockContext, chat: ChatSettings, stored: StoredConversation | undefined, history: ChatMessage[]) {
     // An entry must be added even after a cancellation, so only the waits for a turn use the run's cancel scope.
-    const step = { id: CHAT_TURN_ID, action: { kind: 'steps' as const, steps: [] } };
-    this.#context = createStepContext({ ...root, cancelScope: new CancelScope() }, step);
+    this.#context = createStepContext({ ...root, cancelScope: new CancelScope() }, CHAT_TURN_STEP);
     this.#chat = chat;
     this.#stored = stored;
     this.#givenHistory = history.map(entryOfMessage);

@@ -40,6 +40,7 @@ export interface ConversationName {
 }
 
 const MAX_RETRIES = 20;
+const SEARCH_PAGE_SIZE = 200;
 
 /** Every method sees only the conversations of the actor's user, and treats all others as if they did not exist. */
 export class Chat {
@@ -67,7 +68,7 @@ export class Chat {
         throw new Refusal('conflict', `This message has failed ${tries} times. Send a new one.`);
       run = await this.#start(request, { conversation }, runKeyOf(address, id, run.id));
     }
-    return new ReplyStream(this.#runtime, run);
+    return new ReplyStream(this.#runtime, run, run.pruned_at ? await this.#storedReply(address, run) : []);
   }
 
   /** Sends a message whose client keeps the history. Nothing is stored but the run. */
@@ -75,7 +76,9 @@ export class Chat {
     const { name, history, id } = request;
     // No stored conversation has an empty id.
     const key = id === undefined ? undefined : runKeyOf({ owner: this.#owner, name, id: '' }, id);
-    return new ReplyStream(this.#runtime, await this.#start(request, { history }, key));
+    const run = await this.#start(request, { history }, key);
+    if (run.pruned_at) throw prunedReplyError();
+    return new ReplyStream(this.#runtime, run);
   }
 
   /** Streams the reply that is being made from its beginning, if there is one. */
@@ -134,6 +137,17 @@ export class Chat {
     return this.#runtime.start({ name, chat, input: { ...(input as object), message }, key, environment, actor });
   }
 
+  /** A pruned run has no timeline, but its conversation still has what it said. */
+  async #storedReply(address: ConversationAddress, { id, conversation }: Run): Promise<string[]> {
+    if (conversation === undefined) throw prunedReplyError();
+    const texts: string[] = [];
+    for (let from = 0; ; from += SEARCH_PAGE_SIZE) {
+      const entries = await this.#runtime.conversations.entries(address, from, from + SEARCH_PAGE_SIZE);
+      texts.push(...entries.filter(({ run, role }) => run === id && role === 'assistant').map(textOfEntry));
+      if (entries.length < SEARCH_PAGE_SIZE) return texts.filter((text) => text !== '');
+    }
+  }
+
   async #replying({ name, id }: Required<ConversationName>): Promise<Run[]> {
     const address: ConversationAddress = { owner: this.#owner, name, id };
     return (await this.#runtime.conversations.unfinishedRuns(address)).filter(isReplying);
@@ -146,6 +160,10 @@ export class Chat {
       throw new Refusal('invalid', `Both ${found.name} and ${other.name} have this conversation. Give the name.`);
     return found;
   }
+}
+
+function prunedReplyError(): Refusal {
+  return new Refusal('conflict', 'This message was sent before, and its reply has been erased. Send a new one.');
 }
 
 function hadFailedBy({ status, ended_at }: Run, time: number): boolean {

@@ -28,10 +28,12 @@ export class ReplyStream implements AsyncIterableIterator<ChatEvent>, RunListene
   readonly #said: string[] = [];
   readonly #calls = new Map<string, { id: string; name: string }>();
 
-  constructor(runtime: Runtime, { id, conversation }: Run) {
+  /** `said` is what the run has said that its timeline no longer holds. */
+  constructor(runtime: Runtime, { id, conversation }: Run, said: string[] = []) {
     this.run = id;
     this.#runtime = runtime;
     this.#queue = [{ type: 'start', run: id, conversation: conversation ?? null }];
+    for (const text of said) this.#onSaid('', text);
     runtime.conversations.watch(id, this, this.#stop.signal).then(
       (run) => this.#end(run),
       (error) => this.#close(error),

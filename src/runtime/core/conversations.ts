@@ -80,7 +80,12 @@ export function ownerOf({ name, user }: Pick<Actor, 'name' | 'user'>): string {
   return user === undefined ? `actor:${name}` : `delegated:${user}`;
 }
 
-export function conversationOf({ name, actor, user, conversation }: RunHeader): ConversationAddress | undefined {
+export function conversationOf({
+  name,
+  actor,
+  user,
+  conversation,
+}: Pick<RunHeader, 'name' | 'actor' | 'user' | 'conversation'>): ConversationAddress | undefined {
   if (!conversation) return undefined;
   const owner = ownerOf({ name: JSON.parse(actor), user: user ? JSON.parse(user) : undefined });
   return { owner, name, id: JSON.parse(conversation) };

@@ -114,6 +114,9 @@ export interface Filter {
   key?: string;
   release?: string;
   actor?: string;
+  /** The end user, who is the actor unless the run was started for someone else. */
+  user?: string;
+  conversation?: string;
   /** Selects the runs with an open wait that this actor may approve. */
   approver?: Actor;
   /** Selects the runs that `resume` would continue. */

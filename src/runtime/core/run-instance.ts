@@ -73,6 +73,8 @@ export abstract class RunInstance<
   readonly metadata: RunMetadata;
   /** The actor as it was recorded. For an MCP client, `metadata.actor` is the person behind the client. */
   readonly actor: string;
+  /** The end user, who is the actor unless the run was started for someone else. */
+  readonly user: string;
   readonly environment: string | null;
   readonly conversation: ConversationAddress | undefined;
   readonly vars: JsonObject;
@@ -96,7 +98,6 @@ export abstract class RunInstance<
   position = 0;
   /** What the run's models have cost so far. It is undefined until a model that has a price has counted tokens. */
   cost: number | undefined;
-  readonly #user: string;
   #lastOrdinal = 0;
   #unstarted: Set<string> | undefined;
   /** The paths of the interrupted calls that a person has been asked to decide. */
@@ -118,7 +119,7 @@ export abstract class RunInstance<
       started_at: new Date(now).toISOString(),
       actor: person,
     };
-    this.#user = header.user ? JSON.parse(header.user) : person;
+    this.user = header.user ? JSON.parse(header.user) : person;
     this.conversation = conversationOf(header);
     const target = { kind, name };
     this.target = target;
@@ -152,7 +153,7 @@ export abstract class RunInstance<
     this.#unstarted = outcome.unbegun && new Set(outcome.unbegun);
     if (outcome.format) this.execution.upgrade();
     if (this.position++ === 0) {
-      if (!this.execution.isFormat1) this.metadata.user = this.#user;
+      if (!this.execution.isFormat1) this.metadata.user = this.user;
       this.execution.start();
     } else if (key === null) {
       this.isCancelled = true;

@@ -183,6 +183,9 @@ export interface RunFilter {
   release?: string;
   /** The name of the actor who started the run. */
   actor?: string;
+  /** The end user, who is the actor unless the run was started for someone else. */
+  user?: string;
+  conversation?: string;
   /** Selects the runs with an open wait that this actor may approve. */
   approver?: Actor;
   /** Selects the runs that `resume` would continue. */

@@ -52,7 +52,7 @@ export class EmbeddedConversations implements ConversationStore {
       const rows = runs.ofConversation(address, 'all');
       if (rows.some(({ status }) => !hasEnded(status))) throw unfinishedConversationError();
       const some = rows.slice(0, ERASE_BATCH).map(({ seq }) => seq);
-      for (const _ of pruner.erase({ runs: some, halfErased: [], events: [], receipts: [], readableReceipts: [] }));
+      for (const _ of pruner.eraseRuns(some));
       for (const seq of some) runs.detachFromConversation(seq);
       if (rows.length <= ERASE_BATCH) conversations.delete(address);
       return rows.length > ERASE_BATCH;

@@ -2,8 +2,8 @@
 // files. "The log" here is SQLite's write-ahead log.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../plan/user-error.ts';
+import type { ConversationAddress } from '../core/conversations.ts';
 import { collectPlans, collectReleases, heldReleases } from './release-cleanup.ts';
-import type { PrunableRows } from './store/pruning.ts';
 import type { Store } from './store/store.ts';
 
 /** Bounds how long one transaction holds up other processes, and how much log it needs. */
@@ -16,24 +16,46 @@ const LOG_PAUSE = 50;
 
 export interface PruneResult {
   runs: number;
+  conversations: number;
   events: number;
   /** Whether the store's file was rewritten. Otherwise its pages were cleared in place. */
   rewritten: boolean;
 }
 
-/** Erases the payloads of the runs that had ended by `until`, the events that no run had received, and old receipts. */
+/**
+ * Erases the payloads of the runs that had ended by `until`, the conversations that have no other runs, the events that
+ * no run had received, and old receipts.
+ */
 export async function pruneStore(store: Store, until: number, isDryRun: boolean): Promise<PruneResult> {
   const old = store.pruner.find(until);
-  const rewritten = !isDryRun && (await erase(store, old));
-  return { runs: old.runs.length, events: old.events.length, rewritten };
+  const conversations = store.pruner.findConversations(until).filter((address) => runsIfOld(store, address, until));
+  function* steps(): Generator<number> {
+    yield* store.pruner.erase(old);
+    for (const address of conversations) {
+      // A message may have come since the conversation was found.
+      const runs = runsIfOld(store, address, until);
+      if (!runs) continue;
+      yield store.pruner.disownConversation(address, runs);
+      yield* store.pruner.eraseRuns(runs);
+    }
+    yield* store.pruner.eraseDisownedConversations();
+  }
+  const rewritten = !isDryRun && (await erase(store, steps()));
+  return { runs: old.runs.length, conversations: conversations.length, events: old.events.length, rewritten };
+}
+
+/** Returns the runs of a conversation, if all of them had ended by `until`. */
+function runsIfOld(store: Store, address: ConversationAddress, until: number): number[] | undefined {
+  const runs = store.runs.ofConversation(address, 'all');
+  return runs.every(({ ended_at }) => ended_at !== null && ended_at <= until) ? runs.map(({ seq }) => seq) : undefined;
 }
 
 /** Returns true if the store's file was rewritten. */
-async function erase(store: Store, old: PrunableRows): Promise<boolean> {
-  const { pruner, space } = store;
+async function erase(store: Store, steps: Iterator<number>): Promise<boolean> {
+  const { space } = store;
   // This comes first because on a full disk it may free the space that the log needs.
   collectReleases(store);
-  await inBatches(store, pruner.erase(old));
+  await inBatches(store, steps);
   await inBatches(store, space.shrink());
   collectPlans(store);
   // This is done even if nothing was erased now, since an earlier prune may have been interrupted before this point.

@@ -3,7 +3,7 @@ import { splitAddress, stepsById } from '../../plan/address.ts';
 import type { Definition } from '../../plan/definition.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Ref } from '../../plan/reference.ts';
-import { SKILL_ATTEMPT_ID, type Step } from '../../plan/step.ts';
+import { CHAT_TURN_ID, CHAT_TURN_STEP, SKILL_ATTEMPT_ID, type Step } from '../../plan/step.ts';
 import { type StepPosition, stepIndexOf } from '../../plan/walk.ts';
 
 /** Where a step is in the plan, as reached from the definition that was run. */
@@ -30,6 +30,9 @@ export class StepLocator {
   constructor({ kind, name }: Ref, planOf: () => Plan) {
     this.#root = { kind, name };
     this.#planOf = planOf;
+    // A chat waits for its turn, and says its result, at a step that is in no plan.
+    const place = { definition: this.#root, parent: undefined, order: [], role: undefined };
+    this.#locations.set(CHAT_TURN_ID, { address: CHAT_TURN_ID, step: CHAT_TURN_STEP, ...place });
   }
 
   at(address: string): StepLocation {

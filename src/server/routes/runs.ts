@@ -115,6 +115,8 @@ const list: Route<RunFilter> = {
     key: STRING,
     release: described("A release's id, or a start of it.", STRING),
     actor: described('Only runs started by this name. Without the right to read, always your own.', STRING),
+    user: described('Only runs for this end user.', STRING),
+    conversation: STRING,
     ...PAGE_QUERY,
   },
   responses: { 200: { description: 'One page.', schema: arrayOf(RUN) } },

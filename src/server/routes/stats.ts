@@ -74,11 +74,17 @@ const ARM = object<ArmStats>({
   'cost?': COST,
 });
 
+const CONVERSATION_COUNTS = {
+  'conversations?': described('The stored conversations that the counted runs belong to.', INTEGER),
+  'messages?': described("The users' messages in them.", INTEGER),
+};
+
 const WORKFLOW = object<WorkflowStats>({
   kind: KIND,
   name: STRING,
   runs: INTEGER,
   statuses: object(Object.fromEntries(RUN_STATUSES.map((status) => [status, INTEGER]))),
+  ...CONVERSATION_COUNTS,
   ...COUNTS,
   time: described(
     'Of the runs that have ended.',
@@ -109,6 +115,7 @@ const STATS = named(
     first: described('When the oldest counted run started.', nullable(TIME)),
     last: nullable(TIME),
     runs: INTEGER,
+    ...CONVERSATION_COUNTS,
     left_out: described('Runs in the window that are in no figure.', object({ pruned: INTEGER, unreadable: INTEGER })),
     'cost?': COST,
     workflows: arrayOf(named('WorkflowStats', WORKFLOW)),

@@ -75,13 +75,15 @@ export async function listRuns(cluster: Cluster, filter: RunFilter): Promise<Run
 
 export function matchesFilter(
   { head, posted }: RunDescription,
-  { status, name, key, release, actor }: RunFilter,
+  { status, name, key, release, actor, user, conversation }: RunFilter,
 ): boolean {
   return (
     (status ?? posted.status) === posted.status &&
     (name ?? head.name) === head.name &&
     (key === undefined || JSON.stringify(key) === head.key) &&
     (actor === undefined || JSON.stringify(actor) === head.actor) &&
+    (user === undefined || JSON.stringify(user) === (head.user ?? head.actor)) &&
+    (conversation === undefined || JSON.stringify(conversation) === head.conversation) &&
     head.release.startsWith(release ?? '')
   );
 }

@@ -18,6 +18,7 @@ export const observedRelease = () =>
           { id: 'polite', check: `input.who != '${SECRET}'`, message: '${{ input.who }} is rude' },
         ],
       },
+      echo: { chat: true, steps: [{ id: 'same', value: '${{ input.message }}' }] },
       review: [
         {
           id: 'life',

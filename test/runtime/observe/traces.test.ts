@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
@@ -180,6 +181,20 @@ test('a server sends as it goes', async () => {
   onTestFinished(() => server.stop());
   await server.admin.run('nested');
   await until(() => expect(spans()).toHaveLength(15));
+});
+
+test('the runs of a conversation share a hash, and its id, its user and what was said are not sent', async () => {
+  const { call, spans, requests } = await traced();
+  for (const user of [SECRET, SECRET, 'bob']) {
+    const args = ['chat', 'echo', '--user', user, '--conversation', SECRET, '--message', SECRET];
+    expect(await call(args)).toMatchObject({ code: 0, stderr: '' });
+  }
+  const roots = spans().filter(({ name }) => name === 'workflow echo');
+  const [first, second, other] = roots.map(({ attributes }) => attributes['gen_ai.conversation.id']);
+  expect([second === first, other === first]).toEqual([true, false]);
+  expect(roots[2].attributes['user.hash']).toBe(hash('sha256', 'bob'));
+  expect(roots[0].events.map(({ name }) => name)).toContain('tenon.said');
+  expect(requests.map(({ body }) => body).join()).not.toContain(SECRET);
 });
 
 test.each([

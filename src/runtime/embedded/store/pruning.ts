@@ -1,4 +1,5 @@
 import type { Ending } from '../../../engine/outcome.ts';
+import type { ConversationAddress } from '../../core/conversations.ts';
 import type { Database, SqlValue } from '../../core/sqlite.ts';
 import { inputDigest } from '../../core/start.ts';
 import { prunedEventTopic } from './events.ts';
@@ -14,11 +15,17 @@ const RECEIPT_RETENTION = 30 * 86_400_000;
 /** The size that a row counts for in addition to its payload, so that a batch of small rows is bounded too. */
 const ROW_BYTES = 1024;
 
-const journalRangeOf = (run: string): string => `place >= ${run} << 32 AND place < (${run} + 1) << 32`;
+/** The owner of a conversation that is being erased. Any other owner is JSON, and so is not empty. */
+const NOBODY = "''";
 
+/** The condition for the rows of one run's journal, or of one conversation's entries. */
+const placesOf = (seq: string): string => `place >= ${seq} << 32 AND place < (${seq} + 1) << 32`;
+
+/** A message's key is a hash already. It stays as it is while its conversation does, which finds its runs by it. */
+const HAS_READABLE_KEY = `${isUnhashed('key')} AND conversation IS NULL`;
 const OLD_RUNS = 'runs WHERE ended_at <= ? AND pruned_at IS NULL';
-const HALF_ERASED_RUNS = `runs WHERE pruned_at IS NOT NULL AND (${isUnhashed('key')}
-  OR EXISTS (SELECT 1 FROM journal WHERE ${journalRangeOf('seq')})
+const HALF_ERASED_RUNS = `runs WHERE pruned_at IS NOT NULL AND ((${HAS_READABLE_KEY})
+  OR EXISTS (SELECT 1 FROM journal WHERE ${placesOf('seq')})
   OR EXISTS (SELECT 1 FROM events WHERE run = runs.seq AND ${isUnhashed('topic')}))`;
 /**
  * An event whose key is the id or key of an unfinished run is kept, since it is most likely for a wait that the run has
@@ -82,16 +89,54 @@ export class Pruner {
    */
   *erase({ runs, halfErased, events, receipts, readableReceipts }: PrunableRows): Generator<number> {
     for (const seq of halfErased) yield* this.#eraseRest(seq);
-    for (const seq of runs) {
-      yield this.#eraseRun(seq);
-      yield* this.#eraseRest(seq);
-    }
+    yield* this.eraseRuns(runs);
     // A wait may have taken the event since it was found.
     for (const seq of events) yield this.#delete('events WHERE seq = ? AND run IS NULL', 'data', seq);
     for (const id of receipts) yield this.#delete('receipts WHERE id = ?', 'id', id);
     for (const id of readableReceipts) {
       this.#db.run('UPDATE receipts SET id = ? WHERE id = ?', hashedColumn(id), id);
       yield ROW_BYTES;
+    }
+  }
+
+  *eraseRuns(runs: number[]): Generator<number> {
+    for (const seq of runs) {
+      yield this.#eraseRun(seq);
+      yield* this.#eraseRest(seq);
+    }
+  }
+
+  /** Returns the conversations whose last entry is from `until` or before. */
+  findConversations(until: number): ConversationAddress[] {
+    const sql = `SELECT json_array(json(owner), json(id), json(name)) AS address FROM conversations
+                 WHERE updated_at <= ? AND owner != ${NOBODY}`;
+    return this.#db.all<{ address: string }>(sql, until).map(({ address }) => {
+      const [owner, id, name] = JSON.parse(address);
+      return { owner, id, name };
+    });
+  }
+
+  /**
+   * Takes a conversation from its owner in one small step, so that no message can join one that is half erased. Its
+   * runs keep their keys, so a message that is sent again still counts once.
+   */
+  disownConversation({ owner, id, name }: ConversationAddress, runs: number[]): number {
+    const sql = `UPDATE conversations SET owner = ${NOBODY}, id = seq WHERE owner = ? AND id = ? AND name = ?`;
+    this.#db.run(sql, ...[owner, id, name].map((text) => JSON.stringify(text)));
+    for (const seq of runs) this.#db.run('UPDATE runs SET conversation = NULL WHERE seq = ?', seq);
+    return (1 + runs.length) * ROW_BYTES;
+  }
+
+  /** Erases the conversations that have no owner, including those that an interrupted prune has left. */
+  *eraseDisownedConversations(): Generator<number> {
+    // A row number is used again once its row is gone, and another prune may remove one between any two steps.
+    const next = `SELECT seq FROM conversations WHERE owner = ${NOBODY} LIMIT 1`;
+    const first = `entries WHERE place = (SELECT min(place) FROM entries WHERE ${placesOf('?')})`;
+    for (;;) {
+      const row = this.#db.get<{ seq: number }>(next);
+      if (!row) return;
+      yield this.#delete(first, 'entry', row.seq, row.seq) ||
+        this.#delete('conversations WHERE seq = ?', 'head', row.seq);
     }
   }
 
@@ -112,7 +157,7 @@ export class Pruner {
    * are still detected.
    */
   *#eraseRest(run: number): Generator<number> {
-    const keyed = this.#db.get<{ key: string }>(`SELECT key FROM runs WHERE seq = ? AND ${isUnhashed('key')}`, run);
+    const keyed = this.#db.get<{ key: string }>(`SELECT key FROM runs WHERE seq = ? AND ${HAS_READABLE_KEY}`, run);
     if (keyed) this.#db.run('UPDATE runs SET key = ? WHERE seq = ?', hashedColumn(keyed.key), run);
     const sql = `SELECT seq, topic, id, octet_length(data) AS bytes FROM events WHERE run = ? AND ${isUnhashed('topic')}`;
     for (const { seq, topic, id, bytes } of this.#db.all<TakenEvent>(sql, run)) {
@@ -125,7 +170,7 @@ export class Pruner {
         );
       yield bytes + ROW_BYTES;
     }
-    const first = `journal WHERE place = (SELECT min(place) FROM journal WHERE ${journalRangeOf('?')})`;
+    const first = `journal WHERE place = (SELECT min(place) FROM journal WHERE ${placesOf('?')})`;
     for (let bytes = 1; bytes > 0; yield bytes) bytes = this.#delete(first, 'outcome || notes', run, run);
   }
 

@@ -39,7 +39,18 @@ export interface UnownedRuns {
 
 export type RunSummaryRow = Pick<
   RunRow,
-  'seq' | 'id' | 'kind' | 'name' | 'release' | 'status' | 'started_at' | 'ended_at' | 'pruned_at'
+  | 'seq'
+  | 'id'
+  | 'kind'
+  | 'name'
+  | 'release'
+  | 'status'
+  | 'started_at'
+  | 'ended_at'
+  | 'pruned_at'
+  | 'actor'
+  | 'user'
+  | 'conversation'
 >;
 
 const UNOWNED = "ifnull(owner, '') NOT IN (SELECT value FROM json_each(?))";
@@ -111,7 +122,7 @@ export class RunTable {
     );
   }
 
-  /** Returns the runs of a conversation's messages that have not been pruned, or only the unfinished ones. */
+  /** Returns the runs of a conversation's messages, or only the unfinished ones. */
   ofConversation(address: ConversationAddress, which: 'all' | 'unfinished'): RunRow[] {
     const from = JSON.stringify(runKeyPrefix(address)).slice(0, -1);
     const sql = `SELECT * FROM runs INDEXED BY ${which === 'all' ? 'runs_by_key' : 'runs_unfinished_messages'}
@@ -125,13 +136,16 @@ export class RunTable {
     this.#db.run('UPDATE runs SET key = NULL, input_digest = NULL, conversation = NULL WHERE seq = ?', seq);
   }
 
-  list({ status, name, key, release, actor, approver, due, before, limit }: RunFilter & { limit: number }): RunRow[] {
+  list(filter: RunFilter & { limit: number }): RunRow[] {
+    const { status, name, key, release, actor, user, conversation, approver, due, before, limit } = filter;
     const conditions: [string, ...SqlValue[]][] = [['TRUE']];
     if (status !== undefined) conditions.push(['status = ?', status]);
     if (name !== undefined) conditions.push(['name = ?', name]);
     if (key !== undefined) conditions.push(['key IN (?, ?)', JSON.stringify(key), hashedColumn(JSON.stringify(key))]);
     if (release !== undefined) conditions.push(['instr(release, ?) = 1', release]);
     if (actor !== undefined) conditions.push(['actor = ?', JSON.stringify(actor)]);
+    if (user !== undefined) conditions.push(['ifnull(user, actor) = ?', JSON.stringify(user)]);
+    if (conversation !== undefined) conditions.push(['conversation = ?', JSON.stringify(conversation)]);
     if (approver && !approver.administrator) {
       const { roles = [], cancels, decides } = approver;
       conditions.push(['actor NOT IN (?, ?)', JSON.stringify(approver.name), JSON.stringify(mcpActor(approver.name))]);
@@ -155,8 +169,8 @@ export class RunTable {
 
   /** Yields the runs in a window, oldest first. Each page scans a fixed range of rows, so no query takes long. */
   *within({ name, release, since, until }: StatsWindow): Generator<RunSummaryRow[]> {
-    const sql = `SELECT seq, id, kind, name, release, status, started_at, ended_at, pruned_at FROM runs
-                 WHERE seq > ? AND seq <= ? AND started_at >= ? AND started_at < ?
+    const sql = `SELECT seq, id, kind, name, release, status, started_at, ended_at, pruned_at, actor, user, conversation
+                 FROM runs WHERE seq > ? AND seq <= ? AND started_at >= ? AND started_at < ?
                  AND name = ifnull(?, name) AND instr(release, ?) = 1`;
     const filter = [since === null ? 0 : Date.parse(since), Date.parse(until), name, release ?? ''];
     const last = this.latest()?.seq ?? 0;

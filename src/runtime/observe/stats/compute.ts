@@ -2,10 +2,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { addCost } from '../../../engine/agent/spending.ts';
 import type { Plan } from '../../../plan/plan.ts';
+import { conversationKey, conversationOf } from '../../core/conversations.ts';
+import type { RunHeader } from '../../core/run-record.ts';
 import type { Run, TimelineEntry } from '../../core/runtime.ts';
 import { StepLocator } from '../step-locations.ts';
 import { RunCounter } from './run-counter.ts';
-import { getOrCreate, valuesByKey, WorkflowTotals } from './totals.ts';
+import { ConversationTotals, getOrCreate, valuesByKey, WorkflowTotals } from './totals.ts';
 import type { Stats, StatsWindow } from './types.ts';
 
 /** How many milliseconds the computation runs before it yields to the event loop. */
@@ -14,7 +16,9 @@ const ENTRIES_PER_CLOCK_CHECK = 64;
 /** The runs of one release are close together in time, so few locators are in use at once. */
 const MAX_CACHED_LOCATORS = 1_000;
 
-export interface PastRun extends Pick<Run, 'kind' | 'name' | 'release' | 'status' | 'started_at' | 'ended_at'> {
+export interface PastRun
+  extends Pick<Run, 'kind' | 'name' | 'release' | 'status' | 'started_at' | 'ended_at'>,
+    Pick<RunHeader, 'actor' | 'user' | 'conversation'> {
   /** Null if the run was pruned. Inputs and results are not read, so a host may leave them out. */
   timeline: Iterable<TimelineEntry> | null;
 }
@@ -36,6 +40,8 @@ export async function computeStats(source: StatsSource, window: StatsWindow, sig
     workflows: [],
   };
   const workflows = new Map<string, WorkflowTotals>();
+  // A conversation goes on when a workflow takes over from an agent, so the total is not the sum of the two.
+  const conversations = new ConversationTotals();
   const locators = new Map<string, StepLocator | null>();
   let pauseAt = performance.now() + TIME_SLICE;
   const pause = async (): Promise<void> => {
@@ -59,12 +65,14 @@ export async function computeStats(source: StatsSource, window: StatsWindow, sig
       }
       counter.end(status, run.ended_at);
       countRun(stats, totals, run);
+      const address = conversationOf(run);
+      if (address) for (const each of [conversations, totals.conversations]) each.addMessage(conversationKey(address));
     } else stats.left_out[timeline ? 'unreadable' : 'pruned']++;
     if (performance.now() > pauseAt) await pause();
   }
   for (const { counts } of workflows.values())
     if (counts.cost !== undefined) stats.cost = addCost(stats.cost ?? 0, counts.cost);
-  return { ...stats, workflows: valuesByKey(workflows).map((totals) => totals.toStats()) };
+  return { ...stats, ...conversations.toStats(), workflows: valuesByKey(workflows).map((totals) => totals.toStats()) };
 }
 
 function locatorFor(source: StatsSource, { kind, name, release }: PastRun): StepLocator | null {

@@ -1,11 +1,13 @@
-// The running totals of one workflow's statistics. Their size depends on the plan, not on the number of runs.
+// The running totals of one workflow's statistics. Apart from a hash for each conversation, their size depends on the
+// plan and not on the number of runs.
 
 import type { Ref } from '../../../plan/reference.ts';
-import { kindOfStep, SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../../plan/step.ts';
+import { CHAT_TURN_ID, kindOfStep, SKILL_ATTEMPT_ID, SKILL_ENSURES_ID, SKILL_STEPS_ID } from '../../../plan/step.ts';
 import { RUN_STATUSES } from '../../core/runtime.ts';
 import { calledName, type StepLocation } from '../step-locations.ts';
 import type {
   ArmStats,
+  ConversationCounts,
   DurationStats,
   EventCounts,
   PolicyStats,
@@ -17,8 +19,8 @@ import type {
 /** The number of error codes for a step is capped, because a handler may throw a new code each time. */
 const MAX_ERROR_CODES = 20;
 const OTHER_CODES = '(other)';
-/** The steps that the compiler generates around a skill's body. Users did not write them, so they are not listed. */
-const GENERATED_STEP_IDS = new Set([SKILL_ATTEMPT_ID, SKILL_STEPS_ID, SKILL_ENSURES_ID]);
+/** The generated steps around a skill's body and a chat's. Users did not write them, so they are not listed. */
+const GENERATED_STEP_IDS = new Set([SKILL_ATTEMPT_ID, SKILL_STEPS_ID, SKILL_ENSURES_ID, CHAT_TURN_ID]);
 
 export type ArmTotals = Omit<ArmStats, 'time'> & { time: Histogram };
 
@@ -85,7 +87,22 @@ export class StepTotals {
   }
 }
 
+export class ConversationTotals {
+  readonly #keys = new Set<string>();
+  #messages = 0;
+
+  addMessage(conversationKey: string): void {
+    this.#keys.add(conversationKey);
+    this.#messages++;
+  }
+
+  toStats(): ConversationCounts {
+    return this.#messages > 0 ? { conversations: this.#keys.size, messages: this.#messages } : {};
+  }
+}
+
 export class WorkflowTotals {
+  readonly conversations = new ConversationTotals();
   readonly counts = zeroCounts();
   readonly statuses = Object.fromEntries(RUN_STATUSES.map((status) => [status, 0])) as WorkflowStats['statuses'];
   readonly time = {
@@ -157,6 +174,7 @@ export class WorkflowTotals {
       ...this.#target,
       runs: Object.values(this.statuses).reduce((sum, count) => sum + count),
       statuses: this.statuses,
+      ...this.conversations.toStats(),
       ...this.counts,
       time: {
         elapsed: elapsed.summary(),

@@ -14,7 +14,15 @@ export interface StatsWindow {
   until: string;
 }
 
-export interface Stats {
+/** These are absent if no counted run belongs to a stored conversation. */
+export interface ConversationCounts {
+  /** The conversations that the counted runs belong to. */
+  conversations?: number;
+  /** The users' messages in them. Each is one run. */
+  messages?: number;
+}
+
+export interface Stats extends ConversationCounts {
   window: StatsWindow;
   /** When the oldest and the newest counted run started. */
   first: string | null;
@@ -51,7 +59,7 @@ export interface EventCounts {
   cost?: number;
 }
 
-export interface WorkflowStats extends EventCounts {
+export interface WorkflowStats extends EventCounts, ConversationCounts {
   kind: Kind;
   name: string;
   runs: number;

@@ -3,6 +3,7 @@ import { addCost } from '../../../engine/agent/spending.ts';
 import type { Ending } from '../../../engine/outcome.ts';
 import { modelIn } from '../../../plan/model.ts';
 import type { Plan } from '../../../plan/plan.ts';
+import { conversationKey } from '../../core/conversations.ts';
 import type { RunInstance } from '../../core/run-instance.ts';
 import type { TimelineEntry } from '../../core/runtime.ts';
 import { enclosingAttempt, StepLocator } from '../step-locations.ts';
@@ -11,6 +12,7 @@ import {
   eventAttributes,
   type ModelLookup,
   runLabel,
+  type SpanAttributes,
   type SpanLabel,
   type TracedRun,
   type TraceSpan,
@@ -38,6 +40,7 @@ export function traceIdOf(run: string): string {
  */
 export class RunTrace {
   readonly #run: TracedRun;
+  readonly #shared: SpanAttributes;
   readonly #models: ModelLookup;
   readonly #locator: StepLocator;
   readonly #trace: string;
@@ -45,7 +48,9 @@ export class RunTrace {
   readonly #open = new Map<string, OpenSpan>();
   #spans = 0;
 
-  constructor(run: TracedRun, plan: Plan) {
+  /** Every span gets the `shared` attributes. */
+  constructor(run: TracedRun, plan: Plan, shared: SpanAttributes) {
+    this.#shared = shared;
     this.#run = run;
     this.#models = (name) => modelIn(plan.settings.models, name, run.environment);
     this.#locator = new StepLocator(run, () => plan);
@@ -90,7 +95,7 @@ export class RunTrace {
 
   #begin({ name, attributes }: SpanLabel, parent: OpenSpan | undefined, at: number): OpenSpan {
     const id = hash('sha256', `${this.#run.id} ${this.#spans++}`).slice(0, 16);
-    attributes['tenon.run.id'] = this.#run.id;
+    Object.assign(attributes, this.#shared);
     const span = { trace: this.#trace, id, parent: parent?.span.id, name, start: at, end: at, attributes };
     return { span: { ...span, events: [], droppedEvents: 0 }, parent, resumedAt: at };
   }
@@ -111,8 +116,14 @@ function finish({ span, parent }: OpenSpan, end: number, error?: string): TraceS
 
 /** Returns a trace for the run, or undefined if the run is not in the sampled share. */
 export function traceIfSampled(run: RunInstance, ratio: number): RunTrace | undefined {
-  const { metadata, target, release, environment } = run;
+  const { metadata, target, release, environment, user, conversation } = run;
   if (Number.parseInt(traceIdOf(metadata.id).slice(-8), 16) >= ratio * 2 ** 32) return undefined;
   const traced = { id: metadata.id, started_at: metadata.started_at, ...target, release: release.id, environment };
-  return new RunTrace(traced, release.plan);
+  // People and clients choose these names, so only their hashes are sent.
+  const hasUser = conversation !== undefined || user !== metadata.actor;
+  return new RunTrace(traced, release.plan, {
+    'tenon.run.id': metadata.id,
+    'gen_ai.conversation.id': conversation && conversationKey(conversation),
+    'user.hash': hasUser ? hash('sha256', user) : undefined,
+  });
 }
