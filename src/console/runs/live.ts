@@ -2,6 +2,7 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import { hasEnded, type Run, type TimelineEntry } from '../../runtime/core/runtime.ts';
 import { type ApiError, apiPath, request } from '../api/client.ts';
+import { objectsOf, readEventBatches } from '../api/events.ts';
 import { type LoadState, POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
 import type { QueryParams } from '../routing.ts';
 import { TimelineSpans } from './trace.ts';
@@ -78,16 +79,14 @@ async function streamTimeline(
   let seen = after;
   while (!signal.aborted) {
     try {
-      const { body } = await request(apiPath(['runs', id, 'events'], { ...query, after: String(seen) }), { signal });
+      const response = await request(apiPath(['runs', id, 'events'], { ...query, after: String(seen) }), { signal });
       listener.onConnectionError();
-      for await (const events of readEventBatches(body as ReadableStream<BufferSource>)) {
+      for await (const events of readEventBatches(response)) {
         if (signal.aborted) return;
-        const entries = events.flatMap((event) =>
-          event.startsWith('data: ') ? JSON.parse(event.slice(6, event.indexOf('\n'))) : [],
-        );
+        const entries = objectsOf<TimelineEntry>(events);
         seen += entries.length;
         if (entries.length > 0) listener.onEntries(entries);
-        if (events.some((event) => event.startsWith('event: end'))) return;
+        if (events.some(({ event }) => event === 'end')) return;
       }
     } catch (error) {
       if (signal.aborted) return;
@@ -95,18 +94,5 @@ async function streamTimeline(
       if (!TRANSIENT_CODES.includes((error as ApiError).code)) return;
     }
     await new Promise((resume) => setTimeout(resume, RECONNECT_DELAY_MS));
-  }
-}
-
-/** Yields the complete server-sent events in each chunk. If the connection breaks, the iteration just ends. */
-async function* readEventBatches(body: ReadableStream<BufferSource>): AsyncGenerator<string[]> {
-  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = '';
-  for (;;) {
-    const { value } = await reader.read().catch(() => ({ value: undefined }));
-    if (value === undefined) return;
-    const events = (rest + value).split('\n\n');
-    rest = events.pop() as string;
-    yield events;
   }
 }
