@@ -3,6 +3,10 @@
 minimal:
   next: tenon run hello
 
+support:
+  next: start the model that tenon.yaml names, and tenon chat support --user ada
+  ignore: [/refunds/]
+
 resume:
   next: tenon run screen_resume --input '{"resume":"Ada Sample\nSkills\nTypeScript, Node.js, PostgreSQL, Docker"}'
   ignore: [/outbox/, /audit/]

@@ -94,8 +94,7 @@ test('docs/internals/architecture.md has each folder of src/, and no other', () 
 // After a change to the commands' wording, `npx vitest run test/project/docs.test.ts --update` rewrites the README.
 test('the error and the comment in the README are what Tenon prints for the edits that it describes', async () => {
   const readme = read('README.md');
-  // The README brings in its agent only after the comment.
-  const [{ 'agents/support.yaml': _agent, ...files }] = catalogsOn(readme);
+  const [files] = catalogsOn(readme);
   const directory = catalog(files);
   git(directory, 'init');
   git(directory, 'add', '.');

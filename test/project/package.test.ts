@@ -12,7 +12,7 @@ test('installed from npm pack, it starts, builds and runs a catalog, also from T
   expect(installed.json).toMatchObject({
     fromTypeScript: { valid: true, built: 64, total: 3, tree: 'b', failed: 'check', refusal: true },
     release: (await lockAndBuild(here)).release,
-    templates: ['minimal', 'resume', 'dev-agent', 'coze'],
+    templates: ['minimal', 'support', 'resume', 'dev-agent', 'coze'],
     shipped: expect.arrayContaining(['THIRD-PARTY-NOTICES.txt']),
     fromCommand: greeting,
     fromRelease: greeting,
