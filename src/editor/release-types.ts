@@ -12,6 +12,15 @@ export type Output<Name extends keyof Named> = Named[Name]['output'];
 type Contract<K extends Kind, Name extends keyof Definitions[K]> = Definitions[K][Name] & { input: unknown; output: unknown };
 type Plain = Omit<RunOptions<Environment>, 'kind'>;
 
+/** The fields of a chat's input other than the message. */
+export type ChatInput<Name extends keyof Chats> = {
+  [Field in keyof Chats[Name]['input'] as Exclude<Field, 'message' | 'attachments'>]: Chats[Name]['input'][Field];
+};
+type PlainChat = Omit<ChatOptions<Environment>, 'input'>;
+type ChatArguments<Fields> = {} extends Fields
+  ? [options?: PlainChat & { input?: keyof Fields extends never ? Record<string, never> : Fields }]
+  : [options: PlainChat & { input: Fields }];
+
 export interface Starter {
   <K extends Kind, Name extends keyof Definitions[K]>(
     name: Name,
@@ -33,7 +42,7 @@ export interface Tenon extends Omit<Client, 'run' | 'start' | 'chat'> {
   chat<Name extends keyof Chats>(
     name: Name,
     message: string,
-    options?: Omit<ChatOptions<Environment>, 'input'> & { input?: Omit<Chats[Name]['input'], 'message' | 'attachments'> },
+    ...rest: ChatArguments<ChatInput<Name>>
   ): AsyncIterable<ChatEvent>;
 }
 

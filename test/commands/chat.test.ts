@@ -107,7 +107,7 @@ describe.runIf(process.platform === 'linux')('in a terminal', () => {
     const requests = model.script({ pieces: ['Once upon', gate()] }, 'Fine.');
     const { type, sees, ended } = terminal(here, 'plain');
     await sees('> ');
-    type('A story\r');
+    type('\u001b[200~A story,\rpasted\u001b[201~\r');
     await sees('Once upon');
     type('Discarded\r\u0003Ahead\r');
     expect(await sees('The reply was stopped.')).not.toContain('Ahead');
@@ -116,7 +116,7 @@ describe.runIf(process.platform === 'linux')('in a terminal', () => {
     await sees('> ');
     type('\u0004');
     expect(await ended).toMatchObject({ code: 0, screen: expect.stringContaining('chat plain --conversation c') });
-    expect(linesOf(requests[1]).at(-1)).toBe('user: Ahead');
+    expect(linesOf(requests[1])).toEqual(['user: A story,\npasted', expect.any(String), 'user: Ahead']);
   });
 
   test('shows a reply as it joins, and keeps what is being typed', async () => {

@@ -46,8 +46,12 @@ export class CommandConversation {
     this.#chat = new Chat(session.runtime, settings.actor);
   }
 
+  get hasSent(): boolean {
+    return this.#sending !== undefined;
+  }
+
   get exists(): boolean {
-    return this.#position > 0 || this.#sending !== undefined;
+    return this.#position > 0 || this.hasSent;
   }
 
   get exitCode(): number {

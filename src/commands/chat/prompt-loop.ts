@@ -1,5 +1,5 @@
 // Reads a conversation's messages from a terminal.
-import { clearScreenDown, createInterface, cursorTo, moveCursor } from 'node:readline';
+import { clearScreenDown, createInterface, cursorTo, type Key, moveCursor } from 'node:readline';
 import { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../runtime/core/refusal.ts';
@@ -7,6 +7,8 @@ import { printMessage } from '../render/terminal.ts';
 import type { CommandConversation } from './conversation.ts';
 
 const PROMPT = '> ';
+/** In this mode a terminal marks where pasted text begins and ends. */
+const BRACKETED_PASTE = { on: '\u001b[?2004h', off: '\u001b[?2004l' };
 /** How often, in milliseconds, the prompt looks for the reply of a run that waits. */
 const POLL_INTERVAL = 300;
 
@@ -24,7 +26,8 @@ export async function promptLoop(conversation: CommandConversation, signal: Abor
         conversation.stop().catch((error) => printMessage(`error: ${error.message}`));
       };
       await conversation.send(message).catch((error) => {
-        if (!(error instanceof Refusal) || signal.aborted) throw error;
+        // If the first message is refused, the cause is most likely an option, which the prompt cannot change.
+        if (!(error instanceof Refusal) || signal.aborted || !conversation.hasSent) throw error;
         printMessage(`error: ${error.message}`);
       });
     }
@@ -54,6 +57,9 @@ class Prompt {
   readonly #editor: ReturnType<typeof createInterface>;
   readonly #typedAhead: string[] = [];
   #resolve: ((line: string | undefined) => void) | undefined;
+  /** The lines of a pasted text, which are sent as one message at the next Enter. */
+  readonly #pasted: string[] = [];
+  #isPasting = false;
   #isShown = false;
   #isClosed = false;
 
@@ -66,10 +72,15 @@ class Prompt {
     });
     Object.defineProperty(output, 'columns', { get: () => process.stderr.columns || undefined });
     this.#editor = createInterface({ input: process.stdin, output, terminal: true, prompt: PROMPT, signal });
-    this.#editor.on('line', (line) => (this.#resolve ? this.#answer(line) : this.#typedAhead.push(line)));
+    process.stderr.write(BRACKETED_PASTE.on);
+    process.stdin.on('keypress', (_, key: Key) => {
+      if (key.name?.startsWith('paste-')) this.#isPasting = key.name === 'paste-start';
+    });
+    this.#editor.on('line', (line) => this.#onLine(line));
     this.#editor.on('SIGINT', () => this.#interrupt());
     this.#editor.on('close', () => {
       this.#isClosed = true;
+      process.stderr.write(BRACKETED_PASTE.off);
       this.hide();
       this.#answer(undefined);
     });
@@ -107,6 +118,14 @@ class Prompt {
     if (!this.#isClosed) this.#editor.close();
   }
 
+  #onLine(line: string): void {
+    this.#pasted.push(line);
+    if (this.#isPasting) return;
+    const text = this.#pasted.splice(0).join('\n');
+    if (this.#resolve) this.#answer(text);
+    else this.#typedAhead.push(text);
+  }
+
   #answer(line: string | undefined): void {
     this.#resolve?.(line);
     [this.#resolve, this.#isShown] = [undefined, false];
@@ -114,11 +133,11 @@ class Prompt {
 
   /** Ctrl+C discards what has been typed, as it does in a shell. At an empty prompt, it leaves. */
   #interrupt(): void {
-    if (this.#resolve && this.#editor.line === '') {
+    if (this.#resolve && this.#editor.line === '' && this.#pasted.length === 0) {
       this.close();
       return;
     }
-    this.#typedAhead.length = 0;
+    this.#typedAhead.length = this.#pasted.length = 0;
     for (const name of ['e', 'u']) this.#editor.write(null, { ctrl: true, name });
     if (!this.#resolve) this.onInterrupt();
   }

@@ -105,6 +105,7 @@ export class Chat {
   /** Lists conversations, the most recently changed first. */
   async list(filter: { name?: string; offset?: number; limit?: number } = {}): Promise<ConversationSummary[]> {
     const { name, offset } = filter;
+    validatePosition('offset', offset);
     const { limit } = validateFilter({ limit: filter.limit });
     return (await this.#runtime.conversations.list(this.#owner, { name, offset, limit })).map(toSummary);
   }
@@ -113,6 +114,7 @@ export class Chat {
   async read(conversation: ConversationName, page: { before?: number; limit?: number } = {}): Promise<Conversation> {
     const { conversations } = this.#runtime;
     const { limit } = validateFilter({ limit: page.limit });
+    validatePosition('before', page.before);
     // The runs are read first, so that a run that ends meanwhile is not taken to have ended without a reply.
     const unfinished = await conversations.unfinishedRuns(await this.#find(conversation));
     const record = await this.#find(conversation);
@@ -154,12 +156,19 @@ export class Chat {
   }
 
   async #find({ id, name }: ConversationName): Promise<ConversationRecord> {
+    // Without an id, the filter would match any conversation of the user.
+    validateLabel("A conversation's id", id);
     const [found, other] = await this.#runtime.conversations.list(this.#owner, { id, name, limit: 2 });
     if (!found) throw new Refusal('unknown', `There is no conversation ${JSON.stringify(id)}.`);
     if (other)
       throw new Refusal('invalid', `Both ${found.name} and ${other.name} have this conversation. Give the name.`);
     return found;
   }
+}
+
+function validatePosition(option: string, value: number | undefined): void {
+  if (!Number.isSafeInteger(value ?? 0) || (value ?? 0) < 0)
+    throw new Refusal('invalid', `\`${option}\` is a whole number from 0.`);
 }
 
 function prunedReplyError(): Refusal {

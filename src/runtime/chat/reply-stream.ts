@@ -32,7 +32,7 @@ export class ReplyStream implements AsyncIterableIterator<ChatEvent>, RunListene
   constructor(runtime: Runtime, { id, conversation }: Run, said: string[] = []) {
     this.run = id;
     this.#runtime = runtime;
-    this.#queue = [{ type: 'start', run: id, conversation: conversation ?? null }];
+    this.#queue = [{ type: 'start', run: id, conversation: conversation ?? id }];
     for (const text of said) this.#onSaid('', text);
     runtime.conversations.watch(id, this, this.#stop.signal).then(
       (run) => this.#end(run),

@@ -140,7 +140,8 @@ export type CallStatus = 'running' | 'waiting' | 'completed' | 'failed';
 
 /** A reply begins with `start` and ends with `end`. It never holds a call's arguments, its result or an error's details. */
 export type ChatEvent =
-  | { type: 'start'; run: string; conversation: string | null }
+  /** If the conversation is not stored, its id is the run's. */
+  | { type: 'start'; run: string; conversation: string }
   /** More text. `part` counts the `say` steps and the agents' turns that came before. */
   | { type: 'text'; part: number; text: string }
   | { type: 'call'; id: string; name: string; status: CallStatus }

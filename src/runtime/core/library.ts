@@ -15,6 +15,7 @@ import type {
   RunOptions,
 } from './library-types.ts';
 import type { Actor, Delivery, Run, RunFilter, Runtime, StartRequest, TimelineEntry, Viewer } from './runtime.ts';
+import { validateLabel } from './validation.ts';
 
 /** The result of sending an event, with the run that received it or whose id is its key, if there is one. */
 export type SendResult = Pick<Delivery, 'delivery'> & (Run | { id: null });
@@ -137,7 +138,9 @@ export class Library implements Client {
   }
 
   #chat(acting: ActingOptions): Chat {
-    return new Chat(this.#runtime, this.#actor(acting));
+    const actor = this.#actor(acting);
+    if (actor.user !== undefined) validateLabel("A user's name", actor.user);
+    return new Chat(this.#runtime, actor);
   }
 
   #request(name: string, input: unknown, { kind, key, env = this.#env, ...acting }: RunOptions): StartRequest {

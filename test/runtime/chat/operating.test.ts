@@ -1,4 +1,4 @@
-// Conversations in `prune`, `stats` and `runs`.
+// Conversations in `prune`, `stats` and `runs`, and the library's methods that manage them.
 import { beforeAll, expect, test } from 'vitest';
 import { readReply } from '../../support/chat.ts';
 import { node } from '../../support/command.ts';
@@ -45,7 +45,7 @@ test('an old conversation goes whole, and its messages still count once', async 
   // Another process reads the file, since closing it here would release this process's locks on it.
   const search = `console.log(/OLD-(ID|WORDS)/.test(require('node:fs').readFileSync('store.db', 'latin1')))`;
   expect((await node(here.state, ['-e', search])).json).toBe(false);
-  await expect(send('OLD-ID', 'OLD-WORDS')).rejects.toMatchObject({ reason: 'conflict', message: /erased/ });
+  await expect(send('OLD-ID', 'OLD-WORDS')).rejects.toThrow('its reply has been erased');
   expect(await send('OLD-ID', 'anew')).toMatchObject({ text: 'Reply 1 to anew' });
 });
 
@@ -98,4 +98,18 @@ test('stats counts conversations and messages, and runs shows whose they are', a
   expect(list.stdout.match(/user .*/g)).toEqual(Array(2).fill('user "ada", conversation "c"'));
   expect(timeline.stdout).toMatch(/user {6}ada\nchat {6}conversation d\n.*"Which\?".*tell: says "\[sensitive\]"/s);
   expect(timeline.stdout).not.toContain('4111');
+});
+
+test('a missing id names no conversation, and a wrong page or user is refused', async () => {
+  const { tenon, send } = await start();
+  await send('c', 'one');
+  const wrong = [
+    () => tenon.deleteConversation(undefined),
+    () => tenon.conversation(undefined),
+    () => tenon.conversation('c', { before: Number.NaN }),
+    () => tenon.conversations({ offset: 'x' }),
+    () => tenon.conversations({ actor: { name: 'shop', user: null } }),
+  ];
+  for (const call of wrong) await expect(call()).rejects.toMatchObject({ reason: 'invalid' });
+  expect(await tenon.conversations()).toHaveLength(1);
 });
