@@ -79,6 +79,7 @@ export function addRuntimeCommands(program: Command, config: RuntimeCommandsConf
   const serve = add('serve', 'serve the HTTP API', loadServe)
     .option('--port <port>', '0 takes any free port', parsePortOption, 8080)
     .option('--host <host>', 'the address to listen on', parseHostOption, '127.0.0.1')
+    .option('--cors <origin>', 'lets web pages of this origin call the API; may be repeated', parseOriginOption)
     .option('--env <name>', 'an environment of tenon.yaml')
     .option(
       '--grace <duration>',
@@ -162,6 +163,12 @@ function parsePortOption(text: string): number {
 function parseHostOption(text: string): string {
   if (text.trim() === '') throw new InvalidArgumentError('Expected an address, such as 127.0.0.1 or 0.0.0.0.');
   return text;
+}
+
+function parseOriginOption(text: string, previous: string[] = []): string[] {
+  if (!/^https?:\/\/[^/?#@*,]+\/?$/i.test(text) || !URL.canParse(text))
+    throw new InvalidArgumentError('Expected an origin with no path, such as https://shop.example.com.');
+  return [...previous, new URL(text).origin];
 }
 
 export function parseDurationOption(text: string): number {

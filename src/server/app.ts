@@ -3,26 +3,31 @@
 import { hash } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
 import type { HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono/tiny';
-import type { Json, JsonObject } from '../expr/value.ts';
+import type { Json } from '../expr/value.ts';
 import { requireSchemaMatch } from '../runtime/core/validation.ts';
 import { ANONYMOUS, type ApiCaller, createAuthenticator } from './auth.ts';
 import type { ServerContext } from './context.ts';
-import { HTTP_ERRORS, HttpError, isClientFacingError, serverStoppingError } from './errors.ts';
+import { errorBody, HTTP_ERRORS, HttpError, isClientFacingError, serverStoppingError } from './errors.ts';
 import { maxMessageBytes, parseBody, readBody, readQuery } from './request.ts';
-import { type HttpContext, MCP_PATH, needsToken, type Route } from './route.ts';
+import { type HttpContext, isOpenAiPath, MCP_PATH, METHODS, needsToken, type Route } from './route.ts';
 
 type App = Hono<{ Bindings: HttpBindings }>;
 
 export function createApp(server: ServerContext, routes: Route[], administratorToken: string | undefined): App {
   const app: App = new Hono();
   const authenticate = createAuthenticator(server, administratorToken);
-  const callerOf = (http: HttpContext, path: string): ApiCaller =>
-    needsToken(path) ? authenticate(http.env.incoming.headers.authorization) : ANONYMOUS;
+  const callerOf = ({ env: { incoming } }: HttpContext, path: string, takesUser = false): ApiCaller => {
+    if (!needsToken(path)) return ANONYMOUS;
+    const caller = authenticate(incoming.headers.authorization).forUserOf(incoming);
+    if (caller.actor.user === undefined || takesUser) return caller;
+    throw new HttpError('invalid', `${incoming.method} ${path} does not act for a user. Leave out Tenon-User.`);
+  };
 
   for (const route of routes) {
     app.on(route.method, routerPath(route.path), (http) =>
-      handleRoute(server, route, callerOf(http, route.path), http),
+      handleRoute(server, route, callerOf(http, route.path, route.takesUser), http),
     );
   }
   // MCP is a protocol of its own, so this path is not a `Route` and is not in the OpenAPI document.
@@ -33,9 +38,9 @@ export function createApp(server: ServerContext, routes: Route[], administratorT
   app.get('/', consolePage);
   app.notFound((http) => {
     // Without a valid token, a caller gets a 401 and does not learn which paths exist.
-    callerOf(http, http.req.path);
+    callerOf(http, http.req.path, true);
     const { method, path } = http.req;
-    const allowed = ['GET', 'POST'].filter((other) => app.router.match(other, path)[0].length > 0).join(', ');
+    const allowed = METHODS.filter((other) => app.router.match(other, path)[0].length > 0).join(', ');
     if (!allowed) throw new HttpError('unknown', `There is nothing at ${path}. /api/openapi.json lists the routes.`);
     http.header('allow', allowed);
     throw new HttpError('wrong-method', `${path} takes ${allowed}, not ${method}.`);
@@ -58,28 +63,32 @@ async function handleRoute(
   const rights = [route.requiredRight ?? []].flat();
   if (rights[0] && !rights.some((right) => caller.can(right))) caller.require(rights[0]);
   const query = route.query ? readQuery(route.query, http.req.queries()) : {};
-  const body = route.body && (await readJson(server, route.body, caller, http));
+  const body = route.body && (await readJson(server, route, caller, http));
   const param = (name: string): string => http.req.param(name) as string;
   const result = await route.handle({ server, caller, param, query: query as never, body: body as never, http });
+  if (http.env.outgoing.headersSent) return RESPONSE_ALREADY_SENT;
   return result instanceof Response ? result : http.json(result);
 }
 
 async function readJson(
   server: ServerContext,
-  schema: JsonObject,
+  { body: schema = {}, maxBodyBytes = 0 }: Route,
   caller: ApiCaller,
   http: HttpContext,
 ): Promise<Json> {
-  const bytes = await readBody(http.env, maxMessageBytes(server.active().plan));
+  const bytes = await readBody(http.env, Math.max(maxBodyBytes, maxMessageBytes(server.active().plan)));
   caller.requireValidToken();
   return requireSchemaMatch(schema, bytes.length === 0 ? {} : parseBody(bytes, 'refuse'), 'Invalid body');
 }
 
 function errorResponse(server: ServerContext, error: Error, http: HttpContext): Response {
-  const { reason: code, message } = toClientError(server, error, http);
+  const shown = toClientError(server, error, http);
+  const { reason: code } = shown;
   if (code === 'unauthorized') http.header('www-authenticate', 'Bearer');
   if (code === 'stopping') http.header('retry-after', '1');
-  return http.json({ error: { code, message } }, HTTP_ERRORS[code].status);
+  // OpenAI's SDKs would otherwise send the request again after a 409 or a 5xx.
+  if (isOpenAiPath(http.req.path)) http.header('x-should-retry', String(code === 'stopping' || code === 'too-many'));
+  return http.json(errorBody(shown, http.req.path), HTTP_ERRORS[code].status);
 }
 
 function toClientError(

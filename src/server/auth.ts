@@ -1,8 +1,11 @@
 // Authenticates a request by its bearer token, and checks what the token may do.
+import { isUtf8 } from 'node:buffer';
+import type { IncomingMessage } from 'node:http';
 import { parseActor } from '../plan/actor.ts';
 import { Refusal } from '../runtime/core/refusal.ts';
 import type { Actor, Run, Viewer } from '../runtime/core/runtime.ts';
 import { ADMINISTRATOR, actorOfGrant, type Right, type TokenGrant } from '../runtime/core/token.ts';
+import { validateLabel } from '../runtime/core/validation.ts';
 import { hashToken } from '../runtime/embedded/store/tokens.ts';
 import type { ServerBackend } from './context.ts';
 import { HttpError } from './errors.ts';
@@ -13,14 +16,15 @@ export class ApiCaller {
   readonly actor: Actor;
   readonly isStillValid: () => boolean;
 
-  constructor(grant: TokenGrant, isStillValid: () => boolean) {
+  constructor(grant: TokenGrant, isStillValid: () => boolean, user?: string) {
     this.grant = grant;
-    this.actor = actorOfGrant(grant);
+    this.actor = { ...actorOfGrant(grant), ...(user !== undefined && { user }) };
     this.isStillValid = isStillValid;
   }
 
   can(right: Right | 'administrator'): boolean {
-    return right === 'administrator' ? this.grant.administrator : this.grant.can.includes(right);
+    // An administrator's token may be older than a right.
+    return this.grant.administrator || (right !== 'administrator' && this.grant.can.includes(right));
   }
 
   require(right: Right | 'administrator', action = 'do this'): void {
@@ -29,9 +33,31 @@ export class ApiCaller {
     throw new Refusal('forbidden', `${this.grant.name} may not ${action}. That needs ${needed}.`);
   }
 
-  /** Whether this caller started the run, either directly or through an MCP client. */
+  /** Returns the caller as the request's `Tenon-User` header says, if it has one. */
+  forUserOf(request: IncomingMessage): ApiCaller {
+    const { origin, 'sec-fetch-site': site, 'tenon-user': header } = request.headers;
+    if (header === undefined) return this;
+    this.require('delegate', 'send Tenon-User');
+    // Browsers add these headers, and a page cannot remove them. Node's `fetch` sends neither.
+    if (origin !== undefined || site !== undefined)
+      throw new Refusal('forbidden', 'A browser may not send Tenon-User, since its user could name anyone.');
+    const bytes = Buffer.from(header as string, 'latin1');
+    if (!isUtf8(bytes) || request.headersDistinct['tenon-user']?.length !== 1)
+      throw new Refusal('invalid', 'Tenon-User must be given once, in UTF-8.');
+    const user = bytes.toString();
+    validateLabel('Tenon-User', user);
+    return new ApiCaller(this.grant, this.isStillValid, user);
+  }
+
+  /** The runs behind a conversation hold its tools' arguments and results, which the right `chat` does not give. */
+  get hasOwnRuns(): boolean {
+    return this.can('start') || !this.can('chat');
+  }
+
+  /** Whether this caller started the run, either directly or through an MCP client, and for the user that it names. */
   private isStarterOf(run: Run): boolean {
-    return parseActor(run.actor).person === this.grant.name;
+    const { name, user = run.user } = this.actor;
+    return this.hasOwnRuns && parseActor(run.actor).person === name && user === run.user;
   }
 
   maySee(run: Run): boolean {
@@ -40,7 +66,8 @@ export class ApiCaller {
 
   /** Requires a right, unless the caller started the run. */
   requireForRun(run: Run, right: Right, verb: string): void {
-    if (!this.isStarterOf(run)) this.require(right, `${verb} a run that someone else started`);
+    if (!this.isStarterOf(run))
+      this.require(right, `${verb} a run${this.hasOwnRuns ? ' that someone else started' : ''}`);
   }
 
   /** Tells the runtime whom to mask sensitive data for. Only an administrator may ask to see that data. */

@@ -1,5 +1,7 @@
 // The errors of the HTTP API. Each is sent as `{ "error": { "code", "message" } }`.
+import type { JsonObject } from '../expr/value.ts';
 import { Refusal } from '../runtime/core/refusal.ts';
+import { isOpenAiPath } from './route.ts';
 
 /** The HTTP status of each error code, and its description for the OpenAPI document. */
 export const HTTP_ERRORS = {
@@ -13,6 +15,7 @@ export const HTTP_ERRORS = {
   'too-large': { status: 413, meaning: 'The body, or a value in it, is over the limit.' },
   'too-many': { status: 429, meaning: 'The token has too many streams open.' },
   internal: { status: 500, meaning: "The server could not do it. The cause is in the server's log." },
+  'no-reply': { status: 502, meaning: "The message's run began, but it failed, or its reply broke off." },
   stopping: { status: 503, meaning: 'The server is stopping, and did nothing.' },
   unconfigured: { status: 503, meaning: "A webhook's secret is not set." },
 } as const;
@@ -32,6 +35,12 @@ export class HttpError extends Error {
 /** Whether an error's message is meant for the client. Any other error is logged, and reported as `internal`. */
 export function isClientFacingError(error: unknown): error is HttpError | Refusal {
   return error instanceof HttpError || error instanceof Refusal;
+}
+
+/** The JSON that reports an error at a path. OpenAI's form has two more fields. */
+export function errorBody({ reason: code, message }: Pick<HttpError, 'reason' | 'message'>, path: string): JsonObject {
+  const type = HTTP_ERRORS[code].status < 500 ? 'invalid_request_error' : 'server_error';
+  return { error: { code, message, ...(isOpenAiPath(path) && { type, param: null }) } };
 }
 
 export const serverStoppingError = (): HttpError => new HttpError('stopping', 'The server is stopping. Try again.');

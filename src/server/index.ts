@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { getRequestListener } from '@hono/node-server';
 import { createApp } from './app.ts';
 import type { ServerBackend, ServerContext } from './context.ts';
+import { allowOrigins } from './cors.ts';
 import { HttpListener } from './listener.ts';
 import type { RunningExtension, ServerExtension } from './route.ts';
 import { allRoutes } from './routes/index.ts';
@@ -12,6 +13,8 @@ export interface ServerOptions {
   host: string;
   port: number;
   administratorToken?: string;
+  /** The origins of the web pages that may call the API. */
+  origins?: string[];
   /** Opens the backend. It is called once the port is bound. The server closes the backend's runtime when it stops. */
   open(): Promise<ServerBackend>;
   extensions?: ServerExtension[];
@@ -48,7 +51,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const context: ServerContext = { ...backend, stopping: controller.signal, log: options.log };
     for (const start of [triggersExtension, ...(options.extensions ?? [])]) running.push(await start(context));
     const app = createApp(context, allRoutes(running), options.administratorToken);
-    listener.setHandler(getRequestListener(app.fetch, { hostname: 'localhost' }));
+    const handle = getRequestListener(app.fetch, { hostname: 'localhost' });
+    listener.setHandler(options.origins ? allowOrigins(options.origins, handle) : handle);
     return { url: listener.url, context, stop };
   } catch (error) {
     await stop(0);

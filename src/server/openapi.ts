@@ -1,13 +1,21 @@
 import type { Json, JsonObject } from '../expr/value.ts';
 import { HTTP_ERRORS, type HttpErrorCode } from './errors.ts';
-import { needsToken, type Route } from './route.ts';
+import { isOpenAiPath, needsToken, type Route } from './route.ts';
 import { enumOf, named, object, STRING } from './schemas/builders.ts';
 
 const JSON_TYPE = 'application/json';
-const ERROR_SCHEMA = named(
-  'Problem',
-  object({ error: object({ code: enumOf(Object.keys(HTTP_ERRORS)), message: STRING }) }),
+const ERROR_FIELDS = { code: enumOf(Object.keys(HTTP_ERRORS)), message: STRING };
+const ERROR_SCHEMA = named('Problem', object({ error: object(ERROR_FIELDS) }));
+const OPENAI_ERROR_SCHEMA = named(
+  'OpenAiProblem',
+  object({ error: object({ ...ERROR_FIELDS, type: STRING, param: { type: 'null' } }) }),
 );
+const USER_HEADER = {
+  name: 'Tenon-User',
+  in: 'header',
+  description: 'The end user to act for. It needs the right `delegate`, and is refused from a browser.',
+  schema: STRING,
+};
 
 /** Builds the OpenAPI document from the same route records as the router, so that the two cannot disagree. */
 export function buildOpenApiDocument(routes: Route[]): JsonObject {
@@ -39,12 +47,17 @@ function operationOf(route: Route): JsonObject {
     schema,
   }));
   const responses: JsonObject = {};
-  for (const [status, { description, schema, type = JSON_TYPE }] of Object.entries(successes)) {
-    responses[status] = { description, content: { [type]: { schema } } };
+  for (const [status, { description, schema, streams }] of Object.entries(successes)) {
+    const content = {
+      ...(schema && { [JSON_TYPE]: { schema } }),
+      ...(streams && { 'text/event-stream': { schema: STRING } }),
+    };
+    responses[status] = { description, ...((schema || streams) && { content }) };
   }
+  const errorSchema = isOpenAiPath(path) ? OPENAI_ERROR_SCHEMA : ERROR_SCHEMA;
   for (const { status, meaning } of [...new Set(errorCodesOf(route))].map((code) => HTTP_ERRORS[code])) {
     const description = [(responses[status] as JsonObject | undefined)?.description, meaning].filter(Boolean).join(' ');
-    responses[status] = { description, content: { [JSON_TYPE]: { schema: ERROR_SCHEMA } } };
+    responses[status] = { description, content: { [JSON_TYPE]: { schema: errorSchema } } };
   }
   const isRequired = Array.isArray(body?.required) && body.required.length > 0;
   return {
@@ -54,16 +67,15 @@ function operationOf(route: Route): JsonObject {
       description: `Needs ${requiredRight === 'administrator' ? 'an administrator' : `the right \`${[requiredRight].flat().join('` or `')}\``}.`,
     }),
     ...(!needsToken(path) && { security: [] }),
-    parameters: [...inPath, ...inQuery],
+    parameters: [...inPath, ...inQuery, ...(route.takesUser ? [USER_HEADER] : [])],
     ...(body && { requestBody: { required: isRequired, content: { [JSON_TYPE]: { schema: body } } } }),
     responses,
   };
 }
 
-function errorCodesOf({ path, requiredRight, query, body, errorCodes = [] }: Route): HttpErrorCode[] {
+function errorCodesOf({ path, query, body, errorCodes = [] }: Route): HttpErrorCode[] {
   const codes: HttpErrorCode[] = [...errorCodes, 'internal', 'stopping'];
-  if (needsToken(path)) codes.push('unauthorized');
-  if (requiredRight) codes.push('forbidden');
+  if (needsToken(path)) codes.push('unauthorized', 'forbidden', 'invalid');
   if (query || body) codes.push('invalid');
   if (body) codes.push('too-large');
   return codes;

@@ -9,12 +9,14 @@ import type { HttpErrorCode } from './errors.ts';
 
 export type HttpContext = Context<{ Bindings: HttpBindings }>;
 
+export const METHODS = ['GET', 'POST', 'DELETE'] as const;
+
 /** One operation of the API. The router, the request checks and the OpenAPI document are all built from these. */
 export interface Route<Query = never, Body = never> {
   /** The operation's id in the OpenAPI document. */
   id: string;
-  method: 'GET' | 'POST';
-  /** The path, with parameters written as `{name}`. Every path under /api needs a token. */
+  method: (typeof METHODS)[number];
+  /** The path, with parameters written as `{name}`. Every path under /api and /v1 needs a token. */
   path: string;
   summary: string;
   /**
@@ -22,15 +24,22 @@ export interface Route<Query = never, Body = never> {
    * accepted and `handle` does its own checks.
    */
   requiredRight?: Right | Right[] | 'administrator';
+  /** Whether the route acts for the user that the header `Tenon-User` names. Other routes refuse that header. */
+  takesUser?: boolean;
   /** A schema for each query parameter. Other parameters are refused. If this is absent, the query is ignored. */
   query?: Record<string, JsonObject>;
   /** The schema of the JSON body. An empty body counts as `{}`. If this is absent, `handle` may call `readBody`. */
   body?: JsonObject;
-  /** The successful responses, by HTTP status. */
-  responses: Record<number, { description: string; schema: JsonObject; type?: string }>;
+  /** Raises the limit on the body's size, for a body of which only a part is kept. */
+  maxBodyBytes?: number;
+  /** The successful responses, by HTTP status. `schema` describes a JSON body, and `streams` offers server-sent events. */
+  responses: Record<number, { description: string; schema?: JsonObject; streams?: boolean }>;
   /** The errors that `handle` may throw. Those for a bad token, query or body are added automatically. */
   errorCodes?: HttpErrorCode[];
-  /** Returns a whole `Response`, or a value to send as JSON. The status is 200 unless `http.status` sets another. */
+  /**
+   * Returns a whole `Response` or a value to send as JSON, unless it has called `sendEvents`. The status is 200 unless
+   * `http.status` sets another.
+   */
   handle(request: ApiRequest<Query, Body>): unknown;
 }
 
@@ -59,5 +68,10 @@ export interface RunningExtension {
 export const MCP_PATH = '/mcp';
 
 export function needsToken(path: string): boolean {
-  return path === MCP_PATH || path === '/api' || path.startsWith('/api/');
+  return path === MCP_PATH || path === '/api' || path.startsWith('/api/') || isOpenAiPath(path);
+}
+
+/** These paths speak OpenAI's protocol, errors included. */
+export function isOpenAiPath(path: string): boolean {
+  return path.startsWith('/v1/');
 }

@@ -5,7 +5,7 @@ import { strings } from '../support/schemas.ts';
 import { ADMIN, refusal } from '../support/server.ts';
 import { until } from '../support/wait.ts';
 import { asGithub } from '../support/webhooks.ts';
-import { ACCESS_OPERATIONS, LIMIT, serveCatalog } from './catalog.ts';
+import { ACCESS_OPERATIONS, CHAT_OPERATION, LIMIT, serveCatalog } from './catalog.ts';
 
 let here, server, admin, ada, fin, eve, ci, kiosk;
 beforeAll(async () => {
@@ -245,5 +245,5 @@ test('a bundle has no route that proposes a change', async () => {
 test('the OpenAPI document is valid, and every reply fits it with no field left out', async () => {
   const document = (await eve.get('/api/openapi.json')).body;
   const unseen = await checkReplies(document, server.replies);
-  expect(unseen.filter((operation) => !ACCESS_OPERATIONS.includes(operation))).toEqual(['streamRun']);
+  expect(unseen.filter((id) => !ACCESS_OPERATIONS.includes(id) && !CHAT_OPERATION.test(id))).toEqual(['streamRun']);
 });

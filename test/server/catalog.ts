@@ -59,3 +59,6 @@ export async function serveCatalog() {
 
 /** These succeed only in access.test.ts, which judges their replies. */
 export const ACCESS_OPERATIONS = ['getMe', 'listWaits', 'approveWait', 'rejectWait', 'cancelRun'];
+
+/** These succeed only in the tests under chat/. */
+export const CHAT_OPERATION = /Chat|Conversation|Reply|Model/;

@@ -23,7 +23,8 @@ export async function checkReplies(document, replies) {
       expect([401, 404, 405]).toContain(status);
       continue;
     }
-    const schema = operation.responses[status]?.content['application/json'].schema;
+    const response = operation.responses[status];
+    const schema = status === 204 ? response && {} : response?.content['application/json'].schema;
     expect(schema, `${status} from ${method} ${path}`).toBeDefined();
     const key = JSON.stringify(schema);
     if (!checks.has(key)) checks.set(key, ajv.compile({ ...schema, components }));

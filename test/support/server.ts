@@ -30,7 +30,8 @@ export async function serve(cwd, program, { args = [], env = { TENON_TOKEN: ADMI
       });
     async function call(method, path, ...rest) {
       const response = await send(method, path, ...rest);
-      const reply = { method, path, status: response.status, headers: response.headers, body: await response.json() };
+      const body = response.status === 204 ? undefined : await response.json();
+      const reply = { method, path, status: response.status, headers: response.headers, body };
       replies.push(reply);
       return reply;
     }
@@ -38,17 +39,18 @@ export async function serve(cwd, program, { args = [], env = { TENON_TOKEN: ADMI
       token,
       get: (path, headers?) => call('GET', path, undefined, headers),
       post: (path, body?, headers?) => call('POST', path, body, headers),
+      delete: (path, headers?) => call('DELETE', path, undefined, headers),
       /** Starts a run, and gives it once it has ended or waits. */
       async run(workflow, input?, more = {}) {
         const { status, body } = await call('POST', '/api/runs?wait=1m', { workflow, input, ...more });
         if (status !== 200) throw new Error(`${status}: ${JSON.stringify(body)}`);
         return body;
       },
-      /** `events` grows as they arrive, and `ended` gives them all. */
-      async stream(path, headers?) {
-        const response = await send('GET', path, undefined, headers);
+      /** `events` grows as they arrive, and `ended` gives them all. With a body, the request is a POST. */
+      async stream(path, headers?, body?) {
+        const response = await send(body ? 'POST' : 'GET', path, body, headers);
         const events = [];
-        const ended = collect(response.body, events);
+        const ended = response.body ? collect(response.body, events) : Promise.resolve(events);
         // A stream that no test awaits breaks when its server is killed.
         ended.catch(() => {});
         return { status: response.status, headers: response.headers, events, ended };
@@ -82,7 +84,7 @@ async function collect(body, events) {
     rest = blocks.pop();
     for (const block of blocks.filter((each) => !each.startsWith(':'))) {
       const fields = Object.fromEntries(block.split('\n').map((line) => /^(\w+): (.*)$/s.exec(line).slice(1)));
-      events.push({ ...fields, data: JSON.parse(fields.data) });
+      events.push({ ...fields, data: fields.data === '[DONE]' ? fields.data : JSON.parse(fields.data) });
     }
   }
   return events;

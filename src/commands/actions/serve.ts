@@ -27,6 +27,7 @@ export interface ServeOptions extends StateOptions {
   host: string;
   env?: string;
   grace?: number;
+  cors?: string[];
 }
 
 const LOOPBACK = /^http:\/\/(127\.|\[::1\])/;
@@ -67,6 +68,7 @@ export async function serveUntilStopped(
       host,
       port,
       administratorToken,
+      origins: options.cors,
       open,
       extensions: [logActivations(options.temporal === undefined), ...extensions],
       log: printMessage,

@@ -2,8 +2,14 @@
 import type { Actor } from './runtime.ts';
 
 /** What a token may do beyond seeing, cancelling and resuming the runs that it started. */
-export const RIGHTS = ['read', 'start', 'decide', 'send', 'cancel', 'propose'] as const;
+export const RIGHTS = ['read', 'start', 'decide', 'send', 'cancel', 'propose', 'chat', 'delegate'] as const;
 export type Right = (typeof RIGHTS)[number];
+
+/** Either right lets a token hold conversations. */
+export const CHAT_RIGHTS: Right[] = ['chat', 'start'];
+
+/** A token needs one of these to name a run or a wait, so that a chat's user cannot even learn that one exists. */
+export const RUN_RIGHTS: Right[] = ['read', 'start', 'decide', 'send', 'cancel', 'propose'];
 
 /**
  * The rights that a person needs. `send` and `cancel` affect other people's runs, so they must be granted explicitly.

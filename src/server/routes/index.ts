@@ -5,17 +5,21 @@ import { buildOpenApiDocument } from '../openapi.ts';
 import type { Route, RunningExtension } from '../route.ts';
 import { arrayOf, BOOLEAN, enumOf, nullable, object, STRING } from '../schemas/builders.ts';
 import { CATALOG_ROUTES } from './catalog.ts';
+import { CHAT_ROUTES } from './chat.ts';
+import { CONVERSATION_ROUTES } from './conversations.ts';
 import { RELEASE_ROUTES } from './releases.ts';
 import { RUN_ROUTES } from './runs.ts';
 import { statsRoute } from './stats.ts';
-import { streamRoute } from './stream.ts';
+import { STREAM_ROUTE } from './stream.ts';
 import { WAIT_ROUTES } from './waits.ts';
 
 export function allRoutes(extensions: RunningExtension[]): Route[] {
   const routes: Route[] = [
     ...RUN_ROUTES,
-    streamRoute(),
+    STREAM_ROUTE,
     ...WAIT_ROUTES,
+    ...CHAT_ROUTES,
+    ...CONVERSATION_ROUTES,
     ...CATALOG_ROUTES,
     ...RELEASE_ROUTES,
     statsRoute(),
@@ -32,6 +36,7 @@ const ME_ROUTE: Route = {
   method: 'GET',
   path: '/api/me',
   summary: 'Whose token this is, and what it may do',
+  takesUser: true,
   query: {},
   responses: {
     200: {

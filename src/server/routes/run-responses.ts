@@ -2,7 +2,7 @@
 import { parseDuration, showDuration } from '../../plan/duration.ts';
 import { Refusal } from '../../runtime/core/refusal.ts';
 import type { Run, RunFilter } from '../../runtime/core/runtime.ts';
-import type { ApiRequest } from '../route.ts';
+import type { ApiRequest, HttpContext } from '../route.ts';
 import { described, INTEGER, STRING } from '../schemas/builders.ts';
 import { RUN } from '../schemas/run.ts';
 
@@ -75,10 +75,13 @@ export async function listRunsPage(request: ApiRequest<PageQuery, unknown>, filt
   const { server, caller, http, query } = request;
   const { before, limit = PAGE_LIMIT.default } = query;
   const found = await server.runtime.list({ ...filter, before, limit: limit + 1 }, caller.viewer());
-  if (found.length > limit) {
-    const { pathname, searchParams } = new URL(http.req.url);
-    searchParams.set('before', (found[limit - 1] as Run).id);
-    http.header('link', `<${pathname}?${searchParams}>; rel="next"`);
-  }
+  if (found.length > limit) linkNextPage(http, 'before', (found[limit - 1] as Run).id);
   return found.slice(0, limit);
+}
+
+/** The next page has the same address as this one, but for one parameter. */
+export function linkNextPage(http: HttpContext, parameter: string, value: string): void {
+  const { pathname, searchParams } = new URL(http.req.url);
+  searchParams.set(parameter, value);
+  http.header('link', `<${pathname}?${searchParams}>; rel="next"`);
 }

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Kind } from '../../plan/reference.ts';
 import { DuplicateStart, Refusal } from '../../runtime/core/refusal.ts';
 import type { Run, RunFilter, Runtime, StartRequest } from '../../runtime/core/runtime.ts';
+import { RUN_RIGHTS } from '../../runtime/core/token.ts';
 import type { ApiRequest, Route } from '../route.ts';
 import { ANY, arrayOf, BOOLEAN, closed, described, nullable, object, STRING } from '../schemas/builders.ts';
 import { KIND, RUN, STATUS, TIMELINE_ENTRY } from '../schemas/run.ts';
@@ -69,6 +70,7 @@ const start: Route<WaitQuery, StartBody> = {
   path: '/api/runs',
   summary: 'Start a run on the active release',
   requiredRight: 'start',
+  takesUser: true,
   query: WAIT_QUERY,
   body: closed(
     object<StartBody>({
@@ -89,6 +91,7 @@ const start: Route<WaitQuery, StartBody> = {
     const { workflow: name, kind = 'workflow', input = {}, key, id } = body;
     // Running a tool or a skill directly would bypass the approvals in the workflows that use it.
     if (kind !== 'workflow') caller.require('administrator', `run this ${kind} on its own`);
+    const { name: sender, user = [] } = caller.actor;
     return performRunAction(request, async () => {
       const run = await startOnce(server.runtime, {
         name,
@@ -96,7 +99,7 @@ const start: Route<WaitQuery, StartBody> = {
         input,
         key: key ?? undefined,
         actor: caller.actor,
-        receipt: id ? JSON.stringify(['start', caller.grant.name, id]) : undefined,
+        receipt: id ? JSON.stringify(['start', sender, id].concat(user)) : undefined,
       });
       caller.requireForRun(run, 'read', 'use the key of');
       return run;
@@ -109,6 +112,7 @@ const list: Route<RunFilter> = {
   method: 'GET',
   path: '/api/runs',
   summary: 'List runs, newest first',
+  requiredRight: RUN_RIGHTS,
   query: {
     status: STATUS,
     name: described('Only runs of this workflow.', STRING),
@@ -124,6 +128,7 @@ const list: Route<RunFilter> = {
   handle(request) {
     const { caller, query } = request;
     const { name } = caller.grant;
+    if (!caller.hasOwnRuns) caller.require('read', 'see runs');
     if ((query.actor ?? name) !== name) caller.require('read', 'see the runs of others');
     return listRunsPage(request, caller.can('read') ? query : { ...query, actor: name });
   },
@@ -134,6 +139,8 @@ const get: Route<WaitQuery & RevealQuery> = {
   method: 'GET',
   path: '/api/runs/{run}',
   summary: "Get a run's status and result",
+  requiredRight: RUN_RIGHTS,
+  takesUser: true,
   query: { ...WAIT_QUERY, ...REVEAL_QUERY },
   responses: { 200: { description: 'The run.', schema: RUN } },
   errorCodes: ['forbidden', 'unknown'],
@@ -145,6 +152,8 @@ const timeline: Route<RevealQuery> = {
   method: 'GET',
   path: '/api/runs/{run}/timeline',
   summary: "Get a run's timeline",
+  requiredRight: RUN_RIGHTS,
+  takesUser: true,
   query: REVEAL_QUERY,
   responses: { 200: { description: 'Oldest first.', schema: arrayOf(TIMELINE_ENTRY) } },
   errorCodes: ['forbidden', 'unknown'],
@@ -159,6 +168,8 @@ const runActionRoute = (verb: 'cancel' | 'resume', summary: string): Route<WaitQ
   method: 'POST',
   path: `/api/runs/{run}/${verb}`,
   summary,
+  requiredRight: RUN_RIGHTS,
+  takesUser: true,
   query: WAIT_QUERY,
   responses: RUN_ACTION_RESPONSES,
   errorCodes: ['forbidden', 'unknown', 'conflict'],

@@ -2,7 +2,7 @@
 import { mayApprove, needsHumanDecision } from '../../runtime/core/authorization.ts';
 import { Refusal } from '../../runtime/core/refusal.ts';
 import { type Delivery, parseWaitId, type Wait, type WaitOutcome, waitId } from '../../runtime/core/runtime.ts';
-import { DECIDING_RIGHTS } from '../../runtime/core/token.ts';
+import { DECIDING_RIGHTS, RUN_RIGHTS } from '../../runtime/core/token.ts';
 import type { Route } from '../route.ts';
 import { ANY, arrayOf, closed, described, enumOf, nullable, object, STRING } from '../schemas/builders.ts';
 import { OPEN_WAIT, RUN, WAIT_OUTCOME } from '../schemas/run.ts';
@@ -53,6 +53,7 @@ const getWait: Route = {
   method: 'GET',
   path: '/api/waits/{wait}',
   summary: 'Whether a wait for a person is open, or who decided it',
+  requiredRight: RUN_RIGHTS,
   query: {},
   responses: { 200: { description: 'For whoever may see its run, or approve it.', schema: WAIT_OUTCOME } },
   errorCodes: ['forbidden', 'unknown'],
