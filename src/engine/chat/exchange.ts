@@ -41,8 +41,8 @@ export interface BegunCall {
 }
 
 /**
- * Messages take turns on a lock. A run keeps its turn until it ends or waits, and takes another for each later entry.
- * It holds no other lock when it asks for a turn, so turns cause no deadlock.
+ * Messages take turns on a lock. A run keeps its turn until it ends or waits, and takes another for each later entry
+ * and before an agent's next write. It holds no other lock when it asks for a turn, so turns cause no deadlock.
  */
 export class Exchange {
   /** The user's message. */
@@ -61,8 +61,8 @@ export class Exchange {
   #newState: JsonObject | undefined;
   #hasSaid = false;
   #hasNews = true;
-  /** Set while the entry of a waiting run is being added. `waiter` is the run's main task, if it has to wait for that. */
-  #saving: { waiter?: Waker } | undefined;
+  /** Set while one of the run's tasks takes a turn or adds an entry. It lists the other tasks that wait for that. */
+  #waiters: Waker[] | undefined;
 
   /** Without `stored`, the conversation has only the messages in `history`, and nothing is kept. */
   constructor(root: BlockContext, chat: ChatSettings, stored: StoredConversation | undefined, history: ChatMessage[]) {
@@ -114,8 +114,10 @@ export class Exchange {
 
   /** Whether an equal call of another run is pending or uncertain. */
   *isUnsettled(context: StepContext, digest: string): Coroutine<boolean> {
-    // While this run waited, later messages may have made calls.
-    if (this.#stored && !this.#turn) yield* this.#update({ ...context, cancelScope: new CancelScope() }, {});
+    // While this run waited, later messages may have made calls, and the one that has the turn has not stored its own.
+    if (context.locks.length === 0) yield* this.#regainTurn(context.cancelScope);
+    // That run may be waiting for one of these locks, so only what is stored can be checked.
+    else if (this.#stored && !this.#turn) yield* this.#update({ ...context, cancelScope: new CancelScope() }, {});
     const { id } = context.machine.run;
     return Object.entries(this.#head.unsettled).some(([run, digests]) => run !== id && digests.includes(digest));
   }
@@ -135,9 +137,8 @@ export class Exchange {
 
   /** Call this when the run can only wait. It adds what the run has done so far, and lets the next message go on. */
   onIdle(): void {
-    if (this.#historyLength === undefined || this.#saving || !(this.#hasNews || this.#turn)) return;
-    this.#saving = {};
-    this.#context.machine.scheduler.spawn(this.#saveWhileWaiting());
+    if (this.#historyLength === undefined || this.#waiters || !(this.#hasNews || this.#turn)) return;
+    this.#context.machine.scheduler.spawn(this.#exclusively(this.#saveWhileWaiting()));
   }
 
   /** Computes `remember` from the state as it is now, and says the result if nothing has been said. */
@@ -145,11 +146,7 @@ export class Exchange {
     const { machine, definition } = this.#context;
     const { remember, state: schema } = this.#chat;
     if (remember) {
-      yield* this.#untilSaved();
-      if (this.#stored && !this.#turn) {
-        yield* this.#takeTurn(context.cancelScope);
-        yield* this.#update(this.#context, {});
-      }
+      yield* this.#regainTurn(context.cancelScope);
       const conversation = this.valueFor(definition);
       const frame = context.frame.withBindings({ conversation, result });
       const fields = evaluateExpr({ ...context, frame }, remember) as JsonObject;
@@ -164,9 +161,8 @@ export class Exchange {
 
   /** Adds the run's last entry, unless the run ended before its message was added. */
   *finish(status: ReplyEntry['status']): Coroutine<void> {
-    yield* this.#untilSaved();
     if (this.#historyLength === undefined) this.#endTurn();
-    else yield* this.#save(status);
+    else yield* this.#exclusively(this.#save(status));
   }
 
   *#saveWhileWaiting(): Coroutine<void> {
@@ -177,14 +173,33 @@ export class Exchange {
       emitEvent(this.#context, { type: 'faulted', error: asFailed(thrown).failure });
       this.#hasNews = false;
     }
-    this.#saving?.waiter?.resume();
-    this.#saving = undefined;
   }
 
-  *#untilSaved(): Coroutine<void> {
-    if (!this.#saving) return;
-    this.#saving.waiter = this.#context.machine.scheduler.waker;
-    yield;
+  /** Runs the work once no other task of the run is taking a turn or adding an entry. */
+  *#exclusively(work: Coroutine<void>): Coroutine<void> {
+    while (this.#waiters) {
+      this.#waiters.push(this.#context.machine.scheduler.waker);
+      yield;
+    }
+    const waiters: Waker[] = [];
+    this.#waiters = waiters;
+    try {
+      yield* work;
+    } finally {
+      this.#waiters = undefined;
+      for (const waiter of waiters) waiter.resume();
+    }
+  }
+
+  /** Takes another turn if the run has given its own up, and reads what has changed meanwhile. */
+  *#regainTurn(cancelScope: CancelScope): Coroutine<void> {
+    if (this.#stored) yield* this.#exclusively(this.#readInTurn(cancelScope));
+  }
+
+  *#readInTurn(cancelScope: CancelScope): Coroutine<void> {
+    if (this.#turn) return;
+    yield* this.#takeTurn(cancelScope);
+    yield* this.#update(this.#context, {});
   }
 
   *#save(status: ReplyEntry['status']): Coroutine<void> {

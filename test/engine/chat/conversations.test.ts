@@ -144,6 +144,30 @@ describe('a run that waits for a person', () => {
     expect(linesOf(requests[4]).filter((line) => line.includes('refund()'))).toHaveLength(1);
   });
 
+  test('makes no call, once it goes on, that the reply being made has left uncertain', async () => {
+    const { send } = talk('shop');
+    const doubtful = { calls: [['write', { name: 'x', fails: 1, uncertain: true }]] };
+    const [asked, proposed] = [gate(), gate()];
+    const slowAnswer = async () => {
+      asked.open();
+      await proposed;
+      return 'Unsure.';
+    };
+    const refund = { calls: [['refund', { name: 'r' }]] };
+    model.script(refund, doubtful, slowAnswer, doubtful, 'I will not.');
+    const first = await send('Refund, and write.');
+    const second = send('Write.');
+    await asked;
+    const approved = approve(first);
+    const turnsOf = async ({ run }) => (await library().timeline(run)).filter(({ type }) => type === 'replied').length;
+    await expect.poll(() => turnsOf(first)).toBe(2);
+    proposed.open();
+    await approved;
+    expect(await callsOf(await second)).toEqual(['x']);
+    await expect.poll(async () => (await library().follow(first.run)).status).toBe('completed');
+    expect(await callsOf(first)).toEqual(['r']);
+  });
+
   test('remembers from the state as it is when the run completes', async () => {
     const { send, texts } = talk('intake');
     const held = await send('hold');
