@@ -1,6 +1,7 @@
 // Converts the journal of a real run to mocks.
 import type { Reply } from '../engine/agent/messages.ts';
-import type { HostRequest } from '../engine/host.ts';
+import { type ConversationHead, turnLockOf } from '../engine/chat/conversation.ts';
+import type { HostRequest, RequestOf } from '../engine/host.ts';
 import { INTERRUPTED, type Outcome } from '../engine/outcome.ts';
 import type { RunEvent, StepSite } from '../engine/run-event.ts';
 import type { AgentAction } from '../plan/agent.ts';
@@ -9,8 +10,10 @@ import { showDuration } from '../plan/duration.ts';
 import type { Mock } from '../plan/format/test.ts';
 import { modelIn } from '../plan/model.ts';
 import type { Plan } from '../plan/plan.ts';
+import { CHAT_TURN_ID } from '../plan/step.ts';
 import type { ReplayedEntry } from '../runtime/embedded/driver/replay.ts';
 import { validateWithDefaults } from '../schema/validate.ts';
+import { TEST_CONVERSATION } from './memory-conversation.ts';
 import { replyToMock } from './model-mocks.ts';
 import { mockSiteOf } from './trace.ts';
 import type { Scenario } from './virtual-host.ts';
@@ -31,6 +34,8 @@ interface PendingMock {
 /** Collects every response in a run's journal, with its timing, as the mocks, locks and cancellations of a scenario. */
 export class MockRecorder {
   readonly events: RunEvent[] = [];
+  /** The stored conversation as it was before the run's message. */
+  firstHead: ConversationHead | undefined;
   readonly #plan: Plan;
   readonly #environment: string | null;
   readonly #start: number;
@@ -70,7 +75,7 @@ export class MockRecorder {
         this.#addPending(mockSiteOf(request), at);
         break;
       case 'lock':
-        if (!this.#locks.has(request.name)) this.#locks.set(request.name, 'never');
+        if (!this.#locks.has(lockNameOf(request))) this.#locks.set(lockNameOf(request), 'never');
         break;
       case 'conversation':
       case 'interrupted':
@@ -101,9 +106,9 @@ export class MockRecorder {
     else if (kind === 'interrupted' && outcome.error) {
       this.#addPending(site, at);
       this.#completePending(site, mockOf(outcome), at);
-    } else if (kind === 'lock' && this.#locks.get(request.name) === 'never') {
-      this.#locks.set(request.name, outcome.error ? 'deadlock' : showDuration(at - this.#start));
-    }
+    } else if (kind === 'lock' && this.#locks.get(lockNameOf(request)) === 'never') {
+      this.#locks.set(lockNameOf(request), outcome.error ? 'deadlock' : showDuration(at - this.#start));
+    } else if (kind === 'conversation' && !outcome.error) this.firstHead ??= outcome.value as ConversationHead;
   }
 
   #addPending({ path }: StepSite, at: number): void {
@@ -116,6 +121,10 @@ export class MockRecorder {
     const { mock, openedAt } = this.#pending.get(path) as PendingMock;
     Object.assign(mock, answer, { after: showDuration(Math.min(at - openedAt, maxDelay)) });
   }
+}
+
+function lockNameOf({ name, site }: RequestOf<'lock'>): string {
+  return site.step.id === CHAT_TURN_ID ? turnLockOf(TEST_CONVERSATION) : name;
 }
 
 function mockOf(outcome: Outcome): Mock {

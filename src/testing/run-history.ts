@@ -1,7 +1,10 @@
 // Reads finished runs from a state folder as scenarios, for `tenon record` and for replaying them against a change.
 import { resolve } from 'node:path';
+import { type ChatMessage, EMPTY_CONVERSATION, HISTORY_FIELD } from '../engine/chat/conversation.ts';
 import type { Ending } from '../engine/outcome.ts';
 import type { RunEvent } from '../engine/run-event.ts';
+import type { Json, JsonObject } from '../expr/value.ts';
+import { isChat } from '../plan/definition.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Ref } from '../plan/reference.ts';
 import { UserError } from '../plan/user-error.ts';
@@ -13,6 +16,7 @@ import { MAX_CRASHES } from '../runtime/embedded/store/crashes.ts';
 import { hasStore, stateFolderError } from '../runtime/embedded/store/folder.ts';
 import type { RunRow } from '../runtime/embedded/store/runs.ts';
 import { Store } from '../runtime/embedded/store/store.ts';
+import { conversationStartOf } from './memory-conversation.ts';
 import { MockRecorder } from './mock-recorder.ts';
 import type { Scenario } from './virtual-host.ts';
 
@@ -87,7 +91,7 @@ export class RunHistory {
     if (!ending) throw new UserError(`The journal of run ${id} stops before its end.`);
     const { key, ...metadata } = run.metadata;
     const scenario = {
-      input,
+      ...(isChat(run.release.plan, row) ? messageOf(run, input, recorder) : { input }),
       env: environment ?? undefined,
       run: { ...metadata, actor: run.actor, key: key ?? undefined },
       ...recorded,
@@ -96,4 +100,17 @@ export class RunHistory {
     };
     return { id, target: { kind, name }, plan: run.release.plan, scenario, events: recorder.events, ending };
   }
+}
+
+/** The input of a chat's run, and the conversation that it met, whether that is stored or came with the input. */
+function messageOf(
+  run: LiveRun,
+  given: Json,
+  { firstHead: head = EMPTY_CONVERSATION }: MockRecorder,
+): Pick<Scenario, 'input' | 'storedConversation'> {
+  const { [HISTORY_FIELD]: messages, ...input } = given as JsonObject;
+  const storedConversation = run.conversation
+    ? { id: run.conversation.id, head, entries: () => run.history(head.length) }
+    : conversationStartOf({ id: run.metadata.id, messages: messages as ChatMessage[] | undefined });
+  return { input, storedConversation };
 }

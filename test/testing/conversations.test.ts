@@ -1,5 +1,10 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { catalog, git, tenon, write } from '../support/command.ts';
+import { readReply } from '../support/chat.ts';
+import { catalog, git, read, readYaml, tenon, write } from '../support/command.ts';
+import { modelServer } from '../support/model-server.ts';
+import { lockAndBuild } from '../support/release.ts';
 
 const FILES = {
   '.gitignore': '.tenon\n',
@@ -102,4 +107,51 @@ test('a message that expects less is a weakened test, and an inserted one is not
   const diffWith = async (messages) => (await tenon(write(directory, testOf(messages)), ['diff', 'HEAD'])).stdout;
   expect(await diffWith(['a'])).toContain('expects less under `messages`');
   expect(await diffWith(['b', checked])).not.toContain('expects less');
+});
+
+test("runs in the middle of a conversation are recorded without anyone's words, and replayed with their history", async () => {
+  const model = await modelServer();
+  const directory = catalog({ ...FILES, 'tenon.yaml': FILES['tenon.yaml'].replace('${{ env.MODEL_URL }}', model.url) });
+  await lockAndBuild(directory);
+  const { open } = await import(pathToFileURL(join(directory, 'dist/runtime.mjs')).href);
+  const library = await open({ state: join(directory, '.tenon') });
+  const options = { conversation: 'private-id', actor: { name: 'zelda' } };
+  const send = async (name, message) => (await readReply(library.chat(name, message, options))).run;
+  const decide = async (verb, run) => library[verb]((await library.get(run)).waiting[0].id, { comment: 'For Zelda.' });
+  await send('intake', 'I have diabetes.');
+  const held = await send('intake', 'hold on, Elm Street');
+  await decide('approve', held);
+  const pay = { text: 'Paying Zelda.', calls: [['pay', { iban: 'DE89 3704' }]] };
+  model.script(pay, pay, 'Zelda, it is pending.', 'Sorry, Zelda.');
+  const [paid, again] = [await send('shop', 'Pay DE89 3704.'), await send('shop', 'Pay it again.')];
+  await decide('reject', paid);
+  for (const run of [held, paid]) await library.follow(run);
+  await library.close();
+  model.close();
+
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'a']]) git(directory, ...args);
+  const record = async (run) => (await tenon(directory, ['record', run, '--json'])).json.warnings;
+  expect([await record(held), await record(paid)]).toEqual([[], []]);
+  expect(await record(again)).toEqual([expect.stringContaining('Mocks cannot repeat all that the run met')]);
+  const [recorded] = readYaml(directory, 'workflows/intake.test.yaml');
+  expect(recorded.expect).toMatchObject({
+    skipped: ['greet'],
+    state: { asked: recorded.conversation.state.asked + 1 },
+  });
+  expect(readYaml(directory, 'agents/shop.test.yaml')[0].expect.ran).toContain('pay.approval');
+  const written = read(directory, 'workflows/intake.test.yaml') + read(directory, 'agents/shop.test.yaml');
+  expect(written).not.toMatch(/zelda|diabetes|Elm|DE89|private-id/i);
+
+  const replayed = async (from, to) => {
+    write(directory, { 'workflows/intake.yaml': FILES['workflows/intake.yaml'].replace(from, to) });
+    const { json, stdout } = await tenon(directory, ['diff', 'HEAD', '--replay', '--json']);
+    expect(stdout).not.toMatch(/zelda|diabetes|Elm|DE89|private-id/i);
+    expect(json.replay).toMatchObject({ runs: { total: 4 }, notes: [] });
+    return json.replay.definitions.flatMap(({ differences }) =>
+      differences.map((one) => `${one.count} ${one.message}`),
+    );
+  };
+  expect(await replayed('id: sane', 'id: sane')).toEqual([]);
+  expect(await replayed('asked + 1', 'asked * 2 + 1')).toEqual(['1 remember another `asked`']);
+  expect(await replayed('conversation.messages.length', '0')).toContain('1 give another reply');
 });

@@ -3,7 +3,7 @@
 import type { Compilation } from '../../compiler/index.ts';
 import type { StepSite } from '../../engine/run-event.ts';
 import { canonicalJson, isObject, type Json, ownField, type Value } from '../../expr/value.ts';
-import type { Definition } from '../../plan/definition.ts';
+import { chatOf, type Definition } from '../../plan/definition.ts';
 import type { ValuePath } from '../../plan/mask.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { type Ref, refKey } from '../../plan/reference.ts';
@@ -16,7 +16,7 @@ import {
   type SimulationTrace,
   statusOf,
 } from '../../testing/trace.ts';
-import { membersOf, showPath, type Type } from '../../types/index.ts';
+import { membersOf, showPath, type Type, typeOfSchema } from '../../types/index.ts';
 import type { ReplayDifference } from './report.ts';
 
 /** One test or run, replayed on one version of the catalog. */
@@ -40,6 +40,19 @@ type AttemptsByAddress = Map<string, AttemptStart[]>;
  * compared.
  */
 export function compareTraces(
+  target: Ref,
+  base: ReplayedSide,
+  head: ReplayedSide,
+  quotePolicy: QuotePolicy,
+): ReplayDifference[] {
+  const [oldRuns = [base.trace], newRuns = [head.trace]] = [base.trace.messages, head.trace.messages];
+  return oldRuns.flatMap((trace, index) => {
+    const other = newRuns[index];
+    return other ? compareRuns(target, { ...base, trace }, { ...head, trace: other }, quotePolicy) : [];
+  });
+}
+
+function compareRuns(
   target: Ref,
   base: ReplayedSide,
   head: ReplayedSide,
@@ -110,6 +123,10 @@ export function compareTraces(
     }
   }
   const [oldEnding, newEnding] = [base.trace.ending, head.trace.ending];
+  const isReplyComparable =
+    !base.trace.mockProblem && !head.trace.mockProblem && statusOf(base.trace) === statusOf(head.trace);
+  if (isReplyComparable && base.trace.reply !== head.trace.reply)
+    differences.push({ type: 'reply', message: 'give another reply' });
   if (oldEnding?.status !== 'completed' || newEnding?.status !== 'completed') return differences;
   const types = [base, head].map(({ side }) => side.typing.outputOf(target));
   for (const { text, ...rest } of describeFields(
@@ -121,6 +138,11 @@ export function compareTraces(
   )) {
     differences.push({ type: 'output', ...rest, message: `return another ${text}` });
   }
+  const stateTypes = [base, head].map(({ side }) =>
+    typeOfSchema(chatOf(side.plan.find(target) as Definition)?.state ?? true),
+  );
+  for (const { field } of changedFields(base.trace.state ?? {}, head.trace.state ?? {}, stateTypes))
+    differences.push({ type: 'state', field, message: `remember another ${field ? `\`${field}\`` : 'state'}` });
   return differences;
 }
 

@@ -30,9 +30,9 @@ export interface ReplayedDefinition extends Ref, ReplayCounts {
 export interface ReplayDifference {
   /**
    * What the new version does differently: it `skips` or `runs` a step, `repeats` a call more or less often, passes
-   * other `arguments`, has another `ending` or `output`, or reaches a step whose result is `unknown`.
+   * other `arguments`, has another `ending`, `output`, `reply` or `state`, or reaches a step whose result is `unknown`.
    */
-  type: 'skips' | 'runs' | 'repeats' | 'arguments' | 'ending' | 'output' | 'unknown';
+  type: 'skips' | 'runs' | 'repeats' | 'arguments' | 'ending' | 'output' | 'reply' | 'state' | 'unknown';
   step?: string;
   field?: string;
   /** The two values are present only if they may be quoted. */

@@ -1,12 +1,16 @@
 // `tenon record`: turns a real run into a test, with placeholders for its sensitive values.
+import { textOfEntry } from '../../engine/chat/conversation.ts';
+import { stateOf } from '../../engine/chat/exchange.ts';
 import type { RunEvent } from '../../engine/run-event.ts';
 import { canonicalJson, type Json } from '../../expr/value.ts';
 import { calleeOf, type ModelStep } from '../../plan/address.ts';
 import { addToGroup } from '../../plan/collections.ts';
+import { chatOf, type Definition } from '../../plan/definition.ts';
 import type { Expectation, Mock, TestCase } from '../../plan/format/test.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Step } from '../../plan/step.ts';
 import { UserError } from '../../plan/user-error.ts';
+import { validateWithDefaults } from '../../schema/validate.ts';
 import { exampleOf } from '../../types/example/index.ts';
 import { NULL } from '../../types/index.ts';
 import { mockedFailure } from '../mock-result.ts';
@@ -35,9 +39,21 @@ type Simulate = (scenario: Scenario) => Promise<SimulationTrace>;
 const SIMPLIFICATIONS: ((scenario: Scenario) => Scenario)[] = [
   (scenario) => ({ ...scenario, locks: undefined }),
   (scenario) => ({ ...scenario, run: undefined }),
+  ...(['id', 'messages', 'state'] as const).map(withoutConversationField),
   withEachMock((mock) => (mock.after === 'never' ? mock : { ...mock, after: undefined })),
   withEachMock((mock) => ({ ...mock, tokens: undefined })),
 ];
+
+function withoutConversationField(
+  field: keyof NonNullable<Scenario['conversation']>,
+): (scenario: Scenario) => Scenario {
+  return (scenario) => {
+    const kept = Object.entries(scenario.conversation ?? {}).filter(
+      ([key, value]) => key !== field && value !== undefined,
+    );
+    return { ...scenario, conversation: kept.length > 0 ? Object.fromEntries(kept) : undefined };
+  };
+}
 
 function withEachMock(change: (mock: Mock) => Mock): (scenario: Scenario) => Scenario {
   return (scenario) => {
@@ -49,7 +65,8 @@ function withEachMock(change: (mock: Mock) => Mock): (scenario: Scenario) => Sce
 /** Converts a run to a test of the current catalog that contains no sensitive value. */
 export async function recordRun(plan: Plan, pastRun: FinishedRun, name: string): Promise<Recording> {
   const { kind, name: targetName } = pastRun.target;
-  if (!plan.find(pastRun.target)) throw new UserError(`The catalog no longer has the ${kind} ${targetName}.`);
+  const target = plan.find(pastRun.target);
+  if (!target) throw new UserError(`The catalog no longer has the ${kind} ${targetName}.`);
   const simulateScenario: Simulate = (scenario) => simulateWithGeneratedMocks(plan, pastRun, scenario);
   const { env } = pastRun.scenario;
   const mocks = { ...pastRun.scenario.mocks, ...splitMocksOf(pastRun.events) };
@@ -57,6 +74,7 @@ export async function recordRun(plan: Plan, pastRun: FinishedRun, name: string):
     ...pastRun.scenario,
     // The test has placeholders instead of the secrets, and must expect the results that the placeholders produce.
     secrets: undefined,
+    ...withWrittenConversation(target, pastRun),
     env: env !== undefined && Object.hasOwn(plan.settings.environments, env) ? env : undefined,
     mocks,
   };
@@ -71,11 +89,18 @@ export async function recordRun(plan: Plan, pastRun: FinishedRun, name: string):
   const trace = await simulateScenario(template.scenario());
   const realRoute = new RunRoute(pastRun);
   const difference = realRoute.firstDifference(route);
-  // Mocks cannot express everything, such as a lock that another run took in the middle of this one.
+  // Mocks cannot express everything, such as a lock that another run took in the middle of this one, or a call that
+  // an earlier message left pending.
   const mocksCannotRepeatRun =
     difference !== undefined &&
     realRoute.firstDifference(
-      new RunRoute(await simulateWithGeneratedMocks(pastRun.plan, pastRun, { ...pastRun.scenario, mocks })),
+      new RunRoute(
+        await simulateWithGeneratedMocks(pastRun.plan, pastRun, {
+          ...pastRun.scenario,
+          ...withWrittenConversation(pastRun.plan.find(pastRun.target) as Definition, pastRun),
+          mocks,
+        }),
+      ),
     ) !== undefined;
   const differences: [string | undefined, string][] = [
     [
@@ -99,6 +124,20 @@ export async function recordRun(plan: Plan, pastRun: FinishedRun, name: string):
     placeholders: template.sensitiveValues.length - unreplaced.length,
     warnings,
   };
+}
+
+/** Replaces the conversation that a run met with what a test can say of it: its id, its texts and its state. */
+function withWrittenConversation(
+  target: Definition,
+  { scenario: { storedConversation: stored } }: FinishedRun,
+): Pick<Scenario, 'conversation' | 'storedConversation'> {
+  const chat = chatOf(target);
+  if (!stored || !chat) return { storedConversation: undefined };
+  const messages = [...stored.entries()].reverse().map((entry) => ({ role: entry.role, text: textOfEntry(entry) }));
+  const state =
+    chat.state === undefined ? undefined : stateOf({ conform: validateWithDefaults }, chat, stored.head.state);
+  const conversation = { id: stored.id, messages: messages.filter(({ text }) => text !== ''), state };
+  return { storedConversation: undefined, conversation };
 }
 
 /** Mocks that make each `split` take the arm that it took in the real run. */
@@ -174,6 +213,8 @@ function expectationOf(plan: Plan, trace: SimulationTrace): Expectation {
     status: statusOf(trace),
     output: ending?.status === 'completed' ? ending.output : undefined,
     error: ending?.status === 'failed' ? { code: ending.error.code, step: ending.error.step } : undefined,
+    reply: trace.reply,
+    state: Object.keys(trace.state ?? {}).length > 0 ? trace.state : undefined,
     ran: [...starts.keys()],
     skipped: skipped.size > 0 ? [...skipped] : undefined,
     calls: calls.length > 0 ? Object.fromEntries(calls) : undefined,

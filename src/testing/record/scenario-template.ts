@@ -4,12 +4,14 @@ import type { StepSite } from '../../engine/run-event.ts';
 import { assertNever, isObject, type Json } from '../../expr/value.ts';
 import { APPROVAL_SUFFIX, calleeOf, isModelStep, type ModelStep } from '../../plan/address.ts';
 import { addToGroup } from '../../plan/collections.ts';
+import { chatOf, type Definition } from '../../plan/definition.ts';
 import type { Mock } from '../../plan/format/test.ts';
 import type { ValuePath } from '../../plan/mask.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Schema } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
-import { isSensitive, type RunSensitivity, sensitivePaths, sensitivityOf, type Taint } from '../../sensitive/index.ts';
+import { sensitivityForOthers } from '../../runtime/observe/masking.ts';
+import { ALL_SENSITIVE, isSensitive, type RunSensitivity, sensitivePaths, type Taint } from '../../sensitive/index.ts';
 import { objectOf, STRING, type Type, typeOfSchema, typeOfValue, UNKNOWN } from '../../types/index.ts';
 import { toolCallProblem } from '../model-mocks.ts';
 import type { FinishedRun } from '../run-history.ts';
@@ -37,7 +39,7 @@ export interface ScenarioTemplate {
 
 /**
  * Keeps only the mocks in `usedMocks`. Data that the run's own release marks as sensitive stays sensitive, even if the
- * current catalog no longer marks it.
+ * current catalog no longer marks it. All the data of a chat is sensitive, since any of it may come from a message.
  */
 export function scenarioTemplateOf(
   plan: Plan,
@@ -45,7 +47,7 @@ export function scenarioTemplateOf(
   real: Scenario,
   usedMocks: SimulationTrace['usedMocks'],
 ): ScenarioTemplate {
-  const sensitivities = [plan, pastRun.plan].map((one) => sensitivityOf(one).ofRun(pastRun.target));
+  const sensitivities = [plan, pastRun.plan].map((one) => sensitivityForOthers(one, pastRun.target));
   const recorded: RecordedValue[] = [];
   const addValue = (
     value: Json,
@@ -64,7 +66,14 @@ export function scenarioTemplateOf(
       void Object.assign(owner, { [key]: value });
 
   const mocks = new Map<string, Mock[]>();
-  const scenario: Scenario = { ...real, run: real.run && { ...real.run } };
+  const scenario: Scenario = {
+    ...real,
+    run: structuredClone(real.run),
+    conversation: structuredClone(real.conversation),
+  };
+  const { run, conversation } = scenario;
+  const isMessage = pastRun.scenario.storedConversation !== undefined;
+  const always = (): Taint => ALL_SENSITIVE.input;
   addValue(
     real.input ?? {},
     typesOf(plan.find(pastRun.target)?.input),
@@ -72,10 +81,19 @@ export function scenarioTemplateOf(
     ['input'],
     set(scenario, 'input'),
   );
-  for (const field of ['key', 'actor'] as const) {
-    const { run } = scenario;
-    if (run?.[field]) addValue(run[field], [STRING], () => undefined, ['run', field], set(run, field));
+  if (run && run.user === run.actor) run.user = undefined;
+  for (const field of ['key', 'actor', 'user'] as const) {
+    const isPersonal = field === 'user' || isMessage;
+    if (run?.[field])
+      addValue(run[field], [STRING], isPersonal ? always : () => undefined, ['run', field], set(run, field));
   }
+  if (conversation?.id) addValue(conversation.id, [STRING], always, ['conversation', 'id'], set(conversation, 'id'));
+  if (conversation?.state) {
+    const types = typesOf(chatOf(plan.find(pastRun.target) as Definition)?.state);
+    addValue(conversation.state, types, always, ['conversation', 'state'], set(conversation, 'state'));
+  }
+  for (const message of conversation?.messages ?? [])
+    addValue(message.text, [STRING], always, ['conversation', 'messages'], set(message, 'text'));
   for (const { site, mock: original } of usedMocks) {
     const mock = structuredClone(original);
     const { path, step } = site;
@@ -85,7 +103,7 @@ export function scenarioTemplateOf(
     if (output !== undefined) {
       // A policy's approval is not a step of the plan, and has no form that could mark data as sensitive.
       const resultOf = (one: RunSensitivity): Taint | undefined =>
-        address.endsWith(APPROVAL_SUFFIX) ? undefined : one.step(address).result;
+        address.endsWith(APPROVAL_SUFFIX) && !isMessage ? undefined : one.step(address).result;
       addValue(output, resultTypes(plan, step, output), resultOf, [address], set(mock, 'output'));
     }
     // An agent's error counts as sensitive if anything that its model has seen or may be asked for is sensitive.
@@ -106,7 +124,15 @@ export function scenarioTemplateOf(
       );
     }
     if (typeof error !== 'object') continue;
-    if (error.data !== undefined) addValue(error.data, [], taintOf, [address, 'error'], set(error, 'data'));
+    const dataTypes = error.code === 'rejected' ? [objectOf({ by: STRING, comment: UNKNOWN })] : [];
+    if (error.data !== undefined)
+      addValue(
+        error.data,
+        step.action.kind === 'approval' ? dataTypes : [],
+        taintOf,
+        [address, 'error'],
+        set(error, 'data'),
+      );
     if (error.message) addValue(error.message, [STRING], taintOf, [address, 'error'], set(error, 'message'));
   }
   scenario.mocks = Object.fromEntries(mocks);
@@ -151,8 +177,9 @@ function templatesOf(recorded: RecordedValue[]): { sensitiveValues: SensitiveVal
   return { sensitiveValues: builder.sensitiveValues, templates };
 }
 
+/** Recorded values have no defaults filled in yet, so a field that has one may be missing. */
 function typesOf(...schemas: (Schema | undefined)[]): Type[] {
-  return schemas.flatMap((schema) => (schema === undefined ? [] : typeOfSchema(schema)));
+  return schemas.flatMap((schema) => (schema === undefined ? [] : typeOfSchema(schema, 'passed')));
 }
 
 /** The types that a step's mocked result must fit. For a `wait`, `sample` is a result that tells which event came. */
