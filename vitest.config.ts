@@ -34,7 +34,7 @@ const END_TO_END = [
   'test/{commands,console,editor,project,runtime,server}/**',
   'test/cli/{closed-pipes,every-command,templates}.test.ts',
   'test/compiler/incremental/cache.test.ts',
-  'test/engine/agent/crashes.test.ts',
+  'test/engine/{agent,chat}/crashes.test.ts',
   'test/gitops/**/{api,browser,conflicts,follow}.test.ts',
   'test/interop/handler.test.ts',
   'test/sensitive/{masks,canary/leaks}.test.ts',

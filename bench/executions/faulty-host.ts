@@ -8,6 +8,7 @@ import type { Plan } from '../../src/plan/plan.ts';
 import { validateWithDefaults } from '../../src/schema/validate.ts';
 import { EventQueue } from '../../src/testing/event-queue.ts';
 import { MemoryLocks } from '../../src/testing/locks.ts';
+import { conversationStartOf, MemoryConversation } from '../../src/testing/memory-conversation.ts';
 import { SeededRandom } from '../../src/types/example/seeded-random.ts';
 import { REFUSED, REPLY_TOKENS, RETRIED_UNCERTAIN, TIMEOUT } from './catalog.ts';
 import { CallsInFlight, InvariantChecker, placeOf, Violation } from './invariants.ts';
@@ -22,6 +23,22 @@ export interface FaultScenario {
    * The fault to inject into the first run after it has had `after` inputs. A failure or a stall hits the next call.
    */
   fault?: { kind: 'crash' | 'cancel' | 'failure' | 'stall'; after: number };
+}
+
+/** Hears of all that happens to a run, and throws a `Violation` when a rule is broken. */
+export type RunChecker = Pick<
+  InvariantChecker,
+  'onEvent' | 'onModelRequested' | 'onSettled' | 'onCancelled' | 'onEnded'
+> &
+  Partial<Pick<InvariantChecker, 'onCallRequested' | 'onCallStarted' | 'onWithdrawn' | 'hasEvent'>>;
+
+/** What differs between a workflow's run and a message's. */
+interface RunSetup {
+  start: Pick<ExecutionOptions, 'input' | 'conversation'>;
+  checker: RunChecker;
+  reply(request: ModelRequest): Reply;
+  /** How many times longer a person takes to answer than a tool. */
+  slownessOfPeople: number;
 }
 
 type Call = RequestOf<'call'>;
@@ -67,7 +84,16 @@ export function simulate(
   scenario: FaultScenario,
 ): number {
   const shared = new SharedState(scenario);
-  const runs = ['a', 'b'].map((id) => new Run(id, plan, interpret, shared));
+  const inFlight = new CallsInFlight();
+  const runs = ['a', 'b'].map(
+    (id) =>
+      new Run(id, plan, interpret, shared, {
+        start: { input: { at: id } },
+        checker: new InvariantChecker(id, plan, inFlight),
+        reply: (request) => replyTo(request, shared),
+        slownessOfPeople: 1,
+      }),
+  );
   const [first] = runs as [Run];
   for (const run of runs) run.feed((execution) => execution.start());
   let { fault } = scenario;
@@ -87,13 +113,29 @@ export function simulate(
   return first.journal.length;
 }
 
-/** What the runs share: the clock, the random numbers and the locks. */
-class SharedState {
+/** The model calls each function until one call to it has succeeded or two have failed. It sometimes gives up. */
+function replyTo({ messages, openingLength, functions }: ModelRequest, shared: SharedState): Reply {
+  const results = messages.slice(openingLength).flatMap((message) => (message.role === 'tool' ? message.results : []));
+  const isOpen = ({ name }: { name: string }): boolean => {
+    const own = results.filter((result) => result.name === name);
+    return own.length < 2 && own.every(({ isError }) => isError);
+  };
+  const open = functions.slice(0, -1).filter(isOpen);
+  const name = shared.goesWrong() ? 'stop_and_report' : shared.random.pick(open)?.name;
+  const calls = name ? [{ id: `${results.length}`, name, arguments: '{}' }] : [];
+  return { text: 'Done.', calls, finish: 'done', tokens: USAGE };
+}
+
+/** What the runs share: the clock, the random numbers, the locks and the conversation. */
+export class SharedState {
   readonly queue = new EventQueue<() => void>();
-  readonly inFlight = new CallsInFlight();
+  readonly conversation = new MemoryConversation(conversationStartOf());
   readonly random: SeededRandom;
   readonly locks = new MemoryLocks<Run>((request, outcome, run) => run.respond(request, outcome, 0));
   now = 0;
+  /** The number of inputs to all runs, and the run that had the latest. */
+  inputs = 0;
+  lastFed: Run | undefined;
   readonly #failurePercent: number;
 
   constructor({ seed, failurePercent }: FaultScenario) {
@@ -107,11 +149,12 @@ class SharedState {
 }
 
 /** One run, with the journal that it is rebuilt from after a crash. */
-class Run {
+export class Run {
   readonly journal: Input[] = [];
   execution: Interpreter;
   readonly #shared: SharedState;
-  readonly #invariants: InvariantChecker;
+  readonly #invariants: RunChecker;
+  readonly #setup: RunSetup;
   readonly #begin: (host: Host) => Interpreter;
   readonly #open = new Map<string, HostRequest>();
   /** The calls that the host has not begun yet. */
@@ -121,25 +164,35 @@ class Run {
   #listings = 0;
   #cancels = 0;
 
-  constructor(id: string, plan: Plan, interpret: (start: ExecutionOptions) => Interpreter, shared: SharedState) {
+  constructor(
+    id: string,
+    plan: Plan,
+    interpret: (start: ExecutionOptions) => Interpreter,
+    shared: SharedState,
+    setup: RunSetup,
+  ) {
+    const { now } = shared;
     const run = { id, key: null, started_at: '1970-01-01T00:00:00.000Z', actor: 'bob' };
     const target = { kind: 'workflow', name: 'main' } as const;
     this.#shared = shared;
-    this.#invariants = new InvariantChecker(id, plan, shared.inFlight);
-    this.#begin = (host) =>
-      interpret({ plan, host, target, input: { at: id }, vars: {}, environment: null, run, now: 0 });
+    this.#invariants = setup.checker;
+    this.#setup = setup;
+    this.#begin = (host) => interpret({ plan, host, target, ...setup.start, vars: {}, environment: null, run, now });
     this.execution = this.#begin(this.#host);
   }
 
   feed(input: Input): void {
     this.journal.push(input);
+    this.#shared.inputs++;
+    this.#shared.lastFed = this;
     input(this.execution);
     if (this.execution.ending) this.#invariants.onEnded(this.execution.ending, [...this.#open.keys()]);
   }
 
   /** Schedules a response. It is dropped if the request is withdrawn before then. */
-  respond(request: HostRequest, outcome: Outcome, after: number): void {
+  respond(request: HostRequest, answer: Outcome | (() => Outcome), after: number): void {
     this.#later(request, after, () => {
+      const outcome = typeof answer === 'function' ? answer() : answer;
       const { key } = request;
       const { now } = this.#shared;
       this.#open.delete(key);
@@ -172,6 +225,7 @@ class Run {
 
   readonly #host: Host = {
     conform: validateWithDefaults,
+    history: (length) => this.#shared.conversation.history(length),
     open: (request) => {
       if (this.#isReplaying) return;
       if (this.#open.has(request.key)) throw new Violation('engine', `${request.key} is opened twice`);
@@ -182,7 +236,7 @@ class Run {
       const request = this.#open.get(key);
       if (this.#isReplaying || !request) return;
       this.#open.delete(key);
-      this.#invariants.onWithdrawn(request);
+      this.#invariants.onWithdrawn?.(request);
       if (request.kind === 'lock') this.#shared.locks.leave(request, this);
     },
     stopping: ({ key }) => {
@@ -202,7 +256,7 @@ class Run {
     const latency = 1 + shared.random.below(20);
     switch (request.kind) {
       case 'call':
-        this.#invariants.onCallRequested(request);
+        this.#invariants.onCallRequested?.(request);
         if (shared.random.below(10) > 0) this.#call(request, latency);
         else {
           this.#queued.add(request);
@@ -212,14 +266,14 @@ class Run {
       case 'model':
         this.#invariants.onModelRequested(request);
         if (shared.goesWrong()) this.respond(request, shared.random.pick(MODEL_FAILURES) as Outcome, latency);
-        else this.respond(request, { value: this.#reply(request.modelRequest) }, latency);
+        else this.respond(request, { value: this.#setup.reply(request.modelRequest) }, latency);
         break;
       case 'approval':
       case 'interrupted':
-        this.respond(request, shared.goesWrong() ? REJECTED : APPROVED, latency);
+        this.respond(request, shared.goesWrong() ? REJECTED : APPROVED, latency * this.#setup.slownessOfPeople);
         break;
       case 'event':
-        if (this.#invariants.hasEvent(request))
+        if (this.#invariants.hasEvent?.(request))
           this.respond(request, { value: { event: 'done', data: null } }, latency);
         break;
       case 'timer':
@@ -227,6 +281,9 @@ class Run {
         break;
       case 'rate':
         this.respond(request, DONE, latency % 3);
+        break;
+      case 'conversation':
+        this.respond(request, () => ({ value: shared.conversation.update(request.update) }), latency % 4);
         break;
       case 'lock':
         shared.locks.request(request, this);
@@ -239,7 +296,7 @@ class Run {
       this.#nextBehaviour ??
       (this.#shared.goesWrong() ? (random.pick([...FAILURES, STALL]) as CallBehaviour) : SUCCESS);
     this.#nextBehaviour = undefined;
-    this.#invariants.onCallStarted(request, behaviour.hasEffect);
+    this.#invariants.onCallStarted?.(request, behaviour.hasEffect);
     let { outcome } = behaviour;
     if (outcome.error && isRepeat) outcome = asRepeatedAfterCrash(outcome);
     else if (!outcome.error && request.tool.name === 'list') outcome = { value: this.#listing() };
@@ -252,21 +309,6 @@ class Run {
     return lists[this.#listings++ % lists.length] as string[];
   }
 
-  /** The model calls each function until one call to it has succeeded or two have failed. It sometimes gives up. */
-  #reply({ messages, openingLength, functions }: ModelRequest): Reply {
-    const results = messages
-      .slice(openingLength)
-      .flatMap((message) => (message.role === 'tool' ? message.results : []));
-    const isOpen = ({ name }: { name: string }): boolean => {
-      const own = results.filter((result) => result.name === name);
-      return own.length < 2 && own.every(({ isError }) => isError);
-    };
-    const open = functions.slice(0, -1).filter(isOpen);
-    const name = this.#shared.goesWrong() ? 'stop_and_report' : this.#shared.random.pick(open)?.name;
-    const calls = name ? [{ id: `${results.length}`, name, arguments: '{}' }] : [];
-    return { text: 'Done.', calls, finish: 'done', tokens: USAGE };
-  }
-
   #cancel(): void {
     const { now } = this.#shared;
     this.#cancels++;
@@ -276,8 +318,7 @@ class Run {
 
   /** Rebuilds the run from its journal, and recovers its calls as a real host does. */
   #crash(): void {
-    const describe = (requests: Iterable<HostRequest>): string =>
-      [...requests].map((one) => (one.kind === 'call' ? `${one.key} ${one.identity} ${placeOf(one)}` : one.key)).join();
+    const describe = (requests: Iterable<HostRequest>): string => [...requests].map(describeRequest).join();
     const reopened = new Map<string, HostRequest>();
     const host: Host = {
       ...this.#host,
@@ -304,10 +345,18 @@ class Run {
       if (lost.kind !== 'call') continue;
       const request = { ...lost };
       this.#queued.delete(lost);
-      this.#invariants.onWithdrawn(lost);
+      this.#invariants.onWithdrawn?.(lost);
       this.#open.set(request.key, request);
       if (isRepeatable(request.tool)) this.#call(request, 1, true);
       else this.respond(request, INTERRUPTED, 0);
     }
   }
+}
+
+/** What a replay must repeat of a request. */
+function describeRequest(request: HostRequest): string {
+  const { key } = request;
+  if (request.kind === 'call') return `${key} ${request.identity} ${placeOf(request)}`;
+  if (request.kind === 'model') return `${key} ${JSON.stringify(request.modelRequest.messages)}`;
+  return request.kind === 'conversation' ? `${key} ${JSON.stringify(request.update)}` : key;
 }

@@ -27,7 +27,7 @@ const isCleanup = (place: string): boolean => /\/(finally|undo|rollback)$/.test(
 const isWithin = (place: string, outer: string): boolean =>
   place.startsWith(outer) && !/^\w/.test(place.slice(outer.length));
 
-function ensure(holds: unknown, rule: string, what: () => string): void {
+export function ensure(holds: unknown, rule: string, what: () => string): void {
   if (!holds) throw new Violation(rule, what());
 }
 

@@ -1,12 +1,10 @@
 // Two processes work on one state folder and are killed at seeded random moments. Then every run is audited.
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { spawnSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
+import { killDriver, printAudit } from '../kill.ts';
 import { buildRelease, driverFile } from '../release.ts';
-import { printTargets } from '../report.ts';
 import type { Options } from '../suite.ts';
 
 const SEED = 1;
@@ -34,30 +32,15 @@ export default async function crashes({ sizes = [1_000], scratch }: Options): Pr
     mkdirSync(cwd);
     const moments = fc.sample(MOMENT, { seed: SEED, numRuns: kills });
     const lane = async (): Promise<void> => {
-      for (let moment = moments.pop(); moment; moment = moments.pop()) await crash(cwd, bundle, moment);
+      for (let moment = moments.pop(); moment; moment = moments.pop())
+        await killDriver(cwd, ['crash-load.mjs', bundle], moment);
     };
     await Promise.all(Array.from({ length: PROCESSES }, lane));
 
     const audit = spawnSync(process.execPath, [driverFile('crash-audit.mjs'), bundle], { cwd, encoding: 'utf8' });
     if (audit.status !== 0) throw new Error(`The audit failed:\n${audit.stderr}`);
-    const { seen, faults }: Record<'seen' | 'faults', Record<string, number>> = JSON.parse(audit.stdout);
-    console.log(`\n### ${kills} kills with SIGKILL, seed ${SEED}`);
-    printTargets([
-      ...Object.entries(seen).map(([what, found]) => ({ what, found, atLeast: 1 })),
-      ...Object.entries(faults).map(([what, found]) => ({ what, found, atMost: 0 })),
-    ]);
-    if (Object.values(faults).some((count) => count > 0)) process.exitCode = 1;
+    printAudit(kills, SEED, JSON.parse(audit.stdout));
   }
-}
-
-async function crash(cwd: string, bundle: string, moment: { from: string; milliseconds: number }): Promise<void> {
-  const child = spawn(process.execPath, [driverFile('crash-load.mjs'), bundle], { cwd, stdio: ['ignore', 'pipe', 2] });
-  const exit = once(child, 'exit');
-  if (moment.from === 'load' && child.stdout) await Promise.race([once(child.stdout, 'data'), exit]);
-  await sleep(moment.milliseconds);
-  child.kill('SIGKILL');
-  const [code, signal] = await exit;
-  if (signal !== 'SIGKILL') throw new Error(`A process under load ended by itself, with ${signal ?? code}.`);
 }
 
 function catalog(): Record<string, string | object> {

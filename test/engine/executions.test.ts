@@ -1,22 +1,28 @@
 import { expect, test } from 'vitest';
-import { sweep } from '../../bench/executions/sweep.ts';
+import { CHATS, sweep, WORKFLOWS } from '../../bench/executions/sweep.ts';
 import { compile } from '../../src/compiler/compile.ts';
 import { Execution } from '../../src/engine/execution.ts';
 import { validateWithDefaults } from '../../src/schema/validate.ts';
 import { memoryTree } from '../../src/source/memory-tree.ts';
 
 test('generated catalogs break no rule, with a crash, a cancellation, a failure and a stall at every point', async () => {
-  const { violations, catalogs } = await sweep(1, 6_000);
+  const { violations, catalogs } = await sweep(WORKFLOWS, 1, 6_000);
   expect(violations).toEqual([]);
   expect(catalogs).toBeGreaterThan(50);
 });
 
+test('overlapping messages to generated chats break no rule, with the same faults', async () => {
+  const { violations, catalogs } = await sweep(CHATS, 1, 1_500);
+  expect(violations).toEqual([]);
+  expect(catalogs).toBeGreaterThan(5);
+});
+
 test('a finally whose write was cut off, approved and then refused may still have taken a write back', async () => {
-  expect(await sweep(7449, 1)).toMatchObject({ catalogs: 1, violations: [] });
+  expect(await sweep(WORKFLOWS, 7449, 1)).toMatchObject({ catalogs: 1, violations: [] });
 });
 
 test('the rules catch the faults of journal format 1, whose interpreter doubled writes and shared locks', async () => {
-  const { violations } = await sweep(1, 6_000, (start) => new Execution({ ...start, isFormat1: true }));
+  const { violations } = await sweep(WORKFLOWS, 1, 6_000, (start) => new Execution({ ...start, isFormat1: true }));
   expect(violations.map(({ rule }) => rule)).toEqual(
     expect.arrayContaining(['doubled', 'lost', 'finally', 'lock', 'untracked', 'hang', 'cancel', 'budget']),
   );
