@@ -17,6 +17,7 @@ const SEPARATE = [TEMPORAL, REAL_MODEL];
 const CONTRACT = [
   'test/engine/{card,exclusion,failures,kept-writes,steps,uncertain-calls,waits}.test.ts',
   'test/engine/agent/{budgets,handoffs,loop,policies}.test.ts',
+  'test/engine/chat/conversations.test.ts',
 ];
 
 /** Installing the package, type-checking copies of the source, very large catalogs, and thousands of generated cases. */
@@ -59,7 +60,7 @@ function filesOf(mode: string): { include: string[]; exclude?: string[] } {
 /** Starts the longest files first, so that none of them is left to run alone at the end. */
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const isLong = picomatch([...SLOW, 'test/temporal/{workers,stored-runs,queues,authority}.test.ts']);
+    const isLong = picomatch([...SLOW, 'test/temporal/{workers,conversations,stored-runs,queues,authority}.test.ts']);
     const rank = ({ moduleId }: TestSpecification): number => (isLong(relative(import.meta.dirname, moduleId)) ? 0 : 1);
     return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
   }

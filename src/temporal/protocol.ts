@@ -2,12 +2,14 @@
 // properties must never change, and may only be added to. Some stored names differ from those in the code: a "shelf" is
 // a blob, a "desk" is a coordinator, an "order" is a command, a "letter" is a signal, an "errand" is a call's context,
 // and "posted" is the published status. An "ordinal" is the number of a request within its run.
+import type { ConversationEntry, ConversationUpdate } from '../engine/chat/conversation.ts';
 import type { RunMetadata } from '../engine/machine.ts';
 import type { Outcome } from '../engine/outcome.ts';
 import type { CallOrigin } from '../engine/policy/evaluate.ts';
 import type { Json } from '../expr/value.ts';
 import type { Rate } from '../plan/definition.ts';
 import type { CallSite } from '../runtime/calls/context.ts';
+import type { ConversationAddress, ConversationRecord } from '../runtime/core/conversations.ts';
 import type { LockRequest } from '../runtime/core/deadlock.ts';
 import type { FormatField } from '../runtime/core/run-instance.ts';
 import type { RunHeader, RunState } from '../runtime/core/run-record.ts';
@@ -43,6 +45,7 @@ export const JOURNAL_QUERY = 'tenon:journal';
 export const OPEN_CALLS_QUERY = 'tenon:calls';
 export const COORDINATOR_SIGNAL = 'tenon:tell';
 export const COORDINATOR_UPDATE = 'tenon:ask';
+export const COORDINATOR_QUERY = 'tenon:view';
 
 /** The activities other than tool and model calls. */
 export interface Activities {
@@ -57,6 +60,8 @@ export interface Activities {
   'tenon:clear'(journal: RunJournal): Promise<void>;
   /** Sends signals to coordinators. */
   'tenon:send'(signals: CoordinatorSignal[]): Promise<void>;
+  /** Stores a page of a conversation in a blob. */
+  'tenon:page'(generation: string, number: number, page: ConversationPage): Promise<void>;
   /** Fires a cron trigger. Returns false if it should be tried again. */
   'tenon:fire'(cron: string, scheduledTime: number): Promise<boolean>;
   /** Returns those of the runs whose workflows are no longer running. */
@@ -67,7 +72,8 @@ export interface Activities {
 export type RunMessage =
   | { kind: 'start'; input: Json }
   | { kind: 'cancel'; by: string }
-  | { kind: 'answer'; to: number; outcome: Outcome }
+  /** `history` comes with the answer to the request that adds the user's message to a conversation. */
+  | { kind: 'answer'; to: number; outcome: Outcome; history?: ConversationPosition }
   /** The request has to wait: the lock is held, or the rate limit allows no call before `until`. */
   | { kind: 'queued'; to: number; until?: number }
   /**
@@ -132,6 +138,8 @@ export interface ActivityCallContext {
   environment: string | null;
   run: RunMetadata;
   site: CallSite;
+  /** Set on a model's turn whose text the user may see as it is written. */
+  isSpoken?: true;
   /** Absent for a model's turn. */
   call?: {
     tool: string;
@@ -158,6 +166,12 @@ export interface CallOptions {
   room: number;
   shortcut?: AdvanceShortcut;
   ordinal?: number;
+}
+
+/** The heartbeat of a spoken turn: what the model has written so far, without secrets. */
+export interface Draft {
+  ordinal: number;
+  text: string;
 }
 
 /**
@@ -270,16 +284,16 @@ export interface RunWorkflowResult {
 
 /**
  * A coordinator is a workflow that runs share. There is one for all locks, one for each tool's rate limit, one for
- * each event name and key, and one for each day's cost.
+ * each event name and key, one for each day's cost, and one for each conversation.
  */
 export interface CoordinatorAddress {
-  type: 'tenon:locks' | 'tenon:rate' | 'tenon:events' | 'tenon:cost';
+  type: 'tenon:locks' | 'tenon:rate' | 'tenon:events' | 'tenon:cost' | 'tenon:conversation';
   id: string;
 }
 
 export interface CoordinatorSignal {
   desk: CoordinatorAddress;
-  message: LockMessage | RateMessage | EventMessage;
+  message: LockMessage | RateMessage | EventMessage | ConversationMessage;
 }
 
 /** Identifies the request of a run that a coordinator is to answer. */
@@ -328,6 +342,41 @@ export type EventReply =
   | { delivery: 'delivered' | 'kept' | 'duplicate'; run: string | null }
   | { first: EventWaitRef | null }
   | { isFull: true };
+
+/** Some consecutive entries of a conversation. */
+export interface ConversationPage {
+  /** The index of the first entry. */
+  first: number;
+  entries: ConversationEntry[];
+  /** The runs that were admitted meanwhile. A run that was cancelled before its turn has no entry. */
+  runs: string[];
+}
+
+/** Where a conversation's entries are: the older in `pages` blobs, and the latest in `tail`. */
+export interface ConversationPosition {
+  /** A random text, which tells the conversation from a deleted one that had its address. */
+  generation: string;
+  pages: number;
+  tail: ConversationPage;
+}
+
+/** `record` is absent until there is an entry. `runs` are those that have not ended, oldest first. */
+export type ConversationMemo = { generation: string; record?: ConversationRecord; runs: string[] };
+
+export type ConversationMessage =
+  /** A client asks for a place in the queue, before it starts a message's run. */
+  | { kind: 'admit'; run: string; generation: string; maxQueued: number }
+  /** `claim` asks for a turn. `leave` ends the turn with that ordinal, or withdraws the request for it. */
+  | ({ kind: 'claim' } & Requester)
+  | ({ kind: 'leave' } & Requester)
+  /** `about` comes with a user's message, and is kept from the first. */
+  | ({ kind: 'update'; update: ConversationUpdate; about?: ConversationAddress & { title: string } } & Requester)
+  | { kind: 'end'; run: string }
+  /** Stops admitting messages. The response is the position, or null if a run that is not in `ended` is unfinished. */
+  | { kind: 'delete'; ended: string[] };
+
+/** The response to `admit`. It is the conversation's generation if the client had another, and must ask again. */
+export type AdmissionReply = 'admitted' | 'full' | 'deleting' | { generation: string };
 
 /** The argument of the workflow that fires a cron trigger. `time` is absent if a schedule started the workflow. */
 export interface CronWorkflowInput {

@@ -1,5 +1,6 @@
 // The ids of the workflows that runs share.
 import { hash } from 'node:crypto';
+import type { ConversationAddress } from '../runtime/core/conversations.ts';
 import type { CoordinatorAddress } from './protocol.ts';
 
 export const LOCK_COORDINATOR: CoordinatorAddress = { type: 'tenon:locks', id: 'tenon/locks' };
@@ -19,4 +20,13 @@ export function costCoordinatorOf(day: string): CoordinatorAddress {
 
 export function eventCoordinatorOf({ event, key }: { event: string; key: string }): CoordinatorAddress {
   return { type: 'tenon:events', id: `tenon/events/${hashForId(event, key)}` };
+}
+
+/** What the ids of an owner's conversations begin with, or of those among them that have one id. */
+export function conversationIdPrefix(owner: string, id?: string): string {
+  return `tenon/conversation/${hashForId(owner)}/${id === undefined ? '' : `${hashForId(id)}/`}`;
+}
+
+export function conversationCoordinatorOf({ owner, id, name }: ConversationAddress): CoordinatorAddress {
+  return { type: 'tenon:conversation', id: conversationIdPrefix(owner, id) + hashForId(name) };
 }

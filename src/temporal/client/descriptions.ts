@@ -1,10 +1,19 @@
 // Finds runs in Temporal. Each run publishes its status in its workflow's memo, so this needs no worker.
-import type { WorkflowExecutionInfo } from '@temporalio/client';
+import type { WorkflowExecutionDescription, WorkflowExecutionInfo } from '@temporalio/client';
+import type { ConversationAddress } from '../../runtime/core/conversations.ts';
 import { requireSingleRun } from '../../runtime/core/refusal.ts';
 import { hasEnded } from '../../runtime/core/runtime.ts';
 import type { NamespaceConnection } from '../cluster/connection.ts';
-import { type PublishedStatus, RUN_PREFIX, type RunMemo, type RunWorkflowResult } from '../protocol.ts';
+import {
+  type ConversationMemo,
+  type Draft,
+  type PublishedStatus,
+  RUN_PREFIX,
+  type RunMemo,
+  type RunWorkflowResult,
+} from '../protocol.ts';
 import { loadSdk } from '../sdk.ts';
+import { conversationCoordinatorOf } from '../workflow-ids.ts';
 
 const ID_LENGTH = 20;
 
@@ -16,6 +25,8 @@ export interface RunDescription extends RunMemo {
   isTerminated: boolean;
   /** Changes whenever something happens in the workflow. */
   version: string;
+  /** What the models that speak are writing. Temporal's index does not have this. */
+  drafts?: Draft[];
 }
 
 export const IS_OPEN = "ExecutionStatus = 'Running'";
@@ -23,10 +34,27 @@ export const IS_OPEN = "ExecutionStatus = 'Running'";
 export async function describeRun(connection: NamespaceConnection, id: string): Promise<RunDescription | undefined> {
   const found = await connection.describe(RUN_PREFIX + id);
   if (!found) return undefined;
-  const description = toDescription(found);
+  const description = { ...toDescription(found), drafts: draftsOf(found) };
   // The run has received something that no worker has processed yet, so it no longer counts as waiting.
   const hasPendingTask = description.closedAt === null && found.raw.pendingWorkflowTask;
   return hasPendingTask ? { ...description, posted: { ...description.posted, status: 'running' } } : description;
+}
+
+function draftsOf({ raw }: WorkflowExecutionDescription): Draft[] {
+  const { defaultPayloadConverter } = loadSdk('client');
+  return (raw.pendingActivities ?? [])
+    .flatMap(({ heartbeatDetails }) => heartbeatDetails?.payloads ?? [])
+    .map((payload) => defaultPayloadConverter.fromPayload<Draft | number | undefined>(payload))
+    .filter((details) => typeof details === 'object');
+}
+
+/** Returns what a conversation's coordinator has published, which is nothing if the conversation does not exist. */
+export async function describeConversation(
+  connection: NamespaceConnection,
+  address: ConversationAddress,
+): Promise<Partial<ConversationMemo>> {
+  const found = await connection.describe(conversationCoordinatorOf(address).id);
+  return (found?.status.name === 'RUNNING' && found.memo) || {};
 }
 
 /** Waits for the run to end. Rejects if the run was terminated. */

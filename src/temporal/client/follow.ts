@@ -1,6 +1,8 @@
 // Waits for a run on Temporal to end or to start waiting, and streams its timeline.
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { turnLockOf } from '../../engine/chat/conversation.ts';
+import type { RunListener } from '../../runtime/core/conversations.ts';
 import { hasEnded, type Run, type TimelineEntry, waitId } from '../../runtime/core/runtime.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { PublishedStatus } from '../protocol.ts';
@@ -14,16 +16,17 @@ import { describeLocks, toRunView } from './views.ts';
  */
 const POLL_INTERVAL = { soonest: 200, latest: 2_000 };
 const WATCH_INTERVAL = 500;
+const TURN_LOCK_PREFIX = turnLockOf('');
 
 /**
  * Resolves when the run has ended or waits, or when the signal aborts. Pass `known` for a run that was just seen
- * running, to save a request.
+ * running, to save a request. `onPoll` gets each description, and keeps the polling at its fastest.
  */
 export async function followClusterRun(
   cluster: Cluster,
   id: string,
   signal: AbortSignal,
-  known?: RunDescription,
+  { known, onPoll }: { known?: RunDescription; onPoll?(description: RunDescription): Promise<void> } = {},
 ): Promise<Run> {
   const { client } = cluster.connection;
   const done = new AbortController();
@@ -34,6 +37,7 @@ export async function followClusterRun(
     for (let shouldDescribe = !known; ; shouldDescribe = true) {
       const description = shouldDescribe && (await findRun(cluster.connection, id));
       if (description) [id, known] = [description.head.id, description];
+      if (description) await onPoll?.(description);
       const run =
         description &&
         (description.posted.status !== 'running' || signal.aborted) &&
@@ -49,16 +53,39 @@ export async function followClusterRun(
         );
       const posted = await raceWithTimeout(
         ended,
-        Math.min(POLL_INTERVAL.latest, Math.max(POLL_INTERVAL.soonest, Date.now() - startedAt)),
+        Math.min(POLL_INTERVAL.latest, Math.max(POLL_INTERVAL.soonest, onPoll ? 0 : Date.now() - startedAt)),
         signal,
       );
       // A terminated run has no result, so only polling finds its end.
       if (posted === 'unknown') ended = new Promise(() => {});
-      else if (posted) return toRunView(cluster, { ...(known as RunDescription), posted, closedAt: posted.ended_at });
+      else if (posted) {
+        const last = { ...(known as RunDescription), posted, closedAt: posted.ended_at, version: '', drafts: [] };
+        await onPoll?.(last);
+        return toRunView(cluster, last);
+      }
     }
   } finally {
     done.abort();
   }
+}
+
+/** Follows a run, and tells the listener of its timeline and of the drafts in its models' heartbeats. */
+export function watchReply(cluster: Cluster, id: string, listener: RunListener, signal: AbortSignal): Promise<Run> {
+  const reader = new TimelineReader(cluster);
+  let version: string | undefined;
+  return followClusterRun(cluster, id, signal, {
+    async onPoll(description) {
+      if (signal.aborted) return;
+      if (description.version !== version)
+        for (const entry of await reader.readNew(description)) listener.onEntry(entry);
+      version = description.version;
+      for (const { ordinal, text } of description.drafts ?? []) {
+        // The timeline was read after the draft, so that turn may be over.
+        const turn = reader.replay?.instance.workRequests.get(ordinal);
+        if (turn) listener.onDraft(turn.request.site.path, 0, text);
+      }
+    },
+  });
 }
 
 /** Resolves with the promise's value, or with undefined if the pause ends or the signal aborts first. */
@@ -84,6 +111,8 @@ async function isBehindActiveRun(cluster: Cluster, run: Run, visited: Set<string
   visited.add(run.id);
   const queued = run.waiting.filter(({ lock }) => lock !== undefined);
   if (queued.length === 0) return false;
+  // A run gives up its turn in a conversation before it waits.
+  if (run.conversation && queued.some(({ lock }) => lock?.startsWith(TURN_LOCK_PREFIX))) return true;
   const { holders, hasPendingSignals } = await describeLocks(cluster);
   if (hasPendingSignals) return true;
   for (const { id, lock } of queued) {

@@ -28,6 +28,7 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { unlessMissing } from '../cluster/connection.ts';
 import { requireFitsPayload } from '../payload.ts';
 import { DECIDE_UPDATE, MESSAGE_SIGNAL, RUN_PREFIX, type RunMessage, STOP_DELAY } from '../protocol.ts';
+import { ClusterConversations } from './conversations.ts';
 import { findRun } from './descriptions.ts';
 import { followClusterRun, watchTimeline } from './follow.ts';
 import { sendEvent, startRun } from './submit.ts';
@@ -36,10 +37,7 @@ import { listRuns, toRunView } from './views.ts';
 
 /** The Temporal host's runtime: runs are stored in Temporal and executed by its workers. */
 export class TemporalRuntime implements Runtime {
-  get conversations(): never {
-    throw new Refusal('invalid', 'Conversations need a state folder.');
-  }
-
+  readonly conversations: ClusterConversations;
   readonly #cluster: Cluster;
   readonly #requests = new RequestTracker();
   readonly #stopController = new AbortController();
@@ -47,23 +45,20 @@ export class TemporalRuntime implements Runtime {
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
+    this.conversations = new ClusterConversations(cluster, this.#requests, this.#stopController.signal);
     setMaxListeners(0, this.#stopController.signal);
   }
 
   start(request: StartRequest): Promise<Run> {
-    if (request.chat) return this.conversations;
     return this.#requests.track(async () => toRunView(this.#cluster, await startRun(this.#cluster, request)));
   }
 
   run(request: StartRequest): Promise<Run> {
     return this.#requests.track(async () => {
       const description = await startRun(this.#cluster, request);
-      return followClusterRun(
-        this.#cluster,
-        description.head.id,
-        this.#stopController.signal,
-        description.posted.status === 'running' ? description : undefined,
-      );
+      return followClusterRun(this.#cluster, description.head.id, this.#stopController.signal, {
+        known: description.posted.status === 'running' ? description : undefined,
+      });
     });
   }
 

@@ -1,8 +1,10 @@
+import { Refusal } from '../../runtime/core/refusal.ts';
 import { toIsoTimes } from '../../runtime/core/run-record.ts';
 import { computeStats, type PastRun } from '../../runtime/observe/stats/compute.ts';
 import type { Stats, StatsWindow } from '../../runtime/observe/stats/types.ts';
 import { MissingSecretError } from '../../runtime/secrets/run-secrets.ts';
 import type { Cluster } from '../cluster/cluster.ts';
+import { unlessMissing } from '../cluster/connection.ts';
 import { type RunDescription, scanRuns } from './descriptions.ts';
 import { TimelineReader } from './timeline-reader.ts';
 import { matchesFilter } from './views.ts';
@@ -16,16 +18,16 @@ export function clusterStats(cluster: Cluster, window: StatsWindow, signal?: Abo
 
   async function pastRun(description: RunDescription): Promise<PastRun> {
     const { head, posted } = description;
-    const timeline = await new TimelineReader(cluster).readNew(description).catch((error) => {
-      // A run that cannot be replayed without a secret is counted like a pruned run.
-      if (error instanceof MissingSecretError) return null;
+    const timeline = await unlessMissing(new TimelineReader(cluster).readNew(description)).catch((error) => {
+      // A run that cannot be replayed without a secret, or whose conversation has been deleted, is counted like a pruned run.
+      if (error instanceof MissingSecretError || error instanceof Refusal) return null;
       throw error;
     });
     return {
       ...head,
       status: posted.status,
       ...toIsoTimes({ ...head, ended_at: posted.ended_at, pruned_at: null }),
-      timeline,
+      timeline: timeline ?? null,
     };
   }
 

@@ -1,10 +1,18 @@
 // Starts runs and sends events on Temporal. A receipt is the idempotency key of one firing of a trigger: a second
 // request with the same receipt neither starts a run nor sends an event.
 
+import { randomUUID } from 'node:crypto';
 import type { Plan } from '../../plan/plan.ts';
 import type { Schema } from '../../plan/reference.ts';
+import {
+  type ConversationAddress,
+  conversationOf,
+  MAX_QUEUED_MESSAGES,
+  tooManyMessagesError,
+} from '../../runtime/core/conversations.ts';
 import { findPlanAwaiting, requireEventSchemaMatch, validateEventData } from '../../runtime/core/events.ts';
 import { DuplicateStart, Refusal } from '../../runtime/core/refusal.ts';
+import type { RunHeader } from '../../runtime/core/run-record.ts';
 import { type Delivery, type SentEvent, type StartRequest, waitId } from '../../runtime/core/runtime.ts';
 import { inputDigest, prepareRun, requireKeyUsable, requireSameRequest } from '../../runtime/core/start.ts';
 import { validateEventNames } from '../../runtime/core/validation.ts';
@@ -12,6 +20,8 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { requireActive } from '../cluster/deployments.ts';
 import { jsonByteLength, requireFitsPayload } from '../payload.ts';
 import {
+  type AdmissionReply,
+  type ConversationMessage,
   type EventMessage,
   type EventReply,
   type EventWaitRef,
@@ -20,8 +30,8 @@ import {
   type RunWorkflowInput,
   TASK_TIMEOUT,
 } from '../protocol.ts';
-import { eventCoordinatorOf, hashForId } from '../workflow-ids.ts';
-import { describeRun, findRun, IS_OPEN, type RunDescription, scanRuns } from './descriptions.ts';
+import { conversationCoordinatorOf, eventCoordinatorOf, hashForId } from '../workflow-ids.ts';
+import { describeConversation, describeRun, findRun, IS_OPEN, type RunDescription, scanRuns } from './descriptions.ts';
 import { toRunView } from './views.ts';
 
 const RECEIPT_RETENTION = 30 * 86_400_000;
@@ -36,7 +46,9 @@ export async function startRun(cluster: Cluster, request: StartRequest): Promise
   const { receipt } = request;
   // The id is derived from the key, so that Temporal rejects a second start. It includes the namespace, because
   // idempotency keys are made from it.
-  if (key !== null || receipt !== undefined) {
+  const conversation = conversationOf(head);
+  if (conversation) head.id = await admitMessage(cluster, conversation, head);
+  else if (key !== null || receipt !== undefined) {
     head.id = hashForId(connection.namespace, kind, name, key, key === null ? (receipt as string) : null).slice(
       0,
       head.id.length,
@@ -62,6 +74,25 @@ export async function startRun(cluster: Cluster, request: StartRequest): Promise
   requireKeyUsable(active.plan, earlier.head, request);
   requireSameRequest(earlier.head, earlier.inputDigest === memo.inputDigest, head, request);
   return earlier;
+}
+
+/**
+ * Gets a message a place in its conversation's queue, unless it has been sent before, and returns the id of its run.
+ * The id depends on the generation, so that a message's id can be used again once the conversation has been deleted.
+ */
+async function admitMessage({ connection }: Cluster, address: ConversationAddress, head: RunHeader): Promise<string> {
+  const known = (await describeConversation(connection, address)).generation;
+  for (let generation = known || randomUUID(); ; ) {
+    const run = hashForId(generation, head.key ?? head.id).slice(0, head.id.length);
+    if (await describeRun(connection, run)) return run;
+    const message: ConversationMessage = { kind: 'admit', run, generation, maxQueued: MAX_QUEUED_MESSAGES };
+    const reply = await connection.askCoordinator<AdmissionReply>(conversationCoordinatorOf(address), message);
+    if (reply === 'admitted') return run;
+    if (reply === 'full') throw tooManyMessagesError();
+    if (reply === 'deleting')
+      throw new Refusal('conflict', 'This conversation is being deleted. If that was cut off, delete it again.');
+    generation = reply.generation;
+  }
 }
 
 /**

@@ -3,6 +3,7 @@ import type { TimelineEntry } from '../../runtime/core/runtime.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { loadJournal, loadStoredResults } from '../cluster/journal-blobs.ts';
 import { JOURNAL_QUERY, type JournalInput, type JournalPage, RUN_PREFIX } from '../protocol.ts';
+import { PageNotLoaded, RunHistory } from '../replay/history.ts';
 import { RunReplay } from '../replay/run-replay.ts';
 import { type RunDescription, waitForResult } from './descriptions.ts';
 
@@ -13,19 +14,39 @@ import { type RunDescription, waitForResult } from './descriptions.ts';
 export class TimelineReader {
   replay: RunReplay | undefined;
   readonly #cluster: Cluster;
+  readonly #history: RunHistory;
   #inputsRead = 0;
+  /** How many entries the replay has made before the current call, and how many have been returned. */
+  readonly #entries = { replayed: 0, returned: 0 };
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
+    this.#history = new RunHistory(cluster.pages);
   }
 
   /** Returns the entries that are new since the last call. */
   async readNew(description: RunDescription): Promise<TimelineEntry[]> {
+    const counts = this.#entries;
+    try {
+      const entries = await this.#replayNew(description);
+      const unseen = entries.slice(counts.returned - counts.replayed);
+      counts.replayed += entries.length;
+      counts.returned += unseen.length;
+      return unseen;
+    } catch (error) {
+      if (!(error instanceof PageNotLoaded)) throw error;
+      await this.#history.loadMore();
+      [this.replay, this.#inputsRead, counts.replayed] = [undefined, 0, 0];
+      return this.readNew(description);
+    }
+  }
+
+  async #replayNew(description: RunDescription): Promise<TimelineEntry[]> {
     const { head, posted } = description;
     const entries: TimelineEntry[] = [];
     const release = await this.#cluster.releases.load(head.release, 'plan');
     for await (const inputs of this.#pages(description)) {
-      this.replay ??= new RunReplay(head, release, inputs[0]);
+      this.replay ??= new RunReplay(head, release, inputs[0], this.#history);
       this.replay.instance.secrets.isReadOnly = true;
       this.replay.listeners.onEntry = (entry) => void entries.push(entry);
       const { replay } = this;

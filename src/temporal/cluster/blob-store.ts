@@ -5,7 +5,8 @@ import { type NamespaceConnection, unlessMissing } from './connection.ts';
 
 const PART_BYTES = 1_500_000;
 
-const workflowIdOf = (name: string, part = 0): string => (part === 0 ? `tenon/${name}` : `tenon/${name}/${part}`);
+export const blobWorkflowIdOf = (name: string, part = 0): string =>
+  part === 0 ? `tenon/${name}` : `tenon/${name}/${part}`;
 
 /**
  * Write-once storage inside Temporal, for data that must outlive the namespace's retention period. Only open workflows
@@ -22,14 +23,14 @@ export class BlobStore {
   /** Stores a few bytes in a memo. Returns false if the name was taken already. */
   putSmall(name: string, label: unknown, lifetime?: number): Promise<boolean> {
     return this.#connection.startOnce(BLOB_WORKFLOW, {
-      workflowId: workflowIdOf(name),
+      workflowId: blobWorkflowIdOf(name),
       memo: { label },
       workflowExecutionTimeout: lifetime,
     });
   }
 
   async getSmall<T>(name: string): Promise<T | undefined> {
-    return (await this.#connection.describe(workflowIdOf(name)))?.memo?.label as T | undefined;
+    return (await this.#connection.describe(blobWorkflowIdOf(name)))?.memo?.label as T | undefined;
   }
 
   /**
@@ -37,13 +38,13 @@ export class BlobStore {
    * be found is complete.
    */
   async put(name: string, content: () => unknown): Promise<void> {
-    if (await this.#connection.describe(workflowIdOf(name))) return;
+    if (await this.#connection.describe(blobWorkflowIdOf(name))) return;
     const bytes = await promisify(gzip)(JSON.stringify(content()));
     const parts = Math.ceil(bytes.length / PART_BYTES);
     for (let part = parts - 1; part >= 0; part--) {
       const args = [new Uint8Array(bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES))];
       await this.#connection.startOnce(BLOB_WORKFLOW, {
-        workflowId: workflowIdOf(name, part),
+        workflowId: blobWorkflowIdOf(name, part),
         args,
         memo: { label: parts },
       });
@@ -68,7 +69,12 @@ export class BlobStore {
     }
   }
 
+  /** Deletes a blob. Part 0 goes last, since it says how many there are. */
+  async erase(name: string): Promise<void> {
+    for (const id of (await this.#idsOf(name)).reverse()) await this.#connection.erase(id);
+  }
+
   async #idsOf(name: string): Promise<string[]> {
-    return Array.from({ length: (await this.getSmall<number>(name)) ?? 0 }, (_, part) => workflowIdOf(name, part));
+    return Array.from({ length: (await this.getSmall<number>(name)) ?? 0 }, (_, part) => blobWorkflowIdOf(name, part));
   }
 }

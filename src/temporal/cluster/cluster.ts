@@ -3,6 +3,7 @@ import { loadSqlite } from '../../runtime/core/sqlite.ts';
 import { CronSchedules } from '../schedules/schedules.ts';
 import { BlobStore } from './blob-store.ts';
 import { NamespaceConnection } from './connection.ts';
+import { ConversationPages } from './conversation-pages.ts';
 import { DeploymentLog } from './deployments.ts';
 import { ClusterReleases } from './releases.ts';
 
@@ -10,6 +11,7 @@ import { ClusterReleases } from './releases.ts';
 export interface Cluster {
   connection: NamespaceConnection;
   blobs: BlobStore;
+  pages: ConversationPages;
   releases: ClusterReleases;
   deployments: DeploymentLog;
   schedules: CronSchedules;
@@ -26,6 +28,7 @@ export async function openCluster(address: string, { addon, log, reveal }: HostO
   return {
     connection,
     blobs,
+    pages: new ConversationPages(blobs),
     releases,
     deployments: new DeploymentLog(blobs, releases),
     schedules: new CronSchedules(connection),

@@ -62,6 +62,14 @@ export class NamespaceConnection {
     }
   }
 
+  /** Ends one execution of a workflow, by default the latest, and has Temporal delete it with its history. */
+  async erase(workflowId: string, runId?: string): Promise<void> {
+    const request = { namespace: this.namespace, workflowExecution: { workflowId, runId } };
+    await this.client.workflowService.deleteWorkflowExecution(request).catch((error) => {
+      if (error.code !== GRPC.notFound) throw error;
+    });
+  }
+
   /** Sends a message to a coordinator, starting its workflow if necessary. This needs no worker. */
   async signalCoordinator({ type, id }: CoordinatorAddress, message: unknown): Promise<void> {
     const options = { workflowId: id, taskQueue: TASK_QUEUE, signal: COORDINATOR_SIGNAL, signalArgs: [message] };

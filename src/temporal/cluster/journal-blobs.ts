@@ -8,9 +8,11 @@ import type { BlobStore } from './blob-store.ts';
 
 const FETCH_BATCH_SIZE = 16;
 
+export const journalBlobPrefix = (run: string): string => `journal/${run}/`;
+
 /** Stores some journal entries or one result, and returns the blob's name. */
 export async function storeJournalPart(blobs: BlobStore, run: string, part: JournalEntry[] | Outcome): Promise<string> {
-  const name = `journal/${run}/${hashForId(JSON.stringify(part))}`;
+  const name = journalBlobPrefix(run) + hashForId(JSON.stringify(part));
   await blobs.put(name, () => part);
   return name;
 }

@@ -11,7 +11,15 @@ import { decodeTimeline, encodeEvents } from '../../runtime/observe/timeline-enc
 import { validateWithDefaults } from '../../schema/validate.ts';
 import type { EventOffer, JournalInput, TimelineDigest, WorkflowCommand } from '../protocol.ts';
 import { eventCoordinatorOf } from '../workflow-ids.ts';
-import { commandsToClose, commandsToOpen, ReplayedRun, signalCommand, unlockCommand } from './commands.ts';
+import {
+  commandsToClose,
+  commandsToEnd,
+  commandsToOpen,
+  ReplayedRun,
+  signalCommand,
+  unlockCommand,
+} from './commands.ts';
+import type { RunHistory } from './history.ts';
 
 type RequestedEvent = RequestOf<'event'>['events'][number];
 
@@ -44,12 +52,13 @@ export class RunReplay {
   #tokens: Run['tokens'];
   #now = 0;
 
-  constructor(head: RunHeader, release: ReplayedRun['release'], first: JournalInput | undefined) {
+  constructor(head: RunHeader, release: ReplayedRun['release'], first: JournalInput | undefined, history?: RunHistory) {
     if (first?.kind !== 'start') throw new Error(`The journal of run ${head.id} has no start.`);
     this.instance = new ReplayedRun(head, release, first.input);
+    this.instance.earlier = history;
   }
 
-  /** Applies one input. Returns false if the input was ignored, as an answer to a withdrawn request is. */
+  /** Applies one input. Returns false if the input was ignored, as an answer to a withdrawn request is. It may throw `PageNotLoaded`. */
   apply(input: JournalInput): boolean {
     const { instance } = this;
     if (input.format) instance.execution.upgrade();
@@ -62,6 +71,7 @@ export class RunReplay {
     } else {
       const openRequest = instance.workRequests.get(input.to) ?? instance.waits.get(input.to);
       if (!openRequest) return false;
+      if (input.kind === 'answer' && input.history && instance.earlier) instance.earlier.position = input.history;
       if (input.kind === 'answer') this.#feedInterpreter(openRequest, input.outcome);
       else if (input.kind === 'offer') this.#handleOffer(openRequest as OpenRequest<RequestOf<'event'>>, input);
       else if (input.until !== undefined) openRequest.due = input.until;
@@ -122,27 +132,29 @@ export class RunReplay {
 
   #feedInterpreter(to: OpenRequest | undefined, outcome: Outcome): void {
     const { instance, listeners } = this;
-    const run = instance.metadata.id;
     const key = to?.request.key ?? null;
     if (to) this.#awaitingCoordinator.delete(to.ordinal);
     const { changes, events, digest } = instance.feed(key, outcome, this.#now);
+    instance.earlier?.throwIfIncomplete();
     this.digest = (Math.imul(this.digest, 31) + digest) | 0;
     if (to && needsHumanDecision(to.request)) events.unshift(decisionEvent(instance, to, outcome));
     const alreadyClosed = new Set<OpenRequest>();
     for (const change of changes) {
-      if (change.type === 'unlocked') listeners.onCommands?.(() => [unlockCommand(run, change.key)]);
+      if (change.type === 'unlocked') listeners.onCommands?.(() => [unlockCommand(instance, change.key)]);
       else if (change.type === 'withdrawn') {
         this.#awaitingCoordinator.delete(change.openRequest.ordinal);
         if (!alreadyClosed.has(change.openRequest))
-          listeners.onCommands?.(() => commandsToClose(run, change.openRequest));
+          listeners.onCommands?.(() => commandsToClose(instance, change.openRequest));
       } else if (instance.isOpen(change.openRequest)) this.#open(change.openRequest, events);
       else alreadyClosed.add(change.openRequest);
     }
+    if (instance.execution.ending) listeners.onCommands?.(() => commandsToEnd(instance));
     this.#record(key, outcome, events);
   }
 
   #open(openRequest: OpenRequest, events: RecordedEvent[]): void {
     const { request, ordinal } = openRequest;
+    if (this.instance.isTurn(request)) this.instance.turn = openRequest;
     this.listeners.onCommands?.(() => commandsToOpen(this.instance, openRequest));
     if (request.kind === 'lock' || request.kind === 'event') {
       const coordinators = request.kind === 'lock' ? [0] : request.events.keys();
@@ -171,7 +183,7 @@ export class RunReplay {
     const awaited = request.events[oldest.choice] as RequestedEvent;
     const validated = validateWithDefaults(awaited.schema ?? true, oldest.data);
     if (validated.ok) {
-      this.listeners.onCommands?.(() => commandsToClose(run, openRequest, oldest));
+      this.listeners.onCommands?.(() => commandsToClose(this.instance, openRequest, oldest));
       this.#feedInterpreter(openRequest, { value: { event: awaited.event, data: validated.value } });
       return;
     }

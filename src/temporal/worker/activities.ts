@@ -12,7 +12,9 @@ import { loadSdk } from '../sdk.ts';
 import type { WorkerInterpreter } from './interpreter.ts';
 
 /** An activity learns that it is no longer wanted only from the reply to a heartbeat. */
-export const HEARTBEAT_INTERVAL = 1_000;
+const HEARTBEAT_INTERVAL = 1_000;
+/** The least time between two heartbeats of an activity, and so between two drafts of a reply. */
+export const HEARTBEAT_THROTTLE = 200;
 /** Each heartbeat is a write in Temporal, so after the first tick only one tick in this many sends one. */
 const TICKS_PER_HEARTBEAT = 4;
 
@@ -21,7 +23,7 @@ export function createActivities(
   interpreter: WorkerInterpreter,
   log: (text: string) => void,
 ): Activities {
-  const { connection, blobs } = cluster;
+  const { connection, blobs, pages } = cluster;
   return {
     'tenon:advance': (request) => interpreter.advance(request),
     'tenon:shelve': (run, inputs) => storeJournalPart(blobs, run, inputs),
@@ -33,6 +35,7 @@ export function createActivities(
       // `desk` is the stored name for a coordinator's address.
       for (const { desk: coordinator, message } of signals) await connection.signalCoordinator(coordinator, message);
     },
+    'tenon:page': (generation, number, page) => pages.put(generation, number, page),
     'tenon:fire': fireCronActivity(cluster, log),
     async 'tenon:ended'(runs) {
       const found = await Promise.all(runs.map((run) => connection.describe(RUN_PREFIX + run)));
@@ -66,12 +69,12 @@ export function fireCronActivity(cluster: Cluster, log: (text: string) => void):
   };
 }
 
-/** Sends heartbeats for as long as the work takes. Later attempts of the activity receive `details`. */
-export function withHeartbeat<T>(work: () => Promise<T>, details?: unknown): Promise<T> {
+/** Sends heartbeats for as long as the work takes. Clients and later attempts of the activity can read their `details`. */
+export function withHeartbeat<T>(work: () => Promise<T>, details?: () => unknown): Promise<T> {
   const context = loadSdk('activity').Context.current();
   let ticks = 0;
   const timer = setInterval(
-    () => ticks++ % TICKS_PER_HEARTBEAT === 0 && context.heartbeat(details),
+    () => ticks++ % TICKS_PER_HEARTBEAT === 0 && context.heartbeat(details?.()),
     HEARTBEAT_INTERVAL,
   );
   return work().finally(() => clearInterval(timer));

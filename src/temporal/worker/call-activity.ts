@@ -14,6 +14,7 @@ import {
   type ActivityCallContext,
   type CallActivityResult,
   type CallOptions,
+  type Draft,
   MAX_VALUE_BYTES,
   TOO_LARGE_MESSAGE,
 } from '../protocol.ts';
@@ -25,11 +26,15 @@ import { runCancellable, ToolDispatcher } from './tool-dispatcher.ts';
 
 /** A result up to this size leaves space in its payload for the next commands. */
 const MAX_SHORTCUT_BYTES = 1_000_000;
+/** A heartbeat is a payload too. The user gets the rest of a longer text when it is complete. */
+const MAX_DRAFT_LENGTH = 100_000;
 
 export type CallActivity = (
   input: unknown,
   callContext: ActivityCallContext & CallOptions,
 ) => Promise<CallActivityResult>;
+
+type TextListener = (text: string) => void;
 
 /** Creates the activity that makes every tool call and every model request. */
 export function callActivity(cluster: Cluster, interpreter: WorkerInterpreter, stopping: AbortSignal): CallActivity {
@@ -37,11 +42,15 @@ export function callActivity(cluster: Cluster, interpreter: WorkerInterpreter, s
   const { Context } = loadSdk('activity');
   const dispatchers = { tools: new ToolDispatcher(cluster, stopping), models: new ModelDispatcher(cluster, stopping) };
 
-  const activity: CallActivity = async (input, callContext) => {
+  const activity = async (
+    input: unknown,
+    callContext: ActivityCallContext & CallOptions,
+    onText: TextListener,
+  ): Promise<CallActivityResult> => {
     const { run, room: maxBytes, shortcut } = callContext;
     const context = Context.current();
     const startedAt = performance.now();
-    let outcome = await performCall(cluster, dispatchers, context, input, callContext).catch((error) => {
+    let outcome = await performCall(cluster, dispatchers, context, input, callContext, onText).catch((error) => {
       context.heartbeat(cleanlyEndedAttempts(context) + 1);
       throw error;
     });
@@ -68,16 +77,28 @@ export function callActivity(cluster: Cluster, interpreter: WorkerInterpreter, s
       return { outcome };
     }
   };
-  return (input, callContext) =>
-    withHeartbeat(() => activity(input, callContext), cleanlyEndedAttempts(Context.current()));
+  return (input, callContext) => {
+    const context = Context.current();
+    let draft: Draft | undefined;
+    const onText: TextListener = (added) => {
+      const text = draft?.text ?? '';
+      if (text.length > MAX_DRAFT_LENGTH) return;
+      draft = { ordinal: callContext.ordinal as number, text: text + added.slice(0, MAX_DRAFT_LENGTH + 1) };
+      context.heartbeat(draft);
+    };
+    return withHeartbeat(
+      () => activity(input, callContext, onText),
+      () => draft ?? cleanlyEndedAttempts(context),
+    );
+  };
 }
 
 /**
  * How many earlier attempts ended without their worker dying, as at a shutdown. Each records the count in its last
- * heartbeat.
+ * heartbeat. A model's turn may have a draft there, but only tools need the count.
  */
 function cleanlyEndedAttempts({ info }: ActivityContext): number {
-  return (info.heartbeatDetails as number | undefined) ?? 0;
+  return typeof info.heartbeatDetails === 'number' ? info.heartbeatDetails : 0;
 }
 
 /** Makes the call. Returns undefined if the call was not started, and must be scheduled again. */
@@ -87,6 +108,7 @@ function performCall(
   context: ActivityContext,
   input: unknown,
   callContext: ActivityCallContext & CallOptions,
+  onText: TextListener,
 ): Promise<Outcome | undefined> {
   const { run, site, environment, call: toolCall } = callContext;
   return cluster.releases.using(callContext.release, async ({ plan, runners }) => {
@@ -95,7 +117,7 @@ function performCall(
       const model = modelIn(plan.settings.models, (input as ModelRequest).model, environment);
       return dispatchers.models.request(plan.settings, model, () =>
         runCancellable<Outcome>(context, (done) =>
-          runners.models.send(model, input as ModelRequest, { vars, run, site }, done),
+          runners.models.send(model, input as ModelRequest, { vars, run, site }, done, callContext.isSpoken && onText),
         ),
       );
     }

@@ -14,6 +14,7 @@ import type {
   PublishedStatus,
   ReplayCursor,
 } from '../protocol.ts';
+import { PageNotLoaded, RunHistory } from '../replay/history.ts';
 import { RunReplay } from '../replay/run-replay.ts';
 import { CommandQueue } from './command-queue.ts';
 import type { WorkerTracer } from './tracer.ts';
@@ -25,6 +26,7 @@ const CACHE_TIMEOUT = { running: 300_000, waiting: 5_000 };
 
 interface CachedRun {
   replay: RunReplay;
+  history: RunHistory;
   commands: CommandQueue;
   /** Changes with each input. A workflow whose cursor has this token is in sync with the cached run. */
   token: string;
@@ -51,8 +53,17 @@ export class WorkerInterpreter {
     if (cached && isFirst) cached.commands = new CommandQueue(cached.replay);
     if (!cached && cursor && !past) return null;
     const inputs = await loadStoredResults(this.#cluster.blobs, request.inputs);
-    cached ??= await this.#replay(request, inputs[0]);
-    return this.#feed(cached, inputs, request.wantsCalls, true);
+    const history = cached?.history ?? new RunHistory(this.#cluster.pages);
+    for (; ; cached = undefined) {
+      try {
+        cached ??= await this.#replay(request, inputs[0], history);
+        return this.#feed(cached, inputs, request.wantsCalls, true);
+      } catch (error) {
+        if (!(error instanceof PageNotLoaded)) throw error;
+        if (!past) return null;
+        await history.loadMore();
+      }
+    }
   }
 
   /** Feeds a call's result straight to a cached run, which saves the workflow a round trip to this process. */
@@ -78,10 +89,11 @@ export class WorkerInterpreter {
   async #replay(
     { head, cursor, base, isFirst, past }: AdvanceRequest,
     next: JournalInput | undefined,
+    history: RunHistory,
   ): Promise<CachedRun> {
     const release = await this.#cluster.releases.load(head.release, 'plan');
     const earlier = past ? await loadJournal(this.#cluster.blobs, past) : [];
-    const replay = new RunReplay(head, release, earlier[0] ?? next);
+    const replay = new RunReplay(head, release, earlier[0] ?? next, history);
     const onReplayEnd = this.#tracer?.follow(replay);
     await replay.applyAll(earlier.slice(0, base));
     const commands = new CommandQueue(replay);
@@ -94,7 +106,7 @@ export class WorkerInterpreter {
     }
     if (cursor && !isFirst) commands.skipTo(cursor);
     onReplayEnd?.();
-    return { replay, commands, token: '' };
+    return { replay, history, commands, token: '' };
   }
 
   /** `hasOwnPayload` is false if the response shares a payload with a call's result. */

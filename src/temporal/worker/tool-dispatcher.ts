@@ -29,7 +29,7 @@ const MAX_STATUS_AGE = STOP_DELAY - RECHECK_INTERVAL;
 /** A tool call that has reached this worker. */
 export interface IncomingCall {
   context: ActivityContext;
-  callContext: Required<ActivityCallContext> & CallOptions;
+  callContext: Required<Omit<ActivityCallContext, 'isSpoken'>> & CallOptions;
   call: ToolRequest;
   tools: ToolRunner;
   /** How many earlier attempts of the call lost their worker. */

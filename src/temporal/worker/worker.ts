@@ -5,7 +5,7 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { TASK_QUEUE } from '../protocol.ts';
 import { reconcileSchedules } from '../schedules/reconcile.ts';
 import { loadSdk, resolveSdkPath, type SdkLog } from '../sdk.ts';
-import { createActivities, HEARTBEAT_INTERVAL } from './activities.ts';
+import { createActivities, HEARTBEAT_THROTTLE } from './activities.ts';
 import { callActivity } from './call-activity.ts';
 import { WorkerInterpreter } from './interpreter.ts';
 import { WorkerTracer } from './tracer.ts';
@@ -63,7 +63,7 @@ export async function startWorker(
       default: callActivity(cluster, interpreter, stopController.signal),
     },
     maxConcurrentActivityTaskExecutions: concurrency,
-    maxHeartbeatThrottleInterval: HEARTBEAT_INTERVAL,
+    maxHeartbeatThrottleInterval: HEARTBEAT_THROTTLE,
     shutdownGraceTime: Math.max(1, grace),
     stickyQueueScheduleToStartTimeout: '5 seconds',
   });

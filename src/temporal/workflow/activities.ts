@@ -15,8 +15,8 @@ export const localActivities = proxyLocalActivities<
   retry,
 });
 
-/** This is a regular activity, so that it sends only the signals that the history has recorded. */
-export const signalActivities = proxyActivities<Pick<Activities, 'tenon:send'>>({
+/** These are regular activities, so that they send and store only what the history has recorded. */
+export const signalActivities = proxyActivities<Pick<Activities, 'tenon:send' | 'tenon:page'>>({
   startToCloseTimeout: '20 seconds',
   retry,
 });

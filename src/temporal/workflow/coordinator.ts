@@ -2,14 +2,22 @@
 import {
   allHandlersFinished,
   condition,
-  continueAsNew,
+  defineQuery,
   defineSignal,
   defineUpdate,
   getExternalWorkflowHandle,
+  makeContinueAsNewFunc,
   setHandler,
   upsertMemo,
 } from '@temporalio/workflow';
-import { COORDINATOR_SIGNAL, COORDINATOR_UPDATE, MESSAGE_SIGNAL, RUN_PREFIX, type RunMessage } from '../protocol.ts';
+import {
+  COORDINATOR_QUERY,
+  COORDINATOR_SIGNAL,
+  COORDINATOR_UPDATE,
+  MESSAGE_SIGNAL,
+  RUN_PREFIX,
+  type RunMessage,
+} from '../protocol.ts';
 import { isHistoryLong } from './history-budget.ts';
 
 /** Temporal allows a workflow 2,000 pending signals. */
@@ -33,6 +41,8 @@ export interface Coordinator<State, Message> {
    */
   update(state: State, notify: Notify): number | null | Promise<number | null>;
   memo?(state: State): Record<string, unknown>;
+  /** Answers a client's query. */
+  view?(state: State): unknown;
 }
 
 export async function runCoordinator<State, Message>(
@@ -48,6 +58,7 @@ export async function runCoordinator<State, Message>(
     defineUpdate<unknown, [Message]>(COORDINATOR_UPDATE),
     (message) => new Promise((reply) => inbox.push({ message, reply })),
   );
+  setHandler(defineQuery(COORDINATOR_QUERY), () => coordinator.view?.(state));
   const hasMessages = (): boolean => inbox.length > 0;
 
   for (let publishedMemo: string | undefined; ; ) {
@@ -68,7 +79,7 @@ export async function runCoordinator<State, Message>(
     await condition(() => allHandlersFinished() || hasMessages());
     if (hasMessages()) continue;
     if (nextUpdateAt === null) return;
-    if (isHistoryLong()) await continueAsNew(state);
+    if (isHistoryLong()) await makeContinueAsNewFunc({ memo: coordinator.memo?.(state) })(state);
     await (Number.isFinite(nextUpdateAt)
       ? condition(hasMessages, Math.max(1, nextUpdateAt - Date.now()))
       : condition(hasMessages));

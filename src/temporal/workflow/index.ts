@@ -11,6 +11,7 @@ import {
 } from '../protocol.ts';
 import { localActivities } from './activities.ts';
 import { type Coordinator, runCoordinator } from './coordinator.ts';
+import { conversationCoordinator } from './coordinators/conversation.ts';
 import { costCoordinator } from './coordinators/cost.ts';
 import { eventCoordinator } from './coordinators/events.ts';
 import { lockCoordinator } from './coordinators/locks.ts';
@@ -26,6 +27,7 @@ const COORDINATORS: Record<CoordinatorAddress['type'], Coordinator<unknown, neve
   'tenon:rate': rateCoordinator,
   'tenon:events': eventCoordinator,
   'tenon:cost': costCoordinator,
+  'tenon:conversation': conversationCoordinator,
 };
 
 const SCHEDULED = { name: 'TemporalScheduledStartTime', type: 'DATETIME' } as const;

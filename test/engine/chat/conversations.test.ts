@@ -225,7 +225,7 @@ describe('messages', () => {
 });
 
 describe('speech', () => {
-  test.skipIf(process.env.TEST_TEMPORAL)('comes as it is written, with no secret even across pieces', async () => {
+  test('comes as it is written, with no secret even across pieces', async () => {
     const seen = gate();
     model.script({ pieces: ['The key', seen, ` is ${SECRET.slice(0, 5)}`, SECRET.slice(5), ', not sk-'] });
     const reply = await talk('plain').send('Key?', {}, (event) => event.type === 'text' && seen.open());
@@ -233,7 +233,7 @@ describe('speech', () => {
     expect([reply.streamed, reply.text]).toEqual(Array(2).fill('The key is [secret CHAT_TEST_KEY], not sk-'));
   });
 
-  test.skipIf(process.env.TEST_TEMPORAL)('ends when a turn breaks off, while the run goes on', async () => {
+  test('ends when a turn breaks off, while the run goes on', async () => {
     const seen = gate();
     const { send, texts } = talk('plain');
     model.script({ pieces: ['Half an', seen], isDropped: true }, 'A whole answer.');
