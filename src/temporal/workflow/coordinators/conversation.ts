@@ -140,8 +140,8 @@ function handleRequest(
     addRun(state, run);
   }
   const known = state.runs.find((each) => each.run === run);
-  if (!known) return notify(run, { kind: 'answer', to: ordinal, outcome: DELETED });
-  if (ordinal <= known.ordinal) return;
+  if (!known) notify(run, { kind: 'answer', to: ordinal, outcome: DELETED });
+  if (!known || ordinal <= known.ordinal) return;
   known.ordinal = ordinal;
   if (message.kind === 'claim') {
     const admitted = state.queue.find((each) => each.run === run);
