@@ -22,6 +22,10 @@ export const pageHref = (parts: string[], query?: QueryParams): string => `#/${b
 export const definitionHref = ({ kind, name }: Ref, release?: string): string =>
   pageHref(['catalog', kind, name], { release });
 
+/** Without `conversation`, it leads to a new one. */
+export const conversationHref = (name: string, conversation?: string): string =>
+  pageHref(['chat', name], { conversation });
+
 function currentLocation(): PageLocation {
   const [path = '', ...search] = location.hash.slice(1).split('?');
   // Unlike decodeURIComponent, this does not throw on a stray `%`.

@@ -41,7 +41,7 @@ export async function openBrowser(url) {
       const page = await visit(address, options);
       await page.getByLabel('Token').fill(token);
       await page.keyboard.press('Enter');
-      await page.getByRole('navigation', { name: 'Sections' }).waitFor();
+      await page.getByRole('button', { name: 'Sign out' }).waitFor();
       return page;
     },
     closePages: () => Promise.all(browser.contexts().map((context) => context.close())),

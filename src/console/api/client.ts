@@ -51,9 +51,16 @@ export async function post<T>(path: string, body: object = {}): Promise<T> {
   try {
     return await (await request(path, { method: 'POST', body: JSON.stringify(body) })).json().catch(throwUnreachable);
   } finally {
-    dispatchEvent(new Event('changed'));
+    announceChange();
   }
 }
+
+/** Makes the page reload the data that it polls. */
+export const announceChange = (): void => void dispatchEvent(new Event('changed'));
+
+/** This avoids `crypto.randomUUID`, which is not available on a page served over plain HTTP. */
+export const newRequestId = (): string =>
+  Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(36)).join('-');
 
 const TOKEN_KEY = 'tenon-token';
 

@@ -9,7 +9,7 @@ export interface LoadState<T> {
   /** The latest data. It is kept when a later reload fails. */
   data?: T;
   error?: ApiError;
-  /** The `before` parameter that gets the next page, if there is one. */
+  /** The `before` or `offset` parameter that gets the next page, if there is one. */
   next?: string;
   reload(): void;
 }
@@ -36,7 +36,7 @@ export function useLoad<T>(
       busy = true;
       try {
         const response = await request(path, { signal });
-        const next = /[?&]before=(\w+)/.exec(response.headers.get('link') ?? '')?.[1];
+        const next = /[?&](?:before|offset)=(\w+)/.exec(response.headers.get('link') ?? '')?.[1];
         const data = await response.json();
         setState({ path, data, next });
         if (isFinal?.(data)) controller.abort();
@@ -46,17 +46,20 @@ export function useLoad<T>(
       busy = false;
       if (isReloadRequested) await load();
     };
-    const refresh = (): unknown => document.hidden || load();
-    const timer = pollInterval && setInterval(refresh, pollInterval);
-    if (pollInterval) for (const event of ['changed', 'visibilitychange']) addEventListener(event, refresh, { signal });
+    if (pollInterval) poll(load, pollInterval, signal);
     reload.current = load;
     load();
-    return () => {
-      controller.abort();
-      clearInterval(timer);
-    };
+    return () => controller.abort();
   }, [path, pollInterval]);
   return { ...(state.path === path && state), reload: () => reload.current() };
+}
+
+/** Calls `load` at the interval and after each change, while the tab is visible and until the signal aborts. */
+export function poll(load: () => unknown, interval: number, signal: AbortSignal): void {
+  const refresh = (): unknown => document.hidden || load();
+  const timer = setInterval(refresh, interval);
+  signal.addEventListener('abort', () => clearInterval(timer));
+  for (const event of ['changed', 'visibilitychange']) addEventListener(event, refresh, { signal });
 }
 
 export interface AsyncAction {

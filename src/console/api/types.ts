@@ -17,6 +17,14 @@ export interface DefinitionResponse extends DefinitionHeading, Partial<ToolOverv
   graph: Graph;
 }
 
+/** An item of `GET /api/chat`. `input` describes the fields beside the message, if there are any. */
+export interface ChatHeading {
+  name: string;
+  kind: 'workflow' | 'agent';
+  description: string | null;
+  input: Schema | null;
+}
+
 /** An item of `GET /api/waits`. */
 export interface WaitWithRun extends Wait {
   run: Pick<Run, 'id' | 'kind' | 'name' | 'key' | 'release' | 'actor' | 'started_at'>;

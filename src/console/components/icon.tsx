@@ -8,6 +8,7 @@ const RING = 'M8 1.8a6.2 6.2 0 1 0 0 12.4A6.2 6.2 0 0 0 8 1.8';
 /** Each icon is an SVG path that is stroked in a 16 by 16 box. */
 export const ICONS = {
   runs: `${RING}M6.7 5.5v5l4-2.5z`,
+  chat: 'M2.5 3h11v8H7.5l-3 2.7V11h-2z',
   inbox: 'M2 9l1.8-6h8.4L14 9v4H2zM2 9h3.5l1 1.7h3l1-1.7H14',
   catalog: 'M2.5 2.5h4.5v4.5H2.5zM9 2.5h4.5v4.5H9zM2.5 9h4.5v4.5H2.5zM9 9h4.5v4.5H9z',
   releases: 'M8 1.8l5.5 3v6.4l-5.5 3-5.5-3V4.8zM2.5 4.8 8 8l5.5-3.2M8 8v6.2',
@@ -16,6 +17,10 @@ export const ICONS = {
   leave: 'M6.5 2.5H3v11h3.5M7 8h7M11.5 5.5 14 8l-2.5 2.5',
   edit: 'M2.5 13.5l.7-3.2 7.8-7.8L13.5 5l-7.8 7.8zM9.5 4 12 6.5',
   grip: 'M6 3.5v.1M10 3.5v.1M6 8v.1M10 8v.1M6 12.5v.1M10 12.5v.1',
+  menu: 'M2.5 4h11M2.5 8h11M2.5 12h11',
+  send: 'M8 13V3.5M3.8 7.5 8 3.3l4.2 4.2',
+  retry: 'M13 8a5 5 0 1 1-1.6-3.7L13 5.8M13 2.5v3.3H9.7',
+  image: 'M2.5 3h11v10h-11zM2.5 11 6 7.5l3 3L10.5 9l3 3M10.5 6v.1',
   plus: 'M8 3v10M3 8h10',
   minus: 'M3 8h10',
   fit: 'M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10',

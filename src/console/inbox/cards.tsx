@@ -1,6 +1,7 @@
 // The cards that show what a run waits for. The inbox and the run page both use them.
 import type { ComponentChildren, VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
+import { CHAT_TURN_ID } from '../../plan/step.ts';
 import { needsHumanDecision } from '../../runtime/core/authorization.ts';
 import { describeWait } from '../../runtime/observe/wording.ts';
 import type { WaitWithRun } from '../api/types.ts';
@@ -84,7 +85,7 @@ export function WaitCard({ wait, showsRun, isClosed, children }: WaitProps): VNo
                   <a href={pageHref(['runs', run.id])}>{run.name}</a> ›{' '}
                 </>
               )}
-              {path}
+              {wait.step === CHAT_TURN_ID ? 'conversation' : path}
             </h2>
             <small>
               {showsRun ? (

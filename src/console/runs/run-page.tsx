@@ -8,13 +8,20 @@ import { hasEnded, type Run } from '../../runtime/core/runtime.ts';
 import { formatCost } from '../../runtime/observe/wording.ts';
 import { type ApiError, apiPath, post } from '../api/client.ts';
 import { ConfirmButton } from '../components/confirm.tsx';
-import { Page, PropertyList } from '../components/page.tsx';
+import { Page, Panel, PropertyList } from '../components/page.tsx';
 import { Badge, LoadBoundary, Notice } from '../components/status.tsx';
 import { useShowMore } from '../components/table.tsx';
 import { Timestamp, useNow } from '../components/text.tsx';
-import { FailureNotice, ValueView } from '../components/value.tsx';
+import { EscapedText, FailureNotice, ValueView } from '../components/value.tsx';
 import { DecisionCards, WaitCard } from '../inbox/cards.tsx';
-import { definitionHref, type PageLocation, pageHref, type QueryParams, setQuery } from '../routing.ts';
+import {
+  conversationHref,
+  definitionHref,
+  type PageLocation,
+  pageHref,
+  type QueryParams,
+  setQuery,
+} from '../routing.ts';
 import { useSession } from '../shell/session.tsx';
 import { useLiveRun } from './live.ts';
 import { RunGraph, TimelinePanel } from './progress.tsx';
@@ -98,9 +105,12 @@ function RunBody({ run, trace, query: { step, failed }, streamError }: BodyProps
       <PropertyList
         of={{
           Run: <code>{run.id}</code>,
-          Key: run.key,
+          // The key of a message's run is a digest, which tells a reader nothing.
+          Key: run.conversation === undefined && run.key,
           Started: <Timestamp at={run.started_at} exact />,
           By: run.actor,
+          User: run.user && <EscapedText>{run.user}</EscapedText>,
+          Conversation: run.conversation && <ConversationLink run={run} id={run.conversation} />,
           Duration: formatRunDuration(run),
           Tokens: run.tokens && `${run.tokens.input} in, ${run.tokens.output} out`,
           Cost: run.cost !== undefined && formatCost(run.cost),
@@ -128,6 +138,7 @@ function RunBody({ run, trace, query: { step, failed }, streamError }: BodyProps
             <WaitCard key={wait.id} wait={{ ...wait, run }} />
           ))}
           {moreWaits}
+          <SaidPanel trace={trace} />
           {run.status === 'completed' && !run.pruned_at && (
             <div class="panel">
               <ValueView title="Output" value={run.output} />
@@ -142,6 +153,28 @@ function RunBody({ run, trace, query: { step, failed }, streamError }: BodyProps
         </div>
       </div>
     </>
+  );
+}
+
+/** Only a conversation's own user can open it. */
+function ConversationLink({ run, id }: { run: Run; id: string }): VNode {
+  const { me } = useSession();
+  const label = <EscapedText>{id}</EscapedText>;
+  return run.user === undefined && run.actor === me.name ? <a href={conversationHref(run.name, id)}>{label}</a> : label;
+}
+
+function SaidPanel({ trace }: Pick<BodyProps, 'trace'>): VNode | null {
+  const [texts, more] = useShowMore(trace.said, 20);
+  if (texts.length === 0) return null;
+  return (
+    <Panel title="Said to the user">
+      {texts.map((text, index) => (
+        <blockquote key={index}>
+          <EscapedText>{text}</EscapedText>
+        </blockquote>
+      ))}
+      {more}
+    </Panel>
   );
 }
 

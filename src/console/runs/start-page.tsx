@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks';
 import type { Json } from '../../expr/value.ts';
 import type { DefinitionHeading } from '../../plan/overview.ts';
 import type { Run } from '../../runtime/core/runtime.ts';
-import { type ApiError, apiPath, post } from '../api/client.ts';
+import { type ApiError, apiPath, newRequestId, post } from '../api/client.ts';
 import { POLL_INTERVAL_MS, useAsyncAction, useLoad } from '../api/hooks.ts';
 import type { DefinitionResponse } from '../api/types.ts';
 import { Icon, KindIcon } from '../components/icon.tsx';
@@ -88,9 +88,6 @@ function StartFormPage({ kind, name }: { kind: string; name: string }): VNode {
     </Page>
   );
 }
-
-/** This avoids `crypto.randomUUID`, which is not available on a page served over plain HTTP. */
-const newRequestId = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 function StartForm({ definition: { kind, name, input: schema } }: { definition: DefinitionResponse }): VNode {
   const draftName = `start/${kind}/${name}`;

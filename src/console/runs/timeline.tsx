@@ -1,6 +1,7 @@
 // Shows a run's timeline as a list of spans. Each row has a bar for its duration, and expands to show its entries.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { CHAT_TURN_ID } from '../../plan/step.ts';
 import { pluralize } from '../../plan/wording.ts';
 import type { Run } from '../../runtime/core/runtime.ts';
 import { formatElapsed } from '../../runtime/observe/wording.ts';
@@ -11,6 +12,8 @@ import { POLICY_DECISION_BADGES, TimelineEntryView } from './timeline-entry.tsx'
 import { type StepSpan, spanFailure, spanState } from './trace.ts';
 
 const MAX_INDENT = 6;
+/** What a run does in its conversation outside any step, by the type of the entry. */
+const TURN_LABELS: Record<string, string> = { waiting: 'wait for its turn', said: 'reply' };
 
 /** The span `open` starts out expanded. */
 export function Timeline({
@@ -61,6 +64,7 @@ function SpanRow({ span, state, to, toPercent, open }: RowProps): VNode {
   const [isOpen, setOpen] = useState(open);
   const [entries, more] = useShowMore(span.entries, 50);
   const { path, depth, started, from } = span;
+  const isTurn = span.step === CHAT_TURN_ID;
   return (
     <li class={`is-${state}`}>
       <button type="button" class="span" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
@@ -69,8 +73,10 @@ function SpanRow({ span, state, to, toPercent, open }: RowProps): VNode {
             <Icon name={state} />
           </span>
           <span class="row">
-            <strong>{path}</strong>
-            <small>{started?.target ?? started?.kind ?? state}</small>
+            <strong>{isTurn ? 'conversation' : path}</strong>
+            <small>
+              {isTurn ? TURN_LABELS[span.entries[0]?.type ?? ''] : (started?.target ?? started?.kind ?? state)}
+            </small>
             <SpanBadges span={span} />
           </span>
         </span>

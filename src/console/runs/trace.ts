@@ -1,5 +1,6 @@
 // Groups the entries of a run's timeline into spans. A span is one execution of a step, including its retries.
 import type { Failure } from '../../engine/outcome.ts';
+import { CHAT_TURN_ID } from '../../plan/step.ts';
 import type { RunStatus, TimelineEntry } from '../../runtime/core/runtime.ts';
 import type { Tone } from '../components/status.tsx';
 
@@ -34,12 +35,16 @@ export class TimelineSpans {
   readonly spans: StepSpan[] = [];
   /** The entries about the run as a whole, such as its start. */
   readonly runEntries: TimelineEntry[] = [];
+  /** What the run has said to the user of its conversation. */
+  readonly said: string[] = [];
   /** How many entries have been added. */
   length = 0;
   readonly #latest = new Map<string, StepSpan>();
 
   add(entry: TimelineEntry): void {
     this.length++;
+    if (entry.type === 'said') this.said.push(entry.text);
+    this.#endWaitForTurn(entry);
     const span = entry.path === '' ? undefined : this.#spanFor(entry);
     (span?.entries ?? this.runEntries).push(entry);
     if (!span) return;
@@ -51,13 +56,23 @@ export class TimelineSpans {
     }
     span.outcome =
       entry.type === 'started' || entry.type === 'retrying' ? undefined : (OUTCOMES[entry.type] ?? span.outcome);
+    if (entry.type === 'said' && entry.step === CHAT_TURN_ID) span.outcome = 'completed';
+  }
+
+  /** No entry says that a run has got its turn in a conversation. The next thing that it does shows it. */
+  #endWaitForTurn({ type, at }: TimelineEntry): void {
+    const span = this.#latest.get(CHAT_TURN_ID);
+    if (!span || span.outcome) return;
+    span.outcome = type === 'cancelling' ? 'cancelled' : 'completed';
+    span.to = Date.parse(at);
   }
 
   #spanFor(entry: TimelineEntry): StepSpan {
     const { step, path, depth, at, type } = entry;
     const known = this.#latest.get(path);
     // When an enclosing step is retried, the same path runs again and gets a new span.
-    const beginsExecution = type === 'skipped' || type === 'waiting' || (type === 'started' && entry.attempt === 1);
+    const beginsExecution =
+      step === CHAT_TURN_ID || type === 'skipped' || type === 'waiting' || (type === 'started' && entry.attempt === 1);
     if (known && !(beginsExecution && known.outcome)) return known;
     const from = Date.parse(at);
     const span: StepSpan = {
@@ -112,8 +127,9 @@ export function isFailureOrigin(span: StepSpan): boolean {
 export const spanFailure = ({ entries }: StepSpan): Failure | undefined =>
   entries.findLast((entry) => 'error' in entry)?.error;
 
-export function spanState({ outcome, isWaiting }: StepSpan, status: RunStatus): Tone {
+export function spanState({ step, outcome, isWaiting }: StepSpan, status: RunStatus): Tone {
   if (outcome) return outcome;
+  if (step === CHAT_TURN_ID && status === 'completed') return status;
   if (status === 'running') return isWaiting ? 'waiting' : 'running';
   return status === 'waiting' ? 'waiting' : 'cancelled';
 }

@@ -7,6 +7,7 @@ import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
 import type { HealthResponse } from '../api/types.ts';
 import { CatalogPage } from '../catalog/catalog-page.tsx';
 import { DefinitionPage } from '../catalog/definition-page.tsx';
+import { ChatPage, ChatPicker } from '../chat/chat-page.tsx';
 import { Page } from '../components/page.tsx';
 import { EmptyState, LoadBoundary, Notice } from '../components/status.tsx';
 import { closeDrafts, openDrafts } from '../form/draft-storage.ts';
@@ -19,15 +20,18 @@ import { RunsPage } from '../runs/runs-page.tsx';
 import { StartPage } from '../runs/start-page.tsx';
 import { StatsPage } from '../stats/stats-page.tsx';
 import { Navigation } from './navigation.tsx';
-import { SessionContext, SignIn } from './session.tsx';
+import { isChatOnly, SessionContext, SignIn } from './session.tsx';
 
 const HOME_PATH = ['runs'];
+const CHAT_PATH = ['chat'];
 
 /** The page for each path. `*` matches any one segment, and the first match wins. */
 const PAGES: [pattern: string, view: ComponentType<PageLocation>][] = [
   ['runs', RunsPage],
   ['runs/new', StartPage],
   ['runs/*', RunPage],
+  ['chat', ChatPicker],
+  ['chat/*', ChatPage],
   ['inbox', InboxPage],
   ['releases', ReleasesPage],
   ['stats', StatsPage],
@@ -55,8 +59,10 @@ export function App(): VNode {
 
 function Shell(): VNode {
   const { parts, query } = usePageLocation();
-  const location = { parts: parts.length > 0 ? parts : HOME_PATH, query };
   const grant = useLoad<TokenGrant>(apiPath(['me']));
+  const chatOnly = !!grant.data && isChatOnly(grant.data);
+  const shownParts = chatOnly && parts[0] !== 'chat' ? CHAT_PATH : parts;
+  const location = { parts: shownParts.length > 0 ? shownParts : HOME_PATH, query };
   const health = useLoad<HealthResponse>('healthz', POLL_INTERVAL_MS);
   // This runs during rendering, not in an effect, because the pages below read their drafts while they render.
   useMemo(() => grant.data && openDrafts(grant.data.name), [grant.data]);
@@ -64,7 +70,7 @@ function Shell(): VNode {
     <LoadBoundary load={grant}>
       {(me) => (
         <SessionContext.Provider value={{ me, health: health.data }}>
-          <div class="shell">
+          <div class={chatOnly ? 'shell chat-only' : 'shell'}>
             <Navigation section={location.parts[0] as string} />
             <main>
               <Content key={location.parts.join('/')} {...location} />

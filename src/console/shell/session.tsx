@@ -1,7 +1,7 @@
 // The signed-in user's session, which every page can read, and the sign-in page that starts it.
 import { createContext, type TargetedSubmitEvent, type VNode } from 'preact';
 import { useContext } from 'preact/hooks';
-import type { TokenGrant } from '../../runtime/core/token.ts';
+import { RUN_RIGHTS, type TokenGrant } from '../../runtime/core/token.ts';
 import { ApiError, apiPath, request, storeToken } from '../api/client.ts';
 import { useAsyncAction } from '../api/hooks.ts';
 import type { HealthResponse } from '../api/types.ts';
@@ -19,6 +19,10 @@ export interface ConsoleSession {
 export const SessionContext = createContext<ConsoleSession | undefined>(undefined);
 
 export const useSession = (): ConsoleSession => useContext(SessionContext) as ConsoleSession;
+
+/** Such a token belongs to an end user, who sees no run, not even their own. */
+export const isChatOnly = ({ can }: TokenGrant): boolean =>
+  can.includes('chat') && !RUN_RIGHTS.some((right) => can.includes(right));
 
 export function SignIn({ reason, onDone }: { reason: string; onDone(): void }): VNode {
   const action = useAsyncAction();

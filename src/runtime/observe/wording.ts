@@ -1,7 +1,9 @@
 // Formats statistics and waits as text, for both the command line and the console.
+
 import type { TokenUsage } from '../../engine/agent/messages.ts';
 import { groupBy } from '../../plan/collections.ts';
 import { showDuration } from '../../plan/duration.ts';
+import { CHAT_TURN_ID } from '../../plan/step.ts';
 import { listFirstFew } from '../../plan/wording.ts';
 import { shortReleaseId } from '../core/releases/deployment.ts';
 import type { Wait } from '../core/runtime.ts';
@@ -57,7 +59,7 @@ export function describeRetry({ delay, model }: { delay: number; model?: string 
   return `follows${delay > 0 ? ` in ${showDuration(Math.round(delay))}` : ''}${model ? `, with the model ${model}` : ''}`;
 }
 
-export function describeWait({ kind, approvers, events = [], until, lock, holder, tool }: Wait): string {
+export function describeWait({ kind, step, approvers, events = [], until, lock, holder, tool }: Wait): string {
   switch (kind) {
     case 'approval':
       return approvers ? `waits for approval by ${approvers.join(' or ')}` : 'waits for approval';
@@ -68,6 +70,8 @@ export function describeWait({ kind, approvers, events = [], until, lock, holder
     case 'sleep':
       return `sleeps until ${until}`;
     case 'lock':
+      if (step === CHAT_TURN_ID)
+        return `waits for its turn in the conversation${holder ? `, after run ${holder}` : ''}`;
       return `waits for the lock ${JSON.stringify(lock)}${holder ? `, held by run ${holder}` : ''}`;
   }
 }
