@@ -17,9 +17,12 @@ const DISABLED_FEATURES = [
   'PaintHolding,PreconnectToSearch,SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning',
 ].join();
 
+export const launchBrowser = () =>
+  chromium.launch({ executablePath, args: [`--disable-features=${DISABLED_FEATURES}`] });
+
 /** A browser on a server's console. `faults` gathers what its pages must never do. */
 export async function openBrowser(url) {
-  const browser = await chromium.launch({ executablePath, args: [`--disable-features=${DISABLED_FEATURES}`] });
+  const browser = await launchBrowser();
   const faults = [];
   /** With `beside`, it is another tab of that page's browser profile. */
   async function visit(address, { beside, ...options } = {}) {

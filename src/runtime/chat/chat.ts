@@ -31,6 +31,13 @@ export interface UnstoredMessage extends MessageFields {
   history: ChatMessage[];
   /** Messages of one user that have the same id count once. */
   id?: string;
+  /**
+   * For a client that gives no id but marks its retries. A retry joins the latest recent run with the same fingerprint.
+   * Whoever may list runs sees a digest of the fingerprint, so it must not follow from the message alone.
+   */
+  attempt?: { fingerprint: string; isRetry: boolean };
+  /** False if the reader wants only whole texts. */
+  showsDrafts?: boolean;
 }
 
 /** A conversation is named by its id, and by its definition's name if the user has that id with several. */
@@ -40,6 +47,8 @@ export interface ConversationName {
 }
 
 const MAX_RETRIES = 20;
+/** OpenAI's SDKs wait ten minutes for a response, and try twice more. */
+const RETRY_WINDOW_MS = 30 * 60_000;
 const SEARCH_PAGE_SIZE = 200;
 
 /** Every method sees only the conversations of the actor's user, and treats all others as if they did not exist. */
@@ -68,17 +77,15 @@ export class Chat {
         throw new Refusal('conflict', `This message has failed ${tries} times. Send a new one.`);
       run = await this.#start(request, { conversation }, runKeyOf(address, id, run.id));
     }
-    return new ReplyStream(this.#runtime, run, run.pruned_at ? await this.#storedReply(address, run) : []);
+    return new ReplyStream(this.#runtime, run, { said: run.pruned_at ? await this.#storedReply(address, run) : [] });
   }
 
   /** Sends a message whose client keeps the history. Nothing is stored but the run. */
   async sendWithHistory(request: UnstoredMessage): Promise<ReplyStream> {
-    const { name, history, id } = request;
-    // No stored conversation has an empty id.
-    const key = id === undefined ? undefined : runKeyOf({ owner: this.#owner, name, id: '' }, id);
-    const run = await this.#start(request, { history }, key);
+    const { history, showsDrafts } = request;
+    const run = await this.#start(request, { history }, await this.#keyOf(request));
     if (run.pruned_at) throw prunedReplyError();
-    return new ReplyStream(this.#runtime, run);
+    return new ReplyStream(this.#runtime, run, { showsDrafts });
   }
 
   /** Streams the reply that is being made from its beginning, if there is one. */
@@ -147,6 +154,31 @@ export class Chat {
       const entries = await this.#runtime.conversations.entries(address, from, from + SEARCH_PAGE_SIZE);
       texts.push(...entries.filter(({ run, role }) => run === id && role === 'assistant').map(textOfEntry));
       if (entries.length < SEARCH_PAGE_SIZE) return texts.filter((text) => text !== '');
+    }
+  }
+
+  async #keyOf({ name, id, attempt }: UnstoredMessage): Promise<string | undefined> {
+    // No stored conversation has an empty id.
+    const address = { owner: this.#owner, name, id: '' };
+    if (id !== undefined) {
+      validateLabel("A message's id", id);
+      return runKeyOf(address, id);
+    }
+    if (!attempt) return undefined;
+    const prefix = runKeyOf(address, 'fingerprint', attempt.fingerprint);
+    return (attempt.isRetry && (await this.#findRecentKey(name, prefix))) || `${prefix}:${randomUUID()}`;
+  }
+
+  /** The runs themselves are searched, so that a retry finds its run after a restart too, or through another server. */
+  async #findRecentKey(name: string, prefix: string): Promise<string | undefined> {
+    const since = Date.now() - RETRY_WINDOW_MS;
+    const filter = { name, actor: this.#actor.name, limit: SEARCH_PAGE_SIZE };
+    for (let before: string | undefined; ; ) {
+      const page = await this.#runtime.list({ ...filter, before });
+      const recent = page.filter((run) => Date.parse(run.started_at) >= since);
+      const key = recent.find((run) => run.key?.startsWith(prefix))?.key;
+      if (key || recent.length < SEARCH_PAGE_SIZE) return key ?? undefined;
+      before = recent.at(-1)?.id;
     }
   }
 

@@ -5,6 +5,13 @@ import type { RunListener } from '../core/conversations.ts';
 import type { CallStatus, ChatEvent, ReplyEnd } from '../core/library-types.ts';
 import type { Run, Runtime, TimelineEntry } from '../core/runtime.ts';
 
+interface ReplyOptions {
+  /** What the run has said that its timeline no longer holds. */
+  said?: string[];
+  /** Without drafts, text comes only when it is whole, so a model that breaks off does not interrupt the stream. */
+  showsDrafts?: boolean;
+}
+
 /**
  * The events of one reply, for one reader. They queue up here, with adjacent texts joined, so a slow reader holds up
  * nothing. Only one part of the text is open at a time, even if several agents speak at once.
@@ -12,6 +19,7 @@ import type { Run, Runtime, TimelineEntry } from '../core/runtime.ts';
 export class ReplyStream implements AsyncIterableIterator<ChatEvent>, RunListener {
   readonly run: string;
   readonly #runtime: Runtime;
+  readonly #showsDrafts: boolean;
   readonly #stop = new AbortController();
   #queue: ChatEvent[];
   #wake: (() => void) | undefined;
@@ -28,9 +36,9 @@ export class ReplyStream implements AsyncIterableIterator<ChatEvent>, RunListene
   readonly #said: string[] = [];
   readonly #calls = new Map<string, { id: string; name: string }>();
 
-  /** `said` is what the run has said that its timeline no longer holds. */
-  constructor(runtime: Runtime, { id, conversation }: Run, said: string[] = []) {
+  constructor(runtime: Runtime, { id, conversation }: Run, { said = [], showsDrafts = true }: ReplyOptions = {}) {
     this.run = id;
+    this.#showsDrafts = showsDrafts;
     this.#runtime = runtime;
     this.#queue = [{ type: 'start', run: id, conversation: conversation ?? id }];
     for (const text of said) this.#onSaid('', text);
@@ -65,7 +73,7 @@ export class ReplyStream implements AsyncIterableIterator<ChatEvent>, RunListene
 
   onDraft(path: string, offset: number, text: string): void {
     const known = this.#drafts.get(path) ?? '';
-    if (offset > known.length) return;
+    if (offset > known.length || !this.#showsDrafts) return;
     if (offset < known.length && !text.startsWith(known.slice(offset, offset + text.length))) {
       this.#dropDraft(path);
       if (offset === 0) this.#drafts.set(path, text);

@@ -17,14 +17,11 @@ export const FOR_CHAT_USER = { requiredRight: CHAT_RIGHTS, takesUser: true } sat
 
 export const OPEN_REPLIES = new StreamLimit(1_000);
 
-/** All that a user is told when there is no whole reply. The cause may hold a tool's result, so it stays in the run. */
-export const NO_REPLY_MESSAGES: Partial<Record<ReplyEnd['status'], string>> = {
-  failed: 'The reply failed.',
-  interrupted: 'The reply broke off. It is still being made, so ask for it again in a moment.',
-};
-
 /** The last event of a stream, in both protocols. */
 export const DONE_EVENT = 'data: [DONE]\n\n';
+
+/** How a reply ends for a reader who could not follow it. */
+export const INTERRUPTED: ReplyEnd = { type: 'end', status: 'interrupted', text: '' };
 
 export const chatFor = ({ server, caller }: Request): Chat => new Chat(server.runtime, caller.actor);
 
@@ -55,7 +52,13 @@ export function sendReply(request: Request, reply: ReplyStream, encoder: ReplyEn
   return sendEvents(request, {
     headers: encoder.headers,
     async *events(signal) {
-      for await (const event of readUntil(signal, reply)) yield encoder.encode(event);
+      try {
+        for await (const event of readUntil(signal, reply)) yield encoder.encode(event);
+      } catch (error) {
+        // A client would take a stream that simply ends for a whole reply.
+        yield encoder.encode(INTERRUPTED);
+        throw error;
+      }
     },
     errorEvents: (error) => encoder.encodeError(error),
   }).finally(() => reply.return());

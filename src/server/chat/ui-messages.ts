@@ -5,7 +5,7 @@ import { Refusal } from '../../runtime/core/refusal.ts';
 import { requireSchemaMatch } from '../../runtime/core/validation.ts';
 import { dataEvent } from '../event-stream.ts';
 import { arrayOf, enumOf, object, STRING } from '../schemas/builders.ts';
-import { DONE_EVENT, NO_REPLY_MESSAGES, type ReplyEncoder } from './replies.ts';
+import { DONE_EVENT, type ReplyEncoder } from './replies.ts';
 
 interface UserMessage {
   id?: string;
@@ -18,6 +18,12 @@ const USER_MESSAGE = object<UserMessage>({
   role: enumOf(['user']),
   parts: arrayOf(object({ type: STRING, 'text?': STRING })),
 });
+
+/** All that a user is told when there is no whole reply. The cause may hold a tool's result, so it stays in the run. */
+const NO_REPLY_MESSAGES: Partial<Record<ReplyEnd['status'], string>> = {
+  failed: 'The reply failed.',
+  interrupted: 'The reply broke off. It is still being made, so ask for it again in a moment.',
+};
 
 /** Only the last message counts. The history comes from the store, so that a client cannot invent it. */
 export function readLastMessage(messages: Json[]): { id?: string; message: string } {

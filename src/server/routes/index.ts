@@ -7,6 +7,7 @@ import { arrayOf, BOOLEAN, enumOf, nullable, object, STRING } from '../schemas/b
 import { CATALOG_ROUTES } from './catalog.ts';
 import { CHAT_ROUTES } from './chat.ts';
 import { CONVERSATION_ROUTES } from './conversations.ts';
+import { OPENAI_ROUTES } from './openai.ts';
 import { RELEASE_ROUTES } from './releases.ts';
 import { RUN_ROUTES } from './runs.ts';
 import { statsRoute } from './stats.ts';
@@ -20,6 +21,7 @@ export function allRoutes(extensions: RunningExtension[]): Route[] {
     ...WAIT_ROUTES,
     ...CHAT_ROUTES,
     ...CONVERSATION_ROUTES,
+    ...OPENAI_ROUTES,
     ...CATALOG_ROUTES,
     ...RELEASE_ROUTES,
     statsRoute(),
