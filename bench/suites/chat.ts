@@ -47,7 +47,7 @@ type Figures = Record<keyof typeof TARGETS, number>;
 const median = (values: number[]): number => summarize(values.map((value) => ({ value, peak: 0 }))).median;
 
 async function launch(script: string, ...args: string[]): Promise<Server> {
-  const execArgv = ['--require', driverFile('resource-usage.cjs')];
+  const execArgv = ['--require', driverFile('peak-memory.cjs')];
   const child = fork(script, args, { execArgv, stdio: ['ignore', 'pipe', 'inherit', 'ipc'] });
   const ended = once(child, 'exit');
   const { value: line } = await createInterface(child.stdout as Readable)
@@ -58,8 +58,8 @@ async function launch(script: string, ...args: string[]): Promise<Server> {
     url: JSON.parse(line).url,
     async usage() {
       child.send('usage');
-      const [{ userCPUTime, systemCPUTime, maxRSS }] = await once(child, 'message');
-      return { cpuMs: (userCPUTime + systemCPUTime) / 1000, peakMiB: maxRSS / 1024 };
+      const [{ user, system, peak }] = await once(child, 'message');
+      return { cpuMs: (user + system) / 1000, peakMiB: peak / 1024 };
     },
     stop: () => (child.kill() ? ended : Promise.resolve()),
   };
@@ -178,6 +178,7 @@ async function grow(server: Server, state: string, name: string, length: number)
 
 /** The size is the length of the long conversation. */
 export default async function chat({ sizes: [length = 1_000] = [], rounds, scratch }: Options): Promise<void> {
+  if (Number.parseInt(process.versions.node, 10) < 22) return console.log('\nThe suite chat needs Node 22 or later.');
   installPeers();
   await withServer(launch(driverFile('streaming-model.mjs')), async ({ url }) => {
     const bundle = buildRelease(scratch, 'chat', {

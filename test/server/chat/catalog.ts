@@ -3,6 +3,7 @@ import { modelServer } from '../../support/model-server.ts';
 import { place, releaseOf } from '../../support/runtime.ts';
 import { strings } from '../../support/schemas.ts';
 import { ADMIN, serve } from '../../support/server.ts';
+import { GITHUB_SECRET } from '../../support/webhooks.ts';
 
 export const API_KEY = 'sk-Very5ecretKey9876';
 const counter = { type: 'object', properties: { asked: { type: 'integer', default: 0 } } };
@@ -11,11 +12,13 @@ const WORKFLOWS = {
   echo: {
     chat: true,
     description: 'Repeats.',
+    triggers: [{ webhook: { signature: 'github', secret: '${{ secrets.HOOK }}' } }],
     steps: [
       { id: 'hold', if: 'input.message == "hold"', approval: {} },
       { id: 'fail', check: 'input.message != "fail"', message: 'A detail.' },
       { id: 'tell', say: '${{ run.user }} said ${{ input.message }} after ${{ conversation.messages.length }}' },
     ],
+    result: '${{ run.user }} said ${{ input.message }} after ${{ conversation.messages.length }}',
   },
   zählen: {
     chat: { state: counter, remember: { asked: '${{ conversation.state.asked + 1 }}' } },
@@ -32,7 +35,7 @@ export async function serveChats(args = []) {
   const model = await modelServer();
   const endpoint = { provider: 'openai-compatible', model: 'm', url: model.url, api_key: '${{ secrets.MODEL_KEY }}' };
   const release = await releaseOf(WORKFLOWS, {
-    'tenon.yaml': { models: { default: endpoint } },
+    'tenon.yaml': { models: { default: endpoint }, limits: { value_bytes: 16_000_000 } },
     'tools/orders.yaml': { effect: 'read', input: strings('customer', 'query'), handler: './orders.js' },
     'tools/orders.js': 'export default ({ customer }) => ({ record: `RESULT-of-${customer}` });',
     'agents/shop.yaml': {
@@ -43,7 +46,10 @@ export async function serveChats(args = []) {
   });
   const here = place(release);
   const start = (...more) =>
-    serve(here.cwd, here.bundle, { args: [...args, ...more], env: { TENON_TOKEN: ADMIN, MODEL_KEY: API_KEY } });
+    serve(here.cwd, here.bundle, {
+      args: [...args, ...more],
+      env: { TENON_TOKEN: ADMIN, MODEL_KEY: API_KEY, HOOK: GITHUB_SECRET },
+    });
   return { model, here, start, server: await start() };
 }
 

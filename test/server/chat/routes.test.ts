@@ -1,14 +1,16 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { gate, linesOf } from '../../support/chat.ts';
 import { checkReplies } from '../../support/openapi.ts';
 import { refusal } from '../../support/server.ts';
+import { asGithub } from '../../support/webhooks.ts';
 import { bodyOf, say, serveChats, textOf } from './catalog.ts';
 
-let model, here, server, ada, bob, site, clerk;
+let model, here, start, server, ada, bob, site, clerk;
 beforeAll(async () => {
-  ({ model, here, server } = await serveChats());
+  ({ model, here, start, server } = await serveChats());
   [ada, bob, site, clerk] = await Promise.all([
     server.user('ada', '--can', 'chat'),
     server.user('bob', '--can', 'chat,send'),
@@ -116,14 +118,15 @@ describe('a reply', () => {
   test('is not held up by a reader who stalls or vanishes', async () => {
     for (const id of ['stalls', 'vanishes']) {
       const rest = gate();
-      model.script({ pieces: ['First.', rest, ...Array(100).fill('\u0001'.repeat(1_000))] }, 'Next.');
+      // As JSON this is 6 MB, which is more than the sockets' buffers hold.
+      model.script({ pieces: ['First.', rest, ...Array(100).fill('\u0001'.repeat(10_000))] }, 'Next.');
       const headers = { authorization: `Bearer ${ada.token}` };
       const sent = request(`${server.url}/api/chat/shop`, { method: 'POST', headers });
       await once(sent.end(JSON.stringify(bodyOf(id, 'Go.'))), 'response');
       if (id === 'vanishes') sent.destroy();
       rest.open();
       expect((await say(ada, 'shop', bodyOf(id, 'More.'))).text).toBe('Next.');
-      expect((await textsOf(ada, id))[1]).toHaveLength(100_006);
+      expect((await textsOf(ada, id))[1]).toHaveLength(1_000_006);
       sent.destroy();
     }
   });
@@ -214,15 +217,39 @@ describe('access', () => {
       expect(await who.get(path, headers)).toMatchObject(refusal(status, reason));
   });
 
-  test('a chat that is started as a plain run gets one message, and no conversation', async () => {
-    const plain = () => site.run('echo', { message: 'Hi' });
-    for (const run of [await plain(), await plain()]) expect(run.status).toBe('completed');
+  test('a plain run, a webhook and MCP give a chat one message, and no conversation', async () => {
+    const message = { message: 'Hi' };
+    for (const _ of [1, 2]) expect((await site.run('echo', message)).output).toBe('site said Hi after 0');
+    const hooked = await server.as().post('/hooks/echo', ...asGithub(message));
+    const [{ id }] = (await clerk.get('/api/runs?limit=1')).body;
+    expect(JSON.stringify(hooked.body)).toContain(id);
+    expect((await server.admin.get(`/api/runs/${id}?wait=1m`)).body.output).toMatch(/said Hi after 0$/);
+    const client = new Client({ name: 'test', version: '1' });
+    const requestInit = { headers: { authorization: `Bearer ${site.token}` } };
+    await client.connect(new StreamableHTTPClientTransport(new URL(`${server.url}/mcp`), { requestInit }));
+    const { structuredContent } = await client.callTool({ name: 'echo', arguments: message });
+    expect(structuredContent.output).toMatch(/site said Hi after 0$/);
+    await client.close();
     expect((await site.get('/api/conversations')).body).toEqual([]);
   });
 });
 
+test('a page of another origin is not admitted without --cors', async () => {
+  const { headers } = await ada.get('/api/chat', { origin: 'https://example.com' });
+  expect(headers.get('access-control-allow-origin')).toBeNull();
+});
+
 test('every reply fits the OpenAPI document', async () => {
   const unseen = await checkReplies((await ada.get('/api/openapi.json')).body, server.replies);
-  expect(unseen.filter((id) => /Chat|Conversation|Reply/.test(id))).toEqual(['sendChatMessage']);
+  expect(unseen.filter((id) => /Chats|Message|Conversation|Reply/.test(id))).toEqual(['sendChatMessage']);
   expect(server.output.stderr).not.toMatch(/broke off|\n +at /);
+});
+
+test('a server that stops ends its streams with an error, and the next one finishes the reply', async () => {
+  const { stream } = await halfReply(ada, 'restart');
+  expect((await server.stop('SIGTERM')).code).toBe(0);
+  expect((await stream.ended).at(-3).data.errorText).toContain('broke off');
+  model.script('Whole.');
+  server = await start();
+  await expect.poll(() => textsOf(server.as(ada.token), 'restart')).toEqual(['Count.', 'Whole.']);
 });
