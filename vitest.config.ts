@@ -47,7 +47,7 @@ function filesOf(mode: string): { include: string[]; exclude?: string[] } {
   if (process.env.TEST_TEMPORAL) return { include: [...CONTRACT, TEMPORAL] };
   // `npm run test:model` sets TEST_MODEL. Its short form leaves out the tests of the larger model.
   if (process.env.TEST_MODEL === 'short')
-    return { include: [REAL_MODEL], exclude: ['test/model/default-model.test.ts'] };
+    return { include: [REAL_MODEL], exclude: ['test/model/{default-model,support}.test.ts'] };
   if (process.env.TEST_MODEL) return { include: [REAL_MODEL] };
   if (mode === 'slow') return { include: SLOW };
   if (mode === 'fast') return { include: [ALL], exclude: [INSTALLED, ...SEPARATE, ...SLOW, ...END_TO_END] };

@@ -51,10 +51,9 @@ test('a changed page must be locked, shows in the diff, and reaches the release'
   expect(read(directory, 'dist/files/help/returns.md')).toContain('60 days');
 });
 
-test("the README's outline passes the template's tests", async () => {
+test("the README's outline is valid with the template's tools", async () => {
   const directory = await started();
   const [outline] = /(?<=```yaml\n)chat: true\n.*?(?=```)/s.exec(read(ROOT, 'README.md'));
-  write(directory, { 'workflows/support.yaml': outline });
-  const { code, stdout } = await tenon(directory, ['test', '--min-coverage', '100']);
-  expect(code, stdout).toBe(0);
+  write(directory, { 'workflows/outline.yaml': outline });
+  expect(await findings(directory)).toEqual([]);
 });

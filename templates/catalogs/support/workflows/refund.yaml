@@ -15,7 +15,7 @@ steps:
     if: steps.order == null || steps.order.status == 'refunded'
     return: This customer has no such order, or it is refunded already.
   - id: tell
-    say: I have asked our finance team to refund order ${{ input.order }}.
+    say: I have asked our finance team to refund order ${{ input.order }}. It is not approved yet.
   - id: review
     approval:
       message: Refund ${{ steps.order.euros }} euros to ${{ run.user }} for the ${{ steps.order.item }} (${{ input.order }})?

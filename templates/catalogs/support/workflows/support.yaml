@@ -1,27 +1,54 @@
 description: Answers questions about the shop and your orders, and arranges refunds.
 chat: true
+# A small model calls whatever it is offered, so it gets one narrow job at a time, and the lookups are made for it.
 steps:
-  # Both lookups come before the model is asked. That saves it two turns, and a small model cannot forget them.
   - id: help
     tool: search_help
     with: { query: "${{ input.message }}" }
   - id: orders
     tool: list_orders
     with: { customer: "${{ run.user }}" }
-  - id: answer
+  - id: sort
     agent:
-      history: true
-      speak: true
       instructions: |
-        You are a shop's support assistant. Answer briefly, in the customer's language.
-        Use only the help pages and the orders. If they do not have the answer, say that you do not know.
+        Classify the customer's last message. Examples:
+        "Where is my parcel?" is a question.
+        "I want my money back." is a refund_request.
+        "How do refunds work?" is a question.
+        "Refund the chair, please." is a refund_request.
+        "Hello" is other.
+      history: 2
+      output:
+        type: object
+        required: [kind]
+        properties:
+          kind: { enum: [question, refund_request, other] }
+  - id: facts
+    value: >-
+      ${{ steps.orders.map(o => `Order ${o.id} is a ${o.item} for ${o.euros} euros. Its status: ${o.status}.`).join('\n') }}
+  - id: reply
+    switch:
+      - id: settle
+        if: steps.sort.kind == 'refund_request'
+        agent:
+          instructions: |
+            Call refund for the order that the customer means. Then tell them the outcome in one sentence.
+            ${{ steps.facts }}
+          # With `history`, a small model copies its earlier answers and makes no call, so they are quoted here.
+          prompt: |
+            ${{ conversation.messages.slice(-2).map(m => `${m.role}: ${m.text}`).join('\n') }}
+            user: ${{ input.message }}
+          workflows: [refund]
+          max_turns: 3
+          speak: true
+      - id: answer
+        agent:
+          instructions: You are a shop's support assistant. Answer in one or two sentences, using only the facts given.
+          prompt: |
+            Facts:
+            ${{ steps.facts }}
+            ${{ steps.help.map(found => found.text).join('\n') }}
 
-        The customer's orders:
-        ${{ steps.orders.map(o => `- ${o.id}: ${o.item}, ${o.euros} euros, ${o.status}`).join('\n') }}
-      prompt: |
-        Help pages:
-        ${{ steps.help.map(found => `- ${found.heading}: ${found.text}`).join('\n') }}
-
-        Customer: ${{ input.message }}
-      workflows: [refund]
-      max_turns: 3
+            Question: ${{ input.message }}
+          history: true
+          speak: true
