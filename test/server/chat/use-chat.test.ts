@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
 import { build } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { hasBrowser, launchBrowser } from '../../support/browser.ts';
@@ -11,8 +10,9 @@ import { serveChats } from './catalog.ts';
 describe.skipIf(!hasBrowser)('useChat, on a page of another origin', () => {
   let model, here, server, site, origin, browser, page, ada;
   beforeAll(async () => {
-    const entryPoints = [join(import.meta.dirname, 'use-chat-page.js')];
-    const [script] = (await build({ entryPoints, bundle: true, minify: true, write: false })).outputFiles;
+    // By default esbuild works in the folder where it was loaded, which an earlier test file may have removed.
+    const source = { absWorkingDir: import.meta.dirname, entryPoints: ['./use-chat-page.js'] };
+    const [script] = (await build({ ...source, bundle: true, minify: true, write: false })).outputFiles;
     site = createServer(({ url }, response) =>
       response.end(url === '/page.js' ? script.contents : '<!doctype html><body><script src="/page.js"></script>'),
     );
