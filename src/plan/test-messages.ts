@@ -8,11 +8,9 @@ export function messagesOf({ messages = [] }: Pick<TestCase, 'messages'>): TestM
 
 /** Lists each `expect` of a test with its path in the test: first the test's own, and then those of its messages. */
 export function expectationsOf(test: TestCase): [Expectation, (string | number)[]][] {
-  return [
-    [test.expect ?? {}, ['expect']],
-    ...messagesOf(test).map(({ expect = {} }, index): [Expectation, (string | number)[]] => [
-      expect,
-      ['messages', index, 'expect'],
-    ]),
-  ];
+  // An invalid message leaves a hole in the list, which `flatMap` skips.
+  const ofMessages = messagesOf(test).flatMap(({ expect = {} }, index): [Expectation, (string | number)[]][] => [
+    [expect, ['messages', index, 'expect']],
+  ]);
+  return [[test.expect ?? {}, ['expect']], ...ofMessages];
 }

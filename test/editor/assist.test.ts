@@ -85,6 +85,12 @@ describe('completion', () => {
     ],
     ["a mock's fields", TESTS, '- name: a\n  mocks:\n    order:\n      output:\n        ‸', ORDER],
     ['the fields of a state', NEW, `${CHAT}  remember:\n    ‸\n${FIRST}`, ['topic', 'asked']],
+    [
+      "a message's steps",
+      TESTS,
+      '- name: a\n  messages:\n    - expect: {}\n    - text: a\n      expect:\n        ran: [‸]',
+      ['order', 'tell'],
+    ],
     ['steps in `remember`', NEW, `${CHAT}  remember:\n    topic: \${{ steps.order.‸\n${FIRST}`, ORDER],
     ['a conversation', NEW, CHAT + second('say: ${{ conversation.state.‸'), ['topic', 'asked']],
     ['nothing in a comment', NEW, second('tool: send # ‸'), []],

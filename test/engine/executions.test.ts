@@ -17,6 +17,12 @@ test('overlapping messages to generated chats break no rule, with the same fault
   expect(catalogs).toBeGreaterThan(5);
 });
 
+test('the rules of a conversation catch runs that do not take turns', async () => {
+  const alone = (start) => new Execution({ ...start, conversation: { id: 'c', key: start.run.id } });
+  const { violations } = await sweep(CHATS, 1, 300, alone);
+  expect(violations.map(({ rule }) => rule)).toEqual(expect.arrayContaining(['turn', 'order']));
+});
+
 test('a finally whose write was cut off, approved and then refused may still have taken a write back', async () => {
   expect(await sweep(WORKFLOWS, 7449, 1)).toMatchObject({ catalogs: 1, violations: [] });
 });

@@ -68,8 +68,8 @@ function testsWeakened(before: TestFile, after: TestFile | undefined, isTouched:
 /** Messages are matched in order with the next one that expects as much, so that new ones may be inserted. */
 function lostExpectations(before: TestCase, after: TestCase, isTouched: boolean): string[] {
   const lost = lostKeys(before.expect, after.expect, isTouched);
-  const remaining = messagesOf(after);
-  for (const { expect } of messagesOf(before)) {
+  const remaining = messagesOf(after).filter(Boolean);
+  for (const { expect } of messagesOf(before).filter(Boolean)) {
     const index = remaining.findIndex((other) => lostKeys(expect, other.expect, isTouched).length === 0);
     if (index < 0) return [...lost, 'messages'];
     remaining.splice(0, index + 1);
